@@ -1,0 +1,49 @@
+"""From a patient table to a validated bedside score, report and calculator.
+
+Research use only: Graftwise is not a medical device.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from graftwise._version import __version__
+from graftwise.errors import InputError
+
+if TYPE_CHECKING:
+    from graftwise import stats
+    from graftwise.api import Results, Study
+    from graftwise.models.point_score import PointScore
+    from graftwise.study.model_file import load_model
+    from graftwise.tables import read_table
+
+__all__ = [
+    "InputError",
+    "PointScore",
+    "Results",
+    "Study",
+    "__version__",
+    "load_model",
+    "read_table",
+    "stats",
+]
+
+# Names load on first use, so that `graftwise --help` does not wait for numba or scikit-learn.
+_HOMES = {
+    "PointScore": "models.point_score",
+    "Results": "api",
+    "Study": "api",
+    "load_model": "study.model_file",
+    "read_table": "tables",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"graftwise.{_HOMES[name]}"), name)
+    if name in __all__:
+        return import_module(f"graftwise.{name}")
+    raise AttributeError(f"module 'graftwise' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,23 @@
+"""The error for input that the user must mend."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The user's input is at fault. The message says what, where and what to do."""
+
+
+def suggestion(name: str, known: Iterable[object]) -> str:
+    """A sentence that offers the nearest known name, or lists some when none is near."""
+    names = {str(k).casefold(): str(k) for k in known}
+    if near := get_close_matches(name.casefold(), names, n=1):
+        return f'Did you mean "{names[near[0]]}"?'
+    return f"Choose from {listing(names.values())}."
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """The items in quotes, cut short when there are many."""
+    quoted = [f'"{item}"' for item in items]
+    more = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + more

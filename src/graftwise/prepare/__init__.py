@@ -1,0 +1,1 @@
+"""Transformers that are learned from training rows only."""

@@ -1,0 +1,1 @@
+"""Results in; HTML, figures, tables and calculator out."""

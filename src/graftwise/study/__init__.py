@@ -1,0 +1,1 @@
+"""The study file, running a study, its results and its model file."""

@@ -1,0 +1,1 @@
+"""The resampling engine and its designs."""
