@@ -1,0 +1,102 @@
+"""When two spellings are the same level of a category."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from datetime import datetime, time
+from functools import lru_cache
+
+import numpy as np
+
+YES_NO = ("no", "yes")
+SEXES = ("female", "male")
+SEROLOGY = ("negative", "gray negative", "gray positive", "positive")
+
+_SPELLINGS = {
+    "yes": "yes y true",
+    "no": "no n false",
+    "female": "female f woman",
+    "male": "male m man",
+    "negative": "negative neg neg.",
+    "positive": "positive pos pos.",
+    "gray negative": "graynegative negativegray greynegative negativegrey",
+    "gray positive": "graypositive positivegray greypositive positivegrey",
+}
+_ALIASES = {word: key for key, words in _SPELLINGS.items() for word in words.split()}
+_TWINS = {"1": "yes", "0": "no", "yes": "1", "no": "0"}
+_SIGNS = str.maketrans(
+    {"≤": "<=", "≥": ">=", "≦": "<=", "≧": ">=", "−": "-", "–": "-", "—": "-", "’": "'"}
+    | dict.fromkeys("\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\ufeff\u00ad", "")
+)
+# Spreadsheets and careful exporters mark text as ="007" or '007.
+_MARKED = re.compile(r"""="(.*)"|'([-+=@].*|[\d.,]+)""")
+_DECIMAL = re.compile(r"([-+]?)([0-9]*)(?:\.([0-9]*)|,(0{1,2}))?")
+
+
+def as_text(value: object) -> str:
+    """A value as a person would type it: 1.0 is "1"."""
+    if isinstance(value, float | np.floating):
+        return str(value + 0.0).removesuffix(".0")
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return str(value)
+
+
+def tidy(text: str) -> str:
+    """The text with plain signs and digits, and single spaces."""
+    if not text.isascii():
+        # Superscripts would fold into digits, and turn 10³ into 103.
+        text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", text)
+        text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
+    return unmarked(" ".join(text.split()))
+
+
+def unmarked(text: str) -> str:
+    """The text without the marks that keep a spreadsheet from reading it as a number."""
+    marked = _MARKED.fullmatch(text)
+    return (marked[1] or marked[2] or "") if marked else text
+
+
+def level_key(value: object) -> str:
+    """``level_key(" Y ") == level_key(True)``, and ``level_key("1.0") == level_key(1)``.
+
+    The key under which two spellings are the same level.
+    """
+    return _key(as_text(value))
+
+
+@lru_cache(maxsize=1 << 14)
+def _key(text: str) -> str:
+    key = re.sub(r"(?<!\d) | (?!\d)", "", tidy(text).casefold())
+    number = _DECIMAL.fullmatch(key)
+    if number and (number[2] or number[3]):
+        # Digits, not floats, so that long identifiers stay apart.
+        digits = f"{number[2].lstrip('0') or 0}.{number[3] or ''}".rstrip("0").rstrip(".")
+        return f"-{digits}" if number[1] == "-" and digits != "0" else digits
+    return _ALIASES.get(key, key)
+
+
+def match_level(value: object, levels: Iterable[str]) -> str | None:
+    """``match_level(1, ["no", "yes"])`` is ``"yes"``: the level that a value denotes, if one does."""
+    if value is None or (isinstance(value, float | np.floating) and np.isnan(value)):
+        return None
+    text = as_text(value)
+    names = {as_text(level): level for level in levels}
+    for exact in (text, text.strip()):
+        if exact in names:
+            return names[exact]
+    key = _key(text)
+    keys = {name: _key(name) for name in names}
+    found = [name for name in names if keys[name] == key]
+    if _are_grades(names):
+        found = [name for name in found if (len(tidy(name)) == 1) == (len(tidy(text)) == 1)]
+    # Among levels 1 and 2, nothing says that 1 is yes.
+    if not found and key in _TWINS and all(k in _TWINS or k[:1].isalpha() for k in keys.values()):
+        found = [name for name in names if keys[name] == _TWINS[key] and not _are_grades(names)]
+    return names[found[0]] if len(found) == 1 else None
+
+
+def _are_grades(names: Iterable[str]) -> bool:
+    """Whether single letters here are labels of their own, as F is among A to F."""
+    letters = {name.casefold() for name in names if len(name) == 1 and name.isalpha()}
+    return bool(letters - set("ynmf")) and not any(set(pair) <= letters for pair in ("yn", "mf"))

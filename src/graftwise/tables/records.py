@@ -1,0 +1,56 @@
+"""A table that has been read, with a record of what happened to each column."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from graftwise._types import Ints
+from graftwise.errors import InputError, suggestion
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A cell that is neither a value nor a word for missing. It is blank in the frame."""
+
+    position: int
+    row: int
+    text: str
+
+
+@dataclass(frozen=True)
+class ColumnRecord:
+    """What was found in a column.
+
+    `missing` leaves out the `unreadable` cells, so the two add up to the blanks in the frame.
+    `notes` hold counts and no cell text, and may be shared.
+    """
+
+    type: str
+    label: str | None = None
+    unit: str | None = None
+    missing: int = 0
+    notes: tuple[str, ...] = ()
+    unreadable: tuple[Unreadable, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Typed columns and their origin: ``load_table("cohort.xlsx").records["bilirubin"]``.
+
+    `rows` holds each row's line or sheet row in the file, counted from 1. `notes` may be shared.
+    `console_notes` quote the file, and may not.
+    """
+
+    frame: pd.DataFrame
+    rows: Ints
+    records: dict[str, ColumnRecord]
+    notes: tuple[str, ...] = ()
+    console_notes: tuple[str, ...] = ()
+    written: Mapping[str, Callable[[], list[str]]] = field(default_factory=dict, repr=False)
+
+    def text(self, name: str) -> pd.Series:
+        """The column's cells as written, with "" for an empty one: ``007`` stays ``007``."""
+        if name not in self.written:
+            raise InputError(f'There is no column "{name}". {suggestion(name, self.written)}')
+        return pd.Series(self.written[name](), index=self.frame.index, name=name, dtype=str)
