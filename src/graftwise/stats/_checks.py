@@ -1,0 +1,101 @@
+"""Turn what the caller passed into checked arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graftwise._types import Bools, Floats, Ints
+from graftwise.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The rows of positive weight. Weights average 1; `kept` marks these rows in the input."""
+
+    y: Floats
+    weight: Floats
+    groups: Ints | None
+    kept: Bools
+
+    @property
+    def units(self) -> int:
+        """How many independent patients there are."""
+        return len(self.y) if self.groups is None else int(self.groups.max()) + 1
+
+    def score(self, values: ArrayLike, name: str = "risk") -> Floats:
+        return numbers(values, name, len(self.kept))[self.kept]
+
+    def risk(self, values: ArrayLike) -> Floats:
+        return probabilities(values, "risk", len(self.kept))[self.kept]
+
+
+def sample(
+    y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
+) -> Sample:
+    outcome = numbers(y, "y")
+    rows = len(outcome)
+    _refuse((outcome != 0) & (outcome != 1), outcome, "y", "Code events as 1 and the rest as 0.")
+    weight = np.ones(rows)
+    if sample_weight is not None:
+        weight = numbers(sample_weight, "sample_weight", rows)
+        _refuse(weight < 0, weight, "sample_weight", "Weights must be 0 or more.")
+    kept = weight > 0
+    outcome, weight = outcome[kept], weight[kept]
+    if not 0 < (events := int(outcome.sum())) < len(outcome):
+        raise InputError(
+            f"y has {events} events and {len(outcome) - events} non-events"
+            f"{'' if kept.all() else ' with a weight above 0'}. Give rows of both classes."
+        )
+    weight = weight / weight.max()
+    return Sample(outcome, weight / weight.mean(), _codes(groups, kept), kept)
+
+
+def numbers(values: ArrayLike, name: str, rows: int | None = None) -> Floats:
+    try:
+        array = np.atleast_1d(np.asarray(values, dtype=float))
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{name} cannot be read as numbers ({error}). Give numbers only, with none missing."
+        ) from error
+    _one_column(array.shape, name, rows)
+    _refuse(~np.isfinite(array), array, name, "Fill in or leave out missing and infinite values.")
+    return array
+
+
+def probabilities(values: ArrayLike, name: str, rows: int | None = None) -> Floats:
+    array = numbers(values, name, rows)
+    mend = "Give probabilities from 0 to 1, not percentages or points."
+    _refuse((array < 0) | (array > 1), array, name, mend)
+    return array
+
+
+def _one_column(shape: tuple[int, ...], name: str, rows: int | None) -> None:
+    if len(shape) != 1:
+        raise InputError(f"{name} has shape {shape}. Give a single column of values.")
+    if rows is not None and shape[0] != rows:
+        raise InputError(f"{name} has {shape[0]} values and y has {rows}. Give one for each row.")
+
+
+def _refuse(bad: Bools, values: Floats, name: str, mend: str) -> None:
+    if bad.any():
+        first = bad.argmax()
+        raise InputError(
+            f"{name} is {values[first]} at position {first} "
+            f"({bad.sum()} of {len(bad)} values cannot be used). {mend}"
+        )
+
+
+def _codes(groups: ArrayLike | None, kept: Bools) -> Ints | None:
+    if groups is None:
+        return None
+    labels = np.asarray(groups, dtype=object)
+    _one_column(labels.shape, "groups", len(kept))
+    seen: dict[object, int] = {}
+    codes = np.array([seen.setdefault(label, len(seen)) for label in labels[kept]], dtype=np.int64)
+    # NaN and NaT differ from themselves, and pandas' NA compares as NA.
+    if any(label is None or str(label == label) != "True" for label in seen):
+        raise InputError("groups has a missing value. Give every row its patient's identifier.")
+    if len(seen) < 2:
+        raise InputError("groups puts every row in one group. Give each patient its own value.")
+    return codes
