@@ -1,0 +1,34 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+
+@pytest.fixture(scope="session")
+def r(shared):
+    """R's answers."""
+    return json.loads((shared / "reference/r/expected.json").read_text())
+
+
+@pytest.fixture(scope="session")
+def asah(shared):
+    return pd.read_csv(shared / "reference/r/data/asah.csv")
+
+
+@pytest.fixture(scope="session")
+def gbsg(shared):
+    return pd.read_csv(shared / "reference/r/data/gbsg.csv")
+
+
+@pytest.fixture
+def simulate():
+    """Outcomes, their true risks and unrelated weights."""
+
+    def draw(n, seed=0):
+        random = np.random.default_rng(seed)
+        risk = expit(random.normal(-0.5, 1, n))
+        return (random.random(n) < risk).astype(float), risk, random.uniform(0.3, 3, n)
+
+    return draw
