@@ -1,11 +1,22 @@
-"""Give a column its type."""
+"""Give a column its type, and record what was done to its cells."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from graftwise.tables.levels import SEXES, YES_NO, as_text, level_key, match_level
+from graftwise._types import Bools
+from graftwise.tables.categories import read_category, restore_levels
+from graftwise.tables.cells import Cells
+from graftwise.tables.dates import dates, read_dates
+from graftwise.tables.draft import Context, Draft, counted, missing_codes
+from graftwise.tables.guess import guess_type
+from graftwise.tables.levels import SEXES, YES_NO, unmarked
+from graftwise.tables.numeric import numerals, read_numbers
 from graftwise.tables.options import ColumnOptions
 from graftwise.tables.records import ColumnRecord, Unreadable
+from graftwise.tables.words import is_none
 
 _DEFAULT = ColumnOptions()
 
@@ -13,22 +24,108 @@ _DEFAULT = ColumnOptions()
 def read_column(
     values: pd.Series, options: ColumnOptions = _DEFAULT
 ) -> tuple[pd.Series, ColumnRecord]:
-    """A typed column and its record."""
+    """``read_column(pd.Series(["1.2", "<0.5", "n/a"]))`` gives 1.2, 0.5, NaN and a record.
+
+    The result keeps the index and name. A row in the record is the position plus 1.
+    """
+    name = "The column" if values.name is None else str(values.name)
+    array, record = type_column(values, name, options, Context(np.arange(1, len(values) + 1)))
+    return pd.Series(array, index=values.index, name=values.name, copy=False), record
+
+
+def type_column(
+    source: Cells | pd.Series, name: str, options: ColumnOptions, context: Context
+) -> tuple[Any, ColumnRecord]:
+    """The typed array of a column, and its record."""
+    if isinstance(source, Cells):
+        return _from_cells(Draft(source, name, options, context))
+    if source.dtype == object and pd.api.types.infer_dtype(source) == "floating":
+        source = pd.to_numeric(source)
     kind = "category" if options.levels else options.type
-    if values.dtype.kind in "iuf" and kind in (None, "number"):
-        return values.astype(float), ColumnRecord("number", missing=int(values.isna().sum()))
-    text = values.astype(object).map(lambda v: as_text(v).strip(), na_action="ignore")
-    text = text.astype(object).mask(text.isin(["", "NA", "?", *options.missing]))
-    out = pd.to_numeric(text.replace(r"^[<>]=?", "", regex=True), errors="coerce").astype(float)
-    kind = kind or ("number" if 2 * out.count() >= text.count() else "category")
+    dtype = source.dtype
+    if isinstance(dtype, pd.CategoricalDtype) and kind in (None, "category"):
+        return _from_categorical(source, name, options, context)
+    if dtype.kind in "iuf" and kind in (None, "number"):
+        values = source.to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
+        if kind or dtype.kind == "f" or not (values >= 1e15).any():
+            return _from_numbers(values, options, context)
+    if dtype.kind == "m" and kind in (None, "number"):
+        days = (source / pd.Timedelta(days=1)).to_numpy(dtype=np.float64, copy=True)
+        values, record = _from_numbers(days, options, context)
+        return values, replace(record, unit="days")
+    if dtype.kind == "M" and kind in (None, "date") and not options.missing:
+        clock = source.dt.tz_localize(None).to_numpy(dtype="datetime64[us]", copy=True)
+        return clock, ColumnRecord("date", missing=int(np.isnat(clock).sum()))
+    return _from_cells(Draft(Cells.from_values(source), name, options, context))
+
+
+def _from_numbers(
+    values: Any, options: ColumnOptions, context: Context
+) -> tuple[Any, ColumnRecord]:
+    if options.missing:
+        values[np.isin(values, missing_codes(options))] = np.nan
+    blank, infinite = np.isnan(values), np.flatnonzero(np.isinf(values)).tolist()
+    unreadable = tuple(Unreadable(i, int(context.rows[i]), str(values[i])) for i in infinite)
+    values[infinite] = np.nan
+    missing, notes = int(blank.sum()), []
+    if options.negative_as_zero and missing:
+        notes.append(counted(missing, "given as negative or untested were read as 0"))
+        values[blank], missing = 0.0, 0
+    kind = options.type or ("empty" if missing == len(values) else "number")
+    return values, ColumnRecord(kind, missing=missing, notes=tuple(notes), unreadable=unreadable)
+
+
+def _from_categorical(
+    source: pd.Series, name: str, options: ColumnOptions, context: Context
+) -> tuple[Any, ColumnRecord]:
+    array = source.array
+    levels = tuple(array.categories.tolist())
+    ordered = array.ordered and all(isinstance(v, str) and v.strip() for v in levels)
+    settled = ordered and options.levels in (None, levels)
+    settled |= not options.levels and levels in (YES_NO, SEXES)
+    if settled and not options.missing and not options.negative_as_zero:
+        return array.copy(), ColumnRecord("category", missing=int((array.codes < 0).sum()))
+    # Read the levels, and not the rows. An unused level stays, so that resamples agree.
+    spelt = Cells.from_values(np.array([*levels, None], dtype=object))
+    each = Draft(spelt, name, options, context)
+    named = read_category(each, numerals(each), spelt.written())
+    if array.ordered:
+        named = named.as_ordered()
+    cells = replace(spelt, codes=spelt.codes[array.codes])
+    record = _record("category", cells, context, each.missing, named.isna())
+    return named.take(cells.codes), record
+
+
+def _from_cells(draft: Draft) -> tuple[Any, ColumnRecord]:
+    cells = draft.cells
+    kind = "category" if draft.options.levels else draft.options.type
+    found_dates = dates(draft) if kind in (None, "date") else {}
+    found = numerals(draft, found_dates) if kind not in ("text", "date") else {}
+    kind = kind or guess_type(draft, found, found_dates)
     if kind == "category":
-        keys = {level_key(v): v for v in sorted(text.dropna().unique())}
-        pairs = [pair for pair in (YES_NO, SEXES) if set(keys) <= set(pair)]
-        levels = options.levels or (pairs[0] if pairs else sorted(keys.values()))
-        named = text.map({v: match_level(v, levels) for v in text.dropna().unique()})
-        out = named.astype(pd.CategoricalDtype(levels, ordered=bool(options.levels)))
-    elif kind != "number":
-        out = text if kind == "text" else pd.to_datetime(text, format="ISO8601", errors="coerce")
-    bad = np.flatnonzero(out.isna() & text.notna()).tolist()
-    unreadable = tuple(Unreadable(i, i + 1, text.iloc[i]) for i in bad)
-    return out, ColumnRecord(kind, missing=int(text.isna().sum()), unreadable=unreadable)
+        values = read_category(draft, found)
+    elif kind == "date":
+        draft.missing[[i for i, text in draft.words.items() if is_none(text)]] = True
+        values = read_dates(draft, found_dates)
+    elif kind == "text":
+        restore_levels(draft)
+        values = np.array([unmarked(text.strip()) for text in cells.texts.to_pylist()], object)
+        values[draft.missing] = np.nan
+    else:
+        values = read_numbers(draft, found)
+    in_words = draft.missing.copy()
+    in_words[[i for i, text in cells.scan.words.items() if not text or is_none(text)]] = False
+    draft.note(in_words, "given as a word or code for missing were read as missing")
+    record = _record(kind, cells, draft.context, draft.missing, pd.isna(values))
+    return values.take(cells.codes), replace(record, unit=draft.unit, notes=tuple(draft.notes))
+
+
+def _record(
+    kind: str, cells: Cells, context: Context, missing: Bools, blank: Bools
+) -> ColumnRecord:
+    positions = np.flatnonzero((blank & ~missing)[cells.codes])
+    cited = zip(
+        positions.tolist(), context.rows[positions].tolist(), cells.written(positions), strict=True
+    )
+    unreadable = tuple(Unreadable(position, row, text.strip()) for position, row, text in cited)
+    return ColumnRecord(kind, missing=int(cells.counts[missing].sum()), unreadable=unreadable)

@@ -77,7 +77,7 @@ def _key(text: str) -> str:
 
 
 def match_level(value: object, levels: Iterable[str]) -> str | None:
-    """``match_level(1, ["no", "yes"])`` is ``"yes"``: the level that a value denotes, if one does."""
+    """``match_level(1, ["no", "yes"])`` is ``"yes"``: the level that a value denotes, if any."""
     if value is None or (isinstance(value, float | np.floating) and np.isnan(value)):
         return None
     text = as_text(value)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from graftwise.errors import InputError, listing, suggestion
@@ -72,7 +72,7 @@ class ReadOptions:
             object.__setattr__(self, "separator", "\t")
         if self.separator is not None and not re.fullmatch(r'[^"\r\n]', str(self.separator)):
             raise InputError(
-                f'separator = {self.separator!r} cannot part cells. Give one character, such as ";".'
+                f'separator = {self.separator!r} will not do. Give one character, such as ";".'
             )
         object.__setattr__(self, "missing", _texts(self.missing))
         object.__setattr__(self, "skip", _texts(self.skip))
@@ -83,6 +83,17 @@ class ReadOptions:
             for name, given in (self.columns or {}).items()
         }
         object.__setattr__(self, "columns", columns)
+
+    def for_column(self, name: str) -> ColumnOptions:
+        """A column's own settings, over those of the whole file."""
+        own = self.columns.get(name) or ColumnOptions()
+        shared = tuple(word for word in self.missing if word not in (own.levels or ()))
+        return replace(
+            own,
+            missing=own.missing + shared,
+            decimal=own.decimal or self.decimal,
+            date_order=own.date_order or self.date_order,
+        )
 
 
 def build(kind: type[Any], settings: Mapping[str, Any]) -> Any:

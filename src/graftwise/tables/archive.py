@@ -1,0 +1,98 @@
+"""Measure a compressed file before anything holds it in memory."""
+
+import gzip
+import re
+import zipfile
+import zlib
+from pathlib import Path
+from typing import IO, TypeAlias
+from xml.etree.ElementTree import iterparse
+
+from graftwise.errors import InputError
+from graftwise.tables import limits
+
+# The first and last cell of a merged range, each as (row, column) from 0.
+Merge: TypeAlias = tuple[tuple[int, int], tuple[int, int]]
+
+_CHUNK = 1 << 24
+_FILLED_CELL = re.compile(rb'[<:]c (?:[^<>]{1,80} )??r="([A-Z]{1,7})([0-9]{1,10})"[^<>/]*>')
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
+
+
+def gunzip(path: Path) -> bytes:
+    """The content of a gzip file, refused as soon as it grows past the limit."""
+    packed, chunks = path.stat().st_size, []
+    try:
+        with gzip.open(path) as file:
+            while chunk := file.read(_CHUNK):
+                chunks.append(chunk)
+                limits.check_expansion(packed, file.tell())
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(
+            "The gzip file is damaged or cut short. Copy or export it again."
+        ) from error
+    return b"".join(chunks)
+
+
+def inspect_archive(path: Path) -> dict[str, list[Merge]] | None:
+    """Check an xlsx or ods file against the limits. For ods, give each sheet's merged cells."""
+    with zipfile.ZipFile(path) as archive:
+        names = archive.namelist()
+        limits.check_expansion(path.stat().st_size, sum(m.file_size for m in archive.infolist()))
+        is_xlsx = any(name.casefold().endswith("workbook.xml") for name in names)
+        if any(m.flag_bits & 1 for m in archive.infolist()) or not (
+            is_xlsx or "content.xml" in names
+        ):
+            raise InputError(
+                "The file is a zip archive or a document, and not an xlsx or ods workbook. "
+                "Unpack it, or save the table as xlsx or CSV."
+            )
+        if not is_xlsx:
+            with archive.open("content.xml") as content:
+                return _inspect_ods(content)
+        for name in names:
+            if re.search(r"sheet[^/]*\.xml$|worksheets/[^/]*\.xml$", name, re.IGNORECASE):
+                with archive.open(name) as sheet:
+                    _inspect_xlsx(sheet)
+    return None
+
+
+def _inspect_xlsx(sheet: IO[bytes]) -> None:
+    # The size that a sheet declares may be absent or stale, so the cells are counted.
+    rows = columns = filled = 0
+    rest = b""
+    while chunk := sheet.read(_CHUNK):
+        whole, _, rest = (rest[-200:] + chunk).rpartition(b">")
+        found = _FILLED_CELL.findall(whole + b">")
+        filled += len(found)
+        rows = max(rows, 0, *map(int, {row for _, row in found}))
+        columns = max(columns, 0, *map(_column_number, {letters for letters, _ in found}))
+        limits.check_shape(filled // max(columns, 1), columns)
+    limits.check_span(rows, columns, filled)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _inspect_ods(content: IO[bytes]) -> dict[str, list[Merge]]:
+    sheets: dict[str, list[Merge]] = {}
+    merges: list[Merge] = []
+    row = rows = columns = filled = 0
+    for _, element in iterparse(content):
+        if element.tag == f"{_TABLE}table-row":
+            height, column = int(element.get(f"{_TABLE}number-rows-repeated", 1)), 0
+            for cell in element:
+                if (span := int(cell.get(f"{_TABLE}number-rows-spanned", 1))) > 1:
+                    merges.append(((row, column), (row + span - 1, column)))
+                column += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+                if len(cell) or cell.get(f"{_OFFICE}value-type"):
+                    rows, columns, filled = row + height, max(columns, column), filled + 1
+            row += height
+            element.clear()
+        elif element.tag == f"{_TABLE}table":
+            limits.check_span(rows, columns, filled)
+            sheets[element.get(f"{_TABLE}name", "")], merges = merges, []
+            row = rows = columns = filled = 0
+    return sheets

@@ -1,0 +1,179 @@
+"""Read a column as dates, in one order of day and month."""
+
+import re
+from contextlib import suppress
+from datetime import date, datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graftwise.errors import InputError
+from graftwise.tables.cells import Cells
+from graftwise.tables.draft import Draft
+from graftwise.tables.options import DATE_ORDERS
+
+# The readings of a text by order of its parts. The key is ANY when the order is not in question.
+Readings = dict[str, datetime]
+ANY = "any"
+
+_MONTHS = {
+    word: number
+    for number, words in enumerate(
+        (
+            "jan january januar janv janvier ene enero",
+            "feb february februar févr février febrero",
+            "mar march mär mrz märz mars marzo",
+            "apr april avr avril abr abril",
+            "may mai mayo",
+            "jun june juni juin junio",
+            "jul july juli juil juillet julio",
+            "aug august août ago agosto",
+            "sep sept september septembre septiembre",
+            "oct october okt oktober octobre octubre",
+            "nov november novembre noviembre",
+            "dec december dez dezember déc décembre dic diciembre",
+        ),
+        start=1,
+    )
+    for word in words.split()
+}
+_ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2})?)?")
+_TIME = re.compile(
+    r"(?:,? (?:at )?|[t:])(?P<h>\d\d?):(?P<m>\d\d)(?::(?P<s>\d\d)(?:[.,](?P<f>\d+))?)?"
+    r" ?(?P<half>[ap]\.?m\.?)? ?(?P<zone>z|utc|gmt|[-+]\d\d(?::?\d\d)?)?$"
+)
+_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
+_FIGURES = re.compile(r"(\d{4}|\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d?)\.?")
+_YEAR_FIRST = re.compile(r"(\d{4}) ?[년年] ?(\d\d?) ?[월月] ?(\d\d?) ?[일日]|(\d{4})(\d\d)(\d\d)")
+_DAY, _MONTH = r"(?P<d>\d\d?)(?:st|nd|rd|th)?", r"(?P<m>[^\W\d]{3,10})"
+_WORDED = (
+    re.compile(rf"{_DAY}[-/. ]*{_MONTH}[-/., ]*(?P<y>\d{{4}}|\d\d)"),
+    re.compile(rf"{_MONTH}[-/. ]*{_DAY}[-/., ]+(?P<y>\d{{4}}|\d\d)"),
+    re.compile(rf"(?P<y>\d{{4}})[-/. ]*{_MONTH}[-/. ]*{_DAY}"),
+)
+
+
+def parse_date(text: str) -> Readings:
+    """Every valid reading of tidied text as a date, which is none if it is not one."""
+    if _ISO.fullmatch(text):
+        with suppress(ValueError):
+            return {ANY: datetime.fromisoformat(text)}
+    if not 6 <= len(text) <= 60:
+        return {}
+    text = _WEEKDAY.sub("", text.casefold())
+    clock = (0, 0, 0, 0)
+    if time := _TIME.search(text):
+        hour = int(time["h"])
+        if time["half"] and hour <= 12:
+            hour = hour % 12 + 12 * time["half"].startswith("p")
+        micro = int((time["f"] or "").ljust(6, "0")[:6])
+        text, clock = text[: time.start()], (hour, int(time["m"]), int(time["s"] or 0), micro)
+    readings = {}
+    for order, (year, month, day) in _parts(text).items():
+        if len(year) > 1 and len(day) < 3:
+            with suppress(ValueError):
+                readings[order] = datetime(_year(year), int(month), int(day), *clock)
+    return readings
+
+
+def dates(draft: Draft) -> dict[int, Readings]:
+    """The texts that are dates. Digits alone (20200131) count only in a declared date column."""
+    texts = dict(draft.words)
+    if draft.options.type == "date":
+        plain = np.flatnonzero(~np.isnan(draft.cells.scan.values) & ~draft.missing).tolist()
+        texts |= {i: draft.cells.text(i).strip() for i in plain}
+    return {i: readings for i, text in texts.items() if (readings := parse_date(text))}
+
+
+def read_dates(draft: Draft, found: dict[int, Readings]) -> Any:
+    """The date of each distinct text, and NaT where it has none."""
+    open_ = {i: readings for i, readings in found.items() if ANY not in readings}
+    order = draft.options.date_order or (_order(draft, found, open_) if open_ else ANY)
+    values = np.full(len(draft.missing), np.datetime64("NaT", "us"))
+    chosen = [readings.get(ANY) or readings.get(order) for readings in found.values()]
+    values[list(found)] = pd.array(chosen, dtype="datetime64[us]").to_numpy()
+    draft.note(open_, f"were read in the order {order}")
+    short = draft.cells.matching(r"\d\d?\D+(\d\d?\D+)?\d\d([ ,].*)?|\pL+\D+\d\d?\D+\d\d")
+    draft.note(short & ~np.isnat(values), "with a two-digit year were put no later than next year")
+    zoned = draft.cells.matching(r".*:\d\d([.,]\d+)? ?[-+]\d\d(:?\d\d)?")
+    draft.note(zoned & ~np.isnat(values), "with a time zone were read as local clock time")
+    return values
+
+
+def _parts(text: str) -> dict[str, tuple[str, str, str]]:
+    if figures := _FIGURES.fullmatch(text):
+        a, _, b, c = figures.groups()
+        if len(a) == 4:
+            return {ANY: (a, b, c)}
+        return {"dmy": (c, b, a), "mdy": (c, a, b), "ymd": (a, b, c)}
+    if first := _YEAR_FIRST.fullmatch(text):
+        year, month, day = filter(None, first.groups())
+        return {ANY: (year, month, day)} if "1800" < year < "2300" else {}
+    for pattern in _WORDED:
+        if (worded := pattern.fullmatch(text)) and worded["m"] in _MONTHS:
+            return {ANY: (worded["y"], str(_MONTHS[worded["m"]]), worded["d"])}
+    return {}
+
+
+def _year(digits: str) -> int:
+    if len(digits) == 4:
+        return int(digits)
+    latest = date.today().year + 1
+    return latest - (latest - int(digits)) % 100
+
+
+def _possible(readings: list[Readings]) -> list[str]:
+    """The orders that the column allows. A few mistyped dates do not rule one out."""
+    fits = {order: sum(order in r for r in readings) for order in DATE_ORDERS}
+    best = max(DATE_ORDERS, key=fits.__getitem__)
+
+    def rivals(order: str) -> bool:
+        against = sum(best in r and order not in r for r in readings)
+        return 5 * sum(order in r and best not in r for r in readings) >= against
+
+    orders = [order for order in DATE_ORDERS if fits[order] and rivals(order)]
+    if "ymd" in orders and len(readings) >= 10:
+        # In 15/03/20 either end may be the year. Days, taken for years, scatter over three decades.
+        years = {o: len({r[o].year for r in readings if o in r}) for o in orders}
+        orders = [order for order in orders if years[order] < 2 * min(years.values())]
+    return orders
+
+
+def _vote(cells: Cells) -> str | None:
+    shaped = np.flatnonzero(cells.matching(r"\d\d?[-/.] ?\d\d?[-/.] ?\d\d.*"))
+    readings = [parse_date(cells.scan.words.get(int(i), "")) for i in shaped]
+    orders = _possible([r for r in readings if r])
+    return orders[0] if len(orders) == 1 else None
+
+
+def _order(draft: Draft, found: dict[int, Readings], open_: dict[int, Readings]) -> str:
+    orders = _possible(list(open_.values()))
+    differing = [i for i, r in open_.items() if len({r.get(order) for order in orders}) > 1]
+    if not differing:
+        _refuse_half_converted(draft, found, open_, orders[0])
+        return orders[0]
+    votes = draft.context.poll(_vote)
+    if len(votes) == 1 and (order := next(iter(votes))) in orders:
+        return order
+    where, text = draft.cite(differing)
+    choices = " or ".join(f'date_order = "{order}"' for order in orders)
+    raise InputError(
+        f'{where}: the column does not show the order of day, month and year in "{text}". '
+        f"Set {choices} {draft.settings()}."
+    )
+
+
+def _refuse_half_converted(
+    draft: Draft, found: dict[int, Readings], open_: dict[int, Readings], order: str
+) -> None:
+    """A spreadsheet set to the other order swaps the dates that it can, and leaves the rest."""
+    converted = [r[ANY].day for r in found.values() if ANY in r]
+    left = [r[order].day for r in open_.values() if order in r]
+    if len(converted) >= 5 and max(converted) <= 12 < min(left):
+        where, text = draft.cite(list(open_))
+        raise InputError(
+            f'{where}: dates after the 12th, such as "{text}", are written differently from all '
+            "the others, whose day and month a spreadsheet has probably swapped. Correct them, or "
+            f'if they are right set date_order = "{order}" {draft.settings()}.'
+        )

@@ -1,0 +1,177 @@
+"""CSV and TSV files to a grid of cells."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from graftwise.errors import InputError
+from graftwise.tables import limits
+from graftwise.tables.cells import Cells
+from graftwise.tables.grid import Grid, Notes
+from graftwise.tables.options import ReadOptions
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp949", "cp932"]
+_SEPARATORS = "\t;|,"  # On a tie the comma loses: it is the one that also stands inside cells.
+_COMMA_NUMBER = re.compile(r"[<>= +-]*[\d.]*,\d+[^,;\t|]*")
+_SAMPLE = 200
+_BATCH_CELLS = 200_000
+
+
+def read_delimited(raw: bytes, options: ReadOptions, notes: Notes) -> Grid:
+    """Split text into cells, keeping each row's line number and count of fields."""
+    data = _as_utf8(raw, options.encoding, notes)
+    sample = list(islice(_lines(data), _SAMPLE))
+    start = " ".join(sample[:3]).lstrip().casefold()
+    if start.startswith(("<!doctype", "<html", "<?xml", "<table", "%pdf", '{"', '[{"')):
+        raise InputError(
+            "The file is a web page, PDF, XML or JSON and not a plain table, whatever its name. "
+            "Open it in a spreadsheet, and save it as CSV or xlsx."
+        )
+    hint = re.fullmatch(r'"?sep=(.)"?[,;\s]*', sample[0], re.IGNORECASE) if sample else None
+    sample = sample[(options.header_row or 1) - 1 :] or sample
+    separator = options.separator or (hint[1] if hint else _separator(sample))
+    mark = separator.encode()
+    limits.check_shape(max(data.count(b"\n"), data.count(b"\r")), 1)
+    if data.count(mark) > limits.CELLS:
+        limits.check_shape(data.count(b"\n") + 1, data.count(mark) // (data.count(b"\n") + 1) + 1)
+    padded = separator == " " or any(f'{separator} "' in line for line in sample)
+    try:
+        return _grid(_records(data, separator, padded, strict=True), separator)
+    except csv.Error:
+        # Text after a closing quote, as in `"5" nodes`, is harmless while it stays on its line.
+        return _grid(_records(data, separator, padded, strict=False), separator)
+
+
+def _as_utf8(raw: bytes, encoding: str | None, notes: Notes) -> bytes:
+    mend = 'Name it with encoding = "..." under [data], or save the file as CSV UTF-8.'
+    if encoding is None:
+        from charset_normalizer import from_bytes
+
+        best = from_bytes(raw, cp_isolation=_ENCODINGS).best()
+        if best is None:
+            raise InputError(f"The file is not a table, or its text encoding is unusual. {mend}")
+        text, encoding = str(best), best.encoding
+    else:
+        try:
+            text = raw.decode(encoding)
+        except LookupError:
+            raise InputError(
+                f'encoding = "{encoding}" is not known. Usual ones are "utf-8", "cp1252", "cp949".'
+            ) from None
+        except UnicodeError as error:
+            line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise InputError(f"Line {line} is not in the encoding {encoding}. {mend}") from None
+    text = text.lstrip("\ufeff").rstrip("\x1a\0")
+    if "\0" in text:
+        raise InputError(f"The file is not a table, or its text encoding is unusual. {mend}")
+    if not text.isascii():
+        found = islice(re.finditer(r"[^\x00-\x7f]+", text), 200)
+        words = dict.fromkeys(_word_at(text, m.start()) for m in found)
+        name = codecs.lookup(encoding).name
+        notes.console.append(
+            f"Read as {name}, with text such as {', '.join(map(repr, islice(words, 4)))}. If that "
+            'looks wrong, use --encoding, or encoding = "..." under [data].'
+        )
+    return text.encode("utf-8", "replace")
+
+
+def _word_at(text: str, position: int) -> str:
+    breaks = r'[\s,;|"]'
+    before = re.split(breaks, text[max(position - 12, 0) : position])[-1]
+    return before + text[position] + re.split(breaks, text[position + 1 : position + 12])[0]
+
+
+def _lines(data: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+
+
+def _separator(sample: list[str]) -> str:
+    """The mark that parts the most lines into the same number of clean cells."""
+    lines = [line[:100_000] for line in sample if line.strip()]
+    # Quoted cells may hold anything, so they have no say.
+    lines = re.sub(r'"[^"]*"', "q", "".join(lines)).splitlines()
+    scores = {}
+    for separator in _SEPARATORS:
+        rows = [line.split(separator) for line in lines]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        if 2 * widths.total() < min(len(rows), 8) or not widths:
+            continue
+        others = set(_SEPARATORS) - {separator}
+        cells = [cell for row in rows for cell in row[:50]]
+        clean = sum(others.isdisjoint(c) or bool(_COMMA_NUMBER.fullmatch(c)) for c in cells)
+        scores[separator] = (widths.total() + max(widths.values())) / len(rows) + clean / len(cells)
+    if not scores:
+        spaced = {len(line.split()) for line in lines[1:]}
+        is_table = len(spaced) == 1 and 0 <= min(spaced) - len(lines[0].split()) <= 1
+        figures = all(re.search(r"(?:^| )-?[\d.]+(?: |$)", line) for line in lines[1:])
+        return " " if is_table and min(spaced) > 2 and figures else ","
+    best = max(scores, key=scores.__getitem__)
+    with_commas = [line for line in lines if "," in line]
+    if best == "," and "," not in lines[0] and all(map(_COMMA_NUMBER.fullmatch, with_commas)):
+        return ";"  # One column of decimal commas.
+    return best
+
+
+def _records(
+    data: bytes, separator: str, padded: bool, strict: bool
+) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(_lines(data), delimiter=separator, skipinitialspace=padded, strict=strict)
+    end = 0
+    try:
+        for row in reader:
+            start, end = end + 1, reader.line_num
+            if end > start and (not strict or _swallowed_rows(row, separator, end - start)):
+                raise _open_quote(start)
+            yield start, row
+    except csv.Error as error:
+        if strict:
+            raise
+        raise InputError(
+            f"Line {end + 1} has a cell past the limit of {csv.field_size_limit():,} characters. "
+            'Shorten it, or close the quotation mark (") that opens it.'
+        ) from error
+
+
+def _swallowed_rows(row: list[str], separator: str, breaks: int) -> bool:
+    """Whether a cell of several lines is really rows that lie between two stray quotes."""
+    return len(row) > 2 and any(cell.count(separator) == (len(row) - 1) * breaks for cell in row)
+
+
+def _open_quote(line: int) -> InputError:
+    return InputError(
+        f'Line {line} opens a quotation mark (") that runs on into the rows below. '
+        "Remove it or close it, or save the file again from a spreadsheet."
+    )
+
+
+def _grid(records: Iterator[tuple[int, list[str]]], separator: str) -> Grid:
+    import pyarrow as pa
+
+    lines: list[int] = []
+    widths: list[int] = []
+    pieces: list[list[Any]] = []  # For each column, its part of each batch.
+    fields = 0
+    while batch := list(islice(records, _BATCH_CELLS // max(len(pieces), 10) if lines else 100)):
+        done = len(lines)
+        lines += [line for line, _ in batch]
+        widths += [len(row) for _, row in batch]
+        width = max(len(pieces), *widths[done:], 1)
+        fields += sum(widths[done:])
+        limits.check_span(len(lines), width, fields + len(lines))
+        pieces += [
+            [pa.repeat(pa.scalar("", pa.large_string()), done)] for _ in range(len(pieces), width)
+        ]
+        full = (row if len(row) == width else row + [""] * (width - len(row)) for _, row in batch)
+        flat = pa.array(list(chain.from_iterable(full)), pa.large_string())
+        by_column = flat.take(np.arange(len(flat)).reshape(-1, width).T.ravel())
+        for position, piece in enumerate(pieces):
+            piece.append(by_column.slice(position * len(batch), len(batch)))
+    columns = [Cells.from_arrow(pa.concat_arrays(piece)) for piece in pieces]
+    return Grid(columns, np.array(lines, np.int64), np.array(widths, np.int64), separator)

@@ -1,0 +1,191 @@
+"""From a grid to named columns of patients, with a note on everything that is left out."""
+
+import re
+import unicodedata
+
+import numpy as np
+
+from graftwise._types import Ints
+from graftwise.errors import InputError
+from graftwise.tables.cells import Cells
+from graftwise.tables.draft import counted
+from graftwise.tables.footers import find_footers, find_subtotals
+from graftwise.tables.grid import Column, Grid, Notes
+from graftwise.tables.header import VALUE, WORD, Sample, find_header, is_second_header
+from graftwise.tables.levels import tidy
+from graftwise.tables.numerals import is_unit
+from graftwise.tables.options import ReadOptions
+
+_SAMPLE = 60
+
+
+def lay_out(grid: Grid, options: ReadOptions, notes: Notes) -> tuple[list[Column], Ints]:
+    """The columns, and each row's number in the file."""
+    counts = sum((column.filled for column in grid.columns), np.zeros(len(grid.lines), np.int64))
+    nonblank = np.flatnonzero(counts)
+    if not len(nonblank):
+        raise InputError("The table is empty. Check that this is the right file and sheet.")
+    header = find_header(grid, nonblank, options.header_row)
+    body = nonblank[nonblank > header]
+    names = _names(grid, header, body)
+
+    def skip(rows: Ints, what: str) -> Ints:
+        if len(rows):
+            notes.shared.append(counted(len(rows), f"{what} were skipped.", "row"))
+            notes.console += [f"Skipped row {grid.lines[i]}: {grid.quote(i)}" for i in rows[:10]]
+        return body[~np.isin(body, rows)]
+
+    skip(nonblank[nonblank < header], "above the header")
+    body = skip(_repeats(grid, header, body), "repeating the header")
+    top, units = Sample(grid, body[:_SAMPLE]), [""] * len(names)
+    if len(body) and top.is_units(0):
+        units = [text.strip("()[]") if is_unit(tidy(text)) else "" for text in top.texts[0]]
+        body = skip(body[:1], "of units")
+    elif is_second_header(top, 0):
+        body = skip(body[:1], "of labels")
+    body = skip(_remarks(grid, body[counts[body] == 1], len(names)), "of comments or rules")
+    if len(body):
+        body = skip(find_footers(grid, body), "of totals or notes below the data")
+        body = skip(find_subtotals(grid, body), "of totals among the data")
+    if grid.widths is not None and len(body):
+        shift = _check_widths(grid, grid.widths, header, body, notes)
+        names = [""] * shift + names[: len(names) - shift]
+    body = _with_blank_rows(grid, header, body, counts == 0, options.keep_blank_rows, notes)
+    if not len(body):
+        raise InputError(
+            f"There are no rows of data below the header in row {grid.lines[header]}. "
+            "Check that this is the right file, or set header_row = N under [data]."
+        )
+    return _columns(grid, body, names, units, notes), grid.lines[body]
+
+
+def _names(grid: Grid, header: int, body: Ints) -> list[str]:
+    names = grid.row(header)
+    # In a header of two tiers, a column with no lower name takes the upper one.
+    if header and sum(map(bool, upper := grid.row(header - 1))) > 1:
+        used = [column.filled[body].any() for column in grid.columns]
+        names = [n or (u if use else "") for n, u, use in zip(names, upper, used, strict=True)]
+    hidden = "[\u200b\u200e\u200f\ufeff]"
+    return [" ".join(re.sub(hidden, "", unicodedata.normalize("NFC", n)).split()) for n in names]
+
+
+def _repeats(grid: Grid, header: int, body: Ints) -> Ints:
+    """Copies of the header, as pasted exports and printed pages have."""
+    for column in grid.columns:
+        text = column.text(column.codes[header]).strip("\ufeff")
+        same = column.codes[body] == column.codes[header]
+        if column is grid.columns[0]:  # A joined file's byte-order mark sticks to its first name.
+            same |= column.codes[body] == column.texts.index(f"\ufeff{text}").as_py()
+        body = body[same]
+    return body
+
+
+def _remarks(grid: Grid, lone: Ints, width: int) -> Ints:
+    first = grid.columns[0]
+    pattern = r"# \pL.*|[-=_]{4,}[-=_+ ]*" if width > 1 else r"# \pL.*"
+    return lone[first.matching(pattern)[first.codes[lone]]] if len(lone) else lone
+
+
+def _check_widths(grid: Grid, widths: Ints, header: int, body: Ints, notes: Notes) -> int:
+    """Stop at a line whose cells may sit under the wrong names. Gives 1 if all names move right."""
+    named, found = int(widths[header]), widths[body]
+    if (found == named).all():
+        return 0
+    spilt = np.zeros(len(body), bool)
+    for column in grid.columns[named:]:
+        spilt |= column.filled[body]
+    if spilt.any() and (found == named + 1).all() and _has_row_names(grid, header, body):
+        notes.shared.append("The header is one name short, so each row opens with its own name.")
+        return 1
+
+    def refuse(rows: Ints, mend: str) -> InputError:
+        return InputError(
+            f"Line {grid.lines[rows[0]]} has {widths[rows[0]]} fields and the header in line "
+            f"{grid.lines[header]} has {named}: {grid.quote(rows[0])}. {mend} If the header or the "
+            'separator is wrong, set header_row = N or separator = "..." under [data].'
+        )
+
+    extra = "Put quotes around any cell that holds the separator, or name the extra column."
+    if spilt.any():
+        raise refuse(body[spilt], extra)
+    named = max(i + 1 for i, text in enumerate(grid.row(header)) if text)
+    last = grid.columns[named - 1].filled[body]
+    usual = np.bincount(found).argmax()
+    # A stray separator pushes a blank last cell off the end, where it looks like padding.
+    pushed = (found > max(usual, widths[header])) & last
+    if pushed.any() and not last[found == usual].all():
+        raise refuse(body[pushed], extra)
+    short = found < named
+    if short.any():
+        # Some programs leave out the blank cells at the end of every line. A lost cell is rare.
+        ends_filled = all(
+            grid.columns[width - 1].filled[body[found == width]].all() for width in np.unique(found)
+        )
+        misfits = _misfits(grid, body[short], body[~short])
+        if len(misfits) or not ends_filled or short.sum() < 2:
+            mend = "Add the missing separators, so that each value is under its name."
+            raise refuse(misfits if len(misfits) else body[short], mend)
+        sentence = "with fewer fields than the header were read as ending in blank cells."
+        notes.shared.append(counted(int(short.sum()), sentence, "row"))
+    return 0
+
+
+def _has_row_names(grid: Grid, header: int, body: Ints) -> bool:
+    """Whether the unnamed field is the first, as R writes it, and not the last."""
+    first, second = (len(np.unique(column.codes[body])) for column in grid.columns[:2])
+    is_id = re.search(r"(?i)(?:^|[\W_]|patient|case|subject)(?:id|no|nr)$", grid.row(header)[0])
+    if first < len(body) or (is_id and (second < len(body) or len(body) < 20)):
+        return False
+    # With commas for both separator and decimal mark, the last value splits in two.
+    ends = [column.take(body[:_SAMPLE]).matching(r"\d+").all() for column in grid.columns[-2:]]
+    return _is_counter(grid.columns[0].take(body)) or not (grid.separator == "," and all(ends))
+
+
+def _misfits(grid: Grid, short: Ints, whole: Ints) -> Ints:
+    """The short rows with a word where whole rows all have numbers, or the reverse."""
+    usual, rows = Sample(grid, whole[:_SAMPLE]).kinds, Sample(grid, short[:1000]).kinds
+    values, words = (usual == VALUE).any(axis=0), (usual == WORD).any(axis=0)
+    wrong = ((rows == WORD) & values & ~words) | ((rows == VALUE) & words & ~values)
+    return short[:1000][wrong.any(axis=1)]
+
+
+def _with_blank_rows(
+    grid: Grid, header: int, body: Ints, blank: np.ndarray, keep: bool, notes: Notes
+) -> Ints:
+    rows = np.flatnonzero(blank)
+    rows = rows[rows > header]
+    kept = rows[:0]
+    if keep and grid.widths is not None and grid.widths[header] == 1:
+        kept = rows
+    elif keep and len(body):
+        kept = rows[rows < body[-1]]
+        kept = kept[kept > body[0]] if grid.widths is None else kept[grid.widths[kept] > 1]
+    if len(rows) > len(kept):
+        notes.shared.append(counted(len(rows) - len(kept), "were skipped.", "blank row"))
+    return np.union1d(body, kept) if len(kept) else body
+
+
+def _is_counter(cells: Cells) -> bool:
+    values = cells.scan.values[cells.codes]
+    return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())
+
+
+def _columns(
+    grid: Grid, body: Ints, names: list[str], units: list[str], notes: Notes
+) -> list[Column]:
+    columns, blank, unnamed = [], 0, 0
+    for place, (name, unit, whole) in enumerate(zip(names, units, grid.columns, strict=True), 1):
+        if not name and not whole.filled[body].any():
+            blank += 1
+            continue
+        cells = whole.take(body)
+        if not name and place == 1 and _is_counter(cells):
+            notes.shared.append("An unnamed first column of row numbers was left out.")
+            continue
+        unnamed += not name
+        columns.append(Column(name or f"column_{place}", cells, unit=unit or None))
+    if blank:
+        notes.shared.append(counted(blank, "without a name were skipped.", "blank column"))
+    if unnamed:
+        notes.shared.append(counted(unnamed, "without a name were named by position.", "column"))
+    return columns

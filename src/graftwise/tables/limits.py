@@ -1,0 +1,53 @@
+"""The largest input that is read. A registry of 1,000,000 rows and 100 columns is well inside."""
+
+from graftwise.errors import InputError
+
+BYTES = 4_000_000_000
+COLUMNS = 20_000
+ROWS = 20_000_000
+CELLS = 250_000_000
+# Past FREE_BYTES, a compressed file may unpack to EXPANSION times its size. Real ones reach 30.
+FREE_BYTES = 100_000_000
+EXPANSION = 200
+# Past FREE_CELLS, a sheet may span SPARSENESS cells for each one that is filled.
+FREE_CELLS = 5_000_000
+SPARSENESS = 200
+
+_MEND = "Export only the rows and columns that the study needs."
+
+
+def check_size(size: int) -> None:
+    """Refuse a file that is too large."""
+    if size > BYTES:
+        raise InputError(f"The file is larger than the limit of {BYTES / 1e9:g} GB. {_MEND}")
+
+
+def check_expansion(packed: int, unpacked: int) -> None:
+    """Refuse a compressed file or a workbook that unpacks to too much."""
+    most = min(BYTES, max(FREE_BYTES, EXPANSION * packed))
+    if unpacked > most:
+        raise InputError(
+            f"The file unpacks to more than {most / 1e6:,.0f} MB, the limit for one of its size. "
+            "Save the table as a plain CSV file."
+        )
+
+
+def check_shape(rows: int, columns: int) -> None:
+    """Refuse a table with too many rows, columns or cells."""
+    for count, most, what in (
+        (columns, COLUMNS, "columns"),
+        (rows, ROWS, "rows"),
+        (rows * columns, CELLS, "cells"),
+    ):
+        if count > most:
+            raise InputError(f"The table has {count:,} {what}, and the limit is {most:,}. {_MEND}")
+
+
+def check_span(rows: int, columns: int, filled: int) -> None:
+    """Refuse a sheet that a stray cell stretches: the space between would be held in memory."""
+    if rows * columns > max(FREE_CELLS, SPARSENESS * filled):
+        raise InputError(
+            f"The table reaches row {rows:,} and column {columns:,} but is nearly empty, which is "
+            "past the limit. Delete the stray cells far from the data, or copy it to a new file."
+        )
+    check_shape(rows, columns)

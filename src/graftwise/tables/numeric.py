@@ -1,0 +1,167 @@
+"""Read a column as numbers: one decimal mark where that matters, and one unit."""
+
+import re
+from collections import Counter
+from collections.abc import Container
+
+import numpy as np
+
+from graftwise._types import Codes, Floats
+from graftwise.errors import InputError
+from graftwise.tables.cells import Cells
+from graftwise.tables.draft import Draft
+from graftwise.tables.levels import level_key, tidy
+from graftwise.tables.numerals import SHORT_TIMES, Mark, Numeral, parse_number, unit_key
+from graftwise.tables.words import is_none
+
+_SHOWS = {".": (Mark.POINT, Mark.COMMA_THOUSANDS), ",": (Mark.COMMA, Mark.POINT_THOUSANDS)}
+_NEGATIVE = ("negative", "gray negative")
+_ALSO_NEGATIVE = ("notdetected", "undetected", "undetectable", "nonreactive", "non-reactive")
+
+
+def numerals(draft: Draft, dates: Container[int] = ()) -> dict[int, Numeral]:
+    """The numbers that have something written around them."""
+    unit = draft.options.unit and tidy(draft.options.unit)
+    texts = ((i, text) for i, text in draft.words.items() if i not in dates)
+    return {i: found for i, text in texts if (found := parse_number(text, unit))}
+
+
+def read_numbers(draft: Draft, found: dict[int, Numeral]) -> Floats:
+    """The value of each distinct text, and NaN where it has none."""
+    values, marks = draft.cells.scan.values.copy(), draft.cells.scan.marks.copy()
+    for index, numeral in found.items():
+        values[index], marks[index] = numeral.value, numeral.mark
+    values[draft.missing], marks[draft.missing] = np.nan, Mark.NONE
+    for mark, doubt in ((".", Mark.POINT_OR_THOUSANDS), (",", Mark.COMMA_OR_THOUSANDS)):
+        doubtful = marks == doubt
+        if doubtful.any() and _decimal(draft, mark, doubt, values, marks) != mark:
+            values[doubtful] = np.round(values[doubtful] * 1000)
+            draft.note(doubtful, "were read with a thousands separator")
+        elif mark == ",":
+            draft.note(doubtful | np.isin(marks, _SHOWS[","]), "were read with a decimal comma")
+
+    foreign = _in_other_units(draft, found, values)
+    values[foreign] = np.nan
+    draft.note(foreign, "that may be in another unit were not read")
+    kept = {i: numeral for i, numeral in found.items() if not np.isnan(values[i])}
+    draft.note((i for i in kept if kept[i].limit), "given as a limit were read as that number")
+    draft.note((i for i in kept if kept[i].flag), "with a high or low flag were read without it")
+
+    nones = [i for i, text in draft.words.items() if is_none(text)]
+    draft.missing[nones] = True
+    truths = {i: t.casefold() for i, t in draft.words.items() if t.casefold() in ("true", "false")}
+    if np.isin(values[~np.isnan(values)], (0, 1)).all():
+        values[list(truths)] = [text == "true" for text in truths.values()]
+    if draft.options.negative_as_zero:
+        zero = draft.missing.copy()
+        zero[[i for i in found if found[i].serology in _NEGATIVE]] = True
+        zero[[i for i, text in draft.words.items() if is_negative(text)]] = True
+        values[zero], draft.missing[zero] = 0.0, False
+        kept = {i: numeral for i, numeral in kept.items() if not zero[i]}
+        draft.note(zero, "given as negative or untested were read as 0")
+    else:
+        draft.note(nones, "given as none were read as missing, not as 0")
+    draft.note((i for i in kept if kept[i].serology), "with a serology class were read as a number")
+    return values
+
+
+def is_negative(text: str) -> bool:
+    """Whether the text is a negative test result without a number."""
+    return level_key(text) in _NEGATIVE + _ALSO_NEGATIVE
+
+
+def _decimal(draft: Draft, mark: str, doubt: Mark, values: Floats, marks: Codes) -> str:
+    """The decimal mark of a column that holds 1,234 or 1.234, with `mark` in the middle."""
+    if draft.options.decimal:
+        return draft.options.decimal
+    other = "," if mark == "." else "."
+    same, opposed = (np.isin(marks, _SHOWS[m]) for m in (mark, other))
+    grouped = (marks == _SHOWS[other][1]).any()
+    if same.any() and not grouped and (mark == "." or not opposed.any()):
+        return mark
+    if grouped and not same.any():
+        return other
+    if not same.any():
+        votes = draft.context.poll(_vote)
+        if mark == ".":
+            usual = votes["."] > votes[","] or not (votes[","] or draft.context.separator == ";")
+            if usual and not opposed.any():
+                return "."
+        elif votes[","] and not votes["."] and not opposed.any():
+            return ","
+        elif (votes["."] or opposed.any()) and not votes[","]:
+            # Beside 0.5 and 2.345, a 1,234 is more likely a slip than a thousand.
+            sure = np.abs(values[(marks != doubt) & ~np.isnan(values)])
+            if not (len(sure) and sure.max() < 10):
+                return "."
+    where, text = draft.cite(marks == doubt)
+    value = values[draft.cells.codes[np.argmax((marks == doubt)[draft.cells.codes])]]
+    raise InputError(
+        f'{where}: "{text}" could be {value:g} or {value * 1000:.0f}. Set decimal = "{mark}" for '
+        f'the first or decimal = "{other}" for the second, {draft.settings()}.'
+    )
+
+
+def _vote(cells: Cells) -> str | None:
+    """The decimal mark that a column of numbers shows beyond doubt."""
+    values, marks, words = cells.scan
+    if len(words) > np.isfinite(values).sum() + 20:
+        return None
+    shown = Counter({mark: int((marks == mark).sum()) for mark in (Mark.POINT, Mark.COMMA)})
+    shown.update(found.mark for text in words.values() if (found := parse_number(text)))
+    points, commas = (sum(shown[m] for m in _SHOWS[mark]) for mark in ".,")
+    return "." if points > commas else "," if commas else None
+
+
+def _in_other_units(draft: Draft, found: dict[int, Numeral], values: Floats) -> list[int]:
+    """The cells that cannot be pooled with the rest. Sets the unit of those that can."""
+    units = {i: unit_key(numeral.unit) for i, numeral in found.items() if numeral.unit}
+    if not units and not any(numeral.flag in ("L", "H") for numeral in found.values()):
+        return []
+    declared = unit_key(tidy(draft.options.unit or ""))
+    named = {unit_key(word) for word in re.split(r"[\s_,()\[\]]+", tidy(draft.name))}
+    units |= _litres_and_hours(draft, found, values, {declared} if declared else named)
+    tally: Counter[str] = Counter()
+    for index, unit in units.items():
+        tally[unit] += draft.count([index])
+    usual = declared or _usual_unit(draft, tally, units, values, named)
+    spellings = [found[i].unit or found[i].flag for i in units if units[i] == usual]
+    draft.unit = min(spellings, key=lambda text: (text.isupper(), text), default=None)
+    return [i for i in units if units[i] != usual]
+
+
+def _usual_unit(
+    draft: Draft, tally: Counter[str], units: dict[int, str], values: Floats, named: set[str]
+) -> str | None:
+    if len(in_name := named & set(tally)) == 1:
+        return in_name.pop()
+    top = tally.most_common(2)
+    if not top or (len(top) == 2 and top[0][1] == top[1][1]):
+        return None
+    unit, count = top[0]
+    bare = ~np.isnan(values)
+    bare[list(units)] = False
+    if draft.count(bare) < count:
+        return unit
+    # People write the unit on the exceptions: "6 months" among ages, "88 µmol/L" among mg/dL.
+    if unit in SHORT_TIMES or ("/" in unit and any("/" in n and n != unit for n in named)):
+        return None
+    typical = np.median(np.abs(values[[i for i in units if units[i] == unit]]))
+    low, high = np.quantile(np.repeat(np.abs(values[bare]), draft.cells.counts[bare]), (0.02, 0.98))
+    slack = 2 if draft.count(bare) >= 10 else 8
+    return unit if low / slack <= typical <= high * slack else None
+
+
+def _litres_and_hours(
+    draft: Draft, found: dict[int, Numeral], values: Floats, expected: set[str]
+) -> dict[int, str]:
+    """The cells where L or H is a unit and no flag, as in a blood loss of "2 L"."""
+    expected = expected | {unit_key(numeral.unit) for numeral in found.values()}
+    lows, highs = ([i for i in found if found[i].flag == f and not found[i].unit] for f in "LH")
+    others = ~np.isnan(values)
+    others[lows] = False
+    if highs or not expected & {"ml", "l"}:
+        middle = np.median(values[others]) if others.any() and not highs else -np.inf
+        lows = [i for i in lows if 0 < values[i] < middle / 100]
+    hours = highs if expected & {"min", "hour"} else []
+    return dict.fromkeys(lows, "l") | dict.fromkeys(hours, "hour")
