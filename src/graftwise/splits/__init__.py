@@ -1,1 +1,6 @@
-"""Folds."""
+"""Folds that keep a patient's rows together and ignore the order of the file."""
+
+from graftwise.splits.folds import Split, repeated_folds, stratified_folds
+from graftwise.splits.order import canonical_order, row_keys
+
+__all__ = ["Split", "canonical_order", "repeated_folds", "row_keys", "stratified_folds"]

@@ -1,0 +1,158 @@
+"""What every estimator shares: raw frames in, scikit-learn's conventions out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_array, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from graftwise._types import Floats, Ints
+from graftwise.errors import InputError, listing
+from graftwise.prepare.variables import Variable, encode, learn_variables
+from graftwise.splits import Split, canonical_order, row_keys, stratified_folds
+
+
+@dataclass(frozen=True)
+class Training:
+    """Encoded training rows in canonical order, without those of zero weight."""
+
+    columns: list[str]  # all that were offered, usable or not
+    variables: list[Variable]
+    values: Floats
+    y: Floats
+    weight: Floats  # sums to the effective number of patients
+    patients: Ints
+
+    @property
+    def prevalence(self) -> float:
+        return float(np.average(self.y, weights=self.weight))
+
+    def inner_folds(self, folds: int, rng: np.random.Generator) -> list[Split]:
+        return stratified_folds(self.y, self.patients, folds, rng)
+
+
+class RiskModel(ClassifierMixin, BaseEstimator):
+    """A model of a yes/no outcome that takes numbers, categories and gaps as they come.
+
+    After `fit`, `training_risk_` holds the risks from which to choose a threshold: out-of-fold
+    ones for a model that memorises its rows, and NaN for rows of zero weight.
+    """
+
+    random_state: int | None
+    variables_: list[Variable]
+
+    def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
+        """Learn from `data`, and return its rows' risks for `training_risk_`."""
+        raise NotImplementedError
+
+    def _risk(self, values: Floats) -> Floats:
+        """The risk for rows encoded by `variables_`."""
+        raise NotImplementedError
+
+    def fit(
+        self,
+        X: pd.DataFrame | ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Fit to a raw frame. The greater of `y`'s two values is the event.
+
+        `sample_weight` is relative: only ratios count. `groups` names each row's patient.
+        """
+        frame = self._frame(X, reset=True)
+        if y is None:
+            raise InputError("This model requires y to be passed, but the target y is None.")
+        weight = _weights(sample_weight, len(frame))
+        self.classes_, outcome = _outcome(y, weight)
+        used = np.flatnonzero(weight)
+        patients = None if groups is None else _patients(groups, len(frame))[used]
+        self.training_risk_ = np.full(len(frame), np.nan)
+        if len(used) < len(frame):
+            frame, outcome, weight = frame.iloc[used], outcome[used], weight[used]
+        self.variables_ = learn_variables(frame, patients)
+        values = encode(self.variables_, frame)
+        order, patients = canonical_order(row_keys([*values.T, outcome]), patients, weight)
+        weight = weight[order] / weight.max()
+        # Repeated rows and uneven weights carry less evidence than their number suggests.
+        weight *= weight.sum() / (weight @ weight) * (patients[-1] + 1) / len(weight)
+        data = Training(
+            list(frame.columns), self.variables_, values[order], outcome[order], weight, patients
+        )
+        self.training_risk_[used[order]] = self._fit(data, np.random.default_rng(self.random_state))
+        return self
+
+    def predict_proba(self, X: pd.DataFrame | ArrayLike) -> Floats:
+        """Each row's probability of no event and of the event. A frame is read by column name."""
+        check_is_fitted(self, "variables_")
+        frame = self._frame(X, reset=False)
+        if absent := [v.name for v in self.variables_ if v.name not in frame]:
+            raise InputError(f"The model needs {listing(absent)}. Add or rename those columns.")
+        risk = self._risk(encode(self.variables_, frame))
+        return np.column_stack([1 - risk, risk])
+
+    def predict(self, X: pd.DataFrame | ArrayLike) -> np.ndarray:
+        """The likelier class. For a clinical threshold, use `predict_proba`."""
+        likelier = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likelier]
+
+    def _frame(self, X: pd.DataFrame | ArrayLike, reset: bool) -> pd.DataFrame:
+        if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns):
+            if not X.columns.is_unique:
+                repeated = listing(X.columns[X.columns.duplicated()].unique())
+                raise InputError(f"More than one column is called {repeated}. Rename them.")
+            if reset:
+                validate_data(self, X, skip_check_array=True)
+            if hasattr(self, "feature_names_in_"):
+                return X
+        array = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
+        validate_data(self, array, skip_check_array=True, reset=reset)
+        names: Sequence[str] = [f"x{i}" for i in range(array.shape[1])]
+        return pd.DataFrame(array, columns=getattr(self, "feature_names_in_", names))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+def _outcome(y: ArrayLike, weight: Floats) -> tuple[np.ndarray, Floats]:
+    labels = column_or_1d(y, warn=True)
+    if len(labels) != len(weight):
+        raise InputError(f"X has {len(weight)} rows but y has {len(labels)}.")
+    if blank := int(pd.isna(labels).sum()):
+        raise InputError(f"y is blank (NaN) in {blank} rows. Leave those rows out.")
+    check_classification_targets(labels)
+    classes = np.unique(labels[weight > 0])
+    if len(classes) > 2:
+        raise InputError(
+            f"Only binary classification is supported, but y has {len(classes)} values."
+        )
+    if len(classes) < 2:
+        raise InputError("y has only one class. A model needs rows with and without the event.")
+    return classes, (labels == classes[1]).astype(float)
+
+
+def _weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
+    weight = np.ones(rows) if sample_weight is None else np.asarray(sample_weight, dtype=float)
+    if weight.shape != (rows,):
+        raise InputError(f"sample_weight needs one number for each of the {rows} rows.")
+    if not np.isfinite(weight).all() or (weight < 0).any():
+        raise InputError("sample_weight must be finite and not negative.")
+    if not weight.any():
+        raise InputError("There is no row, or every sample weight is zero.")
+    return weight
+
+
+def _patients(groups: Any, rows: int) -> Ints:
+    codes, _ = pd.factorize(np.asarray(groups))
+    if len(codes) != rows or (codes < 0).any():
+        raise InputError(f"groups needs a patient, never a blank, for each of the {rows} rows.")
+    return codes

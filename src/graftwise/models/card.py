@@ -1,0 +1,109 @@
+"""A points card: bands with points, and a risk for each total."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from graftwise._types import Floats
+from graftwise.prepare.variables import Variable
+
+OTHER = "any other"
+
+
+def plain(number: float) -> str:
+    """A number as one would write it, in full: 3 and 150000, not 3.0 and 1.5e5."""
+    return np.format_float_positional(number, trim="-")
+
+
+class Band(NamedTuple):
+    label: str
+    points: int
+
+
+@dataclass(frozen=True)
+class Item:
+    """One variable's lines on the card.
+
+    A number has a band below the first cut and one from each cut upwards. A category has points
+    for each level, then for the pooled rest if there is one.
+    """
+
+    variable: Variable
+    cuts: tuple[float, ...]
+    points: tuple[int, ...]
+    blank: int | None  # None where too few training patients lacked it: a blank is not scored
+    typical: float  # the training patients' mean points
+
+    @property
+    def most(self) -> int:
+        return max(*self.points, self.blank or 0)
+
+    def score(self, values: Floats) -> Floats:
+        """The points for encoded values; NaN for a blank that is not scored."""
+        blank = np.isnan(values)
+        known = np.where(blank, 0.0, values)
+        band = known if self.variable.levels else np.searchsorted(self.cuts, known, "right")
+        points = np.array(self.points, dtype=float)[band.astype(np.int64)]
+        points[blank] = np.nan if self.blank is None else self.blank
+        return points
+
+    def bands(self) -> list[Band]:
+        """The lines as the card prints them, but for the blank."""
+        if self.variable.levels:
+            names: dict[int, list[str]] = {}
+            for name, points in zip((*self.variable.levels, OTHER), self.points, strict=False):
+                names.setdefault(points, []).append(name)
+            bands = [Band(", ".join(levels), points) for points, levels in names.items()]
+            return bands if self.variable.ordered else sorted(bands, key=lambda b: b.points)
+        cuts = [plain(cut) for cut in self.cuts]
+        if not cuts:
+            return [Band("any value", self.points[0])]
+        between = [f"{low} to < {high}" for low, high in zip(cuts, cuts[1:], strict=False)]
+        labels = [f"< {cuts[0]}", *between, f"≥ {cuts[-1]}"]
+        return [Band(*line) for line in zip(labels, self.points, strict=True)]
+
+
+@dataclass(frozen=True)
+class Card:
+    """The whole model: risk = 1 / (1 + exp(-(intercept + scale * total)))."""
+
+    items: tuple[Item, ...]
+    intercept: float
+    scale: float
+    terms: int  # the rules that the bands came from
+
+    @property
+    def most(self) -> int:
+        return sum(item.most for item in self.items)
+
+    def risk(self, total: Floats) -> Floats:
+        return np.exp(-np.logaddexp(0.0, -(self.intercept + self.scale * total)))
+
+    def totals(self, values: Floats) -> Floats:
+        """The total for each row of encoded values, which have a column for each item.
+
+        A blank that is not scored counts as the typical patient's points, never as none.
+        """
+        total = np.zeros(len(values))
+        for item, column in zip(self.items, values.T, strict=True):
+            total += np.nan_to_num(item.score(column), nan=item.typical)
+        return total
+
+    def possible_totals(self) -> list[int]:
+        """Every total that some patient could reach."""
+        totals = {0}
+        for item in self.items:
+            choices = {*item.points} if item.blank is None else {*item.points, item.blank}
+            totals = {total + points for total in totals for points in choices}
+        return sorted(totals)
+
+    def __str__(self) -> str:
+        lines = []
+        for item in self.items:
+            lines.append(item.variable.name)
+            lines += [f"  {band.label:<28}{band.points:>3}" for band in item.bands()]
+            lines.append(f"  {'blank':<28}{'not scored' if item.blank is None else item.blank:>3}")
+        lines.append("Total  Risk")
+        lines += [f"{t:>5}  {self.risk(np.array(t)):.1%}" for t in self.possible_totals()]
+        return "\n".join(lines)

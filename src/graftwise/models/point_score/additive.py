@@ -1,0 +1,165 @@
+"""The smooth half of the teacher: a Bayesian additive logistic model over every variable's bins.
+
+Each variable's effect has a Gaussian prior: half a trend in the normal score of its rank, half a
+random walk over its bins. One number scales all the priors, and is averaged over by the evidence
+(Laplace's approximation), so a weak table is shrunk hard with no cross-validation.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from scipy.linalg import block_diag, cho_factor, cho_solve
+from scipy.special import expit, logit, ndtri
+
+from graftwise._types import Codes, Floats, Ints
+from graftwise.prepare.bins import Binned, Bins
+
+INTERCEPT_VARIANCE = 4.0
+# Prior variances of the log-odds across patients: from an AUC of about 0.55 to about 0.99.
+SPREADS = (0.03, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
+
+
+class Additive(NamedTuple):
+    intercept: float
+    effects: Floats  # for every bin, laid end to end
+    starts: Ints
+    evidence: float  # log marginal likelihood at the best spread
+
+    def log_odds(self, codes: Codes) -> Floats:
+        return self.intercept + _sum_effects(codes, self.starts, self.effects)
+
+
+@njit(cache=True)
+def _sum_effects(codes: Codes, starts: Ints, effects: Floats) -> Floats:
+    total = np.zeros(len(codes))
+    for i in range(len(codes)):
+        for v in range(codes.shape[1]):
+            total[i] += effects[starts[v] + codes[i, v]]
+    return total
+
+
+@njit(cache=True)
+def _cross_totals(codes: Codes, starts: Ints, spread: Floats, pull: Floats) -> Floats:
+    """Totals of `spread` for each pair of bins (lower triangle), then a row of `pull`'s totals."""
+    size = starts[-1]
+    totals = np.zeros((size + 1, size))
+    for v in range(codes.shape[1]):  # outermost, so that the rows being written stay in cache
+        for i in range(len(codes)):
+            row = starts[v] + codes[i, v]
+            totals[size, row] += pull[i]
+            for u in range(v + 1):
+                totals[np.uint64(row), np.uint64(starts[u] + codes[i, u])] += spread[i]
+    return totals
+
+
+def _basis(bins: Bins, mass: Floats) -> Floats:
+    """Centred features of each bin, whose coefficients have independent unit priors."""
+    share = mass[: bins.known] / mass[: bins.known].sum()
+    if bins.known == 2 or not bins.ordered:
+        basis = np.eye(bins.known)
+    else:
+        rank = share.cumsum() - share / 2
+        walk = np.tri(bins.known, bins.known - 1, -1) * np.sqrt(6 * np.diff(rank))
+        basis = 0.7 * np.column_stack([walk, ndtri(rank.clip(0.01, 0.99))])
+    basis = basis - share @ basis
+    if bins.variable.blanks:
+        basis = block_diag(basis, 1.0)
+        basis -= mass @ basis / mass.sum()
+    return basis
+
+
+class _Step(NamedTuple):
+    """The posterior mode of the Gaussian approximation at some log-odds."""
+
+    intercept: float
+    effects: Floats
+    penalty: float  # minus twice the log prior there, but for a constant
+    log_determinant: float
+
+
+_Solver = Callable[[float, Floats, Floats], _Step]  # prior variance, curvature, working response
+
+
+def _by_patient(binned: Binned, bases: list[Floats]) -> _Solver:
+    """Solve with a matrix of patients by patients: quickest for a small cohort."""
+    features = np.hstack([basis[binned.codes[:, v]] for v, basis in enumerate(bases)])
+    kernel, edges = features @ features.T, binned.starts[1:-1]
+
+    def solve(variance: float, spread: Floats, pull: Floats) -> _Step:
+        prior, root = variance * kernel + INTERCEPT_VARIANCE, np.sqrt(spread)
+        system = prior * np.outer(root, root)
+        system.flat[:: len(root) + 1] += 1
+        factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+        dual = pull - root * cho_solve(factor, root * (prior @ pull), check_finite=False)
+        parts = np.split(variance * dual @ features, edges)
+        effects = np.concatenate([basis @ part for basis, part in zip(bases, parts, strict=True)])
+        volume = 2 * np.log(factor[0].diagonal()).sum()
+        return _Step(INTERCEPT_VARIANCE * dual.sum(), effects, dual @ prior @ dual, volume)
+
+    return solve
+
+
+def _by_bin(binned: Binned, bases: list[Floats]) -> _Solver:
+    """Solve with a matrix of bins by bins, whose size does not grow with the cohort."""
+    priors = [basis @ basis.T + 1e-6 * np.eye(len(basis)) for basis in bases]
+    precision = block_diag(*map(np.linalg.inv, priors))
+    prior_volume = sum(np.linalg.slogdet(prior)[1] for prior in priors)
+    starts, size = binned.starts, len(precision)
+
+    def solve(variance: float, spread: Floats, pull: Floats) -> _Step:
+        totals = _cross_totals(binned.codes, starts, spread, pull)
+        system = np.zeros((size + 1, size + 1))
+        system[:size, :size] = totals[:size] + precision / variance
+        system[size] = [*totals.diagonal(), spread.sum() + 1 / INTERCEPT_VARIANCE]
+        factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+        mode = cho_solve(factor, np.append(totals[size], pull.sum()), check_finite=False)
+        effects, intercept = mode[:size], mode[size]
+        penalty = effects @ precision @ effects / variance + intercept**2 / INTERCEPT_VARIANCE
+        volume = 2 * np.log(factor[0].diagonal()).sum() + prior_volume
+        volume += size * np.log(variance) + np.log(INTERCEPT_VARIANCE)
+        return _Step(intercept, effects, penalty, volume)
+
+    return solve
+
+
+def fit_additive(binned: Binned, y: Floats, weight: Floats) -> Additive:
+    """The posterior mode, averaged over the prior's spread."""
+    masses, starts = binned.totals(weight), binned.starts
+    bases = [_basis(bins, mass) for bins, mass in zip(binned.bins, masses, strict=True)]
+    unit = sum(m @ (b * b).sum(axis=1) for m, b in zip(masses, bases, strict=True)) / weight.sum()
+    solve = (_by_patient if len(y) < starts[-1] else _by_bin)(binned, bases)
+    base = logit(np.average(y, weights=weight))
+
+    def fit(spread: float, shift: Floats) -> tuple[Additive, Floats]:
+        for _ in range(30):
+            risk = expit(base + shift)
+            curvature = weight * risk * (1 - risk)
+            step = solve(
+                spread / max(unit, 1e-9), curvature, curvature * shift + weight * (y - risk)
+            )
+            move = step.intercept + _sum_effects(binned.codes, starts, step.effects) - shift
+            # With a rare outcome a full Newton step can overshoot for good.
+            shift = shift + move * min(1.0, 3.0 / max(np.abs(move).max(), 1e-9))
+            if np.average(move * move, weights=weight) < 0.01 and np.abs(move).max() < 3.0:
+                break
+        likelihood = weight @ (y * (base + shift) - np.logaddexp(0, base + shift))
+        evidence = likelihood - 0.5 * (step.penalty + step.log_determinant)
+        return Additive(base + step.intercept, step.effects, starts, evidence), shift
+
+    # Walk outwards from a middling spread until the evidence has fallen away.
+    middle, start = fit(SPREADS[4], np.zeros(len(y)))
+    fits = [middle]
+    for side in (SPREADS[5:], SPREADS[3::-1]):
+        shift, last = start, middle
+        for spread in side:
+            if last.evidence < max(f.evidence for f in fits) - 2.5:
+                break
+            last, shift = fit(spread, shift)
+            fits.append(last)
+    evidence = np.array([f.evidence for f in fits])
+    share = np.exp(evidence - evidence.max())
+    share /= share.sum()
+    intercept = float(share @ [f.intercept for f in fits])
+    return Additive(intercept, share @ np.array([f.effects for f in fits]), starts, evidence.max())

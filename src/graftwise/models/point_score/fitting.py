@@ -1,0 +1,112 @@
+"""From encoded training rows to a card."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.special import logit
+
+from graftwise._types import Floats, Ints
+from graftwise.models.base import Training
+from graftwise.models.card import Card, Item
+from graftwise.models.point_score.additive import INTERCEPT_VARIANCE, fit_additive
+from graftwise.models.point_score.candidates import Limits, members, patients_in_bins, pose
+from graftwise.models.point_score.newton import fit_line
+from graftwise.models.point_score.points import whole_points
+from graftwise.models.point_score.search import Found, Problem, search
+from graftwise.models.point_score.teacher import explained, teach
+from graftwise.prepare.bins import Binned, Bins, learn_bins
+
+MOST_VARIABLES = 150  # a wider table is screened first, as the teacher's cost is cubic in its bins
+RIDGE = 0.7  # shares the points among correlated variables
+DECISIVE = 4.0  # log Bayes factor at which a few exact rules replace the teacher
+LEAST_GAIN, LEAST_SHARE = 0.04, 0.01  # a rule must earn this much, and this share of what can be
+
+
+def fit_card(
+    data: Training,
+    max_terms: int,
+    max_points: int,
+    limits: Limits,
+    cut_points: Mapping[str, Sequence[float]],
+    rng: np.random.Generator,
+) -> Card:
+    y, weight = data.y, data.weight
+    if not data.variables:
+        return Card((), float(logit(data.prevalence)), 0.0, 0)
+    binned = learn_bins(data.variables, data.values, y, weight, cut_points)
+    binned = _screened(binned, data, limits)
+    counts = patients_in_bins(binned, data.patients)
+    additive = fit_additive(binned, y, weight)
+
+    problem, target = pose(binned, counts, binned.codes, weight, y, limits, RIDGE), y
+    found, evidence = _few_rules(problem, max_terms, data)
+    price = 0.0
+    if evidence < additive.evidence + DECISIVE:
+        lesson = teach(binned, additive, y, weight, data.patients, rng)
+        problem = pose(binned, counts, lesson.codes, lesson.weight, lesson.target, limits, RIDGE)
+        target = lesson.real_target
+        price = max(LEAST_GAIN, LEAST_SHARE * explained(lesson.teacher, weight))
+        found = search(problem, max_terms, price)
+    points = whole_points(problem, found, max_points, price)
+    return _card(binned, problem, found.rules[points != 0], points[points != 0], target, data)
+
+
+def _screened(binned: Binned, data: Training, limits: Limits) -> Binned:
+    """At most `MOST_VARIABLES`, by the strength of each one's best single rule."""
+    if len(binned.bins) <= MOST_VARIABLES:
+        return binned
+    residual = binned.totals(data.weight * (data.y - data.prevalence))
+    strength = []
+    for bins, mass, excess in zip(binned.bins, binned.totals(data.weight), residual, strict=True):
+        mass, excess = np.append(mass, mass.cumsum()), np.append(excess, excess.cumsum())
+        best = (excess**2 / (mass * (1 - mass / mass[-1]) + 1)).max()
+        strength.append(np.inf if bins.variable.name in limits.required else best)
+    return binned.subset(np.sort(np.argsort(strength, kind="stable")[-MOST_VARIABLES:]))
+
+
+def _few_rules(problem: Problem, max_terms: int, data: Training) -> tuple[Found, float]:
+    """The rules that the outcomes alone justify, and the evidence that they are the whole truth.
+
+    Each rule pays for having been picked from so many, and for its coefficient.
+    """
+    information = data.weight.sum() * data.prevalence * (1 - data.prevalence)
+    choices = max(len(problem.rule_mask), 3)
+    price = math.log(choices) - 1 + 0.5 * math.log1p(0.2 * information / problem.ridge)
+    found = search(problem, max_terms, price, beam=3)
+    intercept = 0.5 * math.log1p(INTERCEPT_VARIANCE * information)
+    return found, -found.loss - price * len(found.rules) - intercept
+
+
+def _card(
+    binned: Binned, problem: Problem, rules: Ints, points: Ints, target: Floats, data: Training
+) -> Card:
+    """Gather each variable's rules into bands, and fit the risk for each total."""
+    items = []
+    for v in np.unique(problem.rule_variable[rules]):
+        own, bins = problem.rule_variable[rules] == v, binned.bins[v]
+        by_bin = points[own] @ members(problem.rule_mask[rules[own]], bins.size)
+        by_bin -= by_bin.min()
+        if by_bin.any():
+            typical = np.average(by_bin[binned.codes[:, v]], weights=data.weight)
+            items.append(_item(bins, by_bin, float(typical)))
+    items.sort(key=lambda item: (-item.most, item.variable.name))
+    columns = [data.variables.index(item.variable) for item in items]
+    total = Card(tuple(items), 0.0, 0.0, 0).totals(data.values[:, columns])
+    weighted = data.weight * target
+    # The slight penalty keeps risks off 0 and 1 when the card separates the outcomes.
+    ridge = 0.05 * float(points @ points) + 1e-9
+    intercept, scale, _ = fit_line(total, data.weight, weighted.sum(), weighted @ total, ridge)
+    return Card(tuple(items), intercept, scale, len(rules))
+
+
+def _item(bins: Bins, by_bin: Ints, typical: float) -> Item:
+    known = by_bin[: bins.known]
+    blank = int(by_bin[-1]) if bins.variable.blanks else None
+    if bins.variable.levels:
+        return Item(bins.variable, (), tuple(known.tolist()), blank, typical)
+    steps = np.flatnonzero(np.diff(known))
+    bands = known[[0, *(steps + 1)]]
+    return Item(
+        bins.variable, tuple(bins.cuts[steps].tolist()), tuple(bands.tolist()), blank, typical
+    )

@@ -1,0 +1,94 @@
+"""What the card is asked to reproduce.
+
+Ten rules chosen against a few hundred noisy outcomes overfit, however exact the search. So they
+are chosen against the risks of two well-shrunk models, on the real patients and on made-up ones
+who mix their values. The outcomes themselves count for more as the evidence grows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit, rel_entr
+
+from graftwise._types import Codes, Floats, Ints
+from graftwise.models.point_score.additive import Additive
+from graftwise.models.point_score.newton import fit_line
+from graftwise.models.point_score.trees import forest_risk
+from graftwise.prepare.bins import Binned
+
+LESSON_ROWS = 3000  # made-up patients bring a small cohort up to this many rows
+MIXING = 0.3  # share of a made-up patient's values that come from other patients
+FOREST_SHARE = 0.6
+HALF_TRUST = 300.0  # explained log-likelihood at which outcomes and teacher count alike
+FOREST_SLOPE, FOREST_SLOPE_SD = 1.1, 0.5  # prior for its calibration: forests are a little timid
+
+
+class Lesson(NamedTuple):
+    codes: Codes  # the real patients first
+    weight: Floats
+    target: Floats
+    real_target: Floats  # for the real patients at their own weights, to set the card's risks
+    teacher: Floats  # the real patients' risks before the outcomes are mixed in
+
+
+def explained(risk: Floats, weight: Floats) -> float:
+    """The log-likelihood that these risks, if true, gain over their average."""
+    mean = np.average(risk, weights=weight)
+    return float(weight @ (rel_entr(risk, mean) + rel_entr(1 - risk, 1 - mean)))
+
+
+def teach(
+    binned: Binned,
+    additive: Additive,
+    y: Floats,
+    weight: Floats,
+    patients: Ints,
+    rng: np.random.Generator,
+) -> Lesson:
+    n = len(y)
+    made_up = _mix(binned.codes, weight, max(LESSON_ROWS - n, 0), rng)
+    codes = np.vstack([binned.codes, made_up])
+    forest = _forest_log_odds(binned, y, weight, patients, made_up, rng)
+    log_odds = FOREST_SHARE * forest + (1 - FOREST_SHARE) * additive.log_odds(codes)
+    for _ in range(5):  # move the average risk onto the observed rate
+        risk = expit(log_odds[:n])
+        log_odds += np.clip(weight @ (y - risk) / (weight @ (risk * (1 - risk))), -1, 1)
+    risk = expit(log_odds)
+    evidence = explained(risk[:n], weight)
+    trust = evidence / (evidence + HALF_TRUST)
+    real = max(trust, n / len(codes))
+    spare = np.full(len(made_up), (1 - real) * weight.sum() / max(len(made_up), 1))
+    target = np.concatenate([risk[:n] + trust / real * (y - risk[:n]), risk[n:]])
+    real_target = risk[:n] + trust * (y - risk[:n])
+    return Lesson(codes, np.concatenate([real * weight, spare]), target, real_target, risk[:n])
+
+
+def _mix(codes: Codes, weight: Floats, count: int, rng: np.random.Generator) -> Codes:
+    """Copies of the patients with some values swapped, so that chance correlations fade."""
+    evenly = (np.arange(count) + 0.5) / max(count, 1) * weight.sum()
+    copies = codes[np.searchsorted(weight.cumsum(), evenly)]
+    rows, columns = np.nonzero(rng.random(copies.shape) < MIXING)
+    copies[rows, columns] = copies[rng.integers(max(count, 1), size=len(rows)), columns]
+    return copies
+
+
+def _forest_log_odds(
+    binned: Binned,
+    y: Floats,
+    weight: Floats,
+    patients: Ints,
+    extra: Codes,
+    rng: np.random.Generator,
+) -> Floats:
+    """The forest's log-odds about the average, scaled by how well they held out of bag."""
+    rate = float(np.average(y, weights=weight))
+    floor = min(0.01, 2 / weight.sum(), rate / 5, (1 - rate) / 5)
+    fitted, out_of_bag = (
+        logit(risk.clip(floor, 1 - floor)) - logit(rate)
+        for risk in forest_risk(binned, y, weight, patients, extra, rng)
+    )
+    _, slope, _ = fit_line(out_of_bag, weight, weight @ y, (weight * y) @ out_of_bag, 1e-3, 0.0)
+    spread = np.cov(out_of_bag, aweights=weight, ddof=0)
+    seen, prior = 0.7 * weight.sum() * rate * (1 - rate) * spread, FOREST_SLOPE_SD**-2
+    slope = (seen * slope + prior * FOREST_SLOPE) / (seen + prior)
+    return logit(rate) + np.clip(slope, 0.0, 1.5) * fitted

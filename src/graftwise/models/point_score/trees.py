@@ -1,0 +1,122 @@
+"""The flexible half of the teacher: a compiled random forest on bins.
+
+No tree is stored. The rows to be predicted go down each tree as it grows.
+"""
+
+import numpy as np
+from numba import njit
+
+from graftwise._types import Codes, Floats, Ints
+from graftwise.prepare.bins import Binned
+
+LEAF = 7.0  # least weight in a leaf
+ROWS_PER_TREE = 10_000
+
+
+@njit(cache=True)
+def _partition(rows: Ints, first: int, last: int, column: Codes, cut: int) -> int:
+    """Move the rows whose bin is at most `cut` to the front; return where the others begin."""
+    edge = first
+    for i in range(first, last):
+        row = rows[i]
+        rows[i] = rows[edge]
+        rows[edge] = row
+        edge += column[row] <= cut
+    return edge
+
+
+@njit(cache=True)
+def _tree(
+    columns: Codes, sizes: Ints, y: Floats, weight: Floats, rows: Ints, tries: int, state: int
+) -> Floats:
+    """Grow one tree on `rows`, and give the event rate in the leaf of every row of `columns`."""
+    features, count = columns.shape
+    risk, asked, pool = np.zeros(count), np.zeros(count, np.int64), np.zeros(features, np.int64)
+    for i in range(count):
+        asked[i] = i
+    for f in range(features):
+        pool[f] = f
+    mass, events = np.zeros(64), np.zeros(64)
+    pending, waiting = np.zeros((len(rows) + 1, 4), np.int64), 1
+    pending[0, 1], pending[0, 3] = len(rows), count
+    while waiting:
+        waiting -= 1
+        node = pending[waiting]
+        first, last, first_asked, last_asked = node[0], node[1], node[2], node[3]
+        total, hits = 0.0, 0.0
+        for i in range(first, last):
+            total += weight[rows[i]]
+            hits += weight[rows[i]] * y[rows[i]]
+        best, feature, cut = hits * hits / total + 1e-9, -1, 0
+        for attempt in range(tries if total >= 2 * LEAF and 0 < hits < total else 0):
+            state = state * 48271 % 2147483647
+            pick = attempt + state % (features - attempt)
+            f = pool[pick]
+            pool[pick], pool[attempt] = pool[attempt], f
+            for i in range(first, last):
+                row = rows[i]
+                mass[columns[f, row]] += weight[row]
+                events[columns[f, row]] += weight[row] * y[row]
+            left, left_hits = 0.0, 0.0
+            for b in range(sizes[f]):
+                left += mass[b]
+                left_hits += events[b]
+                mass[b] = events[b] = 0.0
+                if left >= LEAF and total - left >= LEAF:
+                    right_hits = hits - left_hits
+                    gain = left_hits * left_hits / left + right_hits * right_hits / (total - left)
+                    if gain > best:
+                        best, feature, cut = gain, f, b
+        if feature < 0:
+            for i in range(first_asked, last_asked):
+                risk[asked[i]] = hits / total
+            continue
+        edge = _partition(rows, first, last, columns[feature], cut)
+        asked_edge = _partition(asked, first_asked, last_asked, columns[feature], cut)
+        node[1], node[3] = edge, asked_edge
+        node = pending[waiting + 1]
+        node[0], node[1], node[2], node[3] = edge, last, asked_edge, last_asked
+        waiting += 2
+    return risk
+
+
+def _features(binned: Binned, codes: Codes, weight: Floats) -> Codes:
+    """Ordered features: a flag for each level of a category, and for a blank beside its median."""
+    features = []
+    for bins, column, mass in zip(binned.bins, codes.T, binned.totals(weight), strict=True):
+        if not bins.ordered:
+            features += [column == level for level in range(bins.size)]
+        elif bins.variable.blanks:
+            below = mass[: bins.known].cumsum()
+            blank = column == bins.known
+            features += [np.where(blank, np.searchsorted(below, below[-1] / 2), column), blank]
+        else:
+            features.append(column)
+    return np.array(features, dtype=np.uint8)
+
+
+def forest_risk(
+    binned: Binned,
+    y: Floats,
+    weight: Floats,
+    patients: Ints,
+    extra: Codes,
+    rng: np.random.Generator,
+) -> tuple[Floats, Floats]:
+    """The risk of the training rows followed by the `extra` ones; and the out-of-bag risk."""
+    n = len(y)
+    columns = _features(binned, np.vstack([binned.codes, extra]), weight)
+    sizes = columns.max(axis=1).astype(np.int64) + 1
+    tries = max(1, round(len(columns) ** 0.5))
+    trees = 200 if n <= 2000 else 64
+    total, left_out, times_out = np.zeros(columns.shape[1]), np.zeros(n), np.zeros(n)
+    for _ in range(trees):
+        drawn = rng.poisson(min(1.0, ROWS_PER_TREE / n), patients[-1] + 1)[patients]
+        if not drawn.any():
+            drawn += 1
+        seed = int(rng.integers(1, 2**31 - 1))
+        risk = _tree(columns, sizes, y, weight * drawn, np.flatnonzero(drawn), tries, seed)
+        total += risk
+        left_out += np.where(drawn, 0.0, risk[:n])
+        times_out += drawn == 0
+    return total / trees, left_out / np.maximum(times_out, 1)

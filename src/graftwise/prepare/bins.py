@@ -1,0 +1,92 @@
+"""Variables cut into a few bins, from which rules are made."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from graftwise._types import Codes, Floats, Ints
+from graftwise.prepare.cuts import round_cuts, sharper_cut
+from graftwise.prepare.variables import RARE, Variable
+
+MOST_CUTS = 50  # a rule is a 64-bit mask of bins
+_SHARES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+_TAILS = (0.025, 0.01)  # offered too when they hold this many rows:
+_TAIL_ROWS = 15
+
+
+@dataclass(frozen=True)
+class Bins:
+    """The bins of one variable. Where blanks are learned from, they are one more, the last."""
+
+    variable: Variable
+    cuts: Floats  # empty for a category, whose levels are its bins
+
+    @property
+    def known(self) -> int:
+        """The number of bins that hold values."""
+        return self.variable.size or len(self.cuts) + 1
+
+    @property
+    def size(self) -> int:
+        return self.known + self.variable.blanks
+
+    @property
+    def ordered(self) -> bool:
+        return self.variable.ordered or self.known <= 2
+
+    def codes(self, values: Floats) -> Codes:
+        """Each value's bin. Blanks too few to learn from join the typical patient's."""
+        blank = np.isnan(values)
+        known = values[~blank]
+        bins = known if self.variable.levels else np.searchsorted(self.cuts, known, "right")
+        codes = np.full(len(values), self.known, np.uint8)
+        codes[~blank] = bins
+        if blank.any() and not self.variable.blanks:
+            counts = np.bincount(codes[~blank])
+            median = np.searchsorted(counts.cumsum(), len(known) / 2)
+            codes[blank] = median if self.variable.ordered else counts.argmax()
+        return codes
+
+
+@dataclass(frozen=True)
+class Binned:
+    bins: list[Bins]
+    codes: Codes  # rows x variables
+
+    @property
+    def starts(self) -> Ints:
+        """Where each variable's bins begin when all are laid end to end, then their number."""
+        return np.cumsum([0, *(b.size for b in self.bins)])
+
+    def totals(self, weight: Floats) -> list[Floats]:
+        """For each variable, the sum of `weight` in each bin."""
+        return [np.bincount(self.codes[:, v], weight, b.size) for v, b in enumerate(self.bins)]
+
+    def subset(self, variables: Ints) -> "Binned":
+        codes = np.ascontiguousarray(self.codes[:, variables])
+        return Binned([self.bins[v] for v in variables], codes)
+
+
+def learn_bins(
+    variables: Sequence[Variable],
+    values: Floats,
+    y: Floats,
+    weight: Floats,
+    given: Mapping[str, Sequence[float]],
+) -> Binned:
+    """Cut each number near its deciles and in its tails, or only where `given` says."""
+    bins, codes = [], np.empty(values.shape, np.uint8)
+    for v, variable in enumerate(variables):
+        column = np.ascontiguousarray(values[:, v])
+        if variable.levels:
+            cuts = np.empty(0)
+        elif variable.name in given:
+            cuts = np.unique(np.asarray(given[variable.name], dtype=float))
+        else:
+            tails = [t for t in _TAILS if t * np.isfinite(column).sum() >= _TAIL_ROWS]
+            shares = sorted([*_SHARES, *tails, *(1 - t for t in tails)])
+            cuts = sharper_cut(column, y, weight, round_cuts(column, shares, RARE), RARE)
+        bins.append(Bins(variable, cuts))
+        codes[:, v] = bins[-1].codes(column)
+    return Binned(bins, codes)

@@ -1,0 +1,118 @@
+"""What each raw column is, as learned from the training rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from graftwise._types import Bools, Floats, Ints
+from graftwise.errors import InputError
+from graftwise.tables import ColumnOptions, match_level, read_column
+
+RARE = 5  # a level, or a side of a rule, needs this many patients
+MOST_LEVELS = 40  # less common ones are pooled
+ENOUGH = 20  # blanks, or pooled levels, are learned from only with this many patients,
+ENOUGH_SHARE = 0.02  # who are at least this share of the cohort
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A number, or a category when it has `levels`."""
+
+    name: str
+    levels: tuple[str, ...] = ()
+    ordered: bool = True
+    other: bool = False  # whether unlisted levels count as one more level
+    blanks: bool = False  # whether enough patients lacked it to learn what a blank means
+
+    @property
+    def size(self) -> int:
+        """The number of levels, with the pooled one."""
+        return len(self.levels) + self.other
+
+    @property
+    def coded(self) -> bool:
+        """Whether it is a column of numbers that stand for two levels, such as 0 and 1."""
+        return 0 < len(self.levels) <= 2 and all(v.lstrip("-").isdigit() for v in self.levels)
+
+    def encode(self, column: pd.Series) -> tuple[Floats, Bools]:
+        """Numbers or level positions, NaN where blank; and which cells were not understood.
+
+        A cell that was not understood is NaN too, unless unlisted levels are pooled.
+        """
+        if not self.levels:
+            typed, record = read_column(column, ColumnOptions(type="number"))
+            strange = np.zeros(len(column), bool)
+            strange[[cell.position for cell in record.unreadable]] = True
+            return typed.to_numpy(float), strange
+        if not isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.kind != "f":
+            column, _ = read_column(column, ColumnOptions(type="category"))
+        codes, seen = pd.factorize(column)
+        matched = [match_level(value, self.levels) for value in seen]
+        unlisted = len(self.levels) if self.other else np.nan
+        positions = [unlisted if m is None else self.levels.index(m) for m in matched]
+        strange = np.array([m is None for m in matched] + [False])
+        return np.array([*positions, np.nan], dtype=float)[codes], strange[codes]
+
+
+def count_patients(rows: Bools, patients: Ints | None) -> int:
+    return int(rows.sum()) if patients is None else len(np.unique(patients[rows]))
+
+
+def enough(count: int, cohort: int) -> bool:
+    return count >= max(ENOUGH, ENOUGH_SHARE * cohort)
+
+
+def learn_variable(name: str, column: pd.Series, patients: Ints | None = None) -> Variable | None:
+    """Describe a column; None if nothing can be learned from it (constant, free text, dates)."""
+    typed, record = read_column(column)
+    if record.unreadable:
+        first = record.unreadable[0]
+        raise InputError(
+            f'{name}: cannot read "{first.text}" as a {record.type} '
+            f"({len(record.unreadable)} such cells). Correct them or make them blank."
+        )
+    cohort = count_patients(np.ones(len(typed), bool), patients)
+    blanks = enough(count_patients(typed.isna().to_numpy(), patients), cohort)
+    if record.type == "number":
+        return _number(name, typed.to_numpy(float), blanks, patients)
+    if record.type != "category":
+        return None
+    codes, names = typed.cat.codes.to_numpy(), [str(level) for level in typed.cat.categories]
+    if typed.cat.ordered and len(names) <= MOST_LEVELS:
+        return Variable(name, tuple(names), blanks=blanks) if typed.nunique() > 1 else None
+    owners = codes if patients is None else np.unique(np.c_[codes, patients], axis=0)[:, 0]
+    counts = np.bincount(owners[owners >= 0], minlength=len(names))
+    common = sorted(np.flatnonzero(counts >= RARE), key=lambda c: (-counts[c], names[c]))
+    common = common[:MOST_LEVELS]
+    pooled = count_patients((codes >= 0) & ~np.isin(codes, common), patients)
+    levels = tuple(sorted(names[c] for c in common))
+    variable = Variable(name, levels, False, enough(pooled, cohort), blanks)
+    return variable if levels and variable.size + blanks > 1 else None
+
+
+def _number(name: str, values: Floats, blanks: bool, patients: Ints | None) -> Variable | None:
+    known = values[~np.isnan(values)]
+    if count_patients(~np.isnan(values), patients) < RARE:
+        return None
+    ends = sorted({known.min(), known.max()})
+    if not (np.isin(known, ends).all() and all(end == round(end) for end in ends)):
+        return Variable(name, blanks=blanks) if len(ends) > 1 or blanks else None
+    # At most two whole numbers are codes, such as 0/1: a third value is unknown, not "higher".
+    levels = tuple(f"{end:.0f}" for end in ends if count_patients(values == end, patients) >= RARE)
+    return Variable(name, levels, blanks=blanks) if len(levels) + blanks > 1 else None
+
+
+def learn_variables(frame: pd.DataFrame, patients: Ints | None = None) -> list[Variable]:
+    """The columns that can be learned from. `patients` numbers each row's patient."""
+    found = (learn_variable(str(name), column, patients) for name, column in frame.items())
+    return [variable for variable in found if variable is not None]
+
+
+def encode(variables: Sequence[Variable], frame: pd.DataFrame) -> Floats:
+    """One column of numbers or level positions for each variable."""
+    values = np.empty((len(frame), len(variables)), order="F")
+    for v, variable in enumerate(variables):
+        values[:, v], _ = variable.encode(frame[variable.name])
+    return values
