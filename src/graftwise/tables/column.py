@@ -1,6 +1,7 @@
 """Give a column its type, and record what was done to its cells."""
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ def type_column(
     kind = "category" if options.levels else options.type
     dtype = source.dtype
     if isinstance(dtype, pd.CategoricalDtype) and kind in (None, "category"):
-        return _from_categorical(source, name, options, context)
+        return _from_categorical(source, options, context)
     if dtype.kind in "iuf" and kind in (None, "number"):
         values = source.to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
         if kind or dtype.kind == "f" or not (values >= 1e15).any():
@@ -76,7 +77,7 @@ def _from_numbers(
 
 
 def _from_categorical(
-    source: pd.Series, name: str, options: ColumnOptions, context: Context
+    source: pd.Series, options: ColumnOptions, context: Context
 ) -> tuple[Any, ColumnRecord]:
     array = source.array
     levels = tuple(array.categories.tolist())
@@ -85,15 +86,23 @@ def _from_categorical(
     settled |= not options.levels and levels in (YES_NO, SEXES)
     if settled and not options.missing and not options.negative_as_zero:
         return array.copy(), ColumnRecord("category", missing=int((array.codes < 0).sum()))
-    # Read the levels, and not the rows. An unused level stays, so that resamples agree.
-    spelt = Cells.from_values(np.array([*levels, None], dtype=object))
-    each = Draft(spelt, name, options, context)
-    named = read_category(each, numerals(each), spelt.written())
-    if array.ordered:
-        named = named.as_ordered()
+    spelt, named, missing = _read_levels(levels, tuple(map(type, levels)), array.ordered, options)
     cells = replace(spelt, codes=spelt.codes[array.codes])
-    record = _record("category", cells, context, each.missing, named.isna())
-    return named.take(cells.codes), record
+    return named.take(cells.codes), _record("category", cells, context, missing, named.isna())
+
+
+@lru_cache(maxsize=256)
+def _read_levels(
+    levels: tuple[object, ...], types: tuple[type, ...], ordered: bool, options: ColumnOptions
+) -> tuple[Cells, pd.Categorical, Bools]:
+    """Every resample brings the same levels. An unused one stays, so that resamples agree.
+
+    `types` keeps the cache from taking True for 1.
+    """
+    spelt = Cells.from_values(np.fromiter((*levels, None), dtype=object))
+    draft = Draft(spelt, "", options, Context(np.zeros(0, np.int64)))
+    named = read_category(draft, numerals(draft), spelt.written())
+    return spelt, named.as_ordered() if ordered else named, draft.missing
 
 
 def _from_cells(draft: Draft) -> tuple[Any, ColumnRecord]:

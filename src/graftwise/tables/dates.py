@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from graftwise._types import Ints
 from graftwise.errors import InputError
 from graftwise.tables.cells import Cells
 from graftwise.tables.draft import Draft
@@ -59,7 +60,7 @@ def parse_date(text: str) -> Readings:
     if _ISO.fullmatch(text):
         with suppress(ValueError):
             return {ANY: datetime.fromisoformat(text)}
-    if not 6 <= len(text) <= 60:
+    if not 6 <= len(text) <= 60 or not re.search(r"\d", text):
         return {}
     text = _WEEKDAY.sub("", text.casefold())
     clock = (0, 0, 0, 0)
@@ -86,6 +87,16 @@ def dates(draft: Draft) -> dict[int, Readings]:
     return {i: readings for i, text in texts.items() if (readings := parse_date(text))}
 
 
+def serial_days(draft: Draft) -> Ints:
+    """The numbers of a column, if they are dates as a spreadsheet stores them, or else none."""
+    values = draft.cells.scan.values
+    plain = np.flatnonzero(~np.isnan(values) & ~draft.missing)
+    days = values[plain]
+    # SAS and Stata count from 1960, and their days stay under 30,000 until 2042.
+    inside = len(days) and days.min() >= 1000 and 30_000 <= days.max() <= 60_000
+    return plain if inside else plain[:0]
+
+
 def read_dates(draft: Draft, found: dict[int, Readings]) -> Any:
     """The date of each distinct text, and NaT where it has none."""
     open_ = {i: readings for i, readings in found.items() if ANY not in readings}
@@ -93,6 +104,11 @@ def read_dates(draft: Draft, found: dict[int, Readings]) -> Any:
     values = np.full(len(draft.missing), np.datetime64("NaT", "us"))
     chosen = [readings.get(ANY) or readings.get(order) for readings in found.values()]
     values[list(found)] = pd.array(chosen, dtype="datetime64[us]").to_numpy()
+    if not found:
+        serial = serial_days(draft)
+        seconds = np.round(draft.cells.scan.values[serial] * 86_400).astype("timedelta64[s]")
+        values[serial] = np.datetime64("1899-12-30") + seconds
+        draft.note(serial, "were read as a spreadsheet's count of days since 1900")
     draft.note(open_, f"were read in the order {order}")
     short = draft.cells.matching(r"\d\d?\D+(\d\d?\D+)?\d\d([ ,].*)?|\pL+\D+\d\d?\D+\d\d")
     draft.note(short & ~np.isnat(values), "with a two-digit year were put no later than next year")

@@ -51,10 +51,13 @@ def read_delimited(raw: bytes, options: ReadOptions, notes: Notes) -> Grid:
 
 def _as_utf8(raw: bytes, encoding: str | None, notes: Notes) -> bytes:
     mend = 'Name it with encoding = "..." under [data], or save the file as CSV UTF-8.'
+    if encoding is None and _is_utf8(raw):
+        encoding = "utf-8"
     if encoding is None:
         from charset_normalizer import from_bytes
 
-        best = from_bytes(raw, cp_isolation=_ENCODINGS).best()
+        # At the default threshold, a table in which many cells have an accent is refused.
+        best = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1.0).best()
         if best is None:
             raise InputError(f"The file is not a table, or its text encoding is unusual. {mend}")
         text, encoding = str(best), best.encoding
@@ -68,8 +71,9 @@ def _as_utf8(raw: bytes, encoding: str | None, notes: Notes) -> bytes:
         except UnicodeError as error:
             line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise InputError(f"Line {line} is not in the encoding {encoding}. {mend}") from None
-    text = text.lstrip("\ufeff").rstrip("\x1a\0")
-    if "\0" in text:
+    # Fixed-width exports pad cells with NUL. Anywhere else, it shows that this is no text.
+    text = text.lstrip("\ufeff").rstrip("\x1a")
+    if "\0" in text and "\0" in (text := re.sub(r'\0+(?![^,;|"\t\r\n])|(?<=\0)\0+', "", text)):
         raise InputError(f"The file is not a table, or its text encoding is unusual. {mend}")
     if not text.isascii():
         found = islice(re.finditer(r"[^\x00-\x7f]+", text), 200)
@@ -80,6 +84,11 @@ def _as_utf8(raw: bytes, encoding: str | None, notes: Notes) -> bytes:
             'looks wrong, use --encoding, or encoding = "..." under [data].'
         )
     return text.encode("utf-8", "replace")
+
+
+def _is_utf8(raw: bytes) -> bool:
+    """The detector takes UTF-8 with a few accents or signs (Köln, ≥5) for Japanese or Korean."""
+    return b"\0" not in raw[:4] and (raw.isascii() or raw.decode(errors="ignore").encode() == raw)
 
 
 def _word_at(text: str, position: int) -> str:

@@ -1,6 +1,7 @@
 """Find the rows that are no patients: totals, averages and notes. In doubt, a row stays."""
 
 import re
+from collections import Counter
 
 import numpy as np
 
@@ -91,13 +92,15 @@ def _is_note(rows: Sample, row: int, patients: Sample, apart: bool, bare: bool) 
     if width == 1 or (rows.kinds[row] == VALUE).any() or len(cells) > max(1, width / 2):
         return False
     # A lone cell may be a patient of whom only the name or number is known yet.
-    words = len(text.split())
-    longest = max(len(other.split()) for other in usual)
-    keyed = patients.filled[:, column].all() or not patients.filled[:, column].any()
-    if words >= longest + 2 and (keyed or apart or bare):
-        return len(cells) == 1 or apart or bare or words >= 4
-    unlike = all(re.search(r"\d", other) for other in usual) and not re.search(r"\d", text)
-    return len(cells) == 1 and (text.endswith(":") or (unlike and (apart or bare or words > 1)))
+    words = text.split()
+    if not all(re.search(r"\d", other) for other in usual if other):
+        longest = max(len(other.split()) for other in usual)
+        is_prose = len(words) >= longest + 3 or text.endswith((":", "."))
+        return is_prose and len(words) > 2 and (apart or bare)
+    if re.search(r"\d", words[0]) and "=" not in text:
+        return False
+    is_key = patients.filled[:, column].all() or not any(usual)
+    return apart or bare or (bool(is_key) and len(cells) == 1 and len(words) > 2)
 
 
 def _is_summary(
@@ -111,14 +114,14 @@ def _is_summary(
     words = [rows.texts[row][i] for i in np.flatnonzero(rows.kinds[row] == WORD) if i != column]
     if any(not re.search(r"\d", word) and not _STATISTIC.fullmatch(word) for word in words):
         return False
-    wordy = (patients.kinds == WORD).all(axis=0)
-    if len(label) == 1 or rows.kinds[row, column] == BLANK:  # N is also "no", and "missing" a gap.
-        return bool(apart and patients.kinds[:, column].all() and not rows.filled[row, wordy].any())
     coded = all(re.search(r"\d", other) for other in usual if other)
-    if apart or (coded and not re.search(r"\d", label)) or not rows.filled[row, wordy].all():
+    wordless = not rows.filled[row, (patients.kinds == WORD).all(axis=0)].all()
+    if len(label) == 1 or rows.kinds[row, column] == BLANK:  # N is also "no", and "missing" a gap.
+        return apart and bool(patients.kinds[:, column].all()) and (coded or wordless)
+    if (coded and not re.search(r"\d", label)) or (wordless and apart):
         return True
     matches = [_statistic(grid, above, i, rows.texts[row][i]) for i in _figures(rows, row)]
-    return all(matches) and "telling" in matches
+    return all(matches) and ("telling" in matches or (bool(matches) and (apart or wordless)))
 
 
 def _are_figures(
@@ -130,14 +133,15 @@ def _are_figures(
         return False
     if rows.filled[first:end, always].all(axis=1).any() and not apart and len(above) < 10:
         return False
-    telling = cells = wrong = 0
+    found: Counter[str | None] = Counter()
     for row in range(first, end):
         for column in _figures(rows, row):
-            match = _statistic(grid, above, column, rows.texts[row][column])
-            if not match and (not apart or wrong > 2):
+            found[_statistic(grid, above, column, rows.texts[row][column])] += 1
+            if found[None] > (2 if apart else 0):
                 return False
-            telling, cells, wrong = telling + (match == "telling"), cells + 1, wrong + (not match)
-    return telling >= (1 if apart else 2) and 10 * wrong <= cells
+    # No patient is the extreme of four measurements and has no ordinary value.
+    telling = found["telling"] + found["extreme"] // 4
+    return telling >= (1 if apart else 2) and 10 * found[None] <= found.total()
 
 
 def _figures(rows: Sample, row: int) -> list[int]:
@@ -164,5 +168,7 @@ def _statistic(grid: Grid, above: Ints, column: int, text: str) -> str | None:
     if equals(values.mean()) or equals(values.std(ddof=1)):
         finer = numeral.value % 1 != 0 and ((values % 1 == 0).all() or rounding < 1e-4)
         return "telling" if finer else "possible"
+    if (equals(values.min()) or equals(values.max())) and len(np.unique(values)) > 10:
+        return "extreme"
     others = (values.sum(), ones, len(values), values.min(), values.max(), np.median(values))
     return "possible" if any(map(equals, others)) else None

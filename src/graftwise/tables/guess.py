@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from graftwise.tables.dates import Readings
+from graftwise.tables.dates import Readings, serial_days
 from graftwise.tables.draft import Draft
 from graftwise.tables.levels import SEROLOGY, YES_NO, level_key
 from graftwise.tables.numerals import Numeral
@@ -19,6 +19,8 @@ _BAND = re.compile(
     rf"|[(\[]{_NUMBER}, ?{_NUMBER}[)\]]"
 )
 _CODE_LIST = re.compile(r"\d\d?(?:, ?\d\d?){2,}")
+_MISTYPED = re.compile(r"[(~≈]? ?-?\d+(?:[.,]+\d+)? ?[-)?]?")
+_DATE_NAME = re.compile(r"(?<![a-z])(?:date|dob)(?![a-z])|datum|fecha", re.IGNORECASE)
 _FEW = 10
 
 
@@ -39,6 +41,8 @@ def guess_type(draft: Draft, numerals: dict[int, Numeral], dates: dict[int, Read
     ):
         return "date"
     words |= {i: draft.words[i] for i in dates}
+    if _DATE_NAME.search(draft.name) and not words and len(serial_days(draft)) == numbers.sum() > 0:
+        return "date"
     if _are_identifiers(draft):
         return "text"
     if _are_numbers(draft, numbers, numerals, words):
@@ -89,7 +93,8 @@ def _are_numbers(
             return False
     if whole and len(seen) <= _FEW and _are_levels(draft, seen, limits, words, n_numbers):
         return False
-    if n_numbers >= n_words:
+    mistyped = [i for i, text in words.items() if _MISTYPED.fullmatch(text)]
+    if n_numbers + draft.count(mistyped) >= n_words - draft.count(mistyped):
         # Blood group O is often written 0.
         return not (whole and distinct == 1 and len(words) > 1 and 10 * n_words > n_numbers)
     measured = (

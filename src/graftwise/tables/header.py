@@ -75,9 +75,7 @@ def find_header(grid: Grid, nonblank: Ints, header_row: int | None) -> int:
     sample = Sample(grid, indices)
     counts = sample.filled.sum(axis=1)
     starts = [row[0] for row in sample.texts]
-    remarks = np.array([bool(re.match(r"# |#.*:|##|sep=", text)) for text in starts])
-    remarks &= ~remarks.all() & (counts < np.median(counts[-3:])) | (counts == 1) & ~remarks.all()
-    counts = np.where(remarks, 0, counts)
+    counts[(counts == 1) & [text.startswith(("# ", "sep=")) for text in starts]] = 0
     row = first = int(np.argmax(2 * counts > counts.max()))
     for later in range(first + 1, len(indices) - 1):
         if _is_data(sample, later - 1) or later - first > 20:
@@ -109,7 +107,10 @@ def is_second_header(sample: Sample, row: int) -> bool:
         return False
     # Two remarks in place of results are still a patient if the other cells are like the rest.
     numeric = sample.numeric(row + 1)
-    coded = any(re.search(r"\d\d", sample.texts[row][i]) for i in np.flatnonzero(~numeric)[:1])
+    coded = any(
+        all(re.search(r"\d", texts[column]) for texts in sample.texts[row:])
+        for column in np.flatnonzero(~numeric)
+    )
     return bool(numeric.sum() >= 2 and (sample.kinds[row, numeric] != BLANK).all() and not coded)
 
 
@@ -117,6 +118,9 @@ def _is_data(sample: Sample, row: int) -> bool:
     """Whether a row with numbers is more than "Exported, 2024-01-31" or a count of the columns."""
     cells = sample.cells(row)
     if VALUE not in sample.kinds[row] or cells[0].startswith("#") or cells[0].endswith(":"):
+        return False
+    kinds = sample.kinds[row, sample.numeric(row + 1)]
+    if WORD in kinds and VALUE not in kinds:
         return False
     if len(cells) > 2 and all(cell.isdecimal() and len(cell) < 6 for cell in cells):
         return not all(int(b) == int(a) + 1 for a, b in pairwise(cells))
@@ -128,8 +132,10 @@ def _replaces(sample: Sample, row: int, later: int, after_blank: bool) -> bool:
     if VALUE in sample.kinds[later] or sample.is_units(later):
         return False
     numeric = sample.numeric(later + 1)
-    gaps = numeric & ~sample.filled[row] & (sample.kinds[later] == WORD)
-    if later == row + 1 and gaps.any() and len(set(sample.cells(later))) > 1 and numeric.sum() > 1:
+    words = sample.kinds[later] == WORD
+    gaps = words & ~sample.filled[row]
+    interlocks = (gaps & numeric).any() or (gaps.any() and not sample.filled[later, 0])
+    if later == row + 1 and interlocks and (words & numeric).any() and numeric.sum() > 1:
         return True  # The lower tier of a header in two.
     if not sample.is_names(later) or sample.texts[later] == sample.texts[row]:
         return False

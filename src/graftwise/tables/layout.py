@@ -113,7 +113,11 @@ def _check_widths(grid: Grid, widths: Ints, header: int, body: Ints, notes: Note
     usual = np.bincount(found).argmax()
     # A stray separator pushes a blank last cell off the end, where it looks like padding.
     pushed = (found > max(usual, widths[header])) & last
-    if pushed.any() and not last[found == usual].all():
+    if pushed.any() and (
+        pushed.sum() == 1
+        or not last[found == usual].all()
+        or len(_misfits(grid, body[pushed], body[found == usual]))
+    ):
         raise refuse(body[pushed], extra)
     short = found < named
     if short.any():
@@ -134,7 +138,11 @@ def _has_row_names(grid: Grid, header: int, body: Ints) -> bool:
     """Whether the unnamed field is the first, as R writes it, and not the last."""
     first, second = (len(np.unique(column.codes[body])) for column in grid.columns[:2])
     is_id = re.search(r"(?i)(?:^|[\W_]|patient|case|subject)(?:id|no|nr)$", grid.row(header)[0])
-    if first < len(body) or (is_id and (second < len(body) or len(body) < 20)):
+    # A header that opens with an identifier must find one in the second field. A few ages are
+    # distinct too, but they do not rise in order.
+    values = grid.columns[1].scan.values[grid.columns[1].codes[body]]
+    fits = second == len(body) and (len(body) >= 50 or not (np.diff(values) < 0).any())
+    if first < len(body) or (is_id and not fits):
         return False
     # With commas for both separator and decimal mark, the last value splits in two.
     ends = [column.take(body[:_SAMPLE]).matching(r"\d+").all() for column in grid.columns[-2:]]

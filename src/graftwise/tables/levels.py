@@ -17,8 +17,8 @@ _SPELLINGS = {
     "no": "no n false",
     "female": "female f woman",
     "male": "male m man",
-    "negative": "negative neg neg.",
-    "positive": "positive pos pos.",
+    "negative": "negative neg",
+    "positive": "positive pos",
     "gray negative": "graynegative negativegray greynegative negativegrey",
     "gray positive": "graypositive positivegray greypositive positivegrey",
 }
@@ -68,6 +68,7 @@ def level_key(value: object) -> str:
 @lru_cache(maxsize=1 << 14)
 def _key(text: str) -> str:
     key = re.sub(r"(?<!\d) | (?!\d)", "", tidy(text).casefold())
+    key = re.sub(r"(?<=[^\W\d]{2})\.$", "", key)
     number = _DECIMAL.fullmatch(key)
     if number and (number[2] or number[3]):
         # Digits, not floats, so that long identifiers stay apart.

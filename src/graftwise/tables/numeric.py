@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Container
+from heapq import nsmallest
 
 import numpy as np
 
@@ -62,7 +63,7 @@ def read_numbers(draft: Draft, found: dict[int, Numeral]) -> Floats:
     else:
         draft.note(nones, "given as none were read as missing, not as 0")
     draft.note((i for i in kept if kept[i].serology), "with a serology class were read as a number")
-    return values
+    return values + 0.0  # -0.0 would print with its sign.
 
 
 def is_negative(text: str) -> bool:
@@ -104,11 +105,10 @@ def _decimal(draft: Draft, mark: str, doubt: Mark, values: Floats, marks: Codes)
 
 def _vote(cells: Cells) -> str | None:
     """The decimal mark that a column of numbers shows beyond doubt."""
-    values, marks, words = cells.scan
-    if len(words) > np.isfinite(values).sum() + 20:
-        return None
+    _, marks, words = cells.scan
     shown = Counter({mark: int((marks == mark).sum()) for mark in (Mark.POINT, Mark.COMMA)})
-    shown.update(found.mark for text in words.values() if (found := parse_number(text)))
+    some = nsmallest(300, words.values())  # Sorted, so that the order of rows has no say.
+    shown.update(found.mark for text in some if (found := parse_number(text)))
     points, commas = (sum(shown[m] for m in _SHOWS[mark]) for mark in ".,")
     return "." if points > commas else "," if commas else None
 
