@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -84,3 +85,11 @@ def test_importing_loads_no_file_library():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "graftwise.tables" in loaded.split()
     assert not {"python_calamine", "pyreadstat", "charset_normalizer"} & set(loaded.split())
+
+
+def test_the_manual_s_example_runs(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs" / "reading-tables.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(manual.split("```python")[1].split("```")[0], names)
+    assert names["frame"].shape == (3, 3)

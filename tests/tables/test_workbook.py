@@ -72,7 +72,7 @@ def test_the_sheet_with_data_is_chosen_unless_one_is_named(load):
     assert (len(table.frame), table.notes) == (8, ("Sheet 2 of 3 was read.",))
     assert '"Mr Kim"' in table.console_notes[0]
     assert len(load(content, sheet="Old").frame) == len(load(content, sheet=3).frame) == 2
-    with pytest.raises(InputError, match='no sheet "Olt". Did you mean "Old"'):
+    with pytest.raises(InputError, match=r'no sheet "Olt"\. Did you mean "Old"'):
         load(content, sheet="Olt")
 
 
@@ -129,3 +129,10 @@ def test_expansion_is_limited(load, monkeypatch):
 def test_damaged_files(load, content, message):
     with pytest.raises(InputError, match=message):
         load(content)
+
+
+def test_a_formula_without_a_result_is_noted(load):
+    content = xlsx({"S": DATA}, lambda book, sheet: sheet.write_formula("B2", "=1+1", None, ""))
+    table = load(content)
+    assert table.records["inr"].missing == 1
+    assert table.notes[0].startswith("1 formula had no saved result")

@@ -10,12 +10,15 @@ from xml.etree.ElementTree import iterparse
 
 from graftwise.errors import InputError
 from graftwise.tables import limits
+from graftwise.tables.draft import counted
+from graftwise.tables.grid import Notes
 
 # The first and last cell of a merged range, each as (row, column) from 0.
 Merge: TypeAlias = tuple[tuple[int, int], tuple[int, int]]
 
 _CHUNK = 1 << 24
 _FILLED_CELL = re.compile(rb'[<:]c (?:[^<>]{1,80} )??r="([A-Z]{1,7})([0-9]{1,10})"[^<>/]*>')
+_UNSAVED = re.compile(rb'(?<!t="str")><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 
@@ -35,7 +38,7 @@ def gunzip(path: Path) -> bytes:
     return b"".join(chunks)
 
 
-def inspect_archive(path: Path) -> dict[str, list[Merge]] | None:
+def inspect_archive(path: Path, notes: Notes) -> dict[str, list[Merge]] | None:
     """Check an xlsx or ods file against the limits. For ods, give each sheet's merged cells."""
     with zipfile.ZipFile(path) as archive:
         names = archive.namelist()
@@ -51,25 +54,34 @@ def inspect_archive(path: Path) -> dict[str, list[Merge]] | None:
         if not is_xlsx:
             with archive.open("content.xml") as content:
                 return _inspect_ods(content)
+        unsaved = 0
         for name in names:
             if re.search(r"sheet[^/]*\.xml$|worksheets/[^/]*\.xml$", name, re.IGNORECASE):
                 with archive.open(name) as sheet:
-                    _inspect_xlsx(sheet)
+                    unsaved += _inspect_xlsx(sheet)
+    if unsaved:
+        notes.shared.append(
+            counted(unsaved, "had no saved result and were read as blank.", "formula")
+            + " Open the workbook in a spreadsheet and save it, so that it holds the results."
+        )
     return None
 
 
-def _inspect_xlsx(sheet: IO[bytes]) -> None:
+def _inspect_xlsx(sheet: IO[bytes]) -> int:
+    """Check a sheet's size, and count the formulas that no spreadsheet has yet worked out."""
     # The size that a sheet declares may be absent or stale, so the cells are counted.
-    rows = columns = filled = 0
+    rows = columns = filled = unsaved = 0
     rest = b""
     while chunk := sheet.read(_CHUNK):
         whole, _, rest = (rest[-200:] + chunk).rpartition(b">")
         found = _FILLED_CELL.findall(whole + b">")
         filled += len(found)
+        unsaved += len(_UNSAVED.findall(whole))
         rows = max(rows, 0, *map(int, {row for _, row in found}))
         columns = max(columns, 0, *map(_column_number, {letters for letters, _ in found}))
         limits.check_shape(filled // max(columns, 1), columns)
     limits.check_span(rows, columns, filled)
+    return unsaved
 
 
 def _column_number(letters: bytes) -> int:

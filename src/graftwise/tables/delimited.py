@@ -167,7 +167,7 @@ def _grid(records: Iterator[tuple[int, list[str]]], separator: str) -> Grid:
     widths: list[int] = []
     pieces: list[list[Any]] = []  # For each column, its part of each batch.
     fields = 0
-    while batch := list(islice(records, _BATCH_CELLS // max(len(pieces), 10) if lines else 100)):
+    while batch := list(islice(records, _BATCH_CELLS // max(len(pieces), 100) if lines else 100)):
         done = len(lines)
         lines += [line for line, _ in batch]
         widths += [len(row) for _, row in batch]

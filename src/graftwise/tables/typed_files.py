@@ -47,6 +47,7 @@ def read_labelled(path: Path, kind: str, options: ReadOptions) -> list[Column]:
     reader = getattr(pyreadstat, f"read_{kind}")
     keywords = {"encoding": options.encoding} if options.encoding and kind != "por" else {}
     catalog = path.with_suffix(".sas7bcat")
+    misuse = getattr(pyreadstat, "PyreadstatError", pyreadstat.ReadstatError)  # Not in 1.2.
     try:
         meta = reader(str(path), metadataonly=True, **keywords)[1]
         limits.check_shape(meta.number_rows or 0, meta.number_columns)
@@ -55,7 +56,7 @@ def read_labelled(path: Path, kind: str, options: ReadOptions) -> list[Column]:
         if kind == "sas7bdat" and catalog.is_file():
             formats = pyreadstat.read_sas7bcat(str(catalog), options.encoding)[1].value_labels
             labels = {name: formats.get(f) for name, f in meta.variable_to_label.items()}
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+    except (pyreadstat.ReadstatError, misuse, UnicodeError) as error:
         raise InputError(
             f"The {PROGRAMS[kind]} file cannot be read ({error}). Save it again, or if its text "
             'is at fault name the encoding with encoding = "..." under [data].'

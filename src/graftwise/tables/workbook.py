@@ -25,7 +25,7 @@ def read_workbook(path: Path, sheet: str | int | None, notes: Notes) -> Grid:
         # From an open file, the format is known by its content and not by its name.
         with path.open("rb") as file:
             is_zip = file.read(2) == b"PK"
-            ods_merges = inspect_archive(path) if is_zip else None
+            ods_merges = inspect_archive(path, notes) if is_zip else None
             file.seek(0)
             book = CalamineWorkbook.from_filelike(file)
         sheets = {
@@ -89,7 +89,7 @@ def _choose(sheets: dict[str, Any]) -> str:
         cells = [cell for row in rows for cell in row if cell != ""]
         size[name] = len(cells) * sheet.height / max(len(rows), 1)
         figures[name] = sum(isinstance(c, int | float | date) for c in cells) / max(len(cells), 1)
-    large = [name for name in sheets if 10 * size[name] >= max(size.values())]
+    large = [name for name in sheets if size[name] >= min(max(size.values()) / 10, 1000)]
     numeric = [name for name in large if figures[name] >= 0.15]
     return numeric[0] if numeric else max(size, key=size.__getitem__)
 
