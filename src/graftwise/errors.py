@@ -1,4 +1,4 @@
-"""The error for input that the user must mend."""
+"""What is raised when the user's input needs mending."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """The user's input is at fault. The message says what, where and what to do."""
+
+
+class CellWarning(UserWarning):
+    """Some cells were not understood, and the message says what became of them."""
 
 
 def suggestion(name: str, known: Iterable[object]) -> str:

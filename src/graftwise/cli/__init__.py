@@ -1,1 +1,21 @@
 """Parse arguments, call the library, show progress."""
+
+import re
+import sys
+
+from graftwise.cli.commands import app
+from graftwise.errors import InputError
+
+_READING = re.compile(r"\b(encoding|sheet|header_row|separator|decimal|date_order) = ")
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="graftwise")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        if "[data]" in str(error) and (setting := _READING.search(str(error))):
+            print(f"Without a study file, use --{setting[1].replace('_', '-')}.", file=sys.stderr)
+        sys.exit(2)

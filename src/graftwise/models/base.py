@@ -17,6 +17,8 @@ from graftwise.errors import InputError, listing
 from graftwise.prepare.variables import Variable, encode, learn_variables
 from graftwise.splits import Split, canonical_order, row_keys, stratified_folds
 
+LEAF = 10  # the fewest patients in a leaf of any tree, so that none can be told apart
+
 
 @dataclass(frozen=True)
 class Training:
@@ -33,8 +35,15 @@ class Training:
     def prevalence(self) -> float:
         return float(np.average(self.y, weights=self.weight))
 
+    @property
+    def leaf_rows(self) -> int:
+        """The rows that `LEAF` average patients have."""
+        return round(LEAF * len(self.y) / (self.patients[-1] + 1))
+
     def inner_folds(self, folds: int, rng: np.random.Generator) -> list[Split]:
-        return stratified_folds(self.y, self.patients, folds, rng)
+        """Folds for tuning, less any whose training rows lack events or non-events."""
+        splits = stratified_folds(self.y, self.patients, folds, rng)
+        return [s for s in splits if 0 < self.y[s.train].sum() < len(s.train)]
 
 
 class RiskModel(ClassifierMixin, BaseEstimator):
@@ -77,7 +86,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         if len(used) < len(frame):
             frame, outcome, weight = frame.iloc[used], outcome[used], weight[used]
         self.variables_ = learn_variables(frame, patients)
-        values = encode(self.variables_, frame)
+        values = encode(self.variables_, frame, training=True)
         order, patients = canonical_order(row_keys([*values.T, outcome]), patients, weight)
         weight = weight[order] / weight.max()
         # Repeated rows and uneven weights carry less evidence than their number suggests.

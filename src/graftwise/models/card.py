@@ -1,6 +1,7 @@
 """A points card: bands with points, and a risk for each total."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -59,7 +60,7 @@ class Item:
         cuts = [plain(cut) for cut in self.cuts]
         if not cuts:
             return [Band("any value", self.points[0])]
-        between = [f"{low} to < {high}" for low, high in zip(cuts, cuts[1:], strict=False)]
+        between = [f"{low} to < {high}" for low, high in pairwise(cuts)]
         labels = [f"< {cuts[0]}", *between, f"≥ {cuts[-1]}"]
         return [Band(*line) for line in zip(labels, self.points, strict=True)]
 

@@ -61,7 +61,8 @@ class Binned:
 
     def totals(self, weight: Floats) -> list[Floats]:
         """For each variable, the sum of `weight` in each bin."""
-        return [np.bincount(self.codes[:, v], weight, b.size) for v, b in enumerate(self.bins)]
+        columns = zip(self.codes.T, self.bins, strict=True)
+        return [np.bincount(codes, weight, bins.size).astype(float) for codes, bins in columns]
 
     def subset(self, variables: Ints) -> "Binned":
         codes = np.ascontiguousarray(self.codes[:, variables])

@@ -1,5 +1,6 @@
 """What each raw column is, as learned from the training rows."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
-from graftwise.errors import InputError
+from graftwise.errors import CellWarning
 from graftwise.tables import ColumnOptions, match_level, read_column
 
 RARE = 5  # a level, or a side of a rule, needs this many patients
@@ -67,12 +68,6 @@ def enough(count: int, cohort: int) -> bool:
 def learn_variable(name: str, column: pd.Series, patients: Ints | None = None) -> Variable | None:
     """Describe a column; None if nothing can be learned from it (constant, free text, dates)."""
     typed, record = read_column(column)
-    if record.unreadable:
-        first = record.unreadable[0]
-        raise InputError(
-            f'{name}: cannot read "{first.text}" as a {record.type} '
-            f"({len(record.unreadable)} such cells). Correct them or make them blank."
-        )
     cohort = count_patients(np.ones(len(typed), bool), patients)
     blanks = enough(count_patients(typed.isna().to_numpy(), patients), cohort)
     if record.type == "number":
@@ -110,9 +105,19 @@ def learn_variables(frame: pd.DataFrame, patients: Ints | None = None) -> list[V
     return [variable for variable in found if variable is not None]
 
 
-def encode(variables: Sequence[Variable], frame: pd.DataFrame) -> Floats:
-    """One column of numbers or level positions for each variable."""
+def encode(variables: Sequence[Variable], frame: pd.DataFrame, training: bool = False) -> Floats:
+    """One column of numbers or level positions for each variable, with a warning for odd cells."""
     values = np.empty((len(frame), len(variables)), order="F")
     for v, variable in enumerate(variables):
-        values[:, v], _ = variable.encode(frame[variable.name])
+        values[:, v], strange = variable.encode(frame[variable.name])
+        if strange.any() and (not variable.levels or not training):
+            counts = frame[variable.name][strange].astype(str).value_counts()
+            shown = ", ".join(f'"{text}" ({count})' for text, count in counts.head(5).items())
+            what = "levels not learned in training" if variable.levels else "not numbers"
+            taken = "one pooled level" if variable.other else "blank"
+            warnings.warn(
+                f"{variable.name}: {strange.sum()} cells are {what}, and count as {taken}: {shown}",
+                CellWarning,
+                stacklevel=3,
+            )
     return values

@@ -53,7 +53,7 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
         if name not in table.records:
             raise InputError(f'There is no column "{name}". {suggestion(name, table.records)}')
     if any(record.unreadable for record in table.records.values()):
-        warnings.warn(_unreadable(table.records), UserWarning, stacklevel=2)
+        warnings.warn(unreadable_summary(table.records), UserWarning, stacklevel=2)
     return table.frame
 
 
@@ -159,7 +159,7 @@ def _distinct_names(columns: list[Column], notes: Notes) -> list[str]:
     return names
 
 
-def _unreadable(records: dict[str, ColumnRecord]) -> str:
+def unreadable_summary(records: dict[str, ColumnRecord]) -> str:
     bad = {name: record.unreadable for name, record in records.items() if record.unreadable}
     lines = [counted(sum(map(len, bad.values())), "could not be read and were left blank.", "cell")]
     for name, cells in bad.items():

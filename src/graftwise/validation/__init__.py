@@ -1,1 +1,1 @@
-"""The resampling engine and its designs."""
+"""The resampling engine, and the performance that it measures."""

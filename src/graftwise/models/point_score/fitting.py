@@ -14,13 +14,13 @@ from graftwise.models.point_score.candidates import Limits, members, patients_in
 from graftwise.models.point_score.newton import fit_line
 from graftwise.models.point_score.points import whole_points
 from graftwise.models.point_score.search import Found, Problem, search
-from graftwise.models.point_score.teacher import explained, teach
+from graftwise.models.point_score.teacher import teach
 from graftwise.prepare.bins import Binned, Bins, learn_bins
 
 MOST_VARIABLES = 150  # a wider table is screened first, as the teacher's cost is cubic in its bins
 RIDGE = 0.7  # shares the points among correlated variables
 DECISIVE = 4.0  # log Bayes factor at which a few exact rules replace the teacher
-LEAST_GAIN, LEAST_SHARE = 0.04, 0.01  # a rule must earn this much, and this share of what can be
+LEAST_GAIN, LEAST_SHARE = 0.025, 0.005  # a rule must earn this much, and this share of what can be
 
 
 def fit_card(
@@ -46,7 +46,7 @@ def fit_card(
         lesson = teach(binned, additive, y, weight, data.patients, rng)
         problem = pose(binned, counts, lesson.codes, lesson.weight, lesson.target, limits, RIDGE)
         target = lesson.real_target
-        price = max(LEAST_GAIN, LEAST_SHARE * explained(lesson.teacher, weight))
+        price = max(LEAST_GAIN, LEAST_SHARE * lesson.explained)
         found = search(problem, max_terms, price)
     points = whole_points(problem, found, max_points, price)
     return _card(binned, problem, found.rules[points != 0], points[points != 0], target, data)
@@ -96,7 +96,9 @@ def _card(
     weighted = data.weight * target
     # The slight penalty keeps risks off 0 and 1 when the card separates the outcomes.
     ridge = 0.05 * float(points @ points) + 1e-9
-    intercept, scale, _ = fit_line(total, data.weight, weighted.sum(), weighted @ total, ridge)
+    intercept, scale, _ = fit_line(
+        total, data.weight, weighted.sum(), float(weighted @ total), ridge
+    )
     return Card(tuple(items), intercept, scale, len(rules))
 
 

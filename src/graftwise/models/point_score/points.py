@@ -34,7 +34,7 @@ def whole_points(problem: Problem, found: Found, max_points: int, price: float) 
         if sizes.tobytes() not in fitted:
             points = sign * sizes
             ridge = problem.ridge * float(points @ points) + 1e-9
-            *_, loss = fit_line(met @ points, weight, problem.target, totals @ points, ridge)
+            *_, loss = fit_line(met @ points, weight, problem.target, float(totals @ points), ridge)
             # Of two cards that fit alike, the one with smaller numbers is easier to add up.
             loss += price * np.count_nonzero(sizes) + 1e-7 * abs(loss) * sizes.sum()
             fitted[sizes.tobytes()] = _Points(points, loss)

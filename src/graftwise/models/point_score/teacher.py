@@ -18,8 +18,8 @@ from graftwise.prepare.bins import Binned
 
 LESSON_ROWS = 3000  # made-up patients bring a small cohort up to this many rows
 MIXING = 0.3  # share of a made-up patient's values that come from other patients
-FOREST_SHARE = 0.6
-HALF_TRUST = 300.0  # explained log-likelihood at which outcomes and teacher count alike
+FOREST_SHARES = (0.6, 0.3)  # of the teacher: in the smallest cohort, and from LESSON_ROWS upwards
+HALF_TRUST = 700.0  # explained log-likelihood at which outcomes and teacher count alike
 FOREST_SLOPE, FOREST_SLOPE_SD = 1.1, 0.5  # prior for its calibration: forests are a little timid
 
 
@@ -28,10 +28,10 @@ class Lesson(NamedTuple):
     weight: Floats
     target: Floats
     real_target: Floats  # for the real patients at their own weights, to set the card's risks
-    teacher: Floats  # the real patients' risks before the outcomes are mixed in
+    explained: float  # the log-likelihood that the teacher would gain over the average risk
 
 
-def explained(risk: Floats, weight: Floats) -> float:
+def _explained(risk: Floats, weight: Floats) -> float:
     """The log-likelihood that these risks, if true, gain over their average."""
     mean = np.average(risk, weights=weight)
     return float(weight @ (rel_entr(risk, mean) + rel_entr(1 - risk, 1 - mean)))
@@ -49,18 +49,31 @@ def teach(
     made_up = _mix(binned.codes, weight, max(LESSON_ROWS - n, 0), rng)
     codes = np.vstack([binned.codes, made_up])
     forest = _forest_log_odds(binned, y, weight, patients, made_up, rng)
-    log_odds = FOREST_SHARE * forest + (1 - FOREST_SHARE) * additive.log_odds(codes)
+    share = np.interp(n, (LESSON_ROWS / 10, LESSON_ROWS), FOREST_SHARES)
+    log_odds = share * forest + (1 - share) * additive.log_odds(codes)
     for _ in range(5):  # move the average risk onto the observed rate
         risk = expit(log_odds[:n])
         log_odds += np.clip(weight @ (y - risk) / (weight @ (risk * (1 - risk))), -1, 1)
     risk = expit(log_odds)
-    evidence = explained(risk[:n], weight)
+    evidence = _explained(risk[:n], weight)
     trust = evidence / (evidence + HALF_TRUST)
     real = max(trust, n / len(codes))
     spare = np.full(len(made_up), (1 - real) * weight.sum() / max(len(made_up), 1))
     target = np.concatenate([risk[:n] + trust / real * (y - risk[:n]), risk[n:]])
     real_target = risk[:n] + trust * (y - risk[:n])
-    return Lesson(codes, np.concatenate([real * weight, spare]), target, real_target, risk[:n])
+    balanced = _balanced(np.concatenate([real * weight, spare]), target)
+    return Lesson(codes, *balanced, real_target, evidence)
+
+
+def _balanced(weight: Floats, target: Floats) -> tuple[Floats, Floats]:
+    """Weights and targets under which events and non-events count alike.
+
+    A rare outcome would otherwise spend the rules on its few highest risks, and rank the rest
+    badly. This steers only the choice of rules: the card's risks are set on the real rates.
+    """
+    rate = np.average(target, weights=weight)
+    events, others = target * (1 - rate), (1 - target) * rate
+    return 2 * weight * (events + others), events / (events + others)
 
 
 def _mix(codes: Codes, weight: Floats, count: int, rng: np.random.Generator) -> Codes:
@@ -87,7 +100,9 @@ def _forest_log_odds(
         logit(risk.clip(floor, 1 - floor)) - logit(rate)
         for risk in forest_risk(binned, y, weight, patients, extra, rng)
     )
-    _, slope, _ = fit_line(out_of_bag, weight, weight @ y, (weight * y) @ out_of_bag, 1e-3, 0.0)
+    _, slope, _ = fit_line(
+        out_of_bag, weight, float(weight @ y), float((weight * y) @ out_of_bag), 1e-3, 0.0
+    )
     spread = np.cov(out_of_bag, aweights=weight, ddof=0)
     seen, prior = 0.7 * weight.sum() * rate * (1 - rate) * spread, FOREST_SLOPE_SD**-2
     slope = (seen * slope + prior * FOREST_SLOPE) / (seen + prior)

@@ -1,0 +1,59 @@
+"""The base of everything that is stored as JSON or TOML."""
+
+import typing
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from graftwise.errors import InputError, suggestion
+
+
+class Record(BaseModel):
+    """Frozen, equal by value, and strict about unknown keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def checked(cls, content: Any, source: str) -> Self:
+        """A record from what a user may have typed. `source` starts each message."""
+        try:
+            return cls.model_validate(content)
+        except ValidationError as error:
+            faults = {fault["loc"][:3]: _sentence(cls, fault) for fault in error.errors()[::-1]}
+            lines = [f"{source}: {sentence}" for sentence in list(faults.values())[::-1][:5]]
+            raise InputError("\n".join(lines)) from None
+
+
+def _sentence(root: type[Record], fault: Mapping[str, Any]) -> str:
+    path, keys = _follow(root, fault["loc"])
+    where = ".".join(path)
+    if fault["type"] == "extra_forbidden":
+        section = f" under [{'.'.join(path[:-1])}]" if path[:-1] else ""
+        return f'there is no setting "{path[-1]}"{section}. {suggestion(path[-1], keys)}'
+    if fault["type"] == "missing":
+        return f"{where} is missing. Add it."
+    if fault["type"] == "value_error":
+        return f"{where + ': ' if where else ''}{fault['ctx']['error']}"
+    expected = fault["msg"].replace("Input should", "It should").replace("valid tuple", "list")
+    return f"{where or 'the content'} cannot be {str(fault['input'])[:60]!r}. {expected}."
+
+
+def _follow(kind: Any, location: tuple[Any, ...]) -> tuple[list[str], list[str]]:
+    """The keys along a fault's location, and those that are allowed at its last record."""
+    path: list[str] = []
+    keys: list[str] = []
+    for step in location:
+        if typing.get_origin(kind) in (dict, list):
+            kind = typing.get_args(kind)[-1]
+        elif record := next((k for k in (kind, *typing.get_args(kind)) if _is_record(k)), None):
+            keys = list(record.model_fields)
+            kind = record.model_fields[step].annotation if step in keys else None
+        else:  # what follows names the members of a union
+            break
+        path.append(str(step))
+    return path, keys
+
+
+def _is_record(kind: Any) -> bool:
+    return isinstance(kind, type) and issubclass(kind, Record)

@@ -1,0 +1,85 @@
+"""Replace a run folder all at once, and never anything else."""
+
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from graftwise.errors import InputError
+
+MANIFEST = ".graftwise-files"  # what the run wrote: all else in the folder is the user's
+
+
+def check_destination(folder: str | os.PathLike[str]) -> Path:
+    """The folder's full path, if a run may be written there. Call it before the long work."""
+    out = Path(folder).expanduser().resolve()
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{folder} is a file. Give --out a folder.")
+    if out.exists() and any(out.iterdir()) and not _is_run(out):
+        raise InputError(
+            f"{folder} is not a run folder, and is not empty, so it is left as it is. "
+            "Give --out a new folder."
+        )
+    if Path.cwd().resolve().is_relative_to(out):
+        raise InputError(
+            f"A run replaces its whole folder, and you are working inside {folder}. "
+            "Give --out a folder below or beside this one."
+        )
+    nearest = next(parent for parent in out.parents if parent.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot make a folder in {nearest}. Give --out another place.")
+    return out
+
+
+def _is_run(folder: Path) -> bool:
+    try:
+        results = json.loads((folder / "results.json").read_bytes())
+    except (OSError, ValueError):
+        return False
+    return isinstance(results, dict) and {"format", "graftwise", "models"} <= results.keys()
+
+
+def _files(folder: Path) -> list[Path]:
+    found = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+    return sorted(path.relative_to(folder) for path in found)
+
+
+@contextmanager
+def replacing(out: Path, keep: Sequence[Path] = ()) -> Iterator[Path]:
+    """A new folder to fill, which takes the place of `out` if the block ends well.
+
+    Files that the user added to `out`, and those in `keep`, are carried over.
+    """
+    token = secrets.token_hex(4)
+    new, old = (out.with_name(f".{out.name}.{stage}-{token}") for stage in ("new", "old"))
+    try:
+        new.mkdir(parents=True)
+        yield new
+        (new / MANIFEST).write_text("".join(f"{p.as_posix()}\n" for p in _files(new)), "utf-8")
+        if out.exists():
+            _carry_over(out, new, keep)
+            shutil.copymode(out, new)
+            out.rename(old)
+        new.rename(out)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {out}: {error.strerror or error}. Close its files if they are open, or "
+            "give --out another place. An earlier run there is unchanged."
+        ) from error
+    finally:
+        if old.exists() and not out.exists():
+            old.rename(out)
+        for leftover in (new, old):
+            shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _carry_over(out: Path, new: Path, keep: Sequence[Path]) -> None:
+    manifest = out / MANIFEST
+    ours = set(manifest.read_text("utf-8").splitlines()) if manifest.is_file() else set()
+    for file in _files(out):
+        if (file.as_posix() not in ours or out / file in keep) and not (new / file).exists():
+            (new / file).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(out / file, new / file, follow_symlinks=False)

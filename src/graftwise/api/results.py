@@ -1,0 +1,89 @@
+"""The results of a study: read them, show them in a notebook, save them as a run folder."""
+
+import html
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from graftwise.api.folder import check_destination, replacing
+from graftwise.study.model_file import Model
+from graftwise.study.results import Findings
+from graftwise.study.run import Run
+from graftwise.study.study_file import DATA_LOCATION, study_text
+from graftwise.tables import write_csv
+from graftwise.validation.performance import Performance
+
+OWN_DATA = "private/data.csv"
+
+
+class Results:
+    """What `Study.run` gives. As the last line of a notebook cell, it shows the report.
+
+    results.models["score"].auc.estimate
+    results.model.predict(new_patients)
+    results.save("run")
+    """
+
+    def __init__(self, run: Run, data: Path | pd.DataFrame) -> None:
+        self._run, self._data = run, data
+        self.findings: Findings = run.findings
+        self.model: Model = run.model
+        self.models: dict[str, Performance] = run.findings.models
+        self.rows: int = run.findings.rows
+        self.events: int = run.findings.events
+        self.signal: bool = run.findings.signal
+        # Each row's held-out risk under each model: patient data, which stays in private/.
+        self.held_out: pd.DataFrame = run.private["held-out-risks"]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The content of `results.json`."""
+        return self.findings.model_dump(mode="json")
+
+    def to_html(self) -> str:
+        """The report, as one self-contained page."""
+        from graftwise.report import report_page
+
+        return report_page(self.findings, self.model)
+
+    def save(self, folder: str | os.PathLike[str]) -> Path:
+        """Write the run folder. An earlier run there is replaced only once this one is whole."""
+        from graftwise.report import write_report
+
+        out, data = check_destination(folder), self._data
+        inside = isinstance(data, Path) and data.resolve().is_relative_to(out)
+        with replacing(
+            out, keep=[data.resolve()] if isinstance(data, Path) and inside else []
+        ) as new:
+            (new / "private").mkdir()
+            if isinstance(data, pd.DataFrame):
+                write_csv(data, new / OWN_DATA)
+                file = OWN_DATA
+            elif inside:
+                file = data.resolve().relative_to(out).as_posix()
+            else:
+                (new / DATA_LOCATION).write_text(f"{data.resolve()}\n", encoding="utf-8")
+                file = data.resolve().name
+            texts = {
+                "study.toml": study_text(self._run.settings.updated({"data": {"file": file}})),
+                "model.json": self.model.to_json(),
+                "results.json": self.findings.model_dump_json(indent=1) + "\n",
+            }
+            for name, text in texts.items():
+                (new / name).write_text(text, encoding="utf-8")
+            for name, table in self._run.private.items():
+                write_csv(table, new / "private" / f"{name}.csv")
+            write_report(self.findings, self.model, new)
+        return out
+
+    def __repr__(self) -> str:
+        from graftwise.report import summary_text
+
+        return summary_text(self.findings, self.model)
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the report's styles and the notebook's apart.
+        page = html.escape(self.to_html())
+        style = "width: 100%; height: 900px; border: 0"
+        return f'<iframe title="Graftwise report" sandbox style="{style}" srcdoc="{page}"></iframe>'

@@ -1,0 +1,95 @@
+"""A study: a table, and what to learn from it."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from joblib import cpu_count
+
+from graftwise.api.results import Results
+from graftwise.errors import InputError
+from graftwise.study.briefing import briefing
+from graftwise.study.intake import assemble, read_data
+from graftwise.study.run import run_study
+from graftwise.study.settings import Settings, merged
+from graftwise.study.study_file import read_study
+from graftwise.validation.engine import Progress
+
+MOST_JOBS_BY_DEFAULT = 8  # each worker holds its own copy of the libraries
+
+
+class Study:
+    """A table and an outcome, or a study file.
+
+        results = Study("cohort.xlsx", outcome="bsi", id="patient").run()
+        results = Study(frame, outcome="died", event="yes", drop=["date_of_death"]).run()
+        results = Study("study.toml").run()
+
+    The named keywords are the command line's options. `settings` takes anything that a study
+    file can hold, as nested dictionaries. Both are laid over a study file if one is given.
+    """
+
+    def __init__(
+        self,
+        data: pd.DataFrame | str | os.PathLike[str],
+        outcome: str | None = None,
+        *,
+        event: str | float | None = None,
+        drop: str | Sequence[str] = (),
+        keep: str | Sequence[str] = (),
+        id: str | None = None,
+        models: str | Sequence[str] | None = None,
+        encoding: str | None = None,
+        seed: int | None = None,
+        settings: dict[str, Any] | None = None,
+    ) -> None:
+        base: dict[str, Any] = {}
+        self.data = data.copy() if isinstance(data, pd.DataFrame) else Path(data).expanduser()
+        if isinstance(self.data, Path) and self.data.suffix.lower() == ".toml":
+            study = self.data
+            stored, file = read_study(study)
+            if file is None:
+                raise InputError(f'{study.name} names no table. Add file = "..." under [data].')
+            base, self.data = stored.model_dump(exclude_unset=True), file
+        base = merged(base, settings or {})
+        if outcome is not None and base.get("outcome", {}).get("column") != outcome:
+            base["outcome"] = {"column": outcome} | (settings or {}).get("outcome", {})
+        if "outcome" not in base:
+            raise InputError("Name the column that holds the outcome, with --outcome.")
+        dropped = [*_names(base.get("data", {}).get("drop", ())), *_names(drop)]
+        keys = models.replace(",", " ").split() if isinstance(models, str) else models
+        options = {
+            "seed": seed,
+            "data": {"patient": id, "encoding": encoding, "drop": dropped or None},
+            "outcome": {"event": event},
+            "models": {"run": keys},
+            "columns": {name: {"known_at_prediction": True} for name in _names(keep)},
+        }
+        self.settings = Settings.checked(merged(base, options), "The options")
+
+    def run(
+        self,
+        jobs: int | None = None,
+        *,
+        say: Callable[[str], None] | None = None,
+        progress: Progress | None = None,
+    ) -> Results:
+        """Fit and validate. The results do not depend on `jobs`, which defaults to every core.
+
+        `say` hears how the table was read, before any fitting; it may quote cells. `progress` is
+        called with the fits done and the fits in all.
+        """
+        if jobs is not None and jobs < 1 and jobs != -1:
+            raise InputError(f"jobs is {jobs}. Give 1 or more, or leave it out to use every core.")
+        cohort = assemble(read_data(self.data, self.settings), self.settings)
+        if say:
+            for line in briefing(cohort):
+                say(line)
+        jobs = jobs or min(cpu_count(), MOST_JOBS_BY_DEFAULT)
+        return Results(run_study(cohort, self.settings, jobs, progress), self.data)
+
+
+def _names(given: str | Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)

@@ -1,0 +1,123 @@
+"""The commands. Each imports the library only when it runs, so that --help is instant."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from graftwise._version import __version__
+from graftwise.cli import options
+from graftwise.errors import InputError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"graftwise {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def graftwise(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """From a patient table to a validated bedside score, report and calculator.
+
+    Research use only. Not a medical device.
+    """
+
+
+@app.command()
+def demo(
+    out: Annotated[Path, typer.Option(help="The run folder.", metavar="DIR")] = Path("demo-run"),
+    seed: options.Seed = None,
+    jobs: options.Jobs = None,
+) -> None:
+    """Run a simulated liver-transplant cohort, start to finish."""
+    from graftwise.cli.running import run_demo
+
+    run_demo(out, seed, jobs)
+
+
+@app.command()
+def fit(
+    data: Annotated[Path, typer.Argument(help="A table of patients, or a study.toml.")],
+    outcome: Annotated[
+        str | None, typer.Option(help="The column to predict.", metavar="COL")
+    ] = None,
+    event: options.Event = None,
+    drop: Annotated[
+        list[str] | None, typer.Option(help="Leave a column out. Repeat for more.", metavar="COL")
+    ] = None,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(help="Use a column that looks like a leak or an identifier.", metavar="COL"),
+    ] = None,
+    id: Annotated[
+        str | None, typer.Option(help="The column that names the patient.", metavar="COL")
+    ] = None,
+    models: Annotated[
+        str | None, typer.Option(help="The models to compare with the score.", metavar="KEY,...")
+    ] = None,
+    seed: options.Seed = None,
+    jobs: options.Jobs = None,
+    out: Annotated[Path, typer.Option(help="The run folder.", metavar="DIR")] = Path("run"),
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    header_row: options.HeaderRow = None,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+    date_order: options.DateOrder = None,
+) -> None:
+    """Build a points score, validate it, and write its report and calculator."""
+    from graftwise.api import Study
+    from graftwise.cli.running import run_and_save
+
+    reading = options.reading(encoding, sheet, header_row, separator, decimal, date_order)
+    study = Study(
+        data,
+        outcome,
+        event=event,
+        drop=drop or (),
+        keep=keep or (),
+        id=id,
+        models=models,
+        seed=seed,
+        settings={"data": reading},
+    )
+    run_and_save(study, out, jobs)
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, typer.Argument(help="A model.json, or its run folder.")],
+    data: Annotated[Path, typer.Argument(help="A table of new patients.")],
+    out: Annotated[
+        Path | None, typer.Option(help="The CSV to write; by default, stdout.", metavar="FILE")
+    ] = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    header_row: options.HeaderRow = None,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+    date_order: options.DateOrder = None,
+) -> None:
+    """Give each row its points and risk, as CSV, in the same order."""
+    from graftwise.study.model_file import load_model
+    from graftwise.tables import ReadOptions, write_csv
+
+    loaded = load_model(model)
+    inputs = (data, model / "model.json" if model.is_dir() else model)
+    if out and out.exists() and any(file.exists() and out.samefile(file) for file in inputs):
+        raise InputError(f"--out would overwrite {out}, which is an input. Give another name.")
+    reading = options.reading(encoding, sheet, header_row, separator, decimal, date_order)
+    prediction = loaded.assess(data, ReadOptions(**reading))
+    table = prediction.table
+    for line in (*table.notes, *table.console_notes, *prediction.messages, *loaded.cautions()):
+        print(line, file=sys.stderr)
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    write_csv(prediction.beside_input(), out or sys.stdout)

@@ -1,0 +1,44 @@
+"""Options that several commands share."""
+
+from typing import Annotated, Any
+
+import typer
+
+
+def _reading(text: str, metavar: str) -> Any:
+    return typer.Option(help=text, metavar=metavar, rich_help_panel="Reading the table")
+
+
+Encoding = Annotated[str | None, _reading("Text encoding, such as cp1254.", "NAME")]
+Sheet = Annotated[str | None, _reading("The workbook's sheet: its name or number.", "SHEET")]
+HeaderRow = Annotated[int | None, _reading("The row with the column names, from 1.", "N")]
+Separator = Annotated[str | None, _reading("The character between fields.", "CHAR")]
+Decimal = Annotated[str | None, _reading("The decimal mark: . or ,", "MARK")]
+DateOrder = Annotated[str | None, _reading("dmy, mdy or ymd.", "ORDER")]
+
+Event = Annotated[
+    str | None, typer.Option(help="The outcome's value that is the event.", metavar="VALUE")
+]
+Seed = Annotated[int | None, typer.Option(help="Fixes every result.", metavar="N")]
+Jobs = Annotated[
+    int | None, typer.Option(help="Parallel workers; by default, one for each core.", metavar="N")
+]
+
+
+def reading(
+    encoding: str | None,
+    sheet: str | None,
+    header_row: int | None,
+    separator: str | None,
+    decimal: str | None,
+    date_order: str | None,
+) -> dict[str, Any]:
+    """The reading options under the names that a study file gives them."""
+    return {
+        "encoding": encoding,
+        "sheet": sheet,
+        "header_row": header_row,
+        "separator": separator,
+        "decimal": decimal,
+        "date_order": date_order,
+    }

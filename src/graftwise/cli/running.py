@@ -1,0 +1,58 @@
+"""Run a study in the terminal."""
+
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from graftwise.api import Results, Study
+from graftwise.api.folder import check_destination
+from graftwise.stats import auc
+from graftwise.study.simulated.transplant import transplant_cohort
+
+NEW_PATIENTS = 20_000
+
+
+def run_and_save(study: Study, out: Path, jobs: int | None) -> Results:
+    check_destination(out)
+    columns = (
+        TextColumn("{task.description}"),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+    )
+    bar = Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
+    task = bar.add_task("Fitting the score (the first run ever also compiles it)", total=None)
+
+    def advance(done: int, total: int) -> None:
+        bar.start()
+        label = "Validating" if done else bar.tasks[task].description
+        bar.update(task, description=label, completed=done, total=total)
+
+    try:
+        results = study.run(jobs, say=lambda line: print(line, flush=True), progress=advance)
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+    results.save(out)
+    print(f"\n{results}\n")
+    print(f"Report:     {out / 'report.html'}\nCalculator: {out / 'calculator.html'}")
+    print(f"The folder can be sent on once you remove {out / 'private'}.")
+    return results
+
+
+def run_demo(out: Path, seed: int | None, jobs: int | None) -> None:
+    table, _, settings = transplant_cohort()
+    print(
+        f"A simulated cohort of {len(table)} liver-transplant recipients. None is a real patient."
+    )
+    results = run_and_save(Study(table, seed=seed, settings=settings), out, jobs)
+    fresh, truth, _ = transplant_cohort(NEW_PATIENTS, seed=1)
+    y = fresh[settings["outcome"]["column"]] == "yes"
+    card, best = (
+        auc(y, risk).estimate for risk in (results.model.predict_proba(fresh)[:, 1], truth)
+    )
+    print(
+        f"\nOnly a simulation can check this: on {NEW_PATIENTS:,} new simulated patients the "
+        f"card's AUC is {card:.2f}, and that of their true risks is {best:.2f}."
+    )

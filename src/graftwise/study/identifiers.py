@@ -1,0 +1,159 @@
+"""Columns that name patients: never predictors, but they keep a patient's rows together."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+
+from graftwise._types import Floats, Ints
+from graftwise.errors import InputError, listing
+from graftwise.splits import row_keys
+
+_NUMBER = "(?:id|no|nr|num|number|code|key|identifier|ref)"
+_PERSON = "(?:patient|pat|subject|subj|participant|person|recipient|child)"
+_PATIENT = re.compile(
+    rf"{_PERSON}{_NUMBER}?|{_NUMBER}{_PERSON}|(?:pt|study|record|chart|nhs|hospital){_NUMBER}"
+    r"|u?subjid|p?id|mrn|uhid|ssn|medicalrecord\w*"
+)
+_OTHER = re.compile(
+    rf"(?:case|episode|encounter|admission|hadm|stay|visit|sample|specimen|row|serial|accession"
+    rf"|registration){_NUMBER}|case|record|donor|index|rownames|unnamed\d*"
+)
+_PERSONAL = re.compile(
+    rf"(?:{_PERSON}|pt|first|last|full|given|family|middle|sur|fore|doctor|surgeon|physician)?s?name"
+    rf"|(?:{_PERSON}|home)?(?:initials|address|e?mail(?:address)?|(?:tele)?phone{_NUMBER}?"
+    r"|postcode|zip(?:code)?)"
+)
+_CODE = re.compile(r"(?=(?:\D*\d){3})[\w/#-]+")  # such as P0017, but not K70.3
+FEWEST = 15  # with fewer distinct values, a code names a centre or a ward
+
+
+class Kind(IntEnum):
+    """The greater, the surer that a repeated value is the same patient."""
+
+    PERSONAL = 0  # two patients can share a name
+    OTHER = 1
+    PATIENT = 2
+
+
+@dataclass(frozen=True)
+class Grouping:
+    patients: Ints | None  # None when every row is a patient
+    column: str | None = None
+    sentence: str | None = None
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def is_label(name: str) -> bool:
+    """Whether the name says that its numbers are labels, as in centre_id."""
+    words = _words(name)
+    return len(words) > 1 and words[-1] == "id"
+
+
+def identifier_kind(name: str, column: pd.Series, y: Floats) -> Kind | None:
+    """What sort of identifier a column is, by its name and its values; None if it is not one."""
+    known, joined = column.dropna(), "".join(_words(name))
+    numeric, distinct = column.dtype.kind == "f", known.nunique()
+    if _PERSONAL.fullmatch(joined) and distinct > 2:
+        return Kind.PERSONAL
+    if column.dtype.kind == "M" or distinct < FEWEST or (numeric and (known % 1 != 0).any()):
+        return None
+    if _PATIENT.fullmatch(joined):
+        return Kind.PATIENT
+    named = _OTHER.fullmatch(joined) or {"id", "uid", "uuid", "mrn"} & set(_words(name))
+    if named and 3 * distinct >= len(known):
+        return Kind.OTHER
+    values = np.asarray(known.unique())
+    if numeric:
+        long = len(str(int(values.min()))) == len(str(int(values.max()))) >= 6
+        coded = long and (values % 10 != 0).mean() > 0.5 and 10 * distinct >= len(known)
+        numbering = np.ptp(values) < 1.5 * distinct
+        if coded or (numbering and distinct >= 0.95 * len(known)):
+            return Kind.OTHER
+        if not numbering:
+            return None
+    elif 10 * distinct >= len(known) and all(_CODE.fullmatch(str(v)) for v in values):
+        return Kind.OTHER
+    return Kind.OTHER if _shares_outcome(column, y) else None
+
+
+def _shares_outcome(column: pd.Series, y: Floats) -> bool:
+    """Whether rows with one value always have one outcome, as a patient's repeated rows do."""
+    groups = pd.Series(y).groupby(column.to_numpy(), observed=True).agg(["size", "mean"])
+    sizes, rate = groups["size"].to_numpy(float), y.mean()
+    if not groups["mean"].isin((0, 1)).all() or sizes.max() > 0.1 * len(y) or not 0 < rate < 1:
+        return False
+    chance = np.logaddexp(sizes * math.log(rate), sizes * math.log1p(-rate)).sum()
+    return bool(chance < math.log(1e-6))
+
+
+def _codes(cells: pd.Series) -> Ints:
+    """A number for each distinct identifier, however it is cased or padded; -1 for a blank."""
+    tidied = cells.str.strip().str.casefold().str.replace(r"^0+(?=\d+$)|\.0+$", "", regex=True)
+    return pd.factorize(tidied.where(~tidied.isin(("", "na", "n/a", "nan", "null", "?", "-"))))[0]
+
+
+def group_by(cells: pd.Series, rows: Ints) -> Grouping:
+    """Patients by the column of identifiers as written. `rows` are their places in the file."""
+    codes, name = _codes(cells), str(cells.name)
+    if (codes < 0).any():
+        blank = rows[codes < 0]
+        raise InputError(
+            f'"{name}" says which rows are one patient, but it is blank in {len(blank)} rows '
+            f"(first: row {blank[0]}). Fill them in, so that no patient is both trained and "
+            "tested on."
+        )
+    if codes.max() + 1 == len(codes):
+        return Grouping(None, name)
+    sentence = (
+        f'"{name}" repeats: {len(codes):,} rows have {codes.max() + 1:,} identifiers. '
+        "Validation is grouped by it, so rows that share one are held out together."
+    )
+    return Grouping(codes, name, sentence)
+
+
+def find_grouping(identifiers: Iterable[tuple[pd.Series, Kind]], rows: Ints) -> Grouping:
+    """Group by the surest identifier that repeats, or ask which to take."""
+    found = [(cells, kind, _codes(cells)) for cells, kind in identifiers]
+    has_number = any(kind > Kind.PERSONAL for _, kind, _ in found)
+    repeating = [
+        (cells, kind, codes)
+        for cells, kind, codes in found
+        if codes.max() + 1 < (codes >= 0).sum()
+        and (kind > Kind.PERSONAL or (not has_number and _names_patient(str(cells.name))))
+    ]
+    if not repeating:
+        return Grouping(None)
+    surest = max(kind for _, kind, _ in repeating)
+    rivals = [(cells, codes) for cells, kind, codes in repeating if kind == surest]
+    if any((codes != rivals[0][1]).any() for _, codes in rivals):
+        raise InputError(
+            f"Several identifiers repeat: {listing(cells.name for cells, _ in rivals)}. Name the "
+            "patient's with --id (in a study file, patient = ... under [data])."
+        )
+    return group_by(rivals[0][0], rows)
+
+
+def _names_patient(name: str) -> bool:
+    return bool(re.fullmatch(rf"(?:{_PERSON}|pt|full)?s?name", "".join(_words(name))))
+
+
+def group_copies(frame: pd.DataFrame) -> Grouping:
+    """Keep identical rows together, where there are too many values for that to be chance."""
+    codes = pd.factorize(row_keys(column for _, column in frame.items()))[0]
+    copies = len(codes) - codes.max() - 1
+    if not copies:
+        return Grouping(None)
+    alike = [(c.value_counts(normalize=True, dropna=False) ** 2).sum() for _, c in frame.items()]
+    # The square root allows for correlated columns, which make chance twins likelier.
+    if math.sqrt(math.prod(alike)) * len(codes) > 0.5:
+        return Grouping(None)
+    sentence = f"{copies:,} rows are exact copies of others. Each is held out with its twin."
+    return Grouping(codes, None, sentence)

@@ -1,0 +1,152 @@
+"""The model file: a fitted model as plain JSON, and the risks that it gives."""
+
+import os
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import model_validator
+
+from graftwise._records import Record
+from graftwise._types import Floats
+from graftwise.errors import InputError
+from graftwise.models.card import Card, Item
+from graftwise.study.inputs import Column, read_inputs
+from graftwise.study.prediction import Prediction, score_patients
+from graftwise.study.stored import read_json
+from graftwise.tables import ReadOptions
+from graftwise.validation.performance import Interval
+
+NOTICE = "Research use only. Not a medical device."
+
+
+class Use(Record):
+    """Whom the risk is for."""
+
+    population: str
+    moment: str
+    outcome: str
+    horizon: str
+    notice: str = NOTICE
+
+
+class CardItem(Record):
+    """See `graftwise.models.card.Item`."""
+
+    column: str
+    cuts: tuple[float, ...]
+    points: tuple[int, ...]
+    blank: int | None
+    typical: float
+
+
+class ScoreParameters(Record):
+    kind: Literal["score"] = "score"
+    intercept: float
+    scale: float
+    terms: int
+    items: list[CardItem]
+
+
+class Validated(Record):
+    """How the procedure that built the model did on patients held out from it."""
+
+    method: str
+    rows: int
+    events: int
+    signal: bool
+    auc: Interval
+    brier: Interval
+    in_the_large: Interval
+    slope: Interval
+    sensitivity: Interval
+    specificity: Interval
+    warnings: list[str]
+
+
+class Model(Record):
+    """A fitted model, as `load_model` gives it.
+
+    model = load_model("run/model.json")
+    model.predict(frame)  # points, risk, risk_low, risk_high, note
+    """
+
+    format: Literal[1] = 1
+    graftwise: str
+    title: str
+    simulated: bool
+    use: Use
+    columns: list[Column]
+    parameters: ScoreParameters
+    threshold: float  # a risk at or above it is called positive
+    performance: Validated
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        if [item.column for item in self.parameters.items] != [c.name for c in self.columns]:
+            raise ValueError("the card and the columns do not match. The file is damaged.")
+        for item in self.card.items:
+            bands = item.variable.size or len(item.cuts) + 1
+            if len(item.points) != bands or (np.diff(item.cuts) <= 0).any():
+                raise ValueError(f'the bands of "{item.variable.name}" are damaged.')
+        return self
+
+    @property
+    def card(self) -> Card:
+        items = [
+            Item(
+                column.variable(item.blank is not None),
+                item.cuts,
+                item.points,
+                item.blank,
+                item.typical,
+            )
+            for column, item in zip(self.columns, self.parameters.items, strict=True)
+        ]
+        return Card(
+            tuple(items), self.parameters.intercept, self.parameters.scale, self.parameters.terms
+        )
+
+    def assess(
+        self, data: pd.DataFrame | str | os.PathLike[str], options: ReadOptions | None = None
+    ) -> Prediction:
+        """`predict`, with the table as it was read and a summary of what was flagged."""
+        return score_patients(self.card, *read_inputs(self.columns, data, options or ReadOptions()))
+
+    def predict(self, data: pd.DataFrame | str | os.PathLike[str]) -> pd.DataFrame:
+        """A row for each row of a frame or file: points, risk, risk_low, risk_high and note.
+
+        Where a value is blank and not scored, unknown or implausible, `risk` is NaN and the two
+        limits give the possible range. A row with nothing in it has neither.
+        """
+        risks = self.assess(data).risks
+        return risks.set_axis(data.index) if isinstance(data, pd.DataFrame) else risks
+
+    def predict_proba(self, data: pd.DataFrame | str | os.PathLike[str]) -> Floats:
+        """Always a number, as scikit-learn expects: what cannot be scored gets typical points."""
+        risk = self.assess(data).filled
+        return np.column_stack([1 - risk, risk])
+
+    def cautions(self) -> list[str]:
+        """What must be said wherever its risks are shown."""
+        lines = ["This model was built on simulated patients."] if self.simulated else []
+        if not self.performance.signal:
+            lines.append("No signal was found in validation: these risks should not be relied on.")
+        return [*lines, *self.performance.warnings, self.use.notice]
+
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=1) + "\n"
+
+    def __str__(self) -> str:
+        return f"{self.title}\n{self.card}\n{self.use.notice}"
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    """``load_model("run/model.json")``, or the run folder itself. Loading runs no code."""
+    file = Path(path).expanduser()
+    file = file / "model.json" if file.is_dir() else file
+    content = read_json(file, "model file")
+    if "parameters" not in content:
+        raise InputError(f"{file} is not a model file. Give the model.json of a run folder.")
+    return Model.checked(content, file.name)

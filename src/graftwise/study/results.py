@@ -1,0 +1,70 @@
+"""What a run found: the content of `results.json`. It holds no patient's data."""
+
+from typing import Literal
+
+from graftwise._records import Record
+from graftwise.study.model_file import Use
+from graftwise.validation.performance import Interval, Performance
+
+
+class FlowStep(Record):
+    label: str  # why rows were removed; the first step removes none
+    removed: int
+    rows: int  # those left
+
+
+class Design(Record):
+    folds: int
+    repeats: int
+    grouped_by: str | None  # the identifier whose rows stayed together
+    threshold: str  # the policy's name
+    widening: float  # the factor on each variance
+
+
+class ColumnFate(Record):
+    """What was done to a column."""
+
+    name: str
+    label: str
+    type: str
+    unit: str | None
+    left_out: str | None  # the reason, or None for a candidate predictor
+    in_model: bool
+    missing: int  # among the rows analysed, unreadable cells included
+    unreadable: int
+    notes: list[str]
+
+
+class TotalBand(Record):
+    """The patients whose total on the delivered card lies from `first` to `last`.
+
+    These patients built the card, so the observed risks are apparent, not validated.
+    """
+
+    first: int
+    last: int
+    rows: int
+    predicted: float
+    observed: Interval
+
+
+class Findings(Record):
+    format: Literal[1] = 1
+    graftwise: str  # the version that ran
+    title: str
+    simulated: bool
+    seed: int
+    use: Use
+    rows: int
+    patients: int
+    events: int
+    rate: float  # the share of rows with the event
+    signal: bool  # whether the delivered model's lower AUC limit exceeds 0.5
+    delivered: str
+    design: Design
+    warnings: list[str]  # what a reader must know before trusting the figures
+    notes: list[str]  # how the table was read
+    flow: list[FlowStep]
+    models: dict[str, Performance]
+    totals: list[TotalBand]
+    columns: list[ColumnFate]

@@ -1,0 +1,41 @@
+"""Correlated clinical values from a few hidden traits."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from graftwise._types import Bools, Floats
+
+
+class Patients:
+    """Draws for `n` patients. A value leans on hidden traits, named by keyword, by a loading."""
+
+    def __init__(self, n: int, seed: int) -> None:
+        self.n, self.rng = n, np.random.default_rng(seed)
+        self._traits: dict[str, Floats] = {}
+
+    def score(self, **loadings: float) -> Floats:
+        """A standard normal with these correlations with the traits."""
+        total = np.sqrt(1 - sum(w * w for w in loadings.values())) * self.rng.normal(size=self.n)
+        for trait, loading in loadings.items():
+            if trait not in self._traits:
+                self._traits[trait] = self.rng.normal(size=self.n)
+            total += loading * self._traits[trait]
+        return total
+
+    def normal(self, mean: float, sd: float, digits: int, **loadings: float) -> Floats:
+        return (mean + sd * self.score(**loadings).clip(-3.2, 3.2)).round(digits)
+
+    def skewed(self, median: float, log_sd: float, digits: int, **loadings: float) -> Floats:
+        values = median * np.exp(log_sd * self.score(**loadings).clip(-3.0, 2.4))
+        return np.maximum(values.round(digits), 10.0**-digits)
+
+    def flag(self, share: float, **loadings: float) -> Bools:
+        return self.score(**loadings) > ndtri(1 - share)
+
+    def graded(self, shares: dict[str, float], **loadings: float) -> np.ndarray:
+        """Levels in rising order of the traits."""
+        edges = ndtri(np.cumsum(list(shares.values()))[:-1])
+        return np.array(list(shares), object)[np.searchsorted(edges, self.score(**loadings))]
+
+    def with_gaps(self, values: np.ndarray, share: float) -> np.ndarray:
+        return np.where(self.rng.random(self.n) < share, np.nan, values)

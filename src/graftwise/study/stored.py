@@ -1,0 +1,43 @@
+"""Opening the small files that Graftwise stores: studies, models and results."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from graftwise.errors import InputError
+
+FORMAT = 1
+LARGEST = 200_000_000  # bytes
+
+
+def read_text(path: Path, kind: str) -> str:
+    try:
+        if path.stat().st_size > LARGEST:
+            raise InputError(f"{path} is over {LARGEST // 10**6} MB, so it is not a {kind}.")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot open the {kind} {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{path} is not UTF-8 text. If it is the {kind}, save it as UTF-8."
+        ) from None
+
+
+def read_json(path: Path, kind: str) -> dict[str, Any]:
+    """The content of a stored JSON file. Loading runs no code."""
+    try:
+        content = json.loads(read_text(path, kind))
+    except (json.JSONDecodeError, RecursionError):
+        content = None
+    if not isinstance(content, dict) or "format" not in content:
+        raise InputError(f"{path} is not a {kind}, or is damaged. Give the one from a run folder.")
+    check_format(content, path)
+    return content
+
+
+def check_format(content: dict[str, Any], path: Path) -> None:
+    number = content.get("format", FORMAT)
+    if isinstance(number, int) and number > FORMAT:
+        raise InputError(
+            f"{path.name} has format {number}, and this Graftwise reads up to {FORMAT}. Upgrade it."
+        )

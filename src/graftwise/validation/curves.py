@@ -1,0 +1,143 @@
+"""Held-out risks as curves and bins, none of which shows a single patient."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from graftwise._types import Floats, Ints
+from graftwise.prepare.variables import RARE
+from graftwise.stats import calibration_curve, influence, roc_curve
+from graftwise.stats.calibration import ici
+from graftwise.stats.intervals import Z, wald
+from graftwise.validation.performance import (
+    CalibrationCurve,
+    DecisionCurve,
+    Group,
+    Interval,
+    RiskByOutcome,
+    Roc,
+)
+from graftwise.validation.pooling import Scored
+
+BOOTSTRAPS = 100  # for standard errors only, which need far fewer than percentiles do
+GROUP = 25  # the fewest patients behind a point of a calibration plot
+
+
+def _listed(values: Iterable[float]) -> list[float]:
+    return [round(float(value), 5) for value in values]
+
+
+def pool_small(sizes: np.ndarray, least: float) -> Ints:
+    """A group number for each of a row of bins, joining neighbours until each holds `least`."""
+    groups, group, held = np.zeros(len(sizes), np.int64), 0, 0.0
+    for i, size in enumerate(sizes):
+        groups[i], held = group, held + size
+        if held >= least - 1e-9:
+            group, held = group + 1, 0.0
+    return np.minimum(groups, max(group - 1, 0))
+
+
+def roc(scored: Scored) -> Roc:
+    grid, heights = np.linspace(0, 1, 51), []
+    for _, test, repeat in scored.splits:
+        y, weight = scored.y[test], scored.weight[repeat, test]
+        if 0 < weight @ y < weight.sum() and weight @ (1 - y) > 0:
+            curve = roc_curve(y, scored.risk[repeat, test], weight)
+            heights.append(np.interp(grid, curve.false_positive_rate, curve.true_positive_rate))
+    height = np.mean(heights, axis=0) if heights else grid
+    return Roc(false_positive_rate=_listed([0, *grid]), true_positive_rate=_listed([0, *height]))
+
+
+def calibration(scored: Scored, seed: int) -> tuple[CalibrationCurve, Interval]:
+    """The smoothed curve and the ICI, with standard errors from a bootstrap of patients."""
+    y, repeats = scored.y, list(zip(scored.risk, scored.weight, strict=True))
+    seen = scored.risk[scored.weight > 0]
+    low, high = np.quantile(seen, [0.025, 0.975])
+    grid = np.unique(np.linspace(low, high, 30).round(4))
+
+    def smooth(risk: Floats, weight: Floats) -> Floats:
+        known = risk[weight > 0]
+        return calibration_curve(y, risk, grid.clip(known.min(), known.max()), weight).clip(0, 1)
+
+    rng, count = np.random.default_rng(seed), scored.patients.max() + 1
+    draws = []
+    for b in range(BOOTSTRAPS):
+        risk, weight = repeats[b % len(repeats)]
+        times = np.bincount(rng.integers(count, size=count), minlength=count)[scored.patients]
+        if (drawn := weight * times) @ y > 0 < drawn @ (1 - y):
+            draws.append([ici(y, risk, drawn), *smooth(risk, drawn)])
+    error = np.std(draws, axis=0, ddof=1) * math.sqrt(scored.factor)
+    observed = np.mean([smooth(*repeat) for repeat in repeats], axis=0)
+    curve = CalibrationCurve(
+        risk=_listed(grid),
+        observed=_listed(observed),
+        low=_listed((observed - Z * error[1:]).clip(0, 1)),
+        high=_listed((observed + Z * error[1:]).clip(0, 1)),
+        groups=_groups(scored),
+    )
+    index = float(np.mean([ici(y, *repeat) for repeat in repeats]))
+    return curve, Interval.of(wald(index, error[0] ** 2, 0, 1))
+
+
+def _groups(scored: Scored) -> list[Group]:
+    """Up to ten groups of like size."""
+    counted, patients = scored.weight > 0, scored.count(np.ones(len(scored.y)))
+    parts = int(np.clip(patients // GROUP, 1, 10))
+    tenth = np.searchsorted(
+        np.quantile(scored.risk[counted], np.arange(1, parts) / parts), scored.risk
+    )
+    sizes = np.bincount(tenth[counted], minlength=parts) * patients / counted.sum()
+    group, groups = pool_small(sizes, GROUP / 2)[tenth], []
+    for g in np.unique(group[counted]):
+        weight = scored.weight * (group == g)
+        rows = round(np.count_nonzero(weight) / len(weight))
+        observed = scored.pool([influence.mean(scored.y, w) for w in weight]).proportion(rows)
+        predicted = round(float(np.average(scored.risk, weights=weight)), 5)
+        groups.append(Group(rows=rows, predicted=predicted, observed=Interval.of(observed)))
+    return groups
+
+
+def decision_thresholds(scored: Scored) -> Floats:
+    """Whole percentages (finer for a rare outcome) up to where few patients would be treated."""
+    rate = np.average(np.broadcast_to(scored.y, scored.risk.shape), weights=scored.weight)
+    top = np.clip(max(np.quantile(scored.risk[scored.weight > 0], 0.98), 1.5 * rate), 0.02, 0.9)
+    steps = 100 if top >= 0.2 else 1000 if top < 0.1 else 200
+    return np.arange(1, math.ceil(top * steps) + 1) / steps
+
+
+def decision(scored: Scored, thresholds: Floats) -> DecisionCurve:
+    y, repeats = scored.y, list(zip(scored.risk, scored.weight, strict=True))
+    benefit = [
+        scored.pool(
+            [influence.net_benefit(y, risk, t, weight) for risk, weight in repeats]
+        ).estimate()
+        for t in thresholds
+    ]
+    rate = np.mean([np.average(y, weights=weight) for weight in scored.weight])
+    return DecisionCurve(
+        thresholds=thresholds.tolist(),
+        net_benefit=_listed(b.estimate for b in benefit),
+        low=_listed(b.low for b in benefit),
+        high=_listed(b.high for b in benefit),
+        treat_all=_listed(rate - (1 - rate) * thresholds / (1 - thresholds)),
+    )
+
+
+def risk_by_outcome(scored: Scored) -> RiskByOutcome:
+    """Bins of round width, widened where they would hold under `RARE` patients."""
+    counted = scored.weight > 0
+    risk, weight = scored.risk[counted], scored.weight[counted]
+    y = np.broadcast_to(scored.y, counted.shape)[counted]
+    steps = next((s for s in (200, 100, 50, 20) if np.quantile(risk, 0.98) * s <= 16), 10)
+    bins = np.minimum((risk * steps).astype(np.int64), steps - 1)
+    first, bins = bins.min(), bins - bins.min()
+    patients = scored.count(np.ones(len(scored.y)))
+    group = pool_small(np.bincount(bins) * patients / len(bins), RARE)
+    edges = first + np.append(np.flatnonzero(np.diff(group, prepend=-1)), len(group))
+    events, others = (np.bincount(group[bins], weight * side) for side in (y, 1 - y))
+    return RiskByOutcome(
+        edges=_listed(edges / steps),
+        events=_listed(events / events.sum()),
+        non_events=_listed(others / others.sum()),
+    )

@@ -1,0 +1,103 @@
+"""A model's validated performance, as it is stored. Nothing here belongs to one patient."""
+
+import math
+from typing import Self
+
+from graftwise._records import Record
+from graftwise.stats import Estimate
+
+
+class Interval(Record):
+    """An estimate with 95% limits. Whatever is undefined, such as 0/0, is None."""
+
+    estimate: float | None
+    low: float | None
+    high: float | None
+
+    @classmethod
+    def of(cls, value: Estimate) -> Self:
+        numbers = (value.estimate, value.low, value.high)
+        estimate, low, high = (float(n) if math.isfinite(n) else None for n in numbers)
+        return cls(estimate=estimate, low=low, high=high)
+
+
+class Roc(Record):
+    """The folds' ROC curves, averaged at fixed false-positive rates."""
+
+    false_positive_rate: list[float]
+    true_positive_rate: list[float]
+
+
+class Group(Record):
+    """Patients of like predicted risk."""
+
+    rows: int
+    predicted: float
+    observed: Interval
+
+
+class CalibrationCurve(Record):
+    """Observed against predicted risk: smoothed by lowess, with a band, and in groups."""
+
+    risk: list[float]
+    observed: list[float]
+    low: list[float]
+    high: list[float]
+    groups: list[Group]
+
+
+class DecisionCurve(Record):
+    """Net benefit at each threshold. Treating nobody has none."""
+
+    thresholds: list[float]
+    net_benefit: list[float]
+    low: list[float]
+    high: list[float]
+    treat_all: list[float]
+
+
+class RiskByOutcome(Record):
+    """The share of each outcome's patients between successive edges of predicted risk."""
+
+    edges: list[float]
+    events: list[float]
+    non_events: list[float]
+
+
+class AtThreshold(Record):
+    """At the threshold that each resample chose; `threshold` is their median."""
+
+    threshold: float
+    sensitivity: Interval
+    specificity: Interval
+    ppv: Interval
+    npv: Interval
+    lr_positive: Interval
+    lr_negative: Interval
+    accuracy: Interval
+    f1: Interval
+
+
+class Difference(Record):
+    """The delivered model minus this one, on the same patients and splits."""
+
+    auc: Interval
+    brier: Interval
+    log_loss: Interval
+
+
+class Performance(Record):
+    label: str
+    rows: int  # those it could score
+    auc: Interval
+    brier: Interval
+    log_loss: Interval  # risks are clipped at stats.CLIP
+    in_the_large: Interval  # the calibration intercept, with the slope fixed at 1
+    slope: Interval
+    ici: Interval
+    at_threshold: AtThreshold
+    difference: Difference | None  # None for the delivered model
+    roc: Roc
+    calibration: CalibrationCurve
+    decision: DecisionCurve
+    risk_by_outcome: RiskByOutcome

@@ -1,0 +1,85 @@
+"""From held-out risks to each model's performance."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from graftwise._types import Floats
+from graftwise.stats import influence
+from graftwise.validation import curves
+from graftwise.validation.engine import Resampled
+from graftwise.validation.performance import AtThreshold, Difference, Interval, Performance
+from graftwise.validation.pooling import Scored
+
+
+def summarise(
+    resampled: Resampled, labels: Mapping[str, str], delivered: str, seed: int
+) -> dict[str, Performance]:
+    """Every model's figures, and its paired differences from the delivered one."""
+    scored = {key: held_out_risks(resampled, key) for key in resampled.held_out}
+    thresholds = curves.decision_thresholds(scored[delivered])
+    performance = {}
+    for key, own in scored.items():
+        calibration, ici = curves.calibration(own, seed)
+        performance[key] = Performance(
+            label=labels[key],
+            rows=int(np.isfinite(resampled.held_out[key].risk).any(axis=0).sum()),
+            auc=auc(own),
+            brier=Interval.of(own.measure(influence.brier).estimate(0, 1)),
+            log_loss=Interval.of(own.measure(influence.log_loss).estimate(0)),
+            in_the_large=Interval.of(own.measure(influence.in_the_large).estimate()),
+            slope=Interval.of(own.measure(influence.slope).estimate()),
+            ici=ici,
+            at_threshold=_at_threshold(own, resampled.held_out[key].threshold),
+            difference=None if key == delivered else _difference(scored[delivered], own),
+            roc=curves.roc(own),
+            calibration=calibration,
+            decision=curves.decision(own, thresholds),
+            risk_by_outcome=curves.risk_by_outcome(own),
+        )
+    return performance
+
+
+def held_out_risks(resampled: Resampled, key: str) -> Scored:
+    risk, sample = resampled.held_out[key].risk, resampled.sample
+    weight = np.where(np.isnan(risk), 0.0, resampled.weight)
+    return Scored(sample.y, np.nan_to_num(risk, nan=0.5), weight, sample.patients, resampled.splits)
+
+
+def auc(scored: Scored) -> Interval:
+    smaller_class = min(scored.count(scored.y), scored.count(1 - scored.y))
+    return Interval.of(scored.auc().proportion(smaller_class))
+
+
+def _difference(first: Scored, second: Scored) -> Difference:
+    both = np.minimum(first.weight, second.weight)
+    a, b = replace(first, weight=both), replace(second, weight=both)
+    brier, log_loss = (a.measure(m) - b.measure(m) for m in (influence.brier, influence.log_loss))
+    return Difference(
+        auc=Interval.of((a.auc() - b.auc()).estimate(-1, 1)),
+        brier=Interval.of(brier.estimate(-1, 1)),
+        log_loss=Interval.of(log_loss.estimate()),
+    )
+
+
+def _at_threshold(scored: Scored, threshold: Floats) -> AtThreshold:
+    y, positive = scored.y, scored.risk >= threshold
+    tables = [
+        influence.classification(y, *own) for own in zip(positive, scored.weight, strict=True)
+    ]
+    pooled = {name: scored.pool([table[name] for table in tables]) for name in tables[0]}
+    among: dict[str, np.ndarray] = {
+        "sensitivity": y,
+        "specificity": 1 - y,
+        "ppv": positive,
+        "npv": ~positive,
+        "accuracy": np.ones(len(y)),
+        "f1": y,
+    }
+    return AtThreshold(
+        threshold=float(np.nanmedian(threshold)),
+        lr_positive=Interval.of(pooled["log_lr_positive"].ratio()),
+        lr_negative=Interval.of(pooled["log_lr_negative"].ratio()),
+        **{k: Interval.of(pooled[k].proportion(scored.count(rows))) for k, rows in among.items()},
+    )
