@@ -37,8 +37,8 @@ class Training:
 
     @property
     def leaf_rows(self) -> int:
-        """The rows that `LEAF` average patients have."""
-        return round(LEAF * len(self.y) / (self.patients[-1] + 1))
+        """The fewest rows that are sure to come from `LEAF` patients."""
+        return int(np.sort(np.bincount(self.patients))[1 - LEAF :].sum()) + 1
 
     def inner_folds(self, folds: int, rng: np.random.Generator) -> list[Split]:
         """Folds for tuning, less any whose training rows lack events or non-events."""
@@ -85,7 +85,8 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         self.training_risk_ = np.full(len(frame), np.nan)
         if len(used) < len(frame):
             frame, outcome, weight = frame.iloc[used], outcome[used], weight[used]
-        self.variables_ = learn_variables(frame, patients)
+        # By name, as the row order and the random draws would otherwise follow the file's layout.
+        self.variables_ = sorted(learn_variables(frame, patients), key=lambda v: v.name)
         values = encode(self.variables_, frame, training=True)
         order, patients = canonical_order(row_keys([*values.T, outcome]), patients, weight)
         weight = weight[order] / weight.max()

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numba import njit
 
 from graftwise._types import Codes, Floats, Ints
 from graftwise.prepare.cuts import round_cuts, sharper_cut
@@ -22,12 +24,12 @@ class Bins:
     variable: Variable
     cuts: Floats  # empty for a category, whose levels are its bins
 
-    @property
+    @cached_property
     def known(self) -> int:
         """The number of bins that hold values."""
         return self.variable.size or len(self.cuts) + 1
 
-    @property
+    @cached_property
     def size(self) -> int:
         return self.known + self.variable.blanks
 
@@ -54,19 +56,28 @@ class Binned:
     bins: list[Bins]
     codes: Codes  # rows x variables
 
-    @property
+    @cached_property
     def starts(self) -> Ints:
         """Where each variable's bins begin when all are laid end to end, then their number."""
         return np.cumsum([0, *(b.size for b in self.bins)])
 
     def totals(self, weight: Floats) -> list[Floats]:
         """For each variable, the sum of `weight` in each bin."""
-        columns = zip(self.codes.T, self.bins, strict=True)
-        return [np.bincount(codes, weight, bins.size).astype(float) for codes, bins in columns]
+        totals = _totals(self.codes, weight, max(bins.size for bins in self.bins))
+        return [own[: bins.size] for own, bins in zip(totals, self.bins, strict=True)]
 
     def subset(self, variables: Ints) -> "Binned":
         codes = np.ascontiguousarray(self.codes[:, variables])
         return Binned([self.bins[v] for v in variables], codes)
+
+
+@njit(cache=True)
+def _totals(codes: Codes, weight: Floats, size: int) -> Floats:
+    totals = np.zeros((codes.shape[1], size))
+    for i in range(len(codes)):
+        for v in range(codes.shape[1]):
+            totals[v, codes[i, v]] += weight[i]
+    return totals
 
 
 def learn_bins(
@@ -85,7 +96,8 @@ def learn_bins(
         elif variable.name in given:
             cuts = np.unique(np.asarray(given[variable.name], dtype=float))
         else:
-            tails = [t for t in _TAILS if t * np.isfinite(column).sum() >= _TAIL_ROWS]
+            known = np.count_nonzero(~np.isnan(column))
+            tails = [t for t in _TAILS if t * known >= _TAIL_ROWS]
             shares = sorted([*_SHARES, *tails, *(1 - t for t in tails)])
             cuts = sharper_cut(column, y, weight, round_cuts(column, shares, RARE), RARE)
         bins.append(Bins(variable, cuts))

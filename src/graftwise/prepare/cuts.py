@@ -20,10 +20,11 @@ def roundest(above: float, up_to: float, near: float) -> float:
     for exponent in range(top, max(top - 15, -300), -1):
         for digit in (5, 1):
             step = digit * 10.0**exponent
-            if math.floor(up_to / step + 1e-6) < math.floor(above / step + 1e-6):
+            if math.floor(up_to / step + 1e-6) < above / step - 1e-6:  # no multiple in reach
                 continue
             count = math.floor(near / step)
-            for k in sorted((count, count + 1), key=lambda k: abs(k * step - near)):
+            lower_first = abs(count * step - near) <= abs((count + 1) * step - near)
+            for k in (count, count + 1) if lower_first else (count + 1, count):
                 # Going through text gives the float that typing this number would give.
                 cut = float(f"{k * digit}e{exponent}")
                 if above < cut <= up_to:
@@ -49,15 +50,16 @@ def round_cuts(values: Floats, shares: Sequence[float], least: int) -> Floats:
         for before, share, after in zip(edges, edges[1:], edges[2:], strict=False):
             target = share * n
             at = bisect_left(below, target)
-            nearest = min(below[max(at - 1, 0) : at + 1], key=lambda b: abs(b - target))
+            under, over = below[max(at - 1, 0)], below[min(at, len(below) - 1)]
+            nearest = under if target - under <= over - target else over
             slack = 0.4 * n * min(share - before, after - share)
             first = bisect_left(below, min(target - slack, nearest))
             last = bisect_right(below, max(target + slack, nearest)) - 1
             spans.append((below[first], below[last], nearest))
-    cuts = [roundest(known[a - 1].item(), known[b].item(), known[c].item()) for a, b, c in spans]
+    cuts = [roundest(known.item(a - 1), known.item(b), known.item(c)) for a, b, c in spans]
     # Two cuts that divide the patients alike are one rule.
-    _, distinct = np.unique(np.searchsorted(known, cuts), return_index=True)
-    return np.array(cuts, dtype=float)[distinct]
+    distinct = dict(zip(known.searchsorted(cuts[::-1]).tolist(), cuts[::-1], strict=True))
+    return np.array(sorted(distinct.values()), dtype=float)
 
 
 def sharper_cut(values: Floats, y: Floats, weight: Floats, cuts: Floats, least: int) -> Floats:

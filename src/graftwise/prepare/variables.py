@@ -42,23 +42,34 @@ class Variable:
 
         A cell that was not understood is NaN too, unless unlisted levels are pooled.
         """
+        numbers = _plain_numbers(column)
+        if numbers is not None and not self.levels:
+            return numbers, np.zeros(len(numbers), bool)
         if not self.levels:
             typed, record = read_column(column, ColumnOptions(type="number"))
             strange = np.zeros(len(column), bool)
             strange[[cell.position for cell in record.unreadable]] = True
             return typed.to_numpy(float), strange
-        if not isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.kind != "f":
+        if numbers is None and not isinstance(column.dtype, pd.CategoricalDtype):
             column, _ = read_column(column, ColumnOptions(type="category"))
-        codes, seen = pd.factorize(column)
-        matched = [match_level(value, self.levels) for value in seen]
+        codes, seen = pd.factorize(column.array if numbers is None else numbers)
+        matched = [match_level(value, self.levels) for value in seen.tolist()]
         unlisted = len(self.levels) if self.other else np.nan
         positions = [unlisted if m is None else self.levels.index(m) for m in matched]
         strange = np.array([m is None for m in matched] + [False])
         return np.array([*positions, np.nan], dtype=float)[codes], strange[codes]
 
 
+def _plain_numbers(column: pd.Series) -> Floats | None:
+    """The values of a column that needs no reading, as most do in every resample; else None."""
+    if not isinstance(column.dtype, np.dtype) or column.dtype.kind not in "iuf":
+        return None
+    values = np.array(column.to_numpy(), dtype=float)
+    return None if (np.abs(values) >= 1e15).any() else values  # identifiers and infinities
+
+
 def count_patients(rows: Bools, patients: Ints | None) -> int:
-    return int(rows.sum()) if patients is None else len(np.unique(patients[rows]))
+    return int(np.count_nonzero(rows)) if patients is None else len(np.unique(patients[rows]))
 
 
 def enough(count: int, cohort: int) -> bool:
@@ -67,16 +78,23 @@ def enough(count: int, cohort: int) -> bool:
 
 def learn_variable(name: str, column: pd.Series, patients: Ints | None = None) -> Variable | None:
     """Describe a column; None if nothing can be learned from it (constant, free text, dates)."""
+    cohort = count_patients(np.ones(len(column), bool), patients)
+    if (numbers := _plain_numbers(column)) is not None:
+        return _number(name, numbers, cohort, patients)
     typed, record = read_column(column)
-    cohort = count_patients(np.ones(len(typed), bool), patients)
-    blanks = enough(count_patients(typed.isna().to_numpy(), patients), cohort)
     if record.type == "number":
-        return _number(name, typed.to_numpy(float), blanks, patients)
-    if record.type != "category":
-        return None
-    codes, names = typed.cat.codes.to_numpy(), [str(level) for level in typed.cat.categories]
-    if typed.cat.ordered and len(names) <= MOST_LEVELS:
-        return Variable(name, tuple(names), blanks=blanks) if typed.nunique() > 1 else None
+        return _number(name, typed.to_numpy(float), cohort, patients)
+    return _category(name, typed.array, cohort, patients) if record.type == "category" else None
+
+
+def _category(
+    name: str, values: pd.Categorical, cohort: int, patients: Ints | None
+) -> Variable | None:
+    codes, names = values.codes, [str(level) for level in values.categories.tolist()]
+    blanks = enough(count_patients(codes < 0, patients), cohort)
+    if values.ordered and len(names) <= MOST_LEVELS:
+        varies = len(np.unique(codes[codes >= 0])) + blanks > 1
+        return Variable(name, tuple(names), blanks=blanks) if varies else None
     owners = codes if patients is None else np.unique(np.c_[codes, patients], axis=0)[:, 0]
     counts = np.bincount(owners[owners >= 0], minlength=len(names))
     common = sorted(np.flatnonzero(counts >= RARE), key=lambda c: (-counts[c], names[c]))
@@ -87,12 +105,13 @@ def learn_variable(name: str, column: pd.Series, patients: Ints | None = None) -
     return variable if levels and variable.size + blanks > 1 else None
 
 
-def _number(name: str, values: Floats, blanks: bool, patients: Ints | None) -> Variable | None:
-    known = values[~np.isnan(values)]
-    if count_patients(~np.isnan(values), patients) < RARE:
+def _number(name: str, values: Floats, cohort: int, patients: Ints | None) -> Variable | None:
+    blank = np.isnan(values)
+    if count_patients(~blank, patients) < RARE:
         return None
-    ends = sorted({known.min(), known.max()})
-    if not (np.isin(known, ends).all() and all(end == round(end) for end in ends)):
+    known, blanks = values[~blank], enough(count_patients(blank, patients), cohort)
+    ends = sorted({float(known.min()), float(known.max())})
+    if not all(end.is_integer() for end in ends) or ((known > ends[0]) & (known < ends[-1])).any():
         return Variable(name, blanks=blanks) if len(ends) > 1 or blanks else None
     # At most two whole numbers are codes, such as 0/1: a third value is unknown, not "higher".
     levels = tuple(f"{end:.0f}" for end in ends if count_patients(values == end, patients) >= RARE)

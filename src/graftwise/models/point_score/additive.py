@@ -65,7 +65,8 @@ def _basis(bins: Bins, mass: Floats) -> Floats:
         basis = 0.7 * np.column_stack([walk, ndtri(rank.clip(0.01, 0.99))])
     basis = basis - share @ basis
     if bins.variable.blanks:
-        basis = block_diag(basis, 1.0)
+        known, basis = basis, np.zeros(np.add(basis.shape, 1))
+        basis[:-1, :-1], basis[-1, -1] = known, 1.0
         basis -= mass @ basis / mass.sum()
     return basis
 
@@ -85,7 +86,9 @@ _Solver = Callable[[float, Floats, Floats], _Step]  # prior variance, curvature,
 def _by_patient(binned: Binned, bases: list[Floats]) -> _Solver:
     """Solve with a matrix of patients by patients: quickest for a small cohort."""
     features = np.hstack([basis[binned.codes[:, v]] for v, basis in enumerate(bases)])
-    kernel, edges = features @ features.T, binned.starts[1:-1]
+    # Dotted with the dual, a row of `by_bin` gives that bin's effect.
+    by_bin = np.vstack([b @ b[binned.codes[:, v]].T for v, b in enumerate(bases)])
+    kernel = features @ features.T
 
     def solve(variance: float, spread: Floats, pull: Floats) -> _Step:
         prior, root = variance * kernel + INTERCEPT_VARIANCE, np.sqrt(spread)
@@ -93,8 +96,7 @@ def _by_patient(binned: Binned, bases: list[Floats]) -> _Solver:
         system.flat[:: len(root) + 1] += 1
         factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
         dual = pull - root * cho_solve(factor, root * (prior @ pull), check_finite=False)
-        parts = np.split(variance * dual @ features, edges)
-        effects = np.concatenate([basis @ part for basis, part in zip(bases, parts, strict=True)])
+        effects = variance * (by_bin @ dual)
         volume = 2 * np.log(factor[0].diagonal()).sum()
         return _Step(INTERCEPT_VARIANCE * dual.sum(), effects, dual @ prior @ dual, volume)
 

@@ -66,8 +66,8 @@ def pose(
         masks.append(_masks(bins, hits / (mass + 1e-12), count, required[-1]))
         if required[-1] and not len(masks[-1]):
             raise unusable(name)
-        is_blank_alone = masks[-1] == 1 << bins.known
-        signs.append(np.where(is_blank_alone, 0.0, limits.directions.get(name, 0)))
+        uses_values = masks[-1] != 1 << bins.known  # being blank has no direction
+        signs.append(uses_values * float(limits.directions.get(name, 0)))
         totals.append(members(masks[-1], bins.size) @ hits)
     return Problem(
         codes=codes,

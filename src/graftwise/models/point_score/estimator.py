@@ -11,6 +11,7 @@ from graftwise.models.base import RiskModel, Training
 from graftwise.models.point_score.candidates import Limits, unusable
 from graftwise.models.point_score.fitting import fit_card
 from graftwise.prepare.bins import MOST_CUTS
+from graftwise.prepare.variables import Variable
 
 MOST_TERMS = 50
 MOST_POINTS = 100
@@ -92,10 +93,10 @@ class PointScore(RiskModel):
         directions = {}
         for name, direction in (self.directions or {}).items():
             _check_column("directions", name, data)
-            if direction not in _DIRECTIONS:
+            if not isinstance(direction, str | Integral) or direction not in _DIRECTIONS:
                 raise InputError(f'The direction of "{name}" is {direction!r}. Use "up" or "down".')
             variable = variables.get(name)
-            if variable and not variable.ordered and not {*variable.levels} <= {"no", "yes"}:
+            if variable and not _has_order(variable):
                 raise InputError(
                     f'"{name}" has a direction, but its levels have no order. Give their order, '
                     "or remove the direction."
@@ -116,6 +117,10 @@ class PointScore(RiskModel):
                 raise InputError(f'"{name}" is a category, so it takes no cut-points. Remove them.')
             cuts[name] = values.tolist()
         return cuts
+
+
+def _has_order(variable: Variable) -> bool:
+    return variable.ordered or (not variable.other and {*variable.levels} <= {"no", "yes"})
 
 
 def _check_whole(option: str, value: object, most: int = 10**9) -> None:

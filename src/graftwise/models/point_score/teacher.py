@@ -80,7 +80,7 @@ def _mix(codes: Codes, weight: Floats, count: int, rng: np.random.Generator) -> 
     """Copies of the patients with some values swapped, so that chance correlations fade."""
     evenly = (np.arange(count) + 0.5) / max(count, 1) * weight.sum()
     copies = codes[np.searchsorted(weight.cumsum(), evenly)]
-    rows, columns = np.nonzero(rng.random(copies.shape) < MIXING)
+    rows, columns = np.divmod(np.flatnonzero(rng.random(copies.shape) < MIXING), copies.shape[1])
     copies[rows, columns] = copies[rng.integers(max(count, 1), size=len(rows)), columns]
     return copies
 
