@@ -139,6 +139,10 @@ def _outcome(y: ArrayLike, weight: Floats) -> tuple[np.ndarray, Floats]:
         raise InputError(f"X has {len(weight)} rows but y has {len(labels)}.")
     if blank := int(pd.isna(labels).sum()):
         raise InputError(f"y is blank (NaN) in {blank} rows. Leave those rows out.")
+    if labels.dtype.kind == "f" and np.isinf(labels).any():
+        raise InputError(
+            "Input y contains infinity. Give the outcome as two values, such as 0 and 1."
+        )
     check_classification_targets(labels)
     classes = np.unique(labels[weight > 0])
     if len(classes) > 2:

@@ -6,7 +6,7 @@ import numpy as np
 
 from graftwise._types import Floats
 from graftwise.models.base import RiskModel, Training
-from graftwise.prepare.matrix import expand
+from graftwise.prepare.matrix import Filler, expand
 from graftwise.splits import Split
 from graftwise.stats import influence
 
@@ -30,6 +30,8 @@ class Boosting(RiskModel):
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         import xgboost
 
+        # XGBoost sends a blank that it never saw to one side, the highest risk or the lowest.
+        self.filler_ = Filler.learn(expand(data.variables, data.values))
         matrix = self._matrix(data.values, data.y, data.weight)
         settings = {
             "objective": "binary:logistic",
@@ -55,7 +57,7 @@ class Boosting(RiskModel):
     def _matrix(self, values: Floats, y: Floats | None = None, weight: Floats | None = None) -> Any:
         import xgboost
 
-        columns = expand(self.variables_, values).clip(-1e38, 1e38)
+        columns = self.filler_.apply(expand(self.variables_, values)).clip(-1e38, 1e38)
         return xgboost.DMatrix(columns, y, weight=weight, nthread=1)
 
     def _risk(self, values: Floats) -> Floats:

@@ -30,7 +30,7 @@ class RidgeLogistic(RiskModel):
             risk = np.full(len(y), data.prevalence)
             for fit, (train, test, _) in zip(fits, folds, strict=True):
                 fit.set_params(C=strength).fit(X[train], y[train], weight[train])
-                risk[test] = fit.predict_proba(X[test])[:, 1]
+                risk[test] = expit(X[test] @ fit.coef_[0] + fit.intercept_[0])
             losses.append(influence.log_loss(y, risk, weight).value)
             risks.append(risk)
             if np.argmin(losses) < len(losses) - 2:  # two steps past the best

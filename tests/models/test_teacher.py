@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
+
+from graftwise.models.point_score import additive
+from graftwise.models.point_score.teacher import teach
+from graftwise.models.point_score.trees import forest_risk
+from graftwise.prepare.bins import learn_bins
+from graftwise.prepare.variables import encode, learn_variables
+
+
+def binned_cohort(frame, y):
+    variables, y, weight = learn_variables(frame), y.astype(float), np.ones(len(y))
+    return learn_bins(variables, encode(variables, frame), y, weight, {}), y, weight
+
+
+def test_solving_by_patient_and_by_bin_agree(cohort):
+    binned, y, weight = binned_cohort(*cohort(200)[:2])
+    bases = list(map(additive._basis, binned.bins, binned.totals(weight)))
+    spread = np.random.default_rng(0).uniform(0.05, 0.25, 200)
+    first, second = (
+        solver(binned, bases)(0.1, spread, y - 0.3)
+        for solver in (additive._by_patient, additive._by_bin)
+    )
+    for one, other in zip(first, second, strict=True):
+        assert one == pytest.approx(other, rel=1e-3, abs=1e-3)
+
+
+def test_the_additive_model_nears_the_true_risk_and_ignores_noise(cohort):
+    frame, y, truth = cohort(3000)
+    binned, y, weight = binned_cohort(frame, y)
+
+    def fitted(outcome):
+        return expit(additive.fit_additive(binned, outcome, weight).log_odds(binned.codes))
+
+    assert np.abs(fitted(y) - truth).mean() < 0.05
+    assert fitted(np.random.default_rng(0).permutation(y)).std() < 0.025
+
+
+def test_out_of_bag_risks_leave_out_all_of_a_patients_rows(cohort):
+    frame = cohort(100)[0].loc[np.arange(800) // 8]
+    rng, patients = np.random.default_rng(0), np.arange(800) // 8
+    binned, y, weight = binned_cohort(frame, (rng.random(100) < 0.5)[patients])
+    fitted, out_of_bag = forest_risk(binned, y, weight, patients, binned.codes[:5], rng)
+    assert roc_auc_score(y, fitted[:800]) > 0.95
+    assert roc_auc_score(y, out_of_bag) < 0.65
+    assert (fitted[800:] == fitted[:5]).all()
+
+
+def test_the_teacher_is_nearer_the_truth_than_the_outcomes_and_keeps_their_rate(cohort):
+    frame, y, truth = cohort(245)
+    binned, y, weight = binned_cohort(frame, y)
+    smooth = additive.fit_additive(binned, y, weight)
+    lesson = teach(binned, smooth, y, weight, np.arange(245), np.random.default_rng(0))
+    assert lesson.real_target.mean() == pytest.approx(y.mean())
+    assert np.abs(lesson.real_target - truth).mean() < np.abs(y - truth).mean() / 3
+    assert np.average(lesson.target, weights=lesson.weight) == pytest.approx(0.5)
