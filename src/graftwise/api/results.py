@@ -2,18 +2,23 @@
 
 import html
 import os
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from graftwise.api.folder import check_destination, replacing
+from graftwise.report.verdict import summary_text
 from graftwise.study.model_file import Model
 from graftwise.study.results import Findings
 from graftwise.study.run import Run
 from graftwise.study.study_file import DATA_LOCATION, study_text
 from graftwise.tables import write_csv
 from graftwise.validation.performance import Performance
+
+if TYPE_CHECKING:  # it brings in matplotlib
+    from graftwise.report.report import Report
 
 OWN_DATA = "private/data.csv"
 
@@ -43,14 +48,16 @@ class Results:
 
     def to_html(self) -> str:
         """The report, as one self-contained page."""
-        from graftwise.report import report_page
+        return self._report.page()
 
-        return report_page(self.findings, self.model)
+    @cached_property
+    def _report(self) -> "Report":
+        from graftwise.report.report import Report
+
+        return Report(self.findings, self.model)
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the run folder. An earlier run there is replaced only once this one is whole."""
-        from graftwise.report import write_report
-
         out, data = check_destination(folder), self._data
         inside = isinstance(data, Path) and data.resolve().is_relative_to(out)
         with replacing(
@@ -74,12 +81,10 @@ class Results:
                 (new / name).write_text(text, encoding="utf-8")
             for name, table in self._run.private.items():
                 write_csv(table, new / "private" / f"{name}.csv")
-            write_report(self.findings, self.model, new)
+            self._report.write(new)
         return out
 
     def __repr__(self) -> str:
-        from graftwise.report import summary_text
-
         return summary_text(self.findings, self.model)
 
     def _repr_html_(self) -> str:

@@ -1,1 +1,1 @@
-"""Results in; HTML, figures, tables and calculator out."""
+"""Results in; HTML, figures, tables and calculator out. Computes no statistics."""

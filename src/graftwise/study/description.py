@@ -28,7 +28,7 @@ def total_bands(card: Card, cohort: Cohort, weight: Floats) -> list[TotalBand]:
         return []
     possible = np.array(card.possible_totals())
     place = np.searchsorted(possible, totals).clip(max=len(possible) - 1)
-    band = pool_small(np.bincount(place, share, len(possible)), max(BAND, share.sum() / 100))
+    band = pool_small(np.bincount(place, share, len(possible)), max(BAND, share.sum() ** 0.55))
     bands = []
     for b in range(band[-1] + 1):
         inside = weight * counted * (band[place] == b)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._records import Record
-from graftwise._types import Floats
+from graftwise._types import Bools, Floats
 from graftwise.errors import InputError, suggestion
 from graftwise.models.card import plain
 from graftwise.prepare.variables import Variable
@@ -59,6 +59,7 @@ class Entries:
 
     values: Floats  # encoded; NaN where blank or withheld
     flags: list[Flag]
+    empty: Bools  # nothing was entered, even if the study reads that as 0
 
 
 def read_inputs(
@@ -91,6 +92,10 @@ def _entries(column: Column, table: Table) -> Entries:
     unreadable = np.zeros(len(values), bool)
     unreadable[[cell.position for cell in table.records[column.name].unreadable]] = True
 
+    empty = np.isnan(values) & ~unreadable & ~strange
+    if column.negative_as_zero:
+        empty = table.text(column.name).str.strip().eq("").to_numpy()
+
     def flag(where: np.ndarray, problem: str, withheld: bool) -> None:
         if where.any():
             written = table.text(column.name)[where].str.strip().tolist()
@@ -112,4 +117,4 @@ def _entries(column: Column, table: Table) -> Entries:
     if column.seen:
         outside = (values < column.seen[0]) | (values > column.seen[1])
         flag(outside, f"is outside the training range ({column.span(column.seen)})", False)
-    return Entries(values, flags)
+    return Entries(values, flags, empty)

@@ -52,7 +52,7 @@ def score_patients(card: Card, table: Table, entries: Sequence[Entries]) -> Pred
         high += np.where(unknown, max(item.points), points)
         typical += np.where(unknown, item.typical, points)
         exact &= ~unknown
-        untouched &= blank
+        untouched &= entry.empty
     exact &= ~untouched
     notes[untouched] = "every value is blank; "
     if ranged := int((~exact & ~untouched).sum()):

@@ -18,6 +18,7 @@ _LABORATORY: dict[str, tuple[str, str | None, float, float, int, dict[str, float
     "platelets": ("Platelets", "10^9/L", 70, 0.6, 0, {"liver": -0.35}),
     "crp": ("C-reactive protein", "mg/dL", 1.8, 0.85, 2, {"inflamed": 0.65}),
     "bilirubin": ("Bilirubin", "mg/dL", 8.5, 0.9, 1, {"liver": 0.8}),
+    "direct_bilirubin": ("Direct bilirubin", "mg/dL", 3.6, 0.9, 1, {"liver": 0.8}),
     "ast": ("AST", "U/L", 75, 0.95, 0, {"liver": 0.3, "injury": 0.7}),
     "alt": ("ALT", "U/L", 40, 1.1, 0, {"liver": 0.15, "injury": 0.75}),
     "alp": ("Alkaline phosphatase", "U/L", 125, 0.6, 0, {}),
@@ -32,10 +33,13 @@ _NORMAL: dict[str, tuple[str, str | None, float, float, int, dict[str, float]]] 
     "albumin": ("Albumin", "g/dL", 3.1, 0.5, 1, {"liver": -0.4}),
     "haemoglobin": ("Haemoglobin", "g/dL", 9.8, 1.7, 1, {"liver": -0.45}),
 }
+_PART_OF = {"neutrophils": "wbc", "direct_bilirubin": "bilirubin"}
 _MOMENTS = {"adm": "on admission", "preop": "before surgery"}
 _HISTORY = {
     "hypertension": ("Hypertension", 0.13, {}),
     "diabetes": ("Diabetes", 0.25, {}),
+    "heart_disease": ("Cardiovascular disease", 0.05, {}),
+    "stroke": ("Cerebrovascular disease", 0.02, {}),
     "lung_disease": ("Chronic lung disease", 0.005, {}),
     "kidney_disease": ("Chronic kidney disease", 0.035, {"kidney": 0.6}),
     "hcc": ("Hepatocellular carcinoma", 0.29, {"liver": -0.6}),
@@ -117,10 +121,11 @@ def _laboratory(draw: Patients, sheet: _Sheet) -> None:
     for at, when in _MOMENTS.items():
         for table, sample in ((_LABORATORY, draw.skewed), (_NORMAL, draw.normal)):
             for name, (label, unit, centre, spread, digits, shared) in table.items():
-                # A trait of its own ties the two samples, and the neutrophils to the white cells.
-                trait = "wbc" if name == "neutrophils" else name
+                trait = _PART_OF.get(name, name)  # its own, which ties the two samples
                 own = {trait: (0.7 * (1 - sum(w * w for w in shared.values()))) ** 0.5}
                 values = sample(centre, spread, digits, **shared, **own)
+                if name in _PART_OF:
+                    values = np.minimum(values, sheet.cells[f"{trait}_{at}"])
                 sheet.add(f"{name}_{at}", f"{label} {when}", values, unit=unit)
 
 
@@ -132,6 +137,9 @@ def _serology(draw: Patients, sheet: _Sheet) -> None:
         "ebna_igg": ("EBV anti-EBNA IgG", 5, 0.7, 0.85),
         "ebna_igm": ("EBV anti-EBNA IgM", 9, 0.9, 0.25),
         "vca_igg": ("EBV VCA IgG", 3.5, 0.5, 0.95),
+        "vca_igm": ("EBV VCA IgM", 2, 0.5, 0.08),
+        "cmv_igm": ("CMV IgM", 1.5, 0.4, 0.05),
+        "hbv_pcr": ("HBV DNA", 900, 1.6, 0.15),
         "anti_hbs": ("Anti-HBs", 90, 1.2, 0.5),
     }
     for name, (label, median, spread, positive) in titres.items():
@@ -163,7 +171,7 @@ def _surgery(draw: Patients, sheet: _Sheet) -> None:
 
 def _true_risk(cells: dict[str, np.ndarray]) -> Floats:
     return expit(
-        -1.55
+        -1.35
         + 0.9 * (cells["crrt_preop"] == "yes")
         + 0.7 * (cells["consciousness_preop"] != "alert")
         - 1.0 * np.log(cells["lymphocytes_adm"] / 0.85)

@@ -1,0 +1,57 @@
+"""What a report is made of. All strings here are plain text: the page escapes them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class Text:
+    """A paragraph. `style` is "plain", "aside" (for the statistician), "warning" or "formula"."""
+
+    text: str
+    style: str = "plain"
+
+
+@dataclass(frozen=True)
+class Points:
+    """A bulleted list."""
+
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Also saved as `tables/<name>.csv`. The first `words` columns are text; the rest figures."""
+
+    name: str
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+    words: int = 1
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Also saved as `figures/<name>.svg`. One up to 5 inches wide shares a row with another."""
+
+    name: str
+    title: str
+    caption: str
+    draw: Callable[["Axes"], None]
+    size: tuple[float, float] = (4.6, 3.9)
+
+
+Block = Text | Points | Table | Figure
+
+
+@dataclass(frozen=True)
+class Section:
+    key: str
+    title: str
+    blocks: Sequence[Block]
+    folded: bool = False  # detail that opens on request, and in print

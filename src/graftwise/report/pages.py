@@ -1,0 +1,47 @@
+"""The templates, and the pages that need no figures."""
+
+import base64
+import hashlib
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from graftwise.report import phrases
+from graftwise.study.model_file import Model
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("graftwise.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["phrases"] = phrases
+    return environment
+
+
+def fill(name: str, scripts: tuple[str, ...], **values: Any) -> str:
+    """A page whose policy lets it run these scripts, and load nothing."""
+    folder = files("graftwise.report") / "templates"
+    script = "".join((folder / file).read_text("utf-8") for file in scripts)
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return _templates().get_template(name).render(script=Markup(script), digest=digest, **values)
+
+
+def risk_by_total(model: Model) -> list[tuple[int, float]]:
+    totals = model.card.possible_totals()
+    return list(zip(totals, model.card.risk(np.array(totals, float)).tolist(), strict=True))
+
+
+def calculator_page(model: Model) -> str:
+    """One file that gives the library's risks offline."""
+    content = model.model_dump(mode="json", include={"columns", "parameters", "threshold"})
+    scripts = ("entries.js", "risk.js", "calculator.js")
+    return fill("calculator.html", scripts, model=model, content=content)

@@ -1,0 +1,64 @@
+"""Numbers as a report prints them. No risk shows as 0% or 100%, and nothing as NaN."""
+
+import math
+from collections.abc import Callable, Iterable
+
+from graftwise.validation.performance import Interval
+
+UNDEFINED = "not defined"
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    if value is None or not math.isfinite(value):
+        return UNDEFINED
+    return f"{round(value, digits) + 0.0:,.{digits}f}".replace("-", "−")
+
+
+def significant(value: float | None, digits: int = 3) -> str:
+    """For a quantity of any size, such as a laboratory value."""
+    if not value or not math.isfinite(value):
+        return number(value, 0)
+    return number(value, max(digits - 1 - math.floor(math.log10(abs(value))), 0))
+
+
+def percent(share: float | None, digits: int = 0) -> str:
+    """An observed share, which can be 0% or 100%."""
+    return UNDEFINED if share is None else f"{number(100 * share, digits)}%"
+
+
+def risk(value: float) -> str:
+    """A predicted risk. The calculator rounds the same way."""
+    if value < 0.001 or value > 0.99:
+        return "< 0.1%" if value < 0.5 else "> 99%"
+    tenths = math.floor(1000 * value + 0.5)
+    return f"{tenths / 10:.1f}%" if tenths < 100 else f"{math.floor(100 * value + 0.5)}%"
+
+
+def p_value(p: float | None) -> str:
+    return "< 0.001" if p is not None and p < 0.001 else number(p, 3)
+
+
+def limits(value: Interval, show: Callable[[float], str] = number) -> str:
+    if value.low is None or value.high is None:
+        return "no interval"
+    return f"{show(value.low)} to {show(value.high)}"
+
+
+def interval(value: Interval, show: Callable[[float], str] = number) -> str:
+    """``0.71 (0.64 to 0.78)``"""
+    if value.estimate is None:
+        return UNDEFINED
+    return f"{show(value.estimate)} ({limits(value, show)})"
+
+
+def fine(value: float) -> str:
+    return number(value, 3)
+
+
+def count(n: float, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def series(items: Iterable[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last

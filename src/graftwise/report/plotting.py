@@ -1,0 +1,132 @@
+"""One look for every figure, and figures as files."""
+
+import io
+import re
+import warnings
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Canvas
+from matplotlib.ticker import FuncFormatter
+
+from graftwise.report.document import Figure
+from graftwise.validation.performance import Interval
+
+# Okabe and Ito's colours, which people with any common colour blindness tell apart.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#d55e00",
+    "#cc79a7",
+    "#56b4e9",
+)
+INK, GREY = "#1b2430", "#7a8490"
+COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, INK)
+_DASHES = ("-", "--", "-.", ":")
+
+_STYLE: Any = {
+    "font.size": 9.5,
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "text.parse_math": False,  # a $ in a column's name stays a $
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": GREY,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
+    "grid.color": "#e6e9ed",
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+    "svg.fonttype": "none",
+}
+
+
+def line_style(place: int) -> dict[str, Any]:
+    """The style of a figure's n-th line. The first stands out, and none differs by colour only."""
+    return {
+        "color": COLOURS[place % len(COLOURS)],
+        "linestyle": _DASHES[place % len(_DASHES)],
+        "linewidth": 1.2 if place else 2.2,
+        "zorder": 2 if place else 3,
+    }
+
+
+def in_percent(axes: Axes, which: str = "xy") -> None:
+    for name in which:
+        axis = axes.xaxis if name == "x" else axes.yaxis
+        axis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(100 * share, 6):g}%"))
+
+
+def short(label: str, most: int = 34) -> str:
+    """A label that leaves room for the plot. A legend would skip one that starts with _."""
+    label = " ".join(label.split()).lstrip("_")
+    return label if len(label) <= most else f"{label[: most - 9]}…{label[-8:]}"
+
+
+def rows_height(rows: int) -> float:
+    """Inches for a figure with a labelled row for each item."""
+    return 0.9 + 0.24 * max(rows, 3)
+
+
+def label_rows(axes: Axes, labels: Sequence[str]) -> None:
+    """Name the rows 0, 1, 2... from the top."""
+    axes.set_yticks(range(len(labels)), [short(label) for label in labels])
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="x")
+
+
+def forest(
+    axes: Axes, rows: Sequence[tuple[str, Interval]], reference: float, measure: str
+) -> None:
+    """An estimate with its interval on each labelled row."""
+    axes.axvline(reference, color=GREY, linewidth=0.8, linestyle=":")
+    for place, (_, value) in enumerate(rows):
+        if value.low is not None and value.high is not None:
+            axes.plot([value.low, value.high], [place, place], color=BLUE, linewidth=1.4)
+        if value.estimate is not None:
+            axes.plot(value.estimate, place, "s", color=BLUE, markersize=5)
+    label_rows(axes, [label for label, _ in rows])
+    axes.set_xlabel(measure)
+
+
+def error_bars(axes: Axes, x: Sequence[float], values: Sequence[Interval], **style: Any) -> None:
+    known = [(at, v) for at, v in zip(x, values, strict=True) if v.estimate is not None]
+    for at, value in known:
+        if value.low is not None and value.high is not None:
+            axes.plot([at, at], [value.low, value.high], color=INK, linewidth=0.8, alpha=0.6)
+    heights = [value.estimate or 0.0 for _, value in known]
+    axes.plot([at for at, _ in known], heights, "o", color=INK, markersize=4, zorder=4, **style)
+
+
+def render(figure: Figure, kind: Literal["svg", "png"], simulated: bool) -> bytes:
+    """The same bytes every time, whatever the user's own matplotlib settings."""
+    style = {**mpl.rcParamsDefault, **_STYLE, "svg.hashsalt": figure.name}
+    del style["backend"]
+    with mpl.rc_context(style), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has more fonts
+        canvas = Canvas(figsize=figure.size, layout="constrained")
+        figure.draw(canvas.add_subplot())
+        if simulated:
+            canvas.suptitle("Simulated data", x=0.99, ha="right", fontsize=7.5, color=GREY)
+        file = io.BytesIO()
+        blank = dict.fromkeys(
+            ("Creator", "Date", "Format", "Type") if kind == "svg" else ("Software",)
+        )
+        canvas.savefig(file, format=kind, dpi=300, metadata=blank)
+    return file.getvalue()
+
+
+def inline(svg: bytes) -> str:
+    """An SVG file as an element of a page, without what would clash with its neighbours."""
+    text = svg.decode()
+    text = re.sub(r'<g id="[^"]*"', "<g", text[text.index("<svg") :])
+    return re.sub(r"<style.*?</style>", "", text, count=1, flags=re.DOTALL)

@@ -1,0 +1,71 @@
+"""The report as one page, and its figures and tables as files."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+import pandas as pd
+from markupsafe import Markup
+
+from graftwise.report import pages, phrases, plotting, verdict
+from graftwise.report.document import Block, Figure, Section, Table
+from graftwise.report.sections import sections
+from graftwise.study.model_file import Model
+from graftwise.study.results import Findings
+from graftwise.tables import write_csv
+
+
+class Report:
+    def __init__(self, findings: Findings, model: Model) -> None:
+        self.findings, self.model, self.sections = findings, model, sections(findings)
+        blocks = [block for section in self.sections for block in section.blocks]
+        self.tables = [*_card_tables(model), *(b for b in blocks if isinstance(b, Table))]
+        self.figures = [block for block in blocks if isinstance(block, Figure)]
+        self.drawn = {f.name: plotting.render(f, "svg", findings.simulated) for f in self.figures}
+
+    def page(self) -> str:
+        return pages.fill(
+            "report.html",
+            ("report.js",),
+            findings=self.findings,
+            model=self.model,
+            verdict=verdict,
+            totals=pages.risk_by_total(self.model),
+            sections=[(section, _rows(section)) for section in self.sections],
+            drawn={name: Markup(plotting.inline(svg)) for name, svg in self.drawn.items()},
+        )
+
+    def write(self, folder: Path) -> None:
+        (folder / "report.html").write_text(self.page(), "utf-8")
+        (folder / "calculator.html").write_text(pages.calculator_page(self.model), "utf-8")
+        for part in ("figures", "tables"):
+            (folder / part).mkdir()
+        for name, svg in self.drawn.items():
+            (folder / "figures" / f"{name}.svg").write_bytes(svg)
+        for table in self.tables:
+            frame = pd.DataFrame(table.rows, columns=table.header)
+            if self.findings.simulated:
+                frame = frame.assign(Data="simulated")
+            write_csv(frame, folder / "tables" / f"{table.name}.csv")
+
+
+def _rows(section: Section) -> list[tuple[str, Sequence[Block]]]:
+    """Runs of blocks of one kind, so that neighbouring figures can share a row."""
+    runs = groupby(section.blocks, key=lambda block: type(block).__name__)
+    return [(kind, list(blocks)) for kind, blocks in runs]
+
+
+def _card_tables(model: Model) -> list[Table]:
+    lines = [
+        [column.label, column.unit or "", label, str(points)]
+        for column, item in zip(model.columns, model.card.items, strict=True)
+        for label, points in (
+            *item.bands(),
+            ("blank", "not scored" if item.blank is None else item.blank),
+        )
+    ]
+    risks = [[str(total), phrases.risk(risk)] for total, risk in pages.risk_by_total(model)]
+    return [
+        Table("card", "The points card", ["Variable", "Unit", "Band", "Points"], lines, words=3),
+        Table("card-risks", "The risk for each total", ["Total", "Risk"], risks),
+    ]

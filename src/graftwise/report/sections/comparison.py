@@ -1,0 +1,56 @@
+"""The delivered model beside the others, on the same patients and splits."""
+
+from graftwise.report import phrases, plotting
+from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.phrases import fine, interval
+from graftwise.study.results import Findings
+
+
+def comparison(findings: Findings) -> Section | None:
+    models, own = list(findings.models.values()), findings.models[findings.delivered]
+    if len(models) < 2:
+        return None
+    blocks: list[Block] = [
+        Text(
+            "The other models were built and tested on the same splits of the same patients. "
+            "Where the interval of a difference includes 0, the data cannot say which is better."
+        ),
+        Figure(
+            "comparison",
+            "Validated AUC of each model",
+            "With 95% intervals. They overlap more than the paired differences below imply, "
+            "since all models are judged on the same patients.",
+            lambda axes: plotting.forest(axes, [(m.label, m.auc) for m in models], 0.5, "AUC"),
+            size=(7.0, plotting.rows_height(len(models))),
+        ),
+        Table(
+            "differences",
+            f"{own.label} minus each other model",
+            ["Other model", "AUC", "Brier score", "Log-loss"],
+            [
+                [m.label, *(interval(v, fine) for v in (gap.auc, gap.brier, gap.log_loss))]
+                for m in models
+                if (gap := m.difference)
+            ],
+            "A positive difference in AUC favours the first model; so does a negative one in "
+            "Brier score or log-loss.",
+        ),
+        Table(
+            "models",
+            "Every model's validated figures",
+            ["Model", "AUC", "Brier score", "Calibration slope", "Sensitivity", "Specificity"],
+            [
+                [
+                    m.label,
+                    interval(m.auc, fine),
+                    interval(m.brier, fine),
+                    interval(m.slope),
+                    interval(m.at_threshold.sensitivity, phrases.percent),
+                    interval(m.at_threshold.specificity, phrases.percent),
+                ]
+                for m in models
+            ],
+            "With 95% intervals.",
+        ),
+    ]
+    return Section("comparison", "What does simplicity cost?", blocks)

@@ -1,0 +1,171 @@
+"""How well the delivered model ranks patients, and whether its risks can be believed."""
+
+from matplotlib.axes import Axes
+
+from graftwise.report import phrases, plotting
+from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.plotting import BLUE, GREY, ORANGE
+from graftwise.stats import CLIP
+from graftwise.study.results import Findings, TotalBand
+from graftwise.validation.performance import CalibrationCurve, Performance, RiskByOutcome
+
+
+def discrimination(findings: Findings) -> Section:
+    own = findings.models[findings.delivered]
+    blocks: list[Block] = [
+        Text(
+            "Every figure here comes from patients who were held out while the model was built. "
+            "An AUC of 0.5 is a coin toss, and 1 is a perfect ranking."
+        ),
+        Figure(
+            "roc",
+            "ROC curves",
+            "The nearer the top left corner, the better. Each is the mean of the folds' curves.",
+            lambda axes: draw_roc(axes, plotted(findings)),
+        ),
+        Figure(
+            "risk-by-outcome",
+            "Predicted risk by outcome",
+            "The less the two overlap, the better the model separates them. Bins with few "
+            "patients are widened; a bar's area is its share of the group.",
+            lambda axes: _draw_risks(axes, own.risk_by_outcome),
+        ),
+    ]
+    return Section("ranking", "Does it rank patients correctly?", blocks)
+
+
+def plotted(findings: Findings) -> list[Performance]:
+    """The delivered model, then the best few others: more lines could not be told apart."""
+    others = [m for key, m in findings.models.items() if key != findings.delivered]
+    best = sorted(others, key=lambda m: -(m.auc.estimate or 0.0))[:6]
+    return [findings.models[findings.delivered], *(m for m in others if m in best)]
+
+
+def draw_roc(axes: Axes, models: list[Performance]) -> None:
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.7)
+    for place, model in enumerate(models):
+        axes.plot(
+            model.roc.false_positive_rate,
+            model.roc.true_positive_rate,
+            label=f"{plotting.short(model.label, 26)} {phrases.number(model.auc.estimate)}",
+            **plotting.line_style(place),
+        )
+    axes.set(xlim=(0, 1), ylim=(0, 1.005), xlabel="1 − specificity", ylabel="Sensitivity")
+    plotting.in_percent(axes)
+    axes.legend(loc="lower right", title="AUC", alignment="right", frameon=True, edgecolor="white")
+
+
+def _draw_risks(axes: Axes, bins: RiskByOutcome) -> None:
+    widths = [high - low for low, high in zip(bins.edges, bins.edges[1:], strict=False)]
+    for shares, label, colour, line in (
+        (bins.non_events, "Without the event", BLUE, "--"),
+        (bins.events, "With the event", ORANGE, "-"),
+    ):
+        heights = [share * min(widths) / width for share, width in zip(shares, widths, strict=True)]
+        axes.stairs(
+            heights,
+            bins.edges,
+            fill=True,
+            label=label,
+            facecolor=(colour, 0.3),
+            edgecolor=colour,
+            linewidth=1.2,
+            linestyle=line,
+        )
+    axes.set(xlabel="Predicted risk", ylabel="Share of the group")
+    axes.set_ylim(0, axes.get_ylim()[1] * 1.15)
+    plotting.in_percent(axes)
+    axes.legend(loc="upper right")
+
+
+def calibration(findings: Findings) -> Section:
+    own = findings.models[findings.delivered]
+    blocks: list[Block] = [
+        Text("Among patients given a risk of 30%, about 30 in 100 should have the event."),
+        Figure(
+            "calibration",
+            "Calibration",
+            "Held-out patients in groups of like risk, and a lowess curve, with 95% intervals. "
+            "On the diagonal, predicted and observed risk agree.",
+            lambda axes: _draw_calibration(axes, own.calibration),
+        ),
+    ]
+    if findings.totals:
+        blocks.append(
+            Figure(
+                "risk-by-total",
+                "Predicted and observed risk by total",
+                "These patients built the card, so the agreement is apparent, not validated. "
+                "Totals with few patients are pooled.",
+                lambda axes: _draw_totals(axes, findings.totals),
+            )
+        )
+    blocks.append(_measures(own))
+    if findings.totals:
+        rows = [
+            [
+                _span(b),
+                f"{b.rows:,}",
+                phrases.risk(b.predicted),
+                phrases.interval(b.observed, phrases.percent),
+            ]
+            for b in findings.totals
+        ]
+        header = ["Total", "Rows", "Predicted risk", "Observed risk (95% interval)"]
+        note = "Apparent, among the rows that the card can score in full."
+        blocks.append(Table("risk-by-total", "Risk by total", header, rows, note))
+    return Section("calibration", "Can its risks be believed?", blocks)
+
+
+def _measures(own: Performance) -> Table:
+    measures = (
+        (
+            "Calibration in the large",
+            "Intercept with the slope fixed at 1. Above 0, risks are too low.",
+            0,
+            own.in_the_large,
+        ),
+        ("Calibration slope", "Below 1, risks are too extreme; above 1, too timid.", 1, own.slope),
+        (
+            "Integrated calibration index",
+            "Mean distance from a risk to the lowess curve.",
+            0,
+            own.ici,
+        ),
+        ("Brier score", "Mean squared error of the risks.", 0, own.brier),
+        ("Log-loss", f"Risks are held {CLIP:.0e} away from 0 and 1.", 0, own.log_loss),
+    )
+    rows = [
+        [name, meaning, str(ideal), phrases.interval(value, phrases.fine)]
+        for name, meaning, ideal, value in measures
+    ]
+    header = ["Measure", "Meaning", "Ideal", "Estimate (95% interval)"]
+    return Table("calibration", "Calibration and accuracy", header, rows, words=2)
+
+
+def _draw_calibration(axes: Axes, curve: CalibrationCurve) -> None:
+    reached = [*curve.risk, *curve.high, *(g.observed.high or 0.0 for g in curve.groups)]
+    top = min(1.0, 1.05 * max(reached))
+    axes.plot([0, top], [0, top], color=GREY, linewidth=0.7)
+    axes.fill_between(curve.risk, curve.low, curve.high, color=BLUE, alpha=0.15, linewidth=0)
+    axes.plot(curve.risk, curve.observed, label="Smoothed", **plotting.line_style(0))
+    predicted, observed = [g.predicted for g in curve.groups], [g.observed for g in curve.groups]
+    plotting.error_bars(axes, predicted, observed, label="Groups of patients")
+    axes.set(xlim=(0, top), ylim=(0, top), xlabel="Predicted risk", ylabel="Observed risk")
+    plotting.in_percent(axes)
+    axes.legend(loc="upper left")
+
+
+def _span(band: TotalBand) -> str:
+    return str(band.first) if band.first == band.last else f"{band.first} to {band.last}"
+
+
+def _draw_totals(axes: Axes, bands: list[TotalBand]) -> None:
+    places = range(len(bands))
+    axes.bar(places, [b.predicted for b in bands], color=BLUE, alpha=0.35, label="Predicted")
+    plotting.error_bars(axes, places, [b.observed for b in bands], label="Observed")
+    labels = [_span(band).replace(" to ", "–") for band in bands]
+    axes.set_xticks(places, labels, rotation=90 if len(bands) > 8 else 0)
+    axes.set(xlabel="Total points", ylabel="Risk", ylim=(0, None))
+    plotting.in_percent(axes, "y")
+    axes.legend(loc="upper left")

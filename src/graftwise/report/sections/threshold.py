@@ -1,0 +1,67 @@
+"""What would follow from acting on the model."""
+
+from matplotlib.axes import Axes
+
+from graftwise.report import phrases, plotting
+from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.sections.performance import plotted
+from graftwise.study.results import Findings
+from graftwise.validation.performance import AtThreshold, Performance
+
+
+def decisions(findings: Findings) -> Section:
+    own = findings.models[findings.delivered]
+    blocks: list[Block] = [
+        Text(
+            "Think of the risk at which you would act. The model is worth using there if its "
+            "curve lies above both treating everyone and treating no one."
+        ),
+        Figure(
+            "decision-curve",
+            "Decision curves",
+            "Net benefit is true positives per patient, less false positives weighted by the odds "
+            "of the threshold. The band is the first model's 95% interval.",
+            lambda axes: _draw_decisions(axes, plotted(findings)),
+            size=(7.0, 3.7),
+        ),
+        _at_threshold(own.at_threshold),
+    ]
+    return Section("decisions", "Would acting on it help?", blocks)
+
+
+def _draw_decisions(axes: Axes, models: list[Performance]) -> None:
+    own = models[0].decision
+    axes.fill_between(own.thresholds, own.low, own.high, color=plotting.BLUE, alpha=0.12, lw=0)
+    for place, model in enumerate(models):
+        curve, label = model.decision, plotting.short(model.label, 26)
+        axes.plot(curve.thresholds, curve.net_benefit, label=label, **plotting.line_style(place))
+    axes.plot(own.thresholds, own.treat_all, color=plotting.GREY, lw=1.4, label="Treat everyone")
+    axes.axhline(0, color=plotting.INK, linewidth=0.8, linestyle=(0, (6, 3)), label="Treat no one")
+    top = 1.08 * max(*own.high, own.treat_all[0], 0.01)
+    axes.set(xlim=(0, own.thresholds[-1]), ylim=(-0.15 * top, top))
+    axes.set(xlabel="Risk at which you would act", ylabel="Net benefit")
+    plotting.in_percent(axes, "x")
+    axes.legend(loc="upper right")
+
+
+def _at_threshold(at: AtThreshold) -> Table:
+    shares = (
+        ("Sensitivity", "Patients with the event who are called positive", at.sensitivity),
+        ("Specificity", "Patients without it who are called negative", at.specificity),
+        ("Positive predictive value", "Positives who have the event", at.ppv),
+        ("Negative predictive value", "Negatives who do not", at.npv),
+        ("Accuracy", "Patients who are called correctly", at.accuracy),
+    )
+    ratios = (
+        ("Positive likelihood ratio", "What a positive multiplies the odds by", at.lr_positive),
+        ("Negative likelihood ratio", "What a negative multiplies the odds by", at.lr_negative),
+        ("F1", "Harmonic mean of sensitivity and positive predictive value", at.f1),
+    )
+    rows = [[name, what, phrases.interval(v, phrases.percent)] for name, what, v in shares]
+    rows += [[name, what, phrases.interval(v)] for name, what, v in ratios]
+    note = (
+        "Each resample chose its own threshold from its training patients, by Youden's index; "
+        f"their median was {phrases.risk(at.threshold)}. A risk at or above it is positive."
+    )
+    header = ["Measure", "Meaning", "Estimate (95% interval)"]
+    return Table("threshold", "At the chosen threshold", header, rows, note, words=2)

@@ -1,0 +1,24 @@
+// The model's arithmetic, as in graftwise.study.prediction.
+
+const sigmoid = (logOdds) => 1 / (1 + Math.exp(-logOdds));
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+
+// The lowest and highest risk, whether they are one risk, and each entry's least and most points.
+function assess(model, entries) {
+  const { items, intercept, scale } = model.parameters;
+  let exact = true;
+  const parts = items.map((item, n) => {
+    const entry = entries[n];
+    if (entry.blank && item.blank !== null) return [item.blank, item.blank];
+    if (entry.blank || entry.withheld) {
+      exact = false;
+      return [Math.min(...item.points), Math.max(...item.points)];
+    }
+    const isLevel = model.columns[n].levels.length;
+    const points = item.points[isLevel ? entry.value : item.cuts.filter((cut) => entry.value >= cut).length];
+    return [points, points];
+  });
+  const totals = [0, 1].map((end) => sum(parts.map((part) => part[end])));
+  const [low, high] = totals.map((total) => sigmoid(intercept + scale * total));
+  return { low, high, exact, parts, totals };
+}

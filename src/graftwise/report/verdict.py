@@ -1,0 +1,98 @@
+"""What the results mean, in sentences for a surgeon."""
+
+from graftwise.report import phrases
+from graftwise.study.model_file import Model
+from graftwise.study.results import Findings
+from graftwise.validation.performance import Interval, Performance
+
+NO_SIGNAL = "No signal was found"
+_GRADES = ((0.9, "very well"), (0.8, "well"), (0.7, "moderately well"), (0.0, "only weakly"))
+
+
+def headline(findings: Findings) -> str:
+    if not findings.signal:
+        return f"{NO_SIGNAL}: do not use this score."
+    area = round(findings.models[findings.delivered].auc.estimate or 0.0, 2)
+    grade = next(words for least, words in _GRADES if area >= least)
+    return f"The score tells higher from lower risk {grade}."
+
+
+def explanation(findings: Findings) -> list[str]:
+    own = findings.models[findings.delivered]
+    area = f"AUC {phrases.number(own.auc.estimate)}, 95% interval {phrases.limits(own.auc)}"
+    if not findings.signal:
+        return [
+            f"On patients held out from fitting, it did no better than chance could ({area}).",
+            "Either these variables say little about the outcome, or the cohort is too small to "
+            "show it.",
+            *_comparison(findings),
+        ]
+    return [
+        "Of two held-out patients, one with the event and one without, it put the right one "
+        f"higher {phrases.percent(own.auc.estimate)} of the time ({area}).",
+        _calibration(own),
+        *_comparison(findings),
+        "It has not been tested in another hospital.",
+    ]
+
+
+def _side(value: Interval, ideal: float) -> int:
+    """-1 or 1 if the whole interval lies below or above `ideal`; otherwise 0."""
+    if value.low is None or value.high is None:
+        return 0
+    return (value.low > ideal) - (value.high < ideal)
+
+
+def _calibration(own: Performance) -> str:
+    faults = [
+        ("", "too low on average", "too high on average")[_side(own.in_the_large, 0)],
+        ("", "too close to the average", "too extreme")[_side(own.slope, 1)],
+    ]
+    if any(faults):
+        return f"Its risks were {' and '.join(filter(None, faults))}."
+    return "Its risks did not differ clearly from those observed."
+
+
+def _comparison(findings: Findings) -> list[str]:
+    gaps = {m.label: m.difference.auc for m in findings.models.values() if m.difference}
+    ahead = {label: -(gap.estimate or 0.0) for label, gap in gaps.items() if _side(gap, 0) < 0}
+    if not ahead:
+        return ["No other model tried was clearly better."] if gaps else []
+    best = max(ahead, key=lambda label: ahead[label])
+    return [f"The best other model, {best}, had an AUC {phrases.fine(ahead[best])} higher."]
+
+
+def cohort_size(findings: Findings) -> str:
+    patients = phrases.count(
+        findings.patients, "simulated patient" if findings.simulated else "patient"
+    )
+    rows = f"{findings.rows:,} rows from " if findings.rows != findings.patients else ""
+    return f"{rows}{patients}, {findings.events:,} with the event"
+
+
+def summary_text(findings: Findings, model: Model) -> str:
+    """The verdict, the card and the AUCs, for a terminal."""
+    width = max(len(m.label) for m in findings.models.values())
+    areas = [
+        f"  {m.label:<{width}}  {phrases.interval(m.auc, phrases.fine)}"
+        for m in findings.models.values()
+    ]
+    card = [
+        f"  {column.label}{f' ({column.unit})' if column.unit else ''}: "
+        + "; ".join(f"{band.label} = {band.points}" for band in item.bands())
+        + (f"; blank = {item.blank}" if item.blank is not None else "")
+        for column, item in zip(model.columns, model.card.items, strict=True)
+    ]
+    return "\n".join(
+        [
+            headline(findings),
+            *(f"Warning: {warning}" for warning in findings.warnings),
+            f"{findings.title}: {cohort_size(findings)}.",
+            "",
+            *(["Points", *card, ""] if card else []),
+            "Validated AUC (95% interval)",
+            *areas,
+            "",
+            model.use.notice,
+        ]
+    )

@@ -1,0 +1,66 @@
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+
+def test_fit_then_predict(cli, patients):
+    patients().to_csv("cohort.csv", index=False)
+    status, out, _ = cli("fit", "cohort.csv", "--outcome", "died", "--models", "score", "--jobs", 1)
+    assert status == 0 and 'The event is died = "yes"' in out
+    assert json.loads(Path("run/results.json").read_text())["rows"] == 300
+
+    new = patients(20, seed=1).assign(mrn=[f"{i:03}" for i in range(20)]).astype(object)
+    new.iloc[7] = None
+    new.to_csv("new.csv", index=False)
+    status, out, err = cli("predict", "run/model.json", "new.csv")
+    table = pd.read_csv(io.StringIO(out), dtype={"mrn": str})
+    assert status == 0 and "Research use only" in err
+    assert table.mrn.fillna("").tolist() == new.mrn.fillna("").tolist()
+    assert table.risk.isna().tolist() == [i == 7 for i in range(20)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["fit", "absent.csv", "--outcome", "died"], "absent.csv"),
+        (["fit", "cohort.csv"], "--outcome"),
+        (["fit", "cohort.csv", "--outcome", "deid"], 'Did you mean "died"'),
+        (["fit", "cohort.csv", "--outcome", "died", "--jobs", "0"], "jobs is 0"),
+        (["fit", "cohort.csv", "--outcome", "died", "--out", "cohort.csv"], "is a file"),
+        (["predict", "cohort.csv", "cohort.csv"], "not a model file"),
+        (["predict", "model.json", "cohort.csv", "--out", "cohort.csv"], "would overwrite"),
+    ],
+)
+def test_bad_input_exits_with_2_and_no_traceback(cli, patients, results, arguments, message):
+    patients().to_csv("cohort.csv", index=False)
+    Path("model.json").write_text(results.model.to_json())
+    status, _, err = cli(*arguments)
+    assert status == 2 and message in err and "Traceback" not in err
+    assert not Path("run").exists()
+
+
+def test_help_loads_no_heavy_library():
+    check = (
+        "import sys, graftwise.cli;"
+        "print([m for m in ('numpy', 'pandas', 'sklearn', 'numba') if m in sys.modules])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "[]"
+
+
+def test_the_demo_is_labelled_as_simulated_everywhere(cli):
+    status, out, _ = cli("demo", "--jobs", 1)
+    assert status == 0 and "simulated" in out
+    assert set(json.loads(Path("demo-run/results.json").read_text())["models"]) == {
+        "score",
+        "logistic",
+        "forest",
+        "boosting",
+    }
+    for pattern in ("*.html", "*.json", "*.toml", "figures/*.svg", "tables/*.csv"):
+        files = list(Path("demo-run").glob(pattern))
+        assert files and all("simulated" in file.read_text("utf-8").lower() for file in files)

@@ -1,0 +1,80 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from graftwise.report import phrases
+from graftwise.report.pages import calculator_page
+
+FILL = """(patients) => patients.map((cells) => {
+  cells.forEach((cell, n) => {
+    const field = document.getElementById(`value-${n}`);
+    field.value = field.options ? [...field.options].find((o) => o.text === cell)?.value ?? "" : cell;
+  });
+  document.getElementById("patient").dispatchEvent(new Event("input"));
+  return {...document.getElementById("result").dataset, shown: document.getElementById("risk").textContent};
+})"""
+
+
+def generated(model, n):
+    """Patients as typed: on and around every cut-point and limit, with blanks and nonsense."""
+    rng, cells = np.random.default_rng(0), {}
+    for column, item in zip(model.columns, model.parameters.items, strict=True):
+        if column.levels:
+            choices = [*column.levels * 4, ""]
+        else:
+            edges = [*item.cuts * 4, *column.seen, *column.plausible]
+            numbers = [e + step for e in edges for step in (-1e-9, 0, 1e-9)]
+            numbers += rng.uniform(*column.seen, 20).round(2).tolist()
+            choices = [
+                *map(repr, numbers),
+                "",
+                "",
+                "",
+                "",
+                "1.2.3",
+                f"<{item.cuts[0] if item.cuts else 5}",
+            ]
+        cells[column.name] = [*rng.choice(choices, n - 1), ""]
+    return pd.DataFrame(cells)
+
+
+def test_the_calculator_equals_the_library(results, open_page):
+    typed = generated(results.model, 600)
+    page = open_page(calculator_page(results.model))
+    shown = pd.DataFrame(page.evaluate(FILL, typed.to_numpy().tolist()))
+    expected = results.model.predict(typed)
+    assert 100 < expected.risk.count() < 550
+    for ours, theirs in (("risk", "risk"), ("low", "risk_low"), ("high", "risk_high")):
+        np.testing.assert_allclose(pd.to_numeric(shown[ours]), expected[theirs], rtol=1e-12)
+    known = expected.risk.notna()
+    assert shown.shown[known].tolist() == expected.risk[known].map(phrases.risk).tolist()
+
+
+def test_it_works_by_keyboard_and_starts_with_no_risk(results, open_page):
+    page = open_page(calculator_page(results.model), width=360)
+    assert page.inner_text("#risk") == ""
+    typed = {"age": "99", "creatinine": "1,5", "crp": "20", "ward": "ICU"}
+    for column in results.model.columns:
+        page.keyboard.press("Tab")
+        while page.evaluate("document.activeElement.id").startswith("unit"):
+            page.keyboard.press("Tab")
+        assert page.evaluate("document.activeElement.labels[0].textContent").startswith(
+            column.label
+        )
+        page.keyboard.type(typed.get(column.name, "f" if column.levels else "0"))
+    patient = pd.DataFrame([{"sex": "female", "noise": 0} | typed | {"creatinine": 1.5}])
+    assert page.inner_text("#risk") == phrases.risk(results.model.predict(patient).risk[0])
+    assert "Outside the training range" in page.inner_text("form")
+    assert "age" in page.inner_text("#parts")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.click("button[type=reset]")
+    page.wait_for_selector("#risk", state="hidden")
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"), [("450", "not plausible"), ("1,234", "could mean either")]
+)
+def test_a_wrong_entry_gives_no_bare_risk(results, open_page, typed, words):
+    page = open_page(calculator_page(results.model))
+    page.get_by_label("age", exact=True).fill(typed)
+    assert words in page.inner_text("form") and " to " in page.inner_text("#risk")

@@ -1,0 +1,82 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from graftwise import InputError, load_model
+
+USUAL = {"age": 50, "creatinine": 1.0, "crp": 20.0, "ward": "medical"}
+
+
+def predict(results, **changes):
+    return results.model.predict(pd.DataFrame([USUAL | changes])).iloc[0]
+
+
+def test_a_saved_model_gives_the_same_risks(results, patients, tmp_path):
+    (tmp_path / "model.json").write_text(results.model.to_json())
+    new = patients(seed=3)
+    pd.testing.assert_frame_equal(load_model(tmp_path).predict(new), results.model.predict(new))
+
+
+def test_the_risk_is_the_formula_of_the_points(results, patients):
+    risks, card = results.model.predict(patients(seed=3)), results.model.parameters
+    expected = 1 / (1 + np.exp(-card.intercept - card.scale * risks.points.to_numpy(float)))
+    np.testing.assert_allclose(risks.risk, expected)
+
+
+def test_a_blank_that_training_never_saw_gives_the_range(results):
+    row = predict(results, age=None)
+    assert np.isnan(row.risk) and "age is blank" in row.note
+    assert (row.risk_low, row.risk_high) == (
+        predict(results, age=20).risk,
+        predict(results, age=89).risk,
+    )
+
+
+def test_a_common_blank_is_scored(results):
+    assert predict(results, crp=None).risk > predict(results).risk
+
+
+def test_an_empty_row_has_no_risk(results):
+    row = predict(results, **dict.fromkeys(USUAL))
+    assert row[["risk", "risk_low", "risk_high"]].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"age": 450}, 'age "450" is not plausible'),
+        ({"creatinine": 88}, "mg/dL): check it and its unit"),
+        ({"ward": "Q"}, 'ward "Q" is not a level'),
+        ({"crp": "haemolysed"}, 'crp "haemolysed" cannot be read'),
+    ],
+)
+def test_a_wrong_entry_is_flagged_and_gives_no_bare_risk(results, change, words):
+    row = predict(results, **change)
+    assert np.isnan(row.risk) and row.risk_low < row.risk_high and words in row.note
+
+
+def test_a_value_past_the_training_range_is_scored_and_flagged(results):
+    row = predict(results, age=99)
+    assert row.risk == predict(results, age=89).risk and "outside the training range" in row.note
+
+
+def test_an_absent_column_is_an_error(results, patients):
+    with pytest.raises(InputError, match=r'needs a column "age".*Did you mean "Age"'):
+        results.model.predict(patients().rename(columns={"age": "Age"}))
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda model: "{not json", "not a model file"),
+        (lambda model: json.dumps(model | {"format": 99}), "Upgrade it"),
+        (lambda model: json.dumps(model | {"columns": model["columns"][1:]}), "damaged"),
+        (lambda model: json.dumps({"format": 1, "models": {}}), "not a model file"),
+    ],
+)
+def test_a_damaged_file_is_refused(results, tmp_path, damage, message):
+    (tmp_path / "model.json").write_text(damage(json.loads(results.model.to_json())))
+    with pytest.raises(InputError, match=message):
+        load_model(tmp_path / "model.json")
