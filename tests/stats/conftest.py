@@ -32,3 +32,24 @@ def simulate():
         return (random.random(n) < risk).astype(float), risk, random.uniform(0.3, 3, n)
 
     return draw
+
+
+@pytest.fixture(scope="session")
+def lung(shared):
+    return pd.read_csv(shared / "reference/r/data/lung.csv")
+
+
+@pytest.fixture(scope="session")
+def waitlist(shared):
+    return pd.read_csv(shared / "reference/r/data/transplant.csv")
+
+
+@pytest.fixture(scope="session")
+def pbc(shared):
+    return pd.read_csv(shared / "reference/r/data/pbc5y.csv")
+
+
+@pytest.fixture(scope="session")
+def printed(shared):
+    """The numbers printed in the papers, as text, with the inputs that they come from."""
+    return pd.read_csv(shared / "reference/paper-tables.csv", dtype={"printed": str})

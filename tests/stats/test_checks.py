@@ -29,7 +29,7 @@ each_function = pytest.mark.parametrize("function", ALL.values(), ids=ALL)
 @each_function
 def test_bad_input_names_its_cause(function):
     for y, risk, weight, message in [
-        (Y, RISK[:3], None, "has 3 values and y has 4"),
+        (Y, RISK[:3], None, "has 3 values for 4 rows"),
         (Y, [0.1, np.nan, 0.5, 0.8], None, "nan at position 1"),
         (Y, [0.1, 0.2, np.inf, 0.8], None, "inf at position 2"),
         (Y, np.c_[RISK, RISK], None, "single column"),

@@ -20,6 +20,16 @@ from graftwise.stats.discrimination import (
 from graftwise.stats.intervals import Estimate, clopper_pearson, wilson
 from graftwise.stats.losses import brier, log_loss
 from graftwise.stats.resampling import bootstrap, bootstrap_auc
+from graftwise.stats.survival import (
+    Curve,
+    CurvePoints,
+    KaplanMeier,
+    censoring_weights,
+    cumulative_incidence,
+    kaplan_meier,
+    net_benefit_at_horizon,
+    observed_expected_at_horizon,
+)
 from graftwise.stats.thresholds import Classification, Youden, at_threshold, youden_threshold
 
 __all__ = [
@@ -27,8 +37,11 @@ __all__ = [
     "Auc",
     "Calibration",
     "Classification",
+    "Curve",
+    "CurvePoints",
     "DelongTest",
     "Estimate",
+    "KaplanMeier",
     "NetBenefit",
     "RocCurve",
     "Youden",
@@ -39,12 +52,17 @@ __all__ = [
     "brier",
     "calibration",
     "calibration_curve",
+    "censoring_weights",
     "clopper_pearson",
+    "cumulative_incidence",
     "delong_test",
     "delong_test_unpaired",
     "influence",
+    "kaplan_meier",
     "log_loss",
     "net_benefit",
+    "net_benefit_at_horizon",
+    "observed_expected_at_horizon",
     "roc_curve",
     "wilson",
     "youden_threshold",

@@ -35,11 +35,11 @@ def sample(
 ) -> Sample:
     outcome = numbers(y, "y")
     rows = len(outcome)
-    _refuse((outcome != 0) & (outcome != 1), outcome, "y", "Code events as 1 and the rest as 0.")
+    refuse((outcome != 0) & (outcome != 1), outcome, "y", "Code events as 1 and the rest as 0.")
     weight = np.ones(rows)
     if sample_weight is not None:
         weight = numbers(sample_weight, "sample_weight", rows)
-        _refuse(weight < 0, weight, "sample_weight", "Weights must be 0 or more.")
+        refuse(weight < 0, weight, "sample_weight", "Weights must be 0 or more.")
     kept = weight > 0
     outcome, weight = outcome[kept], weight[kept]
     if not 0 < (events := int(outcome.sum())) < len(outcome):
@@ -48,7 +48,7 @@ def sample(
             f"{'' if kept.all() else ' with a weight above 0'}. Give rows of both classes."
         )
     weight = weight / weight.max()
-    return Sample(outcome, weight / weight.mean(), _codes(groups, kept), kept)
+    return Sample(outcome, weight / weight.mean(), group_codes(groups, kept), kept)
 
 
 def numbers(values: ArrayLike, name: str, rows: int | None = None) -> Floats:
@@ -59,25 +59,48 @@ def numbers(values: ArrayLike, name: str, rows: int | None = None) -> Floats:
             f"{name} cannot be read as numbers ({error}). Give numbers only, with none missing."
         ) from error
     _one_column(array.shape, name, rows)
-    _refuse(~np.isfinite(array), array, name, "Fill in or leave out missing and infinite values.")
+    refuse(~np.isfinite(array), array, name, "Fill in or leave out missing and infinite values.")
     return array
 
 
 def probabilities(values: ArrayLike, name: str, rows: int | None = None) -> Floats:
     array = numbers(values, name, rows)
     mend = "Give probabilities from 0 to 1, not percentages or points."
-    _refuse((array < 0) | (array > 1), array, name, mend)
+    refuse((array < 0) | (array > 1), array, name, mend)
     return array
+
+
+def single(value: ArrayLike, name: str) -> float:
+    if len(array := numbers(value, name)) != 1:
+        raise InputError(f"{name} has {len(array)} values. Give a single number.")
+    return float(array[0])
+
+
+def follow_up(time: ArrayLike, status: ArrayLike, competing: bool = True) -> tuple[Floats, Floats]:
+    """Times, and how each ended: 0 censored, 1 the event, 2 or more a competing event."""
+    times = numbers(time, "time")
+    if not len(times):
+        raise InputError("time is empty. Give at least one row.")
+    refuse(times < 0, times, "time", "Follow-up cannot be negative: check the order of the dates.")
+    name = "status" if competing else "event"
+    ended = numbers(status, name, len(times))
+    if competing:
+        mend = "Code censoring as 0, the event as 1 and competing events as 2, 3 and so on."
+        refuse((ended < 0) | (ended % 1 != 0), ended, name, mend)
+    else:
+        mend = "Code censoring as 0 and the event as 1."
+        refuse((ended != 0) & (ended != 1), ended, name, mend)
+    return times, ended
 
 
 def _one_column(shape: tuple[int, ...], name: str, rows: int | None) -> None:
     if len(shape) != 1:
         raise InputError(f"{name} has shape {shape}. Give a single column of values.")
     if rows is not None and shape[0] != rows:
-        raise InputError(f"{name} has {shape[0]} values and y has {rows}. Give one for each row.")
+        raise InputError(f"{name} has {shape[0]} values for {rows} rows. Give one for each row.")
 
 
-def _refuse(bad: Bools, values: Floats, name: str, mend: str) -> None:
+def refuse(bad: Bools, values: Floats, name: str, mend: str) -> None:
     if bad.any():
         first = bad.argmax()
         raise InputError(
@@ -86,7 +109,7 @@ def _refuse(bad: Bools, values: Floats, name: str, mend: str) -> None:
         )
 
 
-def _codes(groups: ArrayLike | None, kept: Bools) -> Ints | None:
+def group_codes(groups: ArrayLike | None, kept: Bools) -> Ints | None:
     if groups is None:
         return None
     labels = np.asarray(groups, dtype=object)

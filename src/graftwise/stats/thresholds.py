@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from graftwise._types import Bools
 from graftwise.errors import InputError, suggestion
 from graftwise.stats import influence
-from graftwise.stats._checks import Sample, numbers, sample
+from graftwise.stats._checks import Sample, sample, single
 from graftwise.stats.discrimination import roc_curve
 from graftwise.stats.intervals import Estimate, clopper_pearson, log_wald, wilson
 
@@ -82,9 +82,8 @@ def at_threshold(
     if interval not in _INTERVALS:
         raise InputError(f'There is no interval "{interval}". {suggestion(interval, _INTERVALS)}')
     rows = sample(y, sample_weight, groups)
-    if len(cut := numbers(threshold, "threshold")) != 1:
-        raise InputError(f"threshold has {len(cut)} values. Give a single number.")
-    positive, event = rows.score(risk) >= cut[0], rows.y == 1
+    cut = single(threshold, "threshold")
+    positive, event = rows.score(risk) >= cut, rows.y == 1
     cells = [positive & event, positive & ~event, ~positive & event, ~positive & ~event]
     tp, fp, fn, tn = (
         int(cell.sum()) if sample_weight is None else float(rows.weight @ cell) for cell in cells
