@@ -1,0 +1,160 @@
+"""One measured quantity: its units, its ranges, and what a column of it looks like."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graftwise._types import Bools, Floats
+from graftwise.clinical.units import readings
+from graftwise.errors import InputError, listing
+
+_FEWEST_MIXED = 3  # one or two stray cells are slips, which `possible` finds
+
+
+@dataclass(frozen=True)
+class Analyte:
+    """A laboratory test or body measurement. Methods take a unit in any usual spelling.
+
+    >>> analyte("creatinine").reference("umol/l")
+    (53.0, 106.0)
+    """
+
+    key: str
+    label: str
+    units: tuple[str, ...]
+    stable: bool
+    source: str | None = field(repr=False)  # of the reference limits
+    _scales: tuple[float, ...] = field(repr=False)
+    _rare: tuple[str, ...] = field(repr=False)
+    _reference: tuple[float, float] | None = field(repr=False)
+    _possible: tuple[float, float] = field(repr=False)
+    _medians: tuple[float, float, float] = field(repr=False)
+
+    @property
+    def unit(self) -> str:
+        """The base unit."""
+        return self.units[0]
+
+    def unit_named(self, text: str) -> str | None:
+        """This analyte's name for a unit, or None if it is not one of its units."""
+        # Names are often lower-cased, and cells are never weighed: g/l may stand for G/L.
+        meant = readings(text) | readings(text.replace("g", "G"))
+        return next((unit for unit in self.units if meant & readings(unit)), None)
+
+    def factor(self, source: str, target: str) -> float:
+        """A value in `source`, times this, is in `target`."""
+        return self._scale(target) / self._scale(source)
+
+    def reference(self, unit: str) -> tuple[float | None, float | None] | None:
+        """Usual adult limits, rounded as a laboratory prints them. None where there is none."""
+        scale = self._scale(unit)
+        if self._reference is None:
+            return None
+        low, high = (_printed(limit, scale) for limit in self._reference)
+        return low, high
+
+    def possible(self, unit: str) -> tuple[float, float]:
+        """The least and the most that a living patient of any age can have, however ill."""
+        low, high = (float(f"{limit * self._scale(unit):.10g}") for limit in self._possible)
+        return low, high
+
+    def likely_units(self, values: ArrayLike) -> list[str]:
+        """The units that the bulk of a column fits, likeliest first.
+
+        Units with equal factors count once. An empty list suggests another quantity altogether.
+        """
+        known = _finite(values)
+        positive = known[known > 0]
+        if not positive.size or set(np.unique(known)[:3]) == {0, 1}:
+            return []
+        low, usual, high = self._medians
+        # The median of a few patients can be as extreme as one patient; that of many cannot.
+        slack = 1 / positive.size
+        least = low * (self._possible[0] / low) ** slack if self._possible[0] else low * (1 - slack)
+        most = high * (self._possible[1] / high) ** slack
+        middle, misfit = _middle(positive), {}
+        for unit, scale in self._distinct().items():
+            median, impossible = middle / scale, self._impossible(known, unit).mean()
+            if least <= median <= most and impossible <= 0.5:
+                edge = high if median > usual else low
+                distance = math.log(median / usual) / math.log(edge / usual)
+                misfit[unit] = distance + 10 * impossible + (unit in self._rare)
+        return sorted(misfit, key=misfit.__getitem__)
+
+    def mixed(self, values: ArrayLike) -> tuple[str, str, int] | None:
+        """(main unit, other unit, cells that look like the other) if two units are plainly mixed.
+
+        Units whose values overlap, such as mg/L and mg/dL for CRP, cannot be told apart.
+        """
+        known = _finite(values)
+        positive = known[known > 0]
+        found = [
+            (main, other, count)
+            for main in self.likely_units(known)[:1]
+            for other in self._distinct()
+            if other != main and (count := self._second_cluster(positive, main, other))
+        ]
+        # Several units may explain the strays: take the one that makes them most like the rest.
+        return min(found, key=lambda f: self._mismatch(positive, f[0], f[1]), default=None)
+
+    def _places(self, values: Floats, main: str, other: str) -> Floats:
+        """Each value's place on a log scale from the median (0) to the median in `other` (1)."""
+        return np.log(values / _middle(values)) / math.log(self.factor(main, other))
+
+    def _mismatch(self, values: Floats, main: str, other: str) -> float:
+        place = self._places(values, main, other)
+        return abs((_middle(place[place > 0.5]) - 1) * math.log(self.factor(main, other)))
+
+    def _second_cluster(self, values: Floats, main: str, other: str) -> int:
+        place = self._places(values, main, other)
+        strays = values[place > 0.5]
+        if strays.size < _FEWEST_MIXED:
+            return 0
+        low, _, high = self._medians
+        as_main, as_other = (_middle(strays) / self._scale(unit) for unit in (main, other))
+        if low <= as_main <= high or not low <= as_other <= high:
+            return 0
+        # A skewed test thins out steadily; a second unit makes a second peak beyond a valley.
+        valley, peak = (int((abs(place - centre) < 0.2).sum()) for centre in (0.5, 1))
+        if peak < _FEWEST_MIXED or peak <= 2 * valley:
+            return 0
+        beyond_chance = peak - valley > 4 * math.sqrt(peak + valley)
+        far_out = not low / 10 <= as_main <= high * 10
+        impossible = self._impossible(strays, main).mean() > 0.5
+        return strays.size if beyond_chance or far_out or impossible else 0
+
+    def _impossible(self, values: Floats, unit: str) -> Bools:
+        low, high = self.possible(unit)
+        return (values < low) | (values > high)
+
+    def _distinct(self) -> dict[str, float]:
+        return {self.units[self._scales.index(scale)]: scale for scale in self._scales}
+
+    def _scale(self, unit: str) -> float:
+        name = self.unit_named(unit)
+        if name is None:
+            raise InputError(
+                f'"{unit}" is not a known unit of {self.label}. Use one of {listing(self.units)}.'
+            )
+        return self._scales[self.units.index(name)]
+
+
+def _finite(values: ArrayLike) -> Floats:
+    numbers = np.asarray(values, dtype=float).ravel()
+    return numbers[np.isfinite(numbers)]
+
+
+def _middle(values: Floats) -> float:
+    """A median that is one of the values, so never in the gap between two units."""
+    return float(np.quantile(values, 0.5, method="lower"))
+
+
+def _printed(limit: float, scale: float) -> float | None:
+    if math.isnan(limit):
+        return None
+    value = limit * scale
+    if math.log10(scale).is_integer():
+        return float(f"{value:.10g}")
+    return float(round(value)) if value >= 100 else float(f"{value:.2g}")

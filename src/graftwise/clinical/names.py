@@ -1,0 +1,130 @@
+"""Recognise an analyte, and its unit, in a column's name.
+
+Every word of a name must be accounted for: the analyte, its unit, or a word that leaves the
+quantity as it is. So `preop_cr` matches, while `urine_cr`, `cr_ratio` and `cr_high` do not.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+
+from graftwise.clinical.catalogue import analyte, entries
+from graftwise.clinical.measurement import Analyte
+from graftwise.clinical.units import readings
+
+_LONGEST = 200  # characters; anything longer is a sentence, not a name
+_WORDS = """
+    serum plasma blood arterial venous s b e lab labs level levels value result conc concentration
+    count counts cell cells abs absolute fasting measured donor don recipient recip rec patient
+    pre post preop postop intraop preoperative postoperative pretx posttx pretransplant tx lt ltx
+    transplant transplantation surgery op listing diagnosis admission adm admit baseline base bl
+    discharge icu initial first last latest final peak nadir max min maximum minimum mean median
+    highest lowest worst at on in of before after
+    """
+_HARMLESS = frozenset(_WORDS.split())
+_TIME = re.compile(r"(?:pod|day|d|t|week|wk|month|visit)\d{1,3}|\d{1,3}(?:h|hr|hrs|hours|d)")
+# These say that a column is something else, even if its other name (or label) matches.
+_OTHER = re.compile(
+    r"\b(?:urin\w*|csf|cerebrospinal|ascit\w*|pleural|fluid|drain|ratio|score|points|group|grade"
+    r"|category|flag|transfus\w*|units|dose|given|infus\w*|percent\w*|clearance|change|delta"
+    r"|graft|ioni[sz]ed|indirect|log|ln|gestational)\b"
+)
+_SYMBOLS = str.maketrans({"α": " alpha ", "β": " beta ", "γ": " gamma ", "%": " percent "})
+
+
+def match_analyte(name: str, label: str | None = None) -> Analyte | None:
+    """The analyte that a column's name or label plainly stands for; None when in any doubt."""
+    found: set[str] = set()
+    texts = [str(text)[: _LONGEST + 1] for text in (name, label) if text]
+    for text in texts:
+        keys = _matches(text)
+        if not keys and _OTHER.search(" ".join(_words(text))):
+            return None
+        found |= keys
+    return analyte(found.pop()) if len(found) == 1 else None
+
+
+def unit_in_name(name: str, analyte: Analyte) -> str | None:
+    """The unit that a name states, as in `bilirubin_umol_l` or `Albumin (g/L)`."""
+    stated = next((unit for _, unit in _splits(str(name)[-_LONGEST:])), None)
+    return analyte.unit_named(stated) if stated else None
+
+
+def _splits(text: str) -> Iterator[tuple[str, str]]:
+    """Each way to take a unit out of a name, as (the rest, the unit), the surest first."""
+    spans = [found.span(1) for found in re.finditer(r"[(\[]([^()\[\]]+)[)\]]", text)]
+    starts = [found.end() for found in re.finditer(r"[\s_.,:-]+|(?=%)", text)]
+    spans += [(start, len(text)) for start in starts]
+    # A unit may be followed by a moment: bilirubin_mg_dl_preop.
+    ends = [found.start() for found in re.finditer(r"[\s_.]", text)][::-1]
+    spans += [(start, end) for end in ends[:3] for start in starts if start < end - 2]
+    for start, end in spans:
+        written = text[start:end]
+        if re.search(r"\d[\s_]*$", text[:start]) and written.startswith(("/", "per")):
+            continue  # the tail of a multiple that is not known, such as 10^2 per µL
+        spellings = (written, re.sub(r"[\s.-]+", "/", written.strip()))
+        if start and (unit := next(filter(readings, spellings), None)):
+            yield f"{text[:start]} {text[end:]}", unit
+
+
+def _words(text: str) -> list[str]:
+    text = unicodedata.normalize("NFKC", text).translate(_SYMBOLS)
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold()
+    text = re.sub(r"\b(pre|post|intra)[\W_]*(?:operative|op)\b", r"\1op", text.replace("_", " "))
+    # Signs are kept as words that nothing accounts for: age>65, AST/ALT.
+    return re.findall(r"[^\W\d]+|\d+|[<>=≤≥/*^?]", text)
+
+
+@cache
+def _aliases() -> dict[str, list[tuple[str, str]]]:
+    """For each name without its spaces, the analytes it can mean and the list it came from."""
+    index: dict[str, list[tuple[str, str]]] = {}
+    for key, entry in entries().items():
+        for kind in ("names", "short", "with_unit"):
+            for alias in entry.get(kind, ()):
+                index.setdefault(alias.replace(" ", ""), []).append((key, kind))
+    return index
+
+
+def _matches(text: str) -> set[str]:
+    if len(text) > _LONGEST:
+        return set()
+    keys = set()
+    for rest, unit in [(text, ""), *_splits(text)]:
+        words = _words(rest)
+        runs = {"".join(words[i:j]) for j in range(len(words) + 1) for i in range(j)}
+        for key in {key for run in runs for key, _ in _aliases().get(run, ())}:
+            own_unit = bool(unit and analyte(key).unit_named(unit))
+            if unit and not own_unit and not _unit_of_its_sort(unit, analyte(key)):
+                continue
+            kinds = _account(words, key)
+            # "Na" is the symbol; a bare "NA" or "na" is as often a header left blank.
+            placed = own_unit or len(words) > 1 or text.strip() == "Na"
+            if (
+                "names" in kinds
+                or ("short" in kinds and placed)
+                or ("with_unit" in kinds and own_unit)
+            ):
+                keys.add(key)
+    return keys
+
+
+def _unit_of_its_sort(unit: str, known: Analyte) -> bool:
+    """Whether the unit is one of the analyte's but for a power of ten, as in a mistyped header."""
+    kinds = {reading.kind for own in known.units for reading in readings(own)}
+    return any(reading.kind in kinds for reading in readings(unit))
+
+
+def _account(words: list[str], key: str) -> set[str]:
+    """Which lists of the analyte's names the words use; none if any word is left over."""
+    if set(words) & set(entries()[key].get("not_with", ())):
+        return set()
+    reached: dict[int, set[str]] = {0: set()}
+    for end in range(1, len(words) + 1):
+        for start in list(reached):
+            run = "".join(words[start:end])
+            kinds = {kind for owner, kind in _aliases().get(run, ()) if owner == key}
+            if kinds or run in _HARMLESS or _TIME.fullmatch(run):
+                reached.setdefault(end, set()).update(reached[start], kinds)
+    return reached.get(len(words), set())

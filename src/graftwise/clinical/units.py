@@ -1,0 +1,86 @@
+"""Read a unit however it is spelt."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+
+class Unit(NamedTuple):
+    """What is measured and, for a concentration, the power of ten per litre."""
+
+    kind: str
+    power: int = 0
+
+
+_PLAIN = {
+    "%": "% percent pct perc",
+    "years": "years year yrs yr y",
+    "months": "months month mo mos",
+    "days": "days day",
+    "s": "s sec secs second seconds",
+    "kg": "kg kgs kilogram kilograms",
+    "g": "g gram grams",
+    "lb": "lb lbs pound pounds",
+    "cm": "cm centimetres centimeters",
+    "m": "m metre metres meter meters",
+    "in": "in inch inches",
+    "kg/m2": "kg/m2 kg/m^2 kgm2",
+    "celsius": "°c oc c degc deg/c celsius",
+    "fl": "fl μm3 um3 μm^3 um^3",
+    "l/l": "l/l fraction",
+    "mmhg": "mmhg mm/hg torr",
+    "kpa": "kpa",
+    "mm/h": "mm/h mm/hr mm/hour",
+    "ratio": "ratio inr",
+    "gfr": "ml/min/1.73m2 ml/min/1.73m^2 ml/min/1.73",
+    "ph": "ph",
+}
+_SPELLINGS = {word: Unit(kind) for kind, words in _PLAIN.items() for word in words.split()}
+_PREFIX = {"": 0, "k": 3, "d": -1, "m": -3, "μ": -6, "u": -6, "mc": -6, "micro": -6}
+_PREFIX |= {"n": -9, "p": -12}
+_VOLUME = {"l": 0, "dl": -1, "100ml": -1, "ml": -3, "nl": -9}
+_VOLUME |= dict.fromkeys(("μl", "ul", "mcl", "microl", "mm3", "mm^3", "cmm", "cumm"), -6)
+_MULTIPLE = {"": 0, "k": 3, "1000": 3, "thou": 3, "thousand": 3, "m": 6, "mil": 6, "mill": 6}
+_MULTIPLE |= {"million": 6, "mio": 6, "gpt": 9, "giga": 9, "t": 12, "tpt": 12}
+_AMOUNT = re.compile(
+    rf"({'|'.join(_PREFIX)})(mol|eq|kat|iu|units?|u|gm|g)/?({'|'.join(_VOLUME)})(?:/?(feu|ddu))?"
+)
+_COUNT = re.compile(
+    rf"(?:cells)?[x×*]?(?:(?:10(?:\^|\*\*?|e|/)?|exp|1?e)(3|4|6|9|12)|({'|'.join(_MULTIPLE)}))"
+    rf"(?:/?cells)?/({'|'.join(_VOLUME)})"
+)
+_SAME_KIND = {"iu": "u", "unit": "u", "units": "u", "gm": "g"}
+_GIGA = Unit("cells", 9)
+
+
+def _tidy(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).strip()
+    text = {"mM": "mmol/L", "μM": "μmol/L", "uM": "μmol/L"}.get(text, text).casefold()
+    text = re.sub(r"(?:^|[\s_])per[\s_]|_", "/", text)
+    return re.sub(r"[\s()\[\]]", "", text).rstrip(".")
+
+
+@lru_cache(maxsize=4096)
+def readings(text: str) -> frozenset[Unit]:
+    """What a spelling can mean. Only G/L has two meanings: grams, or 10⁹ cells."""
+    tidy = re.sub(r"^(m?gm?)%$", r"\1/dl", _tidy(text))
+    if tidy in _SPELLINGS:
+        return frozenset({_SPELLINGS[tidy]})
+    if found := _AMOUNT.fullmatch(tidy):
+        prefix, kind, volume, assay = found.groups("")
+        unit = Unit(_SAME_KIND.get(kind, kind) + assay, _PREFIX[prefix] - _VOLUME[volume])
+        return frozenset({unit, _GIGA} if tidy == "g/l" and "G" in text else {unit})
+    if found := _COUNT.fullmatch(tidy):
+        power, multiple, volume = found.groups("")
+        return frozenset({Unit("cells", int(power or _MULTIPLE[multiple]) - _VOLUME[volume])})
+    return frozenset()
+
+
+def same_unit(a: str, b: str) -> bool:
+    """Whether two spellings give every measurement the same number, as ng/mL and ug/l do.
+
+    Units that are not known here are compared as text, ignoring case and spaces.
+    """
+    first, second = readings(a), readings(b)
+    return bool(first & second) if first or second else _tidy(a) == _tidy(b)
