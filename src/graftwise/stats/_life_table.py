@@ -21,7 +21,7 @@ class LifeTable:
         self.at_risk = np.cumsum(leaving[::-1])[::-1]
         self.events = np.bincount(self.step[self.hit], minlength=len(leaving))
         self.ended = np.bincount(self.step[self.stopped], minlength=len(leaving))
-        self.survival: Floats = np.cumprod(1 - divide(self.ended, self.at_risk))
+        self.survival = np.cumprod(1 - self.ended / self.at_risk, dtype=np.float64)
         self.greenwood = divide(self.ended / self.at_risk, self.at_risk - self.ended)
         # The share of the whole cohort that one patient at risk stands for.
         self.mass = np.append(1, self.survival[:-1]) / self.at_risk
