@@ -96,12 +96,14 @@ def patients():
 
 @pytest.fixture(scope="session")
 def quick():
-    """Run a study with the least validation: `quick(frame, "died", settings={...})`."""
+    """Run a study with the least validation, and no analysis but those in `settings`."""
     from graftwise import Study
+    from graftwise.study.catalogue import ANALYSES
     from graftwise.study.settings import merged
 
     def run(data, outcome="died", *, settings=None, say=None, **options):
         least = {"validation": {"folds": 3, "repeats": 1}, "models": {"run": ["score"]}}
+        least["analyses"] = dict.fromkeys(ANALYSES, False)
         study = Study(data, outcome, settings=merged(least, settings or {}), **options)
         return study.run(jobs=1, say=say)
 

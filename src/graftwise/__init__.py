@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from graftwise import stats
     from graftwise.api import Results, Study
     from graftwise.models.point_score import PointScore
-    from graftwise.study.model_file import load_model
+    from graftwise.study.portable.model_file import load_model
     from graftwise.tables import read_table
 
 __all__ = [
@@ -32,7 +32,7 @@ _HOMES = {
     "PointScore": "models.point_score",
     "Results": "api",
     "Study": "api",
-    "load_model": "study.model_file",
+    "load_model": "study.portable.model_file",
     "read_table": "tables",
 }
 

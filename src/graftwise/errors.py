@@ -8,6 +8,10 @@ class InputError(ValueError):
     """The user's input is at fault. The message says what, where and what to do."""
 
 
+class AmbiguousDates(InputError):
+    """A column holds dates, but does not show the order of their day and month."""
+
+
 class CellWarning(UserWarning):
     """Some cells were not understood, and the message says what became of them."""
 

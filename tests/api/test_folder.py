@@ -24,7 +24,7 @@ def test_a_run_folder_has_every_part_and_its_study_repeats_it(results, tmp_path)
 def test_a_failed_save_leaves_the_earlier_run_whole(results, tmp_path, monkeypatch, failure):
     before = contents(results.save(tmp_path / "run"))
 
-    def fail(self, folder):
+    def fail(*arguments):
         raise failure
 
     monkeypatch.setattr(Report, "write", fail)

@@ -6,12 +6,14 @@ from graftwise.report import phrases
 from graftwise.report.pages import calculator_page
 
 FILL = """(patients) => patients.map((cells) => {
+  const byId = (id) => document.getElementById(id);
   cells.forEach((cell, n) => {
-    const field = document.getElementById(`value-${n}`);
-    field.value = field.options ? [...field.options].find((o) => o.text === cell)?.value ?? "" : cell;
+    const field = byId(`value-${n}`);
+    const option = [...(field.options ?? [])].find((option) => option.text === cell);
+    field.value = option ? option.value : cell;
   });
-  document.getElementById("patient").dispatchEvent(new Event("input"));
-  return {...document.getElementById("result").dataset, shown: document.getElementById("risk").textContent};
+  byId("patient").dispatchEvent(new Event("input"));
+  return {...byId("result").dataset, shown: byId("risk").textContent};
 })"""
 
 
@@ -42,7 +44,8 @@ def test_the_calculator_equals_the_library(results, open_page):
     typed = generated(results.model, 600)
     page = open_page(calculator_page(results.model))
     shown = pd.DataFrame(page.evaluate(FILL, typed.to_numpy().tolist()))
-    expected = results.model.predict(typed)
+    numbers = [column.name for column in results.model.columns if not column.levels]
+    expected = results.model.predict(typed, units=dict.fromkeys(numbers, "same"))
     assert 100 < expected.risk.count() < 550
     for ours, theirs in (("risk", "risk"), ("low", "risk_low"), ("high", "risk_high")):
         np.testing.assert_allclose(pd.to_numeric(shown[ours]), expected[theirs], rtol=1e-12)
@@ -78,3 +81,20 @@ def test_a_wrong_entry_gives_no_bare_risk(results, open_page, typed, words):
     page = open_page(calculator_page(results.model))
     page.get_by_label("age", exact=True).fill(typed)
     assert words in page.inner_text("form") and " to " in page.inner_text("#risk")
+
+
+def test_both_unit_systems_put_a_cut_point_in_one_band(results, open_page):
+    model = results.model
+    n = [column.name for column in model.columns].index("creatinine")
+    values = [
+        round(c * 88.4 + step, 6)
+        for c in model.parameters.items[n].cuts
+        for step in (-1e-4, 0, 1e-4)
+    ]
+    typed = generated(model, 2).iloc[[0] * len(values)].assign(creatinine=list(map(str, values)))
+    page = open_page(calculator_page(model))
+    page.get_by_label("Unit of creatinine").select_option(label="µmol/L")
+    shown = pd.DataFrame(page.evaluate(FILL, typed.to_numpy().tolist())).low.astype(float)
+    expected = model.predict(typed, units={"creatinine": "µmol/L", "age": "same", "crp": "same"})
+    np.testing.assert_allclose(shown, expected.risk_low, rtol=1e-12)
+    assert shown[0] != shown[1] == shown[2]

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from graftwise import InputError, Study
-from graftwise.study.intake import assemble, read_data
+from graftwise.study.intake.cohort import assemble
+from graftwise.study.intake.reading import read_data
 
 
 def cohort(frame, outcome="died", **options):
@@ -55,7 +56,7 @@ def test_a_blank_outcome_is_left_out_and_counted(patients):
     frame = patients()
     frame.loc[:6, "died"] = None
     found = cohort(frame)
-    assert (found.flow[-1].removed, len(found.sample.y)) == (7, 293)
+    assert (found.rows.flow[-1].removed, len(found.sample.y)) == (7, 293)
 
 
 def test_identifiers_text_and_constants_are_left_out_and_listed(patients):

@@ -80,3 +80,39 @@ def test_a_damaged_file_is_refused(results, tmp_path, damage, message):
     (tmp_path / "model.json").write_text(damage(json.loads(results.model.to_json())))
     with pytest.raises(InputError, match=message):
         load_model(tmp_path / "model.json")
+
+
+def test_a_column_in_another_unit_stops_until_it_is_named(results, patients):
+    new = patients(50, seed=4)
+    converted = new.assign(creatinine=new.creatinine * 88.4)
+    with pytest.raises(
+        InputError, match=r'"creatinine" looks like µmol/L.*--unit "creatinine=µmol/L"'
+    ):
+        results.model.predict(converted)
+    with pytest.raises(InputError, match="is given in"):
+        results.model.predict(pd.DataFrame([USUAL | {"creatinine": "9 umol/L"}]))
+    given = results.model.predict(converted, units={"creatinine": "umol/l"})
+    assert given.risk.tolist() == results.model.predict(new).risk.tolist()
+
+
+def test_a_derived_predictor_is_worked_out_from_its_inputs(patients, quick):
+    settings = {
+        "derived": {"load": "creatinine * years", "years": "age"},
+        "data": {"drop": ["age", "creatinine"]},
+        "columns": {"load": {"required": True}, "creatinine": {"missing": [99]}},
+    }
+    with pytest.raises(InputError, match='no column "years"'):
+        quick(patients(), settings=settings)
+    model = quick(
+        patients(), settings=settings | {"derived": {"years": "age", "load": "creatinine * years"}}
+    ).model
+    new = patients(40, seed=1)
+    given = new.assign(load=(new.creatinine * new.age).round(6), years=new.age).drop(
+        columns=["age", "creatinine"]
+    )
+    pd.testing.assert_series_equal(model.predict(new).risk, model.predict(given).risk)
+    new.loc[0, "creatinine"], new.loc[1, "age"] = 99, 4500
+    risks = model.predict(new)
+    assert (
+        risks.risk[:2].isna().all() and "load is blank" in risks.note[0] and "4500" in risks.note[1]
+    )

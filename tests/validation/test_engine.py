@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,8 +20,11 @@ from graftwise.models.boosting import Boosting
 from graftwise.models.forest import Forest
 from graftwise.models.logistic import RidgeLogistic
 from graftwise.splits import repeated_folds
-from graftwise.validation.engine import Sample, fit_rows, resample, youden
+from graftwise.validation.engine import fit_rows, resample
+from graftwise.validation.sample import Sample
 from graftwise.validation.summary import auc, held_out_risks
+from graftwise.validation.thresholds import YOUDEN
+from graftwise.validation.workers import Workers
 
 MODELS = {
     "score": PointScore(),
@@ -48,20 +53,24 @@ def pipeline(*steps):
 def test_a_pipeline_gives_scikit_learns_own_held_out_risks():
     sample, model = draw(), pipeline(SelectKBest(k=2), LogisticRegression())
     splits, calls = folds(sample, repeats=2), []
-    found = resample({"m": model}, sample, splits, progress=lambda *call: calls.append(call))
+    found = resample(
+        {"m": model}, sample, splits, workers=Workers(1, lambda *call: calls.append(call))
+    )
     for repeat in (0, 1):
         cv = [(s.train, s.test) for s in splits if s.repeat == repeat]
         expected = cross_val_predict(model, sample.frame, sample.y, cv=cv, method="predict_proba")
         assert found.held_out["m"].risk[repeat] == pytest.approx(expected[:, 1])
-    assert calls == [(done, 6) for done in range(1, 7)]
+    assert calls == [("Validating", done, 6) for done in range(7)]
     assert not hasattr(model[-1], "coef_")
 
 
 def test_results_are_identical_for_one_job_and_two():
     sample = draw()
-    one, two = (resample(MODELS, sample, folds(sample, 2), seed=3, jobs=jobs) for jobs in (1, 2))
+    one, two = (
+        resample(MODELS, sample, folds(sample, 2), seed=3, workers=Workers(jobs)) for jobs in (1, 2)
+    )
     for key in MODELS:
-        np.testing.assert_array_equal(one.held_out[key], two.held_out[key])
+        np.testing.assert_equal(one.held_out[key], two.held_out[key])
     reseeded = resample({"forest": Forest()}, sample, folds(sample, 2), seed=4)
     assert (reseeded.held_out["forest"].risk != one.held_out["forest"].risk).any()
 
@@ -109,9 +118,11 @@ def test_the_threshold_is_youdens_on_each_resamples_training_rows():
 def test_a_model_that_memorises_is_not_asked_about_its_own_rows():
     sample, agreement = draw(effect=0), []
 
-    def policy(y, risk, weight):
+    def choose(y, risk, weight):
         agreement.append((y == risk).mean())
-        return 0.25
+        return 0.25, True
+
+    policy = SimpleNamespace(choose=choose)
 
     fitted = fit_rows(pipeline(KNeighborsClassifier(1)), sample, np.arange(150), policy, 0)
     assert fitted.threshold == 0.25
@@ -133,13 +144,13 @@ def test_groups_and_weights_from_the_training_rows_reach_the_model():
     y, patients = draw().y, np.arange(150) // 3
 
     def weigh(train):
-        return 1 + y * y[train].sum()
+        return np.where(y, 0.05 / y[train].mean(), 0.95 / (1 - y[train].mean()))
 
-    sample = Sample(pd.DataFrame({"patient": patients}), y, patients, weigh)
+    sample = Sample(pd.DataFrame({"patient": patients}), y, patients, prevalence=0.05)
     found = resample({"m": WeightedRate()}, sample, folds(sample))
     for train, test, _ in found.splits:
         rate = np.average(y[train], weights=weigh(train)[train])
         assert found.held_out["m"].risk[0, test] == pytest.approx(rate)
-        assert (found.weight[0, test] == weigh(train)[test]).all()
+        assert found.weight[0, test] == pytest.approx(weigh(train)[test])
     with pytest.raises(InputError, match="KNeighborsClassifier takes no sample_weight"):
-        fit_rows(KNeighborsClassifier(), sample, np.arange(150), youden, 0)
+        fit_rows(KNeighborsClassifier(), sample, np.arange(150), YOUDEN, 0)

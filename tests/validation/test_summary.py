@@ -11,8 +11,9 @@ from graftwise import stats
 from graftwise.splits import repeated_folds
 from graftwise.stats import influence
 from graftwise.validation.curves import pool_small
-from graftwise.validation.engine import HeldOut, Resampled, Sample
+from graftwise.validation.engine import HeldOut, Resampled
 from graftwise.validation.pooling import Scored, widening
+from graftwise.validation.sample import Sample
 from graftwise.validation.summary import auc, held_out_risks, summarise
 
 ROWS = 400
@@ -23,7 +24,9 @@ def resampled(y, risks, threshold=0.35):
     splits = repeated_folds(y, patients, 5, 2, 0)
     shape = (2, len(y))
     held_out = {
-        key: HeldOut(np.broadcast_to(risk, shape), np.full(shape, threshold))
+        key: HeldOut(
+            np.broadcast_to(risk, shape), np.full(shape, threshold), np.ones(len(splits), bool)
+        )
         for key, risk in risks.items()
     }
     return Resampled(Sample(pd.DataFrame(), y, patients), splits, np.ones(shape), held_out)

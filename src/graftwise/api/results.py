@@ -10,10 +10,10 @@ import pandas as pd
 
 from graftwise.api.folder import check_destination, replacing
 from graftwise.report.verdict import summary_text
-from graftwise.study.model_file import Model
+from graftwise.study.portable.model_file import Model
 from graftwise.study.results import Findings
 from graftwise.study.run import Run
-from graftwise.study.study_file import DATA_LOCATION, study_text
+from graftwise.study.study_file import study_texts
 from graftwise.tables import write_csv
 from graftwise.validation.performance import Performance
 
@@ -35,6 +35,7 @@ class Results:
         self._run, self._data = run, data
         self.findings: Findings = run.findings
         self.model: Model = run.model
+        self.other_models: dict[str, Model] = run.others
         self.models: dict[str, Performance] = run.findings.models
         self.rows: int = run.findings.rows
         self.events: int = run.findings.events
@@ -64,24 +65,28 @@ class Results:
             out, keep=[data.resolve()] if isinstance(data, Path) and inside else []
         ) as new:
             (new / "private").mkdir()
+            elsewhere = None
             if isinstance(data, pd.DataFrame):
                 write_csv(data, new / OWN_DATA)
                 file = OWN_DATA
             elif inside:
                 file = data.resolve().relative_to(out).as_posix()
             else:
-                (new / DATA_LOCATION).write_text(f"{data.resolve()}\n", encoding="utf-8")
-                file = data.resolve().name
-            texts = {
-                "study.toml": study_text(self._run.settings.updated({"data": {"file": file}})),
+                elsewhere, file = data.resolve(), data.resolve().name
+            settings = self._run.settings.updated({"data": {"file": file}})
+            texts = study_texts(settings, self._run.private_filters, elsewhere) | {
                 "model.json": self.model.to_json(),
                 "results.json": self.findings.model_dump_json(indent=1) + "\n",
             }
+            stored = {f"models/{key}.json": model for key, model in self.other_models.items()}
+            for name, record in (stored | self._run.files).items():
+                texts[name] = record.model_dump_json() + "\n"
             for name, text in texts.items():
+                (new / name).parent.mkdir(exist_ok=True)
                 (new / name).write_text(text, encoding="utf-8")
             for name, table in self._run.private.items():
                 write_csv(table, new / "private" / f"{name}.csv")
-            self._report.write(new)
+            self._report.write(new, self.other_models, self._run.private)
         return out
 
     def __repr__(self) -> str:

@@ -1,7 +1,7 @@
 """A study: a table, and what to learn from it."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +10,14 @@ from joblib import cpu_count
 
 from graftwise.api.results import Results
 from graftwise.errors import InputError
-from graftwise.study.briefing import briefing
-from graftwise.study.intake import assemble, read_data
+from graftwise.study.intake.briefing import briefing
+from graftwise.study.intake.cohort import assemble
+from graftwise.study.intake.reading import read_data
+from graftwise.study.recipes import with_recipe
 from graftwise.study.run import run_study
 from graftwise.study.settings import Settings, merged
 from graftwise.study.study_file import read_study
-from graftwise.validation.engine import Progress
+from graftwise.validation.workers import Progress, Workers
 
 MOST_JOBS_BY_DEFAULT = 8  # each worker holds its own copy of the libraries
 
@@ -41,33 +43,35 @@ class Study:
         keep: str | Sequence[str] = (),
         id: str | None = None,
         models: str | Sequence[str] | None = None,
+        deliver: str | None = None,
+        recipe: str | None = None,
         encoding: str | None = None,
         seed: int | None = None,
         settings: dict[str, Any] | None = None,
     ) -> None:
         base: dict[str, Any] = {}
         self.data = data.copy() if isinstance(data, pd.DataFrame) else Path(data).expanduser()
+        source = "The options"
         if isinstance(self.data, Path) and self.data.suffix.lower() == ".toml":
-            study = self.data
-            stored, file = read_study(study)
+            source, (base, file) = self.data.name, read_study(self.data)
             if file is None:
-                raise InputError(f'{study.name} names no table. Add file = "..." under [data].')
-            base, self.data = stored.model_dump(exclude_unset=True), file
-        base = merged(base, settings or {})
-        if outcome is not None and base.get("outcome", {}).get("column") != outcome:
+                raise InputError(f'{source} names no table. Add file = "..." under [data].')
+            self.data = file
+        base = with_recipe(merged(base, settings or {}), recipe)
+        if outcome is not None and _section(base, "outcome").get("column") != outcome:
             base["outcome"] = {"column": outcome} | (settings or {}).get("outcome", {})
         if "outcome" not in base:
             raise InputError("Name the column that holds the outcome, with --outcome.")
-        dropped = [*_names(base.get("data", {}).get("drop", ())), *_names(drop)]
+        dropped = [*_names(_section(base, "data").get("drop", ())), *_names(drop)]
         keys = models.replace(",", " ").split() if isinstance(models, str) else models
         options = {
             "seed": seed,
             "data": {"patient": id, "encoding": encoding, "drop": dropped or None},
             "outcome": {"event": event},
-            "models": {"run": keys},
+            "models": {"run": keys, "deliver": deliver},
             "columns": {name: {"known_at_prediction": True} for name in _names(keep)},
         }
-        self.settings = Settings.checked(merged(base, options), "The options")
+        self.settings = Settings.checked(merged(base, options), source)
 
     def run(
         self,
@@ -79,7 +83,7 @@ class Study:
         """Fit and validate. The results do not depend on `jobs`, which defaults to every core.
 
         `say` hears how the table was read, before any fitting; it may quote cells. `progress` is
-        called with the fits done and the fits in all.
+        called with the name of a step, its fits done and its fits in all.
         """
         if jobs is not None and jobs < 1 and jobs != -1:
             raise InputError(f"jobs is {jobs}. Give 1 or more, or leave it out to use every core.")
@@ -88,8 +92,13 @@ class Study:
             for line in briefing(cohort):
                 say(line)
         jobs = jobs or min(cpu_count(), MOST_JOBS_BY_DEFAULT)
-        return Results(run_study(cohort, self.settings, jobs, progress), self.data)
+        return Results(run_study(cohort, self.settings, Workers(jobs, progress)), self.data)
 
 
-def _names(given: str | Sequence[str]) -> list[str]:
-    return [given] if isinstance(given, str) else list(given)
+def _names(given: Any) -> list[str]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _section(content: dict[str, Any], key: str) -> dict[str, Any]:
+    """A table of settings that are not yet checked. Anything else is reported when they are."""
+    return found if isinstance(found := content.get(key), dict) else {}

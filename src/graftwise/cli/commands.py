@@ -63,6 +63,10 @@ def fit(
     models: Annotated[
         str | None, typer.Option(help="The models to compare with the score.", metavar="KEY,...")
     ] = None,
+    deliver: Annotated[
+        str | None, typer.Option(help="The model that goes into model.json.", metavar="KEY")
+    ] = None,
+    recipe: options.Recipe = None,
     seed: options.Seed = None,
     jobs: options.Jobs = None,
     out: Annotated[Path, typer.Option(help="The run folder.", metavar="DIR")] = Path("run"),
@@ -86,10 +90,43 @@ def fit(
         keep=keep or (),
         id=id,
         models=models,
+        deliver=deliver,
+        recipe=recipe,
         seed=seed,
         settings={"data": reading},
     )
     run_and_save(study, out, jobs)
+
+
+@app.command()
+def init(
+    data: Annotated[Path, typer.Argument(help="A table of patients.")],
+    outcome: Annotated[str, typer.Option(help="The column to predict.", metavar="COL")],
+    event: options.Event = None,
+    recipe: options.Recipe = None,
+    out: Annotated[Path, typer.Option(help="The file to write.", metavar="FILE")] = Path(
+        "study.toml"
+    ),
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    header_row: options.HeaderRow = None,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+    date_order: options.DateOrder = None,
+) -> None:
+    """Write a commented study file, to edit and then give to fit."""
+    from graftwise.api.starter import write_starter
+    from graftwise.tables.load import unreadable_summary
+
+    reading = options.reading(encoding, sheet, header_row, separator, decimal, date_order)
+    table = write_starter(
+        data, outcome, out, event=event, recipe=recipe, settings={"data": reading}
+    )
+    for line in (*table.notes, *table.console_notes):
+        print(line)
+    if any(record.unreadable for record in table.records.values()):
+        print(unreadable_summary(table.records))
+    print(f"Wrote {out}. Check its guesses, then run: graftwise fit {out}")
 
 
 @app.command()
@@ -99,6 +136,7 @@ def predict(
     out: Annotated[
         Path | None, typer.Option(help="The CSV to write; by default, stdout.", metavar="FILE")
     ] = None,
+    unit: options.Units = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
     header_row: options.HeaderRow = None,
@@ -107,7 +145,7 @@ def predict(
     date_order: options.DateOrder = None,
 ) -> None:
     """Give each row its points and risk, as CSV, in the same order."""
-    from graftwise.study.model_file import load_model
+    from graftwise.study.portable.model_file import load_model
     from graftwise.tables import ReadOptions, write_csv
 
     loaded = load_model(model)
@@ -115,9 +153,13 @@ def predict(
     if out and out.exists() and any(file.exists() and out.samefile(file) for file in inputs):
         raise InputError(f"--out would overwrite {out}, which is an input. Give another name.")
     reading = options.reading(encoding, sheet, header_row, separator, decimal, date_order)
-    prediction = loaded.assess(data, ReadOptions(**reading))
-    table = prediction.table
-    for line in (*table.notes, *table.console_notes, *prediction.messages, *loaded.cautions()):
+    prediction = loaded.assess(data, ReadOptions(**reading), options.pairs(unit, "--unit"))
+    for line in (
+        *prediction.table.notes,
+        *prediction.table.console_notes,
+        *prediction.messages,
+        *loaded.cautions(),
+    ):
         print(line, file=sys.stderr)
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     write_csv(prediction.beside_input(), out or sys.stdout)

@@ -4,6 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
+from graftwise.errors import InputError
+
 
 def _reading(text: str, metavar: str) -> Any:
     return typer.Option(help=text, metavar=metavar, rich_help_panel="Reading the table")
@@ -19,10 +21,26 @@ DateOrder = Annotated[str | None, _reading("dmy, mdy or ymd.", "ORDER")]
 Event = Annotated[
     str | None, typer.Option(help="The outcome's value that is the event.", metavar="VALUE")
 ]
+Recipe = Annotated[str | None, typer.Option(help="A paper's study to follow.", metavar="NAME")]
+Units = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--unit", help="A column's unit, to convert from. Repeat for more.", metavar="COL=UNIT"
+    ),
+]
 Seed = Annotated[int | None, typer.Option(help="Fixes every result.", metavar="N")]
 Jobs = Annotated[
     int | None, typer.Option(help="Parallel workers; by default, one for each core.", metavar="N")
 ]
+
+
+def pairs(given: list[str] | None, option: str) -> dict[str, str]:
+    """``["bili=µmol/L"]`` as a mapping."""
+    parts = [text.rpartition("=") for text in given or ()]
+    for name, _, value in parts:
+        if not name or not value:
+            raise InputError(f"{option} takes a name, = and a value, with no spaces around the =.")
+    return {name: value for name, _, value in parts}
 
 
 def reading(

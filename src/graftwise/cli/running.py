@@ -3,7 +3,14 @@
 from pathlib import Path
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TaskID,
+    TextColumn,
+    TimeElapsedColumn,
+)
 
 from graftwise.api import Results, Study
 from graftwise.api.folder import check_destination
@@ -16,18 +23,19 @@ NEW_PATIENTS = 20_000
 def run_and_save(study: Study, out: Path, jobs: int | None) -> Results:
     check_destination(out)
     columns = (
-        TextColumn("{task.description}"),
+        TextColumn("{task.description}", markup=False),
         BarColumn(),
         MofNCompleteColumn(),
         TimeElapsedColumn(),
     )
     bar = Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
-    task = bar.add_task("Fitting the score (the first run ever also compiles it)", total=None)
+    steps: dict[str, TaskID] = {}
 
-    def advance(done: int, total: int) -> None:
+    def advance(step: str, done: int, total: int) -> None:
         bar.start()
-        label = "Validating" if done else bar.tasks[task].description
-        bar.update(task, description=label, completed=done, total=total)
+        if step not in steps:
+            steps[step] = bar.add_task(step)
+        bar.update(steps[step], completed=done, total=total)
 
     try:
         results = study.run(jobs, say=lambda line: print(line, flush=True), progress=advance)

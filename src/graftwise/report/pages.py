@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from graftwise.report import phrases
-from graftwise.study.model_file import Model
+from graftwise.study.portable.model_file import Model
 
 
 @cache

@@ -1,6 +1,6 @@
 """The report as one page, and its figures and tables as files."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -9,8 +9,8 @@ from markupsafe import Markup
 
 from graftwise.report import pages, phrases, plotting, verdict
 from graftwise.report.document import Block, Figure, Section, Table
-from graftwise.report.sections import sections
-from graftwise.study.model_file import Model
+from graftwise.report.sections import private_figures, sections
+from graftwise.study.portable.model_file import Model
 from graftwise.study.results import Findings
 from graftwise.tables import write_csv
 
@@ -35,9 +35,16 @@ class Report:
             drawn={name: Markup(plotting.inline(svg)) for name, svg in self.drawn.items()},
         )
 
-    def write(self, folder: Path) -> None:
+    def write(
+        self, folder: Path, others: Mapping[str, Model], private: Mapping[str, pd.DataFrame]
+    ) -> None:
         (folder / "report.html").write_text(self.page(), "utf-8")
         (folder / "calculator.html").write_text(pages.calculator_page(self.model), "utf-8")
+        for key, model in others.items():
+            (folder / "models" / f"{key}.html").write_text(pages.calculator_page(model), "utf-8")
+        for figure in private_figures(self.findings, private):
+            svg = plotting.render(figure, "svg", self.findings.simulated)
+            (folder / "private" / f"{figure.name}.svg").write_bytes(svg)
         for part in ("figures", "tables"):
             (folder / part).mkdir()
         for name, svg in self.drawn.items():

@@ -1,7 +1,7 @@
 """What the results mean, in sentences for a surgeon."""
 
 from graftwise.report import phrases
-from graftwise.study.model_file import Model
+from graftwise.study.portable.model_file import Model
 from graftwise.study.results import Findings
 from graftwise.validation.performance import Interval, Performance
 
@@ -54,12 +54,20 @@ def _calibration(own: Performance) -> str:
 
 
 def _comparison(findings: Findings) -> list[str]:
-    gaps = {m.label: m.difference.auc for m in findings.models.values() if m.difference}
-    ahead = {label: -(gap.estimate or 0.0) for label, gap in gaps.items() if _side(gap, 0) < 0}
-    if not ahead:
-        return ["No other model tried was clearly better."] if gaps else []
-    best = max(ahead, key=lambda label: ahead[label])
-    return [f"The best other model, {best}, had an AUC {phrases.fine(ahead[best])} higher."]
+    gaps = {key: m.difference.auc for key, m in findings.models.items() if m.difference}
+    words = ("was not clearly different from", "beat", "did worse than")
+    lines = [
+        f"It {words[_side(gap, 0)]} {key}: difference in AUC {phrases.interval(gap)}."
+        for key in findings.existing[:3]
+        if (gap := gaps[key])
+    ]
+    others = {key: gap for key, gap in gaps.items() if key not in findings.existing}
+    ahead = {key: -(gap.estimate or 0.0) for key, gap in others.items() if _side(gap, 0) < 0}
+    if ahead:
+        best = max(ahead, key=lambda key: ahead[key])
+        label, lead = findings.models[best].label, phrases.fine(ahead[best])
+        return [*lines, f"The best other model, {label}, had an AUC {lead} higher."]
+    return [*lines, "No other model tried was clearly better."] if others else lines
 
 
 def cohort_size(findings: Findings) -> str:
@@ -67,7 +75,8 @@ def cohort_size(findings: Findings) -> str:
         findings.patients, "simulated patient" if findings.simulated else "patient"
     )
     rows = f"{findings.rows:,} rows from " if findings.rows != findings.patients else ""
-    return f"{rows}{patients}, {findings.events:,} with the event"
+    censored = f", {findings.censored:,} censored before the horizon" if findings.censored else ""
+    return f"{rows}{patients}, {findings.events:,} with the event{censored}"
 
 
 def summary_text(findings: Findings, model: Model) -> str:

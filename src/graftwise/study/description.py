@@ -1,14 +1,13 @@
-"""Tables about the cohort itself, in counts that can be sent on."""
+"""The cohort itself, in sentences and counts that can be sent on."""
 
 import numpy as np
 
-from graftwise._types import Floats
-from graftwise.models.card import Card
+from graftwise.models.card import Card, plain
 from graftwise.prepare.variables import Variable, encode, learn_variable
 from graftwise.stats import influence
-from graftwise.study.intake import Cohort
+from graftwise.study.intake.cohort import Cohort
+from graftwise.study.portable.model_file import Use
 from graftwise.study.results import ColumnFate, TotalBand
-from graftwise.study.settings import Settings
 from graftwise.validation.curves import pool_small
 from graftwise.validation.performance import Interval
 from graftwise.validation.pooling import Pooled
@@ -16,9 +15,54 @@ from graftwise.validation.pooling import Pooled
 BAND = 10  # the fewest patients behind an observed risk
 
 
-def total_bands(card: Card, cohort: Cohort, weight: Floats) -> list[TotalBand]:
+def use(cohort: Cohort) -> Use:
+    """What the study says, or else what can truthfully be said without it."""
+    patients, given = cohort.sample.patients.max() + 1, cohort.rows.settings.use
+    own = cohort.rows.settings.outcome
+    horizon = own.horizon and f"{plain(own.horizon)} {own.time_unit}"
+    return Use(
+        population=given.population or f"Patients like the {patients:,} it was built on",
+        moment=given.moment or "Not stated: when its variables were measured in that cohort",
+        outcome=cohort.outcome.label + (f", before any {_rival(cohort)}" if own.competing else ""),
+        horizon=given.horizon or horizon or "Not stated: as long as that cohort was followed",
+    )
+
+
+def _rival(cohort: Cohort) -> str:
+    own = cohort.rows.settings.outcome
+    return own.competing_label or f"competing event ({own.competing})"
+
+
+def estimand(cohort: Cohort) -> str:
+    own, label = cohort.rows.settings.outcome, cohort.outcome.label
+    if not own.horizon:
+        return f"A risk is the probability of {label}."
+    start = f"A risk is the probability of {label} within {plain(own.horizon)} {own.time_unit}"
+    if own.competing:
+        return (
+            f"{start} and before any {_rival(cohort)}: its cumulative incidence under this "
+            "cohort's practice, not the risk if that event never happened."
+        )
+    return f"{start}, had every patient been followed that long."
+
+
+def notes(cohort: Cohort) -> list[str]:
+    """How the table was read."""
+    lines = [*cohort.table.notes, cohort.outcome.sentence]
+    if follow_up := cohort.sample.follow_up:
+        lines.append(estimand(cohort))
+        if censored := int(follow_up.censored.sum()):
+            lines.append(
+                f"{censored:,} rows were censored before the horizon. They count neither as events "
+                "nor as non-events: those followed for longer are weighted to stand in for them, "
+                "which assumes that being lost to follow-up is unrelated to risk."
+            )
+    return [*lines, *filter(None, [cohort.grouping.sentence])]
+
+
+def total_bands(card: Card, cohort: Cohort) -> list[TotalBand]:
     """Predicted and observed risk by total, among the rows that the card can score in full."""
-    sample = cohort.sample
+    sample, weight = cohort.sample, cohort.sample.weights()
     values = encode([item.variable for item in card.items], sample.frame, training=True)
     totals, counted = card.totals(values), weight > 0
     for item, column in zip(card.items, values.T, strict=True):
@@ -46,16 +90,17 @@ def total_bands(card: Card, cohort: Cohort, weight: Floats) -> list[TotalBand]:
     return bands
 
 
-def column_fates(cohort: Cohort, in_model: set[str], settings: Settings) -> list[ColumnFate]:
+def column_fates(cohort: Cohort, in_model: set[str]) -> list[ColumnFate]:
     fates, analysed = [], set(cohort.positions.tolist())
     for name, record in cohort.table.records.items():
-        own, notes, kind = settings.column(name), list(record.notes), record.type
-        column = cohort.table.frame[name].iloc[cohort.positions]
+        notes, kind = list(record.notes), record.type
+        column = cohort.rows.frame[name]
         if name in cohort.sample.frame:
             column = cohort.sample.frame[name]
             variable = learn_variable(name, column, cohort.sample.patients)
             kind = "category" if variable and variable.levels else kind
             notes += _handling(variable, column.nunique(), column.isna().any()) if variable else []
+        notes += filter(None, [cohort.doubts.get(name)])
         unreadable = [cell.row for cell in record.unreadable if cell.position in analysed]
         if unreadable:
             rows = ", ".join(map(str, unreadable[:10])) + (
@@ -65,9 +110,9 @@ def column_fates(cohort: Cohort, in_model: set[str], settings: Settings) -> list
         fates.append(
             ColumnFate(
                 name=name,
-                label=own.label or record.label or name,
+                label=cohort.label(name),
                 type=kind,
-                unit=own.unit or record.unit,
+                unit=cohort.unit(name),
                 left_out=cohort.left_out.get(name),
                 in_model=name in in_model,
                 missing=column.isna().sum(),

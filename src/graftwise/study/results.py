@@ -1,9 +1,12 @@
 """What a run found: the content of `results.json`. It holds no patient's data."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, SerializeAsAny
 
 from graftwise._records import Record
-from graftwise.study.model_file import Use
+from graftwise.study.catalogue import analysis
+from graftwise.study.portable.model_file import Use
 from graftwise.validation.performance import Interval, Performance
 
 
@@ -17,7 +20,8 @@ class Design(Record):
     folds: int
     repeats: int
     grouped_by: str | None  # the identifier whose rows stayed together
-    threshold: str  # the policy's name
+    threshold: str  # the policy, in words
+    effort: str
     widening: float  # the factor on each variance
 
 
@@ -48,6 +52,10 @@ class TotalBand(Record):
     observed: Interval
 
 
+def _typed(results: dict[str, Any]) -> dict[str, Record]:
+    return {key: analysis(key).Result.model_validate(result) for key, result in results.items()}
+
+
 class Findings(Record):
     format: Literal[1] = 1
     graftwise: str  # the version that ran
@@ -58,7 +66,9 @@ class Findings(Record):
     rows: int
     patients: int
     events: int
-    rate: float  # the share of rows with the event
+    censored: int  # rows whose follow-up ended before the horizon
+    rate: float  # the share with the event, allowing for censoring
+    estimand: str  # what a risk means
     signal: bool  # whether the delivered model's lower AUC limit exceeds 0.5
     delivered: str
     design: Design
@@ -66,5 +76,11 @@ class Findings(Record):
     notes: list[str]  # how the table was read
     flow: list[FlowStep]
     models: dict[str, Performance]
+    existing: list[str]  # the keys of `models` that are scores to beat
     totals: list[TotalBand]
     columns: list[ColumnFate]
+    analyses: Annotated[dict[str, SerializeAsAny[Record]], BeforeValidator(_typed)]
+    skipped: dict[str, str]  # analyses that could not run, with the reason
+
+    def label(self, column: str) -> str:
+        return next((c.label for c in self.columns if c.name == column), column)

@@ -1,25 +1,29 @@
 """Run a study: fit the delivered model, and validate the procedure that built it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from graftwise._records import Record
 from graftwise._version import __version__
+from graftwise.models.existing import ExistingScore
 from graftwise.splits import repeated_folds
-from graftwise.study.catalogue import MODELS, make_model
-from graftwise.study.delivery import describe, score_parameters
-from graftwise.study.description import column_fates, total_bands
-from graftwise.study.intake import Cohort
-from graftwise.study.model_file import Model, Use, Validated
+from graftwise.study import description
+from graftwise.study.analyses.context import Context, Skipped
+from graftwise.study.catalogue import ANALYSES, MODELS, analysis, make_model
+from graftwise.study.intake.cohort import Cohort
+from graftwise.study.portable.delivery import deliver
+from graftwise.study.portable.model_file import Model
 from graftwise.study.results import Design, Findings
 from graftwise.study.settings import Settings
-from graftwise.validation.engine import Progress, Resampled, fit_rows, resample, youden
+from graftwise.validation.engine import Resampled, fit_rows, resample
+from graftwise.validation.performance import Performance
 from graftwise.validation.pooling import widening
 from graftwise.validation.summary import summarise
+from graftwise.validation.workers import Workers
 
-DELIVERED = "score"
 REPEATED_UP_TO = 2000  # rows; above it, one repeat is as precise as five are below
 
 
@@ -28,32 +32,96 @@ class Run:
     settings: Settings  # resolved, so that they repeat the run
     findings: Findings
     model: Model
+    others: dict[str, Model]  # further models to save, by key
+    files: dict[str, Record]  # what analyses store beside the results, by file name
     private: dict[str, pd.DataFrame]  # per-patient tables, by name
+    private_filters: list[str]  # the labels of those that name patients
 
 
-def run_study(cohort: Cohort, settings: Settings, jobs: int, progress: Progress | None) -> Run:
-    sample = cohort.sample
-    folds = settings.validation.folds
-    repeats = settings.validation.repeats or (5 if len(sample.y) <= REPEATED_UP_TO else 1)
+def run_study(cohort: Cohort, settings: Settings, workers: Workers) -> Run:
+    repeats = settings.validation.repeats or (5 if len(cohort.sample.y) <= REPEATED_UP_TO else 1)
     settings = settings.updated(
         {"outcome": {"event": cohort.outcome.event}, "validation": {"repeats": repeats}}
     )
-    models = {
-        key: make_model(key, **_options(key, cohort, settings)) for key in settings.models.run
-    }
-    # First, so that a bad option fails at once and the workers find the kernels compiled.
-    everyone = np.arange(len(sample.y))
-    if progress:
-        progress(0, folds * repeats * len(models))
-    final = fit_rows(models[DELIVERED], sample, everyone, youden, settings.seed)
-    splits = repeated_folds(sample.y, sample.patients, folds, repeats, settings.seed)
-    resampled = resample(models, sample, splits, seed=settings.seed, jobs=jobs, progress=progress)
-    performance = summarise(
-        resampled, {k: MODELS[k].label for k in models}, DELIVERED, settings.seed
+    for key, asked in settings.analyses.items():
+        if asked is not False and (check := getattr(analysis(key), "check", None)):
+            check(cohort, settings.options(key))
+    context = _validate(cohort, settings, repeats, workers)
+    findings = _findings(context, repeats)
+    fits = context.fitted(findings.delivered, *settings.models.save)
+    others = {key: deliver(fit, cohort, findings, key) for key, fit in fits.items()}
+    model, private = others.pop(findings.delivered), _private(cohort, context.resampled)
+    return Run(
+        settings,
+        findings,
+        model,
+        others,
+        context.files,
+        private | context.private,
+        cohort.private_filters,
     )
 
-    card, weight, use = final.model.card_, sample.weights(everyone), _use(cohort, settings)
-    findings = Findings(
+
+def _validate(cohort: Cohort, settings: Settings, repeats: int, workers: Workers) -> Context:
+    sample, policy, seed = cohort.sample, settings.threshold, settings.seed
+    known, delivered = _knowledge(cohort, settings), settings.models.deliver
+    models = {k: make_model(k, known, settings.models.options(k)) for k in settings.models.keys}
+    # First, so that a bad option fails at once and the workers find the kernels compiled.
+    workers.tell(step := "Fitting the model (its first use also compiles it)", 0, 1)
+    final = fit_rows(models[delivered], sample, np.arange(len(sample.y)), policy, seed)
+    workers.tell(step, 1, 1)
+    splits = repeated_folds(
+        sample.strata, sample.patients, settings.validation.folds, repeats, seed
+    )
+    resampled = resample(models, sample, splits, policy=policy, seed=seed, workers=workers)
+    if scores := {label: ExistingScore(label) for label in cohort.existing}:
+        theirs = resample(scores, replace(sample, frame=cohort.existing), splits, policy=policy)
+        resampled.held_out.update(theirs.held_out)
+    labels = {key: MODELS[key].label for key in models} | {label: label for label in scores}
+    performance = summarise(resampled, labels, delivered, seed)
+    fits = {delivered: final}
+    return Context(cohort, settings, models, policy, workers, resampled, performance, fits)
+
+
+def _knowledge(cohort: Cohort, settings: Settings) -> dict[str, Any]:
+    """What the study tells any estimator that has a keyword of that name."""
+    own = {name: c for name, c in settings.columns.items() if name in cohort.sample.frame}
+    usual = {name: m.analyte.reference(m.unit) for name, m in cohort.measures.items() if m.unit}
+    stable = {
+        *settings.prepare.stable,
+        *(n for n, m in cohort.measures.items() if m.analyte.stable),
+    }
+    return {
+        "preparation": settings.prepare.model_copy(update={"stable": tuple(sorted(stable))}),
+        "effort": settings.effort,
+        "directions": {name: c.direction for name, c in own.items() if c.direction},
+        "cut_points": {name: c.cut_points for name, c in own.items() if c.cut_points},
+        "required": [name for name, c in own.items() if c.required],
+        "reference_ranges": {name: limits for name, limits in usual.items() if limits}
+        | {name: c.reference for name, c in own.items() if c.reference},
+    }
+
+
+def _analyse(context: Context) -> tuple[dict[str, Record], dict[str, str]]:
+    results, skipped = {}, {}
+    for key in ANALYSES:
+        asked = context.settings.analyses.get(key)
+        if asked is False or (asked is None and not analysis(key).wanted(context)):
+            continue
+        try:
+            results[key] = analysis(key).analyse(context, context.settings.options(key))
+        except Skipped as reason:
+            skipped[key] = str(reason)
+    return results, skipped
+
+
+def _findings(context: Context, repeats: int) -> Findings:
+    cohort, settings, performance = context.cohort, context.settings, context.performance
+    sample, delivered = cohort.sample, settings.models.deliver
+    final, use = context.fits[delivered], description.use(cohort)
+    analyses, skipped = _analyse(context)
+    card = getattr(final.model, "card_", None)
+    return Findings(
         graftwise=__version__,
         title=settings.title or f"Risk of {use.outcome}",
         simulated=settings.data.simulated,
@@ -62,81 +130,55 @@ def run_study(cohort: Cohort, settings: Settings, jobs: int, progress: Progress 
         rows=len(sample.y),
         patients=sample.patients.max() + 1,
         events=int(sample.y.sum()),
-        rate=np.average(sample.y, weights=weight),
-        signal=(performance[DELIVERED].auc.low or 0.0) > 0.5,
-        delivered=DELIVERED,
+        censored=int((sample.strata == 2).sum()),
+        rate=np.average(sample.y, weights=sample.weights()),
+        estimand=description.estimand(cohort),
+        signal=(performance[delivered].auc.low or 0.0) > 0.5,
+        delivered=delivered,
         design=Design(
-            folds=folds,
+            folds=settings.validation.folds,
             repeats=repeats,
             grouped_by=None if cohort.grouping.patients is None else cohort.grouping.column,
-            threshold=settings.validation.threshold,
-            widening=widening(splits),
+            threshold=str(context.policy),
+            effort=settings.effort,
+            widening=widening(context.resampled.splits),
         ),
-        warnings=cohort.warnings,
-        notes=notes(cohort),
-        flow=cohort.flow,
+        warnings=[*cohort.warnings, *_warnings(context, performance)],
+        notes=description.notes(cohort),
+        flow=list(cohort.rows.flow),
         models=performance,
-        totals=total_bands(card, cohort, weight),
-        columns=column_fates(cohort, {item.variable.name for item in card.items}, settings),
-    )
-    model = Model(
-        **findings.model_dump(include={"graftwise", "title", "simulated", "use"}),
-        columns=[describe(item.variable, cohort, settings) for item in card.items],
-        parameters=score_parameters(card),
-        threshold=final.threshold,
-        performance=_validated(findings),
-    )
-    return Run(settings, findings, model, _private(cohort, resampled))
-
-
-def notes(cohort: Cohort) -> list[str]:
-    """How the table was read, in sentences that can be sent on."""
-    grouped = [cohort.grouping.sentence] if cohort.grouping.sentence else []
-    return [*cohort.table.notes, cohort.outcome.sentence, *grouped]
-
-
-def _options(key: str, cohort: Cohort, settings: Settings) -> dict[str, Any]:
-    if key != "score":
-        return {}
-    own = {name: c for name, c in settings.columns.items() if name in cohort.sample.frame}
-    return settings.models.score.model_dump() | {
-        "directions": {name: c.direction for name, c in own.items() if c.direction},
-        "cut_points": {name: c.cut_points for name, c in own.items() if c.cut_points},
-        "required": [name for name, c in own.items() if c.required],
-    }
-
-
-def _use(cohort: Cohort, settings: Settings) -> Use:
-    """What the study says, or else what can truthfully be said without it."""
-    patients, given = cohort.sample.patients.max() + 1, settings.use
-    return Use(
-        population=given.population or f"Patients like the {patients:,} it was built on",
-        moment=given.moment or "Not stated: when its variables were measured in that cohort",
-        outcome=settings.outcome.label or f"{settings.outcome.column} = {cohort.outcome.event}",
-        horizon=given.horizon or "Not stated: as long as that cohort was followed",
+        existing=list(cohort.existing),
+        totals=description.total_bands(card, cohort) if card else [],
+        columns=description.column_fates(cohort, {v.name for v in final.model.variables_}),
+        analyses=analyses,
+        skipped=skipped,
     )
 
 
-def _validated(findings: Findings) -> Validated:
-    own, design = findings.models[findings.delivered], findings.design
-    times = f", repeated {design.repeats} times" if design.repeats > 1 else ""
-    return Validated(
-        method=f"{design.folds}-fold cross-validation of the whole procedure{times}",
-        **findings.model_dump(include={"rows", "events", "signal", "warnings"}),
-        **own.model_dump(include={"auc", "brier", "in_the_large", "slope"}),
-        **own.at_threshold.model_dump(include={"sensitivity", "specificity"}),
-    )
+def _warnings(context: Context, performance: dict[str, Performance]) -> list[str]:
+    lines = [
+        f'Higher values of "{label}" went with lower risk. It was judged as it stands; if low '
+        "values are meant to be bad, put a minus before it."
+        for label in context.cohort.existing
+        if (high := performance[label].auc.high) is not None and high < 0.5
+    ]
+    if not context.fits[context.settings.models.deliver].qualified:
+        lines.append(f"No threshold gave {context.policy}, so Youden's was used instead.")
+    return lines
 
 
 def _private(cohort: Cohort, resampled: Resampled) -> dict[str, pd.DataFrame]:
-    table = cohort.table
-    risks: dict[str, Any] = {"row": table.rows[cohort.positions]}
+    table, sample = cohort.table, cohort.sample
+    risks: dict[str, Any] = {"row": cohort.rows.numbers}
     if cohort.grouping.column:
         risks["patient"] = table.text(cohort.grouping.column).to_numpy()[cohort.positions]
-    risks["event"] = cohort.sample.y.astype(int)
-    risks |= {key: held.risk.mean(axis=0) for key, held in resampled.held_out.items()}
+    risks["event"] = pd.array(np.where(sample.strata == 2, np.nan, sample.y), dtype="Int64")
+    for key, held in resampled.held_out.items():
+        risks[f"{key}_risk" if key in risks else key] = pd.DataFrame(held.risk).mean().to_numpy()
     tables = {"held-out-risks": pd.DataFrame(risks).sort_values("row", ignore_index=True)}
     cells = [(n, c.row, c.text) for n, record in table.records.items() for c in record.unreadable]
     if cells:
         tables["unreadable-cells"] = pd.DataFrame(cells, columns=["column", "row", "text"])
+    if len(gone := np.setdiff1d(table.rows, cohort.rows.numbers)):
+        tables["rows-left-out"] = pd.DataFrame({"row": gone})
     return tables

@@ -1,12 +1,14 @@
 """Everything that defines a study: the content of a study file."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from graftwise._records import Record
 from graftwise.errors import suggestion
-from graftwise.study.catalogue import DEFAULT_MODELS, MODELS
+from graftwise.prepare.preparation import Preparation
+from graftwise.study.catalogue import ANALYSES, DEFAULT_MODELS, MODELS, analysis
+from graftwise.validation.thresholds import YOUDEN, Policy
 
 
 def _as_text(value: Any) -> Any:
@@ -29,7 +31,7 @@ def _model_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
     for key in keys:
         if key not in MODELS:
             raise ValueError(f'there is no model "{key}". {suggestion(key, MODELS)}')
-    return tuple(dict.fromkeys(("score", *keys)))
+    return keys
 
 
 Value = Annotated[str, BeforeValidator(_as_text)]  # a cell's value, typed with or without quotes
@@ -42,6 +44,8 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 class DataSettings(Record):
     file: str | None = None
     patient: str | None = None
+    centre: str | None = None
+    markers: Values = ()
     drop: Values = ()
     simulated: bool = False
     encoding: str | None = None
@@ -54,9 +58,40 @@ class DataSettings(Record):
 
 
 class OutcomeSettings(Record):
-    column: str
-    event: Value | None = None
+    column: str | None = None
+    expression: str | None = None
+    event: Value | None = None  # the column's value; with `time` and no column, a condition
+    time: str | None = None
+    competing: str | None = None
+    horizon: float | None = Field(None, gt=0)
+    time_unit: str = "days"
     label: str | None = None
+    competing_label: str | None = None
+
+    @model_validator(mode="after")
+    def _one_definition(self) -> Self:
+        if self.expression and (self.column or self.event):
+            raise ValueError("give an expression, or a column and its event, but not both.")
+        if not (self.column or self.condition):
+            raise ValueError("give a column, an expression, or a time, an event and a horizon.")
+        if (self.time is None) != (self.horizon is None) or (self.competing and not self.time):
+            raise ValueError("an outcome over time needs both time = ... and horizon = ....")
+        return self
+
+    @property
+    def condition(self) -> str | None:
+        return self.expression or (self.event if self.time and not self.column else None)
+
+
+class FollowUpSettings(Record):
+    """Survival to describe beside the outcome, such as that of the graft."""
+
+    time: str
+    event: str
+    competing: str | None = None
+    time_unit: str = "days"
+    label: str | None = None
+    competing_label: str | None = None
 
 
 class UseSettings(Record):
@@ -69,7 +104,9 @@ class ColumnSettings(Record):
     label: str | None = None
     type: Literal["number", "category", "text", "date"] | None = None
     levels: Values = ()
+    analyte: str | Literal[False] | None = None  # by default, told from the name
     unit: str | None = None
+    reference: Range | None = None
     plausible: Range | None = None
     direction: Literal["up", "down"] | None = None
     cut_points: Annotated[tuple[float, ...], BeforeValidator(_as_list)] = ()
@@ -81,33 +118,70 @@ class ColumnSettings(Record):
     negative_as_zero: bool = False
 
 
-class ScoreSettings(Record):
-    max_terms: int = Field(10, ge=1, le=50)
-    max_points: int = Field(5, ge=1, le=100)
-    max_variables: int | None = Field(None, ge=1)
-
-
 class ModelSettings(Record):
+    """A table such as `[models.score]` holds that estimator's keywords."""
+
+    model_config = ConfigDict(extra="allow")
+
     run: Annotated[Values, AfterValidator(_model_keys)] = DEFAULT_MODELS
-    score: ScoreSettings = ScoreSettings()
+    deliver: Annotated[str, AfterValidator(lambda key: _model_keys((key,))[0])] = "score"
+    save: Annotated[Values, AfterValidator(_model_keys)] = ()  # others to keep, in models/
+
+    @model_validator(mode="after")
+    def _tables_of_models(self) -> Self:
+        for key, table in (self.model_extra or {}).items():
+            if key not in MODELS or not isinstance(table, dict):
+                known = ["run", "deliver", "save", *MODELS]
+                raise ValueError(f'there is no setting "{key}". {suggestion(key, known)}')
+        return self
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """Those to run, the delivered one first."""
+        return tuple(dict.fromkeys((self.deliver, *self.run, *self.save)))
+
+    def options(self, key: str) -> dict[str, Any]:
+        return (self.model_extra or {}).get(key, {})
 
 
 class ValidationSettings(Record):
     folds: int = Field(5, ge=2, le=20)
     repeats: int | None = Field(None, ge=1, le=100)  # by default, as the cohort's size suits
-    threshold: Literal["youden"] = "youden"
+
+
+def _analyses(asked: dict[str, Any]) -> dict[str, Any]:
+    for key, options in asked.items():
+        if key not in ANALYSES:
+            raise ValueError(f'there is no analysis "{key}". {suggestion(key, ANALYSES)}')
+        if not isinstance(options, bool):
+            analysis(key).Options.checked(options, f"[analyses.{key}]")
+    return asked
 
 
 class Settings(Record):
     format: Literal[1] = 1
     title: str | None = None
+    recipe: str | None = None
     seed: int = Field(0, ge=0, lt=2**32)
+    effort: Literal["default", "paper"] = "default"
     data: DataSettings = DataSettings()
     outcome: OutcomeSettings
+    follow_up: FollowUpSettings | None = None
     use: UseSettings = UseSettings()
+    derived: dict[str, str] = Field(default_factory=dict)  # name: formula
+    filters: dict[str, str] = Field(default_factory=dict)  # label: the condition for staying in
+    beat: dict[str, str] = Field(default_factory=dict)  # label: an existing score's formula
+    prepare: Preparation = Preparation()
     models: ModelSettings = ModelSettings()
     validation: ValidationSettings = ValidationSettings()
+    threshold: Policy = YOUDEN
+    analyses: Annotated[dict[str, Any], AfterValidator(_analyses)] = Field(default_factory=dict)
     columns: dict[str, ColumnSettings] = Field(default_factory=dict)
+
+    def options(self, key: str) -> Any:
+        """The options of an analysis."""
+        asked = self.analyses.get(key)
+        return analysis(key).Options(**(asked if isinstance(asked, dict) else {}))
 
     def column(self, name: str) -> ColumnSettings:
         return self.columns.get(name) or ColumnSettings()
@@ -121,8 +195,10 @@ def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """`changes` over `base`, section by section. None changes nothing."""
     result = dict(base)
     for key, value in changes.items():
-        if isinstance(value, dict) and isinstance(below := result.get(key, {}), dict):
-            if section := merged(below, value):
+        below = result.get(key)
+        if isinstance(value, dict):
+            section = merged(below if isinstance(below, dict) else {}, value)
+            if section or not value:
                 result[key] = section
         elif value is not None:
             result[key] = value

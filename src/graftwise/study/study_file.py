@@ -1,6 +1,7 @@
 """Read and write `study.toml`."""
 
 import tomllib
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -10,36 +11,61 @@ from graftwise.errors import InputError
 from graftwise.study.settings import Settings
 from graftwise.study.stored import check_format, read_text
 
-# A run's study file may be sent on, so it names only the data file. This says where that is.
-DATA_LOCATION = "private/data-location.txt"
+# A run's study file may be sent on. Where the data are, and filters that name patients, are here.
+PRIVATE_PART = "private/study.toml"
+WITHHELD = f"(in {PRIVATE_PART})"
 
 
-def read_study(path: Path) -> tuple[Settings, Path | None]:
-    """A study file's settings, and the data file that it names."""
+def read_toml(path: Path, kind: str) -> dict[str, Any]:
     try:
-        content = tomllib.loads(read_text(path, "study file"))
-    except tomllib.TOMLDecodeError as error:
+        content = tomllib.loads(read_text(path, kind))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
-            f"{path.name} is not valid TOML: {error}. Put text in straight quotes, and write a "
-            "path with / between its folders."
+            f"{path.name} is not valid TOML: {error}. Put text in straight quotes, write decimals "
+            "with a point, and write a path with / between its folders."
         ) from None
     check_format(content, path)
-    settings = Settings.checked(content, path.name)
-    if settings.data.file is None:
-        return settings, None
-    data = path.parent / Path(settings.data.file).expanduser()
-    if (pointer := path.parent / DATA_LOCATION).is_file():
-        located = Path(read_text(pointer, "file").rstrip("\r\n"))
-        if located.name == settings.data.file and located.is_file():
-            return settings, located
-    return settings, data
+    return content
 
 
-def study_text(settings: Settings) -> str:
-    """The study file for these settings, with the defaults that bear on results written out."""
+def read_study(path: Path) -> tuple[dict[str, Any], Path | None]:
+    """A study file's content, not yet checked, and the data file that it names."""
+    content, private = read_toml(path, "study file"), path.parent / PRIVATE_PART
+    kept = read_toml(private, "study file") if private.is_file() else {}
+    filters = content.get("filters")
+    for label in (
+        [k for k, v in filters.items() if v == WITHHELD] if isinstance(filters, dict) else []
+    ):
+        if label not in kept.get("filters", {}):
+            raise InputError(
+                f'The filter "{label}" names patients, so it was kept in {PRIVATE_PART}, which is '
+                "not here. Write its condition again, or remove it."
+            )
+        content["filters"][label] = kept["filters"][label]
+    file = data.get("file") if isinstance(data := content.get("data"), dict) else None
+    if not isinstance(file, str):
+        return content, None
+    located = Path(kept.get("file", ""))
+    is_moved = located.name == file and located.is_file()
+    return content, located if is_moved else path.parent / Path(file).expanduser()
+
+
+def study_texts(
+    settings: Settings, private_filters: Collection[str], data: Path | None
+) -> dict[str, str]:
+    """The study file and its private part, with the defaults that bear on results written out."""
     content: dict[str, Any] = {"format": settings.format}
     content |= settings.model_dump(exclude_defaults=True) | {"seed": settings.seed}
-    content["models"] = settings.models.model_dump(exclude_none=True)
-    content["validation"] = settings.validation.model_dump(exclude_none=True)
+    for part in ("models", "validation", "threshold"):
+        content[part] = getattr(settings, part).model_dump(exclude_none=True)
+    if private_filters:
+        content["filters"] |= dict.fromkeys(private_filters, WITHHELD)
     ordered = {key: content[key] for key in Settings.model_fields if key in content}
-    return "# Repeat this run with: graftwise fit study.toml\n" + tomlkit.dumps(ordered)
+    private = {
+        "file": str(data or ""),
+        "filters": {k: settings.filters[k] for k in private_filters},
+    }
+    return {
+        "study.toml": "# Repeat this run with: graftwise fit study.toml\n" + tomlkit.dumps(ordered),
+        PRIVATE_PART: tomlkit.dumps(private),
+    }

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Ints
-from graftwise.errors import InputError
+from graftwise.errors import AmbiguousDates
 from graftwise.tables.cells import Cells
 from graftwise.tables.draft import Draft
 from graftwise.tables.options import DATE_ORDERS
@@ -174,7 +174,7 @@ def _order(draft: Draft, found: dict[int, Readings], open_: dict[int, Readings])
         return order
     where, text = draft.cite(differing)
     choices = " or ".join(f'date_order = "{order}"' for order in orders)
-    raise InputError(
+    raise AmbiguousDates(
         f'{where}: the column does not show the order of day, month and year in "{text}". '
         f"Set {choices} {draft.settings()}."
     )
@@ -188,7 +188,7 @@ def _refuse_half_converted(
     left = [r[order].day for r in open_.values() if order in r]
     if len(converted) >= 5 and max(converted) <= 12 < min(left):
         where, text = draft.cite(list(open_))
-        raise InputError(
+        raise AmbiguousDates(
             f'{where}: dates after the 12th, such as "{text}", are written differently from all '
             "the others, whose day and month a spreadsheet has probably swapped. Correct them, or "
             f'if they are right set date_order = "{order}" {draft.settings()}.'

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Ints
-from graftwise.errors import InputError, suggestion
+from graftwise.errors import AmbiguousDates, InputError, suggestion
 from graftwise.tables import limits
 from graftwise.tables.archive import gunzip
 from graftwise.tables.cells import Cells
@@ -126,7 +126,14 @@ def _table(
         if name in typed:
             own = options.for_column(name)
             own = replace(own, unit=own.unit or column.unit)
-            arrays[name], record = type_column(column.source, name, own, context)
+            try:
+                arrays[name], record = type_column(column.source, name, own, context)
+            except AmbiguousDates:
+                if options.dates_used is None or name in options.dates_used:
+                    raise
+                arrays[name] = np.full(len(rows), np.datetime64("NaT", "us"))
+                note = "The order of its days and months is not clear, so they were not read."
+                record = ColumnRecord("date", missing=len(rows), notes=(note,))
         else:
             cells = column.cells()
             written = cells.texts.to_numpy(zero_copy_only=False)[cells.codes]

@@ -61,6 +61,7 @@ class ReadOptions:
     only: tuple[str, ...] | None = None
     skip: tuple[str, ...] = ()
     keep_blank_rows: bool = False
+    dates_used: tuple[str, ...] | None = None  # if given, other columns may hold ambiguous dates
 
     def __post_init__(self) -> None:
         _check_choice("decimal", self.decimal, DECIMALS)

@@ -1,7 +1,7 @@
 """Held-out risks as curves and bins, none of which shows a single patient."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from graftwise.prepare.variables import RARE
 from graftwise.stats import calibration_curve, influence, roc_curve
 from graftwise.stats.calibration import ici
 from graftwise.stats.intervals import Z, wald
+from graftwise.stats.survival import net_benefit_at_horizon
 from graftwise.validation.performance import (
     CalibrationCurve,
     DecisionCurve,
@@ -19,6 +20,7 @@ from graftwise.validation.performance import (
     Roc,
 )
 from graftwise.validation.pooling import Scored
+from graftwise.validation.sample import FollowUp
 
 BOOTSTRAPS = 100  # for standard errors only, which need far fewer than percentiles do
 GROUP = 25  # the fewest patients behind a point of a calibration plot
@@ -106,21 +108,32 @@ def decision_thresholds(scored: Scored) -> Floats:
     return np.arange(1, math.ceil(top * steps) + 1) / steps
 
 
-def decision(scored: Scored, thresholds: Floats) -> DecisionCurve:
+def decision(
+    scored: Scored, thresholds: Floats, followed: Sequence[tuple[FollowUp, Floats]] = ()
+) -> DecisionCurve:
+    """Under censoring, the positives' risk comes from their own follow-up, in `followed`."""
     y, repeats = scored.y, list(zip(scored.risk, scored.weight, strict=True))
-    benefit = [
+    weighted = [
         scored.pool(
             [influence.net_benefit(y, risk, t, weight) for risk, weight in repeats]
         ).estimate()
         for t in thresholds
     ]
+    benefit, margin = np.array([(b.estimate, b.high - b.estimate) for b in weighted]).T
     rate = np.mean([np.average(y, weights=weight) for weight in scored.weight])
+    treat_all = rate - (1 - rate) * thresholds / (1 - thresholds)
+    if followed:
+        found = [
+            net_benefit_at_horizon(time, status, risk, horizon, thresholds)
+            for (time, status, horizon), risk in followed
+        ]
+        benefit, treat_all = np.mean([(f.model, f.treat_all) for f in found], axis=0)
     return DecisionCurve(
         thresholds=thresholds.tolist(),
-        net_benefit=_listed(b.estimate for b in benefit),
-        low=_listed(b.low for b in benefit),
-        high=_listed(b.high for b in benefit),
-        treat_all=_listed(rate - (1 - rate) * thresholds / (1 - thresholds)),
+        net_benefit=_listed(benefit),
+        low=_listed(benefit - margin),
+        high=_listed(benefit + margin),
+        treat_all=_listed(treat_all),
     )
 
 

@@ -1,50 +1,27 @@
 """The one resampling engine: fit any pipeline on each split, and predict the rows held out."""
 
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
-from threadpoolctl import ThreadpoolController
 
-from graftwise._types import Floats, Ints
-from graftwise.errors import CellWarning, InputError
+from graftwise._types import Bools, Floats, Ints
+from graftwise.errors import InputError
 from graftwise.splits import Split, stratified_folds
-from graftwise.stats import youden_threshold
-
-Progress = Callable[[int, int], None]  # fits done, fits in all
-Policy = Callable[[Floats, Floats, Floats], float]  # outcome, risk, weight: the threshold
-
-
-def youden(y: Floats, risk: Floats, weight: Floats) -> float:
-    return youden_threshold(y, risk, weight).threshold
-
-
-@dataclass(frozen=True)
-class Sample:
-    """The rows to be resampled, in canonical order."""
-
-    frame: pd.DataFrame
-    y: Floats
-    patients: Ints
-    # Given the training rows, a weight for every row. Anything it estimates is learned from them.
-    weigh: Callable[[Ints], Floats] | None = None
-
-    def weights(self, train: Ints) -> Floats:
-        return np.ones(len(self.y)) if self.weigh is None else self.weigh(train)
+from graftwise.validation.sample import Sample
+from graftwise.validation.thresholds import YOUDEN, Policy
+from graftwise.validation.workers import Workers, repeatable
 
 
 class Fitted(NamedTuple):
     model: Any
     threshold: float
+    qualified: bool  # whether the threshold meets the policy
 
 
 class HeldOut(NamedTuple):
@@ -52,6 +29,7 @@ class HeldOut(NamedTuple):
 
     risk: Floats
     threshold: Floats
+    qualified: Bools  # for each split
 
 
 @dataclass(frozen=True)
@@ -62,25 +40,11 @@ class Resampled:
     held_out: dict[str, HeldOut]
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-@contextmanager
-def _repeatable() -> Iterator[None]:
-    """One thread, so that sums come out alike whatever the number of jobs."""
-    with _thread_pools().limit(limits=1), warnings.catch_warnings():
-        # A level too rare to learn from is expected among held-out rows.
-        warnings.simplefilter("ignore", CellWarning)
-        yield
-
-
 def fit_rows(model: Any, sample: Sample, rows: Ints, policy: Policy, seed: int) -> Fitted:
     """A copy of `model` and its threshold, learned from `rows` and from nothing else."""
     frame, y, weight = sample.frame.iloc[rows], sample.y[rows], sample.weights(rows)[rows]
     patients = np.unique(sample.patients[rows], return_inverse=True)[1]
-    with _repeatable():
+    with repeatable():
         fitted = _fit(model, frame, y, weight, patients, seed)
         risk = getattr(fitted, "training_risk_", None)
         if risk is None:  # it may have memorised its rows, so ask copies that did not see them
@@ -90,8 +54,8 @@ def fit_rows(model: Any, sample: Sample, rows: Ints, policy: Policy, seed: int) 
                     model, frame.iloc[train], y[train], weight[train], patients[train], seed
                 )
                 risk[test] = part.predict_proba(frame.iloc[test])[:, 1]
-    used = weight > 0
-    return Fitted(fitted, policy(y[used], risk[used], weight[used]))
+    used = (weight > 0) & ~np.isnan(risk)
+    return Fitted(fitted, *policy.choose(y[used], risk[used], weight[used]))
 
 
 def _fit(
@@ -108,11 +72,12 @@ def _fit(
 
 
 def _hold_out(
-    model: Any, sample: Sample, split: Split, policy: Policy, seed: int
-) -> tuple[Floats, float]:
+    shared: tuple[Sample, Policy], task: tuple[Any, Split, int]
+) -> tuple[Floats, float, bool]:
+    (sample, policy), (model, split, seed) = shared, task
     fitted = fit_rows(model, sample, split.train, policy, seed)
-    with _repeatable():
-        return fitted.model.predict_proba(sample.frame.iloc[split.test])[:, 1], fitted.threshold
+    risk = fitted.model.predict_proba(sample.frame.iloc[split.test])[:, 1]
+    return risk, fitted.threshold, fitted.qualified
 
 
 def resample(
@@ -120,25 +85,26 @@ def resample(
     sample: Sample,
     splits: Sequence[Split],
     *,
-    policy: Policy = youden,
+    policy: Policy = YOUDEN,
     seed: int = 0,
-    jobs: int = 1,
-    progress: Progress | None = None,
+    workers: Workers | None = None,
+    step: str = "Validating",
 ) -> Resampled:
     """Refit every model on every split. A model is any scikit-learn classifier or pipeline."""
     shape = (max(split.repeat for split in splits) + 1, len(sample.y))
     weight = np.zeros(shape)
     for split in splits:
         weight[split.repeat, split.test] = sample.weights(split.train)[split.test]
-    held_out = {key: HeldOut(np.full(shape, np.nan), np.full(shape, np.nan)) for key in models}
+    held_out = {
+        key: HeldOut(np.full(shape, np.nan), np.full(shape, np.nan), np.zeros(len(splits), bool))
+        for key in models
+    }
     seeds = np.random.default_rng(seed).integers(2**31, size=len(splits)).tolist()
-    tasks = [(key, split, own) for split, own in zip(splits, seeds, strict=True) for key in models]
-    outputs = Parallel(n_jobs=jobs, return_as="generator")(
-        delayed(_hold_out)(models[key], sample, split, policy, own) for key, split, own in tasks
-    )
-    for done, ((key, split, _), (risk, threshold)) in enumerate(zip(tasks, outputs, strict=True)):
-        held_out[key].risk[split.repeat, split.test] = risk
-        held_out[key].threshold[split.repeat, split.test] = threshold
-        if progress:
-            progress(done + 1, len(tasks))
+    places = [(key, s) for s in range(len(splits)) for key in models]
+    tasks = [(models[key], splits[s], seeds[s]) for key, s in places]
+    outputs = (workers or Workers()).map(step, _hold_out, (sample, policy), tasks)
+    for (key, s), (risk, threshold, qualified) in zip(places, outputs, strict=True):
+        held_out[key].risk[splits[s].repeat, splits[s].test] = risk
+        held_out[key].threshold[splits[s].repeat, splits[s].test] = threshold
+        held_out[key].qualified[s] = qualified
     return Resampled(sample, splits, weight, held_out)

@@ -68,6 +68,7 @@ class AtThreshold(Record):
     """At the threshold that each resample chose; `threshold` is their median."""
 
     threshold: float
+    qualified: float  # the share of resamples with a threshold that met the policy
     sensitivity: Interval
     specificity: Interval
     ppv: Interval

@@ -8,9 +8,10 @@ import numpy as np
 from graftwise._types import Floats
 from graftwise.stats import influence
 from graftwise.validation import curves
-from graftwise.validation.engine import Resampled
+from graftwise.validation.engine import HeldOut, Resampled
 from graftwise.validation.performance import AtThreshold, Difference, Interval, Performance
 from graftwise.validation.pooling import Scored
+from graftwise.validation.sample import FollowUp
 
 
 def summarise(
@@ -31,11 +32,11 @@ def summarise(
             in_the_large=Interval.of(own.measure(influence.in_the_large).estimate()),
             slope=Interval.of(own.measure(influence.slope).estimate()),
             ici=ici,
-            at_threshold=_at_threshold(own, resampled.held_out[key].threshold),
+            at_threshold=_at_threshold(own, resampled.held_out[key]),
             difference=None if key == delivered else _difference(scored[delivered], own),
             roc=curves.roc(own),
             calibration=calibration,
-            decision=curves.decision(own, thresholds),
+            decision=curves.decision(own, thresholds, _followed(resampled, key)),
             risk_by_outcome=curves.risk_by_outcome(own),
         )
     return performance
@@ -45,6 +46,15 @@ def held_out_risks(resampled: Resampled, key: str) -> Scored:
     risk, sample = resampled.held_out[key].risk, resampled.sample
     weight = np.where(np.isnan(risk), 0.0, resampled.weight)
     return Scored(sample.y, np.nan_to_num(risk, nan=0.5), weight, sample.patients, resampled.splits)
+
+
+def _followed(resampled: Resampled, key: str) -> list[tuple[FollowUp, Floats]]:
+    """Under censoring, each repeat's held-out rows and their risks."""
+    follow_up = resampled.sample.follow_up
+    if not follow_up or resampled.sample.prevalence:
+        return []
+    held = [(np.flatnonzero(~np.isnan(risk)), risk) for risk in resampled.held_out[key].risk]
+    return [(follow_up.subset(rows), risk[rows]) for rows, risk in held]
 
 
 def auc(scored: Scored) -> Interval:
@@ -63,8 +73,8 @@ def _difference(first: Scored, second: Scored) -> Difference:
     )
 
 
-def _at_threshold(scored: Scored, threshold: Floats) -> AtThreshold:
-    y, positive = scored.y, scored.risk >= threshold
+def _at_threshold(scored: Scored, held: HeldOut) -> AtThreshold:
+    y, positive = scored.y, scored.risk >= held.threshold
     tables = [
         influence.classification(y, *own) for own in zip(positive, scored.weight, strict=True)
     ]
@@ -78,7 +88,8 @@ def _at_threshold(scored: Scored, threshold: Floats) -> AtThreshold:
         "f1": y,
     }
     return AtThreshold(
-        threshold=float(np.nanmedian(threshold)),
+        threshold=float(np.nanmedian(held.threshold)),
+        qualified=float(held.qualified.mean()),
         lr_positive=Interval.of(pooled["log_lr_positive"].ratio()),
         lr_negative=Interval.of(pooled["log_lr_negative"].ratio()),
         **{k: Interval.of(pooled[k].proportion(scored.count(rows))) for k, rows in among.items()},

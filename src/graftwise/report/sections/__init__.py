@@ -1,19 +1,40 @@
 """The report's sections, in order. Each is left out when a run has nothing for it."""
 
-from graftwise.report.document import Section
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+
+import pandas as pd
+
+from graftwise.report.document import Figure, Points, Section
 from graftwise.report.sections import cohort, comparison, method, performance, threshold
+from graftwise.study.catalogue import ANALYSES
 from graftwise.study.results import Findings
 
-_SECTIONS = (
+_FIRST = (
     performance.discrimination,
     performance.calibration,
     threshold.decisions,
     comparison.comparison,
     cohort.patients,
-    cohort.columns,
-    method.method,
 )
 
 
+def private_figures(findings: Findings, private: Mapping[str, pd.DataFrame]) -> Iterator[Figure]:
+    """Those with a point for each patient, from the sections that have `private_figures`."""
+    for key in findings.analyses:
+        if draw := getattr(import_module(f"{__name__}.{key}"), "private_figures", None):
+            yield from draw(findings, private)
+
+
 def sections(findings: Findings) -> list[Section]:
-    return [section for build in _SECTIONS if (section := build(findings))]
+    """Each analysis has a module here of its own name, with `section(findings, result)`."""
+    found = [build(findings) for build in _FIRST]
+    for key, result in findings.analyses.items():
+        found.append(import_module(f"{__name__}.{key}").section(findings, result))
+    if reasons := [f"{ANALYSES[key]}: {why}" for key, why in findings.skipped.items()]:
+        found.append(Section("skipped", "What was skipped?", [Points(reasons)]))
+    return [
+        section
+        for section in (*found, cohort.columns(findings), method.method(findings))
+        if section
+    ]

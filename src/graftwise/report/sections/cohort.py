@@ -1,7 +1,12 @@
 """Who was analysed, and what was done to each column."""
 
-from graftwise.report import phrases
-from graftwise.report.document import Block, Points, Section, Table
+import textwrap
+from functools import partial
+
+from matplotlib.axes import Axes
+
+from graftwise.report import phrases, plotting
+from graftwise.report.document import Block, Figure, Points, Section, Table
 from graftwise.study.results import ColumnFate, Findings
 
 
@@ -10,11 +15,35 @@ def patients(findings: Findings) -> Section:
         [step.label, f"{step.removed:,}" if place else "", f"{step.rows:,}"]
         for place, step in enumerate(findings.flow)
     ]
-    blocks: list[Block] = [
-        Points(findings.notes),
-        Table("flow", "From the table to the analysis", ["Step", "Left out", "Rows left"], rows),
-    ]
+    blocks: list[Block] = [Points(findings.notes)]
+    if len(rows) > 1:
+        caption = "Rows left out at each step, in the order in which the steps were taken."
+        size = (5.0, 0.7 + 0.85 * len(rows))
+        blocks.append(Figure("flow", "Flow of rows", caption, partial(_draw_flow, findings), size))
+    blocks.append(
+        Table("flow", "From the table to the analysis", ["Step", "Left out", "Rows left"], rows)
+    )
     return Section("patients", "Who was studied?", blocks)
+
+
+def _draw_flow(findings: Findings, axes: Axes) -> None:
+    last = len(findings.flow) - 1
+    box = {"boxstyle": "round,pad=0.5", "facecolor": "#eaf3f9", "edgecolor": plotting.BLUE}
+    aside = box | {"facecolor": "white", "edgecolor": plotting.GREY}
+    axes.plot([0.2, 0.2], [0, last], color=plotting.GREY, linewidth=1)
+    for place, step in enumerate(findings.flow):
+        text = (
+            f"{step.rows:,} {'analysed' if place == last else 'left' if place else 'in the table'}"
+        )
+        text += f"\n{findings.events:,} with the event" * (place == last)
+        axes.text(0.2, place, text, ha="center", va="center", bbox=box)
+        if place:
+            axes.plot([0.2, 0.45], [place - 0.5] * 2, color=plotting.GREY, linewidth=1)
+            why = textwrap.fill(step.label, 36, max_lines=2, placeholder="…")
+            text = f"{step.removed:,} left out\n{why}"
+            axes.text(0.45, place - 0.5, text, va="center", fontsize=8.5, bbox=aside)
+    axes.set(xlim=(0, 1), ylim=(last + 0.35, -0.25))
+    axes.set_axis_off()
 
 
 def columns(findings: Findings) -> Section:

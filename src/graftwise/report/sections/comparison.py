@@ -4,6 +4,7 @@ from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.phrases import fine, interval
 from graftwise.study.results import Findings
+from graftwise.validation.performance import Performance
 
 
 def comparison(findings: Findings) -> Section | None:
@@ -28,7 +29,7 @@ def comparison(findings: Findings) -> Section | None:
             f"{own.label} minus each other model",
             ["Other model", "AUC", "Brier score", "Log-loss"],
             [
-                [m.label, *(interval(v, fine) for v in (gap.auc, gap.brier, gap.log_loss))]
+                [_named(m, own), *(interval(v, fine) for v in (gap.auc, gap.brier, gap.log_loss))]
                 for m in models
                 if (gap := m.difference)
             ],
@@ -41,7 +42,7 @@ def comparison(findings: Findings) -> Section | None:
             ["Model", "AUC", "Brier score", "Calibration slope", "Sensitivity", "Specificity"],
             [
                 [
-                    m.label,
+                    _named(m, own),
                     interval(m.auc, fine),
                     interval(m.brier, fine),
                     interval(m.slope),
@@ -53,4 +54,17 @@ def comparison(findings: Findings) -> Section | None:
             "With 95% intervals.",
         ),
     ]
-    return Section("comparison", "What does simplicity cost?", blocks)
+    if findings.existing:
+        blocks.append(
+            Text(
+                "An existing score was turned into risks by a logistic curve fitted in each "
+                "training set, which leaves its ranking as it is. Its differences are taken among "
+                "the rows that have it.",
+                "aside",
+            )
+        )
+    return Section("comparison", "How does it compare with other models?", blocks)
+
+
+def _named(model: Performance, own: Performance) -> str:
+    return model.label if model.rows == own.rows else f"{model.label} ({model.rows:,} rows)"

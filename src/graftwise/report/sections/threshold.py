@@ -24,7 +24,7 @@ def decisions(findings: Findings) -> Section:
             lambda axes: _draw_decisions(axes, plotted(findings)),
             size=(7.0, 3.7),
         ),
-        _at_threshold(own.at_threshold),
+        _at_threshold(own.at_threshold, findings.design.threshold),
     ]
     return Section("decisions", "Would acting on it help?", blocks)
 
@@ -44,7 +44,7 @@ def _draw_decisions(axes: Axes, models: list[Performance]) -> None:
     axes.legend(loc="upper right")
 
 
-def _at_threshold(at: AtThreshold) -> Table:
+def _at_threshold(at: AtThreshold, policy: str) -> Table:
     shares = (
         ("Sensitivity", "Patients with the event who are called positive", at.sensitivity),
         ("Specificity", "Patients without it who are called negative", at.specificity),
@@ -60,8 +60,13 @@ def _at_threshold(at: AtThreshold) -> Table:
     rows = [[name, what, phrases.interval(v, phrases.percent)] for name, what, v in shares]
     rows += [[name, what, phrases.interval(v)] for name, what, v in ratios]
     note = (
-        "Each resample chose its own threshold from its training patients, by Youden's index; "
-        f"their median was {phrases.risk(at.threshold)}. A risk at or above it is positive."
+        f"Each resample took {policy} from its training patients; the median threshold was "
+        f"{phrases.risk(at.threshold)}. A risk at or above it is positive."
     )
+    if at.qualified < 1:
+        note += (
+            f" In {phrases.percent(1 - at.qualified)} of the resamples no threshold qualified, "
+            "and Youden's stood in."
+        )
     header = ["Measure", "Meaning", "Estimate (95% interval)"]
     return Table("threshold", "At the chosen threshold", header, rows, note, words=2)

@@ -18,6 +18,7 @@ function readField(column, n) {
   const entry = column.levels.length ? readLevel(field.value) : readNumber(column, field.value, unit);
   const hints = [
     column.seen && `Training range ${span(column.seen, unit)}.`,
+    column.formula && `Worked out as ${column.formula}.`,
     column.negative_as_zero && "Negative or untested counts as 0.",
   ];
   byId(`hint-${n}`).textContent = hints.filter(Boolean).join(" ");

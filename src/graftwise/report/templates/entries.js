@@ -1,5 +1,5 @@
 "use strict";
-// What was typed, checked as graftwise.study.inputs checks it.
+// What was typed, checked as graftwise.study.portable.inputs checks it.
 
 // Twelve digits undo the error of a conversion, so that a value on a cut-point stays on it.
 const tidy = (value) => Number(value.toPrecision(12));

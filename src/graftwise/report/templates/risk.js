@@ -1,4 +1,4 @@
-// The model's arithmetic, as in graftwise.study.prediction.
+// The model's arithmetic, as in graftwise.study.portable.prediction.
 
 const sigmoid = (logOdds) => 1 / (1 + Math.exp(-logOdds));
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);

@@ -3,23 +3,25 @@
 from collections import defaultdict
 
 from graftwise.errors import listing
-from graftwise.study.intake import Cohort
-from graftwise.study.run import notes
+from graftwise.study.description import notes
+from graftwise.study.intake.cohort import Cohort
+from graftwise.study.intake.exclusions import OUTCOME
 from graftwise.tables.load import unreadable_summary
 
 
 def briefing(cohort: Cohort) -> list[str]:
     table, sample = cohort.table, cohort.sample
     lines = [*table.console_notes, *notes(cohort)]
-    lines += [f"Rows left out: {step.removed:,}. {step.label}." for step in cohort.flow[1:]]
+    lines += [f"Rows left out: {step.removed:,}. {step.label}." for step in cohort.rows.flow[1:]]
     by_reason = defaultdict(list)
     for name, reason in cohort.left_out.items():
-        if name not in cohort.outcome.columns:
+        if reason != OUTCOME:
             by_reason[reason].append(name)
     lines += [f"Left out {listing(names, 30)}. {reason}" for reason, names in by_reason.items()]
     used = {name: table.records[name] for name in sample.frame}
     if any(record.unreadable for record in used.values()):
         lines.append(unreadable_summary(used))
+    lines += [f'Check "{name}". {doubt}' for name, doubt in cohort.doubts.items()]
     lines += [f"Warning: {warning}" for warning in cohort.warnings]
     size = f"{len(sample.y):,} rows, {int(sample.y.sum()):,} with the event"
     return [*lines, f"{size}, {sample.frame.shape[1]} candidate predictors."]

@@ -86,6 +86,8 @@ def identifier_kind(name: str, column: pd.Series, y: Floats) -> Kind | None:
 
 def _shares_outcome(column: pd.Series, y: Floats) -> bool:
     """Whether rows with one value always have one outcome, as a patient's repeated rows do."""
+    known = column.notna().to_numpy()
+    column, y = column[known], y[known]
     groups = pd.Series(y).groupby(column.to_numpy(), observed=True).agg(["size", "mean"])
     sizes, rate = groups["size"].to_numpy(float), y.mean()
     if not groups["mean"].isin((0, 1)).all() or sizes.max() > 0.1 * len(y) or not 0 < rate < 1:

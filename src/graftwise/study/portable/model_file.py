@@ -1,6 +1,7 @@
 """The model file: a fitted model as plain JSON, and the risks that it gives."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, Self
 
@@ -12,8 +13,9 @@ from graftwise._records import Record
 from graftwise._types import Floats
 from graftwise.errors import InputError
 from graftwise.models.card import Card, Item
-from graftwise.study.inputs import Column, read_inputs
-from graftwise.study.prediction import Prediction, score_patients
+from graftwise.study.portable.columns import Column
+from graftwise.study.portable.inputs import enter, read_inputs
+from graftwise.study.portable.prediction import Prediction, score_patients
 from graftwise.study.stored import read_json
 from graftwise.tables import ReadOptions
 from graftwise.validation.performance import Interval
@@ -109,18 +111,25 @@ class Model(Record):
         )
 
     def assess(
-        self, data: pd.DataFrame | str | os.PathLike[str], options: ReadOptions | None = None
+        self,
+        data: pd.DataFrame | str | os.PathLike[str],
+        options: ReadOptions | None = None,
+        units: Mapping[str, str] | None = None,
     ) -> Prediction:
         """`predict`, with the table as it was read and a summary of what was flagged."""
-        return score_patients(self.card, *read_inputs(self.columns, data, options or ReadOptions()))
+        table = read_inputs(self.columns, data, options or ReadOptions())
+        return score_patients(self.card, table, enter(self.columns, table, units or {}))
 
-    def predict(self, data: pd.DataFrame | str | os.PathLike[str]) -> pd.DataFrame:
+    def predict(
+        self, data: pd.DataFrame | str | os.PathLike[str], units: Mapping[str, str] | None = None
+    ) -> pd.DataFrame:
         """A row for each row of a frame or file: points, risk, risk_low, risk_high and note.
 
         Where a value is blank and not scored, unknown or implausible, `risk` is NaN and the two
-        limits give the possible range. A row with nothing in it has neither.
+        limits give the possible range. A row with nothing in it has neither. `units`, such as
+        ``{"bilirubin": "µmol/L"}``, names the unit of any column that needs converting.
         """
-        risks = self.assess(data).risks
+        risks = self.assess(data, units=units).risks
         return risks.set_axis(data.index) if isinstance(data, pd.DataFrame) else risks
 
     def predict_proba(self, data: pd.DataFrame | str | os.PathLike[str]) -> Floats:

@@ -1,16 +1,20 @@
 """Which columns may be predictors, and why the others may not."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats, Ints
+from graftwise.errors import listing
 from graftwise.prepare.variables import RARE, learn_variable
-from graftwise.study import leaks
-from graftwise.study.identifiers import Kind, identifier_kind, is_label
+from graftwise.study.intake import leaks, measures
+from graftwise.study.intake.identifiers import Kind, identifier_kind, is_label
+from graftwise.study.intake.measures import Measure
+from graftwise.study.intake.rows import Rows
 from graftwise.study.settings import Settings
-from graftwise.tables import ColumnOptions, ColumnRecord, read_column
+from graftwise.tables import ColumnOptions, read_column
+from graftwise.tables.draft import counted
 
 _LEAK = "a likely leak: alone it all but gives away the outcome"
 _BY_TYPE = {
@@ -24,6 +28,8 @@ _BY_TYPE = {
 class Choice:
     predictors: dict[str, pd.Series] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)  # with the reason
+    measures: dict[str, Measure] = field(default_factory=dict)
+    doubts: dict[str, str] = field(default_factory=dict)  # about a column's values
     warnings: list[str] = field(default_factory=list)
 
 
@@ -38,26 +44,27 @@ def find_identifiers(frame: pd.DataFrame, y: Floats, settings: Settings) -> dict
     return {name: kind for name, kind in kinds.items() if kind is not None}
 
 
-def choose_predictors(
-    frame: pd.DataFrame,
-    records: Mapping[str, ColumnRecord],
-    y: Floats,
-    patients: Ints | None,
-    settings: Settings,
-) -> Choice:
+def choose_predictors(frame: pd.DataFrame, rows: Rows, y: Floats, patients: Ints | None) -> Choice:
     """Leave out what no model could use, and what could only be a leak.
 
     The leak check is the one look at the outcome outside the resamples. It can only remove a
-    column that would have flattered the figures.
+    column that would have flattered the figures. `y` is NaN for a censored row.
     """
-    choice = Choice()
+    choice, seen = Choice(), ~np.isnan(y)
+    settings, records = rows.settings, rows.table.records
     for key, column in frame.items():
         name, own = str(key), settings.column(str(key))
         if is_label(name) and own.type is None and column.dtype.kind == "f":
             column, _ = read_column(column, ColumnOptions(type="category"))
+        if own.plausible:
+            column, blanked = measures.within(column, own.plausible)
+            if blanked:
+                choice.doubts[name] = counted(
+                    blanked, "outside its plausible range were read as blank."
+                )
         reason = _BY_TYPE.get(records[name].type) or _unusable(name, column, patients)
         if not reason and not own.known_at_prediction:
-            alone, certain = leaks.giveaway(column, y)
+            alone, certain = leaks.giveaway(column[seen], y[seen])
             found = f'"{name}" is {_LEAK} (AUC {alone:.2f})'
             if certain:
                 reason = f"It is {_LEAK}."
@@ -72,8 +79,19 @@ def choose_predictors(
                 )
         if reason:
             choice.left_out[name] = reason
-        else:
-            choice.predictors[name] = column
+            continue
+        choice.predictors[name] = column
+        values = column.to_numpy()
+        if column.dtype.kind == "f" and (
+            known := measures.recognise(name, values, records[name], own)
+        ):
+            choice.measures[name] = known
+            if doubt := measures.doubt(values, known, rows.numbers, not own.plausible):
+                choice.doubts[name] = doubt
+    if choice.doubts:
+        choice.warnings.append(
+            f"The training data had impossible values or mixed units in {listing(choice.doubts)}."
+        )
     return choice
 
 

@@ -1,14 +1,19 @@
 """Which rows had the event."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats
 from graftwise.errors import InputError, listing
-from graftwise.tables import Table, level_key, match_level
+from graftwise.study.formulas import holds
+from graftwise.study.intake.follow_up import read_times
+from graftwise.study.intake.rows import Rows
+from graftwise.study.settings import OutcomeSettings
+from graftwise.tables import level_key, match_level
 from graftwise.tables.levels import as_text
+from graftwise.validation.sample import FollowUp
 
 FEWEST_EVENTS = 10
 # Pairs in which the second value is the event to any reader. 1 and 2 are not such a pair.
@@ -23,20 +28,41 @@ _TELLING = [
 
 @dataclass(frozen=True)
 class Outcome:
-    y: Floats  # NaN where it is not known
-    event: str  # the value that was taken as the event
-    sentence: str
-    columns: tuple[str, ...]  # those that define it
+    y: Floats  # NaN where it is not known; 0 for a row that is censored
+    label: str
+    sentence: str  # how the event was told
+    event: str | None = None  # the column's value that was taken as the event
+    follow_up: FollowUp | None = None
 
 
-def column_outcome(table: Table, name: str, event: str | None) -> Outcome:
-    values, count = _values(table, name)
-    if len(count) != 2:
+def read_outcome(rows: Rows, own: OutcomeSettings) -> Outcome:
+    """The outcome of the rows that passed the filters."""
+    if own.column:
+        rows.refuse_unreadable([own.column], "an outcome")
+        outcome = _of_column(rows.frame[own.column], own)
+    else:
+        y = rows.compute(holds, own.condition or "", "The outcome")
+        outcome = Outcome(y, own.condition or "", f"The event is {own.condition}.")
+    outcome = replace(outcome, label=own.label or outcome.label)
+    if not own.time or not own.horizon:
+        return outcome
+    time, status = read_times(rows, own.time, outcome.y, own.competing)
+    follow_up = FollowUp(time, status, own.horizon)
+    y = np.where(np.isnan(time), np.nan, follow_up.event)
+    return replace(outcome, y=y, follow_up=follow_up)
+
+
+def _of_column(column: pd.Series, own: OutcomeSettings) -> Outcome:
+    name, values = str(column.name), column.astype(object).map(as_text, na_action="ignore")
+    count = values.value_counts().sort_index()
+    # A status over time may have further values, which stand for censoring or a competing event.
+    if len(count) != 2 and not (own.time and own.event and 2 < len(count) <= 10):
         raise InputError(_not_two(name, count))
-    taken = event_value(name, list(count.index), event)
-    other = next(value for value in count.index if value != taken)
+    taken = event_value(name, list(count.index), own.event)
+    others = listing(value for value in count.index if value != taken)
     y = np.where(values.isna(), np.nan, values == taken)
-    return Outcome(y, taken, f'The event is {name} = "{taken}", against "{other}".', (name,))
+    label = name if level_key(taken) in ("1", "yes") else f"{name} = {taken}"
+    return Outcome(y, label, f'The event is {name} = "{taken}", against {others}.', taken)
 
 
 def event_value(name: str, levels: list[str], event: str | None) -> str:
@@ -55,19 +81,6 @@ def event_value(name: str, levels: list[str], event: str | None) -> str:
     )
 
 
-def _values(table: Table, name: str) -> tuple[pd.Series, pd.Series]:
-    """The column as text with NaN for blanks, and each value's count."""
-    if unreadable := table.records[name].unreadable:
-        first = unreadable[0]
-        more = f" {len(unreadable) - 1} more cells are like it." if len(unreadable) > 1 else ""
-        raise InputError(
-            f'{name}, row {first.row}: cannot read "{first.text}" as an outcome.{more} '
-            "Correct it, or make it blank to leave the row out."
-        )
-    values = table.frame[name].astype(object).map(as_text, na_action="ignore")
-    return values, values.value_counts().sort_index()
-
-
 def _either(levels: list[str]) -> str:
     return " or ".join(f'"{level}"' for level in levels)
 
@@ -82,7 +95,8 @@ def _not_two(name: str, count: pd.Series) -> str:
         )
     return (
         f'The outcome "{name}" has {len(count)} values ({listing(count.index, 5)}), and a score '
-        "needs exactly two. Choose a yes/no column, or recode this one."
+        "needs exactly two. Choose a yes/no column, or define the event in a study file: "
+        "graftwise init starts one."
     )
 
 

@@ -24,7 +24,7 @@ def giveaway(column: pd.Series, y: Floats) -> tuple[float, bool]:
     by_blanks = strength(blank.astype(float))
     if column.dtype.kind == "f" and column.nunique() > 2:
         values = column.to_numpy()
-        fills = (-np.inf, np.inf, np.nanmedian(values)) if blank.any() else (0.0,)
+        fills = (-np.inf, np.inf, np.nanmedian(values)) if 0 < blank.mean() < 1 else (0.0,)
         best = max(strength(np.where(blank, fill, values)) for fill in fills)
         return max(best, by_blanks), best >= CERTAIN or by_blanks >= SUSPECT
     codes = pd.factorize(column, use_na_sentinel=False)[0]

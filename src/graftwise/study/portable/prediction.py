@@ -9,7 +9,7 @@ import pandas as pd
 
 from graftwise._types import Floats
 from graftwise.models.card import Card
-from graftwise.study.inputs import Entries
+from graftwise.study.portable.inputs import Entries
 from graftwise.tables import Table
 
 
@@ -40,8 +40,10 @@ def score_patients(card: Card, table: Table, entries: Sequence[Entries]) -> Pred
         name, points = item.variable.name, item.score(entry.values)
         blank = np.isnan(entry.values)
         for flag in entry.flags:
-            notes[flag.rows] += [f'{name} "{value}" {flag.problem}; ' for value in flag.values]
-            messages.append(f"{name}: {_counted(flag.values)} {flag.problem}.")
+            notes[flag.rows] += [
+                f'{flag.column} "{value}" {flag.problem}; ' for value in flag.values
+            ]
+            messages.append(f"{flag.column}: {_counted(flag.values)} {flag.problem}.")
             if flag.withheld:  # a wrong entry is not a test that was left undone
                 points[flag.rows], blank[flag.rows] = np.nan, False
         unknown = np.isnan(points)

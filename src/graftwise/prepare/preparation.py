@@ -1,0 +1,18 @@
+"""How a study asks for its predictors to be screened and filled."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from graftwise._records import Record
+
+
+class Preparation(Record):
+    """The `[prepare]` table. But for `max_row_missing`, all is learned from each training set."""
+
+    max_row_missing: float | None = Field(None, ge=0, lt=1)  # share of a row's predictors
+    max_missing: float | None = Field(None, ge=0, lt=1)  # share of a column's rows
+    min_prevalence: float | None = Field(None, gt=0, lt=0.5)  # share off the commonest value
+    impute: Literal["median", "shapiro", "chained", "neighbours"] = "median"
+    imputations: int = Field(1, ge=1, le=50)
+    stable: tuple[str, ...] = ()  # filled with the mean and flagged, as height and weight are

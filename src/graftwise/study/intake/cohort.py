@@ -1,0 +1,224 @@
+"""From a table and a study's settings to the rows and columns that will be modelled."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from graftwise._types import Bools, Floats, Ints
+from graftwise.errors import InputError
+from graftwise.prepare.variables import count_patients
+from graftwise.splits import canonical_order, row_keys
+from graftwise.study.catalogue import MODELS
+from graftwise.study.formulas import Formula, numbers, parse
+from graftwise.study.intake.exclusions import IDENTIFIER, ruled_out
+from graftwise.study.intake.follow_up import check_horizon
+from graftwise.study.intake.identifiers import Grouping, Kind, find_grouping, group_by, group_copies
+from graftwise.study.intake.measures import Measure
+from graftwise.study.intake.outcome import Outcome, check_events, read_outcome
+from graftwise.study.intake.predictors import choose_predictors, find_identifiers
+from graftwise.study.intake.reading import require
+from graftwise.study.intake.rows import Rows
+from graftwise.study.settings import Settings
+from graftwise.tables import Table
+from graftwise.validation.sample import Sample
+
+FEW_EVENTS = 30
+
+
+@dataclass(frozen=True)
+class Cohort:
+    rows: Rows  # in the sample's order; its frame has every column, predictor or not
+    sample: Sample  # the candidate predictors
+    outcome: Outcome
+    grouping: Grouping
+    left_out: dict[str, str]  # with the reason
+    measures: dict[str, Measure]
+    doubts: dict[str, str]  # about a column's values
+    existing: pd.DataFrame  # the scores to beat
+    warnings: list[str]
+
+    @property
+    def table(self) -> Table:
+        return self.rows.table
+
+    @property
+    def positions(self) -> Ints:
+        return self.rows.positions
+
+    @property
+    def private_filters(self) -> list[str]:
+        """The filters that look at an identifier, and so may name a patient."""
+        settings, records = self.rows.settings, self.table.records
+        named = {name for name, why in self.left_out.items() if why == IDENTIFIER}
+        used = {
+            label: parse(text, label, records).columns for label, text in settings.filters.items()
+        }
+        return [label for label, names in used.items() if named.intersection(names)]
+
+    def label(self, name: str) -> str:
+        return self.rows.settings.column(name).label or self.table.records[name].label or name
+
+    def unit(self, name: str) -> str | None:
+        """As the study or the file states it."""
+        stated = self.rows.settings.column(name).unit or self.table.records[name].unit
+        return stated or (self.measures[name].unit if name in self.measures else None)
+
+    def compute(
+        self, how: Callable[[Formula, pd.DataFrame], Floats], text: str, source: str
+    ) -> Floats:
+        """A column or formula for the sample's rows, by `formulas.numbers` or `holds`."""
+        return how(parse(text, source, self.table.records), self.table.frame)[self.positions]
+
+
+def assemble(table: Table, settings: Settings) -> Cohort:
+    """Settle the outcome, the patients and the predictors, and say what was left out."""
+    _check_names(table, settings)
+    left_out = ruled_out(table, settings)
+    rows, outcome = with_outcome(_filled_enough(Rows.filtered(table, settings), left_out), settings)
+    y, follow_up = outcome.y, outcome.follow_up
+    seen = ~follow_up.censored if follow_up else np.ones(len(y), bool)
+    offered = rows.frame.drop(columns=list(left_out))
+
+    identifiers = find_identifiers(offered[seen], y[seen], settings)
+    offered = offered.drop(columns=list(identifiers))
+    identifiers |= _dropped_identifiers(rows, seen, y)
+    left_out |= dict.fromkeys(identifiers, IDENTIFIER)
+    grouping = _grouping(rows, identifiers)
+    if grouping.patients is None and offered.shape[1]:
+        copies = group_copies(offered)
+        grouping = grouping if copies.patients is None else copies
+    if follow_up:
+        everyone = np.arange(len(y)) if grouping.patients is None else grouping.patients
+        check_horizon(follow_up, everyone, settings.outcome.time_unit)
+    events, others = (count_patients(seen & (y == side), grouping.patients) for side in (1, 0))
+    check_events(events, others, settings.validation.folds)
+
+    choice = choose_predictors(offered, rows, np.where(seen, y, np.nan), grouping.patients)
+    left_out |= choice.left_out
+    _check_predictors(list(choice.predictors), left_out, settings)
+    if min(events, others) < FEW_EVENTS:
+        choice.warnings.append(
+            f"Only {min(events, others)} patients {'had' if events <= others else 'were spared'} "
+            "the event. Another cohort of this size could give a very different model."
+        )
+    frame = pd.DataFrame(choice.predictors)[sorted(choice.predictors)]
+    keys = row_keys([*(frame[name] for name in frame), y, *(follow_up or ())[:2]])
+    order, patients = canonical_order(keys, grouping.patients)
+    follow_up = follow_up and follow_up.subset(order)
+    sample = Sample(frame.iloc[order].reset_index(drop=True), y[order], patients, follow_up)
+    rows = replace(rows, positions=rows.positions[order])
+    outcome = replace(outcome, y=sample.y, follow_up=follow_up)
+    existing = _existing(rows, sample)
+    return Cohort(
+        rows,
+        sample,
+        outcome,
+        grouping,
+        left_out,
+        choice.measures,
+        choice.doubts,
+        existing,
+        choice.warnings,
+    )
+
+
+def _filled_enough(rows: Rows, left_out: dict[str, str]) -> Rows:
+    """Without the rows that lack too many predictors. The outcome plays no part in this."""
+    plan = rows.settings.prepare
+    if plan.max_row_missing is None:
+        return rows
+    kinds = {name: record.type for name, record in rows.table.records.items()}
+    names = [n for n, kind in kinds.items() if kind in ("number", "category") and n not in left_out]
+    blank = rows.frame[names].isna()
+    # Tests that are seldom done must not count against a row.
+    blank = blank.loc[:, blank.mean() <= (1 if plan.max_missing is None else plan.max_missing)]
+    sparse = (blank.mean(axis=1) > plan.max_row_missing).to_numpy()
+    return rows.keep(~sparse, f"Over {plan.max_row_missing:.0%} of predictors blank", always=True)
+
+
+def with_outcome(rows: Rows, settings: Settings) -> tuple[Rows, Outcome]:
+    """The rows whose outcome is known, and that outcome."""
+    outcome = read_outcome(rows, settings.outcome)
+    known = ~np.isnan(outcome.y)
+    what = "Outcome or follow-up time" if outcome.follow_up else "Outcome"
+    follow_up = outcome.follow_up and outcome.follow_up.subset(np.flatnonzero(known))
+    outcome = replace(outcome, y=outcome.y[known], follow_up=follow_up)
+    return rows.keep(known, f"{what} not recorded"), outcome
+
+
+def _check_names(table: Table, settings: Settings) -> None:
+    require(table, settings.outcome.column, "the outcome")
+    require(table, settings.data.patient, "the patient's identifier")
+    require(table, settings.data.centre, "the centre")
+    for name in settings.data.drop:
+        require(table, name, "dropping")
+    for name in settings.data.markers:
+        require(table, name, "a marker")
+    for name in (*settings.columns, *settings.prepare.stable):
+        require(table, name, "its settings")
+    if settings.data.patient and settings.data.patient == settings.outcome.column:
+        raise InputError("The outcome cannot also be the identifier. Give --id another column.")
+
+
+def _dropped_identifiers(rows: Rows, seen: Bools, y: Floats) -> dict[str, Kind]:
+    """Dropping an identifier from the predictors does not make its repeats different patients."""
+    settings = rows.settings
+    names = set(settings.data.drop) - {settings.outcome.column}
+    dropped = {name: _as_numbers(rows.frame[name])[seen] for name in sorted(names)}
+    return find_identifiers(pd.DataFrame(dropped), y[seen], settings)
+
+
+def _grouping(rows: Rows, identifiers: dict[str, Kind]) -> Grouping:
+    def written(name: str) -> pd.Series:
+        return rows.table.text(name).iloc[rows.positions]
+
+    if patient := rows.settings.data.patient:
+        return group_by(written(patient), rows.numbers)
+    found = [
+        (written(name), kind)
+        for name, kind in identifiers.items()
+        if name not in rows.settings.data.drop or written(name).str.strip().ne("").all()
+    ]
+    return find_grouping(found, rows.numbers)
+
+
+def _as_numbers(text: pd.Series) -> pd.Series:
+    if text.dtype.kind in "fM":
+        return text
+    values = pd.to_numeric(text.astype(object), errors="coerce").astype(float)
+    return values if values.count() == text.count() else text
+
+
+def _existing(rows: Rows, sample: Sample) -> pd.DataFrame:
+    scores = {}
+    for label, text in rows.settings.beat.items():
+        source = f'The score to beat "{label}"'
+        if label in MODELS:
+            raise InputError(f"{source} has the name of a model. Give it another.")
+        formula = parse(text, source, rows.table.records)
+        scores[label] = numbers(formula, rows.table.frame)[rows.positions]
+        known = ~np.isnan(scores[label])
+        counts = [count_patients(known & (sample.strata == s), sample.patients) for s in (1, 0)]
+        if min(counts) < (fewest := rows.settings.validation.folds):
+            raise InputError(
+                f"{source} is known for only {counts[0]} patients with the event and {counts[1]} "
+                f"without; {fewest} of each are needed. Check its inputs and their units."
+            )
+    return pd.DataFrame(scores)
+
+
+def _check_predictors(names: list[str], left_out: dict[str, str], settings: Settings) -> None:
+    for name, own in settings.columns.items():
+        if own.required and name in left_out:
+            raise InputError(
+                f'"{name}" is required, but cannot be a predictor. {left_out[name]} '
+                "Stop requiring it, or mend the column."
+            )
+    if not names:
+        reasons = "".join(f"\n  {name}: {why}" for name, why in list(left_out.items())[:12])
+        raise InputError(
+            "No column is left to predict from. Add what is known when the score would be used, "
+            f"or take a column back with --keep.{reasons}"
+        )

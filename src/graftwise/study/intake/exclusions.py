@@ -1,0 +1,57 @@
+"""The columns that a study itself rules out as predictors."""
+
+from graftwise.errors import InputError
+from graftwise.study.formulas import parse
+from graftwise.study.intake.reading import sources
+from graftwise.study.settings import FollowUpSettings, OutcomeSettings, Settings
+from graftwise.tables import Table
+
+OUTCOME = "It is the outcome."
+IDENTIFIER = "It is an identifier."
+_DEFINES = "It helps to define the outcome."
+_LATER = "It is not known when the score would be used."
+
+
+def _inputs(own: OutcomeSettings | FollowUpSettings, table: Table) -> set[str]:
+    event = (own.column or own.condition) if isinstance(own, OutcomeSettings) else own.event
+    texts = filter(None, (event, own.time, own.competing))
+    return {name for text in texts for name in parse(text, "The outcome", table.records).columns}
+
+
+def future(table: Table, settings: Settings) -> dict[str, str]:
+    """What is not known at prediction time, with the reason. The study may readmit a column."""
+    reasons = dict.fromkeys(sources(_inputs(settings.outcome, table), table, settings), _DEFINES)
+    if settings.follow_up:
+        later = sources(_inputs(settings.follow_up, table), table, settings)
+        reasons = dict.fromkeys(later, _LATER) | reasons
+    for name, own in settings.columns.items():
+        if own.known_at_prediction:
+            reasons.pop(name, None)
+        elif own.known_at_prediction is False:
+            reasons.setdefault(name, _LATER)
+    if settings.outcome.column:
+        reasons[settings.outcome.column] = OUTCOME
+    for name in settings.derived:
+        tainted = sorted(sources([name], table, settings) & reasons.keys())
+        if tainted and not settings.column(name).known_at_prediction:
+            reasons.setdefault(name, f'It is derived from "{tainted[0]}", which is not known yet.')
+    return reasons
+
+
+def ruled_out(table: Table, settings: Settings) -> dict[str, str]:
+    data = settings.data
+    reasons = dict.fromkeys(data.drop, "The study drops it.")
+    reasons |= dict.fromkeys(data.markers, "It is a marker, judged apart from the main model.")
+    if data.centre and not settings.column(data.centre).known_at_prediction:
+        reasons[data.centre] = "It names the centre."
+    if data.patient:
+        reasons[data.patient] = IDENTIFIER
+    unknown = future(table, settings)
+    for label, text in settings.beat.items():
+        for name in parse(text, f'The score to beat "{label}"', table.records).columns:
+            if unknown.get(name) in (OUTCOME, _DEFINES):
+                raise InputError(
+                    f'The score to beat "{label}" uses "{name}". {unknown[name]} If it is known '
+                    "beforehand, set known_at_prediction = true for it."
+                )
+    return reasons | unknown

@@ -1,0 +1,106 @@
+"""Read a study's table, and add the columns that it derives."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from graftwise.errors import InputError, suggestion
+from graftwise.study.formulas import Formula, evaluate, parse
+from graftwise.study.settings import ColumnSettings, Settings
+from graftwise.tables import (
+    ColumnOptions,
+    ReadOptions,
+    Table,
+    load_table,
+    read_column,
+    table_from_frame,
+)
+from graftwise.tables.levels import as_text
+
+
+def _column_options(own: ColumnSettings) -> ColumnOptions:
+    shared = {"type", "missing", "decimal", "date_order", "unit", "negative_as_zero"}
+    return ColumnOptions(**own.model_dump(include=shared), levels=own.levels or None)
+
+
+def _texts(content: object) -> Iterator[str]:
+    if isinstance(content, str):
+        yield content
+    elif isinstance(content, dict | list | tuple):
+        for part in content.values() if isinstance(content, dict) else content:
+            yield from _texts(part)
+
+
+def _mentioned(settings: Settings) -> set[str]:
+    """Every name that the study may use as a column, alone or in a formula."""
+    parts = {"outcome", "follow_up", "derived", "filters", "beat", "validation", "analyses"}
+    names = {settings.data.centre or ""}
+    for text in _texts(settings.model_dump(include=parts)):
+        names.add(text)
+        with suppress(InputError):  # a label, or a fault that is reported where it is used
+            names.update(parse(text, "").columns)
+    return names
+
+
+def read_data(data: Path | pd.DataFrame, settings: Settings) -> Table:
+    file, used = settings.data, _mentioned(settings)
+    dialect = {"encoding", "sheet", "header_row", "separator", "decimal", "date_order", "missing"}
+    options = ReadOptions(
+        **file.model_dump(include=dialect),
+        columns={name: _column_options(own) for name, own in settings.columns.items()},
+        skip=tuple({*file.drop, file.patient or ""} - used),
+        dates_used=tuple(used),
+    )
+    is_frame = isinstance(data, pd.DataFrame)
+    table = table_from_frame(data, options) if is_frame else load_table(data, options)
+    for name, text in settings.derived.items():
+        if name in table.records:
+            raise InputError(
+                f'The table already has a column "{name}". Derive it under a new name.'
+            )
+        table = derive(
+            table, name, _formula(name, text, table), _column_options(settings.column(name))
+        )
+    return table
+
+
+def _formula(name: str, text: str, table: Table) -> Formula:
+    return parse(text, f'The derived column "{name}"', table.records)
+
+
+def derive(
+    table: Table, name: str, formula: Formula, options: ColumnOptions, strict: bool = True
+) -> Table:
+    """The table with one more column."""
+    values, record = read_column(evaluate(formula, table.frame, strict).rename(name), options)
+    record = replace(record, notes=(f"Derived as {formula.text}.", *record.notes))
+    return replace(
+        table,
+        frame=pd.concat([table.frame, values], axis=1),
+        records=table.records | {name: record},
+        written={**table.written, name: partial(_written, values)},
+    )
+
+
+def _written(values: pd.Series) -> list[str]:
+    return ["" if pd.isna(value) else as_text(value) for value in values]
+
+
+def sources(names: Collection[str], table: Table, settings: Settings) -> set[str]:
+    """These columns, and all from which they are derived."""
+    found = set(names)
+    for name, text in reversed(settings.derived.items()):
+        if name in found:
+            found.update(_formula(name, text, table).columns)
+    return found
+
+
+def require(table: Table, name: str | None, purpose: str) -> None:
+    if name is not None and name not in table.records:
+        raise InputError(
+            f'There is no column "{name}" for {purpose}. {suggestion(name, table.records)}'
+        )

@@ -1,0 +1,70 @@
+"""New patients' values in the model's unit, or a refusal where they are plainly in another."""
+
+import numpy as np
+
+from graftwise import clinical
+from graftwise._types import Floats
+from graftwise.errors import InputError, listing
+from graftwise.study.formulas.values import tidy
+from graftwise.study.portable.columns import Column
+
+FEWEST = 5  # values from which a column's unit can be judged; fewer are flagged one by one
+SAME = "same"
+
+
+def _factor(column: Column, unit: str) -> float | None:
+    """What the model's values are multiplied by to be in `unit`, if that is known."""
+    if unit == SAME or (column.unit and clinical.same_unit(unit, column.unit)):
+        return 1.0
+    known = next((a for a in clinical.analytes() if a.key == column.analyte), None)
+    ours, theirs = (known and u and known.unit_named(u) for u in (column.unit, unit))
+    return known.factor(ours, theirs) if known and ours and theirs else None
+
+
+def in_model_unit(column: Column, values: Floats, stated: str | None, given: str | None) -> Floats:
+    """`stated` is the unit that the file shows, and `given` the one that the user vouches for."""
+    if given:
+        if (factor := _factor(column, given)) is None:
+            choices = [*filter(None, [column.unit]), *(u.name for u in column.other_units), SAME]
+            raise InputError(
+                f'Cannot convert "{column.name}" from {given}. Choose from {listing(choices)}, or '
+                "convert the column yourself."
+            )
+        return values if factor == 1 else tidy(values / factor)
+    if stated and column.unit and _factor(column, stated) != 1:
+        raise _refusal(column, f"is given in {stated}", stated)
+    known = values[~np.isnan(values)]
+    if len(known) < FEWEST or not column.usual or not column.plausible:
+        return values
+
+    def share(limits: tuple[float, float], factor: float = 1.0) -> float:
+        return float(np.mean((known >= limits[0] * factor) & (known <= limits[1] * factor)))
+
+    fits = {unit: share(column.usual, factor) for unit, factor in _lookalikes(column).items()}
+    best = max(fits, key=lambda unit: fits[unit], default=None)
+    if best and fits[best] >= 0.6 and share(column.usual) < 0.25:
+        raise _refusal(column, f"looks like {best}", best)
+    if share(column.plausible) < 0.5:
+        raise _refusal(column, "is mostly implausible, as if in another unit", None)
+    return values
+
+
+def _lookalikes(column: Column) -> dict[str, float]:
+    """Units far enough from the model's that no sicker cohort would be taken for them."""
+    known = next((a for a in clinical.analytes() if a.key == column.analyte), None)
+    if not known or not column.usual:
+        return {}
+    likely = known.likely_units(np.linspace(*column.usual, 9)[1:5])
+    ours = known.unit_named(column.unit) if column.unit else next(iter(likely), None)
+    factors = {unit: known.factor(ours, unit) for unit in known.units} if ours else {}
+    return {unit: factor for unit, factor in factors.items() if not 1 / 4 < factor < 4}
+
+
+def _refusal(column: Column, problem: str, unit: str | None) -> InputError:
+    usual = f", where most values were {column.span(column.usual)}" if column.usual else ""
+    convertible = unit and _factor(column, unit)
+    mend = f'To convert it, add --unit "{column.name}={unit}".' if convertible else "Convert it."
+    return InputError(
+        f'"{column.name}" {problem}, unlike the data that the model was built on{usual}. {mend} '
+        f'If its unit is the model\'s, add --unit "{column.name}={SAME}".'
+    )

@@ -1,0 +1,25 @@
+"""Recipes: study files that ship with the package, and lie under a user's own settings."""
+
+import tomllib
+from importlib.resources import files
+from typing import Any
+
+from graftwise.errors import InputError, suggestion
+from graftwise.study.settings import merged
+
+
+def recipe_names() -> list[str]:
+    found = (file.name for file in files(__name__).iterdir())
+    return sorted(name.removesuffix(".toml") for name in found if name.endswith(".toml"))
+
+
+def with_recipe(content: dict[str, Any], name: str | None = None) -> dict[str, Any]:
+    """A study's settings over those of the recipe that is named here, or in them."""
+    if (name := name or content.get("recipe")) is None:
+        return content
+    if name not in recipe_names():
+        raise InputError(f'There is no recipe "{name}". {suggestion(str(name), recipe_names())}')
+    recipe = tomllib.loads((files(__name__) / f"{name}.toml").read_text("utf-8"))
+    if "threshold" in content:  # a policy's share means nothing under another policy
+        recipe.pop("threshold", None)
+    return merged(recipe, content) | {"recipe": name}

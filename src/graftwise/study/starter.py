@@ -1,0 +1,172 @@
+"""A first study file for a table. Whatever is only a guess is left as a comment."""
+
+import json
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from graftwise.errors import InputError
+from graftwise.models.card import plain
+from graftwise.study.catalogue import DEFAULT_MODELS
+from graftwise.study.intake import leaks, measures
+from graftwise.study.intake.identifiers import Kind, identifier_kind
+from graftwise.study.intake.outcome import event_value
+from graftwise.study.intake.reading import require
+from graftwise.study.settings import ColumnSettings, Settings
+from graftwise.tables import Table
+from graftwise.tables.levels import as_text
+
+_TIME = re.compile(r"time|days|months|follow|surv", re.IGNORECASE)
+_EXAMPLES = """\
+# [filters]                        # rows stay if each holds; the report counts the others
+# "Adults" = "age >= 18"
+
+# [derived]                        # more columns; put a name with spaces in `backticks`
+# bmi = "weight / (height / 100) ^ 2"
+
+# [beat]                           # existing scores to compare with: a column or a formula
+# MELD = "meld"
+
+# [threshold]                      # "youden" by default; or "fixed", "true-skill"
+# policy = "sensitivity"
+# at = 0.9
+
+# [validation]
+# folds = 5
+# repeats = 5
+"""
+
+
+def _toml(value: object) -> str:
+    """On one line, so that no name can end a comment."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml(name)
+
+
+def starter(table: Table, settings: Settings, file: str) -> str:
+    """The text of the file. `settings` holds the outcome, the recipe and how to read the table."""
+    name = settings.outcome.column or ""
+    require(table, name, "the outcome")
+    outcome, y = _outcome(table, name, settings.outcome.event)
+    others = table.frame.drop(columns=name)
+    lines = [
+        "# Check the guesses, then run: graftwise fit study.toml",
+        "format = 1",
+        f"title = {_toml(f'Risk of {name}')}",
+        *([f"recipe = {_toml(settings.recipe)}"] if settings.recipe else []),
+        "\n[data]",
+        f"file = {_toml(file)}",
+        *(
+            f"{key} = {_toml(value)}"
+            for key, value in settings.data.model_dump(exclude_defaults=True).items()
+        ),
+        *_left_out(others, y),
+        '# centre = "hospital"',
+        "\n[outcome]",
+        *outcome,
+        "\n[use]                              # printed on the card and the calculator",
+        '# population = "Adults having a first liver transplant"',
+        '# moment = "On the day of surgery"',
+        '# horizon = "30 days"',
+        "",
+        *([] if settings.recipe else ["[models]", f"run = {_toml(DEFAULT_MODELS)}", ""]),
+        _EXAMPLES,
+        "[columns]",
+        "# Also: type, levels, plausible, direction, cut_points, required, known_at_prediction.",
+        *_proposals(table, others),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _outcome(table: Table, name: str, event: str | None) -> tuple[list[str], np.ndarray]:
+    column = table.frame[name]
+    values = column.astype(object).map(as_text, na_action="ignore")
+    levels, unknown = sorted(values.dropna().unique()), np.full(len(column), np.nan)
+    if len(levels) > 10 and column.dtype.kind == "f":
+        example = f"`{name}` >= {plain(float(f'{column.quantile(0.75):.2g}'))}"
+        return [
+            f"# expression = {_toml(example)}   # it is a number: say where the event starts"
+        ], unknown
+    if not 2 <= len(levels) <= 10:
+        raise InputError(
+            f'"{name}" has {len(levels)} values. Choose another column as the outcome.'
+        )
+    if len(levels) > 2:
+        example = f"`{name}` in [{_toml(event or levels[-1])}]"
+        return [
+            f"# expression = {_toml(example)}   # list the events among {_toml(levels)}"
+        ], unknown
+    times = (c for c, r in table.records.items() if _TIME.search(c) and r.type == "number")
+    later = [
+        f"# time = {_toml(next(times, 'days_followed'))}   # if follow-up varies, with a horizon",
+        "# horizon = 90",
+        '# competing = "transplanted == 1"',
+    ]
+    try:
+        taken = event_value(name, levels, event)
+    except InputError:
+        if event is not None:
+            raise
+        choice = f"# event = {_toml(levels[1])}   # or {_toml(levels[0])}: choose one"
+        return [f"column = {_toml(name)}", choice, *later], np.where(
+            values.isna(), np.nan, values == levels[1]
+        )
+    y = np.where(values.isna(), np.nan, values == taken)
+    return [f"column = {_toml(name)}", f"event = {_toml(taken)}", *later], y
+
+
+def _left_out(frame: pd.DataFrame, y: np.ndarray) -> Iterator[str]:
+    known = ~np.isnan(y)
+    if both := len(np.unique(y[known])) == 2:
+        frame, y = frame[known], y[known]
+    kinds = {name: identifier_kind(name, frame[name], np.nan_to_num(y)) for name in frame}
+    patients = [name for name, kind in kinds.items() if kind == Kind.PATIENT]
+    if len(patients) == 1 and frame[patients[0]].notna().all():
+        yield f"patient = {_toml(patients[0])}   # rows that share it are held out together"
+    else:
+        patients = []
+        yield '# patient = "patient_id"   # rows that share it are held out together'
+    yield "drop = [   # add every column that is not known when the score would be used"
+    for name, kind in kinds.items():
+        if kind is not None and name not in patients:
+            yield f"  {_toml(name)},   # an identifier"
+        elif kind is None and both and _gives_away(frame[name], y):
+            yield f"  {_toml(name)},   # a likely leak: it all but gives away the outcome"
+    yield "]"
+
+
+def _gives_away(column: pd.Series, y: np.ndarray) -> bool:
+    return column.nunique() > 1 and leaks.giveaway(column, y)[0] >= leaks.SUSPECT
+
+
+def _proposals(table: Table, frame: pd.DataFrame) -> Iterator[str]:
+    first = True
+    for name in frame:
+        record = table.records[name]
+        if record.type != "number":
+            continue
+        measure = measures.recognise(name, frame[name].to_numpy(), record, ColumnSettings())
+        if not measure:
+            continue
+        if first:
+            yield "# These units are guesses from names and values. Check each, then remove its #."
+        first, unit = False, measure.unit or measure.likely[0]
+        parts = [
+            f"label = {_toml(measure.analyte.label)}",
+            *([f"unit = {_toml(unit)}"] * bool(unit)),
+        ]
+        low, high = measure.analyte.reference(unit) or (None, None)
+        if high is not None:
+            parts.append(f"reference = [{plain(low or 0.0)}, {plain(high)}]")
+        rivals = [other for other in measure.likely if other != unit and not measure.unit]
+        remark = [f"or {' or '.join(rivals)}?"] * bool(rivals)
+        if doubt := measures.doubt(frame[name].to_numpy(), measure, table.rows):
+            remark.append(doubt.split(". ")[0])
+        yield f"# {_key(name)} = {{ {', '.join(parts)} }}" + f"   # {'; '.join(remark)}" * bool(
+            remark
+        )

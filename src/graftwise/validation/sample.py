@@ -1,0 +1,65 @@
+"""The rows that are resampled, and how much each counts."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from graftwise._types import Bools, Floats, Ints
+from graftwise.stats.survival import censoring_weights
+
+
+class FollowUp(NamedTuple):
+    time: Floats
+    status: Ints  # 0 censored, 1 the event, 2 a competing event
+    horizon: float
+
+    @property
+    def event(self) -> Bools:
+        return (self.status == 1) & (self.time <= self.horizon)
+
+    @property
+    def censored(self) -> Bools:
+        """Lost before the horizon, so neither an event nor a non-event."""
+        return (self.status == 0) & (self.time < self.horizon)
+
+    def subset(self, rows: Ints) -> "FollowUp":
+        return FollowUp(self.time[rows], self.status[rows], self.horizon)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Rows in canonical order. For one that is censored, `y` is 0 and the weight is 0."""
+
+    frame: pd.DataFrame
+    y: Floats
+    patients: Ints
+    follow_up: FollowUp | None = None
+    prevalence: float | None = None  # of the population that a case-control sample stands for
+
+    @property
+    def strata(self) -> Floats:
+        """0 without the event, 1 with it, and 2 if censored."""
+        return self.y + 2 * self.follow_up.censored if self.follow_up else self.y
+
+    def weights(self, train: Ints | None = None) -> Floats:
+        """A weight for every row. All that they rest on is learned from `train`, or everyone."""
+        weight = np.ones(len(self.y))
+        if self.follow_up:
+            weight = censoring_weights(*self.follow_up, learn_from=train)
+        if self.prevalence:
+            rows = slice(None) if train is None else train
+            rate = np.average(self.y[rows], weights=weight[rows])
+            weight *= np.where(self.y, self.prevalence / rate, (1 - self.prevalence) / (1 - rate))
+        return weight
+
+    def subset(self, rows: Ints) -> "Sample":
+        """These rows, which may repeat, with their patients numbered from 0 again."""
+        return replace(
+            self,
+            frame=self.frame.iloc[rows].reset_index(drop=True),
+            y=self.y[rows],
+            patients=np.unique(self.patients[rows], return_inverse=True)[1],
+            follow_up=self.follow_up and self.follow_up.subset(rows),
+        )
