@@ -53,3 +53,28 @@ def pbc(shared):
 def printed(shared):
     """The numbers printed in the papers, as text, with the inputs that they come from."""
     return pd.read_csv(shared / "reference/paper-tables.csv", dtype={"printed": str})
+
+
+@pytest.fixture(scope="session")
+def agrees():
+    """Compare a test's result with R's: the statistic absolutely, and p relatively."""
+
+    def check(got, want, tolerance=1e-8):
+        assert got.p == pytest.approx(want["p"], rel=tolerance, abs=0)
+        for field in {"statistic", "df"} & set(want):
+            assert getattr(got, field) == pytest.approx(want[field], abs=tolerance)
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def prints_as():
+    """Whether some value among or between `values` rounds to a printed number."""
+
+    def check(values, text):
+        if text.startswith("<"):
+            return min(values) < float(text[1:])
+        half = 0.5 * 10 ** -len(text.partition(".")[2] or "000")
+        return min(values) - half <= float(text) <= max(values) + half
+
+    return check

@@ -6,6 +6,8 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+import pytest
+
 from graftwise import stats
 
 
@@ -16,8 +18,9 @@ def test_docstring_examples():
     assert sum(result.failed for result in results) == 0
 
 
-def test_manual_examples_run():
-    page = (Path(__file__).parents[2] / "docs/statistics.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize("name", ["statistics", "survival", "inference"])
+def test_manual_examples_run(name):
+    page = (Path(__file__).parents[2] / f"docs/{name}.md").read_text(encoding="utf-8")
     blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     assert blocks
     for block in blocks:

@@ -1,4 +1,4 @@
-"""Measures of a risk score's performance, as pure functions of arrays.
+"""Measures of performance, tests and regressions, as pure functions of arrays.
 
 >>> auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).estimate
 0.75
@@ -7,6 +7,21 @@
 from graftwise.stats import influence
 from graftwise.stats._logistic import CLIP
 from graftwise.stats.calibration import Calibration, calibration, calibration_curve
+from graftwise.stats.clinical_thresholds import (
+    Skill,
+    post_test_probability,
+    sensitivity_threshold,
+    skill,
+    skill_threshold,
+    threshold_table,
+    true_skill,
+)
+from graftwise.stats.counts import (
+    chi_square,
+    compare_counts,
+    fisher,
+    standardised_difference_of_counts,
+)
 from graftwise.stats.decision import NetBenefit, net_benefit
 from graftwise.stats.discrimination import (
     Auc,
@@ -17,9 +32,24 @@ from graftwise.stats.discrimination import (
     delong_test_unpaired,
     roc_curve,
 )
+from graftwise.stats.hazards import Cox, LogRank, cox, log_rank
 from graftwise.stats.intervals import Estimate, clopper_pearson, wilson
 from graftwise.stats.losses import brier, log_loss
+from graftwise.stats.measurements import (
+    kruskal_wallis,
+    mann_whitney,
+    shapiro_wilk,
+    spearman,
+    standardised_difference,
+    welch,
+    welch_from_summary,
+)
+from graftwise.stats.paired import Nemenyi, corrected_t_test, friedman, nemenyi, wilcoxon
+from graftwise.stats.planning import SampleSize, sample_size
+from graftwise.stats.pooling import RandomEffects, random_effects
+from graftwise.stats.regression import Logistic, logistic
 from graftwise.stats.resampling import bootstrap, bootstrap_auc
+from graftwise.stats.significance import Significance, bonferroni
 from graftwise.stats.survival import (
     Curve,
     CurvePoints,
@@ -30,6 +60,7 @@ from graftwise.stats.survival import (
     net_benefit_at_horizon,
     observed_expected_at_horizon,
 )
+from graftwise.stats.terms import Term
 from graftwise.stats.thresholds import Classification, Youden, at_threshold, youden_threshold
 
 __all__ = [
@@ -37,33 +68,69 @@ __all__ = [
     "Auc",
     "Calibration",
     "Classification",
+    "Cox",
     "Curve",
     "CurvePoints",
     "DelongTest",
     "Estimate",
     "KaplanMeier",
+    "LogRank",
+    "Logistic",
+    "Nemenyi",
     "NetBenefit",
+    "RandomEffects",
     "RocCurve",
+    "SampleSize",
+    "Significance",
+    "Skill",
+    "Term",
     "Youden",
     "at_threshold",
     "auc",
+    "bonferroni",
     "bootstrap",
     "bootstrap_auc",
     "brier",
     "calibration",
     "calibration_curve",
     "censoring_weights",
+    "chi_square",
     "clopper_pearson",
+    "compare_counts",
+    "corrected_t_test",
+    "cox",
     "cumulative_incidence",
     "delong_test",
     "delong_test_unpaired",
+    "fisher",
+    "friedman",
     "influence",
     "kaplan_meier",
+    "kruskal_wallis",
     "log_loss",
+    "log_rank",
+    "logistic",
+    "mann_whitney",
+    "nemenyi",
     "net_benefit",
     "net_benefit_at_horizon",
     "observed_expected_at_horizon",
+    "post_test_probability",
+    "random_effects",
     "roc_curve",
+    "sample_size",
+    "sensitivity_threshold",
+    "shapiro_wilk",
+    "skill",
+    "skill_threshold",
+    "spearman",
+    "standardised_difference",
+    "standardised_difference_of_counts",
+    "threshold_table",
+    "true_skill",
+    "welch",
+    "welch_from_summary",
+    "wilcoxon",
     "wilson",
     "youden_threshold",
 ]

@@ -51,7 +51,9 @@ def sample(
     return Sample(outcome, weight / weight.mean(), group_codes(groups, kept), kept)
 
 
-def numbers(values: ArrayLike, name: str, rows: int | None = None) -> Floats:
+def numbers(
+    values: ArrayLike, name: str, rows: int | None = None, *, allow_nan: bool = False
+) -> Floats:
     try:
         array = np.atleast_1d(np.asarray(values, dtype=float))
     except (TypeError, ValueError) as error:
@@ -59,7 +61,8 @@ def numbers(values: ArrayLike, name: str, rows: int | None = None) -> Floats:
             f"{name} cannot be read as numbers ({error}). Give numbers only, with none missing."
         ) from error
     _one_column(array.shape, name, rows)
-    refuse(~np.isfinite(array), array, name, "Fill in or leave out missing and infinite values.")
+    unusable = np.isinf(array) if allow_nan else ~np.isfinite(array)
+    refuse(unusable, array, name, "Fill in or leave out missing and infinite values.")
     return array
 
 
@@ -74,6 +77,25 @@ def single(value: ArrayLike, name: str) -> float:
     if len(array := numbers(value, name)) != 1:
         raise InputError(f"{name} has {len(array)} values. Give a single number.")
     return float(array[0])
+
+
+def share(value: ArrayLike, name: str) -> float:
+    """A single number strictly between 0 and 1."""
+    if not 0 < (number := single(value, name)) < 1:
+        raise InputError(f"{name} is {number:g}. Give a share above 0 and below 1.")
+    return number
+
+
+def matrix(values: ArrayLike, name: str) -> Floats:
+    try:
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{name} cannot be read as a table of numbers ({error}). Give rows of equal length."
+        ) from error
+    if array.ndim != 2 or not array.size:
+        raise InputError(f"{name} has shape {array.shape}. Give a table, as a list of rows.")
+    return numbers(array.ravel(), name).reshape(array.shape)
 
 
 def follow_up(time: ArrayLike, status: ArrayLike, competing: bool = True) -> tuple[Floats, Floats]:
@@ -109,16 +131,22 @@ def refuse(bad: Bools, values: Floats, name: str, mend: str) -> None:
         )
 
 
-def group_codes(groups: ArrayLike | None, kept: Bools) -> Ints | None:
-    if groups is None:
-        return None
-    labels = np.asarray(groups, dtype=object)
-    _one_column(labels.shape, "groups", len(kept))
+def label_codes(values: ArrayLike, name: str, kept: Bools) -> tuple[tuple[object, ...], Ints]:
+    """The distinct labels of the kept rows, in order of appearance, and each row's among them."""
+    labels = np.asarray(values, dtype=object)
+    _one_column(labels.shape, name, len(kept))
     seen: dict[object, int] = {}
     codes = np.array([seen.setdefault(label, len(seen)) for label in labels[kept]], dtype=np.int64)
     # NaN and NaT differ from themselves, and pandas' NA compares as NA.
     if any(label is None or str(label == label) != "True" for label in seen):
-        raise InputError("groups has a missing value. Give every row its patient's identifier.")
-    if len(seen) < 2:
+        raise InputError(f"{name} has a missing value. Give every row a label, or leave it out.")
+    return tuple(seen), codes
+
+
+def group_codes(groups: ArrayLike | None, kept: Bools) -> Ints | None:
+    if groups is None:
+        return None
+    labels, codes = label_codes(groups, "groups", kept)
+    if len(labels) < 2:
         raise InputError("groups puts every row in one group. Give each patient its own value.")
     return codes

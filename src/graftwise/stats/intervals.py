@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaincinv, ndtri
+from scipy.special import betaincinv, ndtri, stdtrit
 
 from graftwise.errors import InputError
 
@@ -30,6 +30,12 @@ def wald(
     half = Z * math.sqrt(variance)
     low, high = np.clip([value - half, value + half], least, most)
     return Estimate(float(value), float(low), float(high))
+
+
+def student(value: float, variance: float, df: float) -> Estimate:
+    """The interval from Student's t."""
+    half = float(stdtrit(df, 0.975)) * math.sqrt(variance)
+    return Estimate(float(value), float(value - half), float(value + half))
 
 
 def log_wald(value: float, log_variance: float) -> Estimate:

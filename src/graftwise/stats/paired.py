@@ -1,0 +1,97 @@
+"""Comparing models that were scored on the same folds or centres. Differences are a minus b."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graftwise._types import Floats
+from graftwise.errors import InputError
+from graftwise.stats._checks import matrix, numbers, share
+from graftwise.stats.significance import Significance, from_chi_square, from_t, no_result
+
+
+@dataclass(frozen=True, eq=False)
+class Nemenyi:
+    """Each column's mean rank (1 is the highest score), and a square table of adjusted `p`.
+
+    Two columns differ at the 5% level if their ranks are more than `critical_difference` apart.
+    """
+
+    test: str
+    mean_ranks: Floats
+    critical_difference: float
+    p: Floats
+
+
+def friedman(scores: ArrayLike) -> Significance:
+    """Friedman's test, corrected for ties: a row for each fold or centre, a column for each model.
+
+    >>> friedman([[1, 2, 3], [1, 2, 3], [1, 2, 3]]).statistic
+    6.0
+    """
+    ranks = _ranks(scores)
+    centred, df = ranks - ranks.mean(), ranks.shape[1] - 1
+    if not centred.any():
+        return no_result("Friedman test")
+    statistic = df * (centred.sum(axis=0) ** 2).sum() / (centred**2).sum()
+    return from_chi_square("Friedman test", statistic, df)
+
+
+def nemenyi(scores: ArrayLike) -> Nemenyi:
+    """Nemenyi's test of every pair of columns, to follow `friedman` on the same table."""
+    from scipy.stats import studentized_range
+
+    ranks = _ranks(scores)
+    (n, k), means = ranks.shape, ranks.mean(axis=0)
+    unit = math.sqrt(k * (k + 1) / (12 * n))
+    p = studentized_range.sf(np.abs(means[:, None] - means) / unit, k, np.inf)
+    return Nemenyi("Nemenyi test", means, float(studentized_range.ppf(0.95, k, np.inf)) * unit, p)
+
+
+def wilcoxon(a: ArrayLike, b: ArrayLike) -> Significance:
+    """The signed-rank test; `statistic` sums the ranks of the pairs in which a is higher.
+
+    It is exact under 50 pairs with no ties or zeros, else corrected for ties and continuity.
+    """
+    from scipy import stats
+
+    gaps, name = _differences(a, b), "Wilcoxon signed-rank test"
+    if not len(moved := gaps[gaps != 0]):
+        return no_result(name)
+    exact = len(np.unique(np.abs(moved))) == len(gaps) < 50
+    p = stats.wilcoxon(moved, correction=True, method="exact" if exact else "approx").pvalue
+    positive = stats.rankdata(np.abs(moved))[moved > 0].sum()
+    return Significance(name + ", exact" * exact, float(positive), float(p))
+
+
+def corrected_t_test(a: ArrayLike, b: ArrayLike, test_share: float) -> Significance:
+    """Nadeau and Bengio's t-test of scores on resamples whose training rows overlap.
+
+    `test_share` is the share of the rows held out each time: 1 / k for k folds, however often
+    repeated. `effect` is the mean difference.
+    """
+    gaps, held_out = _differences(a, b), share(test_share, "test_share")
+    spread = float(gaps.var(ddof=1)) if np.ptp(gaps) else 0.0
+    variance = spread * (1 / len(gaps) + held_out / (1 - held_out))
+    return from_t("Corrected resampled t-test", gaps.mean(), variance, len(gaps) - 1)
+
+
+def _differences(a: ArrayLike, b: ArrayLike) -> Floats:
+    first = numbers(a, "a")
+    second = numbers(b, "b", len(first))
+    if len(first) < 2:
+        raise InputError("a and b have fewer than two pairs. Give a score for each resample.")
+    # 0.3 - 0.2 and 0.2 - 0.1 are a tie, though their last digits differ.
+    size = float(np.abs([first, second]).max()) or 1.0
+    return np.round(first - second, 12 - math.ceil(math.log10(size)))
+
+
+def _ranks(scores: ArrayLike) -> Floats:
+    from scipy.stats import rankdata
+
+    table = matrix(scores, "scores")
+    if min(table.shape) < 2:
+        raise InputError(f"scores has shape {table.shape}. Give at least two rows and two columns.")
+    return rankdata(-table, axis=1)

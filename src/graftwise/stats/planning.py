@@ -1,0 +1,86 @@
+"""How many patients a risk model for a binary outcome needs (Riley and others, 2019)."""
+
+import math
+from dataclasses import dataclass
+
+from scipy.special import log_expit, logit, ndtri
+
+from graftwise.errors import InputError
+from graftwise.stats._checks import share, single
+
+
+@dataclass(frozen=True)
+class SampleSize:
+    """The patients that each criterion asks for, the largest of them `n`, and its `events`.
+
+    `r2` is the Cox-Snell R² that was assumed, and `max_r2` the most that the prevalence allows.
+    """
+
+    for_shrinkage: int
+    for_optimism: int
+    for_overall_risk: int
+    n: int
+    events: int
+    events_per_parameter: float
+    r2: float
+    max_r2: float
+
+
+def sample_size(
+    parameters: int,
+    prevalence: float,
+    *,
+    auc: float | None = None,
+    r2: float | None = None,
+    nagelkerke: float | None = None,
+) -> SampleSize:
+    """Patients for shrinkage of 0.9, optimism of 0.05 in Nagelkerke's R², and overall risk ± 0.05.
+
+    >>> sample_size(24, 0.174, r2=0.288).n
+    662
+
+    `parameters` counts every candidate, kept or not. Give the expected strength of the model as one
+    of `auc`, Cox-Snell `r2` or `nagelkerke`.
+    """
+    count, rate = single(parameters, "parameters"), share(prevalence, "prevalence")
+    if count < 1 or count % 1:
+        raise InputError(f"parameters is {count:g}. Give a whole number of 1 or more.")
+    most = -math.expm1(2 * (rate * math.log(rate) + (1 - rate) * math.log1p(-rate)))
+    match auc, r2, nagelkerke:
+        case area, None, None if area is not None:
+            fit = _r2_from_auc(single(area, "auc"), rate, most)
+        case None, given, None if given is not None:
+            fit = share(given, "r2")
+        case None, None, scaled if scaled is not None:
+            fit = share(scaled, "nagelkerke") * most
+        case _:
+            raise InputError("The model's strength is unclear. Give one of auc, r2 or nagelkerke.")
+    if fit >= most:
+        raise InputError(
+            f"r2 is {fit:g}, but at a prevalence of {rate:g} Cox-Snell R² is below {most:.3g}. "
+            "If it is Nagelkerke's, pass it as nagelkerke."
+        )
+
+    def for_shrinkage(factor: float) -> int:
+        return math.ceil(count / ((factor - 1) * math.log1p(-fit / factor)))
+
+    shrinkage, optimism = for_shrinkage(0.9), for_shrinkage(fit / (fit + 0.05 * most))
+    overall = math.ceil((1.96 / 0.05) ** 2 * rate * (1 - rate))
+    n = max(shrinkage, optimism, overall)
+    events = math.ceil(round(n * rate, 6))
+    return SampleSize(shrinkage, optimism, overall, n, events, n * rate / count, fit, most)
+
+
+def _r2_from_auc(auc: float, rate: float, most: float) -> float:
+    """Cox-Snell R² of a score that is normal in each class, with equal variances."""
+    from numpy.polynomial.hermite_e import hermegauss
+
+    if not 0.5001 <= auc < 1:
+        raise InputError(
+            f"auc is {auc:g}. Give the AUC expected of a useful model: at least 0.5001, below 1."
+        )
+    gap = math.sqrt(2) * ndtri(auc)
+    noise, weight = hermegauss(150)
+    evidence = gap * noise + gap**2 / 2
+    each = rate * log_expit(evidence + logit(rate)) + (1 - rate) * log_expit(evidence - logit(rate))
+    return -math.expm1(math.log1p(-most) - 2 * (weight @ each) / weight.sum())

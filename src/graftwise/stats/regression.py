@@ -1,0 +1,150 @@
+"""Logistic regression for inference, by Firth's method when the classes are separated."""
+
+import math
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, log_expit
+
+from graftwise._types import Floats
+from graftwise.stats._checks import sample
+from graftwise.stats._separation import separation
+from graftwise.stats.terms import THIN, Predictors, Term, design, maximise, notes, sandwich, term
+
+
+@dataclass(frozen=True)
+class Logistic:
+    """Odds ratios with Wald limits. `notes` puts whatever went wrong into sentences.
+
+    `separation` is "complete", "quasi-complete", "near" or None; `separating` names terms that
+    cause it. `vif_model` comes from the coefficients' covariance and `vif_ols` from the predictors'
+    correlation; both are by name, for the terms that were fitted.
+    """
+
+    method: str
+    terms: tuple[Term, ...]
+    intercept: Term
+    n: int
+    events: int
+    deviance: float
+    separation: str | None
+    separating: tuple[str, ...]
+    vif_model: dict[str, float]
+    vif_ols: dict[str, float]
+    notes: tuple[str, ...]
+
+
+def logistic(
+    y: ArrayLike,
+    predictors: Predictors,
+    *,
+    firth: bool = False,
+    sample_weight: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+) -> Logistic:
+    """Fit by maximum likelihood, or by Firth's method under separation or if `firth` is set.
+
+    >>> fit = logistic([0, 0, 0, 1, 1, 1], {"sign": [0, 0, 0, 0, 1, 1]})
+    >>> fit.method, fit.separating, round(fit.terms[0].ratio.estimate, 1)
+    ("Firth's penalised likelihood", ('sign',), 11.7)
+    """
+    rows = sample(y, sample_weight, groups)
+    columns = design(predictors, rows.kept)
+    n, events, sign = len(rows.y), int(rows.y.sum()), 2 * rows.y - 1
+    x = np.column_stack([np.ones(n), columns.x])
+    causes, level = separation(x * sign[:, None], free=1)
+    separating = tuple(columns.used[j - 1] for j in causes)
+    kind = ("quasi-complete" if level.any() else "complete") if causes else None
+    likelihood = _Likelihood(x, sign, rows.weight, firth=False)
+    beta = None if causes else maximise(likelihood.value, likelihood.slopes, x.shape[1])
+    if beta is not None:
+        runaway = columns.runaway(np.diag(likelihood.covariance(beta))[1:])
+        separating = tuple(compress(columns.used, runaway))
+    if not kind and (separating or beta is None):
+        kind = "near"
+    if firth or kind:
+        likelihood = _Likelihood(x, sign, rows.weight, firth=True)
+        beta = maximise(likelihood.value, likelihood.slopes, x.shape[1], rough=True)
+
+    terms, intercept = columns.withheld("no fit"), Term("intercept", problem="no fit")
+    deviance, vif_model = math.nan, {}
+    if beta is not None:
+        covariance = likelihood.covariance(beta)
+        back = np.eye(len(beta))
+        back[0, 1:] = -columns.centre / columns.scale
+        variance = np.diag(back @ covariance @ back.T)
+        if sample_weight is not None or groups is not None:
+            robust = sandwich(covariance, x * likelihood.residuals(beta)[0][:, None], rows.groups)
+            # Overfitted rows have almost no residual, so the sandwich alone would be far too small.
+            thin = min(events, n - events) < THIN * len(columns.used)
+            least = variance if kind or thin else 0
+            variance = np.maximum(np.diag(back @ robust @ back.T), least)
+        terms = columns.terms(beta[1:], variance[1:], {})
+        intercept = term("intercept", back[0] @ beta, variance[0])
+        deviance = float(-2 * rows.weight @ log_expit(sign * (x @ beta)))
+        vif_model = _inflation(columns.used, covariance[1:, 1:])
+
+    centred = columns.x - rows.weight @ columns.x / n
+    rarer = "events" if 2 * events <= n else "non-events"
+    said = notes(terms, min(events, n - events), len(columns.used), rarer)
+    if kind:
+        culprits = ", ".join(separating) or "the terms together"
+        said.insert(0, f"Firth's method was used: {kind} separation by {culprits}.")
+    return Logistic(
+        "Firth's penalised likelihood" if likelihood.firth else "Maximum likelihood",
+        terms,
+        intercept,
+        n,
+        events,
+        deviance,
+        kind,
+        separating,
+        vif_model,
+        vif_ols=_inflation(columns.used, (centred.T * rows.weight) @ centred),
+        notes=tuple(said),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Likelihood:
+    x: Floats
+    sign: Floats
+    weight: Floats
+    firth: bool
+
+    def variance(self, beta: Floats) -> Floats:
+        eta = self.x @ beta
+        return self.weight * expit(eta) * expit(-eta)
+
+    def information(self, variance: Floats) -> Floats:
+        return (self.x.T * variance) @ self.x
+
+    def covariance(self, beta: Floats) -> Floats:
+        return np.linalg.inv(self.information(self.variance(beta))).astype(float)
+
+    def value(self, beta: Floats) -> float:
+        plain = float(self.weight @ log_expit(self.sign * (self.x @ beta)))
+        if not self.firth:
+            return plain
+        return plain + np.linalg.slogdet(self.information(self.variance(beta)))[1] / 2
+
+    def residuals(self, beta: Floats) -> tuple[Floats, Floats]:
+        """Each row's weighted residual, Firth's term included, and its share of the curvature."""
+        eta, variance = self.x @ beta, self.variance(beta)
+        residual = self.weight * self.sign * expit(-self.sign * eta)
+        if not self.firth:
+            return residual, variance
+        inverse = np.linalg.pinv(self.information(variance), hermitian=True)
+        leverage = variance * ((self.x @ inverse) * self.x).sum(axis=1)
+        return residual + leverage * (0.5 - expit(eta)), variance * (1 + leverage / self.weight)
+
+    def slopes(self, beta: Floats) -> tuple[Floats, Floats]:
+        residual, curvature = self.residuals(beta)
+        return residual @ self.x, self.information(curvature)
+
+
+def _inflation(names: list[str], covariance: Floats) -> dict[str, float]:
+    factors = np.diag(np.linalg.inv(covariance)) * np.diag(covariance)
+    return dict(zip(names, factors.tolist(), strict=True))
