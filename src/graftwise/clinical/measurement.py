@@ -17,6 +17,7 @@ _FEWEST_MIXED = 3  # one or two stray cells are slips, which `possible` finds
 class Analyte:
     """A laboratory test or body measurement. Methods take a unit in any usual spelling.
 
+    >>> from graftwise.clinical import analyte
     >>> analyte("creatinine").reference("umol/l")
     (53.0, 106.0)
     """

@@ -1,0 +1,56 @@
+"""Published scores, for one patient or for columns, in either unit system.
+
+>>> meld(bilirubin_umol_l=54, inr=2.0, creatinine_umol_l=170, dialysis=False)
+25
+"""
+
+from graftwise.scores.candida import candida_score, candida_score_weighted, colonisation_index
+from graftwise.scores.donor_risk import dri, et_dri
+from graftwise.scores.frame import score_frame
+from graftwise.scores.liver_function import albi, albi_grade, child_pugh, child_pugh_class
+from graftwise.scores.meld_family import (
+    d_meld,
+    d_meld_high,
+    meld,
+    meld_3,
+    meld_3_raw,
+    meld_na,
+    meld_raw,
+)
+from graftwise.scores.pairing import abo, abo_compatible, bsa_mosteller, bsa_ratio, size_match
+from graftwise.scores.reading import Input
+from graftwise.scores.registry import SCORES
+from graftwise.scores.score import Score
+from graftwise.scores.survival import bar, p_soft, soft, soft_band
+
+__all__ = [
+    "SCORES",
+    "Input",
+    "Score",
+    "abo",
+    "abo_compatible",
+    "albi",
+    "albi_grade",
+    "bar",
+    "bsa_mosteller",
+    "bsa_ratio",
+    "candida_score",
+    "candida_score_weighted",
+    "child_pugh",
+    "child_pugh_class",
+    "colonisation_index",
+    "d_meld",
+    "d_meld_high",
+    "dri",
+    "et_dri",
+    "meld",
+    "meld_3",
+    "meld_3_raw",
+    "meld_na",
+    "meld_raw",
+    "p_soft",
+    "score_frame",
+    "size_match",
+    "soft",
+    "soft_band",
+]

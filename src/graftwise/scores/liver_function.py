@@ -1,0 +1,61 @@
+"""Child-Pugh and ALBI."""
+
+import numpy as np
+
+from graftwise._types import Floats, Ints
+from graftwise.scores.inputs import ALBUMIN, BILIRUBIN, INR, measure, points_of
+from graftwise.scores.reading import Choice, Number
+from graftwise.scores.score import Values, published
+
+# Words only: ascites is coded 0 to 2 in some tables and 1 to 3 in others.
+_ASCITES = {"none": "no absent", "slight": "mild", "moderate": "severe tense refractory"}
+_GRADES = {"none": 0, "no": 0, "absent": 0, "i": 1, "ii": 2, "iii": 3, "iv": 4}
+_ALBI = (measure("bilirubin", "umol_l", "mg_dl"), measure("albumin", "g_l", "g_dl"))
+
+
+@published(
+    "Child-Pugh (with INR)",
+    "Pugh 1973",
+    BILIRUBIN,
+    ALBUMIN,
+    INR,
+    Choice("ascites", ("ascites",), _ASCITES),
+    Number(
+        "encephalopathy_grade",
+        ("encephalopathy_grade",),
+        high=4,
+        zero=True,
+        whole=True,
+        words=_GRADES,
+    ),
+    whole=True,
+)
+def child_pugh(v: Values) -> Floats:
+    steps = (
+        (v.bilirubin >= 2, v.bilirubin > 3),
+        (v.albumin <= 3.5, v.albumin < 2.8),
+        (v.inr >= 1.7, v.inr > 2.3),
+        (v.encephalopathy_grade >= 1, v.encephalopathy_grade >= 3),
+    )
+    return 5 + v.ascites + np.sum(steps, axis=(0, 1))
+
+
+@published(
+    "Child-Pugh class",
+    "Pugh 1973",
+    points_of("child_pugh", 5, 15),
+    levels=("A", "B", "C"),
+    positional=True,
+)
+def child_pugh_class(v: Values) -> Ints:
+    return np.digitize(v.points, [7, 10])
+
+
+@published("ALBI (2015)", "Johnson 2015", *_ALBI)
+def albi(v: Values) -> Floats:
+    return 0.66 * np.log10(v.bilirubin) - 0.085 * v.albumin
+
+
+@published("ALBI (2015) grade", "Johnson 2015", *_ALBI, whole=True)
+def albi_grade(v: Values) -> Ints:
+    return 1 + np.digitize(np.round(albi.formula(v), 9), [-2.60, -1.39], right=True)

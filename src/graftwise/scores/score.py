@@ -1,0 +1,195 @@
+"""A published formula with its inputs: reading, refusing and shaping are done here, once."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from graftwise._types import Bools, Floats
+from graftwise.errors import InputError, listing, suggestion
+from graftwise.scores.reading import Input, Texts, no_texts
+
+
+class Values:
+    """What a formula receives: for each input's name, a number for each usable row."""
+
+    def __init__(self, columns: Mapping[str, Floats], rows: Bools) -> None:
+        self._columns, self._rows = columns, rows
+
+    def __getattr__(self, name: str) -> Floats:
+        return self._columns[name][self._rows]
+
+
+class Exclusion(NamedTuple):
+    """Rows that get no score although each input is sound. A `fault` is the data's."""
+
+    applies: Callable[[Values], Bools]
+    reason: str
+    fault: bool = False
+
+
+@dataclass(frozen=True)
+class Score:
+    """A published score. Call it with a scalar or a column for each input.
+
+    Scalars give a scalar, lists and arrays an array, and Series a Series with their index.
+    A blank gives a missing score: NaN, or None where the result is a word or yes/no. So does
+    a cell that is unreadable or impossible, whereas such a scalar raises `InputError`.
+    """
+
+    key: str
+    label: str
+    source: str
+    inputs: tuple[Input, ...] = field(repr=False)
+    formula: Callable[[Values], Any] = field(repr=False)
+    exclusions: tuple[Exclusion, ...] = field(default=(), repr=False)
+    whole: bool = False
+    levels: tuple[str, ...] | tuple[bool, ...] = ()  # if any, the formula gives a position here
+    positional: bool = field(default=False, repr=False)
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        """The score as a function of keywords, which is the score itself."""
+        return self
+
+    def __call__(self, *ordered: Any, **inputs: Any) -> Any:
+        if ordered:
+            names = [item.name for item in self.inputs][: len(ordered)]
+            if not self.positional or len(names) < len(ordered) or set(names) & set(inputs):
+                raise InputError(f"{self.key}: give each input once, by its keyword.")
+            inputs |= dict(zip(names, ordered, strict=True))
+        return self._run(inputs, strict=True)[0]
+
+    def explain(self, **inputs: Any) -> tuple[Any, Any]:
+        """The scores, and the reason for each missing one ("" for the others).
+
+        A bad scalar gives a reason here, not an error.
+        """
+        return self._run(inputs, strict=False)
+
+    def _run(self, given: Mapping[str, Any], strict: bool) -> tuple[Any, Any]:
+        keywords = self._keywords(given)
+        columns = {key: _column(key, value) for key, value in given.items() if _is_column(value)}
+        size, index = _extent(columns, given)
+        reasons, read = no_texts(size), {}
+        for item in self.inputs:
+            if (keyword := keywords.get(item.name)) is None:
+                read[item.name] = np.full(size, np.nan)
+                continue
+            cells = columns[keyword] if keyword in columns else _cell(given[keyword])
+            values, faults = item.read(keyword, cells)
+            if strict and keyword not in columns and faults[0]:
+                raise InputError(f"{faults[0]}.")
+            if not item.optional:
+                faults[np.isnan(values) & (faults == "")] = f"{keyword} is missing"
+            read[item.name] = np.broadcast_to(values, size)
+            _add(reasons, np.broadcast_to(faults, size))
+        for applies, reason, fault in self.exclusions:
+            usable = reasons == ""
+            excluded = np.flatnonzero(usable)[applies(Values(read, usable))]
+            if strict and fault and excluded.size and not columns:
+                raise InputError(f"{self.key}: {reason}.")
+            reasons[excluded] = reason
+        result = self._compute(read, reasons == "")
+        if not columns:
+            return self._scalar(result[0]), reasons[0]
+        if index is None:
+            return result, reasons
+        dtype = "boolean" if self.levels == (False, True) else result.dtype
+        return (
+            pd.Series(result, index, dtype, name=self.key),
+            pd.Series(reasons, index, object, name=f"{self.key}_note"),
+        )
+
+    def _compute(self, read: Mapping[str, Floats], usable: Bools) -> Any:
+        computed = self.formula(Values(read, usable))
+        if self.levels:
+            words = np.full(usable.size, None, dtype=object)
+            words[usable] = np.array(self.levels, dtype=object)[computed.astype(int)]
+            return words
+        numbers = np.full(usable.size, np.nan)
+        numbers[usable] = computed
+        return numbers
+
+    def _scalar(self, value: Any) -> Any:
+        if self.levels:
+            return value
+        return int(value) if self.whole and not np.isnan(value) else float(value)
+
+    def _keywords(self, given: Mapping[str, Any]) -> dict[str, str]:
+        """The keyword under which each input was given."""
+        known = [keyword for item in self.inputs for keyword in item.keywords]
+        for keyword in given:
+            if keyword not in known:
+                same = next((item for item in self.inputs if item.name == keyword), None)
+                mend = f"Name its unit: {either(same)}." if same else suggestion(keyword, known)
+                raise InputError(f'{self.key} has no input "{keyword}". {mend}')
+        found = {item.name: [k for k in item.keywords if k in given] for item in self.inputs}
+        if twice := next((keywords for keywords in found.values() if len(keywords) > 1), None):
+            raise InputError(f"{self.key}: give only one of {listing(twice)}.")
+        if lacking := [i for i in self.inputs if not found[i.name] and not i.optional]:
+            wants = "; ".join(map(either, lacking))
+            raise InputError(
+                f"{self.key} also needs {wants}. Nothing is assumed: give a column, or one "
+                "value for everyone."
+            )
+        return {name: keywords[0] for name, keywords in found.items() if keywords}
+
+
+def published(
+    label: str, source: str, *inputs: Input, **options: Any
+) -> Callable[[Callable[[Values], Any]], Score]:
+    """Make a `Score` of a formula, under the formula's name."""
+    return lambda formula: Score(formula.__name__, label, source, inputs, formula, **options)
+
+
+def either(item: Input) -> str:
+    """An input's keywords, for a message."""
+    return " or ".join(item.keywords)
+
+
+def half_up(values: Floats) -> Floats:
+    """Round as allocation policy does; NumPy would send 12.5 to 12."""
+    return np.floor(np.round(values, 9) + 0.5)
+
+
+def _is_column(value: Any) -> bool:
+    return bool(pd.api.types.is_list_like(value))
+
+
+def _cell(value: Any) -> pd.Series:
+    return pd.Series([value[()] if isinstance(value, np.ndarray) else value])
+
+
+def _column(keyword: str, value: Any) -> pd.Series:
+    if getattr(value, "ndim", 1) == 1 and not isinstance(value, Mapping | set | frozenset):
+        cells = pd.Series(value)
+        if cells.dtype != object or all(map(pd.api.types.is_hashable, cells)):
+            return cells
+    raise InputError(f"{keyword}: give one value, or one column of values.")
+
+
+def _extent(columns: Mapping[str, pd.Series], given: Mapping[str, Any]) -> tuple[int, Any]:
+    """The number of rows, and the index if any input has one."""
+    sizes = {keyword: len(cells) for keyword, cells in columns.items()}
+    if len(set(sizes.values())) > 1:
+        counts = ", ".join(f"{keyword} has {size}" for keyword, size in sizes.items())
+        raise InputError(f"The columns must have the same number of rows, but {counts}.")
+    indexes = {k: value.index for k, value in given.items() if isinstance(value, pd.Series)}
+    first = next(iter(indexes), "")
+    for keyword, index in indexes.items():
+        if not index.equals(indexes[first]):
+            raise InputError(
+                f"{first} and {keyword} have different indexes, so their rows may be different "
+                "patients. Join them into one table first."
+            )
+    return next(iter(sizes.values()), 1), indexes.get(first)
+
+
+def _add(reasons: Texts, more: Texts) -> None:
+    rows = np.flatnonzero(more != "")
+    reasons[rows] = [
+        f"{a}; {b}" if a else b for a, b in zip(reasons[rows], more[rows], strict=True)
+    ]
