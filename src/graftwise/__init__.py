@@ -10,7 +10,7 @@ from graftwise._version import __version__
 from graftwise.errors import InputError
 
 if TYPE_CHECKING:
-    from graftwise import stats
+    from graftwise import scores, stats
     from graftwise.api import Results, Study
     from graftwise.models.point_score import PointScore
     from graftwise.study.portable.model_file import load_model
@@ -24,6 +24,7 @@ __all__ = [
     "__version__",
     "load_model",
     "read_table",
+    "scores",
     "stats",
 ]
 

@@ -64,3 +64,20 @@ def test_the_demo_is_labelled_as_simulated_everywhere(cli):
     for pattern in ("*.html", "*.json", "*.toml", "figures/*.svg", "tables/*.csv"):
         files = list(Path("demo-run").glob(pattern))
         assert files and all("simulated" in file.read_text("utf-8").lower() for file in files)
+
+
+def test_scores_keeps_every_row_and_says_why_one_is_missing(cli):
+    Path("t.csv").write_text(
+        "id;Bili;INR;creatinine_mg_dl\n007;40;5;4\n;;;\n8;0,5;0,9;0,7\n9;2;;1\n"
+    )
+    status, out, err = cli(
+        "scores", "t.csv", "--column", "bilirubin_mg_dl=Bili", "--value", "dialysis=no"
+    )
+    table = pd.read_csv(io.StringIO(out), dtype={"id": str})
+    assert status == 0 and "MELD" in err and table.id[0] == "007"
+    assert table.meld.fillna(0).tolist() == [40, 0, 6, 0] and "inr" in table.meld_note[3]
+    assert cli("scores", "t.csv")[0] == 2
+
+    Path("u.csv").write_text("bilirubin_mg_dl,inr,creatinine_mg_dl\n20 µmol/L,1,1\n", "utf-8")
+    status, _, err = cli("scores", "u.csv", "--value", "dialysis=no")
+    assert status == 2 and "means mg/dL" in err

@@ -1,14 +1,12 @@
 """The commands. Each imports the library only when it runs, so that --help is instant."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from graftwise._version import __version__
-from graftwise.cli import options
-from graftwise.errors import InputError
+from graftwise.cli import options, output
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -133,9 +131,7 @@ def init(
 def predict(
     model: Annotated[Path, typer.Argument(help="A model.json, or its run folder.")],
     data: Annotated[Path, typer.Argument(help="A table of new patients.")],
-    out: Annotated[
-        Path | None, typer.Option(help="The CSV to write; by default, stdout.", metavar="FILE")
-    ] = None,
+    out: options.OutFile = None,
     unit: options.Units = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
@@ -146,20 +142,43 @@ def predict(
 ) -> None:
     """Give each row its points and risk, as CSV, in the same order."""
     from graftwise.study.portable.model_file import load_model
-    from graftwise.tables import ReadOptions, write_csv
+    from graftwise.tables import ReadOptions
 
     loaded = load_model(model)
-    inputs = (data, model / "model.json" if model.is_dir() else model)
-    if out and out.exists() and any(file.exists() and out.samefile(file) for file in inputs):
-        raise InputError(f"--out would overwrite {out}, which is an input. Give another name.")
+    output.protect(out, data, model / "model.json" if model.is_dir() else model)
     reading = options.reading(encoding, sheet, header_row, separator, decimal, date_order)
     prediction = loaded.assess(data, ReadOptions(**reading), options.pairs(unit, "--unit"))
-    for line in (
-        *prediction.table.notes,
-        *prediction.table.console_notes,
-        *prediction.messages,
-        *loaded.cautions(),
-    ):
-        print(line, file=sys.stderr)
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    write_csv(prediction.beside_input(), out or sys.stdout)
+    table = prediction.table
+    output.tell(*table.notes, *table.console_notes, *prediction.messages, *loaded.cautions())
+    output.write(prediction.beside_input(), out)
+
+
+@app.command()
+def scores(
+    data: Annotated[Path, typer.Argument(help="A table of patients.")],
+    score: Annotated[
+        list[str] | None, typer.Option(help="Only this score. Repeat for more.", metavar="KEY")
+    ] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(help="The column that holds an input.", metavar="INPUT=COL")
+    ] = None,
+    value: Annotated[
+        list[str] | None, typer.Option(help="An input's value for everyone.", metavar="INPUT=VALUE")
+    ] = None,
+    out: options.OutFile = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    header_row: options.HeaderRow = None,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+    date_order: options.DateOrder = None,
+) -> None:
+    """Add MELD, BAR, SOFT and every other published score that the columns allow, as CSV."""
+    from graftwise.api.published import score_file
+
+    output.protect(out, data)
+    reading = options.reading(encoding, sheet, header_row, separator, decimal, date_order)
+    columns, values = options.pairs(column, "--column"), options.pairs(value, "--value")
+    table, messages = score_file(data, reading, score, columns, values)
+    output.tell(*messages)
+    output.write(table, out)

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -27,6 +28,9 @@ Units = Annotated[
     typer.Option(
         "--unit", help="A column's unit, to convert from. Repeat for more.", metavar="COL=UNIT"
     ),
+]
+OutFile = Annotated[
+    Path | None, typer.Option(help="The CSV to write; by default, stdout.", metavar="FILE")
 ]
 Seed = Annotated[int | None, typer.Option(help="Fixes every result.", metavar="N")]
 Jobs = Annotated[

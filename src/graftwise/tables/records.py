@@ -54,3 +54,13 @@ class Table:
         if name not in self.written:
             raise InputError(f'There is no column "{name}". {suggestion(name, self.written)}')
         return pd.Series(self.written[name](), index=self.frame.index, name=name, dtype=str)
+
+    def beside(self, added: pd.DataFrame) -> pd.DataFrame:
+        """The cells as written, then `added`. A column whose name is taken gets `_in` after it."""
+        cells: dict[str, pd.Series] = {}
+        for name in self.records:
+            free = name
+            while free in added or (free != name and free in self.records):
+                free += "_in"
+            cells[free] = self.text(name)
+        return pd.concat([pd.DataFrame(cells), added], axis=1)

@@ -9,6 +9,11 @@ from graftwise.study.intake.exclusions import OUTCOME
 from graftwise.tables.load import unreadable_summary
 
 
+def _agreeing(reason: str, columns: int) -> str:
+    each = reason.replace("It ", "Each ", 1).replace("drops it", "drops them")
+    return each if columns > 1 else reason
+
+
 def briefing(cohort: Cohort) -> list[str]:
     table, sample = cohort.table, cohort.sample
     lines = [*table.console_notes, *notes(cohort)]
@@ -17,7 +22,10 @@ def briefing(cohort: Cohort) -> list[str]:
     for name, reason in cohort.left_out.items():
         if reason != OUTCOME:
             by_reason[reason].append(name)
-    lines += [f"Left out {listing(names, 30)}. {reason}" for reason, names in by_reason.items()]
+    lines += [
+        f"Left out {listing(names, 30)}. {_agreeing(reason, len(names))}"
+        for reason, names in by_reason.items()
+    ]
     used = {name: table.records[name] for name in sample.frame}
     if any(record.unreadable for record in used.values()):
         lines.append(unreadable_summary(used))

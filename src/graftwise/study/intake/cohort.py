@@ -62,8 +62,10 @@ class Cohort:
 
     def unit(self, name: str) -> str | None:
         """As the study or the file states it."""
-        stated = self.rows.settings.column(name).unit or self.table.records[name].unit
-        return stated or (self.measures[name].unit if name in self.measures else None)
+        measure, declared = self.measures.get(name), self.rows.settings.column(name).unit
+        if measure and measure.belied:
+            return declared
+        return declared or self.table.records[name].unit or (measure.unit if measure else None)
 
     def compute(
         self, how: Callable[[Formula, pd.DataFrame], Floats], text: str, source: str

@@ -22,6 +22,7 @@ class Measure:
     unit: str | None
     likely: list[str]  # the units that its values fit
     possible: tuple[float, float]  # in its unit, or else in the likeliest that holds its values
+    belied: str | None = None  # a unit that the file states, and that its values do not fit
 
 
 def recognise(
@@ -46,13 +47,16 @@ def recognise(
         return float(np.mean((known < low) | (known > high)))
 
     if unit and outside(unit) > 0.5:
-        raise InputError(
-            f'"{name}" is given in {stated}, but most of its values are impossible for '
-            f"{analyte.label.lower()} in that unit, and fit {likely[0]}. Correct its unit, or "
-            "set analyte = false for it if it is something else."
-        )
-    bounding = unit or min(likely, key=lambda unit: max(outside(unit), 0.02))
-    return Measure(analyte, unit or None, likely, analyte.possible(bounding))
+        if own.unit and not analyte.mixed(known):
+            raise InputError(
+                f'"{name}" is given in {stated}, but most of its values are impossible for '
+                f"{analyte.label.lower()} in that unit, and fit {likely[0]}. Correct its unit, or "
+                "set analyte = false for it if it is something else."
+            )
+        return Measure(analyte, None, likely, (-np.inf, np.inf), belied=stated)
+    bounding = unit or min((*likely, *analyte.units), key=lambda unit: max(outside(unit), 0.02))
+    low, high = (float(f"{limit:.3g}") for limit in analyte.possible(bounding))
+    return Measure(analyte, unit or None, likely, (low, high))
 
 
 def doubt(values: Floats, measure: Measure, rows: Ints, impossible: bool = True) -> str | None:
@@ -62,6 +66,11 @@ def doubt(values: Floats, measure: Measure, rows: Ints, impossible: bool = True)
         return (
             f"It seems to mix units: {count} values look like {other}, and the rest like {main}. "
             "They are used as written. Convert them, and run again."
+        )
+    if measure.belied:
+        return (
+            f"The file gives it in {measure.belied}, but its values fit {measure.likely[0]}. "
+            "Correct the file, or set its unit."
         )
     low, high = measure.possible
     if not impossible or not len(odd := rows[(values < low) | (values > high)]):

@@ -22,13 +22,7 @@ class Prediction:
 
     def beside_input(self) -> pd.DataFrame:
         """The table's cells as they were written, then the risks."""
-        cells: dict[str, pd.Series] = {}
-        for name in self.table.records:
-            free = name
-            while free in self.risks or (free != name and free in self.table.records):
-                free += "_in"
-            cells[free] = self.table.text(name)
-        return pd.concat([pd.DataFrame(cells), self.risks], axis=1)
+        return self.table.beside(self.risks)
 
 
 def score_patients(card: Card, table: Table, entries: Sequence[Entries]) -> Prediction:
