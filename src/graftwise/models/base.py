@@ -1,7 +1,7 @@
 """What every estimator shares: raw frames in, scikit-learn's conventions out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from graftwise._types import Floats, Ints
 from graftwise.errors import InputError, listing
+from graftwise.prepare.preparation import Preparation
+from graftwise.prepare.screening import Screened, screen
 from graftwise.prepare.variables import Variable, encode, learn_variables
 from graftwise.splits import Split, canonical_order, row_keys, stratified_folds
 
@@ -30,6 +32,8 @@ class Training:
     y: Floats
     weight: Floats  # sums to the effective number of patients
     patients: Ints
+    preparation: Preparation = field(default_factory=Preparation)
+    screened: Sequence[Screened] = ()
 
     @property
     def prevalence(self) -> float:
@@ -50,11 +54,20 @@ class RiskModel(ClassifierMixin, BaseEstimator):
     """A model of a yes/no outcome that takes numbers, categories and gaps as they come.
 
     After `fit`, `training_risk_` holds the risks from which to choose a threshold: out-of-fold
-    ones for a model that memorises its rows, and NaN for rows of zero weight.
+    ones for a model that memorises its rows, and NaN for rows of zero weight. `screened_` lists
+    what its `preparation` ruled out; a `required` column never is.
     """
 
     random_state: int | None
     variables_: list[Variable]
+
+    @property
+    def inputs_(self) -> list[Variable]:
+        """Those of `variables_` on which the risk depends."""
+        return self.variables_
+
+    def _settle(self, data: Training) -> None:
+        """What a family of models does after each member's `_fit`."""
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         """Learn from `data`, and return its rows' risks for `training_risk_`."""
@@ -86,17 +99,26 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         if len(used) < len(frame):
             frame, outcome, weight = frame.iloc[used], outcome[used], weight[used]
         # By name, as the row order and the random draws would otherwise follow the file's layout.
-        self.variables_ = sorted(learn_variables(frame, patients), key=lambda v: v.name)
-        values = encode(self.variables_, frame, training=True)
+        variables = sorted(learn_variables(frame, patients), key=lambda v: v.name)
+        asked = Preparation.checked(getattr(self, "preparation", None) or {}, "preparation")
+        values = self._screen(variables, encode(variables, frame, training=True), asked)
         order, patients = canonical_order(row_keys([*values.T, outcome]), patients, weight)
         weight = weight[order] / weight.max()
         # Repeated rows and uneven weights carry less evidence than their number suggests.
         weight *= weight.sum() / (weight @ weight) * (patients[-1] + 1) / len(weight)
-        data = Training(
-            list(frame.columns), self.variables_, values[order], outcome[order], weight, patients
-        )
+        rows = values[order], outcome[order], weight, patients
+        data = Training(list(frame.columns), self.variables_, *rows, asked, self.screened_)
         self.training_risk_[used[order]] = self._fit(data, np.random.default_rng(self.random_state))
+        self._settle(data)
         return self
+
+    def _screen(self, variables: list[Variable], values: Floats, asked: Preparation) -> Floats:
+        names = getattr(self, "required", None)
+        required = {names} if isinstance(names, str) else set(() if names is None else names)
+        self.screened_ = screen(variables, values, asked, required)
+        gone = {s.column for s in self.screened_ if s.level is None}
+        self.variables_ = [v for v in variables if v.name not in gone]
+        return values[:, [v.name not in gone for v in variables]] if gone else values
 
     def predict_proba(self, X: pd.DataFrame | ArrayLike) -> Floats:
         """Each row's probability of no event and of the event. A frame is read by column name."""

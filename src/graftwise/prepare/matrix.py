@@ -1,13 +1,125 @@
 """Encoded variables as a complete numeric matrix, for models that take nothing else."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 
-from graftwise._types import Floats
+from graftwise._types import Bools, Floats
+from graftwise.prepare.chained import Chain, Neighbours, normal_draws
+from graftwise.prepare.features import Feature, Rows, list_features, summary
 from graftwise.prepare.variables import Variable
+
+Scale = Literal["standard", "range"] | None
+
+
+@dataclass(frozen=True)
+class Design:
+    """Turns encoded values into a matrix with no blank, as the study's `[prepare]` table asks.
+
+        self.design_ = Design.learn(data)        # in `_fit`, from the `Training`
+        X = self.design_.apply(data.values)      # a column for each of `design_.features`
+        self.design_.pooled(values, risk_of_X)   # in `_risk`
+
+    A column of the matrix is ``(feature - centre) / spread``, once blanks are filled and numbers
+    are pulled in to `low` and `high`, near their 1st and 99th percentiles: one laboratory value
+    a hundred times the usual would otherwise set a coefficient alone. Where no variable is
+    usable, the matrix has no column.
+    """
+
+    variables: Sequence[Variable]
+    features: Sequence[Feature]
+    fill: Floats  # for a blank; with a chain, only its starting value
+    low: Floats
+    high: Floats
+    centre: Floats
+    spread: Floats
+    chain: Chain | None = None
+
+    @classmethod
+    def learn(cls, data: Rows, scale: Scale = "standard", clip: bool = True) -> Self:
+        """`scale` is "standard" for z-scores, "range" for -1 to 1, or None for the own units.
+
+        Under "standard", every flag has a spread of 0.5, so that a penalty shrinks a rare one
+        more and does not blow it up. `clip=False` leaves extreme numbers as they are.
+        """
+        features = list_features(data)
+        fill, low, high = np.array([summary(f, data) for f in features]).reshape(-1, 3).T
+        design = cls(data.variables, features, fill, low, high, fill * 0, fill * 0 + 1)
+        design = design._chained(data, (low, high), np.ones(len(features), bool))
+        if not clip:
+            design = replace(design, low=low - np.inf, high=high + np.inf)
+        if scale == "range":
+            half = np.where(high > low, (high - low) / 2, 1.0)
+            return replace(design, centre=(low + high) / 2, spread=half)
+        if scale == "standard":
+            matrix = design.filled(data.values)
+            spread = np.where(np.ptp(matrix, axis=0) > 0, matrix.std(axis=0), 1.0)
+            spread[[f.kind != "number" for f in features]] = 0.5
+            return replace(design, centre=matrix.mean(axis=0), spread=spread)
+        return design
+
+    @property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    @property
+    def owners(self) -> np.ndarray:
+        """For each feature, the position of its variable."""
+        return np.array([feature.variable for feature in self.features], np.int64)
+
+    def expand(self, values: Floats) -> Floats:
+        """The features in their own units, NaN where blank."""
+        matrix = np.empty((len(values), len(self.features)), order="F")
+        for j, feature in enumerate(self.features):
+            matrix[:, j] = feature.read(values[:, feature.variable])
+        return matrix
+
+    def filled(self, values: Floats, draw: int | None = None) -> Floats:
+        """The features in their own units, filled and pulled in. `draw` numbers an imputation."""
+        matrix = self.expand(values)
+        blank = np.isnan(matrix)
+        matrix = np.where(blank, self.fill, matrix)
+        if self.chain:
+            matrix = self.chain.complete(matrix, blank, draw)
+        return np.ascontiguousarray(matrix.clip(self.low, self.high))
+
+    def apply(self, values: Floats, draw: int | None = None) -> Floats:
+        """The matrix: rows x features."""
+        return (self.filled(values, draw) - self.centre) / self.spread
+
+    def draws(self) -> Sequence[int | None]:
+        """The imputations whose risks are pooled."""
+        return range(len(self.chain.shifts)) if self.chain and len(self.chain.shifts) else [None]
+
+    def pooled(self, values: Floats, risk: Callable[[Floats], Floats]) -> Floats:
+        """The mean over the imputations of `risk(matrix)`."""
+        return np.mean([risk(self.apply(values, draw)) for draw in self.draws()], axis=0)
+
+    def relying_on(self, used: Bools, data: Rows) -> Self:
+        """The same matrix, but that blanks are filled from the `used` features alone.
+
+        A model that has dropped a variable then has no need to ask for it.
+        """
+        if not self.chain or used.all():
+            return self
+        return self._chained(data, (self.chain.low, self.chain.high), used)
+
+    def _chained(self, data: Rows, limits: tuple[Floats, Floats], used: Bools) -> Self:
+        asked = data.preparation
+        if asked.impute not in ("chained", "neighbours") or not self.features:
+            return self
+        matrix = self.expand(data.values)
+        blank = np.isnan(matrix)
+        start = np.where(blank, self.fill, matrix)
+        sources = used & (self.owners[:, None] != self.owners)
+        draws = normal_draws(asked.imputations, len(used))
+        if asked.impute == "neighbours":
+            matched = Neighbours.learn(start, blank, limits, sources, draws)
+            return replace(self, chain=matched.among(start, blank))
+        draws[:, [f.kind != "number" for f in self.features]] = 0  # a flag stays a probability
+        return replace(self, chain=Chain.learn(start, blank, limits, sources, draws))
 
 
 def expand(variables: Sequence[Variable], values: Floats) -> Floats:

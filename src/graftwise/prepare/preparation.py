@@ -1,8 +1,8 @@
 """How a study asks for its predictors to be screened and filled."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from graftwise._records import Record
 
@@ -16,3 +16,9 @@ class Preparation(Record):
     impute: Literal["median", "shapiro", "chained", "neighbours"] = "median"
     imputations: int = Field(1, ge=1, le=50)
     stable: tuple[str, ...] = ()  # filled with the mean and flagged, as height and weight are
+
+    @model_validator(mode="after")
+    def _draws_differ(self) -> Self:
+        if self.imputations > 1 and self.impute not in ("chained", "neighbours"):
+            raise ValueError('several imputations need impute = "chained" or "neighbours".')
+        return self

@@ -11,6 +11,7 @@ from graftwise.models.base import RiskModel, Training
 from graftwise.models.point_score.candidates import Limits, unusable
 from graftwise.models.point_score.fitting import fit_card
 from graftwise.prepare.bins import MOST_CUTS
+from graftwise.prepare.preparation import Preparation
 from graftwise.prepare.variables import Variable
 
 MOST_TERMS = 50
@@ -36,6 +37,7 @@ class PointScore(RiskModel):
     directions : for a variable, "up" if points must never fall as it rises, or "down".
     required : variables that must be on the card.
     cut_points : for a number, the only cut-points to consider. A band starts at its cut-point.
+    preparation : its screening applies. A card gives a blank its own points, and imputes none.
     random_state : the seed.
 
     Attributes
@@ -52,6 +54,7 @@ class PointScore(RiskModel):
         directions: Mapping[str, str | int] | None = None,
         required: Sequence[str] | None = None,
         cut_points: Mapping[str, Sequence[float]] | None = None,
+        preparation: Preparation | None = None,
         random_state: int | None = 0,
     ) -> None:
         self.max_terms = max_terms
@@ -60,6 +63,7 @@ class PointScore(RiskModel):
         self.directions = directions
         self.required = required
         self.cut_points = cut_points
+        self.preparation = preparation
         self.random_state = random_state
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:

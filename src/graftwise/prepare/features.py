@@ -1,0 +1,109 @@
+"""The columns of a numeric matrix, and what each starts from when it is blank."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import numpy as np
+
+from graftwise._types import Floats, Ints
+from graftwise.prepare.cuts import roundest
+from graftwise.prepare.preparation import Preparation
+from graftwise.prepare.screening import Screened
+from graftwise.prepare.variables import RARE, Variable, count_patients
+
+TAIL = 0.01  # numbers are pulled in to about this share from either end
+NORMAL = 0.05  # Shapiro-Wilk's p-value from which a column counts as normal
+SHAPIRO_ROWS = 5000  # the most for which that p-value is accurate
+
+
+class Rows(Protocol):
+    """What is needed of `graftwise.models.base.Training`."""
+
+    @property
+    def variables(self) -> list[Variable]: ...
+    @property
+    def values(self) -> Floats: ...
+    @property
+    def patients(self) -> Ints: ...
+    @property
+    def preparation(self) -> Preparation: ...
+    @property
+    def screened(self) -> Sequence[Screened]: ...
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A "number" (or an ordered category's position), a "level" flag or a "blank" flag."""
+
+    name: str  # such as "age", "cause = HCV" or "albumin is blank"
+    variable: int  # its position among the variables
+    kind: Literal["number", "level", "blank"]
+    level: int | None = None
+
+    def read(self, column: Floats) -> Floats:
+        """From its variable's encoded values. Blank cells stay NaN, but in a blank flag."""
+        if self.kind == "blank":
+            return np.isnan(column).astype(float)
+        if self.kind == "number":
+            return column
+        return np.where(np.isnan(column), np.nan, column == self.level)
+
+
+def list_features(data: Rows) -> list[Feature]:
+    features, asked = [], data.preparation
+    rare = {(s.column, s.level) for s in data.screened}
+    for v, variable in enumerate(data.variables):
+        name, labels = variable.name, (*variable.levels, "any other")
+        if not variable.levels or (variable.ordered and variable.size > 2):
+            features.append(Feature(name, v, "number"))
+        else:
+            levels = range(variable.size) if variable.size != 2 else [1]
+            kept = [k for k in levels if (name, k) not in rare]
+            features += [Feature(f"{name} = {labels[k]}", v, "level", k) for k in kept]
+        if asked.impute == "shapiro" and name in asked.stable:
+            flagged = count_patients(np.isnan(data.values[:, v]), data.patients) >= RARE
+        else:
+            flagged = asked.impute == "median" and variable.blanks
+        if flagged:
+            features.append(Feature(f"{name} is blank", v, "blank"))
+    return features
+
+
+def summary(feature: Feature, data: Rows) -> tuple[float, float, float]:
+    """What fills a feature's blanks, and its two limits. None is one patient's value."""
+    variable, column = data.variables[feature.variable], data.values[:, feature.variable]
+    shapiro = data.preparation.impute == "shapiro"
+    if feature.kind == "blank":
+        return 0.0, 0.0, 1.0
+    known = np.sort(column[~np.isnan(column)])
+    if variable.levels:
+        if shapiro:
+            fill = feature.read(np.array([np.bincount(known.astype(int)).argmax()], float))[0]
+        else:
+            fill = np.median(known) if feature.kind == "number" else feature.read(known).mean()
+        return float(fill), 0.0, variable.size - 1.0 if feature.kind == "number" else 1.0
+    n = len(known)
+    tail = max(int(TAIL * n), n >= 4 * RARE)
+    reach = min(RARE - 1, n // 8)
+    low = _round(known, tail, tail + reach, tail)
+    high = _round(known, n - 1 - tail - reach, n - 1 - tail, n - 1 - tail)
+    if shapiro and (variable.name in data.preparation.stable or _is_normal(known)):
+        return float(known.mean()), low, high
+    return _round(known, (n - 1 - reach) // 2, (n + reach) // 2, n // 2), low, high
+
+
+def _round(known: Floats, first: int, last: int, near: int) -> float:
+    """The roundest number among a few neighbouring patients' values."""
+    low, high = known.item(first), known.item(last)
+    if low == high or low == 0:
+        return float(low)
+    return roundest(float(np.nextafter(low, -np.inf)), high, known.item(near))
+
+
+def _is_normal(known: Floats) -> bool:
+    from scipy.stats import shapiro
+
+    with warnings.catch_warnings(action="ignore"):  # of a constant column, whose mean is right
+        return bool(shapiro(known[:: -(-len(known) // SHAPIRO_ROWS)]).pvalue >= NORMAL)
