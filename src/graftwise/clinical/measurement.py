@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import permutations
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -92,39 +93,42 @@ class Analyte:
         known = _finite(values)
         positive = known[known > 0]
         found = [
-            (main, other, count)
-            for main in self.likely_units(known)[:1]
-            for other in self._distinct()
-            if other != main and (count := self._second_cluster(positive, main, other))
+            (*split, main, other)
+            for main, other in permutations(self._distinct(), 2)
+            if positive.size and (split := self._second_cluster(positive, main, other))
         ]
-        # Several units may explain the strays: take the one that makes them most like the rest.
-        return min(found, key=lambda f: self._mismatch(positive, f[0], f[1]), default=None)
+        if not found:
+            return None
+        _, count, main, other = min(found)
+        return main, other, count
 
-    def _places(self, values: Floats, main: str, other: str) -> Floats:
-        """Each value's place on a log scale from the median (0) to the median in `other` (1)."""
-        return np.log(values / _middle(values)) / math.log(self.factor(main, other))
-
-    def _mismatch(self, values: Floats, main: str, other: str) -> float:
-        place = self._places(values, main, other)
-        return abs((_middle(place[place > 0.5]) - 1) * math.log(self.factor(main, other)))
-
-    def _second_cluster(self, values: Floats, main: str, other: str) -> int:
-        place = self._places(values, main, other)
-        strays = values[place > 0.5]
-        if strays.size < _FEWEST_MIXED:
-            return 0
-        low, _, high = self._medians
-        as_main, as_other = (_middle(strays) / self._scale(unit) for unit in (main, other))
-        if low <= as_main <= high or not low <= as_other <= high:
-            return 0
+    def _second_cluster(self, values: Floats, main: str, other: str) -> tuple[float, int] | None:
+        """If a minority is in `other`: how far converting leaves it from the rest, and its size."""
+        low, centre, high = self._medians
+        values, ratio = values / self._scale(main), self.factor(main, other)
+        for _ in range(3):
+            # On a log scale, 0 is the main cluster's median and 1 is that median in `other`.
+            place = np.log(values / centre) / math.log(ratio)
+            if (place <= 0.5).mean() < 0.5:
+                return None
+            centre = _middle(values[place <= 0.5])
+        unusual = (values < low) | (values > high)
+        strays = values[(place > 0.5) & unusual]
+        if strays.size < max(_FEWEST_MIXED, (place > 0.5).sum() / 2):
+            return None
+        stray = _middle(strays)
+        if not (low <= centre <= high and low <= stray / ratio <= high):
+            return None
         # A skewed test thins out steadily; a second unit makes a second peak beyond a valley.
-        valley, peak = (int((abs(place - centre) < 0.2).sum()) for centre in (0.5, 1))
-        if peak < _FEWEST_MIXED or peak <= 2 * valley:
-            return 0
-        beyond_chance = peak - valley > 4 * math.sqrt(peak + valley)
-        far_out = not low / 10 <= as_main <= high * 10
-        impossible = self._impossible(strays, main).mean() > 0.5
-        return strays.size if beyond_chance or far_out or impossible else 0
+        valley, peak = (values[abs(place - spot) < 0.2] for spot in (0.5, 1))
+        apart = peak.size >= _FEWEST_MIXED and peak.size > 2 * valley.size
+        beyond_chance = peak.size - valley.size > 4 * math.sqrt(peak.size + valley.size)
+        far_out = not low / 5 <= stray <= high * 5
+        # Distinct values, since one impossible number repeated is a code for "missing".
+        impossible = np.unique(peak[self._impossible(peak, self.unit)]).size >= _FEWEST_MIXED
+        if (apart and (beyond_chance or far_out)) or (impossible and peak.size > values.size / 100):
+            return abs(math.log(stray / ratio / centre)), strays.size
+        return None
 
     def _impossible(self, values: Floats, unit: str) -> Bools:
         low, high = self.possible(unit)

@@ -20,7 +20,7 @@ _PLAIN = {
     "days": "days day",
     "s": "s sec secs second seconds",
     "kg": "kg kgs kilogram kilograms",
-    "g": "g gram grams",
+    "grams": "g gram grams",
     "lb": "lb lbs pound pounds",
     "cm": "cm centimetres centimeters",
     "m": "m metre metres meter meters",
@@ -47,7 +47,7 @@ _AMOUNT = re.compile(
     rf"({'|'.join(_PREFIX)})(mol|eq|kat|iu|units?|u|gm|g)/?({'|'.join(_VOLUME)})(?:/?(feu|ddu))?"
 )
 _COUNT = re.compile(
-    rf"(?:cells)?[x×*]?(?:(?:10(?:\^|\*\*?|e|/)?|exp|1?e)(3|4|6|9|12)|({'|'.join(_MULTIPLE)}))"
+    rf"(?:cells)?[x×*#]?(?:(?:10(?:\^|\*\*?|e|/)?|exp|1?e)(3|4|6|9|12)|({'|'.join(_MULTIPLE)}))"
     rf"(?:/?cells)?/({'|'.join(_VOLUME)})"
 )
 _SAME_KIND = {"iu": "u", "unit": "u", "units": "u", "gm": "g"}

@@ -1,6 +1,7 @@
 """Compute every score that a table has the columns for."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -182,4 +183,5 @@ def _want(item: Input, unitless: Any) -> str:
 
 def _plain(name: object) -> str:
     # Percent and comparison signs change what a column holds: "Age > 60", "INR %".
-    return re.sub(r"[^\w%<>]|_", "", str(name).casefold().replace("μ", "u"))
+    text = unicodedata.normalize("NFKC", str(name)).casefold()
+    return re.sub(r"[^\w%<>]|_", "", text.replace("μ", "u"))

@@ -12,10 +12,14 @@ NO, YES = "n false 0 absent none", "y true 1 present"
 
 
 def measure(key: str, *units: str, name: str | None = None) -> Measure:
-    """An analyte with a keyword for each unit. The formula receives it in the first."""
+    """An analyte with a keyword for each unit. The formula receives it in the first.
+
+    The unit "" gives the bare name as a keyword, in the analyte's base unit.
+    """
     known, name = analyte(key), name or key
-    by_keyword = {f"{name}_{unit}": known.unit_named(unit) or unit for unit in units}
-    by_keyword = by_keyword or {name: known.unit}
+    by_keyword = {
+        f"{name}_{unit}".rstrip("_"): known.unit_named(unit or known.unit) or unit for unit in units
+    }
     wanted = next(iter(by_keyword.values()))
     return Measure(
         name,
@@ -51,11 +55,11 @@ def points_of(score: str, low: int, high: int) -> Number:
     return Number("points", ("points",), low, high, zero=low <= 0, whole=True, computed_by=score)
 
 
-AGE = measure("age")
-DONOR_AGE = donors(measure("age", name="donor_age"))
+AGE = measure("age", "", "years", "months")
+DONOR_AGE = donors(measure("age", "", "years", name="donor_age"))
 BILIRUBIN = measure("bilirubin", "mg_dl", "umol_l")
 ALBUMIN = measure("albumin", "g_dl", "g_l")
-INR = measure("inr")
+INR = measure("inr", "")
 DIALYSIS = flag("dialysis")
 LIFE_SUPPORT = flag("life_support")
 # Registries hold MELD without its floor and cap, so 6 to 40 is not asked of a supplied one.

@@ -22,7 +22,7 @@ from graftwise.scores.score import Exclusion, Values, half_up, published
 
 _AGES = (
     replace(AGE, optional=True, zero=True),
-    replace(measure("age", name="age_at_listing"), optional=True, zero=True),
+    replace(measure("age", "", name="age_at_listing"), optional=True, zero=True),
 )
 _LABS = (BILIRUBIN, INR, measure("creatinine", "mg_dl", "umol_l"), DIALYSIS)
 _SODIUM = measure("sodium", "mmol_l", "meq_l")

@@ -172,7 +172,9 @@ class BloodGroup(Input):
         return "O, A, B or AB"
 
     def _value(self, keyword: str, text: str) -> float | None:
-        rhesus = r"(?:rh(?:esus)? ?d?)? ?\(?(?:[-+−–](?:ve)?|pos(?:itive)?|neg(?:ative)?)\)?"
+        rhesus = (
+            r"(?:rh(?:esus)? ?(?:d|\(d\))?)? ?\(?(?:[-+−–](?:ve)?|pos(?:itive)?|neg(?:ative)?)\)?"
+        )
         found = re.fullmatch(rf"(o|0|a[12]?b?|b)(?:[ ,_-]? ?\(?{rhesus}\)?)?", text)
         return ("a" in found[1]) + 2 * ("b" in found[1]) if found else None
 

@@ -28,7 +28,7 @@ _PLACES = {
 }
 _RECIPIENT = (
     AGE,
-    measure("bmi"),
+    measure("bmi", "", "kg_m2"),
     Number("previous_transplants", ("previous_transplants",), high=8, zero=True, whole=True),
     flag("abdominal_surgery"),
     ALBUMIN,
