@@ -101,7 +101,9 @@ def _outcome(table: Table, name: str, event: str | None) -> tuple[list[str], np.
         return [
             f"# expression = {_toml(example)}   # list the events among {_toml(levels)}"
         ], unknown
-    times = (c for c, r in table.records.items() if _TIME.search(c) and r.type == "number")
+    times = (
+        c for c, r in table.records.items() if _TIME.search(c) and r.type == "number" and c != name
+    )
     later = [
         f"# time = {_toml(next(times, 'days_followed'))}   # if follow-up varies, with a horizon",
         "# horizon = 90",

@@ -32,9 +32,7 @@ def _draw_flow(findings: Findings, axes: Axes) -> None:
     aside = box | {"facecolor": "white", "edgecolor": plotting.GREY}
     axes.plot([0.2, 0.2], [0, last], color=plotting.GREY, linewidth=1)
     for place, step in enumerate(findings.flow):
-        text = (
-            f"{step.rows:,} {'analysed' if place == last else 'left' if place else 'in the table'}"
-        )
+        text = f"{step.rows:,} {'analysed' if place == last else 'remain' if place else 'in the table'}"
         text += f"\n{findings.events:,} with the event" * (place == last)
         axes.text(0.2, place, text, ha="center", va="center", bbox=box)
         if place:
