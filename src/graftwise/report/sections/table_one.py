@@ -1,0 +1,95 @@
+"""Table 1: the patients with and without the event."""
+
+from collections.abc import Iterator
+
+from graftwise.prepare.variables import RARE
+from graftwise.report import phrases
+from graftwise.report.document import Block, Section, Table, Text
+from graftwise.study.analyses.table_one import Result, Row, Summary
+from graftwise.study.results import Findings
+
+LONG = 40  # lines, beyond which the section is folded
+_GROUPS = ("All", "With the event", "Without", "Censored")
+_SHOWN_AS = {"mean": ", mean (SD)", "median": ", median [IQR]", "counts": ""}
+_SHORTER = {
+    "Welch's t-test": "Welch",
+    "Fisher's exact test": "Fisher",
+    "Chi-square test with Yates's correction": "Chi-square, Yates",
+}
+
+
+def section(findings: Findings, result: Result) -> Section:
+    groups = [f"{name} (n = {n:,})" for name, n in zip(_GROUPS, result.sizes, strict=False)]
+    header = ["Variable", *groups, "Missing", "SMD", "p", "Test"]
+    lines = [line for row in result.variables for line in _lines(row, result.sizes[0])]
+    note = (
+        "Counts are out of those with a value. IQR is the interquartile range. SMD is the "
+        "standardised difference, with the event less without; it has no sign for more than two "
+        f"levels. Levels with under {RARE} patients are pooled, and tested as shown. No p-value is "
+        "adjusted for the number of tests."
+    )
+    if len(result.sizes) == len(_GROUPS):
+        note += " The censored were lost before the horizon, and enter no comparison."
+    if result.competing:
+        note += f" Those without the event include {result.competing:,} with the competing event."
+    blocks: list[Block] = [Text(_summary(result))]
+    if findings.patients < findings.rows:
+        warning = (
+            f"These {findings.rows:,} rows come from {findings.patients:,} patients. The table "
+            "counts rows, and its tests take each as a new patient, so the p-values are too small."
+        )
+        blocks.append(Text(warning, "warning"))
+    blocks.append(Table("table-one", "Table 1. Characteristics by outcome", header, lines, note))
+    title = "How do patients with the event differ? (Table 1)"
+    return Section("table-one", title, blocks, folded=len(lines) > LONG)
+
+
+def _summary(result: Result) -> str:
+    tested = [row for row in result.variables if row.p is not None]
+    differing = [row for row in tested if row.p is not None and row.p < 0.05]
+    text = (
+        f"Of {phrases.count(len(tested), 'variable')} tested, {len(differing)} differed between "
+        f"patients with and without the event at p < 0.05; chance alone would give about "
+        f"{phrases.number(len(tested) / 20, 1)}."
+    )
+    if largest := sorted(differing, key=lambda row: -abs(row.difference or 0.0))[:3]:
+        text += f" The groups differed most in {phrases.series(row.label for row in largest)}."
+    return text
+
+
+def _lines(row: Row, rows: int) -> Iterator[list[str]]:
+    name = row.label + (f" ({row.unit})" if row.unit else "") + " (marker)" * row.marker
+    missing = rows - row.known[0]
+    test = _SHORTER.get(row.test or "") or (row.test or "").replace(" test", "").split(" from")[0]
+    tail = [
+        f"{missing:,} ({phrases.percent(missing / rows, 1)})" if missing else "0",
+        "–" if row.difference is None else phrases.number(row.difference),
+        "–" if row.p is None else phrases.p_value(row.p),
+        test or "none",
+    ]
+    if row.kind != "counts":
+        yield [name + _SHOWN_AS[row.kind], *(_cell(row, s) for s in row.summaries), *tail]
+        return
+    counts = [
+        (level.name, [_share(n, of) for n, of in zip(level.counts, row.known, strict=True)])
+        for level in row.levels
+    ]
+    if len(counts) == 1:
+        yield [f"{name}: {counts[0][0]}", *counts[0][1], *tail]
+        return
+    yield [name, *[""] * len(row.known), *tail]
+    for level, cells in counts:
+        yield [f"\N{EM SPACE}{level}", *cells, *[""] * len(tail)]
+
+
+def _share(count: int, known: int) -> str:
+    return f"{count:,}/{known:,} ({phrases.percent(count / known, 1)})" if known else "no values"
+
+
+def _cell(row: Row, summary: Summary | None) -> str:
+    if summary is None:
+        return f"under {RARE} patients"
+    centre, *spread = (
+        phrases.number(value, max(row.decimals, 0)) for value in (summary.centre, *summary.spread)
+    )
+    return f"{centre} ({spread[0]})" if row.kind == "mean" else f"{centre} [{', '.join(spread)}]"

@@ -1,0 +1,119 @@
+"""Columns as the descriptive analyses see them: numbers, or levels with the rare ones pooled."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from graftwise._types import Bools, Floats, Ints
+from graftwise.errors import InputError
+from graftwise.prepare.variables import MOST_LEVELS, RARE
+from graftwise.study.intake.cohort import Cohort
+from graftwise.study.intake.exclusions import IDENTIFIER
+from graftwise.study.intake.measures import within
+from graftwise.study.intake.reading import require
+
+POOLED = "rarer levels"
+
+
+@dataclass(frozen=True)
+class Described:
+    """`values` holds numbers, or places in `levels`; NaN where blank."""
+
+    name: str
+    label: str
+    unit: str | None
+    values: Floats
+    levels: tuple[str, ...] = ()
+    pooled: bool = False  # whether the last level stands for the rare ones
+    ordered: bool = False
+
+    @property
+    def known(self) -> Bools:
+        return ~np.isnan(self.values)
+
+
+def check_columns(cohort: Cohort, names: Iterable[str], purpose: str) -> None:
+    for name in names:
+        require(cohort.table, name, purpose)
+        if cohort.left_out.get(name) == IDENTIFIER:
+            raise InputError(f'"{name}" is an identifier, so it cannot serve for {purpose}.')
+        if not _describable(cohort, name):
+            raise InputError(
+                f'"{name}" holds neither numbers nor categories, so it cannot serve for {purpose}. '
+                "Choose another column, or set its type under [columns]."
+            )
+
+
+def _describable(cohort: Cohort, name: str) -> bool:
+    return cohort.table.records[name].type in ("number", "category")
+
+
+def candidates(cohort: Cohort, markers: bool = False) -> list[str]:
+    """The predictors in the file's order, and then the declared markers."""
+    declared = cohort.rows.settings.data.markers if markers else ()
+    return [
+        *(name for name in cohort.table.records if name in cohort.sample.frame),
+        *(n for n in declared if _describable(cohort, n) and cohort.left_out[n] != IDENTIFIER),
+    ]
+
+
+def describe(cohort: Cohort, name: str, fewest: int = RARE, most: int = MOST_LEVELS) -> Described:
+    """A column for the sample's rows. Up to `most` levels of `fewest` patients are named."""
+    column = cohort.sample.frame.get(name)
+    if column is None:
+        column = cohort.rows.frame[name]
+        if limits := cohort.rows.settings.column(name).plausible:
+            column = within(column, limits)[0]
+    label, unit = cohort.label(name), cohort.unit(name)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, names = column.array.codes.astype(np.int64), list(map(str, column.array.categories))
+        ordered = bool(column.array.ordered)
+    else:
+        values = column.to_numpy(float)
+        known = values[~np.isnan(values)]
+        ends = np.unique([known.min(), known.max()]) if len(known) else known
+        if not len(known) or (ends % 1).any() or not np.isin(known, ends).all():
+            return Described(name, label, unit, values)
+        # At most two whole numbers are codes, as they are for the models.
+        codes = np.where(np.isnan(values), -1, np.searchsorted(ends, values))
+        names, ordered = [f"{end:.0f}" for end in ends], True
+    counts = patients_by(codes, cohort.sample.patients, len(names))
+    common = np.sort(np.argsort(-counts, kind="stable")[:most])
+    common = common[counts[common] >= fewest]
+    place = np.append(np.full(len(names), float(len(common))), np.nan)
+    place[common] = np.arange(len(common))
+    pooled = bool(len(common) < np.count_nonzero(counts))
+    levels = (*(names[c] for c in common), *[POOLED] * pooled)
+    return Described(name, label, None, place[codes], levels, pooled, ordered)
+
+
+def repeated(patients: Ints) -> bool:
+    """Whether any patient, of those numbered from 0, has several rows."""
+    return bool(patients.max() + 1 < len(patients))
+
+
+def patients_by(codes: Ints, patients: Ints, size: int) -> Ints:
+    """How many patients have a row with each code from 0 to `size - 1`."""
+    known = codes >= 0
+    if not repeated(patients):
+        return np.bincount(codes[known], minlength=size)
+    pairs = pd.unique(patients[known] * size + codes[known])
+    return np.bincount(pairs % size, minlength=size)
+
+
+def decimals(scale: float, digits: int) -> int:
+    """The decimals that show `scale` to so many significant digits. Negative for tens."""
+    return digits - 1 - math.floor(math.log10(scale)) if scale > 0 else 0
+
+
+def round_below(value: float) -> float:
+    """The greatest of ... 0.5, 1, 2, 5, 10, 20 ... that does not exceed `value`."""
+    power = math.floor(math.log10(value := value * (1 + 1e-9)))
+    return max(step for first in (1, 2, 5) if (step := float(f"{first}e{power}")) <= value)
+
+
+def finite(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None

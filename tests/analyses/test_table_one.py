@@ -1,0 +1,126 @@
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from graftwise import InputError
+
+
+def table(quick, frame, column="died", options=True, **settings):
+    found = quick(frame, column, settings={"analyses": {"table_one": options}, **settings})
+    return found, {row.name: row for row in found.findings.analyses["table_one"].variables}
+
+
+@pytest.mark.parametrize(
+    ("numbers", "key"),
+    [
+        ("welch", "welch"),
+        ("mann-whitney", "mann_whitney"),
+        ("kruskal-wallis", "kruskal_by_y"),
+    ],
+)
+def test_numbers_agree_with_r(quick, shared, numbers, key):
+    expected = json.loads((shared / "reference/r/expected.json").read_text())["table1"]
+    frame = pd.read_csv(shared / "reference/r/data/pbc5y.csv").drop(columns="id")
+    rows = table(quick, frame, "y", {"numbers": numbers})[1]
+    for name, r in expected["continuous"].items():
+        row, events = rows[name], rows[name].summaries[1]
+        assert row.known[1:] == r["n"] and row.p == pytest.approx(r[key]["p"], rel=1e-7)
+        assert row.difference == pytest.approx(r["smd"], abs=5e-4)
+        low, middle, high = r["quartiles_events"]
+        exact = [r["mean"][0], r["sd"][0]] if numbers == "welch" else [middle, low, high]
+        assert [events.centre, *events.spread] == pytest.approx(exact, abs=0.51 * 10**-row.decimals)
+        assert events.centre == pytest.approx(exact[0], rel=0.05)
+
+
+def test_the_pusan_p_values_come_back_from_a_cohort_with_its_tables(quick, shared):
+    printed = pd.read_csv(shared / "reference/paper-tables.csv", dtype={"printed": str})
+    printed = printed[printed.paper.str.startswith("000") & printed.quantity.str.startswith("p_")]
+    rng, columns = np.random.default_rng(0), {}
+    for place, line in printed.iterrows():
+        cells = np.array([part.split() for part in line.inputs.split(";")], dtype=float)
+        if line.quantity == "p_means":
+            draws = [rng.normal(size=int(n)) for n in cells[:, 2]]
+            parts = [
+                mean + sd * (z - z.mean()) / z.std(ddof=1)
+                for (mean, sd, _), z in zip(cells, draws, strict=True)
+            ]
+        else:
+            names = [f"level {k}" for k in "abcd"[: len(cells)]]
+            parts = [rng.permutation(np.repeat(names, n)) for n in cells.T.astype(int)]
+        columns[f"v{place}"] = np.concatenate(parts)
+    frame = pd.DataFrame(columns).assign(age=rng.normal(size=245), died=np.arange(245) < 82)
+    options = {"numbers": "welch", "categories": "fisher-2x2", "columns": list(columns)}
+    rows = table(quick, frame, options=options, data={"drop": list(columns)})[1]
+    differing = [
+        line["item"]
+        for place, line in printed.iterrows()
+        if rows[f"v{place}"].p != pytest.approx(line.recomputed, rel=1e-6)
+    ]
+    # That variable has two levels of four patients each, which are pooled here.
+    assert len(printed) == 65 and differing == ["HBV AntiHBe Ab"]
+
+
+def test_the_shape_picks_the_summary_and_counts_have_denominators(quick, patients, open_page):
+    frame = patients(400)
+    frame.loc[:29, "sex"] = None
+    columns = {"creatinine": {"label": "Creatinine", "unit": "mg/dL"}}
+    found, rows = table(quick, frame, data={"markers": ["crp"]}, columns=columns)
+    assert list(rows) == ["age", "creatinine", "sex", "ward", "noise", "crp"]
+    assert [row.test.split()[0] for row in rows.values()] == [
+        *("Welch's", "Mann-Whitney", "Fisher's", "Chi-square", "Welch's", "Mann-Whitney")
+    ]
+    counts = pd.crosstab(frame.sex, frame.died)
+    men, of = counts.yes.male, counts.yes.sum()
+    share = counts.loc["male"] / counts.sum()
+    signed = (share.yes - share.no) / np.sqrt((share * (1 - share)).mean())
+    assert rows["sex"].difference == pytest.approx(signed, abs=5e-4)
+    text = open_page(found.to_html()).inner_text("#table-one")
+    assert re.search(rf"Sex: male\t\S+ \S+\t{men}/{of} .*\t30 \(7.5%\)", text, re.IGNORECASE)
+    assert "Creatinine (mg/dL), median [IQR]" in text and "(marker)" in text
+    assert "too small" not in text
+
+
+def test_yates_is_used_when_asked(quick, patients):
+    from scipy.stats import chi2_contingency
+
+    frame = patients()
+    row = table(quick, frame, options={"categories": "yates"})[1]["sex"]
+    assert row.p == pytest.approx(chi2_contingency(pd.crosstab(frame.sex, frame.died)).pvalue)
+
+
+def test_the_censored_stand_apart(quick, patients):
+    from scipy.stats import ttest_ind
+
+    frame = patients().assign(days=np.tile([10.0, 200.0, 300.0], 100))
+    outcome = {"time": "days", "event": 'died == "yes"', "horizon": 250}
+    found, rows = table(quick, frame, None, outcome=outcome)
+    event, other = (frame.died == "yes") & (frame.days < 250), frame.days > 250
+    sizes = [300, event.sum(), other.sum(), (~event & ~other).sum()]
+    assert found.findings.analyses["table_one"].sizes == sizes
+    welch = ttest_ind(frame.age[event], frame.age[other], equal_var=False)
+    assert rows["age"].p == pytest.approx(welch.pvalue)
+    assert f"Censored (n = {sizes[3]})" in found.to_html()
+
+
+def test_nothing_of_a_few_patients_is_shown(quick, patients):
+    """One patient has six rows: rarity is counted in patients."""
+    frame = patients().assign(patient=np.maximum(np.arange(300), 5), rare=np.nan, never=np.nan)
+    frame.loc[:5, "ward"] = "Dr Secret's ward"
+    frame.loc[:7, "rare"] = 987.65 + np.arange(8)
+    found, rows = table(quick, frame, data={"patient": "patient", "markers": ["rare", "never"]})
+    assert rows["ward"].levels[-1].name == "rarer levels" and rows["ward"].levels[-1].counts[0] == 6
+    assert rows["rare"].summaries == [None] * 3 and rows["rare"].p is None
+    assert "Secret" not in found.to_html() + json.dumps(found.to_dict())
+    assert "p-values are too small" in found.to_html()
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("agee", 'Did you mean "age"'), ("patient", "is an identifier")]
+)
+def test_bad_columns_are_refused(quick, patients, name, message):
+    frame = patients().assign(patient=np.arange(300))
+    with pytest.raises(InputError, match=message):
+        table(quick, frame, options={"columns": name}, data={"patient": "patient"})
