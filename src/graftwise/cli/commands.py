@@ -31,14 +31,20 @@ def graftwise(
 
 @app.command()
 def demo(
+    recipe: Annotated[
+        str | None,
+        typer.Argument(
+            help="transplant-infection, massive-bleeding, candidemia or graft-survival."
+        ),
+    ] = None,
     out: Annotated[Path, typer.Option(help="The run folder.", metavar="DIR")] = Path("demo-run"),
     seed: options.Seed = None,
     jobs: options.Jobs = None,
 ) -> None:
-    """Run a simulated liver-transplant cohort, start to finish."""
+    """Run a simulated cohort, start to finish."""
     from graftwise.cli.running import run_demo
 
-    run_demo(out, seed, jobs)
+    run_demo(recipe, out, seed, jobs)
 
 
 @app.command()

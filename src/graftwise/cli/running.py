@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 from rich.console import Console
 from rich.progress import (
     BarColumn,
@@ -15,7 +16,7 @@ from rich.progress import (
 from graftwise.api import Results, Study
 from graftwise.api.folder import check_destination
 from graftwise.stats import auc
-from graftwise.study.simulated.transplant import transplant_cohort
+from graftwise.study.simulated import simulator
 
 NEW_PATIENTS = 20_000
 
@@ -49,18 +50,17 @@ def run_and_save(study: Study, out: Path, jobs: int | None) -> Results:
     return results
 
 
-def run_demo(out: Path, seed: int | None, jobs: int | None) -> None:
-    table, _, settings = transplant_cohort()
-    print(
-        f"A simulated cohort of {len(table)} liver-transplant recipients. None is a real patient."
-    )
-    results = run_and_save(Study(table, seed=seed, settings=settings), out, jobs)
-    fresh, truth, _ = transplant_cohort(NEW_PATIENTS, seed=1)
-    y = fresh[settings["outcome"]["column"]] == "yes"
-    card, best = (
+def run_demo(recipe: str | None, out: Path, seed: int | None, jobs: int | None) -> None:
+    draw = simulator(recipe)
+    table, _, settings = draw()
+    print(f"A simulated cohort of {len(table):,} rows. None is a real patient.")
+    results = run_and_save(Study(table, recipe=recipe, seed=seed, settings=settings), out, jobs)
+    fresh, truth, _ = draw(NEW_PATIENTS, seed=1)
+    y = np.random.default_rng(1).random(len(truth)) < truth
+    own, best = (
         auc(y, risk).estimate for risk in (results.model.predict_proba(fresh)[:, 1], truth)
     )
     print(
         f"\nOnly a simulation can check this: on {NEW_PATIENTS:,} new simulated patients the "
-        f"card's AUC is {card:.2f}, and that of their true risks is {best:.2f}."
+        f"delivered model's AUC is {own:.2f}, and that of their true risks is {best:.2f}."
     )

@@ -15,6 +15,7 @@ from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.catalogue import ANALYSES, MODELS, analysis, make_model
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.portable.delivery import deliver
+from graftwise.study.portable.kinds import check_deliverable
 from graftwise.study.portable.model_file import Model
 from graftwise.study.results import Design, Findings
 from graftwise.study.settings import Settings
@@ -43,8 +44,10 @@ def run_study(cohort: Cohort, settings: Settings, workers: Workers) -> Run:
     settings = settings.updated(
         {"outcome": {"event": cohort.outcome.event}, "validation": {"repeats": repeats}}
     )
-    for key, asked in settings.analyses.items():
-        if asked is not False and (check := getattr(analysis(key), "check", None)):
+    for key in ANALYSES:
+        if settings.analyses.get(key) is not False and (
+            check := getattr(analysis(key), "check", None)
+        ):
             check(cohort, settings.options(key))
     context = _validate(cohort, settings, repeats, workers)
     findings = _findings(context, repeats)
@@ -66,6 +69,8 @@ def _validate(cohort: Cohort, settings: Settings, repeats: int, workers: Workers
     sample, policy, seed = cohort.sample, settings.threshold, settings.seed
     known, delivered = _knowledge(cohort, settings), settings.models.deliver
     models = {k: make_model(k, known, settings.models.options(k)) for k in settings.models.keys}
+    for key in (delivered, *settings.models.save):
+        check_deliverable(key, models[key])
     # First, so that a bad option fails at once and the workers find the kernels compiled.
     workers.tell(step := "Fitting the model (its first use also compiles it)", 0, 1)
     final = fit_rows(models[delivered], sample, np.arange(len(sample.y)), policy, seed)

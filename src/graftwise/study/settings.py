@@ -27,13 +27,14 @@ def _ascending(limits: tuple[float, float]) -> tuple[float, float]:
     return limits
 
 
-def _model_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
-    for key in keys:
-        if key not in MODELS:
-            raise ValueError(f'there is no model "{key}". {suggestion(key, MODELS)}')
-    return keys
+def _model_key(key: str) -> str:
+    if key not in MODELS:
+        raise ValueError(f'there is no model "{key}". {suggestion(key, MODELS)}')
+    return key
 
 
+ModelKey = Annotated[str, AfterValidator(_model_key)]
+ModelKeys = Annotated[tuple[ModelKey, ...], BeforeValidator(_as_list)]
 Value = Annotated[str, BeforeValidator(_as_text)]  # a cell's value, typed with or without quotes
 Values = Annotated[tuple[Value, ...], BeforeValidator(_as_list)]
 Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
@@ -123,9 +124,9 @@ class ModelSettings(Record):
 
     model_config = ConfigDict(extra="allow")
 
-    run: Annotated[Values, AfterValidator(_model_keys)] = DEFAULT_MODELS
-    deliver: Annotated[str, AfterValidator(lambda key: _model_keys((key,))[0])] = "score"
-    save: Annotated[Values, AfterValidator(_model_keys)] = ()  # others to keep, in models/
+    run: ModelKeys = DEFAULT_MODELS
+    deliver: ModelKey = "score"
+    save: ModelKeys = ()  # others to keep, in models/
 
     @model_validator(mode="after")
     def _tables_of_models(self) -> Self:

@@ -32,8 +32,10 @@ def _draw_flow(findings: Findings, axes: Axes) -> None:
     aside = box | {"facecolor": "white", "edgecolor": plotting.GREY}
     axes.plot([0.2, 0.2], [0, last], color=plotting.GREY, linewidth=1)
     for place, step in enumerate(findings.flow):
-        text = f"{step.rows:,} {'analysed' if place == last else 'remain' if place else 'in the table'}"
-        text += f"\n{findings.events:,} with the event" * (place == last)
+        state = "remain" if place else "in the table"
+        if place == last:
+            state = f"analysed\n{findings.events:,} with the event"
+        text = f"{step.rows:,} {state}"
         axes.text(0.2, place, text, ha="center", va="center", bbox=box)
         if place:
             axes.plot([0.2, 0.45], [place - 0.5] * 2, color=plotting.GREY, linewidth=1)

@@ -1,5 +1,7 @@
 """Correlated clinical values from a few hidden traits."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import ndtri
 
@@ -39,3 +41,15 @@ class Patients:
 
     def with_gaps(self, values: np.ndarray, share: float) -> np.ndarray:
         return np.where(self.rng.random(self.n) < share, np.nan, values)
+
+
+class Sheet:
+    """A table, with the study file's settings for its columns."""
+
+    def __init__(self) -> None:
+        self.cells: dict[str, np.ndarray] = {}
+        self.columns: dict[str, dict[str, Any]] = {}
+
+    def add(self, name: str, label: str, values: np.ndarray, **settings: Any) -> None:
+        self.cells[name] = np.where(values, "yes", "no") if values.dtype == bool else values
+        self.columns[name] = {"label": label, **settings}

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit
 
 from graftwise._types import Floats
-from graftwise.study.simulated.draw import Patients
+from graftwise.study.simulated.draw import Patients, Sheet
 
 # name: label, unit, median, spread of the logarithm, decimals, loadings on shared traits
 _LABORATORY: dict[str, tuple[str, str | None, float, float, int, dict[str, float]]] = {
@@ -55,35 +55,32 @@ _CONSCIOUSNESS = {
 }
 
 
-class _Sheet:
-    """A table, with the study file's settings for its columns."""
-
-    def __init__(self) -> None:
-        self.cells: dict[str, np.ndarray] = {}
-        self.columns: dict[str, dict[str, Any]] = {}
-
-    def add(self, name: str, label: str, values: np.ndarray, **settings: Any) -> None:
-        self.cells[name] = np.where(values, "yes", "no") if values.dtype == bool else values
-        self.columns[name] = {"label": label, **settings}
-
-
 def transplant_cohort(n: int = 245, seed: int = 0) -> tuple[pd.DataFrame, Floats, dict[str, Any]]:
     """The table, each patient's true risk of infection, and the settings of a study on it."""
-    draw, sheet = Patients(n, seed), _Sheet()
+    draw, sheet = Patients(n, seed), Sheet()
     sheet.add("patient_id", "Patient", np.array([f"SIM-{i + 1:04}" for i in range(n)]))
     _background(draw, sheet)
     _laboratory(draw, sheet)
     _serology(draw, sheet)
     _surgery(draw, sheet)
     risk = _true_risk(sheet.cells)
-    sheet.add("bsi", "Bloodstream infection", draw.rng.random(n) < risk)
+    luck = draw.rng.random(n)
+    sheet.add("bsi", "Bloodstream infection", luck < risk)
+    # Most infections come in the first weeks, and sooner for those at higher risk.
+    days = np.where(luck < risk, np.ceil(365 * (np.log1p(-luck) / np.log1p(-risk)) ** 3), 365)
+    sheet.add("days", "Days to infection or to the end of follow-up", days)
     gaps = {"weight": 0.17, "height": 0.12, "ammonia_adm": 0.1, "ammonia_preop": 0.06}
     for name, share in (gaps | {"crp_adm": 0.03, "crp_preop": 0.04, "alp_preop": 0.02}).items():
         sheet.cells[name] = draw.with_gaps(sheet.cells[name], share)
     settings = {
         "title": "Bloodstream infection after liver transplant",
         "data": {"simulated": True, "patient": "patient_id"},
-        "outcome": {"column": "bsi", "label": "bloodstream infection"},
+        "outcome": {
+            "column": "bsi",
+            "time": "days",
+            "horizon": 365,
+            "label": "bloodstream infection",
+        },
         "use": {
             "population": "Simulated adult liver-transplant recipients",
             "moment": "At the end of the transplant operation",
@@ -94,7 +91,7 @@ def transplant_cohort(n: int = 245, seed: int = 0) -> tuple[pd.DataFrame, Floats
     return pd.DataFrame(sheet.cells), risk, settings
 
 
-def _background(draw: Patients, sheet: _Sheet) -> None:
+def _background(draw: Patients, sheet: Sheet) -> None:
     sheet.add("age", "Age", draw.normal(54.5, 10.3, 0).clip(18, 78), unit="years")
     sheet.add("sex", "Sex", draw.graded({"female": 0.28, "male": 0.72}, build=0.8))
     sheet.add("weight", "Weight", draw.normal(66, 11.5, 1, build=0.6), unit="kg")
@@ -117,7 +114,7 @@ def _background(draw: Patients, sheet: _Sheet) -> None:
         sheet.add(f"crrt_{at}", f"Renal replacement {when}", filtered)
 
 
-def _laboratory(draw: Patients, sheet: _Sheet) -> None:
+def _laboratory(draw: Patients, sheet: Sheet) -> None:
     for at, when in _MOMENTS.items():
         for table, sample in ((_LABORATORY, draw.skewed), (_NORMAL, draw.normal)):
             for name, (label, unit, centre, spread, digits, shared) in table.items():
@@ -129,7 +126,7 @@ def _laboratory(draw: Patients, sheet: _Sheet) -> None:
                 sheet.add(f"{name}_{at}", f"{label} {when}", values, unit=unit)
 
 
-def _serology(draw: Patients, sheet: _Sheet) -> None:
+def _serology(draw: Patients, sheet: Sheet) -> None:
     """Typed as that paper's laboratory reports it."""
     titres = {
         "cmv_igg": ("CMV IgG", 62, 0.6, 0.96),
@@ -154,7 +151,7 @@ def _serology(draw: Patients, sheet: _Sheet) -> None:
     sheet.add("hcv_ab", "HCV antibody", draw.graded({"Positive": 0.05, "Negative": 0.95}, hbv=0.9))
 
 
-def _surgery(draw: Patients, sheet: _Sheet) -> None:
+def _surgery(draw: Patients, sheet: Sheet) -> None:
     sheet.add("donor_type", "Donor", draw.graded({"living": 0.49, "deceased": 0.51}, liver=0.7))
     for name, label, median in (
         ("rbc", "Red cells", 8),

@@ -1,0 +1,1 @@
+"""Attribution: what drives a model's risks, as data."""

@@ -1,0 +1,103 @@
+"""What markers that few patients have add to the routine variables, and the reverse."""
+
+from functools import partial
+
+from matplotlib.axes import Axes
+
+from graftwise.report import phrases, plotting
+from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.phrases import fine, interval, p_value
+from graftwise.study.analyses.markers import Measure, Pair, Result
+from graftwise.study.results import Findings
+
+SETS = ("Markers alone", "Markers + all", "Markers + best N", "Best N alone")
+_MEASURES = {"true_skill": "True skill", "ppv": "PPV", "npv": "NPV", "auc": "AUC"}
+
+
+def section(findings: Findings, result: Result) -> Section:
+    names = phrases.series(findings.label(name) for name in result.markers)
+    pairs = {(p.first, p.second): p for p in result.measures["true_skill"].pairs}
+    blocks: list[Block] = [
+        Text(
+            f"{result.rows:,} rows, {result.events:,} with the event, have {names}. Among them, "
+            f"adding the markers to the best routine variables {_verdict(pairs[2, 3], 1)}. "
+            f"Adding those variables to the markers {_verdict(pairs[0, 2], -1)}."
+        ),
+        Text(
+            "Patients are tested for a reason, so this says nothing about testing everyone. "
+            f"In each of {result.folds} folds the variables were ranked on all training patients, "
+            f"and N (median {result.chosen:g}) was chosen on those with the markers; the held-out "
+            f"rows played no part in either. The model is: {result.label}.",
+            "aside",
+        ),
+    ]
+    for key, measure in result.measures.items():
+        name = _MEASURES[key]
+        caption = f"A value for each fold. Friedman's test: p = {p_value(measure.friedman)}."
+        draw = partial(_draw_boxes, measure, name)
+        blocks.append(
+            Figure(
+                f"markers-{key}".replace("_", "-"),
+                name,
+                caption.replace("= <", "<"),
+                draw,
+                (4.6, 2.6),
+            )
+        )
+    blocks.append(
+        Figure(
+            "markers-path",
+            "Adding variables to the markers, one at a time",
+            "Mean over folds, on held-out rows. N was not chosen from this curve.",
+            partial(_draw_path, result),
+            (4.6, 3.0),
+        )
+    )
+    rows = [
+        [
+            _MEASURES[key],
+            f"{SETS[p.first]} minus {SETS[p.second][0].lower()}{SETS[p.second][1:]}",
+            interval(p.difference, fine),
+            p_value(p.wilcoxon),
+            p_value(p.corrected),
+        ]
+        for key, measure in result.measures.items()
+        for p in measure.pairs
+    ]
+    header = ["Measure", "Comparison", "Difference (95% interval)", "Wilcoxon p", "Corrected p"]
+    note = (
+        "Both p-values have Bonferroni's correction for six pairs. Wilcoxon's test, the paper's, "
+        "takes overlapping folds for independent, so its p is too small. The intervals and the "
+        "verdict use Nadeau and Bengio's corrected resampled t-test."
+    )
+    blocks.append(Table("markers", "Pairwise comparisons", header, rows, note, words=2))
+    return Section("markers", "What do the markers add?", blocks)
+
+
+def _verdict(pair: Pair, sign: int) -> str:
+    change = sign * (pair.difference.estimate or 0.0)
+    size = f"true skill {'+' * (change > 0)}{fine(change)}, corrected p {p_value(pair.corrected)}"
+    if pair.corrected is None or pair.corrected >= 0.05:
+        return f"made no clear difference ({size})"
+    return f"{'helped' if change > 0 else 'did harm'} ({size})"
+
+
+def _draw_boxes(measure: Measure, name: str, axes: Axes) -> None:
+    axes.boxplot(
+        measure.values,
+        positions=range(len(SETS)),
+        orientation="horizontal",
+        widths=0.55,
+        patch_artist=True,
+        boxprops={"facecolor": "#cfe4f2", "edgecolor": plotting.BLUE},
+        medianprops={"color": plotting.INK, "linewidth": 1.6},
+        flierprops={"markersize": 3},
+    )
+    plotting.label_rows(axes, SETS)
+    axes.set_xlabel(name)
+
+
+def _draw_path(result: Result, axes: Axes) -> None:
+    axes.plot(range(len(result.path)), result.path, marker="o", markersize=3.5)
+    axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    axes.set(xlabel="Variables added", ylabel="True skill")
