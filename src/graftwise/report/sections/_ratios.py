@@ -1,0 +1,76 @@
+"""Odds and hazard ratios: their forest plot, their cells, and why one may be missing."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+
+from graftwise.report import phrases, plotting
+from graftwise.report.document import Block, Figure, Text
+from graftwise.study.analyses._terms import COMPLETE, Ratio
+
+WIDEST = 100  # the axis runs at most from 1 / this to this
+_PROBLEMS = {
+    "constant": "does not vary",
+    "collinear": "follows from other terms",
+    "separation": "separation",
+    "too few events": "too few events",
+    "no fit": "the fit did not converge",
+}
+
+
+def cells(term: Ratio) -> list[str]:
+    """The variable, the contrast, the ratio and its p-value."""
+    if term.problem:
+        return [term.label, term.contrast, f"no estimate: {_PROBLEMS[term.problem]}", "–"]
+    return [
+        term.label,
+        term.contrast,
+        phrases.interval(term.ratio, _ratio),
+        phrases.p_value(term.p),
+    ]
+
+
+def _ratio(value: float) -> str:
+    if not 0.01 <= value <= WIDEST:
+        return "< 0.01" if value < 1 else f"> {WIDEST}"
+    return phrases.number(value, 2 if value < 10 else 1)
+
+
+def forest(name: str, title: str, measure: str, terms: Sequence[Ratio]) -> list[Block]:
+    if not (shown := [term for term in terms if term.ratio.estimate]):
+        return []
+    caption = (
+        "With 95% intervals, each adjusted for the others. Right of the dotted line, the event is "
+        "likelier."
+    )
+    size = (7.0, 0.9 + 0.36 * max(len(shown), 2))
+    return [Figure(name, title, caption, partial(_draw, shown, measure), size)]
+
+
+def _draw(terms: Sequence[Ratio], measure: str, axes: Axes) -> None:
+    axes.set_xscale("log")
+    ends = [end for term in terms for end in (term.ratio.low, term.ratio.high) if end]
+    low, high = max(min([0.5, *ends]), 1 / WIDEST) / 1.1, min(max([2, *ends]), WIDEST) * 1.1
+    axes.set_xlim(low, high)
+    plotting.forest(axes, [(term.label, term.ratio) for term in terms], 1, measure)
+    labels = [f"{plotting.short(t.label)}\n{plotting.short(t.contrast)}" for t in terms]
+    axes.set_yticks(range(len(terms)), labels, fontsize=8.5)
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 500 else (1,)))
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+
+
+def passed_over(sparse: Sequence[str], spare: Sequence[str], limit: str) -> list[Block]:
+    """Which variables a default choice of terms left out."""
+    reasons = (
+        (sparse, f"since under {COMPLETE:.0%} of the rows would have had no blank"),
+        (spare, f"to keep to {limit}"),
+    )
+    said = [f"Left out {why}: {_some(names)}." for names, why in reasons if names]
+    return [Text(" ".join(said), "aside")] if said else []
+
+
+def _some(names: Sequence[str], most: int = 12) -> str:
+    return phrases.series([*names[:most], *[f"{len(names) - most} more"] * (len(names) > most)])

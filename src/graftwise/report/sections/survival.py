@@ -1,0 +1,217 @@
+"""When the events came: curves with numbers at risk, and Cox regression."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from graftwise.models.card import plain
+from graftwise.report import phrases, plotting
+from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.sections import _ratios
+from graftwise.stats.terms import THIN
+from graftwise.study.analyses.survival.curves import FEWEST
+from graftwise.study.analyses.survival.hazards import MOST_BY_DEFAULT
+from graftwise.study.analyses.survival.result import Comparison, Course, Curve, Result
+from graftwise.study.results import Findings
+from graftwise.validation.performance import Interval
+
+
+def section(findings: Findings, result: Result) -> Section:
+    blocks: list[Block] = []
+    for name, course in (("time-to-event", result.outcome), ("follow-up", result.follow_up)):
+        if course:
+            blocks += [Text(_summary(course)), *_cautions(course, timed=bool(result.outcome))]
+            blocks += [*_figures(name, course), _table(name, course), *_cox(name, course)]
+    return Section("survival", "When did the events come?", blocks)
+
+
+def _summary(course: Course) -> str:
+    own = course.everyone
+    at = course.horizon if course.horizon in course.times else course.ticks[-1]
+    value = _read(own, course.times.index(at or 0.0))
+    text = f"Of {own.rows:,} rows followed for {course.label}, {own.events:,} had it"
+    if rival := course.competing:
+        text += f" and {rival.events:,} had {rival.label} first"
+    text += f" within {plain(course.until)} {course.unit}." if course.until else "."
+    text += f" By {plain(at or 0.0)} {course.unit}, an estimated {_share(value)} "
+    text += "had had it." if course.competing else "were still free of it."
+    if course.unknown:
+        text += (
+            f" Left out for want of a recorded follow-up: {phrases.count(course.unknown, 'row')}."
+        )
+    if course.uncompared:
+        names = phrases.series(course.uncompared)
+        text += f" There are no curves by {names}: no two groups had {FEWEST} patients."
+    return text
+
+
+def _cautions(course: Course, timed: bool) -> Iterator[Text]:
+    for each in course.comparisons:
+        if each.by == "outcome" and not each.start:
+            opening = "The outcome comes" if timed else "If the outcome can come"
+            yield Text(
+                f"{opening} after follow-up starts{', so' if timed else ','} the curves by "
+                f"{each.label} are biased in favour of those who had it: they had to last long "
+                "enough to have it (immortal time). Set landmark under [analyses.survival] to a "
+                "time by which the outcome is settled.",
+                "warning" if timed else "aside",
+            )
+    if course.repeated:
+        yield Text(
+            "Some patients have several rows. The curves count rows, so their bands are too "
+            "narrow and the log-rank p-values too small. The Cox model allows for the repeats.",
+            "warning",
+        )
+
+
+def _figures(name: str, course: Course) -> Iterator[Figure]:
+    def figure(key: str, title: str, caption: str, curves: Sequence[Curve], risk: int) -> Figure:
+        draw = partial(_draw, course, curves, curves[:risk])
+        return Figure(key, title, caption, draw, (5.0, 3.6 + 0.17 * risk))
+
+    title = f"{'Cumulative incidence' if course.competing else 'Time free'} of {course.label}"
+    caption = (
+        f"{'Aalen-Johansen' if course.competing else 'Kaplan-Meier'} estimates with 95% bands, "
+        f"read at round times. A curve stops once under {FEWEST} patients are at risk."
+    )
+    yield figure(name, title, caption, [*filter(None, (course.everyone, course.competing))], 1)
+    for place, each in enumerate(course.comparisons, 1):
+        key = f"{name}-by-{each.by}" + f"-{place}" * (each.by == "column")
+        caption = _tested(course, each)
+        yield figure(key, f"{title}, by {each.label}", caption, each.curves, len(each.curves))
+
+
+def _tested(course: Course, each: Comparison) -> str:
+    test = "Log-rank test" + " of the cause-specific hazards" * bool(course.competing)
+    text = f"{test}: p {'' if each.p is not None and each.p < 0.001 else '= '}"
+    text = f"{text}{phrases.p_value(each.p)}." if each.p is not None else "No test was possible."
+    if each.by == "risk":
+        text += (
+            " Each risk is from a model that never saw the patient. Those models share their "
+            "training patients, so p is approximate."
+        )
+    if each.start:
+        text += f" Among those still at risk at {plain(each.start)} {course.unit}."
+    return text
+
+
+def _draw(course: Course, curves: Sequence[Curve], counted: Sequence[Curve], axes: Axes) -> None:
+    for place, curve in enumerate(curves):
+        times, style = course.times[: len(curve.estimate)], plotting.line_style(place)
+        style["linewidth"] = 1.6
+        axes.step(times, curve.estimate, where="post", label=plotting.short(curve.label), **style)
+        low, high = np.array([curve.low, curve.high], dtype=float)
+        shade = 0.14 if len(curves) < 4 else 0.06
+        axes.fill_between(times, low, high, step="post", color=style["color"], alpha=shade, lw=0)
+    if course.horizon and course.horizon < course.times[-1]:
+        axes.axvline(course.horizon, color=plotting.GREY, lw=0.8, linestyle=":", label="Horizon")
+    low, high = axes.get_ylim()
+    axes.set_ylim((0, min(1.25 * high, 1)) if course.competing else (max(2 * low - 1, 0), 1.005))
+    axes.set(xlim=(0, course.times[-1]), xlabel=f"Time ({course.unit})")
+    axes.set_xticks(course.ticks, [plain(tick) for tick in course.ticks])
+    axes.set_ylabel("Have had the event" if course.competing else "Free of the event")
+    plotting.in_percent(axes, "y")
+    axes.legend(loc="best")
+
+    def write(text: str, at: float, line: int, left: bool = False, **style: str) -> None:
+        offset, side = (
+            (-8 - 2.6 * len(f"{course.everyone.rows:,}")) * left,
+            "right" if left else "center",
+        )
+        note = axes.annotate(
+            text, (at, 0), (offset, -42 - 12 * line), ("data", "axes fraction"), "offset points"
+        )
+        note.set(ha=side, fontsize=8, **style)
+
+    write("At risk", 0, 0, left=True, weight="bold")
+    for place, curve in enumerate(counted):
+        line = place + (len(counted) > 1)
+        if line:
+            colour = plotting.line_style(place)["color"]
+            write(plotting.short(curve.label, 16), 0, line, left=True, color=colour)
+        for tick in course.ticks:
+            step = course.times.index(tick)
+            write(f"{curve.at_risk[step]:,}" if step < len(curve.at_risk) else "–", tick, line)
+
+
+def _read(curve: Curve, step: int) -> Interval:
+    return Interval(estimate=curve.estimate[step], low=curve.low[step], high=curve.high[step])
+
+
+def _share(value: Interval) -> str:
+    fine = value.estimate is not None and not 0.1 <= value.estimate <= 0.9
+    return phrases.interval(value, partial(phrases.percent, digits=int(fine)))
+
+
+def _table(name: str, course: Course) -> Table:
+    times = sorted({*course.ticks[1:], *(t for t in course.times if t == course.horizon)})
+    steps = [course.times.index(time) for time in times]
+    named = [("Everyone", course.everyone)]
+    named += [(f"{each.label}: {c.label}", c) for each in course.comparisons for c in each.curves]
+    rows = [
+        [
+            label[:1].upper() + label[1:],
+            f"{curve.events:,}/{curve.rows:,}",
+            *(_share(_read(curve, s)) if s < len(curve.estimate) else "–" for s in steps),
+        ]
+        for label, curve in named
+    ]
+    header = ["Group", "Events/rows", *(f"{plain(time)} {course.unit}" for time in times)]
+    title = f"Share {'who have had' if course.competing else 'free of'} {course.label}"
+    note = f"With 95% intervals. A dash stands where under {FEWEST} patients are at risk."
+    return Table(name, title, header, rows, note)
+
+
+def _cox(name: str, course: Course) -> Iterator[Block]:
+    cox, counted = (
+        course.cox,
+        f"{phrases.count(course.cox.events, 'event')} in {course.cox.rows:,} rows",
+    )
+    limit = f"{THIN} events a term and {MOST_BY_DEFAULT} variables"
+    left_out = _ratios.passed_over(cox.sparse, cox.spare, limit)
+    if not cox.terms:
+        why = f"the rows without a blank are too few for the terms, with {counted}"
+        if cox.chosen:
+            why = f"none of the delivered model's variables could be used, with {counted}"
+        yield Text(f"No Cox model was fitted: {why}. Choose terms under [analyses.survival].")
+        yield from left_out
+        return
+    text = f"A hazard ratio above 1 means that {course.label} came sooner, other things equal."
+    if cox.chosen:
+        text += (
+            " This is descriptive: the terms are variables of the delivered model, chosen on these "
+            "same patients, so the ratios are exaggerated and the p-values too small."
+        )
+    yield Text(text)
+    if cox.separating:
+        yield Text(
+            f"The events are separated, or nearly so, by {phrases.series(cox.separating)}: the "
+            "data put no bound on that ratio, so none is given. Drop the term or merge its levels.",
+            "warning",
+        )
+    if cox.events < THIN * len(cox.terms):
+        yield Text(
+            f"There are too few events for so many terms: {cox.events:,} for {len(cox.terms)}, "
+            f"where {THIN} a term are advised. Choose fewer terms.",
+            "warning",
+        )
+    measure = "Cause-specific hazard ratio" if course.competing else "Hazard ratio"
+    yield from _ratios.forest(f"{name}-cox", f"{measure}s for {course.label}", measure, cox.terms)
+    rows = [
+        [*_ratios.cells(t), "–" if t.proportional is None else phrases.p_value(t.proportional)]
+        for t in cox.terms
+    ]
+    header = ["Variable", "Contrast", f"{measure} (95% interval)", "p", "Proportional hazards, p"]
+    note = f"On {counted} without a blank. Efron's rule for ties"
+    note += "; variance robust to a patient's repeated rows." if course.repeated else "."
+    if rival := course.competing:
+        note += f" Follow-up is censored at {rival.label}."
+    if cox.proportional is not None:
+        note += (
+            " A small p in the last column says that the ratio changes over time, and is only an "
+            f"average; for all terms together it is {phrases.p_value(cox.proportional)}."
+        )
+    yield Table(f"{name}-cox", f"Cox regression for {course.label}", header, rows, note, words=2)
+    yield from left_out

@@ -1,0 +1,126 @@
+"""From columns to the terms of a regression, and from its fit to ratios that can be shown."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from graftwise._records import Record
+from graftwise._types import Bools, Floats
+from graftwise.errors import InputError
+from graftwise.models.card import plain
+from graftwise.prepare.variables import RARE
+from graftwise.stats import Term
+from graftwise.stats.terms import Problem
+from graftwise.study.analyses._described import (
+    Described,
+    check_columns,
+    describe,
+    finite,
+    round_below,
+)
+from graftwise.study.intake.cohort import Cohort
+from graftwise.validation.performance import Interval
+
+COMPLETE = 0.75  # the least share of rows that terms chosen by default must leave without a blank
+
+
+class Ratio(Record):
+    """An odds or hazard ratio. With a `problem` it has no figures."""
+
+    name: str
+    label: str
+    contrast: str  # "per 10 years", or "ICU against general"
+    ratio: Interval
+    p: float | None
+    problem: Problem | None
+
+
+@dataclass(frozen=True)
+class Contrast:
+    column: Described
+    words: str
+    values: Floats
+
+    def ratio(self, term: Term) -> Ratio:
+        return Ratio(
+            name=self.column.name,
+            label=self.column.label,
+            contrast=self.words,
+            ratio=Interval.of(term.ratio),
+            p=finite(term.p),
+            problem=term.problem,
+        )
+
+
+def check_terms(cohort: Cohort, terms: Sequence[str], per: Mapping[str, float], of: str) -> None:
+    check_columns(cohort, [*terms, *per], of)
+    for name in per:
+        if describe(cohort, name).levels:
+            raise InputError(f'"{name}" is a category, so {of} takes no step for it under per.')
+
+
+def as_term(cohort: Cohort, name: str) -> Described:
+    """The column, with blanks for a pooled level that is itself rare."""
+    column = describe(cohort, name)
+    rest = column.values == len(column.levels) - 1
+    if not column.pooled or len(np.unique(cohort.sample.patients[rest])) >= RARE:
+        return column
+    values = np.where(rest, np.nan, column.values)
+    return replace(column, values=values, levels=column.levels[:-1], pooled=False)
+
+
+def complete(columns: Sequence[Described], rows: Bools) -> Bools:
+    return np.logical_and.reduce([rows, *(column.known for column in columns)])
+
+
+def affordable(
+    columns: Sequence[Described], rows: Bools, outcomes: Sequence[Bools], each: float, most: int
+) -> tuple[list[Described], list[str], list[str]]:
+    """The columns in turn, while `each` row of every outcome is left for a term.
+
+    Also gives the labels of those passed over for their blanks, and for want of room.
+    """
+    chosen: list[Described] = []
+    sparse, spare, kept, terms = [], [], rows, 0
+    for column in columns:
+        left, more = kept & column.known, terms + max(len(column.levels) - 1, 1)
+        if left.sum() < COMPLETE * rows.sum():
+            sparse.append(column.label)
+        elif len(chosen) == most or min((left & side).sum() for side in outcomes) < each * more:
+            spare.append(column.label)
+        else:
+            chosen.append(column)
+            kept, terms = left, more
+    return chosen, sparse, spare
+
+
+def contrasts(
+    columns: Sequence[Described], rows: Bools, per: Mapping[str, float]
+) -> dict[str, Contrast]:
+    """The terms on these rows, which have no blank, under keys that cannot clash."""
+    found = []
+    for column in columns:
+        values = column.values[rows]
+        if not column.levels:
+            step = per.get(column.name) or _step(values)
+            words = f"per {plain(step)} {column.unit or ''}".strip()
+            found.append(Contrast(column, words, values / step))
+            continue
+        present, counts = np.unique(values.astype(np.int64), return_counts=True)
+        base = present[0 if column.ordered else counts.argmax()]
+        found += [
+            Contrast(
+                column, f"{column.levels[k]} against {column.levels[base]}", 1.0 * (values == k)
+            )
+            for k in present
+            if k != base
+        ] or [Contrast(column, "one level only", values)]
+    return {f"term {place}": contrast for place, contrast in enumerate(found)}
+
+
+def _step(values: Floats) -> float:
+    """A round step that patients commonly differ by, so that no ratio reads 1.00 for its unit."""
+    spread = np.ptp(np.quantile(values, [0.25, 0.75])) or values.std()
+    step = round_below(spread) if spread > 0 else 1.0
+    return step if (values % 1).any() else max(step, 1.0)

@@ -1,0 +1,74 @@
+"""Cox regression on the study's terms, or on a few of the delivered model's variables."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from graftwise import stats
+from graftwise._types import Floats
+from graftwise.stats.terms import THIN
+from graftwise.study.analyses._described import Described, finite, repeated
+from graftwise.study.analyses._terms import affordable, as_term, complete, contrasts
+from graftwise.study.analyses.context import Context
+from graftwise.study.analyses.survival.curves import Followed
+from graftwise.study.analyses.survival.result import Cox, Hazard
+
+MOST_BY_DEFAULT = 8
+
+
+def model_variables(context: Context, risk: Floats) -> list[Described]:
+    """The delivered model's variables, first those that go most closely with its risks."""
+    model = context.fits[context.settings.models.deliver].model
+    columns = [as_term(context.cohort, variable.name) for variable in model.variables_]
+    return sorted(columns, key=lambda column: -_closeness(column, risk))
+
+
+def _closeness(column: Described, risk: Floats) -> float:
+    values, risk = column.values[column.known], risk[column.known]
+    if not len(values):
+        return 0.0
+    if column.levels:
+        codes = values.astype(np.int64)
+        values = np.bincount(codes, risk)[codes] / np.bincount(codes)[codes]
+    return abs(finite(stats.spearman(values, risk).statistic) or 0.0)
+
+
+def regress(
+    followed: Followed, columns: Sequence[Described], per: Mapping[str, float], chosen: bool
+) -> Cox:
+    """A competing event counts as censoring, which makes the hazards cause-specific."""
+    event = followed.status == 1
+    sparse: list[str] = []
+    spare: list[str] = []
+    if chosen:
+        columns, sparse, spare = affordable(columns, followed.known, [event], THIN, MOST_BY_DEFAULT)
+    rows = complete(columns, followed.known)
+    found = Cox(
+        chosen=chosen,
+        rows=int(rows.sum()),
+        events=int(event[rows].sum()),
+        terms=[],
+        separating=[],
+        proportional=None,
+        sparse=sparse,
+        spare=spare,
+    )
+    if not columns or not found.events or followed.reach(rows) < 0:
+        return found
+    terms = contrasts(columns, rows, per)
+    fit = stats.cox(
+        followed.time[rows],
+        event[rows],
+        {key: term.values for key, term in terms.items()},
+        groups=followed.patients[rows] if repeated(followed.patients) else None,
+    )
+    checks = {key: finite(test.p) for key, test in fit.proportional.items()}
+    hazards = [
+        Hazard(**dict(terms[term.name].ratio(term)), proportional=checks.get(term.name))
+        for term in fit.terms
+    ]
+    separating = list(dict.fromkeys(terms[key].column.label for key in fit.separating))
+    overall = finite(fit.proportional_global.p)
+    return found.model_copy(
+        update={"terms": hazards, "separating": separating, "proportional": overall}
+    )

@@ -1,0 +1,64 @@
+"""The time-to-event analysis as it is stored. Every time in it is a round one."""
+
+from typing import Literal
+
+from graftwise._records import Record
+from graftwise.study.analyses._terms import Ratio
+
+
+class Curve(Record):
+    """Values at the first of its course's `times`: it stops where few patients are at risk."""
+
+    label: str
+    rows: int
+    events: int
+    estimate: list[float]
+    low: list[float | None]
+    high: list[float | None]
+    at_risk: list[int]
+
+
+class Comparison(Record):
+    by: Literal["risk", "outcome", "column"]
+    label: str
+    start: float  # the landmark: only rows followed this long are compared
+    curves: list[Curve]
+    p: float | None  # of the log-rank test
+
+
+class Hazard(Ratio):
+    proportional: float | None  # a small p says that the ratio changes over time
+
+
+class Cox(Record):
+    chosen: bool  # whether the terms were picked on these data
+    rows: int
+    events: int
+    terms: list[Hazard]
+    separating: list[str]
+    proportional: float | None
+    sparse: list[str]  # variables passed over for their blanks
+    spare: list[str]  # and for want of events or room
+
+
+class Course(Record):
+    """Kaplan-Meier curves, or cumulative incidences if there is a `competing` event."""
+
+    label: str
+    unit: str
+    horizon: float | None
+    until: float | None
+    repeated: bool  # whether a patient can have several rows
+    unknown: int  # rows left out, since their follow-up is not recorded
+    times: list[float]
+    ticks: list[float]  # those of `times` to print
+    everyone: Curve
+    competing: Curve | None
+    comparisons: list[Comparison]
+    uncompared: list[str]  # groupings that gave fewer than two groups
+    cox: Cox
+
+
+class Result(Record):
+    outcome: Course | None
+    follow_up: Course | None
