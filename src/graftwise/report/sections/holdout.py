@@ -1,0 +1,100 @@
+"""The papers' single split, beside the validated figures."""
+
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+
+from graftwise.report import phrases, plotting
+from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.phrases import interval, number
+from graftwise.study.analyses.holdout import Result, Tested
+from graftwise.study.results import Findings
+
+
+def section(findings: Findings, result: Result) -> Section:
+    own, validated = result.models[findings.delivered], findings.models[findings.delivered]
+    others = sorted(
+        (key for key in result.models if key != findings.delivered),
+        key=lambda key: -(findings.models[key].auc.estimate or 0.0),
+    )
+    drawn = [m for key, m in result.models.items() if key not in others[6:]]
+    blocks: list[Block] = [
+        Text(
+            f"Many papers judge a model on one split. Here {result.test_rows:,} rows, with "
+            f"{result.test_events:,} events, were set aside and every model was built again on the "
+            f"other {result.train_rows:,}. On that test set the delivered kind of model had an AUC "
+            f"of {interval(own.auc)}. Another split would give another figure, so quote the "
+            f"validated AUC of {interval(validated.auc)}, which tests every patient."
+        ),
+        _table(findings, result),
+        Figure(
+            "holdout-roc",
+            "ROC curves on the single test set",
+            "From one split, not the validated curves.",
+            lambda axes: _draw_roc(axes, drawn),
+        ),
+        Figure(
+            "holdout-decision-curve",
+            "Decision curves on the single test set",
+            "A model is of use where it lies above both treating everyone and treating no one.",
+            lambda axes: _draw_decisions(axes, result, drawn),
+        ),
+    ]
+    if result.folds:
+        blocks.append(_training(result))
+    return Section("holdout", "What would a single split have shown?", blocks, folded=True)
+
+
+def _table(findings: Findings, result: Result) -> Table:
+    rows = [
+        [
+            m.label if m.rows == result.test_rows else f"{m.label} ({m.rows:,} rows)",
+            *map(interval, (m.auc, m.accuracy, m.recall, m.f1, findings.models[key].auc)),
+        ]
+        for key, m in result.models.items()
+    ]
+    header = ["Model", "AUC, single split", "Accuracy", "Recall", "F1", "Validated AUC"]
+    source = f"out-of-fold risks in {result.folds} folds" if result.folds else "the model's risks"
+    note = (
+        f"With 95% intervals: DeLong's for the AUC, and percentiles of {result.resamples:,} "
+        "bootstrap samples of patients for accuracy, recall (sensitivity) and F1. Each threshold "
+        f"is {findings.design.threshold}, from {source} within the training set. Calling every "
+        f"patient by the commoner outcome has an accuracy of {number(result.majority)}."
+    )
+    if unqualified := [m.label for m in result.models.values() if not m.qualified]:
+        note += f" None qualified for {phrases.series(unqualified)}, so Youden's stood in."
+    return Table("holdout", "Performance on the single test set", header, rows, note)
+
+
+def _training(result: Result) -> Table:
+    rows = [
+        [m.label, f"{number(m.fold_auc)} ({number(m.fold_sd)})", phrases.risk(m.threshold)]
+        for m in result.models.values()
+    ]
+    header = ["Model", f"AUC over {result.folds} folds, mean (SD)", "Threshold"]
+    return Table("holdout-training", "Cross-validation within the training set", header, rows)
+
+
+def _draw_roc(axes: Axes, models: Sequence[Tested]) -> None:
+    axes.plot([0, 1], [0, 1], color=plotting.GREY, linewidth=0.7)
+    for place, m in enumerate(models):
+        label, style = (
+            f"{plotting.short(m.label, 26)} {number(m.auc.estimate)}",
+            plotting.line_style(place),
+        )
+        axes.plot(m.roc.false_positive_rate, m.roc.true_positive_rate, label=label, **style)
+    axes.set(xlim=(0, 1), ylim=(0, 1.005), xlabel="1 − specificity", ylabel="Sensitivity")
+    plotting.in_percent(axes)
+    axes.legend(loc="lower right", title="AUC", alignment="right", frameon=True, edgecolor="white")
+
+
+def _draw_decisions(axes: Axes, result: Result, models: Sequence[Tested]) -> None:
+    for place, model in enumerate(models):
+        axes.plot(result.thresholds, model.net_benefit, **plotting.line_style(place))
+    axes.plot(result.thresholds, result.treat_all, color=plotting.GREY, label="Treat everyone")
+    axes.axhline(0, color=plotting.INK, linewidth=0.8, linestyle=(0, (6, 3)), label="Treat no one")
+    top = 1.1 * max(result.treat_all[0], 0.01, *(max(model.net_benefit) for model in models))
+    axes.set(xlim=(0, result.thresholds[-1]), ylim=(-0.3 * top, top))
+    axes.set(xlabel="Risk at which you would act", ylabel="Net benefit")
+    plotting.in_percent(axes, "x")
+    axes.legend(loc="upper right", title="Models as in the ROC curves", title_fontsize=8.5)
