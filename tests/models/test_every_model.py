@@ -3,16 +3,20 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 from sklearn.metrics import roc_auc_score
 
 from graftwise import PointScore
 from graftwise.errors import CellWarning, InputError
-from graftwise.models import base, forest, logistic
+from graftwise.models import base, forest, logistic, svm
 from graftwise.models.boosting import Boosting
 from graftwise.models.forest import Forest
-from graftwise.models.logistic import RidgeLogistic
+from graftwise.models.logistic import LassoLogistic, RidgeLogistic
+from graftwise.models.svm import SupportVectors
 
-every_model = pytest.mark.parametrize("model", [PointScore, RidgeLogistic, Forest, Boosting])
+every_model = pytest.mark.parametrize(
+    "model", [PointScore, RidgeLogistic, LassoLogistic, SupportVectors, Forest, Boosting]
+)
 
 
 @pytest.fixture
@@ -21,6 +25,9 @@ def _brief(monkeypatch):
     monkeypatch.setattr(forest, "TUNING_TREES", 4)
     monkeypatch.setattr(forest, "TREES", 20)
     monkeypatch.setattr(logistic, "STRENGTHS", np.array([0.1, 1.0]))
+    monkeypatch.setattr(logistic, "LASSO_STEPS", np.array([3.0, 30.0]))
+    monkeypatch.setitem(svm.COSTS, "default", (1.0,))
+    monkeypatch.setitem(svm.GAMMAS, "default", (0.5,))
 
 
 @every_model
@@ -94,7 +101,7 @@ def test_blank_extreme_and_unseen_values_still_get_a_risk(model, cohort):
     assert blank < extreme < 1
 
 
-@pytest.mark.parametrize("model", [RidgeLogistic, Boosting])
+@pytest.mark.parametrize("model", [RidgeLogistic, LassoLogistic, SupportVectors, Boosting])
 def test_tuning_keeps_a_patients_rows_together(model):
     rng, patient = np.random.default_rng(0), np.arange(300) // 5
     x, y = rng.normal(size=(60, 30))[patient], (np.arange(60) % 2)[patient]
@@ -102,10 +109,11 @@ def test_tuning_keeps_a_patients_rows_together(model):
     assert roc_auc_score(y, model().fit(x, y, groups=patient).training_risk_) < 0.7
 
 
-def test_the_forest_leaves_whole_patients_out_of_bag():
+@pytest.mark.parametrize("folds", [None, 5])
+def test_the_forest_leaves_whole_patients_out(folds):
     rng, patient = np.random.default_rng(0), np.arange(400) // 5
     x, y = rng.normal(size=(80, 30))[patient], (np.arange(80) % 2)[patient]
-    assert roc_auc_score(y, Forest().fit(x, y, groups=patient).training_risk_) < 0.7
+    assert roc_auc_score(y, Forest(folds=folds).fit(x, y, groups=patient).training_risk_) < 0.7
 
 
 @pytest.mark.parametrize("model", [Forest, Boosting])
@@ -120,7 +128,7 @@ def test_every_leaf_holds_ten_patients(model, repeats, cohort):
     if model is Forest:
         leaves = np.column_stack([tree.apply(matrix) for tree in fitted.trees_])
     else:
-        leaves = fitted.booster_.predict(matrix, pred_leaf=True)
+        leaves = fitted.booster_.predict(xgboost.DMatrix(matrix), pred_leaf=True)
     sizes = [pd.Series(patient).groupby(tree).nunique() for tree in leaves.T]
     assert max(map(len, sizes)) > 1
     assert min(map(min, sizes)) >= 10
@@ -130,7 +138,7 @@ def test_ridge_coefficients_solve_the_penalised_likelihood(cohort):
     frame, y, _ = cohort(300)
     model = RidgeLogistic().fit(frame, y)
     residual = y - model.predict_proba(frame)[:, 1]
-    gradient = residual @ model._matrix(base.encode(model.variables_, frame))
+    gradient = residual @ model.design_.apply(base.encode(model.variables_, frame))
     assert gradient == pytest.approx(model.coefficients_ / model.strength_, abs=0.05)
 
 

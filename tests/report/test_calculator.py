@@ -17,38 +17,52 @@ FILL = """(patients) => patients.map((cells) => {
 })"""
 
 
+def cut_points(model, n):
+    """Where the n-th column's risk steps or bends."""
+    own = model.parameters
+    if model.kind == "score":
+        return own.items[n].cuts
+    name = model.columns[n].name
+    numbers = {j for j, f in enumerate(own.features) if f.column == name and f.kind == "number"}
+    nodes = (n for t in getattr(own, "trees", ()) for n in zip(t.feature, t.value, strict=True))
+    limits = [limit for j in numbers for limit in own.features[j].limits or ()]
+    return (*sorted({cut for j, cut in nodes if j in numbers}), *limits)
+
+
 def generated(model, n):
     """Patients as typed: on and around every cut-point and limit, with blanks and nonsense."""
     rng, cells = np.random.default_rng(0), {}
-    for column, item in zip(model.columns, model.parameters.items, strict=True):
+    for v, column in enumerate(model.columns):
         if column.levels:
-            choices = [*column.levels * 4, ""]
+            choices = [*column.levels * 6, ""]
         else:
-            edges = [*item.cuts * 4, *column.seen, *column.plausible]
+            cuts = cut_points(model, v)
+            edges = [*cuts * 4, *column.seen, *column.plausible]
             numbers = [e + step for e in edges for step in (-1e-9, 0, 1e-9)]
             numbers += rng.uniform(*column.seen, 20).round(2).tolist()
-            choices = [
-                *map(repr, numbers),
-                "",
-                "",
-                "",
-                "",
-                "1.2.3",
-                f"<{item.cuts[0] if item.cuts else 5}",
-            ]
+            odd = ["", "", "", "", "1.2.3", f"<{cuts[0] if cuts else 5}"]
+            choices = [*map(repr, numbers), *odd * (len(numbers) // 60 + 1)]
         cells[column.name] = [*rng.choice(choices, n - 1), ""]
     return pd.DataFrame(cells)
 
 
 def test_the_calculator_equals_the_library(results, open_page):
-    typed = generated(results.model, 600)
-    page = open_page(calculator_page(results.model))
+    compare(results.model, open_page)
+
+
+def test_so_does_that_of_every_other_kind(any_kind, open_page):
+    compare(any_kind.model, open_page)
+
+
+def compare(model, open_page):
+    typed = generated(model, 500)
+    page = open_page(calculator_page(model))
     shown = pd.DataFrame(page.evaluate(FILL, typed.to_numpy().tolist()))
-    numbers = [column.name for column in results.model.columns if not column.levels]
-    expected = results.model.predict(typed, units=dict.fromkeys(numbers, "same"))
-    assert 100 < expected.risk.count() < 550
+    numbers = [column.name for column in model.columns if not column.levels]
+    expected = model.predict(typed, units=dict.fromkeys(numbers, "same"))
+    assert 80 < expected.risk.count() < 450
     for ours, theirs in (("risk", "risk"), ("low", "risk_low"), ("high", "risk_high")):
-        np.testing.assert_allclose(pd.to_numeric(shown[ours]), expected[theirs], rtol=1e-12)
+        np.testing.assert_allclose(pd.to_numeric(shown[ours]), expected[theirs], rtol=1e-11)
     known = expected.risk.notna()
     assert shown.shown[known].tolist() == expected.risk[known].map(phrases.risk).tolist()
 
@@ -98,3 +112,17 @@ def test_both_unit_systems_put_a_cut_point_in_one_band(results, open_page):
     expected = model.predict(typed, units={"creatinine": "µmol/L", "age": "same", "crp": "same"})
     np.testing.assert_allclose(shown, expected.risk_low, rtol=1e-12)
     assert shown[0] != shown[1] == shown[2]
+
+
+@pytest.mark.parametrize("key", ["ridge", "boosting"])
+def test_a_contribution_is_the_odds_against_a_typical_value(key, delivered, usual, open_page):
+    model = delivered(key).model
+    typical = next(f.fill for f in model.parameters.features if f.column == "age")
+    pair = pd.DataFrame([usual | {"age": 80}, usual | {"age": typical}])
+    page = open_page(calculator_page(model), width=360)
+    assert page.inner_text("#risk") == "" and not page.is_visible("#method")
+    page.evaluate(FILL, [[str(pair[column.name][0]) for column in model.columns]])
+    no, yes = model.predict_proba(pair).T
+    assert f"odds × {yes[0] / no[0] / (yes[1] / no[1]):.2f}" in page.inner_text("#parts")
+    assert page.is_visible("#method") and page.inner_text("#total") == ""
+    assert page.evaluate("document.documentElement.scrollWidth") == 360

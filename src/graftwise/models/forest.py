@@ -7,73 +7,101 @@ from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor
 
-from graftwise._types import Floats
-from graftwise.models.base import RiskModel, Training
-from graftwise.prepare.matrix import Filler, expand
-from graftwise.stats import influence
+from graftwise._types import Floats, Ints
+from graftwise.models.base import Training
+from graftwise.models.ensemble import Ensemble, TreeModel
+from graftwise.models.tuning import TunedModel
 
 ROWS_PER_TREE = 10_000
 TUNING_TREES, TREES = 50, 200
 BREADTHS = (0.5, 1.0, 2.0)  # variables tried at a split, in square roots of their number
+LEAVES = {"default": (1,), "paper": (1, 2, 5)}  # in multiples of the smallest allowed
 
 
 @dataclass
 class _Wood:
-    """Trees of one breadth, and their out-of-bag votes."""
+    """Trees of one setting, and their votes on the rows that they did not see."""
 
+    X: NDArray[np.float32]
+    data: Training
     tries: int
-    votes: Floats
-    voters: Floats
+    leaf: int
     trees: list[DecisionTreeRegressor] = field(default_factory=list)
 
-    def grow(self, X: NDArray[np.float32], data: Training, seeds: list[int]) -> None:
-        patients = data.patients[-1] + 1
-        draws = max(1, round(patients * min(1.0, ROWS_PER_TREE / len(X))))
+    def __post_init__(self) -> None:
+        self.votes, self.voters = np.zeros((2, len(self.X)))
+
+    def grow(self, seeds: list[int], test: Ints | None = None) -> None:
+        """With `test`, trees that vote on those rows alone and are not kept."""
+        X, data = self.X, self.data
+        everyone = data.patients[-1] + 1
+        pool = np.setdiff1d(np.arange(everyone), data.patients[[] if test is None else test])
+        draws = max(1, min(len(pool), round(everyone * ROWS_PER_TREE / len(X))))
+        shared = np.random.RandomState(seeds[0] if seeds else 0)  # seeding one is slow
         for seed in seeds:
-            drawn = np.random.default_rng(seed).integers(patients, size=draws)
-            times = np.bincount(drawn, minlength=patients)[data.patients]
+            drawn = pool[np.random.default_rng(seed).integers(len(pool), size=draws)]
+            times = np.bincount(drawn, minlength=everyone)[data.patients]
             # On a 0/1 outcome, squared error splits as Gini impurity does.
             tree = DecisionTreeRegressor(
-                min_samples_leaf=data.leaf_rows, max_features=self.tries, random_state=seed
-            )
-            self.trees.append(tree.fit(X, data.y, times * data.weight, check_input=False))
-            self.votes += np.where(times, 0.0, tree.predict(X, check_input=False))
-            self.voters += times == 0
+                min_samples_leaf=self.leaf, max_features=self.tries, random_state=shared
+            ).fit(X, data.y, times * data.weight, check_input=False)
+            rows = np.flatnonzero(times == 0) if test is None else test
+            self.votes[rows] += tree.tree_.predict(X[rows]).ravel()
+            self.voters[rows] += 1
+            if test is None:
+                self.trees.append(tree)
 
-    def out_of_bag(self, data: Training) -> Floats:
-        risk = np.full(len(data.y), data.prevalence)
-        return np.divide(self.votes, self.voters, out=risk, where=self.voters > 0)
+    def held_out(self, floor: float) -> Floats:
+        risk = np.full(len(self.X), self.data.prevalence)
+        np.divide(self.votes, self.voters, out=risk, where=self.voters > 0)
+        return risk.clip(floor, 1 - floor)
 
 
-class Forest(RiskModel):
-    """A random forest, with the variables tried at a split chosen by out-of-bag Brier score."""
-
-    def __init__(self, random_state: int | None = 0) -> None:
-        self.random_state = random_state
+class Forest(TunedModel, TreeModel):
+    """A random forest, tuned out of bag unless `folds` is given. See `TunedModel`."""
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
-        self.filler_ = Filler.learn(expand(data.variables, data.values))
-        X = self._matrix(data.values)
-        seeds = rng.integers(2**31, size=TREES).tolist()
-        tries = {int(np.clip(round(b * X.shape[1] ** 0.5), 1, X.shape[1])) for b in BREADTHS}
-        woods = [_Wood(t, np.zeros(len(X)), np.zeros(len(X))) for t in sorted(tries)]
-        with config_context(skip_parameter_validation=True):
-            for wood in woods:
-                wood.grow(X, data, seeds[:TUNING_TREES])
-            best = min(
-                woods, key=lambda w: influence.brier(data.y, w.out_of_bag(data), data.weight).value
-            )
-            best.grow(X, data, seeds[TUNING_TREES:])
-        self.trees_, self.tries_ = best.trees, best.tries
+        self._check_options()
+        X = self._learn_bins(data)
         # Leaves with no event can make a vote unanimous; a risk of exactly 0 is never warranted.
         self.floor_ = 0.5 / (data.weight.sum() + 1)
-        return best.out_of_bag(data).clip(self.floor_, 1 - self.floor_)
+        seeds = rng.integers(2**31, size=TREES).tolist()
+        tries = {int(np.clip(round(b * X.shape[1] ** 0.5), 1, X.shape[1])) for b in BREADTHS}
+        leaves = [times * data.leaf_rows for times in LEAVES[self.effort]]
+        woods = {(t, leaf): _Wood(X, data, t, leaf) for t in sorted(tries) for leaf in leaves}
+        folds = data.inner_folds(self.folds, rng) if self.folds else []
+        tests: list[Ints | None] = [fold.test for fold in folds] if folds else [None]
+        first = TUNING_TREES if self.effort == "paper" else 3 * TUNING_TREES // max(len(tests), 3)
+        trials = []
+        with config_context(skip_parameter_validation=True):
+            for wood in woods.values():
+                for test in tests:
+                    wood.grow(seeds[:first], test)
+                settings = {"variables tried": wood.tries, "least rows in a leaf": wood.leaf}
+                trials.append(self._judge(dict(settings), wood.held_out(self.floor_), data))
+            self.tries_, leaf = map(int, self._choose(trials, self.folds).settings.values())
+            best = woods[self.tries_, leaf]
+            for test in tests:  # more voters, for a steadier threshold
+                best.grow(seeds[first : TUNING_TREES if folds else TREES], test)
+            risk = best.held_out(self.floor_)
+            best.grow(seeds[len(best.trees) :])
+        self.trees_ = best.trees
+        return risk
 
-    def _matrix(self, values: Floats) -> NDArray[np.float32]:
-        filled = self.filler_.apply(expand(self.variables_, values))
-        return np.ascontiguousarray(filled.clip(-1e38, 1e38), dtype=np.float32)
-
-    def _risk(self, values: Floats) -> Floats:
-        X = self._matrix(values)
-        total = sum(tree.predict(X, check_input=False) for tree in self.trees_)
+    def _matrix_risk(self, matrix: Floats) -> Floats:
+        X = self._binned(matrix)
+        total = sum(tree.tree_.predict(X).ravel() for tree in self.trees_)
         return np.clip(total / len(self.trees_), self.floor_, 1 - self.floor_)
+
+    def ensemble(self) -> Ensemble:
+        trees = [
+            self._nodes(
+                t.feature,
+                np.floor(t.threshold) + 1,
+                t.value.ravel(),
+                t.children_left,
+                t.children_right,
+            )
+            for t in (tree.tree_ for tree in self.trees_)
+        ]
+        return Ensemble(trees, floor=self.floor_)

@@ -1,48 +1,128 @@
-"""Ridge logistic regression on every variable."""
+"""Penalised logistic regression on every variable."""
+
+import warnings
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
+from scipy.special import expit, logit
+from sklearn import config_context
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression, lasso_path
 
 from graftwise._types import Floats
-from graftwise.models.base import RiskModel, Training
-from graftwise.prepare.matrix import Filler, Scaler, expand
-from graftwise.stats import influence
+from graftwise.models.base import Training
+from graftwise.models.linear import LinearModel
+from graftwise.models.tuning import TunedModel
+from graftwise.prepare.matrix import Design
 
 STRENGTHS = np.logspace(-3.5, 1.5, 11)  # scikit-learn's C: the heaviest penalty first
+LASSO_STEPS = np.logspace(0, 3, 16)  # multiples of the C at which the first feature enters
+
+Equation = tuple[float, Floats]
 
 
-class RidgeLogistic(RiskModel):
-    """Ridge logistic regression, its penalty chosen by five-fold cross-validated log-loss."""
+class _Penalised(TunedModel, LinearModel):
+    def _strengths(self, X: Floats, data: Training) -> Floats:
+        raise NotImplementedError
 
-    def __init__(self, random_state: int | None = 0) -> None:
-        self.random_state = random_state
+    def _path(
+        self, X: Floats, y: Floats, weight: Floats, strengths: Sequence[float]
+    ) -> Iterator[Equation]:
+        """The fit at each strength in turn."""
+        raise NotImplementedError
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
-        matrix = expand(data.variables, data.values)
-        self.filler_ = Filler.learn(matrix)
-        self.scaler_ = Scaler.learn(self.filler_.apply(matrix))
-        X, y, weight = self._matrix(data.values), data.y, data.weight
-        folds = data.inner_folds(5, rng)
-        fits = [LogisticRegression(max_iter=1000, warm_start=True) for _ in folds]
-        losses, risks = [], []
-        for strength in STRENGTHS:
+        self._check_options()
+        self.design_ = Design.learn(data)
+        X, y, weight = self.design_.apply(data.values), data.y, data.weight
+        width = X.shape[1]
+        X = X if width else np.zeros((len(X), 1))
+        grid = self._strengths(X, data)
+        if self.effort == "paper":
+            grid = np.geomspace(grid[0], grid[-1], 3 * len(grid) - 2)
+        strengths, folds = grid.tolist(), data.inner_folds(self.folds or 5, rng)
+        paths = [self._path(X[f.train], y[f.train], weight[f.train], strengths) for f in folds]
+
+        def held_out() -> Floats:
             risk = np.full(len(y), data.prevalence)
-            for fit, (train, test, _) in zip(fits, folds, strict=True):
-                fit.set_params(C=strength).fit(X[train], y[train], weight[train])
-                risk[test] = expit(X[test] @ fit.coef_[0] + fit.intercept_[0])
-            losses.append(influence.log_loss(y, risk, weight).value)
-            risks.append(risk)
-            if np.argmin(losses) < len(losses) - 2:  # two steps past the best
+            for fold, (intercept, coefficients) in zip(folds, map(next, paths), strict=True):
+                risk[fold.test] = expit(intercept + X[fold.test] @ coefficients)
+            return risk
+
+        with config_context(skip_parameter_validation=True):
+            trials = (self._judge({"C": strength}, held_out(), data) for strength in strengths)
+            patience = len(strengths) if self.effort == "paper" else self._patience
+            best = self._choose(self._follow(trials, patience), self.folds or 5)
+            self.strength_ = best.settings["C"]
+            self.intercept_, coefficients = next(self._path(X, y, weight, [self.strength_]))
+        self.coefficients_ = coefficients[:width]
+        return best.risk
+
+    _patience = 2
+
+
+class RidgeLogistic(_Penalised):
+    """L2 logistic regression, its penalty chosen by cross-validation. See `TunedModel`."""
+
+    def _strengths(self, X: Floats, data: Training) -> Floats:
+        return STRENGTHS
+
+    def _path(
+        self, X: Floats, y: Floats, weight: Floats, strengths: Sequence[float]
+    ) -> Iterator[Equation]:
+        fit = LogisticRegression(max_iter=1000, warm_start=True)
+        for strength in strengths:
+            fit.set_params(C=strength).fit(X, y, weight)
+            yield float(fit.intercept_[0]), fit.coef_[0].copy()
+
+
+class LassoLogistic(_Penalised):
+    """L1 logistic regression, its penalty chosen by cross-validation. See `TunedModel`."""
+
+    _patience = 3
+
+    def _strengths(self, X: Floats, data: Training) -> Floats:
+        steepest = np.abs((data.weight * (data.y - data.prevalence)) @ X).max()
+        return 0.999 * LASSO_STEPS / max(steepest, 1e-3)
+
+    def _path(
+        self, X: Floats, y: Floats, weight: Floats, strengths: Sequence[float]
+    ) -> Iterator[Equation]:
+        fit = float(logit(np.average(y, weights=weight))), np.zeros(X.shape[1])
+        for strength in strengths:
+            fit = _lasso(X, y, weight, 1 / strength, fit)
+            yield fit
+
+
+def _lasso(X: Floats, y: Floats, weight: Floats, penalty: float, fit: Equation) -> Equation:
+    """Proximal Newton steps from `fit`. liblinear would penalise the intercept; saga is slow."""
+
+    def cost(equation: Equation) -> float:
+        odds = equation[0] + X @ equation[1]
+        return weight @ (np.logaddexp(0, odds) - y * odds) + penalty * np.abs(equation[1]).sum()
+
+    before = cost(fit)
+    for _ in range(50):
+        odds = fit[0] + X @ fit[1]
+        risk = expit(odds)
+        variance = np.maximum(risk * (1 - risk), 1e-5)
+        mass, target = weight * variance, odds + (y - risk) / variance
+        centre, level, root = mass @ X / mass.sum(), mass @ target / mass.sum(), np.sqrt(mass)
+        # A step that has not converged is taken up again by the next.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            slopes = lasso_path(
+                (X - centre) * root[:, None],
+                (target - level) * root,
+                alphas=[penalty / len(y)],
+                coef_init=fit[1].copy(),
+                tol=1e-6,
+            )[1][:, 0]
+        step = float(level - centre @ slopes), slopes
+        for _ in range(20):
+            if (after := cost(step)) <= before + 1e-9:
                 break
-        best = int(np.argmin(losses))
-        self.strength_ = float(STRENGTHS[best])
-        final = LogisticRegression(C=self.strength_, max_iter=1000).fit(X, y, weight)
-        self.coefficients_, self.intercept_ = final.coef_[0], float(final.intercept_[0])
-        return risks[best]
-
-    def _matrix(self, values: Floats) -> Floats:
-        return self.scaler_.apply(self.filler_.apply(expand(self.variables_, values)))
-
-    def _risk(self, values: Floats) -> Floats:
-        return expit(self.intercept_ + self._matrix(values) @ self.coefficients_)
+            step = (step[0] + fit[0]) / 2, (step[1] + fit[1]) / 2
+        fit, gain, before = step, before - after, after
+        if gain < 1e-4:
+            break
+    return fit

@@ -85,8 +85,8 @@ def summary(feature: Feature, data: Rows) -> tuple[float, float, float]:
             fill = np.median(known) if feature.kind == "number" else feature.read(known).mean()
         return float(fill), 0.0, variable.size - 1.0 if feature.kind == "number" else 1.0
     n = len(known)
-    tail = max(int(TAIL * n), n >= 4 * RARE)
-    reach = min(RARE - 1, n // 8)
+    tail = max(int(TAIL * n), int(n >= 4 * RARE))
+    reach = min(RARE - 1, max(n // 8, 1))
     low = _round(known, tail, tail + reach, tail)
     high = _round(known, n - 1 - tail - reach, n - 1 - tail, n - 1 - tail)
     if shapiro and (variable.name in data.preparation.stable or _is_normal(known)):

@@ -10,7 +10,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from graftwise.report import phrases
+from graftwise.report import equation, phrases
 from graftwise.study.portable.model_file import Model
 
 
@@ -23,7 +23,8 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["phrases"] = phrases
+    environment.globals.update(phrases=phrases, equation=equation)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment
 
 
@@ -36,6 +37,8 @@ def fill(name: str, scripts: tuple[str, ...], **values: Any) -> str:
 
 
 def risk_by_total(model: Model) -> list[tuple[int, float]]:
+    if model.kind != "score":
+        return []
     totals = model.card.possible_totals()
     return list(zip(totals, model.card.risk(np.array(totals, float)).tolist(), strict=True))
 
@@ -43,5 +46,5 @@ def risk_by_total(model: Model) -> list[tuple[int, float]]:
 def calculator_page(model: Model) -> str:
     """One file that gives the library's risks offline."""
     content = model.model_dump(mode="json", include={"columns", "parameters", "threshold"})
-    scripts = ("entries.js", "risk.js", "calculator.js")
+    scripts = ("entries.js", "risk.js", "features.js", "calculator.js")
     return fill("calculator.html", scripts, model=model, content=content)

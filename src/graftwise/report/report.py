@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from markupsafe import Markup
 
-from graftwise.report import pages, phrases, plotting, verdict
+from graftwise.report import equation, pages, phrases, plotting, verdict
 from graftwise.report.document import Block, Figure, Section, Table
 from graftwise.report.sections import private_figures, sections
 from graftwise.study.portable.model_file import Model
@@ -63,6 +63,8 @@ def _rows(section: Section) -> list[tuple[str, Sequence[Block]]]:
 
 
 def _card_tables(model: Model) -> list[Table]:
+    if model.kind != "score":
+        return [equation.table(model)]
     lines = [
         [column.label, column.unit or "", label, str(points)]
         for column, item in zip(model.columns, model.card.items, strict=True)

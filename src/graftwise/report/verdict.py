@@ -1,7 +1,8 @@
 """What the results mean, in sentences for a surgeon."""
 
-from graftwise.report import phrases
+from graftwise.report import equation, phrases
 from graftwise.study.portable.model_file import Model
+from graftwise.study.portable.scores import CARDS
 from graftwise.study.results import Findings
 from graftwise.validation.performance import Interval, Performance
 
@@ -10,11 +11,12 @@ _GRADES = ((0.9, "very well"), (0.8, "well"), (0.7, "moderately well"), (0.0, "o
 
 
 def headline(findings: Findings) -> str:
+    noun = "score" if findings.delivered in CARDS else "model"
     if not findings.signal:
-        return f"{NO_SIGNAL}: do not use this score."
+        return f"{NO_SIGNAL}: do not use this {noun}."
     area = round(findings.models[findings.delivered].auc.estimate or 0.0, 2)
     grade = next(words for least, words in _GRADES if area >= least)
-    return f"The score tells higher from lower risk {grade}."
+    return f"The {noun} tells higher from lower risk {grade}."
 
 
 def explanation(findings: Findings) -> list[str]:
@@ -79,18 +81,28 @@ def cohort_size(findings: Findings) -> str:
     return f"{rows}{patients}, {findings.events:,} with the event{censored}"
 
 
-def summary_text(findings: Findings, model: Model) -> str:
-    """The verdict, the card and the AUCs, for a terminal."""
-    width = max(len(m.label) for m in findings.models.values())
-    areas = [
-        f"  {m.label:<{width}}  {phrases.interval(m.auc, phrases.fine)}"
-        for m in findings.models.values()
-    ]
+def _model_lines(model: Model) -> list[str]:
+    if model.kind == "linear":
+        terms = [f"  {row[1]:>12}  {row[0]}" for row in equation.table(model).rows]
+        return ["Log-odds (the report gives each value's limits)", *terms, ""]
+    if model.kind != "score":
+        labels = ", ".join(column.label for column in model.columns)
+        return [equation.description(model), f"  {labels}", ""]
     card = [
         f"  {column.label}{f' ({column.unit})' if column.unit else ''}: "
         + "; ".join(f"{band.label} = {band.points}" for band in item.bands())
         + (f"; blank = {item.blank}" if item.blank is not None else "")
         for column, item in zip(model.columns, model.card.items, strict=True)
+    ]
+    return ["Points", *card, ""] if card else []
+
+
+def summary_text(findings: Findings, model: Model) -> str:
+    """The verdict, the model and the AUCs, for a terminal."""
+    width = max(len(m.label) for m in findings.models.values())
+    areas = [
+        f"  {m.label:<{width}}  {phrases.interval(m.auc, phrases.fine)}"
+        for m in findings.models.values()
     ]
     return "\n".join(
         [
@@ -98,7 +110,7 @@ def summary_text(findings: Findings, model: Model) -> str:
             *(f"Warning: {warning}" for warning in findings.warnings),
             f"{findings.title}: {cohort_size(findings)}.",
             "",
-            *(["Points", *card, ""] if card else []),
+            *_model_lines(model),
             "Validated AUC (95% interval)",
             *areas,
             "",

@@ -2,6 +2,8 @@
 
 const byId = (id) => document.getElementById(id);
 const model = JSON.parse(byId("model").textContent);
+const isCard = model.parameters.kind === "score";
+const MOST_LISTED = 10;
 
 function percent(risk) {
   if (risk < 0.001 || risk > 0.99) return risk < 0.5 ? "< 0.1%" : "> 99%";
@@ -40,11 +42,22 @@ function reason(result, entries) {
   ].filter(Boolean).join(" ");
 }
 
-function listParts(result, entries) {
-  const counted = result.parts.map((part, n) => ({ part, n })).filter(({ part }) => part[0] === part[1] && part[0]);
-  return counted.sort((a, b) => b.part[0] - a.part[0]).map(({ part, n }) => {
+// For each entry, what to show beside it, and its size if it is to be listed.
+function contributions(result) {
+  if (isCard) return result.parts.map((part) => ({ text: points(part), size: part[0] === part[1] ? part[0] : 0 }));
+  return model.columns.map((_, n) => {
+    if (!result.exact) return { text: "", size: 0 };
+    const odds = Math.exp(result.parts[n]);
+    const text = odds < 0.01 ? "< 0.01" : odds >= 100 ? "> 100" : odds.toFixed(2);
+    return { text: `odds × ${text}`, size: text === "1.00" ? 0 : Math.abs(result.parts[n]) };
+  });
+}
+
+function listParts(parts, entries) {
+  const counted = parts.map((part, n) => ({ ...part, n })).filter(({ size }) => size);
+  return counted.sort((a, b) => b.size - a.size).slice(0, isCard ? Infinity : MOST_LISTED).map(({ text, n }) => {
     const [line, amount] = [document.createElement("li"), document.createElement("b")];
-    amount.textContent = points(part);
+    amount.textContent = text;
     line.append(model.columns[n].label + (entries[n].blank ? " (not measured)" : ""), amount);
     return line;
   });
@@ -53,12 +66,14 @@ function listParts(result, entries) {
 function update() {
   const entries = model.columns.map(readField);
   const untouched = entries.length > 0 && entries.every((entry) => entry.empty);
-  const result = untouched ? null : assess(model, entries);
-  entries.forEach((_, n) => { byId(`points-${n}`).textContent = result ? points(result.parts[n]) : ""; });
+  const result = untouched ? null : (isCard ? assessCard : assessFeatures)(model, entries);
+  const parts = result ? contributions(result) : [];
+  entries.forEach((_, n) => { byId(`points-${n}`).textContent = parts[n]?.text ?? ""; });
   byId("risk").textContent = !result ? "" : result.exact ? percent(result.low) : `${percent(result.low)} to ${percent(result.high)}`;
-  byId("total").textContent = result ? `Total: ${points(result.totals)}` : "";
+  byId("total").textContent = result && isCard ? `Total: ${points(result.totals)}` : "";
   byId("reason").textContent = result ? reason(result, entries) : "Enter a patient's values to see a risk.";
-  byId("parts").replaceChildren(...(result ? listParts(result, entries) : []));
+  byId("parts").replaceChildren(...listParts(parts, entries));
+  if (!isCard) byId("method").hidden = !byId("parts").children.length;
   // Unrounded, for anyone checking the page against the library.
   Object.assign(byId("result").dataset, { low: result?.low ?? "", high: result?.high ?? "", risk: result?.exact ? result.low : "" });
 }

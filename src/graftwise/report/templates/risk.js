@@ -1,10 +1,10 @@
-// The model's arithmetic, as in graftwise.study.portable.prediction.
+// A card's arithmetic, as in graftwise.study.portable.scores.
 
 const sigmoid = (logOdds) => 1 / (1 + Math.exp(-logOdds));
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 // The lowest and highest risk, whether they are one risk, and each entry's least and most points.
-function assess(model, entries) {
+function assessCard(model, entries) {
   const { items, intercept, scale } = model.parameters;
   let exact = true;
   const parts = items.map((item, n) => {

@@ -1,23 +1,28 @@
 """A fitted estimator as a model file that can be sent on."""
 
 import math
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from graftwise._types import Floats
-from graftwise.models.card import Card
-from graftwise.prepare.variables import Variable
+from graftwise.errors import CellWarning, InputError
+from graftwise.prepare.variables import Variable, encode
 from graftwise.study.formulas import parse
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.measures import recognise
 from graftwise.study.portable.columns import Column, Unit
-from graftwise.study.portable.model_file import CardItem, Model, ScoreParameters, Validated
+from graftwise.study.portable.kinds import check_deliverable, parameters_of
+from graftwise.study.portable.model_file import Model, Validated
+from graftwise.study.portable.scores import ScoreParameters
 from graftwise.study.results import Findings
 from graftwise.validation.engine import Fitted
 
 FAR = 4  # without a stated plausible range, this many training ranges beyond it is too far
+TRIED_ROWS = 200
 
 
 def rounded_range(low: float, high: float) -> tuple[float, float]:
@@ -35,27 +40,34 @@ def _outwards(value: float, span: float, direction: Callable[[float], int]) -> f
     return float(f"{direction(round(value / (digit * 10.0**exponent), 9)) * digit}e{exponent}")
 
 
-def score_parameters(card: Card) -> ScoreParameters:
-    items = [
-        CardItem(
-            column=i.variable.name, cuts=i.cuts, points=i.points, blank=i.blank, typical=i.typical
-        )
-        for i in card.items
-    ]
-    return ScoreParameters(
-        intercept=card.intercept, scale=card.scale, terms=card.terms, items=items
-    )
-
-
 def deliver(fitted: Fitted, cohort: Cohort, findings: Findings, key: str) -> Model:
-    card = fitted.model.card_
-    return Model(
+    check_deliverable(key, fitted.model)
+    parameters = parameters_of(fitted.model)
+    if isinstance(parameters, ScoreParameters):
+        variables = [item.variable for item in fitted.model.card_.items]
+    else:
+        names = {feature.column for feature in parameters.features}
+        variables = [v for v in fitted.model.design_.variables if v.name in names]
+    model = Model(
         **findings.model_dump(include={"graftwise", "title", "simulated", "use"}),
-        columns=[describe(item.variable, cohort) for item in card.items],
-        parameters=score_parameters(card),
+        columns=[describe(variable, cohort) for variable in variables],
+        parameters=parameters,
         threshold=fitted.threshold,
         performance=validated(findings, key),
     )
+    _check_faithful(model, fitted.model, cohort.sample.frame[:TRIED_ROWS], key)
+    return model
+
+
+def _check_faithful(model: Model, estimator: Any, frame: pd.DataFrame, key: str) -> None:
+    """What is saved must be what was validated, whatever a subclass has overridden."""
+    with warnings.catch_warnings(action="ignore", category=CellWarning):
+        values = encode([column.variable() for column in model.columns], frame)
+        theirs = estimator.predict_proba(frame)[:, 1]
+    scored = np.array([model.parameters.scores_blank(c.name) for c in model.columns], bool)
+    ours = model.parameters.risks(model.columns, values, np.isnan(values) & ~scored).filled
+    if not np.allclose(ours, theirs, rtol=0, atol=1e-5):
+        raise InputError(f'A model file would not give the risks of "{key}". Deliver another.')
 
 
 def validated(findings: Findings, key: str) -> Validated:

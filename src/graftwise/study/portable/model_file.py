@@ -7,20 +7,24 @@ from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from graftwise._records import Record
 from graftwise._types import Floats
 from graftwise.errors import InputError
-from graftwise.models.card import Card, Item
+from graftwise.models.card import Card
 from graftwise.study.portable.columns import Column
+from graftwise.study.portable.equations import LinearParameters, NetworkParameters
 from graftwise.study.portable.inputs import enter, read_inputs
 from graftwise.study.portable.prediction import Prediction, score_patients
+from graftwise.study.portable.scores import ScoreParameters
+from graftwise.study.portable.trees import TreeParameters
 from graftwise.study.stored import read_json
 from graftwise.tables import ReadOptions
 from graftwise.validation.performance import Interval
 
 NOTICE = "Research use only. Not a medical device."
+Parameters = ScoreParameters | LinearParameters | TreeParameters | NetworkParameters
 
 
 class Use(Record):
@@ -31,24 +35,6 @@ class Use(Record):
     outcome: str
     horizon: str
     notice: str = NOTICE
-
-
-class CardItem(Record):
-    """See `graftwise.models.card.Item`."""
-
-    column: str
-    cuts: tuple[float, ...]
-    points: tuple[int, ...]
-    blank: int | None
-    typical: float
-
-
-class ScoreParameters(Record):
-    kind: Literal["score"] = "score"
-    intercept: float
-    scale: float
-    terms: int
-    items: list[CardItem]
 
 
 class Validated(Record):
@@ -71,7 +57,7 @@ class Model(Record):
     """A fitted model, as `load_model` gives it.
 
     model = load_model("run/model.json")
-    model.predict(frame)  # points, risk, risk_low, risk_high, note
+    model.predict(frame)  # risk, risk_low, risk_high, note; and a score's points
     """
 
     format: Literal[1] = 1
@@ -80,35 +66,26 @@ class Model(Record):
     simulated: bool
     use: Use
     columns: list[Column]
-    parameters: ScoreParameters
+    parameters: Parameters = Field(discriminator="kind")
     threshold: float  # a risk at or above it is called positive
     performance: Validated
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
-        if [item.column for item in self.parameters.items] != [c.name for c in self.columns]:
-            raise ValueError("the card and the columns do not match. The file is damaged.")
-        for item in self.card.items:
-            bands = item.variable.size or len(item.cuts) + 1
-            if len(item.points) != bands or (np.diff(item.cuts) <= 0).any():
-                raise ValueError(f'the bands of "{item.variable.name}" are damaged.')
+        self.parameters.check(self.columns)
         return self
 
     @property
+    def kind(self) -> str:
+        """One of "score", "linear", "trees" and "network"."""
+        return self.parameters.kind
+
+    @property
     def card(self) -> Card:
-        items = [
-            Item(
-                column.variable(item.blank is not None),
-                item.cuts,
-                item.points,
-                item.blank,
-                item.typical,
-            )
-            for column, item in zip(self.columns, self.parameters.items, strict=True)
-        ]
-        return Card(
-            tuple(items), self.parameters.intercept, self.parameters.scale, self.parameters.terms
-        )
+        """The points card, which only a score has."""
+        if not isinstance(self.parameters, ScoreParameters):
+            raise AttributeError(f'A model of the kind "{self.kind}" has no card.')
+        return self.parameters.card(self.columns)
 
     def assess(
         self,
@@ -118,12 +95,13 @@ class Model(Record):
     ) -> Prediction:
         """`predict`, with the table as it was read and a summary of what was flagged."""
         table = read_inputs(self.columns, data, options or ReadOptions())
-        return score_patients(self.card, table, enter(self.columns, table, units or {}))
+        entries = enter(self.columns, table, units or {})
+        return score_patients(self.parameters, self.columns, table, entries)
 
     def predict(
         self, data: pd.DataFrame | str | os.PathLike[str], units: Mapping[str, str] | None = None
     ) -> pd.DataFrame:
-        """A row for each row of a frame or file: points, risk, risk_low, risk_high and note.
+        """A row for each row of a frame or file: a score's points, risk, risk_low, risk_high, note.
 
         Where a value is blank and not scored, unknown or implausible, `risk` is NaN and the two
         limits give the possible range. A row with nothing in it has neither. `units`, such as
@@ -133,7 +111,7 @@ class Model(Record):
         return risks.set_axis(data.index) if isinstance(data, pd.DataFrame) else risks
 
     def predict_proba(self, data: pd.DataFrame | str | os.PathLike[str]) -> Floats:
-        """Always a number, as scikit-learn expects: what cannot be scored gets typical points."""
+        """Always a number, as scikit-learn expects: what cannot be scored counts as typical."""
         risk = self.assess(data).filled
         return np.column_stack([1 - risk, risk])
 
@@ -145,10 +123,12 @@ class Model(Record):
         return [*lines, *self.performance.warnings, self.use.notice]
 
     def to_json(self) -> str:
-        return self.model_dump_json(indent=1) + "\n"
+        return self.model_dump_json(indent=None if self.kind == "trees" else 1) + "\n"
 
     def __str__(self) -> str:
-        return f"{self.title}\n{self.card}\n{self.use.notice}"
+        names = ", ".join(column.name for column in self.columns) or "no variable"
+        body = self.card if self.kind == "score" else f'A "{self.kind}" model of {names}'
+        return f"{self.title}\n{body}\n{self.use.notice}"
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

@@ -1,0 +1,96 @@
+"""A model that has no card, in words and as a table."""
+
+from graftwise.models.card import OTHER, plain
+from graftwise.report import phrases
+from graftwise.report.document import Table
+from graftwise.study.portable.columns import Column
+from graftwise.study.portable.equations import LinearParameters, NetworkParameters
+from graftwise.study.portable.features import FeatureParameters, StoredFeature
+from graftwise.study.portable.model_file import Model
+from graftwise.study.portable.trees import TreeParameters
+
+DIGITS = 5  # of a coefficient
+
+
+def description(model: Model) -> str:
+    own, variables = model.parameters, phrases.count(len(model.columns), "variable")
+    if not model.columns:
+        return "No variable earned a place in the model, so every patient gets the same risk."
+    if isinstance(own, TreeParameters):
+        kind = "A random forest of" if own.intercept is None else "A boosted model of"
+        return (
+            f"{kind} {phrases.count(len(own.trees), 'tree')} on {variables}, with at least 10 "
+            "training patients in each leaf. It cannot be worked by hand: use the calculator."
+        )
+    if isinstance(own, NetworkParameters):
+        return (
+            f"A neural network with {phrases.count(len(own.hidden_bias), 'hidden unit')} on "
+            f"{variables}. It cannot be worked by hand: use the calculator."
+        )
+    return (
+        "Multiply each term by its coefficient, and add them all to the intercept. "
+        "The risk is 1 / (1 + exp(−sum))."
+    )
+
+
+def table(model: Model) -> Table:
+    """A linear model's equation, or another's variables."""
+    own = model.parameters
+    if not isinstance(own, FeatureParameters):
+        raise TypeError("A score has a card instead.")
+    if not isinstance(own, LinearParameters):
+        rows = [
+            [_name(c), _values(c), "imputed" if own.scores_blank(c.name) else "a range"]
+            for c in model.columns
+        ]
+        header = ["Variable", "Training range or levels", "If blank"]
+        note = "Where too few training patients lacked a value, a blank gives a range of risks."
+        return Table("model-variables", "The model's variables", header, rows, note, words=3)
+    named = {column.name: column for column in model.columns}
+    rows = [["Intercept", phrases.significant(own.intercept, DIGITS), "", ""]]
+    for feature, coefficient in zip(own.features, own.coefficients, strict=True):
+        column = named[feature.column]
+        limits = None if column.levels or feature.kind != "number" else feature.limits
+        rows.append(
+            [
+                _term(feature, column),
+                phrases.significant(coefficient, DIGITS),
+                " to ".join(map(plain, limits or ())),
+                _if_blank(feature, own),
+            ]
+        )
+    note = (
+        "A condition is 1 if true and 0 if not. A value beyond its limits counts as the limit. "
+        "Where too few training patients lacked a value, a blank gives a range of risks."
+    )
+    header = ["Term", "Coefficient", "Limits", "If blank"]
+    return Table("model-equation", "The equation", header, rows, note)
+
+
+def _name(column: Column) -> str:
+    return f"{column.label} ({column.unit})" if column.unit else column.label
+
+
+def _levels(column: Column) -> list[str]:
+    return [*column.levels, *[OTHER] * column.other]
+
+
+def _values(column: Column) -> str:
+    return " to ".join(map(plain, column.seen)) if column.seen else ", ".join(_levels(column))
+
+
+def _term(feature: StoredFeature, column: Column) -> str:
+    if feature.kind == "blank":
+        return f"{column.label} is blank"
+    if feature.level is not None:
+        return f"{column.label} is {_levels(column)[feature.level]}"
+    steps = ", ".join(f"{level} = {k}" for k, level in enumerate(_levels(column)))
+    return f"{column.label} ({steps})" if steps else _name(column)
+
+
+def _if_blank(feature: StoredFeature, own: FeatureParameters) -> str:
+    if not own.scores_blank(feature.column):
+        return "a range"
+    if feature.kind == "blank":
+        return "1"
+    return "imputed" if own.chain else plain(float(f"{feature.fill:.{DIGITS}g}")).replace("-", "−")

@@ -1,0 +1,112 @@
+// Equations, trees and networks, as in graftwise.study.portable and graftwise.prepare.
+
+const ROUNDS = 8;
+const clip = (value, limits) => (limits ? Math.min(Math.max(value, limits[0]), limits[1]) : value);
+const dot = (weights, values) => sum(weights.map((weight, j) => weight * values[j]));
+const levelCount = (column) => column.levels.length + column.other;
+
+// Features with their blanks (NaN) filled: by the expected values, or by one imputation's shifts.
+function complete({ features, chain }, raw, shifts) {
+  let filled = raw.map((value, j) => (Number.isNaN(value) ? features[j].fill : value));
+  if (chain) {
+    const limited = (value, j) => clip(value, [chain.low[j], chain.high[j]]);
+    const state = filled.map(limited);
+    for (let sweep = 1; sweep <= ROUNDS; sweep++) {
+      raw.forEach((value, j) => {
+        const shift = shifts && sweep === ROUNDS ? shifts[j] : 0;
+        if (Number.isNaN(value)) state[j] = limited(chain.intercepts[j] + dot(chain.weights[j], state) + shift, j);
+      });
+    }
+    filled = raw.map((value, j) => (Number.isNaN(value) ? state[j] : value));
+  }
+  return filled.map((value, j) => clip(value, features[j].limits));
+}
+
+// A box holds each feature's least and most, and the categories whose level is unknown.
+const point = (values) => ({ low: values, high: values, categories: [] });
+
+function reach(weights, box) {
+  const ends = weights.map((weight, j) => [weight * box.low[j], weight * box.high[j]]);
+  for (const { flags, size } of box.categories) {
+    // A patient has one level, not any mix of flags. A level with no flag adds nothing.
+    const sums = [...flags.map((j) => weights[j]), ...(flags.length < size ? [0] : [])];
+    flags.forEach((j, k) => { ends[j] = k ? [0] : sums; });
+  }
+  return [Math.min, Math.max].map((end) => sum(ends.map((both) => end(...both))));
+}
+
+function leaves(tree, box) {
+  let [least, most] = [Infinity, -Infinity];
+  for (const nodes = [0]; nodes.length; ) {
+    const node = nodes.pop();
+    const [j, value] = [tree.feature[node], tree.value[node]];
+    if (j < 0) {
+      least = Math.min(least, value);
+      most = Math.max(most, value);
+    } else {
+      if (box.low[j] < value) nodes.push(tree.left[node]);
+      if (box.high[j] >= value) nodes.push(tree.right[node]);
+    }
+  }
+  return [least, most];
+}
+
+// For each kind, the lowest and the highest risk in a box.
+const BOUNDS = {
+  linear: (own, box) => reach(own.coefficients, box).map((total) => sigmoid(own.intercept + total)),
+  network(own, box) {
+    const units = own.hidden_weights.map((weights, u) =>
+      reach(weights, box).map((total) => own.output_weights[u] * sigmoid(own.hidden_bias[u] + total)));
+    return [Math.min, Math.max].map((end) => sigmoid(own.output_bias + sum(units.map((both) => end(...both)))));
+  },
+  trees(own, box) {
+    const reached = own.trees.map((tree) => leaves(tree, box));
+    return [0, 1].map((end) => {
+      const total = sum(reached.map((both) => both[end]));
+      return clip(own.intercept === null ? total / reached.length : sigmoid(own.intercept + total), [own.floor, 1 - own.floor]);
+    });
+  },
+};
+
+function possible({ columns, parameters: { features } }, owners, filled, free) {
+  const ends = features.map((feature, j) => {
+    const column = columns[owners[j]];
+    const all = feature.kind === "number" ? column.seen ?? [0, levelCount(column) - 1] : [0, Number(feature.kind === "level")];
+    return free[j] ? all.map((end) => clip(end, feature.limits)) : [filled[j], filled[j]];
+  });
+  const categories = columns.map((column, n) => ({
+    flags: features.flatMap((feature, j) => (owners[j] === n && free[j] && feature.kind === "level" ? [j] : [])),
+    size: levelCount(column),
+  }));
+  return { low: ends.map((end) => end[0]), high: ends.map((end) => end[1]), categories };
+}
+
+// The lowest and highest risk, whether they are one risk, and if so what each entry adds to the
+// log-odds against a typical value.
+function assessFeatures(model, entries) {
+  const own = model.parameters;
+  const owners = own.features.map((feature) => model.columns.findIndex((column) => column.name === feature.column));
+  const raw = own.features.map(({ kind, level }, j) => {
+    const { value } = entries[owners[j]];
+    if (kind === "blank") return Number(value === undefined);
+    return value === undefined ? NaN : kind === "level" ? Number(value === level) : value;
+  });
+  const unknown = entries.map((entry, n) => entry.withheld || (entry.blank && !own.scored_blanks.includes(model.columns[n].name)));
+  const filled = complete(own, raw);
+  if (unknown.some(Boolean)) {
+    const free = raw.map((value, j) => unknown[owners[j]] || (own.chain && Number.isNaN(value)));
+    const [low, high] = BOUNDS[own.kind](own, possible(model, owners, filled, free));
+    return { low, high, exact: false };
+  }
+  const riskAt = (values) => BOUNDS[own.kind](own, point(values))[0];
+  const draws = own.chain?.shifts.length ? own.chain.shifts.map((shifts) => complete(own, raw, shifts)) : [filled];
+  const risk = sum(draws.map(riskAt)) / draws.length;
+  const logOdds = (values) => {
+    if (own.kind === "linear") return dot(own.coefficients, values);
+    const bounded = clip(riskAt(values), [1e-12, 1 - 1e-12]);
+    return Math.log(bounded / (1 - bounded));
+  };
+  const whole = logOdds(filled);
+  const parts = entries.map((_, n) => whole - logOdds(filled.map((value, j) => (owners[j] === n ? own.features[j].fill : value))));
+  return { low: risk, high: risk, exact: true, parts };
+}
