@@ -1,0 +1,210 @@
+"""`ParetoNetwork`: the two networks of Briceño and others (2014)."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+from sklearn.base import clone
+
+from graftwise._types import Bools, Floats
+from graftwise.errors import InputError, listing
+from graftwise.models.base import Training
+from graftwise.models.designed import DesignedModel
+from graftwise.models.pareto import restraint
+from graftwise.models.pareto.evolution import evolve
+from graftwise.models.pareto.kernel import Rows, Singles
+from graftwise.models.pareto.network import Network
+from graftwise.prepare.matrix import Design
+from graftwise.prepare.preparation import Preparation
+
+FOLDS = 5
+INNER_SHARE = 0.125  # of the generations, in each inner fold under the default effort
+RANGES = {"population": (4, 2000), "generations": (1, 100_000)}
+CHOICES = {"effort": ("default", "paper"), "end": ("survival", "loss")}
+
+
+class Member(NamedTuple):
+    """A network of the front as it evolved, with its figures on the training rows."""
+
+    network: Network
+    objective: float  # cross-entropy plus weight decay
+    entropy: float
+    ms: float
+    ccr: float
+
+
+class ParetoNetwork(DesignedModel):
+    """Sigmoid networks evolved for both cross-entropy and minimum sensitivity.
+
+        model = ParetoNetwork().fit(frame, graft_lost)
+        model.predict_proba(new)[:, 1]               # the risk of loss, by the CCR end
+        model.loss_model_.predict_proba(new)[:, 1]   # the MS end: an index, not a risk
+        print(model.survival_model_.formula())
+
+    Parameters
+    ----------
+    population, generations : of the evolution.
+    end : which end of the front this estimator predicts with: "survival" (CCR) or "loss" (MS).
+    effort : "paper" drops the weight decay, the pilot and the recalibration, and overfits.
+    preparation : screening and imputation.
+    required : columns that screening must keep.
+    random_state : the seed.
+
+    Attributes
+    ----------
+    front_ : the first front's `Member`s, from the CCR end to the MS end.
+    survival_model_, loss_model_ : the two ends, each a fitted `ParetoNetwork` with that `end`.
+        Both give the probability of the event.
+    hidden_weights_, hidden_bias_, output_weights_, output_bias_ : as in `Network`, on the
+        matrix of `design_`.
+    decay_, shrinkage_ : the chosen weight decay (None under "paper"), and the calibration slope
+        by which the CCR end was multiplied.
+    """
+
+    hidden_weights_: Floats
+    hidden_bias_: Floats
+    output_weights_: Floats
+    output_bias_: float
+    decay_: restraint.Decay | None
+    survival_model_: "ParetoNetwork"
+    loss_model_: "ParetoNetwork"
+
+    def __init__(
+        self,
+        *,
+        population: int = 100,
+        generations: int = 200,
+        end: Literal["survival", "loss"] = "survival",
+        effort: str = "default",
+        preparation: Preparation | None = None,
+        required: Sequence[str] | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.population = population
+        self.generations = generations
+        self.end = end
+        self.effort = effort
+        self.preparation = preparation
+        self.required = required
+        self.random_state = random_state
+
+    def formula(self) -> str:
+        """The network in print, with inputs x1, x2... as `design_` scales them."""
+        design, used = self.design_, np.flatnonzero(self.used_)
+        inputs = [
+            f"x{j + 1} = ([{design.names[j]}] - {design.centre[j]:g}) / {design.spread[j]:g}"
+            f", held within -1 and 1".replace("] - -", "] + ")
+            for j in used
+        ]
+        names = [f"x{j + 1}" for j in range(len(design.features))]
+        return "\n".join([self.network_.formula(names), *inputs])
+
+    @property
+    def network_(self) -> Network:
+        hidden = self.hidden_weights_, self.hidden_bias_
+        return Network(*hidden, self.output_weights_, self.output_bias_)
+
+    @property
+    def used_(self) -> Bools:
+        return np.asarray(self.hidden_weights_.any(axis=0))
+
+    def _matrix_risk(self, matrix: Floats) -> Floats:
+        return expit(self.network_.odds(matrix))
+
+    def _check_options(self) -> None:
+        for option, (low, high) in RANGES.items():
+            value = getattr(self, option)
+            if isinstance(value, bool) or not (
+                isinstance(value, Integral) and low <= int(value) <= high
+            ):
+                raise InputError(
+                    f"{option} is {value!r}. Give a whole number from {low} to {high:,}."
+                )
+        for option, allowed in CHOICES.items():
+            if (value := getattr(self, option)) not in allowed:
+                raise InputError(f"{option} is {value!r}. Choose from {listing(allowed)}.")
+
+    def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
+        self._check_options()
+        self.design_ = Design.learn(data, scale="range")
+        X = self.design_.apply(data.values)
+        self.decay_, self.shrinkage_ = None, 1.0
+        if X.shape[1]:
+            ends = self._search(X, data, rng)
+        else:
+            rate = data.prevalence
+            flat = Network(np.empty((0, 0)), np.empty(0), np.empty(0), float(logit(rate)))
+            self.front_ = [_member(flat, None, X, data)]
+            ends = [(flat, flat.odds(X))] * 2
+        # Until `_settle`, `training_risk_` only says where each row of `data` belongs.
+        self._ends = ends
+        return np.arange(len(X), dtype=float)
+
+    def _search(
+        self, X: Floats, data: Training, rng: np.random.Generator
+    ) -> list[tuple[Network, Floats]]:
+        """Each end, with its held-out log-odds."""
+        y, weight, folds = data.y, data.weight, data.inner_folds(FOLDS, rng)
+        pilots: Sequence[Singles | None] = [None] * (len(folds) + 1)
+        inner = self.generations
+        if self.effort == "default":
+            self.decay_, whole, parts = restraint.choose_decay(X, data, folds, rng)
+            pilots, inner = [whole, *parts], int(np.ceil(INNER_SHARE * self.generations))
+
+        def run(rows: np.ndarray, pilot: Singles | None, length: int) -> tuple[Singles, Floats]:
+            part = X[rows], y[rows], weight[rows]
+            decay = np.zeros((2, X.shape[1] + 2), np.float32)
+            if self.decay_:
+                decay = self.decay_.costs(*part)
+            founders = None if pilot is None else restraint.founders(pilot, *part)
+            return evolve(Rows.of(*part), decay, self.population, length, rng, founders)
+
+        nets, scores = run(np.arange(len(y)), pilots[0], self.generations)
+        self.front_ = [
+            _member(Network.of(net), error, X, data)
+            for net, error in zip(nets, scores[:, 0], strict=True)
+        ]
+        ccr, ms = self.front_[0].network, self.front_[-1].network
+        odds, index = np.full(len(y), logit(data.prevalence)), np.zeros(len(y))
+        usual = np.sort(ms.odds(X[y == 0]))
+        for (train, test, _), pilot in zip(folds, pilots[1:], strict=True):
+            first, last = map(Network.of, run(train, pilot, inner)[0][[0, -1]])
+            odds[test], index[test] = first.odds(X[test]), last.odds(X[test])
+            if self.decay_:  # each fold's index has its own scale: match them by non-events
+                own = np.sort(last.odds(X[train[y[train] == 0]]))
+                index[test] = np.quantile(usual, np.searchsorted(own, index[test]) / len(own))
+        if not self.decay_:
+            return [(ccr, odds), (ms, index)]
+        self.shrinkage_ = slope = restraint.shrinkage(odds, data)
+        ccr = ccr.rescaled(restraint.intercept(slope * ccr.odds(X), data), slope)
+        odds = slope * odds + restraint.intercept(slope * odds, data)
+        cut = restraint.balance_point(index, y, weight)
+        return [(ccr, odds), (ms.rescaled(-cut), index - cut)]
+
+    def _settle(self, data: Training) -> None:
+        used = ~np.isnan(self.training_risk_)
+        places = self.training_risk_[used].astype(int)
+        ends = dict(zip(CHOICES["end"], self._ends, strict=True))
+        del self._ends
+        fitted = {k: v for k, v in vars(self).items() if k[-1] == "_" and "_model_" not in k}
+        self.survival_model_, self.loss_model_ = (clone(self).set_params(end=end) for end in ends)
+        for model in (self.survival_model_, self.loss_model_, self):
+            for name, value in fitted.items():
+                setattr(model, name, value)
+            network, odds = ends[model.end]
+            model.hidden_weights_, model.hidden_bias_ = network.hidden_weights, network.hidden_bias
+            model.output_weights_, model.output_bias_ = network.output_weights, network.output_bias
+            model.training_risk_ = np.full(len(used), np.nan)
+            model.training_risk_[used] = expit(odds[places])
+            DesignedModel._settle(model, data)
+
+
+def _member(network: Network, objective: float | None, X: Floats, data: Training) -> Member:
+    odds, y, weight = network.odds(X), data.y, data.weight
+    entropy = float(np.average(np.logaddexp(0, odds) - y * odds, weights=weight))
+    right = (odds > 0) == y
+    ms = min(float(np.average(right[y == k], weights=weight[y == k])) for k in (0, 1))
+    ccr = float(np.average(right, weights=weight))
+    return Member(network, entropy if objective is None else float(objective), entropy, ms, ccr)

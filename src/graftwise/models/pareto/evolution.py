@@ -1,0 +1,50 @@
+"""The memetic Pareto loop (MPENSGA2): tournament, mutation, sorting, and iRprop+ three times."""
+
+import numpy as np
+
+from graftwise._types import Floats, Ints
+from graftwise.models.pareto.kernel import Rows, Singles, irprop, objectives
+from graftwise.models.pareto.mutation import mutate, random_networks
+from graftwise.models.pareto.sorting import sort_fronts
+
+COOLING = 0.95  # of the weight noise's variance, each generation
+EPOCHS = 25
+POLISHED_AT = (2 / 7, 4 / 7, 6 / 7)
+
+
+def evolve(
+    rows: Rows,
+    decay: Singles,
+    population: int,
+    generations: int,
+    rng: np.random.Generator,
+    founders: Singles | None = None,
+) -> tuple[Singles, Floats]:
+    """The first front and its objectives, from the lowest error to the highest sensitivity."""
+    nets = random_networks(population, rows.X.shape[1], rng)
+    if founders is not None:
+        nets[: len(founders)] = founders
+
+    def admit(new: Singles, old: Singles, known: Floats) -> tuple[Singles, Floats, Ints]:
+        pooled = np.concatenate([known, objectives(new, *rows, decay)])
+        order, front, _ = sort_fronts(pooled)
+        kept = order[:population]
+        return np.concatenate([old, new])[kept], pooled[kept], front[:population]
+
+    nets, scores, front = admit(nets, nets[:0], np.empty((0, 2)))
+    polished_at = {int(share * generations) for share in POLISHED_AT}
+    for generation in range(generations):
+        # The networks stand in order of merit, so the earlier of two wins the tournament.
+        parents = nets[rng.integers(len(nets), size=(2, population)).min(axis=0)]
+        young, noise = parents.copy(), COOLING ** (generation / 2)
+        mutate(young, rng.integers(5, size=population), noise, int(rng.integers(2**32)))
+        nets, scores, front = admit(young[(young != parents).any(axis=(1, 2))], nets, scores)
+        if generation in polished_at:
+            # Copies: with a rare outcome, steps on entropy push sensitivity back to zero.
+            polished = nets[front == 0]
+            for net in polished:
+                irprop(net, *rows, decay, EPOCHS, False)
+            nets, scores, front = admit(polished, nets, scores)
+    best = np.flatnonzero(front == 0)
+    best = best[np.argsort(scores[best, 0])]
+    return nets[best], scores[best]
