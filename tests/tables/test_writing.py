@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from graftwise.errors import InputError
-from graftwise.tables import read_table, write_csv
+from graftwise.tables import load_table, read_table, table_from_frame, write_csv, write_parquet
 
 
 def test_formulas_are_defused_and_numbers_are_not():
@@ -29,3 +29,23 @@ def test_a_written_file_reads_back(tmp_path):
 def test_an_unwritable_place_is_named(tmp_path):
     with pytest.raises(InputError, match="Cannot write"):
         write_csv(pd.DataFrame({"a": [1]}), tmp_path / "absent" / "t.csv")
+
+
+def test_a_frame_kept_as_parquet_reads_as_the_frame_does(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "grade": pd.Categorical(["mild", "severe", None], ["severe", "mild"], ordered=True),
+            "centre": pd.Categorical([3, 1, 2]),
+            "single": pd.array([0.7, 1.2, None], dtype="Float32"),
+            "mixed": [1.5, "<5", None],
+            "yes": [True, None, False],
+            "wait": pd.to_timedelta([1, 2, None], unit="D"),
+            "seen": pd.to_datetime(["2020-03-04", None, "2020-01-02"]),
+            7: ["=1+1", "-", "+"],
+        },
+        index=pd.Index(["a1", "a1", "b2"], name="patient"),
+    )
+    write_parquet(frame, tmp_path / "t.parquet")
+    found = table_from_frame(frame).frame
+    pd.testing.assert_frame_equal(load_table(tmp_path / "t.parquet").frame, found)
+    assert found.single[0] == 0.7 and found.columns[0] == "patient" and found.grade.cat.ordered

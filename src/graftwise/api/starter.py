@@ -9,6 +9,7 @@ from graftwise.errors import InputError
 from graftwise.study.intake.reading import read_data
 from graftwise.study.starter import starter
 from graftwise.tables import Table
+from graftwise.tables.load import user_path
 
 
 def write_starter(data: Path, outcome: str, out: Path, **options: Any) -> Table:
@@ -19,7 +20,7 @@ def write_starter(data: Path, outcome: str, out: Path, **options: Any) -> Table:
         raise InputError(f"{out} exists, and is left as it is. Give --out another name.")
     study = Study(data, outcome, **options)
     table = read_data(study.data, study.settings)
-    file, folder = data.expanduser().resolve(), out.resolve().parent
+    file, folder = user_path(data).resolve(), out.resolve().parent
     near = file.drive == folder.drive
     text = starter(
         table, study.settings, Path(os.path.relpath(file, folder) if near else file).as_posix()

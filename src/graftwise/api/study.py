@@ -17,6 +17,7 @@ from graftwise.study.recipes import with_recipe
 from graftwise.study.run import run_study
 from graftwise.study.settings import Settings, merged
 from graftwise.study.study_file import read_study
+from graftwise.tables.load import user_path
 from graftwise.validation.workers import Progress, Workers
 
 MOST_JOBS_BY_DEFAULT = 8  # each worker holds its own copy of the libraries
@@ -50,7 +51,7 @@ class Study:
         settings: dict[str, Any] | None = None,
     ) -> None:
         base: dict[str, Any] = {}
-        self.data = data.copy() if isinstance(data, pd.DataFrame) else Path(data).expanduser()
+        self.data = data.copy() if isinstance(data, pd.DataFrame) else user_path(data)
         source = "The options"
         if isinstance(self.data, Path) and self.data.suffix.lower() == ".toml":
             source, (base, file) = self.data.name, read_study(self.data)
@@ -63,13 +64,17 @@ class Study:
         if "outcome" not in base:
             raise InputError("Name the column that holds the outcome, with --outcome.")
         dropped = [*_names(_section(base, "data").get("drop", ())), *_names(drop)]
+        if kept := _names(keep):
+            dropped = [name for name in dropped if name not in kept or name in _names(drop)]
+            if "drop" in _section(base, "data"):
+                base["data"]["drop"] = dropped
         keys = models.replace(",", " ").split() if isinstance(models, str) else models
         options = {
             "seed": seed,
             "data": {"patient": id, "encoding": encoding, "drop": dropped or None},
             "outcome": {"event": event},
             "models": {"run": keys, "deliver": deliver},
-            "columns": {name: {"known_at_prediction": True} for name in _names(keep)},
+            "columns": {name: {"known_at_prediction": True} for name in kept},
         }
         self.settings = Settings.checked(merged(base, options), source)
 

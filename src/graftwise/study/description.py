@@ -53,8 +53,9 @@ def notes(cohort: Cohort) -> list[str]:
         lines.append(estimand(cohort))
         if censored := int(follow_up.censored.sum()):
             lines.append(
-                f"{censored:,} rows were censored before the horizon. They count neither as events "
-                "nor as non-events: those followed for longer are weighted to stand in for them, "
+                f"{censored:,} {'row was' if censored == 1 else 'rows were'} censored before the "
+                "horizon. Such rows count neither as events nor as non-events: "
+                "those followed for longer are weighted to stand in for them, "
                 "which assumes that being lost to follow-up is unrelated to risk."
             )
     return [*lines, *filter(None, [cohort.grouping.sentence])]

@@ -18,7 +18,6 @@ from graftwise.study.settings import ColumnSettings, Settings
 from graftwise.tables import Table
 from graftwise.tables.levels import as_text
 
-_TIME = re.compile(r"time|days|months|follow|surv", re.IGNORECASE)
 _EXAMPLES = """\
 # [filters]                        # rows stay if each holds; the report counts the others
 # "Adults" = "age >= 18"
@@ -65,7 +64,7 @@ def starter(table: Table, settings: Settings, file: str) -> str:
             f"{key} = {_toml(value)}"
             for key, value in settings.data.model_dump(exclude_defaults=True).items()
         ),
-        *_left_out(others, y),
+        *_left_out(table, others, y),
         '# centre = "hospital"',
         "\n[outcome]",
         *outcome,
@@ -96,39 +95,39 @@ def _outcome(table: Table, name: str, event: str | None) -> tuple[list[str], np.
         raise InputError(
             f'"{name}" has {len(levels)} values. Choose another column as the outcome.'
         )
-    if len(levels) > 2:
-        example = f"`{name}` in [{_toml(event or levels[-1])}]"
-        return [
-            f"# expression = {_toml(example)}   # list the events among {_toml(levels)}"
-        ], unknown
-    times = (
-        c for c, r in table.records.items() if _TIME.search(c) and r.type == "number" and c != name
-    )
+    times = (c for c in table.frame if c != name and leaks.is_follow_up(c, table.frame[c]))
     later = [
         f"# time = {_toml(next(times, 'days_followed'))}   # if follow-up varies, with a horizon",
         "# horizon = 90",
         '# competing = "transplanted == 1"',
     ]
     try:
-        taken = event_value(name, levels, event)
+        taken, told = event_value(name, levels, event), True
     except InputError:
         if event is not None:
             raise
-        choice = f"# event = {_toml(levels[1])}   # or {_toml(levels[0])}: choose one"
-        return [f"column = {_toml(name)}", choice, *later], np.where(
-            values.isna(), np.nan, values == levels[1]
-        )
-    y = np.where(values.isna(), np.nan, values == taken)
-    return [f"column = {_toml(name)}", f"event = {_toml(taken)}", *later], y
+        taken, told = levels[-1], False
+    y, guess = np.where(values.isna(), np.nan, values == taken), "" if told else "# "
+    if len(levels) > 2:
+        example = f"`{name}` in [{taken if column.dtype.kind == 'f' else _toml(taken)}]"
+        line = f"{guess}expression = {_toml(example)}   # list the events among {_toml(levels)}"
+        return [line, *later], y if told else unknown
+    choice = "" if told else f"   # or {_toml(levels[0])}: choose one"
+    return [f"column = {_toml(name)}", f"{guess}event = {_toml(taken)}{choice}", *later], y
 
 
-def _left_out(frame: pd.DataFrame, y: np.ndarray) -> Iterator[str]:
+def _left_out(table: Table, frame: pd.DataFrame, y: np.ndarray) -> Iterator[str]:
     known = ~np.isnan(y)
     if both := len(np.unique(y[known])) == 2:
         frame, y = frame[known], y[known]
     kinds = {name: identifier_kind(name, frame[name], np.nan_to_num(y)) for name in frame}
     patients = [name for name, kind in kinds.items() if kind == Kind.PATIENT]
-    if len(patients) == 1 and frame[patients[0]].notna().all():
+    repeating = [n for n, kind in kinds.items() if kind and frame[n].dropna().duplicated().any()]
+    # Naming one that never repeats would stop fit from grouping by one that does, as a donor's.
+    sure = len(patients) == 1 and (patients[0] in repeating or not repeating)
+    who = None
+    if sure and frame[patients[0]].notna().all():
+        who = pd.factorize(frame[patients[0]])[0]
         yield f"patient = {_toml(patients[0])}   # rows that share it are held out together"
     else:
         patients = []
@@ -137,29 +136,33 @@ def _left_out(frame: pd.DataFrame, y: np.ndarray) -> Iterator[str]:
     for name, kind in kinds.items():
         if kind is not None and name not in patients:
             yield f"  {_toml(name)},   # an identifier"
-        elif kind is None and both and _gives_away(frame[name], y):
-            yield f"  {_toml(name)},   # a likely leak: it all but gives away the outcome"
+        elif kind is None and table.records[name].type in ("number", "category"):
+            if leaks.is_follow_up(name, frame[name]):
+                yield f"  {_toml(name)},   # a likely leak: the length of follow-up"
+            elif both and _gives_away(frame[name], y, who):
+                yield f"  {_toml(name)},   # a likely leak: it all but gives away the outcome"
     yield "]"
 
 
-def _gives_away(column: pd.Series, y: np.ndarray) -> bool:
-    return column.nunique() > 1 and leaks.giveaway(column, y)[0] >= leaks.SUSPECT
+def _gives_away(column: pd.Series, y: np.ndarray, patients: np.ndarray | None) -> bool:
+    return column.nunique() > 1 and leaks.giveaway(column, y, patients)[0] >= leaks.SUSPECT
 
 
 def _proposals(table: Table, frame: pd.DataFrame) -> Iterator[str]:
-    first = True
-    for name in frame:
-        record = table.records[name]
-        if record.type != "number":
-            continue
-        measure = measures.recognise(name, frame[name].to_numpy(), record, ColumnSettings())
-        if not measure:
-            continue
-        if first:
-            yield "# These units are guesses from names and values. Check each, then remove its #."
-        first, unit = False, measure.unit or measure.likely[0]
+    found = {
+        name: measure
+        for name in frame
+        if (record := table.records[name]).type == "number"
+        and (measure := measures.recognise(name, frame[name].to_numpy(), record, ColumnSettings()))
+    }
+    if found:
+        yield "# These units are guesses from names and values. Check each, then remove its #."
+    for name, measure in found.items():
+        unit = measure.unit or measure.likely[0]
+        # Two columns of one analyte, as a donor's age and a recipient's, must stay apart.
+        alone = sum(other.analyte is measure.analyte for other in found.values()) == 1
         parts = [
-            f"label = {_toml(measure.analyte.label)}",
+            f"label = {_toml(measure.analyte.label if alone else name)}",
             *([f"unit = {_toml(unit)}"] * bool(unit)),
         ]
         low, high = measure.analyte.reference(unit) or (None, None)

@@ -10,6 +10,7 @@ import tomlkit
 from graftwise.errors import InputError
 from graftwise.study.settings import Settings
 from graftwise.study.stored import check_format, read_text
+from graftwise.tables.load import user_path
 
 # A run's study file may be sent on. Where the data are, and filters that name patients, are here.
 PRIVATE_PART = "private/study.toml"
@@ -47,7 +48,7 @@ def read_study(path: Path) -> tuple[dict[str, Any], Path | None]:
         return content, None
     located = Path(kept.get("file", ""))
     is_moved = located.name == file and located.is_file()
-    return content, located if is_moved else path.parent / Path(file).expanduser()
+    return content, located if is_moved else path.parent / user_path(file)
 
 
 def study_texts(
@@ -55,7 +56,8 @@ def study_texts(
 ) -> dict[str, str]:
     """The study file and its private part, with the defaults that bear on results written out."""
     content: dict[str, Any] = {"format": settings.format}
-    content |= settings.model_dump(exclude_defaults=True) | {"seed": settings.seed}
+    # A setting that equals its default stays, since it may have overruled the recipe's.
+    content |= settings.model_dump(exclude_unset=True, exclude_none=True) | {"seed": settings.seed}
     for part in ("models", "validation", "threshold"):
         content[part] = getattr(settings, part).model_dump(exclude_none=True)
     if private_filters:

@@ -5,7 +5,7 @@ from graftwise.tables.levels import level_key, match_level
 from graftwise.tables.load import load_table, read_table, table_from_frame
 from graftwise.tables.options import ColumnOptions, ReadOptions
 from graftwise.tables.records import ColumnRecord, Table, Unreadable
-from graftwise.tables.writing import write_csv
+from graftwise.tables.writing import write_csv, write_parquet
 
 __all__ = [
     "ColumnOptions",
@@ -20,4 +20,5 @@ __all__ = [
     "read_table",
     "table_from_frame",
     "write_csv",
+    "write_parquet",
 ]

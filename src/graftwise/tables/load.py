@@ -22,7 +22,7 @@ from graftwise.tables.grid import Column, Notes
 from graftwise.tables.layout import lay_out
 from graftwise.tables.options import ReadOptions, build, section
 from graftwise.tables.records import ColumnRecord, Table
-from graftwise.tables.typed_files import PROGRAMS, read_labelled, read_parquet
+from graftwise.tables.typed_files import PROGRAMS, frame_columns, read_labelled, read_parquet
 from graftwise.tables.workbook import read_workbook
 
 _DEFAULT = ReadOptions()
@@ -57,12 +57,17 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     return table.frame
 
 
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With ~ expanded. Path.expanduser raises for a name such as Excel's ~$cohort.xlsx."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def load_table(path: str | os.PathLike[str], options: ReadOptions = _DEFAULT) -> Table:
     """``load_table("cohort.csv").records["bilirubin"].unreadable``: a file and its record.
 
     Settings for a column that the file lacks are passed over, for the caller to report.
     """
-    file, notes = Path(path).expanduser(), Notes()
+    file, notes = user_path(path), Notes()
     try:
         columns, rows, separator = _read(file, options, notes)
     except FileNotFoundError:
@@ -82,8 +87,7 @@ def table_from_frame(frame: pd.DataFrame, options: ReadOptions = _DEFAULT) -> Ta
 
     Every row is kept, and numbered from 1. The frame is not changed.
     """
-    columns = [Column(str(name), values.copy()) for name, values in frame.items()]
-    return _table(columns, np.arange(1, len(frame) + 1), options, Notes())
+    return _table(frame_columns(frame), np.arange(1, len(frame) + 1), options, Notes())
 
 
 def _read(path: Path, options: ReadOptions, notes: Notes) -> tuple[list[Column], Ints, str | None]:

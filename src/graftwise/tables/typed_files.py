@@ -33,10 +33,16 @@ def read_parquet(path: Path) -> list[Column]:
             frame = parquet.read().to_pandas(integer_object_nulls=True, date_as_object=False)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"The Parquet file cannot be read ({error}). Export it again.") from error
-    frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
+    return frame_columns(frame)
+
+
+def frame_columns(frame: pd.DataFrame) -> list[Column]:
+    """A frame's columns, after its index if that has a name: it often says who the patient is."""
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    frame = frame.reset_index(named) if named else frame
     return [
-        Column(str(name), _as_typed(values) if values.dtype == np.float32 else values)
-        for name, values in frame.items()
+        Column(str(name), _as_typed(v) if str(v.dtype).lower() == "float32" else v.copy())
+        for name, v in frame.items()
     ]
 
 
@@ -72,7 +78,7 @@ def read_labelled(path: Path, kind: str, options: ReadOptions) -> list[Column]:
 
 def _as_typed(values: pd.Series) -> pd.Series:
     """Single precision holds 1.2 as 1.20000005, which lies on the wrong side of a cut-point."""
-    distinct, codes = np.unique(values.to_numpy(np.float32), return_inverse=True)
+    distinct, codes = np.unique(values.to_numpy(np.float32, na_value=np.nan), return_inverse=True)
     return pd.Series(distinct.astype(str).astype(np.float64)[codes])
 
 

@@ -94,10 +94,14 @@ class _Evaluator:
         raise InputError("a list can only follow the word in. Write decimals with a point.")
 
     def _logic(self, either: bool, parts: list[ast.expr]) -> Value:
+        if any(isinstance(part, ast.Constant) for part in parts):
+            raise InputError(
+                "each side of and/or must be a condition. Write x in [1, 2] for either."
+            )
         truths = np.array([self.value(part).truth() for part in parts])
         result = truths.max(axis=0) if either else truths.min(axis=0)
         calls = (n.func for part in parts for n in ast.walk(part) if isinstance(n, ast.Call))
-        if any(isinstance(f, ast.Name) and self.formula.word(f.id) == "missing" for f in calls):
+        if "missing" in (self.formula.word(f.id).lower() for f in calls if isinstance(f, ast.Name)):
             result = np.where((truths == either).any(axis=0), float(either), result)
         return Value("condition", result)
 

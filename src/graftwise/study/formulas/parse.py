@@ -41,6 +41,18 @@ class Formula:
     def word(self, name: str) -> str:
         return self.words[int(name[1:])]
 
+    @property
+    def matched(self) -> set[str]:
+        """The columns that it tests for particular values, by ==, != or in."""
+        tests = (node for node in ast.walk(self.tree) if isinstance(node, ast.Compare))
+        return {
+            self.word(side.id)
+            for test in tests
+            if isinstance(test.ops[0], ast.Eq | ast.NotEq | ast.In | ast.NotIn)
+            for side in (test.left, *test.comparators)
+            if isinstance(side, ast.Name)
+        }
+
     def fault(self, problem: str) -> InputError:
         return _fault(self.source, self.text, problem)
 

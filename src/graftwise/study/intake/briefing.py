@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from graftwise.errors import listing
+from graftwise.prepare.variables import count_patients
 from graftwise.study.description import notes
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.exclusions import OUTCOME
@@ -26,10 +27,12 @@ def briefing(cohort: Cohort) -> list[str]:
         f"Left out {listing(names, 30)}. {_agreeing(reason, len(names))}"
         for reason, names in by_reason.items()
     ]
-    used = {name: table.records[name] for name in sample.frame}
-    if any(record.unreadable for record in used.values()):
-        lines.append(unreadable_summary(used))
+    if any(record.unreadable for record in table.records.values()):
+        lines.append(unreadable_summary(table.records))
     lines += [f'Check "{name}". {doubt}' for name, doubt in cohort.doubts.items()]
     lines += [f"Warning: {warning}" for warning in cohort.warnings]
     size = f"{len(sample.y):,} rows, {int(sample.y.sum()):,} with the event"
+    if cohort.grouping.column and cohort.grouping.patients is not None:
+        had = count_patients(sample.y == 1, sample.patients)
+        size += f' (by "{cohort.grouping.column}", {had:,} of {sample.patients.max() + 1:,})'
     return [*lines, f"{size}, {sample.frame.shape[1]} candidate predictors."]

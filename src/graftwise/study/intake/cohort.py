@@ -12,13 +12,20 @@ from graftwise.prepare.variables import count_patients
 from graftwise.splits import canonical_order, row_keys
 from graftwise.study.catalogue import MODELS
 from graftwise.study.formulas import Formula, numbers, parse
-from graftwise.study.intake.exclusions import IDENTIFIER, ruled_out
+from graftwise.study.intake.exclusions import IDENTIFIER, check_anonymous, ruled_out
 from graftwise.study.intake.follow_up import check_horizon
-from graftwise.study.intake.identifiers import Grouping, Kind, find_grouping, group_by, group_copies
+from graftwise.study.intake.identifiers import (
+    Grouping,
+    Kind,
+    find_grouping,
+    group_by,
+    group_copies,
+    is_patient,
+)
 from graftwise.study.intake.measures import Measure
 from graftwise.study.intake.outcome import Outcome, check_events, read_outcome
 from graftwise.study.intake.predictors import choose_predictors, find_identifiers
-from graftwise.study.intake.reading import require
+from graftwise.study.intake.reading import believed, require
 from graftwise.study.intake.rows import Rows
 from graftwise.study.settings import Settings
 from graftwise.tables import Table
@@ -71,7 +78,8 @@ class Cohort:
         self, how: Callable[[Formula, pd.DataFrame], Floats], text: str, source: str
     ) -> Floats:
         """A column or formula for the sample's rows, by `formulas.numbers` or `holds`."""
-        return how(parse(text, source, self.table.records), self.table.frame)[self.positions]
+        frame = believed(self.table, self.rows.settings)
+        return how(parse(text, source, self.table.records), frame)[self.positions]
 
 
 def assemble(table: Table, settings: Settings) -> Cohort:
@@ -85,8 +93,9 @@ def assemble(table: Table, settings: Settings) -> Cohort:
 
     identifiers = find_identifiers(offered[seen], y[seen], settings)
     offered = offered.drop(columns=list(identifiers))
-    identifiers |= _dropped_identifiers(rows, seen, y)
+    identifiers |= _dropped_identifiers(rows, left_out, seen, y)
     left_out |= dict.fromkeys(identifiers, IDENTIFIER)
+    check_anonymous(table, settings, [n for n, why in left_out.items() if why == IDENTIFIER])
     grouping = _grouping(rows, identifiers)
     if grouping.patients is None and offered.shape[1]:
         copies = group_copies(offered)
@@ -97,7 +106,8 @@ def assemble(table: Table, settings: Settings) -> Cohort:
     events, others = (count_patients(seen & (y == side), grouping.patients) for side in (1, 0))
     check_events(events, others, settings.validation.folds)
 
-    choice = choose_predictors(offered, rows, np.where(seen, y, np.nan), grouping.patients)
+    ever = (follow_up.status == 1).astype(float) if follow_up else None
+    choice = choose_predictors(offered, rows, np.where(seen, y, np.nan), grouping.patients, ever)
     left_out |= choice.left_out
     _check_predictors(list(choice.predictors), left_out, settings)
     if min(events, others) < FEW_EVENTS:
@@ -164,10 +174,13 @@ def _check_names(table: Table, settings: Settings) -> None:
         raise InputError("The outcome cannot also be the identifier. Give --id another column.")
 
 
-def _dropped_identifiers(rows: Rows, seen: Bools, y: Floats) -> dict[str, Kind]:
+def _dropped_identifiers(
+    rows: Rows, left_out: dict[str, str], seen: Bools, y: Floats
+) -> dict[str, Kind]:
     """Dropping an identifier from the predictors does not make its repeats different patients."""
     settings = rows.settings
-    names = set(settings.data.drop) - {settings.outcome.column}
+    # What defines the outcome shares it, as a patient's rows do, so there only the name can tell.
+    names = {*settings.data.drop, *filter(is_patient, left_out)} - {settings.outcome.column}
     dropped = {name: _as_numbers(rows.frame[name])[seen] for name in sorted(names)}
     return find_identifiers(pd.DataFrame(dropped), y[seen], settings)
 
@@ -200,7 +213,7 @@ def _existing(rows: Rows, sample: Sample) -> pd.DataFrame:
         if label in MODELS:
             raise InputError(f"{source} has the name of a model. Give it another.")
         formula = parse(text, source, rows.table.records)
-        scores[label] = numbers(formula, rows.table.frame)[rows.positions]
+        scores[label] = numbers(formula, believed(rows.table, rows.settings))[rows.positions]
         known = ~np.isnan(scores[label])
         counts = [count_patients(known & (sample.strata == s), sample.patients) for s in (1, 0)]
         if min(counts) < (fewest := rows.settings.validation.folds):

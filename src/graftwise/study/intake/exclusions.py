@@ -1,5 +1,7 @@
 """The columns that a study itself rules out as predictors."""
 
+from collections.abc import Collection
+
 from graftwise.errors import InputError
 from graftwise.study.formulas import parse
 from graftwise.study.intake.reading import sources
@@ -12,9 +14,13 @@ _DEFINES = "It helps to define the outcome."
 _LATER = "It is not known when the score would be used."
 
 
-def _inputs(own: OutcomeSettings | FollowUpSettings, table: Table) -> set[str]:
+def _formulas(own: OutcomeSettings | FollowUpSettings) -> list[str]:
     event = (own.column or own.condition) if isinstance(own, OutcomeSettings) else own.event
-    texts = filter(None, (event, own.time, own.competing))
+    return [text for text in (event, own.time, own.competing) if text]
+
+
+def _inputs(own: OutcomeSettings | FollowUpSettings, table: Table) -> set[str]:
+    texts = _formulas(own)
     return {name for text in texts for name in parse(text, "The outcome", table.records).columns}
 
 
@@ -36,6 +42,19 @@ def future(table: Table, settings: Settings) -> dict[str, str]:
         if tainted and not settings.column(name).known_at_prediction:
             reasons.setdefault(name, f'It is derived from "{tainted[0]}", which is not known yet.')
     return reasons
+
+
+def check_anonymous(table: Table, settings: Settings, identifiers: Collection[str]) -> None:
+    """Formulas other than filters are printed in files that are sent on, so may name nobody."""
+    texts = [*settings.derived.values(), *settings.beat.values(), *_formulas(settings.outcome)]
+    texts += _formulas(settings.follow_up) if settings.follow_up else []
+    for text in texts:
+        formula = parse(text, "A formula", table.records)
+        if named := sorted(formula.matched.intersection(identifiers)):
+            raise formula.fault(
+                f'it picks out people by "{named[0]}", and would be printed in the report. Make '
+                "the change in the table, or leave them out under [filters], which stay private."
+            )
 
 
 def ruled_out(table: Table, settings: Settings) -> dict[str, str]:

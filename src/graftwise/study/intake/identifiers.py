@@ -57,6 +57,11 @@ def is_label(name: str) -> bool:
     return len(words) > 1 and words[-1] == "id"
 
 
+def is_patient(name: str) -> bool:
+    """Whether the name says that it identifies the patient, as mrn does."""
+    return bool(_PATIENT.fullmatch("".join(_words(name)))) or _names_patient(name)
+
+
 def identifier_kind(name: str, column: pd.Series, y: Floats) -> Kind | None:
     """What sort of identifier a column is, by its name and its values; None if it is not one."""
     known, joined = column.dropna(), "".join(_words(name))
@@ -150,12 +155,17 @@ def _names_patient(name: str) -> bool:
 def group_copies(frame: pd.DataFrame) -> Grouping:
     """Keep identical rows together, where there are too many values for that to be chance."""
     codes = pd.factorize(row_keys(column for _, column in frame.items()))[0]
-    copies = len(codes) - codes.max() - 1
-    if not copies:
+    if codes.max() + 1 == len(codes):
         return Grouping(None)
-    alike = [(c.value_counts(normalize=True, dropna=False) ** 2).sum() for _, c in frame.items()]
+    chance = np.ones(len(codes))  # that another row has these values; shared blanks show nothing
+    for _, column in frame.items():
+        values = pd.factorize(column)[0] + 1
+        chance *= np.where(values > 0, np.bincount(values)[values] / len(values), 1)
     # The square root allows for correlated columns, which make chance twins likelier.
-    if math.sqrt(math.prod(alike)) * len(codes) > 0.5:
+    by_chance = np.sqrt(chance) * len(codes) > 0.5
+    codes = pd.factorize(np.where(by_chance, -1 - np.arange(len(codes)), codes))[0]
+    if not (copies := len(codes) - codes.max() - 1):
         return Grouping(None)
-    sentence = f"{copies:,} rows are exact copies of others. Each is held out with its twin."
+    what = "row is an exact copy of another" if copies == 1 else "rows are exact copies of others"
+    sentence = f"{copies:,} {what}. Each is held out with its twin."
     return Grouping(codes, None, sentence)

@@ -1,17 +1,32 @@
 """Columns that all but give away the outcome."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
-from graftwise._types import Floats
+from graftwise._types import Floats, Ints
 from graftwise.prepare.variables import RARE
 from graftwise.stats import influence
 
 SUSPECT = 0.95  # alone, a column with this AUC is named as a likely leak
 CERTAIN = 0.99  # a few real measurements are suspect; none is this good
 
+FEW = 10  # distinct values
+_SPAN = "(?:time|days?|weeks|months|years)"
+_FOLLOW_UP = re.compile(
+    rf"time|tsurv|followup|(?:d|fu|os|dfs|pfs|rfs|death|censor|surv|survival|followup){_SPAN}"
+    rf"|{_SPAN}(?:of|to)?(?:death|event|followup|lastfollowup|followed|survived|atrisk)"
+)
 
-def giveaway(column: pd.Series, y: Floats) -> tuple[float, bool]:
+
+def is_follow_up(name: str, column: pd.Series) -> bool:
+    """Whether it says how long a patient was followed. With many censored, its AUC is modest."""
+    named = _FOLLOW_UP.fullmatch(re.sub("[^a-z0-9]", "", name.lower()))
+    return bool(named) and column.dtype.kind == "f" and column.nunique() > FEW
+
+
+def giveaway(column: pd.Series, y: Floats, patients: Ints | None = None) -> tuple[float, bool]:
     """The AUC of this column alone, and whether it is too good for anything known in advance.
 
     Where it is blank counts too: a date of death betrays the dead by being there.
@@ -21,14 +36,23 @@ def giveaway(column: pd.Series, y: Floats) -> tuple[float, bool]:
     def strength(values: Floats) -> float:
         return 0.5 + abs(influence.auc(y, values, weight).value - 0.5)
 
-    by_blanks = strength(blank.astype(float))
-    if column.dtype.kind == "f" and column.nunique() > 2:
-        values = column.to_numpy()
-        fills = (-np.inf, np.inf, np.nanmedian(values)) if 0 < blank.mean() < 1 else (0.0,)
-        best = max(strength(np.where(blank, fill, values)) for fill in fills)
-        return max(best, by_blanks), best >= CERTAIN or by_blanks >= SUSPECT
-    codes = pd.factorize(column, use_na_sentinel=False)[0]
-    codes = np.where(np.bincount(codes)[codes] < RARE, 0, codes + 1)
-    rate = np.bincount(codes, y) / np.maximum(np.bincount(codes), 1)
-    best = max(strength(rate[codes]), by_blanks)
-    return best, best >= (SUSPECT if codes.max() <= 10 else CERTAIN)
+    def by_level() -> tuple[float, int]:
+        codes = pd.factorize(column, use_na_sentinel=False)[0]
+        # A level that few patients share only seems to tell their outcome, whatever their rows.
+        holders = pd.Series(np.arange(len(y)) if patients is None else patients).groupby(codes)
+        codes = np.where(holders.nunique().to_numpy()[codes] < RARE, 0, codes + 1)
+        rate = np.bincount(codes, y) / np.maximum(np.bincount(codes), 1)
+        return strength(rate[codes]), codes.max()
+
+    by_blanks, distinct = strength(blank.astype(float)), column.nunique()
+    if column.dtype.kind != "f" or distinct <= 2:
+        best, levels = by_level()
+        best = max(best, by_blanks)
+        return best, best >= (SUSPECT if levels <= FEW else CERTAIN)
+    values = column.to_numpy()
+    fills = (-np.inf, np.inf, np.nanmedian(values)) if 0 < blank.mean() < 1 else (0.0,)
+    best, by_one = max(strength(np.where(blank, fill, values)) for fill in fills), by_blanks
+    if distinct <= FEW:  # perhaps codes, in no order, with one that means "did not happen"
+        best = max(best, by_level()[0])
+        by_one = max(by_one, *(strength(1.0 * (values == v)) for v in np.unique(values[~blank])))
+    return max(best, by_one), best >= CERTAIN or by_one >= SUSPECT

@@ -1,5 +1,6 @@
 """Which rows had the event."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,6 +25,8 @@ _TELLING = [
     ("absent", "present"),
     *((life, death) for life in ("alive", "survived") for death in ("dead", "died", "deceased")),
 ]
+# In a column of such a name, 1 or yes is the good end.
+_SPARED = re.compile(r"surviv(?:e[ds]?|or)|(?<![a-z])(?:alive|living)|censored", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,10 @@ def _of_column(column: pd.Series, own: OutcomeSettings) -> Outcome:
     others = listing(value for value in count.index if value != taken)
     y = np.where(values.isna(), np.nan, values == taken)
     label = name if level_key(taken) in ("1", "yes") else f"{name} = {taken}"
-    return Outcome(y, label, f'The event is {name} = "{taken}", against {others}.', taken)
+    sentence = f'The event is {name} = "{taken}", against {others}.'
+    if len(count) > 2 and not own.competing:
+        sentence += " Each of those counts as censoring: name a competing event if one is."
+    return Outcome(y, label, sentence, taken)
 
 
 def event_value(name: str, levels: list[str], event: str | None) -> str:
@@ -73,7 +79,7 @@ def event_value(name: str, levels: list[str], event: str | None) -> str:
         return taken
     keys = {level_key(level): level for level in levels}
     for pair in _TELLING:
-        if set(pair) == set(keys):
+        if set(pair) == set(keys) and not (pair[1] in ("1", "yes") and _SPARED.search(name)):
             return keys[pair[1]]
     raise InputError(
         f'Cannot tell which value of "{name}" is the event. Add --event with {_either(levels)} '

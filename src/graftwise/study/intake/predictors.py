@@ -44,14 +44,18 @@ def find_identifiers(frame: pd.DataFrame, y: Floats, settings: Settings) -> dict
     return {name: kind for name, kind in kinds.items() if kind is not None}
 
 
-def choose_predictors(frame: pd.DataFrame, rows: Rows, y: Floats, patients: Ints | None) -> Choice:
+def choose_predictors(
+    frame: pd.DataFrame, rows: Rows, y: Floats, patients: Ints | None, ever: Floats | None = None
+) -> Choice:
     """Leave out what no model could use, and what could only be a leak.
 
     The leak check is the one look at the outcome outside the resamples. It can only remove a
-    column that would have flattered the figures. `y` is NaN for a censored row.
+    column that would have flattered the figures. `y` is NaN for a censored row. `ever` is the
+    event at any time, which a cause of death gives away even where it blurs that at a horizon.
     """
     choice, seen = Choice(), ~np.isnan(y)
     settings, records = rows.settings, rows.table.records
+    who = np.arange(len(y)) if patients is None else patients
     for key, column in frame.items():
         name, own = str(key), settings.column(str(key))
         if is_label(name) and own.type is None and column.dtype.kind == "f":
@@ -63,8 +67,18 @@ def choose_predictors(frame: pd.DataFrame, rows: Rows, y: Floats, patients: Ints
                     blanked, "outside its plausible range were read as blank."
                 )
         reason = _BY_TYPE.get(records[name].type) or _unusable(name, column, patients)
+        if not reason and not own.known_at_prediction and leaks.is_follow_up(name, column):
+            reason = "It is a likely leak: by its name, the length of follow-up."
+            choice.warnings.append(
+                f'"{name}" is a likely leak: by its name, the length of follow-up, so it was left '
+                "out. If follow-up varies, give the outcome a time and a horizon in a study file. "
+                "If it is known when the score would be used, run again with --keep and its name."
+            )
         if not reason and not own.known_at_prediction:
-            alone, certain = leaks.giveaway(column[seen], y[seen])
+            alone, certain = leaks.giveaway(column[seen], y[seen], who[seen])
+            if ever is not None:
+                at_all, sure = leaks.giveaway(column, ever, who)
+                alone, certain = max(alone, at_all), certain or sure
             found = f'"{name}" is {_LEAK} (AUC {alone:.2f})'
             if certain:
                 reason = f"It is {_LEAK}."

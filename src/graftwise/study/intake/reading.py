@@ -62,9 +62,7 @@ def read_data(data: Path | pd.DataFrame, settings: Settings) -> Table:
             raise InputError(
                 f'The table already has a column "{name}". Derive it under a new name.'
             )
-        table = derive(
-            table, name, _formula(name, text, table), _column_options(settings.column(name))
-        )
+        table = _derive(table, name, settings, _formula(name, text, table))
     return table
 
 
@@ -72,11 +70,19 @@ def _formula(name: str, text: str, table: Table) -> Formula:
     return parse(text, f'The derived column "{name}"', table.records)
 
 
-def derive(
-    table: Table, name: str, formula: Formula, options: ColumnOptions, strict: bool = True
-) -> Table:
+def believed(table: Table, settings: Settings) -> pd.DataFrame:
+    """What formulas see: the table, with blanks for values outside a declared plausible range."""
+    frame = table.frame.copy(deep=False)
+    for name, own in settings.columns.items():
+        if own.plausible and name in frame and frame[name].dtype.kind == "f":
+            frame[name] = frame[name].where(frame[name].between(*own.plausible))
+    return frame
+
+
+def _derive(table: Table, name: str, settings: Settings, formula: Formula) -> Table:
     """The table with one more column."""
-    values, record = read_column(evaluate(formula, table.frame, strict).rename(name), options)
+    column = evaluate(formula, believed(table, settings)).rename(name)
+    values, record = read_column(column, _column_options(settings.column(name)))
     record = replace(record, notes=(f"Derived as {formula.text}.", *record.notes))
     return replace(
         table,

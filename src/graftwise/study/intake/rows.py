@@ -11,7 +11,7 @@ import pandas as pd
 from graftwise._types import Bools, Floats, Ints
 from graftwise.errors import InputError
 from graftwise.study.formulas import Formula, holds, parse
-from graftwise.study.intake.reading import sources
+from graftwise.study.intake.reading import believed, sources
 from graftwise.study.results import FlowStep
 from graftwise.study.settings import Settings
 from graftwise.tables import Table
@@ -60,8 +60,13 @@ class Rows:
         """A formula that decides who is analysed or what befell them, so no cell may be lost."""
         formula = parse(text, source, self.table.records)
         formula.check_columns(self.table.records)
+        if not formula.columns:
+            raise formula.fault(
+                "it names no column, so it is the same for everyone. Write a condition such as "
+                "status == 1, with no quotes around the column's name."
+            )
         self.refuse_unreadable(formula.columns, f"an input of {text}")
-        return how(formula, self.table.frame)[self.positions]
+        return how(formula, believed(self.table, self.settings))[self.positions]
 
     def refuse_unreadable(self, names: Collection[str], role: str) -> None:
         kept = set(self.positions.tolist())
