@@ -1,0 +1,142 @@
+"""The estimator of Wakiya et al. (2025), who predicted massive bleeding in liver transplants."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit
+
+from graftwise._types import Bools, Floats
+from graftwise.errors import InputError, suggestion
+from graftwise.models.base import Training
+from graftwise.models.linear import LinearModel
+from graftwise.models.stable.elimination import Rows, ridge
+from graftwise.models.stable.selection import Plan, Selection, held_out_risk, run_trials
+from graftwise.prepare.matrix import Design
+from graftwise.prepare.preparation import Preparation
+from graftwise.prepare.variables import Variable
+
+
+class StableLogistic(LinearModel):
+    """Ridge logistic regression on the features that backward elimination keeps in most splits.
+
+        model = StableLogistic().fit(frame, y)
+        model.selected_                    # such as ["albumin", "d_dimer", "graft = left lobe"]
+        model.predict_proba(frame)[:, 1]
+
+    If nothing is stable, `selected_` is empty and everyone's risk is the prevalence.
+
+    Parameters
+    ----------
+    splits : how many stratified splits of the patients are drawn.
+    test_share : the share of patients that each split sets aside.
+    folds : the folds of a split's training part, whose mean AUC picks the best step.
+    C : the inverse strength of the L2 penalty, as in scikit-learn.
+    min_occurrence : the share of splits that must keep a feature.
+    min_weight : the least absolute mean coefficient per standard deviation, in those splits.
+    min_prevalence : rarer factors are screened out first; 0 keeps them all.
+    required : columns that are never screened out or dropped.
+    preparation : how to screen and fill. The stricter of the two `min_prevalence` applies.
+    effort : "paper" turns off the short cuts for tables over 3,000 rows or 100 features.
+    random_state : the seed.
+
+    Attributes
+    ----------
+    selected_ : the names of the features in the equation.
+    selection_ : each split's elimination path; `selection_.tally()` gives occurrence and weight.
+    candidates_ : which of `design_.features` took part, and so are in `selection_.names`.
+    coefficients_, standard_errors_ : per standard deviation, for each of `design_.features`.
+        The errors take the selection as given.
+    """
+
+    def __init__(
+        self,
+        splits: int = 100,
+        *,
+        test_share: float = 0.3,
+        folds: int = 3,
+        C: float = 1.0,
+        min_occurrence: float = 0.5,
+        min_weight: float = 0.5,
+        min_prevalence: float = 0.05,
+        required: Sequence[str] | None = None,
+        preparation: Preparation | None = None,
+        effort: Literal["default", "paper"] = "default",
+        random_state: int | None = 0,
+    ) -> None:
+        self.splits = splits
+        self.test_share = test_share
+        self.folds = folds
+        self.C = C
+        self.min_occurrence = min_occurrence
+        self.min_weight = min_weight
+        self.min_prevalence = min_prevalence
+        self.required = required
+        self.preparation = preparation
+        self.effort = effort
+        self.random_state = random_state
+
+    def _plan(self) -> Plan:
+        keywords = {name: getattr(self, name) for name in Plan.model_fields}
+        return Plan.checked(keywords, "Stable logistic regression")
+
+    def _screen(self, variables: list[Variable], values: Floats, asked: Preparation) -> Floats:
+        least = max(self._plan().min_prevalence, asked.min_prevalence or 0) or None
+        stricter = asked.model_copy(update={"min_prevalence": least})
+        return super()._screen(variables, values, stricter)
+
+    def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
+        plan, design = self._plan(), Design.learn(data, scale=None)
+        rows = Rows(design.apply(data.values), data.y, data.weight)
+        centre, spread = rows.moments()
+        varies = np.isfinite(spread)
+        self.design_ = replace(design, centre=centre, spread=np.where(varies, spread, 1.0))
+        blank_flag = np.array([feature.kind == "blank" for feature in design.features], bool)
+        rare = blank_flag & (np.minimum(centre, 1 - centre) < plan.min_prevalence)
+        self.candidates_ = varies & ~rare
+        held = self._held(data, self.candidates_ & ~blank_flag)[self.candidates_]
+        rows = rows.scaled(centre, spread).only(self.candidates_)
+
+        places = np.flatnonzero(self.candidates_)
+        names = [design.features[j].name for j in places.tolist()]
+        trials = run_trials(rows, data.patients, held, plan, rng)
+        selection = Selection(names, plan, held, trials)
+        chosen = selection.chosen()
+        beta = ridge(rows.only(chosen), plan.C)
+        self.selected_ = [names[j] for j in np.flatnonzero(chosen)]
+        self.intercept_ = float(beta[0])
+        self.coefficients_, self.standard_errors_ = np.zeros((2, len(design.features)))
+        self.coefficients_[places[chosen]] = beta[1:]
+        self.standard_errors_[places[chosen]] = _errors(rows.only(chosen), beta, plan.C)
+        # Which patients a split left out is of no use once the risks below are known.
+        bare = [trial._replace(unseen=np.zeros(0, bool)) for trial in trials]
+        self.selection_ = replace(selection, trials=bare)
+        if not chosen.any() or not trials:
+            return np.full(len(data.y), data.prevalence)
+        return held_out_risk(selection, rows, data.patients, data.inner_folds(5, rng))
+
+    def _held(self, data: Training, usable: Bools) -> Bools:
+        names = [self.required] if isinstance(self.required, str) else self.required
+        owners = np.array([data.variables[v].name for v in self.design_.owners], object)
+        held = np.zeros(len(owners), bool)
+        for name in () if names is None else names:
+            if name not in data.columns:
+                mend = suggestion(name, data.columns)
+                raise InputError(f'required: there is no column "{name}". {mend}')
+            if not (own := usable & (owners == name)).any():
+                raise InputError(
+                    f'"{name}" is required, but too few patients differ in it to fit a '
+                    "coefficient. Stop requiring it."
+                )
+            held |= own
+        return held
+
+
+def _errors(rows: Rows, beta: Floats, C: float) -> Floats:
+    """From the curvature of the penalised likelihood."""
+    x = np.column_stack([np.ones(len(rows.y)), rows.X])
+    eta = x @ beta
+    information = (x.T * (rows.weight * expit(eta) * expit(-eta))) @ x
+    penalty = np.diag([0.0, *[1 / C] * rows.X.shape[1]])
+    return np.sqrt(np.diag(np.linalg.inv(information + penalty)))[1:]

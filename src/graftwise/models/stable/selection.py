@@ -1,0 +1,145 @@
+"""Elimination on many splits, and the features that survive most of them."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+from scipy.special import expit
+
+from graftwise._records import Record
+from graftwise._types import Bools, Floats, Ints
+from graftwise.models.stable.elimination import Rows, eliminate, mixed, ridge, thin
+from graftwise.splits import Split, stratified_folds
+
+MOST_ROWS = 3000  # at default effort, a split of a larger table is drawn from about this many
+MOST_FEATURES = 100  # and a wider table is halved down to this many before the single steps
+
+
+class Plan(Record):
+    """The keywords of `StableLogistic`, checked."""
+
+    splits: int = Field(ge=1, le=10_000)
+    test_share: float = Field(ge=0.05, le=0.5)
+    folds: int = Field(ge=2, le=20)
+    C: float = Field(ge=1e-6, le=1e6)
+    min_occurrence: float = Field(gt=0, le=1)
+    min_weight: float = Field(ge=0)
+    min_prevalence: float = Field(ge=0, lt=0.5)
+    effort: Literal["default", "paper"]
+
+    def stable(self, occurrence: Floats, weight: Floats) -> Bools:
+        return (occurrence >= self.min_occurrence) & (np.abs(weight) >= self.min_weight)
+
+
+class Trial(NamedTuple):
+    """One split. Its AUCs are for each step, and its `weights` are those of the best step."""
+
+    features: Ints  # in the order of dropping; step s has `features[s:]`
+    validation: Floats
+    test: Floats
+    best: int
+    weights: Floats  # for every feature, per standard deviation; 0 if it was dropped
+    unseen: Bools  # the patients who had no part in the choice
+    rows: int
+
+    @property
+    def kept(self) -> Ints:
+        return self.features[self.best :]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the splits found, for each of the candidate features in `names`."""
+
+    names: list[str]
+    plan: Plan
+    held: Bools  # required, and so never dropped
+    trials: list[Trial]
+
+    def tally(self, among: Bools | None = None) -> tuple[Floats, Floats]:
+        """The share of splits that kept each feature, and its mean weight in those that did.
+
+        `among` marks the splits to count, and may have a row for each of several counts.
+        """
+        counted = np.ones(len(self.trials)) if among is None else among.astype(float)
+        kept = np.zeros((len(self.trials), len(self.names)))
+        weights = kept.copy()
+        for t, trial in enumerate(self.trials):
+            kept[t, trial.kept], weights[t] = 1, trial.weights
+        times, splits = counted @ kept, counted.sum(axis=-1, keepdims=True)
+        return times / np.maximum(splits, 1), counted @ weights / np.maximum(times, 1)
+
+    def chosen(self, among: Bools | None = None) -> Bools:
+        return self.plan.stable(*self.tally(among)) | self.held
+
+
+def run_trials(
+    rows: Rows, patients: Ints, held: Bools, plan: Plan, rng: np.random.Generator
+) -> list[Trial]:
+    """A split that is too small to score its steps is left out."""
+    trials = []
+    for _ in range(plan.splits if len(held) else 0):
+        split, weight = draw_split(rows, patients, plan, rng)
+        train, test = (rows._replace(weight=weight).take(part) for part in split[:2])
+        if not mixed(train.y):
+            continue
+        moments = train.moments()
+        train, test = train.scaled(*moments), test.scaled(*moments)
+        most = MOST_FEATURES if plan.effort == "default" else len(held)
+        left = thin(train, held, plan.C, most)
+        owners = np.unique(patients[split.train], return_inverse=True)[1]
+        folds = stratified_folds(train.y, owners, plan.folds, rng)
+        path = eliminate(train.only(left), test.only(left), folds, held[left], plan.C)
+        if np.isnan(path.validation[0]):
+            continue
+        weights, unseen = np.zeros(len(held)), np.ones(patients[-1] + 1, bool)
+        weights[left], unseen[patients[split.train]] = path.coefficients[path.best], False
+        features = np.concatenate([left[path.dropped], np.delete(left, path.dropped)])
+        size = len(train.y) + len(test.y)
+        trials.append(Trial(features, path.validation, path.test, path.best, weights, unseen, size))
+    return trials
+
+
+def draw_split(
+    rows: Rows, patients: Ints, plan: Plan, rng: np.random.Generator
+) -> tuple[Split, Floats]:
+    """Patients split within those who had the event and those who did not, and the rows' weights.
+
+    A sample of a large table favours the rarer outcome, and the weights undo that.
+    """
+    had = (np.bincount(patients, rows.y) > 0).astype(int)
+    share, sizes = np.ones(2), np.bincount(had[patients], minlength=2)
+    if plan.effort == "default" and len(patients) > MOST_ROWS:
+        room = np.maximum(MOST_ROWS / 2, MOST_ROWS - sizes[::-1])
+        share = room / np.maximum(sizes, room)
+    side = np.zeros(len(had), np.int8)  # 0 not drawn, 1 training, 2 test
+    for stratum in (0, 1):
+        members = np.flatnonzero(had == stratum)
+        drawn = rng.choice(members, int(np.ceil(share[stratum] * len(members))), replace=False)
+        side[drawn] = 1
+        side[drawn[: round(plan.test_share * len(drawn))]] = 2
+    weight = rows.weight * (share @ sizes / len(patients) / share)[had[patients]]
+    return Split(np.flatnonzero(side[patients] == 1), np.flatnonzero(side[patients] == 2)), weight
+
+
+def held_out_risk(selection: Selection, rows: Rows, patients: Ints, folds: list[Split]) -> Floats:
+    """Each row's risk from a model that neither chose its features nor was fitted with that row.
+
+    The stability rule is applied to only those splits that left the patient out, and the features
+    that it keeps are fitted on the other folds. NaN for a patient whom no split left out.
+    """
+    risk = np.full(len(rows.y), np.nan)
+    unseen = np.array([trial.unseen for trial in selection.trials], bool)
+    unseen = unseen.reshape(-1, patients[-1] + 1).T
+    for train, test, _ in folds:
+        test = test[unseen[patients[test]].any(axis=1)]
+        alike: dict[bytes, list[int]] = {}
+        for row, chosen in zip(test, selection.chosen(unseen[patients[test]]), strict=True):
+            alike.setdefault(chosen.tobytes(), []).append(row)
+        others = rows.take(train)
+        for key, members in alike.items():
+            chosen = np.frombuffer(key, bool)
+            beta = ridge(others.only(chosen), selection.plan.C)
+            risk[members] = expit(beta[0] + rows.X[members][:, chosen] @ beta[1:])
+    return risk
