@@ -1,0 +1,261 @@
+"""Which variables survived backward elimination, and the equation that they make."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from graftwise.models.card import plain
+from graftwise.report import plotting
+from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.phrases import count, fine, interval, number, percent, series, significant
+from graftwise.report.plotting import BLUE, GREY, ORANGE
+from graftwise.study.analyses.stable import Candidate, Result, Spread, Term
+from graftwise.study.results import Findings
+from graftwise.validation.performance import Interval
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+CHARTED = 25  # features, beside any others that were selected
+NAMED = 12  # in a sentence
+_KINDS = {"validation": "Validation (optimistic)", "test": "Test sets"}
+
+
+def section(findings: Findings, result: Result) -> Section:
+    auc = findings.models["stable"].auc
+    shown = [c for rank, c in enumerate(result.candidates) if rank < CHARTED or c.selected]
+    blocks: list[Block] = [
+        *_summary(findings, result),
+        _figures(result, auc),
+        Figure(
+            "stable-chart",
+            "How often each variable was kept",
+            f"The {len(shown)} kept most often, of {result.features:,}. Beside each bar is its "
+            "mean weight: the change in log-odds for one standard deviation, in the splits that "
+            "kept it. A positive weight raises the risk. Solid bars are in the equation.",
+            lambda axes: _chart(axes, result, shown),
+            size=(7.0, plotting.rows_height(len(shown))),
+        ),
+        *(_equation(result) if result.terms else ()),
+        Figure(
+            "stable-path",
+            "AUC as variables are dropped",
+            "Thick lines are means over the splits. Thin lines are one typical split, with a "
+            "dot at the step that it chose.",
+            lambda axes: _path(axes, result),
+        ),
+        Figure(
+            "stable-spread",
+            "Spread over the splits",
+            "The AUC of each split's best step. A split kept "
+            f"{number(result.size.mean, 1)} variables on average, from "
+            f"{min(result.size.values):.0f} to {max(result.size.values):.0f}.",
+            lambda axes: _spread(axes, result),
+        ),
+        Text(_order(result), "aside"),
+        Text(_method(result), "aside"),
+    ]
+    return Section("stable", "Which variables are chosen again and again?", blocks)
+
+
+def _some(labels: list[str]) -> str:
+    more = [f"{len(labels) - NAMED:,} more"] if len(labels) > NAMED else []
+    return series([*labels[:NAMED], *more])
+
+
+def _summary(findings: Findings, result: Result) -> list[Block]:
+    rule = (
+        f"kept in at least {percent(result.min_occurrence)} of {count(result.splits, 'split')} of "
+        f"the patients, with a mean weight of at least {result.min_weight:g} either way"
+    )
+    stable = [c.label for c in result.candidates if c.selected and not c.required]
+    required = [c.label for c in result.candidates if c.required]
+    said = f"No variable was {rule}."
+    if stable:
+        verb = "was" if len(stable) == 1 else "were"
+        said = f"{len(stable)} of {count(result.features, 'variable')} {verb} {rule}: "
+        said += f"{_some(stable)}."
+    if required:
+        said += f" The study requires {_some(required)}, whatever the splits find."
+    if not result.terms:
+        said += (
+            " So there is no equation: this model gives every patient the cohort's rate, "
+            f"{percent(findings.rate, 1)}."
+        )
+    blocks: list[Block] = [Text(said, "plain" if result.terms else "warning")]
+    weak = [
+        c.label
+        for c in result.candidates
+        if c.occurrence >= max(result.min_occurrence, 0.9) and not c.selected
+    ]
+    if weak:
+        blocks.append(
+            Text(
+                f"Kept nearly always, but with too small a weight: {_some(weak)}. This is usual "
+                "in a large cohort. To admit them, lower min_weight under [models.stable]."
+            )
+        )
+    auc = interval(findings.models["stable"].auc)
+    return [*blocks, Text(f"On patients whom it had not seen, this method had an AUC of {auc}.")]
+
+
+def _figures(result: Result, auc: Interval) -> Table:
+    def mean(spread: Spread | None) -> str:
+        if spread is None:
+            return number(None)
+        return fine(spread.mean) + ("" if spread.sd is None else f" (SD {fine(spread.sd)})")
+
+    rows = [
+        [
+            "Validated",
+            "The figure to quote. The whole selection was repeated without the patients who "
+            "tested it.",
+            interval(auc, fine),
+            "not given",
+        ],
+        [
+            "Best-step validation",
+            "Optimistic. These patients also ranked the variables and chose the step. On pure "
+            "noise of the paper's size it is about 0.70.",
+            mean(result.validation),
+            "0.840",
+        ],
+        [
+            f"The {percent(result.test_share)} test sets",
+            "Fair to each split's own model, but none of those is the final equation.",
+            mean(result.test),
+            "0.738",
+        ],
+        [
+            "Apparent",
+            "Optimistic. The final equation, on the patients who built it.",
+            fine(result.apparent),
+            "0.844",
+        ],
+    ]
+    return Table(
+        "stable-figures",
+        "The validated AUC, beside the paper's three ways of scoring",
+        ["AUC", "How to read it", "This cohort", "The paper's cohort"],
+        rows,
+        "The validated AUC has its 95% interval. The paper is Wakiya et al. (2025), on massive "
+        "bleeding in 290 liver transplants.",
+        words=2,
+    )
+
+
+def _named(term: Term) -> str:
+    return f"{term.label} ({term.unit})" if term.unit else term.label
+
+
+def _per_unit(term: Term) -> str:
+    """With enough decimals to tell a ratio near 1 from 1."""
+    if abs(term.coefficient) > 9:
+        return "too far from 1 to print"
+    digits = max(2, 1 - math.floor(math.log10(abs(term.coefficient))))
+    near = abs(term.coefficient) < 1
+    return interval(term.per_unit, (lambda v: number(v, digits)) if near else significant)
+
+
+def _entered(term: Term) -> str:
+    if term.kind == "number":
+        return " to ".join(plain(limit) for limit in term.limits).replace("-", "−")
+    levels = "; ".join(f"{level} = {place}" for place, level in enumerate(term.levels))
+    return levels or "1 if so, else 0"
+
+
+def _equation(result: Result) -> list[Block]:
+    lines = [f"z = {significant(result.intercept, 5)}"]
+    for term in result.terms:
+        sign, size = "+" if term.coefficient > 0 else "−", significant(abs(term.coefficient), 5)
+        name = f"[{term.label}]" if term.kind == "flag" else _named(term)
+        lines.append(f"  {sign} {size} × {name}")
+    rows = [
+        [
+            _named(term),
+            _entered(term),
+            significant(term.sd),
+            interval(term.per_sd),
+            _per_unit(term),
+        ]
+        for term in result.terms
+    ]
+    return [
+        Table(
+            "stable-odds-ratios",
+            "Odds ratios in the equation",
+            ["Variable", "Entered as", "SD", "Per SD", "Per unit"],
+            rows,
+            "The 95% intervals ignore the selection: these variables were picked because they "
+            "looked strong, so the ratios tend to be too far from 1 and the intervals too narrow. "
+            "They are not causal effects. In the equation, a value beyond its range counts as "
+            "the nearer end.",
+            words=2,
+        ),
+        Text("\n".join([*lines, "risk = 1 / (1 + exp(−z))"]), "formula"),
+    ]
+
+
+def _order(result: Result) -> str:
+    last = [step.example_drops for step in result.path[-NAMED - 1 :] if step.example_drops]
+    said = f"The typical split did best with {count(result.example_size, 'variable')}."
+    return f"{said} The last that it dropped were, in order, {series(last)}." if last else said
+
+
+def _method(result: Result) -> str:
+    said = (
+        f"Each split set {percent(result.test_share)} of the patients aside and standardised the "
+        f"rest. Logistic regression (L2, C = {result.C:g}) lost its smallest coefficient step by "
+        f"step, and the step with the best {result.folds}-fold AUC was kept. Each level of a "
+        "category counts as a variable."
+    )
+    if result.screened:
+        said += f" Screened out first as too rare: {_some(result.screened)}."
+    reduced = []
+    if result.sampled_rows:
+        reduced.append(f"drew about {result.sampled_rows:,} rows")
+    if result.path[0].size < result.features:
+        reduced.append(f"dropped variables by halves until {result.path[0].size} were left")
+    if reduced:
+        said += f' To save time, each split {series(reduced)}; effort = "paper" does not.'
+    return said
+
+
+def _chart(axes: "Axes", result: Result, shown: list[Candidate]) -> None:
+    axes.axvline(result.min_occurrence, color=GREY, linewidth=0.8, linestyle=":")
+    for place, each in enumerate(shown):
+        colour = ORANGE if (each.weight or 0) > 0 else BLUE
+        axes.barh(place, each.occurrence, 0.7, color=colour, alpha=1 if each.selected else 0.3)
+        if each.weight is not None:
+            weight = ("+" if each.weight > 0 else "") + number(each.weight)
+            bold = "bold" if each.selected else "normal"
+            axes.text(each.occurrence + 0.01, place, weight, va="center", size=8.5, weight=bold)
+    plotting.label_rows(axes, [each.label for each in shown])
+    axes.set(xlim=(0, 1.12), xticks=np.linspace(0, 1, 5), xlabel="Splits that kept it")
+    plotting.in_percent(axes, "x")
+
+
+def _path(axes: "Axes", result: Result) -> None:
+    sizes = [step.size for step in result.path]
+    for name, colour, dashes in (("validation", ORANGE, "--"), ("test", BLUE, "-")):
+        mean, own = (
+            np.array([getattr(step, field) for step in result.path], float)
+            for field in (name, f"example_{name}")
+        )
+        axes.plot(sizes, mean, dashes, color=colour, linewidth=2.2, label=_KINDS[name])
+        axes.plot(sizes, own, dashes, color=colour, linewidth=0.8)
+        axes.plot(result.example_size, own[sizes.index(result.example_size)], "o", color=colour)
+    axes.set(xlim=(sizes[0] + 1, 0), xlabel="Variables left", ylabel="AUC")
+    axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    axes.figure.legend(loc="outside lower center", ncols=2)
+
+
+def _spread(axes: "Axes", result: Result) -> None:
+    test = result.test.values if result.test else []
+    edges = np.histogram_bin_edges([*result.validation.values, *test], 20).tolist()
+    axes.hist(test, edges, color=BLUE, alpha=0.7, label=_KINDS["test"])
+    style = {"histtype": "step", "hatch": "////", "color": ORANGE, "label": _KINDS["validation"]}
+    axes.hist(result.validation.values, edges, **style)  # type: ignore[arg-type]
+    axes.set(xlabel="AUC", ylabel="Splits")
+    axes.figure.legend(loc="outside lower center", ncols=2)
