@@ -1,0 +1,72 @@
+"""A fitted equation: its terms, and the same model as a card."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from graftwise._types import Ints
+from graftwise.models.base import Training
+from graftwise.models.card import OTHER, Card, plain
+from graftwise.models.point_score.fitting import _item
+from graftwise.models.symbolic.shrinkage import intercept_for
+from graftwise.prepare.rules import Rule, Rules
+from graftwise.prepare.variables import Variable
+
+
+class Term(NamedTuple):
+    variable: str
+    condition: str  # such as "≥ 1.2", "= ICU" or "< 3 or blank"
+    points: int
+
+
+@dataclass(frozen=True)
+class Equation:
+    """The card's total is the points of the terms that hold, less `offset`."""
+
+    terms: tuple[Term, ...]  # the strongest first
+    offset: int  # points that every patient has, which the card leaves out
+    card: Card
+    shrinkage: float  # the factor that out-of-fold evidence put on the fitted scale
+
+    def written(self, label: Callable[[str], str] = str) -> str:
+        lines = [f"{t.points} × [{label(t.variable)} {t.condition}]" for t in self.terms]
+        total = "\n      + ".join(lines) or "0"
+        total += f"\n      − {self.offset}" if self.offset else ""
+        log_odds = f"{self.card.intercept:.4f} + {self.card.scale:.5g} × total".replace("-", "−")
+        return f"total = {total}\nR     = {log_odds}\nrisk  = 1 / (1 + exp(−R))"
+
+    def __str__(self) -> str:
+        return self.written()
+
+
+def make_equation(
+    offer: Rules, rules: Ints, points: Ints, scale: float, shrinkage: float, data: Training
+) -> Equation:
+    """Points accumulate over a variable's rules, and neighbouring ranges that tie merge."""
+    chosen = [(offer.rules[r], size) for r, size in zip(rules, points.tolist(), strict=True)]
+    items, offset = [], 0
+    for v in dict.fromkeys(rule.column for rule, _ in chosen):  # the strongest first
+        by_bin = np.sum([size * np.array(r.members) for r, size in chosen if r.column == v], axis=0)
+        offset += int(by_bin.min())
+        by_bin -= by_bin.min()
+        if by_bin.any():
+            typical = np.average(by_bin[offer.binned.codes[:, v]], weights=data.weight)
+            items.append(_item(offer.binned.bins[v], by_bin, float(typical)))
+    columns = [data.variables.index(item.variable) for item in items]
+    totals = Card(tuple(items), 0.0, 0.0, 0).totals(data.values[:, columns])
+    scale = float(scale * shrinkage)
+    card = Card(tuple(items), intercept_for(scale * totals, data.y, data.weight), scale, len(rules))
+    terms = (
+        Term((variable := data.variables[rule.column]).name, _condition(rule, variable), size)
+        for rule, size in chosen
+    )
+    return Equation(tuple(terms), offset, card, shrinkage)
+
+
+def _condition(rule: Rule, variable: Variable) -> str:
+    if rule.relation in ("blank", "known"):
+        return "is blank" if rule.relation == "blank" else "is not blank"
+    at = (*variable.levels, OTHER)[int(rule.at)] if variable.levels else plain(rule.at)
+    return f"{rule.relation} {at}{' or blank' if variable.blanks and rule.members[-1] else ''}"

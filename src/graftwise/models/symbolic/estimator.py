@@ -1,0 +1,164 @@
+"""The `SymbolicScore` estimator: its options and their checks."""
+
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from graftwise._types import Floats
+from graftwise.errors import InputError
+from graftwise.models.base import RiskModel, Training
+from graftwise.models.point_score.estimator import PointScore, _check_column, _check_whole
+from graftwise.models.symbolic.evolution import Size
+from graftwise.models.symbolic.fitting import Plan, fit_equations
+from graftwise.models.symbolic.tuning import MOST_RATE
+from graftwise.prepare.preparation import Preparation
+from graftwise.prepare.rules import learn_rules
+
+# The search and the most rows that it sees; then the same while the rates are tuned.
+EFFORTS: dict[str, tuple[Size, int | None, Size, int | None]] = {
+    "default": (Size(2000, 50), 8000, Size(250, 12), 2000),
+    "paper": (Size(20_000, 100), None, Size(1000, 20), None),
+}
+MOST_POPULATION, MOST_GENERATIONS, MOST_ROUNDS = 200_000, 10_000, 200
+
+
+class SymbolicScore(RiskModel):
+    """A risk equation that adds up yes/no rules, found by genetic programming.
+
+    >>> import numpy as np, pandas as pd
+    >>> rng = np.random.default_rng(0)
+    >>> frame = pd.DataFrame({"age": rng.integers(20, 90, 400), "sex": rng.choice(["F", "M"], 400)})
+    >>> died = rng.random(400) < np.where(frame.age >= 65, 0.6, 0.1)
+    >>> model = SymbolicScore(cut_points={"age": [50, 65]}, population=100).fit(frame, died)
+    >>> model.short_.terms[0][:2]
+    ('age', '≥ 65')
+
+    Parameters
+    ----------
+    effort : "default", or "paper" for a population of 20,000 and 100 generations.
+    equation : which one predicts, "full" or "short".
+    cut_points : for a number, where to cut it.
+    reference_ranges : for a number without cut-points, its (low, high) limits; either may be None.
+    directions : for a variable, "up" if points must never fall as it rises, or "down".
+    preparation : its screening applies. An equation scores a blank as a card does.
+    population, generations : the size of the search, in place of the effort's.
+    parsimony : the log-loss that each node must save. By default it falls as the cohort grows.
+    subtree_rate, hoist_rate, point_rate : chances of mutation, 0 to 0.1. Tuned unless given.
+    tuning_rounds : of Bayesian optimisation. With 0, a rate that is not given is 0.05.
+    random_state : the seed.
+
+    Attributes
+    ----------
+    full_, short_ : the `Equation` as evolved, and after sequential reduction; print them.
+    card_ : the one that predicts, as a `Card`.
+    search_ : the search's size, the tuned rates, and the AUC at each step of the reduction.
+    cut_sources_ : for each variable, "given", "reference", "quantiles" or "levels".
+    """
+
+    def __init__(
+        self,
+        effort: str = "default",
+        equation: str = "full",
+        *,
+        cut_points: Mapping[str, Sequence[float]] | None = None,
+        reference_ranges: Mapping[str, Sequence[float | None]] | None = None,
+        directions: Mapping[str, str | int] | None = None,
+        preparation: Preparation | None = None,
+        population: int | None = None,
+        generations: int | None = None,
+        parsimony: float | None = None,
+        subtree_rate: float | None = None,
+        hoist_rate: float | None = None,
+        point_rate: float | None = None,
+        tuning_rounds: int = 20,
+        random_state: int | None = 0,
+    ) -> None:
+        self.effort = effort
+        self.equation = equation
+        self.cut_points = cut_points
+        self.reference_ranges = reference_ranges
+        self.directions = directions
+        self.preparation = preparation
+        self.population = population
+        self.generations = generations
+        self.parsimony = parsimony
+        self.subtree_rate = subtree_rate
+        self.hoist_rate = hoist_rate
+        self.point_rate = point_rate
+        self.tuning_rounds = tuning_rounds
+        self.random_state = random_state
+
+    def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
+        _check_choice("equation", self.equation, ("full", "short"))
+        for option in ("cut_points", "reference_ranges", "directions"):
+            if not isinstance(getattr(self, option), Mapping | None):
+                raise InputError(f"{option} must be a table, with an entry for each column.")
+        plan = self._plan(data)
+        # These two mean what they do for the points score, so it checks them.
+        checker = PointScore(cut_points=self.cut_points, directions=self.directions)
+        cuts, directions = checker._cuts(data), checker._limits(data).directions
+        offer = learn_rules(
+            data.variables, data.values, data.patients, cuts, self._references(data), directions
+        )
+        equations, risks, self.search_ = fit_equations(data, offer, plan, rng)
+        self.full_, self.short_ = equations["full"], equations["short"]
+        self.cut_sources_ = dict(zip((v.name for v in data.variables), offer.sources, strict=True))
+        self.card_ = equations[self.equation].card
+        self.variables_ = [item.variable for item in self.card_.items]
+        return risks[self.equation]
+
+    def _risk(self, values: Floats) -> Floats:
+        return self.card_.risk(self.card_.totals(values))
+
+    def _plan(self, data: Training) -> Plan:
+        _check_choice("effort", self.effort, tuple(EFFORTS))
+        usual, rows, tuning, tuning_rows = EFFORTS[self.effort]
+        population = usual.population if self.population is None else self.population
+        generations = usual.generations if self.generations is None else self.generations
+        _check_whole("population", population, MOST_POPULATION)
+        _check_whole("generations", generations, MOST_GENERATIONS)
+        rounds: Any = self.tuning_rounds
+        if not isinstance(rounds, Integral) or not 0 <= int(rounds) <= MOST_ROUNDS:
+            raise InputError(
+                f"tuning_rounds is {rounds!r}. Give a whole number from 0 to {MOST_ROUNDS}."
+            )
+        rates = {name: getattr(self, name) for name in ("subtree_rate", "hoist_rate", "point_rate")}
+        for name, rate in rates.items():
+            _check_share(name, rate, MOST_RATE)
+        _check_share("parsimony", self.parsimony, 1)
+        parsimony = 0.0012 / data.weight.sum() ** 0.25 if self.parsimony is None else self.parsimony
+        size = Size(int(population), int(generations))
+        smaller = Size(*map(min, size, tuning))
+        return Plan(
+            size, rows, smaller, tuning_rows, int(rounds), tuple(rates.values()), float(parsimony)
+        )
+
+    def _references(self, data: Training) -> Mapping[str, Sequence[float | None]]:
+        for name, limits in (self.reference_ranges or {}).items():
+            _check_column("reference_ranges", name, data)
+            if not _is_range(limits):
+                raise InputError(
+                    f'The reference range of "{name}" is {limits!r}. Give its low and high limits '
+                    "in that order, such as [0.7, 1.2]."
+                )
+        return self.reference_ranges or {}
+
+
+def _is_range(limits: Any) -> bool:
+    if not isinstance(limits, Sequence | np.ndarray) or len(limits) != 2:
+        return False
+    known: list[Any] = [limit for limit in limits if limit is not None]
+    return all(isinstance(k, Real) and not math.isnan(k) for k in known) and known == sorted(known)
+
+
+def _check_choice(option: str, value: object, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f'{option} is {value!r}. Use "{choices[0]}" or "{choices[1]}".')
+
+
+def _check_share(option: str, value: object, most: float) -> None:
+    if value is not None and not (isinstance(value, Real) and 0 <= float(value) <= most):
+        raise InputError(f"{option} is {value!r}. Give a number from 0 to {most}, or leave it out.")

@@ -1,0 +1,38 @@
+"""How far an equation's log-odds can be trusted, judged on patients it did not see."""
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit, logit, softmax
+
+from graftwise._types import Floats
+
+SLOPES = np.linspace(0.0, 4.0, 81)
+NO_SIGNAL = 0.8  # the prior chance of a slope of 0; the rest is a gamma with a mean of 1
+TEMPER = 0.5  # folds share training rows, so on noise their evidence varies more than it claims
+
+
+def intercept_for(log_odds: Floats, y: Floats, weight: Floats) -> float:
+    """What to add to these log-odds for the mean risk to be the observed rate."""
+    events = weight @ y
+    base = logit(events / weight.sum())
+    low, high = base - log_odds.max() - 1, base - log_odds.min() + 1
+    return float(brentq(lambda add: weight @ expit(log_odds + add) - events, low, high))
+
+
+def trusted_slope(held_out: Floats, y: Floats, weight: Floats) -> float:
+    """The posterior mean of the calibration slope of out-of-fold log-odds.
+
+    The likeliest slope would take every chance association at its word. This is near 0 on noise,
+    but never quite 0, so that a weak equation still ranks patients.
+    """
+    values, place = np.unique(held_out, return_inverse=True)
+    mass = np.bincount(place, weight).astype(float)
+    rate = np.bincount(place, weight * y) / mass
+    likelihood = np.empty(len(SLOPES))
+    for k, slope in enumerate(SLOPES):
+        eta = slope * values + intercept_for(slope * values, rate, mass)
+        likelihood[k] = mass @ (rate * eta - np.logaddexp(0, eta))
+    prior = SLOPES * np.exp(-2 * SLOPES)
+    prior *= (1 - NO_SIGNAL) / prior.sum()
+    prior[0] = NO_SIGNAL
+    return float(softmax(TEMPER * likelihood + np.log(prior)) @ SLOPES)
