@@ -124,5 +124,8 @@ def test_a_contribution_is_the_odds_against_a_typical_value(key, delivered, usua
     page.evaluate(FILL, [[str(pair[column.name][0]) for column in model.columns]])
     no, yes = model.predict_proba(pair).T
     assert f"odds × {yes[0] / no[0] / (yes[1] / no[1]):.2f}" in page.inner_text("#parts")
+    assert "nearer end" not in page.inner_text("form")
+    page.get_by_label("age", exact=True).fill("99")
+    assert "nearer end" in page.inner_text("form")
     assert page.is_visible("#method") and page.inner_text("#total") == ""
     assert page.evaluate("document.documentElement.scrollWidth") == 360

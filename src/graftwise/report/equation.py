@@ -29,7 +29,7 @@ def description(model: Model) -> str:
         )
     return (
         "Multiply each term by its coefficient, and add them all to the intercept. "
-        "The risk is 1 / (1 + exp(−sum))."
+        "The risk is 1/(1+exp(−sum))."
     )
 
 

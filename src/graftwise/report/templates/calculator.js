@@ -18,8 +18,10 @@ function readField(column, n) {
   const choice = byId(`unit-${n}`)?.selectedOptions[0];
   const unit = choice ? { name: choice.text, factor: Number(choice.value) } : { name: column.unit, factor: 1 };
   const entry = column.levels.length ? readLevel(field.value) : readNumber(column, field.value, unit);
+  const limits = "value" in entry && model.parameters.features?.find((f) => f.column === column.name && f.kind === "number")?.limits;
   const hints = [
     column.seen && `Training range ${span(column.seen, unit)}.`,
+    limits && clip(entry.value, limits) !== entry.value && `The model counts this as the nearer end of ${span(limits, unit)}.`,
     column.formula && `Worked out as ${column.formula}.`,
     column.negative_as_zero && "Negative or untested counts as 0.",
   ];
