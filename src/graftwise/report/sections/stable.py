@@ -214,7 +214,7 @@ def _method(result: Result) -> str:
         said += f" Screened out first as too rare: {_some(result.screened)}."
     reduced = []
     if result.sampled_rows:
-        reduced.append(f"drew about {result.sampled_rows:,} rows")
+        reduced.append(f"drew about {round(result.sampled_rows, -2):,} rows")
     if result.path[0].size < result.features:
         reduced.append(f"dropped variables by halves until {result.path[0].size} were left")
     if reduced:
