@@ -12,15 +12,21 @@ from graftwise.errors import InputError
 if TYPE_CHECKING:
     from graftwise import scores, stats
     from graftwise.api import Results, Study
+    from graftwise.models.pareto import ParetoNetwork
     from graftwise.models.point_score import PointScore
+    from graftwise.models.stable import StableLogistic
+    from graftwise.models.symbolic import SymbolicScore
     from graftwise.study.portable.model_file import load_model
     from graftwise.tables import read_table
 
 __all__ = [
     "InputError",
+    "ParetoNetwork",
     "PointScore",
     "Results",
+    "StableLogistic",
     "Study",
+    "SymbolicScore",
     "__version__",
     "load_model",
     "read_table",
@@ -31,6 +37,9 @@ __all__ = [
 # Names load on first use, so that `graftwise --help` does not wait for numba or scikit-learn.
 _HOMES = {
     "PointScore": "models.point_score",
+    "ParetoNetwork": "models.pareto",
+    "StableLogistic": "models.stable",
+    "SymbolicScore": "models.symbolic",
     "Results": "api",
     "Study": "api",
     "load_model": "study.portable.model_file",

@@ -81,7 +81,7 @@ def test_with_nothing_stable_the_section_says_so(quick):
 
 
 def test_every_figure_is_drawn_with_its_labels(findings):
-    chart, path, spread = (plotting.render(f, "svg", False) for f in blocks(findings, Figure))
+    chart, path, spread = (plotting.render(f, False)["svg"] for f in blocks(findings, Figure))
     assert b"ward = ICU" in chart
     assert b"Variables left" in path
     assert b"Validation (optimistic)" in spread

@@ -86,7 +86,7 @@ def test_terms_found_in_noise_come_with_a_warning(quick, patients):
     findings = study(quick, frame.assign(died=patients(200, seed=9).died)).findings
     assert "did not clearly beat chance" in words(findings)
     blocks = section(findings, findings.analyses["symbolic"]).blocks
-    assert all(plotting.render(b, "svg", False) for b in blocks if isinstance(b, Figure))
+    assert all(plotting.render(b, False) for b in blocks if isinstance(b, Figure))
 
 
 def test_an_empty_equation_is_reported(quick):

@@ -111,8 +111,9 @@ def test_the_threshold_is_youdens_on_each_resamples_training_rows():
     for (train, test, _), seed in zip(splits, seeds, strict=True):
         frame, y = sample.frame.iloc[train], sample.y[train]
         risk = PointScore(random_state=seed).fit(frame, y).predict_proba(frame)[:, 1]
-        false, true, thresholds = roc_curve(y, risk)
-        assert found.threshold[0, test] == pytest.approx(thresholds[np.argmax(true - false)])
+        false, true, thresholds = roc_curve(y, risk, drop_intermediate=False)
+        between = thresholds[np.argmax(true - false) :][:2].mean()
+        assert found.threshold[0, test] == pytest.approx(between)
 
 
 def test_a_model_that_memorises_is_not_asked_about_its_own_rows():

@@ -14,13 +14,13 @@ from graftwise.study.portable.model_file import Model
 from graftwise.study.results import Findings
 from graftwise.study.run import Run
 from graftwise.study.study_file import study_texts
-from graftwise.tables import write_csv
+from graftwise.tables import write_csv, write_parquet
 from graftwise.validation.performance import Performance
 
 if TYPE_CHECKING:  # it brings in matplotlib
     from graftwise.report.report import Report
 
-OWN_DATA = "private/data.csv"
+OWN_DATA = "private/data.parquet"
 
 
 class Results:
@@ -67,7 +67,7 @@ class Results:
             (new / "private").mkdir()
             elsewhere = None
             if isinstance(data, pd.DataFrame):
-                write_csv(data, new / OWN_DATA)
+                write_parquet(data, new / OWN_DATA)
                 file = OWN_DATA
             elif inside:
                 file = data.resolve().relative_to(out).as_posix()

@@ -13,6 +13,7 @@ from graftwise.errors import InputError
 from graftwise.study.intake.briefing import briefing
 from graftwise.study.intake.cohort import assemble
 from graftwise.study.intake.reading import read_data
+from graftwise.study.provenance import checksum
 from graftwise.study.recipes import with_recipe
 from graftwise.study.run import run_study
 from graftwise.study.settings import Settings, merged
@@ -50,6 +51,8 @@ class Study:
         seed: int | None = None,
         settings: dict[str, Any] | None = None,
     ) -> None:
+        if not isinstance(data, pd.DataFrame | str | os.PathLike):
+            raise InputError(f"Give a pandas frame or a file's path, not a {type(data).__name__}.")
         base: dict[str, Any] = {}
         self.data = data.copy() if isinstance(data, pd.DataFrame) else user_path(data)
         source = "The options"
@@ -97,7 +100,8 @@ class Study:
             for line in briefing(cohort):
                 say(line)
         jobs = jobs or min(cpu_count(), MOST_JOBS_BY_DEFAULT)
-        return Results(run_study(cohort, self.settings, Workers(jobs, progress)), self.data)
+        run = run_study(cohort, self.settings, Workers(jobs, progress), checksum(self.data))
+        return Results(run, self.data)
 
 
 def _names(given: Any) -> list[str]:

@@ -160,6 +160,28 @@ def predict(
 
 
 @app.command()
+def sample_size(
+    parameters: Annotated[
+        int, typer.Option(help="Candidate parameters, chosen or not.", metavar="N")
+    ],
+    prevalence: Annotated[float, typer.Option(help="The share with the event, such as 0.2.")],
+    auc: Annotated[float | None, typer.Option(help="The AUC that you expect.")] = None,
+    r2: Annotated[float | None, typer.Option(help="Or the Cox-Snell R² that you expect.")] = None,
+) -> None:
+    """How many patients a study needs, by Riley's criteria, before any data is collected."""
+    from graftwise import stats
+
+    assumed = 0.15 if auc is None and r2 is None else None
+    found = stats.sample_size(parameters, prevalence, auc=auc, r2=r2, nagelkerke=assumed)
+    if assumed:
+        print(f"Without --auc or --r2, this assumes a Nagelkerke's R² of {assumed}.")
+    print(f"{found.n:,} patients, {found.events:,} of them with the event. The criteria ask for:")
+    print(f"{found.for_shrinkage:>9,}  for shrinkage of under 10%")
+    print(f"{found.for_optimism:>9,}  for optimism of under 0.05 in Nagelkerke's R²")
+    print(f"{found.for_overall_risk:>9,}  for the overall risk to within 5 points")
+
+
+@app.command()
 def scores(
     data: Annotated[Path, typer.Argument(help="A table of patients.")],
     score: Annotated[

@@ -8,6 +8,17 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+class Link(str):
+    """A table's cell that leads to a section of the page."""
+
+    key: str
+
+    def __new__(cls, text: str, key: str = "") -> "Link":
+        link = super().__new__(cls, text)
+        link.key = key
+        return link
+
+
 @dataclass(frozen=True)
 class Text:
     """A paragraph. `style` is "plain", "aside" (for the statistician), "warning" or "formula"."""

@@ -43,6 +43,11 @@ def risk_by_total(model: Model) -> list[tuple[int, float]]:
     return list(zip(totals, model.card.risk(np.array(totals, float)).tolist(), strict=True))
 
 
+def card_page(model: Model) -> str:
+    """The card or equation alone, to print on one page."""
+    return fill("card.html", (), model=model, totals=risk_by_total(model))
+
+
 def calculator_page(model: Model) -> str:
     """One file that gives the library's risks offline."""
     content = model.model_dump(mode="json", include={"columns", "parameters", "threshold"})

@@ -4,7 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -107,22 +107,28 @@ def error_bars(axes: Axes, x: Sequence[float], values: Sequence[Interval], **sty
     axes.plot([at for at, _ in known], heights, "o", color=INK, markersize=4, zorder=4, **style)
 
 
-def render(figure: Figure, kind: Literal["svg", "png"], simulated: bool) -> bytes:
-    """The same bytes every time, whatever the user's own matplotlib settings."""
+def render(figure: Figure, simulated: bool, png: bool = False) -> dict[str, bytes]:
+    """An SVG, and on request a 300 dpi PNG: the same bytes whatever the user's own settings."""
     style = {**mpl.rcParamsDefault, **_STYLE, "svg.hashsalt": figure.name}
     del style["backend"]
+    files = {"svg": io.BytesIO()} | ({"png": io.BytesIO()} if png else {})
     with mpl.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has more fonts
         canvas = Canvas(figsize=figure.size, layout="constrained")
         figure.draw(canvas.add_subplot())
         if simulated:
             canvas.suptitle("Simulated data", x=0.99, ha="right", fontsize=7.5, color=GREY)
-        file = io.BytesIO()
-        blank = dict.fromkeys(
-            ("Creator", "Date", "Format", "Type") if kind == "svg" else ("Software",)
+        canvas.savefig(
+            files["svg"],
+            format="svg",
+            metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")),
         )
-        canvas.savefig(file, format=kind, dpi=300, metadata=blank)
-    return file.getvalue()
+        if png:
+            canvas.set_layout_engine(None)  # laid out already
+            canvas.savefig(
+                files["png"], dpi=300, metadata={"Software": None}, pil_kwargs={"compress_level": 3}
+            )
+    return {kind: file.getvalue() for kind, file in files.items()}
 
 
 def inline(svg: bytes) -> str:

@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 from markupsafe import Markup
 
-from graftwise.report import equation, pages, phrases, plotting, verdict
-from graftwise.report.document import Block, Figure, Section, Table
+from graftwise.report import equation, office, pages, phrases, plotting, verdict
+from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.sections import private_figures, sections
 from graftwise.study.portable.model_file import Model
 from graftwise.study.results import Findings
@@ -21,9 +21,16 @@ class Report:
         blocks = [block for section in self.sections for block in section.blocks]
         self.tables = [*_card_tables(model), *(b for b in blocks if isinstance(b, Table))]
         self.figures = [block for block in blocks if isinstance(block, Figure)]
-        self.drawn = {f.name: plotting.render(f, "svg", findings.simulated) for f in self.figures}
+        self.drawn: dict[str, dict[str, bytes]] = {}
+
+    def _draw(self, png: bool) -> None:
+        self.drawn = {
+            f.name: plotting.render(f, self.findings.simulated, png) for f in self.figures
+        }
 
     def page(self) -> str:
+        if not self.drawn:
+            self._draw(png=False)
         return pages.fill(
             "report.html",
             ("report.js",),
@@ -32,28 +39,42 @@ class Report:
             verdict=verdict,
             totals=pages.risk_by_total(self.model),
             sections=[(section, _rows(section)) for section in self.sections],
-            drawn={name: Markup(plotting.inline(svg)) for name, svg in self.drawn.items()},
+            drawn={name: Markup(plotting.inline(own["svg"])) for name, own in self.drawn.items()},
         )
 
     def write(
         self, folder: Path, others: Mapping[str, Model], private: Mapping[str, pd.DataFrame]
     ) -> None:
-        (folder / "report.html").write_text(self.page(), "utf-8")
-        (folder / "calculator.html").write_text(pages.calculator_page(self.model), "utf-8")
-        for key, model in others.items():
-            (folder / "models" / f"{key}.html").write_text(pages.calculator_page(model), "utf-8")
-        for figure in private_figures(self.findings, private):
-            svg = plotting.render(figure, "svg", self.findings.simulated)
-            (folder / "private" / f"{figure.name}.svg").write_bytes(svg)
         for part in ("figures", "tables"):
             (folder / part).mkdir()
-        for name, svg in self.drawn.items():
-            (folder / "figures" / f"{name}.svg").write_bytes(svg)
+        self._draw(png=True)
+        texts = {"report.html": self.page(), "calculator.html": pages.calculator_page(self.model)}
+        texts |= {f"models/{key}.html": pages.calculator_page(own) for key, own in others.items()}
+        cards = {"card.html": self.model} | {f"models/{k}-card.html": m for k, m in others.items()}
+        texts |= {
+            name: pages.card_page(m) for name, m in cards.items() if m.kind in ("score", "linear")
+        }
+        for name, text in texts.items():
+            (folder / name).write_text(text, "utf-8")
+        for name, files in self.drawn.items():
+            for kind, content in files.items():
+                (folder / "figures" / f"{name}.{kind}").write_bytes(content)
+        for figure in private_figures(self.findings, private):
+            svg = plotting.render(figure, self.findings.simulated)["svg"]
+            (folder / "private" / f"{figure.name}.svg").write_bytes(svg)
+        self._write_tables(folder / "tables")
+
+    def _write_tables(self, folder: Path) -> None:
         for table in self.tables:
             frame = pd.DataFrame(table.rows, columns=table.header)
             if self.findings.simulated:
                 frame = frame.assign(Data="simulated")
-            write_csv(frame, folder / "tables" / f"{table.name}.csv")
+            write_csv(frame, folder / f"{table.name}.csv")
+        notice = "Simulated data. " * self.findings.simulated + self.model.use.notice
+        method = next(section for section in self.sections if section.key == "method")
+        paragraphs = [notice, *(b.text for b in method.blocks if isinstance(b, Text))]
+        office.write_word(folder / "tables.docx", self.findings.title, paragraphs, self.tables)
+        office.write_excel(folder / "tables.xlsx", notice, self.tables)
 
 
 def _rows(section: Section) -> list[tuple[str, Sequence[Block]]]:

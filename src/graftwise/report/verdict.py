@@ -1,5 +1,7 @@
 """What the results mean, in sentences for a surgeon."""
 
+from typing import Any
+
 from graftwise.report import equation, phrases
 from graftwise.study.portable.model_file import Model
 from graftwise.study.portable.scores import CARDS
@@ -28,14 +30,28 @@ def explanation(findings: Findings) -> list[str]:
             "Either these variables say little about the outcome, or the cohort is too small to "
             "show it.",
             *_comparison(findings),
+            *_size(findings),
         ]
     return [
         "Of two held-out patients, one with the event and one without, it put the right one "
         f"higher {phrases.percent(own.auc.estimate)} of the time ({area}).",
         _calibration(own),
         *_comparison(findings),
-        "It has not been tested in another hospital.",
+        *_size(findings),
+        _reach(findings),
     ]
+
+
+def _size(findings: Findings) -> list[str]:
+    size: Any = findings.analyses.get("sample_size")
+    return [size.sentence] if size else []
+
+
+def _reach(findings: Findings) -> str:
+    centres: Any = findings.analyses.get("centres")
+    if centres and (area := centres.summaries.get("auc")):
+        return f"In centres left out in turn, its mean AUC was {phrases.interval(area.mean)}."
+    return "It has not been tested in another hospital."
 
 
 def _side(value: Interval, ideal: float) -> int:

@@ -1,5 +1,8 @@
 """The cohort itself, in sentences and counts that can be sent on."""
 
+from collections import Counter
+from typing import Any
+
 import numpy as np
 
 from graftwise.models.card import Card, plain
@@ -8,10 +11,12 @@ from graftwise.stats import influence
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.portable.model_file import Use
 from graftwise.study.results import ColumnFate, TotalBand
+from graftwise.tables.draft import counted
 from graftwise.validation.curves import pool_small
 from graftwise.validation.performance import Interval
 from graftwise.validation.pooling import Pooled
 
+_SCREENED = {"missing": "too often blank", "rare": "almost constant"}
 BAND = 10  # the fewest patients behind an observed risk
 
 
@@ -58,17 +63,24 @@ def notes(cohort: Cohort) -> list[str]:
                 "those followed for longer are weighted to stand in for them, "
                 "which assumes that being lost to follow-up is unrelated to risk."
             )
-    return [*lines, *filter(None, [cohort.grouping.sentence])]
+    if cohort.grouping.sentence:
+        lines.append(f"{cohort.grouping.sentence} Each row counts once in the figures.")
+    return lines
+
+
+def screening(model: Any) -> list[str]:
+    counts = Counter(_SCREENED[s.reason] for s in model.screened_ if s.level is None)
+    return [counted(n, f"were screened out as {why}.", "predictor") for why, n in counts.items()]
 
 
 def total_bands(card: Card, cohort: Cohort) -> list[TotalBand]:
     """Predicted and observed risk by total, among the rows that the card can score in full."""
     sample, weight = cohort.sample, cohort.sample.weights()
     values = encode([item.variable for item in card.items], sample.frame, training=True)
-    totals, counted = card.totals(values), weight > 0
+    totals, scored = card.totals(values), weight > 0
     for item, column in zip(card.items, values.T, strict=True):
-        counted &= ~np.isnan(item.score(column))
-    share = (1 / np.bincount(sample.patients))[sample.patients] * counted
+        scored &= ~np.isnan(item.score(column))
+    share = (1 / np.bincount(sample.patients))[sample.patients] * scored
     if share.sum() < BAND:
         return []
     possible = np.array(card.possible_totals())
@@ -76,7 +88,7 @@ def total_bands(card: Card, cohort: Cohort) -> list[TotalBand]:
     band = pool_small(np.bincount(place, share, len(possible)), max(BAND, share.sum() ** 0.55))
     bands = []
     for b in range(band[-1] + 1):
-        inside = weight * counted * (band[place] == b)
+        inside = weight * scored * (band[place] == b)
         rows = int(np.count_nonzero(inside))
         observed = Pooled([influence.mean(sample.y, inside)], sample.patients, 1.0)
         bands.append(
@@ -91,7 +103,10 @@ def total_bands(card: Card, cohort: Cohort) -> list[TotalBand]:
     return bands
 
 
-def column_fates(cohort: Cohort, in_model: set[str]) -> list[ColumnFate]:
+def column_fates(cohort: Cohort, model: Any) -> list[ColumnFate]:
+    """`model` is the delivered estimator."""
+    in_model = {variable.name for variable in model.inputs_}
+    screened = {s.column: _SCREENED[s.reason] for s in model.screened_ if s.level is None}
     fates, analysed = [], set(cohort.positions.tolist())
     for name, record in cohort.table.records.items():
         notes, kind = list(record.notes), record.type
@@ -102,6 +117,7 @@ def column_fates(cohort: Cohort, in_model: set[str]) -> list[ColumnFate]:
             kind = "category" if variable and variable.levels else kind
             notes += _handling(variable, column.nunique(), column.isna().any()) if variable else []
         notes += filter(None, [cohort.doubts.get(name)])
+        notes += [f"The final fit screened it out as {screened[name]}."] if name in screened else []
         unreadable = [cell.row for cell in record.unreadable if cell.position in analysed]
         if unreadable:
             rows = ", ".join(map(str, unreadable[:10])) + (

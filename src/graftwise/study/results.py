@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, SerializeAsAny
 from graftwise._records import Record
 from graftwise.study.catalogue import analysis
 from graftwise.study.portable.model_file import Use
+from graftwise.study.provenance import Provenance
 from graftwise.validation.performance import Interval, Performance
 
 
@@ -79,6 +80,7 @@ class Findings(Record):
     existing: list[str]  # the keys of `models` that are scores to beat
     totals: list[TotalBand]
     columns: list[ColumnFate]
+    provenance: Provenance
     analyses: Annotated[dict[str, SerializeAsAny[Record]], BeforeValidator(_typed)]
     skipped: dict[str, str]  # analyses that could not run, with the reason
 

@@ -17,6 +17,7 @@ from graftwise.study.intake.cohort import Cohort
 from graftwise.study.portable.delivery import deliver
 from graftwise.study.portable.kinds import check_deliverable
 from graftwise.study.portable.model_file import Model
+from graftwise.study.provenance import Provenance, versions
 from graftwise.study.results import Design, Findings
 from graftwise.study.settings import Settings
 from graftwise.validation.engine import Resampled, fit_rows, resample
@@ -25,6 +26,7 @@ from graftwise.validation.pooling import widening
 from graftwise.validation.summary import summarise
 from graftwise.validation.workers import Workers
 
+TOO_GOOD = 0.95
 REPEATED_UP_TO = 2000  # rows; above it, one repeat is as precise as five are below
 
 
@@ -39,7 +41,7 @@ class Run:
     private_filters: list[str]  # the labels of those that name patients
 
 
-def run_study(cohort: Cohort, settings: Settings, workers: Workers) -> Run:
+def run_study(cohort: Cohort, settings: Settings, workers: Workers, checksum: str) -> Run:
     repeats = settings.validation.repeats or (5 if len(cohort.sample.y) <= REPEATED_UP_TO else 1)
     settings = settings.updated(
         {"outcome": {"event": cohort.outcome.event}, "validation": {"repeats": repeats}}
@@ -50,7 +52,7 @@ def run_study(cohort: Cohort, settings: Settings, workers: Workers) -> Run:
         ):
             check(cohort, settings.options(key))
     context = _validate(cohort, settings, repeats, workers)
-    findings = _findings(context, repeats)
+    findings = _findings(context, repeats, checksum)
     fits = context.fitted(findings.delivered, *settings.models.save)
     others = {key: deliver(fit, cohort, findings, key) for key, fit in fits.items()}
     model, private = others.pop(findings.delivered), _private(cohort, context.resampled)
@@ -120,7 +122,7 @@ def _analyse(context: Context) -> tuple[dict[str, Record], dict[str, str]]:
     return results, skipped
 
 
-def _findings(context: Context, repeats: int) -> Findings:
+def _findings(context: Context, repeats: int, checksum: str) -> Findings:
     cohort, settings, performance = context.cohort, context.settings, context.performance
     sample, delivered = cohort.sample, settings.models.deliver
     final, use = context.fits[delivered], description.use(cohort)
@@ -149,12 +151,23 @@ def _findings(context: Context, repeats: int) -> Findings:
             widening=widening(context.resampled.splits),
         ),
         warnings=[*cohort.warnings, *_warnings(context, performance)],
-        notes=description.notes(cohort),
+        notes=[*description.notes(cohort), *description.screening(final.model)],
         flow=list(cohort.rows.flow),
         models=performance,
         existing=list(cohort.existing),
         totals=description.total_bands(card, cohort) if card else [],
-        columns=description.column_fates(cohort, {v.name for v in final.model.variables_}),
+        columns=description.column_fates(cohort, final.model),
+        provenance=Provenance(
+            checksum=checksum,
+            versions=versions(settings.models.keys),
+            recipe=settings.recipe,
+            preparation=settings.prepare,
+            tuning={
+                k: str(f.model.tuning_)
+                for k, f in context.fits.items()
+                if hasattr(f.model, "tuning_")
+            },
+        ),
         analyses=analyses,
         skipped=skipped,
     )
@@ -167,6 +180,11 @@ def _warnings(context: Context, performance: dict[str, Performance]) -> list[str
         for label in context.cohort.existing
         if (high := performance[label].auc.high) is not None and high < 0.5
     ]
+    if (performance[context.settings.models.deliver].auc.estimate or 0.0) >= TOO_GOOD:
+        lines.append(
+            f"An AUC of {TOO_GOOD} or more is rare for a true prediction. Check that each variable "
+            "in the model is known before the outcome."
+        )
     if not context.fits[context.settings.models.deliver].qualified:
         lines.append(f"No threshold gave {context.policy}, so Youden's was used instead.")
     return lines

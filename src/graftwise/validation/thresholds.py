@@ -1,5 +1,6 @@
 """How a resample chooses the risk at which a patient is called positive."""
 
+import math
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -27,14 +28,18 @@ class Policy(Record):
 
     def choose(self, y: Floats, risk: Floats, weight: Floats) -> tuple[float, bool]:
         """The threshold, and whether it meets the policy. If none does, Youden's stands in."""
-        chosen = self.at
+        if self.policy == "fixed" and self.at:
+            return self.at, True
+        chosen = None
         if self.policy == "sensitivity":
             chosen = stats.sensitivity_threshold(y, risk, self.at or 1.0, weight)
         elif self.policy == "true-skill":
             chosen = stats.skill_threshold(y, risk, weight, floor=self.at or FLOOR)
-        if chosen is not None:
-            return chosen, True
-        return stats.youden_threshold(y, risk, weight).threshold, self.policy == "youden"
+        met = chosen is not None or self.policy == "youden"
+        least = stats.youden_threshold(y, risk, weight).threshold if chosen is None else chosen
+        # Halfway down to the next risk: a card's total must not sit on the threshold itself.
+        below = risk[risk < least].max(initial=0.0)
+        return max(float(least + below) / 2, math.nextafter(below, 1)), met
 
     def __str__(self) -> str:
         at = f"{100 * (self.at or FLOOR):g}%"

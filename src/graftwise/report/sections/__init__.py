@@ -6,7 +6,7 @@ from importlib import import_module
 import pandas as pd
 
 from graftwise.report.document import Figure, Points, Section
-from graftwise.report.sections import cohort, comparison, method, performance, threshold
+from graftwise.report.sections import cohort, comparison, method, performance, threshold, tripod
 from graftwise.study.catalogue import ANALYSES
 from graftwise.study.results import Findings
 
@@ -33,8 +33,6 @@ def sections(findings: Findings) -> list[Section]:
         found.append(import_module(f"{__name__}.{key}").section(findings, result))
     if reasons := [f"{ANALYSES[key]}: {why}" for key, why in findings.skipped.items()]:
         found.append(Section("skipped", "What was skipped?", [Points(reasons)]))
-    return [
-        section
-        for section in (*found, cohort.columns(findings), method.method(findings))
-        if section
-    ]
+    found += [cohort.columns(findings), method.method(findings)]
+    shown = [section for section in found if section]
+    return [*shown, tripod.tripod(shown)]

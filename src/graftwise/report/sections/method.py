@@ -1,29 +1,111 @@
-"""What ran, for the statistician who checks it."""
+"""A methods paragraph for the manuscript, written from what ran."""
 
 from graftwise.report import phrases
 from graftwise.report.document import Section, Text
+from graftwise.study.catalogue import ANALYSES
 from graftwise.study.results import Findings
+
+_MODELS = {
+    "score": "a points score, whose rules were searched for to reproduce a shrunken additive "
+    "model and a random forest, and then given whole points",
+    "symbolic": "an additive equation of threshold rules, found by genetic programming",
+    "stable": "logistic regression on the features that backward elimination kept stably over "
+    "repeated splits",
+    "pareto": "a sigmoid network evolved for cross-entropy and minimum sensitivity",
+}
+_IMPUTATION = {
+    "median": "the training median, with an indicator where blanks were common",
+    "shapiro": "the training mean or median, as the Shapiro-Wilk test chose, or the mode",
+    "chained": "chained equations that did not use the outcome",
+    "neighbours": "chained equations with predictive mean matching, without the outcome",
+}
 
 
 def method(findings: Findings) -> Section:
+    paragraphs = [_data(findings), _models(findings), _validation(findings), _software(findings)]
+    blocks = [Text(" ".join(filter(None, sentences))) for sentences in paragraphs]
+    return Section("method", "Methods, for the manuscript", blocks, folded=True)
+
+
+def _data(findings: Findings) -> list[str]:
+    patients = phrases.count(
+        findings.patients, "simulated patient" if findings.simulated else "patient"
+    )
+    size = (
+        patients
+        if findings.rows == findings.patients
+        else f"{findings.rows:,} records of {patients}"
+    )
+    left_out = findings.flow[0].rows - findings.rows
+    offered = sum(column.left_out is None for column in findings.columns)
+    return [
+        f"We analysed {size}, with {phrases.count(findings.events, 'event')}"
+        + (
+            f", after excluding {left_out:,} of {findings.flow[0].rows:,} records."
+            if left_out
+            else "."
+        ),
+        findings.estimand,
+        f"The {findings.censored:,} records censored before the horizon were allowed for by "
+        "inverse probability of censoring weights, estimated in each training set."
+        * bool(findings.censored),
+        f"There were {phrases.count(offered, 'candidate predictor')}.",
+    ]
+
+
+def _models(findings: Findings) -> list[str]:
+    plan, own = findings.provenance.preparation, findings.models[findings.delivered]
+    others = [m.label for key, m in findings.models.items() if key != findings.delivered]
+    tuned = findings.provenance.tuning.get(findings.delivered)
+    pooled = f", pooling the risks of {plan.imputations} imputations" * (plan.imputations > 1)
+    screens = [
+        plan.max_missing is not None and f"over {plan.max_missing:.0%} missing",
+        plan.min_prevalence and f"under {100 * plan.min_prevalence:g}% off their commonest value",
+    ]
+    screened = " or ".join(text for text in screens if isinstance(text, str))
+    return [
+        f"The model was {_MODELS[findings.delivered]}."
+        if findings.delivered in _MODELS
+        else f"The model was of this kind: {own.label}.",
+        tuned or "",
+        f"It was compared with: {'; '.join(others)}." * bool(others),
+        f"Predictors that were {screened} were screened out." * bool(screened),
+        "A points card gave blanks points of their own where at least 20 training patients lacked "
+        "the value, and otherwise, in validation, the typical patient's points."
+        * bool({"score", "symbolic"} & findings.models.keys()),
+        f"For the other models, blanks were filled by {_IMPUTATION[plan.impute]}{pooled}."
+        * bool(findings.models.keys() - {"score", "symbolic", *findings.existing}),
+        "No records were resampled or synthesised to balance the outcome, and risks refer to its "
+        "real frequency.",
+        "Searches were smaller than in the papers that describe them."
+        * bool(findings.provenance.recipe and findings.design.effort == "default"),
+    ]
+
+
+def _validation(findings: Findings) -> list[str]:
     design = findings.design
     times = f", repeated {design.repeats} times" if design.repeats > 1 else ""
-    grouped = (
-        f' Rows with the same "{design.grouped_by}" were held out together.'
-        if design.grouped_by
-        else ""
-    )
-    paragraphs = [
-        f"Validation was by stratified {design.folds}-fold cross-validation{times}. Everything "
-        "learned from data (imputation, cut-points, the choice of variables, tuning and the "
-        f"threshold) was learned again in each training set.{grouped} The figures therefore "
-        "describe the procedure; the delivered model is that procedure applied to every patient.",
-        "The AUC is the mean over folds. Intervals come from each patient's influence on a "
-        f"measure, with variances multiplied by {phrases.number(design.widening)} because the "
-        "folds share training patients (after Nadeau and Bengio, 2003).",
-        "The points score was found by a search for the few rules that best reproduce a shrunken "
-        "additive model and a random forest, and then rounded to whole points.",
-        f"Graftwise {findings.graftwise}, seed {findings.seed}. The study.toml beside this report "
-        "repeats the run.",
+    further = [ANALYSES[key] for key in findings.analyses]
+    return [
+        f"Validation was by stratified {design.folds}-fold cross-validation{times}.",
+        "Each patient's records were held out together." * (findings.rows != findings.patients),
+        "Screening, imputation, cut-points, selection, tuning and the threshold "
+        f"({design.threshold}) were learned again in each training set; the delivered model is the "
+        "same procedure applied to every patient.",
+        "We measured the area under the ROC curve (the mean over folds), calibration, the Brier "
+        "score, log-loss and net benefit.",
+        "The 95% intervals come from each patient's influence on a measure, with variances "
+        f"multiplied by {phrases.number(design.widening)} because folds share training patients "
+        "(after Nadeau and Bengio, 2003).",
+        f"Further analyses were: {'; '.join(further)}." * bool(further),
     ]
-    return Section("method", "How was it done?", [Text(p) for p in paragraphs], folded=True)
+
+
+def _software(findings: Findings) -> list[str]:
+    own = findings.provenance
+    libraries = ", ".join(f"{name} {number}" for name, number in own.versions.items())
+    recipe = f', the recipe "{own.recipe}"' if own.recipe else ""
+    return [
+        f"We used Graftwise {findings.graftwise} ({libraries}){recipe} and the seed {findings.seed}.",
+        f"The data's SHA-256 checksum is {own.checksum}.",
+    ]

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise.errors import InputError
+from graftwise.models.card import plain
 from graftwise.prepare.variables import MOST_LEVELS, RARE
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.exclusions import IDENTIFIER
@@ -62,7 +64,7 @@ def candidates(cohort: Cohort, markers: bool = False) -> list[str]:
 
 def describe(cohort: Cohort, name: str, fewest: int = RARE, most: int = MOST_LEVELS) -> Described:
     """A column for the sample's rows. Up to `most` levels of `fewest` patients are named."""
-    column = cohort.sample.frame.get(name)
+    column, fewest = cohort.sample.frame.get(name), max(fewest, cohort.rows.settings.suppress_below)
     if column is None:
         column = cohort.rows.frame[name]
         if limits := cohort.rows.settings.column(name).plausible:
@@ -88,6 +90,24 @@ def describe(cohort: Cohort, name: str, fewest: int = RARE, most: int = MOST_LEV
     pooled = bool(len(common) < np.count_nonzero(counts))
     levels = (*(names[c] for c in common), *[POOLED] * pooled)
     return Described(name, label, None, place[codes], levels, pooled, ordered)
+
+
+def in_thirds(column: Described) -> Described:
+    """A number in up to three bands of like size, cut at round values."""
+    known = column.values[column.known]
+    if column.levels or not len(known):
+        return column
+    thirds = np.quantile(known, [1 / 3, 2 / 3])
+    places = decimals((np.ptp(thirds) or known.std()) / 3, 1)
+    cuts = sorted({round(cut, places) for cut in thirds.tolist()})
+    # Where many share the lowest value, as a titre of 0, they make a band of their own.
+    cuts = [cut for cut in cuts if (known < cut).any()] or [round(cuts[0] + 10.0**-places, places)]
+    unit = column.unit or ""
+    words, unit = [plain(cut) for cut in cuts], unit if unit in ("", "%") else f" {unit}"
+    between = (f"{low} to < {high}" for low, high in pairwise(words))
+    levels = tuple(band + unit for band in (f"< {words[0]}", *between, f"≥ {words[-1]}"))
+    band = np.where(column.known, np.searchsorted(cuts, column.values, "right"), np.nan)
+    return replace(column, values=band, levels=levels)
 
 
 def repeated(patients: Ints) -> bool:

@@ -134,7 +134,7 @@ def _background(draw: Patients, sheet: Sheet) -> None:
     index = np.interp(age, _AGES, _MASS_INDICES) * draw.skewed(1, 0.1, 3, fed=0.4)
     weight = (index * (height / 100) ** 2).round(1)
     # Infants beside adults would be taken for inches beside centimetres.
-    sheet.add("height", "Height", height, unit="cm", analyte=False)
+    sheet.add("height", "Height", height, unit="cm")
     sheet.add("weight", "Weight", weight, unit="kg", known_at_prediction=True)
     causes = {"other": 0.2, "acute liver failure": 0.07, "graft failure": 0.06}
     cause = draw.graded(causes | {"biliary atresia": 0.67}, atresia=0.85, age=-0.35)

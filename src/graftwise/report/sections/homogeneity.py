@@ -1,0 +1,34 @@
+"""Whether the model does equally well in every centre, by Friedman's and Nemenyi's tests."""
+
+from graftwise.report import phrases
+from graftwise.report.document import Block, Section, Table, Text
+from graftwise.study.analyses.homogeneity import Result
+from graftwise.study.results import Findings
+
+
+def section(findings: Findings, result: Result) -> Section:
+    tests = [
+        [
+            name,
+            "; ".join(f"{a} and {b}" for a, b in test.differing) or "none",
+            str(test.blocks),
+            phrases.p_value(test.friedman),
+            phrases.number(test.critical_difference),
+        ]
+        for name, test in result.tests.items()
+    ]
+    ranks = [
+        [centre, *(phrases.number(test.mean_ranks[place]) for test in result.tests.values())]
+        for place, centre in enumerate(result.centres)
+    ]
+    header = ["Measure", "Centres that differ", "Blocks", "Friedman p", "Critical difference"]
+    note = "Nemenyi's test parts two centres whose mean ranks differ by the critical difference."
+    blocks: list[Block] = [
+        Text(
+            "Each centre's held-out patients were dealt into blocks, and the centres ranked within "
+            "each block. With few events in a centre, only a gross difference can show."
+        ),
+        Table("homogeneity", "Tests of homogeneity", header, tests, note, words=2),
+        Table("homogeneity-ranks", "Mean rank (1 is highest)", ["Centre", *result.tests], ranks),
+    ]
+    return Section("homogeneity", "Are the centres alike?", blocks, folded=True)

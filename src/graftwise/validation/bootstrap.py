@@ -1,0 +1,54 @@
+"""Refits on bootstrap samples of patients: for instability, and for a regression's optimism."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from graftwise._types import Floats, Ints
+from graftwise.stats import influence
+from graftwise.validation.engine import Fitted, fit_rows
+from graftwise.validation.sample import Sample
+from graftwise.validation.thresholds import YOUDEN
+from graftwise.validation.workers import Workers
+
+MEASURES = {"auc": influence.auc, "slope": influence.slope, "brier": influence.brier}
+
+
+def draw(sample: Sample, seed: int, number: int) -> Ints:
+    """The rows of one bootstrap sample of patients. It has both outcomes."""
+    rng, count = np.random.default_rng([seed, number]), sample.patients.max() + 1
+    while True:
+        times = np.bincount(rng.integers(count, size=count), minlength=count)[sample.patients]
+        if all(times @ (sample.strata == s) >= 2 for s in (0, 1)):
+            return np.repeat(np.arange(len(times)), times)
+
+
+def refit(model: Any, sample: Sample, rows: Ints, seed: int) -> Fitted:
+    """A patient's copies stay one patient, so no inner fold is tested on its own training rows."""
+    return fit_rows(model, sample, rows, YOUDEN, seed)
+
+
+def optimism(
+    model: Any, sample: Sample, draws: Sequence[Ints | int], seed: int, workers: Workers
+) -> tuple[Floats, Floats]:
+    """Harrell's apparent and corrected `MEASURES`. A draw is its rows, or its number."""
+    everyone = np.arange(len(sample.y))
+    shared = (model, sample, seed)
+    found = workers.map("Bootstrap for optimism", _both, shared, [everyone, *draws])
+    gaps = np.array([own - original for own, original in found[1:]])
+    defined = ~np.isnan(gaps)
+    with np.errstate(invalid="ignore"):
+        mean = np.where(defined, gaps, 0).sum(axis=0) / defined.sum(axis=0)
+    return found[0][0], found[0][0] - mean
+
+
+def _both(shared: tuple[Any, Sample, int], task: Ints | int) -> tuple[Floats, Floats]:
+    """A refit's measures on its own rows, and on the original ones."""
+    model, sample, seed = shared
+    rows = draw(sample, seed, task) if isinstance(task, int) else task
+    risk = refit(model, sample, rows, seed).model.predict_proba(sample.frame)[:, 1]
+    own = sample.y[rows], risk[rows], sample.weights(rows)[rows]
+    original = sample.y, risk, sample.weights()
+    first, second = (np.array([m(*on).value for m in MEASURES.values()]) for on in (own, original))
+    return first, second
