@@ -10,6 +10,7 @@ from pathlib import Path
 
 from graftwise.errors import InputError
 
+CHECKPOINTS = "private/checkpoints"  # of an unfinished run
 MANIFEST = ".graftwise-files"  # what the run wrote: all else in the folder is the user's
 
 
@@ -18,7 +19,7 @@ def check_destination(folder: str | os.PathLike[str]) -> Path:
     out = Path(folder).expanduser().resolve()
     if out.exists() and not out.is_dir():
         raise InputError(f"{folder} is a file. Give --out a folder.")
-    if out.exists() and any(out.iterdir()) and not _is_run(out):
+    if out.exists() and not _is_run(out) and not _is_unused(out):
         raise InputError(
             f"{folder} is not a run folder, and is not empty, so it is left as it is. "
             "Give --out a new folder."
@@ -32,6 +33,12 @@ def check_destination(folder: str | os.PathLike[str]) -> Path:
     if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"Cannot make a folder in {nearest}. Give --out another place.")
     return out
+
+
+def _is_unused(folder: Path) -> bool:
+    """Empty, or holding only the checkpoints of a run that never finished."""
+    kept = folder / CHECKPOINTS
+    return all(path in (kept, kept.parent) or path.parent == kept for path in folder.rglob("*"))
 
 
 def _is_run(folder: Path) -> bool:
@@ -80,6 +87,8 @@ def _carry_over(out: Path, new: Path, keep: Sequence[Path]) -> None:
     manifest = out / MANIFEST
     ours = set(manifest.read_text("utf-8").splitlines()) if manifest.is_file() else set()
     for file in _files(out):
+        if file.is_relative_to(CHECKPOINTS):
+            continue
         if (file.as_posix() not in ours or out / file in keep) and not (new / file).exists():
             (new / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(out / file, new / file, follow_symlinks=False)

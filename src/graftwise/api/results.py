@@ -31,8 +31,8 @@ class Results:
     results.save("run")
     """
 
-    def __init__(self, run: Run, data: Path | pd.DataFrame) -> None:
-        self._run, self._data = run, data
+    def __init__(self, run: Run, data: Path | pd.DataFrame, jobs: int = 1) -> None:
+        self._run, self._data, self._jobs = run, data, jobs
         self.findings: Findings = run.findings
         self.model: Model = run.model
         self.other_models: dict[str, Model] = run.others
@@ -55,7 +55,7 @@ class Results:
     def _report(self) -> "Report":
         from graftwise.report.report import Report
 
-        return Report(self.findings, self.model)
+        return Report(self.findings, self.model, self._jobs)
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the run folder. An earlier run there is replaced only once this one is whole."""

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from joblib import cpu_count
 
+from graftwise.api.folder import CHECKPOINTS, check_destination
 from graftwise.api.results import Results
 from graftwise.errors import InputError
 from graftwise.study.intake.briefing import briefing
@@ -19,6 +21,8 @@ from graftwise.study.run import run_study
 from graftwise.study.settings import Settings, merged
 from graftwise.study.study_file import read_study
 from graftwise.tables.load import user_path
+from graftwise.validation.checkpoints import Checkpoints
+from graftwise.validation.cluster import Cluster
 from graftwise.validation.workers import Progress, Workers
 
 MOST_JOBS_BY_DEFAULT = 8  # each worker holds its own copy of the libraries
@@ -87,11 +91,15 @@ class Study:
         *,
         say: Callable[[str], None] | None = None,
         progress: Progress | None = None,
+        scheduler: str | None = None,
+        resume: str | os.PathLike[str] | None = None,
     ) -> Results:
         """Fit and validate. The results do not depend on `jobs`, which defaults to every core.
 
         `say` hears how the table was read, before any fitting; it may quote cells. `progress` is
-        called with the name of a step, its fits done and its fits in all.
+        called with the name of a step, its fits done and its fits in all. `scheduler` is the
+        address of a Dask cluster to fit on. `resume` is the run folder that the results will be
+        saved to: finished fits are kept in it until then, and reused after an interruption.
         """
         if jobs is not None and jobs < 1 and jobs != -1:
             raise InputError(f"jobs is {jobs}. Give 1 or more, or leave it out to use every core.")
@@ -100,8 +108,11 @@ class Study:
             for line in briefing(cohort):
                 say(line)
         jobs = jobs or min(cpu_count(), MOST_JOBS_BY_DEFAULT)
-        run = run_study(cohort, self.settings, Workers(jobs, progress), checksum(self.data))
-        return Results(run, self.data)
+        kept = None if resume is None else Checkpoints(check_destination(resume) / CHECKPOINTS)
+        with closing(Cluster(scheduler)) if scheduler else nullcontext() as cluster:
+            workers = Workers(jobs, progress, kept, cluster)
+            run = run_study(cohort, self.settings, workers, checksum(self.data))
+        return Results(run, self.data, jobs)
 
 
 def _names(given: Any) -> list[str]:

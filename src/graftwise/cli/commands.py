@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from graftwise._version import __version__
-from graftwise.cli import options, output
+from graftwise.cli import cohort, options, output
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -73,6 +73,9 @@ def fit(
     recipe: options.Recipe = None,
     seed: options.Seed = None,
     jobs: options.Jobs = None,
+    scheduler: Annotated[
+        str | None, typer.Option(help="Fit on this Dask cluster.", metavar="ADDRESS")
+    ] = None,
     out: Annotated[Path, typer.Option(help="The run folder.", metavar="DIR")] = Path("run"),
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
@@ -99,7 +102,7 @@ def fit(
         seed=seed,
         settings={"data": reading},
     )
-    run_and_save(study, out, jobs)
+    run_and_save(study, out, jobs, scheduler)
 
 
 @app.command()
@@ -210,3 +213,6 @@ def scores(
     table, messages = score_file(data, reading, score, columns, values)
     output.tell(*messages)
     output.write(table, out)
+
+
+app.command()(cohort.cohort)

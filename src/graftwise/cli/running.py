@@ -1,5 +1,6 @@
 """Run a study in the terminal."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,14 +15,16 @@ from rich.progress import (
 )
 
 from graftwise.api import Results, Study
-from graftwise.api.folder import check_destination
+from graftwise.api.folder import CHECKPOINTS, check_destination
 from graftwise.stats import auc
 from graftwise.study.simulated import simulator
 
 NEW_PATIENTS = 20_000
 
 
-def run_and_save(study: Study, out: Path, jobs: int | None) -> Results:
+def run_and_save(
+    study: Study, out: Path, jobs: int | None, scheduler: str | None = None
+) -> Results:
     check_destination(out)
     columns = (
         TextColumn("{task.description}", markup=False),
@@ -39,11 +42,18 @@ def run_and_save(study: Study, out: Path, jobs: int | None) -> Results:
         bar.update(steps[step], completed=done, total=total)
 
     try:
-        results = study.run(jobs, say=lambda line: print(line, flush=True), progress=advance)
+        say = partial(print, flush=True)
+        results = study.run(jobs, say=say, progress=advance, scheduler=scheduler, resume=out)
+        advance("Writing the report", 0, 1)
+        results.save(out)
+        advance("Writing the report", 1, 1)
+    except KeyboardInterrupt:
+        if (out / CHECKPOINTS).is_dir():
+            bar.console.print("Stopped. Run the same command again to resume.")
+        raise
     finally:
         if bar.live.is_started:
             bar.stop()
-    results.save(out)
     print(f"\n{results}\n")
     print(f"Report:     {out / 'report.html'}\nCalculator: {out / 'calculator.html'}")
     print(f"The folder can be sent on once you remove {out / 'private'}.")

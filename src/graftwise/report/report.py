@@ -13,10 +13,12 @@ from graftwise.report.sections import private_figures, sections
 from graftwise.study.portable.model_file import Model
 from graftwise.study.results import Findings
 from graftwise.tables import write_csv
+from graftwise.validation.workers import Workers
 
 
 class Report:
-    def __init__(self, findings: Findings, model: Model) -> None:
+    def __init__(self, findings: Findings, model: Model, jobs: int = 1) -> None:
+        self.workers = Workers(jobs)
         self.findings, self.model, self.sections = findings, model, sections(findings)
         blocks = [block for section in self.sections for block in section.blocks]
         self.tables = [*_card_tables(model), *(b for b in blocks if isinstance(b, Table))]
@@ -24,9 +26,8 @@ class Report:
         self.drawn: dict[str, dict[str, bytes]] = {}
 
     def _draw(self, png: bool) -> None:
-        self.drawn = {
-            f.name: plotting.render(f, self.findings.simulated, png) for f in self.figures
-        }
+        drawn = self.workers.map("Drawing", _render, (self.findings.simulated, png), self.figures)
+        self.drawn = {f.name: files for f, files in zip(self.figures, drawn, strict=True)}
 
     def page(self) -> str:
         if not self.drawn:
@@ -75,6 +76,10 @@ class Report:
         paragraphs = [notice, *(b.text for b in method.blocks if isinstance(b, Text))]
         office.write_word(folder / "tables.docx", self.findings.title, paragraphs, self.tables)
         office.write_excel(folder / "tables.xlsx", notice, self.tables)
+
+
+def _render(how: tuple[bool, bool], figure: Figure) -> dict[str, bytes]:
+    return plotting.render(figure, *how)
 
 
 def _rows(section: Section) -> list[tuple[str, Sequence[Block]]]:

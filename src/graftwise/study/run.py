@@ -85,7 +85,7 @@ def _validate(cohort: Cohort, settings: Settings, repeats: int, workers: Workers
         theirs = resample(scores, replace(sample, frame=cohort.existing), splits, policy=policy)
         resampled.held_out.update(theirs.held_out)
     labels = {key: MODELS[key].label for key in models} | {label: label for label in scores}
-    performance = summarise(resampled, labels, delivered, seed)
+    performance = summarise(resampled, labels, delivered, seed, workers)
     fits = {delivered: final}
     return Context(cohort, settings, models, policy, workers, resampled, performance, fits)
 

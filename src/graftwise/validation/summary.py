@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from graftwise._types import Floats
 from graftwise.stats import influence
@@ -12,34 +13,43 @@ from graftwise.validation.engine import HeldOut, Resampled
 from graftwise.validation.performance import AtThreshold, Difference, Interval, Performance
 from graftwise.validation.pooling import Scored
 from graftwise.validation.sample import FollowUp
+from graftwise.validation.workers import Workers
 
 
 def summarise(
-    resampled: Resampled, labels: Mapping[str, str], delivered: str, seed: int
+    resampled: Resampled,
+    labels: Mapping[str, str],
+    delivered: str,
+    seed: int,
+    workers: Workers | None = None,
 ) -> dict[str, Performance]:
     """Every model's figures, and its paired differences from the delivered one."""
-    scored = {key: held_out_risks(resampled, key) for key in resampled.held_out}
-    thresholds = curves.decision_thresholds(scored[delivered])
-    performance = {}
-    for key, own in scored.items():
-        calibration, ici = curves.calibration(own, seed)
-        performance[key] = Performance(
-            label=labels[key],
-            rows=int(np.isfinite(resampled.held_out[key].risk).any(axis=0).sum()),
-            auc=auc(own),
-            brier=Interval.of(own.measure(influence.brier).estimate(0, 1)),
-            log_loss=Interval.of(own.measure(influence.log_loss).estimate(0)),
-            in_the_large=Interval.of(own.measure(influence.in_the_large).estimate()),
-            slope=Interval.of(own.measure(influence.slope).estimate()),
-            ici=ici,
-            at_threshold=_at_threshold(own, resampled.held_out[key]),
-            difference=None if key == delivered else _difference(scored[delivered], own),
-            roc=curves.roc(own),
-            calibration=calibration,
-            decision=curves.decision(own, thresholds, _followed(resampled, key)),
-            risk_by_outcome=curves.risk_by_outcome(own),
-        )
-    return performance
+    risks = replace(resampled, sample=replace(resampled.sample, frame=pd.DataFrame()))
+    tasks = [(key, labels[key]) for key in resampled.held_out]
+    found = (workers or Workers()).map("Measuring", _performance, (risks, delivered, seed), tasks)
+    return dict(zip(resampled.held_out, found, strict=True))
+
+
+def _performance(shared: tuple[Resampled, str, int], task: tuple[str, str]) -> Performance:
+    (resampled, delivered, seed), (key, label) = shared, task
+    own, first = held_out_risks(resampled, key), held_out_risks(resampled, delivered)
+    calibration, ici = curves.calibration(own, seed)
+    return Performance(
+        label=label,
+        rows=int(np.isfinite(resampled.held_out[key].risk).any(axis=0).sum()),
+        auc=auc(own),
+        brier=Interval.of(own.measure(influence.brier).estimate(0, 1)),
+        log_loss=Interval.of(own.measure(influence.log_loss).estimate(0)),
+        in_the_large=Interval.of(own.measure(influence.in_the_large).estimate()),
+        slope=Interval.of(own.measure(influence.slope).estimate()),
+        ici=ici,
+        at_threshold=_at_threshold(own, resampled.held_out[key]),
+        difference=None if key == delivered else _difference(first, own),
+        roc=curves.roc(own),
+        calibration=calibration,
+        decision=curves.decision(own, curves.decision_thresholds(first), _followed(resampled, key)),
+        risk_by_outcome=curves.risk_by_outcome(own),
+    )
 
 
 def held_out_risks(resampled: Resampled, key: str) -> Scored:

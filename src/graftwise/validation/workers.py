@@ -1,8 +1,9 @@
 """Where the many fits of a study run."""
 
+import signal
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
@@ -11,6 +12,8 @@ from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
 from graftwise.errors import CellWarning
+from graftwise.validation.checkpoints import Checkpoints
+from graftwise.validation.cluster import Cluster
 
 Progress = Callable[[str, int, int], None]  # the step, its tasks done, its tasks in all
 Shared = TypeVar("Shared")
@@ -37,10 +40,22 @@ def _perform(work: Callable[[Shared, Task], Result], shared: Shared, task: Task)
         return work(shared, task)
 
 
+def _placed(
+    work: Callable[[Shared, Task], Result], shared: Shared, place: int, task: Task
+) -> tuple[int, Result]:
+    return place, _perform(work, shared, task)
+
+
+def _leave_interrupts_to_the_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
 @dataclass(frozen=True)
 class Workers:
     jobs: int = 1
     progress: Progress | None = None
+    checkpoints: Checkpoints | None = None
+    cluster: Cluster | None = None
 
     def map(
         self,
@@ -56,13 +71,37 @@ class Workers:
         """
         if not tasks:
             return []
-        self.tell(step, 0, len(tasks))
-        parallel = Parallel(n_jobs=self.jobs if len(tasks) > 1 else 1, return_as="generator")
-        results = []
-        for result in parallel(delayed(_perform)(work, shared, task) for task in tasks):
-            results.append(result)
-            self.tell(step, len(results), len(tasks))
-        return results
+        results: dict[int, Result] = {}
+        if kept := self.checkpoints:
+            names = kept.names(work, shared, tasks)
+            results = {place: own for place, name in enumerate(names) for own in kept.find(name)}
+        self.tell(step, len(results), len(tasks))
+        waiting = [(place, task) for place, task in enumerate(tasks) if place not in results]
+        # Closing it, as Ctrl-C does, stops the workers.
+        with closing(self._run(work, shared, waiting)) as finished:
+            for place, result in finished:
+                results[place] = result
+                if kept:
+                    kept.keep(names[place], result)
+                self.tell(step, len(results), len(tasks))
+        return [results[place] for place in range(len(tasks))]
+
+    def _run(
+        self, work: Callable[[Shared, Task], Result], shared: Shared, tasks: list[tuple[int, Task]]
+    ) -> Generator[tuple[int, Result], None, None]:
+        if self.cluster:
+            yield from self.cluster.run(_perform, work, shared, tasks)
+        elif self.jobs == 1 or len(tasks) <= 1:
+            yield from (_placed(work, shared, *task) for task in tasks)
+        else:
+            parallel = Parallel(
+                self.jobs,
+                return_as="generator_unordered",
+                initializer=_leave_interrupts_to_the_parent,
+            )
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", ".*tasks (have been|which were)", module="joblib")
+                yield from parallel(delayed(_placed)(work, shared, *task) for task in tasks)
 
     def tell(self, step: str, done: int, total: int) -> None:
         if self.progress:

@@ -106,6 +106,7 @@ def _software(findings: Findings) -> list[str]:
     libraries = ", ".join(f"{name} {number}" for name, number in own.versions.items())
     recipe = f', the recipe "{own.recipe}"' if own.recipe else ""
     return [
-        f"We used Graftwise {findings.graftwise} ({libraries}){recipe} and the seed {findings.seed}.",
+        f"We used Graftwise {findings.graftwise} ({libraries}){recipe} and the seed "
+        f"{findings.seed}.",
         f"The data's SHA-256 checksum is {own.checksum}.",
     ]
