@@ -1,112 +1,209 @@
-"""Screening, the lasso, the support vector machine and the grid search."""
+"""The Pareto network and its comparators: what all promise, and what each is."""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score, roc_curve
+import statsmodels.api as sm
+from scipy.special import expit, logit
+from sklearn.metrics import roc_auc_score
+from sklearn.naive_bayes import CategoricalNB, GaussianNB
+from sklearn.utils.estimator_checks import check_estimator
 
-from graftwise import PointScore
 from graftwise.errors import InputError
-from graftwise.models import svm
-from graftwise.models.base import Training, encode
-from graftwise.models.boosting import Boosting
-from graftwise.models.forest import Forest
-from graftwise.models.logistic import LassoLogistic, RidgeLogistic
-from graftwise.models.svm import SupportVectors
-from graftwise.models.tuning import Trial
+from graftwise.models import bayes, forest, perceptron, tree
+from graftwise.models.base import encode
+from graftwise.models.bayes import NaiveBayes
+from graftwise.models.logitboost import LogitBoost, boosted
+from graftwise.models.majority import Majority
+from graftwise.models.model_tree import ModelTree
+from graftwise.models.pareto import ParetoNetwork, restraint
+from graftwise.models.perceptron import Perceptron
+from graftwise.models.plain_logistic import PlainLogistic
+from graftwise.models.top_forest import TopForest
+from graftwise.models.tree import PrunedTree
 from graftwise.prepare.preparation import Preparation
 
-tuned = pytest.mark.parametrize(
-    "model", [RidgeLogistic, LassoLogistic, SupportVectors, Forest, Boosting]
-)
+MODELS = {
+    "pareto": partial(ParetoNetwork, population=10, generations=4),
+    "multiple": PlainLogistic,
+    "logitboost": partial(LogitBoost, folds=2),
+    "tree": partial(PrunedTree, folds=2),
+    "model-tree": partial(ModelTree, folds=2),
+    "bayes": NaiveBayes,
+    "mlp": partial(Perceptron, folds=2),
+    "top-forest": partial(TopForest, top=5),
+}
+each = pytest.mark.parametrize("model", MODELS.values(), ids=list(MODELS))
 
 
-@pytest.mark.parametrize("model", [PointScore, RidgeLogistic])
-def test_screening_drops_what_passes_a_limit_but_nothing_required(model, cohort):
-    frame, y, _ = cohort(200)
-    row = np.arange(200)
-    frame = frame.assign(
-        half=frame.noise.mask(row < 100),
-        sparse=frame.noise.mask(row < 101),
-        rare=row < 9,
-        enough=row < 10,
-        flat=np.where(row < 6, frame.noise, 0.0),
-        cause=frame.cause.mask(row < 7, "Wilson"),
-        meld=frame.meld.mask(row < 120),
-    )
-    asked = Preparation(max_missing=0.5, min_prevalence=0.05)
-    fitted = model(preparation=asked, required=["meld"]).fit(frame, y)
-    assert fitted.screened_ == [
-        ("cause", "rare", 3),
-        ("flat", "rare", None),
-        ("rare", "rare", None),
-        ("sparse", "missing", None),
-    ]
-    assert fitted.predict_proba(frame.drop(columns=["flat", "rare", "sparse"])).shape == (200, 2)
-    if model is RidgeLogistic:
-        assert {"cause = Wilson", "cause = HCV"} & {*fitted.design_.names} == {"cause = HCV"}
+@pytest.fixture(autouse=True)
+def _brief(monkeypatch):
+    monkeypatch.setattr(forest, "TUNING_TREES", 4)
+    monkeypatch.setattr(forest, "TREES", 20)
+    monkeypatch.setitem(perceptron.DECAYS, "default", (3.0,))
+    monkeypatch.setitem(perceptron.STEPS, "default", 20)
+    monkeypatch.setitem(tree.PRICES, "default", (1e9, 4))
 
 
-def test_the_lasso_agrees_with_liblinear(cohort):
-    frame, y, _ = cohort(300)
-    frame = frame.join(pd.DataFrame(np.random.default_rng(1).normal(size=(300, 15))))
-    frame = frame.rename(columns=str)
-    model = LassoLogistic().fit(frame, y)
-    X = model.design_.apply(encode(model.variables_, frame))
-    theirs = LogisticRegression(
-        C=model.strength_, l1_ratio=1, solver="liblinear", intercept_scaling=1000, tol=1e-9
-    ).fit(X, y)
-    assert model.predict_proba(frame) == pytest.approx(theirs.predict_proba(X), abs=1e-3)
-    assert 5 <= np.count_nonzero(model.coefficients_) < X.shape[1] - 5
+def risk(model, frame):
+    return model.predict_proba(frame)[:, 1]
 
 
-def test_a_machine_on_a_subsample_learns_a_ring_at_the_true_rate(monkeypatch):
-    monkeypatch.setitem(svm.MOST_ROWS, "default", 300)
+def check_all(model):
+    check_estimator(model, on_skip=None)
+
+
+def matrix(model, frame):
+    return model.design_.apply(encode(model.variables_, frame))
+
+
+@each
+def test_scikit_learn_conventions(model, check_conventions, monkeypatch):
+    monkeypatch.setattr(restraint, "PATHS", [restraint.PATHS[0][:1]])
+    monkeypatch.setattr("graftwise.models.logitboost.MOST_ROUNDS", 5)
+    monkeypatch.setattr("graftwise.models.top_forest.RANKING_TREES", {"default": 6})
+    monkeypatch.setattr("graftwise.models.plain_logistic.FOLDS", 2)
+    # The tree never splits the few rows of the check of weights, and so passes it too.
+    (check_all if isinstance(model(), PrunedTree) else check_conventions)(model())
+
+
+def test_the_majority_class_is_the_weighted_prevalence():
+    fitted = Majority().fit(np.arange(4.0)[:, None], [0, 0, 0, 1], [1, 1, 1, 7])
+    assert risk(fitted, [[0.0], [9.0]]) == pytest.approx(0.7)
+    assert fitted.predict([[0.0]]) == [1]
+    check_all(Majority())
+
+
+@each
+def test_it_learns_from_a_raw_frame(model, cohort):
+    (frame, y, _), (new, new_y, truth) = cohort(1200), cohort(3000, seed=1)
+    fitted = model().fit(frame, y)
+    found = roc_auc_score(new_y, risk(fitted, new))
+    assert found > roc_auc_score(new_y, truth) - (0.1 if isinstance(fitted, PrunedTree) else 0.05)
+    assert roc_auc_score(y, fitted.training_risk_) == pytest.approx(found, abs=0.06)
+    assert risk(fitted, frame).mean() == pytest.approx(y.mean(), abs=0.02)
+
+
+@each
+def test_order_and_rows_of_no_weight_make_no_difference(model, cohort):
+    frame, y, _ = cohort(240)
+    rows = np.random.default_rng(0).permutation(240)
+    first = model().fit(frame[:200], y[:200])
+    second = model().fit(frame.iloc[rows, ::-1], y[rows], 50.0 * (rows < 200))
+    np.testing.assert_array_equal(risk(first, frame), risk(second, frame))
+    expected = np.append(first.training_risk_, [np.nan] * 40)[rows]
+    np.testing.assert_array_equal(second.training_risk_, expected)
+
+
+@each
+def test_weights_decide_whose_pattern_is_learned(model):
+    x = np.arange(400) % 2
+    y = np.where(np.arange(400) < 200, x, 1 - x)
+    fitted = model().fit(pd.DataFrame({"x": x}), y, np.repeat([4.0, 1.0], 200))
+    assert risk(fitted, pd.DataFrame({"x": [0, 1]})) == pytest.approx([0.2, 0.8], abs=0.05)
+
+
+@each
+def test_with_nothing_to_learn_the_risk_is_the_rate(model):
+    frame = pd.DataFrame({"site": ["A"] * 100, "empty": np.nan})
+    assert risk(model().fit(frame, np.arange(100) < 30), frame) == pytest.approx(0.3, abs=0.03)
+
+
+@each
+def test_training_risks_keep_a_patients_rows_together(model):
+    rng, patient = np.random.default_rng(0), np.arange(500) // 5
+    x, y = rng.normal(size=(100, 30))[patient], (np.arange(100) % 2)[patient]
+    assert roc_auc_score(y, model().fit(x, y).training_risk_) > 0.68  # copies give it away
+    assert roc_auc_score(y, model().fit(x, y, groups=patient).training_risk_) < 0.62
+
+
+def test_multiple_logistic_is_maximum_likelihood(cohort):
+    frame, y, _ = cohort(500)
+    model = PlainLogistic().fit(frame, y)
+    X = np.delete(matrix(model, frame), model.design_.names.index("cause = HBV"), axis=1)
+    expected = sm.Logit(y, sm.add_constant(X)).fit(disp=0).predict()
+    assert not model.separated_
+    assert risk(model, frame) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("complete", [True, False])
+def test_multiple_logistic_survives_separation(complete):
+    x = np.arange(300) < 8
+    y = x if complete else x | (np.arange(300) % 3 == 0)
+    model = PlainLogistic().fit(frame := pd.DataFrame({"x": x}), y)
+    assert model.separated_
+    assert 0.7 < risk(model, frame)[0] < 0.99
+    assert risk(model, frame)[-1] == pytest.approx(y[8:].mean(), abs=0.01)
+
+
+def test_logitboost_adds_a_variable_a_round_and_ends_at_maximum_likelihood():
     rng = np.random.default_rng(0)
-    x = rng.normal(size=(4000, 2))
-    y = rng.random(4000) < np.where((x**2).sum(axis=1) > 4, 0.6, 0.03)
-    model = SupportVectors().fit(x[:2000], y[:2000])
-    risk = model.predict_proba(x[2000:])[:, 1]
-    assert len(model.machine_.vectors) <= 300 and "300 of 2,000 rows" in str(model.tuning_)
-    assert roc_auc_score(y[2000:], risk) > 0.8
-    assert risk.mean() == pytest.approx(y.mean(), abs=0.02)
+    X, weight = rng.normal(size=(400, 4)), rng.uniform(1, 3, 400)
+    y = 1.0 * (rng.random(400) < expit(X @ [0.5, 1.5, 0, 0] - 1))
+    assert np.flatnonzero(boosted(X, y, weight, 1).coefficients).tolist() == [1]
+    expected = sm.GLM(y, sm.add_constant(X), sm.families.Binomial(), var_weights=weight).fit()
+    assert np.append(*boosted(X, y, weight, 300)) == pytest.approx(expected.params, abs=1e-5)
 
 
-@tuned
-def test_held_out_risks_find_nothing_in_noise(model):
+def test_logitboost_stops_before_the_noise():
     rng = np.random.default_rng(0)
-    x, y = rng.normal(size=(200, 30)), np.arange(200) % 2
-    fitted = model(folds=4, criterion="true-skill").fit(x, y)
-    assert roc_auc_score(y, fitted.training_risk_) < 0.62
-    assert "4-fold cross-validated true skill chose" in str(fitted.tuning_)
+    X = rng.normal(size=(600, 30))
+    model = LogitBoost().fit(X, rng.random(600) < expit(1.5 * X[:, 0] - X[:, 1]))
+    assert {"x0", "x1"} <= {v.name for v in model.inputs_}
+    assert len(model.inputs_) < 10
 
 
-def test_the_criteria_are_scikit_learns():
+def test_the_tree_finds_a_corner_and_is_pruned_away_on_noise(monkeypatch):
+    monkeypatch.undo()
     rng = np.random.default_rng(0)
-    risk, weight = rng.random(80), rng.uniform(1, 3, 80)
-    data = Training([], [], np.empty((80, 0)), 1.0 * (rng.random(80) < risk), weight, np.arange(80))
-    false, true, _ = roc_curve(data.y, risk, sample_weight=weight)
-    expected = {"auc": np.trapezoid(true, false), "true-skill": (true - false).max()}
-    for criterion, value in expected.items():
-        assert Forest(criterion=criterion)._judge({}, risk, data).skill == pytest.approx(value)
+    X = rng.normal(size=(800, 6))
+    corner = (X[:, 0] > 0) & (X[:, 1] > 0)
+    model = PrunedTree().fit(X, rng.random(800) < np.where(corner, 0.7, 0.1))
+    assert model.tree_.tree.get_n_leaves() == 3
+    assert (model.predict(X) == corner).mean() > 0.95
+    assert PrunedTree().fit(X, rng.random(800) < 0.2).tree_.tree.get_n_leaves() == 1
 
 
-def test_the_criterion_chooses_and_log_loss_settles_a_tie():
-    rows = [(0.5, 0.700), (0.7, 0.750), (0.6, 0.748)]
-    trials = [Trial({"k": k}, np.empty(0), *row) for k, row in enumerate(rows)]
-    assert Forest(criterion="auc")._choose(trials, 5).settings == {"k": 2}
+def test_the_model_tree_gives_each_group_its_own_line():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.random(4000) < 0.5, rng.normal(size=(4000, 3))])
+    truth = expit(np.where(X[:, 0], 1 + 2 * X[:, 1], -2 - 2 * X[:, 1]))
+    y = rng.random(4000) < truth
+    split, flat = (m().fit(X[:800], y[:800]) for m in (ModelTree, LogitBoost))
+    assert split.depth_ >= 1
+    assert np.abs(risk(split, X) - truth).mean() < np.abs(risk(flat, X) - truth).mean() / 3
 
 
-@pytest.mark.parametrize("model", [LassoLogistic, SupportVectors, Boosting])
-def test_a_papers_effort_tries_more(model, cohort):
-    frame, y, _ = cohort(80)
-    tried = [model(effort=e, folds=2).fit(frame, y).tuning_.tried for e in ("default", "paper")]
-    assert tried[1] > 2 * tried[0]
+def test_naive_bayes_is_scikit_learns_gaussian_and_categorical_together(cohort, monkeypatch):
+    monkeypatch.setattr(bayes, "VARIANCE_FLOOR", 0)
+    frame, y, _ = cohort(500)
+    frame = frame[["age", "meld", "cause", "dialysis"]]
+    model = NaiveBayes().fit(frame, y)
+    numbers = matrix(model, frame)[:, [model.design_.names.index(n) for n in ("age", "meld")]]
+    codes = np.column_stack([pd.factorize(frame[n])[0] for n in ("cause", "dialysis")])
+    parts = risk(GaussianNB().fit(numbers, y), numbers), risk(CategoricalNB().fit(codes, y), codes)
+    expected = expit(logit(parts).sum(axis=0) - logit(y.mean()))
+    assert risk(model, frame) == pytest.approx(expected, abs=1e-6)
 
 
-@tuned
-@pytest.mark.parametrize("option", [{"folds": 1}, {"folds": "5"}, {"criterion": "accuracy"}])
-def test_a_bad_option_is_named(model, option, cohort):
-    with pytest.raises(InputError, match=f"^{next(iter(option))} is"):
-        model(**option).fit(*cohort(60)[:2])
+@pytest.mark.parametrize("impute", ["median", "chained"])
+def test_the_top_forest_keeps_the_useful_variables_however_blank(impute):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(800, 20))).add_prefix("noise")
+    frame["flag"], frame["gappy"] = rng.random(800) < 0.3, rng.normal(size=800)
+    y = rng.random(800) < expit(1.2 * frame.flag + 1.5 * frame.gappy - 1)
+    frame.loc[rng.random(800) < 0.3, "gappy"] = np.nan
+    asked = Preparation(max_missing=0.1, impute=impute)
+    model = TopForest(top=3, preparation=asked, required=["noise7"]).fit(frame, y)
+    assert [v.name for v in model.variables_] == ["flag", "gappy", "noise7"]
+    assert roc_auc_score(y, risk(model, frame[["gappy", "flag", "noise7"]])) > 0.75
+    with pytest.raises(InputError, match="top is 0"):
+        TopForest(top=0).fit(frame, y)
+
+
+def test_choosing_the_top_variables_does_not_flatter_the_training_risks():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(300, 150)), rng.random(300) < 0.5
+    assert roc_auc_score(y, TopForest(top=8).fit(X, y).training_risk_) < 0.57

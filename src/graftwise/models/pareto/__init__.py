@@ -1,5 +1,5 @@
 """Networks evolved for two objectives at once."""
 
-from graftwise.models.pareto.estimator import ParetoNetwork
+from graftwise.models.pareto.estimator import LossNetwork, ParetoNetwork
 
-__all__ = ["ParetoNetwork"]
+__all__ = ["LossNetwork", "ParetoNetwork"]

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
-from sklearn.base import clone
 
 from graftwise._types import Bools, Floats
 from graftwise.errors import InputError, listing
 from graftwise.models.base import Training
+from graftwise.models.card import plain
 from graftwise.models.designed import DesignedModel
 from graftwise.models.pareto import restraint
 from graftwise.models.pareto.evolution import evolve
@@ -22,7 +22,7 @@ from graftwise.prepare.preparation import Preparation
 FOLDS = 5
 INNER_SHARE = 0.125  # of the generations, in each inner fold under the default effort
 RANGES = {"population": (4, 2000), "generations": (1, 100_000)}
-CHOICES = {"effort": ("default", "paper"), "end": ("survival", "loss")}
+EFFORTS = ("default", "paper")
 
 
 class Member(NamedTuple):
@@ -46,7 +46,6 @@ class ParetoNetwork(DesignedModel):
     Parameters
     ----------
     population, generations : of the evolution.
-    end : which end of the front this estimator predicts with: "survival" (CCR) or "loss" (MS).
     effort : "paper" drops the weight decay, the pilot and the recalibration, and overfits.
     preparation : screening and imputation.
     required : columns that screening must keep.
@@ -55,8 +54,8 @@ class ParetoNetwork(DesignedModel):
     Attributes
     ----------
     front_ : the first front's `Member`s, from the CCR end to the MS end.
-    survival_model_, loss_model_ : the two ends, each a fitted `ParetoNetwork` with that `end`.
-        Both give the probability of the event.
+    survival_model_, loss_model_ : the two ends, a fitted `ParetoNetwork` and `LossNetwork`.
+        Both rise with the chance of the event.
     hidden_weights_, hidden_bias_, output_weights_, output_bias_ : as in `Network`, on the
         matrix of `design_`.
     decay_, shrinkage_ : the chosen weight decay (None under "paper"), and the calibration slope
@@ -69,14 +68,14 @@ class ParetoNetwork(DesignedModel):
     output_bias_: float
     decay_: restraint.Decay | None
     survival_model_: "ParetoNetwork"
-    loss_model_: "ParetoNetwork"
+    loss_model_: "LossNetwork"
+    _end = 0  # the survival end
 
     def __init__(
         self,
         *,
         population: int = 100,
         generations: int = 200,
-        end: Literal["survival", "loss"] = "survival",
         effort: str = "default",
         preparation: Preparation | None = None,
         required: Sequence[str] | None = None,
@@ -84,22 +83,22 @@ class ParetoNetwork(DesignedModel):
     ) -> None:
         self.population = population
         self.generations = generations
-        self.end = end
         self.effort = effort
         self.preparation = preparation
         self.required = required
         self.random_state = random_state
 
     def formula(self) -> str:
-        """The network in print, with inputs x1, x2... as `design_` scales them."""
-        design, used = self.design_, np.flatnonzero(self.used_)
+        """The network in print, and then how each of its inputs x1, x2... is scaled."""
+        design = self.design_
         inputs = [
-            f"x{j + 1} = ([{design.names[j]}] - {design.centre[j]:g}) / {design.spread[j]:g}"
-            f", held within -1 and 1".replace("] - -", "] + ")
-            for j in used
+            f"x{j + 1} = -1 to 1 as {design.names[j]} goes from {plain(design.low[j])} to "
+            f"{plain(design.high[j])}"
+            if design.features[j].kind == "number"
+            else f"x{j + 1} = 1 if {design.names[j]}, else -1"
+            for j in np.flatnonzero(self.used_).tolist()
         ]
-        names = [f"x{j + 1}" for j in range(len(design.features))]
-        return "\n".join([self.network_.formula(names), *inputs])
+        return "\n".join([self.network_.formula(), *inputs])
 
     @property
     def network_(self) -> Network:
@@ -122,9 +121,8 @@ class ParetoNetwork(DesignedModel):
                 raise InputError(
                     f"{option} is {value!r}. Give a whole number from {low} to {high:,}."
                 )
-        for option, allowed in CHOICES.items():
-            if (value := getattr(self, option)) not in allowed:
-                raise InputError(f"{option} is {value!r}. Choose from {listing(allowed)}.")
+        if self.effort not in EFFORTS:
+            raise InputError(f"effort is {self.effort!r}. Choose from {listing(EFFORTS)}.")
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         self._check_options()
@@ -186,19 +184,29 @@ class ParetoNetwork(DesignedModel):
     def _settle(self, data: Training) -> None:
         used = ~np.isnan(self.training_risk_)
         places = self.training_risk_[used].astype(int)
-        ends = dict(zip(CHOICES["end"], self._ends, strict=True))
+        ends = self._ends
         del self._ends
         fitted = {k: v for k, v in vars(self).items() if k[-1] == "_" and "_model_" not in k}
-        self.survival_model_, self.loss_model_ = (clone(self).set_params(end=end) for end in ends)
+        options = self.get_params()
+        self.survival_model_, self.loss_model_ = ParetoNetwork(**options), LossNetwork(**options)
         for model in (self.survival_model_, self.loss_model_, self):
             for name, value in fitted.items():
                 setattr(model, name, value)
-            network, odds = ends[model.end]
+            network, odds = ends[model._end]
             model.hidden_weights_, model.hidden_bias_ = network.hidden_weights, network.hidden_bias
             model.output_weights_, model.output_bias_ = network.output_weights, network.output_bias
             model.training_risk_ = np.full(len(used), np.nan)
             model.training_risk_[used] = expit(odds[places])
             DesignedModel._settle(model, data)
+
+
+class LossNetwork(ParetoNetwork):
+    """The same fit, predicting with the MS end: an index above 0.5 calls the event.
+
+    It is a class and not an option, so that no study file can pass the index off as a risk.
+    """
+
+    _end = 1
 
 
 def _member(network: Network, objective: float | None, X: Floats, data: Training) -> Member:

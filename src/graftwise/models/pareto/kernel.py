@@ -20,6 +20,7 @@ Singles: TypeAlias = NDArray[np.float32]
 UNITS = 4
 BIAS, OUT = -2, -1  # columns
 LIMIT = 10.0  # on every weight
+EDGE = 1e-4  # log-odds nearer 0 count as wrong, or evolution could exploit rounding
 BLOCK = 1024  # the most rows in a block, which then stays in the processor's cache
 FIRST_STEP, LONGER, SHORTER, LONGEST = 0.0125, 1.2, 0.5, 50.0  # iRprop+
 
@@ -129,7 +130,10 @@ def objectives(nets: Singles, X: Singles, y: Singles, weight: Singles, decay: Si
             for i in range(len(odds)):
                 loss += weight[b, i] * _entropy(odds[i], y[b, i])
             for i in range(len(odds)):
-                event, called = weight[b, i] * y[b, i], f(odds[i] > 0)
+                event, called = (
+                    weight[b, i] * y[b, i],
+                    f(odds[i] > f(EDGE) * (f(2) * y[b, i] - f(1))),
+                )
                 other = weight[b, i] - event
                 tp, fn = tp + event * called, fn + event * (f(1) - called)
                 fp, tn = fp + other * called, tn + other * (f(1) - called)
@@ -204,7 +208,7 @@ def irprop(
                 w, g, cost = now[u, j], slope[u, j], decay[0, j]
                 if error < best:
                     net[u, j] = w
-                if w != 0:
+                if w != 0 and u < UNITS:  # the output bias is free
                     g += decay[1, j] * w + (cost if w > 0 else -cost)
                 elif abs(g) <= cost:
                     g = f(0)

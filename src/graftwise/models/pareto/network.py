@@ -39,8 +39,9 @@ class Network(NamedTuple):
             output_bias=float(intercept + slope * self.output_bias),
         )
 
-    def formula(self, names: Sequence[str]) -> str:
-        """A line for the output, then one for each hidden unit."""
+    def formula(self) -> str:
+        """A line for the output, then one for each hidden unit, in the inputs x1, x2..."""
+        names = [f"x{j + 1}" for j in range(self.hidden_weights.shape[1])]
         units = [f"h{u + 1}" for u in range(len(self.hidden_bias))]
         lines = [f"output = sigmoid({_sum(self.output_bias, self.output_weights, units)})"]
         for unit, bias, weights in zip(units, self.hidden_bias, self.hidden_weights, strict=True):
