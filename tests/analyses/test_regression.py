@@ -4,6 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from graftwise.report.sections.regression import section
+
+
+def shown(found):
+    return str(section(found.findings, found.findings.analyses["regression"]))
+
 
 def run(quick, frame, options=True, column="died", **settings):
     found = quick(frame, column, settings={"analyses": {"regression": options}, **settings})
@@ -37,7 +43,7 @@ def test_the_default_terms_are_the_significant_ones_with_few_blanks(quick, patie
     formula = f"I(1 * (died == 'yes')) ~ age + creatinine + C(ward, Treatment('{base}'))"
     expected = np.exp(smf.logit(formula, frame).fit(disp=0).params[1:])
     assert sorted(t.ratio.estimate for t in result.terms) == pytest.approx(sorted(expected))
-    assert "those with p &lt; 0.01 on their own" in found.to_html()
+    assert "those with p < 0.01 on their own" in shown(found)
 
 
 def test_separation_brings_in_firths_method(quick, patients):
@@ -47,15 +53,15 @@ def test_separation_brings_in_firths_method(quick, patients):
     # With one yes/no term, Firth's method adds a half to each cell.
     (a, b), (c, d) = pd.crosstab(frame.sign, frame.died).to_numpy() + 0.5
     assert result.terms[0].ratio.estimate == pytest.approx(a * d / (b * c), rel=1e-4)
-    assert "quasi-complete separation by sign" in found.to_html()
+    assert "quasi-complete separation by sign" in shown(found)
 
 
 def test_too_many_terms_are_named_and_far_too_many_get_no_ratio(quick, patients):
     frame = patients().assign(died=np.arange(300) % 25 == 0)
-    for terms, shown in (["age", "noise"], True), (["age", "noise", "sex", "ward"], False):
+    for terms, given in (["age", "noise"], True), (["age", "noise", "sex", "ward"], False):
         found, result = run(quick, frame, {"terms": terms})
-        assert all((term.ratio.estimate is not None) == shown for term in result.terms)
-        assert "too many terms for the events" in found.to_html()
+        assert all((term.ratio.estimate is not None) == given for term in result.terms)
+        assert "too many terms for the events" in shown(found)
 
 
 def test_copies_of_a_patient_do_not_narrow_a_ratio(quick, patients):

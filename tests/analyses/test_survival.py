@@ -6,9 +6,14 @@ import pandas as pd
 import pytest
 
 from graftwise import InputError
+from graftwise.report.sections.survival import section
 
 TIMED = {"time": "time", "event": "event == 1", "horizon": 365}
 LATER = {"time": "time", "event": "lost", "label": "graft loss"}
+
+
+def shown(found):
+    return str(section(found.findings, found.findings.analyses["survival"]))
 
 
 def run(quick, frame, options=True, column=None, **settings):
@@ -84,7 +89,7 @@ def test_a_competing_event_gives_cumulative_incidence(quick, shared, r):
     rest = sum(other["incidence"][3] for other in others)
     assert course.competing.estimate[at] == pytest.approx(rest, abs=1e-5)
     assert course.cox.events == (frame.status == 2).sum()
-    assert "Cause-specific hazard ratio" in found.to_html()
+    assert "Cause-specific hazard ratio" in shown(found)
 
 
 def test_follow_up_is_compared_by_outcome_and_default_terms_fit_the_events(quick, grafts):
@@ -98,7 +103,7 @@ def test_follow_up_is_compared_by_outcome_and_default_terms_fit_the_events(quick
     assert sum(curve.rows for curve in by_risk.curves) == 395
     assert 0 < len(course.cox.terms) <= lost.sum() / 10 and course.cox.spare
     assert {term.name for term in course.cox.terms} <= {c.name for c in found.model.columns}
-    assert "immortal time" in found.to_html() and "This is descriptive" in found.to_html()
+    assert "immortal time" in shown(found) and "This is descriptive" in shown(found)
 
 
 def test_a_landmark_removes_immortal_time(quick, grafts):
@@ -135,12 +140,13 @@ def test_an_unbounded_ratio_is_named_and_not_printed(quick, grafts, options, pro
     found, result = run(quick, frame, options, "died", follow_up=LATER)
     last = result.follow_up.cox.terms[-1]
     assert (last.problem, last.ratio.estimate, last.p) == (problem, None, None)
-    assert said in found.to_html()
+    assert said in shown(found)
 
 
 def test_thin_follow_up_never_fails_the_study(quick, grafts):
     found, result = run(quick, grafts.assign(lost=0), True, "died", follow_up=LATER)
-    assert set(result.follow_up.everyone.estimate) == {1} and "No Cox model" in found.to_html()
+    assert set(result.follow_up.everyone.estimate) == {1} and "No Cox model" in shown(found)
+    assert "100% (no event yet)" in shown(found)
     few = grafts.assign(time=grafts.time.where(grafts.index < 9))
     skipped = run(quick, few, True, "died", follow_up=LATER)[0].findings.skipped
     assert "Fewer than 10 patients" in skipped["survival"]

@@ -6,6 +6,11 @@ import pandas as pd
 import pytest
 
 from graftwise import InputError
+from graftwise.report.sections.table_one import section
+
+
+def shown(found):
+    return str(section(found.findings, found.findings.analyses["table_one"]))
 
 
 def table(quick, frame, column="died", options=True, **settings):
@@ -102,7 +107,7 @@ def test_the_censored_stand_apart(quick, patients):
     assert found.findings.analyses["table_one"].sizes == sizes
     welch = ttest_ind(frame.age[event], frame.age[other], equal_var=False)
     assert rows["age"].p == pytest.approx(welch.pvalue)
-    assert f"Censored (n = {sizes[3]})" in found.to_html()
+    assert f"Censored (n = {sizes[3]})" in shown(found)
 
 
 def test_nothing_of_a_few_patients_is_shown(quick, patients):
@@ -113,8 +118,8 @@ def test_nothing_of_a_few_patients_is_shown(quick, patients):
     found, rows = table(quick, frame, data={"patient": "patient", "markers": ["rare", "never"]})
     assert rows["ward"].levels[-1].name == "rarer levels" and rows["ward"].levels[-1].counts[0] == 6
     assert rows["rare"].summaries == [None] * 3 and rows["rare"].p is None
-    assert "Secret" not in found.to_html() + json.dumps(found.to_dict())
-    assert "p-values are too small" in found.to_html()
+    assert "Secret" not in shown(found) + json.dumps(found.to_dict())
+    assert "p-values are too small" in shown(found)
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def section(findings: Findings, result: Result) -> Section:
         Text(
             f"Many papers judge a model on one split. Here {result.test_rows:,} rows, with "
             f"{result.test_events:,} events, were set aside and every model was built again on the "
-            f"other {result.train_rows:,}. On that test set the delivered kind of model had an AUC "
+            f"other {result.train_rows:,}. On that test set the first model below had an AUC "
             f"of {interval(own.auc)}. Another split would give another figure, so quote the "
             f"validated AUC of {interval(validated.auc)}, which tests every patient."
         ),
@@ -58,8 +58,8 @@ def _table(findings: Findings, result: Result) -> Table:
     note = (
         f"With 95% intervals: DeLong's for the AUC, and percentiles of {result.resamples:,} "
         "bootstrap samples of patients for accuracy, recall (sensitivity) and F1. Each threshold "
-        f"is {findings.design.threshold}, from {source} within the training set. Calling every "
-        f"patient by the commoner outcome has an accuracy of {number(result.majority)}."
+        f"is {findings.design.threshold}, from {source} within the training set. Always "
+        f"guessing the commoner outcome has an accuracy of {number(result.majority)}."
     )
     if unqualified := [m.label for m in result.models.values() if not m.qualified]:
         note += f" None qualified for {phrases.series(unqualified)}, so Youden's stood in."

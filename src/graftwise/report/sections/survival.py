@@ -31,12 +31,17 @@ def _summary(course: Course) -> str:
     own = course.everyone
     at = course.horizon if course.horizon in course.times else course.ticks[-1]
     value = _read(own, course.times.index(at or 0.0))
-    text = f"Of {own.rows:,} rows followed for {course.label}, {own.events:,} had it"
+    who = "rows" if course.repeated else "patients"
+    text = f"Of {own.rows:,} {who}, {own.events:,} had the event ({course.label})"
     if rival := course.competing:
-        text += f" and {rival.events:,} had {rival.label} first"
-    text += f" within {plain(course.until)} {course.unit}." if course.until else "."
+        text += f" and {rival.events:,} had a competing one first ({rival.label})"
+    text += (
+        f" within {plain(course.until)} {course.unit}."
+        if course.until
+        else " in all their follow-up."
+    )
     text += f" By {plain(at or 0.0)} {course.unit}, an estimated {_share(value)} "
-    text += "had had it." if course.competing else "were still free of it."
+    text += "had had the event." if course.competing else "were still free of it."
     if course.unknown:
         text += (
             f" Left out for want of a recorded follow-up: {phrases.count(course.unknown, 'row')}."
@@ -71,7 +76,7 @@ def _figures(name: str, course: Course) -> Iterator[Figure]:
         draw = partial(_draw, course, curves, curves[:risk])
         return Figure(key, title, caption, draw, (5.0, 3.6 + 0.17 * risk))
 
-    title = f"{'Cumulative incidence' if course.competing else 'Time free'} of {course.label}"
+    title = _title(course)
     caption = (
         f"{'Aalen-Johansen' if course.competing else 'Kaplan-Meier'} estimates with 95% bands, "
         f"read at round times. A curve stops once under {FEWEST} patients are at risk."
@@ -81,6 +86,10 @@ def _figures(name: str, course: Course) -> Iterator[Figure]:
         key = f"{name}-by-{each.by}" + f"-{place}" * (each.by == "column")
         caption = _tested(course, each)
         yield figure(key, f"{title}, by {each.label}", caption, each.curves, len(each.curves))
+
+
+def _title(course: Course) -> str:
+    return f"{'Cumulative incidence of' if course.competing else 'Freedom from'} {course.label}"
 
 
 def _tested(course: Course, each: Comparison) -> str:
@@ -108,12 +117,14 @@ def _draw(course: Course, curves: Sequence[Curve], counted: Sequence[Curve], axe
     if course.horizon and course.horizon < course.times[-1]:
         axes.axvline(course.horizon, color=plotting.GREY, lw=0.8, linestyle=":", label="Horizon")
     low, high = axes.get_ylim()
-    axes.set_ylim((0, min(1.25 * high, 1)) if course.competing else (max(2 * low - 1, 0), 1.005))
+    axes.set_ylim(
+        (0, min(1.25 * high, 1)) if course.competing else (2 * low - 1 if low > 0.7 else 0, 1.005)
+    )
     axes.set(xlim=(0, course.times[-1]), xlabel=f"Time ({course.unit})")
     axes.set_xticks(course.ticks, [plain(tick) for tick in course.ticks])
     axes.set_ylabel("Have had the event" if course.competing else "Free of the event")
     plotting.in_percent(axes, "y")
-    axes.legend(loc="best")
+    axes.legend(loc="best" if course.competing else "lower left")
 
     def write(text: str, at: float, line: int, left: bool = False, **style: str) -> None:
         offset, side = (
@@ -130,7 +141,7 @@ def _draw(course: Course, curves: Sequence[Curve], counted: Sequence[Curve], axe
         line = place + (len(counted) > 1)
         if line:
             colour = plotting.line_style(place)["color"]
-            write(plotting.short(curve.label, 16), 0, line, left=True, color=colour)
+            write(plotting.short(curve.label, 20), 0, line, left=True, color=colour)
         for tick in course.ticks:
             step = course.times.index(tick)
             write(f"{curve.at_risk[step]:,}" if step < len(curve.at_risk) else "–", tick, line)
@@ -141,6 +152,8 @@ def _read(curve: Curve, step: int) -> Interval:
 
 
 def _share(value: Interval) -> str:
+    if value.low == value.high == value.estimate:  # limits of no width would claim certainty
+        return f"{phrases.percent(value.estimate)} (no event yet)"
     fine = value.estimate is not None and not 0.1 <= value.estimate <= 0.9
     return phrases.interval(value, partial(phrases.percent, digits=int(fine)))
 
@@ -159,9 +172,8 @@ def _table(name: str, course: Course) -> Table:
         for label, curve in named
     ]
     header = ["Group", "Events/rows", *(f"{plain(time)} {course.unit}" for time in times)]
-    title = f"Share {'who have had' if course.competing else 'free of'} {course.label}"
     note = f"With 95% intervals. A dash stands where under {FEWEST} patients are at risk."
-    return Table(name, title, header, rows, note)
+    return Table(name, f"{_title(course)}, at round times", header, rows, note)
 
 
 def _cox(name: str, course: Course) -> Iterator[Block]:
@@ -207,7 +219,7 @@ def _cox(name: str, course: Course) -> Iterator[Block]:
     note = f"On {counted} without a blank. Efron's rule for ties"
     note += "; variance robust to a patient's repeated rows." if course.repeated else "."
     if rival := course.competing:
-        note += f" Follow-up is censored at {rival.label}."
+        note += f" The competing event ({rival.label}) counts as censoring."
     if cox.proportional is not None:
         note += (
             " A small p in the last column says that the ratio changes over time, and is only an "

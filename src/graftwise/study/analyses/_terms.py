@@ -104,7 +104,8 @@ def contrasts(
         values = column.values[rows]
         if not column.levels:
             step = per.get(column.name) or _step(values)
-            words = f"per {plain(step)} {column.unit or ''}".strip()
+            unit = column.unit or ""
+            words = f"per {plain(step)} {'× ' * unit[:1].isdigit()}{unit}".strip()
             found.append(Contrast(column, words, values / step))
             continue
         present, counts = np.unique(values.astype(np.int64), return_counts=True)

@@ -186,4 +186,4 @@ def _recall(y: Floats, positive: Floats, sample_weight: Floats) -> float:
 
 
 def _f1(y: Floats, positive: Floats, sample_weight: Floats) -> float:
-    return 2 * sample_weight @ (y * positive) / (sample_weight @ (y + positive))
+    return float(2 * sample_weight @ (y * positive) / (sample_weight @ (y + positive)))

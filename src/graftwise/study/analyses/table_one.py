@@ -183,7 +183,7 @@ def _bell_shaped(events: Floats, others: Floats) -> bool:
 def _decimals(values: Floats, mean: bool) -> int:
     """A quartile can be one patient's value, so it keeps a digit less than a mean."""
     if mean:
-        return decimals(values.std() or abs(values[0]), 3)
+        return decimals(3 * values.std() or abs(values[0]), 3)
     low, middle, high = np.quantile(values, [0.25, 0.5, 0.75])
     scales = [scale for scale in (high - low, abs(middle)) if scale > 0]
     # Over a tenfold range, a median near 0 would call for digits that say nothing.

@@ -4,7 +4,13 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from graftwise._records import Record
-from graftwise.study.analyses._described import Described, check_columns, describe, repeated
+from graftwise.study.analyses._described import (
+    Described,
+    check_columns,
+    describe,
+    in_thirds,
+    repeated,
+)
 from graftwise.study.analyses._terms import as_term, check_terms
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.analyses.survival import curves, hazards
@@ -79,7 +85,7 @@ def _course(
     # One repeat's risks: their mean over repeats would be a better model than the one delivered.
     risk = context.resampled.held_out[context.settings.models.deliver].risk[0]
 
-    bands = curves.in_thirds(Described("", "predicted risk", "%", 100 * risk))
+    bands = in_thirds(Described("", "predicted risk", "%", 100 * risk))
     compared = [(bands.label, curves.compare(followed, bands, "risk", times))]
     if isinstance(own, FollowUpSettings):
         side = np.array([0, 1, np.nan])[cohort.sample.strata.astype(np.int64)]
@@ -87,11 +93,11 @@ def _course(
         found = curves.compare(followed, sides, "outcome", times, options.landmark or 0.0)
         compared.insert(0, (sides.label, found))
     for name in dict.fromkeys(options.by):
-        column = curves.in_thirds(describe(cohort, name, FEWEST, MOST_LEVELS))
+        column = in_thirds(describe(cohort, name, FEWEST, MOST_LEVELS))
         compared.append((column.label, curves.compare(followed, column, "column", times)))
 
     terms = [as_term(cohort, name) for name in dict.fromkeys(options.terms)]
-    rival = own.competing_label or "competing event"
+    rival = own.competing_label or own.competing or ""
     return Course(
         label=label,
         unit=own.time_unit,

@@ -2,15 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Literal, Self
 
 import numpy as np
 
 from graftwise import stats
 from graftwise._types import Bools, Floats, Ints
-from graftwise.models.card import plain
-from graftwise.study.analyses._described import Described, decimals, finite, round_below
+from graftwise.study.analyses._described import Described, finite, round_below
 from graftwise.study.analyses.survival.result import Comparison, Curve
 
 FEWEST = 10  # patients at risk, below which a curve stops
@@ -89,21 +87,3 @@ def compare(
     test = stats.log_rank(followed.time[rows], followed.status[rows] == 1, groups.values[rows])
     curves = [curve(followed, own, groups.levels[k], times) for k, own in members.items()]
     return Comparison(by=by, label=groups.label, start=start, curves=curves, p=finite(test.p))
-
-
-def in_thirds(column: Described) -> Described:
-    """A number in up to three bands of like size, cut at round values."""
-    known = column.values[column.known]
-    if column.levels or not len(known):
-        return column
-    thirds = np.quantile(known, [1 / 3, 2 / 3])
-    places = decimals(np.ptp(np.quantile(known, [0.1, 0.9])) or known.std(), 2)
-    cuts = sorted({round(cut, places) for cut in thirds.tolist()})
-    # Where many share the lowest value, as a titre of 0, they make a band of their own.
-    cuts = [cut for cut in cuts if (known < cut).any()] or [round(cuts[0] + 10.0**-places, places)]
-    unit = column.unit or ""
-    words, unit = [plain(cut) for cut in cuts], unit if unit in ("", "%") else f" {unit}"
-    between = (f"{low} to < {high}" for low, high in pairwise(words))
-    levels = tuple(band + unit for band in (f"< {words[0]}", *between, f"≥ {words[-1]}"))
-    band = np.where(column.known, np.searchsorted(cuts, column.values, "right"), np.nan)
-    return replace(column, values=band, levels=levels)
