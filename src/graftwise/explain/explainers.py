@@ -1,0 +1,102 @@
+"""The two explainers of the shap library that are used. Each gives its values and their base."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from graftwise._types import Bools, Floats, Ints
+from graftwise.models.ensemble import Ensemble, Nodes
+
+FEWEST_ROWS, FEWEST_BACKGROUND, MOST_ORDERS = 30, 20, 100
+TREE_WORK = 10**9  # rows x background rows x nodes, beyond which the background is cut down
+CHUNK = 50  # rows; in one long call the library would print a progress bar of its own
+
+
+def of_trees(
+    ensemble: Ensemble, cuts: Sequence[Floats], rows: Floats, background: Floats
+) -> tuple[Floats, float]:
+    """Interventional Tree SHAP for each feature: exact, given the background."""
+    share = 1 / len(ensemble.trees) if ensemble.intercept is None else 1.0
+    leaves = sum(tree.value[0] for tree in ensemble.trees if tree.feature[0] < 0)
+    base = float((ensemble.intercept or 0.0) + share * leaves)
+    if not (trees := [_arrays(t, cuts, share) for t in ensemble.trees if t.feature[0] >= 0]):
+        return np.zeros(rows.shape), base
+    import shap
+
+    def binned(matrix: Floats) -> Floats:
+        """The library compares in single precision, which could cross a cut-point."""
+        bins = [
+            own.searchsorted(column, "right") for own, column in zip(cuts, matrix.T, strict=True)
+        ]
+        return np.column_stack(bins).astype(float)
+
+    nodes = sum(len(tree.value) for tree in ensemble.trees)
+    background = background[: max(TREE_WORK // (len(rows) * nodes), FEWEST_BACKGROUND)]
+    model = {"trees": trees, "base_offset": base, "tree_output": "raw_value"}
+    explainer = shap.TreeExplainer(model, binned(background), feature_perturbation="interventional")
+    parts = [
+        explainer.shap_values(binned(rows[at : at + CHUNK])) for at in range(0, len(rows), CHUNK)
+    ]
+    return np.vstack(parts), float(explainer.expected_value)
+
+
+def _arrays(tree: Nodes, cuts: Sequence[Floats], share: float) -> dict[str, Any]:
+    inner, thresholds = tree.feature >= 0, np.zeros(len(tree.value))
+    splits = zip(tree.feature[inner], tree.value[inner], strict=True)
+    thresholds[inner] = [cuts[feature].searchsorted(cut) + 0.5 for feature, cut in splits]
+    return {
+        "children_left": tree.left,
+        "children_right": tree.right,
+        "children_default": tree.left,
+        "features": tree.feature,
+        "thresholds": thresholds,
+        "values": np.where(inner, 0.0, share * tree.value)[:, None],
+        "node_sample_weight": np.ones(len(inner)),
+    }
+
+
+def sampled(
+    output: Callable[[Floats], Floats],
+    players: Ints,
+    rows: Floats,
+    background: Floats,
+    budget: int,
+    seed: int,
+) -> tuple[Floats, float]:
+    """From random orders of the players, each walked forth and back. `players` owns each column.
+
+    The budget goes first to rows, then to the background, then to more orders.
+    """
+    if not len(players):
+        return np.zeros((len(rows), 0)), float(output(background).mean())
+    import shap
+
+    count = int(players.max()) + 1
+    walks = budget // (steps := 2 * count + 1)
+    rows = rows[: max(walks // FEWEST_BACKGROUND, FEWEST_ROWS)]
+    background = background[: max(walks // len(rows), FEWEST_BACKGROUND)]
+    orders = int(np.clip(walks // (len(rows) * len(background)), 1, MOST_ORDERS))
+
+    # The library sees a row's number for each player that is present, and 0 for the others. That
+    # keeps a variable's columns together, and spares the long compilation of its own masker.
+    def mask(present: Bools, numbers: Floats) -> Floats:
+        return (present * numbers)[None]
+
+    def worth(coalitions: Floats) -> Floats:
+        own = rows[coalitions.max(axis=1).astype(np.int64) - 1]
+        mixed = np.where((coalitions > 0)[:, None, players], own[:, None], background)
+        return output(mixed.reshape(-1, len(players))).reshape(len(own), -1).mean(axis=1)
+
+    numbers = np.repeat(np.arange(1.0, len(rows) + 1)[:, None], count, axis=1)
+    state = np.random.get_state()  # noqa: NPY002 - the library seeds and draws from the global one
+    try:
+        explainer = shap.PermutationExplainer(worth, mask, seed=seed)
+        # A row at a time: given several, it also computes main effects that were not asked for.
+        found = [
+            explainer(row[None], max_evals=orders * steps, batch_size=steps, silent=True).values
+            for row in numbers
+        ]
+    finally:
+        np.random.set_state(state)  # noqa: NPY002
+    return np.vstack(found), float(output(background).mean())

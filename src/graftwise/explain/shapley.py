@@ -1,0 +1,105 @@
+"""SHAP values for each original variable of any fitted `RiskModel`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from graftwise._types import Floats
+from graftwise.errors import InputError, listing
+from graftwise.explain import explainers
+from graftwise.models.base import RiskModel
+from graftwise.models.card import Card
+from graftwise.models.designed import DesignedModel
+from graftwise.models.ensemble import TreeModel
+from graftwise.models.linear import LinearModel
+from graftwise.prepare.variables import encode
+from graftwise.stats import CLIP
+
+BUDGET = 800_000  # predictions that a sampled explanation may ask for
+BACKGROUND = 100  # the most background rows for a model that is not additive
+
+Method = Literal["additive", "trees", "sampled"]
+Scale = Literal["log-odds", "risk"]
+
+
+@dataclass(frozen=True, eq=False)
+class Attribution:
+    """`base` plus a row of `values` is the model's output for that row, on `scale`."""
+
+    names: list[str]
+    values: Floats  # rows x names
+    base: float
+    scale: Scale
+    method: Method
+
+    @property
+    def importance(self) -> Floats:
+        """The mean absolute value for each of `names`."""
+        return np.abs(self.values).mean(axis=0)
+
+
+def shap_values(
+    model: RiskModel,
+    frame: pd.DataFrame,
+    background: pd.DataFrame | None = None,
+    *,
+    budget: int = BUDGET,
+    seed: int = 0,
+) -> Attribution:
+    """How far each variable moves each row from the typical row of `background`, or of `frame`.
+
+    A sampled explanation covers only the first rows if `budget` is too small for all, so shuffle
+    them. A blank that the model fills is credited with the effect of its filled value.
+    """
+    variables, names = model.variables_, [v.name for v in model.variables_]
+    tables = (frame, frame if background is None else background)
+    if absent := [name for name in names if not all(name in table for table in tables)]:
+        raise InputError(f"The model needs {listing(absent)}. Add or rename those columns.")
+    if not all(map(len, tables)):
+        raise InputError("There is no row to explain, or none in the background. Give some.")
+    rows, typical = (encode(variables, table) for table in tables)
+
+    if isinstance(card := getattr(model, "card_", None), Card):
+        own, usual = _points(card, rows), _points(card, typical).mean(axis=0)
+        base = card.intercept + card.scale * usual.sum()
+        return Attribution(names, card.scale * (own - usual), float(base), "log-odds", "additive")
+
+    owners = np.arange(len(names))
+    risk: Callable[[Floats], Floats] = model._risk
+    drawn = np.random.default_rng(seed).permutation(len(typical))[:BACKGROUND]
+    # Risks pooled over several imputations are neither additive nor one set of trees.
+    if isinstance(model, DesignedModel) and len(draws := model.design_.draws()) == 1:
+        owners, risk = model.design_.owners, model._matrix_risk
+        rows, typical = (model.design_.apply(values, draws[0]) for values in (rows, typical))
+        gather = owners[:, None] == np.arange(len(names))
+        if isinstance(model, LinearModel):
+            usual, weights = typical.mean(axis=0), model.coefficients_
+            base = float(model.intercept_ + usual @ weights)
+            return Attribution(
+                names, ((rows - usual) * weights) @ gather, base, "log-odds", "additive"
+            )
+        if isinstance(model, TreeModel):
+            ensemble = model.ensemble()
+            values, base = explainers.of_trees(ensemble, model.cuts_, rows, typical[drawn])
+            scale: Scale = "risk" if ensemble.intercept is None else "log-odds"
+            return Attribution(names, values @ gather, base, scale, "trees")
+
+    def log_odds(matrix: Floats) -> Floats:
+        return logit(risk(matrix).clip(CLIP, 1 - CLIP))
+
+    read, players = np.unique(owners, return_inverse=True)
+    found, base = explainers.sampled(log_odds, players, rows, typical[drawn], budget, seed)
+    values = np.zeros((len(found), len(names)))
+    values[:, read] = found
+    return Attribution(names, values, base, "log-odds", "sampled")
+
+
+def _points(card: Card, values: Floats) -> Floats:
+    points = np.empty(values.shape)
+    for j, item in enumerate(card.items):
+        points[:, j] = np.nan_to_num(item.score(values[:, j]), nan=item.typical)
+    return points
