@@ -81,7 +81,8 @@ def race(peer_python: str = sys.executable, table: str = "bacteremia", size: Siz
     X, y = _protocol()["load"](table)
     train, test = next(_protocol()["splits"](y, "small"))
     variables, rows = learn_variables(X.iloc[train]), np.arange(len(train))
-    offer = learn_rules(variables, encode(variables, X.iloc[train]), rows, {}, {}, {})
+    values = encode(variables, X.iloc[train], training=True)
+    offer = learn_rules(variables, values, rows, {}, {}, {})
     with warnings.catch_warnings(action="ignore", category=CellWarning):
         columns = zip(offer.binned.bins, encode(variables, X.iloc[test]).T, strict=True)
     codes = np.column_stack([bins.codes(column) for bins, column in columns])
@@ -122,7 +123,7 @@ def _judged(X: pd.DataFrame, y: np.ndarray, train: Any, test: Any, **options: An
 
 def _fits() -> Iterator[tuple[str, list[float]]]:
     frame, _, _ = transplant_cohort(3245)
-    X, y = frame.drop(columns=["patient_id", "bsi"]), (frame.bsi == "yes").to_numpy(int)
+    X, y = frame.drop(columns=["patient_id", "bsi", "days"]), (frame.bsi == "yes").to_numpy(int)
     yield f"simulated, 245 x {X.shape[1]}", _judged(X, y, np.arange(245), np.arange(245, len(y)))
     X, y = _protocol()["load"]("bacteremia")
     train, test = next(_protocol()["splits"](y, "full"))
