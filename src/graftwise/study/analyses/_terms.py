@@ -122,6 +122,6 @@ def contrasts(
 
 def _step(values: Floats) -> float:
     """A round step that patients commonly differ by, so that no ratio reads 1.00 for its unit."""
-    spread = np.ptp(np.quantile(values, [0.25, 0.75])) or values.std()
+    spread = max(np.ptp(np.quantile(values, [0.25, 0.75])), values.std() / 2)
     step = round_below(spread) if spread > 0 else 1.0
     return step if (values % 1).any() else max(step, 1.0)

@@ -19,7 +19,7 @@ MOST_BY_DEFAULT = 8
 def model_variables(context: Context, risk: Floats) -> list[Described]:
     """The delivered model's variables, first those that go most closely with its risks."""
     model = context.fits[context.settings.models.deliver].model
-    columns = [as_term(context.cohort, variable.name) for variable in model.variables_]
+    columns = [as_term(context.cohort, variable.name) for variable in model.inputs_]
     return sorted(columns, key=lambda column: -_closeness(column, risk))
 
 
