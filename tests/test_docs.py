@@ -3,6 +3,7 @@
 import doctest
 import importlib
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -13,15 +14,24 @@ SOURCES = sorted(p for p in (ROOT / "src").rglob("*.py") if ">>>" in p.read_text
 
 
 def blocks(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    """Python, `sh` commands, and files whose first line is a comment with their name."""
+    pattern = r"^```(python|sh|toml(?=\n# [\w-]+\.toml\n))\n(.*?)^```"
+    return re.findall(pattern, page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
 @pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_examples_run(page, cli, monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     names = {}
-    for block in blocks(page):
-        exec(compile(block, str(page), "exec"), names)
+    for kind, text in blocks(page):
+        if kind == "python":
+            exec(compile(text, str(page), "exec"), names)
+        elif kind == "toml":
+            Path(text.split()[1]).write_text(text, "utf-8")
+        else:
+            for program, *arguments in map(shlex.split, text.splitlines()):
+                status, _, errors = cli(*arguments)
+                assert (program, status) == ("graftwise", 0), errors
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

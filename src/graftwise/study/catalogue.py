@@ -56,6 +56,7 @@ ANALYSES = {
     "importance": "Permutation importance",
     "markers": "Added value of markers",
     "table_one": "Table 1",
+    "pathogens": "Organisms found",
     "correlations": "Correlations with a continuous outcome",
     "regression": "Multivariable logistic regression",
     "survival": "Time to event",

@@ -26,7 +26,7 @@ class PointScore(RiskModel):
     >>> rng = np.random.default_rng(0)
     >>> frame = pd.DataFrame({"age": rng.integers(20, 90, 400), "sex": rng.choice(["F", "M"], 400)})
     >>> died = rng.random(400) < np.where(frame.age >= 60, 0.6, 0.1)
-    >>> PointScore().fit(frame, died).card_.items[0].bands()
+    >>> PointScore(max_terms=1).fit(frame, died).card_.items[0].bands()
     [Band(label='< 60', points=0), Band(label='≥ 60', points=1)]
 
     Parameters

@@ -49,6 +49,18 @@ _HISTORY = {
     "abdominal_surgery": ("Earlier abdominal surgery", 0.17, {}),
     "retransplant": ("Retransplantation", 0.035, {}),
 }
+_ORGANISMS = {
+    "Enterococcus faecium": 0.23,
+    "Staphylococcus aureus": 0.16,
+    "Klebsiella pneumoniae": 0.14,
+    "Escherichia coli": 0.11,
+    "Enterococcus faecalis": 0.09,
+    "Acinetobacter baumannii": 0.09,
+    "Candida glabrata": 0.07,
+    "Staphylococcus epidermidis": 0.05,
+    "Pseudomonas aeruginosa": 0.03,
+    "Candida albicans": 0.03,
+}
 _CONSCIOUSNESS = {
     "adm": {"alert": 0.87, "drowsy": 0.1, "stupor": 0.03},
     "preop": {"alert": 0.71, "drowsy": 0.12, "stupor": 0.03, "sedation": 0.14},
@@ -72,9 +84,10 @@ def transplant_cohort(n: int = 245, seed: int = 0) -> tuple[pd.DataFrame, Floats
     gaps = {"weight": 0.17, "height": 0.12, "ammonia_adm": 0.1, "ammonia_preop": 0.06}
     for name, share in (gaps | {"crp_adm": 0.03, "crp_preop": 0.04, "alp_preop": 0.02}).items():
         sheet.cells[name] = draw.with_gaps(sheet.cells[name], share)
+    sheet.add("organisms", "Organism", np.where(luck < risk, draw.graded(_ORGANISMS), ""))
     settings = {
         "title": "Bloodstream infection after liver transplant",
-        "data": {"simulated": True, "patient": "patient_id"},
+        "data": {"simulated": True, "patient": "patient_id", "drop": ["organisms"]},
         "outcome": {
             "column": "bsi",
             "time": "days",
