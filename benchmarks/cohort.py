@@ -1,0 +1,139 @@
+"""Time `graftwise cohort` on simulated exports, beside pandas with merge_asof.
+
+    python benchmarks/cohort.py [--rows 2e6 2e7] [--format csv] [--table episodes] [--no-baseline]
+
+There is one culture for 40 laboratory rows, and one patient for 400. The rows are in no order and
+are timed to the second, which is the slowest case. Each run has a process of its own.
+"""
+
+import argparse
+import resource
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+
+from graftwise.api.cohort import run_cohort
+
+TESTS = 32
+GROWN = ["E. coli", "S. aureus", "K. pneumoniae", "C. albicans", "S. epidermidis", "CoNS"]
+COHORT = """rows = "{table}"
+[cultures]
+file = "cultures.{suffix}"
+patient = "patient"
+specimen = "specimen"
+time = "time"
+organism = "organism"
+[labs]
+file = "labs.{suffix}"
+patient = "patient"
+test = "test"
+time = "time"
+reported = "reported"
+value = "value"
+unit = "unit"
+[tests]
+"""
+
+
+def simulate(folder: Path, rows: int, suffix: str, table: str) -> None:
+    patients = max(rows // 400, 1)
+    # Each patient has one stay of 30 days, somewhere in ten years.
+    common = f"""SELECT i, hash(i, 1) % {patients} AS who, TIMESTAMP '2010-01-01' + to_seconds(
+        (hash(who, 2) % 315000000 + hash(i, {{salt}}) % 2592000)::BIGINT) AS time
+        FROM range({{rows}}) AS numbers(i)"""
+    queries = {
+        "labs": f"""SELECT 'P' || who AS patient, 'test' || hash(i, 3) % {TESTS} AS test, time,
+            time + to_seconds((hash(i, 4) % 14400)::BIGINT) AS reported,
+            CASE WHEN i % 100 = 0 THEN '<0.5' ELSE (hash(i, 5) % 50000 / 100)::VARCHAR END AS value,
+            'mg/L' AS unit FROM ({common.format(salt=6, rows=rows)})""",
+        "cultures": f"""SELECT 'P' || who AS patient, i AS specimen, time,
+            CASE WHEN hash(i, 7) % 100 < 15 THEN {GROWN}[(hash(i, 8) % 6 + 1)::BIGINT] END
+            AS organism FROM ({common.format(salt=9, rows=rows // 40)})""",
+    }
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
+        for name, query in queries.items():
+            found = connection.sql(query)
+            write = found.write_csv if suffix == "csv" else found.write_parquet
+            write(str(folder / f"{name}.{suffix}"))
+    tests = "".join(f'test{n} = "test{n}"\n' for n in range(TESTS))
+    (folder / "cohort.toml").write_text(COHORT.format(table=table, suffix=suffix) + tests)
+
+
+def graftwise(folder: Path, suffix: str) -> str:
+    found = run_cohort(folder / "cohort.toml", folder / "table.csv").extract
+    return f"{len(found.table):,} rows out"
+
+
+def baseline(folder: Path, suffix: str) -> str:
+    """The last result in the two days before each of Graftwise's origins, all in memory.
+
+    It finds no episodes, checks no units, and cannot pass over a result that was reported late.
+    """
+    ours = pd.read_csv(folder / "table.csv", parse_dates=["origin"])
+    ours = ours.sort_values("origin", ignore_index=True)
+    if suffix == "csv":
+        labs = pd.read_csv(
+            folder / "labs.csv", parse_dates=["time", "reported"], dtype={"value": str}
+        )
+    else:
+        labs = pd.read_parquet(folder / "labs.parquet")
+    labs["value"] = pd.to_numeric(labs["value"].str.lstrip("<"))
+    labs["time"] = labs["time"].astype(ours["origin"].dtype)
+    table, same, compared = ours[["patient", "origin"]].copy(), 0, 0
+    for test, own in labs.groupby("test"):
+        found = pd.merge_asof(
+            ours[["patient", "origin"]],
+            own.sort_values(["time", "reported", "value"]),
+            left_on="origin",
+            right_on="time",
+            by="patient",
+            tolerance=pd.Timedelta(days=2),
+        )
+        table[test], fair = found["value"], ~(found["reported"] > found["origin"])
+        same += np.isclose(found["value"], ours[test], equal_nan=True)[fair].sum()
+        compared += fair.sum()
+    table.to_csv(folder / "baseline.csv", index=False)
+    late = len(ours) * TESTS - compared
+    return f"{compared - same:,} of {compared:,} cells differ; {late:,} more were reported late"
+
+
+def measure(run, folder: Path, suffix: str) -> str:
+    wall, cpu = time.perf_counter(), time.process_time()
+    outcome = run(folder, suffix)
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    peak /= 1e9 if sys.platform == "darwin" else 1e6
+    return f"{run.__name__:<10}{wall:6.1f} s{cpu:6.1f} s of CPU{peak:6.2f} GB  {outcome}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", nargs="+", type=float, default=[2e6, 2e7])
+    parser.add_argument("--format", choices=["csv", "parquet"], default="csv")
+    parser.add_argument("--table", choices=["episodes", "draws"], default="episodes")
+    parser.add_argument("--no-baseline", action="store_true")
+    asked = parser.parse_args()
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
+        for rows in map(int, asked.rows):
+            with tempfile.TemporaryDirectory() as name:
+                folder = Path(name)
+                fresh.submit(simulate, folder, rows, asked.format, asked.table).result()
+                size = (folder / f"labs.{asked.format}").stat().st_size / 1e6
+                print(
+                    f"{rows:,} simulated laboratory rows ({size:,.0f} MB), {rows // 40:,} cultures"
+                )
+                for run in (graftwise,) if asked.no_baseline else (graftwise, baseline):
+                    print(
+                        " ", fresh.submit(measure, run, folder, asked.format).result(), flush=True
+                    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,143 @@
+"""Run a cohort file, and write its outputs without harming any other file."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from graftwise.api.cohort_starter import is_untouched, starter_study
+from graftwise.clinical.organisms import Organisms
+from graftwise.cohort import CohortFile, Extract, extract
+from graftwise.cohort.draft import draft
+from graftwise.cohort.ledger import Name
+from graftwise.cohort.sources import locate
+from graftwise.errors import InputError
+from graftwise.report.cohort_summary import summary_page
+from graftwise.study.study_file import read_toml
+from graftwise.tables import write_csv
+
+DEFAULT_TABLE = Path("cohort.csv")
+_BESIDE = ("audit.csv", "names.csv", "pathogens.csv", "summary.html")
+
+
+@dataclass(frozen=True)
+class Written:
+    """`files` has table, audit, names, pathogens, summary and, unless both were edited, study."""
+
+    extract: Extract
+    files: dict[str, Path]
+    kept: list[Path]  # study files that the user has edited
+
+
+def run_cohort(file: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> Written:
+    """``run_cohort("cohort.toml", "study/episodes.csv").extract.table``
+
+    The other outputs go beside the table. They replace earlier ones only once all are whole.
+    """
+    path = Path(file).expanduser()
+    settings = CohortFile.load(read_toml(path, "cohort file"), path.name)
+    folder = path.parent / Path(settings.folder).expanduser()
+    inputs = [path, *(locate(folder, own.file) for own in settings.files.values())]
+    organisms = None
+    if settings.organisms:
+        inputs.append(extra := path.parent / Path(settings.organisms).expanduser())
+        organisms = Organisms(read_toml(extra, "file of organisms"), extra.name)
+    files = _destinations(out, inputs)
+
+    found = extract(settings, path.parent, organisms)
+    table, kept = files["table"], []
+    names = pd.DataFrame(found.ledger.names, columns=Name._fields)
+    names = names.sort_values(
+        ["doubtful", "table", "what", "rows", "text"], ascending=[False, True, True, False, True]
+    )
+    label = {"rules": settings.rules.label} | ({"data": "simulated"} if settings.simulated else {})
+    contents: dict[str, pd.DataFrame | str] = {
+        "table": found.table,
+        "audit": found.audit,
+        "names": names.assign(doubtful=names["doubtful"].map({True: "yes", False: "no"}), **label),
+        "pathogens": found.pathogens.assign(**label),
+        "summary": summary_page(found),
+    }
+    for study in (table.with_name("study.toml"), table.with_name(f"{table.stem}-study.toml")):
+        if not study.exists() or is_untouched(study):
+            files["study"], contents["study"] = study, starter_study(found, table.name)
+            break
+        kept.append(study)
+    _replace_all({files[key]: content for key, content in contents.items()}, table.parent)
+    return Written(found, files, kept)
+
+
+def write_draft(folder: Path, out: Path) -> None:
+    """Write a first cohort file for the tables in `folder`. An existing file is never replaced."""
+    if out.suffix.lower() != ".toml":
+        raise InputError("With --draft, give an --out that ends in .toml.")
+    if out.exists():
+        raise InputError(f"{out} exists, and is left as it is. Give --out another name.")
+    place, home = folder.expanduser().resolve(), out.resolve().parent
+    relative = Path(os.path.relpath(place, home) if place.drive == home.drive else place)
+    _replace_all({out: draft(place, relative.as_posix())}, out.parent)
+
+
+def _destinations(out: str | os.PathLike[str] | None, inputs: Iterable[Path]) -> dict[str, Path]:
+    table = Path(out or DEFAULT_TABLE).expanduser()
+    if table.suffix.lower() not in (".csv", ".parquet"):
+        raise InputError(f"--out {table} will not do. Give a file that ends in .csv or .parquet.")
+    files = {"table": table}
+    files |= {end.partition(".")[0]: table.with_name(f"{table.stem}-{end}") for end in _BESIDE}
+    inputs = list(inputs)
+    for file in filter(Path.exists, files.values()):
+        if file.is_dir() or any(map(file.samefile, inputs)):
+            what = "a folder" if file.is_dir() else "an input"
+            raise InputError(f"This would overwrite {file}, which is {what}. Give another --out.")
+    if out is None and table.exists() and not files["audit"].exists():
+        raise InputError(f"{table} exists, and is not from an earlier run. Give --out a name.")
+    nearest = next(parent for parent in table.resolve().parents if parent.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot write in {nearest}. Give --out another place.")
+    return files
+
+
+def _replace_all(contents: Mapping[Path, pd.DataFrame | str], folder: Path) -> None:
+    """Every file is written aside first, and a failure to move one puts the earlier ones back."""
+    moved: list[Path] = []
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".graftwise-", dir=folder) as scratch:
+            new, old = Path(scratch, "new"), Path(scratch, "old")
+            new.mkdir()
+            old.mkdir()
+            for file, content in contents.items():
+                _write(content, new / file.name)
+                if file.exists():
+                    shutil.copymode(file, new / file.name)
+            try:
+                for file in contents:
+                    if file.exists():
+                        file.replace(old / file.name)
+                    moved.append(file)
+                    (new / file.name).replace(file)
+            except BaseException:
+                for file in contents:
+                    if (old / file.name).exists():
+                        (old / file.name).replace(file)
+                    elif file in moved:
+                        file.unlink(missing_ok=True)
+                raise
+    except OSError as error:
+        raise InputError(
+            f"Cannot write in {folder}: {error.strerror or error}. Close the outputs if they are "
+            "open, or give --out another place. Earlier outputs are unchanged."
+        ) from error
+
+
+def _write(content: pd.DataFrame | str, path: Path) -> None:
+    if isinstance(content, str):
+        path.write_text(content, "utf-8")
+    elif path.suffix.lower() == ".parquet":
+        content.to_parquet(path, index=False)
+    else:
+        write_csv(content, path)

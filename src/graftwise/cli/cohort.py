@@ -1,0 +1,73 @@
+"""The cohort command."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from graftwise.errors import InputError
+
+if TYPE_CHECKING:
+    from graftwise.api.cohort import Written
+
+_SHOWN = 12
+_OUTPUTS = {
+    "table": "the study table",
+    "audit": "the verdict on each positive culture",
+    "names": "how each name and unit was read",
+    "pathogens": "the count of each organism",
+    "summary": "the flow of counts; of these files, send on only this",
+    "study": "a study file to start from",
+}
+
+
+def cohort(
+    file: Annotated[Path | None, typer.Argument(help="A cohort.toml.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="The table to write; by default, cohort.csv.", metavar="FILE"),
+    ] = None,
+    draft: Annotated[
+        Path | None,
+        typer.Option(help="Write a first cohort.toml for the exports here.", metavar="FOLDER"),
+    ] = None,
+    simulate: Annotated[
+        Path | None,
+        typer.Option(help="Write a simulated hospital's exports here, to try.", metavar="FOLDER"),
+    ] = None,
+) -> None:
+    """Turn laboratory exports into a study table, with a row for each infection episode."""
+    if sum(given is not None for given in (file, draft, simulate)) != 1:
+        raise InputError("Give a cohort file, or --draft FOLDER to start one from your exports.")
+    if simulate:
+        from graftwise.study.simulated.hospital import write_hospital
+
+        write_hospital(simulate)
+        print(f"Wrote simulated exports. Next: graftwise cohort {simulate / 'cohort.toml'}")
+        return
+    from graftwise.api.cohort import run_cohort, write_draft
+
+    if draft:
+        write_draft(draft, out := out or Path("cohort.toml"))
+        print(f"Wrote {out}. Check its guesses, then run: graftwise cohort {out}")
+    elif file:
+        print(*_told(run_cohort(file, out)), sep="\n")
+
+
+def _told(written: "Written") -> Iterator[str]:
+    from graftwise.report.cohort_summary import headline
+
+    found, ledger = written.extract, written.extract.ledger
+    yield from (*ledger.notes, *ledger.console, headline(found))
+    yield from (f"Warning: {warning}" for warning in ledger.warnings)
+    doubts = sorted((name for name in ledger.names if name.doubtful), key=lambda name: -name.rows)
+    for name in doubts[:_SHOWN]:
+        yield f"  [{name.table}] {name.what}: {name.text[:60]!r} × {name.rows:,} ({name.read_as})"
+    if len(doubts) > _SHOWN:
+        yield f"  and {len(doubts) - _SHOWN:,} more, in {written.files['names']}"
+    yield from (f"Left {file} as it is, since it has been edited." for file in written.kept)
+    yield from (f"Wrote {file}: {_OUTPUTS[key]}." for key, file in written.files.items())
+    if study := written.files.get("study"):
+        recipe = " --recipe candidemia" if found.settings.unit == "episodes" else ""
+        yield f"Next: graftwise fit {study}{recipe}"

@@ -1,0 +1,190 @@
+"""Cells to integer codes while a file streams past, so that each distinct text is read once."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graftwise._types import Bools, Floats, Ints
+from graftwise.cohort.rules import DAY
+from graftwise.tables.cells import Cells
+from graftwise.tables.column import type_column
+from graftwise.tables.dates import ANY, parse_date
+from graftwise.tables.distinct import Measurements, read_measurements
+from graftwise.tables.draft import Context, missing_codes
+from graftwise.tables.levels import tidy
+from graftwise.tables.options import ColumnOptions
+from graftwise.tables.words import is_missing
+
+NEVER = np.iinfo(np.int64).min  # NaT, as a number
+_TEXT = pa.large_string()
+_SPLIT = r"(?s)^(?P<day>.*?)(?:(?:,? +(?:at )?|[Tt:]|^)(?P<clock>\d\d?:\d\d.*))?$"
+_NO_CLOCK, _BAD_CLOCK = -1, -2
+
+
+class Vocabulary:
+    """The distinct texts of a column, with each one's count and first row. Code 0 is a blank."""
+
+    def __init__(self) -> None:
+        self.texts: Any = pa.array([""], _TEXT)
+        self.counts, self.first = np.zeros(1, np.int64), np.zeros(1, np.int64)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def encode(self, cells: Cells, rows: Ints) -> Any:
+        local = pc.utf8_trim_whitespace(cells.texts.cast(_TEXT)).dictionary_encode()
+        places = pc.index_in(local.dictionary, self.texts).fill_null(-1).to_numpy().copy()
+        new, known = np.flatnonzero(places < 0), len(self)
+        places[new] = known + np.arange(len(new))
+        self.texts = pa.concat_arrays([self.texts, local.dictionary.take(new)])
+        codes = places[local.indices.to_numpy()][cells.codes]
+        self.counts = np.pad(self.counts, (0, len(new))) + np.bincount(codes, minlength=len(self))
+        self.first = np.pad(self.first, (0, len(new)), constant_values=np.iinfo(np.int64).max)
+        fresh = codes >= known
+        np.minimum.at(self.first, codes[fresh], rows[fresh])
+        return codes
+
+    def cells(self) -> Cells:
+        return Cells(np.arange(len(self), dtype=np.int32), self.texts)
+
+    def listed(self, which: Bools) -> list[tuple[str, int, int]]:
+        """(text, count, first row) of these texts."""
+        found = np.flatnonzero(which & (self.counts > 0))
+        texts = self.texts.take(found).to_pylist()
+        return list(zip(texts, self.counts[found], self.first[found], strict=True))
+
+
+def choose(use_first: Bools, first: Cells, second: Cells) -> Cells:
+    """Row by row, one column or the other."""
+    codes = np.where(use_first, first.codes, second.codes + len(first.texts))
+    stored = [
+        np.zeros(len(c.texts), bool) if c.stored is None else c.stored for c in (first, second)
+    ]
+    texts = pa.concat_arrays([first.texts.cast(_TEXT), second.texts.cast(_TEXT)])
+    return Cells(codes, texts, np.concatenate(stored)).take(np.arange(len(codes)))
+
+
+class Stamps(NamedTuple):
+    """`time` is NEVER where it is blank or unreadable. `dated` marks a day without a time."""
+
+    time: Ints
+    dated: Bools
+    unreadable: Bools
+
+    @property
+    def latest(self) -> Ints:
+        """The last moment that each may mean."""
+        return np.where(self.dated, self.time + DAY - 1, self.time)
+
+    def take(self, places: Ints) -> "Stamps":
+        return Stamps(self.time[places], self.dated[places], self.unreadable[places])
+
+
+class Times:
+    """Millions of moments are a few thousand days and clock times, which are read apart."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.days, self.clocks = name, Vocabulary(), Vocabulary()
+
+    def encode(self, rows: Ints, time: Cells, date: Cells | None = None) -> list[Any]:
+        day, clock = _split(time)
+        if date is not None:
+            day = choose(day.filled & clock.filled | ~date.filled, day, _split(date)[0])
+        return [self.days.encode(day, rows), self.clocks.encode(clock, rows)]
+
+    def settle(self, options: ColumnOptions, others: Callable[[], list[Cells]]) -> None:
+        days, record = type_column(
+            self.days.cells(), self.name, options, Context(self.days.first, others)
+        )
+        self._days = np.asarray(days, "datetime64[us]").view(np.int64)
+        self._bad_days = np.zeros(len(self.days), bool)
+        self._bad_days[[cell.position for cell in record.unreadable]] = True
+        self._clocks = np.array([_clock(text) for text in self.clocks.texts.to_pylist()], np.int64)
+        # A spreadsheet's day numbers carry their time as a fraction.
+        self._timed = self._days % DAY != 0
+        if not (self._clocks[self.clocks.counts > 0] > 0).any():
+            self._clocks[self._clocks == 0] = _NO_CLOCK  # dates, printed with 00:00
+
+    def decode(self, day: Ints, clock: Ints) -> Stamps:
+        days, clocks = self._days[day], self._clocks[clock]
+        known = (days != NEVER) & (clocks != _BAD_CLOCK)
+        time = np.where(known, days + np.maximum(clocks, 0), NEVER)
+        dated = known & (clocks == _NO_CLOCK) & ~self._timed[day]
+        return Stamps(time, dated, self._bad_days[day] | (~known & (clock > 0)))
+
+    def unreadable(self) -> list[tuple[str, int, int]]:
+        return self.days.listed(self._bad_days) + self.clocks.listed(self._clocks == _BAD_CLOCK)
+
+
+def _split(cells: Cells) -> tuple[Cells, Cells]:
+    texts = pc.ascii_trim_whitespace(cells.texts.cast(_TEXT))
+    raw = texts.cast(pa.large_binary())
+    # Ten characters of date and then the time is nearly every cell, and needs no pattern.
+    marks = pc.binary_slice(raw, 10, 14, 3)
+    odd = pc.invert(pc.is_in(marks, pa.array([b" :", b"T:"], raw.type)))
+    parts = [pc.binary_slice(raw, 0, 10), pc.binary_slice(raw, 11, 1 << 20)]
+    if pc.any(odd).as_py():
+        found = [
+            part.cast(raw.type) for part in pc.extract_regex(texts.filter(odd), _SPLIT).flatten()
+        ]
+        parts = [pc.replace_with_mask(a, odd, b) for a, b in zip(parts, found, strict=True)]
+    day, clock = (part.dictionary_encode() for part in parts)
+    seconds = clock.dictionary.cast(_TEXT)
+    if (pc.max(pc.binary_length(seconds)).as_py() or 0) > 8:
+        seconds = pc.replace_substring_regex(seconds, r"(:\d\d:\d\d)[.,]\d+", r"\1")
+    return (
+        Cells(day.indices.to_numpy()[cells.codes], day.dictionary.cast(_TEXT)),
+        Cells(clock.indices.to_numpy()[cells.codes], seconds),
+    )
+
+
+@lru_cache(maxsize=1 << 17)
+def _clock(text: str) -> int:
+    if not text:
+        return _NO_CLOCK
+    moment = parse_date(f"2000-01-01 {tidy(text)}").get(ANY)
+    return _BAD_CLOCK if moment is None else (moment - datetime(2000, 1, 1)).seconds * 1_000_000
+
+
+class Numbers:
+    """A code for each text, except that numbers beyond doubt pass straight through."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.texts = name, Vocabulary()
+
+    def encode(self, rows: Ints, columns: Sequence[Cells]) -> list[Any]:
+        cells = columns[0]
+        for other in columns[1:]:
+            blank = np.zeros(len(cells.texts), bool)
+            blank[[i for i, text in cells.scan.words.items() if is_missing(text)]] = True
+            # A column of remarks opens with the result: "<0.2.  Verified by repeat."
+            opening = pc.replace_substring_regex(other.texts, r"(?s)\.  .*", "")
+            cells = choose(~blank[cells.codes], cells, Cells(other.codes, opening, other.stored))
+        # These could each be distinct, and would swell the vocabulary.
+        sure = cells.matching(r"-?\d+\.\d{5,}")
+        if cells.stored is not None:
+            sure = sure | cells.stored
+        values = np.full(len(sure), np.nan)
+        if sure.any():
+            values[sure] = cells.scan.values[sure]
+        texts = pc.if_else(np.isnan(values), cells.texts.cast(_TEXT), pa.scalar("", _TEXT))
+        return [self.texts.encode(Cells(cells.codes, texts), rows), values[cells.codes]]
+
+    def settle(self, options: ColumnOptions, separator: str | None) -> Measurements:
+        context = Context(self.texts.first, lambda: [self.texts.cells()], separator)
+        self._missing = missing_codes(options)
+        self.read = read_measurements(self.texts.texts, self.name, options, context)
+        return self.read
+
+    def decode(self, codes: Ints, sure: Floats) -> Floats:
+        return np.where(
+            np.isnan(sure) | np.isin(sure, self._missing), self.read.values[codes], sure
+        )
+
+    def unreadable(self) -> list[tuple[str, int, int]]:
+        return self.texts.listed(self.read.unreadable)

@@ -1,0 +1,133 @@
+"""The three named rule sets, and what a user may change in them."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from graftwise._records import Record
+from graftwise.clinical.organisms import Organism, Organisms
+from graftwise.errors import InputError, suggestion
+
+HOUR = 3_600_000_000  # times are counted in microseconds
+DAY = 24 * HOUR
+
+PUSAN_SKIN = (
+    *(f"Staphylococcus {s}" for s in ("warneri", "hominis", "capitis", "cohnii", "pettenkoferi")),
+    "Staphylococcus epidermidis",
+    "Micrococcus luteus",
+    "Micrococcus lylae",
+    "Aerococcus viridans",
+    "Corynebacterium striatum",
+    "Bacillus cereus",
+    "Brevibacillus",
+    "Paenibacillus provencensis",
+    "Gram-positive spore-forming bacilli",
+    "Gram-positive non-spore-forming bacilli",
+    "Gram-positive rods",  # either of the two above
+    "Gram-positive cocci",
+)
+_SETS: dict[str, dict[str, Any]] = {
+    "auto-cand": {"skin_hours": 48, "repeat_days": 30, "merge_hours": 48, "min_age": 18},
+    "pusan": {"skin_hours": 24, "skin": "pusan", "min_age": 18, "early_death_hours": 24},
+    "nhsn": {"repeat_days": 14},
+}
+_TITLES = {
+    "auto-cand": "the AUTO-CAND rules",
+    "pusan": "the Pusan rules",
+    "nhsn": "the NHSN culture criteria only",
+}
+
+
+def _as_texts(value: Any) -> Any:
+    values = [value] if isinstance(value, str | int | float) else value
+    if not isinstance(values, list | tuple):
+        return values
+    return [str(v) if isinstance(v, int | float) else v for v in values]
+
+
+Texts = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
+
+
+class Rules(Record):
+    """``Rules(name="pusan", skin="nhsn")``: a named set, with any of its settings changed."""
+
+    name: str = "auto-cand"
+    skin: Literal["nhsn", "pusan", "none"] = "nhsn"
+    skin_add: Texts = ()
+    skin_remove: Texts = ()
+    skin_hours: float | None = Field(None, gt=0, le=1e5)  # None: the same or the next calendar day
+    repeat_days: float | None = Field(None, gt=0, le=1e5)
+    merge_hours: float = Field(0, ge=0, le=1e5)
+    min_age: float = Field(0, ge=0)
+    early_death_hours: float = Field(0, ge=0, le=1e5)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _over_its_set(cls, given: Any) -> Any:
+        given = {"name": given} if isinstance(given, str) else given
+        if not isinstance(given, dict):
+            return given
+        if (name := str(given.get("name", "auto-cand"))) not in _SETS:
+            raise ValueError(f'there is no rule set "{name}". {suggestion(name, _SETS)}')
+        return _SETS[name] | given
+
+    @model_validator(mode="after")
+    def _all_apply(self) -> Self:
+        if (self.name == "pusan") != (self.repeat_days is None):
+            raise ValueError(
+                "repeat_days is for auto-cand and nhsn. pusan takes a first infection."
+            )
+        if self.name == "nhsn" and (self.merge_hours or (self.repeat_days or 0) % 1):
+            raise ValueError("under nhsn, give whole repeat_days and no merge_hours.")
+        return self
+
+    @property
+    def title(self) -> str:
+        changed = self != Rules(name=self.name)
+        return _TITLES[self.name] + (", with changed settings" if changed else "")
+
+    @property
+    def label(self) -> str:
+        return self.title.removeprefix("the ")
+
+    @property
+    def skin_window(self) -> str:
+        """In words that follow "a second culture"."""
+        if self.skin_hours is None:
+            return "on the same or a neighbouring calendar day"
+        hours = f"{self.skin_hours:g} h"
+        return f"less than {hours} away" if self.name == "auto-cand" else f"within {hours}"
+
+    def are_paired(self, earlier: int, later: int) -> bool:
+        """Whether two cultures are near enough to confirm a skin organism."""
+        if self.skin_hours is None:
+            return later // DAY - earlier // DAY <= 1
+        limit = round(self.skin_hours * HOUR)
+        return later - earlier < limit if self.name == "auto-cand" else later - earlier <= limit
+
+
+class SkinList:
+    """``organism in SkinList(rules, organisms)``: whether it needs a second culture."""
+
+    def __init__(self, rules: Rules, organisms: Organisms) -> None:
+        def named(names: tuple[str, ...]) -> list[Organism]:
+            found = [one for name in names for one in organisms.identify(name)]
+            if unknown := [one.name for one in found if one.kind == "unknown"]:
+                raise InputError(
+                    f'The skin list names "{unknown[0]}", which is not a known organism. Correct '
+                    "it, or add it to your file of organisms."
+                )
+            return found
+
+        self._nhsn = rules.skin == "nhsn"
+        self._added = named((PUSAN_SKIN if rules.skin == "pusan" else ()) + rules.skin_add)
+        self._removed = named(rules.skin_remove)
+
+    def __contains__(self, organism: Organism) -> bool:
+        if any(entry.contains(organism) for entry in self._removed):
+            return False
+        if any(entry.contains(organism) for entry in self._added):
+            return True
+        if organism.members:
+            return all(member in self for member in organism.members)
+        return self._nhsn and organism.skin

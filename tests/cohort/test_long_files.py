@@ -1,0 +1,108 @@
+"""A file that is streamed gives what it gives when read whole."""
+
+import gzip
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from graftwise.errors import InputError
+from graftwise.tables import batches
+
+RNG = np.random.default_rng(0)
+LABS = pd.DataFrame(
+    {
+        "patient": RNG.integers(1, 6, 600) + 10**11,
+        "test": RNG.choice(["CRP", "Harnsäure", "other"], 600),
+        "time": pd.Timestamp("2024-03-12") + pd.to_timedelta(RNG.integers(0, 6000, 600), "min"),
+        "value": RNG.integers(1, 9000, 600) / 8,
+        "remark": RNG.choice(["", 'said "no", twice', "two\nlines"], 600, p=[0.9, 0.05, 0.05]),
+    }
+)
+CULTURES = "patient,specimen,time,organism\n" + "".join(
+    f"{10**11 + n},{n},2024-03-15 0{n}:30,eco\n" for n in range(1, 6)
+)
+SETTINGS = 'tests = { crp = "CRP", uric_acid = "Harnsäure" }\nfeatures.take = ["nearest", "min"]'
+PLAIN = LABS.drop(columns="remark").to_csv(index=False).splitlines()
+
+
+def parquet(frame):
+    frame.to_parquet(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def lines(*parts):
+    return "\n".join(parts).encode()
+
+
+FORMS = {
+    "plain": LABS.to_csv(index=False).encode(),
+    "gzip": gzip.compress(LABS.to_csv(index=False).encode()),
+    "german": LABS.to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y %H:%M").encode(
+        "cp1252"
+    ),
+    "utf-16": LABS.to_csv(index=False, sep="\t", lineterminator="\r\n").encode("utf-16"),
+    "american": LABS.to_csv(index=False, date_format="%m/%d/%Y %I:%M %p").encode("utf-8-sig"),
+    "title and footer": lines(
+        "Laboratory export,,,", "", *PLAIN[:99], "", *PLAIN[99:], "", "(600 rows)", ""
+    ),
+    "header twice": lines(*PLAIN[:300], PLAIN[0], *PLAIN[300:]),
+    "row names": lines(PLAIN[0], *(f"{n},{line}" for n, line in enumerate(PLAIN[1:], 1))),
+    "parquet": parquet(LABS),
+    "typed parquet": parquet(
+        LABS.astype({"patient": float, "test": "category"}).assign(
+            time=LABS.time.dt.tz_localize("Asia/Seoul")
+        )
+    ),
+}
+
+
+@pytest.fixture
+def streamed(monkeypatch):
+    for name, size in {
+        "WHOLE": 1000,
+        "ROWS": 100,
+        "_BLOCK": 4096,
+        "_HEAD": 4096,
+        "_SAMPLE": 50,
+    }.items():
+        monkeypatch.setattr(batches, name, size)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_forms_of_a_long_file(build, streamed, form):
+    found = build(SETTINGS, cultures=CULTURES, labs=FORMS[form])
+    for row in found.table.itertuples():
+        own = LABS[(LABS.patient == int(row.patient)) & (LABS.test == "Harnsäure")]
+        own = own[own.time.between(row.origin - pd.Timedelta(days=2), row.origin)]
+        assert (row.uric_acid, row.uric_acid_min) == (own.value[own.time.idxmax()], own.value.min())
+    assert len(found.table) == 5
+    assert found.ledger.number("labs", "Usable results") == (LABS.test != "other").sum()
+    assert any("below the data" in note for note in found.ledger.notes) == ("footer" in form)
+
+
+@pytest.mark.parametrize(
+    ("labs", "message"),
+    [
+        (lines(*PLAIN[:400], PLAIN[400] + ",5", *PLAIN[401:]), "Line 401 has 5 fields"),
+        (lines(*PLAIN[:400], "100000000001,CRP", *PLAIN[401:]), "Line 401 has 2 fields"),
+        (
+            lines(*PLAIN[:400], '1,"CRP,2024-03-12,1', *PLAIN[400:405], '1,K",2024-03-12,1'),
+            "Line 401 opens",
+        ),
+        (lines(*PLAIN[:400], '1,"CRP,2024-03-12,1', *PLAIN[400:]), "quot"),
+        (lines(*PLAIN) + b"\n1,\xe4,2024-03-12,1", r"encoding = .* under \[labs\]"),
+        (FORMS["gzip"][:-200], "cannot be read"),
+    ],
+    ids=["long", "short", "swallowed", "unclosed", "encoding", "cut short"],
+)
+def test_no_row_is_lost_silently(build, streamed, labs, message):
+    with pytest.raises(InputError, match=message):
+        build(SETTINGS, cultures=CULTURES, labs=labs)
+
+
+def test_a_workbook(build):
+    LABS.to_excel(buffer := io.BytesIO(), index=False)
+    whole = build(SETTINGS, cultures=CULTURES, labs=FORMS["plain"]).table
+    assert build(SETTINGS, cultures=CULTURES, labs=buffer.getvalue()).table.equals(whole)
