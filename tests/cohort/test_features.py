@@ -134,7 +134,8 @@ def test_colonisation(build, rows, expected):
 
 def test_age_sex_and_ward_at_the_origin(build):
     found = build(
-        'patients = { birth = "born", sex = "sex" }\nwards = { ward = "ward", start = "in", end = "out" }',
+        'patients = { birth = "born", sex = "sex" }\n'
+        'wards = { ward = "ward", start = "in", end = "out" }',
         cultures="patient,specimen,time,organism\n"
         + "".join(f"{who},{who}1,2024-03-10 12:00,E. coli\n" for who in "ABCD"),
         patients="patient,born,sex\nA,2006-03-10,F\nB,2006-03-11,M\nC,1950-12-31,male\nC,,\nZ,,F",

@@ -60,7 +60,7 @@ def _flow(found: Extract) -> Iterator[tuple[str, int, list[tuple[str, int]]]]:
     """Each step's title, its total, and the parts of that total."""
     steps = {s: [c[1:] for c in found.ledger.counts if c.table == s] for s in _STEPS}
     yield "Blood cultures", steps["blood"][0][1], steps["blood"][1:]
-    yield "Isolates in the positive cultures", len(found.audit), steps["verdicts"]
+    yield "Organisms isolated", len(found.audit), steps["verdicts"]
     if found.settings.unit != "episodes" or len(steps["rows"]) > 2:
         yield *steps["rows"][0], steps["rows"][1:]
     outcomes = found.table[_OUTCOMES[found.settings.unit]].fillna("follow-up unknown")
