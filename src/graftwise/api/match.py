@@ -1,0 +1,99 @@
+"""Rank a waiting list for some donors, and save the offer."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from graftwise.api.folder import MANIFEST, check_destination, replacing
+from graftwise.errors import InputError
+from graftwise.report.offer import offer_page, offer_summary
+from graftwise.study.offers.evidence import load_run
+from graftwise.study.offers.ranking import Ranking, rank
+from graftwise.study.offers.settings import MatchSettings
+from graftwise.study.settings import merged
+from graftwise.study.study_file import read_toml
+from graftwise.tables import write_csv
+from graftwise.tables.load import user_path
+
+Location = str | os.PathLike[str]
+CSV, PAGE = "offer.csv", "offer.html"
+
+
+class Match:
+    """What `match` gives. It holds patients' data.
+
+    found.chosen  # {"D1": "C042", "D2": None}
+    found.table  # a row for each donor and candidate
+    found.save("offer")
+    """
+
+    def __init__(self, ranking: Ranking, inputs: list[Path]) -> None:
+        self._ranking, self._inputs = ranking, inputs
+        self.table: pd.DataFrame = ranking.table
+        self.warnings: list[str] = ranking.warnings
+        self.notes: list[str] = ranking.notes
+        first = self.table[self.table.decision == "chosen"]
+        self.chosen: dict[str, str | None] = {offer.donor: None for offer in ranking.offers}
+        self.chosen |= dict(zip(first.donor, first.candidate, strict=True))
+
+    def to_html(self) -> str:
+        return offer_page(self._ranking)
+
+    def save(self, folder: Location) -> Path:
+        """Write offer.csv and offer.html, in a new folder or over an earlier offer."""
+        out = _destination(folder, self._inputs)
+        with replacing(out) as new:
+            write_csv(self.table, new / CSV)
+            (new / PAGE).write_text(self.to_html(), "utf-8")
+        return out
+
+    def __repr__(self) -> str:
+        return offer_summary(self._ranking)
+
+
+def match(
+    run: Location,
+    donors: pd.DataFrame | Location,
+    waitlist: pd.DataFrame | Location,
+    settings: Location | None = None,
+    **options: Any,
+) -> Match:
+    """``match("run", "donor.csv", "list.xlsx", abo="identical").chosen``
+
+    `settings` is a TOML file. The keywords are its keys, and are laid over it.
+    """
+    file = None if settings is None else user_path(settings)
+    content = merged(read_toml(file, "settings file") if file else {}, options)
+    asked = MatchSettings.checked(content, file.name if file else "The options")
+    first, second = (d if isinstance(d, pd.DataFrame) else user_path(d) for d in (donors, waitlist))
+    ranking = rank(*load_run(user_path(run)), first, second, asked)
+    return Match(ranking, [path for path in (file, first, second) if isinstance(path, Path)])
+
+
+def _destination(folder: Location, inputs: list[Path]) -> Path:
+    out = user_path(folder).resolve()
+    for run in out.parents:
+        is_run = (run / MANIFEST).is_file() and (run / "results.json").is_file()
+        if is_run and not out.is_relative_to(run / "private"):
+            raise InputError(
+                f"{folder} is inside a run folder, which may be sent on, and an offer holds "
+                f"patient data. Give --out a folder elsewhere, or in {run / 'private'}."
+            )
+    if not out.is_dir() or not any(out.iterdir()):
+        return check_destination(out)
+    manifest = out / MANIFEST
+    if not manifest.is_file() or manifest.read_bytes().split() != [CSV.encode(), PAGE.encode()]:
+        raise InputError(
+            f"{folder} is not an earlier offer, and is not empty, so it is left as it is. Give "
+            "--out a new folder."
+        )
+    if Path.cwd().resolve().is_relative_to(out) or any(
+        path.resolve().is_relative_to(out) for path in inputs
+    ):
+        raise InputError(
+            f"An offer replaces its whole folder, and {folder} holds an input or is where you are "
+            "working. Give --out another folder."
+        )
+    return out

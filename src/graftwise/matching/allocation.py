@@ -1,0 +1,91 @@
+"""Offer each donor's organ in turn, so that nobody gets two."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graftwise._types import Bools, Floats, Ints
+from graftwise.matching.guard import Outlook
+from graftwise.matching.rule import usual_order
+from graftwise.matching.shortlist import Rules, Shortlist
+
+__all__ = ["Offer", "Queue", "Rules", "Texts", "allocate"]
+
+Texts = NDArray[np.object_]
+
+
+@dataclass(frozen=True)
+class Queue:
+    """The waiting list."""
+
+    names: Sequence[str]
+    urgent: Bools
+    score: Floats  # NaN where there is none
+    basis: Texts  # what the score is, such as "MELD"; or why there is none
+    waiting: Floats
+
+    def order(self) -> Ints:
+        """The usual order: the urgent, then by score, waiting time and identifier."""
+        order = usual_order(self.score, self.waiting, self.names)
+        return order[np.argsort(~self.urgent[order], kind="stable")]
+
+    def standing(self, row: int) -> str:
+        score = (
+            "no score" if np.isnan(self.score[row]) else f"{self.basis[row]} {self.score[row]:g}"
+        )
+        return f"urgent, {score}" if self.urgent[row] else score
+
+
+@dataclass(frozen=True)
+class Offer:
+    """One donor's ranking. Each array has an entry for every candidate."""
+
+    donor: str
+    ranked: list[int]  # the shortlist, the chosen one first; empty if nobody is eligible
+    paper: list[int]  # the same, by the paper's rule with no guard
+    place: Ints  # among the eligible in the usual order, from 1; else 0
+    decision: Texts  # chosen, passed over, reserve, not shortlisted, unresolved or excluded
+    reason: Texts
+
+
+def allocate(
+    donors: Sequence[str],
+    queue: Queue,
+    barred: Texts,
+    unknown: Texts,
+    foresee: Callable[[int, Ints], Outlook],
+    rules: Rules,
+) -> list[Offer]:
+    """An offer for each donor, in the order given.
+
+    `barred` and `unknown`, donors x candidates, say why a pair is ruled out, or cannot be ruled
+    in; "" if not. `foresee(donor, candidates)` gives the predictions for a shortlist.
+    """
+    order, n = queue.order(), len(queue.names)
+    unscored = np.where(np.isnan(queue.score) & ~queue.urgent, queue.basis, "")
+    taken, offers = np.full(n, "", object), []
+    for d, donor in enumerate(donors):
+        out = np.where(taken != "", taken, barred[d])
+        doubt = np.where(unknown[d] != "", unknown[d], unscored)
+        eligible = order[((out == "") & (doubt == ""))[order]]
+        place = np.zeros(n, np.int64)
+        place[eligible] = np.arange(1, len(eligible) + 1)
+        decision = np.where(out != "", "excluded", "unresolved").astype(object)
+        reason = np.where(out != "", "Excluded: " + out + ".", "Not ranked: " + doubt + ".")
+        size = max(rules.shortlist, int(queue.urgent[eligible].sum()))
+        rows, rest = eligible[:size], eligible[size:]
+        decision[rest] = "not shortlisted"
+        reason[rest] = [
+            f"Not shortlisted: number {place[row]:,} in the usual order ({queue.standing(row)})."
+            for row in rest
+        ]
+        names, standing = [queue.names[r] for r in rows], [queue.standing(r) for r in rows]
+        short = Shortlist(names, standing, queue.urgent[rows], foresee(d, rows), rules)
+        for k, row in enumerate(rows):
+            decision[row], reason[row] = short.verdict(k)
+        ranked, paper = rows[short.order].tolist(), rows[short.paper].tolist()
+        taken[ranked[:1]] = f"already chosen for donor {donor}"
+        offers.append(Offer(donor, ranked, paper, place, decision, reason))
+    return offers

@@ -1,0 +1,77 @@
+"""The allocation rule of Briceño et al. (2014)."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graftwise._types import Bools, Floats, Ints
+from graftwise.errors import InputError
+
+
+class Margins(NamedTuple):
+    """The least gaps that count, as probabilities."""
+
+    survival: float = 0.03
+    loss: float = 0.05
+
+
+PAPER = Margins()
+
+
+def counts(gap: Floats, margin: float) -> Bools:
+    """A gap of exactly the margin counts, though 0.92 - 0.89 may fall a hair short."""
+    return gap >= margin - 1e-9
+
+
+def usual_order(score: Floats, waiting: Floats, identifiers: Sequence[str]) -> Ints:
+    """Highest score first, then longest wait, then identifier. A blank comes last."""
+    return np.lexsort((np.array(identifiers, str), -waiting, -score))
+
+
+def choose(
+    survival: ArrayLike,
+    loss: ArrayLike | None,
+    meld: ArrayLike,
+    *,
+    waiting: ArrayLike | None = None,
+    identifiers: Sequence[str] | None = None,
+    margins: Margins = PAPER,
+) -> int:
+    """The position of the candidate whom the paper's rule chooses, with no guard.
+
+    Keep those within 3 points of the best survival; of them, those within 5 points of the lowest
+    loss; then take the highest MELD, the longest wait, and the first identifier or position.
+
+    >>> choose([0.50, 0.92, 0.92], [0.80, 0.80, 0.08], [26, 25, 24])
+    2
+    """
+    lives = _column("survival", survival, None, share=True)
+    n = len(lives)
+    if not n:
+        raise InputError("There is no candidate to choose from.")
+    if not all(0 < margin <= 1 for margin in margins):
+        raise InputError("A margin is a probability above 0: write 3 points as 0.03.")
+    if identifiers is not None and len(identifiers) != n:
+        raise InputError(f"identifiers needs one for each of the {n} candidates.")
+    kept = ~counts(lives.max() - lives, margins.survival)
+    if loss is not None:
+        losses = _column("loss", loss, n, share=True)
+        kept &= ~counts(losses - losses[kept].min(), margins.loss)
+    waited = np.zeros(n) if waiting is None else _column("waiting", waiting, n)
+    names = [""] * n if identifiers is None else identifiers
+    order = usual_order(_column("meld", meld, n), waited, names)
+    return int(order[kept[order]][0])
+
+
+def _column(name: str, given: ArrayLike, n: int | None, share: bool = False) -> Floats:
+    try:
+        values = np.asarray(given, float)
+    except (TypeError, ValueError):
+        values = np.array(np.nan)
+    if values.ndim != 1 or n not in (None, len(values)) or not np.isfinite(values).all():
+        raise InputError(f"{name} needs one number for each candidate, and no blank.")
+    if share and ((values < 0) | (values > 1)).any():
+        raise InputError(f"{name} must lie from 0 to 1. Divide percentages by 100.")
+    return values

@@ -1,0 +1,1 @@
+"""A run, some donors and a waiting list, read and ranked."""

@@ -1,0 +1,137 @@
+"""The waiting list as a queue: each candidate's score, urgency and waiting time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from graftwise._types import Bools, Floats
+from graftwise.errors import InputError
+from graftwise.matching import Queue
+from graftwise.matching.allocation import Texts
+from graftwise.scores import SCORES
+from graftwise.scores.score import either
+from graftwise.study.offers.published import column_for
+from graftwise.study.offers.settings import MatchSettings
+from graftwise.study.offers.sheets import Sheet, joined
+from graftwise.study.offers.sides import key
+from graftwise.study.offers.status import statuses
+from graftwise.tables import ColumnOptions
+
+YOUNGEST = 12  # for MELD
+HIGHEST = 80  # an uncapped MELD stays under it, and 99 often stands for a blank
+_TYPES = {
+    "number": ("score", "exception", "meld", "age", "waiting"),
+    "date": ("born", "listed"),
+}
+
+
+@dataclass(frozen=True)
+class Candidates:
+    queue: Queue
+    inactive: Bools
+    age: Floats  # years
+    meld: Floats  # the laboratory's; NaN under age 12
+    flags: Texts
+    warnings: list[str]
+
+
+def role_columns(sheet: Sheet) -> Iterator[tuple[str, ColumnOptions]]:
+    for kind, roles in _TYPES.items():
+        for role in roles:
+            yield from ((name, ColumnOptions(type=kind)) for name in sheet.roles(role))
+
+
+def read_candidates(sheet: Sheet, settings: MatchSettings) -> Candidates:
+    urgent, inactive, warnings = statuses(sheet, settings.words)
+    age, bad_age = _age(sheet)
+    meld, why_not = _meld(sheet, age, bad_age)
+    score, basis = _score(sheet, meld, why_not, bool(settings.roles.score))
+    waiting, flags = _waiting(sheet)
+    ageless = np.isnan(age) & (basis == "MELD")
+    flags = joined(flags, np.where(ageless, "age is unknown, and MELD is not for under 12", ""))
+    flags = joined(flags, np.where(urgent & np.isnan(score), basis, ""))
+    if sheet.role("score") and (instead := int((basis == "MELD").sum())):
+        warnings.append(
+            f'"{sheet.role("score")}" is blank for {instead:,} of the candidates, who are placed '
+            "by MELD on the same scale."
+        )
+    if not sheet.role("waiting") and not sheet.role("listed"):
+        warnings.append(
+            "No waiting time was found, so ties go by identifier. Name it with --role waiting=COL."
+        )
+    queue = Queue(sheet.people(), urgent, score, basis, waiting)
+    return Candidates(queue, inactive, age, meld, flags, warnings)
+
+
+def _none(sheet: Sheet) -> tuple[Floats, Texts]:
+    return np.full(len(sheet), np.nan), np.full(len(sheet), "", object)
+
+
+def _days_since(sheet: Sheet, name: str) -> tuple[Floats, Texts]:
+    days = (pd.Timestamp.today().normalize() - sheet.table.frame[name]).dt.days.to_numpy(float)
+    wrong = (days < 0) | (np.isnan(days) & (sheet.cells(name) != ""))
+    faults = np.where(wrong, f"{name} is not a date in the past", "").astype(object)
+    return np.where(wrong, np.nan, days), faults
+
+
+def _age(sheet: Sheet) -> tuple[Floats, Texts]:
+    if name := sheet.role("age"):
+        stated = key(sheet.table.records[name].unit or name)
+        yearly = 12 if "month" in stated else 365.25 if "day" in stated else 1
+        values, faults = sheet.numbers(name, 0, 120 * yearly)
+        return values / yearly, faults
+    if name := sheet.role("born"):
+        days, faults = _days_since(sheet, name)
+        return days / 365.25, faults
+    return _none(sheet)
+
+
+def _waiting(sheet: Sheet) -> tuple[Floats, Texts]:
+    if name := sheet.role("waiting"):
+        return sheet.numbers(name, 0)
+    return _days_since(sheet, name) if (name := sheet.role("listed")) else _none(sheet)
+
+
+def _meld(sheet: Sheet, age: Floats, bad_age: Texts) -> tuple[Floats, Texts]:
+    """The list's own MELD, or else that of its laboratory values; and why there is none."""
+    name = sheet.role("meld")
+    meld, faults = sheet.numbers(name, 1, HIGHEST) if name else _none(sheet)
+    found = {item: column_for(item, sheet) for item in SCORES["meld"].inputs if item.name != "age"}
+    if lacking := [either(item) for item, own in found.items() if not own and not item.optional]:
+        if not (name or sheet.role("score") or sheet.role("exception")):
+            raise InputError(
+                "The waiting list has no MELD and no allocation score. Name one with --role "
+                f"meld=COL or --role score=COL. To compute MELD, add {'; '.join(lacking)}."
+            )
+        why_not = np.where(faults != "", faults, f"{name or 'MELD'} is blank")
+    else:
+        inputs = {keyword: sheet.table.frame[own] for keyword, own in filter(None, found.values())}
+        with sheet.blamed():
+            computed, causes = SCORES["meld"].explain(**inputs, age=age)
+        causes = np.where(bad_age != "", bad_age, causes.to_numpy(object))
+        wanted = np.isnan(meld) & (faults == "")
+        meld = np.where(wanted & (causes == ""), computed, meld)
+        why_not = np.where(wanted, "MELD cannot be computed, as " + causes, faults)
+    child = age < YOUNGEST
+    why_not = np.where(child, f"MELD is not used under age {YOUNGEST}, so give PELD", why_not)
+    return np.where(child, np.nan, meld), why_not
+
+
+def _score(sheet: Sheet, meld: Floats, why_not: Texts, any_scale: bool) -> tuple[Floats, Texts]:
+    """The allocation score or else MELD, which exception points or PELD can only raise."""
+    score, basis = meld, np.where(np.isnan(meld), why_not, "MELD").astype(object)
+    faults, most = _none(sheet)[1], np.inf if any_scale else HIGHEST
+    if name := sheet.role("score"):
+        given, faults = sheet.numbers(name, -most, most)
+        basis = np.where(np.isnan(given), basis, name)
+        score = np.where(np.isnan(given), score, given)
+    for name in sheet.roles("exception"):
+        given, wrong = sheet.numbers(name, -most, most)
+        # A list may write 0 for no exception, which must not place someone who has no MELD.
+        given[(given == 0) & ("peld" not in key(name))] = np.nan
+        higher = (given > score) | (np.isnan(score) & ~np.isnan(given))
+        score, basis = np.where(higher, given, score), np.where(higher, name, basis)
+        faults = joined(faults, wrong)
+    return np.where(faults != "", np.nan, score), np.where(faults != "", faults, basis)

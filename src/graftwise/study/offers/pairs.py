@@ -1,0 +1,136 @@
+"""Every donor beside every candidate. Pair `d * candidates + c` is donor d with candidate c."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from graftwise._types import Floats, Ints
+from graftwise.errors import InputError
+from graftwise.matching.allocation import Texts
+from graftwise.scores import SCORES, Input
+from graftwise.study.formulas import Formula, evaluate, parse
+from graftwise.study.offers.published import SHOWN, column_for, in_either_file
+from graftwise.study.offers.sheets import Sheet
+from graftwise.study.offers.sides import is_cold_time, key
+from graftwise.tables import ColumnRecord, Table, read_column
+from graftwise.tables.levels import as_text
+
+MOST_DONORS, MOST_PAIRS = 200, 200_000
+
+
+class Source(NamedTuple):
+    sheet: Sheet
+    name: str
+
+
+class Pairs:
+    def __init__(self, donors: Sheet, waiting: Sheet, formulas: Mapping[str, str]) -> None:
+        self.donors, self.waiting, self.size = donors, waiting, len(donors) * len(waiting)
+        if len(donors) > MOST_DONORS or self.size > MOST_PAIRS:
+            raise InputError(
+                f"{len(donors):,} donors and {len(waiting):,} candidates are too many: the limits "
+                f"are {MOST_DONORS} donors and {MOST_PAIRS:,} pairs. Check that the two files are "
+                "not swapped, or offer fewer donors at once."
+            )
+        self.formulas = {n: parse(text, f'[pair] "{n}"') for n, text in formulas.items()}
+
+    def rows(self, sheet: Sheet) -> Ints:
+        """Each pair's row in one of the files."""
+        return np.divmod(np.arange(self.size), len(self.waiting))[0 if sheet.of_donors else 1]
+
+    def column(self, source: Source) -> pd.Series:
+        column = source.sheet.table.frame[source.name]
+        return column.take(self.rows(source.sheet)).reset_index(drop=True)
+
+    def either(self, name: str) -> Source | None:
+        """A variable of the pair, from whichever file has it."""
+        found = [
+            Source(sheet, own)
+            for sheet in (self.waiting, self.donors)
+            if (own := sheet.find(name) or sheet.find(f"expected_{name}"))
+        ]
+        if len(found) > 1:
+            raise InputError(
+                f'Both files have "{name}". Keep one, or combine them in the --settings file, '
+                f'under [pair], as in {name} = "donor_{name} + {name}".'
+            )
+        return found[0] if found else None
+
+    def inputs(self, formula: Formula) -> Iterator[tuple[str, Source]]:
+        """A name is the waiting list's, unless it starts with donor or only the donor has it."""
+        for name in formula.columns:
+            donors = key(name).startswith("donor") or not self.waiting.find(name)
+            sheet = self.donors if donors and self.donors.find(name) else self.waiting
+            yield name, Source(sheet, sheet.require(name, formula.source))
+
+    @cached_property
+    def computed(self) -> dict[str, pd.Series]:
+        """The values of the settings' formulas."""
+        return {
+            name: evaluate(
+                formula,
+                pd.DataFrame(
+                    {n: self.column(s) for n, s in self.inputs(formula)}, range(self.size)
+                ),
+                strict=False,
+            )
+            for name, formula in self.formulas.items()
+        }
+
+    def table(self, sources: Mapping[str, Source | pd.Series]) -> Table:
+        """These columns under new names, as if they had been read from one file of pairs."""
+        parts = {name: self._part(source) for name, source in sources.items()}
+        columns, records, written = ({n: p[i] for n, p in parts.items()} for i in range(3))
+        frame = pd.DataFrame(columns, range(self.size))
+        return Table(frame, np.arange(1, self.size + 1), records, written=written)  # type: ignore[arg-type]
+
+    def _part(self, source: Source | pd.Series) -> tuple[pd.Series, ColumnRecord, Any]:
+        if isinstance(source, pd.Series):
+            values, record = read_column(source)
+            return values, record, lambda: [as_text(value) for value in source]
+        table, rows = source.sheet.table, self.rows(source.sheet)
+        record = table.records[source.name]
+        cells = {cell.position: cell for cell in record.unreadable}
+        spread = np.flatnonzero(np.isin(rows, list(cells))).tolist()
+        unreadable = tuple(replace(cells[rows[pair]], position=pair) for pair in spread)
+        return (
+            self.column(source),
+            replace(record, unreadable=unreadable),
+            lambda: table.text(source.name).to_numpy(object)[rows].tolist(),
+        )
+
+    def published(self, age: Floats, meld: Floats) -> dict[str, tuple[pd.Series, Texts]]:
+        """Each score that the files have the columns for, with why it is missing where it is."""
+        rows, scores = self.rows(self.waiting), {}
+        known = {"age": ("age", pd.Series(age[rows])), "meld": ("meld", pd.Series(meld[rows]))}
+        for name in SHOWN:
+            inputs = SCORES[name].inputs
+            found = [known.get(item.name) or self._input(item) for item in inputs]
+            if all(own or item.optional for item, own in zip(inputs, found, strict=True)):
+                values, notes = SCORES[name].explain(**dict(filter(None, found)))
+                scores[name] = values, notes.to_numpy(object)
+        return scores
+
+    def _input(self, item: Input) -> tuple[str, pd.Series] | None:
+        if keyword := next((k for k in item.keywords if k in self.formulas), None):
+            return keyword, self.computed[keyword]
+        for sheet in (self.waiting, self.donors):
+            if found := column_for(item, sheet):
+                if in_either_file(item):
+                    self.either(found[0])  # refuses one that both files have
+                return found[0], self.column(Source(sheet, found[1]))
+        return None
+
+    def check_reusable(self, name: str, source: Source) -> None:
+        """But for expected cold time, one file's value cannot stand for several pairs."""
+        others = self.waiting if source.sheet.of_donors else self.donors
+        if len(others) > 1 and not is_cold_time(name):
+            raise InputError(
+                f'"{name}" depends on both donor and recipient, so {source.sheet.title} cannot '
+                "give it for every pair. Give its formula in the --settings file, under [pair], "
+                "or give it in the waiting list for one donor at a time."
+            )

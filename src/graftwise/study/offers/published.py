@@ -1,0 +1,54 @@
+"""The published scores' inputs, found in the two files by their keywords."""
+
+from collections.abc import Iterator
+
+from graftwise.errors import InputError
+from graftwise.scores import SCORES, Input
+from graftwise.scores.reading import Measure, Number
+from graftwise.study.offers.sheets import Sheet
+from graftwise.tables import ColumnOptions
+
+SHOWN = {
+    "meld_na": "MELD-Na",
+    "meld_3": "MELD 3.0",
+    "d_meld": "D-MELD",
+    "dri": "DRI",
+    "et_dri": "ET-DRI",
+    "p_soft": "P-SOFT",
+    "soft": "SOFT",
+    "bar": "BAR",
+    "bsa_ratio": "Size ratio",
+    "size_match": "Size",
+}
+_OF_THE_GRAFT = ("split", "share", "rescue", "national_allocation", "cold_ischaemia")
+_INPUTS = [item for score in ("meld", *SHOWN) for item in SCORES[score].inputs]
+
+
+def in_either_file(item: Input) -> bool:
+    return item.name in _OF_THE_GRAFT
+
+
+def column_for(item: Input, sheet: Sheet) -> tuple[str, str] | None:
+    """A keyword of the input, and its column."""
+    if in_either_file(item) or item.of_donor == sheet.of_donors:
+        for keyword in item.keywords:
+            if name := sheet.find(keyword) or sheet.find(f"expected_{keyword}"):
+                _check_unit(item, keyword, name, sheet)
+                return keyword, name
+    return None
+
+
+def score_columns(sheet: Sheet) -> Iterator[tuple[str, ColumnOptions]]:
+    for item in {id(item): item for item in _INPUTS}.values():
+        if found := column_for(item, sheet):
+            yield found[1], ColumnOptions(type="number" if isinstance(item, Number) else "category")
+
+
+def _check_unit(item: Input, keyword: str, name: str, sheet: Sheet) -> None:
+    if isinstance(item, Measure) and (stated := sheet.table.records[name].unit):
+        shown, meant = item.analyte.unit_named(stated), item.units[keyword]
+        if shown and item.analyte.factor(shown, meant) != 1:
+            raise InputError(
+                f'In {sheet.title}, "{name}" is given in {stated}, but its name means {meant}. '
+                "Rename it or convert it."
+            )

@@ -1,0 +1,108 @@
+"""From a run, donors and a waiting list to a ranking for each donor."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+
+from graftwise.errors import InputError, listing
+from graftwise.matching import Margins, Offer, Rules, allocate
+from graftwise.study.offers.candidates import read_candidates, role_columns
+from graftwise.study.offers.eligibility import Limit, eligibility, find_limits, limit_columns
+from graftwise.study.offers.evidence import Evidence
+from graftwise.study.offers.forecasts import Forecasts, Wiring
+from graftwise.study.offers.output import pair_table
+from graftwise.study.offers.pairs import Pairs
+from graftwise.study.offers.published import score_columns
+from graftwise.study.offers.settings import MatchSettings, Roles
+from graftwise.study.offers.sheets import Sheet
+from graftwise.study.portable.model_file import Model
+from graftwise.tables import ColumnOptions
+
+Data: TypeAlias = Path | pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """It holds patients' data."""
+
+    model: Model
+    evidence: Evidence
+    settings: MatchSettings
+    offers: list[Offer]
+    table: pd.DataFrame  # a row for each donor and candidate, each donor's choice first
+    warnings: list[str]  # what a reader must know before acting on it
+    notes: list[str]  # how the files were read
+
+
+def rank(
+    model: Model, evidence: Evidence, donors: Data, waiting: Data, settings: MatchSettings
+) -> Ranking:
+    pairs, wiring, limits = _read(model, evidence, donors, waiting, settings)
+    people = read_candidates(pairs.waiting, settings)
+    allowed = eligibility(pairs, people.inactive, limits, settings.abo == "identical")
+    scores = pairs.published(people.age, people.meld)
+    known = {name: values for name, (values, _) in scores.items()}
+    known["meld"] = pd.Series(people.meld[pairs.rows(pairs.waiting)])
+    forecasts = Forecasts(model, evidence, wiring, known, settings.units)
+    warnings, acts = list(people.warnings), evidence.earned or not settings.guard
+    if forecasts.mends and acts:
+        raise InputError("\n".join(forecasts.mends[:12]))
+    if forecasts.mends:
+        warnings.append(f"Survival is only a range. {' '.join(forecasts.mends[:3])}")
+    elif forecasts.unseen and acts:
+        warnings.append(
+            f"Some refits also use {listing(forecasts.unseen)}, which the files lack. They count "
+            "against passing anyone over, unless their gap holds whatever those values are."
+        )
+    if not pairs.waiting.role("id"):
+        warnings.append("No identifier was found, so rows are named. Name it with --role id=COL.")
+    if "size_match" not in scores:
+        warnings.append("Size was not checked: give height_cm and weight_kg in both files.")
+    margins = Margins(settings.survival_margin / 100, settings.loss_margin / 100)
+    n = len(pairs.waiting)
+    offers = allocate(
+        pairs.donors.people(),
+        people.queue,
+        allowed.barred.reshape(len(pairs.donors), n),
+        allowed.unknown.reshape(len(pairs.donors), n),
+        lambda donor, rows: forecasts.outlook(donor * n + rows),
+        Rules(settings.shortlist, margins, settings.agreement, evidence.earned, settings.guard),
+    )
+    table = pair_table(pairs, people, allowed, forecasts, scores, offers)
+    if model.simulated:
+        table["model"] = "simulated"
+    return Ranking(model, evidence, settings, offers, table, warnings, _notes(pairs, limits))
+
+
+def _read(
+    model: Model, evidence: Evidence, donors: Data, waiting: Data, settings: MatchSettings
+) -> tuple[Pairs, Wiring, list[Limit]]:
+    """Only what is used is typed, so that no other column can stop an offer."""
+    pairs = Pairs(
+        Sheet(donors, True, settings.donor_data or settings.data, settings.roles),
+        Sheet(waiting, False, settings.data, settings.roles),
+        settings.pair,
+    )
+    wiring, limits = Wiring(model, evidence, pairs), find_limits(pairs, settings.limits)
+    inputs = [source for own in pairs.formulas.values() for _, source in pairs.inputs(own)]
+    for sheet in (pairs.donors, pairs.waiting):
+        columns = {source.name: ColumnOptions() for source in inputs if source.sheet is sheet}
+        columns |= dict(score_columns(sheet)) | dict(limit_columns(limits, sheet))
+        if not sheet.of_donors:
+            columns |= dict(role_columns(sheet))
+        sheet.read(columns | dict(wiring.typed(sheet)))
+    return pairs, wiring, limits
+
+
+def _notes(pairs: Pairs, limits: list[Limit]) -> list[str]:
+    notes = []
+    for sheet in (pairs.donors, pairs.waiting):
+        roles = [role for role in Roles.model_fields if role.startswith("donor") == sheet.of_donors]
+        found = [f"{role} = {listing(own)}" for role in roles if (own := sheet.roles(role))]
+        notes.append(f"In {sheet.title}, of {len(sheet):,} rows: {'; '.join(found)}.")
+        table = sheet.table
+        notes += [f"In {sheet.title}: {note}" for note in (*table.notes, *table.console_notes)]
+    columns = listing((limit.column for limit in limits), 30)
+    return [*notes, f"Limits on donors: {columns or 'none were found'}."]

@@ -1,0 +1,72 @@
+"""The settings of an offer: the content of a `match.toml`."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from graftwise._records import Record
+from graftwise.study.settings import DateOrder, Decimal, Values
+
+
+class Reading(Record):
+    encoding: str | None = None
+    sheet: int | str | None = None
+    header_row: int | None = Field(None, ge=1)
+    separator: str | None = None
+    decimal: Decimal | None = None
+    date_order: DateOrder | None = None
+    missing: Values = ()
+
+
+class Roles(Record):
+    """Each is a column's name, needed only where it is not a usual one."""
+
+    donor_id: str | None = None
+    donor_blood_group: str | None = None
+    id: str | None = None
+    blood_group: str | None = None
+    urgent: str | None = None
+    inactive: str | None = None
+    active: str | None = None
+    status: str | None = None
+    score: str | None = None
+    exception: str | None = None
+    meld: str | None = None
+    age: str | None = None
+    born: str | None = None
+    waiting: str | None = None
+    listed: str | None = None
+
+
+class Words(Record):
+    """What a list's own codes for status mean."""
+
+    urgent: Values = ()
+    inactive: Values = ()
+    routine: Values = ()
+
+
+class Limits(Record):
+    """In each table, a waiting list's column = the donor's column that it limits."""
+
+    max: dict[str, str] = Field(default_factory=dict)
+    min: dict[str, str] = Field(default_factory=dict)
+    accepts: dict[str, str] = Field(default_factory=dict)
+    ignore: Values = ()
+
+
+class MatchSettings(Record):
+    format: Literal[1] = 1
+    abo: Literal["compatible", "identical"] = "compatible"
+    shortlist: int = Field(5, ge=1, le=50)
+    survival_margin: float = Field(3, ge=0.5, le=100)  # in points, so 0.03 is a slip
+    loss_margin: float = Field(5, ge=0.5, le=100)
+    agreement: float = Field(0.9, gt=0.5, le=1)
+    guard: bool = True
+    roles: Roles = Roles()
+    words: Words = Words()
+    limits: Limits = Limits()
+    pair: dict[str, str] = Field(default_factory=dict)  # name: a formula of both files
+    units: dict[str, str] = Field(default_factory=dict)  # a model's column: the files' unit
+    data: Reading = Reading()
+    donor_data: Reading | None = None  # for the donor file, where it differs

@@ -1,0 +1,156 @@
+"""The donor file and the waiting list: their columns, found by name, and their people."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from graftwise._types import Floats
+from graftwise.errors import InputError, listing, suggestion
+from graftwise.matching.allocation import Texts
+from graftwise.study.offers.settings import Reading, Roles
+from graftwise.study.offers.sides import key
+from graftwise.tables import ColumnOptions, ReadOptions, Table, load_table, table_from_frame
+from graftwise.tables.levels import tidy, unmarked
+
+_GROUPS = "blood_group abo blood_type abo_group abo_type abo_blood_group abo_rh"
+# In order of preference. Each may also start with "donor", "recipient" or "candidate".
+USUAL = {
+    "donor_id": "id donor offer_id offer donor_number name",
+    "donor_blood_group": _GROUPS,
+    "id": "id candidate patient_id patient mrn identifier patient_number name",
+    "blood_group": _GROUPS,
+    "urgent": "urgent urgency high_urgency super_urgent is_urgent status_1 status_1a",
+    "inactive": "inactive suspended on_hold is_inactive",
+    "active": "active is_active transplantable",
+    "status": "status list_status listing_status waitlist_status urgency_status "
+    "indication priority",
+    "score": "allocation_score allocation_meld match_meld meld_peld",
+    "exception": "exception_points exception_score exception_meld meld_exception peld peld_score",
+    "meld": "meld lab_meld laboratory_meld meld_score",
+    "age": "age age_years age_months",
+    "born": "date_of_birth birth_date dob",
+    "waiting": "waiting_days waiting_time days_waiting days_on_list time_on_list wait_days "
+    "wait_time waiting_time_days waiting_months",
+    "listed": "listing_date date_listed date_of_listing",
+}
+
+
+class Sheet:
+    """One file. Its columns are text until `read` says which to type, and how."""
+
+    def __init__(
+        self, data: Path | pd.DataFrame, of_donors: bool, reading: Reading, roles: Roles
+    ) -> None:
+        self.of_donors, self._data, self._roles = of_donors, data, roles
+        self.title = "the donor file" if of_donors else "the waiting list"
+        self._prefix = re.compile("^donor" if of_donors else "^(?:recipient|candidate)")
+        self._options = ReadOptions(**reading.model_dump(), only=())
+        self.table = self._load(self._options)
+        self.names = list(self.table.records)
+        self._keys = {name: key(name) for name in self.names}
+
+    def __len__(self) -> int:
+        return len(self.table.frame)
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """There are two files, so an error must say which."""
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"In {self.title}: {error}") from None
+
+    def _load(self, options: ReadOptions) -> Table:
+        with self.blamed():
+            if isinstance(self._data, pd.DataFrame):
+                return table_from_frame(self._data, options)
+            return load_table(self._data, options)
+
+    def read(self, columns: Mapping[str, ColumnOptions]) -> None:
+        self.table = self._load(replace(self._options, columns=columns, only=tuple(columns)))
+
+    def find(self, name: str) -> str | None:
+        """The column of this name, whatever its case, its punctuation and its person's prefix."""
+        if name in self._keys:
+            return name
+        wanted = key(name)
+        bare = self._prefix.sub("", wanted)
+        found = [n for n, k in self._keys.items() if k == wanted] or [
+            n for n, k in self._keys.items() if self._prefix.sub("", k) == bare
+        ]
+        if len(found) > 1:
+            raise InputError(f'In {self.title}, {listing(found)} could each be "{name}". Keep one.')
+        return found[0] if found else None
+
+    def require(self, name: str, purpose: str) -> str:
+        if (found := self.find(name)) is None:
+            raise InputError(
+                f'There is no column "{name}" in {self.title}, for {purpose}. '
+                f"{suggestion(name, self.names)}"
+            )
+        return found
+
+    def roles(self, role: str) -> list[str]:
+        """The column that the settings name for a role; or else all that have a usual name."""
+        if named := getattr(self._roles, role):
+            return [self.require(named, f'the role "{role}"')]
+        taken = {
+            self.find(n) for r, n in self._roles if n and r.startswith("donor") == self.of_donors
+        }
+        found = dict.fromkeys(map(self.find, USUAL[role].split()))
+        return [name for name in found if name and name not in taken]
+
+    def role(self, role: str) -> str | None:
+        return next(iter(self.roles(role)), None)
+
+    def cells(self, name: str) -> Texts:
+        codes, distinct = pd.factorize(self.table.text(name))
+        return np.array([tidy(cell) for cell in distinct.tolist()], object)[codes]
+
+    def numbers(
+        self, name: str, low: float = -np.inf, high: float = np.inf
+    ) -> tuple[Floats, Texts]:
+        """A column's values, and what is wrong with those that are neither sound nor blank."""
+        if self.table.frame[name].dtype.kind != "f":
+            raise InputError(f'In {self.title}, "{name}" must hold numbers.')
+        values = self.table.frame[name].to_numpy(float, copy=True)
+        faults = np.full(len(values), "", object)
+        for row in np.flatnonzero((values < low) | (values > high)):
+            faults[row], values[row] = f"{name} {values[row]:g} is not plausible", np.nan
+        for cell in self.table.records[name].unreadable:
+            faults[cell.position] = f'{name} "{cell.text[:40]}" cannot be read'
+        return values, faults
+
+    def people(self) -> list[str]:
+        """Each row's identifier, or its row number where it has none."""
+        name = self.role("donor_id" if self.of_donors else "id")
+        written = self.table.text(name).tolist() if name else [""] * len(self)
+        cells = [unmarked(cell.strip()) for cell in written]
+        names = [cell or f"row {row}" for cell, row in zip(cells, self.table.rows, strict=True)]
+        seen: dict[str, int] = {}
+        for person, row in zip(names, self.table.rows, strict=True):
+            if (first := seen.setdefault(tidy(person).casefold(), row)) != row:
+                raise InputError(
+                    f'In {self.title}, rows {first} and {row} both have {name} "{person}". Give '
+                    f"each {'organ' if self.of_donors else 'candidate'} one row and one identifier."
+                )
+        return names
+
+    def blood_groups(self) -> Texts:
+        role = "donor_blood_group" if self.of_donors else "blood_group"
+        if (name := self.role(role)) is None:
+            raise InputError(
+                f'There is no blood group in {self.title}. Call its column "blood_group", or name '
+                f"it with --role {role}=COL. Its columns are {listing(self.names)}."
+            )
+        return self.cells(name)
+
+
+def joined(first: Texts, second: Texts) -> Texts:
+    """Two notes for each row as one."""
+    return np.where((first != "") & (second != ""), first + "; " + second, first + second)

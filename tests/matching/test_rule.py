@@ -1,0 +1,112 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from graftwise.errors import InputError
+from graftwise.matching import Forecast, Margins, Outlook, Rules, choose
+from graftwise.matching.shortlist import Shortlist
+
+
+def point(survival, loss=None):
+    return Forecast(np.array([survival] * 2), None if loss is None else np.array([loss] * 2))
+
+
+def shortlist(model, refits, sound=None, urgent=None, **rules):
+    n = model.survival.shape[1]
+    sound = np.ones(n, bool) if sound is None else np.array(sound, bool)
+    urgent = np.zeros(n, bool) if urgent is None else np.array(urgent, bool)
+    rules = Rules(**{"earned": True} | rules)
+    return Shortlist("ABCDEFG"[:n], ["MELD 20"] * n, urgent, Outlook(model, sound, refits), rules)
+
+
+def test_all_twenty_decisions_of_table_3(shared):
+    cases = pd.read_csv(shared / "reference" / "allocation-cases.csv").groupby("donor")
+    assert len(cases) == 20
+    for _, rows in cases:
+        survival, loss = rows.survival_pct.to_numpy() / 100, rows.loss_pct.to_numpy() / 100
+        wanted = rows.recipient.tolist().index(rows.chosen_recipient.iloc[0])
+        assert choose(survival, loss, 30 - rows.meld_rank) == wanted
+        assert choose(survival[::-1], loss[::-1], 30 - rows.meld_rank[::-1]) == 4 - wanted
+        model = point(survival, loss)  # where every refit agrees, the guard changes nothing here
+        assert shortlist(model, [model] * 10).order[0] == wanted
+
+
+@pytest.mark.parametrize(
+    ("survival", "loss", "wanted"),
+    [
+        ([92, 60], [80, 8], 0),
+        ([50, 92, 60], [80, 80, 8], 1),
+        ([88, 90, 92], [10, 10, 10], 1),
+        ([89, 92], [10, 10], 1),
+        ([89.01, 92], [10, 10], 0),
+        ([92, 92], [15, 10], 1),
+        ([92, 92], [14.99, 10], 0),
+    ],
+)
+def test_the_order_of_the_steps_and_the_margins(survival, loss, wanted):
+    meld = -np.arange(len(loss))
+    assert choose(np.divide(survival, 100), np.divide(loss, 100), meld) == wanted
+
+
+def test_ties_go_to_waiting_time_then_identifier():
+    alike = [0.9] * 3, None, [20, 25, 25]
+    assert choose(*alike) == 1
+    assert choose(*alike, waiting=[99, 1, 2], identifiers=["a", "b", "c"]) == 2
+    assert choose(*alike, waiting=[99, 2, 2], identifiers=["a", "c", "b"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "message"),
+    [
+        (([92, 60], [0.1, 0.1], [1, 2]), {}, "Divide percentages"),
+        (([0.9, np.nan], None, [1, 2]), {}, "no blank"),
+        (([0.9, 0.8], None, [1]), {}, "one number for each"),
+        (([], None, []), {}, "no candidate"),
+        (([0.9], None, [1]), {"margins": Margins(3, 5)}, "as 0.03"),
+    ],
+)
+def test_bad_input(arguments, options, message):
+    with pytest.raises(InputError, match=message):
+        choose(*arguments, **options)
+
+
+@pytest.mark.parametrize(("agreeing", "order"), [(9, [1, 0]), (8, [0, 1])])
+def test_a_gap_must_hold_in_nine_refits_of_ten(agreeing, order):
+    wide, narrow = point([0.8, 0.9]), point([0.88, 0.9])
+    found = shortlist(wide, [wide] * agreeing + [narrow] * (10 - agreeing))
+    assert (found.order, found.paper) == (order, [1, 0])
+    assert f"10.0 points higher than A's, a gap that counts in {agreeing} of" in found.verdict(0)[1]
+
+
+def test_a_refit_that_gives_a_range_counts_at_its_worst():
+    unsure = Forecast(np.array([[0.7, 0.9], [0.89, 0.9]]))
+    assert shortlist(point([0.8, 0.9]), [unsure] * 10).order == [0, 1]
+
+
+def test_whoever_goes_ahead_has_a_firm_gap_over_each_candidate_passed():
+    def prefers(fit, j, i):
+        return choose(fit.survival[0, [i, j]], fit.loss[0, [i, j]], [2, 1]) == 1
+
+    rng, moves = np.random.default_rng(0), 0
+    for _ in range(150):
+        truth = rng.uniform(0.6, 0.9, (2, 6))
+        model, *refits = (point(*truth + rng.normal(0, 0.015, (2, 6))) for _ in range(11))
+        sound, urgent = rng.random(6) < 0.85, np.arange(6) < rng.integers(-1, 3)
+        found = shortlist(model, refits, sound, urgent)
+        assert sorted(found.order) == sorted(found.paper) == list(range(6))
+        for fixed in np.flatnonzero(urgent | ~sound):
+            assert found.order[fixed] == found.paper[fixed] == fixed
+        for rank, j in enumerate(found.order):
+            for i in (i for i in found.order[rank:] if i < j):
+                moves += 1
+                assert prefers(model, j, i)
+                assert sum(prefers(refit, j, i) for refit in refits) >= 9
+        assert shortlist(model, refits, sound, urgent, earned=False).order == list(range(6))
+        for each in (found, shortlist(model, [], sound, urgent, guard=False)):
+            verdicts = [each.verdict(row) for row in range(6)]
+            passed = [
+                row for row, (decision, _) in enumerate(verdicts) if decision == "passed over"
+            ]
+            assert passed == list(range(each.order[0]))
+            assert not any(" is -" in sentence for _, sentence in verdicts)
+    assert moves > 100
