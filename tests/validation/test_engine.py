@@ -21,7 +21,7 @@ from graftwise.models.forest import Forest
 from graftwise.models.logistic import RidgeLogistic
 from graftwise.splits import repeated_folds
 from graftwise.validation.engine import fit_rows, resample
-from graftwise.validation.sample import Sample
+from graftwise.validation.sample import FollowUp, Sample
 from graftwise.validation.summary import auc, held_out_risks
 from graftwise.validation.thresholds import YOUDEN
 from graftwise.validation.workers import Workers
@@ -153,5 +153,7 @@ def test_groups_and_weights_from_the_training_rows_reach_the_model():
         rate = np.average(y[train], weights=weigh(train)[train])
         assert found.held_out["m"].risk[0, test] == pytest.approx(rate)
         assert found.weight[0, test] == pytest.approx(weigh(train)[test])
+    follow_up = FollowUp(np.arange(150.0) + 1, y.astype(int), 100)
+    censored = Sample(sample.frame, follow_up.event.astype(float), patients, follow_up)
     with pytest.raises(InputError, match="KNeighborsClassifier takes no sample_weight"):
-        fit_rows(KNeighborsClassifier(), sample, np.arange(150), YOUDEN, 0)
+        fit_rows(KNeighborsClassifier(), censored, np.arange(150), YOUDEN, 0)

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
@@ -55,7 +56,8 @@ class RiskModel(ClassifierMixin, BaseEstimator):
 
     After `fit`, `training_risk_` holds the risks from which to choose a threshold: out-of-fold
     ones for a model that memorises its rows, and NaN for rows of zero weight. `screened_` lists
-    what its `preparation` ruled out; a `required` column never is.
+    what its `preparation` ruled out; a `required` column never is. `offset_` is added to the
+    log-odds: it is 0 until `validation.prior` corrects a fit to a case-control sample.
     """
 
     random_state: int | None
@@ -95,7 +97,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         self.classes_, outcome = _outcome(y, weight)
         used = np.flatnonzero(weight)
         patients = None if groups is None else _patients(groups, len(frame))[used]
-        self.training_risk_ = np.full(len(frame), np.nan)
+        self.training_risk_, self.offset_ = np.full(len(frame), np.nan), 0.0
         if len(used) < len(frame):
             frame, outcome, weight = frame.iloc[used], outcome[used], weight[used]
         # By name, as the row order and the random draws would otherwise follow the file's layout.
@@ -127,6 +129,8 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         if absent := [v.name for v in self.variables_ if v.name not in frame]:
             raise InputError(f"The model needs {listing(absent)}. Add or rename those columns.")
         risk = self._risk(encode(self.variables_, frame))
+        if offset := getattr(self, "offset_", 0.0):
+            risk = expit(logit(risk) + offset)
         return np.column_stack([1 - risk, risk])
 
     def predict(self, X: pd.DataFrame | ArrayLike) -> np.ndarray:

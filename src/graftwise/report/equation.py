@@ -7,12 +7,24 @@ from graftwise.study.portable.columns import Column
 from graftwise.study.portable.equations import LinearParameters, NetworkParameters
 from graftwise.study.portable.features import FeatureParameters, StoredFeature
 from graftwise.study.portable.model_file import Model
+from graftwise.study.portable.terms import EquationParameters
 from graftwise.study.portable.trees import TreeParameters
 
 DIGITS = 5  # of a coefficient
 
 
 def description(model: Model) -> str:
+    line = (
+        model.parameters.recalibration if isinstance(model.parameters, FeatureParameters) else None
+    )
+    if not line:
+        return _description(model)
+    slope, intercept = (phrases.significant(v, DIGITS) for v in (line.slope, line.intercept))
+    step = f"The log-odds are then multiplied by {slope}, and {intercept} is added."
+    return f"{_description(model)} {step}"
+
+
+def _description(model: Model) -> str:
     own, variables = model.parameters, phrases.count(len(model.columns), "variable")
     if not model.columns:
         return "No variable earned a place in the model, so every patient gets the same risk."
@@ -36,6 +48,12 @@ def description(model: Model) -> str:
 def table(model: Model) -> Table:
     """A linear model's equation, or another's variables."""
     own = model.parameters
+    if isinstance(own, EquationParameters):
+        terms = zip(("Intercept", *own.terms), (own.intercept, *own.coefficients), strict=True)
+        rows = [[term, phrases.significant(value, DIGITS)] for term, value in terms]
+        units = "".join(f" {c.name} is in {c.unit}." for c in model.columns if c.unit)
+        note = f"A condition is 1 if true and 0 if not, and log is natural.{units}"
+        return Table("model-equation", "The equation", ["Term", "Coefficient"], rows, note)
     if not isinstance(own, FeatureParameters):
         raise TypeError("A score has a card instead.")
     if not isinstance(own, LinearParameters):

@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from graftwise.report import equation, phrases
 from graftwise.study.portable.model_file import Model
+from graftwise.study.portable.terms import EquationParameters
 
 
 @cache
@@ -37,7 +38,7 @@ def fill(name: str, scripts: tuple[str, ...], **values: Any) -> str:
 
 
 def risk_by_total(model: Model) -> list[tuple[int, float]]:
-    if model.kind != "score":
+    if model.kind != "score" or not model.gives_risk:
         return []
     totals = model.card.possible_totals()
     return list(zip(totals, model.card.risk(np.array(totals, float)).tolist(), strict=True))
@@ -51,5 +52,7 @@ def card_page(model: Model) -> str:
 def calculator_page(model: Model) -> str:
     """One file that gives the library's risks offline."""
     content = model.model_dump(mode="json", include={"columns", "parameters", "threshold"})
-    scripts = ("entries.js", "risk.js", "features.js", "calculator.js")
+    if isinstance(model.parameters, EquationParameters):
+        content["parameters"]["terms"] = model.parameters.trees(model.columns)
+    scripts = ("entries.js", "risk.js", "features.js", "terms.js", "calculator.js")
     return fill("calculator.html", scripts, model=model, content=content)

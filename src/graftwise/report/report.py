@@ -7,13 +7,15 @@ from pathlib import Path
 import pandas as pd
 from markupsafe import Markup
 
-from graftwise.report import equation, office, pages, phrases, plotting, verdict
+from graftwise.report import equation, external, office, pages, phrases, plotting, verdict
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.sections import private_figures, sections
 from graftwise.study.portable.model_file import Model
 from graftwise.study.results import Findings
 from graftwise.tables import write_csv
 from graftwise.validation.workers import Workers
+
+BY_HAND = ("score", "linear", "equation")  # the kinds that have a printable card
 
 
 class Report:
@@ -37,7 +39,7 @@ class Report:
             ("report.js",),
             findings=self.findings,
             model=self.model,
-            verdict=verdict,
+            verdict=external if self.findings.external else verdict,
             totals=pages.risk_by_total(self.model),
             sections=[(section, _rows(section)) for section in self.sections],
             drawn={name: Markup(plotting.inline(own["svg"])) for name, own in self.drawn.items()},
@@ -52,9 +54,7 @@ class Report:
         texts = {"report.html": self.page(), "calculator.html": pages.calculator_page(self.model)}
         texts |= {f"models/{key}.html": pages.calculator_page(own) for key, own in others.items()}
         cards = {"card.html": self.model} | {f"models/{k}-card.html": m for k, m in others.items()}
-        texts |= {
-            name: pages.card_page(m) for name, m in cards.items() if m.kind in ("score", "linear")
-        }
+        texts |= {name: pages.card_page(m) for name, m in cards.items() if m.kind in BY_HAND}
         for name, text in texts.items():
             (folder / name).write_text(text, "utf-8")
         for name, files in self.drawn.items():
@@ -100,7 +100,8 @@ def _card_tables(model: Model) -> list[Table]:
         )
     ]
     risks = [[str(total), phrases.risk(risk)] for total, risk in pages.risk_by_total(model)]
-    return [
+    tables = [
         Table("card", "The points card", ["Variable", "Unit", "Band", "Points"], lines, words=3),
         Table("card-risks", "The risk for each total", ["Total", "Risk"], risks),
     ]
+    return tables if risks else tables[:1]

@@ -54,20 +54,24 @@ def _reach(findings: Findings) -> str:
     return "It has not been tested in another hospital."
 
 
-def _side(value: Interval, ideal: float) -> int:
+def side(value: Interval, ideal: float) -> int:
     """-1 or 1 if the whole interval lies below or above `ideal`; otherwise 0."""
     if value.low is None or value.high is None:
         return 0
     return (value.low > ideal) - (value.high < ideal)
 
 
-def _calibration(own: Performance) -> str:
+def miscalibration(own: Performance) -> str:
     faults = [
-        ("", "too low on average", "too high on average")[_side(own.in_the_large, 0)],
-        ("", "too close to the average", "too extreme")[_side(own.slope, 1)],
+        ("", "too low on average", "too high on average")[side(own.in_the_large, 0)],
+        ("", "too close to the average", "too extreme")[side(own.slope, 1)],
     ]
-    if any(faults):
-        return f"Its risks were {' and '.join(filter(None, faults))}."
+    return " and ".join(filter(None, faults))
+
+
+def _calibration(own: Performance) -> str:
+    if faults := miscalibration(own):
+        return f"Its risks were {faults}."
     return "Its risks did not differ clearly from those observed."
 
 
@@ -75,12 +79,12 @@ def _comparison(findings: Findings) -> list[str]:
     gaps = {key: m.difference.auc for key, m in findings.models.items() if m.difference}
     words = ("was not clearly different from", "beat", "did worse than")
     lines = [
-        f"It {words[_side(gap, 0)]} {key}: difference in AUC {phrases.interval(gap)}."
+        f"It {words[side(gap, 0)]} {key}: difference in AUC {phrases.interval(gap)}."
         for key in findings.existing[:3]
         if (gap := gaps[key])
     ]
     others = {key: gap for key, gap in gaps.items() if key not in findings.existing}
-    ahead = {key: -(gap.estimate or 0.0) for key, gap in others.items() if _side(gap, 0) < 0}
+    ahead = {key: -(gap.estimate or 0.0) for key, gap in others.items() if side(gap, 0) < 0}
     if ahead:
         best = max(ahead, key=lambda key: ahead[key])
         label, lead = findings.models[best].label, phrases.fine(ahead[best])
@@ -94,11 +98,13 @@ def cohort_size(findings: Findings) -> str:
     )
     rows = f"{findings.rows:,} rows from " if findings.rows != findings.patients else ""
     censored = f", {findings.censored:,} censored before the horizon" if findings.censored else ""
-    return f"{rows}{patients}, {findings.events:,} with the event{censored}"
+    stated = findings.prevalence and f"{100 * findings.prevalence:g}%"
+    sampled = f" (a case-control sample; risks follow a prevalence of {stated})" if stated else ""
+    return f"{rows}{patients}, {findings.events:,} with the event{censored}{sampled}"
 
 
-def _model_lines(model: Model) -> list[str]:
-    if model.kind == "linear":
+def model_lines(model: Model) -> list[str]:
+    if model.kind in ("linear", "equation"):
         terms = [f"  {row[1]:>12}  {row[0]}" for row in equation.table(model).rows]
         return ["Log-odds (the report gives each value's limits)", *terms, ""]
     if model.kind != "score":
@@ -126,7 +132,7 @@ def summary_text(findings: Findings, model: Model) -> str:
             *(f"Warning: {warning}" for warning in findings.warnings),
             f"{findings.title}: {cohort_size(findings)}.",
             "",
-            *_model_lines(model),
+            *model_lines(model),
             "Validated AUC (95% interval)",
             *areas,
             "",

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from graftwise._types import Bools, Floats
 from graftwise.models.card import Card, plain
 from graftwise.prepare.variables import Variable, encode, learn_variable
 from graftwise.stats import influence
@@ -15,6 +16,7 @@ from graftwise.tables.draft import counted
 from graftwise.validation.curves import pool_small
 from graftwise.validation.performance import Interval
 from graftwise.validation.pooling import Pooled
+from graftwise.validation.sample import Sample
 
 _SCREENED = {"missing": "too often blank", "rare": "almost constant"}
 BAND = 10  # the fewest patients behind an observed risk
@@ -25,12 +27,17 @@ def use(cohort: Cohort) -> Use:
     patients, given = cohort.sample.patients.max() + 1, cohort.rows.settings.use
     own = cohort.rows.settings.outcome
     horizon = own.horizon and f"{plain(own.horizon)} {own.time_unit}"
+    population = given.population or f"Patients like the {patients:,} it was built on"
     return Use(
-        population=given.population or f"Patients like the {patients:,} it was built on",
+        population=population + among(own.prevalence),
         moment=given.moment or "Not stated: when its variables were measured in that cohort",
         outcome=cohort.outcome.label + (f", before any {_rival(cohort)}" if own.competing else ""),
         horizon=given.horizon or horizon or "Not stated: as long as that cohort was followed",
     )
+
+
+def among(prevalence: float | None) -> str:
+    return f", in a population where {100 * prevalence:g}% have the event" if prevalence else ""
 
 
 def _rival(cohort: Cohort) -> str:
@@ -41,7 +48,7 @@ def _rival(cohort: Cohort) -> str:
 def estimand(cohort: Cohort) -> str:
     own, label = cohort.rows.settings.outcome, cohort.outcome.label
     if not own.horizon:
-        return f"A risk is the probability of {label}."
+        return f"A risk is the probability of {label}{among(own.prevalence)}."
     start = f"A risk is the probability of {label} within {plain(own.horizon)} {own.time_unit}"
     if own.competing:
         return (
@@ -63,6 +70,12 @@ def notes(cohort: Cohort) -> list[str]:
                 "those followed for longer are weighted to stand in for them, "
                 "which assumes that being lost to follow-up is unrelated to risk."
             )
+    if prevalence := cohort.sample.prevalence:
+        lines.append(
+            "This is a case-control sample, so its share of events is not a risk. Observed risks, "
+            "predictive values and net benefit are weighted to the stated prevalence of "
+            f"{100 * prevalence:g}%; counts and descriptive tables are of the sample itself."
+        )
     if cohort.grouping.sentence:
         lines.append(f"{cohort.grouping.sentence} Each row counts once in the figures.")
     return lines
@@ -75,11 +88,17 @@ def screening(model: Any) -> list[str]:
 
 def total_bands(card: Card, cohort: Cohort) -> list[TotalBand]:
     """Predicted and observed risk by total, among the rows that the card can score in full."""
-    sample, weight = cohort.sample, cohort.sample.weights()
+    sample = cohort.sample
     values = encode([item.variable for item in card.items], sample.frame, training=True)
-    totals, scored = card.totals(values), weight > 0
+    totals, scored = card.totals(values), np.ones(len(values), bool)
     for item, column in zip(card.items, values.T, strict=True):
         scored &= ~np.isnan(item.score(column))
+    return bands_of_totals(card, totals, scored, sample)
+
+
+def bands_of_totals(card: Card, totals: Floats, scored: Bools, sample: Sample) -> list[TotalBand]:
+    weight = sample.weights()
+    scored = scored & (weight > 0)
     share = (1 / np.bincount(sample.patients))[sample.patients] * scored
     if share.sum() < BAND:
         return []
@@ -91,12 +110,13 @@ def total_bands(card: Card, cohort: Cohort) -> list[TotalBand]:
         inside = weight * scored * (band[place] == b)
         rows = int(np.count_nonzero(inside))
         observed = Pooled([influence.mean(sample.y, inside)], sample.patients, 1.0)
+        predicted = np.average(card.risk(totals), weights=inside)
         bands.append(
             TotalBand(
                 first=possible[band == b][0],
                 last=possible[band == b][-1],
                 rows=rows,
-                predicted=np.average(card.risk(totals), weights=inside),
+                predicted=None if np.isnan(predicted) else predicted,
                 observed=Interval.of(observed.proportion(rows)),
             )
         )

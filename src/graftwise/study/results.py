@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, SerializeAsAny
 
 from graftwise._records import Record
 from graftwise.study.catalogue import analysis
+from graftwise.study.external.findings import External
 from graftwise.study.portable.model_file import Use
 from graftwise.study.provenance import Provenance
 from graftwise.validation.performance import Interval, Performance
@@ -43,13 +44,13 @@ class ColumnFate(Record):
 class TotalBand(Record):
     """The patients whose total on the delivered card lies from `first` to `last`.
 
-    These patients built the card, so the observed risks are apparent, not validated.
+    Where these patients built the card, the observed risks are apparent, not validated.
     """
 
     first: int
     last: int
     rows: int
-    predicted: float
+    predicted: float | None  # None for a card that only ranks
     observed: Interval
 
 
@@ -69,6 +70,7 @@ class Findings(Record):
     events: int
     censored: int  # rows whose follow-up ended before the horizon
     rate: float  # the share with the event, allowing for censoring
+    prevalence: float | None = None  # as stated, for a case-control sample
     estimand: str  # what a risk means
     signal: bool  # whether the delivered model's lower AUC limit exceeds 0.5
     delivered: str
@@ -83,6 +85,7 @@ class Findings(Record):
     provenance: Provenance
     analyses: Annotated[dict[str, SerializeAsAny[Record]], BeforeValidator(_typed)]
     skipped: dict[str, str]  # analyses that could not run, with the reason
+    external: External | None = None  # if a given model was judged, and none was built
 
     def label(self, column: str) -> str:
         return next((c.label for c in self.columns if c.name == column), column)

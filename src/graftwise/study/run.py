@@ -27,6 +27,11 @@ from graftwise.validation.summary import summarise
 from graftwise.validation.workers import Workers
 
 TOO_GOOD = 0.95
+# The analyses that follow a stated prevalence. The rest would show the sample's own risks.
+CASE_CONTROL = (
+    *("stability", "subgroups", "centres", "temporal", "optimism", "holdout", "thresholds"),
+    *("homogeneity", "stable", "importance", "markers", "table_one", "regression"),
+)
 REPEATED_UP_TO = 2000  # rows; above it, one repeat is as precise as five are below
 
 
@@ -55,7 +60,7 @@ def run_study(cohort: Cohort, settings: Settings, workers: Workers, checksum: st
     findings = _findings(context, repeats, checksum)
     fits = context.fitted(findings.delivered, *settings.models.save)
     others = {key: deliver(fit, cohort, findings, key) for key, fit in fits.items()}
-    model, private = others.pop(findings.delivered), _private(cohort, context.resampled)
+    model, private = others.pop(findings.delivered), private_tables(cohort, context.resampled)
     return Run(
         settings,
         findings,
@@ -115,6 +120,9 @@ def _analyse(context: Context) -> tuple[dict[str, Record], dict[str, str]]:
         asked = context.settings.analyses.get(key)
         if asked is False or (asked is None and not analysis(key).wanted(context)):
             continue
+        if context.cohort.sample.prevalence and key not in CASE_CONTROL:
+            skipped[key] = "It needs a whole cohort, and cannot follow the stated prevalence."
+            continue
         try:
             results[key] = analysis(key).analyse(context, context.settings.options(key))
         except Skipped as reason:
@@ -127,7 +135,8 @@ def _findings(context: Context, repeats: int, checksum: str) -> Findings:
     sample, delivered = cohort.sample, settings.models.deliver
     final, use = context.fits[delivered], description.use(cohort)
     analyses, skipped = _analyse(context)
-    card = getattr(final.model, "card_", None)
+    if card := getattr(final.model, "card_", None):
+        card = replace(card, intercept=card.intercept + final.model.offset_)
     return Findings(
         graftwise=__version__,
         title=settings.title or f"Risk of {use.outcome}",
@@ -139,6 +148,7 @@ def _findings(context: Context, repeats: int, checksum: str) -> Findings:
         events=int(sample.y.sum()),
         censored=int((sample.strata == 2).sum()),
         rate=np.average(sample.y, weights=sample.weights()),
+        prevalence=sample.prevalence,
         estimand=description.estimand(cohort),
         signal=(performance[delivered].auc.low or 0.0) > 0.5,
         delivered=delivered,
@@ -190,7 +200,7 @@ def _warnings(context: Context, performance: dict[str, Performance]) -> list[str
     return lines
 
 
-def _private(cohort: Cohort, resampled: Resampled) -> dict[str, pd.DataFrame]:
+def private_tables(cohort: Cohort, resampled: Resampled) -> dict[str, pd.DataFrame]:
     table, sample = cohort.table, cohort.sample
     risks: dict[str, Any] = {"row": cohort.rows.numbers}
     if cohort.grouping.column:

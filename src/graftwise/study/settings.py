@@ -59,7 +59,9 @@ class DataSettings(Record):
     missing: Values = ()
 
 
-class OutcomeSettings(Record):
+class OutcomeParts(Record):
+    """What may be said of an outcome, before it is known to be a whole definition."""
+
     column: str | None = None
     expression: str | None = None
     event: Value | None = None  # the column's value; with `time` and no column, a condition
@@ -69,7 +71,10 @@ class OutcomeSettings(Record):
     time_unit: str = "days"
     label: str | None = None
     competing_label: str | None = None
+    prevalence: float | None = Field(None, gt=0, lt=1)  # behind a case-control sample
 
+
+class OutcomeSettings(OutcomeParts):
     @model_validator(mode="after")
     def _one_definition(self) -> Self:
         if self.expression and (self.column or self.event):
@@ -78,6 +83,11 @@ class OutcomeSettings(Record):
             raise ValueError("give a column, an expression, or a time, an event and a horizon.")
         if (self.time is None) != (self.horizon is None) or (self.competing and not self.time):
             raise ValueError("an outcome over time needs both time = ... and horizon = ....")
+        if self.prevalence and self.time:
+            raise ValueError(
+                "a prevalence cannot go with a follow-up time, since a case-control sample does "
+                "not show how its population was censored. Remove one of the two."
+            )
         return self
 
     @property

@@ -1,7 +1,7 @@
 """The one resampling engine: fit any pipeline on each split, and predict the rows held out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 from graftwise._types import Bools, Floats, Ints
 from graftwise.errors import InputError
 from graftwise.splits import Split, stratified_folds
+from graftwise.validation.prior import correct
 from graftwise.validation.sample import Sample
 from graftwise.validation.thresholds import YOUDEN, Policy
 from graftwise.validation.workers import Workers, repeatable
@@ -42,7 +43,7 @@ class Resampled:
 
 def fit_rows(model: Any, sample: Sample, rows: Ints, policy: Policy, seed: int) -> Fitted:
     """A copy of `model` and its threshold, learned from `rows` and from nothing else."""
-    frame, y, weight = sample.frame.iloc[rows], sample.y[rows], sample.weights(rows)[rows]
+    frame, y, weight = sample.frame.iloc[rows], sample.y[rows], _as_sampled(sample, rows)
     patients = np.unique(sample.patients[rows], return_inverse=True)[1]
     with repeatable():
         fitted = _fit(model, frame, y, weight, patients, seed)
@@ -54,8 +55,15 @@ def fit_rows(model: Any, sample: Sample, rows: Ints, policy: Policy, seed: int) 
                     model, frame.iloc[train], y[train], weight[train], patients[train], seed
                 )
                 risk[test] = part.predict_proba(frame.iloc[test])[:, 1]
+    if sample.prevalence:
+        fitted, risk = correct(fitted, risk, np.average(y, weights=weight), sample.prevalence)
+        weight = sample.weights(rows)[rows]
     used = (weight > 0) & ~np.isnan(risk)
     return Fitted(fitted, *policy.choose(y[used], risk[used], weight[used]))
+
+
+def _as_sampled(sample: Sample, rows: Ints) -> Floats:
+    return replace(sample, prevalence=None).weights(rows)[rows]
 
 
 def _fit(

@@ -67,7 +67,7 @@ class RiskByOutcome(Record):
 class AtThreshold(Record):
     """At the threshold that each resample chose; `threshold` is their median."""
 
-    threshold: float
+    threshold: float | None  # None for a published model that has none
     qualified: float  # the share of resamples with a threshold that met the policy
     sensitivity: Interval
     specificity: Interval
@@ -96,6 +96,7 @@ class Performance(Record):
     in_the_large: Interval  # the calibration intercept, with the slope fixed at 1
     slope: Interval
     ici: Interval
+    observed_expected: Interval | None = None  # in an external validation
     at_threshold: AtThreshold
     difference: Difference | None  # None for the delivered model
     roc: Roc

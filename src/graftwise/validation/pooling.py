@@ -22,7 +22,12 @@ Measure = Callable[[Floats, Floats, Floats], Linearised]  # outcome, risk, weigh
 
 
 def widening(splits: Sequence[Split]) -> float:
-    """The factor on the variance: 1.45 for five folds five times, 2.25 for five folds once."""
+    """The factor on the variance: 1.45 for five folds five times, 2.25 for five folds once.
+
+    It is 1 for a fixed model, whose one split has no training row.
+    """
+    if not any(len(split.train) for split in splits):
+        return 1.0
     repeats = len({split.repeat for split in splits})
     held_out = np.mean([len(split.test) / max(len(split.train), 1) for split in splits])
     return float(1 / repeats + len(splits) / repeats * held_out)

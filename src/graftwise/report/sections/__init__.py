@@ -6,7 +6,15 @@ from importlib import import_module
 import pandas as pd
 
 from graftwise.report.document import Figure, Points, Section
-from graftwise.report.sections import cohort, comparison, method, performance, threshold, tripod
+from graftwise.report.sections import (
+    cohort,
+    comparison,
+    external,
+    method,
+    performance,
+    threshold,
+    tripod,
+)
 from graftwise.study.catalogue import ANALYSES
 from graftwise.study.results import Findings
 
@@ -15,6 +23,14 @@ _FIRST = (
     performance.calibration,
     threshold.decisions,
     comparison.comparison,
+    cohort.patients,
+)
+_FIRST_EXTERNAL = (
+    performance.discrimination,
+    performance.calibration,
+    threshold.decisions,
+    external.updating,
+    external.case_mix,
     cohort.patients,
 )
 
@@ -28,11 +44,11 @@ def private_figures(findings: Findings, private: Mapping[str, pd.DataFrame]) -> 
 
 def sections(findings: Findings) -> list[Section]:
     """Each analysis has a module here of its own name, with `section(findings, result)`."""
-    found = [build(findings) for build in _FIRST]
+    found = [build(findings) for build in (_FIRST_EXTERNAL if findings.external else _FIRST)]
     for key, result in findings.analyses.items():
         found.append(import_module(f"{__name__}.{key}").section(findings, result))
     if reasons := [f"{ANALYSES[key]}: {why}" for key, why in findings.skipped.items()]:
         found.append(Section("skipped", "What was skipped?", [Points(reasons)]))
     found += [cohort.columns(findings), method.method(findings)]
     shown = [section for section in found if section]
-    return [*shown, tripod.tripod(shown)]
+    return [*shown, tripod.tripod(shown, external=bool(findings.external))]

@@ -59,7 +59,8 @@ def columns(findings: Findings) -> Section:
         for c in fates
     ]
     header = ["Column", "Read as", "Use", "Handling", f"Blank, of {findings.rows:,}"]
-    table = Table("columns", "Every column of the table", header, rows, words=4)
+    title = "The model's columns" if findings.external else "Every column of the table"
+    table = Table("columns", title, header, rows, words=4)
     return Section("columns", "What was done to each column?", [table], folded=True)
 
 

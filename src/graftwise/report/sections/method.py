@@ -3,6 +3,7 @@
 from graftwise.report import phrases
 from graftwise.report.document import Section, Text
 from graftwise.study.catalogue import ANALYSES
+from graftwise.study.external.findings import External
 from graftwise.study.results import Findings
 
 _MODELS = {
@@ -19,10 +20,24 @@ _IMPUTATION = {
     "chained": "chained equations that did not use the outcome",
     "neighbours": "chained equations with predictive mean matching, without the outcome",
 }
+_PRIOR = (
+    "Each fit was to the sample as drawn, and its log-odds were then shifted by the difference "
+    "between the log-odds of the stated prevalence and of its training patients' share of events."
+)
+_UPDATES = {
+    "intercept": "re-estimating its intercept by maximum likelihood",
+    "slope": "logistic regression on its log-odds or total, for a new intercept and slope",
+    "refit": "re-estimating its own terms, with a ridge penalty towards their recalibrated values "
+    "that was chosen by marginal likelihood",
+}
 
 
 def method(findings: Findings) -> Section:
-    paragraphs = [_data(findings), _models(findings), _validation(findings), _software(findings)]
+    if own := findings.external:
+        middle = [_given(findings, own), _update(findings, own)]
+    else:
+        middle = [_models(findings), _validation(findings)]
+    paragraphs = filter(None, [_data(findings), *middle, _software(findings)])
     blocks = [Text(" ".join(filter(None, sentences))) for sentences in paragraphs]
     return Section("method", "Methods, for the manuscript", blocks, folded=True)
 
@@ -47,9 +62,12 @@ def _data(findings: Findings) -> list[str]:
         ),
         findings.estimand,
         f"The {findings.censored:,} records censored before the horizon were allowed for by "
-        "inverse probability of censoring weights, estimated in each training set."
+        "inverse probability of censoring weights"
+        f"{'' if findings.external else ', estimated in each training set'}."
         * bool(findings.censored),
-        f"There were {phrases.count(offered, 'candidate predictor')}.",
+        "The sample was a case-control one, and was weighted to that prevalence in every measure."
+        * bool(findings.prevalence),
+        f"There were {phrases.count(offered, 'candidate predictor')}." * (not findings.external),
     ]
 
 
@@ -75,8 +93,10 @@ def _models(findings: Findings) -> list[str]:
         * bool({"score", "symbolic"} & findings.models.keys()),
         f"For the other models, blanks were filled by {_IMPUTATION[plan.impute]}{pooled}."
         * bool(findings.models.keys() - {"score", "symbolic", *findings.existing}),
-        "No records were resampled or synthesised to balance the outcome, and risks refer to its "
-        "real frequency.",
+        _PRIOR
+        if findings.prevalence
+        else "No records were resampled or synthesised to balance the outcome, and risks refer to "
+        "its real frequency.",
         "Searches were smaller than in the papers that describe them."
         * bool(findings.provenance.recipe and findings.design.effort == "default"),
     ]
@@ -98,6 +118,43 @@ def _validation(findings: Findings) -> list[str]:
         f"multiplied by {phrases.number(design.widening)} because folds share training patients "
         "(after Nadeau and Bengio, 2003).",
         f"Further analyses were: {'; '.join(further)}." * bool(further),
+    ]
+
+
+def _given(findings: Findings, own: External) -> list[str]:
+    typed = f"derives from a published model ({own.source}) and " if own.source else ""
+    fate = "were excluded" if own.source else "took the typical training patient's value instead"
+    measured = (
+        "calibration (in the large, slope, a lowess curve and the ratio of observed to expected "
+        "risk), the Brier score, log-loss and net benefit"
+        if own.gives_risk
+        else "the observed risk at each total"
+    )
+    return [
+        f'The model "{own.title}" (SHA-256 {own.checksum}) {typed}was applied unchanged.',
+        "It had learned from this same table, so the figures are apparent, not external."
+        * own.same_patients,
+        f"The {own.ranged:,} records with a value that it could not score {fate}."
+        * bool(own.ranged),
+        f"We measured the area under the ROC curve and {measured}.",
+        "The overall observed risk is the Kaplan-Meier or Aalen-Johansen estimate."
+        * bool(findings.censored),
+        "The 95% intervals are those of a fixed model, from each patient's influence on a measure.",
+        "A patient's records counted as one." * (findings.rows != findings.patients),
+    ]
+
+
+def _update(findings: Findings, own: External) -> list[str]:
+    design = findings.design
+    if not own.update:
+        return []
+    times = f", repeated {design.repeats} times" if design.repeats > 1 else ""
+    return [
+        f"We then updated it by {_UPDATES[own.update.how]}.",
+        _PRIOR * bool(findings.prevalence),
+        f"The update and its threshold ({design.threshold}) were learned again in each training "
+        f"set of a stratified {design.folds}-fold cross-validation{times}, and their variances "
+        f"multiplied by {phrases.number(design.widening)} (after Nadeau and Bengio, 2003).",
     ]
 
 

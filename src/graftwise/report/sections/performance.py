@@ -12,15 +12,18 @@ from graftwise.validation.performance import CalibrationCurve, Performance, Risk
 
 def discrimination(findings: Findings) -> Section:
     own = findings.models[findings.delivered]
+    whose = (
+        "The model was applied to these patients as it was given."
+        if findings.external
+        else "Every figure here comes from patients who were held out while the model was built."
+    )
     blocks: list[Block] = [
-        Text(
-            "Every figure here comes from patients who were held out while the model was built. "
-            "An AUC of 0.5 is a coin toss, and 1 is a perfect ranking."
-        ),
+        Text(f"{whose} An AUC of 0.5 is a coin toss, and 1 is a perfect ranking."),
         Figure(
             "roc",
             "ROC curves",
-            "The nearer the top left corner, the better. Each is the mean of the folds' curves.",
+            "The nearer the top left corner, the better."
+            + " Each is the mean of the folds' curves." * (not findings.external),
             lambda axes: draw_roc(axes, plotted(findings)),
         ),
         Figure(
@@ -31,6 +34,11 @@ def discrimination(findings: Findings) -> Section:
             lambda axes: _draw_risks(axes, own.risk_by_outcome),
         ),
     ]
+    if not own.risk_by_outcome.edges:
+        blocks.pop()
+    if findings.external and (area := findings.external.auc_in_full):
+        text = f"Without the {findings.external.ranged:,} rows that had only a range of risks"
+        blocks.append(Text(f"{text}, the AUC is {phrases.interval(area, phrases.fine)}.", "aside"))
     return Section("ranking", "Does it rank patients correctly?", blocks)
 
 
@@ -85,40 +93,47 @@ def calibration(findings: Findings) -> Section:
         Figure(
             "calibration",
             "Calibration",
-            "Held-out patients in groups of like risk, and a lowess curve, with 95% intervals. "
+            f"{'Patients' if findings.external else 'Held-out patients'} in groups of like risk, "
+            "and a lowess curve, with 95% intervals. "
             "On the diagonal, predicted and observed risk agree.",
-            lambda axes: _draw_calibration(axes, own.calibration),
+            lambda axes: draw_calibration(axes, own.calibration),
         ),
     ]
+    if ranks_only := not own.calibration.risk:
+        blocks = [Text("The table gives no risks. These are the ones observed at each total.")]
+    if findings.external and findings.external.update:
+        blocks.insert(1, Text("This section is about the model before its update.", "aside"))
+    apparent = "These patients built the card, so the agreement is apparent, not validated. "
     if findings.totals:
         blocks.append(
             Figure(
                 "risk-by-total",
                 "Predicted and observed risk by total",
-                "These patients built the card, so the agreement is apparent, not validated. "
-                "Totals with few patients are pooled.",
+                apparent * (not findings.external) + "Totals with few patients are pooled.",
                 lambda axes: _draw_totals(axes, findings.totals),
             )
         )
-    blocks.append(_measures(own))
+    blocks += [] if ranks_only else [_measures(own)]
     if findings.totals:
         rows = [
             [
                 _span(b),
                 f"{b.rows:,}",
-                phrases.risk(b.predicted),
+                "–" if b.predicted is None else phrases.risk(b.predicted),
                 phrases.interval(b.observed, phrases.percent),
             ]
             for b in findings.totals
         ]
         header = ["Total", "Rows", "Predicted risk", "Observed risk (95% interval)"]
-        note = "Apparent, among the rows that the card can score in full."
+        start = "Among" if findings.external else "Apparent, among"
+        note = f"{start} the rows that the card can score in full."
         blocks.append(Table("risk-by-total", "Risk by total", header, rows, note))
     return Section("calibration", "Can its risks be believed?", blocks)
 
 
 def _measures(own: Performance) -> Table:
     measures = (
+        ("Observed over expected", "Above 1, risks are too low.", 1, own.observed_expected),
         (
             "Calibration in the large",
             "Intercept with the slope fixed at 1. Above 0, risks are too low.",
@@ -138,12 +153,13 @@ def _measures(own: Performance) -> Table:
     rows = [
         [name, meaning, str(ideal), phrases.interval(value, phrases.fine)]
         for name, meaning, ideal, value in measures
+        if value
     ]
     header = ["Measure", "Meaning", "Ideal", "Estimate (95% interval)"]
     return Table("calibration", "Calibration and accuracy", header, rows, words=2)
 
 
-def _draw_calibration(axes: Axes, curve: CalibrationCurve) -> None:
+def draw_calibration(axes: Axes, curve: CalibrationCurve) -> None:
     reached = [*curve.risk, *curve.high, *(g.observed.high or 0.0 for g in curve.groups)]
     top = min(1.0, 1.05 * max(reached))
     axes.plot([0, top], [0, top], color=GREY, linewidth=0.7)
@@ -162,7 +178,8 @@ def _span(band: TotalBand) -> str:
 
 def _draw_totals(axes: Axes, bands: list[TotalBand]) -> None:
     places = range(len(bands))
-    axes.bar(places, [b.predicted for b in bands], color=BLUE, alpha=0.35, label="Predicted")
+    if predicted := [b.predicted for b in bands if b.predicted is not None]:
+        axes.bar(places, predicted, color=BLUE, alpha=0.35, label="Predicted")
     plotting.error_bars(axes, places, [b.observed for b in bands], label="Observed")
     labels = [_span(band).replace(" to ", "–") for band in bands]
     axes.set_xticks(places, labels, rotation=90 if len(bands) > 8 else 0)

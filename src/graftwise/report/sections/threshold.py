@@ -6,11 +6,13 @@ from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.sections.performance import plotted
 from graftwise.study.results import Findings
-from graftwise.validation.performance import AtThreshold, Performance
+from graftwise.validation.performance import AtThreshold, DecisionCurve, Interval, Performance
 
 
-def decisions(findings: Findings) -> Section:
+def decisions(findings: Findings) -> Section | None:
     own = findings.models[findings.delivered]
+    if not own.decision.thresholds:
+        return None
     blocks: list[Block] = [
         Text(
             "Think of the risk at which you would act. The model is worth using there if its "
@@ -24,8 +26,22 @@ def decisions(findings: Findings) -> Section:
             lambda axes: _draw_decisions(axes, plotted(findings)),
             size=(7.0, 3.7),
         ),
-        _at_threshold(own.at_threshold, findings.design.threshold),
     ]
+    if findings.external:
+        blocks.append(_net_benefit(own.decision))
+    if (at := own.at_threshold).threshold is None:
+        blocks.append(
+            Text("The model has no threshold, so no sensitivity or specificity.", "aside")
+        )
+    elif findings.external:
+        note = f"The threshold of {phrases.risk(at.threshold)} was set beforehand."
+        blocks.append(_at_threshold(at, note))
+    else:
+        note = (
+            f"Each resample took {findings.design.threshold} from its training patients; the "
+            f"median threshold was {phrases.risk(at.threshold)}."
+        )
+        blocks.append(_at_threshold(at, note))
     return Section("decisions", "Would acting on it help?", blocks)
 
 
@@ -44,7 +60,25 @@ def _draw_decisions(axes: Axes, models: list[Performance]) -> None:
     axes.legend(loc="upper right")
 
 
-def _at_threshold(at: AtThreshold, policy: str) -> Table:
+def _net_benefit(curve: DecisionCurve) -> Table:
+    count = len(curve.thresholds)
+    step = next(step for step in (1, 2, 5, 10, 20) if count <= 9 * step)
+    rows = [
+        [
+            f"{100 * curve.thresholds[k]:g}%",
+            phrases.interval(
+                Interval(estimate=curve.net_benefit[k], low=curve.low[k], high=curve.high[k]),
+                phrases.fine,
+            ),
+            phrases.fine(curve.treat_all[k]),
+        ]
+        for k in range(step - 1, count, step)
+    ]
+    header = ["Threshold", "The unchanged model (95% interval)", "Treat everyone"]
+    return Table("net-benefit", "Net benefit", header, rows, "Treating no one has none.")
+
+
+def _at_threshold(at: AtThreshold, note: str) -> Table:
     shares = (
         ("Sensitivity", "Patients with the event who are called positive", at.sensitivity),
         ("Specificity", "Patients without it who are called negative", at.specificity),
@@ -59,10 +93,7 @@ def _at_threshold(at: AtThreshold, policy: str) -> Table:
     )
     rows = [[name, what, phrases.interval(v, phrases.percent)] for name, what, v in shares]
     rows += [[name, what, phrases.interval(v)] for name, what, v in ratios]
-    note = (
-        f"Each resample took {policy} from its training patients; the median threshold was "
-        f"{phrases.risk(at.threshold)}. A risk at or above it is positive."
-    )
+    note += " A risk at or above it is positive."
     if at.qualified < 1:
         note += (
             f" In {phrases.percent(1 - at.qualified)} of the resamples no threshold qualified, "

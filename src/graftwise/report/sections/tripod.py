@@ -37,10 +37,18 @@ _ITEMS = (
 )
 
 
-def tripod(sections: Sequence[Section]) -> Section:
+_EXTERNAL = {
+    "Training against test data": ("case-mix method", "Any difference in setting or measurement."),
+    "Flow and characteristics": ("patients case-mix", ""),
+    "Sample size": ("patients", "Why this many patients are enough."),
+}
+
+
+def tripod(sections: Sequence[Section], external: bool = False) -> Section:
     titles = {section.key: section.title for section in sections} | {"model": "The first screen"}
     rows = []
     for number, (topic, keys, rest) in enumerate(_ITEMS, 1):
+        keys, rest = _EXTERNAL.get(topic, (keys, rest)) if external else (keys, rest)
         found = [key for key in keys.split() if key in titles]
         if keys == "updating" and not found:
             state, rest = WHOLE, "No model was updated."

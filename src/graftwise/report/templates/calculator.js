@@ -3,6 +3,7 @@
 const byId = (id) => document.getElementById(id);
 const model = JSON.parse(byId("model").textContent);
 const isCard = model.parameters.kind === "score";
+const assess = { score: assessCard, equation: assessEquation }[model.parameters.kind] ?? assessFeatures;
 const MOST_LISTED = 10;
 
 function percent(risk) {
@@ -36,9 +37,10 @@ function reason(result, entries) {
   const [wrong, blank] = [named((entry) => entry.withheld), named((entry) => entry.blank)];
   const few = (labels) => (labels.length > 2 ? `${labels.length} values` : labels.join(" and "));
   if (wrong.length) return `A range, until you correct ${few(wrong)}.`;
+  if (!result.exact && !blank.length) return "A term of the equation is not defined for these values.";
   if (!result.exact) return `A range, because the form lacks ${few(blank)}.`;
   return [
-    entries.length && `${result.low >= model.threshold - 1e-12 ? "At or above" : "Below"} the threshold of ${percent(model.threshold)}.`,
+    entries.length && model.threshold !== null && `${result.low >= model.threshold - 1e-12 ? "At or above" : "Below"} the threshold of ${percent(model.threshold)}.`,
     blank.length && `Scored as not measured: ${few(blank)}.`,
     entries.some((entry) => entry.problem) && "An entry is outside the training range.",
   ].filter(Boolean).join(" ");
@@ -48,7 +50,7 @@ function reason(result, entries) {
 function contributions(result) {
   if (isCard) return result.parts.map((part) => ({ text: points(part), size: part[0] === part[1] ? part[0] : 0 }));
   return model.columns.map((_, n) => {
-    if (!result.exact) return { text: "", size: 0 };
+    if (!result.parts) return { text: "", size: 0 };
     const odds = Math.exp(result.parts[n]);
     const text = odds < 0.01 ? "< 0.01" : odds >= 100 ? "> 100" : odds.toFixed(2);
     return { text: `odds × ${text}`, size: text === "1.00" ? 0 : Math.abs(result.parts[n]) };
@@ -68,16 +70,16 @@ function listParts(parts, entries) {
 function update() {
   const entries = model.columns.map(readField);
   const untouched = entries.length > 0 && entries.every((entry) => entry.empty);
-  const result = untouched ? null : (isCard ? assessCard : assessFeatures)(model, entries);
+  const result = untouched ? null : assess(model, entries);
   const parts = result ? contributions(result) : [];
   entries.forEach((_, n) => { byId(`points-${n}`).textContent = parts[n]?.text ?? ""; });
-  byId("risk").textContent = !result ? "" : result.exact ? percent(result.low) : `${percent(result.low)} to ${percent(result.high)}`;
+  byId("risk").textContent = result?.low === undefined ? "" : result.exact ? percent(result.low) : `${percent(result.low)} to ${percent(result.high)}`;
   byId("total").textContent = result && isCard ? `Total: ${points(result.totals)}` : "";
   byId("reason").textContent = result ? reason(result, entries) : "Enter a patient's values to see a risk.";
   byId("parts").replaceChildren(...listParts(parts, entries));
-  if (!isCard) byId("method").hidden = !byId("parts").children.length;
+  if (byId("method")) byId("method").hidden = !byId("parts").children.length;
   // Unrounded, for anyone checking the page against the library.
-  Object.assign(byId("result").dataset, { low: result?.low ?? "", high: result?.high ?? "", risk: result?.exact ? result.low : "" });
+  Object.assign(byId("result").dataset, { low: result?.low ?? "", high: result?.high ?? "", risk: result?.exact ? result.low ?? "" : "" });
 }
 
 const form = byId("patient");

@@ -93,19 +93,18 @@ function assessFeatures(model, entries) {
   });
   const unknown = entries.map((entry, n) => entry.withheld || (entry.blank && !own.scored_blanks.includes(model.columns[n].name)));
   const filled = complete(own, raw);
+  const logit = (risk) => { const held = clip(risk, [1e-8, 1 - 1e-8]); return Math.log(held / (1 - held)); };
+  const line = own.recalibration;
+  const recalibrated = (risk) => (line ? sigmoid(line.intercept + line.slope * logit(risk)) : risk);
   if (unknown.some(Boolean)) {
     const free = raw.map((value, j) => unknown[owners[j]] || (own.chain && Number.isNaN(value)));
-    const [low, high] = BOUNDS[own.kind](own, possible(model, owners, filled, free));
+    const [low, high] = BOUNDS[own.kind](own, possible(model, owners, filled, free)).map(recalibrated);
     return { low, high, exact: false };
   }
   const riskAt = (values) => BOUNDS[own.kind](own, point(values))[0];
   const draws = own.chain?.shifts.length ? own.chain.shifts.map((shifts) => complete(own, raw, shifts)) : [filled];
-  const risk = sum(draws.map(riskAt)) / draws.length;
-  const logOdds = (values) => {
-    if (own.kind === "linear") return dot(own.coefficients, values);
-    const bounded = clip(riskAt(values), [1e-12, 1 - 1e-12]);
-    return Math.log(bounded / (1 - bounded));
-  };
+  const risk = recalibrated(sum(draws.map(riskAt)) / draws.length);
+  const logOdds = (values) => (line?.slope ?? 1) * (own.kind === "linear" ? dot(own.coefficients, values) : logit(riskAt(values)));
   const whole = logOdds(filled);
   const parts = entries.map((_, n) => whole - logOdds(filled.map((value, j) => (owners[j] === n ? own.features[j].fill : value))));
   return { low: risk, high: risk, exact: true, parts };

@@ -5,7 +5,7 @@ const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 // The lowest and highest risk, whether they are one risk, and each entry's least and most points.
 function assessCard(model, entries) {
-  const { items, intercept, scale } = model.parameters;
+  const { items, intercept, scale, by_total } = model.parameters;
   let exact = true;
   const parts = items.map((item, n) => {
     const entry = entries[n];
@@ -19,6 +19,9 @@ function assessCard(model, entries) {
     return [points, points];
   });
   const totals = [0, 1].map((end) => sum(parts.map((part) => part[end])));
-  const [low, high] = totals.map((total) => sigmoid(intercept + scale * total));
+  const risks = scale !== null
+    ? totals.map((total) => sigmoid(intercept + scale * total))
+    : by_total.filter(([total]) => total >= totals[0] && total <= totals[1]).map(([, risk]) => risk);
+  const [low, high] = risks.length ? [Math.min(...risks), Math.max(...risks)] : [];
   return { low, high, exact, parts, totals };
 }

@@ -96,10 +96,7 @@ def assemble(table: Table, settings: Settings) -> Cohort:
     identifiers |= _dropped_identifiers(rows, left_out, seen, y)
     left_out |= dict.fromkeys(identifiers, IDENTIFIER)
     check_anonymous(table, settings, [n for n, why in left_out.items() if why == IDENTIFIER])
-    grouping = _grouping(rows, identifiers)
-    if grouping.patients is None and offered.shape[1]:
-        copies = group_copies(offered)
-        grouping = grouping if copies.patients is None else copies
+    grouping = find_patients(rows, identifiers, offered)
     if follow_up:
         everyone = np.arange(len(y)) if grouping.patients is None else grouping.patients
         check_horizon(follow_up, everyone, settings.outcome.time_unit)
@@ -119,7 +116,8 @@ def assemble(table: Table, settings: Settings) -> Cohort:
     keys = row_keys([*(frame[name] for name in frame), y, *(follow_up or ())[:2]])
     order, patients = canonical_order(keys, grouping.patients)
     follow_up = follow_up and follow_up.subset(order)
-    sample = Sample(frame.iloc[order].reset_index(drop=True), y[order], patients, follow_up)
+    frame = frame.iloc[order].reset_index(drop=True)
+    sample = Sample(frame, y[order], patients, follow_up, settings.outcome.prevalence)
     rows = replace(rows, positions=rows.positions[order])
     outcome = replace(outcome, y=sample.y, follow_up=follow_up)
     existing = _existing(rows, sample)
@@ -183,6 +181,15 @@ def _dropped_identifiers(
     names = {*settings.data.drop, *filter(is_patient, left_out)} - {settings.outcome.column}
     dropped = {name: _as_numbers(rows.frame[name])[seen] for name in sorted(names)}
     return find_identifiers(pd.DataFrame(dropped), y[seen], settings)
+
+
+def find_patients(rows: Rows, identifiers: dict[str, Kind], values: pd.DataFrame) -> Grouping:
+    """Which rows are one patient: by an identifier, or else as exact copies in `values`."""
+    grouping = _grouping(rows, identifiers)
+    if grouping.patients is None and values.shape[1]:
+        copies = group_copies(values)
+        return grouping if copies.patients is None else copies
+    return grouping
 
 
 def _grouping(rows: Rows, identifiers: dict[str, Kind]) -> Grouping:

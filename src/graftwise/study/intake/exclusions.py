@@ -19,16 +19,16 @@ def _formulas(own: OutcomeSettings | FollowUpSettings) -> list[str]:
     return [text for text in (event, own.time, own.competing) if text]
 
 
-def _inputs(own: OutcomeSettings | FollowUpSettings, table: Table) -> set[str]:
+def inputs_of(own: OutcomeSettings | FollowUpSettings, table: Table) -> set[str]:
     texts = _formulas(own)
     return {name for text in texts for name in parse(text, "The outcome", table.records).columns}
 
 
 def future(table: Table, settings: Settings) -> dict[str, str]:
     """What is not known at prediction time, with the reason. The study may readmit a column."""
-    reasons = dict.fromkeys(sources(_inputs(settings.outcome, table), table, settings), _DEFINES)
+    reasons = dict.fromkeys(sources(inputs_of(settings.outcome, table), table, settings), _DEFINES)
     if settings.follow_up:
-        later = sources(_inputs(settings.follow_up, table), table, settings)
+        later = sources(inputs_of(settings.follow_up, table), table, settings)
         reasons = dict.fromkeys(later, _LATER) | reasons
     for name, own in settings.columns.items():
         if own.known_at_prediction:

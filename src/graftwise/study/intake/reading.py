@@ -46,8 +46,9 @@ def _mentioned(settings: Settings) -> set[str]:
     return names
 
 
-def read_data(data: Path | pd.DataFrame, settings: Settings) -> Table:
-    file, used = settings.data, _mentioned(settings)
+def read_data(data: Path | pd.DataFrame, settings: Settings, also: Collection[str] = ()) -> Table:
+    """`also` names columns that will be used, though the settings do not mention them."""
+    file, used = settings.data, {*_mentioned(settings), *also}
     dialect = {"encoding", "sheet", "header_row", "separator", "decimal", "date_order", "missing"}
     options = ReadOptions(
         **file.model_dump(include=dialect),

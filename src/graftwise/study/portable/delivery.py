@@ -15,9 +15,10 @@ from graftwise.study.formulas import parse
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.measures import recognise
 from graftwise.study.portable.columns import Column, Unit
+from graftwise.study.portable.features import FeatureParameters
 from graftwise.study.portable.kinds import check_deliverable, parameters_of
 from graftwise.study.portable.model_file import Model, Validated
-from graftwise.study.portable.scores import ScoreParameters
+from graftwise.study.portable.recording import case_mix, origin
 from graftwise.study.results import Findings
 from graftwise.validation.engine import Fitted
 
@@ -43,17 +44,21 @@ def _outwards(value: float, span: float, direction: Callable[[float], int]) -> f
 def deliver(fitted: Fitted, cohort: Cohort, findings: Findings, key: str) -> Model:
     check_deliverable(key, fitted.model)
     parameters = parameters_of(fitted.model)
-    if isinstance(parameters, ScoreParameters):
-        variables = [item.variable for item in fitted.model.card_.items]
-    else:
+    if isinstance(parameters, FeatureParameters):
         names = {feature.column for feature in parameters.features}
         variables = [v for v in fitted.model.design_.variables if v.name in names]
+    else:
+        variables = [item.variable for item in fitted.model.card_.items]
+    columns = [describe(variable, cohort) for variable in variables]
+    mix = case_mix(cohort, columns, encode(variables, cohort.sample.frame, training=True))
     model = Model(
         **findings.model_dump(include={"graftwise", "title", "simulated", "use"}),
-        columns=[describe(variable, cohort) for variable in variables],
+        key=key,
+        columns=columns,
         parameters=parameters,
         threshold=fitted.threshold,
         performance=validated(findings, key),
+        origin=origin(cohort, mix, [findings.provenance.checksum]),
     )
     _check_faithful(model, fitted.model, cohort.sample.frame[:TRIED_ROWS], key)
     return model

@@ -13,9 +13,9 @@ from graftwise.study.portable.features import (
     FeatureParameters,
     Vector,
     require,
-    sigmoid,
     stored_design,
 )
+from graftwise.study.portable.recalibration import Line, sigmoid
 
 
 class LinearParameters(FeatureParameters):
@@ -34,6 +34,15 @@ class LinearParameters(FeatureParameters):
     def check(self, columns: Sequence[Column]) -> None:
         super().check(columns)
         require(len(self.coefficients) == len(self.features), "the coefficients")
+
+    def recalibrated(self, line: Line) -> Self:
+        if self.recalibration or (self.chain and self.chain.shifts):
+            return super().recalibrated(line)  # a mean of risks has no equation to fold it into
+        folded = {"intercept": line.moved(self.intercept)}
+        return self.model_copy(update=folded | {"coefficients": line.stretched(self.coefficients)})
+
+    def matrix(self, columns: Sequence[Column], values: Floats) -> Floats:
+        return self.design(columns).filled(values)
 
     def risk(self, matrix: Floats) -> Floats:
         return sigmoid(self.intercept + matrix @ np.array(self.coefficients))

@@ -1,7 +1,7 @@
 """What the kinds of model other than a card share: features, imputation and possible ranges."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
@@ -13,6 +13,7 @@ from graftwise.prepare.features import Feature
 from graftwise.prepare.matrix import Design
 from graftwise.study.portable.columns import Column
 from graftwise.study.portable.prediction import Risks
+from graftwise.study.portable.recalibration import Line
 
 Vector = tuple[float, ...]
 
@@ -20,10 +21,6 @@ Vector = tuple[float, ...]
 def require(sound: object, part: str) -> None:
     if not sound:
         raise ValueError(f"{part} do not fit the rest of the model. The file is damaged.")
-
-
-def sigmoid(log_odds: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0.0, -log_odds))
 
 
 class Box(NamedTuple):
@@ -59,6 +56,10 @@ class FeatureParameters(Record):
     features: list[StoredFeature]
     scored_blanks: tuple[str, ...]  # the columns that enough training patients lacked
     chain: StoredChain | None
+    recalibration: Line | None = None  # the last step, after the imputations are pooled
+
+    def recalibrated(self, line: Line) -> Self:
+        return self.model_copy(update={"recalibration": line.after(self.recalibration)})
 
     def risk(self, matrix: Floats) -> Floats:
         """From complete features in their own units."""
@@ -100,6 +101,8 @@ class FeatureParameters(Record):
         low, high = filled.copy(), filled.copy()
         if (rows := unknown.any(axis=1)).any():
             low[rows], high[rows] = self.bounds(_box(design, columns, values[rows], unknown[rows]))
+        if line := self.recalibration:
+            return Risks(line(filled), line(low), line(high), None)
         return Risks(filled, low, high, None)
 
 

@@ -40,8 +40,19 @@ def read_inputs(
     columns: Sequence[Column], data: pd.DataFrame | str | os.PathLike[str], options: ReadOptions
 ) -> Table:
     """Read the model's columns as the study read them. Every row is kept."""
+    options, is_frame = input_options(columns, options), isinstance(data, pd.DataFrame)
+    return table_from_frame(data, options) if is_frame else load_table(data, options)
+
+
+def input_options(columns: Sequence[Column], options: ReadOptions) -> ReadOptions:
+    own = reading(columns)
+    return replace(options, columns=own, only=tuple(own), keep_blank_rows=True)
+
+
+def reading(columns: Sequence[Column]) -> dict[str, ColumnOptions]:
+    """How to read each column, and each from which one can be derived."""
     sources = {c.name: c.levels for column in columns for c in column.family()[1:] if c.ordered}
-    own = {
+    return {
         c.name: ColumnOptions(
             type=c.type,
             levels=sources.get(c.name),
@@ -51,13 +62,9 @@ def read_inputs(
         for column in columns
         for c in column.family()
     }
-    options = replace(options, columns=own, only=tuple(own), keep_blank_rows=True)
-    is_frame = isinstance(data, pd.DataFrame)
-    return table_from_frame(data, options) if is_frame else load_table(data, options)
 
 
-def enter(columns: Sequence[Column], table: Table, units: Mapping[str, str]) -> list[Entries]:
-    """The table's values for each column. `units` says what unit some columns are in."""
+def check_units(columns: Sequence[Column], units: Mapping[str, str]) -> None:
     named = {c.name: c for column in columns for c in column.family()}
     for name in units:
         if name not in named or named[name].type != "number":
@@ -65,8 +72,14 @@ def enter(columns: Sequence[Column], table: Table, units: Mapping[str, str]) -> 
             raise InputError(
                 f'The model has no number "{name}" to convert. {suggestion(name, known)}'
             )
+
+
+def enter(columns: Sequence[Column], table: Table, units: Mapping[str, str]) -> list[Entries]:
+    """The table's values for each column. `units` says what unit some columns are in."""
+    check_units(columns, units)
+    named = {c.name for column in columns for c in column.family()}
     spare = [name for name in table.records if name not in named]
-    if absent := [_absent(column, spare) for column in columns if not _offers(table, column)]:
+    if absent := lacking(columns, table, spare):
         raise InputError("\n".join([*absent, "Rename the column, or add it with blanks."]))
     entries = []
     for column in columns:
@@ -79,6 +92,11 @@ def enter(columns: Sequence[Column], table: Table, units: Mapping[str, str]) -> 
         flags += _flag(column, table, typed, strange, problem, not column.other)
         entries.append(Entries(values, flags, empty))
     return entries
+
+
+def lacking(columns: Sequence[Column], table: Table, spare: list[str]) -> list[str]:
+    """A sentence for each column that the table neither has nor can derive."""
+    return [_absent(column, spare) for column in columns if not _offers(table, column)]
 
 
 def _offers(table: Table, column: Column) -> bool:
@@ -135,5 +153,5 @@ def _flag(
     if not where.any():
         return []
     cells = table.text(column.name) if column.name in table.records else typed
-    written = [as_text(cell).strip() for cell in cells[where]]
+    written = [as_text(cell).strip() for cell in cells[where].tolist()]
     return [Flag(column.name, np.flatnonzero(where), written, problem, withheld)]

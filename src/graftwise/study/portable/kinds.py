@@ -9,6 +9,7 @@ from graftwise.prepare.preparation import Preparation
 from graftwise.study.catalogue import MODELS
 from graftwise.study.portable.equations import LinearParameters, NetworkParameters
 from graftwise.study.portable.model_file import Parameters
+from graftwise.study.portable.recalibration import Line
 from graftwise.study.portable.scores import CARDS, ScoreParameters
 from graftwise.study.portable.trees import TreeParameters
 
@@ -39,6 +40,11 @@ def check_deliverable(key: str, estimator: Any) -> None:
 
 def parameters_of(model: Any) -> Parameters:
     """A fitted estimator that `check_deliverable` passed, as plain data."""
+    own, offset = _as_fitted(model), getattr(model, "offset_", 0.0)
+    return own.recalibrated(Line(intercept=offset)) if offset else own
+
+
+def _as_fitted(model: Any) -> Parameters:
     if hasattr(model, "card_"):
         return ScoreParameters.of(model.card_)
     if hasattr(model, "hidden_weights_"):

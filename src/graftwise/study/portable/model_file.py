@@ -16,15 +16,25 @@ from graftwise.models.card import Card
 from graftwise.study.portable.columns import Column
 from graftwise.study.portable.equations import LinearParameters, NetworkParameters
 from graftwise.study.portable.inputs import enter, read_inputs
+from graftwise.study.portable.origin import Origin, Parent
 from graftwise.study.portable.prediction import Prediction, score_patients
+from graftwise.study.portable.published import read_published
 from graftwise.study.portable.scores import ScoreParameters
+from graftwise.study.portable.terms import EquationParameters
 from graftwise.study.portable.trees import TreeParameters
+from graftwise.study.settings import ModelKey
 from graftwise.study.stored import read_json
 from graftwise.tables import ReadOptions
 from graftwise.validation.performance import Interval
 
 NOTICE = "Research use only. Not a medical device."
-Parameters = ScoreParameters | LinearParameters | TreeParameters | NetworkParameters
+UNVALIDATED = "This model was typed in from a publication, and has not been validated here."
+RANKS_ONLY = (
+    "This table gives points but no risk. Validating it with --update slope gives it risks."
+)
+Parameters = (
+    ScoreParameters | LinearParameters | EquationParameters | TreeParameters | NetworkParameters
+)
 
 
 class Use(Record):
@@ -38,9 +48,10 @@ class Use(Record):
 
 
 class Validated(Record):
-    """How the procedure that built the model did on patients held out from it."""
+    """How the model, or the procedure that built it, did on patients whom it had not seen."""
 
     method: str
+    external: bool = False
     rows: int
     events: int
     signal: bool
@@ -62,13 +73,18 @@ class Model(Record):
 
     format: Literal[1] = 1
     graftwise: str
+    key: ModelKey = "score"  # under which results.json lists it
     title: str
+    source: str | None = None  # the publication, if it or a forebear was typed in
+    parent: Parent | None = None
     simulated: bool
     use: Use
     columns: list[Column]
     parameters: Parameters = Field(discriminator="kind")
-    threshold: float  # a risk at or above it is called positive
-    performance: Validated
+    threshold: float | None  # a risk at or above it is called positive
+    performance: Validated | None  # the latest
+    earlier: tuple[Validated, ...] = ()  # its own and its forebears', the first one first
+    origin: Origin = Origin()
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
@@ -77,8 +93,13 @@ class Model(Record):
 
     @property
     def kind(self) -> str:
-        """One of "score", "linear", "trees" and "network"."""
+        """One of "score", "linear", "equation", "trees" and "network"."""
         return self.parameters.kind
+
+    @property
+    def gives_risk(self) -> bool:
+        """False for a published table that only ranks patients."""
+        return not isinstance(self.parameters, ScoreParameters) or self.parameters.gives_risk
 
     @property
     def card(self) -> Card:
@@ -112,15 +133,26 @@ class Model(Record):
 
     def predict_proba(self, data: pd.DataFrame | str | os.PathLike[str]) -> Floats:
         """Always a number, as scikit-learn expects: what cannot be scored counts as typical."""
-        risk = self.assess(data).filled
-        return np.column_stack([1 - risk, risk])
+        if not self.gives_risk:
+            raise InputError(RANKS_ONLY)
+        found = self.assess(data)
+        if self.source and not found.exact.all():
+            raise InputError(
+                f"{(~found.exact).sum():,} rows cannot be scored in full, and a published model "
+                "has no typical patient to stand in. Use predict, which gives them a range."
+            )
+        return np.column_stack([1 - found.filled, found.filled])
 
     def cautions(self) -> list[str]:
         """What must be said wherever its risks are shown."""
         lines = ["This model was built on simulated patients."] if self.simulated else []
-        if not self.performance.signal:
+        if self.performance and not self.performance.signal:
             lines.append("No signal was found in validation: these risks should not be relied on.")
-        return [*lines, *self.performance.warnings, self.use.notice]
+        return [*lines, *self.warnings(), self.use.notice]
+
+    def warnings(self) -> list[str]:
+        lines = self.performance.warnings if self.performance else [UNVALIDATED]
+        return lines if self.gives_risk else [*lines, RANKS_ONLY]
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=None if self.kind == "trees" else 1) + "\n"
@@ -128,13 +160,20 @@ class Model(Record):
     def __str__(self) -> str:
         names = ", ".join(column.name for column in self.columns) or "no variable"
         body = self.card if self.kind == "score" else f'A "{self.kind}" model of {names}'
-        return f"{self.title}\n{body}\n{self.use.notice}"
+        status = "" if self.performance else f"{UNVALIDATED} "
+        return f"{self.title}\n{body}\n{status}{self.use.notice}"
+
+
+def model_path(path: str | os.PathLike[str]) -> Path:
+    file = Path(path).expanduser()
+    return file / "model.json" if file.is_dir() else file
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
-    """``load_model("run/model.json")``, or the run folder itself. Loading runs no code."""
-    file = Path(path).expanduser()
-    file = file / "model.json" if file.is_dir() else file
+    """``load_model("run/model.json")``, its run folder, or a typed .toml. Loading runs no code."""
+    file = model_path(path)
+    if file.suffix.lower() == ".toml":
+        return Model.checked(read_published(file), file.name)
     content = read_json(file, "model file")
     if "parameters" not in content:
         raise InputError(f"{file} is not a model file. Give the model.json of a run folder.")

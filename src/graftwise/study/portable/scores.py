@@ -1,6 +1,7 @@
 """A points card in the model file."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from graftwise._types import Bools, Floats
 from graftwise.models.card import Card, Item
 from graftwise.study.portable.columns import Column
 from graftwise.study.portable.prediction import Risks
+from graftwise.study.portable.recalibration import Line
 
 CARDS = ("score", "symbolic")  # the keys of the models that are cards
 
@@ -24,10 +26,30 @@ class CardItem(Record):
     typical: float
 
 
+@dataclass(frozen=True)
+class TabledCard(Card):
+    """A published card that lists a risk for each total, or gives no risk at all."""
+
+    by_total: tuple[tuple[int, float], ...] = ()
+
+    def risk(self, total: Floats) -> Floats:
+        if not self.by_total:
+            return np.full(np.shape(total), np.nan)
+        totals, risks = np.array(self.by_total).T
+        return np.interp(total, totals, risks)
+
+    def __str__(self) -> str:
+        text = super().__str__()
+        return text if self.by_total else text.partition("\nTotal  Risk")[0]
+
+
 class ScoreParameters(Record):
+    """Risks come from `intercept` and `scale`, or from `by_total`. With neither, it only ranks."""
+
     kind: Literal["score"] = "score"
-    intercept: float
-    scale: float
+    intercept: float | None
+    scale: float | None
+    by_total: tuple[tuple[int, float], ...] = ()
     terms: int
     items: list[CardItem]
 
@@ -50,7 +72,20 @@ class ScoreParameters(Record):
             Item(column.variable(i.blank is not None), i.cuts, i.points, i.blank, i.typical)
             for column, i in zip(columns, self.items, strict=True)
         ]
+        if self.intercept is None or self.scale is None:
+            return TabledCard(tuple(items), np.nan, np.nan, self.terms, self.by_total)
         return Card(tuple(items), self.intercept, self.scale, self.terms)
+
+    @property
+    def gives_risk(self) -> bool:
+        return self.scale is not None or bool(self.by_total)
+
+    def recalibrated(self, line: Line) -> Self:
+        if self.intercept is None or self.scale is None:
+            risks = tuple((total, float(line(np.array(risk)))) for total, risk in self.by_total)
+            return self.model_copy(update={"by_total": risks})
+        folded = {"intercept": line.moved(self.intercept), "scale": line.slope * self.scale}
+        return self.model_copy(update=folded)
 
     def check(self, columns: Sequence[Column]) -> None:
         if [item.column for item in self.items] != [column.name for column in columns]:
@@ -59,6 +94,13 @@ class ScoreParameters(Record):
             bands = item.variable.size or len(item.cuts) + 1
             if len(item.points) != bands or (np.diff(item.cuts) <= 0).any():
                 raise ValueError(f'the bands of "{item.variable.name}" are damaged.')
+        if (self.intercept is None) != (self.scale is None) or (self.by_total and self.scale):
+            raise ValueError("the card's intercept and scale are damaged.")
+        if self.by_total:
+            totals, risks = zip(*self.by_total, strict=True)
+            whole = list(totals) == self.card(columns).possible_totals()
+            if not whole or min(risks) < 0 or max(risks) > 1:
+                raise ValueError("the risks of the card's totals are damaged.")
 
     def scores_blank(self, name: str) -> bool:
         return any(item.column == name and item.blank is not None for item in self.items)
@@ -69,4 +111,8 @@ class ScoreParameters(Record):
             instead = np.array([[item.typical], [min(item.points)], [max(item.points)]])
             totals += np.where(where, instead, item.score(column))
         filled, one, other = card.risk(totals)
-        return Risks(filled, np.minimum(one, other), np.maximum(one, other), totals[0])
+        low, high = np.minimum(one, other), np.maximum(one, other)
+        for total, risk in self.by_total:  # a published table's risks can dip
+            within = (totals[1] <= total) & (total <= totals[2])
+            low[within], high[within] = low[within].clip(max=risk), high[within].clip(min=risk)
+        return Risks(filled, low, high, totals[0])

@@ -14,9 +14,9 @@ from graftwise.study.portable.features import (
     FeatureParameters,
     Vector,
     require,
-    sigmoid,
     stored_design,
 )
+from graftwise.study.portable.recalibration import sigmoid
 
 DEEPEST = 500
 PATHS = 2_000_000  # followed at once

@@ -34,6 +34,8 @@ def in_model_unit(column: Column, values: Floats, stated: str | None, given: str
     if stated and column.unit and _factor(column, stated) != 1:
         raise _refusal(column, f"is given in {stated}", stated)
     known = values[~np.isnan(values)]
+    if not column.usual and len(known) >= FEWEST and (other := _unlike(column, known)):
+        raise _refusal(column, f"looks like {other}", other)
     if len(known) < FEWEST or not column.usual or not column.plausible:
         return values
 
@@ -47,6 +49,16 @@ def in_model_unit(column: Column, values: Floats, stated: str | None, given: str
     if share(column.plausible) < 0.5:
         raise _refusal(column, "is mostly implausible, as if in another unit", None)
     return values
+
+
+def _unlike(column: Column, values: Floats) -> str | None:
+    """For a published model, which has no training values: a far-off unit that alone fits."""
+    known = next((a for a in clinical.analytes() if a.key == column.analyte), None)
+    if not known or not (ours := column.unit and known.unit_named(column.unit)):
+        return None
+    likely = known.likely_units(values)
+    near = any(1 / 4 < known.factor(ours, unit) < 4 for unit in likely)
+    return None if near else next(iter(likely), None)
 
 
 def _lookalikes(column: Column) -> dict[str, float]:

@@ -1,0 +1,152 @@
+"""Validate a model on another hospital's table, and update it."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import tomlkit
+
+from graftwise.api.folder import check_destination, replacing
+from graftwise.api.results import Results
+from graftwise.errors import InputError
+from graftwise.report.external import summary_text
+from graftwise.study.description import notes
+from graftwise.study.external.cohort import read_cohort
+from graftwise.study.external.mapping import Mapping
+from graftwise.study.external.run import Request, ranking, run_validation
+from graftwise.study.external.updating import check_update
+from graftwise.study.portable.model_file import Model, load_model, model_path
+from graftwise.study.portable.origin import How
+from graftwise.study.provenance import checksum
+from graftwise.study.run import Run
+from graftwise.study.settings import merged
+from graftwise.study.study_file import read_toml
+from graftwise.tables import write_csv
+from graftwise.tables.load import user_path
+from graftwise.validation.workers import Workers
+
+MAPPING = "private/mapping.toml"  # its filters may name patients
+
+
+class Validation:
+    """A model, and a table that it has not seen.
+
+        results = Validation("run/model.json", "ours.xlsx").run()
+        results = Validation(model, frame, mapping="ours.toml", update="slope").run()
+        results.save("validation")
+
+    The keywords are the command line's options, and are laid over `mapping`, which is a mapping
+    file or its content as nested dictionaries. `reading` holds those under its `[data]`.
+    """
+
+    def __init__(
+        self,
+        model: Model | str | os.PathLike[str],
+        data: pd.DataFrame | str | os.PathLike[str],
+        outcome: str | None = None,
+        *,
+        event: str | float | None = None,
+        id: str | None = None,
+        mapping: dict[str, Any] | str | os.PathLike[str] | None = None,
+        update: How | None = None,
+        units: dict[str, str] | None = None,
+        seed: int | None = None,
+        reading: dict[str, Any] | None = None,
+    ) -> None:
+        if not isinstance(data, pd.DataFrame | str | os.PathLike):
+            raise InputError(f"Give a pandas frame or a file's path, not a {type(data).__name__}.")
+        self.data = data.copy() if isinstance(data, pd.DataFrame) else user_path(data)
+        self.file = None if isinstance(model, Model) else model_path(model).resolve()
+        self.model = model if isinstance(model, Model) else load_model(model)
+        self.update, self.source, self.map_file = update, "The mapping", None
+        if update is not None:
+            check_update(self.model, update)
+        if isinstance(mapping, str | os.PathLike):
+            self.map_file = user_path(mapping).resolve()
+            self.source, mapping = self.map_file.name, read_toml(user_path(mapping), "mapping file")
+        base = dict(mapping or {})
+        if (
+            outcome
+            and isinstance(own := base.get("outcome"), dict)
+            and own.get("column") != outcome
+        ):
+            base["outcome"] = {k: v for k, v in own.items() if k not in ("expression", "event")}
+        options = {
+            "seed": seed,
+            "data": (reading or {}) | {"patient": id},
+            "outcome": {"column": outcome, "event": event},
+            "columns": {name: {"unit": unit} for name, unit in (units or {}).items()},
+        }
+        self.mapping = Mapping.checked(merged(base, options), self.source)
+        policy = self.mapping.threshold
+        if policy and not update and (policy.policy != "fixed" or not self.model.gives_risk):
+            raise InputError(
+                f"{self.source}: a threshold chosen on these patients would flatter the model. "
+                'Give a model with risks policy = "fixed" and at = ..., or add --update.'
+            )
+
+    def check_destination(self, folder: str | os.PathLike[str]) -> Path:
+        out = check_destination(folder)
+        if self.file and self.file.is_relative_to(out):
+            raise InputError(
+                f"{folder} holds the model being validated, and a run replaces its whole folder. "
+                "Give --out another."
+            )
+        return out
+
+    def run(self, *, say: Callable[[str], None] | None = None) -> "ValidationResults":
+        """`say` hears how the table was read. It may quote cells."""
+        assessed = read_cohort(ranking(self.model), self.data, self.mapping, self.source)
+        cohort = assessed.cohort
+        if say:
+            left = (f"Rows left out: {s.removed:,}. {s.label}." for s in cohort.rows.flow[1:])
+            flags = assessed.prediction.messages
+            for line in (*cohort.table.console_notes, *notes(cohort), *left, *flags):
+                say(line)
+        text = self.file.read_bytes() if self.file else self.model.to_json().encode()
+        sums = hashlib.sha256(text).hexdigest(), checksum(self.data)
+        request = Request(self.model, self.mapping, self.update, *sums)
+        return ValidationResults(run_validation(request, assessed, Workers()), self)
+
+
+class ValidationResults(Results):
+    """`models` has the given model under its own key, and any update under "updated".
+
+    `model` is the updated model if there is one, and else the given one with its new figures.
+    """
+
+    def __init__(self, run: Run, asked: Validation) -> None:
+        super().__init__(run, asked.data)
+        self._asked = asked
+
+    def save(self, folder: str | os.PathLike[str]) -> Path:
+        """Write the run folder. An earlier run there is replaced only once this one is whole."""
+        asked, out = self._asked, self._asked.check_destination(folder)
+        inputs = [path.resolve() for path in (asked.data, asked.map_file) if isinstance(path, Path)]
+        mapping = asked.mapping.model_dump(exclude_unset=True, exclude_none=True, by_alias=True)
+        texts = {
+            "model.json": self.model.to_json(),
+            "results.json": self.findings.model_dump_json(indent=1) + "\n",
+            MAPPING: tomlkit.dumps(mapping),
+        }
+        with replacing(out, keep=inputs) as new:
+            (new / "private").mkdir()
+            for name, text in texts.items():
+                (new / name).write_text(text, encoding="utf-8")
+            for name, table in self._run.private.items():
+                write_csv(table, new / "private" / f"{name}.csv")
+            self._report.write(new, {}, self._run.private)
+        return out
+
+    def __repr__(self) -> str:
+        return summary_text(self.findings, self.model)
+
+
+def calculator(model: Model | str | os.PathLike[str]) -> str:
+    """A model's calculator, as one self-contained page."""
+    from graftwise.report.pages import calculator_page
+
+    return calculator_page(model if isinstance(model, Model) else load_model(model))

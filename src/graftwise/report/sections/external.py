@@ -1,0 +1,132 @@
+"""The sections that only an external validation has: case mix, and any update."""
+
+from collections.abc import Callable, Iterator
+
+from graftwise.report import external, phrases
+from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.sections.performance import draw_calibration
+from graftwise.study.external.findings import UPDATED, Compared, Update
+from graftwise.study.portable.origin import Mix
+from graftwise.study.results import Findings
+from graftwise.validation.performance import Interval, Performance
+
+LARGE = 0.5  # a standardised difference worth naming
+
+
+def case_mix(findings: Findings) -> Section:
+    own = external.part(findings)
+    known = own.rows_there is not None and own.rate_there is not None
+    if known:
+        apart = sorted(own.case_mix, key=lambda c: -abs(c.difference or 0))
+        names = [c.label for c in apart if abs(c.difference or 0) >= LARGE][:5]
+        text = (
+            f"These patients differ most from the model's own in {phrases.series(names)}."
+            if names
+            else "No predictor differs greatly from the model's own patients."
+        )
+        text += " Where patients are more alike, any model's AUC is lower."
+    else:
+        text = "The model was typed in from a publication: compare these with its own table."
+    observed = own.observed
+    rate = phrases.interval(observed, phrases.percent) if observed.low is not None else "as stated"
+    rows = [
+        ["Rows", f"{own.rows_there or 0:,}", f"{findings.rows:,}", ""],
+        ["Risk of the event", phrases.percent(own.rate_there), rate, ""],
+        *(line for column in own.case_mix for line in _lines(column)),
+    ]
+    header = ["Variable", "The model's patients", "These patients", "SMD"]
+    note = "Values are rounded, and in the model's units. IQR is the interquartile range."
+    if known:
+        note += (
+            " SMD is the standardised difference, these patients less the model's; it has no sign "
+            "for more than two levels."
+        )
+    else:
+        header, rows = header[::2], [row[::2] for row in rows]
+    if findings.prevalence:
+        note += " These patients are weighted to the stated prevalence."
+    blocks: list[Block] = [Text(text), Table("case-mix", "Case mix", header, rows, note)]
+    return Section("case-mix", "Are these patients like the model's own?", blocks)
+
+
+def _lines(column: Compared) -> Iterator[list[str]]:
+    mixes = (column.there or Mix(blank=0), column.here)
+    name = column.label + (f" ({column.unit})" if column.unit else "")
+    gap = "–" if column.difference is None else phrases.number(column.difference)
+    if column.levels:
+        yield [name, "", "", gap]
+        for k, level in enumerate(column.levels):
+            shares = [mix.shares[k] if k < len(mix.shares) else None for mix in mixes]
+            cells = ["suppressed" if s is None else phrases.percent(s) for s in shares]
+            yield [f"\N{EM SPACE}{level}", *cells, ""]
+    else:
+        yield [f"{name}, median [IQR]", *map(_quartiles, mixes), gap]
+    if any(mix.blank for mix in mixes):
+        blanks = (phrases.percent(mix.blank, 1) for mix in mixes)
+        yield ["\N{EM SPACE}blank or unusable", *blanks, ""]
+
+
+def _quartiles(mix: Mix) -> str:
+    if not mix.quartiles:
+        return "suppressed"
+    low, middle, high = (f"{value:,.10g}".replace("-", "−") for value in mix.quartiles)
+    return f"{middle} [{low}, {high}]"
+
+
+def updating(findings: Findings) -> Section | None:
+    own = external.part(findings)
+    if not own.update:
+        return None
+    old, new = findings.models[findings.delivered], findings.models[UPDATED]
+    measures: dict[str, Callable[[Performance], Interval | None]] = {
+        "AUC": lambda m: m.auc,
+        "Observed over expected": lambda m: m.observed_expected,
+        "Calibration in the large": lambda m: m.in_the_large,
+        "Calibration slope": lambda m: m.slope,
+        "Integrated calibration index": lambda m: m.ici,
+        "Brier score": lambda m: m.brier,
+        "Log-loss": lambda m: m.log_loss,
+        "Sensitivity": lambda m: m.at_threshold.sensitivity,
+        "Specificity": lambda m: m.at_threshold.specificity,
+    }
+    gap = new.difference
+    gaps = {"AUC": gap.auc, "Brier score": gap.brier, "Log-loss": gap.log_loss} if gap else {}
+    rows = [
+        [name, _cell(read(old)), _cell(read(new)), _cell(gaps.get(name))]
+        for name, read in measures.items()
+    ]
+    note = (
+        "With 95% intervals. A positive difference in Brier score or log-loss favours the update. "
+        "The updated AUC is a mean over folds, so it can differ a little even where the ranking is "
+        "the same; the differences are taken on the same folds. Each model is at its own threshold."
+    )
+    header = ["Measure", "Unchanged", "Updated, cross-validated", "Unchanged minus updated"]
+    blocks: list[Block] = [
+        Text(" ".join([*external.updating(findings)[:2], _change(own.update, own.gives_risk)])),
+        Table("updating", "Before and after the update", header, rows, note),
+        Figure(
+            "calibration-updated",
+            "Calibration after the update",
+            "Each patient's risk comes from an update fitted without them.",
+            lambda axes: draw_calibration(axes, new.calibration),
+        ),
+        Text(f'Its parent is "{own.title}", whose file has the SHA-256 {own.checksum}.', "aside"),
+    ]
+    return Section("updating", "Did updating it help?", blocks)
+
+
+def _cell(value: Interval | None) -> str:
+    return phrases.interval(value, phrases.fine) if value and value.estimate is not None else "–"
+
+
+def _change(update: Update, had_risks: bool) -> str:
+    if update.freedom is not None:
+        return (
+            "It keeps its variables and cut-points. Each term could move from its recalibrated "
+            f"value by about {phrases.number(update.freedom)} in log-odds, as far as these "
+            "patients supported."
+        )
+    if not had_risks:
+        return "They come from a logistic curve through the totals."
+    times = "" if update.how == "intercept" else f"{phrases.number(update.slope, 3)} × "
+    return f"New log-odds = {phrases.number(update.intercept, 3)} + {times}old log-odds."

@@ -1,0 +1,1 @@
+"""Judging a given model on another table, and updating it."""

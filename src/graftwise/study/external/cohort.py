@@ -1,0 +1,120 @@
+"""Another hospital's table as a cohort, with the given model's risk for each row."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from graftwise._types import Bools, Floats
+from graftwise.errors import InputError
+from graftwise.prepare.variables import count_patients
+from graftwise.splits import canonical_order, row_keys
+from graftwise.study.external.mapping import Mapping, settings_for
+from graftwise.study.external.predictors import assess
+from graftwise.study.intake.cohort import Cohort, find_patients, with_outcome
+from graftwise.study.intake.exclusions import IDENTIFIER, check_anonymous, future
+from graftwise.study.intake.follow_up import check_horizon
+from graftwise.study.intake.identifiers import is_patient
+from graftwise.study.intake.measures import recognise
+from graftwise.study.intake.outcome import FEWEST_EVENTS
+from graftwise.study.intake.predictors import find_identifiers
+from graftwise.study.intake.reading import read_data, require, sources
+from graftwise.study.intake.rows import Rows
+from graftwise.study.portable.inputs import reading
+from graftwise.study.portable.model_file import Model
+from graftwise.study.portable.prediction import Prediction
+from graftwise.study.settings import ColumnSettings
+from graftwise.tables import ReadOptions, load_table, table_from_frame
+from graftwise.validation.sample import Sample
+
+
+@dataclass(frozen=True)
+class Assessed:
+    """The arrays are in the order of `cohort.sample`, whose frame has the table's own columns."""
+
+    cohort: Cohort
+    prediction: Prediction  # of the rows with an outcome, in the file's order
+    risk: Floats
+    values: Floats  # the model's columns, encoded
+    unknown: Bools
+    exact: Bools
+
+
+def read_cohort(model: Model, data: Path | pd.DataFrame, mapping: Mapping, source: str) -> Assessed:
+    settings = settings_for(model, mapping, names := _names(data, mapping), source)
+    known = [*names, *settings.derived]
+    used = {name for asked in reading(model.columns) for name in mapping.inputs(asked, known)}
+    table = read_data(data, settings, used)
+    require(table, settings.data.patient, "the patient's identifier")
+    require(table, settings.data.centre, "the centre")
+    if settings.data.patient and settings.data.patient == settings.outcome.column:
+        raise InputError("The outcome cannot also be the identifier. Give --id another column.")
+    rows, outcome = with_outcome(Rows.filtered(table, settings), settings)
+    found = assess(model, mapping, rows)
+    kept = found.exact if model.source else ~found.untouched
+    rows = rows.keep(kept, "Only a range of risks" if model.source else "Every predictor blank")
+    y, follow_up = outcome.y[kept], outcome.follow_up
+    follow_up = follow_up and follow_up.subset(np.flatnonzero(kept))
+    seen = ~follow_up.censored if follow_up else np.ones(len(y), bool)
+    _check_size(y, seen, None)
+
+    left_out = future(table, settings)
+    left_out |= dict.fromkeys(filter(None, [settings.data.patient]), IDENTIFIER)
+    apart = {*left_out, *sources(used, table, settings), settings.data.centre}
+    others = rows.frame[[name for name in table.records if name not in apart or is_patient(name)]]
+    identifiers = find_identifiers(others[seen], y[seen], settings)
+    left_out |= dict.fromkeys(identifiers, IDENTIFIER)
+    formulas = {f"from {name}": c.source for name, c in mapping.columns.items() if c.source}
+    printed = settings.model_copy(update={"derived": settings.derived | formulas})
+    check_anonymous(table, printed, [name for name, why in left_out.items() if why == IDENTIFIER])
+    frame = rows.frame.drop(columns=list(left_out))
+    grouping = find_patients(rows, identifiers, frame)
+    _check_size(y, seen, grouping.patients)
+
+    keys = row_keys([*found.values[kept].T, y, *(follow_up or ())[:2]])
+    order, patients = canonical_order(keys, grouping.patients)
+    follow_up = follow_up and follow_up.subset(order)
+    if follow_up:
+        check_horizon(follow_up, patients, settings.outcome.time_unit)
+    described = [name for name in frame if table.records[name].type in ("number", "category")]
+    frame = frame[described].iloc[order].reset_index(drop=True)
+    measures = {
+        name: recognise(name, frame[name].to_numpy(), table.records[name], ColumnSettings())
+        for name in described
+        if table.records[name].type == "number"
+    }
+    cohort = Cohort(
+        rows=replace(rows, positions=rows.positions[order]),
+        sample=Sample(frame, y[order], patients, follow_up, settings.outcome.prevalence),
+        outcome=replace(outcome, y=y[order], follow_up=follow_up),
+        grouping=grouping,
+        left_out=left_out,
+        measures={name: measure for name, measure in measures.items() if measure},
+        doubts={},
+        existing=pd.DataFrame(),
+        warnings=[],
+    )
+    at = np.flatnonzero(kept)[order]
+    arrays = found.filled[at], found.values[at], found.unknown[at], found.exact[at]
+    return Assessed(cohort, found, *arrays)
+
+
+def _names(data: Path | pd.DataFrame, mapping: Mapping) -> list[str]:
+    """The table's columns, on which it depends how they are to be read."""
+    dialect = {"encoding", "sheet", "header_row", "separator", "decimal"}
+    options = ReadOptions(**mapping.data.model_dump(include=dialect), only=())
+    is_frame = isinstance(data, pd.DataFrame)
+    return list(
+        (table_from_frame(data, options) if is_frame else load_table(data, options)).records
+    )
+
+
+def _check_size(y: Floats, seen: Bools, patients: np.ndarray | None) -> None:
+    events, others = (count_patients(seen & (y == side), patients) for side in (1, 0))
+    if min(events, others) < FEWEST_EVENTS:
+        raise InputError(
+            f"Too few patients: of those whom the model can score, {events} had the event and "
+            f"{others} did not. A validation needs {FEWEST_EVENTS} of each, and about 100 of each "
+            "to be precise. Add patients, or fill in blanks."
+        )

@@ -1,0 +1,68 @@
+"""A fixed model's figures. Nothing was fitted, so no interval is widened."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from graftwise._types import Floats
+from graftwise.splits import Split
+from graftwise.stats import Estimate, influence, observed_expected_at_horizon
+from graftwise.validation.engine import HeldOut, Resampled
+from graftwise.validation.performance import AtThreshold, Interval, Performance
+from graftwise.validation.pooling import Pooled, widening
+from graftwise.validation.sample import Sample
+
+NOTHING = Interval(estimate=None, low=None, high=None)
+
+
+def unchanged(risk: Floats, threshold: float | None, repeats: int = 1) -> HeldOut:
+    """A fixed model's risks, as if each repeat had held them out."""
+    risks = np.tile(risk, (repeats, 1))
+    return HeldOut(risks, np.full(risks.shape, threshold or 0.0), np.ones(1, bool))
+
+
+def fixed(sample: Sample, key: str, risk: Floats, threshold: float | None) -> Resampled:
+    split = Split(np.arange(0), np.arange(len(risk)))
+    return Resampled(sample, [split], sample.weights()[None], {key: unchanged(risk, threshold)})
+
+
+def observed(sample: Sample) -> Interval:
+    if sample.prevalence:
+        return Interval(estimate=sample.prevalence, low=None, high=None)
+    found = Pooled([influence.mean(sample.y, sample.weights())], sample.patients, 1.0)
+    return Interval.of(found.proportion(len(sample.y)))
+
+
+def predicted(sample: Sample, risk: Floats) -> float:
+    """The mean risk of every row, censored or not."""
+    return float(np.average(risk, weights=replace(sample, follow_up=None).weights()))
+
+
+def observed_expected(resampled: Resampled, key: str) -> Interval:
+    sample, factor = resampled.sample, widening(resampled.splits)
+    risks = resampled.held_out[key].risk
+    if not sample.follow_up:
+        ratios = [influence.log(influence.ratio(sample.y, r, sample.weights())) for r in risks]
+        return Interval.of(Pooled(ratios, sample.patients, factor).ratio())
+    time, status, horizon = sample.follow_up
+    own = observed_expected_at_horizon(
+        time, status, risks.mean(axis=0), horizon, groups=sample.patients
+    )
+    low, high = own.estimate * (np.array([own.low, own.high]) / own.estimate) ** factor**0.5
+    return Interval.of(Estimate(own.estimate, low, high))
+
+
+def without_threshold(own: Performance) -> Performance:
+    unknown = dict.fromkeys(AtThreshold.model_fields, NOTHING) | {"threshold": None, "qualified": 0}
+    return own.model_copy(update={"at_threshold": AtThreshold(**unknown)})
+
+
+def without_risks(own: Performance) -> Performance:
+    """For a table that only ranks: all but the AUC and the ROC curve would be invented."""
+    scalars = ("brier", "log_loss", "in_the_large", "slope", "ici", "observed_expected")
+    curves = {
+        name: type(curve)(**{field: [] for field, _ in curve})
+        for name in ("calibration", "decision", "risk_by_outcome")
+        for curve in [getattr(own, name)]
+    }
+    return own.model_copy(update=dict.fromkeys(scalars, NOTHING) | curves)

@@ -1,0 +1,134 @@
+"""A model's columns, made from another hospital's, and checked before anything is scored."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from graftwise.errors import InputError, listing, suggestion
+from graftwise.prepare.variables import RARE
+from graftwise.study.external.mapping import Mapping
+from graftwise.study.formulas import evaluate, parse
+from graftwise.study.intake.reading import believed, sources
+from graftwise.study.intake.rows import Rows
+from graftwise.study.portable.columns import Column
+from graftwise.study.portable.inputs import Entries, enter, lacking, reading
+from graftwise.study.portable.model_file import Model
+from graftwise.study.portable.prediction import Prediction, score_patients
+from graftwise.tables import ColumnOptions, ColumnRecord, Table, match_level, read_column
+from graftwise.tables.levels import as_text
+
+NEEDED = (
+    "A validation needs every predictor, and imputes none that is absent. Say where it is in a "
+    'mapping file (from = "..." under [columns.NAME], given with --map), or build a model on the '
+    "columns that both tables have."
+)
+
+
+def assess(model: Model, mapping: Mapping, rows: Rows) -> Prediction:
+    """The model's risks for these rows. Its `table` has the model's names for the columns."""
+    table = _as_the_model_asks(model, mapping, rows)
+    spare = [name for name in rows.table.records if name not in table.records]
+    if absent := lacking(model.columns, table, spare):
+        raise InputError("\n".join([*absent, NEEDED]))
+    entries = enter(model.columns, table, _units(model, mapping))
+    faults = [_fault(column, entry) for column, entry in zip(model.columns, entries, strict=True)]
+    if any(faults):
+        raise InputError("\n".join(filter(None, faults)))
+    return score_patients(model.parameters, model.columns, table, entries)
+
+
+def _units(model: Model, mapping: Mapping) -> dict[str, str]:
+    """A unit may be given under either name of a column."""
+    units = {
+        name: mapping.column(name).unit or mapping.column(mapping.column(name).source or name).unit
+        for name in reading(model.columns)
+    }
+    return {name: unit for name, unit in units.items() if unit}
+
+
+def _as_the_model_asks(model: Model, mapping: Mapping, rows: Rows) -> Table:
+    table, frame, records = rows.table, {}, {}
+    written: dict[str, Callable[[], list[str]]] = {}
+    place = np.full(len(table.frame), -1)
+    place[rows.positions] = np.arange(len(rows.positions))
+    named = {c.name: c for column in model.columns for c in column.family()}
+    for name, options in reading(model.columns).items():
+        own = mapping.column(name)
+        if not (inputs := mapping.inputs(name, table.records)):
+            continue
+        if plain := inputs == (own.source or name,):
+            values, record = table.frame[inputs[0]], table.records[inputs[0]]
+        else:
+            formula = parse(own.source or "", f"[columns.{name}]")
+            values, record = evaluate(formula, believed(table, rows.settings)), None
+        shown = table.text(inputs[0]) if plain and not own.recoding else values
+        if own.recoding:
+            values, record = _recoded(values, own.recoding, named[name]), None
+        if not record or record.type != options.type:
+            values, record = _read(values.rename(name), options)
+        # What rests on an unreadable cell is a wrong entry too, and not a test left undone.
+        origins = [table.records[n] for n in sorted(sources(inputs, table, rows.settings))]
+        cells = {cell.position: cell for r in (record, *origins) for cell in r.unreadable}
+        unreadable = tuple(
+            replace(cell, position=int(place[at]), row=int(table.rows[at]))
+            for at, cell in sorted(cells.items())
+            if place[at] >= 0
+        )
+        frame[name] = values.iloc[rows.positions].reset_index(drop=True)
+        frame[name].iloc[[cell.position for cell in unreadable]] = None
+        records[name] = replace(record, unreadable=unreadable)
+        written[name] = partial(_texts, shown.iloc[rows.positions])
+    typed = pd.DataFrame(frame, index=range(len(rows.positions)))
+    return Table(typed, rows.numbers, records, written=written)
+
+
+def _texts(values: pd.Series) -> list[str]:
+    return ["" if pd.isna(value) else as_text(value) for value in values]
+
+
+def _read(values: pd.Series, options: ColumnOptions) -> tuple[pd.Series, ColumnRecord]:
+    """The study's codes for a blank belong to its own table, and a computed value is not one."""
+    if options.type == "number" and isinstance(values.dtype, pd.CategoricalDtype):
+        values = values.astype(object).replace({"no": "0", "yes": "1"})
+    return read_column(values, replace(options, missing=()))
+
+
+def _recoded(values: pd.Series, levels: dict[str, str], column: Column) -> pd.Series:
+    for level in levels.values() if column.levels and not column.other else ():
+        if level and match_level(level, column.levels) is None:
+            raise InputError(
+                f'[columns.{column.name}]: the model has no level "{level}". '
+                f"{suggestion(level, column.levels)} Write the table's value, =, and the model's."
+            )
+    cells = values.astype(object).map(as_text, na_action="ignore")
+    found = {cell: match_level(cell, levels) for cell in cells.dropna().unique()}
+    return cells.map({cell: cell if key is None else levels[key] for cell, key in found.items()})
+
+
+def _fault(column: Column, entry: Entries) -> str | None:
+    """Why a column as a whole cannot be what the model means by it."""
+    name, odd = column.name, np.zeros(len(entry.values), bool)
+    flags = [flag for flag in entry.flags if flag.withheld or column.levels]
+    for flag in flags:
+        odd[flag.rows] = True
+    usable = entry.values[~odd & ~entry.empty & ~np.isnan(entry.values)]
+    if not len(usable) and not odd.any():
+        return f'"{name}" is blank in every row. {NEEDED}'
+    # Codes 1 and 2 for a model of 0 and 1: half are unknown, and the other half would be misread.
+    coded = column.ordered and len(np.unique(usable)) < len(column.levels) and odd.sum() >= RARE
+    pooled = column.other and len(usable)
+    if not coded and (odd.sum() <= len(usable) or pooled):
+        return None
+    flag = max(flags, key=lambda flag: len(flag.rows))
+    mend = (
+        f"Under [columns.{name}] in a mapping file, give the model's level for each of the "
+        'table\'s, as in levels = { 2 = "..." }, or a formula as from = "...".'
+        if column.levels
+        else f"Give its unit, or a formula, under [columns.{name}] in a mapping file."
+    )
+    shown = listing(dict.fromkeys(flag.values), 4)
+    found = f"in {odd.sum():,} rows, {shown} {flag.problem}"
+    return f'"{name}" is not as the model had it: {found}. {mend}'

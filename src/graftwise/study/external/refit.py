@@ -1,0 +1,180 @@
+"""Re-estimating a model's own terms, each shrunk towards its recalibrated old value.
+
+log-odds = a + b * (the old model's sum) + the terms' own changes
+
+The changes have a normal prior, whose width is the one that makes the data likeliest. So a cohort
+that agrees with the old model, or is too small to disagree, gets little more than a new slope.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import isotonic_regression
+from scipy.special import expit, log_expit
+from sklearn.base import BaseEstimator
+
+from graftwise._types import Bools, Floats, Ints
+from graftwise.models.card import Item
+from graftwise.stats import influence
+from graftwise.study.portable.columns import Column
+from graftwise.study.portable.equations import LinearParameters
+from graftwise.study.portable.recalibration import Line
+from graftwise.study.portable.scores import CardItem, ScoreParameters
+from graftwise.study.portable.terms import EquationParameters
+
+Refittable = ScoreParameters | LinearParameters | EquationParameters
+WIDTHS = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6)  # in log-odds, for a flag or two SDs of a number
+WEAK = 10.0  # the prior SD of a and b, which only keeps them finite under separation
+MOST_POINTS = 10  # on a line, unless the old card had more
+
+
+class _Fit(NamedTuple):
+    intercept: float
+    slope: float
+    changes: Floats
+    width: float
+
+
+def as_frame(values: Floats, unknown: Bools) -> pd.DataFrame:
+    """What `Refit` reads."""
+    return pd.DataFrame(np.hstack([values, unknown]))
+
+
+class Refit(BaseEstimator):
+    """An estimator for the engine. Its risks are those of `parameters_`, as they will be saved."""
+
+    def __init__(self, parent: Refittable, columns: Sequence[Column]) -> None:
+        self.parent, self.columns = parent, columns
+
+    def fit(self, X: pd.DataFrame, y: Floats, sample_weight: Floats, groups: Ints) -> Self:
+        used, weight = sample_weight > 0, sample_weight.copy()
+        # Repeated rows and uneven weights carry less evidence than their number suggests.
+        weight *= weight.sum() / (weight @ weight) * len(np.unique(groups[used])) / used.sum()
+        values, unknown = self._parts(X)
+        own: Refittable
+        if isinstance(self.parent, ScoreParameters):
+            own, fit = _card(self.parent, self.columns, values, unknown, y, weight)
+        else:
+            matrix, old = self.parent.matrix(self.columns, values), self.parent.coefficients
+            fit = _shrunk(matrix @ old, matrix, y, weight)
+            new = (fit.slope * np.array(old) + fit.changes).tolist()
+            changed = {"intercept": fit.intercept, "coefficients": tuple(new)}
+            stepped = {"recalibration": None} if isinstance(self.parent, LinearParameters) else {}
+            own = self.parent.model_copy(update=changed | stepped)
+        # Shrinkage and whole points move the mean risk a little.
+        lack = influence.in_the_large(y, own.risks(self.columns, values, unknown).filled, weight)
+        self.parameters_ = own.recalibrated(Line(intercept=np.nan_to_num(lack.value)))
+        self.width_, self.training_risk_ = fit.width, self.predict_proba(X)[:, 1]
+        return self
+
+    def _parts(self, X: pd.DataFrame) -> tuple[Floats, Bools]:
+        values, unknown = np.hsplit(X.to_numpy(float), 2)
+        return values, unknown > 0
+
+    def predict_proba(self, X: pd.DataFrame) -> Floats:
+        risk = self.parameters_.risks(self.columns, *self._parts(X)).filled
+        return np.column_stack([1 - risk, risk])
+
+
+def _shrunk(old: Floats, terms: Floats, y: Floats, weight: Floats) -> _Fit:
+    raw = np.column_stack([old, terms])
+    centre, is_flag = raw.mean(axis=0), ((raw >= 0) & (raw <= 1)).all(axis=0)
+    spread = np.where(is_flag | (np.ptp(raw, axis=0) == 0), 1.0, 2 * raw.std(axis=0))
+    design = np.column_stack([np.ones(len(y)), (raw - centre) / spread])
+    beta, found = np.zeros(design.shape[1]), []
+    for width in WIDTHS:
+        precision = np.array([WEAK, WEAK, *[width] * terms.shape[1]]) ** -2.0
+        beta, evidence = _posterior(design, y, weight, precision, beta)
+        found.append((evidence, width, beta))
+    _, width, beta = max(found, key=lambda own: own[0])
+    slopes = beta[1:] / spread
+    return _Fit(float(beta[0] - slopes @ centre), float(slopes[0]), slopes[1:], width)
+
+
+def _posterior(
+    design: Floats, y: Floats, weight: Floats, precision: Floats, beta: Floats
+) -> tuple[Floats, float]:
+    """The mode by damped Newton steps, and Laplace's approximation to the log evidence."""
+
+    def height(at: Floats) -> float:
+        return float(weight @ log_expit((2 * y - 1) * (design @ at)) - precision @ at**2 / 2)
+
+    for _ in range(100):
+        risk = expit(design @ beta)
+        curvature = (design.T * (weight * risk * (1 - risk))) @ design + np.diag(precision)
+        step = np.linalg.solve(curvature, design.T @ (weight * (y - risk)) - precision * beta)
+        if np.abs(step).max() < 1e-7:
+            break
+        least = height(beta) - 1e-9
+        while height(beta + step) < least:
+            step /= 2
+        beta = beta + step
+    return beta, height(beta) + (np.log(precision).sum() - np.linalg.slogdet(curvature)[1]) / 2
+
+
+def _lines(item: Item, values: Floats, unknown: Bools) -> tuple[Ints, Floats]:
+    """The card's line for each band and then for a blank; and each row's flags for those lines.
+
+    Levels that share points share a line. A row that cannot be scored has the mean of the flags.
+    """
+    points = np.array(item.points)
+    line = np.unique(points, return_inverse=True)[1] if item.variable.levels else range(len(points))
+    lines = np.array([*line, *([] if item.blank is None else [max(line) + 1])], np.int64)
+    known = np.nan_to_num(values)
+    band = known if item.variable.levels else np.searchsorted(item.cuts, known, "right")
+    band = np.where(np.isnan(values), len(lines) - 1, band).astype(np.int64)
+    flags = np.eye(lines.max() + 1)[lines[band]]
+    flags[unknown] = 1 / flags.shape[1] if unknown.all() else flags[~unknown].mean(axis=0)
+    return lines, flags
+
+
+def _card(
+    parent: ScoreParameters,
+    columns: Sequence[Column],
+    values: Floats,
+    unknown: Bools,
+    y: Floats,
+    weight: Floats,
+) -> tuple[ScoreParameters, _Fit]:
+    items = parent.card(columns).items
+    parts = [_lines(*own) for own in zip(items, values.T, unknown.T, strict=True)]
+    old = [np.zeros(flags.shape[1]) for _, flags in parts]
+    for item, (lines, _), points in zip(items, parts, old, strict=True):
+        points[lines] = [*item.points, *([] if item.blank is None else [item.blank])]
+    every = np.hstack([flags for _, flags in parts])
+    fit = _shrunk(every @ np.concatenate(old), every, y, weight)
+    changes = np.split(fit.changes, np.cumsum([len(points) for points in old])[:-1])
+    effects = [
+        _in_order(item, points, fit.slope * points + change, weight @ flags)
+        for item, points, change, (_, flags) in zip(items, old, changes, parts, strict=True)
+    ]
+    # A point keeps its worth, so that a line that needs no change keeps its points.
+    most = max(MOST_POINTS, *(np.ptp(points) for points in old))
+    scale = max(fit.slope, max(np.ptp(effect) for effect in effects) / most, 1e-6)
+    new, intercept = [], fit.intercept + sum(effect.min() for effect in effects)
+    for was, effect, (lines, flags) in zip(parent.items, effects, parts, strict=True):
+        points = np.rint((effect - effect.min()) / scale).astype(np.int64)
+        new.append(
+            CardItem(
+                column=was.column,
+                cuts=was.cuts,
+                points=points[lines[: len(was.points)]].tolist(),
+                blank=None if was.blank is None else points[-1],
+                typical=flags.mean(axis=0) @ points,
+            )
+        )
+    return ScoreParameters(intercept=intercept, scale=scale, terms=parent.terms, items=new), fit
+
+
+def _in_order(item: Item, old: Floats, effect: Floats, sizes: Floats) -> Floats:
+    """Points that only rose, or only fell, over ordered bands still do."""
+    steps, bands = np.diff(item.points), len(old) - (item.blank is not None)
+    if not item.variable.ordered or not steps.any() or steps.min() < 0 < steps.max():
+        return effect
+    order = np.argsort(old[:bands], kind="stable")
+    if not item.variable.levels:
+        order = np.arange(bands)[:: 1 if steps.max() > 0 else -1]
+    effect[order] = isotonic_regression(effect[order], weights=sizes[order] + 1e-3).x
+    return effect

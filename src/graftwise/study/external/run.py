@@ -1,0 +1,208 @@
+"""Validate a given model on another table, and on request update it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from graftwise._version import __version__
+from graftwise.prepare.preparation import Preparation
+from graftwise.study import description as own_study
+from graftwise.study.analyses import subgroups
+from graftwise.study.analyses.context import Context, Skipped
+from graftwise.study.catalogue import MODELS
+from graftwise.study.external import description, measures
+from graftwise.study.external.cohort import Assessed
+from graftwise.study.external.delivery import delivered
+from graftwise.study.external.findings import UPDATED, External
+from graftwise.study.external.mapping import Mapping
+from graftwise.study.external.updating import Updated, update
+from graftwise.study.portable.model_file import Model
+from graftwise.study.portable.origin import CaseMix, How
+from graftwise.study.portable.recording import case_mix
+from graftwise.study.portable.scores import ScoreParameters
+from graftwise.study.provenance import Provenance, versions
+from graftwise.study.results import Design, Findings, TotalBand
+from graftwise.study.run import Run, private_tables
+from graftwise.validation.engine import Resampled
+from graftwise.validation.performance import Performance
+from graftwise.validation.pooling import widening
+from graftwise.validation.summary import auc, held_out_risks, summarise
+from graftwise.validation.workers import Workers
+
+
+@dataclass(frozen=True)
+class Request:
+    model: Model
+    mapping: Mapping
+    how: How | None
+    model_checksum: str
+    data_checksum: str
+
+
+def ranking(model: Model) -> Model:
+    """The model; or, for a table without risks, a stand-in that puts patients in the same order."""
+    if model.gives_risk:
+        return model
+    first, *_, last = [*model.card.possible_totals()] * 2
+    scale = 4 / max(last - first, 1)
+    line = {"intercept": -scale * (first + last) / 2, "scale": scale}
+    return model.model_copy(update={"parameters": model.parameters.model_copy(update=line)})
+
+
+def run_validation(request: Request, assessed: Assessed, workers: Workers) -> Run:
+    """`assessed` holds the risks of `ranking(request.model)`."""
+    model, cohort = request.model, assessed.cohort
+    policy = request.mapping.threshold
+    if policy and policy.policy == "fixed" and model.gives_risk:
+        model = model.model_copy(update={"threshold": policy.at})
+    fixed = measures.fixed(cohort.sample, model.key, assessed.risk, model.threshold)
+    label = f"Published {'table' if model.kind == 'score' else 'equation'}"
+    labels = {model.key: label if model.source else MODELS[model.key].label, UPDATED: "Updated"}
+    own = _performance(fixed, labels, model.key, cohort.rows.settings.seed)
+    own = own if model.threshold is not None else measures.without_threshold(own)
+    models = {model.key: own if model.gives_risk else measures.without_risks(own)}
+    updated = update(ranking(model), request.how, assessed, workers) if request.how else None
+    risks = dict(fixed.held_out) if model.gives_risk else {}
+    if updated:
+        old = measures.unchanged(assessed.risk, model.threshold, updated.repeats)
+        both = replace(updated.resampled, held_out={model.key: old} | updated.resampled.held_out)
+        new = _performance(both, labels, UPDATED, cohort.rows.settings.seed)
+        if new.difference and not model.gives_risk:
+            unknown = dict.fromkeys(("brier", "log_loss"), measures.NOTHING)
+            new = new.model_copy(update={"difference": new.difference.model_copy(update=unknown)})
+        models[UPDATED], risks = new, risks | updated.resampled.held_out
+    mix = case_mix(cohort, model.columns, assessed.values)
+    context = Context(
+        cohort, cohort.rows.settings, {}, cohort.rows.settings.threshold, workers, fixed, models, {}
+    )
+    findings = _findings(replace(request, model=model), assessed, context, mix, updated)
+    private = private_tables(cohort, replace(fixed, held_out=risks))
+    return Run(
+        context.settings,
+        findings,
+        delivered(model, findings, cohort, mix, updated),
+        {},
+        {},
+        private,
+        [],
+    )
+
+
+def _performance(resampled: Resampled, labels: dict[str, str], key: str, seed: int) -> Performance:
+    own = summarise(resampled, labels, next(iter(resampled.held_out)), seed)[key]
+    return own.model_copy(update={"observed_expected": measures.observed_expected(resampled, key)})
+
+
+def _subgroups(
+    model: Model, context: Context
+) -> tuple[dict[str, subgroups.Result], dict[str, str]]:
+    asked, options = (
+        context.settings.analyses.get("subgroups"),
+        context.settings.options("subgroups"),
+    )
+    if asked is False or (asked is None and not subgroups.wanted(context)):
+        return {}, {}
+    subgroups.check(context.cohort, options)
+    try:
+        if not model.gives_risk:
+            raise Skipped("The table gives no risks. Update it, and validate the updated one.")
+        return {"subgroups": subgroups.analyse(context, options)}, {}
+    except Skipped as reason:
+        return {}, {"subgroups": str(reason)}
+
+
+def _totals(model: Model, assessed: Assessed) -> list[TotalBand]:
+    if not isinstance(model.parameters, ScoreParameters) or not model.columns:
+        return []
+    totals = model.card.totals(assessed.values)
+    return own_study.bands_of_totals(model.card, totals, assessed.exact, assessed.cohort.sample)
+
+
+def _findings(
+    request: Request, assessed: Assessed, context: Context, mix: CaseMix, updated: Updated | None
+) -> Findings:
+    model, cohort, settings = request.model, context.cohort, context.settings
+    sample, external = cohort.sample, _external(request, assessed, context, mix, updated)
+    analyses, skipped = _subgroups(model, context)
+    warnings = description.warnings(model, assessed)
+    notes = [*own_study.notes(cohort), *description.filters(model)]
+    if external.ranged:
+        many = external.ranged >= description.MANY * len(assessed.prediction.exact)
+        (warnings if many else notes).append(description.ranged(model, assessed)[1])
+    if external.same_patients:
+        warnings.insert(
+            0,
+            "This is not an external validation: the model has already learned from this very "
+            "table, so these figures flatter it.",
+        )
+    return Findings(
+        graftwise=__version__,
+        title=settings.title or f"Validation of: {model.title}",
+        simulated=settings.data.simulated,
+        seed=settings.seed,
+        use=model.use,
+        rows=len(sample.y),
+        patients=sample.patients.max() + 1,
+        events=int(sample.y.sum()),
+        censored=int((sample.strata == 2).sum()),
+        rate=np.average(sample.y, weights=sample.weights()),
+        prevalence=sample.prevalence,
+        estimand=own_study.estimand(cohort),
+        signal=(context.performance[model.key].auc.low or 0.0) > 0.5,
+        delivered=model.key,
+        design=Design(
+            folds=settings.validation.folds if updated else 0,
+            repeats=updated.repeats if updated else 0,
+            grouped_by=None if cohort.grouping.patients is None else cohort.grouping.column,
+            threshold=str(settings.threshold),
+            effort=settings.effort,
+            widening=widening((updated or context).resampled.splits),
+        ),
+        warnings=warnings,
+        notes=notes,
+        flow=list(cohort.rows.flow),
+        models=context.performance,
+        existing=[],
+        totals=_totals(model, assessed),
+        columns=description.column_fates(model, request.mapping, assessed),
+        provenance=Provenance(
+            checksum=request.data_checksum,
+            versions=versions(()),
+            recipe=None,
+            preparation=Preparation(),
+            tuning={},
+        ),
+        analyses=analyses,
+        skipped=skipped,
+        external=external,
+    )
+
+
+def _external(
+    request: Request, assessed: Assessed, context: Context, mix: CaseMix, updated: Updated | None
+) -> External:
+    model, sample, there = request.model, context.cohort.sample, request.model.origin.case_mix
+    same_file = request.data_checksum in model.origin.tables
+    # Two sets of filters can part one file, as into a trial and the patients outside it.
+    parted = model.origin.filters and context.settings.filters and there != mix
+    in_full = None
+    if not assessed.exact.all() and assessed.exact.any():
+        scored = held_out_risks(context.resampled, model.key)
+        in_full = auc(replace(scored, weight=scored.weight * assessed.exact))
+    return External(
+        title=model.title,
+        checksum=request.model_checksum,
+        source=model.source,
+        gives_risk=model.gives_risk,
+        same_file=same_file,
+        same_patients=same_file and not parted,
+        earlier=model.performance,
+        rows_there=there and there.rows,
+        rate_there=there and there.rate,
+        observed=measures.observed(sample),
+        predicted=measures.predicted(sample, assessed.risk) if model.gives_risk else None,
+        case_mix=description.compared(model, mix),
+        ranged=description.ranged(model, assessed)[0],
+        auc_in_full=in_full,
+        update=updated and updated.summary,
+    )

@@ -1,0 +1,84 @@
+"""An update of a given model, cross-validated through the one engine."""
+
+from dataclasses import dataclass, replace
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+
+from graftwise.errors import InputError, suggestion
+from graftwise.prepare.variables import count_patients
+from graftwise.splits import repeated_folds
+from graftwise.study.external.cohort import Assessed
+from graftwise.study.external.findings import UPDATED, Update
+from graftwise.study.external.recalibrate import Recalibration
+from graftwise.study.external.refit import Refit, Refittable, as_frame
+from graftwise.study.intake.outcome import check_events
+from graftwise.study.portable.model_file import Model, Parameters
+from graftwise.study.portable.origin import How
+from graftwise.study.portable.recalibration import Line
+from graftwise.study.run import REPEATED_UP_TO
+from graftwise.validation.engine import Resampled, fit_rows, resample
+from graftwise.validation.prior import Corrected
+from graftwise.validation.workers import Workers
+
+
+@dataclass(frozen=True)
+class Updated:
+    parameters: Parameters
+    threshold: float
+    summary: Update
+    resampled: Resampled
+    repeats: int
+
+
+def check_update(model: Model, how: str) -> None:
+    if how not in get_args(How):
+        raise InputError(f'There is no update "{how}". {suggestion(how, get_args(How))}')
+    if how == "intercept" and not model.gives_risk:
+        raise InputError(
+            "This table gives no risks, so it has no intercept to update. Use --update slope."
+        )
+    if how == "refit" and not (isinstance(model.parameters, Refittable) and model.columns):
+        what = {"trees": "trees have", "network": "a network has"}.get(model.kind, "this model has")
+        raise InputError(
+            "--update refit re-estimates a card's points or an equation's coefficients, and "
+            f"{what} none. Use --update intercept or slope, or build a new model with fit."
+        )
+
+
+def update(model: Model, how: How, assessed: Assessed, workers: Workers) -> Updated:
+    cohort = assessed.cohort
+    settings, sample = cohort.rows.settings, cohort.sample
+    policy, seed, folds = settings.threshold, settings.seed, settings.validation.folds
+    events, others = (count_patients(sample.strata == s, sample.patients) for s in (1, 0))
+    check_events(events, others, folds)
+    estimator: Any
+    if how == "refit" and isinstance(model.parameters, Refittable):
+        estimator = Refit(model.parameters, model.columns)
+        sample = replace(sample, frame=as_frame(assessed.values, assessed.unknown))
+    else:
+        estimator = Recalibration(slope=how == "slope")
+        sample = replace(sample, frame=pd.DataFrame({"risk": assessed.risk}))
+    final = fit_rows(estimator, sample, np.arange(len(sample.y)), policy, seed)
+    fit, prior = final.model, Line()
+    if isinstance(fit, Corrected):
+        fit, prior = fit.model, Line(intercept=fit.offset)
+    if isinstance(fit, Refit):
+        parameters: Parameters = fit.parameters_.recalibrated(prior)
+        summary = Update(how=how, intercept=None, slope=None, freedom=fit.width_)
+    else:
+        if not fit.found_ > 0:
+            raise InputError(
+                "No slope can be fitted: here the model's risks are all alike, go the wrong way, "
+                "or split the outcomes perfectly. Run it without --update to see its report."
+            )
+        line = prior.after(fit.line_)
+        parameters = model.parameters.recalibrated(line)
+        summary = Update(how=how, **line.model_dump(), freedom=None)
+    repeats = settings.validation.repeats or (5 if len(sample.y) <= REPEATED_UP_TO else 1)
+    splits = repeated_folds(sample.strata, sample.patients, folds, repeats, seed)
+    resampled = resample(
+        {UPDATED: estimator}, sample, splits, policy=policy, seed=seed, workers=workers
+    )
+    return Updated(parameters, final.threshold, summary, resampled, repeats)

@@ -1,0 +1,79 @@
+"""A cohort's outcome and case mix, as a model file keeps them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from graftwise._types import Floats
+from graftwise.prepare.variables import count_patients
+from graftwise.study.analyses._described import decimals
+from graftwise.study.intake.cohort import Cohort
+from graftwise.study.intake.exclusions import inputs_of
+from graftwise.study.intake.reading import sources
+from graftwise.study.portable.columns import Column
+from graftwise.study.portable.origin import CaseMix, Mix, Origin
+from graftwise.study.settings import ColumnSettings, OutcomeParts
+
+FEWEST = 10  # patients behind a number's summary
+
+
+def origin(cohort: Cohort, mix: CaseMix, tables: Sequence[str]) -> Origin:
+    settings = cohort.rows.settings
+    own = settings.outcome
+    needed = sources(inputs_of(own, cohort.table), cohort.table, settings)
+    resolved = {"event": cohort.outcome.event or own.event, "label": cohort.outcome.label}
+    columns = {}
+    for name in sorted(needed):
+        # The decimal mark and the order of dates belong to a file, not to the outcome.
+        read = settings.column(name)
+        shared = (word for word in settings.data.missing if word not in read.levels)
+        kept = read.model_dump(include={"type", "levels", "plausible", "negative_as_zero"})
+        columns[name] = ColumnSettings(**kept, missing=(*read.missing, *shared))
+    return Origin(
+        outcome=OutcomeParts(**own.model_dump() | resolved),
+        derived={name: text for name, text in settings.derived.items() if name in needed},
+        columns={name: read for name, read in columns.items() if read != ColumnSettings()},
+        patient=settings.data.patient,
+        filters=tuple(settings.filters),
+        threshold=settings.threshold,
+        case_mix=mix,
+        tables=tuple(tables),
+    )
+
+
+def case_mix(cohort: Cohort, columns: Sequence[Column], values: Floats) -> CaseMix:
+    """`values` are encoded. A case-control sample is weighted to its population."""
+    sample, fewest = cohort.sample, cohort.rows.settings.suppress_below
+    weight, mixes = replace(sample, follow_up=None).weights(), {}
+    for column, own in zip(columns, values.T, strict=True):
+        known = ~np.isnan(own)
+        blank = round(float(np.average(~known, weights=weight)), 3)
+        if count_patients(known, sample.patients) < max(FEWEST, fewest):
+            mixes[column.name] = Mix(blank=blank)
+        elif column.levels:
+            shares = [
+                None
+                if 0 < count_patients(own == level, sample.patients) < fewest
+                else round(float(np.average(own[known] == level, weights=weight[known])), 2)
+                for level in range(column.variable().size)
+            ]
+            mixes[column.name] = Mix(blank=blank, shares=shares)
+        else:
+            mixes[column.name] = _number(own[known], weight[known], blank)
+    rate = round(float(np.average(sample.y, weights=sample.weights())), 4)
+    return CaseMix(rows=len(sample.y), events=int(sample.y.sum()), rate=rate, columns=mixes)
+
+
+def _number(values: Floats, weight: Floats, blank: float) -> Mix:
+    mean = float(np.average(values, weights=weight))
+    sd = float(np.sqrt(np.average((values - mean) ** 2, weights=weight)))
+    quartiles = np.quantile(values, [0.25, 0.5, 0.75], weights=weight, method="inverted_cdf")
+    # A quartile is some patient's value until it is rounded.
+    coarse, fine = decimals(np.ptp(quartiles) or abs(quartiles[1]), 2), decimals(sd or abs(mean), 3)
+    return Mix(
+        blank=blank,
+        mean=round(mean, fine),
+        sd=round(sd, fine),
+        quartiles=[round(value, coarse) for value in quartiles.tolist()],
+    )
