@@ -18,7 +18,7 @@ from graftwise import Study
 from graftwise.stats import influence
 
 ROWS, COLUMNS, NEW_PATIENTS = 245, 80, 20_000
-RUNS = {"noise": 200, "weak": 80, "moderate": 80, "steps": 80, "rare": 80}
+RUNS = {"noise": 200, "weak": 80, "moderate": 80, "rare": 80}
 
 # The log-odds, from standard normal values that are correlated in blocks.
 TRUTHS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
