@@ -144,7 +144,7 @@ def test_a_timed_outcome_travels_and_filters_do_not(quick, validate, patients):
 
 
 def test_its_own_patients_are_not_called_external(validate, results, patients):
-    found = validate(results.model, patients(600))
+    found = validate(results.model, patients(600)[::-1].assign(added=1))
     assert found.findings.warnings[0].startswith("This is not an external validation")
     assert found.model == results.model
 

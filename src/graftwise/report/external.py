@@ -54,7 +54,7 @@ def explanation(findings: Findings) -> list[str]:
         lines.append(f"With under {PRECISE} patients on one side, these figures are imprecise.")
     if external.same_file and not external.same_patients:
         lines.append(
-            "It was built from the same file, so this is external only if the filters share no "
+            "It was built from the same table, so this is external only if the filters share no "
             "patient."
         )
     return [*lines, *updating(findings)]

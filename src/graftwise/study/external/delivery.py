@@ -44,7 +44,6 @@ def delivered(
         if settings.use.horizon or settings.outcome.horizon
         else model.use.horizon,
     }
-    tables = dict.fromkeys([*model.origin.tables, findings.provenance.checksum])
     changes |= {
         "title": f"{model.title.removesuffix(' (updated)')} (updated)",
         "parent": Parent(checksum=own.checksum, title=model.title, how=updated.summary.how),
@@ -52,7 +51,7 @@ def delivered(
         "parameters": updated.parameters,
         "threshold": updated.threshold,
         "performance": figures.model_copy(update=said | {"method": method}),
-        "origin": origin(cohort, mix, list(tables)),
+        "origin": origin(cohort, model.columns, mix, model.origin.tables),
     }
     return Model(**dict(model) | changes)
 

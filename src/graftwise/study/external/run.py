@@ -18,7 +18,7 @@ from graftwise.study.external.mapping import Mapping
 from graftwise.study.external.updating import Updated, update
 from graftwise.study.portable.model_file import Model
 from graftwise.study.portable.origin import CaseMix, How
-from graftwise.study.portable.recording import case_mix
+from graftwise.study.portable.recording import case_mix, fingerprint
 from graftwise.study.portable.scores import ScoreParameters
 from graftwise.study.provenance import Provenance, versions
 from graftwise.study.results import Design, Findings, TotalBand
@@ -182,7 +182,7 @@ def _external(
     request: Request, assessed: Assessed, context: Context, mix: CaseMix, updated: Updated | None
 ) -> External:
     model, sample, there = request.model, context.cohort.sample, request.model.origin.case_mix
-    same_file = request.data_checksum in model.origin.tables
+    same_file = fingerprint(context.cohort, model.columns) in model.origin.tables
     # Two sets of filters can part one file, as into a trial and the patients outside it.
     parted = model.origin.filters and context.settings.filters and there != mix
     in_full = None

@@ -58,7 +58,7 @@ def deliver(fitted: Fitted, cohort: Cohort, findings: Findings, key: str) -> Mod
         parameters=parameters,
         threshold=fitted.threshold,
         performance=validated(findings, key),
-        origin=origin(cohort, mix, [findings.provenance.checksum]),
+        origin=origin(cohort, columns, mix),
     )
     _check_faithful(model, fitted.model, cohort.sample.frame[:TRIED_ROWS], key)
     return model

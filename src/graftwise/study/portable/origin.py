@@ -38,7 +38,7 @@ class Origin(Record):
     filters: tuple[str, ...] = ()  # their labels only: they are never applied to another table
     threshold: Policy = YOUDEN
     case_mix: CaseMix | None = None
-    tables: tuple[str, ...] = ()  # the SHA-256 of each table that it has learned from
+    tables: tuple[str, ...] = ()  # the fingerprint of each table that it has learned from
 
 
 class Parent(Record):

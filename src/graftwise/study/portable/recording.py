@@ -1,5 +1,6 @@
 """A cohort's outcome and case mix, as a model file keeps them."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from graftwise._types import Floats
 from graftwise.prepare.variables import count_patients
+from graftwise.splits import row_keys
 from graftwise.study.analyses._described import decimals
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.exclusions import inputs_of
@@ -18,27 +20,44 @@ from graftwise.study.settings import ColumnSettings, OutcomeParts
 FEWEST = 10  # patients behind a number's summary
 
 
-def origin(cohort: Cohort, mix: CaseMix, tables: Sequence[str]) -> Origin:
+def fingerprint(cohort: Cohort, columns: Sequence[Column]) -> str | None:
+    """A SHA-256 of these columns before any filter, whatever the file's form or order of rows."""
+    frame = cohort.table.frame
+    given = {c.name: c for column in columns for c in column.family() if not c.formula}
+    values = [
+        column.variable().encode(frame[name])[0]
+        for name, column in sorted(given.items())
+        if name in frame and (column.levels or column.type == "number")
+    ]
+    if not values:
+        return None
+    return hashlib.sha256(np.sort(row_keys(values)).astype("<u8").tobytes()).hexdigest()
+
+
+def origin(
+    cohort: Cohort, columns: Sequence[Column], mix: CaseMix, earlier: Sequence[str] = ()
+) -> Origin:
+    """`earlier` are the fingerprints of a parent's tables."""
     settings = cohort.rows.settings
     own = settings.outcome
     needed = sources(inputs_of(own, cohort.table), cohort.table, settings)
     resolved = {"event": cohort.outcome.event or own.event, "label": cohort.outcome.label}
-    columns = {}
+    reading = {}
     for name in sorted(needed):
         # The decimal mark and the order of dates belong to a file, not to the outcome.
         read = settings.column(name)
         shared = (word for word in settings.data.missing if word not in read.levels)
         kept = read.model_dump(include={"type", "levels", "plausible", "negative_as_zero"})
-        columns[name] = ColumnSettings(**kept, missing=(*read.missing, *shared))
+        reading[name] = ColumnSettings(**kept, missing=(*read.missing, *shared))
     return Origin(
         outcome=OutcomeParts(**own.model_dump() | resolved),
         derived={name: text for name, text in settings.derived.items() if name in needed},
-        columns={name: read for name, read in columns.items() if read != ColumnSettings()},
+        columns={name: read for name, read in reading.items() if read != ColumnSettings()},
         patient=settings.data.patient,
         filters=tuple(settings.filters),
         threshold=settings.threshold,
         case_mix=mix,
-        tables=tuple(tables),
+        tables=tuple(dict.fromkeys(filter(None, [*earlier, fingerprint(cohort, columns)]))),
     )
 
 
