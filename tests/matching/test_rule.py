@@ -75,7 +75,7 @@ def test_a_gap_must_hold_in_nine_refits_of_ten(agreeing, order):
     wide, narrow = point([0.8, 0.9]), point([0.88, 0.9])
     found = shortlist(wide, [wide] * agreeing + [narrow] * (10 - agreeing))
     assert (found.order, found.paper) == (order, [1, 0])
-    assert f"10.0 points higher than A's, a gap that counts in {agreeing} of" in found.verdict(0)[1]
+    assert f"10.0 points higher than A's, and {agreeing} of 10 refits" in found.verdict(0)[1]
 
 
 def test_a_refit_that_gives_a_range_counts_at_its_worst():

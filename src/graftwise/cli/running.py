@@ -16,6 +16,7 @@ from rich.progress import (
 
 from graftwise.api import Results, Study
 from graftwise.api.folder import CHECKPOINTS, check_destination
+from graftwise.cli.match import demo_offer
 from graftwise.stats import auc
 from graftwise.study.simulated import simulator
 
@@ -74,3 +75,5 @@ def run_demo(recipe: str | None, out: Path, seed: int | None, jobs: int | None) 
         f"\nOnly a simulation can check this: on {NEW_PATIENTS:,} new simulated patients the "
         f"delivered model's AUC is {own:.2f}, and that of their true risks is {best:.2f}."
     )
+    if recipe == "graft-survival":
+        demo_offer(out)

@@ -99,5 +99,5 @@ class Shortlist:
             what = f"predicted survival is {100 * gain:.1f} points higher"
         else:
             what = f"loss index is {100 * (model.loss[0, i] - model.loss[0, j]):.1f} points lower"
-        held = f", a gap that counts in {round(self.support[j, i] * refits)} of {refits} refits"
+        held = f", and {round(self.support[j, i] * refits)} of {refits} refits agree"
         return f"{self.names[j]}'s {what} than {self.names[i]}'s{held if refits else ''}"

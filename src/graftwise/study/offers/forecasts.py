@@ -1,6 +1,6 @@
 """The model's and its refits' predictions for pairs. A blank gives a range, never a guess."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from graftwise.study.offers.pairs import Pairs, Source
 from graftwise.study.offers.sheets import Sheet
 from graftwise.study.offers.sides import key, pair_score
 from graftwise.study.portable.columns import Column
-from graftwise.study.portable.inputs import Entries, enter
+from graftwise.study.portable.inputs import Entries, enter, reading
 from graftwise.study.portable.model_file import Model, Parameters
 from graftwise.study.portable.units import SAME, in_model_unit
 from graftwise.tables import ColumnOptions
@@ -50,14 +50,10 @@ class Wiring:
             for part in column.inputs:
                 self._wire(part)
 
-    def typed(self, sheet: Sheet) -> Iterator[tuple[str, ColumnOptions]]:
+    def typed(self, sheet: Sheet) -> dict[str, ColumnOptions]:
         """How the study read each column that this file gives."""
-        parts = [part for column in self.columns for part in column.family()[1:]]
-        levels = {part.name: part.levels for part in parts if part.ordered}
-        for name, source in self.sources.items():
-            if source.sheet is sheet:
-                own = self.leaves[name].model_dump(include={"type", "missing", "negative_as_zero"})
-                yield source.name, ColumnOptions(**own, levels=levels.get(name))
+        options = reading([*self.columns, *self.needed])
+        return {own: options[name] for name, (file, own) in self.sources.items() if file is sheet}
 
     def is_meld(self, name: str) -> bool:
         """Whether it is the laboratory MELD, which may have been computed or ruled out."""

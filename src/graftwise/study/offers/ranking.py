@@ -50,7 +50,7 @@ def rank(
     if forecasts.mends and acts:
         raise InputError("\n".join(forecasts.mends[:12]))
     if forecasts.mends:
-        warnings.append(f"Survival is only a range. {' '.join(forecasts.mends[:3])}")
+        warnings.append(f"The predictions are incomplete. {' '.join(forecasts.mends[:3])}")
     elif forecasts.unseen and acts:
         warnings.append(
             f"Some refits also use {listing(forecasts.unseen)}, which the files lack. They count "
@@ -92,7 +92,7 @@ def _read(
         columns |= dict(score_columns(sheet)) | dict(limit_columns(limits, sheet))
         if not sheet.of_donors:
             columns |= dict(role_columns(sheet))
-        sheet.read(columns | dict(wiring.typed(sheet)))
+        sheet.read(columns | wiring.typed(sheet))
     return pairs, wiring, limits
 
 
@@ -101,7 +101,7 @@ def _notes(pairs: Pairs, limits: list[Limit]) -> list[str]:
     for sheet in (pairs.donors, pairs.waiting):
         roles = [role for role in Roles.model_fields if role.startswith("donor") == sheet.of_donors]
         found = [f"{role} = {listing(own)}" for role in roles if (own := sheet.roles(role))]
-        notes.append(f"In {sheet.title}, of {len(sheet):,} rows: {'; '.join(found)}.")
+        notes.append(f"Roles in {sheet.title}: {'; '.join(found)}.")
         table = sheet.table
         notes += [f"In {sheet.title}: {note}" for note in (*table.notes, *table.console_notes)]
     columns = listing((limit.column for limit in limits), 30)

@@ -66,7 +66,7 @@ _BEAT = {
 _OF_THE_PAIR = {
     "d_meld": ("D-MELD", _BEAT["D-MELD"]),
     "size_ratio": (
-        "Size ratio, donor to recipient",
+        "Size ratio",
         "bsa_ratio(donor_height_cm = donor_height_cm, donor_weight_kg = donor_weight_kg, "
         "recipient_height_cm = height_cm, recipient_weight_kg = weight_kg)",
     ),
