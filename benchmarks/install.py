@@ -50,7 +50,7 @@ def check(how: str, python: str, folder: Path) -> str:
     ours = load_model(folder / "demo-run").predict(data)[theirs.columns]
     np.testing.assert_allclose(ours, theirs, rtol=1e-12)
     version = run(pip[0], "--version", folder=folder).strip()
-    return f"{how}, {version}: the first demo took {seconds:.0f} s; its model gives the same risks here."
+    return f"{how}, {version}: first demo in {seconds:.0f} s; its model gives the same risks here."
 
 
 if __name__ == "__main__":

@@ -10,8 +10,9 @@ from graftwise._version import __version__
 from graftwise.errors import InputError
 
 if TYPE_CHECKING:
-    from graftwise import scores, stats
+    from graftwise import cohort, matching, scores, stats
     from graftwise.api import Results, Study
+    from graftwise.api.validate import Validation
     from graftwise.models.pareto import ParetoNetwork
     from graftwise.models.point_score import PointScore
     from graftwise.models.stable import StableLogistic
@@ -27,8 +28,11 @@ __all__ = [
     "StableLogistic",
     "Study",
     "SymbolicScore",
+    "Validation",
     "__version__",
+    "cohort",
     "load_model",
+    "matching",
     "read_table",
     "scores",
     "stats",
@@ -42,6 +46,7 @@ _HOMES = {
     "SymbolicScore": "models.symbolic",
     "Results": "api",
     "Study": "api",
+    "Validation": "api.validate",
     "load_model": "study.portable.model_file",
     "read_table": "tables",
 }

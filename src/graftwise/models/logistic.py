@@ -4,10 +4,11 @@ import warnings
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy.optimize import fmin_l_bfgs_b
 from scipy.special import expit, logit
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression, lasso_path
+from sklearn.linear_model import lasso_path
 
 from graftwise._types import Floats
 from graftwise.models.base import Training
@@ -70,10 +71,20 @@ class RidgeLogistic(_Penalised):
     def _path(
         self, X: Floats, y: Floats, weight: Floats, strengths: Sequence[float]
     ) -> Iterator[Equation]:
-        fit = LogisticRegression(max_iter=1000, warm_start=True)
+        # scikit-learn's objective and solver, without its checks, which cost more than a small fit.
+        share = weight / weight.sum()
+
+        def cost(fit: Floats, penalty: float) -> tuple[float, Floats]:
+            odds, slopes = fit[0] + X @ fit[1:], fit[1:]
+            error = share * (expit(odds) - y)
+            loss = share @ (np.logaddexp(0, odds) - y * odds) + penalty * (slopes @ slopes) / 2
+            return loss, np.concatenate([[error.sum()], error @ X + penalty * slopes])
+
+        fit = np.append(logit(share @ y), np.zeros(X.shape[1]))
         for strength in strengths:
-            fit.set_params(C=strength).fit(X, y, weight)
-            yield float(fit.intercept_[0]), fit.coef_[0].copy()
+            penalty = 1 / (strength * weight.sum())
+            fit = fmin_l_bfgs_b(cost, fit, args=(penalty,), pgtol=1e-4, factr=64, maxiter=1000)[0]
+            yield float(fit[0]), fit[1:]
 
 
 class LassoLogistic(_Penalised):

@@ -24,7 +24,7 @@ from graftwise.validation.engine import Resampled, fit_rows, resample
 from graftwise.validation.performance import Performance
 from graftwise.validation.pooling import widening
 from graftwise.validation.summary import summarise
-from graftwise.validation.workers import Workers
+from graftwise.validation.workers import Workers, repeatable
 
 TOO_GOOD = 0.95
 # The analyses that follow a stated prevalence. The rest would show the sample's own risks.
@@ -124,7 +124,8 @@ def _analyse(context: Context) -> tuple[dict[str, Record], dict[str, str]]:
             skipped[key] = "It needs a whole cohort, and cannot follow the stated prevalence."
             continue
         try:
-            results[key] = analysis(key).analyse(context, context.settings.options(key))
+            with repeatable():
+                results[key] = analysis(key).analyse(context, context.settings.options(key))
         except Skipped as reason:
             skipped[key] = str(reason)
     return results, skipped

@@ -19,8 +19,8 @@ def comparison(findings: Findings) -> Section | None:
         Figure(
             "comparison",
             "Validated AUC of each model",
-            "With 95% intervals. They overlap more than the paired differences below imply, "
-            "since all models are judged on the same patients.",
+            "With 95% intervals. To compare two models, use the paired differences below: all "
+            "are judged on the same patients.",
             lambda axes: plotting.forest(axes, [(m.label, m.auc) for m in models], 0.5, "AUC"),
             size=(7.0, plotting.rows_height(len(models))),
         ),

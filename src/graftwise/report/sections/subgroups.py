@@ -9,7 +9,7 @@ from graftwise.study.results import Findings
 def section(findings: Findings, result: Result) -> Section:
     blocks: list[Block] = [
         Text(
-            "The same held-out risks, within each group. Small groups differ by chance, and the "
+            "The validated risks, within each group. Small groups differ by chance, and the "
             "AUC is lower within a group whose patients are alike, so read the intervals."
         ),
         parts_forest("subgroups-auc", "AUC by subgroup", "With 95% intervals.", result.groups),
