@@ -58,6 +58,7 @@ def simulate(folder: Path, rows: int, suffix: str, table: str) -> None:
             AS organism FROM ({common.format(salt=9, rows=rows // 40)})""",
     }
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
+        connection.execute("SET enable_progress_bar = false")
         for name, query in queries.items():
             found = connection.sql(query)
             write = found.write_csv if suffix == "csv" else found.write_parquet

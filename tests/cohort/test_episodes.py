@@ -172,6 +172,13 @@ def test_the_audit_explains_each_culture():
     assert set(audit(cultures("E0"), "nhsn").rules) == {"NHSN culture criteria only"}
 
 
+def test_a_label_that_patients_share_is_no_specimen_number():
+    frame = cultures("s0/1 s0.5/1 E10/1 C70/1")
+    found = episodes(pd.concat([frame, frame.assign(patient=8)]))
+    assert found.origin.map(hours).tolist() == [10, 70] * 2
+    assert episodes(frame.assign(specimen="Blood")).origin.map(hours).tolist() == [10, 70]
+
+
 def test_only_adults_and_one_admission():
     frame = cultures("E0 E100").assign(age=17, admission=["first", "second"])
     assert episodes(frame).empty and set(audit(frame).verdict) == {"under age"}

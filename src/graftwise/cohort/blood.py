@@ -11,7 +11,7 @@ from graftwise._types import Ints
 from graftwise.clinical.organisms import Organism, Organisms
 from graftwise.cohort.coding import NEVER
 from graftwise.cohort.people import identifier_keys
-from graftwise.cohort.rules import DAY, Rules, SkinList
+from graftwise.cohort.rules import DAY, HOUR, Rules, SkinList
 from graftwise.cohort.verdicts import Episode, Isolate, names, qualify
 
 UNPLACED = "cannot be placed"
@@ -33,7 +33,11 @@ def number_specimens(rows: pd.DataFrame) -> Ints:
     patient, label, time = patient[order], label[order], time[order]
     gap = np.where(time[1:] == NEVER, 0, np.diff(np.where(time == NEVER, 0, time)))
     unnamed = (label[1:] < 0) & ((gap != 0) | (time[1:] == NEVER) | (patient[1:] < 0))
-    new = (np.diff(patient) != 0) | (np.diff(label) != 0) | unnamed | (gap > REUSED)
+    # "Set 1" or "blood", which many patients have, names no one specimen.
+    shared = pd.Series(patient).groupby(label).transform("nunique").to_numpy() > 1
+    shared |= keys.str.contains("blood").to_numpy(bool)[specimen.codes][order]
+    apart = gap > np.where(shared[1:], HOUR, REUSED)
+    new = (np.diff(patient) != 0) | (np.diff(label) != 0) | unnamed | apart
     cultures = np.zeros(len(order), np.int64)
     cultures[order[1:]] = np.cumsum(new)
     return cultures

@@ -137,7 +137,7 @@ def _events(
     source.ledger.warn(
         rows.times["time"].dated.sum(),
         "Index events with a date but no time",
-        "That day's cultures count as after the event, and its laboratory results are not used.",
+        "They are placed at the start of that day, so its laboratory results are not used.",
     )
     order = np.flatnonzero(placed)[np.lexsort((origin[placed], patient[placed]))]
     patient, origin, numbers = patient[order], origin[order], rows.numbers[order]

@@ -83,7 +83,7 @@ class Rules(Record):
 
     @property
     def title(self) -> str:
-        changed = self != Rules(name=self.name)
+        changed = self.model_dump() != Rules(name=self.name).model_dump()
         return _TITLES[self.name] + (", with changed settings" if changed else "")
 
     @property
