@@ -1,6 +1,17 @@
 """The public `Study` and `Results`: run, save, display in a notebook."""
 
-from graftwise.api.results import Results
-from graftwise.api.study import Study
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from graftwise.api.results import Results
+    from graftwise.api.study import Study
 
 __all__ = ["Results", "Study"]
+
+
+def __getattr__(name: str) -> Any:
+    """They load on first use, so that `predict` does not wait for what fitting needs."""
+    if name in __all__:
+        return getattr(import_module(f"graftwise.api.{name.lower()}"), name)
+    raise AttributeError(f"module 'graftwise.api' has no attribute {name!r}")

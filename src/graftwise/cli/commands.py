@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from graftwise._version import __version__
-from graftwise.cli import cohort, options, output
+from graftwise.cli import cohort, match, options, output, validate
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -149,17 +149,17 @@ def predict(
     decimal: options.Decimal = None,
     date_order: options.DateOrder = None,
 ) -> None:
-    """Give each row its points and risk, as CSV, in the same order."""
+    """Give each row its risk, as CSV, in the same order."""
+    from graftwise.api.predict import predict_file
     from graftwise.study.portable.model_file import load_model
     from graftwise.tables import ReadOptions
 
     loaded = load_model(model)
     output.protect(out, data, model / "model.json" if model.is_dir() else model)
     reading = options.reading(encoding, sheet, header_row, separator, decimal, date_order)
-    prediction = loaded.assess(data, ReadOptions(**reading), options.pairs(unit, "--unit"))
-    table = prediction.table
-    output.tell(*table.notes, *table.console_notes, *prediction.messages, *loaded.cautions())
-    output.write(prediction.beside_input(), out)
+    units = options.pairs(unit, "--unit")
+    output.tell(*loaded.cautions())
+    output.tell(*predict_file(loaded, data, output.place(out), ReadOptions(**reading), units))
 
 
 @app.command()
@@ -216,3 +216,5 @@ def scores(
 
 
 app.command()(cohort.cohort)
+app.command()(match.match)
+app.add_typer(validate.commands)

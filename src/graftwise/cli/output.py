@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from graftwise.errors import InputError
 
@@ -23,5 +23,9 @@ def tell(*lines: str) -> None:
 def write(table: "pd.DataFrame", out: Path | None) -> None:
     from graftwise.tables import write_csv
 
+    write_csv(table, place(out))
+
+
+def place(out: Path | None) -> Path | IO[str]:
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    write_csv(table, out or sys.stdout)
+    return out or sys.stdout

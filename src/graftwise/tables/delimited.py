@@ -5,7 +5,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -20,13 +20,28 @@ from graftwise.tables.options import ReadOptions
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp949", "cp932"]
 _SEPARATORS = "\t;|,"  # On a tie the comma loses: it is the one that also stands inside cells.
 _COMMA_NUMBER = re.compile(r"[<>= +-]*[\d.]*,\d+[^,;\t|]*")
+_MEND = 'Name it with encoding = "..." under [data], or save the file as CSV UTF-8.'
 _SAMPLE = 200
 _BATCH_CELLS = 200_000
 
 
 def read_delimited(raw: bytes, options: ReadOptions, notes: Notes) -> Grid:
     """Split text into cells, keeping each row's line number and count of fields."""
-    data = _as_utf8(raw, options.encoding, notes)
+    data = _as_utf8(*_decoded(raw, options.encoding), notes)
+    separator, padded = _dialect(data, options)
+    mark = separator.encode()
+    limits.check_shape(max(data.count(b"\n"), data.count(b"\r")), 1)
+    if data.count(mark) > limits.CELLS:
+        limits.check_shape(data.count(b"\n") + 1, data.count(mark) // (data.count(b"\n") + 1) + 1)
+    try:
+        return _grid(_records(_lines(data), separator, padded, strict=True), separator)
+    except csv.Error:
+        # Text after a closing quote, as in `"5" nodes`, is harmless while it stays on its line.
+        return _grid(_records(_lines(data), separator, padded, strict=False), separator)
+
+
+def _dialect(data: bytes, options: ReadOptions) -> tuple[str, bool]:
+    """The separator, and whether spaces after it are padding."""
     sample = list(islice(_lines(data), _SAMPLE))
     start = " ".join(sample[:3]).lstrip().casefold()
     if start.startswith(("<!doctype", "<html", "<?xml", "<table", "%pdf", '{"', '[{"')):
@@ -37,20 +52,11 @@ def read_delimited(raw: bytes, options: ReadOptions, notes: Notes) -> Grid:
     hint = re.fullmatch(r'"?sep=(.)"?[,;\s]*', sample[0], re.IGNORECASE) if sample else None
     sample = sample[(options.header_row or 1) - 1 :] or sample
     separator = options.separator or (hint[1] if hint else _separator(sample))
-    mark = separator.encode()
-    limits.check_shape(max(data.count(b"\n"), data.count(b"\r")), 1)
-    if data.count(mark) > limits.CELLS:
-        limits.check_shape(data.count(b"\n") + 1, data.count(mark) // (data.count(b"\n") + 1) + 1)
-    padded = separator == " " or any(f'{separator} "' in line for line in sample)
-    try:
-        return _grid(_records(data, separator, padded, strict=True), separator)
-    except csv.Error:
-        # Text after a closing quote, as in `"5" nodes`, is harmless while it stays on its line.
-        return _grid(_records(data, separator, padded, strict=False), separator)
+    return separator, separator == " " or any(f'{separator} "' in line for line in sample)
 
 
-def _as_utf8(raw: bytes, encoding: str | None, notes: Notes) -> bytes:
-    mend = 'Name it with encoding = "..." under [data], or save the file as CSV UTF-8.'
+def _decoded(raw: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text, and its encoding."""
     if encoding is None and _is_utf8(raw):
         encoding = "utf-8"
     if encoding is None:
@@ -59,7 +65,7 @@ def _as_utf8(raw: bytes, encoding: str | None, notes: Notes) -> bytes:
         # At the default threshold, a table in which many cells have an accent is refused.
         best = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1.0).best()
         if best is None:
-            raise InputError(f"The file is not a table, or its text encoding is unusual. {mend}")
+            raise InputError(f"The file is not a table, or its text encoding is unusual. {_MEND}")
         text, encoding = str(best), best.encoding
     else:
         try:
@@ -70,11 +76,15 @@ def _as_utf8(raw: bytes, encoding: str | None, notes: Notes) -> bytes:
             ) from None
         except UnicodeError as error:
             line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
-            raise InputError(f"Line {line} is not in the encoding {encoding}. {mend}") from None
+            raise InputError(f"Line {line} is not in the encoding {encoding}. {_MEND}") from None
+    return text, encoding
+
+
+def _as_utf8(text: str, encoding: str, notes: Notes) -> bytes:
     # Fixed-width exports pad cells with NUL. Anywhere else, it shows that this is no text.
     text = text.lstrip("\ufeff").rstrip("\x1a")
     if "\0" in text and "\0" in (text := re.sub(r'\0+(?![^,;|"\t\r\n])|(?<=\0)\0+', "", text)):
-        raise InputError(f"The file is not a table, or its text encoding is unusual. {mend}")
+        raise InputError(f"The file is not a table, or its text encoding is unusual. {_MEND}")
     if not text.isascii():
         found = islice(re.finditer(r"[^\x00-\x7f]+", text), 200)
         words = dict.fromkeys(_word_at(text, m.start()) for m in found)
@@ -129,9 +139,9 @@ def _separator(sample: list[str]) -> str:
 
 
 def _records(
-    data: bytes, separator: str, padded: bool, strict: bool
+    lines: Iterable[str], separator: str, padded: bool, strict: bool
 ) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(_lines(data), delimiter=separator, skipinitialspace=padded, strict=strict)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=strict)
     end = 0
     try:
         for row in reader:

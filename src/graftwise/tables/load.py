@@ -90,14 +90,19 @@ def table_from_frame(frame: pd.DataFrame, options: ReadOptions = _DEFAULT) -> Ta
     return _table(frame_columns(frame), np.arange(1, len(frame) + 1), options, Notes())
 
 
+def _kind(path: Path) -> str | None:
+    """The file's format; None for plain text."""
+    with path.open("rb") as file:
+        start = file.read(16)
+    signed = (kind for signature, kind in _SIGNATURES.items() if start.startswith(signature))
+    return next(signed, _SUFFIXES.get(path.suffix.lower()))
+
+
 def _read(path: Path, options: ReadOptions, notes: Notes) -> tuple[list[Column], Ints, str | None]:
     limits.check_size(path.stat().st_size)
     if not path.is_file():
         raise InputError(f"{path} is a folder or a stream, and not a file. Give the table's file.")
-    with path.open("rb") as file:
-        start = file.read(16)
-    signed = (kind for signature, kind in _SIGNATURES.items() if start.startswith(signature))
-    kind = next(signed, _SUFFIXES.get(path.suffix.lower()))
+    kind = _kind(path)
     if kind == "parquet" or kind in PROGRAMS:
         columns = read_parquet(path) if kind == "parquet" else read_labelled(path, kind, options)
         if not columns or not len(first := columns[0].written()):

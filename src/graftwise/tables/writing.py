@@ -2,13 +2,21 @@
 
 import os
 import re
-from typing import IO
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
 
+import numpy as np
 import pandas as pd
+from pandas.io.common import get_handle
 
 from graftwise.errors import InputError
+from graftwise.tables.cells import Cells
 from graftwise.tables.levels import as_text
-from graftwise.tables.load import table_from_frame
+from graftwise.tables.load import table_from_frame, user_path
 from graftwise.tables.options import ReadOptions
 from graftwise.tables.typed_files import frame_columns
 
@@ -27,15 +35,73 @@ def write_csv(frame: pd.DataFrame, file_or_path: str | os.PathLike[str] | IO[str
             cells = [_defused(cell) for cell in safe[position]]
             safe[position] = pd.Series(cells, index=safe.index, dtype=object)
     header = [_defused(str(name)) for name in frame.columns]
+    with opened(file_or_path) as file:
+        safe.to_csv(file, index=False, header=header, lineterminator="\n")
+
+
+@contextmanager
+def opened(file_or_path: str | os.PathLike[str] | IO[str]) -> Iterator[IO[str]]:
+    """A stream as it is; or a file that takes the path's place only once it is complete."""
+    if not isinstance(file_or_path, str | os.PathLike):
+        yield file_or_path
+        return
     try:
-        safe.to_csv(file_or_path, index=False, header=header, encoding="utf-8", lineterminator="\n")
+        with _draft(user_path(file_or_path)) as draft:
+            # As in pandas, a name that ends in .gz or .zip is compressed.
+            handles = get_handle(draft, "w", encoding="utf-8", compression="infer")
+            with handles:
+                yield handles.handle
     except OSError as error:
-        if not isinstance(file_or_path, str | os.PathLike):
-            raise
         raise InputError(
             f"Cannot write {os.fspath(file_or_path)}: {error.strerror or error}. "
             "Close it if it is open, or choose another place."
         ) from error
+
+
+@contextmanager
+def _draft(path: Path) -> Iterator[Path]:
+    if path.exists() and not path.is_file():  # a pipe or device is written to, never replaced
+        yield path
+        return
+    target = path.resolve()
+    if target.exists():
+        target.open("ab").close()  # a read-only or locked file is refused before the work
+    with TemporaryDirectory(prefix=".unfinished-", dir=target.parent) as folder:
+        yield (draft := Path(folder, path.name))
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+def csv_rows(columns: Sequence[Cells | pd.Series]) -> str:
+    """The rows that `write_csv` gives for two or more columns, formatting each text only once."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    comma, end, nothing = (pa.scalar(mark, pa.large_string()) for mark in (",", "\n", ""))
+    fields = [_fields(c if isinstance(c, Cells) else _printed(c)) for c in columns]
+    fields[-1] = pc.binary_join_element_wise(fields[-1], nothing, end)
+    rows = pc.binary_join_element_wise(*fields, comma)
+    return pc.binary_join(pa.LargeListArray.from_arrays([0, len(rows)], rows), nothing)[0].as_py()
+
+
+def _printed(values: pd.Series) -> Cells:
+    import pyarrow as pa
+
+    codes, distinct = pd.factorize(values)
+    texts = pa.array([*map(str, distinct.tolist()), ""], pa.large_string())
+    return Cells(np.where(codes < 0, len(distinct), codes), texts)
+
+
+def _fields(cells: Cells) -> Any:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    odd = pc.match_substring_regex(cells.texts, r'^(?:[^0-9A-Za-z])|[,"\r\n]')
+    safe = (str(_defused(text)) for text in cells.texts.filter(odd).to_pylist())
+    quoted = ['"' + t.replace('"', '""') + '"' if re.search('[,"\n]', t) else t for t in safe]
+    texts = pc.replace_with_mask(cells.texts, odd, pa.array(quoted, pa.large_string()))
+    return texts.take(cells.codes)
 
 
 def write_parquet(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:

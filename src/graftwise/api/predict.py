@@ -1,0 +1,70 @@
+"""Risks for a file of any length, as CSV."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+from graftwise.study.portable.columns import Column
+from graftwise.study.portable.inputs import check_units, enter, input_options
+from graftwise.study.portable.model_file import Model
+from graftwise.study.portable.prediction import Prediction, Tally, score_patients
+from graftwise.study.portable.units import SAME, in_model_unit
+from graftwise.tables import ReadOptions, write_csv
+from graftwise.tables.cells import Cells
+from graftwise.tables.census import LongTable
+from graftwise.tables.load import user_path
+from graftwise.tables.pieces import is_long
+from graftwise.tables.writing import csv_rows, opened
+
+
+def predict_file(
+    model: Model,
+    data: str | os.PathLike[str],
+    out: Path | IO[str],
+    options: ReadOptions | None = None,
+    units: Mapping[str, str] | None = None,
+) -> list[str]:
+    """Write each row with its risk, in order, and return what the user should be told.
+
+    A long text or Parquet file is read twice, in bounded memory: once to check it, and once to
+    score it. So nothing is written for a file that is refused.
+    """
+    path, options, units = user_path(data), options or ReadOptions(), units or {}
+    if not is_long(path):
+        found = model.assess(data, options, units)
+        write_csv(found.beside_input(), out)
+        return [*found.table.notes, *found.table.console_notes, *found.messages]
+    check_units(model.columns, units)
+    with opened(out) as file:
+        table, tally = LongTable(path, input_options(model.columns, options)), Tally()
+        scored = _scored(model, table, units, tally)
+        first = next(scored)
+        write_csv(first[0].beside_input().head(0), file)
+        for found, cells in chain([first], scored):
+            file.write(csv_rows([*cells, *(risks for _, risks in found.risks.items())]))
+    return [*table.notes.shared, *table.notes.console, *tally.messages()]
+
+
+def _scored(
+    model: Model, table: LongTable, units: Mapping[str, str], tally: Tally
+) -> Iterator[tuple[Prediction, list[Cells]]]:
+    numbers = {c.name: c for top in model.columns for c in top.family() if c.type == "number"}
+    settled, used = dict(units), set(_used(model.columns, table.names))
+    for name, values, stated in table.numbers():
+        # A unit is judged on its whole column, since a run of very ill patients proves nothing.
+        if name in used:
+            in_model_unit(numbers[name], values, stated, units.get(name))
+            settled.setdefault(name, SAME)
+    for piece, cells in table:
+        entries = enter(model.columns, piece, settled)
+        yield score_patients(model.parameters, model.columns, piece, entries, tally), cells
+        # What is derived from checked columns has now been checked too, on the first piece.
+        settled = dict.fromkeys(numbers, SAME) | settled
+
+
+def _used(columns: Sequence[Column], offered: Collection[str]) -> Iterator[str]:
+    """A column that the file has is not derived, so its sources are not read."""
+    for column in columns:
+        yield from [column.name] if column.name in offered else _used(column.inputs, offered)

@@ -1,0 +1,183 @@
+"""A long table in pieces that, end to end, are the columns and rows that `load_table` finds.
+
+`batches` is quicker, for the few columns wanted from a tidy export. This keeps every column and
+blank row, and passes over repeated headers and footers, so that output can line up with input.
+"""
+
+import csv
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, NamedTuple, cast
+
+import numpy as np
+
+from graftwise._types import Ints
+from graftwise.errors import InputError
+from graftwise.tables import delimited
+from graftwise.tables.draft import counted
+from graftwise.tables.grid import Column, Grid, Notes
+from graftwise.tables.layout import lay_out
+from graftwise.tables.load import _distinct_names, _kind
+from graftwise.tables.options import ReadOptions
+from graftwise.tables.typed_files import frame_columns
+
+WHOLE = 16_000_000  # bytes of text that are read at once; compressed, an eighth as many
+CELLS = 2_000_000  # in a piece
+_BLOCK = 1 << 20
+_HEAD = 400  # rows laid out before each piece, for their header
+_AHEAD = 100  # filled rows laid out after it, so that its end is not taken for a footer
+
+_Record = tuple[int, list[str]]
+
+
+class Piece(NamedTuple):
+    columns: dict[str, Column]
+    rows: Ints  # each row's number in the file
+    separator: str | None = None
+
+
+class Misquoted(Exception):
+    """Text follows a closing quote. Start again, with `strict=False`."""
+
+
+def is_long(path: Path) -> bool:
+    try:
+        kind, size = _kind(path) if path.is_file() else "", path.stat().st_size
+    except OSError:
+        return False  # `load_table` says what is wrong
+    return size > WHOLE if kind is None else kind in ("gzip", "parquet") and size > WHOLE // 8
+
+
+def pieces(path: Path, options: ReadOptions, notes: Notes, strict: bool = True) -> Iterator[Piece]:
+    """A column without a name is in those pieces only where it holds something."""
+    import pyarrow as pa
+
+    try:
+        if _kind(path) == "parquet":
+            yield from _parquet(path, notes)
+        else:
+            yield from _laid_out(path, options, notes, strict)
+    except csv.Error as error:
+        raise Misquoted from error
+    except UnicodeError as error:
+        raise InputError(f"Part of the file is in another encoding. {delimited._MEND}") from error
+    except (pa.ArrowException, OSError, EOFError, zlib.error) as error:
+        raise InputError(f"The file cannot be read ({error}). Copy or export it again.") from error
+
+
+def _named(columns: list[Column], notes: Notes) -> dict[str, Column]:
+    return dict(zip(_distinct_names(columns, notes), columns, strict=True))
+
+
+def _parquet(path: Path, notes: Notes) -> Iterator[Piece]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    done = 0
+    with pq.ParquetFile(path, pre_buffer=False, buffer_size=_BLOCK) as file:
+        indexes: list[Any] = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        for batch in file.iter_batches(max(CELLS // file.metadata.num_columns, 1)):
+            table = pa.Table.from_batches([batch])
+            frame = table.to_pandas(integer_object_nulls=True, date_as_object=False)
+            places = done + np.arange(len(frame))
+            for index in indexes:  # an evenly spaced index is stored as its ends alone
+                if isinstance(index, dict):
+                    frame.index = index["start"] + index["step"] * places
+                    frame.index.name = index["name"]
+            yield Piece(_named(frame_columns(frame), Notes() if done else notes), places + 1)
+            done += len(frame)
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[IO[bytes]]:
+    with gzip.open(path) if _kind(path) == "gzip" else path.open("rb") as file:
+        yield cast(IO[bytes], file)
+
+
+def _encoding(path: Path, given: str | None) -> str:
+    """The first accent may come late, so a guess rests on the first lines that are not UTF-8."""
+    if given:
+        return delimited._decoded(b" " * 4, given)[1]
+    with _open(path) as file:
+        while block := file.read(_BLOCK):
+            wide = b"\0" in block[:4]  # UTF-16, whose lines do not end on a byte
+            block += b"" if wide else file.readline(_BLOCK)
+            if not delimited._is_utf8(block):
+                return delimited._decoded(block, None)[1]
+    return "utf-8"
+
+
+def _blocks(path: Path, encoding: str, notes: Notes) -> Iterator[bytes]:
+    """Whole lines, as UTF-8."""
+    said = Notes()
+    with _open(path) as file, io.TextIOWrapper(file, encoding, newline="") as text:
+        while block := text.read(_BLOCK) + text.readline():
+            yield delimited._as_utf8(block, encoding, Notes() if said.console else said)
+    notes.console[:0] = said.console
+
+
+def _laid_out(path: Path, options: ReadOptions, notes: Notes, strict: bool) -> Iterator[Piece]:
+    blocks = _blocks(path, _encoding(path, options.encoding), notes)
+    first = next(blocks, b"")
+    separator, padded = delimited._dialect(first, options)
+    lines = chain.from_iterable(map(delimited._lines, chain([first], blocks)))
+    records = delimited._records(lines, separator, padded, strict)
+    head, ahead = list(islice(records, _HEAD + (options.header_row or 0))), list[_Record]()
+    size = CELLS // max([1, *(len(row) for _, row in head)])
+
+    def with_context() -> Iterator[list[_Record] | Iterator[_Record]]:
+        nonlocal ahead
+        yield from (head, ahead, islice(records, size))
+        yield (ahead := _filled(records))
+
+    start, skipped, counter = 0, 0, False
+    while True:
+        grid = delimited._grid(chain.from_iterable(with_context()), separator)
+        own = Notes() if start else notes
+        columns, rows = lay_out(grid, options, own)
+        named = _named(columns, own)
+        if not start:  # row numbers are known by their unbroken run
+            counter = "column_1" not in named and bool(grid.columns[0].filled.any())
+        is_last = sum(map(_is_filled, ahead)) < _AHEAD
+        end = grid.lines[-1] + 1 if is_last else ahead[0][0]
+        kept = np.flatnonzero((rows >= start) & (rows < end))
+        if start:
+            skipped += _note_skipped(grid, rows, start, end, notes)
+        if len(kept):
+            taken = {
+                name: Column(name, column.cells().take(kept), unit=column.unit)
+                for name, column in named.items()
+                if not (counter and name == "column_1")
+            }
+            yield Piece(taken, rows[kept], separator)
+        if is_last:
+            break
+        start = end
+    if skipped:
+        notes.shared.append(counted(skipped, "further down, with no patient, were skipped.", "row"))
+
+
+def _is_filled(record: _Record) -> bool:
+    return any(cell.strip() for cell in record[1])
+
+
+def _filled(records: Iterator[_Record]) -> list[_Record]:
+    """The next records, until `_AHEAD` of them hold something."""
+    taken, count = [], 0
+    while count < _AHEAD and (record := next(records, None)):
+        taken.append(record)
+        count += _is_filled(record)
+    return taken
+
+
+def _note_skipped(grid: Grid, rows: Ints, start: int, end: int, notes: Notes) -> int:
+    gone = np.flatnonzero((grid.lines >= start) & (grid.lines < end) & ~np.isin(grid.lines, rows))
+    shown = gone[np.any([column.filled[gone] for column in grid.columns], axis=0)]
+    room = max(30 - len(notes.console), 0)
+    notes.console += [f"Skipped row {grid.lines[i]}: {grid.quote(i)}" for i in shown[:room]]
+    return len(gone)
