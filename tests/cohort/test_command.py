@@ -1,6 +1,5 @@
 """From a simulated hospital's exports to a fitted score, and what is written on the way."""
 
-import json
 import re
 import shutil
 from pathlib import Path
@@ -59,13 +58,9 @@ def test_a_draft_runs_as_it_stands(cli, hospital, written):
     assert table.shape[1] == written.extract.table.shape[1] - 1  # all but the label "simulated"
 
 
-def test_the_starter_is_fitted_with_no_editing(cli, written):
-    study = written.files["study"]
-    least = ["--models", "score", "--deliver", "score", "--jobs", 1]
-    status, _, errors = cli("fit", study, "--recipe", "candidemia", *least)
-    assert status == 0, errors
-    results = json.loads(Path("run/results.json").read_text("utf-8"))
-    assert results["signal"] and results["models"]["score"]["auc"]["estimate"] < 0.95
+def test_the_starter_is_fitted_with_no_editing(written, quick):
+    results = quick(written.files["study"], None, recipe="candidemia", deliver="score")
+    assert results.models["score"].auc.low > 0.6 and results.models["score"].auc.estimate < 0.95
 
 
 def test_nothing_that_is_known_later_predicts(written):
