@@ -116,3 +116,9 @@ def test_an_ambiguous_date_that_is_not_used_does_not_stop_a_study(tmp_path, pati
     dates = [f"{i % 12 + 1:02}/{i % 11 + 1:02}/2020" for i in range(300)]
     patients().assign(admitted=dates).to_csv(tmp_path / "t.csv", index=False)
     assert "dates" in cohort(tmp_path / "t.csv").left_out["admitted"]
+
+
+def test_what_grew_is_no_predictor_in_a_table_built_from_cultures(patients):
+    grown = np.resize(["Escherichia coli", "Candida albicans", "Staphylococcus aureus"], 300)
+    frame = patients().assign(origin=pd.Timestamp("2020-01-01"), organisms=grown, rules="auto-cand")
+    assert "not known" in cohort(frame).left_out["organisms"]

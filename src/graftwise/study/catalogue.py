@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Mapping
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from graftwise.errors import InputError, suggestion
@@ -61,7 +60,6 @@ ANALYSES = {
     "regression": "Multivariable logistic regression",
     "survival": "Time to event",
 }
-ANALYSES = {k: v for k, v in ANALYSES.items() if find_spec(f"graftwise.study.analyses.{k}")}
 
 
 def make_model(key: str, known: Mapping[str, Any], own: Mapping[str, Any]) -> Any:

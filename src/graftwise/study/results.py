@@ -1,5 +1,7 @@
 """What a run found: the content of `results.json`. It holds no patient's data."""
 
+import os
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, SerializeAsAny
@@ -9,6 +11,7 @@ from graftwise.study.catalogue import analysis
 from graftwise.study.external.findings import External
 from graftwise.study.portable.model_file import Use
 from graftwise.study.provenance import Provenance
+from graftwise.study.stored import read_json
 from graftwise.validation.performance import Interval, Performance
 
 
@@ -89,3 +92,10 @@ class Findings(Record):
 
     def label(self, column: str) -> str:
         return next((c.label for c in self.columns if c.name == column), column)
+
+
+def load_results(path: str | os.PathLike[str]) -> Findings:
+    """``load_results("run/results.json")``, or the run folder itself."""
+    file = Path(path).expanduser()
+    file = file / "results.json" if file.is_dir() else file
+    return Findings.checked(read_json(file, "results file"), file.name)

@@ -12,6 +12,9 @@ OUTCOME = "It is the outcome."
 IDENTIFIER = "It is an identifier."
 _DEFINES = "It helps to define the outcome."
 _LATER = "It is not known when the score would be used."
+# A table from `graftwise cohort` is told by the first three, and says what grew in the others.
+_FROM_CULTURES = {"origin", "organisms", "rules"}
+_CULTURE_RESULTS = ("kind", "organisms", "result", "status", "days", "present_before")
 
 
 def _formulas(own: OutcomeSettings | FollowUpSettings) -> list[str]:
@@ -30,6 +33,8 @@ def future(table: Table, settings: Settings) -> dict[str, str]:
     if settings.follow_up:
         later = sources(inputs_of(settings.follow_up, table), table, settings)
         reasons = dict.fromkeys(later, _LATER) | reasons
+    if table.records.keys() >= _FROM_CULTURES:
+        reasons = {name: _LATER for name in _CULTURE_RESULTS if name in table.records} | reasons
     for name, own in settings.columns.items():
         if own.known_at_prediction:
             reasons.pop(name, None)
