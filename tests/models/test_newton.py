@@ -19,7 +19,7 @@ def draw(seed):
 def test_against_statsmodels(soft, start):
     design, y, weight = draw(0)
     target, beta = 0.1 + 0.7 * y if soft else y, np.full(5, start)
-    loss = newton(design, weight, (weight * target) @ design, np.zeros(5), 0.0, beta)
+    loss = newton(design, weight, (weight * target) @ design, np.zeros(5), 0.0, beta, np.inf)
     fit = sm.GLM(target, design, sm.families.Binomial(), var_weights=weight).fit()
     assert beta == pytest.approx(fit.params, abs=1e-3)
     assert loss == pytest.approx(
@@ -38,7 +38,7 @@ def test_penalty_and_signs_against_scipy(seed):
 
     bounds = [(0 if sign > 0 else None, 0 if sign < 0 else None) for sign in signs]
     best, beta = minimize(objective, np.zeros(5), bounds=bounds, tol=1e-12), np.zeros(5)
-    loss = newton(design, weight, (weight * y) @ design, signs, 0.7, beta)
+    loss = newton(design, weight, (weight * y) @ design, signs, 0.7, beta, np.inf)
     assert (beta * signs >= 0).all()
     assert loss == pytest.approx(objective(beta))
     assert loss == pytest.approx(best.fun, abs=1e-4)

@@ -8,8 +8,10 @@ import statsmodels.api as sm
 from scipy.special import expit
 
 from graftwise.models.point_score.candidates import Limits, patients_in_bins, pose
+from graftwise.models.point_score.patterns import collapse, gather, refit
 from graftwise.models.point_score.points import whole_points
-from graftwise.models.point_score.search import collapse, refit, screen, search
+from graftwise.models.point_score.screen import screen
+from graftwise.models.point_score.search import search
 from graftwise.prepare.bins import learn_bins
 from graftwise.prepare.variables import Variable
 
@@ -46,21 +48,27 @@ def test_a_refit_on_patterns_equals_scikit_learn_on_rows():
 
     problem, met, y = small_problem(0)
     rules, beta = np.array([0, 4, 7, 2]), np.zeros(5)
-    loss = refit(problem, rules, beta)
+    groups = gather(problem, np.arange(12))
+    loss = refit(problem, groups, rules, beta)
     fit = LogisticRegression(C=1 / RIDGE, tol=1e-10).fit(met[:, rules], y, problem.weight)
     assert beta == pytest.approx([*fit.intercept_, *fit.coef_[0]], abs=1e-3)
     assert loss == pytest.approx(textbook_fit(met[:, rules], y, problem.weight)[0])
-    pattern, design, _ = collapse(problem, rules)
-    assert (design[pattern, 1:] == met[:, rules]).all()
+    pattern, design, _ = collapse(problem, groups, rules)
+    assert (design[pattern[groups.group], 1:] == met[:, rules]).all()
     assert len(design) == len(np.unique(met[:, rules], axis=0))
 
 
-def test_the_screen_is_half_the_score_statistic():
+@pytest.mark.parametrize("gathered", [[1, 4], [1, 4, 7], range(12)])
+@pytest.mark.parametrize("many", [False, True], ids=["one vector", "two"])
+def test_the_screen_is_half_the_score_statistic(gathered, many):
     problem, met, y = small_problem(1)
     problem, rules = problem._replace(ridge=0.0, weight=np.ones(ROWS)), np.array([1, 4])
+    rules = np.delete(np.arange(12), 6) if many else rules
+    groups = gather(problem, np.union1d(gathered, rules))
     problem = problem._replace(rule_target=y @ met, target=y.sum())
     fit = sm.GLM(y, sm.add_constant(met[:, rules]), sm.families.Binomial()).fit()
-    gains = screen(problem._replace(ridge=1e-9), rules, fit.params)
+    patterns = collapse(problem, groups, rules)
+    gains = screen(problem._replace(ridge=1e-9), groups, rules, patterns, fit.params)
     assert (gains[rules] == -1).all()
     for rule in set(range(12)) - set(rules):
         statistic = fit.score_test(exog_extra=met[:, [rule]], observed=False)[0]

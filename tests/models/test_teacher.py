@@ -56,3 +56,15 @@ def test_the_teacher_is_nearer_the_truth_than_the_outcomes_and_keeps_their_rate(
     assert lesson.real_target.mean() == pytest.approx(y.mean())
     assert np.abs(lesson.real_target - truth).mean() < np.abs(y - truth).mean() / 3
     assert np.average(lesson.target, weights=lesson.weight) == pytest.approx(0.5)
+
+
+def test_curvature_from_some_of_the_rows_finds_the_same_model(cohort, monkeypatch):
+    frame, y, _ = cohort(12_000)
+    frame["rare"] = np.isin(np.arange(len(y)), np.flatnonzero(y)[1:120:4])
+    binned, y, weight = binned_cohort(frame, y)
+    exact = expit(additive.fit_additive(binned, y, weight).log_odds(binned.codes))
+    monkeypatch.setattr(additive, "CURVATURE_ROWS", 3000)
+    share = additive._stands_for(binned, y)
+    assert np.mean(share > 0) < 0.7 and share.sum() == pytest.approx(len(y), abs=8)
+    thinned = expit(additive.fit_additive(binned, y, weight).log_odds(binned.codes))
+    assert np.abs(thinned - exact).mean() < 0.003 and np.abs(thinned - exact).max() < 0.05

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
+from graftwise._kernels import kernel
 from graftwise._types import Codes, Floats, Ints
 from graftwise.prepare.cuts import round_cuts, sharper_cut
 from graftwise.prepare.variables import RARE, Variable
@@ -71,7 +71,7 @@ class Binned:
         return Binned([self.bins[v] for v in variables], codes)
 
 
-@njit(cache=True)
+@kernel
 def _totals(codes: Codes, weight: Floats, size: int) -> Floats:
     totals = np.zeros((codes.shape[1], size))
     for i in range(len(codes)):

@@ -41,7 +41,7 @@ def round_cuts(values: Floats, shares: Sequence[float], least: int) -> Floats:
     n = len(known)
     steps = np.flatnonzero(known[1:] > known[:-1]) + 1
     # A cut can only fall where the value changes: `below` counts the values under each such place.
-    below: list[int] = steps[(steps >= least) & (steps <= n - least)].tolist()
+    below = steps[(steps >= least) & (steps <= n - least)].data
     if len(below) <= len(shares):
         spans = [(b, b, b) for b in below]
     else:
@@ -65,7 +65,7 @@ def round_cuts(values: Floats, shares: Sequence[float], least: int) -> Floats:
 def sharper_cut(values: Floats, y: Floats, weight: Floats, cuts: Floats, least: int) -> Floats:
     """`cuts`, plus one more if the outcome plainly steps at a place that they all miss."""
     known = np.flatnonzero(~np.isnan(values))
-    order = known[np.argsort(values[known], kind="stable")]
+    order = known[np.argsort(values[known])]
     x, mass, events = values[order], np.cumsum(weight[order]), np.cumsum((weight * y)[order])
     if not len(cuts) or events[-1] <= 0 or events[-1] >= mass[-1]:
         return cuts

@@ -9,16 +9,17 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.linalg import block_diag, cho_factor, cho_solve
 from scipy.special import expit, logit, ndtri
 
+from graftwise._kernels import kernel
 from graftwise._types import Codes, Floats, Ints
 from graftwise.prepare.bins import Binned, Bins
 
 INTERCEPT_VARIANCE = 4.0
 # Prior variances of the log-odds across patients: from an AUC of about 0.55 to about 0.99.
 SPREADS = (0.03, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
+CURVATURE_ROWS = 40_000  # of a larger table, this many or more give the curvature
 
 
 class Additive(NamedTuple):
@@ -31,26 +32,26 @@ class Additive(NamedTuple):
         return self.intercept + _sum_effects(codes, self.starts, self.effects)
 
 
-@njit(cache=True)
+@kernel
 def _sum_effects(codes: Codes, starts: Ints, effects: Floats) -> Floats:
     total = np.zeros(len(codes))
     for i in range(len(codes)):
         for v in range(codes.shape[1]):
-            total[i] += effects[starts[v] + codes[i, v]]
+            total[i] += effects[np.uint64(starts[v] + codes[i, v])]
     return total
 
 
-@njit(cache=True)
+@kernel
 def _cross_totals(codes: Codes, starts: Ints, spread: Floats, pull: Floats) -> Floats:
     """Totals of `spread` for each pair of bins (lower triangle), then a row of `pull`'s totals."""
     size = starts[-1]
     totals = np.zeros((size + 1, size))
     for v in range(codes.shape[1]):  # outermost, so that the rows being written stay in cache
         for i in range(len(codes)):
-            row = starts[v] + codes[i, v]
+            row, own = np.uint64(starts[v] + codes[i, v]), spread[i]
             totals[size, row] += pull[i]
-            for u in range(v + 1):
-                totals[np.uint64(row), np.uint64(starts[u] + codes[i, u])] += spread[i]
+            for u in range(v + 1 if own else 0):
+                totals[row, np.uint64(starts[u] + codes[i, u])] += own
     return totals
 
 
@@ -88,10 +89,10 @@ def _by_patient(binned: Binned, bases: list[Floats]) -> _Solver:
     features = np.hstack([basis[binned.codes[:, v]] for v, basis in enumerate(bases)])
     # Dotted with the dual, a row of `by_bin` gives that bin's effect.
     by_bin = np.vstack([b @ b[binned.codes[:, v]].T for v, b in enumerate(bases)])
-    kernel = features @ features.T
+    gram = features @ features.T
 
     def solve(variance: float, spread: Floats, pull: Floats) -> _Step:
-        prior, root = variance * kernel + INTERCEPT_VARIANCE, np.sqrt(spread)
+        prior, root = variance * gram + INTERCEPT_VARIANCE, np.sqrt(spread)
         system = prior * np.outer(root, root)
         system.flat[:: len(root) + 1] += 1
         factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
@@ -126,18 +127,33 @@ def _by_bin(binned: Binned, bases: list[Floats]) -> _Solver:
     return solve
 
 
+def _stands_for(binned: Binned, y: Floats) -> Floats:
+    """For how many rows each one's curvature counts. The slope uses all, so the mode is the same.
+
+    Rows are in the order of a hash. Those of a rare bin or outcome stand for themselves.
+    """
+    step, share = len(y) // CURVATURE_ROWS, np.ones(len(y))
+    if step > 1:
+        rare = np.concatenate(binned.totals(share)) < 100 * step
+        common = _sum_effects(binned.codes, binned.starts, 1.0 * rare) == 0
+        for outcome in (0, 1):
+            if len(rows := np.flatnonzero(common & (y == outcome))) > CURVATURE_ROWS / 4:
+                share[rows] = step * (np.arange(len(rows)) % step == 0)
+    return share
+
+
 def fit_additive(binned: Binned, y: Floats, weight: Floats) -> Additive:
     """The posterior mode, averaged over the prior's spread."""
     masses, starts = binned.totals(weight), binned.starts
     bases = [_basis(bins, mass) for bins, mass in zip(binned.bins, masses, strict=True)]
     unit = sum(m @ (b * b).sum(axis=1) for m, b in zip(masses, bases, strict=True)) / weight.sum()
     solve = (_by_patient if len(y) < starts[-1] else _by_bin)(binned, bases)
-    base = logit(np.average(y, weights=weight))
+    base, counted = logit(np.average(y, weights=weight)), weight * _stands_for(binned, y)
 
     def fit(spread: float, shift: Floats) -> tuple[Additive, Floats]:
         for _ in range(30):
             risk = expit(base + shift)
-            curvature = weight * risk * (1 - risk)
+            curvature = counted * risk * (1 - risk)
             step = solve(
                 spread / max(unit, 1e-9), curvature, curvature * shift + weight * (y - risk)
             )

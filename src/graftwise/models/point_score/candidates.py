@@ -7,7 +7,7 @@ import numpy as np
 
 from graftwise._types import Codes, Floats, Ints
 from graftwise.errors import InputError
-from graftwise.models.point_score.search import Problem
+from graftwise.models.point_score.patterns import Problem
 from graftwise.prepare.bins import Binned, Bins
 from graftwise.prepare.variables import RARE
 

@@ -12,8 +12,9 @@ from graftwise.models.card import Card, Item
 from graftwise.models.point_score.additive import INTERCEPT_VARIANCE, fit_additive
 from graftwise.models.point_score.candidates import Limits, members, patients_in_bins, pose
 from graftwise.models.point_score.newton import fit_line
+from graftwise.models.point_score.patterns import Problem
 from graftwise.models.point_score.points import whole_points
-from graftwise.models.point_score.search import Found, Problem, search
+from graftwise.models.point_score.search import Found, search
 from graftwise.models.point_score.teacher import teach
 from graftwise.prepare.bins import Binned, Bins, learn_bins
 

@@ -3,67 +3,98 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from graftwise._kernels import kernel
 from graftwise._types import Floats
 
+# A Newton step promises half of what is left to gain where the outcomes separate, and else more.
+_MARGIN = 3.0
 
-@njit(cache=True)
+compiled = kernel(error_model="numpy")  # checks for division by zero would slow every loop
+
+
+@compiled
 def sigmoid(eta: float) -> float:
     return 1.0 / (1.0 + math.exp(-max(eta, -700.0)))
 
 
-@njit(cache=True)
+@compiled
 def cholesky(matrix: Floats) -> None:
     """Overwrite the lower triangle with its Cholesky factor."""
-    for a in range(len(matrix)):
-        for b in range(a + 1):
+    for b in range(len(matrix)):  # by column, whose entries do not wait for one another
+        for a in range(b, len(matrix)):
             rest = matrix[a, b]
             for c in range(b):
                 rest -= matrix[a, c] * matrix[b, c]
             matrix[a, b] = math.sqrt(max(rest, 1e-12)) if a == b else rest / matrix[b, b]
 
 
-@njit(cache=True, fastmath=True)
+@kernel(error_model="numpy", fastmath=True)
 def _evaluate(
-    design: Floats, weight: Floats, totals: Floats, ridge: float, beta: Floats, risk: Floats
+    columns: Floats, weight: Floats, totals: Floats, ridge: float, beta: Floats, risk: Floats
 ) -> float:
     """The penalised cross-entropy; each pattern's risk is left in `risk`."""
     loss = 0.0
+    for q in range(len(risk)):
+        risk[q] = 0.0
     for a in range(len(beta)):
-        loss += (0.5 * ridge * beta[a] if a else 0.0) * beta[a] - totals[a] * beta[a]
-    for q in range(len(weight)):
-        eta = 0.0
-        for a in range(len(beta)):
-            eta += design[q, a] * beta[a]
+        own = beta[a]
+        loss += (0.5 * ridge * own if a else 0.0) * own - totals[a] * own
+        for q in range(len(risk)):
+            risk[q] += columns[a, q] * own
+    for q in range(len(risk)):
+        eta = risk[q]
         small = math.exp(-abs(eta))
         risk[q] = (1.0 if eta > 0 else small) / (1.0 + small)
         loss += weight[q] * (max(eta, 0.0) + math.log(1.0 + small))
     return loss
 
 
-@njit(cache=True)
+@kernel(error_model="numpy", fastmath=True)
+def derivatives(
+    columns: Floats, weight: Floats, risk: Floats, spread: Floats, slope: Floats, hessian: Floats
+) -> None:
+    """Fill in minus each term's expected total, and the Hessian's lower triangle."""
+    for a in range(len(slope)):
+        total = 0.0
+        for q in range(len(risk)):
+            expected = weight[q] * risk[q] * columns[a, q]
+            spread[q] = expected * (1 - risk[q])
+            total -= expected
+        slope[a] = total
+        for b in range(a + 1):
+            total = 0.0
+            for q in range(len(risk)):
+                total += spread[q] * columns[b, q]
+            hessian[a, b] = total
+
+
+@compiled
 def newton(
-    design: Floats, weight: Floats, totals: Floats, signs: Floats, ridge: float, beta: Floats
+    design: Floats,
+    weight: Floats,
+    totals: Floats,
+    signs: Floats,
+    ridge: float,
+    beta: Floats,
+    bar: float,
 ) -> float:
     """Minimise the cross-entropy from `beta`, in place, and return it.
 
     `totals` is each column's weighted total of the target. The first column is the intercept and
     is not penalised. A coefficient with a non-zero entry in `signs` stops at 0 on that side.
+    A fit that plainly cannot get below `bar` is given up.
     """
     terms = len(beta)
-    risk, trial = np.zeros(len(weight)), np.zeros(terms)
-    loss = _evaluate(design, weight, totals, ridge, beta, risk)
+    columns, hessian = np.zeros((terms, len(weight))), np.zeros((terms, terms))
+    for q in range(len(weight)):  # by term, so that the loops over patterns vectorise
+        for a in range(terms):
+            columns[a, q] = design[q, a]
+    risk, spread = np.zeros(len(weight)), np.zeros(len(weight))
+    trial, slope, step = np.zeros(terms), np.zeros(terms), np.zeros(terms)
+    loss = _evaluate(columns, weight, totals, ridge, beta, risk)
     for _ in range(60):
-        hessian, slope, step = np.zeros((terms, terms)), np.zeros(terms), np.zeros(terms)
-        for q in range(len(weight)):
-            expected = weight[q] * risk[q]
-            for a in range(terms):
-                if design[q, a]:
-                    slope[a] -= expected * design[q, a]
-                    spread = expected * (1 - risk[q]) * design[q, a]
-                    for b in range(a + 1):
-                        hessian[a, b] += spread * design[q, b]
+        derivatives(columns, weight, risk, spread, slope, hessian)
         for a in range(terms):
             slope[a] += totals[a] - (ridge * beta[a] if a else 0.0)
             hessian[a, a] += ridge if a else 1e-12
@@ -79,7 +110,7 @@ def newton(
                 rest -= hessian[a, b] * step[b]
             step[a] = rest / hessian[a, a]
             promised += 0.5 * step[a] * step[a]
-        if promised < 1e-9 * loss:
+        if promised < 1e-9 * loss or loss - _MARGIN * promised > bar:
             break
         for a in range(terms - 1, -1, -1):
             for b in range(a + 1, terms):
@@ -91,7 +122,7 @@ def newton(
                 trial[a] = beta[a] + length * step[a]
                 if trial[a] * signs[a] < 0:
                     trial[a] = 0.0
-            reached = _evaluate(design, weight, totals, ridge, trial, risk)
+            reached = _evaluate(columns, weight, totals, ridge, trial, risk)
             length /= 2
         if reached >= loss:
             break
@@ -109,5 +140,6 @@ def fit_line(
     design[:, 1] = x
     rate = target / weight.sum()
     line[0] = math.log(rate / (1 - rate))
-    loss = newton(design, weight, np.array([target, x_target]), np.array([0.0, sign]), ridge, line)
+    totals, signs = np.array([target, x_target], float), np.array([0.0, sign])
+    loss = newton(design, weight, totals, signs, ridge, line, np.inf)
     return float(line[0]), float(line[1]), loss

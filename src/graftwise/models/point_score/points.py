@@ -1,19 +1,39 @@
 """Whole points from fitted coefficients."""
 
-from typing import NamedTuple
+import math
 
 import numpy as np
 
 from graftwise._types import Bools, Floats, Ints
-from graftwise.models.point_score.newton import fit_line
-from graftwise.models.point_score.search import Found, Problem, collapse
+from graftwise.models.point_score.newton import compiled, newton
+from graftwise.models.point_score.patterns import Problem, collapse, gather
+from graftwise.models.point_score.search import Found
 
 SCALES = 40
 
 
-class _Points(NamedTuple):
-    points: Ints
-    loss: float
+@compiled
+def _losses(scores: Floats, weight: Floats, target: float, hits: Floats, ridges: Floats) -> Floats:
+    """For each card, the loss under its best intercept and scale.
+
+    `scores` holds its whole total for each pattern, and `hits` the target's sum of that total.
+    """
+    losses, totals, signs = np.zeros(len(scores)), np.zeros(2), np.zeros(2)
+    totals[0], signs[1] = target, 1.0
+    for card in range(len(scores)):
+        low, high, mass = np.inf, -np.inf, 0.0
+        for score in scores[card]:
+            low, high = min(low, score), max(high, score)
+        size = int(high - low) + 1
+        design, pooled, line = np.zeros((size, 2)), np.zeros(size), np.zeros(2)
+        for level in range(size):
+            design[level, 0], design[level, 1] = 1.0, low + level
+        for q in range(len(weight)):
+            pooled[int(scores[card, q] - low)] += weight[q]
+            mass += weight[q]
+        totals[1], line[0] = hits[card], math.log(target / (mass - target))
+        losses[card] = newton(design, pooled, totals, signs, ridges[card], line, np.inf)
+    return losses
 
 
 def whole_points(problem: Problem, found: Found, max_points: int, price: float) -> Ints:
@@ -22,37 +42,32 @@ def whole_points(problem: Problem, found: Found, max_points: int, price: float) 
     Round at many scales, then move single points while that helps. A rule keeps its sign and must
     save `price`, unless it stands for a required variable.
     """
-    _, design, weight = collapse(problem, found.rules)
+    if not len(found.rules):
+        return np.zeros(0, np.int64)
+    _, design, weight = collapse(problem, gather(problem, found.rules), found.rules)
     met, beta = design[:, 1:], found.beta[1:]
     totals = problem.rule_target[found.rules]
     declared = problem.rule_sign[found.rules]
     sign = np.where(declared != 0, declared, np.where(beta < 0, -1, 1)).astype(np.int64)
     least = _must_stay(problem, found).astype(np.int64)
-    fitted: dict[bytes, _Points] = {}
 
-    def fit(sizes: Ints) -> _Points:
-        if sizes.tobytes() not in fitted:
-            points = sign * sizes
-            ridge = problem.ridge * float(points @ points) + 1e-9
-            *_, loss = fit_line(met @ points, weight, problem.target, float(totals @ points), ridge)
-            # Of two cards that fit alike, the one with smaller numbers is easier to add up.
-            loss += price * np.count_nonzero(sizes) + 1e-7 * abs(loss) * sizes.sum()
-            fitted[sizes.tobytes()] = _Points(points, loss)
-        return fitted[sizes.tobytes()]
+    def best_of(sizes: Ints) -> tuple[Ints, float]:
+        sizes = np.clip(sizes, least, max_points)
+        points = (sign * sizes).astype(float)
+        ridges = problem.ridge * (points * points).sum(axis=1) + 1e-9
+        loss = _losses(points @ met.T, weight, problem.target, points @ totals, ridges)
+        # Of two cards that fit alike, the one with smaller numbers is easier to add up.
+        loss += price * (sizes > 0).sum(axis=1) + 1e-7 * abs(loss) * sizes.sum(axis=1)
+        return sizes[loss.argmin()], loss.min()
 
-    relative: Floats = np.abs(beta) / max(np.abs(beta).max(initial=0.0), 1e-12)
-    roundings = [
-        np.clip(np.rint(relative * top), least, max_points).astype(np.int64)
-        for top in np.linspace(0.6, 1.3 * max_points, SCALES)
-    ]
-    best = min(map(fit, roundings), key=lambda card: card.loss)
+    relative: Floats = np.abs(beta) / max(np.abs(beta).max(), 1e-12)
+    tops = np.linspace(0.6, 1.3 * max_points, SCALES)
+    sizes = np.rint(np.outer(tops, relative)).astype(np.int64)
+    best, loss = best_of(sizes[np.append(True, (sizes[1:] != sizes[:-1]).any(axis=1))])
     moves = np.vstack([np.eye(len(beta), dtype=np.int64), -np.eye(len(beta), dtype=np.int64)])
-    while True:
-        near = np.clip(np.abs(best.points) + moves, least, max_points)
-        better = min(map(fit, near), key=lambda card: card.loss, default=best)
-        if better.loss >= best.loss:
-            return best.points
-        best = better
+    while (near := best_of(best + moves))[1] < loss:
+        best, loss = near
+    return sign * best
 
 
 def _must_stay(problem: Problem, found: Found) -> Bools:

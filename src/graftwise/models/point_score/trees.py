@@ -4,8 +4,8 @@ No tree is stored. The rows to be predicted go down each tree as it grows.
 """
 
 import numpy as np
-from numba import njit
 
+from graftwise._kernels import kernel
 from graftwise._types import Codes, Floats, Ints
 from graftwise.prepare.bins import Binned
 
@@ -13,19 +13,19 @@ LEAF = 7.0  # least weight in a leaf
 ROWS_PER_TREE = 10_000
 
 
-@njit(cache=True)
+@kernel
 def _partition(rows: Ints, first: int, last: int, column: Codes, cut: int) -> int:
     """Move the rows whose bin is at most `cut` to the front; return where the others begin."""
     edge = first
     for i in range(first, last):
-        row = rows[i]
-        rows[i] = rows[edge]
-        rows[edge] = row
-        edge += column[row] <= cut
+        row = rows[np.uint64(i)]  # an unsigned index is not checked for wrapping round
+        rows[np.uint64(i)] = rows[np.uint64(edge)]
+        rows[np.uint64(edge)] = row
+        edge += column[np.uint64(row)] <= cut
     return edge
 
 
-@njit(cache=True)
+@kernel
 def _tree(
     columns: Codes, sizes: Ints, y: Floats, weight: Floats, rows: Ints, tries: int, state: int
 ) -> Floats:
@@ -37,6 +37,7 @@ def _tree(
     for f in range(features):
         pool[f] = f
     mass, events = np.zeros(64), np.zeros(64)
+    own = np.zeros((len(rows), 2))  # the node's weights and events, side by side
     pending, waiting = np.zeros((len(rows) + 1, 4), np.int64), 1
     pending[0, 1], pending[0, 3] = len(rows), count
     while waiting:
@@ -44,19 +45,21 @@ def _tree(
         node = pending[waiting]
         first, last, first_asked, last_asked = node[0], node[1], node[2], node[3]
         total, hits = 0.0, 0.0
-        for i in range(first, last):
-            total += weight[rows[i]]
-            hits += weight[rows[i]] * y[rows[i]]
+        for i in range(last - first):
+            row = rows[first + i]
+            own[i, 0], own[i, 1] = weight[row], weight[row] * y[row]
+            total += own[i, 0]
+            hits += own[i, 1]
         best, feature, cut = hits * hits / total + 1e-9, -1, 0
         for attempt in range(tries if total >= 2 * LEAF and 0 < hits < total else 0):
             state = state * 48271 % 2147483647
             pick = attempt + state % (features - attempt)
             f = pool[pick]
             pool[pick], pool[attempt] = pool[attempt], f
-            for i in range(first, last):
-                row = rows[i]
-                mass[columns[f, row]] += weight[row]
-                events[columns[f, row]] += weight[row] * y[row]
+            for i in range(last - first):
+                code = columns[np.uint64(f), np.uint64(rows[np.uint64(first + i)])]
+                mass[code] += own[i, 0]
+                events[code] += own[i, 1]
             left, left_hits = 0.0, 0.0
             for b in range(sizes[f]):
                 left += mass[b]

@@ -1,0 +1,46 @@
+"""Two processor instructions that numba does not reach by itself, for use within kernels."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import extending, types
+
+LANES = 12  # a card of ten rules screens with its intercept, nine rules and two totals
+
+intrinsic: Any = extending.intrinsic  # its functions are called without their first argument
+
+
+@intrinsic
+def add_lanes(_: Any, target: Any, at: Any, source: Any, start: Any, scale: Any) -> Any:
+    """``target[at : at + LANES] += scale * source[start : start + LANES]``, as one vector.
+
+    Both arrays are taken as flat, and no bound is checked.
+    """
+    if not all(a.dtype == types.float64 and a.layout == "C" for a in (target, source)):
+        return None  # numba then refuses the call
+
+    def write(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        vector = ir.VectorType(ir.DoubleType(), LANES)
+
+        def address(place: int) -> Any:
+            array = context.make_array(signature.args[place])(context, builder, values[place])
+            first = builder.gep(array.data, [values[place + 1]])
+            return builder.bitcast(first, vector.as_pointer())
+
+        factor, into = vector(ir.Undefined), address(0)
+        for lane in range(LANES):
+            factor = builder.insert_element(factor, values[4], ir.IntType(32)(lane))
+        added = builder.fmul(factor, builder.load(address(2), align=8))
+        builder.store(builder.fadd(builder.load(into, align=8), added), into, align=8)
+
+    return types.void(target, types.intp, source, types.intp, types.float64), write
+
+
+@intrinsic
+def lowest_bit(_: Any, mask: Any) -> Any:
+    """The position of the lowest bit that is set."""
+
+    def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), write

@@ -1,0 +1,138 @@
+"""What each rule would add to those already chosen, guessed without fitting it."""
+
+import numpy as np
+
+from graftwise._types import Bools, Floats, Ints
+from graftwise.models.point_score.lanes import LANES, add_lanes, lowest_bit
+from graftwise.models.point_score.newton import cholesky, compiled, derivatives, sigmoid
+from graftwise.models.point_score.patterns import Groups, Patterns, Problem, in_order
+
+
+@compiled
+def _shares(patterns: Patterns, beta: Floats, ridge: float) -> Floats:
+    """What a patient of each pattern adds to a rule: risk, variance, then its cross terms.
+
+    Whitening those here leaves each rule only a sum of squares to take.
+    """
+    _, design, weight = patterns
+    count, terms = design.shape
+    width = (terms + 1) // LANES * LANES + LANES
+    shares, factor, risk = np.zeros((count, width)), np.zeros((terms, terms)), np.zeros(count)
+    cross = np.zeros((terms, count))  # by term, so that the loops over patterns vectorise
+    for q in range(count):
+        eta = 0.0
+        for a in range(terms):
+            eta += design[q, a] * beta[a]
+            cross[a, q] = design[q, a]
+        risk[q] = sigmoid(eta)
+    derivatives(cross, weight, risk, np.zeros(count), np.zeros(terms), factor)
+    for a in range(terms):
+        factor[a, a] += ridge if a else 1e-12
+    cholesky(factor)
+    for a in range(terms):
+        for c in range(a):
+            step = factor[a, c]
+            for q in range(count):
+                cross[a, q] -= step * cross[c, q]
+        step = 1 / factor[a, a]
+        for q in range(count):
+            cross[a, q] *= step
+    for q in range(count):
+        shares[q, 0], shares[q, 1] = risk[q], risk[q] * (1 - risk[q])
+        for a in range(terms):
+            shares[q, a + 2] = shares[q, 1] * cross[a, q]
+    return shares
+
+
+@compiled
+def _bin_sums(problem: Problem, groups: Groups, pattern: Ints, shares: Floats) -> Floats:
+    """The total of `shares` over the patients in each bin."""
+    (count, width), starts, codes = shares.shape, problem.starts, problem.codes
+    size, variables, edges = starts[-1], codes.shape[1], groups.edges
+    order, begins = in_order(pattern, count)
+    sums, histogram = np.zeros((size, width)), np.zeros(size)
+    for q in range(count):
+        patients = 0
+        for place in range(begins[q], begins[q + 1]):
+            patients += edges[order[place] + 1] - edges[order[place]]
+        few = 2 * patients * variables < 3 * size  # not worth a pass over every bin
+        for place in range(begins[q], begins[q + 1]):
+            g = order[place]
+            if groups.slot[g] >= 0 and not few:
+                slot = np.uint64(groups.slot[g])
+                for b in range(size):
+                    histogram[b] += groups.histograms[slot, b]
+                continue
+            for member in range(edges[g], edges[g + 1]):
+                i = np.uint64(groups.members[member])
+                w = problem.weight[i]
+                if few:
+                    for lane in range(0, width, LANES):
+                        for v in range(variables):
+                            at = (starts[v] + codes[i, v]) * width
+                            add_lanes(sums, at + lane, shares, q * width + lane, w)
+                else:
+                    for v in range(variables):
+                        histogram[np.uint64(starts[v] + codes[i, v])] += w
+        if not few:
+            for lane in range(0, width, LANES):
+                for b in range(size):
+                    add_lanes(sums, b * width + lane, shares, q * width + lane, histogram[b])
+            for b in range(size):
+                histogram[b] = 0.0
+    return sums
+
+
+@compiled
+def _allowed(problem: Problem, rules: Ints) -> tuple[Bools, bool]:
+    """The variables that the next rule may use, and whether a required one is still owed."""
+    used = np.zeros(len(problem.required), np.bool_)
+    for rule in rules:
+        used[problem.rule_variable[rule]] = True
+    count, owed = 0, False
+    for v in range(len(used)):
+        count += used[v]
+        owed |= problem.required[v] and not used[v]
+    for v in range(len(used)):
+        if owed:
+            used[v] = problem.required[v] and not used[v]
+        elif count < problem.max_variables:
+            used[v] = True
+    return used, owed
+
+
+@compiled
+def screen(
+    problem: Problem, groups: Groups, rules: Ints, patterns: Patterns, beta: Floats
+) -> Floats:
+    """The loss that each rule would save, by a score test adjusted for `rules`; -1 if barred."""
+    sums = _bin_sums(problem, groups, patterns[0], _shares(patterns, beta, problem.ridge))
+    allowed, owed = _allowed(problem, rules)
+    gains, width = np.zeros(len(problem.rule_mask)), sums.shape[1]
+    total, last_variable, summed = np.zeros(width), -1, 0
+    for rule in range(len(gains)):
+        gains[rule] = -1.0
+        variable, mask = problem.rule_variable[rule], problem.rule_mask[rule]
+        if not allowed[variable]:
+            continue
+        if variable != last_variable or summed & ~mask:  # most rules add a bin to the last one
+            summed = 0
+            for a in range(width):
+                total[a] = 0.0
+        left, summed, last_variable = mask & ~summed, mask, variable
+        while left:
+            start = (problem.starts[variable] + lowest_bit(left)) * width
+            for lane in range(0, width, LANES):
+                add_lanes(total, lane, sums, start + lane, 1.0)
+            left &= left - 1
+        slope, curvature = problem.rule_target[rule] - total[0], total[1]
+        for a in range(2, len(beta) + 2):
+            curvature -= total[a] * total[a]
+        gain = 0.5 * slope * slope / (max(curvature, 0.0) + problem.ridge)
+        if slope * problem.rule_sign[rule] >= 0:
+            gains[rule] = gain
+        elif owed:
+            gains[rule] = 1e-9 / (1 + gain)  # it must go in: the least contradicted is best
+    for rule in rules:
+        gains[rule] = -1.0
+    return gains
