@@ -7,7 +7,7 @@ from pytest import approx
 from scipy.special import expit, logit
 
 from graftwise import stats
-from graftwise.stats.calibration import ici
+from graftwise.stats.calibration import ici_and_curve
 
 
 @pytest.mark.parametrize("column", ["p", "p_rounded"])
@@ -143,7 +143,9 @@ def test_curve_equals_the_definition(shape, n):
     y = np.r_[0, 1, random.random(n - 2) < p[2:]]
     expected = plain_curve(p, y)
     np.testing.assert_allclose(stats.calibration_curve(y, p, p), expected, atol=1e-8, rtol=0)
-    assert ici(y, p, np.ones(n)) == approx(np.abs(expected - p).mean(), abs=1e-9)
+    for rows in (np.arange(n), np.argsort(p)):
+        index, _ = ici_and_curve(y[rows], p[rows], np.ones(n))
+        assert index == approx(np.abs(expected - p).mean(), abs=1e-9)
 
 
 @pytest.mark.parametrize("n", [300, 9000])
@@ -154,7 +156,9 @@ def test_whole_weights_act_as_repeated_rows(simulate, n):
     at = np.linspace(0.1, 0.8, 15)
     expected = stats.calibration_curve(*repeated, at)
     assert stats.calibration_curve(y, p, at, counts) == approx(expected, abs=1e-3)
-    assert ici(y, p, counts * 1.0) == approx(stats.calibration(*repeated).ici, abs=1e-4)
+    assert ici_and_curve(y, p, counts * 1.0)[0] == approx(
+        stats.calibration(*repeated).ici, abs=1e-4
+    )
     weighted = stats.calibration(y, p, sample_weight=counts)
     assert weighted.e90 == approx(stats.calibration(*repeated).e90, abs=2e-3)
 

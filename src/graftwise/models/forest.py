@@ -46,7 +46,7 @@ class _Wood:
                 min_samples_leaf=self.leaf, max_features=self.tries, random_state=shared
             ).fit(X, data.y, times * data.weight, check_input=False)
             rows = np.flatnonzero(times == 0) if test is None else test
-            self.votes[rows] += tree.tree_.predict(X[rows]).ravel()
+            self.votes[rows] += _votes(tree, X, rows)
             self.voters[rows] += 1
             if test is None:
                 self.trees.append(tree)
@@ -55,6 +55,12 @@ class _Wood:
         risk = np.full(len(self.X), self.data.prevalence)
         np.divide(self.votes, self.voters, out=risk, where=self.voters > 0)
         return risk.clip(floor, 1 - floor)
+
+
+def _votes(tree: DecisionTreeRegressor, X: NDArray[np.float32], rows: Ints) -> Floats:
+    if 2 * len(rows) > len(X):  # copying most of a registry costs more than predicting it all
+        return tree.tree_.predict(X).ravel()[rows]
+    return tree.tree_.predict(X[rows]).ravel()
 
 
 class Forest(TunedModel, TreeModel):

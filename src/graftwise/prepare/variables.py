@@ -69,7 +69,7 @@ def _plain_numbers(column: pd.Series) -> Floats | None:
 
 
 def count_patients(rows: Bools, patients: Ints | None) -> int:
-    return int(np.count_nonzero(rows)) if patients is None else len(np.unique(patients[rows]))
+    return int(np.count_nonzero(rows if patients is None else np.bincount(patients[rows])))
 
 
 def enough(count: int, cohort: int) -> bool:
@@ -95,7 +95,8 @@ def _category(
     if values.ordered and len(names) <= MOST_LEVELS:
         varies = len(np.unique(codes[codes >= 0])) + blanks > 1
         return Variable(name, tuple(names), blanks=blanks) if varies else None
-    owners = codes if patients is None else np.unique(np.c_[codes, patients], axis=0)[:, 0]
+    span = len(names) + 1  # each pair of a patient and a level counts once
+    owners = codes if patients is None else pd.unique(patients * span + codes + 1) % span - 1
     counts = np.bincount(owners[owners >= 0], minlength=len(names))
     common = sorted(np.flatnonzero(counts >= RARE), key=lambda c: (-counts[c], names[c]))
     common = common[:MOST_LEVELS]

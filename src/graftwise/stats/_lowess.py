@@ -12,11 +12,15 @@ _NODES = np.cos(np.pi * (np.arange(12) + 0.5) / 12)
 _MOMENTS_TO_NODES = np.linalg.inv(np.vander(_NODES, increasing=True))
 # A point within this share of the bandwidth has full weight; beyond the second, none.
 _NEAR, _FAR = 0.001, 0.999
+_CACHED = 12_000  # kernel weights that are worked out at once, so that they stay in the cache
 
 
 def lowess(x: Floats, y: Floats, weight: Floats) -> tuple[Floats, Floats]:
     """The corners of the smoothed curve, which is straight between them. Weights must be > 0."""
-    values, level = np.unique(x, return_inverse=True)
+    if ((steps := np.diff(x)) >= 0).all():  # as a bootstrap gives them, to sort only once
+        values, level = x[np.append(True, steps > 0)], np.append(0, np.cumsum(steps > 0))
+    else:
+        values, level = np.unique(x, return_inverse=True)
     mass = np.array([np.bincount(level, weight), np.bincount(level, weight * y)], dtype=float)
     extent = values[-1] - values[0]
     anchors = _anchors(values, 0.01 * extent)
@@ -26,6 +30,19 @@ def lowess(x: Floats, y: Floats, weight: Floats) -> tuple[Floats, Floats]:
         kinks = anchors + np.outer([-_FAR, -_NEAR, _NEAR, _FAR], width)
         values, mass = _condense(values, mass, kinks.ravel())
 
+    size = max(_CACHED // len(values), 1)
+    parts = [slice(first, first + size) for first in range(0, len(anchors), size)]
+    sums = np.hstack([_sums(values, mass, anchors[part], width[part]) for part in parts])
+    rate, centre, product, square = sums[1:] / sums[0]
+    spread = square - centre**2
+    # Where the neighbours are all but tied a line has no support, and their mean is used.
+    sloped = spread > (0.001 * extent) ** 2
+    slope = np.divide(product - centre * rate, spread, out=np.zeros_like(rate), where=sloped)
+    return anchors, rate - slope * centre
+
+
+def _sums(values: Floats, mass: Floats, anchors: Floats, width: Floats) -> Floats:
+    """Around each anchor, the kernel's totals of 1, y, the gap, y times the gap, and its square."""
     gap, width = values - anchors[:, None], width[:, None]
     distance = np.abs(gap)
     u = np.minimum(distance, width) / np.where(width > 0, width, 1)
@@ -33,16 +50,8 @@ def lowess(x: Floats, y: Floats, weight: Floats) -> tuple[Floats, Floats]:
     kernel *= kernel * kernel
     kernel[distance <= _NEAR * width] = 1
     kernel[distance > _FAR * width] = 0
-
-    total, events = mass @ kernel.T
-    kernel *= gap
-    centre, product = mass @ kernel.T / total
-    spread = (kernel * gap) @ mass[0] / total - centre**2
-    rate = events / total
-    # Where the neighbours are all but tied a line has no support, and their mean is used.
-    sloped = spread > (0.001 * extent) ** 2
-    slope = np.divide(product - centre * rate, spread, out=np.zeros_like(rate), where=sloped)
-    return anchors, rate - slope * centre
+    moment = kernel * gap
+    return np.vstack([mass @ kernel.T, mass @ moment.T, (moment * gap) @ mass[0]])
 
 
 def _anchors(values: Floats, delta: float) -> Floats:

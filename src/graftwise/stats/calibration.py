@@ -87,12 +87,15 @@ def calibration_curve(
     return np.interp(probabilities(at, "at"), *corners, left=np.nan, right=np.nan)
 
 
-def ici(y: Floats, risk: Floats, weight: Floats) -> float:
-    """The integrated calibration index of checked float arrays, for use inside resampling."""
+def ici_and_curve(y: Floats, risk: Floats, weight: Floats) -> tuple[float, tuple[Floats, Floats]]:
+    """The integrated calibration index and its curve's corners, for use inside resampling.
+
+    The arrays are checked floats, with some weight. It is quickest when `risk` is sorted.
+    """
     kept = np.flatnonzero(weight > 0)
-    if not kept.size:
-        return np.nan
-    return float(np.average(_distance(y[kept], risk[kept], weight[kept]), weights=weight[kept]))
+    risk, weight = risk[kept], weight[kept]
+    corners = lowess(risk, y[kept], weight)
+    return float(np.average(np.abs(np.interp(risk, *corners) - risk), weights=weight)), corners
 
 
 def _distance(y: Floats, risk: Floats, weight: Floats) -> Floats:

@@ -7,8 +7,8 @@ import numpy as np
 
 from graftwise._types import Floats, Ints
 from graftwise.prepare.variables import RARE
-from graftwise.stats import calibration_curve, influence, roc_curve
-from graftwise.stats.calibration import ici
+from graftwise.stats import influence, roc_curve
+from graftwise.stats.calibration import ici_and_curve
 from graftwise.stats.intervals import Z, wald
 from graftwise.stats.survival import net_benefit_at_horizon
 from graftwise.validation.performance import (
@@ -53,24 +53,27 @@ def roc(scored: Scored) -> Roc:
 
 def calibration(scored: Scored, seed: int) -> tuple[CalibrationCurve, Interval]:
     """The smoothed curve and the ICI, with standard errors from a bootstrap of patients."""
-    y, repeats = scored.y, list(zip(scored.risk, scored.weight, strict=True))
+    orders = scored.risk.argsort(kind="stable")  # once, and not in every draw
+    y, repeats = scored.y, list(zip(orders, scored.risk, scored.weight, strict=True))
     seen = scored.risk[scored.weight > 0]
     low, high = np.quantile(seen, [0.025, 0.975])
     grid = np.unique(np.linspace(low, high, 30).round(4))
 
-    def smooth(risk: Floats, weight: Floats) -> Floats:
-        known = risk[weight > 0]
-        return calibration_curve(y, risk, grid.clip(known.min(), known.max()), weight).clip(0, 1)
+    def smooth(order: Ints, risk: Floats, weight: Floats) -> Floats:
+        """The ICI, then the curve on the grid."""
+        index, corners = ici_and_curve(y[order], risk[order], weight[order])
+        return np.append(index, np.interp(grid, *corners).clip(0, 1))
 
     rng, count = np.random.default_rng(seed), scored.patients.max() + 1
     draws = []
     for b in range(BOOTSTRAPS):
-        risk, weight = repeats[b % len(repeats)]
+        order, risk, weight = repeats[b % len(repeats)]
         times = np.bincount(rng.integers(count, size=count), minlength=count)[scored.patients]
         if (drawn := weight * times) @ y > 0 < drawn @ (1 - y):
-            draws.append([ici(y, risk, drawn), *smooth(risk, drawn)])
+            draws.append(smooth(order, risk, drawn))
     error = np.std(draws, axis=0, ddof=1) * math.sqrt(scored.factor)
-    observed = np.mean([smooth(*repeat) for repeat in repeats], axis=0)
+    mean = np.mean([smooth(*repeat) for repeat in repeats], axis=0)
+    index, observed = float(mean[0]), mean[1:]
     curve = CalibrationCurve(
         risk=_listed(grid),
         observed=_listed(observed),
@@ -78,7 +81,6 @@ def calibration(scored: Scored, seed: int) -> tuple[CalibrationCurve, Interval]:
         high=_listed((observed + Z * error[1:]).clip(0, 1)),
         groups=_groups(scored),
     )
-    index = float(np.mean([ici(y, *repeat) for repeat in repeats]))
     return curve, Interval.of(wald(index, error[0] ** 2, 0, 1))
 
 
