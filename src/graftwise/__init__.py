@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from graftwise.models.stable import StableLogistic
     from graftwise.models.symbolic import SymbolicScore
     from graftwise.study.portable.model_file import load_model
+    from graftwise.study.results import load_results
     from graftwise.tables import read_table
 
 __all__ = [
@@ -32,6 +33,7 @@ __all__ = [
     "__version__",
     "cohort",
     "load_model",
+    "load_results",
     "matching",
     "read_table",
     "scores",
@@ -48,6 +50,7 @@ _HOMES = {
     "Study": "api",
     "Validation": "api.validate",
     "load_model": "study.portable.model_file",
+    "load_results": "study.results",
     "read_table": "tables",
 }
 

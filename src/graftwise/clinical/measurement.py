@@ -92,6 +92,9 @@ class Analyte:
         """
         known = _finite(values)
         positive = known[known > 0]
+        # Infants beside adults are two true peaks of size or age.
+        if (self.stable or self.key == "age") and not self._impossible(positive, self.unit).any():
+            return None
         found = [
             (*split, main, other)
             for main, other in permutations(self._distinct(), 2)
@@ -126,8 +129,6 @@ class Analyte:
         far_out = not low / 5 <= stray <= high * 5
         # Distinct values, since one impossible number repeated is a code for "missing".
         impossible = np.unique(peak[self._impossible(peak, self.unit)]).size >= _FEWEST_MIXED
-        # Infants beside adults are two true peaks of size or age.
-        apart &= not (self.stable or self.key == "age")
         if (apart and (beyond_chance or far_out)) or (impossible and peak.size > values.size / 100):
             return abs(math.log(stray / ratio / centre)), strays.size
         return None

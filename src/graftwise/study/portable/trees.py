@@ -75,13 +75,26 @@ class TreeParameters(FeatureParameters):
             require(all(f >= 0 or -1e-9 <= v <= 1 + 1e-9 for f, v in nodes), "the leaves")
 
     def risk(self, matrix: Floats) -> Floats:
-        return self._walk(matrix, matrix, PATHS // len(self.trees))[0]
+        total, rows = np.zeros(len(matrix)), np.arange(len(matrix))
+        for tree in self.trees:
+            feature, value = np.array(tree.feature), np.array(tree.value)
+            branch = np.array([tree.left, tree.right])
+            node, going = np.zeros(len(matrix), np.int64), rows
+            while len(going := going[feature[node[going]] >= 0]):
+                at = node[going]
+                node[going] = branch[(matrix[going, feature[at]] >= value[at]).view(np.int8), at]
+            total += value[node]
+        return self._risks(total)
+
+    def _risks(self, totals: Floats) -> Floats:
+        boosted = self.intercept is not None
+        risks = sigmoid((self.intercept or 0) + totals) if boosted else totals / len(self.trees)
+        return risks.clip(self.floor, 1 - self.floor)
 
     def bounds(self, box: Box) -> tuple[Floats, Floats]:
         """Each tree at the lowest and the highest leaf within reach: an outer bound."""
-        return self._walk(box.low, box.high, 2 * PATHS // sum(len(t.value) for t in self.trees))
-
-    def _walk(self, low: Floats, high: Floats, rows_at_once: int) -> tuple[Floats, Floats]:
+        low, high = box.low, box.high
+        rows_at_once = 2 * PATHS // sum(len(tree.value) for tree in self.trees)
         sizes = [len(tree.value) for tree in self.trees]
         roots, count = np.cumsum([0, *sizes[:-1]]), len(sizes)
         feature, value, left, right = (
@@ -104,6 +117,5 @@ class TreeParameters(FeatureParameters):
                 walk = np.concatenate([walk[under], walk[over]])
                 node = np.concatenate([left[node[under]], right[node[over]]])
             totals[:, first : first + rows] = np.reshape([least, most], (2, rows, count)).sum(2)
-        risks = totals / count if self.intercept is None else sigmoid(self.intercept + totals)
-        lowest, highest = risks.clip(self.floor, 1 - self.floor)
+        lowest, highest = self._risks(totals)
         return lowest, highest
