@@ -10,9 +10,9 @@ One file holds all that calls `_forward`, since numba's cache notices changes by
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from graftwise._kernels import kernel
 from graftwise._types import Floats
 
 Singles: TypeAlias = NDArray[np.float32]
@@ -25,7 +25,7 @@ BLOCK = 1024  # the most rows in a block, which then stays in the processor's ca
 FIRST_STEP, LONGER, SHORTER, LONGEST = 0.0125, 1.2, 0.5, 50.0  # iRprop+
 
 f = np.float32
-compiled = njit(cache=True, error_model="numpy", fastmath=True)
+compiled = kernel(error_model="numpy", fastmath=True)
 
 
 class Rows(NamedTuple):

@@ -1,8 +1,8 @@
 """Random networks and the five mutations. `kernel` describes a network's layout."""
 
 import numpy as np
-from numba import njit
 
+from graftwise._kernels import kernel
 from graftwise._types import Ints
 from graftwise.models.pareto.kernel import BIAS, LIMIT, OUT, UNITS, Singles
 
@@ -14,17 +14,17 @@ LINK_SHARE = 0.3  # the most links added or deleted at once, of those that a net
 # ruff: noqa: NPY002
 
 
-@njit(cache=True)
+@kernel
 def _new_weight() -> float:
     return REACH * (2 * np.random.random() - 1)
 
 
-@njit(cache=True)
+@kernel
 def _up_to(most: int) -> int:
     return 1 + int(np.random.random() * most)
 
 
-@njit(cache=True)
+@kernel
 def _links(unit: Singles) -> int:
     count = 0
     for j in range(len(unit) - 2):
@@ -32,7 +32,7 @@ def _links(unit: Singles) -> int:
     return count
 
 
-@njit(cache=True)
+@kernel
 def _change_units(net: Singles, add: bool) -> None:
     width, present = net.shape[1] - 2, 0
     for u in range(UNITS):
@@ -52,7 +52,7 @@ def _change_units(net: Singles, add: bool) -> None:
                 unit[_up_to(width) - 1] = _new_weight()
 
 
-@njit(cache=True)
+@kernel
 def _change_links(net: Singles, add: bool) -> None:
     width, links, room = net.shape[1] - 2, 0, 0
     spare = np.empty(UNITS, np.int64)
@@ -69,7 +69,7 @@ def _change_links(net: Singles, add: bool) -> None:
             wanted -= 1
 
 
-@njit(cache=True)
+@kernel
 def mutate(nets: Singles, kinds: Ints, noise: float, seed: int) -> None:
     """Give each network its kind of mutation, in place. One with no room for it is unchanged."""
     np.random.seed(seed)

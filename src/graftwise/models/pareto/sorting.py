@@ -1,8 +1,8 @@
 """NSGA-II's order: by front, and within a front by crowding distance."""
 
 import numpy as np
-from numba import njit
 
+from graftwise._kernels import kernel
 from graftwise._types import Floats, Ints
 
 
@@ -18,7 +18,7 @@ def sort_fronts(scores: Floats) -> tuple[Ints, Ints, Floats]:
     return order[best], front[best], crowding[best]
 
 
-@njit(cache=True)
+@kernel
 def _sweep(scores: Floats) -> tuple[Ints, Floats]:
     """By rising error, a row joins the first front whose last member is less sensitive."""
     n, fronts = len(scores), 0

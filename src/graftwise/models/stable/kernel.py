@@ -6,15 +6,15 @@ coefficients move. From there a few BFGS steps finish the refit, so the Hessian 
 """
 
 import numpy as np
-from numba import njit
 
+from graftwise._kernels import kernel
 from graftwise._types import Bools, Floats, Ints
 
 REBUILD = 8  # BFGS steps after which the inverse Hessian has drifted enough to build it again
 STRIDE = 8.0  # the most that one step may move any row's log-odds
 TIE = 1e-10  # scores this close differ by rounding alone
 
-_compiled = njit(cache=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
+_compiled = kernel(fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
 
 
 @_compiled

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from graftwise._kernels import kernel
 from graftwise._types import Floats, Ints
 from graftwise.models.symbolic.fitness import ADD, Nodes, Problem, Scratch, judge
 from graftwise.models.symbolic.trees import (
@@ -83,13 +83,13 @@ def evolve(
     return Evolved(tree[tree != ADD], generation)
 
 
-@njit(cache=True)
+@kernel
 def _found(first: _Generation, rules: int, rng: np.random.Generator) -> None:
     for k in range(len(first.sizes)):
         first.sizes[k] = grow(FIRST_LEAVES, rules, first.trees[k], rng)
 
 
-@njit(cache=True)
+@kernel
 def _tournament(fitness: Floats, rng: np.random.Generator) -> int:
     winner = pick(len(fitness), rng)
     for _ in range(TOURNAMENT - 1):
@@ -98,7 +98,7 @@ def _tournament(fitness: Floats, rng: np.random.Generator) -> int:
     return winner
 
 
-@njit(cache=True)
+@kernel
 def _breed(
     old: _Generation, new: _Generation, bounds: Floats, rules: int, rng: np.random.Generator
 ) -> None:
@@ -125,7 +125,7 @@ def _breed(
             new.sizes[k] = copy(parent, child)
 
 
-@njit(cache=True)
+@kernel
 def _assess(
     now: _Generation,
     problem: Problem,

@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from graftwise._kernels import kernel
 from graftwise._types import Codes, Floats
 
 Nodes = NDArray[np.int32]  # a tree in prefix order: a rule's number at a leaf, or ADD
@@ -40,7 +40,7 @@ class Scratch(NamedTuple):
         return cls(np.zeros(rows, np.uint8), np.zeros(MOST_LEAVES + 1), np.zeros(rules, np.uint8))
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _line(mass: Floats, events: float, event_total: float, ridge: float) -> tuple[float, ...]:
     """Newton's method for intercept and scale. Totals are whole numbers, so the rows collapse."""
     weight = mean = 0.0
@@ -77,7 +77,7 @@ def _line(mass: Floats, events: float, event_total: float, ridge: float) -> tupl
     return loss / weight, centre - scale * mean, scale
 
 
-@njit(cache=True)
+@kernel
 def judge(problem: Problem, nodes: Nodes, scratch: Scratch) -> tuple[float, ...]:
     """The mean penalised log-loss of the sum of these leaves, its intercept and its scale."""
     met, weight = problem.met, problem.weight

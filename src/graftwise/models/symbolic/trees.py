@@ -4,8 +4,8 @@ Each writes a child into `child`, and returns its number of nodes.
 """
 
 import numpy as np
-from numba import njit
 
+from graftwise._kernels import kernel
 from graftwise.models.symbolic.fitness import ADD, MOST_LEAVES, Nodes
 
 MOST_NODES = 2 * MOST_LEAVES - 1
@@ -13,12 +13,12 @@ ADDED = 0.5  # the share of grafts that keep the subtree on which they land
 REPLACED = 0.05  # the share of the leaves that a point mutation redraws, besides one for certain
 
 
-@njit(cache=True)
+@kernel
 def pick(count: int, rng: np.random.Generator) -> int:
     return int(rng.random() * count)
 
 
-@njit(cache=True)
+@kernel
 def grow(most_leaves: int, rules: int, child: Nodes, rng: np.random.Generator) -> int:
     """A tree of random size, shape and rules."""
     sums, wanted, size = pick(most_leaves, rng), 1, 0
@@ -31,7 +31,7 @@ def grow(most_leaves: int, rules: int, child: Nodes, rng: np.random.Generator) -
     return size
 
 
-@njit(cache=True)
+@kernel
 def subtree(tree: Nodes, rng: np.random.Generator) -> tuple[int, int]:
     """Where a random subtree starts and ends."""
     start = end = pick(len(tree), rng)
@@ -42,14 +42,14 @@ def subtree(tree: Nodes, rng: np.random.Generator) -> tuple[int, int]:
     return start, end
 
 
-@njit(cache=True)
+@kernel
 def copy(tree: Nodes, child: Nodes) -> int:
     for k in range(len(tree)):
         child[k] = tree[k]
     return len(tree)
 
 
-@njit(cache=True)
+@kernel
 def _splice(parent: Nodes, start: int, end: int, part: Nodes, child: Nodes) -> int:
     if len(parent) - (end - start) + len(part) > MOST_NODES:
         return copy(parent, child)
@@ -58,7 +58,7 @@ def _splice(parent: Nodes, start: int, end: int, part: Nodes, child: Nodes) -> i
     return size + copy(parent[end:], child[size:])
 
 
-@njit(cache=True)
+@kernel
 def cross(parent: Nodes, donor: Nodes, child: Nodes, rng: np.random.Generator) -> int:
     """A subtree of the donor takes the place of one of the parent's, or is added to it.
 
@@ -74,7 +74,7 @@ def cross(parent: Nodes, donor: Nodes, child: Nodes, rng: np.random.Generator) -
     return _splice(parent, start, end, donor[first:last], child)
 
 
-@njit(cache=True)
+@kernel
 def hoist(parent: Nodes, child: Nodes, rng: np.random.Generator) -> int:
     """A subtree gives way to one of its own subtrees."""
     start, end = subtree(parent, rng)
@@ -82,7 +82,7 @@ def hoist(parent: Nodes, child: Nodes, rng: np.random.Generator) -> int:
     return _splice(parent, start, end, parent[start + first : start + last], child)
 
 
-@njit(cache=True)
+@kernel
 def mutate_points(parent: Nodes, rules: int, child: Nodes, rng: np.random.Generator) -> int:
     """Some leaves get another rule, and the shape stays."""
     certain = pick((len(parent) + 1) // 2, rng)

@@ -1,0 +1,42 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import graftwise
+
+MODULE = """
+from graftwise._kernels import kernel
+
+@kernel
+def half(x):
+    return x / 2
+
+@kernel(error_model="numpy")
+def over(x):
+    return half(1.0) / x
+
+print(over(2.0), over(0.0))
+"""
+
+
+@pytest.mark.parametrize("has_home", [True, False])
+def test_kernels_run_from_a_read_only_install(tmp_path, has_home):
+    # A file where a folder should be stops root too, as permissions would not.
+    for name in ("__pycache__", *["home"] * (not has_home)):
+        (tmp_path / name).touch()
+    (tmp_path / "module.py").write_text(MODULE)
+    env = {k: v for k, v in os.environ.items() if k not in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME")}
+    env["HOME"] = str(tmp_path / "home")
+    command = [sys.executable, tmp_path / "module.py"]
+    done = subprocess.run(command, env=env, capture_output=True, text=True, check=True)
+    assert done.stdout == "0.25 inf\n"
+    assert any(tmp_path.rglob("*.nbc")) == has_home
+    assert done.stderr.count("NUMBA_CACHE_DIR") == (not has_home)
+
+
+def test_nothing_compiles_in_any_other_way():
+    sources = Path(graftwise.__file__).parent.rglob("*.py")
+    assert [f.name for f in sources if "njit" in f.read_text(encoding="utf-8")] == ["_kernels.py"]
