@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: .venv/.installed
 	$(BIN)/graftwise demo
@@ -15,6 +15,10 @@ lint: .venv/.tools
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# make bench ONLY=search-small,jobs measures those rows alone.
+bench: .venv/.installed
+	$(BIN)/python benchmarks/speed.py $(if $(ONLY),--only $(ONLY))
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

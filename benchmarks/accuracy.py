@@ -36,7 +36,7 @@ if __name__ == "__main__":
             for name in protocol["TABLES"] if size == "small" else LARGE:
                 X, y = protocol["load"](name)
                 with threadpool_limits(1):
-                    rows[name] = protocol["measure"](partial(make_model, key), X, y, size)
+                    rows[name] = protocol["measure"](partial(make_model, key, {}, {}), X, y, size)
             rows["mean"] = pd.DataFrame(rows).mean(axis=1).to_dict()
             for name, row in rows.items():
                 print(

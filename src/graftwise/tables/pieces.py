@@ -26,7 +26,7 @@ from graftwise.tables.load import _distinct_names, _kind
 from graftwise.tables.options import ReadOptions
 from graftwise.tables.typed_files import frame_columns
 
-WHOLE = 16_000_000  # bytes of text that are read at once; compressed, an eighth as many
+WHOLE = 8_000_000  # bytes of text that are read at once; compressed, an eighth as many
 CELLS = 2_000_000  # in a piece
 _BLOCK = 1 << 20
 _HEAD = 400  # rows laid out before each piece, for their header

@@ -32,7 +32,7 @@ def write_csv(frame: pd.DataFrame, file_or_path: str | os.PathLike[str] | IO[str
     safe = frame.set_axis(range(frame.shape[1]), axis=1)
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind not in "biufMm":
-            cells = [_defused(cell) for cell in safe[position]]
+            cells = [_defused(cell) for cell in safe[position].tolist()]
             safe[position] = pd.Series(cells, index=safe.index, dtype=object)
     header = [_defused(str(name)) for name in frame.columns]
     with opened(file_or_path) as file:
