@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from graftwise._types import Floats
+from graftwise._types import Floats, Ints
+from graftwise.prepare.bins import Bins
 from graftwise.prepare.variables import Variable
 
 OTHER = "any other"
@@ -35,6 +36,17 @@ class Item:
     points: tuple[int, ...]
     blank: int | None  # None where too few training patients lacked it: a blank is not scored
     typical: float  # the training patients' mean points
+
+    @classmethod
+    def of(cls, bins: Bins, by_bin: Ints, typical: float) -> Self:
+        """From each bin's points. A number's neighbouring bins that tie make one band."""
+        known = by_bin[: bins.known]
+        blank = int(by_bin[-1]) if bins.variable.blanks else None
+        if bins.variable.levels:
+            return cls(bins.variable, (), tuple(known.tolist()), blank, typical)
+        steps = np.flatnonzero(np.diff(known))
+        cuts, bands = bins.cuts[steps], known[[0, *(steps + 1)]]
+        return cls(bins.variable, tuple(cuts.tolist()), tuple(bands.tolist()), blank, typical)
 
     @property
     def most(self) -> int:

@@ -19,7 +19,7 @@ LEAVES = {"default": (1,), "paper": (1, 2, 5)}  # in multiples of the smallest a
 
 
 @dataclass
-class _Wood:
+class Wood:
     """Trees of one setting, and their votes on the rows that they did not see."""
 
     X: NDArray[np.float32]
@@ -74,7 +74,7 @@ class Forest(TunedModel, TreeModel):
         seeds = rng.integers(2**31, size=TREES).tolist()
         tries = {int(np.clip(round(b * X.shape[1] ** 0.5), 1, X.shape[1])) for b in BREADTHS}
         leaves = [times * data.leaf_rows for times in LEAVES[self.effort]]
-        woods = {(t, leaf): _Wood(X, data, t, leaf) for t in sorted(tries) for leaf in leaves}
+        woods = {(t, leaf): Wood(X, data, t, leaf) for t in sorted(tries) for leaf in leaves}
         folds = data.inner_folds(self.folds, rng) if self.folds else []
         tests: list[Ints | None] = [fold.test for fold in folds] if folds else [None]
         first = TUNING_TREES if self.effort == "paper" else 3 * TUNING_TREES // max(len(tests), 3)

@@ -13,7 +13,7 @@ from graftwise._types import Bools, Floats, Ints
 from graftwise.errors import InputError
 from graftwise.models.base import Training
 from graftwise.models.comparator import gathered
-from graftwise.models.forest import ROWS_PER_TREE, Forest, _Wood
+from graftwise.models.forest import ROWS_PER_TREE, Forest, Wood
 from graftwise.prepare.preparation import Preparation
 from graftwise.prepare.variables import Variable
 
@@ -76,7 +76,7 @@ class TopForest(Forest):
             risks = []
             for train, test, _ in folds:
                 own = np.ascontiguousarray(X[:, chosen(train, trees // FOLDS)[owners]])
-                wood = _Wood(own, data, min(self.tries_, own.shape[1]), data.leaf_rows)
+                wood = Wood(own, data, min(self.tries_, own.shape[1]), data.leaf_rows)
                 wood.grow(rng.integers(2**31, size=FOLD_TREES).tolist(), test)
                 risks.append(wood.held_out(self.floor_)[test])
         return gathered(data, folds, risks)

@@ -1,22 +1,19 @@
 """The `PointScore` estimator: its options and their checks."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral
 
 import numpy as np
 
 from graftwise._types import Floats
-from graftwise.errors import InputError, suggestion
+from graftwise.errors import InputError
 from graftwise.models.base import RiskModel, Training
+from graftwise.models.options import check_column, check_whole, checked_cuts, checked_directions
 from graftwise.models.point_score.candidates import Limits, unusable
 from graftwise.models.point_score.fitting import fit_card
-from graftwise.prepare.bins import MOST_CUTS
 from graftwise.prepare.preparation import Preparation
-from graftwise.prepare.variables import Variable
 
 MOST_TERMS = 50
 MOST_POINTS = 100
-_DIRECTIONS: dict[str | int, int] = {"up": 1, "down": -1, 1: 1, -1: -1}
 
 
 class PointScore(RiskModel):
@@ -67,9 +64,9 @@ class PointScore(RiskModel):
         self.random_state = random_state
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
-        _check_whole("max_terms", self.max_terms, MOST_TERMS)
-        _check_whole("max_points", self.max_points, MOST_POINTS)
-        limits, cuts = self._limits(data), self._cuts(data)
+        check_whole("max_terms", self.max_terms, MOST_TERMS)
+        check_whole("max_points", self.max_points, MOST_POINTS)
+        limits, cuts = self._limits(data), checked_cuts(self.cut_points, data)
         self.card_ = fit_card(data, self.max_terms, self.max_points, limits, cuts, rng)
         self.variables_ = [item.variable for item in self.card_.items]
         return self._risk(data.values[:, [data.variables.index(v) for v in self.variables_]])
@@ -80,7 +77,7 @@ class PointScore(RiskModel):
     def _limits(self, data: Training) -> Limits:
         most = self.max_terms
         if self.max_variables is not None:
-            _check_whole("max_variables", self.max_variables)
+            check_whole("max_variables", self.max_variables)
             most = min(most, int(self.max_variables))
         names = [self.required] if isinstance(self.required, str) else self.required
         required = set(() if names is None else names)
@@ -89,49 +86,9 @@ class PointScore(RiskModel):
                 f"{len(required)} variables are required, but max_terms and max_variables leave "
                 f"room for {most}. Raise the limit, or require fewer."
             )
-        variables = {variable.name: variable for variable in data.variables}
+        variables = {variable.name for variable in data.variables}
         for name in sorted(required):
-            _check_column("required", name, data)
+            check_column("required", name, data)
             if name not in variables:
                 raise unusable(name)
-        directions = {}
-        for name, direction in (self.directions or {}).items():
-            _check_column("directions", name, data)
-            if not isinstance(direction, str | Integral) or direction not in _DIRECTIONS:
-                raise InputError(f'The direction of "{name}" is {direction!r}. Use "up" or "down".')
-            variable = variables.get(name)
-            if variable and not _has_order(variable):
-                raise InputError(
-                    f'"{name}" has a direction, but its levels have no order. Give their order, '
-                    "or remove the direction."
-                )
-            directions[name] = _DIRECTIONS[direction]
-        return Limits(int(most), directions, required)
-
-    def _cuts(self, data: Training) -> dict[str, Sequence[float]]:
-        cuts = {}
-        for name, given in (self.cut_points or {}).items():
-            _check_column("cut_points", name, data)
-            values = np.atleast_1d(given)
-            if values.dtype.kind not in "iuf" or not np.isfinite(values).all():
-                raise InputError(f'The cut-points of "{name}" must be numbers, such as [2, 3.5].')
-            if not 1 <= len(values) <= MOST_CUTS:
-                raise InputError(f'Give "{name}" from 1 to {MOST_CUTS} cut-points.')
-            if any(v.name == name and v.levels and not v.coded for v in data.variables):
-                raise InputError(f'"{name}" is a category, so it takes no cut-points. Remove them.')
-            cuts[name] = values.tolist()
-        return cuts
-
-
-def _has_order(variable: Variable) -> bool:
-    return variable.ordered or (not variable.other and {*variable.levels} <= {"no", "yes"})
-
-
-def _check_whole(option: str, value: object, most: int = 10**9) -> None:
-    if not isinstance(value, Integral) or not 1 <= int(value) <= most:
-        raise InputError(f"{option} is {value!r}. Give a whole number from 1 to {most:,}.")
-
-
-def _check_column(option: str, name: str, data: Training) -> None:
-    if name not in data.columns:
-        raise InputError(f'{option}: there is no column "{name}". {suggestion(name, data.columns)}')
+        return Limits(int(most), checked_directions(self.directions, data), required)

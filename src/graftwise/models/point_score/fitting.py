@@ -16,7 +16,7 @@ from graftwise.models.point_score.patterns import Problem
 from graftwise.models.point_score.points import whole_points
 from graftwise.models.point_score.search import Found, search
 from graftwise.models.point_score.teacher import teach
-from graftwise.prepare.bins import Binned, Bins, learn_bins
+from graftwise.prepare.bins import Binned, learn_bins
 
 MOST_VARIABLES = 150  # a wider table is screened first, as the teacher's cost is cubic in its bins
 RIDGE = 0.7  # shares the points among correlated variables
@@ -90,7 +90,7 @@ def _card(
         by_bin -= by_bin.min()
         if by_bin.any():
             typical = np.average(by_bin[binned.codes[:, v]], weights=data.weight)
-            items.append(_item(bins, by_bin, float(typical)))
+            items.append(Item.of(bins, by_bin, float(typical)))
     items.sort(key=lambda item: (-item.most, item.variable.name))
     columns = [data.variables.index(item.variable) for item in items]
     total = Card(tuple(items), 0.0, 0.0, 0).totals(data.values[:, columns])
@@ -101,15 +101,3 @@ def _card(
         total, data.weight, weighted.sum(), float(weighted @ total), ridge
     )
     return Card(tuple(items), intercept, scale, len(rules))
-
-
-def _item(bins: Bins, by_bin: Ints, typical: float) -> Item:
-    known = by_bin[: bins.known]
-    blank = int(by_bin[-1]) if bins.variable.blanks else None
-    if bins.variable.levels:
-        return Item(bins.variable, (), tuple(known.tolist()), blank, typical)
-    steps = np.flatnonzero(np.diff(known))
-    bands = known[[0, *(steps + 1)]]
-    return Item(
-        bins.variable, tuple(bins.cuts[steps].tolist()), tuple(bands.tolist()), blank, typical
-    )

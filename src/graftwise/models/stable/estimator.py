@@ -8,9 +8,10 @@ import numpy as np
 from scipy.special import expit
 
 from graftwise._types import Bools, Floats
-from graftwise.errors import InputError, suggestion
+from graftwise.errors import InputError
 from graftwise.models.base import Training
 from graftwise.models.linear import LinearModel
+from graftwise.models.options import check_column
 from graftwise.models.stable.elimination import Rows, ridge
 from graftwise.models.stable.selection import Plan, Selection, held_out_risk, run_trials
 from graftwise.prepare.matrix import Design
@@ -121,9 +122,7 @@ class StableLogistic(LinearModel):
         owners = np.array([data.variables[v].name for v in self.design_.owners], object)
         held = np.zeros(len(owners), bool)
         for name in () if names is None else names:
-            if name not in data.columns:
-                mend = suggestion(name, data.columns)
-                raise InputError(f'required: there is no column "{name}". {mend}')
+            check_column("required", name, data)
             if not (own := usable & (owners == name)).any():
                 raise InputError(
                     f'"{name}" is required, but too few patients differ in it to fit a '

@@ -8,8 +8,7 @@ import numpy as np
 
 from graftwise._types import Ints
 from graftwise.models.base import Training
-from graftwise.models.card import OTHER, Card, plain
-from graftwise.models.point_score.fitting import _item
+from graftwise.models.card import OTHER, Card, Item, plain
 from graftwise.models.symbolic.shrinkage import intercept_for
 from graftwise.prepare.rules import Rule, Rules
 from graftwise.prepare.variables import Variable
@@ -53,7 +52,7 @@ def make_equation(
         by_bin -= by_bin.min()
         if by_bin.any():
             typical = np.average(by_bin[offer.binned.codes[:, v]], weights=data.weight)
-            items.append(_item(offer.binned.bins[v], by_bin, float(typical)))
+            items.append(Item.of(offer.binned.bins[v], by_bin, float(typical)))
     columns = [data.variables.index(item.variable) for item in items]
     totals = Card(tuple(items), 0.0, 0.0, 0).totals(data.values[:, columns])
     scale = float(scale * shrinkage)

@@ -10,7 +10,7 @@ import numpy as np
 from graftwise._types import Floats
 from graftwise.errors import InputError
 from graftwise.models.base import RiskModel, Training
-from graftwise.models.point_score.estimator import PointScore, _check_column, _check_whole
+from graftwise.models.options import check_column, check_whole, checked_cuts, checked_directions
 from graftwise.models.symbolic.evolution import Size
 from graftwise.models.symbolic.fitting import Plan, fit_equations
 from graftwise.models.symbolic.tuning import MOST_RATE
@@ -97,9 +97,8 @@ class SymbolicScore(RiskModel):
             if not isinstance(getattr(self, option), Mapping | None):
                 raise InputError(f"{option} must be a table, with an entry for each column.")
         plan = self._plan(data)
-        # These two mean what they do for the points score, so it checks them.
-        checker = PointScore(cut_points=self.cut_points, directions=self.directions)
-        cuts, directions = checker._cuts(data), checker._limits(data).directions
+        cuts = checked_cuts(self.cut_points, data)
+        directions = checked_directions(self.directions, data)
         offer = learn_rules(
             data.variables, data.values, data.patients, cuts, self._references(data), directions
         )
@@ -118,8 +117,8 @@ class SymbolicScore(RiskModel):
         usual, rows, tuning, tuning_rows = EFFORTS[self.effort]
         population = usual.population if self.population is None else self.population
         generations = usual.generations if self.generations is None else self.generations
-        _check_whole("population", population, MOST_POPULATION)
-        _check_whole("generations", generations, MOST_GENERATIONS)
+        check_whole("population", population, MOST_POPULATION)
+        check_whole("generations", generations, MOST_GENERATIONS)
         rounds: Any = self.tuning_rounds
         if not isinstance(rounds, Integral) or not 0 <= int(rounds) <= MOST_ROUNDS:
             raise InputError(
@@ -138,7 +137,7 @@ class SymbolicScore(RiskModel):
 
     def _references(self, data: Training) -> Mapping[str, Sequence[float | None]]:
         for name, limits in (self.reference_ranges or {}).items():
-            _check_column("reference_ranges", name, data)
+            check_column("reference_ranges", name, data)
             if not _is_range(limits):
                 raise InputError(
                     f'The reference range of "{name}" is {limits!r}. Give its low and high limits '

@@ -1,0 +1,60 @@
+"""Checks of the options that several estimators share."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+
+import numpy as np
+
+from graftwise.errors import InputError, suggestion
+from graftwise.models.base import Training
+from graftwise.prepare.bins import MOST_CUTS
+from graftwise.prepare.variables import Variable
+
+_DIRECTIONS: dict[str | int, int] = {"up": 1, "down": -1, 1: 1, -1: -1}
+
+
+def check_whole(option: str, value: object, most: int = 10**9) -> None:
+    if not isinstance(value, Integral) or not 1 <= int(value) <= most:
+        raise InputError(f"{option} is {value!r}. Give a whole number from 1 to {most:,}.")
+
+
+def check_column(option: str, name: str, data: Training) -> None:
+    if name not in data.columns:
+        raise InputError(f'{option}: there is no column "{name}". {suggestion(name, data.columns)}')
+
+
+def checked_directions(given: Mapping[str, str | int] | None, data: Training) -> dict[str, int]:
+    """Each direction as 1 for "up" or -1 for "down"."""
+    directions = {}
+    for name, direction in (given or {}).items():
+        check_column("directions", name, data)
+        if not isinstance(direction, str | Integral) or direction not in _DIRECTIONS:
+            raise InputError(f'The direction of "{name}" is {direction!r}. Use "up" or "down".')
+        if any(v.name == name and not _has_order(v) for v in data.variables):
+            raise InputError(
+                f'"{name}" has a direction, but its levels have no order. Give their order, '
+                "or remove the direction."
+            )
+        directions[name] = _DIRECTIONS[direction]
+    return directions
+
+
+def checked_cuts(
+    given: Mapping[str, Sequence[float]] | None, data: Training
+) -> dict[str, Sequence[float]]:
+    cuts = {}
+    for name, points in (given or {}).items():
+        check_column("cut_points", name, data)
+        values = np.atleast_1d(points)
+        if values.dtype.kind not in "iuf" or not np.isfinite(values).all():
+            raise InputError(f'The cut-points of "{name}" must be numbers, such as [2, 3.5].')
+        if not 1 <= len(values) <= MOST_CUTS:
+            raise InputError(f'Give "{name}" from 1 to {MOST_CUTS} cut-points.')
+        if any(v.name == name and v.levels and not v.coded for v in data.variables):
+            raise InputError(f'"{name}" is a category, so it takes no cut-points. Remove them.')
+        cuts[name] = values.tolist()
+    return cuts
+
+
+def _has_order(variable: Variable) -> bool:
+    return variable.ordered or (not variable.other and {*variable.levels} <= {"no", "yes"})
