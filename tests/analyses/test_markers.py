@@ -9,6 +9,7 @@ from scipy.special import expit
 from sklearn.metrics import precision_score, recall_score
 
 from graftwise import PointScore
+from graftwise.explain import permutation
 from graftwise.explain.permutation import skill_lost
 from graftwise.prepare.variables import Variable
 from graftwise.splits import Split
@@ -54,6 +55,23 @@ def test_shuffling_the_only_variable_used_loses_all_the_skill():
     assert lost == pytest.approx([0, 1], abs=0.01)
 
 
+def test_a_wide_table_is_shuffled_in_batches_with_the_same_answer(monkeypatch):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 9)), columns=[*"ihgfedcba"])
+    rows, sizes = np.arange(1000), []
+    sample = Sample(frame, (frame.a + frame.h > 0).to_numpy(float), rows)
+
+    def predict_proba(copies):
+        sizes.append(copies.size)
+        return np.c_[copies.a, expit(copies.a + copies.h)]
+
+    model = SimpleNamespace(variables_=[*map(Variable, "abcdefgh")], predict_proba=predict_proba)
+    whole = skill_lost(Fitted(model, 0.5, True), sample, rows, rows, np.random.default_rng(1))
+    monkeypatch.setattr(permutation, "MOST_CELLS", 20_000)
+    parts = skill_lost(Fitted(model, 0.5, True), sample, rows, rows, np.random.default_rng(1))
+    assert sizes == [81_000, *[18_000] * 4, 9000] and parts == pytest.approx(whole)
+    assert list(frame.columns[parts > 0.3]) == ["h", "a"]
+
+
 def test_importance_finds_the_planted_variable(quick):
     found = quick(marked(0).drop(columns="marker"), settings={"analyses": {"importance": SMALL}})
     first, *rest = found.findings.analyses["importance"].variables
@@ -68,6 +86,18 @@ def test_a_marker_is_credited_only_if_it_adds(quick, effect, verdict):
     assert found.findings.analyses["markers"].rows == frame.marker.count()
     assert "marker" not in [column.name for column in found.model.columns]
     assert f"adding the markers to the best routine variables {verdict}" in found.to_html()
+
+
+def test_a_marker_outside_its_plausible_range_counts_as_not_tested(quick):
+    frame = marked(2, 200)
+    frame.loc[frame.marker.dropna().index[:15], "marker"] = 999
+    settings = {
+        "data": {"markers": "marker"},
+        "columns": {"marker": {"plausible": [-10, 10]}},
+        "analyses": {"markers": SMALL | {"folds": 3, "shuffles": 1, "top": 1}},
+    }
+    found = quick(frame, settings=settings)
+    assert found.findings.analyses["markers"].rows == frame.marker.count() - 15
 
 
 def test_neither_ranking_nor_n_sees_the_rows_that_score_it():

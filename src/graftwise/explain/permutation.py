@@ -9,6 +9,7 @@ from graftwise.validation.sample import Sample
 
 MOST_ROWS = 2500  # held-out rows that are shuffled; non-events are thinned to reach it
 LEAST_ROWS = 1000  # a small fold is shuffled several times over
+MOST_CELLS = 8_000_000  # in one batch of shuffled copies; all at once grow with the width squared
 
 
 def skill_lost(
@@ -27,17 +28,20 @@ def skill_lost(
     y, weight = sample.y[rows], weight[rows]
     signed = weight * np.where(y, 1 / (weight @ y), -1 / (weight @ (1 - y)))
 
-    def skill(frame: pd.DataFrame) -> Floats:
-        positive = fitted.model.predict_proba(frame)[:, 1] >= fitted.threshold
+    def skill(places: list[int | None]) -> Floats:
+        """Of a copy of the rows for each place, with the column at that place shuffled."""
+        copies = {
+            name: column.array.take(np.concatenate([drawn[j] if j == p else rows for p in places]))
+            for j, (name, column) in enumerate(sample.frame.items())
+        }
+        positive = fitted.model.predict_proba(pd.DataFrame(copies))[:, 1] >= fitted.threshold
         return positive.reshape(-1, len(rows)) @ signed
 
     used = [sample.frame.columns.get_loc(variable.name) for variable in fitted.model.variables_]
-    copies = {}
-    for place, name in enumerate(sample.frame):
-        order = np.tile(rows, (len(used) + 1, 1))
-        if place in used:
-            order[1 + used.index(place)] = rng.choice(donors, len(rows))
-        copies[name] = sample.frame[name].array.take(order.ravel())
-    skills = skill(pd.DataFrame(copies))
+    drawn = {place: rng.choice(donors, len(rows)) for place in sorted(used)}
+    shuffled, batch = [None, *used], max(MOST_CELLS // (len(rows) * len(lost)), 1)
+    skills = np.concatenate(
+        [skill(shuffled[at : at + batch]) for at in range(0, len(shuffled), batch)]
+    )
     lost[used] = skills[0] - skills[1:]
     return lost

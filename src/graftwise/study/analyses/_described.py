@@ -62,13 +62,18 @@ def candidates(cohort: Cohort, markers: bool = False) -> list[str]:
     ]
 
 
+def as_read(cohort: Cohort, name: str) -> pd.Series:
+    """Any column for the sample's rows, blank outside its plausible range as a predictor is."""
+    if name in cohort.sample.frame:
+        return cohort.sample.frame[name]
+    column = cohort.rows.frame[name].reset_index(drop=True)
+    limits = cohort.rows.settings.column(name).plausible
+    return within(column, limits)[0] if limits else column
+
+
 def describe(cohort: Cohort, name: str, fewest: int = RARE, most: int = MOST_LEVELS) -> Described:
     """A column for the sample's rows. Up to `most` levels of `fewest` patients are named."""
-    column, fewest = cohort.sample.frame.get(name), max(fewest, cohort.rows.settings.suppress_below)
-    if column is None:
-        column = cohort.rows.frame[name]
-        if limits := cohort.rows.settings.column(name).plausible:
-            column = within(column, limits)[0]
+    column, fewest = as_read(cohort, name), max(fewest, cohort.rows.settings.suppress_below)
     label, unit = cohort.label(name), cohort.unit(name)
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes, names = column.array.codes.astype(np.int64), list(map(str, column.array.categories))

@@ -9,6 +9,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from pydantic import Field
 
 from graftwise import stats
@@ -19,6 +20,7 @@ from graftwise.explain.permutation import skill_lost
 from graftwise.prepare.variables import count_patients
 from graftwise.splits import Split, repeated_folds, stratified_folds
 from graftwise.stats import influence
+from graftwise.study.analyses._described import as_read
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.analyses.importance import refitted_model
 from graftwise.study.catalogue import MODELS
@@ -87,13 +89,14 @@ def check(cohort: Cohort, options: Options) -> None:
     for name in cohort.rows.settings.data.markers:
         if cohort.table.records[name].type not in ("number", "category"):
             raise InputError(f'The marker "{name}" is not a number or a category. Set its type.')
+        as_read(cohort, name)  # a wrong plausible range is refused before any fitting
 
 
 def analyse(context: Context, options: Options) -> Result:
     sample, seed = context.cohort.sample, context.settings.seed
     if not (markers := list(dict.fromkeys(context.settings.data.markers))):
         raise Skipped("The study names no markers. Set markers = [...] under [data].")
-    values = context.cohort.rows.frame[markers].reset_index(drop=True)
+    values = pd.DataFrame({name: as_read(context.cohort, name) for name in markers})
     tested = values.notna().all(axis=1).to_numpy()
     fewest = min(count_patients(tested & (sample.strata == s), sample.patients) for s in (0, 1))
     if fewest < FEWEST:
