@@ -129,3 +129,13 @@ def test_bad_columns_are_refused(quick, patients, name, message):
     frame = patients().assign(patient=np.arange(300))
     with pytest.raises(InputError, match=message):
         table(quick, frame, options={"columns": name}, data={"patient": "patient"})
+
+
+def test_a_group_under_the_studys_own_limit_gets_no_summary(quick, patients):
+    frame = patients(200)
+    known = [*frame.index[frame.died == "yes"][:8], *frame.index[frame.died == "no"][:30]]
+    found, rows = table(quick, frame.assign(lactate=frame.creatinine[known]), suppress_below=11)
+    row = rows["lactate"]
+    assert row.known == [38, 8, 30] and row.p is None
+    assert [summary is None for summary in row.summaries] == [False, True, False]
+    assert "too few patients" in shown(found)

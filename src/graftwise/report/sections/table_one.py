@@ -25,8 +25,8 @@ def section(findings: Findings, result: Result) -> Section:
     note = (
         "Counts are out of those with a value. IQR is the interquartile range. SMD is the "
         "standardised difference, with the event less without; it has no sign for more than two "
-        f"levels. Levels with under {RARE} patients are pooled, and tested as shown. No p-value is "
-        "adjusted for the number of tests."
+        f"levels. Levels with under {RARE} patients, or the study's own higher limit, are pooled, "
+        "and tested as shown. No p-value is adjusted for the number of tests."
     )
     if len(result.sizes) == len(_GROUPS):
         note += " The censored were lost before the horizon, and enter no comparison."
@@ -88,7 +88,7 @@ def _share(count: int, known: int) -> str:
 
 def _cell(row: Row, summary: Summary | None) -> str:
     if summary is None:
-        return f"under {RARE} patients"
+        return "too few patients"
     centre, *spread = (
         phrases.number(value, max(row.decimals, 0)) for value in (summary.centre, *summary.spread)
     )

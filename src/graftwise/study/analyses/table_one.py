@@ -7,7 +7,6 @@ import numpy as np
 from graftwise import stats
 from graftwise._records import Record
 from graftwise._types import Floats, Ints
-from graftwise.prepare.variables import RARE
 from graftwise.study.analyses._described import (
     Described,
     candidates,
@@ -101,7 +100,8 @@ def compare(cohort: Cohort, column: Described, options: Options) -> Row:
     else:
         everyone = patients_by(np.where(known, 0, -1), patients, 1)
         each = patients_by(np.where(known, group, -1), patients, size)
-        found = _numbers(parts, (np.append(everyone, each) >= RARE).tolist(), options)
+        enough = np.append(everyone, each) >= cohort.rows.settings.suppress_below
+        found = _numbers(parts, enough.tolist(), options)
     test, difference = found.pop("test", None), found.pop("difference", np.nan)
     p = test and finite(test.p)
     return Row(
