@@ -51,7 +51,10 @@ def _full(equation: Equation) -> list[Block]:
     bars = sorted(ranges, key=lambda bar: -bar[1][1])[:MOST_BARS]
     cut = f" These are the highest {len(bars)} of {len(ranges)}." if ranges[MOST_BARS:] else ""
     blocks: list[Block] = [
-        Text("The full equation, strongest term first. A bracket is 1 if true, and 0 if false."),
+        Text(
+            "The full equation, strongest term first. A bracket is 1 if true, and 0 if false. A "
+            "blank value does not make its bracket 0: see the table below."
+        ),
         Text(equation.text, "formula"),
         _ranges("symbolic-ranges", "Ranges and scores of the full equation", equation),
         Figure(
