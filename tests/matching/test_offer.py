@@ -179,3 +179,29 @@ def test_one_files_value_cannot_stand_for_every_pair(fit, pairs, donors, waiting
     assert stale.survival.notna().all()
     with pytest.raises(InputError, match="depends on both donor and recipient"):
         match(run, donors, waiting)
+
+
+def test_a_lists_own_codes_leave_its_yes_no_columns_alone(offer, waiting):
+    words = {"urgent": 1, "routine": 2}
+    waiting = waiting.assign(inactive=[1, 0, 0, 0, 0, 0, 0], active=1)
+    for column in ("status", "urgency"):
+        table = offer(waiting.assign(**{column: [2] * 6 + [1]}), words=words)
+        assert (having(table, "chosen"), having(table, "excluded")) == ("g", "a")
+        assert "".join(table.index[table.urgent == "yes"]) == "g"
+    with pytest.raises(InputError, match="could be a yes or no, or the code"):
+        offer(waiting.assign(status="Active"), words=words)
+
+
+def test_a_date_of_birth_stands_in_for_a_blank_age(offer, waiting):
+    born = f"{pd.Timestamp.today().year - 3}-01-20"
+    waiting = waiting.assign(age=[None] + [50] * 6, date_of_birth=[born] + [None] * 6)
+    table = offer(waiting)
+    assert "under age 12" in table.reason["a"] and having(table, "unresolved") == "a"
+
+
+def test_two_columns_of_blood_groups_must_agree(offer, waiting):
+    waiting["abo"] = ["O+", None, "0", "B", "O", "AB", "O"]
+    assert having(offer(waiting), "chosen") == "a"
+    waiting.loc[3, "abo"] = "O"
+    with pytest.raises(InputError, match=r"row 4: .* different blood groups"):
+        offer(waiting)

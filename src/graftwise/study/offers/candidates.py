@@ -77,15 +77,18 @@ def _days_since(sheet: Sheet, name: str) -> tuple[Floats, Texts]:
 
 
 def _age(sheet: Sheet) -> tuple[Floats, Texts]:
+    """The stated age in years, or else that from the date of birth."""
+    age, faults = _none(sheet)
     if name := sheet.role("age"):
         stated = key(sheet.table.records[name].unit or name)
         yearly = 12 if "month" in stated else 365.25 if "day" in stated else 1
         values, faults = sheet.numbers(name, 0, 120 * yearly)
-        return values / yearly, faults
+        age = values / yearly
     if name := sheet.role("born"):
-        days, faults = _days_since(sheet, name)
-        return days / 365.25, faults
-    return _none(sheet)
+        days, wrong = _days_since(sheet, name)
+        age = np.where(np.isnan(age), days / 365.25, age)
+        faults = np.where(np.isnan(age), joined(faults, wrong), "")
+    return age, faults
 
 
 def _waiting(sheet: Sheet) -> tuple[Floats, Texts]:

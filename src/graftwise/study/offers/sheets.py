@@ -12,6 +12,7 @@ import pandas as pd
 from graftwise._types import Floats
 from graftwise.errors import InputError, listing, suggestion
 from graftwise.matching.allocation import Texts
+from graftwise.scores import abo
 from graftwise.study.offers.settings import Reading, Roles
 from graftwise.study.offers.sides import key
 from graftwise.tables import ColumnOptions, ReadOptions, Table, load_table, table_from_frame
@@ -148,7 +149,16 @@ class Sheet:
                 f'There is no blood group in {self.title}. Call its column "blood_group", or name '
                 f"it with --role {role}=COL. Its columns are {listing(self.names)}."
             )
-        return self.cells(name)
+        groups = self.cells(name)
+        for other in self.roles(role)[1:]:
+            match, _ = abo.explain(donor=groups, recipient=self.cells(other))
+            if (differ := np.asarray(pd.notna(match) & (match != "identical"))).any():
+                raise InputError(
+                    f'In {self.title}, row {self.table.rows[differ.argmax()]}: "{name}" and '
+                    f'"{other}" give different blood groups. Correct one, or name the right '
+                    f"column with --role {role}=COL."
+                )
+        return groups
 
 
 def joined(first: Texts, second: Texts) -> Texts:
