@@ -1,6 +1,7 @@
 """Other designs and reviewers' analyses, against R and simulations with known truth."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -124,6 +125,7 @@ def test_end_points_follow_the_true_risk_at_each_horizon(quick):
         assert own.observed.estimate == pytest.approx((death <= horizon).mean(), abs=0.025)
         assert own.auc.estimate == pytest.approx(roc_auc_score(death <= horizon, x), abs=0.035)
     assert "1826 days" in result.refused[0]
+    assert re.findall(r"\d+", result.refused[0]) == ["1826", "20"]  # and no patient's own time
 
 
 def test_sample_size_counts_parameters_and_the_curve_rises(patients, quick):
@@ -161,3 +163,35 @@ def test_a_true_rule_returns_and_noise_does_not(quick):
         {"refits": 30},
     )[1]
     assert weak.changed_side > 2 * result.changed_side
+
+
+def test_a_required_variable_from_one_centre_skips_the_centres_and_not_the_study(quick):
+    frame = hospitals(400)
+    frame["own"] = np.where(frame.site == "A", np.arange(400) % 9, np.nan)
+    settings = {"data": {"centre": "site"}, "columns": {"own": {"required": True}}}
+    found = quick(frame, settings=settings | {"analyses": {"centres": True}})
+    assert '"own"' in found.findings.skipped["centres"]
+
+
+def test_the_year_may_be_a_predictor_with_settings_of_its_own(quick):
+    frame = hospitals(300).assign(year=np.resize(np.arange(2010, 2020), 300)).drop(columns="site")
+    settings = {
+        "columns": {"year": {"required": True, "direction": "down"}},
+        "analyses": {"temporal": {"date": "year", "start": 2016}},
+    }
+    assert quick(frame, settings=settings).findings.analyses["temporal"].earlier == 180
+
+
+def test_stability_takes_the_largest_seed(patients, quick):
+    settings = {"seed": 2**32 - 1, "analyses": {"stability": {"refits": 20}}}
+    assert quick(patients(100), settings=settings).findings.analyses["stability"].refits == 20
+
+
+def test_a_learning_curve_starts_where_a_required_variable_can_be_fitted(quick):
+    frame = hospitals(480).drop(columns="site").assign(rare=np.arange(480) < 24)
+    settings = {
+        "columns": {"rare": {"required": True}},
+        "analyses": {"sample_size": {"learning_curve": True}},
+    }
+    curve = quick(frame, settings=settings).findings.analyses["sample_size"].learning_curve
+    assert curve[0].rows > 60 and curve[-1].rows == 320 and len(curve) > 1

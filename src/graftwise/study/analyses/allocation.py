@@ -8,6 +8,7 @@ from pydantic import Field
 from graftwise._records import Record
 from graftwise.errors import InputError, listing
 from graftwise.prepare.variables import learn_variables
+from graftwise.study.analyses._narrowed import narrowed
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.reading import require
@@ -21,7 +22,6 @@ from graftwise.validation.performance import Interval
 from graftwise.validation.summary import auc, held_out_risks
 
 SMALL = 2000  # rows
-_BY_COLUMN = ("directions", "cut_points", "required", "reference_ranges")
 
 
 class Options(Sides):
@@ -105,17 +105,9 @@ def _unbound(sides: dict[str, list[str]]) -> str | None:
 
 def _against_donor_only(context: Context, names: list[str]) -> tuple[Interval, Interval]:
     """The AUC of the same procedure on the donor's variables, and the full model's gain on it."""
-    from sklearn.base import clone
-
     key, sample = context.settings.models.deliver, context.cohort.sample
-    model = clone(context.models[key])
-    for option, given in model.get_params().items():
-        if option in _BY_COLUMN and given:
-            kept = [name for name in names if name in given]
-            own = {name: given[name] for name in kept} if isinstance(given, dict) else kept
-            model.set_params(**{option: own})
     theirs = resample(
-        {key: model},
+        {key: narrowed(context.models[key], names)},
         replace(sample, frame=sample.frame[names]),
         context.resampled.splits,
         seed=context.settings.seed,

@@ -12,16 +12,15 @@ from graftwise.models.card import plain
 from graftwise.models.existing import ExistingScore
 from graftwise.splits import repeated_folds
 from graftwise.study.analyses.context import Context, Skipped
+from graftwise.study.durations import DAYS_IN
 from graftwise.study.formulas import holds
 from graftwise.study.intake.cohort import Cohort
-from graftwise.study.intake.follow_up import check_horizon, read_times
+from graftwise.study.intake.follow_up import FEWEST_AT_RISK, check_horizon, read_times
 from graftwise.study.settings import ModelKeys
 from graftwise.validation.engine import resample
 from graftwise.validation.parts import Part, judge, trainable
 from graftwise.validation.pooling import widening
 from graftwise.validation.sample import FollowUp, Sample
-
-_DAYS = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
 
 class Options(Record):
@@ -63,12 +62,12 @@ def analyse(context: Context, options: Options) -> Result:
         unit, label = own.time_unit, own.label or own.event
     else:
         raise Skipped("The study has no follow-up. Give the outcome a time and a horizon.")
-    if not options.horizons and unit not in _DAYS:
+    if not options.horizons and unit not in DAYS_IN:
         raise Skipped(f"The time is in {unit}. Set horizons = [...] under [analyses.end_points].")
     usual = (
         (90, 365, 730, 1826)
         if unit == "days"
-        else [y * 365.25 / _DAYS.get(unit, 1) for y in (0.25, 1, 2, 5)]
+        else [y * 365.25 / DAYS_IN.get(unit, 1) for y in (0.25, 1, 2, 5)]
     )
     known, end_points, refused = np.flatnonzero(~np.isnan(time)), [], []
     for horizon in options.horizons or np.round(usual, 2).tolist():
@@ -80,13 +79,23 @@ def analyse(context: Context, options: Options) -> Result:
             prevalence=None,
         )
         try:
-            check_horizon(follow_up, sample.patients, unit)
+            _check_followed(follow_up, sample, unit)
             end_points.append(
                 EndPoint(horizon=words, models=_validated(context, options, sample, known))
             )
         except InputError as reason:
             refused.append(f"Not judged at {words}. {reason}")
     return Result(label=label, end_points=end_points, refused=refused)
+
+
+def _check_followed(follow_up: FollowUp, sample: Sample, unit: str) -> None:
+    try:
+        check_horizon(follow_up, sample.patients, unit)
+    except InputError:  # its message gives one patient's follow-up time
+        raise InputError(
+            f"Fewer than {FEWEST_AT_RISK} patients were still at risk then, to stand in for the "
+            "censored."
+        ) from None
 
 
 def _validated(context: Context, options: Options, sample: Sample, known: np.ndarray) -> list[Part]:

@@ -1,5 +1,6 @@
 """Riley's criteria for this cohort, and on request a learning curve."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ from pydantic import Field
 
 from graftwise import stats
 from graftwise._records import Record
+from graftwise.errors import InputError
 from graftwise.prepare.variables import count_patients, learn_variables
 from graftwise.splits import Split, stratified_folds
 from graftwise.study.analyses.context import Context
@@ -98,7 +100,9 @@ def _learning_curve(context: Context) -> list[Step]:
             Split(np.sort(np.concatenate(parts[:taken])), split.test, split.repeat)
             for split, parts in zip(whole, eighths, strict=True)
         ]
-        if all(trainable(sample, split.train) for split in splits):
+        if not all(trainable(sample, split.train) for split in splits):
+            continue
+        with suppress(InputError):  # a required variable can be too rare in so few patients
             step = f"Learning curve at {taken}/{PARTS}"
             found = resample(
                 {key: context.models[key]},

@@ -106,7 +106,7 @@ def analyse(context: Context, options: Options) -> Result:
 def _refit(shared: tuple[Any, Sample, Ints, int], number: int) -> tuple[Floats, Choices] | None:
     model, sample, watched, seed = shared
     try:
-        fitted = refit(model, sample, draw(sample, seed, number), seed + number).model
+        fitted = refit(model, sample, draw(sample, seed, number), (seed + number) % 2**32).model
     except InputError:  # a required variable can be too rare in one sample
         return None
     return fitted.predict_proba(sample.frame.iloc[watched])[:, 1], _choices(fitted)

@@ -13,6 +13,7 @@ from graftwise._types import Bools
 from graftwise.errors import InputError
 from graftwise.models.card import plain
 from graftwise.splits import Split
+from graftwise.study.analyses._narrowed import narrowed
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.reading import require
@@ -58,12 +59,14 @@ def analyse(context: Context, options: Options) -> Result:
     sample = replace(
         cohort.sample, frame=cohort.sample.frame.drop(columns=options.date, errors="ignore")
     )
+    if not sample.frame.shape[1]:
+        raise Skipped(f'"{options.date}" is the only predictor, and cannot be one here.')
     test = np.flatnonzero(later)
     train = apart(sample.patients, test, np.flatnonzero(~later & column.notna()))
     if not len(test) or not trainable(sample, train):
         raise Skipped(f"Too few patients or events lie on one side of {start}. Move the start.")
     resampled = resample(
-        context.models,
+        {key: narrowed(model, list(sample.frame)) for key, model in context.models.items()},
         sample,
         [Split(train, test)],
         policy=context.policy,

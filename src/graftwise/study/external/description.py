@@ -7,6 +7,7 @@ import numpy as np
 from graftwise.errors import listing
 from graftwise.models.card import OTHER, plain
 from graftwise.stats import standardised_difference_of_counts
+from graftwise.study.durations import DAYS_IN
 from graftwise.study.external.cohort import Assessed
 from graftwise.study.external.findings import Compared
 from graftwise.study.external.mapping import Mapping
@@ -16,7 +17,6 @@ from graftwise.study.results import ColumnFate
 from graftwise.study.settings import OutcomeParts
 
 MANY = 0.05  # the share of rows with only a range from which the verdict warns of them
-_DAYS = {"weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
 
 def compared(model: Model, here: CaseMix) -> list[Compared]:
@@ -97,7 +97,7 @@ def ranged(model: Model, assessed: Assessed) -> tuple[int, str]:
 
 
 def _days(own: OutcomeParts) -> float:
-    return (own.horizon or 0.0) * _DAYS.get(own.time_unit, 1.0)
+    return (own.horizon or 0.0) * DAYS_IN.get(own.time_unit, 1.0)
 
 
 def warnings(model: Model, assessed: Assessed) -> list[str]:
