@@ -70,3 +70,13 @@ def test_the_tripod_list_points_into_the_report_and_leaves_the_rest_open(run, op
         assert page.locator(link.get_attribute("href")).count() == 1
     needed = phrases.number(results.findings.analyses["sample_size"].needed, 0)
     assert needed in page.inner_text("#verdict")
+
+
+def test_the_methods_and_the_list_claim_only_what_ran(patients, quick):
+    models = {"run": ["top-forest"], "deliver": "logistic"}
+    page = quick(
+        patients(100), settings={"models": models, "prepare": {"max_missing": 0.1}}
+    ).to_html()
+    assert "did not apply to: Forest on its top variables" in page
+    assert "Blanks were filled" in page and "the other models, blanks" not in page
+    assert "Table 1 did not run" in page

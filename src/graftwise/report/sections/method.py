@@ -1,5 +1,6 @@
 """A methods paragraph for the manuscript, written from what ran."""
 
+from graftwise.prepare.variables import ENOUGH
 from graftwise.report import phrases
 from graftwise.report.document import Section, Text
 from graftwise.study.catalogue import ANALYSES
@@ -81,6 +82,9 @@ def _models(findings: Findings) -> list[str]:
         plan.min_prevalence and f"under {100 * plan.min_prevalence:g}% off their commonest value",
     ]
     screened = " or ".join(text for text in screens if isinstance(text, str))
+    exempt = findings.models.get("top-forest") if plan.max_missing is not None else None
+    cards = {"score", "symbolic"} & findings.models.keys()
+    blanks = "For the other models, blanks" if cards else "Blanks"
     return [
         f"The model was {_MODELS[findings.delivered]}."
         if findings.delivered in _MODELS
@@ -88,11 +92,12 @@ def _models(findings: Findings) -> list[str]:
         tuned or "",
         f"It was compared with: {'; '.join(others)}." * bool(others),
         f"Predictors that were {screened} were screened out." * bool(screened),
-        "A points card gave blanks points of their own where at least 20 training patients lacked "
-        "the value, and otherwise, in validation, the typical patient's points."
-        * bool({"score", "symbolic"} & findings.models.keys()),
-        f"For the other models, blanks were filled by {_IMPUTATION[plan.impute]}{pooled}."
-        * bool(findings.models.keys() - {"score", "symbolic", *findings.existing}),
+        f"The limit on missing values did not apply to: {exempt.label}." if exempt else "",
+        f"A points card gave blanks points of their own where at least {ENOUGH} training patients "
+        "lacked the value, and otherwise, in validation, the typical patient's points."
+        * bool(cards),
+        f"{blanks} were filled by {_IMPUTATION[plan.impute]}{pooled}."
+        * bool(findings.models.keys() - {*cards, *findings.existing}),
         _PRIOR
         if findings.prevalence
         else "No records were resampled or synthesised to balance the outcome, and risks refer to "

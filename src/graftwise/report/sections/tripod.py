@@ -50,6 +50,8 @@ def tripod(sections: Sequence[Section], external: bool = False) -> Section:
     for number, (topic, keys, rest) in enumerate(_ITEMS, 1):
         keys, rest = _EXTERNAL.get(topic, (keys, rest)) if external else (keys, rest)
         found = [key for key in keys.split() if key in titles]
+        if "table-one" in keys and "table-one" not in found:
+            rest = "The patients' characteristics: Table 1 did not run."
         if keys == "updating" and not found:
             state, rest = WHOLE, "No model was updated."
         elif keys and not found:
