@@ -12,6 +12,7 @@ from sklearn.svm import SVC
 
 from graftwise._types import Bools, Floats
 from graftwise.models.base import Training
+from graftwise.models.comparator import padded
 from graftwise.models.designed import DesignedModel
 from graftwise.models.tuning import TunedModel
 from graftwise.prepare.matrix import Design
@@ -48,7 +49,7 @@ class SupportVectors(TunedModel, DesignedModel):
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         self._check_options()
         self.design_ = Design.learn(data)
-        X = _padded(self.design_.apply(data.values))
+        X = padded(self.design_.apply(data.values))
         drawn = _subsample(data.y, MOST_ROWS[self.effort], rng)
         folds, unit = data.inner_folds(self.folds or 5, rng), 1 / (X.var(axis=0).sum() or 1.0)
         trials, curves = [], {}
@@ -69,11 +70,7 @@ class SupportVectors(TunedModel, DesignedModel):
         return best.risk
 
     def _matrix_risk(self, matrix: Floats) -> Floats:
-        return expit(self.curve_[0] + self.curve_[1] * self.machine_.margin(_padded(matrix)))
-
-
-def _padded(matrix: Floats) -> Floats:
-    return matrix if matrix.shape[1] else np.zeros((len(matrix), 1))
+        return expit(self.curve_[0] + self.curve_[1] * self.machine_.margin(padded(matrix)))
 
 
 def _subsample(y: Floats, most: int, rng: np.random.Generator) -> Bools:
