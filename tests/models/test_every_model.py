@@ -126,7 +126,7 @@ def test_every_leaf_holds_ten_patients(model, repeats, cohort):
     fitted = model().fit(frame, y[patient], weight, patient)
     matrix = fitted._matrix(base.encode(fitted.variables_, frame))
     if model is Forest:
-        leaves = np.column_stack([tree.apply(matrix) for tree in fitted.trees_])
+        leaves = np.column_stack([tree.leaves(matrix.astype(np.uint8)) for tree in fitted.trees_])
     else:
         leaves = fitted.booster_.predict(xgboost.DMatrix(matrix), pred_leaf=True)
     sizes = [pd.Series(patient).groupby(tree).nunique() for tree in leaves.T]

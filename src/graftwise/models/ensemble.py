@@ -71,7 +71,7 @@ class TreeModel(DesignedModel):
         return self._binned(self.design_.apply(values))
 
     def _nodes(
-        self, feature: Ints, first_right: Floats, leaf: Floats, left: Ints, right: Ints
+        self, feature: Ints, first_right: Floats | Ints, leaf: Floats, left: Ints, right: Ints
     ) -> Nodes:
         """`first_right` is the lowest bin that goes right. A leaf's `left` is negative."""
         value, inner = leaf.astype(float), left >= 0

@@ -1,14 +1,13 @@
-"""A random forest that resamples patients, not rows."""
+"""A compiled random forest that resamples patients, not rows."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import config_context
-from sklearn.tree import DecisionTreeRegressor
 
 from graftwise._types import Floats, Ints
 from graftwise.models.base import Training
+from graftwise.models.binned_tree import BinnedTree, grow_tree
 from graftwise.models.ensemble import Ensemble, TreeModel
 from graftwise.models.tuning import TunedModel
 
@@ -26,10 +25,12 @@ class Wood:
     data: Training
     tries: int
     leaf: int
-    trees: list[DecisionTreeRegressor] = field(default_factory=list)
+    trees: list[BinnedTree] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.votes, self.voters = np.zeros((2, len(self.X)))
+        self.codes = self.X.astype(np.uint8)
+        self.columns = np.ascontiguousarray(self.codes.T)
 
     def grow(self, seeds: list[int], test: Ints | None = None) -> None:
         """With `test`, trees that vote on those rows alone and are not kept."""
@@ -37,16 +38,12 @@ class Wood:
         everyone = data.patients[-1] + 1
         pool = np.setdiff1d(np.arange(everyone), data.patients[[] if test is None else test])
         draws = max(1, min(len(pool), round(everyone * ROWS_PER_TREE / len(X))))
-        shared = np.random.RandomState(seeds[0] if seeds else 0)  # seeding one is slow
         for seed in seeds:
             drawn = pool[np.random.default_rng(seed).integers(len(pool), size=draws)]
             times = np.bincount(drawn, minlength=everyone)[data.patients]
-            # On a 0/1 outcome, squared error splits as Gini impurity does.
-            tree = DecisionTreeRegressor(
-                min_samples_leaf=self.leaf, max_features=self.tries, random_state=shared
-            ).fit(X, data.y, times * data.weight, check_input=False)
+            tree = grow_tree(self.columns, data.y, times * data.weight, self.tries, self.leaf, seed)
             rows = np.flatnonzero(times == 0) if test is None else test
-            self.votes[rows] += _votes(tree, X, rows)
+            self.votes[rows] += tree.rate[tree.leaves(self.codes, rows)]
             self.voters[rows] += 1
             if test is None:
                 self.trees.append(tree)
@@ -55,12 +52,6 @@ class Wood:
         risk = np.full(len(self.X), self.data.prevalence)
         np.divide(self.votes, self.voters, out=risk, where=self.voters > 0)
         return risk.clip(floor, 1 - floor)
-
-
-def _votes(tree: DecisionTreeRegressor, X: NDArray[np.float32], rows: Ints) -> Floats:
-    if 2 * len(rows) > len(X):  # copying most of a registry costs more than predicting it all
-        return tree.tree_.predict(X).ravel()[rows]
-    return tree.tree_.predict(X[rows]).ravel()
 
 
 class Forest(TunedModel, TreeModel):
@@ -79,35 +70,28 @@ class Forest(TunedModel, TreeModel):
         tests: list[Ints | None] = [fold.test for fold in folds] if folds else [None]
         first = TUNING_TREES if self.effort == "paper" else 3 * TUNING_TREES // max(len(tests), 3)
         trials = []
-        with config_context(skip_parameter_validation=True):
-            for wood in woods.values():
-                for test in tests:
-                    wood.grow(seeds[:first], test)
-                settings = {"variables tried": wood.tries, "least rows in a leaf": wood.leaf}
-                trials.append(self._judge(dict(settings), wood.held_out(self.floor_), data))
-            self.tries_, leaf = map(int, self._choose(trials, self.folds).settings.values())
-            best = woods[self.tries_, leaf]
-            for test in tests:  # more voters, for a steadier threshold
-                best.grow(seeds[first : TUNING_TREES if folds else TREES], test)
-            risk = best.held_out(self.floor_)
-            best.grow(seeds[len(best.trees) :])
+        for wood in woods.values():
+            for test in tests:
+                wood.grow(seeds[:first], test)
+            settings = {"variables tried": wood.tries, "least rows in a leaf": wood.leaf}
+            trials.append(self._judge(dict(settings), wood.held_out(self.floor_), data))
+        self.tries_, leaf = map(int, self._choose(trials, self.folds).settings.values())
+        best = woods[self.tries_, leaf]
+        for test in tests:  # more voters, for a steadier threshold
+            best.grow(seeds[first : TUNING_TREES if folds else TREES], test)
+        risk = best.held_out(self.floor_)
+        best.grow(seeds[len(best.trees) :])
         self.trees_ = best.trees
         return risk
 
     def _matrix_risk(self, matrix: Floats) -> Floats:
-        X = self._binned(matrix)
-        total = sum(tree.tree_.predict(X).ravel() for tree in self.trees_)
+        codes, rows = self._binned(matrix).astype(np.uint8), np.arange(len(matrix))
+        total = sum(tree.rate[tree.leaves(codes, rows)] for tree in self.trees_)
         return np.clip(total / len(self.trees_), self.floor_, 1 - self.floor_)
 
     def ensemble(self) -> Ensemble:
         trees = [
-            self._nodes(
-                t.feature,
-                np.floor(t.threshold) + 1,
-                t.value.ravel(),
-                t.children_left,
-                t.children_right,
-            )
-            for t in (tree.tree_ for tree in self.trees_)
+            self._nodes(t.feature, t.first_right, t.rate, t.left, t.left + (t.left >= 0))
+            for t in self.trees_
         ]
         return Ensemble(trees, floor=self.floor_)

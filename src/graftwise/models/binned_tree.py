@@ -1,0 +1,118 @@
+"""One compiled tree of a forest, on bin numbers. It splits as Gini impurity does."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graftwise._kernels import kernel
+from graftwise._types import Codes, Floats, Ints
+
+
+class BinnedTree(NamedTuple):
+    feature: Ints  # -1 at a leaf
+    first_right: Ints  # the lowest bin that goes right
+    left: Ints  # -1 at a leaf; the right child is the next node
+    rate: Floats
+
+    def leaves(self, codes: Codes, rows: Ints | None = None) -> Ints:
+        """The leaf of each of `rows`. `codes` is rows x features."""
+        rows = np.arange(len(codes)) if rows is None else rows
+        return _descend(self.feature, self.first_right, self.left, codes, rows)
+
+
+def grow_tree(
+    columns: Codes, y: Floats, weight: Floats, tries: int, leaf: int, seed: int
+) -> BinnedTree:
+    """`columns` is features x rows. Each leaf keeps `leaf` of the rows that have any weight."""
+    rows = np.flatnonzero(weight)
+    links, rate = np.full((5, 2 * (len(rows) // max(leaf, 1)) + 2), -1), np.zeros(2 * len(rows) + 2)
+    size = _grow(
+        columns, weight, weight * y, rows, tries, leaf, 1 + seed % (2**31 - 2), links, rate
+    )
+    feature, first_right, left = links[:3, :size].copy()
+    return BinnedTree(feature, first_right, left, rate[:size].copy())
+
+
+@kernel
+def _descend(feature: Ints, first_right: Ints, left: Ints, codes: Codes, rows: Ints) -> Ints:
+    found = np.zeros(len(rows), np.int64)
+    for i in range(len(rows)):
+        node = 0
+        while left[node] >= 0:
+            node = left[node] + (codes[rows[i], feature[node]] >= first_right[node])
+        found[i] = node
+    return found
+
+
+@kernel
+def _grow(
+    columns: Codes,
+    weight: Floats,
+    events: Floats,
+    rows: Ints,
+    tries: int,
+    leaf: int,
+    state: int,
+    links: Ints,
+    rate: Floats,
+) -> int:
+    """Fill `links` (feature, first right bin, left child, span of `rows`); give the tree's size."""
+    features = len(columns)
+    pool, bins = np.zeros(features, np.int64), np.zeros((256, 3))
+    for f in range(features):
+        pool[f] = f
+    links[3, 0], links[4, 0], node, size = 0, len(rows), -1, 1
+    while node + 1 < size:
+        node += 1
+        first, last, total, hits = links[3, node], links[4, node], 0.0, 0.0
+        for i in range(first, last):
+            total += weight[rows[i]]
+            hits += events[rows[i]]
+        rate[node] = hits / total
+        if last - first < 2 * leaf or not 0 < hits < total:
+            continue
+        best, tried = hits * hits / total * (1 + 1e-12), 0
+        for attempt in range(features):
+            state = state * 48271 % 2147483647
+            pick = attempt + state % (features - attempt)
+            f = pool[pick]
+            pool[pick], pool[attempt] = pool[attempt], f
+            low, high = 255, 0
+            for i in range(first, last):
+                row = rows[i]
+                b = int(columns[f, row])
+                bins[b, 0] += 1
+                bins[b, 1] += weight[row]
+                bins[b, 2] += events[row]
+                low, high = min(low, b), max(high, b)
+            count, mass, own, before = 0.0, 0.0, 0.0, low
+            for b in range(low, high + 1):
+                if not bins[b, 0]:
+                    continue
+                if count >= leaf and last - first - count >= leaf and mass < total:
+                    gain = own * own / mass + (hits - own) ** 2 / (total - mass)
+                    if gain > best:
+                        best, links[0, node], links[1, node] = gain, f, (before + b) // 2 + 1
+                count, mass, own, before = (
+                    count + bins[b, 0],
+                    mass + bins[b, 1],
+                    own + bins[b, 2],
+                    b,
+                )
+                bins[b, 0] = bins[b, 1] = bins[b, 2] = 0.0
+            tried += high > low  # a feature that is constant here does not use up a try
+            if tried == tries:
+                break
+        if links[0, node] < 0:
+            continue
+        edge, f, cut = first, links[0, node], links[1, node]
+        for i in range(first, last):
+            row = rows[i]
+            rows[i] = rows[edge]
+            rows[edge] = row
+            edge += columns[f, row] < cut
+        links[2, node] = size
+        links[3, size], links[4, size] = first, edge
+        links[3, size + 1], links[4, size + 1] = edge, last
+        size += 2
+    return size
