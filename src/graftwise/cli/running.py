@@ -20,7 +20,7 @@ from graftwise.cli.match import demo_offer
 from graftwise.stats import auc
 from graftwise.study.simulated import simulator
 
-NEW_PATIENTS = 20_000
+NEW_PATIENTS = 10_000
 
 
 def run_and_save(

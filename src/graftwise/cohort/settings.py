@@ -9,23 +9,12 @@ from pydantic import BeforeValidator, Field, model_validator
 from graftwise._records import Record
 from graftwise.cohort.rules import Rules, Texts
 from graftwise.errors import InputError, suggestion
+from graftwise.tables.settings import Reading
 
 MAPPINGS = ("mimic-iii", "mimic-iv")
 SITES = ("respiratory", "urinary", "gastrointestinal")
 Summary = Literal["nearest", "first", "last", "min", "max", "change"]
 _LONGEST = 36_525  # days
-
-
-class Reading(Record):
-    """How to read a file, as under [data] in a study file."""
-
-    encoding: str | None = None
-    sheet: int | str | None = None
-    header_row: int | None = Field(None, ge=1)
-    separator: str | None = None
-    decimal: Literal[".", ","] | None = None
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None
-    missing: Texts = ()
 
 
 class File(Reading):

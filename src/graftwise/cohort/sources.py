@@ -15,11 +15,12 @@ import pandas as pd
 from graftwise._types import Bools, Floats, Ints
 from graftwise.cohort.coding import Numbers, Stamps, Times, Vocabulary
 from graftwise.cohort.ledger import Ledger
-from graftwise.cohort.settings import CohortFile, File, Reading
+from graftwise.cohort.settings import CohortFile, File
 from graftwise.errors import InputError, suggestion
 from graftwise.tables import ColumnOptions, ReadOptions, level_key
 from graftwise.tables.batches import Batch, open_batches
 from graftwise.tables.cells import Cells
+from graftwise.tables.settings import Reading
 
 SUFFIXES = (".parquet", ".csv", ".csv.gz", ".tsv", ".tsv.gz", ".txt", ".xlsx", ".xls", ".ods")
 MOST_UNREADABLE = 0.1  # of a column of times; past this, its format is the fault

@@ -52,7 +52,10 @@ class Variable:
             return typed.to_numpy(float), strange
         if numbers is None and not isinstance(column.dtype, pd.CategoricalDtype):
             column, _ = read_column(column, ColumnOptions(type="category"))
-        codes, seen = pd.factorize(column.array if numbers is None else numbers)
+        if numbers is None:
+            codes, seen = column.array.codes, column.array.categories
+        else:
+            codes, seen = pd.factorize(numbers)
         matched = [match_level(value, self.levels) for value in seen.tolist()]
         unlisted = len(self.levels) if self.other else np.nan
         positions = [unlisted if m is None else self.levels.index(m) for m in matched]

@@ -9,17 +9,8 @@ from graftwise.errors import suggestion
 from graftwise.prepare.preparation import Preparation
 from graftwise.prepare.variables import RARE
 from graftwise.study.catalogue import ANALYSES, DEFAULT_MODELS, MODELS, analysis
+from graftwise.tables.settings import DateOrder, Decimal, Reading, Value, Values, as_list
 from graftwise.validation.thresholds import YOUDEN, Policy
-
-
-def _as_text(value: Any) -> Any:
-    if isinstance(value, bool):
-        return str(value).lower()
-    return str(value).removesuffix(".0") if isinstance(value, int | float) else value
-
-
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str | int | float) else value
 
 
 def _ascending(limits: tuple[float, float]) -> tuple[float, float]:
@@ -35,28 +26,17 @@ def _model_key(key: str) -> str:
 
 
 ModelKey = Annotated[str, AfterValidator(_model_key)]
-ModelKeys = Annotated[tuple[ModelKey, ...], BeforeValidator(_as_list)]
-Value = Annotated[str, BeforeValidator(_as_text)]  # a cell's value, typed with or without quotes
-Values = Annotated[tuple[Value, ...], BeforeValidator(_as_list)]
+ModelKeys = Annotated[tuple[ModelKey, ...], BeforeValidator(as_list)]
 Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
-Decimal = Literal[".", ","]
-DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
-class DataSettings(Record):
+class DataSettings(Reading):
     file: str | None = None
     patient: str | None = None
     centre: str | None = None
     markers: Values = ()
     drop: Values = ()
     simulated: bool = False
-    encoding: str | None = None
-    sheet: int | str | None = None
-    header_row: int | None = Field(None, ge=1)
-    separator: str | None = None
-    decimal: Decimal | None = None
-    date_order: DateOrder | None = None
-    missing: Values = ()
 
 
 class OutcomeParts(Record):
@@ -121,7 +101,7 @@ class ColumnSettings(Record):
     reference: Range | None = None
     plausible: Range | None = None
     direction: Literal["up", "down"] | None = None
-    cut_points: Annotated[tuple[float, ...], BeforeValidator(_as_list)] = ()
+    cut_points: Annotated[tuple[float, ...], BeforeValidator(as_list)] = ()
     required: bool = False
     known_at_prediction: bool | None = None
     missing: Values = ()

@@ -14,12 +14,12 @@ import numpy as np
 from graftwise._types import Ints
 from graftwise.errors import InputError
 from graftwise.tables.cells import Cells
-from graftwise.tables.delimited import _ENCODINGS, _is_utf8, read_delimited
+from graftwise.tables.delimited import ENCODINGS, is_utf8, read_delimited
 from graftwise.tables.draft import counted
 from graftwise.tables.grid import Notes
 from graftwise.tables.header import find_header
 from graftwise.tables.layout import lay_out
-from graftwise.tables.load import _distinct_names, _read
+from graftwise.tables.load import distinct_names, read_columns
 from graftwise.tables.options import ReadOptions
 
 WHOLE = 8_000_000  # bytes; a text or Parquet file past this is streamed
@@ -55,8 +55,8 @@ def open_batches(path: Path, options: ReadOptions) -> Batches:
                 return _open_parquet(path, notes)
             if packed or path.suffix.lower() in (".csv", ".tsv", ".txt", ".tab", ".psv", ".dat"):
                 return _open_text(path, packed, options, notes)
-        columns, rows, separator = _read(path, options, notes)
-    named = dict(zip(_distinct_names(columns, notes), columns, strict=True))
+        columns, rows, separator = read_columns(path, options, notes)
+    named = dict(zip(distinct_names(columns, notes), columns, strict=True))
 
     def read(wanted: Sequence[str]) -> Iterator[Batch]:
         yield rows, [named[name].cells() for name in wanted]
@@ -129,10 +129,10 @@ def _head(path: Path, packed: bool) -> bytes:
 
 def _open_text(path: Path, packed: bool, options: ReadOptions, notes: Notes) -> Batches:
     head, encoding = _head(path, packed), options.encoding
-    if encoding is None and not _is_utf8(head):
+    if encoding is None and not is_utf8(head):
         from charset_normalizer import from_bytes
 
-        best = from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0).best()
+        best = from_bytes(head, cp_isolation=ENCODINGS, threshold=1.0).best()
         encoding = best.encoding if best else None
     grid = read_delimited(head, replace(options, encoding=encoding), notes)
     _, lines = lay_out(grid, options, Notes())

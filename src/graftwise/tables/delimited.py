@@ -17,7 +17,7 @@ from graftwise.tables.cells import Cells
 from graftwise.tables.grid import Grid, Notes
 from graftwise.tables.options import ReadOptions
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp949", "cp932"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp949", "cp932"]
 _SEPARATORS = "\t;|,"  # On a tie the comma loses: it is the one that also stands inside cells.
 _COMMA_NUMBER = re.compile(r"[<>= +-]*[\d.]*,\d+[^,;\t|]*")
 _MEND = 'Name it with encoding = "..." under [data], or save the file as CSV UTF-8.'
@@ -57,13 +57,13 @@ def _dialect(data: bytes, options: ReadOptions) -> tuple[str, bool]:
 
 def _decoded(raw: bytes, encoding: str | None) -> tuple[str, str]:
     """The text, and its encoding."""
-    if encoding is None and _is_utf8(raw):
+    if encoding is None and is_utf8(raw):
         encoding = "utf-8"
     if encoding is None:
         from charset_normalizer import from_bytes
 
         # At the default threshold, a table in which many cells have an accent is refused.
-        best = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1.0).best()
+        best = from_bytes(raw, cp_isolation=ENCODINGS, threshold=1.0).best()
         if best is None:
             raise InputError(f"The file is not a table, or its text encoding is unusual. {_MEND}")
         text, encoding = str(best), best.encoding
@@ -96,7 +96,7 @@ def _as_utf8(text: str, encoding: str, notes: Notes) -> bytes:
     return text.encode("utf-8", "replace")
 
 
-def _is_utf8(raw: bytes) -> bool:
+def is_utf8(raw: bytes) -> bool:
     """The detector takes UTF-8 with a few accents or signs (Köln, ≥5) for Japanese or Korean."""
     return b"\0" not in raw[:4] and (raw.isascii() or raw.decode(errors="ignore").encode() == raw)
 

@@ -69,7 +69,7 @@ def load_table(path: str | os.PathLike[str], options: ReadOptions = _DEFAULT) ->
     """
     file, notes = user_path(path), Notes()
     try:
-        columns, rows, separator = _read(file, options, notes)
+        columns, rows, separator = read_columns(file, options, notes)
     except FileNotFoundError:
         raise InputError(
             f"There is no file {os.fspath(path)}. Check its name and folder."
@@ -90,7 +90,7 @@ def table_from_frame(frame: pd.DataFrame, options: ReadOptions = _DEFAULT) -> Ta
     return _table(frame_columns(frame), np.arange(1, len(frame) + 1), options, Notes())
 
 
-def _kind(path: Path) -> str | None:
+def file_kind(path: Path) -> str | None:
     """The file's format; None for plain text."""
     with path.open("rb") as file:
         start = file.read(16)
@@ -98,11 +98,13 @@ def _kind(path: Path) -> str | None:
     return next(signed, _SUFFIXES.get(path.suffix.lower()))
 
 
-def _read(path: Path, options: ReadOptions, notes: Notes) -> tuple[list[Column], Ints, str | None]:
+def read_columns(
+    path: Path, options: ReadOptions, notes: Notes
+) -> tuple[list[Column], Ints, str | None]:
     limits.check_size(path.stat().st_size)
     if not path.is_file():
         raise InputError(f"{path} is a folder or a stream, and not a file. Give the table's file.")
-    kind = _kind(path)
+    kind = file_kind(path)
     if kind == "parquet" or kind in PROGRAMS:
         columns = read_parquet(path) if kind == "parquet" else read_labelled(path, kind, options)
         if not columns or not len(first := columns[0].written()):
@@ -128,7 +130,7 @@ def _table(
                 yield column.cells()
 
     context = Context(rows, texts, separator)
-    named = dict(zip(_distinct_names(columns, notes), columns, strict=True))
+    named = dict(zip(distinct_names(columns, notes), columns, strict=True))
     typed = set(named if options.only is None else options.only) - set(options.skip)
     arrays, records = {}, {}
     for name, column in named.items():
@@ -155,7 +157,7 @@ def _table(
     return Table(frame, rows, records, tuple(notes.shared), tuple(notes.console), as_written)
 
 
-def _distinct_names(columns: list[Column], notes: Notes) -> list[str]:
+def distinct_names(columns: list[Column], notes: Notes) -> list[str]:
     taken = {column.name for column in columns}
     copies: dict[str, int] = {}
     names, renamed = [], []

@@ -22,7 +22,7 @@ from graftwise.tables import delimited
 from graftwise.tables.draft import counted
 from graftwise.tables.grid import Column, Grid, Notes
 from graftwise.tables.layout import lay_out
-from graftwise.tables.load import _distinct_names, _kind
+from graftwise.tables.load import distinct_names, file_kind
 from graftwise.tables.options import ReadOptions
 from graftwise.tables.typed_files import frame_columns
 
@@ -47,7 +47,7 @@ class Misquoted(Exception):
 
 def is_long(path: Path) -> bool:
     try:
-        kind, size = _kind(path) if path.is_file() else "", path.stat().st_size
+        kind, size = file_kind(path) if path.is_file() else "", path.stat().st_size
     except OSError:
         return False  # `load_table` says what is wrong
     return size > WHOLE if kind is None else kind in ("gzip", "parquet") and size > WHOLE // 8
@@ -58,7 +58,7 @@ def pieces(path: Path, options: ReadOptions, notes: Notes, strict: bool = True) 
     import pyarrow as pa
 
     try:
-        if _kind(path) == "parquet":
+        if file_kind(path) == "parquet":
             yield from _parquet(path, notes)
         else:
             yield from _laid_out(path, options, notes, strict)
@@ -71,7 +71,7 @@ def pieces(path: Path, options: ReadOptions, notes: Notes, strict: bool = True) 
 
 
 def _named(columns: list[Column], notes: Notes) -> dict[str, Column]:
-    return dict(zip(_distinct_names(columns, notes), columns, strict=True))
+    return dict(zip(distinct_names(columns, notes), columns, strict=True))
 
 
 def _parquet(path: Path, notes: Notes) -> Iterator[Piece]:
@@ -95,7 +95,7 @@ def _parquet(path: Path, notes: Notes) -> Iterator[Piece]:
 
 @contextmanager
 def _open(path: Path) -> Iterator[IO[bytes]]:
-    with gzip.open(path) if _kind(path) == "gzip" else path.open("rb") as file:
+    with gzip.open(path) if file_kind(path) == "gzip" else path.open("rb") as file:
         yield cast(IO[bytes], file)
 
 
@@ -107,7 +107,7 @@ def _encoding(path: Path, given: str | None) -> str:
         while block := file.read(_BLOCK):
             wide = b"\0" in block[:4]  # UTF-16, whose lines do not end on a byte
             block += b"" if wide else file.readline(_BLOCK)
-            if not delimited._is_utf8(block):
+            if not delimited.is_utf8(block):
                 return delimited._decoded(block, None)[1]
     return "utf-8"
 

@@ -14,7 +14,7 @@ from graftwise.prepare.variables import RARE, count_patients
 from graftwise.study.analyses._described import Described, describe, in_thirds
 from graftwise.study.analyses.context import Context
 from graftwise.study.intake.cohort import Cohort
-from graftwise.study.settings import Values
+from graftwise.tables.settings import Values
 
 TOP = 10
 LISTED = 25  # variables in the table of agreement

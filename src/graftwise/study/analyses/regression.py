@@ -19,7 +19,7 @@ from graftwise.study.analyses._terms import (
 )
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.intake.cohort import Cohort
-from graftwise.study.settings import Values
+from graftwise.tables.settings import Values
 
 FEWEST_PER_TERM = 3  # events, below which no ratio is given; the bleeding paper has 3.5
 
@@ -64,8 +64,8 @@ def analyse(context: Context, options: Options) -> Result:
         columns, sparse, spare = affordable(found, weight > 0, sides, FEWEST_PER_TERM, len(found))
     if not columns:
         raise Skipped(
-            f"No variable with few enough blanks had p < {options.level:g} on its own. "
-            "Set terms or level under [analyses.regression]."
+            f"No variable had p < {options.level:g} on its own, with enough events among the rows "
+            "that have it. Set terms or level under [analyses.regression]."
         )
     rows = complete(columns, weight > 0)
     if min(count_patients(rows & side, sample.patients) for side in sides) < RARE:

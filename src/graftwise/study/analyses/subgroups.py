@@ -14,8 +14,8 @@ from graftwise.study.analyses._described import check_columns, describe, in_thir
 from graftwise.study.analyses._groups import by_centre
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.intake.cohort import Cohort
-from graftwise.study.settings import Values
 from graftwise.tables.levels import SEXES
+from graftwise.tables.settings import Values
 from graftwise.validation.parts import Part, judge
 from graftwise.validation.pooling import widening
 

@@ -18,7 +18,7 @@ from graftwise.study.analyses._described import (
 )
 from graftwise.study.analyses.context import Context
 from graftwise.study.intake.cohort import Cohort
-from graftwise.study.settings import Values
+from graftwise.tables.settings import Values
 
 # A test of normality would reject every variable of a large cohort, so the shape decides.
 MOST_SKEW, MOST_KURTOSIS, FEWEST_DISTINCT = 0.75, 2.0, 10

@@ -13,15 +13,12 @@ from graftwise.study.portable.inputs import reading
 from graftwise.study.portable.model_file import Model
 from graftwise.study.settings import (
     DataSettings,
-    DateOrder,
-    Decimal,
     OutcomeParts,
     Settings,
     UseSettings,
     ValidationSettings,
-    Value,
-    Values,
 )
+from graftwise.tables.settings import DateOrder, Decimal, Value, Values
 from graftwise.validation.thresholds import Policy
 
 _FOLLOWING = ("time", "competing", "competing_label", "horizon")

@@ -20,6 +20,7 @@ from graftwise.tables import (
     table_from_frame,
 )
 from graftwise.tables.levels import as_text
+from graftwise.tables.settings import Reading
 
 
 def _column_options(own: ColumnSettings) -> ColumnOptions:
@@ -49,9 +50,8 @@ def _mentioned(settings: Settings) -> set[str]:
 def read_data(data: Path | pd.DataFrame, settings: Settings, also: Collection[str] = ()) -> Table:
     """`also` names columns that will be used, though the settings do not mention them."""
     file, used = settings.data, {*_mentioned(settings), *also}
-    dialect = {"encoding", "sheet", "header_row", "separator", "decimal", "date_order", "missing"}
     options = ReadOptions(
-        **file.model_dump(include=dialect),
+        **file.model_dump(include=set(Reading.model_fields)),
         columns={name: _column_options(own) for name, own in settings.columns.items()},
         skip=tuple({*file.drop, file.patient or ""} - used),
         dates_used=tuple(used),

@@ -5,17 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from graftwise._records import Record
-from graftwise.study.settings import DateOrder, Decimal, Values
-
-
-class Reading(Record):
-    encoding: str | None = None
-    sheet: int | str | None = None
-    header_row: int | None = Field(None, ge=1)
-    separator: str | None = None
-    decimal: Decimal | None = None
-    date_order: DateOrder | None = None
-    missing: Values = ()
+from graftwise.tables.settings import Reading, Values
 
 
 class Roles(Record):

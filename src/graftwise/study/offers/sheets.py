@@ -13,10 +13,11 @@ from graftwise._types import Floats
 from graftwise.errors import InputError, listing, suggestion
 from graftwise.matching.allocation import Texts
 from graftwise.scores import abo
-from graftwise.study.offers.settings import Reading, Roles
+from graftwise.study.offers.settings import Roles
 from graftwise.study.offers.sides import key
 from graftwise.tables import ColumnOptions, ReadOptions, Table, load_table, table_from_frame
 from graftwise.tables.levels import tidy, unmarked
+from graftwise.tables.settings import Reading
 
 _GROUPS = "blood_group abo blood_type abo_group abo_type abo_blood_group abo_rh"
 # In order of preference. Each may also start with "donor", "recipient" or "candidate".

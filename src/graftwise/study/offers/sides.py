@@ -6,7 +6,7 @@ from typing import Literal
 
 from graftwise._records import Record
 from graftwise.study.portable.columns import Column
-from graftwise.study.settings import Values
+from graftwise.tables.settings import Values
 
 Side = Literal["donor", "recipient", "pair"]
 PAIR_SCORES = ("d_meld", "dri", "et_dri", "soft", "bar", "bsa_ratio", "size_match")

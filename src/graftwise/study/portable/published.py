@@ -16,9 +16,10 @@ from graftwise.study.formulas import parse
 from graftwise.study.portable.columns import Column, Unit
 from graftwise.study.portable.origin import Origin
 from graftwise.study.portable.scores import CardItem, ScoreParameters
-from graftwise.study.settings import OutcomeParts, Range, UseSettings, Values
+from graftwise.study.settings import OutcomeParts, Range, UseSettings
 from graftwise.study.study_file import read_toml
 from graftwise.tables import level_key
+from graftwise.tables.settings import Values
 from graftwise.validation.thresholds import YOUDEN, Policy
 
 MOST_POINTS, MOST_COLUMNS = 200, 100

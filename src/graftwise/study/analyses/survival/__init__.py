@@ -19,7 +19,8 @@ from graftwise.study.analyses.survival.result import Course, Result
 from graftwise.study.formulas import holds
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.follow_up import read_times
-from graftwise.study.settings import FollowUpSettings, OutcomeSettings, Values
+from graftwise.study.settings import FollowUpSettings, OutcomeSettings
+from graftwise.tables.settings import Values
 
 __all__ = ["Options", "Result", "analyse", "check", "wanted"]
 
