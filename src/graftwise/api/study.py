@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from joblib import cpu_count
 
 from graftwise.api.folder import CHECKPOINTS, check_destination
 from graftwise.api.results import Results
@@ -23,9 +22,7 @@ from graftwise.study.study_file import read_study
 from graftwise.tables.load import user_path
 from graftwise.validation.checkpoints import Checkpoints
 from graftwise.validation.cluster import Cluster
-from graftwise.validation.workers import Progress, Workers
-
-MOST_JOBS_BY_DEFAULT = 8  # each worker holds its own copy of the libraries
+from graftwise.validation.workers import Progress, Workers, default_jobs
 
 
 class Study:
@@ -107,7 +104,7 @@ class Study:
         if say:
             for line in briefing(cohort):
                 say(line)
-        jobs = jobs or min(cpu_count(), MOST_JOBS_BY_DEFAULT)
+        jobs = jobs or default_jobs()
         kept = None if resume is None else Checkpoints(check_destination(resume) / CHECKPOINTS)
         with closing(Cluster(scheduler)) if scheduler else nullcontext() as cluster:
             workers = Workers(jobs, progress, kept, cluster)

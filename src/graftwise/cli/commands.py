@@ -42,9 +42,12 @@ def demo(
     jobs: options.Jobs = None,
 ) -> None:
     """Run a simulated cohort, start to finish."""
-    from graftwise.cli.running import run_demo
+    from graftwise.validation.workers import default_jobs, warming
 
-    run_demo(recipe, out, seed, jobs)
+    with warming(jobs or default_jobs()):
+        from graftwise.cli.running import run_demo
+
+        run_demo(recipe, out, seed, jobs)
 
 
 @app.command()
@@ -85,24 +88,27 @@ def fit(
     date_order: options.DateOrder = None,
 ) -> None:
     """Build a points score, validate it, and write its report and calculator."""
-    from graftwise.api import Study
-    from graftwise.cli.running import run_and_save
+    from graftwise.validation.workers import default_jobs, warming
 
-    reading = options.reading(encoding, sheet, header_row, separator, decimal, date_order)
-    study = Study(
-        data,
-        outcome,
-        event=event,
-        drop=drop or (),
-        keep=keep or (),
-        id=id,
-        models=models,
-        deliver=deliver,
-        recipe=recipe,
-        seed=seed,
-        settings={"data": reading},
-    )
-    run_and_save(study, out, jobs, scheduler)
+    with warming(jobs or default_jobs()):
+        from graftwise.api import Study
+        from graftwise.cli.running import run_and_save
+
+        reading = options.reading(encoding, sheet, header_row, separator, decimal, date_order)
+        study = Study(
+            data,
+            outcome,
+            event=event,
+            drop=drop or (),
+            keep=keep or (),
+            id=id,
+            models=models,
+            deliver=deliver,
+            recipe=recipe,
+            seed=seed,
+            settings={"data": reading},
+        )
+        run_and_save(study, out, jobs, scheduler)
 
 
 @app.command()

@@ -2,19 +2,23 @@
 
 import signal
 import warnings
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
-from typing import TypeVar
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import ThreadpoolController
 
 from graftwise.errors import CellWarning
 from graftwise.validation.checkpoints import Checkpoints
-from graftwise.validation.cluster import Cluster
 
+if TYPE_CHECKING:  # it brings in pandas
+    from graftwise.validation.cluster import Cluster
+
+MOST_BY_DEFAULT = 8  # each worker holds its own copy of the libraries
 Progress = Callable[[str, int, int], None]  # the step, its tasks done, its tasks in all
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -50,12 +54,46 @@ def _leave_interrupts_to_the_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
+def default_jobs() -> int:
+    return min(cpu_count(), MOST_BY_DEFAULT)
+
+
+@contextmanager
+def _started(jobs: int, calls: Iterable[Any]) -> Iterator[Iterator[Any]]:
+    """The results of joblib's `calls`, which start at once. Leaving early stops the workers."""
+    parallel = Parallel(
+        jobs, return_as="generator_unordered", initializer=_leave_interrupts_to_the_parent
+    )
+    results = parallel(calls)
+    try:
+        yield results
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # about the calls that were dropped
+            results.close()
+
+
+def _load() -> None:
+    import_module("graftwise.validation.engine")
+
+
+@contextmanager
+def warming(jobs: int) -> Iterator[None]:
+    """Have the workers load their libraries while this process loads its own."""
+    with (
+        _started(jobs, [delayed(_load)() for _ in range(jobs)])
+        if jobs > 1
+        else nullcontext(()) as loaded
+    ):
+        yield
+        list(loaded)
+
+
 @dataclass(frozen=True)
 class Workers:
     jobs: int = 1
     progress: Progress | None = None
     checkpoints: Checkpoints | None = None
-    cluster: Cluster | None = None
+    cluster: "Cluster | None" = None
 
     def map(
         self,
@@ -94,14 +132,9 @@ class Workers:
         elif self.jobs == 1 or len(tasks) <= 1:
             yield from (_placed(work, shared, *task) for task in tasks)
         else:
-            parallel = Parallel(
-                self.jobs,
-                return_as="generator_unordered",
-                initializer=_leave_interrupts_to_the_parent,
-            )
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", ".*tasks (have been|which were)", module="joblib")
-                yield from parallel(delayed(_placed)(work, shared, *task) for task in tasks)
+            calls = (delayed(_placed)(work, shared, *task) for task in tasks)
+            with _started(self.jobs, calls) as results:
+                yield from results
 
     def tell(self, step: str, done: int, total: int) -> None:
         if self.progress:
