@@ -94,10 +94,11 @@ def _draw_boxes(measure: Measure, name: str, axes: Axes) -> None:
         flierprops={"markersize": 3},
     )
     plotting.label_rows(axes, SETS)
+    axes.locator_params(axis="x", nbins=5)
     axes.set_xlabel(name)
 
 
 def _draw_path(result: Result, axes: Axes) -> None:
     axes.plot(range(len(result.path)), result.path, marker="o", markersize=3.5)
-    axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    axes.locator_params(axis="x", integer=True)
     axes.set(xlabel="Variables added", ylabel="True skill")

@@ -19,6 +19,8 @@ _MODULES = {
 
 def simulator(recipe: str | None) -> Callable[..., tuple[pd.DataFrame, Floats, dict[str, Any]]]:
     """The function that draws a recipe's cohort, given `n` and `seed`."""
-    if (module := _MODULES.get(recipe or "transplant-infection")) is None:
-        raise InputError(f'There is no recipe "{recipe}". {suggestion(str(recipe), _MODULES)}')
+    if recipe is None:
+        return import_module(f"{__name__}.transplant").brief_cohort
+    if (module := _MODULES.get(recipe)) is None:
+        raise InputError(f'There is no recipe "{recipe}". {suggestion(recipe, _MODULES)}')
     return getattr(import_module(f"{__name__}.{module}"), f"{module}_cohort")
