@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -116,3 +118,11 @@ def test_a_derived_predictor_is_worked_out_from_its_inputs(patients, quick):
     assert (
         risks.risk[:2].isna().all() and "load is blank" in risks.note[0] and "4500" in risks.note[1]
     )
+
+
+def test_giving_risks_loads_nothing_that_fitting_needs():
+    check = (
+        "import sys, graftwise.api.predict;"
+        "print([m for m in ('numba', 'sklearn', 'xgboost', 'matplotlib') if m in sys.modules])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "[]"

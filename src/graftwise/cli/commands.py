@@ -8,7 +8,14 @@ import typer
 from graftwise._version import __version__
 from graftwise.cli import cohort, match, options, output, validate
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+# Plain help: rich takes as long again to load.
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"max_content_width": 100},
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
 
 
 def _version(asked: bool) -> None:

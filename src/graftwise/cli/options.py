@@ -9,7 +9,7 @@ from graftwise.errors import InputError
 
 
 def _reading(text: str, metavar: str) -> Any:
-    return typer.Option(help=text, metavar=metavar, rich_help_panel="Reading the table")
+    return typer.Option(help=text, metavar=metavar)
 
 
 Encoding = Annotated[str | None, _reading("Text encoding, such as cp1254.", "NAME")]

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
 from graftwise._types import Floats, Ints
-from graftwise.prepare.bins import Bins
 from graftwise.prepare.variables import Variable
+
+if TYPE_CHECKING:  # it brings in numba, which giving a risk does not need
+    from graftwise.prepare.bins import Bins
 
 OTHER = "any other"
 
@@ -38,7 +40,7 @@ class Item:
     typical: float  # the training patients' mean points
 
     @classmethod
-    def of(cls, bins: Bins, by_bin: Ints, typical: float) -> Self:
+    def of(cls, bins: "Bins", by_bin: Ints, typical: float) -> Self:
         """From each bin's points. A number's neighbouring bins that tie make one band."""
         known = by_bin[: bins.known]
         blank = int(by_bin[-1]) if bins.variable.blanks else None
