@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import ThreadpoolController
 
-from graftwise.errors import CellWarning
+from graftwise.errors import CellWarning, InputError
 from graftwise.validation.checkpoints import Checkpoints
 
 if TYPE_CHECKING:  # it brings in pandas
@@ -84,7 +84,11 @@ def warming(jobs: int) -> Iterator[None]:
         if jobs > 1
         else nullcontext(()) as loaded
     ):
-        yield
+        try:
+            yield
+        except InputError:
+            list(loaded)  # stopping workers as they start can make joblib print a traceback
+            raise
         list(loaded)
 
 
