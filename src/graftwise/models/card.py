@@ -1,5 +1,6 @@
 """A points card: bands with points, and a risk for each total."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -18,6 +19,15 @@ OTHER = "any other"
 def plain(number: float) -> str:
     """A number as one would write it, in full: 3 and 150000, not 3.0 and 1.5e5."""
     return np.format_float_positional(number, trim="-")
+
+
+def band_labels(cuts: Sequence[float]) -> list[str]:
+    """The bands that rising cut-points make. Each starts at its cut-point."""
+    words = [plain(cut) for cut in cuts]
+    if not words:
+        return ["any value"]
+    between = [f"{low} to < {high}" for low, high in pairwise(words)]
+    return [f"< {words[0]}", *between, f"≥ {words[-1]}"]
 
 
 class Band(NamedTuple):
@@ -71,11 +81,7 @@ class Item:
                 names.setdefault(points, []).append(name)
             bands = [Band(", ".join(levels), points) for points, levels in names.items()]
             return bands if self.variable.ordered else sorted(bands, key=lambda b: b.points)
-        cuts = [plain(cut) for cut in self.cuts]
-        if not cuts:
-            return [Band("any value", self.points[0])]
-        between = [f"{low} to < {high}" for low, high in pairwise(cuts)]
-        labels = [f"< {cuts[0]}", *between, f"≥ {cuts[-1]}"]
+        labels = band_labels(self.cuts)
         return [Band(*line) for line in zip(labels, self.points, strict=True)]
 
 

@@ -3,14 +3,13 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise.errors import InputError
-from graftwise.models.card import plain
+from graftwise.models.card import band_labels
 from graftwise.prepare.variables import MOST_LEVELS, RARE
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.exclusions import IDENTIFIER
@@ -108,9 +107,8 @@ def in_thirds(column: Described) -> Described:
     # Where many share the lowest value, as a titre of 0, they make a band of their own.
     cuts = [cut for cut in cuts if (known < cut).any()] or [round(cuts[0] + 10.0**-places, places)]
     unit = column.unit or ""
-    words, unit = [plain(cut) for cut in cuts], unit if unit in ("", "%") else f" {unit}"
-    between = (f"{low} to < {high}" for low, high in pairwise(words))
-    levels = tuple(band + unit for band in (f"< {words[0]}", *between, f"≥ {words[-1]}"))
+    unit = unit if unit in ("", "%") else f" {unit}"
+    levels = tuple(band + unit for band in band_labels(cuts))
     band = np.where(column.known, np.searchsorted(cuts, column.values, "right"), np.nan)
     return replace(column, values=band, levels=levels)
 

@@ -11,6 +11,7 @@ from pydantic import Field
 from graftwise import stats
 from graftwise._records import Record
 from graftwise._types import Floats
+from graftwise.study.analyses._described import finite
 from graftwise.study.analyses._groups import by_centre
 from graftwise.study.analyses.context import Context, Skipped
 
@@ -81,7 +82,7 @@ def _test(table: Floats, centres: list[str]) -> Test | None:
     pairs = combinations(range(len(centres)), 2)
     return Test(
         blocks=len(table),
-        friedman=None if np.isnan(p) else p,
+        friedman=finite(p),
         mean_ranks=after.mean_ranks.tolist(),
         critical_difference=after.critical_difference,
         differing=[(centres[a], centres[b]) for a, b in pairs if p < 0.05 > after.p[a, b]],

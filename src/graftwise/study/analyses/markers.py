@@ -3,7 +3,6 @@
 Each fold ranks the routine variables and chooses how many to keep from its training rows alone.
 """
 
-import math
 from dataclasses import replace
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -20,7 +19,7 @@ from graftwise.explain.permutation import skill_lost
 from graftwise.prepare.variables import count_patients
 from graftwise.splits import Split, repeated_folds, stratified_folds
 from graftwise.stats import influence
-from graftwise.study.analyses._described import as_read
+from graftwise.study.analyses._described import as_read, finite
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.analyses.importance import refitted_model
 from graftwise.study.catalogue import MODELS
@@ -180,19 +179,15 @@ def _compare(values: Floats, folds: int) -> Measure | None:
     adjusted = zip(stats.bonferroni(ranked), stats.bonferroni([t.p for t in tests]), strict=True)
     return Measure(
         values=values.T.round(4).tolist(),
-        friedman=_defined(stats.friedman(values).p),
+        friedman=finite(stats.friedman(values).p),
         pairs=[
             Pair(
                 first=a,
                 second=b,
                 difference=Interval.of(test.effect),
-                wilcoxon=_defined(w),
-                corrected=_defined(c),
+                wilcoxon=finite(w),
+                corrected=finite(c),
             )
             for (a, b), test, (w, c) in zip(pairs, tests, adjusted, strict=True)
         ],
     )
-
-
-def _defined(value: float) -> float | None:
-    return None if math.isnan(value) else float(value)

@@ -1,11 +1,10 @@
 """The optimism-corrected bootstrap. It flatters flexible models, so only regressions get it."""
 
-import math
-
 from pydantic import Field
 
 from graftwise._records import Record
 from graftwise._types import Floats
+from graftwise.study.analyses._described import finite
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.validation.bootstrap import MEASURES, optimism
 
@@ -45,6 +44,4 @@ def analyse(context: Context, options: Options) -> Result:
 
 
 def _named(values: Floats) -> dict[str, float | None]:
-    return {
-        k: v if math.isfinite(v) else None for k, v in zip(MEASURES, values.tolist(), strict=True)
-    }
+    return {k: finite(v) for k, v in zip(MEASURES, values.tolist(), strict=True)}

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise
 
 import numpy as np
 from pydantic import Field
 
 from graftwise._records import Record
 from graftwise._types import Ints
-from graftwise.models.card import plain
+from graftwise.models.card import band_labels
 from graftwise.study.analyses._described import check_columns, describe, in_thirds
 from graftwise.study.analyses._groups import by_centre
 from graftwise.study.analyses.context import Context, Skipped
@@ -82,8 +81,7 @@ def _groups(
         return
     column = describe(cohort, name)
     if cuts and not column.levels:
-        words = [plain(cut) for cut in sorted(set(cuts))]
-        levels = [f"< {words[0]}", *(f"{a} to < {b}" for a, b in pairwise(words)), f"≥ {words[-1]}"]
+        levels = band_labels(sorted(set(cuts)))
         places = np.where(
             column.known, np.searchsorted(np.unique(cuts), column.values, "right"), -1
         )

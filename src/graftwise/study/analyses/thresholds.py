@@ -1,6 +1,5 @@
 """Each threshold's measures, as in Table 2 of Giacobbe et al., and what a result does to a risk."""
 
-import math
 from dataclasses import asdict
 from typing import Annotated
 
@@ -10,6 +9,7 @@ from pydantic import Field
 from graftwise import stats
 from graftwise._records import Record
 from graftwise._types import Floats
+from graftwise.study.analyses._described import finite
 from graftwise.study.analyses.context import Context
 
 
@@ -76,6 +76,6 @@ def analyse(context: Context, options: Options) -> Result:
 def _lines(y: Floats, risk: Floats, weight: Floats, options: Options) -> list[Line]:
     table = stats.threshold_table(y, risk, options.at, weight)
     return [
-        Line(threshold=t, **{k: v if math.isfinite(v) else None for k, v in asdict(row).items()})
+        Line(threshold=t, **{k: finite(v) for k, v in asdict(row).items()})
         for t, row in zip(options.at, table, strict=True)
     ]
