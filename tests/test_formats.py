@@ -8,9 +8,11 @@ import pytest
 
 from graftwise import Study, load_model
 from graftwise.report.report import Report
+from graftwise.study.offers.evidence import load_run
 from graftwise.study.results import load_results
 
 RUN = Path(__file__).parent / "fixtures/format-1"  # simulated patients
+EVERY = RUN / "every-analysis"
 MODELS = [RUN / "model.json", *sorted((RUN / "models").glob("*.json"))]
 
 
@@ -32,11 +34,20 @@ def test_a_model_gives_the_risks_that_it_gave(file):
         assert risks[name].tolist() == pytest.approx(expected[name].tolist(), nan_ok=True, rel=1e-9)
 
 
-def test_results_open_whole_and_give_a_report():
-    findings = load_results(RUN)
-    stored = json.loads((RUN / "results.json").read_text("utf-8"))
+@pytest.mark.parametrize("run", [RUN, EVERY, RUN / "validation"], ids=lambda run: run.name)
+def test_results_open_whole_and_give_a_report(run):
+    findings, model = load_results(run), load_model(run)
+    stored = json.loads((run / "results.json").read_text("utf-8"))
     assert holds(findings.model_dump(mode="json"), stored)
-    assert len(Report(findings, load_model(RUN)).sections) > len(stored["analyses"])
+    assert holds(json.loads(model.to_json()), json.loads((run / "model.json").read_text("utf-8")))
+    assert len(Report(findings, model).sections) > len(stored["analyses"])
+
+
+def test_the_evidence_for_allocation_still_belongs_to_its_model():
+    _, evidence = load_run(EVERY)
+    stored = json.loads((EVERY / "allocation.json").read_text("utf-8"))
+    assert stored["refits"]
+    assert holds(evidence.model_dump(mode="json"), stored)
 
 
 def test_a_study_file_runs(quick):
