@@ -13,7 +13,7 @@ import pytest
 from graftwise import InputError
 from graftwise.api import predict
 from graftwise.api.predict import predict_file
-from graftwise.tables import census, pieces
+from graftwise.tables.long import census, files, pieces
 
 
 @pytest.fixture
@@ -21,9 +21,10 @@ def both(results, monkeypatch, tmp_path):
     """Score a file whole, then in pieces of about 200 rows: the CSV and messages, or the error."""
     monkeypatch.setattr(pieces, "CELLS", 1600)
     monkeypatch.setattr(pieces, "_BLOCK", 8192)
+    monkeypatch.setattr(files, "_BLOCK", 8192)
 
     def once(file, whole, model, units):
-        monkeypatch.setattr(pieces, "WHOLE", whole)
+        monkeypatch.setattr(files, "WHOLE", whole)
         out = io.StringIO()
         try:
             said = predict_file(model, file, out, units=units)
@@ -129,7 +130,7 @@ def test_a_derived_column(both, quick, patients, new):
 
 def test_out_is_complete_or_untouched(results, new, tmp_path, monkeypatch):
     monkeypatch.setattr(pieces, "CELLS", 1600)
-    monkeypatch.setattr(pieces, "WHOLE", 0)
+    monkeypatch.setattr(files, "WHOLE", 0)
     (data := tmp_path / "new.csv").write_bytes(saved(new))
     (out := tmp_path / "risks.csv").touch(0o600)
     predict_file(results.model, data, out)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from graftwise.errors import InputError
-from graftwise.tables import batches
+from graftwise.tables.long import batches, files
 
 RNG = np.random.default_rng(0)
 LABS = pd.DataFrame(
@@ -42,6 +42,10 @@ FORMS = {
     "german": LABS.to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y %H:%M").encode(
         "cp1252"
     ),
+    "late accent": LABS.sort_values("test", key=lambda test: test == "Harnsäure")
+    .to_csv(index=False)
+    .encode("cp1252"),
+    "a name twice": lines(PLAIN[0] + ",value", *(f"{line},0" for line in PLAIN[1:])),
     "utf-16": LABS.to_csv(index=False, sep="\t", lineterminator="\r\n").encode("utf-16"),
     "american": LABS.to_csv(index=False, date_format="%m/%d/%Y %I:%M %p").encode("utf-8-sig"),
     "title and footer": lines(
@@ -61,13 +65,14 @@ FORMS = {
 @pytest.fixture
 def streamed(monkeypatch):
     for name, size in {
-        "WHOLE": 1000,
         "ROWS": 100,
         "_BLOCK": 4096,
         "_HEAD": 4096,
         "_SAMPLE": 50,
     }.items():
         monkeypatch.setattr(batches, name, size)
+    monkeypatch.setattr(files, "WHOLE", 1000)
+    monkeypatch.setattr(files, "_BLOCK", 4096)
 
 
 @pytest.mark.parametrize("form", FORMS)

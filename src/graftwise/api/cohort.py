@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from graftwise._paths import user_path, way_to
 from graftwise.api.cohort_starter import is_untouched, starter_study
+from graftwise.api.new_file import check_new, write_new
 from graftwise.clinical.organisms import Organisms
 from graftwise.cohort import CohortFile, Extract, extract
 from graftwise.cohort.draft import draft
@@ -38,13 +40,13 @@ def run_cohort(file: str | os.PathLike[str], out: str | os.PathLike[str] | None 
 
     The other outputs go beside the table. They replace earlier ones only once all are whole.
     """
-    path = Path(file).expanduser()
+    path = user_path(file)
     settings = CohortFile.load(read_toml(path, "cohort file"), path.name)
-    folder = path.parent / Path(settings.folder).expanduser()
+    folder = path.parent / user_path(settings.folder)
     inputs = [path, *(locate(folder, own.file) for own in settings.files.values())]
     organisms = None
     if settings.organisms:
-        inputs.append(extra := path.parent / Path(settings.organisms).expanduser())
+        inputs.append(extra := path.parent / user_path(settings.organisms))
         organisms = Organisms(read_toml(extra, "file of organisms"), extra.name)
     files = _destinations(out, inputs)
 
@@ -75,15 +77,12 @@ def write_draft(folder: Path, out: Path) -> None:
     """Write a first cohort file for the tables in `folder`. An existing file is never replaced."""
     if out.suffix.lower() != ".toml":
         raise InputError("With --draft, give an --out that ends in .toml.")
-    if out.exists():
-        raise InputError(f"{out} exists, and is left as it is. Give --out another name.")
-    place, home = folder.expanduser().resolve(), out.resolve().parent
-    relative = Path(os.path.relpath(place, home) if place.drive == home.drive else place)
-    _replace_all({out: draft(place, relative.as_posix())}, out.parent)
+    check_new(out)
+    write_new(out, draft(user_path(folder).resolve(), way_to(folder, out)))
 
 
 def _destinations(out: str | os.PathLike[str] | None, inputs: Iterable[Path]) -> dict[str, Path]:
-    table = Path(out or DEFAULT_TABLE).expanduser()
+    table = user_path(out or DEFAULT_TABLE)
     if table.suffix.lower() not in (".csv", ".parquet"):
         raise InputError(f"--out {table} will not do. Give a file that ends in .csv or .parquet.")
     files = {"table": table}

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from graftwise._paths import user_path
 from graftwise.errors import InputError
 
 CHECKPOINTS = "private/checkpoints"  # of an unfinished run
@@ -16,7 +17,7 @@ MANIFEST = ".graftwise-files"  # what the run wrote: all else in the folder is t
 
 def check_destination(folder: str | os.PathLike[str]) -> Path:
     """The folder's full path, if a run may be written there. Call it before the long work."""
-    out = Path(folder).expanduser().resolve()
+    out = user_path(folder).resolve()
     if out.exists() and not out.is_dir():
         raise InputError(f"{folder} is a file. Give --out a folder.")
     if out.exists() and not _is_run(out) and not _is_unused(out):

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from graftwise._paths import user_path
 from graftwise.api.folder import MANIFEST, check_destination, replacing
 from graftwise.errors import InputError
 from graftwise.report.offer import offer_page, offer_summary
@@ -15,7 +16,6 @@ from graftwise.study.offers.settings import MatchSettings
 from graftwise.study.settings import merged
 from graftwise.study.study_file import read_toml
 from graftwise.tables import write_csv
-from graftwise.tables.load import user_path
 
 Location = str | os.PathLike[str]
 CSV, PAGE = "offer.csv", "offer.html"

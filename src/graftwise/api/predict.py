@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
+from graftwise._paths import user_path
 from graftwise.study.portable.columns import Column
 from graftwise.study.portable.inputs import check_units, enter, input_options
 from graftwise.study.portable.model_file import Model
@@ -13,9 +14,8 @@ from graftwise.study.portable.prediction import Prediction, Tally, score_patient
 from graftwise.study.portable.units import SAME, in_model_unit
 from graftwise.tables import ReadOptions, write_csv
 from graftwise.tables.cells import Cells
-from graftwise.tables.census import LongTable
-from graftwise.tables.load import user_path
-from graftwise.tables.pieces import is_long
+from graftwise.tables.long.census import LongTable
+from graftwise.tables.long.files import is_long
 from graftwise.tables.writing import csv_rows, opened
 
 

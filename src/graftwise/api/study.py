@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from graftwise._paths import user_path
 from graftwise.api.folder import CHECKPOINTS, check_destination
 from graftwise.api.results import Results
 from graftwise.errors import InputError
@@ -19,7 +20,6 @@ from graftwise.study.recipes import with_recipe
 from graftwise.study.run import run_study
 from graftwise.study.settings import Settings, merged
 from graftwise.study.study_file import read_study
-from graftwise.tables.load import user_path
 from graftwise.validation.checkpoints import Checkpoints
 from graftwise.validation.cluster import Cluster
 from graftwise.validation.workers import Progress, Workers, default_jobs

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 import tomlkit
 
+from graftwise._paths import user_path
 from graftwise.api.folder import check_destination, replacing
 from graftwise.api.results import Results
 from graftwise.errors import InputError
@@ -25,7 +26,6 @@ from graftwise.study.run import Run
 from graftwise.study.settings import merged
 from graftwise.study.study_file import read_toml
 from graftwise.tables import write_csv
-from graftwise.tables.load import user_path
 from graftwise.validation.workers import Workers
 
 MAPPING = "private/mapping.toml"  # its filters may name patients

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
+from graftwise._paths import user_path
 from graftwise._types import Floats
 from graftwise.clinical.organisms import Organisms, shipped_organisms
 from graftwise.cohort.blood import moments, read_blood
@@ -42,7 +43,7 @@ class Extract:
 def extract(settings: CohortFile, folder: Path, organisms: Organisms | None = None) -> Extract:
     """Build the table from the files that `settings` names, which lie relative to `folder`."""
     ledger, organisms = Ledger(), organisms or shipped_organisms()
-    folder = folder / Path(settings.folder).expanduser()
+    folder = folder / user_path(settings.folder)
 
     def source(heading: str) -> Source:
         return Source(heading, settings, folder, ledger)

@@ -10,9 +10,9 @@ import pandas as pd
 from graftwise._types import Ints
 from graftwise.clinical.organisms import Organism, Organisms
 from graftwise.cohort.coding import NEVER
-from graftwise.cohort.people import identifier_keys
 from graftwise.cohort.rules import DAY, HOUR, Rules, SkinList
 from graftwise.cohort.verdicts import Episode, Isolate, names, qualify
+from graftwise.tables.identifiers import identifier_keys
 
 UNPLACED = "cannot be placed"
 REUSED = 3 * DAY  # a specimen number that comes back after this belongs to another specimen

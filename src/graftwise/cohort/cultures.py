@@ -12,13 +12,13 @@ from graftwise.cohort.blood import UNPLACED, Blood, number_specimens
 from graftwise.cohort.coding import NEVER
 from graftwise.cohort.labs import known_at
 from graftwise.cohort.ledger import Ledger
-from graftwise.cohort.people import identifier_keys
 from graftwise.cohort.rules import DAY
 from graftwise.cohort.settings import SITES, Cultures
 from graftwise.cohort.sources import Source, among
 from graftwise.cohort.verdicts import CONTAMINANT, UNRESOLVED
 from graftwise.cohort.windows import Origins, Results
 from graftwise.errors import InputError, listing
+from graftwise.tables.identifiers import identifier_keys
 
 BLOOD, OTHER = len(SITES), -1
 CLEAR, DOUBTFUL, CANDIDA = 0.0, 1.0, 2.0  # a site takes the greatest of its cultures

@@ -1,6 +1,5 @@
 """A first cohort file, guessed from the names in a folder of exports, for its owner to check."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -8,11 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from graftwise._words import toml_value
 from graftwise.clinical import match_analyte
 from graftwise.cohort.sources import SUFFIXES, locate
 from graftwise.errors import InputError
 from graftwise.tables import ReadOptions
-from graftwise.tables.batches import Batches, open_batches
+from graftwise.tables.long.batches import Batches, open_batches
 
 _WHEN = "(?:date ?time|time ?stamp|time|date|dt|dttm|at|on)"
 _TAKEN = "(?:collect(?:ed|ion)?|drawn?|taken|sampl(?:ed?|ing)|specimen|chart)"
@@ -75,7 +75,7 @@ def draft(folder: Path, written_as: str) -> str:
         raise InputError(f"{folder} is not a folder. Give --draft the one that holds the exports.")
     lines = [
         "# A draft, from the names in your files. Check every line.",
-        f"folder = {_quoted(written_as)}",
+        f"folder = {toml_value(written_as)}",
         'rules = "auto-cand"  # or "pusan" or "nhsn"',
         'rows = "episodes"  # or "draws", or "index" for a row for each transplant',
     ]
@@ -93,7 +93,7 @@ def draft(folder: Path, written_as: str) -> str:
             why = f"it is a second table of {heading}" if heading else "its columns are not known"
         except InputError as error:
             why = " ".join(str(error).split())
-        lines.append(f"# {_quoted(path.name)} is not used: {_quoted(why)[1:-1]}")
+        lines.append(f"# {toml_value(path.name)} is not used: {toml_value(why)[1:-1]}")
     if "cultures" not in found:
         blanks = (f'{role} = ""' for role in ("file", "patient", "specimen", "time", "organism"))
         found["cultures"] = [
@@ -102,10 +102,6 @@ def draft(folder: Path, written_as: str) -> str:
             *blanks,
         ]
     return "\n".join([*lines, *(line for key in _TABLES for line in found.get(key, ())), ""])
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", r"\u007f")
 
 
 def _shipped(folder: Path) -> str | None:
@@ -138,13 +134,13 @@ def _table(heading: str, path: Path, table: Batches, roles: dict[str, str]) -> I
         seen = _tally(table, bare)
         is_type = any(re.search(_SITES["blood"], text.strip().lower()) for (text,) in seen)
         roles.setdefault("type" if is_type else "specimen", bare[0])
-    yield from ("", f"[{heading}]", f"file = {_quoted(path.name)}")
+    yield from ("", f"[{heading}]", f"file = {toml_value(path.name)}")
     for role in ("patient", *telling, *needed, *optional):
         key = "time" if role == "transplant" else role
         if role in roles:
-            yield f"{key} = {_quoted(roles[role])}"
+            yield f"{key} = {toml_value(roles[role])}"
         elif role not in optional:
-            yield f'{key} = ""  # Choose from {", ".join(map(_quoted, table.names[:30]))}'
+            yield f'{key} = ""  # Choose from {", ".join(map(toml_value, table.names[:30]))}'
     if heading == "cultures" and "type" in roles:
         yield from _specimen_types(_tally(table, [roles["type"]]))
     elif heading == "cultures":
@@ -173,7 +169,7 @@ def _specimen_types(seen: Counter[tuple[str, ...]]) -> Iterator[str]:
             t for t in left if re.search(pattern, t.lower()) and not re.search(_NEVER, t.lower())
         ]
         left = {text: count for text, count in left.items() if text not in own}
-        yield f"{site} = [{', '.join(map(_quoted, own))}]"
+        yield f"{site} = [{', '.join(map(toml_value, own))}]"
     yield from _unused(left)
 
 
@@ -192,12 +188,12 @@ def _tests(seen: Counter[tuple[str, ...]]) -> Iterator[str]:
         else:
             left[name] += count
     yield from ("", "[tests]  # column = [its names in the file]")
-    yield from (f"{key} = [{', '.join(map(_quoted, found[key]))}]" for key in sorted(found))
+    yield from (f"{key} = [{', '.join(map(toml_value, found[key]))}]" for key in sorted(found))
     yield from _unused(dict(left.most_common()))
 
 
 def _unused(counts: Mapping[str, int]) -> Iterator[str]:
     for text, count in list(counts.items())[:_LISTED]:
-        yield f"# Not used: {_quoted(text[:80])}, in {count:,} rows"
+        yield f"# Not used: {toml_value(text[:80])}, in {count:,} rows"
     if len(counts) > _LISTED:
         yield f"# and {len(counts) - _LISTED:,} more"

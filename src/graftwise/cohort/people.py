@@ -12,18 +12,10 @@ from graftwise.cohort.settings import Patients
 from graftwise.cohort.sources import Source
 from graftwise.errors import InputError
 from graftwise.tables import ColumnOptions, read_column
+from graftwise.tables.identifiers import identifier_keys
 
 STRANGER, BLANK = -1, -2
 OLDEST = 120
-_BLANKS = ("", "na", "n/a", "nan", "null", "none", "<na>", "?", "-", ".")
-
-
-def identifier_keys(texts: Iterable[str]) -> pd.Series:
-    """One key however it is cased, padded or stripped of zeros by a spreadsheet; "" if blank."""
-    keys = pd.Series(list(texts), dtype="string[pyarrow]").str.strip().str.lower()
-    keys = keys.str.replace(r'^="(.*)"$|^\'(\d+)$', r"\1\2", regex=True)
-    keys = keys.str.replace(r"^0*(\d+?)(?:\.0+)?$", r"\1", regex=True)
-    return keys.where(~keys.isin(_BLANKS), "")
 
 
 class Register:

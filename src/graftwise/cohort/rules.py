@@ -1,12 +1,13 @@
 """The three named rule sets, and what a user may change in them."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from graftwise._records import Record
 from graftwise.clinical.organisms import Organism, Organisms
 from graftwise.errors import InputError, suggestion
+from graftwise.tables.settings import Values
 
 HOUR = 3_600_000_000  # times are counted in microseconds
 DAY = 24 * HOUR
@@ -38,23 +39,13 @@ _TITLES = {
 }
 
 
-def _as_texts(value: Any) -> Any:
-    values = [value] if isinstance(value, str | int | float) else value
-    if not isinstance(values, list | tuple):
-        return values
-    return [str(v) if isinstance(v, int | float) else v for v in values]
-
-
-Texts = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
-
-
 class Rules(Record):
     """``Rules(name="pusan", skin="nhsn")``: a named set, with any of its settings changed."""
 
     name: str = "auto-cand"
     skin: Literal["nhsn", "pusan", "none"] = "nhsn"
-    skin_add: Texts = ()
-    skin_remove: Texts = ()
+    skin_add: Values = ()
+    skin_remove: Values = ()
     skin_hours: float | None = Field(None, gt=0, le=1e5)  # None: the same or the next calendar day
     repeat_days: float | None = Field(None, gt=0, le=1e5)
     merge_hours: float = Field(0, ge=0, le=1e5)

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from graftwise._records import Record
-from graftwise.cohort.rules import Rules, Texts
+from graftwise.cohort.rules import Rules
 from graftwise.errors import InputError, suggestion
-from graftwise.tables.settings import Reading
+from graftwise.tables.settings import Reading, Values, as_list
 
 MAPPINGS = ("mimic-iii", "mimic-iv")
 SITES = ("respiratory", "urinary", "gastrointestinal")
@@ -20,7 +20,7 @@ _LONGEST = 36_525  # days
 class File(Reading):
     file: str
     patient: str
-    exclude: dict[str, Texts] = Field(default_factory=dict)  # column: the values to leave out
+    exclude: dict[str, Values] = Field(default_factory=dict)  # column: the values to leave out
 
 
 class Timed(File):
@@ -35,10 +35,10 @@ class Cultures(Timed):
     admission: str | None = None
     age: str | None = None
     type: str | None = None
-    blood: Texts = ()
-    respiratory: Texts = ()
-    urinary: Texts = ()
-    gastrointestinal: Texts = ()
+    blood: Values = ()
+    respiratory: Values = ()
+    urinary: Values = ()
+    gastrointestinal: Values = ()
 
     @model_validator(mode="after")
     def _types_have_a_column(self) -> Self:
@@ -51,7 +51,7 @@ class Cultures(Timed):
 
 class Labs(Timed):
     test: str
-    value: Texts = Field(min_length=1)  # the first that is filled
+    value: Values = Field(min_length=1)  # the first that is filled
     unit: str | None = None
     reported: str | None = None
 
@@ -81,16 +81,16 @@ class Index(Timed):
     last_seen: str | None = None
     study_end: Annotated[str, BeforeValidator(str)] | None = None
     horizon: float | None = Field(None, gt=0, le=_LONGEST)
-    keep: Texts = ()
+    keep: Values = ()
 
 
 class Test(Record):
-    names: Texts = Field(min_length=1)
+    names: Values = Field(min_length=1)
     label: str | None = None
     analyte: str | None = None
     unit: str | None = None
     factors: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
-    ignore_units: Texts = ()
+    ignore_units: Values = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -108,9 +108,7 @@ class Window(Record):
     days: float = Field(2, ge=0, le=_LONGEST)  # before the anchor
     days_after: float = Field(0, ge=0, le=_LONGEST)
     around: str | None = None  # the name of an event; by default, the origin
-    take: Annotated[
-        tuple[Summary, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)
-    ] = ("nearest",)
+    take: Annotated[tuple[Summary, ...], BeforeValidator(as_list)] = ("nearest",)
 
     @model_validator(mode="after")
     def _never_after_the_origin(self) -> Self:

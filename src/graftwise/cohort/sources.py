@@ -12,14 +12,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from graftwise._paths import user_path
 from graftwise._types import Bools, Floats, Ints
 from graftwise.cohort.coding import Numbers, Stamps, Times, Vocabulary
 from graftwise.cohort.ledger import Ledger
 from graftwise.cohort.settings import CohortFile, File
 from graftwise.errors import InputError, suggestion
 from graftwise.tables import ColumnOptions, ReadOptions, level_key
-from graftwise.tables.batches import Batch, open_batches
 from graftwise.tables.cells import Cells
+from graftwise.tables.long.batches import Batch, open_batches
 from graftwise.tables.settings import Reading
 
 SUFFIXES = (".parquet", ".csv", ".csv.gz", ".tsv", ".tsv.gz", ".txt", ".xlsx", ".xls", ".ods")
@@ -28,7 +29,7 @@ MOST_UNREADABLE = 0.1  # of a column of times; past this, its format is the faul
 
 def locate(folder: Path, name: str) -> Path:
     """A file by its name. Without a suffix, it may have any case, or lie in MIMIC-IV's hosp/."""
-    if (path := folder / Path(name).expanduser()).is_file():
+    if (path := folder / user_path(name)).is_file():
         return path
     for place in (folder, folder / "hosp"):
         found = {file.name.lower(): file for file in place.glob("*") if file.is_file()}

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graftwise._words import toml_key
 from graftwise.clinical import Analyte, analyte, analytes, match_analyte, same_unit
 from graftwise.cohort.settings import Test
 from graftwise.errors import InputError
 from graftwise.tables.numerals import unit_key
-from graftwise.tables.options import section
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def settle_units(key: str, test: Test, counts: Mapping[tuple[int, str], int]) ->
         if found is None:
             seen = [f'"{u}" ({n:,})' for u, n in stated.most_common(8)]
             seen += [f"no unit ({blanks:,})"] * bool(blanks)
-            heading = section(key).replace("columns", "tests", 1)
+            heading = f"[tests.{toml_key(key)}]"
             raise InputError(
                 f"{key} comes in {', '.join(seen)}, and "
                 f"""{f'"{unit}"' if unit else "a result with no unit"} cannot be converted to """

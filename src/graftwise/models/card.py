@@ -1,33 +1,18 @@
 """A points card: bands with points, and a risk for each total."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
 from graftwise._types import Floats, Ints
+from graftwise._words import band_labels
 from graftwise.prepare.variables import Variable
 
 if TYPE_CHECKING:  # it brings in numba, which giving a risk does not need
     from graftwise.prepare.bins import Bins
 
 OTHER = "any other"
-
-
-def plain(number: float) -> str:
-    """A number as one would write it, in full: 3 and 150000, not 3.0 and 1.5e5."""
-    return np.format_float_positional(number, trim="-")
-
-
-def band_labels(cuts: Sequence[float]) -> list[str]:
-    """The bands that rising cut-points make. Each starts at its cut-point."""
-    words = [plain(cut) for cut in cuts]
-    if not words:
-        return ["any value"]
-    between = [f"{low} to < {high}" for low, high in pairwise(words)]
-    return [f"< {words[0]}", *between, f"≥ {words[-1]}"]
 
 
 class Band(NamedTuple):

@@ -1,6 +1,7 @@
 """A model that has no card, in words and as a table."""
 
-from graftwise.models.card import OTHER, plain
+from graftwise._words import plain
+from graftwise.models.card import OTHER
 from graftwise.report import phrases
 from graftwise.report.document import Table
 from graftwise.study.portable.columns import Column

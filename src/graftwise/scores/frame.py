@@ -1,13 +1,12 @@
 """Compute every score that a table has the columns for."""
 
-import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
+from graftwise._words import name_key
 from graftwise.clinical import match_analyte, unit_in_name
 from graftwise.errors import InputError, listing, suggestion
 from graftwise.scores.reading import Input, Measure
@@ -79,7 +78,7 @@ class _Table:
         self.frame, self.constants = frame.reset_index(drop=True), constants
         self.names: dict[str, list[Any]] = {}
         for name in frame.columns:
-            self.names.setdefault(_plain(name), []).append(name)
+            self.names.setdefault(name_key(name), []).append(name)
         for keyword in (*columns, *constants):
             if keyword not in _INPUTS:
                 same = next((item for item in _INPUTS.values() if item.name == keyword), None)
@@ -142,23 +141,23 @@ class _Table:
             for keyword in item.keywords:
                 # A column called "points" could be any score's.
                 name = item.computed_by or keyword
-                if names := self.names.get(prefix + _plain(name)):
+                if names := self.names.get(prefix + name_key(name)):
                     return keyword, names
         return None
 
     def _unitless(self, item: Input) -> Any:
         """A column that seems to hold the input, under a name that is not one of its keywords."""
-        if names := self.names.get(_plain(item.name)):
+        if names := self.names.get(name_key(item.name)):
             return names[0]
         if isinstance(item, Measure):
             for name in self.frame.columns:
-                donors = "donor" in _plain(name)
+                donors = "donor" in name_key(name)
                 if donors == item.of_donor and match_analyte(name) == item.analyte:
                     return name
         return None
 
     def _mapped(self, keyword: str, name: str) -> Any:
-        found = [c for c in self.frame.columns if c == name] or self.names.get(_plain(name), [])
+        found = [c for c in self.frame.columns if c == name] or self.names.get(name_key(name), [])
         if not found:
             raise InputError(f'There is no column "{name}". {suggestion(name, self.frame.columns)}')
         if len(found) > 1:
@@ -179,9 +178,3 @@ def _want(item: Input, unitless: Any) -> str:
     if item.name in item.keywords:
         return f'{either(item)} (if that is "{unitless}", rename the column)'
     return f'{either(item)} (if that is "{unitless}", rename the column so as to state its unit)'
-
-
-def _plain(name: object) -> str:
-    # Percent and comparison signs change what a column holds: "Age > 60", "INR %".
-    text = unicodedata.normalize("NFKC", str(name)).casefold()
-    return re.sub(r"[^\w%<>]|_", "", text.replace("μ", "u"))

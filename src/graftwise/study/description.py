@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from graftwise._types import Bools, Floats
-from graftwise.models.card import Card, plain
+from graftwise._words import counted, plain
+from graftwise.models.card import Card
 from graftwise.prepare.variables import Variable, encode, learn_variable
 from graftwise.stats import influence
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.portable.model_file import Use
 from graftwise.study.results import ColumnFate, TotalBand
-from graftwise.tables.draft import counted
 from graftwise.validation.curves import pool_small
 from graftwise.validation.performance import Interval
 from graftwise.validation.pooling import Pooled

@@ -1,11 +1,11 @@
 """What a run found: the content of `results.json`. It holds no patient's data."""
 
 import os
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, SerializeAsAny
 
+from graftwise._paths import user_path
 from graftwise._records import Record
 from graftwise.study.catalogue import analysis
 from graftwise.study.external.findings import External
@@ -96,6 +96,6 @@ class Findings(Record):
 
 def load_results(path: str | os.PathLike[str]) -> Findings:
     """``load_results("run/results.json")``, or the run folder itself."""
-    file = Path(path).expanduser()
+    file = user_path(path)
     file = file / "results.json" if file.is_dir() else file
     return Findings.checked(read_json(file, "results file"), file.name)

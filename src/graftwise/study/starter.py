@@ -1,14 +1,12 @@
 """A first study file for a table. Whatever is only a guess is left as a comment."""
 
-import json
-import re
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
+from graftwise._words import plain, toml_key, toml_value
 from graftwise.errors import InputError
-from graftwise.models.card import plain
 from graftwise.study.catalogue import DEFAULT_MODELS
 from graftwise.study.intake import leaks, measures
 from graftwise.study.intake.identifiers import Kind, identifier_kind
@@ -38,15 +36,6 @@ _EXAMPLES = """\
 """
 
 
-def _toml(value: object) -> str:
-    """On one line, so that no name can end a comment."""
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
-
-
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml(name)
-
-
 def starter(table: Table, settings: Settings, file: str) -> str:
     """The text of the file. `settings` holds the outcome, the recipe and how to read the table."""
     name = settings.outcome.column or ""
@@ -56,12 +45,12 @@ def starter(table: Table, settings: Settings, file: str) -> str:
     lines = [
         "# Check the guesses, then run: graftwise fit study.toml",
         "format = 1",
-        f"title = {_toml(f'Risk of {name}')}",
-        *([f"recipe = {_toml(settings.recipe)}"] if settings.recipe else []),
+        f"title = {toml_value(f'Risk of {name}')}",
+        *([f"recipe = {toml_value(settings.recipe)}"] if settings.recipe else []),
         "\n[data]",
-        f"file = {_toml(file)}",
+        f"file = {toml_value(file)}",
         *(
-            f"{key} = {_toml(value)}"
+            f"{key} = {toml_value(value)}"
             for key, value in settings.data.model_dump(exclude_defaults=True).items()
         ),
         *_left_out(table, others, y),
@@ -73,7 +62,7 @@ def starter(table: Table, settings: Settings, file: str) -> str:
         '# moment = "On the day of surgery"',
         '# horizon = "30 days"',
         "",
-        *([] if settings.recipe else ["[models]", f"run = {_toml(DEFAULT_MODELS)}", ""]),
+        *([] if settings.recipe else ["[models]", f"run = {toml_value(DEFAULT_MODELS)}", ""]),
         _EXAMPLES,
         "[columns]",
         "# Also: type, levels, plausible, direction, cut_points, required, known_at_prediction.",
@@ -89,15 +78,16 @@ def _outcome(table: Table, name: str, event: str | None) -> tuple[list[str], np.
     if len(levels) > 10 and column.dtype.kind == "f":
         example = f"`{name}` >= {plain(float(f'{column.quantile(0.75):.2g}'))}"
         return [
-            f"# expression = {_toml(example)}   # it is a number: say where the event starts"
+            f"# expression = {toml_value(example)}   # it is a number: say where the event starts"
         ], unknown
     if not 2 <= len(levels) <= 10:
         raise InputError(
             f'"{name}" has {len(levels)} values. Choose another column as the outcome.'
         )
     times = (c for c in table.frame if c != name and leaks.is_follow_up(c, table.frame[c]))
+    time = toml_value(next(times, "days_followed"))
     later = [
-        f"# time = {_toml(next(times, 'days_followed'))}   # if follow-up varies, with a horizon",
+        f"# time = {time}   # if follow-up varies, with a horizon",
         "# horizon = 90",
         '# competing = "transplanted == 1"',
     ]
@@ -109,11 +99,16 @@ def _outcome(table: Table, name: str, event: str | None) -> tuple[list[str], np.
         taken, told = levels[-1], False
     y, guess = np.where(values.isna(), np.nan, values == taken), "" if told else "# "
     if len(levels) > 2:
-        example = f"`{name}` in [{taken if column.dtype.kind == 'f' else _toml(taken)}]"
-        line = f"{guess}expression = {_toml(example)}   # list the events among {_toml(levels)}"
+        example = f"`{name}` in [{taken if column.dtype.kind == 'f' else toml_value(taken)}]"
+        events = f"# list the events among {toml_value(levels)}"
+        line = f"{guess}expression = {toml_value(example)}   {events}"
         return [line, *later], y if told else unknown
-    choice = "" if told else f"   # or {_toml(levels[0])}: choose one"
-    return [f"column = {_toml(name)}", f"{guess}event = {_toml(taken)}{choice}", *later], y
+    choice = "" if told else f"   # or {toml_value(levels[0])}: choose one"
+    return [
+        f"column = {toml_value(name)}",
+        f"{guess}event = {toml_value(taken)}{choice}",
+        *later,
+    ], y
 
 
 def _left_out(table: Table, frame: pd.DataFrame, y: np.ndarray) -> Iterator[str]:
@@ -128,19 +123,19 @@ def _left_out(table: Table, frame: pd.DataFrame, y: np.ndarray) -> Iterator[str]
     who = None
     if sure and frame[patients[0]].notna().all():
         who = pd.factorize(frame[patients[0]])[0]
-        yield f"patient = {_toml(patients[0])}   # rows that share it are held out together"
+        yield f"patient = {toml_value(patients[0])}   # rows that share it are held out together"
     else:
         patients = []
         yield '# patient = "patient_id"   # rows that share it are held out together'
     yield "drop = [   # add every column that is not known when the score would be used"
     for name, kind in kinds.items():
         if kind is not None and name not in patients:
-            yield f"  {_toml(name)},   # an identifier"
+            yield f"  {toml_value(name)},   # an identifier"
         elif kind is None and table.records[name].type in ("number", "category"):
             if leaks.is_follow_up(name, frame[name]):
-                yield f"  {_toml(name)},   # a likely leak: the length of follow-up"
+                yield f"  {toml_value(name)},   # a likely leak: the length of follow-up"
             elif both and _gives_away(frame[name], y, who):
-                yield f"  {_toml(name)},   # a likely leak: it all but gives away the outcome"
+                yield f"  {toml_value(name)},   # a likely leak: it all but gives away the outcome"
     yield "]"
 
 
@@ -162,8 +157,8 @@ def _proposals(table: Table, frame: pd.DataFrame) -> Iterator[str]:
         # Two columns of one analyte, as a donor's age and a recipient's, must stay apart.
         alone = sum(other.analyte is measure.analyte for other in found.values()) == 1
         parts = [
-            f"label = {_toml(measure.analyte.label if alone else name)}",
-            *([f"unit = {_toml(unit)}"] * bool(unit)),
+            f"label = {toml_value(measure.analyte.label if alone else name)}",
+            *([f"unit = {toml_value(unit)}"] * bool(unit)),
         ]
         low, high = measure.analyte.reference(unit) or (None, None)
         if high is not None:
@@ -172,6 +167,5 @@ def _proposals(table: Table, frame: pd.DataFrame) -> Iterator[str]:
         remark = [f"or {' or '.join(rivals)}?"] * bool(rivals)
         if doubt := measures.doubt(frame[name].to_numpy(), measure, table.rows):
             remark.append(doubt.split(". ")[0])
-        yield f"# {_key(name)} = {{ {', '.join(parts)} }}" + f"   # {'; '.join(remark)}" * bool(
-            remark
-        )
+        line = f"# {toml_key(name)} = {{ {', '.join(parts)} }}"
+        yield f"{line}   # {'; '.join(remark)}" if remark else line

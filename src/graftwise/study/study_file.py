@@ -7,10 +7,10 @@ from typing import Any
 
 import tomlkit
 
+from graftwise._paths import user_path
 from graftwise.errors import InputError
 from graftwise.study.settings import Settings
 from graftwise.study.stored import check_format, read_text
-from graftwise.tables.load import user_path
 
 # A run's study file may be sent on. Where the data are, and filters that name patients, are here.
 PRIVATE_PART = "private/study.toml"

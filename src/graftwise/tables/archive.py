@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import IO, TypeAlias
 from xml.etree.ElementTree import iterparse
 
+from graftwise._words import counted
 from graftwise.errors import InputError
 from graftwise.tables import limits
-from graftwise.tables.draft import counted
 from graftwise.tables.grid import Notes
 
 # The first and last cell of a merged range, each as (row, column) from 0.

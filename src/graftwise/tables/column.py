@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools
+from graftwise._words import counted
 from graftwise.tables.categories import read_category, restore_levels
 from graftwise.tables.cells import Cells
 from graftwise.tables.dates import dates, read_dates
-from graftwise.tables.draft import Context, Draft, counted, missing_codes
+from graftwise.tables.draft import Context, Draft, missing_codes
 from graftwise.tables.guess import guess_type
 from graftwise.tables.levels import SEXES, YES_NO, unmarked
 from graftwise.tables.numeric import numerals, read_numbers

@@ -1,6 +1,5 @@
 """CSV and TSV files to a grid of cells."""
 
-import codecs
 import csv
 import io
 import re
@@ -14,35 +13,34 @@ import numpy as np
 from graftwise.errors import InputError
 from graftwise.tables import limits
 from graftwise.tables.cells import Cells
+from graftwise.tables.decoding import decode
 from graftwise.tables.grid import Grid, Notes
 from graftwise.tables.options import ReadOptions
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp949", "cp932"]
 _SEPARATORS = "\t;|,"  # On a tie the comma loses: it is the one that also stands inside cells.
 _COMMA_NUMBER = re.compile(r"[<>= +-]*[\d.]*,\d+[^,;\t|]*")
-_MEND = 'Name it with encoding = "..." under [data], or save the file as CSV UTF-8.'
 _SAMPLE = 200
 _BATCH_CELLS = 200_000
 
 
 def read_delimited(raw: bytes, options: ReadOptions, notes: Notes) -> Grid:
     """Split text into cells, keeping each row's line number and count of fields."""
-    data = _as_utf8(*_decoded(raw, options.encoding), notes)
-    separator, padded = _dialect(data, options)
+    data = decode(raw, options.encoding, notes)
+    separator, padded = find_dialect(data, options)
     mark = separator.encode()
     limits.check_shape(max(data.count(b"\n"), data.count(b"\r")), 1)
     if data.count(mark) > limits.CELLS:
         limits.check_shape(data.count(b"\n") + 1, data.count(mark) // (data.count(b"\n") + 1) + 1)
     try:
-        return _grid(_records(_lines(data), separator, padded, strict=True), separator)
+        return as_grid(split_records(split_lines(data), separator, padded, strict=True), separator)
     except csv.Error:
         # Text after a closing quote, as in `"5" nodes`, is harmless while it stays on its line.
-        return _grid(_records(_lines(data), separator, padded, strict=False), separator)
+        return as_grid(split_records(split_lines(data), separator, padded, strict=False), separator)
 
 
-def _dialect(data: bytes, options: ReadOptions) -> tuple[str, bool]:
+def find_dialect(data: bytes, options: ReadOptions) -> tuple[str, bool]:
     """The separator, and whether spaces after it are padding."""
-    sample = list(islice(_lines(data), _SAMPLE))
+    sample = list(islice(split_lines(data), _SAMPLE))
     start = " ".join(sample[:3]).lstrip().casefold()
     if start.startswith(("<!doctype", "<html", "<?xml", "<table", "%pdf", '{"', '[{"')):
         raise InputError(
@@ -55,59 +53,7 @@ def _dialect(data: bytes, options: ReadOptions) -> tuple[str, bool]:
     return separator, separator == " " or any(f'{separator} "' in line for line in sample)
 
 
-def _decoded(raw: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text, and its encoding."""
-    if encoding is None and is_utf8(raw):
-        encoding = "utf-8"
-    if encoding is None:
-        from charset_normalizer import from_bytes
-
-        # At the default threshold, a table in which many cells have an accent is refused.
-        best = from_bytes(raw, cp_isolation=ENCODINGS, threshold=1.0).best()
-        if best is None:
-            raise InputError(f"The file is not a table, or its text encoding is unusual. {_MEND}")
-        text, encoding = str(best), best.encoding
-    else:
-        try:
-            text = raw.decode(encoding)
-        except LookupError:
-            raise InputError(
-                f'encoding = "{encoding}" is not known. Usual ones are "utf-8", "cp1252", "cp949".'
-            ) from None
-        except UnicodeError as error:
-            line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
-            raise InputError(f"Line {line} is not in the encoding {encoding}. {_MEND}") from None
-    return text, encoding
-
-
-def _as_utf8(text: str, encoding: str, notes: Notes) -> bytes:
-    # Fixed-width exports pad cells with NUL. Anywhere else, it shows that this is no text.
-    text = text.lstrip("\ufeff").rstrip("\x1a")
-    if "\0" in text and "\0" in (text := re.sub(r'\0+(?![^,;|"\t\r\n])|(?<=\0)\0+', "", text)):
-        raise InputError(f"The file is not a table, or its text encoding is unusual. {_MEND}")
-    if not text.isascii():
-        found = islice(re.finditer(r"[^\x00-\x7f]+", text), 200)
-        words = dict.fromkeys(_word_at(text, m.start()) for m in found)
-        name = codecs.lookup(encoding).name
-        notes.console.append(
-            f"Read as {name}, with text such as {', '.join(map(repr, islice(words, 4)))}. If that "
-            'looks wrong, use --encoding, or encoding = "..." under [data].'
-        )
-    return text.encode("utf-8", "replace")
-
-
-def is_utf8(raw: bytes) -> bool:
-    """The detector takes UTF-8 with a few accents or signs (Köln, ≥5) for Japanese or Korean."""
-    return b"\0" not in raw[:4] and (raw.isascii() or raw.decode(errors="ignore").encode() == raw)
-
-
-def _word_at(text: str, position: int) -> str:
-    breaks = r'[\s,;|"]'
-    before = re.split(breaks, text[max(position - 12, 0) : position])[-1]
-    return before + text[position] + re.split(breaks, text[position + 1 : position + 12])[0]
-
-
-def _lines(data: bytes) -> Iterator[str]:
+def split_lines(data: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
 
 
@@ -138,7 +84,7 @@ def _separator(sample: list[str]) -> str:
     return best
 
 
-def _records(
+def split_records(
     lines: Iterable[str], separator: str, padded: bool, strict: bool
 ) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=strict)
@@ -170,7 +116,7 @@ def _open_quote(line: int) -> InputError:
     )
 
 
-def _grid(records: Iterator[tuple[int, list[str]]], separator: str) -> Grid:
+def as_grid(records: Iterator[tuple[int, list[str]]], separator: str) -> Grid:
     import pyarrow as pa
 
     lines: list[int] = []

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from graftwise._types import Bools, Ints
+from graftwise._words import counted, toml_key
 from graftwise.tables.cells import Cells
 from graftwise.tables.levels import level_key
-from graftwise.tables.options import ColumnOptions, section
+from graftwise.tables.options import ColumnOptions
 from graftwise.tables.words import is_missing
 
 
@@ -66,7 +67,7 @@ class Draft:
 
     def settings(self) -> str:
         """Where a study file takes a setting for this column."""
-        return f"under [data], or under {section(self.name)} for this column alone"
+        return f"under [data], or under [columns.{toml_key(self.name)}] for this column alone"
 
     def _declared_missing(self) -> Bools:
         scan = self.cells.scan
@@ -83,10 +84,3 @@ def missing_codes(options: ColumnOptions) -> list[float]:
     if not options.missing:
         return []
     return Cells.from_values(np.array(options.missing, dtype=object)).scan.values.tolist()
-
-
-def counted(count: int, sentence: str, noun: str = "value") -> str:
-    """``counted(1, "were read")`` is "1 value was read"."""
-    if count == 1:
-        return f"1 {noun} {sentence.replace('were ', 'was ')}"
-    return f"{count:,} {noun}s {sentence}"

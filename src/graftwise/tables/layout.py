@@ -6,9 +6,9 @@ import unicodedata
 import numpy as np
 
 from graftwise._types import Ints
+from graftwise._words import counted
 from graftwise.errors import InputError
 from graftwise.tables.cells import Cells
-from graftwise.tables.draft import counted
 from graftwise.tables.footers import find_footers, find_subtotals
 from graftwise.tables.grid import Column, Grid, Notes
 from graftwise.tables.header import VALUE, WORD, Sample, find_header, is_second_header

@@ -7,6 +7,7 @@ from datetime import datetime, time
 from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 
 YES_NO = ("no", "yes")
 SEXES = ("female", "male")
@@ -101,3 +102,8 @@ def _are_grades(names: Iterable[str]) -> bool:
     """Whether single letters here are labels of their own, as F is among A to F."""
     letters = {name.casefold() for name in names if len(name) == 1 and name.isalpha()}
     return bool(letters - set("ynmf")) and not any(set(pair) <= letters for pair in ("yn", "mf"))
+
+
+def as_texts(values: pd.Series) -> list[str]:
+    """A computed column as if it had been typed, with "" for a blank."""
+    return ["" if pd.isna(value) else as_text(value) for value in values]

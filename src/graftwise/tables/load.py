@@ -10,17 +10,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from graftwise._paths import user_path
 from graftwise._types import Ints
+from graftwise._words import counted, toml_key
 from graftwise.errors import AmbiguousDates, InputError, suggestion
 from graftwise.tables import limits
 from graftwise.tables.archive import gunzip
 from graftwise.tables.cells import Cells
 from graftwise.tables.column import type_column
 from graftwise.tables.delimited import read_delimited
-from graftwise.tables.draft import Context, counted
+from graftwise.tables.draft import Context
 from graftwise.tables.grid import Column, Notes
 from graftwise.tables.layout import lay_out
-from graftwise.tables.options import ReadOptions, build, section
+from graftwise.tables.options import ReadOptions, build
 from graftwise.tables.records import ColumnRecord, Table
 from graftwise.tables.typed_files import PROGRAMS, frame_columns, read_labelled, read_parquet
 from graftwise.tables.workbook import read_workbook
@@ -55,11 +57,6 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     if any(record.unreadable for record in table.records.values()):
         warnings.warn(unreadable_summary(table.records), UserWarning, stacklevel=2)
     return table.frame
-
-
-def user_path(path: str | os.PathLike[str]) -> Path:
-    """With ~ expanded. Path.expanduser raises for a name such as Excel's ~$cohort.xlsx."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def load_table(path: str | os.PathLike[str], options: ReadOptions = _DEFAULT) -> Table:
@@ -130,7 +127,7 @@ def _table(
                 yield column.cells()
 
     context = Context(rows, texts, separator)
-    named = dict(zip(distinct_names(columns, notes), columns, strict=True))
+    named = by_name(columns, notes)
     typed = set(named if options.only is None else options.only) - set(options.skip)
     arrays, records = {}, {}
     for name, column in named.items():
@@ -157,19 +154,24 @@ def _table(
     return Table(frame, rows, records, tuple(notes.shared), tuple(notes.console), as_written)
 
 
-def distinct_names(columns: list[Column], notes: Notes) -> list[str]:
-    taken = {column.name for column in columns}
+def by_name(columns: list[Column], notes: Notes) -> dict[str, Column]:
+    return dict(zip(distinct_names([c.name for c in columns], notes), columns, strict=True))
+
+
+def distinct_names(written: list[str], notes: Notes) -> list[str]:
+    """A name that repeats is numbered."""
+    taken = set(written)
     copies: dict[str, int] = {}
     names, renamed = [], []
-    for column in columns:
-        name = column.name
+    for own in written:
+        name = own
         if name in copies:
             while name in taken:
-                copies[column.name] += 1
-                name = f"{column.name}_{copies[column.name]}"
+                copies[own] += 1
+                name = f"{own}_{copies[own]}"
             taken.add(name)
             renamed.append(name)
-        copies.setdefault(column.name, 1)
+        copies.setdefault(own, 1)
         names.append(name)
     if renamed:
         notes.shared.append(counted(len(renamed), "with a repeated name were numbered.", "column"))
@@ -184,5 +186,6 @@ def unreadable_summary(records: dict[str, ColumnRecord]) -> str:
         shown = ", ".join(f'row {cell.row}: "{cell.text[:60]}"' for cell in cells[:3])
         more = f" and {len(cells) - 3:,} more" if len(cells) > 3 else ""
         lines.append(f"  {name}, {shown}{more}")
-    lines.append(f"Correct them, or list them as missing = [...] under {section(next(iter(bad)))}.")
+    first = toml_key(next(iter(bad)))
+    lines.append(f"Correct them, or list them as missing = [...] under [columns.{first}].")
     return "\n".join(lines)

@@ -1,6 +1,5 @@
 """The settings that settle what a file leaves ambiguous."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -106,12 +105,6 @@ def build(kind: type[Any], settings: Mapping[str, Any]) -> Any:
         if key not in known:
             raise InputError(f'There is no setting "{key}". {suggestion(str(key), known)}')
     return kind(**settings)
-
-
-def section(name: str) -> str:
-    """The heading under which a study file holds a column's settings."""
-    bare = re.fullmatch(r"[A-Za-z0-9_-]+", name)
-    return f"[columns.{name if bare else json.dumps(name, ensure_ascii=False)}]"
 
 
 def _check_choice(setting: str, value: object, choices: tuple[str, ...]) -> None:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from graftwise._words import counted
 from graftwise.errors import InputError
 from graftwise.tables import limits
-from graftwise.tables.draft import counted, missing_codes
+from graftwise.tables.draft import missing_codes
 from graftwise.tables.grid import Column
 from graftwise.tables.levels import as_text, match_level, tidy
 from graftwise.tables.options import ColumnOptions, ReadOptions

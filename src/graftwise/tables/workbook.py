@@ -9,11 +9,11 @@ from xml.etree.ElementTree import ParseError
 
 import numpy as np
 
+from graftwise._words import counted
 from graftwise.errors import InputError, listing, suggestion
 from graftwise.tables import limits
 from graftwise.tables.archive import Merge, inspect_archive
 from graftwise.tables.cells import Cells
-from graftwise.tables.draft import counted
 from graftwise.tables.grid import Grid, Notes
 
 

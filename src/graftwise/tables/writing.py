@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 from pandas.io.common import get_handle
 
+from graftwise._paths import user_path
 from graftwise.errors import InputError
 from graftwise.tables.cells import Cells
 from graftwise.tables.levels import as_text
-from graftwise.tables.load import table_from_frame, user_path
+from graftwise.tables.load import table_from_frame
 from graftwise.tables.options import ReadOptions
 from graftwise.tables.typed_files import frame_columns
 

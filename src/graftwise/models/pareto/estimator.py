@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import expit, logit
 
 from graftwise._types import Bools, Floats
+from graftwise._words import plain
 from graftwise.errors import InputError, listing
 from graftwise.models.base import Training
-from graftwise.models.card import plain
 from graftwise.models.designed import DesignedModel
 from graftwise.models.pareto import restraint
 from graftwise.models.pareto.evolution import evolve

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from graftwise._types import Ints
+from graftwise._words import plain
 from graftwise.models.base import Training
-from graftwise.models.card import OTHER, Card, Item, plain
+from graftwise.models.card import OTHER, Card, Item
 from graftwise.models.symbolic.shrinkage import intercept_for
 from graftwise.prepare.rules import Rule, Rules
 from graftwise.prepare.variables import Variable

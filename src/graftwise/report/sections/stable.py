@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graftwise.models.card import plain
+from graftwise._words import plain
 from graftwise.report import plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.phrases import count, fine, interval, number, percent, series, significant

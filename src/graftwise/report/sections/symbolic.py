@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.ticker import MaxNLocator
 
-from graftwise.models.card import plain
+from graftwise._words import plain
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.study.analyses.symbolic import Equation, Result, Scored

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
+from graftwise._words import band_labels
 from graftwise.errors import InputError
-from graftwise.models.card import band_labels
 from graftwise.prepare.variables import MOST_LEVELS, RARE
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.exclusions import IDENTIFIER

@@ -7,8 +7,8 @@ import numpy as np
 
 from graftwise._records import Record
 from graftwise._types import Bools, Floats
+from graftwise._words import plain
 from graftwise.errors import InputError
-from graftwise.models.card import plain
 from graftwise.prepare.variables import RARE
 from graftwise.stats import Term
 from graftwise.stats.terms import Problem

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from graftwise._records import Record
+from graftwise._words import plain
 from graftwise.errors import InputError
-from graftwise.models.card import plain
 from graftwise.models.existing import ExistingScore
 from graftwise.splits import repeated_folds
 from graftwise.study.analyses.context import Context, Skipped

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from graftwise._records import Record
 from graftwise._types import Ints
-from graftwise.models.card import band_labels
+from graftwise._words import band_labels
 from graftwise.study.analyses._described import check_columns, describe, in_thirds
 from graftwise.study.analyses._groups import by_centre
 from graftwise.study.analyses.context import Context, Skipped

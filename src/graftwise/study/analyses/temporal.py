@@ -10,8 +10,8 @@ from pydantic import Field
 
 from graftwise._records import Record
 from graftwise._types import Bools
+from graftwise._words import plain
 from graftwise.errors import InputError
-from graftwise.models.card import plain
 from graftwise.splits import Split
 from graftwise.study.analyses._narrowed import narrowed
 from graftwise.study.analyses.context import Context, Skipped

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from graftwise._words import plain
 from graftwise.errors import listing
-from graftwise.models.card import OTHER, plain
+from graftwise.models.card import OTHER
 from graftwise.stats import standardised_difference_of_counts
 from graftwise.study.durations import DAYS_IN
 from graftwise.study.external.cohort import Assessed

@@ -18,7 +18,7 @@ from graftwise.study.portable.inputs import Entries, enter, lacking, reading
 from graftwise.study.portable.model_file import Model
 from graftwise.study.portable.prediction import Prediction, score_patients
 from graftwise.tables import ColumnOptions, ColumnRecord, Table, match_level, read_column
-from graftwise.tables.levels import as_text
+from graftwise.tables.levels import as_text, as_texts
 
 NEEDED = (
     "A validation needs every predictor, and imputes none that is absent. Say where it is in a "
@@ -80,13 +80,9 @@ def _as_the_model_asks(model: Model, mapping: Mapping, rows: Rows) -> Table:
         frame[name] = values.iloc[rows.positions].reset_index(drop=True)
         frame[name].iloc[[cell.position for cell in unreadable]] = None
         records[name] = replace(record, unreadable=unreadable)
-        written[name] = partial(_texts, shown.iloc[rows.positions])
+        written[name] = partial(as_texts, shown.iloc[rows.positions])
     typed = pd.DataFrame(frame, index=range(len(rows.positions)))
     return Table(typed, rows.numbers, records, written=written)
-
-
-def _texts(values: pd.Series) -> list[str]:
-    return ["" if pd.isna(value) else as_text(value) for value in values]
 
 
 def _read(values: pd.Series, options: ColumnOptions) -> tuple[pd.Series, ColumnRecord]:

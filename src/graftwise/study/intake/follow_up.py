@@ -3,8 +3,8 @@
 import numpy as np
 
 from graftwise._types import Floats, Ints
+from graftwise._words import plain
 from graftwise.errors import InputError
-from graftwise.models.card import plain
 from graftwise.study.formulas import holds, numbers
 from graftwise.study.intake.rows import Rows
 from graftwise.validation.sample import FollowUp

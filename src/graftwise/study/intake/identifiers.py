@@ -12,6 +12,7 @@ import pandas as pd
 from graftwise._types import Floats, Ints
 from graftwise.errors import InputError, listing
 from graftwise.splits import row_keys
+from graftwise.tables.identifiers import identifier_keys
 
 _NUMBER = "(?:id|no|nr|num|number|code|key|identifier|ref)"
 _PERSON = "(?:patient|pat|subject|subj|participant|person|recipient|child)"
@@ -103,8 +104,8 @@ def _shares_outcome(column: pd.Series, y: Floats) -> bool:
 
 def _codes(cells: pd.Series) -> Ints:
     """A number for each distinct identifier, however it is cased or padded; -1 for a blank."""
-    tidied = cells.str.strip().str.casefold().str.replace(r"^0+(?=\d+$)|\.0+$", "", regex=True)
-    return pd.factorize(tidied.where(~tidied.isin(("", "na", "n/a", "nan", "null", "?", "-"))))[0]
+    keys = identifier_keys(cells)
+    return pd.factorize(keys.where(keys != ""))[0]
 
 
 def group_by(cells: pd.Series, rows: Ints) -> Grouping:

@@ -7,9 +7,9 @@ import pandas as pd
 
 from graftwise import clinical
 from graftwise._types import Floats, Ints
+from graftwise._words import plain
 from graftwise.clinical import Analyte
 from graftwise.errors import InputError
-from graftwise.models.card import plain
 from graftwise.study.settings import ColumnSettings
 from graftwise.tables import ColumnRecord
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats, Ints
+from graftwise._words import counted
 from graftwise.errors import listing
 from graftwise.prepare.variables import RARE, learn_variable
 from graftwise.study.intake import leaks, measures
@@ -14,7 +15,6 @@ from graftwise.study.intake.measures import Measure
 from graftwise.study.intake.rows import Rows
 from graftwise.study.settings import Settings
 from graftwise.tables import ColumnOptions, read_column
-from graftwise.tables.draft import counted
 
 _LEAK = "a likely leak: alone it all but gives away the outcome"
 _BY_TYPE = {

@@ -19,7 +19,7 @@ from graftwise.tables import (
     read_column,
     table_from_frame,
 )
-from graftwise.tables.levels import as_text
+from graftwise.tables.levels import as_texts
 from graftwise.tables.settings import Reading
 
 
@@ -89,12 +89,8 @@ def _derive(table: Table, name: str, settings: Settings, formula: Formula) -> Ta
         table,
         frame=pd.concat([table.frame, values], axis=1),
         records=table.records | {name: record},
-        written={**table.written, name: partial(_written, values)},
+        written={**table.written, name: partial(as_texts, values)},
     )
-
-
-def _written(values: pd.Series) -> list[str]:
-    return ["" if pd.isna(value) else as_text(value) for value in values]
 
 
 def sources(names: Collection[str], table: Table, settings: Settings) -> set[str]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats
+from graftwise._words import name_key
 from graftwise.errors import InputError
 from graftwise.matching import Queue
 from graftwise.matching.allocation import Texts
@@ -15,7 +16,6 @@ from graftwise.scores.score import either
 from graftwise.study.offers.published import column_for
 from graftwise.study.offers.settings import MatchSettings
 from graftwise.study.offers.sheets import Sheet, joined
-from graftwise.study.offers.sides import key
 from graftwise.study.offers.status import statuses
 from graftwise.tables import ColumnOptions
 
@@ -80,7 +80,7 @@ def _age(sheet: Sheet) -> tuple[Floats, Texts]:
     """The stated age in years, or else that from the date of birth."""
     age, faults = _none(sheet)
     if name := sheet.role("age"):
-        stated = key(sheet.table.records[name].unit or name)
+        stated = name_key(sheet.table.records[name].unit or name)
         yearly = 12 if "month" in stated else 365.25 if "day" in stated else 1
         values, faults = sheet.numbers(name, 0, 120 * yearly)
         age = values / yearly
@@ -133,7 +133,7 @@ def _score(sheet: Sheet, meld: Floats, why_not: Texts, any_scale: bool) -> tuple
     for name in sheet.roles("exception"):
         given, wrong = sheet.numbers(name, -most, most)
         # A list may write 0 for no exception, which must not place someone who has no MELD.
-        given[(given == 0) & ("peld" not in key(name))] = np.nan
+        given[(given == 0) & ("peld" not in name_key(name))] = np.nan
         higher = (given > score) | (np.isnan(score) & ~np.isnan(given))
         score, basis = np.where(higher, given, score), np.where(higher, name, basis)
         faults = joined(faults, wrong)

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats, Ints
+from graftwise._words import name_key
 from graftwise.errors import InputError, listing, suggestion
 from graftwise.matching import Forecast, Outlook
 from graftwise.study.offers.evidence import Evidence, Scorer, without_imputation
 from graftwise.study.offers.pairs import Pairs, Source
 from graftwise.study.offers.sheets import Sheet
-from graftwise.study.offers.sides import key, pair_score
+from graftwise.study.offers.sides import pair_score
 from graftwise.study.portable.columns import Column
 from graftwise.study.portable.inputs import Entries, enter, reading
 from graftwise.study.portable.model_file import Model, Parameters
@@ -59,7 +60,7 @@ class Wiring:
         """Whether it is the laboratory MELD, which may have been computed or ruled out."""
         if source := self.sources.get(name):
             return source == (self.pairs.waiting, self.pairs.waiting.role("meld"))
-        return key(name).removeprefix("recipient") == "meld"
+        return name_key(name).removeprefix("recipient") == "meld"
 
     def lacking(self, column: Column, given: Mapping[str, object]) -> list[Column]:
         if column.name in given or not column.inputs:

@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats, Ints
+from graftwise._words import name_key
 from graftwise.errors import InputError
 from graftwise.matching.allocation import Texts
 from graftwise.scores import SCORES, Input
 from graftwise.study.formulas import Formula, evaluate, parse
 from graftwise.study.offers.published import SHOWN, column_for, in_either_file
 from graftwise.study.offers.sheets import Sheet
-from graftwise.study.offers.sides import is_cold_time, key
+from graftwise.study.offers.sides import is_cold_time
 from graftwise.tables import ColumnRecord, Table, read_column
-from graftwise.tables.levels import as_text
+from graftwise.tables.levels import as_texts
 
 MOST_DONORS, MOST_PAIRS = 200, 200_000
 
@@ -63,7 +64,7 @@ class Pairs:
     def inputs(self, formula: Formula) -> Iterator[tuple[str, Source]]:
         """A name is the waiting list's, unless it starts with donor or only the donor has it."""
         for name in formula.columns:
-            donors = key(name).startswith("donor") or not self.waiting.find(name)
+            donors = name_key(name).startswith("donor") or not self.waiting.find(name)
             sheet = self.donors if donors and self.donors.find(name) else self.waiting
             yield name, Source(sheet, sheet.require(name, formula.source))
 
@@ -91,7 +92,7 @@ class Pairs:
     def _part(self, source: Source | pd.Series) -> tuple[pd.Series, ColumnRecord, Any]:
         if isinstance(source, pd.Series):
             values, record = read_column(source)
-            return values, record, lambda: [as_text(value) for value in source]
+            return values, record, lambda: as_texts(source)
         table, rows = source.sheet.table, self.rows(source.sheet)
         record = table.records[source.name]
         cells = {cell.position: cell for cell in record.unreadable}

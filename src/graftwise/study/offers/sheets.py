@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats
+from graftwise._words import name_key
 from graftwise.errors import InputError, listing, suggestion
 from graftwise.matching.allocation import Texts
 from graftwise.scores import abo
 from graftwise.study.offers.settings import Roles
-from graftwise.study.offers.sides import key
 from graftwise.tables import ColumnOptions, ReadOptions, Table, load_table, table_from_frame
 from graftwise.tables.levels import tidy, unmarked
 from graftwise.tables.settings import Reading
@@ -54,7 +54,7 @@ class Sheet:
         self._options = ReadOptions(**reading.model_dump(), only=())
         self.table = self._load(self._options)
         self.names = list(self.table.records)
-        self._keys = {name: key(name) for name in self.names}
+        self._keys = {name: name_key(name) for name in self.names}
 
     def __len__(self) -> int:
         return len(self.table.frame)
@@ -80,7 +80,7 @@ class Sheet:
         """The column of this name, whatever its case, its punctuation and its person's prefix."""
         if name in self._keys:
             return name
-        wanted = key(name)
+        wanted = name_key(name)
         bare = self._prefix.sub("", wanted)
         found = [n for n, k in self._keys.items() if k == wanted] or [
             n for n, k in self._keys.items() if self._prefix.sub("", k) == bare

@@ -1,10 +1,10 @@
 """Whose a column is: the donor's, the recipient's, or of the pair."""
 
 import re
-import unicodedata
 from typing import Literal
 
 from graftwise._records import Record
+from graftwise._words import name_key
 from graftwise.study.portable.columns import Column
 from graftwise.tables.settings import Values
 
@@ -14,19 +14,13 @@ _COLD = re.compile(r"(?:donor|expected)?(?:coldisch.*|coldtime.*|cit(?:h|hours|m
 _OF_BOTH = re.compile(r"donorrecipient.*|(?:size|weight|height)ratio|.*match(?:ed|es)?")
 
 
-def key(name: str) -> str:
-    """A name without its case and punctuation. Signs such as % and > change what it holds."""
-    text = unicodedata.normalize("NFKC", name).casefold().replace("μ", "u")
-    return re.sub(r"[^\w%<>]|_", "", text)
-
-
 def is_cold_time(name: str) -> bool:
-    return bool(_COLD.fullmatch(key(name)))
+    return bool(_COLD.fullmatch(name_key(name)))
 
 
 def pair_score(name: str) -> str | None:
     """The published score of the pair that a column is named after."""
-    return next((score for score in PAIR_SCORES if key(score) == key(name)), None)
+    return next((score for score in PAIR_SCORES if name_key(score) == name_key(name)), None)
 
 
 class Sides(Record):
@@ -43,6 +37,6 @@ class Sides(Record):
             return "donor"
         if sources:
             return sources.pop()
-        if is_cold_time(name) or pair_score(name) or _OF_BOTH.fullmatch(key(name)):
+        if is_cold_time(name) or pair_score(name) or _OF_BOTH.fullmatch(name_key(name)):
             return "pair"
-        return "donor" if key(name).startswith("donor") else "recipient"
+        return "donor" if name_key(name).startswith("donor") else "recipient"

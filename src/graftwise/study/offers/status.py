@@ -3,10 +3,10 @@
 import numpy as np
 
 from graftwise._types import Bools
+from graftwise._words import name_key
 from graftwise.errors import InputError
 from graftwise.study.offers.settings import Words
 from graftwise.study.offers.sheets import Sheet
-from graftwise.study.offers.sides import key
 from graftwise.tables import level_key
 
 _WORDS = {
@@ -33,7 +33,7 @@ def statuses(sheet: Sheet, words: Words) -> tuple[Bools, Bools, list[str]]:
     warnings, found = [], {role: sheet.roles(role) for role in _ANSWERS}
     columns = {name: _ANSWERS[role] for role, names in found.items() for name in names}
     if (name := sheet.find("indication") or "") in columns and not any(
-        key(cell) in _MEANINGS or level_key(cell) in own for cell in set(sheet.cells(name))
+        name_key(cell) in _MEANINGS or level_key(cell) in own for cell in set(sheet.cells(name))
     ):
         del columns[name]  # it names the disease, and not the paper's degree of urgency
     coded = _coded(sheet, columns, own)
@@ -87,7 +87,9 @@ def _meanings(
 ) -> dict[str, str]:
     cells, meanings = sheet.cells(name).tolist(), {"": "routine"}
     for cell in dict.fromkeys(filter(None, cells)):
-        meaning = own.get(level_key(cell)) or _answer(cell, answers) or _MEANINGS.get(key(cell))
+        meaning = (
+            own.get(level_key(cell)) or _answer(cell, answers) or _MEANINGS.get(name_key(cell))
+        )
         if not meaning:
             raise InputError(
                 f'In the waiting list, {name}, row {sheet.table.rows[cells.index(cell)]}: "'

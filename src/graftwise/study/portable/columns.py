@@ -3,7 +3,7 @@
 from typing import Literal
 
 from graftwise._records import Record
-from graftwise.models.card import plain
+from graftwise._words import plain
 from graftwise.prepare.variables import Variable
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
+from graftwise._paths import user_path
 from graftwise._records import Record
 from graftwise._types import Floats
 from graftwise.errors import InputError
@@ -165,7 +166,7 @@ class Model(Record):
 
 
 def model_path(path: str | os.PathLike[str]) -> Path:
-    file = Path(path).expanduser()
+    file = user_path(path)
     return file / "model.json" if file.is_dir() else file
 
 

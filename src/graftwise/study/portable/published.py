@@ -10,8 +10,8 @@ from pydantic import Field
 from graftwise import clinical
 from graftwise._records import Record
 from graftwise._version import __version__
+from graftwise._words import plain
 from graftwise.errors import InputError, listing, suggestion
-from graftwise.models.card import plain
 from graftwise.study.formulas import parse
 from graftwise.study.portable.columns import Column, Unit
 from graftwise.study.portable.origin import Origin

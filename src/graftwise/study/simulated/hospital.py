@@ -6,12 +6,12 @@ The episodes are planted by script, and not found by the rules, so they can chec
 import os
 from datetime import datetime, timedelta
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from graftwise._paths import user_path
 from graftwise.errors import InputError
 
 _SPELLINGS = {
@@ -82,7 +82,7 @@ def write_hospital(
 
     Beside each episode's patient, origin, kind and organisms stands its true `creatinine`.
     """
-    place, hospital = Path(folder).expanduser(), _Hospital(seed)
+    place, hospital = user_path(folder), _Hospital(seed)
     if place.exists() and (not place.is_dir() or any(place.iterdir())):
         raise InputError(f"{folder} is not empty, so it is left as it is. Give a new folder.")
     for number in range(patients):

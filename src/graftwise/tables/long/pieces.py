@@ -1,32 +1,25 @@
-"""A long table in pieces that, end to end, are the columns and rows that `load_table` finds.
-
-`batches` is quicker, for the few columns wanted from a tidy export. This keeps every column and
-blank row, and passes over repeated headers and footers, so that output can line up with input.
-"""
+"""A long table in pieces that, end to end, are the columns and rows that `load_table` finds."""
 
 import csv
-import gzip
 import io
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from graftwise._types import Ints
-from graftwise.errors import InputError
-from graftwise.tables import delimited
-from graftwise.tables.draft import counted
+from graftwise._words import counted
+from graftwise.tables.decoding import as_utf8
+from graftwise.tables.delimited import as_grid, find_dialect, split_lines, split_records
 from graftwise.tables.grid import Column, Grid, Notes
 from graftwise.tables.layout import lay_out
-from graftwise.tables.load import distinct_names, file_kind
+from graftwise.tables.load import by_name, file_kind
+from graftwise.tables.long.files import faults, find_encoding, open_bytes
 from graftwise.tables.options import ReadOptions
 from graftwise.tables.typed_files import frame_columns
 
-WHOLE = 8_000_000  # bytes of text that are read at once; compressed, an eighth as many
 CELLS = 2_000_000  # in a piece
 _BLOCK = 1 << 20
 _HEAD = 400  # rows laid out before each piece, for their header
@@ -45,33 +38,16 @@ class Misquoted(Exception):
     """Text follows a closing quote. Start again, with `strict=False`."""
 
 
-def is_long(path: Path) -> bool:
-    try:
-        kind, size = file_kind(path) if path.is_file() else "", path.stat().st_size
-    except OSError:
-        return False  # `load_table` says what is wrong
-    return size > WHOLE if kind is None else kind in ("gzip", "parquet") and size > WHOLE // 8
-
-
 def pieces(path: Path, options: ReadOptions, notes: Notes, strict: bool = True) -> Iterator[Piece]:
     """A column without a name is in those pieces only where it holds something."""
-    import pyarrow as pa
-
     try:
-        if file_kind(path) == "parquet":
-            yield from _parquet(path, notes)
-        else:
-            yield from _laid_out(path, options, notes, strict)
+        with faults():
+            if file_kind(path) == "parquet":
+                yield from _parquet(path, notes)
+            else:
+                yield from _laid_out(path, options, notes, strict)
     except csv.Error as error:
         raise Misquoted from error
-    except UnicodeError as error:
-        raise InputError(f"Part of the file is in another encoding. {delimited._MEND}") from error
-    except (pa.ArrowException, OSError, EOFError, zlib.error) as error:
-        raise InputError(f"The file cannot be read ({error}). Copy or export it again.") from error
-
-
-def _named(columns: list[Column], notes: Notes) -> dict[str, Column]:
-    return dict(zip(distinct_names(columns, notes), columns, strict=True))
 
 
 def _parquet(path: Path, notes: Notes) -> Iterator[Piece]:
@@ -89,44 +65,23 @@ def _parquet(path: Path, notes: Notes) -> Iterator[Piece]:
                 if isinstance(index, dict):
                     frame.index = index["start"] + index["step"] * places
                     frame.index.name = index["name"]
-            yield Piece(_named(frame_columns(frame), Notes() if done else notes), places + 1)
+            yield Piece(by_name(frame_columns(frame), Notes() if done else notes), places + 1)
             done += len(frame)
 
 
-@contextmanager
-def _open(path: Path) -> Iterator[IO[bytes]]:
-    with gzip.open(path) if file_kind(path) == "gzip" else path.open("rb") as file:
-        yield cast(IO[bytes], file)
-
-
-def _encoding(path: Path, given: str | None) -> str:
-    """The first accent may come late, so a guess rests on the first lines that are not UTF-8."""
-    if given:
-        return delimited._decoded(b" " * 4, given)[1]
-    with _open(path) as file:
-        while block := file.read(_BLOCK):
-            wide = b"\0" in block[:4]  # UTF-16, whose lines do not end on a byte
-            block += b"" if wide else file.readline(_BLOCK)
-            if not delimited.is_utf8(block):
-                return delimited._decoded(block, None)[1]
-    return "utf-8"
-
-
-def _blocks(path: Path, encoding: str, notes: Notes) -> Iterator[bytes]:
+def _blocks(path: Path, encoding: str) -> Iterator[bytes]:
     """Whole lines, as UTF-8."""
-    said = Notes()
-    with _open(path) as file, io.TextIOWrapper(file, encoding, newline="") as text:
+    with open_bytes(path) as file, io.TextIOWrapper(file, encoding, newline="") as text:
         while block := text.read(_BLOCK) + text.readline():
-            yield delimited._as_utf8(block, encoding, Notes() if said.console else said)
-    notes.console[:0] = said.console
+            yield as_utf8(block)
 
 
 def _laid_out(path: Path, options: ReadOptions, notes: Notes, strict: bool) -> Iterator[Piece]:
-    blocks = _blocks(path, _encoding(path, options.encoding), notes)
+    blocks = _blocks(path, find_encoding(path, options.encoding, notes))
     first = next(blocks, b"")
-    separator, padded = delimited._dialect(first, options)
-    lines = chain.from_iterable(map(delimited._lines, chain([first], blocks)))
-    records = delimited._records(lines, separator, padded, strict)
+    separator, padded = find_dialect(first, options)
+    lines = chain.from_iterable(map(split_lines, chain([first], blocks)))
+    records = split_records(lines, separator, padded, strict)
     head, ahead = list(islice(records, _HEAD + (options.header_row or 0))), list[_Record]()
     size = CELLS // max([1, *(len(row) for _, row in head)])
 
@@ -137,10 +92,10 @@ def _laid_out(path: Path, options: ReadOptions, notes: Notes, strict: bool) -> I
 
     start, skipped, counter = 0, 0, False
     while True:
-        grid = delimited._grid(chain.from_iterable(with_context()), separator)
+        grid = as_grid(chain.from_iterable(with_context()), separator)
         own = Notes() if start else notes
         columns, rows = lay_out(grid, options, own)
-        named = _named(columns, own)
+        named = by_name(columns, own)
         if not start:  # row numbers are known by their unbroken run
             counter = "column_1" not in named and bool(grid.columns[0].filled.any())
         is_last = sum(map(_is_filled, ahead)) < _AHEAD

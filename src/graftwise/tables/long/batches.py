@@ -1,9 +1,7 @@
 """A table too long to hold, as batches of cells. A short one is read whole, as any other is."""
 
 import codecs
-import gzip
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,17 +10,17 @@ from typing import Any
 import numpy as np
 
 from graftwise._types import Ints
+from graftwise._words import counted
 from graftwise.errors import InputError
 from graftwise.tables.cells import Cells
-from graftwise.tables.delimited import ENCODINGS, is_utf8, read_delimited
-from graftwise.tables.draft import counted
+from graftwise.tables.delimited import read_delimited
 from graftwise.tables.grid import Notes
 from graftwise.tables.header import find_header
 from graftwise.tables.layout import lay_out
-from graftwise.tables.load import distinct_names, read_columns
+from graftwise.tables.load import by_name, distinct_names, file_kind, read_columns
+from graftwise.tables.long.files import faults, find_encoding, is_long, open_bytes
 from graftwise.tables.options import ReadOptions
 
-WHOLE = 8_000_000  # bytes; a text or Parquet file past this is streamed
 ROWS = 500_000  # in a batch
 _HEAD = 1 << 18
 _BLOCK = 1 << 22
@@ -46,17 +44,12 @@ class Batches:
 def open_batches(path: Path, options: ReadOptions) -> Batches:
     """Settle the file's layout from its start. The rows are read on request."""
     notes = Notes()
-    with _faults():
-        with path.open("rb") as file:
-            start = file.read(4)
-        packed = start.startswith(b"\x1f\x8b")
-        if path.stat().st_size > (WHOLE // 8 if packed or start == b"PAR1" else WHOLE):
-            if start == b"PAR1":
-                return _open_parquet(path, notes)
-            if packed or path.suffix.lower() in (".csv", ".tsv", ".txt", ".tab", ".psv", ".dat"):
-                return _open_text(path, packed, options, notes)
+    with faults():
+        if is_long(path):
+            is_parquet = file_kind(path) == "parquet"
+            return _open_parquet(path, notes) if is_parquet else _open_text(path, options, notes)
         columns, rows, separator = read_columns(path, options, notes)
-    named = dict(zip(distinct_names(columns, notes), columns, strict=True))
+    named = by_name(columns, notes)
 
     def read(wanted: Sequence[str]) -> Iterator[Batch]:
         yield rows, [named[name].cells() for name in wanted]
@@ -64,30 +57,12 @@ def open_batches(path: Path, options: ReadOptions) -> Batches:
     return Batches(list(named), read, notes, separator)
 
 
-@contextmanager
-def _faults() -> Iterator[None]:
-    import pyarrow as pa
-
-    try:
-        yield
-    except (pa.ArrowException, UnicodeError, OSError, EOFError) as error:
-        if isinstance(error, UnicodeError) or "UTF8" in str(error):
-            raise InputError(
-                'The encoding changes after the start of the file. Name it with encoding = "..." '
-                "under [data], or save the file as CSV UTF-8."
-            ) from error
-        raise InputError(
-            f"The file cannot be read ({getattr(error, 'strerror', None) or str(error)[:200]}). "
-            "Check that it is whole, and that every quotation mark in it is closed."
-        ) from error
-
-
 def _open_parquet(path: Path, notes: Notes) -> Batches:
     import pyarrow.parquet as pq
 
     def read(wanted: Sequence[str]) -> Iterator[Batch]:
         done = 0
-        with _faults(), pq.ParquetFile(path, pre_buffer=False) as file:
+        with faults(), pq.ParquetFile(path, pre_buffer=False) as file:
             for batch in file.iter_batches(ROWS, columns=list(dict.fromkeys(wanted))):
                 yield done + 1 + np.arange(len(batch)), [_typed(batch[name]) for name in wanted]
                 done += len(batch)
@@ -117,9 +92,9 @@ def _typed(column: Any) -> Cells:
     return Cells(encoded.indices.to_numpy(), texts.fill_null(""), stored)
 
 
-def _head(path: Path, packed: bool) -> bytes:
+def _head(path: Path) -> bytes:
     """The start of the file, up to a line end that is outside quotation marks."""
-    with gzip.open(path) if packed else path.open("rb") as file:
+    with open_bytes(path) as file:
         head = file.read(_HEAD)
     mark, end = b"\n" if b"\n" in head else b"\r", len(head)
     ends = [end := max(head.rfind(mark, 0, end), 0) for _ in range(100)]
@@ -127,14 +102,9 @@ def _head(path: Path, packed: bool) -> bytes:
     return head[: end + 1 + head.startswith(codecs.BOM_UTF16_LE)]
 
 
-def _open_text(path: Path, packed: bool, options: ReadOptions, notes: Notes) -> Batches:
-    head, encoding = _head(path, packed), options.encoding
-    if encoding is None and not is_utf8(head):
-        from charset_normalizer import from_bytes
-
-        best = from_bytes(head, cp_isolation=ENCODINGS, threshold=1.0).best()
-        encoding = best.encoding if best else None
-    grid = read_delimited(head, replace(options, encoding=encoding), notes)
+def _open_text(path: Path, options: ReadOptions, notes: Notes) -> Batches:
+    encoding = find_encoding(path, options.encoding, notes)
+    grid = read_delimited(_head(path), replace(options, encoding=encoding), Notes())
     _, lines = lay_out(grid, options, Notes())
     filled = np.any([column.filled for column in grid.columns], axis=0)
     names = grid.row(find_header(grid, np.flatnonzero(filled), options.header_row))
@@ -143,15 +113,15 @@ def _open_text(path: Path, packed: bool, options: ReadOptions, notes: Notes) -> 
     if not names[width - 1] and grid.columns[width - 1].filled[body].all():
         names = ["", *names]  # R's row names have no name above them
     names = [" ".join(name.split()) or f"column_{i}" for i, name in enumerate(names[:width], 1)]
-    text = _Text(path, packed, encoding, grid.separator or ",", int(lines[0]), names, notes)
+    names = distinct_names(names, notes)
+    text = _Text(path, encoding, grid.separator or ",", int(lines[0]), names, notes)
     return Batches(names, partial(_read_text, text), notes, grid.separator)
 
 
 @dataclass(frozen=True)
 class _Text:
     path: Path
-    packed: bool
-    encoding: str | None
+    encoding: str
     separator: str
     first: int  # the line of the first row of data
     names: list[str]
@@ -181,7 +151,7 @@ def _read_text(text: _Text, wanted: Sequence[str]) -> Iterator[Batch]:
         block_size=_BLOCK,
         skip_rows=text.first - 1,
         column_names=places,
-        encoding=text.encoding or "utf8",
+        encoding=text.encoding,
     )
     dialect = csv.ParseOptions(
         delimiter=text.separator,
@@ -191,7 +161,8 @@ def _read_text(text: _Text, wanted: Sequence[str]) -> Iterator[Batch]:
     )
     types = csv.ConvertOptions(column_types=dict.fromkeys(places, pa.binary()))
     line = last = text.first
-    with _faults(), pa.input_stream(text.path, "gzip" if text.packed else None) as stream:
+    compression = "gzip" if file_kind(text.path) == "gzip" else None
+    with faults(), pa.input_stream(text.path, compression) as stream:
         try:
             for table in _gathered(csv.open_csv(stream, reading, dialect, types)):
                 _check_quotes(table, text.separator, line)
@@ -230,9 +201,8 @@ def _gathered(blocks: Iterable[Any]) -> Iterator[Any]:
 
 def _untyped(column: Any) -> Cells:
     whole = column.combine_chunks()
-    if (
-        len(whole[:_SAMPLE].unique()) > 0.99 * _SAMPLE
-    ):  # as times are: finding repeats would not pay
+    # Where nearly all differ, as times do, finding the repeats would not pay.
+    if len(whole[:_SAMPLE].unique()) > 0.99 * _SAMPLE:
         return Cells(np.arange(len(whole), dtype=np.int32), whole.cast("large_string"))
     encoded = whole.dictionary_encode()
     return Cells(encoded.indices.to_numpy(), encoded.dictionary.cast("large_string"))

@@ -18,8 +18,8 @@ from graftwise.tables.cells import Cells
 from graftwise.tables.column import type_column
 from graftwise.tables.draft import Context
 from graftwise.tables.grid import Column, Notes
+from graftwise.tables.long.pieces import Misquoted, Piece, pieces
 from graftwise.tables.options import ReadOptions
-from graftwise.tables.pieces import Misquoted, Piece, pieces
 from graftwise.tables.records import ColumnRecord, Table
 
 DISTINCT = 100_000  # texts of one kind; past that, neighbours are counted together

@@ -1,0 +1,16 @@
+"""Paths as users give them."""
+
+import os
+from pathlib import Path
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With ~ expanded. Path.expanduser raises for a name such as Excel's ~$cohort.xlsx."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def way_to(target: Path, file: Path) -> str:
+    """How `file` should name `target`: relatively, unless they are on different drives."""
+    target, folder = user_path(target).resolve(), user_path(file).resolve().parent
+    near = target.drive == folder.drive
+    return Path(os.path.relpath(target, folder) if near else target).as_posix()

@@ -1,0 +1,45 @@
+"""Numbers, counts and names as text, for every layer."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+
+def plain(number: float) -> str:
+    """A number as one would write it, in full: 3 and 150000, not 3.0 and 1.5e5."""
+    return np.format_float_positional(number, trim="-")
+
+
+def band_labels(cuts: Sequence[float]) -> list[str]:
+    """The bands that rising cut-points make. Each starts at its cut-point."""
+    words = [plain(cut) for cut in cuts]
+    if not words:
+        return ["any value"]
+    between = [f"{low} to < {high}" for low, high in pairwise(words)]
+    return [f"< {words[0]}", *between, f"≥ {words[-1]}"]
+
+
+def counted(count: int, sentence: str, noun: str = "value") -> str:
+    """``counted(1, "were read")`` is "1 value was read"."""
+    if count == 1:
+        return f"1 {noun} {sentence.replace('were ', 'was ')}"
+    return f"{count:,} {noun}s {sentence}"
+
+
+def name_key(name: object) -> str:
+    """A column's name without case or punctuation. %, < and > stay: they change what it holds."""
+    text = unicodedata.normalize("NFKC", str(name)).casefold().replace("μ", "u")
+    return re.sub(r"[^\w%<>]|_", "", text)
+
+
+def toml_value(value: object) -> str:
+    """Text, a number or a list as TOML, on one line so that no name can end a comment."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def toml_key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else toml_value(name)
