@@ -17,7 +17,7 @@ from peers import POINTS, RULES, ask, timed
 
 from graftwise import PointScore
 from graftwise._types import Floats, Ints
-from graftwise.models.point_score.newton import fit_line
+from graftwise.models.newton import fit_line
 from graftwise.models.point_score.patterns import Problem
 from graftwise.models.point_score.points import whole_points
 from graftwise.models.point_score.search import search

@@ -12,6 +12,10 @@ class AmbiguousDates(InputError):
     """A column holds dates, but does not show the order of their day and month."""
 
 
+class TooRare(InputError):
+    """A required variable varies too little among the rows at hand for a model to use it."""
+
+
 class CellWarning(UserWarning):
     """Some cells were not understood, and the message says what became of them."""
 

@@ -4,7 +4,7 @@ import statsmodels.api as sm
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from graftwise.models.point_score.newton import fit_line, newton
+from graftwise.models.newton import fit_line, newton
 
 
 def draw(seed):

@@ -186,8 +186,8 @@ def test_the_papers_effort_is_the_papers_size():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"effort": "most"}, 'effort is \'most\'. Use "default" or "paper"'),
-        ({"equation": "long"}, 'Use "full" or "short"'),
+        ({"effort": "most"}, 'effort is \'most\'. Choose from "default", "paper"'),
+        ({"equation": "long"}, 'Choose from "full", "short"'),
         ({"population": 0}, "population is 0"),
         ({"generations": 2.5}, "generations is 2.5"),
         ({"tuning_rounds": -1}, "tuning_rounds is -1"),

@@ -84,7 +84,7 @@ def test_a_blank_or_bad_cell_costs_its_own_row_and_is_named(key, cell):
 @pytest.mark.parametrize("key", SCORES)
 def test_no_rows_give_no_scores(key):
     assert len(SCORES[key](**simulated(SCORES[key], 0))) == 0
-    assert SCORES[key].function is getattr(scores, key)
+    assert SCORES[key] is getattr(scores, key)
 
 
 @pytest.mark.parametrize(

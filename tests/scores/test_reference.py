@@ -55,7 +55,7 @@ def test_every_case_in_the_other_units(cases):
         for keyword, value in inputs.items():
             name, factor = OTHER_UNITS.get(keyword, (keyword, 1))
             other[name] = value * factor if keyword in OTHER_UNITS else value
-        assert agrees(SCORES[key].function(**other), expected), (key, other)
+        assert agrees(SCORES[key](**other), expected), (key, other)
 
 
 def test_every_case_as_a_row_of_a_table(cases):

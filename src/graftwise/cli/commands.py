@@ -218,7 +218,7 @@ def scores(
     date_order: options.DateOrder = None,
 ) -> None:
     """Add MELD, BAR, SOFT and every other published score that the columns allow, as CSV."""
-    from graftwise.api.published import score_file
+    from graftwise.api.scores import score_file
 
     output.protect(out, data)
     reading = options.reading(encoding, sheet, header_row, separator, decimal, date_order)

@@ -64,7 +64,7 @@ def shap_values(
     rows, typical = (encode(variables, table) for table in tables)
 
     if isinstance(card := getattr(model, "card_", None), Card):
-        own, usual = _points(card, rows), _points(card, typical).mean(axis=0)
+        own, usual = card.points(rows), card.points(typical).mean(axis=0)
         base = card.intercept + card.scale * usual.sum()
         return Attribution(names, card.scale * (own - usual), float(base), "log-odds", "additive")
 
@@ -96,10 +96,3 @@ def shap_values(
     values = np.zeros((len(found), len(names)))
     values[:, read] = found
     return Attribution(names, values, base, "log-odds", "sampled")
-
-
-def _points(card: Card, values: Floats) -> Floats:
-    points = np.empty(values.shape)
-    for j, item in enumerate(card.items):
-        points[:, j] = np.nan_to_num(item.score(values[:, j]), nan=item.typical)
-    return points

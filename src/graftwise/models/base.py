@@ -35,6 +35,12 @@ class Training:
     patients: Ints
     preparation: Preparation = field(default_factory=Preparation)
     screened: Sequence[Screened] = ()
+    required: frozenset[str] = frozenset()
+    source: Ints | None = None  # for each row given to `fit`, its place here; -1 if it has none
+
+    def as_given(self, risk: Floats) -> Floats:
+        """These rows' risks in the order given to `fit`, with NaN for those of zero weight."""
+        return np.append(risk, np.nan)[self.source]
 
     @property
     def prevalence(self) -> float:
@@ -97,7 +103,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         self.classes_, outcome = _outcome(y, weight)
         used = np.flatnonzero(weight)
         patients = None if groups is None else _patients(groups, len(frame))[used]
-        self.training_risk_, self.offset_ = np.full(len(frame), np.nan), 0.0
+        source, self.offset_ = np.full(len(frame), -1), 0.0
         if len(used) < len(frame):
             frame, outcome, weight = frame.iloc[used], outcome[used], weight[used]
         # By name, as the row order and the random draws would otherwise follow the file's layout.
@@ -108,16 +114,22 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         weight = weight[order] / weight.max()
         # Repeated rows and uneven weights carry less evidence than their number suggests.
         weight *= weight.sum() / (weight @ weight) * (patients[-1] + 1) / len(weight)
+        source[used[order]] = np.arange(len(order))
         rows = values[order], outcome[order], weight, patients
-        data = Training(list(frame.columns), self.variables_, *rows, asked, self.screened_)
-        self.training_risk_[used[order]] = self._fit(data, np.random.default_rng(self.random_state))
+        known = asked, self.screened_, self._required(), source
+        data = Training(list(frame.columns), self.variables_, *rows, *known)
+        self.training_risk_ = data.as_given(
+            self._fit(data, np.random.default_rng(self.random_state))
+        )
         self._settle(data)
         return self
 
-    def _screen(self, variables: list[Variable], values: Floats, asked: Preparation) -> Floats:
+    def _required(self) -> frozenset[str]:
         names = getattr(self, "required", None)
-        required = {names} if isinstance(names, str) else set(() if names is None else names)
-        self.screened_ = screen(variables, values, asked, required)
+        return frozenset([names] if isinstance(names, str) else () if names is None else names)
+
+    def _screen(self, variables: list[Variable], values: Floats, asked: Preparation) -> Floats:
+        self.screened_ = screen(variables, values, asked, self._required())
         gone = {s.column for s in self.screened_ if s.level is None}
         self.variables_ = [v for v in variables if v.name not in gone]
         return values[:, [v.name not in gone for v in variables]] if gone else values

@@ -12,8 +12,6 @@ from graftwise.prepare.variables import Variable
 if TYPE_CHECKING:  # it brings in numba, which giving a risk does not need
     from graftwise.prepare.bins import Bins
 
-OTHER = "any other"
-
 
 class Band(NamedTuple):
     label: str
@@ -62,7 +60,7 @@ class Item:
         """The lines as the card prints them, but for the blank."""
         if self.variable.levels:
             names: dict[int, list[str]] = {}
-            for name, points in zip((*self.variable.levels, OTHER), self.points, strict=False):
+            for name, points in zip(self.variable.labels, self.points, strict=True):
                 names.setdefault(points, []).append(name)
             bands = [Band(", ".join(levels), points) for points, levels in names.items()]
             return bands if self.variable.ordered else sorted(bands, key=lambda b: b.points)
@@ -86,15 +84,18 @@ class Card:
     def risk(self, total: Floats) -> Floats:
         return np.exp(-np.logaddexp(0.0, -(self.intercept + self.scale * total)))
 
-    def totals(self, values: Floats) -> Floats:
-        """The total for each row of encoded values, which have a column for each item.
+    def points(self, values: Floats) -> Floats:
+        """Rows x items, from encoded values with a column for each item.
 
         A blank that is not scored counts as the typical patient's points, never as none.
         """
-        total = np.zeros(len(values))
-        for item, column in zip(self.items, values.T, strict=True):
-            total += np.nan_to_num(item.score(column), nan=item.typical)
-        return total
+        points = np.empty(values.shape, order="F")
+        for j, (item, column) in enumerate(zip(self.items, values.T, strict=True)):
+            points[:, j] = np.nan_to_num(item.score(column), nan=item.typical)
+        return points
+
+    def totals(self, values: Floats) -> Floats:
+        return sum(self.points(values).T, np.zeros(len(values)))
 
     def possible_totals(self) -> list[int]:
         """Every total that some patient could reach."""

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 
 from graftwise._types import Floats
 from graftwise.errors import InputError
-from graftwise.models.point_score.newton import fit_line
+from graftwise.models.newton import fit_line
 
 LEAST_SLOPE = 1e-6  # a score that points the wrong way keeps its ranking, and is never flipped
 

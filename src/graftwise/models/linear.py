@@ -1,9 +1,19 @@
 """What every logistic equation shares."""
 
+from typing import NamedTuple
+
 from scipy.special import expit
 
 from graftwise._types import Bools, Floats
 from graftwise.models.designed import DesignedModel
+
+
+class Line(NamedTuple):
+    intercept: float
+    coefficients: Floats
+
+    def risk(self, X: Floats) -> Floats:
+        return expit(self.intercept + X @ self.coefficients)
 
 
 class LinearModel(DesignedModel):

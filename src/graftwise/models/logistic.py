@@ -12,23 +12,24 @@ from sklearn.linear_model import lasso_path
 
 from graftwise._types import Floats
 from graftwise.models.base import Training
-from graftwise.models.linear import LinearModel
+from graftwise.models.comparator import gathered, padded
+from graftwise.models.linear import Line, LinearModel
 from graftwise.models.tuning import TunedModel
 from graftwise.prepare.matrix import Design
 
 STRENGTHS = np.logspace(-3.5, 1.5, 11)  # scikit-learn's C: the heaviest penalty first
 LASSO_STEPS = np.logspace(0, 3, 16)  # multiples of the C at which the first feature enters
 
-Equation = tuple[float, Floats]
-
 
 class _Penalised(TunedModel, LinearModel):
+    _patience = 2
+
     def _strengths(self, X: Floats, data: Training) -> Floats:
         raise NotImplementedError
 
     def _path(
         self, X: Floats, y: Floats, weight: Floats, strengths: Sequence[float]
-    ) -> Iterator[Equation]:
+    ) -> Iterator[Line]:
         """The fit at each strength in turn."""
         raise NotImplementedError
 
@@ -36,8 +37,7 @@ class _Penalised(TunedModel, LinearModel):
         self._check_options()
         self.design_ = Design.learn(data)
         X, y, weight = self.design_.apply(data.values), data.y, data.weight
-        width = X.shape[1]
-        X = X if width else np.zeros((len(X), 1))
+        width, X = X.shape[1], padded(X)
         grid = self._strengths(X, data)
         if self.effort == "paper":
             grid = np.geomspace(grid[0], grid[-1], 3 * len(grid) - 2)
@@ -45,10 +45,8 @@ class _Penalised(TunedModel, LinearModel):
         paths = [self._path(X[f.train], y[f.train], weight[f.train], strengths) for f in folds]
 
         def held_out() -> Floats:
-            risk = np.full(len(y), data.prevalence)
-            for fold, (intercept, coefficients) in zip(folds, map(next, paths), strict=True):
-                risk[fold.test] = expit(intercept + X[fold.test] @ coefficients)
-            return risk
+            steps = zip(paths, folds, strict=True)
+            return gathered(data, folds, (next(path).risk(X[fold.test]) for path, fold in steps))
 
         with config_context(skip_parameter_validation=True):
             trials = (self._judge({"C": strength}, held_out(), data) for strength in strengths)
@@ -59,8 +57,6 @@ class _Penalised(TunedModel, LinearModel):
         self.coefficients_ = coefficients[:width]
         return best.risk
 
-    _patience = 2
-
 
 class RidgeLogistic(_Penalised):
     """L2 logistic regression, its penalty chosen by cross-validation. See `TunedModel`."""
@@ -70,7 +66,7 @@ class RidgeLogistic(_Penalised):
 
     def _path(
         self, X: Floats, y: Floats, weight: Floats, strengths: Sequence[float]
-    ) -> Iterator[Equation]:
+    ) -> Iterator[Line]:
         # scikit-learn's objective and solver, without its checks, which cost more than a small fit.
         share = weight / weight.sum()
 
@@ -84,7 +80,7 @@ class RidgeLogistic(_Penalised):
         for strength in strengths:
             penalty = 1 / (strength * weight.sum())
             fit = fmin_l_bfgs_b(cost, fit, args=(penalty,), pgtol=1e-4, factr=64, maxiter=1000)[0]
-            yield float(fit[0]), fit[1:]
+            yield Line(float(fit[0]), fit[1:])
 
 
 class LassoLogistic(_Penalised):
@@ -98,17 +94,17 @@ class LassoLogistic(_Penalised):
 
     def _path(
         self, X: Floats, y: Floats, weight: Floats, strengths: Sequence[float]
-    ) -> Iterator[Equation]:
-        fit = float(logit(np.average(y, weights=weight))), np.zeros(X.shape[1])
+    ) -> Iterator[Line]:
+        fit = Line(float(logit(np.average(y, weights=weight))), np.zeros(X.shape[1]))
         for strength in strengths:
             fit = _lasso(X, y, weight, 1 / strength, fit)
             yield fit
 
 
-def _lasso(X: Floats, y: Floats, weight: Floats, penalty: float, fit: Equation) -> Equation:
+def _lasso(X: Floats, y: Floats, weight: Floats, penalty: float, fit: Line) -> Line:
     """Proximal Newton steps from `fit`. liblinear would penalise the intercept; saga is slow."""
 
-    def cost(equation: Equation) -> float:
+    def cost(equation: Line) -> float:
         odds = equation[0] + X @ equation[1]
         return weight @ (np.logaddexp(0, odds) - y * odds) + penalty * np.abs(equation[1]).sum()
 
@@ -128,11 +124,11 @@ def _lasso(X: Floats, y: Floats, weight: Floats, penalty: float, fit: Equation) 
                 coef_init=fit[1].copy(),
                 tol=1e-6,
             )[1][:, 0]
-        step = float(level - centre @ slopes), slopes
+        step = Line(float(level - centre @ slopes), slopes)
         for _ in range(20):
             if (after := cost(step)) <= before + 1e-9:
                 break
-            step = (step[0] + fit[0]) / 2, (step[1] + fit[1]) / 2
+            step = Line((step[0] + fit[0]) / 2, (step[1] + fit[1]) / 2)
         fit, gain, before = step, before - after, after
         if gain < 1e-4:
             break

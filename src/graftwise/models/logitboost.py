@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from graftwise._types import Floats
 from graftwise.models.base import Training
 from graftwise.models.comparator import FOLDS, gathered
-from graftwise.models.linear import LinearModel
+from graftwise.models.linear import Line, LinearModel
 from graftwise.models.tuning import Trial, TunedModel
 from graftwise.prepare.matrix import Design
 from graftwise.splits import Split
@@ -18,14 +17,6 @@ from graftwise.splits import Split
 MOST_ROUNDS = 200
 PATIENCE = {"default": 15, "paper": 50}
 LARGEST_RESPONSE = 3.0  # bounds the step that a badly predicted row asks for
-
-
-class Line(NamedTuple):
-    intercept: float
-    coefficients: Floats
-
-    def risk(self, X: Floats) -> Floats:
-        return expit(self.intercept + X @ self.coefficients)
 
 
 def boost(X: Floats, y: Floats, weight: Floats, line: Line | None = None) -> Iterator[Line]:

@@ -9,7 +9,8 @@ from graftwise._types import Floats, Ints
 from graftwise.models.base import Training
 from graftwise.models.comparator import FOLDS, gathered, padded
 from graftwise.models.designed import DesignedModel
-from graftwise.models.logitboost import BoostedLines, Line, boosted
+from graftwise.models.linear import Line
+from graftwise.models.logitboost import BoostedLines, boosted
 from graftwise.prepare.matrix import Design
 
 DEEPEST = {"default": 3, "paper": 5}

@@ -1,21 +1,30 @@
 """Checks of the options that several estimators share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
+from typing import cast
 
 import numpy as np
 
-from graftwise.errors import InputError, suggestion
+from graftwise.errors import InputError, listing, suggestion
 from graftwise.models.base import Training
 from graftwise.prepare.bins import MOST_CUTS
 from graftwise.prepare.variables import Variable
 
+EFFORTS = ("default", "paper")
 _DIRECTIONS: dict[str | int, int] = {"up": 1, "down": -1, 1: 1, -1: -1}
 
 
-def check_whole(option: str, value: object, most: int = 10**9) -> None:
-    if not isinstance(value, Integral) or not 1 <= int(value) <= most:
-        raise InputError(f"{option} is {value!r}. Give a whole number from 1 to {most:,}.")
+def check_whole(option: str, value: object, most: int = 10**9, least: int = 1) -> None:
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not whole or not least <= cast(int, value) <= most:
+        span = f"from {least} to {most:,}" if most < 10**9 else f"of {least} or more"
+        raise InputError(f"{option} is {value!r}. Give a whole number {span}.")
+
+
+def check_choice(option: str, value: object, choices: Iterable[str]) -> None:
+    if value not in (choices := list(choices)):
+        raise InputError(f"{option} is {value!r}. Choose from {listing(choices)}.")
 
 
 def check_column(option: str, name: str, data: Training) -> None:

@@ -1,7 +1,6 @@
 """Grid search: its options, how candidates are judged, and a record of the choice."""
 
 from collections.abc import Iterable, Sequence
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +8,8 @@ import numpy as np
 from graftwise import stats
 from graftwise._records import Record
 from graftwise._types import Floats
-from graftwise.errors import InputError, listing
 from graftwise.models.base import RiskModel, Training
+from graftwise.models.options import EFFORTS, check_choice, check_whole
 from graftwise.prepare.preparation import Preparation
 from graftwise.stats import influence
 
@@ -75,12 +74,9 @@ class TunedModel(RiskModel):
         self.random_state = random_state
 
     def _check_options(self) -> None:
-        folds = 5 if self.folds is None else self.folds
-        if not isinstance(folds, Integral) or not 2 <= int(folds) <= MOST_FOLDS:
-            raise InputError(f"folds is {folds!r}. Give a whole number from 2 to {MOST_FOLDS}.")
-        for option, allowed in (("criterion", [*CRITERIA]), ("effort", ["default", "paper"])):
-            if (value := getattr(self, option)) not in allowed:
-                raise InputError(f"{option} is {value!r}. Choose from {listing(allowed)}.")
+        check_whole("folds", 5 if self.folds is None else self.folds, MOST_FOLDS, least=2)
+        check_choice("criterion", self.criterion, CRITERIA)
+        check_choice("effort", self.effort, EFFORTS)
 
     def _judge(self, settings: dict[str, float], risk: Floats, data: Training) -> Trial:
         loss = influence.log_loss(data.y, risk, data.weight).value

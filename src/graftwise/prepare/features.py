@@ -1,6 +1,5 @@
 """The columns of a numeric matrix, and what each starts from when it is blank."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
@@ -12,10 +11,10 @@ from graftwise.prepare.cuts import roundest
 from graftwise.prepare.preparation import Preparation
 from graftwise.prepare.screening import Screened
 from graftwise.prepare.variables import RARE, Variable, count_patients
+from graftwise.stats import shapiro_wilk
 
 TAIL = 0.01  # numbers are pulled in to about this share from either end
 NORMAL = 0.05  # Shapiro-Wilk's p-value from which a column counts as normal
-SHAPIRO_ROWS = 5000  # the most for which that p-value is accurate
 
 
 class Rows(Protocol):
@@ -55,7 +54,7 @@ def list_features(data: Rows) -> list[Feature]:
     features, asked = [], data.preparation
     rare = {(s.column, s.level) for s in data.screened}
     for v, variable in enumerate(data.variables):
-        name, labels = variable.name, (*variable.levels, "any other")
+        name, labels = variable.name, variable.labels
         if not variable.levels or (variable.ordered and variable.size > 2):
             features.append(Feature(name, v, "number"))
         else:
@@ -89,7 +88,7 @@ def summary(feature: Feature, data: Rows) -> tuple[float, float, float]:
     reach = min(RARE - 1, max(n // 8, 1))
     low = _round(known, tail, tail + reach, tail)
     high = _round(known, n - 1 - tail - reach, n - 1 - tail, n - 1 - tail)
-    if shapiro and (variable.name in data.preparation.stable or _is_normal(known)):
+    if shapiro and (variable.name in data.preparation.stable or shapiro_wilk(known).p >= NORMAL):
         return float(known.mean()), low, high
     return _round(known, (n - 1 - reach) // 2, (n + reach) // 2, n // 2), low, high
 
@@ -100,10 +99,3 @@ def _round(known: Floats, first: int, last: int, near: int) -> float:
     if low == high or low == 0:
         return float(low)
     return roundest(float(np.nextafter(low, -np.inf)), high, known.item(near))
-
-
-def _is_normal(known: Floats) -> bool:
-    from scipy.stats import shapiro
-
-    with warnings.catch_warnings(action="ignore"):  # of a constant column, whose mean is right
-        return bool(shapiro(known[:: -(-len(known) // SHAPIRO_ROWS)]).pvalue >= NORMAL)

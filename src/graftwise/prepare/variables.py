@@ -11,6 +11,7 @@ from graftwise._types import Bools, Floats, Ints
 from graftwise.errors import CellWarning
 from graftwise.tables import ColumnOptions, match_level, read_column
 
+OTHER = "any other"  # the name of the pooled level
 RARE = 5  # a level, or a side of a rule, needs this many patients
 MOST_LEVELS = 40  # less common ones are pooled
 ENOUGH = 20  # blanks, or pooled levels, are learned from only with this many patients,
@@ -31,6 +32,11 @@ class Variable:
     def size(self) -> int:
         """The number of levels, with the pooled one."""
         return len(self.levels) + self.other
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The name of each level, the pooled one last."""
+        return (*self.levels, OTHER) if self.other else self.levels
 
     @property
     def coded(self) -> bool:

@@ -1,7 +1,6 @@
 """A model that has no card, in words and as a table."""
 
 from graftwise._words import plain
-from graftwise.models.card import OTHER
 from graftwise.report import phrases
 from graftwise.report.document import Table
 from graftwise.study.portable.columns import Column
@@ -90,20 +89,18 @@ def _name(column: Column) -> str:
     return f"{column.label} ({column.unit})" if column.unit else column.label
 
 
-def _levels(column: Column) -> list[str]:
-    return [*column.levels, *[OTHER] * column.other]
-
-
 def _values(column: Column) -> str:
-    return " to ".join(map(plain, column.seen)) if column.seen else ", ".join(_levels(column))
+    return (
+        " to ".join(map(plain, column.seen)) if column.seen else ", ".join(column.variable().labels)
+    )
 
 
 def _term(feature: StoredFeature, column: Column) -> str:
     if feature.kind == "blank":
         return f"{column.label} is blank"
     if feature.level is not None:
-        return f"{column.label} is {_levels(column)[feature.level]}"
-    steps = ", ".join(f"{level} = {k}" for k, level in enumerate(_levels(column)))
+        return f"{column.label} is {column.variable().labels[feature.level]}"
+    steps = ", ".join(f"{level} = {k}" for k, level in enumerate(column.variable().labels))
     return f"{column.label} ({steps})" if steps else _name(column)
 
 

@@ -10,10 +10,8 @@ from graftwise._words import name_key
 from graftwise.clinical import match_analyte, unit_in_name
 from graftwise.errors import InputError, listing, suggestion
 from graftwise.scores.reading import Input, Measure
-from graftwise.scores.registry import SCORES
+from graftwise.scores.registry import INPUTS, SCORES
 from graftwise.scores.score import Score, either
-
-_INPUTS = {k: item for score in SCORES.values() for item in score.inputs for k in item.keywords}
 
 
 def score_frame(
@@ -80,9 +78,9 @@ class _Table:
         for name in frame.columns:
             self.names.setdefault(name_key(name), []).append(name)
         for keyword in (*columns, *constants):
-            if keyword not in _INPUTS:
-                same = next((item for item in _INPUTS.values() if item.name == keyword), None)
-                mend = f"Name its unit: {either(same)}." if same else suggestion(keyword, _INPUTS)
+            if keyword not in INPUTS:
+                same = next((item for item in INPUTS.values() if item.name == keyword), None)
+                mend = f"Name its unit: {either(same)}." if same else suggestion(keyword, INPUTS)
                 raise InputError(f'No score has an input "{keyword}". {mend}')
         self.mapped = {keyword: self._mapped(keyword, name) for keyword, name in columns.items()}
 
@@ -162,11 +160,11 @@ class _Table:
             raise InputError(f'There is no column "{name}". {suggestion(name, self.frame.columns)}')
         if len(found) > 1:
             raise InputError(f'Several columns are called "{name}". Rename all but one.')
-        item = _INPUTS[keyword]
-        if isinstance(item, Measure) and (unit := unit_in_name(found[0], item.analyte)):
-            said = item.units[keyword]
-            if item.analyte.factor(unit, said) != 1:
-                raise InputError(f'"{name}" says that it is in {unit}, but {keyword} means {said}.')
+        item = INPUTS[keyword]
+        unit = unit_in_name(found[0], item.analyte) if isinstance(item, Measure) else None
+        if isinstance(item, Measure) and item.contradicts(keyword, unit):
+            meant = item.units[keyword]
+            raise InputError(f'"{name}" says that it is in {unit}, but {keyword} means {meant}.')
         return found[0]
 
 

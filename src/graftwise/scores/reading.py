@@ -112,6 +112,11 @@ class Measure(Number):
         unit = self.units[keyword]
         return super().expected(keyword) + ("" if unit == "ratio" else f" {unit}")
 
+    def contradicts(self, keyword: str, stated: str | None) -> bool:
+        """Whether a column's stated unit is one of the analyte's, and not the keyword's."""
+        unit = self.analyte.unit_named(stated) if stated else None
+        return unit is not None and self.analyte.factor(unit, self.units[keyword]) != 1
+
     def _check_column(self, keyword: str, given: Floats) -> None:
         # Most bilirubins in µmol/L are possible in mg/dL, so only the column shows the mistake.
         known, unit = given[given > 0], self.units[keyword]

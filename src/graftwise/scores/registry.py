@@ -10,3 +10,6 @@ SCORES: dict[str, Score] = {
     for score in vars(module).values()
     if isinstance(score, Score)
 }
+
+
+INPUTS = {k: item for score in SCORES.values() for item in score.inputs for k in item.keywords}

@@ -49,11 +49,6 @@ class Score:
     levels: tuple[str, ...] | tuple[bool, ...] = ()  # if any, the formula gives a position here
     positional: bool = field(default=False, repr=False)
 
-    @property
-    def function(self) -> Callable[..., Any]:
-        """The score as a function of keywords, which is the score itself."""
-        return self
-
     def __call__(self, *ordered: Any, **inputs: Any) -> Any:
         if ordered:
             names = [item.name for item in self.inputs][: len(ordered)]

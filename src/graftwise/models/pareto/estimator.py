@@ -1,17 +1,17 @@
 """`ParetoNetwork`: the two networks of Briceño and others (2014)."""
 
 from collections.abc import Sequence
-from numbers import Integral
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.special import expit, logit
 
 from graftwise._types import Bools, Floats
 from graftwise._words import plain
-from graftwise.errors import InputError, listing
 from graftwise.models.base import Training
 from graftwise.models.designed import DesignedModel
+from graftwise.models.intercept import intercept_for
+from graftwise.models.options import EFFORTS, check_choice, check_whole
 from graftwise.models.pareto import restraint
 from graftwise.models.pareto.evolution import evolve
 from graftwise.models.pareto.kernel import Rows, Singles
@@ -21,8 +21,8 @@ from graftwise.prepare.preparation import Preparation
 
 FOLDS = 5
 INNER_SHARE = 0.125  # of the generations, in each inner fold under the default effort
-RANGES = {"population": (4, 2000), "generations": (1, 100_000)}
-EFFORTS = ("default", "paper")
+MOST_POPULATION, MOST_GENERATIONS = 2000, 100_000
+_End = TypeVar("_End", bound="ParetoNetwork")
 
 
 class Member(NamedTuple):
@@ -112,20 +112,10 @@ class ParetoNetwork(DesignedModel):
     def _matrix_risk(self, matrix: Floats) -> Floats:
         return expit(self.network_.odds(matrix))
 
-    def _check_options(self) -> None:
-        for option, (low, high) in RANGES.items():
-            value = getattr(self, option)
-            if isinstance(value, bool) or not (
-                isinstance(value, Integral) and low <= int(value) <= high
-            ):
-                raise InputError(
-                    f"{option} is {value!r}. Give a whole number from {low} to {high:,}."
-                )
-        if self.effort not in EFFORTS:
-            raise InputError(f"effort is {self.effort!r}. Choose from {listing(EFFORTS)}.")
-
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
-        self._check_options()
+        check_whole("population", self.population, MOST_POPULATION, least=4)
+        check_whole("generations", self.generations, MOST_GENERATIONS)
+        check_choice("effort", self.effort, EFFORTS)
         self.design_ = Design.learn(data, scale="range")
         X = self.design_.apply(data.values)
         self.decay_, self.shrinkage_ = None, 1.0
@@ -136,9 +126,27 @@ class ParetoNetwork(DesignedModel):
             flat = Network(np.empty((0, 0)), np.empty(0), np.empty(0), float(logit(rate)))
             self.front_ = [_member(flat, None, X, data)]
             ends = [(flat, flat.odds(X))] * 2
-        # Until `_settle`, `training_risk_` only says where each row of `data` belongs.
-        self._ends = ends
-        return np.arange(len(X), dtype=float)
+        self.survival_model_ = self._copy_at(ParetoNetwork, ends, data)
+        self.loss_model_ = self._copy_at(LossNetwork, ends, data)
+        return self._adopt(ends)
+
+    def _adopt(self, ends: list[tuple[Network, Floats]]) -> Floats:
+        """Take the weights of this class's end, and give its held-out risks."""
+        network, odds = ends[self._end]
+        self.hidden_weights_, self.hidden_bias_ = network.hidden_weights, network.hidden_bias
+        self.output_weights_, self.output_bias_ = network.output_weights, network.output_bias
+        return expit(odds)
+
+    def _copy_at(
+        self, kind: type[_End], ends: list[tuple[Network, Floats]], data: Training
+    ) -> _End:
+        model = kind(**self.get_params())
+        for name, value in vars(self).items():
+            if not name.endswith("_model_"):
+                setattr(model, name, value)
+        model.training_risk_ = data.as_given(model._adopt(ends))
+        model._settle(data)
+        return model
 
     def _search(
         self, X: Floats, data: Training, rng: np.random.Generator
@@ -176,28 +184,10 @@ class ParetoNetwork(DesignedModel):
         if not self.decay_:
             return [(ccr, odds), (ms, index)]
         self.shrinkage_ = slope = restraint.shrinkage(odds, data)
-        ccr = ccr.rescaled(restraint.intercept(slope * ccr.odds(X), data), slope)
-        odds = slope * odds + restraint.intercept(slope * odds, data)
+        ccr = ccr.rescaled(intercept_for(slope * ccr.odds(X), y, weight), slope)
+        odds = slope * odds + intercept_for(slope * odds, y, weight)
         cut = restraint.balance_point(index, y, weight)
         return [(ccr, odds), (ms.rescaled(-cut), index - cut)]
-
-    def _settle(self, data: Training) -> None:
-        used = ~np.isnan(self.training_risk_)
-        places = self.training_risk_[used].astype(int)
-        ends = self._ends
-        del self._ends
-        fitted = {k: v for k, v in vars(self).items() if k[-1] == "_" and "_model_" not in k}
-        options = self.get_params()
-        self.survival_model_, self.loss_model_ = ParetoNetwork(**options), LossNetwork(**options)
-        for model in (self.survival_model_, self.loss_model_, self):
-            for name, value in fitted.items():
-                setattr(model, name, value)
-            network, odds = ends[model._end]
-            model.hidden_weights_, model.hidden_bias_ = network.hidden_weights, network.hidden_bias
-            model.output_weights_, model.output_bias_ = network.output_weights, network.output_bias
-            model.training_risk_ = np.full(len(used), np.nan)
-            model.training_risk_[used] = expit(odds[places])
-            DesignedModel._settle(model, data)
 
 
 class LossNetwork(ParetoNetwork):

@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from graftwise._types import Floats
 from graftwise.models.base import Training
+from graftwise.models.intercept import intercept_for
 from graftwise.models.pareto.kernel import BIAS, LIMIT, OUT, UNITS, Rows, Singles, irprop
 from graftwise.models.pareto.network import Network
 from graftwise.splits import Split
@@ -99,17 +100,6 @@ def shrinkage(odds: Floats, data: Training) -> float:
     slopes = np.linspace(0.01, 1, 34)
     losses = []
     for slope in slopes:
-        shrunk = slope * odds + intercept(slope * odds, data)
+        shrunk = slope * odds + intercept_for(slope * odds, data.y, data.weight)
         losses.append(data.weight @ (np.logaddexp(0, shrunk) - data.y * shrunk))
     return float(slopes[np.argmin(losses)])
-
-
-def intercept(odds: Floats, data: Training) -> float:
-    """What to add to `odds` for the mean risk to be the event rate."""
-    from scipy.optimize import brentq
-
-    def excess(shift: float) -> float:
-        return float(data.weight @ (expit(odds + shift) - data.y))
-
-    level = logit(data.prevalence)
-    return float(brentq(excess, level - odds.max() - 1, level - odds.min() + 1, xtol=1e-8))

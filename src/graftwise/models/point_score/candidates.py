@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graftwise._types import Codes, Floats, Ints
-from graftwise.errors import InputError
+from graftwise.errors import TooRare
 from graftwise.models.point_score.patterns import Problem
 from graftwise.prepare.bins import Binned, Bins
 from graftwise.prepare.variables import RARE
@@ -85,8 +85,8 @@ def pose(
     )
 
 
-def unusable(name: str) -> InputError:
-    return InputError(
+def unusable(name: str) -> TooRare:
+    return TooRare(
         f'"{name}" must be in the score, but no rule on it has {RARE} training patients on each '
         "side. Stop requiring it, or give it other cut-points."
     )

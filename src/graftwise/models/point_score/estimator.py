@@ -79,8 +79,7 @@ class PointScore(RiskModel):
         if self.max_variables is not None:
             check_whole("max_variables", self.max_variables)
             most = min(most, int(self.max_variables))
-        names = [self.required] if isinstance(self.required, str) else self.required
-        required = set(() if names is None else names)
+        required = data.required
         if len(required) > most:
             raise InputError(
                 f"{len(required)} variables are required, but max_terms and max_variables leave "

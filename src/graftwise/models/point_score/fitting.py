@@ -9,9 +9,9 @@ from scipy.special import logit
 from graftwise._types import Floats, Ints
 from graftwise.models.base import Training
 from graftwise.models.card import Card, Item
+from graftwise.models.newton import fit_line
 from graftwise.models.point_score.additive import INTERCEPT_VARIANCE, fit_additive
 from graftwise.models.point_score.candidates import Limits, members, patients_in_bins, pose
-from graftwise.models.point_score.newton import fit_line
 from graftwise.models.point_score.patterns import Problem
 from graftwise.models.point_score.points import whole_points
 from graftwise.models.point_score.search import Found, search

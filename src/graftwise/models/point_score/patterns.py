@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graftwise._types import Bools, Codes, Floats, Ints
-from graftwise.models.point_score.newton import compiled, newton
+from graftwise.models.newton import compiled, newton
 
 # Each group's pattern, the patterns' design matrix (intercept first) and their weights.
 Patterns = tuple[Ints, Floats, Floats]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from graftwise._types import Bools, Floats, Ints
-from graftwise.models.point_score.newton import compiled, newton
+from graftwise.models.newton import compiled, newton
 from graftwise.models.point_score.patterns import Problem, collapse, gather
 from graftwise.models.point_score.search import Found
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from graftwise._types import Bools, Floats, Ints
+from graftwise.models.newton import cholesky, compiled, derivatives, sigmoid
 from graftwise.models.point_score.lanes import LANES, add_lanes, lowest_bit
-from graftwise.models.point_score.newton import cholesky, compiled, derivatives, sigmoid
 from graftwise.models.point_score.patterns import Groups, Patterns, Problem, in_order
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graftwise._types import Floats, Ints
-from graftwise.models.point_score.newton import compiled
+from graftwise.models.newton import compiled
 from graftwise.models.point_score.patterns import (
     Groups,
     Problem,

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import expit, logit, rel_entr
 
 from graftwise._types import Codes, Floats, Ints
+from graftwise.models.newton import fit_line
 from graftwise.models.point_score.additive import Additive
-from graftwise.models.point_score.newton import fit_line
 from graftwise.models.point_score.trees import forest_risk
 from graftwise.prepare.bins import Binned
 

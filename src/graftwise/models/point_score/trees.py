@@ -1,6 +1,7 @@
 """The flexible half of the teacher: a compiled random forest on bins.
 
-No tree is stored. The rows to be predicted go down each tree as it grows.
+Unlike `binned_tree`, it stores no tree, so a leaf may be smaller than a saved forest's. The rows
+to be predicted go down each tree as it grows.
 """
 
 import numpy as np

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from graftwise._types import Bools, Floats
-from graftwise.errors import InputError
+from graftwise.errors import TooRare
 from graftwise.models.base import Training
 from graftwise.models.linear import LinearModel
 from graftwise.models.options import check_column
@@ -118,13 +118,12 @@ class StableLogistic(LinearModel):
         return held_out_risk(selection, rows, data.patients, data.inner_folds(5, rng))
 
     def _held(self, data: Training, usable: Bools) -> Bools:
-        names = [self.required] if isinstance(self.required, str) else self.required
         owners = np.array([data.variables[v].name for v in self.design_.owners], object)
         held = np.zeros(len(owners), bool)
-        for name in () if names is None else names:
+        for name in sorted(data.required):
             check_column("required", name, data)
             if not (own := usable & (owners == name)).any():
-                raise InputError(
+                raise TooRare(
                     f'"{name}" is required, but too few patients differ in it to fit a '
                     "coefficient. Stop requiring it."
                 )

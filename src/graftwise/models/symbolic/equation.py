@@ -9,8 +9,8 @@ import numpy as np
 from graftwise._types import Ints
 from graftwise._words import plain
 from graftwise.models.base import Training
-from graftwise.models.card import OTHER, Card, Item
-from graftwise.models.symbolic.shrinkage import intercept_for
+from graftwise.models.card import Card, Item
+from graftwise.models.intercept import intercept_for
 from graftwise.prepare.rules import Rule, Rules
 from graftwise.prepare.variables import Variable
 
@@ -68,5 +68,5 @@ def make_equation(
 def _condition(rule: Rule, variable: Variable) -> str:
     if rule.relation in ("blank", "known"):
         return "is blank" if rule.relation == "blank" else "is not blank"
-    at = (*variable.levels, OTHER)[int(rule.at)] if variable.levels else plain(rule.at)
+    at = variable.labels[int(rule.at)] if variable.levels else plain(rule.at)
     return f"{rule.relation} {at}{' or blank' if variable.blanks and rule.members[-1] else ''}"

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,13 @@ import numpy as np
 from graftwise._types import Floats
 from graftwise.errors import InputError
 from graftwise.models.base import RiskModel, Training
-from graftwise.models.options import check_column, check_whole, checked_cuts, checked_directions
+from graftwise.models.options import (
+    check_choice,
+    check_column,
+    check_whole,
+    checked_cuts,
+    checked_directions,
+)
 from graftwise.models.symbolic.evolution import Size
 from graftwise.models.symbolic.fitting import Plan, fit_equations
 from graftwise.models.symbolic.tuning import MOST_RATE
@@ -44,6 +50,7 @@ class SymbolicScore(RiskModel):
     reference_ranges : for a number without cut-points, its (low, high) limits; either may be None.
     directions : for a variable, "up" if points must never fall as it rises, or "down".
     preparation : its screening applies. An equation scores a blank as a card does.
+    required : columns that screening must keep.
     population, generations : the size of the search, in place of the effort's.
     parsimony : the log-loss that each node must save. By default it falls as the cohort grows.
     subtree_rate, hoist_rate, point_rate : chances of mutation, 0 to 0.1. Tuned unless given.
@@ -67,6 +74,7 @@ class SymbolicScore(RiskModel):
         reference_ranges: Mapping[str, Sequence[float | None]] | None = None,
         directions: Mapping[str, str | int] | None = None,
         preparation: Preparation | None = None,
+        required: Sequence[str] | None = None,
         population: int | None = None,
         generations: int | None = None,
         parsimony: float | None = None,
@@ -82,6 +90,7 @@ class SymbolicScore(RiskModel):
         self.reference_ranges = reference_ranges
         self.directions = directions
         self.preparation = preparation
+        self.required = required
         self.population = population
         self.generations = generations
         self.parsimony = parsimony
@@ -92,7 +101,7 @@ class SymbolicScore(RiskModel):
         self.random_state = random_state
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
-        _check_choice("equation", self.equation, ("full", "short"))
+        check_choice("equation", self.equation, ("full", "short"))
         for option in ("cut_points", "reference_ranges", "directions"):
             if not isinstance(getattr(self, option), Mapping | None):
                 raise InputError(f"{option} must be a table, with an entry for each column.")
@@ -113,17 +122,13 @@ class SymbolicScore(RiskModel):
         return self.card_.risk(self.card_.totals(values))
 
     def _plan(self, data: Training) -> Plan:
-        _check_choice("effort", self.effort, tuple(EFFORTS))
+        check_choice("effort", self.effort, EFFORTS)
         usual, rows, tuning, tuning_rows = EFFORTS[self.effort]
         population = usual.population if self.population is None else self.population
         generations = usual.generations if self.generations is None else self.generations
         check_whole("population", population, MOST_POPULATION)
         check_whole("generations", generations, MOST_GENERATIONS)
-        rounds: Any = self.tuning_rounds
-        if not isinstance(rounds, Integral) or not 0 <= int(rounds) <= MOST_ROUNDS:
-            raise InputError(
-                f"tuning_rounds is {rounds!r}. Give a whole number from 0 to {MOST_ROUNDS}."
-            )
+        check_whole("tuning_rounds", rounds := self.tuning_rounds, MOST_ROUNDS, least=0)
         rates = {name: getattr(self, name) for name in ("subtree_rate", "hoist_rate", "point_rate")}
         for name, rate in rates.items():
             _check_share(name, rate, MOST_RATE)
@@ -151,11 +156,6 @@ def _is_range(limits: Any) -> bool:
         return False
     known: list[Any] = [limit for limit in limits if limit is not None]
     return all(isinstance(k, Real) and not math.isnan(k) for k in known) and known == sorted(known)
-
-
-def _check_choice(option: str, value: object, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise InputError(f'{option} is {value!r}. Use "{choices[0]}" or "{choices[1]}".')
 
 
 def _check_share(option: str, value: object, most: float) -> None:

@@ -9,12 +9,13 @@ from scipy.special import expit
 
 from graftwise._types import Floats, Ints
 from graftwise.models.base import Training
-from graftwise.models.point_score.newton import fit_line
+from graftwise.models.intercept import intercept_for
+from graftwise.models.newton import fit_line
 from graftwise.models.symbolic.equation import Equation, make_equation
 from graftwise.models.symbolic.evolution import Rates, Size, evolve
 from graftwise.models.symbolic.fitness import Problem, Scratch, judge
 from graftwise.models.symbolic.reduction import Path, reduce
-from graftwise.models.symbolic.shrinkage import intercept_for, trusted_slope
+from graftwise.models.symbolic.shrinkage import trusted_slope
 from graftwise.models.symbolic.tuning import Trial, tune
 from graftwise.prepare.rules import Rules
 from graftwise.stats import influence

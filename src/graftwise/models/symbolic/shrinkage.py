@@ -1,22 +1,14 @@
 """How far an equation's log-odds can be trusted, judged on patients it did not see."""
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import expit, logit, softmax
+from scipy.special import softmax
 
 from graftwise._types import Floats
+from graftwise.models.intercept import intercept_for
 
 SLOPES = np.linspace(0.0, 4.0, 81)
 NO_SIGNAL = 0.8  # the prior chance of a slope of 0; the rest is a gamma with a mean of 1
 TEMPER = 0.5  # folds share training rows, so on noise their evidence varies more than it claims
-
-
-def intercept_for(log_odds: Floats, y: Floats, weight: Floats) -> float:
-    """What to add to these log-odds for the mean risk to be the observed rate."""
-    events = weight @ y
-    base = logit(events / weight.sum())
-    low, high = base - log_odds.max() - 1, base - log_odds.min() + 1
-    return float(brentq(lambda add: weight @ expit(log_odds + add) - events, low, high))
 
 
 def trusted_slope(held_out: Floats, y: Floats, weight: Floats) -> float:

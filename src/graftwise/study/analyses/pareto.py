@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from graftwise._records import Record
-from graftwise.models.card import OTHER
 from graftwise.study.analyses.context import Context, Skipped
 
 if TYPE_CHECKING:
@@ -83,7 +82,7 @@ def _end(model: "ParetoNetwork") -> End:
 def _input(design: "Design", j: int) -> Input:
     feature = design.features[j]
     variable = design.variables[feature.variable]
-    levels = [*variable.levels, OTHER][: variable.size] if variable.levels else []
+    levels = list(variable.labels)
     if feature.kind != "number":
         levels = [] if feature.level is None else [levels[feature.level]]
     blank: float | Literal["imputed", "not scored"] = "imputed"

@@ -139,7 +139,7 @@ def _label(model: "StableLogistic", place: int, cohort: Cohort) -> str:
 
 
 def _screened(model: "StableLogistic", cohort: Cohort) -> list[str]:
-    levels = {v.name: (*v.levels, "any other") for v in model.design_.variables}
+    levels = {v.name: v.labels for v in model.design_.variables}
     return [
         cohort.label(column) + ("" if level is None else f" = {levels[column][level]}")
         for column, reason, level in model.screened_

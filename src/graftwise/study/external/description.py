@@ -6,7 +6,6 @@ import numpy as np
 
 from graftwise._words import plain
 from graftwise.errors import listing
-from graftwise.models.card import OTHER
 from graftwise.stats import standardised_difference_of_counts
 from graftwise.study.durations import DAYS_IN
 from graftwise.study.external.cohort import Assessed
@@ -26,7 +25,7 @@ def compared(model: Model, here: CaseMix) -> list[Compared]:
         Compared(
             label=column.label,
             unit=column.unit,
-            levels=[*column.levels, *[OTHER] * column.other],
+            levels=column.variable().labels,
             there=(old := there.get(column.name)),
             here=(new := here.columns[column.name]),
             difference=_difference(old, new) if old else None,

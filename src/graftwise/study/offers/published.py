@@ -45,10 +45,9 @@ def score_columns(sheet: Sheet) -> Iterator[tuple[str, ColumnOptions]]:
 
 
 def _check_unit(item: Input, keyword: str, name: str, sheet: Sheet) -> None:
-    if isinstance(item, Measure) and (stated := sheet.table.records[name].unit):
-        shown, meant = item.analyte.unit_named(stated), item.units[keyword]
-        if shown and item.analyte.factor(shown, meant) != 1:
-            raise InputError(
-                f'In {sheet.title}, "{name}" is given in {stated}, but its name means {meant}. '
-                "Rename it or convert it."
-            )
+    stated = sheet.table.records[name].unit
+    if isinstance(item, Measure) and item.contradicts(keyword, stated):
+        raise InputError(
+            f'In {sheet.title}, "{name}" is given in {stated}, but its name means '
+            f"{item.units[keyword]}. Rename it or convert it."
+        )

@@ -7,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from graftwise.clinical import match_analyte, unit_in_name
 from graftwise.errors import InputError
 from graftwise.scores import SCORES, score_frame
+from graftwise.scores.reading import Measure
+from graftwise.scores.registry import INPUTS
 from graftwise.tables import ColumnRecord, ReadOptions, load_table
 from graftwise.tables.load import unreadable_summary
 
@@ -43,10 +44,8 @@ def score_file(
 
 def _check_unit(keyword: str, name: str, record: ColumnRecord) -> None:
     """The unit that the cells show must be the one that the keyword names."""
-    if record.unit and (analyte := match_analyte(keyword)):
-        meant, shown = unit_in_name(keyword, analyte), analyte.unit_named(record.unit)
-        if meant and shown and analyte.factor(shown, meant) != 1:
-            raise InputError(
-                f'"{name}" is given in {record.unit}, but {keyword} means {meant}. Name the input '
-                "in the column's own unit, with --column INPUT=COL."
-            )
+    if isinstance(item := INPUTS[keyword], Measure) and item.contradicts(keyword, record.unit):
+        raise InputError(
+            f'"{name}" is given in {record.unit}, but {keyword} means {item.units[keyword]}. Name '
+            "the input in the column's own unit, with --column INPUT=COL."
+        )
