@@ -10,7 +10,8 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from graftwise import InputError, stats
+from graftwise import InputError, PointScore, stats
+from graftwise.errors import TooRare
 from graftwise.validation.bootstrap import optimism
 from graftwise.validation.sample import Sample
 from graftwise.validation.workers import Workers
@@ -39,9 +40,44 @@ def test_optimism_matches_r(shared):
     )
     sample = Sample(frame[expected["kept"]], frame.y.to_numpy(float), np.arange(len(frame)))
     model = LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-10)
-    found = optimism(model, sample, list(draws.to_numpy().T - 1), 0, Workers())
+    *found, refits = optimism(model, sample, list(draws.to_numpy().T - 1), 0, Workers())
     for ours, key in zip(found, ("apparent", "corrected_first_20"), strict=True):
         assert ours == pytest.approx(list(expected[key].values()), abs=1e-5)
+    assert refits == 20
+
+
+def test_a_required_variable_that_some_refits_lack_stops_no_study(patients, quick):
+    frame = patients(200).assign(year=np.repeat([2018, 2019], 100))
+    frame["dialysis"] = np.where(np.arange(200) >= 188, "yes", "no")  # in the later year alone
+    settings = {
+        "models": {"run": ["stable"], "deliver": "stable", "stable": {"splits": 3}},
+        "validation": {"folds": 10},
+        "columns": {"dialysis": {"required": True}},
+        "analyses": {"temporal": {"date": "year", "start": 2019}, "optimism": {"resamples": 20}},
+    }
+    found = quick(frame, settings=settings).findings
+    assert '"dialysis" is required' in found.skipped["temporal"]
+    assert "optimism" in found.analyses
+
+    frame["dialysis"] = np.where(np.arange(200) >= 193, "yes", "no")
+    sample = Sample(
+        frame[["age", "dialysis"]], 1.0 * (frame.died == "yes").to_numpy(), np.arange(200)
+    )
+    model = PointScore(required=["dialysis"])
+    enough, lacking = np.arange(200), np.arange(196)
+    assert optimism(model, sample, [enough, lacking, enough], 0, Workers())[2] == 2
+    with pytest.raises(TooRare, match="most bootstrap samples"):
+        optimism(model, sample, [lacking] * 3, 0, Workers())
+
+
+def test_the_refits_for_importance_follow_the_studys_directions(patients, quick):
+    def lost(**columns):
+        asked = {"importance": {"model": "score", "folds": 3, "shuffles": 1}}
+        found = quick(patients(400), settings={"analyses": asked, "columns": columns}).findings
+        return next(v.lost for v in found.analyses["importance"].variables if v.name == "age")
+
+    assert lost() > 0.03
+    assert lost(age={"direction": "down"}) == pytest.approx(0, abs=0.01)
 
 
 def test_optimism_is_for_regressions_only(patients, quick):

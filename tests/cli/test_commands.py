@@ -81,3 +81,17 @@ def test_scores_keeps_every_row_and_says_why_one_is_missing(cli):
     Path("u.csv").write_text("bilirubin_mg_dl,inr,creatinine_mg_dl\n20 µmol/L,1,1\n", "utf-8")
     status, _, err = cli("scores", "u.csv", "--value", "dialysis=no")
     assert status == 2 and "means mg/dL" in err
+
+
+@pytest.mark.parametrize(
+    "arguments", [("predict", "~$model.json", "new.csv"), ("cohort", "~$cohort.toml")]
+)
+def test_the_lock_file_of_an_open_document_is_an_ordinary_mistake(cli, arguments):
+    status, _, err = cli(*arguments)
+    assert (status, arguments[1] in err) == (2, True)
+
+
+def test_help_gives_each_commands_summary_in_full(cli):
+    _, out, _ = cli("--help")
+    assert "sample-size" in out
+    assert "..." not in out.partition("Commands:")[2]

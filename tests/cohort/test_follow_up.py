@@ -87,3 +87,24 @@ def test_the_study_end_censors_everyone(build):
 def test_refusals(build, settings, index, message):
     with pytest.raises(InputError, match=message):
         build(settings, cultures=CULTURES, index=index)
+
+
+@pytest.mark.parametrize(
+    ("transplant", "culture", "infection"),
+    [
+        ("", " 06:00", "no"),
+        (" 12:00", "", "no"),
+        ("", "", "no"),
+        (" 12:00", " 18:00", "yes"),
+    ],
+)
+def test_a_culture_on_the_day_follows_the_transplant_only_if_times_show_it(
+    build, transplant, culture, infection
+):
+    found = build(
+        '[index]\ntime = "time"\nstudy_end = "2024-12-31"',
+        cultures=f"patient,specimen,time,organism\nA,1,2024-01-10{culture},E. coli",
+        index=f"patient,time\nA,2024-01-10{transplant}",
+    )
+    assert found.table.infection.tolist() == [infection]
+    assert any("which was first" in w for w in found.ledger.warnings) == (infection == "no")

@@ -205,3 +205,12 @@ def test_a_bad_option_is_named(options, message, cohort):
     frame, y, _ = cohort(100)
     with pytest.raises(InputError, match=message):
         small(**options).fit(frame, y)
+
+
+def test_screening_keeps_a_required_column(patients):
+    frame = patients(200)
+    options = {"population": 20, "tuning_rounds": 0, "preparation": {"max_missing": 0.1}}
+    for required, gone in ((None, ["crp"]), (["crp"], [])):
+        model = SymbolicScore(required=required, **options)
+        model.fit(frame.drop(columns="died"), frame.died)
+        assert [screened.column for screened in model.screened_] == gone

@@ -129,3 +129,17 @@ def test_a_contribution_is_the_odds_against_a_typical_value(key, delivered, usua
     assert "nearer end" in page.inner_text("form")
     assert page.is_visible("#method") and page.inner_text("#total") == ""
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_blank_among_the_words_for_missing_does_not_make_zero_one(results, open_page):
+    model = results.model
+    n = next(n for n, column in enumerate(model.columns) if column.name == "age")
+    columns = list(model.columns)
+    columns[n] = columns[n].model_copy(update={"missing": ("", "999"), "plausible": (0, 120)})
+    model = model.model_copy(update={"columns": columns})
+    usual = [column.levels[0] if column.levels else str(column.usual[1]) for column in columns]
+    typed = [[*usual[:n], age, *usual[n + 1 :]] for age in ("0", "999")]
+    zero, coded = open_page(calculator_page(model)).evaluate(FILL, typed)
+    expected = model.predict(pd.DataFrame(typed, columns=[column.name for column in columns]))
+    assert float(zero["risk"]) == pytest.approx(expected.risk[0])
+    assert coded["risk"] == ""

@@ -8,7 +8,7 @@ import pytest
 
 from graftwise import InputError, Study
 from graftwise.api.starter import write_starter
-from graftwise.study.intake.briefing import briefing
+from graftwise.study.briefing import briefing
 from graftwise.study.intake.cohort import assemble
 from graftwise.study.intake.reading import read_data
 from graftwise.study.study_file import study_texts

@@ -60,34 +60,38 @@ class Results:
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the run folder. An earlier run there is replaced only once this one is whole."""
         out, data = check_destination(folder), self._data
-        inside = isinstance(data, Path) and data.resolve().is_relative_to(out)
-        with replacing(
-            out, keep=[data.resolve()] if isinstance(data, Path) and inside else []
-        ) as new:
-            (new / "private").mkdir()
-            elsewhere = None
+        with replacing(out, keep=[data.resolve()] if isinstance(data, Path) else []) as new:
+            self._write(new, self._study_texts(out))
             if isinstance(data, pd.DataFrame):
                 write_parquet(data, new / OWN_DATA)
-                file = OWN_DATA
-            elif inside:
-                file = data.resolve().relative_to(out).as_posix()
-            else:
-                elsewhere, file = data.resolve(), data.resolve().name
-            settings = self._run.settings.updated({"data": {"file": file}})
-            texts = study_texts(settings, self._run.private_filters, elsewhere) | {
-                "model.json": self.model.to_json(),
-                "results.json": self.findings.model_dump_json(indent=1) + "\n",
-            }
-            stored = {f"models/{key}.json": model for key, model in self.other_models.items()}
-            for name, record in (stored | self._run.files).items():
-                texts[name] = record.model_dump_json() + "\n"
-            for name, text in texts.items():
-                (new / name).parent.mkdir(exist_ok=True)
-                (new / name).write_text(text, encoding="utf-8")
-            for name, table in self._run.private.items():
-                write_csv(table, new / "private" / f"{name}.csv")
-            self._report.write(new, self.other_models, self._run.private)
         return out
+
+    def _study_texts(self, out: Path) -> dict[str, str]:
+        """The study file names its table by a path only where that lies within the folder."""
+        elsewhere, file = None, OWN_DATA
+        if isinstance(self._data, Path):
+            if (data := self._data.resolve()).is_relative_to(out):
+                file = data.relative_to(out).as_posix()
+            else:
+                elsewhere, file = data, data.name
+        settings = self._run.settings.updated({"data": {"file": file}})
+        return study_texts(settings, self._run.private_filters, elsewhere)
+
+    def _write(self, folder: Path, settings: dict[str, str]) -> None:
+        """`settings` holds the files that repeat the run, by name."""
+        stored = {f"models/{key}.json": model for key, model in self.other_models.items()}
+        texts = {
+            name: own.model_dump_json() + "\n" for name, own in (stored | self._run.files).items()
+        }
+        texts["model.json"] = self.model.to_json()
+        texts["results.json"] = self.findings.model_dump_json(indent=1) + "\n"
+        (folder / "private").mkdir()
+        for name, text in (texts | settings).items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(text, encoding="utf-8")
+        for name, table in self._run.private.items():
+            write_csv(table, folder / "private" / f"{name}.csv")
+        self._report.write(folder, self.other_models, self._run.private)
 
     def __repr__(self) -> str:
         return summary_text(self.findings, self.model)

@@ -11,6 +11,7 @@ from graftwise.errors import InputError
 from graftwise.scores import SCORES, score_frame
 from graftwise.scores.reading import Measure
 from graftwise.scores.registry import INPUTS
+from graftwise.study.portable.model_file import NOTICE
 from graftwise.tables import ColumnRecord, ReadOptions, load_table
 from graftwise.tables.load import unreadable_summary
 
@@ -39,7 +40,7 @@ def score_file(
         lines.append(unreadable_summary(used))
     if skipped := found.attrs["skipped"]:
         lines.append(f"Skipped for want of columns: {', '.join(skipped)}. --score KEY says which.")
-    return table.beside(found), [*lines, "Research use only. Not a medical device."]
+    return table.beside(found), [*lines, NOTICE]
 
 
 def _check_unit(keyword: str, name: str, record: ColumnRecord) -> None:

@@ -12,7 +12,7 @@ from graftwise._paths import user_path
 from graftwise.api.folder import CHECKPOINTS, check_destination
 from graftwise.api.results import Results
 from graftwise.errors import InputError
-from graftwise.study.intake.briefing import briefing
+from graftwise.study.briefing import briefing
 from graftwise.study.intake.cohort import assemble
 from graftwise.study.intake.reading import read_data
 from graftwise.study.provenance import checksum

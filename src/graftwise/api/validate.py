@@ -13,7 +13,7 @@ from graftwise._paths import user_path
 from graftwise.api.folder import check_destination, replacing
 from graftwise.api.results import Results
 from graftwise.errors import InputError
-from graftwise.report.external import summary_text
+from graftwise.report.external_verdict import summary_text
 from graftwise.study.description import notes
 from graftwise.study.external.cohort import read_cohort
 from graftwise.study.external.mapping import Mapping
@@ -25,7 +25,6 @@ from graftwise.study.provenance import checksum
 from graftwise.study.run import Run
 from graftwise.study.settings import merged
 from graftwise.study.study_file import read_toml
-from graftwise.tables import write_csv
 from graftwise.validation.workers import Workers
 
 MAPPING = "private/mapping.toml"  # its filters may name patients
@@ -68,11 +67,8 @@ class Validation:
             self.map_file = user_path(mapping).resolve()
             self.source, mapping = self.map_file.name, read_toml(user_path(mapping), "mapping file")
         base = dict(mapping or {})
-        if (
-            outcome
-            and isinstance(own := base.get("outcome"), dict)
-            and own.get("column") != outcome
-        ):
+        own = base.get("outcome")
+        if outcome and isinstance(own, dict) and own.get("column") != outcome:
             base["outcome"] = {k: v for k, v in own.items() if k not in ("expression", "event")}
         options = {
             "seed": seed,
@@ -127,26 +123,9 @@ class ValidationResults(Results):
         asked, out = self._asked, self._asked.check_destination(folder)
         inputs = [path.resolve() for path in (asked.data, asked.map_file) if isinstance(path, Path)]
         mapping = asked.mapping.model_dump(exclude_unset=True, exclude_none=True, by_alias=True)
-        texts = {
-            "model.json": self.model.to_json(),
-            "results.json": self.findings.model_dump_json(indent=1) + "\n",
-            MAPPING: tomlkit.dumps(mapping),
-        }
         with replacing(out, keep=inputs) as new:
-            (new / "private").mkdir()
-            for name, text in texts.items():
-                (new / name).write_text(text, encoding="utf-8")
-            for name, table in self._run.private.items():
-                write_csv(table, new / "private" / f"{name}.csv")
-            self._report.write(new, {}, self._run.private)
+            self._write(new, {MAPPING: tomlkit.dumps(mapping)})
         return out
 
     def __repr__(self) -> str:
         return summary_text(self.findings, self.model)
-
-
-def calculator(model: Model | str | os.PathLike[str]) -> str:
-    """A model's calculator, as one self-contained page."""
-    from graftwise.report.pages import calculator_page
-
-    return calculator_page(model if isinstance(model, Model) else load_model(model))

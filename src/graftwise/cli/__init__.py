@@ -4,9 +4,10 @@ import re
 import sys
 
 from graftwise.cli.commands import app
+from graftwise.cli.options import READING
 from graftwise.errors import InputError
 
-_READING = re.compile(r"\b(encoding|sheet|header_row|separator|decimal|date_order) = ")
+_READING = re.compile(rf"\b({'|'.join(READING)}) = ")
 
 
 def main() -> None:

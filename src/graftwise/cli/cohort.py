@@ -37,7 +37,7 @@ def cohort(
         typer.Option(help="Write a simulated hospital's exports here, to try.", metavar="FOLDER"),
     ] = None,
 ) -> None:
-    """Turn laboratory exports into a study table, with a row for each infection episode."""
+    """Turn laboratory exports into a table of infection episodes."""
     if sum(given is not None for given in (file, draft, simulate)) != 1:
         raise InputError("Give a cohort file, or --draft FOLDER to start one from your exports.")
     if simulate:

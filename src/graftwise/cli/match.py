@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from graftwise.api.match import Match
 
 
+@options.reads_a_table
 def match(
     run: Annotated[Path, typer.Argument(help="A run folder.")],
     donor: Annotated[Path, typer.Option(help="One or more donors, a row each.", metavar="FILE")],
@@ -39,14 +40,10 @@ def match(
         ),
     ] = None,
     unit: options.Units = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    header_row: options.HeaderRow = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    date_order: options.DateOrder = None,
+    *,
+    reading: options.Reading,
 ) -> None:
-    """Rank a waiting list for each donor, with a reason for every candidate."""
+    """Rank a waiting list for each donor, with reasons."""
     from graftwise.api.match import match as rank
 
     found = rank(
@@ -60,7 +57,7 @@ def match(
         loss_margin=loss_margin,
         roles=options.pairs(role, "--role"),
         units=options.pairs(unit, "--unit"),
-        data=options.reading(encoding, sheet, header_row, separator, decimal, date_order),
+        data=reading,
     )
     output.tell(*found.notes)
     save_and_show(found, out)

@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,21 +9,25 @@ import typer
 
 from graftwise.errors import InputError
 
-
-def _reading(text: str, metavar: str) -> Any:
-    return typer.Option(help=text, metavar=metavar)
-
-
-Encoding = Annotated[str | None, _reading("Text encoding, such as cp1254.", "NAME")]
-Sheet = Annotated[str | None, _reading("The workbook's sheet: its name or number.", "SHEET")]
-HeaderRow = Annotated[int | None, _reading("The row with the column names, from 1.", "N")]
-Separator = Annotated[str | None, _reading("The character between fields.", "CHAR")]
-Decimal = Annotated[str | None, _reading("The decimal mark: . or ,", "MARK")]
-DateOrder = Annotated[str | None, _reading("dmy, mdy or ymd.", "ORDER")]
-
+Reading = dict[str, Any]
+# Under the names that a study file gives them.
+READING = {
+    "encoding": (str, "NAME", "Text encoding, such as cp1254."),
+    "sheet": (str, "SHEET", "The workbook's sheet: its name or number."),
+    "header_row": (int, "N", "The row with the column names, from 1."),
+    "separator": (str, "CHAR", "The character between fields."),
+    "decimal": (str, "MARK", "The decimal mark: . or ,"),
+    "date_order": (str, "ORDER", "dmy, mdy or ymd."),
+}
 Event = Annotated[
     str | None, typer.Option(help="The outcome's value that is the event.", metavar="VALUE")
 ]
+Id = Annotated[str | None, typer.Option(help="The column that names the patient.", metavar="COL")]
+RunFolder = Annotated[Path, typer.Option(help="The run folder.", metavar="DIR")]
+ModelFile = Annotated[
+    Path, typer.Argument(help="A model.json, its run folder, or a published model's .toml.")
+]
+Patients = Annotated[Path, typer.Argument(help="A table of patients.")]
 Recipe = Annotated[str | None, typer.Option(help="A paper's study to follow.", metavar="NAME")]
 Units = Annotated[
     list[str] | None,
@@ -47,20 +53,18 @@ def pairs(given: list[str] | None, option: str) -> dict[str, str]:
     return {name: value for name, _, value in parts}
 
 
-def reading(
-    encoding: str | None,
-    sheet: str | None,
-    header_row: int | None,
-    separator: str | None,
-    decimal: str | None,
-    date_order: str | None,
-) -> dict[str, Any]:
-    """The reading options under the names that a study file gives them."""
-    return {
-        "encoding": encoding,
-        "sheet": sheet,
-        "header_row": header_row,
-        "separator": separator,
-        "decimal": decimal,
-        "date_order": date_order,
-    }
+def reads_a_table(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options in `READING`, which it receives together as `reading`."""
+
+    def run(**given: Any) -> None:
+        reading = {name: given.pop(name) for name in READING}
+        command(**given, reading=reading)
+
+    own = [p for name, p in signature(command).parameters.items() if name != "reading"]
+    for name, (kind, metavar, text) in READING.items():
+        option = Annotated[kind | None, typer.Option(help=text, metavar=metavar)]  # type: ignore[valid-type]
+        own.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option))
+    run.__signature__ = Signature(own)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
+    run.__name__, run.__doc__ = command.__name__, command.__doc__
+    return run

@@ -1,13 +1,10 @@
-"""A table on stdout or in a file, with all else on stderr."""
+"""What commands print. Beside a table on stdout, all else goes to stderr."""
 
 import sys
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 from graftwise.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def protect(out: Path | None, *inputs: Path) -> None:
@@ -20,12 +17,12 @@ def tell(*lines: str) -> None:
         print(line, file=sys.stderr)
 
 
-def write(table: "pd.DataFrame", out: Path | None) -> None:
-    from graftwise.tables import write_csv
-
-    write_csv(table, place(out))
-
-
 def place(out: Path | None) -> Path | IO[str]:
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     return out or sys.stdout
+
+
+def announce(results: object, out: Path) -> None:
+    print(f"\n{results}\n")
+    print(f"Report:     {out / 'report.html'}\nCalculator: {out / 'calculator.html'}")
+    print(f"The folder can be sent on once you remove {out / 'private'}.")

@@ -17,6 +17,7 @@ from rich.progress import (
 from graftwise.api import Results, Study
 from graftwise.api.folder import CHECKPOINTS, check_destination
 from graftwise.cli.match import demo_offer
+from graftwise.cli.output import announce
 from graftwise.stats import auc
 from graftwise.study.simulated import simulator
 
@@ -55,9 +56,7 @@ def run_and_save(
     finally:
         if bar.live.is_started:
             bar.stop()
-    print(f"\n{results}\n")
-    print(f"Report:     {out / 'report.html'}\nCalculator: {out / 'calculator.html'}")
-    print(f"The folder can be sent on once you remove {out / 'private'}.")
+    announce(results, out)
     return results
 
 

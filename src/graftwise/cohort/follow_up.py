@@ -54,11 +54,12 @@ def follow(
     isolates, found = dict(blood.by_patient()), []
     details: list[tuple[object, ...]] = []
     tally: Counter[str] = Counter()
-    for who, start, until, end, status in events[
-        ["patient", "origin", "until", "end", "status"]
-    ].itertuples(index=False):
+    dated = blood.cultures["dated"].to_numpy()
+    for who, start, after, until, end, status in events.itertuples(index=False):
         cultures = isolates.get(who, [])
-        during = [one for one in cultures if start < one.time <= until]
+        that_day = (one for one in cultures if one.counts and one.time // DAY == start // DAY)
+        tally["unordered"] += any(after > start or dated[one.culture] for one in that_day)
+        during = [one for one in cultures if after < one.time <= until]
         counted = [one for one in during if one.counts]
         first = counted[0].time if counted else OPEN
         tally["doubts"] += any(one.verdict == UNRESOLVED and one.time < first for one in during)
@@ -70,7 +71,7 @@ def follow(
         episode = first_infection(counted, rules)
         if not own.horizon or first - start <= own.horizon * DAY:
             found.append(episode)
-        earlier = (one.organism for one in cultures if start - BEFORE <= one.time <= start)
+        earlier = (one.organism for one in cultures if start - BEFORE <= one.time <= after)
         before = any(a.matches(b) for a in earlier for b in episode.organisms)
         listed = "; ".join(names(episode.organisms))
         details.append(("infection", (first - start) / DAY, episode.kind, listed, _word(before)))
@@ -106,6 +107,11 @@ def follow(
         "Index events with an unresolved isolate before any infection",
         "Their outcome may change when its name is settled.",
     )
+    ledger.warn(
+        tally["unordered"],
+        "Index events with a positive culture that day, and no time to show which was first",
+        "Such a culture counts as before the event. Give both times to settle it.",
+    )
     whole = pd.concat([events[["patient", "origin"]], table], axis=1).reset_index(drop=True)
     return whole, found, None if ages is None else ages[keep]
 
@@ -127,7 +133,11 @@ def _study_end(own: Index) -> int:
 def _events(
     source: Source, own: Index, rows: Rows, register: Register, people: People
 ) -> pd.DataFrame:
-    """Each event, indexed by its place in `rows`. Cultures count `until`; time runs to `end`."""
+    """Each event, indexed by its place in `rows`.
+
+    Cultures count from `after` to `until`, and time runs from `origin` to `end`. They differ where
+    a date has no time.
+    """
     patient, origin = register.of(rows.texts["patient"]), rows.times["time"].time
     for role, stamps in rows.times.items():
         refuse_unreadable(source, role, stamps, rows.numbers, patient >= 0)
@@ -173,8 +183,9 @@ def _events(
         {
             "patient": patient,
             "origin": origin,
-            "end": times[first, places],
+            "after": rows.times["time"].latest[order],
             "until": untils[first, places],
+            "end": times[first, places],
             "status": np.where(untils.min(axis=0) == OPEN, "censored", np.array(list(ends))[first]),
         },
         index=order,

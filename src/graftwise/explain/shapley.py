@@ -6,7 +6,6 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 
 from graftwise._types import Floats
 from graftwise.errors import InputError, listing
@@ -17,7 +16,7 @@ from graftwise.models.designed import DesignedModel
 from graftwise.models.ensemble import TreeModel
 from graftwise.models.linear import LinearModel
 from graftwise.prepare.variables import encode
-from graftwise.stats import CLIP
+from graftwise.stats.odds import log_odds
 
 BUDGET = 800_000  # predictions that a sampled explanation may ask for
 BACKGROUND = 100  # the most background rows for a model that is not additive
@@ -88,11 +87,11 @@ def shap_values(
             scale: Scale = "risk" if ensemble.intercept is None else "log-odds"
             return Attribution(names, values @ gather, base, scale, "trees")
 
-    def log_odds(matrix: Floats) -> Floats:
-        return logit(risk(matrix).clip(CLIP, 1 - CLIP))
+    def output(matrix: Floats) -> Floats:
+        return log_odds(risk(matrix))
 
     read, players = np.unique(owners, return_inverse=True)
-    found, base = explainers.sampled(log_odds, players, rows, typical[drawn], budget, seed)
+    found, base = explainers.sampled(output, players, rows, typical[drawn], budget, seed)
     values = np.zeros((len(found), len(names)))
     values[:, read] = found
     return Attribution(names, values, base, "log-odds", "sampled")

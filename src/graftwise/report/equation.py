@@ -58,7 +58,11 @@ def table(model: Model) -> Table:
         raise TypeError("A score has a card instead.")
     if not isinstance(own, LinearParameters):
         rows = [
-            [_name(c), _values(c), "imputed" if own.scores_blank(c.name) else "a range"]
+            [
+                phrases.with_unit(c.label, c.unit),
+                _values(c),
+                "imputed" if own.scores_blank(c.name) else "a range",
+            ]
             for c in model.columns
         ]
         header = ["Variable", "Training range or levels", "If blank"]
@@ -85,10 +89,6 @@ def table(model: Model) -> Table:
     return Table("model-equation", "The equation", header, rows, note)
 
 
-def _name(column: Column) -> str:
-    return f"{column.label} ({column.unit})" if column.unit else column.label
-
-
 def _values(column: Column) -> str:
     return (
         " to ".join(map(plain, column.seen)) if column.seen else ", ".join(column.variable().labels)
@@ -101,7 +101,7 @@ def _term(feature: StoredFeature, column: Column) -> str:
     if feature.level is not None:
         return f"{column.label} is {column.variable().labels[feature.level]}"
     steps = ", ".join(f"{level} = {k}" for k, level in enumerate(column.variable().labels))
-    return f"{column.label} ({steps})" if steps else _name(column)
+    return f"{column.label} ({steps})" if steps else phrases.with_unit(column.label, column.unit)
 
 
 def _if_blank(feature: StoredFeature, own: FeatureParameters) -> str:

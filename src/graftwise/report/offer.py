@@ -96,8 +96,7 @@ def _paper(rows: pd.DataFrame) -> str:
 
 
 def _names(rows: pd.DataFrame) -> str:
-    more = [f"{len(rows) - NAMED:,} more"] if len(rows) > NAMED else []
-    return phrases.series([*rows.candidate[:NAMED], *more])
+    return phrases.some(rows.candidate.tolist(), NAMED)
 
 
 def _alarms(rows: pd.DataFrame) -> list[str]:

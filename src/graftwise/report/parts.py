@@ -6,9 +6,7 @@ from functools import partial
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Figure, Table
 from graftwise.validation.parts import FEWEST, Part
-from graftwise.validation.performance import Interval
-
-_NOTHING = Interval(estimate=None, low=None, high=None)
+from graftwise.validation.performance import NOTHING, Interval
 
 
 def parts_table(name: str, title: str, first: str, parts: Sequence[Part]) -> Table:
@@ -42,7 +40,7 @@ def parts_forest(
     rows = [
         (part.label, getattr(part.figures, measure))
         if part.figures
-        else (f"{part.label} (too few)", _NOTHING)
+        else (f"{part.label} (too few)", NOTHING)
         for part in parts
     ]
     draw = partial(plotting.forest, rows=[*rows, *more], reference=reference, measure=axis)

@@ -1,7 +1,7 @@
 """Numbers as a report prints them. No risk shows as 0% or 100%, and nothing as NaN."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from graftwise.validation.performance import Interval
 
@@ -62,3 +62,17 @@ def count(n: float, noun: str) -> str:
 def series(items: Iterable[str]) -> str:
     *first, last = items
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def some(items: Sequence[str], most: int = 12) -> str:
+    """A `series` that ends in "and 3 more" when it would be long."""
+    return series([*items[:most], *[f"{len(items) - most:,} more"] * (len(items) > most)])
+
+
+def with_unit(label: str, unit: str | None) -> str:
+    return f"{label} ({unit})" if unit else label
+
+
+def with_rows(label: str, rows: int, usual: int) -> str:
+    """A model's label, which says so if it could not score every row."""
+    return label if rows == usual else f"{label} ({rows:,} rows)"

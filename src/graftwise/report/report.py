@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from markupsafe import Markup
 
-from graftwise.report import equation, external, office, pages, phrases, plotting, verdict
+from graftwise.report import equation, external_verdict, office, pages, phrases, plotting, verdict
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.sections import private_figures, sections
 from graftwise.study.portable.model_file import Model
@@ -39,7 +39,7 @@ class Report:
             ("report.js",),
             findings=self.findings,
             model=self.model,
-            verdict=external if self.findings.external else verdict,
+            verdict=external_verdict if self.findings.external else verdict,
             totals=pages.risk_by_total(self.model),
             sections=[(section, _rows(section)) for section in self.sections],
             drawn={name: Markup(plotting.inline(own["svg"])) for name, own in self.drawn.items()},

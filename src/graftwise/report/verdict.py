@@ -111,7 +111,7 @@ def model_lines(model: Model) -> list[str]:
         labels = ", ".join(column.label for column in model.columns)
         return [equation.description(model), f"  {labels}", ""]
     card = [
-        f"  {column.label}{f' ({column.unit})' if column.unit else ''}: "
+        f"  {phrases.with_unit(column.label, column.unit)}: "
         + "; ".join(f"{band.label} = {band.points}" for band in item.bands())
         + (f"; blank = {item.blank}" if item.blank is not None else "")
         for column, item in zip(model.columns, model.card.items, strict=True)
@@ -126,16 +126,12 @@ def summary_text(findings: Findings, model: Model) -> str:
         f"  {m.label:<{width}}  {phrases.interval(m.auc, phrases.fine)}"
         for m in findings.models.values()
     ]
-    return "\n".join(
-        [
-            headline(findings),
-            *(f"Warning: {warning}" for warning in findings.warnings),
-            f"{findings.title}: {cohort_size(findings)}.",
-            "",
-            *model_lines(model),
-            "Validated AUC (95% interval)",
-            *areas,
-            "",
-            model.use.notice,
-        ]
-    )
+    body = [*model_lines(model), "Validated AUC (95% interval)", *areas]
+    return framed(headline(findings), findings, model, body)
+
+
+def framed(verdict: str, findings: Findings, model: Model, body: list[str]) -> str:
+    """A summary for a terminal. Its warnings come before any figure."""
+    warnings = [f"Warning: {warning}" for warning in findings.warnings]
+    cohort = f"{findings.title}: {cohort_size(findings)}."
+    return "\n".join([verdict, *warnings, cohort, "", *body, "", model.use.notice])

@@ -5,7 +5,6 @@
 """
 
 from graftwise.stats import influence
-from graftwise.stats._logistic import CLIP
 from graftwise.stats.calibration import Calibration, calibration, calibration_curve
 from graftwise.stats.clinical_thresholds import (
     Skill,
@@ -44,6 +43,7 @@ from graftwise.stats.measurements import (
     welch,
     welch_from_summary,
 )
+from graftwise.stats.odds import CLIP
 from graftwise.stats.paired import Nemenyi, corrected_t_test, friedman, nemenyi, wilcoxon
 from graftwise.stats.planning import SampleSize, sample_size
 from graftwise.stats.pooling import RandomEffects, random_effects

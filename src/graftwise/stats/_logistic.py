@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, log_expit, logit
+from scipy.special import expit, log_expit
 
 from graftwise._types import Floats
-
-CLIP = 1e-8
-"""Risks are held within [CLIP, 1 - CLIP] wherever a logarithm or an odds is taken."""
+from graftwise.stats.odds import log_odds
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,10 +16,6 @@ class Fit:
     coefficients: Floats
     influence: Floats
     model_variance: Floats
-
-
-def log_odds(risk: Floats) -> Floats:
-    return logit(np.clip(risk, CLIP, 1 - CLIP))
 
 
 def fit_offset(y: Floats, risk: Floats, weight: Floats) -> Fit:

@@ -8,6 +8,8 @@ from scipy.special import log_expit, logit, ndtri
 from graftwise.errors import InputError
 from graftwise.stats._checks import share, single
 
+NAGELKERKE = 0.15  # Riley's stand-in when a model's strength is not known
+
 
 @dataclass(frozen=True)
 class SampleSize:

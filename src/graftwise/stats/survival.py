@@ -15,10 +15,10 @@ from graftwise._types import Floats, Ints
 from graftwise.errors import InputError, suggestion
 from graftwise.stats._checks import follow_up, group_codes, numbers, probabilities, single
 from graftwise.stats._life_table import LifeTable, divide
-from graftwise.stats._logistic import CLIP
 from graftwise.stats.decision import NetBenefit
 from graftwise.stats.influence import Linearised, log, mean
 from graftwise.stats.intervals import Estimate, Z, log_wald, wald
+from graftwise.stats.odds import CLIP
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,25 +1,58 @@
 """The cohort itself, in sentences and counts that can be sent on."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from graftwise._types import Bools, Floats
+from graftwise._version import __version__
 from graftwise._words import counted, plain
 from graftwise.models.card import Card
 from graftwise.prepare.variables import Variable, encode, learn_variable
+from graftwise.splits import Split
 from graftwise.stats import influence
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.portable.model_file import Use
-from graftwise.study.results import ColumnFate, TotalBand
+from graftwise.study.results import ColumnFate, Design, TotalBand
 from graftwise.validation.curves import pool_small
 from graftwise.validation.performance import Interval
-from graftwise.validation.pooling import Pooled
+from graftwise.validation.pooling import Pooled, widening
 from graftwise.validation.sample import Sample
 
 _SCREENED = {"missing": "too often blank", "rare": "almost constant"}
 BAND = 10  # the fewest patients behind an observed risk
+
+
+def facts(cohort: Cohort) -> dict[str, Any]:
+    """The fields of `Findings` that rest on the cohort alone."""
+    sample, settings = cohort.sample, cohort.rows.settings
+    return {
+        "graftwise": __version__,
+        "simulated": settings.data.simulated,
+        "seed": settings.seed,
+        "rows": len(sample.y),
+        "patients": sample.patients.max() + 1,
+        "events": int(sample.y.sum()),
+        "censored": int((sample.strata == 2).sum()),
+        "rate": np.average(sample.y, weights=sample.weights()),
+        "prevalence": sample.prevalence,
+        "estimand": estimand(cohort),
+        "flow": list(cohort.rows.flow),
+    }
+
+
+def design(cohort: Cohort, folds: int, repeats: int, splits: Sequence[Split]) -> Design:
+    settings = cohort.rows.settings
+    return Design(
+        folds=folds,
+        repeats=repeats,
+        grouped_by=None if cohort.grouping.patients is None else cohort.grouping.column,
+        threshold=str(settings.threshold),
+        effort=settings.effort,
+        widening=widening(splits),
+    )
 
 
 def use(cohort: Cohort) -> Use:

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, SerializeAsAny
 from graftwise._paths import user_path
 from graftwise._records import Record
 from graftwise.study.catalogue import analysis
-from graftwise.study.external.findings import External
+from graftwise.study.external_findings import External
 from graftwise.study.portable.model_file import Use
 from graftwise.study.provenance import Provenance
 from graftwise.study.stored import read_json
@@ -28,6 +28,11 @@ class Design(Record):
     threshold: str  # the policy, in words
     effort: str
     widening: float  # the factor on each variance
+
+    @property
+    def words(self) -> str:
+        times = f", repeated {self.repeats} times" if self.repeats > 1 else ""
+        return f"{self.folds}-fold cross-validation{times}"
 
 
 class ColumnFate(Record):

@@ -1,28 +1,29 @@
 """Run a study: fit the delivered model, and validate the procedure that built it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from graftwise._records import Record
-from graftwise._version import __version__
+from graftwise.errors import TooRare
 from graftwise.models.existing import ExistingScore
 from graftwise.splits import repeated_folds
 from graftwise.study import description
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.catalogue import ANALYSES, MODELS, analysis, make_model
+from graftwise.study.delivery.kinds import check_deliverable
+from graftwise.study.delivery.model import deliver
 from graftwise.study.intake.cohort import Cohort
-from graftwise.study.portable.delivery import deliver
-from graftwise.study.portable.kinds import check_deliverable
+from graftwise.study.knowledge import knowledge
 from graftwise.study.portable.model_file import Model
 from graftwise.study.provenance import Provenance, versions
-from graftwise.study.results import Design, Findings
+from graftwise.study.results import Findings
 from graftwise.study.settings import Settings
 from graftwise.validation.engine import Resampled, fit_rows, resample
 from graftwise.validation.performance import Performance
-from graftwise.validation.pooling import widening
 from graftwise.validation.summary import summarise
 from graftwise.validation.workers import Workers, repeatable
 
@@ -32,7 +33,6 @@ CASE_CONTROL = (
     *("stability", "subgroups", "centres", "temporal", "optimism", "holdout", "thresholds"),
     *("homogeneity", "stable", "importance", "markers", "table_one", "regression"),
 )
-REPEATED_UP_TO = 2000  # rows; above it, one repeat is as precise as five are below
 
 
 @dataclass(frozen=True)
@@ -40,41 +40,32 @@ class Run:
     settings: Settings  # resolved, so that they repeat the run
     findings: Findings
     model: Model
-    others: dict[str, Model]  # further models to save, by key
-    files: dict[str, Record]  # what analyses store beside the results, by file name
     private: dict[str, pd.DataFrame]  # per-patient tables, by name
-    private_filters: list[str]  # the labels of those that name patients
+    others: dict[str, Model] = field(default_factory=dict)  # further models to save, by key
+    files: dict[str, Record] = field(default_factory=dict)  # what analyses store, by file name
+    private_filters: Sequence[str] = ()  # the labels of those that name patients
 
 
 def run_study(cohort: Cohort, settings: Settings, workers: Workers, checksum: str) -> Run:
-    repeats = settings.validation.repeats or (5 if len(cohort.sample.y) <= REPEATED_UP_TO else 1)
+    repeats = settings.validation.repeats_for(len(cohort.sample.y))
     settings = settings.updated(
         {"outcome": {"event": cohort.outcome.event}, "validation": {"repeats": repeats}}
     )
-    for key in ANALYSES:
-        if settings.analyses.get(key) is not False and (
-            check := getattr(analysis(key), "check", None)
-        ):
+    for key in (key for key in ANALYSES if settings.analyses.get(key) is not False):
+        if check := getattr(analysis(key), "check", None):
             check(cohort, settings.options(key))
     context = _validate(cohort, settings, repeats, workers)
     findings = _findings(context, repeats, checksum)
     fits = context.fitted(findings.delivered, *settings.models.save)
     others = {key: deliver(fit, cohort, findings, key) for key, fit in fits.items()}
     model, private = others.pop(findings.delivered), private_tables(cohort, context.resampled)
-    return Run(
-        settings,
-        findings,
-        model,
-        others,
-        context.files,
-        private | context.private,
-        cohort.private_filters,
-    )
+    private |= context.private
+    return Run(settings, findings, model, private, others, context.files, cohort.private_filters)
 
 
 def _validate(cohort: Cohort, settings: Settings, repeats: int, workers: Workers) -> Context:
     sample, policy, seed = cohort.sample, settings.threshold, settings.seed
-    known, delivered = _knowledge(cohort, settings), settings.models.deliver
+    known, delivered = knowledge(cohort), settings.models.deliver
     models = {k: make_model(k, known, settings.models.options(k)) for k in settings.models.keys}
     for key in (delivered, *settings.models.save):
         check_deliverable(key, models[key])
@@ -95,25 +86,6 @@ def _validate(cohort: Cohort, settings: Settings, repeats: int, workers: Workers
     return Context(cohort, settings, models, policy, workers, resampled, performance, fits)
 
 
-def _knowledge(cohort: Cohort, settings: Settings) -> dict[str, Any]:
-    """What the study tells any estimator that has a keyword of that name."""
-    own = {name: c for name, c in settings.columns.items() if name in cohort.sample.frame}
-    usual = {name: m.analyte.reference(m.unit) for name, m in cohort.measures.items() if m.unit}
-    stable = {
-        *settings.prepare.stable,
-        *(n for n, m in cohort.measures.items() if m.analyte.stable),
-    }
-    return {
-        "preparation": settings.prepare.model_copy(update={"stable": tuple(sorted(stable))}),
-        "effort": settings.effort,
-        "directions": {name: c.direction for name, c in own.items() if c.direction},
-        "cut_points": {name: c.cut_points for name, c in own.items() if c.cut_points},
-        "required": [name for name, c in own.items() if c.required],
-        "reference_ranges": {name: limits for name, limits in usual.items() if limits}
-        | {name: c.reference for name, c in own.items() if c.reference},
-    }
-
-
 def _analyse(context: Context) -> tuple[dict[str, Record], dict[str, str]]:
     results, skipped = {}, {}
     for key in ANALYSES:
@@ -128,42 +100,29 @@ def _analyse(context: Context) -> tuple[dict[str, Record], dict[str, str]]:
                 results[key] = analysis(key).analyse(context, context.settings.options(key))
         except Skipped as reason:
             skipped[key] = str(reason)
+        except TooRare as reason:
+            skipped[key] = f"The model could not be built on part of the patients. {reason}"
     return results, skipped
 
 
 def _findings(context: Context, repeats: int, checksum: str) -> Findings:
     cohort, settings, performance = context.cohort, context.settings, context.performance
-    sample, delivered = cohort.sample, settings.models.deliver
+    delivered = settings.models.deliver
     final, use = context.fits[delivered], description.use(cohort)
     analyses, skipped = _analyse(context)
     if card := getattr(final.model, "card_", None):
         card = replace(card, intercept=card.intercept + final.model.offset_)
     return Findings(
-        graftwise=__version__,
+        **description.facts(cohort),
         title=settings.title or f"Risk of {use.outcome}",
-        simulated=settings.data.simulated,
-        seed=settings.seed,
         use=use,
-        rows=len(sample.y),
-        patients=sample.patients.max() + 1,
-        events=int(sample.y.sum()),
-        censored=int((sample.strata == 2).sum()),
-        rate=np.average(sample.y, weights=sample.weights()),
-        prevalence=sample.prevalence,
-        estimand=description.estimand(cohort),
         signal=(performance[delivered].auc.low or 0.0) > 0.5,
         delivered=delivered,
-        design=Design(
-            folds=settings.validation.folds,
-            repeats=repeats,
-            grouped_by=None if cohort.grouping.patients is None else cohort.grouping.column,
-            threshold=str(context.policy),
-            effort=settings.effort,
-            widening=widening(context.resampled.splits),
+        design=description.design(
+            cohort, settings.validation.folds, repeats, context.resampled.splits
         ),
         warnings=[*cohort.warnings, *_warnings(context, performance)],
         notes=[*description.notes(cohort), *description.screening(final.model)],
-        flow=list(cohort.rows.flow),
         models=performance,
         existing=list(cohort.existing),
         totals=description.total_bands(card, cohort) if card else [],

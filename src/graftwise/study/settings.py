@@ -12,6 +12,8 @@ from graftwise.study.catalogue import ANALYSES, DEFAULT_MODELS, MODELS, analysis
 from graftwise.tables.settings import DateOrder, Decimal, Reading, Value, Values, as_list
 from graftwise.validation.thresholds import YOUDEN, Policy
 
+REPEATED_UP_TO = 2000  # rows; above it, one repeat is as precise as five are below
+
 
 def _ascending(limits: tuple[float, float]) -> tuple[float, float]:
     if limits[0] >= limits[1]:
@@ -139,6 +141,9 @@ class ModelSettings(Record):
 class ValidationSettings(Record):
     folds: int = Field(5, ge=2, le=20)
     repeats: int | None = Field(None, ge=1, le=100)  # by default, as the cohort's size suits
+
+    def repeats_for(self, rows: int) -> int:
+        return self.repeats or (5 if rows <= REPEATED_UP_TO else 1)
 
 
 def _analyses(asked: dict[str, Any]) -> dict[str, Any]:

@@ -1,17 +1,19 @@
 """Refits on bootstrap samples of patients: for instability, and for a regression's optimism."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from graftwise._types import Floats, Ints
+from graftwise.errors import InputError, TooRare
 from graftwise.stats import influence
-from graftwise.validation.engine import Fitted, fit_rows
+from graftwise.validation.engine import fit_rows
 from graftwise.validation.sample import Sample
 from graftwise.validation.thresholds import YOUDEN
 from graftwise.validation.workers import Workers
 
+Found = TypeVar("Found")
 MEASURES = {"auc": influence.auc, "slope": influence.slope, "brier": influence.brier}
 
 
@@ -24,30 +26,49 @@ def draw(sample: Sample, seed: int, number: int) -> Ints:
             return np.repeat(np.arange(len(times)), times)
 
 
-def refit(model: Any, sample: Sample, rows: Ints, seed: int) -> Fitted:
-    """A patient's copies stay one patient, so no inner fold is tested on its own training rows."""
-    return fit_rows(model, sample, rows, YOUDEN, seed)
+def refit(model: Any, sample: Sample, rows: Ints, seed: int) -> Any | None:
+    """The model fitted to a bootstrap sample; None if a required variable is too rare in it.
+
+    A patient's copies stay one patient, so no inner fold is tested on its own training rows.
+    """
+    try:
+        return fit_rows(model, sample, rows, YOUDEN, seed).model
+    except InputError:  # the options passed on the whole cohort, so the sample is at fault
+        return None
+
+
+def succeeded(refits: Sequence[Found | None]) -> list[Found]:
+    """What came of the refits that were possible, provided that most were."""
+    found = [own for own in refits if own is not None]
+    if 2 * len(found) < len(refits):
+        raise TooRare("A required variable was too rare in most bootstrap samples.")
+    return found
 
 
 def optimism(
     model: Any, sample: Sample, draws: Sequence[Ints | int], seed: int, workers: Workers
-) -> tuple[Floats, Floats]:
-    """Harrell's apparent and corrected `MEASURES`. A draw is its rows, or its number."""
+) -> tuple[Floats, Floats, int]:
+    """Harrell's apparent and corrected `MEASURES`, and the refits behind them.
+
+    A draw is its rows, or its number.
+    """
     everyone = np.arange(len(sample.y))
     shared = (model, sample, seed)
-    found = workers.map("Bootstrap for optimism", _both, shared, [everyone, *draws])
+    found = succeeded(workers.map("Bootstrap for optimism", _both, shared, [everyone, *draws]))
     gaps = np.array([own - original for own, original in found[1:]])
     defined = ~np.isnan(gaps)
     with np.errstate(invalid="ignore"):
         mean = np.where(defined, gaps, 0).sum(axis=0) / defined.sum(axis=0)
-    return found[0][0], found[0][0] - mean
+    return found[0][0], found[0][0] - mean, len(gaps)
 
 
-def _both(shared: tuple[Any, Sample, int], task: Ints | int) -> tuple[Floats, Floats]:
+def _both(shared: tuple[Any, Sample, int], task: Ints | int) -> tuple[Floats, Floats] | None:
     """A refit's measures on its own rows, and on the original ones."""
     model, sample, seed = shared
     rows = draw(sample, seed, task) if isinstance(task, int) else task
-    risk = refit(model, sample, rows, seed).model.predict_proba(sample.frame)[:, 1]
+    if (fitted := refit(model, sample, rows, seed)) is None:
+        return None
+    risk = fitted.predict_proba(sample.frame)[:, 1]
     own = sample.y[rows], risk[rows], sample.weights(rows)[rows]
     original = sample.y, risk, sample.weights()
     first, second = (np.array([m(*on).value for m in MEASURES.values()]) for on in (own, original))

@@ -45,7 +45,7 @@ def judge(
     """`risks` has a line for each repeat, over all of the sample's rows."""
     rows = rows[~np.isnan(risks[:, rows]).any(axis=0)]
     part = sample.subset(rows)
-    events, others = (count_patients(part.strata == s, part.patients) for s in (1, 0))
+    events, others = part.sides()
     hidden = count_patients(np.ones(len(rows), bool), part.patients) < suppress_below
     followed = (
         not part.follow_up
@@ -90,5 +90,4 @@ def apart(patients: Ints, test: Ints, allowed: Ints | None = None) -> Ints:
 
 def trainable(sample: Sample, rows: Ints) -> bool:
     """Whether these rows hold enough of each outcome to fit a model."""
-    strata, patients = sample.strata[rows], sample.patients[rows]
-    return min(count_patients(strata == s, patients) for s in (0, 1)) >= FEWEST
+    return min(sample.sides(rows)) >= FEWEST

@@ -21,6 +21,9 @@ class Interval(Record):
         return cls(estimate=estimate, low=low, high=high)
 
 
+NOTHING = Interval(estimate=None, low=None, high=None)
+
+
 class Roc(Record):
     """The folds' ROC curves, averaged at fixed false-positive rates."""
 

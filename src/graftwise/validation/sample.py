@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
+from graftwise.prepare.variables import count_patients
 from graftwise.stats.survival import censoring_weights
 
 
@@ -42,6 +43,11 @@ class Sample:
     def strata(self) -> Floats:
         """0 without the event, 1 with it, and 2 if censored."""
         return self.y + 2 * self.follow_up.censored if self.follow_up else self.y
+
+    def sides(self, rows: Ints | Bools | slice = slice(None)) -> tuple[int, int]:
+        """Among these rows, the patients with the event and those known to be without it."""
+        strata, patients = self.strata[rows], self.patients[rows]
+        return count_patients(strata == 1, patients), count_patients(strata == 0, patients)
 
     def weights(self, train: Ints | None = None) -> Floats:
         """A weight for every row. All that they rest on is learned from `train`, or everyone."""

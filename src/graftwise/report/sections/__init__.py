@@ -9,30 +9,18 @@ from graftwise.report.document import Figure, Points, Section
 from graftwise.report.sections import (
     cohort,
     comparison,
+    decisions,
     external,
     method,
     performance,
-    threshold,
     tripod,
 )
 from graftwise.study.catalogue import ANALYSES
 from graftwise.study.results import Findings
 
-_FIRST = (
-    performance.discrimination,
-    performance.calibration,
-    threshold.decisions,
-    comparison.comparison,
-    cohort.patients,
-)
-_FIRST_EXTERNAL = (
-    performance.discrimination,
-    performance.calibration,
-    threshold.decisions,
-    external.updating,
-    external.case_mix,
-    cohort.patients,
-)
+_ALWAYS = (performance.discrimination, performance.calibration, decisions.decisions)
+_FIRST = (*_ALWAYS, comparison.comparison, cohort.patients)
+_FIRST_EXTERNAL = (*_ALWAYS, external.updating, external.case_mix, cohort.patients)
 
 
 def private_figures(findings: Findings, private: Mapping[str, pd.DataFrame]) -> Iterator[Figure]:

@@ -8,7 +8,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Text
-from graftwise.study.analyses._terms import COMPLETE, Ratio
+from graftwise.study.analyses.common.terms import COMPLETE, Ratio
 
 WIDEST = 100  # the axis runs at most from 1 / this to this
 _PROBLEMS = {
@@ -68,9 +68,5 @@ def passed_over(sparse: Sequence[str], spare: Sequence[str], limit: str) -> list
         (sparse, f"since under {COMPLETE:.0%} of the rows would have had no blank"),
         (spare, f"to keep to {limit}"),
     )
-    said = [f"Left out {why}: {_some(names)}." for names, why in reasons if names]
+    said = [f"Left out {why}: {phrases.some(names)}." for names, why in reasons if names]
     return [Text(" ".join(said), "aside")] if said else []
-
-
-def _some(names: Sequence[str], most: int = 12) -> str:
-    return phrases.series([*names[:most], *[f"{len(names) - most} more"] * (len(names) > most)])

@@ -14,8 +14,8 @@ def section(findings: Findings, result: Result) -> Section:
     if result.earned:
         answer = (
             f"Yes, within limits. {result.why} In an offer, a candidate goes ahead of a sicker one "
-            f"only if the gap between them reaches the margin in 90% of {result.refits} refits. An "
-            "urgent candidate is never passed over."
+            f"only if the gap between them reaches the margin in most of {result.refits} refits "
+            "(90% by default). An urgent candidate is never passed over."
         )
     else:
         answer = f"No. {result.why} An offer shows the predictions, but keeps MELD's order."

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.phrases import interval, percent
-from graftwise.study.analyses.classification import Classified, Result
+from graftwise.study.analyses.classification import Result
 from graftwise.study.results import Findings
 
 tenths = partial(percent, digits=1)
@@ -16,7 +16,7 @@ tenths = partial(percent, digits=1)
 def section(findings: Findings, result: Result) -> Section:
     own = next(m for m in result.models if m.key == findings.delivered)
     call = "would have" if findings.rate > 0.5 else "would not have"
-    named = [(_named(m, own), m) for m in result.models]
+    named = [(phrases.with_rows(m.label, m.rows, own.rows), m) for m in result.models]
     blocks: list[Block] = [
         Text(
             f"Saying of every patient that they {call} the event is right {tenths(result.majority)}"
@@ -74,10 +74,6 @@ def section(findings: Findings, result: Result) -> Section:
         Text(_method(findings, result), "aside"),
     ]
     return Section("classification", "How often is each model right?", blocks, folded=True)
-
-
-def _named(model: Classified, own: Classified) -> str:
-    return model.label if model.rows == own.rows else f"{model.label} ({model.rows:,} rows)"
 
 
 def _method(findings: Findings, result: Result) -> str:

@@ -4,7 +4,6 @@ from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.phrases import fine, interval
 from graftwise.study.results import Findings
-from graftwise.validation.performance import Performance
 
 
 def comparison(findings: Findings) -> Section | None:
@@ -29,7 +28,10 @@ def comparison(findings: Findings) -> Section | None:
             f"{own.label} minus each other model",
             ["Other model", "AUC", "Brier score", "Log-loss"],
             [
-                [_named(m, own), *(interval(v, fine) for v in (gap.auc, gap.brier, gap.log_loss))]
+                [
+                    phrases.with_rows(m.label, m.rows, own.rows),
+                    *(interval(v, fine) for v in (gap.auc, gap.brier, gap.log_loss)),
+                ]
                 for m in models
                 if (gap := m.difference)
             ],
@@ -42,7 +44,7 @@ def comparison(findings: Findings) -> Section | None:
             ["Model", "AUC", "Brier score", "Calibration slope", "Sensitivity", "Specificity"],
             [
                 [
-                    _named(m, own),
+                    phrases.with_rows(m.label, m.rows, own.rows),
                     interval(m.auc, fine),
                     interval(m.brier, fine),
                     interval(m.slope),
@@ -64,7 +66,3 @@ def comparison(findings: Findings) -> Section | None:
             )
         )
     return Section("comparison", "How does it compare with other models?", blocks)
-
-
-def _named(model: Performance, own: Performance) -> str:
-    return model.label if model.rows == own.rows else f"{model.label} ({model.rows:,} rows)"

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
-from graftwise.report import external, phrases
+from graftwise.report import external_verdict, phrases
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.sections.performance import draw_calibration
-from graftwise.study.external.findings import UPDATED, Compared, Update
+from graftwise.study.external_findings import UPDATED, Compared, Update
 from graftwise.study.portable.origin import Mix
 from graftwise.study.results import Findings
 from graftwise.validation.performance import Interval, Performance
@@ -14,7 +14,7 @@ LARGE = 0.5  # a standardised difference worth naming
 
 
 def case_mix(findings: Findings) -> Section:
-    own = external.part(findings)
+    own = external_verdict.part(findings)
     known = own.rows_there is not None and own.rate_there is not None
     if known:
         apart = sorted(own.case_mix, key=lambda c: -abs(c.difference or 0))
@@ -51,7 +51,7 @@ def case_mix(findings: Findings) -> Section:
 
 def _lines(column: Compared) -> Iterator[list[str]]:
     mixes = (column.there or Mix(blank=0), column.here)
-    name = column.label + (f" ({column.unit})" if column.unit else "")
+    name = phrases.with_unit(column.label, column.unit)
     gap = "–" if column.difference is None else phrases.number(column.difference)
     if column.levels:
         yield [name, "", "", gap]
@@ -74,7 +74,7 @@ def _quartiles(mix: Mix) -> str:
 
 
 def updating(findings: Findings) -> Section | None:
-    own = external.part(findings)
+    own = external_verdict.part(findings)
     if not own.update:
         return None
     old, new = findings.models[findings.delivered], findings.models[UPDATED]
@@ -102,7 +102,11 @@ def updating(findings: Findings) -> Section | None:
     )
     header = ["Measure", "Unchanged", "Updated, cross-validated", "Unchanged minus updated"]
     blocks: list[Block] = [
-        Text(" ".join([*external.updating(findings)[:2], _change(own.update, own.gives_risk)])),
+        Text(
+            " ".join(
+                [*external_verdict.updating(findings)[:2], _change(own.update, own.gives_risk)]
+            )
+        ),
         Table("updating", "Before and after the update", header, rows, note),
         Figure(
             "calibration-updated",

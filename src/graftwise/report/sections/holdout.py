@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.phrases import interval, number
+from graftwise.report.sections.performance import draw_roc
 from graftwise.study.analyses.holdout import Result, Tested
 from graftwise.study.results import Findings
 
@@ -31,7 +32,7 @@ def section(findings: Findings, result: Result) -> Section:
             "holdout-roc",
             "ROC curves on the single test set",
             "From one split, not the validated curves.",
-            lambda axes: _draw_roc(axes, drawn),
+            lambda axes: draw_roc(axes, drawn),
         ),
         Figure(
             "holdout-decision-curve",
@@ -48,7 +49,7 @@ def section(findings: Findings, result: Result) -> Section:
 def _table(findings: Findings, result: Result) -> Table:
     rows = [
         [
-            m.label if m.rows == result.test_rows else f"{m.label} ({m.rows:,} rows)",
+            phrases.with_rows(m.label, m.rows, result.test_rows),
             *map(interval, (m.auc, m.accuracy, m.recall, m.f1, findings.models[key].auc)),
         ]
         for key, m in result.models.items()
@@ -73,19 +74,6 @@ def _training(result: Result) -> Table:
     ]
     header = ["Model", f"AUC over {result.folds} folds, mean (SD)", "Threshold"]
     return Table("holdout-training", "Cross-validation within the training set", header, rows)
-
-
-def _draw_roc(axes: Axes, models: Sequence[Tested]) -> None:
-    axes.plot([0, 1], [0, 1], color=plotting.GREY, linewidth=0.7)
-    for place, m in enumerate(models):
-        label, style = (
-            f"{plotting.short(m.label, 26)} {number(m.auc.estimate)}",
-            plotting.line_style(place),
-        )
-        axes.plot(m.roc.false_positive_rate, m.roc.true_positive_rate, label=label, **style)
-    axes.set(xlim=(0, 1), ylim=(0, 1.005), xlabel="1 − specificity", ylabel="Sensitivity")
-    plotting.in_percent(axes)
-    axes.legend(loc="lower right", title="AUC", alignment="right", frameon=True, edgecolor="white")
 
 
 def _draw_decisions(axes: Axes, result: Result, models: Sequence[Tested]) -> None:

@@ -4,7 +4,7 @@ from graftwise.prepare.variables import ENOUGH
 from graftwise.report import phrases
 from graftwise.report.document import Section, Text
 from graftwise.study.catalogue import ANALYSES
-from graftwise.study.external.findings import External
+from graftwise.study.external_findings import External
 from graftwise.study.results import Findings
 
 _MODELS = {
@@ -109,10 +109,9 @@ def _models(findings: Findings) -> list[str]:
 
 def _validation(findings: Findings) -> list[str]:
     design = findings.design
-    times = f", repeated {design.repeats} times" if design.repeats > 1 else ""
     further = [ANALYSES[key] for key in findings.analyses]
     return [
-        f"Validation was by stratified {design.folds}-fold cross-validation{times}.",
+        f"Validation was by stratified {design.words}.",
         "Each patient's records were held out together." * (findings.rows != findings.patients),
         "Screening, imputation, cut-points, selection, tuning and the threshold "
         f"({design.threshold}) were learned again in each training set; the delivered model is the "
@@ -153,12 +152,11 @@ def _update(findings: Findings, own: External) -> list[str]:
     design = findings.design
     if not own.update:
         return []
-    times = f", repeated {design.repeats} times" if design.repeats > 1 else ""
     return [
         f"We then updated it by {_UPDATES[own.update.how]}.",
         _PRIOR * bool(findings.prevalence),
         f"The update and its threshold ({design.threshold}) were learned again in each training "
-        f"set of a stratified {design.folds}-fold cross-validation{times}, and their variances "
+        f"set of a stratified {design.words}, and their variances "
         f"multiplied by {phrases.number(design.widening)} (after Nadeau and Bengio, 2003).",
     ]
 

@@ -79,7 +79,7 @@ def _row(findings: Findings, own: Input) -> list[str]:
     if own.kind == "number":
         unit = next((c.unit for c in findings.columns if c.name == own.column), None)
         steps = ", ".join(f"{level} = {k}" for k, level in enumerate(own.levels))
-        label = f"{label} ({steps or unit})" if steps or unit else label
+        label = phrases.with_unit(label, steps or unit)
         ends = [plain(end).replace("-", "−") for end in (own.low, own.high)]
     else:
         label = f"{label} is {own.levels[0] if own.levels else 'blank'}"

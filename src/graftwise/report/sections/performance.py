@@ -1,11 +1,14 @@
 """How well the delivered model ranks patients, and whether its risks can be believed."""
 
+from collections.abc import Sequence
+
 from matplotlib.axes import Axes
 
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.plotting import BLUE, GREY, ORANGE
 from graftwise.stats import CLIP
+from graftwise.study.analyses.holdout import Tested
 from graftwise.study.results import Findings, TotalBand
 from graftwise.validation.performance import CalibrationCurve, Performance, RiskByOutcome
 
@@ -49,7 +52,7 @@ def plotted(findings: Findings) -> list[Performance]:
     return [findings.models[findings.delivered], *(m for m in others if m in best)]
 
 
-def draw_roc(axes: Axes, models: list[Performance]) -> None:
+def draw_roc(axes: Axes, models: Sequence[Performance | Tested]) -> None:
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.7)
     for place, model in enumerate(models):
         axes.plot(

@@ -8,7 +8,17 @@ import numpy as np
 from graftwise._words import plain
 from graftwise.report import plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
-from graftwise.report.phrases import count, fine, interval, number, percent, series, significant
+from graftwise.report.phrases import (
+    count,
+    fine,
+    interval,
+    number,
+    percent,
+    series,
+    significant,
+    some,
+    with_unit,
+)
 from graftwise.report.plotting import BLUE, GREY, ORANGE
 from graftwise.study.analyses.stable import Candidate, Result, Spread, Term
 from graftwise.study.results import Findings
@@ -59,11 +69,6 @@ def section(findings: Findings, result: Result) -> Section:
     return Section("stable", "Which variables are chosen again and again?", blocks)
 
 
-def _some(labels: list[str]) -> str:
-    more = [f"{len(labels) - NAMED:,} more"] if len(labels) > NAMED else []
-    return series([*labels[:NAMED], *more])
-
-
 def _summary(findings: Findings, result: Result) -> list[Block]:
     rule = (
         f"kept in at least {percent(result.min_occurrence)} of {count(result.splits, 'split')} of "
@@ -75,9 +80,9 @@ def _summary(findings: Findings, result: Result) -> list[Block]:
     if stable:
         verb = "was" if len(stable) == 1 else "were"
         said = f"{len(stable)} of {count(result.features, 'variable')} {verb} {rule}: "
-        said += f"{_some(stable)}."
+        said += f"{some(stable)}."
     if required:
-        said += f" The study requires {_some(required)}, whatever the splits find."
+        said += f" The study requires {some(required)}, whatever the splits find."
     if not result.terms:
         said += (
             " So there is no equation: this model gives every patient the cohort's rate, "
@@ -92,7 +97,7 @@ def _summary(findings: Findings, result: Result) -> list[Block]:
     if weak:
         blocks.append(
             Text(
-                f"Kept nearly always, but with too small a weight: {_some(weak)}. This is usual "
+                f"Kept nearly always, but with too small a weight: {some(weak)}. This is usual "
                 "in a large cohort. To admit them, lower min_weight under [models.stable]."
             )
         )
@@ -145,10 +150,6 @@ def _figures(result: Result, auc: Interval) -> Table:
     )
 
 
-def _named(term: Term) -> str:
-    return f"{term.label} ({term.unit})" if term.unit else term.label
-
-
 def _per_unit(term: Term) -> str:
     """With enough decimals to tell a ratio near 1 from 1."""
     if abs(term.coefficient) > 9:
@@ -169,11 +170,11 @@ def _equation(result: Result) -> list[Block]:
     lines = [f"z = {significant(result.intercept, 5)}"]
     for term in result.terms:
         sign, size = "+" if term.coefficient > 0 else "−", significant(abs(term.coefficient), 5)
-        name = f"[{term.label}]" if term.kind == "flag" else _named(term)
+        name = f"[{term.label}]" if term.kind == "flag" else with_unit(term.label, term.unit)
         lines.append(f"  {sign} {size} × {name}")
     rows = [
         [
-            _named(term),
+            with_unit(term.label, term.unit),
             _entered(term),
             significant(term.sd),
             interval(term.per_sd),
@@ -211,7 +212,7 @@ def _method(result: Result) -> str:
         "category counts as a variable."
     )
     if result.screened:
-        said += f" Screened out first as too rare: {_some(result.screened)}."
+        said += f" Screened out first as too rare: {some(result.screened)}."
     reduced = []
     if result.sampled_rows:
         reduced.append(f"drew about {round(result.sampled_rows, -2):,} rows")

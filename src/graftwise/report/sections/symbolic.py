@@ -153,7 +153,7 @@ def _source(variable: Scored, band: str) -> str:
 
 def _ranges(name: str, title: str, equation: Equation) -> Table:
     rows = [
-        [v.label + (f" ({v.unit})" if v.unit else ""), band, _source(v, band), str(points)]
+        [phrases.with_unit(v.label, v.unit), band, _source(v, band), str(points)]
         for v in equation.variables
         for band, points in _bands(v)
         if points or band == "blank"

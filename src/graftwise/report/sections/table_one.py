@@ -58,7 +58,7 @@ def _summary(result: Result) -> str:
 
 
 def _lines(row: Row, rows: int) -> Iterator[list[str]]:
-    name = row.label + (f" ({row.unit})" if row.unit else "") + " (marker)" * row.marker
+    name = phrases.with_unit(row.label, row.unit) + " (marker)" * row.marker
     missing = rows - row.known[0]
     test = _SHORTER.get(row.test or "") or (row.test or "").replace(" test", "").split(" from")[0]
     tail = [

@@ -16,7 +16,7 @@ function readNumber(column, typed, unit) {
   const digits = text.replace(/^(?:[<>]=?|[≤≥])\s*/, "");
   const readable = /^[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?$/i.test(digits);
   let value = readable ? Number(digits.replace(",", ".")) : NaN;
-  const isMissing = (word) => word.toLowerCase() === text.toLowerCase() || Number(word) === value;
+  const isMissing = (word) => word.toLowerCase() === text.toLowerCase() || (word.trim() !== "" && Number(word) === value);
   const negative = column.negative_as_zero && /^(?:neg|negative|nd)$/i.test(text);
   if (!text || negative || column.missing.some(isMissing)) {
     return column.negative_as_zero ? { value: 0, empty: !text } : { blank: true, empty: true };

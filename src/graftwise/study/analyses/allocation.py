@@ -6,17 +6,17 @@ from typing import Any
 from pydantic import Field
 
 from graftwise._records import Record
-from graftwise.errors import InputError, listing
+from graftwise.errors import InputError, TooRare, listing
 from graftwise.prepare.variables import learn_variables
-from graftwise.study.analyses._narrowed import narrowed
 from graftwise.study.analyses.context import Context, Skipped
+from graftwise.study.delivery.columns import describe
+from graftwise.study.delivery.kinds import parameters_of
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.reading import require
+from graftwise.study.knowledge import narrowed
 from graftwise.study.offers.evidence import FILE, Evidence, fingerprint, is_additive
 from graftwise.study.offers.refits import Columns, portable, refits
 from graftwise.study.offers.sides import Sides
-from graftwise.study.portable.delivery import describe
-from graftwise.study.portable.kinds import parameters_of
 from graftwise.validation.engine import resample
 from graftwise.validation.performance import Interval
 from graftwise.validation.summary import auc, held_out_risks
@@ -79,7 +79,10 @@ def analyse(context: Context, options: Options) -> Result:
     earned, why = _verdict(context.performance[key].auc, gain)
     count = (options.refits or (50 if len(sample.y) <= SMALL else 20)) if earned else 0
     seed, model = context.settings.seed, context.models[key]
-    fits = refits(model, sample, count, seed, context.workers, columns) if earned else []
+    try:
+        fits = refits(model, sample, count, seed, context.workers, columns) if earned else []
+    except TooRare as reason:
+        earned, why, fits = False, f"The model's stability could not be measured. {reason}", []
     store(earned=earned, why=why, refits=fits)
     return Result(
         sides=sides,
@@ -88,7 +91,7 @@ def analyse(context: Context, options: Options) -> Result:
         earned=earned,
         why=why,
         additive=is_additive(parameters),
-        refits=count,
+        refits=len(fits),
     )
 
 

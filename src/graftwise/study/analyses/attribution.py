@@ -11,7 +11,7 @@ from graftwise._types import Floats, Ints
 from graftwise.errors import InputError, suggestion
 from graftwise.explain.shapley import Attribution, Method, Scale, shap_values
 from graftwise.prepare.variables import RARE, count_patients
-from graftwise.study.analyses._described import Described, describe, in_thirds
+from graftwise.study.analyses.common.described import Described, describe, in_thirds
 from graftwise.study.analyses.context import Context
 from graftwise.study.intake.cohort import Cohort
 from graftwise.tables.settings import Values

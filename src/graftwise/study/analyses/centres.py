@@ -5,10 +5,9 @@ from scipy.special import expit, logit
 
 from graftwise import stats
 from graftwise._records import Record
-from graftwise.errors import InputError
 from graftwise.splits import Split
 from graftwise.stats.intervals import Z
-from graftwise.study.analyses._groups import by_centre
+from graftwise.study.analyses.common.centres import by_centre
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.validation.engine import resample
 from graftwise.validation.parts import Part, apart, judge, trainable
@@ -41,18 +40,15 @@ def analyse(context: Context, options: Options) -> Result:
     splits = [Split(apart(sample.patients, rows), rows) for rows in centres.values()]
     if not all(trainable(sample, split.train) for split in splits):
         raise Skipped("Without its largest centre, the cohort has too few events to fit a model.")
-    try:
-        resampled = resample(
-            {key: context.models[key]},
-            sample,
-            splits,
-            policy=context.policy,
-            seed=settings.seed,
-            workers=context.workers,
-            step="Leaving out each centre",
-        )
-    except InputError as reason:  # a required variable may be recorded in one centre alone
-        raise Skipped(f"With one centre left out, the model cannot be built. {reason}") from None
+    resampled = resample(
+        {key: context.models[key]},
+        sample,
+        splits,
+        policy=context.policy,
+        seed=settings.seed,
+        workers=context.workers,
+        step="Leaving out each centre",
+    )
     risks, fewest = resampled.held_out[key].risk, settings.suppress_below
     parts = [
         judge(name, sample, rows, risks, suppress_below=fewest) for name, rows in centres.items()

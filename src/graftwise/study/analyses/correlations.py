@@ -9,7 +9,7 @@ import numpy as np
 from graftwise import stats
 from graftwise._records import Record
 from graftwise.prepare.variables import count_patients
-from graftwise.study.analyses._described import candidates, describe
+from graftwise.study.analyses.common.described import candidates, describe
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.formulas import Formula, numbers, parse
 from graftwise.study.intake.cohort import Cohort

@@ -12,16 +12,15 @@ from graftwise import stats
 from graftwise._records import Record
 from graftwise._types import Floats, Ints
 from graftwise.models.existing import ExistingScore
-from graftwise.prepare.variables import RARE, count_patients
+from graftwise.prepare.variables import RARE
 from graftwise.splits import Split, stratified_folds
 from graftwise.stats import influence
-from graftwise.study.analyses._described import repeated
+from graftwise.study.analyses.common.described import repeated
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.validation import curves
 from graftwise.validation.engine import Resampled, resample
 from graftwise.validation.performance import Interval, Roc
 from graftwise.validation.pooling import Scored
-from graftwise.validation.sample import Sample
 from graftwise.validation.summary import held_out_risks
 
 SMALL = 2000  # rows, up to which the threshold is cross-validated and the bootstrap is full
@@ -78,13 +77,13 @@ def analyse(context: Context, options: Options) -> Result:
     rng = np.random.default_rng([seed, 1])
     split = single_split(sample.strata, sample.patients, options.test, rng)
     train, test = split.train, split.test
-    if _fewest(sample, test) < RARE:
+    if min(sample.sides(test)) < RARE:
         raise Skipped(
             f"The test set would have under {RARE} patients with the event, or without it. "
             "Raise test under [analyses.holdout]."
         )
     folds = 5 * (len(sample.y) <= SMALL) if options.folds is None else options.folds
-    folds = min(folds, _fewest(sample, train)) if folds > 1 else 0
+    folds = min(folds, min(sample.sides(train))) if folds > 1 else 0
     inside = sample.subset(train)
     inner = stratified_folds(inside.strata, inside.patients, folds, rng) if folds else []
     resampled = _resample(context, [split, *(Split(train[a], train[b], 1) for a, b, _ in inner)])
@@ -109,11 +108,6 @@ def analyse(context: Context, options: Options) -> Result:
     )
 
 
-def _fewest(sample: Sample, rows: Ints) -> int:
-    """The patients with the event or those without, whichever are fewer."""
-    return min(count_patients(sample.strata[rows] == s, sample.patients[rows]) for s in (0, 1))
-
-
 def _resample(context: Context, splits: list[Split]) -> Resampled:
     """The split is repeat 0, and the folds of its training set are repeat 1."""
     cohort, seed = context.cohort, context.settings.seed
@@ -122,7 +116,7 @@ def _resample(context: Context, splits: list[Split]) -> Resampled:
     theirs = replace(cohort.sample, frame=cohort.existing)
     for label, score in cohort.existing.items():
         known = np.flatnonzero(score.notna())
-        if min(_fewest(theirs, np.intersect1d(rows, known)) for rows in splits[0][:2]) >= RARE:
+        if min(min(theirs.sides(np.intersect1d(rows, known))) for rows in splits[0][:2]) >= RARE:
             resampled.held_out.update(run({label: ExistingScore(label)}, theirs).held_out)
     return resampled
 

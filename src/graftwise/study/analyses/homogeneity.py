@@ -11,9 +11,9 @@ from pydantic import Field
 from graftwise import stats
 from graftwise._records import Record
 from graftwise._types import Floats
-from graftwise.study.analyses._described import finite
-from graftwise.study.analyses._groups import by_centre
+from graftwise.study.analyses.common.centres import by_centre
 from graftwise.study.analyses.context import Context, Skipped
+from graftwise.study.rounding import finite
 
 MEASURES = ("Accuracy (CCR)", "Minimum sensitivity", "Observed minus predicted risk")
 
@@ -40,10 +40,8 @@ def wanted(context: Context) -> bool:
 
 
 def analyse(context: Context, options: Options) -> Result:
-    sample, held = (
-        context.cohort.sample,
-        context.resampled.held_out[context.settings.models.deliver],
-    )
+    sample = context.cohort.sample
+    held = context.resampled.held_out[context.settings.models.deliver]
     weight, rng = context.resampled.weight[0], np.random.default_rng(context.settings.seed)
     counted = {name: rows[weight[rows] > 0] for name, rows in by_centre(context.cohort).items()}
     owners = {

@@ -11,6 +11,7 @@ from graftwise.explain.permutation import skill_lost
 from graftwise.splits import Split, repeated_folds
 from graftwise.study.analyses.context import Context
 from graftwise.study.catalogue import MODELS, make_model
+from graftwise.study.knowledge import knowledge
 from graftwise.study.settings import ModelKey
 from graftwise.validation.engine import fit_rows
 from graftwise.validation.sample import Sample
@@ -47,7 +48,7 @@ def refitted_model(context: Context, key: str) -> Any:
     """A model for the many refits of a ranking. Only at the paper's effort is its grid searched."""
     settings = context.settings
     own = settings.models.options(key) if settings.effort == "paper" else {}
-    return make_model(key, {"preparation": settings.prepare, "effort": settings.effort}, own)
+    return make_model(key, knowledge(context.cohort), own)
 
 
 def analyse(context: Context, options: Options) -> Result:

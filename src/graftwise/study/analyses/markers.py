@@ -16,14 +16,15 @@ from graftwise._records import Record
 from graftwise._types import Bools, Floats, Ints
 from graftwise.errors import InputError
 from graftwise.explain.permutation import skill_lost
-from graftwise.prepare.variables import count_patients
 from graftwise.splits import Split, repeated_folds, stratified_folds
 from graftwise.stats import influence
-from graftwise.study.analyses._described import as_read, finite
+from graftwise.study.analyses.common.described import as_read
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.analyses.importance import refitted_model
 from graftwise.study.catalogue import MODELS
 from graftwise.study.intake.cohort import Cohort
+from graftwise.study.knowledge import narrowed
+from graftwise.study.rounding import finite
 from graftwise.study.settings import ModelKey
 from graftwise.validation.engine import Fitted, fit_rows
 from graftwise.validation.performance import Interval
@@ -97,7 +98,7 @@ def analyse(context: Context, options: Options) -> Result:
         raise Skipped("The study names no markers. Set markers = [...] under [data].")
     values = pd.DataFrame({name: as_read(context.cohort, name) for name in markers})
     tested = values.notna().all(axis=1).to_numpy()
-    fewest = min(count_patients(tested & (sample.strata == s), sample.patients) for s in (0, 1))
+    fewest = min(sample.sides(tested))
     if fewest < FEWEST:
         raise Skipped(
             f"Among patients with every marker, the rarer outcome has only {fewest}, and {FEWEST} "
@@ -136,7 +137,7 @@ def _fold(plan: _Plan, task: tuple[int, Split]) -> tuple[Floats, Floats, int]:
 
     def judge(columns: list[str]) -> tuple[Floats, float]:
         own = replace(plan.marked, frame=plan.marked.frame[columns])
-        fitted = fit_rows(plan.model, own, train, plan.policy, seed)
+        fitted = fit_rows(narrowed(plan.model, columns), own, train, plan.policy, seed)
         # These risks are out-of-fold ones for a model that can memorise its rows.
         inner = np.nan_to_num(fitted.model.training_risk_)
         held_out = fitted.model.predict_proba(own.frame.iloc[test])[:, 1]

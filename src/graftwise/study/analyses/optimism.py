@@ -4,8 +4,8 @@ from pydantic import Field
 
 from graftwise._records import Record
 from graftwise._types import Floats
-from graftwise.study.analyses._described import finite
 from graftwise.study.analyses.context import Context, Skipped
+from graftwise.study.rounding import finite
 from graftwise.validation.bootstrap import MEASURES, optimism
 
 REGRESSIONS = ("logistic", "lasso", "stable", "multiple", "logitboost")
@@ -34,13 +34,15 @@ def analyse(context: Context, options: Options) -> Result:
         raise Skipped(
             f"It suits regressions only. Add one of these models: {', '.join(REGRESSIONS)}."
         )
-    sample, seed, models = context.cohort.sample, context.settings.seed, {}
-    for key in keys:
-        found = optimism(
-            context.models[key], sample, range(options.resamples), seed, context.workers
-        )
-        models[key] = Corrected(apparent=_named(found[0]), corrected=_named(found[1]))
-    return Result(resamples=options.resamples, models=models)
+    sample, seed, draws = context.cohort.sample, context.settings.seed, range(options.resamples)
+    found = {k: optimism(context.models[k], sample, draws, seed, context.workers) for k in keys}
+    return Result(
+        resamples=min(count for _, _, count in found.values()),
+        models={
+            key: Corrected(apparent=_named(apparent), corrected=_named(corrected))
+            for key, (apparent, corrected, _) in found.items()
+        },
+    )
 
 
 def _named(values: Floats) -> dict[str, float | None]:

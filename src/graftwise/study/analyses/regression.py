@@ -5,11 +5,11 @@ from pydantic import Field, PositiveFloat
 
 from graftwise import stats
 from graftwise._records import Record
-from graftwise.prepare.variables import RARE, count_patients
+from graftwise.prepare.variables import RARE
 from graftwise.stats import Term
 from graftwise.study.analyses import table_one
-from graftwise.study.analyses._described import Described, candidates, describe, finite, repeated
-from graftwise.study.analyses._terms import (
+from graftwise.study.analyses.common.described import Described, candidates, describe, repeated
+from graftwise.study.analyses.common.terms import (
     Ratio,
     affordable,
     as_term,
@@ -19,6 +19,7 @@ from graftwise.study.analyses._terms import (
 )
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.intake.cohort import Cohort
+from graftwise.study.rounding import finite
 from graftwise.tables.settings import Values
 
 FEWEST_PER_TERM = 3  # events, below which no ratio is given; the bleeding paper has 3.5
@@ -68,7 +69,7 @@ def analyse(context: Context, options: Options) -> Result:
             "that have it. Set terms or level under [analyses.regression]."
         )
     rows = complete(columns, weight > 0)
-    if min(count_patients(rows & side, sample.patients) for side in sides) < RARE:
+    if min(sample.sides(rows)) < RARE:
         raise Skipped(
             f"Under {RARE} patients with the event, or without it, have a value for every term. "
             "Leave out the terms with most blanks."

@@ -8,16 +8,16 @@ from pydantic import Field
 
 from graftwise import stats
 from graftwise._records import Record
-from graftwise.errors import InputError
+from graftwise.errors import TooRare
 from graftwise.prepare.variables import count_patients, learn_variables
 from graftwise.splits import Split, stratified_folds
+from graftwise.stats.planning import NAGELKERKE
 from graftwise.study.analyses.context import Context
 from graftwise.validation.engine import resample
 from graftwise.validation.parts import trainable
 from graftwise.validation.performance import Interval
 from graftwise.validation.summary import auc, held_out_risks
 
-NAGELKERKE = 0.15  # Riley's stand-in when a model's strength is not known
 PARTS, TAKEN = 8, (1, 2, 4, 6)  # the curve trains on so many eighths of each training set
 
 
@@ -82,11 +82,8 @@ def analyse(context: Context, options: Options) -> Result:
 
 
 def _learning_curve(context: Context) -> list[Step]:
-    sample, seed, key = (
-        context.cohort.sample,
-        context.settings.seed,
-        context.settings.models.deliver,
-    )
+    sample, seed = context.cohort.sample, context.settings.seed
+    key = context.settings.models.deliver
     rng, whole = np.random.default_rng(seed), context.resampled.splits
     eighths = []
     for split in whole:
@@ -102,7 +99,7 @@ def _learning_curve(context: Context) -> list[Step]:
         ]
         if not all(trainable(sample, split.train) for split in splits):
             continue
-        with suppress(InputError):  # a required variable can be too rare in so few patients
+        with suppress(TooRare):
             step = f"Learning curve at {taken}/{PARTS}"
             found = resample(
                 {key: context.models[key]},

@@ -9,10 +9,9 @@ from pydantic import Field
 
 from graftwise._records import Record
 from graftwise._types import Floats, Ints
-from graftwise.errors import InputError
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.settings import ModelKey
-from graftwise.validation.bootstrap import draw, refit
+from graftwise.validation.bootstrap import draw, refit, succeeded
 from graftwise.validation.curves import pool_small
 from graftwise.validation.sample import Sample
 
@@ -68,8 +67,7 @@ def analyse(context: Context, options: Options) -> Result:
     watched = np.arange(min(len(sample.y), SMALL))  # canonical order is as good as random
     shared = (context.models[key], sample, watched, seed)
     tried = context.workers.map("Refitting for stability", _refit, shared, range(options.refits))
-    if len(found := [own for own in tried if own]) < options.refits / 2:
-        raise Skipped("Most bootstrap samples had too few patients for a required variable.")
+    found = succeeded(tried)
     risks = np.array([risk for risk, _ in found])
     own = fitted.model.predict_proba(sample.frame.iloc[watched])[:, 1]
     error = np.abs(risks - own).mean(axis=0)
@@ -105,9 +103,8 @@ def analyse(context: Context, options: Options) -> Result:
 
 def _refit(shared: tuple[Any, Sample, Ints, int], number: int) -> tuple[Floats, Choices] | None:
     model, sample, watched, seed = shared
-    try:
-        fitted = refit(model, sample, draw(sample, seed, number), (seed + number) % 2**32).model
-    except InputError:  # a required variable can be too rare in one sample
+    fitted = refit(model, sample, draw(sample, seed, number), (seed + number) % 2**32)
+    if fitted is None:
         return None
     return fitted.predict_proba(sample.frame.iloc[watched])[:, 1], _choices(fitted)
 

@@ -9,8 +9,8 @@ from pydantic import Field
 from graftwise._records import Record
 from graftwise._types import Ints
 from graftwise._words import band_labels
-from graftwise.study.analyses._described import check_columns, describe, in_thirds
-from graftwise.study.analyses._groups import by_centre
+from graftwise.study.analyses.common.centres import by_centre
+from graftwise.study.analyses.common.described import check_columns, describe, in_thirds
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.intake.cohort import Cohort
 from graftwise.tables.levels import SEXES

@@ -7,17 +7,16 @@ import numpy as np
 from graftwise import stats
 from graftwise._records import Record
 from graftwise._types import Floats, Ints
-from graftwise.study.analyses._described import (
+from graftwise.study.analyses.common.described import (
     Described,
     candidates,
     check_columns,
-    decimals,
     describe,
-    finite,
     patients_by,
 )
 from graftwise.study.analyses.context import Context
 from graftwise.study.intake.cohort import Cohort
+from graftwise.study.rounding import decimals, finite
 from graftwise.tables.settings import Values
 
 # A test of normality would reject every variable of a large cohort, so the shape decides.

@@ -13,10 +13,10 @@ from graftwise._types import Bools
 from graftwise._words import plain
 from graftwise.errors import InputError
 from graftwise.splits import Split
-from graftwise.study.analyses._narrowed import narrowed
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.reading import require
+from graftwise.study.knowledge import narrowed
 from graftwise.validation.engine import resample
 from graftwise.validation.parts import Part, apart, judge, trainable
 

@@ -9,8 +9,8 @@ from pydantic import Field
 from graftwise import stats
 from graftwise._records import Record
 from graftwise._types import Floats
-from graftwise.study.analyses._described import finite
 from graftwise.study.analyses.context import Context
+from graftwise.study.rounding import finite
 
 
 class Options(Record):

@@ -12,14 +12,14 @@ from graftwise.prepare.variables import count_patients
 from graftwise.splits import canonical_order, row_keys
 from graftwise.study.external.mapping import Mapping, settings_for
 from graftwise.study.external.predictors import assess
-from graftwise.study.intake.cohort import Cohort, find_patients, with_outcome
+from graftwise.study.intake.cohort import Cohort, check_roles, find_patients, with_outcome
 from graftwise.study.intake.exclusions import IDENTIFIER, check_anonymous, future
 from graftwise.study.intake.follow_up import check_horizon
 from graftwise.study.intake.identifiers import is_patient
 from graftwise.study.intake.measures import recognise
 from graftwise.study.intake.outcome import FEWEST_EVENTS
 from graftwise.study.intake.predictors import find_identifiers
-from graftwise.study.intake.reading import read_data, require, sources
+from graftwise.study.intake.reading import read_data, sources
 from graftwise.study.intake.rows import Rows
 from graftwise.study.portable.inputs import reading
 from graftwise.study.portable.model_file import Model
@@ -46,10 +46,7 @@ def read_cohort(model: Model, data: Path | pd.DataFrame, mapping: Mapping, sourc
     known = [*names, *settings.derived]
     used = {name for asked in reading(model.columns) for name in mapping.inputs(asked, known)}
     table = read_data(data, settings, used)
-    require(table, settings.data.patient, "the patient's identifier")
-    require(table, settings.data.centre, "the centre")
-    if settings.data.patient and settings.data.patient == settings.outcome.column:
-        raise InputError("The outcome cannot also be the identifier. Give --id another column.")
+    check_roles(table, settings)
     rows, outcome = with_outcome(Rows.filtered(table, settings), settings)
     found = assess(model, mapping, rows)
     kept = found.exact if model.source else ~found.untouched

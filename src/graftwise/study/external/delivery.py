@@ -3,13 +3,13 @@
 from typing import Any
 
 from graftwise.study import description
-from graftwise.study.external.findings import UPDATED
+from graftwise.study.delivery.model import validated
+from graftwise.study.delivery.origin import origin
 from graftwise.study.external.updating import Updated
+from graftwise.study.external_findings import UPDATED
 from graftwise.study.intake.cohort import Cohort
-from graftwise.study.portable.delivery import validated
 from graftwise.study.portable.model_file import Model
 from graftwise.study.portable.origin import CaseMix, Parent
-from graftwise.study.portable.recording import origin
 from graftwise.study.results import Findings
 
 _BUILT = "When it was built: "

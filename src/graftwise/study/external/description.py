@@ -9,8 +9,8 @@ from graftwise.errors import listing
 from graftwise.stats import standardised_difference_of_counts
 from graftwise.study.durations import DAYS_IN
 from graftwise.study.external.cohort import Assessed
-from graftwise.study.external.findings import Compared
 from graftwise.study.external.mapping import Mapping
+from graftwise.study.external_findings import Compared
 from graftwise.study.portable.model_file import Model
 from graftwise.study.portable.origin import CaseMix, Mix
 from graftwise.study.results import ColumnFate

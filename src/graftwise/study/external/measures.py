@@ -8,11 +8,9 @@ from graftwise._types import Floats
 from graftwise.splits import Split
 from graftwise.stats import Estimate, influence, observed_expected_at_horizon
 from graftwise.validation.engine import HeldOut, Resampled
-from graftwise.validation.performance import AtThreshold, Interval, Performance
+from graftwise.validation.performance import NOTHING, AtThreshold, Interval, Performance
 from graftwise.validation.pooling import Pooled, widening
 from graftwise.validation.sample import Sample
-
-NOTHING = Interval(estimate=None, low=None, high=None)
 
 
 def unchanged(risk: Floats, threshold: float | None, repeats: int = 1) -> HeldOut:

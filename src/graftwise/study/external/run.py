@@ -2,30 +2,26 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from graftwise._version import __version__
 from graftwise.prepare.preparation import Preparation
 from graftwise.study import description as own_study
 from graftwise.study.analyses import subgroups
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.catalogue import MODELS
+from graftwise.study.delivery.origin import case_mix, fingerprint
 from graftwise.study.external import description, measures
 from graftwise.study.external.cohort import Assessed
 from graftwise.study.external.delivery import delivered
-from graftwise.study.external.findings import UPDATED, External
 from graftwise.study.external.mapping import Mapping
 from graftwise.study.external.updating import Updated, update
+from graftwise.study.external_findings import UPDATED, External
 from graftwise.study.portable.model_file import Model
 from graftwise.study.portable.origin import CaseMix, How
-from graftwise.study.portable.recording import case_mix, fingerprint
 from graftwise.study.portable.scores import ScoreParameters
 from graftwise.study.provenance import Provenance, versions
-from graftwise.study.results import Design, Findings, TotalBand
+from graftwise.study.results import Findings, TotalBand
 from graftwise.study.run import Run, private_tables
 from graftwise.validation.engine import Resampled
-from graftwise.validation.performance import Performance
-from graftwise.validation.pooling import widening
+from graftwise.validation.performance import NOTHING, Performance
 from graftwise.validation.summary import auc, held_out_risks, summarise
 from graftwise.validation.workers import Workers
 
@@ -68,24 +64,15 @@ def run_validation(request: Request, assessed: Assessed, workers: Workers) -> Ru
         both = replace(updated.resampled, held_out={model.key: old} | updated.resampled.held_out)
         new = _performance(both, labels, UPDATED, cohort.rows.settings.seed)
         if new.difference and not model.gives_risk:
-            unknown = dict.fromkeys(("brier", "log_loss"), measures.NOTHING)
+            unknown = dict.fromkeys(("brier", "log_loss"), NOTHING)
             new = new.model_copy(update={"difference": new.difference.model_copy(update=unknown)})
         models[UPDATED], risks = new, risks | updated.resampled.held_out
     mix = case_mix(cohort, model.columns, assessed.values)
-    context = Context(
-        cohort, cohort.rows.settings, {}, cohort.rows.settings.threshold, workers, fixed, models, {}
-    )
+    settings = cohort.rows.settings
+    context = Context(cohort, settings, {}, settings.threshold, workers, fixed, models, {})
     findings = _findings(replace(request, model=model), assessed, context, mix, updated)
     private = private_tables(cohort, replace(fixed, held_out=risks))
-    return Run(
-        context.settings,
-        findings,
-        delivered(model, findings, cohort, mix, updated),
-        {},
-        {},
-        private,
-        [],
-    )
+    return Run(settings, findings, delivered(model, findings, cohort, mix, updated), private)
 
 
 def _performance(resampled: Resampled, labels: dict[str, str], key: str, seed: int) -> Performance:
@@ -96,10 +83,8 @@ def _performance(resampled: Resampled, labels: dict[str, str], key: str, seed: i
 def _subgroups(
     model: Model, context: Context
 ) -> tuple[dict[str, subgroups.Result], dict[str, str]]:
-    asked, options = (
-        context.settings.analyses.get("subgroups"),
-        context.settings.options("subgroups"),
-    )
+    asked = context.settings.analyses.get("subgroups")
+    options = context.settings.options("subgroups")
     if asked is False or (asked is None and not subgroups.wanted(context)):
         return {}, {}
     subgroups.check(context.cohort, options)
@@ -122,7 +107,8 @@ def _findings(
     request: Request, assessed: Assessed, context: Context, mix: CaseMix, updated: Updated | None
 ) -> Findings:
     model, cohort, settings = request.model, context.cohort, context.settings
-    sample, external = cohort.sample, _external(request, assessed, context, mix, updated)
+    external = _external(request, assessed, context, mix, updated)
+    folds, repeats = (settings.validation.folds, updated.repeats) if updated else (0, 0)
     analyses, skipped = _subgroups(model, context)
     warnings = description.warnings(model, assessed)
     notes = [*own_study.notes(cohort), *description.filters(model)]
@@ -136,31 +122,14 @@ def _findings(
             "table, so these figures flatter it.",
         )
     return Findings(
-        graftwise=__version__,
+        **own_study.facts(cohort),
         title=settings.title or f"Validation of: {model.title}",
-        simulated=settings.data.simulated,
-        seed=settings.seed,
         use=model.use,
-        rows=len(sample.y),
-        patients=sample.patients.max() + 1,
-        events=int(sample.y.sum()),
-        censored=int((sample.strata == 2).sum()),
-        rate=np.average(sample.y, weights=sample.weights()),
-        prevalence=sample.prevalence,
-        estimand=own_study.estimand(cohort),
         signal=(context.performance[model.key].auc.low or 0.0) > 0.5,
         delivered=model.key,
-        design=Design(
-            folds=settings.validation.folds if updated else 0,
-            repeats=updated.repeats if updated else 0,
-            grouped_by=None if cohort.grouping.patients is None else cohort.grouping.column,
-            threshold=str(settings.threshold),
-            effort=settings.effort,
-            widening=widening((updated or context).resampled.splits),
-        ),
+        design=own_study.design(cohort, folds, repeats, (updated or context).resampled.splits),
         warnings=warnings,
         notes=notes,
-        flow=list(cohort.rows.flow),
         models=context.performance,
         existing=[],
         totals=_totals(model, assessed),

@@ -7,17 +7,15 @@ import numpy as np
 import pandas as pd
 
 from graftwise.errors import InputError, suggestion
-from graftwise.prepare.variables import count_patients
 from graftwise.splits import repeated_folds
 from graftwise.study.external.cohort import Assessed
-from graftwise.study.external.findings import UPDATED, Update
 from graftwise.study.external.recalibrate import Recalibration
 from graftwise.study.external.refit import Refit, Refittable, as_frame
+from graftwise.study.external_findings import UPDATED, Update
 from graftwise.study.intake.outcome import check_events
 from graftwise.study.portable.model_file import Model, Parameters
 from graftwise.study.portable.origin import How
 from graftwise.study.portable.recalibration import Line
-from graftwise.study.run import REPEATED_UP_TO
 from graftwise.validation.engine import Resampled, fit_rows, resample
 from graftwise.validation.prior import Corrected
 from graftwise.validation.workers import Workers
@@ -51,8 +49,7 @@ def update(model: Model, how: How, assessed: Assessed, workers: Workers) -> Upda
     cohort = assessed.cohort
     settings, sample = cohort.rows.settings, cohort.sample
     policy, seed, folds = settings.threshold, settings.seed, settings.validation.folds
-    events, others = (count_patients(sample.strata == s, sample.patients) for s in (1, 0))
-    check_events(events, others, folds)
+    check_events(*sample.sides(), folds)
     estimator: Any
     if how == "refit" and isinstance(model.parameters, Refittable):
         estimator = Refit(model.parameters, model.columns)
@@ -76,7 +73,7 @@ def update(model: Model, how: How, assessed: Assessed, workers: Workers) -> Upda
         line = prior.after(fit.line_)
         parameters = model.parameters.recalibrated(line)
         summary = Update(how=how, **line.model_dump(), freedom=None)
-    repeats = settings.validation.repeats or (5 if len(sample.y) <= REPEATED_UP_TO else 1)
+    repeats = settings.validation.repeats_for(len(sample.y))
     splits = repeated_folds(sample.strata, sample.patients, folds, repeats, seed)
     resampled = resample(
         {UPDATED: estimator}, sample, splits, policy=policy, seed=seed, workers=workers

@@ -160,14 +160,18 @@ def with_outcome(rows: Rows, settings: Settings) -> tuple[Rows, Outcome]:
 
 def _check_names(table: Table, settings: Settings) -> None:
     require(table, settings.outcome.column, "the outcome")
-    require(table, settings.data.patient, "the patient's identifier")
-    require(table, settings.data.centre, "the centre")
+    check_roles(table, settings)
     for name in settings.data.drop:
         require(table, name, "dropping")
     for name in settings.data.markers:
         require(table, name, "a marker")
     for name in (*settings.columns, *settings.prepare.stable):
         require(table, name, "its settings")
+
+
+def check_roles(table: Table, settings: Settings) -> None:
+    require(table, settings.data.patient, "the patient's identifier")
+    require(table, settings.data.centre, "the centre")
     if settings.data.patient and settings.data.patient == settings.outcome.column:
         raise InputError("The outcome cannot also be the identifier. Give --id another column.")
 
@@ -222,7 +226,7 @@ def _existing(rows: Rows, sample: Sample) -> pd.DataFrame:
         formula = parse(text, source, rows.table.records)
         scores[label] = numbers(formula, believed(rows.table, rows.settings))[rows.positions]
         known = ~np.isnan(scores[label])
-        counts = [count_patients(known & (sample.strata == s), sample.patients) for s in (1, 0)]
+        counts = sample.sides(known)
         if min(counts) < (fewest := rows.settings.validation.folds):
             raise InputError(
                 f"{source} is known for only {counts[0]} patients with the event and {counts[1]} "

@@ -3,12 +3,11 @@
 from typing import Any, NamedTuple
 
 from graftwise.prepare.variables import Variable
+from graftwise.study.delivery.columns import describe
+from graftwise.study.delivery.kinds import parameters_of, variables_of
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.offers.evidence import Refit, Scorer, without_imputation
 from graftwise.study.portable.columns import Column
-from graftwise.study.portable.delivery import describe
-from graftwise.study.portable.features import FeatureParameters
-from graftwise.study.portable.kinds import parameters_of
 from graftwise.study.portable.model_file import Parameters
 from graftwise.study.portable.trees import Tree, TreeParameters
 from graftwise.validation import bootstrap
@@ -25,10 +24,7 @@ class Portable(NamedTuple):
 
 def portable(model: Any) -> Portable:
     parameters = without_imputation(parameters_of(model))
-    if not isinstance(parameters, FeatureParameters):
-        return Portable([item.variable for item in model.card_.items], parameters)
-    names = {feature.column for feature in parameters.features}
-    return Portable([v for v in model.design_.variables if v.name in names], parameters)
+    return Portable(variables_of(model, parameters), parameters)
 
 
 class Columns:
@@ -53,16 +49,21 @@ def refits(
     model: Any, sample: Sample, count: int, seed: int, workers: Workers, columns: Columns
 ) -> list[Refit]:
     shared = (model, sample, seed, NODES // count)
+    tried = workers.map("Refitting for offers", _refit, shared, range(count))
     return [
         Refit(risk=columns.scorer(risk), loss=columns.scorer(loss) if loss else None)
-        for risk, loss in workers.map("Refitting for offers", _refit, shared, range(count))
+        for risk, loss in bootstrap.succeeded(tried)
     ]
 
 
-def _refit(shared: tuple[Any, Sample, int, int], number: int) -> tuple[Portable, Portable | None]:
+def _refit(
+    shared: tuple[Any, Sample, int, int], number: int
+) -> tuple[Portable, Portable | None] | None:
     model, sample, seed, nodes = shared
     rows = bootstrap.draw(sample, seed, number)
-    fitted = bootstrap.refit(model, sample, rows, (seed + number + 1) % 2**31).model
+    fitted = bootstrap.refit(model, sample, rows, (seed + number + 1) % 2**31)
+    if fitted is None:
+        return None
     risk, loss = portable(fitted), getattr(fitted, "loss_model_", None)
     if isinstance(risk.parameters, TreeParameters):
         risk = risk._replace(parameters=_thinned(risk.parameters, nodes))

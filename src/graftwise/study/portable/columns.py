@@ -4,6 +4,7 @@ from typing import Literal
 
 from graftwise._records import Record
 from graftwise._words import plain
+from graftwise.clinical import Analyte
 from graftwise.prepare.variables import Variable
 
 
@@ -39,3 +40,9 @@ class Column(Record):
     def family(self) -> list["Column"]:
         """This column, and all from which it can be derived."""
         return [self, *(column for source in self.inputs for column in source.family())]
+
+
+def other_units(analyte: Analyte, unit: str) -> list[Unit]:
+    """The units in which a value would be another number than it is in `unit`."""
+    factors = {other: analyte.factor(unit, other) for other in analyte.units}
+    return [Unit(name=other, factor=factor) for other, factor in factors.items() if factor != 1]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
+from scipy.special import expit
 
 from graftwise._types import Bools, Floats
 from graftwise.prepare.matrix import Design
@@ -15,7 +16,7 @@ from graftwise.study.portable.features import (
     require,
     stored_design,
 )
-from graftwise.study.portable.recalibration import Line, sigmoid
+from graftwise.study.portable.recalibration import Line
 
 
 class LinearParameters(FeatureParameters):
@@ -45,11 +46,11 @@ class LinearParameters(FeatureParameters):
         return self.design(columns).filled(values)
 
     def risk(self, matrix: Floats) -> Floats:
-        return sigmoid(self.intercept + matrix @ np.array(self.coefficients))
+        return expit(self.intercept + matrix @ np.array(self.coefficients))
 
     def bounds(self, box: Box) -> tuple[Floats, Floats]:
         low, high = _reach(np.array([self.coefficients]), box)
-        return sigmoid(self.intercept + low[:, 0]), sigmoid(self.intercept + high[:, 0])
+        return expit(self.intercept + low[:, 0]), expit(self.intercept + high[:, 0])
 
 
 class NetworkParameters(FeatureParameters):
@@ -82,14 +83,14 @@ class NetworkParameters(FeatureParameters):
         return np.array(self.hidden_weights).reshape(len(self.hidden_bias), len(self.features))
 
     def risk(self, matrix: Floats) -> Floats:
-        hidden = sigmoid(matrix @ self._weights().T + self.hidden_bias)
-        return sigmoid(self.output_bias + hidden @ np.array(self.output_weights))
+        hidden = expit(matrix @ self._weights().T + self.hidden_bias)
+        return expit(self.output_bias + hidden @ np.array(self.output_weights))
 
     def bounds(self, box: Box) -> tuple[Floats, Floats]:
         """Each unit at its own extreme: an outer bound."""
-        ends = sigmoid(np.array(_reach(self._weights(), box)) + self.hidden_bias)
+        ends = expit(np.array(_reach(self._weights(), box)) + self.hidden_bias)
         low, high = np.sort(ends * self.output_weights, axis=0).sum(axis=2)
-        return sigmoid(self.output_bias + low), sigmoid(self.output_bias + high)
+        return expit(self.output_bias + low), expit(self.output_bias + high)
 
 
 def _own_units(design: Design, weights: Any, bias: Any) -> tuple[Floats, Floats, Bools]:

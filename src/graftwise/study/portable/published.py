@@ -13,7 +13,7 @@ from graftwise._version import __version__
 from graftwise._words import plain
 from graftwise.errors import InputError, listing, suggestion
 from graftwise.study.formulas import parse
-from graftwise.study.portable.columns import Column, Unit
+from graftwise.study.portable.columns import Column, other_units
 from graftwise.study.portable.origin import Origin
 from graftwise.study.portable.scores import CardItem, ScoreParameters
 from graftwise.study.settings import OutcomeParts, Range, UseSettings
@@ -95,8 +95,7 @@ def _column(name: str, own: TypedColumn, levels: tuple[str, ...]) -> Column:
         named = own.analyte and clinical.analyte(own.analyte)
         analyte = named or clinical.match_analyte(name, own.label)
         if analyte and (unit := own.unit and analyte.unit_named(own.unit)):
-            factors = {u: analyte.factor(unit, u) for u in analyte.units}
-            found["other_units"] = [Unit(name=u, factor=f) for u, f in factors.items() if f != 1]
+            found["other_units"] = other_units(analyte, unit)
             possible = [float(f"{limit:.3g}") for limit in analyte.possible(unit)]
             found |= {"analyte": analyte.key, "plausible": own.plausible or possible}
     kind = "category" if levels else "number"

@@ -1,21 +1,11 @@
 """A straight line through a model's log-odds."""
 
-import numpy as np
 from pydantic import Field
+from scipy.special import expit
 
 from graftwise._records import Record
 from graftwise._types import Floats
-from graftwise.stats import CLIP
-
-
-def sigmoid(log_odds: Floats) -> Floats:
-    with np.errstate(invalid="ignore"):  # where there is no risk
-        return np.exp(-np.logaddexp(0.0, -log_odds))
-
-
-def log_odds(risk: Floats) -> Floats:
-    held = np.clip(risk, CLIP, 1 - CLIP)
-    return np.log(held / (1 - held))
+from graftwise.stats.odds import log_odds
 
 
 class Line(Record):
@@ -25,7 +15,7 @@ class Line(Record):
     slope: float = Field(1.0, gt=0)
 
     def __call__(self, risk: Floats) -> Floats:
-        return sigmoid(self.intercept + self.slope * log_odds(risk))
+        return expit(self.intercept + self.slope * log_odds(risk))
 
     def after(self, first: "Line | None") -> "Line":
         first = first or Line()

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 from pydantic import Field
+from scipy.special import expit
 
 from graftwise._records import Record
 from graftwise._types import Bools, Floats
@@ -15,7 +16,7 @@ from graftwise.study.formulas import Formula, numbers, parse
 from graftwise.study.portable.columns import Column
 from graftwise.study.portable.features import Vector, require
 from graftwise.study.portable.prediction import Risks
-from graftwise.study.portable.recalibration import Line, sigmoid
+from graftwise.study.portable.recalibration import Line
 
 # Those that the calculator can work out too.
 FUNCTIONS = ("abs", "exp", "floor", "ln", "log", "log10", "log2", "round", "sqrt", "min", "max")
@@ -51,7 +52,7 @@ class EquationParameters(Record):
         return np.column_stack([numbers(term, frame) for term in self._formulas(columns)])
 
     def risks(self, columns: Sequence[Column], values: Floats, unknown: Bools) -> Risks:
-        risk = sigmoid(self.intercept + self.matrix(columns, values) @ np.array(self.coefficients))
+        risk = expit(self.intercept + self.matrix(columns, values) @ np.array(self.coefficients))
         lost = np.isnan(risk) | unknown.any(axis=1)
         filled, low, high = (np.where(lost, instead, risk) for instead in (np.nan, 0.0, 1.0))
         return Risks(filled, low, high, None, lost)

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field
+from scipy.special import expit
 
 from graftwise._records import Record
 from graftwise._types import Floats
@@ -16,7 +17,6 @@ from graftwise.study.portable.features import (
     require,
     stored_design,
 )
-from graftwise.study.portable.recalibration import sigmoid
 
 DEEPEST = 500
 PATHS = 2_000_000  # followed at once
@@ -88,7 +88,7 @@ class TreeParameters(FeatureParameters):
 
     def _risks(self, totals: Floats) -> Floats:
         boosted = self.intercept is not None
-        risks = sigmoid((self.intercept or 0) + totals) if boosted else totals / len(self.trees)
+        risks = expit((self.intercept or 0) + totals) if boosted else totals / len(self.trees)
         return risks.clip(self.floor, 1 - self.floor)
 
     def bounds(self, box: Box) -> tuple[Floats, Floats]:

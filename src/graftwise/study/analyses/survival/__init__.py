@@ -4,14 +4,14 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from graftwise._records import Record
-from graftwise.study.analyses._described import (
+from graftwise.study.analyses.common.described import (
     Described,
     check_columns,
     describe,
     in_thirds,
     repeated,
 )
-from graftwise.study.analyses._terms import as_term, check_terms
+from graftwise.study.analyses.common.terms import as_term, check_terms
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.analyses.survival import curves, hazards
 from graftwise.study.analyses.survival.curves import FEWEST, Followed

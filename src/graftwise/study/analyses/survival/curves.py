@@ -8,8 +8,9 @@ import numpy as np
 
 from graftwise import stats
 from graftwise._types import Bools, Floats, Ints
-from graftwise.study.analyses._described import Described, finite, round_below
+from graftwise.study.analyses.common.described import Described
 from graftwise.study.analyses.survival.result import Comparison, Curve
+from graftwise.study.rounding import finite, round_below
 
 FEWEST = 10  # patients at risk, below which a curve stops
 

@@ -7,11 +7,12 @@ import numpy as np
 from graftwise import stats
 from graftwise._types import Floats
 from graftwise.stats.terms import THIN
-from graftwise.study.analyses._described import Described, finite, repeated
-from graftwise.study.analyses._terms import affordable, as_term, complete, contrasts
+from graftwise.study.analyses.common.described import Described, repeated
+from graftwise.study.analyses.common.terms import affordable, as_term, complete, contrasts
 from graftwise.study.analyses.context import Context
 from graftwise.study.analyses.survival.curves import Followed
 from graftwise.study.analyses.survival.result import Cox, Hazard
+from graftwise.study.rounding import finite
 
 MOST_BY_DEFAULT = 8
 

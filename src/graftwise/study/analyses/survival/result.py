@@ -3,7 +3,7 @@
 from typing import Literal
 
 from graftwise._records import Record
-from graftwise.study.analyses._terms import Ratio
+from graftwise.study.analyses.common.terms import Ratio
 
 
 class Curve(Record):

@@ -6,8 +6,10 @@ from graftwise.errors import InputError
 from graftwise.models.ensemble import TreeModel
 from graftwise.models.linear import LinearModel
 from graftwise.prepare.preparation import Preparation
+from graftwise.prepare.variables import Variable
 from graftwise.study.catalogue import MODELS
 from graftwise.study.portable.equations import LinearParameters, NetworkParameters
+from graftwise.study.portable.features import FeatureParameters
 from graftwise.study.portable.model_file import Parameters
 from graftwise.study.portable.recalibration import Line
 from graftwise.study.portable.scores import CARDS, ScoreParameters
@@ -50,3 +52,11 @@ def _as_fitted(model: Any) -> Parameters:
     if hasattr(model, "hidden_weights_"):
         return NetworkParameters.of(model)
     return TreeParameters.of(model) if isinstance(model, TreeModel) else LinearParameters.of(model)
+
+
+def variables_of(model: Any, parameters: Parameters) -> list[Variable]:
+    """Those that `parameters` read, in the order in which they read them."""
+    if not isinstance(parameters, FeatureParameters):
+        return [item.variable for item in model.card_.items]
+    names = {feature.column for feature in parameters.features}
+    return [variable for variable in model.design_.variables if variable.name in names]

@@ -12,14 +12,9 @@ from graftwise.errors import InputError
 from graftwise.prepare.variables import RARE
 from graftwise.stats import Term
 from graftwise.stats.terms import Problem
-from graftwise.study.analyses._described import (
-    Described,
-    check_columns,
-    describe,
-    finite,
-    round_below,
-)
+from graftwise.study.analyses.common.described import Described, check_columns, describe
 from graftwise.study.intake.cohort import Cohort
+from graftwise.study.rounding import finite, round_below
 from graftwise.validation.performance import Interval
 
 COMPLETE = 0.75  # the least share of rows that terms chosen by default must leave without a blank

@@ -1,6 +1,5 @@
 """Columns as the descriptive analyses see them: numbers, or levels with the rare ones pooled."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -15,6 +14,7 @@ from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.exclusions import IDENTIFIER
 from graftwise.study.intake.measures import within
 from graftwise.study.intake.reading import require
+from graftwise.study.rounding import decimals
 
 POOLED = "rarer levels"
 
@@ -125,18 +125,3 @@ def patients_by(codes: Ints, patients: Ints, size: int) -> Ints:
         return np.bincount(codes[known], minlength=size)
     pairs = pd.unique(patients[known] * size + codes[known])
     return np.bincount(pairs % size, minlength=size)
-
-
-def decimals(scale: float, digits: int) -> int:
-    """The decimals that show `scale` to so many significant digits. Negative for tens."""
-    return digits - 1 - math.floor(math.log10(scale)) if scale > 0 else 0
-
-
-def round_below(value: float) -> float:
-    """The greatest of ... 0.5, 1, 2, 5, 10, 20 ... that does not exceed `value`."""
-    power = math.floor(math.log10(value := value * (1 + 1e-9)))
-    return max(step for first in (1, 2, 5) if (step := float(f"{first}e{power}")) <= value)
-
-
-def finite(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None

@@ -4,7 +4,7 @@ import numpy as np
 
 from graftwise._types import Ints
 from graftwise.prepare.variables import MOST_LEVELS
-from graftwise.study.analyses._described import patients_by
+from graftwise.study.analyses.common.described import patients_by
 from graftwise.study.analyses.context import Skipped
 from graftwise.study.intake.cohort import Cohort
 from graftwise.tables import ColumnOptions, read_column

@@ -9,12 +9,12 @@ import numpy as np
 from graftwise._types import Floats
 from graftwise.prepare.variables import count_patients
 from graftwise.splits import row_keys
-from graftwise.study.analyses._described import decimals
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.exclusions import inputs_of
 from graftwise.study.intake.reading import sources
 from graftwise.study.portable.columns import Column
 from graftwise.study.portable.origin import CaseMix, Mix, Origin
+from graftwise.study.rounding import decimals
 from graftwise.study.settings import ColumnSettings, OutcomeParts
 
 FEWEST = 10  # patients behind a number's summary

@@ -2,7 +2,7 @@
 
 from graftwise.report import phrases, verdict
 from graftwise.report.verdict import cohort_size
-from graftwise.study.external.findings import UPDATED, External
+from graftwise.study.external_findings import UPDATED, External
 from graftwise.study.portable.model_file import Model
 from graftwise.study.results import Findings
 
@@ -87,17 +87,6 @@ def summary_text(findings: Findings, model: Model) -> str:
         f"slope {phrases.interval(m.slope)}, Brier score {phrases.number(m.brier.estimate, 3)}"
         for m in findings.models.values()
     ]
-    return "\n".join(
-        [
-            headline(findings),
-            *(f"Warning: {warning}" for warning in findings.warnings),
-            f"{findings.title}: {cohort_size(findings)}.",
-            "",
-            *explanation(findings),
-            "",
-            *(verdict.model_lines(model) if part(findings).update else []),
-            *figures,
-            "",
-            model.use.notice,
-        ]
-    )
+    updated = verdict.model_lines(model) if part(findings).update else []
+    body = [*explanation(findings), "", *updated, *figures]
+    return verdict.framed(headline(findings), findings, model, body)

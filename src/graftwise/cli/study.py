@@ -1,0 +1,130 @@
+"""The commands that plan, define and run a study."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from graftwise.cli import options
+
+
+def demo(
+    recipe: Annotated[
+        str | None,
+        typer.Argument(
+            help="transplant-infection, massive-bleeding, candidemia or graft-survival."
+        ),
+    ] = None,
+    out: options.RunFolder = Path("demo-run"),
+    seed: options.Seed = None,
+    jobs: options.Jobs = None,
+) -> None:
+    """Run a simulated cohort, start to finish."""
+    from graftwise.validation.workers import default_jobs, warming
+
+    with warming(jobs or default_jobs()):
+        from graftwise.cli.running import run_demo
+
+        run_demo(recipe, out, seed, jobs)
+
+
+@options.reads_a_table
+def init(
+    data: options.Patients,
+    outcome: Annotated[str, typer.Option(help="The column to predict.", metavar="COL")],
+    event: options.Event = None,
+    recipe: options.Recipe = None,
+    out: Annotated[Path, typer.Option(help="The file to write.", metavar="FILE")] = Path(
+        "study.toml"
+    ),
+    *,
+    reading: options.Reading,
+) -> None:
+    """Write a commented study file, to edit and then give to fit."""
+    from graftwise.api.starter import write_starter
+    from graftwise.tables.load import unreadable_summary
+
+    table = write_starter(
+        data, outcome, out, event=event, recipe=recipe, settings={"data": reading}
+    )
+    for line in (*table.notes, *table.console_notes):
+        print(line)
+    if any(record.unreadable for record in table.records.values()):
+        print(unreadable_summary(table.records))
+    print(f"Wrote {out}. Check its guesses, then run: graftwise fit {out}")
+
+
+@options.reads_a_table
+def fit(
+    data: Annotated[Path, typer.Argument(help="A table of patients, or a study.toml.")],
+    outcome: Annotated[
+        str | None, typer.Option(help="The column to predict.", metavar="COL")
+    ] = None,
+    event: options.Event = None,
+    drop: Annotated[
+        list[str] | None, typer.Option(help="Leave a column out. Repeat for more.", metavar="COL")
+    ] = None,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(help="Use a column that looks like a leak or an identifier.", metavar="COL"),
+    ] = None,
+    id: options.Id = None,
+    models: Annotated[
+        str | None, typer.Option(help="The models to compare with the score.", metavar="KEY,...")
+    ] = None,
+    deliver: Annotated[
+        str | None, typer.Option(help="The model that goes into model.json.", metavar="KEY")
+    ] = None,
+    recipe: options.Recipe = None,
+    seed: options.Seed = None,
+    jobs: options.Jobs = None,
+    scheduler: Annotated[
+        str | None, typer.Option(help="Fit on this Dask cluster.", metavar="ADDRESS")
+    ] = None,
+    out: options.RunFolder = Path("run"),
+    *,
+    reading: options.Reading,
+) -> None:
+    """Build and validate a score, with its report and calculator."""
+    from graftwise.validation.workers import default_jobs, warming
+
+    with warming(jobs or default_jobs()):
+        from graftwise.api import Study
+        from graftwise.cli.running import run_and_save
+
+        study = Study(
+            data,
+            outcome,
+            event=event,
+            drop=drop or (),
+            keep=keep or (),
+            id=id,
+            models=models,
+            deliver=deliver,
+            recipe=recipe,
+            seed=seed,
+            settings={"data": reading},
+        )
+        run_and_save(study, out, jobs, scheduler)
+
+
+def sample_size(
+    parameters: Annotated[
+        int, typer.Option(help="Candidate parameters, chosen or not.", metavar="N")
+    ],
+    prevalence: Annotated[float, typer.Option(help="The share with the event, such as 0.2.")],
+    auc: Annotated[float | None, typer.Option(help="The AUC that you expect.")] = None,
+    r2: Annotated[float | None, typer.Option(help="Or the Cox-Snell R² that you expect.")] = None,
+) -> None:
+    """Say how many patients a study needs, by Riley's criteria."""
+    from graftwise import stats
+    from graftwise.stats.planning import NAGELKERKE
+
+    assumed = NAGELKERKE if auc is None and r2 is None else None
+    found = stats.sample_size(parameters, prevalence, auc=auc, r2=r2, nagelkerke=assumed)
+    if assumed:
+        print(f"Without --auc or --r2, this assumes a Nagelkerke's R² of {assumed}.")
+    print(f"{found.n:,} patients, {found.events:,} of them with the event. The criteria ask for:")
+    print(f"{found.for_shrinkage:>9,}  for shrinkage of under 10%")
+    print(f"{found.for_optimism:>9,}  for optimism of under 0.05 in Nagelkerke's R²")
+    print(f"{found.for_overall_risk:>9,}  for the overall risk to within 5 points")

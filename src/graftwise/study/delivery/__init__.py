@@ -1,0 +1,1 @@
+"""A fitted estimator and its cohort, turned into what `portable` stores."""

@@ -1,0 +1,76 @@
+"""What a model file says of each column: its levels, unit and ranges."""
+
+from typing import Any
+
+import numpy as np
+
+from graftwise._types import Floats
+from graftwise.prepare.variables import Variable
+from graftwise.study.formulas import parse
+from graftwise.study.intake.cohort import Cohort
+from graftwise.study.intake.measures import recognise
+from graftwise.study.portable.columns import Column, other_units
+from graftwise.study.rounding import rounded_range
+
+FAR = 4  # without a stated plausible range, this many training ranges beyond it is too far
+
+
+def describe(variable: Variable, cohort: Cohort, kind: str | None = None) -> Column:
+    name, settings = variable.name, cohort.rows.settings
+    kind = kind or ("category" if variable.levels else "number")
+    own = settings.column(name)
+    return Column(
+        name=name,
+        label=cohort.label(name),
+        type=kind,
+        unit=cohort.unit(name),
+        formula=(formula := settings.derived.get(name)),
+        inputs=[
+            _input(source, cohort) for source in parse(formula, name, cohort.table.records).columns
+        ]
+        if formula
+        else (),
+        levels=variable.levels,
+        ordered=variable.ordered,
+        other=variable.other,
+        missing=(*own.missing, *(w for w in settings.data.missing if w not in own.levels)),
+        negative_as_zero=own.negative_as_zero,
+        **(_ranges(name, cohort) if kind == "number" else {}),
+    )
+
+
+def _input(name: str, cohort: Cohort) -> Column:
+    """A column of which a formula makes a predictor. Only declared levels may be sent on."""
+    kinds = {"number": "number", "date": "date"}
+    levels = cohort.rows.settings.column(name).levels
+    return describe(
+        Variable(name, levels), cohort, kinds.get(cohort.table.records[name].type, "category")
+    )
+
+
+def _ranges(name: str, cohort: Cohort) -> dict[str, Any]:
+    values: Floats = cohort.rows.frame[name].dropna().to_numpy()
+    own = cohort.rows.settings.column(name)
+    if not len(values):
+        return {}
+    measure, plausible = recognise(name, values, cohort.table.records[name], own), own.plausible
+    low, high = plausible or (measure.possible if measure else (-np.inf, np.inf))
+    values = values[(values >= low) & (values <= high)]
+    seen = rounded_range(values.min(), values.max())
+    seen = max(seen[0], low), min(seen[1], high)
+    if not plausible and not (measure and measure.unit):
+        far = _far_from(*seen)
+        low, high = max(far[0], low), min(far[1], high)
+    found: dict[str, Any] = {
+        "seen": seen,
+        "plausible": (low, high),
+        "usual": rounded_range(*np.quantile(values, [0.05, 0.95])),
+    }
+    if measure and measure.unit:
+        found["other_units"] = other_units(measure.analyte, measure.unit)
+    return found | {"analyte": measure and measure.analyte.key}
+
+
+def _far_from(low: float, high: float) -> tuple[float, float]:
+    reach = FAR * (high - low or abs(high) or 1.0)
+    return rounded_range(max(low - reach, 0.0) if low >= 0 else low - reach, high + reach)

@@ -1,0 +1,61 @@
+"""A fitted estimator as a model file that can be sent on."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graftwise.errors import CellWarning, InputError
+from graftwise.prepare.variables import encode
+from graftwise.study.delivery.columns import describe
+from graftwise.study.delivery.kinds import check_deliverable, parameters_of, variables_of
+from graftwise.study.delivery.origin import case_mix, origin
+from graftwise.study.intake.cohort import Cohort
+from graftwise.study.portable.model_file import Model, Validated
+from graftwise.study.results import Findings
+from graftwise.validation.engine import Fitted
+
+TRIED_ROWS = 200
+
+
+def deliver(fitted: Fitted, cohort: Cohort, findings: Findings, key: str) -> Model:
+    check_deliverable(key, fitted.model)
+    parameters = parameters_of(fitted.model)
+    variables = variables_of(fitted.model, parameters)
+    columns = [describe(variable, cohort) for variable in variables]
+    mix = case_mix(cohort, columns, encode(variables, cohort.sample.frame, training=True))
+    model = Model(
+        **findings.model_dump(include={"graftwise", "title", "simulated", "use"}),
+        key=key,
+        columns=columns,
+        parameters=parameters,
+        threshold=fitted.threshold,
+        performance=validated(findings, key),
+        origin=origin(cohort, columns, mix),
+    )
+    _check_faithful(model, fitted.model, cohort.sample.frame[:TRIED_ROWS], key)
+    return model
+
+
+def _check_faithful(model: Model, estimator: Any, frame: pd.DataFrame, key: str) -> None:
+    """What is saved must be what was validated, whatever a subclass has overridden."""
+    with warnings.catch_warnings(action="ignore", category=CellWarning):
+        values = encode([column.variable() for column in model.columns], frame)
+        theirs = estimator.predict_proba(frame)[:, 1]
+    scored = np.array([model.parameters.scores_blank(c.name) for c in model.columns], bool)
+    ours = model.parameters.risks(model.columns, values, np.isnan(values) & ~scored).filled
+    if not np.allclose(ours, theirs, rtol=0, atol=1e-5):
+        raise InputError(f'A model file would not give the risks of "{key}". Deliver another.')
+
+
+def validated(findings: Findings, key: str) -> Validated:
+    own, design = findings.models[key], findings.design
+    times = f", repeated {design.repeats} times" if design.repeats > 1 else ""
+    return Validated(
+        method=f"{design.folds}-fold cross-validation of the whole procedure{times}",
+        signal=(own.auc.low or 0.0) > 0.5,
+        **findings.model_dump(include={"rows", "events", "warnings"}),
+        **own.model_dump(include={"auc", "brier", "in_the_large", "slope"}),
+        **own.at_threshold.model_dump(include={"sensitivity", "specificity"}),
+    )
