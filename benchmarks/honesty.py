@@ -3,7 +3,8 @@
     python benchmarks/honesty.py [--runs N] [--scenarios noise,weak] [--jobs N] [--each runs.csv]
 
 Each run draws a cohort, runs a default study of the score on it, and measures the delivered
-card's true AUC on 20,000 new patients. All data are simulated.
+card's true AUC on 20,000 new patients. No further analysis runs, as none bears on that.
+All data are simulated.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from scipy.special import expit
 
 from graftwise import Study
 from graftwise.stats import influence
+from graftwise.study.catalogue import ANALYSES
 
 ROWS, COLUMNS, NEW_PATIENTS = 245, 80, 20_000
 RUNS = {"noise": 200, "weak": 80, "moderate": 80, "rare": 80}
@@ -51,7 +53,8 @@ def cohort(scenario: str, rows: int, rng: np.random.Generator) -> pd.DataFrame:
 
 def run(scenario: str, seed: int) -> dict[str, float]:
     rng = np.random.default_rng([seed, list(TRUTHS).index(scenario)])
-    results = Study(cohort(scenario, ROWS, rng), "y", models=["score"], seed=seed).run(jobs=1)
+    table, settings = cohort(scenario, ROWS, rng), {"analyses": dict.fromkeys(ANALYSES, False)}
+    results = Study(table, "y", models=["score"], seed=seed, settings=settings).run(jobs=1)
     new = cohort(scenario, NEW_PATIENTS, rng)
     risk = results.model.predict_proba(new)[:, 1]
     truth = influence.auc(new.y.to_numpy(float), risk, np.ones(len(new))).value

@@ -51,6 +51,12 @@ def jobs() -> Race:
         return Race(*(scale.fit(file, "--jobs", n).seconds for n, file in files.items()))
 
 
+def typical(measure: Callable[[], Race], rounds: int) -> Race:
+    """The round with the median ratio: a shared machine's speed drifts between the two sides."""
+    races = sorted((measure() for _ in range(rounds)), key=lambda race: race.peer / race.ours)
+    return races[rounds // 2]
+
+
 def genetic() -> Race:
     return Race(*symbolic.race(peers.python("gplearn"))[:4])
 
@@ -62,11 +68,11 @@ ROWS: dict[str, tuple[str, str, float, Callable[[], Race]]] = {
             f"10-rule search, {rows}",
             label,
             least,
-            partial(search_race, peer, size),
+            partial(typical, partial(search_race, peer, size), rounds),
         )
-        for name, peer, label, least in (
-            ("search", "imodels", "imodels", 2),
-            ("fasterrisk", "fasterrisk", "FasterRisk", 200),
+        for name, peer, label, least, rounds in (
+            ("search", "imodels", "imodels", 2, 7),
+            ("fasterrisk", "fasterrisk", "FasterRisk", 200, 1),
         )
         for size, rows in SIZES.items()
     },

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from graftwise._types import Bools, Floats, Ints
+from graftwise._types import Bools, Floats, Ints, Singles
 from graftwise.models.base import Training
 from graftwise.models.designed import DesignedModel
 from graftwise.prepare.cuts import round_cuts
@@ -47,7 +46,7 @@ class TreeModel(DesignedModel):
         split_on = np.concatenate([tree.feature for tree in self.ensemble().trees])
         return np.isin(np.arange(len(self.cuts_)), split_on)
 
-    def _learn_bins(self, data: Training) -> NDArray[np.float32]:
+    def _learn_bins(self, data: Training) -> Singles:
         """Set `design_` and `cuts_`, and give the training rows' bin numbers."""
         self.design_ = Design.learn(data, scale=None)
         matrix = self.design_.apply(data.values)
@@ -60,13 +59,13 @@ class TreeModel(DesignedModel):
         ]
         return self._binned(matrix)
 
-    def _binned(self, matrix: Floats) -> NDArray[np.float32]:
+    def _binned(self, matrix: Floats) -> Singles:
         codes = np.zeros((len(matrix), len(self.cuts_) or 1), np.float32)
         for j, cuts in enumerate(self.cuts_):
             codes[:, j] = cuts.searchsorted(matrix[:, j], "right")
         return codes
 
-    def _matrix(self, values: Floats) -> NDArray[np.float32]:
+    def _matrix(self, values: Floats) -> Singles:
         """What the trees read, from encoded values."""
         return self._binned(self.design_.apply(values))
 

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
-from graftwise._types import Floats, Ints
+from graftwise._types import Floats, Ints, Singles
 from graftwise.models.base import Training
 from graftwise.models.binned_tree import BinnedTree, grow_tree
 from graftwise.models.ensemble import Ensemble, TreeModel
@@ -21,7 +20,7 @@ LEAVES = {"default": (1,), "paper": (1, 2, 5)}  # in multiples of the smallest a
 class Wood:
     """Trees of one setting, and their votes on the rows that they did not see."""
 
-    X: NDArray[np.float32]
+    X: Singles
     data: Training
     tries: int
     leaf: int

@@ -6,6 +6,7 @@ import numpy as np
 
 from graftwise._kernels import kernel
 from graftwise._types import Floats
+from graftwise.models import series
 
 # A Newton step promises half of what is left to gain where the outcomes separate, and else more.
 _MARGIN = 3.0
@@ -44,9 +45,9 @@ def _evaluate(
             risk[q] += columns[a, q] * own
     for q in range(len(risk)):
         eta = risk[q]
-        small = math.exp(-abs(eta))
+        small = series.exp(-abs(eta))
         risk[q] = (1.0 if eta > 0 else small) / (1.0 + small)
-        loss += weight[q] * (max(eta, 0.0) + math.log(1.0 + small))
+        loss += weight[q] * (max(eta, 0.0) + series.log1p(small))
     return loss
 
 

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from graftwise._types import Bools, Floats, Ints
+from graftwise._types import Bools, Floats, Ints, Singles
 from graftwise.models.base import Training
 from graftwise.models.binned_tree import grow_tree
 from graftwise.models.comparator import gathered
@@ -85,9 +84,7 @@ class TopForest(Forest):
         super()._settle(self._narrowed(data))
 
 
-def _gains(
-    X: NDArray[np.float32], data: Training, rows: Ints, trees: int, rng: np.random.Generator
-) -> Floats:
+def _gains(X: Singles, data: Training, rows: Ints, trees: int, rng: np.random.Generator) -> Floats:
     """For each feature, how far its splits moved unseen patients' risks the right way.
 
     Impurity on a tree's own rows would favour any number over any yes/no column.

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from scipy.special import expit, logit
 
-from graftwise._types import Bools, Floats
+from graftwise._types import Bools, Floats, Singles
 from graftwise._words import plain
 from graftwise.models.base import Training
 from graftwise.models.designed import DesignedModel
@@ -14,7 +14,7 @@ from graftwise.models.intercept import intercept_for
 from graftwise.models.options import EFFORTS, check_choice, check_whole
 from graftwise.models.pareto import restraint
 from graftwise.models.pareto.evolution import evolve
-from graftwise.models.pareto.kernel import Rows, Singles
+from graftwise.models.pareto.kernel import Rows
 from graftwise.models.pareto.network import Network
 from graftwise.prepare.matrix import Design
 from graftwise.prepare.preparation import Preparation

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from graftwise._types import Floats, Ints
-from graftwise.models.pareto.kernel import Rows, Singles, irprop, objectives
+from graftwise._types import Floats, Ints, Singles
+from graftwise.models.pareto.kernel import Rows, irprop, objectives
 from graftwise.models.pareto.mutation import mutate, random_networks
 from graftwise.models.pareto.sorting import sort_fronts
 

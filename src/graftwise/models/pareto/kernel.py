@@ -7,15 +7,13 @@ absent link is a zero, and an absent unit has an output weight of zero.
 One file holds all that calls `_forward`, since numba's cache notices changes by file.
 """
 
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graftwise._kernels import kernel
-from graftwise._types import Floats
-
-Singles: TypeAlias = NDArray[np.float32]
+from graftwise._types import Floats, Singles
 
 UNITS = 4
 BIAS, OUT = -2, -1  # columns

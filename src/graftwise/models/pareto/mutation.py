@@ -3,8 +3,8 @@
 import numpy as np
 
 from graftwise._kernels import kernel
-from graftwise._types import Ints
-from graftwise.models.pareto.kernel import BIAS, LIMIT, OUT, UNITS, Singles
+from graftwise._types import Ints, Singles
+from graftwise.models.pareto.kernel import BIAS, LIMIT, OUT, UNITS
 
 ADD_UNITS, DELETE_UNITS, ADD_LINKS, DELETE_LINKS, PERTURB = range(5)
 REACH = 5.0  # of a new weight

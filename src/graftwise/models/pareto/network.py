@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import expit
 
-from graftwise._types import Floats
-from graftwise.models.pareto.kernel import BIAS, OUT, UNITS, Singles
+from graftwise._types import Floats, Singles
+from graftwise.models.pareto.kernel import BIAS, OUT, UNITS
 
 DIGITS = 4  # significant, in a formula
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from graftwise._types import Floats
+from graftwise._types import Floats, Singles
 from graftwise.models.base import Training
 from graftwise.models.intercept import intercept_for
-from graftwise.models.pareto.kernel import BIAS, LIMIT, OUT, UNITS, Rows, Singles, irprop
+from graftwise.models.pareto.kernel import BIAS, LIMIT, OUT, UNITS, Rows, irprop
 from graftwise.models.pareto.network import Network
 from graftwise.splits import Split
 

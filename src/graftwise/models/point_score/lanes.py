@@ -5,7 +5,7 @@ from typing import Any
 from llvmlite import ir
 from numba import extending, types
 
-LANES = 12  # a card of ten rules screens with its intercept, nine rules and two totals
+LANES = 16  # of single precision, which is ample for a screen: two totals, an intercept, 13 rules
 
 intrinsic: Any = extending.intrinsic  # its functions are called without their first argument
 
@@ -16,11 +16,11 @@ def add_lanes(_: Any, target: Any, at: Any, source: Any, start: Any, scale: Any)
 
     Both arrays are taken as flat, and no bound is checked.
     """
-    if not all(a.dtype == types.float64 and a.layout == "C" for a in (target, source)):
+    if not all(a.dtype == types.float32 and a.layout == "C" for a in (target, source)):
         return None  # numba then refuses the call
 
     def write(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        vector = ir.VectorType(ir.DoubleType(), LANES)
+        vector = ir.VectorType(ir.FloatType(), LANES)
 
         def address(place: int) -> Any:
             array = context.make_array(signature.args[place])(context, builder, values[place])
@@ -30,10 +30,10 @@ def add_lanes(_: Any, target: Any, at: Any, source: Any, start: Any, scale: Any)
         factor, into = vector(ir.Undefined), address(0)
         for lane in range(LANES):
             factor = builder.insert_element(factor, values[4], ir.IntType(32)(lane))
-        added = builder.fmul(factor, builder.load(address(2), align=8))
-        builder.store(builder.fadd(builder.load(into, align=8), added), into, align=8)
+        added = builder.fmul(factor, builder.load(address(2), align=4))
+        builder.store(builder.fadd(builder.load(into, align=4), added), into, align=4)
 
-    return types.void(target, types.intp, source, types.intp, types.float64), write
+    return types.void(target, types.intp, source, types.intp, types.float32), write
 
 
 @intrinsic

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from graftwise._types import Bools, Floats, Ints
+from graftwise._types import Bools, Floats, Ints, Singles
 from graftwise.models.newton import cholesky, compiled, derivatives, sigmoid
 from graftwise.models.point_score.lanes import LANES, add_lanes, lowest_bit
 from graftwise.models.point_score.patterns import Groups, Patterns, Problem, in_order
 
 
 @compiled
-def _shares(patterns: Patterns, beta: Floats, ridge: float) -> Floats:
+def _shares(patterns: Patterns, beta: Floats, ridge: float) -> Singles:
     """What a patient of each pattern adds to a rule: risk, variance, then its cross terms.
 
     Whitening those here leaves each rule only a sum of squares to take.
@@ -17,7 +17,11 @@ def _shares(patterns: Patterns, beta: Floats, ridge: float) -> Floats:
     _, design, weight = patterns
     count, terms = design.shape
     width = (terms + 1) // LANES * LANES + LANES
-    shares, factor, risk = np.zeros((count, width)), np.zeros((terms, terms)), np.zeros(count)
+    shares, factor, risk = (
+        np.zeros((count, width), np.float32),
+        np.zeros((terms, terms)),
+        np.zeros(count),
+    )
     cross = np.zeros((terms, count))  # by term, so that the loops over patterns vectorise
     for q in range(count):
         eta = 0.0
@@ -38,19 +42,20 @@ def _shares(patterns: Patterns, beta: Floats, ridge: float) -> Floats:
         for q in range(count):
             cross[a, q] *= step
     for q in range(count):
-        shares[q, 0], shares[q, 1] = risk[q], risk[q] * (1 - risk[q])
+        variance = risk[q] * (1 - risk[q])
+        shares[q, 0], shares[q, 1] = risk[q], variance
         for a in range(terms):
-            shares[q, a + 2] = shares[q, 1] * cross[a, q]
+            shares[q, a + 2] = variance * cross[a, q]
     return shares
 
 
 @compiled
-def _bin_sums(problem: Problem, groups: Groups, pattern: Ints, shares: Floats) -> Floats:
+def _bin_sums(problem: Problem, groups: Groups, pattern: Ints, shares: Singles) -> Singles:
     """The total of `shares` over the patients in each bin."""
     (count, width), starts, codes = shares.shape, problem.starts, problem.codes
     size, variables, edges = starts[-1], codes.shape[1], groups.edges
     order, begins = in_order(pattern, count)
-    sums, histogram = np.zeros((size, width)), np.zeros(size)
+    sums, histogram = np.zeros((size, width), np.float32), np.zeros(size)
     for q in range(count):
         patients = 0
         for place in range(begins[q], begins[q + 1]):
@@ -109,7 +114,7 @@ def screen(
     sums = _bin_sums(problem, groups, patterns[0], _shares(patterns, beta, problem.ridge))
     allowed, owed = _allowed(problem, rules)
     gains, width = np.zeros(len(problem.rule_mask)), sums.shape[1]
-    total, last_variable, summed = np.zeros(width), -1, 0
+    total, last_variable, summed = np.zeros(width, np.float32), -1, 0
     for rule in range(len(gains)):
         gains[rule] = -1.0
         variable, mask = problem.rule_variable[rule], problem.rule_mask[rule]

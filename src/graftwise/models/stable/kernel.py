@@ -9,6 +9,7 @@ import numpy as np
 
 from graftwise._kernels import kernel
 from graftwise._types import Bools, Floats, Ints
+from graftwise.models import series
 
 REBUILD = 8  # BFGS steps after which the inverse Hessian has drifted enough to build it again
 STRIDE = 8.0  # the most that one step may move any row's log-odds
@@ -22,13 +23,7 @@ def _residuals(eta: Floats, move: Floats, t: float, y: Floats, w: Floats, out: F
     """Leave w * (risk - y) at eta + t * move in `out`, and return the loss's slope along `move`."""
     slope = 0.0
     for i in range(len(eta)):
-        # exp(-eta) as a series to the 256th power: right to 1e-12, and it vectorises.
-        z = min(max(eta[i] + t * move[i], -36.0), 36.0) * (-1 / 256)
-        e = 1 / 24 + z * (1 / 120 + z * (1 / 720 + z * (1 / 5040)))
-        e = 1 + z * (1 + z * (1 / 2 + z * (1 / 6 + z * e)))
-        for _ in range(8):
-            e *= e
-        out[i] = w[i] * (1 / (1 + e) - y[i])
+        out[i] = w[i] * (1 / (1 + series.exp(-eta[i] - t * move[i])) - y[i])
         slope += out[i] * move[i]
     return slope
 
