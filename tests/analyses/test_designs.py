@@ -231,3 +231,13 @@ def test_a_learning_curve_starts_where_a_required_variable_can_be_fitted(quick):
     }
     curve = quick(frame, settings=settings).findings.analyses["sample_size"].learning_curve
     assert curve[0].rows > 60 and curve[-1].rows == 320 and len(curve) > 1
+
+
+def test_a_rare_required_variable_does_not_cost_the_markers_analysis(patients, quick):
+    frame = patients(400).assign(dialysis=np.where(np.arange(400) % 32 == 0, "yes", "no"))
+    settings = {
+        "data": {"markers": ["crp"]},
+        "columns": {"dialysis": {"required": True}},
+        "analyses": {"markers": {"model": "score", "folds": 5, "shuffles": 1, "top": 1}},
+    }
+    assert "markers" in quick(frame, settings=settings).findings.analyses

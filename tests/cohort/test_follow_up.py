@@ -108,3 +108,13 @@ def test_a_culture_on_the_day_follows_the_transplant_only_if_times_show_it(
     )
     assert found.table.infection.tolist() == [infection]
     assert any("which was first" in w for w in found.ledger.warnings) == (infection == "no")
+
+
+@pytest.mark.parametrize("time", ["", " 10:00"])
+def test_a_culture_on_the_day_of_a_retransplant_belongs_to_the_first_graft(build, time):
+    found = build(
+        '[index]\ntime = "time"\nstudy_end = "2024-12-31"',
+        cultures=f"patient,specimen,time,organism\nA,1,2024-01-20{time},E. coli",
+        index="patient,time\nA,2024-01-10\nA,2024-01-20",
+    )
+    assert found.table.infection.tolist() == ["yes", "no"]

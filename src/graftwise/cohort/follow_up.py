@@ -55,7 +55,8 @@ def follow(
     details: list[tuple[object, ...]] = []
     tally: Counter[str] = Counter()
     dated = blood.cultures["dated"].to_numpy()
-    for who, start, after, until, end, status in events.itertuples(index=False):
+    spans = events[["patient", "origin", "after", "until", "end", "status"]]
+    for who, start, after, until, end, status in spans.itertuples(index=False):
         cultures = isolates.get(who, [])
         that_day = (one for one in cultures if one.counts and one.time // DAY == start // DAY)
         tally["unordered"] += any(after > start or dated[one.culture] for one in that_day)
@@ -179,14 +180,18 @@ def _events(
     ends["censored"] = seen, seen_by
     times, untils = (np.array([end[side] for end in ends.values()]) for side in (0, 1))
     first, places = untils.argmin(axis=0), np.arange(len(order))
+    status = np.where(untils.min(axis=0) == OPEN, "censored", np.array(list(ends))[first])
+    after = rows.times["time"].latest[order]
+    # What counts as before the next event belongs to this one.
+    until = np.where(status == "next index event", np.roll(after, -1), untils[first, places])
     return pd.DataFrame(
         {
             "patient": patient,
             "origin": origin,
-            "after": rows.times["time"].latest[order],
-            "until": untils[first, places],
+            "after": after,
+            "until": until,
             "end": times[first, places],
-            "status": np.where(untils.min(axis=0) == OPEN, "censored", np.array(list(ends))[first]),
+            "status": status,
         },
         index=order,
     )

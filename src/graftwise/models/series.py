@@ -1,4 +1,7 @@
-"""Exponential and logarithm as series, right to 1e-10. Calls to libm would not be vectorised."""
+"""Exponential and logarithm as series, right to 1e-10. Calls to libm would not be vectorised.
+
+After a change here, delete the `__pycache__` folders: numba watches only a kernel's own file.
+"""
 
 from graftwise._kernels import kernel
 

@@ -23,7 +23,7 @@ def encoding_of(raw: bytes, given: str | None) -> str:
             ) from None
         return given
     # The detector takes UTF-8 with a few accents or signs (Köln, ≥5) for Japanese or Korean.
-    if b"\0" not in raw[:4] and (raw.isascii() or raw.decode(errors="ignore").encode() == raw):
+    if b"\0" not in raw[:4] and (raw.isascii() or _is_mostly_utf8(raw)):
         return "utf-8"
     from charset_normalizer import from_bytes
 
@@ -32,6 +32,13 @@ def encoding_of(raw: bytes, given: str | None) -> str:
     if best is None:
         raise InputError(_UNUSUAL)
     return best.encoding
+
+
+def _is_mostly_utf8(raw: bytes) -> bool:
+    """A stray byte must be refused, not have every other accent read in another encoding."""
+    valid = raw.decode(errors="ignore").encode()
+    accents = len(valid) - len(valid.decode("ascii", "ignore"))
+    return 10 * (len(raw) - len(valid)) <= accents
 
 
 def decode(raw: bytes, given: str | None, notes: Notes) -> bytes:

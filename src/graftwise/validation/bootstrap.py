@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from graftwise._types import Floats, Ints
-from graftwise.errors import InputError, TooRare
+from graftwise.errors import TooRare
 from graftwise.stats import influence
 from graftwise.validation.engine import fit_rows
 from graftwise.validation.sample import Sample
@@ -33,7 +33,7 @@ def refit(model: Any, sample: Sample, rows: Ints, seed: int) -> Any | None:
     """
     try:
         return fit_rows(model, sample, rows, YOUDEN, seed).model
-    except InputError:  # the options passed on the whole cohort, so the sample is at fault
+    except TooRare:
         return None
 
 

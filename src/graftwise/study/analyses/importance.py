@@ -48,7 +48,8 @@ def refitted_model(context: Context, key: str) -> Any:
     """A model for the many refits of a ranking. Only at the paper's effort is its grid searched."""
     settings = context.settings
     own = settings.models.options(key) if settings.effort == "paper" else {}
-    return make_model(key, knowledge(context.cohort), own)
+    # To require a variable would prejudge its rank, and half a fold may have too few who carry it.
+    return make_model(key, knowledge(context.cohort) | {"required": []}, own)
 
 
 def analyse(context: Context, options: Options) -> Result:

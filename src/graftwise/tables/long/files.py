@@ -2,9 +2,11 @@
 
 import codecs
 import gzip
+import io
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import IO, cast
 
@@ -15,6 +17,7 @@ from graftwise.tables.load import file_kind
 
 WHOLE = 8_000_000  # bytes of text that are read at once; compressed, an eighth as many
 _BLOCK = 1 << 20
+_LINES = 5000  # with an accent, from which an encoding is guessed
 
 
 def is_long(path: Path) -> bool:
@@ -31,19 +34,29 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         yield cast(IO[bytes], file)
 
 
+def text_blocks(path: Path, encoding: str, errors: str = "strict") -> Iterator[str]:
+    """Whole lines, many at a time."""
+    with open_bytes(path) as file, io.TextIOWrapper(file, encoding, errors, newline="") as text:
+        while block := text.read(_BLOCK) + text.readline():
+            yield block
+
+
 def find_encoding(path: Path, given: str | None, notes: Notes) -> str:
-    """The first accent may come late, so a guess rests on the first lines that are not ASCII."""
-    encoding, decoder = encoding_of(b"", given), None
+    """Accents may be few and come late, so a guess rests on the lines that hold them."""
     with open_bytes(path) as file:
-        while block := file.read(_BLOCK):
-            wide = b"\0" in block[:4]  # UTF-16, whose lines do not end on a byte
-            block += b"" if wide else file.readline(_BLOCK)
-            if not decoder and (wide or not block.isascii()):
-                encoding = encoding_of(block, given)
-                decoder = codecs.getincrementaldecoder(encoding)("replace")
-            if decoder and show_sample(decoder.decode(block), encoding, notes):
-                break
+        if not given and file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+            given = "utf-16"
+    accented = b"" if given else b"".join(islice(_accented_lines(path), _LINES))
+    encoding = encoding_of(accented, given)
+    if given or accented:
+        any(show_sample(text, encoding, notes) for text in text_blocks(path, encoding, "replace"))
     return encoding
+
+
+def _accented_lines(path: Path) -> Iterator[bytes]:
+    for block in text_blocks(path, "latin-1"):  # which keeps every byte as it is
+        if not block.isascii():
+            yield from filterfalse(bytes.isascii, block.encode("latin-1").splitlines(True))
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """A long table in pieces that, end to end, are the columns and rows that `load_table` finds."""
 
 import csv
-import io
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -16,7 +15,7 @@ from graftwise.tables.delimited import as_grid, find_dialect, split_lines, split
 from graftwise.tables.grid import Column, Grid, Notes
 from graftwise.tables.layout import lay_out
 from graftwise.tables.load import by_name, file_kind
-from graftwise.tables.long.files import faults, find_encoding, open_bytes
+from graftwise.tables.long.files import faults, find_encoding, text_blocks
 from graftwise.tables.options import ReadOptions
 from graftwise.tables.typed_files import frame_columns
 
@@ -69,15 +68,8 @@ def _parquet(path: Path, notes: Notes) -> Iterator[Piece]:
             done += len(frame)
 
 
-def _blocks(path: Path, encoding: str) -> Iterator[bytes]:
-    """Whole lines, as UTF-8."""
-    with open_bytes(path) as file, io.TextIOWrapper(file, encoding, newline="") as text:
-        while block := text.read(_BLOCK) + text.readline():
-            yield as_utf8(block)
-
-
 def _laid_out(path: Path, options: ReadOptions, notes: Notes, strict: bool) -> Iterator[Piece]:
-    blocks = _blocks(path, find_encoding(path, options.encoding, notes))
+    blocks = map(as_utf8, text_blocks(path, find_encoding(path, options.encoding, notes)))
     first = next(blocks, b"")
     separator, padded = find_dialect(first, options)
     lines = chain.from_iterable(map(split_lines, chain([first], blocks)))
