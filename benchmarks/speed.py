@@ -84,7 +84,7 @@ ROWS: dict[str, tuple[str, str, float, Callable[[], Race]]] = {
     "stable": ("`StableLogistic`, one split", "scikit-learn", 80, lambda: Race(*stable.speed())),
     "pareto": ("`ParetoNetwork`, one evolution", "NumPy", 10, lambda: Race(*pareto.against_peer())),
     "bootstrap": ("2,000 bootstraps of the AUC", "scikit-learn", 30, bootstraps),
-    "jobs": ("A whole study, `--jobs 2`", "`--jobs 1`", 1.6, jobs),
+    "jobs": ("A whole study, `--jobs 2`", "`--jobs 1`", 1.6, partial(typical, jobs, 5)),
 }
 
 

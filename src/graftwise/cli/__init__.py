@@ -1,5 +1,7 @@
 """Parse arguments, call the library, show progress."""
 
+import atexit
+import gc
 import re
 import sys
 
@@ -11,6 +13,7 @@ _READING = re.compile(rf"\b({'|'.join(READING)}) = ")
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or a last collection delays the exit by most of a second
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

@@ -16,15 +16,16 @@ from graftwise.tables import write_csv
 from graftwise.validation.workers import Workers
 
 BY_HAND = ("score", "linear", "equation")  # the kinds that have a printable card
+FEW_FIGURES = 10  # are drawn sooner than workers can load matplotlib
 
 
 class Report:
     def __init__(self, findings: Findings, model: Model, jobs: int = 1) -> None:
-        self.workers = Workers(jobs)
         self.findings, self.model, self.sections = findings, model, sections(findings)
         blocks = [block for section in self.sections for block in section.blocks]
         self.tables = [*_card_tables(model), *(b for b in blocks if isinstance(b, Table))]
         self.figures = [block for block in blocks if isinstance(block, Figure)]
+        self.workers = Workers(jobs if len(self.figures) > FEW_FIGURES else 1)
         self.drawn: dict[str, dict[str, bytes]] = {}
 
     def _draw(self, png: bool) -> None:

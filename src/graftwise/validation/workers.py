@@ -1,5 +1,6 @@
 """Where the many fits of a study run."""
 
+import gc
 import signal
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -44,10 +45,22 @@ def _perform(work: Callable[[Shared, Task], Result], shared: Shared, task: Task)
         return work(shared, task)
 
 
-def _placed(
+def _in_worker(
     work: Callable[[Shared, Task], Result], shared: Shared, place: int, task: Task
 ) -> tuple[int, Result]:
-    return place, _perform(work, shared, task)
+    result = _perform(work, shared, task)
+    _freeze_once(work.__module__)
+    return place, result
+
+
+@cache
+def _freeze_once(module: str) -> None:
+    """Put the libraries that a module's work has loaded out of the garbage collector's sight.
+
+    Without psutil, joblib collects every second, and would spend a tenth of it on them.
+    """
+    gc.collect()
+    gc.freeze()
 
 
 def _leave_interrupts_to_the_parent() -> None:
@@ -73,7 +86,10 @@ def _started(jobs: int, calls: Iterable[Any]) -> Iterator[Iterator[Any]]:
 
 
 def _load() -> None:
+    gc.disable()  # imports leave no garbage, and looking for some slows them by a fifth
     import_module("graftwise.validation.engine")
+    gc.freeze()
+    gc.enable()
 
 
 @contextmanager
@@ -85,6 +101,7 @@ def warming(jobs: int) -> Iterator[None]:
         else nullcontext(()) as loaded
     ):
         try:
+            _load()
             yield
         except InputError:
             list(loaded)  # stopping workers as they start can make joblib print a traceback
@@ -134,9 +151,9 @@ class Workers:
         if self.cluster:
             yield from self.cluster.run(_perform, work, shared, tasks)
         elif self.jobs == 1 or len(tasks) <= 1:
-            yield from (_placed(work, shared, *task) for task in tasks)
+            yield from ((place, _perform(work, shared, task)) for place, task in tasks)
         else:
-            calls = (delayed(_placed)(work, shared, *task) for task in tasks)
+            calls = (delayed(_in_worker)(work, shared, *task) for task in tasks)
             with _started(self.jobs, calls) as results:
                 yield from results
 

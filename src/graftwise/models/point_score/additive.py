@@ -42,17 +42,15 @@ def _sum_effects(codes: Codes, starts: Ints, effects: Floats) -> Floats:
 
 
 @kernel
-def _cross_totals(codes: Codes, starts: Ints, spread: Floats, pull: Floats) -> Floats:
-    """Totals of `spread` for each pair of bins (lower triangle), then a row of `pull`'s totals."""
+def _cross_totals(codes: Codes, starts: Ints, spread: Floats, pull: Floats, totals: Floats) -> None:
+    """Add `spread` for each pair of bins (lower triangle), and `pull` to the last row."""
     size = starts[-1]
-    totals = np.zeros((size + 1, size))
     for v in range(codes.shape[1]):  # outermost, so that the rows being written stay in cache
         for i in range(len(codes)):
             row, own = np.uint64(starts[v] + codes[i, v]), spread[i]
             totals[size, row] += pull[i]
             for u in range(v + 1 if own else 0):
                 totals[row, np.uint64(starts[u] + codes[i, u])] += own
-    return totals
 
 
 def _basis(bins: Bins, mass: Floats) -> Floats:
@@ -110,11 +108,14 @@ def _by_bin(binned: Binned, bases: list[Floats]) -> _Solver:
     precision = block_diag(*map(np.linalg.inv, priors))
     prior_volume = sum(np.linalg.slogdet(prior)[1] for prior in priors)
     starts, size = binned.starts, len(precision)
+    # Made once: at this size, fresh memory for each step costs a sixth of a fit.
+    totals, system = np.zeros((size + 1, size)), np.zeros((size + 1, size + 1))
 
     def solve(variance: float, spread: Floats, pull: Floats) -> _Step:
-        totals = _cross_totals(binned.codes, starts, spread, pull)
-        system = np.zeros((size + 1, size + 1))
-        system[:size, :size] = totals[:size] + precision / variance
+        totals.fill(0.0)
+        _cross_totals(binned.codes, starts, spread, pull, totals)
+        np.divide(precision, variance, out=system[:size, :size])
+        system[:size, :size] += totals[:size]
         system[size] = [*totals.diagonal(), spread.sum() + 1 / INTERCEPT_VARIANCE]
         factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
         mode = cho_solve(factor, np.append(totals[size], pull.sum()), check_finite=False)

@@ -6,7 +6,8 @@ const tidy = (value) => Number(value.toPrecision(12));
 
 function span(limits, unit) {
   const [low, high] = limits.map((limit) => Number((limit * unit.factor).toPrecision(4)));
-  return `${low} to ${high} ${unit.name || ""}`.trim();
+  const name = (unit.name || "").replace(/^10/, "× 10");  // or it would run on from the number
+  return `${low} to ${high} ${name}`.trim();
 }
 
 // An entry is {value}, {blank: true} or {withheld: true}, and may have a problem to show.
