@@ -29,10 +29,9 @@ class Design(Record):
     effort: str
     widening: float  # the factor on each variance
 
-    @property
-    def words(self) -> str:
+    def words(self, of: str = "") -> str:
         times = f", repeated {self.repeats} times" if self.repeats > 1 else ""
-        return f"{self.folds}-fold cross-validation{times}"
+        return f"{self.folds}-fold cross-validation{of}{times}"
 
 
 class ColumnFate(Record):

@@ -116,7 +116,7 @@ def _findings(context: Context, repeats: int, checksum: str) -> Findings:
         **description.facts(cohort),
         title=settings.title or f"Risk of {use.outcome}",
         use=use,
-        signal=(performance[delivered].auc.low or 0.0) > 0.5,
+        signal=performance[delivered].signal,
         delivered=delivered,
         design=description.design(
             cohort, settings.validation.folds, repeats, context.resampled.splits

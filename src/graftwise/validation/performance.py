@@ -106,3 +106,8 @@ class Performance(Record):
     calibration: CalibrationCurve
     decision: DecisionCurve
     risk_by_outcome: RiskByOutcome
+
+    @property
+    def signal(self) -> bool:
+        """Whether the AUC's lower limit is above chance."""
+        return (self.auc.low or 0.0) > 0.5

@@ -111,7 +111,7 @@ def _validation(findings: Findings) -> list[str]:
     design = findings.design
     further = [ANALYSES[key] for key in findings.analyses]
     return [
-        f"Validation was by stratified {design.words}.",
+        f"Validation was by stratified {design.words()}.",
         "Each patient's records were held out together." * (findings.rows != findings.patients),
         "Screening, imputation, cut-points, selection, tuning and the threshold "
         f"({design.threshold}) were learned again in each training set; the delivered model is the "
@@ -156,7 +156,7 @@ def _update(findings: Findings, own: External) -> list[str]:
         f"We then updated it by {_UPDATES[own.update.how]}.",
         _PRIOR * bool(findings.prevalence),
         f"The update and its threshold ({design.threshold}) were learned again in each training "
-        f"set of a stratified {design.words}, and their variances "
+        f"set of a stratified {design.words()}, and their variances "
         f"multiplied by {phrases.number(design.widening)} (after Nadeau and Bengio, 2003).",
     ]
 

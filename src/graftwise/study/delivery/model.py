@@ -50,11 +50,10 @@ def _check_faithful(model: Model, estimator: Any, frame: pd.DataFrame, key: str)
 
 
 def validated(findings: Findings, key: str) -> Validated:
-    own, design = findings.models[key], findings.design
-    times = f", repeated {design.repeats} times" if design.repeats > 1 else ""
+    own = findings.models[key]
     return Validated(
-        method=f"{design.folds}-fold cross-validation of the whole procedure{times}",
-        signal=(own.auc.low or 0.0) > 0.5,
+        method=findings.design.words(" of the whole procedure"),
+        signal=own.signal,
         **findings.model_dump(include={"rows", "events", "warnings"}),
         **own.model_dump(include={"auc", "brier", "in_the_large", "slope"}),
         **own.at_threshold.model_dump(include={"sensitivity", "specificity"}),

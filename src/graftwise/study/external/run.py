@@ -125,7 +125,7 @@ def _findings(
         **own_study.facts(cohort),
         title=settings.title or f"Validation of: {model.title}",
         use=model.use,
-        signal=(context.performance[model.key].auc.low or 0.0) > 0.5,
+        signal=context.performance[model.key].signal,
         delivered=model.key,
         design=own_study.design(cohort, folds, repeats, (updated or context).resampled.splits),
         warnings=warnings,
