@@ -2,11 +2,14 @@
 
 import typing
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Final, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from graftwise.errors import InputError, suggestion
+
+Format = Literal[1, 2]  # a file that is opened keeps its number, which says how to read it
+FORMAT: Final = 2  # of the files that are written now
 
 
 class Record(BaseModel):

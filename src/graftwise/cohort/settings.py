@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from graftwise._records import Record
+from graftwise._records import FORMAT, Format, Record
 from graftwise.cohort.rules import Rules
 from graftwise.errors import InputError, suggestion
 from graftwise.tables.settings import Reading, Values, as_list
@@ -123,7 +123,7 @@ class Features(Window):
 
 
 class CohortFile(Reading):
-    format: Literal[1] = 1
+    format: Format = FORMAT
     title: str | None = None
     simulated: bool = False
     mapping: str | None = None

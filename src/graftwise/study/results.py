@@ -1,12 +1,12 @@
 """What a run found: the content of `results.json`. It holds no patient's data."""
 
 import os
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, SerializeAsAny
 
 from graftwise._paths import user_path
-from graftwise._records import Record
+from graftwise._records import FORMAT, Format, Record
 from graftwise.study.catalogue import analysis
 from graftwise.study.external_findings import External
 from graftwise.study.portable.model_file import Use
@@ -66,7 +66,7 @@ def _typed(results: dict[str, Any]) -> dict[str, Record]:
 
 
 class Findings(Record):
-    format: Literal[1] = 1
+    format: Format = FORMAT
     graftwise: str  # the version that ran
     title: str
     simulated: bool

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from graftwise._records import Record
+from graftwise._records import FORMAT, Format, Record
 from graftwise.errors import suggestion
 from graftwise.prepare.preparation import Preparation
 from graftwise.prepare.variables import RARE
@@ -156,7 +156,7 @@ def _analyses(asked: dict[str, Any]) -> dict[str, Any]:
 
 
 class Settings(Record):
-    format: Literal[1] = 1
+    format: Format = FORMAT
     title: str | None = None
     recipe: str | None = None
     seed: int = Field(0, ge=0, lt=2**32)

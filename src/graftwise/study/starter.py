@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from graftwise._records import FORMAT
 from graftwise._words import plain, toml_key, toml_value
 from graftwise.errors import InputError
 from graftwise.study.catalogue import DEFAULT_MODELS
@@ -44,7 +45,7 @@ def starter(table: Table, settings: Settings, file: str) -> str:
     others = table.frame.drop(columns=name)
     lines = [
         "# Check the guesses, then run: graftwise fit study.toml",
-        "format = 1",
+        f"format = {FORMAT}",
         f"title = {toml_value(f'Risk of {name}')}",
         *([f"recipe = {toml_value(settings.recipe)}"] if settings.recipe else []),
         "\n[data]",

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+from graftwise._records import FORMAT
 from graftwise.errors import InputError
 
-FORMAT = 1
 LARGEST = 200_000_000  # bytes
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import tomlkit
 
 from graftwise._paths import user_path
+from graftwise._records import FORMAT
 from graftwise.errors import InputError
 from graftwise.study.settings import Settings
 from graftwise.study.stored import check_format, read_text
@@ -55,9 +56,10 @@ def study_texts(
     settings: Settings, private_filters: Collection[str], data: Path | None
 ) -> dict[str, str]:
     """The study file and its private part, with the defaults that bear on results written out."""
-    content: dict[str, Any] = {"format": settings.format}
+    content: dict[str, Any] = {"format": FORMAT}
     # A setting that equals its default stays, since it may have overruled the recipe's.
-    content |= settings.model_dump(exclude_unset=True, exclude_none=True) | {"seed": settings.seed}
+    content |= settings.model_dump(exclude={"format"}, exclude_unset=True, exclude_none=True)
+    content["seed"] = settings.seed
     for part in ("models", "validation", "threshold"):
         content[part] = getattr(settings, part).model_dump(exclude_none=True)
     if private_filters:

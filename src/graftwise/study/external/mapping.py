@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
-from graftwise._records import Record
+from graftwise._records import FORMAT, Format, Record
 from graftwise.errors import InputError, suggestion
 from graftwise.prepare.variables import RARE
 from graftwise.study.formulas import parse
@@ -60,7 +60,7 @@ class Analyses(Record):
 
 
 class Mapping(Record):
-    format: Literal[1] = 1
+    format: Format = FORMAT
     title: str | None = None
     seed: int = Field(0, ge=0, lt=2**32)
     suppress_below: int = Field(RARE, ge=RARE)

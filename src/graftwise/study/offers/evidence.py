@@ -2,11 +2,11 @@
 
 import hashlib
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
-from graftwise._records import Record
+from graftwise._records import FORMAT, Format, Record
 from graftwise.errors import InputError
 from graftwise.study.offers.sides import Sides
 from graftwise.study.portable.columns import Column
@@ -33,7 +33,7 @@ class Refit(Record):
 
 
 class Evidence(Record):
-    format: Literal[1] = 1
+    format: Format = FORMAT
     model: str  # the `fingerprint` of the model that it speaks for
     earned: bool
     why: str

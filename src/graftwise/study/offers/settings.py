@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from graftwise._records import Record
+from graftwise._records import FORMAT, Format, Record
 from graftwise.tables.settings import Reading, Values
 
 
@@ -46,7 +46,7 @@ class Limits(Record):
 
 
 class MatchSettings(Record):
-    format: Literal[1] = 1
+    format: Format = FORMAT
     abo: Literal["compatible", "identical"] = "compatible"
     shortlist: int = Field(5, ge=1, le=50)
     survival_margin: float = Field(3, ge=0.5, le=100)  # in points, so 0.03 is a slip

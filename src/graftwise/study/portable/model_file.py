@@ -3,14 +3,14 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
 from graftwise._paths import user_path
-from graftwise._records import Record
+from graftwise._records import FORMAT, Format, Record
 from graftwise._types import Floats
 from graftwise.errors import InputError
 from graftwise.models.card import Card
@@ -72,7 +72,7 @@ class Model(Record):
     model.predict(frame)  # risk, risk_low, risk_high, note; and a score's points
     """
 
-    format: Literal[1] = 1
+    format: Format = FORMAT
     graftwise: str
     key: ModelKey = "score"  # under which results.json lists it
     title: str

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from graftwise import clinical
-from graftwise._records import Record
+from graftwise._records import FORMAT, Format, Record
 from graftwise._version import __version__
 from graftwise._words import plain
 from graftwise.errors import InputError, listing, suggestion
@@ -39,7 +39,7 @@ class TypedColumn(Record):
 
 
 class Typed(Record):
-    format: Literal[1] = 1
+    format: Format = FORMAT
     title: str
     source: str = Field("no source given", min_length=1)
     intercept: float | None = None
