@@ -1,6 +1,7 @@
 """The rows that are resampled, and how much each counts."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise.prepare.variables import count_patients
+from graftwise.privacy import FEWEST, Disclosure
 from graftwise.stats.survival import censoring_weights
 
 
@@ -38,6 +40,12 @@ class Sample:
     patients: Ints
     follow_up: FollowUp | None = None
     prevalence: float | None = None  # of the population that a case-control sample stands for
+    suppress_below: int = FEWEST
+
+    @cached_property
+    def disclosure(self) -> Disclosure:
+        """What may be shown of these rows outside `private/`."""
+        return Disclosure(self.patients, self.strata, self.suppress_below)
 
     @property
     def strata(self) -> Floats:

@@ -1,0 +1,195 @@
+"""The rules, applied to the rows of one study."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from graftwise._types import Bools, Floats, Ints
+from graftwise.privacy.pooling import FEWEST, pool_neighbours
+from graftwise.privacy.rounding import round_outwards
+
+SOME_BLANKS = 0.1  # the greatest share of rows that is pooled with a level for being blank
+
+
+class Shown(NamedTuple):
+    """What may be said of a group: its size, and how many of it had the event."""
+
+    size: bool
+    outcomes: bool
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    """Decides what may be shown. A group of rows is a mask, and a value is NaN where blank.
+
+    `patients` numbers each row's patient from 0. `outcome` is 1 with the event, 0 without it,
+    and anything else where that is not known.
+    """
+
+    patients: Ints
+    outcome: Floats
+    fewest: int = FEWEST
+
+    @classmethod
+    def of_rows(cls, rows: int, fewest: int = FEWEST) -> Self:
+        """For rows that are each a patient, and have no outcome."""
+        return cls(np.arange(rows), np.full(rows, np.nan), fewest)
+
+    @cached_property
+    def _repeated(self) -> bool:
+        return bool(np.bincount(self.patients).max(initial=0) > 1)
+
+    def size(self, rows: Bools) -> int:
+        """The patients among these rows. This is for deciding, and not for showing."""
+        return int(np.count_nonzero(np.bincount(self.patients[rows]) if self._repeated else rows))
+
+    def sizes(self, groups: Ints, count: int) -> Ints:
+        """The patients in each of `count` groups. A row of group -1 is in none."""
+        known = groups >= 0
+        if not self._repeated:
+            return np.bincount(groups[known], minlength=count)
+        pairs = np.unique(self.patients[known] * count + groups[known])
+        return np.bincount(pairs % max(count, 1), minlength=count)
+
+    def enough(self, rows: Bools) -> bool:
+        """Whether these rows may be named as a group."""
+        return self.size(rows) >= self.fewest
+
+    def few(self, rows: Bools) -> bool:
+        """Whether they are a small cell: somebody, but not enough."""
+        return 0 < self.size(rows) < self.fewest
+
+    def divisible(self, rows: Bools) -> bool:
+        """Whether they may be divided by outcome: they are nobody, or have enough of each."""
+        return not rows.any() or all(self.enough(rows & (self.outcome == side)) for side in (0, 1))
+
+    def count(self, rows: Bools) -> int | None:
+        """The number of these rows, unless they or all the others are few."""
+        return None if self.few(rows) or self.few(~rows) else int(rows.sum())
+
+    def events(self, rows: Bools) -> int | None:
+        """The events among these rows, if both they and all the others are divisible."""
+        shown = self.divisible(rows) and self.divisible(~rows)
+        return int((self.outcome[rows] == 1).sum()) if shown else None
+
+    def table(self, groups: Ints, count: int) -> list[Shown]:
+        """What a table of `count` groups may show, given that the totals are known.
+
+        The rows of group -1 are not listed, but follow by subtraction. So that nothing hidden
+        does, the smallest other groups are hidden too, until the hidden are safe as a whole.
+        """
+        members = [groups == group for group in range(count)]
+        order = np.argsort(self.sizes(groups, count), kind="stable")
+        columns = []
+        for safe in (lambda rows: not self.few(rows), self.divisible):
+            shown = np.array([safe(rows) for rows in members] + [False])
+            for group in order:
+                if members[group].any() and not safe(~shown[groups]):
+                    shown[group] = False
+            columns.append(shown[:-1].tolist())
+        return [Shown(size, size and both) for size, both in zip(*columns, strict=True)]
+
+    def pool(self, groups: Ints, count: int) -> Ints:
+        """For each group, and last for the blanks (group -1), the group that it is shown in.
+
+        A group of few patients joins the largest. So do blanks that are few, or that are a small
+        share and not divisible. Every table of one column must use this one pooling.
+        """
+        into, blank = np.append(np.arange(count), -1), groups < 0
+        sizes = self.sizes(groups, count)
+        if not sizes.any():
+            return into
+        largest = int(sizes.argmax()) if sizes.max() >= self.fewest else -1
+        into[:-1][(sizes > 0) & (sizes < self.fewest)] = largest
+        if self.few(blank) or (blank.mean() <= SOME_BLANKS and not self.divisible(blank)):
+            into[-1] = largest
+        return into
+
+    def bands(self, values: Floats, least: float = 0, cut: float | None = None) -> Ints:
+        """Each row's band of `values`, from 0 upwards, or -1 for a blank.
+
+        Neighbouring values are pooled until every band is divisible and has `least` patients, so
+        a count above any band's edge may be shown too. A band starts at `cut` if it safely can.
+        `values` may have a line for each repeat of a validation, and so will the bands.
+        """
+        known = ~np.isnan(values)
+        distinct, place = np.unique(values[known], return_inverse=True)
+        # A patient counts once on each side, shared among their rows and the repeats.
+        sides = []
+        for rows in (self.outcome == 1, self.outcome == 0):
+            share = rows / np.maximum(np.bincount(self.patients, rows), 1)[self.patients]
+            sides.append(share * len(rows) / values.size)
+        whole = len(self.patients) / values.size / np.bincount(self.patients)[self.patients]
+        sizes = np.column_stack(
+            [
+                np.bincount(place, np.broadcast_to(share, values.shape)[known], len(distinct))
+                for share in (*sides, whole)
+            ]
+        )
+        needed = np.array([self.fewest, self.fewest, least])
+        parts = np.split(sizes, [] if cut is None else [np.searchsorted(distinct, cut)])
+        if any((part.sum(axis=0)[:2] < self.fewest - 1e-9).any() for part in parts):
+            parts = [sizes]
+        band = np.zeros(0, np.int64)
+        for part in parts:
+            band = np.append(band, pool_neighbours(part, needed) + band.max(initial=-1) + 1)
+        bands = np.full(values.shape, -1)
+        bands[known] = band[place]
+        return bands
+
+    def quantiles(
+        self, values: Floats, shares: Sequence[float], weight: Floats | None = None
+    ) -> list[float] | None:
+        """The true quantiles, if each has enough patients at or beyond it on both sides."""
+        known = ~np.isnan(values)
+        if self.size(known) < 2 * self.fewest:
+            return None
+        if weight is None:
+            found = np.quantile(values[known], shares)
+        else:
+            found = np.quantile(values[known], shares, weights=weight[known], method="inverted_cdf")
+        inside = self.enough(values <= found.min()) and self.enough(values >= found.max())
+        return [float(value) for value in found] if inside else None
+
+    def ends(self, values: Floats) -> tuple[float, float] | None:
+        """The least and greatest values that enough patients reach, to be rounded before use."""
+        known = ~np.isnan(values)
+        if self.size(known) < 2 * self.fewest:
+            return None
+        ends = []
+        for sign in (-1, 1):
+            farthest = np.full(self.patients.max() + 1, -np.inf)
+            np.maximum.at(farthest, self.patients[known], sign * values[known])
+            ends.append(sign * float(np.partition(farthest, -self.fewest)[-self.fewest]))
+        return ends[0], ends[1]
+
+    def range(self, values: Floats, tail: float = 0.0) -> tuple[float, float] | None:
+        """Round limits for all but the most extreme patients, and `tail` of the rows each side."""
+        if (ends := self.ends(values)) is None:
+            return None
+        low, high = np.clip(np.nanquantile(values, [tail, 1 - tail]), *ends).tolist()
+        return round_outwards(low, high)
+
+    def mean_and_sd(
+        self, values: Floats, weight: Floats | None = None
+    ) -> tuple[float, float] | None:
+        """None if they are of too few patients, or would give away an extreme value.
+
+        That is so when the SD halves without the few patients who lie farthest out.
+        """
+        known = ~np.isnan(values)
+        if (size := self.size(known)) < 2 * self.fewest:
+            return None
+        own, patients = values[known], self.patients[known]
+        distance = np.zeros(patients.max() + 1)
+        np.maximum.at(distance, patients, np.abs(own - np.median(own)))
+        farthest = np.argsort(-distance, kind="stable")[: min(self.fewest - 1, max(size // 20, 1))]
+        if own[~np.isin(patients, farthest)].std() < own.std() / 2:
+            return None
+        share = np.ones(len(own)) if weight is None else weight[known]
+        mean = float(np.average(own, weights=share))
+        variance = np.average((own - mean) ** 2, weights=share) * len(own) / (len(own) - 1)
+        return mean, float(np.sqrt(variance))
