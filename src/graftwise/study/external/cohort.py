@@ -83,7 +83,14 @@ def read_cohort(model: Model, data: Path | pd.DataFrame, mapping: Mapping, sourc
     }
     cohort = Cohort(
         rows=replace(rows, positions=rows.positions[order]),
-        sample=Sample(frame, y[order], patients, follow_up, settings.outcome.prevalence),
+        sample=Sample(
+            frame,
+            y[order],
+            patients,
+            follow_up,
+            settings.outcome.prevalence,
+            settings.suppress_below,
+        ),
         outcome=replace(outcome, y=y[order], follow_up=follow_up),
         grouping=grouping,
         left_out=left_out,

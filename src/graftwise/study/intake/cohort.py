@@ -117,7 +117,8 @@ def assemble(table: Table, settings: Settings) -> Cohort:
     order, patients = canonical_order(keys, grouping.patients)
     follow_up = follow_up and follow_up.subset(order)
     frame = frame.iloc[order].reset_index(drop=True)
-    sample = Sample(frame, y[order], patients, follow_up, settings.outcome.prevalence)
+    prevalence = settings.outcome.prevalence
+    sample = Sample(frame, y[order], patients, follow_up, prevalence, settings.suppress_below)
     rows = replace(rows, positions=rows.positions[order])
     outcome = replace(outcome, y=sample.y, follow_up=follow_up)
     existing = _existing(rows, sample)
