@@ -85,7 +85,7 @@ def test_a_score_to_beat_is_judged_on_its_own_rows_and_never_flipped(patients, q
         expected = roc_auc_score(rows.died == "yes", score)
         assert found.models[key].auc.estimate == pytest.approx(expected, abs=0.015)
     assert '"Reversed" went with lower risk' in found.findings.warnings[0]
-    assert "It beat Reversed" in found.to_html()
+    assert found.models["Reversed"].difference is None
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from graftwise.api.folder import check_destination, replacing
-from graftwise.report.verdict import summary_text
+from graftwise.report.verdict.terminal import summary_text
 from graftwise.study.portable.model_file import Model
 from graftwise.study.results import Findings
 from graftwise.study.run import Run

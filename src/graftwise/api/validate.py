@@ -13,7 +13,6 @@ from graftwise._paths import user_path
 from graftwise.api.folder import check_destination, replacing
 from graftwise.api.results import Results
 from graftwise.errors import InputError
-from graftwise.report.external_verdict import summary_text
 from graftwise.study.description import notes
 from graftwise.study.external.cohort import read_cohort
 from graftwise.study.external.mapping import Mapping
@@ -126,6 +125,3 @@ class ValidationResults(Results):
         with replacing(out, keep=inputs) as new:
             self._write(new, {MAPPING: tomlkit.dumps(mapping)})
         return out
-
-    def __repr__(self) -> str:
-        return summary_text(self.findings, self.model)

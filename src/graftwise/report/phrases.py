@@ -3,6 +3,9 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 
+from graftwise.study.claims import Calibration, Status
+from graftwise.study.portable.model_file import Validated
+from graftwise.study.results import Findings
 from graftwise.validation.performance import Interval
 
 UNDEFINED = "not defined"
@@ -71,6 +74,34 @@ def some(items: Sequence[str], most: int = 12) -> str:
 
 def with_unit(label: str, unit: str | None) -> str:
     return f"{label} ({unit})" if unit else label
+
+
+def cohort(counts: Findings | Validated, noun: str = "patient") -> str:
+    """``110 patients, 13 with the event``, and the rows too where a patient can have several."""
+    rows = f"{counts.rows:,} rows, {counts.events:,} with the event"
+    if counts.patients is None:
+        return rows
+    patients = count(counts.patients, noun)
+    if counts.patients == counts.rows:
+        return f"{patients}, {counts.events:,} with the event"
+    if counts.patients_with_event is None:
+        return f"{patients} in {counts.rows:,} rows; {counts.events:,} rows with the event"
+    return f"{patients}, {counts.patients_with_event:,} with the event; they have {rows}"
+
+
+def calibration(found: Calibration, figures: bool = True) -> str:
+    """Whether the risks can be believed, in the same words on every page."""
+    slope = f"calibration slope {number(found.slope.estimate)}, {limits(found.slope)}"
+    level = f"intercept {number(found.in_the_large.estimate)}, {limits(found.in_the_large)}"
+    evidence = [slope] * (found.slope.low is not None)
+    evidence += [level] * (found.in_the_large.low is not None and not found.level_is_close)
+    text = {
+        Status.WORSE: f"Its risks were {' and '.join(found.faults)}",
+        Status.EQUIVALENT: "Its risks were close to those observed",
+        Status.UNSURE: "There are too few patients to tell whether its risks are right",
+        Status.UNDEFINED: "Whether its risks are right could not be measured",
+    }[found.status]
+    return f"{text} ({'; '.join(evidence)})." if figures and evidence else f"{text}."
 
 
 def with_rows(label: str, rows: int, usual: int) -> str:

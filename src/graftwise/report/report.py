@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from markupsafe import Markup
 
-from graftwise.report import equation, external_verdict, office, pages, phrases, plotting, verdict
+from graftwise.report import equation, office, pages, phrases, plotting, verdict
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.sections import private_figures, sections
 from graftwise.study.portable.model_file import Model
@@ -40,7 +40,8 @@ class Report:
             ("report.js",),
             findings=self.findings,
             model=self.model,
-            verdict=external_verdict if self.findings.external else verdict,
+            verdict=verdict.judge(self.findings),
+            size=verdict.cohort_size(self.findings),
             totals=pages.risk_by_total(self.model),
             sections=[(section, _rows(section)) for section in self.sections],
             drawn={name: Markup(plotting.inline(own["svg"])) for name, own in self.drawn.items()},

@@ -28,6 +28,7 @@ BAND = 10  # the fewest patients behind an observed risk
 def facts(cohort: Cohort) -> dict[str, Any]:
     """The fields of `Findings` that rest on the cohort alone."""
     sample, settings = cohort.sample, cohort.rows.settings
+    had, spared = sample.sides()
     return {
         "graftwise": __version__,
         "simulated": settings.data.simulated,
@@ -35,6 +36,8 @@ def facts(cohort: Cohort) -> dict[str, Any]:
         "rows": len(sample.y),
         "patients": sample.patients.max() + 1,
         "events": int(sample.y.sum()),
+        "patients_with_event": had,
+        "patients_without_event": spared,
         "censored": int((sample.strata == 2).sum()),
         "rate": np.average(sample.y, weights=sample.weights()),
         "prevalence": sample.prevalence,

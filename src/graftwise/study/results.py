@@ -3,13 +3,15 @@
 import os
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, SerializeAsAny
+from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from graftwise._paths import user_path
 from graftwise._records import FORMAT, Format, Record
 from graftwise.study.catalogue import analysis
+from graftwise.study.claims import IN_DOUBT, Rival, may_be_reversed
 from graftwise.study.external_findings import External
 from graftwise.study.portable.model_file import Use
+from graftwise.study.portable.scores import CARDS
 from graftwise.study.provenance import Provenance
 from graftwise.study.stored import read_json
 from graftwise.validation.performance import Interval, Performance
@@ -74,7 +76,9 @@ class Findings(Record):
     use: Use
     rows: int
     patients: int
-    events: int
+    events: int  # rows with the event
+    patients_with_event: int | None = None  # in any of their rows; format 1 did not count them
+    patients_without_event: int | None = None  # with a row known to be without it
     censored: int  # rows whose follow-up ended before the horizon
     rate: float  # the share with the event, allowing for censoring
     prevalence: float | None = None  # as stated, for a case-control sample
@@ -87,6 +91,7 @@ class Findings(Record):
     flow: list[FlowStep]
     models: dict[str, Performance]
     existing: list[str]  # the keys of `models` that are scores to beat
+    reversals: dict[str, str] = Field(default_factory=dict)  # the line that turns a score round
     totals: list[TotalBand]
     columns: list[ColumnFate]
     provenance: Provenance
@@ -96,6 +101,36 @@ class Findings(Record):
 
     def label(self, column: str) -> str:
         return next((c.label for c in self.columns if c.name == column), column)
+
+    @property
+    def noun(self) -> str:
+        return "score" if self.delivered in CARDS else "model"
+
+    @property
+    def unit(self) -> str:
+        """What `rows` and `events` count."""
+        return "patient" if self.rows == self.patients else "row"
+
+    def rivals(self) -> list[Rival]:
+        """The scores to beat and the other models. An update is not a rival."""
+        own = self.models[self.delivered]
+        return [
+            Rival.of(own, other, key if key in self.existing else None)
+            for key, other in self.models.items()
+            if key != self.delivered and not self.external
+        ]
+
+    def in_doubt(self, key: str) -> bool:
+        """Whether this is a score to beat that may point the wrong way."""
+        return key in self.existing and may_be_reversed(self.models[key].auc)
+
+    def name(self, key: str) -> str:
+        """A model's label, with whatever sets its figures apart from the others'."""
+        own = self.models[key]
+        notes = [IN_DOUBT] * self.in_doubt(key)
+        notes += [f"{own.rows:,} rows"] * (own.rows < self.models[self.delivered].rows)
+        label = key if key in self.existing else own.label
+        return f"{label} ({'; '.join(notes)})" if notes else label
 
 
 def load_results(path: str | os.PathLike[str]) -> Findings:

@@ -14,9 +14,11 @@ from graftwise.splits import repeated_folds
 from graftwise.study import description
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.catalogue import ANALYSES, MODELS, analysis, make_model
+from graftwise.study.claims import CHANCE, IN_DOUBT, may_be_reversed, side
 from graftwise.study.delivery.kinds import check_deliverable
 from graftwise.study.delivery.model import deliver
 from graftwise.study.intake.cohort import Cohort
+from graftwise.study.intake.existing import reversal
 from graftwise.study.knowledge import knowledge
 from graftwise.study.portable.model_file import Model
 from graftwise.study.provenance import Provenance, versions
@@ -82,6 +84,10 @@ def _validate(cohort: Cohort, settings: Settings, repeats: int, workers: Workers
         resampled.held_out.update(theirs.held_out)
     labels = {key: MODELS[key].label for key in models} | {label: label for label in scores}
     performance = summarise(resampled, labels, delivered, seed, workers)
+    for label in scores:
+        if may_be_reversed(performance[label].auc):  # a lead over it would mean nothing
+            doubted = {"label": f"{label} ({IN_DOUBT})", "difference": None}
+            performance[label] = performance[label].model_copy(update=doubted)
     fits = {delivered: final}
     return Context(cohort, settings, models, policy, workers, resampled, performance, fits)
 
@@ -125,6 +131,11 @@ def _findings(context: Context, repeats: int, checksum: str) -> Findings:
         notes=[*description.notes(cohort), *description.screening(final.model)],
         models=performance,
         existing=list(cohort.existing),
+        reversals={
+            label: reversal(cohort.rows, label)
+            for label in cohort.existing
+            if may_be_reversed(performance[label].auc)
+        },
         totals=description.total_bands(card, cohort) if card else [],
         columns=description.column_fates(cohort, final.model),
         provenance=Provenance(
@@ -145,10 +156,11 @@ def _findings(context: Context, repeats: int, checksum: str) -> Findings:
 
 def _warnings(context: Context, performance: dict[str, Performance]) -> list[str]:
     lines = [
-        f'Higher values of "{label}" went with lower risk. It was judged as it stands; if low '
-        "values are meant to be bad, put a minus before it."
+        f'Higher values of "{label}" went with lower risk, so it was not compared. Are its low '
+        f"values the bad ones? Then its AUC is {1 - (area.estimate or 0.0):.2f}: write "
+        f"{reversal(context.cohort.rows, label)} under [beat], and run again."
         for label in context.cohort.existing
-        if (high := performance[label].auc.high) is not None and high < 0.5
+        if side(area := performance[label].auc, CHANCE) < 0
     ]
     if (performance[context.settings.models.deliver].auc.estimate or 0.0) >= TOO_GOOD:
         lines.append(

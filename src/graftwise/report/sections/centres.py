@@ -3,43 +3,63 @@
 from graftwise.report import phrases
 from graftwise.report.document import Block, Section, Table, Text
 from graftwise.report.parts import parts_forest, parts_table
+from graftwise.report.verdict import reach
 from graftwise.study.analyses.centres import Result
 from graftwise.study.results import Findings
 
 _NAMES = {"auc": "AUC", "in_the_large": "Calibration in the large", "slope": "Calibration slope"}
+_METHOD = (
+    "Bayesian random effects on each centre's likelihood, with a half-normal prior on the SD "
+    "between centres (scale 0.5; 1 for calibration in the large). The AUC and the slope need a "
+    "patient with the event and one without."
+)
+_FORMAT_1 = "Random effects by REML, with the Hartung-Knapp interval."
+
+
+def _design(result: Result) -> str:
+    text = "Each centre was judged by a whole model built without it."
+    if result.held_out is not None:
+        text += " The summary counts centres that are too small to be judged alone"
+        unnamed = result.held_out - len(result.centres)
+        text += f", and {unnamed:,} that are not listed." if unnamed else "."
+    return text + " Rows that name no centre were used only for building." * result.unplaced
 
 
 def section(findings: Findings, result: Result) -> Section:
-    lead = "Each centre in turn was held out, and the whole model built on the others."
-    if area := result.summaries.get("auc"):
-        lead += f" The mean AUC over centres was {phrases.interval(area.mean)}."
-        if area.prediction.low is not None:
-            lead += f" In a new centre like these, expect {phrases.limits(area.prediction)}."
-    blocks: list[Block] = [Text(lead)]
-    for measure in ("auc", "in_the_large"):
-        pooled = result.summaries.get(measure)
+    blocks: list[Block] = [Text(reach.between_centres(result).text), Text(_design(result), "aside")]
+    # A summary of only the centres with most events flatters, and would be quoted from a figure.
+    partial = result.held_out is None
+    summaries = {
+        key: own
+        for key, own in result.summaries.items()
+        if not partial or own.centres == len(result.centres)
+    }
+    for measure in ("auc", "in_the_large") if result.centres else ():
+        pooled = summaries.get(measure)
         more = (
-            [("Mean of centres", pooled.mean), ("A new centre", pooled.prediction)]
+            [("A typical centre", pooled.mean), ("A new centre", pooled.prediction)]
             if pooled
             else []
         )
+        more = [(label, value) for label, value in more if value.low is not None]
         name, title = f"centres-{measure.replace('_', '-')}", f"{_NAMES[measure]} by centre"
         blocks.append(
             parts_forest(name, title, "With 95% intervals.", result.centres, measure, more)
         )
-    blocks.append(parts_table("centres", "Each centre, held out", "Centre", result.centres))
+    if result.centres:
+        blocks.append(parts_table("centres", "Each centre, held out", "Centre", result.centres))
     rows = [
         [
             _NAMES[key],
             phrases.interval(s.mean),
-            phrases.limits(s.prediction),
+            "too few centres" if s.prediction.low is None else phrases.limits(s.prediction),
             phrases.percent(s.i2),
             str(s.centres),
         ]
-        for key, s in result.summaries.items()
+        for key, s in summaries.items()
     ]
     if rows:
-        header = ["Measure", "Mean (95% interval)", "95% prediction interval", "I²", "Centres"]
-        note = "Random effects by REML, with the Hartung-Knapp interval; the AUC as a logit."
+        header = ["Measure", "A typical centre", "A new centre", "I²", "Centres"]
+        note = f"With 95% intervals, and the AUC as a logit. {_FORMAT_1 if partial else _METHOD}"
         blocks.append(Table("centres-summary", "Summary over centres", header, rows, note))
     return Section("centres", "Does it travel between centres?", blocks)

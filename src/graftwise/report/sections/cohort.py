@@ -5,7 +5,7 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from graftwise.report import phrases, plotting
+from graftwise.report import phrases, plotting, verdict
 from graftwise.report.document import Block, Figure, Points, Section, Table
 from graftwise.study.results import ColumnFate, Findings
 
@@ -16,12 +16,15 @@ def patients(findings: Findings) -> Section:
         for place, step in enumerate(findings.flow)
     ]
     blocks: list[Block] = [Points(findings.notes)]
+    note = f"Analysed: {verdict.cohort_size(findings)}."
     if len(rows) > 1:
         caption = "Rows left out at each step, in the order in which the steps were taken."
         size = (5.0, 0.7 + 0.85 * len(rows))
         blocks.append(Figure("flow", "Flow of rows", caption, partial(_draw_flow, findings), size))
     blocks.append(
-        Table("flow", "From the table to the analysis", ["Step", "Left out", "Rows left"], rows)
+        Table(
+            "flow", "From the table to the analysis", ["Step", "Left out", "Rows left"], rows, note
+        )
     )
     return Section("patients", "Who was studied?", blocks)
 
@@ -35,7 +38,7 @@ def _draw_flow(findings: Findings, axes: Axes) -> None:
         state = "remain" if place else "in the table"
         if place == last:
             state = f"analysed\n{findings.events:,} with the event"
-        text = f"{step.rows:,} {state}"
+        text = f"{step.rows:,} rows {state}"
         axes.text(0.2, place, text, ha="center", va="center", bbox=box)
         if place:
             axes.plot([0.2, 0.45], [place - 0.5] * 2, color=plotting.GREY, linewidth=1)

@@ -3,40 +3,42 @@
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.phrases import fine, interval
+from graftwise.study.claims import Rival
 from graftwise.study.results import Findings
+from graftwise.validation.performance import NOTHING
 
 
 def comparison(findings: Findings) -> Section | None:
-    models, own = list(findings.models.values()), findings.models[findings.delivered]
-    if len(models) < 2:
+    own, rivals = findings.models[findings.delivered], findings.rivals()
+    if not rivals:
         return None
+    named = [(findings.name(key), model) for key, model in findings.models.items()]
+    others = [findings.name(key) for key in findings.models if key != findings.delivered]
+    # Drawn far to the left of the rest, a score that points the wrong way would look beaten.
+    drawn = [
+        (findings.name(key), NOTHING if findings.in_doubt(key) else model.auc)
+        for key, model in findings.models.items()
+    ]
     blocks: list[Block] = [
         Text(
             "The other models were built and tested on the same splits of the same patients. "
-            "Where the interval of a difference includes 0, the data cannot say which is better."
+            "Where the interval of a difference includes 0, the data cannot say which is better; "
+            "that does not show that they are equally good."
         ),
         Figure(
             "comparison",
             "Validated AUC of each model",
-            "With 95% intervals. To compare two models, use the paired differences below: all "
-            "are judged on the same patients.",
-            lambda axes: plotting.forest(axes, [(m.label, m.auc) for m in models], 0.5, "AUC"),
-            size=(7.0, plotting.rows_height(len(models))),
+            "With 95% intervals. To compare two models, use the paired differences below.",
+            lambda axes: plotting.forest(axes, drawn, 0.5, "AUC"),
+            size=(7.0, plotting.rows_height(len(drawn))),
         ),
         Table(
             "differences",
             f"{own.label} minus each other model",
             ["Other model", "AUC", "Brier score", "Log-loss"],
-            [
-                [
-                    phrases.with_rows(m.label, m.rows, own.rows),
-                    *(interval(v, fine) for v in (gap.auc, gap.brier, gap.log_loss)),
-                ]
-                for m in models
-                if (gap := m.difference)
-            ],
+            [[name, *_differences(rival)] for name, rival in zip(others, rivals, strict=True)],
             "A positive difference in AUC favours the first model; so does a negative one in "
-            "Brier score or log-loss.",
+            f"Brier score or log-loss.{_doubts(rivals)}",
         ),
         Table(
             "models",
@@ -44,16 +46,16 @@ def comparison(findings: Findings) -> Section | None:
             ["Model", "AUC", "Brier score", "Calibration slope", "Sensitivity", "Specificity"],
             [
                 [
-                    phrases.with_rows(m.label, m.rows, own.rows),
+                    name,
                     interval(m.auc, fine),
                     interval(m.brier, fine),
                     interval(m.slope),
                     interval(m.at_threshold.sensitivity, phrases.percent),
                     interval(m.at_threshold.specificity, phrases.percent),
                 ]
-                for m in models
+                for name, m in named
             ],
-            "With 95% intervals.",
+            f"With 95% intervals.{_doubts(rivals)}",
         ),
     ]
     if findings.existing:
@@ -66,3 +68,16 @@ def comparison(findings: Findings) -> Section | None:
             )
         )
     return Section("comparison", "How does it compare with other models?", blocks)
+
+
+def _differences(rival: Rival) -> list[str]:
+    gaps = (rival.difference.auc, rival.difference.brier, rival.difference.log_loss)
+    return ["not compared" if rival.reversed else interval(gap, fine) for gap in gaps]
+
+
+def _doubts(rivals: list[Rival]) -> str:
+    return "".join(
+        f" {rival.label} may point the wrong way. Reversed, its AUC is {fine(rival.best_auc)}."
+        for rival in rivals
+        if rival.reversed
+    )

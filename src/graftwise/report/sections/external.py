@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
-from graftwise.report import external_verdict, phrases
+from graftwise.report import phrases
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.sections.performance import draw_calibration
+from graftwise.report.verdict import risks
 from graftwise.study.external_findings import UPDATED, Compared, Update
 from graftwise.study.portable.origin import Mix
 from graftwise.study.results import Findings
@@ -14,7 +15,8 @@ LARGE = 0.5  # a standardised difference worth naming
 
 
 def case_mix(findings: Findings) -> Section:
-    own = external_verdict.part(findings)
+    own = findings.external
+    assert own
     known = own.rows_there is not None and own.rate_there is not None
     if known:
         apart = sorted(own.case_mix, key=lambda c: -abs(c.difference or 0))
@@ -22,6 +24,8 @@ def case_mix(findings: Findings) -> Section:
         text = (
             f"These patients differ most from the model's own in {phrases.series(names)}."
             if names
+            else "Of the predictors that could be compared, none differs greatly."
+            if any(c.difference is None for c in apart)
             else "No predictor differs greatly from the model's own patients."
         )
         text += " Where patients are more alike, any model's AUC is lower."
@@ -31,7 +35,12 @@ def case_mix(findings: Findings) -> Section:
     rate = phrases.interval(observed, phrases.percent) if observed.low is not None else "as stated"
     rows = [
         ["Rows", f"{own.rows_there or 0:,}", f"{findings.rows:,}", ""],
-        ["Risk of the event", phrases.percent(own.rate_there), rate, ""],
+        [
+            f"Risk of the event{', by row' * (findings.unit == 'row')}",
+            phrases.percent(own.rate_there),
+            rate,
+            "",
+        ],
         *(line for column in own.case_mix for line in _lines(column)),
     ]
     header = ["Variable", "The model's patients", "These patients", "SMD"]
@@ -74,8 +83,8 @@ def _quartiles(mix: Mix) -> str:
 
 
 def updating(findings: Findings) -> Section | None:
-    own = external_verdict.part(findings)
-    if not own.update:
+    own = findings.external
+    if not own or not own.update or not (effect := risks.update(findings, own)):
         return None
     old, new = findings.models[findings.delivered], findings.models[UPDATED]
     measures: dict[str, Callable[[Performance], Interval | None]] = {
@@ -102,11 +111,7 @@ def updating(findings: Findings) -> Section | None:
     )
     header = ["Measure", "Unchanged", "Updated, cross-validated", "Unchanged minus updated"]
     blocks: list[Block] = [
-        Text(
-            " ".join(
-                [*external_verdict.updating(findings)[:2], _change(own.update, own.gives_risk)]
-            )
-        ),
+        Text(f"{effect.text} {_change(own.update, own.gives_risk)}"),
         Table("updating", "Before and after the update", header, rows, note),
         Figure(
             "calibration-updated",

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 
+from graftwise._words import counted
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.plotting import BLUE, GREY, ORANGE
@@ -18,7 +19,7 @@ def discrimination(findings: Findings) -> Section:
     whose = (
         "The model was applied to these patients as it was given."
         if findings.external
-        else "Every figure here comes from patients who were held out while the model was built."
+        else "The figures in this section come from patients held out while the model was built."
     )
     blocks: list[Block] = [
         Text(f"{whose} An AUC of 0.5 is a coin toss, and 1 is a perfect ranking."),
@@ -47,7 +48,8 @@ def discrimination(findings: Findings) -> Section:
 
 def plotted(findings: Findings) -> list[Performance]:
     """The delivered model, then the best few others: more lines could not be told apart."""
-    others = [m for key, m in findings.models.items() if key != findings.delivered]
+    keys = [key for key in findings.models if not findings.in_doubt(key)]
+    others = [findings.models[key] for key in keys if key != findings.delivered]
     best = sorted(others, key=lambda m: -(m.auc.estimate or 0.0))[:6]
     return [findings.models[findings.delivered], *(m for m in others if m in best)]
 
@@ -128,10 +130,26 @@ def calibration(findings: Findings) -> Section:
             for b in findings.totals
         ]
         header = ["Total", "Rows", "Predicted risk", "Observed risk (95% interval)"]
-        start = "Among" if findings.external else "Apparent, among"
-        note = f"{start} the rows that the card can score in full."
+        note = _accounted(findings)
         blocks.append(Table("risk-by-total", "Risk by total", header, rows, note))
     return Section("calibration", "Can its risks be believed?", blocks)
+
+
+def _accounted(findings: Findings) -> str:
+    """Where every row of the study went, so that the table adds up."""
+    shown = sum(band.rows for band in findings.totals)
+    lacking = findings.rows - findings.censored - shown
+    text = "" if findings.external else "These risks are apparent, not validated. "
+    if shown == findings.rows:
+        return f"{text}The table has all {shown:,} rows."
+    censored = "were censored before the horizon (the others are weighted to stand in for them)"
+    reasons = [
+        counted(count, why, "row")
+        for count, why in ((findings.censored, censored), (lacking, "lacked an item of the card"))
+        if count
+    ]
+    start = f"The table has {shown:,} of the {findings.rows:,} rows"
+    return f"{text}{start}: {phrases.series(reasons)}."
 
 
 def _measures(own: Performance) -> Table:

@@ -17,14 +17,14 @@ def section(findings: Findings, result: Result) -> Section:
         ["The overall risk is known to within 5 points", f"{result.for_overall_risk:,}"],
     ]
     advice = (
-        "This cohort is large enough."
+        "That is the least for building a model: to show that its risks are right can take more."
         if result.enough
         else "With fewer, validated figures remain honest, but the choice of variables and each "
         "patient's risk are unstable. Offering fewer variables, chosen beforehand, lowers the need."
     )
     note = (
         f"Riley et al. (2019), for {result.parameters} candidate parameters, a risk of "
-        f"{phrases.risk(findings.rate)} and {result.strength}."
+        f"{phrases.risk(result.rate or findings.rate)} and {result.strength}."
     )
     blocks: list[Block] = [
         Text(f"{result.sentence} {advice}"),

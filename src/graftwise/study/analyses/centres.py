@@ -1,33 +1,32 @@
 """Leave-one-centre-out validation of the delivered model, with a random-effects summary."""
 
-import numpy as np
-from scipy.special import expit, logit
+from contextlib import suppress
 
-from graftwise import stats
+import numpy as np
+
 from graftwise._records import Record
+from graftwise._types import Ints
 from graftwise.splits import Split
-from graftwise.stats.intervals import Z
 from graftwise.study.analyses.common.centres import by_centre
 from graftwise.study.analyses.context import Context, Skipped
+from graftwise.study.intake.cohort import Cohort
+from graftwise.tables import ColumnOptions, read_column
+from graftwise.validation.between import MEASURES, Summary, between_centres
 from graftwise.validation.engine import resample
 from graftwise.validation.parts import Part, apart, judge, trainable
-from graftwise.validation.performance import Interval
+
+ALONE, BATCHES = 40, 10  # the largest centres get a refit each; any more share a few
 
 
 class Options(Record):
     pass
 
 
-class Summary(Record):
-    centres: int
-    mean: Interval
-    prediction: Interval  # for a new centre
-    i2: float
-
-
 class Result(Record):
-    centres: list[Part]
+    centres: list[Part]  # those large enough to be named
     summaries: dict[str, Summary]  # for the measures that two or more centres have
+    held_out: int | None = None  # every centre; in format 1 the summaries left out the small ones
+    unplaced: bool = False  # whether some rows name no centre
 
 
 def wanted(context: Context) -> bool:
@@ -36,8 +35,10 @@ def wanted(context: Context) -> bool:
 
 def analyse(context: Context, options: Options) -> Result:
     sample, settings = context.cohort.sample, context.settings
-    centres, key = by_centre(context.cohort), settings.models.deliver
-    splits = [Split(apart(sample.patients, rows), rows) for rows in centres.values()]
+    every, key = _every_centre(context.cohort), settings.models.deliver
+    batches = filter(None, (every[ALONE + b :: BATCHES] for b in range(BATCHES)))
+    tests = [*every[:ALONE], *(np.sort(np.concatenate(batch)) for batch in batches)]
+    splits = [Split(apart(sample.patients, rows), rows) for rows in tests]
     if not all(trainable(sample, split.train) for split in splits):
         raise Skipped("Without its largest centre, the cohort has too few events to fit a model.")
     resampled = resample(
@@ -50,27 +51,25 @@ def analyse(context: Context, options: Options) -> Result:
         step="Leaving out each centre",
     )
     risks, fewest = resampled.held_out[key].risk, settings.suppress_below
-    parts = [
-        judge(name, sample, rows, risks, suppress_below=fewest) for name, rows in centres.items()
-    ]
-    summaries = {name: _summary(parts, name) for name in ("auc", "in_the_large", "slope")}
-    return Result(centres=parts, summaries={name: s for name, s in summaries.items() if s})
-
-
-def _summary(parts: list[Part], measure: str) -> Summary | None:
-    intervals = [getattr(part.figures, measure) for part in parts if part.figures]
-    values = np.array([[v.estimate, v.low, v.high] for v in intervals], float).reshape(-1, 3)
-    values = logit(values) if measure == "auc" else values
-    values = values[np.isfinite(values).all(axis=1) & (values[:, 2] > values[:, 1])]
-    if len(values) < 2:
-        return None
-    # Wilson's limits, like Wald's, are symmetric on this scale.
-    found = stats.random_effects(values[:, 0], ((values[:, 2] - values[:, 1]) / (2 * Z)) ** 2)
-
-    def shown(value: stats.Estimate) -> Interval:
-        numbers = np.array([value.estimate, value.low, value.high])
-        return Interval.of(stats.Estimate(*(expit(numbers) if measure == "auc" else numbers)))
-
-    return Summary(
-        centres=len(values), mean=shown(found.mean), prediction=shown(found.prediction), i2=found.i2
+    parts = []
+    with suppress(Skipped):  # centres that are all too small to be named still have a summary
+        named = by_centre(context.cohort).items()
+        parts = [judge(name, sample, rows, risks, suppress_below=fewest) for name, rows in named]
+    summaries = {name: between_centres(name, sample, risks[0], every) for name in MEASURES}
+    return Result(
+        centres=parts,
+        summaries={name: summary for name, summary in summaries.items() if summary},
+        held_out=len(every),
+        unplaced=sum(map(len, every)) < len(sample.y),
     )
+
+
+def _every_centre(cohort: Cohort) -> list[Ints]:
+    """The rows of each centre, the largest first."""
+    if not (name := cohort.rows.settings.data.centre):
+        raise Skipped('The study names no centre. Set centre = "..." under [data].')
+    codes = read_column(cohort.rows.frame[name], ColumnOptions(type="category"))[0].array.codes
+    centres = [np.flatnonzero(codes == code) for code in np.unique(codes[codes >= 0])]
+    if len(centres) < 2:
+        raise Skipped(f'"{name}" has fewer than two centres.')
+    return sorted(centres, key=lambda rows: (-len(rows), rows[0]))

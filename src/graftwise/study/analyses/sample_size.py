@@ -40,6 +40,7 @@ class Result(Record):
     needed: int
     had: int  # patients whose outcome is known
     learning_curve: list[Step]
+    rate: float | None = None  # with each patient counting once; format 1 took the rows' rate
 
     @property
     def enough(self) -> bool:
@@ -47,9 +48,10 @@ class Result(Record):
 
     @property
     def sentence(self) -> str:
+        start = "The cohort meets" if self.enough else "The cohort is too small by"
         return (
-            f"Riley's criteria ask for {self.needed:,} patients for this many predictors; the "
-            f"outcome was known for {self.had:,}."
+            f"{start} Riley's criteria, which ask for {self.needed:,} patients for this many "
+            f"predictors; the outcome was known for {self.had:,}."
         )
 
 
@@ -61,7 +63,9 @@ def analyse(context: Context, options: Options) -> Result:
     sample, own = context.cohort.sample, context.performance[context.settings.models.deliver].auc
     variables = learn_variables(sample.frame, sample.patients)
     parameters = max(sum(max(variable.size - 1, 1) for variable in variables), 1)
-    rate = float(np.average(sample.y, weights=sample.weights()))
+    # The criteria count patients, so one with many rows must not set the rate.
+    once = sample.weights() / np.bincount(sample.patients)[sample.patients]
+    rate = float(np.average(sample.y, weights=once))
     area = options.auc or (min(own.estimate or 0, 0.99) if (own.low or 0) > 0.5 else 0)
     if area > 0.51:
         found = stats.sample_size(parameters, rate, auc=area)
@@ -71,6 +75,7 @@ def analyse(context: Context, options: Options) -> Result:
         strength = f"an assumed Nagelkerke's R² of {NAGELKERKE}"
     return Result(
         parameters=parameters,
+        rate=rate,
         strength=strength,
         for_shrinkage=found.for_shrinkage,
         for_optimism=found.for_optimism,

@@ -51,10 +51,14 @@ def _check_faithful(model: Model, estimator: Any, frame: pd.DataFrame, key: str)
 
 def validated(findings: Findings, key: str) -> Validated:
     own = findings.models[key]
+    rivals = findings.rivals() if key == findings.delivered else []
+    ahead = [rival for rival in rivals if rival.existing and rival.ahead]
     return Validated(
         method=findings.design.words(" of the whole procedure"),
         signal=own.signal,
-        **findings.model_dump(include={"rows", "events", "warnings"}),
-        **own.model_dump(include={"auc", "brier", "in_the_large", "slope"}),
+        **findings.model_dump(include={"rows", "events", "patients", "patients_with_event"}),
+        warnings=findings.warnings,
+        outdone_by=min(ahead, key=lambda r: r.difference.auc.estimate or 0.0, default=None),
+        **own.model_dump(include={"auc", "brier", "in_the_large", "slope", "ici"}),
         **own.at_threshold.model_dump(include={"sensitivity", "specificity"}),
     )

@@ -10,9 +10,9 @@ from graftwise._types import Bools, Floats, Ints
 from graftwise.errors import InputError
 from graftwise.prepare.variables import count_patients
 from graftwise.splits import canonical_order, row_keys
-from graftwise.study.catalogue import MODELS
-from graftwise.study.formulas import Formula, numbers, parse
+from graftwise.study.formulas import Formula, parse
 from graftwise.study.intake.exclusions import IDENTIFIER, check_anonymous, ruled_out
+from graftwise.study.intake.existing import read_scores
 from graftwise.study.intake.follow_up import check_horizon
 from graftwise.study.intake.identifiers import (
     Grouping,
@@ -121,7 +121,7 @@ def assemble(table: Table, settings: Settings) -> Cohort:
     sample = Sample(frame, y[order], patients, follow_up, prevalence, settings.suppress_below)
     rows = replace(rows, positions=rows.positions[order])
     outcome = replace(outcome, y=sample.y, follow_up=follow_up)
-    existing = _existing(rows, sample)
+    existing = read_scores(rows, sample)
     return Cohort(
         rows,
         sample,
@@ -216,24 +216,6 @@ def _as_numbers(text: pd.Series) -> pd.Series:
         return text
     values = pd.to_numeric(text.astype(object), errors="coerce").astype(float)
     return values if values.count() == text.count() else text
-
-
-def _existing(rows: Rows, sample: Sample) -> pd.DataFrame:
-    scores = {}
-    for label, text in rows.settings.beat.items():
-        source = f'The score to beat "{label}"'
-        if label in MODELS:
-            raise InputError(f"{source} has the name of a model. Give it another.")
-        formula = parse(text, source, rows.table.records)
-        scores[label] = numbers(formula, believed(rows.table, rows.settings))[rows.positions]
-        known = ~np.isnan(scores[label])
-        counts = sample.sides(known)
-        if min(counts) < (fewest := rows.settings.validation.folds):
-            raise InputError(
-                f"{source} is known for only {counts[0]} patients with the event and {counts[1]} "
-                f"without; {fewest} of each are needed. Check its inputs and their units."
-            )
-    return pd.DataFrame(scores)
 
 
 def _check_predictors(names: list[str], left_out: dict[str, str], settings: Settings) -> None:

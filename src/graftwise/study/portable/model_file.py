@@ -14,6 +14,7 @@ from graftwise._records import FORMAT, Format, Record
 from graftwise._types import Floats
 from graftwise.errors import InputError
 from graftwise.models.card import Card
+from graftwise.study.claims import Calibration, Rival, Status
 from graftwise.study.portable.columns import Column
 from graftwise.study.portable.equations import LinearParameters, NetworkParameters
 from graftwise.study.portable.inputs import enter, read_inputs
@@ -26,7 +27,7 @@ from graftwise.study.portable.trees import TreeParameters
 from graftwise.study.settings import ModelKey
 from graftwise.study.stored import read_json
 from graftwise.tables import ReadOptions
-from graftwise.validation.performance import Interval
+from graftwise.validation.performance import NOTHING, Interval
 
 NOTICE = "Research use only. Not a medical device."
 UNVALIDATED = "This model was typed in from a publication, and has not been validated here."
@@ -54,7 +55,9 @@ class Validated(Record):
     method: str
     external: bool = False
     rows: int
-    events: int
+    events: int  # rows with the event
+    patients: int | None = None  # format 1 counted only rows
+    patients_with_event: int | None = None
     signal: bool
     auc: Interval
     brier: Interval
@@ -63,6 +66,12 @@ class Validated(Record):
     sensitivity: Interval
     specificity: Interval
     warnings: list[str]
+    ici: Interval = NOTHING
+    outdone_by: Rival | None = None  # an existing score that did better by some measure
+
+    @property
+    def calibration(self) -> Calibration:
+        return Calibration(self.in_the_large, self.slope, self.ici)
 
 
 class Model(Record):
@@ -149,7 +158,20 @@ class Model(Record):
         lines = ["This model was built on simulated patients."] if self.simulated else []
         if self.performance and not self.performance.signal:
             lines.append("No signal was found in validation: these risks should not be relied on.")
-        return [*lines, *self.warnings(), self.use.notice]
+        return [*lines, *self.shortcomings(), *self.warnings(), self.use.notice]
+
+    def shortcomings(self) -> list[str]:
+        """What the report's verdict holds against it, for those who never see the report."""
+        if not (latest := self.performance) or not latest.signal:
+            return []
+        lines = []
+        if faults := latest.calibration.faults:
+            lines.append(f"In validation, its risks were {' and '.join(faults)}.")
+        if rival := (*self.earlier, latest)[0].outdone_by:
+            ranked = rival.ranking is Status.WORSE
+            how = "ranked patients better" if ranked else "gave more accurate risks"
+            lines.append(f"In the study that built it, {rival.label} {how}.")
+        return lines
 
     def warnings(self) -> list[str]:
         lines = self.performance.warnings if self.performance else [UNVALIDATED]

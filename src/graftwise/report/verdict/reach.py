@@ -1,0 +1,69 @@
+"""How far the figures carry: to other centres, and to later patients."""
+
+from collections.abc import Iterator
+
+from graftwise.report import phrases
+from graftwise.report.verdict.claim import Claim
+from graftwise.study.analyses import centres, temporal
+from graftwise.study.claims import CHANCE, LEVEL_MARGINS, Calibration, Status, side, within
+from graftwise.study.results import Findings
+from graftwise.validation.between import FEWEST_CENTRES
+
+TOPIC = "Elsewhere"
+
+
+def claims(findings: Findings) -> Iterator[Claim]:
+    if external := findings.external:
+        if external.same_file and not external.same_patients:
+            text = "so this is external only if the filters share no patient"
+            yield Claim(TOPIC, None, f"It was built from the same table, {text}.")
+        return
+    if isinstance(found := findings.analyses.get("centres"), centres.Result):
+        yield between_centres(found)
+    else:
+        yield Claim(TOPIC, Status.UNDEFINED, "It has not been tested in another hospital.")
+    if isinstance(later := findings.analyses.get("temporal"), temporal.Result):
+        yield over_time(findings, later)
+
+
+def between_centres(result: centres.Result) -> Claim:
+    area, unknown = result.summaries.get("auc"), "what to expect in a new one"
+    counted = area.centres if area else 0
+    if result.held_out is None and counted < len(result.centres):  # as format 1 summarised them
+        text = (
+            f"Only {counted or 'one or none'} of {len(result.centres)} centres had enough events "
+            f"to be summarised, which cannot tell {unknown}. Fit the study again, and every "
+            "centre will count."
+        )
+        return Claim(TOPIC, Status.UNSURE, text)
+    total = result.held_out or len(result.centres)
+    start = f"With each of {total:,} centres left out in turn"
+    if not area:
+        text = f"{start}, too few had patients with and without the event to tell {unknown}."
+        return Claim(TOPIC, Status.UNSURE, text)
+    text = f"{start}, its typical AUC was {phrases.interval(area.mean)}"
+    if lacking := total - counted:
+        text += f"; {lacking:,} had no AUC, for want of patients with the event or without it"
+    if counted < FEWEST_CENTRES or area.prediction.low is None:
+        return Claim(TOPIC, Status.UNSURE, f"{text}. There are too few centres to tell {unknown}.")
+    above = side(area.prediction, CHANCE) > 0
+    text += f". In a new centre like these, expect {phrases.limits(area.prediction)}"
+    text += "." if above else ", which may be no better than chance."
+    level = result.summaries.get("in_the_large")
+    if not level or not within(level.prediction, *LEVEL_MARGINS):
+        text += " Its risks may be too high or too low there."
+    return Claim(TOPIC, Status.BETTER if above else Status.UNSURE, text)
+
+
+def over_time(findings: Findings, result: temporal.Result) -> Claim:
+    label = findings.models[findings.delivered].label
+    own = next((part.figures for part in result.models if part.label == label), None)
+    if not own:
+        text = f"From {result.start} on, there are too few patients to tell whether it holds up."
+        return Claim(TOPIC, Status.UNSURE, text)
+    above = side(own.auc, CHANCE) > 0
+    text = f"Built on earlier patients, its AUC from {result.start} on was "
+    text += phrases.interval(own.auc) + ", which may be no better than chance" * (not above)
+    if faults := Calibration(own.in_the_large, own.slope).faults:
+        text += f", and its risks were {phrases.series(faults)}"
+    return Claim(TOPIC, Status.BETTER if above else Status.UNSURE, f"{text}.")

@@ -1,0 +1,145 @@
+"""The delivered model against the scores to beat and the other models.
+
+The strongest of each kind gets a sentence with its figures. The rest are accounted for in one more.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from graftwise.report import phrases
+from graftwise.report.verdict.claim import Claim
+from graftwise.study.claims import AUC_MARGIN, CHANCE, Rival, Status, accuracy, side
+from graftwise.study.results import Findings
+from graftwise.validation.performance import Interval
+
+TOPIC = "Rivals"
+NAMED = 3  # of the rest, in each group
+CLEAR_LEAD = 0.05  # in AUC, from which another model is named in the headline
+
+
+def claims(findings: Findings) -> Iterator[Claim]:
+    rivals, rest = findings.rivals(), list[Rival]()
+    last = None
+    for existing, kind in ((True, "existing score"), (False, "other model")):
+        alike = [rival for rival in rivals if rival.existing == existing]
+        leading = _leading(alike, findings)
+        for rival in leading:
+            best = f"the best {kind}, " * (len(alike) > 1 and rival is _highest(alike))
+            again = last is not None and last.status is Status.UNSURE and not _risks(last)
+            text = _compared(rival, best, again, findings) if not rival.reversed else ""
+            yield Claim(TOPIC, rival.status, text or _reversed(rival, findings))
+            last = rival
+        rest += [rival for rival in alike if rival not in leading]
+    if rest:
+        yield Claim(TOPIC, None, _others(rest))
+
+
+def outdone(findings: Findings) -> str:
+    """What the headline must add about a rival, if anything."""
+    own = findings.models[findings.delivered].auc.estimate or 0.0
+    rivals = sorted(findings.rivals(), key=lambda rival: (not rival.existing, _gap(rival, own)))
+    for rival in rivals:
+        if rival.ranking is Status.WORSE and (rival.existing or _gap(rival, own) <= -CLEAR_LEAD):
+            return f"{rival.label} does so better"
+        if rival.reversed and rival.best_auc > own:
+            return f"{rival.label} may do so better"
+    ahead = [rival for rival in rivals if rival.existing and rival.ahead]
+    return f"{ahead[0].label} gives more accurate risks" if ahead else ""
+
+
+def _gap(rival: Rival, own: float) -> float:
+    """Paired where it can be, since a rival may have been judged on easier rows."""
+    paired = rival.difference.auc.estimate
+    return own - rival.best_auc if paired is None else paired
+
+
+def _highest(rivals: Sequence[Rival]) -> Rival:
+    return max(rivals, key=lambda rival: rival.best_auc)
+
+
+def _leading(rivals: Sequence[Rival], findings: Findings) -> list[Rival]:
+    """The one with the highest AUC, and the one that leads by most on its own rows."""
+    if not rivals:
+        return []
+    own, highest = findings.models[findings.delivered].auc.estimate or 0.0, _highest(rivals)
+    nearest = min(rivals, key=lambda rival: _gap(rival, own))
+    return [highest] if _gap(nearest, own) >= _gap(highest, own) else [highest, nearest]
+
+
+def _compared(rival: Rival, best: str, again: bool, findings: Findings) -> str:
+    """`again` is whether the sentence before this one could not tell either."""
+    gap = rival.difference.auc
+    figures = f"AUC {phrases.number(rival.auc.estimate)}{_rows(rival, findings)}"
+    if gap.estimate is not None:
+        figures += f"; difference {_difference(gap)}"
+    name = f"{best}{rival.label} ({figures})"
+    text = {
+        Status.BETTER: f"It ranked patients better than {name}",
+        Status.WORSE: f"It ranked patients worse than {name}",
+        Status.EQUIVALENT: f"To within {AUC_MARGIN}, it ranked patients as well as {name}",
+        Status.UNSURE: f"Nor can it be told from {name}"
+        if again
+        else f"There are too few patients to tell whether it ranks them as well as {name}",
+        Status.UNDEFINED: f"Its ranking could not be compared with {name}",
+    }[rival.ranking]
+    return f"{text}{_risks(rival)}."
+
+
+def _risks(rival: Rival) -> str:
+    """What the Brier score and log-loss say, unless they only repeat a lead in ranking."""
+    said = [
+        f"{word} accurate by {phrases.series(measures)}"
+        for word, sign in (("less", -1), ("more", 1))
+        if (measures := accuracy(rival.difference, sign))
+    ]
+    if not said or rival.status is Status.BETTER:
+        return ""
+    link = "and" if rival.status is Status.WORSE else "but"
+    return f", {link} its own risks were {', though '.join(said)}"
+
+
+def _rows(rival: Rival, findings: Findings) -> str:
+    return f" on the {rival.rows:,} {findings.unit}s that have it" if rival.rows else ""
+
+
+def _difference(gap: Interval) -> str:
+    """A limit that decides the claim must not be rounded to 0."""
+    limits = [abs(limit) for limit in (gap.low, gap.high) if limit]
+    show = phrases.fine if min(limits, default=1) < 0.01 else phrases.number
+    return f"{show(gap.estimate or 0.0)}, {phrases.limits(gap, show)}"
+
+
+def _reversed(rival: Rival, findings: Findings) -> str:
+    own, sure = findings.models[findings.delivered].auc.estimate, side(rival.auc, CHANCE) < 0
+    text = (
+        f"{rival.label} {'points' if sure else 'may point'} the wrong way (AUC "
+        f"{phrases.number(rival.auc.estimate)}{_rows(rival, findings)}), so it was not compared. "
+        f"Reversed, its AUC would be {phrases.number(rival.best_auc)}, against "
+        f"{phrases.number(own)} for this {findings.noun}."
+    )
+    if sure:  # a warning asks for its direction
+        return text
+    line = findings.reversals.get(rival.label)
+    mend = f"write {line}" if line else "put a minus before it"
+    return f"{text} If its low values are the bad ones, {mend} under [beat]."
+
+
+def _others(rivals: Sequence[Rival]) -> str:
+    """Each of these falls in exactly one group, and the least flattering come first."""
+    groups: dict[str, list[Rival]] = {
+        "{} did better on at least one measure": [],
+        "{} may point the wrong way": [],
+        "it could not be told from {}": [],
+        f"it ranked as well as {{}}, to within {AUC_MARGIN}": [],
+        "it ranked better than {}": [],
+    }
+    ahead, doubtful, unsure, level, beaten = groups.values()
+    places = {Status.REVERSED: doubtful, Status.EQUIVALENT: level, Status.BETTER: beaten}
+    for rival in sorted(rivals, key=lambda rival: -rival.best_auc):
+        (ahead if rival.ahead else places.get(rival.ranking, unsure)).append(rival)
+    said = [words.format(_names(own)) for words, own in groups.items() if own]
+    return f"Of the rest, {'; '.join(said)}."
+
+
+def _names(rivals: Sequence[Rival]) -> str:
+    names = [f"{r.label} (on {r.rows:,} rows)" if r.rows else r.label for r in rivals]
+    return phrases.some(names, len(names) if len(names) <= NAMED else NAMED - 1)

@@ -1,0 +1,56 @@
+"""The verdict, the model and the main figures, as plain text."""
+
+from graftwise.report import equation, phrases
+from graftwise.report.verdict.counts import cohort_size
+from graftwise.report.verdict.overall import judge
+from graftwise.study.portable.model_file import Model
+from graftwise.study.results import Findings
+
+
+def summary_text(findings: Findings, model: Model) -> str:
+    """Its warnings come before any figure."""
+    verdict = judge(findings)
+    built = not findings.external or findings.external.update
+    lines = [
+        verdict.headline,
+        *(f"Warning: {warning}" for warning in findings.warnings),
+        f"{findings.title}: {cohort_size(findings)}.",
+        "",
+        *(f"{topic}: {text}" for topic, text in verdict.paragraphs()),
+        "",
+        *(_model_lines(model) if built else []),
+        *_figures(findings),
+        "",
+        model.use.notice,
+    ]
+    return "\n".join(lines)
+
+
+def _figures(findings: Findings) -> list[str]:
+    labels = {key: findings.name(key) for key in findings.models}
+    width, lines = max(map(len, labels.values())), []
+    for key, own in findings.models.items():
+        figures = phrases.interval(own.auc, phrases.fine)
+        if findings.external:
+            figures = (
+                f"AUC {figures}, slope {phrases.interval(own.slope)}, "
+                f"Brier score {phrases.number(own.brier.estimate, 3)}"
+            )
+        lines.append(f"  {labels[key]:<{width}}  {figures}")
+    return lines if findings.external else ["Validated AUC (95% interval)", *lines]
+
+
+def _model_lines(model: Model) -> list[str]:
+    if model.kind in ("linear", "equation"):
+        terms = [f"  {row[1]:>12}  {row[0]}" for row in equation.table(model).rows]
+        return ["Log-odds (the report gives each value's limits)", *terms, ""]
+    if model.kind != "score":
+        labels = ", ".join(column.label for column in model.columns)
+        return [equation.description(model), f"  {labels}", ""]
+    card = [
+        f"  {phrases.with_unit(column.label, column.unit)}: "
+        + "; ".join(f"{band.label} = {band.points}" for band in item.bands())
+        + (f"; blank = {item.blank}" if item.blank is not None else "")
+        for column, item in zip(model.columns, model.card.items, strict=True)
+    ]
+    return ["Points", *card, ""] if card else []
