@@ -1,7 +1,10 @@
-"""Paths as users give them."""
+"""Paths as users give them, and those that mark a run folder."""
 
 import os
 from pathlib import Path
+
+CHECKPOINTS = "private/checkpoints"  # of an unfinished run
+MANIFEST = ".graftwise-files"  # what the run wrote: all else in the folder is the user's
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:

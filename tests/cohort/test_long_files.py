@@ -98,7 +98,7 @@ def test_forms_of_a_long_file(build, streamed, form):
         ),
         (lines(*PLAIN[:400], '1,"CRP,2024-03-12,1', *PLAIN[400:]), "quot"),
         (lines(*PLAIN) + b"\n1,\xe4,2024-03-12,1", r"encoding = .* under \[labs\]"),
-        (FORMS["gzip"][:-200], "cannot be read"),
+        (FORMS["gzip"][:-200], "damaged or cut short"),
     ],
     ids=["long", "short", "swallowed", "unclosed", "encoding", "cut short"],
 )

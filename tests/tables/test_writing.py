@@ -1,3 +1,4 @@
+import codecs
 import csv
 import io
 
@@ -24,6 +25,16 @@ def test_a_written_file_reads_back(tmp_path):
     frame = pd.DataFrame({"rh": ["+", "-"], "centre": ["Köln", "부산"], "excess": [-2.5, 1.0]})
     write_csv(frame, tmp_path / "t.csv")
     assert read_table(tmp_path / "t.csv").to_dict("list") == frame.to_dict("list")
+
+
+def test_a_file_tells_excel_that_it_is_utf8_and_a_stream_does_not(tmp_path):
+    frame, stream = pd.DataFrame({"band, µmol/L": ["≥ 20"], "n": [3]}), io.StringIO()
+    for target in (tmp_path / "t.csv", tmp_path / "t.csv.gz", stream):
+        write_csv(frame, target)
+    assert stream.getvalue() == '"band, µmol/L",n\n≥ 20,3\n'
+    assert (tmp_path / "t.csv").read_bytes() == codecs.BOM_UTF8 + stream.getvalue().encode()
+    for name in ("t.csv", "t.csv.gz"):
+        assert list(read_table(tmp_path / name)) == list(pd.read_csv(tmp_path / name)) == [*frame]
 
 
 def test_an_unwritable_place_is_named(tmp_path):

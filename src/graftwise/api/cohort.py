@@ -1,9 +1,7 @@
 """Run a cohort file, and write its outputs without harming any other file."""
 
 import os
-import shutil
-import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +17,7 @@ from graftwise.cohort.ledger import Name
 from graftwise.cohort.sources import locate
 from graftwise.errors import InputError
 from graftwise.report.cohort_summary import summary_page
+from graftwise.saving import clear_leftovers, staged
 from graftwise.study.study_file import read_toml
 from graftwise.tables import write_csv
 
@@ -69,7 +68,9 @@ def run_cohort(file: str | os.PathLike[str], out: str | os.PathLike[str] | None 
             files["study"], contents["study"] = study, starter_study(found, table.name)
             break
         kept.append(study)
-    _replace_all({files[key]: content for key, content in contents.items()}, table.parent)
+    with staged(table, parents=True) as new:
+        for key, content in contents.items():
+            _write(content, new.with_name(files[key].name))
     return Written(found, files, kept)
 
 
@@ -85,6 +86,7 @@ def _destinations(out: str | os.PathLike[str] | None, inputs: Iterable[Path]) ->
     table = user_path(out or DEFAULT_TABLE)
     if table.suffix.lower() not in (".csv", ".parquet"):
         raise InputError(f"--out {table} will not do. Give a file that ends in .csv or .parquet.")
+    clear_leftovers(table)
     files = {"table": table}
     files |= {end.partition(".")[0]: table.with_name(f"{table.stem}-{end}") for end in _BESIDE}
     inputs = list(inputs)
@@ -98,39 +100,6 @@ def _destinations(out: str | os.PathLike[str] | None, inputs: Iterable[Path]) ->
     if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"Cannot write in {nearest}. Give --out another place.")
     return files
-
-
-def _replace_all(contents: Mapping[Path, pd.DataFrame | str], folder: Path) -> None:
-    """Every file is written aside first, and a failure to move one puts the earlier ones back."""
-    moved: list[Path] = []
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".graftwise-", dir=folder) as scratch:
-            new, old = Path(scratch, "new"), Path(scratch, "old")
-            new.mkdir()
-            old.mkdir()
-            for file, content in contents.items():
-                _write(content, new / file.name)
-                if file.exists():
-                    shutil.copymode(file, new / file.name)
-            try:
-                for file in contents:
-                    if file.exists():
-                        file.replace(old / file.name)
-                    moved.append(file)
-                    (new / file.name).replace(file)
-            except BaseException:
-                for file in contents:
-                    if (old / file.name).exists():
-                        (old / file.name).replace(file)
-                    elif file in moved:
-                        file.unlink(missing_ok=True)
-                raise
-    except OSError as error:
-        raise InputError(
-            f"Cannot write in {folder}: {error.strerror or error}. Close the outputs if they are "
-            "open, or give --out another place. Earlier outputs are unchanged."
-        ) from error
 
 
 def _write(content: pd.DataFrame | str, path: Path) -> None:

@@ -2,22 +2,22 @@
 
 import json
 import os
-import secrets
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from graftwise._paths import user_path
+from graftwise._paths import CHECKPOINTS, MANIFEST, user_path
 from graftwise.errors import InputError
-
-CHECKPOINTS = "private/checkpoints"  # of an unfinished run
-MANIFEST = ".graftwise-files"  # what the run wrote: all else in the folder is the user's
+from graftwise.saving import clear_leftovers, is_litter, staged
+from graftwise.saving.staging import STAGE
 
 
 def check_destination(folder: str | os.PathLike[str]) -> Path:
     """The folder's full path, if a run may be written there. Call it before the long work."""
     out = user_path(folder).resolve()
+    clear_leftovers(out)
+    _clear_within(out)
     if out.exists() and not out.is_dir():
         raise InputError(f"{folder} is a file. Give --out a folder.")
     if out.exists() and not _is_run(out) and not _is_unused(out):
@@ -36,10 +36,20 @@ def check_destination(folder: str | os.PathLike[str]) -> Path:
     return out
 
 
+def _clear_within(out: Path) -> None:
+    """Other commands may have been killed while they wrote inside a run folder."""
+    if (out / MANIFEST).is_file():
+        for path in (out / MANIFEST, *out.rglob(".*-????????")):
+            clear_leftovers(path)
+    else:
+        clear_leftovers(out / MANIFEST)
+
+
 def _is_unused(folder: Path) -> bool:
     """Empty, or holding only the checkpoints of a run that never finished."""
-    kept = folder / CHECKPOINTS
-    return all(path in (kept, kept.parent) or path.parent == kept for path in folder.rglob("*"))
+    kept = Path(CHECKPOINTS)
+    inside = (path.relative_to(folder) for path in folder.rglob("*"))
+    return all(own in (kept, kept.parent) or own.parent == kept or is_litter(own) for own in inside)
 
 
 def _is_run(folder: Path) -> bool:
@@ -61,34 +71,20 @@ def replacing(out: Path, keep: Sequence[Path] = ()) -> Iterator[Path]:
 
     Files that the user added to `out`, and those in `keep`, are carried over.
     """
-    token = secrets.token_hex(4)
-    new, old = (out.with_name(f".{out.name}.{stage}-{token}") for stage in ("new", "old"))
-    try:
-        new.mkdir(parents=True)
+    with staged(out, parents=True) as new:
+        new.mkdir()
         yield new
-        (new / MANIFEST).write_text("".join(f"{p.as_posix()}\n" for p in _files(new)), "utf-8")
+        ours = (file.as_posix() for file in _files(new) if not is_litter(file))
+        (new / MANIFEST).write_text("".join(f"{name}\n" for name in ours), "utf-8")
         if out.exists():
             _carry_over(out, new, keep)
-            shutil.copymode(out, new)
-            out.rename(old)
-        new.rename(out)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {out}: {error.strerror or error}. Close its files if they are open, or "
-            "give --out another place. An earlier run there is unchanged."
-        ) from error
-    finally:
-        if old.exists() and not out.exists():
-            old.rename(out)
-        for leftover in (new, old):
-            shutil.rmtree(leftover, ignore_errors=True)
 
 
 def _carry_over(out: Path, new: Path, keep: Sequence[Path]) -> None:
     manifest = out / MANIFEST
     ours = set(manifest.read_text("utf-8").splitlines()) if manifest.is_file() else set()
     for file in _files(out):
-        if file.is_relative_to(CHECKPOINTS):
+        if file.is_relative_to(CHECKPOINTS) or any(map(STAGE.fullmatch, file.parts)):
             continue
         if (file.as_posix() not in ours or out / file in keep) and not (new / file).exists():
             (new / file).parent.mkdir(parents=True, exist_ok=True)

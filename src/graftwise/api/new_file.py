@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from graftwise.errors import InputError
+from graftwise.saving import staged
 
 
 def check_new(out: Path) -> None:
@@ -12,10 +13,5 @@ def check_new(out: Path) -> None:
 
 def write_new(out: Path, text: str) -> None:
     check_new(out)
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {out}: {error.strerror}. Give --out another place."
-        ) from None
+    with staged(out, parents=True) as draft:
+        draft.write_text(text, encoding="utf-8")

@@ -2,12 +2,15 @@
 
 import atexit
 import gc
+import os
 import re
 import sys
+from contextlib import suppress
 
 from graftwise.cli.commands import app
 from graftwise.cli.options import READING
 from graftwise.errors import InputError
+from graftwise.saving import disk_is_full
 
 _READING = re.compile(rf"\b({'|'.join(READING)}) = ")
 
@@ -17,7 +20,18 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        app(prog_name="graftwise")
+        try:
+            app(prog_name="graftwise")
+        finally:
+            with suppress(BrokenPipeError):
+                sys.stdout.flush()  # or a full disk is found only on the way out
+    except OSError as error:
+        if not disk_is_full(error):
+            raise
+        sys.stdout = open(os.devnull, "w")  # noqa: PTH123, SIM115  (what it holds cannot be written)
+        place = error.filename or "the output or a working file"
+        print(f"Error: Cannot write {place}: the disk is full. Free some space.", file=sys.stderr)
+        sys.exit(2)
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         if "[data]" in str(error) and (setting := _READING.search(str(error))):

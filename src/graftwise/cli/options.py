@@ -7,7 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
+from graftwise._paths import user_path
 from graftwise.errors import InputError
+from graftwise.saving import clear_leftovers
 
 Reading = dict[str, Any]
 # Under the names that a study file gives them.
@@ -23,7 +25,17 @@ Event = Annotated[
     str | None, typer.Option(help="The outcome's value that is the event.", metavar="VALUE")
 ]
 Id = Annotated[str | None, typer.Option(help="The column that names the patient.", metavar="COL")]
-RunFolder = Annotated[Path, typer.Option(help="The run folder.", metavar="DIR")]
+
+
+def _recovered(out: Path) -> Path:
+    """Before anything is read: the study file may lie in a run that a kill left moved aside."""
+    clear_leftovers(user_path(out).resolve())
+    return out
+
+
+RunFolder = Annotated[
+    Path, typer.Option(help="The run folder.", metavar="DIR", callback=_recovered)
+]
 ModelFile = Annotated[
     Path, typer.Argument(help="A model.json, its run folder, or a published model's .toml.")
 ]

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -25,6 +24,7 @@ from graftwise.cohort.sources import Source, locate
 from graftwise.cohort.verdicts import Episode, names
 from graftwise.cohort.windows import Origins, Results, database
 from graftwise.errors import InputError
+from graftwise.saving import scratch
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ def _joined(
     ledger: Ledger,
 ) -> tuple[list[Feature], list[Measured]]:
     features: list[Feature] = []
-    with TemporaryDirectory(prefix="graftwise-") as scratch, database(Path(scratch)) as connection:
+    with scratch() as folder, database(folder) as connection:
         if settings.wards:
             wards = stay_at(source("wards"), settings.wards, register, connection, origins)
             features.append(Feature("ward", "Ward", wards))
@@ -143,7 +143,7 @@ def _joined(
         }
         wanted = np.bincount(origins.patient, minlength=len(register)) > 0
         results = Results(connection, origins, len(settings.tests))
-        labs = LabFile(source("labs"), settings.labs, settings.tests, Path(scratch))
+        labs = LabFile(source("labs"), settings.labs, settings.tests, folder)
         tests = labs.load(register, wanted, results)
         ledger.warn(
             (wanted & ~labs.tested).sum(),

@@ -11,6 +11,7 @@ from graftwise._words import toml_value
 from graftwise.clinical import match_analyte
 from graftwise.cohort.sources import SUFFIXES, locate
 from graftwise.errors import InputError
+from graftwise.saving import is_litter
 from graftwise.tables import ReadOptions
 from graftwise.tables.long.batches import Batches, open_batches
 
@@ -82,7 +83,8 @@ def draft(folder: Path, written_as: str) -> str:
     if mapping := _shipped(folder):
         return "\n".join([*lines, f'mapping = "{mapping}"', ""])
     found: dict[str, list[str]] = {}
-    for path in sorted(p for p in folder.iterdir() if p.name.lower().endswith(SUFFIXES)):
+    tables = (p for p in folder.iterdir() if p.name.lower().endswith(SUFFIXES))
+    for path in sorted(p for p in tables if not is_litter(p.name)):
         try:
             table = open_batches(path, ReadOptions())
             roles = _roles(table.names)

@@ -45,7 +45,10 @@ def database(scratch: Path) -> Iterator[Any]:
     }
     with duckdb.connect(config=settings) as connection:
         connection.execute("SET enable_progress_bar = false")
-        yield connection
+        try:
+            yield connection
+        except duckdb.IOException as error:  # its only files are those that it spills
+            raise OSError(str(error)) from error
 
 
 def _run(connection: Any, query: str, **tables: dict[str, Any]) -> Any:

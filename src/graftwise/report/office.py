@@ -1,5 +1,6 @@
 """The report's tables for Word and Excel. Users' text is written as text, never as a formula."""
 
+import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -37,11 +38,13 @@ def write_word(path: Path, title: str, paragraphs: Sequence[str], tables: Sequen
             for cell, text in zip(row.cells, texts, strict=True):
                 cell.paragraphs[0].add_run(_legal(text))
         document.add_paragraph(_legal(table.note))
-    document.save(str(path))
+    document.save(content := io.BytesIO())
+    path.write_bytes(content.getvalue())
 
 
 def write_excel(path: Path, notice: str, tables: Sequence[Table]) -> None:
-    with path.open("wb") as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+    content = io.BytesIO()  # the library would hide a full disk behind an error of its own
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         bold, formats = book.add_format({"bold": True}), dict[int, Any]()
         for table in tables:
             sheet = book.add_worksheet(table.name[:31])
@@ -60,3 +63,4 @@ def write_excel(path: Path, notice: str, tables: Sequence[Table]) -> None:
                         formats[places] = book.add_format({"num_format": shape})
                     value = float(text.replace("−", "-").replace(",", ""))
                     sheet.write_number(r, c, value, formats[places])
+    path.write_bytes(content.getvalue())

@@ -87,11 +87,22 @@ def _separator(sample: list[str]) -> str:
 def split_records(
     lines: Iterable[str], separator: str, padded: bool, strict: bool
 ) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=strict)
-    end = 0
+    end = length = 0
+
+    def measured() -> Iterator[str]:
+        """A row may run over many lines, within quotation marks."""
+        nonlocal length
+        for line in lines:
+            if (length := length + len(line)) > limits.LINE:
+                limits.check_line(end + 1, length)
+            yield line
+
+    reader = csv.reader(measured(), delimiter=separator, skipinitialspace=padded, strict=strict)
     try:
         for row in reader:
-            start, end = end + 1, reader.line_num
+            start, end, length = end + 1, reader.line_num, 0
+            if len(row) > limits.COLUMNS:
+                limits.check_shape(1, len(row))
             if end > start and (not strict or _swallowed_rows(row, separator, end - start)):
                 raise _open_quote(start)
             yield start, row

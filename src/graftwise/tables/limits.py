@@ -6,9 +6,12 @@ BYTES = 4_000_000_000
 COLUMNS = 20_000
 ROWS = 20_000_000
 CELLS = 250_000_000
+LINE = 4_000_000  # bytes of one row of a text file
+BLANK_ROWS = 1_100_000  # in a long file, on end: more than a spreadsheet has rows
 # Past FREE_BYTES, a compressed file may unpack to EXPANSION times its size. Real ones reach 30.
 FREE_BYTES = 100_000_000
 EXPANSION = 200
+SHORT = 200  # bytes; a longer text that is stored once counts for each cell that holds it
 # Past FREE_CELLS, a sheet may span SPARSENESS cells for each one that is filled.
 FREE_CELLS = 5_000_000
 SPARSENESS = 200
@@ -22,9 +25,13 @@ def check_size(size: int) -> None:
         raise InputError(f"The file is larger than the limit of {BYTES / 1e9:g} GB. {_MEND}")
 
 
-def check_expansion(packed: int, unpacked: int) -> None:
-    """Refuse a compressed file or a workbook that unpacks to too much."""
-    most = min(BYTES, max(FREE_BYTES, EXPANSION * packed))
+def check_expansion(packed: int, unpacked: int, held: bool = True) -> None:
+    """Refuse a compressed file or a workbook that unpacks to too much.
+
+    One that is streamed, and not `held` in memory, is limited only by its own size.
+    """
+    most = max(FREE_BYTES, EXPANSION * packed)
+    most = min(most, BYTES) if held else most
     if unpacked > most:
         raise InputError(
             f"The file unpacks to more than {most / 1e6:,.0f} MB, the limit for one of its size. "
@@ -32,15 +39,34 @@ def check_expansion(packed: int, unpacked: int) -> None:
         )
 
 
-def check_shape(rows: int, columns: int) -> None:
-    """Refuse a table with too many rows, columns or cells."""
+def check_line(number: int, length: int) -> None:
+    """Refuse a row of a text file as soon as it is too long, before the rest of it is read."""
+    if length > LINE:
+        raise InputError(
+            f"Line {number:,} is longer than the limit of {LINE / 1e6:g} MB. Check that the file "
+            "is a table with a line for each row, and that every quotation mark in it is closed."
+        )
+
+
+def check_blank_rows(number: int, count: int) -> None:
+    """Refuse a stretch of blank rows, which would be held until it ends."""
+    if count > BLANK_ROWS:
+        raise InputError(
+            f"From line {number:,} there are more blank rows than the limit of {BLANK_ROWS:,}. "
+            "Delete them."
+        )
+
+
+def check_shape(rows: int, columns: int, so_far: bool = False) -> None:
+    """Refuse a table with too many rows, columns or cells, which may be a count `so_far`."""
+    has = "The table has at least" if so_far else "The table has"
     for count, most, what in (
         (columns, COLUMNS, "columns"),
         (rows, ROWS, "rows"),
         (rows * columns, CELLS, "cells"),
     ):
         if count > most:
-            raise InputError(f"The table has {count:,} {what}, and the limit is {most:,}. {_MEND}")
+            raise InputError(f"{has} {count:,} {what}, and the limit is {most:,}. {_MEND}")
 
 
 def check_span(rows: int, columns: int, filled: int) -> None:

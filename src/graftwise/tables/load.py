@@ -15,7 +15,6 @@ from graftwise._types import Ints
 from graftwise._words import counted, toml_key
 from graftwise.errors import AmbiguousDates, InputError, suggestion
 from graftwise.tables import limits
-from graftwise.tables.archive import gunzip
 from graftwise.tables.cells import Cells
 from graftwise.tables.column import type_column
 from graftwise.tables.delimited import read_delimited
@@ -24,6 +23,7 @@ from graftwise.tables.grid import Column, Notes
 from graftwise.tables.layout import lay_out
 from graftwise.tables.options import ReadOptions, build
 from graftwise.tables.records import ColumnRecord, Table
+from graftwise.tables.text_file import GZIP, read_whole
 from graftwise.tables.typed_files import PROGRAMS, frame_columns, read_labelled, read_parquet
 from graftwise.tables.workbook import read_workbook
 
@@ -31,7 +31,7 @@ _DEFAULT = ReadOptions()
 _SIGNATURES = {
     b"PK\x03\x04": "workbook",
     b"\xd0\xcf\x11\xe0": "workbook",
-    b"\x1f\x8b": "gzip",
+    GZIP: "gzip",
     b"PAR1\x15": "parquet",
     b"$FL2": "sav",
     b"$FL3": "sav",
@@ -110,7 +110,7 @@ def read_columns(
     if kind == "workbook":
         grid = read_workbook(path, options.sheet, notes)
     else:
-        grid = read_delimited(gunzip(path) if kind == "gzip" else path.read_bytes(), options, notes)
+        grid = read_delimited(read_whole(path, options), options, notes)
     return *lay_out(grid, options, notes), grid.separator
 
 

@@ -17,6 +17,7 @@ from graftwise.tables.options import ColumnOptions, ReadOptions
 from graftwise.tables.words import is_missing
 
 PROGRAMS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS"}
+_TEXT_TYPES = ("string", "binary")
 
 
 def read_parquet(path: Path) -> list[Column]:
@@ -25,16 +26,34 @@ def read_parquet(path: Path) -> list[Column]:
     import pyarrow.parquet as pq
 
     try:
+        check_parquet(path)
         with path.open("rb") as file:
-            parquet = pq.ParquetFile(file)
-            meta = parquet.metadata
-            limits.check_shape(meta.num_rows, meta.num_columns)
-            unpacked = sum(meta.row_group(i).total_byte_size for i in range(meta.num_row_groups))
-            limits.check_expansion(path.stat().st_size, unpacked)
-            frame = parquet.read().to_pandas(integer_object_nulls=True, date_as_object=False)
+            table = pq.ParquetFile(file).read()
+        frame = table.to_pandas(integer_object_nulls=True, date_as_object=False)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"The Parquet file cannot be read ({error}). Export it again.") from error
     return frame_columns(frame)
+
+
+def check_parquet(path: Path, held: bool = True) -> None:
+    """Refuse a file that is past the limits. One that is streamed may have any number of rows."""
+    import pyarrow.compute as pc
+    import pyarrow.parquet as pq
+
+    meta, size = pq.read_metadata(path), path.stat().st_size
+    limits.check_shape(meta.num_rows if held else 1, meta.num_columns)
+    unpacked = sum(meta.row_group(i).total_byte_size for i in range(meta.num_row_groups))
+    limits.check_expansion(size, unpacked, held)
+    if size > limits.FREE_BYTES:
+        return
+    # A text that repeats is stored once, and takes room for each cell when it is read.
+    texts = [f.name for f in meta.schema.to_arrow_schema() if str(f.type).endswith(_TEXT_TYPES)]
+    with pq.ParquetFile(path, read_dictionary=texts) as file:
+        for batch in file.iter_batches(columns=texts) if texts else ():
+            for column in filter(lambda own: hasattr(own, "dictionary"), batch.columns):
+                lengths = pc.binary_length(column.dictionary).take(column.indices)
+                unpacked += pc.sum(lengths.filter(pc.greater(lengths, limits.SHORT))).as_py() or 0
+            limits.check_expansion(size, unpacked, held)
 
 
 def frame_columns(frame: pd.DataFrame) -> list[Column]:

@@ -2,19 +2,17 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import numpy as np
 import pandas as pd
-from pandas.io.common import get_handle
+from pandas.io.common import get_handle, infer_compression
 
 from graftwise._paths import user_path
-from graftwise.errors import InputError
+from graftwise.saving import staged
+from graftwise.saving.staging import naming_faults
 from graftwise.tables.cells import Cells
 from graftwise.tables.levels import as_text
 from graftwise.tables.load import table_from_frame
@@ -28,6 +26,7 @@ _NUMBER = re.compile(r" *[-+]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9
 def write_csv(frame: pd.DataFrame, file_or_path: str | os.PathLike[str] | IO[str]) -> None:
     """``write_csv(frame, "risks.csv")`` writes UTF-8, without the index.
 
+    A file starts with a byte-order mark, without which Excel garbles ≥ and µ. A stream does not.
     Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers do not.
     """
     safe = frame.set_axis(range(frame.shape[1]), axis=1)
@@ -46,32 +45,22 @@ def opened(file_or_path: str | os.PathLike[str] | IO[str]) -> Iterator[IO[str]]:
     if not isinstance(file_or_path, str | os.PathLike):
         yield file_or_path
         return
-    try:
-        with _draft(user_path(file_or_path)) as draft:
-            # As in pandas, a name that ends in .gz or .zip is compressed.
-            handles = get_handle(draft, "w", encoding="utf-8", compression="infer")
-            with handles:
-                yield handles.handle
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {os.fspath(file_or_path)}: {error.strerror or error}. "
-            "Close it if it is open, or choose another place."
-        ) from error
-
-
-@contextmanager
-def _draft(path: Path) -> Iterator[Path]:
-    if path.exists() and not path.is_file():  # a pipe or device is written to, never replaced
-        yield path
-        return
-    target = path.resolve()
-    if target.exists():
-        target.open("ab").close()  # a read-only or locked file is refused before the work
-    with TemporaryDirectory(prefix=".unfinished-", dir=target.parent) as folder:
-        yield (draft := Path(folder, path.name))
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+    path = user_path(file_or_path)
+    with naming_faults(path):
+        if path.is_fifo() or path.is_char_device():  # is written to, never replaced
+            with path.open("w", encoding="utf-8", newline="") as stream:
+                yield stream
+            return
+        if path.exists():
+            path.open("ab").close()  # a folder, or a read-only or locked file, is refused early
+    # As in pandas, a name that ends in .gz or .zip is compressed.
+    packing = infer_compression(path, "infer")
+    with (
+        staged(path.resolve()) as draft,
+        get_handle(draft, "w", encoding="utf-8", compression=packing) as handles,
+    ):
+        handles.handle.write("\ufeff")
+        yield handles.handle
 
 
 def csv_rows(columns: Sequence[Cells | pd.Series]) -> str:
@@ -116,7 +105,8 @@ def write_parquet(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
         elif values.dtype == object and pd.api.types.infer_dtype(values) != "floating":
             values = table.text(name)
         kept[name] = values
-    pd.DataFrame(kept).to_parquet(path)
+    with staged(user_path(path).resolve()) as draft:
+        pd.DataFrame(kept).to_parquet(draft)
 
 
 def _defused(cell: object) -> object:

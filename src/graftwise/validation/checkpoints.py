@@ -60,4 +60,8 @@ class Checkpoints:
             self.folder.mkdir(parents=True, exist_ok=True)
             while self.waiting:
                 name, content = self.waiting.popitem()
-                (self.folder / name).write_bytes(content)
+                try:
+                    (self.folder / name).write_bytes(content)
+                except OSError:
+                    (self.folder / name).unlink()
+                    raise

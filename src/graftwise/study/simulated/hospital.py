@@ -13,6 +13,7 @@ import pandas as pd
 
 from graftwise._paths import user_path
 from graftwise.errors import InputError
+from graftwise.saving import is_vacant, staged
 
 _SPELLINGS = {
     "Escherichia coli": ["ESCHERICHIA COLI", "E. coli (ESBL)", "eco"],
@@ -83,20 +84,18 @@ def write_hospital(
     Beside each episode's patient, origin, kind and organisms stands its true `creatinine`.
     """
     place, hospital = user_path(folder), _Hospital(seed)
-    if place.exists() and (not place.is_dir() or any(place.iterdir())):
+    if not is_vacant(place):
         raise InputError(f"{folder} is not empty, so it is left as it is. Give a new folder.")
     for number in range(patients):
         hospital.admit(f"SIM{number:05}")
-    try:
-        place.mkdir(parents=True, exist_ok=True)
+    with staged(place / "cohort.toml", parents=True) as draft:
         for name, rows in hospital.rows.items():
             table = pd.DataFrame(rows, columns=_COLUMNS[name]).sample(frac=1, random_state=seed)
             style = {"sep": ";", "date_format": "%d/%m/%Y %H:%M"} if name == "labs" else {}
-            table.to_csv(place / f"simulated-{name}.csv", index=False, **style)
+            file = draft.with_name(f"simulated-{name}.csv")
+            table.to_csv(file, index=False, encoding="utf-8-sig", **style)
         text = files("graftwise.study.simulated").joinpath("hospital.toml").read_text("utf-8")
-        (place / "cohort.toml").write_text(text, "utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write in {folder}: {error.strerror}. Give another.") from error
+        draft.write_text(text, "utf-8")
     columns = ["patient", "origin", "kind", "organisms", "creatinine"]
     return pd.DataFrame(hospital.planted, columns=columns)
 

@@ -12,14 +12,17 @@ import numpy as np
 from graftwise._types import Ints
 from graftwise._words import counted
 from graftwise.errors import InputError
+from graftwise.tables import limits
 from graftwise.tables.cells import Cells
 from graftwise.tables.delimited import read_delimited
 from graftwise.tables.grid import Notes
 from graftwise.tables.header import find_header
 from graftwise.tables.layout import lay_out
 from graftwise.tables.load import by_name, distinct_names, file_kind, read_columns
-from graftwise.tables.long.files import faults, find_encoding, is_long, open_bytes
+from graftwise.tables.long.files import faults, find_encoding, is_long
 from graftwise.tables.options import ReadOptions
+from graftwise.tables.text_file import open_bytes
+from graftwise.tables.typed_files import check_parquet
 
 ROWS = 500_000  # in a batch
 _HEAD = 1 << 18
@@ -60,6 +63,8 @@ def open_batches(path: Path, options: ReadOptions) -> Batches:
 def _open_parquet(path: Path, notes: Notes) -> Batches:
     import pyarrow.parquet as pq
 
+    check_parquet(path, held=False)
+
     def read(wanted: Sequence[str]) -> Iterator[Batch]:
         done = 0
         with faults(), pq.ParquetFile(path, pre_buffer=False) as file:
@@ -96,6 +101,8 @@ def _head(path: Path) -> bytes:
     """The start of the file, up to a line end that is outside quotation marks."""
     with open_bytes(path) as file:
         head = file.read(_HEAD)
+        if head.count(b"\n") + head.count(b"\r") < 10:  # the rows are very long
+            head += file.read(limits.LINE)
     mark, end = b"\n" if b"\n" in head else b"\r", len(head)
     ends = [end := max(head.rfind(mark, 0, end), 0) for _ in range(100)]
     end = next((end for end in ends if end and head.count(b'"', 0, end) % 2 == 0), ends[0])

@@ -1,19 +1,19 @@
 """Opening a long file: whether it is one, its encoding, and its faults."""
 
 import codecs
-import gzip
 import io
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import filterfalse, islice
 from pathlib import Path
-from typing import IO, cast
 
 from graftwise.errors import InputError
 from graftwise.tables.decoding import MEND, encoding_of, show_sample
 from graftwise.tables.grid import Notes
 from graftwise.tables.load import file_kind
+from graftwise.tables.text_file import chunks, open_bytes
 
 WHOLE = 8_000_000  # bytes of text that are read at once; compressed, an eighth as many
 _BLOCK = 1 << 20
@@ -28,12 +28,6 @@ def is_long(path: Path) -> bool:
     return size > WHOLE if kind is None else kind in ("gzip", "parquet") and size > WHOLE // 8
 
 
-@contextmanager
-def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    with gzip.open(path) if file_kind(path) == "gzip" else path.open("rb") as file:
-        yield cast(IO[bytes], file)
-
-
 def text_blocks(path: Path, encoding: str, errors: str = "strict") -> Iterator[str]:
     """Whole lines, many at a time."""
     with open_bytes(path) as file, io.TextIOWrapper(file, encoding, errors, newline="") as text:
@@ -42,11 +36,17 @@ def text_blocks(path: Path, encoding: str, errors: str = "strict") -> Iterator[s
 
 
 def find_encoding(path: Path, given: str | None, notes: Notes) -> str:
-    """Accents may be few and come late, so a guess rests on the lines that hold them."""
+    """Accents may be few and come late, so a guess rests on the lines that hold them.
+
+    This reads the whole file, so one that is past a limit is refused before any work on it.
+    """
     with open_bytes(path) as file:
         if not given and file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
             given = "utf-16"
-    accented = b"" if given else b"".join(islice(_accented_lines(path), _LINES))
+    lines = [] if given else list(islice(_accented_lines(path), _LINES))
+    if given or len(lines) == _LINES:
+        deque(chunks(path), maxlen=0)
+    accented = b"".join(lines)
     encoding = encoding_of(accented, given)
     if given or accented:
         any(show_sample(text, encoding, notes) for text in text_blocks(path, encoding, "replace"))

@@ -10,6 +10,7 @@ import numpy as np
 
 from graftwise._types import Ints
 from graftwise._words import counted
+from graftwise.tables import limits
 from graftwise.tables.decoding import as_utf8
 from graftwise.tables.delimited import as_grid, find_dialect, split_lines, split_records
 from graftwise.tables.grid import Column, Grid, Notes
@@ -17,7 +18,7 @@ from graftwise.tables.layout import lay_out
 from graftwise.tables.load import by_name, file_kind
 from graftwise.tables.long.files import faults, find_encoding, text_blocks
 from graftwise.tables.options import ReadOptions
-from graftwise.tables.typed_files import frame_columns
+from graftwise.tables.typed_files import check_parquet, frame_columns
 
 CELLS = 2_000_000  # in a piece
 _BLOCK = 1 << 20
@@ -53,6 +54,7 @@ def _parquet(path: Path, notes: Notes) -> Iterator[Piece]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    check_parquet(path, held=False)
     done = 0
     with pq.ParquetFile(path, pre_buffer=False, buffer_size=_BLOCK) as file:
         indexes: list[Any] = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
@@ -119,6 +121,7 @@ def _filled(records: Iterator[_Record]) -> list[_Record]:
     while count < _AHEAD and (record := next(records, None)):
         taken.append(record)
         count += _is_filled(record)
+        limits.check_blank_rows(taken[0][0], len(taken) - count)
     return taken
 
 

@@ -1,0 +1,120 @@
+"""Input past a limit is refused by every reader, whole or streamed, before it is all read."""
+
+import gzip
+import io
+import zipfile
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import xlsxwriter
+
+from graftwise.errors import InputError
+from graftwise.tables import ReadOptions, limits, load_table, text_file
+from graftwise.tables.long import files
+from graftwise.tables.long.batches import open_batches
+from graftwise.tables.long.census import LongTable
+
+ROWS = b"id,age,ward\n" + b"".join(b"%d,%d,ICU\n" % (i, 20 + i % 60) for i in range(500))
+
+
+def batches(path, options):
+    table = open_batches(path, options)
+    return list(table.read(table.names))
+
+
+@pytest.fixture(params=[load_table, LongTable, batches])
+def reader(request, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "WHOLE", 0)
+
+    def read(content, **options):
+        (tmp_path / "table").write_bytes(content)
+        return request.param(tmp_path / "table", ReadOptions(only=(), **options))
+
+    return read
+
+
+@pytest.mark.parametrize("encoding", [None, "utf-8"])
+def test_a_huge_line_is_refused_before_its_end(reader, encoding):
+    """The file is damaged further on, which a reader that went so far would report instead."""
+    content = gzip.compress("né\n".encode() + ROWS + b"7" * 10_000_000, 1) + b"damage"
+    with pytest.raises(InputError, match="Line 503 is longer than the limit of 4 MB"):
+        reader(content, encoding=encoding)
+
+
+def test_a_huge_line_of_plain_text(reader):
+    with pytest.raises(InputError, match="Line 1 is longer than the limit"):
+        reader(b"a," * 2_100_000)
+
+
+def test_too_many_columns(reader):
+    with pytest.raises(InputError, match="500,001 columns, and the limit is 20,000"):
+        reader((b"a," * 500_000 + b"a\n") * 2)
+
+
+def test_short_lines_that_unpack_to_too_much(reader, monkeypatch):
+    monkeypatch.setattr(limits, "FREE_BYTES", 1_000_000)
+    with pytest.raises(InputError, match="unpacks to more than"):
+        reader(gzip.compress(b"a,b\n" + b"1,2\n" * 2_000_000) + b"damage")
+
+
+def test_an_unclosed_quotation_mark(reader):
+    with pytest.raises(InputError, match="quotation mark"):
+        reader(ROWS + b'9,"50,ICU\n' + ROWS * 50)
+
+
+def test_one_row_over_many_lines(load):
+    with pytest.raises(InputError, match="Line 502 is longer than the limit"):
+        load(ROWS + b'"a\nb",' * 800_000)
+
+
+@pytest.mark.parametrize(
+    ("tail", "fault"),
+    [(b'9,"50,ICU\n' + ROWS * 50, "Line 502 has a cell past"), (ROWS * 300, "at least .* rows")],
+    ids=["quote", "rows"],
+)
+def test_a_large_file_is_checked_before_it_is_held(tmp_path, monkeypatch, tail, fault):
+    monkeypatch.setattr(text_file, "_SMALL", 1000)
+    monkeypatch.setattr(limits, "ROWS", 100_000)
+    (file := tmp_path / "t.csv").write_bytes(sound := ROWS + b'9,50,"ICU\nbed \xe9"\n')
+    assert text_file.read_whole(file, ReadOptions()) == sound
+    file.write_bytes(ROWS + tail)
+    with pytest.raises(InputError, match=fault):
+        text_file.read_whole(file, ReadOptions())
+
+
+def test_endless_blank_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "BLANK_ROWS", 1000)
+    monkeypatch.setattr("graftwise.tables.long.pieces.CELLS", 300)
+    (file := tmp_path / "t.csv").write_bytes(ROWS + b"\n" * 5000)
+    with pytest.raises(InputError, match="more blank rows than the limit"):
+        LongTable(file, ReadOptions(only=()))
+
+
+def test_a_long_text_in_parquet_counts_for_each_cell(reader):
+    notes = pa.DictionaryArray.from_arrays([0] * 5000, ["x" * 30_000])
+    pq.write_table(pa.table({"note": notes}), file := io.BytesIO(), store_schema=False)
+    with pytest.raises(InputError, match="unpacks to more than 100 MB"):
+        reader(file.getvalue())
+
+
+def workbook(rows):
+    with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["id", *range(rows)])
+        sheet.write_column(0, 1, ["note", *["x" * 30_000] * rows])
+    return file.getvalue()
+
+
+def test_a_long_text_in_a_workbook_counts_for_each_cell(load):
+    assert len(load(workbook(20)).frame) == 20
+    with pytest.raises(InputError, match="unpacks to more than 100 MB"):
+        load(workbook(4000))
+
+
+def test_a_workbook_that_understates_its_size(load):
+    with zipfile.ZipFile(file := io.BytesIO(workbook(5)), "a", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("xl/more.xml", b" " * 1_000_000)
+        book.getinfo("xl/more.xml").file_size = 10
+    with pytest.raises(InputError, match="is damaged"):
+        load(file.getvalue())
