@@ -1,0 +1,95 @@
+"""The summary over centres, against simulated centres whose true figures are known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, logit, ndtr, ndtri
+from sklearn.metrics import roc_auc_score
+
+from graftwise import stats
+from graftwise.stats import influence
+from graftwise.validation.between import between_centres
+from graftwise.validation.sample import Sample
+
+
+def summary(measure, y, risk, centre, patients=None):
+    patients = np.arange(len(y)) if patients is None else patients
+    sample = Sample(pd.DataFrame(index=range(len(y))), 1.0 * y, patients)
+    rows = [np.flatnonzero(centre == c) for c in np.unique(centre)]
+    return between_centres(measure, sample, risk, rows)
+
+
+def centres(sizes, areas, rng, rate=0.1):
+    """Binormal markers, so each centre's true AUC is the one asked for."""
+    centre = np.repeat(np.arange(len(sizes)), sizes)
+    y = rng.random(len(centre)) < rate
+    return y, expit(rng.normal(size=len(y)) + y * np.sqrt(2) * ndtri(areas)[centre]), centre
+
+
+def test_small_centres_count_although_none_could_be_judged_alone():
+    rng = np.random.default_rng(0)
+    y, risk, centre = centres([400] * 3 + [30] * 60, [0.88] * 3 + [0.6] * 60, rng)
+    each = [roc_auc_score(y[centre == c], risk[centre == c]) for c in set(centre[y])]
+    found = summary("auc", y, risk, centre)
+    assert found.centres == len(each) > 55
+    assert found.mean.low < np.mean(each) < found.mean.high < 0.8 < min(each[:3])
+    assert found.prediction.low < 0.6 and found.prediction.high > 0.8
+
+
+def test_a_centre_that_is_perfect_by_luck_has_little_weight():
+    y, risk, centre = centres([300] * 5, [0.7] * 5, np.random.default_rng(1))
+    more = [
+        np.append(a, b) for a, b in ((y, [1, 0, 0]), (risk, [0.9, 0.1, 0.2]), (centre, [9] * 3))
+    ]
+    before, after = summary("auc", y, risk, centre), summary("auc", *more)
+    assert after.centres == 6 and 0 < after.mean.estimate - before.mean.estimate < 0.01
+
+
+def test_large_centres_agree_with_the_usual_random_effects():
+    rng = np.random.default_rng(2)
+    y, risk, centre = centres([1500] * 25, expit(1 + 0.3 * rng.normal(size=25)), rng, rate=0.3)
+    each = [
+        influence.auc(1.0 * y[centre == c], risk[centre == c], np.ones(1500)) for c in range(25)
+    ]
+    areas, variances = np.array([(a.value, a.variance()) for a in each]).T
+    usual = stats.random_effects(logit(areas), variances / (areas * (1 - areas)) ** 2)
+    found = summary("auc", y, risk, centre)
+    for ours, theirs in ((found.mean, usual.mean), (found.prediction, usual.prediction)):
+        assert [ours.low, ours.high] == pytest.approx(expit([theirs.low, theirs.high]), abs=0.012)
+    assert found.i2 == pytest.approx(usual.i2, abs=0.03)
+
+
+def test_the_range_holds_a_new_centre():
+    rng, held = np.random.default_rng(3), []
+    for _ in range(25):
+        areas = expit(1.1 + 0.4 * rng.normal(size=10))
+        new = summary("auc", *centres([200, 150, 90, 60, 50, 40, 30, 30, 20, 20], areas, rng))
+        limits = logit([new.prediction.low, new.prediction.high])
+        held.append(np.diff(ndtr((limits - 1.1) / 0.4)))
+    assert 0.92 < np.mean(held) < 0.995
+
+
+def test_calibration_is_recovered_from_centres_with_few_events_or_none():
+    rng = np.random.default_rng(4)
+    centre, odds = np.repeat(np.arange(150), 20), rng.normal(-2.5, 1, 3000)
+    y = rng.random(3000) < expit(odds - 0.5)
+    level = summary("in_the_large", y, expit(odds), centre)
+    assert (
+        level.centres == 150 > len(set(centre[y])) and level.mean.low < -0.5 < level.mean.high < 0
+    )
+    slope = summary("slope", y, expit(2 * odds), centre).mean
+    assert slope.low < 0.5 < slope.high < 0.8
+
+
+def test_repeating_a_patients_rows_adds_no_precision():
+    y, risk, centre = centres([100] * 5, [0.75] * 5, np.random.default_rng(5))
+    again = np.repeat(np.arange(500), 6)
+    for measure in ("auc", "in_the_large", "slope"):
+        once = summary(measure, y, risk, centre).mean
+        many = summary(measure, y[again], risk[again], centre[again], again).mean
+        assert [many.low, many.high] == pytest.approx([once.low, once.high])
+
+
+def test_three_centres_give_no_range():
+    found = summary("auc", *centres([300] * 3, [0.75] * 3, np.random.default_rng(6)))
+    assert found.mean.low < 0.75 < found.mean.high and found.prediction.low is None
