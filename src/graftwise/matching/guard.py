@@ -4,9 +4,31 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
 from graftwise._types import Bools, Floats
 from graftwise.matching.rule import Margins, choose, counts
+
+SUREST = 1e-6  # keeps the log-odds of a risk of 0 or 1 finite
+
+
+def log_odds(risk: Floats) -> Floats:
+    return np.asarray(logit(risk.clip(SUREST, 1 - SUREST)))
+
+
+class Trust(NamedTuple):
+    """The share of each output's interaction that validation bore out; 0 if it was not shown."""
+
+    survival: float = 0.0
+    loss: float = 0.0
+
+
+class Bar(NamedTuple):
+    """What it takes to go ahead of a sicker candidate."""
+
+    margins: Margins
+    interaction: float  # an odds ratio
+    trust: Trust
 
 
 class Forecast(NamedTuple):
@@ -14,15 +36,40 @@ class Forecast(NamedTuple):
 
     survival: Floats
     loss: Floats | None = None  # the MS network's index
+    # Each candidate's mean log-odds of loss over the usual livers, by each of the two outputs.
+    usual: tuple[Floats | None, Floats | None] = (None, None)
 
-    def prefers(self, margins: Margins) -> Bools:
-        """Whether the rule takes [j] over a sicker [i], with j at its worst and i at its best."""
+    def gaps(self, margins: Margins) -> Bools:
+        """Whether survival, and whether the loss index, makes the paper's rule take [j] over [i].
+
+        It is 2 x j x i, with j at its worst and i at its best.
+        """
         gain = self.survival[0][:, None] - self.survival[1]
-        better = counts(gain, margins.survival)
+        safer = np.zeros(gain.shape, bool)
         if self.loss is not None:
             safer = counts(self.loss[0] - self.loss[1][:, None], margins.loss)
-            better |= safer & ~counts(-gain, margins.survival)
-        return better
+        return np.array([counts(gain, margins.survival), safer & ~counts(-gain, margins.survival)])
+
+    def prefers(self, margins: Margins) -> Bools:
+        return np.asarray(self.gaps(margins).any(axis=0))
+
+    def interaction(self, trust: Trust) -> Floats:
+        """How much better this liver suits [j] than [i], as a log odds ratio: 2 x j x i.
+
+        A liver suits a candidate by how far it lowers their log-odds below a usual liver's. What
+        the liver does to everyone, and what a candidate brings to any liver, both cancel.
+        """
+        found = np.zeros((2, *(self.survival.shape[1],) * 2))
+        risks = (1 - self.survival[::-1], self.loss)
+        for output, (risk, usual, share) in enumerate(zip(risks, self.usual, trust, strict=True)):
+            if risk is not None and usual is not None:
+                least, most = usual - log_odds(risk)[::-1]
+                found[output] = share * (least[:, None] - most)
+        return found
+
+    def grounds(self, bar: Bar) -> Bools:
+        """Whether each output both prefers [j] to [i], and finds that the liver suits j better."""
+        return self.gaps(bar.margins) & counts(self.interaction(bar.trust), np.log(bar.interaction))
 
 
 class Outlook(NamedTuple):
@@ -32,11 +79,11 @@ class Outlook(NamedTuple):
     sound: Bools  # whether each prediction rests on complete values that the model knows
     refits: list[Forecast]
 
-    def support(self, margins: Margins) -> Floats:
-        """The share of refits that prefer [j] to [i]."""
+    def support(self, bar: Bar) -> Floats:
+        """The share of refits that have grounds to put [j] ahead of [i]."""
         votes = np.zeros((len(self.sound),) * 2)
         for refit in self.refits:
-            votes += refit.prefers(margins)
+            votes += refit.grounds(bar).any(axis=0)
         return votes / max(len(self.refits), 1)
 
 

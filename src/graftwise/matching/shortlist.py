@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from graftwise._types import Bools, Floats
-from graftwise.matching.guard import Outlook, guarded_order, paper_order
+from graftwise.matching.guard import Bar, Outlook, Trust, guarded_order, paper_order
 from graftwise.matching.rule import PAPER, Margins, counts
 
 
@@ -15,9 +15,18 @@ from graftwise.matching.rule import PAPER, Margins, counts
 class Rules:
     shortlist: int = 5
     margins: Margins = PAPER
-    agreement: float = 0.9  # the share of refits in which a gap must hold
-    earned: bool = False  # whether recipient and pair variables beat a donor-only model
+    interaction: float = 1.5  # the least odds ratio by which a liver must suit someone better
+    agreement: float = 0.9  # the share of refits that must agree
+    trust: Trust = Trust()  # noqa: RUF009
     guard: bool = True
+
+    @property
+    def earned(self) -> bool:
+        return any(self.trust)
+
+    @property
+    def bar(self) -> Bar:
+        return Bar(self.margins, self.interaction, self.trust)
 
 
 @dataclass(frozen=True)
@@ -32,7 +41,11 @@ class Shortlist:
 
     @cached_property
     def support(self) -> Floats:
-        return self.outlook.support(self.rules.margins)
+        return self.outlook.support(self.rules.bar)
+
+    @cached_property
+    def grounds(self) -> Bools:
+        return self.outlook.model.grounds(self.rules.bar)
 
     @cached_property
     def prefers(self) -> Bools:
@@ -52,7 +65,7 @@ class Shortlist:
             return self.paper
         if not (self.rules.earned and self.movable.any()):
             return list(range(len(self.names)))
-        firm = self.prefers & counts(self.support, self.rules.agreement)
+        firm = self.grounds.any(axis=0) & counts(self.support, self.rules.agreement)
         return guarded_order(firm, self.movable)
 
     def verdict(self, row: int) -> tuple[str, str]:
@@ -72,7 +85,9 @@ class Shortlist:
             return "reserve", f"{start}, moved down {despite}"
         if passed := [i for i in self.order[rank + 1 :] if i < row]:
             weakest = min(passed, key=lambda i: self.support[row, i])
-            why = self._gap(row, weakest) if self.rules.guard else "the paper's rule, unguarded"
+            why = (
+                self._gap(row, weakest) if self.rules.guard else "by the published rule, unguarded"
+            )
             ahead = ", ".join(self.names[i] for i in sorted(passed))
             return decision, f"{start} with {standing}, ahead of {ahead}: {why}."
         return decision, f"{usual}{self._kept(row, rank)}."
@@ -87,17 +102,31 @@ class Shortlist:
         rivals = np.flatnonzero(self.prefers[:, row] & self.outlook.sound).tolist()
         if not rivals:
             return ", and nobody on the shortlist is shown to do better by the margin"
-        best = max(rivals, key=lambda j: self.support[j, row])
+        suited = [j for j in rivals if self.grounds[:, j, row].any()]
+        best = max(suited or rivals, key=lambda j: self.support[j, row])
+        if self.rules.guard and not suited:
+            return (
+                f"; {self.names[best]} has the better outlook, but this organ is not shown to suit "
+                "them better, and being fitter is no reason to go first"
+            )
         if self.rules.guard and not counts(self.support[best, row], self.rules.agreement):
             return f"; {self._gap(best, row)}, short of the {self.rules.agreement:.0%} needed"
         return f"; {self.names[best]} would do better, but may not pass another sicker candidate"
 
     def _gap(self, j: int, i: int) -> str:
-        model, refits = self.outlook.model, len(self.outlook.refits)
-        gain = model.survival[0, j] - model.survival[0, i]
-        if model.loss is None or counts(gain, self.rules.margins.survival):
+        """Why j may go ahead of i, by the output that decides."""
+        model, rules, first, second = self.outlook.model, self.rules, self.names[j], self.names[i]
+        deciding = self.grounds if rules.guard else model.gaps(rules.margins)
+        if model.loss is None or deciding[0, j, i] or not deciding[1, j, i]:
+            output, gain = 0, model.survival[0, j] - model.survival[0, i]
             what = f"predicted survival is {100 * gain:.1f} points higher"
         else:
-            what = f"loss index is {100 * (model.loss[0, i] - model.loss[0, j]):.1f} points lower"
-        held = f", and {round(self.support[j, i] * refits)} of {refits} refits agree"
-        return f"{self.names[j]}'s {what} than {self.names[i]}'s{held if refits else ''}"
+            output, gain = 1, model.loss[0, i] - model.loss[0, j]
+            what = f"loss index is {100 * gain:.1f} points lower"
+        if not rules.guard:
+            return f"{first}'s {what} than {second}'s"
+        ratio, refits = np.exp(model.interaction(rules.trust)[output, j, i]), self.outlook.refits
+        return (
+            f"this organ suits {first} better than {second} (odds ratio {ratio:.1f}), {first}'s "
+            f"{what}, and {round(self.support[j, i] * len(refits))} of {len(refits)} refits agree"
+        )

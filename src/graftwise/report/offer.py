@@ -7,7 +7,6 @@ import pandas as pd
 
 from graftwise.report import pages, phrases
 from graftwise.report.document import Table
-from graftwise.study.offers.evidence import ADDITIVE, is_additive
 from graftwise.study.offers.published import SHOWN
 from graftwise.study.offers.ranking import Ranking
 
@@ -62,19 +61,21 @@ def standing(ranking: Ranking) -> str:
     """What the model is allowed to do, and why."""
     settings, evidence = ranking.settings, ranking.evidence
     if not settings.guard:
-        return f"The guard is off, so a sicker patient may be passed over on noise. {evidence.why}"
-    if not evidence.earned:
-        return f"The order stays MELD's, or the allocation score's. {evidence.why}"
+        return (
+            f"The guard is off, so a sicker patient may be passed over on noise. {evidence.reason}"
+        )
+    if not any(evidence.trust):
+        return f"The order stays MELD's, or the allocation score's. {evidence.reason}"
     return (
         f"The model may pass over a sicker patient where the gap holds in {settings.agreement:.0%} "
-        f"of {len(evidence.refits)} refits. {evidence.why}"
+        f"of {len(evidence.refits)} refits. {evidence.reason}"
     )
 
 
 def _cautions(ranking: Ranking) -> list[str]:
     model = ranking.model
     own = [line for line in model.cautions() if line != model.use.notice]
-    return [*own, *ranking.warnings, *([ADDITIVE] if is_additive(model.parameters) else [])]
+    return [*own, *ranking.warnings]
 
 
 def _shortlist(rows: pd.DataFrame) -> list[Any]:

@@ -3,52 +3,59 @@
 from graftwise.report.document import Block, Section, Table, Text
 from graftwise.report.phrases import interval
 from graftwise.study.analyses.allocation import Result
-from graftwise.study.offers.evidence import ADDITIVE
+from graftwise.study.offers.evidence import OUTDATED
 from graftwise.study.results import Findings
 
 _SIDES = {"donor": "The donor's", "pair": "Of the pair", "recipient": "The recipient's"}
+_OUTPUTS = {"survival": "Predicted survival", "loss": "Loss index"}
+_KEEPS = "An offer shows the predictions, but keeps the order of urgency and MELD."
+_METHOD = (
+    "A fit patient does better with any organ, which is no reason to pass over a sick one. Only an "
+    "interaction is: an organ that suits one candidate better than another, on the log-odds scale. "
+    "Forests and networks show interactions even where there are none. So in each fold of the "
+    "validation, the model's interactions were set against the errors of a flexible additive "
+    "model, on patients whom neither had seen. The refits repeat the whole procedure on bootstrap "
+    "samples of patients. The model learned from transplanted patients only, and knows nothing of "
+    "the risk of waiting."
+)
 
 
 def section(findings: Findings, result: Result) -> Section:
-    own = findings.models[findings.delivered]
-    if result.earned:
-        answer = (
-            f"Yes, within limits. {result.why} In an offer, a candidate goes ahead of a sicker one "
-            f"only if the gap between them reaches the margin in most of {result.refits} refits "
-            "(90% by default). An urgent candidate is never passed over."
+    blocks: list[Block] = [Text(_answer(result))]
+    if result.interaction:
+        rows = [[_OUTPUTS[output], interval(own)] for output, own in result.interaction.items()]
+        note = (
+            "The slope is about 1 if interactions are as large as the model says, and 0 if they "
+            "are noise. An output may change the order only if its interval lies above 0."
         )
-    else:
-        answer = f"No. {result.why} An offer shows the predictions, but keeps MELD's order."
-    blocks: list[Block] = [Text(answer), *([Text(ADDITIVE, "warning")] if result.additive else [])]
-    rows = [
-        ["Donor, recipient and pair", interval(own.auc)],
-        ["Donor only", interval(result.donor_only)],
-        ["Gain", interval(result.gain)],
-    ]
+        title = "The model's interactions, on held-out patients"
+        blocks.append(Table("allocation", title, ["Output", "Slope (95% CI)"], rows, note))
+    if result.donor_only and result.gain:
+        rows = [["Donor only", interval(result.donor_only)], ["Gain on it", interval(result.gain)]]
+        title = "The earlier test, against a donor-only model"
+        blocks.append(Table("allocation", title, ["Model", "AUC (95% CI)"], rows))
     sides = [
         [title, ", ".join(map(findings.label, result.sides[side])) or "none"]
         for side, title in _SIDES.items()
     ]
-    blocks += [
-        Table(
-            "allocation", f"{own.label}, on held-out patients", ["Variables", "AUC (95% CI)"], rows
-        ),
-        Table(
-            "allocation-sides",
-            "Whose each variable is",
-            ["Side", "Variables"],
-            sides,
-            "Check this: a donor's variable that counts as the recipient's makes the test too "
-            "easy. Correct it with donor and pair under [analyses.allocation].",
-            words=2,
-        ),
-        Text(
-            "A model can tell good organs from bad and still know nothing about who should get "
-            "them. So the same procedure was validated on the donor's variables alone, on the same "
-            "splits, and the paired interval of the gain must lie above 0. The refits repeat the "
-            "whole procedure on bootstrap samples of patients. The model learned from transplanted "
-            "patients only, and knows nothing of the risk of waiting.",
-            "aside",
-        ),
-    ]
+    note = (
+        "Check this: a variable on the wrong side can hide an interaction, or mimic one. Correct "
+        "it with donor and pair under [analyses.allocation]."
+    )
+    title = "Whose each variable is"
+    blocks.append(Table("allocation-sides", title, ["Side", "Variables"], sides, note, words=2))
+    if result.interaction:
+        blocks.append(Text(_METHOD, "aside"))
     return Section("allocation", "May the model pass over a sicker patient?", blocks)
+
+
+def _answer(result: Result) -> str:
+    if result.donor_only:
+        return f"No. {OUTDATED} {_KEEPS}"
+    if not result.earned:
+        return f"No. {result.why} {_KEEPS}"
+    return (
+        f"Yes, within limits. {result.why} In an offer, a candidate goes ahead of a sicker one "
+        "only if that organ suits them better, their outlook is better by the margin, and most of "
+        f"{result.refits} refits agree (90% by default). An urgent candidate is never passed over."
+    )

@@ -1,25 +1,33 @@
 """Whether the delivered model has earned the right to pass over a sicker patient."""
 
-from dataclasses import replace
 from typing import Any
 
+import pandas as pd
 from pydantic import Field
 
 from graftwise._records import Record
 from graftwise.errors import InputError, TooRare, listing
 from graftwise.prepare.variables import learn_variables
+from graftwise.study.analyses.common.described import as_read
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.delivery.columns import describe
-from graftwise.study.delivery.kinds import parameters_of
+from graftwise.study.delivery.kinds import parameters_of, variables_of
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.reading import require
-from graftwise.study.knowledge import narrowed
-from graftwise.study.offers.evidence import FILE, Evidence, fingerprint, is_additive
+from graftwise.study.offers.evidence import (
+    ADDITIVE,
+    FILE,
+    Evidence,
+    Shown,
+    fingerprint,
+    is_additive,
+)
+from graftwise.study.offers.held_out import Crossing, interaction_slopes
 from graftwise.study.offers.refits import Columns, portable, refits
 from graftwise.study.offers.sides import Sides
-from graftwise.validation.engine import resample
+from graftwise.study.offers.usual import swapped_columns, usual_values
+from graftwise.study.portable.columns import Column
 from graftwise.validation.performance import Interval
-from graftwise.validation.summary import auc, held_out_risks
 
 SMALL = 2000  # rows
 
@@ -30,12 +38,15 @@ class Options(Sides):
 
 class Result(Record):
     sides: dict[str, list[str]]
-    donor_only: Interval  # AUC
-    gain: Interval  # in AUC, paired
+    # The held-out slope of the interaction, by "survival" and by a Pareto network's "loss" index.
+    interaction: dict[str, Interval] = Field(default_factory=dict)
     earned: bool
     why: str
     additive: bool
     refits: int
+    # Only format 1 has these: the AUC of a donor-only model, and the paired gain on it.
+    donor_only: Interval | None = None
+    gain: Interval | None = None
 
 
 def wanted(context: Context) -> bool:
@@ -55,13 +66,15 @@ def analyse(context: Context, options: Options) -> Result:
     cohort, key, sample = context.cohort, context.settings.models.deliver, context.cohort.sample
     named, fitted = Sides(donor=options.donor, pair=options.pair), context.fitted(key)[key].model
     sides: dict[str, list[str]] = {"donor": [], "pair": [], "recipient": []}
-    columns, parameters = Columns(cohort), parameters_of(fitted)
+    columns, parameters, predictors = Columns(cohort), parameters_of(fitted), {}
     for variable in learn_variables(sample.frame, sample.patients):
-        sides[named.of(column := describe(variable, cohort))].append(variable.name)
+        predictors[variable.name] = column = describe(variable, cohort)
+        sides[named.of(column)].append(variable.name)
         if column.analyte == "age":  # an offer checks it, whether or not the model uses it
             columns.place(variable)
     end = getattr(fitted, "loss_model_", None)
     loss = None if end is None else columns.scorer(portable(end))
+    used = variables_of(fitted, parameters)
 
     def store(**verdict: Any) -> None:
         context.files[FILE] = Evidence(
@@ -72,64 +85,72 @@ def analyse(context: Context, options: Options) -> Result:
             **verdict,
         )
 
-    if why := _unbound(sides):
+    if why := _unbound(list(predictors.values()), named):
         store(earned=False, why=why)
         raise Skipped(why)
-    donor_only, gain = _against_donor_only(context, sides["donor"])
-    earned, why = _verdict(context.performance[key].auc, gain)
-    count = (options.refits or (50 if len(sample.y) <= SMALL else 20)) if earned else 0
-    seed, model = context.settings.seed, context.models[key]
+    if is_additive(parameters, (predictors[variable.name] for variable in used), named):
+        store(earned=False, why=ADDITIVE)
+        return Result(sides=sides, earned=False, why=ADDITIVE, additive=True, refits=0)
+    seed, model, workers = context.settings.seed, context.models[key], context.workers
+    crossing, slopes = _crossing(cohort, list(predictors.values()), named), {}
+    count = options.refits or (50 if len(sample.y) <= SMALL else 20)
     try:
-        fits = refits(model, sample, count, seed, context.workers, columns) if earned else []
+        found = interaction_slopes(model, sample, crossing, context.resampled.splits, seed, workers)
+        slopes = dict(zip(Shown.model_fields, map(Interval.of, found), strict=False))
+        shown, why = _verdict(context.performance[key].auc, slopes)
+        fits = refits(model, sample, count, seed, workers, columns) if shown else []
     except TooRare as reason:
-        earned, why, fits = False, f"The model's stability could not be measured. {reason}", []
-    store(earned=earned, why=why, refits=fits)
+        shown, why, fits = {}, f"The model could not be refitted to test it. {reason}", []
+    fewest = context.settings.suppress_below
+    usual = {
+        name: usual_values(crossing.roots[name], sample.patients, fewest)
+        for name in swapped_columns(predictors.values() if shown else (), named)
+    }
+    store(earned=bool(shown), why=why, shown=shown, usual=usual, refits=fits)
     return Result(
         sides=sides,
-        donor_only=donor_only,
-        gain=gain,
-        earned=earned,
+        interaction=slopes,
+        earned=bool(shown),
         why=why,
-        additive=is_additive(parameters),
+        additive=False,
         refits=len(fits),
     )
 
 
-def _unbound(sides: dict[str, list[str]]) -> str | None:
-    if not sides["donor"]:
+def _unbound(predictors: list[Column], sides: Sides) -> str | None:
+    if not swapped_columns(predictors, sides):
         return (
-            "No predictor is known to be the donor's, so the model cannot be tested against a "
-            "donor-only one. List them as donor = [...] under [analyses.allocation]."
+            "No predictor is known to be the donor's, so the model cannot be tested for "
+            "interaction between donor and recipient. List them as donor = [...] under "
+            "[analyses.allocation]."
         )
-    if not sides["pair"] and not sides["recipient"]:
+    if all(sides.of(column) == "donor" for column in predictors):
         return "Every predictor is the donor's, so the model cannot tell candidates apart."
     return None
 
 
-def _against_donor_only(context: Context, names: list[str]) -> tuple[Interval, Interval]:
-    """The AUC of the same procedure on the donor's variables, and the full model's gain on it."""
-    key, sample = context.settings.models.deliver, context.cohort.sample
-    theirs = resample(
-        {key: narrowed(context.models[key], names)},
-        replace(sample, frame=sample.frame[names]),
-        context.resampled.splits,
-        seed=context.settings.seed,
-        workers=context.workers,
-        step="Validating a donor-only model",
-    )
-    full, donor = held_out_risks(context.resampled, key), held_out_risks(theirs, key)
-    return auc(donor), Interval.of((full.auc() - donor.auc()).estimate(-1, 1))
+def _crossing(cohort: Cohort, predictors: list[Column], sides: Sides) -> Crossing:
+    names = dict.fromkeys(own.name for column in predictors for own in column.family())
+    return Crossing(predictors, sides, pd.DataFrame({n: as_read(cohort, n) for n in names}))
 
 
-def _verdict(own: Interval, gain: Interval) -> tuple[bool, str]:
-    # A donor-only model can fall below chance by luck, so beating it is not enough.
-    if (own.low or 0) <= 0.5:
-        return False, "In validation, the model was not shown to predict better than chance."
-    if gain.low is None or gain.high is None:
-        return False, "In validation, the gain on a donor-only model could not be measured."
-    figures = f"AUC gain {gain.estimate:.3f}, 95% CI {gain.low:.3f} to {gain.high:.3f}"
-    did = "beat" if gain.low > 0 else "were not shown to beat"
-    return gain.low > 0, (
-        f"In validation, recipient and pair variables {did} a donor-only model "
-        f"({figures.replace('-', '−')})."
+def _verdict(auc: Interval, slopes: dict[str, Interval]) -> tuple[dict[str, float], str]:
+    """How much of each output's interaction an offer may count on, and why."""
+    if (auc.low or 0) <= 0.5:
+        return {}, "In validation, the model was not shown to predict better than chance."
+    shown = {
+        output: round(min(own.estimate or 0, 1), 3)
+        for output, own in slopes.items()
+        if (own.low or 0) > 0
+    }
+    if not shown:
+        return {}, (
+            "In validation, donor and recipient were not shown to interact: no kind of organ was "
+            "shown to suit one kind of patient better than another."
+        )
+    by = {"survival": "predicted survival", "loss": "the loss index"}
+    only = f", by {by[next(iter(shown))]} alone" if len(shown) < len(slopes) else ""
+    return shown, (
+        "In validation, donor and recipient were shown to interact: some organs suit some patients "
+        f"better than others{only}."
     )

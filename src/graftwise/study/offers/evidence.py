@@ -1,6 +1,7 @@
 """`allocation.json`: whether a run's model may pass over a sicker patient, and its refits."""
 
 import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
@@ -8,7 +9,9 @@ from pydantic import Field, model_validator
 
 from graftwise._records import FORMAT, Format, Record
 from graftwise.errors import InputError
+from graftwise.matching import Trust
 from graftwise.study.offers.sides import Sides
+from graftwise.study.offers.usual import LIVERS
 from graftwise.study.portable.columns import Column
 from graftwise.study.portable.features import FeatureParameters, require
 from graftwise.study.portable.model_file import Model, Parameters, load_model
@@ -17,8 +20,17 @@ from graftwise.study.stored import read_json
 
 FILE = "allocation.json"
 ADDITIVE = (
-    "This model is additive: but for variables of the pair, it orders candidates alike for every "
-    "donor. It favours the fitter recipient, and does not find the better match."
+    "The model is additive: it adds the donor's risk to the recipient's, so an organ suits every "
+    "candidate alike. It can show who is fitter, but not who is the better match."
+)
+TYPED_IN = "The model was typed in, so no validation has shown that donor and recipient interact."
+UNTESTED = (
+    "The model was not tested for interaction between donor and recipient. To test it, set "
+    "allocation = true under [analyses], and run the study again."
+)
+OUTDATED = (
+    "The evidence for allocation is from an earlier release, which did not test whether donor and "
+    "recipient interact, so it earns nothing. To test that, run the study again with graftwise fit."
 )
 
 
@@ -32,11 +44,21 @@ class Refit(Record):
     loss: Scorer | None  # a Pareto network's MS end
 
 
+class Shown(Record):
+    """See `graftwise.matching.Trust`."""
+
+    survival: float = Field(0.0, ge=0, le=1)
+    loss: float = Field(0.0, ge=0, le=1)
+
+
 class Evidence(Record):
     format: Format = FORMAT
     model: str  # the `fingerprint` of the model that it speaks for
-    earned: bool
+    earned: bool  # by the test of its own format: `trust` says what it may do now
     why: str
+    shown: Shown = Shown()
+    # For each of the donor's columns, its values among the usual livers: see `usual_livers`.
+    usual: dict[str, tuple[float, ...] | tuple[str, ...]] = Field(default_factory=dict)
     sides: Sides = Sides()
     columns: list[Column] = Field(default_factory=list)
     loss: Scorer | None = None  # the delivered network's MS end
@@ -48,7 +70,18 @@ class Evidence(Record):
             if scorer:
                 require(all(0 <= c < len(self.columns) for c in scorer.columns), "the columns")
                 scorer.parameters.check(self.columns_of(scorer))
+        require(all(len(own) in (0, LIVERS) for own in self.usual.values()), "the usual livers")
         return self
+
+    @property
+    def trust(self) -> Trust:
+        current = self.earned and self.format > 1
+        return Trust(self.shown.survival, self.shown.loss) if current else Trust()
+
+    @property
+    def reason(self) -> str:
+        """Why the model may, or may not, change the order."""
+        return self.why if self.format > 1 else OUTDATED
 
     def columns_of(self, scorer: Scorer) -> list[Column]:
         return [self.columns[c] for c in scorer.columns]
@@ -59,8 +92,9 @@ def fingerprint(parameters: Parameters) -> str:
     return hashlib.sha256(parameters.model_dump_json(exclude_defaults=True).encode()).hexdigest()
 
 
-def is_additive(parameters: Parameters) -> bool:
-    return parameters.kind not in ("trees", "network")
+def is_additive(parameters: Parameters, columns: Iterable[Column], sides: Sides) -> bool:
+    """Whether it is a card or a fitted equation, with no variable that mixes the two sides."""
+    return parameters.kind in ("score", "linear") and not any(map(sides.mixes, columns))
 
 
 def without_imputation(parameters: Parameters) -> Parameters:
@@ -77,11 +111,9 @@ def load_run(run: Path) -> tuple[Model, Evidence]:
     """A run folder's model and its evidence. A run without any has earned nothing."""
     model = load_model(run)
     file, own = (run if run.is_dir() else run.parent) / FILE, fingerprint(model.parameters)
-    if not file.is_file():
-        why = (
-            "The model was not tested against a donor-only model. To test it, set allocation = "
-            "true under [analyses], and run the study again."
-        )
+    if model.source or not file.is_file():
+        additive = is_additive(model.parameters, model.columns, Sides())
+        why = TYPED_IN if model.source else ADDITIVE if additive else UNTESTED
         return model, Evidence(model=own, earned=False, why=why)
     evidence = Evidence.checked(read_json(file, "file of allocation evidence"), FILE)
     if evidence.model != own:

@@ -1,84 +1,23 @@
 """The model's and its refits' predictions for pairs. A blank gives a range, never a guess."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats, Ints
-from graftwise._words import name_key
-from graftwise.errors import InputError, listing, suggestion
 from graftwise.matching import Forecast, Outlook
+from graftwise.matching.guard import log_odds
 from graftwise.study.offers.evidence import Evidence, Scorer, without_imputation
-from graftwise.study.offers.pairs import Pairs, Source
-from graftwise.study.offers.sheets import Sheet
+from graftwise.study.offers.pairs import Source
 from graftwise.study.offers.sides import pair_score
+from graftwise.study.offers.usual import LIVERS, recomputed, swapped_columns, usual_livers
+from graftwise.study.offers.wiring import Wiring, check_units
 from graftwise.study.portable.columns import Column
-from graftwise.study.portable.inputs import Entries, enter, reading
+from graftwise.study.portable.inputs import Entries, enter, lacking
 from graftwise.study.portable.model_file import Model, Parameters
-from graftwise.study.portable.units import SAME, in_model_unit
-from graftwise.tables import ColumnOptions
-
-
-class Wiring:
-    """Where each column of the model and of its refits comes from."""
-
-    def __init__(self, model: Model, evidence: Evidence, pairs: Pairs) -> None:
-        self.sides, self.pairs = evidence.sides, pairs
-        loss = evidence.columns_of(evidence.loss) if evidence.loss else []
-        self.needed = [*model.columns, *loss]
-        self.columns = list(dict.fromkeys([*evidence.columns, *self.needed]))
-        self.sources: dict[str, Source] = {}
-        self.leaves: dict[str, Column] = {}  # those that no stored formula is asked to give
-        for column in (*self.columns, *self.needed):
-            self._wire(column)
-
-    def _wire(self, column: Column) -> None:
-        name, side, pairs = column.name, self.sides.of(column), self.pairs
-        source = None
-        if name in pairs.formulas:
-            pass
-        elif side != "pair":
-            sheet = pairs.donors if side == "donor" else pairs.waiting
-            source = Source(sheet, own) if (own := sheet.find(name)) else None
-        elif not column.inputs and not pair_score(name) and (source := pairs.either(name)):
-            pairs.check_reusable(name, source)
-        if source:
-            self.sources[name] = source
-        if source or not column.inputs or name in pairs.formulas:
-            self.leaves[name] = column
-        else:
-            for part in column.inputs:
-                self._wire(part)
-
-    def typed(self, sheet: Sheet) -> dict[str, ColumnOptions]:
-        """How the study read each column that this file gives."""
-        options = reading([*self.columns, *self.needed])
-        return {own: options[name] for name, (file, own) in self.sources.items() if file is sheet}
-
-    def is_meld(self, name: str) -> bool:
-        """Whether it is the laboratory MELD, which may have been computed or ruled out."""
-        if source := self.sources.get(name):
-            return source == (self.pairs.waiting, self.pairs.waiting.role("meld"))
-        return name_key(name).removeprefix("recipient") == "meld"
-
-    def lacking(self, column: Column, given: Mapping[str, object]) -> list[Column]:
-        if column.name in given or not column.inputs:
-            return [] if column.name in given else [column]
-        return [leaf for part in column.inputs for leaf in self.lacking(part, given)]
-
-    def mend(self, column: Column) -> str:
-        name, side, pairs = column.name, self.sides.of(column), self.pairs
-        if side == "pair":
-            given = "its published inputs" if pair_score(name) else "it in either file"
-            return f'The model needs "{name}" for each pair. Give {given}, or a [pair] formula.'
-        sheet = pairs.donors if side == "donor" else pairs.waiting
-        mend = suggestion(name, sheet.names)
-        if not mend.startswith("Did"):
-            mend = "Add it, blank if need be."
-        if side == "recipient" and name in pairs.donors.names:
-            mend = "If it is the donor's, list it under donor in [analyses.allocation], and refit."
-        return f'The model needs "{name}" in {sheet.title}. {mend}'
+from graftwise.study.portable.units import SAME
 
 
 class Forecasts:
@@ -100,21 +39,23 @@ class Forecasts:
         given |= wiring.sources
         given |= {name: known["meld"] for name in wiring.leaves if wiring.is_meld(name)}
         given |= wiring.pairs.computed
-        lacking = {column: wiring.lacking(column, given) for column in wiring.columns}
-        self.mends = list(dict.fromkeys(wiring.mend(c) for n in wiring.needed for c in lacking[n]))
-        self.unseen = sorted({c.name for absent in lacking.values() for c in absent})
-        _check_units(wiring, units)
+        absent = {column: wiring.lacking(column, given) for column in wiring.columns}
+        self.mends = list(dict.fromkeys(wiring.mend(c) for n in wiring.needed for c in absent[n]))
+        self.unseen = sorted({c.name for own in absent.values() for c in own})
+        check_units(wiring, units)
         table, blank = wiring.pairs.table(given), np.full(self.size, np.nan)
+        self._table, self._units = table, units
+        self._roots: dict[Column, pd.Series] = {}
         self._entries = {column: Entries(blank, [], np.isnan(blank)) for column in wiring.columns}
-        for column in (column for column, absent in lacking.items() if not absent):
-            own = {c.name: units.get(c.name, SAME) for c in column.family() if c.type == "number"}
-            self._entries[column] = enter([column], table, own)[0]
-        self._values = [self._entries[column].values for column in evidence.columns]
+        for column in (column for column, own in absent.items() if not own):
+            self._entries[column] = self._enter(column)
 
-        everyone = np.arange(self.size)
-        values = [self._entries[column].values for column in model.columns]
-        risk = _range(without_imputation(model.parameters), model.columns, values, everyone)
-        self.survival, self.loss = 1 - risk[::-1], self._score(evidence.loss, everyone)
+        self._risk = Output(without_imputation(model.parameters), model.columns)
+        self._loss = self._output(evidence.loss) if evidence.loss else None
+        everyone = {column: entry.values for column, entry in self._entries.items()}
+        risk = self._risk.range(everyone, self.size)
+        self.survival = 1 - risk[::-1]
+        self.loss = self._loss.range(everyone, self.size) if self._loss else None
         # A model of adults knows nothing of a child, even if age plays no part in it.
         ages = [column for column in wiring.columns if column.analyte == "age"]
         self.notes = self._notes(wiring.needed, ages)
@@ -133,42 +74,80 @@ class Forecasts:
                 notes.setdefault(row, {})[f"{column.name} is blank"] = None
         return np.array(["; ".join(notes.get(row, ())) for row in range(self.size)], object)
 
-    def _score(self, scorer: Scorer | None, rows: Ints) -> Floats | None:
-        if scorer is None:
-            return None
-        values = [self._values[c] for c in scorer.columns]
-        return _range(scorer.parameters, self.evidence.columns_of(scorer), values, rows)
+    def _enter(self, column: Column) -> Entries:
+        own = {c.name: self._units.get(c.name, SAME) for c in column.family() if c.type == "number"}
+        return enter([column], self._table, own)[0]
+
+    def _output(self, scorer: Scorer) -> "Output":
+        return Output(scorer.parameters, self.evidence.columns_of(scorer))
 
     def outlook(self, rows: Ints) -> Outlook:
         """For a shortlist of pairs."""
-        refits = []
-        for refit in self.evidence.refits if len(rows) > 1 else ():
-            if (risk := self._score(refit.risk, rows)) is not None:
-                refits.append(Forecast(1 - risk[::-1], self._score(refit.loss, rows)))
-        model = Forecast(self.survival[:, rows], None if self.loss is None else self.loss[:, rows])
+        if len(rows) < 2 or not any(self.evidence.trust):
+            loss = None if self.loss is None else self.loss[:, rows]
+            return Outlook(Forecast(self.survival[:, rows], loss), self.sound[rows], [])
+        values = {
+            column: np.append(entry.values[rows], self._with_usual_livers(column, rows))
+            for column, entry in self._entries.items()
+        }
+        fits = [(self._risk, self._loss)] + [
+            (self._output(refit.risk), self._output(refit.loss) if refit.loss else None)
+            for refit in self.evidence.refits
+        ]
+        model, *refits = (_forecast(*fit, values, len(rows)) for fit in fits)
         return Outlook(model, self.sound[rows], refits)
 
+    def _with_usual_livers(self, column: Column, rows: Ints) -> Floats:
+        """A column's values for these candidates with the first usual liver, then the second..."""
+        sides, candidates = self.evidence.sides, np.tile(rows, LIVERS)
+        # What a file or the settings give for the pair has no formula to work out again.
+        given = sides.of(column) == "pair" and column.name in self._table.records
+        if given or not swapped_columns([column], sides):
+            return self._entries[column].values[candidates]
 
-def _range(
-    parameters: Parameters, columns: Sequence[Column], values: Sequence[Floats], rows: Ints
-) -> Floats:
-    """The least and the most that the output could be: 2 x rows."""
-    matrix = np.array([own[rows] for own in values]).reshape(len(values), len(rows)).T
-    risks = parameters.risks(columns, matrix, np.isnan(matrix))
-    # A published table of points may give no risk at all.
-    return np.array([np.nan_to_num(risks.low, nan=0.0), np.nan_to_num(risks.high, nan=1.0)])
+        def read(root: Column) -> pd.Series:
+            if sides.is_swapped(root):
+                own = usual_livers(root, self.evidence.usual).repeat(len(rows))
+            else:
+                own = self._root(root).take(candidates)
+            return own.reset_index(drop=True)
+
+        return column.variable().encode(recomputed(column, sides, read))[0]
+
+    def _root(self, column: Column) -> pd.Series:
+        """An input of a formula for every pair, in the model's unit; blank if the files lack it."""
+        if column not in self._roots:
+            if column.type == "number" and not lacking([column], self._table, []):
+                self._roots[column] = pd.Series(self._enter(column).values)
+            else:
+                blank = pd.Series(np.full(self.size, np.nan))
+                blank = blank if column.type == "number" else blank.astype("category")
+                self._roots[column] = self._table.frame.get(column.name, blank)
+        return self._roots[column]
 
 
-def _check_units(wiring: Wiring, units: Mapping[str, str]) -> None:
-    """On each file's own rows: among the pairs, one donor's value would count many times."""
-    numbers = {n: wiring.leaves[n] for n in wiring.sources if wiring.leaves[n].type == "number"}
-    if strange := [name for name in units if name not in numbers]:
-        raise InputError(
-            f"The model reads no number {listing(strange)} from these files to convert. "
-            f"{suggestion(strange[0], numbers)}"
-        )
-    for name, column in numbers.items():
-        sheet, own = wiring.sources[name]
-        values, stated = sheet.table.frame[own].to_numpy(float), sheet.table.records[own].unit
-        with sheet.blamed():
-            in_model_unit(column, values, stated, units.get(name))
+class Output(NamedTuple):
+    """A fitted model, or one of a Pareto fit's two networks."""
+
+    parameters: Parameters
+    columns: Sequence[Column]
+
+    def range(self, values: Mapping[Column, Floats], size: int) -> Floats:
+        """The least and the most that it could be for each of `size` pairs: 2 x pairs."""
+        matrix = np.array([values[c] for c in self.columns]).reshape(len(self.columns), size).T
+        risks = self.parameters.risks(self.columns, matrix, np.isnan(matrix))
+        # A published table of points may give no risk at all.
+        return np.array([np.nan_to_num(risks.low, nan=0.0), np.nan_to_num(risks.high, nan=1.0)])
+
+
+def _forecast(
+    risk: Output, loss: Output | None, values: Mapping[Column, Floats], candidates: int
+) -> Forecast:
+    """`values` are of the candidates with this liver, and then with each usual one."""
+
+    def both(output: Output) -> tuple[Floats, Floats]:
+        found = output.range(values, (1 + LIVERS) * candidates).reshape(2, -1, candidates)
+        return found[:, 0], log_odds(found[:, 1:]).mean(axis=1)
+
+    (own, usual), (index, usual_index) = both(risk), both(loss) if loss else (None, None)
+    return Forecast(1 - own[::-1], index, (usual, usual_index))

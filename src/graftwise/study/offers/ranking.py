@@ -11,12 +11,13 @@ from graftwise.matching import Margins, Offer, Rules, allocate
 from graftwise.study.offers.candidates import read_candidates, role_columns
 from graftwise.study.offers.eligibility import Limit, eligibility, find_limits, limit_columns
 from graftwise.study.offers.evidence import Evidence
-from graftwise.study.offers.forecasts import Forecasts, Wiring
+from graftwise.study.offers.forecasts import Forecasts
 from graftwise.study.offers.output import pair_table
 from graftwise.study.offers.pairs import Pairs
 from graftwise.study.offers.published import score_columns
 from graftwise.study.offers.settings import MatchSettings, Roles
 from graftwise.study.offers.sheets import Sheet
+from graftwise.study.offers.wiring import Wiring
 from graftwise.study.portable.model_file import Model
 from graftwise.tables import ColumnOptions
 
@@ -46,7 +47,7 @@ def rank(
     known = {name: values for name, (values, _) in scores.items()}
     known["meld"] = pd.Series(people.meld[pairs.rows(pairs.waiting)])
     forecasts = Forecasts(model, evidence, wiring, known, settings.units)
-    warnings, acts = list(people.warnings), evidence.earned or not settings.guard
+    warnings, acts = list(people.warnings), any(evidence.trust) or not settings.guard
     if forecasts.mends and acts:
         raise InputError("\n".join(forecasts.mends[:12]))
     if forecasts.mends:
@@ -60,7 +61,6 @@ def rank(
         warnings.append("No identifier was found, so rows are named. Name it with --role id=COL.")
     if "size_match" not in scores:
         warnings.append("Size was not checked: give height_cm and weight_kg in both files.")
-    margins = Margins(settings.survival_margin / 100, settings.loss_margin / 100)
     n = len(pairs.waiting)
     offers = allocate(
         pairs.donors.people(),
@@ -68,12 +68,23 @@ def rank(
         allowed.barred.reshape(len(pairs.donors), n),
         allowed.unknown.reshape(len(pairs.donors), n),
         lambda donor, rows: forecasts.outlook(donor * n + rows),
-        Rules(settings.shortlist, margins, settings.agreement, evidence.earned, settings.guard),
+        _rules(settings, evidence),
     )
     table = pair_table(pairs, people, allowed, forecasts, scores, offers)
     if model.simulated:
         table["model"] = "simulated"
     return Ranking(model, evidence, settings, offers, table, warnings, _notes(pairs, limits))
+
+
+def _rules(settings: MatchSettings, evidence: Evidence) -> Rules:
+    return Rules(
+        shortlist=settings.shortlist,
+        margins=Margins(settings.survival_margin / 100, settings.loss_margin / 100),
+        interaction=settings.interaction_margin,
+        agreement=settings.agreement,
+        trust=evidence.trust,
+        guard=settings.guard,
+    )
 
 
 def _read(

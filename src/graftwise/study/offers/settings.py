@@ -51,6 +51,7 @@ class MatchSettings(Record):
     shortlist: int = Field(5, ge=1, le=50)
     survival_margin: float = Field(3, ge=0.5, le=100)  # in points, so 0.03 is a slip
     loss_margin: float = Field(5, ge=0.5, le=100)
+    interaction_margin: float = Field(1.5, ge=1.1, le=100)  # an odds ratio
     agreement: float = Field(0.9, gt=0.5, le=1)
     guard: bool = True
     roles: Roles = Roles()

@@ -40,3 +40,30 @@ class Sides(Record):
         if is_cold_time(name) or pair_score(name) or _OF_BOTH.fullmatch(name_key(name)):
             return "pair"
         return "donor" if name_key(name).startswith("donor") else "recipient"
+
+    def is_recomputed(self, column: Column) -> bool:
+        """Whether its formula must be worked out again when the donor is changed for another.
+
+        Cold time is not, and nor is anything made from dates: another donor's dates belong to
+        another operation.
+        """
+        if is_cold_time(column.name) or any(c.type == "date" for c in column.family()):
+            return False
+        if self.of(column) == "donor" and any(self.of(c) != "donor" for c in column.inputs):
+            return False
+        return any(self.is_swapped(c) or self.is_recomputed(c) for c in column.inputs)
+
+    def is_swapped(self, column: Column) -> bool:
+        """Whether another donor brings their own value of it."""
+        donors = self.of(column) == "donor" and column.type != "date"
+        return donors and not self.is_recomputed(column)
+
+    def mixes(self, column: Column) -> bool:
+        """Whether it is a formula of both sides, through which an equation can interact."""
+        return self.of(column) == "pair" and self.is_recomputed(column)
+
+    def roots(self, column: Column) -> list[Column]:
+        """The columns from which it is recomputed; or itself, if it is not."""
+        if not self.is_recomputed(column):
+            return [column]
+        return [root for source in column.inputs for root in self.roots(source)]

@@ -1,0 +1,64 @@
+"""Whether the interaction that a model sees between donors and recipients is borne out.
+
+A model's log-odds for a pair are the sum of the donor's part, the recipient's part, and a
+remainder: the interaction. Forests and networks have a remainder even where the truth has none. So
+each held-out pair's remainder is set against what an additive model failed to predict of its
+outcome. The slope is 1 if the interactions are as large as the model says, and 0 if they are noise.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from graftwise._types import Floats, Ints
+from graftwise.matching.additive import Additive
+from graftwise.stats import Estimate
+from graftwise.stats.intervals import UNDEFINED, wald
+
+# Each patient tests the folds that learned from another, who in turn tests those that learned from
+# them. Where there is nothing to learn the two terms are alike, which doubles the variance.
+SHARED_TRAINING = 2.0
+NEGLIGIBLE = 1e-4  # in log-odds: what rounding leaves of an additive model's remainder
+
+
+class Parts(NamedTuple):
+    """One output's log-odds for some pairs."""
+
+    own: Floats
+    donor: Floats  # the mean with this donor and other recipients
+    recipient: Floats  # the mean with this recipient and other donors
+
+
+class Tested(NamedTuple):
+    """The terms of a score test, for each held-out row of one fold."""
+
+    rows: Ints
+    score: Floats
+    information: Floats
+
+
+def against(
+    rival: Additive, parts: Parts, rows: Ints, values: Floats, y: Floats, weight: Floats
+) -> Tested:
+    """`rival`, like the model behind `parts`, has not seen these rows."""
+    risk = expit(rival.log_odds(values))
+    precision = weight * risk * (1 - risk)
+    signal, sides = parts.own - parts.donor - parts.recipient, np.column_stack(parts[1:])
+    if np.ptp(signal) < NEGLIGIBLE:
+        return Tested(rows, np.zeros(len(rows)), np.zeros(len(rows)))
+    left = rival.remainder(signal - signal.mean(), values, sides, precision)
+    return Tested(rows, weight * left * (y - risk), precision * left**2)
+
+
+def slope(folds: Sequence[Tested], patients: Ints) -> Estimate:
+    """The slope over all folds and repeats. A patient's rows count as one."""
+    owners = patients[np.concatenate([fold.rows for fold in folds])]
+    score = np.bincount(owners, np.concatenate([fold.score for fold in folds]))
+    information = np.bincount(owners, np.concatenate([fold.information for fold in folds]))
+    if not (total := information.sum()) > 0:
+        return UNDEFINED
+    value = score.sum() / total
+    variance = np.square(score - value * information).sum() / total**2
+    return wald(value, SHARED_TRAINING * variance)
