@@ -5,9 +5,11 @@ from scipy.special import expit
 
 from graftwise.study.settings import merged
 
+OLD_HCV = 'donor_age > 55 and hcv == "yes"'
+
 
 def simulate(truth, n=700, seed=0):
-    """Under "interaction", an old liver fails in a recipient with hepatitis C."""
+    """Under "interaction", an old liver fails in hepatitis C. The other truths are additive."""
     rng = np.random.default_rng(seed)
     frame = pd.DataFrame(
         {
@@ -23,6 +25,8 @@ def simulate(truth, n=700, seed=0):
     odds = {
         "interaction": -2.8 + 4 * (old & (frame.hcv == "yes")),
         "donor": -2 + 0.04 * (frame.donor_age - 50),
+        "straight": -1.5 + 0.03 * (frame.donor_age - 50) + 0.1 * (frame.meld - 24),
+        "bent": -3.5 + 1.5 * old + 2 * (frame.meld > 30) + ((frame.age - 46) / 18) ** 2,
     }[truth]
     return frame.assign(lost=np.where(rng.random(n) < expit(odds), "yes", "no"))
 
@@ -30,6 +34,12 @@ def simulate(truth, n=700, seed=0):
 @pytest.fixture(scope="session")
 def pairs():
     return simulate
+
+
+@pytest.fixture(scope="session")
+def crossed():
+    """Settings that let a card or an equation see the interaction."""
+    return {"derived": {"old_hcv": OLD_HCV}}
 
 
 @pytest.fixture(scope="session")
@@ -56,9 +66,9 @@ def network(fit):
 
 @pytest.fixture(scope="session")
 def equation(fit):
-    """It uses every column, and one that is derived from both sides."""
+    """It uses every column, and interacts through two that are derived from both sides."""
     settings = {
-        "derived": {"product": "donor_age * meld"},
+        "derived": {"product": "donor_age * meld", "old_hcv": OLD_HCV},
         "columns": {"donor_creatinine": {"unit": "mg/dL"}},
     }
     return fit(simulate("interaction"), "logistic", settings)

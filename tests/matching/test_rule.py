@@ -1,21 +1,25 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit, logit
 
 from graftwise.errors import InputError
-from graftwise.matching import Forecast, Margins, Outlook, Rules, choose
+from graftwise.matching import Forecast, Margins, Outlook, Rules, Trust, choose
 from graftwise.matching.shortlist import Shortlist
 
 
-def point(survival, loss=None):
-    return Forecast(np.array([survival] * 2), None if loss is None else np.array([loss] * 2))
+def point(survival, loss=None, usual=None):
+    """By default everyone fares alike with a usual liver, so any gap is this liver's doing."""
+    with_usual = np.zeros(len(survival)) if usual is None else logit(1 - np.array(usual))
+    index = None if loss is None else np.array([loss] * 2)
+    return Forecast(np.array([survival] * 2), index, (np.array([with_usual] * 2),) * 2)
 
 
 def shortlist(model, refits, sound=None, urgent=None, **rules):
     n = model.survival.shape[1]
     sound = np.ones(n, bool) if sound is None else np.array(sound, bool)
     urgent = np.zeros(n, bool) if urgent is None else np.array(urgent, bool)
-    rules = Rules(**{"earned": True} | rules)
+    rules = Rules(**{"trust": Trust(1, 1), "interaction": 1.1} | rules)
     return Shortlist("ABCDEFG"[:n], ["MELD 20"] * n, urgent, Outlook(model, sound, refits), rules)
 
 
@@ -75,12 +79,41 @@ def test_a_gap_must_hold_in_nine_refits_of_ten(agreeing, order):
     wide, narrow = point([0.8, 0.9]), point([0.88, 0.9])
     found = shortlist(wide, [wide] * agreeing + [narrow] * (10 - agreeing))
     assert (found.order, found.paper) == (order, [1, 0])
-    assert f"10.0 points higher than A's, and {agreeing} of 10 refits" in found.verdict(0)[1]
+    assert f"10.0 points higher, and {agreeing} of 10 refits" in found.verdict(0)[1]
 
 
 def test_a_refit_that_gives_a_range_counts_at_its_worst():
-    unsure = Forecast(np.array([[0.7, 0.9], [0.89, 0.9]]))
-    assert shortlist(point([0.8, 0.9]), [unsure] * 10).order == [0, 1]
+    model = point([0.8, 0.9])
+    assert shortlist(model, [model] * 10).order == [1, 0]
+    for unsure in (
+        model._replace(survival=np.array([[0.7, 0.9], [0.89, 0.9]])),
+        model._replace(usual=(np.array([[0, -1], [0, 0]]), None)),
+    ):
+        assert shortlist(model, [unsure] * 10).order == [0, 1]
+
+
+def test_a_fitter_candidate_who_would_do_as_much_better_with_any_liver_stays_behind():
+    usual = np.array([0.6, 0.9])
+    for shift in (-2, 0, 2):  # a bad liver widens the gap in points, but not in log-odds
+        model = point(expit(logit(usual) + shift), usual=usual)
+        found = shortlist(model, [model] * 10)
+        assert (found.order, found.paper) == ([0, 1], [1, 0])
+        assert "being fitter is no reason" in found.verdict(0)[1]
+
+
+@pytest.mark.parametrize(
+    ("ratio", "trust", "order"), [(1.5, 1, [1, 0]), (1.49, 1, [0, 1]), (2.2, 0.5, [0, 1])]
+)
+def test_the_interaction_must_be_of_a_size_that_matters(ratio, trust, order):
+    model = point([expit(logit(0.6) - np.log(ratio)), 0.9], usual=[0.6, 0.9])
+    assert shortlist(model, [model] * 10, interaction=1.5, trust=Trust(trust)).order == order
+
+
+def test_only_an_output_that_was_validated_may_decide():
+    by_survival, by_loss = point([0.7, 0.9], [0.3, 0.3]), point([0.9, 0.9], [0.8, 0.2])
+    for model, own, other in ((by_survival, (1, 0), (0, 1)), (by_loss, (0, 1), (1, 0))):
+        assert shortlist(model, [model] * 10, trust=Trust(*own)).order == [1, 0]
+        assert shortlist(model, [model] * 10, trust=Trust(*other)).order == [0, 1]
 
 
 def test_whoever_goes_ahead_has_a_firm_gap_over_each_candidate_passed():
@@ -101,7 +134,7 @@ def test_whoever_goes_ahead_has_a_firm_gap_over_each_candidate_passed():
                 moves += 1
                 assert prefers(model, j, i)
                 assert sum(prefers(refit, j, i) for refit in refits) >= 9
-        assert shortlist(model, refits, sound, urgent, earned=False).order == list(range(6))
+        assert shortlist(model, refits, sound, urgent, trust=Trust()).order == list(range(6))
         for each in (found, shortlist(model, [], sound, urgent, guard=False)):
             verdicts = [each.verdict(row) for row in range(6)]
             passed = [

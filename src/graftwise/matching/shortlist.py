@@ -85,9 +85,7 @@ class Shortlist:
             return "reserve", f"{start}, moved down {despite}"
         if passed := [i for i in self.order[rank + 1 :] if i < row]:
             weakest = min(passed, key=lambda i: self.support[row, i])
-            why = (
-                self._gap(row, weakest) if self.rules.guard else "by the published rule, unguarded"
-            )
+            why = self._gap(row, weakest) if self.rules.guard else "the guard is off"
             ahead = ", ".join(self.names[i] for i in sorted(passed))
             return decision, f"{start} with {standing}, ahead of {ahead}: {why}."
         return decision, f"{usual}{self._kept(row, rank)}."

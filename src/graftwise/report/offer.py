@@ -62,7 +62,7 @@ def standing(ranking: Ranking) -> str:
     settings, evidence = ranking.settings, ranking.evidence
     if not settings.guard:
         return (
-            f"The guard is off, so a sicker patient may be passed over on noise. {evidence.reason}"
+            f"The guard is off, so a patient may be passed over for being sick. {evidence.reason}"
         )
     if not any(evidence.trust):
         return f"The order stays MELD's, or the allocation score's. {evidence.reason}"

@@ -101,9 +101,8 @@ def analyse(context: Context, options: Options) -> Result:
         fits = refits(model, sample, count, seed, workers, columns) if shown else []
     except TooRare as reason:
         shown, why, fits = {}, f"The model could not be refitted to test it. {reason}", []
-    fewest = context.settings.suppress_below
     usual = {
-        name: usual_values(crossing.roots[name], sample.patients, fewest)
+        name: usual_values(crossing.roots[name], sample.disclosure)
         for name in swapped_columns(predictors.values() if shown else (), named)
     }
     store(earned=bool(shown), why=why, shown=shown, usual=usual, refits=fits)

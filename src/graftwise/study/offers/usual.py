@@ -10,24 +10,38 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 import pandas as pd
 
+from graftwise._types import Floats
+from graftwise.privacy import Disclosure
 from graftwise.study.formulas import evaluate, parse
 from graftwise.study.offers.sides import Sides
 from graftwise.study.portable.columns import Column
+from graftwise.study.rounding import decimals
 from graftwise.tables import ColumnOptions, read_column
 
 LIVERS = 20
+_SHARES = ((np.arange(LIVERS) + 0.5) / LIVERS).tolist()
 Stored = tuple[float, ...] | tuple[str, ...]
 
 
-def usual_values(column: pd.Series, patients: np.ndarray, fewest: int) -> Stored:
-    """`LIVERS` values, in order, that are spread as the column is; none if it is too sparse."""
-    shares = (np.arange(LIVERS) + 0.5) / LIVERS
-    counts = pd.Series(patients).groupby(column.to_numpy(object)).nunique()
-    if column.dtype.kind == "f" and len(counts) > 2:
-        return tuple(np.quantile(column.dropna(), shares).tolist())
-    if (common := counts[counts >= fewest]).empty:
+def usual_values(column: pd.Series, disclosure: Disclosure) -> Stored:
+    """`LIVERS` values, in order, that are spread as the column is; none if too few have it."""
+    codes, levels = pd.factorize(column, sort=True)
+    if column.dtype.kind == "f" and len(levels) > 2:
+        return _round_quantiles(column.to_numpy(float), disclosure)
+    sizes = disclosure.sizes(codes, len(levels))
+    if not (sizes := np.where(sizes >= disclosure.fewest, sizes, 0)).any():
         return ()
-    return tuple(common.index[np.searchsorted(common.cumsum() / common.sum(), shares)].tolist())
+    return tuple(levels[np.searchsorted(sizes.cumsum() / sizes.sum(), _SHARES)].tolist())
+
+
+def _round_quantiles(values: Floats, disclosure: Disclosure) -> Stored:
+    """A quantile that is too far out to be shown gives way to the nearest that is not."""
+    found = [disclosure.quantiles(values, [share]) for share in _SHARES]
+    if not (shown := {share: own[0] for share, own in zip(_SHARES, found, strict=True) if own}):
+        return ()
+    quantiles = np.interp(_SHARES, list(shown), list(shown.values())).tolist()
+    spread = quantiles[-1] - quantiles[0]
+    return tuple(round(q, decimals(min(abs(q), spread or abs(q)), 2)) for q in quantiles)
 
 
 def usual_livers(column: Column, stored: Mapping[str, Stored]) -> pd.Series:
