@@ -14,7 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from graftwise._types import Floats, Ints
-from graftwise.errors import InputError, listing
+from graftwise.errors import InputError, listing, suggestion
 from graftwise.prepare.preparation import Preparation
 from graftwise.prepare.screening import Screened, screen
 from graftwise.prepare.variables import Variable, encode, learn_variables
@@ -60,6 +60,9 @@ class Training:
 class RiskModel(ClassifierMixin, BaseEstimator):
     """A model of a yes/no outcome that takes numbers, categories and gaps as they come.
 
+    It learns nothing from a value's being blank, and `predict_proba` takes a blank as typical.
+    `preparation={"scored_blanks": ["crp"]}` lets it learn from that column's blanks.
+
     After `fit`, `training_risk_` holds the risks from which to choose a threshold: out-of-fold
     ones for a model that memorises its rows, and NaN for rows of zero weight. `screened_` lists
     what its `preparation` ruled out; a `required` column never is. `offset_` is added to the
@@ -73,6 +76,9 @@ class RiskModel(ClassifierMixin, BaseEstimator):
     def inputs_(self) -> list[Variable]:
         """Those of `variables_` on which the risk depends."""
         return self.variables_
+
+    def check_ready(self) -> None:
+        """Raise an `InputError` if the model needs something that this computer lacks."""
 
     def _settle(self, data: Training) -> None:
         """What a family of models does after each member's `_fit`."""
@@ -106,9 +112,10 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         source, self.offset_ = np.full(len(frame), -1), 0.0
         if len(used) < len(frame):
             frame, outcome, weight = frame.iloc[used], outcome[used], weight[used]
+        asked = self._preparation(list(frame.columns))
+        variables = learn_variables(frame, patients, asked.scores_blank)
         # By name, as the row order and the random draws would otherwise follow the file's layout.
-        variables = sorted(learn_variables(frame, patients), key=lambda v: v.name)
-        asked = Preparation.checked(getattr(self, "preparation", None) or {}, "preparation")
+        variables.sort(key=lambda v: v.name)
         values = self._screen(variables, encode(variables, frame, training=True), asked)
         order, patients = canonical_order(row_keys([*values.T, outcome]), patients, weight)
         weight = weight[order] / weight.max()
@@ -123,6 +130,14 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         )
         self._settle(data)
         return self
+
+    def _preparation(self, columns: list[str]) -> Preparation:
+        asked = Preparation.checked(getattr(self, "preparation", None) or {}, "preparation")
+        for name in () if isinstance(asked.scored_blanks, bool) else asked.scored_blanks:
+            if name not in columns:
+                mend = suggestion(name, columns)
+                raise InputError(f'scored_blanks: there is no column "{name}". {mend}')
+        return asked
 
     def _required(self) -> frozenset[str]:
         names = getattr(self, "required", None)

@@ -37,7 +37,7 @@ class NaiveBayes(UntunedModel, DesignedModel):
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         self.design_ = Design.learn(data, scale=None)
-        X, features = self.design_.apply(data.values), self.design_.features
+        X, features = self.design_.drawn(data, rng), self.design_.features
         numbers = np.flatnonzero([f.kind == "number" for f in features])
         keys = [(f.variable, f.kind) for f in features]
         categories = [

@@ -1,86 +1,97 @@
-"""Gradient-boosted trees, through XGBoost."""
+"""Gradient-boosted trees, and the search for their depth and number."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Any
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
-from graftwise._types import Floats
+from graftwise._types import Floats, Ints
 from graftwise.models.base import Training
+from graftwise.models.boosted_trees import Booster, Plan
+from graftwise.models.comparator import gathered
 from graftwise.models.ensemble import Ensemble, TreeModel
+from graftwise.models.options import check_choice
 from graftwise.models.tuning import Trial, TunedModel
-from graftwise.splits import Split
+from graftwise.models.xgboost_trees import XGBooster, load_xgboost
+from graftwise.prepare.preparation import Preparation
 
+LIBRARIES: dict[str, type[Booster | XGBooster]] = {"graftwise": Booster, "xgboost": XGBooster}
 DEPTHS = {"default": (2, 4), "paper": (1, 2, 3, 4, 6)}
 PAPER_RATES = (0.02, 0.05, 0.1)
 STEP, PATIENCE, MOST_ROUNDS = 10, 3, 600  # stop after PATIENCE idle steps of STEP rounds
 
 
 class Boosting(TunedModel, TreeModel):
-    """XGBoost, its depth and rounds chosen in three folds by default. See `TunedModel`."""
+    """Small trees, each fitted to what those before it left unexplained.
+
+    Their depth and number are chosen in three folds by default. `library` says what grows them:
+    "graftwise", or "xgboost", which on a Mac needs OpenMP to be installed. The other options are
+    those of `TunedModel`.
+    """
+
+    def __init__(
+        self,
+        *,
+        library: str = "graftwise",
+        folds: int | None = None,
+        criterion: str = "log-loss",
+        effort: str = "default",
+        preparation: Preparation | None = None,
+        required: Sequence[str] | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        super().__init__(
+            folds=folds,
+            criterion=criterion,
+            effort=effort,
+            preparation=preparation,
+            required=required,
+            random_state=random_state,
+        )
+        self.library = library
+
+    def check_ready(self) -> None:
+        check_choice("library", self.library, LIBRARIES)
+        if self.library == "xgboost":
+            load_xgboost()
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
-        import xgboost
-
         self._check_options()
-        # Filled first: XGBoost sends a blank that it never saw to the highest risk or the lowest.
-        matrix = xgboost.DMatrix(self._learn_bins(data), data.y, weight=data.weight, nthread=1)
-        fixed = {
-            "objective": "binary:logistic",
-            "base_score": data.prevalence,
-            "subsample": 0.8,
-            "colsample_bytree": 0.5 if matrix.num_col() > 4 else 1.0,
-            # A row adds at most a quarter of its weight, so this keeps `leaf_rows` in each leaf.
-            "min_child_weight": data.leaf_rows * data.weight.max() / 4,
-            "max_bin": 64,
-            "nthread": 1,
-            "seed": int(rng.integers(2**31)),
-            "seed_per_iteration": True,
-            "validate_parameters": False,
-        }
+        self.check_ready()
+        codes, seed = self._learn_bins(data), int(rng.integers(2**31))
         folds = data.inner_folds(self.folds or 3, rng)
+        if self.library == "xgboost":  # given blanks, it would learn which way to send them
+            codes = self._binned(self.design_.drawn(data, rng))
+
+        def booster(train: Ints, depth: int, rate: float) -> Booster | XGBooster:
+            plan = Plan.of(data, codes.shape[1], depth, rate, seed)
+            return LIBRARIES[self.library](codes, data, train, plan)
+
+        def path(depth: int, rate: float) -> Iterator[Trial]:
+            """Boost the folds in step, and judge their pooled held-out risks as they go."""
+            boosters = [(booster(fold.train, depth, rate), fold.test) for fold in folds]
+            for rounds in range(STEP, MOST_ROUNDS + 1, STEP):
+                for own, _ in boosters:
+                    own.grow(STEP)
+                risk = gathered(data, folds, (expit(own.log_odds[test]) for own, test in boosters))
+                settings = {"depth": depth, "learning rate": rate, "trees": rounds}
+                yield self._judge(settings, risk, data)
+
         rates = PAPER_RATES if self.effort == "paper" else [0.05 if len(data.y) <= 2000 else 0.1]
         trials = []
         for depth, rate in product(DEPTHS[self.effort], rates):
-            settings = fixed | {"max_depth": depth, "eta": rate}
-            trials += self._follow(self._boost(matrix, data, folds, settings), PATIENCE)
+            trials += self._follow(path(depth, rate), PATIENCE)
         best = self._choose(trials, self.folds or 3)
         self.depth_, self.rounds_ = int(best.settings["depth"]), int(best.settings["trees"])
-        settings = fixed | {"max_depth": self.depth_, "eta": best.settings["learning rate"]}
-        self.booster_ = xgboost.train(settings, matrix, self.rounds_)
+        final = booster(np.arange(len(codes)), self.depth_, best.settings["learning rate"])
+        final.grow(self.rounds_)
+        self.trees_, self.leaf_rows_ = final.trees(), data.leaf_rows
         self.base_odds_ = float(logit(data.prevalence))
         return best.risk
 
-    def _boost(
-        self, matrix: Any, data: Training, folds: list[Split], settings: dict[str, Any]
-    ) -> Iterator[Trial]:
-        """Boost the folds in step, and judge their pooled held-out risks as they go."""
-        import xgboost
-
-        parts = [(matrix.slice(fold.train), matrix.slice(fold.test)) for fold in folds]
-        boosters = [xgboost.Booster(settings, part) for part in parts]
-        named = {"depth": settings["max_depth"], "learning rate": settings["eta"]}
-        for rounds in range(STEP, MOST_ROUNDS + 1, STEP):
-            risk = np.full(len(data.y), data.prevalence)
-            for booster, (train, test), fold in zip(boosters, parts, folds, strict=True):
-                for iteration in range(rounds - STEP, rounds):
-                    booster.update(train, iteration)
-                risk[fold.test] = booster.predict(test)
-            yield self._judge(named | {"trees": rounds}, risk, data)
-
     def _matrix_risk(self, matrix: Floats) -> Floats:
-        return self.booster_.inplace_predict(self._binned(matrix)).astype(float)
+        return expit(self.base_odds_ + self._total(matrix))
 
     def ensemble(self) -> Ensemble:
-        stored = json.loads(self.booster_.save_raw("json"))["learner"]["gradient_booster"]
-        trees = []
-        for tree in stored["model"]["trees"]:
-            feature, value, left, right = (
-                np.array(tree[key])
-                for key in ("split_indices", "split_conditions", "left_children", "right_children")
-            )
-            trees.append(self._nodes(feature, np.ceil(value), value, left, right))
-        return Ensemble(trees, self.base_odds_)
+        return Ensemble([*map(self._nodes, self.trees_)], self.base_odds_)

@@ -29,12 +29,13 @@ class Item:
     variable: Variable
     cuts: tuple[float, ...]
     points: tuple[int, ...]
-    blank: int | None  # None where too few training patients lacked it: a blank is not scored
-    typical: float  # the training patients' mean points
+    blank: int | None  # None where a blank is not scored, and so gives a range
+    typical: float  # the mean points of the training patients whom it scores
 
     @classmethod
-    def of(cls, bins: "Bins", by_bin: Ints, typical: float) -> Self:
-        """From each bin's points. A number's neighbouring bins that tie make one band."""
+    def of(cls, bins: "Bins", by_bin: Ints, mass: Floats) -> Self:
+        """From each bin's points and patients. A number's neighbouring bins that tie are a band."""
+        typical = float(np.average(by_bin, weights=mass[: len(by_bin)]))
         known = by_bin[: bins.known]
         blank = int(by_bin[-1]) if bins.variable.blanks else None
         if bins.variable.levels:

@@ -1,11 +1,13 @@
 """What forests and boosted trees share: they split only at round cut-points."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from graftwise._types import Bools, Floats, Ints, Singles
+from graftwise._types import Bools, Codes, Floats, Ints
 from graftwise.models.base import Training
+from graftwise.models.binned_tree import GAP, BinnedTree
 from graftwise.models.designed import DesignedModel
 from graftwise.prepare.cuts import round_cuts
 from graftwise.prepare.matrix import Design
@@ -36,6 +38,8 @@ class TreeModel(DesignedModel):
     """Trees learn from bin numbers, so that no split point gives away a patient's value."""
 
     cuts_: list[Floats]  # for each of `design_.features`
+    trees_: list[BinnedTree]
+    leaf_rows_: int  # no leaf was allowed fewer training rows
 
     def ensemble(self) -> Ensemble:
         """The trees as plain arrays, in the features' own units."""
@@ -46,9 +50,9 @@ class TreeModel(DesignedModel):
         split_on = np.concatenate([tree.feature for tree in self.ensemble().trees])
         return np.isin(np.arange(len(self.cuts_)), split_on)
 
-    def _learn_bins(self, data: Training) -> Singles:
-        """Set `design_` and `cuts_`, and give the training rows' bin numbers."""
-        self.design_ = Design.learn(data, scale=None)
+    def _learn_bins(self, data: Training) -> Codes:
+        """Set `design_` and `cuts_`, and give the training rows' codes: see `binned_tree`."""
+        self.design_ = _with_commonest_levels(Design.learn(data, scale=None))
         matrix = self.design_.apply(data.values)
         bins = int(np.clip(len(matrix) // BIN_ROWS, FEWEST_BINS, MOST_BINS))
         shares = (np.arange(1, bins) / bins).tolist()
@@ -57,23 +61,36 @@ class TreeModel(DesignedModel):
             round_cuts(column, shares, RARE) if feature.kind == "number" else np.array([0.5])
             for feature, column in zip(self.design_.features, known.T, strict=True)
         ]
-        return self._binned(matrix)
+        codes = self._binned(matrix)
+        codes[:, : len(self.cuts_)] += GAP * self.design_.gaps(data).astype(np.uint8)
+        return codes
 
-    def _binned(self, matrix: Floats) -> Singles:
-        codes = np.zeros((len(matrix), len(self.cuts_) or 1), np.float32)
+    def _binned(self, matrix: Floats) -> Codes:
+        codes = np.zeros((len(matrix), len(self.cuts_) or 1), np.uint8)
         for j, cuts in enumerate(self.cuts_):
             codes[:, j] = cuts.searchsorted(matrix[:, j], "right")
         return codes
 
-    def _matrix(self, values: Floats) -> Singles:
-        """What the trees read, from encoded values."""
-        return self._binned(self.design_.apply(values))
+    def _total(self, matrix: Floats) -> Floats:
+        """The sum of each row's leaves."""
+        codes, rows = self._binned(matrix), np.arange(len(matrix))
+        return sum((t.rate[t.leaves(codes, rows)] for t in self.trees_), np.zeros(len(rows)))
 
-    def _nodes(
-        self, feature: Ints, first_right: Floats | Ints, leaf: Floats, left: Ints, right: Ints
-    ) -> Nodes:
-        """`first_right` is the lowest bin that goes right. A leaf's `left` is negative."""
-        value, inner = leaf.astype(float), left >= 0
-        splits = zip(feature[inner].tolist(), first_right[inner].astype(int).tolist(), strict=True)
+    def _nodes(self, tree: BinnedTree) -> Nodes:
+        value, inner = tree.rate.astype(float), tree.left >= 0
+        splits = zip(tree.feature[inner].tolist(), tree.first_right[inner].tolist(), strict=True)
         value[inner] = [self.cuts_[j][first - 1] for j, first in splits]
-        return Nodes(np.where(inner, feature, -1), value, left, right)
+        return Nodes(np.where(inner, tree.feature, -1), value, tree.left, tree.left + inner)
+
+
+def _with_commonest_levels(design: Design) -> Design:
+    """Filled with its levels' shares, a blank category would read to a tree as none of them."""
+    fill, is_level = (
+        design.fill.copy(),
+        np.array([f.kind == "level" for f in design.features], bool),
+    )
+    for v in np.unique(design.owners[is_level]):
+        flags = np.flatnonzero(is_level & (design.owners == v))
+        if len(flags) > 1 and not design.variables[v].blanks:
+            fill[flags] = flags == flags[fill[flags].argmax()]
+    return replace(design, fill=fill)

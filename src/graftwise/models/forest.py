@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graftwise._types import Floats, Ints, Singles
+from graftwise._types import Codes, Floats, Ints
 from graftwise.models.base import Training
 from graftwise.models.binned_tree import BinnedTree, grow_tree
 from graftwise.models.ensemble import Ensemble, TreeModel
@@ -20,7 +20,7 @@ LEAVES = {"default": (1,), "paper": (1, 2, 5)}  # in multiples of the smallest a
 class Wood:
     """Trees of one setting, and their votes on the rows that they did not see."""
 
-    X: Singles
+    X: Codes
     data: Training
     tries: int
     leaf: int
@@ -28,8 +28,7 @@ class Wood:
 
     def __post_init__(self) -> None:
         self.votes, self.voters = np.zeros((2, len(self.X)))
-        self.codes = self.X.astype(np.uint8)
-        self.columns = np.ascontiguousarray(self.codes.T)
+        self.columns = np.ascontiguousarray(self.X.T)
 
     def grow(self, seeds: list[int], test: Ints | None = None) -> None:
         """With `test`, trees that vote on those rows alone and are not kept."""
@@ -42,7 +41,7 @@ class Wood:
             times = np.bincount(drawn, minlength=everyone)[data.patients]
             tree = grow_tree(self.columns, data.y, times * data.weight, self.tries, self.leaf, seed)
             rows = np.flatnonzero(times == 0) if test is None else test
-            self.votes[rows] += tree.rate[tree.leaves(self.codes, rows)]
+            self.votes[rows] += tree.rate[tree.leaves(X, rows)]
             self.voters[rows] += 1
             if test is None:
                 self.trees.append(tree)
@@ -80,17 +79,11 @@ class Forest(TunedModel, TreeModel):
             best.grow(seeds[first : TUNING_TREES if folds else TREES], test)
         risk = best.held_out(self.floor_)
         best.grow(seeds[len(best.trees) :])
-        self.trees_ = best.trees
+        self.trees_, self.leaf_rows_ = best.trees, leaf
         return risk
 
     def _matrix_risk(self, matrix: Floats) -> Floats:
-        codes, rows = self._binned(matrix).astype(np.uint8), np.arange(len(matrix))
-        total = sum(tree.rate[tree.leaves(codes, rows)] for tree in self.trees_)
-        return np.clip(total / len(self.trees_), self.floor_, 1 - self.floor_)
+        return np.clip(self._total(matrix) / len(self.trees_), self.floor_, 1 - self.floor_)
 
     def ensemble(self) -> Ensemble:
-        trees = [
-            self._nodes(t.feature, t.first_right, t.rate, t.left, t.left + (t.left >= 0))
-            for t in self.trees_
-        ]
-        return Ensemble(trees, floor=self.floor_)
+        return Ensemble([*map(self._nodes, self.trees_)], floor=self.floor_)

@@ -19,8 +19,9 @@ class Line(NamedTuple):
 class LinearModel(DesignedModel):
     """log-odds = intercept_ + design_.apply(values) @ coefficients_
 
-    A subclass's `_fit` sets these three, with a zero for each feature that it drops. Prediction,
-    the model file, the calculator and the report's equation then need nothing more.
+    A subclass's `_fit` sets these three, with a zero for each feature that it drops, and learns
+    from `design_.centred(data)`. Prediction, the model file, the calculator and the report's
+    equation then need nothing more.
     """
 
     coefficients_: Floats

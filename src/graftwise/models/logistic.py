@@ -36,7 +36,7 @@ class _Penalised(TunedModel, LinearModel):
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         self._check_options()
         self.design_ = Design.learn(data)
-        X, y, weight = self.design_.apply(data.values), data.y, data.weight
+        X, y, weight = self.design_.centred(data), data.y, data.weight
         width, X = X.shape[1], padded(X)
         grid = self._strengths(X, data)
         if self.effort == "paper":

@@ -68,7 +68,7 @@ class LogitBoost(BoostedLines, LinearModel):
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         self._check_options()
         self.design_ = Design.learn(data)
-        X = self.design_.apply(data.values)
+        X = self.design_.centred(data)
         best = self._best_rounds(X, data, data.inner_folds(self.folds or FOLDS, rng))
         self.rounds_ = int(best.settings["rounds"])
         self.intercept_, self.coefficients_ = boosted(X, data.y, data.weight, self.rounds_)

@@ -41,7 +41,7 @@ class ModelTree(BoostedLines, DesignedModel):
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         self._check_options()
         self.design_ = Design.learn(data)
-        X, y, weight = padded(self.design_.apply(data.values)), data.y, data.weight
+        X, y, weight = padded(self.design_.drawn(data, rng)), data.y, data.weight
         folds, seed = data.inner_folds(self.folds or FOLDS, rng), int(rng.integers(2**31))
         flat = self._best_rounds(X, data, folds)
         first, deepest = int(flat.settings["rounds"]), DEEPEST[self.effort]

@@ -33,7 +33,7 @@ class Perceptron(TunedModel, DesignedModel):
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         self._check_options()
         self.design_ = Design.learn(data)
-        X = padded(self.design_.apply(data.values))
+        X = padded(self.design_.drawn(data, rng))
         folds = data.inner_folds(self.folds or FOLDS, rng)
         learn = partial(_learn, steps=STEPS[self.effort], seed=int(rng.integers(2**31)))
         trials = [

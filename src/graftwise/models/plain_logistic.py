@@ -37,7 +37,7 @@ class PlainLogistic(UntunedModel, LinearModel):
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         self.design_ = Design.learn(data)
-        X = self.design_.apply(data.values)
+        X = self.design_.centred(data)
         self.intercept_, self.coefficients_, self.separated_ = _learn(X, data.y, data.weight)
         return out_of_fold(_learn, X, data, data.inner_folds(FOLDS, rng))
 

@@ -49,7 +49,7 @@ class SupportVectors(TunedModel, DesignedModel):
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         self._check_options()
         self.design_ = Design.learn(data)
-        X = padded(self.design_.apply(data.values))
+        X = padded(self.design_.drawn(data, rng))
         drawn = _subsample(data.y, MOST_ROWS[self.effort], rng)
         folds, unit = data.inner_folds(self.folds or 5, rng), 1 / (X.var(axis=0).sum() or 1.0)
         trials, curves = [], {}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from graftwise._types import Bools, Floats, Ints, Singles
+from graftwise._types import Bools, Codes, Floats, Ints
 from graftwise.models.base import Training
 from graftwise.models.binned_tree import grow_tree
 from graftwise.models.comparator import gathered
@@ -84,12 +84,12 @@ class TopForest(Forest):
         super()._settle(self._narrowed(data))
 
 
-def _gains(X: Singles, data: Training, rows: Ints, trees: int, rng: np.random.Generator) -> Floats:
+def _gains(X: Codes, data: Training, rows: Ints, trees: int, rng: np.random.Generator) -> Floats:
     """For each feature, how far its splits moved unseen patients' risks the right way.
 
     Impurity on a tree's own rows would favour any number over any yes/no column.
     """
-    codes, y, weight = X[rows].astype(np.uint8), data.y[rows], data.weight[rows]
+    codes, y, weight = X[rows], data.y[rows], data.weight[rows]
     columns, patients = np.ascontiguousarray(codes.T), data.patients[rows]
     excess, gain = weight * (y - np.average(y, weights=weight)), np.zeros(len(columns))
     tries = int(len(columns) ** 0.5)

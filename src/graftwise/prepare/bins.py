@@ -1,14 +1,15 @@
 """Variables cut into a few bins, from which rules are made."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from graftwise._kernels import kernel
-from graftwise._types import Codes, Floats, Ints
+from graftwise._types import Bools, Codes, Floats, Ints
 from graftwise.prepare.cuts import round_cuts, sharper_cut
+from graftwise.prepare.draws import donors
 from graftwise.prepare.variables import RARE, Variable
 
 MOST_CUTS = 50  # a rule is a 64-bit mask of bins
@@ -19,10 +20,15 @@ _TAIL_ROWS = 15
 
 @dataclass(frozen=True)
 class Bins:
-    """The bins of one variable. Where blanks are learned from, they are one more, the last."""
+    """The bins of one variable. Any blanks are one more, the last."""
 
     variable: Variable
     cuts: Floats  # empty for a category, whose levels are its bins
+    gaps: bool = False  # whether the last bin holds blanks that are not scored
+
+    @classmethod
+    def of(cls, variable: Variable, cuts: Floats, values: Floats) -> "Bins":
+        return cls(variable, cuts, not variable.blanks and bool(np.isnan(values).any()))
 
     @cached_property
     def known(self) -> int:
@@ -31,23 +37,19 @@ class Bins:
 
     @cached_property
     def size(self) -> int:
-        return self.known + self.variable.blanks
+        return self.known + (self.variable.blanks or self.gaps)
 
     @property
     def ordered(self) -> bool:
         return self.variable.ordered or self.known <= 2
 
     def codes(self, values: Floats) -> Codes:
-        """Each value's bin. Blanks too few to learn from join the typical patient's."""
+        """Each value's bin."""
         blank = np.isnan(values)
         known = values[~blank]
         bins = known if self.variable.levels else np.searchsorted(self.cuts, known, "right")
         codes = np.full(len(values), self.known, np.uint8)
         codes[~blank] = bins
-        if blank.any() and not self.variable.blanks:
-            counts = np.bincount(codes[~blank])
-            median = np.searchsorted(counts.cumsum(), len(known) / 2)
-            codes[blank] = median if self.variable.ordered else counts.argmax()
         return codes
 
 
@@ -65,6 +67,21 @@ class Binned:
         """For each variable, the sum of `weight` in each bin."""
         totals = _totals(self.codes, weight, max(bins.size for bins in self.bins))
         return [own[: bins.size] for own, bins in zip(totals, self.bins, strict=True)]
+
+    @cached_property
+    def gaps(self) -> Bools:
+        """Rows x variables: where a value is blank, and the blank is not scored."""
+        return self.codes == np.array([b.known if b.gaps else 255 for b in self.bins], np.uint8)
+
+    def completed(self, y: Floats, rng: np.random.Generator) -> "Binned":
+        """With another patient's bin standing in for each blank that is not scored."""
+        codes = self.codes.copy()
+        for v, bins in enumerate(self.bins):
+            if bins.gaps:
+                column = np.ascontiguousarray(codes[:, v])
+                blank = column == bins.known
+                codes[blank, v] = column[donors(column, blank, y, rng)]
+        return Binned([replace(bins, gaps=False) for bins in self.bins], codes)
 
     def subset(self, variables: Ints) -> "Binned":
         codes = np.ascontiguousarray(self.codes[:, variables])
@@ -100,6 +117,6 @@ def learn_bins(
             tails = [t for t in _TAILS if t * known >= _TAIL_ROWS]
             shares = sorted([*_SHARES, *tails, *(1 - t for t in tails)])
             cuts = sharper_cut(column, y, weight, round_cuts(column, shares, RARE), RARE)
-        bins.append(Bins(variable, cuts))
+        bins.append(Bins.of(variable, cuts, column))
         codes[:, v] = bins[-1].codes(column)
     return Binned(bins, codes)

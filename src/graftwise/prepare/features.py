@@ -25,6 +25,8 @@ class Rows(Protocol):
     @property
     def values(self) -> Floats: ...
     @property
+    def weight(self) -> Floats: ...
+    @property
     def patients(self) -> Ints: ...
     @property
     def preparation(self) -> Preparation: ...
@@ -62,7 +64,8 @@ def list_features(data: Rows) -> list[Feature]:
             kept = [k for k in levels if (name, k) not in rare]
             features += [Feature(f"{name} = {labels[k]}", v, "level", k) for k in kept]
         if asked.impute == "shapiro" and name in asked.stable:
-            flagged = count_patients(np.isnan(data.values[:, v]), data.patients) >= RARE
+            lacking = count_patients(np.isnan(data.values[:, v]), data.patients)
+            flagged = asked.scores_blank(name) and lacking >= RARE
         else:
             flagged = asked.impute == "median" and variable.blanks
         if flagged:

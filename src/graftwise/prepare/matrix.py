@@ -8,8 +8,9 @@ import numpy as np
 
 from graftwise._types import Bools, Floats
 from graftwise.prepare.chained import Chain, Neighbours, normal_draws
+from graftwise.prepare.draws import matched_draws
 from graftwise.prepare.features import Feature, Rows, list_features, summary
-from graftwise.prepare.variables import Variable
+from graftwise.prepare.variables import Variable, count_patients, enough
 
 Scale = Literal["standard", "range"] | None
 
@@ -19,7 +20,7 @@ class Design:
     """Turns encoded values into a matrix with no blank, as the study's `[prepare]` table asks.
 
         self.design_ = Design.learn(data)        # in `_fit`, from the `Training`
-        X = self.design_.apply(data.values)      # a column for each of `design_.features`
+        X = self.design_.centred(data)           # or `drawn`: a column for each feature
         self.design_.pooled(values, risk_of_X)   # in `_risk`
 
     A column of the matrix is ``(feature - centre) / spread``, once blanks are filled and numbers
@@ -36,6 +37,7 @@ class Design:
     centre: Floats
     spread: Floats
     chain: Chain | None = None
+    imputed: frozenset[str] = frozenset()  # variables whose blanks give one risk, and not a range
 
     @classmethod
     def learn(cls, data: Rows, scale: Scale = "standard", clip: bool = True) -> Self:
@@ -47,6 +49,7 @@ class Design:
         features = list_features(data)
         fill, low, high = np.array([summary(f, data) for f in features]).reshape(-1, 3).T
         design = cls(data.variables, features, fill, low, high, fill * 0, fill * 0 + 1)
+        design = replace(design, imputed=_imputed(data))
         design = design._chained(data, (low, high), np.ones(len(features), bool))
         if not clip:
             design = replace(design, low=low - np.inf, high=high + np.inf)
@@ -89,6 +92,28 @@ class Design:
         """The matrix: rows x features."""
         return (self.filled(values, draw) - self.centre) / self.spread
 
+    def gaps(self, data: Rows) -> Bools:
+        """Rows x features: the blanks that a model must not learn from."""
+        flagged = {f.variable for f in self.features if f.kind == "blank"}
+        barred = [not v.blanks and k not in flagged for k, v in enumerate(self.variables)]
+        return (np.isnan(data.values) & np.array(barred, bool))[:, self.owners]
+
+    def centred(self, data: Rows) -> Floats:
+        """The training matrix of a linear model: each gap is at the mean of the known values.
+
+        There it pulls a coefficient neither way, whatever became of the patients who have gaps.
+        Chained equations give the like: the mean for patients with the same other values.
+        """
+        matrix = self.apply(data.values)
+        return matrix if self.chain else _at_means(matrix, self.gaps(data), data.weight)
+
+    def drawn(self, data: Rows, rng: np.random.Generator) -> Floats:
+        """The training matrix of a model that could pick out any one fill: see `prepare.draws`."""
+        matrix, gaps = self.apply(data.values), self.gaps(data)
+        if not gaps.any():
+            return matrix
+        return matched_draws(_at_means(matrix, gaps, data.weight), gaps, self.owners, rng)
+
     def draws(self) -> Sequence[int | None]:
         """The imputations whose risks are pooled."""
         return range(len(self.chain.shifts)) if self.chain and len(self.chain.shifts) else [None]
@@ -120,3 +145,18 @@ class Design:
             return replace(self, chain=matched.among(start, blank))
         draws[:, [f.kind != "number" for f in self.features]] = 0  # a flag stays a probability
         return replace(self, chain=Chain.learn(start, blank, limits, sources, draws))
+
+
+def _at_means(matrix: Floats, gaps: Bools, weight: Floats) -> Floats:
+    return np.where(gaps, weight @ np.where(gaps, 0.0, matrix) / (weight @ ~gaps), matrix)
+
+
+def _imputed(data: Rows) -> frozenset[str]:
+    """Those whose blanks are scored; and, where a method was chosen, all that enough lacked."""
+    chosen, cohort = data.preparation.impute != "median", len(np.unique(data.patients))
+    return frozenset(
+        variable.name
+        for variable, column in zip(data.variables, data.values.T, strict=True)
+        if variable.blanks
+        or (chosen and enough(count_patients(np.isnan(column), data.patients), cohort))
+    )

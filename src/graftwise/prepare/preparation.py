@@ -15,7 +15,12 @@ class Preparation(Record):
     min_prevalence: float | None = Field(None, gt=0, lt=0.5)  # share off the commonest value
     impute: Literal["median", "shapiro", "chained", "neighbours"] = "median"
     imputations: int = Field(1, ge=1, le=50)
-    stable: tuple[str, ...] = ()  # filled with the mean and flagged, as height and weight are
+    stable: tuple[str, ...] = ()  # "shapiro" fills them with the mean, as height and weight
+    scored_blanks: bool | tuple[str, ...] = False  # columns whose being blank may be learned from
+
+    def scores_blank(self, name: str) -> bool:
+        scored = self.scored_blanks
+        return scored if isinstance(scored, bool) else name in scored
 
     @model_validator(mode="after")
     def _draws_differ(self) -> Self:

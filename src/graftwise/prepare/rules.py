@@ -1,7 +1,7 @@
 """Variables as yes/no rules, such as `creatinine ≥ 1.2`, for an equation to add up."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -32,6 +32,10 @@ class Rules:
     rules: list[Rule]
     binned: Binned
     sources: list[Source]  # of each variable's cuts
+
+    def completed(self, y: Floats, rng: np.random.Generator) -> "Rules":
+        """See `Binned.completed`, which `met` needs where there are blanks."""
+        return replace(self, binned=self.binned.completed(y, rng))
 
     def met(self, rows: Ints, which: Sequence[int] | Ints | None = None) -> Codes:
         """Rules x rows: 1 where the row meets the rule."""
@@ -64,7 +68,7 @@ def learn_rules(
         cuts, source = _cuts(
             variable, column, patients, cut_points.get(name), reference_ranges.get(name, ())
         )
-        bins = Bins(variable, cuts)
+        bins = Bins.of(variable, cuts, column)
         codes[:, v] = bins.codes(column)
         known = ~np.isnan(column)
         # A patient with several rows is in each bin that any of them is in.
@@ -102,7 +106,7 @@ def _cuts(
 
 
 def _rules(column: int, bins: Bins, present: Bools, direction: int) -> Iterator[Rule]:
-    """Where blanks are learned from, each rule comes with and without them: the data decide."""
+    """Where blanks are scored, each rule comes with and without them: the data decide."""
     blanks = [(False,), (True,)] if bins.variable.blanks else [()]
     for relation, at, members, rises in _divisions(bins):
         sides = (present[side].any(axis=0).sum() for side in (members, ~members))

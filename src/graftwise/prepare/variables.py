@@ -1,7 +1,7 @@
 """What each raw column is, as learned from the training rows."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,7 +26,7 @@ class Variable:
     levels: tuple[str, ...] = ()
     ordered: bool = True
     other: bool = False  # whether unlisted levels count as one more level
-    blanks: bool = False  # whether enough patients lacked it to learn what a blank means
+    blanks: bool = False  # whether a blank is scored: that was asked for, and enough lacked it
 
     @property
     def size(self) -> int:
@@ -85,22 +85,29 @@ def enough(count: int, cohort: int) -> bool:
     return count >= max(ENOUGH, ENOUGH_SHARE * cohort)
 
 
-def learn_variable(name: str, column: pd.Series, patients: Ints | None = None) -> Variable | None:
-    """Describe a column; None if nothing can be learned from it (constant, free text, dates)."""
+def learn_variable(
+    name: str, column: pd.Series, patients: Ints | None = None, score_blank: bool = False
+) -> Variable | None:
+    """Describe a column; None if nothing can be learned from it (constant, free text, dates).
+
+    Only with `score_blank` is being blank something to learn from.
+    """
     cohort = count_patients(np.ones(len(column), bool), patients)
     if (numbers := _plain_numbers(column)) is not None:
-        return _number(name, numbers, cohort, patients)
+        return _number(name, numbers, cohort, patients, score_blank)
     typed, record = read_column(column)
     if record.type == "number":
-        return _number(name, typed.to_numpy(float), cohort, patients)
-    return _category(name, typed.array, cohort, patients) if record.type == "category" else None
+        return _number(name, typed.to_numpy(float), cohort, patients, score_blank)
+    if record.type == "category":
+        return _category(name, typed.array, cohort, patients, score_blank)
+    return None
 
 
 def _category(
-    name: str, values: pd.Categorical, cohort: int, patients: Ints | None
+    name: str, values: pd.Categorical, cohort: int, patients: Ints | None, score_blank: bool
 ) -> Variable | None:
     codes, names = values.codes, [str(level) for level in values.categories.tolist()]
-    blanks = enough(count_patients(codes < 0, patients), cohort)
+    blanks = score_blank and enough(count_patients(codes < 0, patients), cohort)
     if values.ordered and len(names) <= MOST_LEVELS:
         varies = len(np.unique(codes[codes >= 0])) + blanks > 1
         return Variable(name, tuple(names), blanks=blanks) if varies else None
@@ -115,11 +122,13 @@ def _category(
     return variable if levels and variable.size + blanks > 1 else None
 
 
-def _number(name: str, values: Floats, cohort: int, patients: Ints | None) -> Variable | None:
+def _number(
+    name: str, values: Floats, cohort: int, patients: Ints | None, score_blank: bool
+) -> Variable | None:
     blank = np.isnan(values)
     if count_patients(~blank, patients) < RARE:
         return None
-    known, blanks = values[~blank], enough(count_patients(blank, patients), cohort)
+    known, blanks = values[~blank], score_blank and enough(count_patients(blank, patients), cohort)
     ends = sorted({float(known.min()), float(known.max())})
     if not all(end.is_integer() for end in ends) or ((known > ends[0]) & (known < ends[-1])).any():
         return Variable(name, blanks=blanks) if len(ends) > 1 or blanks else None
@@ -128,9 +137,16 @@ def _number(name: str, values: Floats, cohort: int, patients: Ints | None) -> Va
     return Variable(name, levels, blanks=blanks) if len(levels) + blanks > 1 else None
 
 
-def learn_variables(frame: pd.DataFrame, patients: Ints | None = None) -> list[Variable]:
+def learn_variables(
+    frame: pd.DataFrame,
+    patients: Ints | None = None,
+    scores_blank: Callable[[str], bool] = lambda name: False,
+) -> list[Variable]:
     """The columns that can be learned from. `patients` numbers each row's patient."""
-    found = (learn_variable(str(name), column, patients) for name, column in frame.items())
+    found = (
+        learn_variable(str(name), column, patients, scores_blank(str(name)))
+        for name, column in frame.items()
+    )
     return [variable for variable in found if variable is not None]
 
 

@@ -17,7 +17,7 @@ MODELS = {
     "score": Entry("Points score", "point_score:PointScore"),
     "logistic": Entry("Ridge logistic regression", "logistic:RidgeLogistic"),
     "forest": Entry("Random forest", "forest:Forest"),
-    "boosting": Entry("Boosted trees (XGBoost)", "boosting:Boosting"),
+    "boosting": Entry("Boosted trees", "boosting:Boosting"),
     "lasso": Entry("L1 logistic regression", "logistic:LassoLogistic"),
     "svm": Entry("Support vector machine", "svm:SupportVectors"),
     "symbolic": Entry("Symbolic equation", "symbolic:SymbolicScore"),
@@ -71,7 +71,17 @@ def make_model(key: str, known: Mapping[str, Any], own: Mapping[str, Any]) -> An
         if option not in takes:
             mend = suggestion(option, takes) if takes else "It has none."
             raise InputError(f'There is no setting "{option}" under [models.{key}]. {mend}')
-    return kind(**{**{name: known[name] for name in takes if name in known}, **own})
+    model = kind(**{**{name: known[name] for name in takes if name in known}, **own})
+    model.check_ready()
+    return model
+
+
+def uses_xgboost(model: Any) -> bool:
+    return getattr(model, "library", None) == "xgboost"
+
+
+def model_label(key: str, model: Any) -> str:
+    return MODELS[key].label + " (XGBoost)" * uses_xgboost(model)
 
 
 def analysis(key: str) -> Any:

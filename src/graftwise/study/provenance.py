@@ -2,13 +2,17 @@
 
 import hashlib
 import platform
+from collections.abc import Iterable
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from graftwise._records import Record
 from graftwise.prepare.preparation import Preparation
+from graftwise.study.catalogue import uses_xgboost
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
 
@@ -28,8 +32,8 @@ def checksum(data: Path | pd.DataFrame) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def versions(models: tuple[str, ...]) -> dict[str, str]:
+def versions(models: Iterable[Any]) -> dict[str, str]:
     found = {"Python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
-    if "boosting" in models:
-        found["xgboost"] = version("xgboost" if platform.system() == "Darwin" else "xgboost-cpu")
+    if any(map(uses_xgboost, models)):
+        found["xgboost"] = import_module("xgboost").__version__
     return found

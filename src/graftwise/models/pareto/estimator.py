@@ -117,7 +117,7 @@ class ParetoNetwork(DesignedModel):
         check_whole("generations", self.generations, MOST_GENERATIONS)
         check_choice("effort", self.effort, EFFORTS)
         self.design_ = Design.learn(data, scale="range")
-        X = self.design_.apply(data.values)
+        X = self.design_.drawn(data, rng)
         self.decay_, self.shrinkage_ = None, 1.0
         if X.shape[1]:
             ends = self._search(X, data, rng)

@@ -67,6 +67,8 @@ def _basis(bins: Bins, mass: Floats) -> Floats:
         known, basis = basis, np.zeros(np.add(basis.shape, 1))
         basis[:-1, :-1], basis[-1, -1] = known, 1.0
         basis -= mass @ basis / mass.sum()
+    elif bins.gaps:  # the mean effect of the others: nothing is learned from being blank
+        basis = np.vstack([basis, np.zeros(basis.shape[1])])
     return basis
 
 

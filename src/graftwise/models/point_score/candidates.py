@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graftwise._types import Codes, Floats, Ints
+from graftwise._types import Bools, Codes, Floats, Ints
 from graftwise.errors import TooRare
 from graftwise.models.point_score.patterns import Problem
 from graftwise.prepare.bins import Binned, Bins
@@ -32,13 +32,13 @@ def patients_in_bins(binned: Binned, patients: Ints) -> list[Floats]:
 def _masks(bins: Bins, rate: Floats, count: Floats, required: bool) -> Ints:
     """Thresholds of an ordered variable; of a category, each level and the riskiest few together.
 
-    Where blanks are learned from, each comes with and without them.
+    Where blanks are scored, each comes with and without them.
     """
     order = np.arange(bins.known) if bins.ordered else np.argsort(rate[: bins.known], kind="stable")
     masks = np.cumsum(1 << order[:0:-1])
     if not bins.ordered:
         masks = np.concatenate([masks, 1 << order[1:-1]])
-    inside = members(masks, bins.size) @ count
+    inside = members(masks, len(count)) @ count
     masks = masks[np.minimum(inside, count[: bins.known].sum() - inside) > RARE - 1e-6]
     if not bins.variable.blanks:
         return masks
@@ -54,8 +54,13 @@ def pose(
     target: Floats,
     limits: Limits,
     ridge: float,
+    cost: float = 0.0,
 ) -> Problem:
-    """The search's problem for these rows. `counts` is from `patients_in_bins`."""
+    """The search's problem for the rows of `codes`, which have no gaps.
+
+    `binned` holds the real patients, and `counts` is from its `patients_in_bins`. `cost` is the
+    loss charged to a set of rules if all of them lack one of its variables.
+    """
     rows = Binned(binned.bins, codes)
     masks, signs, totals, required = [], [], [], []
     for bins, count, mass, hits in zip(
@@ -82,7 +87,15 @@ def pose(
         required=np.array(required),
         max_variables=limits.max_variables,
         ridge=ridge,
+        lacking=_bits(binned.gaps),
+        lacking_cost=cost / len(binned.codes),
     )
+
+
+def _bits(flags: Bools) -> Ints:
+    """Each column as a row of 64-bit words."""
+    packed = np.packbits(flags.T, axis=1)
+    return np.ascontiguousarray(np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8)))).view(np.int64)
 
 
 def unusable(name: str) -> TooRare:

@@ -34,7 +34,8 @@ class PointScore(RiskModel):
     directions : for a variable, "up" if points must never fall as it rises, or "down".
     required : variables that must be on the card.
     cut_points : for a number, the only cut-points to consider. A band starts at its cut-point.
-    preparation : its screening applies. A card gives a blank its own points, and imputes none.
+    preparation : its screening applies, and its `scored_blanks` names the columns whose blanks may
+        earn points. Any other blank counts as the typical patient's points. A card imputes none.
     random_state : the seed.
 
     Attributes

@@ -4,24 +4,26 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
-from graftwise._types import Floats, Ints
+from graftwise._types import Codes, Floats, Ints
 from graftwise.models.base import Training
 from graftwise.models.card import Card, Item
-from graftwise.models.newton import fit_line
+from graftwise.models.newton import fit_line, newton
 from graftwise.models.point_score.additive import INTERCEPT_VARIANCE, fit_additive
 from graftwise.models.point_score.candidates import Limits, members, patients_in_bins, pose
-from graftwise.models.point_score.patterns import Problem
+from graftwise.models.point_score.patterns import Problem, charge
 from graftwise.models.point_score.points import whole_points
 from graftwise.models.point_score.search import Found, search
-from graftwise.models.point_score.teacher import teach
+from graftwise.models.point_score.teacher import explained, moved, teach
 from graftwise.prepare.bins import Binned, learn_bins
 
 MOST_VARIABLES = 150  # a wider table is screened first, as the teacher's cost is cubic in its bins
 RIDGE = 0.7  # shares the points among correlated variables
 DECISIVE = 4.0  # log Bayes factor at which a few exact rules replace the teacher
 LEAST_GAIN, LEAST_SHARE = 0.025, 0.005  # a rule must earn this much, and this share of what can be
+# What a card is charged if no patient has all its variables: this much, and this share of the same.
+LACKING_COST, LACKING_SHARE = 2.0, 0.1
 
 
 def fit_card(
@@ -36,34 +38,42 @@ def fit_card(
     if not data.variables:
         return Card((), float(logit(data.prevalence)), 0.0, 0)
     binned = learn_bins(data.variables, data.values, y, weight, cut_points)
-    binned = _screened(binned, data, limits)
+    complete = binned.completed(y, rng)
+    if len(binned.bins) > MOST_VARIABLES:
+        kept = _strongest(complete, data, limits)
+        binned, complete = binned.subset(kept), complete.subset(kept)
     counts = patients_in_bins(binned, data.patients)
     additive = fit_additive(binned, y, weight)
 
-    problem, target = pose(binned, counts, binned.codes, weight, y, limits, RIDGE), y
+    def posed(codes: Codes, weight: Floats, target: Floats, at_stake: float) -> Problem:
+        cost = LACKING_COST + LACKING_SHARE * at_stake
+        return pose(binned, counts, codes, weight, target, limits, RIDGE, cost)
+
+    at_stake = explained(expit(additive.log_odds(binned.codes)), weight)
+    problem, target, price = posed(complete.codes, weight, y, at_stake), y, 0.0
     found, evidence = _few_rules(problem, max_terms, data)
-    price = 0.0
     if evidence < additive.evidence + DECISIVE:
-        lesson = teach(binned, additive, y, weight, data.patients, rng)
-        problem = pose(binned, counts, lesson.codes, lesson.weight, lesson.target, limits, RIDGE)
+        lesson = teach(binned, complete, additive, y, weight, data.patients, rng)
+        problem = posed(lesson.codes, lesson.weight, lesson.target, lesson.explained)
         target = lesson.real_target
         price = max(LEAST_GAIN, LEAST_SHARE * lesson.explained)
         found = search(problem, max_terms, price)
+    elif charge(problem, found.rules):
+        found, outcomes = _undiluted(binned, problem, found, y)
+        problem = posed(complete.codes, weight, outcomes, at_stake)
     points = whole_points(problem, found, max_points, price)
     return _card(binned, problem, found.rules[points != 0], points[points != 0], target, data)
 
 
-def _screened(binned: Binned, data: Training, limits: Limits) -> Binned:
-    """At most `MOST_VARIABLES`, by the strength of each one's best single rule."""
-    if len(binned.bins) <= MOST_VARIABLES:
-        return binned
+def _strongest(binned: Binned, data: Training, limits: Limits) -> Ints:
+    """The `MOST_VARIABLES` whose best single rules are strongest."""
     residual = binned.totals(data.weight * (data.y - data.prevalence))
     strength = []
     for bins, mass, excess in zip(binned.bins, binned.totals(data.weight), residual, strict=True):
         mass, excess = np.append(mass, mass.cumsum()), np.append(excess, excess.cumsum())
         best = (excess**2 / (mass * (1 - mass / mass[-1]) + 1)).max()
         strength.append(np.inf if bins.variable.name in limits.required else best)
-    return binned.subset(np.sort(np.argsort(strength, kind="stable")[-MOST_VARIABLES:]))
+    return np.sort(np.argsort(strength, kind="stable")[-MOST_VARIABLES:])
 
 
 def _few_rules(problem: Problem, max_terms: int, data: Training) -> tuple[Found, float]:
@@ -76,7 +86,25 @@ def _few_rules(problem: Problem, max_terms: int, data: Training) -> tuple[Found,
     price = math.log(choices) - 1 + 0.5 * math.log1p(0.2 * information / problem.ridge)
     found = search(problem, max_terms, price, beam=3)
     intercept = 0.5 * math.log1p(INTERCEPT_VARIANCE * information)
-    return found, -found.loss - price * len(found.rules) - intercept
+    loss = found.loss - charge(problem, found.rules)
+    return found, -loss - price * len(found.rules) - intercept
+
+
+def _undiluted(binned: Binned, problem: Problem, found: Found, y: Floats) -> tuple[Found, Floats]:
+    """The rules refitted with each blank as typical; and outcomes to suit the stand-ins.
+
+    Stand-ins have no bearing on the real outcomes, so they weaken a rule in proportion to their
+    number, and would leave it too few points for the patients who have the value.
+    """
+    variables, weight = problem.rule_variable[found.rules], problem.weight
+    met = (problem.rule_mask[found.rules] >> problem.codes[:, variables]) & 1
+    known = ~binned.gaps[:, variables]
+    typical = np.where(known, met, weight @ (met * known) / (weight @ known))
+    design, beta = np.column_stack([np.ones(len(y)), typical]), found.beta.copy()
+    signs = np.append(0.0, problem.rule_sign[found.rules])
+    newton(design, weight, (weight * y) @ design, signs, problem.ridge, beta, np.inf)
+    outcomes = moved(y, expit(design @ beta), expit(beta[0] + met @ beta[1:]))
+    return found._replace(beta=beta), outcomes
 
 
 def _card(
@@ -86,11 +114,11 @@ def _card(
     items = []
     for v in np.unique(problem.rule_variable[rules]):
         own, bins = problem.rule_variable[rules] == v, binned.bins[v]
-        by_bin = points[own] @ members(problem.rule_mask[rules[own]], bins.size)
+        by_bin = points[own] @ members(problem.rule_mask[rules[own]], bins.size - bins.gaps)
         by_bin -= by_bin.min()
         if by_bin.any():
-            typical = np.average(by_bin[binned.codes[:, v]], weights=data.weight)
-            items.append(Item.of(bins, by_bin, float(typical)))
+            mass = np.bincount(binned.codes[:, v], data.weight, bins.size)
+            items.append(Item.of(bins, by_bin, mass))
     items.sort(key=lambda item: (-item.most, item.variable.name))
     columns = [data.variables.index(item.variable) for item in items]
     total = Card(tuple(items), 0.0, 0.0, 0).totals(data.values[:, columns])

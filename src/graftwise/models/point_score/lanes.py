@@ -1,4 +1,4 @@
-"""Two processor instructions that numba does not reach by itself, for use within kernels."""
+"""Three processor instructions that numba does not reach by itself, for use within kernels."""
 
 from typing import Any
 
@@ -42,5 +42,15 @@ def lowest_bit(_: Any, mask: Any) -> Any:
 
     def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.cttz(values[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), write
+
+
+@intrinsic
+def count_bits(_: Any, mask: Any) -> Any:
+    """The number of bits that are set."""
+
+    def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.ctpop(values[0])
 
     return types.int64(types.int64), write

@@ -12,6 +12,7 @@ import numpy as np
 
 from graftwise._types import Bools, Codes, Floats, Ints
 from graftwise.models.newton import compiled, newton
+from graftwise.models.point_score.lanes import count_bits
 
 # Each group's pattern, the patterns' design matrix (intercept first) and their weights.
 Patterns = tuple[Ints, Floats, Floats]
@@ -32,6 +33,8 @@ class Problem(NamedTuple):
     required: Bools  # variables that must be in
     max_variables: int
     ridge: float
+    lacking: Ints  # variables x words: a bit for each real patient who lacks the variable
+    lacking_cost: float  # the loss charged for each patient who lacks any variable of a set
 
 
 class Groups(NamedTuple):
@@ -153,16 +156,37 @@ def divide(problem: Problem, group: Ints, patterns: Patterns, rule: int) -> tupl
 
 
 @compiled
+def incomplete(problem: Problem, rules: Ints) -> Ints:
+    """A bit for each patient who lacks a variable of these rules."""
+    bits = np.zeros(problem.lacking.shape[1], np.int64)
+    for rule in rules:
+        own = problem.lacking[problem.rule_variable[rule]]
+        for word in range(len(bits)):
+            bits[word] |= own[word]
+    return bits
+
+
+@compiled
+def charge(problem: Problem, rules: Ints) -> float:
+    """The cost of the patients whom these rules cannot score in full."""
+    count = 0
+    for word in incomplete(problem, rules):
+        count += count_bits(word)
+    return problem.lacking_cost * count
+
+
+@compiled
 def fit_patterns(
     problem: Problem, rules: Ints, design: Floats, weight: Floats, beta: Floats, bar: float
 ) -> float:
-    """Fit these rules, starting from and overwriting `beta`; return the penalised loss."""
+    """Fit these rules, starting from and overwriting `beta`; return the loss with its penalties."""
     totals, signs = np.zeros(len(beta)), np.zeros(len(beta))
     totals[0] = problem.target
     for a in range(len(rules)):
         totals[a + 1] = problem.rule_target[rules[a]]
         signs[a + 1] = problem.rule_sign[rules[a]]
-    return newton(design, weight, totals, signs, problem.ridge, beta, bar)
+    cost = charge(problem, rules)
+    return cost + newton(design, weight, totals, signs, problem.ridge, beta, bar - cost)
 
 
 def refit(problem: Problem, groups: Groups, rules: Ints, beta: Floats) -> float:

@@ -4,8 +4,8 @@ import numpy as np
 
 from graftwise._types import Bools, Floats, Ints, Singles
 from graftwise.models.newton import cholesky, compiled, derivatives, sigmoid
-from graftwise.models.point_score.lanes import LANES, add_lanes, lowest_bit
-from graftwise.models.point_score.patterns import Groups, Patterns, Problem, in_order
+from graftwise.models.point_score.lanes import LANES, add_lanes, count_bits, lowest_bit
+from graftwise.models.point_score.patterns import Groups, Patterns, Problem, in_order, incomplete
 
 
 @compiled
@@ -104,6 +104,18 @@ def _allowed(problem: Problem, rules: Ints) -> tuple[Bools, bool]:
         elif count < problem.max_variables:
             used[v] = True
     return used, owed
+
+
+@compiled
+def added_costs(problem: Problem, rules: Ints) -> Floats:
+    """For each variable, the cost of the patients who lack it but have all that `rules` need."""
+    already, costs = incomplete(problem, rules), np.zeros(len(problem.lacking))
+    for v in range(len(costs)):
+        count = 0
+        for word in range(len(already)):
+            count += count_bits(problem.lacking[v, word] & ~already[word])
+        costs[v] = problem.lacking_cost * count
+    return costs
 
 
 @compiled

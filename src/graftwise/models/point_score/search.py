@@ -15,7 +15,7 @@ from graftwise.models.point_score.patterns import (
     gather,
     refit,
 )
-from graftwise.models.point_score.screen import screen
+from graftwise.models.point_score.screen import added_costs, screen
 
 BEAM = 10
 REFITS_PER_PLACE = 2  # the screen is a close guess, so few more are refitted than are kept
@@ -86,9 +86,10 @@ def grow(
                 problem, sets[parent], design, weight, betas[parent], np.inf
             )
         gains = screen(problem, groups, sets[parent], patterns[parent], betas[parent])
-        own = guesses[parent]
+        own, costs = guesses[parent], added_costs(problem, sets[parent])
         for rule in range(len(gains)):
-            own[rule] = losses[parent] - gains[rule] if gains[rule] >= 0 else np.inf
+            net = gains[rule] - costs[problem.rule_variable[rule]]
+            own[rule] = losses[parent] - net if gains[rule] >= 0 else np.inf
         own[-1] = np.inf  # there may be no rule at all
         leading[parent] = own[_least(own)]
     tried, fit, count = np.zeros((tries, k + 1), np.int64), np.zeros(k + 2), 0

@@ -89,7 +89,7 @@ class StableLogistic(LinearModel):
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         plan, design = self._plan(), Design.learn(data, scale=None)
-        rows = Rows(design.apply(data.values), data.y, data.weight)
+        rows = Rows(design.centred(data), data.y, data.weight)
         centre, spread = rows.moments()
         varies = np.isfinite(spread)
         self.design_ = replace(design, centre=centre, spread=np.where(varies, spread, 1.0))

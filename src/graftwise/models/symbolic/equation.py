@@ -52,8 +52,9 @@ def make_equation(
         offset += int(by_bin.min())
         by_bin -= by_bin.min()
         if by_bin.any():
-            typical = np.average(by_bin[offer.binned.codes[:, v]], weights=data.weight)
-            items.append(Item.of(offer.binned.bins[v], by_bin, float(typical)))
+            bins = offer.binned.bins[v]
+            mass = np.bincount(bins.codes(data.values[:, v]), data.weight, bins.size)
+            items.append(Item.of(bins, by_bin, mass))
     columns = [data.variables.index(item.variable) for item in items]
     totals = Card(tuple(items), 0.0, 0.0, 0).totals(data.values[:, columns])
     scale = float(scale * shrinkage)

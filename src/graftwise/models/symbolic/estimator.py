@@ -49,7 +49,7 @@ class SymbolicScore(RiskModel):
     cut_points : for a number, where to cut it.
     reference_ranges : for a number without cut-points, its (low, high) limits; either may be None.
     directions : for a variable, "up" if points must never fall as it rises, or "down".
-    preparation : its screening applies. An equation scores a blank as a card does.
+    preparation : its screening and `scored_blanks` apply, as for a card.
     required : columns that screening must keep.
     population, generations : the size of the search, in place of the effort's.
     parsimony : the log-loss that each node must save. By default it falls as the cohort grows.
@@ -110,7 +110,7 @@ class SymbolicScore(RiskModel):
         directions = checked_directions(self.directions, data)
         offer = learn_rules(
             data.variables, data.values, data.patients, cuts, self._references(data), directions
-        )
+        ).completed(data.y, rng)
         equations, risks, self.search_ = fit_equations(data, offer, plan, rng)
         self.full_, self.short_ = equations["full"], equations["short"]
         self.cut_sources_ = dict(zip((v.name for v in data.variables), offer.sources, strict=True))
