@@ -8,7 +8,7 @@ from scipy.special import logit
 from graftwise._kernels import kernel
 from graftwise._types import Codes, Floats, Ints
 from graftwise.models.base import Training
-from graftwise.models.binned_tree import BIN, BinnedTree, part
+from graftwise.models.binned_tree import BIN, GAP, BinnedTree, part
 from graftwise.models.newton import sigmoid
 
 ROW_SHARE, FEATURE_SHARE = 0.8, 0.5  # that each tree sees
@@ -31,7 +31,10 @@ class Plan(NamedTuple):
 
 
 class Booster:
-    """Trees grown on the `train` rows. `log_odds` follows every row of `codes`."""
+    """Trees grown on the `train` rows. `log_odds` follows every row of `codes`.
+
+    A row stops at a split on a feature that it lacks, and takes that node's step.
+    """
 
     def __init__(self, codes: Codes, data: Training, train: Ints, plan: Plan) -> None:
         self.codes, self.data, self.train, self.plan = codes, data, train, plan
@@ -146,7 +149,7 @@ def _boost(
             size += 2
         for row in range(len(y)):
             node = 0
-            while link[2, node] >= 0:
-                node = link[2, node] + (codes[row, link[0, node]] & BIN >= link[1, node])
+            while link[2, node] >= 0 and codes[row, link[0, node]] < GAP:
+                node = link[2, node] + (codes[row, link[0, node]] >= link[1, node])
             log_odds[row] += value[node]
     return state

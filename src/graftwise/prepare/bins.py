@@ -73,7 +73,7 @@ class Binned:
         """Rows x variables: where a value is blank, and the blank is not scored."""
         return self.codes == np.array([b.known if b.gaps else 255 for b in self.bins], np.uint8)
 
-    def completed(self, y: Floats, rng: np.random.Generator) -> "Binned":
+    def completed(self, y: Floats | Bools, rng: np.random.Generator) -> "Binned":
         """With another patient's bin standing in for each blank that is not scored."""
         codes = self.codes.copy()
         for v, bins in enumerate(self.bins):

@@ -10,7 +10,7 @@ from graftwise._types import Bools, Floats, Ints
 from graftwise.prepare.chained import DONORS
 
 
-def donors(column: np.ndarray, blank: Bools, y: Floats, rng: np.random.Generator) -> Ints:
+def donors(column: np.ndarray, blank: Bools, y: Floats | Bools, rng: np.random.Generator) -> Ints:
     """For each blank row, in order, a row whose value can stand in.
 
     Those with the event, and those without, are each dealt the known values evenly. So the

@@ -6,16 +6,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import expit, logit
 
-from graftwise._types import Codes, Floats, Ints
+from graftwise._types import Floats, Ints
 from graftwise.models.base import Training
 from graftwise.models.card import Card, Item
-from graftwise.models.newton import fit_line, newton
+from graftwise.models.newton import fit_line
 from graftwise.models.point_score.additive import INTERCEPT_VARIANCE, fit_additive
 from graftwise.models.point_score.candidates import Limits, members, patients_in_bins, pose
 from graftwise.models.point_score.patterns import Problem, charge
-from graftwise.models.point_score.points import whole_points
+from graftwise.models.point_score.points import undiluted, whole_points
 from graftwise.models.point_score.search import Found, search
-from graftwise.models.point_score.teacher import explained, moved, teach
+from graftwise.models.point_score.teacher import Lesson, explained, teach
 from graftwise.prepare.bins import Binned, learn_bins
 
 MOST_VARIABLES = 150  # a wider table is screened first, as the teacher's cost is cubic in its bins
@@ -38,31 +38,31 @@ def fit_card(
     if not data.variables:
         return Card((), float(logit(data.prevalence)), 0.0, 0)
     binned = learn_bins(data.variables, data.values, y, weight, cut_points)
-    complete = binned.completed(y, rng)
     if len(binned.bins) > MOST_VARIABLES:
-        kept = _strongest(complete, data, limits)
-        binned, complete = binned.subset(kept), complete.subset(kept)
+        binned = binned.subset(_strongest(binned.completed(y, rng), data, limits))
     counts = patients_in_bins(binned, data.patients)
     additive = fit_additive(binned, y, weight)
 
-    def posed(codes: Codes, weight: Floats, target: Floats, at_stake: float) -> Problem:
-        cost = LACKING_COST + LACKING_SHARE * at_stake
-        return pose(binned, counts, codes, weight, target, limits, RIDGE, cost)
+    def posed(lesson: Lesson) -> Problem:
+        rows = Binned(binned.bins, lesson.codes).completed(lesson.target > 0.5, rng)
+        cost = LACKING_COST + LACKING_SHARE * lesson.explained
+        return pose(binned, counts, rows.codes, lesson.weight, lesson.target, limits, RIDGE, cost)
 
     at_stake = explained(expit(additive.log_odds(binned.codes)), weight)
-    problem, target, price = posed(complete.codes, weight, y, at_stake), y, 0.0
-    found, evidence = _few_rules(problem, max_terms, data)
+    lesson, price = Lesson(binned.codes, weight, y, y, at_stake), 0.0  # the outcomes themselves
+    found, evidence = _few_rules(problem := posed(lesson), max_terms, data)
     if evidence < additive.evidence + DECISIVE:
-        lesson = teach(binned, complete, additive, y, weight, data.patients, rng)
-        problem = posed(lesson.codes, lesson.weight, lesson.target, lesson.explained)
-        target = lesson.real_target
+        lesson = teach(binned, additive, y, weight, data.patients, rng)
         price = max(LEAST_GAIN, LEAST_SHARE * lesson.explained)
-        found = search(problem, max_terms, price)
-    elif charge(problem, found.rules):
-        found, outcomes = _undiluted(binned, problem, found, y)
-        problem = posed(complete.codes, weight, outcomes, at_stake)
+        found = search(problem := posed(lesson), max_terms, price)
+    if charge(problem, found.rules):
+        problem, found = undiluted(
+            problem, found, Binned(binned.bins, lesson.codes).gaps, lesson.target
+        )
     points = whole_points(problem, found, max_points, price)
-    return _card(binned, problem, found.rules[points != 0], points[points != 0], target, data)
+    return _card(
+        binned, problem, found.rules[points != 0], points[points != 0], lesson.real_target, data
+    )
 
 
 def _strongest(binned: Binned, data: Training, limits: Limits) -> Ints:
@@ -88,23 +88,6 @@ def _few_rules(problem: Problem, max_terms: int, data: Training) -> tuple[Found,
     intercept = 0.5 * math.log1p(INTERCEPT_VARIANCE * information)
     loss = found.loss - charge(problem, found.rules)
     return found, -loss - price * len(found.rules) - intercept
-
-
-def _undiluted(binned: Binned, problem: Problem, found: Found, y: Floats) -> tuple[Found, Floats]:
-    """The rules refitted with each blank as typical; and outcomes to suit the stand-ins.
-
-    Stand-ins have no bearing on the real outcomes, so they weaken a rule in proportion to their
-    number, and would leave it too few points for the patients who have the value.
-    """
-    variables, weight = problem.rule_variable[found.rules], problem.weight
-    met = (problem.rule_mask[found.rules] >> problem.codes[:, variables]) & 1
-    known = ~binned.gaps[:, variables]
-    typical = np.where(known, met, weight @ (met * known) / (weight @ known))
-    design, beta = np.column_stack([np.ones(len(y)), typical]), found.beta.copy()
-    signs = np.append(0.0, problem.rule_sign[found.rules])
-    newton(design, weight, (weight * y) @ design, signs, problem.ridge, beta, np.inf)
-    outcomes = moved(y, expit(design @ beta), expit(beta[0] + met @ beta[1:]))
-    return found._replace(beta=beta), outcomes
 
 
 def _card(

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.special import expit
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise.models.newton import compiled, newton
@@ -34,6 +35,27 @@ def _losses(scores: Floats, weight: Floats, target: float, hits: Floats, ridges:
         totals[1], line[0] = hits[card], math.log(target / (mass - target))
         losses[card] = newton(design, pooled, totals, signs, ridges[card], line, np.inf)
     return losses
+
+
+def undiluted(problem: Problem, found: Found, gaps: Bools, target: Floats) -> tuple[Problem, Found]:
+    """The same rules, at the strength that they have in the patients who have the values.
+
+    The search saw stand-ins for the `gaps`. They have no bearing on the target, so they weaken a
+    rule in proportion to their number. Here each gap counts as typical instead, and the problem's
+    totals are moved to what they would be if the stand-ins were real.
+    """
+    variables, weight = problem.rule_variable[found.rules], problem.weight
+    met = (problem.rule_mask[found.rules] >> problem.codes[:, variables]) & 1
+    known, ones = ~gaps[:, variables], np.ones(len(weight))
+    typical = np.column_stack(
+        [ones, np.where(known, met, weight @ (met * known) / (weight @ known))]
+    )
+    beta, signs = found.beta.copy(), np.append(0.0, problem.rule_sign[found.rules])
+    newton(typical, weight, (weight * target) @ typical, signs, problem.ridge, beta, np.inf)
+    expected, totals = weight * expit(beta[0] + met @ beta[1:]), problem.rule_target.copy()
+    totals[found.rules] = expected @ met + problem.ridge * beta[1:]
+    moved = problem._replace(rule_target=totals, target=float(expected.sum()))
+    return moved, found._replace(beta=beta)
 
 
 def whole_points(problem: Problem, found: Found, max_points: int, price: float) -> Ints:

@@ -3,9 +3,6 @@
 Ten rules chosen against a few hundred noisy outcomes overfit, however exact the search. So they
 are chosen against the risks of two well-shrunk models, on the real patients and on made-up ones
 who mix their values. The outcomes themselves count for more as the evidence grows.
-
-The lesson has no blanks but those that are scored. Another patient's value stands in for each, and
-the teacher gives the risk that would go with that value.
 """
 
 from typing import NamedTuple
@@ -14,7 +11,6 @@ import numpy as np
 from scipy.special import expit, logit, rel_entr
 
 from graftwise._types import Codes, Floats, Ints
-from graftwise.models.intercept import intercept_for
 from graftwise.models.newton import fit_line
 from graftwise.models.point_score.additive import Additive
 from graftwise.models.point_score.trees import forest_risk
@@ -41,37 +37,30 @@ def explained(risk: Floats, weight: Floats) -> float:
     return float(weight @ (rel_entr(risk, mean) + rel_entr(1 - risk, 1 - mean)))
 
 
-def moved(target: Floats, risk: Floats, to: Floats) -> Floats:
-    """Outcomes whose chance was `risk`, as they would be expected were it `to`."""
-    room = np.where(to > risk, 1 - risk, risk).clip(1e-300)
-    return target + np.where(to > risk, 1 - target, target) * (to - risk) / room
-
-
 def teach(
     binned: Binned,
-    complete: Binned,
     additive: Additive,
     y: Floats,
     weight: Floats,
     patients: Ints,
     rng: np.random.Generator,
 ) -> Lesson:
-    """`complete` is `binned` with stand-ins for its gaps."""
     n = len(y)
-    made_up = _mix(complete.codes, weight, max(LESSON_ROWS - n, 0), rng)
-    codes = np.vstack([complete.codes, made_up])
-    forest = _forest_log_odds(binned, y, weight, patients, codes, rng)
+    made_up = _mix(binned.codes, weight, max(LESSON_ROWS - n, 0), rng)
+    codes = np.vstack([binned.codes, made_up])
+    forest = _forest_log_odds(binned, y, weight, patients, made_up, rng)
     share = np.interp(n, (LESSON_ROWS / 10, LESSON_ROWS), FOREST_SHARES)
     log_odds = share * forest + (1 - share) * additive.log_odds(codes)
-    own = share * forest[:n] + (1 - share) * additive.log_odds(binned.codes)  # blanks as typical
-    shift = intercept_for(own, y, weight)  # moves the average risk onto the observed rate
-    risk, own = expit(log_odds + shift), expit(own + shift)
-    evidence = explained(own, weight)
+    for _ in range(5):  # move the average risk onto the observed rate
+        risk = expit(log_odds[:n])
+        log_odds += np.clip(weight @ (y - risk) / (weight @ (risk * (1 - risk))), -1, 1)
+    risk = expit(log_odds)
+    evidence = explained(risk[:n], weight)
     trust = evidence / (evidence + HALF_TRUST)
     real = max(trust, n / len(codes))
     spare = np.full(len(made_up), (1 - real) * weight.sum() / max(len(made_up), 1))
-    target = np.concatenate([moved(own + trust / real * (y - own), own, risk[:n]), risk[n:]])
-    real_target = own + trust * (y - own)
+    target = np.concatenate([risk[:n] + trust / real * (y - risk[:n]), risk[n:]])
+    real_target = risk[:n] + trust * (y - risk[:n])
     balanced = _balanced(np.concatenate([real * weight, spare]), target)
     return Lesson(codes, *balanced, real_target, evidence)
 
@@ -101,7 +90,7 @@ def _forest_log_odds(
     y: Floats,
     weight: Floats,
     patients: Ints,
-    codes: Codes,
+    extra: Codes,
     rng: np.random.Generator,
 ) -> Floats:
     """The forest's log-odds about the average, scaled by how well they held out of bag."""
@@ -109,7 +98,7 @@ def _forest_log_odds(
     floor = min(0.01, 2 / weight.sum(), rate / 5, (1 - rate) / 5)
     fitted, out_of_bag = (
         logit(risk.clip(floor, 1 - floor)) - logit(rate)
-        for risk in forest_risk(binned, y, weight, patients, codes, rng)
+        for risk in forest_risk(binned, y, weight, patients, extra, rng)
     )
     _, slope, _ = fit_line(
         out_of_bag, weight, float(weight @ y), float((weight * y) @ out_of_bag), 1e-3, 0.0

@@ -93,20 +93,21 @@ def _tree(
 
 
 def _features(binned: Binned, codes: Codes, weight: Floats) -> Codes:
-    """Ordered features: a flag for each level, and for a scored blank beside its median."""
-    features, gaps = [], np.zeros(codes.shape, np.uint8)
-    gaps[: len(weight)][binned.gaps] = GAP
-    for bins, column, gap, mass in zip(
-        binned.bins, codes.T, gaps.T, binned.totals(weight), strict=True
-    ):
-        if not bins.ordered:
-            features += [(column == level) + gap for level in range(bins.size - bins.gaps)]
-        elif bins.variable.blanks:
-            below = mass[: bins.known].cumsum()
-            blank = column == bins.known
-            features += [np.where(blank, np.searchsorted(below, below[-1] / 2), column), blank]
+    """Ordered features, with a flag for each level of a category.
+
+    A blank takes the typical bin. It is marked as a gap, or gets a flag if it is scored.
+    """
+    features = []
+    for bins, column, mass in zip(binned.bins, codes.T, binned.totals(weight), strict=True):
+        blank, below = column == bins.known, mass[: bins.known].cumsum()
+        gap = GAP * (blank & bins.gaps).astype(np.uint8)
+        if bins.ordered:
+            features.append(np.where(blank, below.searchsorted(below[-1] / 2), column) + gap)
         else:
-            features.append(column + gap)
+            column = np.where(gap, mass[: bins.known].argmax(), column)
+            features += [(column == level) + gap for level in range(bins.known)]
+        if bins.variable.blanks:
+            features.append(blank)
     return np.array(features, dtype=np.uint8)
 
 
@@ -115,15 +116,12 @@ def forest_risk(
     y: Floats,
     weight: Floats,
     patients: Ints,
-    codes: Codes,
+    extra: Codes,
     rng: np.random.Generator,
 ) -> tuple[Floats, Floats]:
-    """The risk of each row of `codes`; and the out-of-bag risk.
-
-    `codes` begins with the rows of `binned`, and has stand-ins for their gaps.
-    """
+    """The risk of the training rows followed by the `extra` ones; and the out-of-bag risk."""
     n = len(y)
-    columns = _features(binned, codes, weight)
+    columns = _features(binned, np.vstack([binned.codes, extra]), weight)
     sizes = (columns & BIN).max(axis=1).astype(np.int64) + 1
     tries = max(1, round(len(columns) ** 0.5))
     trees = 200 if n <= 2000 else 64
