@@ -76,7 +76,9 @@ def test_a_blank_is_scored_where_that_is_asked(key, scored):
     known = {"preparation": {"scored_blanks": scored}}
     model = make_model(key, known, BRIEF.get(key, {})).fit(*ward(400, 0))
     new, outcome = ward(1000, 9)
-    assert roc_auc_score(outcome, risk(model, new)) > 0.77
+    assert (
+        roc_auc_score(outcome, risk(model, new)) > roc_auc_score(outcome, new.ticked.isna()) - 0.04
+    )
     named = UNTESTED if scored is True else scored
     assert {v.name for v in model.variables_ if v.blanks} <= set(named)
 

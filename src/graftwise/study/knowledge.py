@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
+from graftwise.prepare.preparation import Preparation
 from graftwise.study.intake.cohort import Cohort
 
 _BY_COLUMN = ("directions", "cut_points", "required", "reference_ranges")
@@ -17,8 +18,10 @@ def knowledge(cohort: Cohort) -> dict[str, Any]:
         *settings.prepare.stable,
         *(n for n, m in cohort.measures.items() if m.analyte.stable),
     }
+    scored = tuple(name for name in map(str, cohort.sample.frame) if settings.scores_blank(name))
+    resolved = {"stable": tuple(sorted(stable)), "scored_blanks": scored}
     return {
-        "preparation": settings.prepare.model_copy(update={"stable": tuple(sorted(stable))}),
+        "preparation": settings.prepare.model_copy(update=resolved),
         "effort": settings.effort,
         "directions": {name: c.direction for name, c in own.items() if c.direction},
         "cut_points": {name: c.cut_points for name, c in own.items() if c.cut_points},
@@ -38,4 +41,8 @@ def narrowed(model: Any, names: Collection[str]) -> Any:
             kept = [name for name in names if name in given]
             value = {name: given[name] for name in kept} if isinstance(given, dict) else kept
             own.set_params(**{option: value})
+        elif option == "preparation" and given:
+            asked = Preparation.checked(given, option)
+            scored = tuple(filter(asked.scores_blank, names))
+            own.set_params(preparation=asked.model_copy(update={"scored_blanks": scored}))
     return own

@@ -105,6 +105,7 @@ class ColumnSettings(Record):
     direction: Literal["up", "down"] | None = None
     cut_points: Annotated[tuple[float, ...], BeforeValidator(as_list)] = ()
     required: bool = False
+    blank: Literal["range", "scored"] | None = None  # by default, as `[prepare] scored_blanks` says
     known_at_prediction: bool | None = None
     missing: Values = ()
     decimal: Decimal | None = None
@@ -183,6 +184,11 @@ class Settings(Record):
 
     def column(self, name: str) -> ColumnSettings:
         return self.columns.get(name) or ColumnSettings()
+
+    def scores_blank(self, name: str) -> bool:
+        """Whether models may learn from this column's being blank."""
+        own = self.column(name).blank
+        return own == "scored" if own else self.prepare.scores_blank(name)
 
     def updated(self, changes: dict[str, Any], source: str = "The options") -> "Settings":
         """A copy with nested `changes` laid over it."""

@@ -9,14 +9,15 @@ from graftwise.study.results import Findings
 
 _MODELS = {
     "score": "a points score, whose rules were searched for to reproduce a shrunken additive "
-    "model and a random forest, and then given whole points",
+    "model and a random forest (or the outcomes themselves, if a few rules explained them "
+    "decisively better), and then given whole points",
     "symbolic": "an additive equation of threshold rules, found by genetic programming",
     "stable": "logistic regression on the features that backward elimination kept stably over "
     "repeated splits",
     "pareto": "a sigmoid network evolved for cross-entropy and minimum sensitivity",
 }
 _IMPUTATION = {
-    "median": "the training median, with an indicator where blanks were common",
+    "median": "the training median",
     "shapiro": "the training mean or median, as the Shapiro-Wilk test chose, or the mode",
     "chained": "chained equations that did not use the outcome",
     "neighbours": "chained equations with predictive mean matching, without the outcome",
@@ -76,15 +77,12 @@ def _models(findings: Findings) -> list[str]:
     plan, own = findings.provenance.preparation, findings.models[findings.delivered]
     others = [m.label for key, m in findings.models.items() if key != findings.delivered]
     tuned = findings.provenance.tuning.get(findings.delivered)
-    pooled = f", pooling the risks of {plan.imputations} imputations" * (plan.imputations > 1)
     screens = [
         plan.max_missing is not None and f"over {plan.max_missing:.0%} missing",
         plan.min_prevalence and f"under {100 * plan.min_prevalence:g}% off their commonest value",
     ]
     screened = " or ".join(text for text in screens if isinstance(text, str))
     exempt = findings.models.get("top-forest") if plan.max_missing is not None else None
-    cards = {"score", "symbolic"} & findings.models.keys()
-    blanks = "For the other models, blanks" if cards else "Blanks"
     return [
         f"The model was {_MODELS[findings.delivered]}."
         if findings.delivered in _MODELS
@@ -93,17 +91,41 @@ def _models(findings: Findings) -> list[str]:
         f"It was compared with: {'; '.join(others)}." * bool(others),
         f"Predictors that were {screened} were screened out." * bool(screened),
         f"The limit on missing values did not apply to: {exempt.label}." if exempt else "",
-        f"A points card gave blanks points of their own where at least {ENOUGH} training patients "
-        "lacked the value, and otherwise, in validation, the typical patient's points."
-        * bool(cards),
-        f"{blanks} were filled by {_IMPUTATION[plan.impute]}{pooled}."
-        * bool(findings.models.keys() - {*cards, *findings.existing}),
+        *_blanks(findings),
         _PRIOR
         if findings.prevalence
         else "No records were resampled or synthesised to balance the outcome, and risks refer to "
         "its real frequency.",
         "Searches were smaller than in the papers that describe them."
         * bool(findings.provenance.recipe and findings.design.effort == "default"),
+    ]
+
+
+def _blanks(findings: Findings) -> list[str]:
+    plan, cards = findings.provenance.preparation, {"score", "symbolic"} & findings.models.keys()
+    pooled = f", pooling the risks of {plan.imputations} imputations" * (plan.imputations > 1)
+    blanks = "For the other models, blanks" if cards else "Blanks"
+    others = bool(findings.models.keys() - {*cards, *findings.existing})
+    filled = f"{blanks} were filled by {_IMPUTATION[plan.impute]}{pooled}"
+    common = f"at least {ENOUGH} training patients lacked the value"
+    if findings.format == 1:  # then every common blank was scored
+        flags = ", with an indicator where blanks were common" * (plan.impute == "median")
+        return [
+            f"A points card gave blanks points of their own where {common}, and otherwise, in "
+            "validation, the typical patient's points." * bool(cards),
+            f"{filled}{flags}." * others,
+        ]
+    scored = [c.label for c in findings.columns if not c.left_out and plan.scores_blank(c.name)]
+    return [
+        f"A model could learn from a value's being blank, where {common}, only for: "
+        f"{'; '.join(scored)}."
+        if scored
+        else "No model learned from a value's being blank.",
+        f"In validation, a points card gave {'any other' if scored else 'a'} blank the mean points "
+        "of the training patients who had the value." * bool(cards),
+        "The search for the points score favoured variables that most patients had."
+        * ("score" in cards),
+        f"{filled} to give a risk." * others,
     ]
 
 

@@ -88,7 +88,7 @@ def _input(design: "Design", j: int) -> Input:
     blank: float | Literal["imputed", "not scored"] = "imputed"
     if feature.kind == "blank":
         blank = 1.0
-    elif not variable.blanks:
+    elif variable.name not in design.imputed:
         blank = "not scored"
     elif not design.chain:
         blank = float(np.clip((design.fill[j] - design.centre[j]) / design.spread[j], -1, 1))

@@ -66,7 +66,9 @@ def choose_predictors(
                 choice.doubts[name] = counted(
                     blanked, "outside its plausible range were read as blank."
                 )
-        reason = _BY_TYPE.get(records[name].type) or _unusable(name, column, patients)
+        reason = _BY_TYPE.get(records[name].type) or _unusable(
+            name, column, patients, settings.scores_blank(name)
+        )
         if not reason and not own.known_at_prediction and leaks.is_follow_up(name, column):
             reason = "It is a likely leak: by its name, the length of follow-up."
             choice.warnings.append(
@@ -109,9 +111,14 @@ def choose_predictors(
     return choice
 
 
-def _unusable(name: str, column: pd.Series, patients: Ints | None) -> str | None:
-    if learn_variable(name, column, patients) is not None:
+def _unusable(name: str, column: pd.Series, patients: Ints | None, scored: bool) -> str | None:
+    if learn_variable(name, column, patients, scored) is not None:
         return None
+    if learn_variable(name, column, patients, score_blank=True) is not None:
+        return (
+            'It varies only in being blank or not, which earns no points. If a blank means "no", '
+            'write that in the table, or set blank = "scored" for this column.'
+        )
     if column.nunique() <= 1:
         return "It is constant." if column.notna().any() else _BY_TYPE["empty"]
     return f"It has no two values that {RARE} or more patients share."
