@@ -1,7 +1,7 @@
 """The rules, applied to the rows of one study."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -26,7 +26,8 @@ class Disclosure:
     """Decides what may be shown. A group of rows is a mask, and a value is NaN where blank.
 
     `patients` numbers each row's patient from 0. `outcome` is 1 with the event, 0 without it,
-    and anything else where that is not known.
+    and anything else where that is not known. With `fewest` at 0 nothing is withheld, which is
+    how the exact tables of `private/` are made.
     """
 
     patients: Ints
@@ -41,6 +42,11 @@ class Disclosure:
     @cached_property
     def _repeated(self) -> bool:
         return bool(np.bincount(self.patients).max(initial=0) > 1)
+
+    @property
+    def _summarised(self) -> int:
+        """The fewest patients behind a summary of values: enough on each side of their middle."""
+        return max(2 * self.fewest, 2)
 
     def size(self, rows: Bools) -> int:
         """The patients among these rows. This is for deciding, and not for showing."""
@@ -61,6 +67,10 @@ class Disclosure:
     def few(self, rows: Bools) -> bool:
         """Whether they are a small cell: somebody, but not enough."""
         return 0 < self.size(rows) < self.fewest
+
+    def within(self, rows: Bools | Ints) -> Self:
+        """For these rows alone."""
+        return replace(self, patients=self.patients[rows], outcome=self.outcome[rows])
 
     def divisible(self, rows: Bools) -> bool:
         """Whether they may be divided by outcome: they are nobody, or have enough of each."""
@@ -145,7 +155,7 @@ class Disclosure:
     ) -> list[float] | None:
         """The true quantiles, if each has enough patients at or beyond it on both sides."""
         known = ~np.isnan(values)
-        if self.size(known) < 2 * self.fewest:
+        if self.size(known) < self._summarised:
             return None
         if weight is None:
             found = np.quantile(values[known], shares)
@@ -157,13 +167,13 @@ class Disclosure:
     def ends(self, values: Floats) -> tuple[float, float] | None:
         """The least and greatest values that enough patients reach, to be rounded before use."""
         known = ~np.isnan(values)
-        if self.size(known) < 2 * self.fewest:
+        if self.size(known) < self._summarised:
             return None
         ends = []
         for sign in (-1, 1):
             farthest = np.full(self.patients.max() + 1, -np.inf)
             np.maximum.at(farthest, self.patients[known], sign * values[known])
-            ends.append(sign * float(np.partition(farthest, -self.fewest)[-self.fewest]))
+            ends.append(sign * float(np.sort(farthest)[-max(self.fewest, 1)]))
         return ends[0], ends[1]
 
     def range(self, values: Floats, tail: float = 0.0) -> tuple[float, float] | None:
@@ -181,12 +191,13 @@ class Disclosure:
         That is so when the SD halves without the few patients who lie farthest out.
         """
         known = ~np.isnan(values)
-        if (size := self.size(known)) < 2 * self.fewest:
+        if (size := self.size(known)) < self._summarised:
             return None
         own, patients = values[known], self.patients[known]
         distance = np.zeros(patients.max() + 1)
         np.maximum.at(distance, patients, np.abs(own - np.median(own)))
-        farthest = np.argsort(-distance, kind="stable")[: min(self.fewest - 1, max(size // 20, 1))]
+        few = min(max(size // 20, 1), max(self.fewest - 1, 0))
+        farthest = np.argsort(-distance, kind="stable")[:few]
         if own[~np.isin(patients, farthest)].std() < own.std() / 2:
             return None
         share = np.ones(len(own)) if weight is None else weight[known]

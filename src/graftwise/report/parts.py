@@ -3,26 +3,27 @@
 from collections.abc import Sequence
 from functools import partial
 
-from graftwise.report import phrases, plotting
+from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Figure, Table
-from graftwise.validation.parts import FEWEST, Part
+from graftwise.validation.parts import TO_JUDGE, Part
 from graftwise.validation.performance import NOTHING, Interval
 
 
 def parts_table(name: str, title: str, first: str, parts: Sequence[Part]) -> Table:
     rows = []
     for part in parts:
-        counts = ["suppressed" if n is None else f"{n:,}" for n in (part.rows, part.events)]
+        counts = [hidden.count(n) for n in (part.rows, part.events)]
         if own := part.figures:
-            risks = [phrases.interval(own.observed, phrases.percent), phrases.risk(own.predicted)]
+            observed = phrases.interval(own.observed, phrases.percent)
+            risks = [hidden.WORD if part.events is None else observed, phrases.risk(own.predicted)]
             figures = [*risks, phrases.interval(own.auc), phrases.interval(own.slope)]
         else:
             figures = ["too few to judge", "–", "–", "–"]
         rows.append([part.label, *counts, *figures])
     header = [first, "Rows", "Events", "Observed risk", "Predicted", "AUC", "Calibration slope"]
-    note = (
-        f"With 95% intervals. Judging needs {FEWEST} patients with the event and {FEWEST} without."
-    )
+    note = f"With 95% intervals. Judging needs {TO_JUDGE} patients with the event and {TO_JUDGE} without."
+    if any(part.events is None for part in parts):
+        note += f" {hidden.WHY}"
     return Table(name, title, header, rows, note)
 
 
@@ -37,11 +38,11 @@ def parts_forest(
     axis, reference = {"auc": ("AUC", 0.5), "in_the_large": ("Calibration in the large", 0)}[
         measure
     ]
-    rows = [
-        (part.label, getattr(part.figures, measure))
-        if part.figures
-        else (f"{part.label} (too few)", NOTHING)
-        for part in parts
-    ]
+    rows = []
+    for part in parts:
+        value = getattr(part.figures, measure) if part.figures else NOTHING
+        withheld = part.events is None and value == NOTHING
+        why = " (too few)" if not part.figures else f" ({hidden.WORD})" * withheld
+        rows.append((part.label + why, value))
     draw = partial(plotting.forest, rows=[*rows, *more], reference=reference, measure=axis)
     return Figure(name, title, caption, draw, (5.0, plotting.rows_height(len(rows) + len(more))))

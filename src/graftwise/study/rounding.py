@@ -1,7 +1,7 @@
-"""Figures made fit to store: rounded so that none is one patient's value, and never NaN."""
+"""Figures made fit to store: with no more digits than mean something, and never NaN."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
 
 
 def decimals(scale: float, digits: int) -> int:
@@ -15,19 +15,16 @@ def round_below(value: float) -> float:
     return max(step for first in (1, 2, 5) if (step := float(f"{first}e{power}")) <= value)
 
 
-def rounded_range(low: float, high: float) -> tuple[float, float]:
-    """Limits rounded outwards, so that neither is one patient's value."""
-    return _outwards(low, high - low, math.floor), _outwards(high, high - low, math.ceil)
+def shown_decimals(quantiles: Sequence[float]) -> int:
+    """The decimals that show quantiles as they are, up to three significant digits.
 
-
-def _outwards(value: float, span: float, direction: Callable[[float], int]) -> float:
-    if value == 0:
-        return 0.0
-    own = math.floor(math.log10(abs(value)))
-    digit, exponent = 5, (math.floor(math.log10(span)) if span else own) - 1
-    if own <= exponent:  # a small end of a wide range keeps one digit of its own
-        digit, exponent = 1, own
-    return float(f"{direction(round(value / (digit * 10.0**exponent), 9)) * digit}e{exponent}")
+    Whole numbers are never rounded to tens, so that 118 and 1,234 stay as they are.
+    """
+    span, middle = max(quantiles) - min(quantiles), abs(sorted(quantiles)[len(quantiles) // 2])
+    # Over a wide range, a median near 0 would call for digits that say nothing.
+    most = max(decimals(max(middle, span / 10), 3), decimals(span, 2) if span else 0, 0)
+    exact = (n for n in range(most) if all(math.isclose(round(q, n), q) for q in quantiles))
+    return next(exact, most)
 
 
 def finite(value: float) -> float | None:

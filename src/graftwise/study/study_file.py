@@ -13,7 +13,8 @@ from graftwise.errors import InputError
 from graftwise.study.settings import Settings
 from graftwise.study.stored import check_format, read_text
 
-# A run's study file may be sent on. Where the data are, and filters that name patients, are here.
+# A run's study file may be sent on. What may name a patient is kept here instead: the table's name
+# and place, its sheet, and filters on identifiers.
 PRIVATE_PART = "private/study.toml"
 WITHHELD = f"(in {PRIVATE_PART})"
 
@@ -44,12 +45,19 @@ def read_study(path: Path) -> tuple[dict[str, Any], Path | None]:
                 "not here. Write its condition again, or remove it."
             )
         content["filters"][label] = kept["filters"][label]
-    file = data.get("file") if isinstance(data := content.get("data"), dict) else None
-    if not isinstance(file, str):
+    data = found if isinstance(found := content.get("data"), dict) else {}
+    located = user_path(kept.get("file", ""))
+    for key in [key for key in ("file", "sheet") if data.get(key) == WITHHELD]:
+        if not kept.get(key):
+            raise InputError(
+                f"The table's {key} is named in {PRIVATE_PART}, which is not here. Put the run's "
+                f'private folder back, or set {key} = "..." under [data].'
+            )
+        data[key] = located.name if key == "file" and located.is_absolute() else kept[key]
+    if not isinstance(file := data.get("file"), str):
         return content, None
-    located = Path(kept.get("file", ""))
-    is_moved = located.name == file and located.is_file()
-    return content, located if is_moved else path.parent / user_path(file)
+    is_elsewhere = located.is_absolute() and located.name == file and located.is_file()
+    return content, located if is_elsewhere else path.parent / user_path(file)
 
 
 def study_texts(
@@ -66,9 +74,13 @@ def study_texts(
         content["filters"] |= dict.fromkeys(private_filters, WITHHELD)
     ordered = {key: content[key] for key in Settings.model_fields if key in content}
     private = {
-        "file": str(data or ""),
-        "filters": {k: settings.filters[k] for k in private_filters},
+        key: content["data"][key]
+        for key in ("file", "sheet")
+        if isinstance(content["data"].get(key), str)
     }
+    content["data"] |= dict.fromkeys(private, WITHHELD)
+    private |= {"file": str(data)} if data else {}
+    private["filters"] = {label: settings.filters[label] for label in private_filters}
     return {
         "study.toml": "# Repeat this run with: graftwise fit study.toml\n" + tomlkit.dumps(ordered),
         PRIVATE_PART: tomlkit.dumps(private),

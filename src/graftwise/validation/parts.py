@@ -1,18 +1,19 @@
 """Held-out risks judged within part of a cohort: a subgroup, a centre or a period."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from graftwise._records import Record
 from graftwise._types import Floats, Ints
-from graftwise.prepare.variables import count_patients
+from graftwise.privacy import Shown
 from graftwise.stats import influence
-from graftwise.validation.performance import Interval
+from graftwise.validation.performance import NOTHING, Interval
 from graftwise.validation.pooling import Measure, Pooled
 from graftwise.validation.sample import Sample
 
-FEWEST = 10  # patients with the event, and without it, below which a part is not judged
+TO_JUDGE = 10  # patients with the event, and without it, below which a part is not judged
 
 
 class Figures(Record):
@@ -25,7 +26,10 @@ class Figures(Record):
 
 
 class Part(Record):
-    """A count is None where it is suppressed, and `figures` where the part is too small."""
+    """A count is None where it is hidden, and `figures` where the part is too small to judge.
+
+    Where `events` is hidden, so is each of the figures from which it would follow.
+    """
 
     label: str
     rows: int | None
@@ -33,32 +37,60 @@ class Part(Record):
     figures: Figures | None
 
 
-def judge(
-    label: str,
-    sample: Sample,
-    rows: Ints,
-    risks: Floats,
-    *,
-    widening: float = 1.0,
-    suppress_below: int = 0,
-) -> Part:
+def judge_groups(
+    groups: Mapping[str, Ints], sample: Sample, risks: Floats, *, widening: float = 1.0
+) -> list[Part]:
+    """Groups that share no row. What is hidden of one cannot be had from the others."""
+    places = np.full(len(sample.y), -1)
+    for place, rows in enumerate(groups.values()):
+        places[rows] = place
+    places[np.isnan(risks).any(axis=0)] = -1
+    table = sample.disclosure.table(places, len(groups))
+    return [
+        _part(label, sample, np.flatnonzero(places == place), risks, widening, table[place])
+        for place, label in enumerate(groups)
+    ]
+
+
+def judge(label: str, sample: Sample, rows: Ints, risks: Floats, *, widening: float = 1.0) -> Part:
     """`risks` has a line for each repeat, over all of the sample's rows."""
-    rows = rows[~np.isnan(risks[:, rows]).any(axis=0)]
+    return judge_groups({label: rows}, sample, risks, widening=widening)[0]
+
+
+def without_outcomes(part: Part) -> Part:
+    """The part without its events, or any figure that would give them back."""
+    figures = part.figures and Figures(
+        **dict.fromkeys(("observed", "in_the_large", "brier"), NOTHING),
+        predicted=part.figures.predicted,
+        # In full, an AUC is a fraction whose denominator is the events times the others.
+        auc=_rounded(part.figures.auc),
+        slope=_rounded(part.figures.slope),
+    )
+    return part.model_copy(update={"events": None, "figures": figures})
+
+
+def _rounded(value: Interval) -> Interval:
+    return Interval(**{name: number and round(number, 2) for name, number in value})
+
+
+def _part(
+    label: str, sample: Sample, rows: Ints, risks: Floats, widening: float, shown: Shown
+) -> Part:
     part = sample.subset(rows)
     events, others = part.sides()
-    hidden = count_patients(np.ones(len(rows), bool), part.patients) < suppress_below
     followed = (
         not part.follow_up
         or not part.follow_up.censored.any()
-        or ((part.follow_up.time >= part.follow_up.horizon).sum() >= FEWEST)
+        or ((part.follow_up.time >= part.follow_up.horizon).sum() >= TO_JUDGE)
     )
-    judged = min(events, others) >= max(FEWEST, suppress_below) and followed
-    return Part(
+    judged = min(events, others) >= max(TO_JUDGE, sample.suppress_below) and followed
+    found = Part(
         label=label,
-        rows=None if hidden else len(rows),
-        events=None if min(events, others) < suppress_below else int(part.y.sum()),
+        rows=len(rows) if shown.size else None,
+        events=int(part.y.sum()),
         figures=_figures(sample, rows, risks, widening, min(events, others)) if judged else None,
     )
+    return found if shown.outcomes else without_outcomes(found)
 
 
 def _figures(sample: Sample, rows: Ints, risks: Floats, widening: float, fewest: int) -> Figures:
@@ -90,4 +122,4 @@ def apart(patients: Ints, test: Ints, allowed: Ints | None = None) -> Ints:
 
 def trainable(sample: Sample, rows: Ints) -> bool:
     """Whether these rows hold enough of each outcome to fit a model."""
-    return min(sample.sides(rows)) >= FEWEST
+    return min(sample.sides(rows)) >= TO_JUDGE

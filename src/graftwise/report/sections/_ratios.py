@@ -6,7 +6,7 @@ from functools import partial
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from graftwise.report import phrases, plotting
+from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Block, Figure, Text
 from graftwise.study.analyses.common.terms import COMPLETE, Ratio
 
@@ -22,6 +22,8 @@ _PROBLEMS = {
 
 def cells(term: Ratio) -> list[str]:
     """The variable, the contrast, the ratio and its p-value."""
+    if term.problem == "hidden":
+        return [term.label, term.contrast, hidden.WORD, "–"]
     if term.problem:
         return [term.label, term.contrast, f"no estimate: {_PROBLEMS[term.problem]}", "–"]
     return [
@@ -30,6 +32,19 @@ def cells(term: Ratio) -> list[str]:
         phrases.interval(term.ratio, _ratio),
         phrases.p_value(term.p),
     ]
+
+
+def why_hidden(terms: Sequence[Ratio]) -> str:
+    """The end of a table's note."""
+    return any(term.problem == "hidden" for term in terms) * (
+        " A hidden ratio would tell the outcomes of a few patients. Its term is still in the "
+        "model, and the whole table is in the run's private folder."
+    )
+
+
+def counted(events: int | None, rows: int | None) -> str:
+    among = "the rows" if rows is None else f"{rows:,} rows"
+    return among if events is None else f"{phrases.count(events, 'event')} in {among}"
 
 
 def _ratio(value: float) -> str:

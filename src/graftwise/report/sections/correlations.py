@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 
-from graftwise.report import phrases, plotting
+from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.study.analyses.correlations import Correlation, Result
 from graftwise.study.results import Findings
@@ -39,7 +39,7 @@ def section(findings: Findings, result: Result) -> Section:
     rows = [
         [
             c.label + " (part of the amount)" * c.part,
-            f"{c.rows:,}",
+            hidden.count(c.rows),
             phrases.interval(c.rho),
             *map(phrases.p_value, (c.p, c.adjusted_p)),
         ]

@@ -17,9 +17,11 @@ _MEASURES = {"true_skill": "True skill", "ppv": "PPV", "npv": "NPV", "auc": "AUC
 def section(findings: Findings, result: Result) -> Section:
     names = phrases.series(findings.label(name) for name in result.markers)
     pairs = {(p.first, p.second): p for p in result.measures["true_skill"].pairs}
+    who = "Some rows" if result.rows is None else f"{result.rows:,} rows"
+    who += "" if result.events is None else f", {result.events:,} with the event,"
     blocks: list[Block] = [
         Text(
-            f"{result.rows:,} rows, {result.events:,} with the event, have {names}. Among them, "
+            f"{who} have {names}. Among them, "
             f"adding the markers to the best routine variables {_verdict(pairs[2, 3], 1)}. "
             f"Adding those variables to the markers {_verdict(pairs[0, 2], -1)}."
         ),

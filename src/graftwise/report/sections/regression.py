@@ -27,13 +27,14 @@ def section(findings: Findings, result: Result) -> Section:
     ]
     header = ["Variable", "Contrast", "Odds ratio (95% interval)", "p", "VIF"]
     note = (
-        f"On {result.events:,} events in {result.rows:,} rows without a blank, with Wald "
+        f"On {_ratios.counted(result.events, result.rows)} without a blank, with Wald "
         "intervals. VIF is the variance inflation factor, from the terms' correlations."
     )
     if findings.censored:
         note += " Rows are weighted to stand in for the censored, with a robust variance."
     if findings.patients < findings.rows:
         note += " The variance is robust to a patient's repeated rows."
+    note += _ratios.why_hidden(result.terms)
     blocks: list[Block] = [
         Text(text),
         *_warnings(result),
@@ -45,19 +46,19 @@ def section(findings: Findings, result: Result) -> Section:
 
 
 def _warnings(result: Result) -> Iterator[Text]:
-    rarer = min(result.events, result.rows - result.events)
-    if rarer < THIN * len(result.terms):
-        which = "events" if rarer == result.events else "rows without the event"
+    supported = result.supported
+    if supported is None:  # format 1 has the counts instead
+        supported = min(result.events or 0, (result.rows or 0) - (result.events or 0)) // THIN
+    if supported < len(result.terms):
         yield Text(
-            f"There are too many terms for the {which}: {len(result.terms)} for {rarer:,}, which "
-            f"would support {rarer // THIN}. The ratios are unstable. Choose fewer under "
-            "[analyses.regression].",
+            f"There are too many terms: {len(result.terms)}, where the rarer outcome would support "
+            f"{supported}. The ratios are unstable. Choose fewer under [analyses.regression].",
             "warning",
         )
     if result.separation:
-        by = phrases.series(result.separating or ["the terms together"])
+        by = f" by {phrases.series(result.separating)}" if result.separating else ""
         yield Text(
-            f"There is {result.separation} separation by {by}, so ordinary ratios would have no "
+            f"There is {result.separation} separation{by}, so ordinary ratios would have no "
             "bound. Firth's method was used, which keeps them finite.",
             "warning",
         )

@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from graftwise._words import plain
-from graftwise.report import phrases, plotting
+from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.sections import _ratios
 from graftwise.stats.terms import THIN
-from graftwise.study.analyses.survival.curves import FEWEST
+from graftwise.study.analyses.survival.curves import AT_RISK
 from graftwise.study.analyses.survival.hazards import MOST_BY_DEFAULT
 from graftwise.study.analyses.survival.result import Comparison, Course, Curve, Result
 from graftwise.study.results import Findings
@@ -29,26 +29,31 @@ def section(findings: Findings, result: Result) -> Section:
 
 def _summary(course: Course) -> str:
     own = course.everyone
-    at = course.horizon if course.horizon in course.times else course.ticks[-1]
-    value = _read(own, course.times.index(at or 0.0))
     who = "rows" if course.repeated else "patients"
-    text = f"Of {own.rows:,} {who}, {own.events:,} had the event ({course.label})"
+    text = f"Some {who} had the event ({course.label})"
+    if own.rows is not None and own.events is not None:
+        text = f"Of {own.rows:,} {who}, {own.events:,} had the event ({course.label})"
     if rival := course.competing:
-        text += f" and {rival.events:,} had a competing one first ({rival.label})"
+        some = "some" if rival.events is None else f"{rival.events:,}"
+        text += f" and {some} had a competing one first ({rival.label})"
     text += (
         f" within {plain(course.until)} {course.unit}."
         if course.until
         else " in all their follow-up."
     )
-    text += f" By {plain(at or 0.0)} {course.unit}, an estimated {_share(value)} "
-    text += "had had the event." if course.competing else "were still free of it."
-    if course.unknown:
-        text += (
-            f" Left out for want of a recorded follow-up: {phrases.count(course.unknown, 'row')}."
-        )
+    read = [
+        t for t, value in zip(course.times, own.estimate, strict=False) if t and value is not None
+    ]
+    if printed := [t for t in (*course.ticks, course.horizon) if t and t in read] or read:
+        value = _read(own, course.times.index(printed[-1]))
+        text += f" By {plain(printed[-1])} {course.unit}, an estimated {_share(value)} "
+        text += "had had the event." if course.competing else "were still free of it."
+    if course.unknown != 0:
+        rows = "a few rows" if course.unknown is None else phrases.count(course.unknown, "row")
+        text += f" Left out for want of a recorded follow-up: {rows}."
     if course.uncompared:
         names = phrases.series(course.uncompared)
-        text += f" There are no curves by {names}: no two groups had {FEWEST} patients."
+        text += f" There are no curves by {names}: no two groups had enough patients and events."
     return text
 
 
@@ -79,7 +84,8 @@ def _figures(name: str, course: Course) -> Iterator[Figure]:
     title = _title(course)
     caption = (
         f"{'Aalen-Johansen' if course.competing else 'Kaplan-Meier'} estimates with 95% bands, "
-        f"read at round times. A curve stops once under {FEWEST} patients are at risk."
+        "read at round times and joined by straight lines, so that no step tells of a few patients. "
+        f"A curve stops once under {AT_RISK} patients are at risk."
     )
     yield figure(name, title, caption, [*filter(None, (course.everyone, course.competing))], 1)
     for place, each in enumerate(course.comparisons, 1):
@@ -108,12 +114,13 @@ def _tested(course: Course, each: Comparison) -> str:
 
 def _draw(course: Course, curves: Sequence[Curve], counted: Sequence[Curve], axes: Axes) -> None:
     for place, curve in enumerate(curves):
-        times, style = course.times[: len(curve.estimate)], plotting.line_style(place)
-        style["linewidth"] = 1.6
-        axes.step(times, curve.estimate, where="post", label=plotting.short(curve.label), **style)
-        low, high = np.array([curve.low, curve.high], dtype=float)
+        values = np.array([curve.estimate, curve.low, curve.high], dtype=float)
+        read = ~np.isnan(values[0])
+        times, (estimate, low, high) = np.array(course.times)[: len(read)][read], values[:, read]
+        style = plotting.line_style(place) | {"linewidth": 1.6, "marker": "o", "markersize": 2}
+        axes.plot(times, estimate, label=plotting.short(curve.label), **style)
         shade = 0.14 if len(curves) < 4 else 0.06
-        axes.fill_between(times, low, high, step="post", color=style["color"], alpha=shade, lw=0)
+        axes.fill_between(times, low, high, color=style["color"], alpha=shade, lw=0)
     if course.horizon and course.horizon < course.times[-1]:
         axes.axvline(course.horizon, color=plotting.GREY, lw=0.8, linestyle=":", label="Horizon")
     low, high = axes.get_ylim()
@@ -128,7 +135,7 @@ def _draw(course: Course, curves: Sequence[Curve], counted: Sequence[Curve], axe
 
     def write(text: str, at: float, line: int, left: bool = False, **style: str) -> None:
         offset, side = (
-            (-8 - 2.6 * len(f"{course.everyone.rows:,}")) * left,
+            (-8 - 2.6 * len(f"{course.everyone.rows or 0:,}")) * left,
             "right" if left else "center",
         )
         note = axes.annotate(
@@ -144,7 +151,8 @@ def _draw(course: Course, curves: Sequence[Curve], counted: Sequence[Curve], axe
             write(plotting.short(curve.label, 20), 0, line, left=True, color=colour)
         for tick in course.ticks:
             step = course.times.index(tick)
-            write(f"{curve.at_risk[step]:,}" if step < len(curve.at_risk) else "–", tick, line)
+            at_risk = curve.at_risk[step] if step < len(curve.at_risk) else None
+            write("–" if at_risk is None else f"{at_risk:,}", tick, line)
 
 
 def _read(curve: Curve, step: int) -> Interval:
@@ -152,9 +160,11 @@ def _read(curve: Curve, step: int) -> Interval:
 
 
 def _share(value: Interval) -> str:
+    if value.estimate is None:
+        return hidden.WORD
     if value.low == value.high == value.estimate:  # limits of no width would claim certainty
         return f"{phrases.percent(value.estimate)} (no event yet)"
-    fine = value.estimate is not None and not 0.1 <= value.estimate <= 0.9
+    fine = not 0.1 <= value.estimate <= 0.9
     return phrases.interval(value, partial(phrases.percent, digits=int(fine)))
 
 
@@ -166,28 +176,29 @@ def _table(name: str, course: Course) -> Table:
     rows = [
         [
             label[:1].upper() + label[1:],
-            f"{curve.events:,}/{curve.rows:,}",
+            hidden.WORD if curve.events is None else f"{curve.events:,}/{curve.rows:,}",
             *(_share(_read(curve, s)) if s < len(curve.estimate) else "–" for s in steps),
         ]
         for label, curve in named
     ]
     header = ["Group", "Events/rows", *(f"{plain(time)} {course.unit}" for time in times)]
-    note = f"With 95% intervals. A dash stands where under {FEWEST} patients are at risk."
+    note = f"With 95% intervals. A dash stands where under {AT_RISK} patients are at risk."
+    note += f" {hidden.WHY}" * any(hidden.WORD in row for row in rows)
     return Table(name, f"{_title(course)}, at round times", header, rows, note)
 
 
 def _cox(name: str, course: Course) -> Iterator[Block]:
-    cox, counted = (
-        course.cox,
-        f"{phrases.count(course.cox.events, 'event')} in {course.cox.rows:,} rows",
-    )
+    cox, counted = course.cox, _ratios.counted(course.cox.events, course.cox.rows)
     limit = f"{THIN} events a term and {MOST_BY_DEFAULT} variables"
     left_out = _ratios.passed_over(cox.sparse, cox.spare, limit)
     if not cox.terms:
-        why = f"the rows without a blank are too few for the terms, with {counted}"
+        why = "the rows without a blank are too few for the terms"
+        events = "" if cox.events is None else f", with {counted}"
         if cox.chosen:
-            why = f"none of the delivered model's variables could be used, with {counted}"
-        yield Text(f"No Cox model was fitted: {why}. Choose terms under [analyses.survival].")
+            why = "none of the delivered model's variables could be used"
+        yield Text(
+            f"No Cox model was fitted: {why}{events}. Choose terms under [analyses.survival]."
+        )
         yield from left_out
         return
     text = f"A hazard ratio above 1 means that {course.label} came sooner, other things equal."
@@ -203,10 +214,11 @@ def _cox(name: str, course: Course) -> Iterator[Block]:
             "data put no bound on that ratio, so none is given. Drop the term or merge its levels.",
             "warning",
         )
-    if cox.events < THIN * len(cox.terms):
+    supported = (cox.events or 0) // THIN if cox.supported is None else cox.supported
+    if supported < len(cox.terms):
         yield Text(
-            f"There are too few events for so many terms: {cox.events:,} for {len(cox.terms)}, "
-            f"where {THIN} a term are advised. Choose fewer terms.",
+            f"There are too few events for so many terms: at the {THIN} a term that are advised, "
+            f"they would support {supported}, not {len(cox.terms)}. Choose fewer terms.",
             "warning",
         )
     measure = "Cause-specific hazard ratio" if course.competing else "Hazard ratio"
@@ -225,5 +237,6 @@ def _cox(name: str, course: Course) -> Iterator[Block]:
             " A small p in the last column says that the ratio changes over time, and is only an "
             f"average; for all terms together it is {phrases.p_value(cox.proportional)}."
         )
+    note += _ratios.why_hidden(cox.terms)
     yield Table(f"{name}-cox", f"Cox regression for {course.label}", header, rows, note, words=2)
     yield from left_out

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from graftwise.prepare.variables import RARE
-from graftwise.report import phrases
+from graftwise.report import hidden, phrases
 from graftwise.report.document import Block, Section, Table, Text
 from graftwise.study.analyses.table_one import Result, Row, Summary
 from graftwise.study.results import Findings
@@ -22,16 +21,7 @@ def section(findings: Findings, result: Result) -> Section:
     groups = [f"{name} (n = {n:,})" for name, n in zip(_GROUPS, result.sizes, strict=False)]
     header = ["Variable", *groups, "Missing", "SMD", "p", "Test"]
     lines = [line for row in result.variables for line in _lines(row, result.sizes[0])]
-    note = (
-        "Counts are out of those with a value. IQR is the interquartile range. SMD is the "
-        "standardised difference, with the event less without; it has no sign for more than two "
-        f"levels. Levels with under {RARE} patients, or the study's own higher limit, are pooled, "
-        "and tested as shown. No p-value is adjusted for the number of tests."
-    )
-    if len(result.sizes) == len(_GROUPS):
-        note += " The censored were lost before the horizon, and enter no comparison."
-    if result.competing:
-        note += f" Those without the event include {result.competing:,} with the competing event."
+    note = _note(result)
     blocks: list[Block] = [Text(_summary(result))]
     if findings.patients < findings.rows:
         warning = (
@@ -42,6 +32,37 @@ def section(findings: Findings, result: Result) -> Section:
     blocks.append(Table("table-one", "Table 1. Characteristics by outcome", header, lines, note))
     title = "How do patients with the event differ? (Table 1)"
     return Section("table-one", title, blocks, folded=len(lines) > LONG)
+
+
+def _note(result: Result) -> str:
+    rows = result.variables
+    note = (
+        "Counts are out of the number after the stroke, which leaves out blanks unless a level is "
+        'marked "or blank". IQR is the interquartile range. SMD is the standardised difference, '
+        "with the event less without; it has no sign for more than two levels. No p-value is "
+        "adjusted for the number of tests. "
+    )
+    if result.suppress_below is None:
+        note += "Medians and quartiles are rounded, some to the nearest ten or hundred."
+    else:
+        note += (
+            "Figures are rounded to the last digit shown. So that no patient can be picked out, "
+            f"rare levels and a few blanks are pooled, and a count under {result.suppress_below} "
+            "is hidden, along with any that would give it back. Each test is of the table as "
+            "shown. The exact table is in the run's private folder."
+        )
+    if len(result.sizes) == len(_GROUPS):
+        note += " The censored were lost before the horizon, and enter no comparison"
+        pooled = any(row.with_censored for row in rows)
+        note += (
+            ', except where they are so few that they are counted "under Without".'
+            if pooled
+            else "."
+        )
+    if result.competing != 0:
+        some = "some" if result.competing is None else f"{result.competing:,}"
+        note += f" Those without the event include {some} with the competing event."
+    return note
 
 
 def _summary(result: Result) -> str:
@@ -59,10 +80,9 @@ def _summary(result: Result) -> str:
 
 def _lines(row: Row, rows: int) -> Iterator[list[str]]:
     name = phrases.with_unit(row.label, row.unit) + " (marker)" * row.marker
-    missing = rows - row.known[0]
     test = _SHORTER.get(row.test or "") or (row.test or "").replace(" test", "").split(" from")[0]
     tail = [
-        f"{missing:,} ({phrases.percent(missing / rows, 1)})" if missing else "0",
+        _missing(row, rows),
         "–" if row.difference is None else phrases.number(row.difference),
         "–" if row.p is None else phrases.p_value(row.p),
         test or "none",
@@ -70,10 +90,10 @@ def _lines(row: Row, rows: int) -> Iterator[list[str]]:
     if row.kind != "counts":
         yield [name + _SHOWN_AS[row.kind], *(_cell(row, s) for s in row.summaries), *tail]
         return
-    counts = [
-        (level.name, [_share(n, of) for n, of in zip(level.counts, row.known, strict=True)])
-        for level in row.levels
-    ]
+    counts = [(level.name, _shares(row, level.counts)) for level in row.levels]
+    if not counts:
+        yield [name, *[hidden.WORD] * len(row.known), *tail]
+        return
     if len(counts) == 1:
         yield [f"{name}: {counts[0][0]}", *counts[0][1], *tail]
         return
@@ -82,7 +102,21 @@ def _lines(row: Row, rows: int) -> Iterator[list[str]]:
         yield [f"\N{EM SPACE}{level}", *cells, *[""] * len(tail)]
 
 
-def _share(count: int, known: int) -> str:
+def _missing(row: Row, rows: int) -> str:
+    if row.known[0] is None:
+        return hidden.WORD
+    missing = rows - row.known[0]
+    return f"{missing:,} ({phrases.percent(missing / rows, 1)})" if missing else "0"
+
+
+def _shares(row: Row, counts: list[int | None]) -> list[str]:
+    cells = [_share(n, of) for n, of in zip(counts, row.out_of or row.known, strict=True)]
+    return [*cells[:-1], "under Without"] if row.with_censored else cells
+
+
+def _share(count: int | None, known: int | None) -> str:
+    if count is None or known is None:
+        return hidden.WORD
     return f"{count:,}/{known:,} ({phrases.percent(count / known, 1)})" if known else "no values"
 
 
@@ -92,4 +126,6 @@ def _cell(row: Row, summary: Summary | None) -> str:
     centre, *spread = (
         phrases.number(value, max(row.decimals, 0)) for value in (summary.centre, *summary.spread)
     )
+    if not spread:
+        return f"{centre} [{hidden.WORD}]"
     return f"{centre} ({spread[0]})" if row.kind == "mean" else f"{centre} [{', '.join(spread)}]"

@@ -10,8 +10,7 @@ from graftwise._records import Record
 from graftwise._types import Floats, Ints
 from graftwise.errors import InputError, suggestion
 from graftwise.explain.shapley import Attribution, Method, Scale, shap_values
-from graftwise.prepare.variables import RARE, count_patients
-from graftwise.study.analyses.common.described import Described, describe, in_thirds
+from graftwise.study.analyses.common.described import Described, describe, in_groups
 from graftwise.study.analyses.context import Context
 from graftwise.study.intake.cohort import Cohort
 from graftwise.tables.settings import Values
@@ -31,7 +30,7 @@ class Options(Record):
 class Bin(Record):
     label: str
     kind: Kind
-    rows: int
+    rows: int | None  # None if only some rows were explained
     mean: float  # of their SHAP values
 
 
@@ -122,22 +121,30 @@ def _private(cohort: Cohort, column: Described, rows: Ints, shap: Floats) -> pd.
 
 
 def _effect(cohort: Cohort, column: Described, rows: Ints, shap: Floats) -> Effect:
-    banded = in_thirds(column)
+    banded = in_groups(column, cohort.sample.disclosure)
     band, last = banded.values[rows], len(banded.levels) - 1
+    disclosure = cohort.sample.disclosure.within(rows)
     groups: list[tuple[str, Kind, np.ndarray]] = []
     for place, label in enumerate(banded.levels):
         third: Kind = "low" if place == 0 else "high" if place == last else "middle"
         groups.append((label, "level" if column.levels else third, band == place))
+    # The size of a bin in a draw of the rows would tell of the few that were not drawn.
+    whole = len(rows) == len(banded.values)
     bins = [
-        Bin(label=label, kind=kind, rows=int(inside.sum()), mean=_rounded(shap[inside].mean()))
+        Bin(
+            label=label,
+            kind=kind,
+            rows=int(inside.sum()) if whole else None,
+            mean=_rounded(shap[inside].mean()),
+        )
         for label, kind, inside in (*groups, ("blank", "blank", np.isnan(band)))
-        if count_patients(inside, cohort.sample.patients[rows]) >= RARE
+        if inside.any() and disclosure.enough(inside)
     ]
     return Effect(
         name=column.name,
         label=column.label,
         importance=_rounded(np.abs(shap).mean()),
-        direction=_direction(column, bins),
+        direction=_direction(banded if column.levels else column, bins),
         bins=bins,
     )
 

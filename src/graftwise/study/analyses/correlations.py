@@ -8,7 +8,6 @@ import numpy as np
 
 from graftwise import stats
 from graftwise._records import Record
-from graftwise.prepare.variables import count_patients
 from graftwise.study.analyses.common.described import candidates, describe
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.formulas import Formula, numbers, parse
@@ -16,7 +15,7 @@ from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.reading import sources
 from graftwise.validation.performance import Interval
 
-FEWEST = 10  # patients with both values
+PAIRS = 10  # the fewest patients with both values
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _PLACE = re.compile(r"\b_\d+\b")
 
@@ -30,7 +29,7 @@ class Correlation(Record):
     name: str
     label: str
     part: bool  # whether the amount is computed from it
-    rows: int
+    rows: int | None  # None if few rows lack a value
     rho: Interval
     p: float
     adjusted_p: float  # Bonferroni's
@@ -59,15 +58,17 @@ def analyse(context: Context, options: Options) -> Result:
             "[analyses.correlations] to a column or a formula."
         )
     amount = numbers(formula, table.frame)[cohort.positions]
-    tests = []
+    disclosure, tests = cohort.sample.disclosure, []
     for name in candidates(cohort, markers=True):
         column = describe(cohort, name)
         both = column.known & np.isfinite(amount)
-        if not column.levels and count_patients(both, cohort.sample.patients) >= FEWEST:
+        if not column.levels and disclosure.size(both) >= max(PAIRS, disclosure.fewest):
             test = stats.spearman(column.values[both], amount[both])
-            tests += [] if np.isnan(test.p) else [(column, int(both.sum()), test)]
+            alone = disclosure.few(column.known & ~both)  # would follow from its count of blanks
+            rows = None if alone else disclosure.count(both)
+            tests += [] if np.isnan(test.p) else [(column, rows, test)]
     if not tests:
-        raise Skipped(f"No numeric predictor varies with {formula.text} in {FEWEST} patients.")
+        raise Skipped(f"No numeric predictor varies with {formula.text} in {PAIRS} patients.")
     tests.sort(key=lambda found: -found[2].statistic)
     adjusted = stats.bonferroni([test.p for _, _, test in tests])
     parts = sources(formula.columns, table, context.settings)

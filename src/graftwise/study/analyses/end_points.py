@@ -10,6 +10,7 @@ from graftwise._records import Record
 from graftwise._words import plain
 from graftwise.errors import InputError
 from graftwise.models.existing import ExistingScore
+from graftwise.privacy import spaced
 from graftwise.splits import repeated_folds
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.durations import DAYS_IN
@@ -18,7 +19,7 @@ from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.follow_up import FEWEST_AT_RISK, check_horizon, read_times
 from graftwise.study.settings import ModelKeys
 from graftwise.validation.engine import resample
-from graftwise.validation.parts import Part, judge, trainable
+from graftwise.validation.parts import Part, judge, trainable, without_outcomes
 from graftwise.validation.pooling import widening
 from graftwise.validation.sample import FollowUp, Sample
 
@@ -70,7 +71,15 @@ def analyse(context: Context, options: Options) -> Result:
         else [y * 365.25 / DAYS_IN.get(unit, 1) for y in (0.25, 1, 2, 5)]
     )
     known, end_points, refused = np.flatnonzero(~np.isnan(time)), [], []
-    for horizon in options.horizons or np.round(usual, 2).tolist():
+    horizons = options.horizons or np.round(usual, 2).tolist()
+    disclosure, own_horizon = cohort.sample.disclosure, [follow_up.horizon] if follow_up else []
+
+    def many(start: float, end: float) -> bool:
+        return not disclosure.few((status == 1) & (time > start) & (time <= end))
+
+    # The events between two horizons are a cell, and so are those with no follow-up.
+    counted = spaced(horizons, many, own_horizon) if disclosure.divisible(np.isnan(time)) else []
+    for horizon in horizons:
         follow_up, words = FollowUp(time[known], status[known], horizon), f"{plain(horizon)} {unit}"
         sample = replace(
             cohort.sample.subset(known),
@@ -80,11 +89,15 @@ def analyse(context: Context, options: Options) -> Result:
         )
         try:
             _check_followed(follow_up, sample, unit)
-            end_points.append(
-                EndPoint(horizon=words, models=_validated(context, options, sample, known))
-            )
+            parts = _validated(context, options, sample, known)
         except InputError as reason:
             refused.append(f"Not judged at {words}. {reason}")
+            continue
+        if horizon not in counted:
+            parts = [without_outcomes(part) for part in parts]
+        if disclosure.few(np.isnan(time)):
+            parts = [part.model_copy(update={"rows": None}) for part in parts]
+        end_points.append(EndPoint(horizon=words, models=parts))
     return Result(label=label, end_points=end_points, refused=refused)
 
 
@@ -121,7 +134,6 @@ def _validated(context: Context, options: Options, sample: Sample, known: np.nda
             everyone,
             own.risk,
             widening=widening(splits),
-            suppress_below=settings.suppress_below,
         )
         for key, own in held.items()
     ]

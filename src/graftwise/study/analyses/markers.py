@@ -31,7 +31,7 @@ from graftwise.validation.performance import Interval
 from graftwise.validation.sample import Sample
 from graftwise.validation.thresholds import Policy
 
-FEWEST = 20  # patients with the markers, on each side of the outcome
+EACH_SIDE = 20  # patients with the markers, on each side of the outcome
 MEASURES = ("true_skill", "ppv", "npv", "auc")
 
 
@@ -62,8 +62,8 @@ class Measure(Record):
 class Result(Record):
     markers: list[str]
     label: str
-    rows: int
-    events: int
+    rows: int | None  # None where hidden
+    events: int | None
     folds: int
     chosen: float  # the median N
     path: list[float]  # true skill with 0, 1, 2... variables beside the markers
@@ -99,9 +99,9 @@ def analyse(context: Context, options: Options) -> Result:
     values = pd.DataFrame({name: as_read(context.cohort, name) for name in markers})
     tested = values.notna().all(axis=1).to_numpy()
     fewest = min(sample.sides(tested))
-    if fewest < FEWEST:
+    if fewest < EACH_SIDE:
         raise Skipped(
-            f"Among patients with every marker, the rarer outcome has only {fewest}, and {FEWEST} "
+            f"Among patients with every marker, the rarer outcome has under the {EACH_SIDE} that "
             "are needed. Name fewer markers."
         )
     folds = min(options.folds, fewest // 4)
@@ -118,8 +118,8 @@ def analyse(context: Context, options: Options) -> Result:
     return Result(
         markers=markers,
         label=MODELS[options.model].label,
-        rows=int(tested.sum()),
-        events=int(sample.y[tested].sum()),
+        rows=sample.disclosure.count(tested),
+        events=sample.disclosure.events(tested),
         folds=len(splits),
         chosen=np.median(chosen),
         path=np.nanmean(paths, axis=0).round(4).tolist(),

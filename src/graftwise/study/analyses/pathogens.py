@@ -1,10 +1,12 @@
 """The organisms behind the events, as in Table 2 of the Pusan study."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
 
 from graftwise._records import Record
+from graftwise._types import Bools
 from graftwise.clinical.organisms import Organisms
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.intake.cohort import Cohort
@@ -21,8 +23,8 @@ class Result(Record):
     """Counts of events. Only the catalogue's names appear, never a cell's own text."""
 
     named: dict[str, int]
-    rarer: int
-    unknown: int
+    rarer: int | None  # None where hidden
+    unknown: int | None
 
 
 def wanted(context: Context) -> bool:
@@ -48,12 +50,25 @@ def analyse(context: Context, options: Options) -> Result:
         for organism in (own for part in cell.split(";") for own in catalogue.identify(part)):
             if organism.grew and organism.resolved:
                 rows[organism.name].add(row)
-    fewest = context.settings.suppress_below
-    common = [
-        name for name, own in rows.items() if len(set(cohort.sample.patients[list(own)])) >= fewest
-    ]
+    disclosure = cohort.sample.disclosure
+    found = {
+        name: np.isin(np.arange(len(cohort.sample.y)), list(own)) for name, own in rows.items()
+    }
+    event = cohort.sample.y == 1
+    named = sorted(
+        (n for n in found if disclosure.enough(found[n])), key=lambda n: (-len(rows[n]), n)
+    )
+
+    def with_any(names: Iterable[str]) -> Bools:
+        return np.logical_or.reduce([np.zeros_like(event), *(found[name] for name in names)])
+
+    # What the named organisms leave of the events follows by subtraction.
+    while named and disclosure.few(event & ~with_any(named)):
+        named.pop()
+    rarer, unknown = with_any(found.keys() - set(named)), event & ~with_any(found)
+    hidden = disclosure.few(rarer) or disclosure.few(unknown)
     return Result(
-        named={name: len(rows[name]) for name in sorted(common, key=lambda n: (-len(rows[n]), n))},
-        rarer=len(set().union(*(own for name, own in rows.items() if name not in common))),
-        unknown=len(events) - len(set().union(*rows.values())),
+        named={name: len(rows[name]) for name in named},
+        rarer=None if hidden else int(rarer.sum()),
+        unknown=None if hidden else int(unknown.sum()),
     )

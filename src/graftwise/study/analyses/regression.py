@@ -5,8 +5,8 @@ from pydantic import Field, PositiveFloat
 
 from graftwise import stats
 from graftwise._records import Record
-from graftwise.prepare.variables import RARE
 from graftwise.stats import Term
+from graftwise.stats.terms import THIN
 from graftwise.study.analyses import table_one
 from graftwise.study.analyses.common.described import Described, candidates, describe, repeated
 from graftwise.study.analyses.common.terms import (
@@ -16,6 +16,7 @@ from graftwise.study.analyses.common.terms import (
     check_terms,
     complete,
     contrasts,
+    exact_table,
 )
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.intake.cohort import Cohort
@@ -37,8 +38,9 @@ class Odds(Ratio):
 
 class Result(Record):
     level: float | None  # None if the study named the terms
-    rows: int
-    events: int
+    rows: int | None  # None where hidden
+    events: int | None
+    supported: int | None = None  # the terms that the rarer outcome would bear
     terms: list[Odds]
     separation: str | None  # its kind, if Firth's method was used
     separating: list[str]
@@ -69,12 +71,12 @@ def analyse(context: Context, options: Options) -> Result:
             "that have it. Set terms or level under [analyses.regression]."
         )
     rows = complete(columns, weight > 0)
-    if min(sample.sides(rows)) < RARE:
+    if min(sample.sides(rows)) < (fewest := sample.suppress_below):
         raise Skipped(
-            f"Under {RARE} patients with the event, or without it, have a value for every term. "
+            f"Under {fewest} patients with the event, or without it, have a value for every term. "
             "Leave out the terms with most blanks."
         )
-    terms = contrasts(columns, rows, options.per)
+    terms = contrasts(columns, rows, options.per, sample.disclosure)
     fit = None
     if min((rows & side).sum() for side in sides) >= FEWEST_PER_TERM * len(terms):
         fit = stats.logistic(
@@ -85,16 +87,21 @@ def analyse(context: Context, options: Options) -> Result:
         )
     fitted = fit.terms if fit else [Term(key, problem="too few events") for key in terms]
     inflation, separating = (fit.vif_ols, fit.separating) if fit else ({}, ())
+    context.private["regression"] = exact_table(terms, fitted)
+    known = sample.disclosure.within(weight > 0)  # the censored are counted among the totals
     return Result(
         level=None if options.terms else options.level,
-        rows=int(rows.sum()),
-        events=int(sample.y[rows].sum()),
+        rows=known.count(rows[weight > 0]),
+        events=known.events(rows[weight > 0]),
+        supported=min(int((rows & side).sum()) for side in sides) // THIN,
         terms=[
             Odds(**dict(terms[t.name].ratio(t)), vif=finite(inflation.get(t.name, np.nan)))
             for t in fitted
         ],
         separation=fit.separation if fit else None,
-        separating=list(dict.fromkeys(terms[key].column.label for key in separating)),
+        separating=list(
+            dict.fromkeys(terms[key].column.label for key in separating if not terms[key].hidden)
+        ),
         sparse=sparse,
         spare=spare,
     )
@@ -103,6 +110,7 @@ def analyse(context: Context, options: Options) -> Result:
 def _significant(context: Context, level: float) -> list[Described]:
     """By the tests of Table 1, the smallest p first."""
     cohort, tests = context.cohort, context.settings.options("table_one")
-    rows = [table_one.compare(cohort, describe(cohort, name), tests) for name in candidates(cohort)]
+    exact = table_one.unguarded(cohort)  # a variable is chosen whether or not its p may be shown
+    rows = [table_one.compare(exact, describe(cohort, name), tests) for name in candidates(cohort)]
     passed = sorted((row.p, row.name) for row in rows if row.p is not None and row.p < level)
     return [as_term(cohort, name) for _, name in passed]

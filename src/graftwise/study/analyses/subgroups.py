@@ -1,6 +1,5 @@
 """The delivered model's held-out performance by sex, age band, centre or any named column."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -8,14 +7,13 @@ from pydantic import Field
 
 from graftwise._records import Record
 from graftwise._types import Ints
-from graftwise._words import band_labels
 from graftwise.study.analyses.common.centres import by_centre
-from graftwise.study.analyses.common.described import check_columns, describe, in_thirds
+from graftwise.study.analyses.common.described import check_columns, describe, in_groups
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.intake.cohort import Cohort
 from graftwise.tables.levels import SEXES
 from graftwise.tables.settings import Values
-from graftwise.validation.parts import Part, judge
+from graftwise.validation.parts import Part, judge_groups
 from graftwise.validation.pooling import widening
 
 
@@ -26,6 +24,7 @@ class Options(Record):
 
 class Result(Record):
     groups: list[Part]
+    unshown: tuple[str, ...] = ()  # columns that do not give two groups of enough patients
 
 
 def _usual(cohort: Cohort) -> list[str]:
@@ -55,39 +54,23 @@ def analyse(context: Context, options: Options) -> Result:
         raise Skipped("No sex, age or centre was found. Set by = [...] under [analyses.subgroups].")
     risks = context.resampled.held_out[settings.models.deliver].risk
     factor = widening(context.resampled.splits)
-    return Result(
-        groups=[
-            judge(
-                label,
-                cohort.sample,
-                rows,
-                risks,
-                widening=factor,
-                suppress_below=settings.suppress_below,
-            )
-            for name in names
-            for label, rows in _groups(cohort, name, options.bands.get(name))
-            if len(rows)
-        ]
-    )
+    parts, unshown = [], []
+    for name in names:
+        if len(groups := _groups(cohort, name, options.bands.get(name, ()))) > 1:
+            parts += judge_groups(groups, cohort.sample, risks, widening=factor)
+        else:
+            unshown.append(cohort.label(name))
+    return Result(groups=parts, unshown=unshown)
 
 
-def _groups(
-    cohort: Cohort, name: str, cuts: tuple[float, ...] | None
-) -> Iterator[tuple[str, Ints]]:
+def _groups(cohort: Cohort, name: str, cuts: tuple[float, ...]) -> dict[str, Ints]:
     if name == cohort.rows.settings.data.centre:
         with suppress(Skipped):
-            yield from by_centre(cohort).items()
-        return
-    column = describe(cohort, name)
-    if cuts and not column.levels:
-        levels = band_labels(sorted(set(cuts)))
-        places = np.where(
-            column.known, np.searchsorted(np.unique(cuts), column.values, "right"), -1
-        )
-    else:
-        banded = in_thirds(column)
-        levels, places = list(banded.levels), banded.values
-    for place, level in enumerate(levels):
-        yield f"{column.label}: {level}", np.flatnonzero(places == place)
-    yield f"{column.label}: blank", np.flatnonzero(~column.known)
+            return by_centre(cohort)
+        return {}
+    column = in_groups(describe(cohort, name), cohort.sample.disclosure, cuts)
+    return {
+        f"{column.label}: {level}": rows
+        for place, level in (*enumerate(column.levels), (-1, "blank"))
+        if len(rows := np.flatnonzero(column.codes == place))
+    }

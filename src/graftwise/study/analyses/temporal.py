@@ -29,7 +29,7 @@ class Options(Record):
 
 class Result(Record):
     start: str
-    earlier: int
+    earlier: int | None  # None if it would tell of a few rows that lie in neither period
     models: list[Part]
 
 
@@ -63,7 +63,7 @@ def analyse(context: Context, options: Options) -> Result:
         raise Skipped(f'"{options.date}" is the only predictor, and cannot be one here.')
     test = np.flatnonzero(later)
     train = apart(sample.patients, test, np.flatnonzero(~later & column.notna()))
-    if not len(test) or not trainable(sample, train):
+    if not sample.disclosure.enough(later) or not trainable(sample, train):
         raise Skipped(f"Too few patients or events lie on one side of {start}. Move the start.")
     resampled = resample(
         {key: narrowed(model, list(sample.frame)) for key, model in context.models.items()},
@@ -75,16 +75,12 @@ def analyse(context: Context, options: Options) -> Result:
         step="Split by date",
     )
     models = [
-        judge(
-            context.performance[key].label,
-            sample,
-            test,
-            held.risk,
-            suppress_below=settings.suppress_below,
-        )
+        judge(context.performance[key].label, sample, test, held.risk)
         for key, held in resampled.held_out.items()
     ]
-    return Result(start=start, earlier=len(train), models=models)
+    neither = ~later & ~np.isin(np.arange(len(later)), train)
+    earlier = None if sample.disclosure.few(neither) else len(train)
+    return Result(start=start, earlier=earlier, models=models)
 
 
 def _later(column: pd.Series, options: Options) -> tuple[Bools, str]:

@@ -6,11 +6,11 @@ import numpy as np
 
 from graftwise._types import Floats
 from graftwise.prepare.variables import Variable
+from graftwise.privacy import round_outwards
 from graftwise.study.formulas import parse
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.measures import recognise
 from graftwise.study.portable.columns import Column, other_units
-from graftwise.study.rounding import rounded_range
 
 FAR = 4  # without a stated plausible range, this many training ranges beyond it is too far
 
@@ -55,16 +55,17 @@ def _ranges(name: str, cohort: Cohort) -> dict[str, Any]:
         return {}
     measure, plausible = recognise(name, values, cohort.table.records[name], own), own.plausible
     low, high = plausible or (measure.possible if measure else (-np.inf, np.inf))
-    values = values[(values >= low) & (values <= high)]
-    seen = rounded_range(values.min(), values.max())
-    seen = max(seen[0], low), min(seen[1], high)
-    if not plausible and not (measure and measure.unit):
+    column, disclosure = cohort.rows.frame[name].to_numpy(), cohort.sample.disclosure
+    believed = np.where((column >= low) & (column <= high), column, np.nan)
+    if seen := disclosure.range(believed):
+        seen = max(seen[0], low), min(seen[1], high)
+    if seen and not plausible and not (measure and measure.unit):
         far = _far_from(*seen)
         low, high = max(far[0], low), min(far[1], high)
     found: dict[str, Any] = {
         "seen": seen,
-        "plausible": (low, high),
-        "usual": rounded_range(*np.quantile(values, [0.05, 0.95])),
+        "plausible": (low, high) if np.isfinite([low, high]).all() else None,
+        "usual": disclosure.range(believed, tail=0.05),
     }
     if measure and measure.unit:
         found["other_units"] = other_units(measure.analyte, measure.unit)
@@ -73,4 +74,4 @@ def _ranges(name: str, cohort: Cohort) -> dict[str, Any]:
 
 def _far_from(low: float, high: float) -> tuple[float, float]:
     reach = FAR * (high - low or abs(high) or 1.0)
-    return rounded_range(max(low - reach, 0.0) if low >= 0 else low - reach, high + reach)
+    return round_outwards(max(low - reach, 0.0) if low >= 0 else low - reach, high + reach)

@@ -3,21 +3,20 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from graftwise._types import Floats
-from graftwise.prepare.variables import count_patients
+from graftwise.privacy import Disclosure
 from graftwise.splits import row_keys
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.exclusions import inputs_of
 from graftwise.study.intake.reading import sources
 from graftwise.study.portable.columns import Column
 from graftwise.study.portable.origin import CaseMix, Mix, Origin
-from graftwise.study.rounding import decimals
+from graftwise.study.rounding import decimals, shown_decimals
 from graftwise.study.settings import ColumnSettings, OutcomeParts
-
-FEWEST = 10  # patients behind a number's summary
 
 
 def fingerprint(cohort: Cohort, columns: Sequence[Column]) -> str | None:
@@ -63,36 +62,52 @@ def origin(
 
 def case_mix(cohort: Cohort, columns: Sequence[Column], values: Floats) -> CaseMix:
     """`values` are encoded. A case-control sample is weighted to its population."""
-    sample, fewest = cohort.sample, cohort.rows.settings.suppress_below
+    sample, disclosure = cohort.sample, cohort.sample.disclosure
     weight, mixes = replace(sample, follow_up=None).weights(), {}
     for column, own in zip(columns, values.T, strict=True):
-        known = ~np.isnan(own)
-        blank = round(float(np.average(~known, weights=weight)), 3)
-        if count_patients(known, sample.patients) < max(FEWEST, fewest):
-            mixes[column.name] = Mix(blank=blank)
-        elif column.levels:
-            shares = [
-                None
-                if 0 < count_patients(own == level, sample.patients) < fewest
-                else round(float(np.average(own[known] == level, weights=weight[known])), 2)
-                for level in range(column.variable().size)
-            ]
-            mixes[column.name] = Mix(blank=blank, shares=shares)
+        blank = np.isnan(own)
+        if column.levels:
+            mix: dict[str, Any] = {
+                "shares": _shares(own, column.variable().size, weight, disclosure)
+            }
         else:
-            mixes[column.name] = _number(own[known], weight[known], blank)
+            mix = _number(own, weight, disclosure)
+        # Weights differ by outcome, so a weighted share would divide the blanks by it.
+        hidden = disclosure.count(blank) is None or (
+            np.ptp(weight) and not disclosure.divisible(blank)
+        )
+        share = None if hidden else round(float(np.average(blank, weights=weight)), 3)
+        mixes[column.name] = Mix(blank=share, **mix)
     rate = round(float(np.average(sample.y, weights=sample.weights())), 4)
     return CaseMix(rows=len(sample.y), events=int(sample.y.sum()), rate=rate, columns=mixes)
 
 
-def _number(values: Floats, weight: Floats, blank: float) -> Mix:
-    mean = float(np.average(values, weights=weight))
-    sd = float(np.sqrt(np.average((values - mean) ** 2, weights=weight)))
-    quartiles = np.quantile(values, [0.25, 0.5, 0.75], weights=weight, method="inverted_cdf")
-    # A quartile is some patient's value until it is rounded.
-    coarse, fine = decimals(np.ptp(quartiles) or abs(quartiles[1]), 2), decimals(sd or abs(mean), 3)
-    return Mix(
-        blank=blank,
-        mean=round(mean, fine),
-        sd=round(sd, fine),
-        quartiles=[round(value, coarse) for value in quartiles.tolist()],
-    )
+def _shares(
+    values: Floats, size: int, weight: Floats, disclosure: Disclosure
+) -> list[float | None]:
+    """A level that Table 1 would pool with another, or with the blanks, has no share."""
+    known = ~np.isnan(values)
+    codes = np.where(known, values, -1).astype(np.int64)
+    if not disclosure.enough(known):
+        return []
+    into = disclosure.pool(codes, size)
+    pooled = {place for k in range(size) if into[k] != k for place in (k, into[k])}
+    if np.ptp(weight):
+        shown = disclosure.table(into[codes], size)
+        pooled |= {k for k in range(size) if not shown[k].outcomes}
+    # With few blanks the exact denominator is a secret, so shares are of all the rows.
+    among = known | disclosure.few(~known)
+    shares = [float(np.average(codes[among] == k, weights=weight[among])) for k in range(size)]
+    if disclosure.few(~known):
+        pooled.add(into[-1])
+    return [None if k in pooled else round(share, 2) for k, share in enumerate(shares)]
+
+
+def _number(values: Floats, weight: Floats, disclosure: Disclosure) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    if moments := disclosure.mean_and_sd(values, weight):
+        places = decimals(moments[1] or abs(moments[0]), 3)
+        found = {"mean": round(moments[0], places), "sd": round(moments[1], places)}
+    if quartiles := disclosure.quantiles(values, [0.25, 0.5, 0.75], weight):
+        found["quartiles"] = [round(value, shown_decimals(quartiles)) for value in quartiles]
+    return found

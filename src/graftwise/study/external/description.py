@@ -16,6 +16,7 @@ from graftwise.study.portable.origin import CaseMix, Mix
 from graftwise.study.results import ColumnFate
 from graftwise.study.settings import OutcomeParts
 
+IQR_OF_NORMAL = 1.349  # in standard deviations
 MANY = 0.05  # the share of rows with only a range from which the verdict warns of them
 
 
@@ -38,10 +39,21 @@ def _difference(old: Mix, new: Mix) -> float | None:
     found = math.nan
     if old.mean is not None and new.mean is not None and (old.sd or new.sd):
         found = (new.mean - old.mean) / (math.hypot(old.sd or 0, new.sd or 0) / math.sqrt(2))
+    elif old.quartiles and new.quartiles:  # a mean is withheld where extreme values dominate it
+        (a, before, b), (c, after, d) = old.quartiles, new.quartiles
+        if spread := math.hypot(b - a, d - c) / math.sqrt(2) / IQR_OF_NORMAL:
+            found = (after - before) / spread
     elif old.shares and len(old.shares) == len(new.shares):
-        percents = np.rint(100 * np.nan_to_num(np.array([new.shares, old.shares], float))).T
+        percents = np.rint(100 * np.array([new.shares, old.shares], float)).T
+        shown = ~np.isnan(percents).any(axis=1)
+        if not shown.any():
+            return None
+        if not shown.all():  # the levels that either side withholds count as one
+            first = percents[shown]
+            rest = (100 - first.sum(axis=0)).clip(0)
+            percents = np.vstack([rest, first] if not shown[0] else [first, rest])
         found = standardised_difference_of_counts(percents)
-        found *= -1 if len(percents) == 2 and percents[1, 0] < percents[1, 1] else 1
+        found *= -1 if len(shown) == 2 and percents[1, 0] < percents[1, 1] else 1
     return round(found, 2) if math.isfinite(found) else None
 
 

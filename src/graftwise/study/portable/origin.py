@@ -14,7 +14,7 @@ How = Literal["intercept", "slope", "refit"]
 class Mix(Record):
     """One predictor in a cohort, rounded. What rests on too few patients is None."""
 
-    blank: float  # the share without a value that the model can use
+    blank: float | None  # the share without a value that the model can use
     mean: float | None = None
     sd: float | None = None
     quartiles: tuple[float, float, float] | None = None

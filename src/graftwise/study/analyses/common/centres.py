@@ -4,7 +4,6 @@ import numpy as np
 
 from graftwise._types import Ints
 from graftwise.prepare.variables import MOST_LEVELS
-from graftwise.study.analyses.common.described import patients_by
 from graftwise.study.analyses.context import Skipped
 from graftwise.study.intake.cohort import Cohort
 from graftwise.tables import ColumnOptions, read_column
@@ -17,7 +16,7 @@ def by_centre(cohort: Cohort) -> dict[str, Ints]:
         raise Skipped('The study names no centre. Set centre = "..." under [data].')
     column = read_column(cohort.rows.frame[name], ColumnOptions(type="category"))[0].array
     codes = column.codes.astype(np.int64)
-    counts = patients_by(codes, cohort.sample.patients, len(column.categories))
+    counts = cohort.sample.disclosure.sizes(codes, len(column.categories))
     largest = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVELS])
     centres = {
         str(column.categories[c]): np.flatnonzero(codes == c)

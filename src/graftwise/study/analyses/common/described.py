@@ -1,6 +1,6 @@
 """Columns as the descriptive analyses see them: numbers, or levels with the rare ones pooled."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,8 @@ import pandas as pd
 from graftwise._types import Bools, Floats, Ints
 from graftwise._words import band_labels
 from graftwise.errors import InputError
-from graftwise.prepare.variables import MOST_LEVELS, RARE
+from graftwise.prepare.variables import MOST_LEVELS
+from graftwise.privacy import Disclosure, spaced
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.exclusions import IDENTIFIER
 from graftwise.study.intake.measures import within
@@ -34,6 +35,11 @@ class Described:
     @property
     def known(self) -> Bools:
         return ~np.isnan(self.values)
+
+    @property
+    def codes(self) -> Ints:
+        """Each row's place in `levels`, or -1."""
+        return np.nan_to_num(self.values, nan=-1).astype(np.int64)
 
 
 def check_columns(cohort: Cohort, names: Iterable[str], purpose: str) -> None:
@@ -70,9 +76,9 @@ def as_read(cohort: Cohort, name: str) -> pd.Series:
     return within(column, limits)[0] if limits else column
 
 
-def describe(cohort: Cohort, name: str, fewest: int = RARE, most: int = MOST_LEVELS) -> Described:
+def describe(cohort: Cohort, name: str, fewest: int = 1, most: int = MOST_LEVELS) -> Described:
     """A column for the sample's rows. Up to `most` levels of `fewest` patients are named."""
-    column, fewest = as_read(cohort, name), max(fewest, cohort.rows.settings.suppress_below)
+    column, fewest = as_read(cohort, name), max(fewest, cohort.sample.suppress_below)
     label, unit = cohort.label(name), cohort.unit(name)
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes, names = column.array.codes.astype(np.int64), list(map(str, column.array.categories))
@@ -86,7 +92,7 @@ def describe(cohort: Cohort, name: str, fewest: int = RARE, most: int = MOST_LEV
         # At most two whole numbers are codes, as they are for the models.
         codes = np.where(np.isnan(values), -1, np.searchsorted(ends, values))
         names, ordered = [f"{end:.0f}" for end in ends], True
-    counts = patients_by(codes, cohort.sample.patients, len(names))
+    counts = cohort.sample.disclosure.sizes(codes, len(names))
     common = np.sort(np.argsort(-counts, kind="stable")[:most])
     common = common[counts[common] >= fewest]
     place = np.append(np.full(len(names), float(len(common))), np.nan)
@@ -96,32 +102,56 @@ def describe(cohort: Cohort, name: str, fewest: int = RARE, most: int = MOST_LEV
     return Described(name, label, None, place[codes], levels, pooled, ordered)
 
 
-def in_thirds(column: Described) -> Described:
-    """A number in up to three bands of like size, cut at round values."""
-    known = column.values[column.known]
-    if column.levels or not len(known):
-        return column
-    thirds = np.quantile(known, [1 / 3, 2 / 3])
-    places = decimals((np.ptp(thirds) or known.std()) / 3, 1)
-    cuts = sorted({round(cut, places) for cut in thirds.tolist()})
+def in_groups(column: Described, disclosure: Disclosure, cuts: Sequence[float] = ()) -> Described:
+    """The column as every table shows it: in groups of which none, nor the blanks, is small.
+
+    A number is put in bands, at `cuts` or else in rough thirds.
+    """
+    if not column.levels:
+        column = _in_bands(column, disclosure, cuts or _thirds(column, disclosure))
+    size = len(column.levels)
+    into = disclosure.pool(column.codes, size)
+    kept = [place for place in range(size) if into[place] == place]
+    levels = [
+        column.levels[place]
+        + f" or {POOLED}" * (np.count_nonzero(into[:-1] == place) > 1)
+        + " or blank" * bool(into[-1] == place and not column.known.all())
+        for place in kept
+    ]
+    places = np.full(size + 1, np.nan)
+    places[kept] = range(len(kept))
+    return replace(
+        column,
+        values=places[into[column.codes]],
+        levels=tuple(levels),
+        pooled=column.pooled and size - 1 in kept,
+    )
+
+
+def _thirds(column: Described, disclosure: Disclosure) -> list[float]:
+    """Round cut-points that make up to three bands of like size."""
+    thirds = disclosure.quantiles(column.values, [1 / 3, 2 / 3])
+    if not thirds or not (ends := disclosure.ends(column.values)):
+        return []
+    places = decimals(
+        (thirds[1] - thirds[0] or column.values[column.known].clip(*ends).std()) / 3, 1
+    )
+    cuts = sorted({round(cut, places) for cut in thirds})
     # Where many share the lowest value, as a titre of 0, they make a band of their own.
-    cuts = [cut for cut in cuts if (known < cut).any()] or [round(cuts[0] + 10.0**-places, places)]
+    return [cut for cut in cuts if cut > ends[0]] or [round(cuts[0] + 10.0**-places, places)]
+
+
+def _in_bands(column: Described, disclosure: Disclosure, cuts: Sequence[float]) -> Described:
+    """A cut-point that would leave a band with few patients is dropped."""
+    values = column.values
+    cuts = spaced(cuts, lambda low, high: not disclosure.few((values >= low) & (values < high)))
     unit = column.unit or ""
-    unit = unit if unit in ("", "%") else f" {unit}"
+    unit = "" if not cuts else unit if unit in ("", "%") else f" {unit}"
     levels = tuple(band + unit for band in band_labels(cuts))
-    band = np.where(column.known, np.searchsorted(cuts, column.values, "right"), np.nan)
+    band = np.where(column.known, np.searchsorted(cuts, values, "right"), np.nan)
     return replace(column, values=band, levels=levels)
 
 
 def repeated(patients: Ints) -> bool:
     """Whether any patient, of those numbered from 0, has several rows."""
     return bool(patients.max() + 1 < len(patients))
-
-
-def patients_by(codes: Ints, patients: Ints, size: int) -> Ints:
-    """How many patients have a row with each code from 0 to `size - 1`."""
-    known = codes >= 0
-    if not repeated(patients):
-        return np.bincount(codes[known], minlength=size)
-    pairs = pd.unique(patients[known] * size + codes[known])
-    return np.bincount(pairs % size, minlength=size)

@@ -1,21 +1,23 @@
 """From columns to the terms of a regression, and from its fit to ratios that can be shown."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from graftwise._records import Record
 from graftwise._types import Bools, Floats
 from graftwise._words import plain
 from graftwise.errors import InputError
-from graftwise.prepare.variables import RARE
+from graftwise.privacy import Disclosure
 from graftwise.stats import Term
 from graftwise.stats.terms import Problem
 from graftwise.study.analyses.common.described import Described, check_columns, describe
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.rounding import finite, round_below
-from graftwise.validation.performance import Interval
+from graftwise.validation.performance import NOTHING, Interval
 
 COMPLETE = 0.75  # the least share of rows that terms chosen by default must leave without a blank
 
@@ -28,7 +30,7 @@ class Ratio(Record):
     contrast: str  # "per 10 years", or "ICU against general"
     ratio: Interval
     p: float | None
-    problem: Problem | None
+    problem: Problem | Literal["hidden"] | None
 
 
 @dataclass(frozen=True)
@@ -36,16 +38,27 @@ class Contrast:
     column: Described
     words: str
     values: Floats
+    hidden: bool = False  # whether its ratio would tell of a small cell
 
     def ratio(self, term: Term) -> Ratio:
         return Ratio(
             name=self.column.name,
             label=self.column.label,
             contrast=self.words,
-            ratio=Interval.of(term.ratio),
-            p=finite(term.p),
-            problem=term.problem,
+            ratio=NOTHING if self.hidden else Interval.of(term.ratio),
+            p=None if self.hidden else finite(term.p),
+            problem="hidden" if self.hidden else term.problem,
         )
+
+
+def exact_table(terms: Mapping[str, Contrast], fitted: Iterable[Term]) -> pd.DataFrame:
+    """Every ratio, hidden or not, for `private/`."""
+    ratios = [replace(terms[term.name], hidden=False).ratio(term) for term in fitted]
+    return pd.DataFrame(
+        {"variable": own.label, "contrast": own.contrast, **dict(own.ratio)}
+        | {"p": own.p, "problem": own.problem}
+        for own in ratios
+    )
 
 
 def check_terms(cohort: Cohort, terms: Sequence[str], per: Mapping[str, float], of: str) -> None:
@@ -59,7 +72,7 @@ def as_term(cohort: Cohort, name: str) -> Described:
     """The column, with blanks for a pooled level that is itself rare."""
     column = describe(cohort, name)
     rest = column.values == len(column.levels) - 1
-    if not column.pooled or len(np.unique(cohort.sample.patients[rest])) >= RARE:
+    if not column.pooled or cohort.sample.disclosure.enough(rest):
         return column
     values = np.where(rest, np.nan, column.values)
     return replace(column, values=values, levels=column.levels[:-1], pooled=False)
@@ -91,23 +104,30 @@ def affordable(
 
 
 def contrasts(
-    columns: Sequence[Described], rows: Bools, per: Mapping[str, float]
+    columns: Sequence[Described], rows: Bools, per: Mapping[str, float], disclosure: Disclosure
 ) -> dict[str, Contrast]:
-    """The terms on these rows, which have no blank, under keys that cannot clash."""
+    """The terms on these rows, which have no blank, under keys that cannot clash.
+
+    A level's ratio and the totals give its outcomes, so it is shown only where those may be.
+    """
     found = []
     for column in columns:
         values = column.values[rows]
         if not column.levels:
-            step = per.get(column.name) or _step(values)
+            step = per.get(column.name) or _step(values, disclosure.within(rows))
             unit = column.unit or ""
             words = f"per {plain(step)} {'× ' * unit[:1].isdigit()}{unit}".strip()
             found.append(Contrast(column, words, values / step))
             continue
         present, counts = np.unique(values.astype(np.int64), return_counts=True)
         base = present[0 if column.ordered else counts.argmax()]
+        shown = disclosure.within(rows).table(column.codes[rows], len(column.levels))
         found += [
             Contrast(
-                column, f"{column.levels[k]} against {column.levels[base]}", 1.0 * (values == k)
+                column,
+                f"{column.levels[k]} against {column.levels[base]}",
+                1.0 * (values == k),
+                hidden=not (shown[k].outcomes and shown[base].outcomes),
             )
             for k in present
             if k != base
@@ -115,8 +135,9 @@ def contrasts(
     return {f"term {place}": contrast for place, contrast in enumerate(found)}
 
 
-def _step(values: Floats) -> float:
+def _step(values: Floats, disclosure: Disclosure) -> float:
     """A round step that patients commonly differ by, so that no ratio reads 1.00 for its unit."""
+    values = values.clip(*ends) if (ends := disclosure.ends(values)) else values
     spread = max(np.ptp(np.quantile(values, [0.25, 0.75])), values.std() / 2)
     step = round_below(spread) if spread > 0 else 1.0
     return step if (values % 1).any() else max(step, 1.0)

@@ -8,13 +8,13 @@ from graftwise.study.analyses.common.described import (
     Described,
     check_columns,
     describe,
-    in_thirds,
+    in_groups,
     repeated,
 )
 from graftwise.study.analyses.common.terms import as_term, check_terms
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.analyses.survival import curves, hazards
-from graftwise.study.analyses.survival.curves import FEWEST, Followed
+from graftwise.study.analyses.survival.curves import AT_RISK, Followed
 from graftwise.study.analyses.survival.result import Course, Result
 from graftwise.study.formulas import holds
 from graftwise.study.intake.cohort import Cohort
@@ -52,7 +52,13 @@ def analyse(context: Context, options: Options) -> Result:
     cohort, settings, sample = context.cohort, context.settings, context.cohort.sample
     own = later = None
     if ended := sample.follow_up:
-        followed = Followed(ended.time, ended.status, sample.patients, (ended.status == 2).any())
+        followed = Followed(
+            ended.time,
+            ended.status,
+            sample.patients,
+            (ended.status == 2).any(),
+            sample.suppress_below,
+        )
         own = _course(context, options, followed, settings.outcome, cohort.outcome.label)
     if given := settings.follow_up:
         label = given.label or (
@@ -60,14 +66,15 @@ def analyse(context: Context, options: Options) -> Result:
         )
         later = _course(context, options, _read(cohort, given), given, label)
     if not own and not later:
-        raise Skipped(f"Fewer than {FEWEST} patients have a follow-up time above 0. Fill it in.")
+        raise Skipped(f"Fewer than {AT_RISK} patients have a follow-up time above 0. Fill it in.")
     return Result(outcome=own, follow_up=later)
 
 
 def _read(cohort: Cohort, own: FollowUpSettings) -> Followed:
     event = cohort.rows.compute(holds, own.event, "The event under [follow_up]")
     time, status = read_times(cohort.rows, own.time, event, own.competing)
-    return Followed(time, status, cohort.sample.patients, (status[~np.isnan(time)] == 2).any())
+    competing = (status[~np.isnan(time)] == 2).any()
+    return Followed(time, status, cohort.sample.patients, competing, cohort.sample.suppress_below)
 
 
 def _course(
@@ -83,36 +90,50 @@ def _course(
         return None
     horizon = own.horizon if isinstance(own, OutcomeSettings) else None
     times, ticks = curves.grid(end, horizon)
+    # The events by the horizon are one of the study's totals, so every other time must suit it.
+    given, disclosure = [horizon] if horizon in times and horizon else [], cohort.sample.disclosure
+    reading = curves.Reading(times, [*given, *ticks], times, times)
+    reading = curves.narrowed(reading, followed, [known], taken=given)
     # One repeat's risks: their mean over repeats would be a better model than the one delivered.
     risk = context.resampled.held_out[context.settings.models.deliver].risk[0]
 
-    bands = in_thirds(Described("", "predicted risk", "%", 100 * risk))
-    compared = [(bands.label, curves.compare(followed, bands, "risk", times))]
+    bands = in_groups(Described("", "predicted risk", "%", 100 * risk), disclosure)
+    compared = [(bands.label, curves.compare(followed, bands, "risk", reading))]
     if isinstance(own, FollowUpSettings):
         side = np.array([0, 1, np.nan])[cohort.sample.strata.astype(np.int64)]
         sides = Described("", cohort.outcome.label, None, side, ("Without", "With"))
-        found = curves.compare(followed, sides, "outcome", times, options.landmark or 0.0)
+        found = curves.compare(followed, sides, "outcome", reading, options.landmark or 0.0)
         compared.insert(0, (sides.label, found))
     for name in dict.fromkeys(options.by):
-        column = in_thirds(describe(cohort, name, FEWEST, MOST_LEVELS))
-        compared.append((column.label, curves.compare(followed, column, "column", times)))
+        column = in_groups(describe(cohort, name, AT_RISK, MOST_LEVELS), disclosure)
+        compared.append((column.label, curves.compare(followed, column, "column", reading)))
 
     terms = [as_term(cohort, name) for name in dict.fromkeys(options.terms)]
     rival = own.competing_label or own.competing or ""
+    whole = [curves.curve(followed, known, label, reading)]
+    if followed.competing:
+        whole.append(
+            curves.curve(followed, known, rival, curves.narrowed(reading, followed, [known], 2), 2)
+        )
+    if disclosure.few(~known):
+        whole = [curves.without_counts(each) for each in whole]
+    cox, exact = hazards.regress(
+        followed, terms or hazards.model_variables(context, risk), options.per, not terms
+    )
+    if len(exact):
+        context.private["cox" if horizon else "cox-follow-up"] = exact
     return Course(
         label=label,
         unit=own.time_unit,
         horizon=horizon,
         until=options.until,
         repeated=repeated(followed.patients),
-        unknown=int((~known).sum()),
+        unknown=disclosure.count(~known),
         times=times,
         ticks=ticks,
-        everyone=curves.curve(followed, known, label, times),
-        competing=curves.curve(followed, known, rival, times, 2) if followed.competing else None,
+        everyone=whole[0],
+        competing=whole[1] if followed.competing else None,
         comparisons=[found for _, found in compared if found],
         uncompared=[name for name, found in compared if not found],
-        cox=hazards.regress(
-            followed, terms or hazards.model_variables(context, risk), options.per, not terms
-        ),
+        cox=cox,
     )

@@ -1,6 +1,12 @@
-"""Curves on a grid of round times, for everyone and by group."""
+"""Curves on a grid of round times, for everyone and by group.
+
+A step of a curve says when some patients had the event, so a curve is read only at times with
+enough events between them. A group's times are among everyone's, and are safe for the other groups
+together too, since their curve follows by subtraction.
+"""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
@@ -8,11 +14,12 @@ import numpy as np
 
 from graftwise import stats
 from graftwise._types import Bools, Floats, Ints
+from graftwise.privacy import Disclosure, spaced
 from graftwise.study.analyses.common.described import Described
 from graftwise.study.analyses.survival.result import Comparison, Curve
 from graftwise.study.rounding import finite, round_below
 
-FEWEST = 10  # patients at risk, below which a curve stops
+AT_RISK = 10  # patients at risk, below which a curve stops
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,14 @@ class Followed:
     status: Ints
     patients: Ints
     competing: bool | np.bool_
+    fewest: int
+
+    @property
+    def disclosure(self) -> Disclosure:
+        """Its outcome is the event at any time."""
+        return Disclosure(
+            self.patients, np.where(self.known, self.status == 1, np.nan), self.fewest
+        )
 
     @property
     def known(self) -> Bools:
@@ -35,10 +50,11 @@ class Followed:
         return replace(self, time=np.minimum(self.time, end), status=status)
 
     def reach(self, rows: Bools) -> float:
-        """The last time with `FEWEST` of these patients at risk; negative if there is none."""
-        longest = np.full(self.patients.max() + FEWEST, -1.0)
+        """The last time with `AT_RISK` of these patients at risk; negative if there is none."""
+        fewest = max(AT_RISK, self.fewest)
+        longest = np.full(self.patients.max() + fewest, -1.0)
         np.maximum.at(longest, self.patients[rows], self.time[rows])
-        return float(np.partition(longest, -FEWEST)[-FEWEST])
+        return float(np.partition(longest, -fewest)[-fewest])
 
 
 def grid(end: float, horizon: float | None) -> tuple[list[float], list[float]]:
@@ -50,22 +66,79 @@ def grid(end: float, horizon: float | None) -> tuple[list[float], list[float]]:
     return sorted({*times, *extra}), times[::10]
 
 
-def curve(followed: Followed, rows: Bools, label: str, times: list[float], cause: int = 1) -> Curve:
+@dataclass(frozen=True)
+class Reading:
+    """The times of a course, and those of them at which a curve may be read."""
+
+    times: list[float]
+    ticks: list[float]  # the times that a report prints, the horizon first
+    shown: list[float]
+    counted: list[float]  # those at which the number at risk may be given
+
+
+def narrowed(
+    reading: Reading,
+    followed: Followed,
+    groups: Sequence[Bools],
+    cause: int = 1,
+    taken: Sequence[float] = (),
+) -> Reading:
+    """`reading`, without the times that would make a small step in any of these groups."""
+    disclosure, time = followed.disclosure, followed.time
+    events = [rows & (followed.status == cause) for rows in groups]
+
+    def not_few(start: float, end: float) -> bool:
+        return not any(disclosure.few(rows & (time > start) & (time <= end)) for rows in events)
+
+    def enough(start: float, end: float) -> bool:
+        # Between the printed times, a flat stretch would only narrow down when the next few came.
+        return all(disclosure.enough(rows & (time > start) & (time <= end)) for rows in events)
+
+    def leave(start: float, end: float) -> bool:
+        gone = (time >= start) & (time < end)
+        return not any(
+            disclosure.few(rows & gone & (followed.status == status))
+            for rows in groups
+            for status in range(3)
+        )
+
+    ticks = spaced([t for t in reading.ticks if t in reading.shown], not_few, taken)
+    shown = spaced(reading.shown, enough, ticks)
+    counted = spaced([t for t in reading.ticks if t in reading.counted and t in ticks], leave)
+    return replace(reading, shown=shown, counted=counted)
+
+
+def curve(followed: Followed, rows: Bools, label: str, reading: Reading, cause: int = 1) -> Curve:
     time, status, reach = followed.time[rows], followed.status[rows], followed.reach(rows)
-    shown = [at for at in times if at <= reach]
+    times = [at for at in reading.times if at <= reach]
     if followed.competing:
         fitted = stats.cumulative_incidence(time, status, cause)
     else:
         fitted = stats.kaplan_meier(time, status)
-    points = fitted.at(shown)
+    points, at_risk = fitted.at(times), fitted.at_risk_at(times).tolist()
+
+    def read(values: Floats) -> list[float | None]:
+        pairs = zip(times, values.round(5), strict=True)
+        return [finite(value) if at in reading.shown else None for at, value in pairs]
+
+    events = rows & (followed.status == cause)
     return Curve(
         label=label,
         rows=len(time),
-        events=int((status == cause).sum()),
-        estimate=points.estimate.round(5).tolist(),
-        low=[finite(value) for value in points.low.round(5)],
-        high=[finite(value) for value in points.high.round(5)],
-        at_risk=fitted.at_risk_at(shown).tolist(),
+        events=None if followed.disclosure.few(events) else int(events.sum()),
+        estimate=read(points.estimate),
+        low=read(points.low),
+        high=read(points.high),
+        at_risk=[
+            n if at in reading.counted else None for at, n in zip(times, at_risk, strict=True)
+        ],
+    )
+
+
+def without_counts(own: Curve) -> Curve:
+    """For a curve that leaves out a few rows, whose number and events its counts would give."""
+    return own.model_copy(
+        update={"rows": None, "events": None, "at_risk": [None] * len(own.at_risk)}
     )
 
 
@@ -73,18 +146,44 @@ def compare(
     followed: Followed,
     groups: Described,
     by: Literal["risk", "outcome", "column"],
-    times: list[float],
+    reading: Reading,
     start: float = 0.0,
 ) -> Comparison | None:
     """A curve for each level with enough patients, and the log-rank test between those."""
-    members = {
-        place: rows
-        for place in range(len(groups.levels))
-        if followed.reach(rows := (followed.time >= start) & (groups.values == place)) >= 0
-    }
+    members = _members(followed, groups, start)
     if len(members) < 2:
         return None
     rows = np.logical_or.reduce(list(members.values()))
-    test = stats.log_rank(followed.time[rows], followed.status[rows] == 1, groups.values[rows])
-    curves = [curve(followed, own, groups.levels[k], times) for k, own in members.items()]
+    place = np.argmax(list(members.values()), axis=0)
+    test = stats.log_rank(followed.time[rows], followed.status[rows] == 1, place[rows])
+    found, rest = {}, followed.known
+    # The group with most events goes first, since each can be read no more often than the last.
+    for label in sorted(members, key=lambda label: -(followed.status[members[label]] == 1).sum()):
+        rest = rest & ~members[label]
+        parts = [members[label], rest] if (followed.status[rest] == 1).any() else [members[label]]
+        reading = narrowed(reading, followed, parts)
+        found[label] = curve(followed, members[label], label, reading)
+    counted = followed.disclosure.divisible(rest) and not followed.disclosure.few(~followed.known)
+    curves = [found[label] if counted else without_counts(found[label]) for label in members]
     return Comparison(by=by, label=groups.label, start=start, curves=curves, p=finite(test.p))
+
+
+def _members(followed: Followed, groups: Described, start: float) -> dict[str, Bools]:
+    """The levels that can bear a curve. One with few events, or few without, joins a neighbour."""
+    levels = [(followed.time >= start) & (groups.codes == k) for k in range(len(groups.levels))]
+    disclosure, members = (
+        followed.disclosure,
+        [([name], rows) for name, rows in zip(groups.levels, levels, strict=True) if rows.any()],
+    )
+    while len(members) > 1:
+        unfit = (
+            k
+            for k, (_, rows) in enumerate(members)
+            if not disclosure.divisible(rows) or followed.reach(rows) < 0
+        )
+        if (k := next(unfit, None)) is None:
+            break
+        k = min(k, len(members) - 2)
+        (names, rows), (more, others) = members[k : k + 2]
+        members[k : k + 2] = [(names + more, rows | others)]
+    return {" or ".join(names): rows for names, rows in members}

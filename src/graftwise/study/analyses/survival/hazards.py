@@ -3,12 +3,19 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
 from graftwise import stats
 from graftwise._types import Floats
 from graftwise.stats.terms import THIN
 from graftwise.study.analyses.common.described import Described, repeated
-from graftwise.study.analyses.common.terms import affordable, as_term, complete, contrasts
+from graftwise.study.analyses.common.terms import (
+    affordable,
+    as_term,
+    complete,
+    contrasts,
+    exact_table,
+)
 from graftwise.study.analyses.context import Context
 from graftwise.study.analyses.survival.curves import Followed
 from graftwise.study.analyses.survival.result import Cox, Hazard
@@ -36,40 +43,48 @@ def _closeness(column: Described, risk: Floats) -> float:
 
 def regress(
     followed: Followed, columns: Sequence[Described], per: Mapping[str, float], chosen: bool
-) -> Cox:
-    """A competing event counts as censoring, which makes the hazards cause-specific."""
+) -> tuple[Cox, pd.DataFrame]:
+    """A competing event counts as censoring, which makes the hazards cause-specific.
+
+    Also gives the table with no ratio hidden, for `private/`.
+    """
     event = followed.status == 1
     sparse: list[str] = []
     spare: list[str] = []
     if chosen:
         columns, sparse, spare = affordable(columns, followed.known, [event], THIN, MOST_BY_DEFAULT)
     rows = complete(columns, followed.known)
+    disclosure = followed.disclosure
     found = Cox(
         chosen=chosen,
-        rows=int(rows.sum()),
-        events=int(event[rows].sum()),
+        rows=None if disclosure.few(followed.known & ~rows) else disclosure.count(rows),
+        events=disclosure.within(followed.known).events(rows[followed.known]),
+        supported=int(event[rows].sum()) // THIN,
         terms=[],
         separating=[],
         proportional=None,
         sparse=sparse,
         spare=spare,
     )
-    if not columns or not found.events or followed.reach(rows) < 0:
-        return found
-    terms = contrasts(columns, rows, per)
+    if not columns or not event[rows].any() or followed.reach(rows) < 0:
+        return found, pd.DataFrame()
+    terms = contrasts(columns, rows, per, disclosure)
     fit = stats.cox(
         followed.time[rows],
         event[rows],
         {key: term.values for key, term in terms.items()},
         groups=followed.patients[rows] if repeated(followed.patients) else None,
     )
-    checks = {key: finite(test.p) for key, test in fit.proportional.items()}
+    checks = {
+        key: finite(test.p) for key, test in fit.proportional.items() if not terms[key].hidden
+    }
     hazards = [
         Hazard(**dict(terms[term.name].ratio(term)), proportional=checks.get(term.name))
         for term in fit.terms
     ]
-    separating = list(dict.fromkeys(terms[key].column.label for key in fit.separating))
-    overall = finite(fit.proportional_global.p)
-    return found.model_copy(
-        update={"terms": hazards, "separating": separating, "proportional": overall}
+    separating = list(
+        dict.fromkeys(terms[key].column.label for key in fit.separating if not terms[key].hidden)
     )
+    overall = finite(fit.proportional_global.p)
+    update = {"terms": hazards, "separating": separating, "proportional": overall}
+    return found.model_copy(update=update), exact_table(terms, fit.terms)

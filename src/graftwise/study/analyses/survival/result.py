@@ -7,15 +7,18 @@ from graftwise.study.analyses.common.terms import Ratio
 
 
 class Curve(Record):
-    """Values at the first of its course's `times`: it stops where few patients are at risk."""
+    """Values at the first of its course's `times`: it stops where few patients are at risk.
+
+    A value is None where it is hidden, as at a time whose step would rest on few events.
+    """
 
     label: str
-    rows: int
-    events: int
-    estimate: list[float]
+    rows: int | None
+    events: int | None
+    estimate: list[float | None]
     low: list[float | None]
     high: list[float | None]
-    at_risk: list[int]
+    at_risk: list[int | None]
 
 
 class Comparison(Record):
@@ -32,8 +35,9 @@ class Hazard(Ratio):
 
 class Cox(Record):
     chosen: bool  # whether the terms were picked on these data
-    rows: int
-    events: int
+    rows: int | None  # None where hidden
+    events: int | None
+    supported: int | None = None  # the terms that the events would bear
     terms: list[Hazard]
     separating: list[str]
     proportional: float | None
@@ -49,7 +53,7 @@ class Course(Record):
     horizon: float | None
     until: float | None
     repeated: bool  # whether a patient can have several rows
-    unknown: int  # rows left out, since their follow-up is not recorded
+    unknown: int | None  # rows left out, since their follow-up is not recorded; None if few
     times: list[float]
     ticks: list[float]  # those of `times` to print
     everyone: Curve
