@@ -21,7 +21,7 @@ def parts_table(name: str, title: str, first: str, parts: Sequence[Part]) -> Tab
             figures = ["too few to judge", "–", "–", "–"]
         rows.append([part.label, *counts, *figures])
     header = [first, "Rows", "Events", "Observed risk", "Predicted", "AUC", "Calibration slope"]
-    note = f"With 95% intervals. Judging needs {TO_JUDGE} patients with the event and {TO_JUDGE} without."
+    note = f"With 95% intervals. Judging needs {TO_JUDGE} patients with each outcome."
     if any(part.events is None for part in parts):
         note += f" {hidden.WHY}"
     return Table(name, title, header, rows, note)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from graftwise.report import phrases
+from graftwise.report import hidden, phrases
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.sections.performance import draw_calibration
 from graftwise.report.verdict import risks
@@ -54,6 +54,7 @@ def case_mix(findings: Findings) -> Section:
         header, rows = header[::2], [row[::2] for row in rows]
     if findings.prevalence:
         note += " These patients are weighted to the stated prevalence."
+    note += f" {hidden.WHY}" * any(hidden.WORD in row for row in rows)
     blocks: list[Block] = [Text(text), Table("case-mix", "Case mix", header, rows, note)]
     return Section("case-mix", "Are these patients like the model's own?", blocks)
 
@@ -66,18 +67,18 @@ def _lines(column: Compared) -> Iterator[list[str]]:
         yield [name, "", "", gap]
         for k, level in enumerate(column.levels):
             shares = [mix.shares[k] if k < len(mix.shares) else None for mix in mixes]
-            cells = ["suppressed" if s is None else phrases.percent(s) for s in shares]
+            cells = [hidden.WORD if s is None else phrases.percent(s) for s in shares]
             yield [f"\N{EM SPACE}{level}", *cells, ""]
     else:
         yield [f"{name}, median [IQR]", *map(_quartiles, mixes), gap]
-    if any(mix.blank for mix in mixes):
-        blanks = (phrases.percent(mix.blank, 1) for mix in mixes)
+    if any(mix.blank != 0 for mix in mixes):
+        blanks = (hidden.WORD if m.blank is None else phrases.percent(m.blank, 1) for m in mixes)
         yield ["\N{EM SPACE}blank or unusable", *blanks, ""]
 
 
 def _quartiles(mix: Mix) -> str:
     if not mix.quartiles:
-        return "suppressed"
+        return hidden.WORD
     low, middle, high = (f"{value:,.10g}".replace("-", "−") for value in mix.quartiles)
     return f"{middle} [{low}, {high}]"
 

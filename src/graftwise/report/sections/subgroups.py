@@ -1,5 +1,6 @@
 """Performance within subgroups."""
 
+from graftwise.report import phrases
 from graftwise.report.document import Block, Section, Text
 from graftwise.report.parts import parts_forest, parts_table
 from graftwise.study.analyses.subgroups import Result
@@ -22,4 +23,9 @@ def section(findings: Findings, result: Result) -> Section:
         ),
         parts_table("subgroups", "Performance by subgroup", "Group", result.groups),
     ]
+    if not result.groups:
+        blocks.clear()
+    if result.unshown:
+        names = phrases.series(result.unshown)
+        blocks.append(Text(f"Nothing is shown by {names}: no two groups have enough patients."))
     return Section("subgroups", "Does it work for everyone?", blocks, folded=True)

@@ -84,8 +84,8 @@ def _figures(name: str, course: Course) -> Iterator[Figure]:
     title = _title(course)
     caption = (
         f"{'Aalen-Johansen' if course.competing else 'Kaplan-Meier'} estimates with 95% bands, "
-        "read at round times and joined by straight lines, so that no step tells of a few patients. "
-        f"A curve stops once under {AT_RISK} patients are at risk."
+        "read at round times and joined by straight lines, so that no step tells of a few "
+        f"patients. A curve stops once under {AT_RISK} patients are at risk."
     )
     yield figure(name, title, caption, [*filter(None, (course.everyone, course.competing))], 1)
     for place, each in enumerate(course.comparisons, 1):
@@ -117,7 +117,8 @@ def _draw(course: Course, curves: Sequence[Curve], counted: Sequence[Curve], axe
         values = np.array([curve.estimate, curve.low, curve.high], dtype=float)
         read = ~np.isnan(values[0])
         times, (estimate, low, high) = np.array(course.times)[: len(read)][read], values[:, read]
-        style = plotting.line_style(place) | {"linewidth": 1.6, "marker": "o", "markersize": 2}
+        style = plotting.line_style(place)
+        style.update(linewidth=1.6, marker="o", markersize=2)
         axes.plot(times, estimate, label=plotting.short(curve.label), **style)
         shade = 0.14 if len(curves) < 4 else 0.06
         axes.fill_between(times, low, high, color=style["color"], alpha=shade, lw=0)

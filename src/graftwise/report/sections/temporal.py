@@ -7,9 +7,10 @@ from graftwise.study.results import Findings
 
 
 def section(findings: Findings, result: Result) -> Section:
+    rows = "rows" if result.earlier is None else f"{result.earlier:,} rows"
     blocks: list[Block] = [
         Text(
-            f"Each model was built on the {result.earlier:,} rows from before {result.start}, and "
+            f"Each model was built on the {rows} from before {result.start}, and "
             "judged on those from then on. Practice changes, so this can be a harder test than "
             "cross-validation; resting on one split, it is also a less precise one."
         ),

@@ -13,7 +13,7 @@ from graftwise.study.intake.cohort import Cohort
 from graftwise.tables import ColumnOptions, read_column
 from graftwise.validation.between import MEASURES, Summary, between_centres
 from graftwise.validation.engine import resample
-from graftwise.validation.parts import Part, apart, judge, trainable
+from graftwise.validation.parts import Part, apart, judge_groups, trainable
 
 ALONE, BATCHES = 40, 10  # the largest centres get a refit each; any more share a few
 
@@ -50,11 +50,10 @@ def analyse(context: Context, options: Options) -> Result:
         workers=context.workers,
         step="Leaving out each centre",
     )
-    risks, fewest = resampled.held_out[key].risk, settings.suppress_below
+    risks = resampled.held_out[key].risk
     parts = []
     with suppress(Skipped):  # centres that are all too small to be named still have a summary
-        named = by_centre(context.cohort).items()
-        parts = [judge(name, sample, rows, risks, suppress_below=fewest) for name, rows in named]
+        parts = judge_groups(by_centre(context.cohort), sample, risks)
     summaries = {name: between_centres(name, sample, risks[0], every) for name in MEASURES}
     return Result(
         centres=parts,

@@ -12,7 +12,6 @@ from graftwise import stats
 from graftwise._records import Record
 from graftwise._types import Floats, Ints
 from graftwise.models.existing import ExistingScore
-from graftwise.prepare.variables import RARE
 from graftwise.splits import Split, stratified_folds
 from graftwise.stats import influence
 from graftwise.study.analyses.common.described import repeated
@@ -77,9 +76,9 @@ def analyse(context: Context, options: Options) -> Result:
     rng = np.random.default_rng([seed, 1])
     split = single_split(sample.strata, sample.patients, options.test, rng)
     train, test = split.train, split.test
-    if min(sample.sides(test)) < RARE:
+    if min(sample.sides(test)) < (fewest := sample.suppress_below):
         raise Skipped(
-            f"The test set would have under {RARE} patients with the event, or without it. "
+            f"The test set would have under {fewest} patients with the event, or without it. "
             "Raise test under [analyses.holdout]."
         )
     folds = 5 * (len(sample.y) <= SMALL) if options.folds is None else options.folds
@@ -116,7 +115,10 @@ def _resample(context: Context, splits: list[Split]) -> Resampled:
     theirs = replace(cohort.sample, frame=cohort.existing)
     for label, score in cohort.existing.items():
         known = np.flatnonzero(score.notna())
-        if min(min(theirs.sides(np.intersect1d(rows, known))) for rows in splits[0][:2]) >= RARE:
+        if (
+            min(min(theirs.sides(np.intersect1d(rows, known))) for rows in splits[0][:2])
+            >= theirs.suppress_below
+        ):
             resampled.held_out.update(run({label: ExistingScore(label)}, theirs).held_out)
     return resampled
 

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from graftwise._records import FORMAT, Format, Record
 from graftwise.errors import InputError, suggestion
-from graftwise.prepare.variables import RARE
+from graftwise.privacy import FEWEST
 from graftwise.study.formulas import parse
 from graftwise.study.portable.inputs import reading
 from graftwise.study.portable.model_file import Model
@@ -63,7 +63,7 @@ class Mapping(Record):
     format: Format = FORMAT
     title: str | None = None
     seed: int = Field(0, ge=0, lt=2**32)
-    suppress_below: int = Field(RARE, ge=RARE)
+    suppress_below: int = Field(FEWEST, ge=FEWEST)
     data: DataSettings = DataSettings()
     outcome: OutcomeParts = OutcomeParts()
     use: UseSettings = UseSettings()

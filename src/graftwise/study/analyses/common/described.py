@@ -114,7 +114,7 @@ def in_groups(column: Described, disclosure: Disclosure, cuts: Sequence[float] =
     kept = [place for place in range(size) if into[place] == place]
     levels = [
         column.levels[place]
-        + f" or {POOLED}" * (np.count_nonzero(into[:-1] == place) > 1)
+        + f" or {POOLED}" * bool((into[:-1] == place).sum() > 1)
         + " or blank" * bool(into[-1] == place and not column.known.all())
         for place in kept
     ]
