@@ -3,6 +3,7 @@
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.phrases import fine, interval
+from graftwise.report.verdict.rivals import mend
 from graftwise.study.claims import Rival
 from graftwise.study.results import Findings
 from graftwise.validation.performance import NOTHING
@@ -38,7 +39,7 @@ def comparison(findings: Findings) -> Section | None:
             ["Other model", "AUC", "Brier score", "Log-loss"],
             [[name, *_differences(rival)] for name, rival in zip(others, rivals, strict=True)],
             "A positive difference in AUC favours the first model; so does a negative one in "
-            f"Brier score or log-loss.{_doubts(rivals)}",
+            f"Brier score or log-loss.{_doubts(rivals, findings)}",
         ),
         Table(
             "models",
@@ -55,7 +56,7 @@ def comparison(findings: Findings) -> Section | None:
                 ]
                 for name, m in named
             ],
-            f"With 95% intervals.{_doubts(rivals)}",
+            f"With 95% intervals.{_doubts(rivals, findings)}",
         ),
     ]
     if findings.existing:
@@ -75,9 +76,10 @@ def _differences(rival: Rival) -> list[str]:
     return ["not compared" if rival.reversed else interval(gap, fine) for gap in gaps]
 
 
-def _doubts(rivals: list[Rival]) -> str:
+def _doubts(rivals: list[Rival], findings: Findings) -> str:
     return "".join(
         f" {rival.label} may point the wrong way. Reversed, its AUC is {fine(rival.best_auc)}."
+        f" {mend(rival, findings)}"
         for rival in rivals
         if rival.reversed
     )

@@ -18,12 +18,16 @@ def section(findings: Findings, result: Result) -> Section:
         (key for key in result.models if key != findings.delivered),
         key=lambda key: -(findings.models[key].auc.estimate or 0.0),
     )
-    drawn = [m for key, m in result.models.items() if key not in others[6:]]
+    drawn = [
+        m
+        for key, m in result.models.items()
+        if key not in others[6:] and not findings.in_doubt(key)
+    ]
     blocks: list[Block] = [
         Text(
             f"Many papers judge a model on one split. Here {result.test_rows:,} rows, with "
             f"{result.test_events:,} events, were set aside and every model was built again on the "
-            f"other {result.train_rows:,}. On that test set the first model below had an AUC "
+            f"other {result.train_rows:,}. On that test set the delivered model had an AUC "
             f"of {interval(own.auc)}. Another split would give another figure, so quote the "
             f"validated AUC of {interval(validated.auc)}, which tests every patient."
         ),

@@ -2,7 +2,7 @@
 
 from graftwise.report import phrases
 from graftwise.report.document import Block, Section, Table, Text
-from graftwise.study.analyses.homogeneity import Result
+from graftwise.study.analyses.homogeneity import MEASURES, Result
 from graftwise.study.results import Findings
 
 
@@ -10,7 +10,7 @@ def section(findings: Findings, result: Result) -> Section:
     tests = [
         [
             name,
-            "; ".join(f"{a} and {b}" for a, b in test.differing) or "none",
+            "; ".join(f"{a} and {b}" for a, b in test.differing) or "none shown",
             str(test.blocks),
             phrases.p_value(test.friedman),
             phrases.number(test.critical_difference),
@@ -26,9 +26,22 @@ def section(findings: Findings, result: Result) -> Section:
     blocks: list[Block] = [
         Text(
             "Each centre's held-out patients were dealt into blocks, and the centres ranked within "
-            "each block. With few events in a centre, only a gross difference can show."
+            "each block. With few events in a centre, only a gross difference can show, so finding "
+            f"none does not show that they are alike. {_covered(result)}"
         ),
         Table("homogeneity", "Tests of homogeneity", header, tests, note, words=2),
         Table("homogeneity-ranks", "Mean rank (1 is highest)", ["Centre", *result.tests], ranks),
     ]
     return Section("homogeneity", "Are the centres alike?", blocks, folded=True)
+
+
+def _covered(result: Result) -> str:
+    tested = len(result.centres)
+    if result.left_out is None:
+        text = f"Only the {tested} centres with enough patients were tested."
+    elif result.left_out:
+        text = f"Only {tested} of {tested + result.left_out} centres were large enough to test."
+    else:
+        text = f"All {tested} centres were tested."
+    untested = [name for name in MEASURES if name not in result.tests]
+    return text + "".join(f" There were too few events to test: {name}." for name in untested)

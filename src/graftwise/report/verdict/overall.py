@@ -47,7 +47,7 @@ def _headline(findings: Findings) -> str:
 def _graded(auc: Interval) -> str:
     """The grade of the lower limit: the least that the data support."""
     least, weak = grade(auc.low), GRADES[-1][1]
-    if least == grade(auc.high):
+    if least == grade(auc.high) or least == "well":
         return f" {least}"
     if least != weak:
         return f" at least {least}"

@@ -18,16 +18,15 @@ CLEAR_LEAD = 0.05  # in AUC, from which another model is named in the headline
 
 def claims(findings: Findings) -> Iterator[Claim]:
     rivals, rest = findings.rivals(), list[Rival]()
-    last = None
+    again = False
     for existing, kind in ((True, "existing score"), (False, "other model")):
         alike = [rival for rival in rivals if rival.existing == existing]
         leading = _leading(alike, findings)
         for rival in leading:
             best = f"the best {kind}, " * (len(alike) > 1 and rival is _highest(alike))
-            again = last is not None and last.status is Status.UNSURE and not _risks(last)
-            text = _compared(rival, best, again, findings) if not rival.reversed else ""
-            yield Claim(TOPIC, rival.status, text or _reversed(rival, findings))
-            last = rival
+            text = _reversed(rival, findings) if rival.reversed else None
+            yield Claim(TOPIC, rival.status, text or _compared(rival, best, again, findings))
+            again = again or rival.ranking is Status.UNSURE
         rest += [rival for rival in alike if rival not in leading]
     if rest:
         yield Claim(TOPIC, None, _others(rest))
@@ -57,16 +56,19 @@ def _highest(rivals: Sequence[Rival]) -> Rival:
 
 
 def _leading(rivals: Sequence[Rival], findings: Findings) -> list[Rival]:
-    """The one with the highest AUC, and the one that leads by most on its own rows."""
-    if not rivals:
-        return []
-    own, highest = findings.models[findings.delivered].auc.estimate or 0.0, _highest(rivals)
-    nearest = min(rivals, key=lambda rival: _gap(rival, own))
-    return [highest] if _gap(nearest, own) >= _gap(highest, own) else [highest, nearest]
+    """The one with the highest AUC; and of those compared, the highest and the furthest ahead.
+
+    These are one and the same unless a score may be reversed, or some lack rows that others have.
+    """
+    own = findings.models[findings.delivered].auc.estimate or 0.0
+    compared = sorted((r for r in rivals if not r.reversed), key=lambda r: -r.best_auc)
+    chosen = [_highest(rivals)] if rivals else []
+    chosen += [compared[0], min(compared, key=lambda r: _gap(r, own))] if compared else []
+    return [rival for place, rival in enumerate(chosen) if rival not in chosen[:place]]
 
 
 def _compared(rival: Rival, best: str, again: bool, findings: Findings) -> str:
-    """`again` is whether the sentence before this one could not tell either."""
+    """`again` is whether an earlier sentence has had too few patients to tell."""
     gap = rival.difference.auc
     figures = f"AUC {phrases.number(rival.auc.estimate)}{_rows(rival, findings)}"
     if gap.estimate is not None:
@@ -76,7 +78,7 @@ def _compared(rival: Rival, best: str, again: bool, findings: Findings) -> str:
         Status.BETTER: f"It ranked patients better than {name}",
         Status.WORSE: f"It ranked patients worse than {name}",
         Status.EQUIVALENT: f"To within {AUC_MARGIN}, it ranked patients as well as {name}",
-        Status.UNSURE: f"Nor can it be told from {name}"
+        Status.UNSURE: f"There are also too few to tell it from {name}"
         if again
         else f"There are too few patients to tell whether it ranks them as well as {name}",
         Status.UNDEFINED: f"Its ranking could not be compared with {name}",
@@ -116,11 +118,13 @@ def _reversed(rival: Rival, findings: Findings) -> str:
         f"Reversed, its AUC would be {phrases.number(rival.best_auc)}, against "
         f"{phrases.number(own)} for this {findings.noun}."
     )
-    if sure:  # a warning asks for its direction
-        return text
+    return text if sure else f"{text} {mend(rival, findings)}"  # else a warning has asked
+
+
+def mend(rival: Rival, findings: Findings) -> str:
     line = findings.reversals.get(rival.label)
-    mend = f"write {line}" if line else "put a minus before it"
-    return f"{text} If its low values are the bad ones, {mend} under [beat]."
+    step = f"write {line}" if line else "put a minus before it"
+    return f"If its low values are the bad ones, {step} under [beat]."
 
 
 def _others(rivals: Sequence[Rival]) -> str:
@@ -128,7 +132,7 @@ def _others(rivals: Sequence[Rival]) -> str:
     groups: dict[str, list[Rival]] = {
         "{} did better on at least one measure": [],
         "{} may point the wrong way": [],
-        "it could not be told from {}": [],
+        "there are too few patients to tell it from {}": [],
         f"it ranked as well as {{}}, to within {AUC_MARGIN}": [],
         "it ranked better than {}": [],
     }

@@ -11,7 +11,7 @@ from pydantic import Field
 from graftwise import stats
 from graftwise._records import Record
 from graftwise._types import Floats
-from graftwise.study.analyses.common.centres import by_centre
+from graftwise.study.analyses.common.centres import by_centre, every_centre
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.rounding import finite
 
@@ -33,6 +33,7 @@ class Test(Record):
 class Result(Record):
     centres: list[str]
     tests: dict[str, Test]
+    left_out: int | None = None  # centres too small to be dealt into blocks; not kept in format 1
 
 
 def wanted(context: Context) -> bool:
@@ -62,7 +63,11 @@ def analyse(context: Context, options: Options) -> Result:
                 sample.y[rows], risk, risk >= held.threshold[0, rows], weight[rows]
             )
     tests = {name: _test(table, centres) for name, table in zip(MEASURES, values, strict=True)}
-    return Result(centres=centres, tests={name: test for name, test in tests.items() if test})
+    return Result(
+        centres=centres,
+        tests={name: test for name, test in tests.items() if test},
+        left_out=len(every_centre(context.cohort)) - len(centres),
+    )
 
 
 def _measures(y: Floats, risk: Floats, positive: np.ndarray, weight: Floats) -> list[float]:
