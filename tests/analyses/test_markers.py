@@ -79,7 +79,7 @@ def test_importance_finds_the_planted_variable(quick):
     assert "Permutation importance" in found.to_html()
 
 
-@pytest.mark.parametrize(("effect", "verdict"), [(2.5, "helped"), (0, "made no clear difference")])
+@pytest.mark.parametrize(("effect", "verdict"), [(2.5, "helped"), (0, "was not shown to help")])
 def test_a_marker_is_credited_only_if_it_adds(quick, effect, verdict):
     frame = marked(effect)
     found = quick(frame, settings={"data": {"markers": "marker"}, "analyses": {"markers": SMALL}})

@@ -80,7 +80,7 @@ def _verdict(pair: Pair, sign: int) -> str:
     change = sign * (pair.difference.estimate or 0.0)
     size = f"true skill {'+' * (change > 0)}{fine(change)}, corrected p {p_value(pair.corrected)}"
     if pair.corrected is None or pair.corrected >= 0.05:
-        return f"made no clear difference ({size})"
+        return f"was not shown to help, though it may ({size})"
     return f"{'helped' if change > 0 else 'did harm'} ({size})"
 
 

@@ -3,15 +3,19 @@
 from graftwise.report import phrases
 from graftwise.report.document import Block, Section, Text
 from graftwise.report.parts import parts_forest, parts_table
+from graftwise.report.verdict import reach
 from graftwise.study.analyses.subgroups import Result
+from graftwise.study.claims import CHANCE, Calibration, side
 from graftwise.study.results import Findings
 
 
 def section(findings: Findings, result: Result) -> Section:
     blocks: list[Block] = [
+        Text(_found(findings, result)),
         Text(
             "The validated risks, within each group. Small groups differ by chance, and the "
-            "AUC is lower within a group whose patients are alike, so read the intervals."
+            "AUC is lower within a group whose patients are alike, so read the intervals.",
+            "aside",
         ),
         parts_forest("subgroups-auc", "AUC by subgroup", "With 95% intervals.", result.groups),
         parts_forest(
@@ -29,3 +33,26 @@ def section(findings: Findings, result: Result) -> Section:
         names = phrases.series(result.unshown)
         blocks.append(Text(f"Nothing is shown by {names}: no two groups have enough patients."))
     return Section("subgroups", "Does it work for everyone?", blocks, folded=True)
+
+
+def _names(labels: list[str]) -> str:
+    return phrases.some([f"“{label}”" for label in labels], 5)
+
+
+def _found(findings: Findings, result: Result) -> str:
+    """What is amiss, and what is not known. Finding nothing amiss in a group shows little."""
+    judged = [(part.label, part.figures) for part in result.groups if part.figures]
+    unjudged = [part.label for part in result.groups if not part.figures]
+    lists = {
+        "Its risks were clearly off in": [
+            label for label, own in judged if Calibration(own.in_the_large, own.slope).faults
+        ],
+        "It was not shown to do better than chance in": [
+            label for label, own in judged if side(own.auc, CHANCE) <= 0
+        ],
+        "There are too few patients to tell anything of": unjudged,
+    }
+    said = [f"{len(judged)} of {phrases.count(len(result.groups), 'group')} could be judged."]
+    said += [claim.text for claim in reach.within_groups(findings)]
+    said += [f"{words} {_names(labels)}." for words, labels in lists.items() if labels]
+    return " ".join(said)

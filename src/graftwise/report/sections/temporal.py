@@ -2,17 +2,22 @@
 
 from graftwise.report.document import Block, Section, Text
 from graftwise.report.parts import parts_table
+from graftwise.report.verdict import reach
 from graftwise.study.analyses.temporal import Result
 from graftwise.study.results import Findings
 
 
 def section(findings: Findings, result: Result) -> Section:
     rows = "rows" if result.earlier is None else f"{result.earlier:,} rows"
+    later, rest = max(part.rows or 0 for part in result.models), ""
+    if result.earlier and later and (neither := findings.rows - result.earlier - later):
+        rest = f" The other {neither:,} rows have no date, or are earlier rows of later patients."
     blocks: list[Block] = [
+        Text(reach.over_time(findings, result).text),
         Text(
             f"Each model was built on the {rows} from before {result.start}, and "
-            "judged on those from then on. Practice changes, so this can be a harder test than "
-            "cross-validation; resting on one split, it is also a less precise one."
+            f"judged on those from then on.{rest} Practice changes, so this can be a harder test "
+            "than cross-validation; resting on one split, it is also a less precise one."
         ),
         parts_table("temporal", f"From {result.start} on", "Model", result.models),
     ]

@@ -19,6 +19,7 @@ _SHOWN = (
 
 def judge(findings: Findings) -> Verdict:
     claims = list(_ranking(findings))
+    claims += reach.within_groups(findings) if findings.signal else ()
     if findings.signal or findings.external:
         claims += risks.claims(findings)
     claims += [*rivals.claims(findings), *counts.size(findings)]

@@ -1,10 +1,10 @@
-"""How far the figures carry: to other centres, and to later patients."""
+"""How far the figures carry: to other centres, to later patients, and to every subgroup."""
 
 from collections.abc import Iterator
 
 from graftwise.report import phrases
 from graftwise.report.verdict.claim import Claim
-from graftwise.study.analyses import centres, temporal
+from graftwise.study.analyses import centres, subgroups, temporal
 from graftwise.study.claims import CHANCE, LEVEL_MARGINS, Calibration, Status, side, within
 from graftwise.study.results import Findings
 from graftwise.validation.between import FEWEST_CENTRES
@@ -24,6 +24,21 @@ def claims(findings: Findings) -> Iterator[Claim]:
         yield Claim(TOPIC, Status.UNDEFINED, "It has not been tested in another hospital.")
     if isinstance(later := findings.analyses.get("temporal"), temporal.Result):
         yield over_time(findings, later)
+
+
+def within_groups(findings: Findings) -> Iterator[Claim]:
+    """The groups whose whole interval lies below the whole cohort's, which chance seldom does."""
+    found, least = findings.analyses.get("subgroups"), findings.models[findings.delivered].auc.low
+    if not isinstance(found, subgroups.Result) or least is None:
+        return
+    areas = [(part.figures.auc, part.label) for part in found.groups if part.figures]
+    worse = sorted(
+        (pair for pair in areas if side(pair[0], least) < 0), key=lambda p: p[0].estimate or 0.0
+    )
+    if names := [f"“{label}” (AUC {phrases.number(auc.estimate)})" for auc, label in worse]:
+        yield Claim(
+            "Ranking", Status.WORSE, f"It did clearly worse within {phrases.some(names, 2)}."
+        )
 
 
 def between_centres(result: centres.Result) -> Claim:

@@ -5,12 +5,9 @@ from contextlib import suppress
 import numpy as np
 
 from graftwise._records import Record
-from graftwise._types import Ints
 from graftwise.splits import Split
-from graftwise.study.analyses.common.centres import by_centre
+from graftwise.study.analyses.common.centres import by_centre, every_centre
 from graftwise.study.analyses.context import Context, Skipped
-from graftwise.study.intake.cohort import Cohort
-from graftwise.tables import ColumnOptions, read_column
 from graftwise.validation.between import MEASURES, Summary, between_centres
 from graftwise.validation.engine import resample
 from graftwise.validation.parts import Part, apart, judge_groups, trainable
@@ -35,7 +32,7 @@ def wanted(context: Context) -> bool:
 
 def analyse(context: Context, options: Options) -> Result:
     sample, settings = context.cohort.sample, context.settings
-    every, key = _every_centre(context.cohort), settings.models.deliver
+    every, key = every_centre(context.cohort), settings.models.deliver
     batches = filter(None, (every[ALONE + b :: BATCHES] for b in range(BATCHES)))
     tests = [*every[:ALONE], *(np.sort(np.concatenate(batch)) for batch in batches)]
     splits = [Split(apart(sample.patients, rows), rows) for rows in tests]
@@ -61,14 +58,3 @@ def analyse(context: Context, options: Options) -> Result:
         held_out=len(every),
         unplaced=sum(map(len, every)) < len(sample.y),
     )
-
-
-def _every_centre(cohort: Cohort) -> list[Ints]:
-    """The rows of each centre, the largest first."""
-    if not (name := cohort.rows.settings.data.centre):
-        raise Skipped('The study names no centre. Set centre = "..." under [data].')
-    codes = read_column(cohort.rows.frame[name], ColumnOptions(type="category"))[0].array.codes
-    centres = [np.flatnonzero(codes == code) for code in np.unique(codes[codes >= 0])]
-    if len(centres) < 2:
-        raise Skipped(f'"{name}" has fewer than two centres.')
-    return sorted(centres, key=lambda rows: (-len(rows), rows[0]))

@@ -9,9 +9,10 @@ import pandas as pd
 from pydantic import Field
 
 from graftwise._records import Record
-from graftwise._types import Bools
+from graftwise._types import Bools, Floats
 from graftwise._words import plain
 from graftwise.errors import InputError
+from graftwise.models.existing import ExistingScore
 from graftwise.splits import Split
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.intake.cohort import Cohort
@@ -74,13 +75,21 @@ def analyse(context: Context, options: Options) -> Result:
         workers=context.workers,
         step="Split by date",
     )
-    models = [
-        judge(context.performance[key].label, sample, test, held.risk)
-        for key, held in resampled.held_out.items()
-    ]
+    risks = {key: held.risk for key, held in resampled.held_out.items()}
+    risks |= {key: _existing(cohort, key, Split(train, test)) for key in cohort.existing}
+    models = [judge(context.performance[k].label, sample, test, own) for k, own in risks.items()]
     neither = ~later & ~np.isin(np.arange(len(later)), train)
     earlier = None if sample.disclosure.few(neither) else len(train)
     return Result(start=start, earlier=earlier, models=models)
+
+
+def _existing(cohort: Cohort, label: str, split: Split) -> Floats:
+    """A score to beat gives no risks if it was not yet recorded in the earlier period."""
+    theirs = replace(cohort.sample, frame=cohort.existing)
+    known = cohort.existing[label].notna().to_numpy()
+    if not min(theirs.sides(split.train[known[split.train]])):
+        return np.full((1, len(known)), np.nan)
+    return resample({label: ExistingScore(label)}, theirs, [split]).held_out[label].risk
 
 
 def _later(column: pd.Series, options: Options) -> tuple[Bools, str]:
