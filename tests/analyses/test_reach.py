@@ -53,7 +53,7 @@ def test_two_centres_are_too_few_and_a_failing_one_is_named(quick):
 
 
 def test_a_split_by_date_keeps_the_scores_to_beat_and_accounts_for_every_row(quick):
-    frame = network([300, 200], [2.5, 0]).assign(year=np.repeat([2015.0, 2020], [300, 200]))
+    frame = network([300, 200], [2.5, -0.3]).assign(year=np.repeat([2015.0, 2020], [300, 200]))
     frame.loc[:39, "year"] = np.nan
     frame = frame.drop(columns="site").assign(new=frame.x.where(frame.year == 2020))
     asked = {"models": RIDGE, "beat": {"Old": "x", "New": "new"}, "data": {"drop": ["new"]}}

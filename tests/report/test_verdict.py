@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 
-import docx
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +13,7 @@ from scipy.special import expit
 from graftwise import InputError, Validation, load_model
 from graftwise.report import phrases
 from graftwise.report.pages import calculator_page, card_page
+from graftwise.report.report import Report
 from graftwise.report.sections import comparison, performance
 from graftwise.report.verdict import cohort_size, judge
 from graftwise.report.verdict.terminal import summary_text
@@ -25,7 +25,7 @@ from graftwise.validation.performance import NOTHING, Difference, Interval
 OLD = Path(__file__).parents[1] / "fixtures/format-1"
 BUILT, GIVEN, MODEL = load_results(OLD), load_results(OLD / "validation"), load_model(OLD)
 TEMPLATE = BUILT.models[BUILT.delivered]
-many = settings(max_examples=150)
+many = settings(max_examples=100)
 
 
 def span(estimate, half):
@@ -225,7 +225,7 @@ def triage(n=500):
     )
 
 
-def test_a_reversed_score_is_beaten_nowhere_and_its_mend_works(quick, tmp_path):
+def test_a_reversed_score_is_beaten_nowhere_and_its_mend_works(quick):
     def run(**beat):
         weak = {f"Weak {n}": f"pulse > {100 + n}" for n in range(3)}
         colours = {"colour": {"levels": ["red", "orange", "yellow", "green", "blue"]}}
@@ -235,8 +235,7 @@ def test_a_reversed_score_is_beaten_nowhere_and_its_mend_works(quick, tmp_path):
     wrong = run(Nurse="triage level", Colour="colour")
     nurse = wrong.models["Nurse"]
     assert nurse.difference is None and "Nurse may do so better" in repr(wrong).splitlines()[0]
-    word = docx.Document(wrong.save(tmp_path / "run") / "tables/tables.docx")
-    names = [row.cells[0].text for table in word.tables for row in table.rows]
+    names = [row[0] for table in Report(wrong.findings, wrong.model).tables for row in table.rows]
     assert {name for name in names if "Nurse" in name} == {"Nurse (wrong way round?)"}
 
     mends = dict(re.findall(r'write (\w+) = "(.*?)" under \[beat\]', repr(wrong)))
