@@ -8,9 +8,9 @@ from scipy.special import expit, logit
 from sklearn import metrics
 
 from graftwise import stats
+from graftwise.privacy import pool_neighbours
 from graftwise.splits import repeated_folds
 from graftwise.stats import influence
-from graftwise.validation.curves import pool_small
 from graftwise.validation.engine import HeldOut, Resampled
 from graftwise.validation.pooling import Scored, widening
 from graftwise.validation.sample import Sample
@@ -112,15 +112,17 @@ def test_curves(study):
     assert own.decision.net_benefit[at] == pytest.approx(benefit, abs=1e-5)
     assert own.decision.treat_all[at] == pytest.approx(np.where(y, 1, -0.25).mean(), abs=1e-5)
     groups = own.calibration.groups
-    assert [g.rows for g in groups] == [40] * 10
+    assert len(groups) >= 8 and sum(g.rows for g in groups) == pytest.approx(400, abs=3)
+    assert all(4.5 < g.rows * g.observed.estimate < g.rows - 4.5 for g in groups)
     assert np.mean([g.observed.estimate for g in groups]) == pytest.approx(y.mean(), abs=0.005)
     assert own.ici.estimate < 0.04 < 0.3 < found["reversed"].ici.estimate
-    counts, _ = np.histogram(risks["good"][:, y == 1], own.risk_by_outcome.edges)
+    edges = own.risk_by_outcome.edges
+    counts, _ = np.histogram(risks["good"][:, y == 1].clip(edges[0], edges[-1]), edges)
     assert own.risk_by_outcome.events == pytest.approx(counts / counts.sum(), abs=1e-5)
 
 
 def test_small_bins_join_their_neighbours():
-    assert pool_small(np.array([1, 4, 9, 2, 3, 1]), 5).tolist() == [0, 0, 1, 2, 2, 2]
+    assert pool_neighbours(np.array([1, 4, 9, 2, 3, 1]), 5).tolist() == [0, 0, 1, 2, 2, 2]
 
 
 def test_fits_with_different_baselines_are_not_ranked_against_each_other():

@@ -1,5 +1,6 @@
 """The rules, applied to the rows of one study."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,6 +13,8 @@ from graftwise.privacy.pooling import FEWEST, pool_neighbours
 from graftwise.privacy.rounding import round_outwards
 
 SOME_BLANKS = 0.1  # the greatest share of rows that is pooled with a level for being blank
+_COUNT = re.compile(r"\b(\d[\d,]*) ((?:impossible )?(?:value|cell|row))s?\b( was)?")
+_ROW_NUMBER = re.compile(r" \([^()]*\brows? \d[^()]*\)")
 
 
 class Shown(NamedTuple):
@@ -84,6 +87,23 @@ class Disclosure:
         """The events among these rows, if both they and all the others are divisible."""
         shown = self.divisible(rows) and self.divisible(~rows)
         return int((self.outcome[rows] == 1).sum()) if shown else None
+
+    def fewest_behind(self, rows: int) -> int:
+        """The fewest patients who could have this many rows, whichever rows they are."""
+        most = np.cumsum(np.sort(np.bincount(self.patients))[::-1])
+        return int(np.searchsorted(most, rows)) + (rows > 0)
+
+    def reworded(self, sentence: str) -> str:
+        """A note on a column, without its row numbers or any count that may be of few patients."""
+
+        def count(found: re.Match[str]) -> str:
+            rows = int(found[1].replace(",", ""))
+            sides = (self.fewest_behind(n) for n in (rows, len(self.patients) - rows))
+            if not any(0 < patients < self.fewest for patients in sides):
+                return found[0]
+            return f"{'some' if found.start() else 'Some'} {found[2]}s{' were' * bool(found[3])}"
+
+        return _COUNT.sub(count, _ROW_NUMBER.sub("", sentence))
 
     def table(self, groups: Ints, count: int) -> list[Shown]:
         """What a table of `count` groups may show, given that the totals are known.

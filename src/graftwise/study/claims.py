@@ -78,7 +78,7 @@ class Rival(Record):
         return cls(
             label=score or other.label,
             existing=bool(score),
-            rows=other.rows if other.rows < own.rows else None,
+            rows=other.rows if other.rows != own.rows else None,
             auc=other.auc,
             difference=difference or unknown,
         )

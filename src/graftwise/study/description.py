@@ -1,22 +1,24 @@
 """The cohort itself, in sentences and counts that can be sent on."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from graftwise._types import Bools, Floats
+from graftwise._types import Bools, Floats, Ints
 from graftwise._version import __version__
 from graftwise._words import counted, plain
 from graftwise.models.card import Card
 from graftwise.prepare.variables import Variable, encode, learn_variable
+from graftwise.privacy import Disclosure, hide_small
 from graftwise.splits import Split
 from graftwise.stats import influence
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.portable.model_file import Use
-from graftwise.study.results import ColumnFate, Design, TotalBand
-from graftwise.validation.curves import pool_small
+from graftwise.study.results import ColumnFate, Design, FlowStep, TotalBand
 from graftwise.validation.performance import Interval
 from graftwise.validation.pooling import Pooled, widening
 from graftwise.validation.sample import Sample
@@ -42,8 +44,27 @@ def facts(cohort: Cohort) -> dict[str, Any]:
         "rate": np.average(sample.y, weights=sample.weights()),
         "prevalence": sample.prevalence,
         "estimand": estimand(cohort),
-        "flow": list(cohort.rows.flow),
+        "flow": flow(cohort),
     }
+
+
+def flow(cohort: Cohort) -> list[FlowStep]:
+    """The steps from the table to the analysis. Those that left out few patients have no count."""
+    start, *steps = cohort.rows.flow
+    patients = np.arange(len(cohort.table.frame))
+    if name := cohort.grouping.column:
+        written = cohort.table.text(name).str.strip()
+        patients = np.where(written == "", patients, len(patients) + pd.factorize(written)[0])
+    everyone = Disclosure(patients, np.full(len(patients), np.nan))
+    sizes = [everyone.fewest_behind(step.removed or 0) for step in steps]
+    shown, whole = hide_small(sizes, cohort.sample.suppress_below)
+    found = [start if whole else start.model_copy(update={"rows": None})]
+    for place, step in enumerate(steps):
+        # The rows left follow from the counts of all the steps before, or of all those after.
+        known = all(shown[place + 1 :]) or (whole and all(shown[: place + 1]))
+        removed, rows = step.removed if shown[place] else None, step.rows if known else None
+        found.append(FlowStep(label=step.label, removed=removed, rows=rows))
+    return found
 
 
 def design(cohort: Cohort, folds: int, repeats: int, splits: Sequence[Split]) -> Design:
@@ -122,45 +143,74 @@ def screening(model: Any) -> list[str]:
     return [counted(n, f"were screened out as {why}.", "predictor") for why, n in counts.items()]
 
 
-def total_bands(card: Card, cohort: Cohort) -> list[TotalBand]:
-    """Predicted and observed risk by total, among the rows that the card can score in full."""
-    sample = cohort.sample
+def card_of(model: Any) -> Card | None:
+    """A fitted estimator's card, with the risks that are delivered."""
+    card: Card | None = getattr(model, "card_", None)
+    return card and replace(card, intercept=card.intercept + model.offset_)
+
+
+def card_totals(card: Card, sample: Sample) -> tuple[Floats, Bools]:
+    """Each row's total, and whether the card could score it in full."""
     values = encode([item.variable for item in card.items], sample.frame, training=True)
-    totals, scored = card.totals(values), np.ones(len(values), bool)
+    scored = np.ones(len(values), bool)
     for item, column in zip(card.items, values.T, strict=True):
         scored &= ~np.isnan(item.score(column))
-    return bands_of_totals(card, totals, scored, sample)
+    return card.totals(values), scored
 
 
-def bands_of_totals(card: Card, totals: Floats, scored: Bools, sample: Sample) -> list[TotalBand]:
-    weight = sample.weights()
-    scored = scored & (weight > 0)
-    share = (1 / np.bincount(sample.patients))[sample.patients] * scored
-    if share.sum() < BAND:
+def bands_of_totals(
+    card: Card,
+    totals: Floats,
+    scored: Bools,
+    sample: Sample,
+    threshold: float | None = None,
+    within: Ints | None = None,
+) -> list[TotalBand]:
+    """Predicted and observed risk by total, among the rows that the card can score in full.
+
+    The other rows join them if they are too few to be left out unseen. A band starts at the
+    `threshold` if it can, and divides none of the bands of risk that `within` gives.
+    """
+    weight, disclosure = sample.weights(), sample.disclosure
+    typical = not all(disclosure.divisible(rows & (weight > 0)) for rows in (scored, ~scored))
+    scored = (scored | typical) & (weight > 0)
+    if disclosure.size(scored) < BAND or not disclosure.divisible(scored):
         return []
     possible = np.array(card.possible_totals())
     place = np.searchsorted(possible, totals).clip(max=len(possible) - 1)
-    band = pool_small(np.bincount(place, share, len(possible)), max(BAND, share.sum() ** 0.55))
+    cut = None if threshold is None else int(np.sum(card.risk(possible) < threshold))
+    ranks = place
+    if within is not None and (np.diff(card.risk(possible)) >= 0).all():  # a typed table may dip
+        ranks, cut = within, None
+    least = max(BAND, disclosure.size(scored) ** 0.55) if disclosure.fewest else 1
+    band = disclosure.bands(np.where(scored, ranks, np.nan), least, cut)
+    starts = [place[band == b].min() for b in range(1, band.max() + 1)]
+    if cut is not None:  # totals that nobody has lie on their own side of the threshold
+        starts = [
+            cut if place[band == b].max() < cut < start else start for b, start in enumerate(starts)
+        ]
+    edges = [0, *starts, len(possible)]
     bands = []
-    for b in range(band[-1] + 1):
-        inside = weight * scored * (band[place] == b)
+    for b in range(band.max() + 1):
+        inside = weight * (band == b)
         rows = int(np.count_nonzero(inside))
         observed = Pooled([influence.mean(sample.y, inside)], sample.patients, 1.0)
         predicted = np.average(card.risk(totals), weights=inside)
         bands.append(
             TotalBand(
-                first=possible[band == b][0],
-                last=possible[band == b][-1],
+                first=possible[edges[b]],
+                last=possible[max(edges[b], edges[b + 1] - 1)],
                 rows=rows,
                 predicted=None if np.isnan(predicted) else predicted,
                 observed=Interval.of(observed.proportion(rows)),
+                typical=typical,
             )
         )
     return bands
 
 
 def column_fates(cohort: Cohort, model: Any) -> list[ColumnFate]:
-    """`model` is the delivered estimator."""
+    """`model` is the delivered estimator. The counts are exact: see `shareable`."""
     in_model = {variable.name for variable in model.inputs_}
     screened = {s.column: _SCREENED[s.reason] for s in model.screened_ if s.level is None}
     fates, analysed = [], set(cohort.positions.tolist())
@@ -176,10 +226,7 @@ def column_fates(cohort: Cohort, model: Any) -> list[ColumnFate]:
         notes += [f"The final fit screened it out as {screened[name]}."] if name in screened else []
         unreadable = [cell.row for cell in record.unreadable if cell.position in analysed]
         if unreadable:
-            rows = ", ".join(map(str, unreadable[:10])) + (
-                " and more" if len(unreadable) > 10 else ""
-            )
-            notes.append(f"Cells that could not be read count as blank: row {rows}.")
+            notes.append(counted(len(unreadable), "could not be read and were left blank.", "cell"))
         fates.append(
             ColumnFate(
                 name=name,
@@ -196,13 +243,43 @@ def column_fates(cohort: Cohort, model: Any) -> list[ColumnFate]:
     return fates
 
 
+def shareable(
+    fates: Sequence[ColumnFate], blanks: Mapping[str, Bools], disclosure: Disclosure
+) -> list[ColumnFate]:
+    """Without row numbers, or counts of few patients. `blanks` marks each column's blank rows."""
+    found = []
+    for fate in fates:
+        missing, unreadable = disclosure.count(blanks[fate.name]), fate.unreadable or 0
+        parts = (unreadable, max((fate.missing or 0) - unreadable, 0))
+        few = any(0 < disclosure.fewest_behind(rows) < disclosure.fewest for rows in parts)
+        update = {"missing": missing, "unreadable": None if few and unreadable else unreadable}
+        notes = [disclosure.reworded(note) for note in fate.notes]
+        found.append(fate.model_copy(update=update | {"notes": notes}))
+    return found
+
+
+def exact_tables(
+    cohort: Cohort, fates: Sequence[ColumnFate], totals: Sequence[TotalBand]
+) -> dict[str, pd.DataFrame]:
+    """What the report pools or hides of the cohort, in full, for `private/`."""
+    tables = {
+        "flow": [step.model_dump() for step in cohort.rows.flow],
+        "columns": [fate.model_dump() | {"notes": " ".join(fate.notes)} for fate in fates],
+        "risk-by-total": [
+            band.model_dump(exclude={"observed", "typical"}) | {"observed": band.observed.estimate}
+            for band in totals
+        ],
+    }
+    return {name: pd.DataFrame(lines) for name, lines in tables.items() if lines}
+
+
 def _handling(variable: Variable, distinct: int, has_blanks: bool) -> list[str]:
     notes = []
     if variable.levels:
         notes.append(f"{len(variable.levels)} level{'s' * (len(variable.levels) > 1)}.")
-        if (rare := distinct - len(variable.levels)) > 0:
+        if distinct > len(variable.levels):
             fate = "pooled" if variable.other else "too few to learn from, and treated as blank"
-            notes.append(f"Rare levels ({rare}) are {fate}.")
+            notes.append(f"Rare levels are {fate}.")
     if variable.blanks:
         notes.append("Blanks are common enough to be scored.")
     elif has_blanks:

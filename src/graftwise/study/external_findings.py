@@ -39,6 +39,6 @@ class External(Record):
     observed: Interval
     predicted: float | None  # the mean risk
     case_mix: list[Compared]
-    ranged: int  # rows with only a range of risks; a published model leaves them out
+    ranged: int | None  # rows with only a range of risks, which a published model leaves out
     auc_in_full: Interval | None  # without them, where they were kept
     update: Update | None

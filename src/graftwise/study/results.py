@@ -18,9 +18,11 @@ from graftwise.validation.performance import Interval, Performance
 
 
 class FlowStep(Record):
+    """A count is None where it is hidden."""
+
     label: str  # why rows were removed; the first step removes none
-    removed: int
-    rows: int  # those left
+    removed: int | None
+    rows: int | None  # those left
 
 
 class Design(Record):
@@ -45,8 +47,8 @@ class ColumnFate(Record):
     unit: str | None
     left_out: str | None  # the reason, or None for a candidate predictor
     in_model: bool
-    missing: int  # among the rows analysed, unreadable cells included
-    unreadable: int
+    missing: int | None  # among the rows analysed, unreadable cells included; None if hidden
+    unreadable: int | None
     notes: list[str]
 
 
@@ -61,6 +63,7 @@ class TotalBand(Record):
     rows: int
     predicted: float | None  # None for a card that only ranks
     observed: Interval
+    typical: bool = False  # whether it has the rows that lack an item, scored as typical in it
 
 
 def _typed(results: dict[str, Any]) -> dict[str, Record]:
@@ -128,7 +131,9 @@ class Findings(Record):
         """A model's label, with whatever sets its figures apart from the others'."""
         own = self.models[key]
         notes = [IN_DOUBT] * self.in_doubt(key)
-        notes += [f"{own.rows:,} rows"] * (own.rows < self.models[self.delivered].rows)
+        notes += [f"{own.rows:,} rows" if own.rows else "all but a few rows"] * (
+            own.rows != self.models[self.delivered].rows
+        )
         label = key if key in self.existing else own.label
         return f"{label} ({'; '.join(notes)})" if notes else label
 

@@ -116,8 +116,17 @@ def _findings(context: Context, repeats: int, checksum: str) -> Findings:
     delivered = settings.models.deliver
     final, use = context.fits[delivered], description.use(cohort)
     analyses, skipped = _analyse(context)
-    if card := getattr(final.model, "card_", None):
-        card = replace(card, intercept=card.intercept + final.model.offset_)
+    sample, fates = cohort.sample, description.column_fates(cohort, final.model)
+    totals, exact = [], []
+    if card := description.card_of(final.model):
+        scores = description.card_totals(card, sample)
+        totals = description.bands_of_totals(card, *scores, sample, final.threshold)
+        exact = description.bands_of_totals(card, *scores, sample.unguarded())
+    context.private.update(description.exact_tables(cohort, fates, exact))
+    blanks = {
+        fate.name: sample.frame.get(fate.name, cohort.rows.frame[fate.name]).isna().to_numpy()
+        for fate in fates
+    }
     return Findings(
         **description.facts(cohort),
         title=settings.title or f"Risk of {use.outcome}",
@@ -136,8 +145,8 @@ def _findings(context: Context, repeats: int, checksum: str) -> Findings:
             for label in cohort.existing
             if may_be_reversed(performance[label].auc)
         },
-        totals=description.total_bands(card, cohort) if card else [],
-        columns=description.column_fates(cohort, final.model),
+        totals=totals,
+        columns=description.shareable(fates, blanks, sample.disclosure),
         provenance=Provenance(
             checksum=checksum,
             versions=versions(settings.models.keys),

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 from graftwise._records import FORMAT, Format, Record
 from graftwise.errors import suggestion
 from graftwise.prepare.preparation import Preparation
-from graftwise.prepare.variables import RARE
+from graftwise.privacy import FEWEST
 from graftwise.study.catalogue import ANALYSES, DEFAULT_MODELS, MODELS, analysis
 from graftwise.tables.settings import DateOrder, Decimal, Reading, Value, Values, as_list
 from graftwise.validation.thresholds import YOUDEN, Policy
@@ -162,7 +162,9 @@ class Settings(Record):
     recipe: str | None = None
     seed: int = Field(0, ge=0, lt=2**32)
     effort: Literal["default", "paper"] = "default"
-    suppress_below: int = Field(RARE, ge=RARE)  # groups of fewer patients are not named or counted
+    suppress_below: int = Field(
+        FEWEST, ge=FEWEST
+    )  # groups of fewer patients are not named or counted
     data: DataSettings = DataSettings()
     outcome: OutcomeSettings
     follow_up: FollowUpSettings | None = None

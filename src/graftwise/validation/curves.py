@@ -1,12 +1,17 @@
-"""Held-out risks as curves and bins, none of which shows a single patient."""
+"""Held-out risks as curves and bins, none of which shows a few patients.
+
+Whatever counts patients by their risk does so in the `bands`, or in runs of them, so that no
+difference between two plots is a small cell.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from graftwise._types import Floats, Ints
-from graftwise.prepare.variables import RARE
+from graftwise.privacy import Disclosure, pool_neighbours
 from graftwise.stats import influence, roc_curve
 from graftwise.stats.calibration import ici_and_curve
 from graftwise.stats.intervals import Z, wald
@@ -30,14 +35,44 @@ def _listed(values: Iterable[float]) -> list[float]:
     return [round(float(value), 5) for value in values]
 
 
-def pool_small(sizes: np.ndarray, least: float) -> Ints:
-    """A group number for each of a row of bins, joining neighbours until each holds `least`."""
-    groups, group, held = np.zeros(len(sizes), np.int64), 0, 0.0
-    for i, size in enumerate(sizes):
-        groups[i], held = group, held + size
-        if held >= least - 1e-9:
-            group, held = group + 1, 0.0
-    return np.minimum(groups, max(group - 1, 0))
+def bands(scored: Scored, disclosure: Disclosure) -> Ints:
+    """Each risk's band, or -1 for a row without weight. Bands start at round risks."""
+    steps = np.where(scored.weight > 0, _step_of(scored), np.nan)
+    return disclosure.bands(steps)
+
+
+def _step_of(scored: Scored) -> Ints:
+    """How many of the thresholds of a decision curve, carried on up to 1, each risk reaches."""
+    steps = _reach(scored)[1]
+    return np.searchsorted(np.arange(1, steps) / steps, scored.risk, "right")
+
+
+def _reach(scored: Scored) -> tuple[float, int]:
+    """The risk above which few would be treated, and the steps from 0 to 1 that suit it."""
+    rate = np.average(np.broadcast_to(scored.y, scored.risk.shape), weights=scored.weight)
+    top = np.clip(max(np.quantile(scored.risk[scored.weight > 0], 0.98), 1.5 * rate), 0.02, 0.9)
+    return top, 100 if top >= 0.2 else 1000 if top < 0.1 else 200
+
+
+def _ends(scored: Scored, disclosure: Disclosure) -> tuple[float, float]:
+    """The lowest and highest risks that are not those of a few patients."""
+    risks = np.where(scored.weight > 0, scored.risk, np.nan)
+    ends = [found for risk in risks if (found := disclosure.ends(risk))]
+    low, high = np.mean(ends or [(float(np.nanmean(risks)),) * 2], axis=0)
+    return low, high
+
+
+def is_given(scored: Scored) -> bool:
+    """Whether the risks are a given model's, so that anyone who has it can place a patient."""
+    return not any(len(split.train) for split in scored.splits)
+
+
+def in_runs(scored: Scored, disclosure: Disclosure) -> Scored:
+    """With ranks for risks, tied in runs, so that no step of a ROC curve is a few patients."""
+    place = np.unique(scored.risk, return_inverse=True)[1].reshape(scored.risk.shape)
+    share = (scored.weight > 0) / np.bincount(scored.patients)[scored.patients] / len(place)
+    run = pool_neighbours(np.bincount(place.ravel(), share.ravel()), disclosure.fewest)
+    return replace(scored, risk=run[place].astype(float))
 
 
 def roc(scored: Scored) -> Roc:
@@ -51,12 +86,14 @@ def roc(scored: Scored) -> Roc:
     return Roc(false_positive_rate=_listed([0, *grid]), true_positive_rate=_listed([0, *height]))
 
 
-def calibration(scored: Scored, seed: int) -> tuple[CalibrationCurve, Interval]:
+def calibration(
+    scored: Scored, seed: int, disclosure: Disclosure
+) -> tuple[CalibrationCurve, Interval]:
     """The smoothed curve and the ICI, with standard errors from a bootstrap of patients."""
     orders = scored.risk.argsort(kind="stable")  # once, and not in every draw
     y, repeats = scored.y, list(zip(orders, scored.risk, scored.weight, strict=True))
     seen = scored.risk[scored.weight > 0]
-    low, high = np.quantile(seen, [0.025, 0.975])
+    low, high = np.quantile(seen, [0.025, 0.975]).clip(*_ends(scored, disclosure))
     grid = np.unique(np.linspace(low, high, 30).round(4))
 
     def smooth(order: Ints, risk: Floats, weight: Floats) -> Floats:
@@ -79,20 +116,19 @@ def calibration(scored: Scored, seed: int) -> tuple[CalibrationCurve, Interval]:
         observed=_listed(observed),
         low=_listed((observed - Z * error[1:]).clip(0, 1)),
         high=_listed((observed + Z * error[1:]).clip(0, 1)),
-        groups=_groups(scored),
+        groups=_groups(scored, bands(scored, disclosure)),
     )
     return curve, Interval.of(wald(index, error[0] ** 2, 0, 1))
 
 
-def _groups(scored: Scored) -> list[Group]:
-    """Up to ten groups of like size."""
+def _groups(scored: Scored, band: Ints) -> list[Group]:
+    """Up to ten runs of bands, of like size."""
     counted, patients = scored.weight > 0, scored.count(np.ones(len(scored.y)))
     parts = int(np.clip(patients // GROUP, 1, 10))
-    tenth = np.searchsorted(
-        np.quantile(scored.risk[counted], np.arange(1, parts) / parts), scored.risk
-    )
-    sizes = np.bincount(tenth[counted], minlength=parts) * patients / counted.sum()
-    group, groups = pool_small(sizes, GROUP / 2)[tenth], []
+    sizes = np.bincount(band[counted]) / counted.sum()
+    tenth = ((np.cumsum(sizes) - sizes / 2) * parts).astype(np.int64)
+    pooled = pool_neighbours(np.bincount(tenth, sizes) * patients, GROUP / 2)
+    group, groups = pooled[tenth][band], []
     for g in np.unique(group[counted]):
         weight = scored.weight * (group == g)
         rows = round(np.count_nonzero(weight) / len(weight))
@@ -104,10 +140,18 @@ def _groups(scored: Scored) -> list[Group]:
 
 def decision_thresholds(scored: Scored) -> Floats:
     """Whole percentages (finer for a rare outcome) up to where few patients would be treated."""
-    rate = np.average(np.broadcast_to(scored.y, scored.risk.shape), weights=scored.weight)
-    top = np.clip(max(np.quantile(scored.risk[scored.weight > 0], 0.98), 1.5 * rate), 0.02, 0.9)
-    steps = 100 if top >= 0.2 else 1000 if top < 0.1 else 200
+    top, steps = _reach(scored)
     return np.arange(1, math.ceil(top * steps) + 1) / steps
+
+
+def between_bands(thresholds: Floats, scored: Scored, disclosure: Disclosure) -> Floats:
+    """The thresholds that divide no band. A net benefit gives the events and others above it."""
+    band = bands(scored, disclosure)
+    if not band.max():  # a line from below every risk to above them all would say nothing true
+        return thresholds[:0]
+    risks = [scored.risk[band == b] for b in range(band.max() + 1)]
+    divides = [(thresholds > own.min()) & (thresholds <= own.max()) for own in risks]
+    return thresholds[~np.any(divides, axis=0)]
 
 
 def decision(
@@ -121,10 +165,10 @@ def decision(
         ).estimate()
         for t in thresholds
     ]
-    benefit, margin = np.array([(b.estimate, b.high - b.estimate) for b in weighted]).T
+    benefit, margin = np.reshape([(b.estimate, b.high - b.estimate) for b in weighted], (-1, 2)).T
     rate = np.mean([np.average(y, weights=weight) for weight in scored.weight])
     treat_all = rate - (1 - rate) * thresholds / (1 - thresholds)
-    if followed:
+    if followed and len(thresholds):
         found = [
             net_benefit_at_horizon(time, status, risk, horizon, thresholds)
             for (time, status, horizon), risk in followed
@@ -139,18 +183,17 @@ def decision(
     )
 
 
-def risk_by_outcome(scored: Scored) -> RiskByOutcome:
-    """Bins of round width, widened where they would hold under `RARE` patients."""
-    counted = scored.weight > 0
-    risk, weight = scored.risk[counted], scored.weight[counted]
-    y = np.broadcast_to(scored.y, counted.shape)[counted]
-    steps = next((s for s in (200, 100, 50, 20) if np.quantile(risk, 0.98) * s <= 16), 10)
-    bins = np.minimum((risk * steps).astype(np.int64), steps - 1)
-    first, bins = bins.min(), bins - bins.min()
-    patients = scored.count(np.ones(len(scored.y)))
-    group = pool_small(np.bincount(bins) * patients / len(bins), RARE)
-    edges = first + np.append(np.flatnonzero(np.diff(group, prepend=-1)), len(group))
-    events, others = (np.bincount(group[bins], weight * side) for side in (y, 1 - y))
+def risk_by_outcome(scored: Scored, disclosure: Disclosure) -> RiskByOutcome:
+    """Runs of bands, no narrower than a round width. The outermost few are in the end bins."""
+    counted, steps = scored.weight > 0, _reach(scored)[1]
+    band, step = bands(scored, disclosure)[counted], _step_of(scored)[counted]
+    weight, y = scored.weight[counted], np.broadcast_to(scored.y, counted.shape)[counted]
+    first, last = (min(int(end * steps), steps - 1) for end in _ends(scored, disclosure))
+    starts = np.array([first, *(step[band == b].min() for b in range(1, band.max() + 1))])
+    limits = np.append(starts, max(last, starts[-1]) + 1)
+    group = pool_neighbours(np.diff(limits), (last - first) / 16)
+    edges = limits[np.append(np.flatnonzero(np.diff(group, prepend=-1)), len(group))]
+    events, others = (np.bincount(group[band], weight * side) for side in (y, 1 - y))
     return RiskByOutcome(
         edges=_listed(edges / steps),
         events=_listed(events / events.sum()),

@@ -92,7 +92,7 @@ class Difference(Record):
 
 class Performance(Record):
     label: str
-    rows: int  # those it could score
+    rows: int | None  # those it could score; None if that is all but a few patients'
     auc: Interval
     brier: Interval
     log_loss: Interval  # risks are clipped at stats.CLIP

@@ -47,6 +47,10 @@ class Sample:
         """What may be shown of these rows outside `private/`."""
         return Disclosure(self.patients, self.strata, self.suppress_below)
 
+    def unguarded(self) -> "Sample":
+        """The same rows with nothing withheld. What is made of them must stay in `private/`."""
+        return replace(self, suppress_below=0)
+
     @property
     def strata(self) -> Floats:
         """0 without the event, 1 with it, and 2 if censored."""

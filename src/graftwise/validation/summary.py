@@ -10,7 +10,13 @@ from graftwise._types import Floats
 from graftwise.stats import influence
 from graftwise.validation import curves
 from graftwise.validation.engine import HeldOut, Resampled
-from graftwise.validation.performance import AtThreshold, Difference, Interval, Performance
+from graftwise.validation.performance import (
+    AtThreshold,
+    Difference,
+    Interval,
+    Performance,
+    RiskByOutcome,
+)
 from graftwise.validation.pooling import Scored
 from graftwise.validation.sample import FollowUp
 from graftwise.validation.workers import Workers
@@ -33,10 +39,20 @@ def summarise(
 def _performance(shared: tuple[Resampled, str, int], task: tuple[str, str]) -> Performance:
     (resampled, delivered, seed), (key, label) = shared, task
     own, first = held_out_risks(resampled, key), held_out_risks(resampled, delivered)
-    calibration, ici = curves.calibration(own, seed)
+    disclosure = resampled.sample.disclosure
+    scorable = np.isfinite(resampled.held_out[key].risk).sum(axis=0) > 0
+    calibration, ici = curves.calibration(own, seed, disclosure)
+    thresholds, ranked = curves.decision_thresholds(first), own
+    if curves.is_given(own):
+        thresholds = curves.between_bands(thresholds, own, disclosure)
+        ranked = curves.in_runs(own, disclosure)
+    by_outcome = curves.risk_by_outcome(own, disclosure)
+    if not disclosure.divisible(~scorable):  # the counts would tell of those it could not score
+        calibration = calibration.model_copy(update={"groups": []})
+        by_outcome = RiskByOutcome(edges=[], events=[], non_events=[])
     return Performance(
         label=label,
-        rows=int(np.isfinite(resampled.held_out[key].risk).any(axis=0).sum()),
+        rows=disclosure.count(scorable),
         auc=auc(own),
         brier=Interval.of(own.measure(influence.brier).estimate(0, 1)),
         log_loss=Interval.of(own.measure(influence.log_loss).estimate(0)),
@@ -45,11 +61,18 @@ def _performance(shared: tuple[Resampled, str, int], task: tuple[str, str]) -> P
         ici=ici,
         at_threshold=_at_threshold(own, resampled.held_out[key]),
         difference=None if key == delivered else _difference(first, own),
-        roc=curves.roc(own),
+        roc=curves.roc(ranked),
         calibration=calibration,
-        decision=curves.decision(own, curves.decision_thresholds(first), _followed(resampled, key)),
-        risk_by_outcome=curves.risk_by_outcome(own),
+        decision=curves.decision(own, thresholds, _followed(resampled, key)),
+        risk_by_outcome=by_outcome,
     )
+
+
+def exact_decision(resampled: Resampled, key: str) -> pd.DataFrame:
+    """The decision curve at every threshold, for `private/`."""
+    own = held_out_risks(resampled, key)
+    curve = curves.decision(own, curves.decision_thresholds(own), _followed(resampled, key))
+    return pd.DataFrame(dict(curve))
 
 
 def held_out_risks(resampled: Resampled, key: str) -> Scored:

@@ -16,7 +16,8 @@ tenths = partial(percent, digits=1)
 def section(findings: Findings, result: Result) -> Section:
     own = next(m for m in result.models if m.key == findings.delivered)
     call = "would have" if findings.rate > 0.5 else "would not have"
-    named = [(phrases.with_rows(m.label, m.rows, own.rows), m) for m in result.models]
+    usual = own.rows or findings.rows
+    named = [(phrases.with_rows(m.label, m.rows or usual, usual), m) for m in result.models]
     blocks: list[Block] = [
         Text(
             f"Saying of every patient that they {call} the event is right {tenths(result.majority)}"

@@ -5,18 +5,19 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from graftwise.report import phrases, plotting, verdict
+from graftwise.report import hidden, phrases, plotting, verdict
 from graftwise.report.document import Block, Figure, Points, Section, Table
 from graftwise.study.results import ColumnFate, Findings
 
 
 def patients(findings: Findings) -> Section:
     rows = [
-        [step.label, f"{step.removed:,}" if place else "", f"{step.rows:,}"]
+        [step.label, hidden.count(step.removed) if place else "", hidden.count(step.rows)]
         for place, step in enumerate(findings.flow)
     ]
     blocks: list[Block] = [Points(findings.notes)]
     note = f"Analysed: {verdict.cohort_size(findings)}."
+    note += f" {hidden.WHY}" * any(hidden.WORD in row for row in rows)
     if len(rows) > 1:
         caption = "Rows left out at each step, in the order in which the steps were taken."
         size = (5.0, 0.7 + 0.85 * len(rows))
@@ -38,12 +39,12 @@ def _draw_flow(findings: Findings, axes: Axes) -> None:
         state = "remain" if place else "in the table"
         if place == last:
             state = f"analysed\n{findings.events:,} with the event"
-        text = f"{step.rows:,} rows {state}"
+        text = f"Rows {state}" if step.rows is None else f"{step.rows:,} rows {state}"
         axes.text(0.2, place, text, ha="center", va="center", bbox=box)
         if place:
             axes.plot([0.2, 0.45], [place - 0.5] * 2, color=plotting.GREY, linewidth=1)
             why = textwrap.fill(step.label, 36, max_lines=2, placeholder="…")
-            text = f"{step.removed:,} left out\n{why}"
+            text = f"{'Some' if step.removed is None else f'{step.removed:,}'} left out\n{why}"
             axes.text(0.45, place - 0.5, text, va="center", fontsize=8.5, bbox=aside)
     axes.set(xlim=(0, 1), ylim=(last + 0.35, -0.25))
     axes.set_axis_off()
@@ -57,13 +58,16 @@ def columns(findings: Findings) -> Section:
             f"{c.type}, {c.unit}" if c.unit else c.type,
             _fate(c),
             " ".join(c.notes),
-            f"{c.missing:,} ({phrases.percent(c.missing / findings.rows)})",
+            hidden.WORD
+            if c.missing is None
+            else f"{c.missing:,} ({phrases.percent(c.missing / findings.rows)})",
         ]
         for c in fates
     ]
     header = ["Column", "Read as", "Use", "Handling", f"Blank, of {findings.rows:,}"]
     title = "The model's columns" if findings.external else "Every column of the table"
-    table = Table("columns", title, header, rows, words=4)
+    note = hidden.WHY * any(c.missing is None for c in fates)
+    table = Table("columns", title, header, rows, note, words=4)
     return Section("columns", "What was done to each column?", [table], folded=True)
 
 

@@ -11,7 +11,7 @@ from graftwise.validation.performance import AtThreshold, DecisionCurve, Interva
 
 def decisions(findings: Findings) -> Section | None:
     own = findings.models[findings.delivered]
-    if not own.decision.thresholds:
+    if not own.calibration.risk:
         return None
     blocks: list[Block] = [
         Text(
@@ -27,7 +27,9 @@ def decisions(findings: Findings) -> Section | None:
             size=(7.0, 3.7),
         ),
     ]
-    if findings.external:
+    if not own.decision.thresholds:
+        blocks = [Text("There is no decision curve: every threshold would tell of a few patients.")]
+    elif findings.external:
         blocks.append(_net_benefit(own.decision))
     if (at := own.at_threshold).threshold is None:
         blocks.append(
@@ -74,8 +76,12 @@ def _net_benefit(curve: DecisionCurve) -> Table:
         ]
         for k in range(step - 1, count, step)
     ]
+    note = (
+        "Treating no one has none. Here and in the curve, a threshold is skipped where it would "
+        "tell of a few patients; the run's private folder has them all."
+    )
     header = ["Threshold", "The unchanged model (95% interval)", "Treat everyone"]
-    return Table("net-benefit", "Net benefit", header, rows, "Treating no one has none.")
+    return Table("net-benefit", "Net benefit", header, rows, note)
 
 
 def _at_threshold(at: AtThreshold, note: str) -> Table:

@@ -53,15 +53,13 @@ def _data(findings: Findings) -> list[str]:
         if findings.rows == findings.patients
         else f"{findings.rows:,} records of {patients}"
     )
-    left_out = findings.flow[0].rows - findings.rows
+    start, excluded = findings.flow[0].rows, ", after excluding a few records."
+    if start is not None:
+        left_out = start - findings.rows
+        excluded = f", after excluding {left_out:,} of {start:,} records." if left_out else "."
     offered = sum(column.left_out is None for column in findings.columns)
     return [
-        f"We analysed {size}, with {phrases.count(findings.events, 'event')}"
-        + (
-            f", after excluding {left_out:,} of {findings.flow[0].rows:,} records."
-            if left_out
-            else "."
-        ),
+        f"We analysed {size}, with {phrases.count(findings.events, 'event')}" + excluded,
         findings.estimand,
         f"The {findings.censored:,} records censored before the horizon were allowed for by "
         "inverse probability of censoring weights"
@@ -160,8 +158,8 @@ def _given(findings: Findings, own: External) -> list[str]:
         f'The model "{own.title}" (SHA-256 {own.checksum}) {typed}was applied unchanged.',
         "It had learned from this same table, so the figures are apparent, not external."
         * own.same_patients,
-        f"The {own.ranged:,} records with a value that it could not score {fate}."
-        * bool(own.ranged),
+        f"The {f'{own.ranged:,}' if own.ranged else 'few'} records with a value that it could not "
+        f"score {fate}." * (own.ranged != 0),
         f"We measured the area under the ROC curve and {measured}.",
         "The overall observed risk is the Kaplan-Meier or Aalen-Johansen estimate."
         * bool(findings.censored),

@@ -38,7 +38,7 @@ def discrimination(findings: Findings) -> Section:
             lambda axes: _draw_risks(axes, own.risk_by_outcome),
         ),
     ]
-    if not own.risk_by_outcome.edges:
+    if len(own.risk_by_outcome.events) < 2:
         blocks.pop()
     if findings.external and (area := findings.external.auc_in_full):
         text = f"Without the {findings.external.ranged:,} rows that had only a range of risks"
@@ -140,6 +140,8 @@ def _accounted(findings: Findings) -> str:
     shown = sum(band.rows for band in findings.totals)
     lacking = findings.rows - findings.censored - shown
     text = "" if findings.external else "These risks are apparent, not validated. "
+    if any(band.typical for band in findings.totals):
+        text += "Rows that lacked an item of the card are scored as typical in it. "
     if shown == findings.rows:
         return f"{text}The table has all {shown:,} rows."
     censored = "were censored before the horizon (the others are weighted to stand in for them)"

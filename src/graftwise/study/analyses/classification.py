@@ -30,7 +30,7 @@ class Rates(Record):
 class Classified(Record):
     key: str
     label: str
-    rows: int
+    rows: int | None
     index: bool  # whether its output is an index and not a risk
     auc: Interval
     likelier: Rates  # positive where the output is above 0.5

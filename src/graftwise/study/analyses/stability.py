@@ -9,10 +9,10 @@ from pydantic import Field
 
 from graftwise._records import Record
 from graftwise._types import Floats, Ints
+from graftwise.privacy import pool_neighbours
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.settings import ModelKey
 from graftwise.validation.bootstrap import draw, refit, succeeded
-from graftwise.validation.curves import pool_small
 from graftwise.validation.sample import Sample
 
 SMALL = 2000  # rows: the most for which it runs unasked, and the most that are followed
@@ -80,7 +80,9 @@ def analyse(context: Context, options: Options) -> Result:
     }
     context.private["instability"] = pd.DataFrame(columns).sort_values("row", ignore_index=True)
     level = np.unique(own, return_inverse=True)[1]
-    band = pool_small(np.bincount(level), max(10, len(own) / 15))[level]
+    share = 1 / np.bincount(sample.patients[watched])[sample.patients[watched]]
+    least = max(2 * sample.suppress_below, share.sum() / 15)
+    band = pool_neighbours(np.bincount(level, share), least)[level]
     return Result(
         label=context.performance[key].label,
         refits=len(found),

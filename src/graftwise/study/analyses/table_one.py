@@ -105,7 +105,7 @@ def analyse(context: Context, options: Options) -> Result:
 
 def unguarded(cohort: Cohort) -> Cohort:
     """The cohort with nothing withheld. What is made of it must not leave `private/`."""
-    return replace(cohort, sample=replace(cohort.sample, suppress_below=0))
+    return replace(cohort, sample=cohort.sample.unguarded())
 
 
 def _lines(row: Row) -> Iterator[dict[str, Any]]:

@@ -4,11 +4,14 @@ from dataclasses import asdict
 from typing import Annotated
 
 import numpy as np
+import pandas as pd
 from pydantic import Field
 
 from graftwise import stats
 from graftwise._records import Record
 from graftwise._types import Floats
+from graftwise.privacy import spaced
+from graftwise.study import description
 from graftwise.study.analyses.context import Context
 from graftwise.study.rounding import finite
 
@@ -43,7 +46,7 @@ class Shift(Record):
 
 class Result(Record):
     held_out: dict[str, list[Line]]  # by model
-    apparent: list[Line]  # the delivered model on the rows that fitted it
+    apparent: list[Line]  # the delivered model on the rows that fitted it; a line may be hidden
     shift: Shift
 
 
@@ -68,9 +71,30 @@ def analyse(context: Context, options: Options) -> Result:
     )
     return Result(
         held_out=held_out,
-        apparent=_lines(sample.y, own, weight, options),
+        apparent=_shareable(_lines(sample.y, own, weight, options), own, context),
         shift=Shift(before=before, positive=positive, negative=negative),
     )
+
+
+def _shareable(lines: list[Line], risk: Floats, context: Context) -> list[Line]:
+    """Anyone with the model can place a patient between two thresholds, so those are a cell."""
+    sample, fitted = context.cohort.sample, context.fits[context.settings.models.deliver]
+    context.private["thresholds-apparent"] = pd.DataFrame(line.model_dump() for line in lines)
+    wanted = [line.threshold for line in lines]
+    if card := description.card_of(fitted.model):  # nor may it divide a line of "Risk by total"
+        scores = description.card_totals(card, sample)
+        for band in description.bands_of_totals(card, *scores, sample, fitted.threshold):
+            low, high = card.risk(np.array([band.first, band.last]))
+            inside = risk[(risk >= low - 1e-9) & (risk <= high + 1e-9)]
+            wanted = [t for t in wanted if not inside.min(initial=1) < t <= inside.max(initial=0)]
+    kept = spaced(
+        wanted, lambda low, high: sample.disclosure.divisible((risk >= low) & (risk < high))
+    )
+    blank = dict.fromkeys(Line.model_fields)
+    return [
+        line if line.threshold in kept else Line(**blank | {"threshold": line.threshold})
+        for line in lines
+    ]
 
 
 def _lines(y: Floats, risk: Floats, weight: Floats, options: Options) -> list[Line]:

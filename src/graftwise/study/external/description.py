@@ -7,6 +7,7 @@ import numpy as np
 from graftwise._words import plain
 from graftwise.errors import listing
 from graftwise.stats import standardised_difference_of_counts
+from graftwise.study.description import flow
 from graftwise.study.durations import DAYS_IN
 from graftwise.study.external.cohort import Assessed
 from graftwise.study.external.mapping import Mapping
@@ -69,7 +70,7 @@ def column_fates(model: Model, mapping: Mapping, assessed: Assessed) -> list[Col
             f"Given in {own.unit}." if own.unit else "",
             *(record.notes if record else ()),
         ]
-        if lost := int(assessed.prediction.unknown[:, v].sum()):
+        if lost := int(assessed.unknown[:, v].sum()):
             notes.append(f"In {lost:,} rows it was blank, implausible or unknown to the model.")
         if column.seen and (
             out := int(((values < column.seen[0]) | (values > column.seen[1])).sum())
@@ -91,8 +92,8 @@ def column_fates(model: Model, mapping: Mapping, assessed: Assessed) -> list[Col
     return fates
 
 
-def ranged(model: Model, assessed: Assessed) -> tuple[int, str]:
-    """The rows that have only a range of risks, and a sentence on what became of them."""
+def ranged(model: Model, assessed: Assessed) -> tuple[int, bool, str]:
+    """The rows that have only a range of risks, whether to hide that count, and a sentence."""
     found = assessed.prediction
     rows = ~found.exact if model.source else ~found.exact & ~found.untouched
     counts = found.unknown[rows].sum(axis=0)
@@ -103,9 +104,15 @@ def ranged(model: Model, assessed: Assessed) -> tuple[int, str]:
         if model.source
         else "They were kept, and scored as a typical training patient in that respect."
     )
-    count = int(rows.sum())
-    start = f"In the validation, {count:,} of {len(rows):,} rows had only a range of risks"
-    return count, f"{start}, {why}. {fate}"
+    count, cohort = int(rows.sum()), assessed.cohort
+    if model.source:  # they are the last step of the flow
+        hidden = bool(count) and flow(cohort)[-1].removed is None
+    else:
+        hidden = cohort.sample.disclosure.count(~assessed.exact) is None
+    some = (
+        "some" if hidden else f"{count:,} of {len(cohort.sample.y) + count * bool(model.source):,}"
+    )
+    return count, hidden, f"In the validation, {some} rows had only a range of risks, {why}. {fate}"
 
 
 def _days(own: OutcomeParts) -> float:

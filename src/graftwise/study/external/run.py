@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from graftwise.prepare.preparation import Preparation
 from graftwise.study import description as own_study
 from graftwise.study.analyses import subgroups
@@ -20,9 +22,11 @@ from graftwise.study.portable.scores import ScoreParameters
 from graftwise.study.provenance import Provenance, versions
 from graftwise.study.results import Findings, TotalBand
 from graftwise.study.run import Run, private_tables
+from graftwise.validation import curves
 from graftwise.validation.engine import Resampled
 from graftwise.validation.performance import NOTHING, Performance
-from graftwise.validation.summary import auc, held_out_risks, summarise
+from graftwise.validation.sample import Sample
+from graftwise.validation.summary import auc, exact_decision, held_out_risks, summarise
 from graftwise.validation.workers import Workers
 
 
@@ -71,7 +75,8 @@ def run_validation(request: Request, assessed: Assessed, workers: Workers) -> Ru
     settings = cohort.rows.settings
     context = Context(cohort, settings, {}, settings.threshold, workers, fixed, models, {})
     findings = _findings(replace(request, model=model), assessed, context, mix, updated)
-    private = private_tables(cohort, replace(fixed, held_out=risks))
+    private = private_tables(cohort, replace(fixed, held_out=risks)) | context.private
+    private |= {"net-benefit": exact_decision(fixed, model.key)} if model.gives_risk else {}
     return Run(settings, findings, delivered(model, findings, cohort, mix, updated), private)
 
 
@@ -96,11 +101,13 @@ def _subgroups(
         return {}, {"subgroups": str(reason)}
 
 
-def _totals(model: Model, assessed: Assessed) -> list[TotalBand]:
+def _totals(model: Model, assessed: Assessed, context: Context, sample: Sample) -> list[TotalBand]:
     if not isinstance(model.parameters, ScoreParameters) or not model.columns:
         return []
-    totals = model.card.totals(assessed.values)
-    return own_study.bands_of_totals(model.card, totals, assessed.exact, assessed.cohort.sample)
+    totals, within = model.card.totals(assessed.values), None
+    if model.gives_risk and sample.suppress_below:
+        within = curves.bands(held_out_risks(context.resampled, model.key), sample.disclosure)[0]
+    return own_study.bands_of_totals(model.card, totals, assessed.exact, sample, within=within)
 
 
 def _findings(
@@ -112,9 +119,14 @@ def _findings(
     analyses, skipped = _subgroups(model, context)
     warnings = description.warnings(model, assessed)
     notes = [*own_study.notes(cohort), *description.filters(model)]
-    if external.ranged:
-        many = external.ranged >= description.MANY * len(assessed.prediction.exact)
-        (warnings if many else notes).append(description.ranged(model, assessed)[1])
+    ranged, _, sentence = description.ranged(model, assessed)
+    if ranged:
+        many = ranged >= description.MANY * len(assessed.prediction.exact)
+        (warnings if many else notes).append(sentence)
+    sample, fates = cohort.sample, description.column_fates(model, request.mapping, assessed)
+    exact = _totals(model, assessed, context, sample.unguarded())
+    context.private.update(own_study.exact_tables(cohort, fates, exact))
+    blanks = {c.name: np.isnan(v) for c, v in zip(model.columns, assessed.values.T, strict=True)}
     if external.same_patients:
         warnings.insert(
             0,
@@ -132,8 +144,8 @@ def _findings(
         notes=notes,
         models=context.performance,
         existing=[],
-        totals=_totals(model, assessed),
-        columns=description.column_fates(model, request.mapping, assessed),
+        totals=_totals(model, assessed, context, sample),
+        columns=own_study.shareable(fates, blanks, sample.disclosure),
         provenance=Provenance(
             checksum=request.data_checksum,
             versions=versions(()),
@@ -155,7 +167,8 @@ def _external(
     # Two sets of filters can part one file, as into a trial and the patients outside it.
     parted = model.origin.filters and context.settings.filters and there != mix
     in_full = None
-    if not assessed.exact.all() and assessed.exact.any():
+    ranged, hidden, _ = description.ranged(model, assessed)
+    if not assessed.exact.all() and sample.disclosure.events(assessed.exact):
         scored = held_out_risks(context.resampled, model.key)
         in_full = auc(replace(scored, weight=scored.weight * assessed.exact))
     return External(
@@ -171,7 +184,7 @@ def _external(
         observed=measures.observed(sample),
         predicted=measures.predicted(sample, assessed.risk) if model.gives_risk else None,
         case_mix=description.compared(model, mix),
-        ranged=description.ranged(model, assessed)[0],
+        ranged=None if hidden else ranged,
         auc_in_full=in_full,
         update=updated and updated.summary,
     )

@@ -42,7 +42,7 @@ def read_outcome(rows: Rows, own: OutcomeSettings) -> Outcome:
     """The outcome of the rows that passed the filters."""
     if own.column:
         rows.refuse_unreadable([own.column], "an outcome")
-        outcome = _of_column(rows.frame[own.column], own)
+        outcome = _of_column(rows.frame[own.column], own, rows.settings.suppress_below)
     else:
         y = rows.compute(holds, own.condition or "", "The outcome")
         outcome = Outcome(y, own.condition or "", f"The event is {own.condition}.")
@@ -55,14 +55,20 @@ def read_outcome(rows: Rows, own: OutcomeSettings) -> Outcome:
     return replace(outcome, y=y, follow_up=follow_up)
 
 
-def _of_column(column: pd.Series, own: OutcomeSettings) -> Outcome:
+def _of_column(column: pd.Series, own: OutcomeSettings, fewest: int) -> Outcome:
     name, values = str(column.name), column.astype(object).map(as_text, na_action="ignore")
     count = values.value_counts().sort_index()
     # A status over time may have further values, which stand for censoring or a competing event.
     if len(count) != 2 and not (own.time and own.event and 2 < len(count) <= 10):
         raise InputError(_not_two(name, count))
     taken = event_value(name, list(count.index), own.event)
-    others = listing(value for value in count.index if value != taken)
+    # The sentence goes into the report, so a value that few rows have is not named.
+    named = [value for value, rows in count.items() if value != taken and rows >= fewest]
+    others = " and ".join(
+        filter(
+            None, [listing(named) if named else "", "rarer values" * (len(named) < len(count) - 1)]
+        )
+    )
     y = np.where(values.isna(), np.nan, values == taken)
     label = name if level_key(taken) in ("1", "yes") else f"{name} = {taken}"
     sentence = f'The event is {name} = "{taken}", against {others}.'

@@ -41,13 +41,15 @@ class Contrast:
     hidden: bool = False  # whether its ratio would tell of a small cell
 
     def ratio(self, term: Term) -> Ratio:
+        # Separation means an empty cell. The other problems tell of nobody.
+        hidden = self.hidden and term.problem in (None, "separation")
         return Ratio(
             name=self.column.name,
             label=self.column.label,
             contrast=self.words,
-            ratio=NOTHING if self.hidden else Interval.of(term.ratio),
-            p=None if self.hidden else finite(term.p),
-            problem="hidden" if self.hidden else term.problem,
+            ratio=NOTHING if hidden else Interval.of(term.ratio),
+            p=None if hidden else finite(term.p),
+            problem="hidden" if hidden else term.problem,
         )
 
 
