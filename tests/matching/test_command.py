@@ -1,3 +1,4 @@
+from datetime import date
 from pathlib import Path
 
 import pandas as pd
@@ -92,3 +93,31 @@ def test_the_recipe_runs_on_a_table_that_binds_no_role(quick, patients):
     results = quick(patients(150), settings=settings)
     assert len(results.models) == 13 and results.model.kind == "network"
     assert set(results.findings.skipped) == {"end_points", "homogeneity", "allocation"}
+
+
+def test_the_page_is_dated_cites_its_source_fits_and_prints_the_excluded(
+    network, donors, waiting, open_page
+):
+    body = {"height_cm": 170, "weight_kg": 70}
+    labs = {"bilirubin_mg_dl": 3, "inr": 2, "creatinine_mg_dl": 1, "sodium_mmol_l": 130}
+    waiting = waiting.assign(**body, **labs, dialysis="no", status=["active"] * 6 + ["on hold"])
+    waiting.loc[5, ["id", "age"]] = "an-identifier-" + "0123456789" * 5, None
+    before = date.today()
+    html = match(network[0], donors[:1].assign(**body, serology="HBc+"), waiting).to_html()
+    page = open_page(html)
+    text = page.inner_text("body")
+    assert any(f"{day.day} {day:%B %Y}" in text for day in (before, date.today()))
+    assert "Briceño et al. (2014)" in text and "paper" not in text.lower()
+    details = page.inner_text(".donor-details").split()
+    assert {"Age", "75", "Serology", "HBc+"} <= set(details)
+    assert "inactive on the list" not in text
+    page.emulate_media(media="print")
+    assert "inactive on the list" in page.inner_text("body")
+    page.emulate_media(media="screen")
+    for summary in page.locator("summary").all():
+        summary.click()
+    for width in (1280, 390):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.locator("table:visible").count() == 2
+        spare = "all => all.map(box => box.scrollWidth - box.clientWidth)"
+        assert set(page.eval_on_selector_all("html, .scroll", spare)) == {0}

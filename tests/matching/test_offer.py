@@ -1,4 +1,5 @@
 from functools import partial
+from html import unescape
 
 import numpy as np
 import pandas as pd
@@ -39,7 +40,13 @@ def test_nobody_eligible_is_an_answer(network, donors, waiting):
     found = match(network[0], donors, waiting.drop(index=5))
     assert found.chosen == {"old": None, "young": None}
     assert found.table.decision.tolist() == ["excluded"] * 6 + ["unresolved"] * 6
-    assert "Nobody is eligible" in found.to_html() and "might come first" in str(found)
+    for text in (str(found), unescape(found.to_html())):
+        assert text.count("Nobody is eligible") == 1 and "might come first" not in text
+        assert 'No ranking, because the donor\'s blood group "X" cannot be read.' in text
+    donors["Blood group"], waiting["blood_group"] = (None, "O"), None
+    text = str(match(network[0], donors, waiting))
+    assert "Donor old: No ranking, because the donor's blood group is blank." in text
+    assert "Donor young: Nobody can be chosen until the data of 7 candidates are mended." in text
 
 
 def test_nobody_gets_two_organs(network, donors, waiting):

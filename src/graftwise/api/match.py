@@ -6,10 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from graftwise._paths import user_path
-from graftwise.api.folder import MANIFEST, check_destination, replacing
+from graftwise._paths import MANIFEST, user_path
+from graftwise.api.folder import check_destination, replacing
 from graftwise.errors import InputError
 from graftwise.report.offer import offer_page, offer_summary
+from graftwise.saving import clear_leftovers, is_vacant
 from graftwise.study.offers.evidence import load_run
 from graftwise.study.offers.ranking import Ranking, rank
 from graftwise.study.offers.settings import MatchSettings
@@ -32,7 +33,7 @@ class Match:
     def __init__(self, ranking: Ranking, inputs: list[Path]) -> None:
         self._ranking, self._inputs = ranking, inputs
         self.table: pd.DataFrame = ranking.table
-        self.warnings: list[str] = ranking.warnings
+        self.warnings: list[str] = [*ranking.alarms, *ranking.warnings]
         self.notes: list[str] = ranking.notes
         first = self.table[self.table.decision == "chosen"]
         self.chosen: dict[str, str | None] = {offer.donor: None for offer in ranking.offers}
@@ -74,6 +75,7 @@ def match(
 
 def _destination(folder: Location, inputs: list[Path]) -> Path:
     out = user_path(folder).resolve()
+    clear_leftovers(out)
     for run in out.parents:
         is_run = (run / MANIFEST).is_file() and (run / "results.json").is_file()
         if is_run and not out.is_relative_to(run / "private"):
@@ -81,7 +83,7 @@ def _destination(folder: Location, inputs: list[Path]) -> Path:
                 f"{folder} is inside a run folder, which may be sent on, and an offer holds "
                 f"patient data. Give --out a folder elsewhere, or in {run / 'private'}."
             )
-    if not out.is_dir() or not any(out.iterdir()):
+    if not out.is_dir() or is_vacant(out):
         return check_destination(out)
     manifest = out / MANIFEST
     if not manifest.is_file() or manifest.read_bytes().split() != [CSV.encode(), PAGE.encode()]:

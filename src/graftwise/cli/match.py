@@ -32,10 +32,14 @@ def match(
     loss_margin: Annotated[
         float | None, typer.Option(help="The same for the loss index: 5.", metavar="POINTS")
     ] = None,
+    interaction_margin: Annotated[
+        float | None,
+        typer.Option(help="How much better an organ must suit someone: 1.5.", metavar="ODDS_RATIO"),
+    ] = None,
     role: Annotated[
         list[str] | None,
         typer.Option(
-            help="The column for a role, such as blood_group, urgent, inactive, score or waiting.",
+            help="The column for a role, such as blood_group, urgent, inactive, dead, score or waiting.",
             metavar="ROLE=COL",
         ),
     ] = None,
@@ -55,6 +59,7 @@ def match(
         shortlist=shortlist,
         survival_margin=survival_margin,
         loss_margin=loss_margin,
+        interaction_margin=interaction_margin,
         roles=options.pairs(role, "--role"),
         units=options.pairs(unit, "--unit"),
         data=reading,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from graftwise.matching.shortlist import Rules, Shortlist
 __all__ = ["Offer", "Queue", "Rules", "Texts", "allocate"]
 
 Texts = NDArray[np.object_]
+TRIED = 25  # unranked candidates of one offer whom the model is asked about; the rest might lead
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,15 @@ class Queue:
     score: Floats  # NaN where there is none
     basis: Texts  # what the score is, such as "MELD"; or why there is none
     waiting: Floats
+    ceiling: Floats  # the most that a score which is not known could be
 
-    def order(self) -> Ints:
-        """The usual order: the urgent, then by score, waiting time and identifier."""
-        order = usual_order(self.score, self.waiting, self.names)
+    def order(self, hopeful: Bools | bool = False) -> Ints:
+        """The usual order: the urgent, then by score, waiting time and identifier.
+
+        Those who are `hopeful` and have no score are placed by their ceiling.
+        """
+        score = np.where(hopeful & np.isnan(self.score), self.ceiling, self.score)
+        order = usual_order(score, self.waiting, self.names)
         return order[np.argsort(~self.urgent[order], kind="stable")]
 
     def standing(self, row: int) -> str:
@@ -48,6 +55,7 @@ class Offer:
     place: Ints  # among the eligible in the usual order, from 1; else 0
     decision: Texts  # chosen, passed over, reserve, not shortlisted, unresolved or excluded
     reason: Texts
+    contends: Bools  # unresolved, and might be chosen once their own data are mended
 
 
 def allocate(
@@ -74,18 +82,49 @@ def allocate(
         place[eligible] = np.arange(1, len(eligible) + 1)
         decision = np.where(out != "", "excluded", "unresolved").astype(object)
         reason = np.where(out != "", "Excluded: " + out + ".", "Not ranked: " + doubt + ".")
-        size = max(rules.shortlist, int(queue.urgent[eligible].sum()))
-        rows, rest = eligible[:size], eligible[size:]
+        shortlist = partial(_shortlist, queue, partial(foresee, d), rules)
+        rows, short = shortlist(eligible)
+        rest = eligible[len(rows) :]
         decision[rest] = "not shortlisted"
         reason[rest] = [
             f"Not shortlisted: number {place[row]:,} in the usual order ({queue.standing(row)})."
             for row in rest
         ]
-        names, standing = [queue.names[r] for r in rows], [queue.standing(r) for r in rows]
-        short = Shortlist(names, standing, queue.urgent[rows], foresee(d, rows), rules)
         for k, row in enumerate(rows):
             decision[row], reason[row] = short.verdict(k)
         ranked, paper = rows[short.order].tolist(), rows[short.paper].tolist()
         taken[ranked[:1]] = f"already chosen for donor {donor}"
-        offers.append(Offer(donor, ranked, paper, place, decision, reason))
+        unresolved = decision == "unresolved"
+        contends = _contenders(queue.order(unresolved), eligible, unresolved, shortlist, short)
+        offers.append(Offer(donor, ranked, paper, place, decision, reason, contends))
     return offers
+
+
+def _shortlist(
+    queue: Queue, foresee: Callable[[Ints], Outlook], rules: Rules, eligible: Ints
+) -> tuple[Ints, Shortlist]:
+    rows = eligible[: max(rules.shortlist, int(queue.urgent[eligible].sum()))]
+    names, standing = [queue.names[r] for r in rows], [queue.standing(r) for r in rows]
+    return rows, Shortlist(names, standing, queue.urgent[rows], foresee(rows), rules)
+
+
+def _contenders(
+    order: Ints,
+    eligible: Ints,
+    unresolved: Bools,
+    shortlist: Callable[[Ints], tuple[Ints, Shortlist]],
+    actual: Shortlist,
+) -> Bools:
+    """Who would be chosen, or could be, if they alone joined the eligible at their best place."""
+    contends, rows, rules = np.zeros(len(order), bool), order[unresolved[order]], actual.rules
+    places = np.isin(order, eligible).cumsum()[unresolved[order]]  # the eligible who are ahead
+    # A candidate can pass only those at the head of the shortlist who may be moved.
+    may_reorder = rules.earned or not rules.guard
+    reach = min(int(actual.movable.cumprod().sum()), rules.shortlist - 1) if may_reorder else 0
+    rows, places = rows[places <= reach], places[places <= reach]
+    contends[rows] = True
+    for row, place in zip(rows[: TRIED * may_reorder], places, strict=False):
+        short = shortlist(np.insert(eligible, place, row))[1]
+        # Where the prediction itself rests on the missing value, it cannot rule anyone out.
+        contends[row] = short.order[0] == place or not short.outlook.sound[place]
+    return contends

@@ -1,19 +1,24 @@
 """An offer as one offline page, and as a few lines for the terminal."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from graftwise._words import plain
 from graftwise.report import pages, phrases
 from graftwise.report.document import Table
 from graftwise.study.offers.published import SHOWN
-from graftwise.study.offers.ranking import Ranking
+from graftwise.study.offers.ranking import Donor, Ranking
 
 PRIVATE = "It holds patient data: keep it, and offer.csv, as you would a medical record."
 LISTED = 2000  # rows of each folded kind on the page, shared among the donors
 NAMED = 8
-_FOLDED = {"not shortlisted": "Eligible, but not shortlisted", "excluded": "Excluded"}
+DETAILS = 80  # of a donor's columns
+AUTHORS = "Briceño et al. (2014)"
+REFERENCE = "Journal of Hepatology, doi:10.1016/j.jhep.2014.05.039"
+_FOLDED = {"excluded": "Excluded", "not shortlisted": "Eligible, but not shortlisted"}
 
 
 class Card(NamedTuple):
@@ -23,9 +28,11 @@ class Card(NamedTuple):
     figures: list[tuple[str, str]]
 
 
-class Donor(NamedTuple):
+class Part(NamedTuple):
+    """One donor's part of the page."""
+
     name: str
-    group: str
+    details: list[tuple[str, str]]
     headline: str
     paper: str
     alarms: list[str]
@@ -41,75 +48,92 @@ def offer_page(ranking: Ranking) -> str:
         ranking=ranking,
         model=ranking.model,
         private=PRIVATE,
+        made=_made(ranking),
         standing=standing(ranking),
         cautions=_cautions(ranking),
-        donors=list(_donors(ranking)),
+        donors=list(_parts(ranking)),
         method=_method(ranking),
     )
 
 
 def offer_summary(ranking: Ranking) -> str:
-    lines = [standing(ranking)]
-    for name, rows in ranking.table.groupby("donor", sort=False):
-        lines += ["", f"Donor {name}: {_headline(rows)} {_paper(rows)}".strip()]
+    lines = [f"Ranked on {_made(ranking)}.", standing(ranking)]
+    lines += [f"\nAlarm: {alarm}" for alarm in ranking.alarms]
+    for donor, name, rows in _by_donor(ranking):
+        lines += ["", f"Donor {name}: {_headline(donor, rows)} {_unguarded(rows)}".strip()]
         lines += [f"  {r.rank}. {r.candidate}. {r.reason}" for r in _shortlist(rows)[:NAMED]]
-        lines += [f"  Check: {alarm}" for alarm in _alarms(rows)]
+        lines += [f"  Check: {alarm}" for alarm in _alarms(donor, rows)]
     return "\n".join([*lines, "", *_cautions(ranking), ranking.model.use.notice])
 
 
 def standing(ranking: Ranking) -> str:
     """What the model is allowed to do, and why."""
-    settings, evidence = ranking.settings, ranking.evidence
+    settings, why = ranking.settings, ranking.evidence.reason
     if not settings.guard:
-        return (
-            f"The guard is off, so a patient may be passed over for being sick. {evidence.reason}"
-        )
-    if not any(evidence.trust):
-        return f"The order stays MELD's, or the allocation score's. {evidence.reason}"
-    return (
-        f"The model may pass over a sicker patient where the gap holds in {settings.agreement:.0%} "
-        f"of {len(evidence.refits)} refits. {evidence.reason}"
-    )
+        return f"The guard is off, so a patient may be passed over just for being sick. {why}"
+    if not any(ranking.evidence.trust):
+        return f"The order stays MELD's, or the allocation score's. {why}"
+    return f"A candidate goes ahead of a sicker one only where this organ suits them better. {why}"
+
+
+def _made(ranking: Ranking) -> str:
+    return f"{ranking.made.day} {ranking.made:%B %Y at %H:%M %Z}".strip()
+
+
+def _by_donor(ranking: Ranking) -> Iterator[tuple[Donor, str, pd.DataFrame]]:
+    groups = ranking.table.groupby("donor", sort=False)
+    for donor, (name, rows) in zip(ranking.donors, groups, strict=True):
+        yield donor, str(name), rows
 
 
 def _cautions(ranking: Ranking) -> list[str]:
     model = ranking.model
-    own = [line for line in model.cautions() if line != model.use.notice]
-    return [*own, *ranking.warnings]
+    return [*(line for line in model.cautions() if line != model.use.notice), *ranking.warnings]
 
 
 def _shortlist(rows: pd.DataFrame) -> list[Any]:
     return list(rows[rows["rank"].notna()].itertuples())
 
 
-def _headline(rows: pd.DataFrame) -> str:
+def _headline(donor: Donor, rows: pd.DataFrame) -> str:
     first = rows.iloc[0]
-    return f"{first.candidate} is chosen." if first.decision == "chosen" else "Nobody is eligible."
+    if donor.unusable:
+        return f"No ranking, because {donor.unusable}."
+    if first.decision == "chosen":
+        return f"{first.candidate} is chosen."
+    if unresolved := int((rows.decision == "unresolved").sum()):
+        return f"Nobody can be chosen until the data of {phrases.count(unresolved, 'candidate')} are mended."
+    return "Nobody is eligible."
 
 
-def _paper(rows: pd.DataFrame) -> str:
+def _unguarded(rows: pd.DataFrame) -> str:
     theirs = rows[rows.paper_rank.eq(1).fillna(False)]
     if theirs.empty:
         return ""
-    if theirs.decision.iloc[0] == "chosen":
-        return "The paper's rule, unguarded, agrees."
-    return f"The paper's rule, unguarded, would choose {theirs.candidate.iloc[0]}."
+    first = theirs.iloc[0]
+    choice = "agrees" if first.decision == "chosen" else f"would choose {first.candidate}"
+    return f"The unguarded rule of {AUTHORS} {choice}."
 
 
 def _names(rows: pd.DataFrame) -> str:
     return phrases.some(rows.candidate.tolist(), NAMED)
 
 
-def _alarms(rows: pd.DataFrame) -> list[str]:
+def _alarms(donor: Donor, rows: pd.DataFrame) -> list[str]:
+    if donor.unusable:
+        return ["Give the donor's blood group as O, A, B or AB in the donor file, and rank again."]
     alarms, first = [], rows.iloc[0]
-    if len(unresolved := rows[rows.decision == "unresolved"]):
-        alarms.append(
-            f"{_names(unresolved)} could not be ranked, and might come first. Mend the data, and "
-            "rank again."
-        )
-    left = rows[(rows.urgent == "yes") & rows["rank"].isna()]
-    if len(left := left[~left.reason.str.startswith("Excluded: already chosen")]):
+    for answer, what in (
+        ("yes", "and might come first. Mend the data, and rank again"),
+        ("no", "but would not be chosen even with complete data"),
+    ):
+        if len(unresolved := rows[rows.might_come_first == answer]):
+            alarms.append(f"{_names(unresolved)} could not be ranked, {what}.")
+    left = rows[(rows.urgent == "yes") & (rows.decision == "excluded")]
+    if len(left := left[~left.reason.str.startswith(("Excluded: already", "Excluded: recorded"))]):
         alarms.append(f"Urgent, but not eligible for this donor: {_names(left)}.")
+    if len(left := rows[(rows.urgent == "yes") & (rows.decision == "unresolved")]):
+        alarms.append(f"Urgent, but not ranked: {_names(left)}.")
     urgent = rows[(rows.urgent == "yes") & rows["rank"].notna()]
     if len(urgent) > 1 and len(unscored := urgent[urgent.allocation_score.isna()]):
         alarms.append(f"Urgent with no score, and so last among the urgent: {_names(unscored)}.")
@@ -118,24 +142,33 @@ def _alarms(rows: pd.DataFrame) -> list[str]:
     return alarms
 
 
-def _donors(ranking: Ranking) -> Iterator[Donor]:
+def _parts(ranking: Ranking) -> Iterator[Part]:
     most = max(LISTED // len(ranking.offers), 20)
-    for name, rows in ranking.table.groupby("donor", sort=False):
+    for donor, name, rows in _by_donor(ranking):
         kinds = dict(list(rows.groupby("decision")))
-        yield Donor(
-            str(name),
-            rows.donor_blood_group.iloc[0] or "unknown",
-            _headline(rows),
-            _paper(rows),
-            _alarms(rows),
+        unresolved = None if donor.unusable else kinds.get("unresolved")
+        yield Part(
+            name,
+            _details(donor),
+            _headline(donor, rows),
+            _unguarded(rows),
+            _alarms(donor, rows),
             [Card(row, _figures(row)) for row in _shortlist(rows)],
-            _table("Not ranked", kinds["unresolved"], most) if "unresolved" in kinds else None,
+            None if unresolved is None else _table("Not ranked", unresolved, most),
             [
                 (f"{title} ({len(kinds[kind]):,})", _table(title, kinds[kind], most))
                 for kind, title in _FOLDED.items()
                 if kind in kinds
             ],
         )
+
+
+def _details(donor: Donor) -> list[tuple[str, str]]:
+    details = []
+    for column, cell in list(donor.details.items())[:DETAILS]:
+        label = re.sub(r"(?i)^donor[\W_]+(?=\w)", "", column).replace("_", " ")
+        details.append((label[:1].upper() + label[1:], cell))
+    return details
 
 
 def _figures(row: Any) -> list[tuple[str, str]]:
@@ -156,17 +189,26 @@ def _span(low: float, high: float, sign: str) -> str:
 
 
 def _table(title: str, rows: pd.DataFrame, most: int) -> Table:
-    lines = []
+    """Few columns, so that it fits a phone and a sheet of paper. offer.csv has every figure."""
+    lines, eligible = [], rows.decision.iloc[0] == "not shortlisted"
     for row in rows[:most].itertuples():
-        figures = dict(_figures(row))
-        notes = "; ".join(n for n in (row.check, row.prediction_note) if n not in row.reason)
+        asides = (row.check, row.prediction_note) if eligible else ()
+        notes = "; ".join(note for note in asides if note not in row.reason)
+        why = row.reason.partition(": ")[2]  # the table's title says the rest
+        score = "–" if pd.isna(row.allocation_score) else plain(row.allocation_score)
         lines.append(
-            [row.candidate, row.reason + (f" Note: {notes}." if notes else ""), *figures.values()]
+            [
+                row.candidate + " (urgent)" * (row.urgent == "yes"),
+                why + (f" Note: {notes}." if notes else ""),
+                row.blood_group or "–",
+                _span(row.survival_low, row.survival_high, "%") if eligible else score,
+            ]
         )
     note = (
         f"The first {most:,} of {len(rows):,}; offer.csv has them all." if len(rows) > most else ""
     )
-    return Table(title, title, ["Candidate", "Why", *figures], lines, note, words=2)
+    header = ["Candidate", "Why", "Group", "Survival" if eligible else "Score"]
+    return Table(title, title, header, lines, note, words=2)
 
 
 def _method(ranking: Ranking) -> list[str]:
@@ -182,7 +224,12 @@ def _method(ranking: Ranking) -> list[str]:
         f"Blood groups must be {settings.abo}. The usual order is the urgent first, then the "
         "highest allocation score or MELD, the longest wait, and the identifier. The first "
         f"{settings.shortlist}, and all who are urgent, make the shortlist.",
-        f"A gap counts where {margins}.",
+        f"The unguarded rank follows {AUTHORS}, {REFERENCE}. It prefers a candidate whose "
+        f"{margins}. Since a sicker patient does worse with any organ, that rule can put the sickest last.",
+        "Our rank also needs the organ to suit that candidate better: its odds of loss, relative "
+        f"to those with a usual organ, must be at least {settings.interaction_margin:g} times as "
+        "high for the sicker one. Validation must have borne such interactions out, and "
+        f"{settings.agreement:.0%} of the model's refits must agree.",
         f"Survival is the predicted chance of no {use.outcome} (horizon: {use.horizon}). A range "
         "means that a value was blank or doubtful; it is not a confidence interval. The model "
         "knows nothing of the risk of waiting.",

@@ -67,7 +67,7 @@ def analyse(context: Context, options: Options) -> Result:
     named, fitted = Sides(donor=options.donor, pair=options.pair), context.fitted(key)[key].model
     sides: dict[str, list[str]] = {"donor": [], "pair": [], "recipient": []}
     columns, parameters, predictors = Columns(cohort), parameters_of(fitted), {}
-    for variable in learn_variables(sample.frame, sample.patients):
+    for variable in learn_variables(sample.frame, sample.patients, context.settings.scores_blank):
         predictors[variable.name] = column = describe(variable, cohort)
         sides[named.of(column)].append(variable.name)
         if column.analyte == "age":  # an offer checks it, whether or not the model uses it

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from graftwise._types import Bools, Floats
+from graftwise._types import Floats
 from graftwise._words import name_key
 from graftwise.errors import InputError
 from graftwise.matching import Queue
@@ -16,7 +16,7 @@ from graftwise.scores.score import either
 from graftwise.study.offers.published import column_for
 from graftwise.study.offers.settings import MatchSettings
 from graftwise.study.offers.sheets import Sheet, joined
-from graftwise.study.offers.status import statuses
+from graftwise.study.offers.status import Statuses, statuses
 from graftwise.tables import ColumnOptions
 
 YOUNGEST = 12  # for MELD
@@ -30,7 +30,7 @@ _TYPES = {
 @dataclass(frozen=True)
 class Candidates:
     queue: Queue
-    inactive: Bools
+    status: Statuses
     age: Floats  # years
     meld: Floats  # the laboratory's; NaN under age 12
     flags: Texts
@@ -44,11 +44,13 @@ def role_columns(sheet: Sheet) -> Iterator[tuple[str, ColumnOptions]]:
 
 
 def read_candidates(sheet: Sheet, settings: MatchSettings) -> Candidates:
-    urgent, inactive, warnings = statuses(sheet, settings.words)
+    status = statuses(sheet, settings.words)
+    urgent, warnings = status.urgent, list(status.warnings)
     age, bad_age = _age(sheet)
     meld, why_not = _meld(sheet, age, bad_age)
     score, basis = _score(sheet, meld, why_not, bool(settings.roles.score))
     waiting, flags = _waiting(sheet)
+    flags = joined(status.flags, flags)
     ageless = np.isnan(age) & (basis == "MELD")
     flags = joined(flags, np.where(ageless, "age is unknown, and MELD is not for under 12", ""))
     flags = joined(flags, np.where(urgent & np.isnan(score), basis, ""))
@@ -61,8 +63,8 @@ def read_candidates(sheet: Sheet, settings: MatchSettings) -> Candidates:
         warnings.append(
             "No waiting time was found, so ties go by identifier. Name it with --role waiting=COL."
         )
-    queue = Queue(sheet.people(), urgent, score, basis, waiting)
-    return Candidates(queue, inactive, age, meld, flags, warnings)
+    queue = Queue(sheet.people(), urgent, score, basis, waiting, np.full(len(sheet), np.inf))
+    return Candidates(queue, status, age, meld, flags, warnings)
 
 
 def _none(sheet: Sheet) -> tuple[Floats, Texts]:
@@ -70,6 +72,7 @@ def _none(sheet: Sheet) -> tuple[Floats, Texts]:
 
 
 def _days_since(sheet: Sheet, name: str) -> tuple[Floats, Texts]:
+    sheet.used.add(name)
     days = (pd.Timestamp.today().normalize() - sheet.table.frame[name]).dt.days.to_numpy(float)
     wrong = (days < 0) | (np.isnan(days) & (sheet.cells(name) != ""))
     faults = np.where(wrong, f"{name} is not a date in the past", "").astype(object)
@@ -111,6 +114,7 @@ def _meld(sheet: Sheet, age: Floats, bad_age: Texts) -> tuple[Floats, Texts]:
         why_not = np.where(faults != "", faults, f"{name or 'MELD'} is blank")
     else:
         inputs = {keyword: sheet.table.frame[own] for keyword, own in filter(None, found.values())}
+        sheet.used.update(own for _, own in filter(None, found.values()))
         with sheet.blamed():
             computed, causes = SCORES["meld"].explain(**inputs, age=age)
         causes = np.where(bad_age != "", bad_age, causes.to_numpy(object))

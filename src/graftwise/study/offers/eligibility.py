@@ -1,4 +1,4 @@
-"""Which pairs are ruled out: by inactive status, blood group, or a candidate's own limits."""
+"""Which pairs are ruled out: by status, blood group, or a candidate's own limits."""
 
 import re
 from collections.abc import Iterator
@@ -12,10 +12,12 @@ from graftwise.errors import InputError
 from graftwise.matching.allocation import Texts
 from graftwise.scores import abo, abo_compatible
 from graftwise.scores.reading import Choice
+from graftwise.study.offers.departures import GONE
 from graftwise.study.offers.pairs import Pairs, Source
 from graftwise.study.offers.settings import Limits
 from graftwise.study.offers.sheets import Sheet, joined
 from graftwise.study.offers.sides import is_cold_time
+from graftwise.study.offers.status import Statuses
 from graftwise.tables import ColumnOptions
 
 _LIMIT = re.compile(
@@ -36,12 +38,13 @@ class Limit(NamedTuple):
 
 
 class Eligibility(NamedTuple):
-    """For each pair."""
+    """For each pair, but for the last."""
 
     abo: Texts
     barred: Texts
     unknown: Texts
     flags: Texts  # limits that could not be checked
+    unusable: Texts  # for each donor, why no candidate can be checked against them
 
 
 def find_limits(pairs: Pairs, asked: Limits) -> list[Limit]:
@@ -52,7 +55,7 @@ def find_limits(pairs: Pairs, asked: Limits) -> list[Limit]:
         for kind in ("max", "min", "accepts")
         for column, target in getattr(asked, kind).items()
     }
-    ignored = {waiting.require(column, "ignoring") for column in asked.ignore}
+    ignored = {waiting.require(column, "ignoring") for column in asked.ignore} | waiting.ignored
     for column in waiting.names:
         words = re.sub(r"[\W_]+", " ", re.sub("(?<=[a-z])(?=[A-Z])", " ", column)).lower().strip()
         if column not in ignored and (found := _LIMIT.fullmatch(words)):
@@ -85,7 +88,9 @@ def limit_columns(limits: list[Limit], sheet: Sheet) -> Iterator[tuple[str, Colu
                 yield target.name, ColumnOptions(type="number")
 
 
-def eligibility(pairs: Pairs, inactive: Bools, limits: list[Limit], identical: bool) -> Eligibility:
+def eligibility(
+    pairs: Pairs, status: Statuses, limits: list[Limit], identical: bool
+) -> Eligibility:
     gives, takes = (s.blood_groups()[pairs.rows(s)] for s in (pairs.donors, pairs.waiting))
     match, _ = abo.explain(donor=gives, recipient=takes)
     unread = pd.isna(match)
@@ -93,9 +98,12 @@ def eligibility(pairs: Pairs, inactive: Bools, limits: list[Limit], identical: b
         "blood group " + takes + " is not " + ("identical to" if identical else "compatible with")
     )
     refused = ~abo_compatible(gives, takes, identical_only=identical) & ~unread
-    barred = np.where(inactive[pairs.rows(pairs.waiting)], "inactive on the list", "").astype(
-        object
-    )
+    off = np.where(status.inactive, "inactive on the list", "").astype(object)
+    for kind, words in GONE.items():
+        off[status.gone == kind] = (
+            f"recorded as {words} (" + status.record[status.gone == kind] + ")"
+        )
+    barred = off[pairs.rows(pairs.waiting)]
     barred = joined(barred, np.where(refused, groups + " the donor's " + gives, ""))
     donors_fault = ~abo_compatible(gives, "AB")
     cell, whose = np.where(donors_fault, gives, takes), np.where(donors_fault, "the donor's ", "")
@@ -103,12 +111,14 @@ def eligibility(pairs: Pairs, inactive: Bools, limits: list[Limit], identical: b
         cell == "", "blood group is blank", 'blood group "' + cell + '" cannot be read'
     )
     unknown = np.where(unread, whose + fault + ", and is never taken as compatible", "")
+    unknown = joined(unknown.astype(object), status.unknown[pairs.rows(pairs.waiting)])
     flags = np.full(pairs.size, "", object)
     for limit in limits:
         broken, unchecked = _apply(pairs, limit)
         barred = joined(barred, broken)
         flags = joined(flags, np.where(unchecked, f"{limit.column} could not be checked", ""))
-    return Eligibility(np.where(unread, "unknown", match), barred, unknown, flags)
+    unusable = np.where(donors_fault, whose + fault, "")[:: len(pairs.waiting)]
+    return Eligibility(np.where(unread, "unknown", match), barred, unknown, flags, unusable)
 
 
 def _apply(pairs: Pairs, limit: Limit) -> tuple[Texts, Bools]:
@@ -136,6 +146,7 @@ def _values(pairs: Pairs, source: Source | str, kind: str) -> tuple[Floats, Bool
             return _ANSWER.read(source, column).values, np.zeros(pairs.size, bool)
         return pd.to_numeric(column, errors="coerce").to_numpy(float), np.zeros(pairs.size, bool)
     sheet, name = source
+    sheet.used.add(name)
     if kind == "accepts":
         values, faults = _ANSWER.read(name, pd.Series(sheet.cells(name)))
     else:

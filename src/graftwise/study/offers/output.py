@@ -32,10 +32,11 @@ def pair_table(
         for own, order in zip(ranks, (offer.ranked, offer.paper), strict=True):
             own[k, order] = np.arange(1, len(order) + 1)
     rank, paper = ranks.reshape(2, -1)
-    place, decision, reason = (
+    place, decision, reason, contends = (
         np.concatenate([getattr(offer, part) for offer in offers])
-        for part in ("place", "decision", "reason")
+        for part in ("place", "decision", "reason", "contends")
     )
+    asked = (decision == "unresolved") & (allowed.unusable[d] == "")
     check = joined(allowed.flags, people.flags[c])
     if "size_match" in scores:
         sizes = scores["size_match"][0].map(_SIZES).fillna("size could not be checked")
@@ -49,6 +50,7 @@ def pair_table(
         "paper_rank": _places(paper),
         "usual_place": _places(place),
         "reason": reason,
+        "might_come_first": np.where(asked, np.where(contends, "yes", "no"), ""),
         "check": check,
         "urgent": np.where(queue.urgent[c], "yes", "no"),
         "donor_blood_group": pairs.donors.blood_groups()[d],

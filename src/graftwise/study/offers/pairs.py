@@ -66,7 +66,8 @@ class Pairs:
         for name in formula.columns:
             donors = name_key(name).startswith("donor") or not self.waiting.find(name)
             sheet = self.donors if donors and self.donors.find(name) else self.waiting
-            yield name, Source(sheet, sheet.require(name, formula.source))
+            sheet.used.add(own := sheet.require(name, formula.source))
+            yield name, Source(sheet, own)
 
     @cached_property
     def computed(self) -> dict[str, pd.Series]:
@@ -112,18 +113,25 @@ class Pairs:
             inputs = SCORES[name].inputs
             found = [known.get(item.name) or self._input(item) for item in inputs]
             if all(own or item.optional for item, own in zip(inputs, found, strict=True)):
-                values, notes = SCORES[name].explain(**dict(filter(None, found)))
+                given = {keyword: self._read(own) for keyword, own in filter(None, found)}
+                values, notes = SCORES[name].explain(**given)
                 scores[name] = values, notes.to_numpy(object)
         return scores
 
-    def _input(self, item: Input) -> tuple[str, pd.Series] | None:
+    def _read(self, source: Source | pd.Series) -> pd.Series:
+        if isinstance(source, pd.Series):
+            return source
+        source.sheet.used.add(source.name)
+        return self.column(source)
+
+    def _input(self, item: Input) -> tuple[str, Source | pd.Series] | None:
         if keyword := next((k for k in item.keywords if k in self.formulas), None):
             return keyword, self.computed[keyword]
         for sheet in (self.waiting, self.donors):
             if found := column_for(item, sheet):
                 if in_either_file(item):
                     self.either(found[0])  # refuses one that both files have
-                return found[0], self.column(Source(sheet, found[1]))
+                return found[0], Source(sheet, found[1])
         return None
 
     def check_reusable(self, name: str, source: Source) -> None:

@@ -1,14 +1,16 @@
 """From a run, donors and a waiting list to a ranking for each donor."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
 from graftwise.errors import InputError, listing
 from graftwise.matching import Margins, Offer, Rules, allocate
-from graftwise.study.offers.candidates import read_candidates, role_columns
+from graftwise.study.offers.candidates import Candidates, read_candidates, role_columns
+from graftwise.study.offers.departures import GONE
 from graftwise.study.offers.eligibility import Limit, eligibility, find_limits, limit_columns
 from graftwise.study.offers.evidence import Evidence
 from graftwise.study.offers.forecasts import Forecasts
@@ -22,6 +24,12 @@ from graftwise.study.portable.model_file import Model
 from graftwise.tables import ColumnOptions
 
 Data: TypeAlias = Path | pd.DataFrame
+NAMED = 200  # the most columns, or candidates who have left the list, in one sentence
+
+
+class Donor(NamedTuple):
+    details: dict[str, str]  # the cells of the donor file that are not blank, as written
+    unusable: str  # why nobody can be checked against this donor; or ""
 
 
 @dataclass(frozen=True)
@@ -31,8 +39,11 @@ class Ranking:
     model: Model
     evidence: Evidence
     settings: MatchSettings
+    made: datetime  # in the local time zone
+    donors: list[Donor]
     offers: list[Offer]
     table: pd.DataFrame  # a row for each donor and candidate, each donor's choice first
+    alarms: list[str]  # about those who should no longer be on the list
     warnings: list[str]  # what a reader must know before acting on it
     notes: list[str]  # how the files were read
 
@@ -42,7 +53,7 @@ def rank(
 ) -> Ranking:
     pairs, wiring, limits = _read(model, evidence, donors, waiting, settings)
     people = read_candidates(pairs.waiting, settings)
-    allowed = eligibility(pairs, people.inactive, limits, settings.abo == "identical")
+    allowed = eligibility(pairs, people.status, limits, settings.abo == "identical")
     scores = pairs.published(people.age, people.meld)
     known = {name: values for name, (values, _) in scores.items()}
     known["meld"] = pd.Series(people.meld[pairs.rows(pairs.waiting)])
@@ -73,7 +84,46 @@ def rank(
     table = pair_table(pairs, people, allowed, forecasts, scores, offers)
     if model.simulated:
         table["model"] = "simulated"
-    return Ranking(model, evidence, settings, offers, table, warnings, _notes(pairs, limits))
+    return Ranking(
+        model=model,
+        evidence=evidence,
+        settings=settings,
+        made=datetime.now().astimezone(),
+        donors=list(map(Donor, _details(pairs.donors), allowed.unusable.tolist())),
+        offers=offers,
+        table=table,
+        alarms=_departed(people),
+        warnings=[*_unused(pairs.waiting), *_unused(pairs.donors), *warnings],
+        notes=_notes(pairs, limits),
+    )
+
+
+def _details(donors: Sheet) -> list[dict[str, str]]:
+    cells = {name: donors.cells(name) for name in donors.names}
+    return [{n: own[row] for n, own in cells.items() if own[row]} for row in range(len(donors))]
+
+
+def _departed(people: Candidates) -> list[str]:
+    status, alarms = people.status, []
+    for kind, words in GONE.items():
+        if rows := (status.gone == kind).nonzero()[0].tolist():
+            named = "; ".join(f"{people.queue.names[r]} ({status.record[r]})" for r in rows[:NAMED])
+            more = f"; and {len(rows) - NAMED:,} more" if len(rows) > NAMED else ""
+            alarms.append(
+                f"Recorded as {words}, and so excluded: {named}{more}. Check this, and correct "
+                "the waiting list."
+            )
+    return alarms
+
+
+def _unused(sheet: Sheet) -> list[str]:
+    """A reader would take it that a column such as unacceptable antigens had been obeyed."""
+    if not (names := [name for name in sheet.names if name not in sheet.used]):
+        return []
+    return [
+        f"The ranking did not use these columns of {sheet.title}: {listing(names, NAMED)}. "
+        "Check yourself any that could rule a match out."
+    ]
 
 
 def _rules(settings: MatchSettings, evidence: Evidence) -> Rules:
@@ -93,7 +143,7 @@ def _read(
     """Only what is used is typed, so that no other column can stop an offer."""
     pairs = Pairs(
         Sheet(donors, True, settings.donor_data or settings.data, settings.roles),
-        Sheet(waiting, False, settings.data, settings.roles),
+        Sheet(waiting, False, settings.data, settings.roles, settings.ignore),
         settings.pair,
     )
     wiring, limits = Wiring(model, evidence, pairs), find_limits(pairs, settings.limits)
@@ -107,11 +157,15 @@ def _read(
     return pairs, wiring, limits
 
 
+def _read_for(sheet: Sheet, role: str) -> list[str]:
+    return [name for name in sheet.roles(role) if name in sheet.used]
+
+
 def _notes(pairs: Pairs, limits: list[Limit]) -> list[str]:
     notes = []
     for sheet in (pairs.donors, pairs.waiting):
         roles = [role for role in Roles.model_fields if role.startswith("donor") == sheet.of_donors]
-        found = [f"{role} = {listing(own)}" for role in roles if (own := sheet.roles(role))]
+        found = [f"{role} = {listing(own)}" for role in roles if (own := _read_for(sheet, role))]
         notes.append(f"Roles in {sheet.title}: {'; '.join(found)}.")
         table = sheet.table
         notes += [f"In {sheet.title}: {note}" for note in (*table.notes, *table.console_notes)]

@@ -19,6 +19,10 @@ class Roles(Record):
     inactive: str | None = None
     active: str | None = None
     status: str | None = None
+    dead: str | None = None
+    alive: str | None = None
+    removed: str | None = None
+    transplanted: str | None = None
     score: str | None = None
     exception: str | None = None
     meld: str | None = None
@@ -34,6 +38,9 @@ class Words(Record):
     urgent: Values = ()
     inactive: Values = ()
     routine: Values = ()
+    dead: Values = ()
+    removed: Values = ()
+    transplanted: Values = ()
 
 
 class Limits(Record):
@@ -55,6 +62,7 @@ class MatchSettings(Record):
     agreement: float = Field(0.9, gt=0.5, le=1)
     guard: bool = True
     roles: Roles = Roles()
+    ignore: Values = ()  # columns of the waiting list that have no role, whatever their names
     words: Words = Words()
     limits: Limits = Limits()
     pair: dict[str, str] = Field(default_factory=dict)  # name: a formula of both files

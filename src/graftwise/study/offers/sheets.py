@@ -1,7 +1,7 @@
 """The donor file and the waiting list: their columns, found by name, and their people."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -15,38 +15,22 @@ from graftwise.errors import InputError, listing, suggestion
 from graftwise.matching.allocation import Texts
 from graftwise.scores import abo
 from graftwise.study.offers.settings import Roles
+from graftwise.study.offers.words import has_stem, words
 from graftwise.tables import ColumnOptions, ReadOptions, Table, load_table, table_from_frame
 from graftwise.tables.levels import tidy, unmarked
 from graftwise.tables.settings import Reading
-
-_GROUPS = "blood_group abo blood_type abo_group abo_type abo_blood_group abo_rh"
-# In order of preference. Each may also start with "donor", "recipient" or "candidate".
-USUAL = {
-    "donor_id": "id donor offer_id offer donor_number name",
-    "donor_blood_group": _GROUPS,
-    "id": "id candidate patient_id patient mrn identifier patient_number name",
-    "blood_group": _GROUPS,
-    "urgent": "urgent urgency high_urgency super_urgent is_urgent status_1 status_1a",
-    "inactive": "inactive suspended on_hold is_inactive",
-    "active": "active is_active transplantable",
-    "status": "status list_status listing_status waitlist_status urgency_status "
-    "indication priority",
-    "score": "allocation_score allocation_meld match_meld meld_peld",
-    "exception": "exception_points exception_score exception_meld meld_exception peld peld_score",
-    "meld": "meld lab_meld laboratory_meld meld_score",
-    "age": "age age_years age_months",
-    "born": "date_of_birth birth_date dob",
-    "waiting": "waiting_days waiting_time days_waiting days_on_list time_on_list wait_days "
-    "wait_time waiting_time_days waiting_months",
-    "listed": "listing_date date_listed date_of_listing",
-}
 
 
 class Sheet:
     """One file. Its columns are text until `read` says which to type, and how."""
 
     def __init__(
-        self, data: Path | pd.DataFrame, of_donors: bool, reading: Reading, roles: Roles
+        self,
+        data: Path | pd.DataFrame,
+        of_donors: bool,
+        reading: Reading,
+        roles: Roles,
+        ignore: Sequence[str] = (),
     ) -> None:
         self.of_donors, self._data, self._roles = of_donors, data, roles
         self.title = "the donor file" if of_donors else "the waiting list"
@@ -55,6 +39,8 @@ class Sheet:
         self.table = self._load(self._options)
         self.names = list(self.table.records)
         self._keys = {name: name_key(name) for name in self.names}
+        self.ignored = {self.require(name, "ignoring") for name in ignore}
+        self.used: set[str] = set()  # each step of an offer adds the columns that it relies on
 
     def __len__(self) -> int:
         return len(self.table.frame)
@@ -104,11 +90,28 @@ class Sheet:
         taken = {
             self.find(n) for r, n in self._roles if n and r.startswith("donor") == self.of_donors
         }
-        found = dict.fromkeys(map(self.find, USUAL[role].split()))
-        return [name for name in found if name and name not in taken]
+        usual = map(self.find, words("roles").get(role, ()))
+        found = dict.fromkeys([*(name for name in self.names if has_stem(name, role)), *usual])
+        names = [name for name in found if name and name not in taken | self.ignored]
+        return [name for name in names if role != "id" or self._may_identify(name)]
+
+    def _may_identify(self, name: str) -> bool:
+        if self._keys[name] not in words("names")["doubtful_ids"]:
+            return True
+        return len(set(self.cells(name))) == len(self)
 
     def role(self, role: str) -> str | None:
         return next(iter(self.roles(role)), None)
+
+    def take(self, role: str) -> str | None:
+        """A role's column, for a step that relies on it."""
+        if name := self.role(role):
+            self.used.add(name)
+        return name
+
+    def dates(self, name: str) -> pd.Series:
+        columns = {name: ColumnOptions(type="date")}
+        return self._load(replace(self._options, columns=columns, only=(name,))).frame[name]
 
     def cells(self, name: str) -> Texts:
         codes, distinct = pd.factorize(self.table.text(name))
@@ -120,6 +123,7 @@ class Sheet:
         """A column's values, and what is wrong with those that are neither sound nor blank."""
         if self.table.frame[name].dtype.kind != "f":
             raise InputError(f'In {self.title}, "{name}" must hold numbers.')
+        self.used.add(name)
         values = self.table.frame[name].to_numpy(float, copy=True)
         faults = np.full(len(values), "", object)
         for row in np.flatnonzero((values < low) | (values > high)):
@@ -130,7 +134,7 @@ class Sheet:
 
     def people(self) -> list[str]:
         """Each row's identifier, or its row number where it has none."""
-        name = self.role("donor_id" if self.of_donors else "id")
+        name = self.take("donor_id" if self.of_donors else "id")
         written = self.table.text(name).tolist() if name else [""] * len(self)
         cells = [unmarked(cell.strip()) for cell in written]
         names = [cell or f"row {row}" for cell, row in zip(cells, self.table.rows, strict=True)]
@@ -151,6 +155,7 @@ class Sheet:
                 f"it with --role {role}=COL. Its columns are {listing(self.names)}."
             )
         groups = self.cells(name)
+        self.used.update(self.roles(role))
         for other in self.roles(role)[1:]:
             match, _ = abo.explain(donor=groups, recipient=self.cells(other))
             if (differ := np.asarray(pd.notna(match) & (match != "identical"))).any():

@@ -1,66 +1,107 @@
-"""Who is urgent, and who is inactive. A code that could mean either is never guessed."""
+"""Who is urgent, inactive or gone. A status that is not understood never passes as active."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from graftwise._types import Bools
 from graftwise._words import name_key
 from graftwise.errors import InputError
+from graftwise.matching.allocation import Texts
+from graftwise.study.offers.departures import (
+    GONE,
+    departure_in,
+    in_other_columns,
+    is_date,
+    relisted,
+)
 from graftwise.study.offers.settings import Words
-from graftwise.study.offers.sheets import Sheet
+from graftwise.study.offers.sheets import Sheet, joined
+from graftwise.study.offers.words import has_stem, mentions, words
 from graftwise.tables import level_key
 
-_WORDS = {
-    "urgent": "urgent superurgent highurgency hu emergency 1a 1b status1 status1a status1b",
-    "inactive": "inactive suspended onhold hold nt nottransplantable status7 temporarilyinactive "
-    "removed delisted transplanted dead died deceased",
-    "routine": "active routine elective preferential standard normal nonurgent noturgent "
-    "transplantable listed waiting",
-}
-_MEANINGS = {word: meaning for meaning, words in _WORDS.items() for word in words.split()}
 # What yes and no mean in each role's column.
 _ANSWERS = {
     "urgent": {"yes": "urgent", "no": "routine"},
     "inactive": {"yes": "inactive", "no": "routine"},
-    "active": {"yes": "routine", "no": "inactive"},
+    "active": {"yes": "active", "no": "inactive"},
+    "alive": {"yes": "active", "no": "dead"},
+    **{kind: {"yes": kind, "no": "routine"} for kind in GONE},
     "status": {},
 }
 
 
-def statuses(sheet: Sheet, words: Words) -> tuple[Bools, Bools, list[str]]:
-    """Who is urgent, who is inactive, and what a reader must know about how that was read."""
-    own = {level_key(word): meaning for meaning, listed in words for word in listed}
-    urgent, inactive = np.zeros((2, len(sheet)), bool)
-    warnings, found = [], {role: sheet.roles(role) for role in _ANSWERS}
+class Statuses(NamedTuple):
+    """For each candidate, but for the warnings. A text is "" where there is nothing to say."""
+
+    urgent: Bools
+    inactive: Bools
+    gone: Texts  # a key of `GONE`
+    record: Texts  # the cell that says so
+    unknown: Texts  # why it is not known whether they are active
+    flags: Texts
+    warnings: list[str]
+
+
+def statuses(sheet: Sheet, listed: Words) -> Statuses:
+    own = {level_key(word): meaning for meaning, codes in listed for word in codes}
+    found = {role: sheet.roles(role) for role in _ANSWERS}
     columns = {name: _ANSWERS[role] for role, names in found.items() for name in names}
     if (name := sheet.find("indication") or "") in columns and not any(
-        name_key(cell) in _MEANINGS or level_key(cell) in own for cell in set(sheet.cells(name))
+        _usual(cell) or level_key(cell) in own for cell in set(sheet.cells(name))
     ):
         del columns[name]  # it names the disease, and not the paper's degree of urgency
     coded = _coded(sheet, columns, own)
-    for name, answers in columns.items():
-        cells = sheet.cells(name)
-        meanings = _meanings(sheet, name, answers, own if name in coded else {})
-        urgent |= np.array([meanings[cell] == "urgent" for cell in cells], bool)
-        inactive |= np.array([meanings[cell] == "inactive" for cell in cells], bool)
-        if name in (*found["active"], *found["status"]) and (blank := int((cells == "").sum())):
+    meanings = {n: _meanings(sheet, n, a, own if n in coded else {}) for n, a in columns.items()}
+    elsewhere, flags = in_other_columns(sheet, {*columns, *sheet.ignored, *sheet.roles("id")})
+    meanings |= elsewhere
+    sheet.used.update(meanings)
+
+    def anywhere(meaning: str) -> Bools:
+        return np.any([np.zeros(len(sheet), bool), *(m == meaning for m in meanings.values())], 0)
+
+    gone, record, unknown = np.full((3, len(sheet)), "", object)
+    for kind in reversed(GONE):  # so that a death is what is said, if there are several
+        for name, column in meanings.items():
+            rows = column == kind
+            gone[rows], record[rows] = kind, f'{name} is "' + sheet.cells(name)[rows] + '"'
+    warnings = []
+    for name in (n for role in ("active", "alive", "status") for n in found[role] if n in columns):
+        blank, column = sheet.cells(name) == "", meanings[name]
+        # Where the list writes "active" for some, a blank is not a way of saying so.
+        if (column == "active").any() or (name in coded and own and has_stem(name, "status")):
+            why = f"{name} is blank, and is never taken as active"
+            unknown = joined(unknown, np.where(blank, why, ""))
+        elif blank.any():
             warnings.append(
-                f'"{name}" is blank for {blank:,} of the candidates. That is read as active '
+                f'"{name}" is blank for {blank.sum():,} of the candidates. That is read as active '
                 "and not urgent."
             )
+    urgent, inactive = anywhere("urgent"), anywhere("inactive")
     if not found["urgent"] and not urgent.any():
         warnings.append(
             "No column marks anyone as urgent. If one should, name it with --role urgent=COL."
         )
-    if not (found["inactive"] or found["active"] or sheet.find("status") or inactive.any()):
+    if not (found["inactive"] or found["active"] or inactive.any() or anywhere("active").any()):
         warnings.append(
             "No column marks anyone as inactive. If one should, name it with --role inactive=COL."
         )
-    return urgent, inactive, warnings
+    return Statuses(urgent, inactive, gone, record, unknown, flags, warnings)
+
+
+def _usual(cell: str) -> str | None:
+    key = name_key(cell)
+    known = (meaning for meaning, own in words("cells").items() if key in own)
+    return None if "?" in cell else next(known, None)
 
 
 def _answer(cell: str, answers: dict[str, str]) -> str | None:
     word = level_key(cell)
     return answers.get({"1": "yes", "0": "no"}.get(word, word))
+
+
+def _agree(answer: str | None, own: dict[str, str], cell: str) -> bool:
+    return {"active": "routine"}.get(answer or "", answer) == own[level_key(cell)]
 
 
 def _coded(sheet: Sheet, columns: dict[str, dict[str, str]], own: dict[str, str]) -> list[str]:
@@ -72,7 +113,7 @@ def _coded(sheet: Sheet, columns: dict[str, dict[str, str]], own: dict[str, str]
             coded.append(name)
             numbered |= any(level_key(cell).isdigit() for cell in listed)
         else:
-            clashes += [(name, c) for c, answer in listed.items() if answer != own[level_key(c)]]
+            clashes += [(name, c) for c, answer in listed.items() if not _agree(answer, own, c)]
     if clashes and not numbered and len(columns) > 1:
         name, cell = min(clashes)
         raise InputError(
@@ -82,19 +123,30 @@ def _coded(sheet: Sheet, columns: dict[str, dict[str, str]], own: dict[str, str]
     return coded or list(columns)
 
 
-def _meanings(
-    sheet: Sheet, name: str, answers: dict[str, str], own: dict[str, str]
-) -> dict[str, str]:
-    cells, meanings = sheet.cells(name).tolist(), {"": "routine"}
+def _meanings(sheet: Sheet, name: str, answers: dict[str, str], own: dict[str, str]) -> Texts:
+    """What each candidate's cell in one column means."""
+    cells, meanings, dates = sheet.cells(name).tolist(), {"": "routine"}, set()
+    event = answers["yes"] if answers.get("yes") in GONE else None  # as of "Date of death"
     for cell in dict.fromkeys(filter(None, cells)):
-        meaning = (
-            own.get(level_key(cell)) or _answer(cell, answers) or _MEANINGS.get(name_key(cell))
-        )
+        meaning = own.get(level_key(cell)) or _answer(cell, answers) or _usual(cell)
+        meaning = meaning or departure_in(cell)
+        if event and not meaning:
+            if "?" not in cell and name_key(cell) in ("", *words("phrases")["nothing"]):
+                meaning = "routine"
+            elif is_date(cell):
+                meaning = event
+                dates.add(cell)
+            elif mentions(name, "reasons"):
+                meaning = event
         if not meaning:
             raise InputError(
                 f'In the waiting list, {name}, row {sheet.table.rows[cells.index(cell)]}: "'
-                f'{cell[:40]}" could mean urgent, inactive or neither. Correct it, or list it in '
-                "the --settings file, under [words], as urgent, inactive or routine = [...]."
+                f'{cell[:40]}" could mean urgent, inactive, dead or none of these, and is never '
+                "taken as active. Correct it, or list it in the --settings file, under [words], "
+                "as urgent, routine, inactive, dead, removed or transplanted = [...]."
             )
         meanings[cell] = meaning
-    return meanings
+    found = np.array([meanings[cell] for cell in cells], object)
+    if event != "dead":
+        found[relisted(sheet, name, np.array([cell in dates for cell in cells], bool))] = "routine"
+    return found

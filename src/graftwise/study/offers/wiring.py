@@ -27,6 +27,9 @@ class Wiring:
         self.leaves: dict[str, Column] = {}  # those that no stored formula is asked to give
         for column in (*self.columns, *self.needed):
             self._wire(column)
+        for column in self.columns if any(evidence.trust) else self.needed:
+            for source in filter(None, (self.sources.get(own.name) for own in column.family())):
+                source.sheet.used.add(source.name)
 
     def _wire(self, column: Column) -> None:
         name, side, pairs = column.name, self.sides.of(column), self.pairs

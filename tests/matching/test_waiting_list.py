@@ -1,0 +1,132 @@
+"""Those who have left the list, columns that go unused, identifiers, and who might come first."""
+
+from html import unescape
+
+import numpy as np
+import pytest
+
+from graftwise.api.match import match
+from graftwise.errors import InputError
+
+
+@pytest.fixture
+def rank(network, donors):
+    return lambda waiting, **options: match(network[0], donors[1:], waiting, **options)
+
+
+@pytest.mark.parametrize(
+    ("column", "first", "others", "words"),
+    [
+        ("Status", "Deceased", "Active", "dead"),
+        ("Patient status", "Died on list", "waiting", "dead"),
+        ("vital_status", "DEAD", "alive", "dead"),
+        ("deceased", True, False, "dead"),
+        ("Died (Y/N)", "Y", None, "dead"),
+        ("death_status", 1, 0, "dead"),
+        ("is_alive", 0, 1, "dead"),
+        ("Date of death", "17/02/2025", None, "dead"),
+        ("DEATH_DT", "2025-02-17 04:10", "N/A", "dead"),
+        ("DOD", 45705, "-", "dead"),
+        ("cause_of_death", "sepsis", None, "dead"),
+        ("Situación", "Fallecido", "Activo", "dead"),
+        ("Comments", "RIP 17/2/25", "seen in clinic", "dead"),
+        ("removal_reason", "died", None, "dead"),
+        ("removal_reason", "too sick", None, "removed from the list"),
+        ("list_status", "Removed - improved", "active", "removed from the list"),
+        ("date_delisted", "3 Mar 2025", None, "removed from the list"),
+        ("transplanted", "yes", "no", "already transplanted"),
+        ("Transplant date", "2025-03-03", None, "already transplanted"),
+        ("outcome", "Transplanted", None, "already transplanted"),
+    ],
+)
+def test_whoever_has_left_the_list_is_excluded_with_an_alarm(
+    rank, waiting, column, first, others, words
+):
+    found = rank(waiting.assign(urgent=[1] + [0] * 6, **{column: [first] + [others] * 6}))
+    assert found.chosen == {"young": "b"}
+    assert found.table.candidate[found.table.decision == "excluded"].tolist() == ["a"]
+    alarm = f"Recorded as {words}, and so excluded: a ({column} is "
+    assert f"Alarm: {alarm}" in str(found) and found.warnings[0].startswith(alarm)
+    assert f'role="alert">{alarm}' in unescape(found.to_html())
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [
+        ("status", "under review"),
+        ("status", "not dead"),
+        ("status", "dead?"),
+        ("Current state", "lost"),
+        ("vital_status", "1"),
+        ("deceased", "unknown"),
+        ("deceased", "2"),
+        ("alive", "?"),
+        ("date_of_death", "9999-12-31"),
+    ],
+)
+def test_a_status_that_is_not_understood_stops_the_offer(rank, waiting, column, cell):
+    waiting[column] = [None, cell] + [None] * 5
+    with pytest.raises(InputError, match=f"{column}, row 2: .* never taken as active"):
+        rank(waiting)
+    assert rank(waiting, words={"dead": cell}).table.candidate.iloc[-1] == "b"
+
+
+def test_a_blank_among_the_active_is_not_active(rank, waiting):
+    found = rank(waiting.assign(status=[None] + ["active"] * 6))
+    assert found.chosen == {"young": "b"} and "a could not be ranked, and might" in str(found)
+    assert rank(waiting.assign(status=[None] * 6 + ["on hold"])).chosen == {"young": "a"}
+
+
+def test_another_persons_death_or_an_earlier_transplant_excludes_nobody(rank, waiting):
+    waiting = waiting.assign(donor_type="deceased", previous_transplant="yes", father="dead")
+    waiting = waiting.assign(listing_date="2024-06-20", transplant_date=["2019-01-15"] + [None] * 6)
+    found = rank(waiting.assign(notes=["Wife died in May"] + [""] * 6))
+    assert found.chosen == {"young": "a"} and "excluded" not in set(found.table.decision)
+    assert 'Check: For a, notes says "Wife died in May"' in str(found)
+    waiting.loc[0, "transplant_date"] = "2024-09-15"
+    assert rank(waiting).chosen == {"young": "b"}
+    assert rank(waiting, ignore="transplant_date").chosen == {"young": "a"}
+
+
+def test_the_columns_that_were_not_used_are_named(equation, donors, waiting):
+    waiting = waiting.assign(**{"Unacceptable HLA": "B7", "inr": 1.2, "max_donor_age": 90})
+    found = match(equation[0], donors.assign(hiv="positive"), waiting.assign(status="active"))
+    for text in (str(found), unescape(found.to_html())):
+        assert 'columns of the waiting list: "Unacceptable HLA", "inr".' in text
+        assert 'columns of the donor file: "hiv".' in text
+
+
+@pytest.mark.parametrize("column", ["Hospital no", "NHS Number", "Patient No.", "hospital_id"])
+def test_a_true_identifier_is_preferred_to_a_name(rank, waiting, column):
+    waiting = waiting.rename(columns={"id": column})
+    waiting.insert(0, "Name", "J Smith")
+    waiting.insert(0, "Patient", "John")
+    assert rank(waiting).chosen == {"young": "a"}
+
+
+def test_but_not_the_hospitals_own(rank, waiting):
+    waiting = waiting.rename(columns={"id": "Name"}).assign(hospital_id="RFH")
+    assert rank(waiting).chosen == {"young": "a"}
+
+
+def test_might_come_first_is_said_of_those_who_can_and_nobody_else(equation, donors, waiting):
+    """By brute force: fill in each blank in every way, and see who is chosen."""
+    rng, answers = np.random.default_rng(0), []
+    fillings = {"blood_group": ["O"], "meld": [39, 26, 10]}
+    for case in range(14):
+        donor = donors[case % 2 :][:1]
+        listed = waiting.assign(
+            hcv=rng.choice(["yes", "no"], 7, p=[0.6, 0.4]), urgent=rng.random(7) < 0.05
+        )
+        blanks = dict(zip(rng.permutation(7)[:3], ["blood_group"] * 2 + ["meld"], strict=False))
+        for row, column in blanks.items():
+            listed.loc[row, column] = None
+        said = match(equation[0], donor, listed).table.set_index("candidate").might_come_first
+        for row, column in blanks.items():
+            if answer := said[name := listed.id[row]]:
+                mended = (listed.fillna({column: {row: value}}) for value in fillings[column])
+                can = any(name in match(equation[0], donor, m).chosen.values() for m in mended)
+                assert (answer == "yes") == can
+                answers.append((column, row > 0, can))
+    assert {("blood_group", True, True), ("blood_group", True, False)} <= set(answers)
+    assert {can for column, _, can in answers if column == "meld"} == {True, False}
