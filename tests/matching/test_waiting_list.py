@@ -1,5 +1,6 @@
 """Those who have left the list, columns that go unused, identifiers, and who might come first."""
 
+from functools import partial
 from html import unescape
 
 import numpy as np
@@ -111,22 +112,24 @@ def test_but_not_the_hospitals_own(rank, waiting):
 
 def test_might_come_first_is_said_of_those_who_can_and_nobody_else(equation, donors, waiting):
     """By brute force: fill in each blank in every way, and see who is chosen."""
-    rng, answers = np.random.default_rng(0), []
-    fillings = {"blood_group": ["O"], "meld": [39, 26, 10]}
-    for case in range(14):
-        donor = donors[case % 2 :][:1]
+    answers, fillings = [], {"blood_group": ["O"], "meld": [55, 26]}
+    for donor, harmed, urgent, blanks in (
+        (0, "abd", "", {0: "blood_group", 2: "blood_group", 6: "blood_group"}),
+        (0, "a", "", {0: "blood_group", 3: "blood_group", 5: "meld"}),
+        (1, "ab", "", {0: "blood_group", 2: "blood_group"}),
+        (1, "", "ef", {0: "blood_group", 1: "meld", 4: "blood_group"}),
+    ):
         listed = waiting.assign(
-            hcv=rng.choice(["yes", "no"], 7, p=[0.6, 0.4]), urgent=rng.random(7) < 0.05
+            hcv=np.where(waiting.id.isin(list(harmed)), "yes", "no"),
+            urgent=waiting.id.isin(list(urgent)),
         )
-        blanks = dict(zip(rng.permutation(7)[:3], ["blood_group"] * 2 + ["meld"], strict=False))
         for row, column in blanks.items():
             listed.loc[row, column] = None
-        said = match(equation[0], donor, listed).table.set_index("candidate").might_come_first
+        offer = partial(match, equation[0], donors[donor:][:1])
+        said = offer(listed).table.set_index("candidate").might_come_first
         for row, column in blanks.items():
-            if answer := said[name := listed.id[row]]:
-                mended = (listed.fillna({column: {row: value}}) for value in fillings[column])
-                can = any(name in match(equation[0], donor, m).chosen.values() for m in mended)
-                assert (answer == "yes") == can
-                answers.append((column, row > 0, can))
-    assert {("blood_group", True, True), ("blood_group", True, False)} <= set(answers)
-    assert {can for column, _, can in answers if column == "meld"} == {True, False}
+            mended = (listed.fillna({column: {row: value}}) for value in fillings[column])
+            can = any(listed.id[row] in offer(own).chosen.values() for own in mended)
+            assert said[listed.id[row]] == ("yes" if can else "no")
+            answers.append(can)
+    assert sum(answers) == 4 and len(answers) == 11

@@ -39,7 +39,7 @@ def match(
     role: Annotated[
         list[str] | None,
         typer.Option(
-            help="The column for a role, such as blood_group, urgent, inactive, dead, score or waiting.",
+            help="The column for a role, such as id, blood_group, urgent, status, dead or score.",
             metavar="ROLE=COL",
         ),
     ] = None,

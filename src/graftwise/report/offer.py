@@ -102,7 +102,8 @@ def _headline(donor: Donor, rows: pd.DataFrame) -> str:
     if first.decision == "chosen":
         return f"{first.candidate} is chosen."
     if unresolved := int((rows.decision == "unresolved").sum()):
-        return f"Nobody can be chosen until the data of {phrases.count(unresolved, 'candidate')} are mended."
+        whose = phrases.count(unresolved, "candidate")
+        return f"Nobody can be chosen until the data of {whose} are mended."
     return "Nobody is eligible."
 
 
@@ -225,7 +226,8 @@ def _method(ranking: Ranking) -> list[str]:
         "highest allocation score or MELD, the longest wait, and the identifier. The first "
         f"{settings.shortlist}, and all who are urgent, make the shortlist.",
         f"The unguarded rank follows {AUTHORS}, {REFERENCE}. It prefers a candidate whose "
-        f"{margins}. Since a sicker patient does worse with any organ, that rule can put the sickest last.",
+        f"{margins}. Since a sicker patient does worse with any organ, that rule can put the "
+        "sickest last.",
         "Our rank also needs the organ to suit that candidate better: its odds of loss, relative "
         f"to those with a usual organ, must be at least {settings.interaction_margin:g} times as "
         "high for the sicker one. Validation must have borne such interactions out, and "
