@@ -1,17 +1,22 @@
 """Install as a user would, outside the checkout, and run the demo.
 
-    python benchmarks/install.py wheel:python3.11 git:python3.13 floors:python3.11
+    python benchmarks/install.py resolve wheel:python3.11 git:python3.13 floors:python3.11
 
 `wheel` installs a wheel built here, `git` the last commit by a local git URL, and `floors` the
 oldest libraries that pyproject.toml allows. No package may need a compiler. Each environment's
 model is then loaded in this one, and must give the same risks.
+
+`resolve` installs nothing. It needs `uv` on the PATH, and checks that the versions chosen for
+macOS, Windows and Linux, with constraints.txt and without it, all have wheels there.
 """
 
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 import tomllib
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +25,14 @@ import pandas as pd
 from graftwise import load_model
 
 ROOT = Path(__file__).resolve().parents[1]
+PLATFORMS = (
+    "x86_64-apple-darwin",
+    "aarch64-apple-darwin",
+    "x86_64-pc-windows-msvc",
+    "x86_64-manylinux_2_28",
+    "aarch64-manylinux_2_28",
+)
+PYTHONS = ("3.11", "3.12", "3.13")
 
 
 def run(*command: object, folder: Path) -> str:
@@ -27,6 +40,20 @@ def run(*command: object, folder: Path) -> str:
     if done.returncode:
         sys.exit(f"{' '.join(map(str, command))}\n{done.stdout[-2000:]}{done.stderr[-4000:]}")
     return done.stdout
+
+
+def resolve(folder: Path) -> str:
+    if not (uv := shutil.which("uv")):
+        sys.exit("This check needs uv: pip install uv")
+    pinned = ("--all-extras", "--constraint", ROOT / "constraints.txt")
+    for platform, python, options in product(PLATFORMS, PYTHONS, (pinned, ())):
+        solve = (uv, "pip", "compile", "--python-platform", platform, "--python-version", python)
+        # pip takes the newest version even if it must compile it, so wheels are asked for after.
+        (folder / "chosen.txt").write_text(
+            run(*solve, ROOT / "pyproject.toml", *options, folder=folder)
+        )
+        run(*solve, "chosen.txt", "--only-binary", ":all:", folder=folder)
+    return f"Wheels alone serve Python {', '.join(PYTHONS)} on {', '.join(PLATFORMS)}."
 
 
 def check(how: str, python: str, folder: Path) -> str:
@@ -56,4 +83,6 @@ def check(how: str, python: str, folder: Path) -> str:
 if __name__ == "__main__":
     for asked in sys.argv[1:] or [f"wheel:{sys.executable}"]:
         with tempfile.TemporaryDirectory() as scratch:
-            print(check(*asked.split(":", 1), Path(scratch)), flush=True)
+            folder = Path(scratch)
+            found = resolve(folder) if asked == "resolve" else check(*asked.split(":", 1), folder)
+            print(found, flush=True)
