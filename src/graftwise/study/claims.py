@@ -4,6 +4,7 @@ A claim rests on a whole 95% interval, never on an estimate. An interval that in
 does not show that all is well: it must also be narrow enough to exclude a fault that would matter.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
@@ -13,6 +14,7 @@ from graftwise.validation.performance import NOTHING, Difference, Interval, Perf
 
 CHANCE = 0.5
 AUC_MARGIN = 0.02  # two AUCs this close rank equally well
+CLEAR_LEAD = 0.05  # in AUC, from which another model must be named beside the delivered one
 LEVEL_MARGINS = (-0.25, 0.25)  # in log-odds: a risk of 20% that is really 16% or 24%
 SLOPE_MARGINS = (0.8, 1.25)
 CURVE_MARGIN = 0.05  # the mean distance from a risk to the calibration curve
@@ -117,6 +119,23 @@ class Rival(Record):
         if self.ahead and (behind or self.ranking is not Status.WORSE):
             return Status.MIXED
         return self.ranking
+
+    def gap(self, own: float) -> float:
+        """The delivered AUC less its own: paired if possible, as its rows may be easier ones."""
+        paired = self.difference.auc.estimate
+        return own - self.best_auc if paired is None else paired
+
+
+def foremost(rivals: Sequence[Rival], own: float) -> Rival | None:
+    """The rival that must be named wherever a model with this AUC is praised, if there is one."""
+    rivals = sorted(rivals, key=lambda rival: (not rival.existing, rival.gap(own)))
+    ranking = [
+        rival
+        for rival in rivals
+        if (rival.ranking is Status.WORSE and (rival.existing or rival.gap(own) <= -CLEAR_LEAD))
+        or (rival.reversed and rival.gap(own) < 0)
+    ]
+    return next(iter([*ranking, *(r for r in rivals if r.existing and r.ahead)]), None)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ def comparison(findings: Findings) -> Section | None:
     own, rivals = findings.models[findings.delivered], findings.rivals()
     if not rivals:
         return None
-    named = [(findings.name(key), model) for key, model in findings.models.items()]
     others = [findings.name(key) for key in findings.models if key != findings.delivered]
     # Drawn far to the left of the rest, a score that points the wrong way would look beaten.
     drawn = [
@@ -45,17 +44,7 @@ def comparison(findings: Findings) -> Section | None:
             "models",
             "Every model's validated figures",
             ["Model", "AUC", "Brier score", "Calibration slope", "Sensitivity", "Specificity"],
-            [
-                [
-                    name,
-                    interval(m.auc, fine),
-                    interval(m.brier, fine),
-                    interval(m.slope),
-                    interval(m.at_threshold.sensitivity, phrases.percent),
-                    interval(m.at_threshold.specificity, phrases.percent),
-                ]
-                for name, m in named
-            ],
+            [_figures(findings, key) for key in findings.models],
             f"With 95% intervals.{_doubts(rivals, findings)}",
         ),
     ]
@@ -69,6 +58,19 @@ def comparison(findings: Findings) -> Section | None:
             )
         )
     return Section("comparison", "How does it compare with other models?", blocks)
+
+
+def _figures(findings: Findings, key: str) -> list[str]:
+    own = findings.models[key]
+    rest = [
+        interval(own.brier, fine),
+        interval(own.slope),
+        interval(own.at_threshold.sensitivity, phrases.percent),
+        interval(own.at_threshold.specificity, phrases.percent),
+    ]
+    # A score that points the wrong way was given much the same risk for everyone.
+    rest = ["–"] * len(rest) if findings.in_doubt(key) else rest
+    return [findings.name(key), interval(own.auc, fine), *rest]
 
 
 def _differences(rival: Rival) -> list[str]:

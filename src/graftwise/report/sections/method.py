@@ -48,18 +48,18 @@ def _data(findings: Findings) -> list[str]:
     patients = phrases.count(
         findings.patients, "simulated patient" if findings.simulated else "patient"
     )
-    size = (
-        patients
-        if findings.rows == findings.patients
-        else f"{findings.rows:,} records of {patients}"
-    )
+    size = f"{patients}, of whom {findings.events:,} had the event"
+    if findings.rows != findings.patients:
+        had = findings.patients_with_event
+        size = f"{findings.rows:,} records ({findings.events:,} with the event) of {patients}"
+        size += "" if had is None else f" ({had:,} with the event)"
     start, excluded = findings.flow[0].rows, ", after excluding a few records."
     if start is not None:
         left_out = start - findings.rows
         excluded = f", after excluding {left_out:,} of {start:,} records." if left_out else "."
     offered = sum(column.left_out is None for column in findings.columns)
     return [
-        f"We analysed {size}, with {phrases.count(findings.events, 'event')}" + excluded,
+        f"We analysed {size}{excluded}",
         findings.estimand,
         f"The {findings.censored:,} records censored before the horizon were allowed for by "
         "inverse probability of censoring weights"
@@ -73,7 +73,7 @@ def _data(findings: Findings) -> list[str]:
 
 def _models(findings: Findings) -> list[str]:
     plan, own = findings.provenance.preparation, findings.models[findings.delivered]
-    others = [m.label for key, m in findings.models.items() if key != findings.delivered]
+    others = [rival.label for rival in findings.rivals() if not rival.reversed]
     tuned = findings.provenance.tuning.get(findings.delivered)
     screens = [
         plan.max_missing is not None and f"over {plan.max_missing:.0%} missing",
@@ -141,6 +141,8 @@ def _validation(findings: Findings) -> list[str]:
         "The 95% intervals come from each patient's influence on a measure, with variances "
         f"multiplied by {phrases.number(design.widening)} because folds share training patients "
         "(after Nadeau and Bengio, 2003).",
+        "Centres were summarised by Bayesian random effects on each centre's likelihood."
+        * ("centres" in findings.analyses and findings.format > 1),
         f"Further analyses were: {'; '.join(further)}." * bool(further),
     ]
 

@@ -8,6 +8,7 @@ from graftwise._words import counted
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.plotting import BLUE, GREY, ORANGE
+from graftwise.report.verdict import risks
 from graftwise.stats import CLIP
 from graftwise.study.analyses.holdout import Tested
 from graftwise.study.results import Findings, TotalBand
@@ -94,7 +95,10 @@ def _draw_risks(axes: Axes, bins: RiskByOutcome) -> None:
 def calibration(findings: Findings) -> Section:
     own = findings.models[findings.delivered]
     blocks: list[Block] = [
-        Text("Among patients given a risk of 30%, about 30 in 100 should have the event."),
+        Text(
+            "Among patients given a risk of 30%, about 30 in 100 should have the event. "
+            + phrases.calibration(risks.calibration(findings))
+        ),
         Figure(
             "calibration",
             "Calibration",

@@ -7,13 +7,12 @@ from collections.abc import Iterator, Sequence
 
 from graftwise.report import phrases
 from graftwise.report.verdict.claim import Claim
-from graftwise.study.claims import AUC_MARGIN, CHANCE, Rival, Status, accuracy, side
+from graftwise.study.claims import AUC_MARGIN, CHANCE, Rival, Status, accuracy, foremost, side
 from graftwise.study.results import Findings
 from graftwise.validation.performance import Interval
 
 TOPIC = "Rivals"
 NAMED = 3  # of the rest, in each group
-CLEAR_LEAD = 0.05  # in AUC, from which another model is named in the headline
 
 
 def claims(findings: Findings) -> Iterator[Claim]:
@@ -35,20 +34,10 @@ def claims(findings: Findings) -> Iterator[Claim]:
 def outdone(findings: Findings) -> str:
     """What the headline must add about a rival, if anything."""
     own = findings.models[findings.delivered].auc.estimate or 0.0
-    rivals = sorted(findings.rivals(), key=lambda rival: (not rival.existing, _gap(rival, own)))
-    for rival in rivals:
-        if rival.ranking is Status.WORSE and (rival.existing or _gap(rival, own) <= -CLEAR_LEAD):
-            return f"{rival.label} does so better"
-        if rival.reversed and rival.best_auc > own:
-            return f"{rival.label} may do so better"
-    ahead = [rival for rival in rivals if rival.existing and rival.ahead]
-    return f"{ahead[0].label} gives more accurate risks" if ahead else ""
-
-
-def _gap(rival: Rival, own: float) -> float:
-    """Paired where it can be, since a rival may have been judged on easier rows."""
-    paired = rival.difference.auc.estimate
-    return own - rival.best_auc if paired is None else paired
+    if not (rival := foremost(findings.rivals(), own)):
+        return ""
+    does = {Status.WORSE: "does so better", Status.REVERSED: "may do so better"}
+    return f"{rival.label} {does.get(rival.ranking, 'gives more accurate risks')}"
 
 
 def _highest(rivals: Sequence[Rival]) -> Rival:
@@ -63,7 +52,7 @@ def _leading(rivals: Sequence[Rival], findings: Findings) -> list[Rival]:
     own = findings.models[findings.delivered].auc.estimate or 0.0
     compared = sorted((r for r in rivals if not r.reversed), key=lambda r: -r.best_auc)
     chosen = [_highest(rivals)] if rivals else []
-    chosen += [compared[0], min(compared, key=lambda r: _gap(r, own))] if compared else []
+    chosen += [compared[0], min(compared, key=lambda r: r.gap(own))] if compared else []
     return [rival for place, rival in enumerate(chosen) if rival not in chosen[:place]]
 
 
