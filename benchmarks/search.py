@@ -78,6 +78,8 @@ def our_search(binned: Binned, variable: Ints, mask: Ints, y: Ints) -> Ints:
         required=np.zeros(len(hits), bool),
         max_variables=RULES,
         ridge=RIDGE,
+        lacking=np.zeros((len(hits), 0), np.int64),
+        lacking_cost=0.0,
     )
     found, points = search(problem, RULES), np.zeros(len(mask), np.int64)
     points[found.rules] = whole_points(problem, found, POINTS, 0.0)

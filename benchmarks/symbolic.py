@@ -15,6 +15,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -80,7 +81,9 @@ def race(peer_python: str = sys.executable, table: str = "bacteremia", size: Siz
     """
     X, y = _protocol()["load"](table)
     train, test = next(_protocol()["splits"](y, "small"))
-    variables, rows = learn_variables(X.iloc[train]), np.arange(len(train))
+    # Every blank has rules of its own, so that both searches get the same table of 0 and 1.
+    variables = [replace(v, blanks=True) for v in learn_variables(X.iloc[train])]
+    rows = np.arange(len(train))
     values = encode(variables, X.iloc[train], training=True)
     offer = learn_rules(variables, values, rows, {}, {}, {})
     with warnings.catch_warnings(action="ignore", category=CellWarning):

@@ -133,3 +133,15 @@ def test_the_card_prefers_the_variable_that_most_patients_have():
     frame["special"] = frame.special.mask(rng.random(1500) < 0.6)
     assert chosen(frame) == {"routine"}
     assert "special" in chosen(frame.assign(routine=rng.normal(size=1500)))
+
+
+@pytest.mark.parametrize("key", ["score", "symbolic", "logistic", "forest", "boosting"])
+@pytest.mark.parametrize("rows", [300, 3000])
+def test_a_telling_test_that_few_patients_had_is_still_used(key, rows):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(rows, 2)), columns=["ldh", "noise"])
+    y = rng.random(rows) < expit(4 * frame.ldh)
+    frame["ldh"] = frame.ldh.mask(rng.random(rows) < 0.85)
+    model = make_model(key, {}, BRIEF.get(key, {})).fit(frame, y)
+    low, high = risk(model, pd.DataFrame({"ldh": [-1.5, 1.5], "noise": 0.0}))
+    assert high - low > (0.5 if rows > 300 else 0.1)

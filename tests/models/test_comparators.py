@@ -44,7 +44,7 @@ def _brief(monkeypatch):
     monkeypatch.setattr(forest, "TREES", 20)
     monkeypatch.setitem(perceptron.DECAYS, "default", (3.0,))
     monkeypatch.setitem(perceptron.STEPS, "default", 20)
-    monkeypatch.setitem(tree.PRICES, "default", (1e9, 4))
+    monkeypatch.setitem(tree.PRICES, "default", (1e9, 9, 4))
 
 
 def risk(model, frame):
@@ -122,8 +122,10 @@ def test_training_risks_keep_a_patients_rows_together(model):
 def test_multiple_logistic_is_maximum_likelihood(cohort):
     frame, y, _ = cohort(500)
     model = PlainLogistic().fit(frame, y)
-    X = np.delete(matrix(model, frame), model.design_.names.index("cause = HBV"), axis=1)
-    expected = sm.Logit(y, sm.add_constant(X)).fit(disp=0).predict()
+    names, known = model.design_.names, frame.albumin.notna()
+    X = pd.DataFrame(matrix(model, frame), columns=names).drop(columns="cause = HBV")
+    at_mean = X.assign(albumin=X.albumin.where(known, X.albumin[known].mean()))
+    expected = sm.Logit(y, sm.add_constant(at_mean)).fit(disp=0).predict(sm.add_constant(X))
     assert not model.separated_
     assert risk(model, frame) == pytest.approx(expected, abs=1e-6)
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-import xgboost
 from sklearn.metrics import roc_auc_score
 
 from graftwise import PointScore
@@ -124,11 +123,8 @@ def test_every_leaf_holds_ten_patients(model, repeats, cohort):
     patient = np.repeat(np.arange(600), np.where(np.arange(600) < 8, repeats, 1))
     frame, weight = frame.iloc[patient], np.random.default_rng(0).uniform(1, 2, 600)[patient]
     fitted = model().fit(frame, y[patient], weight, patient)
-    matrix = fitted._matrix(base.encode(fitted.variables_, frame))
-    if model is Forest:
-        leaves = np.column_stack([tree.leaves(matrix.astype(np.uint8)) for tree in fitted.trees_])
-    else:
-        leaves = fitted.booster_.predict(xgboost.DMatrix(matrix), pred_leaf=True)
+    codes = fitted._binned(fitted.design_.apply(base.encode(fitted.variables_, frame)))
+    leaves = np.column_stack([tree.leaves(codes) for tree in fitted.trees_])
     sizes = [pd.Series(patient).groupby(tree).nunique() for tree in leaves.T]
     assert max(map(len, sizes)) > 1
     assert min(map(min, sizes)) >= 10
@@ -136,6 +132,7 @@ def test_every_leaf_holds_ten_patients(model, repeats, cohort):
 
 def test_ridge_coefficients_solve_the_penalised_likelihood(cohort):
     frame, y, _ = cohort(300)
+    frame, y = frame.dropna(), y[frame.albumin.notna()]
     model = RidgeLogistic().fit(frame, y)
     residual = y - model.predict_proba(frame)[:, 1]
     gradient = residual @ model.design_.apply(base.encode(model.variables_, frame))

@@ -101,8 +101,9 @@ def test_rare_factors_are_screened_out_unless_required():
     )
     frame.loc[row >= 575, "c"] = np.nan
     rare = {"thrombosis = yes", "cause = Wilson", "c is blank"}
-    assert not rare & set(StableLogistic(5).fit(frame, y).selection_.names)
-    assert rare <= set(StableLogistic(5, min_prevalence=0).fit(frame, y).selection_.names)
+    scored = {"preparation": {"scored_blanks": True}}
+    assert not rare & set(StableLogistic(5, **scored).fit(frame, y).selection_.names)
+    assert rare <= set(StableLogistic(5, min_prevalence=0, **scored).fit(frame, y).selection_.names)
     model = StableLogistic(5, required=["thrombosis", "c"]).fit(frame, y)
     assert {"thrombosis = yes", "c"} <= set(model.selected_)
     assert model.selection_.tally()[0][model.selection_.held].tolist() == [1, 1]

@@ -58,7 +58,7 @@ def test_it_recovers_a_planted_equation():
 def test_the_printed_equation_gives_the_predicted_risk(equation, cohort):
     frame, y, _ = cohort(500)
     frame["dialysis"] = np.where(frame.dialysis, "yes", "no")
-    model = small(equation=equation, parsimony=0.0).fit(frame, y)
+    model = small(equation=equation, parsimony=0.0, preparation={"scored_blanks": True}).fit(frame, y)
     text = str(getattr(model, f"{equation}_")).replace("−", "-")
     total = -sum(map(int, re.findall(r"^ +- (\d+)$", text, re.MULTILINE)))
     for points, name, test in re.findall(r"(\d+) × \[(\w+) (.*)\]", text):
@@ -146,7 +146,8 @@ def test_a_blank_is_not_low_risk():
     frame = pd.DataFrame({"crp": rng.uniform(0, 10, 900), "age": rng.uniform(20, 80, 900)})
     frame.loc[:200, "crp"] = np.nan
     y = rng.random(900) < expit(-2 + 2 * ~(frame.crp < 5) + 2 * (frame.age >= 50))
-    model = small(cut_points={"crp": [5], "age": [50]}).fit(frame, y)
+    cuts = {"crp": [5], "age": [50]}
+    model = small(cut_points=cuts, preparation={"scored_blanks": True}).fit(frame, y)
     new = pd.DataFrame({"crp": [1, 9, np.nan, 1, 1], "age": [30, 30, 30, np.nan, 70]})
     least, high_crp, no_crp, no_age, old = model.predict_proba(new)[:, 1]
     assert no_crp == pytest.approx(high_crp, abs=0.1)

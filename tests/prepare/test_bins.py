@@ -12,10 +12,15 @@ def test_a_bin_starts_at_its_cut_and_the_end_bins_are_open():
     assert bins.codes(np.array(values)).tolist() == [0, 0, 1, 1, 2, 2, 3]
 
 
-def test_a_few_blanks_join_the_median_or_the_commonest_level():
-    values = np.array([0, 0, 0, 1, 1, 2, 2, np.nan])
-    assert Bins(Variable("x"), np.array([1.0, 2.0])).codes(values)[-1] == 1
-    assert Bins(Variable("x", ("a", "b", "c"), False), np.empty(0)).codes(values)[-1] == 0
+def test_stand_ins_for_blanks_follow_the_known_values_whatever_the_outcome():
+    values = np.repeat([0, 1, 2, np.nan], [50, 30, 20, 100])[:, None]
+    y, weight = 1.0 * (np.arange(200) >= 120), np.ones(200)
+    binned = learn_bins([Variable("x", ("a", "b", "c"), False)], values, y, weight, {})
+    codes = binned.completed(y, np.random.default_rng(0)).codes[:, 0]
+    assert (binned.gaps == np.isnan(values)).all()
+    assert (codes[:100] == values[:100, 0]).all()
+    assert np.bincount(codes[100:120]).tolist() == [10, 6, 4]
+    assert np.bincount(codes[120:]).tolist() == [40, 24, 16]
 
 
 def test_given_cuts_are_the_only_ones_and_totals_match_pandas():

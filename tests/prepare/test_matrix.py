@@ -58,7 +58,8 @@ def test_shapiro_takes_the_mean_the_median_or_the_mode_and_flags_stable_columns(
     values = np.column_stack([normal, skewed, skewed, rng.choice(3, 400, p=[0.3, 0.25, 0.45])])
     values[:6] = NAN
     variables = [*(Variable(name) for name in "abc"), Variable("d", ("x", "y", "z"), False)]
-    design = learn(values, variables, impute="shapiro", stable=["c"])
+    assert "c is blank" not in learn(values, variables, impute="shapiro", stable=["c"]).names
+    design = learn(values, variables, impute="shapiro", stable=["c"], scored_blanks=True)
     filled = dict(zip(design.names, design.apply(values)[0], strict=True))
     assert filled.pop("b") == pytest.approx(np.median(skewed[6:]), abs=0.03)
     means = {"a": normal[6:].mean(), "c": skewed[6:].mean()}

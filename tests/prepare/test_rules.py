@@ -8,10 +8,10 @@ from graftwise.prepare.variables import encode, learn_variables
 COUNT = np.arange(1.0, 101)
 
 
-def learned(column, cuts=None, reference=None, direction=0, patients=None):
+def learned(column, cuts=None, reference=None, direction=0, patients=None, scored=False):
     frame = pd.DataFrame({"x": column})
     patients = np.arange(len(frame)) if patients is None else patients
-    variables = learn_variables(frame, patients)
+    variables = learn_variables(frame, patients, lambda name: scored)
     known = [{} if value is None else {"x": value} for value in (cuts, reference, direction)]
     return learn_rules(variables, encode(variables, frame), patients, *known)
 
@@ -57,9 +57,10 @@ def test_a_direction_keeps_one_side():
     assert named(learned(["no", "yes"] * 10, direction=1)) == [("=", 1)]
 
 
-def test_blanks_have_rules_only_when_they_are_common():
-    assert named(learned([*COUNT, *[np.nan] * 19], [50])) == [("≥", 50), ("<", 50)]
-    offer = learned([*COUNT, *[np.nan] * 20], [50])
+def test_blanks_have_rules_only_when_they_are_scored_and_common():
+    assert named(learned([*COUNT, *[np.nan] * 20], [50])) == [("≥", 50), ("<", 50)]
+    assert named(learned([*COUNT, *[np.nan] * 19], [50], scored=True)) == [("≥", 50), ("<", 50)]
+    offer = learned([*COUNT, *[np.nan] * 20], [50], scored=True)
     low_high_blank = offer.met(np.array([0, 99, 100])).tolist()
     assert low_high_blank == [[0, 1, 0], [0, 1, 1], [1, 0, 0], [1, 0, 1], [0, 0, 1], [1, 1, 0]]
 

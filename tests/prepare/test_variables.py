@@ -32,7 +32,14 @@ def column(counts):
     ],
 )
 def test_what_a_column_is(counts, expected):
-    assert learn_variable("x", column(counts)) == expected
+    assert learn_variable("x", column(counts), score_blank=True) == expected
+
+
+@pytest.mark.parametrize("only", ["yes", 1, 7.5])
+def test_being_blank_is_nothing_to_learn_from_unless_that_is_asked(only):
+    assert learn_variable("x", column({only: 30, None: 30})) is None
+    assert learn_variable("x", column({only: 30, None: 30}), score_blank=True).blanks
+    assert learn_variable("x", column({1.5: 30, 2.5: 30, None: 30})) == Variable("x")
 
 
 def test_a_level_is_common_by_its_patients_not_its_rows():

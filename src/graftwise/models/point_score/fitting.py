@@ -10,7 +10,7 @@ from graftwise._types import Floats, Ints
 from graftwise.models.base import Training
 from graftwise.models.card import Card, Item
 from graftwise.models.newton import fit_line
-from graftwise.models.point_score.additive import INTERCEPT_VARIANCE, fit_additive
+from graftwise.models.point_score.additive import INTERCEPT_VARIANCE, Additive, fit_additive
 from graftwise.models.point_score.candidates import Limits, members, patients_in_bins, pose
 from graftwise.models.point_score.patterns import Problem, charge
 from graftwise.models.point_score.points import undiluted, whole_points
@@ -43,9 +43,11 @@ def fit_card(
     counts = patients_in_bins(binned, data.patients)
     additive = fit_additive(binned, y, weight)
 
+    visible = _visible(binned, additive, weight)
+
     def posed(lesson: Lesson) -> Problem:
         rows = Binned(binned.bins, lesson.codes).completed(lesson.target > 0.5, rng)
-        cost = LACKING_COST + LACKING_SHARE * lesson.explained
+        cost = visible * (LACKING_COST + LACKING_SHARE * lesson.explained)
         return pose(binned, counts, rows.codes, lesson.weight, lesson.target, limits, RIDGE, cost)
 
     at_stake = explained(expit(additive.log_odds(binned.codes)), weight)
@@ -53,7 +55,7 @@ def fit_card(
     found, evidence = _few_rules(problem := posed(lesson), max_terms, data)
     if evidence < additive.evidence + DECISIVE:
         lesson = teach(binned, additive, y, weight, data.patients, rng)
-        price = max(LEAST_GAIN, LEAST_SHARE * lesson.explained)
+        price = visible * max(LEAST_GAIN, LEAST_SHARE * lesson.explained)
         found = search(problem := posed(lesson), max_terms, price)
     if charge(problem, found.rules):
         problem, found = undiluted(
@@ -74,6 +76,16 @@ def _strongest(binned: Binned, data: Training, limits: Limits) -> Ints:
         best = (excess**2 / (mass * (1 - mass / mass[-1]) + 1)).max()
         strength.append(np.inf if bins.variable.name in limits.required else best)
     return np.sort(np.argsort(strength, kind="stable")[-MOST_VARIABLES:])
+
+
+def _visible(binned: Binned, additive: Additive, weight: Floats) -> float:
+    """The share of what can be earned that the search sees, as stand-ins dilute every rule.
+
+    Prices fall with it, or a table whose telling columns are all sparse would get an empty card.
+    """
+    effects = np.split(additive.effects, binned.starts[1:-1])
+    strength = [mass @ own**2 for mass, own in zip(binned.totals(weight), effects, strict=True)]
+    return 1 - float(np.average(binned.gaps.mean(axis=0), weights=np.add(strength, 1e-12)))
 
 
 def _few_rules(problem: Problem, max_terms: int, data: Training) -> tuple[Found, float]:

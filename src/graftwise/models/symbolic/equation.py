@@ -45,7 +45,13 @@ def make_equation(
     offer: Rules, rules: Ints, points: Ints, scale: float, shrinkage: float, data: Training
 ) -> Equation:
     """Points accumulate over a variable's rules, and neighbouring ranges that tie merge."""
-    chosen = [(offer.rules[r], size) for r, size in zip(rules, points.tolist(), strict=True)]
+    # Stand-ins for blanks weakened each rule in the search, in proportion to their number.
+    known = ~np.isnan(data.values) | np.array([v.blanks for v in data.variables], bool)
+    shares = data.weight @ known / data.weight.sum()
+    chosen = [
+        (rule, round(size / shares[rule.column]))
+        for rule, size in zip((offer.rules[r] for r in rules), points.tolist(), strict=True)
+    ]
     items, offset = [], 0
     for v in dict.fromkeys(rule.column for rule, _ in chosen):  # the strongest first
         by_bin = np.sum([size * np.array(r.members) for r, size in chosen if r.column == v], axis=0)
