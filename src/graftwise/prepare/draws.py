@@ -31,33 +31,30 @@ def matched_draws(matrix: Floats, gaps: Bools, owners: Ints, rng: np.random.Gene
     """`matrix` with each gap taken from a patient who is alike in the other variables.
 
     A model with interactions could otherwise tell a stand-in by its clash with a related value.
-    This is predictive mean matching, a variable at a time and without the outcome. `owners` gives
-    each column's variable, and the gaps start at their column's mean.
+    This is predictive mean matching, without the outcome. A first pass matches each variable on
+    those that are complete by then, and a second on all. `owners` gives each column's variable.
     """
-    matrix = matrix.copy()
-    centre, spread = matrix.mean(axis=0), np.where(np.ptp(matrix, axis=0), matrix.std(axis=0), 1)
-    z = (matrix - centre) / spread
+    matrix, ready = matrix.copy(), ~gaps.any(axis=0)
+    z = (matrix - matrix.mean(axis=0)) / np.where(np.ptp(matrix, axis=0), matrix.std(axis=0), 1)
     gram = z.T @ z
-    for variable in np.unique(owners[gaps.any(axis=0)]):
-        own, others = np.flatnonzero(owners == variable), np.flatnonzero(owners != variable)
-        blank = gaps[:, own[0]]
-        among = gram - z[blank].T @ z[blank]
-        ridge = len(others) * np.eye(len(others))
-        slopes = np.zeros(len(centre))
-        slopes[others] = np.linalg.solve(
-            among[np.ix_(others, others)] + ridge, among[others, own[0]]
-        )
-        # Tied patients are shuffled, so that the same few are not everyone's donors.
-        expected = z @ slopes + 1e-6 * rng.random(len(z))
-        known = np.flatnonzero(~blank)
-        known = known[np.argsort(expected[known])]
-        count = min(DONORS, len(known))
-        first = (expected[known].searchsorted(expected[blank]) - count // 2).clip(
-            0, len(known) - count
-        )
-        chosen = known[first + rng.integers(count, size=len(first))]
+    for variable in np.tile(np.unique(owners[~ready]), 2):
+        own = np.flatnonzero(owners == variable)
+        blank, ready[own] = gaps[:, own[0]], False
+        among, slopes = gram - z[blank].T @ z[blank], np.zeros(len(owners))
+        ridge = ready.sum() * np.eye(ready.sum())
+        slopes[ready] = np.linalg.solve(among[np.ix_(ready, ready)] + ridge, among[ready, own[0]])
+        chosen = _nearby(z @ slopes, blank, rng)
         for table in (matrix, z):
             table[np.ix_(blank, own)] = table[np.ix_(chosen, own)]
-        gram[own] = z[:, own].T @ z
+        gram[own], ready[own] = z[:, own].T @ z, True
         gram[:, own] = gram[own].T
     return matrix
+
+
+def _nearby(expected: Floats, blank: Bools, rng: np.random.Generator) -> Ints:
+    """For each blank row, one of the few known rows whose expected values are next to its own."""
+    expected = expected + 1e-6 * rng.random(len(expected))  # or tied rows would share ten donors
+    known = np.flatnonzero(~blank)
+    known, count = known[np.argsort(expected[known])], min(DONORS, len(known))
+    first = expected[known].searchsorted(expected[blank]) - count // 2
+    return known[first.clip(0, len(known) - count) + rng.integers(count, size=len(first))]
