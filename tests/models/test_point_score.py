@@ -131,7 +131,9 @@ def test_the_printed_card_gives_the_risk_on_under_and_over_every_cut(fitted):
 
 def test_a_scored_blank_gets_the_points_that_it_means(cohort):
     frame = cohort(600)[0]
-    model = PointScore(preparation={"scored_blanks": ["albumin"]}).fit(frame, outcomes(np.where(frame.albumin.isna(), 0.8, 0.15)))
+    model = PointScore(preparation={"scored_blanks": ["albumin"]}).fit(
+        frame, outcomes(np.where(frame.albumin.isna(), 0.8, 0.15))
+    )
     albumin = items(model)["albumin"]
     assert albumin.blank > max(albumin.points)
     assert risk(model, frame)[frame.albumin.isna()] == pytest.approx(0.8, abs=0.1)

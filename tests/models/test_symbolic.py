@@ -58,7 +58,9 @@ def test_it_recovers_a_planted_equation():
 def test_the_printed_equation_gives_the_predicted_risk(equation, cohort):
     frame, y, _ = cohort(500)
     frame["dialysis"] = np.where(frame.dialysis, "yes", "no")
-    model = small(equation=equation, parsimony=0.0, preparation={"scored_blanks": True}).fit(frame, y)
+    model = small(equation=equation, parsimony=0.0, preparation={"scored_blanks": True}).fit(
+        frame, y
+    )
     text = str(getattr(model, f"{equation}_")).replace("−", "-")
     total = -sum(map(int, re.findall(r"^ +- (\d+)$", text, re.MULTILINE)))
     for points, name, test in re.findall(r"(\d+) × \[(\w+) (.*)\]", text):

@@ -25,7 +25,11 @@ class BinnedTree(NamedTuple):
     def leaves(self, codes: Codes, rows: Ints | None = None) -> Ints:
         """The leaf of each of `rows`. `codes` is rows x features."""
         rows = np.arange(len(codes)) if rows is None else rows
-        return _descend(self.feature, self.first_right, self.left, codes, rows)
+        return _descend(self.feature, self.first_right, self.left, codes, rows, 255)
+
+    def stops(self, codes: Codes, rows: Ints) -> Ints:
+        """As `leaves`, but a row stays at the first split on a feature that it lacks."""
+        return _descend(self.feature, self.first_right, self.left, codes, rows, BIN)
 
 
 def grow_tree(
@@ -42,11 +46,13 @@ def grow_tree(
 
 
 @kernel
-def _descend(feature: Ints, first_right: Ints, left: Ints, codes: Codes, rows: Ints) -> Ints:
+def _descend(
+    feature: Ints, first_right: Ints, left: Ints, codes: Codes, rows: Ints, highest: int
+) -> Ints:
     found = np.zeros(len(rows), np.int64)
     for i in range(len(rows)):
         node = 0
-        while left[node] >= 0:
+        while left[node] >= 0 and codes[rows[i], feature[node]] <= highest:
             node = left[node] + (codes[rows[i], feature[node]] & BIN >= first_right[node])
         found[i] = node
     return found

@@ -98,8 +98,8 @@ def _gains(X: Codes, data: Training, rows: Ints, trees: int, rng: np.random.Gene
         if seen.all() or not seen.any():
             continue
         tree = grow_tree(columns, y, seen * weight, tries, data.leaf_rows, seed)
-        leaves = tree.leaves(codes, np.flatnonzero(~seen))
-        reached = np.bincount(leaves, excess[~seen], len(tree.rate))
+        stops = tree.stops(codes, np.flatnonzero(~seen))
+        reached = np.bincount(stops, excess[~seen], len(tree.rate))
         for node in np.flatnonzero(tree.left >= 0)[::-1]:  # children come after their parent
             for child in (tree.left[node], tree.left[node] + 1):
                 reached[node] += reached[child]

@@ -13,7 +13,7 @@ from graftwise.models.existing import ExistingScore
 from graftwise.splits import repeated_folds
 from graftwise.study import description
 from graftwise.study.analyses.context import Context, Skipped
-from graftwise.study.catalogue import ANALYSES, MODELS, analysis, make_model
+from graftwise.study.catalogue import ANALYSES, analysis, make_model, model_label
 from graftwise.study.claims import CHANCE, IN_DOUBT, may_be_reversed, side
 from graftwise.study.delivery.kinds import check_deliverable
 from graftwise.study.delivery.model import deliver
@@ -82,7 +82,9 @@ def _validate(cohort: Cohort, settings: Settings, repeats: int, workers: Workers
     if scores := {label: ExistingScore(label) for label in cohort.existing}:
         theirs = resample(scores, replace(sample, frame=cohort.existing), splits, policy=policy)
         resampled.held_out.update(theirs.held_out)
-    labels = {key: MODELS[key].label for key in models} | {label: label for label in scores}
+    labels = {key: model_label(key, model) for key, model in models.items()} | {
+        label: label for label in scores
+    }
     performance = summarise(resampled, labels, delivered, seed, workers)
     for label in scores:
         if may_be_reversed(performance[label].auc):  # a lead over it would mean nothing
@@ -149,9 +151,9 @@ def _findings(context: Context, repeats: int, checksum: str) -> Findings:
         columns=description.shareable(fates, blanks, sample.disclosure),
         provenance=Provenance(
             checksum=checksum,
-            versions=versions(settings.models.keys),
+            versions=versions(context.models.values()),
             recipe=settings.recipe,
-            preparation=settings.prepare,
+            preparation=knowledge(cohort)["preparation"],
             tuning={
                 k: str(f.model.tuning_)
                 for k, f in context.fits.items()
