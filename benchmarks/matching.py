@@ -26,7 +26,7 @@ from graftwise.study.offers.evidence import load_run
 from graftwise.study.simulated.pairs import pairs_cohort, simulated_donors, simulated_waiting_list
 
 OFFERS, SHORTLIST = 60, 5
-SIZES = (400, 1500)
+SIZES = (400, 1500, 5000)
 MODELS = ("pareto", "forest", "boosting", "logistic")
 # An equation can interact only through a formula of both sides, so it is given two.
 PRODUCTS = {"age_by_meld": "donor_age * meld", "old_hcv": 'donor_age > 60 and hcv == "yes"'}

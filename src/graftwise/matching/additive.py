@@ -88,7 +88,7 @@ class Additive:
         """
         own = np.hstack(self.basis.groups(values))
         terms = np.column_stack([own, own @ self.coefficients, others])
-        variances = np.append(4 * self.variances, np.full(terms.shape[1] - own.shape[1], FLAT))
+        variances = np.append(self.variances, np.full(terms.shape[1] - own.shape[1], FLAT))
         weighted = terms.T * weight
         fitted = np.linalg.solve(weighted @ terms + np.diag(1 / variances), weighted @ signal)
         return np.asarray(signal - terms @ fitted)

@@ -37,6 +37,7 @@ class Tested(NamedTuple):
     rows: Ints
     score: Floats
     information: Floats
+    spread: Floats  # the score's standard deviation if there is no interaction, with its sign
 
 
 def against(
@@ -47,18 +48,16 @@ def against(
     precision = weight * risk * (1 - risk)
     signal, sides = parts.own - parts.donor - parts.recipient, np.column_stack(parts[1:])
     if np.ptp(signal) < NEGLIGIBLE:
-        return Tested(rows, np.zeros(len(rows)), np.zeros(len(rows)))
+        return Tested(rows, *np.zeros((3, len(rows))))
     left = rival.remainder(signal - signal.mean(), values, sides, precision)
-    return Tested(rows, weight * left * (y - risk), precision * left**2)
+    spread = weight * left * np.sqrt(risk * (1 - risk))
+    return Tested(rows, weight * left * (y - risk), precision * left**2, spread)
 
 
 def slope(folds: Sequence[Tested], patients: Ints) -> Estimate:
     """The slope over all folds and repeats. A patient's rows count as one."""
-    owners = patients[np.concatenate([fold.rows for fold in folds])]
-    score = np.bincount(owners, np.concatenate([fold.score for fold in folds]))
-    information = np.bincount(owners, np.concatenate([fold.information for fold in folds]))
+    rows, score, information, spread = map(np.concatenate, zip(*folds, strict=True))
     if not (total := information.sum()) > 0:
         return UNDEFINED
-    value = score.sum() / total
-    variance = np.square(score - value * information).sum() / total**2
-    return wald(value, SHARED_TRAINING * variance)
+    variance = np.square(np.bincount(patients[rows], spread)).sum() / total**2
+    return wald(score.sum() / total, SHARED_TRAINING * variance)
