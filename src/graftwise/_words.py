@@ -1,6 +1,7 @@
 """Numbers, counts and names as text, for every layer."""
 
 import json
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -12,6 +13,14 @@ import numpy as np
 def plain(number: float) -> str:
     """A number as one would write it, in full: 3 and 150000, not 3.0 and 1.5e5."""
     return np.format_float_positional(number, trim="-")
+
+
+def risk_words(value: float) -> str:
+    """A predicted risk, which never shows as 0% or 100%. The calculator rounds the same way."""
+    if value < 0.001 or value > 0.99:
+        return "< 0.1%" if value < 0.5 else "> 99%"
+    tenths = math.floor(1000 * value + 0.5)
+    return f"{tenths / 10:.1f}%" if tenths < 100 else f"{math.floor(100 * value + 0.5)}%"
 
 
 def band_labels(cuts: Sequence[float]) -> list[str]:

@@ -13,7 +13,7 @@ from graftwise.clinical.catalogue import analyte, entries
 from graftwise.clinical.measurement import Analyte
 from graftwise.clinical.units import readings
 
-_LONGEST = 200  # characters; anything longer is a sentence, not a name
+LONGEST = 200  # characters; anything longer is a sentence, not a name
 _WORDS = """
     serum plasma blood arterial venous s b e lab labs level levels value result conc concentration
     count counts cell cells abs absolute fasting measured donor don recipient recip rec patient
@@ -36,10 +36,10 @@ _SYMBOLS = str.maketrans({"α": " alpha ", "β": " beta ", "γ": " gamma ", "%":
 def match_analyte(name: str, label: str | None = None) -> Analyte | None:
     """The analyte that a column's name or label plainly stands for; None when in any doubt."""
     found: set[str] = set()
-    texts = [str(text)[: _LONGEST + 1] for text in (name, label) if text]
+    texts = [str(text)[: LONGEST + 1] for text in (name, label) if text]
     for text in texts:
         keys = _matches(text)
-        if not keys and _OTHER.search(" ".join(_words(text))):
+        if not keys and _OTHER.search(" ".join(name_words(text))):
             return None
         found |= keys
     return analyte(found.pop()) if len(found) == 1 else None
@@ -47,7 +47,7 @@ def match_analyte(name: str, label: str | None = None) -> Analyte | None:
 
 def unit_in_name(name: str, analyte: Analyte) -> str | None:
     """The unit that a name states, as in `bilirubin_umol_l` or `Albumin (g/L)`."""
-    stated = next((unit for _, unit in _splits(str(name)[-_LONGEST:])), None)
+    stated = next((unit for _, unit in _splits(str(name)[-LONGEST:])), None)
     return analyte.unit_named(stated) if stated else None
 
 
@@ -68,7 +68,13 @@ def _splits(text: str) -> Iterator[tuple[str, str]]:
             yield f"{text[:start]} {text[end:]}", unit
 
 
-def _words(text: str) -> list[str]:
+def is_harmless(word: str) -> bool:
+    """Whether a word of a name, such as preop or day3, leaves the quantity as it is."""
+    return word in _HARMLESS or bool(_TIME.fullmatch(word))
+
+
+def name_words(text: str) -> list[str]:
+    """A name's words and numbers, in lower case."""
     text = unicodedata.normalize("NFKC", text).translate(_SYMBOLS)
     text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold()
     text = re.sub(r"\b(pre|post|intra)[\W_]*(?:operative|op)\b", r"\1op", text.replace("_", " "))
@@ -88,11 +94,11 @@ def _aliases() -> dict[str, list[tuple[str, str]]]:
 
 
 def _matches(text: str) -> set[str]:
-    if len(text) > _LONGEST:
+    if len(text) > LONGEST:
         return set()
     keys = set()
     for rest, unit in [(text, ""), *_splits(text)]:
-        words = _words(rest)
+        words = name_words(rest)
         runs = {"".join(words[i:j]) for j in range(len(words) + 1) for i in range(j)}
         for key in {key for run in runs for key, _ in _aliases().get(run, ())}:
             own_unit = bool(unit and analyte(key).unit_named(unit))
@@ -125,6 +131,6 @@ def _account(words: list[str], key: str) -> set[str]:
         for start in list(reached):
             run = "".join(words[start:end])
             kinds = {kind for owner, kind in _aliases().get(run, ()) if owner == key}
-            if kinds or run in _HARMLESS or _TIME.fullmatch(run):
+            if kinds or is_harmless(run):
                 reached.setdefault(end, set()).update(reached[start], kinds)
     return reached.get(len(words), set())

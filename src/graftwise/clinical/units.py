@@ -36,21 +36,21 @@ _PLAIN = {
     "gfr": "ml/min/1.73m2 ml/min/1.73m^2 ml/min/1.73",
     "ph": "ph",
 }
-_SPELLINGS = {word: Unit(kind) for kind, words in _PLAIN.items() for word in words.split()}
-_PREFIX = {"": 0, "k": 3, "d": -1, "m": -3, "μ": -6, "u": -6, "mc": -6, "micro": -6}
-_PREFIX |= {"n": -9, "p": -12}
-_VOLUME = {"l": 0, "dl": -1, "100ml": -1, "ml": -3, "nl": -9}
-_VOLUME |= dict.fromkeys(("μl", "ul", "mcl", "microl", "mm3", "mm^3", "cmm", "cumm"), -6)
-_MULTIPLE = {"": 0, "k": 3, "1000": 3, "thou": 3, "thousand": 3, "m": 6, "mil": 6, "mill": 6}
-_MULTIPLE |= {"million": 6, "mio": 6, "gpt": 9, "giga": 9, "t": 12, "tpt": 12}
-_AMOUNT = re.compile(
-    rf"({'|'.join(_PREFIX)})(mol|eq|kat|iu|units?|u|gm|g)/?({'|'.join(_VOLUME)})(?:/?(feu|ddu))?"
+SPELLINGS = {word: Unit(kind) for kind, words in _PLAIN.items() for word in words.split()}
+PREFIX = {"": 0, "k": 3, "d": -1, "m": -3, "μ": -6, "u": -6, "mc": -6, "micro": -6}
+PREFIX |= {"n": -9, "p": -12}
+VOLUME = {"l": 0, "dl": -1, "100ml": -1, "ml": -3, "nl": -9}
+VOLUME |= dict.fromkeys(("μl", "ul", "mcl", "microl", "mm3", "mm^3", "cmm", "cumm"), -6)
+MULTIPLE = {"": 0, "k": 3, "1000": 3, "thou": 3, "thousand": 3, "m": 6, "mil": 6, "mill": 6}
+MULTIPLE |= {"million": 6, "mio": 6, "gpt": 9, "giga": 9, "t": 12, "tpt": 12}
+AMOUNT = re.compile(
+    rf"({'|'.join(PREFIX)})(mol|eq|kat|iu|units?|u|gm|g)/?({'|'.join(VOLUME)})(?:/?(feu|ddu))?"
 )
-_COUNT = re.compile(
-    rf"(?:cells)?[x×*#]?(?:(?:10(?:\^|\*\*?|e|/)?|exp|1?e)(3|4|6|9|12)|({'|'.join(_MULTIPLE)}))"
-    rf"(?:/?cells)?/({'|'.join(_VOLUME)})"
+COUNT = re.compile(
+    rf"(?:cells)?[x×*#]?(?:(?:10(?:\^|\*\*?|e|/)?|exp|1?e)(3|4|6|9|12)|({'|'.join(MULTIPLE)}))"
+    rf"(?:/?cells)?/({'|'.join(VOLUME)})"
 )
-_SAME_KIND = {"iu": "u", "unit": "u", "units": "u", "gm": "g"}
+SAME_KIND = {"iu": "u", "unit": "u", "units": "u", "gm": "g"}
 _GIGA = Unit("cells", 9)
 
 
@@ -65,15 +65,15 @@ def _tidy(text: str) -> str:
 def readings(text: str) -> frozenset[Unit]:
     """What a spelling can mean. Only G/L has two meanings: grams, or 10⁹ cells."""
     tidy = re.sub(r"^(m?gm?)%$", r"\1/dl", _tidy(text))
-    if tidy in _SPELLINGS:
-        return frozenset({_SPELLINGS[tidy]})
-    if found := _AMOUNT.fullmatch(tidy):
+    if tidy in SPELLINGS:
+        return frozenset({SPELLINGS[tidy]})
+    if found := AMOUNT.fullmatch(tidy):
         prefix, kind, volume, assay = found.groups("")
-        unit = Unit(_SAME_KIND.get(kind, kind) + assay, _PREFIX[prefix] - _VOLUME[volume])
+        unit = Unit(SAME_KIND.get(kind, kind) + assay, PREFIX[prefix] - VOLUME[volume])
         return frozenset({unit, _GIGA} if tidy == "g/l" and "G" in text else {unit})
-    if found := _COUNT.fullmatch(tidy):
+    if found := COUNT.fullmatch(tidy):
         power, multiple, volume = found.groups("")
-        return frozenset({Unit("cells", int(power or _MULTIPLE[multiple]) - _VOLUME[volume])})
+        return frozenset({Unit("cells", int(power or MULTIPLE[multiple]) - VOLUME[volume])})
     return frozenset()
 
 

@@ -26,7 +26,7 @@ _DEFAULT = ColumnOptions()
 def read_column(
     values: pd.Series, options: ColumnOptions = _DEFAULT
 ) -> tuple[pd.Series, ColumnRecord]:
-    """``read_column(pd.Series(["1.2", "<0.5", "n/a"]))`` gives 1.2, 0.5, NaN and a record.
+    """``read_column(pd.Series(["1.2", "<0.5", "n/a"]))`` gives 1.2, 0.49, NaN and a record.
 
     The result keeps the index and name. A row in the record is the position plus 1.
     """
@@ -127,7 +127,8 @@ def _from_cells(draft: Draft) -> tuple[Any, ColumnRecord]:
     in_words[[i for i, text in cells.scan.words.items() if not text or is_none(text)]] = False
     draft.note(in_words, "given as a word or code for missing were read as missing")
     record = _record(kind, cells, draft.context, draft.missing, pd.isna(values))
-    return values.take(cells.codes), replace(record, unit=draft.unit, notes=tuple(draft.notes))
+    record = replace(record, unit=draft.unit, notes=tuple(draft.notes))
+    return values.take(cells.codes), replace(record, span=draft.span and draft.span.take(cells.codes))
 
 
 def _record(

@@ -9,6 +9,7 @@ import numpy as np
 
 from graftwise._types import Bools, Ints
 from graftwise._words import counted, toml_key
+from graftwise.tables.bounds import Span
 from graftwise.tables.cells import Cells
 from graftwise.tables.levels import level_key
 from graftwise.tables.options import ColumnOptions
@@ -38,6 +39,7 @@ class Draft:
         self.cells, self.name, self.options, self.context = cells, name, options, context
         self.notes: list[str] = []
         self.unit: str | None = None
+        self.span: Span | None = None
         self.declared_missing = self._declared_missing()
         self.missing = self.declared_missing | (cells.counts == 0)
         self.words: dict[int, str] = {}

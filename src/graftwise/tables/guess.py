@@ -120,10 +120,10 @@ def _are_levels(
     if stages and 1 < top <= 6:
         return True
     if not len(seen):  # <65 and >=65
-        sides = [{n.value for n in limits.values() if n.limit == side} for side in "<>"]
+        sides = [{n.value for n in limits.values() if side in n.limit} for side in "<>"]
         return len(limits) <= _FEW and any(0 <= b - a <= 1 for a in sides[0] for b in sides[1])
     # Reading 0, 1 and >1 as numbers would pour one level into another.
-    strict = [i for i in limits if "=" not in draft.words[i] and limits[i].value in seen]
+    strict = [i for i in limits if "=" not in limits[i].limit and limits[i].value in seen]
     return len(seen) <= 4 and top <= 5 and 10 * draft.count(strict) >= n_numbers
 
 

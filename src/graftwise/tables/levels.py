@@ -9,28 +9,20 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from graftwise.tables.words import meanings, roman
+
 YES_NO = ("no", "yes")
 SEXES = ("female", "male")
 SEROLOGY = ("negative", "gray negative", "gray positive", "positive")
 
-_SPELLINGS = {
-    "yes": "yes y true",
-    "no": "no n false",
-    "female": "female f woman",
-    "male": "male m man",
-    "negative": "negative neg",
-    "positive": "positive pos",
-    "gray negative": "graynegative negativegray greynegative negativegrey",
-    "gray positive": "graypositive positivegray greypositive positivegrey",
-}
-_ALIASES = {word: key for key, words in _SPELLINGS.items() for word in words.split()}
+_ALIASES = meanings("levels")
 _TWINS = {"1": "yes", "0": "no", "yes": "1", "no": "0"}
-_SIGNS = str.maketrans(
+SIGNS = str.maketrans(
     {"≤": "<=", "≥": ">=", "≦": "<=", "≧": ">=", "−": "-", "–": "-", "—": "-", "’": "'"}
     | dict.fromkeys("\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\ufeff\u00ad", "")
 )
 # Spreadsheets and careful exporters mark text as ="007" or '007.
-_MARKED = re.compile(r"""="(.*)"|'([-+=@].*|[\d.,]+)""")
+MARKED = re.compile(r"""="(.*)"|'([-+=@].*|[\d.,]+)""")
 _DECIMAL = re.compile(r"([-+]?)([0-9]*)(?:\.([0-9]*)|,(0{1,2}))?")
 
 
@@ -48,13 +40,13 @@ def tidy(text: str) -> str:
     if not text.isascii():
         # Superscripts would fold into digits, and turn 10³ into 103.
         text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", text)
-        text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
+        text = unicodedata.normalize("NFKC", text).translate(SIGNS)
     return unmarked(" ".join(text.split()))
 
 
 def unmarked(text: str) -> str:
     """The text without the marks that keep a spreadsheet from reading it as a number."""
-    marked = _MARKED.fullmatch(text)
+    marked = MARKED.fullmatch(text)
     return (marked[1] or marked[2] or "") if marked else text
 
 
@@ -95,7 +87,16 @@ def match_level(value: object, levels: Iterable[str]) -> str | None:
     # Among levels 1 and 2, nothing says that 1 is yes.
     if not found and key in _TWINS and all(k in _TWINS or k[:1].isalpha() for k in keys.values()):
         found = [name for name in names if keys[name] == _TWINS[key] and not _are_grades(names)]
+    found = found or _same_grade(key, keys)
     return names[found[0]] if len(found) == 1 else None
+
+
+def _same_grade(key: str, keys: dict[str, str]) -> list[str]:
+    """III among the levels 1 to 4, or 3 among I to IV. Two levels are not enough to tell."""
+    grades = {name: str(roman(own) or own) for name, own in keys.items()}
+    if len(grades) < 3 or not all(grade.isdigit() for grade in grades.values()):
+        return []
+    return [name for name, grade in grades.items() if grade == str(roman(key) or key)]
 
 
 def _are_grades(names: Iterable[str]) -> bool:

@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from graftwise.tables.levels import SEROLOGY, level_key
+from graftwise.tables.words import meanings
 
 
 class Mark(IntEnum):
@@ -25,7 +26,7 @@ class Numeral(NamedTuple):
 
     value: float
     mark: Mark = Mark.NONE
-    limit: str = ""
+    limit: str = ""  # <, <=, > or >= if the number is a bound
     flag: str = ""
     unit: str = ""
     serology: str = ""
@@ -33,66 +34,48 @@ class Numeral(NamedTuple):
 
 PLAIN = r"[-+]?(?:[0-9]+(?:\.[0-9]*|,[0-9]+)?|[.,][0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
 DOUBTFUL = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
-_LONGEST = 80  # No number is longer, and the bound keeps every pattern here fast.
+LONGEST = 80  # No number is longer, and the bound keeps every pattern here fast.
+SHORT_TIMES = frozenset({"month", "week", "day", "hour", "min"})
+_SIGN, _SPELT, _SAME_UNIT = map(meanings, ("bounds", "units", "same_units"))
 
-_GROUPED = (
+# The calculator is given these patterns too, so they keep to what JavaScript also reads.
+GROUPED = (
     (re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+(?:\.\d+)?"), ",", Mark.COMMA_THOUSANDS),
     (re.compile(r"[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?"), ".", Mark.POINT_THOUSANDS),
     (re.compile(r"[-+]?[1-9]\d{0,2}(?: \d{3})+(?:[.,]\d+)?"), " ", None),
     (re.compile(r"[-+]?[1-9]\d{0,2}(?:'\d{3})+(?:[.,]\d+)?"), "'", None),
 )
-_CELL = re.compile(
-    r"""(?:(?P<below><=?|=<|less\ than(?:\ or\ equal\ to)?|under|below)
-          |(?P<above>>=?|=>|(?:greater|more)\ than(?:\ or\ equal\ to)?|over|above))?\ ?
-        (?P<currency>[$€£¥₩])?\ ?
-        (?P<digits>[-+]?[.,]?[0-9]+(?:[.,][0-9]+|[\ '][0-9]{3}(?![0-9]))*(?:e[-+]?[0-9]{1,3})?)
-        (?![0-9])\ ?(?P<rest>.*)""",
-    re.VERBOSE | re.IGNORECASE,
+CELL = re.compile(
+    rf"(?P<bound>{'|'.join(_SIGN)})? ?(?P<currency>[$€£¥₩])? ?"
+    r"(?P<digits>[-+]?[.,]?[0-9]+(?:[.,][0-9]+|[ '][0-9]{3}(?![0-9]))*(?:e[-+]?[0-9]{1,3})?)"
+    r"(?![0-9]) ?(?P<rest>.*)",
+    re.IGNORECASE,
 )
-_FLAG = r"(?:HH?|LL?|(?i:high|low)|[*!↑↓▲▼]{1,2})"
-_FLAGGED = re.compile(rf"(?:(?P<unit>.+?)(?: |(?=[(\[*!↑↓▲▼])))?[(\[]?(?P<flag>{_FLAG})[)\]]?")
-_FLAG_FIRST = re.compile(rf"[(\[]?(?P<flag>{_FLAG})[)\]]? (?P<unit>.+)")
+_FLAG = r"(?P<flag>HH?|LL?|[Hh][Ii][Gg][Hh]|[Ll][Oo][Ww]|[*!↑↓▲▼]{1,2})"
+FLAGGED = (
+    re.compile(rf"(?:(?P<unit>.+?)(?: |(?=[(\[*!↑↓▲▼])))?[(\[]?{_FLAG}[)\]]?"),
+    re.compile(rf"[(\[]?{_FLAG}[)\]]? (?P<unit>.+)"),
+)
 _CLASS = r"(?:gr[ae]y[ -]?)?(?:posi|nega|pos|neg)(?:tive)?(?:[ -]?gr[ae]y)?"
-_SEROLOGY = (
+CLASSED = (
     re.compile(rf"(?P<word>{_CLASS}) ?[(\[] ?(?P<number>.+?) ?[)\]]", re.IGNORECASE),
     re.compile(rf"(?P<word>{_CLASS})[:,]? (?P<number>.+)", re.IGNORECASE),
     re.compile(rf"(?P<number>.+?) ?[(\[ ](?P<word>{_CLASS})[)\]]?", re.IGNORECASE),
 )
-
-_SYNONYMS = {
-    "year": "y yr yrs years yo y/o",
-    "month": "mo mos months",
-    "week": "w wk wks weeks",
-    "day": "d days",
-    "hour": "h hr hrs hours",
-    "min": "mins minute minutes",
-    "s": "sec secs second seconds",
-    "ml": "cc",
-    "ul": "mm3 mcl cumm",
-    "ug": "mcg",
-    "kg": "kgs",
-    "lb": "lbs",
-    "u": "iu unit units",
-    "°c": "c degc",
-    "°f": "degf",
-}
-_SPELT = {word: key for key, words in _SYNONYMS.items() for word in words.split()}
-_SAME_UNIT = {"10^3/ul": "10^9/l", "k/ul": "10^9/l", "/nl": "10^9/l", "10^6/ul": "10^12/l"}
-_ATOM = re.compile(
+UNIT = re.compile(
     r"[kmunpfdc]?(?:g|l|mol|eq|kat|i?u|osm|m|pa)2?|year|month|week|day|hour|min|m?s|%|‰|°[cf]?|lb|in"
     r"|mmhg|cmh2o|bpm|fr|gy|kcal|copies|cells|cfu|beats|breaths|au|coi|index|[$€£¥₩]"
 )
-_PART = re.compile(r"|k|co|[hl]pf|1\.73m2|100ml|24h|10\^\d+(?:cells|copies)?")
-SHORT_TIMES = frozenset({"month", "week", "day", "hour", "min"})
+UNIT_PART = re.compile(r"|k|co|[hl]pf|1\.73m2|100ml|24h|10\^\d+(?:cells|copies)?")
 
 
 def parse_number(text: str, declared_unit: str | None = None) -> Numeral | None:
     """``parse_number("<0.5 mg/dL")``: tidied text as a number, or None when it is not one."""
-    if len(text) > _LONGEST:
+    if len(text) > LONGEST:
         return None
     if numeral := _measurement(text, declared_unit):
         return numeral
-    for pattern in _SEROLOGY:
+    for pattern in CLASSED:
         found = pattern.fullmatch(text)
         if found and (word := level_key(found["word"].replace("-", " "))) in SEROLOGY:
             numeral = _measurement(found["number"], declared_unit)
@@ -113,22 +96,22 @@ def is_unit(text: str) -> bool:
     """Whether the text is a unit of measurement, as opposed to any other word."""
     parts = unit_key(text).split("/")
     if len(parts) == 1:
-        return bool(_ATOM.fullmatch(parts[0]))
-    return bool(parts[-1]) and all(_ATOM.fullmatch(p) or _PART.fullmatch(p) for p in parts)
+        return bool(UNIT.fullmatch(parts[0]))
+    return bool(parts[-1]) and all(UNIT.fullmatch(p) or UNIT_PART.fullmatch(p) for p in parts)
 
 
 def _measurement(text: str, declared_unit: str | None) -> Numeral | None:
-    found = _CELL.fullmatch(text.removesuffix("."))
+    found = CELL.fullmatch(text.removesuffix("."))
     if not found or not (number := _digits(found["digits"])) or not math.isfinite(number[0]):
         return None
     unit, flag = found["rest"], ""
-    if flagged := _FLAGGED.fullmatch(unit) or _FLAG_FIRST.fullmatch(unit):
+    if flagged := FLAGGED[0].fullmatch(unit) or FLAGGED[1].fullmatch(unit):
         unit, flag = flagged["unit"] or "", flagged["flag"]
     if unit and not (is_unit(unit) or unit_key(unit) == unit_key(declared_unit or "\0")):
         return None
     if (unit and found["currency"]) or re.fullmatch(r"\d[a-eA-E]", text):  # 3c is a stage
         return None
-    limit = "<" if found["below"] else ">" if found["above"] else ""
+    limit = _SIGN.get((found["bound"] or "").casefold(), "")
     return Numeral(*number, limit, flag, unit.strip("()[]") or found["currency"] or "")
 
 
@@ -137,7 +120,7 @@ def _digits(digits: str) -> tuple[float, Mark] | None:
         doubt = Mark.COMMA_OR_THOUSANDS if "," in digits else Mark.POINT_OR_THOUSANDS
         return float(digits.replace(",", ".")), doubt
     mark = None
-    for pattern, separator, shown in _GROUPED:
+    for pattern, separator, shown in GROUPED:
         if pattern.fullmatch(digits):
             digits, mark = digits.replace(separator, ""), shown
             break

@@ -9,26 +9,25 @@ import numpy as np
 
 from graftwise._types import Codes, Floats
 from graftwise.errors import InputError
+from graftwise.tables.bounds import Span, bound_span, stand_in
 from graftwise.tables.cells import Cells
 from graftwise.tables.draft import Draft
 from graftwise.tables.levels import level_key, tidy
 from graftwise.tables.numerals import SHORT_TIMES, Mark, Numeral, parse_number, unit_key
-from graftwise.tables.words import is_none
+from graftwise.tables.words import WORDS, is_none
 
 _SHOWS = {".": (Mark.POINT, Mark.COMMA_THOUSANDS), ",": (Mark.COMMA, Mark.POINT_THOUSANDS)}
-_NEGATIVE = ("negative", "gray negative")
-_ALSO_NEGATIVE = ("notdetected", "undetected", "undetectable", "nonreactive", "non-reactive")
 
 
 def numerals(draft: Draft, dates: Container[int] = ()) -> dict[int, Numeral]:
     """The numbers that have something written around them."""
-    unit = draft.options.unit and tidy(draft.options.unit)
+    unit = tidy(draft.options.unit or draft.options.expected_unit or "")
     texts = ((i, text) for i, text in draft.words.items() if i not in dates)
     return {i: found for i, text in texts if (found := parse_number(text, unit))}
 
 
 def read_numbers(draft: Draft, found: dict[int, Numeral]) -> Floats:
-    """The value of each distinct text, and NaN where it has none."""
+    """The value of each distinct text, and NaN where it has none. A bound gives its stand-in."""
     values, marks = draft.cells.scan.values.copy(), draft.cells.scan.marks.copy()
     for index, numeral in found.items():
         values[index], marks[index] = numeral.value, numeral.mark
@@ -45,7 +44,8 @@ def read_numbers(draft: Draft, found: dict[int, Numeral]) -> Floats:
     values[foreign] = np.nan
     draft.note(foreign, "that may be in another unit were not read")
     kept = {i: numeral for i, numeral in found.items() if not np.isnan(values[i])}
-    draft.note((i for i in kept if kept[i].limit), "given as a limit were read as that number")
+    bounds = [i for i in kept if kept[i].limit]
+    draft.note(bounds, "given as a bound were placed just beyond the limit")
     draft.note((i for i in kept if kept[i].flag), "with a high or low flag were read without it")
 
     nones = [i for i, text in draft.words.items() if is_none(text)]
@@ -55,7 +55,7 @@ def read_numbers(draft: Draft, found: dict[int, Numeral]) -> Floats:
         values[list(truths)] = [text == "true" for text in truths.values()]
     if draft.options.negative_as_zero:
         zero = draft.missing.copy()
-        zero[[i for i in found if found[i].serology in _NEGATIVE]] = True
+        zero[[i for i in found if found[i].serology in WORDS["negative"]]] = True
         zero[[i for i, text in draft.words.items() if is_negative(text)]] = True
         values[zero], draft.missing[zero] = 0.0, False
         kept = {i: numeral for i, numeral in kept.items() if not zero[i]}
@@ -63,12 +63,17 @@ def read_numbers(draft: Draft, found: dict[int, Numeral]) -> Floats:
     else:
         draft.note(nones, "given as none were read as missing, not as 0")
     draft.note((i for i in kept if kept[i].serology), "with a serology class were read as a number")
+    if bounds := [i for i in bounds if i in kept]:
+        draft.span = span = Span(values.copy(), values.copy())
+        for i in bounds:
+            span.low[i], span.high[i] = bound_span(kept[i].limit, values[i])
+            values[i] = stand_in(kept[i].limit, values[i])
     return values + 0.0  # -0.0 would print with its sign.
 
 
 def is_negative(text: str) -> bool:
     """Whether the text is a negative test result without a number."""
-    return level_key(text) in _NEGATIVE + _ALSO_NEGATIVE
+    return level_key(text) in WORDS["negative"]
 
 
 def _decimal(draft: Draft, mark: str, doubt: Mark, values: Floats, marks: Codes) -> str:
@@ -120,6 +125,8 @@ def _in_other_units(draft: Draft, found: dict[int, Numeral], values: Floats) -> 
         return []
     declared = unit_key(tidy(draft.options.unit or ""))
     named = {unit_key(word) for word in re.split(r"[\s_,()\[\]]+", tidy(draft.name))}
+    if expected := draft.options.expected_unit:
+        named = {unit_key(tidy(expected))}
     units |= _litres_and_hours(draft, found, values, {declared} if declared else named)
     tally: Counter[str] = Counter()
     for index, unit in units.items():

@@ -18,7 +18,8 @@ class ColumnOptions:
     """How to read one column: ``ColumnOptions(type="number", unit="mg/dL", missing=("999",))``.
 
     `levels` makes an ordered category. `negative_as_zero` reads negative, untested and ND
-    serology as 0. A cell that ends in another unit than `unit` is unreadable.
+    serology as 0. A cell that ends in another unit than `unit` is unreadable. `expected_unit`
+    claims less: it is the unit to prefer where the cells show several, as a model's own is.
     """
 
     type: str | None = None
@@ -28,6 +29,7 @@ class ColumnOptions:
     date_order: str | None = None
     negative_as_zero: bool = False
     unit: str | None = None
+    expected_unit: str | None = None
 
     def __post_init__(self) -> None:
         _check_choice("type", self.type, TYPES)

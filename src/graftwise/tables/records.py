@@ -1,5 +1,6 @@
 """A table that has been read, with a record of what happened to each column."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -7,6 +8,7 @@ import pandas as pd
 
 from graftwise._types import Ints
 from graftwise.errors import InputError, suggestion
+from graftwise.tables.bounds import Span
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,8 @@ class ColumnRecord:
     """What was found in a column.
 
     `missing` leaves out the `unreadable` cells, so the two add up to the blanks in the frame.
-    `notes` hold counts and no cell text, and may be shared.
+    `notes` hold counts and no cell text, and may be shared. Where some cells are bounds, such as
+    <20, the frame holds their stand-ins, and `span` all that each row could be.
     """
 
     type: str
@@ -32,6 +35,7 @@ class ColumnRecord:
     missing: int = 0
     notes: tuple[str, ...] = ()
     unreadable: tuple[Unreadable, ...] = ()
+    span: Span | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +52,15 @@ class Table:
     notes: tuple[str, ...] = ()
     console_notes: tuple[str, ...] = ()
     written: Mapping[str, Callable[[], list[str]]] = field(default_factory=dict, repr=False)
+
+    @property
+    def spans(self) -> dict[str, Span]:
+        """For formulas, the columns that hold bounds. One with no negative value stops at 0."""
+        return {
+            name: record.span if (self.frame[name] < 0).any() else record.span.within(0, math.inf)
+            for name, record in self.records.items()
+            if record.span
+        }
 
     def text(self, name: str) -> pd.Series:
         """The column's cells as written, with "" for an empty one: ``007`` stays ``007``."""

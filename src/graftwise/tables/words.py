@@ -1,25 +1,32 @@
-"""The words that people and programs write where a value is missing."""
+"""The words that people and programs write in a cell, from words.toml."""
 
 import re
+import tomllib
+from importlib.resources import files
 
-_WORDS = """
-    na, n/a, n.a, n.a., n\\a, <na>, nan, -nan, nat, null, (null), \\n, #na, #n/a, #n/a n/a, #nv,
-    #n/d, #n/b, nd, n/d, n.d, n.d., unk, unknown, not known, missing, (missing), blank, (blank),
-    (empty), no data, not available, not applicable, not done, not recorded, not measured,
-    not tested, not performed, not assessed, not reported, not documented, not stated, untested,
-    k.a., k. a., unbekannt, inconnu, desconocido, 미상, 미시행, 不明
-    """
-_MISSING = frozenset(word.strip() for word in _WORDS.split(","))
+WORDS = tomllib.loads(files("graftwise.tables").joinpath("words.toml").read_text("utf-8"))
 # Runs of punctuation, SAS and Stata's .a to .z, and spreadsheet errors in any language.
-_MARKS = re.compile(r"[-_.?#]*|\.[a-z]|#[^\W\d][^ ]*[!?]|#[¡¿][^ ]+|err:\d{3}")
+MARKS = re.compile(r"[-_.?#]*|\.[a-z]|#[^\W\d][^ ]*[!?]|#[¡¿][^ ]+|err:\d{3}")
+_MISSING = frozenset(WORDS["missing"])
+
+
+def meanings(heading: str) -> dict[str, str]:
+    """For each spelling under a heading of the file, what it stands for."""
+    return {word: meant for meant, words in WORDS[heading].items() for word in words}
 
 
 def is_missing(text: str) -> bool:
     """Whether tidied text is a usual way to say that there is no value."""
     lower = text.casefold()
-    return lower in _MISSING or bool(_MARKS.fullmatch(lower))
+    return lower in _MISSING or bool(MARKS.fullmatch(lower))
 
 
 def is_none(text: str) -> bool:
     """Whether the text is a level in a category (ascites: None) but missing among numbers."""
-    return text.casefold() in ("none", "nil")
+    return text.casefold() in WORDS["none"]
+
+
+def roman(text: str) -> int | None:
+    """``roman("III")`` is 3: the grade that tidied text stands for, if it is a Roman numeral."""
+    lower = text.casefold()
+    return WORDS["roman"].index(lower) + 1 if lower in WORDS["roman"] else None

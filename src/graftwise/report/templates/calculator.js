@@ -1,7 +1,5 @@
 // The form. Text from the model or the user is only ever set as text.
 
-const byId = (id) => document.getElementById(id);
-const model = JSON.parse(byId("model").textContent);
 const isCard = model.parameters.kind === "score";
 const assess = { score: assessCard, equation: assessEquation }[model.parameters.kind] ?? assessFeatures;
 const MOST_LISTED = 10;
@@ -19,11 +17,13 @@ function readField(column, n) {
   const choice = byId(`unit-${n}`)?.selectedOptions[0];
   const unit = choice ? { name: choice.text, factor: Number(choice.value) } : { name: column.unit, factor: 1 };
   const entry = column.levels.length ? readLevel(field.value) : readNumber(column, field.value, unit);
-  const limits = "value" in entry && model.parameters.features?.find((f) => f.column === column.name && f.kind === "number")?.limits;
+  const limits = "value" in entry && !entry.bound && model.parameters.features?.find((f) => f.column === column.name && f.kind === "number")?.limits;
   const hints = [
     column.seen && `Training range ${span(column.seen, unit)}.`,
     limits && clip(entry.value, limits) !== entry.value && `The model counts this as the nearer end of ${span(limits, unit)}.`,
     column.formula && `Worked out as ${column.formula}.`,
+    column.whole && column.plausible && !column.seen && `A whole number from ${span(column.plausible, unit)}.`,
+    entry.blank && column.scored_as && `A blank is ${column.scored_as}.`,
     column.negative_as_zero && "Negative or untested counts as 0.",
   ];
   byId(`hint-${n}`).textContent = hints.filter(Boolean).join(" ");
@@ -32,16 +32,39 @@ function readField(column, n) {
   return entry;
 }
 
+const range = ({ low, high }) => `${percent(low)} to ${percent(high)}`;
+
+// Where a result stands against the threshold. It takes a side only if all that it could be does.
+function againstThreshold(result, measured) {
+  if (model.threshold === null || result.low === undefined) return "";
+  const sides = new Set([result, measured].flatMap(({ low, high }) => [low, high]).map((risk) => risk >= model.threshold - 1e-12));
+  const threshold = `the threshold of ${percent(model.threshold)}`;
+  if (sides.size > 1) return `The risk could lie on either side of ${threshold}.`;
+  if (result.exact) return `${sides.has(true) ? "At or above" : "Below"} ${threshold}.`;
+  return `All of it is ${sides.has(true) ? "at or above" : "below"} ${threshold}.`;
+}
+
 function reason(result, entries) {
-  const named = (test) => model.columns.filter((_, n) => test(entries[n])).map((column) => column.label);
-  const [wrong, blank] = [named((entry) => entry.withheld), named((entry) => entry.blank)];
-  const few = (labels) => (labels.length > 2 ? `${labels.length} values` : labels.join(" and "));
+  const where = (test) => model.columns.filter((column, n) => test(entries[n], column, n));
+  const few = (columns) => (columns.length > 2 ? `${columns.length} values` : columns.map(({ label }) => label).join(" and "));
+  const wrong = where((entry) => entry.withheld);
   if (wrong.length) return `A range, until you correct ${few(wrong)}.`;
-  if (!result.exact && !blank.length) return "A term of the equation is not defined for these values.";
-  if (!result.exact) return `A range, because the form lacks ${few(blank)}.`;
+  if (result.undefinedTerm) return "A term of the equation is not defined for these values.";
+  const lacking = where((entry, column) => entry.blank && !column.scored_as);
+  const scored = where((entry, column) => entry.blank && column.scored_as);
+  const bounds = where((entry, _, n) => entry.bound && !result.exact && (!isCard || result.parts[n][0] < result.parts[n][1]));
+  const causes = [
+    lacking.length && `the form lacks ${few(lacking)}`,
+    bounds.length && `${few(bounds)} ${bounds.length > 1 ? "are bounds" : "is a bound"}`,
+  ].filter(Boolean);
+  // What the risk could be if the blanks that the model scores were measured.
+  const measured = scored.length ? assess(model, entries.map((entry) => (entry.blank ? { withheld: true } : entry))) : result;
   return [
-    entries.length && model.threshold !== null && `${result.low >= model.threshold - 1e-12 ? "At or above" : "Below"} the threshold of ${percent(model.threshold)}.`,
-    blank.length && `Scored as not measured: ${few(blank)}.`,
+    causes.length && `A range, because ${causes.join(" and ")}.`,
+    scored.length > 2 && `Blank, and scored or filled in: ${scored.map(({ label }) => label).join(", ")}.`,
+    ...(scored.length > 2 ? [] : scored.map((column) => `${column.label} is blank, and ${column.scored_as}.`)),
+    scored.length && measured.low !== undefined && `With nothing blank, the risk could be ${range(measured)}.`,
+    entries.length && againstThreshold(result, measured),
     entries.some((entry) => entry.problem) && "An entry is outside the training range.",
   ].filter(Boolean).join(" ");
 }
@@ -73,9 +96,11 @@ function update() {
   const result = untouched ? null : assess(model, entries);
   const parts = result ? contributions(result) : [];
   entries.forEach((_, n) => { byId(`points-${n}`).textContent = parts[n]?.text ?? ""; });
-  byId("risk").textContent = result?.low === undefined ? "" : result.exact ? percent(result.low) : `${percent(result.low)} to ${percent(result.high)}`;
+  byId("risk").textContent = result?.low === undefined ? "" : result.exact ? percent(result.low) : range(result);
   byId("total").textContent = result && isCard ? `Total: ${points(result.totals)}` : "";
   byId("reason").textContent = result ? reason(result, entries) : "Enter a patient's values to see a risk.";
+  const changed = model.columns.flatMap(({ label }, n) => (byId(`unit-${n}`)?.selectedIndex ? [`${label} in ${byId(`unit-${n}`).selectedOptions[0].text}`] : []));
+  byId("units").textContent = changed.length ? `Units chosen: ${changed.join(", ")}.` : "";
   byId("parts").replaceChildren(...listParts(parts, entries));
   if (byId("method")) byId("method").hidden = !byId("parts").children.length;
   // Unrounded, for anyone checking the page against the library.
@@ -83,8 +108,33 @@ function update() {
 }
 
 const form = byId("patient");
-form.addEventListener("input", update);
+const unitLists = [...form.querySelectorAll(".unit")];
+const listName = (list) => `${list.getAttribute("aria-label")} ${list.id}`;
+
+// Only the user changes a unit. The choices are kept with this tab's history, and so outlast a
+// reload and Back, whatever the browser does to the form. No patient's value is kept.
+function keepUnits() {
+  history.replaceState(Object.fromEntries(unitLists.map((list) => [listName(list), list.selectedOptions[0].text])), "");
+}
+
+function restoreUnits() {
+  for (const list of unitLists) {
+    list.selectedIndex = Math.max([...list.options].findIndex(({ text }) => text === history.state?.[listName(list)]), 0);
+  }
+  update();
+}
+
+for (const type of ["input", "change"]) {
+  form.addEventListener(type, (event) => {
+    if (unitLists.includes(event.target)) keepUnits();
+    update();
+  });
+}
 form.addEventListener("submit", (event) => event.preventDefault());
-form.addEventListener("reset", () => setTimeout(update));
-addEventListener("pageshow", update);
-update();
+form.addEventListener("reset", (event) => {
+  event.preventDefault();
+  model.columns.forEach((_, n) => { byId(`value-${n}`).value = ""; });
+  update();
+});
+addEventListener("pageshow", restoreUnits);
+restoreUnits();

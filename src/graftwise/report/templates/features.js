@@ -1,6 +1,7 @@
 // Equations, trees and networks, as in graftwise.study.portable and graftwise.prepare.
 
 const ROUNDS = 8;
+const ONE_RISK = 1e-12;  // a range that is narrower is rounding error
 const clip = (value, limits) => (limits ? Math.min(Math.max(value, limits[0]), limits[1]) : value);
 const dot = (weights, values) => sum(weights.map((weight, j) => weight * values[j]));
 const levelCount = (column) => column.levels.length + column.other;
@@ -68,11 +69,11 @@ const BOUNDS = {
   },
 };
 
-function possible({ columns, parameters: { features } }, owners, filled, free) {
+function possible({ columns, parameters: { features } }, owners, spans, free) {
   const ends = features.map((feature, j) => {
     const column = columns[owners[j]];
-    const all = feature.kind === "number" ? column.seen ?? [0, levelCount(column) - 1] : [0, Number(feature.kind === "level")];
-    return free[j] ? all.map((end) => clip(end, feature.limits)) : [filled[j], filled[j]];
+    const all = feature.kind === "number" ? feature.limits ?? column.seen ?? [0, levelCount(column) - 1] : [0, Number(feature.kind === "level")];
+    return free[j] ? all.map((end) => clip(end, feature.limits)) : spans[j];
   });
   const categories = columns.map((column, n) => ({
     flags: features.flatMap((feature, j) => (owners[j] === n && free[j] && feature.kind === "level" ? [j] : [])),
@@ -96,10 +97,14 @@ function assessFeatures(model, entries) {
   const logit = (risk) => { const held = clip(risk, [1e-8, 1 - 1e-8]); return Math.log(held / (1 - held)); };
   const line = own.recalibration;
   const recalibrated = (risk) => (line ? sigmoid(line.intercept + line.slope * logit(risk)) : risk);
-  if (unknown.some(Boolean)) {
+  const spans = own.features.map(({ kind, limits }, j) => {
+    const { bound, ends } = entries[owners[j]];
+    return kind === "number" && bound ? ends.map((end) => clip(end, limits ?? [-1e30, 1e30])) : [filled[j], filled[j]];
+  });
+  if (unknown.some(Boolean) || spans.some(([low, high]) => low < high)) {
     const free = raw.map((value, j) => unknown[owners[j]] || (own.chain && Number.isNaN(value)));
-    const [low, high] = BOUNDS[own.kind](own, possible(model, owners, filled, free)).map(recalibrated);
-    return { low, high, exact: false };
+    const [low, high] = BOUNDS[own.kind](own, possible(model, owners, spans, free));
+    if (unknown.some(Boolean) || high - low > ONE_RISK) return { low: recalibrated(low), high: recalibrated(high), exact: false };
   }
   const riskAt = (values) => BOUNDS[own.kind](own, point(values))[0];
   const draws = own.chain?.shifts.length ? own.chain.shifts.map((shifts) => complete(own, raw, shifts)) : [filled];

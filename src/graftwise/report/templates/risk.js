@@ -14,9 +14,10 @@ function assessCard(model, entries) {
       exact = false;
       return [Math.min(...item.points), Math.max(...item.points)];
     }
-    const isLevel = model.columns[n].levels.length;
-    const points = item.points[isLevel ? entry.value : item.cuts.filter((cut) => entry.value >= cut).length];
-    return [points, points];
+    const band = (value) => (model.columns[n].levels.length ? value : item.cuts.filter((cut) => value >= cut).length);
+    const touched = item.points.slice(band(entry.ends[0]), band(entry.ends[1]) + 1);
+    exact &&= new Set(touched).size === 1;
+    return [Math.min(...touched), Math.max(...touched)];
   });
   const totals = [0, 1].map((end) => sum(parts.map((part) => part[end])));
   const risks = scale !== null

@@ -1,28 +1,57 @@
-// A published equation, as in graftwise.study.portable.terms and graftwise.study.formulas.
+// A published equation, as in graftwise.study.portable.terms. Each operation takes and gives the
+// least and the most that a value could be, as in graftwise.study.formulas.spans.
+
+const ANYTHING = [-Infinity, Infinity];
+const hull = (...ends) => [Math.min(...ends), Math.max(...ends)];
+const eachEnd = (pick) => (...spans) => [0, 1].map((end) => pick(...spans.map((both) => both[end])));
+const rising = (of, least = -Infinity) => (a) => [of(Math.max(a[0], least)), of(a[1])];
+const not = (a) => [1 - a[1], 1 - a[0]];
+const times = (a, b) => hull(...a.flatMap((x) => b.map((y) => (x === 0 || y === 0 ? 0 : x * y))));
+const inverse = ([low, high]) => (low < 0 && high > 0 ? ANYTHING : [high ? 1 / high : -Infinity, low ? 1 / low : Infinity]);
+const among = (a, ...listed) => eachEnd(Math.max)(...listed.map((b) => equal(a, b)));
+
+function equal(a, b) {
+  const meet = a[0] <= b[1] && b[0] <= a[1];
+  return [meet && a[0] === a[1] && b[0] === b[1], meet].map(Number);
+}
+
+function power(a, b) {
+  const whole = b[0] === b[1] && Number.isInteger(b[0]);
+  if (a[0] < 0 && !(whole && (b[0] >= 0 || a[1] < 0))) return ANYTHING;
+  return hull(...[...a, clip(0, a)].flatMap((x) => b.map((y) => (x === 1 ? 1 : x ** y))));
+}
 
 const OPERATIONS = {
-  Add: (a, b) => a + b, Sub: (a, b) => a - b, Mult: (a, b) => a * b, Div: (a, b) => a / b, Pow: (a, b) => a ** b,
-  USub: (a) => -a, UAdd: (a) => a, Not: (a) => 1 - a, And: Math.min, Or: Math.max,
-  Eq: (a, b) => a === b, NotEq: (a, b) => a !== b,
-  Lt: (a, b) => a < b, LtE: (a, b) => a <= b, Gt: (a, b) => a > b, GtE: (a, b) => a >= b,
-  In: (a, ...list) => list.includes(a), NotIn: (a, ...list) => !list.includes(a),
-  abs: Math.abs, exp: Math.exp, floor: Math.floor, ln: Math.log, log: Math.log, log10: Math.log10, log2: Math.log2,
-  round: (a) => Math.floor(a + 0.5), sqrt: Math.sqrt, min: Math.min, max: Math.max,
+  Add: (a, b) => [a[0] + b[0], a[1] + b[1]], Sub: (a, b) => [a[0] - b[1], a[1] - b[0]],
+  Mult: times, Div: (a, b) => times(a, inverse(b)), Pow: power,
+  USub: (a) => [-a[1], -a[0]], UAdd: (a) => a, Not: not, And: eachEnd(Math.min), Or: eachEnd(Math.max),
+  Eq: equal, NotEq: (a, b) => not(equal(a, b)), In: among, NotIn: (...spans) => not(among(...spans)),
+  Lt: (a, b) => [a[1] < b[0], a[0] < b[1]], LtE: (a, b) => [a[1] <= b[0], a[0] <= b[1]],
+  Gt: (a, b) => [a[0] > b[1], a[1] > b[0]], GtE: (a, b) => [a[0] >= b[1], a[1] >= b[0]],
+  If: (test, then, otherwise) => hull(...test.flatMap((end) => (end ? then : otherwise))),
+  abs: (a) => hull(...[...a, clip(0, a)].map(Math.abs)), min: eachEnd(Math.min), max: eachEnd(Math.max),
+  exp: rising(Math.exp), floor: rising(Math.floor), round: rising((a) => Math.floor(a + 0.5)), sqrt: rising(Math.sqrt, 0),
+  ln: rising(Math.log, 0), log: rising(Math.log, 0), log10: rising(Math.log10, 0), log2: rising(Math.log2, 0),
 };
 
 // NaN where it is not defined.
-function termValue([name, ...parts], entries) {
-  if (name === "number") return parts[0];
-  if (name === "value") return entries[parts[0]].value;
-  if (name === "level") return parts[1][entries[parts[0]].value] ?? NaN;
-  const values = parts.map((part) => termValue(part, entries));
-  if (name === "If") return Number.isNaN(values[0]) ? NaN : values[values[0] ? 1 : 2];
-  const found = values.some(Number.isNaN) ? NaN : Number(OPERATIONS[name](...values));
-  return Number.isFinite(found) ? tidy(found) : NaN;
+function termEnds([name, ...parts], entries) {
+  if (name === "number") return [parts[0], parts[0]];
+  if (name === "value") return entries[parts[0]].ends;
+  if (name === "level") return hull(parts[1][entries[parts[0]].value] ?? NaN);
+  const spans = parts.map((part) => termEnds(part, entries));
+  if (spans.slice(0, name === "If" ? 1 : undefined).flat().some(Number.isNaN)) return [NaN, NaN];
+  const [low, high] = OPERATIONS[name](...spans).map((end) => tidy(Number(end)));
+  const measured = spans.every((both) => !(both[0] < both[1]));
+  const defined = measured ? Number.isFinite(low + high) : low <= high && low < Infinity && high > -Infinity;
+  return defined ? [low, high] : [NaN, NaN];
 }
 
 function assessEquation({ parameters: { intercept, terms, coefficients } }, entries) {
-  const complete = entries.every((entry) => "value" in entry);
-  const risk = complete ? sigmoid(intercept + dot(coefficients, terms.map((term) => termValue(term, entries)))) : NaN;
-  return Number.isNaN(risk) ? { low: 0, high: 1, exact: false } : { low: risk, high: risk, exact: true };
+  const lost = { low: 0, high: 1, exact: false };
+  if (!entries.every((entry) => "value" in entry)) return lost;
+  const parts = terms.map((term, t) => hull(...termEnds(term, entries).map((end) => coefficients[t] * clip(end, [-1e100, 1e100]))));
+  const [low, high] = [0, 1].map((end) => sigmoid(intercept + sum(parts.map((part) => part[end]))));
+  if (Number.isNaN(low + high)) return { ...lost, undefinedTerm: true };
+  return high - low > ONE_RISK ? { low, high, exact: false } : { low, high: low, exact: true };
 }

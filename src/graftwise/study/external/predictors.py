@@ -10,7 +10,7 @@ import pandas as pd
 from graftwise.errors import InputError, listing, suggestion
 from graftwise.prepare.variables import RARE
 from graftwise.study.external.mapping import Mapping
-from graftwise.study.formulas import evaluate, parse
+from graftwise.study.formulas import parse, with_span
 from graftwise.study.intake.reading import believed, sources
 from graftwise.study.intake.rows import Rows
 from graftwise.study.portable.columns import Column
@@ -61,12 +61,14 @@ def _as_the_model_asks(model: Model, mapping: Mapping, rows: Rows) -> Table:
             continue
         if plain := inputs == (own.source or name,):
             values, record = table.frame[inputs[0]], table.records[inputs[0]]
+            span = record.span
         else:
             formula = parse(own.source or "", f"[columns.{name}]")
-            values, record = evaluate(formula, believed(table, rows.settings)), None
+            values, span = with_span(formula, believed(table, rows.settings), spans=table.spans)
+            record = None
         shown = table.text(inputs[0]) if plain and not own.recoding else values
         if own.recoding:
-            values, record = _recoded(values, own.recoding, named[name]), None
+            values, record, span = _recoded(values, own.recoding, named[name]), None, None
         if not record or record.type != options.type:
             values, record = _read(values.rename(name), options)
         # What rests on an unreadable cell is a wrong entry too, and not a test left undone.
@@ -79,7 +81,10 @@ def _as_the_model_asks(model: Model, mapping: Mapping, rows: Rows) -> Table:
         )
         frame[name] = values.iloc[rows.positions].reset_index(drop=True)
         frame[name].iloc[[cell.position for cell in unreadable]] = None
-        records[name] = replace(record, unreadable=unreadable)
+        span = record.span or span
+        records[name] = replace(
+            record, unreadable=unreadable, span=span and span.take(rows.positions)
+        )
         written[name] = partial(as_texts, shown.iloc[rows.positions])
     typed = pd.DataFrame(frame, index=range(len(rows.positions)))
     return Table(typed, rows.numbers, records, written=written)

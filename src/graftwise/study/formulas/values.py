@@ -1,6 +1,7 @@
 """What a formula works on: a whole column at a time, with NaN for a blank."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -9,10 +10,22 @@ import pandas as pd
 from graftwise._types import Floats
 from graftwise.errors import InputError, listing, suggestion
 from graftwise.tables import ColumnOptions, level_key, match_level, read_column
+from graftwise.tables.bounds import Span
 from graftwise.tables.levels import YES_NO
 
 _EPOCH, _DAY = np.datetime64("1970-01-01"), np.timedelta64(1, "D")
 _AS_NUMBER = {"no": "0", "yes": "1", "negative": "0", "positive": "1"}
+OF_A_NUMBER: dict[str, Callable[[Floats], Floats]] = {
+    "abs": np.abs,
+    "exp": np.exp,
+    "floor": np.floor,
+    "ln": np.log,
+    "log": np.log,
+    "log10": np.log10,
+    "log2": np.log2,
+    "round": lambda values: np.floor(values + 0.5),
+    "sqrt": np.sqrt,
+}
 
 
 def tidy(values: Floats) -> Floats:
@@ -32,6 +45,7 @@ class Value:
     name: str = "part of it"
     levels: tuple[str, ...] = ()
     ordered: bool = False
+    span: Span | None = None  # where it rests on bounds; `data` then comes from their stand-ins
 
     @classmethod
     def of(cls, column: pd.Series) -> Self:
@@ -71,6 +85,15 @@ class Value:
                 "with one of them by ==."
             )
         return self.by_level(found.tolist())
+
+    def ends(self) -> Span:
+        """The least and the most that each row could be."""
+        return self.span or Span(self.numbers(), self.numbers())
+
+    def spanning(self, span: Span) -> Self:
+        """This value with its span. A condition that the span leaves open is blank."""
+        rest = np.nan if self.kind == "condition" else self.data + 0 * np.sign(span.low)
+        return replace(self, data=np.where(span.low == span.high, span.low, rest), span=span)
 
     def truth(self) -> Floats:
         values = self.numbers()

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from graftwise.errors import InputError, suggestion
-from graftwise.study.formulas import Formula, evaluate, parse
+from graftwise.study.formulas import Formula, parse, with_span
 from graftwise.study.settings import ColumnSettings, Settings
 from graftwise.tables import (
     ColumnOptions,
@@ -82,9 +82,11 @@ def believed(table: Table, settings: Settings) -> pd.DataFrame:
 
 def _derive(table: Table, name: str, settings: Settings, formula: Formula) -> Table:
     """The table with one more column."""
-    column = evaluate(formula, believed(table, settings)).rename(name)
-    values, record = read_column(column, _column_options(settings.column(name)))
+    column, span = with_span(formula, believed(table, settings), spans=table.spans)
+    values, record = read_column(column.rename(name), _column_options(settings.column(name)))
     record = replace(record, notes=(f"Derived as {formula.text}.", *record.notes))
+    if span and record.type == "number":
+        record = replace(record, span=span.where(span.wide, values.to_numpy()))
     return replace(
         table,
         frame=pd.concat([table.frame, values], axis=1),

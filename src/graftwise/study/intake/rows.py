@@ -10,7 +10,7 @@ import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise.errors import InputError
-from graftwise.study.formulas import Formula, holds, parse
+from graftwise.study.formulas import holds, parse
 from graftwise.study.intake.reading import believed, sources
 from graftwise.study.results import FlowStep
 from graftwise.study.settings import Settings
@@ -55,7 +55,7 @@ class Rows:
         return replace(self, positions=self.positions[kept], flow=flow)
 
     def compute(
-        self, how: Callable[[Formula, pd.DataFrame], Floats], text: str, source: str
+        self, how: Callable[..., Floats], text: str, source: str
     ) -> Floats:
         """A formula that decides who is analysed or what befell them, so no cell may be lost."""
         formula = parse(text, source, self.table.records)
@@ -66,7 +66,8 @@ class Rows:
                 "status == 1, with no quotes around the column's name."
             )
         self.refuse_unreadable(formula.columns, f"an input of {text}")
-        return how(formula, believed(self.table, self.settings))[self.positions]
+        frame = believed(self.table, self.settings)
+        return how(formula, frame, spans=self.table.spans)[self.positions]
 
     def refuse_unreadable(self, names: Collection[str], role: str) -> None:
         kept = set(self.positions.tolist())

@@ -1,16 +1,29 @@
 """What a model asks for."""
 
-from typing import Literal
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
 
 from graftwise._records import Record
 from graftwise._words import plain
-from graftwise.clinical import Analyte
+from graftwise.clinical import Analyte, analytes
 from graftwise.prepare.variables import Variable
+from graftwise.study.formulas import parse
+
+# No quantity, weight or cut-point comes near this, and sums of its products cannot overflow.
+Number = Annotated[float, Field(ge=-1e25, le=1e25)]
+Limits = tuple[Number, Number]
+
+
+def require(sound: object, part: str) -> None:
+    if not sound:
+        raise ValueError(f"{part} do not fit the rest of the model.")
 
 
 class Unit(Record):
     name: str
-    factor: float  # a value in the model's unit, times this, is in this unit
+    factor: float = Field(ge=1e-12, le=1e12)  # a value in the model's unit, times this, is in this unit
 
 
 class Column(Record):
@@ -20,9 +33,10 @@ class Column(Record):
     analyte: str | None = None
     unit: str | None = None
     other_units: tuple[Unit, ...] = ()
-    usual: tuple[float, float] | None = None  # nine in ten training values, rounded outwards
-    seen: tuple[float, float] | None = None  # the training range, rounded outwards
-    plausible: tuple[float, float] | None = None  # beyond it, a value is not scored
+    usual: Limits | None = None  # nine in ten training values, rounded outwards
+    seen: Limits | None = None  # the training range, rounded so that it is no patient's value
+    plausible: Limits | None = None  # beyond it, a value is not scored
+    whole: bool | None = None  # whether only whole numbers are; format 1 does not say
     levels: tuple[str, ...] = ()
     ordered: bool = True
     other: bool = False  # whether a level that is not listed scores as the pooled rest
@@ -30,6 +44,29 @@ class Column(Record):
     negative_as_zero: bool = False
     formula: str | None = None  # gives it from `inputs`, where a table lacks it
     inputs: tuple["Column", ...] = ()
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        ranges = [limits for limits in (self.usual, self.seen, self.plausible) if limits]
+        require(all(low <= high for low, high in ranges), f'the ranges of "{self.name}"')
+        if self.seen and self.plausible:
+            meet = self.seen[0] <= self.plausible[1] and self.plausible[0] <= self.seen[1]
+            require(meet, f'the ranges of "{self.name}"')
+        distinct = len(set(self.levels)) == len(self.levels)
+        levels = self.type == "category" if self.levels else not self.other
+        require(distinct and levels, f'the levels of "{self.name}"')
+        known = self.known_analyte()
+        for unit in self.other_units:
+            if known and self.unit and known.unit_named(self.unit) and known.unit_named(unit.name):
+                right = math.isclose(unit.factor, known.factor(self.unit, unit.name), rel_tol=0.01)
+                require(right, f'the units of "{self.name}"')
+        if self.inputs:
+            names = [source.name for source in self.inputs]
+            parse(self.formula or "", f'The column "{self.name}"', names).check_columns(names)
+        return self
+
+    def known_analyte(self) -> Analyte | None:
+        return next((known for known in analytes() if known.key == self.analyte), None)
 
     def variable(self, blanks: bool = False) -> Variable:
         return Variable(self.name, self.levels, self.ordered, self.other, blanks)

@@ -8,12 +8,12 @@ from scipy.special import expit
 
 from graftwise._types import Bools, Floats
 from graftwise.prepare.matrix import Design
-from graftwise.study.portable.columns import Column
+from graftwise.study.portable.columns import Column, Number, require
 from graftwise.study.portable.features import (
+    STRONGEST,
     Box,
     FeatureParameters,
     Vector,
-    require,
     stored_design,
 )
 from graftwise.study.portable.recalibration import Line
@@ -23,7 +23,7 @@ class LinearParameters(FeatureParameters):
     """log-odds = intercept + coefficients · features"""
 
     kind: Literal["linear"] = "linear"
-    intercept: float
+    intercept: Number
     coefficients: Vector
 
     @classmethod
@@ -35,6 +35,7 @@ class LinearParameters(FeatureParameters):
     def check(self, columns: Sequence[Column]) -> None:
         super().check(columns)
         require(len(self.coefficients) == len(self.features), "the coefficients")
+        self.check_weights(columns, [self.coefficients])
 
     def recalibrated(self, line: Line) -> Self:
         if self.recalibration or (self.chain and self.chain.shifts):
@@ -60,7 +61,7 @@ class NetworkParameters(FeatureParameters):
     hidden_weights: tuple[Vector, ...]  # units x features
     hidden_bias: Vector
     output_weights: Vector
-    output_bias: float
+    output_bias: Number
 
     @classmethod
     def of(cls, model: Any) -> Self:
@@ -78,6 +79,8 @@ class NetworkParameters(FeatureParameters):
         units = {len(self.hidden_weights), len(self.hidden_bias), len(self.output_weights)}
         widths = {len(unit) for unit in self.hidden_weights}
         require(len(units) == 1 and widths <= {len(self.features)}, "the network's weights")
+        require(all(abs(weight) <= STRONGEST for weight in self.output_weights), "the weights")
+        self.check_weights(columns, self._weights().tolist() or [(0.0,) * len(self.features)])
 
     def _weights(self) -> Floats:
         return np.array(self.hidden_weights).reshape(len(self.hidden_bias), len(self.features))

@@ -2,18 +2,23 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats
 from graftwise.errors import InputError, listing, suggestion
-from graftwise.study.formulas import evaluate, parse
+from graftwise.study.formulas import parse, with_span
 from graftwise.study.portable.columns import Column
-from graftwise.study.portable.units import in_model_unit
+from graftwise.study.portable.possible import as_grade, possible, scale_of_levels
+from graftwise.study.portable.units import converted, in_model_unit
 from graftwise.tables import ColumnOptions, ReadOptions, Table, load_table, table_from_frame
-from graftwise.tables.levels import as_text
+from graftwise.tables.bounds import Span
+from graftwise.tables.levels import as_text, tidy
+from graftwise.tables.words import roman
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,11 @@ class Flag:
     problem: str  # follows the value
     withheld: bool  # whether the value must not be scored
 
+    def among(self, chosen: Bools) -> "Flag":
+        """This flag, for the chosen rows of the table alone."""
+        kept = chosen[self.rows]
+        return replace(self, rows=self.rows[kept], values=list(compress(self.values, kept)))
+
 
 @dataclass(frozen=True)
 class Entries:
@@ -34,6 +44,18 @@ class Entries:
     values: Floats  # encoded; NaN where blank or withheld
     flags: list[Flag]
     empty: Bools  # nothing was entered, even if the study reads that as 0
+    span: Span | None = None  # all that each value could be, where some are bounds
+    bounds: list[Flag] = field(default_factory=list)  # to be said only where they leave a range
+
+
+class _Checked(NamedTuple):
+    """As `Entries`, for a column that is typed and not yet encoded."""
+
+    typed: pd.Series
+    flags: list[Flag]
+    empty: Bools
+    span: Span | None
+    bounds: list[Flag]
 
 
 def read_inputs(
@@ -58,6 +80,7 @@ def reading(columns: Sequence[Column]) -> dict[str, ColumnOptions]:
             levels=sources.get(c.name),
             missing=c.missing,
             negative_as_zero=c.negative_as_zero,
+            expected_unit=c.unit,
         )
         for column in columns
         for c in column.family()
@@ -83,15 +106,26 @@ def enter(columns: Sequence[Column], table: Table, units: Mapping[str, str]) -> 
         raise InputError("\n".join([*absent, "Rename the column, or add it with blanks."]))
     entries = []
     for column in columns:
-        typed, flags, empty = _checked(column, table, units)
-        values, strange = column.variable().encode(typed)
-        if column.other:
-            problem = "is not a level that the model lists, and scores as any other"
-        else:
-            problem = f"is not a level that the model knows ({', '.join(column.levels)})"
-        flags += _flag(column, table, typed, strange, problem, not column.other)
-        entries.append(Entries(values, flags, empty))
+        own = _checked(column, table, units)
+        values, flags = _encoded(column, table, own.typed)
+        entries.append(Entries(values, own.flags + flags, own.empty, own.span, own.bounds))
     return entries
+
+
+def _encoded(column: Column, table: Table, typed: pd.Series) -> tuple[Floats, list[Flag]]:
+    values, strange = column.variable().encode(typed)
+    if not column.other:
+        problem = f"is not a level that the model knows ({', '.join(column.levels)})"
+        return values, _flag(column, table, typed, strange, problem, True)
+    flags = []
+    if strange.any() and (scale := scale_of_levels(column)):  # ASA 15 is not a rare ASA grade
+        grades = typed.astype(object).map(as_grade).to_numpy(float)
+        on_scale = (grades >= scale.low) & (grades <= scale.high) & (grades % 1 == 0)
+        problem = f"is not on its scale ({column.span(scale[:2])})"
+        flags = _flag(column, table, typed, strange & ~on_scale, problem, True)
+        values, strange = np.where(strange & ~on_scale, np.nan, values), strange & on_scale
+    problem = "is not a level that the model lists, and scores as any other"
+    return values, flags + _flag(column, table, typed, strange, problem, False)
 
 
 def lacking(columns: Sequence[Column], table: Table, spare: list[str]) -> list[str]:
@@ -110,41 +144,88 @@ def _absent(column: Column, spare: list[str]) -> str:
     return f'The model needs a column "{column.name}"{instead}. {near}'.strip()
 
 
-def _checked(
-    column: Column, table: Table, units: Mapping[str, str]
-) -> tuple[pd.Series, list[Flag], Bools]:
-    """A typed column with blanks for what must not be scored, its flags, and its empty rows."""
-    if column.name in table.records:
-        record, typed = table.records[column.name], table.frame[column.name]
-        unreadable = np.zeros(len(typed), bool)
-        unreadable[[cell.position for cell in record.unreadable]] = True
-        flags = _flag(column, table, typed, unreadable, f"cannot be read as a {column.type}", True)
-        empty, stated = typed.isna().to_numpy() & ~unreadable, record.unit
-        if column.negative_as_zero:
-            empty = table.text(column.name).str.strip().eq("").to_numpy()
-    else:
-        parts = {source.name: _checked(source, table, units) for source in column.inputs}
-        frame = pd.DataFrame({name: part[0] for name, part in parts.items()})
-        formula = parse(column.formula or "", f'The column "{column.name}"', parts)
-        typed, stated = evaluate(formula, frame, strict=False), None
-        flags = [flag for part in parts.values() for flag in part[1] if flag.withheld]
-        for flag in flags:  # coalesce() must not pass over a wrong entry
-            typed.iloc[flag.rows] = None
-        empty = np.all([part[2] for part in parts.values()], axis=0)
+def takes_true_and_false(column: Column) -> bool:
+    """Whether it is a number that stood for no and yes, as an input of a formula may."""
+    return column.seen == (0, 1)
+
+
+def _checked(column: Column, table: Table, units: Mapping[str, str]) -> _Checked:
+    """A typed column in the model's unit, with blanks for what must not be scored."""
+    given = column.name in table.records
+    own = _given(column, table) if given else _derived(column, table, units)
     if column.type != "number":
-        return typed, flags, empty
-    values = in_model_unit(column, typed.to_numpy(float), stated, units.get(column.name))
-    for limits, problem, withheld in (
-        (column.plausible, "is not plausible ({}): check it and its unit", True),
-        (column.seen, "is outside the training range ({})", False),
-    ):
-        if limits:
-            outside = (values < limits[0]) | (values > limits[1])
-            flags += _flag(
-                column, table, typed, outside, problem.format(column.span(limits)), withheld
-            )
-            values = np.where(outside & withheld, np.nan, values)
-    return pd.Series(values, name=column.name), flags, empty
+        return own._replace(span=None)
+    stated, unit = table.records[column.name].unit if given else None, units.get(column.name)
+    values = in_model_unit(column, own.typed.to_numpy(float), stated, unit)
+    span = Span(values, values)
+    if own.span:
+        span = Span(*(converted(column, end, unit) for end in own.span))
+        span = span.where(span.wide & ~np.isnan(values), values)
+    scale, flags = possible(column), list(own.flags)
+
+    def flag(where: Bools, problem: str, withheld: bool) -> None:
+        flags.extend(_flag(column, table, own.typed, where, problem, withheld))
+
+    span = span.within(scale.low, scale.high)
+    wrong = span.low > span.high
+    flag(wrong, f"is not plausible ({column.span(scale[:2])}): check it and its unit", True)
+    if scale.whole:
+        span = Span(np.ceil(span.low), np.floor(span.high))
+        flag(~wrong & (span.low > span.high), "is not a whole number, as it must be", True)
+    span = span.where(span.low <= span.high)
+    if column.seen:
+        outside = (span.high < column.seen[0]) | (span.low > column.seen[1])
+        flag(outside, f"is outside the training range ({column.span(column.seen)})", False)
+    typed = pd.Series(np.clip(values, *span), name=column.name)
+    return _Checked(typed, flags, own.empty, span if span.wide.any() else None, own.bounds)
+
+
+def _given(column: Column, table: Table) -> _Checked:
+    record, typed = table.records[column.name], table.frame[column.name]
+    unreadable = np.zeros(len(typed), bool)
+    unreadable[[cell.position for cell in record.unreadable]] = True
+    if column.type == "number":
+        typed, unreadable = _as_the_model_reads(column, table, typed, unreadable)
+    flags = _flag(column, table, typed, unreadable, f"cannot be read as a {column.type}", True)
+    empty = typed.isna().to_numpy() & ~unreadable
+    if column.negative_as_zero:
+        empty = table.text(column.name).str.strip().eq("").to_numpy()
+    wide = record.span.wide if record.span else np.zeros(len(typed), bool)
+    bounds = _flag(column, table, typed, wide, "is a bound, not a number", False)
+    return _Checked(typed, flags, empty, record.span, bounds)
+
+
+def _as_the_model_reads(
+    column: Column, table: Table, typed: pd.Series, unreadable: Bools
+) -> tuple[pd.Series, Bools]:
+    """The words whose meaning the model knows better than the table: III, and true."""
+    values = typed.to_numpy(float, copy=True)
+    if not takes_true_and_false(column) and np.isin(values[~np.isnan(values)], (0, 1)).all():
+        truths = table.text(column.name).str.strip().str.lower().isin(["true", "false"]).to_numpy()
+        values[truths], unreadable = np.nan, unreadable | truths
+    if unreadable.any() and possible(column).whole:
+        cells = table.text(column.name)[unreadable].tolist()
+        values[unreadable] = [roman(tidy(cell)) or np.nan for cell in cells]
+        unreadable = unreadable & np.isnan(values)
+    return pd.Series(values, typed.index, name=column.name), unreadable
+
+
+def _derived(column: Column, table: Table, units: Mapping[str, str]) -> _Checked:
+    parts = {source.name: _checked(source, table, units) for source in column.inputs}
+    frame = pd.DataFrame({name: part.typed for name, part in parts.items()})
+    formula = parse(column.formula or "", f'The column "{column.name}"', parts)
+    spans = {name: part.span for name, part in parts.items() if part.span}
+    typed, span = with_span(formula, frame, strict=False, spans=spans)
+    flags = [flag for part in parts.values() for flag in part.flags if flag.withheld]
+    bounds = [flag for part in parts.values() for flag in part.bounds]
+    # What a bound leaves open is unknown, and must not be scored as a test left undone.
+    left_open = typed.isna().to_numpy() & (span.wide if span else frame.notna().all(axis=1))
+    problem = f'is a bound that does not settle "{column.name}"'
+    open_flags = (bound.among(np.asarray(left_open)) for bound in bounds)
+    flags += [replace(f, problem=problem, withheld=True) for f in open_flags if len(f.rows)]
+    for flag in flags:  # coalesce() must not pass over a wrong entry
+        typed.iloc[flag.rows] = None
+    return _Checked(typed, flags, np.all([p.empty for p in parts.values()], axis=0), span, bounds)
 
 
 def _flag(

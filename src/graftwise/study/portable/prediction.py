@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats
+from graftwise._words import risk_words
 from graftwise.study.portable.columns import Column
 from graftwise.study.portable.inputs import Entries, Flag
 from graftwise.tables import Table
+from graftwise.tables.bounds import Span
 
 MOST_COUNTED = 200_000  # distinct values behind one message
 
@@ -22,6 +24,7 @@ class Risks(NamedTuple):
     high: Floats
     points: Floats | None
     undefined: Bools | None = None  # where a term has no value, as log(0) has none
+    spread: Bools | None = None  # where the bounds, or what is unknown, leave several results
 
 
 class Scorer(Protocol):
@@ -29,8 +32,16 @@ class Scorer(Protocol):
 
     def scores_blank(self, name: str) -> bool: ...
 
-    def risks(self, columns: Sequence[Column], values: Floats, unknown: Bools) -> Risks:
-        """`values` are encoded, rows x columns; `unknown` marks those that cannot be scored."""
+    def scored_as(self, column: Column) -> str:
+        """What is done with a blank that is scored, in words that follow "is blank, and"."""
+
+    def risks(
+        self, columns: Sequence[Column], values: Floats, unknown: Bools, span: Span | None = None
+    ) -> Risks:
+        """`values` are encoded, rows x columns; `unknown` marks those that cannot be scored.
+
+        Where some values stand in for bounds, `span` holds all that each could be.
+        """
 
 
 @dataclass(frozen=True)
@@ -41,6 +52,7 @@ class Prediction:
     messages: list[str]  # what was flagged, by column, value and count
     values: Floats  # encoded, rows x columns
     unknown: Bools  # those of them that cannot be scored
+    spanning: Bools  # and those that are bounds, in rows that have a range for it
     exact: Bools  # the rows that were scored in full
     untouched: Bools  # the rows with no value
 
@@ -76,6 +88,14 @@ class Tally:
         return lines
 
 
+def joined_span(entries: Sequence[Entries]) -> Span | None:
+    """The columns' spans side by side, rows x columns; None if no value is a bound."""
+    if not any(entry.span for entry in entries):
+        return None
+    spans = [entry.span or Span(entry.values, entry.values) for entry in entries]
+    return Span(*(np.column_stack(ends) for ends in zip(*spans, strict=True)))
+
+
 def score_patients(
     scorer: Scorer,
     columns: Sequence[Column],
@@ -83,42 +103,72 @@ def score_patients(
     entries: Sequence[Entries],
     tally: Tally | None = None,
 ) -> Prediction:
-    n, tally = len(table.frame), tally or Tally()
-    values, unknown = np.empty((n, len(columns))), np.zeros((n, len(columns)), bool)
+    n, counts = len(table.frame), tally or Tally()
+    values = np.empty((n, len(columns)))
+    unknown, scored, spanning = np.zeros((3, *values.shape), bool)
     untouched, notes = np.full(n, bool(entries)), np.full(n, "", object)
+
+    def note(place: int, flag: Flag) -> None:
+        notes[flag.rows] += [f'{flag.column} "{value}" {flag.problem}; ' for value in flag.values]
+        counts.add(place, flag)
+
     for v, (column, entry) in enumerate(zip(columns, entries, strict=True)):
         values[:, v], blank = entry.values, np.isnan(entry.values)
         for flag in entry.flags:
-            notes[flag.rows] += [
-                f'{flag.column} "{value}" {flag.problem}; ' for value in flag.values
-            ]
-            tally.add(v, flag)
+            note(v, flag)
             if flag.withheld:  # a wrong entry is not a test that was left undone
                 unknown[flag.rows, v], blank[flag.rows] = True, False
-        scored = scorer.scores_blank(column.name)
-        notes[blank] += f"{column.name} is blank{', and scored as such' if scored else ''}; "
-        unknown[:, v] |= blank & (not scored)
+        if scorer.scores_blank(column.name):
+            notes[blank] += f"{column.name} is blank, and {scorer.scored_as(column)}; "
+            scored[:, v] = blank
+        else:
+            notes[blank] += f"{column.name} is blank; "
+            unknown[:, v] |= blank
         untouched &= entry.empty
-    found, exact = scorer.risks(columns, values, unknown), ~unknown.any(axis=1) & ~untouched
+    span = joined_span(entries)
+    found, exact = scorer.risks(columns, values, unknown, span), ~unknown.any(axis=1) & ~untouched
+    if span and found.spread is not None:
+        spanning = span.wide & found.spread[:, None]
+        exact &= ~spanning.any(axis=1)
+        for v, entry in enumerate(entries):
+            for flag in (bound.among(spanning[:, v]) for bound in entry.bounds):
+                if len(flag.rows):
+                    note(v, flag)
+    if (rows := scored.any(axis=1) & ~untouched).any():
+        either = (unknown | scored)[rows]
+        notes[rows] += _if_measured(
+            scorer.risks(columns, values[rows], either, span and span.take(rows))
+        )
     if found.undefined is not None:
         notes[exact & found.undefined] += "a term of the equation is not defined for these values; "
         exact &= ~found.undefined
     notes[untouched] = "every value is blank; "
-    tally.rows += n
-    tally.ranged += int((~exact & ~untouched).sum())
-    tally.untouched += int(untouched.sum())
-    messages = tally.messages()
+    counts.rows += n
+    counts.ranged += int((~exact & ~untouched).sum())
+    counts.untouched += int(untouched.sum())
+    messages = counts.messages()
     risks = pd.DataFrame(
         {
             "risk": np.where(exact, found.filled, np.nan),
             "risk_low": np.where(untouched, np.nan, found.low),
             "risk_high": np.where(untouched, np.nan, found.high),
-            "note": [note.removesuffix("; ") for note in notes],
+            "note": [line.removesuffix("; ") for line in notes],
         }
     )
     if found.points is not None:
         risks.insert(0, "points", pd.array(np.where(exact, found.points, np.nan), dtype="Int64"))
-    return Prediction(table, risks, found.filled, messages, values, unknown, exact, untouched)
+    masks = unknown, spanning, exact, untouched
+    return Prediction(table, risks, found.filled, messages, values, *masks)
+
+
+def _if_measured(found: Risks) -> list[str]:
+    """For rows in which a blank was scored, the range that its value could make."""
+    return [
+        f"with nothing blank, the risk could be {risk_words(low)} to {risk_words(high)}; "
+        if low <= high  # a published table may give no risks
+        else ""
+        for low, high in zip(found.low.tolist(), found.high.tolist(), strict=True)
+    ]
 
 
 def _counted(counts: Counter[str]) -> str:

@@ -5,12 +5,13 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from graftwise import clinical
 from graftwise._records import FORMAT, Format, Record
 from graftwise._version import __version__
 from graftwise._words import plain
+from graftwise.clinical.scales import Scale, match_scale, stops_at_100
 from graftwise.errors import InputError, listing, suggestion
 from graftwise.study.formulas import parse
 from graftwise.study.portable.columns import Column, other_units
@@ -63,6 +64,8 @@ def read_published(path: Path) -> dict[str, Any]:
         if not (label := own.label or own.column):
             raise InputError('say what it predicts, with label = "..." under [outcome].')
         columns, parameters = _equation(typed) if typed.terms else _card(typed)
+    except ValidationError as error:
+        raise InputError(f"{path.name}: {error.errors()[0]['msg']}. Check its numbers.") from None
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
     horizon = use.horizon or (own.horizon and f"{plain(own.horizon)} {own.time_unit}")
@@ -98,8 +101,21 @@ def _column(name: str, own: TypedColumn, levels: tuple[str, ...]) -> Column:
             found["other_units"] = other_units(analyte, unit)
             possible = [float(f"{limit:.3g}") for limit in analyte.possible(unit)]
             found |= {"analyte": analyte.key, "plausible": own.plausible or possible}
+    if not levels and "analyte" not in found:
+        found |= _on_its_scale(name, own)
     kind = "category" if levels else "number"
     return Column(name=name, label=own.label or name, type=kind, levels=levels, **found)
+
+
+def _on_its_scale(name: str, own: TypedColumn) -> dict[str, Any]:
+    """The limits of a known score or a percentage, unless the file gives its own."""
+    if own.analyte is False:
+        return {"whole": False}
+    cuts = (min(own.cut_points), max(own.cut_points)) if own.cut_points else None
+    scale = match_scale(name, own.label, own.plausible or cuts)
+    if not scale and stops_at_100(name, own.label, own.unit) and max(cuts or [0]) <= 100:
+        scale = Scale(0, 100)
+    return {"plausible": own.plausible or (scale and scale[:2]), "whole": bool(scale and scale.whole)}
 
 
 def _equation(typed: Typed) -> tuple[list[Column], dict[str, Any]]:
@@ -153,6 +169,7 @@ def _card(typed: Typed) -> tuple[list[Column], ScoreParameters]:
     columns, items = zip(*(_item(name, own) for name, own in typed.columns.items()), strict=True)
     terms = sum(len(set(item.points)) - 1 for item in items)
     card = ScoreParameters(intercept=typed.intercept, scale=typed.scale, terms=terms, items=items)
+    card.check_totals()
     if typed.risks:
         risks = _by_total(typed.risks, card.card(columns).possible_totals())
         card = card.model_copy(update={"by_total": risks})

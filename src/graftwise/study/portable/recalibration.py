@@ -6,13 +6,14 @@ from scipy.special import expit
 from graftwise._records import Record
 from graftwise._types import Floats
 from graftwise.stats.odds import log_odds
+from graftwise.study.portable.columns import Number
 
 
 class Line(Record):
     """new log-odds = intercept + slope * old log-odds"""
 
-    intercept: float = 0.0
-    slope: float = Field(1.0, gt=0)
+    intercept: Number = 0.0
+    slope: float = Field(1.0, gt=0, le=1e25)
 
     def __call__(self, risk: Floats) -> Floats:
         return expit(self.intercept + self.slope * log_odds(risk))

@@ -2,28 +2,45 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
+from pydantic import Field
 
 from graftwise._records import Record
 from graftwise._types import Bools, Floats
+from graftwise.errors import InputError
 from graftwise.models.card import Card, Item
-from graftwise.study.portable.columns import Column
+from graftwise.study.portable.columns import Column, Number, require
 from graftwise.study.portable.prediction import Risks
 from graftwise.study.portable.recalibration import Line
+from graftwise.tables.bounds import Span
 
 CARDS = ("score", "symbolic")  # the keys of the models that are cards
+MOST_TOTAL = 5000  # between a card's lowest total and its highest, all of which are listed
+Points = Annotated[int, Field(ge=-MOST_TOTAL, le=MOST_TOTAL)]
 
 
 class CardItem(Record):
     """See `graftwise.models.card.Item`."""
 
     column: str
-    cuts: tuple[float, ...]
-    points: tuple[int, ...]
-    blank: int | None
-    typical: float
+    cuts: tuple[Number, ...]
+    points: tuple[Points, ...] = Field(min_length=1, max_length=1000)
+    blank: Points | None
+    typical: Number
+
+    @property
+    def choices(self) -> tuple[int, ...]:
+        """The points that a patient can get."""
+        return self.points if self.blank is None else (*self.points, self.blank)
+
+    def reach(self, span: Span) -> tuple[Floats, Floats]:
+        """The least and the most points of the bands that each span touches."""
+        first, last = (np.searchsorted(self.cuts, end, "right")[:, None] for end in span)
+        bands, points = np.arange(len(self.points)), np.array(self.points, float)
+        touched = np.where((first <= bands) & (bands <= last), points, np.nan)
+        return np.nanmin(touched, axis=1), np.nanmax(touched, axis=1)
 
 
 @dataclass(frozen=True)
@@ -47,11 +64,11 @@ class ScoreParameters(Record):
     """Risks come from `intercept` and `scale`, or from `by_total`. With neither, it only ranks."""
 
     kind: Literal["score"] = "score"
-    intercept: float | None
-    scale: float | None
+    intercept: Number | None
+    scale: Number | None
     by_total: tuple[tuple[int, float], ...] = ()
-    terms: int
-    items: list[CardItem]
+    terms: int = Field(ge=0)
+    items: list[CardItem] = Field(max_length=1000)
 
     @classmethod
     def of(cls, card: Card) -> Self:
@@ -88,13 +105,15 @@ class ScoreParameters(Record):
         return self.model_copy(update=folded)
 
     def check(self, columns: Sequence[Column]) -> None:
-        if [item.column for item in self.items] != [column.name for column in columns]:
-            raise ValueError("the card and the columns do not match. The file is damaged.")
+        names = [column.name for column in columns]
+        require([item.column for item in self.items] == names, "the card's lines")
+        require(len(set(names)) == len(names), "the columns")
+        self.check_totals()
         for item in self.card(columns).items:
             bands = item.variable.size or len(item.cuts) + 1
             if len(item.points) != bands or (np.diff(item.cuts) <= 0).any():
                 raise ValueError(f'the bands of "{item.variable.name}" are damaged.')
-        if (self.intercept is None) != (self.scale is None) or (self.by_total and self.scale):
+        if (self.intercept is None) != (self.scale is None) or (self.by_total and self.scale is not None):
             raise ValueError("the card's intercept and scale are damaged.")
         if self.by_total:
             totals, risks = zip(*self.by_total, strict=True)
@@ -102,17 +121,32 @@ class ScoreParameters(Record):
             if not whole or min(risks) < 0 or max(risks) > 1:
                 raise ValueError("the risks of the card's totals are damaged.")
 
+    def check_totals(self) -> None:
+        if sum(max(item.choices) - min(item.choices) for item in self.items) > MOST_TOTAL:
+            raise InputError(
+                f"the card's totals run over more than {MOST_TOTAL:,} points. Check its points."
+            )
+
     def scores_blank(self, name: str) -> bool:
         return any(item.column == name and item.blank is not None for item in self.items)
 
-    def risks(self, columns: Sequence[Column], values: Floats, unknown: Bools) -> Risks:
+    def scored_as(self, column: Column) -> str:
+        points = next(item.blank for item in self.items if item.column == column.name)
+        return f"scored as such ({points} point{'s' * (points != 1)})"
+
+    def risks(
+        self, columns: Sequence[Column], values: Floats, unknown: Bools, span: Span | None = None
+    ) -> Risks:
         card, totals = self.card(columns), np.zeros((3, len(values)))
-        for item, column, where in zip(card.items, values.T, unknown.T, strict=True):
+        for v, item in enumerate(card.items):
             instead = np.array([[item.typical], [min(item.points)], [max(item.points)]])
-            totals += np.where(where, instead, item.score(column))
+            points = np.where(unknown[:, v], instead, item.score(values[:, v]))
+            if span and (own := span.take(np.s_[:, v])).wide.any():
+                points[1:, own.wide] = self.items[v].reach(own.take(own.wide))
+            totals += points
         filled, one, other = card.risk(totals)
         low, high = np.minimum(one, other), np.maximum(one, other)
         for total, risk in self.by_total:  # a published table's risks can dip
             within = (totals[1] <= total) & (total <= totals[2])
             low[within], high[within] = low[within].clip(max=risk), high[within].clip(min=risk)
-        return Risks(filled, low, high, totals[0])
+        return Risks(filled, low, high, totals[0], spread=totals[1] < totals[2])

@@ -12,11 +12,12 @@ from scipy.special import expit
 
 from graftwise._records import Record
 from graftwise._types import Bools, Floats
-from graftwise.study.formulas import Formula, numbers, parse
-from graftwise.study.portable.columns import Column
-from graftwise.study.portable.features import Vector, require
+from graftwise.study.formulas import Formula, ends, numbers, parse
+from graftwise.study.portable.columns import Column, require
+from graftwise.study.portable.features import ONE_RISK, Vector
 from graftwise.study.portable.prediction import Risks
 from graftwise.study.portable.recalibration import Line
+from graftwise.tables.bounds import Span
 
 # Those that the calculator can work out too.
 FUNCTIONS = ("abs", "exp", "floor", "ln", "log", "log10", "log2", "round", "sqrt", "min", "max")
@@ -26,7 +27,7 @@ class EquationParameters(Record):
     """log-odds = intercept + coefficients · terms. It has no typical patient to fill a blank."""
 
     kind: Literal["equation"] = "equation"
-    intercept: float
+    intercept: float = Field(ge=-1e6, le=1e6)
     terms: tuple[str, ...] = Field(min_length=1, max_length=500)
     coefficients: Vector
 
@@ -40,6 +41,9 @@ class EquationParameters(Record):
     def scores_blank(self, name: str) -> bool:
         return False
 
+    def scored_as(self, column: Column) -> str:
+        return "not scored"
+
     def recalibrated(self, line: Line) -> Self:
         folded = {"intercept": line.moved(self.intercept)}
         return self.model_copy(update=folded | {"coefficients": line.stretched(self.coefficients)})
@@ -51,11 +55,27 @@ class EquationParameters(Record):
         frame = _decoded(columns, values)
         return np.column_stack([numbers(term, frame) for term in self._formulas(columns)])
 
-    def risks(self, columns: Sequence[Column], values: Floats, unknown: Bools) -> Risks:
-        risk = expit(self.intercept + self.matrix(columns, values) @ np.array(self.coefficients))
-        lost = np.isnan(risk) | unknown.any(axis=1)
-        filled, low, high = (np.where(lost, instead, risk) for instead in (np.nan, 0.0, 1.0))
-        return Risks(filled, low, high, None, lost)
+    def risks(
+        self, columns: Sequence[Column], values: Floats, unknown: Bools, span: Span | None = None
+    ) -> Risks:
+        with np.errstate(all="ignore"):
+            sums = self.matrix(columns, values) @ np.array(self.coefficients)
+            ends_ = self._sums(columns, values, span) if span else (sums, sums)
+        risk, low, high = expit(self.intercept + np.array([sums, *ends_]))
+        lost, spread = np.isnan(low + high) | unknown.any(axis=1), high - low > ONE_RISK
+        low, high = (np.where(spread, end, risk) for end in (low, high))
+        lost |= np.isnan(low)
+        filled, low, high = np.where(lost, [[np.nan], [0.0], [1.0]], [risk, low, high])
+        return Risks(filled, low, high, None, lost, spread)
+
+    def _sums(self, columns: Sequence[Column], values: Floats, span: Span) -> tuple[Floats, Floats]:
+        """Each term at its own extreme: an outer bound, where a column is in several terms."""
+        frame, total = _decoded(columns, values), np.zeros((2, len(values)))
+        spans = {column.name: span.take(np.s_[:, v]) for v, column in enumerate(columns)}
+        for term, weight in zip(self._formulas(columns), self.coefficients, strict=True):
+            own = np.array(ends(term, frame, spans)).clip(-1e100, 1e100)
+            total += np.sort(weight * own, axis=0)
+        return total[0], total[1]
 
     def trees(self, columns: Sequence[Column]) -> list[Any]:
         """The terms as nested lists, for the calculator's `terms.js`."""

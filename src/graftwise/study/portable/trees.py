@@ -9,16 +9,16 @@ from scipy.special import expit
 
 from graftwise._records import Record
 from graftwise._types import Floats
-from graftwise.study.portable.columns import Column
+from graftwise.study.portable.columns import Column, Number, require
 from graftwise.study.portable.features import (
     Box,
     FeatureParameters,
     Vector,
-    require,
     stored_design,
 )
 
 DEEPEST = 500
+STRONGEST_LEAF = 100  # in log-odds
 PATHS = 2_000_000  # followed at once
 
 
@@ -54,7 +54,7 @@ class TreeParameters(FeatureParameters):
     """See `graftwise.models.ensemble.Ensemble`."""
 
     kind: Literal["trees"] = "trees"
-    intercept: float | None  # None for a forest
+    intercept: Number | None  # None for a forest
     floor: float = Field(ge=0, lt=0.5)
     trees: list[Tree] = Field(min_length=1)
 
@@ -70,9 +70,10 @@ class TreeParameters(FeatureParameters):
     def check(self, columns: Sequence[Column]) -> None:
         super().check(columns)
         require(all(tree.is_sound(len(self.features)) for tree in self.trees), "the trees")
-        if self.intercept is None:
-            nodes = (n for t in self.trees for n in zip(t.feature, t.value, strict=True))
-            require(all(f >= 0 or -1e-9 <= v <= 1 + 1e-9 for f, v in nodes), "the leaves")
+        boosted = self.intercept is not None
+        least, most = (-STRONGEST_LEAF, STRONGEST_LEAF) if boosted else (-1e-9, 1 + 1e-9)
+        nodes = (n for t in self.trees for n in zip(t.feature, t.value, strict=True))
+        require(all(f >= 0 or least <= v <= most for f, v in nodes), "the leaves")
 
     def risk(self, matrix: Floats) -> Floats:
         total, rows = np.zeros(len(matrix)), np.arange(len(matrix))

@@ -7,31 +7,55 @@ from graftwise._types import Floats
 from graftwise.errors import InputError, listing
 from graftwise.study.formulas.values import tidy
 from graftwise.study.portable.columns import Column
+from graftwise.tables import levels
+from graftwise.tables.numerals import unit_key
 
 FEWEST = 5  # values from which a column's unit can be judged; fewer are flagged one by one
 SAME = "same"
 
 
+def _same(a: str, b: str) -> bool:
+    return clinical.same_unit(a, b) or unit_key(levels.tidy(a)) == unit_key(levels.tidy(b))
+
+
 def _factor(column: Column, unit: str) -> float | None:
     """What the model's values are multiplied by to be in `unit`, if that is known."""
-    if unit == SAME or (column.unit and clinical.same_unit(unit, column.unit)):
+    if unit == SAME or (column.unit and _same(unit, column.unit)):
         return 1.0
-    known = next((a for a in clinical.analytes() if a.key == column.analyte), None)
+    known = column.known_analyte()
     ours, theirs = (known and u and known.unit_named(u) for u in (column.unit, unit))
     return known.factor(ours, theirs) if known and ours and theirs else None
+
+
+def converted(column: Column, values: Floats, given: str | None) -> Floats:
+    """Values in the unit `given`, in the model's. An open end stays infinite."""
+    if (factor := _factor(column, given or SAME)) is None:
+        choices = [*filter(None, [column.unit]), *(u.name for u in column.other_units), SAME]
+        raise InputError(
+            f'Cannot convert "{column.name}" from {given}. Choose from {listing(choices)}, or '
+            "convert the column yourself."
+        )
+    return values if factor == 1 else np.where(np.isinf(values), values, tidy(values / factor))
+
+
+def foreign_units(column: Column) -> list[str]:
+    """For a model that states no unit: those that its training values cannot have been in."""
+    return [] if column.unit else list(_lookalikes(column))
 
 
 def in_model_unit(column: Column, values: Floats, stated: str | None, given: str | None) -> Floats:
     """`stated` is the unit that the file shows, and `given` the one that the user vouches for."""
     if given:
-        if (factor := _factor(column, given)) is None:
-            choices = [*filter(None, [column.unit]), *(u.name for u in column.other_units), SAME]
+        found = converted(column, values, given)
+        if stated and given != SAME and _factor(column, stated) != _factor(column, given):
             raise InputError(
-                f'Cannot convert "{column.name}" from {given}. Choose from {listing(choices)}, or '
-                "convert the column yourself."
+                f'"{column.name}" is given in {stated}, and not in {given}. Name the unit that '
+                "the file shows, or correct the file."
             )
-        return values if factor == 1 else tidy(values / factor)
+        return found
     if stated and column.unit and _factor(column, stated) != 1:
+        raise _refusal(column, f"is given in {stated}", stated)
+    if stated and any(_same(stated, unit) for unit in foreign_units(column)):
         raise _refusal(column, f"is given in {stated}", stated)
     known = values[~np.isnan(values)]
     if not column.usual and len(known) >= FEWEST and (other := _unlike(column, known)):
@@ -53,7 +77,7 @@ def in_model_unit(column: Column, values: Floats, stated: str | None, given: str
 
 def _unlike(column: Column, values: Floats) -> str | None:
     """For a published model, which has no training values: a far-off unit that alone fits."""
-    known = next((a for a in clinical.analytes() if a.key == column.analyte), None)
+    known = column.known_analyte()
     if not known or not (ours := column.unit and known.unit_named(column.unit)):
         return None
     likely = known.likely_units(values)
@@ -63,7 +87,7 @@ def _unlike(column: Column, values: Floats) -> str | None:
 
 def _lookalikes(column: Column) -> dict[str, float]:
     """Units far enough from the model's that no sicker cohort would be taken for them."""
-    known = next((a for a in clinical.analytes() if a.key == column.analyte), None)
+    known = column.known_analyte()
     if not known or not column.usual:
         return {}
     likely = known.likely_units(np.linspace(*column.usual, 9)[1:5])

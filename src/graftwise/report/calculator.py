@@ -1,0 +1,76 @@
+"""What the calculator's scripts are given: the model, and the library's own words and patterns."""
+
+import math
+import re
+from typing import Any
+
+from graftwise.clinical import units
+from graftwise.study.portable.columns import Column
+from graftwise.study.portable.inputs import takes_true_and_false
+from graftwise.study.portable.model_file import Model
+from graftwise.study.portable.possible import possible
+from graftwise.study.portable.terms import EquationParameters
+from graftwise.study.portable.units import foreign_units
+from graftwise.tables import ColumnOptions, level_key, levels, numerals, words
+from graftwise.tables.bounds import HAIR
+from graftwise.tables.draft import missing_codes
+
+SCRIPTS = ("cells.js", "units.js", "entries.js", "risk.js", "features.js", "terms.js")
+
+
+def calculator_content(model: Model) -> dict[str, Any]:
+    content = model.model_dump(mode="json", include={"columns", "parameters", "threshold"})
+    if isinstance(model.parameters, EquationParameters):
+        content["parameters"]["terms"] = model.parameters.trees(model.columns)
+    for column, shown in zip(model.columns, content["columns"], strict=True):
+        scored = model.parameters.scores_blank(column.name)
+        shown |= _reading(column) | {"scored_as": scored and model.parameters.scored_as(column)}
+    return content | {"grammar": _grammar()}
+
+
+def _reading(column: Column) -> dict[str, Any]:
+    """How the library reads this column's cells, beyond what the model file says."""
+    scale, known = possible(column), column.known_analyte()
+    own = known and column.unit and known.unit_named(column.unit)
+    codes = missing_codes(ColumnOptions(missing=column.missing))
+    return {
+        "plausible": scale[:2] if math.isfinite(scale.high) else None,
+        "whole": scale.whole,
+        "missing": [level_key(word) for word in column.missing],
+        "missing_codes": [code for code in codes if math.isfinite(code)],
+        "true_and_false": takes_true_and_false(column),
+        "known_units": [(u, known.factor(own, u)) for u in known.units] if known and own else [],
+        "foreign_units": foreign_units(column),
+    }
+
+
+def _grammar() -> dict[str, Any]:
+    return {
+        "words": {key: words.WORDS[key] for key in ("missing", "none", "negative", "roman")},
+        "meanings": {key: words.meanings(key) for key in ("bounds", "levels", "units", "same_units")},
+        "signs": {chr(code): plain for code, plain in levels.SIGNS.items()},
+        "serology": levels.SEROLOGY,
+        "longest": numerals.LONGEST,
+        "hair": HAIR,
+        "plain": _pattern(re.compile(numerals.PLAIN)),
+        "doubtful": _pattern(re.compile(numerals.DOUBTFUL)),
+        "marks": _pattern(words.MARKS),
+        "marked": _pattern(levels.MARKED),
+        "cell": _pattern(numerals.CELL),
+        "flagged": [_pattern(pattern) for pattern in numerals.FLAGGED],
+        "classed": [_pattern(pattern) for pattern in numerals.CLASSED],
+        "grouped": [(_pattern(pattern), mark) for pattern, mark, _ in numerals.GROUPED],
+        "unit": _pattern(numerals.UNIT),
+        "unit_part": _pattern(numerals.UNIT_PART),
+        "amount": _pattern(units.AMOUNT),
+        "count": _pattern(units.COUNT),
+        "spellings": {word: unit.kind for word, unit in units.SPELLINGS.items()},
+        "powers": {"prefix": units.PREFIX, "volume": units.VOLUME, "multiple": units.MULTIPLE},
+        "same_kind": units.SAME_KIND,
+    }
+
+
+def _pattern(pattern: re.Pattern[str]) -> tuple[str, str]:
+    """The source and flags of a JavaScript pattern that matches the same whole texts."""
+    source = pattern.pattern.replace("(?P<", "(?<").replace(r"[^\W\d]", r"[\p{L}_]")
+    return f"^(?:{source})$", "iu" if pattern.flags & re.IGNORECASE else "u"

@@ -1,0 +1,47 @@
+"""The range past which a value is a slip, and not a sicker patient."""
+
+import math
+
+import numpy as np
+
+from graftwise._types import Floats
+from graftwise.clinical.scales import Scale, match_scale, stops_at_100
+from graftwise.privacy import round_outwards
+from graftwise.study.portable.possible import MOST_GRADES, grade_ceiling
+
+FAR = 4  # training ranges beyond the training range
+LONGEST_TAIL = 100  # times the top of the training range
+FEWEST_GRADED = 30  # values, before all being whole shows that they must be
+
+
+def known_scale(name: str, label: str, values: Floats) -> Scale | None:
+    """The score or vital sign that a column is, by its name and the bulk of its values."""
+    low, high = np.quantile(values, [0.05, 0.95])
+    scale = match_scale(name, label, (low, high))
+    return scale and scale._replace(whole=scale.whole and bool(np.mean(values % 1 == 0) > 0.98))
+
+
+def from_training(
+    name: str, label: str, unit: str | None, values: Floats, seen: tuple[float, float]
+) -> Scale:
+    """For a column that the catalogues do not know.
+
+    The limits are worked out from `seen`, which leaves out the most extreme patients, and from
+    the middle of the values. So they say nothing of how extreme anybody was.
+    """
+    low, high = seen
+    graded = len(values) >= FEWEST_GRADED and not unit and not (values % 1).any()
+    if graded and values.min() in (0, 1) and 1 < high and values.max() <= MOST_GRADES:
+        return Scale(0, grade_ceiling(low, math.ceil(high)), whole=True)
+    reach = FAR * (high - low or abs(high) or 1.0)
+    least, most = low - reach, high + reach
+    if low >= 0:
+        # A few small negative values show a quantity that has a sign. Far ones are codes.
+        least = least if ((values < 0) & (values > low - high)).any() else max(least, 0.0)
+        middle, upper = np.quantile(values, [0.5, 0.9])
+        tail = (upper / middle) ** 2.5 if middle > 0 else LONGEST_TAIL
+        most = max(most, high * min(tail, LONGEST_TAIL))
+    least, most = round_outwards(least, most)
+    if low >= 0 and values.max() <= 100 and stops_at_100(name, label, unit):
+        most = min(most, 100.0)
+    return Scale(least, most)

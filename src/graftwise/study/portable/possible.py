@@ -1,0 +1,56 @@
+"""The values that a column can take. No risk is given for any other."""
+
+import math
+from functools import lru_cache
+
+from graftwise.clinical.scales import Scale, match_scale, stops_at_100
+from graftwise.study.portable.columns import Column
+from graftwise.tables import level_key
+from graftwise.tables.words import roman
+
+MOST_GRADES = 10
+
+
+@lru_cache(maxsize=1024)
+def possible(column: Column) -> Scale:
+    """A number's `plausible` range, and whether it must be whole.
+
+    Format 1 knew no scores or grades, and its ranges are too wide for them. They are narrowed
+    here by what the file does say: the column's name, and its training range.
+    """
+    low, high = column.plausible or (-math.inf, math.inf)
+    if column.whole is not None or column.analyte:
+        return Scale(low, high, bool(column.whole))
+    if scale := match_scale(column.name, column.label, column.usual):
+        narrowed = Scale(max(low, scale.low), min(high, scale.high), scale.whole)
+        return narrowed if narrowed.low < narrowed.high else Scale(low, high)
+    if seen := column.seen:
+        if 0 <= seen[0] <= seen[1] <= 100 and stops_at_100(column.name, column.label, column.unit):
+            high = min(high, 100.0)
+        # Its values may or may not have been whole, so only the range of a grade is assumed.
+        starts_at_one = column.usual and column.usual[0] == seen[0] == 1
+        if starts_at_one and not column.unit and seen[1] in range(3, 7):
+            high = min(high, grade_ceiling(*seen))
+    return Scale(low, high)
+
+
+def grade_ceiling(lowest: float, highest: float) -> float:
+    """The most that an unknown grade can be. One that starts at 0 may be a count, with a tail."""
+    return 2 * highest if lowest else max(3 * highest, MOST_GRADES)
+
+
+def as_grade(level: object) -> float:
+    """The number that a level is, in digits or Roman numerals; NaN if it is none."""
+    key = level_key(level)
+    try:
+        return float(roman(key) or key)
+    except ValueError:
+        return math.nan
+
+
+def scale_of_levels(column: Column) -> Scale | None:
+    """The known scale, if any, whose grades a category's levels are."""
+    grades = [as_grade(level) for level in column.levels]
+    if not grades or not all(map(math.isfinite, grades)):
+        return None
+    return match_scale(column.name, column.label, (min(grades), max(grades)))
