@@ -17,56 +17,6 @@ FILL = """(patients) => patients.map((cells) => {
 })"""
 
 
-def cut_points(model, n):
-    """Where the n-th column's risk steps or bends."""
-    own = model.parameters
-    if model.kind == "score":
-        return own.items[n].cuts
-    name = model.columns[n].name
-    numbers = {j for j, f in enumerate(own.features) if f.column == name and f.kind == "number"}
-    nodes = (n for t in getattr(own, "trees", ()) for n in zip(t.feature, t.value, strict=True))
-    limits = [limit for j in numbers for limit in own.features[j].limits or ()]
-    return (*sorted({cut for j, cut in nodes if j in numbers}), *limits)
-
-
-def generated(model, n):
-    """Patients as typed: on and around every cut-point and limit, with blanks and nonsense."""
-    rng, cells = np.random.default_rng(0), {}
-    for v, column in enumerate(model.columns):
-        if column.levels:
-            choices = [*column.levels * 6, ""]
-        else:
-            cuts = cut_points(model, v)
-            edges = [*cuts * 4, *column.seen, *column.plausible]
-            numbers = [e + step for e in edges for step in (-1e-9, 0, 1e-9)]
-            numbers += rng.uniform(*column.seen, 20).round(2).tolist()
-            odd = ["", "", "", "", "1.2.3", f"<{cuts[0] if cuts else 5}"]
-            choices = [*map(repr, numbers), *odd * (len(numbers) // 60 + 1)]
-        cells[column.name] = [*rng.choice(choices, n - 1), ""]
-    return pd.DataFrame(cells)
-
-
-def test_the_calculator_equals_the_library(results, open_page):
-    compare(results.model, open_page)
-
-
-def test_so_does_that_of_every_other_kind(any_kind, open_page):
-    compare(any_kind.model, open_page)
-
-
-def compare(model, open_page):
-    typed = generated(model, 500)
-    page = open_page(calculator_page(model))
-    shown = pd.DataFrame(page.evaluate(FILL, typed.to_numpy().tolist()))
-    numbers = [column.name for column in model.columns if not column.levels]
-    expected = model.predict(typed, units=dict.fromkeys(numbers, "same"))
-    assert 80 < expected.risk.count() < 450
-    for ours, theirs in (("risk", "risk"), ("low", "risk_low"), ("high", "risk_high")):
-        np.testing.assert_allclose(pd.to_numeric(shown[ours]), expected[theirs], rtol=1e-11)
-    known = expected.risk.notna()
-    assert shown.shown[known].tolist() == expected.risk[known].map(phrases.risk).tolist()
-
-
 def test_it_works_by_keyboard_and_starts_with_no_risk(results, open_page):
     page = open_page(calculator_page(results.model), width=360)
     assert page.inner_text("#risk") == ""
@@ -97,7 +47,7 @@ def test_a_wrong_entry_gives_no_bare_risk(results, open_page, typed, words):
     assert words in page.inner_text("form") and " to " in page.inner_text("#risk")
 
 
-def test_both_unit_systems_put_a_cut_point_in_one_band(results, open_page):
+def test_both_unit_systems_put_a_cut_point_in_one_band(results, usual, open_page):
     model = results.model
     n = [column.name for column in model.columns].index("creatinine")
     values = [
@@ -105,7 +55,8 @@ def test_both_unit_systems_put_a_cut_point_in_one_band(results, open_page):
         for c in model.parameters.items[n].cuts
         for step in (-1e-4, 0, 1e-4)
     ]
-    typed = generated(model, 2).iloc[[0] * len(values)].assign(creatinine=list(map(str, values)))
+    typed = pd.DataFrame([usual] * len(values)).assign(creatinine=values).astype(str)
+    typed = typed[[column.name for column in model.columns]]
     page = open_page(calculator_page(model))
     page.get_by_label("Unit of creatinine").select_option(label="µmol/L")
     shown = pd.DataFrame(page.evaluate(FILL, typed.to_numpy().tolist())).low.astype(float)

@@ -54,7 +54,7 @@ def test_declared_missing_matches_any_spelling_of_the_code(read):
 def test_notes_count_cells_and_quote_none(read):
     record = read(["<5", "<5", ">500", "7 H", "haemolysed"])[1]
     assert record.notes == (
-        "3 values given as a limit were read as that number",
+        "3 values given as a bound were placed just beyond the limit",
         "1 value with a high or low flag was read without it",
     )
 
@@ -63,7 +63,7 @@ SEROLOGY = ["Positive (12.3)", "Gray Positive (1.1)", "Gray Negative (0.9)", "Ne
 
 
 def test_serology_keeps_its_numbers_and_nd_is_missing(read):
-    assert read([*SEROLOGY, "ND", None, ">500"])[0] == [12.3, 1.1, 0.9, 0.2, None, None, 500]
+    assert read([*SEROLOGY, "ND", None, ">500"])[0] == [12.3, 1.1, 0.9, 0.2, None, None, 501]
 
 
 def test_the_pusan_coding(read):

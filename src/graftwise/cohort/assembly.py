@@ -39,6 +39,11 @@ class Extract:
     tests: list[Measured]
     ledger: Ledger
 
+    @property
+    def written(self) -> pd.DataFrame:
+        """The table as its file has it: with <20, where `table` has a number to stand in."""
+        return self.table.assign(**{f.name: f.cells for f in self.features if f.cells is not None})
+
 
 def extract(settings: CohortFile, folder: Path, organisms: Organisms | None = None) -> Extract:
     """Build the table from the files that `settings` names, which lie relative to `folder`."""
@@ -150,7 +155,8 @@ def _joined(
             "Patients of the table with no usable laboratory result at any time",
             "If that is many, check that the files use the same identifiers and period.",
         )
-        return [*features, *lab_features(results, tests, origins, anchors, settings)], tests
+        measured = lab_features(results, tests, origins, anchors, settings, labs.bounds)
+        return [*features, *measured], tests
 
 
 def _pathogens(episodes: Sequence[Episode]) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from graftwise._types import Floats, Ints
+from graftwise.cohort.bounds import Bounds
 from graftwise.cohort.coding import NEVER
 from graftwise.cohort.labs import Measured
 from graftwise.cohort.people import Register, levels
@@ -28,6 +29,7 @@ class Feature:
     unit: str | None = None
     test: str | None = None
     analyte: str | None = None
+    cells: np.ndarray | None = None  # to write in place of `values`, where some stand for bounds
 
 
 def lab_features(
@@ -36,21 +38,29 @@ def lab_features(
     origins: Origins,
     anchors: Mapping[str, Ints],
     settings: CohortFile,
+    bounds: Bounds,
 ) -> Iterator[Feature]:
     def features(found: Floats, key: Sequence[str], words: Sequence[str]) -> Iterator[Feature]:
         change = words[-1] == "change"
         for test in tests:
             name = "_".join(filter(None, (test.key, *key)))
             label = ", ".join(filter(None, (test.label, *words)))
-            values = found[test.place].round(10) if change else found[test.place]
-            yield Feature(
-                name, label, values, test.unit, test.key, None if change else test.analyte
-            )
+            values, cells = bounds.unmarked(found[test.place])
+            analyte = None if change else test.analyte
+            yield Feature(name, label, values, test.unit, test.key, analyte, cells)
 
     for name, window in (("", settings.features), *settings.windows.items()):
         anchor = anchors[window.around] if window.around else origins.time
         before, after = round(window.days * DAY), round(window.days_after * DAY)
-        for take, found in results.summarise(anchor, before, after, window.take).items():
+        ends = ("first", "last") if bounds and "change" in window.take else ()
+        summaries = results.summarise(anchor, before, after, [*window.take, *ends])
+        for take in dict.fromkeys(window.take):
+            found = summaries[take]
+            if take == "change" and ends:
+                rows = zip(found, summaries["first"], summaries["last"], strict=True)
+                found = np.array([bounds.change(*own) for own in rows])
+            elif take == "change":
+                found = found.round(10)
             key = (name, "" if take == "nearest" else take)
             yield from features(found, key, (name.replace("_", " "), _WORDS.get(take, take)))
     for day in range(1, settings.features.daily + 1):

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from graftwise._types import Bools, Ints
+from graftwise.cohort.bounds import Bounds
 from graftwise.cohort.coding import NEVER, Numbers, Stamps, Times, Vocabulary
 from graftwise.cohort.people import Register
 from graftwise.cohort.settings import Labs, Test
@@ -59,6 +60,7 @@ class LabFile:
                 if self._places.setdefault(level_key(name), place) != place:
                     raise InputError(f'[tests] gives "{name}" to {key} and to another. Keep one.')
         self._test_of = np.zeros(0, np.int64)
+        self.bounds = Bounds()
 
     def load(self, register: Register, wanted: Bools, results: Results) -> list[Measured]:
         """Hand `results` every usable result of the `wanted` patients."""
@@ -91,7 +93,7 @@ class LabFile:
                 told = self._reported.decode(codes["told_day"], codes["told_clock"])
             value = self._values.decode(codes["text"], codes["sure"])
             factor = factors.reindex(pairs(codes)).to_numpy()
-            keep = patient >= 0
+            keep, signs = patient >= 0, self._values.read.signs[codes["text"]]
             for what, out in {
                 "Time blank or unreadable": time.time == NEVER,
                 "Report time unreadable": told.unreadable if told else False,
@@ -103,7 +105,7 @@ class LabFile:
                 keep &= np.logical_not(out)
             tally["Usable results"] += int(keep.sum())
             for what, marked in {
-                "given as a limit, read as that number": self._values.read.limits[codes["text"]],
+                "given as a bound, and kept as one": signs != "",
                 "with a date but no time, not used on that day": time.dated,
                 "without a report time": told.time == NEVER if told else False,
             }.items():
@@ -112,7 +114,8 @@ class LabFile:
             keep[keep] = wanted[patient[keep]]
             value = np.where(factor == 1, value, (value * factor).round(10))
             test, known = self._test_of[codes["name"][keep]], known_at(time, told)[keep]
-            results.add(patient[keep], test, time.time[keep], known, value[keep])
+            value = self.bounds.marked(value[keep], signs[keep])
+            results.add(patient[keep], test, time.time[keep], known, value)
         for what, count in tally.items():
             self.source.ledger.count("labs", what, count, always=what == "Usable results")
         return measured

@@ -11,8 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from graftwise.report import equation, phrases
+from graftwise.report.calculator import SCRIPTS, calculator_content
 from graftwise.study.portable.model_file import Model
-from graftwise.study.portable.terms import EquationParameters
 
 
 @cache
@@ -51,8 +51,5 @@ def card_page(model: Model) -> str:
 
 def calculator_page(model: Model) -> str:
     """One file that gives the library's risks offline."""
-    content = model.model_dump(mode="json", include={"columns", "parameters", "threshold"})
-    if isinstance(model.parameters, EquationParameters):
-        content["parameters"]["terms"] = model.parameters.trees(model.columns)
-    scripts = ("entries.js", "risk.js", "features.js", "terms.js", "calculator.js")
+    scripts, content = (*SCRIPTS, "calculator.js"), calculator_content(model)
     return fill("calculator.html", scripts, model=model, content=content)

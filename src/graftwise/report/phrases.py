@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from graftwise.study.claims import Calibration, Status
 from graftwise.study.portable.model_file import Validated
 from graftwise.study.results import Findings
+from graftwise._words import risk_words
 from graftwise.validation.performance import Interval
 
 UNDEFINED = "not defined"
@@ -30,11 +31,7 @@ def percent(share: float | None, digits: int = 0) -> str:
 
 
 def risk(value: float) -> str:
-    """A predicted risk. The calculator rounds the same way."""
-    if value < 0.001 or value > 0.99:
-        return "< 0.1%" if value < 0.5 else "> 99%"
-    tenths = math.floor(1000 * value + 0.5)
-    return f"{tenths / 10:.1f}%" if tenths < 100 else f"{math.floor(100 * value + 0.5)}%"
+    return risk_words(value)
 
 
 def p_value(p: float | None) -> str:

@@ -16,18 +16,19 @@ class Measurements(NamedTuple):
 
     values: Floats
     units: list[str]
-    limits: Bools
+    signs: np.ndarray  # <, <=, > or >= where the number is the limit of a bound, and otherwise empty
     unreadable: Bools
 
 
 def read_measurements(
     texts: Any, name: str, options: ColumnOptions, context: Context
 ) -> Measurements:
-    """As `read_column` reads numbers, but a cell's unit is handed back and not judged."""
+    """As `read_column` reads numbers, but a cell's unit and sign are handed back as they are."""
     draft = Draft(Cells(np.arange(len(texts), dtype=np.int32), texts), name, options, context)
     found = numerals(draft)
-    units, limits = [""] * len(texts), np.zeros(len(texts), bool)
+    units, signs = [""] * len(texts), np.full(len(texts), "", "<U2")
     for index, numeral in found.items():
-        units[index], limits[index] = numeral.unit, bool(numeral.limit)
-    values = read_numbers(draft, {i: n._replace(unit="", flag="") for i, n in found.items()})
-    return Measurements(values, units, limits, np.isnan(values) & ~draft.missing)
+        units[index], signs[index] = numeral.unit, numeral.limit
+    bare = {i: numeral._replace(unit="", flag="", limit="") for i, numeral in found.items()}
+    values = read_numbers(draft, bare)
+    return Measurements(values, units, signs, np.isnan(values) & ~draft.missing)

@@ -25,15 +25,15 @@ def deliver(fitted: Fitted, cohort: Cohort, findings: Findings, key: str) -> Mod
     variables = variables_of(fitted.model, parameters)
     columns = [describe(variable, cohort) for variable in variables]
     mix = case_mix(cohort, columns, encode(variables, cohort.sample.frame, training=True))
-    model = Model(
-        **findings.model_dump(include={"graftwise", "title", "simulated", "use"}),
-        key=key,
-        columns=columns,
-        parameters=parameters,
-        threshold=fitted.threshold,
-        performance=validated(findings, key),
-        origin=origin(cohort, columns, mix),
-    )
+    content = findings.model_dump(include={"graftwise", "title", "simulated", "use"}) | {
+        "key": key,
+        "columns": columns,
+        "parameters": parameters,
+        "threshold": fitted.threshold,
+        "performance": validated(findings, key),
+        "origin": origin(cohort, columns, mix),
+    }
+    model = Model.checked(content, f'"{key}" cannot be saved')
     _check_faithful(model, fitted.model, cohort.sample.frame[:TRIED_ROWS], key)
     return model
 

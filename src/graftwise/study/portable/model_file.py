@@ -15,13 +15,14 @@ from graftwise._types import Floats
 from graftwise.errors import InputError
 from graftwise.models.card import Card
 from graftwise.study.claims import Calibration, Rival, Status
-from graftwise.study.portable.columns import Column
+from graftwise.study.portable.columns import Column, require
 from graftwise.study.portable.equations import LinearParameters, NetworkParameters
 from graftwise.study.portable.inputs import enter, read_inputs
 from graftwise.study.portable.origin import Origin, Parent
 from graftwise.study.portable.prediction import Prediction, score_patients
 from graftwise.study.portable.published import read_published
 from graftwise.study.portable.scores import ScoreParameters
+from graftwise.study.portable.soundness import check_sound
 from graftwise.study.portable.terms import EquationParameters
 from graftwise.study.portable.trees import TreeParameters
 from graftwise.study.settings import ModelKey
@@ -34,6 +35,7 @@ UNVALIDATED = "This model was typed in from a publication, and has not been vali
 RANKS_ONLY = (
     "This table gives points but no risk. Validating it with --update slope gives it risks."
 )
+DAMAGED = "The file is damaged, and gives no risks. Get a fresh copy from the run that made it."
 Parameters = (
     ScoreParameters | LinearParameters | EquationParameters | TreeParameters | NetworkParameters
 )
@@ -69,6 +71,13 @@ class Validated(Record):
     ici: Interval = NOTHING
     outdone_by: Rival | None = None  # an existing score that did better by some measure
 
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        shares = (own.estimate or 0 for own in (self.auc, self.sensitivity, self.specificity))
+        sound = all(-1e-9 <= share <= 1 + 1e-9 for share in shares)
+        require(sound and 0 <= self.events <= self.rows < 1e12, "the validated figures")
+        return self
+
     @property
     def calibration(self) -> Calibration:
         return Calibration(self.in_the_large, self.slope, self.ici)
@@ -91,7 +100,7 @@ class Model(Record):
     use: Use
     columns: list[Column]
     parameters: Parameters = Field(discriminator="kind")
-    threshold: float | None  # a risk at or above it is called positive
+    threshold: float | None = Field(ge=0, le=1)  # a risk at or above it is called positive
     performance: Validated | None  # the latest
     earlier: tuple[Validated, ...] = ()  # its own and its forebears', the first one first
     origin: Origin = Origin()
@@ -99,6 +108,7 @@ class Model(Record):
     @model_validator(mode="after")
     def _coherent(self) -> Self:
         self.parameters.check(self.columns)
+        check_sound(self.parameters, self.columns, bool(self.source), bool(self.parent))
         return self
 
     @property
@@ -200,4 +210,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     content = read_json(file, "model file")
     if "parameters" not in content:
         raise InputError(f"{file} is not a model file. Give the model.json of a run folder.")
-    return Model.checked(content, file.name)
+    try:
+        return Model.checked(content, file.name)
+    except InputError as error:
+        raise InputError(f"{error}\n{DAMAGED}") from None

@@ -1,0 +1,60 @@
+"""Carry bounds, such as <20, through the joins, which take only numbers."""
+
+import numpy as np
+
+from graftwise._types import Floats
+from graftwise._words import plain
+from graftwise.tables.bounds import stand_in
+
+# Each bound travels as a number a trace to its own side of its limit. So it sorts where it
+# should, and no measured result has that value.
+_TRACE = {"<": -2e-13, "<=": -1e-13, ">=": 1e-13, ">": 2e-13}
+_REVERSED = str.maketrans("<>", "><")
+
+
+class Bounds:
+    """The bounds of one laboratory file."""
+
+    def __init__(self) -> None:
+        self._known: dict[float, tuple[str, float]] = {}  # by its number: the sign and the limit
+
+    def __bool__(self) -> bool:
+        return bool(self._known)
+
+    def marked(self, values: Floats, signs: np.ndarray) -> Floats:
+        """The values as they travel. `signs` has "" for a measured one."""
+        values, bounds = values.copy(), np.flatnonzero(signs != "")
+        for sign, trace in _TRACE.items():
+            rows = bounds[(signs[bounds] == sign) & ~np.isnan(values[bounds])]
+            limits, which = np.unique(values[rows], return_inverse=True)
+            numbers = limits + trace * np.where(limits == 0, 1, np.abs(limits))
+            self._known |= {
+                n: (sign, limit) for n, limit in zip(numbers.tolist(), limits.tolist(), strict=True)
+            }
+            values[rows] = numbers[which]
+        return values
+
+    def change(self, change: Floats, first: Floats, last: Floats) -> Floats:
+        """A rise from <5 to 100 is >95. From <5 to <5, the change is not known, and is blank."""
+        start, end = self._signs(first), self._signs(last)
+        change, signs = change.round(10), np.full(len(change), "", "<U2")
+        for row in np.flatnonzero((start != "") | (end != "")):
+            both = {start[row].translate(_REVERSED), end[row]} - {""}
+            signs[row] = min(both, key=len)
+            if len({sign[0] for sign in both}) > 1:
+                change[row] = np.nan
+        return self.marked(change, signs)
+
+    def unmarked(self, values: Floats) -> tuple[Floats, np.ndarray | None]:
+        """The values with stand-ins for bounds; and, if there is a bound, the cells to write."""
+        rows = np.flatnonzero(np.isin(values, list(self._known)))
+        if not len(rows):
+            return values, None
+        bounds = [self._known[value] for value in values[rows].tolist()]
+        numbers, cells = values.copy(), values.astype(object)
+        numbers[rows] = [stand_in(*bound) for bound in bounds]
+        cells[rows] = [sign + plain(limit) for sign, limit in bounds]
+        return numbers, cells
+
+    def _signs(self, values: Floats) -> np.ndarray:
+        return np.array([self._known.get(value, ("",))[0] for value in values.tolist()], "<U2")
