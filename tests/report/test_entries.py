@@ -88,7 +88,8 @@ def edges(model, n):
         return [*own.items[n].cuts * 4, *found]
     features = dict(enumerate(getattr(own, "features", ())))
     numbers = {j for j, f in features.items() if f.column == column.name and f.kind == "number"}
-    nodes = (n for t in getattr(own, "trees", ()) for n in zip(t.feature, t.value, strict=True))
+    trees = own.trees if model.kind == "trees" else ()
+    nodes = (n for t in trees for n in zip(t.feature, t.value, strict=True))
     limits = [limit for j in numbers for limit in features[j].limits or ()]
     return [*sorted({cut for j, cut in nodes if j in numbers}), *limits, *found]
 
