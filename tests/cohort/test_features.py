@@ -31,9 +31,9 @@ def cells(found, *names):
         (["2024-03-09 00:00,,1", "2024-03-10 00:00,,2"], 1),  # dates, printed as midnight
         (["2024-03-10,2024-03-10 09:00,2"], 2),
         (["2024-03-10 08:00,2024-03-10,2"], None),
-        (["2024-03-10 08:00,,<5", "2024-03-10 09:00,,haemolysed", "2024-03-10 10:00,,NA"], 5),
+        (["2024-03-10 08:00,,<5", "2024-03-10 09:00,,haemolysed", "2024-03-10 10:00,,NA"], 4.9),
         (["2024-03-10 08:00,2024-03-10 09:00,9", "2024-03-10 08:00,2024-03-10 10:00,3"], 3),
-        (["10 Mar 2024 8:05 AM,,LESS THAN 10", "10MAR2024:12:30:00,,2"], 10),
+        (["10 Mar 2024 8:05 AM,,LESS THAN 10", "10MAR2024:12:30:00,,2"], 9),
         (['2024-03-10T08:00:00.123456+01:00,,"0,5 H"'], 0.5),
         (["45361.25,,1.2345678", "45361.75,,2"], 1.2345678),
     ],
@@ -65,6 +65,29 @@ def test_named_windows_and_daily_values(build):
     week = [f"crp_week_{take}" for take in ("first", "last", "min", "max", "change")]
     assert cells(found, *week, "crp_admission", "crp_stay_last") == [10, 40, 5, 90, 30, 10, 40]
     assert cells(found, *(f"crp_day{day}" for day in range(1, 8))) == [40, 90, *[None] * 4, 5]
+
+
+def test_a_bound_stays_a_bound_in_every_summary_and_unit(build):
+    found = build(
+        UNITS + """
+        [tests.crp]
+        names = "CRP"
+        unit = "mg/L"
+        [windows.week]
+        days = 7
+        take = ["first", "last", "min", "max", "change"]
+        """,
+        labs="""
+        patient,test,time,value,unit
+        A,CRP,2024-03-07 09:00,<0.5,mg/dL
+        A,CRP,2024-03-08 09:00,5,mg/L
+        A,CRP,2024-03-08 12:00,≥ 300,mg/L
+        A,CRP,2024-03-09 12:00,100,mg/L
+        """,
+    )
+    week = [f"crp_week_{take}" for take in ("first", "last", "min", "max", "change")]
+    assert found.written.loc[0, week].tolist() == ["<5", 100, "<5", ">=300", ">95"]
+    assert cells(found, *week) == [4.9, 100, 4.9, 300, 96]
 
 
 def with_units(*rows):

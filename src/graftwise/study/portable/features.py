@@ -186,5 +186,5 @@ def stored_design(design: Design, used: Bools) -> dict[str, Any]:
         parts["weights"] = parts["weights"][used]
         chain = StoredChain(**{name: part.tolist() for name, part in parts.items()})
     names = {feature.column for feature in features}
-    scored = [v.name for v in design.variables if v.blanks and v.name in names]
+    scored = [v.name for v in design.variables if v.name in design.imputed and v.name in names]
     return {"features": features, "scored_blanks": scored, "chain": chain}

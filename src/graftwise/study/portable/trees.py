@@ -56,6 +56,7 @@ class TreeParameters(FeatureParameters):
     kind: Literal["trees"] = "trees"
     intercept: Number | None  # None for a forest
     floor: float = Field(ge=0, lt=0.5)
+    leaf_rows: int | None = Field(None, ge=1)  # the fewest in a leaf; format 1 does not say
     trees: list[Tree] = Field(min_length=1)
 
     @classmethod
@@ -64,7 +65,7 @@ class TreeParameters(FeatureParameters):
         place = np.append(np.cumsum(used) - 1, -1)
         renumbered = (tree._replace(feature=place[tree.feature]) for tree in ensemble.trees)
         trees = [Tree(**{k: v.tolist() for k, v in t._asdict().items()}) for t in renumbered]
-        stored = stored_design(model.design_, used)
+        stored = stored_design(model.design_, used) | {"leaf_rows": model.leaf_rows_}
         return cls(intercept=ensemble.intercept, floor=ensemble.floor, trees=trees, **stored)
 
     def check(self, columns: Sequence[Column]) -> None:
