@@ -69,7 +69,8 @@ def test_named_windows_and_daily_values(build):
 
 def test_a_bound_stays_a_bound_in_every_summary_and_unit(build):
     found = build(
-        UNITS + """
+        UNITS
+        + """
         [tests.crp]
         names = "CRP"
         unit = "mg/L"

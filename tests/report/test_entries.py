@@ -136,7 +136,10 @@ def compare(model, open_page, rows=400):
     assert shown.shown[known].tolist() == expected.risk[known].map(phrases.risk).tolist()
     refused = expected.note.str.contains("cannot be read|not plausible|not a whole")
     assert shown.wrong.tolist() == refused.tolist()
-    ranges = [own[~refused].str.extract(r"could be (.+? to .+?%)") for own in (shown.reason, expected.note)]
+    ranges = [
+        own[~refused].str.extract(r"could be (.+? to .+?%)")
+        for own in (shown.reason, expected.note)
+    ]
     assert ranges[0].fillna("").to_numpy().tolist() == ranges[1].fillna("").to_numpy().tolist()
     straddles = (expected.risk_low < model.threshold) & (model.threshold <= expected.risk_high)
     assert straddles.any() and not shown.reason[straddles].str.contains("(?i)below|above").any()
@@ -164,7 +167,17 @@ DIGITS = ["2", "3", "1,5", "0,50", "1,234", "1.234", "1 500", "1'500", "1,500.5"
 DIGITS += ["+2", "−2", ".5", "2.", "1e1", "999", "999.0", "150", "2.5", "15"]
 AFTER = ["L", "H", "(HH)", "low", "*", "mg/dL", "MG/DL H", "mg%", "umol/l", "µmol/L", "mg/L", "cc"]
 AFTER += ["ml", "x10⁹/L", "K/uL", "G/L", "/mm3", "kg", "%", "c", "apples", "pos", "(negative)", "."]
-WHOLE = [*WORDS["missing"][::6], "nil", "Lost  Sample", "iv", "III", "X", "true", "Negative", "neg."]
+WHOLE = [
+    *WORDS["missing"][::6],
+    "nil",
+    "Lost  Sample",
+    "iv",
+    "III",
+    "X",
+    "true",
+    "Negative",
+    "neg.",
+]
 WHOLE += ["not detected", "Non-reactive", "Positive", '="3"', "'3", "constructor", ".a", "$3"]
 
 
@@ -183,7 +196,9 @@ def test_one_odd_cell_at_a_time(name, unit, typed, open_page):
     if name:
         page.get_by_label(f"Unit of {name}").select_option(label=unit)
     outcomes = set()
-    for patient, shown in zip(patients, page.evaluate(FILL, [[*p.values()] for p in patients]), strict=True):
+    for patient, shown in zip(
+        patients, page.evaluate(FILL, [[*p.values()] for p in patients]), strict=True
+    ):
         try:
             row = model.predict(pd.DataFrame([patient]), units={name: unit} if name else {}).iloc[0]
         except InputError:
@@ -199,7 +214,9 @@ def test_one_odd_cell_at_a_time(name, unit, typed, open_page):
 def test_the_words_that_laboratories_use_are_scored(typed, open_page):
     pairs = [("not detected", "0", "III", "3"), ("Positive (120)", "120", "iv", "4")]
     patients = [["4", own[n + 2], own[n], "500", "90"] for own in pairs for n in (0, 1)]
-    risks = [own["risk"] for own in open_page(calculator_page(typed["card"])).evaluate(FILL, patients)]
+    risks = [
+        own["risk"] for own in open_page(calculator_page(typed["card"])).evaluate(FILL, patients)
+    ]
     assert "" != risks[0] == risks[1] != risks[2] == risks[3] != ""
 
 

@@ -146,7 +146,10 @@ def test_no_cut_falls_inside_a_common_bound(quick):
     results = quick(frame)
     estimator = PointScore(random_state=0).fit(frame[["marker"]], frame.died)
     for card in (results.model.card, estimator.card_):
-        assert min(cut for item in card.items for cut in item.cuts if item.variable.name == "marker") == 20
+        assert (
+            min(cut for item in card.items for cut in item.cuts if item.variable.name == "marker")
+            == 20
+        )
     low, bound, high = estimator.predict_proba(pd.DataFrame({"marker": [5, "<20", 20]}))[:, 1]
     assert low == bound > high
     assert "were pooled with it" in json.dumps(results.findings.model_dump(mode="json"))

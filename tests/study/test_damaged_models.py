@@ -22,7 +22,24 @@ PUBLISHED = {
     "table": TYPED.format("", AGE + '[risks]\n0 = 0.1\n"1 to 3" = 0.4'),
     "protective": TYPED.format("intercept = 1\nscale = -0.5", AGE),
 }
-ODD = [0, -1, 1e-300, 0.5, 1.5, 400, -400, 1e9, 1e24, -1e24, 1e30, 10**30, 1e308, np.nan, np.inf, None]
+ODD = [
+    0,
+    -1,
+    1e-300,
+    0.5,
+    1.5,
+    400,
+    -400,
+    1e9,
+    1e24,
+    -1e24,
+    1e30,
+    10**30,
+    1e308,
+    np.nan,
+    np.inf,
+    None,
+]
 
 
 def stored(kind, folder):

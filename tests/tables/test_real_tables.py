@@ -73,7 +73,9 @@ def test_vitaldb_liver_transplants(table):
     liver = found.frame[found.frame["opname"] == "Liver transplantation"]
     loss = liver["intraop_ebl"] / liver["weight"]
     assert (len(liver), loss.count(), (loss >= 80).sum()) == (108, 106, 24)
-    assert found.records["age"].notes == ("8 values given as a bound were placed just beyond the limit",)
+    assert found.records["age"].notes == (
+        "8 values given as a bound were placed just beyond the limit",
+    )
 
 
 @pytest.mark.parametrize("name", ["support2/support2.csv", "hcc/hcc.csv", "ilpd/ilpd.csv"])

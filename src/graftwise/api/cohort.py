@@ -57,7 +57,7 @@ def run_cohort(file: str | os.PathLike[str], out: str | os.PathLike[str] | None 
     )
     label = {"rules": settings.rules.label} | ({"data": "simulated"} if settings.simulated else {})
     contents: dict[str, pd.DataFrame | str] = {
-        "table": found.table,
+        "table": found.written,
         "audit": found.audit,
         "names": names.assign(doubtful=names["doubtful"].map({True: "yes", False: "no"}), **label),
         "pathogens": found.pathogens.assign(**label),

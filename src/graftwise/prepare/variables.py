@@ -10,6 +10,7 @@ import pandas as pd
 from graftwise._types import Bools, Floats, Ints
 from graftwise.errors import CellWarning
 from graftwise.tables import ColumnOptions, match_level, read_column
+from graftwise.tables.bounds import pooled
 
 OTHER = "any other"  # the name of the pooled level
 RARE = 5  # a level, or a side of a rule, needs this many patients
@@ -155,6 +156,10 @@ def encode(variables: Sequence[Variable], frame: pd.DataFrame, training: bool = 
     values = np.empty((len(frame), len(variables)), order="F")
     for v, variable in enumerate(variables):
         values[:, v], strange = variable.encode(frame[variable.name])
+        if training and not variable.levels and frame[variable.name].dtype.kind not in "iuf":
+            _, record = read_column(frame[variable.name], ColumnOptions(type="number"))
+            if record.span:  # no cut-point may fall inside a common bound, such as <20
+                values[:, v], _ = pooled(values[:, v], record.span)
         if strange.any() and (not variable.levels or not training):
             counts = frame[variable.name][strange].astype(str).value_counts()
             shown = ", ".join(f'"{text}" ({count})' for text, count in counts.head(5).items())

@@ -47,7 +47,9 @@ def _reading(column: Column) -> dict[str, Any]:
 def _grammar() -> dict[str, Any]:
     return {
         "words": {key: words.WORDS[key] for key in ("missing", "none", "negative", "roman")},
-        "meanings": {key: words.meanings(key) for key in ("bounds", "levels", "units", "same_units")},
+        "meanings": {
+            key: words.meanings(key) for key in ("bounds", "levels", "units", "same_units")
+        },
         "signs": {chr(code): plain for code, plain in levels.SIGNS.items()},
         "serology": levels.SEROLOGY,
         "longest": numerals.LONGEST,

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 
+from graftwise._words import risk_words
 from graftwise.study.claims import Calibration, Status
 from graftwise.study.portable.model_file import Validated
 from graftwise.study.results import Findings
-from graftwise._words import risk_words
 from graftwise.validation.performance import Interval
 
 UNDEFINED = "not defined"

@@ -128,7 +128,9 @@ def _from_cells(draft: Draft) -> tuple[Any, ColumnRecord]:
     draft.note(in_words, "given as a word or code for missing were read as missing")
     record = _record(kind, cells, draft.context, draft.missing, pd.isna(values))
     record = replace(record, unit=draft.unit, notes=tuple(draft.notes))
-    return values.take(cells.codes), replace(record, span=draft.span and draft.span.take(cells.codes))
+    return values.take(cells.codes), replace(
+        record, span=draft.span and draft.span.take(cells.codes)
+    )
 
 
 def _record(

@@ -16,7 +16,9 @@ class Measurements(NamedTuple):
 
     values: Floats
     units: list[str]
-    signs: np.ndarray  # <, <=, > or >= where the number is the limit of a bound, and otherwise empty
+    signs: (
+        np.ndarray
+    )  # <, <=, > or >= where the number is the limit of a bound, and otherwise empty
     unreadable: Bools
 
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from graftwise._types import Floats
 from graftwise.prepare.variables import Variable
-from graftwise.privacy import round_outwards
+from graftwise.study.delivery.plausible import from_training, known_scale
 from graftwise.study.formulas import parse
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.measures import recognise
 from graftwise.study.portable.columns import Column, other_units
 
-FAR = 4  # without a stated plausible range, this many training ranges beyond it is too far
+ANY = (-np.inf, np.inf)
 
 
 def describe(variable: Variable, cohort: Cohort, kind: str | None = None) -> Column:
@@ -54,24 +54,22 @@ def _ranges(name: str, cohort: Cohort) -> dict[str, Any]:
     if not len(values):
         return {}
     measure, plausible = recognise(name, values, cohort.table.records[name], own), own.plausible
-    low, high = plausible or (measure.possible if measure else (-np.inf, np.inf))
+    label = cohort.label(name)
+    scale = None if measure or own.analyte is False else known_scale(name, label, values)
+    low, high = plausible or (measure.possible if measure else scale[:2] if scale else ANY)
     column, disclosure = cohort.rows.frame[name].to_numpy(), cohort.sample.disclosure
     believed = np.where((column >= low) & (column <= high), column, np.nan)
     if seen := disclosure.range(believed):
         seen = max(seen[0], low), min(seen[1], high)
-    if seen and not plausible and not (measure and measure.unit):
-        far = _far_from(*seen)
-        low, high = max(far[0], low), min(far[1], high)
+    if seen and not plausible and not scale and (low, high) == ANY:
+        scale = from_training(name, label, cohort.unit(name), values, seen)
+        low, high = scale.low, scale.high
     found: dict[str, Any] = {
         "seen": seen,
         "plausible": (low, high) if np.isfinite([low, high]).all() else None,
+        "whole": bool(scale and scale.whole),
         "usual": disclosure.range(believed, tail=0.05),
     }
     if measure and measure.unit:
         found["other_units"] = other_units(measure.analyte, measure.unit)
     return found | {"analyte": measure and measure.analyte.key}
-
-
-def _far_from(low: float, high: float) -> tuple[float, float]:
-    reach = FAR * (high - low or abs(high) or 1.0)
-    return round_outwards(max(low - reach, 0.0) if low >= 0 else low - reach, high + reach)

@@ -31,7 +31,7 @@ def from_training(
     """
     low, high = seen
     graded = len(values) >= FEWEST_GRADED and not unit and not (values % 1).any()
-    if graded and values.min() in (0, 1) and 1 < high and values.max() <= MOST_GRADES:
+    if graded and values.min() in (0, 1) and high > 1 and values.max() <= MOST_GRADES:
         return Scale(0, grade_ceiling(low, math.ceil(high)), whole=True)
     reach = FAR * (high - low or abs(high) or 1.0)
     least, most = low - reach, high + reach
@@ -42,6 +42,11 @@ def from_training(
         tail = (upper / middle) ** 2.5 if middle > 0 else LONGEST_TAIL
         most = max(most, high * min(tail, LONGEST_TAIL))
     least, most = round_outwards(least, most)
-    if low >= 0 and values.max() <= 100 and stops_at_100(name, label, unit):
+    if (
+        low >= 0
+        and high <= 100
+        and np.mean(values > 100) < 0.01
+        and stops_at_100(name, label, unit)
+    ):
         most = min(most, 100.0)
     return Scale(least, most)

@@ -54,9 +54,7 @@ class Rows:
         flow = (*self.flow, step) if step.removed or always else self.flow
         return replace(self, positions=self.positions[kept], flow=flow)
 
-    def compute(
-        self, how: Callable[..., Floats], text: str, source: str
-    ) -> Floats:
+    def compute(self, how: Callable[..., Floats], text: str, source: str) -> Floats:
         """A formula that decides who is analysed or what befell them, so no cell may be lost."""
         formula = parse(text, source, self.table.records)
         formula.check_columns(self.table.records)

@@ -23,7 +23,9 @@ def require(sound: object, part: str) -> None:
 
 class Unit(Record):
     name: str
-    factor: float = Field(ge=1e-12, le=1e12)  # a value in the model's unit, times this, is in this unit
+    factor: float = Field(
+        ge=1e-12, le=1e12
+    )  # a value in the model's unit, times this, is in this unit
 
 
 class Column(Record):

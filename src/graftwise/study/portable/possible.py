@@ -35,7 +35,9 @@ def possible(column: Column) -> Scale:
 
 
 def grade_ceiling(lowest: float, highest: float) -> float:
-    """The most that an unknown grade can be. One that starts at 0 may be a count, with a tail."""
+    """The most that an unknown grade can be. Many values, or a 0, suggest a count, with a tail."""
+    if highest > (6 if lowest else 4):
+        return 5 * highest
     return 2 * highest if lowest else max(3 * highest, MOST_GRADES)
 
 

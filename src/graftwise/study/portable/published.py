@@ -115,7 +115,10 @@ def _on_its_scale(name: str, own: TypedColumn) -> dict[str, Any]:
     scale = match_scale(name, own.label, own.plausible or cuts)
     if not scale and stops_at_100(name, own.label, own.unit) and max(cuts or [0]) <= 100:
         scale = Scale(0, 100)
-    return {"plausible": own.plausible or (scale and scale[:2]), "whole": bool(scale and scale.whole)}
+    return {
+        "plausible": own.plausible or (scale and scale[:2]),
+        "whole": bool(scale and scale.whole),
+    }
 
 
 def _equation(typed: Typed) -> tuple[list[Column], dict[str, Any]]:

@@ -113,7 +113,9 @@ class ScoreParameters(Record):
             bands = item.variable.size or len(item.cuts) + 1
             if len(item.points) != bands or (np.diff(item.cuts) <= 0).any():
                 raise ValueError(f'the bands of "{item.variable.name}" are damaged.')
-        if (self.intercept is None) != (self.scale is None) or (self.by_total and self.scale is not None):
+        if (self.intercept is None) != (self.scale is None) or (
+            self.by_total and self.scale is not None
+        ):
             raise ValueError("the card's intercept and scale are damaged.")
         if self.by_total:
             totals, risks = zip(*self.by_total, strict=True)

@@ -19,6 +19,7 @@ from graftwise.study.portable.prediction import Risks
 from graftwise.study.portable.recalibration import Line
 from graftwise.tables.bounds import Span
 
+LARGEST = 1e6  # intercept or coefficient
 # Those that the calculator can work out too.
 FUNCTIONS = ("abs", "exp", "floor", "ln", "log", "log10", "log2", "round", "sqrt", "min", "max")
 
@@ -27,12 +28,16 @@ class EquationParameters(Record):
     """log-odds = intercept + coefficients · terms. It has no typical patient to fill a blank."""
 
     kind: Literal["equation"] = "equation"
-    intercept: float = Field(ge=-1e6, le=1e6)
+    intercept: float = Field(ge=-LARGEST, le=LARGEST)
     terms: tuple[str, ...] = Field(min_length=1, max_length=500)
     coefficients: Vector
 
     def check(self, columns: Sequence[Column]) -> None:
         require(len(self.terms) == len(self.coefficients), "the coefficients")
+        if max(map(abs, self.coefficients)) > LARGEST:
+            raise ValueError(
+                f"a coefficient is over {LARGEST:,.0f}. Check it, or rescale its term."
+            )
         for term in self._formulas(columns):
             term.check_columns([column.name for column in columns])
         self.trees(columns)
