@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graftwise import PointScore, load_model, validate
+from graftwise import PointScore, Validation, load_model
 from graftwise.study.formulas import ends, holds, numbers, parse
 from graftwise.tables import table_from_frame
 from graftwise.tables.bounds import stand_in
@@ -178,11 +178,11 @@ def test_filters_outcomes_and_derived_columns_follow_a_bound(quick):
     assert 'does not settle "low"' in risks.note[2]
 
 
-def test_validation_scores_a_bound_in_its_band_and_counts_those_that_span_bands(card, tmp_path):
+def test_validation_scores_a_bound_in_its_band_and_counts_those_that_span_bands(card):
     rng = np.random.default_rng(0)
     cells = rng.choice(["<1", "1.5", "3", ">4", "<2"], 300)
     frame = pd.DataFrame({"creatinine": cells, "died": rng.random(300) < 0.3})
-    found = validate(tmp_path / "card.toml", frame).findings
+    found = Validation(card, frame).run(jobs=1).findings
     points = pd.Series(cells).map({"<1": 0, "1.5": 1, "3": 5, ">4": 3}).dropna()
     assert (found.rows, found.external.ranged) == (len(points), (cells == "<2").sum())
     assert found.external.predicted == pytest.approx(risk(points).mean(), abs=1e-4)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graftwise import InputError, load_model, validate
+from graftwise import InputError, Validation, load_model
 from graftwise.report.pages import calculator_page, card_page
 
 RUN = Path(__file__).parents[1] / "fixtures/format-1"
@@ -150,6 +150,6 @@ def test_what_extreme_data_gives_is_written_and_opens(key, truth, quick, tmp_pat
     model = quick(frame, settings=settings).model
     if truth == "separated":
         other = frame.assign(died=frame.died ^ (frame.index < 2), y=frame.y * 1.1)
-        model = validate(model, other, update="slope").model
+        model = Validation(model, other, update="slope").run(jobs=1).model
     (tmp_path / "model.json").write_text(model.to_json())
     assert load_model(tmp_path) == model

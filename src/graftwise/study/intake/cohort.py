@@ -10,7 +10,8 @@ from graftwise._types import Bools, Floats, Ints
 from graftwise.errors import InputError
 from graftwise.prepare.variables import count_patients
 from graftwise.splits import canonical_order, row_keys
-from graftwise.study.formulas import Formula, parse
+from graftwise.study.formulas import parse
+from graftwise.study.intake.bounds import pool_bounds
 from graftwise.study.intake.exclusions import IDENTIFIER, check_anonymous, ruled_out
 from graftwise.study.intake.existing import read_scores
 from graftwise.study.intake.follow_up import check_horizon
@@ -75,11 +76,12 @@ class Cohort:
         return declared or self.table.records[name].unit or (measure.unit if measure else None)
 
     def compute(
-        self, how: Callable[[Formula, pd.DataFrame], Floats], text: str, source: str
+        self, how: Callable[..., Floats], text: str, source: str
     ) -> Floats:
         """A column or formula for the sample's rows, by `formulas.numbers` or `holds`."""
         frame = believed(self.table, self.rows.settings)
-        return how(parse(text, source, self.table.records), frame)[self.positions]
+        formula = parse(text, source, self.table.records)
+        return how(formula, frame, spans=self.table.spans)[self.positions]
 
 
 def assemble(table: Table, settings: Settings) -> Cohort:
@@ -112,7 +114,7 @@ def assemble(table: Table, settings: Settings) -> Cohort:
             f"Only {min(events, others)} patients {'had' if events <= others else 'were spared'} "
             "the event. Another cohort of this size could give a very different model."
         )
-    frame = pd.DataFrame(choice.predictors)[sorted(choice.predictors)]
+    frame, rows = pool_bounds(pd.DataFrame(choice.predictors)[sorted(choice.predictors)], rows)
     keys = row_keys([*(frame[name] for name in frame), y, *(follow_up or ())[:2]])
     order, patients = canonical_order(keys, grouping.patients)
     follow_up = follow_up and follow_up.subset(order)
