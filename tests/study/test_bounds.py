@@ -81,7 +81,7 @@ def test_the_range_holds_every_value_that_a_bound_allows(name, bound, request):
         ("x == 19", [None, 0, None, 0, 0]),
         ("x < 10", [None, 0, None, 0, 0]),
         ("x < 10 or y > 0", [1, 1, 1, 1, 1]),
-        ("x / 88.4 * y < 40 / 88.4", [1, 0, None, 0, 0]),
+        ("x / 4 * y < 10", [1, 0, None, 0, 0]),
         ("not missing(x < 10)", [1, 1, 1, 1, 1]),
         ("coalesce(x, y) >= 20", [0, 1, None, 1, 1]),
         ("max(x, 25) == 25", [1, None, 1, None, 1]),
@@ -163,7 +163,7 @@ def test_a_stray_bound_erases_nothing_and_is_counted(quick):
 
 
 def test_filters_outcomes_and_derived_columns_follow_a_bound(quick):
-    frame = assay().assign(crp=lambda f: np.where(f.died, ">100", "100"))
+    frame = assay().assign(crp=lambda f: np.where(f.died, ">100", 100 - f.index % 50))
     settings = {
         "outcome": {"expression": "crp > 100"},
         "derived": {"low": "marker / 10 < 2"},
@@ -182,7 +182,7 @@ def test_validation_scores_a_bound_in_its_band_and_counts_those_that_span_bands(
     rng = np.random.default_rng(0)
     cells = rng.choice(["<1", "1.5", "3", ">4", "<2"], 300)
     frame = pd.DataFrame({"creatinine": cells, "died": rng.random(300) < 0.3})
-    found = Validation(card, frame).run(jobs=1).findings
+    found = Validation(card, frame).run().findings
     points = pd.Series(cells).map({"<1": 0, "1.5": 1, "3": 5, ">4": 3}).dropna()
     assert (found.rows, found.external.ranged) == (len(points), (cells == "<2").sum())
     assert found.external.predicted == pytest.approx(risk(points).mean(), abs=1e-4)

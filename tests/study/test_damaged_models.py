@@ -116,7 +116,7 @@ def test_any_changed_number_is_refused_or_gives_risks(kind, tmp_path):
     content, rng = stored(kind, tmp_path), np.random.default_rng(0)
     if kind == "boosting":
         del content["parameters"]["trees"][4:]
-    patients = pd.read_csv(RUN / "patients.csv", nrows=8, dtype=str)
+    patients = pd.read_csv(RUN / "patients.csv", dtype=str).iloc[2:10].fillna({"age": "60"})
     patients.loc[5, "creatinine"] = "<1"
     paths, refused = places({k: content[k] for k in ("columns", "parameters", "threshold")}), 0
     for _ in range(50):
@@ -146,10 +146,11 @@ def test_what_extreme_data_gives_is_written_and_opens(key, truth, quick, tmp_pat
     frame = pd.DataFrame({"x": rng.normal(size=150) * 1e-9, "y": rng.lognormal(25, 2, 150)})
     frame["died"] = rng.random(150) < 0.3 if truth == "noise" else frame.x > 0
     columns = {"x": {"required": True, "direction": "down" if truth == "reversed" else "up"}}
+    columns["x"]["known_at_prediction"] = True
     settings = {"models": {"run": [key], "deliver": key}, "columns": columns}
     model = quick(frame, settings=settings).model
     if truth == "separated":
         other = frame.assign(died=frame.died ^ (frame.index < 2), y=frame.y * 1.1)
-        model = Validation(model, other, update="slope").run(jobs=1).model
+        model = Validation(model, other, update="slope").run().model
     (tmp_path / "model.json").write_text(model.to_json())
     assert load_model(tmp_path) == model

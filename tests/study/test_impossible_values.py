@@ -10,8 +10,15 @@ from graftwise import load_model
 from graftwise.clinical.scales import match_scale
 
 USUAL = {
-    "ASA class": 2, "lab_meld": 20, "GCS": 14, "donor_age": 50, "fibrosis": 2,
-    "necrosis_pct": 20, "fev1_pct_predicted": 80, "il6": 50, "bilirubin": 1,
+    "ASA class": 2,
+    "lab_meld": 20,
+    "GCS": 14,
+    "donor_age": 50,
+    "fibrosis": 2,
+    "necrosis_pct": 20,
+    "fev1_pct_predicted": 80,
+    "il6": 50,
+    "bilirubin": 1,
 }
 IMPOSSIBLE = [
     *[("ASA class", 15), ("ASA class", 0), ("lab_meld", 220), ("GCS", 40), ("GCS", 2)],

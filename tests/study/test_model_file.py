@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 from graftwise import InputError, load_model
+from graftwise.report import phrases
 
-USUAL = {"age": 50, "creatinine": 1.0, "crp": 20.0, "ward": "medical"}
+USUAL = {"age": 50, "creatinine": 1.0, "crp": 20.0, "ward": "medical", "sex": "male", "noise": 0}
 
 
 def predict(results, **changes):
@@ -36,8 +37,24 @@ def test_a_blank_that_training_never_saw_gives_the_range(results):
     )
 
 
-def test_a_common_blank_is_scored(results):
-    assert predict(results, crp=None).risk > predict(results).risk
+def test_a_common_blank_gives_a_range_too(results):
+    row = predict(results, crp=None)
+    assert np.isnan(row.risk) and row.risk_low <= predict(results).risk <= row.risk_high
+
+
+@pytest.mark.parametrize(
+    ("file", "words"),
+    [("model.json", "scored as such (5 points)"), ("models/logistic.json", "scored as such")],
+)
+def test_a_scored_blank_keeps_its_risk_and_says_what_a_value_could_make(file, words, request):
+    model = load_model(request.config.rootpath / "tests/fixtures/format-1" / file)
+    new = pd.DataFrame([USUAL | {"crp": crp} for crp in (None, 0.1, 900)])
+    blank, least, most = model.predict(new).itertuples()
+    assert blank.risk == blank.risk_low == blank.risk_high
+    assert blank.note == (
+        f"crp is blank, and {words}; with nothing blank, the risk could be "
+        f"{phrases.risk(least.risk)} to {phrases.risk(most.risk)}"
+    )
 
 
 def test_an_empty_row_has_no_risk(results):
@@ -94,7 +111,7 @@ def test_a_column_in_another_unit_stops_until_it_is_named(results, patients):
     with pytest.raises(InputError, match="is given in"):
         results.model.predict(pd.DataFrame([USUAL | {"creatinine": "9 umol/L"}]))
     given = results.model.predict(converted, units={"creatinine": "umol/l"})
-    assert given.risk.tolist() == results.model.predict(new).risk.tolist()
+    pd.testing.assert_frame_equal(given.iloc[:, :4], results.model.predict(new).iloc[:, :4])
 
 
 def test_a_derived_predictor_is_worked_out_from_its_inputs(patients, quick):

@@ -81,7 +81,7 @@ def test_declared_levels_keep_their_order_and_report_others():
 @pytest.mark.parametrize(
     ("cell", "options", "value"),
     [
-        ("<5", {"type": "number"}, 5),
+        ("<5", {"type": "number"}, 4.9),
         ("007", {"type": "number"}, 7),
         (True, {"type": "number"}, 1),
         ("2", {"type": "category"}, "2"),

@@ -82,7 +82,7 @@ def _are_numbers(
     whole = bool((seen % 1 == 0).all())
     distinct = len(np.unique(values[numbers]))
 
-    if limits and not words and whole and distinct <= 2 and n_numbers >= _FEW:
+    if limits and not words and whole and distinct == 2 and n_numbers >= _FEW:
         return False  # <20 and >100 alone are two levels, to be named as they are written
     if len(words) <= 100:
         keys = {level_key(text) for text in words.values()}

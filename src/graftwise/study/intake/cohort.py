@@ -75,9 +75,7 @@ class Cohort:
             return declared
         return declared or self.table.records[name].unit or (measure.unit if measure else None)
 
-    def compute(
-        self, how: Callable[..., Floats], text: str, source: str
-    ) -> Floats:
+    def compute(self, how: Callable[..., Floats], text: str, source: str) -> Floats:
         """A column or formula for the sample's rows, by `formulas.numbers` or `holds`."""
         frame = believed(self.table, self.rows.settings)
         formula = parse(text, source, self.table.records)

@@ -22,7 +22,7 @@ def read_scores(rows: Rows, sample: Sample) -> pd.DataFrame:
         if label in MODELS:
             raise InputError(f"{source} has the name of a model. Give it another.")
         formula = parse(text, source, rows.table.records)
-        scores[label] = _values(formula, believed(rows.table, rows.settings))[rows.positions]
+        scores[label] = _values(formula, rows)[rows.positions]
         counts = sample.sides(~np.isnan(scores[label]))
         if min(counts) < (fewest := rows.settings.validation.folds):
             raise InputError(
@@ -32,11 +32,12 @@ def read_scores(rows: Rows, sample: Sample) -> pd.DataFrame:
     return pd.DataFrame(scores)
 
 
-def _values(formula: Formula, frame: pd.DataFrame) -> Floats:
+def _values(formula: Formula, rows: Rows) -> Floats:
     """A score that is a class, such as Child-Pugh's A, B and C, rises with its levels' order."""
+    frame = believed(rows.table, rows.settings)
     formula.check_columns(frame.columns)
     if not isinstance(_unsigned(formula.tree), ast.Name):
-        return numbers(formula, frame)
+        return numbers(formula, frame, spans=rows.table.spans)
     name = formula.columns[0]
     if not isinstance(kind := frame[name].dtype, pd.CategoricalDtype):
         return numbers(formula, frame)
