@@ -34,7 +34,7 @@ class Part(NamedTuple):
     name: str
     details: list[tuple[str, str]]
     headline: str
-    paper: str
+    asides: list[str]
     alarms: list[str]
     cards: list[Card]
     unresolved: Table | None
@@ -63,6 +63,7 @@ def offer_summary(ranking: Ranking) -> str:
         lines += ["", f"Donor {name}: {_headline(donor, rows)} {_unguarded(rows)}".strip()]
         lines += [f"  {r.rank}. {r.candidate}. {r.reason}" for r in _shortlist(rows)[:NAMED]]
         lines += [f"  Check: {alarm}" for alarm in _alarms(donor, rows)]
+        lines += [f"  {note}" for note in [_outsiders(rows)] if note]
     return "\n".join([*lines, "", *_cautions(ranking), ranking.model.use.notice])
 
 
@@ -124,12 +125,11 @@ def _alarms(donor: Donor, rows: pd.DataFrame) -> list[str]:
     if donor.unusable:
         return ["Give the donor's blood group as O, A, B or AB in the donor file, and rank again."]
     alarms, first = [], rows.iloc[0]
-    for answer, what in (
-        ("yes", "and might come first. Mend the data, and rank again"),
-        ("no", "but would not be chosen even with complete data"),
-    ):
-        if len(unresolved := rows[rows.might_come_first == answer]):
-            alarms.append(f"{_names(unresolved)} could not be ranked, {what}.")
+    if len(contenders := rows[rows.might_come_first == "yes"]):
+        alarms.append(
+            f"{_names(contenders)} could not be ranked, and might come first. Mend the data, and "
+            "rank again."
+        )
     left = rows[(rows.urgent == "yes") & (rows.decision == "excluded")]
     if len(left := left[~left.reason.str.startswith(("Excluded: already", "Excluded: recorded"))]):
         alarms.append(f"Urgent, but not eligible for this donor: {_names(left)}.")
@@ -143,6 +143,12 @@ def _alarms(donor: Donor, rows: pd.DataFrame) -> list[str]:
     return alarms
 
 
+def _outsiders(rows: pd.DataFrame) -> str:
+    if (behind := rows[rows.might_come_first == "no"]).empty:
+        return ""
+    return f"{_names(behind)} could not be ranked, but would not be chosen with complete data."
+
+
 def _parts(ranking: Ranking) -> Iterator[Part]:
     most = max(LISTED // len(ranking.offers), 20)
     for donor, name, rows in _by_donor(ranking):
@@ -152,7 +158,7 @@ def _parts(ranking: Ranking) -> Iterator[Part]:
             name,
             _details(donor),
             _headline(donor, rows),
-            _unguarded(rows),
+            [line for line in (_unguarded(rows), _outsiders(rows)) if line],
             _alarms(donor, rows),
             [Card(row, _figures(row)) for row in _shortlist(rows)],
             None if unresolved is None else _table("Not ranked", unresolved, most),
@@ -165,11 +171,8 @@ def _parts(ranking: Ranking) -> Iterator[Part]:
 
 
 def _details(donor: Donor) -> list[tuple[str, str]]:
-    details = []
-    for column, cell in list(donor.details.items())[:DETAILS]:
-        label = re.sub(r"(?i)^donor[\W_]+(?=\w)", "", column).replace("_", " ")
-        details.append((label[:1].upper() + label[1:], cell))
-    return details
+    shown = list(donor.details.items())[:DETAILS]
+    return [(re.sub(r"(?i)^donor[\W_]+(?=\w)", "", column), cell) for column, cell in shown]
 
 
 def _figures(row: Any) -> list[tuple[str, str]]:
@@ -228,9 +231,10 @@ def _method(ranking: Ranking) -> list[str]:
         f"The unguarded rank follows {AUTHORS}, {REFERENCE}. It prefers a candidate whose "
         f"{margins}. Since a sicker patient does worse with any organ, that rule can put the "
         "sickest last.",
-        "Our rank also needs the organ to suit that candidate better: its odds of loss, relative "
-        f"to those with a usual organ, must be at least {settings.interaction_margin:g} times as "
-        "high for the sicker one. Validation must have borne such interactions out, and "
+        "The rank on this page also asks whether the organ suits that candidate better. Each "
+        "candidate's odds of loss with this organ are divided by their odds with a usual organ, "
+        f"and the sicker candidate's ratio must be at least {settings.interaction_margin:g} times "
+        "the other's. Validation must have borne such interactions out, and "
         f"{settings.agreement:.0%} of the model's refits must agree.",
         f"Survival is the predicted chance of no {use.outcome} (horizon: {use.horizon}). A range "
         "means that a value was blank or doubtful; it is not a confidence interval. The model "
