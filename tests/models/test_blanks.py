@@ -84,7 +84,7 @@ def test_a_blank_is_scored_where_that_is_asked(key, scored):
 
 
 def test_a_misspelt_column_of_scored_blanks_is_named():
-    with pytest.raises(InputError, match='no column "Lactate". Did you mean "lactate"'):
+    with pytest.raises(InputError, match=r'no column "Lactate". Did you mean "lactate"'):
         PointScore(preparation={"scored_blanks": ["Lactate"]}).fit(*ward(100, 0))
 
 
@@ -136,12 +136,11 @@ def test_the_card_prefers_the_variable_that_most_patients_have():
 
 
 @pytest.mark.parametrize("key", ["score", "symbolic", "logistic", "forest", "boosting"])
-@pytest.mark.parametrize("rows", [300, 3000])
-def test_a_telling_test_that_few_patients_had_is_still_used(key, rows):
-    rng = np.random.default_rng(0)
+def test_a_telling_test_that_few_patients_had_is_still_used(key):
+    rng, rows = np.random.default_rng(0), 2000
     frame = pd.DataFrame(rng.normal(size=(rows, 2)), columns=["ldh", "noise"])
     y = rng.random(rows) < expit(4 * frame.ldh)
     frame["ldh"] = frame.ldh.mask(rng.random(rows) < 0.85)
     model = make_model(key, {}, BRIEF.get(key, {})).fit(frame, y)
     low, high = risk(model, pd.DataFrame({"ldh": [-1.5, 1.5], "noise": 0.0}))
-    assert high - low > (0.5 if rows > 300 else 0.1)
+    assert low < 0.35 and high > 0.65

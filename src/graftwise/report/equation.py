@@ -66,7 +66,7 @@ def table(model: Model) -> Table:
             for c in model.columns
         ]
         header = ["Variable", "Training range or levels", "If blank"]
-        note = "Where too few training patients lacked a value, a blank gives a range of risks."
+        note = "A blank that the model does not fill in gives a range of risks."
         return Table("model-variables", "The model's variables", header, rows, note, words=3)
     named = {column.name: column for column in model.columns}
     rows = [["Intercept", phrases.significant(own.intercept, DIGITS), "", ""]]
@@ -83,7 +83,7 @@ def table(model: Model) -> Table:
         )
     note = (
         "A condition is 1 if true and 0 if not. A value beyond its limits counts as the limit. "
-        "Where too few training patients lacked a value, a blank gives a range of risks."
+        "A blank that the model does not fill in gives a range of risks."
     )
     header = ["Term", "Coefficient", "Limits", "If blank"]
     return Table("model-equation", "The equation", header, rows, note)

@@ -90,13 +90,15 @@ def analyse(context: Context, options: Options) -> Result:
         rows, sizes = drawn[: len(own.values)], own.importance
         used = [j for j in np.argsort(-sizes, kind="stable") if sizes[j] > 1e-12]
         columns = [(describe(cohort, own.names[j]), own.values[:, j]) for j in used]
+        scored = {v.name for v in fits[key].model.variables_ if v.blanks}
         models[key] = Explained(
             label=context.performance[key].label,
             method=own.method,
             scale=own.scale,
             rows=len(rows),
             importance={own.names[j]: _rounded(sizes[j]) for j in used},
-            effects=[_effect(cohort, column, rows, shap) for column, shap in columns[:TOP]],
+            effects=[
+                _effect(cohort, column, rows, shap, column.name in scored) for column, shap in columns[:TOP]],
         )
         if columns:
             parts = [_private(cohort, column, rows, shap) for column, shap in columns]
@@ -120,7 +122,7 @@ def _private(cohort: Cohort, column: Described, rows: Ints, shap: Floats) -> pd.
     return pd.DataFrame(table | {"level": level, "shap": shap}).sort_values("row")
 
 
-def _effect(cohort: Cohort, column: Described, rows: Ints, shap: Floats) -> Effect:
+def _effect(cohort: Cohort, column: Described, rows: Ints, shap: Floats, blank_scored: bool) -> Effect:
     banded = in_groups(column, cohort.sample.disclosure)
     band, last = banded.values[rows], len(banded.levels) - 1
     disclosure = cohort.sample.disclosure.within(rows)
@@ -144,19 +146,19 @@ def _effect(cohort: Cohort, column: Described, rows: Ints, shap: Floats) -> Effe
         name=column.name,
         label=column.label,
         importance=_rounded(np.abs(shap).mean()),
-        direction=_direction(banded if column.levels else column, bins),
+        direction=_direction(banded if column.levels else column, bins, blank_scored),
         bins=bins,
     )
 
 
-def _direction(column: Described, bins: list[Bin]) -> str:
+def _direction(column: Described, bins: list[Bin], blank_scored: bool) -> str:
     known = [each for each in bins if each.kind != "blank"]
     means = np.array([each.mean for each in known])
     if not known:
         return "mixed"
     spread = np.ptp(means)
-    # Whether it was measured can matter more than its value.
-    if len(known) < len(bins) and abs(gap := bins[-1].mean - means.mean()) > 2 * spread:
+    # Where a blank is scored, whether it was measured can matter more than its value.
+    if blank_scored and abs(gap := bins[-1].mean - means.mean()) > 2 * spread and len(known) < len(bins):
         return "blank" if gap > 0 else "not blank"
     if spread <= 1e-12:
         return "mixed"

@@ -17,6 +17,7 @@ from sklearn.base import BaseEstimator
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise.models.card import Item
+from graftwise.prepare.matrix import at_means
 from graftwise.stats import influence
 from graftwise.study.portable.columns import Column
 from graftwise.study.portable.equations import LinearParameters
@@ -58,6 +59,9 @@ class Refit(BaseEstimator):
             own, fit = _card(self.parent, self.columns, values, unknown, y, weight)
         else:
             matrix, old = self.parent.matrix(self.columns, values), self.parent.coefficients
+            if isinstance(self.parent, LinearParameters):  # a gap must not pull on a coefficient
+                gaps = unknown[:, self.parent.design(self.columns).owners]
+                matrix = at_means(matrix, gaps, weight)
             fit = _shrunk(matrix @ old, matrix, y, weight)
             new = (fit.slope * np.array(old) + fit.changes).tolist()
             changed = {"intercept": fit.intercept, "coefficients": tuple(new)}
