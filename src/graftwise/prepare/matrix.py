@@ -105,14 +105,14 @@ class Design:
         Chained equations give the like: the mean for patients with the same other values.
         """
         matrix = self.apply(data.values)
-        return matrix if self.chain else _at_means(matrix, self.gaps(data), data.weight)
+        return matrix if self.chain else at_means(matrix, self.gaps(data), data.weight)
 
     def drawn(self, data: Rows, rng: np.random.Generator) -> Floats:
         """The training matrix of a model that could pick out any one fill: see `prepare.draws`."""
         matrix, gaps = self.apply(data.values), self.gaps(data)
         if not gaps.any():
             return matrix
-        return matched_draws(_at_means(matrix, gaps, data.weight), gaps, self.owners, rng)
+        return matched_draws(at_means(matrix, gaps, data.weight), gaps, self.owners, rng)
 
     def draws(self) -> Sequence[int | None]:
         """The imputations whose risks are pooled."""
@@ -147,8 +147,12 @@ class Design:
         return replace(self, chain=Chain.learn(start, blank, limits, sources, draws))
 
 
-def _at_means(matrix: Floats, gaps: Bools, weight: Floats) -> Floats:
-    return np.where(gaps, weight @ np.where(gaps, 0.0, matrix) / (weight @ ~gaps), matrix)
+def at_means(matrix: Floats, gaps: Bools, weight: Floats) -> Floats:
+    """`matrix` with each gap at its column's mean over the other rows, if there are any."""
+    known = np.where(gaps, 0.0, weight[:, None])
+    some = known.any(axis=0)
+    means = (known * matrix).sum(axis=0) / np.where(some, known.sum(axis=0), 1.0)
+    return np.where(gaps & some, means, matrix)
 
 
 def _imputed(data: Rows) -> frozenset[str]:

@@ -98,7 +98,9 @@ def analyse(context: Context, options: Options) -> Result:
             rows=len(rows),
             importance={own.names[j]: _rounded(sizes[j]) for j in used},
             effects=[
-                _effect(cohort, column, rows, shap, column.name in scored) for column, shap in columns[:TOP]],
+                _effect(cohort, column, rows, shap, column.name in scored)
+                for column, shap in columns[:TOP]
+            ],
         )
         if columns:
             parts = [_private(cohort, column, rows, shap) for column, shap in columns]
@@ -122,7 +124,9 @@ def _private(cohort: Cohort, column: Described, rows: Ints, shap: Floats) -> pd.
     return pd.DataFrame(table | {"level": level, "shap": shap}).sort_values("row")
 
 
-def _effect(cohort: Cohort, column: Described, rows: Ints, shap: Floats, blank_scored: bool) -> Effect:
+def _effect(
+    cohort: Cohort, column: Described, rows: Ints, shap: Floats, blank_scored: bool
+) -> Effect:
     banded = in_groups(column, cohort.sample.disclosure)
     band, last = banded.values[rows], len(banded.levels) - 1
     disclosure = cohort.sample.disclosure.within(rows)
@@ -158,7 +162,11 @@ def _direction(column: Described, bins: list[Bin], blank_scored: bool) -> str:
         return "mixed"
     spread = np.ptp(means)
     # Where a blank is scored, whether it was measured can matter more than its value.
-    if blank_scored and abs(gap := bins[-1].mean - means.mean()) > 2 * spread and len(known) < len(bins):
+    if (
+        blank_scored
+        and abs(gap := bins[-1].mean - means.mean()) > 2 * spread
+        and len(known) < len(bins)
+    ):
         return "blank" if gap > 0 else "not blank"
     if spread <= 1e-12:
         return "mixed"
