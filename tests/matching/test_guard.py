@@ -174,7 +174,7 @@ def test_nobody_is_passed_over_on_a_value_that_is_not_known(
 def test_not_even_where_the_model_learned_to_impute_it(fit, pairs, crossed, donors, waiting):
     frame = pairs("interaction", 400)
     frame["age"] = frame.age.mask(frame.index % 5 == 0)
-    run, results = fit(frame, "logistic", crossed)
+    run, results = fit(frame, "logistic", crossed | {"columns": {"age": {"blank": "scored"}}})
     assert "age" in results.model.parameters.scored_blanks
     assert match(run, donors[:1], waiting).chosen == {"old": "b"}
     waiting.loc[0, "age"] = None

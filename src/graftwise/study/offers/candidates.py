@@ -13,11 +13,12 @@ from graftwise.matching import Queue
 from graftwise.matching.allocation import Texts
 from graftwise.scores import SCORES
 from graftwise.scores.score import either
-from graftwise.study.offers.published import column_for
+from graftwise.study.offers.published import Ranged, column_for, published_score
 from graftwise.study.offers.settings import MatchSettings
 from graftwise.study.offers.sheets import Sheet, joined
 from graftwise.study.offers.status import Statuses, statuses
 from graftwise.tables import ColumnOptions
+from graftwise.tables.bounds import Span
 
 YOUNGEST = 12  # for MELD
 HIGHEST = 80  # an uncapped MELD stays under it, and 99 often stands for a blank
@@ -31,8 +32,8 @@ _TYPES = {
 class Candidates:
     queue: Queue
     status: Statuses
-    age: Floats  # years
-    meld: Floats  # the laboratory's; NaN under age 12
+    age: Floats  # in years, as `Sheet.ranges`
+    meld: Floats  # the laboratory's, likewise; NaN under age 12
     flags: Texts
     warnings: list[str]
 
@@ -48,10 +49,12 @@ def read_candidates(sheet: Sheet, settings: MatchSettings) -> Candidates:
     urgent, warnings = status.urgent, list(status.warnings)
     age, bad_age = _age(sheet)
     meld, why_not = _meld(sheet, age, bad_age)
-    score, basis = _score(sheet, meld, why_not, bool(settings.roles.score))
+    ranges, basis = _score(sheet, meld, why_not, bool(settings.roles.score))
+    score, basis, bounds = _settled(ranges, basis)
+    ceiling = np.where(np.isnan(ranges[2]), np.inf, ranges[2])
     waiting, flags = _waiting(sheet)
-    flags = joined(status.flags, flags)
-    ageless = np.isnan(age) & (basis == "MELD")
+    flags = joined(joined(status.flags, bounds), flags)
+    ageless = np.isnan(age[0]) & (basis == "MELD")
     flags = joined(flags, np.where(ageless, "age is unknown, and MELD is not for under 12", ""))
     flags = joined(flags, np.where(urgent & np.isnan(score), basis, ""))
     if sheet.role("score") and (instead := int((basis == "MELD").sum())):
@@ -63,12 +66,12 @@ def read_candidates(sheet: Sheet, settings: MatchSettings) -> Candidates:
         warnings.append(
             "No waiting time was found, so ties go by identifier. Name it with --role waiting=COL."
         )
-    queue = Queue(sheet.people(), urgent, score, basis, waiting, np.full(len(sheet), np.inf))
+    queue = Queue(sheet.people(), urgent, score, basis, waiting, ceiling)
     return Candidates(queue, status, age, meld, flags, warnings)
 
 
 def _none(sheet: Sheet) -> tuple[Floats, Texts]:
-    return np.full(len(sheet), np.nan), np.full(len(sheet), "", object)
+    return np.full((3, len(sheet)), np.nan), np.full(len(sheet), "", object)
 
 
 def _days_since(sheet: Sheet, name: str) -> tuple[Floats, Texts]:
@@ -85,25 +88,29 @@ def _age(sheet: Sheet) -> tuple[Floats, Texts]:
     if name := sheet.role("age"):
         stated = name_key(sheet.table.records[name].unit or name)
         yearly = 12 if "month" in stated else 365.25 if "day" in stated else 1
-        values, faults = sheet.numbers(name, 0, 120 * yearly)
+        values, faults = sheet.ranges(name, 0, 120 * yearly)
         age = values / yearly
+        open_ = (age[1] < YOUNGEST) & (age[2] >= YOUNGEST)
+        age[:, open_], faults[open_] = np.nan, f"{name} is a bound that may be under {YOUNGEST}"
     if name := sheet.role("born"):
         days, wrong = _days_since(sheet, name)
         age = np.where(np.isnan(age), days / 365.25, age)
-        faults = np.where(np.isnan(age), joined(faults, wrong), "")
+        faults = np.where(np.isnan(age[0]), joined(faults, wrong), "")
     return age, faults
 
 
 def _waiting(sheet: Sheet) -> tuple[Floats, Texts]:
     if name := sheet.role("waiting"):
         return sheet.numbers(name, 0)
-    return _days_since(sheet, name) if (name := sheet.role("listed")) else _none(sheet)
+    if name := sheet.role("listed"):
+        return _days_since(sheet, name)
+    return np.full(len(sheet), np.nan), np.full(len(sheet), "", object)
 
 
 def _meld(sheet: Sheet, age: Floats, bad_age: Texts) -> tuple[Floats, Texts]:
     """The list's own MELD, or else that of its laboratory values; and why there is none."""
     name = sheet.role("meld")
-    meld, faults = sheet.numbers(name, 1, HIGHEST) if name else _none(sheet)
+    meld, faults = sheet.ranges(name, 1, HIGHEST) if name else _none(sheet)
     found = {item: column_for(item, sheet) for item in SCORES["meld"].inputs if item.name != "age"}
     if lacking := [either(item) for item, own in found.items() if not own and not item.optional]:
         if not (name or sheet.role("score") or sheet.role("exception")):
@@ -113,32 +120,53 @@ def _meld(sheet: Sheet, age: Floats, bad_age: Texts) -> tuple[Floats, Texts]:
             )
         why_not = np.where(faults != "", faults, f"{name or 'MELD'} is blank")
     else:
-        inputs = {keyword: sheet.table.frame[own] for keyword, own in filter(None, found.values())}
-        sheet.used.update(own for _, own in filter(None, found.values()))
+        sheet.used.update((columns := dict(filter(None, found.values()))).values())
+        inputs = {
+            k: Ranged(sheet.table.frame[n], sheet.table.spans.get(n)) for k, n in columns.items()
+        }
         with sheet.blamed():
-            computed, causes = SCORES["meld"].explain(**inputs, age=age)
-        causes = np.where(bad_age != "", bad_age, causes.to_numpy(object))
-        wanted = np.isnan(meld) & (faults == "")
+            (values, span), causes = published_score(
+                "meld", inputs | {"age": Ranged(pd.Series(age[0]))}
+            )
+        computed = np.array([values, *(span or (values, values))], float)
+        causes = np.where(bad_age != "", bad_age, causes)
+        wanted = np.isnan(meld[0]) & (faults == "")
         meld = np.where(wanted & (causes == ""), computed, meld)
         why_not = np.where(wanted, "MELD cannot be computed, as " + causes, faults)
-    child = age < YOUNGEST
+    child = age[0] < YOUNGEST
     why_not = np.where(child, f"MELD is not used under age {YOUNGEST}, so give PELD", why_not)
     return np.where(child, np.nan, meld), why_not
 
 
 def _score(sheet: Sheet, meld: Floats, why_not: Texts, any_scale: bool) -> tuple[Floats, Texts]:
     """The allocation score or else MELD, which exception points or PELD can only raise."""
-    score, basis = meld, np.where(np.isnan(meld), why_not, "MELD").astype(object)
+    score, basis = meld, np.where(np.isnan(meld[0]), why_not, "MELD").astype(object)
     faults, most = _none(sheet)[1], np.inf if any_scale else HIGHEST
     if name := sheet.role("score"):
-        given, faults = sheet.numbers(name, -most, most)
-        basis = np.where(np.isnan(given), basis, name)
+        given, faults = sheet.ranges(name, -most, most)
+        basis = np.where(np.isnan(given[0]), basis, name)
         score = np.where(np.isnan(given), score, given)
     for name in sheet.roles("exception"):
-        given, wrong = sheet.numbers(name, -most, most)
+        given, wrong = sheet.ranges(name, -most, most)
         # A list may write 0 for no exception, which must not place someone who has no MELD.
-        given[(given == 0) & ("peld" not in name_key(name))] = np.nan
-        higher = (given > score) | (np.isnan(score) & ~np.isnan(given))
-        score, basis = np.where(higher, given, score), np.where(higher, name, basis)
+        given[:, (given[0] == 0) & ("peld" not in name_key(name))] = np.nan
+        higher = (given[0] > score[0]) | (np.isnan(score[0]) & ~np.isnan(given[0]))
+        score, basis = np.fmax(score, given), np.where(higher, name, basis)
         faults = joined(faults, wrong)
     return np.where(faults != "", np.nan, score), np.where(faults != "", faults, basis)
+
+
+def _settled(ranges: Floats, basis: Texts) -> tuple[Floats, Texts, Texts]:
+    """A bound such as >40 places a candidate only if nobody's score lies within it.
+
+    Gives the scores, what each is or why there is none, and a flag for the bounds that are placed.
+    """
+    score, span = ranges[0], Span(ranges[1], ranges[2])
+    exact = np.sort(score[span.low == span.high])
+    crossed = np.searchsorted(exact, span.high, "right") > np.searchsorted(exact, span.low)
+    bound, open_ = basis + " is known only as a bound", span.wide & crossed
+    return (
+        np.where(open_, np.nan, score),
+        np.where(open_, bound + ", which does not settle the place", basis),
+        np.where(span.wide & ~open_, bound + ", and the figure shown stands in for it", ""),
+    )

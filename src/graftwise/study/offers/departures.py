@@ -52,6 +52,8 @@ def in_other_columns(sheet: Sheet, known: set[str]) -> tuple[dict[str, Texts], T
         if name in known or mentions(name, "others"):
             continue
         codes, cells = pd.factorize(sheet.cells(name))
+        if not any(map(str.isalpha, "".join(cells))):
+            continue
         kinds = GONE if mentions(name, "remarks") else ["dead"]
         bare = {word: kind for kind in kinds for word in words("cells")[kind]}
         plain = [bare.get(re.sub(r"\d", "", name_key(cell)), "") for cell in cells]

@@ -124,31 +124,37 @@ def eligibility(
 def _apply(pairs: Pairs, limit: Limit) -> tuple[Texts, Bools]:
     """Why the limit is broken where it is, and where it cannot be checked."""
     kind, column, target = limit
-    own, wrong = _values(pairs, Source(pairs.waiting, column), kind)
-    theirs, _ = _values(pairs, target, kind)
+    (own, *_), wrong = _values(pairs, Source(pairs.waiting, column), kind)
+    (theirs, least, most), _ = _values(pairs, target, kind)
     name, why = target if isinstance(target, str) else target.name, np.full(pairs.size, "", object)
     if kind == "accepts":
         why[(own == 0) & (theirs == 1)] = f"does not accept a donor with {name}"
         return why, ((own == 0) & np.isnan(theirs)) | (wrong & (theirs != 0))
-    broken, word = (theirs > own, "above") if kind == "max" else (theirs < own, "below")
+    # A bound, such as an age of >80, settles it only if all that it allows lies on one side.
+    broken, kept = (least > own, most <= own) if kind == "max" else (most < own, least >= own)
+    word, values = "above" if kind == "max" else "below", np.where(least < most, np.nan, theirs)
     why[broken] = [
-        f"the offer's {name} of {value:g} is {word} this candidate's limit of {bound:g}"
-        for value, bound in zip(theirs[broken], own[broken], strict=True)
+        f"the offer's {name}{f' of {value:g}' * (not np.isnan(value))} is {word} this "
+        f"candidate's limit of {bound:g}"
+        for value, bound in zip(values[broken], own[broken], strict=True)
     ]
-    return why, wrong | (~np.isnan(own) & np.isnan(theirs))
+    return why, wrong | (~np.isnan(own) & ~broken & ~kept)
 
 
 def _values(pairs: Pairs, source: Source | str, kind: str) -> tuple[Floats, Bools]:
-    """For each pair: a number, or 1 for yes and 0 for no; and whether it is unreadable."""
+    """For each pair: its `Sheet.ranges`, with 1 for yes and 0 for no; and if it is unreadable."""
     if isinstance(source, str):
-        column = pairs.computed[source]
+        column, span = pairs.computed[source]
         if kind == "accepts":
-            return _ANSWER.read(source, column).values, np.zeros(pairs.size, bool)
-        return pd.to_numeric(column, errors="coerce").to_numpy(float), np.zeros(pairs.size, bool)
+            values = _ANSWER.read(source, column).values
+        else:
+            values = pd.to_numeric(column, errors="coerce").to_numpy(float)
+        return np.array([values, *(span or (values, values))]), np.zeros(pairs.size, bool)
     sheet, name = source
     sheet.used.add(name)
     if kind == "accepts":
-        values, faults = _ANSWER.read(name, pd.Series(sheet.cells(name)))
+        answers, faults = _ANSWER.read(name, pd.Series(sheet.cells(name)))
+        ranges = np.array([answers] * 3)
     else:
-        values, faults = sheet.numbers(name, 0)
-    return values[pairs.rows(sheet)], (faults != "")[pairs.rows(sheet)]
+        ranges, faults = sheet.ranges(name, 0)
+    return ranges[:, pairs.rows(sheet)], (faults != "")[pairs.rows(sheet)]

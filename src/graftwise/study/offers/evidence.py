@@ -115,7 +115,12 @@ def load_run(run: Path) -> tuple[Model, Evidence]:
         additive = is_additive(model.parameters, model.columns, Sides())
         why = TYPED_IN if model.source else ADDITIVE if additive else UNTESTED
         return model, Evidence(model=own, earned=False, why=why)
-    evidence = Evidence.checked(read_json(file, "file of allocation evidence"), FILE)
+    content = read_json(file, "file of allocation evidence")
+    try:
+        evidence = Evidence.checked(content, FILE)
+    except InputError as error:
+        mend = "The file is damaged. Get a fresh copy from the run that made it."
+        raise InputError(f"{error}\n{mend}") from None
     if evidence.model != own:
         raise InputError(f"{file} belongs to another model. Keep a run's files together.")
     return model, evidence

@@ -6,17 +6,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from graftwise._types import Floats, Ints
+from graftwise._types import Bools, Floats, Ints
 from graftwise.matching import Forecast, Outlook
 from graftwise.matching.guard import log_odds
 from graftwise.study.offers.evidence import Evidence, Scorer, without_imputation
 from graftwise.study.offers.pairs import Source
+from graftwise.study.offers.published import Ranged
 from graftwise.study.offers.sides import pair_score
 from graftwise.study.offers.usual import LIVERS, recomputed, swapped_columns, usual_livers
 from graftwise.study.offers.wiring import Wiring, check_units
 from graftwise.study.portable.columns import Column
 from graftwise.study.portable.inputs import Entries, enter, lacking
 from graftwise.study.portable.model_file import Model, Parameters
+from graftwise.study.portable.prediction import joined_span
 from graftwise.study.portable.units import SAME
 
 
@@ -28,12 +30,12 @@ class Forecasts:
         model: Model,
         evidence: Evidence,
         wiring: Wiring,
-        known: Mapping[str, pd.Series],
+        known: Mapping[str, Ranged],
         units: Mapping[str, str],
     ) -> None:
         """`known` holds MELD and the published scores, for a column that is named after one."""
         self.evidence, self.size = evidence, wiring.pairs.size
-        given: dict[str, Source | pd.Series] = {
+        given: dict[str, Source | Ranged] = {
             name: known[s] for name in wiring.leaves if (s := pair_score(name) or "") in known
         }
         given |= wiring.sources
@@ -52,21 +54,22 @@ class Forecasts:
 
         self._risk = Output(without_imputation(model.parameters), model.columns)
         self._loss = self._output(evidence.loss) if evidence.loss else None
-        everyone = {column: entry.values for column, entry in self._entries.items()}
-        risk = self._risk.range(everyone, self.size)
+        risk = self._risk.range(self._entries, self.size)
         self.survival = 1 - risk[::-1]
-        self.loss = self._loss.range(everyone, self.size) if self._loss else None
+        self.loss = self._loss.range(self._entries, self.size) if self._loss else None
         # A model of adults knows nothing of a child, even if age plays no part in it.
         ages = [column for column in wiring.columns if column.analyte == "age"]
-        self.notes = self._notes(wiring.needed, ages)
-        self.sound = (self.notes == "") & (risk[0] == risk[1])
+        exact = (risk[0] == risk[1]) & (self.loss is None or self.loss[0] == self.loss[1])
+        self.notes = self._notes(wiring.needed, ages, exact)
+        self.sound = (self.notes == "") & exact
 
-    def _notes(self, needed: Sequence[Column], ages: Sequence[Column]) -> np.ndarray:
+    def _notes(self, needed: Sequence[Column], ages: Sequence[Column], exact: Bools) -> np.ndarray:
         notes: dict[int, dict[str, None]] = {}
         for column in dict.fromkeys((*needed, *ages)):
             entry = self._entries[column]
             blank = np.isnan(entry.values) & (column in needed)
-            for flag in entry.flags:
+            bounds = (flag.among(~exact) for flag in entry.bounds if column in needed)
+            for flag in (*entry.flags, *bounds):
                 blank[flag.rows] &= not flag.withheld
                 for row, value in zip(flag.rows.tolist(), flag.values, strict=True):
                     notes.setdefault(row, {})[f'{flag.column} "{value[:40]}" {flag.problem}'] = None
@@ -86,15 +89,15 @@ class Forecasts:
         if len(rows) < 2 or not any(self.evidence.trust):
             loss = None if self.loss is None else self.loss[:, rows]
             return Outlook(Forecast(self.survival[:, rows], loss), self.sound[rows], [])
-        values = {
-            column: np.append(entry.values[rows], self._with_usual_livers(column, rows))
-            for column, entry in self._entries.items()
-        }
+        entries = {}
+        for column, entry in self._entries.items():
+            values = np.append(_measured(entry)[rows], self._with_usual_livers(column, rows))
+            entries[column] = Entries(values, [], np.isnan(values))
         fits = [(self._risk, self._loss)] + [
             (self._output(refit.risk), self._output(refit.loss) if refit.loss else None)
             for refit in self.evidence.refits
         ]
-        model, *refits = (_forecast(*fit, values, len(rows)) for fit in fits)
+        model, *refits = (_forecast(*fit, entries, len(rows)) for fit in fits)
         return Outlook(model, self.sound[rows], refits)
 
     def _with_usual_livers(self, column: Column, rows: Ints) -> Floats:
@@ -103,7 +106,7 @@ class Forecasts:
         # What a file or the settings give for the pair has no formula to work out again.
         given = sides.of(column) == "pair" and column.name in self._table.records
         if given or not swapped_columns([column], sides):
-            return self._entries[column].values[candidates]
+            return _measured(self._entries[column])[candidates]
 
         def read(root: Column) -> pd.Series:
             if sides.is_swapped(root):
@@ -118,12 +121,17 @@ class Forecasts:
         """An input of a formula for every pair, in the model's unit; blank if the files lack it."""
         if column not in self._roots:
             if column.type == "number" and not lacking([column], self._table, []):
-                self._roots[column] = pd.Series(self._enter(column).values)
+                self._roots[column] = pd.Series(_measured(self._enter(column)))
             else:
                 blank = pd.Series(np.full(self.size, np.nan))
                 blank = blank if column.type == "number" else blank.astype("category")
                 self._roots[column] = self._table.frame.get(column.name, blank)
         return self._roots[column]
+
+
+def _measured(entry: Entries) -> Floats:
+    """A bound counts as a blank, so that nobody is passed over on what it leaves open."""
+    return np.where(entry.span.wide, np.nan, entry.values) if entry.span else entry.values
 
 
 class Output(NamedTuple):
@@ -132,21 +140,22 @@ class Output(NamedTuple):
     parameters: Parameters
     columns: Sequence[Column]
 
-    def range(self, values: Mapping[Column, Floats], size: int) -> Floats:
+    def range(self, entries: Mapping[Column, Entries], size: int) -> Floats:
         """The least and the most that it could be for each of `size` pairs: 2 x pairs."""
-        matrix = np.array([values[c] for c in self.columns]).reshape(len(self.columns), size).T
-        risks = self.parameters.risks(self.columns, matrix, np.isnan(matrix))
+        own = [entries[column] for column in self.columns]
+        matrix = np.array([entry.values for entry in own]).reshape(len(own), size).T
+        risks = self.parameters.risks(self.columns, matrix, np.isnan(matrix), joined_span(own))
         # A published table of points may give no risk at all.
         return np.array([np.nan_to_num(risks.low, nan=0.0), np.nan_to_num(risks.high, nan=1.0)])
 
 
 def _forecast(
-    risk: Output, loss: Output | None, values: Mapping[Column, Floats], candidates: int
+    risk: Output, loss: Output | None, entries: Mapping[Column, Entries], candidates: int
 ) -> Forecast:
-    """`values` are of the candidates with this liver, and then with each usual one."""
+    """`entries` are of the candidates with this liver, and then with each usual one."""
 
     def both(output: Output) -> tuple[Floats, Floats]:
-        found = output.range(values, (1 + LIVERS) * candidates).reshape(2, -1, candidates)
+        found = output.range(entries, (1 + LIVERS) * candidates).reshape(2, -1, candidates)
         return found[:, 0], log_odds(found[:, 1:]).mean(axis=1)
 
     (own, usual), (index, usual_index) = both(risk), both(loss) if loss else (None, None)

@@ -11,7 +11,7 @@ from graftwise.study.offers.candidates import Candidates
 from graftwise.study.offers.eligibility import Eligibility
 from graftwise.study.offers.forecasts import Forecasts
 from graftwise.study.offers.pairs import Pairs
-from graftwise.study.offers.published import SHOWN
+from graftwise.study.offers.published import SHOWN, Ranged
 from graftwise.study.offers.sheets import joined
 
 DIGITS = 4
@@ -23,7 +23,7 @@ def pair_table(
     people: Candidates,
     allowed: Eligibility,
     forecasts: Forecasts,
-    scores: Mapping[str, tuple[pd.Series, Texts]],
+    scores: Mapping[str, tuple[Ranged, Texts]],
     offers: list[Offer],
 ) -> pd.DataFrame:
     d, c, queue = pairs.rows(pairs.donors), pairs.rows(pairs.waiting), people.queue
@@ -39,7 +39,7 @@ def pair_table(
     asked = (decision == "unresolved") & (allowed.unusable[d] == "")
     check = joined(allowed.flags, people.flags[c])
     if "size_match" in scores:
-        sizes = scores["size_match"][0].map(_SIZES).fillna("size could not be checked")
+        sizes = scores["size_match"][0].values.map(_SIZES).fillna("size could not be checked")
         check = joined(sizes.to_numpy(object), check)
     columns = {
         "donor": np.array([offer.donor for offer in offers], object)[d],
@@ -65,9 +65,14 @@ def pair_table(
             low, high = limits.round(DIGITS)
             single = np.where(limits[0] == limits[1], low, np.nan)
             columns |= {name: single, f"{name}_low": low, f"{name}_high": high}
-    columns |= {"prediction_note": forecasts.notes, "meld": people.meld[c]}
+    columns |= {
+        "prediction_note": forecasts.notes,
+        "meld": np.where(people.meld[1] < people.meld[2], np.nan, people.meld[0])[c],
+    }
     notes = np.full(pairs.size, "", object)
-    for name, (values, why) in scores.items():
+    for name, ((values, span), why) in scores.items():
+        if span:
+            values, why = values.mask(span.wide), np.where(span.wide, "an input is a bound", why)
         columns[name] = (values.round(DIGITS) if values.dtype.kind == "f" else values).to_numpy()
         notes = joined(notes, np.where(why != "", f"{SHOWN[name]}: " + why, ""))
     group = np.select([rank > 0, decision == "unresolved", place > 0], [0, 1, 2], 3)

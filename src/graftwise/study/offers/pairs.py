@@ -13,11 +13,18 @@ from graftwise._words import name_key
 from graftwise.errors import InputError
 from graftwise.matching.allocation import Texts
 from graftwise.scores import SCORES, Input
-from graftwise.study.formulas import Formula, evaluate, parse
-from graftwise.study.offers.published import SHOWN, column_for, in_either_file
+from graftwise.study.formulas import Formula, parse, with_span
+from graftwise.study.offers.published import (
+    SHOWN,
+    Ranged,
+    column_for,
+    in_either_file,
+    published_score,
+)
 from graftwise.study.offers.sheets import Sheet
 from graftwise.study.offers.sides import is_cold_time
 from graftwise.tables import ColumnRecord, Table, read_column
+from graftwise.tables.bounds import Span
 from graftwise.tables.levels import as_texts
 
 MOST_DONORS, MOST_PAIRS = 200, 200_000
@@ -43,9 +50,10 @@ class Pairs:
         """Each pair's row in one of the files."""
         return np.divmod(np.arange(self.size), len(self.waiting))[0 if sheet.of_donors else 1]
 
-    def column(self, source: Source) -> pd.Series:
-        column = source.sheet.table.frame[source.name]
-        return column.take(self.rows(source.sheet)).reset_index(drop=True)
+    def column(self, source: Source) -> Ranged:
+        table, rows = source.sheet.table, self.rows(source.sheet)
+        values, span = table.frame[source.name].take(rows), table.spans.get(source.name)
+        return Ranged(values.reset_index(drop=True), span and span.take(rows))
 
     def either(self, name: str) -> Source | None:
         """A variable of the pair, from whichever file has it."""
@@ -70,61 +78,63 @@ class Pairs:
             yield name, Source(sheet, own)
 
     @cached_property
-    def computed(self) -> dict[str, pd.Series]:
+    def computed(self) -> dict[str, Ranged]:
         """The values of the settings' formulas."""
-        return {
-            name: evaluate(
-                formula,
-                pd.DataFrame(
-                    {n: self.column(s) for n, s in self.inputs(formula)}, range(self.size)
-                ),
-                strict=False,
-            )
-            for name, formula in self.formulas.items()
-        }
+        found = {}
+        for name, formula in self.formulas.items():
+            inputs = {own: self.column(source) for own, source in self.inputs(formula)}
+            frame = pd.DataFrame({n: own.values for n, own in inputs.items()}, range(self.size))
+            spans = {n: own.span for n, own in inputs.items() if own.span}
+            found[name] = Ranged(*with_span(formula, frame, False, spans))
+        return found
 
-    def table(self, sources: Mapping[str, Source | pd.Series]) -> Table:
+    def table(self, sources: Mapping[str, Source | Ranged]) -> Table:
         """These columns under new names, as if they had been read from one file of pairs."""
         parts = {name: self._part(source) for name, source in sources.items()}
         columns, records, written = ({n: p[i] for n, p in parts.items()} for i in range(3))
         frame = pd.DataFrame(columns, range(self.size))
         return Table(frame, np.arange(1, self.size + 1), records, written=written)  # type: ignore[arg-type]
 
-    def _part(self, source: Source | pd.Series) -> tuple[pd.Series, ColumnRecord, Any]:
-        if isinstance(source, pd.Series):
-            values, record = read_column(source)
-            return values, record, lambda: as_texts(source)
+    def _part(self, source: Source | Ranged) -> tuple[pd.Series, ColumnRecord, Any]:
+        if isinstance(source, Ranged):
+            values, record = read_column(source.values)
+            return values, replace(record, span=source.span), lambda: _as_written(source)
         table, rows = source.sheet.table, self.rows(source.sheet)
         record = table.records[source.name]
         cells = {cell.position: cell for cell in record.unreadable}
         spread = np.flatnonzero(np.isin(rows, list(cells))).tolist()
         unreadable = tuple(replace(cells[rows[pair]], position=pair) for pair in spread)
         return (
-            self.column(source),
-            replace(record, unreadable=unreadable),
+            self.column(source).values,
+            replace(record, unreadable=unreadable, span=record.span and record.span.take(rows)),
             lambda: table.text(source.name).to_numpy(object)[rows].tolist(),
         )
 
-    def published(self, age: Floats, meld: Floats) -> dict[str, tuple[pd.Series, Texts]]:
+    def of_candidates(self, ranges: Floats) -> Ranged:
+        """For each pair, from the `Sheet.ranges` of the waiting list."""
+        values, *ends = ranges[:, self.rows(self.waiting)]
+        span = Span(*ends)
+        return Ranged(pd.Series(values), span if span.wide.any() else None)
+
+    def published(self, age: Floats, meld: Floats) -> dict[str, tuple[Ranged, Texts]]:
         """Each score that the files have the columns for, with why it is missing where it is."""
-        rows, scores = self.rows(self.waiting), {}
-        known = {"age": ("age", pd.Series(age[rows])), "meld": ("meld", pd.Series(meld[rows]))}
+        known = {n: (n, self.of_candidates(own)) for n, own in (("age", age), ("meld", meld))}
+        scores = {}
         for name in SHOWN:
             inputs = SCORES[name].inputs
             found = [known.get(item.name) or self._input(item) for item in inputs]
             if all(own or item.optional for item, own in zip(inputs, found, strict=True)):
                 given = {keyword: self._read(own) for keyword, own in filter(None, found)}
-                values, notes = SCORES[name].explain(**given)
-                scores[name] = values, notes.to_numpy(object)
+                scores[name] = published_score(name, given)
         return scores
 
-    def _read(self, source: Source | pd.Series) -> pd.Series:
-        if isinstance(source, pd.Series):
+    def _read(self, source: Source | Ranged) -> Ranged:
+        if isinstance(source, Ranged):
             return source
         source.sheet.used.add(source.name)
         return self.column(source)
 
-    def _input(self, item: Input) -> tuple[str, Source | pd.Series] | None:
+    def _input(self, item: Input) -> tuple[str, Source | Ranged] | None:
         if keyword := next((k for k in item.keywords if k in self.formulas), None):
             return keyword, self.computed[keyword]
         for sheet in (self.waiting, self.donors):
@@ -143,3 +153,11 @@ class Pairs:
                 "give it for every pair. Give its formula in the --settings file, under [pair], "
                 "or give it in the waiting list for one donor at a time."
             )
+
+
+def _as_written(column: Ranged) -> list[str]:
+    texts = as_texts(column.values)
+    if span := column.span:
+        for row in np.flatnonzero(span.wide).tolist():
+            texts[row] = f"{span.low[row]:g} to {span.high[row]:g}"
+    return texts

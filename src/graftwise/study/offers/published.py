@@ -1,12 +1,18 @@
 """The published scores' inputs, found in the two files by their keywords."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import pandas as pd
 
 from graftwise.errors import InputError
+from graftwise.matching.allocation import Texts
 from graftwise.scores import SCORES, Input
 from graftwise.scores.reading import Measure, Number
+from graftwise.study.formulas import parse, with_span
 from graftwise.study.offers.sheets import Sheet
 from graftwise.tables import ColumnOptions
+from graftwise.tables.bounds import Span
 
 SHOWN = {
     "meld_na": "MELD-Na",
@@ -22,6 +28,23 @@ SHOWN = {
 }
 _OF_THE_GRAFT = ("split", "share", "rescue", "national_allocation", "cold_ischaemia")
 _INPUTS = [item for score in ("meld", *SHOWN) for item in SCORES[score].inputs]
+
+
+class Ranged(NamedTuple):
+    """A column, and all that each row could be if some rest on bounds such as <20."""
+
+    values: pd.Series
+    span: Span | None = None
+
+
+def published_score(name: str, inputs: Mapping[str, Ranged]) -> tuple[Ranged, Texts]:
+    """A score from its keywords, and why it is missing where it is."""
+    given = {keyword: own.values.reset_index(drop=True) for keyword, own in inputs.items()}
+    (values, notes), span = SCORES[name].explain(**given), None
+    if spans := {keyword: own.span for keyword, own in inputs.items() if own.span}:
+        call = parse(f"{name}({', '.join(f'{k} = {k}' for k in given)})", name, given)
+        span = with_span(call, pd.DataFrame(given), False, spans)[1]
+    return Ranged(values, span), notes.to_numpy(object)
 
 
 def in_either_file(item: Input) -> bool:

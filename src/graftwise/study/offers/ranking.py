@@ -56,7 +56,7 @@ def rank(
     allowed = eligibility(pairs, people.status, limits, settings.abo == "identical")
     scores = pairs.published(people.age, people.meld)
     known = {name: values for name, (values, _) in scores.items()}
-    known["meld"] = pd.Series(people.meld[pairs.rows(pairs.waiting)])
+    known["meld"] = pairs.of_candidates(people.meld)
     forecasts = Forecasts(model, evidence, wiring, known, settings.units)
     warnings, acts = list(people.warnings), any(evidence.trust) or not settings.guard
     if forecasts.mends and acts:

@@ -17,6 +17,7 @@ from graftwise.scores import abo
 from graftwise.study.offers.settings import Roles
 from graftwise.study.offers.words import has_stem, words
 from graftwise.tables import ColumnOptions, ReadOptions, Table, load_table, table_from_frame
+from graftwise.tables.bounds import Span
 from graftwise.tables.levels import tidy, unmarked
 from graftwise.tables.settings import Reading
 
@@ -131,6 +132,16 @@ class Sheet:
         for cell in self.table.records[name].unreadable:
             faults[cell.position] = f'{name} "{cell.text[:40]}" cannot be read'
         return values, faults
+
+    def ranges(self, name: str, low: float = -np.inf, high: float = np.inf) -> tuple[Floats, Texts]:
+        """As `numbers`, but 3 x rows: each value, then the least and the most that it could be.
+
+        They differ for a bound such as <20, whose value only stands in for it.
+        """
+        values, faults = self.numbers(name, low, high)
+        span = self.table.records[name].span or Span(values, values)
+        ends = span.within(low, high).where(span.wide & ~np.isnan(values), values)
+        return np.array([values, *ends]), faults
 
     def people(self) -> list[str]:
         """Each row's identifier, or its row number where it has none."""
