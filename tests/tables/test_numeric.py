@@ -153,4 +153,9 @@ def read_one():
 def test_any_number_survives_any_way_of_writing_it(read_one, number, places, marks, frame):
     number = round(number, places)
     text = f"{number:,f}".translate({ord(","): marks[0], ord("."): marks[1]})
-    assert read_one(frame.format(text), marks[1])[0][0] == float(number)
+    (value,), record = read_one(frame.format(text), marks[1])
+    if "<" in frame:
+        assert value < record.span.high[0] < float(number)
+        assert record.span.high[0] == pytest.approx(float(number), rel=1e-9, abs=1e-9)
+    else:
+        assert value == float(number)
