@@ -19,7 +19,7 @@ FILL = """(patients) => patients.map((cells) => {
   });
   byId("patient").dispatchEvent(new Event("input"));
   const wrong = Boolean(document.querySelector("[aria-invalid=true]"));
-  const [shown, reason] = [byId("risk").textContent, byId("reason").textContent];
+  const [shown, reason] = [byId("risk").textContent, byId("result").textContent];
   return {...byId("result").dataset, shown, reason, wrong};
 })"""
 TYPED = 'title = "Invented"\nthreshold = 0.3\n{}\n[outcome]\nlabel = "death"\n{}'

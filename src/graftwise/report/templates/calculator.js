@@ -44,7 +44,13 @@ function againstThreshold(result, measured) {
   return `All of it is ${sides.has(true) ? "at or above" : "below"} ${threshold}.`;
 }
 
-function reason(result, entries) {
+// What the risk could be if the blanks that the model scores were measured; null if there is none.
+function ifMeasured(entries) {
+  if (!entries.some((entry, n) => entry.blank && model.columns[n].scored_as)) return null;
+  return assess(model, entries.map((entry) => (entry.blank ? { withheld: true } : entry)));
+}
+
+function reason(result, measured, entries) {
   const where = (test) => model.columns.filter((column, n) => test(entries[n], column, n));
   const few = (columns) => (columns.length > 2 ? `${columns.length} values` : columns.map(({ label }) => label).join(" and "));
   const wrong = where((entry) => entry.withheld);
@@ -57,14 +63,11 @@ function reason(result, entries) {
     lacking.length && `the form lacks ${few(lacking)}`,
     bounds.length && `${few(bounds)} ${bounds.length > 1 ? "are bounds" : "is a bound"}`,
   ].filter(Boolean);
-  // What the risk could be if the blanks that the model scores were measured.
-  const measured = scored.length ? assess(model, entries.map((entry) => (entry.blank ? { withheld: true } : entry))) : result;
   return [
     causes.length && `A range, because ${causes.join(" and ")}.`,
     scored.length > 2 && `Blank, and scored or filled in: ${scored.map(({ label }) => label).join(", ")}.`,
     ...(scored.length > 2 ? [] : scored.map((column) => `${column.label} is blank, and ${column.scored_as}.`)),
-    scored.length && measured.low !== undefined && `With nothing blank, the risk could be ${range(measured)}.`,
-    entries.length && againstThreshold(result, measured),
+    entries.length && againstThreshold(result, measured ?? result),
     entries.some((entry) => entry.problem) && "An entry is outside the training range.",
   ].filter(Boolean).join(" ");
 }
@@ -94,11 +97,13 @@ function update() {
   const entries = model.columns.map(readField);
   const untouched = entries.length > 0 && entries.every((entry) => entry.empty);
   const result = untouched ? null : assess(model, entries);
+  const measured = result && ifMeasured(entries);
   const parts = result ? contributions(result) : [];
   entries.forEach((_, n) => { byId(`points-${n}`).textContent = parts[n]?.text ?? ""; });
   byId("risk").textContent = result?.low === undefined ? "" : result.exact ? percent(result.low) : range(result);
+  byId("measured").textContent = measured?.low === undefined ? "" : `With nothing blank, it could be ${range(measured)}.`;
   byId("total").textContent = result && isCard ? `Total: ${points(result.totals)}` : "";
-  byId("reason").textContent = result ? reason(result, entries) : "Enter a patient's values to see a risk.";
+  byId("reason").textContent = result ? reason(result, measured, entries) : "Enter a patient's values to see a risk.";
   const changed = model.columns.flatMap(({ label }, n) => (byId(`unit-${n}`)?.selectedIndex ? [`${label} in ${byId(`unit-${n}`).selectedOptions[0].text}`] : []));
   byId("units").textContent = changed.length ? `Units chosen: ${changed.join(", ")}.` : "";
   byId("parts").replaceChildren(...listParts(parts, entries));

@@ -96,7 +96,7 @@ def ranged(model: Model, assessed: Assessed) -> tuple[int, bool, str]:
     """The rows that have only a range of risks, whether to hide that count, and a sentence."""
     found = assessed.prediction
     rows = ~found.exact if model.source else ~found.exact & ~found.untouched
-    counts = found.unknown[rows].sum(axis=0)
+    counts = (found.unknown | found.spanning)[rows].sum(axis=0)
     names = [model.columns[v].name for v in np.argsort(-counts, kind="stable") if counts[v]]
     why = f"for want of a usable {listing(names, 3)}" if names else "as a term has no value"
     fate = (
@@ -104,6 +104,9 @@ def ranged(model: Model, assessed: Assessed) -> tuple[int, bool, str]:
         if model.source
         else "They were kept, and scored as a typical training patient in that respect."
     )
+    if found.spanning[rows].any():
+        why += " (a bound, such as <20, is usable only if the risk is the same all through it)"
+        fate += "" if model.source else " A bound was scored as a value just beyond its limit."
     count, cohort = int(rows.sum()), assessed.cohort
     if model.source:  # they are the last step of the flow
         hidden = bool(count) and flow(cohort)[-1].removed is None
