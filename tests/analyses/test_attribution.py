@@ -32,9 +32,10 @@ def test_patients_values_stay_private_and_the_bins_are_their_means(explained, tm
     assert len(table) == 300 and table.value.tolist() == frame.creatinine[places].tolist()
     effect = next(e for e in result.models["boosting"].effects if e.name == "creatinine")
     low = table.shap[table.value < float(effect.bins[0].label.split()[1])]
-    assert (effect.bins[0].rows, effect.bins[0].mean) == pytest.approx((len(low), low.mean()), 1e-3)
+    assert effect.bins[0].mean == pytest.approx(low.mean(), 1e-3)
     assert effect.importance == pytest.approx(table.shap.abs().mean(), 1e-3)
-    assert min(b.rows for own in result.models.values() for e in own.effects for b in e.bins) >= 5
+    # Only some rows were explained, so a bin's size would tell of those that were not.
+    assert not any(b.rows for own in result.models.values() for e in own.effects for b in e.bins)
     assert (folder / "private/shap-boosting.svg").read_text("utf-8").count("<use") > 1000
     assert (folder / "figures/shap-boosting.svg").read_text("utf-8").count("<use") < 60
     html = (folder / "report.html").read_text("utf-8")

@@ -104,7 +104,7 @@ def test_leaving_out_centres_shows_where_the_model_fails(quick):
     )
     assert parts["C"].figures.in_the_large.low > 1
     area = result.summaries["auc"]
-    assert area.centres == 4 and area.i2 > 0.8 and area.prediction.low < area.mean.low
+    assert area.centres == 6 and area.i2 > 0.8 and area.prediction.low < area.mean.low
     assert "Secret" not in found.to_html()
 
 
@@ -126,11 +126,14 @@ def test_subgroups_use_the_held_out_risks_and_suppress_small_cells(quick):
         quick, frame, "subgroups", options, data={"drop": ["site"]}, suppress_below=20
     )
     parts, held = {part.label: part for part in result.groups}, found.held_out
-    for label, rows in (("site: A", frame.site == "A"), ("x: ≥ 0", frame.x >= 0)):
+    sizes = frame.site.value_counts().sort_index()
+    largest, rare = sizes.idxmax(), sizes.index[sizes < 20]
+    pooled = (f"site: {largest} or rarer levels", frame.site.isin([largest, *rare]))
+    for label, rows in (pooled, ("x: ≥ 0", frame.x >= 0)):
         assert parts[label].figures.auc.estimate == pytest.approx(
             roc_auc_score(frame.died[rows], held.score[rows])
         )
-    assert parts["site: rarer levels"].rows is None and "site: E" not in parts
+    assert parts[pooled[0]].rows == pooled[1].sum() and "site: E" not in parts
 
 
 @pytest.mark.parametrize("dates", [True, False])

@@ -46,14 +46,17 @@ def test_the_default_terms_are_the_significant_ones_with_few_blanks(quick, patie
     assert "those with p < 0.01 on their own" in shown(found)
 
 
-def test_separation_brings_in_firths_method(quick, patients):
+def test_separation_brings_in_firths_method(quick, patients, tmp_path):
     frame = patients()
     frame["sign"] = (frame.died == "yes") & (frame.noise > 1)
     found, result = run(quick, frame, {"terms": "sign"})
     # With one yes/no term, Firth's method adds a half to each cell.
     (a, b), (c, d) = pd.crosstab(frame.sign, frame.died).to_numpy() + 0.5
-    assert result.terms[0].ratio.estimate == pytest.approx(a * d / (b * c), rel=1e-4)
-    assert "quasi-complete separation by sign" in shown(found)
+    exact = pd.read_csv(found.save(tmp_path / "run") / "private/regression.csv")
+    assert exact.estimate[0] == pytest.approx(a * d / (b * c), rel=1e-4)
+    # All who have the sign died, which its ratio would tell.
+    assert result.terms[0].problem == "hidden" and not result.separating
+    assert "There is quasi-complete separation, so" in shown(found)
 
 
 def test_too_many_terms_are_named_and_far_too_many_get_no_ratio(quick, patients):
@@ -61,7 +64,7 @@ def test_too_many_terms_are_named_and_far_too_many_get_no_ratio(quick, patients)
     for terms, given in (["age", "noise"], True), (["age", "noise", "sex", "ward"], False):
         found, result = run(quick, frame, {"terms": terms})
         assert all((term.ratio.estimate is not None) == given for term in result.terms)
-        assert "too many terms for the events" in shown(found)
+        assert "where the rarer outcome would support 1." in shown(found)
 
 
 def test_copies_of_a_patient_do_not_narrow_a_ratio(quick, patients):

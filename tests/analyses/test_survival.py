@@ -7,6 +7,7 @@ import pytest
 
 from graftwise import InputError
 from graftwise.report.sections.survival import section
+from graftwise.stats.terms import THIN
 
 TIMED = {"time": "time", "event": "event == 1", "horizon": 365}
 LATER = {"time": "time", "event": "lost", "label": "graft loss"}
@@ -54,7 +55,8 @@ def test_curves_and_log_rank_agree_with_r(lung, r):
 
 def test_cox_agrees_with_r(lung, r):
     cox, expected = lung[2].outcome.cox, r["cox"]["efron"]
-    assert (cox.rows, cox.events, cox.chosen) == (227, 164, False)
+    # One patient has a blank, and the counts would give that patient's outcome.
+    assert (cox.rows, cox.events, cox.supported, cox.chosen) == (None, None, 164 // THIN, False)
     assert [term.contrast for term in cox.terms] == ["per 10", "1 against 0", "per 1"]
     for term, power in zip(cox.terms, (10, 1, 1), strict=True):
         own = expected["terms"][term.name]
@@ -70,7 +72,7 @@ def test_times_are_round_and_curves_stop_while_ten_are_at_risk(lung, open_page):
     assert {time % 20 for time in course.times if time != 365} == {0}
     assert course.times[-1] <= frame.time.nlargest(10).min() < course.times[-1] + 20
     curves = [curve for each in course.comparisons for curve in each.curves]
-    assert min(min(curve.at_risk) for curve in curves) >= 10
+    assert min(n for curve in curves for n in curve.at_risk if n is not None) >= 10
     bands = course.comparisons[2].curves
     assert bands[0].rows == (frame.age < float(bands[0].label[2:])).sum() and len(bands) == 3
     text = open_page(found.to_html()).inner_text("#survival")
@@ -131,11 +133,11 @@ def test_copies_of_a_patient_do_not_narrow_a_ratio(quick, grafts):
 @pytest.mark.parametrize(
     ("options", "problem", "said"),
     [
-        ({"terms": ["age", "spared"]}, "separation", "separated, or nearly so, by spared"),
+        ({"terms": ["age", "spared"]}, "hidden", "A hidden ratio would tell"),
         ({"terms": ["age", "ward"], "until": 10}, "too few events", "too few events for so many"),
     ],
 )
-def test_an_unbounded_ratio_is_named_and_not_printed(quick, grafts, options, problem, said):
+def test_an_unbounded_ratio_is_not_printed(quick, grafts, options, problem, said):
     frame = grafts.assign(spared=~grafts.lost & (grafts.age < 40))
     found, result = run(quick, frame, options, "died", follow_up=LATER)
     last = result.follow_up.cox.terms[-1]
@@ -145,7 +147,7 @@ def test_an_unbounded_ratio_is_named_and_not_printed(quick, grafts, options, pro
 
 def test_thin_follow_up_never_fails_the_study(quick, grafts):
     found, result = run(quick, grafts.assign(lost=0), True, "died", follow_up=LATER)
-    assert set(result.follow_up.everyone.estimate) == {1} and "No Cox model" in shown(found)
+    assert set(result.follow_up.everyone.estimate) == {1, None} and "No Cox model" in shown(found)
     assert "100% (no event yet)" in shown(found)
     few = grafts.assign(time=grafts.time.where(grafts.index < 9))
     skipped = run(quick, few, True, "died", follow_up=LATER)[0].findings.skipped

@@ -40,7 +40,7 @@ def test_numbers_agree_with_r(quick, shared, numbers, key):
         assert events.centre == pytest.approx(exact[0], rel=0.05)
 
 
-def test_the_pusan_p_values_come_back_from_a_cohort_with_its_tables(quick, shared):
+def test_the_pusan_p_values_come_back_from_a_cohort_with_its_tables(quick, shared, tmp_path):
     printed = pd.read_csv(shared / "reference/paper-tables.csv", dtype={"printed": str})
     printed = printed[printed.paper.str.startswith("000") & printed.quantity.str.startswith("p_")]
     rng, columns = np.random.default_rng(0), {}
@@ -58,14 +58,17 @@ def test_the_pusan_p_values_come_back_from_a_cohort_with_its_tables(quick, share
         columns[f"v{place}"] = np.concatenate(parts)
     frame = pd.DataFrame(columns).assign(age=rng.normal(size=245), died=np.arange(245) < 82)
     options = {"numbers": "welch", "categories": "fisher-2x2", "columns": list(columns)}
-    rows = table(quick, frame, options=options, data={"drop": list(columns)})[1]
-    differing = [
-        line["item"]
-        for place, line in printed.iterrows()
-        if rows[f"v{place}"].p != pytest.approx(line.recomputed, rel=1e-6)
-    ]
-    # That variable has two levels of four patients each, which are pooled here.
-    assert len(printed) == 65 and differing == ["HBV AntiHBe Ab"]
+    found, rows = table(quick, frame, options=options, data={"drop": list(columns)})
+    exact = pd.read_csv(found.save(tmp_path / "run") / "private/table-one.csv")
+    exact = exact.groupby("variable").p.first()
+    assert len(printed) == 65
+    for place, line in printed.iterrows():
+        name = f"v{place}"
+        assert exact[name] == pytest.approx(line.recomputed, rel=1e-6)
+        small = (
+            line.quantity != "p_means" and pd.crosstab(frame[name], frame.died).min(axis=None) < 5
+        )
+        assert (rows[name].p == pytest.approx(line.recomputed, rel=1e-6)) != small
 
 
 def test_the_shape_picks_the_summary_and_counts_have_denominators(quick, patients, open_page):
@@ -86,6 +89,13 @@ def test_the_shape_picks_the_summary_and_counts_have_denominators(quick, patient
     assert re.search(rf"Sex: male\t\S+ \S+\t{men}/{of} .*\t30 \(7.5%\)", text, re.IGNORECASE)
     assert "Creatinine (mg/dL), median [IQR]" in text and "(marker)" in text
     assert "too small" not in text
+
+
+def test_a_median_is_the_true_one(quick, patients):
+    frame = patients(251).assign(platelets=np.round(118 * np.exp(np.linspace(-2, 2, 251))))
+    found, rows = table(quick, frame)
+    assert rows["platelets"].summaries[0].centre == frame.platelets.median() == 118
+    assert "'118 [" in shown(found) and "rounded to the last digit shown" in shown(found)
 
 
 def test_yates_is_used_when_asked(quick, patients):
@@ -116,7 +126,9 @@ def test_nothing_of_a_few_patients_is_shown(quick, patients):
     frame.loc[:5, "ward"] = "Dr Secret's ward"
     frame.loc[:7, "rare"] = 987.65 + np.arange(8)
     found, rows = table(quick, frame, data={"patient": "patient", "markers": ["rare", "never"]})
-    assert rows["ward"].levels[-1].name == "rarer levels" and rows["ward"].levels[-1].counts[0] == 6
+    sizes = frame.ward.value_counts()
+    pooled = {level.name: level.counts[0] for level in rows["ward"].levels}
+    assert len(pooled) == 3 and pooled[f"{sizes.index[0]} or rarer levels"] == sizes.iloc[0] + 6
     assert rows["rare"].summaries == [None] * 3 and rows["rare"].p is None
     assert "Secret" not in shown(found) + json.dumps(found.to_dict())
     assert "p-values are too small" in shown(found)
@@ -136,6 +148,6 @@ def test_a_group_under_the_studys_own_limit_gets_no_summary(quick, patients):
     known = [*frame.index[frame.died == "yes"][:8], *frame.index[frame.died == "no"][:30]]
     found, rows = table(quick, frame.assign(lactate=frame.creatinine[known]), suppress_below=11)
     row = rows["lactate"]
-    assert row.known == [38, 8, 30] and row.p is None
+    assert row.known == [38, None, None] and row.p is None
     assert [summary is None for summary in row.summaries] == [False, True, False]
     assert "too few patients" in shown(found)

@@ -94,11 +94,15 @@ def test_the_summary_adds_up_and_names_nobody(written, open_page):
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     assert "Simulated data" in page.inner_text("header")
     steps = page.locator("#flow li").all()
-    totals = [int(step.locator("b").inner_text().replace(",", "")) for step in steps]
-    parts = [
-        sum(int(n.replace(",", "")) for n in step.locator("dd").all_inner_texts()) for step in steps
-    ]
-    assert totals == parts and totals[-1] == len(written.extract.table)
+    for step in steps:
+        total, *parts = (text.replace(",", "") for text in step.locator("b, dd").all_inner_texts())
+        rest = (
+            int(total) - sum(int(part) for part in parts if part != "hidden")
+            if total != "hidden"
+            else 5
+        )
+        assert rest >= 5 if "hidden" in parts else rest == 0
+    assert int(total) == len(written.extract.table)
 
 
 def test_unknown_names_are_told_and_text_stays_text(small):

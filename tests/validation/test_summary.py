@@ -114,7 +114,7 @@ def test_curves(study):
     groups = own.calibration.groups
     assert len(groups) >= 8 and sum(g.rows for g in groups) == pytest.approx(400, abs=3)
     assert all(4.5 < g.rows * g.observed.estimate < g.rows - 4.5 for g in groups)
-    assert np.mean([g.observed.estimate for g in groups]) == pytest.approx(y.mean(), abs=0.005)
+    assert sum(g.rows * g.observed.estimate for g in groups) == pytest.approx(y.sum(), abs=2)
     assert own.ici.estimate < 0.04 < 0.3 < found["reversed"].ici.estimate
     edges = own.risk_by_outcome.edges
     counts, _ = np.histogram(risks["good"][:, y == 1].clip(edges[0], edges[-1]), edges)

@@ -1,4 +1,4 @@
-"""What became of every row: counts that may be shared, and texts that may not."""
+"""What became of every row: counts for the summary, and texts that may not be shared."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -28,6 +28,7 @@ class Ledger:
     counts: list[Count] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    warned: dict[str, int] = field(default_factory=dict)  # the count in each warning with one
     names: list[Name] = field(default_factory=list)
     console: list[str] = field(default_factory=list)
 
@@ -39,6 +40,7 @@ class Ledger:
         """A warning that starts with a count, unless that is 0."""
         if number:
             self.warnings.append(f"{what}: {int(number):,}. {sentence}")
+            self.warned[self.warnings[-1]] = int(number)
 
     def name(
         self, table: str, what: str, text: str, rows: float, read_as: str, doubtful: bool = False

@@ -11,6 +11,7 @@ from graftwise.prepare.cuts import roundest
 from graftwise.prepare.preparation import Preparation
 from graftwise.prepare.screening import Screened
 from graftwise.prepare.variables import RARE, Variable, count_patients
+from graftwise.privacy import FEWEST, Disclosure
 from graftwise.stats import shapiro_wilk
 
 TAIL = 0.01  # numbers are pulled in to about this share from either end
@@ -86,13 +87,18 @@ def summary(feature: Feature, data: Rows) -> tuple[float, float, float]:
         else:
             fill = np.median(known) if feature.kind == "number" else feature.read(known).mean()
         return float(fill), 0.0, variable.size - 1.0 if feature.kind == "number" else 1.0
-    n = len(known)
-    tail = max(int(TAIL * n), int(n >= 4 * RARE))
-    reach = min(RARE - 1, max(n // 8, 1))
-    low = _round(known, tail, tail + reach, tail)
-    high = _round(known, n - 1 - tail - reach, n - 1 - tail, n - 1 - tail)
+    # The limits are stored in a model file, so the few most extreme patients must not set them.
+    n, disclosure = len(known), Disclosure(data.patients, np.full(len(column), np.nan))
+    tail, reach = int(TAIL * n), min(RARE - 1, max(n // 8, 1))
+    if (ends := disclosure.ends(column)) is None:
+        middle = _round(known, (n - 1) // 4, 3 * n // 4, n // 2)
+        return middle, middle, middle
+    inner = known.clip(*ends)
+    inside = min(max(tail, FEWEST - 1) + reach, (n - 1) // 2)
+    low = _round(inner, tail, inside, tail)
+    high = _round(inner, n - 1 - inside, n - 1 - tail, n - 1 - tail)
     if shapiro and (variable.name in data.preparation.stable or shapiro_wilk(known).p >= NORMAL):
-        return float(known.mean()), low, high
+        return float((known if disclosure.mean_and_sd(column) else inner).mean()), low, high
     return _round(known, (n - 1 - reach) // 2, (n + reach) // 2, n // 2), low, high
 
 

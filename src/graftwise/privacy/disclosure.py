@@ -13,7 +13,7 @@ from graftwise.privacy.pooling import FEWEST, pool_neighbours
 from graftwise.privacy.rounding import round_outwards
 
 SOME_BLANKS = 0.1  # the greatest share of rows that is pooled with a level for being blank
-_COUNT = re.compile(r"\b(\d[\d,]*) ((?:impossible )?(?:value|cell|row))s?\b( was)?")
+_COUNT = re.compile(r"\b(\d[\d,]*) ((?:impossible )?(?:value|cell|row))s?\b")
 _ROW_NUMBER = re.compile(r" \([^()]*\brows? \d[^()]*\)")
 
 
@@ -47,7 +47,7 @@ class Disclosure:
         return bool(np.bincount(self.patients).max(initial=0) > 1)
 
     @property
-    def _summarised(self) -> int:
+    def summarised(self) -> int:
         """The fewest patients behind a summary of values: enough on each side of their middle."""
         return max(2 * self.fewest, 2)
 
@@ -101,9 +101,11 @@ class Disclosure:
             sides = (self.fewest_behind(n) for n in (rows, len(self.patients) - rows))
             if not any(0 < patients < self.fewest for patients in sides):
                 return found[0]
-            return f"{'some' if found.start() else 'Some'} {found[2]}s{' were' * bool(found[3])}"
+            return f"{'some' if found.start() else 'Some'} {found[2]}s"
 
-        return _COUNT.sub(count, _ROW_NUMBER.sub("", sentence))
+        plain = _ROW_NUMBER.sub("", sentence)
+        vague = _COUNT.sub(count, plain)
+        return plain if vague == plain else vague.replace(" was ", " were ")  # "was" would say 1
 
     def table(self, groups: Ints, count: int) -> list[Shown]:
         """What a table of `count` groups may show, given that the totals are known.
@@ -175,7 +177,7 @@ class Disclosure:
     ) -> list[float] | None:
         """The true quantiles, if each has enough patients at or beyond it on both sides."""
         known = ~np.isnan(values)
-        if self.size(known) < self._summarised:
+        if self.size(known) < self.summarised:
             return None
         if weight is None:
             found = np.quantile(values[known], shares)
@@ -187,7 +189,7 @@ class Disclosure:
     def ends(self, values: Floats) -> tuple[float, float] | None:
         """The least and greatest values that enough patients reach, to be rounded before use."""
         known = ~np.isnan(values)
-        if self.size(known) < self._summarised:
+        if self.size(known) < self.summarised:
             return None
         ends = []
         for sign in (-1, 1):
@@ -211,7 +213,7 @@ class Disclosure:
         That is so when the SD halves without the few patients who lie farthest out.
         """
         known = ~np.isnan(values)
-        if (size := self.size(known)) < self._summarised:
+        if (size := self.size(known)) < self.summarised:
             return None
         own, patients = values[known], self.patients[known]
         distance = np.zeros(patients.max() + 1)

@@ -1,13 +1,20 @@
-"""The page that says how a study table was built. It holds counts, and no cell of any file."""
+"""The page that says how a study table was built. It can be sent on.
 
-from collections.abc import Iterator
+It holds no cell of any file, and no count under `privacy.FEWEST` or from which one follows.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
 
 from graftwise._version import __version__
 from graftwise.cohort import Extract
 from graftwise.cohort.ledger import Count
-from graftwise.prepare.variables import RARE
-from graftwise.report import pages, phrases
+from graftwise.privacy import FEWEST, Disclosure, hide_small
+from graftwise.report import hidden, pages, phrases
 from graftwise.report.document import Block, Points, Section, Table, Text
 
 _KINDS = {
@@ -21,32 +28,50 @@ _OUTCOMES = {"episodes": "kind", "draws": "result", "index": "status"}
 _STEPS = ("blood", "verdicts", "rows")
 
 
-def headline(found: Extract) -> str:
+class Step(NamedTuple):
+    """A total and its parts. A count is None where it is hidden."""
+
+    title: str
+    total: int | None
+    parts: list[tuple[str, int | None]]
+
+
+def headline(found: Extract, secret: Collection[int] = ()) -> str:
+    """`secret` holds the numbers that must not be given."""
     settings, number = found.settings, found.ledger.number
     rows = phrases.count(len(found.table), _ROWS[settings.unit])
     patients = phrases.count(found.table["patient"].nunique(), "patient")
-    cultures = phrases.count(number("blood", "Blood cultures"), "blood culture")
-    return (
-        f"{'Simulated data: ' * settings.simulated}{rows} in {patients}, from {cultures} "
-        f"({number('blood', 'Positive'):,} positive), by {settings.rules.title}."
-    )
+    cultures, positive = number("blood", "Blood cultures"), number("blood", "Positive")
+    source = "" if cultures in secret else f", from {phrases.count(cultures, 'blood culture')}"
+    source += "" if not source or positive in secret else f" ({positive:,} positive)"
+    start = "Simulated data: " * settings.simulated
+    return f"{start}{rows} in {patients}{source}, by {settings.rules.title}."
 
 
 def summary_page(found: Extract) -> str:
+    flow, secret = _flow(found)
+    warnings = [
+        text.replace(f": {n:,}. ", ": some. ")
+        if (n := found.ledger.warned.get(text)) in secret
+        else text
+        for text in found.ledger.warnings
+    ]
     sections = [
         Section("organisms", "What grew", list(_organisms(found))),
         Section("columns", "The columns", list(_columns(found))),
         Section("rules", "The rules", [Points(list(_rules(found)))]),
-        Section("files", "What became of each file's rows", list(_files(found))),
+        Section("files", "What became of each file's rows", list(_files(found, secret))),
     ]
     return pages.fill(
         "cohort_summary.html",
         (),
         title=found.settings.title or "From the exports to the study table",
         simulated=found.settings.simulated,
-        headline=headline(found),
-        warnings=found.ledger.warnings,
-        flow=list(_flow(found)),
+        headline=headline(found, secret),
+        warnings=warnings,
+        flow=flow,
+        count=hidden.count,
+        why_hidden=hidden.WHY * any(n is None for step in flow for _, n in step.parts),
         sections=[
             (section, [(type(block).__name__, [block]) for block in section.blocks])
             for section in sections
@@ -56,31 +81,48 @@ def summary_page(found: Extract) -> str:
     )
 
 
-def _flow(found: Extract) -> Iterator[tuple[str, int, list[tuple[str, int]]]]:
-    """Each step's title, its total, and the parts of that total."""
-    steps = {s: [c[1:] for c in found.ledger.counts if c.table == s] for s in _STEPS}
-    yield "Blood cultures", steps["blood"][0][1], steps["blood"][1:]
-    yield "Organisms isolated", len(found.audit), steps["verdicts"]
-    if found.settings.unit != "episodes" or len(steps["rows"]) > 2:
-        yield *steps["rows"][0], steps["rows"][1:]
+def _flow(found: Extract) -> tuple[list[Step], set[int]]:
+    """The steps, and the numbers that they hide, which no other part of the page may give."""
+    own = {s: [c[1:] for c in found.ledger.counts if c.table == s] for s in _STEPS}
+    secret = set(range(1, FEWEST))
+
+    def step(
+        title: str, total: int, parts: Sequence[tuple[str, int]], patients: Sequence[int] = ()
+    ) -> Step:
+        shown, whole = hide_small(patients or [n for _, n in parts])
+        secret.update(n for (_, n), ok in zip(parts, shown, strict=True) if not ok)
+        secret.update([total] * (not whole))
+        counts = [(name, n if ok else None) for (name, n), ok in zip(parts, shown, strict=True)]
+        return Step(title, total if whole else None, counts)
+
+    blood = step("Blood cultures", own["blood"][0][1], own["blood"][1:])
+    by_verdict = found.audit.groupby(found.audit["verdict"].str.capitalize())["patient"].nunique()
+    patients = [by_verdict[name] for name, _ in own["verdicts"]]
+    steps = [step("Organisms isolated", len(found.audit), own["verdicts"], patients)]
+    start, *left_out, kept = own["rows"]
+    if found.settings.unit != "episodes" or left_out:
+        steps.append(step(*start, left_out))
+        steps[-1].parts.append(kept)
+        if found.settings.unit == "draws" and steps[-1].total is None:  # the cultures add up to it
+            secret.update(n for name, n in own["blood"] if name in ("Blood cultures", "No growth"))
+            parts = [(name, None if n in secret else n) for name, n in blood.parts]
+            blood = Step(blood.title, None, parts)
     outcomes = found.table[_OUTCOMES[found.settings.unit]].fillna("follow-up unknown")
-    counts = outcomes.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    parts = [(_KINDS.get(name, name.capitalize()), count) for name, count in counts.items()]
-    yield "Rows in the table", len(found.table), parts
+    groups = found.table["patient"].groupby(outcomes).agg(["size", "nunique"])
+    groups = groups.sort_values("size", ascending=False, kind="stable")
+    named = [(_KINDS.get(name, name.capitalize()), n) for name, n in groups["size"].items()]
+    steps.append(step("Rows in the table", len(found.table), named, groups["nunique"].tolist()))
+    return [blood, *steps], secret
 
 
 def _organisms(found: Extract) -> Iterator[Block]:
     table = found.pathogens
-    common = table["patients"] >= RARE
-    rows = [[name, f"{count:,}"] for name, count, _ in table[common].itertuples(index=False)]
-    if not common.all():
-        pooled = phrases.count(int((~common).sum()), "organism")
-        rows.append(
-            [f"{pooled} in under {RARE} patients each", f"{table.episodes[~common].sum():,}"]
-        )
+    named = np.array(hide_small(table["patients"].tolist())[0], bool)
+    rows = [[name, f"{count:,}"] for name, count, _ in table[named].itertuples(index=False)]
     if rows:
+        rows += [["Rarer organisms", f"{table.episodes[~named].sum():,}"]] * (not named.all())
         what = "First infections" if found.settings.unit == "index" else "Episodes"
-        note = "One with several organisms counts under each."
+        note = "One with several organisms counts under each. Those of few patients are pooled."
         yield Table("pathogens", "Causative organisms", ["Organism", what], rows, note)
 
 
@@ -91,11 +133,20 @@ def _columns(found: Extract) -> Iterator[Block]:
         "Each value is from before its row's origin. A result reported after the origin is not "
         "used. A site that was not cultured is blank, and not negative."
     )
-    filled = {f.name: found.table[f.name].notna().mean() for f in found.features}
-    rows = [[f.label, f.unit or "", phrases.percent(filled[f.name])] for f in found.features]
+    disclosure = Disclosure(pd.factorize(found.table["patient"])[0], np.zeros(len(found.table)))
+
+    def filled(name: str) -> str:
+        count = disclosure.count(found.table[name].notna().to_numpy())
+        return hidden.WORD if count is None else phrases.percent(count / len(found.table))
+
+    rows = [[f.label, f.unit or "", filled(f.name)] for f in found.features]
     yield Table("columns", "How full they are", ["Column", "Unit", "Filled"], rows, words=2)
     if converted := [test for test in found.tests if test.converted]:
-        rows = [[t.label, t.unit or "", f"{t.converted:,}", f"{t.results:,}"] for t in converted]
+        rows = []
+        for test in converted:
+            shown, whole = hide_small([test.converted, test.results - test.converted])
+            counts = (test.converted if all(shown) else None, test.results if whole else None)
+            rows.append([test.label, test.unit or "", *map(hidden.count, counts)])
         header = ["Test", "Converted to", "Results", "Out of"]
         yield Table("units", "Results that came in another unit", header, rows, words=2)
 
@@ -137,16 +188,22 @@ def _rules(found: Extract) -> Iterator[str]:
         yield f"With no report times, {phrases.series(untimed)} count as known once collected."
 
 
-def _files(found: Extract) -> Iterator[Block]:
+def _files(found: Extract, secret: Collection[int]) -> Iterator[Block]:
     def heading(count: Count) -> str:
         return count.table
 
     counts = sorted((c for c in found.ledger.counts if c.table not in _STEPS), key=heading)
-    rows = [
-        [name if place == 0 else "", count.what, f"{count.number:,}"]
-        for name, own in groupby(counts, heading)
-        for place, count in enumerate(own)
-    ]
-    yield Table("files", "Rows read", ["Table", "Rows", "Count"], rows, words=2)
+    rows = []
+    for name, group in groupby(counts, heading):
+        own = list(group)
+        # The rows in the file, less those that went elsewhere, would give a small count back.
+        small = 0 < sum(count.number for count in own if count.number < FEWEST) < FEWEST
+        for place, count in enumerate(own):
+            withheld = count.number in secret or (small and count.what == "Rows in the file")
+            rows.append(
+                [name * (place == 0), count.what, hidden.count(None if withheld else count.number)]
+            )
+    note = hidden.WHY * any(hidden.WORD in row for row in rows)
+    yield Table("files", "Rows read", ["Table", "Rows", "Count"], rows, note, words=2)
     if found.ledger.notes:
         yield Points(found.ledger.notes)

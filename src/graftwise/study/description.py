@@ -226,7 +226,7 @@ def column_fates(cohort: Cohort, model: Any) -> list[ColumnFate]:
         notes += [f"The final fit screened it out as {screened[name]}."] if name in screened else []
         unreadable = [cell.row for cell in record.unreadable if cell.position in analysed]
         if unreadable:
-            notes.append(counted(len(unreadable), "could not be read and were left blank.", "cell"))
+            notes.append(counted(len(unreadable), "were unreadable, and so left blank.", "cell"))
         fates.append(
             ColumnFate(
                 name=name,

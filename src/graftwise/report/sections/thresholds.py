@@ -45,8 +45,8 @@ def section(findings: Findings, result: Result) -> Section:
         blocks.append(Table(f"thresholds-{key}", title, _HEADER, [*map(_row, lines)]))
     title = f"{own}, on its own training patients"
     note = "Apparent, like the paper's training-set rows. Expect the held-out figures."
-    if any(line.accuracy is None for line in result.apparent):
-        note += " A line is left empty where, with the others, it would tell of a few patients."
+    if findings.format > 1:
+        note += " Only thresholds with enough patients between them are shown."
     blocks.append(Table("thresholds-apparent", title, _HEADER, [*map(_row, result.apparent)], note))
     return Section("thresholds", "What does each threshold give?", blocks, folded=True)
 

@@ -221,7 +221,7 @@ def _numbers(
     parts = [values, *(np.where(group == g, values, np.nan) for g in range(group.max() + 1))]
     known = [~np.isnan(part) for part in parts]
     events, others = values[known[1]], values[known[2]]
-    compared = min(map(disclosure.size, known[1:3])) >= max(disclosure.fewest, 2)
+    compared = min(map(disclosure.size, known[1:3])) >= disclosure.summarised
     moments = [disclosure.mean_and_sd(part) for part in parts]
     rule = options.numbers
     if rule == "auto":

@@ -1,6 +1,8 @@
 """Each threshold's measures, as in Table 2 of Giacobbe et al., and what a result does to a risk."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import pairwise
 from typing import Annotated
 
 import numpy as np
@@ -10,6 +12,7 @@ from pydantic import Field
 from graftwise import stats
 from graftwise._records import Record
 from graftwise._types import Floats
+from graftwise.prepare.cuts import roundest
 from graftwise.privacy import spaced
 from graftwise.study import description
 from graftwise.study.analyses.context import Context
@@ -46,7 +49,7 @@ class Shift(Record):
 
 class Result(Record):
     held_out: dict[str, list[Line]]  # by model
-    apparent: list[Line]  # the delivered model on the rows that fitted it; a line may be hidden
+    apparent: list[Line]  # the delivered model on the rows that fitted it
     shift: Shift
 
 
@@ -62,44 +65,42 @@ def analyse(context: Context, options: Options) -> Result:
     for key in context.models:
         risk = resampled.held_out[key].risk
         scored = ~np.isnan(risk)
-        held_out[key] = _lines(y[scored], risk[scored], resampled.weight[scored], options)
+        held_out[key] = _lines(y[scored], risk[scored], resampled.weight[scored], options.at)
     own = context.fits[delivered].model.predict_proba(sample.frame)[:, 1]
     at, before = context.performance[delivered].at_threshold, np.average(sample.y, weights=weight)
     positive, negative = (
         None if ratio is None else stats.post_test_probability(before, ratio)
         for ratio in (at.lr_positive.estimate, at.lr_negative.estimate)
     )
+    exact = _lines(sample.y, own, weight, options.at)
+    context.private["thresholds-apparent"] = pd.DataFrame(line.model_dump() for line in exact)
     return Result(
         held_out=held_out,
-        apparent=_shareable(_lines(sample.y, own, weight, options), own, context),
+        apparent=_lines(sample.y, own, weight, _shareable(options.at, own, context)),
         shift=Shift(before=before, positive=positive, negative=negative),
     )
 
 
-def _shareable(lines: list[Line], risk: Floats, context: Context) -> list[Line]:
+def _shareable(asked: Sequence[float], risk: Floats, context: Context) -> list[float]:
     """Anyone with the model can place a patient between two thresholds, so those are a cell."""
     sample, fitted = context.cohort.sample, context.fits[context.settings.models.deliver]
-    context.private["thresholds-apparent"] = pd.DataFrame(line.model_dump() for line in lines)
-    wanted = [line.threshold for line in lines]
-    if card := description.card_of(fitted.model):  # nor may it divide a line of "Risk by total"
+    if card := description.card_of(fitted.model):
+        # Its thresholds must lie between the lines of "Risk by total", and not within one.
         scores = description.card_totals(card, sample)
-        for band in description.bands_of_totals(card, *scores, sample, fitted.threshold):
-            low, high = card.risk(np.array([band.first, band.last]))
-            inside = risk[(risk >= low - 1e-9) & (risk <= high + 1e-9)]
-            wanted = [t for t in wanted if not inside.min(initial=1) < t <= inside.max(initial=0)]
-    kept = spaced(
-        wanted, lambda low, high: sample.disclosure.divisible((risk >= low) & (risk < high))
-    )
-    blank = dict.fromkeys(Line.model_fields)
-    return [
-        line if line.threshold in kept else Line(**blank | {"threshold": line.threshold})
-        for line in lines
-    ]
+        bands = description.bands_of_totals(card, *scores, sample, fitted.threshold)
+        gaps = [card.risk(np.array([a.last, b.first])).tolist() for a, b in pairwise(bands)]
+        asked = [t for t in asked if t == 0] + [
+            next((t for t in asked if low < t <= high), None) or roundest(low, high, high)
+            for low, high in gaps
+            if low < min(high, max(asked))
+        ]
+    divisible = sample.disclosure.divisible
+    return spaced(asked, lambda low, high: divisible((risk >= low) & (risk < high)))
 
 
-def _lines(y: Floats, risk: Floats, weight: Floats, options: Options) -> list[Line]:
-    table = stats.threshold_table(y, risk, options.at, weight)
+def _lines(y: Floats, risk: Floats, weight: Floats, at: Sequence[float]) -> list[Line]:
+    table = stats.threshold_table(y, risk, at, weight) if at else []
     return [
         Line(threshold=t, **{k: finite(v) for k, v in asdict(row).items()})
-        for t, row in zip(options.at, table, strict=True)
+        for t, row in zip(at, table, strict=True)
     ]
