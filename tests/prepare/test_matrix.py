@@ -29,7 +29,7 @@ def correlated(rows, seed=0):
 
 def test_levels_and_learned_blanks_become_named_flags():
     variables = [Variable("a", blanks=True), Variable("b", ("x", "y", "z"), False)]
-    values = np.array([[7.0, 2], [NAN, 0], [8, NAN], [90, 0], [8, 0]])
+    values = np.tile([[7.0, 2], [NAN, 0], [8, NAN], [90, 0], [8, 0]], (12, 1))
     design = learn(values, variables)
     assert design.names == ["a", "a is blank", "b = x", "b = y", "b = z"]
     assert design.apply(values[:3]).tolist() == [
