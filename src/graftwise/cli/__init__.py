@@ -5,6 +5,7 @@ import gc
 import os
 import re
 import sys
+import warnings
 from contextlib import suppress
 
 from graftwise.cli.commands import app
@@ -19,6 +20,7 @@ def main() -> None:
     atexit.register(gc.freeze)  # or a last collection delays the exit by most of a second
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         try:
             app(prog_name="graftwise")

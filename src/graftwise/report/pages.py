@@ -46,7 +46,7 @@ def risk_by_total(model: Model) -> list[tuple[int, float]]:
 
 def card_page(model: Model) -> str:
     """The card or equation alone, to print on one page."""
-    return fill("card.html", (), model=model, totals=risk_by_total(model))
+    return fill("card.html", ("card.js",), model=model, totals=risk_by_total(model))
 
 
 def calculator_page(model: Model) -> str:

@@ -1,16 +1,22 @@
 """One look for every figure, and figures as files."""
 
 import io
+import logging
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure as Canvas
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter
 
+from graftwise.report import fonts, labels
+from graftwise.report.arranging import SMALLEST, arrange
 from graftwise.report.document import Figure
 from graftwise.validation.performance import Interval
 
@@ -23,13 +29,14 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
     "#cc79a7",
     "#56b4e9",
 )
-INK, GREY = "#1b2430", "#7a8490"
+INK, SOFT, GREY = "#1b2430", "#55606e", "#7a8490"
 COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, INK)
 _DASHES = ("-", "--", "-.", ":")
+NARROW = 3.5  # inches: at 390 px on a phone, its smallest text is 11 px
 
 _STYLE: Any = {
     "font.size": 9.5,
-    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "font.sans-serif": [fonts.OWN, "Verdana", "Arial"],
     "text.parse_math": False,  # a $ in a column's name stays a $
     "text.color": INK,
     "axes.labelcolor": INK,
@@ -65,21 +72,15 @@ def in_percent(axes: Axes, which: str = "xy") -> None:
         axis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(100 * share, 6):g}%"))
 
 
-def short(label: str, most: int = 34) -> str:
-    """A label that leaves room for the plot. A legend would skip one that starts with _."""
-    label = " ".join(label.split()).lstrip("_")
-    return label if len(label) <= most else f"{label[: most - 9]}…{label[-8:]}"
-
-
 def rows_height(rows: int) -> float:
     """Inches for a figure with a labelled row for each item."""
     return 0.9 + 0.24 * max(rows, 3)
 
 
-def label_rows(axes: Axes, labels: Sequence[str]) -> None:
+def label_rows(axes: Axes, names: Sequence[str]) -> None:
     """Name the rows 0, 1, 2... from the top."""
-    axes.set_yticks(range(len(labels)), [short(label) for label in labels])
-    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.set_yticks(range(len(names)), [labels.tidy(name) for name in names])
+    axes.set_ylim(len(names) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
 
@@ -107,28 +108,66 @@ def error_bars(axes: Axes, x: Sequence[float], values: Sequence[Interval], **sty
     axes.plot([at for at, _ in known], heights, "o", color=INK, markersize=4, zorder=4, **style)
 
 
-def render(figure: Figure, simulated: bool, png: bool = False) -> dict[str, bytes]:
-    """An SVG, and on request a 300 dpi PNG: the same bytes whatever the user's own settings."""
-    style = {**mpl.rcParamsDefault, **_STYLE, "svg.hashsalt": figure.name}
-    del style["backend"]
-    files = {"svg": io.BytesIO()} | ({"png": io.BytesIO()} if png else {})
-    with mpl.rc_context(style), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has more fonts
-        canvas = Canvas(figsize=figure.size, layout="constrained")
-        figure.draw(canvas.add_subplot())
+def render(
+    figure: Figure, simulated: bool, png: bool = False, narrow: bool = False
+) -> dict[str, bytes]:
+    """An SVG, and on request a 300 dpi PNG: the same bytes whatever the user's own settings.
+
+    A `narrow` figure is drawn afresh for a phone, since a shrunken one could not be read.
+
+    A browser finds its own fonts for an SVG. A PNG would have boxes for letters that no font here
+    has, so there is then no PNG.
+    """
+    salt = f"{figure.name}{'-narrow' * narrow}"  # both are in one page, so their ids must differ
+    sizes = {"font.size": 8.5, "legend.fontsize": SMALLEST} if narrow else {}
+    with _styled({"svg.hashsalt": salt, **sizes}):
+        axes = _drawn(figure, narrow)
+        axes.get_yticklabels(), axes.get_xticklabels()  # which gives the ticks their texts
+        more, lacking = fonts.fallbacks(text.get_text() for text in axes.figure.findobj(Text))
+        if more:
+            mpl.rcParams["font.family"] = ["sans-serif", *more]
+            axes = _drawn(figure, narrow)
+        canvas: Any = axes.figure
         if simulated:
-            canvas.suptitle("Simulated data", x=0.99, ha="right", fontsize=7.5, color=GREY)
-        canvas.savefig(
-            files["svg"],
-            format="svg",
-            metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")),
-        )
-        if png:
-            canvas.set_layout_engine(None)  # laid out already
+            canvas.suptitle("Simulated data", x=0.99, ha="right", fontsize=SMALLEST, color=SOFT)
+            canvas.set_figheight(canvas.get_figheight() + 0.15)
+        arrange(axes)
+        files = {"svg": io.BytesIO()} | ({"png": io.BytesIO()} if png and not lacking else {})
+        unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        canvas.savefig(files["svg"], format="svg", metadata=unsigned)
+        if "png" in files:
             canvas.savefig(
                 files["png"], dpi=300, metadata={"Software": None}, pil_kwargs={"compress_level": 3}
             )
     return {kind: file.getvalue() for kind, file in files.items()}
+
+
+@contextmanager
+def _styled(own: dict[str, Any]) -> Iterator[None]:
+    style = {**mpl.rcParamsDefault, **_STYLE, **own}
+    del style["backend"]
+    log = logging.getLogger("matplotlib.font_manager")  # remarks on each font without a bold
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        with mpl.rc_context(style), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+            yield
+    finally:
+        log.setLevel(level)
+
+
+def _drawn(figure: Figure, narrow: bool) -> Axes:
+    width, height = figure.size
+    canvas = Canvas(figsize=figure.size, layout="constrained")
+    FigureCanvasAgg(canvas)  # one renderer for all the measuring
+    axes = canvas.add_subplot()
+    if narrow:
+        canvas.set_figwidth(NARROW)
+    figure.draw(axes)
+    if narrow and axes.axison and not axes.yaxis_inverted() and not axes.texts:
+        canvas.set_figheight(min(height, max(height * NARROW / width, 2.9)))  # a plot of curves
+    return axes
 
 
 def inline(svg: bytes) -> str:

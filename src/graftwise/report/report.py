@@ -1,5 +1,6 @@
 """The report as one page, and its figures and tables as files."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -16,6 +17,11 @@ from graftwise.tables import write_csv
 from graftwise.validation.workers import Workers
 
 BY_HAND = ("score", "linear", "equation")  # the kinds that have a printable card
+NO_FONT = (
+    "These figures have no PNG, because no font on this computer has all the letters of their "
+    "labels: {}. The report and the SVG files use the fonts of whatever opens them. For the PNG "
+    "files, install a font for that language, such as Noto Sans CJK, and run the study again."
+)
 FEW_FIGURES = 10  # are drawn sooner than workers can load matplotlib
 
 
@@ -32,7 +38,8 @@ class Report:
         drawn = self.workers.map("Drawing", _render, (self.findings.simulated, png), self.figures)
         self.drawn = {f.name: files for f, files in zip(self.figures, drawn, strict=True)}
 
-    def page(self) -> str:
+    def page(self, in_folder: bool = False) -> str:
+        """`in_folder` says that the calculator and the card will lie beside it, to link to."""
         if not self.drawn:
             self._draw(png=False)
         return pages.fill(
@@ -44,7 +51,11 @@ class Report:
             size=verdict.cohort_size(self.findings),
             totals=pages.risk_by_total(self.model),
             sections=[(section, _rows(section)) for section in self.sections],
-            drawn={name: Markup(plotting.inline(own["svg"])) for name, own in self.drawn.items()},
+            links=_links(self.model) if in_folder else {},
+            drawn={
+                name: [Markup(plotting.inline(own[kind])) for kind in ("svg", "narrow")]
+                for name, own in self.drawn.items()
+            },
         )
 
     def write(
@@ -53,19 +64,29 @@ class Report:
         for part in ("figures", "tables"):
             (folder / part).mkdir()
         self._draw(png=True)
-        texts = {"report.html": self.page(), "calculator.html": pages.calculator_page(self.model)}
+        texts = {
+            "report.html": self.page(in_folder=True),
+            "calculator.html": pages.calculator_page(self.model),
+        }
         texts |= {f"models/{key}.html": pages.calculator_page(own) for key, own in others.items()}
         cards = {"card.html": self.model} | {f"models/{k}-card.html": m for k, m in others.items()}
         texts |= {name: pages.card_page(m) for name, m in cards.items() if m.kind in BY_HAND}
         for name, text in texts.items():
             (folder / name).write_text(text, "utf-8")
-        for name, files in self.drawn.items():
-            for kind, content in files.items():
-                (folder / "figures" / f"{name}.{kind}").write_bytes(content)
+        self._write_figures(folder / "figures")
         for figure in private_figures(self.findings, private):
             svg = plotting.render(figure, self.findings.simulated)["svg"]
             (folder / "private" / f"{figure.name}.svg").write_bytes(svg)
         self._write_tables(folder / "tables")
+
+    def _write_figures(self, folder: Path) -> None:
+        for name, files in self.drawn.items():
+            for kind in files.keys() & {"svg", "png"}:
+                (folder / f"{name}.{kind}").write_bytes(files[kind])
+        if lacking := [name for name, files in self.drawn.items() if "png" not in files]:
+            message = NO_FONT.format(", ".join(lacking))
+            (folder / "missing-png.txt").write_text(f"{message}\n", "utf-8")
+            warnings.warn(message, stacklevel=2)
 
     def _write_tables(self, folder: Path) -> None:
         for table in self.tables:
@@ -81,7 +102,14 @@ class Report:
 
 
 def _render(how: tuple[bool, bool], figure: Figure) -> dict[str, bytes]:
-    return plotting.render(figure, *how)
+    simulated, png = how
+    narrow = plotting.render(figure, simulated, narrow=True)["svg"]
+    return plotting.render(figure, simulated, png) | {"narrow": narrow}
+
+
+def _links(model: Model) -> dict[str, str]:
+    card = {"card.html": "Print the card"} if model.kind in BY_HAND else {}
+    return {"calculator.html": "Open the calculator"} | card
 
 
 def _rows(section: Section) -> list[tuple[str, Sequence[Block]]]:

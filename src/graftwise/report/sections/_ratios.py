@@ -8,6 +8,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Block, Figure, Text
+from graftwise.report.labels import tidy
 from graftwise.study.analyses.common.terms import COMPLETE, Ratio
 
 WIDEST = 100  # the axis runs at most from 1 / this to this
@@ -70,7 +71,7 @@ def _draw(terms: Sequence[Ratio], measure: str, axes: Axes) -> None:
     low, high = max(min([0.5, *ends]), 1 / WIDEST) / 1.1, min(max([2, *ends]), WIDEST) * 1.1
     axes.set_xlim(low, high)
     plotting.forest(axes, [(term.label, term.ratio) for term in terms], 1, measure)
-    labels = [f"{plotting.short(t.label)}\n{plotting.short(t.contrast)}" for t in terms]
+    labels = [f"{tidy(t.label)}\n{tidy(t.contrast)}" for t in terms]
     axes.set_yticks(range(len(terms)), labels, fontsize=8.5)
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 500 else (1,)))
     axes.xaxis.set_minor_locator(NullLocator())

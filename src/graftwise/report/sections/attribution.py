@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
-from graftwise.study.analyses.attribution import TOP, Effect, Explained, Result
+from graftwise.study.analyses.attribution import TOP, Explained, Result
 from graftwise.study.results import Findings
 
 _METHODS = {
@@ -17,6 +17,7 @@ _METHODS = {
     "trees": "By Tree SHAP",
     "sampled": "Estimated from random orders of the variables",
 }
+_BESIDE = 8  # letters of a level's name that fit beside its mark
 _MARKS = {
     "low": ("Low values", "v", plotting.BLUE),
     "middle": ("Middle", "o", plotting.GREY),
@@ -90,9 +91,9 @@ def _agreement(result: Result) -> Table:
     return Table("shap-agreement", "Where the models agree", header, rows, note, words=2)
 
 
-def _frame(axes: Axes, own: Explained, effects: Sequence[Effect]) -> None:
+def _frame(axes: Axes, own: Explained, names: Sequence[str]) -> None:
     axes.axvline(0, color=plotting.GREY, linewidth=0.8, zorder=1)
-    plotting.label_rows(axes, [plotting.short(effect.label, 28) for effect in effects])
+    plotting.label_rows(axes, names)
     axes.locator_params(axis="x", nbins=5)
     axes.set_xlabel(f"SHAP value ({own.scale})")
 
@@ -107,19 +108,22 @@ def _draw(own: Explained, axes: Axes) -> None:
             x, y = np.array(spots).T
             axes.plot(x, y, marker, color=colour, markersize=5, label=label)
     axes.margins(x=0.08)
+    names = [effect.label for effect in own.effects]
     for place, effect in enumerate(own.effects):
         if levels := [b for b in effect.bins if b.kind == "level"]:
             top = max(levels, key=lambda b: b.mean)
-            name = plotting.short(top.label, 14)
+            if len(top.label) > _BESIDE:
+                names[place] += f" (riskiest: {top.label})"
+                continue
             axes.annotate(
-                name,
+                top.label,
                 (top.mean, place),
                 (5, 0),
                 textcoords="offset points",
                 va="center",
-                fontsize=7.5,
+                fontsize=8,
             )
-    _frame(axes, own, own.effects)
+    _frame(axes, own, names)
     axes.figure.legend(loc="outside lower center", ncols=5, columnspacing=0.6, handletextpad=0)
 
 
@@ -142,7 +146,7 @@ def _swarm(own: Explained, table: pd.DataFrame, axes: Axes) -> None:
         blank = shade.isna()
         axes.scatter(rows.shap[blank], height[blank], 7, color=plotting.INK, marker="x", lw=0.5)
         points = axes.scatter(rows.shap, height, 7, shade, cmap="coolwarm", vmin=0, vmax=1, lw=0)
-    _frame(axes, own, own.effects)
+    _frame(axes, own, [effect.label for effect in own.effects])
     axes.set_title(own.label, loc="left")
     if points is not None:
         bar = axes.figure.colorbar(points, label="Value, by rank (× is blank)", aspect=35)

@@ -1,12 +1,13 @@
 """Who was analysed, and what was done to each column."""
 
-import textwrap
 from functools import partial
 
 from matplotlib.axes import Axes
 
 from graftwise.report import hidden, phrases, plotting, verdict
+from graftwise.report.arranging import grow
 from graftwise.report.document import Block, Figure, Points, Section, Table
+from graftwise.report.labels import tidy, wrap
 from graftwise.study.results import ColumnFate, Findings
 
 
@@ -31,7 +32,8 @@ def patients(findings: Findings) -> Section:
 
 
 def _draw_flow(findings: Findings, axes: Axes) -> None:
-    last = len(findings.flow) - 1
+    last, width = len(findings.flow) - 1, axes.figure.bbox.width / axes.figure.dpi
+    lines = 3
     box = {"boxstyle": "round,pad=0.5", "facecolor": "#eaf3f9", "edgecolor": plotting.BLUE}
     aside = box | {"facecolor": "white", "edgecolor": plotting.GREY}
     axes.plot([0.2, 0.2], [0, last], color=plotting.GREY, linewidth=1)
@@ -40,12 +42,14 @@ def _draw_flow(findings: Findings, axes: Axes) -> None:
         if place == last:
             state = f"analysed\n{findings.events:,} with the event"
         text = f"Rows {state}" if step.rows is None else f"{step.rows:,} rows {state}"
-        axes.text(0.2, place, text, ha="center", va="center", bbox=box)
+        wrap(axes.text(0.2, place, text, ha="center", va="center", bbox=box), 0.34 * width)
         if place:
             axes.plot([0.2, 0.45], [place - 0.5] * 2, color=plotting.GREY, linewidth=1)
-            why = textwrap.fill(step.label, 36, max_lines=2, placeholder="…")
+            why = tidy(step.label)
             text = f"{'Some' if step.removed is None else f'{step.removed:,}'} left out\n{why}"
-            axes.text(0.45, place - 0.5, text, va="center", fontsize=8.5, bbox=aside)
+            reason = axes.text(0.45, place - 0.5, text, va="center", fontsize=8.5, bbox=aside)
+            lines = max(lines, wrap(reason, 0.48 * width))
+    grow(axes.figure, 11 * (lines - 3) * (last + 1))
     axes.set(xlim=(0, 1), ylim=(last + 0.35, -0.25))
     axes.set_axis_off()
 

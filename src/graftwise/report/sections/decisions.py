@@ -4,6 +4,7 @@ from matplotlib.axes import Axes
 
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.labels import tidy
 from graftwise.report.sections.performance import plotted
 from graftwise.study.results import Findings
 from graftwise.validation.performance import AtThreshold, DecisionCurve, Interval, Performance
@@ -51,7 +52,7 @@ def _draw_decisions(axes: Axes, models: list[Performance]) -> None:
     own = models[0].decision
     axes.fill_between(own.thresholds, own.low, own.high, color=plotting.BLUE, alpha=0.12, lw=0)
     for place, model in enumerate(models):
-        curve, label = model.decision, plotting.short(model.label, 26)
+        curve, label = model.decision, tidy(model.label)
         axes.plot(curve.thresholds, curve.net_benefit, label=label, **plotting.line_style(place))
     axes.plot(own.thresholds, own.treat_all, color=plotting.GREY, lw=1.4, label="Treat everyone")
     axes.axhline(0, color=plotting.INK, linewidth=0.8, linestyle=(0, (6, 3)), label="Treat no one")

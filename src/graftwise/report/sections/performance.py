@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from graftwise._words import counted
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.labels import tidy
 from graftwise.report.plotting import BLUE, GREY, ORANGE
 from graftwise.report.verdict import risks
 from graftwise.stats import CLIP
@@ -61,7 +62,7 @@ def draw_roc(axes: Axes, models: Sequence[Performance | Tested]) -> None:
         axes.plot(
             model.roc.false_positive_rate,
             model.roc.true_positive_rate,
-            label=f"{plotting.short(model.label, 26)} {phrases.number(model.auc.estimate)}",
+            label=f"{tidy(model.label)} {phrases.number(model.auc.estimate)}",
             **plotting.line_style(place),
         )
     axes.set(xlim=(0, 1), ylim=(0, 1.005), xlabel="1 − specificity", ylabel="Sensitivity")

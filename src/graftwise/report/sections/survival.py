@@ -8,7 +8,9 @@ from matplotlib.axes import Axes
 
 from graftwise._words import plain
 from graftwise.report import hidden, phrases, plotting
+from graftwise.report.arranging import grow
 from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.labels import tidy, wrap
 from graftwise.report.sections import _ratios
 from graftwise.stats.terms import THIN
 from graftwise.study.analyses.survival.curves import AT_RISK
@@ -119,7 +121,7 @@ def _draw(course: Course, curves: Sequence[Curve], counted: Sequence[Curve], axe
         times, (estimate, low, high) = np.array(course.times)[: len(read)][read], values[:, read]
         style = plotting.line_style(place)
         style.update(linewidth=1.6, marker="o", markersize=2)
-        axes.plot(times, estimate, label=plotting.short(curve.label), **style)
+        axes.plot(times, estimate, label=tidy(curve.label), **style)
         shade = 0.14 if len(curves) < 4 else 0.06
         axes.fill_between(times, low, high, color=style["color"], alpha=shade, lw=0)
     if course.horizon and course.horizon < course.times[-1]:
@@ -129,31 +131,35 @@ def _draw(course: Course, curves: Sequence[Curve], counted: Sequence[Curve], axe
         (0, min(1.25 * high, 1)) if course.competing else (2 * low - 1 if low > 0.7 else 0, 1.005)
     )
     axes.set(xlim=(0, course.times[-1]), xlabel=f"Time ({course.unit})")
-    axes.set_xticks(course.ticks, [plain(tick) for tick in course.ticks])
+    # As many times as leave room for the widest count beneath each.
+    digits, width = len(f"{course.everyone.rows or 0:,}"), axes.figure.bbox.width / axes.figure.dpi
+    apart, ticks = course.times[-1] * 0.07 * (max(digits, 4) + 1) / (0.6 * width), list[float]()
+    for tick in sorted(course.ticks):
+        if not ticks or tick - ticks[-1] >= apart:
+            ticks.append(tick)
+    axes.set_xticks(ticks, [plain(tick) for tick in ticks])
     axes.set_ylabel("Have had the event" if course.competing else "Free of the event")
     plotting.in_percent(axes, "y")
     axes.legend(loc="best" if course.competing else "lower left")
 
-    def write(text: str, at: float, line: int, left: bool = False, **style: str) -> None:
-        offset, side = (
-            (-8 - 2.6 * len(f"{course.everyone.rows or 0:,}")) * left,
-            "right" if left else "center",
-        )
-        note = axes.annotate(
-            text, (at, 0), (offset, -42 - 12 * line), ("data", "axes fraction"), "offset points"
-        )
-        note.set(ha=side, fontsize=8, **style)
+    def write(text: str, at: float, line: float, left: bool = False, **style: str) -> int:
+        offset = ((-8 - 2.6 * digits) * left, -36 - 10 * line)
+        note = axes.annotate(text, (at, 0), offset, ("data", "axes fraction"), "offset points")
+        note.set(ha="right" if left else "center", va="top", fontsize=8, **style)
+        return wrap(note, 0.27 * width)
 
     write("At risk", 0, 0, left=True, weight="bold")
+    line = 1.2 * (len(counted) > 1)
     for place, curve in enumerate(counted):
-        line = place + (len(counted) > 1)
-        if line:
-            colour = plotting.line_style(place)["color"]
-            write(plotting.short(curve.label, 20), 0, line, left=True, color=colour)
-        for tick in course.ticks:
+        for tick in ticks:
             step = course.times.index(tick)
             at_risk = curve.at_risk[step] if step < len(curve.at_risk) else None
             write("–" if at_risk is None else f"{at_risk:,}", tick, line)
+        if line:
+            colour = plotting.line_style(place)["color"]
+            lines = write(tidy(curve.label), 0, line, left=True, color=colour)
+            grow(axes.figure, 10 * (lines - 1))
+            line += lines + 0.2
 
 
 def _read(curve: Curve, step: int) -> Interval:

@@ -168,9 +168,8 @@ def _ranges(name: str, title: str, equation: Equation) -> Table:
 
 def _draw_bars(axes: Axes, bars: list[tuple[Scored, tuple[str, int]]]) -> None:
     axes.barh(range(len(bars)), [points for _, (_, points) in bars], 0.7, color=plotting.BLUE)
-    labels = [f"{plotting.short(v.label)}: {plotting.short(band, 20)}" for v, (band, _) in bars]
+    labels = [f"{v.label}: {band}" for v, (band, _) in bars]
     plotting.label_rows(axes, labels)
-    axes.set_yticklabels(labels)  # shortened already, each part by itself
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set_xlabel("Points")
 
@@ -183,8 +182,11 @@ def _draw_cuts(axes: Axes, variables: list[Scored]) -> None:
             shade = to_rgba(plotting.ORANGE, 0.85 * points / most)
             axes.barh(row, width, 0.48, left=k * width, color=shade, ec=plotting.GREY, lw=0.6)
             axes.text((k + 0.5) * width, row, str(points), ha="center", va="center_baseline")
+        letters = max(map(len, map(plain, variable.cuts)), default=0) + 1
+        is_crowded = 0.07 * letters > 0.55 * axes.figure.bbox.width / axes.figure.dpi * width
         for k, cut in enumerate(variable.cuts, 1):
-            axes.text(k * width, row - 0.26, plain(cut), ha="center", va="bottom", fontsize=8)
+            at, side = (row + 0.27, "top") if is_crowded and k % 2 == 0 else (row - 0.26, "bottom")
+            axes.text(k * width, at, plain(cut), ha="center", va=side, fontsize=8)
     plotting.label_rows(axes, [variable.label for variable in variables])
     axes.set(xticks=[], xlim=(-0.01, 1.01), ylim=(len(variables) - 0.6, -0.7))
     axes.spines[:].set_visible(False)

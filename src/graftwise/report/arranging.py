@@ -1,0 +1,137 @@
+"""Make room in a drawn figure for all of its text, whatever the labels and the figure's width.
+
+Labels wrap, a legend that would cover the plot goes below it, and the figure grows taller to hold
+them. So a section draws its figure once, and the same drawing serves a desk and a phone.
+"""
+
+import re
+from itertools import pairwise
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.legend import Legend
+from matplotlib.text import Text
+from matplotlib.ticker import FixedLocator
+
+from graftwise.report import labels
+
+SMALLEST = 8.0  # points
+_ROW_LABELS = 0.42  # of the figure's width
+_AXIS = 48.0  # points of height that a horizontal axis and the margins take
+_FIGURE = re.compile(r"[−-]?[0-9.,]+%?")
+_HANDLE = 4.0  # font sizes of width that a legend's line and its gaps take
+
+
+def arrange(axes: Axes) -> None:
+    """Lay the figure out for good."""
+    canvas: Any = axes.figure
+    for text in canvas.findobj(Text):
+        text.set_fontsize(max(text.get_fontsize(), SMALLEST))
+    _wrap_rows(axes)
+    for legend in list(canvas.legends):
+        _move_below(axes, legend)
+    if legend := axes.get_legend():
+        legend.set_in_layout(False)  # a wide one would squeeze the plot to nothing
+    engine = canvas.get_layout_engine()
+    engine.execute(canvas)
+    changed = [_wrap_titles(axes), _thin_ticks(axes)]
+    if legend and _is_in_the_way(axes, legend):
+        _move_below(axes, legend)
+        changed.append(True)
+    if any(changed):
+        engine.execute(canvas)
+    canvas.set_layout_engine("none")
+
+
+def grow(canvas: Any, points: float) -> None:
+    """Make a figure taller, never shorter."""
+    canvas.set_figheight(canvas.get_figheight() + max(points, 0) / 72)
+
+
+def _wrap_rows(axes: Axes) -> None:
+    """Wrap the names of rows, and part the rows so that no two names touch."""
+    canvas: Any = axes.figure
+    if not isinstance(axes.yaxis.get_major_locator(), FixedLocator):
+        return
+    names, room = axes.get_yticklabels(), _ROW_LABELS * 72 * canvas.get_figwidth()
+    axes.set_yticks(axes.get_yticks(), [labels.wrapped(name, room) for name in names])
+    heights = [labels.height(name) for name in axes.get_yticklabels()]
+    pitch = max([sum(pair) / 2 for pair in pairwise([0.0, *heights])], default=0.0) + 4
+    low, high = axes.get_ylim()
+    grow(canvas, pitch * abs(high - low) + _AXIS - 72 * canvas.get_figheight())
+
+
+def _wrap_titles(axes: Axes) -> bool:
+    canvas: Any = axes.figure
+    box, scale, changed = axes.bbox, 72 / canvas.dpi, False
+    middle = (box.x0 + box.x1) / 2
+    across = 2 * min(middle, canvas.bbox.width - middle) * scale - 8
+    for label, room in ((axes.xaxis.label, across), (axes.yaxis.label, box.height * scale)):
+        if (text := labels.wrapped(label, room)) != label.get_text():
+            before, changed = labels.height(label), True
+            label.set_text(text)
+            grow(canvas, labels.height(label) - before)
+    return changed
+
+
+def _thin_ticks(axes: Axes) -> bool:
+    """Where the labels along the bottom would touch, thin out figures, or turn names upright."""
+    low, high = sorted(axes.get_xlim())
+    marks = zip(axes.get_xticks(), axes.get_xticklabels(), strict=False)
+    shown = [(at, own) for at, own in marks if low <= at <= high and own.get_text()]
+    boxes = [own.get_window_extent().padded(0.02 * axes.figure.dpi) for _, own in shown]
+    step = 1
+    while any(a.overlaps(b) for a, b in pairwise(boxes[::step])):
+        step += 1
+    if step == 1 or not axes.axison:
+        return False
+    texts = [own.get_text() for _, own in shown]
+    if not shown[0][1].get_rotation() and not all(map(_FIGURE.fullmatch, texts)):
+        axes.tick_params(axis="x", labelrotation=90)
+        return True
+    anchors = (place for place, (at, _) in enumerate(shown) if at in (0, 1))  # such as no effect
+    kept = slice(next(anchors, 0) % step, None, step)
+    axes.set_xticks([at for at, _ in shown[kept]], texts[kept])
+    return True
+
+
+def _is_in_the_way(axes: Axes, legend: Legend) -> bool:
+    """Whether it sticks out of the plot, or covers data. A thin guide line may pass behind it."""
+    box = legend.get_window_extent()
+    if not all(axes.bbox.padded(1).contains(*corner) for corner in box.corners()):
+        return True
+    box = box.padded(-0.04 * axes.figure.dpi)
+    for line in axes.lines:
+        path = line.get_transform().transform_path(line.get_path())
+        if line.get_linestyle() == "None":
+            if box.count_contains(path.vertices):
+                return True
+        elif line.get_linewidth() > 0.7 and path.intersects_bbox(box, filled=False):
+            return True
+    shapes = (own.get_transform().transform_path(own.get_path()) for own in axes.patches)
+    return any(shape.intersects_bbox(box) for shape in shapes)
+
+
+def _move_below(axes: Axes, legend: Legend) -> None:
+    """In as many columns as fit."""
+    canvas: Any = axes.figure
+    names, title = legend.get_texts(), legend.get_title()
+    legend.remove()
+    if not names:
+        return
+    room, font = 72 * canvas.get_figwidth() - 12, names[0].get_fontproperties()
+    handle = _HANDLE * font.get_size_in_points()
+    texts = [labels.wrapped(name, room - handle) for name in names]
+    columns = max(int(room // (max(labels.width(text, font) for text in texts) + handle)), 1)
+    rows = -(-len(texts) // columns)
+    below = canvas.legend(
+        axes.get_legend_handles_labels()[0],
+        texts,
+        loc="outside lower center",
+        ncols=-(-len(texts) // rows),
+        columnspacing=1.0,
+        title=title.get_text(),
+        title_fontsize=font.get_size_in_points(),
+        alignment="left",
+    )
+    grow(canvas, below.get_window_extent().height * 72 / canvas.dpi + 6)
