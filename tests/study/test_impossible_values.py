@@ -8,6 +8,7 @@ import pytest
 
 from graftwise import load_model
 from graftwise.clinical.scales import match_scale
+from graftwise.study.delivery.plausible import from_training
 
 USUAL = {
     "ASA class": 2,
@@ -86,6 +87,11 @@ def test_what_only_the_training_values_show(model):
     assert roman == digit
     below, bands = risks(model, [("ASA class", "<2"), ("ASA class", 1)]).risk
     assert below == bands
+
+
+def test_a_treatment_that_almost_nobody_had_sets_no_limit():
+    plasma = np.r_[np.zeros(197), 1, 2, 2]
+    assert from_training("ffp", "ffp", None, plasma, (0, 0)).high > 50
 
 
 def test_the_plausible_range_says_nothing_of_the_most_extreme_patient(model, quick):

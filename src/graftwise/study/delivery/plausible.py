@@ -30,16 +30,18 @@ def from_training(
     the middle of the values. So they say nothing of how extreme anybody was.
     """
     low, high = seen
+    if low == high:  # nearly everyone had one value, which says nothing of the rest
+        return Scale(-math.inf, math.inf)
     graded = len(values) >= FEWEST_GRADED and not unit and not (values % 1).any()
     if graded and values.min() in (0, 1) and high > 1 and values.max() <= MOST_GRADES:
         return Scale(0, grade_ceiling(low, math.ceil(high)), whole=True)
-    reach = FAR * (high - low or abs(high) or 1.0)
+    reach = FAR * (high - low)
     least, most = low - reach, high + reach
     if low >= 0:
         # A few small negative values show a quantity that has a sign. Far ones are codes.
         least = least if ((values < 0) & (values > low - high)).any() else max(least, 0.0)
         middle, upper = np.quantile(values, [0.5, 0.9])
-        tail = (upper / middle) ** 2.5 if middle > 0 else LONGEST_TAIL
+        tail = max((upper / middle) ** 2.5, (high / middle) ** 2) if middle > 0 else LONGEST_TAIL
         most = max(most, high * min(tail, LONGEST_TAIL))
     least, most = round_outwards(least, most)
     if (

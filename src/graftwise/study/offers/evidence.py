@@ -12,8 +12,8 @@ from graftwise.errors import InputError
 from graftwise.matching import Trust
 from graftwise.study.offers.sides import Sides
 from graftwise.study.offers.usual import LIVERS
-from graftwise.study.portable.columns import Column
-from graftwise.study.portable.features import FeatureParameters, require
+from graftwise.study.portable.columns import Column, require
+from graftwise.study.portable.features import FeatureParameters
 from graftwise.study.portable.model_file import Model, Parameters, load_model
 from graftwise.study.portable.scores import ScoreParameters
 from graftwise.study.stored import read_json
