@@ -50,7 +50,8 @@ class _Centre:
         """Log-odds in narrow steps, with the effective events and patients at each."""
         steps, place = np.unique(np.round(self.log_odds * 25), return_inverse=True)
         weight = self.weight * self.size() / self.weight.sum()
-        return steps / 25, np.bincount(place, weight * self.y), np.bincount(place, weight)
+        events, patients = (np.bincount(place, w).astype(float) for w in (weight * self.y, weight))
+        return steps / 25, events, patients
 
 
 def between_centres(
@@ -140,7 +141,7 @@ def _summary(
     posterior = np.array([_marginal(likelihood, _normal(grid, sd)) for sd in spreads])
     posterior += (np.log(roots) - (spreads / prior) ** 2 / 2)[:, None]
     posterior = np.exp(np.maximum(posterior - posterior.max(), -FAINT))
-    new = sum(own @ _normal(grid, sd) for own, sd in zip(posterior, spreads, strict=True))
+    new = np.sum([own @ _normal(grid, sd) for own, sd in zip(posterior, spreads, strict=True)], 0)
     mean, prediction = (shown(_limits(grid, own)) for own in (posterior.sum(axis=0), new))
     prediction[1:] = prediction[1:] if count >= FEWEST_CENTRES else np.nan
     between = _limits(spreads, posterior.sum(axis=1))[0] ** 2
