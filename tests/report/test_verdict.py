@@ -80,7 +80,11 @@ def studies(draw):
         difference = Difference(auc=span(gap, half), brier=draw(losses), log_loss=draw(losses))
         fields = {"auc": span(theirs, 0.04), "difference": difference}
         rivals.append(
-            (f"Rival{letter}", draw(st.booleans()), fields | {"rows": BUILT.rows - 40 * fewer})
+            (
+                f"Rival{letter}",
+                draw(st.booleans()),
+                fields | {"rows": draw(st.sampled_from([150, None])) if fewer else BUILT.rows},
+            )
         )
     return study(own, rivals)
 
@@ -111,7 +115,8 @@ def test_the_strongest_rival_of_each_kind_is_named_with_its_figure(findings):
         best = max(areas, key=areas.get)
         text, theirs = sentence_on(findings, best), findings.models[best]
         assert phrases.number(areas[best]) in text and text in summary_text(findings, MODEL)
-        assert (f"on the {theirs.rows} patients" in text) == (theirs.rows < findings.rows)
+        assert ("on the 150 patients" in text) == (theirs.rows == 150)
+        assert ("on all but a few patients" in text) == (theirs.rows is None)
         if backwards(findings, best):
             continue
         gap = theirs.difference
@@ -237,6 +242,8 @@ def test_a_reversed_score_is_beaten_nowhere_and_its_mend_works(quick):
     assert nurse.difference is None and "Nurse may do so better" in repr(wrong).splitlines()[0]
     names = [row[0] for table in Report(wrong.findings, wrong.model).tables for row in table.rows]
     assert {name for name in names if "Nurse" in name} == {"Nurse (wrong way round?)"}
+    cautions = " ".join(wrong.model.cautions())
+    assert "Nurse may have ranked patients better" in cautions and "[beat]" not in cautions
 
     mends = dict(re.findall(r'write (\w+) = "(.*?)" under \[beat\]', repr(wrong)))
     right = run(**mends)

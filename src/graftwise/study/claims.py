@@ -68,7 +68,8 @@ class Rival(Record):
 
     label: str
     existing: bool
-    rows: int | None  # those that it could score, if that is not all of them
+    in_part: bool  # whether there are rows that it could not score
+    rows: int | None  # those that it could; None if that would tell of a few patients
     auc: Interval
     difference: Difference  # the delivered model minus this one, on the rows that both score
 
@@ -80,7 +81,8 @@ class Rival(Record):
         return cls(
             label=score or other.label,
             existing=bool(score),
-            rows=other.rows if other.rows != own.rows else None,
+            in_part=other.rows != own.rows,
+            rows=other.rows,
             auc=other.auc,
             difference=difference or unknown,
         )

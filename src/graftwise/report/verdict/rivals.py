@@ -89,7 +89,8 @@ def _risks(rival: Rival) -> str:
 
 
 def _rows(rival: Rival, findings: Findings) -> str:
-    return f" on the {rival.rows:,} {findings.unit}s that have it" if rival.rows else ""
+    which = f"the {rival.rows:,}" if rival.rows else "all but a few"
+    return f" on {which} {findings.unit}s{' that have it' * bool(rival.rows)}" * rival.in_part
 
 
 def _difference(gap: Interval) -> str:
@@ -134,5 +135,5 @@ def _others(rivals: Sequence[Rival]) -> str:
 
 
 def _names(rivals: Sequence[Rival]) -> str:
-    names = [f"{r.label} (on {r.rows:,} rows)" if r.rows else r.label for r in rivals]
+    names = [rival.label + " (on fewer rows)" * rival.in_part for rival in rivals]
     return phrases.some(names, len(names) if len(names) <= NAMED else NAMED - 1)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from graftwise.errors import CellWarning, InputError
 from graftwise.prepare.variables import encode
+from graftwise.study.claims import foremost
 from graftwise.study.delivery.columns import describe
 from graftwise.study.delivery.kinds import check_deliverable, parameters_of, variables_of
 from graftwise.study.delivery.origin import case_mix, origin
@@ -52,13 +53,14 @@ def _check_faithful(model: Model, estimator: Any, frame: pd.DataFrame, key: str)
 def validated(findings: Findings, key: str) -> Validated:
     own = findings.models[key]
     rivals = findings.rivals() if key == findings.delivered else []
-    ahead = [rival for rival in rivals if rival.existing and rival.ahead]
+    # How to mend the study file is no concern of whoever uses the model.
+    mends = findings.reversals.values()
     return Validated(
         method=findings.design.words(" of the whole procedure"),
         signal=own.signal,
         **findings.model_dump(include={"rows", "events", "patients", "patients_with_event"}),
-        warnings=findings.warnings,
-        outdone_by=min(ahead, key=lambda r: r.difference.auc.estimate or 0.0, default=None),
+        warnings=[line for line in findings.warnings if not any(mend in line for mend in mends)],
+        outdone_by=foremost([rival for rival in rivals if rival.existing], own.auc.estimate or 0.0),
         **own.model_dump(include={"auc", "brier", "in_the_large", "slope", "ici"}),
         **own.at_threshold.model_dump(include={"sensitivity", "specificity"}),
     )

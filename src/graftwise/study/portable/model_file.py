@@ -178,9 +178,12 @@ class Model(Record):
         if faults := latest.calibration.faults:
             lines.append(f"In validation, its risks were {' and '.join(faults)}.")
         if rival := (*self.earlier, latest)[0].outdone_by:
-            ranked = rival.ranking is Status.WORSE
-            how = "ranked patients better" if ranked else "gave more accurate risks"
-            lines.append(f"In the study that built it, {rival.label} {how}.")
+            area = f"(AUC {rival.best_auc:.2f})"
+            did = {
+                Status.WORSE: f"ranked patients better {area}",
+                Status.REVERSED: f"may have ranked patients better, if read in reverse {area}",
+            }.get(rival.ranking, "gave more accurate risks")
+            lines.append(f"In the study that built it, {rival.label} {did}.")
         return lines
 
     def warnings(self) -> list[str]:
