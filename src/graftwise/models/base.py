@@ -133,7 +133,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
 
     def _preparation(self, columns: list[str]) -> Preparation:
         asked = Preparation.checked(getattr(self, "preparation", None) or {}, "preparation")
-        for name in () if isinstance(asked.scored_blanks, bool) else asked.scored_blanks:
+        for name in asked.named_blanks:
             if name not in columns:
                 mend = suggestion(name, columns)
                 raise InputError(f'scored_blanks: there is no column "{name}". {mend}')

@@ -18,9 +18,13 @@ class Preparation(Record):
     stable: tuple[str, ...] = ()  # "shapiro" fills them with the mean, as height and weight
     scored_blanks: bool | tuple[str, ...] = False  # columns whose being blank may be learned from
 
+    @property
+    def named_blanks(self) -> tuple[str, ...]:
+        """The columns that `scored_blanks` lists by name."""
+        return () if isinstance(self.scored_blanks, bool) else self.scored_blanks
+
     def scores_blank(self, name: str) -> bool:
-        scored = self.scored_blanks
-        return scored if isinstance(scored, bool) else name in scored
+        return self.scored_blanks is True or name in self.named_blanks
 
     @model_validator(mode="after")
     def _draws_differ(self) -> Self:

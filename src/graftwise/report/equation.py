@@ -30,9 +30,10 @@ def _description(model: Model) -> str:
         return "No variable earned a place in the model, so every patient gets the same risk."
     if isinstance(own, TreeParameters):
         kind = "A random forest of" if own.intercept is None else "A boosted model of"
+        leaves = f", with at least {own.leaf_rows} training rows in each leaf" * bool(own.leaf_rows)
         return (
-            f"{kind} {phrases.count(len(own.trees), 'tree')} on {variables}, with at least 10 "
-            "training patients in each leaf. It cannot be worked by hand: use the calculator."
+            f"{kind} {phrases.count(len(own.trees), 'tree')} on {variables}{leaves}. It cannot be "
+            "worked by hand: use the calculator."
         )
     if isinstance(own, NetworkParameters):
         return (

@@ -23,7 +23,7 @@ RIDGE = 0.7  # shares the points among correlated variables
 DECISIVE = 4.0  # log Bayes factor at which a few exact rules replace the teacher
 LEAST_GAIN, LEAST_SHARE = 0.025, 0.005  # a rule must earn this much, and this share of what can be
 # What a card is charged if no patient has all its variables: this much, and this share of the same.
-LACKING_COST, LACKING_SHARE = 2.0, 0.1
+LACKING_COST, LACKING_SHARE = 2.0, 0.2
 
 
 def fit_card(

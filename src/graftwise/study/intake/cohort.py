@@ -166,7 +166,7 @@ def _check_names(table: Table, settings: Settings) -> None:
         require(table, name, "dropping")
     for name in settings.data.markers:
         require(table, name, "a marker")
-    for name in (*settings.columns, *settings.prepare.stable):
+    for name in (*settings.columns, *settings.prepare.stable, *settings.prepare.named_blanks):
         require(table, name, "its settings")
 
 
