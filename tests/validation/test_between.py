@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from graftwise import stats
 from graftwise.stats import influence
 from graftwise.validation.between import between_centres
-from graftwise.validation.sample import Sample
+from graftwise.validation.sample import FollowUp, Sample
 
 
 def summary(measure, y, risk, centre, patients=None):
@@ -93,3 +93,33 @@ def test_repeating_a_patients_rows_adds_no_precision():
 def test_three_centres_give_no_range():
     found = summary("auc", *centres([300] * 3, [0.75] * 3, np.random.default_rng(6)))
     assert found.mean.low < 0.75 < found.mean.high and found.prediction.low is None
+
+
+def test_each_centre_allows_for_its_own_censoring():
+    rng = np.random.default_rng(7)
+    centre, risk = np.repeat(np.arange(20), 250), expit(rng.normal(-1, 1, 5000))
+    death = rng.exponential(1 / -np.log1p(-risk))  # so `risk` is the true one at time 1
+    lost = rng.uniform(0, np.linspace(1.2, 4, 20)[centre])
+    follow_up = FollowUp(np.minimum(death, lost), 1 * (death < lost), 1.0)
+    sample = Sample(
+        pd.DataFrame(index=range(5000)), 1.0 * follow_up.event, np.arange(5000), follow_up
+    )
+    rows = [np.flatnonzero(centre == c) for c in range(20)]
+    for measure, truth in (
+        ("auc", roc_auc_score(death <= 1, risk)),
+        ("in_the_large", 0),
+        ("slope", 1),
+    ):
+        found = between_centres(measure, sample, risk, rows).mean
+        assert found.low < truth < found.high < found.low + 0.25
+
+
+def test_a_case_control_sample_is_judged_at_its_stated_prevalence():
+    rng = np.random.default_rng(8)
+    risk = expit(rng.normal(-3.5, 1, 20_000))
+    y = rng.random(20_000) < risk
+    kept = y | (rng.random(20_000) < 0.06)
+    rows = np.arange(kept.sum())
+    sample = Sample(pd.DataFrame(index=rows), 1.0 * y[kept], rows, prevalence=y.mean())
+    found = between_centres("in_the_large", sample, risk[kept], np.array_split(rows, 8)).mean
+    assert -0.25 < found.low < 0 < found.high < 0.25
