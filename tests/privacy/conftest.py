@@ -59,6 +59,8 @@ def planted(patients):
         frame.loc[few(), "glucan"] = np.nan
         frame["noise"] = frame.noise.astype(object)
         frame.loc[few(), "noise"] = f"ask {word()}"
+        frame["crp"] = frame.crp.astype(object)
+        frame.loc[few(), "crp"] = "<0.5"
         frame["year"] = rng.integers(2012, 2022, rows)
         frame["days"] = np.where(frame.died == "yes", rng.integers(1, 700, rows), 900)
         frame["consent"] = np.where(np.isin(frame.index, few()), "no", "yes")

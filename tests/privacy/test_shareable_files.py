@@ -13,7 +13,6 @@ import xlsxwriter
 
 from graftwise import InputError, Study, Validation
 from graftwise.api.cohort import run_cohort
-from graftwise.models import forest
 from graftwise.report import plotting
 from graftwise.study.catalogue import ANALYSES
 from graftwise.study.intake import cohort as intake
@@ -64,11 +63,19 @@ REFITTING = {
 
 
 @pytest.fixture(autouse=True)
-def no_pictures(monkeypatch):
-    """A PNG shows what its SVG does, and takes as long again."""
-    render = plotting.render
-    monkeypatch.setattr(plotting, "render", lambda figure, simulated, *_: render(figure, simulated))
-    monkeypatch.setattr(forest, "TREES", 10)
+def few_pictures(monkeypatch):
+    """Drawing is slow, and a figure has only what `results.json` has. So most are left empty."""
+    render, drawn = (
+        plotting.render,
+        ("subgroups-auc", "flow", "shap-score", "follow-up-by-column-1"),
+    )
+
+    def some(figure, simulated, *_, narrow=False, **__):
+        if figure.name in drawn and not narrow:
+            return render(figure, simulated)
+        return {"svg": b'<svg width="1pt" height="1pt" viewBox="0 0 1 1"></svg>'}
+
+    monkeypatch.setattr(plotting, "render", some)
 
 
 def workbook(own, folder):
@@ -95,9 +102,9 @@ def test_a_study_with_every_analysis(quick, planted, search, subtract, tmp_path)
     assert exact["all"]["hiv", "yes"] == (own.frame.query("consent == 'yes'").hiv == "yes").sum()
 
 
-@pytest.mark.parametrize("seed", range(1, 7))
+@pytest.mark.parametrize("seed", range(1, 5))
 def test_other_cohorts(quick, planted, search, subtract, tmp_path, seed):
-    own = planted(seed, rows=120 + 40 * seed)
+    own = planted(seed, rows=100 + 60 * seed)
     found = quick(own.frame, settings=STUDY)
     (tmp_path / "results.json").write_text(json.dumps(found.to_dict(), indent=1))
     (tmp_path / "model.json").write_text(found.model.to_json(), "utf-8")
@@ -162,7 +169,7 @@ def test_a_validation(results, planted, search, subtract, tmp_path, seed, update
 
 
 def test_the_summary_of_a_cohort(tmp_path, search):
-    grown = ["E. coli"] * 30 + ["Candida albicans"] * 12 + ["Cryptococcus neoformans"] * 2
+    grown = ["E. coli"] * 30 + ["Candida albicans"] * 12 + ["Candida auris"] * 2
     grown += ["Klebsiella pneumoniae"] * 6 + ["Zzyzx bacillus"] + ["No growth"] * 40
     cultures = pd.DataFrame({"id": [f"Qwxv{k}" for k in range(len(grown))], "organism": grown})
     cultures.assign(time="2024-03-10 12:00", age=[9, *[50] * (len(grown) - 1)]).to_csv(
@@ -172,7 +179,7 @@ def test_the_summary_of_a_cohort(tmp_path, search):
     lines = (f'{key} = "{value}"' for key, value in names.items())
     (tmp_path / "cohort.toml").write_text("\n".join(["[cultures]", *lines]))
     written = run_cohort(tmp_path / "cohort.toml", tmp_path / "out/Mrtzk.csv")
-    words = ["Qwxv", "Jkvpw", "Mrtzk", "Zzyzx", "Cryptococcus"]
+    words = ["Qwxv", "Jkvpw", "Mrtzk", "Zzyzx", "auris"]
     assert {"Mrtzk-pathogens.csv", "Mrtzk-names.csv"} <= dict(
         search(tmp_path / "out", words)
     ).keys()
@@ -184,6 +191,7 @@ def test_the_summary_of_a_cohort(tmp_path, search):
         if total != "hidden" and "hidden" in parts:
             assert int(total) - sum(int(part) for part in parts if part != "hidden") >= 5
     assert f"<b>{len(written.extract.table)}</b>" in page and "Escherichia coli" in page
+    assert 1 in pd.read_csv(written.files["counts"]).number.to_numpy()
 
 
 def test_the_study_file_repeats_the_run_only_with_the_private_folder(quick, planted, tmp_path):

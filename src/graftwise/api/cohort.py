@@ -22,12 +22,12 @@ from graftwise.study.study_file import read_toml
 from graftwise.tables import write_csv
 
 DEFAULT_TABLE = Path("cohort.csv")
-_BESIDE = ("audit.csv", "names.csv", "pathogens.csv", "summary.html")
+_BESIDE = ("audit.csv", "names.csv", "pathogens.csv", "counts.csv", "summary.html")
 
 
 @dataclass(frozen=True)
 class Written:
-    """`files` has table, audit, names, pathogens, summary and, unless both were edited, study."""
+    """`files` has table, audit, the others in `_BESIDE` and, unless both were edited, study."""
 
     extract: Extract
     files: dict[str, Path]
@@ -61,6 +61,7 @@ def run_cohort(file: str | os.PathLike[str], out: str | os.PathLike[str] | None 
         "audit": found.audit,
         "names": names.assign(doubtful=names["doubtful"].map({True: "yes", False: "no"}), **label),
         "pathogens": found.pathogens.assign(**label),
+        "counts": pd.DataFrame(found.ledger.counts).assign(**label),
         "summary": summary_page(found),
     }
     for study in (table.with_name("study.toml"), table.with_name(f"{table.stem}-study.toml")):

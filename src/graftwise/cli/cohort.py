@@ -17,6 +17,7 @@ _OUTPUTS = {
     "audit": "the verdict on each positive culture",
     "names": "how each name and unit was read",
     "pathogens": "the count of each organism",
+    "counts": "the exact count at each step",
     "summary": "the flow of counts; of these files, send on only this",
     "study": "a study file to start from",
 }

@@ -9,11 +9,12 @@ import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise.errors import CellWarning
+from graftwise.privacy import FEWEST
 from graftwise.tables import ColumnOptions, match_level, read_column
 from graftwise.tables.bounds import pooled
 
 OTHER = "any other"  # the name of the pooled level
-RARE = 5  # a level, or a side of a rule, needs this many patients
+RARE = FEWEST  # patients for a level, or a side of a rule, since a model file names both
 MOST_LEVELS = 40  # less common ones are pooled
 ENOUGH = 20  # blanks, or pooled levels, are learned from only with this many patients,
 ENOUGH_SHARE = 0.02  # who are at least this share of the cohort
