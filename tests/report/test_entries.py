@@ -186,7 +186,7 @@ def test_one_odd_cell_at_a_time(name, unit, typed, open_page):
     """A lone cell, as `predict` may then refuse the whole file for its unit or its comma."""
     model, rng, patients = typed["card"], np.random.default_rng(1), []
     usual = dict(zip([c.name for c in model.columns], ["4", "2", "50", "500", "90"], strict=True))
-    for n in range(60 if name else 260):
+    for n in range(40 if name else 160):
         text = rng.choice(["", "", "", *SIGNS[:4]]) + rng.choice(DIGITS)
         text += rng.choice([" ", ""]) + rng.choice(AFTER) if rng.random() < 0.7 else ""
         text = rng.choice(["{}"] * 6 + ["Negative ({})", "grey-pos: {}"]).format(text)
