@@ -84,7 +84,9 @@ def test_every_figure_can_be_read_at_any_width(report, open_page):
 
 
 def test_every_printed_page_of_a_report_has_the_notice(report, open_page, tmp_path):
-    sheets = printed(open_page(report.page()), tmp_path / "report.pdf")
+    sheets = printed(page := open_page(report.page(), 680), tmp_path / "report.pdf")
+    page.emulate_media(media="print")  # 680 px is the width within A4's margins
+    assert page.evaluate("document.documentElement.scrollWidth") == 680
     notice = re.compile(r"Research use only\. Not a medical device\.\s+Simulated data\.")
     assert len(sheets) > 10 and all(map(notice.search, sheets))
 

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -14,6 +15,15 @@ from graftwise.report import equation, phrases
 from graftwise.report.calculator import SCRIPTS, calculator_content
 from graftwise.study.portable.model_file import Model
 
+_FIGURES = re.compile(r"(?=.*[ /–-])[(\[]?(?:[\d .,%/<>≤≥=−–+-]|to|n){1,20}[)\]]?")
+
+
+def _unbroken(cell: str) -> Markup:
+    """A cell that may break before "(0.66 to 0.82)" or "[12, 40]", but not within them."""
+    whole = Markup('<span class="whole">{}</span>')
+    parts = re.split(r" (?=[(\[])", cell)
+    return Markup(" ").join(whole.format(p) if _FIGURES.fullmatch(p) else p for p in parts)
+
 
 @cache
 def _templates() -> Environment:
@@ -25,6 +35,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(phrases=phrases, equation=equation)
+    environment.filters["unbroken"] = _unbroken
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment
 
