@@ -100,6 +100,7 @@ def test_codes_one_and_two_are_not_read_as_zero_and_one(validate, typed, theirs)
 
 
 def test_rows_with_only_a_range_are_counted(validate, results, theirs):
+    theirs = theirs.fillna({"crp": 20.0})
     frame = theirs.assign(lab=theirs.crp.astype(object))
     frame.loc[:19, "age"], frame.loc[20:24, "lab"] = 450, "haemolysed"
     frame.loc[25, ["age", "creatinine", "lab", "ward", "sex", "noise"]] = None
@@ -107,7 +108,7 @@ def test_rows_with_only_a_range_are_counted(validate, results, theirs):
     found = validate(results.model, frame, mapping={"columns": columns})
     assert (found.rows, found.findings.external.ranged) == (299, 25)
     assert found.findings.flow[-1].label == "Every predictor blank"
-    assert "25 of 300 rows had only a range" in found.findings.warnings[0]
+    assert "25 of 299 rows had only a range" in found.findings.warnings[0]
     rest = theirs[26:]
     area = roc_auc_score(rest.died == "yes", results.model.predict(rest).risk)
     assert found.findings.external.auc_in_full.estimate == pytest.approx(area)
@@ -179,7 +180,7 @@ def test_the_command_writes_a_folder_and_spares_the_models_own(cli, results, the
     out = tmp_path / "validation"
     saved = json.loads((out / "results.json").read_text("utf-8"))
     assert status == 0 and "In these patients" in said
-    assert (saved["format"], saved["rows"], saved["signal"]) == (1, 300, True)
+    assert (saved["format"], saved["rows"], saved["signal"]) == (2, 300, True)
     assert list(saved["models"]) == ["score", "updated"]
     report = (out / "report.html").read_text("utf-8")
     assert all(f'id="{key}"' in report for key in ("updating", "case-mix", "subgroups", "method"))

@@ -72,8 +72,8 @@ def few_pictures(monkeypatch):
 
     def some(figure, simulated, *_, narrow=False, **__):
         if figure.name in drawn and not narrow:
-            return render(figure, simulated)
-        return {"svg": b'<svg width="1pt" height="1pt" viewBox="0 0 1 1"></svg>'}
+            return render(figure, simulated) | {"png": b""}
+        return {"svg": b'<svg width="1pt" height="1pt" viewBox="0 0 1 1"></svg>', "png": b""}
 
     monkeypatch.setattr(plotting, "render", some)
 
@@ -162,10 +162,18 @@ def test_a_validation(results, planted, search, subtract, tmp_path, seed, update
     )
     found = asked.run()
     assert search(found.save(tmp_path / "run"), own.words) == subtract(found.to_dict()) == set()
-    exact = pd.read_csv(tmp_path / "run/private/net-benefit.csv")
-    content = found.to_dict()
-    content["models"]["score"]["decision"] = exact.to_dict("list")
-    assert subtract(content) == {"net benefit"}
+    if not update:  # the exact curve does give small counts away
+        exact, content = pd.read_csv(tmp_path / "run/private/net-benefit.csv"), found.to_dict()
+        content["models"]["score"]["decision"] = exact.to_dict("list")
+        assert subtract(content) == {"net benefit"}
+
+
+def test_a_column_that_few_patients_have_does_not_reach_a_saved_equation(quick, patients):
+    frame = patients().assign(lactate=pd.Series([3e8, 4e8, 5e8, 6e8, 7e8, 8e8, 9e8]))
+    model = quick(frame, models="multiple", deliver="multiple").model
+    assert not any(column.seen for column in model.columns if column.name == "lactate")
+    risks = (model.predict(frame.assign(lactate=value)).risk for value in (3e8, 9e8))
+    pd.testing.assert_series_equal(*risks)
 
 
 def test_the_summary_of_a_cohort(tmp_path, search):

@@ -7,7 +7,7 @@ from graftwise import PointScore
 
 def test_results_have_the_public_shape(results):
     content = results.to_dict()
-    assert (content["format"], content["rows"], content["signal"]) == (1, 600, True)
+    assert (content["format"], content["rows"], content["signal"]) == (2, 600, True)
     auc = content["models"]["score"]["auc"]
     assert 0.5 < auc["low"] < auc["estimate"] < auc["high"] < 1
 

@@ -134,7 +134,7 @@ def test_init_writes_a_file_that_runs_and_assumes_no_unit(cli, patients, quick):
     assert cli("init", "cohort.csv", "--outcome", "died")[0] == 2
 
 
-def test_mixed_units_and_impossible_values_are_named(patients, quick):
+def test_mixed_units_and_impossible_values_are_named(patients, quick, tmp_path):
     frame = patients()
     frame.loc[:59, "creatinine"] *= 88.4
     frame.loc[7, "age"] = 450
@@ -142,8 +142,9 @@ def test_mixed_units_and_impossible_values_are_named(patients, quick):
     quick(frame, say=said.append)
     assert any('"creatinine". It seems to mix units: 60 values' in line for line in said)
     assert any('"age". It has 1 impossible value (first: row 8)' in line for line in said)
-    blanked = quick(frame, settings={"columns": {"age": {"plausible": [0, 110]}}}).findings.columns
-    assert next(column.missing for column in blanked if column.name == "age") == 1
+    blanked = quick(frame, settings={"columns": {"age": {"plausible": [0, 110]}}})
+    exact = pd.read_csv(blanked.save(tmp_path / "run") / "private/columns.csv", index_col="name")
+    assert exact.missing["age"] == 1
 
 
 def test_the_bleeding_example(shared, quick):
@@ -158,5 +159,6 @@ def test_the_leipzig_example(shared, quick):
     raw = pd.read_csv(shared / "data/leipzig_liver/eldd.csv")
     lost = (raw.DaysAtRisk < 90) & (raw.Deceased == 0) & (raw.LTx == 0)
     assert (found.rows, found.events, found.findings.censored) == (654, 81, lost.sum())
-    assert found.models["MELD"].rows == 651 and found.models["MELD"].auc.estimate > 0.85
+    assert found.held_out.MELD.count() == 651 and found.models["MELD"].rows is None
+    assert found.models["MELD"].auc.estimate > 0.85
     assert np.isfinite(found.held_out.score).all() and "transplant" in found.findings.estimand

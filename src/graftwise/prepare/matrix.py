@@ -52,7 +52,9 @@ class Design:
         design = replace(design, imputed=_imputed(data))
         design = design._chained(data, (low, high), np.ones(len(features), bool))
         if not clip:
-            design = replace(design, low=low - np.inf, high=high + np.inf)
+            # Equal limits stay: whatever varies there is the values of a few patients.
+            beyond = np.where(high > low, np.inf, 0.0)
+            design = replace(design, low=low - beyond, high=high + beyond)
         if scale == "range":
             half = np.where(high > low, (high - low) / 2, 1.0)
             return replace(design, centre=(low + high) / 2, spread=half)

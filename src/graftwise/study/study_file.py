@@ -73,12 +73,9 @@ def study_texts(
     if private_filters:
         content["filters"] |= dict.fromkeys(private_filters, WITHHELD)
     ordered = {key: content[key] for key in Settings.model_fields if key in content}
-    private = {
-        key: content["data"][key]
-        for key in ("file", "sheet")
-        if isinstance(content["data"].get(key), str)
-    }
-    content["data"] |= dict.fromkeys(private, WITHHELD)
+    named = content.get("data", {})
+    private = {key: named[key] for key in ("file", "sheet") if isinstance(named.get(key), str)}
+    named.update(dict.fromkeys(private, WITHHELD))
     private |= {"file": str(data)} if data else {}
     private["filters"] = {label: settings.filters[label] for label in private_filters}
     return {
