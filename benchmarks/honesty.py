@@ -1,26 +1,37 @@
-"""Are the validated figures honest? A simulation with known truth, at 245 rows and 80 columns.
+"""Does every interval on a first screen hold the truth? A simulation, at 245 and 2,500 patients.
 
-    python benchmarks/honesty.py [--runs N] [--scenarios noise,weak] [--jobs N] [--each runs.csv]
+    python benchmarks/honesty.py [--runs N] [--jobs N] [--keep FILE]
 
-Each run draws a cohort, runs a default study of the score on it, and measures the delivered
-card's true AUC on 20,000 new patients. No further analysis runs, as none bears on that.
-All data are simulated.
+Each run draws a cohort of 80 columns and puts it through a study. The true figures are those of
+the delivered card, and of each rival as fitted to that cohort, on new patients whose real risks
+are known. Finished runs are kept in a file, so the benchmark resumes; delete that file after
+changing the code. All data are simulated.
 """
 
 import argparse
+import json
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from graftwise import Study
+from graftwise.models.existing import ExistingScore
 from graftwise.stats import influence
-from graftwise.study.catalogue import ANALYSES
+from graftwise.stats.intervals import Z
+from graftwise.study.catalogue import ANALYSES, DEFAULT_MODELS
 
-ROWS, COLUMNS, NEW_PATIENTS = 245, 80, 20_000
-RUNS = {"noise": 200, "weak": 80, "moderate": 80, "rare": 80}
+SIZES, COLUMNS = (245, 2_500), 80
+NEW_PATIENTS, PAIRED = 100_000, 10_000  # a paired difference needs fewer
+FIXED = "(x0 + x20) / 15 + log(x1) / 0.7"  # a score to beat: two true predictors, and a false one
+TREES_EVERY = 3  # they take most of the time, so only every third run has the two ensembles
+AT_THRESHOLD = ("sensitivity", "specificity", "ppv", "npv")
+LOSSES = {"auc": influence.auc, "brier": influence.brier, "log_loss": influence.log_loss}
 
 # The log-odds, from standard normal values that are correlated in blocks.
 TRUTHS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -34,8 +45,8 @@ TRUTHS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 }
 
 
-def cohort(scenario: str, rows: int, rng: np.random.Generator) -> pd.DataFrame:
-    """Skewed and symmetric numbers, flags and categories, some with gaps."""
+def patients(rows: int, rng: np.random.Generator) -> tuple[pd.DataFrame, np.ndarray]:
+    """Skewed and symmetric numbers, flags and categories, some with gaps; and their true values."""
     shared = rng.normal(size=(rows, 8))[:, np.arange(COLUMNS) % 8]
     z = 0.5 * shared + 0.75**0.5 * rng.normal(size=(rows, COLUMNS))
     columns = {}
@@ -48,43 +59,142 @@ def cohort(scenario: str, rows: int, rng: np.random.Generator) -> pd.DataFrame:
             values = np.exp(0.7 * x).round(2) if j % 2 else (100 + 15 * x).round()
             values[rng.random(rows) < (0.15 if j % 7 == 3 else 0.0)] = np.nan
         columns[f"x{j}"] = values
-    return pd.DataFrame(columns | {"y": rng.random(rows) < expit(TRUTHS[scenario](z))})
+    return pd.DataFrame(columns), z
 
 
-def run(scenario: str, seed: int) -> dict[str, float]:
-    rng = np.random.default_rng([seed, list(TRUTHS).index(scenario)])
-    table, settings = cohort(scenario, ROWS, rng), {"analyses": dict.fromkeys(ANALYSES, False)}
-    results = Study(table, "y", models=["score"], seed=seed, settings=settings).run(jobs=1)
-    new = cohort(scenario, NEW_PATIENTS, rng)
-    risk = results.model.predict_proba(new)[:, 1]
-    truth = influence.auc(new.y.to_numpy(float), risk, np.ones(len(new))).value
-    auc = results.models["score"].auc
-    return {
-        "validated AUC": auc.estimate,
-        "true AUC": truth,
-        "signal": results.signal,
-        "covered": auc.low <= truth <= auc.high,
-        "too high": truth < auc.low,
-        "half-width": (auc.high - auc.low) / 2,
-        "rules": results.model.card.terms,
+@cache
+def new_patients() -> tuple[pd.DataFrame, np.ndarray]:
+    return patients(NEW_PATIENTS, np.random.default_rng(2**31))
+
+
+def fixed_score(table: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame({"fixed": (table.x0 + table.x20) / 15 + np.log(table.x1) / 0.7})
+
+
+def population(given: np.ndarray, real: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Outcomes, `given` values and weights, with each patient an event by their `real` risk."""
+    values, place = np.unique(given, return_inverse=True)
+    weight = np.append(np.bincount(place, real), np.bincount(place, 1 - real))
+    return np.repeat([1.0, 0.0], len(values)), np.tile(values, 2), weight
+
+
+def at_cut(positive: np.ndarray, real: np.ndarray) -> dict[str, float]:
+    table = influence.classification(*population(positive, real))
+    return {name: table[name].value for name in AT_THRESHOLD}
+
+
+def card_figures(results, new: pd.DataFrame, real: np.ndarray):
+    """Each interval of the card, by name, with its true value."""
+    own, model = results.models["score"], results.model
+    found = model.assess(new)
+    risk, whole = found.filled, found.exact
+    for name in ("auc", "slope", "in_the_large"):
+        yield name, getattr(own, name), getattr(influence, name)(*population(risk, real)).value
+    for name, truth in at_cut(risk >= model.threshold, real).items():
+        yield name, getattr(own.at_threshold, name), truth
+    if own.blanks and (complete := own.blanks.complete):
+        truths = at_cut(risk[whole] >= model.threshold, real[whole])
+        truths["auc"] = influence.auc(*population(risk[whole], real[whole])).value
+        for name in ("auc", "sensitivity", "specificity"):
+            yield f"complete {name}", getattr(complete, name), truths[name]
+    totals = model.card.totals(found.values)
+    for band in results.findings.totals:
+        if band.from_first:
+            rows = whole | band.typical
+            for name, truth in at_cut(totals[rows] >= band.first, real[rows]).items():
+                yield f"by total {name}", getattr(band.from_first, name), truth
+
+
+def rival_figures(results, table: pd.DataFrame, new: pd.DataFrame, real: np.ndarray):
+    """Each rival's AUC and the card's differences from it, by name, with their true values."""
+    fixed = ExistingScore("fixed").fit(fixed_score(table), table.y)
+    risks = {"fixed": fixed.predict_proba(fixed_score(new))[:, 1]}
+    yield (
+        "fixed auc",
+        results.models["fixed"].auc,
+        influence.auc(*population(*risks.values(), real)).value,
+    )
+    new, real, risks["fixed"] = new[:PAIRED], real[:PAIRED], risks["fixed"][:PAIRED]
+    for key, model in {"score": results.model, **results.other_models}.items():
+        risks[key] = model.predict_proba(new)[:, 1]
+    true = {
+        key: {name: measure(*population(risk, real)).value for name, measure in LOSSES.items()}
+        for key, risk in risks.items()
     }
+    for key, rival in results.models.items():
+        for name in LOSSES if rival.difference else ():
+            gap = true["score"][name] - true[key][name]
+            yield f"{name} less {key}", getattr(rival.difference, name), gap
+
+
+def run(truth: str, rows: int, seed: int) -> dict:
+    rng = np.random.default_rng([seed, rows, list(TRUTHS).index(truth)])
+    table, z = patients(rows, rng)
+    table["y"] = rng.random(rows) < expit(TRUTHS[truth](z))
+    rivals = ["logistic"] if seed % TREES_EVERY else [k for k in DEFAULT_MODELS if k != "score"]
+    settings = {
+        "analyses": dict.fromkeys(ANALYSES, False),  # none bears on these figures
+        "beat": {"fixed": FIXED},
+        "models": {"run": rivals, "save": rivals},
+    }
+    with threadpool_limits(1):
+        results = Study(table, "y", seed=seed, settings=settings).run(jobs=1)
+        new, z = new_patients()
+        real = expit(TRUTHS[truth](z))
+        found = [*card_figures(results, new, real), *rival_figures(results, table, new, real)]
+    figures = [
+        [name, shown.estimate, shown.low, shown.high, true]
+        for name, shown, true in found
+        if shown.low is not None and np.isfinite(true)
+    ]
+    return {"run": [truth, rows, seed], "signal": results.signal, "figures": figures}
+
+
+def percent(shares: pd.Series) -> str:
+    """A mean over runs, with its Monte Carlo standard error."""
+    return f"{100 * shares.mean():.1f} ± {100 * shares.sem():.1f}"
+
+
+def publish(runs: list[dict]) -> None:
+    names = ["truth", "rows", "seed", "figure", "estimate", "low", "high", "true"]
+    each = pd.DataFrame([[*r["run"], *f] for r in runs for f in r["figures"]], columns=names)
+    each["covered"] = each.true.between(each.low - 1e-9, each.high + 1e-9)
+    each["error"], each["reported"] = each.estimate - each.true, (each.high - each.low) / (2 * Z)
+    print(f"| Interval | {' | '.join(f'{n:,} patients' for n in SIZES)} | Both | Lowest cell |")
+    print("|" + " --- |" * (len(SIZES) + 3))
+    for figure, own in each.groupby("figure", sort=False):
+        covered = own.groupby(["truth", "rows", "seed"]).covered.mean()  # a run counts once
+        cells = [percent(part) for _, part in covered.groupby("rows")] + [percent(covered)]
+        truth, rows = covered.groupby(["truth", "rows"]).mean().idxmin()
+        worst = f"{percent(covered[truth, rows])} ({truth}, {rows:,})"
+        print(f"| {figure} | {' | '.join(cells)} | {worst} |")
+    signal = pd.Series({tuple(r["run"]): r["signal"] for r in runs})
+    print(
+        "\n| Truth | Patients | Runs | Validated AUC | True AUC | Reported SE | Actual error |",
+        end="",
+    )
+    print(" Signal (%) |\n|" + " --- |" * 8)
+    for (rows, truth), own in each[each.figure == "auc"].groupby(["rows", "truth"], sort=False):
+        means = f"{own.estimate.mean():.3f} | {own.true.mean():.3f} | {own.reported.mean():.4f}"
+        actual = f"{np.sqrt((own.error**2).mean()):.4f}"
+        print(f"| {truth} | {rows:,} | {len(own)} | {means} | {actual} |", end="")
+        print(f" {percent(signal[truth, rows].astype(float))} |")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, help="for each scenario")
-    parser.add_argument("--scenarios", default=",".join(RUNS), help=f"of {', '.join(TRUTHS)}")
+    parser.add_argument("--runs", type=int, default=60, help="for each truth and size")
     parser.add_argument("--jobs", type=int, default=-1)
-    parser.add_argument("--each", help="also write every run's figures to this CSV file")
+    parser.add_argument("--keep", type=Path, default=Path("honesty-runs.jsonl"))
     asked = parser.parse_args()
-    tables = {}
-    for scenario in asked.scenarios.split(","):
-        count = asked.runs or RUNS.get(scenario, 80)
-        runs = Parallel(asked.jobs)(delayed(run)(scenario, seed) for seed in range(count))
-        tables[scenario] = pd.DataFrame(runs)
-        means = tables[scenario].mean()
-        if len(tables) == 1:
-            print("| Truth | runs |", " | ".join(means.index), "|\n|" + " --- |" * (len(means) + 2))
-        print(f"| {scenario} | {count} |", " | ".join(f"{v:.3f}" for v in means), "|", flush=True)
-        if asked.each:
-            pd.concat(tables, names=["scenario", "seed"]).to_csv(asked.each)
+    text = asked.keep.read_text() if asked.keep.exists() else ""
+    text = text[: text.rfind("\n") + 1]  # an interrupted run may have left half a line
+    asked.keep.write_text(text)
+    done = {tuple(r["run"]): r for r in map(json.loads, text.splitlines())}
+    wanted = [(t, n, seed) for seed in range(asked.runs) for n in SIZES for t in TRUTHS]
+    calls = (delayed(run)(*own) for own in wanted if own not in done)
+    with asked.keep.open("a") as file:
+        for found in Parallel(asked.jobs, return_as="generator_unordered")(calls):
+            done[tuple(found["run"])] = found
+            print(json.dumps(found), file=file, flush=True)
+    publish([done[own] for own in wanted])

@@ -50,7 +50,7 @@ def test_shuffling_the_only_variable_used_loses_all_the_skill():
         variables_=[Variable("x")], predict_proba=lambda frame: np.c_[frame.x, expit(frame.x - 1)]
     )
     rows = np.arange(4000)
-    fitted, rng = Fitted(model, 0.5, True), np.random.default_rng(1)
+    fitted, rng = Fitted(model, 0.5, True, None), np.random.default_rng(1)
     lost = np.mean([skill_lost(fitted, sample, rows, rows, rng) for _ in range(50)], axis=0)
     assert lost == pytest.approx([0, 1], abs=0.01)
 
@@ -65,9 +65,9 @@ def test_a_wide_table_is_shuffled_in_batches_with_the_same_answer(monkeypatch):
         return np.c_[copies.a, expit(copies.a + copies.h)]
 
     model = SimpleNamespace(variables_=[*map(Variable, "abcdefgh")], predict_proba=predict_proba)
-    whole = skill_lost(Fitted(model, 0.5, True), sample, rows, rows, np.random.default_rng(1))
+    whole = skill_lost(Fitted(model, 0.5, True, None), sample, rows, rows, np.random.default_rng(1))
     monkeypatch.setattr(permutation, "MOST_CELLS", 20_000)
-    parts = skill_lost(Fitted(model, 0.5, True), sample, rows, rows, np.random.default_rng(1))
+    parts = skill_lost(Fitted(model, 0.5, True, None), sample, rows, rows, np.random.default_rng(1))
     assert sizes == [81_000, *[18_000] * 4, 9000] and parts == pytest.approx(whole)
     assert list(frame.columns[parts > 0.3]) == ["h", "a"]
 

@@ -106,6 +106,13 @@ class Card:
             totals = {total + points for total in totals for points in choices}
         return sorted(totals)
 
+    def first_at(self, threshold: float) -> int | None:
+        """The total from which every risk is at or above `threshold`, if there is one."""
+        totals = np.array(self.possible_totals())
+        positive = self.risk(totals) >= threshold - 1e-12
+        first = int(positive.argmax())
+        return int(totals[first]) if positive[first:].all() else None
+
     def __str__(self) -> str:
         lines = []
         for item in self.items:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from graftwise._words import risk_words
 from graftwise.study.claims import Calibration, Status
-from graftwise.study.portable.model_file import Validated
+from graftwise.study.portable.model_file import Model, Validated
 from graftwise.study.results import Findings
 from graftwise.validation.performance import Interval
 
@@ -99,6 +99,48 @@ def calibration(found: Calibration, figures: bool = True) -> str:
         Status.UNDEFINED: "Whether its risks are right could not be measured",
     }[found.status]
     return f"{text} ({'; '.join(evidence)})." if figures and evidence else f"{text}."
+
+
+def threshold(model: Model) -> str:
+    """What the sensitivity and its like are the figures of."""
+    if model.threshold is None or not model.columns:
+        return ""
+    if not model.threshold_is_validated:
+        return "Sensitivity and specificity at its threshold are not known until it is refitted."
+    positive = f"a risk of {risk(model.threshold)} or more"
+    if model.kind == "score" and (first := model.card.first_at(model.threshold)) is not None:
+        positive = f"a total of {first} or more"
+    return f"Sensitivity, specificity and predictive values are for calling {positive} positive."
+
+
+def blanks(validated: Validated) -> str:
+    """How many lacked a value, what that leaves open, and the figures of everyone else."""
+    if not (own := validated.blanks):
+        return ""
+    whom = "patients" if validated.rows == validated.patients else "rows"
+
+    def share(rows: int) -> str:
+        return (
+            f"{rows:,} {whom} ({percent(rows / validated.rows, int(100 * rows < validated.rows))})"
+        )
+
+    hidden = f"Nearly all the {whom}" if own.most else f"A few {whom}"
+    lines = [
+        f"{hidden if own.rows is None else share(own.rows)} lacked a value that it needs, and these "
+        "figures take a blank as typical. In use, a blank gives a range of risks."
+    ]
+    if own.straddling is not None:
+        many = share(own.straddling) if own.straddling else "none of them"
+        lines.append(f"That range lay on both sides of the threshold for {many}.")
+    if complete := own.complete:
+        figures = [f"AUC {interval(complete.auc)}"]
+        figures += [
+            f"{name} {interval(value, percent)}"
+            for name in ("sensitivity", "specificity")
+            if (value := getattr(complete, name)).estimate is not None
+        ]
+        lines.append(f"Among those with every value: {', '.join(figures)}.")
+    return " ".join(lines)
 
 
 def with_rows(label: str, rows: int, usual: int) -> str:

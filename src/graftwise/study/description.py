@@ -2,29 +2,22 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from graftwise._types import Bools, Floats, Ints
+from graftwise._types import Bools
 from graftwise._version import __version__
 from graftwise._words import counted, plain
-from graftwise.models.card import Card
-from graftwise.prepare.variables import Variable, encode, learn_variable
+from graftwise.prepare.variables import Variable, learn_variable
 from graftwise.privacy import Disclosure, hide_small
-from graftwise.splits import Split
-from graftwise.stats import influence
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.portable.model_file import Use
 from graftwise.study.results import ColumnFate, Design, FlowStep, TotalBand
-from graftwise.validation.performance import Interval
-from graftwise.validation.pooling import Pooled, widening
-from graftwise.validation.sample import Sample
+from graftwise.validation.pooling import Scored
 
 _SCREENED = {"missing": "too often blank", "rare": "almost constant"}
-BAND = 10  # the fewest patients behind an observed risk
 
 
 def facts(cohort: Cohort) -> dict[str, Any]:
@@ -67,7 +60,7 @@ def flow(cohort: Cohort) -> list[FlowStep]:
     return found
 
 
-def design(cohort: Cohort, folds: int, repeats: int, splits: Sequence[Split]) -> Design:
+def design(cohort: Cohort, folds: int, repeats: int, scored: Scored) -> Design:
     settings = cohort.rows.settings
     return Design(
         folds=folds,
@@ -75,7 +68,7 @@ def design(cohort: Cohort, folds: int, repeats: int, splits: Sequence[Split]) ->
         grouped_by=None if cohort.grouping.patients is None else cohort.grouping.column,
         threshold=str(settings.threshold),
         effort=settings.effort,
-        widening=widening(splits),
+        widening=scored.factor,
     )
 
 
@@ -143,72 +136,6 @@ def screening(model: Any) -> list[str]:
     return [counted(n, f"were screened out as {why}.", "predictor") for why, n in counts.items()]
 
 
-def card_of(model: Any) -> Card | None:
-    """A fitted estimator's card, with the risks that are delivered."""
-    card: Card | None = getattr(model, "card_", None)
-    return card and replace(card, intercept=card.intercept + model.offset_)
-
-
-def card_totals(card: Card, sample: Sample) -> tuple[Floats, Bools]:
-    """Each row's total, and whether the card could score it in full."""
-    values = encode([item.variable for item in card.items], sample.frame, training=True)
-    scored = np.ones(len(values), bool)
-    for item, column in zip(card.items, values.T, strict=True):
-        scored &= ~np.isnan(item.score(column))
-    return card.totals(values), scored
-
-
-def bands_of_totals(
-    card: Card,
-    totals: Floats,
-    scored: Bools,
-    sample: Sample,
-    threshold: float | None = None,
-    within: Ints | None = None,
-) -> list[TotalBand]:
-    """Predicted and observed risk by total, among the rows that the card can score in full.
-
-    The other rows join them if they are too few to be left out unseen. A band starts at the
-    `threshold` if it can, and divides none of the bands of risk that `within` gives.
-    """
-    weight, disclosure = sample.weights(), sample.disclosure
-    typical = not all(disclosure.divisible(rows & (weight > 0)) for rows in (scored, ~scored))
-    scored = (scored | typical) & (weight > 0)
-    if disclosure.size(scored) < BAND or not disclosure.divisible(scored):
-        return []
-    possible = np.array(card.possible_totals())
-    place = np.searchsorted(possible, totals).clip(max=len(possible) - 1)
-    cut = None if threshold is None else int(np.sum(card.risk(possible) < threshold))
-    ranks = place
-    if within is not None and (np.diff(card.risk(possible)) >= 0).all():  # a typed table may dip
-        ranks, cut = within, None
-    least = max(BAND, disclosure.size(scored) ** 0.55) if disclosure.fewest else 1
-    band = disclosure.bands(np.where(scored, ranks, np.nan), least, cut)
-    starts = [place[band == b].min() for b in range(1, band.max() + 1)]
-    if cut is not None:  # totals that nobody has lie on their own side of the threshold
-        starts = [
-            cut if place[band == b].max() < cut < start else start for b, start in enumerate(starts)
-        ]
-    edges = [0, *starts, len(possible)]
-    bands = []
-    for b in range(band.max() + 1):
-        inside = weight * (band == b)
-        rows = int(np.count_nonzero(inside))
-        observed = Pooled([influence.mean(sample.y, inside)], sample.patients, 1.0)
-        predicted = np.average(card.risk(totals), weights=inside)
-        bands.append(
-            TotalBand(
-                first=possible[edges[b]],
-                last=possible[max(edges[b], edges[b + 1] - 1)],
-                rows=rows,
-                predicted=None if np.isnan(predicted) else predicted,
-                observed=Interval.of(observed.proportion(rows)),
-                typical=typical,
-            )
-        )
-    return bands
-
-
 def column_fates(cohort: Cohort, model: Any) -> list[ColumnFate]:
     """`model` is the delivered estimator. The counts are exact: see `shareable`."""
     in_model = {variable.name for variable in model.inputs_}
@@ -265,12 +192,18 @@ def exact_tables(
     tables = {
         "flow": [step.model_dump() for step in cohort.rows.flow],
         "columns": [fate.model_dump() | {"notes": " ".join(fate.notes)} for fate in fates],
-        "risk-by-total": [
-            band.model_dump(exclude={"observed", "typical"}) | {"observed": band.observed.estimate}
-            for band in totals
-        ],
+        "risk-by-total": [_line(band) for band in totals],
     }
     return {name: pd.DataFrame(lines) for name, lines in tables.items() if lines}
+
+
+def _line(band: TotalBand) -> dict[str, Any]:
+    line = band.model_dump(include={"first", "last", "rows", "predicted"})
+    line["observed"] = band.observed.estimate
+    for name in ("sensitivity", "specificity", "ppv", "npv") if band.from_first else ():
+        value, low, high = getattr(band.from_first, name).model_dump().values()
+        line |= {name: value, f"{name}_low": low, f"{name}_high": high}
+    return line
 
 
 def _handling(variable: Variable, distinct: int, has_blanks: bool) -> list[str]:

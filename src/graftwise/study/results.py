@@ -14,7 +14,7 @@ from graftwise.study.portable.model_file import Use
 from graftwise.study.portable.scores import CARDS
 from graftwise.study.provenance import Provenance
 from graftwise.study.stored import read_json
-from graftwise.validation.performance import Interval, Performance
+from graftwise.validation.performance import AtThreshold, Interval, Performance
 
 
 class FlowStep(Record):
@@ -31,7 +31,7 @@ class Design(Record):
     grouped_by: str | None  # the identifier whose rows stayed together
     threshold: str  # the policy, in words
     effort: str
-    widening: float  # the factor on each variance
+    widening: float  # what learning multiplied the variance of the delivered model's AUC by
 
     def words(self, of: str = "") -> str:
         times = f", repeated {self.repeats} times" if self.repeats > 1 else ""
@@ -64,6 +64,7 @@ class TotalBand(Record):
     predicted: float | None  # None for a card that only ranks
     observed: Interval
     typical: bool = False  # whether it has the rows that lack an item, scored as typical in it
+    from_first: AtThreshold | None = None  # validated, for calling positive from `first` upwards
 
 
 def _typed(results: dict[str, Any]) -> dict[str, Record]:

@@ -11,12 +11,12 @@ from graftwise._records import Record
 from graftwise.errors import TooRare
 from graftwise.models.existing import ExistingScore
 from graftwise.splits import repeated_folds
-from graftwise.study import description
+from graftwise.study import description, totals
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.catalogue import ANALYSES, analysis, make_model, model_label
 from graftwise.study.claims import CHANCE, IN_DOUBT, may_be_reversed, side
 from graftwise.study.delivery.kinds import check_deliverable
-from graftwise.study.delivery.model import deliver
+from graftwise.study.delivery.model import deliver, ranges
 from graftwise.study.intake.cohort import Cohort
 from graftwise.study.intake.existing import reversal
 from graftwise.study.knowledge import knowledge
@@ -24,9 +24,10 @@ from graftwise.study.portable.model_file import Model
 from graftwise.study.provenance import Provenance, versions
 from graftwise.study.results import Findings
 from graftwise.study.settings import Settings
-from graftwise.validation.engine import Resampled, fit_rows, resample
+from graftwise.validation.blanks import judge_blanks
+from graftwise.validation.engine import Resampled, fit_everyone, fit_rows, resample
 from graftwise.validation.performance import Performance
-from graftwise.validation.summary import summarise
+from graftwise.validation.summary import held_out_risks, summarise
 from graftwise.validation.workers import Workers, repeatable
 
 TOO_GOOD = 0.95
@@ -79,19 +80,25 @@ def _validate(cohort: Cohort, settings: Settings, repeats: int, workers: Workers
         sample.strata, sample.patients, settings.validation.folds, repeats, seed
     )
     resampled = resample(models, sample, splits, policy=policy, seed=seed, workers=workers)
+    rest = {key: model for key, model in models.items() if key != delivered}
+    resampled.final.update({delivered: final} | fit_everyone(rest, sample, policy, seed, workers))
     if scores := {label: ExistingScore(label) for label in cohort.existing}:
-        theirs = resample(scores, replace(sample, frame=cohort.existing), splits, policy=policy)
-        resampled.held_out.update(theirs.held_out)
+        theirs = replace(sample, frame=cohort.existing)
+        resampled.held_out.update(resample(scores, theirs, splits, policy=policy).held_out)
+        resampled.final.update(fit_everyone(scores, theirs, policy, seed, Workers()))
     labels = {key: model_label(key, model) for key, model in models.items()} | {
         label: label for label in scores
     }
     performance = summarise(resampled, labels, delivered, seed, workers)
+    for key in (delivered, *settings.models.save):
+        fit = resampled.final[key]
+        blanks = judge_blanks(resampled, key, *ranges(fit.model, cohort), fit.threshold)
+        performance[key] = performance[key].model_copy(update={"blanks": blanks})
     for label in scores:
         if may_be_reversed(performance[label].auc):  # a lead over it would mean nothing
             doubted = {"label": f"{label} ({IN_DOUBT})", "difference": None}
             performance[label] = performance[label].model_copy(update=doubted)
-    fits = {delivered: final}
-    return Context(cohort, settings, models, policy, workers, resampled, performance, fits)
+    return Context(cohort, settings, models, policy, workers, resampled, performance)
 
 
 def _analyse(context: Context) -> tuple[dict[str, Record], dict[str, str]]:
@@ -119,11 +126,16 @@ def _findings(context: Context, repeats: int, checksum: str) -> Findings:
     final, use = context.fits[delivered], description.use(cohort)
     analyses, skipped = _analyse(context)
     sample, fates = cohort.sample, description.column_fates(cohort, final.model)
-    totals, exact = [], []
-    if card := description.card_of(final.model):
-        scores = description.card_totals(card, sample)
-        totals = description.bands_of_totals(card, *scores, sample, final.threshold)
-        exact = description.bands_of_totals(card, *scores, sample.unguarded())
+    bands, exact = [], []
+    if card := totals.card_of(final.model):
+        scores = totals.card_totals(card, sample)
+        bands, exact = (
+            totals.with_calls(found, card, scores, context.resampled, delivered)
+            for found in (
+                totals.bands_of_totals(card, *scores, sample, final.threshold),
+                totals.bands_of_totals(card, *scores, sample.unguarded()),
+            )
+        )
     context.private.update(description.exact_tables(cohort, fates, exact))
     blanks = {
         fate.name: sample.frame.get(fate.name, cohort.rows.frame[fate.name]).isna().to_numpy()
@@ -136,7 +148,7 @@ def _findings(context: Context, repeats: int, checksum: str) -> Findings:
         signal=performance[delivered].signal,
         delivered=delivered,
         design=description.design(
-            cohort, settings.validation.folds, repeats, context.resampled.splits
+            cohort, settings.validation.folds, repeats, held_out_risks(context.resampled, delivered)
         ),
         warnings=[*cohort.warnings, *_warnings(context, performance)],
         notes=[*description.notes(cohort), *description.screening(final.model)],
@@ -147,7 +159,7 @@ def _findings(context: Context, repeats: int, checksum: str) -> Findings:
             for label in cohort.existing
             if may_be_reversed(performance[label].auc)
         },
-        totals=totals,
+        totals=bands,
         columns=description.shareable(fates, blanks, sample.disclosure),
         provenance=Provenance(
             checksum=checksum,

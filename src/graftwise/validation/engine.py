@@ -1,7 +1,7 @@
 """The one resampling engine: fit any pipeline on each split, and predict the rows held out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from graftwise.errors import InputError
 from graftwise.splits import Split, stratified_folds
 from graftwise.validation.prior import correct
 from graftwise.validation.sample import Sample
+from graftwise.validation.standing import Standing, standing
 from graftwise.validation.thresholds import YOUDEN, Policy
 from graftwise.validation.workers import Workers, repeatable
 
@@ -23,22 +24,33 @@ class Fitted(NamedTuple):
     model: Any
     threshold: float
     qualified: bool  # whether the threshold meets the policy
+    risk: Floats  # of its training rows; out-of-fold for a model that memorises them
 
 
 class HeldOut(NamedTuple):
-    """For each repeat and row: the risk while held out, and that fit's threshold."""
+    """For each repeat and row: the risk while held out, and that fit's threshold.
+
+    `refit` is the row's risk from another fold's fit, which shows how far fits differ. `standing`
+    is where the held-out risk stood among all of its own fit's risks. A given model has neither.
+    """
 
     risk: Floats
     threshold: Floats
     qualified: Bools  # for each split
+    refit: Floats | None = None
+    standing: Standing | None = None
 
 
 @dataclass(frozen=True)
 class Resampled:
+    """`final` has the models that were also fitted to everyone. The figures are then theirs."""
+
     sample: Sample
     splits: Sequence[Split]
     weight: Floats  # repeats x rows; 0 for a row that was not held out
     held_out: dict[str, HeldOut]
+    final: dict[str, Fitted] = field(default_factory=dict)
+    policy: Policy = YOUDEN
 
 
 def fit_rows(model: Any, sample: Sample, rows: Ints, policy: Policy, seed: int) -> Fitted:
@@ -59,7 +71,24 @@ def fit_rows(model: Any, sample: Sample, rows: Ints, policy: Policy, seed: int) 
         fitted, risk = correct(fitted, risk, np.average(y, weights=weight), sample.prevalence)
         weight = sample.weights(rows)[rows]
     used = (weight > 0) & ~np.isnan(risk)
-    return Fitted(fitted, *policy.choose(y[used], risk[used], weight[used]))
+    chosen = policy.choose(y[used], risk[used], weight[used])
+    if getattr(fitted, "stepped", False):
+        with repeatable():
+            risk = fitted.predict_proba(frame)[:, 1]
+    return Fitted(fitted, *chosen, risk)
+
+
+def fit_everyone(
+    models: Mapping[str, Any], sample: Sample, policy: Policy, seed: int, workers: Workers
+) -> dict[str, Fitted]:
+    """The final models: each as it would be delivered."""
+    shared, tasks = (sample, policy, seed), list(models.values())
+    return dict(zip(models, workers.map("Fitting to everyone", _final, shared, tasks), strict=True))
+
+
+def _final(shared: tuple[Sample, Policy, int], model: Any) -> Fitted:
+    sample, policy, seed = shared
+    return fit_rows(model, sample, np.arange(len(sample.y)), policy, seed)
 
 
 def _as_sampled(sample: Sample, rows: Ints) -> Floats:
@@ -80,12 +109,26 @@ def _fit(
 
 
 def _hold_out(
-    shared: tuple[Sample, Policy], task: tuple[Any, Split, int]
-) -> tuple[Floats, float, bool]:
-    (sample, policy), (model, split, seed) = shared, task
+    shared: tuple[Sample, Policy], task: tuple[Any, Split, Ints, int]
+) -> tuple[Floats, float, bool, Floats, Floats]:
+    """The held-out risks, the threshold, the risks of the `watched` rows, and the standing."""
+    (sample, policy), (model, split, watched, seed) = shared, task
     fitted = fit_rows(model, sample, split.train, policy, seed)
-    risk = fitted.model.predict_proba(sample.frame.iloc[split.test])[:, 1]
-    return risk, fitted.threshold, fitted.qualified
+    risk = np.full(len(sample.y), np.nan)
+    risk[split.train] = fitted.risk
+    risk[split.test] = fitted.model.predict_proba(sample.frame.iloc[split.test])[:, 1]
+    stood = np.array(standing(risk[split.test], risk, sample.weights(split.train)))
+    return risk[split.test], fitted.threshold, fitted.qualified, risk[watched], stood
+
+
+def _watched(splits: Sequence[Split]) -> list[Ints]:
+    """For each split, the rows that the one before it in its repeat held out."""
+    before = {split.repeat: split.test for split in splits}
+    watched = []
+    for split in splits:
+        watched.append(before[split.repeat])
+        before[split.repeat] = split.test
+    return watched
 
 
 def resample(
@@ -103,16 +146,23 @@ def resample(
     weight = np.zeros(shape)
     for split in splits:
         weight[split.repeat, split.test] = sample.weights(split.train)[split.test]
-    held_out = {
-        key: HeldOut(np.full(shape, np.nan), np.full(shape, np.nan), np.zeros(len(splits), bool))
-        for key in models
-    }
     seeds = np.random.default_rng(seed).integers(2**31, size=len(splits)).tolist()
-    places = [(key, s) for s in range(len(splits)) for key in models]
-    tasks = [(models[key], splits[s], seeds[s]) for key, s in places]
+    watched = _watched(splits)
+    tasks = [
+        (model, *task)
+        for task in zip(splits, watched, seeds, strict=True)
+        for model in models.values()
+    ]
     outputs = (workers or Workers()).map(step, _hold_out, (sample, policy), tasks)
-    for (key, s), (risk, threshold, qualified) in zip(places, outputs, strict=True):
-        held_out[key].risk[splits[s].repeat, splits[s].test] = risk
-        held_out[key].threshold[splits[s].repeat, splits[s].test] = threshold
-        held_out[key].qualified[s] = qualified
-    return Resampled(sample, splits, weight, held_out)
+    held_out = {}
+    for place, key in enumerate(models):
+        risk, threshold, refit = np.full((3, *shape), np.nan)
+        stood, qualified = np.full((len(Standing._fields), *shape), np.nan), []
+        own = outputs[place :: len(models)]
+        for (_, test, repeat), rows, found in zip(splits, watched, own, strict=True):
+            risk[repeat, test], threshold[repeat, test], met, *rest = found
+            refit[repeat, rows], stood[:, repeat, test] = rest
+            qualified.append(met)
+        refit = np.where(np.isnan(refit), risk, refit)
+        held_out[key] = HeldOut(risk, threshold, np.array(qualified), refit, Standing(*stood))
+    return Resampled(sample, splits, weight, held_out, policy=policy)

@@ -68,7 +68,7 @@ class RiskByOutcome(Record):
 
 
 class AtThreshold(Record):
-    """At the threshold that each resample chose; `threshold` is their median."""
+    """What the model does in new patients when it calls a risk of `threshold` or more positive."""
 
     threshold: float | None  # None for a published model that has none
     qualified: float  # the share of resamples with a threshold that met the policy
@@ -90,7 +90,27 @@ class Difference(Record):
     log_loss: Interval
 
 
+class Complete(Record):
+    """The figures among patients who have every value that the model needs."""
+
+    auc: Interval
+    slope: Interval
+    sensitivity: Interval
+    specificity: Interval
+
+
+class Blanks(Record):
+    """The rows that lack a value, and so get a range. A count is None where it is hidden."""
+
+    rows: int | None
+    most: bool  # whether they are the greater part
+    straddling: int | None  # those whose range lies on both sides of the threshold
+    complete: Complete | None  # None if there are too few rows of either kind
+
+
 class Performance(Record):
+    """A blank counts as typical in these figures. `blanks` is None if no row has one."""
+
     label: str
     rows: int | None  # those it could score; None if that is all but a few patients'
     auc: Interval
@@ -106,6 +126,7 @@ class Performance(Record):
     calibration: CalibrationCurve
     decision: DecisionCurve
     risk_by_outcome: RiskByOutcome
+    blanks: Blanks | None = None
 
     @property
     def signal(self) -> bool:

@@ -1,14 +1,17 @@
 """One estimate and an honest interval from the repeats of a cross-validation.
 
-Each patient's influence on a measure gives the variance that it would have if the held-out risks
-came from a fixed model. They do not: the folds share training patients. So that variance is
-widened by Nadeau and Bengio's (2003) factor. Taking it from the patients, and not from the spread
-of a few folds, keeps it steady and lets a patient's rows count as one.
+A variance has two parts. Each patient's influence on a measure gives the part that a fixed model
+would have too, and lets a patient's rows count as one. The other part is there because the model
+is learned: the folds share training patients, and the final model is none of the folds'. It is
+measured by how much each influence changes when the patient is scored by another fold's fit. So
+a fixed score such as MELD is not widened at all, a stable model a little, and a search that finds
+something new in each fold a great deal.
 """
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -19,31 +22,16 @@ from graftwise.stats.influence import Linearised
 from graftwise.stats.intervals import UNDEFINED, log_wald, wald
 
 Measure = Callable[[Floats, Floats, Floats], Linearised]  # outcome, risk, weight
-
-
-def widening(splits: Sequence[Split]) -> float:
-    """The factor on the variance: 1.45 for five folds five times, 2.25 for five folds once.
-
-    It is 1 for a fixed model, whose one split has no training row.
-    """
-    if not any(len(split.train) for split in splits):
-        return 1.0
-    repeats = len({split.repeat for split in splits})
-    held_out = np.mean([len(split.test) / max(len(split.train), 1) for split in splits])
-    return float(1 / repeats + len(splits) / repeats * held_out)
+NO_VARIANCE = 1e-20
 
 
 @dataclass(frozen=True)
 class Pooled:
-    """A measure in each repeat."""
+    """A measure in each repeat. Its variance is that of a fixed model, times `factor`."""
 
     repeats: list[Linearised]
     patients: Ints
     factor: float
-
-    def __sub__(self, other: "Pooled") -> "Pooled":
-        pairs = zip(self.repeats, other.repeats, strict=True)
-        return Pooled([a - b for a, b in pairs], self.patients, self.factor)
 
     def _moments(self) -> tuple[float, float]:
         defined = [r for r in self.repeats if not math.isnan(r.value)]
@@ -61,7 +49,7 @@ class Pooled:
         if math.isnan(value):
             return UNDEFINED
         value = min(max(value, 0.0), 1.0)
-        size = value * (1 - value) / variance if variance > 1e-20 else patients / self.factor
+        size = value * (1 - value) / variance if variance > NO_VARIANCE else patients / self.factor
         return wilson(value, size)
 
     def ratio(self) -> Estimate:
@@ -71,45 +59,90 @@ class Pooled:
 
 
 @dataclass(frozen=True)
+class Learned(Pooled):
+    """A measure of a learned model, whose `factor` comes from how far its fits differ."""
+
+    changes: list[Linearised]  # in each repeat, from the held-out fit to another
+
+    @classmethod
+    def of(cls, repeats: list[Linearised], changes: list[Linearised], patients: Ints) -> "Learned":
+        defined = [r for r in repeats if not math.isnan(r.value)]
+        single = np.mean([r.variance(patients) for r in defined]) if defined else 0.0
+        if single <= NO_VARIANCE:
+            return cls(repeats, patients, 1.0, changes)
+        # Repeats average away the luck of one split, but not that of the patients.
+        shared = Linearised(0.0, np.mean([r.influence for r in defined], axis=0))
+        learning = np.mean([change.variance(patients) for change in changes])
+        factor = max(float((shared.variance(patients) + learning) / single), 1.0)
+        return cls(repeats, patients, factor, changes)
+
+    def __sub__(self, other: "Learned") -> "Learned":
+        """The paired difference. What is alike in two models' errors cancels."""
+        repeats = [a - b for a, b in zip(self.repeats, other.repeats, strict=True)]
+        changes = [a - b for a, b in zip(self.changes, other.changes, strict=True)]
+        return Learned.of(repeats, changes, self.patients)
+
+
+@dataclass(frozen=True)
 class Scored:
-    """Held-out risks, repeats x rows, with the weight of each; 0 where there is no risk."""
+    """Held-out risks, repeats x rows, with the weight of each; 0 where there is no risk.
+
+    `refit` has each row's risk from another fold's fit. It is None for a given model.
+    """
 
     y: Floats
     risk: Floats
     weight: Floats
     patients: Ints
     splits: Sequence[Split]
+    refit: Floats | None = None
 
-    @property
+    @cached_property
     def factor(self) -> float:
-        return widening(self.splits)
+        """What learning multiplies the AUC's variance by."""
+        return self.auc().factor
 
     def count(self, rows: Floats) -> int:
         """The patients who have a scored row among `rows`, a 0/1 array."""
         return len(np.unique(self.patients[(rows * self.weight).any(axis=0)]))
 
     def pool(self, repeats: list[Linearised]) -> Pooled:
+        """Any measure of how patients are ranked, which is as unstable as the AUC is."""
         return Pooled(repeats, self.patients, self.factor)
 
-    def measure(self, measure: Measure) -> Pooled:
-        return self.pool(
-            [measure(self.y, r, w) for r, w in zip(self.risk, self.weight, strict=True)]
-        )
+    def measure(self, measure: Measure) -> Learned:
+        return self._learned([partial(measure, self.y)] * len(self.risk))
 
-    def auc(self) -> Pooled:
+    def auc(self) -> Learned:
         """The mean of the folds' AUCs.
 
         Ranking risks from different fits against each other would bias it downwards.
         """
-        shares, values = np.zeros(self.risk.shape), [list[float]() for _ in self.risk]
-        for _, test, repeat in self.splits:
-            fold = influence.auc(self.y[test], self.risk[repeat, test], self.weight[repeat, test])
+        return self._learned([partial(self._mean_auc, repeat) for repeat in range(len(self.risk))])
+
+    def _mean_auc(self, repeat: int, risk: Floats, weight: Floats) -> Linearised:
+        shares, values = np.zeros(len(risk)), []
+        for test in (split.test for split in self.splits if split.repeat == repeat):
+            fold = influence.auc(self.y[test], risk[test], weight[test])
             if not math.isnan(fold.value):
-                shares[repeat, test] = fold.influence
-                values[repeat].append(fold.value)
-        return self.pool(
-            [
-                Linearised(float(np.mean(v)), share / len(v)) if v else Linearised(math.nan, share)
-                for v, share in zip(values, shares, strict=True)
-            ]
-        )
+                shares[test] = fold.influence
+                values.append(fold.value)
+        if not values:
+            return Linearised(math.nan, shares)
+        return Linearised(float(np.mean(values)), shares / len(values))
+
+    def _learned(self, measures: Sequence[Callable[[Floats, Floats], Linearised]]) -> Learned:
+        def each(risks: Floats) -> list[Linearised]:
+            return [m(*own) for m, *own in zip(measures, risks, self.weight, strict=True)]
+
+        repeats = each(self.risk)
+        refits = repeats if self.refit is None else each(self.refit)
+        # With more folds, two fits share more patients, and differ by less than fresh fits would.
+        # A smooth model's variance is (folds - 1) / 2 times that of the change, and an erratic
+        # model's is half of it. This is their geometric mean.
+        scale = math.sqrt(len(self.splits) / len(self.risk) - 1) / 2
+        changes = [
+            Linearised(0.0, math.sqrt(scale) * (own - other).influence)
+            for own, other in zip(repeats, refits, strict=True)
+        ]
+        return Learned.of(repeats, changes, self.patients)

@@ -9,9 +9,9 @@ import pandas as pd
 from graftwise._types import Floats
 from graftwise.stats import influence
 from graftwise.validation import curves
-from graftwise.validation.engine import HeldOut, Resampled
+from graftwise.validation.calls import at_threshold
+from graftwise.validation.engine import Resampled
 from graftwise.validation.performance import (
-    AtThreshold,
     Difference,
     Interval,
     Performance,
@@ -30,7 +30,8 @@ def summarise(
     workers: Workers | None = None,
 ) -> dict[str, Performance]:
     """Every model's figures, and its paired differences from the delivered one."""
-    risks = replace(resampled, sample=replace(resampled.sample, frame=pd.DataFrame()))
+    final = {key: fit._replace(model=None) for key, fit in resampled.final.items()}
+    risks = replace(resampled, sample=replace(resampled.sample, frame=pd.DataFrame()), final=final)
     tasks = [(key, labels[key]) for key in resampled.held_out]
     found = (workers or Workers()).map("Measuring", _performance, (risks, delivered, seed), tasks)
     return dict(zip(resampled.held_out, found, strict=True))
@@ -41,7 +42,8 @@ def _performance(shared: tuple[Resampled, str, int], task: tuple[str, str]) -> P
     own, first = held_out_risks(resampled, key), held_out_risks(resampled, delivered)
     disclosure = resampled.sample.disclosure
     scorable = np.isfinite(resampled.held_out[key].risk).sum(axis=0) > 0
-    calibration, ici = curves.calibration(own, seed, disclosure)
+    spread = as_delivered(resampled, key)
+    calibration, ici = curves.calibration(spread, seed, disclosure)
     thresholds, ranked = curves.decision_thresholds(first), own
     if curves.is_given(own):
         thresholds = curves.between_bands(thresholds, own, disclosure)
@@ -57,9 +59,9 @@ def _performance(shared: tuple[Resampled, str, int], task: tuple[str, str]) -> P
         brier=Interval.of(own.measure(influence.brier).estimate(0, 1)),
         log_loss=Interval.of(own.measure(influence.log_loss).estimate(0)),
         in_the_large=Interval.of(own.measure(influence.in_the_large).estimate()),
-        slope=Interval.of(own.measure(influence.slope).estimate()),
+        slope=slope(spread),
         ici=ici,
-        at_threshold=_at_threshold(own, resampled.held_out[key]),
+        at_threshold=at_threshold(resampled, key, own),
         difference=None if key == delivered else _difference(first, own),
         roc=curves.roc(ranked),
         calibration=calibration,
@@ -76,9 +78,31 @@ def exact_decision(resampled: Resampled, key: str) -> pd.DataFrame:
 
 
 def held_out_risks(resampled: Resampled, key: str) -> Scored:
-    risk, sample = resampled.held_out[key].risk, resampled.sample
-    weight = np.where(np.isnan(risk), 0.0, resampled.weight)
-    return Scored(sample.y, np.nan_to_num(risk, nan=0.5), weight, sample.patients, resampled.splits)
+    held, sample, final = resampled.held_out[key], resampled.sample, resampled.final.get(key)
+    weight = np.where(np.isnan(held.risk), 0.0, resampled.weight)
+    risk, refit = held.risk, held.refit
+    if final and np.nanmin(final.risk) == np.nanmax(final.risk):
+        # A final model that tells nobody apart gets no credit for folds that did.
+        risk, refit = np.full(risk.shape, np.nanmin(final.risk)), None
+    risk, refit = np.nan_to_num(risk, nan=0.5), None if refit is None else np.nan_to_num(refit)
+    return Scored(sample.y, risk, weight, sample.patients, resampled.splits, refit)
+
+
+def as_delivered(resampled: Resampled, key: str) -> Scored:
+    """The held-out risks, spread as widely as the final model's, for judging its calibration.
+
+    Whether risks are too extreme depends on their spread, which differs from fit to fit.
+    """
+    scored, standing = held_out_risks(resampled, key), resampled.held_out[key].standing
+    if key not in resampled.final or standing is None:
+        return scored
+    risk = standing.rescaled(resampled.final[key].risk, scored.weight.sum(axis=0))
+    return replace(scored, risk=np.nan_to_num(risk, nan=0.5))
+
+
+def slope(scored: Scored) -> Interval:
+    repeats = zip(scored.risk, scored.weight, strict=True)
+    return Interval.of(scored.pool([influence.slope(scored.y, *own) for own in repeats]).estimate())
 
 
 def _followed(resampled: Resampled, key: str) -> list[tuple[FollowUp, Floats]]:
@@ -103,27 +127,4 @@ def _difference(first: Scored, second: Scored) -> Difference:
         auc=Interval.of((a.auc() - b.auc()).estimate(-1, 1)),
         brier=Interval.of(brier.estimate(-1, 1)),
         log_loss=Interval.of(log_loss.estimate()),
-    )
-
-
-def _at_threshold(scored: Scored, held: HeldOut) -> AtThreshold:
-    y, positive = scored.y, scored.risk >= held.threshold
-    tables = [
-        influence.classification(y, *own) for own in zip(positive, scored.weight, strict=True)
-    ]
-    pooled = {name: scored.pool([table[name] for table in tables]) for name in tables[0]}
-    among: dict[str, np.ndarray] = {
-        "sensitivity": y,
-        "specificity": 1 - y,
-        "ppv": positive,
-        "npv": ~positive,
-        "accuracy": np.ones(len(y)),
-        "f1": y,
-    }
-    return AtThreshold(
-        threshold=float(np.nanmedian(held.threshold)),
-        qualified=float(held.qualified.mean()),
-        lr_positive=Interval.of(pooled["log_lr_positive"].ratio()),
-        lr_negative=Interval.of(pooled["log_lr_negative"].ratio()),
-        **{k: Interval.of(pooled[k].proportion(scored.count(rows))) for k, rows in among.items()},
     )

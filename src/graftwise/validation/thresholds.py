@@ -41,6 +41,10 @@ class Policy(Record):
         below = risk[risk < least].max(initial=0.0)
         return max(float(least + below) / 2, math.nextafter(below, 1)), met
 
+    def picks_best(self, qualified: bool) -> bool:
+        """Whether its threshold is the one that did best, as Youden's is when it stands in."""
+        return self.policy in ("youden", "true-skill") or not qualified
+
     def __str__(self) -> str:
         at = f"{100 * (self.at or FLOOR):g}%"
         return {

@@ -65,6 +65,8 @@ class SymbolicScore(RiskModel):
     cut_sources_ : for each variable, "given", "reference", "quantiles" or "levels".
     """
 
+    stepped = True  # its risks take a few values, which its out-of-fold risks do not share
+
     def __init__(
         self,
         effort: str = "default",

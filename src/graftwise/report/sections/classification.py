@@ -69,8 +69,8 @@ def section(findings: Findings, result: Result) -> Section:
                 for name, m in named
                 if m.key != "majority"  # one risk for all leaves no threshold to choose
             ],
-            f"Each training set chose its own, by {findings.design.threshold}; the median is "
-            "shown.",
+            f"Each was set by {findings.design.threshold}."
+            + " The median of the training sets' thresholds is shown." * (findings.format == 1),
         ),
         Text(_method(findings, result), "aside"),
     ]

@@ -45,7 +45,8 @@ def comparison(findings: Findings) -> Section | None:
             "Every model's validated figures",
             ["Model", "AUC", "Brier score", "Calibration slope", "Sensitivity", "Specificity"],
             [_figures(findings, key) for key in findings.models],
-            f"With 95% intervals.{_doubts(rivals, findings)}",
+            "With 95% intervals. Sensitivity and specificity are at each model's own threshold, so "
+            f"compare models by the differences above.{_doubts(rivals, findings)}",
         ),
     ]
     if findings.existing:

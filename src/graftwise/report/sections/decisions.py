@@ -13,11 +13,12 @@ from graftwise.validation.performance import AtThreshold, DecisionCurve, Interva
 def decisions(findings: Findings) -> Section | None:
     own = findings.models[findings.delivered]
     if not own.calibration.risk:
-        return None
-    blocks: list[Block] = [
+        blocks = _by_total(findings)
+        return Section("decisions", "Would acting on it help?", blocks) if blocks else None
+    blocks = [
         Text(
             "Think of the risk at which you would act. The model is worth using there if its "
-            "curve lies above both treating everyone and treating no one."
+            "curve, and the whole band around it, lie above both treating everyone and treating no one."
         ),
         Figure(
             "decision-curve",
@@ -36,16 +37,54 @@ def decisions(findings: Findings) -> Section | None:
         blocks.append(
             Text("The model has no threshold, so no sensitivity or specificity.", "aside")
         )
-    elif findings.external:
-        note = f"The threshold of {phrases.risk(at.threshold)} was set beforehand."
-        blocks.append(_at_threshold(at, note))
     else:
-        note = (
-            f"Each resample took {findings.design.threshold} from its training patients; the "
-            f"median threshold was {phrases.risk(at.threshold)}."
-        )
-        blocks.append(_at_threshold(at, note))
+        blocks.append(_at_threshold(at, _whose(findings, phrases.risk(at.threshold))))
+    blocks += _by_total(findings)
     return Section("decisions", "Would acting on it help?", blocks)
+
+
+def _whose(findings: Findings, threshold: str) -> str:
+    policy = findings.design.threshold
+    if findings.external:
+        before = " These figures are for the model before its update." * bool(
+            findings.external.update
+        )
+        return f"The threshold of {threshold} was set beforehand.{before}"
+    if findings.format == 1:
+        return (
+            f"Each resample took its own threshold, by {policy}, and their median was {threshold}. "
+            "So these figures are not those of the delivered model's threshold: fit it again for "
+            "those."
+        )
+    return (
+        f"What to expect of the delivered {findings.noun} in new patients, at its threshold of "
+        f"{threshold}. That was set by {policy}."
+    )
+
+
+def _by_total(findings: Findings) -> list[Block]:
+    rows = [
+        [
+            f"{band.first} or more" + " (the card's threshold)" * (at.threshold is not None),
+            *(
+                phrases.interval(value, phrases.percent)
+                for value in (at.sensitivity, at.specificity, at.ppv, at.npv)
+            ),
+        ]
+        for band in findings.totals
+        if (at := band.from_first)
+    ]
+    if not rows:
+        return []
+    complete = findings.models[findings.delivered].blanks and not findings.totals[0].typical
+    note = (
+        f"{'Observed' if findings.external else 'Expected in new patients'}"
+        f"{', among those who have every item' * bool(complete)}, with 95% intervals. A total is "
+        "skipped where it would tell of a few patients; private/risk-by-total.csv has them all."
+    )
+    header = ["Total called positive", "Sensitivity", "Specificity"]
+    header += ["Positive predictive value", "Negative predictive value"]
+    return [Table("threshold-by-total", "If you act from another total", header, rows, note)]
 
 
 def _draw_decisions(axes: Axes, models: list[Performance]) -> None:

@@ -22,6 +22,11 @@ _IMPUTATION = {
     "chained": "chained equations that did not use the outcome",
     "neighbours": "chained equations with predictive mean matching, without the outcome",
 }
+_CARRIED = (
+    "For sensitivity, specificity and predictive values, each fold called the same share of "
+    "patients positive as the final model does at its threshold. For calibration, each fold's "
+    "log-odds were rescaled to the final model's mean and standard deviation."
+)
 _PRIOR = (
     "Each fit was to the sample as drawn, and its log-odds were then shifted by the difference "
     "between the log-odds of the stated prevalence and of its training patients' share of events."
@@ -138,13 +143,25 @@ def _validation(findings: Findings) -> list[str]:
         "same procedure applied to every patient.",
         "We measured the area under the ROC curve (the mean over folds), calibration, the Brier "
         "score, log-loss and net benefit.",
-        "The 95% intervals come from each patient's influence on a measure, with variances "
-        f"multiplied by {phrases.number(design.widening)} because folds share training patients "
-        "(after Nadeau and Bengio, 2003).",
+        f"The 95% intervals come from each patient's influence on a measure. {_widened(findings)}",
+        _CARRIED * (findings.format > 1),
         "Centres were summarised by Bayesian random effects on each centre's likelihood."
         * ("centres" in findings.analyses and findings.format > 1),
         f"Further analyses were: {'; '.join(further)}." * bool(further),
     ]
+
+
+def _widened(findings: Findings) -> str:
+    factor = phrases.number(findings.design.widening)
+    if findings.format == 1:
+        return (
+            f"Variances were multiplied by {factor} because folds share training patients (after "
+            "Nadeau and Bengio, 2003)."
+        )
+    return (
+        "The variance of the change in that influence from one fold's fit to another's was added, "
+        f"which multiplied the variance of the AUC by {factor}."
+    )
 
 
 def _given(findings: Findings, own: External) -> list[str]:
@@ -178,8 +195,8 @@ def _update(findings: Findings, own: External) -> list[str]:
         f"We then updated it by {_UPDATES[own.update.how]}.",
         _PRIOR * bool(findings.prevalence),
         f"The update and its threshold ({design.threshold}) were learned again in each training "
-        f"set of a stratified {design.words()}, and their variances "
-        f"multiplied by {phrases.number(design.widening)} (after Nadeau and Bengio, 2003).",
+        f"set of a stratified {design.words()}. {_widened(findings)}",
+        _CARRIED * (findings.format > 1),
     ]
 
 

@@ -20,6 +20,7 @@ def summary_text(findings: Findings, model: Model) -> str:
         "",
         *(_model_lines(model) if built else []),
         *_figures(findings),
+        *_at_threshold(model),
         "",
         model.use.notice,
     ]
@@ -38,6 +39,19 @@ def _figures(findings: Findings) -> list[str]:
             )
         lines.append(f"  {labels[key]:<{width}}  {figures}")
     return lines if findings.external else ["Validated AUC (95% interval)", *lines]
+
+
+def _at_threshold(model: Model) -> list[str]:
+    if not (own := model.performance):
+        return []
+    lines = [phrases.blanks(own)]
+    if model.threshold_is_validated and model.columns:
+        names = ("sensitivity", "specificity")
+        figures = (f"{n} {phrases.interval(getattr(own, n), phrases.percent)}" for n in names)
+        whose = "the updated model's" if model.parent else "its"
+        at = phrases.risk(model.threshold or 0.0)
+        lines.insert(0, f"At {whose} threshold of {at}: {', '.join(figures)}.")
+    return [line for text in lines if text for line in ("", text)]
 
 
 def _model_lines(model: Model) -> list[str]:

@@ -8,7 +8,7 @@ from pydantic import Field
 from graftwise._records import Record
 from graftwise.stats import influence
 from graftwise.study.analyses.context import Context
-from graftwise.validation.engine import Resampled, resample
+from graftwise.validation.engine import Resampled, fit_everyone, resample
 from graftwise.validation.performance import Interval, Performance
 from graftwise.validation.pooling import Scored
 from graftwise.validation.summary import held_out_risks, summarise
@@ -34,7 +34,7 @@ class Classified(Record):
     index: bool  # whether its output is an index and not a risk
     auc: Interval
     likelier: Rates  # positive where the output is above 0.5
-    threshold: float  # the median of those that the training sets chose
+    threshold: float  # its own, as fitted to everyone
     at_threshold: Rates
 
 
@@ -70,15 +70,14 @@ def _loss_end(context: Context, repeats: int) -> Classified:
     from graftwise.models.pareto import LossNetwork
 
     seed = context.settings.seed
+    models = {LOSS_KEY: LossNetwork(**context.models["pareto"].get_params())}
+    sample, policy, workers = context.cohort.sample, context.policy, context.workers
+    splits = [split for split in context.resampled.splits if split.repeat < repeats]
+    step = "Validating the loss network"
     resampled = resample(
-        {LOSS_KEY: LossNetwork(**context.models["pareto"].get_params())},
-        context.cohort.sample,
-        [split for split in context.resampled.splits if split.repeat < repeats],
-        policy=context.policy,
-        seed=seed,
-        workers=context.workers,
-        step="Validating the loss network",
+        models, sample, splits, policy=policy, seed=seed, workers=workers, step=step
     )
+    resampled.final.update(fit_everyone(models, sample, policy, seed, workers))
     performance = summarise(resampled, {LOSS_KEY: LOSS_LABEL}, LOSS_KEY, seed)[LOSS_KEY]
     return _classified(LOSS_KEY, performance, resampled, index=True)
 

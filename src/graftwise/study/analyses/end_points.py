@@ -20,8 +20,8 @@ from graftwise.study.intake.follow_up import FEWEST_AT_RISK, check_horizon, read
 from graftwise.study.settings import ModelKeys
 from graftwise.validation.engine import resample
 from graftwise.validation.parts import Part, judge, trainable, without_outcomes
-from graftwise.validation.pooling import widening
 from graftwise.validation.sample import FollowUp, Sample
+from graftwise.validation.summary import held_out_risks
 
 
 class Options(Record):
@@ -121,9 +121,8 @@ def _validated(context: Context, options: Options, sample: Sample, known: np.nda
         sample.strata, sample.patients, settings.validation.folds, 1, settings.seed
     )
     step = f"Validating at {plain(sample.follow_up.horizon if sample.follow_up else 0)}"
-    held = resample(
-        models, sample, splits, seed=settings.seed, workers=context.workers, step=step
-    ).held_out
+    found = resample(models, sample, splits, seed=settings.seed, workers=context.workers, step=step)
+    held = found.held_out
     existing = context.cohort.existing
     if scores := {label: ExistingScore(label) for label in existing}:
         held |= resample(scores, replace(sample, frame=existing.iloc[known]), splits).held_out
@@ -133,7 +132,7 @@ def _validated(context: Context, options: Options, sample: Sample, known: np.nda
             sample,
             everyone,
             own.risk,
-            widening=widening(splits),
+            widening=held_out_risks(found, key).factor,
         )
         for key, own in held.items()
     ]

@@ -16,7 +16,7 @@ from graftwise.study.analyses.context import Context
 from graftwise.validation.engine import resample
 from graftwise.validation.parts import trainable
 from graftwise.validation.performance import Interval
-from graftwise.validation.summary import auc, held_out_risks
+from graftwise.validation.summary import held_out_risks
 
 PARTS, TAKEN = 8, (1, 2, 4, 6)  # the curve trains on so many eighths of each training set
 
@@ -96,7 +96,7 @@ def _learning_curve(context: Context) -> list[Step]:
         eighths.append(
             [split.train[s.test] for s in stratified_folds(own.strata, own.patients, PARTS, rng)]
         )
-    steps = []
+    steps, factor = [], held_out_risks(context.resampled, key).factor
     for taken in TAKEN:
         splits = [
             Split(np.sort(np.concatenate(parts[:taken])), split.test, split.repeat)
@@ -114,7 +114,8 @@ def _learning_curve(context: Context) -> list[Step]:
                 workers=context.workers,
                 step=step,
             )
-            # The same held-out rows as the validation's, so the same widening of the interval.
-            scored = replace(held_out_risks(found, key), splits=whole)
-            steps.append(Step(rows=len(splits[0].train), auc=auc(scored)))
+            # Its fits share few training rows, so the whole validation says how far fits differ.
+            own = replace(held_out_risks(found, key), refit=None)
+            area = replace(own.auc(), factor=factor).proportion(min(sample.sides()))
+            steps.append(Step(rows=len(splits[0].train), auc=Interval.of(area)))
     return [*steps, Step(rows=len(whole[0].train), auc=context.performance[key].auc)]

@@ -14,7 +14,7 @@ from graftwise.study.intake.cohort import Cohort
 from graftwise.tables.levels import SEXES
 from graftwise.tables.settings import Values
 from graftwise.validation.parts import Part, judge_groups
-from graftwise.validation.pooling import widening
+from graftwise.validation.summary import as_delivered
 
 
 class Options(Record):
@@ -52,8 +52,8 @@ def analyse(context: Context, options: Options) -> Result:
     cohort, settings = context.cohort, context.settings
     if not (names := dict.fromkeys([*(options.by or _usual(cohort)), *options.bands])):
         raise Skipped("No sex, age or centre was found. Set by = [...] under [analyses.subgroups].")
-    risks = context.resampled.held_out[settings.models.deliver].risk
-    factor = widening(context.resampled.splits)
+    scored = as_delivered(context.resampled, settings.models.deliver)
+    risks, factor = scored.risk, scored.factor
     parts, unshown = [], []
     for name in names:
         if len(groups := _groups(cohort, name, options.bands.get(name, ()))) > 1:

@@ -14,7 +14,7 @@ from graftwise._records import Record
 from graftwise._types import Floats
 from graftwise.prepare.cuts import roundest
 from graftwise.privacy import spaced
-from graftwise.study import description
+from graftwise.study import totals
 from graftwise.study.analyses.context import Context
 from graftwise.study.rounding import finite
 
@@ -84,10 +84,10 @@ def analyse(context: Context, options: Options) -> Result:
 def _shareable(asked: Sequence[float], risk: Floats, context: Context) -> list[float]:
     """Anyone with the model can place a patient between two thresholds, so those are a cell."""
     sample, fitted = context.cohort.sample, context.fits[context.settings.models.deliver]
-    if card := description.card_of(fitted.model):
+    if card := totals.card_of(fitted.model):
         # Its thresholds must lie between the lines of "Risk by total", and not within one.
-        scores = description.card_totals(card, sample)
-        bands = description.bands_of_totals(card, *scores, sample, fitted.threshold)
+        scores = totals.card_totals(card, sample)
+        bands = totals.bands_of_totals(card, *scores, sample, fitted.threshold)
         gaps = [card.risk(np.array([a.last, b.first])).tolist() for a, b in pairwise(bands)]
         asked = [t for t in asked if t == 0] + [
             next((t for t in asked if low < t <= high), None) or roundest(low, high, high)

@@ -1,11 +1,13 @@
 """A fitted estimator as a model file that can be sent on."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from graftwise._types import Bools, Floats
 from graftwise.errors import CellWarning, InputError
 from graftwise.prepare.variables import encode
 from graftwise.study.claims import foremost
@@ -13,7 +15,8 @@ from graftwise.study.delivery.columns import describe
 from graftwise.study.delivery.kinds import check_deliverable, parameters_of, variables_of
 from graftwise.study.delivery.origin import case_mix, origin
 from graftwise.study.intake.cohort import Cohort
-from graftwise.study.portable.model_file import Model, Validated
+from graftwise.study.portable.columns import Column
+from graftwise.study.portable.model_file import Model, Parameters, Validated
 from graftwise.study.results import Findings
 from graftwise.validation.engine import Fitted
 
@@ -39,13 +42,29 @@ def deliver(fitted: Fitted, cohort: Cohort, findings: Findings, key: str) -> Mod
     return model
 
 
+def ranges(estimator: Any, cohort: Cohort) -> tuple[Bools, tuple[Floats, Floats]]:
+    """The rows that its model file could score in full, and the range of risks of the others."""
+    parameters = parameters_of(estimator)
+    variables = variables_of(estimator, parameters)
+    columns = [describe(variable, cohort) for variable in variables]
+    values = encode(variables, cohort.sample.frame, training=True)
+    unknown = _unknown(parameters, columns, values)
+    lacking, limits = unknown.any(axis=1), np.zeros((2, len(values)))
+    limits[:, lacking] = parameters.risks(columns, values[lacking], unknown[lacking])[1:3]
+    return ~lacking, (limits[0], limits[1])
+
+
+def _unknown(parameters: Parameters, columns: Sequence[Column], values: Floats) -> Bools:
+    return np.isnan(values) & ~np.array([parameters.scores_blank(c.name) for c in columns], bool)
+
+
 def _check_faithful(model: Model, estimator: Any, frame: pd.DataFrame, key: str) -> None:
     """What is saved must be what was validated, whatever a subclass has overridden."""
     with warnings.catch_warnings(action="ignore", category=CellWarning):
         values = encode([column.variable() for column in model.columns], frame)
         theirs = estimator.predict_proba(frame)[:, 1]
-    scored = np.array([model.parameters.scores_blank(c.name) for c in model.columns], bool)
-    ours = model.parameters.risks(model.columns, values, np.isnan(values) & ~scored).filled
+    unknown = _unknown(model.parameters, model.columns, values)
+    ours = model.parameters.risks(model.columns, values, unknown).filled
     if not np.allclose(ours, theirs, rtol=0, atol=1e-5):
         raise InputError(f'A model file would not give the risks of "{key}". Deliver another.')
 
@@ -61,6 +80,8 @@ def validated(findings: Findings, key: str) -> Validated:
         **findings.model_dump(include={"rows", "events", "patients", "patients_with_event"}),
         warnings=[line for line in findings.warnings if not any(mend in line for mend in mends)],
         outdone_by=foremost([rival for rival in rivals if rival.existing], own.auc.estimate or 0.0),
-        **own.model_dump(include={"auc", "brier", "in_the_large", "slope", "ici"}),
-        **own.at_threshold.model_dump(include={"sensitivity", "specificity"}),
+        **own.model_dump(include={"auc", "brier", "in_the_large", "slope", "ici", "blanks"}),
+        **own.at_threshold.model_dump(
+            include={"threshold", "sensitivity", "specificity", "ppv", "npv"}
+        ),
     )

@@ -39,6 +39,7 @@ class Assessed:
     values: Floats  # the model's columns, encoded
     unknown: Bools
     exact: Bools
+    limits: tuple[Floats, Floats]  # each row's least and greatest possible risk
 
 
 def read_cohort(model: Model, data: Path | pd.DataFrame, mapping: Mapping, source: str) -> Assessed:
@@ -101,7 +102,8 @@ def read_cohort(model: Model, data: Path | pd.DataFrame, mapping: Mapping, sourc
     )
     at = np.flatnonzero(kept)[order]
     arrays = found.filled[at], found.values[at], found.unknown[at], found.exact[at]
-    return Assessed(cohort, found, *arrays)
+    low, high = found.risks[["risk_low", "risk_high"]].to_numpy(float)[at].T
+    return Assessed(cohort, found, *arrays, (low, high))
 
 
 def _names(data: Path | pd.DataFrame, mapping: Mapping) -> list[str]:

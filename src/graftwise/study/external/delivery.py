@@ -24,6 +24,7 @@ def delivered(
     built = [_BUILT + line for line in earlier[0].warnings] if earlier and not model.source else []
     figures = validated(findings, UPDATED if updated else model.key)
     changes: dict[str, Any] = {
+        "format": findings.format,
         "graftwise": findings.graftwise,
         "simulated": model.simulated or findings.simulated,
         "earlier": earlier,

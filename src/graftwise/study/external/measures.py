@@ -6,10 +6,10 @@ import numpy as np
 
 from graftwise._types import Floats
 from graftwise.splits import Split
-from graftwise.stats import Estimate, influence, observed_expected_at_horizon
+from graftwise.stats import influence, observed_expected_at_horizon
 from graftwise.validation.engine import HeldOut, Resampled
 from graftwise.validation.performance import NOTHING, AtThreshold, Interval, Performance
-from graftwise.validation.pooling import Pooled, widening
+from graftwise.validation.pooling import Pooled
 from graftwise.validation.sample import Sample
 
 
@@ -37,17 +37,15 @@ def predicted(sample: Sample, risk: Floats) -> float:
 
 
 def observed_expected(resampled: Resampled, key: str) -> Interval:
-    sample, factor = resampled.sample, widening(resampled.splits)
-    risks = resampled.held_out[key].risk
+    sample, risks = resampled.sample, resampled.held_out[key].risk
     if not sample.follow_up:
         ratios = [influence.log(influence.ratio(sample.y, r, sample.weights())) for r in risks]
-        return Interval.of(Pooled(ratios, sample.patients, factor).ratio())
+        return Interval.of(Pooled(ratios, sample.patients, 1.0).ratio())
     time, status, horizon = sample.follow_up
     own = observed_expected_at_horizon(
         time, status, risks.mean(axis=0), horizon, groups=sample.patients
     )
-    low, high = own.estimate * (np.array([own.low, own.high]) / own.estimate) ** factor**0.5
-    return Interval.of(Estimate(own.estimate, low, high))
+    return Interval.of(own)
 
 
 def without_threshold(own: Performance) -> Performance:

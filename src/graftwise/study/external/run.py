@@ -6,6 +6,7 @@ import numpy as np
 
 from graftwise.prepare.preparation import Preparation
 from graftwise.study import description as own_study
+from graftwise.study import totals
 from graftwise.study.analyses import subgroups
 from graftwise.study.analyses.context import Context, Skipped
 from graftwise.study.catalogue import MODELS
@@ -23,10 +24,11 @@ from graftwise.study.provenance import Provenance, versions
 from graftwise.study.results import Findings, TotalBand
 from graftwise.study.run import Run, private_tables
 from graftwise.validation import curves
+from graftwise.validation.blanks import judge_blanks
 from graftwise.validation.engine import Resampled
 from graftwise.validation.performance import NOTHING, Performance
 from graftwise.validation.sample import Sample
-from graftwise.validation.summary import auc, exact_decision, held_out_risks, summarise
+from graftwise.validation.summary import exact_decision, held_out_risks, summarise
 from graftwise.validation.workers import Workers
 
 
@@ -60,6 +62,8 @@ def run_validation(request: Request, assessed: Assessed, workers: Workers) -> Ru
     labels = {model.key: label if model.source else MODELS[model.key].label, UPDATED: "Updated"}
     own = _performance(fixed, labels, model.key, cohort.rows.settings.seed)
     own = own if model.threshold is not None else measures.without_threshold(own)
+    blanks = judge_blanks(fixed, model.key, assessed.exact, assessed.limits, model.threshold)
+    own = own.model_copy(update={"blanks": blanks})
     models = {model.key: own if model.gives_risk else measures.without_risks(own)}
     updated = update(ranking(model), request.how, assessed, workers) if request.how else None
     risks = dict(fixed.held_out) if model.gives_risk else {}
@@ -70,10 +74,13 @@ def run_validation(request: Request, assessed: Assessed, workers: Workers) -> Ru
         if new.difference and not model.gives_risk:
             unknown = dict.fromkeys(("brier", "log_loss"), NOTHING)
             new = new.model_copy(update={"difference": new.difference.model_copy(update=unknown)})
+        limits = updated.parameters.risks(model.columns, assessed.values, assessed.unknown)[1:3]
+        blanks = judge_blanks(both, UPDATED, assessed.exact, limits, updated.threshold)
+        new = new.model_copy(update={"blanks": blanks})
         models[UPDATED], risks = new, risks | updated.resampled.held_out
     mix = case_mix(cohort, model.columns, assessed.values)
     settings = cohort.rows.settings
-    context = Context(cohort, settings, {}, settings.threshold, workers, fixed, models, {})
+    context = Context(cohort, settings, {}, settings.threshold, workers, fixed, models)
     findings = _findings(replace(request, model=model), assessed, context, mix, updated)
     private = private_tables(cohort, replace(fixed, held_out=risks)) | context.private
     private |= {"net-benefit": exact_decision(fixed, model.key)} if model.gives_risk else {}
@@ -104,10 +111,11 @@ def _subgroups(
 def _totals(model: Model, assessed: Assessed, context: Context, sample: Sample) -> list[TotalBand]:
     if not isinstance(model.parameters, ScoreParameters) or not model.columns:
         return []
-    totals, within = model.card.totals(assessed.values), None
+    scores, within = (model.card.totals(assessed.values), assessed.exact), None
     if model.gives_risk and sample.suppress_below:
         within = curves.bands(held_out_risks(context.resampled, model.key), sample.disclosure)[0]
-    return own_study.bands_of_totals(model.card, totals, assessed.exact, sample, within=within)
+    bands = totals.bands_of_totals(model.card, *scores, sample, within=within)
+    return totals.with_calls(bands, model.card, scores, context.resampled, model.key)
 
 
 def _findings(
@@ -117,6 +125,7 @@ def _findings(
     external = _external(request, assessed, context, mix, updated)
     folds, repeats = (settings.validation.folds, updated.repeats) if updated else (0, 0)
     analyses, skipped = _subgroups(model, context)
+    judged = held_out_risks((updated or context).resampled, UPDATED if updated else model.key)
     warnings = description.warnings(model, assessed)
     notes = [*own_study.notes(cohort), *description.filters(model)]
     ranged, _, sentence = description.ranged(model, assessed)
@@ -139,7 +148,7 @@ def _findings(
         use=model.use,
         signal=context.performance[model.key].signal,
         delivered=model.key,
-        design=own_study.design(cohort, folds, repeats, (updated or context).resampled.splits),
+        design=own_study.design(cohort, folds, repeats, judged),
         warnings=warnings,
         notes=notes,
         models=context.performance,
@@ -166,11 +175,8 @@ def _external(
     same_file = fingerprint(context.cohort, model.columns) in model.origin.tables
     # Two sets of filters can part one file, as into a trial and the patients outside it.
     parted = model.origin.filters and context.settings.filters and there != mix
-    in_full = None
+    blanks = context.performance[model.key].blanks
     ranged, hidden, _ = description.ranged(model, assessed)
-    if not assessed.exact.all() and sample.disclosure.events(assessed.exact):
-        scored = held_out_risks(context.resampled, model.key)
-        in_full = auc(replace(scored, weight=scored.weight * assessed.exact))
     return External(
         title=model.title,
         checksum=request.model_checksum,
@@ -185,6 +191,6 @@ def _external(
         predicted=measures.predicted(sample, assessed.risk) if model.gives_risk else None,
         case_mix=description.compared(model, mix),
         ranged=None if hidden else ranged,
-        auc_in_full=in_full,
+        auc_in_full=blanks.complete.auc if blanks and blanks.complete else None,
         update=updated and updated.summary,
     )

@@ -78,4 +78,5 @@ def update(model: Model, how: How, assessed: Assessed, workers: Workers) -> Upda
     resampled = resample(
         {UPDATED: estimator}, sample, splits, policy=policy, seed=seed, workers=workers
     )
+    resampled.final[UPDATED] = final
     return Updated(parameters, final.threshold, summary, resampled, repeats)

@@ -28,7 +28,7 @@ from graftwise.study.portable.trees import TreeParameters
 from graftwise.study.settings import ModelKey
 from graftwise.study.stored import read_json
 from graftwise.tables import ReadOptions
-from graftwise.validation.performance import NOTHING, Interval
+from graftwise.validation.performance import NOTHING, Blanks, Interval
 
 NOTICE = "Research use only. Not a medical device."
 UNVALIDATED = "This model was typed in from a publication, and has not been validated here."
@@ -68,6 +68,10 @@ class Validated(Record):
     sensitivity: Interval
     specificity: Interval
     warnings: list[str]
+    threshold: float | None = None  # the one that the sensitivity and its like belong to
+    ppv: Interval = NOTHING
+    npv: Interval = NOTHING
+    blanks: Blanks | None = None
     ici: Interval = NOTHING
     outdone_by: Rival | None = None  # an existing score that did better by some measure
 
@@ -120,6 +124,18 @@ class Model(Record):
     def gives_risk(self) -> bool:
         """False for a published table that only ranks patients."""
         return not isinstance(self.parameters, ScoreParameters) or self.parameters.gives_risk
+
+    @property
+    def threshold_is_validated(self) -> bool:
+        """Whether the stored sensitivity and specificity are those of this model's threshold.
+
+        A fit of format 1 stored those of its folds' own thresholds.
+        """
+        if not self.performance or self.threshold is None:
+            return False
+        if self.performance.threshold is None:
+            return self.performance.external
+        return self.performance.threshold == self.threshold
 
     @property
     def card(self) -> Card:

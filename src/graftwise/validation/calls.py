@@ -1,0 +1,141 @@
+"""What a model does at a threshold: its sensitivity, specificity and predictive values.
+
+The figures are for the final model at its own threshold. The share of patients whom it calls
+positive is known, and needs no validation. So each fold calls that same share positive, and its
+held-out patients show how many of those calls are right.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import brentq
+
+from graftwise._types import Bools, Floats
+from graftwise.stats import Estimate, influence, wilson
+from graftwise.stats.intervals import UNDEFINED, log_wald
+from graftwise.validation.engine import Resampled
+from graftwise.validation.performance import AtThreshold, Interval
+from graftwise.validation.pooling import NO_VARIANCE, Scored
+
+
+class Rates(NamedTuple):
+    """The shares called positive, among patients with the event and without it."""
+
+    events: float
+    others: float
+
+
+def at_threshold(resampled: Resampled, key: str, scored: Scored) -> AtThreshold:
+    """At the final model's threshold, among the rows that `scored` weights.
+
+    Without a final model, the figures are those of the held-out risks at the folds' median one.
+    """
+    held, final = resampled.held_out[key], resampled.final.get(key)
+    threshold = final.threshold if final else float(np.nanmedian(held.threshold))
+    calls = (final.risk if final else scored.risk) >= threshold
+    rates = _validated(resampled, key, scored, calls)
+    if (
+        final
+        and np.ptp(calls[scored.weight.any(axis=0)] * 1)
+        and resampled.policy.picks_best(final.qualified)
+    ):
+        rates = _without_luck(rates, _rates(scored, scored.risk >= held.threshold), scored)
+    return _table(scored, rates, calls, threshold, float(held.qualified.mean()))
+
+
+def at_totals(
+    resampled: Resampled, key: str, scored: Scored, totals: Floats, firsts: Sequence[int], own: int
+) -> list[AtThreshold]:
+    """Had a card called positive from each of `firsts` upwards, as it does from `own`.
+
+    `totals` has each row's total on the card.
+    """
+    usual, found = at_threshold(resampled, key, scored), []
+    limit = Rates(usual.sensitivity.estimate or 0.0, 1 - (usual.specificity.estimate or 0.0))
+    for first in firsts:
+        rates = _validated(resampled, key, scored, totals >= first)
+        if key in resampled.final:  # its own threshold has lost its luck, and the rest keep in step
+            rates = Rates(*(np.maximum if first < own else np.minimum)(rates, limit))
+        table = _table(scored, rates, totals >= first, None, 1.0)
+        found.append(usual if first == own and key in resampled.final else table)
+    return found
+
+
+def _rates(scored: Scored, positive: Floats | Bools) -> Rates:
+    sides = (scored.weight * side for side in (scored.y, 1 - scored.y))
+    return Rates(*(float((w * positive).sum() / w.sum()) if w.any() else math.nan for w in sides))
+
+
+def _validated(resampled: Resampled, key: str, scored: Scored, calls: Bools) -> Rates:
+    """What the final model's `calls` would do in new patients. A given model's need no help."""
+    standing = resampled.held_out[key].standing
+    if key not in resampled.final or standing is None:
+        return _rates(scored, calls)
+    share = float(np.average(calls, weights=scored.weight.sum(axis=0)))
+    is_part = (np.isfinite(resampled.held_out[key].risk) * resampled.weight > scored.weight).any()
+    if is_part and 0 < share < 1:  # standings are among everyone, so find the line for this part
+        share = brentq(
+            lambda line: np.average(standing.positive(line), weights=scored.weight) - share, -1, 2
+        )
+    return _rates(scored, standing.positive(share))
+
+
+def _without_luck(rates: Rates, chosen: Rates, scored: Scored) -> Rates:
+    """A share that was picked for doing best in these patients flatters the folds as well.
+
+    The folds' own thresholds, `chosen` without the held-out patients, show by how much. The share
+    called positive stays as it is.
+    """
+    luck = (rates.events - rates.others) - (chosen.events - chosen.others)
+    rate = _event_rate(scored)
+    return Rates(*np.clip([rates.events - (1 - rate) * luck, rates.others + rate * luck], 0, 1))
+
+
+def _event_rate(scored: Scored) -> float:
+    return float(np.average(scored.y, weights=scored.weight.mean(axis=0)))
+
+
+def _table(
+    scored: Scored, rates: Rates, calls: Bools, threshold: float | None, qualified: float
+) -> AtThreshold:
+    """`calls` are the model's own. They say how many patients each figure rests on."""
+    y, rate = scored.y, _event_rate(scored)
+    cells = np.array([rate * rates.events, rate * (1 - rates.events)])
+    cells = np.append(cells, [(1 - rate) * rates.others, (1 - rate) * (1 - rates.others)])
+    values = influence.classification(np.array([1, 1, 0, 0]), np.arange(4) % 2 == 0, cells)
+    calls = np.broadcast_to(calls, scored.weight.shape)
+    own = [influence.classification(y, *line) for line in zip(calls, scored.weight, strict=True)]
+    called = cells[0] + cells[2]
+
+    def size(name: str, rows: Floats | Bools, share: float = 0.0) -> float:
+        """The effective patients behind a proportion of `rows`, who are this `share` of all."""
+        seen = np.mean([table[name].value for table in own])
+        variance = np.mean([table[name].variance(scored.patients) for table in own])
+        count = seen * (1 - seen) / variance if variance > NO_VARIANCE else scored.count(rows)
+        # Learning leaves it unsure how a group differs from the rest, but not what all are like.
+        return float(count / (1 + (scored.factor - 1) * (1 - share)))
+
+    sizes = {
+        "sensitivity": size("sensitivity", y, rate),
+        "specificity": size("specificity", 1 - y, 1 - rate),
+        "ppv": size("ppv", calls, called),
+        "npv": size("npv", ~calls, 1 - called),
+        "accuracy": size("accuracy", np.ones(len(y))),
+        "f1": size("f1", y),
+    }
+
+    def ratio(events: float, others: float) -> Estimate:
+        if not (events > 0 and others > 0):
+            return UNDEFINED
+        parts = ((events, sizes["sensitivity"]), (others, sizes["specificity"]))
+        return log_wald(events / others, sum((1 - p) / (p * n) for p, n in parts))
+
+    return AtThreshold(
+        threshold=threshold,
+        qualified=qualified,
+        lr_positive=Interval.of(ratio(*rates)),
+        lr_negative=Interval.of(ratio(1 - rates.events, 1 - rates.others)),
+        **{name: Interval.of(wilson(min(values[name].value, 1.0), n)) for name, n in sizes.items()},
+    )
