@@ -29,7 +29,7 @@ from graftwise.study.catalogue import ANALYSES, DEFAULT_MODELS
 SIZES, COLUMNS = (245, 2_500), 80
 NEW_PATIENTS, PAIRED = 100_000, 10_000  # a paired difference needs fewer
 FIXED = "(x0 + x20) / 15 + log(x1) / 0.7"  # a score to beat: two true predictors, and a false one
-TREES_EVERY = 3  # they take most of the time, so only every third run has the two ensembles
+TREES_EVERY = 5  # they take most of the time, so only every fifth run has the two ensembles
 AT_THRESHOLD = ("sensitivity", "specificity", "ppv", "npv")
 LOSSES = {"auc": influence.auc, "brier": influence.brier, "log_loss": influence.log_loss}
 
@@ -109,11 +109,8 @@ def rival_figures(results, table: pd.DataFrame, new: pd.DataFrame, real: np.ndar
     """Each rival's AUC and the card's differences from it, by name, with their true values."""
     fixed = ExistingScore("fixed").fit(fixed_score(table), table.y)
     risks = {"fixed": fixed.predict_proba(fixed_score(new))[:, 1]}
-    yield (
-        "fixed auc",
-        results.models["fixed"].auc,
-        influence.auc(*population(*risks.values(), real)).value,
-    )
+    area = influence.auc(*population(risks["fixed"], real)).value
+    yield "fixed auc", results.models["fixed"].auc, area
     new, real, risks["fixed"] = new[:PAIRED], real[:PAIRED], risks["fixed"][:PAIRED]
     for key, model in {"score": results.model, **results.other_models}.items():
         risks[key] = model.predict_proba(new)[:, 1]
@@ -169,11 +166,8 @@ def publish(runs: list[dict]) -> None:
         worst = f"{percent(covered[truth, rows])} ({truth}, {rows:,})"
         print(f"| {figure} | {' | '.join(cells)} | {worst} |")
     signal = pd.Series({tuple(r["run"]): r["signal"] for r in runs})
-    print(
-        "\n| Truth | Patients | Runs | Validated AUC | True AUC | Reported SE | Actual error |",
-        end="",
-    )
-    print(" Signal (%) |\n|" + " --- |" * 8)
+    print("\n| Truth | Patients | Runs | Validated AUC | True AUC | Reported SE |", end="")
+    print(" Actual error | Signal (%) |\n|" + " --- |" * 8)
     for (rows, truth), own in each[each.figure == "auc"].groupby(["rows", "truth"], sort=False):
         means = f"{own.estimate.mean():.3f} | {own.true.mean():.3f} | {own.reported.mean():.4f}"
         actual = f"{np.sqrt((own.error**2).mean()):.4f}"

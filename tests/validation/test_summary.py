@@ -12,7 +12,7 @@ from graftwise.privacy import pool_neighbours
 from graftwise.splits import repeated_folds
 from graftwise.stats import influence
 from graftwise.validation.engine import HeldOut, Resampled
-from graftwise.validation.pooling import Scored, widening
+from graftwise.validation.pooling import Scored
 from graftwise.validation.sample import Sample
 from graftwise.validation.summary import auc, held_out_risks, summarise
 
@@ -77,7 +77,7 @@ def test_estimates_are_means_over_repeats(study):
 
 
 def test_differences_are_paired_and_on_the_rows_both_could_score(study):
-    y, risks, splits, found = study
+    y, risks, _, found = study
     good, blurred, difference = found["good"], found["blurred"], found["blurred"].difference
     assert good.difference is None
     assert difference.auc.estimate == pytest.approx(good.auc.estimate - blurred.auc.estimate)
@@ -85,9 +85,9 @@ def test_differences_are_paired_and_on_the_rows_both_could_score(study):
     assert difference.log_loss.estimate == pytest.approx(gain)
     paired = stats.delong_test(y, risks["good"][0], risks["blurred"][0]).difference
     ratio = (difference.auc.high - difference.auc.low) / (paired.high - paired.low)
-    assert ratio == pytest.approx(widening(splits) ** 0.5, rel=0.07)
+    assert ratio == pytest.approx(1, rel=0.07)
     gaps = (y - risks["good"]) ** 2 - (y - risks["blurred"]) ** 2
-    error = np.sqrt(widening(splits) * gaps.var(axis=1).mean() / ROWS)
+    error = np.sqrt(gaps.var(axis=1).mean() / ROWS)
     assert difference.brier.high == pytest.approx(gaps.mean() + 1.959964 * error)
     assert found["gappy"].rows == 300
     assert set(found["gappy"].difference.auc.model_dump().values()) == {0}
@@ -135,18 +135,12 @@ def test_fits_with_different_baselines_are_not_ranked_against_each_other():
     assert 0.8 < found.low < found.estimate == found.high == 1
 
 
-@pytest.mark.parametrize(("repeats", "factor"), [(5, 1.45), (1, 2.25)])
-def test_widening_is_nadeau_and_bengios(repeats, factor):
-    splits = repeated_folds(np.arange(100) % 2, np.arange(100), 5, repeats, 0)
-    assert widening(splits) == pytest.approx(factor)
-
-
-def test_the_auc_interval_is_delongs_widened(study):
+def test_the_auc_interval_of_a_given_model_is_delongs(study):
     y, risks, *_ = study
     run = resampled(y, {"m": risks["good"][0]})
     pooled, fixed = auc(held_out_risks(run, "m")), stats.auc(y, risks["good"][0])
     ratio = (pooled.high - pooled.low) / (fixed.high - fixed.low)
-    assert ratio == pytest.approx(widening(run.splits) ** 0.5, rel=0.05)
+    assert ratio == pytest.approx(1, rel=0.05)
 
 
 def test_copies_of_a_patients_row_add_no_precision(study):

@@ -120,14 +120,13 @@ def blanks(validated: Validated) -> str:
     whom = "patients" if validated.rows == validated.patients else "rows"
 
     def share(rows: int) -> str:
-        return (
-            f"{rows:,} {whom} ({percent(rows / validated.rows, int(100 * rows < validated.rows))})"
-        )
+        part = rows / validated.rows
+        return f"{rows:,} {whom} ({percent(part, int(part < 0.01))})"
 
     hidden = f"Nearly all the {whom}" if own.most else f"A few {whom}"
     lines = [
-        f"{hidden if own.rows is None else share(own.rows)} lacked a value that it needs, and these "
-        "figures take a blank as typical. In use, a blank gives a range of risks."
+        f"{hidden if own.rows is None else share(own.rows)} lacked a value that it needs, and "
+        "these figures take a blank as typical. In use, a blank gives a range of risks."
     ]
     if own.straddling is not None:
         many = share(own.straddling) if own.straddling else "none of them"

@@ -1,4 +1,4 @@
-"""How a model does for the patients who have all its values, and what it leaves open for the rest."""
+"""How a model does for patients who have all its values, and what it leaves open for the rest."""
 
 from dataclasses import replace
 

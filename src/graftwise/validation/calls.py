@@ -36,11 +36,8 @@ def at_threshold(resampled: Resampled, key: str, scored: Scored) -> AtThreshold:
     threshold = final.threshold if final else float(np.nanmedian(held.threshold))
     calls = (final.risk if final else scored.risk) >= threshold
     rates = _validated(resampled, key, scored, calls)
-    if (
-        final
-        and np.ptp(calls[scored.weight.any(axis=0)] * 1)
-        and resampled.policy.picks_best(final.qualified)
-    ):
+    divides = len(np.unique(calls[scored.weight.any(axis=0)])) > 1
+    if final and divides and resampled.policy.picks_best(final.qualified):
         rates = _without_luck(rates, _rates(scored, scored.risk >= held.threshold), scored)
     return _table(scored, rates, calls, threshold, float(held.qualified.mean()))
 

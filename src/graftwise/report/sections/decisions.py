@@ -18,7 +18,8 @@ def decisions(findings: Findings) -> Section | None:
     blocks = [
         Text(
             "Think of the risk at which you would act. The model is worth using there if its "
-            "curve, and the whole band around it, lie above both treating everyone and treating no one."
+            "curve, and the whole band around it, lie above both treating everyone and treating "
+            "no one."
         ),
         Figure(
             "decision-curve",
@@ -46,9 +47,7 @@ def decisions(findings: Findings) -> Section | None:
 def _whose(findings: Findings, threshold: str) -> str:
     policy = findings.design.threshold
     if findings.external:
-        before = " These figures are for the model before its update." * bool(
-            findings.external.update
-        )
+        before = " The figures are those before the update." * bool(findings.external.update)
         return f"The threshold of {threshold} was set beforehand.{before}"
     if findings.format == 1:
         return (
