@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, logit, ndtr, ndtri
 
 from graftwise.validation.between import between_centres
 from graftwise.validation.sample import Sample
@@ -21,9 +21,12 @@ DESIGNS = {
 }
 
 
-def simulate(sizes: list[int], spread: float, rng: np.random.Generator) -> dict[str, bool]:
-    """Whether each interval held its truth. `spread` is the SD of logit AUC, and of the level."""
-    count = len(sizes) + 1  # the last is the new centre
+def simulate(sizes: list[int], spread: float, rng: np.random.Generator) -> dict[str, float]:
+    """Whether each mean's interval held its truth, and the share of new centres in each range.
+
+    `spread` is the SD between centres of logit AUC and of the level, and twice that of the slope.
+    """
+    count = len(sizes)
     areas = expit(logit(AUC) + spread * rng.normal(size=count))
     levels = spread * rng.normal(size=count)
     centre = np.repeat(np.arange(len(sizes)), sizes)
@@ -41,14 +44,17 @@ def simulate(sizes: list[int], spread: float, rng: np.random.Generator) -> dict[
     level = summary("in_the_large", draw < expit(odds - 2.5 + levels[centre]), risk)
     slope = summary("slope", draw < expit(slopes[centre] * odds - 2.5), risk)
     found = {
-        "AUC": (area, AUC, areas[-1]),
-        "level": (level, 0, levels[-1]),
-        "slope": (slope, 1, slopes[-1]),
+        "AUC": (area, logit, logit(AUC), spread),
+        "level": (level, np.array, 0, spread),
+        "slope": (slope, np.array, 1, spread / 2),
     }
     held = {}
-    for name, (own, mean, new) in found.items():
-        held[f"Mean {name}"] = own.mean.low <= mean <= own.mean.high
-        held[f"New {name}"] = own.prediction.low <= new <= own.prediction.high
+    for name, (own, scale, mean, sd) in found.items():
+        low, high, *new = scale(
+            [own.mean.low, own.mean.high, own.prediction.low, own.prediction.high]
+        )
+        held[f"Mean {name}"] = float(low <= mean <= high)
+        held[f"New {name}"] = np.diff(ndtr((np.array(new) - mean) / (sd or 1e-9)))[0]
     return held
 
 
@@ -62,4 +68,4 @@ def main(runs: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 200)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit, logit, ndtr, ndtri
+from scipy.special import expit, logit, logsumexp, ndtr, ndtri
 from sklearn.metrics import roc_auc_score
 
 from graftwise import stats
@@ -79,6 +79,16 @@ def test_calibration_is_recovered_from_centres_with_few_events_or_none():
     )
     slope = summary("slope", y, expit(2 * odds), centre).mean
     assert slope.low < 0.5 < slope.high < 0.8
+
+
+def test_the_slope_of_tiny_centres_is_that_of_conditional_logistic_regression():
+    rng = np.random.default_rng(9)
+    odds = rng.normal(size=(200, 6)).round(1)
+    y = np.eye(6)[(odds + rng.gumbel(size=odds.shape)).argmax(axis=1)]  # one event in each
+    slopes = np.linspace(0, 2, 401)
+    exact = [(b * odds * y).sum() - logsumexp(b * odds, axis=1).sum() for b in slopes]
+    found = summary("slope", y.ravel(), expit(odds.ravel()), np.repeat(np.arange(200), 6))
+    assert found.mean.estimate == pytest.approx(slopes[np.argmax(exact)], abs=0.08)
 
 
 def test_repeating_a_patients_rows_adds_no_precision():

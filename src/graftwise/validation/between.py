@@ -110,7 +110,7 @@ def _level(centre: _Centre, grid: Floats) -> Floats:
 
 
 def _slope(centre: _Centre, grid: Floats) -> Floats:
-    """With the centre's own intercept integrated out, since fitting it inflates a small one's."""
+    """Given the centre's number of events, since fitting its intercept inflates a small one's."""
     odds, events, patients = centre.grouped()
     lines = grid[:, None] * odds
     middle = logit(events.sum() / patients.sum())
@@ -120,9 +120,21 @@ def _slope(centre: _Centre, grid: Floats) -> Floats:
         risk = expit(intercept[:, None] + lines)
         over = risk @ patients > events.sum()
         low, high = np.where(over, low, intercept), np.where(over, intercept, high)
-    # The floor keeps the correction from rewarding a slope that only separates the outcomes.
-    information = (risk * (1 - risk)) @ patients + 0.25
-    return _binomial(intercept[:, None] + lines, events, patients) - np.log(information) / 2
+    fitted = _binomial(intercept[:, None] + lines, events, patients)
+    return fitted - np.log(_chance_of_mean(risk, patients))
+
+
+def _chance_of_mean(risk: Floats, patients: Floats) -> Floats:
+    """For each line of risks, the chance of just the expected number of events.
+
+    It inverts the characteristic function, which also serves for weighted, fractional patients.
+    """
+    end = np.minimum(np.pi, 6 / np.sqrt((risk * (1 - risk)) @ patients + 1e-12))
+    heights = [
+        np.exp(np.log1p(risk * np.expm1(1j * t)[:, None]) @ patients - 1j * t * (risk @ patients))
+        for t in np.outer((np.arange(8) + 0.5) / 8, end)
+    ]
+    return np.mean(heights, axis=0).real * end / np.pi
 
 
 def _summary(
