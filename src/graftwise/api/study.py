@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from graftwise._paths import user_path
-from graftwise.api.folder import CHECKPOINTS, check_destination
+from graftwise._paths import CHECKPOINTS, user_path
+from graftwise.api.folder import check_destination
 from graftwise.api.results import Results
 from graftwise.errors import InputError
 from graftwise.study.briefing import briefing

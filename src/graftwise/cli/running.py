@@ -14,8 +14,9 @@ from rich.progress import (
     TimeElapsedColumn,
 )
 
+from graftwise._paths import CHECKPOINTS
 from graftwise.api import Results, Study
-from graftwise.api.folder import CHECKPOINTS, check_destination
+from graftwise.api.folder import check_destination
 from graftwise.cli.match import demo_offer
 from graftwise.cli.output import announce
 from graftwise.stats import auc

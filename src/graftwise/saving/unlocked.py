@@ -75,7 +75,7 @@ def _clear_files(hidden: Path, out: Path) -> None:
     if not parts <= {moves.NEW, moves.OLD} or any((hidden / own).is_symlink() for own in parts):
         return
     names = {name for part in parts for name in _names(hidden / part)}
-    if any(name.startswith(out.stem) for name in names) or _is_idle(hidden):
+    if out.name in names or f"{out.stem}-summary.html" in names or _is_idle(hidden):
         for earlier in list(hidden.glob(f"{moves.OLD}/*")):
             if not (place := hidden.with_name(earlier.name)).exists():
                 moves.restore(earlier, place)

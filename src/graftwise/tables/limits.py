@@ -52,7 +52,7 @@ def check_blank_rows(number: int, count: int) -> None:
     """Refuse a stretch of blank rows, which would be held until it ends."""
     if count > BLANK_ROWS:
         raise InputError(
-            f"From line {number:,} there are more blank rows than the limit of {BLANK_ROWS:,}. "
+            f"Around line {number:,} there are more blank rows than the limit of {BLANK_ROWS:,}. "
             "Delete them."
         )
 
