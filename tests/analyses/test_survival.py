@@ -119,6 +119,17 @@ def test_a_landmark_removes_immortal_time(quick, grafts):
     assert sum(curve.rows for curve in fair.curves) == (frame.time >= 200).sum()
 
 
+def test_bands_with_few_events_share_a_curve_and_numbers_at_risk_are_rounded(quick, grafts):
+    young = grafts.age < grafts.age.quantile(0.4)
+    frame = grafts.assign(lost=grafts.lost & ~young)
+    frame.loc[:1, "time"] = np.nan
+    course = run(quick, frame, {"by": "age"}, "died", follow_up=LATER)[1].follow_up
+    low, high = course.comparisons[-1].curves
+    assert low.label[2:] == high.label[2:] and (low.label[0], high.label[0]) == ("<", "≥")
+    assert course.unknown is course.everyone.rows is course.everyone.at_risk[0] is None
+    assert course.everyone.roughly_at_risk[0] == 400
+
+
 def test_copies_of_a_patient_do_not_narrow_a_ratio(quick, grafts):
     frame = grafts.assign(patient=np.arange(400))
     settings = {"follow_up": LATER, "data": {"patient": "patient"}}

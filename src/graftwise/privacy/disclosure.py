@@ -88,6 +88,11 @@ class Disclosure:
         shown = self.divisible(rows) and self.divisible(~rows)
         return int((self.outcome[rows] == 1).sum()) if shown else None
 
+    def roughly(self, count: int) -> int:
+        """A count that may not be given, rounded so that its differences show no small cell."""
+        step = max(2 * self.fewest, 1)
+        return round(count / step) * step
+
     def fewest_behind(self, rows: int) -> int:
         """The fewest patients who could have this many rows, whichever rows they are."""
         most = np.cumsum(np.sort(np.bincount(self.patients))[::-1])

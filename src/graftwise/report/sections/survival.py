@@ -87,12 +87,13 @@ def _figures(name: str, course: Course) -> Iterator[Figure]:
     caption = (
         f"{'Aalen-Johansen' if course.competing else 'Kaplan-Meier'} estimates with 95% bands, "
         "read at round times and joined by straight lines, so that no step tells of a few "
-        f"patients. A curve stops once under {AT_RISK} patients are at risk."
+        f"patients. A curve stops once under {AT_RISK} patients are at risk, or few events are "
+        "left. A number marked ≈ is rounded."
     )
     yield figure(name, title, caption, [*filter(None, (course.everyone, course.competing))], 1)
     for place, each in enumerate(course.comparisons, 1):
         key = f"{name}-by-{each.by}" + f"-{place}" * (each.by == "column")
-        caption = _tested(course, each)
+        caption = f"{_tested(course, each)} Straight lines join the times that may be shown."
         yield figure(key, f"{title}, by {each.label}", caption, each.curves, len(each.curves))
 
 
@@ -152,14 +153,19 @@ def _draw(course: Course, curves: Sequence[Curve], counted: Sequence[Curve], axe
     line = 1.2 * (len(counted) > 1)
     for place, curve in enumerate(counted):
         for tick in ticks:
-            step = course.times.index(tick)
-            at_risk = curve.at_risk[step] if step < len(curve.at_risk) else None
-            write("–" if at_risk is None else f"{at_risk:,}", tick, line)
+            write(_at_risk(curve, course.times.index(tick)), tick, line)
         if line:
             colour = plotting.line_style(place)["color"]
             lines = write(tidy(curve.label), 0, line, left=True, color=colour)
             grow(axes.figure, 10 * (lines - 1))
             line += lines + 0.2
+
+
+def _at_risk(curve: Curve, step: int) -> str:
+    if step >= len(curve.at_risk):
+        return "–"
+    exact = curve.at_risk[step]
+    return f"≈{curve.roughly_at_risk[step]:,}" if exact is None else f"{exact:,}"
 
 
 def _read(curve: Curve, step: int) -> Interval:
@@ -177,6 +183,7 @@ def _share(value: Interval) -> str:
 
 def _table(name: str, course: Course) -> Table:
     times = sorted({*course.ticks[1:], *(t for t in course.times if t == course.horizon)})
+    times = [t for t in times if course.everyone.estimate[course.times.index(t)] is not None]
     steps = [course.times.index(time) for time in times]
     named = [("Everyone", course.everyone)]
     named += [(f"{each.label}: {c.label}", c) for each in course.comparisons for c in each.curves]

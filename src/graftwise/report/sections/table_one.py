@@ -103,15 +103,15 @@ def _lines(row: Row, rows: int) -> Iterator[list[str]]:
 
 
 def _missing(row: Row, rows: int) -> str:
-    if row.known[0] is None:
-        return hidden.WORD
+    if row.known[0] is None:  # either few lack it, or few have it and nothing else is shown
+        return "a few" if row.levels or any(row.summaries) else hidden.WORD
     missing = rows - row.known[0]
     return f"{missing:,} ({phrases.percent(missing / rows, 1)})" if missing else "0"
 
 
 def _shares(row: Row, counts: list[int | None]) -> list[str]:
     cells = [_share(n, of) for n, of in zip(counts, row.out_of or row.known, strict=True)]
-    return [*cells[:-1], "under Without"] if row.with_censored else cells
+    return [*cells[:-1], "under Without"] if row.with_censored and counts[1] is not None else cells
 
 
 def _share(count: int | None, known: int | None) -> str:

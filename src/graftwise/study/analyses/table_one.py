@@ -234,6 +234,11 @@ def _numbers(
         rule = "mann-whitney" if rule == "welch" else rule
         kind, figures = "median", [_median(part, disclosure) for part in parts]
         places = shown_decimals([value for own in figures for value in own] or [0.0])
+        # A quartile that lies between two values needs no more decimals than they have.
+        measured = values[known[0]]
+        places = next(
+            (n for n in range(1, places) if (measured.round(n) == measured).all()), places
+        )
     summaries = [
         Summary(centre=round(own[0], places), spread=[round(value, places) for value in own[1:]])
         if own

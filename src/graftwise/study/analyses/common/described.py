@@ -17,7 +17,7 @@ from graftwise.study.intake.measures import within
 from graftwise.study.intake.reading import require
 from graftwise.study.rounding import decimals
 
-POOLED = "rarer levels"
+POOLED, OR_BLANK = "rarer levels", " or blank"
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Described:
     levels: tuple[str, ...] = ()
     pooled: bool = False  # whether the last level stands for the rare ones
     ordered: bool = False
+    cuts: tuple[float, ...] = ()  # between the levels, if those are bands of a number
 
     @property
     def known(self) -> Bools:
@@ -40,6 +41,15 @@ class Described:
     def codes(self) -> Ints:
         """Each row's place in `levels`, or -1."""
         return np.nan_to_num(self.values, nan=-1).astype(np.int64)
+
+    def joined(self, places: Sequence[int]) -> str:
+        """The name of a run of levels taken together."""
+        names = [self.levels[place] for place in places]
+        if not self.cuts or len(names) == 1:
+            return " or ".join(names)
+        ends = [self.cuts[k] for k in (places[0] - 1, places[-1]) if 0 <= k < len(self.cuts)]
+        blank = any(name.endswith(OR_BLANK) for name in names)
+        return _bands(ends, self.unit)[bool(places[0] and ends)] + OR_BLANK * blank
 
 
 def check_columns(cohort: Cohort, names: Iterable[str], purpose: str) -> None:
@@ -115,7 +125,7 @@ def in_groups(column: Described, disclosure: Disclosure, cuts: Sequence[float] =
     levels = [
         column.levels[place]
         + f" or {POOLED}" * bool((into[:-1] == place).sum() > 1)
-        + " or blank" * bool(into[-1] == place and not column.known.all())
+        + OR_BLANK * bool(into[-1] == place and not column.known.all())
         for place in kept
     ]
     places = np.full(size + 1, np.nan)
@@ -145,11 +155,13 @@ def _in_bands(column: Described, disclosure: Disclosure, cuts: Sequence[float]) 
     """A cut-point that would leave a band with few patients is dropped."""
     values = column.values
     cuts = spaced(cuts, lambda low, high: not disclosure.few((values >= low) & (values < high)))
-    unit = column.unit or ""
-    unit = "" if not cuts else unit if unit in ("", "%") else f" {unit}"
-    levels = tuple(band + unit for band in band_labels(cuts))
     band = np.where(column.known, np.searchsorted(cuts, values, "right"), np.nan)
-    return replace(column, values=band, levels=levels)
+    return replace(column, values=band, levels=_bands(cuts, column.unit), cuts=tuple(cuts))
+
+
+def _bands(cuts: Sequence[float], unit: str | None) -> tuple[str, ...]:
+    after = "" if not cuts or not unit else unit if unit == "%" else f" {unit}"
+    return tuple(band + after for band in band_labels(cuts))
 
 
 def repeated(patients: Ints) -> bool:

@@ -98,15 +98,15 @@ def _course(
     risk = context.resampled.held_out[context.settings.models.deliver].risk[0]
 
     bands = in_groups(Described("", "predicted risk", "%", 100 * risk), disclosure)
-    compared = [(bands.label, curves.compare(followed, bands, "risk", reading))]
+    compared = [(bands, curves.compare(followed, bands, "risk", reading))]
     if isinstance(own, FollowUpSettings):
         side = np.array([0, 1, np.nan])[cohort.sample.strata.astype(np.int64)]
         sides = Described("", cohort.outcome.label, None, side, ("Without", "With"))
         found = curves.compare(followed, sides, "outcome", reading, options.landmark or 0.0)
-        compared.insert(0, (sides.label, found))
+        compared.insert(0, (sides, found))
     for name in dict.fromkeys(options.by):
         column = in_groups(describe(cohort, name, AT_RISK, MOST_LEVELS), disclosure)
-        compared.append((column.label, curves.compare(followed, column, "column", reading)))
+        compared.append((column, curves.compare(followed, column, "column", reading)))
 
     terms = [as_term(cohort, name) for name in dict.fromkeys(options.terms)]
     rival = own.competing_label or own.competing or ""
@@ -120,8 +120,10 @@ def _course(
     cox, exact = hazards.regress(
         followed, terms or hazards.model_variables(context, risk), options.per, not terms
     )
+    name = "time-to-event" if horizon else "follow-up"
+    context.private[name] = curves.exact_table(followed, [column for column, _ in compared], times)
     if len(exact):
-        context.private["cox" if horizon else "cox-follow-up"] = exact
+        context.private[f"{name}-cox"] = exact
     return Course(
         label=label,
         unit=own.time_unit,
@@ -134,6 +136,6 @@ def _course(
         everyone=whole[0],
         competing=whole[1] if followed.competing else None,
         comparisons=[found for _, found in compared if found],
-        uncompared=[name for name, found in compared if not found],
+        uncompared=[column.label for column, found in compared if not found],
         cox=cox,
     )

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
+import pandas as pd
 
 from graftwise import stats
 from graftwise._types import Bools, Floats, Ints
@@ -102,7 +103,14 @@ def narrowed(
             for status in range(3)
         )
 
-    ticks = spaced([t for t in reading.ticks if t in reading.shown], not_few, taken)
+    # After the horizon comes the last printed time that fits, so that the curve is not cut short.
+    reach, first = followed.reach(groups[0]), reading.ticks[:1]
+    ticks = spaced([t for t in first if t in reading.shown], not_few, taken)
+    printed = [t for t in reading.ticks if t in reading.shown]
+    for last in sorted((t for t in printed if t <= reach), reverse=True):
+        if last in (ticks := spaced([last], not_few, ticks)):
+            break
+    ticks = spaced(printed, not_few, ticks)
     shown = spaced(reading.shown, enough, ticks)
     counted = spaced([t for t in reading.ticks if t in reading.counted and t in ticks], leave)
     return replace(reading, shown=shown, counted=counted)
@@ -132,6 +140,34 @@ def curve(followed: Followed, rows: Bools, label: str, reading: Reading, cause: 
         at_risk=[
             n if at in reading.counted else None for at, n in zip(times, at_risk, strict=True)
         ],
+        roughly_at_risk=[
+            followed.disclosure.roughly(n) if at in reading.ticks else None
+            for at, n in zip(times, at_risk, strict=True)
+        ],
+    )
+
+
+def exact_table(
+    followed: Followed, groupings: Sequence[Described], times: list[float]
+) -> pd.DataFrame:
+    """Everyone's curve and each level's at every round time, for `private/`."""
+    followed, reading = replace(followed, fewest=0), Reading(times, times, times, times)
+    groups = {"Everyone": followed.known}
+    for column in groupings:
+        for place, level in enumerate(column.levels):
+            groups[f"{column.label}: {level}"] = followed.known & (column.codes == place)
+    found = [
+        curve(followed, rows, label, reading)
+        for label, rows in groups.items()
+        if followed.reach(rows) >= 0
+    ]
+    return pd.DataFrame(
+        [
+            (own.label, *line)
+            for own in found
+            for line in zip(times, own.estimate, own.low, own.high, own.at_risk, strict=False)
+        ],
+        columns=["group", "time", "estimate", "low", "high", "at_risk"],
     )
 
 
@@ -171,10 +207,8 @@ def compare(
 def _members(followed: Followed, groups: Described, start: float) -> dict[str, Bools]:
     """The levels that can bear a curve. One with few events, or few without, joins a neighbour."""
     levels = [(followed.time >= start) & (groups.codes == k) for k in range(len(groups.levels))]
-    disclosure, members = (
-        followed.disclosure,
-        [([name], rows) for name, rows in zip(groups.levels, levels, strict=True) if rows.any()],
-    )
+    members = [([place], rows) for place, rows in enumerate(levels) if rows.any()]
+    disclosure = followed.disclosure
     while len(members) > 1:
         unfit = (
             k
@@ -184,6 +218,6 @@ def _members(followed: Followed, groups: Described, start: float) -> dict[str, B
         if (k := next(unfit, None)) is None:
             break
         k = min(k, len(members) - 2)
-        (names, rows), (more, others) = members[k : k + 2]
-        members[k : k + 2] = [(names + more, rows | others)]
-    return {" or ".join(names): rows for names, rows in members}
+        (places, rows), (more, others) = members[k : k + 2]
+        members[k : k + 2] = [(places + more, rows | others)]
+    return {groups.joined(places): rows for places, rows in members}

@@ -19,6 +19,7 @@ class Curve(Record):
     low: list[float | None]
     high: list[float | None]
     at_risk: list[int | None]
+    roughly_at_risk: tuple[int | None, ...] = ()  # rounded, and only at the printed times
 
 
 class Comparison(Record):
