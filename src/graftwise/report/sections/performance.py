@@ -10,7 +10,6 @@ from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.labels import tidy
 from graftwise.report.plotting import BLUE, GREY, ORANGE
 from graftwise.report.verdict import risks
-from graftwise.stats import CLIP
 from graftwise.study.analyses.holdout import Tested
 from graftwise.study.results import Findings, TotalBand
 from graftwise.validation.performance import CalibrationCurve, Performance, RiskByOutcome
@@ -176,7 +175,7 @@ def _measures(own: Performance) -> Table:
             own.ici,
         ),
         ("Brier score", "Mean squared error of the risks.", 0, own.brier),
-        ("Log-loss", f"Risks are held {CLIP:.0e} away from 0 and 1.", 0, own.log_loss),
+        ("Log-loss", "Like the Brier score, but harder on confident mistakes.", 0, own.log_loss),
     )
     rows = [
         [name, meaning, str(ideal), phrases.interval(value, phrases.fine)]
