@@ -109,6 +109,14 @@ def test_the_interaction_must_be_of_a_size_that_matters(ratio, trust, order):
     assert shortlist(model, [model] * 10, interaction=1.5, trust=Trust(trust)).order == order
 
 
+@pytest.mark.parametrize(("ratio", "order"), [(1.23, [1, 0]), (1.22, [0, 1])])
+def test_a_refit_must_find_half_of_that_size(ratio, order):
+    model, refit = (
+        point([expit(logit(0.6) - np.log(own)), 0.9], usual=[0.6, 0.9]) for own in (2, ratio)
+    )
+    assert shortlist(model, [refit] * 10, interaction=1.5).order == order
+
+
 def test_only_an_output_that_was_validated_may_decide():
     by_survival, by_loss = point([0.7, 0.9], [0.3, 0.3]), point([0.9, 0.9], [0.8, 0.2])
     for model, own, other in ((by_survival, (1, 0), (0, 1)), (by_loss, (0, 1), (1, 0))):

@@ -17,7 +17,7 @@ def log_odds(risk: Floats) -> Floats:
 
 
 class Trust(NamedTuple):
-    """The share of each output's interaction that validation bore out; 0 if it was not shown."""
+    """The factor on each output's interactions that validation bore out; 0 if it showed none."""
 
     survival: float = 0.0
     loss: float = 0.0
@@ -61,10 +61,10 @@ class Forecast(NamedTuple):
         """
         found = np.zeros((2, *(self.survival.shape[1],) * 2))
         risks = (1 - self.survival[::-1], self.loss)
-        for output, (risk, usual, share) in enumerate(zip(risks, self.usual, trust, strict=True)):
+        for output, (risk, usual, factor) in enumerate(zip(risks, self.usual, trust, strict=True)):
             if risk is not None and usual is not None:
                 least, most = usual - log_odds(risk)[::-1]
-                found[output] = share * (least[:, None] - most)
+                found[output] = factor * (least[:, None] - most)
         return found
 
     def grounds(self, bar: Bar) -> Bools:
@@ -80,7 +80,12 @@ class Outlook(NamedTuple):
     refits: list[Forecast]
 
     def support(self, bar: Bar) -> Floats:
-        """The share of refits that have grounds to put [j] ahead of [i]."""
+        """The share of refits that have grounds to put [j] ahead of [i].
+
+        A refit needs half the interaction, on the log scale. Its part is to show that the effect is
+        no accident; asking nine in ten for the full size would ask the model for far more.
+        """
+        bar = bar._replace(interaction=bar.interaction**0.5)
         votes = np.zeros((len(self.sound),) * 2)
         for refit in self.refits:
             votes += refit.grounds(bar).any(axis=0)

@@ -5,7 +5,9 @@ from graftwise.report.phrases import interval
 from graftwise.study.analyses.allocation import Result
 from graftwise.study.offers.evidence import OUTDATED
 from graftwise.study.results import Findings
+from graftwise.validation.performance import Interval
 
+VAGUE = 10  # the width of an interval
 _SIDES = {"donor": "The donor's", "pair": "Of the pair", "recipient": "The recipient's"}
 _OUTPUTS = {"survival": "Predicted survival", "loss": "Loss index"}
 _KEEPS = "An offer shows the predictions, but keeps the order of urgency and MELD."
@@ -23,7 +25,7 @@ _METHOD = (
 def section(findings: Findings, result: Result) -> Section:
     blocks: list[Block] = [Text(_answer(result))]
     if result.interaction:
-        rows = [[_OUTPUTS[output], interval(own)] for output, own in result.interaction.items()]
+        rows = [[_OUTPUTS[output], _slope(own)] for output, own in result.interaction.items()]
         note = (
             "The slope is about 1 if interactions are as large as the model says, and 0 if they "
             "are noise. An output may change the order only if its interval lies above 0."
@@ -47,6 +49,14 @@ def section(findings: Findings, result: Result) -> Section:
     if result.interaction:
         blocks.append(Text(_METHOD, "aside"))
     return Section("allocation", "May the model pass over a sicker patient?", blocks)
+
+
+def _slope(slope: Interval) -> str:
+    """The slope of next to nothing is a huge number that would only alarm a reader."""
+    low, high = slope.low or 0, slope.high or 0
+    if slope.estimate is None or (low <= 0 and high - low > VAGUE):
+        return "too slight to measure"
+    return interval(slope)
 
 
 def _answer(result: Result) -> str:

@@ -17,6 +17,7 @@ from graftwise.study.intake.reading import require
 from graftwise.study.offers.evidence import (
     ADDITIVE,
     FILE,
+    MOST_TRUST,
     Evidence,
     Shown,
     fingerprint,
@@ -134,11 +135,15 @@ def _crossing(cohort: Cohort, predictors: list[Column], sides: Sides) -> Crossin
 
 
 def _verdict(auc: Interval, slopes: dict[str, Interval]) -> tuple[dict[str, float], str]:
-    """How much of each output's interaction an offer may count on, and why."""
+    """The factor on each output's interactions that an offer may count on, and why.
+
+    Interactions that were overstated shrink to the slope. Those that were understated, as a heavily
+    penalised model's are, grow only as far as its lower limit.
+    """
     if (auc.low or 0) <= 0.5:
         return {}, "In validation, the model was not shown to predict better than chance."
     shown = {
-        output: round(min(own.estimate or 0, 1), 3)
+        output: round(min(own.estimate or 0, max(own.low or 0, 1), MOST_TRUST), 3)
         for output, own in slopes.items()
         if (own.low or 0) > 0
     }

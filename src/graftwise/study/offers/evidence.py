@@ -19,6 +19,7 @@ from graftwise.study.portable.scores import ScoreParameters
 from graftwise.study.stored import read_json
 
 FILE = "allocation.json"
+MOST_TRUST = 3.0  # validation may scale a timid model's interactions up by this much
 ADDITIVE = (
     "The model is additive: it adds the donor's risk to the recipient's, so an organ suits every "
     "candidate alike. It can show who is fitter, but not who is the better match."
@@ -47,8 +48,8 @@ class Refit(Record):
 class Shown(Record):
     """See `graftwise.matching.Trust`."""
 
-    survival: float = Field(0.0, ge=0, le=1)
-    loss: float = Field(0.0, ge=0, le=1)
+    survival: float = Field(0.0, ge=0, le=MOST_TRUST)
+    loss: float = Field(0.0, ge=0, le=MOST_TRUST)
 
 
 class Evidence(Record):
