@@ -19,6 +19,10 @@ from graftwise.validation.engine import Resampled
 from graftwise.validation.performance import AtThreshold, Interval
 from graftwise.validation.pooling import NO_VARIANCE, Scored
 
+# Picking the best threshold is learning too, even for a fixed score. In simulation it adds as much
+# variance as a model does that widens its AUC by this factor.
+PICKING = 1.4
+
 
 class Rates(NamedTuple):
     """The shares called positive, among patients with the event and without it."""
@@ -36,10 +40,13 @@ def at_threshold(resampled: Resampled, key: str, scored: Scored) -> AtThreshold:
     threshold = final.threshold if final else float(np.nanmedian(held.threshold))
     calls = (final.risk if final else scored.risk) >= threshold
     rates = _validated(resampled, key, scored, calls)
-    divides = len(np.unique(calls[scored.weight.any(axis=0)])) > 1
+    factor, divides = scored.factor, len(np.unique(calls[scored.weight.any(axis=0)])) > 1
     if final and divides and resampled.policy.picks_best(final.qualified):
         rates = _without_luck(rates, _rates(scored, scored.risk >= held.threshold), scored)
-    return _table(scored, rates, calls, threshold, float(held.qualified.mean()))
+        factor = max(factor, PICKING)
+    return _table(scored, rates, calls, factor).model_copy(
+        update={"threshold": threshold, "qualified": float(held.qualified.mean())}
+    )
 
 
 def at_totals(
@@ -55,7 +62,7 @@ def at_totals(
         rates = _validated(resampled, key, scored, totals >= first)
         if key in resampled.final:  # its own threshold has lost its luck, and the rest keep in step
             rates = Rates(*(np.maximum if first < own else np.minimum)(rates, limit))
-        table = _table(scored, rates, totals >= first, None, 1.0)
+        table = _table(scored, rates, totals >= first, scored.factor)
         found.append(usual if first == own and key in resampled.final else table)
     return found
 
@@ -82,10 +89,10 @@ def _validated(resampled: Resampled, key: str, scored: Scored, calls: Bools) -> 
 def _without_luck(rates: Rates, chosen: Rates, scored: Scored) -> Rates:
     """A share that was picked for doing best in these patients flatters the folds as well.
 
-    The folds' own thresholds, `chosen` without the held-out patients, show by how much. The share
-    called positive stays as it is.
+    The folds' own thresholds, `chosen` without the held-out patients, show by how much. The more
+    that fits differ, the less of one fit's luck the others share. The share called stays as it is.
     """
-    luck = (rates.events - rates.others) - (chosen.events - chosen.others)
+    luck = ((rates.events - rates.others) - (chosen.events - chosen.others)) / scored.factor**2
     rate = _event_rate(scored)
     return Rates(*np.clip([rates.events - (1 - rate) * luck, rates.others + rate * luck], 0, 1))
 
@@ -94,34 +101,29 @@ def _event_rate(scored: Scored) -> float:
     return float(np.average(scored.y, weights=scored.weight.mean(axis=0)))
 
 
-def _table(
-    scored: Scored, rates: Rates, calls: Bools, threshold: float | None, qualified: float
-) -> AtThreshold:
-    """`calls` are the model's own. They say how many patients each figure rests on."""
+def _table(scored: Scored, rates: Rates, calls: Bools, factor: float) -> AtThreshold:
+    """`calls` are the model's own. They say how many patients each figure rests on.
+
+    `factor` is what learning multiplies the AUC's variance by. Sensitivity and specificity get
+    half of that widening, since much of their error lies in the share called, which is not
+    learned. In simulation the predictive values need none.
+    """
     y, rate = scored.y, _event_rate(scored)
     cells = np.array([rate * rates.events, rate * (1 - rates.events)])
     cells = np.append(cells, [(1 - rate) * rates.others, (1 - rate) * (1 - rates.others)])
     values = influence.classification(np.array([1, 1, 0, 0]), np.arange(4) % 2 == 0, cells)
     calls = np.broadcast_to(calls, scored.weight.shape)
     own = [influence.classification(y, *line) for line in zip(calls, scored.weight, strict=True)]
-    called = cells[0] + cells[2]
 
-    def size(name: str, rows: Floats | Bools, share: float = 0.0) -> float:
-        """The effective patients behind a proportion of `rows`, who are this `share` of all."""
+    def size(name: str, rows: Floats | Bools) -> float:
+        """The effective number of patients behind a proportion of `rows`."""
         seen = np.mean([table[name].value for table in own])
         variance = np.mean([table[name].variance(scored.patients) for table in own])
-        count = seen * (1 - seen) / variance if variance > NO_VARIANCE else scored.count(rows)
-        # Learning leaves it unsure how a group differs from the rest, but not what all are like.
-        return float(count / (1 + (scored.factor - 1) * (1 - share)))
+        return float(seen * (1 - seen) / variance) if variance > NO_VARIANCE else scored.count(rows)
 
-    sizes = {
-        "sensitivity": size("sensitivity", y, rate),
-        "specificity": size("specificity", 1 - y, 1 - rate),
-        "ppv": size("ppv", calls, called),
-        "npv": size("npv", ~calls, 1 - called),
-        "accuracy": size("accuracy", np.ones(len(y))),
-        "f1": size("f1", y),
-    }
+    widened = {"sensitivity": y, "specificity": 1 - y, "accuracy": np.ones(len(y)), "f1": y}
+    sizes = {name: size(name, rows) / ((1 + factor) / 2) for name, rows in widened.items()}
+    sizes |= {"ppv": size("ppv", calls), "npv": size("npv", ~calls)}
 
     def ratio(events: float, others: float) -> Estimate:
         if not (events > 0 and others > 0):
@@ -130,8 +132,8 @@ def _table(
         return log_wald(events / others, sum((1 - p) / (p * n) for p, n in parts))
 
     return AtThreshold(
-        threshold=threshold,
-        qualified=qualified,
+        threshold=None,
+        qualified=1.0,
         lr_positive=Interval.of(ratio(*rates)),
         lr_negative=Interval.of(ratio(1 - rates.events, 1 - rates.others)),
         **{name: Interval.of(wilson(min(values[name].value, 1.0), n)) for name, n in sizes.items()},
