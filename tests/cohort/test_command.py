@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from graftwise import read_table
 from graftwise.api import cohort as api
 from graftwise.errors import InputError
 from graftwise.study.intake.cohort import assemble
@@ -54,7 +55,9 @@ def test_a_draft_runs_as_it_stands(cli, hospital, written):
     assert cli("cohort", "--draft", hospital[0])[0] == 2
     assert cli("cohort", "cohort.toml", "--out", "t.parquet")[0] == 0
     table = pd.read_parquet("t.parquet")
-    pd.testing.assert_frame_equal(table, written.extract.table[list(table)], check_dtype=False)
+    pd.testing.assert_frame_equal(table, written.extract.written[list(table)], check_dtype=False)
+    assert "<5" in table.crp.tolist()
+    assert read_table("t.parquet").crp.equals(written.extract.table.crp)
     assert table.shape[1] == written.extract.table.shape[1] - 1  # all but the label "simulated"
 
 

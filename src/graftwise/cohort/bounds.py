@@ -46,12 +46,13 @@ class Bounds:
         return self.marked(change, signs)
 
     def unmarked(self, values: Floats) -> tuple[Floats, np.ndarray | None]:
-        """The values with stand-ins for bounds; and, if there is a bound, the cells to write."""
+        """The values with stand-ins for bounds; and, if there is a bound, all as text."""
         rows = np.flatnonzero(np.isin(values, list(self._known)))
         if not len(rows):
             return values, None
         bounds = [self._known[value] for value in values[rows].tolist()]
-        numbers, cells = values.copy(), values.astype(object)
+        numbers = values.copy()
+        cells = np.array([None if np.isnan(v) else plain(v) for v in values.tolist()], object)
         numbers[rows] = [stand_in(*bound) for bound in bounds]
         cells[rows] = [sign + plain(limit) for sign, limit in bounds]
         return numbers, cells
