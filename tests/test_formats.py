@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from graftwise import Study, load_model
+from graftwise.report.pages import card_page
 from graftwise.report.report import Report
 from graftwise.study.offers.evidence import load_run
 from graftwise.study.results import load_results
@@ -55,3 +56,9 @@ def test_a_study_file_runs(quick):
     assert Study(RUN / "study.toml").settings.threshold.at == 0.8
     found = quick(RUN / "study.toml", None, settings={"models": {"save": []}})
     assert (found.rows, found.events) == (stored["rows"], stored["events"])
+
+
+def test_an_old_card_does_not_show_the_sensitivity_of_other_thresholds():
+    for run in (RUN, RUN / "validation"):
+        page = card_page(load_model(run))
+        assert "<dt>AUC" in page and "<dt>Sensitivity" not in page and "until it is refitted" in page

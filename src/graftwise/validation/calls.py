@@ -40,8 +40,8 @@ def at_threshold(resampled: Resampled, key: str, scored: Scored) -> AtThreshold:
     threshold = final.threshold if final else float(np.nanmedian(held.threshold))
     calls = (final.risk if final else scored.risk) >= threshold
     rates = _validated(resampled, key, scored, calls)
-    factor, divides = scored.factor, len(np.unique(calls[scored.weight.any(axis=0)])) > 1
-    if final and divides and resampled.policy.picks_best(final.qualified):
+    factor, best = scored.factor, final and resampled.policy.picks_best(final.qualified)
+    if best and len(np.unique(calls[scored.weight.any(axis=0)])) > 1:
         rates = _without_luck(rates, _rates(scored, scored.risk >= held.threshold), scored)
         factor = max(factor, PICKING)
     return _table(scored, rates, calls, factor).model_copy(
