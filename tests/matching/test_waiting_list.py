@@ -62,6 +62,7 @@ def test_whoever_has_left_the_list_is_excluded_with_an_alarm(
         ("deceased", "unknown"),
         ("deceased", "2"),
         ("alive", "?"),
+        ("waitlist_mortality", "0.25"),
         ("date_of_death", "9999-12-31"),
     ],
 )
@@ -80,10 +81,12 @@ def test_a_blank_among_the_active_is_not_active(rank, waiting):
 
 def test_another_persons_death_or_an_earlier_transplant_excludes_nobody(rank, waiting):
     waiting = waiting.assign(donor_type="deceased", previous_transplant="yes", father="dead")
+    waiting = waiting.assign(transplanted_before="yes", living_tx="no", consent="expired")
+    waiting = waiting.assign(State="TX", status_date="2025-01-20", tx_status="not transplanted")
     waiting = waiting.assign(listing_date="2024-06-20", transplant_date=["2019-01-15"] + [None] * 6)
     found = rank(waiting.assign(notes=["Wife died in May"] + [""] * 6))
     assert found.chosen == {"young": "a"} and "excluded" not in set(found.table.decision)
-    assert 'Check: For a, notes says "Wife died in May"' in str(found)
+    assert 'For a, consent says "expired"; notes says "Wife died in May"' in str(found)
     waiting.loc[0, "transplant_date"] = "2024-09-15"
     assert rank(waiting).chosen == {"young": "b"}
     assert rank(waiting, ignore="transplant_date").chosen == {"young": "a"}

@@ -28,6 +28,8 @@ def _named(parts: list[str]) -> str | None:
 
 def is_date(cell: str) -> bool:
     """Whether it is some real day, however written. Which day does not matter."""
+    if re.fullmatch(r"\d*[.,]\d+|.*%", cell):  # a risk of death, perhaps
+        return False
     numbers = re.findall(r"\d+", cell)
     if not numbers or any(n[:4] in words("phrases")["placeholders"] for n in numbers[:3]):
         return False
@@ -54,8 +56,9 @@ def in_other_columns(sheet: Sheet, known: set[str]) -> tuple[dict[str, Texts], T
         codes, cells = pd.factorize(sheet.cells(name))
         if not any(map(str.isalpha, "".join(cells))):
             continue
-        kinds = GONE if mentions(name, "remarks") else ["dead"]
-        bare = {word: kind for kind in kinds for word in words("cells")[kind]}
+        remarks = mentions(name, "remarks")
+        kinds, unsure = (list(GONE), []) if remarks else (["dead"], words("phrases")["ambiguous"])
+        bare = {w: kind for kind in kinds for w in words("cells")[kind] if w not in unsure}
         plain = [bare.get(re.sub(r"\d", "", name_key(cell)), "") for cell in cells]
         hinted = [
             f'{name} says "{cell[:80]}"'

@@ -47,10 +47,9 @@ def statuses(sheet: Sheet, listed: Words) -> Statuses:
     own = {level_key(word): meaning for meaning, codes in listed for word in codes}
     found = {role: sheet.roles(role) for role in _ANSWERS}
     columns = {name: _ANSWERS[role] for role, names in found.items() for name in names}
-    if (name := sheet.find("indication") or "") in columns and not any(
-        _usual(cell) or level_key(cell) in own for cell in set(sheet.cells(name))
-    ):
-        del columns[name]  # it names the disease, and not the paper's degree of urgency
+    for name in filter(None, map(sheet.find, words("names")["doubtful_status"])):
+        if not any(_meaning(cell, {}, own) for cell in set(sheet.cells(name))):
+            columns.pop(name, None)
     coded = _coded(sheet, columns, own)
     meanings = {n: _meanings(sheet, n, a, own if n in coded else {}) for n, a in columns.items()}
     elsewhere, flags = in_other_columns(sheet, {*columns, *sheet.ignored, *sheet.roles("id")})
@@ -89,10 +88,11 @@ def statuses(sheet: Sheet, listed: Words) -> Statuses:
     return Statuses(urgent, inactive, gone, record, unknown, flags, warnings)
 
 
-def _usual(cell: str) -> str | None:
-    key = name_key(cell)
-    known = (meaning for meaning, own in words("cells").items() if key in own)
-    return None if "?" in cell else next(known, None)
+def _meaning(cell: str, answers: dict[str, str], own: dict[str, str]) -> str | None:
+    """By the list's own codes, as a yes or no, or as a usual word or phrase."""
+    key = "" if "?" in cell else name_key(cell)
+    usual = next((meaning for meaning, known in words("cells").items() if key in known), None)
+    return own.get(level_key(cell)) or _answer(cell, answers) or usual or departure_in(cell)
 
 
 def _answer(cell: str, answers: dict[str, str]) -> str | None:
@@ -128,8 +128,7 @@ def _meanings(sheet: Sheet, name: str, answers: dict[str, str], own: dict[str, s
     cells, meanings, dates = sheet.cells(name).tolist(), {"": "routine"}, set()
     event = answers["yes"] if answers.get("yes") in GONE else None  # as of "Date of death"
     for cell in dict.fromkeys(filter(None, cells)):
-        meaning = own.get(level_key(cell)) or _answer(cell, answers) or _usual(cell)
-        meaning = meaning or departure_in(cell)
+        meaning = _meaning(cell, answers, own)
         if event and not meaning:
             if "?" not in cell and name_key(cell) in ("", *words("phrases")["nothing"]):
                 meaning = "routine"
@@ -143,7 +142,8 @@ def _meanings(sheet: Sheet, name: str, answers: dict[str, str], own: dict[str, s
                 f'In the waiting list, {name}, row {sheet.table.rows[cells.index(cell)]}: "'
                 f'{cell[:40]}" could mean urgent, inactive, dead or none of these, and is never '
                 "taken as active. Correct it, or list it in the --settings file, under [words], "
-                "as urgent, routine, inactive, dead, removed or transplanted = [...]."
+                "as urgent, routine, inactive, dead, removed or transplanted = [...]. If the "
+                "column is not a status at all, list it there as ignore = [...]."
             )
         meanings[cell] = meaning
     found = np.array([meanings[cell] for cell in cells], object)

@@ -19,7 +19,8 @@ def has_stem(name: str, role: str) -> bool:
     """Whether a column's name is one of the role's stems, with nothing but fillers around it."""
     if role not in words("stems"):
         return False
-    fillers, stems = "|".join(words("names")["fillers"]), "|".join(words("stems")[role])
+    details = [] if role in ("status", "alive") else words("names")["details"]
+    fillers, stems = "|".join(words("names")["fillers"] + details), "|".join(words("stems")[role])
     key = name_key(re.sub(r"\(.*?\)", "", name))
     if not re.fullmatch(f"(?:{fillers}){{0,5}}(?:{stems})(?:{fillers}){{0,5}}", key):
         return False
