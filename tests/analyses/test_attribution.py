@@ -11,7 +11,7 @@ from graftwise import InputError
 def explained(quick, patients):
     frame = patients(700).assign(youth=lambda f: 100 - f.age).drop(columns="age")
     frame.loc[:2, "ward"] = "Dr Secret's ward"
-    settings = {"analyses": {"attribution": {"rows": 300}}}
+    settings = {"analyses": {"attribution": {"rows": 300}}, "columns": {"crp": {"blank": "scored"}}}
     found = quick(frame, models="score,logistic,boosting", settings=settings)
     return frame, found, found.findings.analyses["attribution"]
 

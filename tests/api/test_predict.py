@@ -45,7 +45,7 @@ def both(results, monkeypatch, tmp_path):
 @pytest.fixture
 def new(patients):
     frame = patients(1500, seed=3).astype({"creatinine": object, "age": object})
-    return frame.assign(id=[f"{i:05}" for i in range(1500)])
+    return frame.assign(crp=frame.crp.fillna(20.0), id=[f"{i:05}" for i in range(1500)])
 
 
 def saved(frame, encoding="utf-8", **options):

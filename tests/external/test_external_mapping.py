@@ -101,6 +101,7 @@ def test_codes_one_and_two_are_not_read_as_zero_and_one(validate, typed, theirs)
 
 def test_rows_with_only_a_range_are_counted(validate, results, theirs):
     theirs = theirs.fillna({"crp": 20.0})
+    theirs = theirs.fillna({"crp": 20.0})
     frame = theirs.assign(lab=theirs.crp.astype(object))
     frame.loc[:19, "age"], frame.loc[20:24, "lab"] = 450, "haemolysed"
     frame.loc[25, ["age", "creatinine", "lab", "ward", "sex", "noise"]] = None
