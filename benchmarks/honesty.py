@@ -22,6 +22,7 @@ from threadpoolctl import threadpool_limits
 
 from graftwise import Study
 from graftwise.models.existing import ExistingScore
+from graftwise.prepare.variables import encode
 from graftwise.stats import influence
 from graftwise.stats.intervals import Z
 from graftwise.study.catalogue import ANALYSES, DEFAULT_MODELS
@@ -83,11 +84,17 @@ def at_cut(positive: np.ndarray, real: np.ndarray) -> dict[str, float]:
     return {name: table[name].value for name in AT_THRESHOLD}
 
 
+def scored(model, new: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The model's values and risks. These cells need none of the checks that `predict` makes."""
+    values = encode([column.variable() for column in model.columns], new)
+    return values, model.parameters.risks(model.columns, values, np.isnan(values)).filled
+
+
 def card_figures(results, new: pd.DataFrame, real: np.ndarray):
     """Each interval of the card, by name, with its true value."""
     own, model = results.models["score"], results.model
-    found = model.assess(new)
-    risk, whole = found.filled, found.exact
+    values, risk = scored(model, new)
+    whole = ~np.isnan(values).any(axis=1)
     for name in ("auc", "slope", "in_the_large"):
         yield name, getattr(own, name), getattr(influence, name)(*population(risk, real)).value
     for name, truth in at_cut(risk >= model.threshold, real).items():
@@ -97,7 +104,7 @@ def card_figures(results, new: pd.DataFrame, real: np.ndarray):
         truths["auc"] = influence.auc(*population(risk[whole], real[whole])).value
         for name in ("auc", "sensitivity", "specificity"):
             yield f"complete {name}", getattr(complete, name), truths[name]
-    totals = model.card.totals(found.values)
+    totals = model.card.totals(values)
     for band in results.findings.totals:
         if band.from_first:
             rows = whole | band.typical
@@ -113,7 +120,7 @@ def rival_figures(results, table: pd.DataFrame, new: pd.DataFrame, real: np.ndar
     yield "fixed auc", results.models["fixed"].auc, area
     new, real, risks["fixed"] = new[:PAIRED], real[:PAIRED], risks["fixed"][:PAIRED]
     for key, model in {"score": results.model, **results.other_models}.items():
-        risks[key] = model.predict_proba(new)[:, 1]
+        risks[key] = scored(model, new)[1]
     true = {
         key: {name: measure(*population(risk, real)).value for name, measure in LOSSES.items()}
         for key, risk in risks.items()

@@ -10,7 +10,8 @@ import pytest
 from graftwise import PointScore, Validation, load_model
 from graftwise.study.formulas import ends, holds, numbers, parse
 from graftwise.tables import table_from_frame
-from graftwise.tables.bounds import stand_in
+from graftwise.tables.bounds import Span, stand_in
+from graftwise.validation.sample import Sample
 
 CARD = """
 title = "Invented"
@@ -187,3 +188,13 @@ def test_validation_scores_a_bound_in_its_band_and_counts_those_that_span_bands(
     assert (found.rows, found.external.ranged) == (len(points), (cells == "<2").sum())
     assert found.external.predicted == pytest.approx(risk(points).mean(), abs=1e-4)
     assert "bound" in " ".join([*found.notes, *found.warnings])
+
+
+def test_held_out_bounds_do_not_decide_what_is_pooled_in_training():
+    values = np.array([19.0] * 6 + [7.0, 12.0, 30.0, 40.0])
+    bound = np.arange(10) < 6
+    span = Span(np.where(bound, -np.inf, values), np.where(bound, 20 - 1e-9, values))
+    sample = Sample(pd.DataFrame({"x": values}), np.zeros(10), np.arange(10), spans={"x": span})
+    assert sample.training_frame(np.arange(1, 10)).x.tolist() == [19] * 7 + [30, 40]
+    assert sample.training_frame(np.arange(4, 10)).x.tolist() == [19, 19, 7, 12, 30, 40]
+    assert sample.frame.x.tolist() == values.tolist()

@@ -94,7 +94,11 @@ def test_on_noise_the_reported_error_of_the_auc_is_the_real_one(folds):
     areas = [auc(held_out_risks(run, "m")) for run in runs]
     reported = np.mean([(area.high - area.low) / 3.92 for area in areas])
     assert reported == pytest.approx(np.std([area.estimate for area in areas]), rel=0.2)
-    assert np.mean([area.low > 0.5 for area in areas]) <= 0.05
+
+
+def test_noise_gives_a_signal_no_more_often_than_one_time_in_twenty():
+    runs = (validate(Correlations(), draw(120, seed, 0.0)) for seed in range(700))
+    assert np.mean([auc(held_out_risks(run, "m")).low > 0.5 for run in runs]) <= 0.05
 
 
 @pytest.mark.parametrize("boldness", [0.4, 2.5])

@@ -1,7 +1,7 @@
 """Run a study: fit the delivered model, and validate the procedure that built it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -83,7 +83,7 @@ def _validate(cohort: Cohort, settings: Settings, repeats: int, workers: Workers
     rest = {key: model for key, model in models.items() if key != delivered}
     resampled.final.update({delivered: final} | fit_everyone(rest, sample, policy, seed, workers))
     if scores := {label: ExistingScore(label) for label in cohort.existing}:
-        theirs = replace(sample, frame=cohort.existing)
+        theirs = sample.with_frame(cohort.existing)
         resampled.held_out.update(resample(scores, theirs, splits, policy=policy).held_out)
         resampled.final.update(fit_everyone(scores, theirs, policy, seed, Workers()))
     labels = {key: model_label(key, model) for key, model in models.items()} | {

@@ -55,7 +55,7 @@ class Resampled:
 
 def fit_rows(model: Any, sample: Sample, rows: Ints, policy: Policy, seed: int) -> Fitted:
     """A copy of `model` and its threshold, learned from `rows` and from nothing else."""
-    frame, y, weight = sample.frame.iloc[rows], sample.y[rows], _as_sampled(sample, rows)
+    frame, y, weight = sample.training_frame(rows), sample.y[rows], _as_sampled(sample, rows)
     patients = np.unique(sample.patients[rows], return_inverse=True)[1]
     with repeatable():
         fitted = _fit(model, frame, y, weight, patients, seed)

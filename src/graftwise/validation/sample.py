@@ -1,6 +1,6 @@
 """The rows that are resampled, and how much each counts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from graftwise._types import Bools, Floats, Ints
 from graftwise.prepare.variables import count_patients
 from graftwise.privacy import FEWEST, Disclosure
 from graftwise.stats.survival import censoring_weights
+from graftwise.tables.bounds import Span, pooled
 
 
 class FollowUp(NamedTuple):
@@ -41,6 +42,7 @@ class Sample:
     follow_up: FollowUp | None = None
     prevalence: float | None = None  # of the population that a case-control sample stands for
     suppress_below: int = FEWEST
+    spans: dict[str, Span] = field(default_factory=dict)  # of the columns that hold bounds, as <20
 
     @cached_property
     def disclosure(self) -> Disclosure:
@@ -72,6 +74,19 @@ class Sample:
             weight *= np.where(self.y, self.prevalence / rate, (1 - self.prevalence) / (1 - rate))
         return weight
 
+    def training_frame(self, rows: Ints) -> pd.DataFrame:
+        """These rows, with the values inside a bound that is common among them pooled with it."""
+        frame = self.frame.iloc[rows]
+        for name, span in self.spans.items():
+            if name in frame:
+                frame = frame.copy()
+                frame[name] = pooled(frame[name].to_numpy(), span.take(rows))[0]
+        return frame
+
+    def with_frame(self, frame: pd.DataFrame) -> "Sample":
+        """The same rows with other columns."""
+        return replace(self, frame=frame, spans={})
+
     def subset(self, rows: Ints) -> "Sample":
         """These rows, which may repeat, with their patients numbered from 0 again."""
         return replace(
@@ -80,4 +95,5 @@ class Sample:
             y=self.y[rows],
             patients=np.unique(self.patients[rows], return_inverse=True)[1],
             follow_up=self.follow_up and self.follow_up.subset(rows),
+            spans={name: span.take(rows) for name, span in self.spans.items()},
         )

@@ -31,7 +31,7 @@ def summarise(
 ) -> dict[str, Performance]:
     """Every model's figures, and its paired differences from the delivered one."""
     final = {key: fit._replace(model=None) for key, fit in resampled.final.items()}
-    risks = replace(resampled, sample=replace(resampled.sample, frame=pd.DataFrame()), final=final)
+    risks = replace(resampled, sample=resampled.sample.with_frame(pd.DataFrame()), final=final)
     tasks = [(key, labels[key]) for key in resampled.held_out]
     found = (workers or Workers()).map("Measuring", _performance, (risks, delivered, seed), tasks)
     return dict(zip(resampled.held_out, found, strict=True))

@@ -125,7 +125,7 @@ def _validated(context: Context, options: Options, sample: Sample, known: np.nda
     held = found.held_out
     existing = context.cohort.existing
     if scores := {label: ExistingScore(label) for label in existing}:
-        held |= resample(scores, replace(sample, frame=existing.iloc[known]), splits).held_out
+        held |= resample(scores, sample.with_frame(existing.iloc[known]), splits).held_out
     return [
         judge(
             context.performance[key].label,

@@ -1,7 +1,6 @@
 """One stratified split into training and test sets, as the papers report it."""
 
 import warnings
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -112,7 +111,7 @@ def _resample(context: Context, splits: list[Split]) -> Resampled:
     cohort, seed = context.cohort, context.settings.seed
     run = partial(resample, splits=splits, policy=context.policy, seed=seed)
     resampled = run(context.models, cohort.sample, workers=context.workers, step="Single split")
-    theirs = replace(cohort.sample, frame=cohort.existing)
+    theirs = cohort.sample.with_frame(cohort.existing)
     for label, score in cohort.existing.items():
         known = np.flatnonzero(score.notna())
         if (

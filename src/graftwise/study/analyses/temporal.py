@@ -85,7 +85,7 @@ def analyse(context: Context, options: Options) -> Result:
 
 def _existing(cohort: Cohort, label: str, split: Split) -> Floats:
     """A score to beat gives no risks if it was not yet recorded in the earlier period."""
-    theirs = replace(cohort.sample, frame=cohort.existing)
+    theirs = cohort.sample.with_frame(cohort.existing)
     known = cohort.existing[label].notna().to_numpy()
     if not min(theirs.sides(split.train[known[split.train]])):
         return np.full((1, len(known)), np.nan)

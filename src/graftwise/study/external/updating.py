@@ -1,6 +1,6 @@
 """An update of a given model, cross-validated through the one engine."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, get_args
 
 import numpy as np
@@ -53,10 +53,10 @@ def update(model: Model, how: How, assessed: Assessed, workers: Workers) -> Upda
     estimator: Any
     if how == "refit" and isinstance(model.parameters, Refittable):
         estimator = Refit(model.parameters, model.columns)
-        sample = replace(sample, frame=as_frame(assessed.values, assessed.unknown))
+        sample = sample.with_frame(as_frame(assessed.values, assessed.unknown))
     else:
         estimator = Recalibration(slope=how == "slope")
-        sample = replace(sample, frame=pd.DataFrame({"risk": assessed.risk}))
+        sample = sample.with_frame(pd.DataFrame({"risk": assessed.risk}))
     final = fit_rows(estimator, sample, np.arange(len(sample.y)), policy, seed)
     fit, prior = final.model, Line()
     if isinstance(fit, Corrected):

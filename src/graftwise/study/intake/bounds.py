@@ -7,7 +7,7 @@ import pandas as pd
 
 from graftwise._words import counted
 from graftwise.study.intake.rows import Rows
-from graftwise.tables.bounds import pooled
+from graftwise.tables.bounds import Span, pooled
 
 POOLED = (
     "that lay inside a common bound were pooled with it, so that no cut-point falls where the "
@@ -19,12 +19,9 @@ STRAYS = (
 )
 
 
-def pool_bounds(predictors: pd.DataFrame, rows: Rows) -> tuple[pd.DataFrame, Rows]:
-    """The predictors as the models may see them, and these rows with a note on each change.
-
-    This settles what a laboratory's limit lets anyone know, and takes no look at the outcome.
-    """
-    predictors, records = predictors.copy(deep=False), dict(rows.table.records)
+def find_bounds(predictors: pd.DataFrame, rows: Rows) -> tuple[dict[str, Span], Rows]:
+    """The spans for each fit to pool its training values by, and these rows with notes on them."""
+    spans, records = {}, dict(rows.table.records)
     for name, span in rows.table.spans.items():
         if name not in predictors or predictors[name].dtype.kind != "f":
             continue
@@ -33,9 +30,10 @@ def pool_bounds(predictors: pd.DataFrame, rows: Rows) -> tuple[pd.DataFrame, Row
         if cuts := sorted(rows.settings.column(name).cut_points):  # the study's own must stand
             after = before
             strays = np.searchsorted(cuts, own.low, "right") < np.searchsorted(cuts, own.high)
+        else:
+            spans[name] = own
         changed = ~np.isnan(before) & (after != before)
         counts = {POOLED: int(changed.sum()), STRAYS: int((strays & own.wide).sum())}
         notes = [counted(count, sentence) for sentence, count in counts.items() if count]
-        predictors[name] = after
         records[name] = replace(records[name], notes=(*records[name].notes, *notes))
-    return predictors, replace(rows, table=replace(rows.table, records=records))
+    return spans, replace(rows, table=replace(rows.table, records=records))

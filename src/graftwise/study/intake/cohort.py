@@ -11,7 +11,7 @@ from graftwise.errors import InputError
 from graftwise.prepare.variables import count_patients
 from graftwise.splits import canonical_order, row_keys
 from graftwise.study.formulas import parse
-from graftwise.study.intake.bounds import pool_bounds
+from graftwise.study.intake.bounds import find_bounds
 from graftwise.study.intake.exclusions import IDENTIFIER, check_anonymous, ruled_out
 from graftwise.study.intake.existing import read_scores
 from graftwise.study.intake.follow_up import check_horizon
@@ -112,13 +112,16 @@ def assemble(table: Table, settings: Settings) -> Cohort:
             f"Only {min(events, others)} patients {'had' if events <= others else 'were spared'} "
             "the event. Another cohort of this size could give a very different model."
         )
-    frame, rows = pool_bounds(pd.DataFrame(choice.predictors)[sorted(choice.predictors)], rows)
-    keys = row_keys([*(frame[name] for name in frame), y, *(follow_up or ())[:2]])
+    frame = pd.DataFrame(choice.predictors)[sorted(choice.predictors)]
+    spans, rows = find_bounds(frame, rows)
+    bounded = [span.wide.astype(float) for span in spans.values()]
+    keys = row_keys([*(frame[name] for name in frame), *bounded, y, *(follow_up or ())[:2]])
     order, patients = canonical_order(keys, grouping.patients)
     follow_up = follow_up and follow_up.subset(order)
     frame = frame.iloc[order].reset_index(drop=True)
-    prevalence = settings.outcome.prevalence
-    sample = Sample(frame, y[order], patients, follow_up, prevalence, settings.suppress_below)
+    prevalence, fewest = settings.outcome.prevalence, settings.suppress_below
+    spans = {name: span.take(order) for name, span in spans.items()}
+    sample = Sample(frame, y[order], patients, follow_up, prevalence, fewest, spans)
     rows = replace(rows, positions=rows.positions[order])
     outcome = replace(outcome, y=sample.y, follow_up=follow_up)
     existing = read_scores(rows, sample)
