@@ -61,7 +61,5 @@ def test_a_study_file_runs(quick):
 def test_an_old_card_does_not_show_the_sensitivity_of_other_thresholds():
     for run in (RUN, RUN / "validation"):
         page = card_page(load_model(run))
-        assert (
-            "<dt>AUC" in page and "<dt>Sensitivity" not in page
+        assert "<dt>AUC" in page and "<dt>Sensitivity" not in page
         assert "until it is refitted" in page
-        )
