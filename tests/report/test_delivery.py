@@ -25,11 +25,10 @@ def test_the_file_gives_the_estimators_risks(any_kind, tmp_path):
     model, rng = saved(any_kind.model.to_json(), tmp_path), np.random.default_rng(0)
     new = any_kind.frame.apply(lambda column: rng.permutation(column.to_numpy()))
     new = new.mask(rng.random(new.shape) < 0.15).assign(age=lambda f: f.age + 0.5 * (f.index % 2))
-    single = getattr(model.parameters, "trees", None) and model.parameters.intercept is not None
     np.testing.assert_allclose(
         model.predict_proba(new),
         any_kind.estimator.predict_proba(new),
-        atol=1e-6 if single else 1e-12,  # XGBoost adds in single precision
+        atol=1e-12,
         rtol=0,
     )
     assert model == any_kind.model and "points" not in model.predict(new)

@@ -146,9 +146,10 @@ def column_fates(cohort: Cohort, model: Any) -> list[ColumnFate]:
         column = cohort.rows.frame[name]
         if name in cohort.sample.frame:
             column = cohort.sample.frame[name]
-            variable = learn_variable(name, column, cohort.sample.patients)
+            asked = cohort.rows.settings.scores_blank(name)
+            variable = learn_variable(name, column, cohort.sample.patients, asked)
             kind = "category" if variable and variable.levels else kind
-            notes += _handling(variable, column.nunique(), column.isna().any()) if variable else []
+            notes += _handling(variable, column, asked) if variable else []
         notes += filter(None, [cohort.doubts.get(name)])
         notes += [f"The final fit screened it out as {screened[name]}."] if name in screened else []
         unreadable = [cell.row for cell in record.unreadable if cell.position in analysed]
@@ -206,15 +207,16 @@ def _line(band: TotalBand) -> dict[str, Any]:
     return line
 
 
-def _handling(variable: Variable, distinct: int, has_blanks: bool) -> list[str]:
+def _handling(variable: Variable, column: pd.Series, asked_to_score: bool) -> list[str]:
     notes = []
     if variable.levels:
         notes.append(f"{len(variable.levels)} level{'s' * (len(variable.levels) > 1)}.")
-        if distinct > len(variable.levels):
+        if column.nunique() > len(variable.levels):
             fate = "pooled" if variable.other else "too few to learn from, and treated as blank"
             notes.append(f"Rare levels are {fate}.")
     if variable.blanks:
-        notes.append("Blanks are common enough to be scored.")
-    elif has_blanks:
-        notes.append("Blanks are too few to be scored; validation gave them a typical value.")
+        notes.append("Blanks are scored.")
+    elif column.isna().any():
+        why = "too few to be scored" if asked_to_score else "not scored"
+        notes.append(f"Blanks are {why}; validation gave them a typical value.")
     return notes
