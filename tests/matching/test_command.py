@@ -109,7 +109,7 @@ def test_the_page_is_dated_cites_its_source_fits_and_prints_the_excluded(
     assert any(f"{day.day} {day:%B %Y}" in text for day in (before, date.today()))
     assert "Briceño et al. (2014)" in text and "paper" not in text.lower()
     details = page.inner_text(".donor-details").split()
-    assert {"Age", "75", "Serology", "HBc+"} <= set(details)
+    assert {"Age", "75", "serology", "HBc+"} <= set(details)
     assert "inactive on the list" not in text
     page.emulate_media(media="print")
     assert "inactive on the list" in page.inner_text("body")

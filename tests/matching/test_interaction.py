@@ -6,8 +6,10 @@ from scipy.special import expit
 from graftwise.matching.additive import Additive
 from graftwise.matching.interaction import Parts, against, slope
 from graftwise.privacy import Disclosure
+from graftwise.study.analyses.allocation import _verdict
 from graftwise.study.offers.evidence import load_run
 from graftwise.study.offers.usual import LIVERS, usual_livers, usual_values
+from graftwise.validation.performance import Interval
 
 
 def bent(values):
@@ -61,3 +63,13 @@ def test_the_stored_livers_are_each_column_apart_and_so_nobodys_row(network):
     columns = [column for column in evidence.columns if column.name in evidence.usual]
     dealt = pd.concat([usual_livers(column, evidence.usual) for column in columns], axis=1)
     assert abs(dealt.corr().iloc[0, -1]) < 0.6
+
+
+@pytest.mark.parametrize(
+    ("limits", "factor"),
+    [((-0.1, 2.1), None), ((0.2, 0.8), 0.5), ((0.4, 3.6), 1), ((1.6, 4.4), 1.6), ((5, 9), 3)],
+)
+def test_an_offer_counts_on_no_more_interaction_than_validation_bore_out(limits, factor):
+    slopes = {"survival": Interval(estimate=sum(limits) / 2, low=limits[0], high=limits[1])}
+    assert _verdict(Interval(estimate=0.7, low=0.6, high=0.8), slopes)[0].get("survival") == factor
+    assert not _verdict(Interval(estimate=0.6, low=0.5, high=0.7), slopes)[0]
