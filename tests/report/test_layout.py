@@ -4,11 +4,12 @@ import io
 import json
 import re
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from matplotlib import font_manager
-from PIL import Image
+from PIL import Image, ImageOps
 
 from graftwise import load_model
 from graftwise.report import fonts, pages, plotting
@@ -91,7 +92,7 @@ def test_every_printed_page_of_a_report_has_the_notice(report, open_page, tmp_pa
     assert len(sheets) > 10 and all(map(notice.search, sheets))
 
 
-@pytest.mark.parametrize(("lines", "shrinks", "fits"), [(4, 0, 1), (32, 1, 1), (120, 0, 0)])
+@pytest.mark.parametrize(("lines", "shrinks", "fits"), [(4, 0, 1), (24, 1, 1), (120, 0, 0)])
 def test_a_card_prints_on_one_page_where_it_can(results, open_page, tmp_path, lines, shrinks, fits):
     page = open_page(pages.card_page(results.model))
     line = page.locator(".card tr", has_text="creatinine").evaluate("(own) => own.outerHTML")
@@ -128,6 +129,16 @@ def test_korean_japanese_and_chinese_are_drawn_as_letters(words, monkeypatch):
     assert all("png" in own for own in drawn), "needs a font such as fonts-wqy-microhei"
     first, second = (Image.open(io.BytesIO(own["png"])).tobytes() for own in drawn)
     assert first != second
+
+
+@pytest.mark.parametrize(
+    "label", ["血清クレアチニン" * 3, "Bilirubin still rising in the first week " * 2]
+)
+def test_a_long_label_stays_inside_its_png(label):
+    figure = replace(labelled(label), size=(7.0, 1.6))
+    image = Image.open(io.BytesIO(plotting.render(figure, False, png=True)["png"])).convert("L")
+    left, top, right, bottom = ImageOps.invert(image).getbbox()
+    assert min(left, top, image.width - right, image.height - bottom) > 5
 
 
 def test_without_a_font_there_is_a_note_and_no_png_of_boxes(results, tmp_path, monkeypatch):

@@ -38,6 +38,8 @@ _STYLE: Any = {
     "font.size": 9.5,
     "font.sans-serif": [fonts.OWN, "Verdana", "Arial"],
     "text.parse_math": False,  # a $ in a column's name stays a $
+    "text.hinting": "no_hinting",  # so a label is as wide in the PNG as when it was laid out
+    "figure.constrained_layout.w_pad": 0.06,
     "text.color": INK,
     "axes.labelcolor": INK,
     "axes.edgecolor": GREY,
