@@ -115,7 +115,7 @@ def _table(scored: Scored, rates: Rates, calls: Bools, factor: float) -> AtThres
     calls = np.broadcast_to(calls, scored.weight.shape)
     own = [influence.classification(y, *line) for line in zip(calls, scored.weight, strict=True)]
 
-    def size(name: str, rows: Floats | Bools) -> float:
+    def size(name: str, rows: np.ndarray) -> float:
         """The effective number of patients behind a proportion of `rows`."""
         seen = np.mean([table[name].value for table in own])
         variance = np.mean([table[name].variance(scored.patients) for table in own])

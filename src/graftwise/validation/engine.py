@@ -160,9 +160,9 @@ def resample(
         stood, qualified = np.full((len(Standing._fields), *shape), np.nan), []
         own = outputs[place :: len(models)]
         for (_, test, repeat), rows, found in zip(splits, watched, own, strict=True):
-            risk[repeat, test], threshold[repeat, test], met, *rest = found
-            refit[repeat, rows], stood[:, repeat, test] = rest
+            risk[repeat, test], threshold[repeat, test], met = found[:3]
+            refit[repeat, rows], stood[:, repeat, test] = found[3:]
             qualified.append(met)
-        refit = np.where(np.isnan(refit), risk, refit)
+        np.copyto(refit, risk, where=np.isnan(refit))
         held_out[key] = HeldOut(risk, threshold, np.array(qualified), refit, Standing(*stood))
     return Resampled(sample, splits, weight, held_out, policy=policy)

@@ -115,7 +115,7 @@ def _learning_curve(context: Context) -> list[Step]:
                 step=step,
             )
             # Its fits share few training rows, so the whole validation says how far fits differ.
-            own = replace(held_out_risks(found, key), refit=None)
-            area = replace(own.auc(), factor=factor).proportion(min(sample.sides()))
+            scored = replace(held_out_risks(found, key), refit=None)
+            area = replace(scored.auc(), factor=factor).proportion(min(sample.sides()))
             steps.append(Step(rows=len(splits[0].train), auc=Interval.of(area)))
     return [*steps, Step(rows=len(whole[0].train), auc=context.performance[key].auc)]

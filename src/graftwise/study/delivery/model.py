@@ -49,7 +49,7 @@ def ranges(estimator: Any, cohort: Cohort) -> tuple[Bools, tuple[Floats, Floats]
     columns = [describe(variable, cohort) for variable in variables]
     values = encode(variables, cohort.sample.frame, training=True)
     unknown = _unknown(parameters, columns, values)
-    lacking, limits = unknown.any(axis=1), np.zeros((2, len(values)))
+    lacking, limits = unknown.sum(axis=1) > 0, np.zeros((2, len(values)))
     limits[:, lacking] = parameters.risks(columns, values[lacking], unknown[lacking])[1:3]
     return ~lacking, (limits[0], limits[1])
 
