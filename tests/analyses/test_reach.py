@@ -47,9 +47,9 @@ def test_two_centres_are_too_few_and_a_failing_one_is_named(quick):
     found = quick(frame, settings=asked | {"analyses": {"centres": True, "subgroups": True}})
     found = found.findings
     assert "too few centres to tell" in said(found, "Elsewhere")
-    assert "clearly worse within “S1”" in said(found, "Ranking")
+    assert "clearly worse within “Centre: S1”" in said(found, "Ranking")
     lead = subgroups.section(found, found.analyses["subgroups"]).blocks[0].text
-    assert "not shown to do better than chance in “S1”." in lead
+    assert "not shown to do better than chance in “Centre: S1”." in lead
 
 
 def test_a_split_by_date_keeps_the_scores_to_beat_and_accounts_for_every_row(quick):

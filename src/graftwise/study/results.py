@@ -131,10 +131,9 @@ class Findings(Record):
     def name(self, key: str) -> str:
         """A model's label, with whatever sets its figures apart from the others'."""
         own = self.models[key]
-        notes = [IN_DOUBT] * self.in_doubt(key)
-        notes += [f"{own.rows:,} rows" if own.rows else "all but a few rows"] * (
-            own.rows != self.models[self.delivered].rows
-        )
+        rows = f"{own.rows:,} rows" if own.rows else "all but a few rows"
+        notes = [rows] * (own.rows != self.models[self.delivered].rows)
+        notes += [IN_DOUBT] * self.in_doubt(key)
         label = key if key in self.existing else own.label
         return f"{label} ({'; '.join(notes)})" if notes else label
 

@@ -66,7 +66,8 @@ def analyse(context: Context, options: Options) -> Result:
 def _groups(cohort: Cohort, name: str, cuts: tuple[float, ...]) -> dict[str, Ints]:
     if name == cohort.rows.settings.data.centre:
         with suppress(Skipped):
-            return by_centre(cohort)
+            named = by_centre(cohort).items()
+            return {"Centre: " * (not k.startswith("Centre")) + k: rows for k, rows in named}
         return {}
     column = in_groups(describe(cohort, name), cohort.sample.disclosure, cuts)
     return {
