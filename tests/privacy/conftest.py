@@ -94,6 +94,7 @@ def search():
             hits |= {(name, "row number") for _ in re.finditer(r"\brow \d", text)}
             if not name.endswith((".json", ".toml", ".csv")):
                 text = html.unescape(_MARKUP.sub(" ", text))
+                text = re.sub(r"\bfile [0-9a-f]{8}\b", "", text)  # a checksum can be all digits
             listed = re.sub(r",(?!\d{3}\b)", " ", text) if name.endswith("json") else text
             numbers = (float(n.replace(",", "")) for n in _NUMBER.findall(listed) if _is_one(n))
             hits |= {(name, "value") for number in numbers if HUGE <= number < 1e12}
