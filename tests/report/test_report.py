@@ -40,13 +40,18 @@ def test_the_printed_card_adds_up_to_the_librarys_risk(results, open_page, patie
         )
 
     new = patients(100, seed=5)
-    for (_, patient), risk in zip(new.iterrows(), results.model.predict(new).risk, strict=True):
-        met = [
-            [int(points) for band, points in lines if within(patient[column.name], band)]
-            for column, lines in zip(results.model.columns, bands, strict=True)
-        ]
-        assert all(len(points) == 1 for points in met)
-        assert risk_of[str(sum(points[0] for points in met))] == phrases.risk(risk)
+    risks = results.model.predict(new)
+    for (_, patient), risk in zip(new.iterrows(), risks.itertuples(), strict=True):
+        low = high = 0
+        for column, lines in zip(results.model.columns, bands, strict=True):
+            value = patient[column.name]
+            met = [int(points) for band, points in lines if within(value, band)]
+            assert len(met) == (value == value)
+            met = met or [int(points) for _, points in lines]  # a blank may be any of its line
+            low, high = low + min(met), high + max(met)
+        ends = (risk.risk, risk.risk) if low == high else (risk.risk_low, risk.risk_high)
+        assert [risk_of[str(low)], risk_of[str(high)]] == [phrases.risk(end) for end in ends]
+    assert 0 < (risks.risk_low < risks.risk_high).sum() < len(new)
 
 
 def test_it_fits_a_phone(results, open_page):
