@@ -172,7 +172,7 @@ def publish(runs: list[dict]) -> None:
         truth, rows = covered.groupby(["truth", "rows"]).mean().idxmin()
         worst = f"{percent(covered[truth, rows])} ({truth}, {rows:,})"
         print(f"| {figure} | {' | '.join(cells)} | {worst} |")
-    signal = pd.Series({tuple(r["run"]): r["signal"] for r in runs})
+    signal = pd.Series({tuple(r["run"]): r["signal"] for r in runs}).sort_index()
     print("\n| Truth | Patients | Runs | Validated AUC | True AUC | Reported SE |", end="")
     print(" Actual error | Signal (%) |\n|" + " --- |" * 8)
     for (rows, truth), own in each[each.figure == "auc"].groupby(["rows", "truth"], sort=False):

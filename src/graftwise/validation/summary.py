@@ -44,11 +44,11 @@ def _performance(shared: tuple[Resampled, str, int], task: tuple[str, str]) -> P
     scorable = np.isfinite(resampled.held_out[key].risk).sum(axis=0) > 0
     spread = as_delivered(resampled, key)
     calibration, ici = curves.calibration(spread, seed, disclosure)
-    thresholds, ranked = curves.decision_thresholds(first), own
+    thresholds, ranked = curves.decision_thresholds(as_delivered(resampled, delivered)), own
     if curves.is_given(own):
         thresholds = curves.between_bands(thresholds, own, disclosure)
         ranked = curves.in_runs(own, disclosure)
-    by_outcome = curves.risk_by_outcome(own, disclosure)
+    by_outcome = curves.risk_by_outcome(spread, disclosure)
     if not disclosure.divisible(~scorable):  # the counts would tell of those it could not score
         calibration = calibration.model_copy(update={"groups": []})
         by_outcome = RiskByOutcome(edges=[], events=[], non_events=[])
@@ -65,7 +65,7 @@ def _performance(shared: tuple[Resampled, str, int], task: tuple[str, str]) -> P
         difference=None if key == delivered else _difference(first, own),
         roc=curves.roc(ranked),
         calibration=calibration,
-        decision=curves.decision(own, thresholds, _followed(resampled, key)),
+        decision=curves.decision(spread, thresholds, _followed(resampled, key)),
         risk_by_outcome=by_outcome,
     )
 
@@ -110,8 +110,9 @@ def _followed(resampled: Resampled, key: str) -> list[tuple[FollowUp, Floats]]:
     follow_up = resampled.sample.follow_up
     if not follow_up or resampled.sample.prevalence:
         return []
-    held = [(np.flatnonzero(~np.isnan(risk)), risk) for risk in resampled.held_out[key].risk]
-    return [(follow_up.subset(rows), risk[rows]) for rows, risk in held]
+    held = (np.flatnonzero(~np.isnan(risk)) for risk in resampled.held_out[key].risk)
+    risks = as_delivered(resampled, key).risk
+    return [(follow_up.subset(rows), risk[rows]) for rows, risk in zip(held, risks, strict=True)]
 
 
 def auc(scored: Scored) -> Interval:

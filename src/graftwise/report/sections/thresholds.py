@@ -14,6 +14,10 @@ from graftwise.study.results import Findings
 
 _HEADER = ["Threshold", "True skill", "Sensitivity", "Specificity", "PPV", "NPV", "Accuracy"]
 _HEADER += ["LR+", "LR−", "Class-weighted precision", "Class-weighted F1"]
+_OF_FOLDS = (
+    "Each threshold is applied to each fold's own model, as in Giacobbe et al. For the delivered "
+    'model at its threshold, see "Would acting on it help?".'
+)
 _REACH = math.log(999)  # the scales run from 0.1% to 99.9%
 
 
@@ -42,7 +46,7 @@ def section(findings: Findings, result: Result) -> Section:
     ]
     for key, lines in result.held_out.items():
         title = f"{findings.models[key].label}, on held-out patients"
-        blocks.append(Table(f"thresholds-{key}", title, _HEADER, [*map(_row, lines)]))
+        blocks.append(Table(f"thresholds-{key}", title, _HEADER, [*map(_row, lines)], _OF_FOLDS))
     title = f"{own}, on its own training patients"
     note = "Apparent, like the paper's training-set rows. Expect the held-out figures."
     if findings.format > 1:
