@@ -23,6 +23,7 @@ def study(quick, patients, tmp_path_factory):
     frame, folder = patients(500).rename(columns={"age": "age <b>"}), tmp_path_factory.mktemp("run")
     frame["died"] = frame.died.where(np.arange(500) % 3 > 0, "no")
     asked = settings(("pareto", "multiple", "majority"), beat={"Creatinine": "creatinine"})
+    asked["columns"] = {"crp": {"blank": "scored"}}
     results = quick(frame, settings=asked)
     results.save(folder / "run")
     return frame, results.findings, folder / "run"

@@ -12,20 +12,21 @@ from graftwise.prepare.matrix import Design
 from graftwise.study import run
 
 CHAINED = {"impute": "chained", "imputations": 3}
+SCORED = {"scored_blanks": True}
 KINDS = {
-    "ridge": ("logistic", {}),
+    "ridge": ("logistic", SCORED),
     "lasso": ("lasso", CHAINED),
     "forest": ("forest", {"impute": "shapiro", "stable": ["creatinine"]}),
     "boosting": ("boosting", {"impute": "chained"}),
-    "network": ("pareto", {}),
+    "network": ("pareto", SCORED),
 }
 
 
 class SmallNetwork(DesignedModel):
     """The least that a network must offer to be saved. scikit-learn does its arithmetic."""
 
-    def __init__(self, random_state=0):
-        self.random_state = random_state
+    def __init__(self, preparation=None, random_state=0):
+        self.preparation, self.random_state = preparation, random_state
 
     def _fit(self, data, rng):
         self.design_ = Design.learn(data, scale="range")
@@ -66,7 +67,7 @@ def delivered(quick, patients):
             patch.setattr(forest, "TREES", 30)
             patch.setattr(run, "deliver", lambda *given: fits.append(given[0]) or deliver(*given))
             if key == "pareto":
-                patch.setattr(run, "make_model", lambda *_: SmallNetwork())
+                patch.setattr(run, "make_model", lambda *_: SmallNetwork(prepare))
             results = quick(frame, settings=settings)
         return SimpleNamespace(
             results=results, model=results.model, estimator=fits[0].model, frame=frame

@@ -51,11 +51,12 @@ class Booster:
         self.grown += zip(links, values, strict=True)
 
     def trees(self) -> list[BinnedTree]:
-        sizes = (max(links[2].max() + 2, 1) for links, _ in self.grown)
-        return [
-            BinnedTree(*links[:, :size].copy(), values[:size].copy())
-            for (links, values), size in zip(self.grown, sizes, strict=True)
-        ]
+        trees = []
+        for links, values in self.grown:
+            size = links[2].max() + 2  # the last right child, or the root alone
+            feature, first_right, left = links[:, :size].copy()
+            trees.append(BinnedTree(feature, first_right, left, values[:size].copy()))
+        return trees
 
 
 @kernel(error_model="numpy")

@@ -33,7 +33,7 @@ class Item:
     typical: float  # the mean points of the training patients whom it scores
 
     @classmethod
-    def of(cls, bins: "Bins", by_bin: Ints, mass: Floats) -> Self:
+    def of(cls, bins: "Bins", by_bin: Ints, mass: np.ndarray) -> Self:
         """From each bin's points and patients. A number's neighbouring bins that tie are a band."""
         typical = float(np.average(by_bin, weights=mass[: len(by_bin)]))
         known = by_bin[: bins.known]

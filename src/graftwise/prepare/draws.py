@@ -34,7 +34,7 @@ def matched_draws(matrix: Floats, gaps: Bools, owners: Ints, rng: np.random.Gene
     This is predictive mean matching, without the outcome. A first pass matches each variable on
     those that are complete by then, and a second on all. `owners` gives each column's variable.
     """
-    matrix, ready = matrix.copy(), ~gaps.any(axis=0)
+    matrix, ready = matrix.copy(), np.array(~gaps.any(axis=0))
     z = (matrix - matrix.mean(axis=0)) / np.where(np.ptp(matrix, axis=0), matrix.std(axis=0), 1)
     gram = z.T @ z
     for variable in np.tile(np.unique(owners[~ready]), 2):
