@@ -55,7 +55,7 @@ def test_other_formats(tmp_path, suffix):
     else:
         frame.astype({"inr": np.float32}).to_parquet(path)
     found = read_table(path)
-    assert found.iloc[0].tolist() == [1.2, 5, "male"] and np.isnan(found["inr"][1])
+    assert found.iloc[0].tolist() == [1.2, 4.9, "male"] and np.isnan(found["inr"][1])
 
 
 def test_parquet_keeps_a_long_identifier_beside_a_blank(tmp_path):

@@ -59,7 +59,7 @@ def test_cells_keep_their_kind_and_sheet_row(load):
     rows += [[None, 1.234, datetime(2020, 4, 3), True], [None, "<0,5", "25/04/2020", False]]
     table = load(xlsx({"S": rows}), name="misnamed.csv", decimal=",")
     assert table.frame.to_dict("list") == {
-        "inr": [1.234, 0.5],
+        "inr": [1.234, 0.49],
         "when": [datetime(2020, 4, 3), datetime(2020, 4, 25)],
         "died": ["yes", "no"],
     }

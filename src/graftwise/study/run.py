@@ -59,7 +59,7 @@ def run_study(cohort: Cohort, settings: Settings, workers: Workers, checksum: st
             check(cohort, settings.options(key))
     context = _validate(cohort, settings, repeats, workers)
     findings = _findings(context, repeats, checksum)
-    fits = context.fitted(findings.delivered, *settings.models.save)
+    fits = {key: context.fits[key] for key in (findings.delivered, *settings.models.save)}
     others = {key: deliver(fit, cohort, findings, key) for key, fit in fits.items()}
     model, private = others.pop(findings.delivered), private_tables(cohort, context.resampled)
     private |= context.private

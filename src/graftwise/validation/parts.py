@@ -38,16 +38,25 @@ class Part(Record):
 
 
 def judge_groups(
-    groups: Mapping[str, Ints], sample: Sample, risks: Floats, *, widening: float = 1.0
+    groups: Mapping[str, Ints],
+    sample: Sample,
+    risks: Floats,
+    *,
+    widening: float = 1.0,
+    rescaled: Floats | None = None,
 ) -> list[Part]:
-    """Groups that share no row. What is hidden of one cannot be had from the others."""
+    """Groups that share no row. What is hidden of one cannot be had from the others.
+
+    `rescaled` has the risks with the final model's spread, for the calibration slope.
+    """
+    both = risks, risks if rescaled is None else rescaled
     places = np.full(len(sample.y), -1)
     for place, rows in enumerate(groups.values()):
         places[rows] = place
     places[np.isnan(risks).any(axis=0)] = -1
     table = sample.disclosure.table(places, len(groups))
     return [
-        _part(label, sample, np.flatnonzero(places == place), risks, widening, table[place])
+        _part(label, sample, np.flatnonzero(places == place), both, widening, table[place])
         for place, label in enumerate(groups)
     ]
 
@@ -74,7 +83,12 @@ def _rounded(value: Interval) -> Interval:
 
 
 def _part(
-    label: str, sample: Sample, rows: Ints, risks: Floats, widening: float, shown: Shown
+    label: str,
+    sample: Sample,
+    rows: Ints,
+    risks: tuple[Floats, Floats],
+    widening: float,
+    shown: Shown,
 ) -> Part:
     part = sample.subset(rows)
     events, others = part.sides()
@@ -88,20 +102,22 @@ def _part(
         label=label,
         rows=len(rows) if shown.size else None,
         events=int(part.y.sum()),
-        figures=_figures(sample, rows, risks, widening, min(events, others)) if judged else None,
+        figures=_figures(sample, rows, *risks, widening, min(events, others)) if judged else None,
     )
     return found if shown.outcomes else without_outcomes(found)
 
 
-def _figures(sample: Sample, rows: Ints, risks: Floats, widening: float, fewest: int) -> Figures:
+def _figures(
+    sample: Sample, rows: Ints, risks: Floats, rescaled: Floats, widening: float, fewest: int
+) -> Figures:
     part = sample.subset(rows)
     # Follow-up differs between centres and periods, so each part has its own censoring weights.
     weight = (
         replace(part, prevalence=None).weights() * replace(sample, follow_up=None).weights()[rows]
     )
 
-    def pooled(measure: Measure) -> Pooled:
-        return Pooled([measure(part.y, r[rows], weight) for r in risks], part.patients, widening)
+    def pooled(measure: Measure, given: Floats = risks) -> Pooled:
+        return Pooled([measure(part.y, r[rows], weight) for r in given], part.patients, widening)
 
     observed = Pooled([influence.mean(part.y, weight)], part.patients, 1.0)
     return Figures(
@@ -109,7 +125,7 @@ def _figures(sample: Sample, rows: Ints, risks: Floats, widening: float, fewest:
         predicted=float(np.average(risks[:, rows].mean(axis=0), weights=weight)),
         auc=Interval.of(pooled(influence.auc).proportion(fewest)),
         in_the_large=Interval.of(pooled(influence.in_the_large).estimate()),
-        slope=Interval.of(pooled(influence.slope).estimate()),
+        slope=Interval.of(pooled(influence.slope, rescaled).estimate()),
         brier=Interval.of(pooled(influence.brier).estimate(0, 1)),
     )
 

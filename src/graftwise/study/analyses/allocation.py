@@ -65,7 +65,7 @@ def check(cohort: Cohort, options: Options) -> None:
 
 def analyse(context: Context, options: Options) -> Result:
     cohort, key, sample = context.cohort, context.settings.models.deliver, context.cohort.sample
-    named, fitted = Sides(donor=options.donor, pair=options.pair), context.fitted(key)[key].model
+    named, fitted = Sides(donor=options.donor, pair=options.pair), context.fits[key].model
     sides: dict[str, list[str]] = {"donor": [], "pair": [], "recipient": []}
     columns, parameters, predictors = Columns(cohort), parameters_of(fitted), {}
     for variable in learn_variables(sample.frame, sample.patients, context.settings.scores_blank):

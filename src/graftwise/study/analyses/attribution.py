@@ -81,7 +81,7 @@ def check(cohort: Cohort, options: Options) -> None:
 
 def analyse(context: Context, options: Options) -> Result:
     cohort, seed = context.cohort, context.settings.seed
-    fits = context.fitted(*dict.fromkeys(options.models or context.models))
+    fits = {key: context.fits[key] for key in options.models or context.models}
     drawn = np.random.default_rng(seed).permutation(len(cohort.sample.y))[:BACKGROUND]
     shared = (cohort.sample.frame.iloc[drawn], options.rows, seed)
     found = context.workers.map("SHAP values", _explain, shared, [f.model for f in fits.values()])

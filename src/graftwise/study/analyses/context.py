@@ -34,6 +34,3 @@ class Context:
     def fits(self) -> dict[str, Fitted]:
         """Each model, fitted to every patient."""
         return self.resampled.final
-
-    def fitted(self, *keys: str) -> dict[str, Fitted]:
-        return {key: self.fits[key] for key in keys}

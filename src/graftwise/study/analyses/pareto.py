@@ -60,7 +60,7 @@ def wanted(context: Context) -> bool:
 def analyse(context: Context, options: Options) -> Result:
     if not wanted(context):
         raise Skipped('It describes the model "pareto". Add that to run = [...] under [models].')
-    model: ParetoNetwork = context.fitted("pareto")["pareto"].model
+    model: ParetoNetwork = context.fits["pareto"].model
     used = np.flatnonzero(model.survival_model_.used_ | model.loss_model_.used_).tolist()
     return Result(
         front=[Point(objective=m.objective, ms=m.ms, ccr=m.ccr) for m in model.front_],

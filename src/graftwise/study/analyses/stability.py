@@ -63,7 +63,7 @@ def wanted(context: Context) -> bool:
 def analyse(context: Context, options: Options) -> Result:
     if (key := options.model) not in context.models:
         raise Skipped(f'The model "{key}" was not run. Add it to run under [models].')
-    sample, seed, fitted = context.cohort.sample, context.settings.seed, context.fitted(key)[key]
+    sample, seed, fitted = context.cohort.sample, context.settings.seed, context.fits[key]
     watched = np.arange(min(len(sample.y), SMALL))  # canonical order is as good as random
     shared = (context.models[key], sample, watched, seed)
     tried = context.workers.map("Refitting for stability", _refit, shared, range(options.refits))

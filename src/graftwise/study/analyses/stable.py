@@ -95,7 +95,7 @@ def wanted(context: Context) -> bool:
 def analyse(context: Context, options: Options) -> Result:
     if not wanted(context):
         raise Skipped('The study does not fit that model. Add "stable" to run under [models].')
-    model, cohort = context.fitted("stable")["stable"].model, context.cohort
+    model, cohort = context.fits["stable"].model, context.cohort
     selection, sample = model.selection_, cohort.sample
     if not (trials := selection.trials):
         raise Skipped(

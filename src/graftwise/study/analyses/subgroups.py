@@ -53,11 +53,13 @@ def analyse(context: Context, options: Options) -> Result:
     if not (names := dict.fromkeys([*(options.by or _usual(cohort)), *options.bands])):
         raise Skipped("No sex, age or centre was found. Set by = [...] under [analyses.subgroups].")
     scored = as_delivered(context.resampled, settings.models.deliver)
-    risks, factor = scored.risk, scored.factor
+    risks = context.resampled.held_out[settings.models.deliver].risk
     parts, unshown = [], []
     for name in names:
         if len(groups := _groups(cohort, name, options.bands.get(name, ()))) > 1:
-            parts += judge_groups(groups, cohort.sample, risks, widening=factor)
+            parts += judge_groups(
+                groups, cohort.sample, risks, widening=scored.factor, rescaled=scored.risk
+            )
         else:
             unshown.append(cohort.label(name))
     return Result(groups=parts, unshown=unshown)

@@ -90,7 +90,7 @@ def analyse(context: Context, options: Options) -> Result:
         raise Skipped('The study does not fit that model. Add "symbolic" to run under [models].')
     from graftwise.models.symbolic.fitting import SLACK
 
-    model, cohort = context.fitted("symbolic")["symbolic"].model, context.cohort
+    model, cohort = context.fits["symbolic"].model, context.cohort
     return Result(
         used=model.equation,
         full=_equation(model.full_, model, cohort),
