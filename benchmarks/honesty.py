@@ -10,6 +10,7 @@ changing the code. All data are simulated.
 
 import argparse
 import json
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -18,6 +19,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from scipy.special import expit
+from scipy.stats import binom
 from threadpoolctl import threadpool_limits
 
 from graftwise import Study
@@ -33,6 +35,17 @@ FIXED = "(x0 + x20) / 15 + log(x1) / 0.7"  # a score to beat: two true predictor
 TREES_EVERY = 5  # they take most of the time, so only every fifth run has the two ensembles
 AT_THRESHOLD = ("sensitivity", "specificity", "ppv", "npv")
 LOSSES = {"auc": influence.auc, "brier": influence.brier, "log_loss": influence.log_loss}
+WORDS = {
+    **{name: name.upper() for name in ("auc", "ppv", "npv")},
+    "brier": "Brier score",
+    "log_loss": "log-loss",
+    "slope": "calibration slope",
+    "in_the_large": "calibration in the large",
+    "complete": "complete patients:",
+    "by total": "each total:",
+    "fixed": "fixed score",
+    "less": "difference from",
+}
 
 # The log-odds, from standard normal values that are correlated in blocks.
 TRUTHS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -43,6 +56,7 @@ TRUTHS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "steps": lambda z: -2.0 + (z[:, :3] > [0.0, 0.5, 1.0]) @ [1.3, 1.2, 1.2],
     "diffuse": lambda z: -0.85 + z[:, :40] @ np.resize([0.16, 0.1, -0.08], 40),
     "rare": lambda z: -2.7 + z[:, :6] @ [0.7, 0.5, 0.5, 0.4, 0.3, 0.3],
+    "gaps": lambda z: -1.0 + z[:, [3, 10, 0, 1]] @ [1.2, 0.8, 0.5, 0.4],  # the best two have gaps
 }
 
 
@@ -151,35 +165,60 @@ def run(truth: str, rows: int, seed: int) -> dict:
         for name, shown, true in found
         if shown.low is not None and np.isfinite(true)
     ]
-    return {"run": [truth, rows, seed], "signal": results.signal, "figures": figures}
+    return {"run": [truth, rows, seed], "figures": figures}
 
 
 def percent(shares: pd.Series) -> str:
     """A mean over runs, with its Monte Carlo standard error."""
-    return f"{100 * shares.mean():.1f} ± {100 * shares.sem():.1f}"
+    return f"{100 * shares.mean():.1f} ± {100 * shares.sem():.1f}" if len(shares) > 1 else ""
+
+
+def title(figure: str) -> str:
+    for word, words in WORDS.items():
+        figure = re.sub(rf"\b{word}\b", words, figure)
+    return figure[0].upper() + figure[1:]
+
+
+def print_table(header: list[str], rows: list[list[str]]) -> None:
+    for line in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(line), "|")
+    print()
+
+
+def coverage(figure: str, own: pd.DataFrame) -> list[str]:
+    """A cell is one truth at one size. Its p is for a coverage of 90%, against less."""
+    runs = own.groupby(["truth", "rows", "seed"]).covered.mean()  # a card's totals count once
+    sizes = [percent(runs[runs.index.get_level_values("rows") == rows]) for rows in SIZES]
+    cells = runs.groupby(["truth", "rows"]).agg(["sum", "size"])
+    chance = pd.Series(binom.cdf(cells["sum"].round(), cells["size"], 0.9), cells.index)
+    (truth, rows), (held, count) = chance.idxmin(), cells.loc[chance.idxmin()]
+    worst = f"{held / count:.0%} of {count:.0f} ({truth}, {rows:,}; p = {chance.min():.2f})"
+    return [title(figure), f"{len(runs):,}", *sizes, f"**{percent(runs)}**", worst]
+
+
+def errors(name: str, own: pd.DataFrame, rows: int) -> list[str]:
+    reported = ((own.high - own.low) / (2 * Z)).mean()
+    actual = np.sqrt(((own.estimate - own.true) ** 2).mean())
+    means = [f"{value:.3f}" for value in (own.estimate.mean(), own.true.mean())]
+    signal = percent((own.low > 0.5).astype(float))
+    return [name, f"{rows:,}", *means, f"{reported:.4f}", f"{actual:.4f}", signal]
 
 
 def publish(runs: list[dict]) -> None:
     names = ["truth", "rows", "seed", "figure", "estimate", "low", "high", "true"]
     each = pd.DataFrame([[*r["run"], *f] for r in runs for f in r["figures"]], columns=names)
     each["covered"] = each.true.between(each.low - 1e-9, each.high + 1e-9)
-    each["error"], each["reported"] = each.estimate - each.true, (each.high - each.low) / (2 * Z)
-    print(f"| Interval | {' | '.join(f'{n:,} patients' for n in SIZES)} | Both | Lowest cell |")
-    print("|" + " --- |" * (len(SIZES) + 3))
-    for figure, own in each.groupby("figure", sort=False):
-        covered = own.groupby(["truth", "rows", "seed"]).covered.mean()  # a run counts once
-        cells = [percent(part) for _, part in covered.groupby("rows")] + [percent(covered)]
-        truth, rows = covered.groupby(["truth", "rows"]).mean().idxmin()
-        worst = f"{percent(covered[truth, rows])} ({truth}, {rows:,})"
-        print(f"| {figure} | {' | '.join(cells)} | {worst} |")
-    signal = pd.Series({tuple(r["run"]): r["signal"] for r in runs}).sort_index()
-    print("\n| Truth | Patients | Runs | Validated AUC | True AUC | Reported SE |", end="")
-    print(" Actual error | Signal (%) |\n|" + " --- |" * 8)
-    for (rows, truth), own in each[each.figure == "auc"].groupby(["rows", "truth"], sort=False):
-        means = f"{own.estimate.mean():.3f} | {own.true.mean():.3f} | {own.reported.mean():.4f}"
-        actual = f"{np.sqrt((own.error**2).mean()):.4f}"
-        print(f"| {truth} | {rows:,} | {len(own)} | {means} | {actual} |", end="")
-        print(f" {percent(signal[truth, rows].astype(float))} |")
+    figures = sorted(each.groupby("figure", sort=False), key=lambda own: " less " in own[0])
+    print_table(
+        ["Interval", "Runs", *(f"{n:,} patients" for n in SIZES), "Both", "Weakest cell"],
+        [coverage(*own) for own in figures],
+    )
+    lines = []
+    for rows, own in each[each.figure == "auc"].groupby("rows"):
+        parts = [*own.groupby("truth", sort=False), ("all but noise", own[own.truth != "noise"])]
+        lines += [errors(name.capitalize(), part, rows) for name, part in parts]
+    header = ["Validated AUC", "True AUC", "Reported SE", "Actual error", "Signal (%)"]
+    print_table(["Truth", "Patients", *header], lines)
 
 
 if __name__ == "__main__":
