@@ -2,6 +2,7 @@
 
 from functools import partial
 from html import unescape
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -136,3 +137,84 @@ def test_might_come_first_is_said_of_those_who_can_and_nobody_else(equation, don
             assert said[listed.id[row]] == ("yes" if can else "no")
             answers.append(can)
     assert sum(answers) == 4 and len(answers) == 11
+
+
+def marked(waiting, column, cell, others, row=0):
+    waiting[column] = [cell if n == row else others for n in range(len(waiting))]
+    return waiting
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "others", "decision"),
+    [
+        ("Status on 1 March", "Suspended", "Active", "excluded"),
+        ("Category", "Inactive", "Active", "excluded"),
+        ("Category", "Removed", "Active", "excluded"),
+        ("UNOS status", "Status 7", "MELD 22", "excluded"),
+        ("Suspended Y/N", "Y", "N", "excluded"),
+        ("Active on list", "N", "Y", "excluded"),
+        ("Status", "Temporarily suspended due to sepsis", "On list", "excluded"),
+        ("Notes", "Died 3/2 in ITU", None, "excluded"),
+        ("Name", "A Khan (deceased)", "Rip Jones-Hold", "excluded"),
+        ("Date suspended", "2025-03-01", "n/a", "unresolved"),
+        ("Comments", "On hold - dental work", "Hold warfarin", "unresolved"),
+        ("MELD exception", "Yes", "No", "unresolved"),
+    ],
+)
+def test_a_status_is_found_however_the_list_keeps_it(rank, waiting, column, cell, others, decision):
+    found = rank(marked(waiting, column, cell, others))
+    assert found.chosen == {"young": "b"}
+    unranked = found.table[found.table.usual_place.isna()]
+    assert (unranked.candidate.tolist(), unranked.decision.tolist()) == (["a"], [decision])
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "others"),
+    [
+        ("Super urgent (Y/N)", "Y", "N"),
+        ("Medical urgency", "1A", None),
+        ("Listing type", "Urgent", "Elective"),
+        ("Pathway", "Super-urgent", "Elective"),
+        ("OPTN status", "Status 1A", "MELD 25"),
+    ],
+)
+def test_and_so_is_urgency(rank, waiting, column, cell, others):
+    assert rank(marked(waiting, column, cell, others, row=6)).chosen == {"young": "g"}
+
+
+def test_the_same_words_about_something_else_move_nobody(rank, waiting):
+    marked(waiting, "Hepatitis B", "inactive", "active")
+    marked(waiting, "Indication", "Failed transplanted liver", "PSC")
+    marked(waiting, "Status at listing", "Super-urgent", "Elective", row=6)
+    marked(waiting, "Genotype", "1a", "3", row=6)
+    marked(waiting, "Admission", "emergency", "elective", row=6)
+    marked(waiting, "Notes", "NT-proBNP 300", "Urgent CT booked")
+    marked(waiting, "Remarks", "for super-urgent listing?", None, row=5)
+    marked(waiting, "Date suspended", "2023-05-20", None)
+    waiting = waiting.assign(status="Active", meld_exception="Y", match_meld=waiting.meld)
+    found = rank(waiting)
+    assert found.table.candidate.tolist() == list("abcdefg")
+    assert 'For a, Date suspended says "2023-05-20".' in str(found)
+    assert str(found).count("Alarm:") == 1 and "Alarm: f is not ranked as urgent" in str(found)
+
+
+@pytest.mark.parametrize("cell", ["Hold removed", "Removed from hold", "Suspended, reactivated"])
+def test_the_end_of_a_suspension_is_not_a_removal(rank, waiting, cell):
+    with pytest.raises(InputError, match="never taken as active"):
+        rank(marked(waiting, "status", cell, "active"))
+
+
+def test_a_heading_among_the_rows_stops_the_offer(rank, waiting):
+    waiting.loc[2] = None
+    waiting.loc[2, "id"] = "Suspended patients"
+    with pytest.raises(InputError, match='row 3: "Suspended patients" looks like a heading'):
+        rank(waiting)
+
+
+@pytest.mark.parametrize("column", ["MELD-Na", "MELD 3.0"])
+def test_a_list_with_only_a_later_meld_is_placed_by_it(donors, waiting, column):
+    waiting = waiting.rename(columns={"meld": column}).assign(exception_points=[0] * 6 + [27.5])
+    found = match(
+        Path(__file__).parents[1] / "fixtures/format-1/every-analysis", donors[1:], waiting
+    )
+    assert found.table.candidate.tolist() == list("abcgdef")

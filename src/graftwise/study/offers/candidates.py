@@ -17,13 +17,13 @@ from graftwise.study.offers.published import Ranged, column_for, published_score
 from graftwise.study.offers.settings import MatchSettings
 from graftwise.study.offers.sheets import Sheet, joined
 from graftwise.study.offers.status import Statuses, statuses
-from graftwise.tables import ColumnOptions
+from graftwise.tables import ColumnOptions, level_key
 from graftwise.tables.bounds import Span
 
 YOUNGEST = 12  # for MELD
 HIGHEST = 80  # an uncapped MELD stays under it, and 99 often stands for a blank
 _TYPES = {
-    "number": ("score", "exception", "meld", "age", "waiting"),
+    "number": ("score", "other_meld", "exception", "meld", "age", "waiting"),
     "date": ("born", "listed"),
 }
 
@@ -107,20 +107,35 @@ def _waiting(sheet: Sheet) -> tuple[Floats, Texts]:
     return np.full(len(sheet), np.nan), np.full(len(sheet), "", object)
 
 
+def _meld_inputs(sheet: Sheet) -> tuple[dict[str, str], list[str]]:
+    """The list's columns for computing MELD, by keyword; and the inputs that it lacks."""
+    found = {item: column_for(item, sheet) for item in SCORES["meld"].inputs if item.name != "age"}
+    lacking = [either(item) for item, own in found.items() if not own and not item.optional]
+    return dict(filter(None, found.values())), lacking
+
+
+def _score_column(sheet: Sheet) -> str | None:
+    """The allocation score; or else MELD 3.0 or MELD-Na, where the list has no plain MELD."""
+    has_meld = sheet.role("meld") or not _meld_inputs(sheet)[1]
+    return sheet.role("score") or (None if has_meld else sheet.role("other_meld"))
+
+
 def _meld(sheet: Sheet, age: Floats, bad_age: Texts) -> tuple[Floats, Texts]:
     """The list's own MELD, or else that of its laboratory values; and why there is none."""
     name = sheet.role("meld")
     meld, faults = sheet.ranges(name, 1, HIGHEST) if name else _none(sheet)
-    found = {item: column_for(item, sheet) for item in SCORES["meld"].inputs if item.name != "age"}
-    if lacking := [either(item) for item, own in found.items() if not own and not item.optional]:
-        if not (name or sheet.role("score") or sheet.role("exception")):
+    columns, lacking = _meld_inputs(sheet)
+    if lacking:
+        if not (name or _score_column(sheet) or sheet.role("exception")):
             raise InputError(
                 "The waiting list has no MELD and no allocation score. Name one with --role "
                 f"meld=COL or --role score=COL. To compute MELD, add {'; '.join(lacking)}."
             )
-        why_not = np.where(faults != "", faults, f"{name or 'MELD'} is blank")
+        why_not = np.where(
+            faults != "", faults, f"{name or _score_column(sheet) or 'MELD'} is blank"
+        )
     else:
-        sheet.used.update((columns := dict(filter(None, found.values()))).values())
+        sheet.used.update(columns.values())
         inputs = {
             k: Ranged(sheet.table.frame[n], sheet.table.spans.get(n)) for k, n in columns.items()
         }
@@ -142,17 +157,24 @@ def _score(sheet: Sheet, meld: Floats, why_not: Texts, any_scale: bool) -> tuple
     """The allocation score or else MELD, which exception points or PELD can only raise."""
     score, basis = meld, np.where(np.isnan(meld[0]), why_not, "MELD").astype(object)
     faults, most = _none(sheet)[1], np.inf if any_scale else HIGHEST
-    if name := sheet.role("score"):
+    placed, claims = np.zeros(len(sheet), bool), _none(sheet)[1]
+    if name := _score_column(sheet):
         given, faults = sheet.ranges(name, -most, most)
+        placed = ~np.isnan(given[0]) & (name == sheet.role("score"))
         basis = np.where(np.isnan(given[0]), basis, name)
         score = np.where(np.isnan(given), score, given)
     for name in sheet.roles("exception"):
         given, wrong = sheet.ranges(name, -most, most)
+        # A column of yes and no says only who has an exception. Another must give its points.
+        answers = np.array([level_key(cell) for cell in sheet.cells(name)], object)
+        wrong[(answers == "yes") | (answers == "no")] = ""
+        claims[answers == "yes"] = f"{name} is yes, but its points are not given"
         # A list may write 0 for no exception, which must not place someone who has no MELD.
         given[:, (given[0] == 0) & ("peld" not in name_key(name))] = np.nan
         higher = (given[0] > score[0]) | (np.isnan(score[0]) & ~np.isnan(given[0]))
         score, basis = np.fmax(score, given), np.where(higher, name, basis)
-        faults = joined(faults, wrong)
+        faults, placed = joined(faults, wrong), placed | ~np.isnan(given[0])
+    faults = joined(faults, np.where(placed, "", claims))
     return np.where(faults != "", np.nan, score), np.where(faults != "", faults, basis)
 
 

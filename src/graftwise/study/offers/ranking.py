@@ -43,7 +43,7 @@ class Ranking:
     donors: list[Donor]
     offers: list[Offer]
     table: pd.DataFrame  # a row for each donor and candidate, each donor's choice first
-    alarms: list[str]  # about those who should no longer be on the list
+    alarms: list[str]  # about those who should no longer be on the list, or may be urgent
     warnings: list[str]  # what a reader must know before acting on it
     notes: list[str]  # how the files were read
 
@@ -92,7 +92,7 @@ def rank(
         donors=list(map(Donor, _details(pairs.donors), allowed.unusable.tolist())),
         offers=offers,
         table=table,
-        alarms=_departed(people),
+        alarms=[*_departed(people), *people.status.alarms],
         warnings=[*_unused(pairs.waiting), *_unused(pairs.donors), *warnings],
         notes=_notes(pairs, limits),
     )

@@ -86,7 +86,7 @@ class Sheet:
 
     def roles(self, role: str) -> list[str]:
         """The column that the settings name for a role; or else all that have a usual name."""
-        if named := getattr(self._roles, role):
+        if named := getattr(self._roles, role, None):
             return [self.require(named, f'the role "{role}"')]
         taken = {
             self.find(n) for r, n in self._roles if n and r.startswith("donor") == self.of_donors

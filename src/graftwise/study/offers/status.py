@@ -1,5 +1,6 @@
 """Who is urgent, inactive or gone. A status that is not understood never passes as active."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +9,12 @@ from graftwise._types import Bools
 from graftwise._words import name_key
 from graftwise.errors import InputError
 from graftwise.matching.allocation import Texts
+from graftwise.study.offers.asides import beside_names, hints, refuse_headings
 from graftwise.study.offers.departures import (
     GONE,
-    departure_in,
     in_other_columns,
     is_date,
+    opening_status,
     relisted,
 )
 from graftwise.study.offers.settings import Words
@@ -20,6 +22,7 @@ from graftwise.study.offers.sheets import Sheet, joined
 from graftwise.study.offers.words import has_stem, mentions, words
 from graftwise.tables import level_key
 
+MOST_ALARMS = 20
 # What yes and no mean in each role's column.
 _ANSWERS = {
     "urgent": {"yes": "urgent", "no": "routine"},
@@ -32,7 +35,7 @@ _ANSWERS = {
 
 
 class Statuses(NamedTuple):
-    """For each candidate, but for the warnings. A text is "" where there is nothing to say."""
+    """For each candidate, but for the last two. A text is "" where there is nothing to say."""
 
     urgent: Bools
     inactive: Bools
@@ -40,20 +43,28 @@ class Statuses(NamedTuple):
     record: Texts  # the cell that says so
     unknown: Texts  # why it is not known whether they are active
     flags: Texts
+    alarms: list[str]
     warnings: list[str]
 
 
 def statuses(sheet: Sheet, listed: Words) -> Statuses:
+    refuse_headings(sheet)
     own = {level_key(word): meaning for meaning, codes in listed for word in codes}
     found = {role: sheet.roles(role) for role in _ANSWERS}
     columns = {name: _ANSWERS[role] for role, names in found.items() for name in names}
-    for name in filter(None, map(sheet.find, words("names")["doubtful_status"])):
+    doubtful = set(map(sheet.find, words("names")["doubtful_status"]))
+    for name in doubtful & set(columns):
         if not any(_meaning(cell, {}, own) for cell in set(sheet.cells(name))):
-            columns.pop(name, None)
+            del columns[name]
     coded = _coded(sheet, columns, own)
+    skipped = {*columns, *sheet.ignored, *sheet.roles("id")}
+    shown = [n for n in sheet.names if n not in skipped and _holds_status(sheet, n, n in doubtful)]
+    found["status"] += shown
+    columns |= {name: {} for name in shown}
+    coded += shown
     meanings = {n: _meanings(sheet, n, a, own if n in coded else {}) for n, a in columns.items()}
-    elsewhere, flags = in_other_columns(sheet, {*columns, *sheet.ignored, *sheet.roles("id")})
-    meanings |= elsewhere
+    elsewhere, flags = in_other_columns(sheet, {*skipped, *shown})
+    meanings |= elsewhere | beside_names(sheet)
     sheet.used.update(meanings)
 
     def anywhere(meaning: str) -> Bools:
@@ -77,6 +88,19 @@ def statuses(sheet: Sheet, listed: Words) -> Statuses:
                 "and not urgent."
             )
     urgent, inactive = anywhere("urgent"), anywhere("inactive")
+    alarms = []
+    for kind, rows, quoted in hints(sheet, {*skipped, *shown}):
+        rows = rows & (gone == "") & ~inactive
+        if kind == "urgent":
+            alarms += [
+                f"{sheet.people()[row]} is not ranked as urgent, but {quoted[row]}. If they are "
+                "urgent, say so in a column of status, and rank again."
+                for row in np.flatnonzero(rows & ~urgent)[:MOST_ALARMS]
+            ]
+            continue
+        open_ = rows & ~anywhere("active") & (kind == "inactive")
+        unknown = joined(unknown, np.where(open_, quoted + ", and no column says active", ""))
+        flags = joined(flags, np.where(rows & ~open_, quoted, ""))
     if not found["urgent"] and not urgent.any():
         warnings.append(
             "No column marks anyone as urgent. If one should, name it with --role urgent=COL."
@@ -85,14 +109,28 @@ def statuses(sheet: Sheet, listed: Words) -> Statuses:
         warnings.append(
             "No column marks anyone as inactive. If one should, name it with --role inactive=COL."
         )
-    return Statuses(urgent, inactive, gone, record, unknown, flags, warnings)
+    return Statuses(urgent, inactive, gone, record, unknown, flags, alarms, warnings)
+
+
+def _holds_status(sheet: Sheet, name: str, may_be: bool) -> bool:
+    """Whether its cells show a column to be a status. Fewer need to if its name `may_be` one."""
+    if not may_be and (mentions(name, "others") or mentions(name, "remarks")):
+        return False
+    cells = set(sheet.cells(name)) - {""}
+    if not may_be and {*map(name_key, cells)}.isdisjoint(words("phrases")["telling"]):
+        return False
+    meanings = {_meaning(cell, {}, {}) for cell in cells}
+    usual = meanings & {"active", "routine"}
+    return bool(meanings - usual - {None}) and (may_be or bool(usual))
 
 
 def _meaning(cell: str, answers: dict[str, str], own: dict[str, str]) -> str | None:
     """By the list's own codes, as a yes or no, or as a usual word or phrase."""
     key = "" if "?" in cell else name_key(cell)
     usual = next((meaning for meaning, known in words("cells").items() if key in known), None)
-    return own.get(level_key(cell)) or _answer(cell, answers) or usual or departure_in(cell)
+    if re.fullmatch(r"[mp]eld\d+", key):  # as UNOS writes the status of those who are not urgent
+        usual = "routine"
+    return own.get(level_key(cell)) or _answer(cell, answers) or usual or opening_status(cell)
 
 
 def _answer(cell: str, answers: dict[str, str]) -> str | None:

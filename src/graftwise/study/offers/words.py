@@ -15,11 +15,15 @@ def words(table: str) -> dict[str, list[str]]:
     return {key: [name_key(word) for word in text.split()] for key, text in content[table].items()}
 
 
-def has_stem(name: str, role: str) -> bool:
-    """Whether a column's name is one of the role's stems, with nothing but fillers around it."""
+def has_stem(name: str, role: str, detailed: bool = False) -> bool:
+    """Whether a column's name is one of the role's stems, with nothing but fillers around it.
+
+    `detailed` allows a date or a reason, as a departure always does.
+    """
     if role not in words("stems"):
         return False
-    details = [] if role in ("status", "alive") else words("names")["details"]
+    detailed |= role in ("dead", "removed", "transplanted")
+    details = words("names")["details"] if detailed else []
     fillers, stems = "|".join(words("names")["fillers"] + details), "|".join(words("stems")[role])
     key = name_key(re.sub(r"\(.*?\)", "", name))
     if not re.fullmatch(f"(?:{fillers}){{0,5}}(?:{stems})(?:{fillers}){{0,5}}", key):
