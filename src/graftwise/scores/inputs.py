@@ -63,7 +63,7 @@ INR = measure("inr", "")
 DIALYSIS = flag("dialysis")
 LIFE_SUPPORT = flag("life_support")
 # Registries hold MELD without its floor and cap, so 6 to 40 is not asked of a supplied one.
-MELD = Number("meld", ("meld",), high=100, computed_by="meld")
+MELD = Number("meld", ("meld",), high=80, computed_by="meld")
 COLD_ISCHAEMIA = Number(
     "cold_ischaemia",
     ("cold_ischaemia_h", "cold_ischemia_h", "cold_ischaemia_min", "cold_ischemia_min"),
