@@ -94,6 +94,22 @@ def test_a_treatment_that_almost_nobody_had_sets_no_limit():
     assert from_training("ffp", "ffp", None, plasma, (0, 0)).high > 50
 
 
+@pytest.mark.parametrize(
+    ("name", "values", "sickest"),
+    [
+        ("PRBC (units)", [0, 0, 1, 2, 4], 30),
+        ("ICU days", [1, 1, 2, 3, 6], 45.5),
+        ("hs-TnT", [5, 10, 14, 20, 50], 4000),
+        ("blood_loss_ml", [200, 500, 600, 800, 1500], 20_000),
+    ],
+)
+def test_stays_transfusions_and_markers_have_room_for_the_sickest(name, values, sickest):
+    training = np.array(values * 20, float), (values[0], values[-1])
+    scale = from_training(name, name, None, *training)
+    assert sickest < scale.high < 50 * sickest and not scale.whole
+    assert from_training(f"{name} grade", "", None, *training).high < sickest
+
+
 def test_the_plausible_range_says_nothing_of_the_most_extreme_patient(model, quick):
     frame = cohort()
     frame.loc[frame.il6.idxmax(), "il6"] *= 700

@@ -49,6 +49,14 @@ def stops_at_100(name: str, label: str | None, unit: str | None) -> bool:
     return bool(percent) and not past
 
 
+def is_open_ended(name: str, label: str | None) -> bool:
+    """Whether a column is like days in intensive care or troponin, which have no near ceiling."""
+    texts = [(text or "")[:LONGEST] for text in (name, label)]
+    words = {word for text in texts for word in name_words(f"{text} {text.lower()}")}  # TnT
+    cancelling = (*_catalogue()["graded"], *_catalogue()["percent"])
+    return not words.isdisjoint(_catalogue()["open_ended"]) and words.isdisjoint(cancelling)
+
+
 def _is_named(words: list[str], aliases: set[str]) -> bool:
     """Whether the words are one of these names, among words that change nothing."""
     reached = {0: False}  # for each count of words accounted for, whether a name was among them

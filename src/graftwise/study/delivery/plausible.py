@@ -5,12 +5,11 @@ import math
 import numpy as np
 
 from graftwise._types import Floats
-from graftwise.clinical.scales import Scale, match_scale, stops_at_100
+from graftwise.clinical.scales import Scale, is_open_ended, match_scale, stops_at_100
 from graftwise.privacy import round_outwards
-from graftwise.study.portable.possible import MOST_GRADES, grade_ceiling
+from graftwise.study.portable.possible import LONGEST_TAIL, MOST_GRADES, grade_ceiling
 
 FAR = 4  # training ranges beyond the training range
-LONGEST_TAIL = 100  # times the top of the training range
 FEWEST_GRADED = 30  # values, before all being whole shows that they must be
 
 
@@ -32,7 +31,8 @@ def from_training(
     low, high = seen
     if low == high:  # nearly everyone had one value, which says nothing of the rest
         return Scale(-math.inf, math.inf)
-    graded = len(values) >= FEWEST_GRADED and not unit and not (values % 1).any()
+    open_ended = is_open_ended(name, label)
+    graded = len(values) >= FEWEST_GRADED and not (unit or open_ended) and not (values % 1).any()
     if graded and values.min() in (0, 1) and high > 1 and values.max() <= MOST_GRADES:
         return Scale(0, grade_ceiling(low, math.ceil(high)), whole=True)
     reach = FAR * (high - low)
@@ -42,7 +42,7 @@ def from_training(
         least = least if ((values < 0) & (values > low - high)).any() else max(least, 0.0)
         middle, upper = np.quantile(values, [0.5, 0.9])
         tail = max((upper / middle) ** 2.5, (high / middle) ** 2) if middle > 0 else LONGEST_TAIL
-        most = max(most, high * min(tail, LONGEST_TAIL))
+        most = max(most, high * (LONGEST_TAIL if open_ended else min(tail, LONGEST_TAIL)))
     least, most = round_outwards(least, most)
     if (
         low >= 0

@@ -3,12 +3,13 @@
 import math
 from functools import lru_cache
 
-from graftwise.clinical.scales import Scale, match_scale, stops_at_100
+from graftwise.clinical.scales import Scale, is_open_ended, match_scale, stops_at_100
 from graftwise.study.portable.columns import Column
 from graftwise.tables import level_key
 from graftwise.tables.words import roman
 
 MOST_GRADES = 10
+LONGEST_TAIL = 100  # times the top of the training range
 
 
 @lru_cache(maxsize=1024)
@@ -25,6 +26,8 @@ def possible(column: Column) -> Scale:
         narrowed = Scale(max(low, scale.low), min(high, scale.high), scale.whole)
         return narrowed if narrowed.low < narrowed.high else Scale(low, high)
     if seen := column.seen:
+        if is_open_ended(column.name, column.label):
+            return Scale(low, high)
         if 0 <= seen[0] <= seen[1] <= 100 and stops_at_100(column.name, column.label, column.unit):
             high = min(high, 100.0)
         # Its values may or may not have been whole, so only the range of a grade is assumed.
