@@ -66,3 +66,17 @@ def test_a_split_by_date_keeps_the_scores_to_beat_and_accounts_for_every_row(qui
     assert "from 2018 on" in said(found, "Elsewhere")
     assert "no better than chance" in said(found, "Elsewhere")
     assert "The other 40 rows" in temporal.section(found, result).blocks[1].text
+
+
+@pytest.mark.parametrize(("large", "deaths"), [(4, 0), (3, 0), (3, 2)])
+def test_the_summary_does_not_tell_that_nobody_died_in_a_small_centre(quick, large, deaths):
+    frame = network([90] * large + [8], [2] * (large + 1))
+    frame.loc[90 * large :, "died"] = np.arange(8) < deaths
+    asked = {"models": RIDGE, "data": {"centre": "site"}, "analyses": {"centres": True}}
+    found = quick(frame, settings=asked).findings
+    result = found.analyses["centres"]
+    assert result.centres[-1].events is None
+    assert [own.centres for own in result.summaries.values()] == [None, large + 1, None]
+    text = said(found, "Elsewhere")
+    assert f"each of {large + 1} centres" in text and "had no AUC" not in text
+    assert ("too few centres" in text) == (large == 3)

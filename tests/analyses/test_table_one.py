@@ -151,3 +151,33 @@ def test_a_group_under_the_studys_own_limit_gets_no_summary(quick, patients):
     assert row.known == [38, None, None] and row.p is None
     assert [summary is None for summary in row.summaries] == [False, True, False]
     assert "too few patients" in shown(found)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        {"absent": (40, 90), "tense": (14, 2), None: (12, 30)},
+        {"absent": (30, 60), "mild": (20, 40), "tense": (1, 9), None: (8, 22)},
+        {"absent": (1, 12), "tense": (1, 11), None: (50, 100)},
+    ],
+)
+def test_blanks_that_are_counted_do_not_cover_for_a_hidden_level(quick, cells):
+    """`cells` has each level's patients with the event and without."""
+    lines = [
+        (level, died)
+        for level, counts in cells.items()
+        for died, count in zip((True, False), counts, strict=True)
+        for _ in range(count)
+    ]
+    frame = pd.DataFrame(lines, columns=["ascites", "died"])
+    frame["age"] = np.random.default_rng(0).normal(55, 9, len(frame))
+    asked = {"analyses": {"table_one": True, "subgroups": {"by": ["ascites"]}}}
+    analyses = quick(frame, settings=asked).findings.analyses
+    row = next(row for row in analyses["table_one"].variables if row.name == "ascites")
+    shown = {level.name for level in row.levels if level.counts[1] is not None}
+    parts = analyses["subgroups"].groups
+    shown |= {part.label.split(": ")[1] for part in parts if part.events is not None}
+    shown |= {"blank"} if row.out_of[1] is not None else set()
+    rest = frame[~frame.ascites.fillna("blank").isin(shown)]
+    assert min(rest.died.sum(), (~rest.died).sum()) >= 5
+    assert len(cells) > 3 or (row.p, row.difference) == (None, None)

@@ -38,6 +38,9 @@ def test_neither_a_shown_cell_nor_what_is_left_of_the_total_is_small(seed):
         assert not (groups[:, None] == shown).any() or safe(
             own, ~np.isin(groups, shown), by_outcome
         )
+        # Another table may count the blanks.
+        if np.isin(groups, shown).any() and safe(own, groups < 0, by_outcome):
+            assert safe(own, ~np.isin(groups, [-1, *shown]), by_outcome)
     if all(safe(own, groups == group, True) for group in range(-1, count)):
         assert all(map(all, table))
 

@@ -115,14 +115,15 @@ class Disclosure:
     def table(self, groups: Ints, count: int) -> list[Shown]:
         """What a table of `count` groups may show, given that the totals are known.
 
-        The rows of group -1 are not listed, but follow by subtraction. So that nothing hidden
-        does, the smallest other groups are hidden too, until the hidden are safe as a whole.
+        The smallest other groups are hidden too, until the hidden are safe as a whole. The rows of
+        group -1 are not listed. They are among the hidden only if they are unsafe themselves, since
+        otherwise another table may count them, as Table 1 counts blanks.
         """
         members = [groups == group for group in range(count)]
         order = np.argsort(self.sizes(groups, count), kind="stable")
         columns = []
         for safe in (lambda rows: not self.few(rows), self.divisible):
-            shown = np.array([safe(rows) for rows in members] + [False])
+            shown = np.array([safe(rows) for rows in members] + [safe(groups < 0)])
             for group in order:
                 if members[group].any() and not safe(~shown[groups]):
                     shown[group] = False

@@ -28,7 +28,7 @@ FAINT = 200  # in logs: what is less likely is cut off, as subnormal numbers are
 
 
 class Summary(Record):
-    centres: int  # those that say anything about this measure
+    centres: int | None  # those that say anything about this measure; None if that is hidden
     mean: Interval  # in a typical centre
     prediction: Interval  # in a new centre; it has no limits if the centres are too few
     i2: float

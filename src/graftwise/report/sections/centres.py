@@ -1,6 +1,6 @@
 """Each centre, judged by a model that was built without it."""
 
-from graftwise.report import phrases
+from graftwise.report import hidden, phrases
 from graftwise.report.document import Block, Section, Table, Text
 from graftwise.report.parts import parts_forest, parts_table
 from graftwise.report.verdict import reach
@@ -21,7 +21,7 @@ def _design(result: Result) -> str:
     if result.held_out is not None:
         text += " The summary counts centres that are too small to be judged alone"
         unnamed = result.held_out - len(result.centres)
-        text += f", and {unnamed:,} that are not listed." if unnamed else "."
+        text += f", and {phrases.count(unnamed, 'unlisted centre')}." if unnamed else "."
     return text + " Rows that name no centre were used only for building." * result.unplaced
 
 
@@ -54,12 +54,13 @@ def section(findings: Findings, result: Result) -> Section:
             phrases.interval(s.mean),
             "too few centres" if s.prediction.low is None else phrases.limits(s.prediction),
             phrases.percent(s.i2),
-            str(s.centres),
+            hidden.count(s.centres),
         ]
         for key, s in summaries.items()
     ]
     if rows:
         header = ["Measure", "A typical centre", "A new centre", "I²", "Centres"]
         note = f"With 95% intervals, and the AUC as a logit. {_FORMAT_1 if partial else _METHOD}"
+        note += f" {hidden.WHY}" * any(own.centres is None for own in summaries.values())
         blocks.append(Table("centres-summary", "Summary over centres", header, rows, note))
     return Section("centres", "Does it travel between centres?", blocks)

@@ -55,7 +55,7 @@ def _note(result: Result) -> str:
         note += " The censored were lost before the horizon, and enter no comparison"
         pooled = any(row.with_censored for row in rows)
         note += (
-            ', except where they are so few that they are counted "under Without".'
+            ', except where a few are counted with those without the event ("under Without").'
             if pooled
             else "."
         )

@@ -44,7 +44,7 @@ def within_groups(findings: Findings) -> Iterator[Claim]:
 def between_centres(result: centres.Result) -> Claim:
     area, unknown = result.summaries.get("auc"), "what to expect in a new one"
     counted = area.centres if area else 0
-    if result.held_out is None and counted < len(result.centres):  # as format 1 summarised them
+    if result.held_out is None and (counted or 0) < len(result.centres):  # as in format 1
         text = (
             f"Only {counted or 'one or none'} of {len(result.centres)} centres had enough events "
             f"to be summarised, which cannot tell {unknown}. Fit the study again, and every "
@@ -57,9 +57,9 @@ def between_centres(result: centres.Result) -> Claim:
         text = f"{start}, too few had patients with and without the event to tell {unknown}."
         return Claim(TOPIC, Status.UNSURE, text)
     text = f"{start}, its typical AUC was {phrases.interval(area.mean)}"
-    if lacking := total - counted:
+    if counted and (lacking := total - counted):
         text += f"; {lacking:,} had no AUC, for want of patients with the event or without it"
-    if counted < FEWEST_CENTRES or area.prediction.low is None:
+    if (counted or total) < FEWEST_CENTRES or area.prediction.low is None:
         return Claim(TOPIC, Status.UNSURE, f"{text}. There are too few centres to tell {unknown}.")
     above = side(area.prediction, CHANCE) > 0
     text += f". In a new centre like these, expect {phrases.limits(area.prediction)}"

@@ -8,9 +8,10 @@ from graftwise._records import Record
 from graftwise.splits import Split
 from graftwise.study.analyses.common.centres import by_centre, every_centre
 from graftwise.study.analyses.context import Context, Skipped
-from graftwise.validation.between import MEASURES, Summary, between_centres
+from graftwise.validation.between import FEWEST_CENTRES, MEASURES, Summary, between_centres
 from graftwise.validation.engine import resample
 from graftwise.validation.parts import Part, apart, judge_groups, trainable
+from graftwise.validation.performance import NOTHING
 
 ALONE, BATCHES = 40, 10  # the largest centres get a refit each; any more share a few
 
@@ -52,9 +53,28 @@ def analyse(context: Context, options: Options) -> Result:
     with suppress(Skipped):  # centres that are all too small to be named still have a summary
         parts = judge_groups(by_centre(context.cohort), sample, risks)
     summaries = {name: between_centres(name, sample, risks[0], every) for name in MEASURES}
+    unknown = len(every) - sum(part.events is not None or bool(part.figures) for part in parts)
     return Result(
         centres=parts,
-        summaries={name: summary for name, summary in summaries.items() if summary},
+        summaries={
+            name: _guarded(name, summary, len(every), unknown, sample.suppress_below)
+            for name, summary in summaries.items()
+            if summary
+        },
         held_out=len(every),
         unplaced=sum(map(len, every)) < len(sample.y),
     )
+
+
+def _guarded(measure: str, summary: Summary, total: int, unknown: int, fewest: int) -> Summary:
+    """Without anything that could tell in which centres everyone fared alike.
+
+    Those have no AUC or slope. They are among the `unknown`, whose outcomes are not shown.
+    """
+    alike = total - (summary.centres or 0)
+    if measure == "in_the_large" or not unknown or min(alike, unknown - alike) >= fewest:
+        return summary
+    # Whether there is a range for a new centre must not hang on a few such centres either.
+    hangs = total - unknown < FEWEST_CENTRES and unknown < fewest
+    prediction = NOTHING if hangs else summary.prediction
+    return summary.model_copy(update={"centres": None, "prediction": prediction})

@@ -56,24 +56,34 @@ def analyse(context: Context, options: Options) -> Result:
     risks = context.resampled.held_out[settings.models.deliver].risk
     parts, unshown = [], []
     for name in names:
-        if len(groups := _groups(cohort, name, options.bands.get(name, ()))) > 1:
-            parts += judge_groups(
-                groups, cohort.sample, risks, widening=scored.factor, rescaled=scored.risk
-            )
+        levels, blank = _groups(cohort, name, options.bands.get(name, ()))
+        if len(levels) + len(blank) > 1:
+            # Table 1 counts the blanks by outcome, so hiding them would protect no level.
+            for groups in (levels, blank):
+                parts += judge_groups(
+                    groups, cohort.sample, risks, widening=scored.factor, rescaled=scored.risk
+                )
         else:
             unshown.append(cohort.label(name))
     return Result(groups=parts, unshown=unshown)
 
 
-def _groups(cohort: Cohort, name: str, cuts: tuple[float, ...]) -> dict[str, Ints]:
+def _groups(
+    cohort: Cohort, name: str, cuts: tuple[float, ...]
+) -> tuple[dict[str, Ints], dict[str, Ints]]:
+    """The rows of each level, and those of the blanks if there are any."""
     if name == cohort.rows.settings.data.centre:
         with suppress(Skipped):
             named = by_centre(cohort).items()
-            return {"Centre: " * (not k.startswith("Centre")) + k: rows for k, rows in named}
-        return {}
+            return {"Centre: " * (not k.startswith("Centre")) + k: rows for k, rows in named}, {}
+        return {}, {}
     column = in_groups(describe(cohort, name), cohort.sample.disclosure, cuts)
-    return {
-        f"{column.label}: {level}": rows
-        for place, level in (*enumerate(column.levels), (-1, "blank"))
-        if len(rows := np.flatnonzero(column.codes == place))
-    }
+    levels, blank = (
+        {
+            f"{column.label}: {level}": rows
+            for place, level in names
+            if len(rows := np.flatnonzero(column.codes == place))
+        }
+        for names in (enumerate(column.levels), [(-1, "blank")])
+    )
+    return levels, blank
