@@ -104,7 +104,8 @@ def test_leaving_out_centres_shows_where_the_model_fails(quick):
     )
     assert parts["C"].figures.in_the_large.low > 1
     area = result.summaries["auc"]
-    assert area.centres == 6 and area.i2 > 0.8 and area.prediction.low < area.mean.low
+    assert result.held_out == 6 and area.centres is None  # it would tell of the two small ones
+    assert area.i2 > 0.8 and area.prediction.low < area.mean.low
     assert "Secret" not in found.to_html()
 
 

@@ -93,3 +93,9 @@ def test_no_summary_tells_of_an_extreme_patient():
 def test_it_loads_no_heavy_library():
     code = "import sys, graftwise.privacy; sys.exit(bool({'sklearn', 'numba'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_reworded_note_is_still_a_sentence():
+    reworded = Disclosure.of_rows(100).reworded
+    assert reworded("1 cell was unreadable.") == "Some cells were unreadable."
+    assert reworded("In 2 rows it was blank.") == "In some rows it was blank."

@@ -202,6 +202,17 @@ def test_a_slope_that_merely_includes_one_is_too_few_to_tell():
     assert said(narrow, "Risks").startswith("Its risks were close to those observed")
 
 
+def test_risks_that_fall_as_the_outcome_rises_are_not_merely_too_extreme():
+    own = {"auc": span(0.35, 0.07), "slope": span(-0.7, 0.3), "in_the_large": span(0, 0.1)}
+    assert said(study(own, base=GIVEN), "Risks").startswith("Its risks were the wrong way round")
+
+
+def test_the_headline_of_an_update_is_plainly_about_the_unchanged_model():
+    given = study({"auc": span(0.75, 0.05)}, base=GIVEN)
+    updated = changed(given, external=GIVEN.external, models=GIVEN.models | given.models)
+    assert "unchanged" in judge(updated).headline and "unchanged" not in judge(given).headline
+
+
 def test_a_rival_with_more_accurate_risks_is_said_to_have_them_on_the_card_too():
     gap = Difference(auc=span(-0.02, 0.04), brier=span(0.02, 0.01), log_loss=span(0.05, 0.02))
     findings = study(
@@ -209,7 +220,7 @@ def test_a_rival_with_more_accurate_risks_is_said_to_have_them_on_the_card_too()
     )
     assert [c.status for c in judge(findings).claims if c.topic == "Rivals"] == [Status.MIXED]
     assert "too few patients to tell" in (text := said(findings, "Rivals"))
-    assert "less accurate by Brier score and log-loss" in text
+    assert "less accurate by Brier score and log-loss than that rival's" in text
     model = changed(MODEL, performance=validated(findings, findings.delivered))
     for page in (judge(findings).headline, card_page(model), calculator_page(model)):
         assert re.search("Old (gave|gives) more accurate risks", page)

@@ -15,6 +15,7 @@ from graftwise.privacy.rounding import round_outwards
 SOME_BLANKS = 0.1  # the greatest share of rows that is pooled with a level for being blank
 _COUNT = re.compile(r"\b(\d[\d,]*) ((?:impossible )?(?:value|cell|row))s?\b")
 _ROW_NUMBER = re.compile(r" \([^()]*\brows? \d[^()]*\)")
+_SINGULAR = re.compile(r"(?<!\bit) was ")  # after "some", it would say that there was one
 
 
 class Shown(NamedTuple):
@@ -110,7 +111,7 @@ class Disclosure:
 
         plain = _ROW_NUMBER.sub("", sentence)
         vague = _COUNT.sub(count, plain)
-        return plain if vague == plain else vague.replace(" was ", " were ")  # "was" would say 1
+        return plain if vague == plain else _SINGULAR.sub(" were ", vague)
 
     def table(self, groups: Ints, count: int) -> list[Shown]:
         """What a table of `count` groups may show, given that the totals are known.

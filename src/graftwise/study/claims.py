@@ -153,6 +153,7 @@ class Calibration:
         """What is clearly wrong with the risks, and may be wrong by enough to matter."""
         level = ("", "too low on average", "too high on average")[side(self.in_the_large, 0)]
         spread = ("", "too close to the average", "too extreme")[side(self.slope, 1)]
+        spread = "the wrong way round" if side(self.slope, 0) < 0 else spread
         found = [
             level * (not self.level_is_close),
             spread * (not within(self.slope, *SLOPE_MARGINS)),

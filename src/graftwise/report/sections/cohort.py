@@ -61,7 +61,7 @@ def columns(findings: Findings) -> Section:
             c.name if c.label == c.name else f"{c.label} ({c.name})",
             f"{c.type}, {c.unit}" if c.unit else c.type,
             _fate(c),
-            " ".join(c.notes),
+            " ".join(f"{note.removesuffix('.')}." for note in c.notes),
             hidden.WORD
             if c.missing is None
             else f"{c.missing:,} ({phrases.percent(c.missing / findings.rows)})",

@@ -81,6 +81,8 @@ def _by_total(findings: Findings) -> list[Block]:
         f"{', among those who have every item' * bool(complete)}, with 95% intervals. A total is "
         "skipped where it would tell of a few patients; private/risk-by-total.csv has them all."
     )
+    if findings.external and findings.external.update:
+        note = f"These totals are those of the card before its update. {note}"
     header = ["Total called positive", "Sensitivity", "Specificity"]
     header += ["Positive predictive value", "Negative predictive value"]
     return [Table("threshold-by-total", "If you act from another total", header, rows, note)]

@@ -113,7 +113,7 @@ def calibration(findings: Findings) -> Section:
     if findings.external and findings.external.update:
         blocks.insert(1, Text("This section is about the model before its update.", "aside"))
     apparent = "These patients built the card, so the agreement is apparent, not validated. "
-    if findings.totals:
+    if len(findings.totals) > 1:
         blocks.append(
             Figure(
                 "risk-by-total",

@@ -39,7 +39,7 @@ def _precision(findings: Findings) -> Iterator[Claim]:
         had, spared = min(had, findings.patients), min(spared, findings.patients)
     needs = f"A validation needs about {PRECISE} patients with the event and {PRECISE} without"
     if (fewest := min(had, spared)) < PRECISE:
-        who = "had the event" if had <= spared else "were known to be without it"
+        who = "had the event" if had <= spared else "were known to be without the event"
         start = f"{'Only' if exact else 'At most'} {phrases.count(fewest, 'patient')} {who}"
         yield Claim(TOPIC, Status.UNSURE, f"{start}, so these figures are imprecise. {needs}.")
     elif not exact:

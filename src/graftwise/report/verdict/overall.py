@@ -37,6 +37,8 @@ def _headline(findings: Findings) -> str:
     start = "In these patients, the" if findings.external else "The"
     if findings.external and findings.external.same_patients:
         start = "In patients that it learned from, the"
+    if findings.external and findings.external.update:  # the card below is the updated one
+        start += " unchanged"
     faults = risks.calibration(findings).faults
     buts = [rivals.outdone(findings), f"its risks are {phrases.series(faults)}" if faults else ""]
     how = _graded(findings.models[findings.delivered].auc)

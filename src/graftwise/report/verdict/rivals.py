@@ -85,7 +85,7 @@ def _risks(rival: Rival) -> str:
     if not said or rival.status is Status.BETTER:
         return ""
     link = "and" if rival.status is Status.WORSE else "but"
-    return f", {link} its own risks were {', though '.join(said)}"
+    return f", {link} its risks were {', though '.join(said)} than that rival's"
 
 
 def _rows(rival: Rival, findings: Findings) -> str:

@@ -1,5 +1,6 @@
 """From a table and a study's settings to the rows and columns that will be modelled."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
+from graftwise.clinical import same_unit
 from graftwise.errors import InputError
 from graftwise.prepare.variables import count_patients
 from graftwise.splits import canonical_order, row_keys
@@ -33,6 +35,7 @@ from graftwise.tables import Table
 from graftwise.validation.sample import Sample
 
 FEW_EVENTS = 30
+_BRACKETED = re.compile(r"(.*\S)\s*[(\[]([^()\[\]]+)[)\]]")
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,13 @@ class Cohort:
         return [label for label, names in used.items() if named.intersection(names)]
 
     def label(self, name: str) -> str:
-        return self.rows.settings.column(name).label or self.table.records[name].label or name
+        """Without a unit in brackets: pages add the unit, and the calculator can change it."""
+        label = self.rows.settings.column(name).label or self.table.records[name].label or name
+        if (unit := self.unit(name)) and (parts := _BRACKETED.fullmatch(label)):
+            measure = self.measures.get(name)
+            if same_unit(parts[2], unit) or (measure and measure.analyte.unit_named(parts[2])):
+                return parts[1]
+        return label
 
     def unit(self, name: str) -> str | None:
         """As the study or the file states it."""
