@@ -73,7 +73,7 @@ def test_the_urgent_come_first_however_many_and_are_never_passed_over(offer, don
 )
 def test_inactive(offer, waiting, column, no, yes):
     table = offer(waiting.assign(**{column: [yes] + [no] * 6}))
-    assert table.reason["a"] == "Excluded: inactive on the list."
+    assert table.reason["a"] == f'Excluded: inactive on the list ({column} is "{yes}").'
 
 
 def test_a_status_code_is_never_guessed(offer, waiting):

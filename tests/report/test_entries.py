@@ -247,3 +247,13 @@ def test_chosen_units_outlast_clearing_reloading_and_going_back(typed, open_page
         assert page.input_value("#value-0") == "" or act is leave_and_return
         assert page.inner_text("#units") == "Units chosen: bilirubin in µmol/L."
         assert page.evaluate(FILL, patient) == [first]
+
+
+@pytest.mark.parametrize("label", ["Bili (mg/dL)", "Bili_mg_dl", "Bili [mg/dl]", "Bili, mg/dL"])
+def test_a_label_does_not_contradict_the_chosen_unit(typed, open_page, label):
+    first, *rest = typed["card"].columns
+    columns = [first.model_copy(update={"label": label}), *rest]
+    page = open_page(calculator_page(typed["card"].model_copy(update={"columns": columns})))
+    page.select_option("#unit-0", label="µmol/L")
+    assert page.inner_text("label[for=value-0]") == "Bili"
+    assert page.inner_text("#units") == "Units chosen: Bili in µmol/L."

@@ -34,6 +34,8 @@ def inputs(cli, results, patients):
     patients().assign(bilirubin=2.0, inr=1.4).to_csv("new.csv", index=False)
     Path("c.csv").write_text("id,time,organism\nA1,2024-03-10 12:00,E. coli\n")
     Path("cohort.toml").write_text(COHORT)
+    Path("donor.csv").write_text("blood_group\nO\n")
+    Path("list.csv").write_text("blood_group,meld\n" + "O,20\n" * 40)
     Path("exports").mkdir()
     for earlier in ("risks.csv", "t.csv", "t-summary.html"):
         Path(earlier).write_text("earlier")
@@ -46,6 +48,8 @@ def inputs(cli, results, patients):
         ("predict model.json new.csv --out risks.csv.gz", 200),
         ("scores new.csv --column bilirubin_mg_dl=bilirubin --column creatinine_mg_dl=creatinine"
          " --value dialysis=no --score meld --out risks.csv", 2000),
+        ("match model.json --donor donor.csv --waitlist list.csv", 2000),
+        ("validate model.json new.csv --out checked", 200),
         ("calculator model.json --out page.html", 2000),
         ("init new.csv --outcome died", 200),
         ("cohort cohort.toml --out t.csv", 2000),
@@ -59,6 +63,7 @@ def test_a_command_says_so_and_changes_nothing(cli, inputs, command, room):
     with room_for(room):
         status, _, said = cli(*command.split())
     assert status == 2 and "the disk is full" in said and contents(".") == before
+    assert "unfinished" not in said
 
 
 def test_a_run_that_does_not_fit_leaves_the_earlier_one(results, tmp_path):

@@ -51,6 +51,14 @@ def unit_in_name(name: str, analyte: Analyte) -> str | None:
     return analyte.unit_named(stated) if stated else None
 
 
+def without_unit(name: str, analyte: Analyte) -> str:
+    """`Albumin (g/L)` as `Albumin`, for wherever the unit is shown apart or can be changed."""
+    rest, unit = next(_splits(name), (name, "")) if len(name) <= LONGEST else (name, "")
+    if not unit or not analyte.unit_named(unit):
+        return name
+    return " ".join(re.sub(r"[(\[]\s*[)\]]|_ | _", " ", rest).split()).strip(" .,:-") or name
+
+
 def _splits(text: str) -> Iterator[tuple[str, str]]:
     """Each way to take a unit out of a name, as (the rest, the unit), the surest first."""
     spans = [found.span(1) for found in re.finditer(r"[(\[]([^()\[\]]+)[)\]]", text)]

@@ -24,6 +24,7 @@ def calculator_content(model: Model) -> dict[str, Any]:
         content["parameters"]["terms"] = model.parameters.trees(model.columns)
     for column, shown in zip(model.columns, content["columns"], strict=True):
         scored = model.parameters.scores_blank(column.name)
+        shown["label"] = column.bare_label()
         shown |= _reading(column) | {"scored_as": scored and model.parameters.scored_as(column)}
     return content | {"grammar": _grammar()}
 

@@ -236,9 +236,9 @@ def _method(ranking: Ranking) -> list[str]:
         f"and the sicker candidate's ratio must be at least {settings.interaction_margin:g} times "
         "the other's. Validation must have borne such interactions out, and "
         f"{settings.agreement:.0%} of the model's refits must agree.",
-        f"Survival is the predicted chance of no {use.outcome} (horizon: {use.horizon}). A range "
-        "means that a value was blank or doubtful; it is not a confidence interval. The model "
-        "knows nothing of the risk of waiting.",
+        f'Survival is the predicted chance of avoiding the outcome "{use.outcome}", within the '
+        "time given below. A range means that a value was blank or doubtful; it is not a "
+        "confidence interval. The model knows nothing of the risk of waiting.",
     ]
     if len(ranking.offers) > 1:
         lines.append(

@@ -53,8 +53,10 @@ def naming_faults(out: Path) -> Iterator[None]:
             cause = "the disk is full, or allows no file so large. Free some space"
         else:
             cause = f"{error.strerror or error}. Close it if it is open"
+        # A file of a folder that is itself staged is named by where it was going.
+        shown = re.sub(rf"{STAGE.pattern}[/\\]{_WORK}[/\\]{moves.NEW}[/\\]", "", str(out))
         raise InputError(
-            f"Cannot write {out}: {cause}, or choose another place. Whatever was there before is "
+            f"Cannot write {shown}: {cause}, or choose another place. Whatever was there before is "
             "unchanged."
         ) from error
 

@@ -98,7 +98,9 @@ def eligibility(
         "blood group " + takes + " is not " + ("identical to" if identical else "compatible with")
     )
     refused = ~abo_compatible(gives, takes, identical_only=identical) & ~unread
-    off = np.where(status.inactive, "inactive on the list", "").astype(object)
+    off = np.where(status.inactive, "inactive on the list (" + status.record + ")", "").astype(
+        object
+    )
     for kind, words in GONE.items():
         off[status.gone == kind] = (
             f"recorded as {words} (" + status.record[status.gone == kind] + ")"

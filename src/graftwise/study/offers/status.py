@@ -40,7 +40,7 @@ class Statuses(NamedTuple):
     urgent: Bools
     inactive: Bools
     gone: Texts  # a key of `GONE`
-    record: Texts  # the cell that says so
+    record: Texts  # the cell that says that they are gone, or inactive
     unknown: Texts  # why it is not known whether they are active
     flags: Texts
     alarms: list[str]
@@ -52,7 +52,7 @@ def statuses(sheet: Sheet, listed: Words) -> Statuses:
     own = {level_key(word): meaning for meaning, codes in listed for word in codes}
     found = {role: sheet.roles(role) for role in _ANSWERS}
     columns = {name: _ANSWERS[role] for role, names in found.items() for name in names}
-    doubtful = set(map(sheet.find, words("names")["doubtful_status"]))
+    doubtful = set(filter(None, map(sheet.find, words("names")["doubtful_status"])))
     for name in doubtful & set(columns):
         if not any(_meaning(cell, {}, own) for cell in set(sheet.cells(name))):
             del columns[name]
@@ -71,10 +71,11 @@ def statuses(sheet: Sheet, listed: Words) -> Statuses:
         return np.any([np.zeros(len(sheet), bool), *(m == meaning for m in meanings.values())], 0)
 
     gone, record, unknown = np.full((3, len(sheet)), "", object)
-    for kind in reversed(GONE):  # so that a death is what is said, if there are several
+    for kind in ("inactive", *reversed(GONE)):  # a death is what is said, if there are several
         for name, column in meanings.items():
             rows = column == kind
-            gone[rows], record[rows] = kind, f'{name} is "' + sheet.cells(name)[rows] + '"'
+            gone[rows] = kind if kind in GONE else ""
+            record[rows] = f'{name} is "' + sheet.cells(name)[rows] + '"'
     warnings = []
     for name in (n for role in ("active", "alive", "status") for n in found[role] if n in columns):
         blank, column = sheet.cells(name) == "", meanings[name]

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from graftwise._records import Record
 from graftwise._words import plain
 from graftwise.clinical import Analyte, analytes
+from graftwise.clinical.names import without_unit
 from graftwise.prepare.variables import Variable
 from graftwise.study.formulas import parse
 
@@ -69,6 +70,13 @@ class Column(Record):
 
     def known_analyte(self) -> Analyte | None:
         return next((known for known in analytes() if known.key == self.analyte), None)
+
+    def bare_label(self) -> str:
+        """The label without its unit, to stand beside the unit or beside a choice of units."""
+        if not self.unit:
+            return self.label
+        label = self.label.removesuffix(f" ({self.unit})")
+        return without_unit(label, known) if (known := self.known_analyte()) else label
 
     def variable(self, blanks: bool = False) -> Variable:
         return Variable(self.name, self.levels, self.ordered, self.other, blanks)
