@@ -91,6 +91,12 @@ def test_a_bound_stays_a_bound_in_every_summary_and_unit(build):
     assert cells(found, *week) == [4.9, 100, 4.9, 300, 96]
 
 
+def test_a_change_to_a_large_bound_is_a_round_number(build):
+    settings = UNITS + '[tests.crp]\nnames = "CRP"\n[windows.week]\ndays = 7\ntake = ["change"]\n'
+    found = build(settings, labs=with_units("CRP,>480,mg/L", "CRP,90,mg/L"))
+    assert found.written.crp_week_change[0] == ">390"
+
+
 def with_units(*rows):
     times = (f"2024-03-10 {hour:02}:00" for hour in range(len(rows), 0, -1))
     return "patient,time,test,value,unit\n" + "".join(

@@ -41,6 +41,9 @@ class Bounds:
         for row in np.flatnonzero((start != "") | (end != "")):
             both = {start[row].translate(_REVERSED), end[row]} - {""}
             signs[row] = min(both, key=len)
+            if not np.isnan(change[row]):  # a large limit's trace would outlast the rounding
+                was, now = (self._known.get(v, ("", v))[1] for v in (first[row], last[row]))
+                change[row] = round(now - was, 10)
             if len({sign[0] for sign in both}) > 1:
                 change[row] = np.nan
         return self.marked(change, signs)
