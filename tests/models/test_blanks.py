@@ -144,3 +144,14 @@ def test_a_telling_test_that_few_patients_had_is_still_used(key):
     model = make_model(key, {}, BRIEF.get(key, {})).fit(frame, y)
     low, high = risk(model, pd.DataFrame({"ldh": [-1.5, 1.5], "noise": 0.0}))
     assert low < 0.35 and high > 0.65
+
+
+def test_a_few_blanks_do_not_keep_the_strongest_predictor_off_a_card_of_many_weak_ones():
+    def is_kept(seed):
+        rng = np.random.default_rng(seed)
+        frame = pd.DataFrame(rng.normal(size=(200, 80))).add_prefix("x")
+        y = rng.random(200) < expit(1.1 * frame.x0 - 0.8)
+        frame["x0"] = frame.x0.mask(rng.random(200) < 0.15)
+        return "x0" in {item.variable.name for item in PointScore().fit(frame, y).card_.items}
+
+    assert sum(map(is_kept, range(20))) >= 19

@@ -54,12 +54,10 @@ def pose(
     target: Floats,
     limits: Limits,
     ridge: float,
-    cost: float = 0.0,
 ) -> Problem:
     """The search's problem for the rows of `codes`, which have no gaps.
 
-    `binned` holds the real patients, and `counts` is from its `patients_in_bins`. `cost` is the
-    loss charged to a set of rules if all of them lack one of its variables.
+    `binned` holds the real patients, and `counts` is from its `patients_in_bins`.
     """
     rows = Binned(binned.bins, codes)
     masks, signs, totals, required = [], [], [], []
@@ -88,7 +86,7 @@ def pose(
         max_variables=limits.max_variables,
         ridge=ridge,
         lacking=_bits(binned.gaps),
-        lacking_cost=cost / len(binned.codes),
+        lacking_cost=0.0,
     )
 
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
-from graftwise._types import Floats, Ints
+from graftwise._types import Codes, Floats, Ints
 from graftwise.models.base import Training
 from graftwise.models.card import Card, Item
 from graftwise.models.newton import fit_line
@@ -14,16 +14,15 @@ from graftwise.models.point_score.additive import INTERCEPT_VARIANCE, Additive, 
 from graftwise.models.point_score.candidates import Limits, members, patients_in_bins, pose
 from graftwise.models.point_score.patterns import Problem, charge
 from graftwise.models.point_score.points import undiluted, whole_points
-from graftwise.models.point_score.search import Found, search
-from graftwise.models.point_score.teacher import Lesson, explained, teach
+from graftwise.models.point_score.search import BEAM, Found, search
+from graftwise.models.point_score.teacher import Lesson, teach
 from graftwise.prepare.bins import Binned, learn_bins
 
 MOST_VARIABLES = 150  # a wider table is screened first, as the teacher's cost is cubic in its bins
 RIDGE = 0.7  # shares the points among correlated variables
 DECISIVE = 4.0  # log Bayes factor at which a few exact rules replace the teacher
 LEAST_GAIN, LEAST_SHARE = 0.025, 0.005  # a rule must earn this much, and this share of what can be
-# What a card is charged if no patient has all its variables: this much, and this share of the same.
-LACKING_COST, LACKING_SHARE = 2.0, 0.2
+LACKING_SHARE = 0.35  # of what a card earns, charged if no patient has all its variables
 
 
 def fit_card(
@@ -43,20 +42,17 @@ def fit_card(
     counts = patients_in_bins(binned, data.patients)
     additive = fit_additive(binned, y, weight)
 
-    visible = _visible(binned, additive, weight)
+    def posed(codes: Codes, weight: Floats, target: Floats) -> Problem:
+        rows = Binned(binned.bins, codes).completed(target > 0.5, rng)
+        return pose(binned, counts, rows.codes, weight, target, limits, RIDGE)
 
-    def posed(lesson: Lesson) -> Problem:
-        rows = Binned(binned.bins, lesson.codes).completed(lesson.target > 0.5, rng)
-        cost = visible * (LACKING_COST + LACKING_SHARE * lesson.explained)
-        return pose(binned, counts, rows.codes, lesson.weight, lesson.target, limits, RIDGE, cost)
-
-    at_stake = explained(expit(additive.log_odds(binned.codes)), weight)
-    lesson, price = Lesson(binned.codes, weight, y, y, at_stake), 0.0  # the outcomes themselves
-    found, evidence = _few_rules(problem := posed(lesson), max_terms, data)
+    lesson, price = Lesson(binned.codes, weight, y, y, 0.0), 0.0  # the outcomes themselves
+    problem, found, evidence = _few_rules(posed(binned.codes, weight, y), max_terms, data)
     if evidence < additive.evidence + DECISIVE:
         lesson = teach(binned, additive, y, weight, data.patients, rng)
-        price = visible * max(LEAST_GAIN, LEAST_SHARE * lesson.explained)
-        found = search(problem := posed(lesson), max_terms, price)
+        price = _visible(binned, additive, weight) * max(LEAST_GAIN, LEAST_SHARE * lesson.explained)
+        problem = posed(lesson.codes, lesson.weight, lesson.target)
+        problem, found = _charged(problem, max_terms, price, BEAM, len(y))
     if charge(problem, found.rules):
         problem, found = undiluted(
             problem, found, Binned(binned.bins, lesson.codes).gaps, lesson.target
@@ -88,7 +84,23 @@ def _visible(binned: Binned, additive: Additive, weight: Floats) -> float:
     return 1 - float(np.average(binned.gaps.mean(axis=0), weights=np.add(strength, 1e-12)))
 
 
-def _few_rules(problem: Problem, max_terms: int, data: Training) -> tuple[Found, float]:
+def _charged(
+    problem: Problem, max_terms: int, price: float, beam: int, rows: int
+) -> tuple[Problem, Found]:
+    """The best rules, once each of the `rows` that lacks one of their variables is charged for.
+
+    The charge is a share of what the best rules earn when it is free. A fixed one would outweigh a
+    timid teacher's gains, and keep even the strongest predictor off the card for a few blanks.
+    """
+    free = search(problem, max_terms, price, beam)
+    if not charge(problem._replace(lacking_cost=1.0), free.rules):
+        return problem, free
+    earned = search(problem, 0).loss - free.loss
+    problem = problem._replace(lacking_cost=LACKING_SHARE * earned / rows)
+    return problem, search(problem, max_terms, price, beam)
+
+
+def _few_rules(problem: Problem, max_terms: int, data: Training) -> tuple[Problem, Found, float]:
     """The rules that the outcomes alone justify, and the evidence that they are the whole truth.
 
     Each rule pays for having been picked from so many, and for its coefficient.
@@ -96,10 +108,10 @@ def _few_rules(problem: Problem, max_terms: int, data: Training) -> tuple[Found,
     information = data.weight.sum() * data.prevalence * (1 - data.prevalence)
     choices = max(len(problem.rule_mask), 3)
     price = math.log(choices) - 1 + 0.5 * math.log1p(0.2 * information / problem.ridge)
-    found = search(problem, max_terms, price, beam=3)
+    problem, found = _charged(problem, max_terms, price, 3, len(data.y))
     intercept = 0.5 * math.log1p(INTERCEPT_VARIANCE * information)
     loss = found.loss - charge(problem, found.rules)
-    return found, -loss - price * len(found.rules) - intercept
+    return problem, found, -loss - price * len(found.rules) - intercept
 
 
 def _card(
