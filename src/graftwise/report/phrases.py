@@ -26,8 +26,15 @@ def significant(value: float | None, digits: int = 3) -> str:
 
 
 def percent(share: float | None, digits: int = 0) -> str:
-    """An observed share, which can be 0% or 100%."""
-    return UNDEFINED if share is None else f"{number(100 * share, digits)}%"
+    """An observed share. It can be 0% or 100%, but is never rounded to either."""
+    if share is None:
+        return UNDEFINED
+    margin = round(min(share, 1 - share), 9)  # from the nearer end
+    if 0 < margin < 0.0005 and digits < 2:
+        return "< 0.1%" if share < 0.5 else "> 99.9%"
+    if 0 < margin < 0.02 and not digits:  # a rare outcome's figures all lie here
+        return f"{number(100 * share, 1).removesuffix('.0')}%"
+    return f"{number(100 * share, digits)}%"
 
 
 def risk(value: float) -> str:
@@ -120,8 +127,7 @@ def blanks(validated: Validated) -> str:
     whom = "patients" if validated.rows == validated.patients else "rows"
 
     def share(rows: int) -> str:
-        part = rows / validated.rows
-        return f"{rows:,} {whom} ({percent(part, int(part < 0.01))})"
+        return f"{rows:,} {whom} ({percent(rows / validated.rows)})"
 
     hidden = f"Nearly all the {whom}" if own.most else f"A few {whom}"
     lines = [
