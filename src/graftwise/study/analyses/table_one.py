@@ -177,7 +177,7 @@ def _counts(
     )
     group = np.minimum(group, WITHOUT) if with_censored else group
     # Each count is out of those with a value, so none is shown by outcome unless those are.
-    divided = (codes >= 0).all() or disclosure.events(codes >= 0) is not None
+    divided = -1 not in codes or disclosure.events(codes >= 0) is not None
     shown = [divided and own.outcomes for own in disclosure.table(codes, count)]
 
     def cells(rows: Bools, by_outcome: bool) -> list[int | None]:
