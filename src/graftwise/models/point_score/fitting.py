@@ -22,7 +22,7 @@ MOST_VARIABLES = 150  # a wider table is screened first, as the teacher's cost i
 RIDGE = 0.7  # shares the points among correlated variables
 DECISIVE = 4.0  # log Bayes factor at which a few exact rules replace the teacher
 LEAST_GAIN, LEAST_SHARE = 0.025, 0.005  # a rule must earn this much, and this share of what can be
-LACKING_SHARE = 0.35  # of what a card earns, charged if no patient has all its variables
+LACKING_SHARE = 0.25  # of what a card earns, charged if no patient has all its variables
 
 
 def fit_card(
