@@ -79,4 +79,4 @@ def test_the_summary_does_not_tell_that_nobody_died_in_a_small_centre(quick, lar
     assert [own.centres for own in result.summaries.values()] == [None, large + 1, None]
     text = said(found, "Elsewhere")
     assert f"each of {large + 1} centres" in text and "had no AUC" not in text
-    assert ("too few centres" in text) == (large == 3)
+    assert "In a new centre like these, expect" in text  # however the small centre fared

@@ -34,7 +34,9 @@ def test_pbc_goes_from_the_trial_to_the_patients_outside_it(quick, examples, sha
     assert (found.rows, found.events) == (106, 30) and found.models["score"].auc.low > 0.7
     assert not found.findings.external.same_patients and found.model.parent.how == "intercept"
     inside = {"filters": {"Trial": "trt > 0"}}
-    assert Validation(model, pbc, mapping=inside).run().findings.external.same_patients
+    again = Validation(model, pbc, mapping=inside).run()
+    assert again.findings.external.same_patients
+    assert "sensitivity" in repr(found) and "sensitivity" not in repr(again)
 
 
 def test_kidneys_are_validated_centre_by_centre(quick, examples, shared):

@@ -9,6 +9,7 @@ half-normal prior, and not fixed at an estimate that is often 0.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.linalg import toeplitz
@@ -63,15 +64,17 @@ def between_centres(
         rate = np.average(sample.y, weights=replace(sample, prevalence=None).weights())
         odds = odds + logit(rate) - logit(sample.prevalence)
     found = [own for rows in centres if (own := _centre(sample, odds, rows))]
+    # By all the centres, or having no range would tell that everyone in some fared alike.
+    summary = partial(_summary, predicts=len(centres) >= FEWEST_CENTRES)
     if measure == "in_the_large":
         grid = np.linspace(-6, 6, POINTS)
-        return _summary(grid, [_level(own, grid) for own in found], prior=1.0)
+        return summary(grid, [_level(own, grid) for own in found], prior=1.0)
     both = [own for own in found if own.size(own.y) and own.size(1 - own.y)]
     if measure == "auc":
         grid = np.linspace(-4, 6, POINTS)
-        return _summary(grid, _areas(both, grid), prior=0.5, shown=expit)
+        return summary(grid, _areas(both, grid), prior=0.5, shown=expit)
     grid = np.linspace(-3, 5, POINTS)
-    return _summary(grid, [_slope(c, grid) for c in both if np.ptp(c.grouped()[0])], prior=0.5)
+    return summary(grid, [_slope(c, grid) for c in both if np.ptp(c.grouped()[0])], prior=0.5)
 
 
 def _centre(sample: Sample, odds: Floats, rows: Ints) -> _Centre | None:
@@ -141,6 +144,7 @@ def _summary(
     grid: Floats,
     log_likelihoods: Sequence[Floats],
     prior: float,
+    predicts: bool,
     shown: Callable[[Floats], Floats] = np.asarray,
 ) -> Summary | None:
     """`prior` is the scale of the half-normal prior on the SD between centres."""
@@ -155,7 +159,7 @@ def _summary(
     posterior = np.exp(np.maximum(posterior - posterior.max(), -FAINT))
     new = np.sum([own @ _normal(grid, sd) for own, sd in zip(posterior, spreads, strict=True)], 0)
     mean, prediction = (shown(_limits(grid, own)) for own in (posterior.sum(axis=0), new))
-    prediction[1:] = prediction[1:] if count >= FEWEST_CENTRES else np.nan
+    prediction[1:] = prediction[1:] if predicts else np.nan
     between = _limits(spreads, posterior.sum(axis=1))[0] ** 2
     return Summary(
         centres=count,

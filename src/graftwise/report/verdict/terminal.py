@@ -11,6 +11,8 @@ def summary_text(findings: Findings, model: Model) -> str:
     """Its warnings come before any figure."""
     verdict = judge(findings)
     built = not findings.external or findings.external.update
+    # On its own patients a model keeps its earlier figures, which must not stand beside these.
+    is_apparent = findings.external and findings.external.same_patients
     lines = [
         verdict.headline,
         *(f"Warning: {warning}" for warning in findings.warnings),
@@ -20,7 +22,7 @@ def summary_text(findings: Findings, model: Model) -> str:
         "",
         *(_model_lines(model) if built else []),
         *_figures(findings),
-        *_at_threshold(model),
+        *([] if is_apparent and not built else _at_threshold(model)),
         "",
         model.use.notice,
     ]

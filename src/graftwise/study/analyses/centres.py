@@ -8,10 +8,9 @@ from graftwise._records import Record
 from graftwise.splits import Split
 from graftwise.study.analyses.common.centres import by_centre, every_centre
 from graftwise.study.analyses.context import Context, Skipped
-from graftwise.validation.between import FEWEST_CENTRES, MEASURES, Summary, between_centres
+from graftwise.validation.between import MEASURES, Summary, between_centres
 from graftwise.validation.engine import resample
 from graftwise.validation.parts import Part, apart, judge_groups, trainable
-from graftwise.validation.performance import NOTHING
 
 ALONE, BATCHES = 40, 10  # the largest centres get a refit each; any more share a few
 
@@ -74,7 +73,4 @@ def _guarded(measure: str, summary: Summary, total: int, unknown: int, fewest: i
     alike = total - (summary.centres or 0)
     if measure == "in_the_large" or not unknown or min(alike, unknown - alike) >= fewest:
         return summary
-    # Whether there is a range for a new centre must not hang on a few such centres either.
-    hangs = total - unknown < FEWEST_CENTRES and unknown < fewest
-    prediction = NOTHING if hangs else summary.prediction
-    return summary.model_copy(update={"centres": None, "prediction": prediction})
+    return summary.model_copy(update={"centres": None})
