@@ -91,6 +91,24 @@ def test_a_bound_stays_a_bound_in_every_summary_and_unit(build):
     assert cells(found, *week) == [4.9, 100, 4.9, 300, 96]
 
 
+@pytest.mark.parametrize(
+    ("values", "lowest", "highest"),
+    [
+        (["<5", "3"], "<=3", "<5"),
+        (["50", ">10"], ">10", ">=50"),
+        (["<20", ">10"], "<20", ">10"),
+        (["<5", "5", "8"], "<5", "8"),
+        (["7", "≥7"], "7", ">=7"),
+        (["<9", "2", "<4", "70", ">60"], "<=2", ">=70"),
+    ],
+)
+def test_an_extreme_is_exact_only_if_no_bound_could_pass_it(build, values, lowest, highest):
+    settings = '[tests.crp]\nnames = "CRP"\n[windows.week]\ndays = 7\ntake = ["min", "max"]\n'
+    found = build(UNITS + settings, labs=with_units(*(f"CRP,{value},mg/L" for value in values)))
+    written = found.written.loc[0, ["crp_week_min", "crp_week_max"]]
+    assert [str(cell).removesuffix(".0") for cell in written] == [lowest, highest]
+
+
 def test_a_change_to_a_large_bound_is_a_round_number(build):
     settings = UNITS + '[tests.crp]\nnames = "CRP"\n[windows.week]\ndays = 7\ntake = ["change"]\n'
     found = build(settings, labs=with_units("CRP,>480,mg/L", "CRP,90,mg/L"))

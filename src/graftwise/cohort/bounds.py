@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graftwise._types import Floats
+from graftwise._types import Floats, Ints
 from graftwise._words import plain
 from graftwise.tables.bounds import stand_in
 
@@ -10,6 +10,11 @@ from graftwise.tables.bounds import stand_in
 # should, and no measured result has that value.
 _TRACE = {"<": -2e-13, "<=": -1e-13, ">=": 1e-13, ">": 2e-13}
 _REVERSED = str.maketrans("<>", "><")
+
+
+def sides(signs: np.ndarray) -> Ints:
+    """-1 where the true value lies below the number, 1 where above, and 0 where it was measured."""
+    return np.isin(signs, (">", ">=")).astype(np.int64) - np.isin(signs, ("<", "<="))
 
 
 class Bounds:
@@ -47,6 +52,15 @@ class Bounds:
             if len({sign[0] for sign in both}) > 1:
                 change[row] = np.nan
         return self.marked(change, signs)
+
+    def extreme(self, found: Floats, limit: Floats, sign: str) -> Floats:
+        """The lowest of <5 and 3 is <=3, and the highest of >10 and 50 is >=50.
+
+        `limit` is NaN, and `found` stands, where no bound is open on the side of `sign`.
+        """
+        open_ = ~np.isnan(limit)
+        measured = open_ & ~np.isin(limit, list(self._known))
+        return self.marked(np.where(open_, limit, found), np.where(measured, sign, ""))
 
     def unmarked(self, values: Floats) -> tuple[Floats, np.ndarray | None]:
         """The values with stand-ins for bounds; and, if there is a bound, all as text."""

@@ -17,6 +17,7 @@ from graftwise.cohort.sources import Source
 from graftwise.cohort.windows import Origins, Results, current_stay
 
 _WORDS = {"nearest": "", "min": "lowest", "max": "highest"}
+_OPEN = {"min": ("min_at_most", "<="), "max": ("max_at_least", ">=")}
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ def lab_features(
         anchor = anchors[window.around] if window.around else origins.time
         before, after = round(window.days * DAY), round(window.days_after * DAY)
         ends = ("first", "last") if bounds and "change" in window.take else ()
-        summaries = results.summarise(anchor, before, after, [*window.take, *ends])
+        limits = [_OPEN[take][0] for take in window.take if bounds and take in _OPEN]
+        summaries = results.summarise(anchor, before, after, [*window.take, *ends, *limits])
         for take in dict.fromkeys(window.take):
             found = summaries[take]
             if take == "change" and ends:
@@ -61,6 +63,10 @@ def lab_features(
                 found = np.array([bounds.change(*own) for own in rows])
             elif take == "change":
                 found = found.round(10)
+            elif bounds and take in _OPEN:
+                limit, sign = _OPEN[take]
+                pairs = zip(found, summaries[limit], strict=True)
+                found = np.array([bounds.extreme(own, most, sign) for own, most in pairs])
             key = (name, "" if take == "nearest" else take)
             yield from features(found, key, (name.replace("_", " "), _WORDS.get(take, take)))
     for day in range(1, settings.features.daily + 1):

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from graftwise._types import Bools, Ints
-from graftwise.cohort.bounds import Bounds
+from graftwise.cohort.bounds import Bounds, sides
 from graftwise.cohort.coding import NEVER, Numbers, Stamps, Times, Vocabulary
 from graftwise.cohort.people import Register
 from graftwise.cohort.settings import Labs, Test
@@ -115,7 +115,7 @@ class LabFile:
             value = np.where(factor == 1, value, (value * factor).round(10))
             test, known = self._test_of[codes["name"][keep]], known_at(time, told)[keep]
             value = self.bounds.marked(value[keep], signs[keep])
-            results.add(patient[keep], test, time.time[keep], known, value)
+            results.add(patient[keep], test, time.time[keep], known, value, sides(signs[keep]))
         for what, count in tally.items():
             self.source.ledger.count("labs", what, count, always=what == "Usable results")
         return measured

@@ -23,6 +23,9 @@ _SUMMARIES = {
     "min": "min(value)",
     "max": "max(value)",
     "change": f"CASE WHEN max(time) > min(time) THEN {_LAST} - {_FIRST} END",
+    # Where a bound leaves an extreme open, the nearest that the extreme can be.
+    "min_at_most": "CASE WHEN min(side) < 0 THEN min(CASE WHEN side <= 0 THEN value END) END",
+    "max_at_least": "CASE WHEN max(side) > 0 THEN max(CASE WHEN side >= 0 THEN value END) END",
 }
 
 
@@ -69,12 +72,25 @@ class Results:
         for part in range(self._parts):
             connection.execute(
                 f"CREATE OR REPLACE TABLE results_{part} "
-                "(patient INTEGER, test INTEGER, time BIGINT, known BIGINT, value DOUBLE)"
+                "(patient INTEGER, test INTEGER, time BIGINT, known BIGINT, value DOUBLE, "
+                "side TINYINT)"
             )
 
-    def add(self, patient: Ints, test: Ints, time: Ints, known: Ints, value: Floats) -> None:
-        """`known` is when each result could first have been seen."""
+    def add(
+        self,
+        patient: Ints,
+        test: Ints,
+        time: Ints,
+        known: Ints,
+        value: Floats,
+        side: Ints | None = None,
+    ) -> None:
+        """`known` is when each result could first have been seen.
+
+        `side` is -1 for a bound such as <5, 1 for one such as >5, and 0 for a measurement.
+        """
         columns = {"patient": patient, "test": test, "time": time, "known": known, "value": value}
+        columns["side"] = np.zeros(len(value), np.int64) if side is None else side
         parts = patient % self._parts
         for part in range(self._parts):
             own = np.flatnonzero(parts == part)
