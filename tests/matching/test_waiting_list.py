@@ -218,3 +218,9 @@ def test_a_list_with_only_a_later_meld_is_placed_by_it(donors, waiting, column):
         Path(__file__).parents[1] / "fixtures/format-1/every-analysis", donors[1:], waiting
     )
     assert found.table.candidate.tolist() == list("abcgdef")
+
+
+def test_a_list_past_the_limit_on_pairs_is_not_read_to_its_end(network, donors, tmp_path):
+    (tmp_path / "list.csv").write_text("id,meld\n" + "a,20\n" * 3000 + "b," + "x" * 200_000)
+    with pytest.raises(InputError, match=r"waiting list: .* limit is 1,000\. .*200,000 pairs"):
+        match(network[0], donors.iloc[[0] * 200], tmp_path / "list.csv")

@@ -118,3 +118,37 @@ def test_a_workbook_that_understates_its_size(load):
         book.getinfo("xl/more.xml").file_size = 10
     with pytest.raises(InputError, match="is damaged"):
         load(file.getvalue())
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_reading_stops_at_a_commands_own_limit(tmp_path, monkeypatch, large):
+    """The last cell is too long, which a reader that went so far would report instead."""
+    if large:
+        monkeypatch.setattr(text_file, "_SMALL", 4000)
+        monkeypatch.setattr("graftwise.tables.load.read_delimited", None)  # it is never held
+    (tmp_path / "list.csv").write_bytes(ROWS + b"7,40,ICU\n" * 3000 + b"8,41," + b"x" * 200_000)
+    with pytest.raises(InputError, match=r"too many rows: the limit is 500\. Split it"):
+        load_table(tmp_path / "list.csv", ReadOptions(row_limit=limits.RowLimit(500, "Split it.")))
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet", "xlsx"])
+def test_a_commands_limit_counts_patients_and_not_lines(tmp_path, kind):
+    path, ages = tmp_path / f"list.{kind}", [20 + i % 60 for i in range(500)]
+    if kind == "csv":
+        path.write_bytes(ROWS.replace(b"ICU", b'"a\nb\nc\nd"') + b",,\n" * 3000)
+    elif kind == "parquet":
+        pq.write_table(pa.table({"age": ages}), path)
+    else:
+        with xlsxwriter.Workbook(path) as book:
+            book.add_worksheet().write_column(0, 0, ["age", *ages])
+    assert load_table(path, ReadOptions(row_limit=limits.RowLimit(500))).frame.age.tolist() == ages
+    with pytest.raises(InputError, match="too many rows: the limit is 499"):
+        load_table(path, ReadOptions(row_limit=limits.RowLimit(499)))
+
+
+def test_scores_states_its_limit(tmp_path):
+    from graftwise.api.scores import score_file
+
+    pq.write_table(pa.table({"inr": pa.repeat(1.5, 2_000_001)}), tmp_path / "labs.parquet")
+    with pytest.raises(InputError, match=r"the limit is 2,000,000\. Split the file"):
+        score_file(tmp_path / "labs.parquet", {}, None, {}, {})

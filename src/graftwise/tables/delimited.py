@@ -31,11 +31,16 @@ def read_delimited(raw: bytes, options: ReadOptions, notes: Notes) -> Grid:
     limits.check_shape(max(data.count(b"\n"), data.count(b"\r")), 1)
     if data.count(mark) > limits.CELLS:
         limits.check_shape(data.count(b"\n") + 1, data.count(mark) // (data.count(b"\n") + 1) + 1)
+
+    def grid(strict: bool) -> Grid:
+        records = split_records(split_lines(data), separator, padded, strict)
+        return as_grid(options.row_limit.watch(records), separator)
+
     try:
-        return as_grid(split_records(split_lines(data), separator, padded, strict=True), separator)
+        return grid(strict=True)
     except csv.Error:
         # Text after a closing quote, as in `"5" nodes`, is harmless while it stays on its line.
-        return as_grid(split_records(split_lines(data), separator, padded, strict=False), separator)
+        return grid(strict=False)
 
 
 def find_dialect(data: bytes, options: ReadOptions) -> tuple[str, bool]:

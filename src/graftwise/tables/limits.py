@@ -1,5 +1,8 @@
 """The largest input that is read. A registry of 1,000,000 rows and 100 columns is well inside."""
 
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
 from graftwise.errors import InputError
 
 BYTES = 4_000_000_000
@@ -15,8 +18,34 @@ SHORT = 200  # bytes; a longer text that is stored once counts for each cell tha
 # Past FREE_CELLS, a sheet may span SPARSENESS cells for each one that is filled.
 FREE_CELLS = 5_000_000
 SPARSENESS = 200
+AROUND = 1_000  # rows of titles, headers and footnotes that may surround a table's own
 
 _MEND = "Export only the rows and columns that the study needs."
+
+
+Row = TypeVar("Row", bound=Sequence[object])
+
+
+class RowLimit(NamedTuple):
+    """The most rows that a command takes, and what it says to a table with more."""
+
+    most: int = ROWS
+    mend: str = _MEND
+
+    def check(self, rows: int) -> None:
+        if rows > self.most:
+            raise InputError(
+                f"The table has too many rows: the limit is {self.most:,}. {self.mend}"
+            )
+
+    def watch(self, records: Iterable[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
+        """Pass on numbered rows, until those that are not blank must be too many."""
+        filled = 0
+        for record in records:
+            filled += record[1].count("") < len(record[1])
+            if filled > self.most:
+                self.check(filled - AROUND)
+            yield record
 
 
 def check_size(size: int) -> None:

@@ -76,6 +76,7 @@ def load_table(path: str | os.PathLike[str], options: ReadOptions = _DEFAULT) ->
             f"Cannot open {os.fspath(path)}: {error.strerror or error}. Give a file that you may "
             "read, and close it if a spreadsheet has it open."
         ) from error
+    options.row_limit.check(len(rows))
     return _table(columns, rows, options, notes, separator)
 
 
@@ -84,6 +85,7 @@ def table_from_frame(frame: pd.DataFrame, options: ReadOptions = _DEFAULT) -> Ta
 
     Every row is kept, and numbered from 1. The frame is not changed.
     """
+    options.row_limit.check(len(frame))
     return _table(frame_columns(frame), np.arange(1, len(frame) + 1), options, Notes())
 
 
@@ -103,12 +105,14 @@ def read_columns(
         raise InputError(f"{path} is a folder or a stream, and not a file. Give the table's file.")
     kind = file_kind(path)
     if kind == "parquet" or kind in PROGRAMS:
-        columns = read_parquet(path) if kind == "parquet" else read_labelled(path, kind, options)
+        columns = (
+            read_parquet(path, options) if kind == "parquet" else read_labelled(path, kind, options)
+        )
         if not columns or not len(first := columns[0].written()):
             raise InputError("The table is empty. Check that this is the right file.")
         return columns, np.arange(1, len(first) + 1), None
     if kind == "workbook":
-        grid = read_workbook(path, options.sheet, notes)
+        grid = read_workbook(path, options, notes)
     else:
         grid = read_delimited(read_whole(path, options), options, notes)
     return *lay_out(grid, options, notes), grid.separator

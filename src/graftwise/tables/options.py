@@ -7,6 +7,7 @@ from typing import Any
 
 from graftwise.errors import InputError, listing, suggestion
 from graftwise.tables.levels import as_text
+from graftwise.tables.limits import RowLimit
 
 DECIMALS = (".", ",")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -63,6 +64,7 @@ class ReadOptions:
     skip: tuple[str, ...] = ()
     keep_blank_rows: bool = False
     dates_used: tuple[str, ...] | None = None  # if given, other columns may hold ambiguous dates
+    row_limit: RowLimit = field(default_factory=RowLimit)  # a command's own, if it takes fewer
 
     def __post_init__(self) -> None:
         _check_choice("decimal", self.decimal, DECIMALS)

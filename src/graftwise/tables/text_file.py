@@ -89,12 +89,13 @@ def _check_large(path: Path, start: bytes, options: ReadOptions) -> None:
         limits.check_shape(rows, marks // rows + 1 if marks > limits.CELLS else 1, so_far=True)
     if b"\0" in start:  # UTF-16, in which those bytes may be halves of other letters
         return
+    to_the_end = is_quoted or max(feeds, returns) > options.row_limit.most
 
     def follow(strict: bool) -> None:
         with open_bytes(path) as file:
             lines = io.TextIOWrapper(file, "utf-8-sig", "ignore", newline="")
-            for line, _ in split_records(lines, separator, padded, strict):
-                if not is_quoted and line > 100:  # enough to show a table that is too wide
+            for line, _ in options.row_limit.watch(split_records(lines, separator, padded, strict)):
+                if not to_the_end and line > 100:  # enough to show a table that is too wide
                     return
 
     try:

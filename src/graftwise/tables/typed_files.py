@@ -20,12 +20,13 @@ PROGRAMS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xp
 _TEXT_TYPES = ("string", "binary")
 
 
-def read_parquet(path: Path) -> list[Column]:
+def read_parquet(path: Path, options: ReadOptions) -> list[Column]:
     """The columns of a Parquet file, with a named index among them."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
+        options.row_limit.check(pq.read_metadata(path).num_rows)
         check_parquet(path)
         with path.open("rb") as file:
             table = pq.ParquetFile(file).read()
@@ -76,6 +77,7 @@ def read_labelled(path: Path, kind: str, options: ReadOptions) -> list[Column]:
     misuse = getattr(pyreadstat, "PyreadstatError", pyreadstat.ReadstatError)  # Not in 1.2.
     try:
         meta = reader(str(path), metadataonly=True, **keywords)[1]
+        options.row_limit.check(meta.number_rows or 0)
         limits.check_shape(meta.number_rows or 0, meta.number_columns)
         frame, meta = reader(str(path), **keywords)
         labels = meta.variable_value_labels

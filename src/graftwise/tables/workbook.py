@@ -2,6 +2,7 @@
 
 import zipfile
 import zlib
+from collections import deque
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -15,12 +16,14 @@ from graftwise.tables import limits
 from graftwise.tables.archive import Merge, inspect_archive
 from graftwise.tables.cells import Cells
 from graftwise.tables.grid import Grid, Notes
+from graftwise.tables.options import ReadOptions
 
 
-def read_workbook(path: Path, sheet: str | int | None, notes: Notes) -> Grid:
+def read_workbook(path: Path, options: ReadOptions, notes: Notes) -> Grid:
     """The chosen sheet, or the first that holds data, with merged cells filled down."""
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
+    sheet = options.sheet
     try:
         # From an open file, the format is known by its content and not by its name.
         with path.open("rb") as file:
@@ -51,6 +54,8 @@ def read_workbook(path: Path, sheet: str | int | None, notes: Notes) -> Grid:
     if found.start is None:
         return Grid([], np.zeros(0, np.int64))
     limits.check_shape(found.height, found.width)
+    if found.height > options.row_limit.most:
+        deque(options.row_limit.watch(enumerate(found.iter_rows())), maxlen=0)
     cells = np.array(found.to_python(), dtype=object)
     merges = found.merged_cell_ranges if ods_merges is None else ods_merges.get(name, [])
     if filled := _fill_down(cells, merges, found.start):

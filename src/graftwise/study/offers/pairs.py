@@ -27,8 +27,6 @@ from graftwise.tables import ColumnRecord, Table, read_column
 from graftwise.tables.bounds import Span
 from graftwise.tables.levels import as_texts
 
-MOST_DONORS, MOST_PAIRS = 200, 200_000
-
 
 class Source(NamedTuple):
     sheet: Sheet
@@ -38,12 +36,6 @@ class Source(NamedTuple):
 class Pairs:
     def __init__(self, donors: Sheet, waiting: Sheet, formulas: Mapping[str, str]) -> None:
         self.donors, self.waiting, self.size = donors, waiting, len(donors) * len(waiting)
-        if len(donors) > MOST_DONORS or self.size > MOST_PAIRS:
-            raise InputError(
-                f"{len(donors):,} donors and {len(waiting):,} candidates are too many: the limits "
-                f"are {MOST_DONORS} donors and {MOST_PAIRS:,} pairs. Check that the two files are "
-                "not swapped, or offer fewer donors at once."
-            )
         self.formulas = {n: parse(text, f'[pair] "{n}"') for n, text in formulas.items()}
 
     def rows(self, sheet: Sheet) -> Ints:

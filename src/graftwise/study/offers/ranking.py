@@ -22,8 +22,10 @@ from graftwise.study.offers.sheets import Sheet
 from graftwise.study.offers.wiring import Wiring
 from graftwise.study.portable.model_file import Model
 from graftwise.tables import ColumnOptions
+from graftwise.tables.limits import RowLimit
 
 Data: TypeAlias = Path | pd.DataFrame
+MOST_DONORS, MOST_PAIRS = 200, 200_000
 NAMED = 200  # the most columns, or candidates who have left the list, in one sentence
 
 
@@ -141,11 +143,13 @@ def _read(
     model: Model, evidence: Evidence, donors: Data, waiting: Data, settings: MatchSettings
 ) -> tuple[Pairs, Wiring, list[Limit]]:
     """Only what is used is typed, so that no other column can stop an offer."""
-    pairs = Pairs(
-        Sheet(donors, True, settings.donor_data or settings.data, settings.roles),
-        Sheet(waiting, False, settings.data, settings.roles, settings.ignore),
-        settings.pair,
-    )
+    stated = f"An offer takes up to {MOST_DONORS} donors and {MOST_PAIRS:,} pairs."
+    limit = RowLimit(MOST_DONORS, f"{stated} Check that the two files are not swapped.")
+    offered = Sheet(donors, True, settings.donor_data or settings.data, settings.roles, limit)
+    mend = f"{stated} List only those who are waiting now, or offer fewer donors at once."
+    limit = RowLimit(MOST_PAIRS // max(len(offered), 1), mend)
+    listed = Sheet(waiting, False, settings.data, settings.roles, limit, settings.ignore)
+    pairs = Pairs(offered, listed, settings.pair)
     wiring, limits = Wiring(model, evidence, pairs), find_limits(pairs, settings.limits)
     inputs = [source for own in pairs.formulas.values() for _, source in pairs.inputs(own)]
     for sheet in (pairs.donors, pairs.waiting):

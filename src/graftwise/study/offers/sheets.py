@@ -19,6 +19,7 @@ from graftwise.study.offers.words import has_stem, words
 from graftwise.tables import ColumnOptions, ReadOptions, Table, load_table, table_from_frame
 from graftwise.tables.bounds import Span
 from graftwise.tables.levels import tidy, unmarked
+from graftwise.tables.limits import RowLimit
 from graftwise.tables.settings import Reading
 
 
@@ -31,12 +32,13 @@ class Sheet:
         of_donors: bool,
         reading: Reading,
         roles: Roles,
+        limit: RowLimit,
         ignore: Sequence[str] = (),
     ) -> None:
         self.of_donors, self._data, self._roles = of_donors, data, roles
         self.title = "the donor file" if of_donors else "the waiting list"
         self._prefix = re.compile("^donor" if of_donors else "^(?:recipient|candidate)")
-        self._options = ReadOptions(**reading.model_dump(), only=())
+        self._options = ReadOptions(**reading.model_dump(), only=(), row_limit=limit)
         self.table = self._load(self._options)
         self.names = list(self.table.records)
         self._keys = {name: name_key(name) for name in self.names}
