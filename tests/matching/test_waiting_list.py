@@ -224,3 +224,63 @@ def test_a_list_past_the_limit_on_pairs_is_not_read_to_its_end(network, donors, 
     (tmp_path / "list.csv").write_text("id,meld\n" + "a,20\n" * 3000 + "b," + "x" * 200_000)
     with pytest.raises(InputError, match=r"waiting list: .* limit is 1,000\. .*200,000 pairs"):
         match(network[0], donors.iloc[[0] * 200], tmp_path / "list.csv")
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "others", "state"),
+    [
+        ("Notes", "Tx 12/3/25", "awaiting OLT", "taken to be still waiting"),
+        ("Comments", "OLT done", "Transplant work-up", "taken to be still waiting"),
+        ("Remarks", "s/p LDLT", None, "taken to be still waiting"),
+        ("Update", "had LTx in Leeds", "TX", "taken to be still waiting"),
+        ("OLT", "Y", "N", "taken to be still waiting"),
+        ("LT_date", "2025-03-12", None, "taken to be still waiting"),
+        ("Notes", "upgraded to 1A", "HCV genotype 1a", "not ranked as urgent"),
+        ("Notes", "SU", None, "not ranked as urgent"),
+        ("HU granted", "yes", "no", "not ranked as urgent"),
+    ],
+)
+def test_an_abbreviation_raises_an_alarm(rank, waiting, column, cell, others, state):
+    said = str(rank(marked(waiting, column, cell, others)))
+    assert said.count("Alarm:") == 1
+    assert f'Alarm: a is {state}, but {column} says "{cell}"' in " ".join(said.split())
+
+
+def test_no_alarm_is_dropped_for_being_one_of_many(rank, waiting):
+    many = waiting.iloc[[0] * 25].assign(id=[f"p{n}" for n in range(25)], Notes="OLT done")
+    assert any('p24 (Notes says "OLT done")' in alarm for alarm in rank(many).warnings)
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "others"),
+    [
+        *[(name, "Y", "N") for name in ("SU", "HU", "1A", "SU (Y/N)")],
+        ("Status", "SU", "Active - inpatient"),
+        ("Status", "Urgent, in ICU", "Active (at home)"),
+    ],
+)
+def test_urgency_in_short_or_with_a_place(rank, waiting, column, cell, others):
+    found = rank(marked(waiting, column, cell, others, row=6))
+    assert found.table.candidate.tolist() == list("gabcdef")
+    assert found.table.usual_place.notna().all()
+
+
+@pytest.mark.parametrize(
+    "cell", ["Active - on hold", "Active - Tx 3/2", "Inpatient", "Active - SU"]
+)
+def test_only_a_place_may_follow_active(rank, waiting, cell):
+    with pytest.raises(InputError, match="never taken as active"):
+        rank(marked(waiting, "status", cell, "active"))
+
+
+def test_each_way_that_the_alarm_gives_keeps_a_candidate_for_a_second_transplant(rank, waiting):
+    waiting = marked(waiting, "Transplant date", "2016-04-20", None)
+    found = rank(waiting)
+    assert found.chosen == {"young": "b"}
+    assert '"listing_date"' in found.warnings[0]
+    assert 'ignore = ["Transplant date"]' in found.warnings[0]
+    for kept in (
+        rank(waiting.assign(listing_date="2024-01-15")),
+        rank(waiting, ignore=["Transplant date"]),
+    ):
+        assert kept.chosen == {"young": "a"} and "Alarm" not in str(kept)

@@ -73,7 +73,8 @@ def _entry(cell: str) -> str:
 
 def _remark(cell: str) -> str:
     urgent, said = words("cells")["urgent"], opening_status(cell)
-    if name_key(cell) in urgent or _has_word(cell, [*{*urgent} & {*words("phrases")["telling"]}]):
+    plain = {*urgent} & {*words("phrases")["telling"]} - {*words("shorthand")["urgent"]}
+    if name_key(cell) in urgent or _has_word(cell, [*plain]):
         return "urgent"
     if said == "inactive":
         return said

@@ -1,5 +1,6 @@
 """From a run, donors and a waiting list to a ranking for each donor."""
 
+import json
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -94,7 +95,7 @@ def rank(
         donors=list(map(Donor, _details(pairs.donors), allowed.unusable.tolist())),
         offers=offers,
         table=table,
-        alarms=[*_departed(people), *people.status.alarms],
+        alarms=[*_departed(people, pairs.waiting), *people.status.alarms],
         warnings=[*_unused(pairs.waiting), *_unused(pairs.donors), *warnings],
         notes=_notes(pairs, limits),
     )
@@ -105,7 +106,7 @@ def _details(donors: Sheet) -> list[dict[str, str]]:
     return [{n: own[row] for n, own in cells.items() if own[row]} for row in range(len(donors))]
 
 
-def _departed(people: Candidates) -> list[str]:
+def _departed(people: Candidates, sheet: Sheet) -> list[str]:
     status, alarms = people.status, []
     for kind, words in GONE.items():
         if rows := (status.gone == kind).nonzero()[0].tolist():
@@ -113,9 +114,21 @@ def _departed(people: Candidates) -> list[str]:
             more = f"; and {len(rows) - NAMED:,} more" if len(rows) > NAMED else ""
             alarms.append(
                 f"Recorded as {words}, and so excluded: {named}{more}. Check this, and correct "
-                "the waiting list."
+                "the waiting list." + (_to_keep(sheet) if kind == "transplanted" else "")
             )
     return alarms
+
+
+def _to_keep(sheet: Sheet) -> str:
+    mend = " To keep someone who is waiting for another transplant, clear that cell."
+    if names := sheet.roles("transplanted"):
+        mend += (
+            " If it holds a date, you may instead give the date of their present listing in a "
+            f'column "{sheet.role("listed") or "listing_date"}". If the whole column is of earlier '
+            f"transplants, put ignore = {json.dumps(names, ensure_ascii=False)} at the top of the "
+            "--settings file."
+        )
+    return mend
 
 
 def _unused(sheet: Sheet) -> list[str]:

@@ -19,10 +19,22 @@ from graftwise.study.offers.departures import (
 )
 from graftwise.study.offers.settings import Words
 from graftwise.study.offers.sheets import Sheet, joined
+from graftwise.study.offers.shorthand import shorthand
 from graftwise.study.offers.words import has_stem, mentions, words
 from graftwise.tables import level_key
 
 MOST_ALARMS = 20
+_DOUBTS = {
+    "transplanted": (
+        "taken to be still waiting",
+        'If they have had their transplant, write "transplanted" in a column of status, and rank '
+        "again.",
+    ),
+    "urgent": (
+        "not ranked as urgent",
+        "If they are urgent, say so in a column of status, and rank again.",
+    ),
+}
 # What yes and no mean in each role's column.
 _ANSWERS = {
     "urgent": {"yes": "urgent", "no": "routine"},
@@ -89,19 +101,21 @@ def statuses(sheet: Sheet, listed: Words) -> Statuses:
                 "and not urgent."
             )
     urgent, inactive = anywhere("urgent"), anywhere("inactive")
-    alarms = []
-    for kind, rows, quoted in hints(sheet, {*skipped, *shown}):
+    doubts = {kind: np.full(len(sheet), "", object) for kind in _DOUBTS}
+    known = {*skipped, *shown}
+    for kind, rows, quoted in (
+        *hints(sheet, known),
+        *shorthand(sheet, {*known, *sheet.roles("listed")}),
+    ):
         rows = rows & (gone == "") & ~inactive
-        if kind == "urgent":
-            alarms += [
-                f"{sheet.people()[row]} is not ranked as urgent, but {quoted[row]}. If they are "
-                "urgent, say so in a column of status, and rank again."
-                for row in np.flatnonzero(rows & ~urgent)[:MOST_ALARMS]
-            ]
+        if kind in doubts:
+            rows &= ~urgent | (kind != "urgent")
+            doubts[kind] = np.where(rows, quoted, doubts[kind])
             continue
         open_ = rows & ~anywhere("active") & (kind == "inactive")
         unknown = joined(unknown, np.where(open_, quoted + ", and no column says active", ""))
         flags = joined(flags, np.where(rows & ~open_, quoted, ""))
+    alarms = [alarm for kind, said in doubts.items() for alarm in _alarms(sheet, kind, said)]
     if not found["urgent"] and not urgent.any():
         warnings.append(
             "No column marks anyone as urgent. If one should, name it with --role urgent=COL."
@@ -111,6 +125,17 @@ def statuses(sheet: Sheet, listed: Words) -> Statuses:
             "No column marks anyone as inactive. If one should, name it with --role inactive=COL."
         )
     return Statuses(urgent, inactive, gone, record, unknown, flags, alarms, warnings)
+
+
+def _alarms(sheet: Sheet, kind: str, said: Texts) -> list[str]:
+    """One for each of the first candidates, and one that names all the rest."""
+    if not len(rows := np.flatnonzero(said != "")):
+        return []
+    people, (state, mend) = sheet.people(), _DOUBTS[kind]
+    alarms = [f"{people[row]} is {state}, but {said[row]}. {mend}" for row in rows[:MOST_ALARMS]]
+    if rest := "; ".join(f"{people[row]} ({said[row]})" for row in rows[MOST_ALARMS:]):
+        alarms.append(f"These too are {state}: {rest}. {mend}")
+    return alarms
 
 
 def _holds_status(sheet: Sheet, name: str, may_be: bool) -> bool:
@@ -128,6 +153,9 @@ def _holds_status(sheet: Sheet, name: str, may_be: bool) -> bool:
 def _meaning(cell: str, answers: dict[str, str], own: dict[str, str]) -> str | None:
     """By the list's own codes, as a yes or no, or as a usual word or phrase."""
     key = "" if "?" in cell else name_key(cell)
+    place = rf"(?:{'|'.join(words('phrases')['places'])})"
+    if not any(key in known for known in words("cells").values()):  # RIP does not end in a place
+        key = re.sub(rf"^{place}(?=active$)|(?:{place}|ward\d+){{1,2}}$", "", key)
     usual = next((meaning for meaning, known in words("cells").items() if key in known), None)
     if re.fullmatch(r"[mp]eld\d+", key):  # as UNOS writes the status of those who are not urgent
         usual = "routine"
