@@ -156,3 +156,25 @@ def test_predicting_loads_nothing_that_only_fitting_needs(results, new, tmp_path
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "pandas" in loaded and not loaded & {"numba", "sklearn", "matplotlib", "scipy.stats"}
+
+
+@pytest.mark.parametrize("name", ["Bilirubin (mg/dL)", "bili_mg_dl", "bilirubin"])
+def test_very_sick_patients_get_a_risk_if_the_file_states_the_models_unit(both, quick, name):
+    rng = np.random.default_rng(0)
+    values = rng.lognormal(0.4, 0.6, 300).round(1)
+    form = "{} mg/dL" if name == "bilirubin" else "{}"
+    frame = pd.DataFrame({name: map(form.format, values), "died": rng.random(300) < values / 8})
+    model = quick(frame, settings={"models": {"run": [], "deliver": "logistic"}}).model
+
+    def file(values, form=form):
+        return saved(pd.DataFrame({"id": range(len(values)), name: map(form.format, values)}))
+
+    sick = [18, 22.5, 27, 30, 36, 44]
+    found = pd.read_csv(io.StringIO(both(file([*sick, 310]), model)[0]))
+    vouched = model.predict(pd.DataFrame({name: sick}), units={name: "same"})
+    np.testing.assert_allclose(found.risk[:6], vouched.risk, rtol=1e-3)
+    assert found.note[:6].str.contains("looks like another unit").all()
+    assert np.isnan(found.risk[6]) and "not plausible" in found.note[6]
+    text, said = both(file([*sick, 310, 180]), model)
+    assert not text and "looks like µmol/L" in said
+    assert ("looks like µmol/L" in both(file(sick, "{}"), model)[1]) == (name == "bilirubin")

@@ -11,7 +11,7 @@ from graftwise.study.portable.columns import Column
 from graftwise.study.portable.inputs import check_units, enter, input_options
 from graftwise.study.portable.model_file import Model
 from graftwise.study.portable.prediction import Prediction, Tally, score_patients
-from graftwise.study.portable.units import SAME, in_model_unit
+from graftwise.study.portable.units import DOUBTED, SAME, in_model_unit, is_doubted
 from graftwise.tables import ReadOptions, write_csv
 from graftwise.tables.cells import Cells
 from graftwise.tables.long.census import LongTable
@@ -55,7 +55,9 @@ def _scored(
     for name, values, stated in table.numbers():
         # A unit is judged on its whole column, since a run of very ill patients proves nothing.
         if name in used:
-            in_model_unit(numbers[name], values, stated, units.get(name))
+            if is_doubted(numbers[name], values, stated):
+                settled.setdefault(name, DOUBTED)
+            in_model_unit(numbers[name], values, stated, settled.get(name))
             settled.setdefault(name, SAME)
     for piece, cells in table:
         entries = enter(model.columns, piece, settled)

@@ -44,7 +44,7 @@ class Forecasts:
         absent = {column: wiring.lacking(column, given) for column in wiring.columns}
         self.mends = list(dict.fromkeys(wiring.mend(c) for n in wiring.needed for c in absent[n]))
         self.unseen = sorted({c.name for own in absent.values() for c in own})
-        check_units(wiring, units)
+        units = check_units(wiring, units)
         table, blank = wiring.pairs.table(given), np.full(self.size, np.nan)
         self._table, self._units = table, units
         self._roots: dict[Column, pd.Series] = {}

@@ -11,7 +11,7 @@ from graftwise.study.offers.sides import pair_score
 from graftwise.study.portable.columns import Column
 from graftwise.study.portable.inputs import reading
 from graftwise.study.portable.model_file import Model
-from graftwise.study.portable.units import in_model_unit
+from graftwise.study.portable.units import DOUBTED, in_model_unit, is_doubted
 from graftwise.tables import ColumnOptions
 
 
@@ -79,8 +79,12 @@ class Wiring:
         return f'The model needs "{name}" in {sheet.title}. {mend}'
 
 
-def check_units(wiring: Wiring, units: Mapping[str, str]) -> None:
-    """On each file's own rows: among the pairs, one donor's value would count many times."""
+def check_units(wiring: Wiring, units: Mapping[str, str]) -> dict[str, str]:
+    """On each file's own rows: among the pairs, one donor's value would count many times.
+
+    Gives the user's units, and `DOUBTED` for each other column that `is_doubted`.
+    """
+    settled = dict(units)
     numbers = {n: wiring.leaves[n] for n in wiring.sources if wiring.leaves[n].type == "number"}
     if strange := [name for name in units if name not in numbers]:
         raise InputError(
@@ -90,5 +94,8 @@ def check_units(wiring: Wiring, units: Mapping[str, str]) -> None:
     for name, column in numbers.items():
         sheet, own = wiring.sources[name]
         values, stated = sheet.table.frame[own].to_numpy(float), sheet.table.records[own].unit
+        if is_doubted(column, values, stated):
+            settled.setdefault(name, DOUBTED)
         with sheet.blamed():
-            in_model_unit(column, values, stated, units.get(name))
+            in_model_unit(column, values, stated, settled.get(name))
+    return settled

@@ -14,11 +14,13 @@ from graftwise.errors import InputError, listing, suggestion
 from graftwise.study.formulas import parse, with_span
 from graftwise.study.portable.columns import Column
 from graftwise.study.portable.possible import as_grade, possible, scale_of_levels
-from graftwise.study.portable.units import converted, in_model_unit
+from graftwise.study.portable.units import DOUBTED, converted, in_model_unit, is_doubted
 from graftwise.tables import ColumnOptions, ReadOptions, Table, load_table, table_from_frame
 from graftwise.tables.bounds import Span
 from graftwise.tables.levels import as_text, tidy
 from graftwise.tables.words import roman
+
+_IN_DOUBT = "is taken in the unit stated, but its column looks like another unit: check it"
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,21 @@ def check_units(columns: Sequence[Column], units: Mapping[str, str]) -> None:
             )
 
 
+def with_doubts(
+    columns: Sequence[Column], table: Table, units: Mapping[str, str]
+) -> dict[str, str]:
+    """The user's units, and `DOUBTED` for each other column that `is_doubted`."""
+    doubted = {
+        c.name: DOUBTED
+        for column in columns
+        for c in column.family()
+        if c.type == "number"
+        and c.name in table.records
+        and is_doubted(c, table.frame[c.name].to_numpy(float), table.records[c.name].unit)
+    }
+    return doubted | dict(units)
+
+
 def enter(columns: Sequence[Column], table: Table, units: Mapping[str, str]) -> list[Entries]:
     """The table's values for each column. `units` says what unit some columns are in."""
     check_units(columns, units)
@@ -173,6 +190,8 @@ def _checked(column: Column, table: Table, units: Mapping[str, str]) -> _Checked
         span = Span(np.ceil(span.low), np.floor(span.high))
         flag(~wrong & (span.low > span.high), "is not a whole number, as it must be", True)
     span = span.where(span.low <= span.high)
+    if unit == DOUBTED:
+        flag(~np.isnan(span.low), _IN_DOUBT, False)
     if column.seen:
         outside = (span.high < column.seen[0]) | (span.low > column.seen[1])
         flag(outside, f"is outside the training range ({column.span(column.seen)})", False)
@@ -225,6 +244,7 @@ def _derived(column: Column, table: Table, units: Mapping[str, str]) -> _Checked
     flags += [replace(f, problem=problem, withheld=True) for f in open_flags if len(f.rows)]
     for flag in flags:  # coalesce() must not pass over a wrong entry
         typed.iloc[flag.rows] = None
+    flags += [flag for part in parts.values() for flag in part.flags if flag.problem == _IN_DOUBT]
     return _Checked(typed, flags, np.all([p.empty for p in parts.values()], axis=0), span, bounds)
 
 

@@ -17,7 +17,7 @@ from graftwise.models.card import Card
 from graftwise.study.claims import Calibration, Rival, Status
 from graftwise.study.portable.columns import Column, require
 from graftwise.study.portable.equations import LinearParameters, NetworkParameters
-from graftwise.study.portable.inputs import enter, read_inputs
+from graftwise.study.portable.inputs import enter, read_inputs, with_doubts
 from graftwise.study.portable.origin import Origin, Parent
 from graftwise.study.portable.prediction import Prediction, score_patients
 from graftwise.study.portable.published import read_published
@@ -152,7 +152,7 @@ class Model(Record):
     ) -> Prediction:
         """`predict`, with the table as it was read and a summary of what was flagged."""
         table = read_inputs(self.columns, data, options or ReadOptions())
-        entries = enter(self.columns, table, units or {})
+        entries = enter(self.columns, table, with_doubts(self.columns, table, units or {}))
         return score_patients(self.parameters, self.columns, table, entries)
 
     def predict(

@@ -12,6 +12,8 @@ from graftwise.tables.numerals import unit_key
 
 FEWEST = 5  # values from which a column's unit can be judged; fewer are flagged one by one
 SAME = "same"
+DOUBTED = "same, as the file states"  # the model's unit, for values that look like another's
+STRAYS = 0.05  # the share of a column that may be impossible through slips alone
 
 
 def _same(a: str, b: str) -> bool:
@@ -20,7 +22,7 @@ def _same(a: str, b: str) -> bool:
 
 def _factor(column: Column, unit: str) -> float | None:
     """What the model's values are multiplied by to be in `unit`, if that is known."""
-    if unit == SAME or (column.unit and _same(unit, column.unit)):
+    if unit in (SAME, DOUBTED) or (column.unit and _same(unit, column.unit)):
         return 1.0
     known = column.known_analyte()
     ours, theirs = (known and u and known.unit_named(u) for u in (column.unit, unit))
@@ -58,21 +60,47 @@ def in_model_unit(column: Column, values: Floats, stated: str | None, given: str
     if stated and any(_same(stated, unit) for unit in foreign_units(column)):
         raise _refusal(column, f"is given in {stated}", stated)
     known = values[~np.isnan(values)]
-    if not column.usual and len(known) >= FEWEST and (other := _unlike(column, known)):
+    if other := _looks_like(column, known):
         raise _refusal(column, f"looks like {other}", other)
-    if len(known) < FEWEST or not column.usual or not column.plausible:
-        return values
-
-    def share(limits: tuple[float, float], factor: float = 1.0) -> float:
-        return float(np.mean((known >= limits[0] * factor) & (known <= limits[1] * factor)))
-
-    fits = {unit: share(column.usual, factor) for unit, factor in _lookalikes(column).items()}
-    best = max(fits, key=lambda unit: fits[unit], default=None)
-    if best and fits[best] >= 0.6 and share(column.usual) < 0.25:
-        raise _refusal(column, f"looks like {best}", best)
-    if share(column.plausible) < 0.5:
+    if (
+        len(known) >= FEWEST
+        and column.usual
+        and column.plausible
+        and _share(known, column.plausible) < 0.5
+    ):
         raise _refusal(column, "is mostly implausible, as if in another unit", None)
     return values
+
+
+def is_doubted(column: Column, values: Floats, stated: str | None) -> bool:
+    """Whether values that look like another unit's are to be scored all the same, with a flag.
+
+    A few very sick patients can look like that. So they are believed if the cells or the header
+    state the model's unit, and the values are possible in it.
+    """
+    analyte, known = column.known_analyte(), values[~np.isnan(values)]
+    stated = stated or (clinical.unit_in_name(column.name, analyte) if analyte else None)
+    if not (stated and column.plausible and _factor(column, stated) == 1):
+        return False
+    impossible = ((known < column.plausible[0]) | (known > column.plausible[1])).sum()
+    return bool(impossible <= max(1, STRAYS * len(known)) and _looks_like(column, known))
+
+
+def _share(values: Floats, limits: tuple[float, float], factor: float = 1.0) -> float:
+    return float(np.mean((values >= limits[0] * factor) & (values <= limits[1] * factor)))
+
+
+def _looks_like(column: Column, known: Floats) -> str | None:
+    """Another unit that a column's values fit, where they do not fit the model's."""
+    if len(known) < FEWEST:
+        return None
+    if not (usual := column.usual):
+        return _unlike(column, known)
+    if not column.plausible:
+        return None
+    fits = {unit: _share(known, usual, factor) for unit, factor in _lookalikes(column).items()}
+    best = max(fits, key=lambda unit: fits[unit], default=None)
+    return best if best and fits[best] >= 0.6 and _share(known, usual) < 0.25 else None
 
 
 def _unlike(column: Column, values: Floats) -> str | None:
