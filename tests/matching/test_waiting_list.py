@@ -284,3 +284,9 @@ def test_each_way_that_the_alarm_gives_keeps_a_candidate_for_a_second_transplant
         rank(waiting, ignore=["Transplant date"]),
     ):
         assert kept.chosen == {"young": "a"} and "Alarm" not in str(kept)
+
+
+def test_a_meld_of_40_plus_is_a_bound(rank, waiting):
+    plus, bound = (rank(waiting.assign(meld=[*waiting.meld[:6], cell])) for cell in ("40+", "≥40"))
+    assert plus.chosen == bound.chosen == {"young": "g"}
+    assert plus.table.usual_place.tolist() == bound.table.usual_place.tolist()

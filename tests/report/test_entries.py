@@ -167,6 +167,7 @@ DIGITS = ["2", "3", "1,5", "0,50", "1,234", "1.234", "1 500", "1'500", "1,500.5"
 DIGITS += ["+2", "−2", ".5", "2.", "1e1", "999", "999.0", "150", "2.5", "15"]
 AFTER = ["L", "H", "(HH)", "low", "*", "mg/dL", "MG/DL H", "mg%", "umol/l", "µmol/L", "mg/L", "cc"]
 AFTER += ["ml", "x10⁹/L", "K/uL", "G/L", "/mm3", "kg", "%", "c", "apples", "pos", "(negative)", "."]
+AFTER += ["+", "+ mg/dL", "++", "E"]
 WHOLE = [
     *WORDS["missing"][::6],
     "nil",
@@ -218,6 +219,28 @@ def test_the_words_that_laboratories_use_are_scored(typed, open_page):
         own["risk"] for own in open_page(calculator_page(typed["card"])).evaluate(FILL, patients)
     ]
     assert "" != risks[0] == risks[1] != risks[2] == risks[3] != ""
+
+
+def test_a_plus_is_a_bound_and_an_emergency_keeps_its_grade(typed, open_page):
+    model = typed["card"]
+    usual = dict(zip([c.name for c in model.columns], ["4", "2", "50", "500", "90"], strict=True))
+    alike = [
+        ("bilirubin", "20+", "≥20"),
+        ("titre", "40 +", "≥40"),
+        ("blood_loss", "1000+ mL", "≥1000"),
+    ]
+    alike += [("asa", "3E", "3"), ("asa", "IIIE", "3"), ("asa", "iv-e", "4"), ("asa", "2 (E)", "2")]
+    wrong = [("bilirubin", "2+"), ("titre", "3E"), ("titre", "<40+"), ("asa", "9E"), ("asa", "3A")]
+    changes = [(name, cell) for name, *cells in alike for cell in cells] + wrong
+    patients = pd.DataFrame([usual | {name: cell} for name, cell in changes])
+    expected = model.predict(patients)
+    risks, n = expected[["risk", "risk_low", "risk_high"]].to_numpy(), 2 * len(alike)
+    np.testing.assert_array_equal(risks[:n:2], risks[1:n:2])
+    page = open_page(calculator_page(model))
+    shown = pd.DataFrame(page.evaluate(FILL, patients.to_numpy().tolist()))
+    np.testing.assert_allclose(shown[["risk", "low", "high"]].apply(pd.to_numeric), risks)
+    refused = expected.note.str.contains("cannot be read|not plausible")
+    assert shown.wrong.tolist() == refused.tolist() == [False] * n + [True] * len(wrong)
 
 
 def test_a_scored_blank_is_named_and_takes_no_side_that_its_value_could_change(typed, open_page):

@@ -127,6 +127,10 @@ def test_a_grade_read_as_a_category_keeps_to_its_scale(model, quick):
     assert roman == digit and np.isnan([wrong, rare]).all()
     wrong, rare = model.model_copy(update={"columns": pooled}).predict(new).risk[2:]
     assert np.isnan(wrong) and rare > 0
+    assert (
+        model.predict(new.assign(**{"ASA class": ["3E", "IIIE", "iii e", "3"]})).risk.tolist()
+        == [roman] * 4
+    )
 
 
 @pytest.mark.parametrize(

@@ -159,3 +159,9 @@ def test_any_number_survives_any_way_of_writing_it(read_one, number, places, mar
         assert record.span.high[0] == pytest.approx(float(number), rel=1e-9, abs=1e-9)
     else:
         assert value == float(number)
+
+
+def test_a_plus_is_a_bound_among_numbers_and_a_level_among_bands(read):
+    meld, record = read(["12", "25", "31", "18", "40+"])
+    assert meld[4] == 40 and (record.span.low[4], record.span.high[4]) == (40, float("inf"))
+    assert read(["65+", "65+", "65+", "18-64"])[1].type == "category"

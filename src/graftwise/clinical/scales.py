@@ -42,6 +42,15 @@ def match_scale(name: str, label: str | None, usual: tuple[float, float] | None)
     return None
 
 
+def scale_suffix(name: str, label: str | None) -> str | None:
+    """The letter that may follow a grade of the scale that a column is named for, as in ASA 3E."""
+    for entry in (own for own in _catalogue()["scales"].values() if "suffix" in own):
+        aliases = {alias.replace(" ", "") for alias in entry["names"]}
+        if any(_is_named(name_words(text[:LONGEST]), aliases) for text in (name, label) if text):
+            return str(entry["suffix"])
+    return None
+
+
 def stops_at_100(name: str, label: str | None, unit: str | None) -> bool:
     """Whether a column is a percentage of a whole, unlike a percentage of a predicted value."""
     words = {word for text in (name, label, unit) for word in name_words((text or "")[:LONGEST])}

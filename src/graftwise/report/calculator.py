@@ -8,7 +8,7 @@ from graftwise.clinical import units
 from graftwise.study.portable.columns import Column
 from graftwise.study.portable.inputs import takes_true_and_false
 from graftwise.study.portable.model_file import Model
-from graftwise.study.portable.possible import possible
+from graftwise.study.portable.possible import grade_suffix, possible
 from graftwise.study.portable.terms import EquationParameters
 from graftwise.study.portable.units import foreign_units
 from graftwise.tables import ColumnOptions, level_key, levels, numerals, words
@@ -37,6 +37,7 @@ def _reading(column: Column) -> dict[str, Any]:
     return {
         "plausible": scale[:2] if math.isfinite(scale.high) else None,
         "whole": scale.whole,
+        "grade_suffix": grade_suffix(column),
         "missing": [level_key(word) for word in column.missing],
         "missing_codes": [code for code in codes if math.isfinite(code)],
         "true_and_false": takes_true_and_false(column),
@@ -53,6 +54,7 @@ def _grammar() -> dict[str, Any]:
         },
         "signs": {chr(code): plain for code, plain in levels.SIGNS.items()},
         "serology": levels.SEROLOGY,
+        "most_pluses": numerals.MOST_PLUSES,
         "longest": numerals.LONGEST,
         "hair": HAIR,
         "plain": _pattern(re.compile(numerals.PLAIN)),

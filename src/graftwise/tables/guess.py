@@ -29,6 +29,8 @@ def guess_type(draft: Draft, numerals: dict[int, Numeral], dates: dict[int, Read
     filled = ~draft.missing
     if not filled.any():
         return "number" if draft.options.negative_as_zero else "empty"
+    # 65+ may as well be a band beside 18-64, so it is no sign of a column of numbers.
+    numerals = {i: numeral for i, numeral in numerals.items() if not numeral.plus}
     words = {
         i: text
         for i, text in draft.words.items()

@@ -30,11 +30,13 @@ class Numeral(NamedTuple):
     flag: str = ""
     unit: str = ""
     serology: str = ""
+    plus: bool = False  # whether the bound is written as 40+
 
 
 PLAIN = r"[-+]?(?:[0-9]+(?:\.[0-9]*|,[0-9]+)?|[.,][0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
 DOUBTFUL = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 LONGEST = 80  # No number is longer, and the bound keeps every pattern here fast.
+MOST_PLUSES = 4  # 1+ to 4+ are the grades of a dipstick or a culture, and no bounds.
 SHORT_TIMES = frozenset({"month", "week", "day", "hour", "min"})
 _SIGN, _SPELT, _SAME_UNIT = map(meanings, ("bounds", "units", "same_units"))
 
@@ -105,14 +107,16 @@ def _measurement(text: str, declared_unit: str | None) -> Numeral | None:
     if not found or not (number := _digits(found["digits"])) or not math.isfinite(number[0]):
         return None
     unit, flag = found["rest"], ""
+    if plus := unit.startswith("+") and not found["bound"] and number[0] > MOST_PLUSES:
+        unit = unit[1:].lstrip()
     if flagged := FLAGGED[0].fullmatch(unit) or FLAGGED[1].fullmatch(unit):
         unit, flag = flagged["unit"] or "", flagged["flag"]
     if unit and not (is_unit(unit) or unit_key(unit) == unit_key(declared_unit or "\0")):
         return None
     if (unit and found["currency"]) or re.fullmatch(r"\d[a-eA-E]", text):  # 3c is a stage
         return None
-    limit = _SIGN.get((found["bound"] or "").casefold(), "")
-    return Numeral(*number, limit, flag, unit.strip("()[]") or found["currency"] or "")
+    limit = ">=" if plus else _SIGN.get((found["bound"] or "").casefold(), "")
+    return Numeral(*number, limit, flag, unit.strip("()[]") or found["currency"] or "", plus=plus)
 
 
 def _digits(digits: str) -> tuple[float, Mark] | None:

@@ -39,11 +39,13 @@ function readMeasurement(text, ownUnit) {
   const found = match(grammar.cell, text.replace(/\.$/, ""))?.groups;
   const number = found && readDigits(found.digits);
   if (!number) return null;
-  const flagged = grammar.flagged.map((pattern) => match(pattern, found.rest)).find(Boolean)?.groups;
-  const unit = flagged ? flagged.unit ?? "" : found.rest;
+  const plus = found.rest.startsWith("+") && !found.bound && number.value > grammar.most_pluses;
+  const rest = plus ? found.rest.slice(1).trimStart() : found.rest;
+  const flagged = grammar.flagged.map((pattern) => match(pattern, rest)).find(Boolean)?.groups;
+  const unit = flagged ? flagged.unit ?? "" : rest;
   if (unit && !isUnit(unit) && !(ownUnit && unitKey(unit) === unitKey(tidyText(ownUnit)))) return null;
   if ((unit && found.currency) || /^\d[a-e]$/i.test(text)) return null;  // 3c is a stage
-  const bound = lookUp(grammar.meanings.bounds, (found.bound ?? "").toLowerCase());
+  const bound = plus ? ">=" : lookUp(grammar.meanings.bounds, (found.bound ?? "").toLowerCase());
   return { ...number, bound, flag: flagged?.flag, unit: trimmed(unit, "()[\\]") || found.currency };
 }
 

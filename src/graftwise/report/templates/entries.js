@@ -39,6 +39,8 @@ function readNumber(column, typed, unit) {
 function readWord(column, text) {
   const lower = text.toLowerCase();
   if (column.negative_as_zero && grammar.words.negative.includes(wordKey(text))) return 0;
+  const marked = column.grade_suffix && new RegExp(column.grade_suffix).exec(lower);
+  if (marked) return grammar.words.roman.indexOf(marked[1]) + 1 || Number(marked[1]);
   if (column.whole && grammar.words.roman.includes(lower)) return grammar.words.roman.indexOf(lower) + 1;
   return column.true_and_false ? ["false", "true"].indexOf(lower) : -1;
 }

@@ -13,7 +13,13 @@ from graftwise._types import Bools, Floats
 from graftwise.errors import InputError, listing, suggestion
 from graftwise.study.formulas import parse, with_span
 from graftwise.study.portable.columns import Column
-from graftwise.study.portable.possible import as_grade, possible, scale_of_levels
+from graftwise.study.portable.possible import (
+    as_grade,
+    bare_grades,
+    grade_suffix,
+    possible,
+    scale_of_levels,
+)
 from graftwise.study.portable.units import DOUBTED, converted, in_model_unit, is_doubted
 from graftwise.tables import ColumnOptions, ReadOptions, Table, load_table, table_from_frame
 from graftwise.tables.bounds import Span
@@ -203,6 +209,8 @@ def _given(column: Column, table: Table) -> _Checked:
     record, typed = table.records[column.name], table.frame[column.name]
     unreadable = np.zeros(len(typed), bool)
     unreadable[[cell.position for cell in record.unreadable]] = True
+    if grade_suffix(column):
+        typed, unreadable = _without_suffixes(column, table, typed, unreadable)
     if column.type == "number":
         typed, unreadable = _as_the_model_reads(column, table, typed, unreadable)
     flags = _flag(column, table, typed, unreadable, f"cannot be read as a {column.type}", True)
@@ -212,6 +220,32 @@ def _given(column: Column, table: Table) -> _Checked:
     wide = record.span.wide if record.span else np.zeros(len(typed), bool)
     bounds = _flag(column, table, typed, wide, "is a bound, not a number", False)
     return _Checked(typed, flags, empty, record.span, bounds)
+
+
+def _without_suffixes(
+    column: Column, table: Table, typed: pd.Series, unreadable: Bools
+) -> tuple[pd.Series, Bools]:
+    """ASA 3E is ASA 3, unless the model has 3E as a level of its own."""
+    cells, typed = table.text(column.name), typed.copy()
+    for cell, grade in bare_grades(column, cells).items():
+        rows = (cells == cell).to_numpy(bool)
+        if column.type == "number":
+            typed[rows], unreadable = as_grade(grade), unreadable & ~rows
+        elif level := _level_of(column, grade):
+            if level not in typed.cat.categories:
+                typed = typed.cat.add_categories([level])
+            typed[rows], unreadable = level, unreadable & ~rows
+    return typed, unreadable
+
+
+def _level_of(column: Column, grade: str) -> str | None:
+    """The model's level for a grade with a suffix: 3E for IIIE if it has that, or else 3."""
+    marked = bare_grades(column, pd.Series(column.levels, dtype=object))
+    for own in (marked, {level: level for level in column.levels}):
+        for level, bare in own.items():
+            if as_grade(bare) == as_grade(grade):
+                return level
+    return grade.upper() if column.type == "category" else None
 
 
 def _as_the_model_reads(

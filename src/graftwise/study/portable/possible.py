@@ -1,12 +1,16 @@
 """The values that a column can take. No risk is given for any other."""
 
 import math
+import re
 from functools import lru_cache
 
-from graftwise.clinical.scales import Scale, is_open_ended, match_scale, stops_at_100
+import pandas as pd
+
+from graftwise.clinical.scales import Scale, is_open_ended, match_scale, scale_suffix, stops_at_100
 from graftwise.study.portable.columns import Column
 from graftwise.tables import level_key
-from graftwise.tables.words import roman
+from graftwise.tables.levels import tidy
+from graftwise.tables.words import WORDS, roman
 
 MOST_GRADES = 10
 LONGEST_TAIL = 100  # times the top of the training range
@@ -51,6 +55,21 @@ def as_grade(level: object) -> float:
         return float(roman(key) or key)
     except ValueError:
         return math.nan
+
+
+def grade_suffix(column: Column) -> str | None:
+    """A pattern, which JavaScript also reads, for grades such as ASA 3E in lower case."""
+    letter = scale_suffix(column.name, column.label)
+    grades = "|".join(["[0-9]", *WORDS["roman"]])
+    return letter and rf"^({grades})[ -]?(?:{letter}|\({letter}\))$"
+
+
+def bare_grades(column: Column, cells: pd.Series) -> dict[str, str]:
+    """For each cell such as 3E or IIIE, its grade alone."""
+    if not (pattern := grade_suffix(column)):
+        return {}
+    found = {cell: re.match(pattern, tidy(cell).lower()) for cell in cells.unique()}
+    return {cell: grade[1] for cell, grade in found.items() if grade}
 
 
 def scale_of_levels(column: Column) -> Scale | None:
