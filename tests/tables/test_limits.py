@@ -144,11 +144,3 @@ def test_a_commands_limit_counts_patients_and_not_lines(tmp_path, kind):
     assert load_table(path, ReadOptions(row_limit=limits.RowLimit(500))).frame.age.tolist() == ages
     with pytest.raises(InputError, match="too many rows: the limit is 499"):
         load_table(path, ReadOptions(row_limit=limits.RowLimit(499)))
-
-
-def test_scores_states_its_limit(tmp_path):
-    from graftwise.api.scores import score_file
-
-    pq.write_table(pa.table({"inr": pa.repeat(1.5, 2_000_001)}), tmp_path / "labs.parquet")
-    with pytest.raises(InputError, match=r"the limit is 2,000,000\. Split the file"):
-        score_file(tmp_path / "labs.parquet", {}, None, {}, {})

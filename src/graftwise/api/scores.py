@@ -16,11 +16,7 @@ from graftwise.scores.reading import Measure, Number
 from graftwise.scores.registry import INPUTS
 from graftwise.study.portable.model_file import NOTICE
 from graftwise.tables import ColumnOptions, ColumnRecord, ReadOptions, Table, load_table
-from graftwise.tables.limits import RowLimit
 from graftwise.tables.load import unreadable_summary
-
-# The file is held whole, with each score and its note beside it.
-LIMIT = RowLimit(2_000_000, "Split the file, and score each part.")
 
 
 def score_file(
@@ -31,7 +27,7 @@ def score_file(
     constants: Mapping[str, str],
 ) -> tuple[pd.DataFrame, list[str]]:
     """Every row as written with its scores, and what to tell the user."""
-    options = replace(ReadOptions(**reading), keep_blank_rows=True, dates_used=(), row_limit=LIMIT)
+    options = replace(ReadOptions(**reading), keep_blank_rows=True, dates_used=())
     table = load_table(data, options)
     found = score_frame(table.frame, keys, columns, constants)
     inputs = {key: _all_sources(key, table, columns, constants) for key in found.attrs["used"]}
