@@ -72,7 +72,8 @@ class Learned(Pooled):
             return cls(repeats, patients, 1.0, changes)
         # Repeats average away the luck of one split, but not that of the patients.
         shared = Linearised(0.0, np.mean([r.influence for r in defined], axis=0))
-        learning = np.mean([change.variance(patients) for change in changes])
+        # A patient's part in training can at most repeat their part in testing.
+        learning = min(np.mean([change.variance(patients) for change in changes]), single)
         factor = max(float((shared.variance(patients) + learning) / single), 1.0)
         return cls(repeats, patients, factor, changes)
 
