@@ -223,7 +223,7 @@ def publish(runs: list[dict]) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=60, help="for each truth and size")
+    parser.add_argument("--runs", type=int, default=40, help="for each truth and size")
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--keep", type=Path, default=Path("honesty-runs.jsonl"))
     asked = parser.parse_args()
