@@ -13,6 +13,7 @@ import json
 import re
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -232,7 +233,10 @@ if __name__ == "__main__":
     asked.keep.write_text(text)
     done = {tuple(r["run"]): r for r in map(json.loads, text.splitlines())}
     wanted = [(t, n, seed) for seed in range(asked.runs) for n in SIZES for t in TRUTHS]
-    calls = (delayed(run)(*own) for own in wanted if own not in done)
+    # Workers must import the function: a copy of it would not keep the new patients between runs.
+    calls = (
+        delayed(import_module(Path(__file__).stem).run)(*own) for own in wanted if own not in done
+    )
     with asked.keep.open("a") as file:
         for found in Parallel(asked.jobs, return_as="generator_unordered")(calls):
             done[tuple(found["run"])] = found
