@@ -56,15 +56,16 @@ def at_totals(
 
     `totals` has each row's total on the card.
     """
-    usual, found = at_threshold(resampled, key, scored), []
-    limit = Rates(usual.sensitivity.estimate or 0.0, 1 - (usual.specificity.estimate or 0.0))
-    for first in firsts:
+
+    def table(first: int, usual: AtThreshold | None) -> AtThreshold:
         rates = _validated(resampled, key, scored, totals >= first)
-        if key in resampled.final:  # its own threshold has lost its luck, and the rest keep in step
+        if usual:  # its own threshold has lost its luck, and the rest keep in step
+            limit = usual.sensitivity.estimate or 0.0, 1 - (usual.specificity.estimate or 0.0)
             rates = Rates(*(np.maximum if first < own else np.minimum)(rates, limit))
-        table = _table(scored, rates, totals >= first, scored.factor)
-        found.append(usual if first == own and key in resampled.final else table)
-    return found
+        return _table(scored, rates, totals >= first, scored.factor)
+
+    usual = at_threshold(resampled, key, scored) if key in resampled.final else None
+    return [usual if usual and first == own else table(first, usual) for first in firsts]
 
 
 def _rates(scored: Scored, positive: Floats | Bools) -> Rates:

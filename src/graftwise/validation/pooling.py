@@ -98,7 +98,7 @@ class Scored:
     splits: Sequence[Split]
     refit: Floats | None = None
 
-    @cached_property
+    @property
     def factor(self) -> float:
         """What learning multiplies the AUC's variance by."""
         return self.auc().factor
@@ -119,6 +119,10 @@ class Scored:
 
         Ranking risks from different fits against each other would bias it downwards.
         """
+        return self._auc
+
+    @cached_property
+    def _auc(self) -> Learned:
         return self._learned([partial(self._mean_auc, repeat) for repeat in range(len(self.risk))])
 
     def _mean_auc(self, repeat: int, risk: Floats, weight: Floats) -> Linearised:

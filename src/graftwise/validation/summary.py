@@ -65,15 +65,15 @@ def _performance(shared: tuple[Resampled, str, int], task: tuple[str, str]) -> P
         difference=None if key == delivered else _difference(first, own),
         roc=curves.roc(ranked),
         calibration=calibration,
-        decision=curves.decision(spread, thresholds, _followed(resampled, key)),
+        decision=curves.decision(spread, thresholds, _followed(resampled, key, spread)),
         risk_by_outcome=by_outcome,
     )
 
 
 def exact_decision(resampled: Resampled, key: str) -> pd.DataFrame:
     """The decision curve at every threshold, for `private/`."""
-    own = held_out_risks(resampled, key)
-    curve = curves.decision(own, curves.decision_thresholds(own), _followed(resampled, key))
+    own = as_delivered(resampled, key)
+    curve = curves.decision(own, curves.decision_thresholds(own), _followed(resampled, key, own))
     return pd.DataFrame(dict(curve))
 
 
@@ -105,14 +105,14 @@ def slope(scored: Scored) -> Interval:
     return Interval.of(scored.pool([influence.slope(scored.y, *own) for own in repeats]).estimate())
 
 
-def _followed(resampled: Resampled, key: str) -> list[tuple[FollowUp, Floats]]:
+def _followed(resampled: Resampled, key: str, scored: Scored) -> list[tuple[FollowUp, Floats]]:
     """Under censoring, each repeat's held-out rows and their risks."""
     follow_up = resampled.sample.follow_up
     if not follow_up or resampled.sample.prevalence:
         return []
     held = (np.flatnonzero(~np.isnan(risk)) for risk in resampled.held_out[key].risk)
-    risks = as_delivered(resampled, key).risk
-    return [(follow_up.subset(rows), risk[rows]) for rows, risk in zip(held, risks, strict=True)]
+    repeats = zip(held, scored.risk, strict=True)
+    return [(follow_up.subset(rows), risk[rows]) for rows, risk in repeats]
 
 
 def auc(scored: Scored) -> Interval:
