@@ -198,3 +198,12 @@ def test_held_out_bounds_do_not_decide_what_is_pooled_in_training():
     assert sample.training_frame(np.arange(1, 10)).x.tolist() == [19] * 7 + [30, 40]
     assert sample.training_frame(np.arange(4, 10)).x.tolist() == [19, 19, 7, 12, 30, 40]
     assert sample.frame.x.tolist() == values.tolist()
+
+
+def test_an_update_does_not_undercount_the_ranges_that_bounds_give(quick):
+    model, theirs = quick(assay()).model, assay().astype({"marker": object})
+    theirs.loc[theirs.index[:40], "marker"] = "<500"
+    found = Validation(model, theirs, update="intercept").run().models
+    assert found["score"].blanks.straddling >= 5
+    assert found["updated"].blanks.rows == found["score"].blanks.rows
+    assert found["updated"].blanks.straddling is None

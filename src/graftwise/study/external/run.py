@@ -76,6 +76,8 @@ def run_validation(request: Request, assessed: Assessed, workers: Workers) -> Ru
             new = new.model_copy(update={"difference": new.difference.model_copy(update=unknown)})
         limits = updated.parameters.risks(model.columns, assessed.values, assessed.unknown)[1:3]
         blanks = judge_blanks(both, UPDATED, assessed.exact, limits, updated.threshold)
+        if blanks and assessed.prediction.spanning.any():  # these limits leave out bounds' ranges
+            blanks = blanks.model_copy(update={"straddling": None})
         new = new.model_copy(update={"blanks": blanks})
         models[UPDATED], risks = new, risks | updated.resampled.held_out
     mix = case_mix(cohort, model.columns, assessed.values)
