@@ -26,9 +26,9 @@ from threadpoolctl import threadpool_limits
 from graftwise import Study
 from graftwise.models.existing import ExistingScore
 from graftwise.prepare.variables import encode
+from graftwise.settings.catalogue import ANALYSES, DEFAULT_MODELS
 from graftwise.stats import influence
 from graftwise.stats.intervals import Z
-from graftwise.study.catalogue import ANALYSES, DEFAULT_MODELS
 
 SIZES, COLUMNS = (245, 2_500), 80
 NEW_PATIENTS, PAIRED = 100_000, 10_000  # a paired difference needs fewer

@@ -19,8 +19,8 @@ from graftwise.models.logistic import RidgeLogistic
 from graftwise.models.pareto import ParetoNetwork
 from graftwise.models.pareto.evolution import evolve
 from graftwise.models.pareto.kernel import Rows
+from graftwise.settings.catalogue import make_model
 from graftwise.splits import repeated_folds
-from graftwise.study.catalogue import make_model
 from graftwise.validation.engine import resample
 from graftwise.validation.sample import Sample
 from graftwise.validation.workers import Workers

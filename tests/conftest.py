@@ -103,8 +103,8 @@ def patients():
 def quick():
     """Run a study with the least validation, and no analysis but those in `settings`."""
     from graftwise import Study
-    from graftwise.study.catalogue import ANALYSES
-    from graftwise.study.settings import merged
+    from graftwise.settings.catalogue import ANALYSES
+    from graftwise.settings.study import merged
 
     def run(data, outcome="died", *, settings=None, say=None, **options):
         least = {"validation": {"folds": 3, "repeats": 1}, "models": {"run": ["score"]}}

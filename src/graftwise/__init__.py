@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from graftwise import cohort, matching, scores, stats
     from graftwise.api import Results, Study
     from graftwise.api.validate import Validation
+    from graftwise.modelfile.model import load_model
     from graftwise.models.pareto import ParetoNetwork
     from graftwise.models.point_score import PointScore
     from graftwise.models.stable import StableLogistic
     from graftwise.models.symbolic import SymbolicScore
-    from graftwise.study.portable.model_file import load_model
     from graftwise.study.results import load_results
     from graftwise.tables import read_table
 
@@ -49,7 +49,7 @@ _HOMES = {
     "Results": "api",
     "Study": "api",
     "Validation": "api.validate",
-    "load_model": "study.portable.model_file",
+    "load_model": "modelfile.model",
     "load_results": "study.results",
     "read_table": "tables",
 }

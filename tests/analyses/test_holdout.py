@@ -4,7 +4,7 @@ import pytest
 from sklearn import metrics
 
 from graftwise import stats
-from graftwise.study.analyses import holdout
+from graftwise.analyses import holdout
 
 
 def run(quick, frame, options=True, column="died", **settings):

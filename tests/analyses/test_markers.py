@@ -9,14 +9,14 @@ from scipy.special import expit
 from sklearn.metrics import precision_score, recall_score
 
 from graftwise import PointScore
-from graftwise.explain import permutation
-from graftwise.explain.permutation import skill_lost
+from graftwise.analyses import markers
 from graftwise.prepare.variables import Variable
+from graftwise.settings.threshold import YOUDEN
 from graftwise.splits import Split
-from graftwise.study.analyses import markers
+from graftwise.validation import permutation
 from graftwise.validation.engine import Fitted
+from graftwise.validation.permutation import skill_lost
 from graftwise.validation.sample import Sample
-from graftwise.validation.thresholds import YOUDEN
 
 SMALL = {"model": "score", "folds": 4, "shuffles": 2, "top": 2}
 

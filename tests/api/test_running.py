@@ -11,7 +11,7 @@ import pytest
 from distributed import LocalCluster
 
 from graftwise import InputError, Study
-from graftwise.study.catalogue import ANALYSES
+from graftwise.settings.catalogue import ANALYSES
 from graftwise.validation import checkpoints, cluster
 
 SETTINGS = {"validation": {"repeats": 2}, "analyses": dict.fromkeys(ANALYSES, False)}

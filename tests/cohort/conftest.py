@@ -4,7 +4,7 @@ import tomllib
 import pytest
 
 from graftwise.cohort import CohortFile, extract
-from graftwise.study.settings import merged
+from graftwise.settings.study import merged
 from graftwise.study.simulated.hospital import write_hospital
 
 COLUMNS = {

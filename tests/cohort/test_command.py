@@ -10,8 +10,8 @@ import pytest
 from graftwise import read_table
 from graftwise.api import cohort as api
 from graftwise.errors import InputError
-from graftwise.study.intake.cohort import assemble
-from graftwise.study.intake.reading import read_data
+from graftwise.intake.cohort import assemble
+from graftwise.intake.reading import read_data
 
 SMALL = '[cultures]\nfile = "c.csv"\npatient = "id"\ntime = "time"\norganism = "organism"\n'
 CULTURES = "id,time,organism\n=A1,2024-03-10 12:00,E. coli\nB22,2024-03-11 12:00,<i>Smith</i>\n"

@@ -10,7 +10,7 @@ from graftwise import InputError
 from graftwise.explain import shap_values
 from graftwise.models.base import RiskModel
 from graftwise.prepare.preparation import Preparation
-from graftwise.study.catalogue import make_model
+from graftwise.settings.catalogue import make_model
 
 COLUMNS = ["age", "creatinine", "crp", "ward"]
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from graftwise.study.settings import merged
+from graftwise.settings.study import merged
 
 OLD_HCV = 'donor_age > 55 and hcv == "yes"'
 

@@ -3,13 +3,13 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from graftwise.analyses.allocation import _verdict
 from graftwise.matching.additive import Additive
 from graftwise.matching.interaction import Parts, against, slope
+from graftwise.matching.offers.evidence import load_run
+from graftwise.matching.offers.usual import LIVERS, usual_livers, usual_values
 from graftwise.privacy import Disclosure
-from graftwise.study.analyses.allocation import _verdict
-from graftwise.study.offers.evidence import load_run
-from graftwise.study.offers.usual import LIVERS, usual_livers, usual_values
-from graftwise.validation.performance import Interval
+from graftwise.stats.performance import Interval
 
 
 def bent(values):

@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from graftwise import PointScore
 from graftwise.errors import InputError
-from graftwise.study.catalogue import MODELS, make_model
+from graftwise.settings.catalogue import MODELS, make_model
 
 BRIEF = {
     "symbolic": {"population": 150, "generations": 8, "tuning_rounds": 0},

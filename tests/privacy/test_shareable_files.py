@@ -13,10 +13,10 @@ import xlsxwriter
 
 from graftwise import InputError, Study, Validation
 from graftwise.api.cohort import run_cohort
+from graftwise.intake import cohort as intake
 from graftwise.report import plotting
-from graftwise.study.catalogue import ANALYSES
-from graftwise.study.intake import cohort as intake
-from graftwise.study.settings import merged
+from graftwise.settings.catalogue import ANALYSES
+from graftwise.settings.study import merged
 
 DESCRIBED = ["age", "sex", "ward", "diagnosis", "hiv", "tips", "troponin", "creatinine", "glucan"]
 STUDY = {

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from graftwise import InputError, load_model
+from graftwise.modelfile.possible import possible
 from graftwise.report import phrases
 from graftwise.report.pages import calculator_page
-from graftwise.study.portable.possible import possible
 from graftwise.tables.words import WORDS
 
 FILL = """(patients) => patients.map((cells) => {

@@ -17,10 +17,10 @@ from graftwise.report.report import Report
 from graftwise.report.sections import comparison, performance
 from graftwise.report.verdict import cohort_size, judge
 from graftwise.report.verdict.terminal import summary_text
-from graftwise.study.claims import Status
-from graftwise.study.delivery.model import validated
+from graftwise.stats.claims import Status
+from graftwise.stats.performance import NOTHING, Difference, Interval
+from graftwise.study.export import validated
 from graftwise.study.results import load_results
-from graftwise.validation.performance import NOTHING, Difference, Interval
 
 OLD = Path(__file__).parents[1] / "fixtures/format-1"
 BUILT, GIVEN, MODEL = load_results(OLD), load_results(OLD / "validation"), load_model(OLD)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from graftwise import PointScore, Validation, load_model
-from graftwise.study.formulas import ends, holds, numbers, parse
+from graftwise.formulas import ends, holds, numbers, parse
 from graftwise.tables import table_from_frame
 from graftwise.tables.bounds import Span, stand_in
 from graftwise.validation.sample import Sample

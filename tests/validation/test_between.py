@@ -7,9 +7,10 @@ from scipy.special import expit, logit, logsumexp, ndtr, ndtri
 from sklearn.metrics import roc_auc_score
 
 from graftwise import stats
+from graftwise.outcomes.follow_up import FollowUp
 from graftwise.stats import influence
 from graftwise.validation.between import between_centres
-from graftwise.validation.sample import FollowUp, Sample
+from graftwise.validation.sample import Sample
 
 
 def summary(measure, y, risk, centre, patients=None):

@@ -10,12 +10,12 @@ from sklearn.metrics import roc_auc_score
 from graftwise import stats
 from graftwise.models.existing import ExistingScore
 from graftwise.report.pages import card_page
+from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 from graftwise.splits import repeated_folds
 from graftwise.validation.engine import fit_everyone, resample
 from graftwise.validation.sample import Sample
 from graftwise.validation.standing import standing
 from graftwise.validation.summary import auc, held_out_risks, summarise
-from graftwise.validation.thresholds import YOUDEN, Policy
 from graftwise.validation.workers import Workers
 
 
@@ -75,7 +75,7 @@ def test_a_standing_is_a_share_of_the_weight_and_a_tie_is_split():
 def test_a_fixed_score_has_its_counted_figures_and_delongs_interval(repeats):
     sample = draw(2001, 0)
     sample.frame["x0"] = (6 * sample.frame.x0).round()
-    found = validate(ExistingScore("x0"), sample, repeats, Policy(policy="fixed", at=0.3))
+    found = validate(ExistingScore("x0"), sample, repeats, ThresholdPolicy(policy="fixed", at=0.3))
     own, theirs = figures(found), stats.auc(sample.y, sample.frame.x0)
     counted = observed(found.final["m"].risk >= 0.3, sample.y == 1)
     assert [value.estimate for value in shown(own.at_threshold)] == pytest.approx(counted)
@@ -103,7 +103,7 @@ def test_noise_gives_a_signal_no_more_often_than_one_time_in_twenty():
 
 @pytest.mark.parametrize("boldness", [0.4, 2.5])
 def test_the_figures_are_the_final_models_even_if_no_fold_is_like_it(boldness):
-    policy, new = Policy(policy="fixed", at=0.7), draw(100_000, 3)
+    policy, new = ThresholdPolicy(policy="fixed", at=0.7), draw(100_000, 3)
     found = validate(Correlations(3000, boldness), draw(3000, 2), policy=policy)
     own, risk = figures(found), found.final["m"].model.predict_proba(new.frame)[:, 1]
     slope = stats.influence.slope(new.y, risk, np.ones(len(risk))).value

@@ -19,11 +19,12 @@ from graftwise.models import forest
 from graftwise.models.boosting import Boosting
 from graftwise.models.forest import Forest
 from graftwise.models.logistic import RidgeLogistic
+from graftwise.outcomes.follow_up import FollowUp
+from graftwise.settings.threshold import YOUDEN
 from graftwise.splits import repeated_folds
 from graftwise.validation.engine import fit_rows, resample
-from graftwise.validation.sample import FollowUp, Sample
+from graftwise.validation.sample import Sample
 from graftwise.validation.summary import auc, held_out_risks
-from graftwise.validation.thresholds import YOUDEN
 from graftwise.validation.workers import Workers
 
 MODELS = {

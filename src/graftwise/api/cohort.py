@@ -18,7 +18,7 @@ from graftwise.cohort.sources import locate
 from graftwise.errors import InputError
 from graftwise.report.cohort_summary import summary_page
 from graftwise.saving import clear_leftovers, staged
-from graftwise.study.study_file import read_toml
+from graftwise.settings.study_file import read_toml
 from graftwise.tables import write_csv
 
 DEFAULT_TABLE = Path("cohort.csv")

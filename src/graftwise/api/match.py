@@ -9,13 +9,13 @@ import pandas as pd
 from graftwise._paths import MANIFEST, user_path
 from graftwise.api.folder import check_destination, replacing
 from graftwise.errors import InputError
+from graftwise.matching.offers.evidence import load_run
+from graftwise.matching.offers.ranking import Ranking, rank
+from graftwise.matching.offers.settings import MatchSettings
 from graftwise.report.offer import offer_page, offer_summary
 from graftwise.saving import clear_leftovers, is_vacant
-from graftwise.study.offers.evidence import load_run
-from graftwise.study.offers.ranking import Ranking, rank
-from graftwise.study.offers.settings import MatchSettings
-from graftwise.study.settings import merged
-from graftwise.study.study_file import read_toml
+from graftwise.settings.study import merged
+from graftwise.settings.study_file import read_toml
 from graftwise.tables import write_csv
 
 Location = str | os.PathLike[str]

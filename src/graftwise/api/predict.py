@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import IO
 
 from graftwise._paths import user_path
-from graftwise.study.portable.columns import Column
-from graftwise.study.portable.inputs import check_units, enter, input_options
-from graftwise.study.portable.model_file import Model
-from graftwise.study.portable.prediction import Prediction, Tally, score_patients
-from graftwise.study.portable.units import DOUBTED, SAME, in_model_unit, is_doubted
+from graftwise.modelfile.columns import Column
+from graftwise.modelfile.inputs import check_units, enter, input_options
+from graftwise.modelfile.model import Model
+from graftwise.modelfile.prediction import Prediction, Tally, score_patients
+from graftwise.modelfile.units import DOUBTED, SAME, in_model_unit, is_doubted
 from graftwise.tables import ReadOptions, write_csv
 from graftwise.tables.cells import Cells
 from graftwise.tables.long.census import LongTable

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from graftwise.api.folder import check_destination, replacing
+from graftwise.modelfile.model import Model
 from graftwise.report.verdict.terminal import summary_text
-from graftwise.study.portable.model_file import Model
+from graftwise.settings.study_file import study_texts
+from graftwise.stats.performance import Performance
 from graftwise.study.results import Findings
 from graftwise.study.run import Run
-from graftwise.study.study_file import study_texts
 from graftwise.tables import write_csv, write_parquet
-from graftwise.validation.performance import Performance
 
 if TYPE_CHECKING:  # it brings in matplotlib
     from graftwise.report.report import Report

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from graftwise.errors import InputError
+from graftwise.modelfile.model import NOTICE
 from graftwise.scores import SCORES, score_frame
 from graftwise.scores.reading import Measure, Number
 from graftwise.scores.registry import INPUTS
-from graftwise.study.portable.model_file import NOTICE
 from graftwise.tables import ColumnOptions, ColumnRecord, ReadOptions, Table, load_table
 from graftwise.tables.load import unreadable_summary
 

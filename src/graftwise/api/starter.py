@@ -7,7 +7,7 @@ from graftwise._paths import way_to
 from graftwise.api.new_file import check_new, write_new
 from graftwise.api.study import Study
 from graftwise.errors import InputError
-from graftwise.study.intake.reading import read_data
+from graftwise.intake.reading import read_data
 from graftwise.study.starter import starter
 from graftwise.tables import Table
 

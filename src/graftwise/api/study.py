@@ -12,14 +12,14 @@ from graftwise._paths import CHECKPOINTS, user_path
 from graftwise.api.folder import check_destination
 from graftwise.api.results import Results
 from graftwise.errors import InputError
-from graftwise.study.briefing import briefing
-from graftwise.study.intake.cohort import assemble
-from graftwise.study.intake.reading import read_data
+from graftwise.intake.cohort import assemble
+from graftwise.intake.reading import read_data
+from graftwise.settings.study import Settings, merged
+from graftwise.settings.study_file import read_study
+from graftwise.study.overview import overview
 from graftwise.study.provenance import checksum
 from graftwise.study.recipes import with_recipe
 from graftwise.study.run import run_study
-from graftwise.study.settings import Settings, merged
-from graftwise.study.study_file import read_study
 from graftwise.validation.checkpoints import Checkpoints
 from graftwise.validation.cluster import Cluster
 from graftwise.validation.workers import Progress, Workers, default_jobs
@@ -102,7 +102,7 @@ class Study:
             raise InputError(f"jobs is {jobs}. Give 1 or more, or leave it out to use every core.")
         cohort = assemble(read_data(self.data, self.settings), self.settings)
         if say:
-            for line in briefing(cohort):
+            for line in overview(cohort):
                 say(line)
         jobs = jobs or default_jobs()
         kept = None if resume is None else Checkpoints(check_destination(resume) / CHECKPOINTS)

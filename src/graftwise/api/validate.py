@@ -13,17 +13,17 @@ from graftwise._paths import user_path
 from graftwise.api.folder import check_destination, replacing
 from graftwise.api.results import Results
 from graftwise.errors import InputError
+from graftwise.modelfile.development import How
+from graftwise.modelfile.model import Model, load_model, model_path
+from graftwise.settings.study import merged
+from graftwise.settings.study_file import read_toml
 from graftwise.study.description import notes
 from graftwise.study.external.cohort import read_cohort
 from graftwise.study.external.mapping import Mapping
 from graftwise.study.external.run import Request, ranking, run_validation
 from graftwise.study.external.updating import check_update
-from graftwise.study.portable.model_file import Model, load_model, model_path
-from graftwise.study.portable.origin import How
 from graftwise.study.provenance import checksum
 from graftwise.study.run import Run
-from graftwise.study.settings import merged
-from graftwise.study.study_file import read_toml
 from graftwise.validation.workers import Workers
 
 MAPPING = "private/mapping.toml"  # its filters may name patients

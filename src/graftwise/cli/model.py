@@ -19,7 +19,7 @@ def predict(
 ) -> None:
     """Give each row its risk, as CSV, in the same order."""
     from graftwise.api.predict import predict_file
-    from graftwise.study.portable.model_file import load_model, model_path
+    from graftwise.modelfile.model import load_model, model_path
     from graftwise.tables import ReadOptions
 
     loaded = load_model(model)
@@ -80,8 +80,8 @@ def calculator(
 ) -> None:
     """Write the calculator of a saved or a published model."""
     from graftwise.api.new_file import write_new
+    from graftwise.modelfile.model import load_model
     from graftwise.report.pages import calculator_page
-    from graftwise.study.portable.model_file import load_model
 
     loaded = load_model(model)
     write_new(out, calculator_page(loaded))

@@ -10,8 +10,8 @@ import pandas as pd
 from graftwise._types import Floats
 from graftwise.errors import InputError, listing
 from graftwise.explain import explainers
+from graftwise.modelfile.card import Card
 from graftwise.models.base import RiskModel
-from graftwise.models.card import Card
 from graftwise.models.designed import DesignedModel
 from graftwise.models.ensemble import TreeModel
 from graftwise.models.linear import LinearModel

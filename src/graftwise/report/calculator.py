@@ -5,12 +5,12 @@ import re
 from typing import Any
 
 from graftwise.clinical import units
-from graftwise.study.portable.columns import Column
-from graftwise.study.portable.inputs import takes_true_and_false
-from graftwise.study.portable.model_file import Model
-from graftwise.study.portable.possible import grade_suffix, possible
-from graftwise.study.portable.terms import EquationParameters
-from graftwise.study.portable.units import foreign_units
+from graftwise.modelfile.columns import Column
+from graftwise.modelfile.inputs import takes_true_and_false
+from graftwise.modelfile.model import Model
+from graftwise.modelfile.possible import grade_suffix, possible
+from graftwise.modelfile.terms import EquationParameters
+from graftwise.modelfile.units import foreign_units
 from graftwise.tables import ColumnOptions, level_key, levels, numerals, words
 from graftwise.tables.bounds import HAIR
 from graftwise.tables.draft import missing_codes

@@ -1,14 +1,14 @@
 """A model that has no card, in words and as a table."""
 
 from graftwise._words import plain
+from graftwise.modelfile.columns import Column
+from graftwise.modelfile.equations import LinearParameters, NetworkParameters
+from graftwise.modelfile.features import FeatureParameters, StoredFeature
+from graftwise.modelfile.model import Model
+from graftwise.modelfile.terms import EquationParameters
+from graftwise.modelfile.trees import TreeParameters
 from graftwise.report import phrases
 from graftwise.report.document import Table
-from graftwise.study.portable.columns import Column
-from graftwise.study.portable.equations import LinearParameters, NetworkParameters
-from graftwise.study.portable.features import FeatureParameters, StoredFeature
-from graftwise.study.portable.model_file import Model
-from graftwise.study.portable.terms import EquationParameters
-from graftwise.study.portable.trees import TreeParameters
 
 DIGITS = 5  # of a coefficient
 

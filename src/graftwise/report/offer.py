@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from graftwise._words import plain
+from graftwise.matching.offers.published import SHOWN
+from graftwise.matching.offers.ranking import Donor, Ranking
 from graftwise.report import pages, phrases
 from graftwise.report.document import Table
-from graftwise.study.offers.published import SHOWN
-from graftwise.study.offers.ranking import Donor, Ranking
 
 PRIVATE = "It holds patient data: keep it, and offer.csv, as you would a medical record."
 LISTED = 2000  # rows of each folded kind on the page, shared among the donors

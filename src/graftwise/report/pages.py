@@ -11,9 +11,9 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from graftwise.modelfile.model import Model
 from graftwise.report import equation, phrases
 from graftwise.report.calculator import SCRIPTS, calculator_content
-from graftwise.study.portable.model_file import Model
 
 _FIGURES = re.compile(r"(?=.*[ /–-])[(\[]?(?:[\d .,%/<>≤≥=−–+-]|to|n){1,20}[)\]]?")
 

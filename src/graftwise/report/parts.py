@@ -5,8 +5,8 @@ from functools import partial
 
 from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Figure, Table
+from graftwise.stats.performance import NOTHING, Interval
 from graftwise.validation.parts import TO_JUDGE, Part
-from graftwise.validation.performance import NOTHING, Interval
 
 
 def parts_table(name: str, title: str, first: str, parts: Sequence[Part]) -> Table:

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 
 from graftwise._words import risk_words
-from graftwise.study.claims import Calibration, Status
-from graftwise.study.portable.model_file import Model, Validated
+from graftwise.modelfile.model import Model, Validated
+from graftwise.stats.claims import Calibration, Status
+from graftwise.stats.performance import Interval
 from graftwise.study.results import Findings
-from graftwise.validation.performance import Interval
 
 UNDEFINED = "not defined"
 

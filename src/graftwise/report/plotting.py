@@ -18,7 +18,7 @@ from matplotlib.ticker import FuncFormatter
 from graftwise.report import fonts, labels
 from graftwise.report.arranging import SMALLEST, arrange
 from graftwise.report.document import Figure
-from graftwise.validation.performance import Interval
+from graftwise.stats.performance import Interval
 
 # Okabe and Ito's colours, which people with any common colour blindness tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (

@@ -8,10 +8,10 @@ from pathlib import Path
 import pandas as pd
 from markupsafe import Markup
 
+from graftwise.modelfile.model import Model
 from graftwise.report import equation, office, pages, phrases, plotting, verdict
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.sections import private_figures, sections
-from graftwise.study.portable.model_file import Model
 from graftwise.study.results import Findings
 from graftwise.tables import write_csv
 from graftwise.validation.workers import Workers

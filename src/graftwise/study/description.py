@@ -10,12 +10,14 @@ import pandas as pd
 from graftwise._types import Bools
 from graftwise._version import __version__
 from graftwise._words import counted, plain
+from graftwise.intake.cohort import Cohort
+from graftwise.intake.rows import FlowStep
+from graftwise.modelfile.model import Use
 from graftwise.prepare.variables import Variable, learn_variable
 from graftwise.privacy import Disclosure, hide_small
-from graftwise.study.intake.cohort import Cohort
-from graftwise.study.portable.model_file import Use
-from graftwise.study.results import ColumnFate, Design, FlowStep, TotalBand
+from graftwise.study.results import ColumnFate, Design
 from graftwise.validation.pooling import Scored
+from graftwise.validation.totals import TotalBand
 
 _SCREENED = {"missing": "too often blank", "rare": "almost constant"}
 

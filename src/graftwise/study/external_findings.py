@@ -1,9 +1,9 @@
 """What only an external validation finds: the `external` part of `results.json`."""
 
 from graftwise._records import Record
-from graftwise.study.portable.model_file import Validated
-from graftwise.study.portable.origin import How, Mix
-from graftwise.validation.performance import Interval
+from graftwise.modelfile.development import How, Mix
+from graftwise.modelfile.model import Validated
+from graftwise.stats.performance import Interval
 
 UPDATED = "updated"  # the updated model's key
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from graftwise._records import Record
 from graftwise.prepare.preparation import Preparation
-from graftwise.study.catalogue import uses_xgboost
+from graftwise.settings.catalogue import uses_xgboost
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
 

@@ -7,22 +7,16 @@ from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from graftwise._paths import user_path
 from graftwise._records import FORMAT, Format, Record
-from graftwise.study.catalogue import analysis
-from graftwise.study.claims import IN_DOUBT, Rival, may_be_reversed
+from graftwise._stored import read_json
+from graftwise.intake.rows import FlowStep
+from graftwise.modelfile.model import Use
+from graftwise.modelfile.scores import CARDS
+from graftwise.settings.catalogue import analysis
+from graftwise.stats.claims import IN_DOUBT, Rival, may_be_reversed
+from graftwise.stats.performance import Performance
 from graftwise.study.external_findings import External
-from graftwise.study.portable.model_file import Use
-from graftwise.study.portable.scores import CARDS
 from graftwise.study.provenance import Provenance
-from graftwise.study.stored import read_json
-from graftwise.validation.performance import AtThreshold, Interval, Performance
-
-
-class FlowStep(Record):
-    """A count is None where it is hidden."""
-
-    label: str  # why rows were removed; the first step removes none
-    removed: int | None
-    rows: int | None  # those left
+from graftwise.validation.totals import TotalBand
 
 
 class Design(Record):
@@ -50,21 +44,6 @@ class ColumnFate(Record):
     missing: int | None  # among the rows analysed, unreadable cells included; None if hidden
     unreadable: int | None
     notes: list[str]
-
-
-class TotalBand(Record):
-    """The patients whose total on the delivered card lies from `first` to `last`.
-
-    Where these patients built the card, the observed risks are apparent, not validated.
-    """
-
-    first: int
-    last: int
-    rows: int
-    predicted: float | None  # None for a card that only ranks
-    observed: Interval
-    typical: bool = False  # whether it has the rows that lack an item, scored as typical in it
-    from_first: AtThreshold | None = None  # validated, for calling positive from `first` upwards
 
 
 def _typed(results: dict[str, Any]) -> dict[str, Record]:

@@ -8,25 +8,26 @@ import numpy as np
 import pandas as pd
 
 from graftwise._records import Record
+from graftwise.analyses.context import Context, Skipped
 from graftwise.errors import TooRare
+from graftwise.intake.cohort import Cohort
+from graftwise.intake.existing import reversal
+from graftwise.intake.model_options import model_options
+from graftwise.modelfile.model import Model
 from graftwise.models.existing import ExistingScore
+from graftwise.models.export import check_deliverable
+from graftwise.settings.catalogue import ANALYSES, analysis, make_model, model_label
+from graftwise.settings.study import Settings
 from graftwise.splits import repeated_folds
-from graftwise.study import description, totals
-from graftwise.study.analyses.context import Context, Skipped
-from graftwise.study.catalogue import ANALYSES, analysis, make_model, model_label
-from graftwise.study.claims import CHANCE, IN_DOUBT, may_be_reversed, side
-from graftwise.study.delivery.kinds import check_deliverable
-from graftwise.study.delivery.model import deliver, ranges
-from graftwise.study.intake.cohort import Cohort
-from graftwise.study.intake.existing import reversal
-from graftwise.study.knowledge import knowledge
-from graftwise.study.portable.model_file import Model
+from graftwise.stats.claims import CHANCE, IN_DOUBT, may_be_reversed, side
+from graftwise.stats.performance import Performance
+from graftwise.study import description
+from graftwise.study.export import deliver, ranges
 from graftwise.study.provenance import Provenance, versions
 from graftwise.study.results import Findings
-from graftwise.study.settings import Settings
+from graftwise.validation import totals
 from graftwise.validation.blanks import judge_blanks
 from graftwise.validation.engine import Resampled, fit_everyone, fit_rows, resample
-from graftwise.validation.performance import Performance
 from graftwise.validation.summary import held_out_risks, summarise
 from graftwise.validation.workers import Workers, repeatable
 
@@ -68,7 +69,7 @@ def run_study(cohort: Cohort, settings: Settings, workers: Workers, checksum: st
 
 def _validate(cohort: Cohort, settings: Settings, repeats: int, workers: Workers) -> Context:
     sample, policy, seed = cohort.sample, settings.threshold, settings.seed
-    known, delivered = knowledge(cohort), settings.models.deliver
+    known, delivered = model_options(cohort), settings.models.deliver
     models = {k: make_model(k, known, settings.models.options(k)) for k in settings.models.keys}
     for key in (delivered, *settings.models.save):
         check_deliverable(key, models[key])
@@ -165,7 +166,7 @@ def _findings(context: Context, repeats: int, checksum: str) -> Findings:
             checksum=checksum,
             versions=versions(context.models.values()),
             recipe=settings.recipe,
-            preparation=knowledge(cohort)["preparation"],
+            preparation=model_options(cohort)["preparation"],
             tuning={
                 k: str(f.model.tuning_)
                 for k, f in context.fits.items()

@@ -8,12 +8,12 @@ import pandas as pd
 from graftwise._records import FORMAT
 from graftwise._words import plain, toml_key, toml_value
 from graftwise.errors import InputError
-from graftwise.study.catalogue import DEFAULT_MODELS
-from graftwise.study.intake import leaks, measures
-from graftwise.study.intake.identifiers import Kind, identifier_kind
-from graftwise.study.intake.outcome import event_value
-from graftwise.study.intake.reading import require
-from graftwise.study.settings import ColumnSettings, Settings
+from graftwise.intake import leaks, measures
+from graftwise.intake.identifiers import Kind, identifier_kind
+from graftwise.intake.outcome import event_value
+from graftwise.intake.reading import require
+from graftwise.settings.catalogue import DEFAULT_MODELS
+from graftwise.settings.study import ColumnSettings, Settings
 from graftwise.tables import Table
 from graftwise.tables.levels import as_text
 

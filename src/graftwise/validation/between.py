@@ -19,7 +19,7 @@ from graftwise._records import Record
 from graftwise._types import Floats, Ints
 from graftwise.stats import Estimate, influence
 from graftwise.stats.odds import log_odds
-from graftwise.validation.performance import Interval
+from graftwise.stats.performance import Interval
 from graftwise.validation.sample import Sample
 
 MEASURES = ("auc", "in_the_large", "slope")

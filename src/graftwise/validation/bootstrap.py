@@ -7,10 +7,10 @@ import numpy as np
 
 from graftwise._types import Floats, Ints
 from graftwise.errors import TooRare
+from graftwise.settings.threshold import YOUDEN
 from graftwise.stats import influence
 from graftwise.validation.engine import fit_rows
 from graftwise.validation.sample import Sample
-from graftwise.validation.thresholds import YOUDEN
 from graftwise.validation.workers import Workers
 
 Found = TypeVar("Found")

@@ -15,8 +15,8 @@ from scipy.optimize import brentq
 from graftwise._types import Bools, Floats
 from graftwise.stats import Estimate, influence, wilson
 from graftwise.stats.intervals import UNDEFINED, log_wald
+from graftwise.stats.performance import AtThreshold, Interval
 from graftwise.validation.engine import Resampled
-from graftwise.validation.performance import AtThreshold, Interval
 from graftwise.validation.pooling import NO_VARIANCE, Scored
 
 # Picking the best threshold is learning too, even for a fixed score. In simulation it adds as much

@@ -11,12 +11,12 @@ from dataclasses import replace
 import numpy as np
 
 from graftwise._types import Floats, Ints
+from graftwise.outcomes.follow_up import FollowUp
 from graftwise.privacy import Disclosure, pool_neighbours
 from graftwise.stats import influence, roc_curve
 from graftwise.stats.calibration import ici_and_curve
 from graftwise.stats.intervals import Z, wald
-from graftwise.stats.survival import net_benefit_at_horizon
-from graftwise.validation.performance import (
+from graftwise.stats.performance import (
     CalibrationCurve,
     DecisionCurve,
     Group,
@@ -24,8 +24,8 @@ from graftwise.validation.performance import (
     RiskByOutcome,
     Roc,
 )
+from graftwise.stats.survival import net_benefit_at_horizon
 from graftwise.validation.pooling import Scored
-from graftwise.validation.sample import FollowUp
 
 BOOTSTRAPS = 100  # for standard errors only, which need far fewer than percentiles do
 GROUP = 25  # the fewest patients behind a point of a calibration plot

@@ -12,11 +12,11 @@ from sklearn.utils.validation import has_fit_parameter
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise.errors import InputError
+from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 from graftwise.splits import Split, stratified_folds
 from graftwise.validation.prior import correct
 from graftwise.validation.sample import Sample
 from graftwise.validation.standing import Standing, standing
-from graftwise.validation.thresholds import YOUDEN, Policy
 from graftwise.validation.workers import Workers, repeatable
 
 
@@ -50,10 +50,10 @@ class Resampled:
     weight: Floats  # repeats x rows; 0 for a row that was not held out
     held_out: dict[str, HeldOut]
     final: dict[str, Fitted] = field(default_factory=dict)
-    policy: Policy = YOUDEN
+    policy: ThresholdPolicy = YOUDEN
 
 
-def fit_rows(model: Any, sample: Sample, rows: Ints, policy: Policy, seed: int) -> Fitted:
+def fit_rows(model: Any, sample: Sample, rows: Ints, policy: ThresholdPolicy, seed: int) -> Fitted:
     """A copy of `model` and its threshold, learned from `rows` and from nothing else."""
     frame, y, weight = sample.training_frame(rows), sample.y[rows], _as_sampled(sample, rows)
     patients = np.unique(sample.patients[rows], return_inverse=True)[1]
@@ -79,14 +79,14 @@ def fit_rows(model: Any, sample: Sample, rows: Ints, policy: Policy, seed: int) 
 
 
 def fit_everyone(
-    models: Mapping[str, Any], sample: Sample, policy: Policy, seed: int, workers: Workers
+    models: Mapping[str, Any], sample: Sample, policy: ThresholdPolicy, seed: int, workers: Workers
 ) -> dict[str, Fitted]:
     """The final models: each as it would be delivered."""
     shared, tasks = (sample, policy, seed), list(models.values())
     return dict(zip(models, workers.map("Fitting to everyone", _final, shared, tasks), strict=True))
 
 
-def _final(shared: tuple[Sample, Policy, int], model: Any) -> Fitted:
+def _final(shared: tuple[Sample, ThresholdPolicy, int], model: Any) -> Fitted:
     sample, policy, seed = shared
     return fit_rows(model, sample, np.arange(len(sample.y)), policy, seed)
 
@@ -109,7 +109,7 @@ def _fit(
 
 
 def _hold_out(
-    shared: tuple[Sample, Policy], task: tuple[Any, Split, Ints, int]
+    shared: tuple[Sample, ThresholdPolicy], task: tuple[Any, Split, Ints, int]
 ) -> tuple[Floats, float, bool, Floats, Floats]:
     """The held-out risks, the threshold, the risks of the `watched` rows, and the standing."""
     (sample, policy), (model, split, watched, seed) = shared, task
@@ -136,7 +136,7 @@ def resample(
     sample: Sample,
     splits: Sequence[Split],
     *,
-    policy: Policy = YOUDEN,
+    policy: ThresholdPolicy = YOUDEN,
     seed: int = 0,
     workers: Workers | None = None,
     step: str = "Validating",

@@ -9,7 +9,7 @@ from graftwise._records import Record
 from graftwise._types import Floats, Ints
 from graftwise.privacy import Shown
 from graftwise.stats import influence
-from graftwise.validation.performance import NOTHING, Interval
+from graftwise.stats.performance import NOTHING, Interval
 from graftwise.validation.pooling import Measure, Pooled
 from graftwise.validation.sample import Sample
 

@@ -2,34 +2,16 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
+from graftwise.outcomes.follow_up import FollowUp
 from graftwise.prepare.variables import count_patients
 from graftwise.privacy import FEWEST, Disclosure
 from graftwise.stats.survival import censoring_weights
 from graftwise.tables.bounds import Span, pooled
-
-
-class FollowUp(NamedTuple):
-    time: Floats
-    status: Ints  # 0 censored, 1 the event, 2 a competing event
-    horizon: float
-
-    @property
-    def event(self) -> Bools:
-        return (self.status == 1) & (self.time <= self.horizon)
-
-    @property
-    def censored(self) -> Bools:
-        """Lost before the horizon, so neither an event nor a non-event."""
-        return (self.status == 0) & (self.time < self.horizon)
-
-    def subset(self, rows: Ints) -> "FollowUp":
-        return FollowUp(self.time[rows], self.status[rows], self.horizon)
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats
+from graftwise.outcomes.follow_up import FollowUp
 from graftwise.stats import influence
-from graftwise.validation import curves
-from graftwise.validation.calls import at_threshold
-from graftwise.validation.engine import Resampled
-from graftwise.validation.performance import (
+from graftwise.stats.performance import (
     Difference,
     Interval,
     Performance,
     RiskByOutcome,
 )
+from graftwise.validation import curves
+from graftwise.validation.calls import at_threshold
+from graftwise.validation.engine import Resampled
 from graftwise.validation.pooling import Scored
-from graftwise.validation.sample import FollowUp
 from graftwise.validation.workers import Workers
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import logit
 
 from graftwise._types import Codes, Floats, Ints
+from graftwise.modelfile.card import Card, Item
 from graftwise.models.base import Training
-from graftwise.models.card import Card, Item
 from graftwise.models.newton import fit_line
 from graftwise.models.point_score.additive import INTERCEPT_VARIANCE, Additive, fit_additive
 from graftwise.models.point_score.candidates import Limits, members, patients_in_bins, pose

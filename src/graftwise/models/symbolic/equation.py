@@ -8,8 +8,8 @@ import numpy as np
 
 from graftwise._types import Ints
 from graftwise._words import plain
+from graftwise.modelfile.card import Card, Item
 from graftwise.models.base import Training
-from graftwise.models.card import Card, Item
 from graftwise.models.intercept import intercept_for
 from graftwise.prepare.rules import Rule, Rules
 from graftwise.prepare.variables import Variable

@@ -15,7 +15,7 @@ from graftwise.report.sections import (
     performance,
     tripod,
 )
-from graftwise.study.catalogue import ANALYSES
+from graftwise.settings.catalogue import ANALYSES
 from graftwise.study.results import Findings
 
 _ALWAYS = (performance.discrimination, performance.calibration, decisions.decisions)

@@ -6,10 +6,10 @@ from functools import partial
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
+from graftwise.analyses.common.terms import COMPLETE, Ratio
 from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Block, Figure, Text
 from graftwise.report.labels import tidy
-from graftwise.study.analyses.common.terms import COMPLETE, Ratio
 
 WIDEST = 100  # the axis runs at most from 1 / this to this
 _PROBLEMS = {

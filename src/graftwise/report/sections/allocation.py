@@ -1,11 +1,11 @@
 """Whether the model may pass over a sicker patient."""
 
+from graftwise.analyses.allocation import Result
+from graftwise.matching.offers.evidence import OUTDATED
 from graftwise.report.document import Block, Section, Table, Text
 from graftwise.report.phrases import interval
-from graftwise.study.analyses.allocation import Result
-from graftwise.study.offers.evidence import OUTDATED
+from graftwise.stats.performance import Interval
 from graftwise.study.results import Findings
-from graftwise.validation.performance import Interval
 
 VAGUE = 10  # the width of an interval
 _SIDES = {"donor": "The donor's", "pair": "Of the pair", "recipient": "The recipient's"}

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from graftwise.analyses.attribution import TOP, Explained, Result
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
-from graftwise.study.analyses.attribution import TOP, Explained, Result
 from graftwise.study.results import Findings
 
 _METHODS = {

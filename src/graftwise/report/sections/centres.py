@@ -1,10 +1,10 @@
 """Each centre, judged by a model that was built without it."""
 
+from graftwise.analyses.centres import Result
 from graftwise.report import hidden, phrases
 from graftwise.report.document import Block, Section, Table, Text
 from graftwise.report.parts import parts_forest, parts_table
 from graftwise.report.verdict import reach
-from graftwise.study.analyses.centres import Result
 from graftwise.study.results import Findings
 
 _NAMES = {"auc": "AUC", "in_the_large": "Calibration in the large", "slope": "Calibration slope"}

@@ -4,10 +4,10 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
+from graftwise.analyses.classification import Result
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.phrases import interval, percent
-from graftwise.study.analyses.classification import Result
 from graftwise.study.results import Findings
 
 tenths = partial(percent, digits=1)

@@ -4,9 +4,9 @@ from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.phrases import fine, interval
 from graftwise.report.verdict.rivals import mend
-from graftwise.study.claims import Rival
+from graftwise.stats.claims import Rival
+from graftwise.stats.performance import NOTHING
 from graftwise.study.results import Findings
-from graftwise.validation.performance import NOTHING
 
 
 def comparison(findings: Findings) -> Section | None:

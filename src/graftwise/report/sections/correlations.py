@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 
+from graftwise.analyses.correlations import Correlation, Result
 from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
-from graftwise.study.analyses.correlations import Correlation, Result
 from graftwise.study.results import Findings
 
 DRAWN = 60  # the strongest; the table has them all

@@ -6,8 +6,8 @@ from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.labels import tidy
 from graftwise.report.sections.performance import plotted
+from graftwise.stats.performance import AtThreshold, DecisionCurve, Interval, Performance
 from graftwise.study.results import Findings
-from graftwise.validation.performance import AtThreshold, DecisionCurve, Interval, Performance
 
 
 def decisions(findings: Findings) -> Section | None:

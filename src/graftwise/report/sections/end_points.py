@@ -1,8 +1,8 @@
 """The same predictors against the outcome at other horizons."""
 
+from graftwise.analyses.end_points import Result
 from graftwise.report.document import Block, Points, Section, Text
 from graftwise.report.parts import parts_table
-from graftwise.study.analyses.end_points import Result
 from graftwise.study.results import Findings
 
 

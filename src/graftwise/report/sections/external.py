@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
+from graftwise.modelfile.development import Mix
 from graftwise.report import hidden, phrases
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.sections.performance import draw_calibration
 from graftwise.report.verdict import risks
+from graftwise.stats.performance import Interval, Performance
 from graftwise.study.external_findings import UPDATED, Compared, Update
-from graftwise.study.portable.origin import Mix
 from graftwise.study.results import Findings
-from graftwise.validation.performance import Interval, Performance
 
 LARGE = 0.5  # a standardised difference worth naming
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 
+from graftwise.analyses.holdout import Result, Tested
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.phrases import interval, number
 from graftwise.report.sections.performance import draw_roc
-from graftwise.study.analyses.holdout import Result, Tested
 from graftwise.study.results import Findings
 
 

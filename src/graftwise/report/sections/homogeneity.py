@@ -1,8 +1,8 @@
 """Whether the model does equally well in every centre, by Friedman's and Nemenyi's tests."""
 
+from graftwise.analyses.homogeneity import MEASURES, Result
 from graftwise.report import phrases
 from graftwise.report.document import Block, Section, Table, Text
-from graftwise.study.analyses.homogeneity import MEASURES, Result
 from graftwise.study.results import Findings
 
 

@@ -4,10 +4,10 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
+from graftwise.analyses.markers import Measure, Pair, Result
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.phrases import fine, interval, p_value
-from graftwise.study.analyses.markers import Measure, Pair, Result
 from graftwise.study.results import Findings
 
 SETS = ("Markers alone", "Markers + all", "Markers + best N", "Best N alone")

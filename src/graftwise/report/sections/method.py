@@ -3,7 +3,7 @@
 from graftwise.prepare.variables import ENOUGH
 from graftwise.report import phrases
 from graftwise.report.document import Section, Text
-from graftwise.study.catalogue import ANALYSES
+from graftwise.settings.catalogue import ANALYSES
 from graftwise.study.external_findings import External
 from graftwise.study.results import Findings
 

@@ -1,8 +1,8 @@
 """The optimism-corrected bootstrap, beside the cross-validated figures."""
 
+from graftwise.analyses.optimism import Result
 from graftwise.report.document import Block, Section, Table, Text
 from graftwise.report.phrases import number
-from graftwise.study.analyses.optimism import Result
 from graftwise.study.results import Findings
 
 _NAMES = {"auc": "AUC", "slope": "Calibration slope", "brier": "Brier score"}

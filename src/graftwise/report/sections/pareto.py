@@ -5,9 +5,9 @@ from functools import partial
 from matplotlib.axes import Axes
 
 from graftwise._words import plain
+from graftwise.analyses.pareto import End, Input, Result
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
-from graftwise.study.analyses.pareto import End, Input, Result
 from graftwise.study.results import Findings
 
 

@@ -1,8 +1,8 @@
 """The organisms behind the events."""
 
+from graftwise.analyses.pathogens import Result
 from graftwise.report import hidden, phrases
 from graftwise.report.document import Section, Table
-from graftwise.study.analyses.pathogens import Result
 from graftwise.study.results import Findings
 
 

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 
 from graftwise._words import counted
+from graftwise.analyses.holdout import Tested
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.labels import tidy
 from graftwise.report.plotting import BLUE, GREY, ORANGE
 from graftwise.report.verdict import risks
-from graftwise.study.analyses.holdout import Tested
-from graftwise.study.results import Findings, TotalBand
-from graftwise.validation.performance import CalibrationCurve, Performance, RiskByOutcome
+from graftwise.stats.performance import CalibrationCurve, Performance, RiskByOutcome
+from graftwise.study.results import Findings
+from graftwise.validation.totals import TotalBand
 
 
 def discrimination(findings: Findings) -> Section:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from graftwise.analyses.regression import FEWEST_PER_TERM, Result
 from graftwise.report import phrases
 from graftwise.report.document import Block, Section, Table, Text
 from graftwise.report.sections import _ratios
 from graftwise.stats.terms import THIN
-from graftwise.study.analyses.regression import FEWEST_PER_TERM, Result
 from graftwise.study.results import Findings
 
 INFLATED = 5  # a variance inflation factor worth a remark

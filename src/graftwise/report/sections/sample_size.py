@@ -4,9 +4,9 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
+from graftwise.analyses.sample_size import Result, Step
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
-from graftwise.study.analyses.sample_size import Result, Step
 from graftwise.study.results import Findings
 
 

@@ -5,10 +5,10 @@ from functools import partial
 from matplotlib.axes import Axes
 
 from graftwise._words import plain
+from graftwise.analyses.stability import Cut, Result
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.phrases import percent
-from graftwise.study.analyses.stability import Cut, Result
 from graftwise.study.results import Findings
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from graftwise._words import plain
+from graftwise.analyses.stable import Candidate, Result, Spread, Term
 from graftwise.report import plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.phrases import (
@@ -20,9 +21,8 @@ from graftwise.report.phrases import (
     with_unit,
 )
 from graftwise.report.plotting import BLUE, GREY, ORANGE
-from graftwise.study.analyses.stable import Candidate, Result, Spread, Term
+from graftwise.stats.performance import Interval
 from graftwise.study.results import Findings
-from graftwise.validation.performance import Interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

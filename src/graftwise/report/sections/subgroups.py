@@ -1,11 +1,11 @@
 """Performance within subgroups."""
 
+from graftwise.analyses.subgroups import Result
 from graftwise.report import phrases
 from graftwise.report.document import Block, Section, Text
 from graftwise.report.parts import parts_forest, parts_table
 from graftwise.report.verdict import reach
-from graftwise.study.analyses.subgroups import Result
-from graftwise.study.claims import CHANCE, Calibration, side
+from graftwise.stats.claims import CHANCE, Calibration, side
 from graftwise.study.results import Findings
 
 

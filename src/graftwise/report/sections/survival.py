@@ -7,17 +7,17 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from graftwise._words import plain
+from graftwise.analyses.survival.curves import AT_RISK
+from graftwise.analyses.survival.hazards import MOST_BY_DEFAULT
+from graftwise.analyses.survival.result import Comparison, Course, Curve, Result
 from graftwise.report import hidden, phrases, plotting
 from graftwise.report.arranging import grow
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.labels import tidy, wrap
 from graftwise.report.sections import _ratios
+from graftwise.stats.performance import Interval
 from graftwise.stats.terms import THIN
-from graftwise.study.analyses.survival.curves import AT_RISK
-from graftwise.study.analyses.survival.hazards import MOST_BY_DEFAULT
-from graftwise.study.analyses.survival.result import Comparison, Course, Curve, Result
 from graftwise.study.results import Findings
-from graftwise.validation.performance import Interval
 
 
 def section(findings: Findings, result: Result) -> Section:

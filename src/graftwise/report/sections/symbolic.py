@@ -5,9 +5,9 @@ from matplotlib.colors import to_rgba
 from matplotlib.ticker import MaxNLocator
 
 from graftwise._words import plain
+from graftwise.analyses.symbolic import Equation, Result, Scored
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
-from graftwise.study.analyses.symbolic import Equation, Result, Scored
 from graftwise.study.results import Findings
 
 MOST_BARS = 25

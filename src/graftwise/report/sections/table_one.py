@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from graftwise.analyses.table_one import Result, Row, Summary
 from graftwise.report import hidden, phrases
 from graftwise.report.document import Block, Section, Table, Text
-from graftwise.study.analyses.table_one import Result, Row, Summary
 from graftwise.study.results import Findings
 
 LONG = 40  # lines, beyond which the section is folded

@@ -1,9 +1,9 @@
 """Models built on the earlier patients, judged on the later."""
 
+from graftwise.analyses.temporal import Result
 from graftwise.report.document import Block, Section, Text
 from graftwise.report.parts import parts_table
 from graftwise.report.verdict import reach
-from graftwise.study.analyses.temporal import Result
 from graftwise.study.results import Findings
 
 

@@ -6,10 +6,10 @@ from functools import partial
 from matplotlib.axes import Axes
 from scipy.special import logit
 
+from graftwise.analyses.thresholds import Line, Result, Shift
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.phrases import number, percent
-from graftwise.study.analyses.thresholds import Line, Result, Shift
 from graftwise.study.results import Findings
 
 _HEADER = ["Threshold", "True skill", "Sensitivity", "Specificity", "PPV", "NPV", "Accuracy"]

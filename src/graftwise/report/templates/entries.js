@@ -1,4 +1,4 @@
-// What was typed, checked as graftwise.study.portable.inputs checks it.
+// What was typed, checked as graftwise.modelfile.inputs checks it.
 
 // Twelve digits undo the error of a conversion, so that a value on a cut-point stays on it.
 const tidy = (value) => Number(value.toPrecision(12));

@@ -1,4 +1,4 @@
-// Equations, trees and networks, as in graftwise.study.portable and graftwise.prepare.
+// Equations, trees and networks, as in graftwise.modelfile and graftwise.prepare.
 
 const ROUNDS = 8;
 const ONE_RISK = 1e-12;  // a range that is narrower is rounding error

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from graftwise.study.claims import Status
+from graftwise.stats.claims import Status
 
 
 @dataclass(frozen=True)

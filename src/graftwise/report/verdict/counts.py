@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from graftwise.analyses import sample_size
 from graftwise.report import phrases
 from graftwise.report.verdict.claim import Claim
-from graftwise.study.analyses import sample_size
-from graftwise.study.claims import Status
+from graftwise.stats.claims import Status
 from graftwise.study.results import Findings
 
 TOPIC = "Size"

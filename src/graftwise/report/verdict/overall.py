@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from graftwise.report import phrases
 from graftwise.report.verdict import counts, reach, risks, rivals
 from graftwise.report.verdict.claim import Claim, Verdict
-from graftwise.study.claims import CHANCE, GRADES, Status, grade, side
+from graftwise.stats.claims import CHANCE, GRADES, Status, grade, side
+from graftwise.stats.performance import Interval
 from graftwise.study.results import Findings
-from graftwise.validation.performance import Interval
 
 TOPIC = "Ranking"
 USEFUL = 0.6  # an AUC whose upper limit is below this rules out a useful model

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from graftwise.analyses import centres, subgroups, temporal
 from graftwise.report import phrases
 from graftwise.report.verdict.claim import Claim
-from graftwise.study.analyses import centres, subgroups, temporal
-from graftwise.study.claims import CHANCE, LEVEL_MARGINS, Calibration, Status, side, within
+from graftwise.stats.claims import CHANCE, LEVEL_MARGINS, Calibration, Status, side, within
 from graftwise.study.results import Findings
 from graftwise.validation.between import FEWEST_CENTRES
 

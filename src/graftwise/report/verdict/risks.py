@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from graftwise.report import phrases
 from graftwise.report.verdict.claim import Claim
-from graftwise.study.claims import Calibration, Status, accuracy, side
+from graftwise.stats.claims import Calibration, Status, accuracy, side
 from graftwise.study.external_findings import UPDATED, External
 from graftwise.study.results import Findings
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 
 from graftwise.report import phrases
 from graftwise.report.verdict.claim import Claim
-from graftwise.study.claims import AUC_MARGIN, CHANCE, Rival, Status, accuracy, foremost, side
+from graftwise.stats.claims import AUC_MARGIN, CHANCE, Rival, Status, accuracy, foremost, side
+from graftwise.stats.performance import Interval
 from graftwise.study.results import Findings
-from graftwise.validation.performance import Interval
 
 TOPIC = "Rivals"
 NAMED = 3  # of the rest, in each group

@@ -1,9 +1,9 @@
 """The verdict, the model and the main figures, as plain text."""
 
+from graftwise.modelfile.model import Model
 from graftwise.report import equation, phrases
 from graftwise.report.verdict.counts import cohort_size
 from graftwise.report.verdict.overall import judge
-from graftwise.study.portable.model_file import Model
 from graftwise.study.results import Findings
 
 

@@ -8,23 +8,23 @@ import pandas as pd
 
 from graftwise._types import Bools, Floats
 from graftwise.errors import InputError
+from graftwise.intake.cohort import Cohort, check_roles, find_patients, with_outcome
+from graftwise.intake.exclusions import IDENTIFIER, check_anonymous, future
+from graftwise.intake.follow_up import check_horizon
+from graftwise.intake.identifiers import is_patient
+from graftwise.intake.measures import recognise
+from graftwise.intake.outcome import FEWEST_EVENTS
+from graftwise.intake.predictors import find_identifiers
+from graftwise.intake.reading import read_data, sources
+from graftwise.intake.rows import StudyRows
+from graftwise.modelfile.inputs import reading
+from graftwise.modelfile.model import Model
+from graftwise.modelfile.prediction import Prediction
 from graftwise.prepare.variables import count_patients
+from graftwise.settings.study import ColumnSettings
 from graftwise.splits import canonical_order, row_keys
 from graftwise.study.external.mapping import Mapping, settings_for
 from graftwise.study.external.predictors import assess
-from graftwise.study.intake.cohort import Cohort, check_roles, find_patients, with_outcome
-from graftwise.study.intake.exclusions import IDENTIFIER, check_anonymous, future
-from graftwise.study.intake.follow_up import check_horizon
-from graftwise.study.intake.identifiers import is_patient
-from graftwise.study.intake.measures import recognise
-from graftwise.study.intake.outcome import FEWEST_EVENTS
-from graftwise.study.intake.predictors import find_identifiers
-from graftwise.study.intake.reading import read_data, sources
-from graftwise.study.intake.rows import Rows
-from graftwise.study.portable.inputs import reading
-from graftwise.study.portable.model_file import Model
-from graftwise.study.portable.prediction import Prediction
-from graftwise.study.settings import ColumnSettings
 from graftwise.tables import ReadOptions, load_table, table_from_frame
 from graftwise.validation.sample import Sample
 
@@ -48,7 +48,7 @@ def read_cohort(model: Model, data: Path | pd.DataFrame, mapping: Mapping, sourc
     used = {name for asked in reading(model.columns) for name in mapping.inputs(asked, known)}
     table = read_data(data, settings, used)
     check_roles(table, settings)
-    rows, outcome = with_outcome(Rows.filtered(table, settings), settings)
+    rows, outcome = with_outcome(StudyRows.filtered(table, settings), settings)
     found = assess(model, mapping, rows)
     kept = found.exact if model.source else ~found.untouched
     rows = rows.keep(kept, "Only a range of risks" if model.source else "Every predictor blank")

@@ -6,16 +6,16 @@ import numpy as np
 
 from graftwise._words import plain
 from graftwise.errors import listing
+from graftwise.modelfile.development import CaseMix, Mix
+from graftwise.modelfile.model import Model
+from graftwise.outcomes.durations import DAYS_IN
+from graftwise.settings.study import OutcomeParts
 from graftwise.stats import standardised_difference_of_counts
 from graftwise.study.description import flow
-from graftwise.study.durations import DAYS_IN
 from graftwise.study.external.cohort import Assessed
 from graftwise.study.external.mapping import Mapping
 from graftwise.study.external_findings import Compared
-from graftwise.study.portable.model_file import Model
-from graftwise.study.portable.origin import CaseMix, Mix
 from graftwise.study.results import ColumnFate
-from graftwise.study.settings import OutcomeParts
 
 IQR_OF_NORMAL = 1.349  # in standard deviations
 MANY = 0.05  # the share of rows with only a range from which the verdict warns of them

@@ -7,19 +7,19 @@ from pydantic import Field, field_validator, model_validator
 
 from graftwise._records import FORMAT, Format, Record
 from graftwise.errors import InputError, suggestion
+from graftwise.formulas import parse
+from graftwise.modelfile.inputs import reading
+from graftwise.modelfile.model import Model
 from graftwise.privacy import FEWEST
-from graftwise.study.formulas import parse
-from graftwise.study.portable.inputs import reading
-from graftwise.study.portable.model_file import Model
-from graftwise.study.settings import (
+from graftwise.settings.study import (
     DataSettings,
     OutcomeParts,
     Settings,
     UseSettings,
     ValidationSettings,
 )
+from graftwise.settings.threshold import ThresholdPolicy
 from graftwise.tables.settings import DateOrder, Decimal, Value, Values
-from graftwise.validation.thresholds import Policy
 
 _FOLLOWING = ("time", "competing", "competing_label", "horizon")
 
@@ -70,7 +70,7 @@ class Mapping(Record):
     derived: dict[str, str] = Field(default_factory=dict)
     filters: dict[str, str] = Field(default_factory=dict)
     validation: ValidationSettings = ValidationSettings()
-    threshold: Policy | None = None
+    threshold: ThresholdPolicy | None = None
     analyses: Analyses = Analyses()
     columns: dict[str, MappedColumn] = Field(default_factory=dict)
 

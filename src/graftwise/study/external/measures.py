@@ -7,8 +7,8 @@ import numpy as np
 from graftwise._types import Floats
 from graftwise.splits import Split
 from graftwise.stats import influence, observed_expected_at_horizon
+from graftwise.stats.performance import NOTHING, AtThreshold, Interval, Performance
 from graftwise.validation.engine import HeldOut, Resampled
-from graftwise.validation.performance import NOTHING, AtThreshold, Interval, Performance
 from graftwise.validation.pooling import Pooled
 from graftwise.validation.sample import Sample
 

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from graftwise.errors import InputError, listing, suggestion
+from graftwise.formulas import parse, with_span
+from graftwise.intake.reading import plausible_values, sources
+from graftwise.intake.rows import StudyRows
+from graftwise.modelfile.columns import Column
+from graftwise.modelfile.inputs import Entries, enter, lacking, reading
+from graftwise.modelfile.model import Model
+from graftwise.modelfile.prediction import Prediction, score_patients
 from graftwise.prepare.variables import RARE
 from graftwise.study.external.mapping import Mapping
-from graftwise.study.formulas import parse, with_span
-from graftwise.study.intake.reading import believed, sources
-from graftwise.study.intake.rows import Rows
-from graftwise.study.portable.columns import Column
-from graftwise.study.portable.inputs import Entries, enter, lacking, reading
-from graftwise.study.portable.model_file import Model
-from graftwise.study.portable.prediction import Prediction, score_patients
 from graftwise.tables import ColumnOptions, ColumnRecord, Table, match_level, read_column
 from graftwise.tables.levels import as_text, as_texts
 
@@ -27,7 +27,7 @@ NEEDED = (
 )
 
 
-def assess(model: Model, mapping: Mapping, rows: Rows) -> Prediction:
+def assess(model: Model, mapping: Mapping, rows: StudyRows) -> Prediction:
     """The model's risks for these rows. Its `table` has the model's names for the columns."""
     table = _as_the_model_asks(model, mapping, rows)
     spare = [name for name in rows.table.records if name not in table.records]
@@ -49,7 +49,7 @@ def _units(model: Model, mapping: Mapping) -> dict[str, str]:
     return {name: unit for name, unit in units.items() if unit}
 
 
-def _as_the_model_asks(model: Model, mapping: Mapping, rows: Rows) -> Table:
+def _as_the_model_asks(model: Model, mapping: Mapping, rows: StudyRows) -> Table:
     table, frame, records = rows.table, {}, {}
     written: dict[str, Callable[[], list[str]]] = {}
     place = np.full(len(table.frame), -1)
@@ -64,7 +64,9 @@ def _as_the_model_asks(model: Model, mapping: Mapping, rows: Rows) -> Table:
             span = record.span
         else:
             formula = parse(own.source or "", f"[columns.{name}]")
-            values, span = with_span(formula, believed(table, rows.settings), spans=table.spans)
+            values, span = with_span(
+                formula, plausible_values(table, rows.settings), spans=table.spans
+            )
             record = None
         shown = table.text(inputs[0]) if plain and not own.recoding else values
         if own.recoding:

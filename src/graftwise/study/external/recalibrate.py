@@ -8,9 +8,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from graftwise._types import Floats
+from graftwise.modelfile.recalibration import Line
 from graftwise.models.existing import LEAST_SLOPE
 from graftwise.stats import influence
-from graftwise.study.portable.recalibration import Line
 
 
 class Recalibration(BaseEstimator):

@@ -16,14 +16,14 @@ from scipy.special import expit, log_expit
 from sklearn.base import BaseEstimator
 
 from graftwise._types import Bools, Floats, Ints
-from graftwise.models.card import Item
+from graftwise.modelfile.card import Item
+from graftwise.modelfile.columns import Column
+from graftwise.modelfile.equations import LinearParameters
+from graftwise.modelfile.recalibration import Line
+from graftwise.modelfile.scores import CardItem, ScoreParameters
+from graftwise.modelfile.terms import EquationParameters
 from graftwise.prepare.matrix import at_means
 from graftwise.stats import influence
-from graftwise.study.portable.columns import Column
-from graftwise.study.portable.equations import LinearParameters
-from graftwise.study.portable.recalibration import Line
-from graftwise.study.portable.scores import CardItem, ScoreParameters
-from graftwise.study.portable.terms import EquationParameters
 
 Refittable = ScoreParameters | LinearParameters | EquationParameters
 WIDTHS = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6)  # in log-odds, for a flag or two SDs of a number

@@ -4,31 +4,31 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from graftwise.analyses import subgroups
+from graftwise.analyses.context import Context, Skipped
+from graftwise.modelfile.development import CaseMix, How
+from graftwise.modelfile.model import Model
+from graftwise.modelfile.scores import ScoreParameters
 from graftwise.prepare.preparation import Preparation
+from graftwise.settings.catalogue import MODELS
+from graftwise.stats.performance import NOTHING, Performance
 from graftwise.study import description as own_study
-from graftwise.study import totals
-from graftwise.study.analyses import subgroups
-from graftwise.study.analyses.context import Context, Skipped
-from graftwise.study.catalogue import MODELS
-from graftwise.study.delivery.origin import case_mix, fingerprint
+from graftwise.study.development import case_mix, fingerprint
 from graftwise.study.external import description, measures
 from graftwise.study.external.cohort import Assessed
-from graftwise.study.external.delivery import delivered
+from graftwise.study.external.export import delivered
 from graftwise.study.external.mapping import Mapping
 from graftwise.study.external.updating import Updated, update
 from graftwise.study.external_findings import UPDATED, External
-from graftwise.study.portable.model_file import Model
-from graftwise.study.portable.origin import CaseMix, How
-from graftwise.study.portable.scores import ScoreParameters
 from graftwise.study.provenance import Provenance, versions
-from graftwise.study.results import Findings, TotalBand
+from graftwise.study.results import Findings
 from graftwise.study.run import Run, private_tables
-from graftwise.validation import curves
+from graftwise.validation import curves, totals
 from graftwise.validation.blanks import judge_blanks
 from graftwise.validation.engine import Resampled
-from graftwise.validation.performance import NOTHING, Performance
 from graftwise.validation.sample import Sample
 from graftwise.validation.summary import exact_decision, held_out_risks, summarise
+from graftwise.validation.totals import TotalBand
 from graftwise.validation.workers import Workers
 
 

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from graftwise.errors import InputError, suggestion
+from graftwise.intake.outcome import check_events
+from graftwise.modelfile.development import How
+from graftwise.modelfile.model import Model, Parameters
+from graftwise.modelfile.recalibration import Line
 from graftwise.splits import repeated_folds
 from graftwise.study.external.cohort import Assessed
 from graftwise.study.external.recalibrate import Recalibration
 from graftwise.study.external.refit import Refit, Refittable, as_frame
 from graftwise.study.external_findings import UPDATED, Update
-from graftwise.study.intake.outcome import check_events
-from graftwise.study.portable.model_file import Model, Parameters
-from graftwise.study.portable.origin import How
-from graftwise.study.portable.recalibration import Line
 from graftwise.validation.engine import Resampled, fit_rows, resample
 from graftwise.validation.prior import Corrected
 from graftwise.validation.workers import Workers

@@ -5,7 +5,7 @@ from importlib.resources import files
 from typing import Any
 
 from graftwise.errors import InputError, suggestion
-from graftwise.study.settings import merged
+from graftwise.settings.study import merged
 
 
 def recipe_names() -> list[str]:

@@ -1,0 +1,160 @@
+"""Whether the delivered model has earned the right to pass over a sicker patient."""
+
+from typing import Any
+
+import pandas as pd
+from pydantic import Field
+
+from graftwise._records import Record
+from graftwise.analyses.common.described import as_read
+from graftwise.analyses.context import Context, Skipped
+from graftwise.errors import InputError, TooRare, listing
+from graftwise.intake.cohort import Cohort
+from graftwise.intake.model_columns import describe
+from graftwise.intake.reading import require
+from graftwise.matching.offers.evidence import (
+    ADDITIVE,
+    FILE,
+    MOST_TRUST,
+    Evidence,
+    Shown,
+    fingerprint,
+    is_additive,
+)
+from graftwise.matching.offers.held_out import Crossing, interaction_slopes
+from graftwise.matching.offers.refits import Columns, portable, refits
+from graftwise.matching.offers.sides import Sides
+from graftwise.matching.offers.usual import swapped_columns, usual_values
+from graftwise.modelfile.columns import Column
+from graftwise.models.export import parameters_of, variables_of
+from graftwise.prepare.variables import learn_variables
+from graftwise.stats.performance import Interval
+
+SMALL = 2000  # rows
+
+
+class Options(Sides):
+    refits: int | None = Field(None, ge=10, le=200)  # by default 50, and 20 above `SMALL`
+
+
+class Result(Record):
+    sides: dict[str, list[str]]
+    # The held-out slope of the interaction, by "survival" and by a Pareto network's "loss" index.
+    interaction: dict[str, Interval] = Field(default_factory=dict)
+    earned: bool
+    why: str
+    additive: bool
+    refits: int
+    # Only format 1 has these: the AUC of a donor-only model, and the paired gain on it.
+    donor_only: Interval | None = None
+    gain: Interval | None = None
+
+
+def wanted(context: Context) -> bool:
+    return False
+
+
+def check(cohort: Cohort, options: Options) -> None:
+    for name in (*options.donor, *options.pair):
+        require(cohort.table, name, "[analyses.allocation]")
+    if both := sorted({*options.donor} & {*options.pair}):
+        raise InputError(
+            f"[analyses.allocation] has {listing(both)} under donor and pair. Keep one."
+        )
+
+
+def analyse(context: Context, options: Options) -> Result:
+    cohort, key, sample = context.cohort, context.settings.models.deliver, context.cohort.sample
+    named, fitted = Sides(donor=options.donor, pair=options.pair), context.fits[key].model
+    sides: dict[str, list[str]] = {"donor": [], "pair": [], "recipient": []}
+    columns, parameters, predictors = Columns(cohort), parameters_of(fitted), {}
+    for variable in learn_variables(sample.frame, sample.patients, context.settings.scores_blank):
+        predictors[variable.name] = column = describe(variable, cohort)
+        sides[named.of(column)].append(variable.name)
+        if column.analyte == "age":  # an offer checks it, whether or not the model uses it
+            columns.place(variable)
+    end = getattr(fitted, "loss_model_", None)
+    loss = None if end is None else columns.scorer(portable(end))
+    used = variables_of(fitted, parameters)
+
+    def store(**verdict: Any) -> None:
+        context.files[FILE] = Evidence(
+            model=fingerprint(parameters),
+            sides=named,
+            columns=columns.described,
+            loss=loss,
+            **verdict,
+        )
+
+    if why := _unbound(list(predictors.values()), named):
+        store(earned=False, why=why)
+        raise Skipped(why)
+    if is_additive(parameters, (predictors[variable.name] for variable in used), named):
+        store(earned=False, why=ADDITIVE)
+        return Result(sides=sides, earned=False, why=ADDITIVE, additive=True, refits=0)
+    seed, model, workers = context.settings.seed, context.models[key], context.workers
+    crossing, slopes = _crossing(cohort, list(predictors.values()), named), {}
+    count = options.refits or (50 if len(sample.y) <= SMALL else 20)
+    try:
+        found = interaction_slopes(model, sample, crossing, context.resampled.splits, seed, workers)
+        slopes = dict(zip(Shown.model_fields, map(Interval.of, found), strict=False))
+        shown, why = _verdict(context.performance[key].auc, slopes)
+        fits = refits(model, sample, count, seed, workers, columns) if shown else []
+    except TooRare as reason:
+        shown, why, fits = {}, f"The model could not be refitted to test it. {reason}", []
+    usual = {
+        name: usual_values(crossing.roots[name], sample.disclosure)
+        for name in swapped_columns(predictors.values() if shown else (), named)
+    }
+    store(earned=bool(shown), why=why, shown=shown, usual=usual, refits=fits)
+    return Result(
+        sides=sides,
+        interaction=slopes,
+        earned=bool(shown),
+        why=why,
+        additive=False,
+        refits=len(fits),
+    )
+
+
+def _unbound(predictors: list[Column], sides: Sides) -> str | None:
+    if not swapped_columns(predictors, sides):
+        return (
+            "No predictor is known to be the donor's, so the model cannot be tested for "
+            "interaction between donor and recipient. List them as donor = [...] under "
+            "[analyses.allocation]."
+        )
+    if all(sides.of(column) == "donor" for column in predictors):
+        return "Every predictor is the donor's, so the model cannot tell candidates apart."
+    return None
+
+
+def _crossing(cohort: Cohort, predictors: list[Column], sides: Sides) -> Crossing:
+    names = dict.fromkeys(own.name for column in predictors for own in column.family())
+    return Crossing(predictors, sides, pd.DataFrame({n: as_read(cohort, n) for n in names}))
+
+
+def _verdict(auc: Interval, slopes: dict[str, Interval]) -> tuple[dict[str, float], str]:
+    """The factor on each output's interactions that an offer may count on, and why.
+
+    Interactions that were overstated shrink to the slope. Those that were understated, as a heavily
+    penalised model's are, grow only as far as its lower limit.
+    """
+    if (auc.low or 0) <= 0.5:
+        return {}, "In validation, the model was not shown to predict better than chance."
+    shown = {
+        output: round(min(own.estimate or 0, max(own.low or 0, 1), MOST_TRUST), 3)
+        for output, own in slopes.items()
+        if (own.low or 0) > 0
+    }
+    if not shown:
+        return {}, (
+            "In validation, donor and recipient were not shown to interact: no kind of organ was "
+            "shown to suit one kind of patient better than another."
+        )
+    by = {"survival": "predicted survival", "loss": "the loss index"}
+    only = f", by {by[next(iter(shown))]} alone" if len(shown) < len(slopes) else ""
+    return shown, (
+        "In validation, donor and recipient were shown to interact: some organs suit some patients "
+        f"better than others{only}."
+    )

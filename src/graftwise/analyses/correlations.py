@@ -1,0 +1,112 @@
+"""Spearman's correlation of each numeric predictor with a continuous outcome."""
+
+import ast
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from graftwise import stats
+from graftwise._records import Record
+from graftwise.analyses.common.described import candidates, describe
+from graftwise.analyses.context import Context, Skipped
+from graftwise.formulas import Formula, numbers, parse
+from graftwise.intake.cohort import Cohort
+from graftwise.intake.reading import sources
+from graftwise.stats.performance import Interval
+
+PAIRS = 10  # the fewest patients with both values
+_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+_PLACE = re.compile(r"\b_\d+\b")
+
+
+class Options(Record):
+    amount: str | None = None  # a column or formula; by default, what the outcome compares
+    label: str | None = None
+
+
+class Correlation(Record):
+    name: str
+    label: str
+    part: bool  # whether the amount is computed from it
+    rows: int | None  # None if few rows lack a value
+    rho: Interval
+    p: float
+    adjusted_p: float  # Bonferroni's
+
+
+class Result(Record):
+    amount: str
+    correlations: list[Correlation]  # from the most positive to the most negative
+
+
+def wanted(context: Context) -> bool:
+    return False
+
+
+def check(cohort: Cohort, options: Options) -> None:
+    if options.amount:
+        cohort.rows.compute(numbers, options.amount, "The amount under [analyses.correlations]")
+
+
+def analyse(context: Context, options: Options) -> Result:
+    cohort, table = context.cohort, context.cohort.table
+    formula = parse(options.amount, "The amount", table.records) if options.amount else None
+    if (formula := formula or _compared(cohort)) is None:
+        raise Skipped(
+            "The outcome does not compare an amount with a limit. Set amount under "
+            "[analyses.correlations] to a column or a formula."
+        )
+    amount = numbers(formula, table.frame)[cohort.positions]
+    disclosure, tests = cohort.sample.disclosure, []
+    for name in candidates(cohort, markers=True):
+        column = describe(cohort, name)
+        both = column.known & np.isfinite(amount)
+        if not column.levels and disclosure.size(both) >= max(PAIRS, disclosure.fewest):
+            test = stats.spearman(column.values[both], amount[both])
+            alone = disclosure.few(column.known & ~both)  # would follow from its count of blanks
+            rows = None if alone else disclosure.count(both)
+            tests += [] if np.isnan(test.p) else [(column, rows, test)]
+    if not tests:
+        raise Skipped(f"No numeric predictor varies with {formula.text} in {PAIRS} patients.")
+    tests.sort(key=lambda found: -found[2].statistic)
+    adjusted = stats.bonferroni([test.p for _, _, test in tests])
+    parts = sources(formula.columns, table, context.settings)
+    named = cohort.label(formula.text) if formula.text in table.records else formula.text
+    return Result(
+        amount=options.label or named,
+        correlations=[
+            Correlation(
+                name=column.name,
+                label=column.label,
+                part=column.name in parts,
+                rows=rows,
+                rho=Interval.of(test.effect),
+                p=test.p,
+                adjusted_p=p,
+            )
+            for (column, rows, test), p in zip(tests, adjusted, strict=True)
+        ],
+    )
+
+
+def _compared(cohort: Cohort) -> Formula | None:
+    """The amount in an outcome such as `ebl / weight >= 80`, on whichever side it stands."""
+    settings = cohort.rows.settings
+    text = settings.outcome.expression or settings.derived.get(settings.outcome.column or "")
+    if not text:
+        return None
+    whole = parse(text, "The outcome", cohort.table.records)
+    tree = whole.tree
+    if not isinstance(tree, ast.Compare) or len(tree.ops) > 1:
+        return None
+    sides = [side for side in (tree.left, *tree.comparators) if _PLACE.search(ast.unparse(side))]
+    if not sides or not isinstance(tree.ops[0], _ORDERINGS):
+        return None
+    code = ast.unparse(sides[0])
+    words = {whole.word(node.id) for node in ast.walk(sides[0]) if isinstance(node, ast.Name)}
+    columns = tuple(name for name in whole.columns if name in words)
+    if isinstance(sides[0], ast.Name) and cohort.table.records[columns[0]].type != "number":
+        return None
+    text = _PLACE.sub(lambda place: whole.word(place[0]), re.sub(r"\b(\d+)\.0\b", r"\1", code))
+    return replace(whole, text=text, tree=sides[0], columns=columns)

@@ -1,0 +1,184 @@
+"""One stratified split into training and test sets, as the papers report it."""
+
+import warnings
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from graftwise import stats
+from graftwise._records import Record
+from graftwise._types import Floats, Ints
+from graftwise.analyses.common.described import repeated
+from graftwise.analyses.context import Context, Skipped
+from graftwise.models.existing import ExistingScore
+from graftwise.splits import Split, stratified_folds
+from graftwise.stats import influence
+from graftwise.stats.performance import Interval, Roc
+from graftwise.validation import curves
+from graftwise.validation.engine import Resampled, resample
+from graftwise.validation.pooling import Scored
+from graftwise.validation.summary import held_out_risks
+
+SMALL = 2000  # rows, up to which the threshold is cross-validated and the bootstrap is full
+
+
+class Options(Record):
+    test: float = Field(0.2, ge=0.05, le=0.5)
+    # Within the training set, for the threshold. With 0 it is chosen as in the validation.
+    folds: int | None = Field(None, ge=0, le=20)
+
+
+class Tested(Record):
+    label: str
+    rows: int  # the test rows that it could score
+    auc: Interval
+    threshold: float
+    qualified: bool  # whether the threshold meets the policy
+    accuracy: Interval
+    recall: Interval
+    f1: Interval
+    fold_auc: float | None  # the mean and SD over folds of the training set
+    fold_sd: float | None
+    roc: Roc
+    net_benefit: list[float]
+
+
+class Result(Record):
+    train_rows: int
+    test_rows: int
+    test_events: int
+    majority: float  # the accuracy of always naming the commoner outcome
+    folds: int
+    resamples: int
+    thresholds: list[float]  # of the decision curves
+    treat_all: list[float]
+    models: dict[str, Tested]
+
+
+def wanted(context: Context) -> bool:
+    return False
+
+
+def single_split(strata: Floats, patients: Ints, share: float, rng: np.random.Generator) -> Split:
+    """Test `share` of the patients, evenly spaced down a list that is sorted by their outcomes."""
+    counts = [np.bincount(patients, strata == s) for s in (0, 2, 1)]
+    listed = np.lexsort((rng.permutation(patients.max() + 1), *counts))
+    taken = np.diff(np.floor(np.arange(len(listed) + 1) * share + 0.5)) > 0
+    tested = np.isin(patients, listed[taken])
+    return Split(np.flatnonzero(~tested), np.flatnonzero(tested))
+
+
+def analyse(context: Context, options: Options) -> Result:
+    sample, seed = context.cohort.sample, context.settings.seed
+    rng = np.random.default_rng([seed, 1])
+    split = single_split(sample.strata, sample.patients, options.test, rng)
+    train, test = split.train, split.test
+    if min(sample.sides(test)) < (fewest := sample.suppress_below):
+        raise Skipped(
+            f"The test set would have under {fewest} patients with the event, or without it. "
+            "Raise test under [analyses.holdout]."
+        )
+    folds = 5 * (len(sample.y) <= SMALL) if options.folds is None else options.folds
+    folds = min(folds, min(sample.sides(train))) if folds > 1 else 0
+    inside = sample.subset(train)
+    inner = stratified_folds(inside.strata, inside.patients, folds, rng) if folds else []
+    resampled = _resample(context, [split, *(Split(train[a], train[b], 1) for a, b, _ in inner)])
+    thresholds = np.array(context.performance[context.settings.models.deliver].decision.thresholds)
+    resamples = 2000 if len(test) <= SMALL else 500
+    found = {k: _tested(context, resampled, k, thresholds, resamples) for k in resampled.held_out}
+    rate = np.average(sample.y[test], weights=resampled.weight[0, test])
+    context.private["holdout-risks"] = pd.DataFrame(
+        {"row": context.cohort.rows.numbers[test]}
+        | {f"{key}_risk": held.risk[0, test] for key, held in resampled.held_out.items()}
+    ).sort_values("row", ignore_index=True)
+    return Result(
+        train_rows=len(train),
+        test_rows=len(test),
+        test_events=int(sample.y[test].sum()),
+        majority=max(rate, 1 - rate),
+        folds=folds,
+        resamples=resamples,
+        thresholds=thresholds.tolist(),
+        treat_all=found[context.settings.models.deliver][1],
+        models={key: both[0] for key, both in found.items()},
+    )
+
+
+def _resample(context: Context, splits: list[Split]) -> Resampled:
+    """The split is repeat 0, and the folds of its training set are repeat 1."""
+    cohort, seed = context.cohort, context.settings.seed
+    run = partial(resample, splits=splits, policy=context.policy, seed=seed)
+    resampled = run(context.models, cohort.sample, workers=context.workers, step="Single split")
+    theirs = cohort.sample.with_frame(cohort.existing)
+    for label, score in cohort.existing.items():
+        known = np.flatnonzero(score.notna())
+        if (
+            min(min(theirs.sides(np.intersect1d(rows, known))) for rows in splits[0][:2])
+            >= theirs.suppress_below
+        ):
+            resampled.held_out.update(run({label: ExistingScore(label)}, theirs).held_out)
+    return resampled
+
+
+def _tested(
+    context: Context, resampled: Resampled, key: str, thresholds: Floats, resamples: int
+) -> tuple[Tested, list[float]]:
+    """A model's figures, and the net benefit of treating all the rows that it scored."""
+    sample, held, both = resampled.sample, resampled.held_out[key], held_out_risks(resampled, key)
+    split, *inner = resampled.splits
+    threshold, qualified = float(held.threshold[0, split.test[0]]), bool(held.qualified[0])
+    if inner:
+        threshold, qualified = context.policy.choose(sample.y, both.risk[1], both.weight[1])
+    areas = [
+        influence.auc(both.y[s.test], both.risk[1, s.test], both.weight[1, s.test]) for s in inner
+    ]
+    defined = [area.value for area in areas if not np.isnan(area.value)]
+
+    rows = np.flatnonzero(both.weight[0])
+    y, risk, weight = sample.y[rows], both.risk[0, rows], both.weight[0, rows]
+    groups = sample.patients[rows] if repeated(sample.patients) else None
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The score looks reversed")  # by chance, on so few
+        auc = stats.auc(y, risk, sample_weight=weight, groups=groups)
+    # Accuracy and F1 depend on the number of events, so the bootstrap lets it vary.
+    draw = partial(
+        stats.bootstrap, resamples=resamples, seed=context.settings.seed, stratified=False
+    )
+    measures = {
+        name: Interval.of(draw(measure, y, risk >= threshold, sample_weight=weight, groups=groups))
+        for name, measure in (("accuracy", _accuracy), ("recall", _recall), ("f1", _f1))
+    }
+    scored = Scored(sample.y, both.risk[:1], both.weight[:1], sample.patients, [split])
+    seen = np.flatnonzero(~np.isnan(held.risk[0]))  # the censored too
+    follow_up = None if sample.prevalence else sample.follow_up
+    followed = [(follow_up.subset(seen), held.risk[0, seen])] if follow_up else []
+    if followed and followed[0][0].time.max() < followed[0][0].horizon:
+        followed = []
+    decision = curves.decision(scored, thresholds, followed)
+    tested = Tested(
+        label=context.performance[key].label,
+        rows=len(seen),
+        auc=Interval.of(auc),
+        threshold=threshold,
+        qualified=qualified,
+        fold_auc=float(np.mean(defined)) if defined else None,
+        fold_sd=float(np.std(defined, ddof=1)) if len(defined) > 1 else None,
+        roc=curves.roc(scored),
+        net_benefit=decision.net_benefit,
+        **measures,
+    )
+    return tested, decision.treat_all
+
+
+def _accuracy(y: Floats, positive: Floats, sample_weight: Floats) -> float:
+    return float(sample_weight @ (y == positive) / sample_weight.sum())
+
+
+def _recall(y: Floats, positive: Floats, sample_weight: Floats) -> float:
+    return float(sample_weight @ (y * positive) / (sample_weight @ y))
+
+
+def _f1(y: Floats, positive: Floats, sample_weight: Floats) -> float:
+    return float(2 * sample_weight @ (y * positive) / (sample_weight @ (y + positive)))

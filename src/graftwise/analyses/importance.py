@@ -1,0 +1,84 @@
+"""Permutation importance by true skill, ranked as Giacobbe et al. rank it."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from graftwise._records import Record
+from graftwise._types import Floats
+from graftwise.analyses.context import Context
+from graftwise.intake.model_options import model_options
+from graftwise.settings.catalogue import MODELS, make_model
+from graftwise.settings.study import ModelKey
+from graftwise.settings.threshold import ThresholdPolicy
+from graftwise.splits import Split, repeated_folds
+from graftwise.validation.engine import fit_rows
+from graftwise.validation.permutation import skill_lost
+from graftwise.validation.sample import Sample
+
+
+class Options(Record):
+    model: ModelKey = "forest"
+    folds: int = Field(10, ge=2, le=20)
+    shuffles: int = Field(3, ge=1, le=20)
+    top: int = Field(18, ge=1)
+
+
+class Importance(Record):
+    name: str
+    in_top: int  # folds in which it ranked among the top
+    lost: float  # true skill, mean over those that count
+    spread: float
+
+
+class Result(Record):
+    label: str
+    folds: int
+    met: int  # folds with a threshold that met the policy; if any did, only those count
+    top: int
+    variables: list[Importance]
+
+
+def wanted(context: Context) -> bool:
+    return False
+
+
+def refitted_model(context: Context, key: str) -> Any:
+    """A model for the many refits of a ranking. Only at the paper's effort is its grid searched."""
+    settings = context.settings
+    own = settings.models.options(key) if settings.effort == "paper" else {}
+    # To require a variable would prejudge its rank, and half a fold may have too few who carry it.
+    return make_model(key, model_options(context.cohort) | {"required": []}, own)
+
+
+def analyse(context: Context, options: Options) -> Result:
+    sample, seed = context.cohort.sample, context.settings.seed
+    splits = repeated_folds(sample.strata, sample.patients, options.folds, options.shuffles, seed)
+    shared = (sample, refitted_model(context, options.model), context.policy, seed)
+    found = context.workers.map("Permutation importance", _fold, shared, [*enumerate(splits)])
+    lost, met = (np.array(part) for part in zip(*found, strict=True))
+    lost = lost[met] if met.any() else lost
+    ranks = (-lost).argsort(axis=1, kind="stable").argsort(axis=1)
+    # A variable whose shuffling costs nothing has no rank, however short the list.
+    in_top = ((ranks < options.top) & (lost > 0)).sum(axis=0)
+    variables = [
+        Importance(name=name, in_top=count, lost=own.mean(), spread=own.std())
+        for name, count, own in zip(sample.frame, in_top.tolist(), lost.T, strict=True)
+    ]
+    return Result(
+        label=MODELS[options.model].label,
+        folds=len(splits),
+        met=int(met.sum()),
+        top=options.top,
+        variables=sorted(variables, key=lambda v: (-v.in_top, -v.lost)),
+    )
+
+
+def _fold(
+    shared: tuple[Sample, Any, ThresholdPolicy, int], task: tuple[int, Split]
+) -> tuple[Floats, bool]:
+    (sample, model, policy, seed), (place, (train, test, _)) = shared, task
+    rng = np.random.default_rng([seed, place])
+    fitted = fit_rows(model, sample, train, policy, int(rng.integers(2**31)))
+    return skill_lost(fitted, sample, train, test, rng), fitted.qualified

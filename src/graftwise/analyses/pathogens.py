@@ -1,0 +1,74 @@
+"""The organisms behind the events, as in Table 2 of the Pusan study."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from graftwise._records import Record
+from graftwise._types import Bools
+from graftwise.analyses.context import Context, Skipped
+from graftwise.clinical.organisms import Organisms
+from graftwise.intake.cohort import Cohort
+from graftwise.intake.reading import require
+
+_USUAL = ("organisms", "organism", "pathogens", "pathogen")
+
+
+class Options(Record):
+    column: str | None = None  # names, parted by semicolons
+
+
+class Result(Record):
+    """Counts of events. Only the catalogue's names appear, never a cell's own text."""
+
+    named: dict[str, int]
+    rarer: int | None  # None where hidden
+    unknown: int | None
+
+
+def wanted(context: Context) -> bool:
+    return False
+
+
+def check(cohort: Cohort, options: Options) -> None:
+    require(cohort.table, options.column, "the organisms")
+
+
+def analyse(context: Context, options: Options) -> Result:
+    cohort, catalogue = context.cohort, Organisms()
+    usual = (name for name in cohort.table.records if name.lower() in _USUAL)
+    if (column := options.column or next(usual, None)) is None:
+        raise Skipped(
+            'No column of organisms was found. Set column = "..." under [analyses.pathogens].'
+        )
+    events = np.flatnonzero(cohort.sample.y)
+    rows: dict[str, set[int]] = defaultdict(set)
+    for row, cell in zip(
+        events.tolist(), cohort.table.text(column).iloc[cohort.positions[events]], strict=True
+    ):
+        for organism in (own for part in cell.split(";") for own in catalogue.identify(part)):
+            if organism.grew and organism.resolved:
+                rows[organism.name].add(row)
+    disclosure = cohort.sample.disclosure
+    found = {
+        name: np.isin(np.arange(len(cohort.sample.y)), list(own)) for name, own in rows.items()
+    }
+    event = cohort.sample.y == 1
+    named = sorted(
+        (n for n in found if disclosure.enough(found[n])), key=lambda n: (-len(rows[n]), n)
+    )
+
+    def with_any(names: Iterable[str]) -> Bools:
+        return np.logical_or.reduce([np.zeros_like(event), *(found[name] for name in names)])
+
+    # What the named organisms leave of the events follows by subtraction.
+    while named and disclosure.few(event & ~with_any(named)):
+        named.pop()
+    rarer, unknown = with_any(found.keys() - set(named)), event & ~with_any(found)
+    hidden = disclosure.few(rarer) or disclosure.few(unknown)
+    return Result(
+        named={name: len(rows[name]) for name in named},
+        rarer=None if hidden else int(rarer.sum()),
+        unknown=None if hidden else int(unknown.sum()),
+    )

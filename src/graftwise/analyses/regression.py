@@ -1,0 +1,116 @@
+"""Logistic regression on the univariably significant variables, as papers describe a cohort."""
+
+import numpy as np
+from pydantic import Field, PositiveFloat
+
+from graftwise import stats
+from graftwise._records import Record
+from graftwise._rounding import finite
+from graftwise.analyses import table_one
+from graftwise.analyses.common.described import Described, candidates, describe, repeated
+from graftwise.analyses.common.terms import (
+    Ratio,
+    affordable,
+    as_term,
+    check_terms,
+    complete,
+    contrasts,
+    exact_table,
+)
+from graftwise.analyses.context import Context, Skipped
+from graftwise.intake.cohort import Cohort
+from graftwise.stats import Term
+from graftwise.stats.terms import THIN
+from graftwise.tables.settings import Values
+
+FEWEST_PER_TERM = 3  # events, below which no ratio is given; the bleeding paper has 3.5
+
+
+class Options(Record):
+    terms: Values = ()
+    level: float = Field(0.05, gt=0, le=1)  # of Table 1's tests, when no terms are given
+    per: dict[str, PositiveFloat] = Field(default_factory=dict)  # the step of a number's ratio
+
+
+class Odds(Ratio):
+    vif: float | None
+
+
+class Result(Record):
+    level: float | None  # None if the study named the terms
+    rows: int | None  # None where hidden
+    events: int | None
+    supported: int | None = None  # the terms that the rarer outcome would bear
+    terms: list[Odds]
+    separation: str | None  # its kind, if Firth's method was used
+    separating: list[str]
+    sparse: list[str]  # variables passed over for their blanks
+    spare: list[str]  # and for want of events
+
+
+def wanted(context: Context) -> bool:
+    return False
+
+
+def check(cohort: Cohort, options: Options) -> None:
+    check_terms(cohort, options.terms, options.per, "the logistic regression")
+
+
+def analyse(context: Context, options: Options) -> Result:
+    sample = context.cohort.sample
+    weight, sides = sample.weights(), [sample.strata == 1, sample.strata == 0]
+    columns = [as_term(context.cohort, name) for name in dict.fromkeys(options.terms)]
+    sparse: list[str] = []
+    spare: list[str] = []
+    if not columns:
+        found = _significant(context, options.level)
+        columns, sparse, spare = affordable(found, weight > 0, sides, FEWEST_PER_TERM, len(found))
+    if not columns:
+        raise Skipped(
+            f"No variable had p < {options.level:g} on its own, with enough events among the rows "
+            "that have it. Set terms or level under [analyses.regression]."
+        )
+    rows = complete(columns, weight > 0)
+    if min(sample.sides(rows)) < (fewest := sample.suppress_below):
+        raise Skipped(
+            f"Under {fewest} patients with the event, or without it, have a value for every term. "
+            "Leave out the terms with most blanks."
+        )
+    terms = contrasts(columns, rows, options.per, sample.disclosure)
+    fit = None
+    if min((rows & side).sum() for side in sides) >= FEWEST_PER_TERM * len(terms):
+        fit = stats.logistic(
+            sample.y[rows],
+            {key: term.values for key, term in terms.items()},
+            sample_weight=weight[rows] if np.ptp(weight) else None,
+            groups=sample.patients[rows] if repeated(sample.patients) else None,
+        )
+    fitted = fit.terms if fit else [Term(key, problem="too few events") for key in terms]
+    inflation, separating = (fit.vif_ols, fit.separating) if fit else ({}, ())
+    context.private["regression"] = exact_table(terms, fitted)
+    known = sample.disclosure.within(weight > 0)  # the censored are counted among the totals
+    return Result(
+        level=None if options.terms else options.level,
+        rows=known.count(rows[weight > 0]),
+        events=known.events(rows[weight > 0]),
+        supported=min(int((rows & side).sum()) for side in sides) // THIN,
+        terms=[
+            Odds(**dict(terms[t.name].ratio(t)), vif=finite(inflation.get(t.name, np.nan)))
+            for t in fitted
+        ],
+        separation=fit.separation if fit else None,
+        separating=list(
+            dict.fromkeys(terms[key].column.label for key in separating if not terms[key].hidden)
+        ),
+        sparse=sparse,
+        spare=spare,
+    )
+
+
+def _significant(context: Context, level: float) -> list[Described]:
+    """By the tests of Table 1, the smallest p first."""
+    cohort, tests = context.cohort, context.settings.options("table_one")
+    exact = table_one.unguarded(cohort)  # a variable is chosen whether or not its p may be shown
+    rows = [table_one.compare(exact, describe(cohort, name), tests) for name in candidates(cohort)]
+    passed = sorted((row.p, row.name) for row in rows if row.p is not None and row.p < level)
+    return [as_term(cohort, name) for _, name in passed]

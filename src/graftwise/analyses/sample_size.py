@@ -1,0 +1,121 @@
+"""Riley's criteria for this cohort, and on request a learning curve."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field
+
+from graftwise import stats
+from graftwise._records import Record
+from graftwise.analyses.context import Context
+from graftwise.errors import TooRare
+from graftwise.prepare.variables import count_patients, learn_variables
+from graftwise.splits import Split, stratified_folds
+from graftwise.stats.performance import Interval
+from graftwise.stats.planning import NAGELKERKE
+from graftwise.validation.engine import resample
+from graftwise.validation.parts import trainable
+from graftwise.validation.summary import held_out_risks
+
+PARTS, TAKEN = 8, (1, 2, 4, 6)  # the curve trains on so many eighths of each training set
+
+
+class Options(Record):
+    auc: float | None = Field(None, gt=0.51, lt=1)  # as expected beforehand; else the validated one
+    learning_curve: bool = False
+
+
+class Step(Record):
+    rows: int
+    auc: Interval
+
+
+class Result(Record):
+    parameters: int
+    strength: str
+    for_shrinkage: int
+    for_optimism: int
+    for_overall_risk: int
+    needed: int
+    had: int  # patients whose outcome is known
+    learning_curve: list[Step]
+    rate: float | None = None  # with each patient counting once; format 1 took the rows' rate
+
+    @property
+    def enough(self) -> bool:
+        return self.had >= self.needed
+
+    @property
+    def sentence(self) -> str:
+        start = "The cohort meets" if self.enough else "The cohort is too small by"
+        return (
+            f"{start} Riley's criteria, which ask for {self.needed:,} patients for this many "
+            f"predictors; the outcome was known for {self.had:,}."
+        )
+
+
+def wanted(context: Context) -> bool:
+    return True
+
+
+def analyse(context: Context, options: Options) -> Result:
+    sample, own = context.cohort.sample, context.performance[context.settings.models.deliver].auc
+    variables = learn_variables(sample.frame, sample.patients)
+    parameters = max(sum(max(variable.size - 1, 1) for variable in variables), 1)
+    # The criteria count patients, so one with many rows must not set the rate.
+    once = sample.weights() / np.bincount(sample.patients)[sample.patients]
+    rate = float(np.average(sample.y, weights=once))
+    area = options.auc or (min(own.estimate or 0, 0.99) if (own.low or 0) > 0.5 else 0)
+    if area > 0.51:
+        found = stats.sample_size(parameters, rate, auc=area)
+        strength = f"the {'expected' if options.auc else 'validated'} AUC of {area:.2f}"
+    else:
+        found = stats.sample_size(parameters, rate, nagelkerke=NAGELKERKE)
+        strength = f"an assumed Nagelkerke's R² of {NAGELKERKE}"
+    return Result(
+        parameters=parameters,
+        rate=rate,
+        strength=strength,
+        for_shrinkage=found.for_shrinkage,
+        for_optimism=found.for_optimism,
+        for_overall_risk=found.for_overall_risk,
+        needed=found.n,
+        had=count_patients(sample.strata != 2, sample.patients),
+        learning_curve=_learning_curve(context) if options.learning_curve else [],
+    )
+
+
+def _learning_curve(context: Context) -> list[Step]:
+    sample, seed = context.cohort.sample, context.settings.seed
+    key = context.settings.models.deliver
+    rng, whole = np.random.default_rng(seed), context.resampled.splits
+    eighths = []
+    for split in whole:
+        own = sample.subset(split.train)
+        eighths.append(
+            [split.train[s.test] for s in stratified_folds(own.strata, own.patients, PARTS, rng)]
+        )
+    steps, factor = [], held_out_risks(context.resampled, key).factor
+    for taken in TAKEN:
+        splits = [
+            Split(np.sort(np.concatenate(parts[:taken])), split.test, split.repeat)
+            for split, parts in zip(whole, eighths, strict=True)
+        ]
+        if not all(trainable(sample, split.train) for split in splits):
+            continue
+        with suppress(TooRare):
+            step = f"Learning curve at {taken}/{PARTS}"
+            found = resample(
+                {key: context.models[key]},
+                sample,
+                splits,
+                seed=seed,
+                workers=context.workers,
+                step=step,
+            )
+            # Its fits share few training rows, so the whole validation says how far fits differ.
+            scored = replace(held_out_risks(found, key), refit=None)
+            area = replace(scored.auc(), factor=factor).proportion(min(sample.sides()))
+            steps.append(Step(rows=len(splits[0].train), auc=Interval.of(area)))
+    return [*steps, Step(rows=len(whole[0].train), auc=context.performance[key].auc)]

@@ -1,0 +1,135 @@
+"""Bootstrap refits of a whole model, after Riley and Collins (2023)."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from graftwise._records import Record
+from graftwise._types import Floats, Ints
+from graftwise.analyses.context import Context, Skipped
+from graftwise.privacy import pool_neighbours
+from graftwise.settings.study import ModelKey
+from graftwise.validation.bootstrap import draw, refit, succeeded
+from graftwise.validation.sample import Sample
+
+SMALL = 2000  # rows: the most for which it runs unasked, and the most that are followed
+RIVALS = 8  # variables off the card that are listed
+Choices = dict[str, tuple[float, ...]]  # a model's variables, with their cut-points
+
+
+class Options(Record):
+    model: ModelKey = "score"
+    refits: int = Field(200, ge=20, le=5000)
+
+
+class Cut(Record):
+    at: float
+    share: float
+
+
+class Returning(Record):
+    name: str
+    chosen: bool  # by the fit to everyone
+    share: float
+    cuts: list[Cut]
+    other_cuts: list[Cut]
+
+
+class Band(Record):
+    """Patients of like risk under the fit to everyone."""
+
+    risk: float
+    quantiles: list[float]  # of their risks under refits: 2.5, 25, 50, 75 and 97.5%
+    changed_side: float
+
+
+class Result(Record):
+    label: str
+    refits: int
+    threshold: float
+    mean_error: float  # mean absolute difference between a refit's risk and the model's
+    changed_side: float
+    variables: list[Returning]
+    bands: list[Band]
+
+
+def wanted(context: Context) -> bool:
+    return context.settings.models.deliver == "score" and len(context.cohort.sample.y) <= SMALL
+
+
+def analyse(context: Context, options: Options) -> Result:
+    if (key := options.model) not in context.models:
+        raise Skipped(f'The model "{key}" was not run. Add it to run under [models].')
+    sample, seed, fitted = context.cohort.sample, context.settings.seed, context.fits[key]
+    watched = np.arange(min(len(sample.y), SMALL))  # canonical order is as good as random
+    shared = (context.models[key], sample, watched, seed)
+    tried = context.workers.map("Refitting for stability", _refit, shared, range(options.refits))
+    found = succeeded(tried)
+    risks = np.array([risk for risk, _ in found])
+    own = fitted.model.predict_proba(sample.frame.iloc[watched])[:, 1]
+    error = np.abs(risks - own).mean(axis=0)
+    changed = ((risks >= fitted.threshold) != (own >= fitted.threshold)).mean(axis=0)
+    columns = {
+        "row": context.cohort.rows.numbers[watched],
+        "risk": own,
+        "mean_error": error,
+        "changed_side": changed,
+    }
+    context.private["instability"] = pd.DataFrame(columns).sort_values("row", ignore_index=True)
+    level = np.unique(own, return_inverse=True)[1]
+    share = 1 / np.bincount(sample.patients[watched])[sample.patients[watched]]
+    least = max(2 * sample.suppress_below, share.sum() / 15)
+    band = pool_neighbours(np.bincount(level, share), least)[level]
+    return Result(
+        label=context.performance[key].label,
+        refits=len(found),
+        threshold=fitted.threshold,
+        mean_error=error.mean(),
+        changed_side=changed.mean(),
+        variables=_returning(_choices(fitted.model), [choices for _, choices in found]),
+        bands=[
+            Band(
+                risk=round(own[inside].mean(), 4),
+                quantiles=np.quantile(risks[:, inside], [0.025, 0.25, 0.5, 0.75, 0.975])
+                .round(4)
+                .tolist(),
+                changed_side=changed[inside].mean(),
+            )
+            for inside in (band == b for b in range(band.max() + 1))
+        ],
+    )
+
+
+def _refit(shared: tuple[Any, Sample, Ints, int], number: int) -> tuple[Floats, Choices] | None:
+    model, sample, watched, seed = shared
+    fitted = refit(model, sample, draw(sample, seed, number), (seed + number) % 2**32)
+    if fitted is None:
+        return None
+    return fitted.predict_proba(sample.frame.iloc[watched])[:, 1], _choices(fitted)
+
+
+def _choices(model: Any) -> Choices:
+    if card := getattr(model, "card_", None):
+        return {item.variable.name: item.cuts for item in card.items}
+    return {variable.name: () for variable in model.inputs_}
+
+
+def _returning(own: Choices, refits: list[Choices]) -> list[Returning]:
+    times = Counter(name for choices in refits for name in choices)
+    rivals = [name for name, _ in times.most_common() if name not in own][:RIVALS]
+    found = []
+    for name in sorted([*own, *rivals], key=lambda name: (-times[name], name)):
+        cuts = Counter(cut for choices in refits for cut in choices.get(name, ()))
+        others = [cut for cut, _ in cuts.most_common() if cut not in own.get(name, ())][:2]
+        ours, theirs = (
+            [Cut(at=cut, share=cuts[cut] / len(refits)) for cut in part]
+            for part in (own.get(name, ()), others)
+        )
+        share = times[name] / len(refits)
+        found.append(
+            Returning(name=name, chosen=name in own, share=share, cuts=ours, other_cuts=theirs)
+        )
+    return found

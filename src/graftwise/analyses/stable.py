@@ -1,0 +1,209 @@
+"""How stable selection reached its equation, and the figures that Wakiya et al. would report."""
+
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from graftwise._records import Record
+from graftwise._types import Floats
+from graftwise.analyses.context import Context, Skipped
+from graftwise.intake.cohort import Cohort
+from graftwise.prepare.features import Feature
+from graftwise.stats import influence
+from graftwise.stats.performance import Interval
+from graftwise.stats.terms import term
+from graftwise.validation.workers import repeatable
+
+if TYPE_CHECKING:
+    from graftwise.models.stable import StableLogistic
+    from graftwise.models.stable.selection import Trial
+
+MOST_LISTED = 100  # features, beside those that were selected
+
+
+class Options(Record):
+    """The method's own settings are under `[models.stable]`."""
+
+
+class Spread(Record):
+    """A figure from each split that has it."""
+
+    mean: float
+    sd: float | None
+    values: list[float]
+
+
+class Step(Record):
+    """Means over the splits, with `size` features left."""
+
+    size: int
+    validation: float
+    test: float | None
+    example_validation: float
+    example_test: float | None
+    example_drops: str | None  # the feature that the example split loses next
+
+
+class Candidate(Record):
+    label: str
+    occurrence: float
+    weight: float | None  # per standard deviation, over the splits that kept it
+    selected: bool
+    required: bool
+
+
+class Term(Record):
+    """A feature of the equation. A flag is 1 or 0, and a "grade" is a level's position from 0."""
+
+    column: str
+    label: str
+    kind: Literal["number", "grade", "flag"]
+    unit: str | None
+    levels: list[str]  # of a grade
+    limits: tuple[float, float]  # a value beyond them counts as the limit
+    coefficient: float  # per unit
+    sd: float
+    per_sd: Interval
+    per_unit: Interval
+
+
+class Result(Record):
+    splits: int  # those large enough to score
+    test_share: float
+    folds: int
+    C: float
+    min_occurrence: float
+    min_weight: float
+    features: int
+    screened: list[str]  # factors too rare to take part
+    sampled_rows: int | None  # in a split, if that is fewer than the table has
+    validation: Spread  # the best step's AUC, on the folds that chose it
+    test: Spread | None
+    size: Spread
+    apparent: float
+    path: list[Step]
+    example_size: int  # at the best step of the split with the median validation AUC
+    candidates: list[Candidate]  # the most often kept first
+    intercept: float
+    terms: list[Term]
+
+
+def wanted(context: Context) -> bool:
+    return "stable" in context.models
+
+
+def analyse(context: Context, options: Options) -> Result:
+    if not wanted(context):
+        raise Skipped('The study does not fit that model. Add "stable" to run under [models].')
+    model, cohort = context.fits["stable"].model, context.cohort
+    selection, sample = model.selection_, cohort.sample
+    if not (trials := selection.trials):
+        raise Skipped(
+            "No variable was left after screening, or no split had enough patients with and "
+            "without the event. Lower min_prevalence or folds under [models.stable]."
+        )
+    labels = [_label(model, j, cohort) for j in np.flatnonzero(model.candidates_).tolist()]
+    best = np.array([(t.validation[t.best], t.test[t.best], len(t.kept)) for t in trials])
+    example = trials[np.argsort(best[:, 0], kind="stable")[len(trials) // 2]]
+    weight, rows = sample.weights(), round(np.mean([trial.rows for trial in trials]))
+    seen = weight > 0
+    with repeatable():
+        risk = model.predict_proba(sample.frame)[seen, 1]
+    design = model.design_
+    return Result(
+        **selection.plan.model_dump(exclude={"splits", "min_prevalence", "effort"}),
+        splits=len(trials),
+        features=len(labels),
+        screened=_screened(model, cohort),
+        sampled_rows=rows if rows < seen.sum() else None,
+        validation=_spread(best[:, 0]),
+        test=None if np.isnan(best[:, 1]).all() else _spread(best[:, 1]),
+        size=_spread(best[:, 2]),
+        apparent=influence.auc(sample.y[seen], risk, weight[seen]).value,
+        path=_path(trials, example, labels),
+        example_size=len(example.kept),
+        candidates=_candidates(model, labels),
+        intercept=model.intercept_ - model.coefficients_ @ (design.centre / design.spread),
+        terms=[
+            _term(model, j, cohort)
+            for j in np.argsort(-np.abs(model.coefficients_), kind="stable")
+            if model.coefficients_[j]
+        ],
+    )
+
+
+def _label(model: "StableLogistic", place: int, cohort: Cohort) -> str:
+    feature: Feature = model.design_.features[place]
+    name = model.design_.variables[feature.variable].name
+    return cohort.label(name) + feature.name.removeprefix(name)
+
+
+def _screened(model: "StableLogistic", cohort: Cohort) -> list[str]:
+    levels = {v.name: v.labels for v in model.design_.variables}
+    return [
+        cohort.label(column) + ("" if level is None else f" = {levels[column][level]}")
+        for column, reason, level in model.screened_
+        if reason == "rare"
+    ]
+
+
+def _spread(values: Floats) -> Spread:
+    values = values[~np.isnan(values)]
+    sd = values.std(ddof=1) if len(values) > 1 else None
+    return Spread(mean=values.mean(), sd=sd, values=values.round(4).tolist())
+
+
+def _mean(values: Floats) -> float | None:
+    known = values[~np.isnan(values)]
+    return round(float(known.mean()), 4) if len(known) else None
+
+
+def _path(trials: "list[Trial]", example: "Trial", labels: list[str]) -> list[Step]:
+    validation, test = np.array([t.validation for t in trials]), np.array([t.test for t in trials])
+    steps = len(example.validation)
+    return [
+        Step(
+            size=len(example.features) - s,
+            validation=_mean(validation[:, s]),
+            test=_mean(test[:, s]),
+            example_validation=_mean(example.validation[[s]]),
+            example_test=_mean(example.test[[s]]),
+            example_drops=labels[example.features[s]] if s < steps - 1 else None,
+        )
+        for s in range(steps)
+    ]
+
+
+def _candidates(model: "StableLogistic", labels: list[str]) -> list[Candidate]:
+    selection = model.selection_
+    (occurrence, weight), chosen = selection.tally(), selection.chosen()
+    return [
+        Candidate(
+            label=labels[j],
+            occurrence=occurrence[j],
+            weight=weight[j] if occurrence[j] else None,
+            selected=bool(chosen[j]),
+            required=bool(selection.held[j]),
+        )
+        for rank, j in enumerate(np.lexsort((-np.abs(weight), -occurrence)))
+        if rank < MOST_LISTED or chosen[j]
+    ]
+
+
+def _term(model: "StableLogistic", place: int, cohort: Cohort) -> Term:
+    design, feature = model.design_, model.design_.features[place]
+    variable, sd = design.variables[feature.variable], design.spread[place]
+    beta, error = model.coefficients_[place], model.standard_errors_[place]
+    kind = "flag" if feature.kind != "number" else "grade" if variable.levels else "number"
+    return Term(
+        column=variable.name,
+        label=_label(model, place, cohort),
+        kind=kind,
+        unit=cohort.unit(variable.name) if kind == "number" else None,
+        levels=list(variable.levels) if kind == "grade" else [],
+        limits=(design.low[place], design.high[place]),
+        coefficient=beta / sd,
+        sd=sd,
+        per_sd=Interval.of(term(feature.name, beta, error**2).ratio),
+        per_unit=Interval.of(term(feature.name, beta / sd, (error / sd) ** 2).ratio),
+    )

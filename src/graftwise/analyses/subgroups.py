@@ -1,0 +1,89 @@
+"""The delivered model's held-out performance by sex, age band, centre or any named column."""
+
+from contextlib import suppress
+
+import numpy as np
+from pydantic import Field
+
+from graftwise._records import Record
+from graftwise._types import Ints
+from graftwise.analyses.common.centres import by_centre
+from graftwise.analyses.common.described import check_columns, describe, in_groups
+from graftwise.analyses.context import Context, Skipped
+from graftwise.intake.cohort import Cohort
+from graftwise.tables.levels import SEXES
+from graftwise.tables.settings import Values
+from graftwise.validation.parts import Part, judge_groups
+from graftwise.validation.summary import as_delivered
+
+
+class Options(Record):
+    by: Values = ()  # by default sex, age and centre, where the table has them
+    bands: dict[str, tuple[float, ...]] = Field(default_factory=dict)  # else numbers go in thirds
+
+
+class Result(Record):
+    groups: list[Part]
+    unshown: tuple[str, ...] = ()  # columns that do not give two groups of enough patients
+
+
+def _usual(cohort: Cohort) -> list[str]:
+    frame = cohort.sample.frame
+    sexes = [
+        name
+        for name in frame
+        if name.lower() in ("sex", "gender")
+        or (frame[name].dtype == "category" and set(frame[name].cat.categories) == set(SEXES))
+    ]
+    ages = [name for name, measure in cohort.measures.items() if measure.analyte.key == "age"]
+    return [*sexes[:2], *ages[:2], *filter(None, [cohort.rows.settings.data.centre])]
+
+
+def wanted(context: Context) -> bool:
+    return bool(_usual(context.cohort))
+
+
+def check(cohort: Cohort, options: Options) -> None:
+    names = {*options.by, *options.bands} - {cohort.rows.settings.data.centre}
+    check_columns(cohort, sorted(filter(None, names)), "subgroups")
+
+
+def analyse(context: Context, options: Options) -> Result:
+    cohort, settings = context.cohort, context.settings
+    if not (names := dict.fromkeys([*(options.by or _usual(cohort)), *options.bands])):
+        raise Skipped("No sex, age or centre was found. Set by = [...] under [analyses.subgroups].")
+    scored = as_delivered(context.resampled, settings.models.deliver)
+    risks = context.resampled.held_out[settings.models.deliver].risk
+    parts, unshown = [], []
+    for name in names:
+        levels, blank = _groups(cohort, name, options.bands.get(name, ()))
+        if len(levels) + len(blank) > 1:
+            # Table 1 counts the blanks by outcome, so hiding them would protect no level.
+            for groups in (levels, blank):
+                parts += judge_groups(
+                    groups, cohort.sample, risks, widening=scored.factor, rescaled=scored.risk
+                )
+        else:
+            unshown.append(cohort.label(name))
+    return Result(groups=parts, unshown=unshown)
+
+
+def _groups(
+    cohort: Cohort, name: str, cuts: tuple[float, ...]
+) -> tuple[dict[str, Ints], dict[str, Ints]]:
+    """The rows of each level, and those of the blanks if there are any."""
+    if name == cohort.rows.settings.data.centre:
+        with suppress(Skipped):
+            named = by_centre(cohort).items()
+            return {"Centre: " * (not k.startswith("Centre")) + k: rows for k, rows in named}, {}
+        return {}, {}
+    column = in_groups(describe(cohort, name), cohort.sample.disclosure, cuts)
+    levels, blank = (
+        {
+            f"{column.label}: {level}": rows
+            for place, level in names
+            if len(rows := np.flatnonzero(column.codes == place))
+        }
+        for names in (enumerate(column.levels), [(-1, "blank")])
+    )
+    return levels, blank

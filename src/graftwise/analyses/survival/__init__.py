@@ -1,0 +1,141 @@
+"""Time to event: of the outcome itself if it has a time, and of the study's `[follow_up]`."""
+
+import numpy as np
+from pydantic import Field, PositiveFloat
+
+from graftwise._records import Record
+from graftwise.analyses.common.described import (
+    Described,
+    check_columns,
+    describe,
+    in_groups,
+    repeated,
+)
+from graftwise.analyses.common.terms import as_term, check_terms
+from graftwise.analyses.context import Context, Skipped
+from graftwise.analyses.survival import curves, hazards
+from graftwise.analyses.survival.curves import AT_RISK, Followed
+from graftwise.analyses.survival.result import Course, Result
+from graftwise.formulas import holds
+from graftwise.intake.cohort import Cohort
+from graftwise.intake.follow_up import read_times
+from graftwise.settings.study import FollowUpSettings, OutcomeSettings
+from graftwise.tables.settings import Values
+
+__all__ = ["Options", "Result", "analyse", "check", "wanted"]
+
+MOST_LEVELS = 6  # with the pooled rest, as many curves as can be told apart
+
+
+class Options(Record):
+    by: Values = ()  # columns to compare curves by
+    terms: Values = ()  # of the Cox model
+    per: dict[str, PositiveFloat] = Field(default_factory=dict)  # the step of a number's ratio
+    until: PositiveFloat | None = None  # where to end all follow-up
+    landmark: PositiveFloat | None = None  # where to start the comparison by outcome
+
+
+def wanted(context: Context) -> bool:
+    return bool(context.settings.outcome.time or context.settings.follow_up)
+
+
+def check(cohort: Cohort, options: Options) -> None:
+    check_columns(cohort, options.by, "comparing survival")
+    check_terms(cohort, options.terms, options.per, "the Cox model")
+    if later := cohort.rows.settings.follow_up:
+        _read(cohort, later)
+
+
+def analyse(context: Context, options: Options) -> Result:
+    if not wanted(context):
+        raise Skipped("The study has no follow-up. Give the outcome a time, or add [follow_up].")
+    cohort, settings, sample = context.cohort, context.settings, context.cohort.sample
+    own = later = None
+    if ended := sample.follow_up:
+        followed = Followed(
+            ended.time,
+            ended.status,
+            sample.patients,
+            (ended.status == 2).any(),
+            sample.suppress_below,
+        )
+        own = _course(context, options, followed, settings.outcome, cohort.outcome.label)
+    if given := settings.follow_up:
+        label = given.label or (
+            cohort.label(given.event) if given.event in cohort.table.records else given.event
+        )
+        later = _course(context, options, _read(cohort, given), given, label)
+    if not own and not later:
+        raise Skipped(f"Fewer than {AT_RISK} patients have a follow-up time above 0. Fill it in.")
+    return Result(outcome=own, follow_up=later)
+
+
+def _read(cohort: Cohort, own: FollowUpSettings) -> Followed:
+    event = cohort.rows.compute(holds, own.event, "The event under [follow_up]")
+    time, status = read_times(cohort.rows, own.time, event, own.competing)
+    competing = (status[~np.isnan(time)] == 2).any()
+    return Followed(time, status, cohort.sample.patients, competing, cohort.sample.suppress_below)
+
+
+def _course(
+    context: Context,
+    options: Options,
+    followed: Followed,
+    own: OutcomeSettings | FollowUpSettings,
+    label: str,
+) -> Course | None:
+    cohort, followed = context.cohort, followed.until(options.until)
+    known = followed.known
+    if (end := followed.reach(known)) <= 0:
+        return None
+    horizon = own.horizon if isinstance(own, OutcomeSettings) else None
+    times, ticks = curves.grid(end, horizon)
+    # The events by the horizon are one of the study's totals, so every other time must suit it.
+    given, disclosure = [horizon] if horizon in times and horizon else [], cohort.sample.disclosure
+    reading = curves.Reading(times, [*given, *ticks], times, times)
+    reading = curves.narrowed(reading, followed, [known], taken=given)
+    # One repeat's risks: their mean over repeats would be a better model than the one delivered.
+    risk = context.resampled.held_out[context.settings.models.deliver].risk[0]
+
+    bands = in_groups(Described("", "predicted risk", "%", 100 * risk), disclosure)
+    compared = [(bands, curves.compare(followed, bands, "risk", reading))]
+    if isinstance(own, FollowUpSettings):
+        side = np.array([0, 1, np.nan])[cohort.sample.strata.astype(np.int64)]
+        sides = Described("", cohort.outcome.label, None, side, ("Without", "With"))
+        found = curves.compare(followed, sides, "outcome", reading, options.landmark or 0.0)
+        compared.insert(0, (sides, found))
+    for name in dict.fromkeys(options.by):
+        column = in_groups(describe(cohort, name, AT_RISK, MOST_LEVELS), disclosure)
+        compared.append((column, curves.compare(followed, column, "column", reading)))
+
+    terms = [as_term(cohort, name) for name in dict.fromkeys(options.terms)]
+    rival = own.competing_label or own.competing or ""
+    whole = [curves.curve(followed, known, label, reading)]
+    if followed.competing:
+        whole.append(
+            curves.curve(followed, known, rival, curves.narrowed(reading, followed, [known], 2), 2)
+        )
+    if disclosure.few(~known):
+        whole = [curves.without_counts(each) for each in whole]
+    cox, exact = hazards.regress(
+        followed, terms or hazards.model_variables(context, risk), options.per, not terms
+    )
+    name = "time-to-event" if horizon else "follow-up"
+    context.private[name] = curves.exact_table(followed, [column for column, _ in compared], times)
+    if len(exact):
+        context.private[f"{name}-cox"] = exact
+    return Course(
+        label=label,
+        unit=own.time_unit,
+        horizon=horizon,
+        until=options.until,
+        repeated=repeated(followed.patients),
+        unknown=disclosure.count(~known),
+        times=times,
+        ticks=ticks,
+        everyone=whole[0],
+        competing=whole[1] if followed.competing else None,
+        comparisons=[found for _, found in compared if found],
+        uncompared=[column.label for column, found in compared if not found],
+        cox=cox,
+    )

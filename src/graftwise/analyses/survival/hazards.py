@@ -1,0 +1,90 @@
+"""Cox regression on the study's terms, or on a few of the delivered model's variables."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from graftwise import stats
+from graftwise._rounding import finite
+from graftwise._types import Floats
+from graftwise.analyses.common.described import Described, repeated
+from graftwise.analyses.common.terms import (
+    affordable,
+    as_term,
+    complete,
+    contrasts,
+    exact_table,
+)
+from graftwise.analyses.context import Context
+from graftwise.analyses.survival.curves import Followed
+from graftwise.analyses.survival.result import Cox, Hazard
+from graftwise.stats.terms import THIN
+
+MOST_BY_DEFAULT = 8
+
+
+def model_variables(context: Context, risk: Floats) -> list[Described]:
+    """The delivered model's variables, first those that go most closely with its risks."""
+    model = context.fits[context.settings.models.deliver].model
+    columns = [as_term(context.cohort, variable.name) for variable in model.inputs_]
+    return sorted(columns, key=lambda column: -_closeness(column, risk))
+
+
+def _closeness(column: Described, risk: Floats) -> float:
+    values, risk = column.values[column.known], risk[column.known]
+    if not len(values):
+        return 0.0
+    if column.levels:
+        codes = values.astype(np.int64)
+        values = np.bincount(codes, risk)[codes] / np.bincount(codes)[codes]
+    return abs(finite(stats.spearman(values, risk).statistic) or 0.0)
+
+
+def regress(
+    followed: Followed, columns: Sequence[Described], per: Mapping[str, float], chosen: bool
+) -> tuple[Cox, pd.DataFrame]:
+    """A competing event counts as censoring, which makes the hazards cause-specific.
+
+    Also gives the table with no ratio hidden, for `private/`.
+    """
+    event = followed.status == 1
+    sparse: list[str] = []
+    spare: list[str] = []
+    if chosen:
+        columns, sparse, spare = affordable(columns, followed.known, [event], THIN, MOST_BY_DEFAULT)
+    rows = complete(columns, followed.known)
+    disclosure = followed.disclosure
+    found = Cox(
+        chosen=chosen,
+        rows=None if disclosure.few(followed.known & ~rows) else disclosure.count(rows),
+        events=disclosure.within(followed.known).events(rows[followed.known]),
+        supported=int(event[rows].sum()) // THIN,
+        terms=[],
+        separating=[],
+        proportional=None,
+        sparse=sparse,
+        spare=spare,
+    )
+    if not columns or not event[rows].any() or followed.reach(rows) < 0:
+        return found, pd.DataFrame()
+    terms = contrasts(columns, rows, per, disclosure)
+    fit = stats.cox(
+        followed.time[rows],
+        event[rows],
+        {key: term.values for key, term in terms.items()},
+        groups=followed.patients[rows] if repeated(followed.patients) else None,
+    )
+    checks = {
+        key: finite(test.p) for key, test in fit.proportional.items() if not terms[key].hidden
+    }
+    hazards = [
+        Hazard(**dict(terms[term.name].ratio(term)), proportional=checks.get(term.name))
+        for term in fit.terms
+    ]
+    separating = list(
+        dict.fromkeys(terms[key].column.label for key in fit.separating if not terms[key].hidden)
+    )
+    overall = finite(fit.proportional_global.p)
+    update = {"terms": hazards, "separating": separating, "proportional": overall}
+    return found.model_copy(update=update), exact_table(terms, fit.terms)

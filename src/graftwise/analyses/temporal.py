@@ -1,0 +1,105 @@
+"""A split by date: build on the earlier patients, and judge on the later."""
+
+import datetime
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from graftwise._records import Record
+from graftwise._types import Bools, Floats
+from graftwise._words import plain
+from graftwise.analyses.context import Context, Skipped
+from graftwise.errors import InputError
+from graftwise.intake.cohort import Cohort
+from graftwise.intake.model_options import narrowed
+from graftwise.intake.reading import require
+from graftwise.models.existing import ExistingScore
+from graftwise.splits import Split
+from graftwise.validation.engine import resample
+from graftwise.validation.parts import Part, apart, judge, trainable
+
+
+class Options(Record):
+    date: str | None = None  # a column of dates, or of years
+    start: float | datetime.date | None = None  # of the test period
+    test: float = Field(0.3, gt=0, lt=1)  # without a start, about this share of rows
+
+
+class Result(Record):
+    start: str
+    earlier: int | None  # None if it would tell of a few rows that lie in neither period
+    models: list[Part]
+
+
+def wanted(context: Context) -> bool:
+    return False
+
+
+def check(cohort: Cohort, options: Options) -> None:
+    if options.date is None:
+        return
+    require(cohort.table, options.date, "the split by date")
+    kind = cohort.table.records[options.date].type
+    if kind not in ("date", "number"):
+        raise InputError(f'"{options.date}" holds neither dates nor years. Choose another column.')
+    if options.start is not None and (kind == "date") != isinstance(options.start, datetime.date):
+        example = "2020-01-01" if kind == "date" else "2020"
+        raise InputError(f'"{options.date}" holds {kind}s, so write start like {example}.')
+
+
+def analyse(context: Context, options: Options) -> Result:
+    if options.date is None:
+        raise Skipped('The study names no date. Set date = "..." under [analyses.temporal].')
+    cohort, settings = context.cohort, context.settings
+    column = cohort.rows.frame[options.date]
+    later, start = _later(column, options)
+    # Later dates lie outside all that training saw, so the date itself cannot be a predictor.
+    sample = replace(
+        cohort.sample, frame=cohort.sample.frame.drop(columns=options.date, errors="ignore")
+    )
+    if not sample.frame.shape[1]:
+        raise Skipped(f'"{options.date}" is the only predictor, and cannot be one here.')
+    test = np.flatnonzero(later)
+    train = apart(sample.patients, test, np.flatnonzero(~later & column.notna()))
+    if not sample.disclosure.enough(later) or not trainable(sample, train):
+        raise Skipped(f"Too few patients or events lie on one side of {start}. Move the start.")
+    resampled = resample(
+        {key: narrowed(model, list(sample.frame)) for key, model in context.models.items()},
+        sample,
+        [Split(train, test)],
+        policy=context.policy,
+        seed=settings.seed,
+        workers=context.workers,
+        step="Split by date",
+    )
+    risks = {key: held.risk for key, held in resampled.held_out.items()}
+    risks |= {key: _existing(cohort, key, Split(train, test)) for key in cohort.existing}
+    models = [judge(context.performance[k].label, sample, test, own) for k, own in risks.items()]
+    neither = ~later & ~np.isin(np.arange(len(later)), train)
+    earlier = None if sample.disclosure.few(neither) else len(train)
+    return Result(start=start, earlier=earlier, models=models)
+
+
+def _existing(cohort: Cohort, label: str, split: Split) -> Floats:
+    """A score to beat gives no risks if it was not yet recorded in the earlier period."""
+    theirs = cohort.sample.with_frame(cohort.existing)
+    known = cohort.existing[label].notna().to_numpy()
+    if not min(theirs.sides(split.train[known[split.train]])):
+        return np.full((1, len(known)), np.nan)
+    return resample({label: ExistingScore(label)}, theirs, [split]).held_out[label].risk
+
+
+def _later(column: pd.Series, options: Options) -> tuple[Bools, str]:
+    """The test period's rows, and its start: a round one, and never a patient's own date."""
+    if not column.count():
+        raise Skipped(f'"{options.date}" is blank in every row.')
+    at: Any = column.quantile(1 - options.test) if options.start is None else options.start
+    if column.dtype.kind != "M":
+        start = float(np.ceil(at) if options.start is None else at)
+        return (column >= start).to_numpy(), plain(start)
+    day = pd.Timestamp(at)
+    day = day.normalize().replace(day=1) if options.start is None else day
+    return (column >= day).to_numpy(), day.date().isoformat()

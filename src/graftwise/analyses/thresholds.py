@@ -1,0 +1,106 @@
+"""Each threshold's measures, as in Table 2 of Giacobbe et al., and what a result does to a risk."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import pairwise
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from graftwise import stats
+from graftwise._records import Record
+from graftwise._rounding import finite
+from graftwise._types import Floats
+from graftwise.analyses.context import Context
+from graftwise.prepare.cuts import roundest
+from graftwise.privacy import spaced
+from graftwise.validation import totals
+
+
+class Options(Record):
+    at: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field(
+        tuple(k / 20 for k in range(11)), min_length=1, max_length=101
+    )
+
+
+class Line(Record):
+    threshold: float
+    true_skill: float | None
+    sensitivity: float | None
+    specificity: float | None
+    ppv: float | None
+    npv: float | None
+    accuracy: float | None
+    lr_positive: float | None
+    lr_negative: float | None
+    class_weighted_precision: float | None
+    class_weighted_f1: float | None
+
+
+class Shift(Record):
+    """The risk before the test, and after each result at the chosen threshold."""
+
+    before: float
+    positive: float | None
+    negative: float | None
+
+
+class Result(Record):
+    held_out: dict[str, list[Line]]  # by model
+    apparent: list[Line]  # the delivered model on the rows that fitted it
+    shift: Shift
+
+
+def wanted(context: Context) -> bool:
+    return False
+
+
+def analyse(context: Context, options: Options) -> Result:
+    sample, resampled = context.cohort.sample, context.resampled
+    delivered, weight = context.settings.models.deliver, sample.weights()
+    y = np.broadcast_to(sample.y, resampled.weight.shape)
+    held_out = {}
+    for key in context.models:
+        risk = resampled.held_out[key].risk
+        scored = ~np.isnan(risk)
+        held_out[key] = _lines(y[scored], risk[scored], resampled.weight[scored], options.at)
+    own = context.fits[delivered].model.predict_proba(sample.frame)[:, 1]
+    at, before = context.performance[delivered].at_threshold, np.average(sample.y, weights=weight)
+    positive, negative = (
+        None if ratio is None else stats.post_test_probability(before, ratio)
+        for ratio in (at.lr_positive.estimate, at.lr_negative.estimate)
+    )
+    exact = _lines(sample.y, own, weight, options.at)
+    context.private["thresholds-apparent"] = pd.DataFrame(line.model_dump() for line in exact)
+    return Result(
+        held_out=held_out,
+        apparent=_lines(sample.y, own, weight, _shareable(options.at, own, context)),
+        shift=Shift(before=before, positive=positive, negative=negative),
+    )
+
+
+def _shareable(asked: Sequence[float], risk: Floats, context: Context) -> list[float]:
+    """Anyone with the model can place a patient between two thresholds, so those are a cell."""
+    sample, fitted = context.cohort.sample, context.fits[context.settings.models.deliver]
+    if card := totals.card_of(fitted.model):
+        # Its thresholds must lie between the lines of "Risk by total", and not within one.
+        scores = totals.card_totals(card, sample)
+        bands = totals.bands_of_totals(card, *scores, sample, fitted.threshold)
+        gaps = [card.risk(np.array([a.last, b.first])).tolist() for a, b in pairwise(bands)]
+        asked = [t for t in asked if t == 0] + [
+            next((t for t in asked if low < t <= high), None) or roundest(low, high, high)
+            for low, high in gaps
+            if low < min(high, max(asked))
+        ]
+    divisible = sample.disclosure.divisible
+    return spaced(asked, lambda low, high: divisible((risk >= low) & (risk < high)))
+
+
+def _lines(y: Floats, risk: Floats, weight: Floats, at: Sequence[float]) -> list[Line]:
+    table = stats.threshold_table(y, risk, at, weight) if at else []
+    return [
+        Line(threshold=t, **{k: finite(v) for k, v in asdict(row).items()})
+        for t, row in zip(at, table, strict=True)
+    ]

@@ -1,0 +1,71 @@
+"""The scores to beat, as numbers that are meant to rise with risk."""
+
+import ast
+
+import numpy as np
+import pandas as pd
+
+from graftwise._types import Floats
+from graftwise._words import toml_key, toml_value
+from graftwise.errors import InputError, listing
+from graftwise.formulas import Formula, numbers, parse
+from graftwise.intake.reading import plausible_values
+from graftwise.intake.rows import StudyRows
+from graftwise.settings.catalogue import MODELS
+from graftwise.validation.sample import Sample
+
+
+def read_scores(rows: StudyRows, sample: Sample) -> pd.DataFrame:
+    scores = {}
+    for label, text in rows.settings.beat.items():
+        source = f'The score to beat "{label}"'
+        if label in MODELS:
+            raise InputError(f"{source} has the name of a model. Give it another.")
+        formula = parse(text, source, rows.table.records)
+        scores[label] = _values(formula, rows)[rows.positions]
+        counts = sample.sides(~np.isnan(scores[label]))
+        if min(counts) < (fewest := rows.settings.validation.folds):
+            raise InputError(
+                f"{source} is known for only {counts[0]} patients with the event and {counts[1]} "
+                f"without; {fewest} of each are needed. Check its inputs and their units."
+            )
+    return pd.DataFrame(scores)
+
+
+def _values(formula: Formula, rows: StudyRows) -> Floats:
+    """A score that is a class, such as Child-Pugh's A, B and C, rises with its levels' order."""
+    frame = plausible_values(rows.table, rows.settings)
+    formula.check_columns(frame.columns)
+    if not isinstance(_unsigned(formula.tree), ast.Name):
+        return numbers(formula, frame, spans=rows.table.spans)
+    name = formula.columns[0]
+    if not isinstance(kind := frame[name].dtype, pd.CategoricalDtype):
+        return numbers(formula, frame)
+    if kind.ordered:
+        places = frame[name].cat.codes
+        return numbers(formula, places.where(places >= 0).astype(float).to_frame(name))
+    try:
+        return numbers(formula, frame)
+    except InputError:
+        raise formula.fault(
+            f'the levels of "{name}" ({listing(list(kind.categories), 5)}) have no order. List '
+            f"them from lowest to highest risk, as levels = [...] under [columns.{toml_key(name)}]."
+        ) from None
+
+
+def _unsigned(tree: ast.expr) -> ast.expr:
+    negated = isinstance(tree, ast.UnaryOp) and isinstance(tree.op, ast.USub)
+    return tree.operand if negated and isinstance(tree, ast.UnaryOp) else tree
+
+
+def reversal(rows: StudyRows, label: str) -> str:
+    """The line of a study file that turns this score round, such as ``Nurse = "-KTAS_RN"``."""
+    text, known = rows.settings.beat[label], rows.table.records
+    tree = parse(text, label, known).tree
+    if text in known:
+        turned = f"-{text}" if text.isidentifier() else f"-`{text}`"
+    elif _unsigned(tree) is not tree and text.strip()[0] in "-−":
+        turned = text.strip()[1:].strip()
+    else:
+        turned = f"-{text}" if isinstance(tree, ast.Name | ast.Call) else f"-({text})"
+    return f"{toml_key(label)} = {toml_value(turned)}"

@@ -1,0 +1,48 @@
+"""What a study tells its estimators of the columns, whether they see all of them or some."""
+
+from collections.abc import Collection
+from typing import Any
+
+from graftwise.intake.cohort import Cohort
+from graftwise.prepare.preparation import Preparation
+
+_BY_COLUMN = ("directions", "cut_points", "required", "reference_ranges")
+
+
+def model_options(cohort: Cohort) -> dict[str, Any]:
+    """What the study tells any estimator that has a keyword of that name."""
+    settings = cohort.rows.settings
+    own = {name: c for name, c in settings.columns.items() if name in cohort.sample.frame}
+    usual = {name: m.analyte.reference(m.unit) for name, m in cohort.measures.items() if m.unit}
+    stable = {
+        *settings.prepare.stable,
+        *(n for n, m in cohort.measures.items() if m.analyte.stable),
+    }
+    scored = tuple(name for name in map(str, cohort.sample.frame) if settings.scores_blank(name))
+    resolved = {"stable": tuple(sorted(stable)), "scored_blanks": scored}
+    return {
+        "preparation": settings.prepare.model_copy(update=resolved),
+        "effort": settings.effort,
+        "directions": {name: c.direction for name, c in own.items() if c.direction},
+        "cut_points": {name: c.cut_points for name, c in own.items() if c.cut_points},
+        "required": [name for name, c in own.items() if c.required],
+        "reference_ranges": {name: limits for name, limits in usual.items() if limits}
+        | {name: c.reference for name, c in own.items() if c.reference},
+    }
+
+
+def narrowed(model: Any, names: Collection[str]) -> Any:
+    """An unfitted copy whose options speak of no column but these."""
+    from sklearn.base import clone
+
+    own = clone(model)
+    for option, given in model.get_params().items():
+        if option in _BY_COLUMN and given:
+            kept = [name for name in names if name in given]
+            value = {name: given[name] for name in kept} if isinstance(given, dict) else kept
+            own.set_params(**{option: value})
+        elif option == "preparation" and given:
+            asked = Preparation.checked(given, option)
+            scored = tuple(filter(asked.scores_blank, names))
+            own.set_params(preparation=asked.model_copy(update={"scored_blanks": scored}))
+    return own

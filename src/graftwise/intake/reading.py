@@ -1,0 +1,111 @@
+"""Read a study's table, and add the columns that it derives."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from graftwise.errors import InputError, suggestion
+from graftwise.formulas import Formula, parse, with_span
+from graftwise.settings.study import ColumnSettings, Settings
+from graftwise.tables import (
+    ColumnOptions,
+    ReadOptions,
+    Table,
+    load_table,
+    read_column,
+    table_from_frame,
+)
+from graftwise.tables.levels import as_texts
+from graftwise.tables.settings import Reading
+
+
+def _column_options(own: ColumnSettings) -> ColumnOptions:
+    shared = {"type", "missing", "decimal", "date_order", "unit", "negative_as_zero"}
+    return ColumnOptions(**own.model_dump(include=shared), levels=own.levels or None)
+
+
+def _texts(content: object) -> Iterator[str]:
+    if isinstance(content, str):
+        yield content
+    elif isinstance(content, dict | list | tuple):
+        for part in content.values() if isinstance(content, dict) else content:
+            yield from _texts(part)
+
+
+def _mentioned(settings: Settings) -> set[str]:
+    """Every name that the study may use as a column, alone or in a formula."""
+    parts = {"outcome", "follow_up", "derived", "filters", "beat", "validation", "analyses"}
+    names = {settings.data.centre or ""}
+    for text in _texts(settings.model_dump(include=parts)):
+        names.add(text)
+        with suppress(InputError):  # a label, or a fault that is reported where it is used
+            names.update(parse(text, "").columns)
+    return names
+
+
+def read_data(data: Path | pd.DataFrame, settings: Settings, also: Collection[str] = ()) -> Table:
+    """`also` names columns that will be used, though the settings do not mention them."""
+    file, used = settings.data, {*_mentioned(settings), *also}
+    options = ReadOptions(
+        **file.model_dump(include=set(Reading.model_fields)),
+        columns={name: _column_options(own) for name, own in settings.columns.items()},
+        skip=tuple({*file.drop, file.patient or ""} - used),
+        dates_used=tuple(used),
+    )
+    is_frame = isinstance(data, pd.DataFrame)
+    table = table_from_frame(data, options) if is_frame else load_table(data, options)
+    for name, text in settings.derived.items():
+        if name in table.records:
+            raise InputError(
+                f'The table already has a column "{name}". Derive it under a new name.'
+            )
+        table = _derive(table, name, settings, _formula(name, text, table))
+    return table
+
+
+def _formula(name: str, text: str, table: Table) -> Formula:
+    return parse(text, f'The derived column "{name}"', table.records)
+
+
+def plausible_values(table: Table, settings: Settings) -> pd.DataFrame:
+    """What formulas see: the table, with blanks for values outside a declared plausible range."""
+    frame = table.frame.copy(deep=False)
+    for name, own in settings.columns.items():
+        if own.plausible and name in frame and frame[name].dtype.kind == "f":
+            frame[name] = frame[name].where(frame[name].between(*own.plausible))
+    return frame
+
+
+def _derive(table: Table, name: str, settings: Settings, formula: Formula) -> Table:
+    """The table with one more column."""
+    column, span = with_span(formula, plausible_values(table, settings), spans=table.spans)
+    values, record = read_column(column.rename(name), _column_options(settings.column(name)))
+    record = replace(record, notes=(f"Derived as {formula.text}.", *record.notes))
+    if span and record.type == "number":
+        record = replace(record, span=span.where(span.wide, values.to_numpy()))
+    return replace(
+        table,
+        frame=pd.concat([table.frame, values], axis=1),
+        records=table.records | {name: record},
+        written={**table.written, name: partial(as_texts, values)},
+    )
+
+
+def sources(names: Collection[str], table: Table, settings: Settings) -> set[str]:
+    """These columns, and all from which they are derived."""
+    found = set(names)
+    for name, text in reversed(settings.derived.items()):
+        if name in found:
+            found.update(_formula(name, text, table).columns)
+    return found
+
+
+def require(table: Table, name: str | None, purpose: str) -> None:
+    if name is not None and name not in table.records:
+        raise InputError(
+            f'There is no column "{name}" for {purpose}. {suggestion(name, table.records)}'
+        )

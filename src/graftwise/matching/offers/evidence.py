@@ -1,0 +1,127 @@
+"""`allocation.json`: whether a run's model may pass over a sicker patient, and its refits."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from graftwise._records import FORMAT, Format, Record
+from graftwise._stored import read_json
+from graftwise.errors import InputError
+from graftwise.matching import Trust
+from graftwise.matching.offers.sides import Sides
+from graftwise.matching.offers.usual import LIVERS
+from graftwise.modelfile.columns import Column, require
+from graftwise.modelfile.features import FeatureParameters
+from graftwise.modelfile.model import Model, Parameters, load_model
+from graftwise.modelfile.scores import ScoreParameters
+
+FILE = "allocation.json"
+MOST_TRUST = 3.0  # validation may scale a timid model's interactions up by this much
+ADDITIVE = (
+    "The model is additive: it adds the donor's risk to the recipient's, so an organ suits every "
+    "candidate alike. It can show who is fitter, but not who is the better match."
+)
+TYPED_IN = "The model was typed in, so no validation has shown that donor and recipient interact."
+UNTESTED = (
+    "The model was not tested for interaction between donor and recipient. To test it, set "
+    "allocation = true under [analyses], and run the study again."
+)
+OUTDATED = (
+    "The evidence for allocation is from an earlier release, which did not test whether donor and "
+    "recipient interact, so it earns nothing. To test that, run the study again with graftwise fit."
+)
+
+
+class Scorer(Record):
+    columns: tuple[int, ...]  # places in `Evidence.columns`
+    parameters: Parameters = Field(discriminator="kind")
+
+
+class Refit(Record):
+    risk: Scorer
+    loss: Scorer | None  # a Pareto network's MS end
+
+
+class Shown(Record):
+    """See `graftwise.matching.Trust`."""
+
+    survival: float = Field(0.0, ge=0, le=MOST_TRUST)
+    loss: float = Field(0.0, ge=0, le=MOST_TRUST)
+
+
+class Evidence(Record):
+    format: Format = FORMAT
+    model: str  # the `fingerprint` of the model that it speaks for
+    earned: bool  # by the test of its own format: `trust` says what it may do now
+    why: str
+    shown: Shown = Shown()
+    # For each of the donor's columns, its values among the usual livers: see `usual_livers`.
+    usual: dict[str, tuple[float, ...] | tuple[str, ...]] = Field(default_factory=dict)
+    sides: Sides = Sides()
+    columns: list[Column] = Field(default_factory=list)
+    loss: Scorer | None = None  # the delivered network's MS end
+    refits: list[Refit] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        for scorer in (self.loss, *(s for refit in self.refits for s in (refit.risk, refit.loss))):
+            if scorer:
+                require(all(0 <= c < len(self.columns) for c in scorer.columns), "the columns")
+                scorer.parameters.check(self.columns_of(scorer))
+        require(all(len(own) in (0, LIVERS) for own in self.usual.values()), "the usual livers")
+        return self
+
+    @property
+    def trust(self) -> Trust:
+        current = self.earned and self.format > 1
+        return Trust(self.shown.survival, self.shown.loss) if current else Trust()
+
+    @property
+    def reason(self) -> str:
+        """Why the model may, or may not, change the order."""
+        return self.why if self.format > 1 else OUTDATED
+
+    def columns_of(self, scorer: Scorer) -> list[Column]:
+        return [self.columns[c] for c in scorer.columns]
+
+
+def fingerprint(parameters: Parameters) -> str:
+    """Defaults are left out, so that a field added in a later version changes nothing."""
+    return hashlib.sha256(parameters.model_dump_json(exclude_defaults=True).encode()).hexdigest()
+
+
+def is_additive(parameters: Parameters, columns: Iterable[Column], sides: Sides) -> bool:
+    """Whether it is a card or a fitted equation, with no variable that mixes the two sides."""
+    return parameters.kind in ("score", "linear") and not any(map(sides.mixes, columns))
+
+
+def without_imputation(parameters: Parameters) -> Parameters:
+    """The same risks for complete rows, and a range wherever a value is blank."""
+    if isinstance(parameters, ScoreParameters):
+        items = [item.model_copy(update={"blank": None}) for item in parameters.items]
+        return parameters.model_copy(update={"items": items})
+    if isinstance(parameters, FeatureParameters):
+        return parameters.model_copy(update={"scored_blanks": (), "chain": None})
+    return parameters
+
+
+def load_run(run: Path) -> tuple[Model, Evidence]:
+    """A run folder's model and its evidence. A run without any has earned nothing."""
+    model = load_model(run)
+    file, own = (run if run.is_dir() else run.parent) / FILE, fingerprint(model.parameters)
+    if model.source or not file.is_file():
+        additive = is_additive(model.parameters, model.columns, Sides())
+        why = TYPED_IN if model.source else ADDITIVE if additive else UNTESTED
+        return model, Evidence(model=own, earned=False, why=why)
+    content = read_json(file, "file of allocation evidence")
+    try:
+        evidence = Evidence.checked(content, FILE)
+    except InputError as error:
+        mend = "The file is damaged. Get a fresh copy from the run that made it."
+        raise InputError(f"{error}\n{mend}") from None
+    if evidence.model != own:
+        raise InputError(f"{file} belongs to another model. Keep a run's files together.")
+    return model, evidence

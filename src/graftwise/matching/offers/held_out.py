@@ -1,0 +1,97 @@
+"""The test of interaction, on the validation's own splits. See `graftwise.matching.interaction`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graftwise._types import Floats, Ints
+from graftwise.matching.additive import Additive
+from graftwise.matching.guard import log_odds
+from graftwise.matching.interaction import Parts, Tested, against, slope
+from graftwise.matching.offers.sides import Sides
+from graftwise.matching.offers.usual import recomputed
+from graftwise.modelfile.columns import Column
+from graftwise.prepare.variables import encode, learn_variables
+from graftwise.splits import Split
+from graftwise.stats import Estimate
+from graftwise.validation import bootstrap
+from graftwise.validation.sample import Sample
+from graftwise.validation.workers import Workers
+
+PARTNERS = 16  # the training donors, and recipients, with whom each held-out pair is crossed
+ROWS_AT_ONCE = 1000  # held-out pairs, each of which becomes 33 rows
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """A cohort in which any row's donor can be put with any row's recipient."""
+
+    columns: Sequence[Column]  # the predictors
+    sides: Sides
+    roots: pd.DataFrame  # every column from which they are recomputed, for the sample's rows
+
+    def pairs(self, donors: Ints, recipients: Ints) -> pd.DataFrame:
+        def read(root: Column) -> pd.Series:
+            rows = donors if self.sides.is_swapped(root) else recipients
+            return self.roots[root.name].take(rows).reset_index(drop=True)
+
+        return pd.DataFrame({c.name: recomputed(c, self.sides, read) for c in self.columns})
+
+    def unmixed(self, used: set[str]) -> list[str]:
+        """What an additive model of these predictors may use: all but formulas of both sides."""
+        family = (c for column in self.columns if column.name in used for c in self._own(column))
+        return sorted({column.name for column in family})
+
+    def _own(self, column: Column) -> list[Column]:
+        if not self.sides.mixes(column):
+            return [column]
+        return [own for source in column.inputs for own in self._own(source)]
+
+
+def interaction_slopes(
+    model: Any,
+    sample: Sample,
+    crossing: Crossing,
+    splits: Sequence[Split],
+    seed: int,
+    workers: Workers,
+) -> list[Estimate]:
+    """The held-out slope of the model's interaction; and of its loss network's, if it has one."""
+    seeds = np.random.default_rng(seed).integers(2**31, size=len(splits)).tolist()
+    tasks = list(zip(splits, seeds, strict=True))
+    tried = workers.map("Testing for interaction", _test_fold, (model, sample, crossing), tasks)
+    outputs = zip(*bootstrap.succeeded(tried), strict=True)
+    return [slope(folds, sample.patients) for folds in outputs]
+
+
+def _test_fold(
+    shared: tuple[Any, Sample, Crossing], task: tuple[Split, int]
+) -> list[Tested] | None:
+    (model, sample, crossing), ((train, test, _), seed) = shared, task
+    if (fitted := bootstrap.refit(model, sample, train, seed)) is None:
+        return None
+    outputs = [fitted, *filter(None, [getattr(fitted, "loss_model_", None)])]
+    used = {variable.name for output in outputs for variable in output.inputs_}
+    frame, weight = crossing.roots[crossing.unmixed(used)], sample.weights(train)
+    variables = learn_variables(frame.iloc[train], sample.patients[train])
+    values, numbers = encode(variables, frame), [not variable.levels for variable in variables]
+    rival = Additive.fit(values[train], numbers, sample.y[train], weight[train])
+    partners = np.random.default_rng(seed).choice(train, PARTNERS)
+    chunks = np.split(test, range(ROWS_AT_ONCE, len(test), ROWS_AT_ONCE))
+    odds = np.concatenate([_parts(outputs, crossing, rows, partners) for rows in chunks], axis=2)
+    held_out = test, values[test], sample.y[test], weight[test]
+    return [against(rival, Parts(*own), *held_out) for own in odds]
+
+
+def _parts(outputs: list[Any], crossing: Crossing, rows: Ints, partners: Ints) -> Floats:
+    """Each output's `Parts` for these rows: outputs x 3 x rows."""
+    theirs, others = np.tile(rows, len(partners)), partners.repeat(len(rows))
+    pairs = crossing.pairs(np.r_[rows, theirs, others], np.r_[rows, others, theirs])
+    found = []
+    for output in outputs:
+        odds = log_odds(output.predict_proba(pairs)[:, 1]).reshape(-1, len(rows))
+        found.append([odds[0], *odds[1:].reshape(2, len(partners), -1).mean(axis=1)])
+    return np.array(found)

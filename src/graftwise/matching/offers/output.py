@@ -1,0 +1,85 @@
+"""The table of an offer: a row for every donor and candidate."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from graftwise.matching import Offer
+from graftwise.matching.allocation import Texts
+from graftwise.matching.offers.candidates import Candidates
+from graftwise.matching.offers.eligibility import Eligibility
+from graftwise.matching.offers.forecasts import Forecasts
+from graftwise.matching.offers.pairs import Pairs
+from graftwise.matching.offers.published import SHOWN, Ranged
+from graftwise.matching.offers.sheets import joined
+
+DIGITS = 4
+_SIZES = {"matched": ""} | {s: f"size mismatch: the graft is {s}" for s in ("small", "large")}
+
+
+def pair_table(
+    pairs: Pairs,
+    people: Candidates,
+    allowed: Eligibility,
+    forecasts: Forecasts,
+    scores: Mapping[str, tuple[Ranged, Texts]],
+    offers: list[Offer],
+) -> pd.DataFrame:
+    d, c, queue = pairs.rows(pairs.donors), pairs.rows(pairs.waiting), people.queue
+    ranks = np.zeros((2, len(offers), len(queue.names)), np.int64)
+    for k, offer in enumerate(offers):
+        for own, order in zip(ranks, (offer.ranked, offer.paper), strict=True):
+            own[k, order] = np.arange(1, len(order) + 1)
+    rank, paper = ranks.reshape(2, -1)
+    place, decision, reason, contends = (
+        np.concatenate([getattr(offer, part) for offer in offers])
+        for part in ("place", "decision", "reason", "contends")
+    )
+    asked = (decision == "unresolved") & (allowed.unusable[d] == "")
+    check = joined(allowed.flags, people.flags[c])
+    if "size_match" in scores:
+        sizes = scores["size_match"][0].values.map(_SIZES).fillna("size could not be checked")
+        check = joined(sizes.to_numpy(object), check)
+    columns = {
+        "donor": np.array([offer.donor for offer in offers], object)[d],
+        "candidate": np.array(queue.names, object)[c],
+        "row": pairs.waiting.table.rows[c],
+        "decision": decision,
+        "rank": _places(rank),
+        "paper_rank": _places(paper),
+        "usual_place": _places(place),
+        "reason": reason,
+        "might_come_first": np.where(asked, np.where(contends, "yes", "no"), ""),
+        "check": check,
+        "urgent": np.where(queue.urgent[c], "yes", "no"),
+        "donor_blood_group": pairs.donors.blood_groups()[d],
+        "blood_group": pairs.waiting.blood_groups()[c],
+        "abo": allowed.abo,
+        "allocation_score": queue.score[c],
+        "score_from": np.where(np.isnan(queue.score), "", queue.basis)[c],
+        "waiting": queue.waiting[c],
+    }
+    for name, limits in (("survival", forecasts.survival), ("loss_index", forecasts.loss)):
+        if limits is not None:
+            low, high = limits.round(DIGITS)
+            single = np.where(limits[0] == limits[1], low, np.nan)
+            columns |= {name: single, f"{name}_low": low, f"{name}_high": high}
+    columns |= {
+        "prediction_note": forecasts.notes,
+        "meld": np.where(people.meld[1] < people.meld[2], np.nan, people.meld[0])[c],
+    }
+    notes = np.full(pairs.size, "", object)
+    for name, ((values, span), why) in scores.items():
+        if span:
+            values, why = values.mask(span.wide), np.where(span.wide, "an input is a bound", why)
+        columns[name] = (values.round(DIGITS) if values.dtype.kind == "f" else values).to_numpy()
+        notes = joined(notes, np.where(why != "", f"{SHOWN[name]}: " + why, ""))
+    group = np.select([rank > 0, decision == "unresolved", place > 0], [0, 1, 2], 3)
+    usual = np.argsort(queue.order())[c]
+    table = pd.DataFrame(columns | {"scores_note": notes})
+    return table.take(np.lexsort((usual, rank, group, d))).reset_index(drop=True)
+
+
+def _places(places: np.ndarray) -> pd.arrays.IntegerArray:
+    return pd.arrays.IntegerArray(places, places == 0)

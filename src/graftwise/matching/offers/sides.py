@@ -1,0 +1,69 @@
+"""Whose a column is: the donor's, the recipient's, or of the pair."""
+
+import re
+from typing import Literal
+
+from graftwise._records import Record
+from graftwise._words import name_key
+from graftwise.modelfile.columns import Column
+from graftwise.tables.settings import Values
+
+Side = Literal["donor", "recipient", "pair"]
+PAIR_SCORES = ("d_meld", "dri", "et_dri", "soft", "bar", "bsa_ratio", "size_match")
+_COLD = re.compile(r"(?:donor|expected)?(?:coldisch.*|coldtime.*|cit(?:h|hours|min)?)")
+_OF_BOTH = re.compile(r"donorrecipient.*|(?:size|weight|height)ratio|.*match(?:ed|es)?")
+
+
+def is_cold_time(name: str) -> bool:
+    return bool(_COLD.fullmatch(name_key(name)))
+
+
+def pair_score(name: str) -> str | None:
+    """The published score of the pair that a column is named after."""
+    return next((score for score in PAIR_SCORES if name_key(score) == name_key(name)), None)
+
+
+class Sides(Record):
+    """The columns that a study names, beside those whose own names tell."""
+
+    donor: Values = ()
+    pair: Values = ()
+
+    def of(self, column: Column) -> Side:
+        name, sources = column.name, {self.of(source) for source in column.inputs}
+        if (len(sources) > 1 and name not in self.donor) or name in self.pair:
+            return "pair"
+        if name in self.donor:
+            return "donor"
+        if sources:
+            return sources.pop()
+        if is_cold_time(name) or pair_score(name) or _OF_BOTH.fullmatch(name_key(name)):
+            return "pair"
+        return "donor" if name_key(name).startswith("donor") else "recipient"
+
+    def is_recomputed(self, column: Column) -> bool:
+        """Whether its formula must be worked out again when the donor is changed for another.
+
+        Cold time is not, and nor is anything made from dates: another donor's dates belong to
+        another operation.
+        """
+        if is_cold_time(column.name) or any(c.type == "date" for c in column.family()):
+            return False
+        if self.of(column) == "donor" and any(self.of(c) != "donor" for c in column.inputs):
+            return False
+        return any(self.is_swapped(c) or self.is_recomputed(c) for c in column.inputs)
+
+    def is_swapped(self, column: Column) -> bool:
+        """Whether another donor brings their own value of it."""
+        donors = self.of(column) == "donor" and column.type != "date"
+        return donors and not self.is_recomputed(column)
+
+    def mixes(self, column: Column) -> bool:
+        """Whether it is a formula of both sides, through which an equation can interact."""
+        return self.of(column) == "pair" and self.is_recomputed(column)
+
+    def roots(self, column: Column) -> list[Column]:
+        """The columns from which it is recomputed; or itself, if it is not."""
+        if not self.is_recomputed(column):
+            return [column]
+        return [root for source in column.inputs for root in self.roots(source)]

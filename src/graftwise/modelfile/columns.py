@@ -1,0 +1,95 @@
+"""What a model asks for."""
+
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from graftwise._records import Record
+from graftwise._words import plain
+from graftwise.clinical import Analyte, analytes
+from graftwise.clinical.names import without_unit
+from graftwise.formulas import parse
+from graftwise.prepare.variables import Variable
+
+# No quantity, weight or cut-point comes near this, and sums of its products cannot overflow.
+Number = Annotated[float, Field(ge=-1e25, le=1e25)]
+Limits = tuple[Number, Number]
+
+
+def require(sound: object, part: str) -> None:
+    if not sound:
+        raise ValueError(f"{part} do not fit the rest of the model.")
+
+
+class Unit(Record):
+    name: str
+    factor: float = Field(
+        ge=1e-12, le=1e12
+    )  # a value in the model's unit, times this, is in this unit
+
+
+class Column(Record):
+    name: str
+    label: str
+    type: Literal["number", "category", "date"]
+    analyte: str | None = None
+    unit: str | None = None
+    other_units: tuple[Unit, ...] = ()
+    usual: Limits | None = None  # nine in ten training values, rounded outwards
+    seen: Limits | None = None  # the training range, rounded so that it is no patient's value
+    plausible: Limits | None = None  # beyond it, a value is not scored
+    whole: bool | None = None  # whether only whole numbers are; format 1 does not say
+    levels: tuple[str, ...] = ()
+    ordered: bool = True
+    other: bool = False  # whether a level that is not listed scores as the pooled rest
+    missing: tuple[str, ...] = ()  # the study's own words and codes for a blank
+    negative_as_zero: bool = False
+    formula: str | None = None  # gives it from `inputs`, where a table lacks it
+    inputs: tuple["Column", ...] = ()
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        ranges = [limits for limits in (self.usual, self.seen, self.plausible) if limits]
+        require(all(low <= high for low, high in ranges), f'the ranges of "{self.name}"')
+        if self.seen and self.plausible:
+            meet = self.seen[0] <= self.plausible[1] and self.plausible[0] <= self.seen[1]
+            require(meet, f'the ranges of "{self.name}"')
+        distinct = len(set(self.levels)) == len(self.levels)
+        levels = self.type == "category" if self.levels else not self.other
+        require(distinct and levels, f'the levels of "{self.name}"')
+        known = self.known_analyte()
+        for unit in self.other_units:
+            if known and self.unit and known.unit_named(self.unit) and known.unit_named(unit.name):
+                right = math.isclose(unit.factor, known.factor(self.unit, unit.name), rel_tol=0.01)
+                require(right, f'the units of "{self.name}"')
+        if self.inputs:
+            names = [source.name for source in self.inputs]
+            parse(self.formula or "", f'The column "{self.name}"', names).check_columns(names)
+        return self
+
+    def known_analyte(self) -> Analyte | None:
+        return next((known for known in analytes() if known.key == self.analyte), None)
+
+    def bare_label(self) -> str:
+        """The label without its unit, to stand beside the unit or beside a choice of units."""
+        if not self.unit:
+            return self.label
+        label = self.label.removesuffix(f" ({self.unit})")
+        return without_unit(label, known) if (known := self.known_analyte()) else label
+
+    def variable(self, blanks: bool = False) -> Variable:
+        return Variable(self.name, self.levels, self.ordered, self.other, blanks)
+
+    def span(self, limits: tuple[float, float]) -> str:
+        return f"{plain(limits[0])} to {plain(limits[1])} {self.unit or ''}".strip()
+
+    def family(self) -> list["Column"]:
+        """This column, and all from which it can be derived."""
+        return [self, *(column for source in self.inputs for column in source.family())]
+
+
+def other_units(analyte: Analyte, unit: str) -> list[Unit]:
+    """The units in which a value would be another number than it is in `unit`."""
+    factors = {other: analyte.factor(unit, other) for other in analyte.units}
+    return [Unit(name=other, factor=factor) for other, factor in factors.items() if factor != 1]

@@ -1,0 +1,49 @@
+"""Where a model came from: all that another hospital needs in order to judge it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from graftwise._records import Record
+from graftwise.settings.study import ColumnSettings, OutcomeParts
+from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
+
+How = Literal["intercept", "slope", "refit"]
+
+
+class Mix(Record):
+    """One predictor in a cohort, rounded. What rests on too few patients is None."""
+
+    blank: float | None  # the share without a value that the model can use
+    mean: float | None = None
+    sd: float | None = None
+    quartiles: tuple[float, float, float] | None = None
+    shares: tuple[float | None, ...] = ()  # of each level, among the rows that have one
+
+
+class CaseMix(Record):
+    rows: int
+    events: int
+    rate: float  # the risk of the event, allowing for censoring or a stated prevalence
+    columns: dict[str, Mix]
+
+
+class Origin(Record):
+    """The study that set a model's risks."""
+
+    outcome: OutcomeParts = OutcomeParts()
+    derived: dict[str, str] = Field(default_factory=dict)  # those that the outcome needs
+    columns: dict[str, ColumnSettings] = Field(default_factory=dict)  # how to read its inputs
+    patient: str | None = None  # the identifier's column
+    filters: tuple[str, ...] = ()  # their labels only: they are never applied to another table
+    threshold: ThresholdPolicy = YOUDEN
+    case_mix: CaseMix | None = None
+    tables: tuple[str, ...] = ()  # the fingerprint of each table that it has learned from
+
+
+class Parent(Record):
+    """The model that this one updates."""
+
+    checksum: str  # the SHA-256 of its file
+    title: str
+    how: How

@@ -1,0 +1,119 @@
+"""Logistic equations and small networks in the model file, in the columns' own units."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from scipy.special import expit
+
+from graftwise._types import Bools, Floats
+from graftwise.modelfile.columns import Column, Number, require
+from graftwise.modelfile.features import (
+    STRONGEST,
+    Box,
+    FeatureParameters,
+    Vector,
+    stored_design,
+)
+from graftwise.modelfile.recalibration import Line
+from graftwise.prepare.matrix import Design
+
+
+class LinearParameters(FeatureParameters):
+    """log-odds = intercept + coefficients · features"""
+
+    kind: Literal["linear"] = "linear"
+    intercept: Number
+    coefficients: Vector
+
+    @classmethod
+    def of(cls, model: Any) -> Self:
+        weights, bias, used = _own_units(model.design_, [model.coefficients_], model.intercept_)
+        stored = stored_design(model.design_, used)
+        return cls(intercept=bias[0], coefficients=weights[0].tolist(), **stored)
+
+    def check(self, columns: Sequence[Column]) -> None:
+        super().check(columns)
+        require(len(self.coefficients) == len(self.features), "the coefficients")
+        self.check_weights(columns, [self.coefficients])
+
+    def recalibrated(self, line: Line) -> Self:
+        if self.recalibration or (self.chain and self.chain.shifts):
+            return super().recalibrated(line)  # a mean of risks has no equation to fold it into
+        folded = {"intercept": line.moved(self.intercept)}
+        return self.model_copy(update=folded | {"coefficients": line.stretched(self.coefficients)})
+
+    def matrix(self, columns: Sequence[Column], values: Floats) -> Floats:
+        return self.design(columns).filled(values)
+
+    def risk(self, matrix: Floats) -> Floats:
+        return expit(self.intercept + matrix @ np.array(self.coefficients))
+
+    def bounds(self, box: Box) -> tuple[Floats, Floats]:
+        low, high = _reach(np.array([self.coefficients]), box)
+        return expit(self.intercept + low[:, 0]), expit(self.intercept + high[:, 0])
+
+
+class NetworkParameters(FeatureParameters):
+    """log-odds = output_bias + output_weights · sigmoid(hidden_bias + hidden_weights · features)"""
+
+    kind: Literal["network"] = "network"
+    hidden_weights: tuple[Vector, ...]  # units x features
+    hidden_bias: Vector
+    output_weights: Vector
+    output_bias: Number
+
+    @classmethod
+    def of(cls, model: Any) -> Self:
+        weights, bias, used = _own_units(model.design_, model.hidden_weights_, model.hidden_bias_)
+        return cls(
+            hidden_weights=weights.tolist(),
+            hidden_bias=bias.tolist(),
+            output_weights=np.asarray(model.output_weights_).tolist(),
+            output_bias=model.output_bias_,
+            **stored_design(model.design_, used),
+        )
+
+    def check(self, columns: Sequence[Column]) -> None:
+        super().check(columns)
+        units = {len(self.hidden_weights), len(self.hidden_bias), len(self.output_weights)}
+        widths = {len(unit) for unit in self.hidden_weights}
+        require(len(units) == 1 and widths <= {len(self.features)}, "the network's weights")
+        require(all(abs(weight) <= STRONGEST for weight in self.output_weights), "the weights")
+        self.check_weights(columns, self._weights().tolist() or [(0.0,) * len(self.features)])
+
+    def _weights(self) -> Floats:
+        return np.array(self.hidden_weights).reshape(len(self.hidden_bias), len(self.features))
+
+    def risk(self, matrix: Floats) -> Floats:
+        hidden = expit(matrix @ self._weights().T + self.hidden_bias)
+        return expit(self.output_bias + hidden @ np.array(self.output_weights))
+
+    def bounds(self, box: Box) -> tuple[Floats, Floats]:
+        """Each unit at its own extreme: an outer bound."""
+        ends = expit(np.array(_reach(self._weights(), box)) + self.hidden_bias)
+        low, high = np.sort(ends * self.output_weights, axis=0).sum(axis=2)
+        return expit(self.output_bias + low), expit(self.output_bias + high)
+
+
+def _own_units(design: Design, weights: Any, bias: Any) -> tuple[Floats, Floats, Bools]:
+    """Weights and biases on unscaled features, less those that play no part; and which do."""
+    weights = np.asarray(weights, float) / design.spread
+    used = weights.any(axis=0)
+    if design.chain and design.chain.weights[np.ix_(used, ~used)].any():
+        used[:] = True  # the others' blanks are filled from them
+    return weights[:, used], bias - weights @ design.centre, used
+
+
+def _reach(weights: Floats, box: Box) -> tuple[Floats, Floats]:
+    """The least and the most of each weighted sum over the box: rows x sums."""
+    up, down = weights.clip(0, None).T, weights.clip(None, 0).T
+    least, most = box.low.copy(), box.high.copy()
+    low, high = np.zeros((2, len(least), len(weights)))
+    for flags, by_level in box.categories:  # a patient has one level, not any mix of flags
+        free = (box.low[:, flags] < box.high[:, flags]).any(axis=1)
+        sums = by_level @ weights[:, flags].T
+        low[free] += sums.min(axis=0)
+        high[free] += sums.max(axis=0)
+        least[np.ix_(free, flags)] = most[np.ix_(free, flags)] = 0
+    return low + least @ up + most @ down, high + most @ up + least @ down

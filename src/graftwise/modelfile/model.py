@@ -1,0 +1,235 @@
+"""The model file: a fitted model as plain JSON, and the risks that it gives."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, model_validator
+
+from graftwise._paths import user_path
+from graftwise._records import FORMAT, Format, Record
+from graftwise._stored import read_json
+from graftwise._types import Floats
+from graftwise.errors import InputError
+from graftwise.modelfile.card import Card
+from graftwise.modelfile.columns import Column, require
+from graftwise.modelfile.development import Origin, Parent
+from graftwise.modelfile.equations import LinearParameters, NetworkParameters
+from graftwise.modelfile.inputs import enter, read_inputs, with_doubts
+from graftwise.modelfile.prediction import Prediction, score_patients
+from graftwise.modelfile.published import read_published
+from graftwise.modelfile.scores import ScoreParameters
+from graftwise.modelfile.soundness import check_sound
+from graftwise.modelfile.terms import EquationParameters
+from graftwise.modelfile.trees import TreeParameters
+from graftwise.settings.study import ModelKey
+from graftwise.stats.claims import Calibration, Rival, Status
+from graftwise.stats.performance import NOTHING, Blanks, Interval
+from graftwise.tables import ReadOptions
+
+NOTICE = "Research use only. Not a medical device."
+UNVALIDATED = "This model was typed in from a publication, and has not been validated here."
+RANKS_ONLY = (
+    "This table gives points but no risk. Validating it with --update slope gives it risks."
+)
+DAMAGED = "The file is damaged, and gives no risks. Get a fresh copy from the run that made it."
+Parameters = (
+    ScoreParameters | LinearParameters | EquationParameters | TreeParameters | NetworkParameters
+)
+
+
+class Use(Record):
+    """Whom the risk is for."""
+
+    population: str
+    moment: str
+    outcome: str
+    horizon: str
+    notice: str = NOTICE
+
+
+class Validated(Record):
+    """How the model, or the procedure that built it, did on patients whom it had not seen."""
+
+    method: str
+    external: bool = False
+    rows: int
+    events: int  # rows with the event
+    patients: int | None = None  # format 1 counted only rows
+    patients_with_event: int | None = None
+    signal: bool
+    auc: Interval
+    brier: Interval
+    in_the_large: Interval
+    slope: Interval
+    sensitivity: Interval
+    specificity: Interval
+    warnings: list[str]
+    threshold: float | None = None  # the one that the sensitivity and its like belong to
+    ppv: Interval = NOTHING
+    npv: Interval = NOTHING
+    blanks: Blanks | None = None
+    ici: Interval = NOTHING
+    outdone_by: Rival | None = None  # an existing score that did better by some measure
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        shares = (own.estimate or 0 for own in (self.auc, self.sensitivity, self.specificity))
+        sound = all(-1e-9 <= share <= 1 + 1e-9 for share in shares)
+        require(sound and 0 <= self.events <= self.rows < 1e12, "the validated figures")
+        return self
+
+    @property
+    def calibration(self) -> Calibration:
+        return Calibration(self.in_the_large, self.slope, self.ici)
+
+
+class Model(Record):
+    """A fitted model, as `load_model` gives it.
+
+    model = load_model("run/model.json")
+    model.predict(frame)  # risk, risk_low, risk_high, note; and a score's points
+    """
+
+    format: Format = FORMAT
+    graftwise: str
+    key: ModelKey = "score"  # under which results.json lists it
+    title: str
+    source: str | None = None  # the publication, if it or a forebear was typed in
+    parent: Parent | None = None
+    simulated: bool
+    use: Use
+    columns: list[Column]
+    parameters: Parameters = Field(discriminator="kind")
+    threshold: float | None = Field(ge=0, le=1)  # a risk at or above it is called positive
+    performance: Validated | None  # the latest
+    earlier: tuple[Validated, ...] = ()  # its own and its forebears', the first one first
+    origin: Origin = Origin()
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        self.parameters.check(self.columns)
+        check_sound(self.parameters, self.columns, bool(self.source), bool(self.parent))
+        return self
+
+    @property
+    def kind(self) -> str:
+        """One of "score", "linear", "equation", "trees" and "network"."""
+        return self.parameters.kind
+
+    @property
+    def gives_risk(self) -> bool:
+        """False for a published table that only ranks patients."""
+        return not isinstance(self.parameters, ScoreParameters) or self.parameters.gives_risk
+
+    @property
+    def threshold_is_validated(self) -> bool:
+        """Whether the stored sensitivity and specificity are those of this model's threshold.
+
+        A fit of format 1 stored those of its folds' own thresholds.
+        """
+        if not self.performance or self.threshold is None:
+            return False
+        if self.performance.threshold is None:
+            return self.performance.external
+        return self.performance.threshold == self.threshold
+
+    @property
+    def card(self) -> Card:
+        """The points card, which only a score has."""
+        if not isinstance(self.parameters, ScoreParameters):
+            raise AttributeError(f'A model of the kind "{self.kind}" has no card.')
+        return self.parameters.card(self.columns)
+
+    def assess(
+        self,
+        data: pd.DataFrame | str | os.PathLike[str],
+        options: ReadOptions | None = None,
+        units: Mapping[str, str] | None = None,
+    ) -> Prediction:
+        """`predict`, with the table as it was read and a summary of what was flagged."""
+        table = read_inputs(self.columns, data, options or ReadOptions())
+        entries = enter(self.columns, table, with_doubts(self.columns, table, units or {}))
+        return score_patients(self.parameters, self.columns, table, entries)
+
+    def predict(
+        self, data: pd.DataFrame | str | os.PathLike[str], units: Mapping[str, str] | None = None
+    ) -> pd.DataFrame:
+        """A row for each row of a frame or file: a score's points, risk, risk_low, risk_high, note.
+
+        Where a value is blank and not scored, unknown or implausible, `risk` is NaN and the two
+        limits give the possible range. A row with nothing in it has neither. `units`, such as
+        ``{"bilirubin": "µmol/L"}``, names the unit of any column that needs converting.
+        """
+        risks = self.assess(data, units=units).risks
+        return risks.set_axis(data.index) if isinstance(data, pd.DataFrame) else risks
+
+    def predict_proba(self, data: pd.DataFrame | str | os.PathLike[str]) -> Floats:
+        """Always a number, as scikit-learn expects: what cannot be scored counts as typical."""
+        if not self.gives_risk:
+            raise InputError(RANKS_ONLY)
+        found = self.assess(data)
+        if self.source and not found.exact.all():
+            raise InputError(
+                f"{(~found.exact).sum():,} rows cannot be scored in full, and a published model "
+                "has no typical patient to stand in. Use predict, which gives them a range."
+            )
+        return np.column_stack([1 - found.filled, found.filled])
+
+    def cautions(self) -> list[str]:
+        """What must be said wherever its risks are shown."""
+        lines = ["This model was built on simulated patients."] if self.simulated else []
+        if self.performance and not self.performance.signal:
+            lines.append("No signal was found in validation: these risks should not be relied on.")
+        return [*lines, *self.shortcomings(), *self.warnings(), self.use.notice]
+
+    def shortcomings(self) -> list[str]:
+        """What the report's verdict holds against it, for those who never see the report."""
+        if not (latest := self.performance) or not latest.signal:
+            return []
+        lines = []
+        if faults := latest.calibration.faults:
+            lines.append(f"In validation, its risks were {' and '.join(faults)}.")
+        if rival := (*self.earlier, latest)[0].outdone_by:
+            area = f"(AUC {rival.best_auc:.2f})"
+            did = {
+                Status.WORSE: f"ranked patients better {area}",
+                Status.REVERSED: f"may have ranked patients better, if read in reverse {area}",
+            }.get(rival.ranking, "gave more accurate risks")
+            lines.append(f"In the study that built it, {rival.label} {did}.")
+        return lines
+
+    def warnings(self) -> list[str]:
+        lines = self.performance.warnings if self.performance else [UNVALIDATED]
+        return lines if self.gives_risk else [*lines, RANKS_ONLY]
+
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=None if self.kind == "trees" else 1) + "\n"
+
+    def __str__(self) -> str:
+        names = ", ".join(column.name for column in self.columns) or "no variable"
+        body = self.card if self.kind == "score" else f'A "{self.kind}" model of {names}'
+        status = "" if self.performance else f"{UNVALIDATED} "
+        return f"{self.title}\n{body}\n{status}{self.use.notice}"
+
+
+def model_path(path: str | os.PathLike[str]) -> Path:
+    file = user_path(path)
+    return file / "model.json" if file.is_dir() else file
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    """``load_model("run/model.json")``, its run folder, or a typed .toml. Loading runs no code."""
+    file = model_path(path)
+    if file.suffix.lower() == ".toml":
+        return Model.checked(read_published(file), file.name)
+    content = read_json(file, "model file")
+    if "parameters" not in content:
+        raise InputError(f"{file} is not a model file. Give the model.json of a run folder.")
+    try:
+        return Model.checked(content, file.name)
+    except InputError as error:
+        raise InputError(f"{error}\n{DAMAGED}") from None

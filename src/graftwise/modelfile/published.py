@@ -1,0 +1,195 @@
+"""A published points table or logistic equation, typed into a small TOML file."""
+
+import math
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, ValidationError
+
+from graftwise import clinical
+from graftwise._records import FORMAT, Format, Record
+from graftwise._version import __version__
+from graftwise._words import plain
+from graftwise.clinical.scales import Scale, match_scale, stops_at_100
+from graftwise.errors import InputError, listing, suggestion
+from graftwise.formulas import parse
+from graftwise.modelfile.columns import Column, other_units
+from graftwise.modelfile.development import Origin
+from graftwise.modelfile.scores import CardItem, ScoreParameters
+from graftwise.settings.study import OutcomeParts, Range, UseSettings
+from graftwise.settings.study_file import read_toml
+from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
+from graftwise.tables import level_key
+from graftwise.tables.settings import Values
+
+MOST_POINTS, MOST_COLUMNS = 200, 100
+_TOTALS = re.compile(r"(-?\d+)(?:\s*(?:to|-|–)\s*(-?\d+)|\s*(\+|or more))?")
+
+
+class TypedColumn(Record):
+    label: str | None = None
+    unit: str | None = None
+    analyte: str | Literal[False] | None = None
+    plausible: Range | None = None
+    missing: Values = ()
+    levels: Values = ()  # in an equation
+    cut_points: tuple[float, ...] = ()
+    points: tuple[float, ...] | dict[str, float] = ()  # for each band, or for each level
+    blank: int | None = Field(None, ge=-MOST_POINTS, le=MOST_POINTS)
+
+
+class Typed(Record):
+    format: Format = FORMAT
+    title: str
+    source: str = Field("no source given", min_length=1)
+    intercept: float | None = None
+    scale: float | None = None
+    threshold: float | None = Field(None, gt=0, lt=1)
+    outcome: OutcomeParts = OutcomeParts()
+    use: UseSettings = UseSettings()
+    columns: dict[str, TypedColumn] = Field(default_factory=dict, max_length=MOST_COLUMNS)
+    terms: dict[str, float] = Field(default_factory=dict)  # formula: coefficient
+    risks: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
+
+
+def read_published(path: Path) -> dict[str, Any]:
+    """The content of the model file that says the same."""
+    content = read_toml(path, "model file")
+    if "data" in content:
+        raise InputError(f"{path.name} is a study or a mapping, not a model. Give a model.json.")
+    typed = Typed.checked(content, path.name)
+    own, use = typed.outcome, typed.use
+    try:
+        if not (label := own.label or own.column):
+            raise InputError('say what it predicts, with label = "..." under [outcome].')
+        columns, parameters = _equation(typed) if typed.terms else _card(typed)
+    except ValidationError as error:
+        raise InputError(f"{path.name}: {error.errors()[0]['msg']}. Check its numbers.") from None
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+    horizon = use.horizon or (own.horizon and f"{plain(own.horizon)} {own.time_unit}")
+    policy = ThresholdPolicy(policy="fixed", at=typed.threshold) if typed.threshold else YOUDEN
+    return {
+        "graftwise": __version__,
+        "key": "logistic" if typed.terms else "score",
+        "title": typed.title,
+        "source": typed.source,
+        "simulated": False,
+        "use": {
+            "population": use.population or "Not stated: see its source",
+            "moment": use.moment or "Not stated: see its source",
+            "outcome": label,
+            "horizon": horizon or "Not stated: see its source",
+        },
+        "columns": columns,
+        "parameters": parameters,
+        "threshold": typed.threshold,
+        "performance": None,
+        "origin": Origin(outcome=own.model_copy(update={"label": label}), threshold=policy),
+    }
+
+
+def _column(name: str, own: TypedColumn, levels: tuple[str, ...]) -> Column:
+    found: dict[str, Any] = own.model_dump(include={"unit", "missing", "plausible"})
+    if len({level_key(level) for level in levels}) < len(levels):
+        raise InputError(f'"{name}" has a level twice. List each once.')
+    if not levels and own.analyte is not False:
+        named = own.analyte and clinical.analyte(own.analyte)
+        analyte = named or clinical.match_analyte(name, own.label)
+        if analyte and (unit := own.unit and analyte.unit_named(own.unit)):
+            found["other_units"] = other_units(analyte, unit)
+            possible = [float(f"{limit:.3g}") for limit in analyte.possible(unit)]
+            found |= {"analyte": analyte.key, "plausible": own.plausible or possible}
+    if not levels and "analyte" not in found:
+        found |= _on_its_scale(name, own)
+    kind = "category" if levels else "number"
+    return Column(name=name, label=own.label or name, type=kind, levels=levels, **found)
+
+
+def _on_its_scale(name: str, own: TypedColumn) -> dict[str, Any]:
+    """The limits of a known score or a percentage, unless the file gives its own."""
+    if own.analyte is False:
+        return {"whole": False}
+    cuts = (min(own.cut_points), max(own.cut_points)) if own.cut_points else None
+    scale = match_scale(name, own.label, own.plausible or cuts)
+    if not scale and stops_at_100(name, own.label, own.unit) and max(cuts or [0]) <= 100:
+        scale = Scale(0, 100)
+    return {
+        "plausible": own.plausible or (scale and scale[:2]),
+        "whole": bool(scale and scale.whole),
+    }
+
+
+def _equation(typed: Typed) -> tuple[list[Column], dict[str, Any]]:
+    carded = any(c.points or c.cut_points or c.blank is not None for c in typed.columns.values())
+    if carded or typed.risks or typed.scale is not None:
+        raise InputError("give [terms] for an equation, or points for a table, but not both.")
+    if typed.intercept is None:
+        raise InputError("an equation needs intercept = ..., above the first [heading].")
+    formulas = [parse(text, "The term", typed.columns) for text in typed.terms]
+    names = dict.fromkeys(name for formula in formulas for name in formula.columns)
+    if not names:
+        raise InputError("no term names a column. Write one as age = 0.03.")
+    if idle := [name for name in typed.columns if name not in names]:
+        raise InputError(f'no term uses the column "{idle[0]}". {suggestion(idle[0], names)}')
+    own = {name: typed.columns.get(name) or TypedColumn() for name in names}
+    return [_column(name, c, c.levels) for name, c in own.items()], {
+        "kind": "equation",
+        "intercept": typed.intercept,
+        "terms": list(typed.terms),
+        "coefficients": list(typed.terms.values()),
+    }
+
+
+def _item(name: str, own: TypedColumn) -> tuple[Column, CardItem]:
+    levels = tuple(own.points) if isinstance(own.points, dict) else own.levels
+    points = tuple(own.points.values()) if isinstance(own.points, dict) else own.points
+    if len(points) < 2 or len(points) != (len(levels) or len(own.cut_points) + 1):
+        raise InputError(
+            f'"{name}" needs points for each band, as in cut_points = [50, 65] with points = '
+            "[0, 1, 3]; or for each level, as in points = { no = 0, yes = 2 }."
+        )
+    if sorted(set(own.cut_points)) != list(own.cut_points) or (levels and own.cut_points):
+        raise InputError(f'the cut_points of "{name}" must rise, and cannot go with levels.')
+    if any(p % 1 or abs(p) > MOST_POINTS for p in points):
+        raise InputError(
+            f'the points of "{name}" must be whole numbers up to {MOST_POINTS}. For half points, '
+            "double every line's points and each total, and halve any scale."
+        )
+    # `typical` is never used: no typical patient is known.
+    item = CardItem(column=name, cuts=own.cut_points, points=points, blank=own.blank, typical=0)
+    return _column(name, own, levels), item
+
+
+def _card(typed: Typed) -> tuple[list[Column], ScoreParameters]:
+    if not typed.columns:
+        raise InputError("give [terms] for an equation, or points under [columns] for a table.")
+    if (typed.intercept is None) != (typed.scale is None) or (typed.risks and typed.scale):
+        raise InputError("give both intercept and scale, or [risks], or neither.")
+    if typed.threshold and typed.scale is None and not typed.risks:
+        raise InputError("a threshold is a risk, and this table gives none. Remove it.")
+    columns, items = zip(*(_item(name, own) for name, own in typed.columns.items()), strict=True)
+    terms = sum(len(set(item.points)) - 1 for item in items)
+    card = ScoreParameters(intercept=typed.intercept, scale=typed.scale, terms=terms, items=items)
+    card.check_totals()
+    if typed.risks:
+        risks = _by_total(typed.risks, card.card(columns).possible_totals())
+        card = card.model_copy(update={"by_total": risks})
+    return list(columns), card
+
+
+def _by_total(risks: dict[str, float], totals: list[int]) -> tuple[tuple[int, float], ...]:
+    found: dict[int, float] = {}
+    for text, risk in risks.items():
+        if not (span := _TOTALS.fullmatch(text.strip())):
+            raise InputError(f'under [risks], write "{text}" as 3, "4 to 6" or "7 or more".')
+        first, last = float(span[1]), math.inf if span[3] else float(span[2] or span[1])
+        if not (covered := [total for total in totals if first <= total <= last]):
+            raise InputError(f'no patient can have the total "{text}". Check the points.')
+        if twice := found.keys() & covered:
+            raise InputError(f"[risks] has the total {min(twice)} twice. Give it one risk.")
+        found |= dict.fromkeys(covered, risk)
+    if lacking := [total for total in totals if total not in found]:
+        raise InputError(f"[risks] lacks the total {listing(lacking)}. Give each a risk.")
+    return tuple(sorted(found.items()))

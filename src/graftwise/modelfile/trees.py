@@ -1,0 +1,123 @@
+"""Forests and boosted trees in the model file, as arrays."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import Field
+from scipy.special import expit
+
+from graftwise._records import Record
+from graftwise._types import Floats
+from graftwise.modelfile.columns import Column, Number, require
+from graftwise.modelfile.features import (
+    Box,
+    FeatureParameters,
+    Vector,
+    stored_design,
+)
+
+DEEPEST = 500
+STRONGEST_LEAF = 100  # in log-odds
+PATHS = 2_000_000  # followed at once
+
+
+class Tree(Record):
+    """Nodes, the root first. A row goes right if its feature is at least `value`."""
+
+    feature: tuple[int, ...]  # -1 at a leaf
+    value: Vector  # the cut-point, or what a leaf gives
+    left: tuple[int, ...]
+    right: tuple[int, ...]
+
+    def is_sound(self, features: int) -> bool:
+        """Whether each node has one parent, which comes before it: every walk then ends."""
+        size = len(self.value)
+        if not size or {len(self.feature), len(self.left), len(self.right)} != {size}:
+            return False
+        depth = [1] + [0] * (size - 1)
+        for node, (feature, *children) in enumerate(
+            zip(self.feature, self.left, self.right, strict=True)
+        ):
+            if not 0 < depth[node] <= DEEPEST or not -1 <= feature < features:
+                return False
+            if feature < 0 and children != [-1, -1]:
+                return False
+            for child in children if feature >= 0 else ():
+                if not node < child < size or depth[child]:
+                    return False
+                depth[child] = depth[node] + 1
+        return True
+
+
+class TreeParameters(FeatureParameters):
+    """See `graftwise.models.ensemble.Ensemble`."""
+
+    kind: Literal["trees"] = "trees"
+    intercept: Number | None  # None for a forest
+    floor: float = Field(ge=0, lt=0.5)
+    leaf_rows: int | None = Field(None, ge=1)  # the fewest in a leaf; format 1 does not say
+    trees: list[Tree] = Field(min_length=1)
+
+    @classmethod
+    def of(cls, model: Any) -> Self:
+        ensemble, used = model.ensemble(), model.used_
+        place = np.append(np.cumsum(used) - 1, -1)
+        renumbered = (tree._replace(feature=place[tree.feature]) for tree in ensemble.trees)
+        trees = [Tree(**{k: v.tolist() for k, v in t._asdict().items()}) for t in renumbered]
+        stored = stored_design(model.design_, used) | {"leaf_rows": model.leaf_rows_}
+        return cls(intercept=ensemble.intercept, floor=ensemble.floor, trees=trees, **stored)
+
+    def check(self, columns: Sequence[Column]) -> None:
+        super().check(columns)
+        require(all(tree.is_sound(len(self.features)) for tree in self.trees), "the trees")
+        boosted = self.intercept is not None
+        least, most = (-STRONGEST_LEAF, STRONGEST_LEAF) if boosted else (-1e-9, 1 + 1e-9)
+        nodes = (n for t in self.trees for n in zip(t.feature, t.value, strict=True))
+        require(all(f >= 0 or least <= v <= most for f, v in nodes), "the leaves")
+
+    def risk(self, matrix: Floats) -> Floats:
+        total, rows = np.zeros(len(matrix)), np.arange(len(matrix))
+        for tree in self.trees:
+            feature, value = np.array(tree.feature), np.array(tree.value)
+            branch = np.array([tree.left, tree.right])
+            node, going = np.zeros(len(matrix), np.int64), rows
+            while len(going := going[feature[node[going]] >= 0]):
+                at = node[going]
+                node[going] = branch[(matrix[going, feature[at]] >= value[at]).view(np.int8), at]
+            total += value[node]
+        return self._risks(total)
+
+    def _risks(self, totals: Floats) -> Floats:
+        boosted = self.intercept is not None
+        risks = expit((self.intercept or 0) + totals) if boosted else totals / len(self.trees)
+        return risks.clip(self.floor, 1 - self.floor)
+
+    def bounds(self, box: Box) -> tuple[Floats, Floats]:
+        """Each tree at the lowest and the highest leaf within reach: an outer bound."""
+        low, high = box.low, box.high
+        rows_at_once = 2 * PATHS // sum(len(tree.value) for tree in self.trees)
+        sizes = [len(tree.value) for tree in self.trees]
+        roots, count = np.cumsum([0, *sizes[:-1]]), len(sizes)
+        feature, value, left, right = (
+            np.concatenate([getattr(tree, part) for tree in self.trees])
+            for part in ("feature", "value", "left", "right")
+        )
+        left, right = left + roots.repeat(sizes), right + roots.repeat(sizes)
+        totals = np.empty((2, len(low)))
+        for first in range(0, len(low), rows_at_once + 1):
+            rows = min(rows_at_once + 1, len(low) - first)
+            walk, node = np.arange(rows * count), np.tile(roots, rows)  # a row in a tree
+            least, most = np.full(len(walk), np.inf), np.full(len(walk), -np.inf)
+            while len(node):
+                leaf = feature[node] < 0
+                np.minimum.at(least, walk[leaf], value[node[leaf]])
+                np.maximum.at(most, walk[leaf], value[node[leaf]])
+                walk, node = walk[~leaf], node[~leaf]
+                cell, cut = (first + walk // count, feature[node]), value[node]
+                under, over = low[cell] < cut, high[cell] >= cut
+                walk = np.concatenate([walk[under], walk[over]])
+                node = np.concatenate([left[node[under]], right[node[over]]])
+            totals[:, first : first + rows] = np.reshape([least, most], (2, rows, count)).sum(2)
+        lowest, highest = self._risks(totals)
+        return lowest, highest

@@ -1,0 +1,211 @@
+"""Everything that defines a study: the content of a study file."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+
+from graftwise._records import FORMAT, Format, Record
+from graftwise.errors import suggestion
+from graftwise.prepare.preparation import Preparation
+from graftwise.privacy import FEWEST
+from graftwise.settings.catalogue import ANALYSES, DEFAULT_MODELS, MODELS, analysis
+from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
+from graftwise.tables.settings import DateOrder, Decimal, Reading, Value, Values, as_list
+
+REPEATED_UP_TO = 2000  # rows; above it, one repeat is as precise as five are below
+
+
+def _ascending(limits: tuple[float, float]) -> tuple[float, float]:
+    if limits[0] >= limits[1]:
+        raise ValueError("give the lower limit first, as in [0.2, 1.2].")
+    return limits
+
+
+def _model_key(key: str) -> str:
+    if key not in MODELS:
+        raise ValueError(f'there is no model "{key}". {suggestion(key, MODELS)}')
+    return key
+
+
+ModelKey = Annotated[str, AfterValidator(_model_key)]
+ModelKeys = Annotated[tuple[ModelKey, ...], BeforeValidator(as_list)]
+Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
+
+
+class DataSettings(Reading):
+    file: str | None = None
+    patient: str | None = None
+    centre: str | None = None
+    markers: Values = ()
+    drop: Values = ()
+    simulated: bool = False
+
+
+class OutcomeParts(Record):
+    """What may be said of an outcome, before it is known to be a whole definition."""
+
+    column: str | None = None
+    expression: str | None = None
+    event: Value | None = None  # the column's value; with `time` and no column, a condition
+    time: str | None = None
+    competing: str | None = None
+    horizon: float | None = Field(None, gt=0)
+    time_unit: str = "days"
+    label: str | None = None
+    competing_label: str | None = None
+    prevalence: float | None = Field(None, gt=0, lt=1)  # behind a case-control sample
+
+
+class OutcomeSettings(OutcomeParts):
+    @model_validator(mode="after")
+    def _one_definition(self) -> Self:
+        if self.expression and (self.column or self.event):
+            raise ValueError("give an expression, or a column and its event, but not both.")
+        if not (self.column or self.condition):
+            raise ValueError("give a column, an expression, or a time, an event and a horizon.")
+        if (self.time is None) != (self.horizon is None) or (self.competing and not self.time):
+            raise ValueError("an outcome over time needs both time = ... and horizon = ....")
+        if self.prevalence and self.time:
+            raise ValueError(
+                "a prevalence cannot go with a follow-up time, since a case-control sample does "
+                "not show how its population was censored. Remove one of the two."
+            )
+        return self
+
+    @property
+    def condition(self) -> str | None:
+        return self.expression or (self.event if self.time and not self.column else None)
+
+
+class FollowUpSettings(Record):
+    """Survival to describe beside the outcome, such as that of the graft."""
+
+    time: str
+    event: str
+    competing: str | None = None
+    time_unit: str = "days"
+    label: str | None = None
+    competing_label: str | None = None
+
+
+class UseSettings(Record):
+    population: str | None = None
+    moment: str | None = None
+    horizon: str | None = None
+
+
+class ColumnSettings(Record):
+    label: str | None = None
+    type: Literal["number", "category", "text", "date"] | None = None
+    levels: Values = ()
+    analyte: str | Literal[False] | None = None  # by default, told from the name
+    unit: str | None = None
+    reference: Range | None = None
+    plausible: Range | None = None
+    direction: Literal["up", "down"] | None = None
+    cut_points: Annotated[tuple[float, ...], BeforeValidator(as_list)] = ()
+    required: bool = False
+    blank: Literal["range", "scored"] | None = None  # by default, as `[prepare] scored_blanks` says
+    known_at_prediction: bool | None = None
+    missing: Values = ()
+    decimal: Decimal | None = None
+    date_order: DateOrder | None = None
+    negative_as_zero: bool = False
+
+
+class ModelSettings(Record):
+    """A table such as `[models.score]` holds that estimator's keywords."""
+
+    model_config = ConfigDict(extra="allow")
+
+    run: ModelKeys = DEFAULT_MODELS
+    deliver: ModelKey = "score"
+    save: ModelKeys = ()  # others to keep, in models/
+
+    @model_validator(mode="after")
+    def _tables_of_models(self) -> Self:
+        for key, table in (self.model_extra or {}).items():
+            if key not in MODELS or not isinstance(table, dict):
+                known = ["run", "deliver", "save", *MODELS]
+                raise ValueError(f'there is no setting "{key}". {suggestion(key, known)}')
+        return self
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """Those to run, the delivered one first."""
+        return tuple(dict.fromkeys((self.deliver, *self.run, *self.save)))
+
+    def options(self, key: str) -> dict[str, Any]:
+        return (self.model_extra or {}).get(key, {})
+
+
+class ValidationSettings(Record):
+    folds: int = Field(5, ge=2, le=20)
+    repeats: int | None = Field(None, ge=1, le=100)  # by default, as the cohort's size suits
+
+    def repeats_for(self, rows: int) -> int:
+        return self.repeats or (5 if rows <= REPEATED_UP_TO else 1)
+
+
+def _analyses(asked: dict[str, Any]) -> dict[str, Any]:
+    for key, options in asked.items():
+        if key not in ANALYSES:
+            raise ValueError(f'there is no analysis "{key}". {suggestion(key, ANALYSES)}')
+        if not isinstance(options, bool):
+            analysis(key).Options.checked(options, f"[analyses.{key}]")
+    return asked
+
+
+class Settings(Record):
+    format: Format = FORMAT
+    title: str | None = None
+    recipe: str | None = None
+    seed: int = Field(0, ge=0, lt=2**32)
+    effort: Literal["default", "paper"] = "default"
+    suppress_below: int = Field(
+        FEWEST, ge=FEWEST
+    )  # groups of fewer patients are not named or counted
+    data: DataSettings = DataSettings()
+    outcome: OutcomeSettings
+    follow_up: FollowUpSettings | None = None
+    use: UseSettings = UseSettings()
+    derived: dict[str, str] = Field(default_factory=dict)  # name: formula
+    filters: dict[str, str] = Field(default_factory=dict)  # label: the condition for staying in
+    beat: dict[str, str] = Field(default_factory=dict)  # label: an existing score's formula
+    prepare: Preparation = Preparation()
+    models: ModelSettings = ModelSettings()
+    validation: ValidationSettings = ValidationSettings()
+    threshold: ThresholdPolicy = YOUDEN
+    analyses: Annotated[dict[str, Any], AfterValidator(_analyses)] = Field(default_factory=dict)
+    columns: dict[str, ColumnSettings] = Field(default_factory=dict)
+
+    def options(self, key: str) -> Any:
+        """The options of an analysis."""
+        asked = self.analyses.get(key)
+        return analysis(key).Options(**(asked if isinstance(asked, dict) else {}))
+
+    def column(self, name: str) -> ColumnSettings:
+        return self.columns.get(name) or ColumnSettings()
+
+    def scores_blank(self, name: str) -> bool:
+        """Whether models may learn from this column's being blank."""
+        own = self.column(name).blank
+        return own == "scored" if own else self.prepare.scores_blank(name)
+
+    def updated(self, changes: dict[str, Any], source: str = "The options") -> "Settings":
+        """A copy with nested `changes` laid over it."""
+        return Settings.checked(merged(self.model_dump(exclude_unset=True), changes), source)
+
+
+def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """`changes` over `base`, section by section. None changes nothing."""
+    result = dict(base)
+    for key, value in changes.items():
+        below = result.get(key)
+        if isinstance(value, dict):
+            section = merged(below if isinstance(below, dict) else {}, value)
+            if section or not value:
+                result[key] = section
+        elif value is not None:
+            result[key] = value
+    return result

@@ -1,0 +1,84 @@
+"""Read and write `study.toml`."""
+
+import tomllib
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from graftwise._paths import user_path
+from graftwise._records import FORMAT
+from graftwise._stored import check_format, read_text
+from graftwise.errors import InputError
+from graftwise.settings.study import Settings
+
+# A run's study file may be sent on. What may name a patient is kept here instead: the table's name
+# and place, its sheet, and filters on identifiers.
+PRIVATE_PART = "private/study.toml"
+WITHHELD = f"(in {PRIVATE_PART})"
+
+
+def read_toml(path: Path, kind: str) -> dict[str, Any]:
+    try:
+        content = tomllib.loads(read_text(path, kind))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            f"{path.name} is not valid TOML: {error}. Put text in straight quotes, write decimals "
+            "with a point, and write a path with / between its folders."
+        ) from None
+    check_format(content, path)
+    return content
+
+
+def read_study(path: Path) -> tuple[dict[str, Any], Path | None]:
+    """A study file's content, not yet checked, and the data file that it names."""
+    content, private = read_toml(path, "study file"), path.parent / PRIVATE_PART
+    kept = read_toml(private, "study file") if private.is_file() else {}
+    filters = content.get("filters")
+    for label in (
+        [k for k, v in filters.items() if v == WITHHELD] if isinstance(filters, dict) else []
+    ):
+        if label not in kept.get("filters", {}):
+            raise InputError(
+                f'The filter "{label}" names patients, so it was kept in {PRIVATE_PART}, which is '
+                "not here. Write its condition again, or remove it."
+            )
+        content["filters"][label] = kept["filters"][label]
+    data = found if isinstance(found := content.get("data"), dict) else {}
+    located = user_path(kept.get("file", ""))
+    for key in [key for key in ("file", "sheet") if data.get(key) == WITHHELD]:
+        if not kept.get(key):
+            raise InputError(
+                f"The table's {key} is named in {PRIVATE_PART}, which is not here. Put the run's "
+                f'private folder back, or set {key} = "..." under [data].'
+            )
+        data[key] = located.name if key == "file" and located.is_absolute() else kept[key]
+    if not isinstance(file := data.get("file"), str):
+        return content, None
+    is_elsewhere = located.is_absolute() and located.name == file and located.is_file()
+    return content, located if is_elsewhere else path.parent / user_path(file)
+
+
+def study_texts(
+    settings: Settings, private_filters: Collection[str], data: Path | None
+) -> dict[str, str]:
+    """The study file and its private part, with the defaults that bear on results written out."""
+    content: dict[str, Any] = {"format": FORMAT}
+    # A setting that equals its default stays, since it may have overruled the recipe's.
+    content |= settings.model_dump(exclude={"format"}, exclude_unset=True, exclude_none=True)
+    content["seed"] = settings.seed
+    for part in ("models", "validation", "threshold"):
+        content[part] = getattr(settings, part).model_dump(exclude_none=True)
+    if private_filters:
+        content["filters"] |= dict.fromkeys(private_filters, WITHHELD)
+    ordered = {key: content[key] for key in Settings.model_fields if key in content}
+    named = content.get("data", {})
+    private = {key: named[key] for key in ("file", "sheet") if isinstance(named.get(key), str)}
+    named.update(dict.fromkeys(private, WITHHELD))
+    private |= {"file": str(data)} if data else {}
+    private["filters"] = {label: settings.filters[label] for label in private_filters}
+    return {
+        "study.toml": "# Repeat this run with: graftwise fit study.toml\n" + tomlkit.dumps(ordered),
+        PRIVATE_PART: tomlkit.dumps(private),
+    }

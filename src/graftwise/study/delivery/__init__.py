@@ -1,1 +1,0 @@
-"""A fitted estimator and its cohort, turned into what `portable` stores."""

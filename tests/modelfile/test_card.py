@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from graftwise.modelfile.card import Card, Item
+from graftwise.prepare.variables import Variable
+
+INR = Item(Variable("INR"), (1.2, 2.0), (0, 2, 5), None, 1.5)
+CAUSE = Item(Variable("cause", ("A", "B", "C"), False, True, True), (), (1, 0, 1, 0), 3, 0.7)
+CARD = Card((INR, CAUSE), -2.0, 0.5, 4)
+
+
+def test_bands_as_printed():
+    assert INR.bands() == [("< 1.2", 0), ("1.2 to < 2", 2), ("≥ 2", 5)]
+    assert CAUSE.bands() == [("B, any other", 0), ("A, C", 1)]
+    assert Item(Variable("x"), (150_000.0,), (1, 0), None, 0).bands()[0].label == "< 150000"
+    lines = [" ".join(line.split()) for line in str(CARD).splitlines()]
+    assert {"blank not scored", "blank 3", "0 11.9%", "8 88.1%"} <= set(lines)
+
+
+def test_totals_and_risks():
+    values = np.array([[1.19, 1], [1.2, 0], [99, np.nan], [np.nan, 3]])
+    assert CARD.totals(values).tolist() == [0, 3, 8, 1.5]
+    assert CARD.risk(np.array([0, 8])) == pytest.approx(expit([-2, 2]))
+    assert CARD.possible_totals() == [0, 1, 2, 3, 5, 6, 8]
+    assert CARD.most == 8
