@@ -9,7 +9,7 @@ from graftwise.matching.interaction import Parts, against, slope
 from graftwise.matching.offers.evidence import load_run
 from graftwise.matching.offers.usual import LIVERS, usual_livers, usual_values
 from graftwise.privacy import Disclosure
-from graftwise.stats.performance import Interval
+from graftwise.stats.performance import StoredEstimate
 
 
 def bent(values):
@@ -70,6 +70,9 @@ def test_the_stored_livers_are_each_column_apart_and_so_nobodys_row(network):
     [((-0.1, 2.1), None), ((0.2, 0.8), 0.5), ((0.4, 3.6), 1), ((1.6, 4.4), 1.6), ((5, 9), 3)],
 )
 def test_an_offer_counts_on_no_more_interaction_than_validation_bore_out(limits, factor):
-    slopes = {"survival": Interval(estimate=sum(limits) / 2, low=limits[0], high=limits[1])}
-    assert _verdict(Interval(estimate=0.7, low=0.6, high=0.8), slopes)[0].get("survival") == factor
-    assert not _verdict(Interval(estimate=0.6, low=0.5, high=0.7), slopes)[0]
+    slopes = {"survival": StoredEstimate(estimate=sum(limits) / 2, low=limits[0], high=limits[1])}
+    assert (
+        _verdict(StoredEstimate(estimate=0.7, low=0.6, high=0.8), slopes)[0].get("survival")
+        == factor
+    )
+    assert not _verdict(StoredEstimate(estimate=0.6, low=0.5, high=0.7), slopes)[0]

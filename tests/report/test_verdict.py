@@ -18,7 +18,7 @@ from graftwise.report.sections import comparison, performance
 from graftwise.report.verdict import cohort_size, judge
 from graftwise.report.verdict.terminal import summary_text
 from graftwise.stats.claims import Status
-from graftwise.stats.performance import NOTHING, Difference, Interval
+from graftwise.stats.performance import NOTHING, Difference, StoredEstimate
 from graftwise.study.export import validated
 from graftwise.study.results import load_results
 
@@ -29,7 +29,7 @@ many = settings(max_examples=100)
 
 
 def span(estimate, half):
-    return Interval(estimate=estimate, low=estimate - half, high=estimate + half)
+    return StoredEstimate(estimate=estimate, low=estimate - half, high=estimate + half)
 
 
 def intervals(least, most, halves):
@@ -195,7 +195,7 @@ def test_a_count_of_patients_is_never_one_of_rows(people, each, share, stored):
 
 def test_a_slope_that_merely_includes_one_is_too_few_to_tell():
     wide = study(
-        {"slope": Interval(estimate=1.03, low=0.3, high=1.8), "in_the_large": span(0, 0.1)}
+        {"slope": StoredEstimate(estimate=1.03, low=0.3, high=1.8), "in_the_large": span(0, 0.1)}
     )
     assert said(wide, "Risks").startswith("There are too few patients to tell")
     narrow = study({"slope": span(1.03, 0.1), "in_the_large": span(0, 0.1), "ici": span(0.01, 0)})

@@ -28,7 +28,7 @@ from graftwise.matching.offers.usual import swapped_columns, usual_values
 from graftwise.modelfile.columns import Column
 from graftwise.models.export import parameters_of, variables_of
 from graftwise.prepare.variables import learn_variables
-from graftwise.stats.performance import Interval
+from graftwise.stats.performance import StoredEstimate
 
 SMALL = 2000  # rows
 
@@ -40,14 +40,14 @@ class Options(Sides):
 class Result(Record):
     sides: dict[str, list[str]]
     # The held-out slope of the interaction, by "survival" and by a Pareto network's "loss" index.
-    interaction: dict[str, Interval] = Field(default_factory=dict)
+    interaction: dict[str, StoredEstimate] = Field(default_factory=dict)
     earned: bool
     why: str
     additive: bool
     refits: int
     # Only format 1 has these: the AUC of a donor-only model, and the paired gain on it.
-    donor_only: Interval | None = None
-    gain: Interval | None = None
+    donor_only: StoredEstimate | None = None
+    gain: StoredEstimate | None = None
 
 
 def wanted(context: Context) -> bool:
@@ -97,7 +97,7 @@ def analyse(context: Context, options: Options) -> Result:
     count = options.refits or (50 if len(sample.y) <= SMALL else 20)
     try:
         found = interaction_slopes(model, sample, crossing, context.resampled.splits, seed, workers)
-        slopes = dict(zip(Shown.model_fields, map(Interval.of, found), strict=False))
+        slopes = dict(zip(Shown.model_fields, map(StoredEstimate.of, found), strict=False))
         shown, why = _verdict(context.performance[key].auc, slopes)
         fits = refits(model, sample, count, seed, workers, columns) if shown else []
     except TooRare as reason:
@@ -134,7 +134,9 @@ def _crossing(cohort: Cohort, predictors: list[Column], sides: Sides) -> Crossin
     return Crossing(predictors, sides, pd.DataFrame({n: as_read(cohort, n) for n in names}))
 
 
-def _verdict(auc: Interval, slopes: dict[str, Interval]) -> tuple[dict[str, float], str]:
+def _verdict(
+    auc: StoredEstimate, slopes: dict[str, StoredEstimate]
+) -> tuple[dict[str, float], str]:
     """The factor on each output's interactions that an offer may count on, and why.
 
     Interactions that were overstated shrink to the slope. Those that were understated, as a heavily

@@ -8,7 +8,7 @@ from pydantic import Field
 from graftwise._records import Record
 from graftwise.analyses.context import Context
 from graftwise.stats import influence
-from graftwise.stats.performance import Interval, Performance
+from graftwise.stats.performance import Performance, StoredEstimate
 from graftwise.validation.engine import Resampled, fit_everyone, resample
 from graftwise.validation.pooling import Scored
 from graftwise.validation.summary import held_out_risks, summarise
@@ -21,10 +21,10 @@ class Options(Record):
 
 
 class Rates(Record):
-    ccr: Interval
-    ms: Interval
-    sensitivity: Interval
-    specificity: Interval
+    ccr: StoredEstimate
+    ms: StoredEstimate
+    sensitivity: StoredEstimate
+    specificity: StoredEstimate
 
 
 class Classified(Record):
@@ -32,7 +32,7 @@ class Classified(Record):
     label: str
     rows: int | None
     index: bool  # whether its output is an index and not a risk
-    auc: Interval
+    auc: StoredEstimate
     likelier: Rates  # positive where the output is above 0.5
     threshold: float  # its own, as fitted to everyone
     at_threshold: Rates
@@ -104,13 +104,15 @@ def _likelier(scored: Scored) -> Rates:
     among = {"accuracy": np.ones(len(y)), "sensitivity": y, "specificity": 1 - y}
     return _rates(
         *(
-            Interval.of(scored.pool([t[name] for t in tables]).proportion(scored.count(rows)))
+            StoredEstimate.of(scored.pool([t[name] for t in tables]).proportion(scored.count(rows)))
             for name, rows in among.items()
         )
     )
 
 
-def _rates(ccr: Interval, sensitivity: Interval, specificity: Interval) -> Rates:
+def _rates(ccr: StoredEstimate, sensitivity: StoredEstimate, specificity: StoredEstimate) -> Rates:
     pairs = zip(sensitivity.model_dump().items(), specificity.model_dump().values(), strict=True)
     least = {name: None if None in (a, b) else min(a, b) for (name, a), b in pairs}
-    return Rates(ccr=ccr, ms=Interval(**least), sensitivity=sensitivity, specificity=specificity)
+    return Rates(
+        ccr=ccr, ms=StoredEstimate(**least), sensitivity=sensitivity, specificity=specificity
+    )

@@ -13,7 +13,7 @@ from graftwise.analyses.context import Context, Skipped
 from graftwise.formulas import Formula, numbers, parse
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.reading import sources
-from graftwise.stats.performance import Interval
+from graftwise.stats.performance import StoredEstimate
 
 PAIRS = 10  # the fewest patients with both values
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
@@ -30,7 +30,7 @@ class Correlation(Record):
     label: str
     part: bool  # whether the amount is computed from it
     rows: int | None  # None if few rows lack a value
-    rho: Interval
+    rho: StoredEstimate
     p: float
     adjusted_p: float  # Bonferroni's
 
@@ -81,7 +81,7 @@ def analyse(context: Context, options: Options) -> Result:
                 label=column.label,
                 part=column.name in parts,
                 rows=rows,
-                rho=Interval.of(test.effect),
+                rho=test.effect,
                 p=test.p,
                 adjusted_p=p,
             )

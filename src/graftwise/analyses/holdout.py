@@ -15,7 +15,7 @@ from graftwise.analyses.context import Context, Skipped
 from graftwise.models.existing import ExistingScore
 from graftwise.splits import Split, stratified_folds
 from graftwise.stats import influence
-from graftwise.stats.performance import Interval, Roc
+from graftwise.stats.performance import Roc, StoredEstimate
 from graftwise.validation import curves
 from graftwise.validation.engine import Resampled, resample
 from graftwise.validation.pooling import Scored
@@ -33,12 +33,12 @@ class Options(Record):
 class Tested(Record):
     label: str
     rows: int  # the test rows that it could score
-    auc: Interval
+    auc: StoredEstimate
     threshold: float
     qualified: bool  # whether the threshold meets the policy
-    accuracy: Interval
-    recall: Interval
-    f1: Interval
+    accuracy: StoredEstimate
+    recall: StoredEstimate
+    f1: StoredEstimate
     fold_auc: float | None  # the mean and SD over folds of the training set
     fold_sd: float | None
     roc: Roc
@@ -147,7 +147,9 @@ def _tested(
         stats.bootstrap, resamples=resamples, seed=context.settings.seed, stratified=False
     )
     measures = {
-        name: Interval.of(draw(measure, y, risk >= threshold, sample_weight=weight, groups=groups))
+        name: StoredEstimate.of(
+            draw(measure, y, risk >= threshold, sample_weight=weight, groups=groups)
+        )
         for name, measure in (("accuracy", _accuracy), ("recall", _recall), ("f1", _f1))
     }
     scored = Scored(sample.y, both.risk[:1], both.weight[:1], sample.patients, [split])
@@ -160,7 +162,7 @@ def _tested(
     tested = Tested(
         label=context.performance[key].label,
         rows=len(seen),
-        auc=Interval.of(auc),
+        auc=auc,
         threshold=threshold,
         qualified=qualified,
         fold_auc=float(np.mean(defined)) if defined else None,

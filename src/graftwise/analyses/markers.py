@@ -26,7 +26,7 @@ from graftwise.settings.study import ModelKey
 from graftwise.settings.threshold import ThresholdPolicy
 from graftwise.splits import Split, repeated_folds, stratified_folds
 from graftwise.stats import influence
-from graftwise.stats.performance import Interval
+from graftwise.stats.performance import StoredEstimate
 from graftwise.validation.engine import Fitted, fit_rows
 from graftwise.validation.permutation import skill_lost
 from graftwise.validation.sample import Sample
@@ -47,7 +47,7 @@ class Pair(Record):
 
     first: int
     second: int
-    difference: Interval
+    difference: StoredEstimate
     wilcoxon: float | None
     corrected: float | None
 
@@ -185,7 +185,7 @@ def _compare(values: Floats, folds: int) -> Measure | None:
             Pair(
                 first=a,
                 second=b,
-                difference=Interval.of(test.effect),
+                difference=test.effect,
                 wilcoxon=finite(w),
                 corrected=finite(c),
             )

@@ -12,7 +12,7 @@ from graftwise.analyses.context import Context
 from graftwise.errors import TooRare
 from graftwise.prepare.variables import count_patients, learn_variables
 from graftwise.splits import Split, stratified_folds
-from graftwise.stats.performance import Interval
+from graftwise.stats.performance import StoredEstimate
 from graftwise.stats.planning import NAGELKERKE
 from graftwise.validation.engine import resample
 from graftwise.validation.parts import trainable
@@ -28,7 +28,7 @@ class Options(Record):
 
 class Step(Record):
     rows: int
-    auc: Interval
+    auc: StoredEstimate
 
 
 class Result(Record):
@@ -117,5 +117,5 @@ def _learning_curve(context: Context) -> list[Step]:
             # Its fits share few training rows, so the whole validation says how far fits differ.
             scored = replace(held_out_risks(found, key), refit=None)
             area = replace(scored.auc(), factor=factor).proportion(min(sample.sides()))
-            steps.append(Step(rows=len(splits[0].train), auc=Interval.of(area)))
+            steps.append(Step(rows=len(splits[0].train), auc=area))
     return [*steps, Step(rows=len(whole[0].train), auc=context.performance[key].auc)]

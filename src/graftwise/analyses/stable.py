@@ -10,7 +10,7 @@ from graftwise.analyses.context import Context, Skipped
 from graftwise.intake.cohort import Cohort
 from graftwise.prepare.features import Feature
 from graftwise.stats import influence
-from graftwise.stats.performance import Interval
+from graftwise.stats.performance import StoredEstimate
 from graftwise.stats.terms import term
 from graftwise.validation.workers import repeatable
 
@@ -63,8 +63,8 @@ class Term(Record):
     limits: tuple[float, float]  # a value beyond them counts as the limit
     coefficient: float  # per unit
     sd: float
-    per_sd: Interval
-    per_unit: Interval
+    per_sd: StoredEstimate
+    per_unit: StoredEstimate
 
 
 class Result(Record):
@@ -204,6 +204,6 @@ def _term(model: "StableLogistic", place: int, cohort: Cohort) -> Term:
         limits=(design.low[place], design.high[place]),
         coefficient=beta / sd,
         sd=sd,
-        per_sd=Interval.of(term(feature.name, beta, error**2).ratio),
-        per_unit=Interval.of(term(feature.name, beta / sd, (error / sd) ** 2).ratio),
+        per_sd=term(feature.name, beta, error**2).ratio,
+        per_unit=term(feature.name, beta / sd, (error / sd) ** 2).ratio,
     )

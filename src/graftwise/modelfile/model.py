@@ -27,7 +27,7 @@ from graftwise.modelfile.terms import EquationParameters
 from graftwise.modelfile.trees import TreeParameters
 from graftwise.settings.study import ModelKey
 from graftwise.stats.claims import Calibration, Rival, Status
-from graftwise.stats.performance import NOTHING, Blanks, Interval
+from graftwise.stats.performance import NOTHING, Blanks, StoredEstimate
 from graftwise.tables import ReadOptions
 
 NOTICE = "Research use only. Not a medical device."
@@ -61,18 +61,18 @@ class Validated(Record):
     patients: int | None = None  # format 1 counted only rows
     patients_with_event: int | None = None
     signal: bool
-    auc: Interval
-    brier: Interval
-    in_the_large: Interval
-    slope: Interval
-    sensitivity: Interval
-    specificity: Interval
+    auc: StoredEstimate
+    brier: StoredEstimate
+    in_the_large: StoredEstimate
+    slope: StoredEstimate
+    sensitivity: StoredEstimate
+    specificity: StoredEstimate
     warnings: list[str]
     threshold: float | None = None  # the one that the sensitivity and its like belong to
-    ppv: Interval = NOTHING
-    npv: Interval = NOTHING
+    ppv: StoredEstimate = NOTHING
+    npv: StoredEstimate = NOTHING
     blanks: Blanks | None = None
-    ici: Interval = NOTHING
+    ici: StoredEstimate = NOTHING
     outdone_by: Rival | None = None  # an existing score that did better by some measure
 
     @model_validator(mode="after")

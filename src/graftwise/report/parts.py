@@ -5,7 +5,7 @@ from functools import partial
 
 from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Figure, Table
-from graftwise.stats.performance import NOTHING, Interval
+from graftwise.stats.performance import NOTHING, StoredEstimate
 from graftwise.validation.parts import TO_JUDGE, Part
 
 
@@ -33,7 +33,7 @@ def parts_forest(
     caption: str,
     parts: Sequence[Part],
     measure: str = "auc",
-    more: Sequence[tuple[str, Interval]] = (),
+    more: Sequence[tuple[str, StoredEstimate]] = (),
 ) -> Figure:
     axis, reference = {"auc": ("AUC", 0.5), "in_the_large": ("Calibration in the large", 0)}[
         measure

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from graftwise._words import risk_words
 from graftwise.modelfile.model import Model, Validated
 from graftwise.stats.claims import Calibration, Status
-from graftwise.stats.performance import Interval
+from graftwise.stats.performance import StoredEstimate
 from graftwise.study.results import Findings
 
 UNDEFINED = "not defined"
@@ -45,13 +45,13 @@ def p_value(p: float | None) -> str:
     return "< 0.001" if p is not None and p < 0.001 else number(p, 3)
 
 
-def limits(value: Interval, show: Callable[[float], str] = number) -> str:
+def limits(value: StoredEstimate, show: Callable[[float], str] = number) -> str:
     if value.low is None or value.high is None:
         return "no interval"
     return f"{show(value.low)} to {show(value.high)}"
 
 
-def interval(value: Interval, show: Callable[[float], str] = number) -> str:
+def interval(value: StoredEstimate, show: Callable[[float], str] = number) -> str:
     """``0.71 (0.64 to 0.78)``"""
     if value.estimate is None:
         return UNDEFINED

@@ -18,7 +18,7 @@ from matplotlib.ticker import FuncFormatter
 from graftwise.report import fonts, labels
 from graftwise.report.arranging import SMALLEST, arrange
 from graftwise.report.document import Figure
-from graftwise.stats.performance import Interval
+from graftwise.stats.performance import StoredEstimate
 
 # Okabe and Ito's colours, which people with any common colour blindness tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
@@ -88,7 +88,7 @@ def label_rows(axes: Axes, names: Sequence[str]) -> None:
 
 
 def forest(
-    axes: Axes, rows: Sequence[tuple[str, Interval]], reference: float, measure: str
+    axes: Axes, rows: Sequence[tuple[str, StoredEstimate]], reference: float, measure: str
 ) -> None:
     """An estimate with its interval on each labelled row."""
     axes.axvline(reference, color=GREY, linewidth=0.8, linestyle=":")
@@ -101,7 +101,9 @@ def forest(
     axes.set_xlabel(measure)
 
 
-def error_bars(axes: Axes, x: Sequence[float], values: Sequence[Interval], **style: Any) -> None:
+def error_bars(
+    axes: Axes, x: Sequence[float], values: Sequence[StoredEstimate], **style: Any
+) -> None:
     known = [(at, v) for at, v in zip(x, values, strict=True) if v.estimate is not None]
     for at, value in known:
         if value.low is not None and value.high is not None:

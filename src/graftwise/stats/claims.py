@@ -10,7 +10,7 @@ from enum import StrEnum
 from typing import Self
 
 from graftwise._records import Record
-from graftwise.stats.performance import NOTHING, Difference, Interval, Performance
+from graftwise.stats.performance import NOTHING, Difference, Performance, StoredEstimate
 
 CHANCE = 0.5
 AUC_MARGIN = 0.02  # two AUCs this close rank equally well
@@ -34,14 +34,14 @@ class Status(StrEnum):
     REVERSED = "not compared"  # the rival may point the wrong way
 
 
-def side(value: Interval, ideal: float) -> int:
+def side(value: StoredEstimate, ideal: float) -> int:
     """-1 or 1 if the whole interval lies below or above `ideal`; otherwise 0."""
     if value.low is None or value.high is None:
         return 0
     return (value.low > ideal) - (value.high < ideal)
 
 
-def within(value: Interval, least: float, most: float) -> bool:
+def within(value: StoredEstimate, least: float, most: float) -> bool:
     """Whether the whole interval lies between two margins."""
     if value.low is None or value.high is None:
         return False
@@ -52,7 +52,7 @@ def grade(auc: float | None) -> str:
     return next(words for least, words in GRADES if (auc or 0.0) >= least)
 
 
-def may_be_reversed(auc: Interval) -> bool:
+def may_be_reversed(auc: StoredEstimate) -> bool:
     """Whether a score to beat would rank better with its low values taken as the bad ones."""
     return auc.estimate is not None and auc.estimate < CHANCE
 
@@ -70,7 +70,7 @@ class Rival(Record):
     existing: bool
     in_part: bool  # whether there are rows that it could not score
     rows: int | None  # those that it could; None if that would tell of a few patients
-    auc: Interval
+    auc: StoredEstimate
     difference: Difference  # the delivered model minus this one, on the rows that both score
 
     @classmethod
@@ -144,9 +144,9 @@ def foremost(rivals: Sequence[Rival], own: float) -> Rival | None:
 class Calibration:
     """Whether a model's risks can be believed: their level, their spread, and the whole curve."""
 
-    in_the_large: Interval
-    slope: Interval
-    ici: Interval = NOTHING
+    in_the_large: StoredEstimate
+    slope: StoredEstimate
+    ici: StoredEstimate = NOTHING
 
     @property
     def faults(self) -> list[str]:

@@ -1,27 +1,37 @@
 """A model's validated performance, as it is stored. Nothing here belongs to one patient."""
 
-import math
-from typing import Self
+from typing import Any, Self
+
+from pydantic import model_validator
 
 from graftwise._records import Record
+from graftwise._rounding import finite
 from graftwise.stats import Estimate
 
 
-class Interval(Record):
-    """An estimate with 95% limits. Whatever is undefined, such as 0/0, is None."""
+class StoredEstimate(Record):
+    """An `Estimate` as results hold it: JSON has no NaN or infinity, so these become None.
+
+    A record's field of this type can be given the `Estimate` itself.
+    """
 
     estimate: float | None
     low: float | None
     high: float | None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_estimate(cls, value: Any) -> Any:
+        if not isinstance(value, Estimate):
+            return value
+        return {name: finite(getattr(value, name)) for name in cls.model_fields}
+
     @classmethod
     def of(cls, value: Estimate) -> Self:
-        numbers = (value.estimate, value.low, value.high)
-        estimate, low, high = (float(n) if math.isfinite(n) else None for n in numbers)
-        return cls(estimate=estimate, low=low, high=high)
+        return cls.model_validate(value)
 
 
-NOTHING = Interval(estimate=None, low=None, high=None)
+NOTHING = StoredEstimate(estimate=None, low=None, high=None)
 
 
 class Roc(Record):
@@ -36,7 +46,7 @@ class Group(Record):
 
     rows: int
     predicted: float
-    observed: Interval
+    observed: StoredEstimate
 
 
 class CalibrationCurve(Record):
@@ -72,31 +82,31 @@ class AtThreshold(Record):
 
     threshold: float | None  # None for a published model that has none
     qualified: float  # the share of resamples with a threshold that met the policy
-    sensitivity: Interval
-    specificity: Interval
-    ppv: Interval
-    npv: Interval
-    lr_positive: Interval
-    lr_negative: Interval
-    accuracy: Interval
-    f1: Interval
+    sensitivity: StoredEstimate
+    specificity: StoredEstimate
+    ppv: StoredEstimate
+    npv: StoredEstimate
+    lr_positive: StoredEstimate
+    lr_negative: StoredEstimate
+    accuracy: StoredEstimate
+    f1: StoredEstimate
 
 
 class Difference(Record):
     """The delivered model minus this one, on the same patients and splits."""
 
-    auc: Interval
-    brier: Interval
-    log_loss: Interval
+    auc: StoredEstimate
+    brier: StoredEstimate
+    log_loss: StoredEstimate
 
 
 class Complete(Record):
     """The figures among patients who have every value that the model needs."""
 
-    auc: Interval
-    slope: Interval
-    sensitivity: Interval
-    specificity: Interval
+    auc: StoredEstimate
+    slope: StoredEstimate
+    sensitivity: StoredEstimate
+    specificity: StoredEstimate
 
 
 class Blanks(Record):
@@ -113,13 +123,13 @@ class Performance(Record):
 
     label: str
     rows: int | None  # those it could score; None if that is all but a few patients'
-    auc: Interval
-    brier: Interval
-    log_loss: Interval  # risks are clipped at stats.CLIP
-    in_the_large: Interval  # the calibration intercept, with the slope fixed at 1
-    slope: Interval
-    ici: Interval
-    observed_expected: Interval | None = None  # in an external validation
+    auc: StoredEstimate
+    brier: StoredEstimate
+    log_loss: StoredEstimate  # risks are clipped at stats.CLIP
+    in_the_large: StoredEstimate  # the calibration intercept, with the slope fixed at 1
+    slope: StoredEstimate
+    ici: StoredEstimate
+    observed_expected: StoredEstimate | None = None  # in an external validation
     at_threshold: AtThreshold
     difference: Difference | None  # None for the delivered model
     roc: Roc

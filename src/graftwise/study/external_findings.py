@@ -3,7 +3,7 @@
 from graftwise._records import Record
 from graftwise.modelfile.development import How, Mix
 from graftwise.modelfile.model import Validated
-from graftwise.stats.performance import Interval
+from graftwise.stats.performance import StoredEstimate
 
 UPDATED = "updated"  # the updated model's key
 
@@ -36,9 +36,9 @@ class External(Record):
     earlier: Validated | None  # its latest figures before these
     rows_there: int | None
     rate_there: float | None
-    observed: Interval
+    observed: StoredEstimate
     predicted: float | None  # the mean risk
     case_mix: list[Compared]
     ranged: int | None  # rows with only a range of risks, which a published model leaves out
-    auc_in_full: Interval | None  # without them, where they were kept
+    auc_in_full: StoredEstimate | None  # without them, where they were kept
     update: Update | None

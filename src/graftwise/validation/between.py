@@ -19,7 +19,7 @@ from graftwise._records import Record
 from graftwise._types import Floats, Ints
 from graftwise.stats import Estimate, influence
 from graftwise.stats.odds import log_odds
-from graftwise.stats.performance import Interval
+from graftwise.stats.performance import StoredEstimate
 from graftwise.validation.sample import Sample
 
 MEASURES = ("auc", "in_the_large", "slope")
@@ -30,8 +30,8 @@ FAINT = 200  # in logs: what is less likely is cut off, as subnormal numbers are
 
 class Summary(Record):
     centres: int | None  # those that say anything about this measure; None if that is hidden
-    mean: Interval  # in a typical centre
-    prediction: Interval  # in a new centre; it has no limits if the centres are too few
+    mean: StoredEstimate  # in a typical centre
+    prediction: StoredEstimate  # in a new centre; it has no limits if the centres are too few
     i2: float
 
 
@@ -163,8 +163,8 @@ def _summary(
     between = _limits(spreads, posterior.sum(axis=1))[0] ** 2
     return Summary(
         centres=count,
-        mean=Interval.of(Estimate(*mean)),
-        prediction=Interval.of(Estimate(*prediction)),
+        mean=Estimate(*mean),
+        prediction=Estimate(*prediction),
         i2=between / (between + _typical_variance(grid, likelihood)),
     )
 

@@ -15,7 +15,7 @@ from scipy.optimize import brentq
 from graftwise._types import Bools, Floats
 from graftwise.stats import Estimate, influence, wilson
 from graftwise.stats.intervals import UNDEFINED, log_wald
-from graftwise.stats.performance import AtThreshold, Interval
+from graftwise.stats.performance import AtThreshold, StoredEstimate
 from graftwise.validation.engine import Resampled
 from graftwise.validation.pooling import NO_VARIANCE, Scored
 
@@ -135,7 +135,10 @@ def _table(scored: Scored, rates: Rates, calls: Bools, factor: float) -> AtThres
     return AtThreshold(
         threshold=None,
         qualified=1.0,
-        lr_positive=Interval.of(ratio(*rates)),
-        lr_negative=Interval.of(ratio(1 - rates.events, 1 - rates.others)),
-        **{name: Interval.of(wilson(min(values[name].value, 1.0), n)) for name, n in sizes.items()},
+        lr_positive=ratio(*rates),
+        lr_negative=ratio(1 - rates.events, 1 - rates.others),
+        **{
+            name: StoredEstimate.of(wilson(min(values[name].value, 1.0), n))
+            for name, n in sizes.items()
+        },
     )

@@ -20,9 +20,9 @@ from graftwise.stats.performance import (
     CalibrationCurve,
     DecisionCurve,
     Group,
-    Interval,
     RiskByOutcome,
     Roc,
+    StoredEstimate,
 )
 from graftwise.stats.survival import net_benefit_at_horizon
 from graftwise.validation.pooling import Scored
@@ -88,7 +88,7 @@ def roc(scored: Scored) -> Roc:
 
 def calibration(
     scored: Scored, seed: int, disclosure: Disclosure
-) -> tuple[CalibrationCurve, Interval]:
+) -> tuple[CalibrationCurve, StoredEstimate]:
     """The smoothed curve and the ICI, with standard errors from a bootstrap of patients."""
     orders = scored.risk.argsort(kind="stable")  # once, and not in every draw
     y, repeats = scored.y, list(zip(orders, scored.risk, scored.weight, strict=True))
@@ -118,7 +118,7 @@ def calibration(
         high=_listed((observed + Z * error[1:]).clip(0, 1)),
         groups=_groups(scored, bands(scored, disclosure)),
     )
-    return curve, Interval.of(wald(index, error[0] ** 2, 0, 1))
+    return curve, StoredEstimate.of(wald(index, error[0] ** 2, 0, 1))
 
 
 def _groups(scored: Scored, band: Ints) -> list[Group]:
@@ -134,7 +134,7 @@ def _groups(scored: Scored, band: Ints) -> list[Group]:
         rows = round(np.count_nonzero(weight) / len(weight))
         observed = scored.pool([influence.mean(scored.y, w) for w in weight]).proportion(rows)
         predicted = round(float(np.average(scored.risk, weights=weight)), 5)
-        groups.append(Group(rows=rows, predicted=predicted, observed=Interval.of(observed)))
+        groups.append(Group(rows=rows, predicted=predicted, observed=observed))
     return groups
 
 

@@ -9,7 +9,7 @@ from graftwise._records import Record
 from graftwise._types import Floats, Ints
 from graftwise.privacy import Shown
 from graftwise.stats import influence
-from graftwise.stats.performance import NOTHING, Interval
+from graftwise.stats.performance import NOTHING, StoredEstimate
 from graftwise.validation.pooling import Measure, Pooled
 from graftwise.validation.sample import Sample
 
@@ -17,12 +17,12 @@ TO_JUDGE = 10  # patients with the event, and without it, below which a part is 
 
 
 class Figures(Record):
-    observed: Interval
+    observed: StoredEstimate
     predicted: float
-    auc: Interval
-    in_the_large: Interval
-    slope: Interval
-    brier: Interval
+    auc: StoredEstimate
+    in_the_large: StoredEstimate
+    slope: StoredEstimate
+    brier: StoredEstimate
 
 
 class Part(Record):
@@ -78,8 +78,8 @@ def without_outcomes(part: Part) -> Part:
     return part.model_copy(update={"events": None, "figures": figures})
 
 
-def _rounded(value: Interval) -> Interval:
-    return Interval(**{name: number and round(number, 2) for name, number in value})
+def _rounded(value: StoredEstimate) -> StoredEstimate:
+    return StoredEstimate(**{name: number and round(number, 2) for name, number in value})
 
 
 def _part(
@@ -121,12 +121,12 @@ def _figures(
 
     observed = Pooled([influence.mean(part.y, weight)], part.patients, 1.0)
     return Figures(
-        observed=Interval.of(observed.proportion(len(rows))),
+        observed=observed.proportion(len(rows)),
         predicted=float(np.average(risks[:, rows].mean(axis=0), weights=weight)),
-        auc=Interval.of(pooled(influence.auc).proportion(fewest)),
-        in_the_large=Interval.of(pooled(influence.in_the_large).estimate()),
-        slope=Interval.of(pooled(influence.slope, rescaled).estimate()),
-        brier=Interval.of(pooled(influence.brier).estimate(0, 1)),
+        auc=pooled(influence.auc).proportion(fewest),
+        in_the_large=pooled(influence.in_the_large).estimate(),
+        slope=pooled(influence.slope, rescaled).estimate(),
+        brier=pooled(influence.brier).estimate(0, 1),
     )
 
 

@@ -11,9 +11,9 @@ from graftwise.outcomes.follow_up import FollowUp
 from graftwise.stats import influence
 from graftwise.stats.performance import (
     Difference,
-    Interval,
     Performance,
     RiskByOutcome,
+    StoredEstimate,
 )
 from graftwise.validation import curves
 from graftwise.validation.calls import at_threshold
@@ -56,9 +56,9 @@ def _performance(shared: tuple[Resampled, str, int], task: tuple[str, str]) -> P
         label=label,
         rows=disclosure.count(scorable),
         auc=auc(own),
-        brier=Interval.of(own.measure(influence.brier).estimate(0, 1)),
-        log_loss=Interval.of(own.measure(influence.log_loss).estimate(0)),
-        in_the_large=Interval.of(own.measure(influence.in_the_large).estimate()),
+        brier=own.measure(influence.brier).estimate(0, 1),
+        log_loss=own.measure(influence.log_loss).estimate(0),
+        in_the_large=own.measure(influence.in_the_large).estimate(),
         slope=slope(spread),
         ici=ici,
         at_threshold=at_threshold(resampled, key, own),
@@ -100,9 +100,11 @@ def as_delivered(resampled: Resampled, key: str) -> Scored:
     return replace(scored, risk=np.nan_to_num(risk, nan=0.5))
 
 
-def slope(scored: Scored) -> Interval:
+def slope(scored: Scored) -> StoredEstimate:
     repeats = zip(scored.risk, scored.weight, strict=True)
-    return Interval.of(scored.pool([influence.slope(scored.y, *own) for own in repeats]).estimate())
+    return StoredEstimate.of(
+        scored.pool([influence.slope(scored.y, *own) for own in repeats]).estimate()
+    )
 
 
 def _followed(resampled: Resampled, key: str, scored: Scored) -> list[tuple[FollowUp, Floats]]:
@@ -115,9 +117,9 @@ def _followed(resampled: Resampled, key: str, scored: Scored) -> list[tuple[Foll
     return [(follow_up.subset(rows), risk[rows]) for rows, risk in repeats]
 
 
-def auc(scored: Scored) -> Interval:
+def auc(scored: Scored) -> StoredEstimate:
     smaller_class = min(scored.count(scored.y), scored.count(1 - scored.y))
-    return Interval.of(scored.auc().proportion(smaller_class))
+    return StoredEstimate.of(scored.auc().proportion(smaller_class))
 
 
 def _difference(first: Scored, second: Scored) -> Difference:
@@ -125,7 +127,7 @@ def _difference(first: Scored, second: Scored) -> Difference:
     a, b = replace(first, weight=both), replace(second, weight=both)
     brier, log_loss = (a.measure(m) - b.measure(m) for m in (influence.brier, influence.log_loss))
     return Difference(
-        auc=Interval.of((a.auc() - b.auc()).estimate(-1, 1)),
-        brier=Interval.of(brier.estimate(-1, 1)),
-        log_loss=Interval.of(log_loss.estimate()),
+        auc=(a.auc() - b.auc()).estimate(-1, 1),
+        brier=brier.estimate(-1, 1),
+        log_loss=log_loss.estimate(),
     )

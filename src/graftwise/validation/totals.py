@@ -10,7 +10,7 @@ from graftwise._types import Bools, Floats, Ints
 from graftwise.modelfile.card import Card
 from graftwise.prepare.variables import encode
 from graftwise.stats import influence
-from graftwise.stats.performance import AtThreshold, Interval
+from graftwise.stats.performance import AtThreshold, StoredEstimate
 from graftwise.validation.calls import at_totals
 from graftwise.validation.engine import Resampled
 from graftwise.validation.pooling import Pooled
@@ -30,7 +30,7 @@ class TotalBand(Record):
     last: int
     rows: int
     predicted: float | None  # None for a card that only ranks
-    observed: Interval
+    observed: StoredEstimate
     typical: bool = False  # whether it has the rows that lack an item, scored as typical in it
     from_first: AtThreshold | None = None  # validated, for calling positive from `first` upwards
 
@@ -94,7 +94,7 @@ def bands_of_totals(
                 last=possible[max(edges[b], edges[b + 1] - 1)],
                 rows=rows,
                 predicted=None if np.isnan(predicted) else predicted,
-                observed=Interval.of(observed.proportion(rows)),
+                observed=observed.proportion(rows),
                 typical=typical,
             )
         )

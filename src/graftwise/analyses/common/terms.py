@@ -16,7 +16,7 @@ from graftwise.errors import InputError
 from graftwise.intake.cohort import Cohort
 from graftwise.privacy import Disclosure
 from graftwise.stats import Term
-from graftwise.stats.performance import NOTHING, Interval
+from graftwise.stats.performance import NOTHING, StoredEstimate
 from graftwise.stats.terms import Problem
 
 COMPLETE = 0.75  # the least share of rows that terms chosen by default must leave without a blank
@@ -28,7 +28,7 @@ class Ratio(Record):
     name: str
     label: str
     contrast: str  # "per 10 years", or "ICU against general"
-    ratio: Interval
+    ratio: StoredEstimate
     p: float | None
     problem: Problem | Literal["hidden"] | None
 
@@ -47,7 +47,7 @@ class Contrast:
             name=self.column.name,
             label=self.column.label,
             contrast=self.words,
-            ratio=NOTHING if hidden else Interval.of(term.ratio),
+            ratio=NOTHING if hidden else term.ratio,
             p=None if hidden else finite(term.p),
             problem="hidden" if hidden else term.problem,
         )

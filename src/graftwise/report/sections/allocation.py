@@ -4,7 +4,7 @@ from graftwise.analyses.allocation import Result
 from graftwise.matching.offers.evidence import OUTDATED
 from graftwise.report.document import Block, Section, Table, Text
 from graftwise.report.phrases import interval
-from graftwise.stats.performance import Interval
+from graftwise.stats.performance import StoredEstimate
 from graftwise.study.results import Findings
 
 VAGUE = 10  # the width of an interval
@@ -51,7 +51,7 @@ def section(findings: Findings, result: Result) -> Section:
     return Section("allocation", "May the model pass over a sicker patient?", blocks)
 
 
-def _slope(slope: Interval) -> str:
+def _slope(slope: StoredEstimate) -> str:
     """The slope of next to nothing is a huge number that would only alarm a reader."""
     low, high = slope.low or 0, slope.high or 0
     if slope.estimate is None or (low <= 0 and high - low > VAGUE):

@@ -6,7 +6,7 @@ from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.labels import tidy
 from graftwise.report.sections.performance import plotted
-from graftwise.stats.performance import AtThreshold, DecisionCurve, Interval, Performance
+from graftwise.stats.performance import AtThreshold, DecisionCurve, Performance, StoredEstimate
 from graftwise.study.results import Findings
 
 
@@ -110,7 +110,7 @@ def _net_benefit(curve: DecisionCurve) -> Table:
         [
             f"{100 * curve.thresholds[k]:g}%",
             phrases.interval(
-                Interval(estimate=curve.net_benefit[k], low=curve.low[k], high=curve.high[k]),
+                StoredEstimate(estimate=curve.net_benefit[k], low=curve.low[k], high=curve.high[k]),
                 phrases.fine,
             ),
             phrases.fine(curve.treat_all[k]),

@@ -7,7 +7,7 @@ from graftwise.report import hidden, phrases
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.sections.performance import draw_calibration
 from graftwise.report.verdict import risks
-from graftwise.stats.performance import Interval, Performance
+from graftwise.stats.performance import Performance, StoredEstimate
 from graftwise.study.external_findings import UPDATED, Compared, Update
 from graftwise.study.results import Findings
 
@@ -88,7 +88,7 @@ def updating(findings: Findings) -> Section | None:
     if not own or not own.update or not (effect := risks.update(findings, own)):
         return None
     old, new = findings.models[findings.delivered], findings.models[UPDATED]
-    measures: dict[str, Callable[[Performance], Interval | None]] = {
+    measures: dict[str, Callable[[Performance], StoredEstimate | None]] = {
         "AUC": lambda m: m.auc,
         "Observed over expected": lambda m: m.observed_expected,
         "Calibration in the large": lambda m: m.in_the_large,
@@ -125,7 +125,7 @@ def updating(findings: Findings) -> Section | None:
     return Section("updating", "Did updating it help?", blocks)
 
 
-def _cell(value: Interval | None) -> str:
+def _cell(value: StoredEstimate | None) -> str:
     return phrases.interval(value, phrases.fine) if value and value.estimate is not None else "–"
 
 

@@ -21,7 +21,7 @@ from graftwise.report.phrases import (
     with_unit,
 )
 from graftwise.report.plotting import BLUE, GREY, ORANGE
-from graftwise.stats.performance import Interval
+from graftwise.stats.performance import StoredEstimate
 from graftwise.study.results import Findings
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ def _summary(findings: Findings, result: Result) -> list[Block]:
     return [*blocks, Text(f"On patients whom it had not seen, this method had an AUC of {auc}.")]
 
 
-def _figures(result: Result, auc: Interval) -> Table:
+def _figures(result: Result, auc: StoredEstimate) -> Table:
     def mean(spread: Spread | None) -> str:
         if spread is None:
             return number(None)

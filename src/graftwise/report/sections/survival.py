@@ -15,7 +15,7 @@ from graftwise.report.arranging import grow
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.labels import tidy, wrap
 from graftwise.report.sections import _ratios
-from graftwise.stats.performance import Interval
+from graftwise.stats.performance import StoredEstimate
 from graftwise.stats.terms import THIN
 from graftwise.study.results import Findings
 
@@ -168,11 +168,11 @@ def _at_risk(curve: Curve, step: int) -> str:
     return f"≈{curve.roughly_at_risk[step]:,}" if exact is None else f"{exact:,}"
 
 
-def _read(curve: Curve, step: int) -> Interval:
-    return Interval(estimate=curve.estimate[step], low=curve.low[step], high=curve.high[step])
+def _read(curve: Curve, step: int) -> StoredEstimate:
+    return StoredEstimate(estimate=curve.estimate[step], low=curve.low[step], high=curve.high[step])
 
 
-def _share(value: Interval) -> str:
+def _share(value: StoredEstimate) -> str:
     if value.estimate is None:
         return hidden.WORD
     if value.low == value.high == value.estimate:  # limits of no width would claim certainty

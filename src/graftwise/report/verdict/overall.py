@@ -6,7 +6,7 @@ from graftwise.report import phrases
 from graftwise.report.verdict import counts, reach, risks, rivals
 from graftwise.report.verdict.claim import Claim, Verdict
 from graftwise.stats.claims import CHANCE, GRADES, Status, grade, side
-from graftwise.stats.performance import Interval
+from graftwise.stats.performance import StoredEstimate
 from graftwise.study.results import Findings
 
 TOPIC = "Ranking"
@@ -47,7 +47,7 @@ def _headline(findings: Findings) -> str:
     return f"{start} {findings.noun} tells higher from lower risk{how}{rest}."
 
 
-def _graded(auc: Interval) -> str:
+def _graded(auc: StoredEstimate) -> str:
     """The grade of the lower limit: the least that the data support."""
     least, weak = grade(auc.low), GRADES[-1][1]
     if least == grade(auc.high) or least == "well":

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from graftwise.report import phrases
 from graftwise.report.verdict.claim import Claim
 from graftwise.stats.claims import AUC_MARGIN, CHANCE, Rival, Status, accuracy, foremost, side
-from graftwise.stats.performance import Interval
+from graftwise.stats.performance import StoredEstimate
 from graftwise.study.results import Findings
 
 TOPIC = "Rivals"
@@ -93,7 +93,7 @@ def _rows(rival: Rival, findings: Findings) -> str:
     return f" on {which} {findings.unit}s{' that have it' * bool(rival.rows)}" * rival.in_part
 
 
-def _difference(gap: Interval) -> str:
+def _difference(gap: StoredEstimate) -> str:
     """A limit that decides the claim must not be rounded to 0."""
     limits = [abs(limit) for limit in (gap.low, gap.high) if limit]
     show = phrases.fine if min(limits, default=1) < 0.01 else phrases.number

@@ -7,7 +7,7 @@ import numpy as np
 from graftwise._types import Floats
 from graftwise.splits import Split
 from graftwise.stats import influence, observed_expected_at_horizon
-from graftwise.stats.performance import NOTHING, AtThreshold, Interval, Performance
+from graftwise.stats.performance import NOTHING, AtThreshold, Performance, StoredEstimate
 from graftwise.validation.engine import HeldOut, Resampled
 from graftwise.validation.pooling import Pooled
 from graftwise.validation.sample import Sample
@@ -24,11 +24,11 @@ def fixed(sample: Sample, key: str, risk: Floats, threshold: float | None) -> Re
     return Resampled(sample, [split], sample.weights()[None], {key: unchanged(risk, threshold)})
 
 
-def observed(sample: Sample) -> Interval:
+def observed(sample: Sample) -> StoredEstimate:
     if sample.prevalence:
-        return Interval(estimate=sample.prevalence, low=None, high=None)
+        return StoredEstimate(estimate=sample.prevalence, low=None, high=None)
     found = Pooled([influence.mean(sample.y, sample.weights())], sample.patients, 1.0)
-    return Interval.of(found.proportion(len(sample.y)))
+    return StoredEstimate.of(found.proportion(len(sample.y)))
 
 
 def predicted(sample: Sample, risk: Floats) -> float:
@@ -36,16 +36,16 @@ def predicted(sample: Sample, risk: Floats) -> float:
     return float(np.average(risk, weights=replace(sample, follow_up=None).weights()))
 
 
-def observed_expected(resampled: Resampled, key: str) -> Interval:
+def observed_expected(resampled: Resampled, key: str) -> StoredEstimate:
     sample, risks = resampled.sample, resampled.held_out[key].risk
     if not sample.follow_up:
         ratios = [influence.log(influence.ratio(sample.y, r, sample.weights())) for r in risks]
-        return Interval.of(Pooled(ratios, sample.patients, 1.0).ratio())
+        return StoredEstimate.of(Pooled(ratios, sample.patients, 1.0).ratio())
     time, status, horizon = sample.follow_up
     own = observed_expected_at_horizon(
         time, status, risks.mean(axis=0), horizon, groups=sample.patients
     )
-    return Interval.of(own)
+    return StoredEstimate.of(own)
 
 
 def without_threshold(own: Performance) -> Performance:
