@@ -6,7 +6,7 @@ from typing import Any, Final, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from graftwise.errors import InputError, suggestion
+from graftwise.errors import InputError, Setting, suggestion
 
 Format = Literal[1, 2]  # a file that is opened keeps its number, which says how to read it
 FORMAT: Final = 2  # of the files that are written now
@@ -23,23 +23,30 @@ class Record(BaseModel):
         try:
             return cls.model_validate(content)
         except ValidationError as error:
-            faults = {fault["loc"][:3]: _sentence(cls, fault) for fault in error.errors()[::-1]}
-            lines = [f"{source}: {sentence}" for sentence in list(faults.values())[::-1][:5]]
-            raise InputError("\n".join(lines)) from None
+            # A union reports a fault for each of its members, and the first of them is enough.
+            faults: dict[tuple[Any, ...], Mapping[str, Any]] = {}
+            for fault in error.errors():
+                faults.setdefault(fault["loc"][:3], fault)
+            first, *others = (_as_error(cls, fault, source) for fault in list(faults.values())[:5])
+            raise first.replace(others=others) from None
 
 
-def _sentence(root: type[Record], fault: Mapping[str, Any]) -> str:
+def _as_error(root: type[Record], fault: Mapping[str, Any], source: str) -> InputError:
     path, keys = _follow(root, fault["loc"])
     where = ".".join(path)
     if fault["type"] == "extra_forbidden":
         section = f" under [{'.'.join(path[:-1])}]" if path[:-1] else ""
-        return f'there is no setting "{path[-1]}"{section}. {suggestion(path[-1], keys)}'
-    if fault["type"] == "missing":
-        return f"{where} is missing. Add it."
-    if fault["type"] == "value_error":
-        return f"{where + ': ' if where else ''}{fault['ctx']['error']}"
-    expected = fault["msg"].replace("Input should", "It should").replace("valid tuple", "list")
-    return f"{where or 'the content'} cannot be {str(fault['input'])[:60]!r}. {expected}."
+        cause, mend = f'there is no setting "{path[-1]}"{section}.', suggestion(path[-1], keys)
+    elif fault["type"] == "missing":
+        cause, mend = f"{where} is missing.", "Add it."
+    elif fault["type"] == "value_error":
+        cause, mend = f"{where + ': ' if where else ''}{fault['ctx']['error']}", ""
+    else:
+        cause = f"{where or 'the content'} cannot be {str(fault['input'])[:60]!r}."
+        mend = (
+            fault["msg"].replace("Input should", "It should").replace("valid tuple", "list") + "."
+        )
+    return InputError(f"{source}: {cause}", mend, setting=Setting(tuple(path)) if path else None)
 
 
 def _follow(kind: Any, location: tuple[Any, ...]) -> tuple[list[str], list[str]]:

@@ -7,11 +7,11 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 
-import numpy as np
-
 
 def plain(number: float) -> str:
     """A number as one would write it, in full: 3 and 150000, not 3.0 and 1.5e5."""
+    import numpy as np  # here, so that the command line's help does not wait for it
+
     return np.format_float_positional(number, trim="-")
 
 

@@ -1,11 +1,133 @@
-"""What is raised when the user's input needs mending."""
+"""What is raised when the user's input needs mending.
 
-from collections.abc import Iterable
+The library does not know whether its user has a study file, a command line or a screen. So an error
+names the `Setting` that would mend it, and each front end words that setting in its own terms.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, Self
+
+from graftwise._words import toml_key, toml_value
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A key of a settings file, or a keyword in Python, with the value to give it if that is known.
+
+    >>> print(Setting(("outcome", "event"), "yes"))
+    event = "yes" under [outcome]
+    """
+
+    path: tuple[str, ...]  # the tables that hold the key, then the key
+    value: Any = None
+    _: KW_ONLY
+    choices: tuple[Any, ...] = ()  # the possible values, where the user must pick one
+    placeholder: str = '"..."'  # shown for a value that is not known
+    words: str | None = None  # the whole wording, for something that no file holds
+
+    @property
+    def key(self) -> str:
+        """The path as a dotted key, such as ``outcome.event``."""
+        return ".".join(map(toml_key, self.path))
+
+    @property
+    def values(self) -> tuple[Any, ...]:
+        """The value, or else the choices."""
+        return self.choices if self.value is None else (self.value,)
+
+    def __str__(self) -> str:
+        *tables, name = map(toml_key, self.path)
+        values = " or ".join(map(toml_value, self.values)) or self.placeholder
+        place = f" under [{'.'.join(tables)}]" if tables else ""
+        return self.words or f"{name} = {values}{place}"
+
+
+OUTPUT = Setting(("out",), words="the output")  # the file or folder that is to be written
+
+
+class Message(str):
+    """Text that remembers the settings that it names, so that a front end can reword them.
+
+    It is made of parts, each text or a `Setting`, and is never a template. As a string, it words
+    its settings for a settings file. To add to one, make another: `+` would give plain text.
+
+    >>> Message("Set ", Setting(("seed",), 1), ".")
+    'Set seed = 1.'
+    """
+
+    parts: tuple[str | Setting, ...]
+
+    def __new__(cls, *parts: str | Setting) -> Self:
+        message = super().__new__(cls, "".join(map(str, parts)))
+        nested = (part.parts if isinstance(part, Message) else (part,) for part in parts)
+        message.parts = tuple(part for own in nested for part in own)
+        return message
+
+    @property
+    def settings(self) -> list[Setting]:
+        return [part for part in self.parts if isinstance(part, Setting)]
+
+    def reworded(self, word: Callable[[Setting], str | Setting]) -> "Message":
+        """With what `word` makes of each setting in its place."""
+        return Message(*(word(part) if isinstance(part, Setting) else part for part in self.parts))
+
+    def under(self, table: str) -> "Message":
+        """For a file that keeps the settings of [data] under another table, such as [labs]."""
+        return self.reworded(lambda setting: _moved(setting, table))
+
+
+def _moved(setting: Setting, table: str) -> Setting:
+    first, *rest = setting.path
+    return replace(setting, path=(table, *rest)) if first == "data" else setting
 
 
 class InputError(ValueError):
-    """The user's input is at fault. The message says what, where and what to do."""
+    """The user's input is at fault.
+
+    `cause` says what is wrong and `mend` what to do about it; the error's text is the two together.
+    The other fields say where the fault lies, and add nothing to the text. `row` is numbered as in
+    the user's file. `setting` is the one to correct: by default, the first that the mend names.
+    `others` are further faults that were found at the same time, each shown on a line of its own.
+    """
+
+    def __init__(
+        self,
+        cause: str,
+        mend: str = "",
+        *,
+        column: str | None = None,
+        row: int | None = None,
+        setting: Setting | None = None,
+        file: str | Path | None = None,
+        others: Sequence["InputError"] = (),
+    ) -> None:
+        self.cause, self.mend = Message(cause), Message(mend)
+        self.column = column
+        self.row = None if row is None else int(row)
+        self.setting = setting or next(iter(self.mend.settings), None)
+        self.file = None if file is None else str(file)
+        self.others = tuple(others)
+        super().__init__(str(self.message))
+
+    @property
+    def message(self) -> Message:
+        """The whole text."""
+        further = (Message("\n", other.message) for other in self.others)
+        return Message(self.cause, " " if self.mend else "", self.mend, *further)
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some fields changed, for a caller that knows more of where the fault lies."""
+        names = ("cause", "mend", "column", "row", "setting", "file", "others")
+        return type(self)(**{name: getattr(self, name) for name in names} | changes)
+
+    def under(self, table: str) -> Self:
+        """See `Message.under`."""
+        setting = self.setting and _moved(self.setting, table)
+        cause, mend = self.cause.under(table), self.mend.under(table)
+        return self.replace(cause=cause, mend=mend, setting=setting)
 
 
 class AmbiguousDates(InputError):

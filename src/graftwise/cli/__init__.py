@@ -3,17 +3,14 @@
 import atexit
 import gc
 import os
-import re
 import sys
 import warnings
 from contextlib import suppress
 
 from graftwise.cli.commands import app
-from graftwise.cli.options import READING
+from graftwise.cli.flags import worded
 from graftwise.errors import InputError
 from graftwise.saving import disk_is_full
-
-_READING = re.compile(rf"\b({'|'.join(READING)}) = ")
 
 
 def main() -> None:
@@ -35,7 +32,5 @@ def main() -> None:
         print(f"Error: Cannot write {place}: the disk is full. Free some space.", file=sys.stderr)
         sys.exit(2)
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        if "[data]" in str(error) and (setting := _READING.search(str(error))):
-            print(f"Without a study file, use --{setting[1].replace('_', '-')}.", file=sys.stderr)
+        print(f"Error: {worded(error.message)}", file=sys.stderr)
         sys.exit(2)

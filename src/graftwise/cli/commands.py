@@ -1,11 +1,25 @@
 """The list of commands. Each imports the library only when it runs, so --help is instant."""
 
-from typing import Annotated, Any, cast
+from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
 from graftwise._version import __version__
-from graftwise.cli import cohort, match, model, scores, study
+from graftwise.cli import cohort, flags, match, model, scores, study
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "demo": study.demo,
+    "fit": study.fit,
+    "init": study.init,
+    "sample-size": study.sample_size,
+    "predict": model.predict,
+    "validate": model.validate,
+    "calculator": model.calculator,
+    "cohort": cohort.cohort,
+    "scores": scores.scores,
+    "match": match.match,
+}
 
 # Plain help: rich takes as long again to load.
 app = typer.Typer(
@@ -25,6 +39,7 @@ def _version(asked: bool) -> None:
 
 @app.callback()
 def graftwise(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
     ] = False,
@@ -33,11 +48,8 @@ def graftwise(
 
     Research use only. Not a medical device.
     """
+    flags.running.set(COMMANDS[context.invoked_subcommand or ""])
 
 
-for command in (
-    *(study.demo, study.fit, study.init, study.sample_size),
-    *(model.predict, model.validate, model.calculator),
-    *(cohort.cohort, scores.scores, match.match),
-):
-    app.command()(cast(Any, command))
+for name, command in COMMANDS.items():
+    app.command(name)(command)

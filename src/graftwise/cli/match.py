@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from graftwise.cli import options, output
+from graftwise.cli.flags import Sets
 
 if TYPE_CHECKING:
     from graftwise.api.match import Match
@@ -42,6 +43,7 @@ def match(
             help="The column for a role, such as id, blood_group, urgent, status, dead or score.",
             metavar="ROLE=COL",
         ),
+        Sets("roles.*"),
     ] = None,
     unit: options.Units = None,
     *,

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from graftwise._paths import user_path
+from graftwise.cli.flags import Sets
 from graftwise.errors import InputError
 from graftwise.saving import clear_leftovers
 
@@ -22,9 +23,15 @@ READING = {
     "date_order": (str, "ORDER", "dmy, mdy or ymd."),
 }
 Event = Annotated[
-    str | None, typer.Option(help="The outcome's value that is the event.", metavar="VALUE")
+    str | None,
+    typer.Option(help="The outcome's value that is the event.", metavar="VALUE"),
+    Sets("outcome.event"),
 ]
-Id = Annotated[str | None, typer.Option(help="The column that names the patient.", metavar="COL")]
+Id = Annotated[
+    str | None,
+    typer.Option(help="The column that names the patient.", metavar="COL"),
+    Sets("data.patient"),
+]
 
 
 def _recovered(out: Path) -> Path:
@@ -43,9 +50,9 @@ Patients = Annotated[Path, typer.Argument(help="A table of patients.")]
 Recipe = Annotated[str | None, typer.Option(help="A paper's study to follow.", metavar="NAME")]
 Units = Annotated[
     list[str] | None,
-    typer.Option(
-        "--unit", help="A column's unit, to convert from. Repeat for more.", metavar="COL=UNIT"
-    ),
+    typer.Option(help="A column's unit, to convert from. Repeat for more.", metavar="COL=UNIT"),
+    Sets("units.*"),
+    Sets("columns.*.unit"),
 ]
 OutFile = Annotated[
     Path | None, typer.Option(help="The CSV to write; by default, stdout.", metavar="FILE")
@@ -74,7 +81,8 @@ def reads_a_table(command: Callable[..., None]) -> Callable[..., None]:
 
     own = [p for name, p in signature(command).parameters.items() if name != "reading"]
     for name, (kind, metavar, text) in READING.items():
-        option = Annotated[kind | None, typer.Option(help=text, metavar=metavar)]  # type: ignore[valid-type]
+        described = typer.Option(help=text, metavar=metavar)
+        option = Annotated[kind | None, described, Sets(f"data.{name}")]  # type: ignore[valid-type]
         own.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option))
     run.__signature__ = Signature(own)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in own}

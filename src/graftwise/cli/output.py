@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from typing import IO
 
+from graftwise.cli.flags import worded
 from graftwise.errors import InputError
 
 
@@ -12,9 +13,13 @@ def protect(out: Path | None, *inputs: Path) -> None:
         raise InputError(f"--out would overwrite {out}, which is an input. Give another name.")
 
 
+def say(line: str) -> None:
+    print(worded(line), flush=True)
+
+
 def tell(*lines: str) -> None:
     for line in lines:
-        print(line, file=sys.stderr)
+        print(worded(line), file=sys.stderr)
 
 
 def place(out: Path | None) -> Path | IO[str]:

@@ -1,6 +1,5 @@
 """Run a study in the terminal."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ from graftwise._paths import CHECKPOINTS
 from graftwise.api import Results, Study
 from graftwise.api.folder import check_destination
 from graftwise.cli.match import demo_offer
-from graftwise.cli.output import announce
+from graftwise.cli.output import announce, say
 from graftwise.stats import auc
 from graftwise.study.simulated import simulator
 
@@ -45,7 +44,6 @@ def run_and_save(
         bar.update(steps[step], completed=done, total=total)
 
     try:
-        say = partial(print, flush=True)
         results = study.run(jobs, say=say, progress=advance, scheduler=scheduler, resume=out)
         advance("Writing the report", 0, 1)
         results.save(out)

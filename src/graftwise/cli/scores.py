@@ -5,19 +5,26 @@ from typing import Annotated
 import typer
 
 from graftwise.cli import options, output
+from graftwise.cli.flags import Sets
 
 
 @options.reads_a_table
 def scores(
     data: options.Patients,
     score: Annotated[
-        list[str] | None, typer.Option(help="Only this score. Repeat for more.", metavar="KEY")
+        list[str] | None,
+        typer.Option(help="Only this score. Repeat for more.", metavar="KEY"),
+        Sets("keys"),
     ] = None,
     column: Annotated[
-        list[str] | None, typer.Option(help="The column that holds an input.", metavar="INPUT=COL")
+        list[str] | None,
+        typer.Option(help="The column that holds an input.", metavar="INPUT=COL"),
+        Sets("columns.*"),
     ] = None,
     value: Annotated[
-        list[str] | None, typer.Option(help="An input's value for everyone.", metavar="INPUT=VALUE")
+        list[str] | None,
+        typer.Option(help="An input's value for everyone.", metavar="INPUT=VALUE"),
+        Sets("constants.*"),
     ] = None,
     out: options.OutFile = None,
     *,

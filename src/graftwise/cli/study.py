@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from graftwise.cli import options
+from graftwise.cli.flags import Sets, worded
 
 
 def demo(
@@ -31,7 +32,9 @@ def demo(
 @options.reads_a_table
 def init(
     data: options.Patients,
-    outcome: Annotated[str, typer.Option(help="The column to predict.", metavar="COL")],
+    outcome: Annotated[
+        str, typer.Option(help="The column to predict.", metavar="COL"), Sets("outcome.column")
+    ],
     event: options.Event = None,
     recipe: options.Recipe = None,
     out: Annotated[Path, typer.Option(help="The file to write.", metavar="FILE")] = Path(
@@ -48,7 +51,7 @@ def init(
         data, outcome, out, event=event, recipe=recipe, settings={"data": reading}
     )
     for line in (*table.notes, *table.console_notes):
-        print(line)
+        print(worded(line))
     if any(record.unreadable for record in table.records.values()):
         print(unreadable_summary(table.records))
     print(f"Wrote {out}. Check its guesses, then run: graftwise fit {out}")
@@ -58,22 +61,31 @@ def init(
 def fit(
     data: Annotated[Path, typer.Argument(help="A table of patients, or a study.toml.")],
     outcome: Annotated[
-        str | None, typer.Option(help="The column to predict.", metavar="COL")
+        str | None,
+        typer.Option(help="The column to predict.", metavar="COL"),
+        Sets("outcome.column"),
     ] = None,
     event: options.Event = None,
     drop: Annotated[
-        list[str] | None, typer.Option(help="Leave a column out. Repeat for more.", metavar="COL")
+        list[str] | None,
+        typer.Option(help="Leave a column out. Repeat for more.", metavar="COL"),
+        Sets("data.drop"),
     ] = None,
     keep: Annotated[
         list[str] | None,
         typer.Option(help="Use a column that looks like a leak or an identifier.", metavar="COL"),
+        Sets("columns.*.known_at_prediction"),
     ] = None,
     id: options.Id = None,
     models: Annotated[
-        str | None, typer.Option(help="The models to compare with the score.", metavar="KEY,...")
+        str | None,
+        typer.Option(help="The models to compare with the score.", metavar="KEY,..."),
+        Sets("models.run"),
     ] = None,
     deliver: Annotated[
-        str | None, typer.Option(help="The model that goes into model.json.", metavar="KEY")
+        str | None,
+        typer.Option(help="The model that goes into model.json.", metavar="KEY"),
+        Sets("models.deliver"),
     ] = None,
     recipe: options.Recipe = None,
     seed: options.Seed = None,
