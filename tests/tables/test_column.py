@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graftwise.errors import InputError
-from graftwise.tables import ColumnOptions, numeric, read_column
+from graftwise.tables import ColumnOptions, ReadOptions, numeric, read_column
 
 
 @pytest.mark.parametrize(
@@ -156,12 +156,12 @@ def test_no_cell_vanishes_and_row_order_has_no_say(cells, kind):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"type": "numeric"}, 'type = "numeric" is not known'),
-        ({"decimal": ";"}, 'Choose from ".", ","'),
+        ({"type": "numeric"}, "type cannot be 'numeric'. It should be 'number', "),
+        ({"decimal": ";"}, "It should be '.' or ','"),
         ({"levels": ("a", "a")}, "repeats a level"),
         ({"levels": ("a",), "type": "number"}, "belong to a category"),
     ],
 )
 def test_bad_options(options, message):
     with pytest.raises(InputError, match=message):
-        ColumnOptions(**options)
+        ReadOptions.given(columns={"grade": options})

@@ -141,7 +141,9 @@ def read_one():
 
     from graftwise.tables import ColumnOptions, read_column
 
-    return lambda text, mark: read_column(pd.Series([text]), ColumnOptions("number", decimal=mark))
+    return lambda text, mark: read_column(
+        pd.Series([text]), ColumnOptions(type="number", decimal=mark)
+    )
 
 
 @given(

@@ -1,7 +1,6 @@
 """Published scores for a file of patients."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -27,13 +26,13 @@ def score_file(
     constants: Mapping[str, str],
 ) -> tuple[pd.DataFrame, list[str]]:
     """Every row as written with its scores, and what to tell the user."""
-    options = replace(ReadOptions(**reading), keep_blank_rows=True, dates_used=())
+    options = ReadOptions.given(**reading, keep_blank_rows=True, dates_used=())
     table = load_table(data, options)
     found = score_frame(table.frame, keys, columns, constants)
     inputs = {key: _all_sources(key, table, columns, constants) for key in found.attrs["used"]}
     types = {name: kind for own in inputs.values() for name, kind in _types(table, own).items()}
     if any(table.records[name].type != own.type for name, own in types.items()):
-        table = load_table(data, replace(options, columns=types))
+        table = load_table(data, options.model_copy(update={"columns": types}))
         found = score_frame(table.frame, keys, columns, constants)
     for key, sources in inputs.items():
         compute = partial(score_frame, keys=[key], columns=columns, constants=constants)

@@ -26,7 +26,7 @@ def predict(
     output.protect(out, data, model_path(model))
     units = options.pairs(unit, "--unit")
     output.tell(*loaded.cautions())
-    output.tell(*predict_file(loaded, data, output.place(out), ReadOptions(**reading), units))
+    output.tell(*predict_file(loaded, data, output.place(out), ReadOptions.given(**reading), units))
 
 
 @options.reads_a_table

@@ -17,7 +17,7 @@ from graftwise.tables.dates import ANY, parse_date
 from graftwise.tables.distinct import Measurements, read_measurements
 from graftwise.tables.draft import Context, missing_codes
 from graftwise.tables.levels import tidy
-from graftwise.tables.options import ColumnOptions
+from graftwise.tables.settings import ColumnOptions
 from graftwise.tables.words import is_missing
 
 NEVER = np.iinfo(np.int64).min  # NaT, as a number

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from graftwise._records import FORMAT, Format, Record
 from graftwise.cohort.rules import Rules
 from graftwise.errors import InputError, suggestion
-from graftwise.tables.settings import Reading, Values, as_list
+from graftwise.tables.settings import FileSettings, Values, as_list
 
 MAPPINGS = ("mimic-iii", "mimic-iv")
 SITES = ("respiratory", "urinary", "gastrointestinal")
@@ -17,7 +17,7 @@ Summary = Literal["nearest", "first", "last", "min", "max", "change"]
 _LONGEST = 36_525  # days
 
 
-class File(Reading):
+class File(FileSettings):
     file: str
     patient: str
     exclude: dict[str, Values] = Field(default_factory=dict)  # column: the values to leave out
@@ -122,7 +122,7 @@ class Features(Window):
     colonisation_days: float = Field(30, gt=0, le=_LONGEST)
 
 
-class CohortFile(Reading):
+class CohortFile(FileSettings):
     format: Format = FORMAT
     title: str | None = None
     simulated: bool = False

@@ -21,7 +21,7 @@ from graftwise.errors import InputError, suggestion
 from graftwise.tables import ColumnOptions, ReadOptions, level_key
 from graftwise.tables.cells import Cells
 from graftwise.tables.long.batches import Batch, open_batches
-from graftwise.tables.settings import Reading
+from graftwise.tables.settings import FileSettings
 
 SUFFIXES = (".parquet", ".csv", ".csv.gz", ".tsv", ".tsv.gz", ".txt", ".xlsx", ".xls", ".ods")
 MOST_UNREADABLE = 0.1  # of a column of times; past this, its format is the fault
@@ -69,13 +69,14 @@ class Source:
         self.own: File = settings.files[heading]
         self.path = locate(folder, self.own.file)
         given = {
-            key: getattr(self.own, key) or getattr(settings, key) for key in Reading.model_fields
+            key: getattr(self.own, key) or getattr(settings, key)
+            for key in FileSettings.model_fields
         }
         self.options = ColumnOptions(
             missing=given["missing"], decimal=given["decimal"], date_order=given["date_order"]
         )
         with self.naming():
-            self._file = open_batches(self.path, ReadOptions(**given))
+            self._file = open_batches(self.path, ReadOptions.given(**given))
 
     @contextmanager
     def naming(self) -> Iterator[None]:
@@ -120,7 +121,7 @@ class Source:
 
     def settle(self, times: Sequence[Times], numbers: Sequence[Numbers] = ()) -> None:
         """Read the distinct texts, once the whole file has been seen."""
-        dates = ColumnOptions("date", None, self.options.missing, None, self.options.date_order)
+        dates = self.options.model_copy(update={"type": "date"})
         with self.naming():
             for column in times:
                 column.settle(dates, lambda: [other.days.cells() for other in times])

@@ -10,22 +10,14 @@ import pandas as pd
 
 from graftwise.errors import InputError, suggestion
 from graftwise.formulas import Formula, parse, with_span
-from graftwise.settings.study import ColumnSettings, Settings
+from graftwise.settings.study import Settings
 from graftwise.tables import (
-    ColumnOptions,
-    ReadOptions,
     Table,
     load_table,
     read_column,
     table_from_frame,
 )
 from graftwise.tables.levels import as_texts
-from graftwise.tables.settings import Reading
-
-
-def _column_options(own: ColumnSettings) -> ColumnOptions:
-    shared = {"type", "missing", "decimal", "date_order", "unit", "negative_as_zero"}
-    return ColumnOptions(**own.model_dump(include=shared), levels=own.levels or None)
 
 
 def _texts(content: object) -> Iterator[str]:
@@ -50,9 +42,8 @@ def _mentioned(settings: Settings) -> set[str]:
 def read_data(data: Path | pd.DataFrame, settings: Settings, also: Collection[str] = ()) -> Table:
     """`also` names columns that will be used, though the settings do not mention them."""
     file, used = settings.data, {*_mentioned(settings), *also}
-    options = ReadOptions(
-        **file.model_dump(include=set(Reading.model_fields)),
-        columns={name: _column_options(own) for name, own in settings.columns.items()},
+    options = file.read_options(
+        columns={name: own.column_options() for name, own in settings.columns.items()},
         skip=tuple({*file.drop, file.patient or ""} - used),
         dates_used=tuple(used),
     )
@@ -83,7 +74,7 @@ def plausible_values(table: Table, settings: Settings) -> pd.DataFrame:
 def _derive(table: Table, name: str, settings: Settings, formula: Formula) -> Table:
     """The table with one more column."""
     column, span = with_span(formula, plausible_values(table, settings), spans=table.spans)
-    values, record = read_column(column.rename(name), _column_options(settings.column(name)))
+    values, record = read_column(column.rename(name), settings.column(name).column_options())
     record = replace(record, notes=(f"Derived as {formula.text}.", *record.notes))
     if span and record.type == "number":
         record = replace(record, span=span.where(span.wide, values.to_numpy()))

@@ -76,7 +76,7 @@ def read_inputs(
 
 def input_options(columns: Sequence[Column], options: ReadOptions) -> ReadOptions:
     own = reading(columns)
-    return replace(options, columns=own, only=tuple(own), keep_blank_rows=True)
+    return options.model_copy(update={"columns": own, "only": tuple(own), "keep_blank_rows": True})
 
 
 def reading(columns: Sequence[Column]) -> dict[str, ColumnOptions]:
@@ -85,7 +85,7 @@ def reading(columns: Sequence[Column]) -> dict[str, ColumnOptions]:
     return {
         c.name: ColumnOptions(
             type=c.type,
-            levels=sources.get(c.name),
+            levels=sources.get(c.name, ()),
             missing=c.missing,
             negative_as_zero=c.negative_as_zero,
             expected_unit=c.unit,

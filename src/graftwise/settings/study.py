@@ -10,7 +10,7 @@ from graftwise.prepare.preparation import Preparation
 from graftwise.privacy import FEWEST
 from graftwise.settings.catalogue import ANALYSES, DEFAULT_MODELS, MODELS, analysis
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
-from graftwise.tables.settings import DateOrder, Decimal, Reading, Value, Values, as_list
+from graftwise.tables.settings import CellSettings, FileSettings, Value, Values, as_list
 
 REPEATED_UP_TO = 2000  # rows; above it, one repeat is as precise as five are below
 
@@ -32,7 +32,7 @@ ModelKeys = Annotated[tuple[ModelKey, ...], BeforeValidator(as_list)]
 Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
 
 
-class DataSettings(Reading):
+class DataSettings(FileSettings):
     file: str | None = None
     patient: str | None = None
     centre: str | None = None
@@ -94,12 +94,9 @@ class UseSettings(Record):
     horizon: str | None = None
 
 
-class ColumnSettings(Record):
+class ColumnSettings(CellSettings):
     label: str | None = None
-    type: Literal["number", "category", "text", "date"] | None = None
-    levels: Values = ()
     analyte: str | Literal[False] | None = None  # by default, told from the name
-    unit: str | None = None
     reference: Range | None = None
     plausible: Range | None = None
     direction: Literal["up", "down"] | None = None
@@ -107,10 +104,6 @@ class ColumnSettings(Record):
     required: bool = False
     blank: Literal["range", "scored"] | None = None  # by default, as `[prepare] scored_blanks` says
     known_at_prediction: bool | None = None
-    missing: Values = ()
-    decimal: Decimal | None = None
-    date_order: DateOrder | None = None
-    negative_as_zero: bool = False
 
 
 class ModelSettings(Record):

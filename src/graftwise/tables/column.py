@@ -16,8 +16,8 @@ from graftwise.tables.draft import Context, Draft, missing_codes
 from graftwise.tables.guess import guess_type
 from graftwise.tables.levels import SEXES, YES_NO, unmarked
 from graftwise.tables.numeric import numerals, read_numbers
-from graftwise.tables.options import ColumnOptions
 from graftwise.tables.records import ColumnRecord, Unreadable
+from graftwise.tables.settings import ColumnOptions
 from graftwise.tables.words import is_none
 
 _DEFAULT = ColumnOptions()
@@ -83,7 +83,7 @@ def _from_categorical(
     array = source.array
     levels = tuple(array.categories.tolist())
     ordered = array.ordered and all(isinstance(v, str) and v.strip() for v in levels)
-    settled = ordered and options.levels in (None, levels)
+    settled = ordered and options.levels in ((), levels)
     settled |= not options.levels and levels in (YES_NO, SEXES)
     if settled and not options.missing and not options.negative_as_zero:
         return array.copy(), ColumnRecord("category", missing=int((array.codes < 0).sum()))
@@ -108,7 +108,7 @@ def _read_levels(
 
 def _from_cells(draft: Draft) -> tuple[Any, ColumnRecord]:
     cells = draft.cells
-    kind = "category" if draft.options.levels else draft.options.type
+    kind: str | None = "category" if draft.options.levels else draft.options.type
     found_dates = dates(draft) if kind in (None, "date") else {}
     found = numerals(draft, found_dates) if kind not in ("text", "date") else {}
     kind = kind or guess_type(draft, found, found_dates)

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import date, datetime
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,12 @@ from graftwise._types import Ints
 from graftwise.errors import AmbiguousDates
 from graftwise.tables.cells import Cells
 from graftwise.tables.draft import Draft
-from graftwise.tables.options import DATE_ORDERS
+from graftwise.tables.settings import DateOrder
 
 # The readings of a text by order of its parts. The key is ANY when the order is not in question.
 Readings = dict[str, datetime]
 ANY = "any"
+DATE_ORDERS = get_args(DateOrder)
 
 _MONTHS = {
     word: number

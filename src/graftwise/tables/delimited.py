@@ -15,7 +15,7 @@ from graftwise.tables import limits
 from graftwise.tables.cells import Cells
 from graftwise.tables.decoding import decode
 from graftwise.tables.grid import Grid, Notes
-from graftwise.tables.options import ReadOptions
+from graftwise.tables.settings import ReadOptions
 
 _SEPARATORS = "\t;|,"  # On a tie the comma loses: it is the one that also stands inside cells.
 _COMMA_NUMBER = re.compile(r"[<>= +-]*[\d.]*,\d+[^,;\t|]*")

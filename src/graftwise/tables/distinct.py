@@ -8,7 +8,7 @@ from graftwise._types import Bools, Floats
 from graftwise.tables.cells import Cells
 from graftwise.tables.draft import Context, Draft
 from graftwise.tables.numeric import numerals, read_numbers
-from graftwise.tables.options import ColumnOptions
+from graftwise.tables.settings import ColumnOptions
 
 
 class Measurements(NamedTuple):

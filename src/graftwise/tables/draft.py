@@ -12,7 +12,7 @@ from graftwise._words import counted, toml_key
 from graftwise.tables.bounds import Span
 from graftwise.tables.cells import Cells
 from graftwise.tables.levels import level_key
-from graftwise.tables.options import ColumnOptions
+from graftwise.tables.settings import ColumnOptions
 from graftwise.tables.words import is_missing
 
 

@@ -14,7 +14,7 @@ from graftwise.tables.grid import Column, Grid, Notes
 from graftwise.tables.header import VALUE, WORD, Sample, find_header, is_second_header
 from graftwise.tables.levels import tidy
 from graftwise.tables.numerals import is_unit
-from graftwise.tables.options import ReadOptions
+from graftwise.tables.settings import ReadOptions
 
 _SAMPLE = 60
 

@@ -21,8 +21,8 @@ from graftwise.tables.delimited import read_delimited
 from graftwise.tables.draft import Context
 from graftwise.tables.grid import Column, Notes
 from graftwise.tables.layout import lay_out
-from graftwise.tables.options import ReadOptions, build
 from graftwise.tables.records import ColumnRecord, Table
+from graftwise.tables.settings import ReadOptions
 from graftwise.tables.text_file import GZIP, read_whole
 from graftwise.tables.typed_files import PROGRAMS, frame_columns, read_labelled, read_parquet
 from graftwise.tables.workbook import read_workbook
@@ -49,7 +49,7 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     The keywords are the fields of `ReadOptions`. An ambiguous file raises `InputError`, which
     names the setting that settles it. Unreadable cells are blank, and listed in one warning.
     """
-    settings = build(ReadOptions, options)
+    settings = ReadOptions.given(**options)
     table = load_table(path, settings)
     for name in (*settings.columns, *(settings.only or ()), *settings.skip):
         if name not in table.records:
@@ -136,8 +136,7 @@ def _table(
     arrays, records = {}, {}
     for name, column in named.items():
         if name in typed:
-            own = options.for_column(name)
-            own = replace(own, unit=own.unit or column.unit)
+            own = options.for_column(name, column.unit)
             try:
                 arrays[name], record = type_column(column.source, name, own, context)
             except AmbiguousDates:

@@ -1,36 +1,145 @@
-"""How to read a table, as every settings file writes it."""
+"""The settings that settle what a file leaves ambiguous.
 
-from typing import Annotated, Any, Literal
+`FileSettings` and `CellSettings` hold what a user may write. The sections of a study, a mapping and
+a cohort file are built on them. `ReadOptions` and `ColumnOptions` add what only a program asks for,
+and are what the readers take.
+"""
 
-from pydantic import BeforeValidator, Field
+import re
+from datetime import date
+from numbers import Number
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from graftwise._records import Record
+from graftwise.errors import listing
+from graftwise.tables.levels import as_text
+from graftwise.tables.limits import RowLimit
 
 
 def _as_text(value: Any) -> Any:
     if isinstance(value, bool):
         return str(value).lower()
-    return str(value).removesuffix(".0") if isinstance(value, int | float) else value
+    return as_text(value) if isinstance(value, Number | date) else value
 
 
 def as_list(value: Any) -> Any:
-    """One value may stand for a list of one."""
-    return [value] if isinstance(value, str | int | float) else value
+    """One value may stand for a list of one, and None for an empty list."""
+    if value is None:
+        return []
+    return [value] if isinstance(value, str | Number) else value
 
 
 Value = Annotated[str, BeforeValidator(_as_text)]  # a cell's value, typed with or without quotes
 Values = Annotated[tuple[Value, ...], BeforeValidator(as_list)]
-Decimal = Literal[".", ","]
+DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
-class Reading(Record):
-    """See `ReadOptions`."""
+class CellSettings(Record):
+    """How to read the cells of one column.
+
+    `levels` makes an ordered category. A cell that ends in another unit than `unit` is unreadable.
+    `missing` adds words or codes for a blank. `negative_as_zero` reads negative, untested and ND
+    serology as 0.
+    """
+
+    type: Literal["number", "category", "text", "date"] | None = None
+    levels: Values = ()
+    unit: str | None = None
+    missing: Values = ()
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+    negative_as_zero: bool = False
+
+    def column_options(self) -> "ColumnOptions":
+        """These settings as the readers take them, without any that a subclass adds."""
+        own = self.model_dump(include=set(CellSettings.model_fields))
+        return ColumnOptions.checked(own, "The column's settings")
+
+
+class ColumnOptions(CellSettings):
+    """``ColumnOptions(type="number", unit="mg/dL", missing=("999",))``
+
+    `expected_unit` claims less than `unit`: it is the one to prefer where the cells show several,
+    as a model's own is.
+    """
+
+    expected_unit: str | None = None
+
+    @model_validator(mode="after")
+    def _levels_make_a_category(self) -> Self:
+        if len(set(self.levels)) < len(self.levels):
+            raise ValueError(f"levels = [{listing(self.levels)}] repeats a level. List each once.")
+        if self.levels and self.type not in (None, "category"):
+            raise ValueError(f'levels belong to a category. Remove them or type = "{self.type}".')
+        return self
+
+
+class FileSettings(Record):
+    """How to read a file. `sheet` and `header_row` count from 1.
+
+    `decimal`, `date_order` and `missing` hold for every column, beside the column's own.
+    """
 
     encoding: str | None = None
     sheet: int | str | None = None
-    header_row: int | None = Field(None, ge=1)
+    header_row: int | None = None
     separator: str | None = None
-    decimal: Decimal | None = None
+    decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
     missing: Values = ()
+
+    @field_validator("header_row")
+    @classmethod
+    def _counts_from_one(cls, row: int | None) -> int | None:
+        if row is not None and row < 1:
+            raise ValueError(f"{row} is not a row number. The first row is 1.")
+        return row
+
+    def read_options(self, **more: Any) -> "ReadOptions":
+        """These settings as the readers take them, with `more` of the fields of `ReadOptions`."""
+        return ReadOptions.given(**self.model_dump(include=set(FileSettings.model_fields)), **more)
+
+
+class ReadOptions(FileSettings):
+    """``ReadOptions(sheet="Data", decimal=",", columns={"inr": {"missing": [99]}})``
+
+    Columns outside `only`, or in `skip`, stay as their text. `keep_blank_rows` keeps empty rows
+    among the data, so that output lines up with input.
+    """
+
+    columns: dict[Value, ColumnOptions] = Field(default_factory=dict)
+    only: Values | None = None
+    skip: Values = ()
+    keep_blank_rows: bool = False
+    dates_used: Values | None = None  # if given, other columns may hold ambiguous dates
+    row_limit: RowLimit = RowLimit()  # a command's own, if it takes fewer
+
+    @classmethod
+    def given(cls, **keywords: Any) -> Self:
+        """Options from a user's keywords, where None stands for the default."""
+        chosen = {key: value for key, value in keywords.items() if value is not None}
+        return cls.checked(chosen, "The settings for reading")
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, separator: str | None) -> str | None:
+        if separator in ("tab", "\\t"):
+            return "\t"
+        if separator is not None and not re.fullmatch(r'[^"\r\n]', separator):
+            raise ValueError(f'{separator!r} will not do. Give one character, such as ";".')
+        return separator
+
+    def for_column(self, name: str, stored_unit: str | None = None) -> ColumnOptions:
+        """A column's own settings, over those of the whole file and the unit that it stores."""
+        own = self.columns.get(name) or ColumnOptions()
+        shared = tuple(word for word in self.missing if word not in own.levels)
+        combined = {
+            "missing": own.missing + shared,
+            "decimal": own.decimal or self.decimal,
+            "date_order": own.date_order or self.date_order,
+            "unit": own.unit or stored_unit,
+        }
+        return own.model_copy(update=combined)

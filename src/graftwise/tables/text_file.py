@@ -13,7 +13,7 @@ from typing import IO, Any
 from graftwise.errors import InputError
 from graftwise.tables import limits
 from graftwise.tables.delimited import find_dialect, split_records
-from graftwise.tables.options import ReadOptions
+from graftwise.tables.settings import ReadOptions
 
 GZIP = b"\x1f\x8b"
 _CHUNK = 1 << 20

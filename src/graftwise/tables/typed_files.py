@@ -13,7 +13,7 @@ from graftwise.tables import limits
 from graftwise.tables.draft import missing_codes
 from graftwise.tables.grid import Column
 from graftwise.tables.levels import as_text, match_level, tidy
-from graftwise.tables.options import ColumnOptions, ReadOptions
+from graftwise.tables.settings import ColumnOptions, ReadOptions
 from graftwise.tables.words import is_missing
 
 PROGRAMS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS"}
@@ -110,7 +110,7 @@ def _apply_labels(
     labels = {code: label for code, label in labels.items() if label.strip()}
     if not labels:
         return values, ()
-    kept = options.levels or ()
+    kept = options.levels
     absent = [c for c, text in labels.items() if is_missing(tidy(text)) and text not in kept]
     blank = values.isin([*absent, *missing_codes(options)])
     values = values.mask(blank)

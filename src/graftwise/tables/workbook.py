@@ -16,7 +16,7 @@ from graftwise.tables import limits
 from graftwise.tables.archive import Merge, inspect_archive
 from graftwise.tables.cells import Cells
 from graftwise.tables.grid import Grid, Notes
-from graftwise.tables.options import ReadOptions
+from graftwise.tables.settings import ReadOptions
 
 
 def read_workbook(path: Path, options: ReadOptions, notes: Notes) -> Grid:

@@ -16,7 +16,7 @@ from graftwise.saving.staging import naming_faults
 from graftwise.tables.cells import Cells
 from graftwise.tables.levels import as_text
 from graftwise.tables.load import table_from_frame
-from graftwise.tables.options import ReadOptions
+from graftwise.tables.settings import ReadOptions
 from graftwise.tables.typed_files import frame_columns
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@＝＋－＠]")

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from graftwise._records import FORMAT, Format, Record
-from graftwise.tables.settings import Reading, Values
+from graftwise.tables.settings import FileSettings, Values
 
 
 class Roles(Record):
@@ -67,5 +67,5 @@ class MatchSettings(Record):
     limits: Limits = Limits()
     pair: dict[str, str] = Field(default_factory=dict)  # name: a formula of both files
     units: dict[str, str] = Field(default_factory=dict)  # a model's column: the files' unit
-    data: Reading = Reading()
-    donor_data: Reading | None = None  # for the donor file, where it differs
+    data: FileSettings = FileSettings()
+    donor_data: FileSettings | None = None  # for the donor file, where it differs

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +15,11 @@ from graftwise.matching.allocation import Texts
 from graftwise.matching.offers.settings import Roles
 from graftwise.matching.offers.words import has_stem, words
 from graftwise.scores import abo
-from graftwise.tables import ColumnOptions, ReadOptions, Table, load_table, table_from_frame
+from graftwise.tables import ColumnOptions, Table, load_table, table_from_frame
 from graftwise.tables.bounds import Span
 from graftwise.tables.levels import tidy, unmarked
 from graftwise.tables.limits import RowLimit
-from graftwise.tables.settings import Reading
+from graftwise.tables.settings import FileSettings
 
 
 class Sheet:
@@ -30,7 +29,7 @@ class Sheet:
         self,
         data: Path | pd.DataFrame,
         of_donors: bool,
-        reading: Reading,
+        reading: FileSettings,
         roles: Roles,
         limit: RowLimit,
         ignore: Sequence[str] = (),
@@ -38,8 +37,8 @@ class Sheet:
         self.of_donors, self._data, self._roles = of_donors, data, roles
         self.title = "the donor file" if of_donors else "the waiting list"
         self._prefix = re.compile("^donor" if of_donors else "^(?:recipient|candidate)")
-        self._options = ReadOptions(**reading.model_dump(), only=(), row_limit=limit)
-        self.table = self._load(self._options)
+        self._options = reading.read_options(row_limit=limit)
+        self.table = self._load({})
         self.names = list(self.table.records)
         self._keys = {name: name_key(name) for name in self.names}
         self.ignored = {self.require(name, "ignoring") for name in ignore}
@@ -56,14 +55,15 @@ class Sheet:
         except InputError as error:
             raise InputError(f"In {self.title}: {error}") from None
 
-    def _load(self, options: ReadOptions) -> Table:
+    def _load(self, columns: Mapping[str, ColumnOptions]) -> Table:
+        options = self._options.model_copy(update={"columns": columns, "only": tuple(columns)})
         with self.blamed():
             if isinstance(self._data, pd.DataFrame):
                 return table_from_frame(self._data, options)
             return load_table(self._data, options)
 
     def read(self, columns: Mapping[str, ColumnOptions]) -> None:
-        self.table = self._load(replace(self._options, columns=columns, only=tuple(columns)))
+        self.table = self._load(columns)
 
     def find(self, name: str) -> str | None:
         """The column of this name, whatever its case, its punctuation and its person's prefix."""
@@ -114,7 +114,7 @@ class Sheet:
 
     def dates(self, name: str) -> pd.Series:
         columns = {name: ColumnOptions(type="date")}
-        return self._load(replace(self._options, columns=columns, only=(name,))).frame[name]
+        return self._load(columns).frame[name]
 
     def cells(self, name: str) -> Texts:
         codes, distinct = pd.factorize(self.table.text(name))

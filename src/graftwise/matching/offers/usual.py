@@ -51,7 +51,7 @@ def usual_livers(column: Column, stored: Mapping[str, Stored]) -> pd.Series:
     if values.dtype.kind == "f":
         return dealt.reset_index(drop=True)
     ordered = column.levels if column.ordered and not column.other else ()
-    options = ColumnOptions(type="category", levels=ordered or None)
+    options = ColumnOptions(type="category", levels=ordered)
     return read_column(dealt.reset_index(drop=True), options)[0]
 
 

@@ -25,7 +25,7 @@ from graftwise.settings.study import ColumnSettings
 from graftwise.splits import canonical_order, row_keys
 from graftwise.study.external.mapping import Mapping, settings_for
 from graftwise.study.external.predictors import assess
-from graftwise.tables import ReadOptions, load_table, table_from_frame
+from graftwise.tables import load_table, table_from_frame
 from graftwise.validation.sample import Sample
 
 
@@ -108,8 +108,7 @@ def read_cohort(model: Model, data: Path | pd.DataFrame, mapping: Mapping, sourc
 
 def _names(data: Path | pd.DataFrame, mapping: Mapping) -> list[str]:
     """The table's columns, on which it depends how they are to be read."""
-    dialect = {"encoding", "sheet", "header_row", "separator", "decimal"}
-    options = ReadOptions(**mapping.data.model_dump(include=dialect), only=())
+    options = mapping.data.read_options(only=())
     is_frame = isinstance(data, pd.DataFrame)
     return list(
         (table_from_frame(data, options) if is_frame else load_table(data, options)).records

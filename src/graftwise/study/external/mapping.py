@@ -1,7 +1,7 @@
 """The mapping file: how another hospital's table answers to a model."""
 
 from collections.abc import Collection
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field, field_validator, model_validator
 
@@ -19,22 +19,17 @@ from graftwise.settings.study import (
     ValidationSettings,
 )
 from graftwise.settings.threshold import ThresholdPolicy
-from graftwise.tables.settings import DateOrder, Decimal, Value, Values
+from graftwise.tables.settings import CellSettings, Value, Values
 
 _FOLLOWING = ("time", "competing", "competing_label", "horizon")
 
 
-class MappedColumn(Record):
+class MappedColumn(CellSettings):
     """Under the model's name for it; or under the table's, to say how that column is read."""
 
     source: str | None = Field(None, alias="from")  # a column or a formula
-    levels: dict[str, Value] | Values = ()  # the model's level for each of the table's; or a list
-    unit: str | None = None
-    type: Literal["number", "category", "text", "date"] | None = None
-    missing: Values = ()
-    decimal: Decimal | None = None
-    date_order: DateOrder | None = None
-    negative_as_zero: bool = False
+    # The model's level for each of the table's; or a list, as in a study.
+    levels: dict[str, Value] | Values = ()  # type: ignore[assignment]
 
     @model_validator(mode="before")
     @classmethod
@@ -186,7 +181,7 @@ def _columns(model: Model, mapping: Mapping, known: list[str]) -> dict[str, dict
             if own.recoding:
                 settings |= {"type": "category", "negative_as_zero": False}
             else:
-                settings = {"type": options.type, "levels": options.levels or ()} | settings
+                settings = {"type": options.type, "levels": options.levels} | settings
         for column in inputs:
             columns[column] = columns.get(column, {}) | settings
     for name, own in mapping.columns.items():

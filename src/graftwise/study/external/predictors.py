@@ -96,7 +96,7 @@ def _read(values: pd.Series, options: ColumnOptions) -> tuple[pd.Series, ColumnR
     """The study's codes for a blank belong to its own table, and a computed value is not one."""
     if options.type == "number" and isinstance(values.dtype, pd.CategoricalDtype):
         values = values.astype(object).replace({"no": "0", "yes": "1"})
-    return read_column(values, replace(options, missing=()))
+    return read_column(values, options.model_copy(update={"missing": ()}))
 
 
 def _recoded(values: pd.Series, levels: dict[str, str], column: Column) -> pd.Series:

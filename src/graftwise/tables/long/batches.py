@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from graftwise.tables.header import find_header
 from graftwise.tables.layout import lay_out
 from graftwise.tables.load import by_name, distinct_names, file_kind, read_columns
 from graftwise.tables.long.files import faults, find_encoding, is_long
-from graftwise.tables.options import ReadOptions
+from graftwise.tables.settings import ReadOptions
 from graftwise.tables.text_file import open_bytes
 from graftwise.tables.typed_files import check_parquet
 
@@ -111,7 +111,7 @@ def _head(path: Path) -> bytes:
 
 def _open_text(path: Path, options: ReadOptions, notes: Notes) -> Batches:
     encoding = find_encoding(path, options.encoding, notes)
-    grid = read_delimited(_head(path), replace(options, encoding=encoding), Notes())
+    grid = read_delimited(_head(path), options.model_copy(update={"encoding": encoding}), Notes())
     _, lines = lay_out(grid, options, Notes())
     filled = np.any([column.filled for column in grid.columns], axis=0)
     names = grid.row(find_header(grid, np.flatnonzero(filled), options.header_row))

@@ -19,8 +19,8 @@ from graftwise.tables.column import type_column
 from graftwise.tables.draft import Context
 from graftwise.tables.grid import Column, Notes
 from graftwise.tables.long.pieces import Misquoted, Piece, pieces
-from graftwise.tables.options import ReadOptions
 from graftwise.tables.records import ColumnRecord, Table
+from graftwise.tables.settings import ReadOptions
 
 DISTINCT = 100_000  # texts of one kind; past that, neighbours are counted together
 _VALUES = 1_000_000  # stand for a column
@@ -131,8 +131,8 @@ class LongTable:
                 yield self._census[name].cells if name in self._census else column.cells()
 
     def _typed(self, name: str, cells: Cells, context: Context) -> tuple[Any, ColumnRecord]:
-        own, unit = self._options.for_column(name), self._first[name].unit
-        array, record = type_column(cells, name, replace(own, unit=own.unit or unit), context)
+        unit = self._first[name].unit
+        array, record = type_column(cells, name, self._options.for_column(name, unit), context)
         return array, replace(record, unit=record.unit or unit)
 
     def numbers(self) -> Iterator[tuple[str, Floats, str | None]]:

@@ -17,7 +17,7 @@ from graftwise.tables.grid import Column, Grid, Notes
 from graftwise.tables.layout import lay_out
 from graftwise.tables.load import by_name, file_kind
 from graftwise.tables.long.files import faults, find_encoding, text_blocks
-from graftwise.tables.options import ReadOptions
+from graftwise.tables.settings import ReadOptions
 from graftwise.tables.typed_files import check_parquet, frame_columns
 
 CELLS = 2_000_000  # in a piece
