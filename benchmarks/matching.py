@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from graftwise import Study
 from graftwise.api.match import match
-from graftwise.matching.offers.evidence import load_run
+from graftwise.matching.evidence.stored import load_run
 from graftwise.settings.catalogue import ANALYSES
 from graftwise.study.simulated.pairs import pairs_cohort, simulated_donors, simulated_waiting_list
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from graftwise import Study, load_model
-from graftwise.matching.offers.evidence import load_run
+from graftwise.matching.evidence.stored import load_run
 from graftwise.report.pages import card_page
 from graftwise.report.report import Report
 from graftwise.study.results import load_results

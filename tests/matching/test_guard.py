@@ -9,8 +9,8 @@ import pytest
 from graftwise import load_model
 from graftwise.api.match import match
 from graftwise.errors import InputError
-from graftwise.matching.offers import refits
-from graftwise.matching.offers.evidence import load_run
+from graftwise.matching.evidence import refits
+from graftwise.matching.evidence.stored import load_run
 from graftwise.report.report import Report
 from graftwise.study.results import load_results
 from graftwise.study.simulated.pairs import simulated_donors, simulated_waiting_list

@@ -4,10 +4,10 @@ import pytest
 from scipy.special import expit
 
 from graftwise.analyses.allocation import _verdict
-from graftwise.matching.additive import Additive
-from graftwise.matching.interaction import Parts, against, slope
-from graftwise.matching.offers.evidence import load_run
-from graftwise.matching.offers.usual import LIVERS, usual_livers, usual_values
+from graftwise.matching.evidence.additive import Additive
+from graftwise.matching.evidence.interaction import Parts, against, slope
+from graftwise.matching.evidence.stored import load_run
+from graftwise.matching.evidence.usual_livers import LIVERS, usual_livers, usual_values
 from graftwise.privacy import Disclosure
 from graftwise.stats.performance import StoredEstimate
 

@@ -5,7 +5,7 @@ from scipy.special import expit, logit
 
 from graftwise.errors import InputError
 from graftwise.matching import Forecast, Margins, Outlook, Rules, Trust, choose
-from graftwise.matching.shortlist import Shortlist
+from graftwise.matching.offer.reasons import Shortlist
 
 
 def point(survival, loss=None, usual=None):

@@ -12,7 +12,10 @@ from graftwise.errors import InputError, TooRare, listing
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_columns import describe
 from graftwise.intake.reading import require
-from graftwise.matching.offers.evidence import (
+from graftwise.matching.evidence.cross_validation import Crossing, interaction_slopes
+from graftwise.matching.evidence.donor_or_recipient import Sides
+from graftwise.matching.evidence.refits import Columns, portable, refits
+from graftwise.matching.evidence.stored import (
     ADDITIVE,
     FILE,
     MOST_TRUST,
@@ -21,10 +24,7 @@ from graftwise.matching.offers.evidence import (
     fingerprint,
     is_additive,
 )
-from graftwise.matching.offers.held_out import Crossing, interaction_slopes
-from graftwise.matching.offers.refits import Columns, portable, refits
-from graftwise.matching.offers.sides import Sides
-from graftwise.matching.offers.usual import swapped_columns, usual_values
+from graftwise.matching.evidence.usual_livers import swapped_columns, usual_values
 from graftwise.modelfile.columns import Column
 from graftwise.models.export import parameters_of, variables_of
 from graftwise.prepare.variables import learn_variables

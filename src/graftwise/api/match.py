@@ -9,9 +9,9 @@ import pandas as pd
 from graftwise._paths import MANIFEST, user_path
 from graftwise.api.folder import check_destination, replacing
 from graftwise.errors import InputError
-from graftwise.matching.offers.evidence import load_run
-from graftwise.matching.offers.ranking import Ranking, rank
-from graftwise.matching.offers.settings import MatchSettings
+from graftwise.matching.evidence.stored import load_run
+from graftwise.matching.offer.ranking import Ranking, rank
+from graftwise.matching.settings import MatchSettings
 from graftwise.report.offer import offer_page, offer_summary
 from graftwise.saving import clear_leftovers, is_vacant
 from graftwise.settings.study import merged

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from graftwise._words import plain
-from graftwise.matching.offers.published import SHOWN
-from graftwise.matching.offers.ranking import Donor, Ranking
+from graftwise.matching.offer.ranking import Donor, Ranking
+from graftwise.matching.reading.published_scores import SHOWN
 from graftwise.report import pages, phrases
 from graftwise.report.document import Table
 

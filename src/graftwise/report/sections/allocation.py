@@ -1,7 +1,7 @@
 """Whether the model may pass over a sicker patient."""
 
 from graftwise.analyses.allocation import Result
-from graftwise.matching.offers.evidence import OUTDATED
+from graftwise.matching.evidence.stored import OUTDATED
 from graftwise.report.document import Block, Section, Table, Text
 from graftwise.report.phrases import interval
 from graftwise.stats.performance import StoredEstimate

@@ -11,9 +11,9 @@ import pandas as pd
 from graftwise._types import Floats
 from graftwise._words import name_key
 from graftwise.errors import InputError, listing, suggestion
-from graftwise.matching.allocation import Texts
-from graftwise.matching.offers.settings import Roles
-from graftwise.matching.offers.words import has_stem, words
+from graftwise.matching.policies.allocation import Texts
+from graftwise.matching.reading.words import has_stem, words
+from graftwise.matching.settings import Roles
 from graftwise.scores import abo
 from graftwise.tables import ColumnOptions, Table, load_table, table_from_frame
 from graftwise.tables.bounds import Span

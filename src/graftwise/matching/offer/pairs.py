@@ -12,16 +12,16 @@ from graftwise._types import Floats, Ints
 from graftwise._words import name_key
 from graftwise.errors import InputError
 from graftwise.formulas import Formula, parse, with_span
-from graftwise.matching.allocation import Texts
-from graftwise.matching.offers.published import (
+from graftwise.matching.evidence.donor_or_recipient import is_cold_time
+from graftwise.matching.policies.allocation import Texts
+from graftwise.matching.reading.people_file import Sheet
+from graftwise.matching.reading.published_scores import (
     SHOWN,
     Ranged,
     column_for,
     in_either_file,
     published_score,
 )
-from graftwise.matching.offers.sheets import Sheet
-from graftwise.matching.offers.sides import is_cold_time
 from graftwise.scores import SCORES, Input
 from graftwise.tables import ColumnRecord, Table, read_column
 from graftwise.tables.bounds import Span

@@ -8,19 +8,19 @@ import numpy as np
 from graftwise._types import Bools
 from graftwise._words import name_key
 from graftwise.errors import InputError
-from graftwise.matching.allocation import Texts
-from graftwise.matching.offers.asides import beside_names, hints, refuse_headings
-from graftwise.matching.offers.departures import (
+from graftwise.matching.policies.allocation import Texts
+from graftwise.matching.reading.people_file import Sheet, joined
+from graftwise.matching.reading.remarks import beside_names, hints, refuse_headings
+from graftwise.matching.reading.shorthand import shorthand
+from graftwise.matching.reading.status_words import (
     GONE,
     in_other_columns,
     is_date,
     opening_status,
     relisted,
 )
-from graftwise.matching.offers.settings import Words
-from graftwise.matching.offers.sheets import Sheet, joined
-from graftwise.matching.offers.shorthand import shorthand
-from graftwise.matching.offers.words import has_stem, mentions, words
+from graftwise.matching.reading.words import has_stem, mentions, words
+from graftwise.matching.settings import Words
 from graftwise.tables import level_key
 
 MOST_ALARMS = 20

@@ -8,13 +8,18 @@ import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise.matching import Forecast, Outlook
-from graftwise.matching.guard import log_odds
-from graftwise.matching.offers.evidence import Evidence, Scorer, without_imputation
-from graftwise.matching.offers.pairs import Source
-from graftwise.matching.offers.published import Ranged
-from graftwise.matching.offers.sides import pair_score
-from graftwise.matching.offers.usual import LIVERS, recomputed, swapped_columns, usual_livers
-from graftwise.matching.offers.wiring import Wiring, check_units
+from graftwise.matching.evidence.donor_or_recipient import pair_score
+from graftwise.matching.evidence.stored import Evidence, Scorer, without_imputation
+from graftwise.matching.evidence.usual_livers import (
+    LIVERS,
+    recomputed,
+    swapped_columns,
+    usual_livers,
+)
+from graftwise.matching.offer.model_inputs import Wiring, check_units
+from graftwise.matching.offer.pairs import Source
+from graftwise.matching.policies.shortlist import log_odds
+from graftwise.matching.reading.published_scores import Ranged
 from graftwise.modelfile.columns import Column
 from graftwise.modelfile.inputs import Entries, enter, lacking
 from graftwise.modelfile.model import Model, Parameters

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import expit
 
 from graftwise._types import Floats, Ints
-from graftwise.matching.additive import Additive
+from graftwise.matching.evidence.additive import Additive
 from graftwise.stats import Estimate
 from graftwise.stats.intervals import UNDEFINED, wald
 

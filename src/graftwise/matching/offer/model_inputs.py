@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from graftwise._words import name_key
 from graftwise.errors import InputError, listing, suggestion
-from graftwise.matching.offers.evidence import Evidence
-from graftwise.matching.offers.pairs import Pairs, Source
-from graftwise.matching.offers.sheets import Sheet
-from graftwise.matching.offers.sides import pair_score
+from graftwise.matching.evidence.donor_or_recipient import pair_score
+from graftwise.matching.evidence.stored import Evidence
+from graftwise.matching.offer.pairs import Pairs, Source
+from graftwise.matching.reading.people_file import Sheet
 from graftwise.modelfile.columns import Column
 from graftwise.modelfile.inputs import reading
 from graftwise.modelfile.model import Model

@@ -7,8 +7,8 @@ import pandas as pd
 
 from graftwise.errors import InputError
 from graftwise.formulas import parse, with_span
-from graftwise.matching.allocation import Texts
-from graftwise.matching.offers.sheets import Sheet
+from graftwise.matching.policies.allocation import Texts
+from graftwise.matching.reading.people_file import Sheet
 from graftwise.scores import SCORES, Input
 from graftwise.scores.reading import Measure, Number
 from graftwise.tables import ColumnOptions

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from graftwise.matching import Offer
-from graftwise.matching.allocation import Texts
-from graftwise.matching.offers.candidates import Candidates
-from graftwise.matching.offers.eligibility import Eligibility
-from graftwise.matching.offers.forecasts import Forecasts
-from graftwise.matching.offers.pairs import Pairs
-from graftwise.matching.offers.published import SHOWN, Ranged
-from graftwise.matching.offers.sheets import joined
+from graftwise.matching.offer.eligibility import Eligibility
+from graftwise.matching.offer.forecasts import Forecasts
+from graftwise.matching.offer.pairs import Pairs
+from graftwise.matching.policies.allocation import Texts
+from graftwise.matching.reading.candidates import Candidates
+from graftwise.matching.reading.people_file import joined
+from graftwise.matching.reading.published_scores import SHOWN, Ranged
 
 DIGITS = 4
 _SIZES = {"matched": ""} | {s: f"size mismatch: the graft is {s}" for s in ("small", "large")}

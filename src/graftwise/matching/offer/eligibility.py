@@ -9,13 +9,13 @@ import pandas as pd
 
 from graftwise._types import Bools, Floats
 from graftwise.errors import InputError
-from graftwise.matching.allocation import Texts
-from graftwise.matching.offers.departures import GONE
-from graftwise.matching.offers.pairs import Pairs, Source
-from graftwise.matching.offers.settings import Limits
-from graftwise.matching.offers.sheets import Sheet, joined
-from graftwise.matching.offers.sides import is_cold_time
-from graftwise.matching.offers.status import Statuses
+from graftwise.matching.evidence.donor_or_recipient import is_cold_time
+from graftwise.matching.offer.pairs import Pairs, Source
+from graftwise.matching.policies.allocation import Texts
+from graftwise.matching.reading.people_file import Sheet, joined
+from graftwise.matching.reading.status import Statuses
+from graftwise.matching.reading.status_words import GONE
+from graftwise.matching.settings import Limits
 from graftwise.scores import abo, abo_compatible
 from graftwise.scores.reading import Choice
 from graftwise.tables import ColumnOptions

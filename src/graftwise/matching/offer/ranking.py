@@ -10,17 +10,17 @@ import pandas as pd
 
 from graftwise.errors import InputError, listing
 from graftwise.matching import Margins, Offer, Rules, allocate
-from graftwise.matching.offers.candidates import Candidates, read_candidates, role_columns
-from graftwise.matching.offers.departures import GONE
-from graftwise.matching.offers.eligibility import Limit, eligibility, find_limits, limit_columns
-from graftwise.matching.offers.evidence import Evidence
-from graftwise.matching.offers.forecasts import Forecasts
-from graftwise.matching.offers.output import pair_table
-from graftwise.matching.offers.pairs import Pairs
-from graftwise.matching.offers.published import score_columns
-from graftwise.matching.offers.settings import MatchSettings, Roles
-from graftwise.matching.offers.sheets import Sheet
-from graftwise.matching.offers.wiring import Wiring
+from graftwise.matching.evidence.stored import Evidence
+from graftwise.matching.offer.eligibility import Limit, eligibility, find_limits, limit_columns
+from graftwise.matching.offer.forecasts import Forecasts
+from graftwise.matching.offer.model_inputs import Wiring
+from graftwise.matching.offer.pairs import Pairs
+from graftwise.matching.offer.table import pair_table
+from graftwise.matching.reading.candidates import Candidates, read_candidates, role_columns
+from graftwise.matching.reading.people_file import Sheet
+from graftwise.matching.reading.published_scores import score_columns
+from graftwise.matching.reading.status_words import GONE
+from graftwise.matching.settings import MatchSettings, Roles
 from graftwise.modelfile.model import Model
 from graftwise.tables import ColumnOptions
 from graftwise.tables.limits import RowLimit

@@ -13,7 +13,7 @@ import pandas as pd
 from graftwise._rounding import decimals
 from graftwise._types import Floats
 from graftwise.formulas import evaluate, parse
-from graftwise.matching.offers.sides import Sides
+from graftwise.matching.evidence.donor_or_recipient import Sides
 from graftwise.modelfile.columns import Column
 from graftwise.privacy import Disclosure
 from graftwise.tables import ColumnOptions, read_column

@@ -1,4 +1,4 @@
-"""The test of interaction, on the validation's own splits. See `graftwise.matching.interaction`."""
+"""The test of interaction, on the validation's own splits. See `graftwise.matching.evidence.interaction`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats, Ints
-from graftwise.matching.additive import Additive
-from graftwise.matching.guard import log_odds
-from graftwise.matching.interaction import Parts, Tested, against, slope
-from graftwise.matching.offers.sides import Sides
-from graftwise.matching.offers.usual import recomputed
+from graftwise.matching.evidence.additive import Additive
+from graftwise.matching.evidence.donor_or_recipient import Sides
+from graftwise.matching.evidence.interaction import Parts, Tested, against, slope
+from graftwise.matching.evidence.usual_livers import recomputed
+from graftwise.matching.policies.shortlist import log_odds
 from graftwise.modelfile.columns import Column
 from graftwise.prepare.variables import encode, learn_variables
 from graftwise.splits import Split

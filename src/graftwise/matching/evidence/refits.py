@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_columns import describe
-from graftwise.matching.offers.evidence import Refit, Scorer, without_imputation
+from graftwise.matching.evidence.stored import Refit, Scorer, without_imputation
 from graftwise.modelfile.columns import Column
 from graftwise.modelfile.model import Parameters
 from graftwise.modelfile.trees import Tree, TreeParameters

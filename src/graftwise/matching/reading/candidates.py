@@ -10,11 +10,11 @@ from graftwise._types import Floats
 from graftwise._words import name_key
 from graftwise.errors import InputError
 from graftwise.matching import Queue
-from graftwise.matching.allocation import Texts
-from graftwise.matching.offers.published import Ranged, column_for, published_score
-from graftwise.matching.offers.settings import MatchSettings
-from graftwise.matching.offers.sheets import Sheet, joined
-from graftwise.matching.offers.status import Statuses, statuses
+from graftwise.matching.policies.allocation import Texts
+from graftwise.matching.reading.people_file import Sheet, joined
+from graftwise.matching.reading.published_scores import Ranged, column_for, published_score
+from graftwise.matching.reading.status import Statuses, statuses
+from graftwise.matching.settings import MatchSettings
 from graftwise.scores import SCORES
 from graftwise.scores.score import either
 from graftwise.tables import ColumnOptions, level_key

@@ -9,10 +9,10 @@ import pandas as pd
 from graftwise._types import Bools
 from graftwise._words import name_key
 from graftwise.errors import InputError
-from graftwise.matching.allocation import Texts
-from graftwise.matching.offers.departures import GONE, opening_status
-from graftwise.matching.offers.sheets import Sheet
-from graftwise.matching.offers.words import has_stem, mentions, words
+from graftwise.matching.policies.allocation import Texts
+from graftwise.matching.reading.people_file import Sheet
+from graftwise.matching.reading.status_words import GONE, opening_status
+from graftwise.matching.reading.words import has_stem, mentions, words
 from graftwise.tables import level_key
 
 

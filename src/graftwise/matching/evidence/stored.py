@@ -11,8 +11,8 @@ from graftwise._records import FORMAT, Format, Record
 from graftwise._stored import read_json
 from graftwise.errors import InputError
 from graftwise.matching import Trust
-from graftwise.matching.offers.sides import Sides
-from graftwise.matching.offers.usual import LIVERS
+from graftwise.matching.evidence.donor_or_recipient import Sides
+from graftwise.matching.evidence.usual_livers import LIVERS
 from graftwise.modelfile.columns import Column, require
 from graftwise.modelfile.features import FeatureParameters
 from graftwise.modelfile.model import Model, Parameters, load_model

@@ -8,10 +8,10 @@ import pandas as pd
 
 from graftwise._types import Bools
 from graftwise._words import name_key
-from graftwise.matching.allocation import Texts
-from graftwise.matching.offers.departures import is_date
-from graftwise.matching.offers.sheets import Sheet
-from graftwise.matching.offers.words import mentions, words
+from graftwise.matching.policies.allocation import Texts
+from graftwise.matching.reading.people_file import Sheet
+from graftwise.matching.reading.status_words import is_date
+from graftwise.matching.reading.words import mentions, words
 from graftwise.tables import level_key
 
 _DATE = re.compile(r"\d+[-/.]\d+|\b(?:19|20)\d\d\b")

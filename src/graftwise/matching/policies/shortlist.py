@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logit
 
 from graftwise._types import Bools, Floats
-from graftwise.matching.rule import Margins, choose, counts
+from graftwise.matching.policies.published_rule import Margins, choose, counts
 
 SUREST = 1e-6  # keeps the log-odds of a risk of 0 or 1 finite
 

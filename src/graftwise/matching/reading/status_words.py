@@ -7,9 +7,9 @@ import pandas as pd
 
 from graftwise._types import Bools
 from graftwise._words import name_key
-from graftwise.matching.allocation import Texts
-from graftwise.matching.offers.sheets import Sheet, joined
-from graftwise.matching.offers.words import mentions, words
+from graftwise.matching.policies.allocation import Texts
+from graftwise.matching.reading.people_file import Sheet, joined
+from graftwise.matching.reading.words import mentions, words
 
 GONE = {"dead": "dead", "removed": "removed from the list", "transplanted": "already transplanted"}
 

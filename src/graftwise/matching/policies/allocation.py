@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graftwise._types import Bools, Floats, Ints
-from graftwise.matching.guard import Outlook
-from graftwise.matching.rule import usual_order
-from graftwise.matching.shortlist import Rules, Shortlist
+from graftwise.matching.offer.reasons import Rules, Shortlist
+from graftwise.matching.policies.published_rule import usual_order
+from graftwise.matching.policies.shortlist import Outlook
 
 __all__ = ["Offer", "Queue", "Rules", "Texts", "allocate"]
 

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from graftwise._types import Bools, Floats
-from graftwise.matching.guard import Bar, Outlook, Trust, guarded_order, paper_order
-from graftwise.matching.rule import PAPER, Margins, counts
+from graftwise.matching.policies.published_rule import PAPER, Margins, counts
+from graftwise.matching.policies.shortlist import Bar, Outlook, Trust, guarded_order, paper_order
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,0 @@
-"""A run, some donors and a waiting list, read and ranked."""
