@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from graftwise._version import __version__
-from graftwise.errors import InputError
+from graftwise.errors import Cancelled, InputError
 
 if TYPE_CHECKING:
     from graftwise import cohort, matching, scores, stats
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from graftwise.tables import read_table
 
 __all__ = [
+    "Cancelled",
     "InputError",
     "ParetoNetwork",
     "PointScore",

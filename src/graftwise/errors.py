@@ -138,6 +138,10 @@ class TooRare(InputError):
     """A required variable varies too little among the rows at hand for a model to use it."""
 
 
+class Cancelled(Exception):
+    """A run was stopped from outside, by its `cancel` signal."""
+
+
 class CellWarning(UserWarning):
     """Some cells were not understood, and the message says what became of them."""
 

@@ -14,7 +14,7 @@ from graftwise.prepare.variables import Variable
 from graftwise.settings.threshold import YOUDEN
 from graftwise.splits import Split
 from graftwise.validation import permutation
-from graftwise.validation.engine import Fitted
+from graftwise.validation.fitting import Fitted
 from graftwise.validation.permutation import skill_lost
 from graftwise.validation.sample import Sample
 

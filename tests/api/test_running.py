@@ -5,12 +5,13 @@ import pickle
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
 from distributed import LocalCluster
 
-from graftwise import InputError, Study
+from graftwise import Cancelled, InputError, Study
 from graftwise.settings.catalogue import ANALYSES
 from graftwise.validation import checkpoints, cluster
 
@@ -120,3 +121,21 @@ def test_a_cluster_without_workers_is_refused(patients, monkeypatch):
         pytest.raises(InputError, match="has no worker"),
     ):
         study(patients()).run(1, scheduler=own.scheduler_address)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_cancelled_study_stops_and_can_be_resumed(patients, tmp_path, monkeypatch, jobs):
+    monkeypatch.setattr(checkpoints, "PATIENCE", 0)
+    frame, cancel, seen = patients(), threading.Event(), []
+
+    def cancel_at_three(step, done, total):
+        seen.append((step, done))
+        if (step, done) == ("Validating", 3):
+            threading.Thread(target=cancel.set).start()
+            cancel.wait()
+
+    with pytest.raises(Cancelled):
+        study(frame).run(jobs, progress=cancel_at_three, resume=tmp_path, cancel=cancel)
+    assert seen[-1] == ("Validating", 3)
+    resumed = study(frame).run(1, progress=watch(seen := []), resume=tmp_path)
+    assert seen[0] == 3 and resumed.findings == study(frame).run(1).findings

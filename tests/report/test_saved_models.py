@@ -164,7 +164,7 @@ def test_a_damaged_file_is_refused(name, path, value, delivered, tmp_path):
 def test_what_holds_patients_is_refused_before_fitting(
     settings, message, quick, patients, monkeypatch
 ):
-    monkeypatch.setattr(run, "fit_rows", None)
+    monkeypatch.setattr(run, "fit_everyone", None)
     with pytest.raises(InputError, match=message):
         quick(patients(), settings=settings)
 

@@ -7,7 +7,7 @@ from scipy.special import expit, logit, logsumexp, ndtr, ndtri
 from sklearn.metrics import roc_auc_score
 
 from graftwise import stats
-from graftwise.outcomes.follow_up import FollowUp
+from graftwise.outcomes.kinds import TimeToEvent, YesNo
 from graftwise.stats import influence
 from graftwise.validation.between import between_centres
 from graftwise.validation.sample import Sample
@@ -111,10 +111,8 @@ def test_each_centre_allows_for_its_own_censoring():
     centre, risk = np.repeat(np.arange(20), 250), expit(rng.normal(-1, 1, 5000))
     death = rng.exponential(1 / -np.log1p(-risk))  # so `risk` is the true one at time 1
     lost = rng.uniform(0, np.linspace(1.2, 4, 20)[centre])
-    follow_up = FollowUp(np.minimum(death, lost), 1 * (death < lost), 1.0)
-    sample = Sample(
-        pd.DataFrame(index=range(5000)), 1.0 * follow_up.event, np.arange(5000), follow_up
-    )
+    outcome = TimeToEvent(np.minimum(death, lost), 1 * (death < lost), (1.0,))
+    sample = Sample(pd.DataFrame(index=range(5000)), outcome, np.arange(5000))
     rows = [np.flatnonzero(centre == c) for c in range(20)]
     for measure, truth in (
         ("auc", roc_auc_score(death <= 1, risk)),
@@ -131,6 +129,6 @@ def test_a_case_control_sample_is_judged_at_its_stated_prevalence():
     y = rng.random(20_000) < risk
     kept = y | (rng.random(20_000) < 0.06)
     rows = np.arange(kept.sum())
-    sample = Sample(pd.DataFrame(index=rows), 1.0 * y[kept], rows, prevalence=y.mean())
+    sample = Sample(pd.DataFrame(index=rows), YesNo(1.0 * y[kept], y.mean()), rows)
     found = between_centres("in_the_large", sample, risk[kept], np.array_split(rows, 8)).mean
     assert -0.25 < found.low < 0 < found.high < 0.25

@@ -16,7 +16,6 @@ from graftwise.validation.engine import fit_everyone, resample
 from graftwise.validation.sample import Sample
 from graftwise.validation.standing import standing
 from graftwise.validation.summary import auc, held_out_risks, summarise
-from graftwise.validation.workers import Workers
 
 
 class Correlations(BaseEstimator):
@@ -46,7 +45,7 @@ def draw(rows, seed, effect=1.0, columns=12):
 def validate(model, sample, repeats=1, policy=YOUDEN, folds=5):
     splits = repeated_folds(sample.y, sample.patients, folds, repeats, 0)
     found = resample({"m": model}, sample, splits, policy=policy)
-    found.final.update(fit_everyone({"m": model}, sample, policy, 0, Workers()))
+    found = found.with_final(fit_everyone({"m": model}, sample, policy))
     return found
 
 

@@ -19,10 +19,11 @@ from graftwise.models import forest
 from graftwise.models.boosting import Boosting
 from graftwise.models.forest import Forest
 from graftwise.models.logistic import RidgeLogistic
-from graftwise.outcomes.follow_up import FollowUp
+from graftwise.outcomes.kinds import TimeToEvent, YesNo
 from graftwise.settings.threshold import YOUDEN
 from graftwise.splits import repeated_folds
-from graftwise.validation.engine import fit_rows, resample
+from graftwise.validation.engine import resample
+from graftwise.validation.fitting import fit_rows
 from graftwise.validation.sample import Sample
 from graftwise.validation.summary import auc, held_out_risks
 from graftwise.validation.workers import Workers
@@ -148,13 +149,13 @@ def test_groups_and_weights_from_the_training_rows_reach_the_model():
     def weigh(train):
         return np.where(y, 0.05 / y[train].mean(), 0.95 / (1 - y[train].mean()))
 
-    sample = Sample(pd.DataFrame({"patient": patients}), y, patients, prevalence=0.05)
+    sample = Sample(pd.DataFrame({"patient": patients}), YesNo(y, 0.05), patients)
     found = resample({"m": WeightedRate()}, sample, folds(sample))
     for train, test, _ in found.splits:
         rate = np.average(y[train], weights=weigh(train)[train])
         assert found.held_out["m"].risk[0, test] == pytest.approx(rate)
         assert found.weight[0, test] == pytest.approx(weigh(train)[test])
-    follow_up = FollowUp(np.arange(150.0) + 1, y.astype(int), 100)
-    censored = Sample(sample.frame, follow_up.event.astype(float), patients, follow_up)
+    outcome = TimeToEvent(np.arange(150.0) + 1, y.astype(int), (100,))
+    censored = Sample(sample.frame, outcome, patients)
     with pytest.raises(InputError, match="KNeighborsClassifier takes no sample_weight"):
         fit_rows(KNeighborsClassifier(), censored, np.arange(150), YOUDEN, 0)

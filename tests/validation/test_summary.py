@@ -22,14 +22,16 @@ ROWS = 400
 def resampled(y, risks, threshold=0.35):
     patients = np.arange(len(y))
     splits = repeated_folds(y, patients, 5, 2, 0)
-    shape = (2, len(y))
+    shape = (2, len(y), 1)
     held_out = {
         key: HeldOut(
-            np.broadcast_to(risk, shape), np.full(shape, threshold), np.ones(len(splits), bool)
+            np.broadcast_to(risk, shape[:2])[..., None],
+            np.full(shape, threshold),
+            np.ones((len(splits), 1), bool),
         )
         for key, risk in risks.items()
     }
-    return Resampled(Sample(pd.DataFrame(), y, patients), splits, np.ones(shape), held_out)
+    return Resampled(Sample(pd.DataFrame(), y, patients), splits, held_out)
 
 
 @pytest.fixture(scope="module")

@@ -77,7 +77,7 @@ def _loss_end(context: Context, repeats: int) -> Classified:
     resampled = resample(
         models, sample, splits, policy=policy, seed=seed, workers=workers, step=step
     )
-    resampled.final.update(fit_everyone(models, sample, policy, seed, workers))
+    resampled = resampled.with_final(fit_everyone(models, sample, policy, seed, workers))
     performance = summarise(resampled, {LOSS_KEY: LOSS_LABEL}, LOSS_KEY, seed)[LOSS_KEY]
     return _classified(LOSS_KEY, performance, resampled, index=True)
 

@@ -10,7 +10,8 @@ from graftwise.intake.cohort import Cohort
 from graftwise.settings.study import Settings
 from graftwise.settings.threshold import ThresholdPolicy
 from graftwise.stats.performance import Performance
-from graftwise.validation.engine import Fitted, Resampled
+from graftwise.validation.engine import Resampled
+from graftwise.validation.fitting import Fitted
 from graftwise.validation.workers import Workers
 
 

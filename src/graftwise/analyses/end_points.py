@@ -13,9 +13,8 @@ from graftwise.errors import InputError
 from graftwise.formulas import holds
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.follow_up import FEWEST_AT_RISK, check_horizon, read_times
-from graftwise.models.existing import ExistingScore
 from graftwise.outcomes.durations import DAYS_IN
-from graftwise.outcomes.follow_up import FollowUp
+from graftwise.outcomes.kinds import TimeToEvent
 from graftwise.privacy import spaced
 from graftwise.settings.study import ModelKeys
 from graftwise.splits import repeated_folds
@@ -81,15 +80,11 @@ def analyse(context: Context, options: Options) -> Result:
     # The events between two horizons are a cell, and so are those with no follow-up.
     counted = spaced(horizons, many, own_horizon) if disclosure.divisible(np.isnan(time)) else []
     for horizon in horizons:
-        follow_up, words = FollowUp(time[known], status[known], horizon), f"{plain(horizon)} {unit}"
-        sample = replace(
-            cohort.sample.subset(known),
-            y=follow_up.event.astype(float),
-            follow_up=follow_up,
-            prevalence=None,
-        )
+        # Each horizon has splits of its own, stratified by its own events.
+        outcome, words = TimeToEvent(time, status, (horizon,)), f"{plain(horizon)} {unit}"
+        sample = replace(cohort.sample, outcome=outcome).subset(known)
         try:
-            _check_followed(follow_up, sample, unit)
+            _check_followed(sample, unit)
             parts = _validated(context, options, sample, known)
         except InputError as reason:
             refused.append(f"Not judged at {words}. {reason}")
@@ -102,9 +97,9 @@ def analyse(context: Context, options: Options) -> Result:
     return Result(label=label, end_points=end_points, refused=refused)
 
 
-def _check_followed(follow_up: FollowUp, sample: Sample, unit: str) -> None:
+def _check_followed(sample: Sample, unit: str) -> None:
     try:
-        check_horizon(follow_up, sample.patients, unit)
+        check_horizon(sample.target, sample.patients, unit)
     except InputError:  # its message gives one patient's follow-up time
         raise InputError(
             f"Fewer than {FEWEST_AT_RISK} patients were still at risk then, to stand in for the "
@@ -123,10 +118,7 @@ def _validated(context: Context, options: Options, sample: Sample, known: np.nda
     )
     step = f"Validating at {plain(sample.follow_up.horizon if sample.follow_up else 0)}"
     found = resample(models, sample, splits, seed=settings.seed, workers=context.workers, step=step)
-    held = found.held_out
-    existing = context.cohort.existing
-    if scores := {label: ExistingScore(label) for label in existing}:
-        held |= resample(scores, sample.with_frame(existing.iloc[known]), splits).held_out
+    found = found.with_scores(context.cohort.existing.iloc[known])
     return [
         judge(
             context.performance[key].label,
@@ -135,5 +127,5 @@ def _validated(context: Context, options: Options, sample: Sample, known: np.nda
             own.risk,
             widening=held_out_risks(found, key).factor,
         )
-        for key, own in held.items()
+        for key, own in found.held_out.items()
     ]

@@ -12,7 +12,6 @@ from graftwise._records import Record
 from graftwise._types import Floats, Ints
 from graftwise.analyses.common.described import repeated
 from graftwise.analyses.context import Context, Skipped
-from graftwise.models.existing import ExistingScore
 from graftwise.splits import Split, stratified_folds
 from graftwise.stats import influence
 from graftwise.stats.performance import Roc, StoredEstimate
@@ -108,18 +107,23 @@ def analyse(context: Context, options: Options) -> Result:
 
 def _resample(context: Context, splits: list[Split]) -> Resampled:
     """The split is repeat 0, and the folds of its training set are repeat 1."""
-    cohort, seed = context.cohort, context.settings.seed
-    run = partial(resample, splits=splits, policy=context.policy, seed=seed)
-    resampled = run(context.models, cohort.sample, workers=context.workers, step="Single split")
-    theirs = cohort.sample.with_frame(cohort.existing)
-    for label, score in cohort.existing.items():
-        known = np.flatnonzero(score.notna())
-        if (
-            min(min(theirs.sides(np.intersect1d(rows, known))) for rows in splits[0][:2])
-            >= theirs.suppress_below
-        ):
-            resampled.held_out.update(run({label: ExistingScore(label)}, theirs).held_out)
-    return resampled
+    sample, scores = context.cohort.sample, context.cohort.existing
+    resampled = resample(
+        context.models,
+        sample,
+        splits,
+        policy=context.policy,
+        seed=context.settings.seed,
+        workers=context.workers,
+        step="Single split",
+    )
+
+    def is_on_both_sides(label: str) -> bool:
+        known = np.flatnonzero(scores[label].notna())
+        sides = (sample.sides(np.intersect1d(rows, known)) for rows in splits[0][:2])
+        return min(map(min, sides)) >= sample.suppress_below
+
+    return resampled.with_scores(scores[list(filter(is_on_both_sides, scores))])
 
 
 def _tested(

@@ -13,7 +13,7 @@ from graftwise.settings.catalogue import MODELS, make_model
 from graftwise.settings.study import ModelKey
 from graftwise.settings.threshold import ThresholdPolicy
 from graftwise.splits import Split, repeated_folds
-from graftwise.validation.engine import fit_rows
+from graftwise.validation.fitting import fit_rows
 from graftwise.validation.permutation import skill_lost
 from graftwise.validation.sample import Sample
 

@@ -27,7 +27,7 @@ from graftwise.settings.threshold import ThresholdPolicy
 from graftwise.splits import Split, repeated_folds, stratified_folds
 from graftwise.stats import influence
 from graftwise.stats.performance import StoredEstimate
-from graftwise.validation.engine import Fitted, fit_rows
+from graftwise.validation.fitting import Fitted, fit_rows
 from graftwise.validation.permutation import skill_lost
 from graftwise.validation.sample import Sample
 

@@ -9,14 +9,13 @@ import pandas as pd
 from pydantic import Field
 
 from graftwise._records import Record
-from graftwise._types import Bools, Floats
+from graftwise._types import Bools
 from graftwise._words import plain
 from graftwise.analyses.context import Context, Skipped
 from graftwise.errors import InputError
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_options import narrowed
 from graftwise.intake.reading import require
-from graftwise.models.existing import ExistingScore
 from graftwise.splits import Split
 from graftwise.validation.engine import resample
 from graftwise.validation.parts import Part, apart, judge, trainable
@@ -75,21 +74,18 @@ def analyse(context: Context, options: Options) -> Result:
         workers=context.workers,
         step="Split by date",
     )
-    risks = {key: held.risk for key, held in resampled.held_out.items()}
-    risks |= {key: _existing(cohort, key, Split(train, test)) for key in cohort.existing}
+    # A score to beat gives no risks if it was not yet recorded in the earlier period.
+    known = cohort.existing.iloc[train].notna()
+    recorded = [label for label in known if min(sample.sides(train[known[label].to_numpy()]))]
+    held_out = resampled.with_scores(cohort.existing[recorded]).held_out
+    risks = {
+        key: held_out[key].risk if key in held_out else np.full((1, len(later)), np.nan)
+        for key in (*context.models, *cohort.existing)
+    }
     models = [judge(context.performance[k].label, sample, test, own) for k, own in risks.items()]
     neither = ~later & ~np.isin(np.arange(len(later)), train)
     earlier = None if sample.disclosure.few(neither) else len(train)
     return Result(start=start, earlier=earlier, models=models)
-
-
-def _existing(cohort: Cohort, label: str, split: Split) -> Floats:
-    """A score to beat gives no risks if it was not yet recorded in the earlier period."""
-    theirs = cohort.sample.with_frame(cohort.existing)
-    known = cohort.existing[label].notna().to_numpy()
-    if not min(theirs.sides(split.train[known[split.train]])):
-        return np.full((1, len(known)), np.nan)
-    return resample({label: ExistingScore(label)}, theirs, [split]).held_out[label].risk
 
 
 def _later(column: pd.Series, options: Options) -> tuple[Bools, str]:

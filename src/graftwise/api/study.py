@@ -22,7 +22,7 @@ from graftwise.study.recipes import with_recipe
 from graftwise.study.run import run_study
 from graftwise.validation.checkpoints import Checkpoints
 from graftwise.validation.cluster import Cluster
-from graftwise.validation.workers import Progress, Workers, default_jobs
+from graftwise.validation.workers import Progress, Signal, Workers, default_jobs
 
 
 class Study:
@@ -90,6 +90,7 @@ class Study:
         progress: Progress | None = None,
         scheduler: str | None = None,
         resume: str | os.PathLike[str] | None = None,
+        cancel: Signal | None = None,
     ) -> Results:
         """Fit and validate. The results do not depend on `jobs`, which defaults to every core.
 
@@ -97,6 +98,7 @@ class Study:
         called with the name of a step, its fits done and its fits in all. `scheduler` is the
         address of a Dask cluster to fit on. `resume` is the run folder that the results will be
         saved to: finished fits are kept in it until then, and reused after an interruption.
+        Setting `cancel`, such as a `threading.Event`, makes the run raise `Cancelled`.
         """
         if jobs is not None and jobs < 1 and jobs != -1:
             raise InputError(f"jobs is {jobs}. Give 1 or more, or leave it out to use every core.")
@@ -107,7 +109,7 @@ class Study:
         jobs = jobs or default_jobs()
         kept = None if resume is None else Checkpoints(check_destination(resume) / CHECKPOINTS)
         with closing(Cluster(scheduler)) if scheduler else nullcontext() as cluster:
-            workers = Workers(jobs, progress, kept, cluster)
+            workers = Workers(jobs, progress, kept, cluster, cancel)
             run = run_study(cohort, self.settings, workers, checksum(self.data))
         return Results(run, self.data, jobs)
 

@@ -24,7 +24,7 @@ from graftwise.study.external.run import Request, ranking, run_validation
 from graftwise.study.external.updating import check_update
 from graftwise.study.provenance import checksum
 from graftwise.study.run import Run
-from graftwise.validation.workers import Workers
+from graftwise.validation.workers import Signal, Workers
 
 MAPPING = "private/mapping.toml"  # its filters may name patients
 
@@ -92,8 +92,10 @@ class Validation:
             )
         return out
 
-    def run(self, *, say: Callable[[str], None] | None = None) -> "ValidationResults":
-        """`say` hears how the table was read. It may quote cells."""
+    def run(
+        self, *, say: Callable[[str], None] | None = None, cancel: Signal | None = None
+    ) -> "ValidationResults":
+        """`say` hears how the table was read. It may quote cells. `cancel` is as for a study."""
         assessed = read_cohort(ranking(self.model), self.data, self.mapping, self.source)
         cohort = assessed.cohort
         if say:
@@ -104,7 +106,7 @@ class Validation:
         text = self.file.read_bytes() if self.file else self.model.to_json().encode()
         sums = hashlib.sha256(text).hexdigest(), checksum(self.data)
         request = Request(self.model, self.mapping, self.update, *sums)
-        return ValidationResults(run_validation(request, assessed, Workers()), self)
+        return ValidationResults(run_validation(request, assessed, Workers(cancel=cancel)), self)
 
 
 class ValidationResults(Results):

@@ -21,9 +21,9 @@ def demo(
     jobs: options.Jobs = None,
 ) -> None:
     """Run a simulated cohort, start to finish."""
-    from graftwise.validation.workers import default_jobs, warming
+    from graftwise.validation.warm_up import warming
 
-    with warming(jobs or default_jobs()):
+    with warming(jobs):
         from graftwise.cli.running import run_demo
 
         run_demo(recipe, out, seed, jobs)
@@ -98,9 +98,9 @@ def fit(
     reading: options.Reading,
 ) -> None:
     """Build and validate a score, with its report and calculator."""
-    from graftwise.validation.workers import default_jobs, warming
+    from graftwise.validation.warm_up import warming
 
-    with warming(jobs or default_jobs()):
+    with warming(jobs):
         from graftwise.api import Study
         from graftwise.cli.running import run_and_save
 

@@ -24,10 +24,11 @@ from graftwise.intake.identifiers import (
     is_patient,
 )
 from graftwise.intake.measures import Measure
-from graftwise.intake.outcome import Outcome, check_events, read_outcome
+from graftwise.intake.outcome import EventDefinition, check_events, read_outcome
 from graftwise.intake.predictors import choose_predictors, find_identifiers
 from graftwise.intake.reading import plausible_values, require
 from graftwise.intake.rows import StudyRows
+from graftwise.outcomes.kinds import Outcome
 from graftwise.prepare.variables import count_patients
 from graftwise.settings.study import Settings
 from graftwise.splits import canonical_order, row_keys
@@ -42,7 +43,7 @@ _BRACKETED = re.compile(r"(.*\S)\s*[(\[]([^()\[\]]+)[)\]]")
 class Cohort:
     rows: StudyRows  # in the sample's order; its frame has every column, predictor or not
     sample: Sample  # the candidate predictors
-    outcome: Outcome
+    outcome: EventDefinition
     grouping: Grouping
     left_out: dict[str, str]  # with the reason
     measures: dict[str, Measure]
@@ -95,11 +96,10 @@ def assemble(table: Table, settings: Settings) -> Cohort:
     """Settle the outcome, the patients and the predictors, and say what was left out."""
     _check_names(table, settings)
     left_out = ruled_out(table, settings)
-    rows, outcome = with_outcome(
-        _filled_enough(StudyRows.filtered(table, settings), left_out), settings
-    )
-    y, follow_up = outcome.y, outcome.follow_up
-    seen = ~follow_up.censored if follow_up else np.ones(len(y), bool)
+    rows = _filled_enough(StudyRows.filtered(table, settings), left_out)
+    rows, outcome, definition = with_outcome(rows, settings)
+    target = outcome.targets()[0]
+    y, follow_up, seen = target.y, target.follow_up, target.observed
     offered = rows.frame.drop(columns=list(left_out))
 
     identifiers = find_identifiers(offered[seen], y[seen], settings)
@@ -108,9 +108,7 @@ def assemble(table: Table, settings: Settings) -> Cohort:
     left_out |= dict.fromkeys(identifiers, IDENTIFIER)
     check_anonymous(table, settings, [n for n, why in left_out.items() if why == IDENTIFIER])
     grouping = find_patients(rows, identifiers, offered)
-    if follow_up:
-        everyone = np.arange(len(y)) if grouping.patients is None else grouping.patients
-        check_horizon(follow_up, everyone, settings.outcome.time_unit)
+    check_horizon(target, grouping.patients, settings.outcome.time_unit)
     events, others = (count_patients(seen & (y == side), grouping.patients) for side in (1, 0))
     check_events(events, others, settings.validation.folds)
 
@@ -126,20 +124,17 @@ def assemble(table: Table, settings: Settings) -> Cohort:
     frame = pd.DataFrame(choice.predictors)[sorted(choice.predictors)]
     spans, rows = find_bounds(frame, rows)
     bounded = [span.wide.astype(float) for span in spans.values()]
-    keys = row_keys([*(frame[name] for name in frame), *bounded, y, *(follow_up or ())[:2]])
+    keys = row_keys([*(frame[name] for name in frame), *bounded, *outcome.columns()])
     order, patients = canonical_order(keys, grouping.patients)
-    follow_up = follow_up and follow_up.subset(order)
     frame = frame.iloc[order].reset_index(drop=True)
-    prevalence, fewest = settings.outcome.prevalence, settings.suppress_below
     spans = {name: span.take(order) for name, span in spans.items()}
-    sample = Sample(frame, y[order], patients, follow_up, prevalence, fewest, spans)
+    sample = Sample(frame, outcome.subset(order), patients, settings.suppress_below, spans)
     rows = replace(rows, positions=rows.positions[order])
-    outcome = replace(outcome, y=sample.y, follow_up=follow_up)
     existing = read_scores(rows, sample)
     return Cohort(
         rows,
         sample,
-        outcome,
+        definition,
         grouping,
         left_out,
         choice.measures,
@@ -163,14 +158,12 @@ def _filled_enough(rows: StudyRows, left_out: dict[str, str]) -> StudyRows:
     return rows.keep(~sparse, f"Over {plan.max_row_missing:.0%} of predictors blank", always=True)
 
 
-def with_outcome(rows: StudyRows, settings: Settings) -> tuple[StudyRows, Outcome]:
+def with_outcome(rows: StudyRows, settings: Settings) -> tuple[StudyRows, Outcome, EventDefinition]:
     """The rows whose outcome is known, and that outcome."""
-    outcome = read_outcome(rows, settings.outcome)
-    known = ~np.isnan(outcome.y)
-    what = "Outcome or follow-up time" if outcome.follow_up else "Outcome"
-    follow_up = outcome.follow_up and outcome.follow_up.subset(np.flatnonzero(known))
-    outcome = replace(outcome, y=outcome.y[known], follow_up=follow_up)
-    return rows.keep(known, f"{what} not recorded"), outcome
+    outcome, definition = read_outcome(rows, settings.outcome)
+    known = outcome.recorded()
+    what = "Outcome or follow-up time" if settings.outcome.time else "Outcome"
+    return rows.keep(known, f"{what} not recorded"), outcome.subset(known), definition
 
 
 def _check_names(table: Table, settings: Settings) -> None:

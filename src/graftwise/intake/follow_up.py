@@ -7,7 +7,7 @@ from graftwise._words import plain
 from graftwise.errors import InputError
 from graftwise.formulas import holds, numbers
 from graftwise.intake.rows import StudyRows
-from graftwise.outcomes.follow_up import FollowUp
+from graftwise.outcomes.target import Target
 
 FEWEST_AT_RISK = 20  # patients still followed at the horizon; they stand in for all the censored
 
@@ -32,9 +32,11 @@ def read_times(
     return np.where(np.isnan(event + rival), np.nan, times), status
 
 
-def check_horizon(follow_up: FollowUp, patients: Ints, unit: str) -> None:
-    if not follow_up.censored.any():
+def check_horizon(target: Target, patients: Ints | None, unit: str) -> None:
+    """Refuse a horizon to which too few were followed. By default each row is a patient."""
+    if not (follow_up := target.follow_up) or target.observed.all():
         return
+    patients = np.arange(len(target.y)) if patients is None else patients
     longest = np.zeros(patients.max() + 1)
     np.maximum.at(longest, patients, follow_up.time)
     if (at_risk := int((longest >= follow_up.horizon).sum())) < FEWEST_AT_RISK:

@@ -11,7 +11,7 @@ from graftwise.errors import InputError, listing
 from graftwise.formulas import holds
 from graftwise.intake.follow_up import read_times
 from graftwise.intake.rows import StudyRows
-from graftwise.outcomes.follow_up import FollowUp
+from graftwise.outcomes.kinds import Outcome, TimeToEvent, YesNo
 from graftwise.settings.study import OutcomeSettings
 from graftwise.tables import level_key, match_level
 from graftwise.tables.levels import as_text
@@ -30,32 +30,30 @@ _SPARED = re.compile(r"surviv(?:e[ds]?|or)|(?<![a-z])(?:alive|living)|censored",
 
 
 @dataclass(frozen=True)
-class Outcome:
-    y: Floats  # NaN where it is not known; 0 for a row that is censored
+class EventDefinition:
     label: str
     sentence: str  # how the event was told
     event: str | None = None  # the column's value that was taken as the event
-    follow_up: FollowUp | None = None
 
 
-def read_outcome(rows: StudyRows, own: OutcomeSettings) -> Outcome:
+def read_outcome(rows: StudyRows, own: OutcomeSettings) -> tuple[Outcome, EventDefinition]:
     """The outcome of the rows that passed the filters."""
     if own.column:
         rows.refuse_unreadable([own.column], "an outcome")
-        outcome = _of_column(rows.frame[own.column], own, rows.settings.suppress_below)
+        y, definition = _of_column(rows.frame[own.column], own, rows.settings.suppress_below)
     else:
         y = rows.compute(holds, own.condition or "", "The outcome")
-        outcome = Outcome(y, own.condition or "", f"The event is {own.condition}.")
-    outcome = replace(outcome, label=own.label or outcome.label)
+        definition = EventDefinition(own.condition or "", f"The event is {own.condition}.")
+    definition = replace(definition, label=own.label or definition.label)
     if not own.time or not own.horizon:
-        return outcome
-    time, status = read_times(rows, own.time, outcome.y, own.competing)
-    follow_up = FollowUp(time, status, own.horizon)
-    y = np.where(np.isnan(time), np.nan, follow_up.event)
-    return replace(outcome, y=y, follow_up=follow_up)
+        return YesNo(y, own.prevalence), definition
+    time, status = read_times(rows, own.time, y, own.competing)
+    return TimeToEvent(time, status, (own.horizon,)), definition
 
 
-def _of_column(column: pd.Series, own: OutcomeSettings, fewest: int) -> Outcome:
+def _of_column(
+    column: pd.Series, own: OutcomeSettings, fewest: int
+) -> tuple[Floats, EventDefinition]:
     name, values = str(column.name), column.astype(object).map(as_text, na_action="ignore")
     count = values.value_counts().sort_index()
     # A status over time may have further values, which stand for censoring or a competing event.
@@ -74,7 +72,7 @@ def _of_column(column: pd.Series, own: OutcomeSettings, fewest: int) -> Outcome:
     sentence = f'The event is {name} = "{taken}", against {others}.'
     if len(count) > 2 and not own.competing:
         sentence += " Each of those counts as censoring: name a competing event if one is."
-    return Outcome(y, label, sentence, taken)
+    return y, EventDefinition(label, sentence, taken)
 
 
 def event_value(name: str, levels: list[str], event: str | None) -> str:

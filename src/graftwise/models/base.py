@@ -71,6 +71,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
 
     random_state: int | None
     variables_: list[Variable]
+    stepped = False  # whether its risks take a few values that its out-of-fold risks do not share
 
     @property
     def inputs_(self) -> list[Variable]:

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -63,7 +62,7 @@ def origin(
 def case_mix(cohort: Cohort, columns: Sequence[Column], values: Floats) -> CaseMix:
     """`values` are encoded. A case-control sample is weighted to its population."""
     sample, disclosure = cohort.sample, cohort.sample.disclosure
-    weight, mixes = replace(sample, follow_up=None).weights(), {}
+    weight, mixes = sample.target.sampling_weights(), {}
     for column, own in zip(columns, values.T, strict=True):
         blank = np.isnan(own)
         if column.levels:

@@ -18,7 +18,7 @@ from graftwise.prepare.variables import encode
 from graftwise.stats.claims import foremost
 from graftwise.study.development import case_mix, origin
 from graftwise.study.results import Findings
-from graftwise.validation.engine import Fitted
+from graftwise.validation.fitting import Fitted
 
 TRIED_ROWS = 200
 

@@ -14,7 +14,6 @@ from graftwise.intake.cohort import Cohort
 from graftwise.intake.existing import reversal
 from graftwise.intake.model_options import model_options
 from graftwise.modelfile.model import Model
-from graftwise.models.existing import ExistingScore
 from graftwise.models.export import check_deliverable
 from graftwise.settings.catalogue import ANALYSES, analysis, make_model, model_label
 from graftwise.settings.study import Settings
@@ -27,7 +26,7 @@ from graftwise.study.provenance import Provenance, versions
 from graftwise.study.results import Findings
 from graftwise.validation import totals
 from graftwise.validation.blanks import judge_blanks
-from graftwise.validation.engine import Resampled, fit_everyone, fit_rows, resample
+from graftwise.validation.engine import Resampled, fit_everyone, resample
 from graftwise.validation.summary import held_out_risks, summarise
 from graftwise.validation.workers import Workers, repeatable
 
@@ -75,27 +74,23 @@ def _validate(cohort: Cohort, settings: Settings, repeats: int, workers: Workers
         check_deliverable(key, models[key])
     # First, so that a bad option fails at once and the workers find the kernels compiled.
     workers.tell(step := "Fitting the model (its first use also compiles it)", 0, 1)
-    final = fit_rows(models[delivered], sample, np.arange(len(sample.y)), policy, seed)
+    final = fit_everyone({delivered: models[delivered]}, sample, policy, seed)
     workers.tell(step, 1, 1)
     splits = repeated_folds(
         sample.strata, sample.patients, settings.validation.folds, repeats, seed
     )
     resampled = resample(models, sample, splits, policy=policy, seed=seed, workers=workers)
     rest = {key: model for key, model in models.items() if key != delivered}
-    resampled.final.update({delivered: final} | fit_everyone(rest, sample, policy, seed, workers))
-    if scores := {label: ExistingScore(label) for label in cohort.existing}:
-        theirs = sample.with_frame(cohort.existing)
-        resampled.held_out.update(resample(scores, theirs, splits, policy=policy).held_out)
-        resampled.final.update(fit_everyone(scores, theirs, policy, seed, Workers()))
-    labels = {key: model_label(key, model) for key, model in models.items()} | {
-        label: label for label in scores
-    }
+    resampled = resampled.with_final(final | fit_everyone(rest, sample, policy, seed, workers))
+    resampled = resampled.with_scores(cohort.existing, final=True)
+    labels = {key: model_label(key, model) for key, model in models.items()}
+    labels |= {label: label for label in cohort.existing}
     performance = summarise(resampled, labels, delivered, seed, workers)
     for key in (delivered, *settings.models.save):
         fit = resampled.final[key]
         blanks = judge_blanks(resampled, key, *ranges(fit.model, cohort), fit.threshold)
         performance[key] = performance[key].model_copy(update={"blanks": blanks})
-    for label in scores:
+    for label in cohort.existing:
         if may_be_reversed(performance[label].auc):  # a lead over it would mean nothing
             doubted = {"label": f"{label} ({IN_DOUBT})", "difference": None}
             performance[label] = performance[label].model_copy(update=doubted)

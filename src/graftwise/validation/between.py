@@ -8,7 +8,7 @@ half-normal prior, and not fixed at an estimate that is often 0.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -61,7 +61,7 @@ def between_centres(
     """One of `MEASURES`, over the rows of each centre. None unless two centres have it."""
     odds = log_odds(risk)
     if sample.prevalence:  # back to the sample as drawn, whose rows all count alike
-        rate = np.average(sample.y, weights=replace(sample, prevalence=None).weights())
+        rate = sample.y.mean()
         odds = odds + logit(rate) - logit(sample.prevalence)
     found = [own for rows in centres if (own := _centre(sample, odds, rows))]
     # By all the centres, or having no range would tell that everyone in some fared alike.
@@ -78,10 +78,10 @@ def between_centres(
 
 
 def _centre(sample: Sample, odds: Floats, rows: Ints) -> _Centre | None:
-    part = replace(sample, prevalence=None).subset(rows)
+    part = sample.subset(rows)
     if (own := part.follow_up) and own.censored.any() and own.time.max() < own.horizon:
         return None  # nobody was followed long enough to stand in for the censored
-    return _Centre(part.y, odds[rows], part.weights(), part.patients)
+    return _Centre(part.y, odds[rows], part.target.censoring_weights(), part.patients)
 
 
 def _areas(centres: Sequence[_Centre], grid: Floats) -> list[Floats]:

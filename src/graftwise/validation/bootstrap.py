@@ -9,7 +9,8 @@ from graftwise._types import Floats, Ints
 from graftwise.errors import TooRare
 from graftwise.settings.threshold import YOUDEN
 from graftwise.stats import influence
-from graftwise.validation.engine import fit_rows
+from graftwise.validation.engine import event_risk
+from graftwise.validation.fitting import fit_rows
 from graftwise.validation.sample import Sample
 from graftwise.validation.workers import Workers
 
@@ -68,7 +69,7 @@ def _both(shared: tuple[Any, Sample, int], task: Ints | int) -> tuple[Floats, Fl
     rows = draw(sample, seed, task) if isinstance(task, int) else task
     if (fitted := refit(model, sample, rows, seed)) is None:
         return None
-    risk = fitted.predict_proba(sample.frame)[:, 1]
+    risk = event_risk(fitted, sample.frame)
     own = sample.y[rows], risk[rows], sample.weights(rows)[rows]
     original = sample.y, risk, sample.weights()
     first, second = (np.array([m(*on).value for m in MEASURES.values()]) for on in (own, original))

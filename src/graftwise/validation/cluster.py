@@ -44,9 +44,7 @@ class Cluster:
         try:
             from distributed import Client
         except ImportError:
-            raise InputError(
-                '--scheduler needs Dask: pip install ".[cluster]" in a clone.'
-            ) from None
+            raise InputError('A cluster needs Dask: pip install ".[cluster]" in a clone.') from None
         try:
             self.client = Client(address, timeout=WAIT, set_as_default=False)
         except (OSError, ValueError) as error:

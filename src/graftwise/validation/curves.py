@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from graftwise._types import Floats, Ints
-from graftwise.outcomes.follow_up import FollowUp
+from graftwise.outcomes.target import FollowUp
 from graftwise.privacy import Disclosure, pool_neighbours
 from graftwise.stats import influence, roc_curve
 from graftwise.stats.calibration import ici_and_curve

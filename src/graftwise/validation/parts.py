@@ -1,7 +1,6 @@
 """Held-out risks judged within part of a cohort: a subgroup, a centre or a period."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -112,9 +111,7 @@ def _figures(
 ) -> Figures:
     part = sample.subset(rows)
     # Follow-up differs between centres and periods, so each part has its own censoring weights.
-    weight = (
-        replace(part, prevalence=None).weights() * replace(sample, follow_up=None).weights()[rows]
-    )
+    weight = part.target.censoring_weights() * sample.target.sampling_weights()[rows]
 
     def pooled(measure: Measure, given: Floats = risks) -> Pooled:
         return Pooled([measure(part.y, r[rows], weight) for r in given], part.patients, widening)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats, Ints
-from graftwise.validation.engine import Fitted
+from graftwise.validation.fitting import Fitted
 from graftwise.validation.sample import Sample
 
 MOST_ROWS = 2500  # held-out rows that are shuffled; non-events are thinned to reach it

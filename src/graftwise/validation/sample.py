@@ -1,4 +1,4 @@
-"""The rows that are resampled, and how much each counts."""
+"""The rows that are resampled: their predictors, their outcome and whose they are."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -7,24 +7,61 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
-from graftwise.outcomes.follow_up import FollowUp
+from graftwise.outcomes.kinds import Outcome, YesNo
+from graftwise.outcomes.target import WITH_EVENT, WITHOUT_EVENT, FollowUp, Target
 from graftwise.prepare.variables import count_patients
 from graftwise.privacy import FEWEST, Disclosure
-from graftwise.stats.survival import censoring_weights
 from graftwise.tables.bounds import Span, pooled
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Rows in canonical order. For one that is censored, `y` is 0 and the weight is 0."""
+    """Rows in canonical order. An `outcome` given as an array of 0 and 1 is a yes/no one.
+
+    One of the outcome's targets is in focus: the main one, until `at` picks another. `y`, `strata`
+    and `weights` are that target's, so whatever uses them serves every kind of outcome.
+    """
 
     frame: pd.DataFrame
-    y: Floats
+    outcome: Outcome
     patients: Ints
-    follow_up: FollowUp | None = None
-    prevalence: float | None = None  # of the population that a case-control sample stands for
     suppress_below: int = FEWEST
     spans: dict[str, Span] = field(default_factory=dict)  # of the columns that hold bounds, as <20
+    focus: int = 0
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.outcome, Outcome):
+            object.__setattr__(self, "outcome", YesNo(self.outcome))
+
+    def at(self, target: int) -> "Sample":
+        """The same rows, with the target at this place in focus."""
+        return self if target == self.focus else replace(self, focus=target)
+
+    def by_target(self) -> list["Sample"]:
+        return [self.at(target) for target in range(len(self.outcome.targets()))]
+
+    @cached_property
+    def target(self) -> Target:
+        return self.outcome.targets()[self.focus]
+
+    @property
+    def y(self) -> Floats:
+        return self.target.y
+
+    @property
+    def follow_up(self) -> FollowUp | None:
+        return self.target.follow_up
+
+    @property
+    def prevalence(self) -> float | None:
+        return self.target.prevalence
+
+    @property
+    def strata(self) -> Floats:
+        return self.target.strata
+
+    def weights(self, train: Ints | None = None) -> Floats:
+        return self.target.weights(train)
 
     @cached_property
     def disclosure(self) -> Disclosure:
@@ -35,26 +72,13 @@ class Sample:
         """The same rows with nothing withheld. What is made of them must stay in `private/`."""
         return replace(self, suppress_below=0)
 
-    @property
-    def strata(self) -> Floats:
-        """0 without the event, 1 with it, and 2 if censored."""
-        return self.y + 2 * self.follow_up.censored if self.follow_up else self.y
-
     def sides(self, rows: Ints | Bools | slice = slice(None)) -> tuple[int, int]:
         """Among these rows, the patients with the event and those known to be without it."""
         strata, patients = self.strata[rows], self.patients[rows]
-        return count_patients(strata == 1, patients), count_patients(strata == 0, patients)
-
-    def weights(self, train: Ints | None = None) -> Floats:
-        """A weight for every row. All that they rest on is learned from `train`, or everyone."""
-        weight = np.ones(len(self.y))
-        if self.follow_up:
-            weight = censoring_weights(*self.follow_up, learn_from=train)
-        if self.prevalence:
-            rows = slice(None) if train is None else train
-            rate = np.average(self.y[rows], weights=weight[rows])
-            weight *= np.where(self.y, self.prevalence / rate, (1 - self.prevalence) / (1 - rate))
-        return weight
+        return (
+            count_patients(strata == WITH_EVENT, patients),
+            count_patients(strata == WITHOUT_EVENT, patients),
+        )
 
     def training_frame(self, rows: Ints) -> pd.DataFrame:
         """These rows, with the values inside a bound that is common among them pooled with it."""
@@ -74,8 +98,7 @@ class Sample:
         return replace(
             self,
             frame=self.frame.iloc[rows].reset_index(drop=True),
-            y=self.y[rows],
+            outcome=self.outcome.subset(rows),
             patients=np.unique(self.patients[rows], return_inverse=True)[1],
-            follow_up=self.follow_up and self.follow_up.subset(rows),
             spans={name: span.take(rows) for name, span in self.spans.items()},
         )

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats
-from graftwise.outcomes.follow_up import FollowUp
+from graftwise.outcomes.target import FollowUp
 from graftwise.stats import influence
 from graftwise.stats.performance import (
     Difference,
@@ -29,12 +29,16 @@ def summarise(
     seed: int,
     workers: Workers | None = None,
 ) -> dict[str, Performance]:
-    """Every model's figures, and its paired differences from the delivered one."""
-    final = {key: fit._replace(model=None) for key, fit in resampled.final.items()}
-    risks = replace(resampled, sample=resampled.sample.with_frame(pd.DataFrame()), final=final)
-    tasks = [(key, labels[key]) for key in resampled.held_out]
+    """Every model's figures, and its paired differences from the delivered one.
+
+    They are for the target in focus. Give ``resampled.at(target)`` for another.
+    """
+    # The workers need neither the table nor the models.
+    fits = {key: [fit._replace(model=None) for fit in own] for key, own in resampled.fits.items()}
+    risks = replace(resampled, sample=resampled.sample.with_frame(pd.DataFrame()), fits=fits)
+    tasks = [(key, labels[key]) for key in resampled.risks]
     found = (workers or Workers()).map("Measuring", _performance, (risks, delivered, seed), tasks)
-    return dict(zip(resampled.held_out, found, strict=True))
+    return dict(zip(resampled.risks, found, strict=True))
 
 
 def _performance(shared: tuple[Resampled, str, int], task: tuple[str, str]) -> Performance:

@@ -4,16 +4,15 @@ import gc
 import signal
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cache
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import ThreadpoolController
 
-from graftwise.errors import CellWarning, InputError
+from graftwise.errors import Cancelled, CellWarning
 from graftwise.validation.checkpoints import Checkpoints
 
 if TYPE_CHECKING:  # it brings in pandas
@@ -24,6 +23,12 @@ Progress = Callable[[str, int, int], None]  # the step, its tasks done, its task
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+
+class Signal(Protocol):
+    """Such as a `threading.Event` or a `multiprocessing.Event`."""
+
+    def is_set(self) -> bool: ...
 
 
 @cache
@@ -72,7 +77,7 @@ def default_jobs() -> int:
 
 
 @contextmanager
-def _started(jobs: int, calls: Iterable[Any]) -> Iterator[Iterator[Any]]:
+def started(jobs: int, calls: Iterable[Any]) -> Iterator[Iterator[Any]]:
     """The results of joblib's `calls`, which start at once. Leaving early stops the workers."""
     parallel = Parallel(
         jobs, return_as="generator_unordered", initializer=_leave_interrupts_to_the_parent
@@ -85,36 +90,15 @@ def _started(jobs: int, calls: Iterable[Any]) -> Iterator[Iterator[Any]]:
             results.close()
 
 
-def _load() -> None:
-    gc.disable()  # imports leave no garbage, and looking for some slows them by a fifth
-    import_module("graftwise.validation.engine")
-    gc.freeze()
-    gc.enable()
-
-
-@contextmanager
-def warming(jobs: int) -> Iterator[None]:
-    """Have the workers load their libraries while this process loads its own."""
-    with (
-        _started(jobs, [delayed(_load)() for _ in range(jobs)])
-        if jobs > 1
-        else nullcontext(()) as loaded
-    ):
-        try:
-            _load()
-            yield
-        except InputError:
-            list(loaded)  # stopping workers as they start can make joblib print a traceback
-            raise
-        list(loaded)
-
-
 @dataclass(frozen=True)
 class Workers:
+    """Once `cancel` is set, `Cancelled` is raised as soon as any fit ends or a step begins."""
+
     jobs: int = 1
     progress: Progress | None = None
     checkpoints: Checkpoints | None = None
     cluster: "Cluster | None" = None
+    cancel: Signal | None = None
 
     def map(
         self,
@@ -154,9 +138,14 @@ class Workers:
             yield from ((place, _perform(work, shared, task)) for place, task in tasks)
         else:
             calls = (delayed(_in_worker)(work, shared, *task) for task in tasks)
-            with _started(self.jobs, calls) as results:
+            with started(self.jobs, calls) as results:
                 yield from results
 
     def tell(self, step: str, done: int, total: int) -> None:
         if self.progress:
             self.progress(step, done, total)
+        self.stop_if_cancelled()
+
+    def stop_if_cancelled(self) -> None:
+        if self.cancel is not None and self.cancel.is_set():
+            raise Cancelled("The run was cancelled.")

@@ -65,7 +65,7 @@ class SymbolicScore(RiskModel):
     cut_sources_ : for each variable, "given", "reference", "quantiles" or "levels".
     """
 
-    stepped = True  # its risks take a few values, which its out-of-fold risks do not share
+    stepped = True
 
     def __init__(
         self,

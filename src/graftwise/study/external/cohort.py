@@ -48,13 +48,13 @@ def read_cohort(model: Model, data: Path | pd.DataFrame, mapping: Mapping, sourc
     used = {name for asked in reading(model.columns) for name in mapping.inputs(asked, known)}
     table = read_data(data, settings, used)
     check_roles(table, settings)
-    rows, outcome = with_outcome(StudyRows.filtered(table, settings), settings)
+    rows, outcome, definition = with_outcome(StudyRows.filtered(table, settings), settings)
     found = assess(model, mapping, rows)
     kept = found.exact if model.source else ~found.untouched
     rows = rows.keep(kept, "Only a range of risks" if model.source else "Every predictor blank")
-    y, follow_up = outcome.y[kept], outcome.follow_up
-    follow_up = follow_up and follow_up.subset(np.flatnonzero(kept))
-    seen = ~follow_up.censored if follow_up else np.ones(len(y), bool)
+    outcome = outcome.subset(kept)
+    target = outcome.targets()[0]
+    y, seen = target.y, target.observed
     _check_size(y, seen, None)
 
     left_out = future(table, settings)
@@ -70,11 +70,9 @@ def read_cohort(model: Model, data: Path | pd.DataFrame, mapping: Mapping, sourc
     grouping = find_patients(rows, identifiers, frame)
     _check_size(y, seen, grouping.patients)
 
-    keys = row_keys([*found.values[kept].T, y, *(follow_up or ())[:2]])
+    keys = row_keys([*found.values[kept].T, *outcome.columns()])
     order, patients = canonical_order(keys, grouping.patients)
-    follow_up = follow_up and follow_up.subset(order)
-    if follow_up:
-        check_horizon(follow_up, patients, settings.outcome.time_unit)
+    check_horizon(target, grouping.patients, settings.outcome.time_unit)
     described = [name for name in frame if table.records[name].type in ("number", "category")]
     frame = frame[described].iloc[order].reset_index(drop=True)
     measures = {
@@ -84,15 +82,8 @@ def read_cohort(model: Model, data: Path | pd.DataFrame, mapping: Mapping, sourc
     }
     cohort = Cohort(
         rows=replace(rows, positions=rows.positions[order]),
-        sample=Sample(
-            frame,
-            y[order],
-            patients,
-            follow_up,
-            settings.outcome.prevalence,
-            settings.suppress_below,
-        ),
-        outcome=replace(outcome, y=y[order], follow_up=follow_up),
+        sample=Sample(frame, outcome.subset(order), patients, settings.suppress_below),
+        outcome=definition,
         grouping=grouping,
         left_out=left_out,
         measures={name: measure for name, measure in measures.items() if measure},

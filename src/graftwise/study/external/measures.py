@@ -1,27 +1,13 @@
 """A fixed model's figures. Nothing was fitted, so no interval is widened."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from graftwise._types import Floats
-from graftwise.splits import Split
 from graftwise.stats import influence, observed_expected_at_horizon
 from graftwise.stats.performance import NOTHING, AtThreshold, Performance, StoredEstimate
-from graftwise.validation.engine import HeldOut, Resampled
+from graftwise.validation.engine import Resampled
 from graftwise.validation.pooling import Pooled
 from graftwise.validation.sample import Sample
-
-
-def unchanged(risk: Floats, threshold: float | None, repeats: int = 1) -> HeldOut:
-    """A fixed model's risks, as if each repeat had held them out."""
-    risks = np.tile(risk, (repeats, 1))
-    return HeldOut(risks, np.full(risks.shape, threshold or 0.0), np.ones(1, bool))
-
-
-def fixed(sample: Sample, key: str, risk: Floats, threshold: float | None) -> Resampled:
-    split = Split(np.arange(0), np.arange(len(risk)))
-    return Resampled(sample, [split], sample.weights()[None], {key: unchanged(risk, threshold)})
 
 
 def observed(sample: Sample) -> StoredEstimate:
@@ -33,7 +19,7 @@ def observed(sample: Sample) -> StoredEstimate:
 
 def predicted(sample: Sample, risk: Floats) -> float:
     """The mean risk of every row, censored or not."""
-    return float(np.average(risk, weights=replace(sample, follow_up=None).weights()))
+    return float(np.average(risk, weights=sample.target.sampling_weights()))
 
 
 def observed_expected(resampled: Resampled, key: str) -> StoredEstimate:

@@ -25,7 +25,7 @@ from graftwise.study.results import Findings
 from graftwise.study.run import Run, private_tables
 from graftwise.validation import curves, totals
 from graftwise.validation.blanks import judge_blanks
-from graftwise.validation.engine import Resampled
+from graftwise.validation.engine import Resampled, unsplit
 from graftwise.validation.sample import Sample
 from graftwise.validation.summary import exact_decision, held_out_risks, summarise
 from graftwise.validation.totals import TotalBand
@@ -57,7 +57,7 @@ def run_validation(request: Request, assessed: Assessed, workers: Workers) -> Ru
     policy = request.mapping.threshold
     if policy and policy.policy == "fixed" and model.gives_risk:
         model = model.model_copy(update={"threshold": policy.at})
-    fixed = measures.fixed(cohort.sample, model.key, assessed.risk, model.threshold)
+    fixed = unsplit(cohort.sample).with_given(model.key, assessed.risk, model.threshold)
     label = f"Published {'table' if model.kind == 'score' else 'equation'}"
     labels = {model.key: label if model.source else MODELS[model.key].label, UPDATED: "Updated"}
     own = _performance(fixed, labels, model.key, cohort.rows.settings.seed)
@@ -66,10 +66,9 @@ def run_validation(request: Request, assessed: Assessed, workers: Workers) -> Ru
     own = own.model_copy(update={"blanks": blanks})
     models = {model.key: own if model.gives_risk else measures.without_risks(own)}
     updated = update(ranking(model), request.how, assessed, workers) if request.how else None
-    risks = dict(fixed.held_out) if model.gives_risk else {}
+    risks = dict(fixed.risks) if model.gives_risk else {}
     if updated:
-        old = measures.unchanged(assessed.risk, model.threshold, updated.repeats)
-        both = replace(updated.resampled, held_out={model.key: old} | updated.resampled.held_out)
+        both = updated.resampled.with_given(model.key, assessed.risk, model.threshold)
         new = _performance(both, labels, UPDATED, cohort.rows.settings.seed)
         if new.difference and not model.gives_risk:
             unknown = dict.fromkeys(("brier", "log_loss"), NOTHING)
@@ -79,12 +78,12 @@ def run_validation(request: Request, assessed: Assessed, workers: Workers) -> Ru
         if blanks and assessed.prediction.spanning.any():  # these limits leave out bounds' ranges
             blanks = blanks.model_copy(update={"straddling": None})
         new = new.model_copy(update={"blanks": blanks})
-        models[UPDATED], risks = new, risks | updated.resampled.held_out
+        models[UPDATED], risks = new, {**risks, **updated.resampled.risks}
     mix = case_mix(cohort, model.columns, assessed.values)
     settings = cohort.rows.settings
     context = Context(cohort, settings, {}, settings.threshold, workers, fixed, models)
     findings = _findings(replace(request, model=model), assessed, context, mix, updated)
-    private = private_tables(cohort, replace(fixed, held_out=risks)) | context.private
+    private = private_tables(cohort, replace(fixed, risks=risks)) | context.private
     private |= {"net-benefit": exact_decision(fixed, model.key)} if model.gives_risk else {}
     return Run(settings, findings, delivered(model, findings, cohort, mix, updated), private)
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, get_args
 
-import numpy as np
 import pandas as pd
 
 from graftwise.errors import InputError, suggestion
@@ -16,7 +15,7 @@ from graftwise.study.external.cohort import Assessed
 from graftwise.study.external.recalibrate import Recalibration
 from graftwise.study.external.refit import Refit, Refittable, as_frame
 from graftwise.study.external_findings import UPDATED, Update
-from graftwise.validation.engine import Resampled, fit_rows, resample
+from graftwise.validation.engine import Resampled, fit_everyone, resample
 from graftwise.validation.prior import Corrected
 from graftwise.validation.workers import Workers
 
@@ -57,7 +56,8 @@ def update(model: Model, how: How, assessed: Assessed, workers: Workers) -> Upda
     else:
         estimator = Recalibration(slope=how == "slope")
         sample = sample.with_frame(pd.DataFrame({"risk": assessed.risk}))
-    final = fit_rows(estimator, sample, np.arange(len(sample.y)), policy, seed)
+    fits = fit_everyone({UPDATED: estimator}, sample, policy, seed)
+    final = fits[UPDATED][sample.focus]
     fit, prior = final.model, Line()
     if isinstance(fit, Corrected):
         fit, prior = fit.model, Line(intercept=fit.offset)
@@ -78,5 +78,4 @@ def update(model: Model, how: How, assessed: Assessed, workers: Workers) -> Upda
     resampled = resample(
         {UPDATED: estimator}, sample, splits, policy=policy, seed=seed, workers=workers
     )
-    resampled.final[UPDATED] = final
-    return Updated(parameters, final.threshold, summary, resampled, repeats)
+    return Updated(parameters, final.threshold, summary, resampled.with_final(fits), repeats)

@@ -1,0 +1,74 @@
+"""The kinds of outcome. Each holds a value for every row, and yields its targets."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from graftwise._types import Bools, Floats, Ints
+from graftwise.outcomes.target import FollowUp, Target
+
+
+class Outcome(ABC):
+    @abstractmethod
+    def targets(self) -> list[Target]:
+        """The yes/no questions that it answers. The first is the main one."""
+
+    @abstractmethod
+    def subset(self, rows: Ints | Bools) -> Self:
+        """The outcome of these rows."""
+
+    @abstractmethod
+    def recorded(self) -> Bools:
+        """The rows that have an outcome. The others must be left out before any target is used."""
+
+    @abstractmethod
+    def columns(self) -> list[np.ndarray]:
+        """All that it says of each row, so that rows can be put in an order of their own."""
+
+
+@dataclass(frozen=True)
+class YesNo(Outcome):
+    """An event that each patient had (1) or did not have (0). It is its own single target."""
+
+    y: Floats  # NaN where it was not recorded
+    prevalence: float | None = None  # stated for a case-control sample
+
+    def targets(self) -> list[Target]:
+        return [Target(self.y, prevalence=self.prevalence)]
+
+    def subset(self, rows: Ints | Bools) -> Self:
+        return replace(self, y=self.y[rows])
+
+    def recorded(self) -> Bools:
+        return ~np.isnan(self.y)
+
+    def columns(self) -> list[np.ndarray]:
+        return [self.y]
+
+
+@dataclass(frozen=True)
+class TimeToEvent(Outcome):
+    """How long each patient was followed, and what ended it. Each horizon is a target."""
+
+    time: Floats  # NaN where the time or the status was not recorded
+    status: Ints  # 0 censored, 1 the event, 2 a competing event
+    horizons: tuple[float, ...]
+
+    def targets(self) -> list[Target]:
+        follow_ups = (FollowUp(self.time, self.status, horizon) for horizon in self.horizons)
+        return [Target(own.event.astype(float), own) for own in follow_ups]
+
+    def subset(self, rows: Ints | Bools) -> Self:
+        return replace(self, time=self.time[rows], status=self.status[rows])
+
+    def recorded(self) -> Bools:
+        return ~np.isnan(self.time)
+
+    def columns(self) -> list[np.ndarray]:
+        return [self.targets()[0].y, self.time, self.status]
+
+    def structured(self) -> np.ndarray:
+        """The fields `event` and `time`, as survival models take them."""
+        return np.rec.fromarrays([self.status, self.time], names="event,time")

@@ -1,0 +1,140 @@
+"""Fit a model to some rows of a sample, and choose its threshold, from those rows alone.
+
+A model is a scikit-learn classifier or pipeline, which is fitted once for each target, or a
+`TimeModel`, which is fitted once to the whole follow-up.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from graftwise._types import Floats, Ints
+from graftwise.errors import InputError
+from graftwise.models.base import RiskModel
+from graftwise.outcomes.kinds import TimeToEvent
+from graftwise.settings.threshold import ThresholdPolicy
+from graftwise.splits import stratified_folds
+from graftwise.validation.prior import correct
+from graftwise.validation.sample import Sample
+from graftwise.validation.workers import repeatable
+
+
+@runtime_checkable
+class TimeModel(Protocol):
+    """A model whose `fit` takes `TimeToEvent.structured()` as its `y`."""
+
+    def predict_risk(self, X: pd.DataFrame, times: tuple[float, ...]) -> Floats:
+        """The risk of the event by each time: rows x times."""
+
+
+@dataclass(frozen=True)
+class AtHorizon:
+    """A fitted `TimeModel` as a classifier for one of its targets."""
+
+    model: TimeModel
+    horizon: float
+
+    def predict_proba(self, X: pd.DataFrame) -> Floats:
+        risk = self.model.predict_risk(X, (self.horizon,))[:, 0]
+        return np.column_stack([1 - risk, risk])
+
+
+class Fitted(NamedTuple):
+    """A model of one target."""
+
+    model: Any
+    threshold: float
+    qualified: bool  # whether the threshold meets the policy
+    risk: Floats  # of its training rows; out-of-fold for a model that memorises them
+
+
+@dataclass(frozen=True)
+class _TrainingSet:
+    frame: pd.DataFrame
+    y: np.ndarray
+    weight: Floats
+    patients: Ints
+
+    def fit(self, model: Any, seed: int, rows: Ints | slice = slice(None)) -> Any:
+        """A seeded copy of `model`, given the weights and the patients if it takes them."""
+        model = clone(model)
+        model.set_params(**{n: seed for n in model.get_params() if n.endswith("random_state")})
+        step, last = model.steps[-1] if isinstance(model, Pipeline) else ("", model)
+        offered = {"sample_weight": self.weight[rows], "groups": self.patients[rows]}
+        taken = {name: value for name, value in offered.items() if has_fit_parameter(last, name)}
+        if "sample_weight" not in taken and np.ptp(self.weight) > 0:
+            name = type(last).__name__
+            raise InputError(f"{name} takes no sample_weight. Choose a model that does.")
+        keywords = {f"{step}__{name}" if step else name: value for name, value in taken.items()}
+        return model.fit(self.frame.iloc[rows], self.y[rows], **keywords)
+
+    def out_of_fold(
+        self, model: Any, seed: int, strata: Floats, predict: Callable[[Any, pd.DataFrame], Floats]
+    ) -> Floats:
+        """The risks from copies that did not see the rows, which a model may have memorised."""
+        folds = stratified_folds(strata, self.patients, 3, np.random.default_rng(seed))
+        risks = [predict(self.fit(model, seed, f.train), self.frame.iloc[f.test]) for f in folds]
+        return np.concatenate(risks)[np.argsort(np.concatenate([fold.test for fold in folds]))]
+
+
+def _training_set(sample: Sample, rows: Ints, y: np.ndarray, weight: Floats) -> _TrainingSet:
+    patients = np.unique(sample.patients[rows], return_inverse=True)[1]
+    return _TrainingSet(sample.training_frame(rows), y[rows], weight[rows], patients)
+
+
+def event_risk(classifier: Any, frame: pd.DataFrame) -> Floats:
+    return classifier.predict_proba(frame)[:, 1]
+
+
+def fit_rows(model: Any, sample: Sample, rows: Ints, policy: ThresholdPolicy, seed: int) -> Fitted:
+    """A copy of `model` for the target in focus."""
+    if isinstance(model, TimeModel):
+        return fit_targets(model, sample, rows, policy, seed)[sample.focus]
+    training = _training_set(sample, rows, sample.y, sample.target.censoring_weights(rows))
+    with repeatable():
+        fitted = training.fit(model, seed)
+        risk = getattr(fitted, "training_risk_", None)  # which any model may offer, to save fits
+        if risk is None:
+            risk = training.out_of_fold(model, seed, training.y, event_risk)
+    if sample.prevalence:
+        fitted, risk = correct(fitted, risk, training.y.mean(), sample.prevalence)
+    found = _with_threshold(fitted, risk, sample, rows, policy)
+    if isinstance(fitted, RiskModel) and fitted.stepped:
+        with repeatable():
+            return found._replace(risk=event_risk(fitted, training.frame))
+    return found
+
+
+def fit_targets(
+    model: Any, sample: Sample, rows: Ints, policy: ThresholdPolicy, seed: int
+) -> list[Fitted]:
+    """A copy of `model` for each target of the outcome."""
+    if not isinstance(model, TimeModel):
+        return [fit_rows(model, own, rows, policy, seed) for own in sample.by_target()]
+    if not isinstance(outcome := sample.outcome, TimeToEvent):
+        name = type(model).__name__
+        raise InputError(f"{name} needs an outcome with a time. Give one, or choose another model.")
+    training = _training_set(sample, rows, outcome.structured(), np.ones(len(sample.y)))
+    with repeatable():
+        fitted = training.fit(model, seed)
+        risks = training.out_of_fold(
+            model, seed, outcome.status[rows], lambda own, X: own.predict_risk(X, outcome.horizons)
+        )
+    return [
+        _with_threshold(AtHorizon(fitted, horizon), risk, own, rows, policy)
+        for horizon, risk, own in zip(outcome.horizons, risks.T, sample.by_target(), strict=True)
+    ]
+
+
+def _with_threshold(
+    model: Any, risk: Floats, sample: Sample, rows: Ints, policy: ThresholdPolicy
+) -> Fitted:
+    y, weight = sample.y[rows], sample.weights(rows)[rows]
+    used = (weight > 0) & ~np.isnan(risk)
+    return Fitted(model, *policy.choose(y[used], risk[used], weight[used]), risk)
