@@ -18,7 +18,7 @@ from graftwise._types import Bools, Floats, Ints
 from graftwise.models.logistic import RidgeLogistic
 from graftwise.models.pareto import ParetoNetwork
 from graftwise.models.pareto.evolution import evolve
-from graftwise.models.pareto.kernel import Rows
+from graftwise.models.pareto.kernel import RowBlocks
 from graftwise.settings.catalogue import make_model
 from graftwise.splits import repeated_folds
 from graftwise.validation.engine import resample
@@ -159,7 +159,7 @@ def against_peer(seeds: int = 3, say: Callable[[str], object] = str) -> tuple[fl
     frame, event = simulate("5 additive")
     X, y = frame.to_numpy(), event.astype(float)
     X = 2 * (X - X.min(axis=0)) / np.ptp(X, axis=0) - 1
-    ours = partial(evolve, Rows.of(X, y, np.ones(len(y))), np.zeros((2, 59), np.float32), 100)
+    ours = partial(evolve, RowBlocks.of(X, y, np.ones(len(y))), np.zeros((2, 59), np.float32), 100)
     ours(7, np.random.default_rng(0))  # compiles
     found: list[Floats] = []
     mine = timed(lambda: found.extend(ours(200, np.random.default_rng(s))[1] for s in range(seeds)))

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from graftwise.errors import CellWarning
 from graftwise.models.stable import StableLogistic
-from graftwise.models.stable.elimination import Rows, eliminate
+from graftwise.models.stable.elimination import WeightedRows, eliminate
 from graftwise.splits import stratified_folds
 from graftwise.study.simulated.bleeding import MASSIVE, bleeding_cohort
 
@@ -55,7 +55,7 @@ def plain_loop(train, folds):
 
 def speed():
     """Our CPU seconds and scikit-learn's, for one split of a 290 x 73 table."""
-    rows = Rows(*correlated(290, 73), np.ones(290))
+    rows = WeightedRows(*correlated(290, 73), np.ones(290))
     train, test = rows.take(np.arange(203)), rows.take(np.arange(203, 290))
     folds = stratified_folds(train.y, np.arange(203), 3, np.random.default_rng(0))
 

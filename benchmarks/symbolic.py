@@ -29,7 +29,7 @@ from threadpoolctl import threadpool_limits
 
 from graftwise.errors import CellWarning
 from graftwise.models.symbolic import SymbolicScore
-from graftwise.models.symbolic.evolution import Rates, Size, evolve
+from graftwise.models.symbolic.evolution import MutationRates, Size, evolve
 from graftwise.models.symbolic.fitness import Problem, Scratch, judge
 from graftwise.models.symbolic.fitting import RIDGE
 from graftwise.prepare.bins import Binned
@@ -38,7 +38,7 @@ from graftwise.prepare.variables import encode, learn_variables
 from graftwise.study.simulated.transplant import transplant_cohort
 
 PROTOCOL = Path(__file__).resolve().parents[2] / "shared/benchmarks/protocol.py"
-SIZE, RATES, PARSIMONY = Size(1000, 10), Rates(0.05, 0.05, 0.05), 0.001
+SIZE, RATES, PARSIMONY = Size(1000, 10), MutationRates(0.05, 0.05, 0.05), 0.001
 
 # Runs in the peer's own environment. Its constants stand in for an intercept.
 PEER = """

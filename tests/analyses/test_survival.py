@@ -7,7 +7,7 @@ import pytest
 
 from graftwise import InputError
 from graftwise.report.sections.survival import section
-from graftwise.stats.terms import THIN
+from graftwise.stats.regression_terms import EVENTS_PER_TERM
 
 TIMED = {"time": "time", "event": "event == 1", "horizon": 365}
 LATER = {"time": "time", "event": "lost", "label": "graft loss"}
@@ -56,7 +56,12 @@ def test_curves_and_log_rank_agree_with_r(lung, r):
 def test_cox_agrees_with_r(lung, r):
     cox, expected = lung[2].outcome.cox, r["cox"]["efron"]
     # One patient has a blank, and the counts would give that patient's outcome.
-    assert (cox.rows, cox.events, cox.supported, cox.chosen) == (None, None, 164 // THIN, False)
+    assert (cox.rows, cox.events, cox.supported, cox.chosen) == (
+        None,
+        None,
+        164 // EVENTS_PER_TERM,
+        False,
+    )
     assert [term.contrast for term in cox.terms] == ["per 10", "1 against 0", "per 1"]
     for term, power in zip(cox.terms, (10, 1, 1), strict=True):
         own = expected["terms"][term.name]

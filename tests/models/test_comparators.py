@@ -18,7 +18,7 @@ from graftwise.models.bayes import NaiveBayes
 from graftwise.models.logitboost import LogitBoost, boosted
 from graftwise.models.majority import Majority
 from graftwise.models.model_tree import ModelTree
-from graftwise.models.pareto import ParetoNetwork, restraint
+from graftwise.models.pareto import ParetoNetwork, regularisation
 from graftwise.models.perceptron import Perceptron
 from graftwise.models.plain_logistic import PlainLogistic
 from graftwise.models.top_forest import TopForest
@@ -61,7 +61,7 @@ def matrix(model, frame):
 
 @each
 def test_scikit_learn_conventions(model, check_conventions, monkeypatch):
-    monkeypatch.setattr(restraint, "PATHS", [restraint.PATHS[0][:1]])
+    monkeypatch.setattr(regularisation, "PATHS", [regularisation.PATHS[0][:1]])
     monkeypatch.setattr("graftwise.models.logitboost.MOST_ROUNDS", 5)
     monkeypatch.setattr("graftwise.models.top_forest.RANKING_TREES", {"default": 6})
     monkeypatch.setattr("graftwise.models.plain_logistic.FOLDS", 2)

@@ -9,9 +9,9 @@ from scipy.special import expit
 
 from graftwise.models.pareto import kernel, mutation
 from graftwise.models.pareto.evolution import evolve
-from graftwise.models.pareto.kernel import BIAS, OUT, UNITS, Rows
+from graftwise.models.pareto.kernel import BIAS, OUT, UNITS, RowBlocks
 from graftwise.models.pareto.network import Network
-from graftwise.models.pareto.restraint import balance_point
+from graftwise.models.pareto.regularisation import balance_point
 from graftwise.models.pareto.sorting import sort_fronts
 
 WIDTH = 11
@@ -53,7 +53,7 @@ def test_objectives_match_numpy():
     nets = networks(60)
     nets[:10] = (4 * nets[:10]).clip(-10, 10)  # far into the tails
     decay = np.random.default_rng(0).uniform(0, 0.01, FREE.shape).astype(np.float32)
-    found = kernel.objectives(nets, *Rows.of(X, y, weight), decay)
+    found = kernel.objectives(nets, *RowBlocks.of(X, y, weight), decay)
     for net, (error, ms) in zip(nets, found, strict=True):
         cost = (decay[0] * abs(net[:UNITS]) + decay[1] * net[:UNITS] ** 2 / 2).sum()
         assert error == pytest.approx(entropy(net, X, y, weight) + cost, rel=2e-5)
@@ -72,7 +72,7 @@ def test_gradient_matches_finite_differences(grow):
     X, y, weight = table()
     for net in networks(4):
         slope = np.empty_like(net)
-        error = kernel.gradient(net, *Rows.of(X, y, weight), slope, grow)
+        error = kernel.gradient(net, *RowBlocks.of(X, y, weight), slope, grow)
         assert error == pytest.approx(entropy(net, X, y, weight), rel=2e-5)
         free = net != 0
         free[:UNITS] |= grow & free[:UNITS, [OUT]]
@@ -101,21 +101,21 @@ def test_irprop_reaches_the_minimum_that_bfgs_finds_and_adds_no_link():
         return entropy(trial, X, y, weight) + 0.001 * (trial[:UNITS] ** 2).sum()
 
     best = minimize(cost, net[free].astype(float)).fun
-    kernel.irprop(net, *Rows.of(X, y, weight), decay, 400, False)
+    kernel.irprop(net, *RowBlocks.of(X, y, weight), decay, 400, False)
     assert cost(net[free]) == pytest.approx(best, abs=1e-4)
     assert ((net != 0) == free).all()
 
 
 def test_irprop_starts_with_steps_that_grow_by_a_fifth():
     net = one_unit()
-    kernel.irprop(net, *Rows.of(*table(400)), FREE, 3, False)
+    kernel.irprop(net, *RowBlocks.of(*table(400)), FREE, 3, False)
     assert net[0, 0] == pytest.approx(0.5 + 0.0125 * (1 + 1.2 + 1.44))
 
 
 def test_a_cost_on_absolute_weights_cuts_useless_links():
     net, decay = one_unit(), FREE.copy()
     decay[0, :WIDTH] = 0.03
-    kernel.irprop(net, *Rows.of(*table()), decay, 200, True)
+    kernel.irprop(net, *RowBlocks.of(*table()), decay, 200, True)
     assert np.flatnonzero(net[0, :WIDTH]).tolist() == [0]
 
 
@@ -169,7 +169,7 @@ def test_sorting_matches_brute_force(points):
 
 def test_evolution_from_random_networks_finds_both_ends():
     X, y, weight = table(600)
-    rows = Rows.of(X, y, weight)
+    rows = RowBlocks.of(X, y, weight)
     nets, scores = evolve(rows, FREE, 40, 60, np.random.default_rng(0))
     assert (np.diff(scores, axis=0) > 0).all()  # none dominates another
     assert scores == pytest.approx(kernel.objectives(nets, *rows, FREE))

@@ -7,7 +7,7 @@ import pytest
 import statsmodels.api as sm
 from scipy.special import expit
 
-from graftwise.models.point_score.candidates import Limits, patients_in_bins, pose
+from graftwise.models.point_score.candidates import CardLimits, patients_in_bins, pose
 from graftwise.models.point_score.patterns import collapse, gather, refit
 from graftwise.models.point_score.points import whole_points
 from graftwise.models.point_score.screen import screen
@@ -25,7 +25,7 @@ def small_problem(seed, max_variables=4, directions=None, required=()):
     y = (rng.random(ROWS) < expit(x @ [1.4, -1.0, 0.6, 0] - 0.5)).astype(float)
     weight, cuts = rng.uniform(0.5, 1.5, ROWS), [-0.7, 0.0, 0.7]
     binned = learn_bins([*map(Variable, "abcd")], x, y, weight, dict.fromkeys("abcd", cuts))
-    limits = Limits(max_variables, directions or {}, required)
+    limits = CardLimits(max_variables, directions or {}, required)
     counts = patients_in_bins(binned, np.arange(ROWS))
     met = np.column_stack([column >= cut for column in x.T for cut in cuts[::-1]]).astype(float)
     return pose(binned, counts, binned.codes, weight, y, limits, RIDGE), met, y

@@ -8,8 +8,8 @@ from sklearn.metrics import roc_auc_score
 
 from graftwise.errors import InputError
 from graftwise.models.stable import StableLogistic, selection
-from graftwise.models.stable.elimination import Rows
-from graftwise.models.stable.selection import Selection, Trial, draw_split
+from graftwise.models.stable.elimination import WeightedRows
+from graftwise.models.stable.selection import Selection, SplitTrial, draw_split
 
 PLAN = StableLogistic()._plan()
 
@@ -53,7 +53,7 @@ def test_the_rule_takes_the_mean_weight_over_the_splits_that_kept_a_feature():
     weights = np.array([[0.5, 2, 1, 0.4], [0.5, 0, -1, 0.4], [0, 0, 1, 0.4], [0, 0, -1, 0.4]])
     none = np.zeros(0)
     trials = [
-        Trial(np.argsort(row != 0), none, none, int((row == 0).sum()), row, none, 0)
+        SplitTrial(np.argsort(row != 0), none, none, int((row == 0).sum()), row, none, 0)
         for row in weights
     ]
     found = Selection(["borderline", "seldom", "fickle", "weak"], PLAN, np.zeros(4, bool), trials)
@@ -132,7 +132,7 @@ def test_a_patients_rows_stay_together():
 
 def test_a_split_is_seventy_thirty_within_each_outcome():
     y = (np.arange(290) < 141).astype(float)
-    rows = Rows(np.zeros((290, 1)), y, np.ones(290))
+    rows = WeightedRows(np.zeros((290, 1)), y, np.ones(290))
     split, weight = draw_split(rows, np.arange(290), PLAN, np.random.default_rng(0))
     assert sorted([*split.train, *split.test]) == list(range(290))
     assert (len(split.test), y[split.test].sum()) == (87, 42)
@@ -141,7 +141,7 @@ def test_a_split_is_seventy_thirty_within_each_outcome():
 
 def test_a_sample_of_a_large_table_keeps_its_rare_events_and_its_prevalence():
     y = (np.arange(50_000) < 500).astype(float)
-    rows = Rows(np.zeros((50_000, 1)), y, np.ones(50_000))
+    rows = WeightedRows(np.zeros((50_000, 1)), y, np.ones(50_000))
     split, weight = draw_split(rows, np.arange(50_000), PLAN, np.random.default_rng(0))
     drawn = np.concatenate(split[:2])
     assert len(drawn) == pytest.approx(3000, abs=2)

@@ -4,7 +4,13 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from graftwise.models.stable.elimination import Path, Rows, eliminate, ridge, thin
+from graftwise.models.stable.elimination import (
+    EliminationPath,
+    WeightedRows,
+    eliminate,
+    ridge,
+    thin,
+)
 from graftwise.models.stable.kernel import sorted_aucs
 from graftwise.splits import stratified_folds
 
@@ -14,7 +20,7 @@ def table(rows, columns, seed, weighted=False):
     X = rng.normal(size=(rows, 4)) @ rng.normal(0, 0.5, (4, columns))
     X += rng.normal(size=X.shape)
     y = (0.5 * X[:, :4].sum(axis=1) + rng.logistic(size=rows) > 0).astype(float)
-    return Rows(X, y, rng.uniform(0.2, 2, rows) if weighted else np.ones(rows))
+    return WeightedRows(X, y, rng.uniform(0.2, 2, rows) if weighted else np.ones(rows))
 
 
 def tight(rows, C):
@@ -61,7 +67,7 @@ def test_every_step_solves_its_equations_on_hard_tables(trouble, C):
         y = (np.arange(120) == 7).astype(float)
     else:
         X[3, 2] = 200
-    rows = Rows(X, y, weight)
+    rows = WeightedRows(X, y, weight)
     path = eliminate(rows, rows, [], np.zeros(12, bool), C)
 
     def loss(intercept, beta):
@@ -87,13 +93,13 @@ def test_the_auc_counts_ties_as_half_and_honours_weights():
 
 def test_of_equally_good_steps_the_smallest_is_best():
     validation = np.array([0.7, 0.8, 0.75, 0.8, 0.6])
-    assert Path(np.arange(4), np.zeros((5, 5)), validation, validation).best == 3
+    assert EliminationPath(np.arange(4), np.zeros((5, 5)), validation, validation).best == 3
 
 
 def test_halving_a_wide_table_keeps_the_strong_and_the_required():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(200, 500))
-    rows = Rows(X, (X[:, 17] - X[:, 400] > 0).astype(float), np.ones(200))
+    rows = WeightedRows(X, (X[:, 17] - X[:, 400] > 0).astype(float), np.ones(200))
     left = thin(rows, np.arange(500) == 3, 1.0, 20)
     assert len(left) == 20
     assert {3, 17, 400} <= set(left)

@@ -8,14 +8,14 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from graftwise.models.symbolic import trees
-from graftwise.models.symbolic.evolution import PATIENCE, Rates, Size, evolve
+from graftwise.models.symbolic.evolution import PATIENCE, MutationRates, Size, evolve
 from graftwise.models.symbolic.fitness import ADD, Problem, Scratch, judge
 from graftwise.models.symbolic.reduction import reduce
 from graftwise.models.symbolic.shrinkage import trusted_slope
 from graftwise.models.symbolic.tuning import tune
 from graftwise.prepare.rules import Rule
 
-RATES = Rates(0.05, 0.05, 0.05)
+RATES = MutationRates(0.05, 0.05, 0.05)
 
 
 def posed(seed=0, rows=400, rules=6, base=-2.0, effect=1.0, ridge=2.0):

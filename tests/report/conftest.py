@@ -7,7 +7,7 @@ from scipy.special import expit
 from sklearn.neural_network import MLPClassifier
 
 from graftwise.models import forest
-from graftwise.models.designed import DesignedModel
+from graftwise.models.design_matrix import DesignMatrixModel
 from graftwise.prepare.matrix import Design
 from graftwise.study import run
 
@@ -22,7 +22,7 @@ KINDS = {
 }
 
 
-class SmallNetwork(DesignedModel):
+class SmallNetwork(DesignMatrixModel):
     """The least that a network must offer to be saved. scikit-learn does its arithmetic."""
 
     def __init__(self, preparation=None, random_state=0):

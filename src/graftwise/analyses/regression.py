@@ -20,7 +20,7 @@ from graftwise.analyses.common.terms import (
 from graftwise.analyses.context import Context, Skipped
 from graftwise.intake.cohort import Cohort
 from graftwise.stats import Term
-from graftwise.stats.terms import THIN
+from graftwise.stats.regression_terms import EVENTS_PER_TERM
 from graftwise.tables.settings import Values
 
 FEWEST_PER_TERM = 3  # events, below which no ratio is given; the bleeding paper has 3.5
@@ -93,7 +93,7 @@ def analyse(context: Context, options: Options) -> Result:
         level=None if options.terms else options.level,
         rows=known.count(rows[weight > 0]),
         events=known.events(rows[weight > 0]),
-        supported=min(int((rows & side).sum()) for side in sides) // THIN,
+        supported=min(int((rows & side).sum()) for side in sides) // EVENTS_PER_TERM,
         terms=[
             Odds(**dict(terms[t.name].ratio(t)), vif=finite(inflation.get(t.name, np.nan)))
             for t in fitted

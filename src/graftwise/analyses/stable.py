@@ -11,12 +11,12 @@ from graftwise.intake.cohort import Cohort
 from graftwise.prepare.features import Feature
 from graftwise.stats import influence
 from graftwise.stats.performance import StoredEstimate
-from graftwise.stats.terms import term
+from graftwise.stats.regression_terms import term
 from graftwise.validation.workers import repeatable
 
 if TYPE_CHECKING:
     from graftwise.models.stable import StableLogistic
-    from graftwise.models.stable.selection import Trial
+    from graftwise.models.stable.selection import SplitTrial
 
 MOST_LISTED = 100  # features, beside those that were selected
 
@@ -158,7 +158,7 @@ def _mean(values: Floats) -> float | None:
     return round(float(known.mean()), 4) if len(known) else None
 
 
-def _path(trials: "list[Trial]", example: "Trial", labels: list[str]) -> list[Step]:
+def _path(trials: "list[SplitTrial]", example: "SplitTrial", labels: list[str]) -> list[Step]:
     validation, test = np.array([t.validation for t in trials]), np.array([t.test for t in trials])
     steps = len(example.validation)
     return [

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from graftwise._types import Bools, Floats, Ints
-from graftwise.models.ensemble import Ensemble, Nodes
+from graftwise.models.tree_model import Ensemble, Nodes
 
 FEWEST_ROWS, FEWEST_BACKGROUND, MOST_ORDERS = 30, 20, 100
 TREE_WORK = 10**9  # rows x background rows x nodes, beyond which the background is cut down

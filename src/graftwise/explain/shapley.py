@@ -12,9 +12,9 @@ from graftwise.errors import InputError, listing
 from graftwise.explain import explainers
 from graftwise.modelfile.card import Card
 from graftwise.models.base import RiskModel
-from graftwise.models.designed import DesignedModel
-from graftwise.models.ensemble import TreeModel
+from graftwise.models.design_matrix import DesignMatrixModel
 from graftwise.models.linear import LinearModel
+from graftwise.models.tree_model import TreeModel
 from graftwise.prepare.variables import encode
 from graftwise.stats.odds import log_odds
 
@@ -71,7 +71,7 @@ def shap_values(
     risk: Callable[[Floats], Floats] = model._risk
     drawn = np.random.default_rng(seed).permutation(len(typical))[:BACKGROUND]
     # Risks pooled over several imputations are neither additive nor one set of trees.
-    if isinstance(model, DesignedModel) and len(draws := model.design_.draws()) == 1:
+    if isinstance(model, DesignMatrixModel) and len(draws := model.design_.draws()) == 1:
         owners, risk = model.design_.owners, model._matrix_risk
         rows, typical = (model.design_.apply(values, draws[0]) for values in (rows, typical))
         gather = owners[:, None] == np.arange(len(names))

@@ -51,7 +51,7 @@ class Tree(Record):
 
 
 class TreeParameters(FeatureParameters):
-    """See `graftwise.models.ensemble.Ensemble`."""
+    """See `graftwise.models.tree_model.Ensemble`."""
 
     kind: Literal["trees"] = "trees"
     intercept: Number | None  # None for a forest

@@ -57,6 +57,7 @@ class Training:
         return [s for s in splits if 0 < self.y[s.train].sum() < len(s.train)]
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class RiskModel(ClassifierMixin, BaseEstimator):
     """A model of a yes/no outcome that takes numbers, categories and gaps as they come.
 
@@ -67,10 +68,20 @@ class RiskModel(ClassifierMixin, BaseEstimator):
     ones for a model that memorises its rows, and NaN for rows of zero weight. `screened_` lists
     what its `preparation` ruled out; a `required` column never is. `offset_` is added to the
     log-odds: it is 0 until `validation.prior` corrects a fit to a case-control sample.
+
+    A subclass lists its own options as dataclass fields, and inherits these.
+
+    Parameters
+    ----------
+    preparation : screening and imputation.
+    required : columns that screening must keep.
+    random_state : the seed.
     """
 
-    random_state: int | None
-    variables_: list[Variable]
+    preparation: Preparation | None = None
+    required: Sequence[str] | None = None
+    random_state: int | None = 0
+    variables_: list[Variable] = field(init=False)
     stepped = False  # whether its risks take a few values that its out-of-fold risks do not share
 
     @property
@@ -80,6 +91,9 @@ class RiskModel(ClassifierMixin, BaseEstimator):
 
     def check_ready(self) -> None:
         """Raise an `InputError` if the model needs something that this computer lacks."""
+
+    def _check_options(self) -> None:
+        """Raise an `InputError` for an option that is wrong whatever the data."""
 
     def _settle(self, data: Training) -> None:
         """What a family of models does after each member's `_fit`."""
@@ -126,6 +140,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         rows = values[order], outcome[order], weight, patients
         known = asked, self.screened_, self._required(), source
         data = Training(list(frame.columns), self.variables_, *rows, *known)
+        self._check_options()
         self.training_risk_ = data.as_given(
             self._fit(data, np.random.default_rng(self.random_state))
         )
@@ -133,7 +148,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         return self
 
     def _preparation(self, columns: list[str]) -> Preparation:
-        asked = Preparation.checked(getattr(self, "preparation", None) or {}, "preparation")
+        asked = Preparation.checked(self.preparation or {}, "preparation")
         for name in asked.named_blanks:
             if name not in columns:
                 mend = suggestion(name, columns)
@@ -141,7 +156,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         return asked
 
     def _required(self) -> frozenset[str]:
-        names = getattr(self, "required", None)
+        names = self.required
         return frozenset([names] if isinstance(names, str) else () if names is None else names)
 
     def _screen(self, variables: list[Variable], values: Floats, asked: Preparation) -> Floats:

@@ -9,8 +9,8 @@ from sklearn.naive_bayes import GaussianNB
 
 from graftwise._types import Floats, Ints
 from graftwise.models.base import Training
-from graftwise.models.comparator import FOLDS, UntunedModel, out_of_fold
-from graftwise.models.designed import DesignedModel
+from graftwise.models.design_matrix import DesignMatrixModel
+from graftwise.models.tuning import FOLDS, out_of_fold
 from graftwise.prepare.matrix import Design
 
 VARIANCE_FLOOR = 0.01  # of a number's own variance, added to each class's
@@ -29,8 +29,8 @@ class _Evidence(NamedTuple):
         return risk.clip(self.floor, 1 - self.floor)
 
 
-class NaiveBayes(UntunedModel, DesignedModel):
-    """Normal numbers, and categories with Laplace's smoothing. See `UntunedModel`.
+class NaiveBayes(DesignMatrixModel):
+    """Normal numbers, and categories with Laplace's smoothing.
 
     Related variables are counted as if each were news, so its risks are too extreme.
     """

@@ -1,6 +1,7 @@
 """Gradient-boosted trees, and the search for their depth and number."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -9,12 +10,10 @@ from scipy.special import expit, logit
 from graftwise._types import Floats, Ints
 from graftwise.models.base import Training
 from graftwise.models.boosted_trees import Booster, Plan
-from graftwise.models.comparator import gathered
-from graftwise.models.ensemble import Ensemble, TreeModel
 from graftwise.models.options import check_choice
-from graftwise.models.tuning import Trial, TunedModel
+from graftwise.models.tree_model import Ensemble, TreeModel
+from graftwise.models.tuning import Trial, TunedModel, gathered
 from graftwise.models.xgboost_trees import XGBooster, load_xgboost
-from graftwise.prepare.preparation import Preparation
 
 LIBRARIES: dict[str, type[Booster | XGBooster]] = {"graftwise": Booster, "xgboost": XGBooster}
 DEPTHS = {"default": (2, 4), "paper": (1, 2, 3, 4, 6)}
@@ -22,6 +21,7 @@ PAPER_RATES = (0.02, 0.05, 0.1)
 STEP, PATIENCE, MOST_ROUNDS = 10, 3, 600  # stop after PATIENCE idle steps of STEP rounds
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class Boosting(TunedModel, TreeModel):
     """Small trees, each fitted to what those before it left unexplained.
 
@@ -30,26 +30,8 @@ class Boosting(TunedModel, TreeModel):
     those of `TunedModel`.
     """
 
-    def __init__(
-        self,
-        *,
-        library: str = "graftwise",
-        folds: int | None = None,
-        criterion: str = "log-loss",
-        effort: str = "default",
-        preparation: Preparation | None = None,
-        required: Sequence[str] | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        super().__init__(
-            folds=folds,
-            criterion=criterion,
-            effort=effort,
-            preparation=preparation,
-            required=required,
-            random_state=random_state,
-        )
-        self.library = library
+    library: str = "graftwise"
+    _usual_folds = 3
 
     def check_ready(self) -> None:
         check_choice("library", self.library, LIBRARIES)
@@ -57,10 +39,9 @@ class Boosting(TunedModel, TreeModel):
             load_xgboost()
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
-        self._check_options()
         self.check_ready()
         codes, seed = self._learn_bins(data), int(rng.integers(2**31))
-        folds = data.inner_folds(self.folds or 3, rng)
+        folds = data.inner_folds(self._folds, rng)
         if self.library == "xgboost":  # given blanks, it would learn which way to send them
             codes = self._binned(self.design_.drawn(data, rng))
 
@@ -82,7 +63,7 @@ class Boosting(TunedModel, TreeModel):
         trials = []
         for depth, rate in product(DEPTHS[self.effort], rates):
             trials += self._follow(path(depth, rate), PATIENCE)
-        best = self._choose(trials, self.folds or 3)
+        best = self._choose(trials)
         self.depth_, self.rounds_ = int(best.settings["depth"]), int(best.settings["trees"])
         final = booster(np.arange(len(codes)), self.depth_, best.settings["learning rate"])
         final.grow(self.rounds_)

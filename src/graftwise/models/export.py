@@ -9,8 +9,8 @@ from graftwise.modelfile.model import Parameters
 from graftwise.modelfile.recalibration import Line
 from graftwise.modelfile.scores import CARDS, ScoreParameters
 from graftwise.modelfile.trees import TreeParameters
-from graftwise.models.ensemble import TreeModel
 from graftwise.models.linear import LinearModel
+from graftwise.models.tree_model import TreeModel
 from graftwise.prepare.preparation import Preparation
 from graftwise.prepare.variables import Variable
 from graftwise.settings.catalogue import MODELS

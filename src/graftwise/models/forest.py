@@ -7,7 +7,7 @@ import numpy as np
 from graftwise._types import Codes, Floats, Ints
 from graftwise.models.base import Training
 from graftwise.models.binned_tree import BinnedTree, grow_tree
-from graftwise.models.ensemble import Ensemble, TreeModel
+from graftwise.models.tree_model import Ensemble, TreeModel
 from graftwise.models.tuning import TunedModel
 
 ROWS_PER_TREE = 10_000
@@ -17,7 +17,7 @@ LEAVES = {"default": (1,), "paper": (1, 2, 5)}  # in multiples of the smallest a
 
 
 @dataclass
-class Wood:
+class GrowingForest:
     """Trees of one setting, and their votes on the rows that they did not see."""
 
     X: Codes
@@ -56,25 +56,27 @@ class Forest(TunedModel, TreeModel):
     """A random forest, tuned out of bag unless `folds` is given. See `TunedModel`."""
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
-        self._check_options()
         X = self._learn_bins(data)
         # Leaves with no event can make a vote unanimous; a risk of exactly 0 is never warranted.
         self.floor_ = 0.5 / (data.weight.sum() + 1)
         seeds = rng.integers(2**31, size=TREES).tolist()
         tries = {int(np.clip(round(b * X.shape[1] ** 0.5), 1, X.shape[1])) for b in BREADTHS}
         leaves = [times * data.leaf_rows for times in LEAVES[self.effort]]
-        woods = {(t, leaf): Wood(X, data, t, leaf) for t in sorted(tries) for leaf in leaves}
+        forests = {
+            (t, leaf): GrowingForest(X, data, t, leaf) for t in sorted(tries) for leaf in leaves
+        }
         folds = data.inner_folds(self.folds, rng) if self.folds else []
         tests: list[Ints | None] = [fold.test for fold in folds] if folds else [None]
         first = TUNING_TREES if self.effort == "paper" else 3 * TUNING_TREES // max(len(tests), 3)
         trials = []
-        for wood in woods.values():
+        for forest in forests.values():
             for test in tests:
-                wood.grow(seeds[:first], test)
-            settings = {"variables tried": wood.tries, "least rows in a leaf": wood.leaf}
-            trials.append(self._judge(dict(settings), wood.held_out(self.floor_), data))
-        self.tries_, leaf = map(int, self._choose(trials, self.folds).settings.values())
-        best = woods[self.tries_, leaf]
+                forest.grow(seeds[:first], test)
+            settings = {"variables tried": forest.tries, "least rows in a leaf": forest.leaf}
+            trials.append(self._judge(dict(settings), forest.held_out(self.floor_), data))
+        chosen = self._choose(trials, out_of_bag=not self.folds)
+        self.tries_, leaf = map(int, chosen.settings.values())
+        best = forests[self.tries_, leaf]
         for test in tests:  # more voters, for a steadier threshold
             best.grow(seeds[first : TUNING_TREES if folds else TREES], test)
         risk = best.held_out(self.floor_)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 from scipy.special import expit
 
 from graftwise._types import Bools, Floats
-from graftwise.models.designed import DesignedModel
+from graftwise.models.design_matrix import DesignMatrixModel
 
 
-class Line(NamedTuple):
+class LogisticEquation(NamedTuple):
     intercept: float
     coefficients: Floats
 
@@ -16,7 +16,7 @@ class Line(NamedTuple):
         return expit(self.intercept + X @ self.coefficients)
 
 
-class LinearModel(DesignedModel):
+class LinearModel(DesignMatrixModel):
     """log-odds = intercept_ + design_.apply(values) @ coefficients_
 
     A subclass's `_fit` sets these three, with a zero for each feature that it drops, and learns

@@ -12,9 +12,9 @@ from sklearn.linear_model import lasso_path
 
 from graftwise._types import Floats
 from graftwise.models.base import Training
-from graftwise.models.comparator import gathered, padded
-from graftwise.models.linear import Line, LinearModel
-from graftwise.models.tuning import TunedModel
+from graftwise.models.design_matrix import padded
+from graftwise.models.linear import LinearModel, LogisticEquation
+from graftwise.models.tuning import TunedModel, gathered
 from graftwise.prepare.matrix import Design
 
 STRENGTHS = np.logspace(-3.5, 1.5, 11)  # scikit-learn's C: the heaviest penalty first
@@ -29,19 +29,18 @@ class _Penalised(TunedModel, LinearModel):
 
     def _path(
         self, X: Floats, y: Floats, weight: Floats, strengths: Sequence[float]
-    ) -> Iterator[Line]:
+    ) -> Iterator[LogisticEquation]:
         """The fit at each strength in turn."""
         raise NotImplementedError
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
-        self._check_options()
         self.design_ = Design.learn(data)
         X, y, weight = self.design_.centred(data), data.y, data.weight
         width, X = X.shape[1], padded(X)
         grid = self._strengths(X, data)
         if self.effort == "paper":
             grid = np.geomspace(grid[0], grid[-1], 3 * len(grid) - 2)
-        strengths, folds = grid.tolist(), data.inner_folds(self.folds or 5, rng)
+        strengths, folds = grid.tolist(), data.inner_folds(self._folds, rng)
         paths = [self._path(X[f.train], y[f.train], weight[f.train], strengths) for f in folds]
 
         def held_out() -> Floats:
@@ -51,7 +50,7 @@ class _Penalised(TunedModel, LinearModel):
         with config_context(skip_parameter_validation=True):
             trials = (self._judge({"C": strength}, held_out(), data) for strength in strengths)
             patience = len(strengths) if self.effort == "paper" else self._patience
-            best = self._choose(self._follow(trials, patience), self.folds or 5)
+            best = self._choose(self._follow(trials, patience))
             self.strength_ = best.settings["C"]
             self.intercept_, coefficients = next(self._path(X, y, weight, [self.strength_]))
         self.coefficients_ = coefficients[:width]
@@ -66,7 +65,7 @@ class RidgeLogistic(_Penalised):
 
     def _path(
         self, X: Floats, y: Floats, weight: Floats, strengths: Sequence[float]
-    ) -> Iterator[Line]:
+    ) -> Iterator[LogisticEquation]:
         # scikit-learn's objective and solver, without its checks, which cost more than a small fit.
         share = weight / weight.sum()
 
@@ -80,7 +79,7 @@ class RidgeLogistic(_Penalised):
         for strength in strengths:
             penalty = 1 / (strength * weight.sum())
             fit = fmin_l_bfgs_b(cost, fit, args=(penalty,), pgtol=1e-4, factr=64, maxiter=1000)[0]
-            yield Line(float(fit[0]), fit[1:])
+            yield LogisticEquation(float(fit[0]), fit[1:])
 
 
 class LassoLogistic(_Penalised):
@@ -94,17 +93,19 @@ class LassoLogistic(_Penalised):
 
     def _path(
         self, X: Floats, y: Floats, weight: Floats, strengths: Sequence[float]
-    ) -> Iterator[Line]:
-        fit = Line(float(logit(np.average(y, weights=weight))), np.zeros(X.shape[1]))
+    ) -> Iterator[LogisticEquation]:
+        fit = LogisticEquation(float(logit(np.average(y, weights=weight))), np.zeros(X.shape[1]))
         for strength in strengths:
             fit = _lasso(X, y, weight, 1 / strength, fit)
             yield fit
 
 
-def _lasso(X: Floats, y: Floats, weight: Floats, penalty: float, fit: Line) -> Line:
+def _lasso(
+    X: Floats, y: Floats, weight: Floats, penalty: float, fit: LogisticEquation
+) -> LogisticEquation:
     """Proximal Newton steps from `fit`. liblinear would penalise the intercept; saga is slow."""
 
-    def cost(equation: Line) -> float:
+    def cost(equation: LogisticEquation) -> float:
         odds = equation[0] + X @ equation[1]
         return weight @ (np.logaddexp(0, odds) - y * odds) + penalty * np.abs(equation[1]).sum()
 
@@ -124,11 +125,11 @@ def _lasso(X: Floats, y: Floats, weight: Floats, penalty: float, fit: Line) -> L
                 coef_init=fit[1].copy(),
                 tol=1e-6,
             )[1][:, 0]
-        step = Line(float(level - centre @ slopes), slopes)
+        step = LogisticEquation(float(level - centre @ slopes), slopes)
         for _ in range(20):
             if (after := cost(step)) <= before + 1e-9:
                 break
-            step = Line((step[0] + fit[0]) / 2, (step[1] + fit[1]) / 2)
+            step = LogisticEquation((step[0] + fit[0]) / 2, (step[1] + fit[1]) / 2)
         fit, gain, before = step, before - after, after
         if gain < 1e-4:
             break

@@ -8,9 +8,8 @@ from scipy.special import logit
 
 from graftwise._types import Floats
 from graftwise.models.base import Training
-from graftwise.models.comparator import FOLDS, gathered
-from graftwise.models.linear import Line, LinearModel
-from graftwise.models.tuning import Trial, TunedModel
+from graftwise.models.linear import LinearModel, LogisticEquation
+from graftwise.models.tuning import Trial, TunedModel, gathered
 from graftwise.prepare.matrix import Design
 from graftwise.splits import Split
 
@@ -19,9 +18,13 @@ PATIENCE = {"default": 15, "paper": 50}
 LARGEST_RESPONSE = 3.0  # bounds the step that a badly predicted row asks for
 
 
-def boost(X: Floats, y: Floats, weight: Floats, line: Line | None = None) -> Iterator[Line]:
+def boost(
+    X: Floats, y: Floats, weight: Floats, line: LogisticEquation | None = None
+) -> Iterator[LogisticEquation]:
     """`line`, by default the event rate, and then the equation after each further round."""
-    line = line or Line(float(logit(np.average(y, weights=weight))), np.zeros(X.shape[1]))
+    line = line or LogisticEquation(
+        float(logit(np.average(y, weights=weight))), np.zeros(X.shape[1])
+    )
     squares = X * X
     while True:
         yield line
@@ -38,10 +41,12 @@ def boost(X: Floats, y: Floats, weight: Floats, line: Line | None = None) -> Ite
         coefficients = line.coefficients.copy()
         coefficients[best] += slopes[best]
         level = pull.sum() / mass.sum() - slopes[best] * centre[best]
-        line = Line(float(line.intercept + level), coefficients)
+        line = LogisticEquation(float(line.intercept + level), coefficients)
 
 
-def boosted(X: Floats, y: Floats, weight: Floats, rounds: int, line: Line | None = None) -> Line:
+def boosted(
+    X: Floats, y: Floats, weight: Floats, rounds: int, line: LogisticEquation | None = None
+) -> LogisticEquation:
     """The equation after so many rounds."""
     return next(islice(boost(X, y, weight, line), rounds, None))
 
@@ -59,17 +64,16 @@ class BoostedLines(TunedModel):
             )
             for rounds in range(MOST_ROUNDS + 1)
         )
-        return self._choose(self._follow(trials, PATIENCE[self.effort]), self.folds or FOLDS)
+        return self._choose(self._follow(trials, PATIENCE[self.effort]))
 
 
 class LogitBoost(BoostedLines, LinearModel):
     """Each round adds the one variable's line that helps most. See `TunedModel`."""
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
-        self._check_options()
         self.design_ = Design.learn(data)
         X = self.design_.centred(data)
-        best = self._best_rounds(X, data, data.inner_folds(self.folds or FOLDS, rng))
+        best = self._best_rounds(X, data, data.inner_folds(self._folds, rng))
         self.rounds_ = int(best.settings["rounds"])
         self.intercept_, self.coefficients_ = boosted(X, data.y, data.weight, self.rounds_)
         return best.risk

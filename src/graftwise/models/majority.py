@@ -4,12 +4,11 @@ import numpy as np
 from sklearn.utils import Tags
 
 from graftwise._types import Floats
-from graftwise.models.base import Training
-from graftwise.models.comparator import UntunedModel
+from graftwise.models.base import RiskModel, Training
 from graftwise.prepare.variables import Variable
 
 
-class Majority(UntunedModel):
+class Majority(RiskModel):
     """Gives everyone the prevalence, so that its likelier class is always the commoner one."""
 
     @property

@@ -7,10 +7,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 from graftwise._types import Floats, Ints
 from graftwise.models.base import Training
-from graftwise.models.comparator import FOLDS, gathered, padded
-from graftwise.models.designed import DesignedModel
-from graftwise.models.linear import Line
+from graftwise.models.design_matrix import DesignMatrixModel, padded
+from graftwise.models.linear import LogisticEquation
 from graftwise.models.logitboost import BoostedLines, boosted
+from graftwise.models.tuning import gathered
 from graftwise.prepare.matrix import Design
 
 DEEPEST = {"default": 3, "paper": 5}
@@ -18,9 +18,9 @@ NODE_ROUNDS = (2, 8)  # that a node adds to its parent's equation
 LEAVES = 3  # the smallest node, in multiples of the smallest leaf of a plain tree
 
 
-class _Tree(NamedTuple):
+class _TreeOfEquations(NamedTuple):
     splits: DecisionTreeClassifier
-    lines: list[Line]  # by node
+    lines: list[LogisticEquation]  # by node
 
     def risk(self, X: Floats, depth: int) -> Floats:
         """By the equations of the tree cut back to `depth`."""
@@ -31,7 +31,7 @@ class _Tree(NamedTuple):
         return risk
 
 
-class ModelTree(BoostedLines, DesignedModel):
+class ModelTree(BoostedLines, DesignMatrixModel):
     """Splits by entropy, each node boosting onward from its parent's equation. See `TunedModel`.
 
     Cross-validation chooses the root's rounds, then the depth and the other nodes' rounds. At a
@@ -39,14 +39,13 @@ class ModelTree(BoostedLines, DesignedModel):
     """
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
-        self._check_options()
         self.design_ = Design.learn(data)
         X, y, weight = padded(self.design_.drawn(data, rng)), data.y, data.weight
-        folds, seed = data.inner_folds(self.folds or FOLDS, rng), int(rng.integers(2**31))
+        folds, seed = data.inner_folds(self._folds, rng), int(rng.integers(2**31))
         flat = self._best_rounds(X, data, folds)
         first, deepest = int(flat.settings["rounds"]), DEEPEST[self.effort]
 
-        def grow(rows: Ints) -> dict[int, _Tree]:
+        def grow(rows: Ints) -> dict[int, _TreeOfEquations]:
             part = X[rows], y[rows], weight[rows]
             splits = DecisionTreeClassifier(
                 criterion="entropy",
@@ -64,7 +63,7 @@ class ModelTree(BoostedLines, DesignedModel):
                 risk = gathered(data, folds, (t[rounds].risk(held, depth) for t, held in grown))
                 settings = {"depth": depth, "rounds": first, "rounds a node": rounds}
                 trials.append(self._judge(dict(settings), risk, data))
-        best = self._choose(trials, self.folds or FOLDS)
+        best = self._choose(trials)
         self.depth_ = int(best.settings["depth"])
         rounds = int(best.settings.get("rounds a node", NODE_ROUNDS[0]))
         self.tree_ = grow(np.arange(len(y)))[rounds]
@@ -81,12 +80,17 @@ def _members(splits: DecisionTreeClassifier, X: Floats) -> list[Ints]:
 
 
 def _furnish(
-    splits: DecisionTreeClassifier, X: Floats, y: Floats, weight: Floats, root: Line, rounds: int
-) -> _Tree:
+    splits: DecisionTreeClassifier,
+    X: Floats,
+    y: Floats,
+    weight: Floats,
+    root: LogisticEquation,
+    rounds: int,
+) -> _TreeOfEquations:
     tree, members = splits.tree_, _members(splits, X)
     lines = [root] * tree.node_count
     for parent in np.flatnonzero(tree.children_left >= 0):
         for child in (tree.children_left[parent], tree.children_right[parent]):
             rows = members[child]
             lines[child] = boosted(X[rows], y[rows], weight[rows], rounds, lines[parent])
-    return _Tree(splits, lines)
+    return _TreeOfEquations(splits, lines)

@@ -10,12 +10,11 @@ from sklearn.neural_network import MLPClassifier
 
 from graftwise._types import Floats
 from graftwise.models.base import Training
-from graftwise.models.comparator import out_of_fold, padded
-from graftwise.models.designed import DesignedModel
-from graftwise.models.tuning import TunedModel
+from graftwise.models.design_matrix import DesignMatrixModel, padded
+from graftwise.models.tuning import TunedModel, out_of_fold
 from graftwise.prepare.matrix import Design
 
-UNITS, FOLDS = 8, 3
+UNITS = 8
 DECAYS = {"default": (100.0, 30.0, 10.0, 3.0), "paper": (100.0, 50.0, 30.0, 10.0, 3.0, 1.0, 0.3)}
 STEPS = {"default": 60, "paper": 500}
 
@@ -27,20 +26,21 @@ class _Network(NamedTuple):
         return self.fit.predict_proba(X)[:, 1]
 
 
-class Perceptron(TunedModel, DesignedModel):
+class Perceptron(TunedModel, DesignMatrixModel):
     """Eight rectified units, their weight decay chosen by cross-validation. See `TunedModel`."""
 
+    _usual_folds = 3
+
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
-        self._check_options()
         self.design_ = Design.learn(data)
         X = padded(self.design_.drawn(data, rng))
-        folds = data.inner_folds(self.folds or FOLDS, rng)
+        folds = data.inner_folds(self._folds, rng)
         learn = partial(_learn, steps=STEPS[self.effort], seed=int(rng.integers(2**31)))
         trials = [
             self._judge({"decay": d}, out_of_fold(partial(learn, decay=d), X, data, folds), data)
             for d in DECAYS[self.effort]
         ]
-        best = self._choose(trials, self.folds or FOLDS)
+        best = self._choose(trials)
         self.network_ = learn(X, data.y, data.weight, decay=best.settings["decay"])
         return best.risk
 

@@ -9,8 +9,9 @@ from sklearn.linear_model import LogisticRegression
 
 from graftwise._types import Floats
 from graftwise.models.base import Training
-from graftwise.models.comparator import FOLDS, UntunedModel, out_of_fold, padded
+from graftwise.models.design_matrix import padded
 from graftwise.models.linear import LinearModel
+from graftwise.models.tuning import FOLDS, out_of_fold
 from graftwise.prepare.matrix import Design
 
 # Prior variances of a standardised coefficient. The first only shares out collinear ones.
@@ -27,8 +28,8 @@ class _Equation(NamedTuple):
         return expit(self.intercept + X @ self.coefficients)
 
 
-class PlainLogistic(UntunedModel, LinearModel):
-    """Unpenalised logistic regression on every variable. See `UntunedModel`.
+class PlainLogistic(LinearModel):
+    """Unpenalised logistic regression on every variable.
 
     Where some patients' outcomes can be told without fail, the likelihood has no maximum. Then
     `separated_` is true, and a weak normal prior (2.5 per standard deviation) keeps the

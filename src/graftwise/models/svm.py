@@ -12,8 +12,7 @@ from sklearn.svm import SVC
 
 from graftwise._types import Bools, Floats
 from graftwise.models.base import Training
-from graftwise.models.comparator import padded
-from graftwise.models.designed import DesignedModel
+from graftwise.models.design_matrix import DesignMatrixModel, padded
 from graftwise.models.tuning import TunedModel
 from graftwise.prepare.matrix import Design
 
@@ -38,7 +37,7 @@ class _Machine(NamedTuple):
         return margin
 
 
-class SupportVectors(TunedModel, DesignedModel):
+class SupportVectors(TunedModel, DesignMatrixModel):
     """An RBF machine, its cost and gamma chosen by cross-validation. See `TunedModel`.
 
     Above 2,000 rows it learns from a random 2,000, up to half of them from the rarer outcome.
@@ -47,11 +46,10 @@ class SupportVectors(TunedModel, DesignedModel):
     """
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
-        self._check_options()
         self.design_ = Design.learn(data)
         X = padded(self.design_.drawn(data, rng))
         drawn = _subsample(data.y, MOST_ROWS[self.effort], rng)
-        folds, unit = data.inner_folds(self.folds or 5, rng), 1 / (X.var(axis=0).sum() or 1.0)
+        folds, unit = data.inner_folds(self._folds, rng), 1 / (X.var(axis=0).sum() or 1.0)
         trials, curves = [], {}
         with config_context(skip_parameter_validation=True):
             for cost, gamma in product(COSTS[self.effort], unit * np.array(GAMMAS[self.effort])):
@@ -63,7 +61,7 @@ class SupportVectors(TunedModel, DesignedModel):
                 risk = expit(intercept + slope * margin)
                 trials.append(self._judge({"C": cost, "gamma": gamma}, risk, data))
         note = "" if drawn.all() else f"It learned from {drawn.sum():,} of {len(X):,} rows."
-        best = self._choose(trials, self.folds or 5, note)
+        best = self._choose(trials, note)
         cost, gamma = best.settings.values()
         self.machine_ = _learn(X, data, np.flatnonzero(drawn), cost, gamma)
         self.curve_ = curves[cost, gamma]

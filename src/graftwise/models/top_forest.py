@@ -1,16 +1,15 @@
 """A forest refitted on its most important variables, as in the review of Briceño and others."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from graftwise._types import Bools, Codes, Floats, Ints
 from graftwise.models.base import Training
 from graftwise.models.binned_tree import grow_tree
-from graftwise.models.comparator import gathered
-from graftwise.models.forest import ROWS_PER_TREE, Forest, Wood
+from graftwise.models.forest import ROWS_PER_TREE, Forest, GrowingForest
 from graftwise.models.options import check_whole
+from graftwise.models.tuning import gathered
 from graftwise.prepare.preparation import Preparation
 from graftwise.prepare.variables import Variable
 
@@ -19,6 +18,7 @@ FOLDS = 3  # behind `training_risk_`; each has a third of the ranking trees
 FOLD_TREES = 20
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class TopForest(Forest):
     """Ranks the variables with one forest, and fits a `Forest` to the `top` ones.
 
@@ -26,32 +26,12 @@ class TopForest(Forest):
     options are those of `TunedModel`. After `fit`, `variables_` holds only the chosen ones.
     """
 
-    def __init__(
-        self,
-        *,
-        top: int = 15,
-        folds: int | None = None,
-        criterion: str = "log-loss",
-        effort: str = "default",
-        preparation: Preparation | None = None,
-        required: Sequence[str] | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        super().__init__(
-            folds=folds,
-            criterion=criterion,
-            effort=effort,
-            preparation=preparation,
-            required=required,
-            random_state=random_state,
-        )
-        self.top = top
+    top: int = 15
 
     def _screen(self, variables: list[Variable], values: Floats, asked: Preparation) -> Floats:
         return super()._screen(variables, values, asked.model_copy(update={"max_missing": None}))
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
-        self._check_options()
         check_whole("top", self.top)
         if len(data.variables) <= self.top:
             return super()._fit(data, rng)
@@ -70,9 +50,9 @@ class TopForest(Forest):
         risks = []
         for train, test, _ in folds:
             own = np.ascontiguousarray(X[:, chosen(train, trees // FOLDS)[owners]])
-            wood = Wood(own, data, min(self.tries_, own.shape[1]), data.leaf_rows)
-            wood.grow(rng.integers(2**31, size=FOLD_TREES).tolist(), test)
-            risks.append(wood.held_out(self.floor_)[test])
+            forest = GrowingForest(own, data, min(self.tries_, own.shape[1]), data.leaf_rows)
+            forest.grow(rng.integers(2**31, size=FOLD_TREES).tolist(), test)
+            risks.append(forest.held_out(self.floor_)[test])
         return gathered(data, folds, risks)
 
     def _narrowed(self, data: Training) -> Training:

@@ -9,9 +9,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from graftwise._types import Floats
 from graftwise.models.base import Training
-from graftwise.models.comparator import FOLDS, out_of_fold, padded
-from graftwise.models.designed import DesignedModel
-from graftwise.models.tuning import Trial, TunedModel
+from graftwise.models.design_matrix import DesignMatrixModel, padded
+from graftwise.models.tuning import Trial, TunedModel, out_of_fold
 from graftwise.prepare.matrix import Design
 from graftwise.stats import influence
 
@@ -29,14 +28,13 @@ class _Tree(NamedTuple):
         return self.risks[self.tree.apply(X)]
 
 
-class PrunedTree(TunedModel, DesignedModel):
+class PrunedTree(TunedModel, DesignMatrixModel):
     """Binary splits by entropy, pruned by cross-validated cost-complexity. See `TunedModel`."""
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
-        self._check_options()
         self.design_ = Design.learn(data)
         X = padded(self.design_.drawn(data, rng))
-        folds = data.inner_folds(self.folds or FOLDS, rng)
+        folds = data.inner_folds(self._folds, rng)
         learn = partial(_learn, leaf=data.leaf_rows, seed=int(rng.integers(2**31)))
         trials: list[Trial] = []
         with config_context(skip_parameter_validation=True):
@@ -45,7 +43,7 @@ class PrunedTree(TunedModel, DesignedModel):
                 trial = self._judge({"bits a leaf": price}, risk, data)
                 if not trials or _clearly_better(risk, trials[0].risk, data):
                     trials.append(trial)
-            best = self._choose(trials, self.folds or FOLDS)
+            best = self._choose(trials)
             self.tuning_ = self.tuning_.model_copy(update={"tried": len(PRICES[self.effort])})
             self.tree_ = learn(X, data.y, data.weight, price=best.settings["bits a leaf"])
         return best.risk

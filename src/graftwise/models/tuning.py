@@ -1,7 +1,8 @@
-"""Grid search: its options, how candidates are judged, and a record of the choice."""
+"""Cross-validation within the training rows: held-out risks, and the settings they favour."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -10,12 +11,35 @@ from graftwise._records import Record
 from graftwise._types import Floats
 from graftwise.models.base import RiskModel, Training
 from graftwise.models.options import EFFORTS, check_choice, check_whole
-from graftwise.prepare.preparation import Preparation
+from graftwise.splits import Split
 from graftwise.stats import influence
 
 CRITERIA = {"log-loss": "log-loss", "auc": "AUC", "true-skill": "true skill"}
-MOST_FOLDS = 20
+FOLDS, MOST_FOLDS = 5, 20
 TIE = 0.005  # of AUC or true skill. Both are blind to calibration, so log-loss settles a tie
+
+
+class Fitted(Protocol):
+    def risk(self, X: Floats) -> Floats: ...
+
+
+def gathered(data: Training, folds: Sequence[Split], risks: Iterable[Floats]) -> Floats:
+    """Each fold's risks for its held-out rows, as one array. A row in no fold gets the rate."""
+    risk = np.full(len(data.y), data.prevalence)
+    for fold, own in zip(folds, risks, strict=True):
+        risk[fold.test] = own
+    return risk
+
+
+def out_of_fold(
+    learn: Callable[[Floats, Floats, Floats], Fitted],
+    X: Floats,
+    data: Training,
+    folds: Sequence[Split],
+) -> Floats:
+    """Held-out risks, by `learn(X, y, weight)` on each fold's training rows."""
+    risks = (learn(X[a], data.y[a], data.weight[a]).risk(X[b]) for a, b, _ in folds)
+    return gathered(data, folds, risks)
 
 
 class Trial(NamedTuple):
@@ -41,6 +65,7 @@ class Tuning(Record):
         return f"Of {tried}, {how} {CRITERIA[self.criterion]} chose {chosen}. {self.note}".strip()
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class TunedModel(RiskModel):
     """A model whose settings are chosen on held-out training rows, and recorded in `tuning_`.
 
@@ -49,32 +74,21 @@ class TunedModel(RiskModel):
     folds : of the search, from 2 to 20. By default, the model's own.
     criterion : "log-loss", "auc" or "true-skill".
     effort : "paper" searches a wider grid, and all of it.
-    preparation : screening and imputation.
-    required : columns that screening must keep.
-    random_state : the seed.
+    preparation, required, random_state : as in `RiskModel`.
     """
 
-    tuning_: Tuning
+    folds: int | None = None
+    criterion: str = "log-loss"
+    effort: str = "default"
+    tuning_: Tuning = field(init=False)
+    _usual_folds = FOLDS
 
-    def __init__(
-        self,
-        *,
-        folds: int | None = None,
-        criterion: str = "log-loss",
-        effort: str = "default",
-        preparation: Preparation | None = None,
-        required: Sequence[str] | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.folds = folds
-        self.criterion = criterion
-        self.effort = effort
-        self.preparation = preparation
-        self.required = required
-        self.random_state = random_state
+    @property
+    def _folds(self) -> int:
+        return self.folds or self._usual_folds
 
     def _check_options(self) -> None:
-        check_whole("folds", 5 if self.folds is None else self.folds, MOST_FOLDS, least=2)
+        check_whole("folds", FOLDS if self.folds is None else self.folds, MOST_FOLDS, least=2)
         check_choice("criterion", self.criterion, CRITERIA)
         check_choice("effort", self.effort, EFFORTS)
 
@@ -98,14 +112,14 @@ class TunedModel(RiskModel):
                 break
         return trials
 
-    def _choose(self, trials: Sequence[Trial], folds: int | None, note: str = "") -> Trial:
+    def _choose(self, trials: Sequence[Trial], note: str = "", out_of_bag: bool = False) -> Trial:
         top = max(trial.skill for trial in trials)
         best = min((t for t in trials if t.skill >= top - TIE), key=lambda trial: trial.loss)
         self.tuning_ = Tuning(
             chosen=best.settings,
             tried=len(trials),
             criterion=self.criterion,
-            folds=folds,
+            folds=None if out_of_bag else self._folds,
             note=note,
         )
         return best

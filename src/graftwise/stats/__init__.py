@@ -48,6 +48,7 @@ from graftwise.stats.paired import Nemenyi, corrected_t_test, friedman, nemenyi,
 from graftwise.stats.planning import SampleSize, sample_size
 from graftwise.stats.pooling import RandomEffects, random_effects
 from graftwise.stats.regression import Logistic, logistic
+from graftwise.stats.regression_terms import Term
 from graftwise.stats.resampling import bootstrap, bootstrap_auc
 from graftwise.stats.significance import Significance, bonferroni
 from graftwise.stats.survival import (
@@ -60,7 +61,6 @@ from graftwise.stats.survival import (
     net_benefit_at_horizon,
     observed_expected_at_horizon,
 )
-from graftwise.stats.terms import Term
 from graftwise.stats.thresholds import Classification, Youden, at_threshold, youden_threshold
 
 __all__ = [

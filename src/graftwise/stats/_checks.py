@@ -10,7 +10,7 @@ from graftwise.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class CheckedRows:
     """The rows of positive weight. Weights average 1; `kept` marks these rows in the input."""
 
     y: Floats
@@ -32,7 +32,7 @@ class Sample:
 
 def sample(
     y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
-) -> Sample:
+) -> CheckedRows:
     outcome = numbers(y, "y")
     rows = len(outcome)
     refuse((outcome != 0) & (outcome != 1), outcome, "y", "Code events as 1 and the rest as 0.")
@@ -48,7 +48,7 @@ def sample(
             f"{'' if kept.all() else ' with a weight above 0'}. Give rows of both classes."
         )
     weight = weight / weight.max()
-    return Sample(outcome, weight / weight.mean(), group_codes(groups, kept), kept)
+    return CheckedRows(outcome, weight / weight.mean(), group_codes(groups, kept), kept)
 
 
 def numbers(

@@ -11,7 +11,7 @@ from scipy.special import ndtr, stdtr, stdtrit
 from graftwise._types import Floats
 from graftwise.errors import InputError
 from graftwise.stats import influence
-from graftwise.stats._checks import Sample, sample
+from graftwise.stats._checks import CheckedRows, sample
 from graftwise.stats.intervals import Estimate, wald
 
 Pair = tuple[ArrayLike | None, ArrayLike | None]
@@ -139,7 +139,7 @@ def warn_if_reversed(area: Estimate) -> None:
         )
 
 
-def _variance(area: influence.Linearised, rows: Sample) -> float:
+def _variance(area: influence.Linearised, rows: CheckedRows) -> float:
     """NaN where one patient makes up a class, as the spread within it is then unknown."""
     patient = np.arange(len(rows.y)) if rows.groups is None else rows.groups
     if any(np.ptp(patient[rows.y == label]) == 0 for label in (0, 1)):

@@ -15,8 +15,17 @@ from graftwise.stats._efron import Efron
 from graftwise.stats._life_table import LifeTable, divide
 from graftwise.stats._separation import separation
 from graftwise.stats.intervals import UNDEFINED, Estimate, wald
+from graftwise.stats.regression_terms import (
+    EVENTS_PER_TERM,
+    Predictors,
+    Problem,
+    Term,
+    design,
+    maximise,
+    notes,
+    sandwich,
+)
 from graftwise.stats.significance import Significance, from_chi_square, no_result
-from graftwise.stats.terms import THIN, Predictors, Problem, Term, design, maximise, notes, sandwich
 
 MOST_LEVELS = 200
 _PROPORTIONAL = "Score test of proportional hazards"
@@ -131,7 +140,7 @@ def cox(
         return result(columns.withheld("separation"), separating)
     if codes is not None:
         robust = np.diag(sandwich(covariance, model.residuals(beta), codes))
-        variance = np.maximum(robust, variance) if events < THIN * size else robust
+        variance = np.maximum(robust, variance) if events < EVENTS_PER_TERM * size else robust
     names = np.array(columns.used, dtype=object)
     problems: dict[str, Problem] = dict.fromkeys(names[~finite], "separation")
     agreement = concordance(times, ended == 1, (x * beta).sum(axis=1))

@@ -11,7 +11,16 @@ from scipy.special import expit, log_expit
 from graftwise._types import Floats
 from graftwise.stats._checks import sample
 from graftwise.stats._separation import separation
-from graftwise.stats.terms import THIN, Predictors, Term, design, maximise, notes, sandwich, term
+from graftwise.stats.regression_terms import (
+    EVENTS_PER_TERM,
+    Predictors,
+    Term,
+    design,
+    maximise,
+    notes,
+    sandwich,
+    term,
+)
 
 
 @dataclass(frozen=True)
@@ -78,7 +87,7 @@ def logistic(
         if sample_weight is not None or groups is not None:
             robust = sandwich(covariance, x * likelihood.residuals(beta)[0][:, None], rows.groups)
             # Overfitted rows have almost no residual, so the sandwich alone would be far too small.
-            thin = min(events, n - events) < THIN * len(columns.used)
+            thin = min(events, n - events) < EVENTS_PER_TERM * len(columns.used)
             least = variance if kind or thin else 0
             variance = np.maximum(np.diag(back @ robust @ back.T), least)
         terms = columns.terms(beta[1:], variance[1:], {})

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from graftwise._types import Ints
 from graftwise.errors import InputError
-from graftwise.stats._checks import Sample, sample
+from graftwise.stats._checks import CheckedRows, sample
 from graftwise.stats.discrimination import warn_if_reversed
 from graftwise.stats.intervals import Estimate
 
@@ -100,7 +100,9 @@ def bootstrap_auc(
     return result
 
 
-def _plan(rows: Sample, resamples: int, seed: int, stratified: bool) -> tuple[Ints, Iterator[Ints]]:
+def _plan(
+    rows: CheckedRows, resamples: int, seed: int, stratified: bool
+) -> tuple[Ints, Iterator[Ints]]:
     """An order of the rows, by stratum and patient, and each resample as positions in that order.
 
     A patient's stratum is whether any of their rows is an event.

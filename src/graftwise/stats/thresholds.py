@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from graftwise._types import Bools
 from graftwise.errors import InputError, suggestion
 from graftwise.stats import influence
-from graftwise.stats._checks import Sample, sample, single
+from graftwise.stats._checks import CheckedRows, sample, single
 from graftwise.stats.discrimination import roc_curve
 from graftwise.stats.intervals import Estimate, clopper_pearson, log_wald, wilson
 
@@ -116,7 +116,7 @@ def at_threshold(
     )
 
 
-def _proportion(hit: Bools, among: Bools, rows: Sample) -> tuple[float, float]:
+def _proportion(hit: Bools, among: Bools, rows: CheckedRows) -> tuple[float, float]:
     """The share of hits, and how many independent rows would estimate it as precisely."""
     if not among.any():
         return math.nan, 0

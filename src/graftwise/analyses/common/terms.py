@@ -17,7 +17,7 @@ from graftwise.intake.cohort import Cohort
 from graftwise.privacy import Disclosure
 from graftwise.stats import Term
 from graftwise.stats.performance import NOTHING, StoredEstimate
-from graftwise.stats.terms import Problem
+from graftwise.stats.regression_terms import Problem
 
 COMPLETE = 0.75  # the least share of rows that terms chosen by default must leave without a blank
 

@@ -19,7 +19,7 @@ from graftwise.analyses.common.terms import (
 from graftwise.analyses.context import Context
 from graftwise.analyses.survival.curves import Followed
 from graftwise.analyses.survival.result import Cox, Hazard
-from graftwise.stats.terms import THIN
+from graftwise.stats.regression_terms import EVENTS_PER_TERM
 
 MOST_BY_DEFAULT = 8
 
@@ -52,14 +52,16 @@ def regress(
     sparse: list[str] = []
     spare: list[str] = []
     if chosen:
-        columns, sparse, spare = affordable(columns, followed.known, [event], THIN, MOST_BY_DEFAULT)
+        columns, sparse, spare = affordable(
+            columns, followed.known, [event], EVENTS_PER_TERM, MOST_BY_DEFAULT
+        )
     rows = complete(columns, followed.known)
     disclosure = followed.disclosure
     found = Cox(
         chosen=chosen,
         rows=None if disclosure.few(followed.known & ~rows) else disclosure.count(rows),
         events=disclosure.within(followed.known).events(rows[followed.known]),
-        supported=int(event[rows].sum()) // THIN,
+        supported=int(event[rows].sum()) // EVENTS_PER_TERM,
         terms=[],
         separating=[],
         proportional=None,

@@ -1,6 +1,7 @@
 """`ParetoNetwork`: the two networks of Briceño and others (2014)."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -9,15 +10,14 @@ from scipy.special import expit, logit
 from graftwise._types import Bools, Floats, Singles
 from graftwise._words import plain
 from graftwise.models.base import Training
-from graftwise.models.designed import DesignedModel
-from graftwise.models.intercept import intercept_for
+from graftwise.models.calibration import intercept_for
+from graftwise.models.design_matrix import DesignMatrixModel
 from graftwise.models.options import EFFORTS, check_choice, check_whole
-from graftwise.models.pareto import restraint
+from graftwise.models.pareto import regularisation
 from graftwise.models.pareto.evolution import evolve
-from graftwise.models.pareto.kernel import Rows
+from graftwise.models.pareto.kernel import RowBlocks
 from graftwise.models.pareto.network import Network
 from graftwise.prepare.matrix import Design
-from graftwise.prepare.preparation import Preparation
 
 FOLDS = 5
 INNER_SHARE = 0.125  # of the generations, in each inner fold under the default effort
@@ -35,7 +35,8 @@ class Member(NamedTuple):
     ccr: float
 
 
-class ParetoNetwork(DesignedModel):
+@dataclass(kw_only=True, repr=False, eq=False)
+class ParetoNetwork(DesignMatrixModel):
     """Sigmoid networks evolved for both cross-entropy and minimum sensitivity.
 
         model = ParetoNetwork().fit(frame, graft_lost)
@@ -47,9 +48,7 @@ class ParetoNetwork(DesignedModel):
     ----------
     population, generations : of the evolution.
     effort : "paper" drops the weight decay, the pilot and the recalibration, and overfits.
-    preparation : screening and imputation.
-    required : columns that screening must keep.
-    random_state : the seed.
+    preparation, required, random_state : as in `RiskModel`.
 
     Attributes
     ----------
@@ -62,31 +61,18 @@ class ParetoNetwork(DesignedModel):
         by which the CCR end was multiplied.
     """
 
-    hidden_weights_: Floats
-    hidden_bias_: Floats
-    output_weights_: Floats
-    output_bias_: float
-    decay_: restraint.Decay | None
-    survival_model_: "ParetoNetwork"
-    loss_model_: "LossNetwork"
+    hidden_weights_: Floats = field(init=False)
+    hidden_bias_: Floats = field(init=False)
+    output_weights_: Floats = field(init=False)
+    output_bias_: float = field(init=False)
+    decay_: regularisation.Decay | None = field(init=False)
+    survival_model_: "ParetoNetwork" = field(init=False)
+    loss_model_: "LossNetwork" = field(init=False)
     _end = 0  # the survival end
 
-    def __init__(
-        self,
-        *,
-        population: int = 100,
-        generations: int = 200,
-        effort: str = "default",
-        preparation: Preparation | None = None,
-        required: Sequence[str] | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.population = population
-        self.generations = generations
-        self.effort = effort
-        self.preparation = preparation
-        self.required = required
-        self.random_state = random_state
+    population: int = 100
+    generations: int = 200
+    effort: str = "default"
 
     def formula(self) -> str:
         """The network in print, and then how each of its inputs x1, x2... is scaled."""
@@ -156,7 +142,7 @@ class ParetoNetwork(DesignedModel):
         pilots: Sequence[Singles | None] = [None] * (len(folds) + 1)
         inner = self.generations
         if self.effort == "default":
-            self.decay_, whole, parts = restraint.choose_decay(X, data, folds, rng)
+            self.decay_, whole, parts = regularisation.choose_decay(X, data, folds, rng)
             pilots, inner = [whole, *parts], int(np.ceil(INNER_SHARE * self.generations))
 
         def run(rows: np.ndarray, pilot: Singles | None, length: int) -> tuple[Singles, Floats]:
@@ -164,8 +150,8 @@ class ParetoNetwork(DesignedModel):
             decay = np.zeros((2, X.shape[1] + 2), np.float32)
             if self.decay_:
                 decay = self.decay_.costs(*part)
-            founders = None if pilot is None else restraint.founders(pilot, *part)
-            return evolve(Rows.of(*part), decay, self.population, length, rng, founders)
+            founders = None if pilot is None else regularisation.founders(pilot, *part)
+            return evolve(RowBlocks.of(*part), decay, self.population, length, rng, founders)
 
         nets, scores = run(np.arange(len(y)), pilots[0], self.generations)
         self.front_ = [
@@ -183,10 +169,10 @@ class ParetoNetwork(DesignedModel):
                 index[test] = np.quantile(usual, np.searchsorted(own, index[test]) / len(own))
         if not self.decay_:
             return [(ccr, odds), (ms, index)]
-        self.shrinkage_ = slope = restraint.shrinkage(odds, data)
+        self.shrinkage_ = slope = regularisation.shrinkage(odds, data)
         ccr = ccr.rescaled(intercept_for(slope * ccr.odds(X), y, weight), slope)
         odds = slope * odds + intercept_for(slope * odds, y, weight)
-        cut = restraint.balance_point(index, y, weight)
+        cut = regularisation.balance_point(index, y, weight)
         return [(ccr, odds), (ms.rescaled(-cut), index - cut)]
 
 

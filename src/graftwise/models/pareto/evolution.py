@@ -3,7 +3,7 @@
 import numpy as np
 
 from graftwise._types import Floats, Ints, Singles
-from graftwise.models.pareto.kernel import Rows, irprop, objectives
+from graftwise.models.pareto.kernel import RowBlocks, irprop, objectives
 from graftwise.models.pareto.mutation import mutate, random_networks
 from graftwise.models.pareto.sorting import sort_fronts
 
@@ -13,7 +13,7 @@ POLISHED_AT = (2 / 7, 4 / 7, 6 / 7)
 
 
 def evolve(
-    rows: Rows,
+    rows: RowBlocks,
     decay: Singles,
     population: int,
     generations: int,

@@ -26,7 +26,7 @@ f = np.float32
 compiled = kernel(error_model="numpy", fastmath=True)
 
 
-class Rows(NamedTuple):
+class RowBlocks(NamedTuple):
     """Training rows in blocks, padded with rows of no weight."""
 
     X: Singles  # blocks x inputs x rows

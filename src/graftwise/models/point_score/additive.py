@@ -22,7 +22,7 @@ SPREADS = (0.03, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
 CURVATURE_ROWS = 40_000  # of a larger table, this many or more give the curvature
 
 
-class Additive(NamedTuple):
+class AdditiveFit(NamedTuple):
     intercept: float
     effects: Floats  # for every bin, laid end to end
     starts: Ints
@@ -145,7 +145,7 @@ def _stands_for(binned: Binned, y: Floats) -> Floats:
     return share
 
 
-def fit_additive(binned: Binned, y: Floats, weight: Floats) -> Additive:
+def fit_additive(binned: Binned, y: Floats, weight: Floats) -> AdditiveFit:
     """The posterior mode, averaged over the prior's spread."""
     masses, starts = binned.totals(weight), binned.starts
     bases = [_basis(bins, mass) for bins, mass in zip(binned.bins, masses, strict=True)]
@@ -153,7 +153,7 @@ def fit_additive(binned: Binned, y: Floats, weight: Floats) -> Additive:
     solve = (_by_patient if len(y) < starts[-1] else _by_bin)(binned, bases)
     base, counted = logit(np.average(y, weights=weight)), weight * _stands_for(binned, y)
 
-    def fit(spread: float, shift: Floats) -> tuple[Additive, Floats]:
+    def fit(spread: float, shift: Floats) -> tuple[AdditiveFit, Floats]:
         for _ in range(30):
             risk = expit(base + shift)
             curvature = counted * risk * (1 - risk)
@@ -167,7 +167,7 @@ def fit_additive(binned: Binned, y: Floats, weight: Floats) -> Additive:
                 break
         likelihood = weight @ (y * (base + shift) - np.logaddexp(0, base + shift))
         evidence = likelihood - 0.5 * (step.penalty + step.log_determinant)
-        return Additive(base + step.intercept, step.effects, starts, evidence), shift
+        return AdditiveFit(base + step.intercept, step.effects, starts, evidence), shift
 
     # Walk outwards from a middling spread until the evidence has fallen away.
     middle, start = fit(SPREADS[4], np.zeros(len(y)))
@@ -183,4 +183,6 @@ def fit_additive(binned: Binned, y: Floats, weight: Floats) -> Additive:
     share = np.exp(evidence - evidence.max())
     share /= share.sum()
     intercept = float(share @ [f.intercept for f in fits])
-    return Additive(intercept, share @ np.array([f.effects for f in fits]), starts, evidence.max())
+    return AdditiveFit(
+        intercept, share @ np.array([f.effects for f in fits]), starts, evidence.max()
+    )

@@ -13,7 +13,7 @@ from graftwise.prepare.variables import RARE
 
 
 @dataclass(frozen=True)
-class Limits:
+class CardLimits:
     max_variables: int
     directions: Mapping[str, int]
     required: Collection[str]
@@ -52,7 +52,7 @@ def pose(
     codes: Codes,
     weight: Floats,
     target: Floats,
-    limits: Limits,
+    limits: CardLimits,
     ridge: float,
 ) -> Problem:
     """The search's problem for the rows of `codes`, which have no gaps.

@@ -1,6 +1,7 @@
 """The `PointScore` estimator: its options and their checks."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
@@ -8,14 +9,14 @@ from graftwise._types import Floats
 from graftwise.errors import InputError
 from graftwise.models.base import RiskModel, Training
 from graftwise.models.options import check_column, check_whole, checked_cuts, checked_directions
-from graftwise.models.point_score.candidates import Limits, unusable
+from graftwise.models.point_score.candidates import CardLimits, unusable
 from graftwise.models.point_score.fitting import fit_card
-from graftwise.prepare.preparation import Preparation
 
 MOST_TERMS = 50
 MOST_POINTS = 100
 
 
+@dataclass(repr=False, eq=False)
 class PointScore(RiskModel):
     """A points card with a risk for each total, from a raw frame.
 
@@ -43,26 +44,12 @@ class PointScore(RiskModel):
     card_ : the fitted `Card`; print it to read it.
     """
 
-    def __init__(
-        self,
-        max_terms: int = 10,
-        max_points: int = 5,
-        *,
-        max_variables: int | None = None,
-        directions: Mapping[str, str | int] | None = None,
-        required: Sequence[str] | None = None,
-        cut_points: Mapping[str, Sequence[float]] | None = None,
-        preparation: Preparation | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.max_terms = max_terms
-        self.max_points = max_points
-        self.max_variables = max_variables
-        self.directions = directions
-        self.required = required
-        self.cut_points = cut_points
-        self.preparation = preparation
-        self.random_state = random_state
+    max_terms: int = 10
+    max_points: int = 5
+    _: KW_ONLY
+    max_variables: int | None = None
+    directions: Mapping[str, str | int] | None = None
+    cut_points: Mapping[str, Sequence[float]] | None = None
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         check_whole("max_terms", self.max_terms, MOST_TERMS)
@@ -75,7 +62,7 @@ class PointScore(RiskModel):
     def _risk(self, values: Floats) -> Floats:
         return self.card_.risk(self.card_.totals(values))
 
-    def _limits(self, data: Training) -> Limits:
+    def _limits(self, data: Training) -> CardLimits:
         most = self.max_terms
         if self.max_variables is not None:
             check_whole("max_variables", self.max_variables)
@@ -91,4 +78,4 @@ class PointScore(RiskModel):
             check_column("required", name, data)
             if name not in variables:
                 raise unusable(name)
-        return Limits(int(most), checked_directions(self.directions, data), required)
+        return CardLimits(int(most), checked_directions(self.directions, data), required)

@@ -10,8 +10,8 @@ from graftwise._types import Codes, Floats, Ints
 from graftwise.modelfile.card import Card, Item
 from graftwise.models.base import Training
 from graftwise.models.newton import fit_line
-from graftwise.models.point_score.additive import INTERCEPT_VARIANCE, Additive, fit_additive
-from graftwise.models.point_score.candidates import Limits, members, patients_in_bins, pose
+from graftwise.models.point_score.additive import INTERCEPT_VARIANCE, AdditiveFit, fit_additive
+from graftwise.models.point_score.candidates import CardLimits, members, patients_in_bins, pose
 from graftwise.models.point_score.patterns import Problem, charge
 from graftwise.models.point_score.points import undiluted, whole_points
 from graftwise.models.point_score.search import BEAM, Found, search
@@ -29,7 +29,7 @@ def fit_card(
     data: Training,
     max_terms: int,
     max_points: int,
-    limits: Limits,
+    limits: CardLimits,
     cut_points: Mapping[str, Sequence[float]],
     rng: np.random.Generator,
 ) -> Card:
@@ -63,7 +63,7 @@ def fit_card(
     )
 
 
-def _strongest(binned: Binned, data: Training, limits: Limits) -> Ints:
+def _strongest(binned: Binned, data: Training, limits: CardLimits) -> Ints:
     """The `MOST_VARIABLES` whose best single rules are strongest."""
     residual = binned.totals(data.weight * (data.y - data.prevalence))
     strength = []
@@ -74,7 +74,7 @@ def _strongest(binned: Binned, data: Training, limits: Limits) -> Ints:
     return np.sort(np.argsort(strength, kind="stable")[-MOST_VARIABLES:])
 
 
-def _visible(binned: Binned, additive: Additive, weight: Floats) -> float:
+def _visible(binned: Binned, additive: AdditiveFit, weight: Floats) -> float:
     """The share of what can be earned that the search sees, as stand-ins dilute every rule.
 
     Prices fall with it, or a table whose telling columns are all sparse would get an empty card.

@@ -12,7 +12,7 @@ from scipy.special import expit, logit, rel_entr
 
 from graftwise._types import Codes, Floats, Ints
 from graftwise.models.newton import fit_line
-from graftwise.models.point_score.additive import Additive
+from graftwise.models.point_score.additive import AdditiveFit
 from graftwise.models.point_score.trees import forest_risk
 from graftwise.prepare.bins import Binned
 
@@ -39,7 +39,7 @@ def explained(risk: Floats, weight: Floats) -> float:
 
 def teach(
     binned: Binned,
-    additive: Additive,
+    additive: AdditiveFit,
     y: Floats,
     weight: Floats,
     patients: Ints,

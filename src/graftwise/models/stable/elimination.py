@@ -13,16 +13,16 @@ from graftwise.splits import Split
 TOLERANCE = 1e-7  # on Newton's decrement; coefficients are then right to about 1e-5
 
 
-class Rows(NamedTuple):
+class WeightedRows(NamedTuple):
     X: Floats
     y: Floats
     weight: Floats
 
-    def take(self, rows: Ints) -> "Rows":
-        return Rows(self.X[rows], self.y[rows], self.weight[rows])
+    def take(self, rows: Ints) -> "WeightedRows":
+        return WeightedRows(self.X[rows], self.y[rows], self.weight[rows])
 
-    def only(self, features: Ints | Bools) -> "Rows":
-        return Rows(self.X[:, features], self.y, self.weight)
+    def only(self, features: Ints | Bools) -> "WeightedRows":
+        return WeightedRows(self.X[:, features], self.y, self.weight)
 
     def moments(self) -> tuple[Floats, Floats]:
         """Weighted means and standard deviations. Dividing by a constant column's gives 0."""
@@ -31,11 +31,11 @@ class Rows(NamedTuple):
         spread = np.sqrt(share @ (self.X - centre) ** 2)
         return centre, np.where(spread > 1e-12 * np.abs(centre), spread, np.inf)
 
-    def scaled(self, centre: Floats, spread: Floats) -> "Rows":
-        return Rows((self.X - centre) / spread, self.y, self.weight)
+    def scaled(self, centre: Floats, spread: Floats) -> "WeightedRows":
+        return WeightedRows((self.X - centre) / spread, self.y, self.weight)
 
 
-class Path(NamedTuple):
+class EliminationPath(NamedTuple):
     """Step 0 has every feature, and each later step has lost one more of `dropped`."""
 
     dropped: Ints
@@ -50,7 +50,9 @@ class Path(NamedTuple):
         return len(rounded) - 1 - int(rounded[::-1].argmax())
 
 
-def eliminate(train: Rows, test: Rows, folds: Sequence[Split], held: Bools, C: float) -> Path:
+def eliminate(
+    train: WeightedRows, test: WeightedRows, folds: Sequence[Split], held: Bools, C: float
+) -> EliminationPath:
     """Drop the smallest coefficient until one feature, or only the `held` ones, are left.
 
     The order comes from all of `train`. Each of its `folds` then refits every step to score it.
@@ -64,15 +66,15 @@ def eliminate(train: Rows, test: Rows, folds: Sequence[Split], held: Bools, C: f
         if mixed(train.y[fold.train]) and mixed(train.y[fold.test])
     ]
     validation = np.mean(scored, axis=0) if scored else np.full(len(path), np.nan)
-    return Path(order - 1, path[:, 1:], validation, _aucs(path, test))
+    return EliminationPath(order - 1, path[:, 1:], validation, _aucs(path, test))
 
 
-def ridge(rows: Rows, C: float) -> Floats:
+def ridge(rows: WeightedRows, C: float) -> Floats:
     """The intercept and coefficients of one fit."""
     return _descend(rows, C, np.zeros(0, np.int64), np.ones(rows.X.shape[1] + 1, bool), 1e-14)[0]
 
 
-def thin(train: Rows, held: Bools, C: float, most: int) -> Ints:
+def thin(train: WeightedRows, held: Bools, C: float, most: int) -> Ints:
     """The features that are left once the smaller half has been dropped until `most` remain."""
     left = np.arange(len(held))
     while len(left) > (most := max(most, int(held.sum()))):
@@ -86,13 +88,15 @@ def mixed(y: Floats) -> bool:
     return bool(0 < y.sum() < len(y))
 
 
-def _descend(rows: Rows, C: float, order: Ints, fixed: Bools, tol: float = TOLERANCE) -> Floats:
+def _descend(
+    rows: WeightedRows, C: float, order: Ints, fixed: Bools, tol: float = TOLERANCE
+) -> Floats:
     x = np.ones((len(fixed), len(rows.y)))
     x[1:] = rows.X.T
     return descend(x, rows.y, rows.weight, 1 / C, tol, order, fixed)
 
 
-def _aucs(path: Floats, rows: Rows) -> Floats:
+def _aucs(path: Floats, rows: WeightedRows) -> Floats:
     if not mixed(rows.y):
         return np.full(len(path), np.nan)
     scores = path[:, 1:] @ rows.X.T

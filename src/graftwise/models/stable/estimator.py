@@ -1,7 +1,6 @@
 """The estimator of Wakiya et al. (2025), who predicted massive bleeding in liver transplants."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -12,13 +11,14 @@ from graftwise.errors import TooRare
 from graftwise.models.base import Training
 from graftwise.models.linear import LinearModel
 from graftwise.models.options import check_column
-from graftwise.models.stable.elimination import Rows, ridge
-from graftwise.models.stable.selection import Plan, Selection, held_out_risk, run_trials
+from graftwise.models.stable.elimination import WeightedRows, ridge
+from graftwise.models.stable.selection import Selection, SelectionPlan, held_out_risk, run_trials
 from graftwise.prepare.matrix import Design
 from graftwise.prepare.preparation import Preparation
 from graftwise.prepare.variables import Variable
 
 
+@dataclass(repr=False, eq=False)
 class StableLogistic(LinearModel):
     """Ridge logistic regression on the features that backward elimination keeps in most splits.
 
@@ -51,36 +51,19 @@ class StableLogistic(LinearModel):
         The errors take the selection as given.
     """
 
-    def __init__(
-        self,
-        splits: int = 100,
-        *,
-        test_share: float = 0.3,
-        folds: int = 3,
-        C: float = 1.0,
-        min_occurrence: float = 0.5,
-        min_weight: float = 0.5,
-        min_prevalence: float = 0.05,
-        required: Sequence[str] | None = None,
-        preparation: Preparation | None = None,
-        effort: Literal["default", "paper"] = "default",
-        random_state: int | None = 0,
-    ) -> None:
-        self.splits = splits
-        self.test_share = test_share
-        self.folds = folds
-        self.C = C
-        self.min_occurrence = min_occurrence
-        self.min_weight = min_weight
-        self.min_prevalence = min_prevalence
-        self.required = required
-        self.preparation = preparation
-        self.effort = effort
-        self.random_state = random_state
+    splits: int = 100
+    _: KW_ONLY
+    test_share: float = 0.3
+    folds: int = 3
+    C: float = 1.0
+    min_occurrence: float = 0.5
+    min_weight: float = 0.5
+    min_prevalence: float = 0.05
+    effort: Literal["default", "paper"] = "default"
 
-    def _plan(self) -> Plan:
-        keywords = {name: getattr(self, name) for name in Plan.model_fields}
-        return Plan.checked(keywords, "Stable logistic regression")
+    def _plan(self) -> SelectionPlan:
+        keywords = {name: getattr(self, name) for name in SelectionPlan.model_fields}
+        return SelectionPlan.checked(keywords, "Stable logistic regression")
 
     def _screen(self, variables: list[Variable], values: Floats, asked: Preparation) -> Floats:
         least = max(self._plan().min_prevalence, asked.min_prevalence or 0) or None
@@ -89,7 +72,7 @@ class StableLogistic(LinearModel):
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         plan, design = self._plan(), Design.learn(data, scale=None)
-        rows = Rows(design.centred(data), data.y, data.weight)
+        rows = WeightedRows(design.centred(data), data.y, data.weight)
         centre, spread = rows.moments()
         varies = np.isfinite(spread)
         self.design_ = replace(design, centre=centre, spread=np.where(varies, spread, 1.0))
@@ -131,7 +114,7 @@ class StableLogistic(LinearModel):
         return held
 
 
-def _errors(rows: Rows, beta: Floats, C: float) -> Floats:
+def _errors(rows: WeightedRows, beta: Floats, C: float) -> Floats:
     """From the curvature of the penalised likelihood."""
     x = np.column_stack([np.ones(len(rows.y)), rows.X])
     eta = x @ beta

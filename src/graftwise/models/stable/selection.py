@@ -9,14 +9,14 @@ from scipy.special import expit
 
 from graftwise._records import Record
 from graftwise._types import Bools, Floats, Ints
-from graftwise.models.stable.elimination import Rows, eliminate, mixed, ridge, thin
+from graftwise.models.stable.elimination import WeightedRows, eliminate, mixed, ridge, thin
 from graftwise.splits import Split, stratified_folds
 
 MOST_ROWS = 3000  # at default effort, a split of a larger table is drawn from about this many
 MOST_FEATURES = 100  # and a wider table is halved down to this many before the single steps
 
 
-class Plan(Record):
+class SelectionPlan(Record):
     """The keywords of `StableLogistic`, checked."""
 
     splits: int = Field(ge=1, le=10_000)
@@ -32,7 +32,7 @@ class Plan(Record):
         return (occurrence >= self.min_occurrence) & (np.abs(weight) >= self.min_weight)
 
 
-class Trial(NamedTuple):
+class SplitTrial(NamedTuple):
     """One split. Its AUCs are for each step, and its `weights` are those of the best step."""
 
     features: Ints  # in the order of dropping; step s has `features[s:]`
@@ -53,9 +53,9 @@ class Selection:
     """What the splits found, for each of the candidate features in `names`."""
 
     names: list[str]
-    plan: Plan
+    plan: SelectionPlan
     held: Bools  # required, and so never dropped
-    trials: list[Trial]
+    trials: list[SplitTrial]
 
     def tally(self, among: Bools | None = None) -> tuple[Floats, Floats]:
         """The share of splits that kept each feature, and its mean weight in those that did.
@@ -75,8 +75,8 @@ class Selection:
 
 
 def run_trials(
-    rows: Rows, patients: Ints, held: Bools, plan: Plan, rng: np.random.Generator
-) -> list[Trial]:
+    rows: WeightedRows, patients: Ints, held: Bools, plan: SelectionPlan, rng: np.random.Generator
+) -> list[SplitTrial]:
     """A split that is too small to score its steps is left out."""
     trials = []
     for _ in range(plan.splits if len(held) else 0):
@@ -97,12 +97,14 @@ def run_trials(
         weights[left], unseen[patients[split.train]] = path.coefficients[path.best], False
         features = np.concatenate([left[path.dropped], np.delete(left, path.dropped)])
         size = len(train.y) + len(test.y)
-        trials.append(Trial(features, path.validation, path.test, path.best, weights, unseen, size))
+        trials.append(
+            SplitTrial(features, path.validation, path.test, path.best, weights, unseen, size)
+        )
     return trials
 
 
 def draw_split(
-    rows: Rows, patients: Ints, plan: Plan, rng: np.random.Generator
+    rows: WeightedRows, patients: Ints, plan: SelectionPlan, rng: np.random.Generator
 ) -> tuple[Split, Floats]:
     """Patients split within those who had the event and those who did not, and the rows' weights.
 
@@ -123,7 +125,9 @@ def draw_split(
     return Split(np.flatnonzero(side[patients] == 1), np.flatnonzero(side[patients] == 2)), weight
 
 
-def held_out_risk(selection: Selection, rows: Rows, patients: Ints, folds: list[Split]) -> Floats:
+def held_out_risk(
+    selection: Selection, rows: WeightedRows, patients: Ints, folds: list[Split]
+) -> Floats:
     """Each row's risk from a model that neither chose its features nor was fitted with that row.
 
     The stability rule is applied to only those splits that left the patient out, and the features

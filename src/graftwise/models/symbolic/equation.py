@@ -10,12 +10,12 @@ from graftwise._types import Ints
 from graftwise._words import plain
 from graftwise.modelfile.card import Card, Item
 from graftwise.models.base import Training
-from graftwise.models.intercept import intercept_for
+from graftwise.models.calibration import intercept_for
 from graftwise.prepare.rules import Rule, Rules
 from graftwise.prepare.variables import Variable
 
 
-class Term(NamedTuple):
+class RuleTerm(NamedTuple):
     variable: str
     condition: str  # such as "≥ 1.2", "= ICU" or "< 3 or blank"
     points: int
@@ -25,7 +25,7 @@ class Term(NamedTuple):
 class Equation:
     """The card's total is the points of the terms that hold, less `offset`."""
 
-    terms: tuple[Term, ...]  # the strongest first
+    terms: tuple[RuleTerm, ...]  # the strongest first
     offset: int  # points that every patient has, which the card leaves out
     card: Card
     shrinkage: float  # the factor that out-of-fold evidence put on the fitted scale
@@ -66,7 +66,7 @@ def make_equation(
     scale = float(scale * shrinkage)
     card = Card(tuple(items), intercept_for(scale * totals, data.y, data.weight), scale, len(rules))
     terms = (
-        Term((variable := data.variables[rule.column]).name, _condition(rule, variable), size)
+        RuleTerm((variable := data.variables[rule.column]).name, _condition(rule, variable), size)
         for rule, size in chosen
     )
     return Equation(tuple(terms), offset, card, shrinkage)

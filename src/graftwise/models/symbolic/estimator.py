@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any
 
@@ -18,9 +19,8 @@ from graftwise.models.options import (
     checked_directions,
 )
 from graftwise.models.symbolic.evolution import Size
-from graftwise.models.symbolic.fitting import Plan, fit_equations
+from graftwise.models.symbolic.fitting import SearchPlan, fit_equations
 from graftwise.models.symbolic.tuning import MOST_RATE
-from graftwise.prepare.preparation import Preparation
 from graftwise.prepare.rules import learn_rules
 
 # The search and the most rows that it sees; then the same while the rates are tuned.
@@ -31,6 +31,7 @@ EFFORTS: dict[str, tuple[Size, int | None, Size, int | None]] = {
 MOST_POPULATION, MOST_GENERATIONS, MOST_ROUNDS = 200_000, 10_000, 200
 
 
+@dataclass(repr=False, eq=False)
 class SymbolicScore(RiskModel):
     """A risk equation that adds up yes/no rules, found by genetic programming.
 
@@ -67,40 +68,19 @@ class SymbolicScore(RiskModel):
 
     stepped = True
 
-    def __init__(
-        self,
-        effort: str = "default",
-        equation: str = "full",
-        *,
-        cut_points: Mapping[str, Sequence[float]] | None = None,
-        reference_ranges: Mapping[str, Sequence[float | None]] | None = None,
-        directions: Mapping[str, str | int] | None = None,
-        preparation: Preparation | None = None,
-        required: Sequence[str] | None = None,
-        population: int | None = None,
-        generations: int | None = None,
-        parsimony: float | None = None,
-        subtree_rate: float | None = None,
-        hoist_rate: float | None = None,
-        point_rate: float | None = None,
-        tuning_rounds: int = 20,
-        random_state: int | None = 0,
-    ) -> None:
-        self.effort = effort
-        self.equation = equation
-        self.cut_points = cut_points
-        self.reference_ranges = reference_ranges
-        self.directions = directions
-        self.preparation = preparation
-        self.required = required
-        self.population = population
-        self.generations = generations
-        self.parsimony = parsimony
-        self.subtree_rate = subtree_rate
-        self.hoist_rate = hoist_rate
-        self.point_rate = point_rate
-        self.tuning_rounds = tuning_rounds
-        self.random_state = random_state
+    effort: str = "default"
+    equation: str = "full"
+    _: KW_ONLY
+    cut_points: Mapping[str, Sequence[float]] | None = None
+    reference_ranges: Mapping[str, Sequence[float | None]] | None = None
+    directions: Mapping[str, str | int] | None = None
+    population: int | None = None
+    generations: int | None = None
+    parsimony: float | None = None
+    subtree_rate: float | None = None
+    hoist_rate: float | None = None
+    point_rate: float | None = None
+    tuning_rounds: int = 20
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         check_choice("equation", self.equation, ("full", "short"))
@@ -123,7 +103,7 @@ class SymbolicScore(RiskModel):
     def _risk(self, values: Floats) -> Floats:
         return self.card_.risk(self.card_.totals(values))
 
-    def _plan(self, data: Training) -> Plan:
+    def _plan(self, data: Training) -> SearchPlan:
         check_choice("effort", self.effort, EFFORTS)
         usual, rows, tuning, tuning_rows = EFFORTS[self.effort]
         population = usual.population if self.population is None else self.population
@@ -138,7 +118,7 @@ class SymbolicScore(RiskModel):
         parsimony = 0.0012 / data.weight.sum() ** 0.25 if self.parsimony is None else self.parsimony
         size = Size(int(population), int(generations))
         smaller = Size(*map(min, size, tuning))
-        return Plan(
+        return SearchPlan(
             size, rows, smaller, tuning_rows, int(rounds), tuple(rates.values()), float(parsimony)
         )
 

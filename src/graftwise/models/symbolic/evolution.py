@@ -24,7 +24,7 @@ PATIENCE = 10  # generations without a better tree, after which the search stops
 MEMORY = 2**14  # slots for the losses of sums already judged
 
 
-class Rates(NamedTuple):
+class MutationRates(NamedTuple):
     """The chance of each mutation. What crossover and they leave of 1 goes to plain copies."""
 
     subtree: float
@@ -51,7 +51,7 @@ class _Generation(NamedTuple):
 def evolve(
     problem: Problem,
     size: Size,
-    rates: Rates,
+    rates: MutationRates,
     parsimony: float,
     rng: np.random.Generator,
     patience: int = PATIENCE,

@@ -9,14 +9,14 @@ from scipy.special import expit
 
 from graftwise._types import Floats, Ints
 from graftwise.models.base import Training
-from graftwise.models.intercept import intercept_for
+from graftwise.models.calibration import intercept_for
 from graftwise.models.newton import fit_line
 from graftwise.models.symbolic.equation import Equation, make_equation
-from graftwise.models.symbolic.evolution import Rates, Size, evolve
+from graftwise.models.symbolic.evolution import MutationRates, Size, evolve
 from graftwise.models.symbolic.fitness import Problem, Scratch, judge
-from graftwise.models.symbolic.reduction import Path, reduce
+from graftwise.models.symbolic.reduction import Reduction, reduce
 from graftwise.models.symbolic.shrinkage import trusted_slope
-from graftwise.models.symbolic.tuning import Trial, tune
+from graftwise.models.symbolic.tuning import RateTrial, tune
 from graftwise.prepare.rules import Rules
 from graftwise.stats import influence
 
@@ -26,7 +26,7 @@ SLACK = 0.01  # the validation AUC that the short equation may give up
 
 
 @dataclass(frozen=True)
-class Plan:
+class SearchPlan:
     """How hard to search. A search sees at most `rows` rows; None is all of them."""
 
     size: Size
@@ -38,7 +38,7 @@ class Plan:
     parsimony: float
 
 
-class Step(NamedTuple):
+class ReductionStep(NamedTuple):
     """The AUC at one cut-off of the reduction."""
 
     terms: int
@@ -47,27 +47,29 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchRecord:
     """What was done to find the equations."""
 
-    plan: Plan
+    plan: SearchPlan
     rules: int  # on offer
-    rates: Rates
-    trials: list[Trial]
+    rates: MutationRates
+    trials: list[RateTrial]
     generations: int  # bred by the final search before it stopped
-    reduction: list[Step]
+    reduction: list[ReductionStep]
 
 
-class Outcome(NamedTuple):
+class FittedEquations(NamedTuple):
     equations: dict[str, Equation]  # "full" and "short"
     held_out: dict[str, Floats]  # the training rows' out-of-fold risks under each
-    search: Search
+    search: SearchRecord
 
 
-def fit_equations(data: Training, offer: Rules, plan: Plan, rng: np.random.Generator) -> Outcome:
+def fit_equations(
+    data: Training, offer: Rules, plan: SearchPlan, rng: np.random.Generator
+) -> FittedEquations:
     rates, trials = _tuned(data, offer, plan, rng)
 
-    def path_from(rows: Ints) -> tuple[Path, int]:
+    def path_from(rows: Ints) -> tuple[Reduction, int]:
         problem = _pose(data, offer, rows, plan.rows, rng)
         found = evolve(problem, plan.size, rates, plan.parsimony, rng)
         return reduce(problem, found.leaves, offer.rules), found.generations
@@ -82,7 +84,10 @@ def fit_equations(data: Training, offer: Rules, plan: Plan, rng: np.random.Gener
         # The last cut-off stands for the full equation, however long this fold's is.
         held_out[:, test] = own[[*np.arange(most).clip(max=len(own) - 1), -1]]
     apparent = path.log_odds(offer, everyone)
-    steps = [Step(k, _auc(held_out[k], data), _auc(apparent[k], data)) for k in range(1, most + 1)]
+    steps = [
+        ReductionStep(k, _auc(held_out[k], data), _auc(apparent[k], data))
+        for k in range(1, most + 1)
+    ]
     enough = max((step.validation for step in steps), default=0.0) - SLACK
     fewest = next((step.terms for step in steps if step.validation >= enough), 0)
     equations, risks = {}, {}
@@ -92,8 +97,8 @@ def fit_equations(data: Training, offer: Rules, plan: Plan, rng: np.random.Gener
         equations[name] = make_equation(offer, *kept, path.scales[k], slope, data)
         shrunk = slope * held_out[k]
         risks[name] = expit(shrunk + intercept_for(shrunk, data.y, data.weight))
-    return Outcome(
-        equations, risks, Search(plan, len(offer.rules), rates, trials, generations, steps)
+    return FittedEquations(
+        equations, risks, SearchRecord(plan, len(offer.rules), rates, trials, generations, steps)
     )
 
 
@@ -119,8 +124,8 @@ def _pose(
 
 
 def _tuned(
-    data: Training, offer: Rules, plan: Plan, rng: np.random.Generator
-) -> tuple[Rates, list[Trial]]:
+    data: Training, offer: Rules, plan: SearchPlan, rng: np.random.Generator
+) -> tuple[MutationRates, list[RateTrial]]:
     wanted = plan.rounds and None in plan.fixed_rates and offer.rules
     splits = data.inner_folds(FOLDS, rng) if wanted else []
     folds = [
@@ -128,7 +133,7 @@ def _tuned(
         for train, test, _ in splits
     ]
 
-    def loss(rates: Rates) -> float:
+    def loss(rates: MutationRates) -> float:
         held_out = np.zeros(len(data.y))
         for problem, met, test in folds:
             leaves = evolve(problem, plan.tuning_size, rates, plan.parsimony, rng).leaves

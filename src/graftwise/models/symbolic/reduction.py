@@ -11,7 +11,7 @@ from graftwise.models.symbolic.fitness import Nodes, Problem, Scratch, judge
 from graftwise.prepare.rules import Rule, Rules
 
 
-class Path(NamedTuple):
+class Reduction(NamedTuple):
     """Terms from the strongest to the weakest. A cut-off of k keeps the first k."""
 
     rules: Ints
@@ -26,7 +26,7 @@ class Path(NamedTuple):
         return self.scales[:, None] * (totals - self.means[:, None])
 
 
-def reduce(problem: Problem, leaves: Nodes, rules: Sequence[Rule]) -> Path:
+def reduce(problem: Problem, leaves: Nodes, rules: Sequence[Rule]) -> Reduction:
     """Drop in turn the term without which the training log-loss is least."""
     scratch, points = Scratch.of(problem), _net_points(leaves, rules)
     left = np.array(sorted(points.elements()), np.int32)
@@ -43,7 +43,9 @@ def reduce(problem: Problem, leaves: Nodes, rules: Sequence[Rule]) -> Path:
     order = np.array(dropped[::-1], np.int64)
     sizes = np.array([points[rule] for rule in order.tolist()], np.int64)
     shares = problem.met[order] @ problem.weight / problem.weight.sum()
-    return Path(order, sizes, np.array([0.0, *scales[::-1]]), np.cumsum([0.0, *(sizes * shares)]))
+    return Reduction(
+        order, sizes, np.array([0.0, *scales[::-1]]), np.cumsum([0.0, *(sizes * shares)])
+    )
 
 
 def _net_points(leaves: Nodes, rules: Sequence[Rule]) -> Counter[int]:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import softmax
 
 from graftwise._types import Floats
-from graftwise.models.intercept import intercept_for
+from graftwise.models.calibration import intercept_for
 
 SLOPES = np.linspace(0.0, 4.0, 81)
 NO_SIGNAL = 0.8  # the prior chance of a slope of 0; the rest is a gamma with a mean of 1

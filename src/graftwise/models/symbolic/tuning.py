@@ -9,7 +9,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 
 from graftwise._types import Floats
-from graftwise.models.symbolic.evolution import Rates
+from graftwise.models.symbolic.evolution import MutationRates
 
 MOST_RATE = 0.1
 RANDOM_ROUNDS = 5
@@ -18,23 +18,23 @@ LENGTH = 0.8  # of the kernel, where each rate's range is 1
 NOISES = (0.001, 0.1, 1.0)  # as shares of the kernel's variance; the likeliest is used
 
 
-class Trial(NamedTuple):
-    rates: Rates
+class RateTrial(NamedTuple):
+    rates: MutationRates
     loss: float
 
 
 def tune(
-    loss: Callable[[Rates], float],
+    loss: Callable[[MutationRates], float],
     fixed: Sequence[float | None],
     rounds: int,
     rng: np.random.Generator,
-) -> tuple[Rates, list[Trial]]:
+) -> tuple[MutationRates, list[RateTrial]]:
     """The best rates and every trial. Only rates that are None in `fixed` are searched."""
     free = [place for place, rate in enumerate(fixed) if rate is None]
 
-    def rates_at(point: Floats) -> Rates:
+    def rates_at(point: Floats) -> MutationRates:
         found = dict(zip(free, (MOST_RATE * point).tolist(), strict=True))
-        return Rates(*(found[p] if r is None else float(r) for p, r in enumerate(fixed)))
+        return MutationRates(*(found[p] if r is None else float(r) for p, r in enumerate(fixed)))
 
     if not free or not rounds:
         return rates_at(np.full(len(free), 0.5)), []
@@ -47,7 +47,7 @@ def tune(
         losses.append(loss(rates_at(points[-1])))
     # A search is random, so the least loss is mostly the luckiest. The fitted mean is steadier.
     winner = _surrogate(points, losses).predict(np.array(points)).argmin()
-    trials = [Trial(rates_at(p), value) for p, value in zip(points, losses, strict=True)]
+    trials = [RateTrial(rates_at(p), value) for p, value in zip(points, losses, strict=True)]
     return trials[winner].rates, trials
 
 

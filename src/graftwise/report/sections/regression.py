@@ -6,7 +6,7 @@ from graftwise.analyses.regression import FEWEST_PER_TERM, Result
 from graftwise.report import phrases
 from graftwise.report.document import Block, Section, Table, Text
 from graftwise.report.sections import _ratios
-from graftwise.stats.terms import THIN
+from graftwise.stats.regression_terms import EVENTS_PER_TERM
 from graftwise.study.results import Findings
 
 INFLATED = 5  # a variance inflation factor worth a remark
@@ -48,7 +48,9 @@ def section(findings: Findings, result: Result) -> Section:
 def _warnings(result: Result) -> Iterator[Text]:
     supported = result.supported
     if supported is None:  # format 1 has the counts instead
-        supported = min(result.events or 0, (result.rows or 0) - (result.events or 0)) // THIN
+        supported = (
+            min(result.events or 0, (result.rows or 0) - (result.events or 0)) // EVENTS_PER_TERM
+        )
     if supported < len(result.terms):
         yield Text(
             f"There are too many terms: {len(result.terms)}, where the rarer outcome would support "

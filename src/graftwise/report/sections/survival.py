@@ -16,7 +16,7 @@ from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.labels import tidy, wrap
 from graftwise.report.sections import _ratios
 from graftwise.stats.performance import StoredEstimate
-from graftwise.stats.terms import THIN
+from graftwise.stats.regression_terms import EVENTS_PER_TERM
 from graftwise.study.results import Findings
 
 
@@ -203,7 +203,7 @@ def _table(name: str, course: Course) -> Table:
 
 def _cox(name: str, course: Course) -> Iterator[Block]:
     cox, counted = course.cox, _ratios.counted(course.cox.events, course.cox.rows)
-    limit = f"{THIN} events a term and {MOST_BY_DEFAULT} variables"
+    limit = f"{EVENTS_PER_TERM} events a term and {MOST_BY_DEFAULT} variables"
     left_out = _ratios.passed_over(cox.sparse, cox.spare, limit)
     if not cox.terms:
         why = "the rows without a blank are too few for the terms"
@@ -228,11 +228,12 @@ def _cox(name: str, course: Course) -> Iterator[Block]:
             "data put no bound on that ratio, so none is given. Drop the term or merge its levels.",
             "warning",
         )
-    supported = (cox.events or 0) // THIN if cox.supported is None else cox.supported
+    supported = (cox.events or 0) // EVENTS_PER_TERM if cox.supported is None else cox.supported
     if supported < len(cox.terms):
         yield Text(
-            f"There are too few events for so many terms: at the {THIN} a term that are advised, "
-            f"they would support {supported}, not {len(cox.terms)}. Choose fewer terms.",
+            f"There are too few events for so many terms: at the {EVENTS_PER_TERM} a term that "
+            f"are advised, they would support {supported}, not {len(cox.terms)}. "
+            "Choose fewer terms.",
             "warning",
         )
     measure = "Cause-specific hazard ratio" if course.competing else "Hazard ratio"

@@ -19,7 +19,7 @@ Predictors: TypeAlias = Mapping[str, ArrayLike] | ArrayLike
 
 Problem: TypeAlias = Literal["constant", "collinear", "separation", "too few events", "no fit"]
 
-THIN = 10
+EVENTS_PER_TERM = 10
 """Under this many events per term a fit is remarked on, and a sandwich variance is not trusted."""
 
 _REASONS: dict[Problem, str] = {
@@ -114,8 +114,8 @@ def notes(terms: Iterable[Term], events: int, fitted: int, counted: str = "event
         if each.problem:
             affected.setdefault(each.problem, []).append(each.name)
     said = [f"No estimate for {', '.join(who)}: {_REASONS[why]}." for why, who in affected.items()]
-    if events < THIN * fitted:
-        said.append(f"Fewer than {THIN} {counted} per term: {events} for {fitted}.")
+    if events < EVENTS_PER_TERM * fitted:
+        said.append(f"Fewer than {EVENTS_PER_TERM} {counted} per term: {events} for {fitted}.")
     return said
 
 

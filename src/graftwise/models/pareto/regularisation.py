@@ -12,8 +12,8 @@ from scipy.special import logit
 
 from graftwise._types import Floats, Singles
 from graftwise.models.base import Training
-from graftwise.models.intercept import intercept_for
-from graftwise.models.pareto.kernel import BIAS, LIMIT, OUT, UNITS, Rows, irprop
+from graftwise.models.calibration import intercept_for
+from graftwise.models.pareto.kernel import BIAS, LIMIT, OUT, UNITS, RowBlocks, irprop
 from graftwise.models.pareto.network import Network
 from graftwise.splits import Split
 
@@ -49,7 +49,7 @@ def pilots(
     X: Floats, y: Floats, weight: Floats, path: Sequence[Decay], start: Singles
 ) -> Iterator[Singles]:
     """A network for each decay, each trained onward from the last."""
-    rows, net = Rows.of(X, y, weight), start.copy()
+    rows, net = RowBlocks.of(X, y, weight), start.copy()
     for decay in path:
         irprop(net, *rows, decay.costs(X, y, weight), EPOCHS, True)
         yield net.copy()

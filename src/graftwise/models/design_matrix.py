@@ -1,4 +1,4 @@
-"""What the models that read a `Design` matrix share."""
+"""What the models share that learn from a design matrix: filled-in numbers, and flags."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from graftwise.prepare.matrix import Design
 from graftwise.prepare.variables import Variable
 
 
-class DesignedModel(RiskModel):
+class DesignMatrixModel(RiskModel):
     """A subclass's `_fit` sets `design_`, and its `_matrix_risk` reads that matrix."""
 
     design_: Design
@@ -31,3 +31,8 @@ class DesignedModel(RiskModel):
 
     def _risk(self, values: Floats) -> Floats:
         return self.design_.pooled(values, self._matrix_risk)
+
+
+def padded(matrix: Floats) -> Floats:
+    """With a column of zeros if it has no other, as scikit-learn takes no empty matrix."""
+    return matrix if matrix.shape[1] else np.zeros((len(matrix), 1))

@@ -8,7 +8,7 @@ import numpy as np
 from graftwise._types import Bools, Codes, Floats, Ints
 from graftwise.models.base import Training
 from graftwise.models.binned_tree import GAP, BinnedTree
-from graftwise.models.designed import DesignedModel
+from graftwise.models.design_matrix import DesignMatrixModel
 from graftwise.prepare.cuts import round_cuts
 from graftwise.prepare.matrix import Design
 from graftwise.prepare.variables import RARE
@@ -34,7 +34,7 @@ class Ensemble(NamedTuple):
     floor: float = 0.0
 
 
-class TreeModel(DesignedModel):
+class TreeModel(DesignMatrixModel):
     """Trees learn from bin numbers, so that no split point gives away a patient's value."""
 
     cuts_: list[Floats]  # for each of `design_.features`
