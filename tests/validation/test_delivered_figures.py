@@ -45,8 +45,7 @@ def draw(rows, seed, effect=1.0, columns=12):
 def validate(model, sample, repeats=1, policy=YOUDEN, folds=5):
     splits = repeated_folds(sample.y, sample.patients, folds, repeats, 0)
     found = resample({"m": model}, sample, splits, policy=policy)
-    found = found.with_final(fit_everyone({"m": model}, sample, policy))
-    return found
+    return found.with_final(fit_everyone({"m": model}, sample, policy))
 
 
 def figures(resampled):

@@ -71,4 +71,4 @@ class TimeToEvent(Outcome):
 
     def structured(self) -> np.ndarray:
         """The fields `event` and `time`, as survival models take them."""
-        return np.rec.fromarrays([self.status, self.time], names="event,time")
+        return np.rec.fromarrays([self.status, self.time], dtype=[("event", int), ("time", float)])

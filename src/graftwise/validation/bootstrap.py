@@ -9,8 +9,7 @@ from graftwise._types import Floats, Ints
 from graftwise.errors import TooRare
 from graftwise.settings.threshold import YOUDEN
 from graftwise.stats import influence
-from graftwise.validation.engine import event_risk
-from graftwise.validation.fitting import fit_rows
+from graftwise.validation.fitting import event_risk, fit_rows
 from graftwise.validation.sample import Sample
 from graftwise.validation.workers import Workers
 

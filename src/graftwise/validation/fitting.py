@@ -75,7 +75,11 @@ class _TrainingSet:
         return model.fit(self.frame.iloc[rows], self.y[rows], **keywords)
 
     def out_of_fold(
-        self, model: Any, seed: int, strata: Floats, predict: Callable[[Any, pd.DataFrame], Floats]
+        self,
+        model: Any,
+        seed: int,
+        strata: np.ndarray,
+        predict: Callable[[Any, pd.DataFrame], Floats],
     ) -> Floats:
         """The risks from copies that did not see the rows, which a model may have memorised."""
         folds = stratified_folds(strata, self.patients, 3, np.random.default_rng(seed))

@@ -139,7 +139,8 @@ class Workers:
         else:
             calls = (delayed(_in_worker)(work, shared, *task) for task in tasks)
             with started(self.jobs, calls) as results:
-                yield from results
+                for result in results:  # noqa: UP028  (`yield from` would close it, noisily)
+                    yield result
 
     def tell(self, step: str, done: int, total: int) -> None:
         if self.progress:
