@@ -24,9 +24,10 @@ from scipy.stats import binom
 from threadpoolctl import threadpool_limits
 
 from graftwise import Study
+from graftwise.analyses.catalogue import ANALYSES
 from graftwise.models.existing import ExistingScore
 from graftwise.prepare.variables import encode
-from graftwise.settings.catalogue import ANALYSES, DEFAULT_MODELS
+from graftwise.settings.catalogue import DEFAULT_MODELS
 from graftwise.stats import influence
 from graftwise.stats.intervals import Z
 

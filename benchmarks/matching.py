@@ -20,9 +20,9 @@ from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from graftwise import Study
+from graftwise.analyses.catalogue import ANALYSES
 from graftwise.api.match import match
 from graftwise.matching.evidence.stored import load_run
-from graftwise.settings.catalogue import ANALYSES
 from graftwise.study.simulated.pairs import pairs_cohort, simulated_donors, simulated_waiting_list
 
 OFFERS, SHORTLIST = 60, 5

@@ -103,7 +103,7 @@ def patients():
 def quick():
     """Run a study with the least validation, and no analysis but those in `settings`."""
     from graftwise import Study
-    from graftwise.settings.catalogue import ANALYSES
+    from graftwise.analyses.catalogue import ANALYSES
     from graftwise.settings.study import merged
 
     def run(data, outcome="died", *, settings=None, say=None, **options):

@@ -4,7 +4,7 @@ import pytest
 from sklearn import metrics
 
 from graftwise import stats
-from graftwise.analyses import holdout
+from graftwise.analyses import base, holdout
 
 
 def run(quick, frame, options=True, column="died", **settings):
@@ -60,7 +60,7 @@ def test_the_table_is_what_the_test_risks_give(quick, patients, open_page):
 
 @pytest.mark.parametrize("folds", [0, 3])
 def test_the_test_rows_reach_neither_model_nor_threshold(quick, patients, monkeypatch, folds):
-    seen, engine = [], holdout.resample
+    seen, engine = [], base.resample
 
     def spy(models, sample, splits, **rest):
         seen.append(sample.y)
@@ -68,7 +68,7 @@ def test_the_test_rows_reach_neither_model_nor_threshold(quick, patients, monkey
             sample.y[splits[0].test] = 1 - sample.y[splits[0].test]
         return engine(models, sample, splits, **rest)
 
-    monkeypatch.setattr(holdout, "resample", spy)
+    monkeypatch.setattr(base, "resample", spy)
     first, second = (run(quick, patients(), {"folds": folds})[1].models["score"] for _ in range(2))
     assert (first.threshold, first.fold_auc) == (second.threshold, second.fold_auc)
     assert first.auc.estimate == pytest.approx(1 - second.auc.estimate)

@@ -12,7 +12,7 @@ import pytest
 from distributed import LocalCluster
 
 from graftwise import Cancelled, InputError, Study
-from graftwise.settings.catalogue import ANALYSES
+from graftwise.analyses.catalogue import ANALYSES
 from graftwise.validation import checkpoints, cluster
 
 SETTINGS = {"validation": {"repeats": 2}, "analyses": dict.fromkeys(ANALYSES, False)}

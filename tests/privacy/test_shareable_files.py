@@ -12,10 +12,10 @@ import pytest
 import xlsxwriter
 
 from graftwise import InputError, Study, Validation
+from graftwise.analyses.catalogue import ANALYSES
 from graftwise.api.cohort import run_cohort
 from graftwise.intake import cohort as intake
 from graftwise.report import plotting
-from graftwise.settings.catalogue import ANALYSES
 from graftwise.settings.study import merged
 
 DESCRIBED = ["age", "sex", "ward", "diagnosis", "hiv", "tips", "troponin", "creatinine", "glucan"]

@@ -1,12 +1,8 @@
-"""Analyses beside the validation: parts that any study can ask for under `[analyses]`.
+"""The parts of a study's results beside its validation, such as Table 1 or the subgroups.
 
-Each is a module named in `catalogue.ANALYSES`, with:
-
-- `Options`, a `Record`: its table in the study file;
-- `Result`, a `Record`: its part of `results.json`, which holds no patient's data;
-- `wanted(context) -> bool`: whether it runs when the study does not say;
-- `analyse(context, options) -> Result`, which raises `Skipped` if the study lacks what it needs;
-- optionally `check(cohort, options)`, which refuses bad options before any fitting.
-
-The module of the same name in `graftwise.report.sections` shows the result.
+A study file asks for them under `[analyses]`. Each has a module here, which ends by stating it as
+a `base.Analysis`. `catalogue` lists those in the report's order, checks their options and runs
+them. An analysis reads a `base.Context` (the cohort, the models and their held-out risks), and
+returns a record for `results.json`, with any tables that must stay in `private/`. The module of
+the same name in `graftwise.report.sections` shows that record.
 """

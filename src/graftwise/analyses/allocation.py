@@ -6,8 +6,8 @@ import pandas as pd
 from pydantic import Field
 
 from graftwise._records import Record
+from graftwise.analyses.base import Analysis, Context, Output, Skipped
 from graftwise.analyses.common.described import as_read
-from graftwise.analyses.context import Context, Skipped
 from graftwise.errors import InputError, TooRare, listing
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_columns import describe
@@ -50,10 +50,6 @@ class Result(Record):
     gain: StoredEstimate | None = None
 
 
-def wanted(context: Context) -> bool:
-    return False
-
-
 def check(cohort: Cohort, options: Options) -> None:
     for name in (*options.donor, *options.pair):
         require(cohort.table, name, "[analyses.allocation]")
@@ -63,8 +59,8 @@ def check(cohort: Cohort, options: Options) -> None:
         )
 
 
-def analyse(context: Context, options: Options) -> Result:
-    cohort, key, sample = context.cohort, context.settings.models.deliver, context.cohort.sample
+def analyse(context: Context, options: Options) -> Output[Result]:
+    cohort, key, sample = context.cohort, context.delivered, context.cohort.sample
     named, fitted = Sides(donor=options.donor, pair=options.pair), context.fits[key].model
     sides: dict[str, list[str]] = {"donor": [], "pair": [], "recipient": []}
     columns, parameters, predictors = Columns(cohort), parameters_of(fitted), {}
@@ -77,21 +73,21 @@ def analyse(context: Context, options: Options) -> Result:
     loss = None if end is None else columns.scorer(portable(end))
     used = variables_of(fitted, parameters)
 
-    def store(**verdict: Any) -> None:
-        context.files[FILE] = Evidence(
+    def stored(**verdict: Any) -> dict[str, Evidence]:
+        evidence = Evidence(
             model=fingerprint(parameters),
             sides=named,
             columns=columns.described,
             loss=loss,
             **verdict,
         )
+        return {FILE: evidence}
 
     if why := _unbound(list(predictors.values()), named):
-        store(earned=False, why=why)
-        raise Skipped(why)
+        raise Skipped(why, stored(earned=False, why=why))
     if is_additive(parameters, (predictors[variable.name] for variable in used), named):
-        store(earned=False, why=ADDITIVE)
-        return Result(sides=sides, earned=False, why=ADDITIVE, additive=True, refits=0)
+        result = Result(sides=sides, earned=False, why=ADDITIVE, additive=True, refits=0)
+        return Output(result, files=stored(earned=False, why=ADDITIVE))
     seed, model, workers = context.settings.seed, context.models[key], context.workers
     crossing, slopes = _crossing(cohort, list(predictors.values()), named), {}
     count = options.refits or (50 if len(sample.y) <= SMALL else 20)
@@ -106,8 +102,8 @@ def analyse(context: Context, options: Options) -> Result:
         name: usual_values(crossing.roots[name], sample.disclosure)
         for name in swapped_columns(predictors.values() if shown else (), named)
     }
-    store(earned=bool(shown), why=why, shown=shown, usual=usual, refits=fits)
-    return Result(
+    files = stored(earned=bool(shown), why=why, shown=shown, usual=usual, refits=fits)
+    result = Result(
         sides=sides,
         interaction=slopes,
         earned=bool(shown),
@@ -115,6 +111,7 @@ def analyse(context: Context, options: Options) -> Result:
         additive=False,
         refits=len(fits),
     )
+    return Output(result, files=files)
 
 
 def _unbound(predictors: list[Column], sides: Sides) -> str | None:
@@ -160,3 +157,6 @@ def _verdict(
         "In validation, donor and recipient were shown to interact: some organs suit some patients "
         f"better than others{only}."
     )
+
+
+ANALYSIS = Analysis("Evidence for allocation", analyse, Options, Result, check=check)

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from graftwise._records import Record
 from graftwise._types import Floats, Ints
+from graftwise.analyses.base import Analysis, Context, Output
 from graftwise.analyses.common.described import Described, describe, in_groups
-from graftwise.analyses.context import Context
 from graftwise.errors import InputError, suggestion
 from graftwise.explain.shapley import Attribution, Method, Scale, shap_values
 from graftwise.intake.cohort import Cohort
@@ -65,10 +65,6 @@ class Result(Record):
     agreement: list[Agreement]
 
 
-def wanted(context: Context) -> bool:
-    return False
-
-
 def check(cohort: Cohort, options: Options) -> None:
     run = cohort.rows.settings.models.keys
     for key in options.models:
@@ -79,13 +75,13 @@ def check(cohort: Cohort, options: Options) -> None:
             )
 
 
-def analyse(context: Context, options: Options) -> Result:
+def analyse(context: Context, options: Options) -> Output[Result]:
     cohort, seed = context.cohort, context.settings.seed
     fits = {key: context.fits[key] for key in options.models or context.models}
     drawn = np.random.default_rng(seed).permutation(len(cohort.sample.y))[:BACKGROUND]
     shared = (cohort.sample.frame.iloc[drawn], options.rows, seed)
     found = context.workers.map("SHAP values", _explain, shared, [f.model for f in fits.values()])
-    models = {}
+    models, private = {}, {}
     for key, own in zip(fits, found, strict=True):
         rows, sizes = drawn[: len(own.values)], own.importance
         used = [j for j in np.argsort(-sizes, kind="stable") if sizes[j] > 1e-12]
@@ -104,8 +100,8 @@ def analyse(context: Context, options: Options) -> Result:
         )
         if columns:
             parts = [_private(cohort, column, rows, shap) for column, shap in columns]
-            context.private[f"shap-{key}"] = pd.concat(parts, ignore_index=True)
-    return Result(models=models, agreement=_agreement(models))
+            private[f"shap-{key}"] = pd.concat(parts, ignore_index=True)
+    return Output(Result(models=models, agreement=_agreement(models)), private)
 
 
 def _explain(shared: tuple[pd.DataFrame, int, int], model: Any) -> Attribution:
@@ -202,3 +198,6 @@ def _agreement(models: dict[str, Explained]) -> list[Agreement]:
         for name, effects in leading.items()
     ]
     return sorted(found, key=lambda each: (-each.in_top, -sum(each.shares.values())))[:LISTED]
+
+
+ANALYSIS = Analysis("SHAP attribution", analyse, Options, Result, check=check)

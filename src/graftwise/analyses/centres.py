@@ -5,18 +5,13 @@ from contextlib import suppress
 import numpy as np
 
 from graftwise._records import Record
+from graftwise.analyses.base import Analysis, Context, NoOptions, Output, Skipped
 from graftwise.analyses.common.centres import by_centre, every_centre
-from graftwise.analyses.context import Context, Skipped
 from graftwise.splits import Split
 from graftwise.validation.between import MEASURES, Summary, between_centres
-from graftwise.validation.engine import resample
 from graftwise.validation.parts import Part, apart, judge_groups, trainable
 
 ALONE, BATCHES = 40, 10  # the largest centres get a refit each; any more share a few
-
-
-class Options(Record):
-    pass
 
 
 class Result(Record):
@@ -30,30 +25,21 @@ def wanted(context: Context) -> bool:
     return context.settings.data.centre is not None
 
 
-def analyse(context: Context, options: Options) -> Result:
-    sample, settings = context.cohort.sample, context.settings
-    every, key = every_centre(context.cohort), settings.models.deliver
+def analyse(context: Context, options: NoOptions) -> Output[Result]:
+    sample, every, key = context.cohort.sample, every_centre(context.cohort), context.delivered
     batches = filter(None, (every[ALONE + b :: BATCHES] for b in range(BATCHES)))
     tests = [*every[:ALONE], *(np.sort(np.concatenate(batch)) for batch in batches)]
     splits = [Split(apart(sample.patients, rows), rows) for rows in tests]
     if not all(trainable(sample, split.train) for split in splits):
         raise Skipped("Without its largest centre, the cohort has too few events to fit a model.")
-    resampled = resample(
-        {key: context.models[key]},
-        sample,
-        splits,
-        policy=context.policy,
-        seed=settings.seed,
-        workers=context.workers,
-        step="Leaving out each centre",
-    )
+    resampled = context.resample("Leaving out each centre", {key: context.models[key]}, splits)
     risks = resampled.held_out[key].risk
     parts = []
     with suppress(Skipped):  # centres that are all too small to be named still have a summary
         parts = judge_groups(by_centre(context.cohort), sample, risks)
     summaries = {name: between_centres(name, sample, risks[0], every) for name in MEASURES}
     unknown = len(every) - sum(part.events is not None or bool(part.figures) for part in parts)
-    return Result(
+    result = Result(
         centres=parts,
         summaries={
             name: _guarded(name, summary, len(every), unknown, sample.suppress_below)
@@ -63,6 +49,7 @@ def analyse(context: Context, options: Options) -> Result:
         held_out=len(every),
         unplaced=sum(map(len, every)) < len(sample.y),
     )
+    return Output(result)
 
 
 def _guarded(measure: str, summary: Summary, total: int, unknown: int, fewest: int) -> Summary:
@@ -74,3 +61,8 @@ def _guarded(measure: str, summary: Summary, total: int, unknown: int, fewest: i
     if measure == "in_the_large" or not unknown or min(alike, unknown - alike) >= fewest:
         return summary
     return summary.model_copy(update={"centres": None})
+
+
+ANALYSIS = Analysis(
+    "Leave-one-centre-out validation", analyse, NoOptions, Result, wanted, case_control=True
+)

@@ -6,10 +6,10 @@ import numpy as np
 from pydantic import Field
 
 from graftwise._records import Record
-from graftwise.analyses.context import Context
+from graftwise.analyses.base import Analysis, Context, Output
 from graftwise.stats import influence
 from graftwise.stats.performance import Performance, StoredEstimate
-from graftwise.validation.engine import Resampled, fit_everyone, resample
+from graftwise.validation.engine import Resampled, fit_everyone
 from graftwise.validation.pooling import Scored
 from graftwise.validation.summary import held_out_risks, summarise
 
@@ -44,19 +44,16 @@ class Result(Record):
     loss_repeats: int | None  # None without a Pareto network
 
 
-def wanted(context: Context) -> bool:
-    return False
-
-
-def analyse(context: Context, options: Options) -> Result:
+def analyse(context: Context, options: Options) -> Output[Result]:
     sample = context.cohort.sample
     rate = float(np.average(sample.y, weights=sample.weights()))
     repeats = min(options.loss_repeats, len(context.resampled.weight))
-    return Result(
+    result = Result(
         majority=max(rate, 1 - rate),
         models=list(_models(context, repeats)),
         loss_repeats=repeats if "pareto" in context.models else None,
     )
+    return Output(result)
 
 
 def _models(context: Context, repeats: int) -> Iterator[Classified]:
@@ -71,12 +68,9 @@ def _loss_end(context: Context, repeats: int) -> Classified:
 
     seed = context.settings.seed
     models = {LOSS_KEY: LossNetwork(**context.models["pareto"].get_params())}
-    sample, policy, workers = context.cohort.sample, context.policy, context.workers
+    sample, policy, workers = context.cohort.sample, context.settings.threshold, context.workers
     splits = [split for split in context.resampled.splits if split.repeat < repeats]
-    step = "Validating the loss network"
-    resampled = resample(
-        models, sample, splits, policy=policy, seed=seed, workers=workers, step=step
-    )
+    resampled = context.resample("Validating the loss network", models, splits)
     resampled = resampled.with_final(fit_everyone(models, sample, policy, seed, workers))
     performance = summarise(resampled, {LOSS_KEY: LOSS_LABEL}, LOSS_KEY, seed)[LOSS_KEY]
     return _classified(LOSS_KEY, performance, resampled, index=True)
@@ -116,3 +110,6 @@ def _rates(ccr: StoredEstimate, sensitivity: StoredEstimate, specificity: Stored
     return Rates(
         ccr=ccr, ms=StoredEstimate(**least), sensitivity=sensitivity, specificity=specificity
     )
+
+
+ANALYSIS = Analysis("Accuracy and minimum sensitivity", analyse, Options, Result)

@@ -8,8 +8,8 @@ import numpy as np
 
 from graftwise import stats
 from graftwise._records import Record
+from graftwise.analyses.base import Analysis, Context, Output, Skipped
 from graftwise.analyses.common.described import candidates, describe
-from graftwise.analyses.context import Context, Skipped
 from graftwise.formulas import Formula, numbers, parse
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.reading import sources
@@ -40,16 +40,12 @@ class Result(Record):
     correlations: list[Correlation]  # from the most positive to the most negative
 
 
-def wanted(context: Context) -> bool:
-    return False
-
-
 def check(cohort: Cohort, options: Options) -> None:
     if options.amount:
         cohort.rows.compute(numbers, options.amount, "The amount under [analyses.correlations]")
 
 
-def analyse(context: Context, options: Options) -> Result:
+def analyse(context: Context, options: Options) -> Output[Result]:
     cohort, table = context.cohort, context.cohort.table
     formula = parse(options.amount, "The amount", table.records) if options.amount else None
     if (formula := formula or _compared(cohort)) is None:
@@ -73,7 +69,7 @@ def analyse(context: Context, options: Options) -> Result:
     adjusted = stats.bonferroni([test.p for _, _, test in tests])
     parts = sources(formula.columns, table, context.settings)
     named = cohort.label(formula.text) if formula.text in table.records else formula.text
-    return Result(
+    result = Result(
         amount=options.label or named,
         correlations=[
             Correlation(
@@ -88,6 +84,7 @@ def analyse(context: Context, options: Options) -> Result:
             for (column, rows, test), p in zip(tests, adjusted, strict=True)
         ],
     )
+    return Output(result)
 
 
 def _compared(cohort: Cohort) -> Formula | None:
@@ -110,3 +107,6 @@ def _compared(cohort: Cohort) -> Formula | None:
         return None
     text = _PLACE.sub(lambda place: whole.word(place[0]), re.sub(r"\b(\d+)\.0\b", r"\1", code))
     return replace(whole, text=text, tree=sides[0], columns=columns)
+
+
+ANALYSIS = Analysis("Correlations with a continuous outcome", analyse, Options, Result, check=check)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from graftwise._records import Record
 from graftwise._words import plain
-from graftwise.analyses.context import Context, Skipped
+from graftwise.analyses.base import Analysis, Context, Output, Skipped
 from graftwise.errors import InputError
 from graftwise.formulas import holds
 from graftwise.intake.cohort import Cohort
@@ -41,10 +41,6 @@ class Result(Record):
     refused: list[str]
 
 
-def wanted(context: Context) -> bool:
-    return False
-
-
 def check(cohort: Cohort, options: Options) -> None:
     if idle := set(options.models) - set(cohort.rows.settings.models.keys):
         raise InputError(
@@ -52,7 +48,7 @@ def check(cohort: Cohort, options: Options) -> None:
         )
 
 
-def analyse(context: Context, options: Options) -> Result:
+def analyse(context: Context, options: Options) -> Output[Result]:
     cohort, settings = context.cohort, context.settings
     if follow_up := cohort.sample.follow_up:
         time, status, unit = follow_up.time, follow_up.status, settings.outcome.time_unit
@@ -94,7 +90,7 @@ def analyse(context: Context, options: Options) -> Result:
         if disclosure.few(np.isnan(time)):
             parts = [part.model_copy(update={"rows": None}) for part in parts]
         end_points.append(EndPoint(horizon=words, models=parts))
-    return Result(label=label, end_points=end_points, refused=refused)
+    return Output(Result(label=label, end_points=end_points, refused=refused))
 
 
 def _check_followed(sample: Sample, unit: str) -> None:
@@ -129,3 +125,6 @@ def _validated(context: Context, options: Options, sample: Sample, known: np.nda
         )
         for key, own in found.held_out.items()
     ]
+
+
+ANALYSIS = Analysis("Other end points", analyse, Options, Result, check=check)

@@ -10,13 +10,13 @@ from pydantic import Field
 from graftwise import stats
 from graftwise._records import Record
 from graftwise._types import Floats, Ints
+from graftwise.analyses.base import Analysis, Context, Output, Skipped
 from graftwise.analyses.common.described import repeated
-from graftwise.analyses.context import Context, Skipped
 from graftwise.splits import Split, stratified_folds
 from graftwise.stats import influence
 from graftwise.stats.performance import Roc, StoredEstimate
 from graftwise.validation import curves
-from graftwise.validation.engine import Resampled, resample
+from graftwise.validation.engine import Resampled
 from graftwise.validation.pooling import Scored
 from graftwise.validation.summary import held_out_risks
 
@@ -56,10 +56,6 @@ class Result(Record):
     models: dict[str, Tested]
 
 
-def wanted(context: Context) -> bool:
-    return False
-
-
 def single_split(strata: Floats, patients: Ints, share: float, rng: np.random.Generator) -> Split:
     """Test `share` of the patients, evenly spaced down a list that is sorted by their outcomes."""
     counts = [np.bincount(patients, strata == s) for s in (0, 2, 1)]
@@ -69,7 +65,7 @@ def single_split(strata: Floats, patients: Ints, share: float, rng: np.random.Ge
     return Split(np.flatnonzero(~tested), np.flatnonzero(tested))
 
 
-def analyse(context: Context, options: Options) -> Result:
+def analyse(context: Context, options: Options) -> Output[Result]:
     sample, seed = context.cohort.sample, context.settings.seed
     rng = np.random.default_rng([seed, 1])
     split = single_split(sample.strata, sample.patients, options.test, rng)
@@ -84,15 +80,15 @@ def analyse(context: Context, options: Options) -> Result:
     inside = sample.subset(train)
     inner = stratified_folds(inside.strata, inside.patients, folds, rng) if folds else []
     resampled = _resample(context, [split, *(Split(train[a], train[b], 1) for a, b, _ in inner)])
-    thresholds = np.array(context.performance[context.settings.models.deliver].decision.thresholds)
+    thresholds = np.array(context.performance[context.delivered].decision.thresholds)
     resamples = 2000 if len(test) <= SMALL else 500
     found = {k: _tested(context, resampled, k, thresholds, resamples) for k in resampled.held_out}
     rate = np.average(sample.y[test], weights=resampled.weight[0, test])
-    context.private["holdout-risks"] = pd.DataFrame(
+    table = pd.DataFrame(
         {"row": context.cohort.rows.numbers[test]}
         | {f"{key}_risk": held.risk[0, test] for key, held in resampled.held_out.items()}
     ).sort_values("row", ignore_index=True)
-    return Result(
+    result = Result(
         train_rows=len(train),
         test_rows=len(test),
         test_events=int(sample.y[test].sum()),
@@ -100,23 +96,16 @@ def analyse(context: Context, options: Options) -> Result:
         folds=folds,
         resamples=resamples,
         thresholds=thresholds.tolist(),
-        treat_all=found[context.settings.models.deliver][1],
+        treat_all=found[context.delivered][1],
         models={key: both[0] for key, both in found.items()},
     )
+    return Output(result, {"holdout-risks": table})
 
 
 def _resample(context: Context, splits: list[Split]) -> Resampled:
     """The split is repeat 0, and the folds of its training set are repeat 1."""
     sample, scores = context.cohort.sample, context.cohort.existing
-    resampled = resample(
-        context.models,
-        sample,
-        splits,
-        policy=context.policy,
-        seed=context.settings.seed,
-        workers=context.workers,
-        step="Single split",
-    )
+    resampled = context.resample("Single split", context.models, splits)
 
     def is_on_both_sides(label: str) -> bool:
         known = np.flatnonzero(scores[label].notna())
@@ -134,7 +123,9 @@ def _tested(
     split, *inner = resampled.splits
     threshold, qualified = float(held.threshold[0, split.test[0]]), bool(held.qualified[0])
     if inner:
-        threshold, qualified = context.policy.choose(sample.y, both.risk[1], both.weight[1])
+        threshold, qualified = context.settings.threshold.choose(
+            sample.y, both.risk[1], both.weight[1]
+        )
     areas = [
         influence.auc(both.y[s.test], both.risk[1, s.test], both.weight[1, s.test]) for s in inner
     ]
@@ -188,3 +179,8 @@ def _recall(y: Floats, positive: Floats, sample_weight: Floats) -> float:
 
 def _f1(y: Floats, positive: Floats, sample_weight: Floats) -> float:
     return float(2 * sample_weight @ (y * positive) / (sample_weight @ (y + positive)))
+
+
+ANALYSIS = Analysis(
+    "Single split into training and test sets", analyse, Options, Result, case_control=True
+)

@@ -12,8 +12,8 @@ from graftwise import stats
 from graftwise._records import Record
 from graftwise._rounding import finite
 from graftwise._types import Floats
+from graftwise.analyses.base import Analysis, Context, Output, Skipped
 from graftwise.analyses.common.centres import by_centre, every_centre
-from graftwise.analyses.context import Context, Skipped
 
 MEASURES = ("Accuracy (CCR)", "Minimum sensitivity", "Observed minus predicted risk")
 
@@ -36,13 +36,9 @@ class Result(Record):
     left_out: int | None = None  # centres too small to be dealt into blocks; not kept in format 1
 
 
-def wanted(context: Context) -> bool:
-    return False
-
-
-def analyse(context: Context, options: Options) -> Result:
+def analyse(context: Context, options: Options) -> Output[Result]:
     sample = context.cohort.sample
-    held = context.resampled.held_out[context.settings.models.deliver]
+    held = context.resampled.held_out[context.delivered]
     weight, rng = context.resampled.weight[0], np.random.default_rng(context.settings.seed)
     counted = {name: rows[weight[rows] > 0] for name, rows in by_centre(context.cohort).items()}
     owners = {
@@ -63,11 +59,12 @@ def analyse(context: Context, options: Options) -> Result:
                 sample.y[rows], risk, risk >= held.threshold[0, rows], weight[rows]
             )
     tests = {name: _test(table, centres) for name, table in zip(MEASURES, values, strict=True)}
-    return Result(
+    result = Result(
         centres=centres,
         tests={name: test for name, test in tests.items() if test},
         left_out=len(every_centre(context.cohort)) - len(centres),
     )
+    return Output(result)
 
 
 def _measures(y: Floats, risk: Floats, positive: np.ndarray, weight: Floats) -> list[float]:
@@ -90,3 +87,6 @@ def _test(table: Floats, centres: list[str]) -> Test | None:
         critical_difference=after.critical_difference,
         differing=[(centres[a], centres[b]) for a, b in pairs if p < 0.05 > after.p[a, b]],
     )
+
+
+ANALYSIS = Analysis("Homogeneity across centres", analyse, Options, Result, case_control=True)

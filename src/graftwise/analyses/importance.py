@@ -7,7 +7,7 @@ from pydantic import Field
 
 from graftwise._records import Record
 from graftwise._types import Floats
-from graftwise.analyses.context import Context
+from graftwise.analyses.base import Analysis, Context, Output
 from graftwise.intake.model_options import model_options
 from graftwise.settings.catalogue import MODELS, make_model
 from graftwise.settings.study import ModelKey
@@ -40,10 +40,6 @@ class Result(Record):
     variables: list[Importance]
 
 
-def wanted(context: Context) -> bool:
-    return False
-
-
 def refitted_model(context: Context, key: str) -> Any:
     """A model for the many refits of a ranking. Only at the paper's effort is its grid searched."""
     settings = context.settings
@@ -52,10 +48,10 @@ def refitted_model(context: Context, key: str) -> Any:
     return make_model(key, model_options(context.cohort) | {"required": []}, own)
 
 
-def analyse(context: Context, options: Options) -> Result:
+def analyse(context: Context, options: Options) -> Output[Result]:
     sample, seed = context.cohort.sample, context.settings.seed
     splits = repeated_folds(sample.strata, sample.patients, options.folds, options.shuffles, seed)
-    shared = (sample, refitted_model(context, options.model), context.policy, seed)
+    shared = (sample, refitted_model(context, options.model), context.settings.threshold, seed)
     found = context.workers.map("Permutation importance", _fold, shared, [*enumerate(splits)])
     lost, met = (np.array(part) for part in zip(*found, strict=True))
     lost = lost[met] if met.any() else lost
@@ -66,13 +62,14 @@ def analyse(context: Context, options: Options) -> Result:
         Importance(name=name, in_top=count, lost=own.mean(), spread=own.std())
         for name, count, own in zip(sample.frame, in_top.tolist(), lost.T, strict=True)
     ]
-    return Result(
+    result = Result(
         label=MODELS[options.model].label,
         folds=len(splits),
         met=int(met.sum()),
         top=options.top,
         variables=sorted(variables, key=lambda v: (-v.in_top, -v.lost)),
     )
+    return Output(result)
 
 
 def _fold(
@@ -82,3 +79,6 @@ def _fold(
     rng = np.random.default_rng([seed, place])
     fitted = fit_rows(model, sample, train, policy, int(rng.integers(2**31)))
     return skill_lost(fitted, sample, train, test, rng), fitted.qualified
+
+
+ANALYSIS = Analysis("Permutation importance", analyse, Options, Result, case_control=True)

@@ -15,8 +15,8 @@ from graftwise import stats
 from graftwise._records import Record
 from graftwise._rounding import finite
 from graftwise._types import Bools, Floats, Ints
+from graftwise.analyses.base import Analysis, Context, Output, Skipped
 from graftwise.analyses.common.described import as_read
-from graftwise.analyses.context import Context, Skipped
 from graftwise.analyses.importance import refitted_model
 from graftwise.errors import InputError
 from graftwise.intake.cohort import Cohort
@@ -92,7 +92,7 @@ def check(cohort: Cohort, options: Options) -> None:
         as_read(cohort, name)  # a wrong plausible range is refused before any fitting
 
 
-def analyse(context: Context, options: Options) -> Result:
+def analyse(context: Context, options: Options) -> Output[Result]:
     sample, seed = context.cohort.sample, context.settings.seed
     if not (markers := list(dict.fromkeys(context.settings.data.markers))):
         raise Skipped("The study names no markers. Set markers = [...] under [data].")
@@ -109,13 +109,15 @@ def analyse(context: Context, options: Options) -> Result:
     splits = repeated_folds(strata, sample.patients, folds, options.shuffles, seed)
     marked = replace(sample, frame=sample.frame.join(values))
     model = refitted_model(context, options.model)
-    plan = _Plan(sample, marked, tested, markers, model, context.policy, options.top, seed)
+    plan = _Plan(
+        sample, marked, tested, markers, model, context.settings.threshold, options.top, seed
+    )
     found = context.workers.map("Added value of markers", _fold, plan, [*enumerate(splits)])
     sets, paths, chosen = (np.array(part) for part in zip(*found, strict=True))
     compared = {name: _compare(sets[:, :, m], folds) for m, name in enumerate(MEASURES)}
     if compared["true_skill"] is None:
         raise Skipped("Too few folds hold tested patients with and without the event.")
-    return Result(
+    result = Result(
         markers=markers,
         label=MODELS[options.model].label,
         rows=sample.disclosure.count(tested),
@@ -125,6 +127,7 @@ def analyse(context: Context, options: Options) -> Result:
         path=np.nanmean(paths, axis=0).round(4).tolist(),
         measures={name: measure for name, measure in compared.items() if measure},
     )
+    return Output(result)
 
 
 def _fold(plan: _Plan, task: tuple[int, Split]) -> tuple[Floats, Floats, int]:
@@ -192,3 +195,8 @@ def _compare(values: Floats, folds: int) -> Measure | None:
             for (a, b), test, (w, c) in zip(pairs, tests, adjusted, strict=True)
         ],
     )
+
+
+ANALYSIS = Analysis(
+    "Added value of markers", analyse, Options, Result, wanted, check, case_control=True
+)

@@ -5,15 +5,11 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from graftwise._records import Record
-from graftwise.analyses.context import Context, Skipped
+from graftwise.analyses.base import Analysis, Context, NoOptions, Output, Skipped
 
 if TYPE_CHECKING:
     from graftwise.models.pareto import ParetoNetwork
     from graftwise.prepare.matrix import Design
-
-
-class Options(Record):
-    """It has none: the evolution is set under `[models.pareto]`."""
 
 
 class Point(Record):
@@ -57,12 +53,12 @@ def wanted(context: Context) -> bool:
     return "pareto" in context.models
 
 
-def analyse(context: Context, options: Options) -> Result:
+def analyse(context: Context, options: NoOptions) -> Output[Result]:
     if not wanted(context):
         raise Skipped('It describes the model "pareto". Add that to run = [...] under [models].')
     model: ParetoNetwork = context.fits["pareto"].model
     used = np.flatnonzero(model.survival_model_.used_ | model.loss_model_.used_).tolist()
-    return Result(
+    result = Result(
         front=[Point(objective=m.objective, ms=m.ms, ccr=m.ccr) for m in model.front_],
         survival=_end(model.survival_model_),
         loss=_end(model.loss_model_),
@@ -72,6 +68,7 @@ def analyse(context: Context, options: Options) -> Result:
         decay=model.decay_,
         shrinkage=model.shrinkage_,
     )
+    return Output(result)
 
 
 def _end(model: "ParetoNetwork") -> End:
@@ -101,3 +98,6 @@ def _input(design: "Design", j: int) -> Input:
         high=design.high[j],
         blank=blank,
     )
+
+
+ANALYSIS = Analysis("Pareto networks", analyse, NoOptions, Result, wanted)

@@ -7,7 +7,7 @@ import numpy as np
 
 from graftwise._records import Record
 from graftwise._types import Bools
-from graftwise.analyses.context import Context, Skipped
+from graftwise.analyses.base import Analysis, Context, Output, Skipped
 from graftwise.clinical.organisms import Organisms
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.reading import require
@@ -27,15 +27,11 @@ class Result(Record):
     unknown: int | None
 
 
-def wanted(context: Context) -> bool:
-    return False
-
-
 def check(cohort: Cohort, options: Options) -> None:
     require(cohort.table, options.column, "the organisms")
 
 
-def analyse(context: Context, options: Options) -> Result:
+def analyse(context: Context, options: Options) -> Output[Result]:
     cohort, catalogue = context.cohort, Organisms()
     usual = (name for name in cohort.table.records if name.lower() in _USUAL)
     if (column := options.column or next(usual, None)) is None:
@@ -67,8 +63,12 @@ def analyse(context: Context, options: Options) -> Result:
         named.pop()
     rarer, unknown = with_any(found.keys() - set(named)), event & ~with_any(found)
     hidden = disclosure.few(rarer) or disclosure.few(unknown)
-    return Result(
+    result = Result(
         named={name: len(rows[name]) for name in named},
         rarer=None if hidden else int(rarer.sum()),
         unknown=None if hidden else int(unknown.sum()),
     )
+    return Output(result)
+
+
+ANALYSIS = Analysis("Organisms found", analyse, Options, Result, check=check)

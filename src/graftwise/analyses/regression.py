@@ -7,6 +7,7 @@ from graftwise import stats
 from graftwise._records import Record
 from graftwise._rounding import finite
 from graftwise.analyses import table_one
+from graftwise.analyses.base import Analysis, Context, Output, Skipped
 from graftwise.analyses.common.described import Described, candidates, describe, repeated
 from graftwise.analyses.common.terms import (
     Ratio,
@@ -17,7 +18,6 @@ from graftwise.analyses.common.terms import (
     contrasts,
     exact_table,
 )
-from graftwise.analyses.context import Context, Skipped
 from graftwise.intake.cohort import Cohort
 from graftwise.stats import Term
 from graftwise.stats.regression_terms import EVENTS_PER_TERM
@@ -48,15 +48,11 @@ class Result(Record):
     spare: list[str]  # and for want of events
 
 
-def wanted(context: Context) -> bool:
-    return False
-
-
 def check(cohort: Cohort, options: Options) -> None:
     check_terms(cohort, options.terms, options.per, "the logistic regression")
 
 
-def analyse(context: Context, options: Options) -> Result:
+def analyse(context: Context, options: Options) -> Output[Result]:
     sample = context.cohort.sample
     weight, sides = sample.weights(), [sample.strata == 1, sample.strata == 0]
     columns = [as_term(context.cohort, name) for name in dict.fromkeys(options.terms)]
@@ -87,9 +83,8 @@ def analyse(context: Context, options: Options) -> Result:
         )
     fitted = fit.terms if fit else [Term(key, problem="too few events") for key in terms]
     inflation, separating = (fit.vif_ols, fit.separating) if fit else ({}, ())
-    context.private["regression"] = exact_table(terms, fitted)
     known = sample.disclosure.within(weight > 0)  # the censored are counted among the totals
-    return Result(
+    result = Result(
         level=None if options.terms else options.level,
         rows=known.count(rows[weight > 0]),
         events=known.events(rows[weight > 0]),
@@ -105,12 +100,18 @@ def analyse(context: Context, options: Options) -> Result:
         sparse=sparse,
         spare=spare,
     )
+    return Output(result, {"regression": exact_table(terms, fitted)})
 
 
 def _significant(context: Context, level: float) -> list[Described]:
     """By the tests of Table 1, the smallest p first."""
-    cohort, tests = context.cohort, context.settings.options("table_one")
+    cohort, tests = context.cohort, table_one.Options(**context.settings.options("table_one"))
     exact = table_one.unguarded(cohort)  # a variable is chosen whether or not its p may be shown
     rows = [table_one.compare(exact, describe(cohort, name), tests) for name in candidates(cohort)]
     passed = sorted((row.p, row.name) for row in rows if row.p is not None and row.p < level)
     return [as_term(cohort, name) for _, name in passed]
+
+
+ANALYSIS = Analysis(
+    "Multivariable logistic regression", analyse, Options, Result, check=check, case_control=True
+)

@@ -8,13 +8,12 @@ from pydantic import Field
 
 from graftwise import stats
 from graftwise._records import Record
-from graftwise.analyses.context import Context
+from graftwise.analyses.base import Analysis, Context, Output
 from graftwise.errors import TooRare
 from graftwise.prepare.variables import count_patients, learn_variables
 from graftwise.splits import Split, stratified_folds
 from graftwise.stats.performance import StoredEstimate
 from graftwise.stats.planning import NAGELKERKE
-from graftwise.validation.engine import resample
 from graftwise.validation.parts import trainable
 from graftwise.validation.summary import held_out_risks
 
@@ -55,12 +54,8 @@ class Result(Record):
         )
 
 
-def wanted(context: Context) -> bool:
-    return True
-
-
-def analyse(context: Context, options: Options) -> Result:
-    sample, own = context.cohort.sample, context.performance[context.settings.models.deliver].auc
+def analyse(context: Context, options: Options) -> Output[Result]:
+    sample, own = context.cohort.sample, context.performance[context.delivered].auc
     variables = learn_variables(sample.frame, sample.patients)
     parameters = max(sum(max(variable.size - 1, 1) for variable in variables), 1)
     # The criteria count patients, so one with many rows must not set the rate.
@@ -73,7 +68,7 @@ def analyse(context: Context, options: Options) -> Result:
     else:
         found = stats.sample_size(parameters, rate, nagelkerke=NAGELKERKE)
         strength = f"an assumed Nagelkerke's R² of {NAGELKERKE}"
-    return Result(
+    result = Result(
         parameters=parameters,
         rate=rate,
         strength=strength,
@@ -84,11 +79,12 @@ def analyse(context: Context, options: Options) -> Result:
         had=count_patients(sample.strata != 2, sample.patients),
         learning_curve=_learning_curve(context) if options.learning_curve else [],
     )
+    return Output(result)
 
 
 def _learning_curve(context: Context) -> list[Step]:
     sample, seed = context.cohort.sample, context.settings.seed
-    key = context.settings.models.deliver
+    key = context.delivered
     rng, whole = np.random.default_rng(seed), context.resampled.splits
     eighths = []
     for split in whole:
@@ -106,16 +102,12 @@ def _learning_curve(context: Context) -> list[Step]:
             continue
         with suppress(TooRare):
             step = f"Learning curve at {taken}/{PARTS}"
-            found = resample(
-                {key: context.models[key]},
-                sample,
-                splits,
-                seed=seed,
-                workers=context.workers,
-                step=step,
-            )
+            found = context.resample(step, {key: context.models[key]}, splits)
             # Its fits share few training rows, so the whole validation says how far fits differ.
             scored = replace(held_out_risks(found, key), refit=None)
             area = replace(scored.auc(), factor=factor).proportion(min(sample.sides()))
             steps.append(Step(rows=len(splits[0].train), auc=area))
     return [*steps, Step(rows=len(whole[0].train), auc=context.performance[key].auc)]
+
+
+ANALYSIS = Analysis("Sample size", analyse, Options, Result, wanted=lambda context: True)

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from graftwise._records import Record
 from graftwise._types import Floats, Ints
-from graftwise.analyses.context import Context, Skipped
+from graftwise.analyses.base import Analysis, Context, Output, Skipped
 from graftwise.privacy import pool_neighbours
 from graftwise.settings.study import ModelKey
 from graftwise.validation.bootstrap import draw, refit, succeeded
@@ -57,10 +57,10 @@ class Result(Record):
 
 
 def wanted(context: Context) -> bool:
-    return context.settings.models.deliver == "score" and len(context.cohort.sample.y) <= SMALL
+    return context.delivered == "score" and len(context.cohort.sample.y) <= SMALL
 
 
-def analyse(context: Context, options: Options) -> Result:
+def analyse(context: Context, options: Options) -> Output[Result]:
     if (key := options.model) not in context.models:
         raise Skipped(f'The model "{key}" was not run. Add it to run under [models].')
     sample, seed, fitted = context.cohort.sample, context.settings.seed, context.fits[key]
@@ -78,12 +78,12 @@ def analyse(context: Context, options: Options) -> Result:
         "mean_error": error,
         "changed_side": changed,
     }
-    context.private["instability"] = pd.DataFrame(columns).sort_values("row", ignore_index=True)
+    table = pd.DataFrame(columns).sort_values("row", ignore_index=True)
     level = np.unique(own, return_inverse=True)[1]
     share = 1 / np.bincount(sample.patients[watched])[sample.patients[watched]]
     least = max(2 * sample.suppress_below, share.sum() / 15)
     band = pool_neighbours(np.bincount(level, share), least)[level]
-    return Result(
+    result = Result(
         label=context.performance[key].label,
         refits=len(found),
         threshold=fitted.threshold,
@@ -101,6 +101,7 @@ def analyse(context: Context, options: Options) -> Result:
             for inside in (band == b for b in range(band.max() + 1))
         ],
     )
+    return Output(result, {"instability": table})
 
 
 def _refit(shared: tuple[Any, Sample, Ints, int], number: int) -> tuple[Floats, Choices] | None:
@@ -133,3 +134,6 @@ def _returning(own: Choices, refits: list[Choices]) -> list[Returning]:
             Returning(name=name, chosen=name in own, share=share, cuts=ours, other_cuts=theirs)
         )
     return found
+
+
+ANALYSIS = Analysis("Stability of the model", analyse, Options, Result, wanted, case_control=True)

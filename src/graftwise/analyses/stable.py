@@ -6,7 +6,7 @@ import numpy as np
 
 from graftwise._records import Record
 from graftwise._types import Floats
-from graftwise.analyses.context import Context, Skipped
+from graftwise.analyses.base import Analysis, Context, NoOptions, Output, Skipped
 from graftwise.intake.cohort import Cohort
 from graftwise.prepare.features import Feature
 from graftwise.stats import influence
@@ -19,10 +19,6 @@ if TYPE_CHECKING:
     from graftwise.models.stable.selection import SplitTrial
 
 MOST_LISTED = 100  # features, beside those that were selected
-
-
-class Options(Record):
-    """The method's own settings are under `[models.stable]`."""
 
 
 class Spread(Record):
@@ -92,7 +88,7 @@ def wanted(context: Context) -> bool:
     return "stable" in context.models
 
 
-def analyse(context: Context, options: Options) -> Result:
+def analyse(context: Context, options: NoOptions) -> Output[Result]:
     if not wanted(context):
         raise Skipped('The study does not fit that model. Add "stable" to run under [models].')
     model, cohort = context.fits["stable"].model, context.cohort
@@ -110,7 +106,7 @@ def analyse(context: Context, options: Options) -> Result:
     with repeatable():
         risk = model.predict_proba(sample.frame)[seen, 1]
     design = model.design_
-    return Result(
+    result = Result(
         **selection.plan.model_dump(exclude={"splits", "min_prevalence", "effort"}),
         splits=len(trials),
         features=len(labels),
@@ -130,6 +126,7 @@ def analyse(context: Context, options: Options) -> Result:
             if model.coefficients_[j]
         ],
     )
+    return Output(result)
 
 
 def _label(model: "StableLogistic", place: int, cohort: Cohort) -> str:
@@ -207,3 +204,6 @@ def _term(model: "StableLogistic", place: int, cohort: Cohort) -> Term:
         per_sd=term(feature.name, beta, error**2).ratio,
         per_unit=term(feature.name, beta / sd, (error / sd) ** 2).ratio,
     )
+
+
+ANALYSIS = Analysis("Stable selection", analyse, NoOptions, Result, wanted, case_control=True)

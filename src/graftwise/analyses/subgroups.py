@@ -7,9 +7,9 @@ from pydantic import Field
 
 from graftwise._records import Record
 from graftwise._types import Ints
+from graftwise.analyses.base import Analysis, Output, ScoredCohort, Skipped
 from graftwise.analyses.common.centres import by_centre
 from graftwise.analyses.common.described import check_columns, describe, in_groups
-from graftwise.analyses.context import Context, Skipped
 from graftwise.intake.cohort import Cohort
 from graftwise.tables.levels import SEXES
 from graftwise.tables.settings import Values
@@ -39,7 +39,7 @@ def _usual(cohort: Cohort) -> list[str]:
     return [*sexes[:2], *ages[:2], *filter(None, [cohort.rows.settings.data.centre])]
 
 
-def wanted(context: Context) -> bool:
+def wanted(context: ScoredCohort) -> bool:
     return bool(_usual(context.cohort))
 
 
@@ -48,12 +48,14 @@ def check(cohort: Cohort, options: Options) -> None:
     check_columns(cohort, sorted(filter(None, names)), "subgroups")
 
 
-def analyse(context: Context, options: Options) -> Result:
-    cohort, settings = context.cohort, context.settings
+def analyse(context: ScoredCohort, options: Options) -> Output[Result]:
+    cohort = context.cohort
+    if not context.gives_risk:
+        raise Skipped("The table gives no risks. Update it, and validate the updated one.")
     if not (names := dict.fromkeys([*(options.by or _usual(cohort)), *options.bands])):
         raise Skipped("No sex, age or centre was found. Set by = [...] under [analyses.subgroups].")
-    scored = as_delivered(context.resampled, settings.models.deliver)
-    risks = context.resampled.held_out[settings.models.deliver].risk
+    scored = as_delivered(context.resampled, context.delivered)
+    risks = context.resampled.held_out[context.delivered].risk
     parts, unshown = [], []
     for name in names:
         levels, blank = _groups(cohort, name, options.bands.get(name, ()))
@@ -65,7 +67,7 @@ def analyse(context: Context, options: Options) -> Result:
                 )
         else:
             unshown.append(cohort.label(name))
-    return Result(groups=parts, unshown=unshown)
+    return Output(Result(groups=parts, unshown=unshown))
 
 
 def _groups(
@@ -87,3 +89,6 @@ def _groups(
         for names in (enumerate(column.levels), [(-1, "blank")])
     )
     return levels, blank
+
+
+ANALYSIS = Analysis("Subgroups", analyse, Options, Result, wanted, check, case_control=True)

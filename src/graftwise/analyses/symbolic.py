@@ -3,15 +3,11 @@
 from typing import TYPE_CHECKING
 
 from graftwise._records import Record
-from graftwise.analyses.context import Context, Skipped
+from graftwise.analyses.base import Analysis, Context, NoOptions, Output, Skipped
 from graftwise.intake.cohort import Cohort
 
 if TYPE_CHECKING:
     from graftwise.models.symbolic import SymbolicScore, equation
-
-
-class Options(Record):
-    """It has none: the search is set under `[models.symbolic]`."""
 
 
 class Term(Record):
@@ -85,13 +81,13 @@ def wanted(context: Context) -> bool:
     return "symbolic" in context.models
 
 
-def analyse(context: Context, options: Options) -> Result:
+def analyse(context: Context, options: NoOptions) -> Output[Result]:
     if not wanted(context):
         raise Skipped('The study does not fit that model. Add "symbolic" to run under [models].')
     from graftwise.models.symbolic.fitting import SLACK
 
     model, cohort = context.fits["symbolic"].model, context.cohort
-    return Result(
+    result = Result(
         used=model.equation,
         full=_equation(model.full_, model, cohort),
         short=_equation(model.short_, model, cohort),
@@ -99,6 +95,7 @@ def analyse(context: Context, options: Options) -> Result:
         slack=SLACK,
         search=_search(model, int((cohort.sample.weights() > 0).sum())),
     )
+    return Output(result)
 
 
 def _equation(found: "equation.Equation", model: "SymbolicScore", cohort: Cohort) -> Equation:
@@ -148,3 +145,6 @@ def _search(model: "SymbolicScore", rows: int) -> Search:
         tuning_population=plan.tuning_size.population,
         tuning_generations=plan.tuning_size.generations,
     )
+
+
+ANALYSIS = Analysis("Symbolic equation", analyse, NoOptions, Result, wanted)

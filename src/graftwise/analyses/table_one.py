@@ -15,6 +15,7 @@ from graftwise import stats
 from graftwise._records import Record
 from graftwise._rounding import decimals, finite, shown_decimals
 from graftwise._types import Bools, Floats, Ints
+from graftwise.analyses.base import Analysis, Output, ScoredCohort
 from graftwise.analyses.common.described import (
     Described,
     candidates,
@@ -22,7 +23,6 @@ from graftwise.analyses.common.described import (
     describe,
     in_groups,
 )
-from graftwise.analyses.context import Context
 from graftwise.intake.cohort import Cohort
 from graftwise.privacy import Disclosure
 from graftwise.tables.settings import Values
@@ -76,15 +76,11 @@ class Result(Record):
     suppress_below: int | None = None  # None in format 1, which hid no count
 
 
-def wanted(context: Context) -> bool:
-    return True
-
-
 def check(cohort: Cohort, options: Options) -> None:
     check_columns(cohort, options.columns, "Table 1")
 
 
-def analyse(context: Context, options: Options) -> Result:
+def analyse(context: ScoredCohort, options: Options) -> Output[Result]:
     cohort = context.cohort
     names = dict.fromkeys(options.columns or candidates(cohort, markers=True))
     group, follow_up = _groups(cohort), cohort.sample.follow_up
@@ -92,15 +88,16 @@ def analyse(context: Context, options: Options) -> Result:
     if follow_up:
         rival = (follow_up.status == 2) & (follow_up.time <= follow_up.horizon)
     exact = unguarded(cohort)
-    context.private["table-one"] = pd.DataFrame(
+    table = pd.DataFrame(
         line for name in names for line in _lines(compare(exact, describe(exact, name), options))
     )
-    return Result(
+    result = Result(
         sizes=[len(group), *np.bincount(group).tolist()],
         competing=cohort.sample.disclosure.within(group == WITHOUT).count(rival[group == WITHOUT]),
         suppress_below=cohort.sample.suppress_below,
         variables=[compare(cohort, describe(cohort, name), options) for name in names],
     )
+    return Output(result, {"table-one": table})
 
 
 def unguarded(cohort: Cohort) -> Cohort:
@@ -267,3 +264,8 @@ def _bell_shaped(events: Floats, others: Floats) -> bool:
         return False
     square = (z := z / z.std()) * z
     return abs(square @ z) / len(z) <= MOST_SKEW and square @ square / len(z) - 3 <= MOST_KURTOSIS
+
+
+ANALYSIS = Analysis(
+    "Table 1", analyse, Options, Result, wanted=lambda context: True, check=check, case_control=True
+)

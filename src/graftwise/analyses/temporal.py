@@ -11,13 +11,12 @@ from pydantic import Field
 from graftwise._records import Record
 from graftwise._types import Bools
 from graftwise._words import plain
-from graftwise.analyses.context import Context, Skipped
+from graftwise.analyses.base import Analysis, Context, Output, Skipped
 from graftwise.errors import InputError
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_options import narrowed
 from graftwise.intake.reading import require
 from graftwise.splits import Split
-from graftwise.validation.engine import resample
 from graftwise.validation.parts import Part, apart, judge, trainable
 
 
@@ -33,10 +32,6 @@ class Result(Record):
     models: list[Part]
 
 
-def wanted(context: Context) -> bool:
-    return False
-
-
 def check(cohort: Cohort, options: Options) -> None:
     if options.date is None:
         return
@@ -49,10 +44,10 @@ def check(cohort: Cohort, options: Options) -> None:
         raise InputError(f'"{options.date}" holds {kind}s, so write start like {example}.')
 
 
-def analyse(context: Context, options: Options) -> Result:
+def analyse(context: Context, options: Options) -> Output[Result]:
     if options.date is None:
         raise Skipped('The study names no date. Set date = "..." under [analyses.temporal].')
-    cohort, settings = context.cohort, context.settings
+    cohort = context.cohort
     column = cohort.rows.frame[options.date]
     later, start = _later(column, options)
     # Later dates lie outside all that training saw, so the date itself cannot be a predictor.
@@ -65,15 +60,8 @@ def analyse(context: Context, options: Options) -> Result:
     train = apart(sample.patients, test, np.flatnonzero(~later & column.notna()))
     if not sample.disclosure.enough(later) or not trainable(sample, train):
         raise Skipped(f"Too few patients or events lie on one side of {start}. Move the start.")
-    resampled = resample(
-        {key: narrowed(model, list(sample.frame)) for key, model in context.models.items()},
-        sample,
-        [Split(train, test)],
-        policy=context.policy,
-        seed=settings.seed,
-        workers=context.workers,
-        step="Split by date",
-    )
+    narrow = {key: narrowed(model, list(sample.frame)) for key, model in context.models.items()}
+    resampled = context.resample("Split by date", narrow, [Split(train, test)], sample)
     # A score to beat gives no risks if it was not yet recorded in the earlier period.
     known = cohort.existing.iloc[train].notna()
     recorded = [label for label in known if min(sample.sides(train[known[label].to_numpy()]))]
@@ -85,7 +73,7 @@ def analyse(context: Context, options: Options) -> Result:
     models = [judge(context.performance[k].label, sample, test, own) for k, own in risks.items()]
     neither = ~later & ~np.isin(np.arange(len(later)), train)
     earlier = None if sample.disclosure.few(neither) else len(train)
-    return Result(start=start, earlier=earlier, models=models)
+    return Output(Result(start=start, earlier=earlier, models=models))
 
 
 def _later(column: pd.Series, options: Options) -> tuple[Bools, str]:
@@ -99,3 +87,6 @@ def _later(column: pd.Series, options: Options) -> tuple[Bools, str]:
     day = pd.Timestamp(at)
     day = day.normalize().replace(day=1) if options.start is None else day
     return (column >= day).to_numpy(), day.date().isoformat()
+
+
+ANALYSIS = Analysis("Split by date", analyse, Options, Result, check=check, case_control=True)

@@ -13,7 +13,7 @@ from graftwise import stats
 from graftwise._records import Record
 from graftwise._rounding import finite
 from graftwise._types import Floats
-from graftwise.analyses.context import Context
+from graftwise.analyses.base import Analysis, Context, Output
 from graftwise.prepare.cuts import roundest
 from graftwise.privacy import spaced
 from graftwise.validation import totals
@@ -53,13 +53,9 @@ class Result(Record):
     shift: Shift
 
 
-def wanted(context: Context) -> bool:
-    return False
-
-
-def analyse(context: Context, options: Options) -> Result:
+def analyse(context: Context, options: Options) -> Output[Result]:
     sample, resampled = context.cohort.sample, context.resampled
-    delivered, weight = context.settings.models.deliver, sample.weights()
+    delivered, weight = context.delivered, sample.weights()
     y = np.broadcast_to(sample.y, resampled.weight.shape)
     held_out = {}
     for key in context.models:
@@ -73,17 +69,18 @@ def analyse(context: Context, options: Options) -> Result:
         for ratio in (at.lr_positive.estimate, at.lr_negative.estimate)
     )
     exact = _lines(sample.y, own, weight, options.at)
-    context.private["thresholds-apparent"] = pd.DataFrame(line.model_dump() for line in exact)
-    return Result(
+    table = pd.DataFrame(line.model_dump() for line in exact)
+    result = Result(
         held_out=held_out,
         apparent=_lines(sample.y, own, weight, _shareable(options.at, own, context)),
         shift=Shift(before=before, positive=positive, negative=negative),
     )
+    return Output(result, {"thresholds-apparent": table})
 
 
 def _shareable(asked: Sequence[float], risk: Floats, context: Context) -> list[float]:
     """Anyone with the model can place a patient between two thresholds, so those are a cell."""
-    sample, fitted = context.cohort.sample, context.fits[context.settings.models.deliver]
+    sample, fitted = context.cohort.sample, context.fits[context.delivered]
     if card := totals.card_of(fitted.model):
         # Its thresholds must lie between the lines of "Risk by total", and not within one.
         scores = totals.card_totals(card, sample)
@@ -104,3 +101,6 @@ def _lines(y: Floats, risk: Floats, weight: Floats, at: Sequence[float]) -> list
         Line(threshold=t, **{k: finite(v) for k, v in asdict(row).items()})
         for t, row in zip(at, table, strict=True)
     ]
+
+
+ANALYSIS = Analysis("Table of thresholds", analyse, Options, Result, case_control=True)

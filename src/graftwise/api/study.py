@@ -4,25 +4,25 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from graftwise._paths import CHECKPOINTS, user_path
 from graftwise.api.folder import check_destination
-from graftwise.api.results import Results
 from graftwise.errors import InputError
 from graftwise.intake.cohort import assemble
 from graftwise.intake.reading import read_data
 from graftwise.settings.study import Settings, merged
 from graftwise.settings.study_file import read_study
-from graftwise.study.overview import overview
 from graftwise.study.provenance import checksum
 from graftwise.study.recipes import with_recipe
-from graftwise.study.run import run_study
 from graftwise.validation.checkpoints import Checkpoints
 from graftwise.validation.cluster import Cluster
 from graftwise.validation.workers import Progress, Signal, Workers, default_jobs
+
+if TYPE_CHECKING:
+    from graftwise.api.results import Results
 
 
 class Study:
@@ -81,6 +81,10 @@ class Study:
             "columns": {name: {"known_at_prediction": True} for name in kept},
         }
         self.settings = Settings.checked(merged(base, options), source)
+        if self.settings.analyses:
+            from graftwise.analyses.catalogue import check_options
+
+            check_options(self.settings, source)
 
     def run(
         self,
@@ -91,7 +95,7 @@ class Study:
         scheduler: str | None = None,
         resume: str | os.PathLike[str] | None = None,
         cancel: Signal | None = None,
-    ) -> Results:
+    ) -> "Results":
         """Fit and validate. The results do not depend on `jobs`, which defaults to every core.
 
         `say` hears how the table was read, before any fitting; it may quote cells. `progress` is
@@ -103,6 +107,11 @@ class Study:
         if jobs is not None and jobs < 1 and jobs != -1:
             raise InputError(f"jobs is {jobs}. Give 1 or more, or leave it out to use every core.")
         cohort = assemble(read_data(self.data, self.settings), self.settings)
+        # Only now, so that bad input is reported without waiting for scikit-learn and numba.
+        from graftwise.api.results import Results
+        from graftwise.study.overview import overview
+        from graftwise.study.run import run_study
+
         if say:
             for line in overview(cohort):
                 say(line)
@@ -110,7 +119,7 @@ class Study:
         kept = None if resume is None else Checkpoints(check_destination(resume) / CHECKPOINTS)
         with closing(Cluster(scheduler)) if scheduler else nullcontext() as cluster:
             workers = Workers(jobs, progress, kept, cluster, cancel)
-            run = run_study(cohort, self.settings, workers, checksum(self.data))
+            run = run_study(cohort, workers, checksum(self.data))
         return Results(run, self.data, jobs)
 
 

@@ -10,8 +10,9 @@ from markupsafe import Markup
 
 from graftwise.modelfile.model import Model
 from graftwise.report import equation, office, pages, phrases, plotting, verdict
+from graftwise.report.contents import sections
 from graftwise.report.document import Block, Figure, Section, Table, Text
-from graftwise.report.sections import private_figures, sections
+from graftwise.report.sections.attribution import private_figures
 from graftwise.study.results import Findings
 from graftwise.tables import write_csv
 from graftwise.validation.workers import Workers

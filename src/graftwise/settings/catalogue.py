@@ -1,4 +1,4 @@
-"""The models and analyses that a study can name. Each is imported only when it is used."""
+"""The models that a study can name. Each is imported only when it is used."""
 
 import inspect
 from collections.abc import Mapping
@@ -34,33 +34,6 @@ MODELS = {
 }
 DEFAULT_MODELS = ("score", "logistic", "forest", "boosting")
 
-# In the report's order. Each is a module of `study.analyses`, and one of `report.sections`.
-ANALYSES = {
-    "sample_size": "Sample size",
-    "stability": "Stability of the model",
-    "subgroups": "Subgroups",
-    "centres": "Leave-one-centre-out validation",
-    "temporal": "Split by date",
-    "optimism": "Optimism-corrected bootstrap",
-    "holdout": "Single split into training and test sets",
-    "thresholds": "Table of thresholds",
-    "classification": "Accuracy and minimum sensitivity",
-    "end_points": "Other end points",
-    "homogeneity": "Homogeneity across centres",
-    "symbolic": "Symbolic equation",
-    "stable": "Stable selection",
-    "pareto": "Pareto networks",
-    "allocation": "Evidence for allocation",
-    "attribution": "SHAP attribution",
-    "importance": "Permutation importance",
-    "markers": "Added value of markers",
-    "table_one": "Table 1",
-    "pathogens": "Organisms found",
-    "correlations": "Correlations with a continuous outcome",
-    "regression": "Multivariable logistic regression",
-    "survival": "Time to event",
-}
-
 
 def make_model(key: str, known: Mapping[str, Any], own: Mapping[str, Any]) -> Any:
     """An estimator, given what it takes of what the study knows, and its `own` options."""
@@ -82,8 +55,3 @@ def uses_xgboost(model: Any) -> bool:
 
 def model_label(key: str, model: Any) -> str:
     return MODELS[key].label + " (XGBoost)" * uses_xgboost(model)
-
-
-def analysis(key: str) -> Any:
-    """The module of an analysis: see `graftwise.analyses`."""
-    return import_module(f"graftwise.analyses.{key}")

@@ -8,7 +8,7 @@ from graftwise._records import FORMAT, Format, Record
 from graftwise.errors import suggestion
 from graftwise.prepare.preparation import Preparation
 from graftwise.privacy import FEWEST
-from graftwise.settings.catalogue import ANALYSES, DEFAULT_MODELS, MODELS, analysis
+from graftwise.settings.catalogue import DEFAULT_MODELS, MODELS
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 from graftwise.tables.settings import CellSettings, FileSettings, Value, Values, as_list
 
@@ -140,15 +140,6 @@ class ValidationSettings(Record):
         return self.repeats or (5 if rows <= REPEATED_UP_TO else 1)
 
 
-def _analyses(asked: dict[str, Any]) -> dict[str, Any]:
-    for key, options in asked.items():
-        if key not in ANALYSES:
-            raise ValueError(f'there is no analysis "{key}". {suggestion(key, ANALYSES)}')
-        if not isinstance(options, bool):
-            analysis(key).Options.checked(options, f"[analyses.{key}]")
-    return asked
-
-
 class Settings(Record):
     format: Format = FORMAT
     title: str | None = None
@@ -169,13 +160,13 @@ class Settings(Record):
     models: ModelSettings = ModelSettings()
     validation: ValidationSettings = ValidationSettings()
     threshold: ThresholdPolicy = YOUDEN
-    analyses: Annotated[dict[str, Any], AfterValidator(_analyses)] = Field(default_factory=dict)
+    analyses: dict[str, Any] = Field(default_factory=dict)  # checked by `analyses.catalogue`
     columns: dict[str, ColumnSettings] = Field(default_factory=dict)
 
-    def options(self, key: str) -> Any:
-        """The options of an analysis."""
+    def options(self, key: str) -> dict[str, Any]:
+        """The table `[analyses.KEY]`, as it was written."""
         asked = self.analyses.get(key)
-        return analysis(key).Options(**(asked if isinstance(asked, dict) else {}))
+        return asked if isinstance(asked, dict) else {}
 
     def column(self, name: str) -> ColumnSettings:
         return self.columns.get(name) or ColumnSettings()

@@ -10,21 +10,33 @@ import pandas as pd
 from graftwise._types import Bools
 from graftwise._version import __version__
 from graftwise._words import counted, plain
+from graftwise.analyses.base import ScoredCohort
+from graftwise.analyses.catalogue import Outputs
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.rows import FlowStep
 from graftwise.modelfile.model import Use
+from graftwise.outcomes.target import CENSORED
 from graftwise.prepare.variables import Variable, learn_variable
 from graftwise.privacy import Disclosure, hide_small
 from graftwise.study.results import ColumnFate, Design
-from graftwise.validation.pooling import Scored
-from graftwise.validation.totals import TotalBand
+from graftwise.validation.engine import Resampled
+from graftwise.validation.summary import held_out_risks
 
 _SCREENED = {"missing": "too often blank", "rare": "almost constant"}
 
 
-def facts(cohort: Cohort) -> dict[str, Any]:
-    """The fields of `Findings` that rest on the cohort alone."""
-    sample, settings = cohort.sample, cohort.rows.settings
+def common_findings(
+    scored: ScoredCohort,
+    outputs: Outputs,
+    columns: Sequence[ColumnFate],
+    blanks: Mapping[str, Bools],
+) -> dict[str, Any]:
+    """The fields of `Findings` that a fit and an external validation fill alike.
+
+    `columns` has exact counts, of which the small ones are hidden here. `blanks` marks each
+    column's blank rows.
+    """
+    cohort, sample, settings = scored.cohort, scored.cohort.sample, scored.settings
     had, spared = sample.sides()
     return {
         "graftwise": __version__,
@@ -35,11 +47,18 @@ def facts(cohort: Cohort) -> dict[str, Any]:
         "events": int(sample.y.sum()),
         "patients_with_event": had,
         "patients_without_event": spared,
-        "censored": int((sample.strata == 2).sum()),
+        "censored": int((sample.strata == CENSORED).sum()),
         "rate": np.average(sample.y, weights=sample.weights()),
         "prevalence": sample.prevalence,
         "estimand": estimand(cohort),
         "flow": flow(cohort),
+        "delivered": scored.delivered,
+        "signal": scored.performance[scored.delivered].signal,
+        "models": scored.performance,
+        "existing": list(cohort.existing),
+        "columns": [_shareable(own, blanks[own.name], sample.disclosure) for own in columns],
+        "analyses": outputs.results,
+        "skipped": outputs.skipped,
     }
 
 
@@ -62,15 +81,16 @@ def flow(cohort: Cohort) -> list[FlowStep]:
     return found
 
 
-def design(cohort: Cohort, folds: int, repeats: int, scored: Scored) -> Design:
-    settings = cohort.rows.settings
+def design(cohort: Cohort, resampled: Resampled, key: str) -> Design:
+    """How this model was validated. One that was given, and never refitted, had no folds."""
+    settings, refitted = cohort.rows.settings, key in resampled.final
     return Design(
-        folds=folds,
-        repeats=repeats,
+        folds=settings.validation.folds if refitted else 0,
+        repeats=len(resampled.weight) if refitted else 0,
         grouped_by=None if cohort.grouping.patients is None else cohort.grouping.column,
         threshold=str(settings.threshold),
         effort=settings.effort,
-        widening=scored.factor,
+        widening=held_out_risks(resampled, key).factor,
     )
 
 
@@ -139,7 +159,7 @@ def screening(model: Any) -> list[str]:
 
 
 def column_fates(cohort: Cohort, model: Any) -> list[ColumnFate]:
-    """`model` is the delivered estimator. The counts are exact: see `shareable`."""
+    """`model` is the delivered estimator. The counts are exact: see `common_findings`."""
     in_model = {variable.name for variable in model.inputs_}
     screened = {s.column: _SCREENED[s.reason] for s in model.screened_ if s.level is None}
     fates, analysed = [], set(cohort.positions.tolist())
@@ -173,40 +193,17 @@ def column_fates(cohort: Cohort, model: Any) -> list[ColumnFate]:
     return fates
 
 
-def shareable(
-    fates: Sequence[ColumnFate], blanks: Mapping[str, Bools], disclosure: Disclosure
-) -> list[ColumnFate]:
-    """Without row numbers, or counts of few patients. `blanks` marks each column's blank rows."""
-    found = []
-    for fate in fates:
-        missing, unreadable = disclosure.count(blanks[fate.name]), fate.unreadable or 0
-        parts = (unreadable, max((fate.missing or 0) - unreadable, 0))
-        few = any(0 < disclosure.fewest_behind(rows) < disclosure.fewest for rows in parts)
-        update = {"missing": missing, "unreadable": None if few and unreadable else unreadable}
-        notes = [disclosure.reworded(note) for note in fate.notes]
-        found.append(fate.model_copy(update=update | {"notes": notes}))
-    return found
-
-
-def exact_tables(
-    cohort: Cohort, fates: Sequence[ColumnFate], totals: Sequence[TotalBand]
-) -> dict[str, pd.DataFrame]:
-    """What the report pools or hides of the cohort, in full, for `private/`."""
-    tables = {
-        "flow": [step.model_dump() for step in cohort.rows.flow],
-        "columns": [fate.model_dump() | {"notes": " ".join(fate.notes)} for fate in fates],
-        "risk-by-total": [_line(band) for band in totals],
+def _shareable(column: ColumnFate, blank: Bools, disclosure: Disclosure) -> ColumnFate:
+    """Without row numbers, or counts of few patients."""
+    unreadable = column.unreadable or 0
+    parts = (unreadable, max((column.missing or 0) - unreadable, 0))
+    few = any(0 < disclosure.fewest_behind(rows) < disclosure.fewest for rows in parts)
+    update = {
+        "missing": disclosure.count(blank),
+        "unreadable": None if few and unreadable else unreadable,
+        "notes": [disclosure.reworded(note) for note in column.notes],
     }
-    return {name: pd.DataFrame(lines) for name, lines in tables.items() if lines}
-
-
-def _line(band: TotalBand) -> dict[str, Any]:
-    line = band.model_dump(include={"first", "last", "rows", "predicted"})
-    line["observed"] = band.observed.estimate
-    for name in ("sensitivity", "specificity", "ppv", "npv") if band.from_first else ():
-        value, low, high = getattr(band.from_first, name).model_dump().values()
-        line |= {name: value, f"{name}_low": low, f"{name}_high": high}
-    return line
+    return column.model_copy(update=update)
 
 
 def _handling(variable: Variable, column: pd.Series, asked_to_score: bool) -> list[str]:

@@ -8,10 +8,10 @@ from pydantic import BeforeValidator, Field, SerializeAsAny
 from graftwise._paths import user_path
 from graftwise._records import FORMAT, Format, Record
 from graftwise._stored import read_json
+from graftwise.analyses.catalogue import ANALYSES
 from graftwise.intake.rows import FlowStep
 from graftwise.modelfile.model import Use
 from graftwise.modelfile.scores import CARDS
-from graftwise.settings.catalogue import analysis
 from graftwise.stats.claims import IN_DOUBT, Rival, may_be_reversed
 from graftwise.stats.performance import Performance
 from graftwise.study.external_findings import External
@@ -47,7 +47,7 @@ class ColumnFate(Record):
 
 
 def _typed(results: dict[str, Any]) -> dict[str, Record]:
-    return {key: analysis(key).Result.model_validate(result) for key, result in results.items()}
+    return {key: ANALYSES[key].result.model_validate(result) for key, result in results.items()}
 
 
 class Findings(Record):

@@ -2,40 +2,34 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from graftwise._records import Record
-from graftwise.analyses.context import Context, Skipped
-from graftwise.errors import TooRare
+from graftwise.analyses.base import Context
+from graftwise.analyses.catalogue import ANALYSES, Outputs, check_analyses, run_analyses
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.existing import reversal
 from graftwise.intake.model_options import model_options
 from graftwise.modelfile.model import Model
 from graftwise.models.export import check_deliverable
-from graftwise.settings.catalogue import ANALYSES, analysis, make_model, model_label
+from graftwise.settings.catalogue import make_model, model_label
 from graftwise.settings.study import Settings
 from graftwise.splits import repeated_folds
 from graftwise.stats.claims import CHANCE, IN_DOUBT, may_be_reversed, side
-from graftwise.stats.performance import Performance
 from graftwise.study import description
 from graftwise.study.export import deliver, ranges
+from graftwise.study.private import private_tables
 from graftwise.study.provenance import Provenance, versions
-from graftwise.study.results import Findings
+from graftwise.study.results import ColumnFate, Findings
 from graftwise.validation import totals
 from graftwise.validation.blanks import judge_blanks
-from graftwise.validation.engine import Resampled, fit_everyone, resample
-from graftwise.validation.summary import held_out_risks, summarise
-from graftwise.validation.workers import Workers, repeatable
+from graftwise.validation.engine import fit_everyone, resample
+from graftwise.validation.summary import summarise
+from graftwise.validation.totals import TotalBand
+from graftwise.validation.workers import Workers
 
 TOO_GOOD = 0.95
-# The analyses that follow a stated prevalence. The rest would show the sample's own risks.
-CASE_CONTROL = (
-    *("stability", "subgroups", "centres", "temporal", "optimism", "holdout", "thresholds"),
-    *("homogeneity", "stable", "importance", "markers", "table_one", "regression"),
-)
 
 
 @dataclass(frozen=True)
@@ -49,24 +43,32 @@ class Run:
     private_filters: Sequence[str] = ()  # the labels of those that name patients
 
 
-def run_study(cohort: Cohort, settings: Settings, workers: Workers, checksum: str) -> Run:
-    repeats = settings.validation.repeats_for(len(cohort.sample.y))
-    settings = settings.updated(
-        {"outcome": {"event": cohort.outcome.event}, "validation": {"repeats": repeats}}
+def run_study(cohort: Cohort, workers: Workers, checksum: str) -> Run:
+    """`checksum` is that of the table from which the cohort was assembled."""
+    settings, sample = cohort.rows.settings, cohort.sample
+    repeats = settings.validation.repeats_for(len(sample.y))
+    check_analyses(ANALYSES, cohort)
+    context = _validate(cohort, repeats, workers)
+    outputs = run_analyses(ANALYSES, context)
+    columns = description.column_fates(cohort, context.fits[context.delivered].model)
+    findings = _findings(context, outputs, columns, checksum)
+    saved = dict.fromkeys((context.delivered, *settings.models.save))
+    models = {key: deliver(context.fits[key], cohort, findings, key) for key in saved}
+    private = private_tables(cohort, context.resampled, columns, _totals(context, exact=True))
+    resolved = {"outcome": {"event": cohort.outcome.event}, "validation": {"repeats": repeats}}
+    return Run(
+        settings=settings.updated(resolved),
+        findings=findings,
+        model=models.pop(context.delivered),
+        private=private | outputs.private,
+        others=models,
+        files=outputs.files,
+        private_filters=cohort.private_filters,
     )
-    for key in (key for key in ANALYSES if settings.analyses.get(key) is not False):
-        if check := getattr(analysis(key), "check", None):
-            check(cohort, settings.options(key))
-    context = _validate(cohort, settings, repeats, workers)
-    findings = _findings(context, repeats, checksum)
-    fits = {key: context.fits[key] for key in (findings.delivered, *settings.models.save)}
-    others = {key: deliver(fit, cohort, findings, key) for key, fit in fits.items()}
-    model, private = others.pop(findings.delivered), private_tables(cohort, context.resampled)
-    private |= context.private
-    return Run(settings, findings, model, private, others, context.files, cohort.private_filters)
 
 
-def _validate(cohort: Cohort, settings: Settings, repeats: int, workers: Workers) -> Context:
+def _validate(cohort: Cohort, repeats: int, workers: Workers) -> Context:
+    settings = cohort.rows.settings
     sample, policy, seed = cohort.sample, settings.threshold, settings.seed
     known, delivered = model_options(cohort), settings.models.deliver
     models = {k: make_model(k, known, settings.models.options(k)) for k in settings.models.keys}
@@ -94,69 +96,44 @@ def _validate(cohort: Cohort, settings: Settings, repeats: int, workers: Workers
         if may_be_reversed(performance[label].auc):  # a lead over it would mean nothing
             doubted = {"label": f"{label} ({IN_DOUBT})", "difference": None}
             performance[label] = performance[label].model_copy(update=doubted)
-    return Context(cohort, settings, models, policy, workers, resampled, performance)
+    return Context(cohort, resampled, performance, models, workers)
 
 
-def _analyse(context: Context) -> tuple[dict[str, Record], dict[str, str]]:
-    results, skipped = {}, {}
-    for key in ANALYSES:
-        asked = context.settings.analyses.get(key)
-        if asked is False or (asked is None and not analysis(key).wanted(context)):
-            continue
-        if context.cohort.sample.prevalence and key not in CASE_CONTROL:
-            skipped[key] = "It needs a whole cohort, and cannot follow the stated prevalence."
-            continue
-        try:
-            with repeatable():
-                results[key] = analysis(key).analyse(context, context.settings.options(key))
-        except Skipped as reason:
-            skipped[key] = str(reason)
-        except TooRare as reason:
-            skipped[key] = f"The model could not be built on part of the patients. {reason}"
-    return results, skipped
+def _totals(context: Context, exact: bool = False) -> list[TotalBand]:
+    """The risk at each total of a delivered card. Unless `exact`, rare totals are pooled."""
+    final, sample = context.fits[context.delivered], context.cohort.sample
+    if not (card := totals.card_of(final.model)):
+        return []
+    scores = totals.card_totals(card, sample)
+    if exact:
+        bands = totals.bands_of_totals(card, *scores, sample.unguarded())
+    else:
+        bands = totals.bands_of_totals(card, *scores, sample, final.threshold)
+    return totals.with_calls(bands, card, scores, context.resampled, context.delivered)
 
 
-def _findings(context: Context, repeats: int, checksum: str) -> Findings:
-    cohort, settings, performance = context.cohort, context.settings, context.performance
-    delivered = settings.models.deliver
-    final, use = context.fits[delivered], description.use(cohort)
-    analyses, skipped = _analyse(context)
-    sample, fates = cohort.sample, description.column_fates(cohort, final.model)
-    bands, exact = [], []
-    if card := totals.card_of(final.model):
-        scores = totals.card_totals(card, sample)
-        bands, exact = (
-            totals.with_calls(found, card, scores, context.resampled, delivered)
-            for found in (
-                totals.bands_of_totals(card, *scores, sample, final.threshold),
-                totals.bands_of_totals(card, *scores, sample.unguarded()),
-            )
-        )
-    context.private.update(description.exact_tables(cohort, fates, exact))
+def _findings(
+    context: Context, outputs: Outputs, columns: Sequence[ColumnFate], checksum: str
+) -> Findings:
+    cohort, settings, use = context.cohort, context.settings, description.use(context.cohort)
     blanks = {
-        fate.name: sample.frame.get(fate.name, cohort.rows.frame[fate.name]).isna().to_numpy()
-        for fate in fates
+        name: cohort.sample.frame.get(name, cohort.rows.frame[name]).isna().to_numpy()
+        for name in cohort.table.records
     }
+    screening = description.screening(context.fits[context.delivered].model)
     return Findings(
-        **description.facts(cohort),
+        **description.common_findings(context, outputs, columns, blanks),
         title=settings.title or f"Risk of {use.outcome}",
         use=use,
-        signal=performance[delivered].signal,
-        delivered=delivered,
-        design=description.design(
-            cohort, settings.validation.folds, repeats, held_out_risks(context.resampled, delivered)
-        ),
-        warnings=[*cohort.warnings, *_warnings(context, performance)],
-        notes=[*description.notes(cohort), *description.screening(final.model)],
-        models=performance,
-        existing=list(cohort.existing),
+        design=description.design(cohort, context.resampled, context.delivered),
+        warnings=[*cohort.warnings, *_warnings(context)],
+        notes=[*description.notes(cohort), *screening],
         reversals={
             label: reversal(cohort.rows, label)
             for label in cohort.existing
-            if may_be_reversed(performance[label].auc)
+            if may_be_reversed(context.performance[label].auc)
         },
-        totals=bands,
-        columns=description.shareable(fates, blanks, sample.disclosure),
+        totals=_totals(context),
         provenance=Provenance(
             checksum=checksum,
             versions=versions(context.models.values()),
@@ -168,41 +145,24 @@ def _findings(context: Context, repeats: int, checksum: str) -> Findings:
                 if hasattr(f.model, "tuning_")
             },
         ),
-        analyses=analyses,
-        skipped=skipped,
     )
 
 
-def _warnings(context: Context, performance: dict[str, Performance]) -> list[str]:
+def _warnings(context: Context) -> list[str]:
     lines = [
         f'Higher values of "{label}" went with lower risk, so it was not compared. Are its low '
         f"values the bad ones? Then its AUC is {1 - (area.estimate or 0.0):.2f}: write "
         f"{reversal(context.cohort.rows, label)} under [beat], and run again."
         for label in context.cohort.existing
-        if side(area := performance[label].auc, CHANCE) < 0
+        if side(area := context.performance[label].auc, CHANCE) < 0
     ]
-    if (performance[context.settings.models.deliver].auc.estimate or 0.0) >= TOO_GOOD:
+    if (context.performance[context.delivered].auc.estimate or 0.0) >= TOO_GOOD:
         lines.append(
             f"An AUC of {TOO_GOOD} or more is rare for a true prediction. Check that each variable "
             "in the model is known before the outcome."
         )
-    if not context.fits[context.settings.models.deliver].qualified:
-        lines.append(f"No threshold gave {context.policy}, so Youden's was used instead.")
+    if not context.fits[context.delivered].qualified:
+        lines.append(
+            f"No threshold gave {context.settings.threshold}, so Youden's was used instead."
+        )
     return lines
-
-
-def private_tables(cohort: Cohort, resampled: Resampled) -> dict[str, pd.DataFrame]:
-    table, sample = cohort.table, cohort.sample
-    risks: dict[str, Any] = {"row": cohort.rows.numbers}
-    if cohort.grouping.column:
-        risks["patient"] = table.text(cohort.grouping.column).to_numpy()[cohort.positions]
-    risks["event"] = pd.array(np.where(sample.strata == 2, np.nan, sample.y), dtype="Int64")
-    for key, held in resampled.held_out.items():
-        risks[f"{key}_risk" if key in risks else key] = pd.DataFrame(held.risk).mean().to_numpy()
-    tables = {"held-out-risks": pd.DataFrame(risks).sort_values("row", ignore_index=True)}
-    cells = [(n, c.row, c.text) for n, record in table.records.items() for c in record.unreadable]
-    if cells:
-        tables["unreadable-cells"] = pd.DataFrame(cells, columns=["column", "row", "text"])
-    if len(gone := np.setdiff1d(table.rows, cohort.rows.numbers)):
-        tables["rows-left-out"] = pd.DataFrame({"row": gone})
-    return tables

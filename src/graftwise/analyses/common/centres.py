@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Ints
-from graftwise.analyses.context import Skipped
+from graftwise.analyses.base import Skipped
 from graftwise.intake.cohort import Cohort
 from graftwise.prepare.variables import MOST_LEVELS
 from graftwise.tables import ColumnOptions, read_column

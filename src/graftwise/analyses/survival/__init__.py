@@ -1,9 +1,11 @@
 """Time to event: of the outcome itself if it has a time, and of the study's `[follow_up]`."""
 
 import numpy as np
+import pandas as pd
 from pydantic import Field, PositiveFloat
 
 from graftwise._records import Record
+from graftwise.analyses.base import Analysis, Context, Output, Skipped
 from graftwise.analyses.common.described import (
     Described,
     check_columns,
@@ -12,7 +14,6 @@ from graftwise.analyses.common.described import (
     repeated,
 )
 from graftwise.analyses.common.terms import as_term, check_terms
-from graftwise.analyses.context import Context, Skipped
 from graftwise.analyses.survival import curves, hazards
 from graftwise.analyses.survival.curves import AT_RISK, Followed
 from graftwise.analyses.survival.result import Course, Result
@@ -21,8 +22,6 @@ from graftwise.intake.cohort import Cohort
 from graftwise.intake.follow_up import read_times
 from graftwise.settings.study import FollowUpSettings, OutcomeSettings
 from graftwise.tables.settings import Values
-
-__all__ = ["Options", "Result", "analyse", "check", "wanted"]
 
 MOST_LEVELS = 6  # with the pooled rest, as many curves as can be told apart
 
@@ -46,11 +45,12 @@ def check(cohort: Cohort, options: Options) -> None:
         _read(cohort, later)
 
 
-def analyse(context: Context, options: Options) -> Result:
+def analyse(context: Context, options: Options) -> Output[Result]:
     if not wanted(context):
         raise Skipped("The study has no follow-up. Give the outcome a time, or add [follow_up].")
     cohort, settings, sample = context.cohort, context.settings, context.cohort.sample
     own = later = None
+    private: dict[str, pd.DataFrame] = {}
     if ended := sample.follow_up:
         followed = Followed(
             ended.time,
@@ -59,15 +59,16 @@ def analyse(context: Context, options: Options) -> Result:
             (ended.status == 2).any(),
             sample.suppress_below,
         )
-        own = _course(context, options, followed, settings.outcome, cohort.outcome.label)
+        own, private = _course(context, options, followed, settings.outcome, cohort.outcome.label)
     if given := settings.follow_up:
         label = given.label or (
             cohort.label(given.event) if given.event in cohort.table.records else given.event
         )
-        later = _course(context, options, _read(cohort, given), given, label)
+        later, tables = _course(context, options, _read(cohort, given), given, label)
+        private |= tables
     if not own and not later:
         raise Skipped(f"Fewer than {AT_RISK} patients have a follow-up time above 0. Fill it in.")
-    return Result(outcome=own, follow_up=later)
+    return Output(Result(outcome=own, follow_up=later), private)
 
 
 def _read(cohort: Cohort, own: FollowUpSettings) -> Followed:
@@ -83,11 +84,12 @@ def _course(
     followed: Followed,
     own: OutcomeSettings | FollowUpSettings,
     label: str,
-) -> Course | None:
+) -> tuple[Course | None, dict[str, pd.DataFrame]]:
+    """One event over time, and its exact tables. None if too few patients were followed."""
     cohort, followed = context.cohort, followed.until(options.until)
     known = followed.known
     if (end := followed.reach(known)) <= 0:
-        return None
+        return None, {}
     horizon = own.horizon if isinstance(own, OutcomeSettings) else None
     times, ticks = curves.grid(end, horizon)
     # The events by the horizon are one of the study's totals, so every other time must suit it.
@@ -95,7 +97,7 @@ def _course(
     reading = curves.Reading(times, [*given, *ticks], times, times)
     reading = curves.narrowed(reading, followed, [known], taken=given)
     # One repeat's risks: their mean over repeats would be a better model than the one delivered.
-    risk = context.resampled.held_out[context.settings.models.deliver].risk[0]
+    risk = context.resampled.held_out[context.delivered].risk[0]
 
     bands = in_groups(Described("", "predicted risk", "%", 100 * risk), disclosure)
     compared = [(bands, curves.compare(followed, bands, "risk", reading))]
@@ -121,10 +123,10 @@ def _course(
         followed, terms or hazards.model_variables(context, risk), options.per, not terms
     )
     name = "time-to-event" if horizon else "follow-up"
-    context.private[name] = curves.exact_table(followed, [column for column, _ in compared], times)
+    private = {name: curves.exact_table(followed, [column for column, _ in compared], times)}
     if len(exact):
-        context.private[f"{name}-cox"] = exact
-    return Course(
+        private[f"{name}-cox"] = exact
+    course = Course(
         label=label,
         unit=own.time_unit,
         horizon=horizon,
@@ -139,3 +141,7 @@ def _course(
         uncompared=[column.label for column, found in compared if not found],
         cox=cox,
     )
+    return course, private
+
+
+ANALYSIS = Analysis("Time to event", analyse, Options, Result, wanted, check)

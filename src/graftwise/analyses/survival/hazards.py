@@ -8,6 +8,7 @@ import pandas as pd
 from graftwise import stats
 from graftwise._rounding import finite
 from graftwise._types import Floats
+from graftwise.analyses.base import Context
 from graftwise.analyses.common.described import Described, repeated
 from graftwise.analyses.common.terms import (
     affordable,
@@ -16,7 +17,6 @@ from graftwise.analyses.common.terms import (
     contrasts,
     exact_table,
 )
-from graftwise.analyses.context import Context
 from graftwise.analyses.survival.curves import Followed
 from graftwise.analyses.survival.result import Cox, Hazard
 from graftwise.stats.regression_terms import EVENTS_PER_TERM
@@ -26,7 +26,7 @@ MOST_BY_DEFAULT = 8
 
 def model_variables(context: Context, risk: Floats) -> list[Described]:
     """The delivered model's variables, first those that go most closely with its risks."""
-    model = context.fits[context.settings.models.deliver].model
+    model = context.fits[context.delivered].model
     columns = [as_term(context.cohort, variable.name) for variable in model.inputs_]
     return sorted(columns, key=lambda column: -_closeness(column, risk))
 

@@ -128,7 +128,8 @@ def _draw(own: Explained, axes: Axes) -> None:
 
 
 def private_figures(findings: Findings, private: Mapping[str, pd.DataFrame]) -> Iterator[Figure]:
-    result = findings.analyses["attribution"]
+    """Plots with a point for each patient, which must stay in `private/`."""
+    result = findings.analyses.get("attribution")
     for key, own in result.models.items() if isinstance(result, Result) else ():
         if own.effects:
             draw = partial(_swarm, own, private[f"shap-{key}"])

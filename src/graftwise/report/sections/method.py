@@ -1,9 +1,9 @@
 """A methods paragraph for the manuscript, written from what ran."""
 
+from graftwise.analyses.catalogue import ANALYSES
 from graftwise.prepare.variables import ENOUGH
 from graftwise.report import phrases
 from graftwise.report.document import Section, Text
-from graftwise.settings.catalogue import ANALYSES
 from graftwise.study.external_findings import External
 from graftwise.study.results import Findings
 
@@ -134,7 +134,7 @@ def _blanks(findings: Findings) -> list[str]:
 
 def _validation(findings: Findings) -> list[str]:
     design = findings.design
-    further = [ANALYSES[key] for key in findings.analyses]
+    further = [ANALYSES[key].title for key in findings.analyses]
     return [
         f"Validation was by stratified {design.words()}.",
         "Each patient's records were held out together." * (findings.rows != findings.patients),

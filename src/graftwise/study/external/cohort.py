@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats
+from graftwise.analyses.catalogue import check_options
 from graftwise.errors import InputError
 from graftwise.intake.cohort import Cohort, check_roles, find_patients, with_outcome
 from graftwise.intake.exclusions import IDENTIFIER, check_anonymous, future
@@ -44,6 +45,7 @@ class Assessed:
 
 def read_cohort(model: Model, data: Path | pd.DataFrame, mapping: Mapping, source: str) -> Assessed:
     settings = settings_for(model, mapping, names := _names(data, mapping), source)
+    check_options(settings, source)
     known = [*names, *settings.derived]
     used = {name for asked in reading(model.columns) for name in mapping.inputs(asked, known)}
     table = read_data(data, settings, used)

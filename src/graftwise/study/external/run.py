@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from graftwise.analyses import subgroups
-from graftwise.analyses.context import Context, Skipped
+from graftwise.analyses.base import ScoredCohort
+from graftwise.analyses.catalogue import Outputs, check_analyses, run_analyses
 from graftwise.modelfile.development import CaseMix, How
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.scores import ScoreParameters
@@ -20,9 +21,10 @@ from graftwise.study.external.export import delivered
 from graftwise.study.external.mapping import Mapping
 from graftwise.study.external.updating import Updated, update
 from graftwise.study.external_findings import UPDATED, External
+from graftwise.study.private import private_tables
 from graftwise.study.provenance import Provenance, versions
-from graftwise.study.results import Findings
-from graftwise.study.run import Run, private_tables
+from graftwise.study.results import ColumnFate, Findings
+from graftwise.study.run import Run
 from graftwise.validation import curves, totals
 from graftwise.validation.blanks import judge_blanks
 from graftwise.validation.engine import Resampled, unsplit
@@ -30,6 +32,8 @@ from graftwise.validation.sample import Sample
 from graftwise.validation.summary import exact_decision, held_out_risks, summarise
 from graftwise.validation.totals import TotalBand
 from graftwise.validation.workers import Workers
+
+ANALYSES = {"subgroups": subgroups.ANALYSIS}  # those that a mapping file can ask for
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,7 @@ def ranking(model: Model) -> Model:
 def run_validation(request: Request, assessed: Assessed, workers: Workers) -> Run:
     """`assessed` holds the risks of `ranking(request.model)`."""
     model, cohort = request.model, assessed.cohort
+    check_analyses(ANALYSES, cohort)
     policy = request.mapping.threshold
     if policy and policy.policy == "fixed" and model.gives_risk:
         model = model.model_copy(update={"threshold": policy.at})
@@ -80,12 +85,17 @@ def run_validation(request: Request, assessed: Assessed, workers: Workers) -> Ru
         new = new.model_copy(update={"blanks": blanks})
         models[UPDATED], risks = new, {**risks, **updated.resampled.risks}
     mix = case_mix(cohort, model.columns, assessed.values)
-    settings = cohort.rows.settings
-    context = Context(cohort, settings, {}, settings.threshold, workers, fixed, models)
-    findings = _findings(replace(request, model=model), assessed, context, mix, updated)
-    private = private_tables(cohort, replace(fixed, risks=risks)) | context.private
-    private |= {"net-benefit": exact_decision(fixed, model.key)} if model.gives_risk else {}
-    return Run(settings, findings, delivered(model, findings, cohort, mix, updated), private)
+    scored = ScoredCohort(cohort, fixed, models, gives_risk=model.gives_risk)
+    outputs = run_analyses(ANALYSES, scored)
+    columns = description.column_fates(model, request.mapping, assessed)
+    findings = _findings(
+        replace(request, model=model), assessed, scored, outputs, columns, mix, updated
+    )
+    exact = _totals(model, assessed, fixed, cohort.sample.unguarded())
+    private = private_tables(cohort, replace(fixed, risks=risks), columns, exact) | outputs.private
+    if model.gives_risk:
+        private["net-benefit"] = exact_decision(fixed, model.key)
+    return Run(scored.settings, findings, delivered(model, findings, cohort, mix, updated), private)
 
 
 def _performance(resampled: Resampled, labels: dict[str, str], key: str, seed: int) -> Performance:
@@ -93,49 +103,34 @@ def _performance(resampled: Resampled, labels: dict[str, str], key: str, seed: i
     return own.model_copy(update={"observed_expected": measures.observed_expected(resampled, key)})
 
 
-def _subgroups(
-    model: Model, context: Context
-) -> tuple[dict[str, subgroups.Result], dict[str, str]]:
-    asked = context.settings.analyses.get("subgroups")
-    options = context.settings.options("subgroups")
-    if asked is False or (asked is None and not subgroups.wanted(context)):
-        return {}, {}
-    subgroups.check(context.cohort, options)
-    try:
-        if not model.gives_risk:
-            raise Skipped("The table gives no risks. Update it, and validate the updated one.")
-        return {"subgroups": subgroups.analyse(context, options)}, {}
-    except Skipped as reason:
-        return {}, {"subgroups": str(reason)}
-
-
-def _totals(model: Model, assessed: Assessed, context: Context, sample: Sample) -> list[TotalBand]:
+def _totals(model: Model, assessed: Assessed, fixed: Resampled, sample: Sample) -> list[TotalBand]:
     if not isinstance(model.parameters, ScoreParameters) or not model.columns:
         return []
     scores, within = (model.card.totals(assessed.values), assessed.exact), None
     if model.gives_risk and sample.suppress_below:
-        within = curves.bands(held_out_risks(context.resampled, model.key), sample.disclosure)[0]
+        within = curves.bands(held_out_risks(fixed, model.key), sample.disclosure)[0]
     bands = totals.bands_of_totals(model.card, *scores, sample, within=within)
-    return totals.with_calls(bands, model.card, scores, context.resampled, model.key)
+    return totals.with_calls(bands, model.card, scores, fixed, model.key)
 
 
 def _findings(
-    request: Request, assessed: Assessed, context: Context, mix: CaseMix, updated: Updated | None
+    request: Request,
+    assessed: Assessed,
+    context: ScoredCohort,
+    outputs: Outputs,
+    columns: list[ColumnFate],
+    mix: CaseMix,
+    updated: Updated | None,
 ) -> Findings:
     model, cohort, settings = request.model, context.cohort, context.settings
     external = _external(request, assessed, context, mix, updated)
-    folds, repeats = (settings.validation.folds, updated.repeats) if updated else (0, 0)
-    analyses, skipped = _subgroups(model, context)
-    judged = held_out_risks((updated or context).resampled, UPDATED if updated else model.key)
+    judged = (updated.resampled, UPDATED) if updated else (context.resampled, model.key)
     warnings = description.warnings(model, assessed)
     notes = [*own_study.notes(cohort), *description.filters(model)]
     ranged, _, sentence = description.ranged(model, assessed)
     if ranged:
         many = ranged >= description.MANY * len(assessed.prediction.exact)
         (warnings if many else notes).append(sentence)
-    sample, fates = cohort.sample, description.column_fates(model, request.mapping, assessed)
-    exact = _totals(model, assessed, context, sample.unguarded())
-    context.private.update(own_study.exact_tables(cohort, fates, exact))
     blanks = {c.name: np.isnan(v) for c, v in zip(model.columns, assessed.values.T, strict=True)}
     if external.same_patients:
         warnings.insert(
@@ -144,18 +139,13 @@ def _findings(
             "table, so these figures flatter it.",
         )
     return Findings(
-        **own_study.facts(cohort),
+        **own_study.common_findings(context, outputs, columns, blanks),
         title=settings.title or f"Validation of: {model.title}",
         use=model.use,
-        signal=context.performance[model.key].signal,
-        delivered=model.key,
-        design=own_study.design(cohort, folds, repeats, judged),
+        design=own_study.design(cohort, *judged),
         warnings=warnings,
         notes=notes,
-        models=context.performance,
-        existing=[],
-        totals=_totals(model, assessed, context, sample),
-        columns=own_study.shareable(fates, blanks, sample.disclosure),
+        totals=_totals(model, assessed, context.resampled, cohort.sample),
         provenance=Provenance(
             checksum=request.data_checksum,
             versions=versions(()),
@@ -163,14 +153,16 @@ def _findings(
             preparation=Preparation(),
             tuning={},
         ),
-        analyses=analyses,
-        skipped=skipped,
         external=external,
     )
 
 
 def _external(
-    request: Request, assessed: Assessed, context: Context, mix: CaseMix, updated: Updated | None
+    request: Request,
+    assessed: Assessed,
+    context: ScoredCohort,
+    mix: CaseMix,
+    updated: Updated | None,
 ) -> External:
     model, sample, there = request.model, context.cohort.sample, request.model.origin.case_mix
     same_file = fingerprint(context.cohort, model.columns) in model.origin.tables
