@@ -1,5 +1,9 @@
 """Measures of performance, tests and regressions, as pure functions of arrays.
 
+Each function checks what it is given (`_checks`), computes on plain arrays, and returns a frozen
+record, most often an `Estimate`. `influence` is the unchecked layer that resampling uses, `newton`
+fits every likelihood, and `performance` and `claims` hold the figures as they are stored.
+
 >>> auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).estimate
 0.75
 """

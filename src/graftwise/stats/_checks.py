@@ -44,8 +44,9 @@ def sample(
     outcome, weight = outcome[kept], weight[kept]
     if not 0 < (events := int(outcome.sum())) < len(outcome):
         raise InputError(
-            f"y has {events} events and {len(outcome) - events} non-events"
-            f"{'' if kept.all() else ' with a weight above 0'}. Give rows of both classes."
+            f"y has {events} events and {len(outcome) - events} "
+            f"non-events{'' if kept.all() else ' with a weight above 0'}.",
+            "Give rows of both classes.",
         )
     weight = weight / weight.max()
     return CheckedRows(outcome, weight / weight.mean(), group_codes(groups, kept), kept)
@@ -58,7 +59,7 @@ def numbers(
         array = np.atleast_1d(np.asarray(values, dtype=float))
     except (TypeError, ValueError) as error:
         raise InputError(
-            f"{name} cannot be read as numbers ({error}). Give numbers only, with none missing."
+            f"{name} cannot be read as numbers ({error}).", "Give numbers only, with none missing."
         ) from error
     _one_column(array.shape, name, rows)
     unusable = np.isinf(array) if allow_nan else ~np.isfinite(array)
@@ -75,14 +76,14 @@ def probabilities(values: ArrayLike, name: str, rows: int | None = None) -> Floa
 
 def single(value: ArrayLike, name: str) -> float:
     if len(array := numbers(value, name)) != 1:
-        raise InputError(f"{name} has {len(array)} values. Give a single number.")
+        raise InputError(f"{name} has {len(array)} values.", "Give a single number.")
     return float(array[0])
 
 
 def share(value: ArrayLike, name: str) -> float:
     """A single number strictly between 0 and 1."""
     if not 0 < (number := single(value, name)) < 1:
-        raise InputError(f"{name} is {number:g}. Give a share above 0 and below 1.")
+        raise InputError(f"{name} is {number:g}.", "Give a share above 0 and below 1.")
     return number
 
 
@@ -91,10 +92,10 @@ def matrix(values: ArrayLike, name: str) -> Floats:
         array = np.asarray(values, dtype=float)
     except (TypeError, ValueError) as error:
         raise InputError(
-            f"{name} cannot be read as a table of numbers ({error}). Give rows of equal length."
+            f"{name} cannot be read as a table of numbers ({error}).", "Give rows of equal length."
         ) from error
     if array.ndim != 2 or not array.size:
-        raise InputError(f"{name} has shape {array.shape}. Give a table, as a list of rows.")
+        raise InputError(f"{name} has shape {array.shape}.", "Give a table, as a list of rows.")
     return numbers(array.ravel(), name).reshape(array.shape)
 
 
@@ -102,7 +103,7 @@ def follow_up(time: ArrayLike, status: ArrayLike, competing: bool = True) -> tup
     """Times, and how each ended: 0 censored, 1 the event, 2 or more a competing event."""
     times = numbers(time, "time")
     if not len(times):
-        raise InputError("time is empty. Give at least one row.")
+        raise InputError("time is empty.", "Give at least one row.")
     refuse(times < 0, times, "time", "Follow-up cannot be negative: check the order of the dates.")
     name = "status" if competing else "event"
     ended = numbers(status, name, len(times))
@@ -117,17 +118,18 @@ def follow_up(time: ArrayLike, status: ArrayLike, competing: bool = True) -> tup
 
 def _one_column(shape: tuple[int, ...], name: str, rows: int | None) -> None:
     if len(shape) != 1:
-        raise InputError(f"{name} has shape {shape}. Give a single column of values.")
+        raise InputError(f"{name} has shape {shape}.", "Give a single column of values.")
     if rows is not None and shape[0] != rows:
-        raise InputError(f"{name} has {shape[0]} values for {rows} rows. Give one for each row.")
+        raise InputError(f"{name} has {shape[0]} values for {rows} rows.", "Give one for each row.")
 
 
 def refuse(bad: Bools, values: Floats, name: str, mend: str) -> None:
     if bad.any():
         first = bad.argmax()
         raise InputError(
-            f"{name} is {values[first]} at position {first} "
-            f"({bad.sum()} of {len(bad)} values cannot be used). {mend}"
+            f"{name} is {values[first]} at position {first} ({bad.sum()} of {len(bad)} values "
+            "cannot be used).",
+            f"{mend}",
         )
 
 
@@ -139,7 +141,7 @@ def label_codes(values: ArrayLike, name: str, kept: Bools) -> tuple[tuple[object
     codes = np.array([seen.setdefault(label, len(seen)) for label in labels[kept]], dtype=np.int64)
     # NaN and NaT differ from themselves, and pandas' NA compares as NA.
     if any(label is None or str(label == label) != "True" for label in seen):
-        raise InputError(f"{name} has a missing value. Give every row a label, or leave it out.")
+        raise InputError(f"{name} has a missing value.", "Give every row a label, or leave it out.")
     return tuple(seen), codes
 
 
@@ -148,5 +150,5 @@ def group_codes(groups: ArrayLike | None, kept: Bools) -> Ints | None:
         return None
     labels, codes = label_codes(groups, "groups", kept)
     if len(labels) < 2:
-        raise InputError("groups puts every row in one group. Give each patient its own value.")
+        raise InputError("groups puts every row in one group.", "Give each patient its own value.")
     return codes

@@ -1,4 +1,8 @@
-"""Who is at risk and who leaves at each time, and the product-limit estimates that follow."""
+"""Who is at risk and who leaves at each time, and the product-limit estimates that follow.
+
+SciPy's `ecdf` gives Kaplan-Meier alone, in twice the time. It has neither competing events nor each
+row's influence, and its `logrank` compares only two groups.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike

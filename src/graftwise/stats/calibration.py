@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from graftwise._types import Floats
 from graftwise.stats import influence
+from graftwise.stats._calibration_fit import CalibrationFit, fit_line, fit_offset
 from graftwise.stats._checks import probabilities, sample
-from graftwise.stats._logistic import Fit, fit_line, fit_offset
 from graftwise.stats._lowess import lowess
 from graftwise.stats.intervals import Estimate, log_wald, wald
 
@@ -51,7 +51,7 @@ def calibration(
     outcome, p, weight = rows.y, rows.risk(risk), rows.weight
     sandwich = sample_weight is not None or groups is not None
 
-    def term(fit: Fit, index: int) -> Estimate:
+    def term(fit: CalibrationFit, index: int) -> Estimate:
         value = fit.coefficients[index]
         robust = influence.Linearised(value, fit.influence[index]).variance(rows.groups)
         return wald(value, robust if sandwich else fit.model_variance[index])
@@ -60,13 +60,14 @@ def calibration(
     ratio = influence.ratio(outcome, p, weight)
     # Without weights or groups the interval is the usual binomial one, the expected count fixed.
     log_ratio = influence.log(ratio if sandwich else influence.mean(outcome, weight))
-    distance = _distance(outcome, p, weight)
+    ici, corners = ici_and_curve(outcome, p, weight)
+    distance = np.abs(np.interp(p, *corners) - p)
     return Calibration(
         in_the_large=term(fit_offset(outcome, p, weight), 0),
         slope=term(line, 1),
         intercept=term(line, 0),
         observed_expected=log_wald(ratio.value, log_ratio.variance(rows.groups)),
-        ici=float(np.average(distance, weights=weight)),
+        ici=ici,
         e90=_quantile(distance, weight, 0.9),
         emax=float(distance.max()),
     )
@@ -96,10 +97,6 @@ def ici_and_curve(y: Floats, risk: Floats, weight: Floats) -> tuple[float, tuple
     risk, weight = risk[kept], weight[kept]
     corners = lowess(risk, y[kept], weight)
     return float(np.average(np.abs(np.interp(risk, *corners) - risk), weights=weight)), corners
-
-
-def _distance(y: Floats, risk: Floats, weight: Floats) -> Floats:
-    return np.abs(np.interp(risk, *lowess(risk, y, weight)) - risk)
 
 
 def _quantile(values: Floats, weight: Floats, level: float) -> float:

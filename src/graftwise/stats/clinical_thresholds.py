@@ -48,7 +48,9 @@ def skill(tp: float, fp: float, fn: float, tn: float) -> Skill:
     tp, fp, fn, tn = cells.tolist()
     events, others, total = tp + fn, fp + tn, tp + fp + fn + tn
     if not (events and others):
-        raise InputError(f"The table has {events:g} events and {others:g} non-events. Give both.")
+        raise InputError(
+            f"The table has {events:g} events and {others:g} non-events.", "Give both."
+        )
     sensitivity, specificity = tp / events, tn / others
     ppv, npv = _ratio(tp, tp + fp), _ratio(tn, tn + fn)
     # A class that is never predicted adds nothing, as in scikit-learn.

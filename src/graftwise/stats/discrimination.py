@@ -157,5 +157,7 @@ def _pair(values: Pair | None, name: str) -> Pair:
     if values is None:
         return None, None
     if len(values) != 2:
-        raise InputError(f"{name} has {len(values)} entries. Give a pair: one array for each set.")
+        raise InputError(
+            f"{name} has {len(values)} entries.", "Give a pair: one array for each set."
+        )
     return values

@@ -15,14 +15,14 @@ from graftwise.stats._efron import Efron
 from graftwise.stats._life_table import LifeTable, divide
 from graftwise.stats._separation import separation
 from graftwise.stats.intervals import UNDEFINED, Estimate, wald
+from graftwise.stats.newton import maximise
 from graftwise.stats.regression_terms import (
     EVENTS_PER_TERM,
     Predictors,
     Problem,
     Term,
-    design,
-    maximise,
     notes,
+    predictor_matrix,
     sandwich,
 )
 from graftwise.stats.significance import Significance, from_chi_square, no_result
@@ -72,7 +72,9 @@ def log_rank(time: ArrayLike, event: ArrayLike, by: ArrayLike) -> LogRank:
     times, ended = follow_up(time, event, competing=False)
     levels, codes = label_codes(by, "by", np.ones(len(times), dtype=bool))
     if not 2 <= len(levels) <= MOST_LEVELS:
-        raise InputError(f"by has {len(levels)} distinct values. Give 2 to {MOST_LEVELS} groups.")
+        raise InputError(
+            f"by has {len(levels)} distinct values.", f"Give 2 to {MOST_LEVELS} groups."
+        )
     table = LifeTable(times, ended)
     when, n, d = (column[table.events > 0] for column in (table.time, table.at_risk, table.events))
     members = [np.sort(times[codes == code]) for code in range(len(levels))]
@@ -106,7 +108,7 @@ def cox(
     least, n, events = single(min_events_per_term, "min_events_per_term"), len(times), ended.sum()
     # Whoever left before the first event is in no risk set, and cannot make a column vary.
     kept = times >= (times[ended == 1].min() if events else 0)
-    columns, codes = design(predictors, kept), group_codes(groups, np.ones(n, dtype=bool))
+    columns, codes = predictor_matrix(predictors, kept), group_codes(groups, np.ones(n, dtype=bool))
     size = len(columns.used)
 
     def result(terms: tuple[Term, ...], separating: tuple[str, ...] = ()) -> Cox:
@@ -128,10 +130,10 @@ def cox(
     if not finite.any():
         return result(columns.withheld("separation"), separating)
     # Under separation the other terms settle as the offending ones run away, so stop part way.
-    if (beta := maximise(model.value, model.slopes, size, 1e-7 if causes else 1e-14)) is None:
+    if (beta := maximise(model, np.zeros(size), 1e-7 if causes else 1e-14)) is None:
         return result(columns.withheld("separation" if causes else "no fit"), separating)
 
-    information = model.slopes(beta)[1]
+    information = model.derivatives(beta)[1]
     covariance = np.linalg.inv(information).astype(float)
     variance = np.diag(covariance)
     runaway = finite & columns.runaway(variance)
@@ -166,7 +168,7 @@ def _proportional(
     """Score tests for adding each term times 1 - Kaplan-Meier, then all of them: R's `cox.zph`."""
     clock = 1 - np.append(1, table.survival[:-1])[table.events > 0]
     clock -= np.average(clock, weights=model.tied)
-    (score, cross), (_, square) = model.slopes(beta, clock), model.slopes(beta, clock**2)
+    (score, cross), (_, square) = model.derivatives(beta, clock), model.derivatives(beta, clock**2)
     variance = square - cross @ np.linalg.solve(information, cross)
 
     def test(chosen: ArrayLike) -> Significance:

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graftwise._types import Bools, Floats, Ints
-from graftwise.stats._logistic import fit_line, fit_offset
+from graftwise.stats._calibration_fit import fit_line, fit_offset
 from graftwise.stats.odds import CLIP
 
 

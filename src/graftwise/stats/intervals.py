@@ -79,7 +79,7 @@ def clopper_pearson(proportion: float, n: float) -> Estimate:
 def _defined(proportion: float, n: float) -> bool:
     if proportion < 0 or proportion > 1 or n < 0:
         raise InputError(
-            f"There is no proportion {proportion} of {n}. "
-            "Give a proportion from 0 to 1, not a count, and an n of 0 or more."
+            f"There is no proportion {proportion} of {n}.",
+            "Give a proportion from 0 to 1, not a count, and an n of 0 or more.",
         )
     return n > 0 and not math.isnan(proportion)

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtr
 
 from graftwise._types import Floats
 from graftwise.errors import InputError
@@ -33,8 +32,8 @@ def welch_from_summary(
     sd, n = numbers([sd_a, sd_b], "sd"), numbers([n_a, n_b], "n")
     if sd.min() < 0 or n.min() < 1:
         raise InputError(
-            f"The SDs are {sd_a} and {sd_b}, and the sizes {n_a} and {n_b}. "
-            "Give SDs of 0 or more and sizes of 1 or more."
+            f"The SDs are {sd_a} and {sd_b}, and the sizes {n_a} and {n_b}.",
+            "Give SDs of 0 or more and sizes of 1 or more.",
         )
     if n.min() < 2 or not sd.any():
         return from_t("Welch's t-test", difference, math.nan, math.nan)
@@ -52,7 +51,9 @@ def mann_whitney(a: ArrayLike, b: ArrayLike) -> Significance:
         return no_result("Mann-Whitney test")
     exact = max(len(first), len(second)) < 50 and distinct == len(first) + len(second)
     u, p = mannwhitneyu(first, second, method="exact" if exact else "asymptotic")
-    return Significance("Mann-Whitney test" + ", exact" * exact, float(u), float(p))
+    return Significance(
+        "Mann-Whitney test, exact" if exact else "Mann-Whitney test", float(u), float(p)
+    )
 
 
 def kruskal_wallis(*samples: ArrayLike) -> Significance:
@@ -60,7 +61,9 @@ def kruskal_wallis(*samples: ArrayLike) -> Significance:
     from scipy.stats import kruskal
 
     if len(samples) < 2:
-        raise InputError("There are fewer than two samples. Pass each group as its own argument.")
+        raise InputError(
+            "There are fewer than two samples.", "Pass each group as its own argument."
+        )
     values = [_group(sample, f"sample {place}") for place, sample in enumerate(samples, 1)]
     if np.ptp(np.concatenate(values)) == 0:
         return no_result("Kruskal-Wallis test")
@@ -87,18 +90,19 @@ def spearman(a: ArrayLike, b: ArrayLike) -> Significance:
     >>> round(spearman([1, 2, 3, 4, 5], [1, 3, 2, 5, 4]).statistic, 2)
     0.8
     """
-    from scipy.stats import rankdata
+    from scipy.stats import spearmanr
 
     name, first = "Spearman's rank correlation", _group(a, "a")
     second = numbers(b, "b", n := len(first))
     if n < 3 or np.ptp(first) == 0 or np.ptp(second) == 0:
         return no_result(name)
-    rho = float(np.corrcoef(rankdata(first), rankdata(second))[0, 1])
-    rest, effect = 1 - rho**2, Estimate(rho, math.nan, math.nan)
-    if n > 3 and rest > 1e-14:
+    rho, p = map(float, spearmanr(first, second))
+    effect = Estimate(rho, math.nan, math.nan)
+    if 1 - rho**2 <= 1e-14:  # perfect but for rounding
+        p = 0.0
+    elif n > 3:
         z = wald(math.atanh(rho), (1 + rho**2 / 2) / (n - 3))
         effect = Estimate(rho, math.tanh(z.low), math.tanh(z.high))
-    p = float(2 * stdtr(n - 2, -abs(rho) * math.sqrt((n - 2) / rest))) if rest > 1e-14 else 0.0
     return Significance(name, rho, p, n - 2, effect)
 
 
@@ -113,7 +117,7 @@ def standardised_difference(a: ArrayLike, b: ArrayLike) -> float:
 
 def _group(values: ArrayLike, name: str) -> Floats:
     if not len(array := numbers(values, name)):
-        raise InputError(f"{name} is empty. Give at least one value.")
+        raise InputError(f"{name} is empty.", "Give at least one value.")
     return array
 
 

@@ -30,6 +30,8 @@ def friedman(scores: ArrayLike) -> Significance:
 
     >>> friedman([[1, 2, 3], [1, 2, 3], [1, 2, 3]]).statistic
     6.0
+
+    Unlike SciPy's `friedmanchisquare`, it takes as few as two models.
     """
     ranks = _ranks(scores)
     centred, df = ranks - ranks.mean(), ranks.shape[1] - 1
@@ -63,7 +65,7 @@ def wilcoxon(a: ArrayLike, b: ArrayLike) -> Significance:
     exact = len(np.unique(np.abs(moved))) == len(gaps) < 50
     p = stats.wilcoxon(moved, correction=True, method="exact" if exact else "approx").pvalue
     positive = stats.rankdata(np.abs(moved))[moved > 0].sum()
-    return Significance(name + ", exact" * exact, float(positive), float(p))
+    return Significance(f"{name}, exact" if exact else name, float(positive), float(p))
 
 
 def corrected_t_test(a: ArrayLike, b: ArrayLike, test_share: float) -> Significance:
@@ -82,7 +84,7 @@ def _differences(a: ArrayLike, b: ArrayLike) -> Floats:
     first = numbers(a, "a")
     second = numbers(b, "b", len(first))
     if len(first) < 2:
-        raise InputError("a and b have fewer than two pairs. Give a score for each resample.")
+        raise InputError("a and b have fewer than two pairs.", "Give a score for each resample.")
     # 0.3 - 0.2 and 0.2 - 0.1 are a tie, though their last digits differ.
     size = float(np.abs([first, second]).max()) or 1.0
     return np.round(first - second, 12 - math.ceil(math.log10(size)))
@@ -93,5 +95,7 @@ def _ranks(scores: ArrayLike) -> Floats:
 
     table = matrix(scores, "scores")
     if min(table.shape) < 2:
-        raise InputError(f"scores has shape {table.shape}. Give at least two rows and two columns.")
+        raise InputError(
+            f"scores has shape {table.shape}.", "Give at least two rows and two columns."
+        )
     return rankdata(-table, axis=1)

@@ -46,7 +46,7 @@ def sample_size(
     """
     count, rate = single(parameters, "parameters"), share(prevalence, "prevalence")
     if count < 1 or count % 1:
-        raise InputError(f"parameters is {count:g}. Give a whole number of 1 or more.")
+        raise InputError(f"parameters is {count:g}.", "Give a whole number of 1 or more.")
     most = -math.expm1(2 * (rate * math.log(rate) + (1 - rate) * math.log1p(-rate)))
     match auc, r2, nagelkerke:
         case area, None, None if area is not None:
@@ -56,11 +56,13 @@ def sample_size(
         case None, None, scaled if scaled is not None:
             fit = share(scaled, "nagelkerke") * most
         case _:
-            raise InputError("The model's strength is unclear. Give one of auc, r2 or nagelkerke.")
+            raise InputError(
+                "The model's strength is unclear.", "Give one of auc, r2 or nagelkerke."
+            )
     if fit >= most:
         raise InputError(
-            f"r2 is {fit:g}, but at a prevalence of {rate:g} Cox-Snell R² is below {most:.3g}. "
-            "If it is Nagelkerke's, pass it as nagelkerke."
+            f"r2 is {fit:g}, but at a prevalence of {rate:g} Cox-Snell R² is below {most:.3g}.",
+            "If it is Nagelkerke's, pass it as nagelkerke.",
         )
 
     def for_shrinkage(factor: float) -> int:
@@ -79,7 +81,7 @@ def _r2_from_auc(auc: float, rate: float, most: float) -> float:
 
     if not 0.5001 <= auc < 1:
         raise InputError(
-            f"auc is {auc:g}. Give the AUC expected of a useful model: at least 0.5001, below 1."
+            f"auc is {auc:g}.", "Give the AUC expected of a useful model: at least 0.5001, below 1."
         )
     gap = math.sqrt(2) * ndtri(auc)
     noise, weight = hermegauss(150)

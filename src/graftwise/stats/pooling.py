@@ -45,11 +45,11 @@ def random_effects(
     """
     methods = {"reml": ("REML", _reml), "paule-mandel": ("Paule-Mandel", _paule_mandel)}
     if method not in methods:
-        raise InputError(f'There is no method "{method}". {suggestion(method, methods)}')
+        raise InputError(f'There is no method "{method}".', f"{suggestion(method, methods)}")
     values = numbers(estimates, "estimates")
     within = numbers(variances, "variances", k := len(values))
     if k < 2:
-        raise InputError("There are fewer than two estimates. Give one for each centre.")
+        raise InputError("There are fewer than two estimates.", "Give one for each centre.")
     refuse(within <= 0, within, "variances", "Leave out a centre whose variance is not above 0.")
     name, between = methods[method]
     tau2 = between(values, within)

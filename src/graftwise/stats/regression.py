@@ -6,18 +6,18 @@ from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, log_expit
+from scipy.special import expit
 
 from graftwise._types import Floats
 from graftwise.stats._checks import sample
 from graftwise.stats._separation import separation
+from graftwise.stats.newton import LogisticLikelihood, maximise
 from graftwise.stats.regression_terms import (
     EVENTS_PER_TERM,
     Predictors,
     Term,
-    design,
-    maximise,
     notes,
+    predictor_matrix,
     sandwich,
     term,
 )
@@ -60,22 +60,22 @@ def logistic(
     ("Firth's penalised likelihood", ('sign',), 11.7)
     """
     rows = sample(y, sample_weight, groups)
-    columns = design(predictors, rows.kept)
+    columns = predictor_matrix(predictors, rows.kept)
     n, events, sign = len(rows.y), int(rows.y.sum()), 2 * rows.y - 1
     x = np.column_stack([np.ones(n), columns.x])
     causes, level = separation(x * sign[:, None], free=1)
     separating = tuple(columns.used[j - 1] for j in causes)
     kind = ("quasi-complete" if level.any() else "complete") if causes else None
-    likelihood = _Likelihood(x, sign, rows.weight, firth=False)
-    beta = None if causes else maximise(likelihood.value, likelihood.slopes, x.shape[1])
+    likelihood = plain = LogisticLikelihood(x, rows.y, rows.weight)
+    beta = None if causes else maximise(likelihood, np.zeros(x.shape[1]))
     if beta is not None:
         runaway = columns.runaway(np.diag(likelihood.covariance(beta))[1:])
         separating = tuple(compress(columns.used, runaway))
     if not kind and (separating or beta is None):
         kind = "near"
     if firth or kind:
-        likelihood = _Likelihood(x, sign, rows.weight, firth=True)
-        beta = maximise(likelihood.value, likelihood.slopes, x.shape[1], rough=True)
+        likelihood = _FirthLikelihood(x, rows.y, rows.weight)
+        beta = maximise(likelihood, np.zeros(x.shape[1]), rough=True)
 
     terms, intercept = columns.withheld("no fit"), Term("intercept", problem="no fit")
     deviance, vif_model = math.nan, {}
@@ -92,7 +92,7 @@ def logistic(
             variance = np.maximum(np.diag(back @ robust @ back.T), least)
         terms = columns.terms(beta[1:], variance[1:], {})
         intercept = term("intercept", back[0] @ beta, variance[0])
-        deviance = float(-2 * rows.weight @ log_expit(sign * (x @ beta)))
+        deviance = -2 * plain.value(beta)
         vif_model = _inflation(columns.used, covariance[1:, 1:])
 
     centred = columns.x - rows.weight @ columns.x / n
@@ -102,7 +102,7 @@ def logistic(
         culprits = ", ".join(separating) or "the terms together"
         said.insert(0, f"Firth's method was used: {kind} separation by {culprits}.")
     return Logistic(
-        "Firth's penalised likelihood" if likelihood.firth else "Maximum likelihood",
+        "Firth's penalised likelihood" if firth or kind else "Maximum likelihood",
         terms,
         intercept,
         n,
@@ -116,42 +116,24 @@ def logistic(
     )
 
 
-@dataclass(frozen=True, eq=False)
-class _Likelihood:
-    x: Floats
-    sign: Floats
-    weight: Floats
-    firth: bool
+class _FirthLikelihood(LogisticLikelihood):
+    """With Jeffreys's prior (Firth, 1993), which has a peak even when the classes are separated."""
 
-    def variance(self, beta: Floats) -> Floats:
-        eta = self.x @ beta
-        return self.weight * expit(eta) * expit(-eta)
-
-    def information(self, variance: Floats) -> Floats:
-        return (self.x.T * variance) @ self.x
-
-    def covariance(self, beta: Floats) -> Floats:
-        return np.linalg.inv(self.information(self.variance(beta))).astype(float)
+    def _fisher_information(self, beta: Floats) -> Floats:
+        return self.information(super().residuals(beta)[1])
 
     def value(self, beta: Floats) -> float:
-        plain = float(self.weight @ log_expit(self.sign * (self.x @ beta)))
-        if not self.firth:
-            return plain
-        return plain + np.linalg.slogdet(self.information(self.variance(beta)))[1] / 2
+        return super().value(beta) + np.linalg.slogdet(self._fisher_information(beta))[1] / 2
 
     def residuals(self, beta: Floats) -> tuple[Floats, Floats]:
-        """Each row's weighted residual, Firth's term included, and its share of the curvature."""
-        eta, variance = self.x @ beta, self.variance(beta)
-        residual = self.weight * self.sign * expit(-self.sign * eta)
-        if not self.firth:
-            return residual, variance
+        residual, variance = super().residuals(beta)
         inverse = np.linalg.pinv(self.information(variance), hermitian=True)
         leverage = variance * ((self.x @ inverse) * self.x).sum(axis=1)
-        return residual + leverage * (0.5 - expit(eta)), variance * (1 + leverage / self.weight)
+        residual += leverage * (0.5 - expit(self.x @ beta))
+        return residual, variance * (1 + leverage / self.weight)
 
-    def slopes(self, beta: Floats) -> tuple[Floats, Floats]:
-        residual, curvature = self.residuals(beta)
-        return residual @ self.x, self.information(curvature)
+    def covariance(self, beta: Floats) -> Floats:
+        return np.linalg.inv(self._fisher_information(beta)).astype(float)
 
 
 def _inflation(names: list[str], covariance: Floats) -> dict[str, float]:

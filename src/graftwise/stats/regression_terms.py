@@ -1,7 +1,7 @@
-"""What logistic and Cox regression share: predictors in, Newton's method, and terms out."""
+"""What logistic and Cox regression share: checked predictors in, and a ratio for each out."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -44,7 +44,7 @@ class Term:
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class PredictorMatrix:
     """`x` holds the usable columns, standardised; `used` names them and `dropped` the rest."""
 
     names: list[str]
@@ -77,12 +77,12 @@ class Design:
         return tuple(Term(name, problem=self.dropped.get(name, problem)) for name in self.names)
 
 
-def design(predictors: Predictors, kept: Bools) -> Design:
-    """Check the columns, and set aside those that add nothing on the `kept` rows."""
+def predictor_matrix(predictors: Predictors, kept: Bools) -> PredictorMatrix:
+    """Check the predictors, and set aside those that add nothing on the `kept` rows."""
     columns = _columns(predictors)
     names = [str(name) for name, _ in columns]
     if not names or len(set(names)) < len(names):
-        raise InputError("predictors is empty or repeats a name. Give each column once.")
+        raise InputError("predictors is empty or repeats a name.", "Give each column once.")
     x = np.array([numbers(values, str(name), len(kept))[kept] for name, values in columns]).T
     centre, scale = x.mean(axis=0), x.std(axis=0)
     varies = np.ptp(x, axis=0) > 1e-12 * np.abs(centre)
@@ -96,7 +96,7 @@ def design(predictors: Predictors, kept: Bools) -> Design:
             unexplained -= np.outer(unexplained[j], unexplained[j]) / unexplained[j, j]
     used = [name for name in names if name not in dropped]
     keep = np.isin(names, used)
-    return Design(names, used, dropped, x[:, keep], centre[keep], scale[keep])
+    return PredictorMatrix(names, used, dropped, x[:, keep], centre[keep], scale[keep])
 
 
 def term(name: str, coefficient: float, variance: float) -> Term:
@@ -119,48 +119,6 @@ def notes(terms: Iterable[Term], events: int, fitted: int, counted: str = "event
     return said
 
 
-def maximise(
-    value: Callable[[Floats], float],
-    slopes: Callable[[Floats], Sequence[Floats]],
-    size: int,
-    tolerance: float = 1e-14,
-    rough: bool = False,
-) -> Floats | None:
-    """Damped Newton steps from 0, given the score and information. None without convergence.
-
-    If the information is only `rough`, a slow search goes on by BFGS, which learns the true one.
-    """
-    beta: Floats = np.zeros(size)
-    current = value(beta)
-    score, information = slopes(beta)
-    for turn in range(500):
-        try:
-            step = np.linalg.solve(information, score)
-        except np.linalg.LinAlgError:
-            return None
-        if not math.isfinite(gain := score @ step):
-            return None
-        if abs(gain) < tolerance:
-            return beta + step
-        # A rare level has little information, and a full step then overshoots.
-        step *= min(1, (2 + np.abs(beta).max()) / np.abs(step).max())
-        for _ in range(40):
-            if (trial := value(beta + step)) >= current - 1e-12 * abs(current):
-                break
-            step /= 2
-        else:
-            return None
-        beta += step
-        current = trial
-        before, pull = score, information @ step
-        score, fresh = slopes(beta)
-        if rough and turn >= 20 and (bend := (change := before - score) @ step) > 0:
-            fresh = information + np.outer(change, change) / bend
-            fresh -= np.outer(pull, pull) / (pull @ step)
-        information = fresh
-    return None
-
-
 def sandwich(bread: Floats, scores: Floats, groups: Ints | None) -> Floats:
     """The robust covariance from each row's score; cluster-robust given 0-based codes."""
     if groups is not None:
@@ -170,6 +128,8 @@ def sandwich(bread: Floats, scores: Floats, groups: Ints | None) -> Floats:
 
 
 def _columns(predictors: Any) -> list[tuple[object, ArrayLike]]:
-    if hasattr(predictors, "columns") or isinstance(predictors, Mapping):
+    import pandas as pd
+
+    if isinstance(predictors, pd.DataFrame | Mapping):
         return list(predictors.items())
     return [(f"x{j}", column) for j, column in enumerate(matrix(predictors, "predictors").T, 1)]

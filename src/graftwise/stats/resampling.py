@@ -109,7 +109,7 @@ def _plan(
     """
     for name, value, least in ("resamples", resamples, 2), ("seed", seed, 0):
         if not isinstance(value, Integral) or value < least:
-            raise InputError(f"{name} is {value!r}. Give a whole number, {least} or more.")
+            raise InputError(f"{name} is {value!r}.", f"Give a whole number, {least} or more.")
     patient = np.arange(rows.units) if rows.groups is None else rows.groups
     stratum = (np.bincount(patient, rows.y) > 0) & bool(stratified)
     sizes = np.bincount(patient)[np.argsort(stratum, kind="stable")]

@@ -79,7 +79,7 @@ def kaplan_meier(
     ([1.0, 0.75], 2.5)
     """
     if interval not in (kinds := ("log-log", "log")):
-        raise InputError(f'There is no interval "{interval}". {suggestion(interval, kinds)}')
+        raise InputError(f'There is no interval "{interval}".', f"{suggestion(interval, kinds)}")
     table = LifeTable(*follow_up(time, event, competing=False))
     survival = table.survival
     se = survival * np.sqrt(np.cumsum(table.greenwood))
@@ -98,7 +98,7 @@ def cumulative_incidence(time: ArrayLike, status: ArrayLike, cause: int = 1) -> 
     [0.25, 0.75]
     """
     if (code := single(cause, "cause")) < 1 or code % 1:
-        raise InputError(f"cause is {cause}. Give an event's status: 1, 2, 3 and so on.")
+        raise InputError(f"cause is {cause}.", "Give an event's status: 1, 2, 3 and so on.")
     table = LifeTable(*follow_up(time, status), cause=code)
     se = np.sqrt(table.incidence_variance())
     low, high = _limits(table.incidence, se, "log-log")
@@ -212,11 +212,11 @@ def _median(time: Floats, survival: Floats) -> float:
 def _horizon(horizon: float, times: Floats, ended: Floats) -> float:
     end, last = single(horizon, "horizon"), times.max()
     if end <= 0:
-        raise InputError(f"horizon is {end:g}. Give a time above 0.")
+        raise InputError(f"horizon is {end:g}.", "Give a time above 0.")
     if end > last and (ended[times == last] == 0).any():
         raise InputError(
-            f"Nobody was followed to the horizon of {end:g}: the longest follow-up is {last:g}. "
-            "Choose an earlier horizon, in the same unit as the times."
+            f"Nobody was followed to the horizon of {end:g}: the longest follow-up is {last:g}.",
+            "Choose an earlier horizon, in the same unit as the times.",
         )
     return end
 
@@ -230,7 +230,7 @@ def _positions(learn_from: ArrayLike, rows: int) -> Ints:
         or not 0 <= positions.min() <= positions.max() < rows
     ):
         raise InputError(
-            f"learn_from must list positions from 0 to {rows - 1}. "
-            "Give at least one whole number; turn a mask into positions with numpy.flatnonzero."
+            f"learn_from must list positions from 0 to {rows - 1}.",
+            "Give at least one whole number; turn a mask into positions with numpy.flatnonzero.",
         )
     return positions
