@@ -4,7 +4,9 @@ import pytest
 
 from graftwise import InputError, Study
 from graftwise.intake.cohort import assemble
+from graftwise.intake.decisions import Kind
 from graftwise.intake.reading import read_data
+from graftwise.study.description import notes
 
 
 def cohort(frame, outcome="died", **options):
@@ -22,7 +24,7 @@ def cohort(frame, outcome="died", **options):
         ({"died": np.nan}, {}, "blank in every row"),
         ({}, {"outcome": "ward"}, "has 3 values"),
         ({"died": np.arange(300) < 6}, {}, "Too few events: only 6"),
-        ({"died": np.arange(300) % 2 + 1}, {}, 'Add --event with "1" or "2"'),
+        ({"died": np.arange(300) % 2 + 1}, {}, 'Add event = "1" or "2"'),
         ({}, {"event": "dead"}, 'has no value "dead"'),
         ({}, {"models": "score,forrest"}, 'Did you mean "forest"'),
         ({}, {"drop": ["age", "creatinine", "crp", "sex", "ward", "noise"]}, "No column is left"),
@@ -49,7 +51,7 @@ def test_the_event_is_told_and_said(patients, no, yes, event):
     died = frame.died == "yes"
     found = cohort(frame.assign(died=np.where(died, yes, no)), event=event)
     assert (found.sample.y == died.to_numpy()[found.positions]).all()
-    assert found.outcome.sentence.startswith("The event is died = ")
+    assert notes(found)[-1].startswith("The event is died = ")
 
 
 def test_a_blank_outcome_is_left_out_and_counted(patients):
@@ -81,7 +83,7 @@ def test_a_repeated_identifier_keeps_rows_together(patients, options):
     found = cohort(frame, **options)
     pairs = set(zip(frame.patient_id[found.positions], found.sample.patients, strict=True))
     assert len(pairs) == len(set(found.sample.patients)) == 100
-    assert "grouped by it" in found.grouping.sentence
+    assert "grouped by it" in notes(found)[-1]
 
 
 def test_a_blank_identifier_is_refused(patients):
@@ -101,7 +103,8 @@ def test_a_leak_is_named_and_left_out(patients, kind):
     died = frame.died == "yes"
     leak = {"copy": died, "number": died * 50 + frame.noise, "blank": frame.age.where(died)}[kind]
     found = cohort(frame.assign(later=leak))
-    assert "leak" in found.left_out["later"] and '"later" is a likely leak' in found.warnings[0]
+    assert found.left_out["later"].kind is Kind.LEAK
+    assert '"later" is a likely leak' in found.warnings[0]
     assert "later" in cohort(frame.assign(later=leak), keep="later").sample.frame
 
 
@@ -115,10 +118,10 @@ def test_a_category_of_one_two_empty_and_space(tmp_path, patients, quick):
 def test_an_ambiguous_date_that_is_not_used_does_not_stop_a_study(tmp_path, patients):
     dates = [f"{i % 12 + 1:02}/{i % 11 + 1:02}/2020" for i in range(300)]
     patients().assign(admitted=dates).to_csv(tmp_path / "t.csv", index=False)
-    assert "dates" in cohort(tmp_path / "t.csv").left_out["admitted"]
+    assert cohort(tmp_path / "t.csv").left_out["admitted"].kind is Kind.DATES
 
 
 def test_what_grew_is_no_predictor_in_a_table_built_from_cultures(patients):
     grown = np.resize(["Escherichia coli", "Candida albicans", "Staphylococcus aureus"], 300)
     frame = patients().assign(origin=pd.Timestamp("2020-01-01"), organisms=grown, rules="auto-cand")
-    assert "not known" in cohort(frame).left_out["organisms"]
+    assert cohort(frame).left_out["organisms"].kind is Kind.KNOWN_LATER

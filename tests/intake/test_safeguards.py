@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 
 from graftwise import InputError, Study
-from graftwise.api.starter import write_starter
+from graftwise.api.study_draft import write_study_draft
 from graftwise.intake.cohort import assemble
+from graftwise.intake.decisions import Kind
 from graftwise.intake.reading import read_data
+from graftwise.report.intake_summary import intake_summary
 from graftwise.settings.study_file import study_texts
-from graftwise.study.overview import overview
 
 N = np.arange(300)
 
@@ -23,7 +24,7 @@ def cohort(data, outcome="died", **options):
 
 def started(frame, folder, outcome="died", **options):
     frame.to_csv(folder / "t.csv", index=False)
-    write_starter(folder / "t.csv", outcome, folder / "study.toml", **options)
+    write_study_draft(folder / "t.csv", outcome, folder / "study.toml", **options)
     return folder / "study.toml"
 
 
@@ -31,7 +32,7 @@ def started(frame, folder, outcome="died", **options):
 def test_one_is_not_taken_for_the_event_where_the_name_says_survival(patients, name):
     frame = patients()
     frame[name] = (frame.pop("died") == "no").astype(int)
-    with pytest.raises(InputError, match="Add --event"):
+    with pytest.raises(InputError, match="Cannot tell which value"):
         cohort(frame, name)
     assert cohort(frame, name, event=0).sample.y.sum() == (frame[name] == 0).sum()
 
@@ -41,7 +42,7 @@ def test_a_cause_of_death_is_a_leak_at_any_horizon(patients):
     dead = frame.died == "yes"
     frame = frame.assign(days=N + 1, cause=np.where(dead, np.resize(["a", "b"], 300), "alive"))
     found = cohort(frame, settings={"outcome": {"time": "days", "horizon": 100}})
-    assert "leak" in found.left_out["cause"] and "creatinine" in found.sample.frame
+    assert found.left_out["cause"].kind is Kind.LEAK and "creatinine" in found.sample.frame
 
 
 def test_the_length_of_follow_up_is_no_predictor(patients):
@@ -58,7 +59,7 @@ def test_a_patients_many_rows_do_not_make_a_leak_of_a_category(patients):
     frame.loc[:11, "diagnosis"] = ["cirrhosis", "cancer"] * 6
     found = cohort(pd.concat([frame] * 6))
     assert not found.warnings and "diagnosis" in found.sample.frame
-    assert f"{(frame.died == 'yes').sum()} of 100" in overview(found)[-1]
+    assert f"{(frame.died == 'yes').sum()} of 100" in intake_summary(found)[-1]
 
 
 def test_rows_that_share_only_blanks_are_not_copies(patients):
@@ -105,7 +106,7 @@ def test_an_implausible_value_is_blank_in_every_formula(patients):
 
 def test_unreadable_cells_are_shown_when_they_empty_their_column(patients):
     found = cohort(patients(), settings={"columns": {"ward": {"levels": ["a", "b"]}}})
-    assert any("300 cells could not be read" in line for line in overview(found))
+    assert any("300 cells could not be read" in line for line in intake_summary(found))
 
 
 def test_keep_overrules_the_study_files_drop(patients):
@@ -146,4 +147,4 @@ def test_an_identifier_that_the_study_rules_out_still_groups_the_rows(patients):
 def test_a_leak_in_numeric_codes_is_left_out(patients, alive, dead):
     frame = patients()
     code = np.where(frame.died == "yes", np.resize(dead, 300), np.resize(alive, 300))
-    assert "leak" in cohort(frame.assign(cause=code)).left_out["cause"]
+    assert cohort(frame.assign(cause=code)).left_out["cause"].kind is Kind.LEAK

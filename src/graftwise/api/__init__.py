@@ -1,4 +1,9 @@
-"""The public `Study` and `Results`: run, save, display in a notebook."""
+"""What each command does, and saving it safely.
+
+There is a module for each: `study`, `study_draft`, `validate`, `predict`, `scores`, `cohort` and
+`match`. Each checks what it is given, calls the packages below, and writes through `folder` or
+`new_file`, so that nothing of the user's is lost. None of them prints, or names a flag.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

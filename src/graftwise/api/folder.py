@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from graftwise._paths import CHECKPOINTS, MANIFEST, user_path
-from graftwise.errors import InputError
+from graftwise.api.new_file import bad_output, check_writable
 from graftwise.saving import clear_leftovers, is_litter, staged
 from graftwise.saving.staging import STAGE
 
@@ -19,20 +19,14 @@ def check_destination(folder: str | os.PathLike[str]) -> Path:
     clear_leftovers(out)
     _clear_within(out)
     if out.exists() and not out.is_dir():
-        raise InputError(f"{folder} is a file. Give --out a folder.")
+        raise bad_output(f"{folder} is a file.", "a folder")
     if out.exists() and not _is_run(out) and not _is_unused(out):
-        raise InputError(
-            f"{folder} is not a run folder, and is not empty, so it is left as it is. "
-            "Give --out a new folder."
-        )
+        cause = f"{folder} is not a run folder, and is not empty, so it is left as it is."
+        raise bad_output(cause, "a new folder")
     if Path.cwd().resolve().is_relative_to(out):
-        raise InputError(
-            f"A run replaces its whole folder, and you are working inside {folder}. "
-            "Give --out a folder below or beside this one."
-        )
-    nearest = next(parent for parent in out.parents if parent.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
-        raise InputError(f"Cannot make a folder in {nearest}. Give --out another place.")
+        cause = f"A run replaces its whole folder, and you are working inside {folder}."
+        raise bad_output(cause, "a folder below or beside this one")
+    check_writable(out)
     return out
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graftwise.errors import InputError
+from graftwise.errors import InputError, Message, Setting
 from graftwise.modelfile.model import NOTICE
 from graftwise.scores import SCORES, score_frame
 from graftwise.scores.reading import Measure, Number
@@ -50,7 +50,8 @@ def score_file(
     if any(record.unreadable for record in used.values()):
         lines.append(unreadable_summary(used))
     if skipped := found.attrs["skipped"]:
-        lines.append(f"Skipped for want of columns: {', '.join(skipped)}. --score KEY says which.")
+        note = f"Skipped for want of columns: {', '.join(skipped)}. Name one with "
+        lines.append(Message(note, Setting(("keys",), placeholder="[...]"), " to see which."))
     return table.beside(found), [*lines, NOTICE]
 
 
@@ -113,7 +114,9 @@ def _all_sources(
 def _check_unit(keyword: str, name: str, record: ColumnRecord) -> None:
     """The unit that the cells show must be the one that the keyword names."""
     if isinstance(item := INPUTS[keyword], Measure) and item.contradicts(keyword, record.unit):
+        named = Setting(("columns", "INPUT"), name)
         raise InputError(
-            f'"{name}" is given in {record.unit}, but {keyword} means {item.units[keyword]}. Name '
-            "the input in the column's own unit, with --column INPUT=COL."
+            f'"{name}" is given in {record.unit}, but {keyword} means {item.units[keyword]}.',
+            Message("Name the input in the column's own unit, with ", named, "."),
+            column=name,
         )

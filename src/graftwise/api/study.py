@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from graftwise._paths import CHECKPOINTS, user_path
+from graftwise._paths import CHECKPOINTS
 from graftwise.api.folder import check_destination
-from graftwise.errors import InputError
+from graftwise.errors import InputError, Message, Setting
 from graftwise.intake.cohort import assemble
-from graftwise.intake.reading import read_data
+from graftwise.intake.reading import read_data, table_source
 from graftwise.settings.study import Settings, merged
 from graftwise.settings.study_file import read_study
 from graftwise.study.provenance import checksum
@@ -52,21 +52,21 @@ class Study:
         seed: int | None = None,
         settings: dict[str, Any] | None = None,
     ) -> None:
-        if not isinstance(data, pd.DataFrame | str | os.PathLike):
-            raise InputError(f"Give a pandas frame or a file's path, not a {type(data).__name__}.")
         base: dict[str, Any] = {}
-        self.data = data.copy() if isinstance(data, pd.DataFrame) else user_path(data)
+        self.data = table_source(data)
         source = "The options"
         if isinstance(self.data, Path) and self.data.suffix.lower() == ".toml":
             source, (base, file) = self.data.name, read_study(self.data)
             if file is None:
-                raise InputError(f'{source} names no table. Add file = "..." under [data].')
+                mend = Message("Add ", Setting(("data", "file")), ".")
+                raise InputError(f"{source} names no table.", mend, file=self.data)
             self.data = file
         base = with_recipe(merged(base, settings or {}), recipe)
         if outcome is not None and _section(base, "outcome").get("column") != outcome:
             base["outcome"] = {"column": outcome} | (settings or {}).get("outcome", {})
         if "outcome" not in base:
-            raise InputError("Name the column that holds the outcome, with --outcome.")
+            column = Setting(("outcome", "column"))
+            raise InputError("No outcome is named.", Message("Name its column with ", column, "."))
         dropped = [*_names(_section(base, "data").get("drop", ())), *_names(drop)]
         if kept := _names(keep):
             dropped = [name for name in dropped if name not in kept or name in _names(drop)]
@@ -105,15 +105,16 @@ class Study:
         Setting `cancel`, such as a `threading.Event`, makes the run raise `Cancelled`.
         """
         if jobs is not None and jobs < 1 and jobs != -1:
-            raise InputError(f"jobs is {jobs}. Give 1 or more, or leave it out to use every core.")
+            mend = "Give 1 or more, or leave it out to use every core."
+            raise InputError(f"jobs is {jobs}.", mend, setting=Setting(("jobs",)))
         cohort = assemble(read_data(self.data, self.settings), self.settings)
         # Only now, so that bad input is reported without waiting for scikit-learn and numba.
         from graftwise.api.results import Results
-        from graftwise.study.overview import overview
+        from graftwise.report.intake_summary import intake_summary
         from graftwise.study.run import run_study
 
         if say:
-            for line in overview(cohort):
+            for line in intake_summary(cohort):
                 say(line)
         jobs = jobs or default_jobs()
         kept = None if resume is None else Checkpoints(check_destination(resume) / CHECKPOINTS)

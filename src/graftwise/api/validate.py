@@ -11,13 +11,15 @@ import tomlkit
 
 from graftwise._paths import user_path
 from graftwise.api.folder import check_destination, replacing
+from graftwise.api.new_file import bad_output
 from graftwise.api.results import Results
-from graftwise.errors import InputError
+from graftwise.errors import InputError, Message, Setting
+from graftwise.intake.reading import table_source
 from graftwise.modelfile.development import How
 from graftwise.modelfile.model import Model, load_model, model_path
+from graftwise.report.intake_summary import reading_summary
 from graftwise.settings.study import merged
 from graftwise.settings.study_file import read_toml
-from graftwise.study.description import notes
 from graftwise.study.external.cohort import read_cohort
 from graftwise.study.external.mapping import Mapping
 from graftwise.study.external.run import Request, ranking, run_validation
@@ -54,9 +56,7 @@ class Validation:
         seed: int | None = None,
         reading: dict[str, Any] | None = None,
     ) -> None:
-        if not isinstance(data, pd.DataFrame | str | os.PathLike):
-            raise InputError(f"Give a pandas frame or a file's path, not a {type(data).__name__}.")
-        self.data = data.copy() if isinstance(data, pd.DataFrame) else user_path(data)
+        self.data = table_source(data)
         self.file = None if isinstance(model, Model) else model_path(model).resolve()
         self.model = model if isinstance(model, Model) else load_model(model)
         self.update, self.source, self.map_file = update, "The mapping", None
@@ -78,18 +78,19 @@ class Validation:
         self.mapping = Mapping.checked(merged(base, options), self.source)
         policy = self.mapping.threshold
         if policy and not update and (policy.policy != "fixed" or not self.model.gives_risk):
+            mend = 'Give a model with risks policy = "fixed" and at = ..., or add '
             raise InputError(
-                f"{self.source}: a threshold chosen on these patients would flatter the model. "
-                'Give a model with risks policy = "fixed" and at = ..., or add --update.'
+                f"{self.source}: a threshold chosen on these patients would flatter the model.",
+                Message(mend, Setting(("update",)), "."),
+                setting=Setting(("threshold", "policy"), "fixed"),
+                file=self.map_file,
             )
 
     def check_destination(self, folder: str | os.PathLike[str]) -> Path:
         out = check_destination(folder)
         if self.file and self.file.is_relative_to(out):
-            raise InputError(
-                f"{folder} holds the model being validated, and a run replaces its whole folder. "
-                "Give --out another."
-            )
+            cause = f"{folder} holds the model being validated, and a run replaces it whole."
+            raise bad_output(cause, "another folder")
         return out
 
     def run(
@@ -97,11 +98,8 @@ class Validation:
     ) -> "ValidationResults":
         """`say` hears how the table was read. It may quote cells. `cancel` is as for a study."""
         assessed = read_cohort(ranking(self.model), self.data, self.mapping, self.source)
-        cohort = assessed.cohort
         if say:
-            left = (f"Rows left out: {s.removed:,}. {s.label}." for s in cohort.rows.flow[1:])
-            flags = assessed.prediction.messages
-            for line in (*cohort.table.console_notes, *notes(cohort), *left, *flags):
+            for line in (*reading_summary(assessed.cohort), *assessed.prediction.messages):
                 say(line)
         text = self.file.read_bytes() if self.file else self.model.to_json().encode()
         sums = hashlib.sha256(text).hexdigest(), checksum(self.data)

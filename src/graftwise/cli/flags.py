@@ -23,7 +23,7 @@ class Sets(NamedTuple):
     key: str
 
 
-class Flag(NamedTuple):
+class CommandFlag(NamedTuple):
     name: str
     metavar: str
     path: tuple[str, ...]
@@ -43,10 +43,12 @@ class Flag(NamedTuple):
             name = setting.path[self.path.index("*")]
             _, paired, placeholder = self.metavar.partition("=")
             values = [f"{name}={value}" for value in values or [placeholder]] if paired else [name]
-        return f"{self.name} {' or '.join(map(_quoted, values))}".rstrip()
+        if len(values) > 1:
+            return f"{self.name} " + " or ".join(f'"{value}"' for value in values)
+        return " ".join([self.name, *map(_quoted, values)])
 
 
-def worded(text: str) -> str:
+def worded(text: str) -> Message:
     """An error, a warning or a note, for the user of the running command."""
     return Message(text).reworded(_word)
 
@@ -56,13 +58,14 @@ def _word(setting: Setting) -> str | Setting:
     return flag.wording(setting) if flag else setting
 
 
-def _flags() -> Iterator[Flag]:
+def _flags() -> Iterator[CommandFlag]:
     for name, parameter in signature(running.get()).parameters.items():
         marks = get_args(parameter.annotation)
         keys = [mark.key for mark in marks if isinstance(mark, Sets)] or [name]
         for option in (mark for mark in marks if isinstance(mark, OptionInfo)):
+            flag = f"--{name.replace('_', '-')}"
             for key in keys:
-                yield Flag(f"--{name.replace('_', '-')}", option.metavar or "", (*key.split("."),))
+                yield CommandFlag(flag, option.metavar or "", tuple(key.split(".")))
 
 
 def _quoted(value: str) -> str:

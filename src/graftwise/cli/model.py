@@ -67,7 +67,7 @@ def validate(
         reading=reading,
     )
     validation.check_destination(out)
-    results = validation.run(say=print)
+    results = validation.run(say=output.say)
     results.save(out)
     output.announce(results, out)
 

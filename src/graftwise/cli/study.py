@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from graftwise.cli import options
+from graftwise.cli import options, output
 from graftwise.cli.flags import Sets, worded
+from graftwise.errors import InputError, Message
 
 
 def demo(
@@ -44,14 +45,14 @@ def init(
     reading: options.Reading,
 ) -> None:
     """Write a commented study file, to edit and then give to fit."""
-    from graftwise.api.starter import write_starter
+    from graftwise.api.study_draft import write_study_draft
     from graftwise.tables.load import unreadable_summary
 
-    table = write_starter(
+    table = write_study_draft(
         data, outcome, out, event=event, recipe=recipe, settings={"data": reading}
     )
     for line in (*table.notes, *table.console_notes):
-        print(worded(line))
+        output.say(line)
     if any(record.unreadable for record in table.records.values()):
         print(unreadable_summary(table.records))
     print(f"Wrote {out}. Check its guesses, then run: graftwise fit {out}")
@@ -117,7 +118,13 @@ def fit(
             seed=seed,
             settings={"data": reading},
         )
-        run_and_save(study, out, jobs, scheduler)
+        try:
+            run_and_save(study, out, jobs, scheduler)
+        except InputError as error:
+            if data.suffix.lower() == ".toml" or not worded(error.mend).settings:
+                raise
+            hint = " That goes in a study file: graftwise init starts one."
+            raise error.replace(mend=Message(error.mend, hint)) from None
 
 
 def sample_size(

@@ -1,33 +1,44 @@
 """From a table and a study's settings to the rows and columns that will be modelled."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise.clinical import same_unit
-from graftwise.errors import InputError
+from graftwise.errors import InputError, Message, Setting
 from graftwise.formulas import parse
+from graftwise.intake import sentences
 from graftwise.intake.bounds import find_bounds
-from graftwise.intake.exclusions import IDENTIFIER, check_anonymous, ruled_out
-from graftwise.intake.existing import read_scores
+from graftwise.intake.decisions import (
+    DROP,
+    PATIENT,
+    Decision,
+    Kind,
+    column_setting,
+    keeping,
+    unless_kept,
+)
+from graftwise.intake.exclusions import check_anonymous, identifiers_among, named_patient, ruled_out
 from graftwise.intake.follow_up import check_horizon
 from graftwise.intake.identifiers import (
     Grouping,
-    Kind,
+    IdentifierKind,
     find_grouping,
+    find_identifiers,
     group_by,
     group_copies,
     is_patient,
 )
 from graftwise.intake.measures import Measure
 from graftwise.intake.outcome import EventDefinition, check_events, read_outcome
-from graftwise.intake.predictors import choose_predictors, find_identifiers
-from graftwise.intake.reading import plausible_values, require
+from graftwise.intake.predictors import choose_predictors
+from graftwise.intake.reading import require
 from graftwise.intake.rows import StudyRows
+from graftwise.intake.scores_to_beat import read_scores
 from graftwise.outcomes.kinds import Outcome
 from graftwise.prepare.variables import count_patients
 from graftwise.settings.study import Settings
@@ -41,15 +52,33 @@ _BRACKETED = re.compile(r"(.*\S)\s*[(\[]([^()\[\]]+)[)\]]")
 
 @dataclass(frozen=True)
 class Cohort:
+    """A study's patients, ready to be modelled, and all that was decided on the way."""
+
     rows: StudyRows  # in the sample's order; its frame has every column, predictor or not
     sample: Sample  # the candidate predictors
     outcome: EventDefinition
     grouping: Grouping
-    left_out: dict[str, str]  # with the reason
+    left_out: dict[str, Decision]  # the columns that are no predictors
     measures: dict[str, Measure]
-    doubts: dict[str, str]  # about a column's values
-    existing: pd.DataFrame  # the scores to beat
-    warnings: list[str]
+    doubts: dict[str, Decision] = field(default_factory=dict)  # about a column's values
+    leaks: list[Decision] = field(default_factory=list)  # whether left out or only suspected
+    existing: pd.DataFrame = field(default_factory=pd.DataFrame)  # the scores to beat
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def decisions(self) -> list[Decision]:
+        """All of them: on the rows, the event, the patients, and then the columns."""
+        found = [*self.rows.decisions, self.outcome.decision]
+        if self.grouping.decision:
+            found.append(self.grouping.decision)
+        found += self.left_out.values()
+        found += (leak for leak in self.leaks if leak.kind is Kind.SUSPECTED_LEAK)
+        found += (measure.unit_decision(name) for name, measure in self.measures.items())
+        return [*found, *self.doubts.values()]
+
+    @property
+    def identifiers(self) -> set[str]:
+        return identifiers_among(self.left_out)
 
     @property
     def table(self) -> Table:
@@ -63,11 +92,10 @@ class Cohort:
     def private_filters(self) -> list[str]:
         """The filters that look at an identifier, and so may name a patient."""
         settings, records = self.rows.settings, self.table.records
-        named = {name for name, why in self.left_out.items() if why == IDENTIFIER}
         used = {
             label: parse(text, label, records).columns for label, text in settings.filters.items()
         }
-        return [label for label, names in used.items() if named.intersection(names)]
+        return [label for label, names in used.items() if self.identifiers.intersection(names)]
 
     def label(self, name: str) -> str:
         """Without a unit in brackets: pages add the unit, and the calculator can change it."""
@@ -85,12 +113,6 @@ class Cohort:
             return declared
         return declared or self.table.records[name].unit or (measure.unit if measure else None)
 
-    def compute(self, how: Callable[..., Floats], text: str, source: str) -> Floats:
-        """A column or formula for the sample's rows, by `formulas.numbers` or `holds`."""
-        frame = plausible_values(self.table, self.rows.settings)
-        formula = parse(text, source, self.table.records)
-        return how(formula, frame, spans=self.table.spans)[self.positions]
-
 
 def assemble(table: Table, settings: Settings) -> Cohort:
     """Settle the outcome, the patients and the predictors, and say what was left out."""
@@ -105,23 +127,24 @@ def assemble(table: Table, settings: Settings) -> Cohort:
     identifiers = find_identifiers(offered[seen], y[seen], settings)
     offered = offered.drop(columns=list(identifiers))
     identifiers |= _dropped_identifiers(rows, left_out, seen, y)
-    left_out |= dict.fromkeys(identifiers, IDENTIFIER)
-    check_anonymous(table, settings, [n for n, why in left_out.items() if why == IDENTIFIER])
+    left_out |= unless_kept(Kind.IDENTIFIER, identifiers) | named_patient(settings)
+    check_anonymous(table, settings, left_out)
     grouping = find_patients(rows, identifiers, offered)
     check_horizon(target, grouping.patients, settings.outcome.time_unit)
     events, others = (count_patients(seen & (y == side), grouping.patients) for side in (1, 0))
     check_events(events, others, settings.validation.folds)
 
     ever = (follow_up.status == 1).astype(float) if follow_up else None
-    choice = choose_predictors(offered, rows, np.where(seen, y, np.nan), grouping.patients, ever)
-    left_out |= choice.left_out
-    _check_predictors(list(choice.predictors), left_out, settings)
+    chosen = choose_predictors(offered, rows, np.where(seen, y, np.nan), grouping.patients, ever)
+    left_out |= chosen.left_out
+    _check_predictors(chosen.columns, left_out, settings)
+    warnings = sentences.warnings(chosen.leaks, list(chosen.doubts))
     if min(events, others) < FEW_EVENTS:
-        choice.warnings.append(
+        warnings.append(
             f"Only {min(events, others)} patients {'had' if events <= others else 'were spared'} "
             "the event. Another cohort of this size could give a very different model."
         )
-    frame = pd.DataFrame(choice.predictors)[sorted(choice.predictors)]
+    frame = pd.DataFrame(chosen.columns)[sorted(chosen.columns)]
     spans, rows = find_bounds(frame, rows)
     bounded = [span.wide.astype(float) for span in spans.values()]
     keys = row_keys([*(frame[name] for name in frame), *bounded, *outcome.columns()])
@@ -130,21 +153,21 @@ def assemble(table: Table, settings: Settings) -> Cohort:
     spans = {name: span.take(order) for name, span in spans.items()}
     sample = Sample(frame, outcome.subset(order), patients, settings.suppress_below, spans)
     rows = replace(rows, positions=rows.positions[order])
-    existing = read_scores(rows, sample)
     return Cohort(
         rows,
         sample,
         definition,
         grouping,
         left_out,
-        choice.measures,
-        choice.doubts,
-        existing,
-        choice.warnings,
+        chosen.measures,
+        doubts=chosen.doubts,
+        leaks=chosen.leaks,
+        existing=read_scores(rows, sample),
+        warnings=warnings,
     )
 
 
-def _filled_enough(rows: StudyRows, left_out: dict[str, str]) -> StudyRows:
+def _filled_enough(rows: StudyRows, left_out: Collection[str]) -> StudyRows:
     """Without the rows that lack too many predictors. The outcome plays no part in this."""
     plan = rows.settings.prepare
     if plan.max_row_missing is None:
@@ -155,38 +178,43 @@ def _filled_enough(rows: StudyRows, left_out: dict[str, str]) -> StudyRows:
     # Tests that are seldom done must not count against a row.
     blank = blank.loc[:, blank.mean() <= (1 if plan.max_missing is None else plan.max_missing)]
     sparse = (blank.mean(axis=1) > plan.max_row_missing).to_numpy()
-    return rows.keep(~sparse, f"Over {plan.max_row_missing:.0%} of predictors blank", always=True)
+    setting = Setting(("prepare", "max_row_missing"))
+    return rows.keep(~sparse, Kind.TOO_MANY_BLANKS, f"{plan.max_row_missing:.0%}", setting)
 
 
 def with_outcome(rows: StudyRows, settings: Settings) -> tuple[StudyRows, Outcome, EventDefinition]:
     """The rows whose outcome is known, and that outcome."""
     outcome, definition = read_outcome(rows, settings.outcome)
     known = outcome.recorded()
-    what = "Outcome or follow-up time" if settings.outcome.time else "Outcome"
-    return rows.keep(known, f"{what} not recorded"), outcome.subset(known), definition
+    why = Kind.NO_OUTCOME_OR_TIME if settings.outcome.time else Kind.NO_OUTCOME
+    return rows.keep(known, why), outcome.subset(known), definition
 
 
 def _check_names(table: Table, settings: Settings) -> None:
-    require(table, settings.outcome.column, "the outcome")
+    require(table, settings.outcome.column, "the outcome", ("outcome", "column"))
     check_roles(table, settings)
     for name in settings.data.drop:
-        require(table, name, "dropping")
+        require(table, name, "dropping", DROP)
     for name in settings.data.markers:
-        require(table, name, "a marker")
-    for name in (*settings.columns, *settings.prepare.stable, *settings.prepare.named_blanks):
-        require(table, name, "its settings")
+        require(table, name, "a marker", ("data", "markers"))
+    for name in settings.columns:
+        require(table, name, "its settings", ("columns", name))
+    for name in (*settings.prepare.stable, *settings.prepare.named_blanks):
+        require(table, name, "its settings", ("prepare",))
 
 
 def check_roles(table: Table, settings: Settings) -> None:
-    require(table, settings.data.patient, "the patient's identifier")
-    require(table, settings.data.centre, "the centre")
-    if settings.data.patient and settings.data.patient == settings.outcome.column:
-        raise InputError("The outcome cannot also be the identifier. Give --id another column.")
+    patient = settings.data.patient
+    require(table, patient, "the patient's identifier", PATIENT)
+    require(table, settings.data.centre, "the centre", ("data", "centre"))
+    if patient and patient == settings.outcome.column:
+        mend = Message("Name another column with ", Setting(PATIENT), ".")
+        raise InputError("The outcome cannot also be the identifier.", mend, column=patient)
 
 
 def _dropped_identifiers(
-    rows: StudyRows, left_out: dict[str, str], seen: Bools, y: Floats
-) -> dict[str, Kind]:
+    rows: StudyRows, left_out: Collection[str], seen: Bools, y: Floats
+) -> dict[str, IdentifierKind]:
     """Dropping an identifier from the predictors does not make its repeats different patients."""
     settings = rows.settings
     # What defines the outcome shares it, as a patient's rows do, so there only the name can tell.
@@ -195,7 +223,9 @@ def _dropped_identifiers(
     return find_identifiers(pd.DataFrame(dropped), y[seen], settings)
 
 
-def find_patients(rows: StudyRows, identifiers: dict[str, Kind], values: pd.DataFrame) -> Grouping:
+def find_patients(
+    rows: StudyRows, identifiers: dict[str, IdentifierKind], values: pd.DataFrame
+) -> Grouping:
     """Which rows are one patient: by an identifier, or else as exact copies in `values`."""
     grouping = _grouping(rows, identifiers)
     if grouping.patients is None and values.shape[1]:
@@ -204,7 +234,7 @@ def find_patients(rows: StudyRows, identifiers: dict[str, Kind], values: pd.Data
     return grouping
 
 
-def _grouping(rows: StudyRows, identifiers: dict[str, Kind]) -> Grouping:
+def _grouping(rows: StudyRows, identifiers: dict[str, IdentifierKind]) -> Grouping:
     def written(name: str) -> pd.Series:
         return rows.table.text(name).iloc[rows.positions]
 
@@ -225,16 +255,23 @@ def _as_numbers(text: pd.Series) -> pd.Series:
     return values if values.count() == text.count() else text
 
 
-def _check_predictors(names: list[str], left_out: dict[str, str], settings: Settings) -> None:
+def _check_predictors(
+    names: Collection[str], left_out: dict[str, Decision], settings: Settings
+) -> None:
+    reasons = {name: sentences.why_left_out(decision) for name, decision in left_out.items()}
     for name, own in settings.columns.items():
         if own.required and name in left_out:
             raise InputError(
-                f'"{name}" is required, but cannot be a predictor. {left_out[name]} '
-                "Stop requiring it, or mend the column."
+                f'"{name}" is required, but cannot be a predictor. {reasons[name]}',
+                "Stop requiring it, or mend the column.",
+                column=name,
+                setting=column_setting(name, "required", False),
             )
     if not names:
-        reasons = "".join(f"\n  {name}: {why}" for name, why in list(left_out.items())[:12])
+        listed = "".join(f"\n  {name}: {why}" for name, why in list(reasons.items())[:12])
+        mend = "Add what is known when the score would be used, or take a column back with "
         raise InputError(
-            "No column is left to predict from. Add what is known when the score would be used, "
-            f"or take a column back with --keep.{reasons}"
+            "No column is left to predict from.",
+            Message(mend, keeping("NAME"), ".", listed),
+            setting=Setting(DROP),
         )

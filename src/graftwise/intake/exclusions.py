@@ -1,18 +1,16 @@
 """The columns that a study itself rules out as predictors."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 
-from graftwise.errors import InputError
+from graftwise.errors import InputError, Setting
 from graftwise.formulas import parse
+from graftwise.intake.decisions import Decision, Kind, TableEvidence, keeping, unless_kept
 from graftwise.intake.reading import sources
+from graftwise.intake.sentences import why_left_out
 from graftwise.settings.study import FollowUpSettings, OutcomeSettings, Settings
 from graftwise.tables import Table
 
-OUTCOME = "It is the outcome."
-IDENTIFIER = "It is an identifier."
-_DEFINES = "It helps to define the outcome."
-_LATER = "It is not known when the score would be used."
-# A table from `graftwise cohort` is told by the first three, and says what grew in the others.
+# A table built from cultures is told by the first three, and says what grew in the others.
 _FROM_CULTURES = {"origin", "organisms", "rules"}
 _CULTURE_RESULTS = ("kind", "organisms", "result", "status", "days", "present_before")
 
@@ -27,55 +25,73 @@ def inputs_of(own: OutcomeSettings | FollowUpSettings, table: Table) -> set[str]
     return {name for text in texts for name in parse(text, "The outcome", table.records).columns}
 
 
-def future(table: Table, settings: Settings) -> dict[str, str]:
-    """What is not known at prediction time, with the reason. The study may readmit a column."""
-    reasons = dict.fromkeys(sources(inputs_of(settings.outcome, table), table, settings), _DEFINES)
-    if settings.follow_up:
-        later = sources(inputs_of(settings.follow_up, table), table, settings)
-        reasons = dict.fromkeys(later, _LATER) | reasons
+def future(table: Table, settings: Settings) -> dict[str, Decision]:
+    """The columns that are not known at prediction time. The study may readmit a column."""
+    defining = sources(inputs_of(settings.outcome, table), table, settings)
+    later: list[str] = []
     if table.records.keys() >= _FROM_CULTURES:
-        reasons = {name: _LATER for name in _CULTURE_RESULTS if name in table.records} | reasons
+        later += [name for name in _CULTURE_RESULTS if name in table.records]
+    if settings.follow_up:
+        later += sources(inputs_of(settings.follow_up, table), table, settings)
+    found = unless_kept(Kind.KNOWN_LATER, later) | unless_kept(Kind.DEFINES_OUTCOME, defining)
     for name, own in settings.columns.items():
         if own.known_at_prediction:
-            reasons.pop(name, None)
+            found.pop(name, None)
         elif own.known_at_prediction is False:
-            reasons.setdefault(name, _LATER)
-    if settings.outcome.column:
-        reasons[settings.outcome.column] = OUTCOME
+            found.setdefault(name, Decision(Kind.KNOWN_LATER, name, setting=keeping(name)))
+    if outcome := settings.outcome.column:
+        found[outcome] = Decision(Kind.OUTCOME, outcome, setting=Setting(("outcome", "column")))
     for name in settings.derived:
-        tainted = sorted(sources([name], table, settings) & reasons.keys())
+        tainted = sorted(sources([name], table, settings) & found.keys())
         if tainted and not settings.column(name).known_at_prediction:
-            reasons.setdefault(name, f'It is derived from "{tainted[0]}", which is not known yet.')
-    return reasons
+            source = TableEvidence(tainted[0])
+            found.setdefault(name, Decision(Kind.DERIVED_FROM_LATER, name, source, keeping(name)))
+    return found
 
 
-def check_anonymous(table: Table, settings: Settings, identifiers: Collection[str]) -> None:
+def identifiers_among(left_out: Mapping[str, Decision]) -> set[str]:
+    return {name for name, decision in left_out.items() if decision.kind is Kind.IDENTIFIER}
+
+
+def check_anonymous(table: Table, settings: Settings, left_out: Mapping[str, Decision]) -> None:
     """Formulas other than filters are printed in files that are sent on, so may name nobody."""
     texts = [*settings.derived.values(), *settings.beat.values(), *_formulas(settings.outcome)]
     texts += _formulas(settings.follow_up) if settings.follow_up else []
     for text in texts:
         formula = parse(text, "A formula", table.records)
-        if named := sorted(formula.matched.intersection(identifiers)):
+        if named := sorted(formula.matched.intersection(identifiers_among(left_out))):
             raise formula.fault(
                 f'it picks out people by "{named[0]}", and would be printed in the report. Make '
                 "the change in the table, or leave them out under [filters], which stay private."
             )
 
 
-def ruled_out(table: Table, settings: Settings) -> dict[str, str]:
+def ruled_out(table: Table, settings: Settings) -> dict[str, Decision]:
+    """The columns that [data] gives another role, and those that are not known in time."""
     data = settings.data
-    reasons = dict.fromkeys(data.drop, "The study drops it.")
-    reasons |= dict.fromkeys(data.markers, "It is a marker, judged apart from the main model.")
+    found = _listed(Kind.DROPPED, "drop", *data.drop)
+    found |= _listed(Kind.MARKER, "markers", *data.markers)
     if data.centre and not settings.column(data.centre).known_at_prediction:
-        reasons[data.centre] = "It names the centre."
-    if data.patient:
-        reasons[data.patient] = IDENTIFIER
+        found |= unless_kept(Kind.CENTRE, [data.centre])
+    found |= named_patient(settings)
     unknown = future(table, settings)
     for label, text in settings.beat.items():
         for name in parse(text, f'The score to beat "{label}"', table.records).columns:
-            if unknown.get(name) in (OUTCOME, _DEFINES):
+            if name in unknown and unknown[name].kind in (Kind.OUTCOME, Kind.DEFINES_OUTCOME):
                 raise InputError(
-                    f'The score to beat "{label}" uses "{name}". {unknown[name]} If it is known '
-                    "beforehand, set known_at_prediction = true for it."
+                    f'The score to beat "{label}" uses "{name}". {why_left_out(unknown[name])}',
+                    "If it is known beforehand, set known_at_prediction = true for it.",
+                    column=name,
+                    setting=Setting(("beat", label)),
                 )
-    return reasons | unknown
+    return found | unknown
+
+
+def named_patient(settings: Settings) -> dict[str, Decision]:
+    """The identifier that the study names, if it names one."""
+    patient = settings.data.patient
+    return _listed(Kind.IDENTIFIER, "patient", patient) if patient else {}
+
+
+def _listed(kind: Kind, key: str, *names: str) -> dict[str, Decision]:
+    return {name: Decision(kind, name, setting=Setting(("data", key))) for name in names}

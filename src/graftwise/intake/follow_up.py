@@ -4,7 +4,7 @@ import numpy as np
 
 from graftwise._types import Floats, Ints
 from graftwise._words import plain
-from graftwise.errors import InputError
+from graftwise.errors import InputError, Setting
 from graftwise.formulas import holds, numbers
 from graftwise.intake.rows import StudyRows
 from graftwise.outcomes.target import Target
@@ -21,12 +21,17 @@ def read_times(
     if len(early := np.flatnonzero(times < 0)):
         raise InputError(
             f"Row {rows.numbers[early[0]]}: the follow-up time {time} is {plain(times[early[0]])} "
-            f"({len(early)} rows are below 0). Correct it, or leave those rows out with a filter."
+            f"({len(early)} rows are below 0).",
+            "Correct it, or leave those rows out with a filter.",
+            column=time if time in rows.table.records else None,
+            row=rows.numbers[early[0]],
         )
     if len(both := np.flatnonzero((event == 1) & (rival == 1))):
         raise InputError(
             f"Row {rows.numbers[both[0]]} has both the event and the competing event "
-            f"({len(both)} rows do). Define them, and the time, by whichever came first."
+            f"({len(both)} rows do).",
+            "Define them, and the time, by whichever came first.",
+            row=rows.numbers[both[0]],
         )
     status = np.where(event == 1, 1, np.where(rival == 1, 2, 0))
     return np.where(np.isnan(event + rival), np.nan, times), status
@@ -44,5 +49,7 @@ def check_horizon(target: Target, patients: Ints | None, unit: str) -> None:
         raise InputError(
             f"Only {at_risk} patients are still at risk at the horizon of "
             f"{plain(follow_up.horizon)} {unit}, and {FEWEST_AT_RISK} are needed to stand in for "
-            f"the censored. Set a horizon of at most {plain(latest)}, in the time's own unit."
+            "the censored.",
+            f"Set a horizon of at most {plain(latest)}, in the time's own unit.",
+            setting=Setting(("outcome", "horizon"), float(latest)),
         )

@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats, Ints
-from graftwise.errors import InputError, listing
+from graftwise.errors import InputError, Message, Setting, listing
+from graftwise.intake.decisions import PATIENT, Decision, Kind, TableEvidence
+from graftwise.settings.study import Settings
 from graftwise.splits import row_keys
 from graftwise.tables.identifiers import identifier_keys
 
@@ -33,7 +35,7 @@ _CODE = re.compile(r"(?=(?:\D*\d){3})[\w/#-]+")  # such as P0017, but not K70.3
 FEWEST = 15  # with fewer distinct values, a code names a centre or a ward
 
 
-class Kind(IntEnum):
+class IdentifierKind(IntEnum):
     """The greater, the surer that a repeated value is the same patient."""
 
     PERSONAL = 0  # two patients can share a name
@@ -45,7 +47,7 @@ class Kind(IntEnum):
 class Grouping:
     patients: Ints | None  # None when every row is a patient
     column: str | None = None
-    sentence: str | None = None
+    decision: Decision | None = None  # if any rows are held out together
 
 
 def _words(name: str) -> list[str]:
@@ -63,31 +65,46 @@ def is_patient(name: str) -> bool:
     return bool(_PATIENT.fullmatch("".join(_words(name)))) or _names_patient(name)
 
 
-def identifier_kind(name: str, column: pd.Series, y: Floats) -> Kind | None:
+def find_identifiers(
+    frame: pd.DataFrame, y: Floats, settings: Settings
+) -> dict[str, IdentifierKind]:
+    """The identifiers among these columns. A column that the study vouches for is not one."""
+    found = {}
+    for name in map(str, frame):
+        own = settings.column(name)
+        typed = own.levels or own.type in ("number", "category")
+        if own.known_at_prediction or own.required or typed:
+            continue
+        if (kind := _identifier_kind(name, frame[name], y)) is not None:
+            found[name] = kind
+    return found
+
+
+def _identifier_kind(name: str, column: pd.Series, y: Floats) -> IdentifierKind | None:
     """What sort of identifier a column is, by its name and its values; None if it is not one."""
     known, joined = column.dropna(), "".join(_words(name))
     numeric, distinct = column.dtype.kind == "f", known.nunique()
     if _PERSONAL.fullmatch(joined) and distinct > 2:
-        return Kind.PERSONAL
+        return IdentifierKind.PERSONAL
     if column.dtype.kind == "M" or distinct < FEWEST or (numeric and (known % 1 != 0).any()):
         return None
     if _PATIENT.fullmatch(joined):
-        return Kind.PATIENT
+        return IdentifierKind.PATIENT
     named = _OTHER.fullmatch(joined) or {"id", "uid", "uuid", "mrn"} & set(_words(name))
     if named and 3 * distinct >= len(known):
-        return Kind.OTHER
+        return IdentifierKind.OTHER
     values = np.asarray(known.unique())
     if numeric:
         long = len(str(int(values.min()))) == len(str(int(values.max()))) >= 6
         coded = long and (values % 10 != 0).mean() > 0.5 and 10 * distinct >= len(known)
         numbering = np.ptp(values) < 1.5 * distinct
         if coded or (numbering and distinct >= 0.95 * len(known)):
-            return Kind.OTHER
+            return IdentifierKind.OTHER
         if not numbering:
             return None
     elif 10 * distinct >= len(known) and all(_CODE.fullmatch(str(v)) for v in values):
-        return Kind.OTHER
-    return Kind.OTHER if _shares_outcome(column, y) else None
+        return IdentifierKind.OTHER
+    return IdentifierKind.OTHER if _shares_outcome(column, y) else None
 
 
 def _shares_outcome(column: pd.Series, y: Floats) -> bool:
@@ -115,36 +132,36 @@ def group_by(cells: pd.Series, rows: Ints) -> Grouping:
         blank = rows[codes < 0]
         raise InputError(
             f'"{name}" says which rows are one patient, but it is blank in {len(blank)} rows '
-            f"(first: row {blank[0]}). Fill them in, so that no patient is both trained and "
-            "tested on."
+            f"(first: row {blank[0]}).",
+            "Fill them in, so that no patient is both trained and tested on.",
+            column=name,
+            row=blank[0],
         )
     if codes.max() + 1 == len(codes):
         return Grouping(None, name)
-    sentence = (
-        f'"{name}" repeats: {len(codes):,} rows have {codes.max() + 1:,} identifiers. '
-        "Validation is grouped by it, so rows that share one are held out together."
-    )
-    return Grouping(codes, name, sentence)
+    evidence = TableEvidence(count=int(codes.max()) + 1, total=len(codes))
+    return Grouping(codes, name, Decision(Kind.GROUPED, name, evidence, Setting(PATIENT)))
 
 
-def find_grouping(identifiers: Iterable[tuple[pd.Series, Kind]], rows: Ints) -> Grouping:
+def find_grouping(identifiers: Iterable[tuple[pd.Series, IdentifierKind]], rows: Ints) -> Grouping:
     """Group by the surest identifier that repeats, or ask which to take."""
     found = [(cells, kind, _codes(cells)) for cells, kind in identifiers]
-    has_number = any(kind > Kind.PERSONAL for _, kind, _ in found)
+    has_number = any(kind > IdentifierKind.PERSONAL for _, kind, _ in found)
     repeating = [
         (cells, kind, codes)
         for cells, kind, codes in found
         if codes.max() + 1 < (codes >= 0).sum()
-        and (kind > Kind.PERSONAL or (not has_number and _names_patient(str(cells.name))))
+        and (kind > IdentifierKind.PERSONAL or (not has_number and _names_patient(str(cells.name))))
     ]
     if not repeating:
         return Grouping(None)
     surest = max(kind for _, kind, _ in repeating)
     rivals = [(cells, codes) for cells, kind, codes in repeating if kind == surest]
     if any((codes != rivals[0][1]).any() for _, codes in rivals):
+        names = tuple(str(cells.name) for cells, _ in rivals)
         raise InputError(
-            f"Several identifiers repeat: {listing(cells.name for cells, _ in rivals)}. Name the "
-            "patient's with --id (in a study file, patient = ... under [data])."
+            f"Several identifiers repeat: {listing(names)}.",
+            Message("Name the patient's with ", Setting(PATIENT, choices=names), "."),
         )
     return group_by(rivals[0][0], rows)
 
@@ -167,6 +184,5 @@ def group_copies(frame: pd.DataFrame) -> Grouping:
     codes = pd.factorize(np.where(by_chance, -1 - np.arange(len(codes)), codes))[0]
     if not (copies := len(codes) - codes.max() - 1):
         return Grouping(None)
-    what = "row is an exact copy of another" if copies == 1 else "rows are exact copies of others"
-    sentence = f"{copies:,} {what}. Each is held out with its twin."
-    return Grouping(codes, None, sentence)
+    evidence = TableEvidence(count=int(copies))
+    return Grouping(codes, None, Decision(Kind.COPIES, None, evidence, Setting(PATIENT)))

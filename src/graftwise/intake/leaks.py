@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats, Ints
+from graftwise.errors import Setting
+from graftwise.intake.decisions import DROP, Decision, Kind, TableEvidence, keeping
 from graftwise.prepare.variables import RARE
 from graftwise.stats import influence
 
@@ -20,13 +22,39 @@ _FOLLOW_UP = re.compile(
 )
 
 
-def is_follow_up(name: str, column: pd.Series) -> bool:
+def find_leak(
+    column: pd.Series, y: Floats, patients: Ints | None, ever: Floats | None = None
+) -> Decision | None:
+    """Whether a column is a leak, or is so strong that it may be one.
+
+    This is the one look at the outcome outside the resamples. It can only remove a column that
+    would have flattered the figures. `y` is NaN for a censored row. `ever` is the event at any
+    time, which a cause of death gives away even where it blurs that at a horizon.
+    """
+    name, seen = str(column.name), ~np.isnan(y)
+    if is_follow_up(column):
+        return Decision(Kind.FOLLOW_UP_LENGTH, name, setting=keeping(name))
+    if not seen.any():
+        return None
+    patients = np.arange(len(y)) if patients is None else patients
+    auc, certain = _giveaway(column[seen], y[seen], patients[seen])
+    if ever is not None:
+        auc_ever, certain_ever = _giveaway(column, ever, patients)
+        auc, certain = max(auc, auc_ever), certain or certain_ever
+    if certain:
+        return Decision(Kind.LEAK, name, TableEvidence(auc=auc), keeping(name))
+    if auc >= SUSPECT:
+        return Decision(Kind.SUSPECTED_LEAK, name, TableEvidence(auc=auc), Setting(DROP, [name]))
+    return None
+
+
+def is_follow_up(column: pd.Series) -> bool:
     """Whether it says how long a patient was followed. With many censored, its AUC is modest."""
-    named = _FOLLOW_UP.fullmatch(re.sub("[^a-z0-9]", "", name.lower()))
+    named = _FOLLOW_UP.fullmatch(re.sub("[^a-z0-9]", "", str(column.name).lower()))
     return bool(named) and column.dtype.kind == "f" and column.nunique() > FEW
 
 
-def giveaway(column: pd.Series, y: Floats, patients: Ints | None = None) -> tuple[float, bool]:
+def _giveaway(column: pd.Series, y: Floats, patients: Ints) -> tuple[float, bool]:
     """The AUC of this column alone, and whether it is too good for anything known in advance.
 
     Where it is blank counts too: a date of death betrays the dead by being there.
@@ -39,7 +67,7 @@ def giveaway(column: pd.Series, y: Floats, patients: Ints | None = None) -> tupl
     def by_level() -> tuple[float, int]:
         codes = pd.factorize(column, use_na_sentinel=False)[0]
         # A level that few patients share only seems to tell their outcome, whatever their rows.
-        holders = pd.Series(np.arange(len(y)) if patients is None else patients).groupby(codes)
+        holders = pd.Series(patients).groupby(codes)
         codes = np.where(holders.nunique().to_numpy()[codes] < RARE, 0, codes + 1)
         rate = np.bincount(codes, y) / np.maximum(np.bincount(codes), 1)
         return strength(rate[codes]), codes.max()

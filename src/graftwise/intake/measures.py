@@ -10,6 +10,7 @@ from graftwise._types import Floats, Ints
 from graftwise._words import plain
 from graftwise.clinical import Analyte
 from graftwise.errors import InputError
+from graftwise.intake.decisions import Decision, Kind, TableEvidence, column_setting
 from graftwise.settings.study import ColumnSettings
 from graftwise.tables import ColumnRecord
 
@@ -23,6 +24,13 @@ class Measure:
     likely: list[str]  # the units that its values fit
     possible: tuple[float, float]  # in its unit, or else in the likeliest that holds its values
     belied: str | None = None  # a unit that the file states, and that its values do not fit
+
+    def unit_decision(self, name: str) -> Decision:
+        if self.unit:
+            kind, evidence = Kind.STATED_UNIT, TableEvidence(self.unit)
+        else:
+            kind, evidence = Kind.LIKELY_UNIT, TableEvidence(self.likely[0], (*self.likely[1:],))
+        return Decision(kind, name, evidence, column_setting(name, "unit"))
 
 
 def recognise(
@@ -50,8 +58,10 @@ def recognise(
         if own.unit and not analyte.mixed(known):
             raise InputError(
                 f'"{name}" is given in {stated}, but most of its values are impossible for '
-                f"{analyte.label.lower()} in that unit, and fit {likely[0]}. Correct its unit, or "
-                "set analyte = false for it if it is something else."
+                f"{analyte.label.lower()} in that unit, and fit {likely[0]}.",
+                "Correct its unit, or set analyte = false for it if it is something else.",
+                column=name,
+                setting=column_setting(name, "unit", likely[0]),
             )
         return Measure(analyte, None, likely, (-np.inf, np.inf), belied=stated)
     bounding = unit or min((*likely, *analyte.units), key=lambda unit: max(outside(unit), 0.02))
@@ -59,37 +69,41 @@ def recognise(
     return Measure(analyte, unit or None, likely, (low, high))
 
 
-def doubt(values: Floats, measure: Measure, rows: Ints, impossible: bool = True) -> str | None:
-    """A warning that can be sent on: it gives rows and counts, but no value."""
+def doubt(
+    name: str, values: Floats, measure: Measure, rows: Ints, impossible: bool = True
+) -> Decision | None:
+    """What is odd about the values. It can be sent on: it gives rows and counts, but no value."""
     if mixed := measure.analyte.mixed(values[~np.isnan(values)]):
         main, other, count = mixed
-        return (
-            f"It seems to mix units: {count} values look like {other}, and the rest like {main}. "
-            "They are used as written. Convert them, and run again."
-        )
+        evidence = TableEvidence(main, (other,), count)
+        return Decision(Kind.MIXED_UNITS, name, evidence, column_setting(name, "analyte", False))
     if measure.belied:
-        return (
-            f"The file gives it in {measure.belied}, but its values fit {measure.likely[0]}. "
-            "Correct the file, or set its unit."
-        )
+        fitting = measure.likely[0]
+        evidence = TableEvidence(fitting, (measure.belied,))
+        return Decision(Kind.WRONG_UNIT, name, evidence, column_setting(name, "unit", fitting))
     low, high = measure.possible
-    if not impossible or not len(odd := rows[(values < low) | (values > high)]):
+    odd = rows[(values < low) | (values > high)]
+    if not impossible or not len(odd):
         return None
-    return (
-        f"It has {len(odd)} impossible value{'s' * (len(odd) > 1)} (first: row {odd.min()}). Such "
-        f"values are used as written. Correct them, or set plausible = [{plain(low)}, "
-        f"{plain(high)}] for this column to read them as blank."
-    )
+    evidence = TableEvidence(count=len(odd), row=int(odd.min()), limits=(low, high))
+    blanking = column_setting(name, "plausible", [low, high])
+    return Decision(Kind.IMPOSSIBLE_VALUES, name, evidence, blanking)
 
 
 def within(column: pd.Series, limits: tuple[float, float]) -> tuple[pd.Series, int]:
     """The column with blanks for values outside a declared plausible range, and their count."""
+    name = str(column.name)
+    setting = column_setting(name, "plausible")
     if column.dtype.kind != "f":
-        raise InputError(f'"{column.name}" is not a number, so it takes no plausible range.')
+        cause = f'"{name}" is not a number, so it takes no plausible range.'
+        raise InputError(cause, column=name, setting=setting)
     outside = (column < limits[0]) | (column > limits[1])
     if outside.sum() > column.count() / 2:
         raise InputError(
-            f'Most values of "{column.name}" are outside its plausible range, {plain(limits[0])} '
-            f"to {plain(limits[1])}. Give the range in the column's own unit."
+            f'Most values of "{name}" are outside its plausible range, {plain(limits[0])} to '
+            f"{plain(limits[1])}.",
+            "Give the range in the column's own unit.",
+            column=name,
+            setting=setting,
         )
     return column.mask(outside), int(outside.sum())

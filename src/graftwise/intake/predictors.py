@@ -2,46 +2,29 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats, Ints
-from graftwise._words import counted
-from graftwise.errors import listing
-from graftwise.intake import leaks, measures
-from graftwise.intake.identifiers import Kind, identifier_kind, is_label
+from graftwise.intake import measures
+from graftwise.intake.decisions import Decision, Kind, TableEvidence, column_setting
+from graftwise.intake.identifiers import is_label
+from graftwise.intake.leaks import find_leak
 from graftwise.intake.measures import Measure
 from graftwise.intake.rows import StudyRows
 from graftwise.prepare.variables import RARE, learn_variable
-from graftwise.settings.study import Settings
+from graftwise.settings.study import ColumnSettings
 from graftwise.tables import ColumnOptions, read_column
-
-_LEAK = "a likely leak: alone it all but gives away the outcome"
-_BY_TYPE = {
-    "text": "It is free text.",
-    "date": "It holds dates.",
-    "empty": "It is blank in every row.",
-}
 
 
 @dataclass
-class Choice:
-    predictors: dict[str, pd.Series] = field(default_factory=dict)
-    left_out: dict[str, str] = field(default_factory=dict)  # with the reason
+class Predictors:
+    """The columns that may be predictors, and what was decided about each one offered."""
+
+    columns: dict[str, pd.Series] = field(default_factory=dict)
     measures: dict[str, Measure] = field(default_factory=dict)
-    doubts: dict[str, str] = field(default_factory=dict)  # about a column's values
-    warnings: list[str] = field(default_factory=list)
-
-
-def find_identifiers(frame: pd.DataFrame, y: Floats, settings: Settings) -> dict[str, Kind]:
-    """The identifiers among these columns. A column that the study vouches for is not one."""
-    kinds = {
-        str(name): identifier_kind(str(name), column, y)
-        for name, column in frame.items()
-        if not (own := settings.column(str(name))).known_at_prediction
-        and not (own.required or own.levels or own.type in ("number", "category"))
-    }
-    return {name: kind for name, kind in kinds.items() if kind is not None}
+    left_out: dict[str, Decision] = field(default_factory=dict)
+    doubts: dict[str, Decision] = field(default_factory=dict)  # about a column's values
+    leaks: list[Decision] = field(default_factory=list)  # whether left out or only suspected
 
 
 def choose_predictors(
@@ -50,79 +33,58 @@ def choose_predictors(
     y: Floats,
     patients: Ints | None,
     ever: Floats | None = None,
-) -> Choice:
-    """Leave out what no model could use, and what could only be a leak.
-
-    The leak check is the one look at the outcome outside the resamples. It can only remove a
-    column that would have flattered the figures. `y` is NaN for a censored row. `ever` is the
-    event at any time, which a cause of death gives away even where it blurs that at a horizon.
-    """
-    choice, seen = Choice(), ~np.isnan(y)
-    settings, records = rows.settings, rows.table.records
-    who = np.arange(len(y)) if patients is None else patients
-    for key, column in frame.items():
+) -> Predictors:
+    """Leave out what no model could use, and what could only be a leak. See `find_leak`."""
+    found, settings = Predictors(), rows.settings
+    for key, offered in frame.items():
         name, own = str(key), settings.column(str(key))
-        if is_label(name) and own.type is None and column.dtype.kind == "f":
-            column, _ = read_column(column, ColumnOptions(type="category"))
-        if own.plausible:
-            column, blanked = measures.within(column, own.plausible)
-            if blanked:
-                choice.doubts[name] = counted(
-                    blanked, "outside its plausible range were read as blank."
-                )
-        reason = _BY_TYPE.get(records[name].type) or _unusable(
-            name, column, patients, settings.scores_blank(name)
-        )
-        if not reason and not own.known_at_prediction and leaks.is_follow_up(name, column):
-            reason = "It is a likely leak: by its name, the length of follow-up."
-            choice.warnings.append(
-                f'"{name}" is a likely leak: by its name, the length of follow-up, so it was left '
-                "out. If follow-up varies, give the outcome a time and a horizon in a study file. "
-                "If it is known when the score would be used, run again with --keep and its name."
+        record = rows.table.records[name]
+        column, blanked = _as_used(offered, own)
+        if blanked:
+            found.doubts[name] = Decision(
+                Kind.IMPLAUSIBLE_VALUES,
+                name,
+                TableEvidence(count=blanked),
+                column_setting(name, "plausible"),
             )
-        if not reason and not own.known_at_prediction:
-            alone, certain = leaks.giveaway(column[seen], y[seen], who[seen])
-            if ever is not None:
-                at_all, sure = leaks.giveaway(column, ever, who)
-                alone, certain = max(alone, at_all), certain or sure
-            found = f'"{name}" is {_LEAK} (AUC {alone:.2f})'
-            if certain:
-                reason = f"It is {_LEAK}."
-                choice.warnings.append(
-                    f"{found}, so it was left out. If it really is known when the score would be "
-                    "used, run again with --keep and its name."
-                )
-            elif alone >= leaks.SUSPECT:
-                choice.warnings.append(
-                    f"{found}. Unless it really is known when the score would be used, these "
-                    "figures are too good: run again with --drop and its name."
-                )
-        if reason:
-            choice.left_out[name] = reason
+        if unusable := _unusable(column, record.type, patients, settings.scores_blank(name)):
+            found.left_out[name] = unusable
             continue
-        choice.predictors[name] = column
+        if not own.known_at_prediction and (leak := find_leak(column, y, patients, ever)):
+            found.leaks.append(leak)
+            if leak.kind is not Kind.SUSPECTED_LEAK:
+                found.left_out[name] = leak
+                continue
+        found.columns[name] = column
+        if column.dtype.kind != "f":
+            continue
         values = column.to_numpy()
-        if column.dtype.kind == "f" and (
-            known := measures.recognise(name, values, records[name], own)
-        ):
-            choice.measures[name] = known
-            if doubt := measures.doubt(values, known, rows.numbers, not own.plausible):
-                choice.doubts[name] = doubt
-    if choice.doubts:
-        choice.warnings.append(
-            f"The training data had impossible values or mixed units in {listing(choice.doubts)}."
-        )
-    return choice
+        if measure := measures.recognise(name, values, record, own):
+            found.measures[name] = measure
+            if doubt := measures.doubt(name, values, measure, rows.numbers, not own.plausible):
+                found.doubts[name] = doubt
+    return found
 
 
-def _unusable(name: str, column: pd.Series, patients: Ints | None, scored: bool) -> str | None:
+def _as_used(column: pd.Series, own: ColumnSettings) -> tuple[pd.Series, int]:
+    """The column as models would see it, and how many implausible values were made blank."""
+    if is_label(str(column.name)) and own.type is None and column.dtype.kind == "f":
+        column = read_column(column, ColumnOptions(type="category"))[0].rename(column.name)
+    return measures.within(column, own.plausible) if own.plausible else (column, 0)
+
+
+def _unusable(column: pd.Series, type: str, patients: Ints | None, scored: bool) -> Decision | None:
+    """Why no model could learn from the column, if none could."""
+    name = str(column.name)
+    if type == "text":
+        return Decision(Kind.TEXT, name, setting=column_setting(name, "type", "category"))
+    if type in ("date", "empty"):
+        return Decision(Kind.DATES if type == "date" else Kind.EMPTY, name)
     if learn_variable(name, column, patients, scored) is not None:
         return None
     if learn_variable(name, column, patients, score_blank=True) is not None:
-        return (
-            'It varies only in being blank or not, which earns no points. If a blank means "no", '
-            'write that in the table, or set blank = "scored" for this column.'
-        )
+        scoring = column_setting(name, "blank", "scored")
+        return Decision(Kind.ONLY_BLANKS_VARY, name, setting=scoring)
     if column.nunique() <= 1:
-        return "It is constant." if column.notna().any() else _BY_TYPE["empty"]
-    return f"It has no two values that {RARE} or more patients share."
+        return Decision(Kind.CONSTANT if column.notna().any() else Kind.EMPTY, name)
+    return Decision(Kind.NO_COMMON_VALUES, name, TableEvidence(count=RARE))

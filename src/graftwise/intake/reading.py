@@ -1,5 +1,6 @@
 """Read a study's table, and add the columns that it derives."""
 
+import os
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -8,7 +9,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from graftwise.errors import InputError, suggestion
+from graftwise._paths import user_path
+from graftwise.errors import InputError, Setting, suggestion
 from graftwise.formulas import Formula, parse, with_span
 from graftwise.settings.study import Settings
 from graftwise.tables import (
@@ -39,6 +41,13 @@ def _mentioned(settings: Settings) -> set[str]:
     return names
 
 
+def table_source(data: pd.DataFrame | str | os.PathLike[str]) -> pd.DataFrame | Path:
+    """What a user gave as a table: its path, or a copy of the frame, which they may yet change."""
+    if not isinstance(data, pd.DataFrame | str | os.PathLike):
+        raise InputError(f"Give a pandas frame or a file's path, not a {type(data).__name__}.")
+    return data.copy() if isinstance(data, pd.DataFrame) else user_path(data)
+
+
 def read_data(data: Path | pd.DataFrame, settings: Settings, also: Collection[str] = ()) -> Table:
     """`also` names columns that will be used, though the settings do not mention them."""
     file, used = settings.data, {*_mentioned(settings), *also}
@@ -52,7 +61,10 @@ def read_data(data: Path | pd.DataFrame, settings: Settings, also: Collection[st
     for name, text in settings.derived.items():
         if name in table.records:
             raise InputError(
-                f'The table already has a column "{name}". Derive it under a new name.'
+                f'The table already has a column "{name}".',
+                "Derive it under a new name.",
+                column=name,
+                setting=Setting(("derived", name)),
             )
         table = _derive(table, name, settings, _formula(name, text, table))
     return table
@@ -95,8 +107,12 @@ def sources(names: Collection[str], table: Table, settings: Settings) -> set[str
     return found
 
 
-def require(table: Table, name: str | None, purpose: str) -> None:
+def require(table: Table, name: str | None, purpose: str, path: tuple[str, ...] = ()) -> None:
+    """Refuse a name that is not a column's. `path` is that of the setting that gave the name."""
     if name is not None and name not in table.records:
         raise InputError(
-            f'There is no column "{name}" for {purpose}. {suggestion(name, table.records)}'
+            f'There is no column "{name}" for {purpose}.',
+            suggestion(name, table.records),
+            column=name,
+            setting=Setting(path) if path else None,
         )

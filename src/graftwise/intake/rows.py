@@ -10,9 +10,11 @@ import pandas as pd
 
 from graftwise._records import Record
 from graftwise._types import Bools, Floats, Ints
-from graftwise.errors import InputError
+from graftwise.errors import InputError, Setting
 from graftwise.formulas import holds, parse
+from graftwise.intake.decisions import Decision, Kind, TableEvidence, column_setting
 from graftwise.intake.reading import plausible_values, sources
+from graftwise.intake.sentences import why_rows_left
 from graftwise.settings.study import Settings
 from graftwise.tables import Table
 
@@ -30,23 +32,31 @@ class StudyRows:
     table: Table
     settings: Settings
     positions: Ints  # in the table
-    flow: tuple[FlowStep, ...]
+    decisions: tuple[Decision, ...] = ()  # one for each step at which rows could leave
 
     @classmethod
     def filtered(cls, table: Table, settings: Settings) -> Self:
         """Those that pass the study's filters."""
-        count = len(table.frame)
-        start = FlowStep(label="In the table", removed=0, rows=count)
-        rows = cls(table, settings, np.arange(count), (start,))
+        rows = cls(table, settings, np.arange(len(table.frame)))
         for label, text in settings.filters.items():
-            source = f'The filter "{label}"'
+            source, setting = f'The filter "{label}"', Setting(("filters", label))
             passed = rows.compute(holds, text, source)
             unknown = np.isnan(passed)
-            rows = rows.keep(passed != 0, f"Failed the filter: {label}", always=True)
-            rows = rows.keep(~unknown[passed != 0], f"Blank for the filter: {label}")
+            rows = rows.keep(passed != 0, Kind.FAILED_FILTER, label, setting)
+            rows = rows.keep(~unknown[passed != 0], Kind.BLANK_FOR_FILTER, label, setting)
             if not len(rows.positions):
-                raise InputError(f"{source} leaves no row. Check its values and their units.")
+                mend = "Check its values and their units."
+                raise InputError(f"{source} leaves no row.", mend, setting=setting)
         return rows
+
+    @property
+    def flow(self) -> list[FlowStep]:
+        """The steps from the whole table to these rows."""
+        steps = [FlowStep(label="In the table", removed=0, rows=len(self.table.frame))]
+        for decision in self.decisions:
+            seen, label = decision.evidence, why_rows_left(decision)
+            steps.append(FlowStep(label=label, removed=seen.count, rows=seen.total))
+        return steps
 
     @cached_property
     def frame(self) -> pd.DataFrame:
@@ -57,10 +67,13 @@ class StudyRows:
         """As the file numbers them."""
         return self.table.rows[self.positions]
 
-    def keep(self, kept: Bools, reason: str, always: bool = False) -> Self:
-        step = FlowStep(label=reason, removed=int((~kept).sum()), rows=int(kept.sum()))
-        flow = (*self.flow, step) if step.removed or always else self.flow
-        return replace(self, positions=self.positions[kept], flow=flow)
+    def keep(self, kept: Bools, why: Kind, value: str = "", setting: Setting | None = None) -> Self:
+        """Only the rows marked. A rule that the study set is recorded even if it removes none."""
+        if kept.all() and why not in (Kind.FAILED_FILTER, Kind.TOO_MANY_BLANKS):
+            return self
+        evidence = TableEvidence(value, count=int((~kept).sum()), total=int(kept.sum()))
+        decisions = (*self.decisions, Decision(why, None, evidence, setting))
+        return replace(self, positions=self.positions[kept], decisions=decisions)
 
     def compute(self, how: Callable[..., Floats], text: str, source: str) -> Floats:
         """A formula that decides who is analysed or what befell them, so no cell may be lost."""
@@ -81,7 +94,10 @@ class StudyRows:
             if cells := [c for c in self.table.records[name].unreadable if c.position in kept]:
                 more = f" {len(cells) - 1} more cells are like it." if len(cells) > 1 else ""
                 raise InputError(
-                    f'{name}, row {cells[0].row}: cannot read "{cells[0].text}" as {role}.{more} '
+                    f'{name}, row {cells[0].row}: cannot read "{cells[0].text}" as {role}.{more}',
                     "Correct it; or make it blank, or list it under missing = [...], to leave the "
-                    "row out."
+                    "row out.",
+                    column=name,
+                    row=cells[0].row,
+                    setting=column_setting(name, "missing", [cells[0].text]),
                 )

@@ -12,6 +12,7 @@ from graftwise._version import __version__
 from graftwise._words import counted, plain
 from graftwise.analyses.base import ScoredCohort
 from graftwise.analyses.catalogue import Outputs
+from graftwise.intake import sentences
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.rows import FlowStep
 from graftwise.modelfile.model import Use
@@ -132,7 +133,7 @@ def estimand(cohort: Cohort) -> str:
 
 def notes(cohort: Cohort) -> list[str]:
     """How the table was read."""
-    lines = [*cohort.table.notes, cohort.outcome.sentence]
+    lines = [*cohort.table.notes, sentences.event(cohort.outcome.decision)]
     if follow_up := cohort.sample.follow_up:
         lines.append(estimand(cohort))
         if censored := int(follow_up.censored.sum()):
@@ -148,8 +149,8 @@ def notes(cohort: Cohort) -> list[str]:
             "predictive values and net benefit are weighted to the stated prevalence of "
             f"{100 * prevalence:g}%; counts and descriptive tables are of the sample itself."
         )
-    if cohort.grouping.sentence:
-        lines.append(f"{cohort.grouping.sentence} Each row counts once in the figures.")
+    if grouped := cohort.grouping.decision:
+        lines.append(f"{sentences.grouping(grouped)} Each row counts once in the figures.")
     return lines
 
 
@@ -172,18 +173,19 @@ def column_fates(cohort: Cohort, model: Any) -> list[ColumnFate]:
             variable = learn_variable(name, column, cohort.sample.patients, asked)
             kind = "category" if variable and variable.levels else kind
             notes += _handling(variable, column, asked) if variable else []
-        notes += filter(None, [cohort.doubts.get(name)])
+        notes += [sentences.doubt(cohort.doubts[name])] if name in cohort.doubts else []
         notes += [f"The final fit screened it out as {screened[name]}."] if name in screened else []
         unreadable = [cell.row for cell in record.unreadable if cell.position in analysed]
         if unreadable:
             notes.append(counted(len(unreadable), "were unreadable, and so left blank.", "cell"))
+        left_out = cohort.left_out.get(name)
         fates.append(
             ColumnFate(
                 name=name,
                 label=cohort.label(name),
                 type=kind,
                 unit=cohort.unit(name),
-                left_out=cohort.left_out.get(name),
+                left_out=sentences.why_left_out(left_out) if left_out else None,
                 in_model=name in in_model,
                 missing=column.isna().sum(),
                 unreadable=len(unreadable),

@@ -9,8 +9,8 @@ from graftwise._records import Record
 from graftwise.analyses.base import Context
 from graftwise.analyses.catalogue import ANALYSES, Outputs, check_analyses, run_analyses
 from graftwise.intake.cohort import Cohort
-from graftwise.intake.existing import reversal
 from graftwise.intake.model_options import model_options
+from graftwise.intake.scores_to_beat import reversal
 from graftwise.modelfile.model import Model
 from graftwise.models.export import check_deliverable
 from graftwise.settings.catalogue import make_model, model_label

@@ -11,7 +11,6 @@ from graftwise._types import Bools, Floats, Ints
 from graftwise._words import band_labels
 from graftwise.errors import InputError
 from graftwise.intake.cohort import Cohort
-from graftwise.intake.exclusions import IDENTIFIER
 from graftwise.intake.measures import within
 from graftwise.intake.reading import require
 from graftwise.prepare.variables import MOST_LEVELS
@@ -55,7 +54,7 @@ class Described:
 def check_columns(cohort: Cohort, names: Iterable[str], purpose: str) -> None:
     for name in names:
         require(cohort.table, name, purpose)
-        if cohort.left_out.get(name) == IDENTIFIER:
+        if name in cohort.identifiers:
             raise InputError(f'"{name}" is an identifier, so it cannot serve for {purpose}.')
         if not _describable(cohort, name):
             raise InputError(
@@ -73,7 +72,7 @@ def candidates(cohort: Cohort, markers: bool = False) -> list[str]:
     declared = cohort.rows.settings.data.markers if markers else ()
     return [
         *(name for name in cohort.table.records if name in cohort.sample.frame),
-        *(n for n in declared if _describable(cohort, n) and cohort.left_out[n] != IDENTIFIER),
+        *(n for n in declared if _describable(cohort, n) and n not in cohort.identifiers),
     ]
 
 

@@ -10,12 +10,12 @@ from graftwise._types import Bools, Floats
 from graftwise.analyses.catalogue import check_options
 from graftwise.errors import InputError
 from graftwise.intake.cohort import Cohort, check_roles, find_patients, with_outcome
-from graftwise.intake.exclusions import IDENTIFIER, check_anonymous, future
+from graftwise.intake.decisions import Kind, unless_kept
+from graftwise.intake.exclusions import check_anonymous, future, named_patient
 from graftwise.intake.follow_up import check_horizon
-from graftwise.intake.identifiers import is_patient
+from graftwise.intake.identifiers import find_identifiers, is_patient
 from graftwise.intake.measures import recognise
 from graftwise.intake.outcome import FEWEST_EVENTS
-from graftwise.intake.predictors import find_identifiers
 from graftwise.intake.reading import read_data, sources
 from graftwise.intake.rows import StudyRows
 from graftwise.modelfile.inputs import reading
@@ -53,21 +53,20 @@ def read_cohort(model: Model, data: Path | pd.DataFrame, mapping: Mapping, sourc
     rows, outcome, definition = with_outcome(StudyRows.filtered(table, settings), settings)
     found = assess(model, mapping, rows)
     kept = found.exact if model.source else ~found.untouched
-    rows = rows.keep(kept, "Only a range of risks" if model.source else "Every predictor blank")
+    rows = rows.keep(kept, Kind.NO_EXACT_RISK if model.source else Kind.NO_PREDICTORS)
     outcome = outcome.subset(kept)
     target = outcome.targets()[0]
     y, seen = target.y, target.observed
     _check_size(y, seen, None)
 
-    left_out = future(table, settings)
-    left_out |= dict.fromkeys(filter(None, [settings.data.patient]), IDENTIFIER)
+    left_out = future(table, settings) | named_patient(settings)
     apart = {*left_out, *sources(used, table, settings), settings.data.centre}
     others = rows.frame[[name for name in table.records if name not in apart or is_patient(name)]]
     identifiers = find_identifiers(others[seen], y[seen], settings)
-    left_out |= dict.fromkeys(identifiers, IDENTIFIER)
+    left_out |= unless_kept(Kind.IDENTIFIER, identifiers)
     formulas = {f"from {name}": c.source for name, c in mapping.columns.items() if c.source}
     printed = settings.model_copy(update={"derived": settings.derived | formulas})
-    check_anonymous(table, printed, [name for name, why in left_out.items() if why == IDENTIFIER])
+    check_anonymous(table, printed, left_out)
     frame = rows.frame.drop(columns=list(left_out))
     grouping = find_patients(rows, identifiers, frame)
     _check_size(y, seen, grouping.patients)
@@ -89,9 +88,6 @@ def read_cohort(model: Model, data: Path | pd.DataFrame, mapping: Mapping, sourc
         grouping=grouping,
         left_out=left_out,
         measures={name: measure for name, measure in measures.items() if measure},
-        doubts={},
-        existing=pd.DataFrame(),
-        warnings=[],
     )
     at = np.flatnonzero(kept)[order]
     arrays = found.filled[at], found.values[at], found.unknown[at], found.exact[at]
@@ -114,5 +110,6 @@ def _check_size(y: Floats, seen: Bools, patients: np.ndarray | None) -> None:
         raise InputError(
             f"Too few patients: of those whom the model can score, {events} had the event and "
             f"{others} did not. A validation needs {FEWEST_EVENTS} of each, and about 100 of each "
-            "to be precise. Add patients, or fill in blanks."
+            "to be precise.",
+            "Add patients, or fill in blanks.",
         )

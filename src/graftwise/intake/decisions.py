@@ -1,0 +1,96 @@
+"""What intake decides about a table, as records. `sentences` puts them into words."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from graftwise.errors import Setting
+
+EVENT = ("outcome", "event")
+PATIENT = ("data", "patient")
+DROP = ("data", "drop")
+
+
+class Kind(Enum):
+    """What was decided. A comment names the evidence that goes with a kind."""
+
+    # A column is no predictor, by what the study says of it.
+    OUTCOME = auto()
+    DEFINES_OUTCOME = auto()
+    KNOWN_LATER = auto()
+    DERIVED_FROM_LATER = auto()  # value: the column that is known later
+    DROPPED = auto()
+    MARKER = auto()
+    CENTRE = auto()
+    # A column is no predictor, by its name or its values.
+    IDENTIFIER = auto()
+    TEXT = auto()
+    DATES = auto()
+    EMPTY = auto()
+    CONSTANT = auto()
+    ONLY_BLANKS_VARY = auto()
+    NO_COMMON_VALUES = auto()  # count: the patients who must share a value
+    FOLLOW_UP_LENGTH = auto()
+    LEAK = auto()  # auc
+    # A column is used, but is in doubt.
+    SUSPECTED_LEAK = auto()  # auc
+    IMPLAUSIBLE_VALUES = auto()  # count
+    IMPOSSIBLE_VALUES = auto()  # count, row, limits
+    MIXED_UNITS = auto()  # value: the main unit; others: the second; count: of the second
+    WRONG_UNIT = auto()  # value: the unit that fits; others: the one stated
+    # A column's unit. One that is only likely is never applied.
+    STATED_UNIT = auto()  # value
+    LIKELY_UNIT = auto()  # value; others: those that fit as well
+    # The event. `others` are the column's other values, and `count` is of those too rare to name.
+    EVENT_VALUE = auto()  # value, others, count
+    EVENT_OR_CENSORED = auto()  # value, others, count
+    EVENT_CONDITION = auto()  # value: the condition
+    EVENT_UNCLEAR = auto()  # value: a guess; others
+    # Which rows are one patient.
+    GROUPED = auto()  # count: identifiers; total: rows
+    COPIES = auto()  # count
+    # Rows are left out. `count` is of those that leave, and `total` of those that stay.
+    FAILED_FILTER = auto()  # value: its label
+    BLANK_FOR_FILTER = auto()  # value: its label
+    TOO_MANY_BLANKS = auto()  # value: the most allowed, as a percentage
+    NO_OUTCOME = auto()
+    NO_OUTCOME_OR_TIME = auto()
+    NO_PREDICTORS = auto()
+    NO_EXACT_RISK = auto()
+
+
+@dataclass(frozen=True)
+class TableEvidence:
+    """What was seen in the table. `Kind` says which fields a decision fills."""
+
+    value: str = ""
+    others: tuple[str, ...] = ()
+    count: int = 0
+    total: int = 0
+    row: int = 0  # the first, as the file numbers it
+    auc: float = 0.5  # of the column alone
+    limits: tuple[float, float] = (0, 0)
+
+
+@dataclass(frozen=True)
+class Decision:
+    """One thing that intake settled, why, and how the user can have it otherwise."""
+
+    kind: Kind
+    column: str | None = None
+    evidence: TableEvidence = TableEvidence()
+    setting: Setting | None = None  # that overrules it, with the value to give if that is known
+
+
+def column_setting(name: str, key: str, value: object = None) -> Setting:
+    return Setting(("columns", name, key), value)
+
+
+def keeping(name: str) -> Setting:
+    """The setting by which a study vouches for a column as a predictor."""
+    return column_setting(name, "known_at_prediction", True)
+
+
+def unless_kept(kind: Kind, names: Iterable[str]) -> dict[str, Decision]:
+    """Leave these columns out, unless the study vouches for them."""
+    return {name: Decision(kind, name, setting=keeping(name)) for name in names}

@@ -1,0 +1,149 @@
+"""The words for intake's decisions. They are stored in results, so they quote no patient's cell."""
+
+from collections.abc import Iterable, Sequence
+
+from graftwise._words import counted, plain
+from graftwise.errors import Message, listing
+from graftwise.intake.decisions import Decision, Kind
+
+_GIVES_AWAY = "a likely leak: alone it all but gives away the outcome"
+_FOLLOW_UP = "a likely leak: by its name, the length of follow-up"
+# Each follows "It", or "Each" for several columns.
+_REASONS = {
+    Kind.OUTCOME: "is the outcome",
+    Kind.DEFINES_OUTCOME: "helps to define the outcome",
+    Kind.KNOWN_LATER: "is not known when the score would be used",
+    Kind.MARKER: "is a marker, judged apart from the main model",
+    Kind.CENTRE: "names the centre",
+    Kind.IDENTIFIER: "is an identifier",
+    Kind.TEXT: "is free text",
+    Kind.DATES: "holds dates",
+    Kind.EMPTY: "is blank in every row",
+    Kind.CONSTANT: "is constant",
+    Kind.ONLY_BLANKS_VARY: (
+        'varies only in being blank or not, which earns no points. If a blank means "no", write '
+        'that in the table, or set blank = "scored" for this column'
+    ),
+    Kind.FOLLOW_UP_LENGTH: f"is {_FOLLOW_UP}",
+    Kind.LEAK: f"is {_GIVES_AWAY}",
+}
+_ROWS_LEFT_OUT = {
+    Kind.NO_OUTCOME: "Outcome not recorded",
+    Kind.NO_OUTCOME_OR_TIME: "Outcome or follow-up time not recorded",
+    Kind.NO_PREDICTORS: "Every predictor blank",
+    Kind.NO_EXACT_RISK: "Only a range of risks",
+}
+
+
+def why_left_out(decision: Decision, several: bool = False) -> str:
+    """Why a column is no predictor; with `several`, why all of a list are not."""
+    subject, evidence = "Each" if several else "It", decision.evidence
+    match decision.kind:
+        case Kind.DROPPED:
+            return f"The study drops {'them' if several else 'it'}."
+        case Kind.DERIVED_FROM_LATER:
+            return f'{subject} is derived from "{evidence.value}", which is not known yet.'
+        case Kind.NO_COMMON_VALUES:
+            return f"{subject} has no two values that {evidence.count} or more patients share."
+    return f"{subject} {_REASONS[decision.kind]}."
+
+
+def why_rows_left(decision: Decision) -> str:
+    """The label of a step in the flow of patients."""
+    match decision.kind:
+        case Kind.FAILED_FILTER:
+            return f"Failed the filter: {decision.evidence.value}"
+        case Kind.BLANK_FOR_FILTER:
+            return f"Blank for the filter: {decision.evidence.value}"
+        case Kind.TOO_MANY_BLANKS:
+            return f"Over {decision.evidence.value} of predictors blank"
+    return _ROWS_LEFT_OUT[decision.kind]
+
+
+def doubt(decision: Decision) -> str:
+    """What is odd about a column's values, and what to do."""
+    return " ".join(filter(None, [f"{oddity(decision)}.", _advice(decision)]))
+
+
+def oddity(decision: Decision) -> str:
+    """What is odd about a column's values, in one sentence without its full stop."""
+    seen = decision.evidence
+    match decision.kind:
+        case Kind.MIXED_UNITS:
+            return (
+                f"It seems to mix units: {seen.count} values look like {seen.others[0]}, and the "
+                f"rest like {seen.value}"
+            )
+        case Kind.WRONG_UNIT:
+            return f"The file gives it in {seen.others[0]}, but its values fit {seen.value}"
+        case Kind.IMPOSSIBLE_VALUES:
+            values = "values" if seen.count > 1 else "value"
+            return f"It has {seen.count} impossible {values} (first: row {seen.row})"
+    return counted(seen.count, "outside its plausible range were read as blank")
+
+
+def _advice(decision: Decision) -> str | None:
+    low, high = map(plain, decision.evidence.limits)
+    return {
+        Kind.MIXED_UNITS: "They are used as written. Convert them, and run again.",
+        Kind.WRONG_UNIT: "Correct the file, or set its unit.",
+        Kind.IMPOSSIBLE_VALUES: (
+            f"Such values are used as written. Correct them, or set plausible = [{low}, {high}] "
+            "for this column to read them as blank."
+        ),
+    }.get(decision.kind)
+
+
+def event(decision: Decision) -> str:
+    """How the event was told."""
+    seen = decision.evidence
+    if decision.kind is Kind.EVENT_CONDITION:
+        return f"The event is {seen.value}."
+    others = " and ".join(
+        filter(None, [listing(seen.others), "rarer values" if seen.count else ""])
+    )
+    sentence = f'The event is {decision.column} = "{seen.value}", against {others}.'
+    if decision.kind is Kind.EVENT_OR_CENSORED:
+        sentence += " Each of those counts as censoring: name a competing event if one is."
+    return sentence
+
+
+def grouping(decision: Decision) -> str:
+    """Which rows are held out together."""
+    seen = decision.evidence
+    if decision.kind is Kind.GROUPED:
+        return (
+            f'"{decision.column}" repeats: {seen.total:,} rows have {seen.count:,} identifiers. '
+            "Validation is grouped by it, so rows that share one are held out together."
+        )
+    one = seen.count == 1
+    what = "row is an exact copy of another" if one else "rows are exact copies of others"
+    return f"{seen.count:,} {what}. Each is held out with its twin."
+
+
+def warnings(leaks: Iterable[Decision], doubted: Sequence[str]) -> list[str]:
+    """What must stand before any figure: each likely leak, and the columns with odd values."""
+    found: list[str] = [_leak(decision) for decision in leaks]
+    if doubted:
+        found.append(
+            f"The training data had impossible values or mixed units in {listing(doubted)}."
+        )
+    return found
+
+
+def _leak(decision: Decision) -> Message:
+    found = f'"{decision.column}" is {_GIVES_AWAY} (AUC {decision.evidence.auc:.2f})'
+    if decision.kind is Kind.FOLLOW_UP_LENGTH:
+        text = (
+            f'"{decision.column}" is {_FOLLOW_UP}, so it was left out. If follow-up varies, give '
+            "the outcome a time and a horizon in a study file. If it is known when the score would "
+            "be used,"
+        )
+    elif decision.kind is Kind.LEAK:
+        text = f"{found}, so it was left out. If it really is known when the score would be used,"
+    else:
+        text = (
+            f"{found}. Unless it really is known when the score would be used, these figures are "
+            "too good:"
+        )
+    return Message(text, " run again with ", decision.setting or "", ".")

@@ -1,0 +1,45 @@
+"""What the user is told about the table before any fitting. It may quote cells."""
+
+from collections import defaultdict
+
+from graftwise.errors import Message, listing
+from graftwise.intake import sentences
+from graftwise.intake.cohort import Cohort
+from graftwise.intake.decisions import Kind
+from graftwise.prepare.variables import count_patients
+from graftwise.study.description import notes
+from graftwise.tables.load import unreadable_summary
+
+
+def reading_summary(cohort: Cohort) -> list[str]:
+    """How the table and its outcome were read, and which rows were left out."""
+    rows = [f"Rows left out: {step.removed:,}. {step.label}." for step in cohort.rows.flow[1:]]
+    return [*cohort.table.console_notes, *notes(cohort), *rows]
+
+
+def intake_summary(cohort: Cohort) -> list[str]:
+    """That, with what became of the columns, the warnings, and the size of what is left."""
+    table, sample = cohort.table, cohort.sample
+    lines = [*reading_summary(cohort), *_columns_left_out(cohort)]
+    if any(record.unreadable for record in table.records.values()):
+        lines.append(unreadable_summary(table.records))
+    lines += [f'Check "{name}". {sentences.doubt(own)}' for name, own in cohort.doubts.items()]
+    lines += [Message("Warning: ", warning) for warning in cohort.warnings]
+    size = f"{len(sample.y):,} rows, {int(sample.y.sum()):,} with the event"
+    if cohort.grouping.column and cohort.grouping.patients is not None:
+        had = count_patients(sample.y == 1, sample.patients)
+        size += f' (by "{cohort.grouping.column}", {had:,} of {sample.patients.max() + 1:,})'
+    return [*lines, f"{size}, {sample.frame.shape[1]} candidate predictors."]
+
+
+def _columns_left_out(cohort: Cohort) -> list[str]:
+    """A line for each reason."""
+    alike = defaultdict(list)
+    for name, decision in cohort.left_out.items():
+        if decision.kind is not Kind.OUTCOME:
+            alike[decision.kind, decision.evidence.value].append(name)
+    lines = []
+    for names in alike.values():
+        why = sentences.why_left_out(cohort.left_out[names[0]], several=len(names) > 1)
+        lines.append(f"Left out {listing(names, 30)}. {why}")
+    return lines

@@ -1,0 +1,61 @@
+"""A decision's setting does what its record says."""
+
+import numpy as np
+import pytest
+
+from graftwise import InputError, Study
+from graftwise.intake.cohort import assemble
+from graftwise.intake.decisions import Kind
+from graftwise.intake.guesses import guess
+from graftwise.intake.reading import read_data
+
+N = np.arange(300)
+
+
+def decisions(frame, setting=None, value=None):
+    content = {}
+    if setting:
+        content = setting.value if value is None else value
+        for key in reversed(setting.path):
+            content = {key: content}
+    study = Study(frame, "died", settings=content)
+    return assemble(read_data(study.data, study.settings), study.settings).decisions
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "values"),
+    [
+        (Kind.LEAK, "cause", lambda f: f.died),
+        (Kind.SUSPECTED_LEAK, "late", lambda f: (f.died == "yes") * 2.7 + f.noise),
+        (Kind.FOLLOW_UP_LENGTH, "futime", N * 1.5),
+        (Kind.IDENTIFIER, "code", N + 1),
+        (Kind.TEXT, "remark", [f"seen by the team on day {i}, stable" for i in N]),
+        (Kind.ONLY_BLANKS_VARY, "cultured", np.where(N % 3 == 0, "taken", None)),
+        (Kind.IMPOSSIBLE_VALUES, "age", lambda f: f.age.mask(N == 7, 450)),
+        (Kind.MIXED_UNITS, "creatinine", lambda f: f.creatinine * np.where(N < 60, 88.4, 1)),
+    ],
+)
+def test_a_decision_is_overruled_by_its_setting(patients, kind, name, values):
+    frame = patients().assign(**{name: values})
+    (made,) = (own for own in decisions(frame) if own.kind is kind)
+    assert made.column == name
+    assert kind not in {own.kind for own in decisions(frame, made.setting)}
+
+
+def test_each_choice_that_an_error_offers_mends_it(patients):
+    frame = patients().assign(died=N % 2 + 1)
+    with pytest.raises(InputError) as raised:
+        decisions(frame)
+    setting = raised.value.setting
+    assert setting.choices == ("1", "2")
+    for choice in setting.choices:
+        event = decisions(frame, setting, choice)[0]
+        assert (event.kind, event.evidence.value) == (Kind.EVENT_VALUE, choice)
+
+
+def test_the_guesses_are_the_decisions_of_a_fit(patients):
+    frame = patients().assign(code=N + 1, futime=N * 1.5, cause=lambda f: f.died)
+    study = Study(frame, "died")
+    guessed = guess(read_data(study.data, study.settings), study.settings).left_out
+    assert [own.column for own in guessed] == ["code", "futime", "cause"]
+    assert all(own in decisions(frame) for own in guessed)
