@@ -4,8 +4,10 @@ import pytest
 from scipy.special import expit, logit
 
 from graftwise.errors import InputError
-from graftwise.matching import Forecast, Margins, Outlook, Rules, Trust, choose
-from graftwise.matching.offer.reasons import Shortlist
+from graftwise.matching import Margins, choose
+from graftwise.matching.offer.reasons import verdict
+from graftwise.matching.policies.ordering import guarded, unguarded
+from graftwise.matching.policies.shortlist import Criteria, Forecast, Shortlist
 
 
 def point(survival, loss=None, usual=None):
@@ -15,12 +17,23 @@ def point(survival, loss=None, usual=None):
     return Forecast(np.array([survival] * 2), index, (np.array([with_usual] * 2),) * 2)
 
 
-def shortlist(model, refits, sound=None, urgent=None, **rules):
+def shortlist(model, refits, sound=None, urgent=None, **criteria):
     n = model.survival.shape[1]
     sound = np.ones(n, bool) if sound is None else np.array(sound, bool)
     urgent = np.zeros(n, bool) if urgent is None else np.array(urgent, bool)
-    rules = Rules(**{"trust": Trust(1, 1), "interaction": 1.1} | rules)
-    return Shortlist("ABCDEFG"[:n], ["MELD 20"] * n, urgent, Outlook(model, sound, refits), rules)
+    criteria = Criteria(**{"trust": (1, 1), "interaction": 1.1} | criteria)
+    return Shortlist(urgent, sound, model, refits, criteria)
+
+
+def ranked(found, policy=guarded):
+    return policy(found).ranked.tolist()
+
+
+def verdicts(found, policy=guarded):
+    """Each candidate's decision and sentence, in the usual order."""
+    order = policy(found)
+    ranks = order.ranked.argsort()
+    return [verdict(found, order, rank, "ABCDEFG", ["MELD 20"] * 7) for rank in ranks]
 
 
 def test_all_twenty_decisions_of_table_3(shared):
@@ -32,7 +45,7 @@ def test_all_twenty_decisions_of_table_3(shared):
         assert choose(survival, loss, 30 - rows.meld_rank) == wanted
         assert choose(survival[::-1], loss[::-1], 30 - rows.meld_rank[::-1]) == 4 - wanted
         model = point(survival, loss)  # where every refit agrees, the guard changes nothing here
-        assert shortlist(model, [model] * 10).order[0] == wanted
+        assert ranked(shortlist(model, [model] * 10))[0] == wanted
 
 
 @pytest.mark.parametrize(
@@ -78,18 +91,18 @@ def test_bad_input(arguments, options, message):
 def test_a_gap_must_hold_in_nine_refits_of_ten(agreeing, order):
     wide, narrow = point([0.8, 0.9]), point([0.88, 0.9])
     found = shortlist(wide, [wide] * agreeing + [narrow] * (10 - agreeing))
-    assert (found.order, found.paper) == (order, [1, 0])
-    assert f"10.0 points higher, and {agreeing} of 10 refits" in found.verdict(0)[1]
+    assert (ranked(found), ranked(found, unguarded)) == (order, [1, 0])
+    assert f"10.0 points higher, and {agreeing} of 10 refits" in verdicts(found)[0][1]
 
 
 def test_a_refit_that_gives_a_range_counts_at_its_worst():
     model = point([0.8, 0.9])
-    assert shortlist(model, [model] * 10).order == [1, 0]
+    assert ranked(shortlist(model, [model] * 10)) == [1, 0]
     for unsure in (
         model._replace(survival=np.array([[0.7, 0.9], [0.89, 0.9]])),
         model._replace(usual=(np.array([[0, -1], [0, 0]]), None)),
     ):
-        assert shortlist(model, [unsure] * 10).order == [0, 1]
+        assert ranked(shortlist(model, [unsure] * 10)) == [0, 1]
 
 
 def test_a_fitter_candidate_who_would_do_as_much_better_with_any_liver_stays_behind():
@@ -97,8 +110,8 @@ def test_a_fitter_candidate_who_would_do_as_much_better_with_any_liver_stays_beh
     for shift in (-2, 0, 2):  # a bad liver widens the gap in points, but not in log-odds
         model = point(expit(logit(usual) + shift), usual=usual)
         found = shortlist(model, [model] * 10)
-        assert (found.order, found.paper) == ([0, 1], [1, 0])
-        assert "being fitter is no reason" in found.verdict(0)[1]
+        assert (ranked(found), ranked(found, unguarded)) == ([0, 1], [1, 0])
+        assert "being fitter is no reason" in verdicts(found)[0][1]
 
 
 @pytest.mark.parametrize(
@@ -106,7 +119,7 @@ def test_a_fitter_candidate_who_would_do_as_much_better_with_any_liver_stays_beh
 )
 def test_the_interaction_must_be_of_a_size_that_matters(ratio, trust, order):
     model = point([expit(logit(0.6) - np.log(ratio)), 0.9], usual=[0.6, 0.9])
-    assert shortlist(model, [model] * 10, interaction=1.5, trust=Trust(trust)).order == order
+    assert ranked(shortlist(model, [model] * 10, interaction=1.5, trust=(trust, 0))) == order
 
 
 @pytest.mark.parametrize(("ratio", "order"), [(1.23, [1, 0]), (1.22, [0, 1])])
@@ -114,14 +127,14 @@ def test_a_refit_must_find_half_of_that_size(ratio, order):
     model, refit = (
         point([expit(logit(0.6) - np.log(own)), 0.9], usual=[0.6, 0.9]) for own in (2, ratio)
     )
-    assert shortlist(model, [refit] * 10, interaction=1.5).order == order
+    assert ranked(shortlist(model, [refit] * 10, interaction=1.5)) == order
 
 
 def test_only_an_output_that_was_validated_may_decide():
     by_survival, by_loss = point([0.7, 0.9], [0.3, 0.3]), point([0.9, 0.9], [0.8, 0.2])
     for model, own, other in ((by_survival, (1, 0), (0, 1)), (by_loss, (0, 1), (1, 0))):
-        assert shortlist(model, [model] * 10, trust=Trust(*own)).order == [1, 0]
-        assert shortlist(model, [model] * 10, trust=Trust(*other)).order == [0, 1]
+        assert ranked(shortlist(model, [model] * 10, trust=own)) == [1, 0]
+        assert ranked(shortlist(model, [model] * 10, trust=other)) == [0, 1]
 
 
 def test_whoever_goes_ahead_has_a_firm_gap_over_each_candidate_passed():
@@ -134,20 +147,20 @@ def test_whoever_goes_ahead_has_a_firm_gap_over_each_candidate_passed():
         model, *refits = (point(*truth + rng.normal(0, 0.015, (2, 6))) for _ in range(11))
         sound, urgent = rng.random(6) < 0.85, np.arange(6) < rng.integers(-1, 3)
         found = shortlist(model, refits, sound, urgent)
-        assert sorted(found.order) == sorted(found.paper) == list(range(6))
+        ours, paper = ranked(found), ranked(found, unguarded)
+        assert sorted(ours) == sorted(paper) == list(range(6))
         for fixed in np.flatnonzero(urgent | ~sound):
-            assert found.order[fixed] == found.paper[fixed] == fixed
-        for rank, j in enumerate(found.order):
-            for i in (i for i in found.order[rank:] if i < j):
+            assert ours[fixed] == paper[fixed] == fixed
+        for rank, j in enumerate(ours):
+            for i in (i for i in ours[rank:] if i < j):
                 moves += 1
                 assert prefers(model, j, i)
                 assert sum(prefers(refit, j, i) for refit in refits) >= 9
-        assert shortlist(model, refits, sound, urgent, trust=Trust()).order == list(range(6))
-        for each in (found, shortlist(model, [], sound, urgent, guard=False)):
-            verdicts = [each.verdict(row) for row in range(6)]
-            passed = [
-                row for row, (decision, _) in enumerate(verdicts) if decision == "passed over"
+        assert ranked(shortlist(model, refits, sound, urgent, trust=(0, 0))) == list(range(6))
+        for policy, order in ((guarded, ours), (unguarded, paper)):
+            decisions, sentences = zip(*verdicts(found, policy), strict=True)
+            assert np.flatnonzero(np.array(decisions) == "passed over").tolist() == [
+                *range(order[0])
             ]
-            assert passed == list(range(each.order[0]))
-            assert not any(" is -" in sentence for _, sentence in verdicts)
+            assert not any(" is -" in sentence for sentence in sentences)
     assert moves > 100

@@ -20,7 +20,7 @@ from graftwise.matching.evidence.stored import (
     FILE,
     MOST_TRUST,
     Evidence,
-    Shown,
+    Trust,
     fingerprint,
     is_additive,
 )
@@ -93,7 +93,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
     count = options.refits or (50 if len(sample.y) <= SMALL else 20)
     try:
         found = interaction_slopes(model, sample, crossing, context.resampled.splits, seed, workers)
-        slopes = dict(zip(Shown.model_fields, map(StoredEstimate.of, found), strict=False))
+        slopes = dict(zip(Trust.model_fields, map(StoredEstimate.of, found), strict=False))
         shown, why = _verdict(context.performance[key].auc, slopes)
         fits = refits(model, sample, count, seed, workers, columns) if shown else []
     except TooRare as reason:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from graftwise._paths import MANIFEST, user_path
 from graftwise.api.folder import check_destination, replacing
-from graftwise.errors import InputError
+from graftwise.errors import OUTPUT, InputError, Message
 from graftwise.matching.evidence.stored import load_run
 from graftwise.matching.offer.ranking import Ranking, rank
 from graftwise.matching.settings import MatchSettings
@@ -36,7 +36,7 @@ class Match:
         self.warnings: list[str] = [*ranking.alarms, *ranking.warnings]
         self.notes: list[str] = ranking.notes
         first = self.table[self.table.decision == "chosen"]
-        self.chosen: dict[str, str | None] = {offer.donor: None for offer in ranking.offers}
+        self.chosen: dict[str, str | None] = {donor.name: None for donor in ranking.donors}
         self.chosen |= dict(zip(first.donor, first.candidate, strict=True))
 
     def to_html(self) -> str:
@@ -50,8 +50,12 @@ class Match:
             (new / PAGE).write_text(self.to_html(), "utf-8")
         return out
 
-    def __repr__(self) -> str:
+    def summary(self) -> list[str]:
+        """The offer in a few lines, for a terminal."""
         return offer_summary(self._ranking)
+
+    def __repr__(self) -> str:
+        return "\n".join(self.summary())
 
 
 def match(
@@ -81,21 +85,23 @@ def _destination(folder: Location, inputs: list[Path]) -> Path:
         if is_run and not out.is_relative_to(run / "private"):
             raise InputError(
                 f"{folder} is inside a run folder, which may be sent on, and an offer holds "
-                f"patient data. Give --out a folder elsewhere, or in {run / 'private'}."
+                "patient data.",
+                Message("Give ", OUTPUT, f" a folder elsewhere, or in {run / 'private'}."),
             )
     if not out.is_dir() or is_vacant(out):
         return check_destination(out)
     manifest = out / MANIFEST
     if not manifest.is_file() or manifest.read_bytes().split() != [CSV.encode(), PAGE.encode()]:
         raise InputError(
-            f"{folder} is not an earlier offer, and is not empty, so it is left as it is. Give "
-            "--out a new folder."
+            f"{folder} is not an earlier offer, and is not empty, so it is left as it is.",
+            Message("Give ", OUTPUT, " a new folder."),
         )
     if Path.cwd().resolve().is_relative_to(out) or any(
         path.resolve().is_relative_to(out) for path in inputs
     ):
         raise InputError(
             f"An offer replaces its whole folder, and {folder} holds an input or is where you are "
-            "working. Give --out another folder."
+            "working.",
+            Message("Give ", OUTPUT, " another folder."),
         )
     return out

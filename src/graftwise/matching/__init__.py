@@ -1,17 +1,10 @@
-"""Who is offered an organ, and why. Arrays in, data out."""
+"""Who is offered an organ, and why.
 
-from graftwise.matching.policies.allocation import Offer, Queue, Rules, allocate
+`policies` decides the order, on arrays alone. `offer` feeds a policy from the two files that
+`reading` has read, under the user's `settings`, and words its reasons. `evidence` is what a study
+must show before its model may change the order.
+"""
+
 from graftwise.matching.policies.published_rule import Margins, choose
-from graftwise.matching.policies.shortlist import Forecast, Outlook, Trust
 
-__all__ = [
-    "Forecast",
-    "Margins",
-    "Offer",
-    "Outlook",
-    "Queue",
-    "Rules",
-    "Trust",
-    "allocate",
-    "choose",
-]
+__all__ = ["Margins", "choose"]

@@ -32,7 +32,7 @@ class Roles(Record):
     listed: str | None = None
 
 
-class Words(Record):
+class StatusCodes(Record):
     """What a list's own codes for status mean."""
 
     urgent: Values = ()
@@ -43,7 +43,7 @@ class Words(Record):
     transplanted: Values = ()
 
 
-class Limits(Record):
+class DonorLimits(Record):
     """In each table, a waiting list's column = the donor's column that it limits."""
 
     max: dict[str, str] = Field(default_factory=dict)
@@ -63,9 +63,14 @@ class MatchSettings(Record):
     guard: bool = True
     roles: Roles = Roles()
     ignore: Values = ()  # columns of the waiting list that have no role, whatever their names
-    words: Words = Words()
-    limits: Limits = Limits()
+    words: StatusCodes = StatusCodes()
+    limits: DonorLimits = DonorLimits()
     pair: dict[str, str] = Field(default_factory=dict)  # name: a formula of both files
     units: dict[str, str] = Field(default_factory=dict)  # a model's column: the files' unit
     data: FileSettings = FileSettings()
     donor_data: FileSettings | None = None  # for the donor file, where it differs
+
+    @property
+    def policy(self) -> str:
+        """Its name among the `POLICIES`."""
+        return "guarded" if self.guard else "unguarded"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from graftwise._words import plain
 from graftwise.matching.offer.ranking import Donor, Ranking
-from graftwise.matching.reading.published_scores import SHOWN
+from graftwise.matching.reading.published_scores import SCORE_LABELS
 from graftwise.report import pages, phrases
 from graftwise.report.document import Table
 
@@ -21,22 +21,22 @@ REFERENCE = "Journal of Hepatology, doi:10.1016/j.jhep.2014.05.039"
 _FOLDED = {"excluded": "Excluded", "not shortlisted": "Eligible, but not shortlisted"}
 
 
-class Card(NamedTuple):
-    """A shortlisted candidate."""
+class Shortlisted(NamedTuple):
+    """A row of the offer's table, and the figures to show for it, each with its label."""
 
     row: Any
     figures: list[tuple[str, str]]
 
 
-class Part(NamedTuple):
+class DonorSection(NamedTuple):
     """One donor's part of the page."""
 
     name: str
     details: list[tuple[str, str]]
     headline: str
-    asides: list[str]
+    remarks: list[str]
     alarms: list[str]
-    cards: list[Card]
+    shortlist: list[Shortlisted]
     unresolved: Table | None
     folded: list[tuple[str, Table]]
 
@@ -51,20 +51,20 @@ def offer_page(ranking: Ranking) -> str:
         made=_made(ranking),
         standing=standing(ranking),
         cautions=_cautions(ranking),
-        donors=list(_parts(ranking)),
+        donors=list(_sections(ranking)),
         method=_method(ranking),
     )
 
 
-def offer_summary(ranking: Ranking) -> str:
+def offer_summary(ranking: Ranking) -> list[str]:
     lines = [f"Ranked on {_made(ranking)}.", standing(ranking)]
     lines += [f"\nAlarm: {alarm}" for alarm in ranking.alarms]
-    for donor, name, rows in _by_donor(ranking):
-        lines += ["", f"Donor {name}: {_headline(donor, rows)} {_unguarded(rows)}".strip()]
+    for donor, rows in _by_donor(ranking):
+        lines += ["", f"Donor {donor.name}: {_headline(donor, rows)} {_unguarded(rows)}".strip()]
         lines += [f"  {r.rank}. {r.candidate}. {r.reason}" for r in _shortlist(rows)[:NAMED]]
         lines += [f"  Check: {alarm}" for alarm in _alarms(donor, rows)]
         lines += [f"  {note}" for note in [_outsiders(rows)] if note]
-    return "\n".join([*lines, "", *_cautions(ranking), ranking.model.use.notice])
+    return [*lines, "", *_cautions(ranking), ranking.model.use.notice]
 
 
 def standing(ranking: Ranking) -> str:
@@ -72,7 +72,7 @@ def standing(ranking: Ranking) -> str:
     settings, why = ranking.settings, ranking.evidence.reason
     if not settings.guard:
         return f"The guard is off, so a patient may be passed over just for being sick. {why}"
-    if not any(ranking.evidence.trust):
+    if not ranking.evidence.may_reorder:
         return f"The order stays MELD's, or the allocation score's. {why}"
     return f"A candidate goes ahead of a sicker one only where this organ suits them better. {why}"
 
@@ -81,10 +81,9 @@ def _made(ranking: Ranking) -> str:
     return f"{ranking.made.day} {ranking.made:%B %Y at %H:%M %Z}".strip()
 
 
-def _by_donor(ranking: Ranking) -> Iterator[tuple[Donor, str, pd.DataFrame]]:
-    groups = ranking.table.groupby("donor", sort=False)
-    for donor, (name, rows) in zip(ranking.donors, groups, strict=True):
-        yield donor, str(name), rows
+def _by_donor(ranking: Ranking) -> Iterator[tuple[Donor, pd.DataFrame]]:
+    groups = (rows for _, rows in ranking.table.groupby("donor", sort=False))
+    return zip(ranking.donors, groups, strict=True)
 
 
 def _cautions(ranking: Ranking) -> list[str]:
@@ -130,9 +129,9 @@ def _alarms(donor: Donor, rows: pd.DataFrame) -> list[str]:
             f"{_names(contenders)} could not be ranked, and might come first. Mend the data, and "
             "rank again."
         )
-    left = rows[(rows.urgent == "yes") & (rows.decision == "excluded")]
-    if len(left := left[~left.reason.str.startswith(("Excluded: already", "Excluded: recorded"))]):
-        alarms.append(f"Urgent, but not eligible for this donor: {_names(left)}.")
+    if donor.urgent_barred:
+        barred = phrases.some(donor.urgent_barred, NAMED)
+        alarms.append(f"Urgent, but not eligible for this donor: {barred}.")
     if len(left := rows[(rows.urgent == "yes") & (rows.decision == "unresolved")]):
         alarms.append(f"Urgent, but not ranked: {_names(left)}.")
     urgent = rows[(rows.urgent == "yes") & rows["rank"].notna()]
@@ -149,18 +148,18 @@ def _outsiders(rows: pd.DataFrame) -> str:
     return f"{_names(behind)} could not be ranked, but would not be chosen with complete data."
 
 
-def _parts(ranking: Ranking) -> Iterator[Part]:
-    most = max(LISTED // len(ranking.offers), 20)
-    for donor, name, rows in _by_donor(ranking):
+def _sections(ranking: Ranking) -> Iterator[DonorSection]:
+    most = max(LISTED // len(ranking.donors), 20)
+    for donor, rows in _by_donor(ranking):
         kinds = dict(list(rows.groupby("decision")))
         unresolved = None if donor.unusable else kinds.get("unresolved")
-        yield Part(
-            name,
+        yield DonorSection(
+            donor.name,
             _details(donor),
             _headline(donor, rows),
             [line for line in (_unguarded(rows), _outsiders(rows)) if line],
             _alarms(donor, rows),
-            [Card(row, _figures(row)) for row in _shortlist(rows)],
+            [Shortlisted(row, _figures(row)) for row in _shortlist(rows)],
             None if unresolved is None else _table("Not ranked", unresolved, most),
             [
                 (f"{title} ({len(kinds[kind]):,})", _table(title, kinds[kind], most))
@@ -177,12 +176,12 @@ def _details(donor: Donor) -> list[tuple[str, str]]:
 
 def _figures(row: Any) -> list[tuple[str, str]]:
     figures = [("Survival", _span(row.survival_low, row.survival_high, "%"))]
-    if hasattr(row, "loss_index"):
+    if "loss_index" in row._fields:
         figures.append(("Loss index", _span(row.loss_index_low, row.loss_index_high, "")))
     figures.append(("Blood group", row.blood_group or "–"))
-    for name, label in ({"meld": "MELD"} | SHOWN).items():
-        if name != "size_match" and hasattr(row, name):
-            value, digits = getattr(row, name), 2 * (name in ("dri", "et_dri", "bsa_ratio"))
+    for name, label in ({"meld": "MELD"} | SCORE_LABELS).items():
+        if name != "size_match" and name in row._fields:
+            value, digits = getattr(row, name), 2 if name in ("dri", "et_dri", "bsa_ratio") else 0
             figures.append((label, "–" if pd.isna(value) else phrases.number(value, digits)))
     return figures
 
@@ -196,13 +195,13 @@ def _table(title: str, rows: pd.DataFrame, most: int) -> Table:
     """Few columns, so that it fits a phone and a sheet of paper. offer.csv has every figure."""
     lines, eligible = [], rows.decision.iloc[0] == "not shortlisted"
     for row in rows[:most].itertuples():
-        asides = (row.check, row.prediction_note) if eligible else ()
-        notes = "; ".join(note for note in asides if note not in row.reason)
+        remarks = (row.check, row.prediction_note) if eligible else ()
+        notes = "; ".join(note for note in remarks if note not in row.reason)
         why = row.reason.partition(": ")[2]  # the table's title says the rest
         score = "–" if pd.isna(row.allocation_score) else plain(row.allocation_score)
         lines.append(
             [
-                row.candidate + " (urgent)" * (row.urgent == "yes"),
+                row.candidate + (" (urgent)" if row.urgent == "yes" else ""),
                 why + (f" Note: {notes}." if notes else ""),
                 row.blood_group or "–",
                 _span(row.survival_low, row.survival_high, "%") if eligible else score,
@@ -240,7 +239,7 @@ def _method(ranking: Ranking) -> list[str]:
         "time given below. A range means that a value was blank or doubtful; it is not a "
         "confidence interval. The model knows nothing of the risk of waiting.",
     ]
-    if len(ranking.offers) > 1:
+    if len(ranking.donors) > 1:
         lines.append(
             "Donors were taken in the file's order, and nobody is chosen twice. A reserve for one "
             "donor may be chosen for another: if an offer is declined, rank again."

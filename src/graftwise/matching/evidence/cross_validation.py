@@ -1,4 +1,4 @@
-"""The test of interaction, on the validation's own splits. See `graftwise.matching.evidence.interaction`."""
+"""Runs the test in `interaction` on the validation's own splits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

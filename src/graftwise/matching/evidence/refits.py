@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_columns import describe
-from graftwise.matching.evidence.stored import Refit, Scorer, without_imputation
+from graftwise.matching.evidence.stored import Refit, StoredFit, without_imputation
 from graftwise.modelfile.columns import Column
 from graftwise.modelfile.model import Parameters
 from graftwise.modelfile.trees import Tree, TreeParameters
@@ -41,8 +41,8 @@ class Columns:
             self.described.append(describe(v, self._cohort))
         return place
 
-    def scorer(self, fit: Portable) -> Scorer:
-        return Scorer(columns=tuple(map(self.place, fit.variables)), parameters=fit.parameters)
+    def scorer(self, fit: Portable) -> StoredFit:
+        return StoredFit(columns=tuple(map(self.place, fit.variables)), parameters=fit.parameters)
 
 
 def refits(

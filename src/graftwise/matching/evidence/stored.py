@@ -10,7 +10,6 @@ from pydantic import Field, model_validator
 from graftwise._records import FORMAT, Format, Record
 from graftwise._stored import read_json
 from graftwise.errors import InputError
-from graftwise.matching import Trust
 from graftwise.matching.evidence.donor_or_recipient import Sides
 from graftwise.matching.evidence.usual_livers import LIVERS
 from graftwise.modelfile.columns import Column, require
@@ -31,22 +30,22 @@ UNTESTED = (
 )
 OUTDATED = (
     "The evidence for allocation is from an earlier release, which did not test whether donor and "
-    "recipient interact, so it earns nothing. To test that, run the study again with graftwise fit."
+    "recipient interact, so it earns nothing. To test that, run the study again."
 )
 
 
-class Scorer(Record):
+class StoredFit(Record):
     columns: tuple[int, ...]  # places in `Evidence.columns`
     parameters: Parameters = Field(discriminator="kind")
 
 
 class Refit(Record):
-    risk: Scorer
-    loss: Scorer | None  # a Pareto network's MS end
+    risk: StoredFit
+    loss: StoredFit | None  # a Pareto network's MS end
 
 
-class Shown(Record):
-    """See `graftwise.matching.Trust`."""
+class Trust(Record):
+    """The factor on each output's interactions that validation bore out; 0 if it showed none."""
 
     survival: float = Field(0.0, ge=0, le=MOST_TRUST)
     loss: float = Field(0.0, ge=0, le=MOST_TRUST)
@@ -57,12 +56,12 @@ class Evidence(Record):
     model: str  # the `fingerprint` of the model that it speaks for
     earned: bool  # by the test of its own format: `trust` says what it may do now
     why: str
-    shown: Shown = Shown()
+    shown: Trust = Trust()
     # For each of the donor's columns, its values among the usual livers: see `usual_livers`.
     usual: dict[str, tuple[float, ...] | tuple[str, ...]] = Field(default_factory=dict)
     sides: Sides = Sides()
     columns: list[Column] = Field(default_factory=list)
-    loss: Scorer | None = None  # the delivered network's MS end
+    loss: StoredFit | None = None  # the delivered network's MS end
     refits: list[Refit] = Field(default_factory=list)
 
     @model_validator(mode="after")
@@ -75,16 +74,20 @@ class Evidence(Record):
         return self
 
     @property
-    def trust(self) -> Trust:
+    def trust(self) -> tuple[float, float]:
         current = self.earned and self.format > 1
-        return Trust(self.shown.survival, self.shown.loss) if current else Trust()
+        return (self.shown.survival, self.shown.loss) if current else (0.0, 0.0)
+
+    @property
+    def may_reorder(self) -> bool:
+        return any(self.trust)
 
     @property
     def reason(self) -> str:
         """Why the model may, or may not, change the order."""
         return self.why if self.format > 1 else OUTDATED
 
-    def columns_of(self, scorer: Scorer) -> list[Column]:
+    def columns_of(self, scorer: StoredFit) -> list[Column]:
         return [self.columns[c] for c in scorer.columns]
 
 
@@ -120,8 +123,9 @@ def load_run(run: Path) -> tuple[Model, Evidence]:
     try:
         evidence = Evidence.checked(content, FILE)
     except InputError as error:
-        mend = "The file is damaged. Get a fresh copy from the run that made it."
-        raise InputError(f"{error}\n{mend}") from None
+        mend = "Get a fresh copy from the run that made it."
+        raise InputError(f"{error}\nThe file is damaged.", mend, file=file) from None
     if evidence.model != own:
-        raise InputError(f"{file} belongs to another model. Keep a run's files together.")
+        mend = "Keep a run's files together."
+        raise InputError(f"{file} belongs to another model.", mend, file=file)
     return model, evidence

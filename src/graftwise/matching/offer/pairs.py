@@ -2,22 +2,19 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from graftwise._types import Floats, Ints
+from graftwise._types import Floats, Ints, Texts
 from graftwise._words import name_key
-from graftwise.errors import InputError
+from graftwise.errors import InputError, Setting
 from graftwise.formulas import Formula, parse, with_span
-from graftwise.matching.evidence.donor_or_recipient import is_cold_time
-from graftwise.matching.policies.allocation import Texts
-from graftwise.matching.reading.people_file import Sheet
+from graftwise.matching.reading.people_file import Bounded, PeopleFile
 from graftwise.matching.reading.published_scores import (
-    SHOWN,
-    Ranged,
+    SCORE_LABELS,
     column_for,
     in_either_file,
     published_score,
@@ -28,91 +25,107 @@ from graftwise.tables.bounds import Span
 from graftwise.tables.levels import as_texts
 
 
-class Source(NamedTuple):
-    sheet: Sheet
+class FileColumn(NamedTuple):
+    """A column of one of the two files."""
+
+    file: PeopleFile
     name: str
 
 
 class Pairs:
-    def __init__(self, donors: Sheet, waiting: Sheet, formulas: Mapping[str, str]) -> None:
+    """Gives the columns of either file, and the settings' formulas, with a row for each pair."""
+
+    def __init__(
+        self, donors: PeopleFile, waiting: PeopleFile, formulas: Mapping[str, str]
+    ) -> None:
         self.donors, self.waiting, self.size = donors, waiting, len(donors) * len(waiting)
         self.formulas = {n: parse(text, f'[pair] "{n}"') for n, text in formulas.items()}
 
-    def rows(self, sheet: Sheet) -> Ints:
+    def rows(self, file: PeopleFile) -> Ints:
         """Each pair's row in one of the files."""
-        return np.divmod(np.arange(self.size), len(self.waiting))[0 if sheet.of_donors else 1]
+        return np.divmod(np.arange(self.size), len(self.waiting))[0 if file.of_donors else 1]
 
-    def column(self, source: Source) -> Ranged:
-        table, rows = source.sheet.table, self.rows(source.sheet)
-        values, span = table.frame[source.name].take(rows), table.spans.get(source.name)
-        return Ranged(values.reset_index(drop=True), span and span.take(rows))
+    def column(self, source: FileColumn) -> Bounded:
+        values, span = source.file.bounded(source.name)
+        rows = self.rows(source.file)
+        return Bounded(values.take(rows).reset_index(drop=True), span and span.take(rows))
 
-    def either(self, name: str) -> Source | None:
+    def either(self, name: str) -> FileColumn | None:
         """A variable of the pair, from whichever file has it."""
         found = [
-            Source(sheet, own)
-            for sheet in (self.waiting, self.donors)
-            if (own := sheet.find(name) or sheet.find(f"expected_{name}"))
+            FileColumn(file, own)
+            for file in (self.waiting, self.donors)
+            if (own := file.find(name) or file.find(f"expected_{name}"))
         ]
         if len(found) > 1:
             raise InputError(
-                f'Both files have "{name}". Keep one, or combine them in the --settings file, '
-                f'under [pair], as in {name} = "donor_{name} + {name}".'
+                f'Both files have "{name}".',
+                "Keep one, or combine them in the settings file, under [pair], as in "
+                f'{name} = "donor_{name} + {name}".',
+                column=name,
+                setting=Setting(("pair", name)),
             )
         return found[0] if found else None
 
-    def inputs(self, formula: Formula) -> Iterator[tuple[str, Source]]:
+    def inputs(self, formula: Formula) -> Iterator[tuple[str, FileColumn]]:
         """A name is the waiting list's, unless it starts with donor or only the donor has it."""
         for name in formula.columns:
             donors = name_key(name).startswith("donor") or not self.waiting.find(name)
-            sheet = self.donors if donors and self.donors.find(name) else self.waiting
-            sheet.used.add(own := sheet.require(name, formula.source))
-            yield name, Source(sheet, own)
+            file = self.donors if donors and self.donors.find(name) else self.waiting
+            file.used.add(own := file.require(name, formula.source))
+            yield name, FileColumn(file, own)
 
     @cached_property
-    def computed(self) -> dict[str, Ranged]:
+    def computed(self) -> dict[str, Bounded]:
         """The values of the settings' formulas."""
         found = {}
         for name, formula in self.formulas.items():
             inputs = {own: self.column(source) for own, source in self.inputs(formula)}
             frame = pd.DataFrame({n: own.values for n, own in inputs.items()}, range(self.size))
             spans = {n: own.span for n, own in inputs.items() if own.span}
-            found[name] = Ranged(*with_span(formula, frame, False, spans))
+            found[name] = Bounded(*with_span(formula, frame, False, spans))
         return found
 
-    def table(self, sources: Mapping[str, Source | Ranged]) -> Table:
+    def table(self, sources: Mapping[str, FileColumn | Bounded]) -> Table:
         """These columns under new names, as if they had been read from one file of pairs."""
-        parts = {name: self._part(source) for name, source in sources.items()}
-        columns, records, written = ({n: p[i] for n, p in parts.items()} for i in range(3))
+        columns, records, written = {}, {}, {}
+        for name, source in sources.items():
+            if isinstance(source, Bounded):
+                columns[name], record = read_column(source.values)
+                records[name] = replace(record, span=source.span)
+            else:
+                columns[name], records[name] = self.column(source).values, self._record(source)
+            written[name] = partial(self._as_written, source)
         frame = pd.DataFrame(columns, range(self.size))
-        return Table(frame, np.arange(1, self.size + 1), records, written=written)  # type: ignore[arg-type]
+        return Table(frame, np.arange(1, self.size + 1), records, written=written)
 
-    def _part(self, source: Source | Ranged) -> tuple[pd.Series, ColumnRecord, Any]:
-        if isinstance(source, Ranged):
-            values, record = read_column(source.values)
-            return values, replace(record, span=source.span), lambda: _as_written(source)
-        table, rows = source.sheet.table, self.rows(source.sheet)
-        record = table.records[source.name]
+    def _record(self, source: FileColumn) -> ColumnRecord:
+        record, rows = source.file.table.records[source.name], self.rows(source.file)
         cells = {cell.position: cell for cell in record.unreadable}
         spread = np.flatnonzero(np.isin(rows, list(cells))).tolist()
         unreadable = tuple(replace(cells[rows[pair]], position=pair) for pair in spread)
-        return (
-            self.column(source).values,
-            replace(record, unreadable=unreadable, span=record.span and record.span.take(rows)),
-            lambda: table.text(source.name).to_numpy(object)[rows].tolist(),
-        )
+        return replace(record, unreadable=unreadable, span=record.span and record.span.take(rows))
 
-    def of_candidates(self, ranges: Floats) -> Ranged:
-        """For each pair, from the `Sheet.ranges` of the waiting list."""
+    def _as_written(self, source: FileColumn | Bounded) -> list[str]:
+        if isinstance(source, FileColumn):
+            return source.file.table.text(source.name).take(self.rows(source.file)).tolist()
+        texts = as_texts(source.values)
+        if span := source.span:
+            for row in np.flatnonzero(span.wide).tolist():
+                texts[row] = f"{span.low[row]:g} to {span.high[row]:g}"
+        return texts
+
+    def of_candidates(self, ranges: Floats) -> Bounded:
+        """For each pair, from the `PeopleFile.ranges` of the waiting list."""
         values, *ends = ranges[:, self.rows(self.waiting)]
         span = Span(*ends)
-        return Ranged(pd.Series(values), span if span.wide.any() else None)
+        return Bounded(pd.Series(values), span if span.wide.any() else None)
 
-    def published(self, age: Floats, meld: Floats) -> dict[str, tuple[Ranged, Texts]]:
+    def published(self, age: Floats, meld: Floats) -> dict[str, tuple[Bounded, Texts]]:
         """Each score that the files have the columns for, with why it is missing where it is."""
         known = {n: (n, self.of_candidates(own)) for n, own in (("age", age), ("meld", meld))}
         scores = {}
-        for name in SHOWN:
+        for name in SCORE_LABELS:
             inputs = SCORES[name].inputs
             found = [known.get(item.name) or self._input(item) for item in inputs]
             if all(own or item.optional for item, own in zip(inputs, found, strict=True)):
@@ -120,36 +133,18 @@ class Pairs:
                 scores[name] = published_score(name, given)
         return scores
 
-    def _read(self, source: Source | Ranged) -> Ranged:
-        if isinstance(source, Ranged):
+    def _read(self, source: FileColumn | Bounded) -> Bounded:
+        if isinstance(source, Bounded):
             return source
-        source.sheet.used.add(source.name)
+        source.file.used.add(source.name)
         return self.column(source)
 
-    def _input(self, item: Input) -> tuple[str, Source | Ranged] | None:
+    def _input(self, item: Input) -> tuple[str, FileColumn | Bounded] | None:
         if keyword := next((k for k in item.keywords if k in self.formulas), None):
             return keyword, self.computed[keyword]
-        for sheet in (self.waiting, self.donors):
-            if found := column_for(item, sheet):
+        for file in (self.waiting, self.donors):
+            if found := column_for(item, file):
                 if in_either_file(item):
                     self.either(found[0])  # refuses one that both files have
-                return found[0], Source(sheet, found[1])
+                return found[0], FileColumn(file, found[1])
         return None
-
-    def check_reusable(self, name: str, source: Source) -> None:
-        """But for expected cold time, one file's value cannot stand for several pairs."""
-        others = self.waiting if source.sheet.of_donors else self.donors
-        if len(others) > 1 and not is_cold_time(name):
-            raise InputError(
-                f'"{name}" depends on both donor and recipient, so {source.sheet.title} cannot '
-                "give it for every pair. Give its formula in the --settings file, under [pair], "
-                "or give it in the waiting list for one donor at a time."
-            )
-
-
-def _as_written(column: Ranged) -> list[str]:
-    texts = as_texts(column.values)
-    if span := column.span:
-        for row in np.flatnonzero(span.wide).tolist():
-            texts[row] = f"{span.low[row]:g} to {span.high[row]:g}"
-    return texts

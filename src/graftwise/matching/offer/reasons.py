@@ -1,130 +1,113 @@
-"""Rank a shortlist, and give each candidate on it one sentence."""
+"""A decision and one sentence for every candidate, worded from the codes that a policy gave."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from graftwise._types import Bools, Floats
-from graftwise.matching.policies.published_rule import PAPER, Margins, counts
-from graftwise.matching.policies.shortlist import Bar, Outlook, Trust, guarded_order, paper_order
+from graftwise._types import Texts
+from graftwise.matching.offer.eligibility import Eligibility
+from graftwise.matching.policies.allocation import Offer
+from graftwise.matching.policies.ordering import Cause, Order
+from graftwise.matching.policies.shortlist import LOSS, Shortlist
+from graftwise.matching.reading.candidates import Candidates
+
+# What follows "first in the usual order (MELD 26)" for a candidate who keeps their place.
+_KEPT = {
+    Cause.USUAL: "",
+    Cause.URGENT: ", and an urgent candidate is never passed over",
+    Cause.UNSOUND: ", and never moved on a blank, doubtful or unfamiliar value",
+    Cause.UNEARNED: ", which the model has not earned the right to change",
+    Cause.UNRIVALLED: ", and nobody on the shortlist is shown to do better by the margin",
+    Cause.RIVAL_ONLY_FITTER: (
+        "; {rival} has the better outlook, but this organ is not shown to suit them better, and "
+        "being fitter is no reason to go first"
+    ),
+    Cause.RIVAL_UNCERTAIN: "; {grounds}, short of the {agreement:.0%} needed",
+    Cause.RIVAL_BLOCKED: "; {rival} would do better, but may not pass another sicker candidate",
+}
 
 
-@dataclass(frozen=True)
-class Rules:
-    shortlist: int = 5
-    margins: Margins = PAPER
-    interaction: float = 1.5  # the least odds ratio by which a liver must suit someone better
-    agreement: float = 0.9  # the share of refits that must agree
-    trust: Trust = Trust()  # noqa: RUF009
-    guard: bool = True
-
-    @property
-    def earned(self) -> bool:
-        return any(self.trust)
-
-    @property
-    def bar(self) -> Bar:
-        return Bar(self.margins, self.interaction, self.trust)
-
-
-@dataclass(frozen=True)
-class Shortlist:
-    """Candidates in the usual order."""
-
-    names: Sequence[str]
-    standing: Sequence[str]  # such as "MELD 26"
-    urgent: Bools
-    outlook: Outlook
-    rules: Rules
-
-    @cached_property
-    def support(self) -> Floats:
-        return self.outlook.support(self.rules.bar)
-
-    @cached_property
-    def grounds(self) -> Bools:
-        return self.outlook.model.grounds(self.rules.bar)
-
-    @cached_property
-    def prefers(self) -> Bools:
-        return self.outlook.model.prefers(self.rules.margins)
-
-    @cached_property
-    def movable(self) -> Bools:
-        return self.outlook.sound & ~self.urgent
-
-    @cached_property
-    def paper(self) -> list[int]:
-        return paper_order(self.outlook.model, self.movable, self.rules.margins)
-
-    @cached_property
-    def order(self) -> list[int]:
-        if not self.rules.guard:
-            return self.paper
-        if not (self.rules.earned and self.movable.any()):
-            return list(range(len(self.names)))
-        firm = self.grounds.any(axis=0) & counts(self.support, self.rules.agreement)
-        return guarded_order(firm, self.movable)
-
-    def verdict(self, row: int) -> tuple[str, str]:
-        """The decision, and its sentence."""
-        rank, standing = self.order.index(row), self.standing[row]
-        decision, start = ("reserve", "Reserve") if rank else ("chosen", "Chosen")
-        usual = f"{start}: {'next' if rank else 'first'} in the usual order ({standing})"
-        if self.urgent[row]:
-            return decision, f"{usual}, and an urgent candidate is never passed over."
-        if overtakers := [j for j in self.order[:rank] if j > row]:
-            other = overtakers[0]
-            if not self.prefers[other, row]:  # the unguarded rule measures gaps from the best
-                other = int((self.prefers[:, row] & self.movable).argmax())
-            despite = f"despite {standing}: {self._gap(other, row)}."
-            if row < self.order[0]:
-                return "passed over", f"Passed over {despite}"
-            return "reserve", f"{start}, moved down {despite}"
-        if passed := [i for i in self.order[rank + 1 :] if i < row]:
-            weakest = min(passed, key=lambda i: self.support[row, i])
-            why = self._gap(row, weakest) if self.rules.guard else "the guard is off"
-            ahead = ", ".join(self.names[i] for i in sorted(passed))
-            return decision, f"{start} with {standing}, ahead of {ahead}: {why}."
-        return decision, f"{usual}{self._kept(row, rank)}."
-
-    def _kept(self, row: int, rank: int) -> str:
-        if self.rules.guard and not self.rules.earned:
-            return "" if rank else ", which the model has not earned the right to change"
-        if not self.outlook.sound[row]:
-            return ", and never moved on a blank, doubtful or unfamiliar value"
-        if rank:
-            return ""
-        rivals = np.flatnonzero(self.prefers[:, row] & self.outlook.sound).tolist()
-        if not rivals:
-            return ", and nobody on the shortlist is shown to do better by the margin"
-        suited = [j for j in rivals if self.grounds[:, j, row].any()]
-        best = max(suited or rivals, key=lambda j: self.support[j, row])
-        if self.rules.guard and not suited:
-            return (
-                f"; {self.names[best]} has the better outlook, but this organ is not shown to suit "
-                "them better, and being fitter is no reason to go first"
+def offer_reasons(
+    offers: Sequence[Offer], donors: Sequence[str], people: Candidates, allowed: Eligibility
+) -> tuple[Texts, Texts]:
+    """The decision, and the reason for it, for each pair."""
+    standing, taken = _standing(people), np.full(len(people.names), "", object)
+    decisions, reasons = np.full((2, *allowed.barred.shape), "excluded", object)
+    for d, offer in enumerate(offers):
+        decision, reason = decisions[d], reasons[d]
+        reason[:] = "Excluded: " + np.where(taken != "", taken, allowed.barred[d]) + "."
+        doubt = np.where(allowed.unknown[d] != "", allowed.unknown[d], people.basis)
+        decision[offer.unresolved] = "unresolved"
+        reason[offer.unresolved] = "Not ranked: " + doubt[offer.unresolved] + "."
+        decision[offer.eligible] = "not shortlisted"
+        reason[offer.eligible] = [
+            f"Not shortlisted: number {place:,} in the usual order ({own})."
+            for place, own in enumerate(standing[offer.eligible], 1)
+        ]
+        rows = offer.eligible[: len(offer.ranked)]
+        names, standings = people.names[rows].tolist(), standing[rows].tolist()
+        for rank, row in enumerate(offer.ranked):
+            decision[row], reason[row] = verdict(
+                offer.shortlist, offer.order, rank, names, standings
             )
-        if self.rules.guard and not counts(self.support[best, row], self.rules.agreement):
-            return f"; {self._gap(best, row)}, short of the {self.rules.agreement:.0%} needed"
-        return f"; {self.names[best]} would do better, but may not pass another sicker candidate"
+        taken[offer.ranked[:1]] = f"already chosen for donor {donors[d]}"
+    return decisions.ravel(), reasons.ravel()
 
-    def _gap(self, j: int, i: int) -> str:
-        """Why j may go ahead of i, by the output that decides."""
-        model, rules, first, second = self.outlook.model, self.rules, self.names[j], self.names[i]
-        deciding = self.grounds if rules.guard else model.gaps(rules.margins)
-        if model.loss is None or deciding[0, j, i] or not deciding[1, j, i]:
-            output, gain = 0, model.survival[0, j] - model.survival[0, i]
-            what = f"predicted survival is {100 * gain:.1f} points higher"
-        else:
-            output, gain = 1, model.loss[0, i] - model.loss[0, j]
-            what = f"loss index is {100 * gain:.1f} points lower"
-        if not rules.guard:
-            return f"{first}'s {what} than {second}'s"
-        ratio, refits = np.exp(model.interaction(rules.trust)[output, j, i]), self.outlook.refits
-        return (
-            f"this organ suits {first} better than {second} (odds ratio {ratio:.1f}), {first}'s "
-            f"{what}, and {round(self.support[j, i] * len(refits))} of {len(refits)} refits agree"
-        )
+
+def _standing(people: Candidates) -> Texts:
+    """Each candidate's claim in the usual order, such as "MELD 26" or "urgent, no score"."""
+    scores = [
+        "no score" if np.isnan(score) else f"{basis} {score:g}"
+        for basis, score in zip(people.basis, people.queue.score, strict=True)
+    ]
+    return np.where(people.queue.urgent, "urgent, ", "") + np.array(scores, object)
+
+
+def verdict(
+    shortlist: Shortlist, order: Order, rank: int, names: Sequence[str], standing: Sequence[str]
+) -> tuple[str, str]:
+    """The decision and its sentence for the shortlisted candidate at a rank, counted from 0."""
+    row = order.ranked[rank]
+    cause, rival = Cause(order.cause[row]), order.rival[row]
+    decision = "reserve" if rank else "chosen"
+    if cause in (Cause.DOWN_BY_MARGIN, Cause.DOWN_BY_INTERACTION):
+        compare = _margin if cause == Cause.DOWN_BY_MARGIN else _grounds
+        despite = f"despite {standing[row]}: {compare(shortlist, names, rival, row)}."
+        if row < order.ranked[0]:
+            return "passed over", f"Passed over {despite}"
+        return decision, f"Reserve, moved down {despite}"
+    if cause in (Cause.UP_BY_MARGIN, Cause.UP_BY_INTERACTION):
+        why = "the guard is off"
+        if cause == Cause.UP_BY_INTERACTION:
+            why = _grounds(shortlist, names, row, rival)
+        passed = ", ".join(names[i] for i in sorted(order.ranked[rank:]) if i < row)
+        return decision, f"{decision.capitalize()} with {standing[row]}, ahead of {passed}: {why}."
+    grounds = _grounds(shortlist, names, rival, row) if cause == Cause.RIVAL_UNCERTAIN else ""
+    agreement = shortlist.criteria.agreement
+    kept = _KEPT[cause].format(rival=names[rival], grounds=grounds, agreement=agreement)
+    start = "Reserve: next" if rank else "Chosen: first"
+    return decision, f"{start} in the usual order ({standing[row]}){kept}."
+
+
+def _margin(shortlist: Shortlist, names: Sequence[str], j: int, i: int) -> str:
+    """Why the published rule puts j ahead of i."""
+    output = shortlist.gaps[:, j, i].argmax()
+    return f"{names[j]}'s {_gain(shortlist, output, j, i)} than {names[i]}'s"
+
+
+def _grounds(shortlist: Shortlist, names: Sequence[str], j: int, i: int) -> str:
+    """Why the guard may let j go ahead of i."""
+    output, refits = shortlist.grounds[:, j, i].argmax(), len(shortlist.refits)
+    ratio = np.exp(shortlist.model.interaction(shortlist.criteria.trust)[output, j, i])
+    return (
+        f"this organ suits {names[j]} better than {names[i]} (odds ratio {ratio:.1f}), "
+        f"{names[j]}'s {_gain(shortlist, output, j, i)}, and "
+        f"{round(shortlist.support[j, i] * refits)} of {refits} refits agree"
+    )
+
+
+def _gain(shortlist: Shortlist, output: np.intp, j: int, i: int) -> str:
+    survival, loss, _ = shortlist.model
+    if output == LOSS and loss is not None:
+        return f"loss index is {100 * (loss[0, i] - loss[0, j]):.1f} points lower"
+    return f"predicted survival is {100 * (survival[0, j] - survival[0, i]):.1f} points higher"

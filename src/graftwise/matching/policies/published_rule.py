@@ -25,9 +25,17 @@ def counts(gap: Floats, margin: float) -> Bools:
     return gap >= margin - 1e-9
 
 
-def usual_order(score: Floats, waiting: Floats, identifiers: Sequence[str]) -> Ints:
+def usual_order(score: Floats, waiting: Floats, identifiers: ArrayLike) -> Ints:
     """Highest score first, then longest wait, then identifier. A blank comes last."""
-    return np.lexsort((np.array(identifiers, str), -waiting, -score))
+    return np.lexsort((np.asarray(identifiers), -waiting, -score))
+
+
+def near_best(survival: Floats, loss: Floats | None, margins: Margins) -> Bools:
+    """Who is within the margin of the best survival and, among those, of the lowest loss."""
+    kept = ~counts(survival.max() - survival, margins.survival)
+    if loss is not None:
+        kept &= ~counts(loss - loss[kept].min(), margins.loss)
+    return kept
 
 
 def choose(
@@ -52,16 +60,14 @@ def choose(
     if not n:
         raise InputError("There is no candidate to choose from.")
     if not all(0 < margin <= 1 for margin in margins):
-        raise InputError("A margin is a probability above 0: write 3 points as 0.03.")
+        raise InputError("A margin is a probability above 0.", "Write 3 points as 0.03.")
     if identifiers is not None and len(identifiers) != n:
         raise InputError(f"identifiers needs one for each of the {n} candidates.")
-    kept = ~counts(lives.max() - lives, margins.survival)
-    if loss is not None:
-        losses = _column("loss", loss, n, share=True)
-        kept &= ~counts(losses - losses[kept].min(), margins.loss)
+    losses = None if loss is None else _column("loss", loss, n, share=True)
+    kept = near_best(lives, losses, margins)
     waited = np.zeros(n) if waiting is None else _column("waiting", waiting, n)
     names = [""] * n if identifiers is None else identifiers
-    order = usual_order(_column("meld", meld, n), waited, names)
+    order = usual_order(_column("meld", meld, n), waited, np.array(names, str))
     return int(order[kept[order]][0])
 
 
@@ -73,5 +79,5 @@ def _column(name: str, given: ArrayLike, n: int | None, share: bool = False) -> 
     if values.ndim != 1 or n not in (None, len(values)) or not np.isfinite(values).all():
         raise InputError(f"{name} needs one number for each candidate, and no blank.")
     if share and ((values < 0) | (values > 1)).any():
-        raise InputError(f"{name} must lie from 0 to 1. Divide percentages by 100.")
+        raise InputError(f"{name} must lie from 0 to 1.", "Divide percentages by 100.")
     return values

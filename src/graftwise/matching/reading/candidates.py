@@ -6,14 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from graftwise._types import Floats
+from graftwise._types import Floats, Texts
 from graftwise._words import name_key
-from graftwise.errors import InputError
-from graftwise.matching import Queue
-from graftwise.matching.policies.allocation import Texts
-from graftwise.matching.reading.people_file import Sheet, joined
-from graftwise.matching.reading.published_scores import Ranged, column_for, published_score
-from graftwise.matching.reading.status import Statuses, statuses
+from graftwise.errors import Message
+from graftwise.matching.policies.allocation import Queue
+from graftwise.matching.reading.people_file import Bounded, PeopleFile, joined, role_setting
+from graftwise.matching.reading.published_scores import column_for, published_score
+from graftwise.matching.reading.status import Statuses, read_statuses
 from graftwise.matching.settings import MatchSettings
 from graftwise.scores import SCORES
 from graftwise.scores.score import either
@@ -30,119 +29,125 @@ _TYPES = {
 
 @dataclass(frozen=True)
 class Candidates:
+    names: Texts
     queue: Queue
+    basis: Texts  # what each score is, such as "MELD"; or why there is none
     status: Statuses
-    age: Floats  # in years, as `Sheet.ranges`
+    age: Floats  # in years, as `PeopleFile.ranges`
     meld: Floats  # the laboratory's, likewise; NaN under age 12
     flags: Texts
     warnings: list[str]
 
 
-def role_columns(sheet: Sheet) -> Iterator[tuple[str, ColumnOptions]]:
+def role_columns(file: PeopleFile) -> Iterator[tuple[str, ColumnOptions]]:
+    """How to type each column that has a role."""
     for kind, roles in _TYPES.items():
         for role in roles:
-            yield from ((name, ColumnOptions(type=kind)) for name in sheet.roles(role))
+            yield from ((name, ColumnOptions(type=kind)) for name in file.roles(role))
 
 
-def read_candidates(sheet: Sheet, settings: MatchSettings) -> Candidates:
-    status = statuses(sheet, settings.words)
+def read_candidates(file: PeopleFile, settings: MatchSettings) -> Candidates:
+    status = read_statuses(file, settings.words)
     urgent, warnings = status.urgent, list(status.warnings)
-    age, bad_age = _age(sheet)
-    meld, why_not = _meld(sheet, age, bad_age)
-    ranges, basis = _score(sheet, meld, why_not, bool(settings.roles.score))
+    age, bad_age = _age(file)
+    meld, why_not = _meld(file, age, bad_age)
+    ranges, basis = _score(file, meld, why_not, bool(settings.roles.score))
     score, basis, bounds = _settled(ranges, basis)
     ceiling = np.where(np.isnan(ranges[2]), np.inf, ranges[2])
-    waiting, flags = _waiting(sheet)
+    waiting, flags = _waiting(file)
     flags = joined(joined(status.flags, bounds), flags)
     ageless = np.isnan(age[0]) & (basis == "MELD")
     flags = joined(flags, np.where(ageless, "age is unknown, and MELD is not for under 12", ""))
     flags = joined(flags, np.where(urgent & np.isnan(score), basis, ""))
-    if sheet.role("score") and (instead := int((basis == "MELD").sum())):
+    if file.role("score") and (instead := int((basis == "MELD").sum())):
         warnings.append(
-            f'"{sheet.role("score")}" is blank for {instead:,} of the candidates, who are placed '
+            f'"{file.role("score")}" is blank for {instead:,} of the candidates, who are placed '
             "by MELD on the same scale."
         )
-    if not sheet.role("waiting") and not sheet.role("listed"):
-        warnings.append(
-            "No waiting time was found, so ties go by identifier. Name it with --role waiting=COL."
-        )
-    queue = Queue(sheet.people(), urgent, score, basis, waiting, ceiling)
-    return Candidates(queue, status, age, meld, flags, warnings)
+    if not file.role("waiting") and not file.role("listed"):
+        missing = "No waiting time was found, so ties go by identifier."
+        warnings.append(Message(missing, " Name it with ", role_setting("waiting"), "."))
+    alphabetical = np.unique(file.people, return_inverse=True)[1]
+    queue = Queue(urgent, score, waiting, alphabetical, ceiling)
+    names = np.array(file.people, object)
+    return Candidates(names, queue, basis, status, age, meld, flags, warnings)
 
 
-def _none(sheet: Sheet) -> tuple[Floats, Texts]:
-    return np.full((3, len(sheet)), np.nan), np.full(len(sheet), "", object)
+def _absent(file: PeopleFile) -> tuple[Floats, Texts]:
+    """The `PeopleFile.ranges` of a column that the list lacks."""
+    return np.full((3, len(file)), np.nan), file.no_notes()
 
 
-def _days_since(sheet: Sheet, name: str) -> tuple[Floats, Texts]:
-    sheet.used.add(name)
-    days = (pd.Timestamp.today().normalize() - sheet.table.frame[name]).dt.days.to_numpy(float)
-    wrong = (days < 0) | (np.isnan(days) & (sheet.cells(name) != ""))
+def _days_since(file: PeopleFile, name: str) -> tuple[Floats, Texts]:
+    file.used.add(name)
+    days = (pd.Timestamp.today().normalize() - file.table.frame[name]).dt.days.to_numpy(float)
+    wrong = (days < 0) | (np.isnan(days) & (file.cells(name) != ""))
     faults = np.where(wrong, f"{name} is not a date in the past", "").astype(object)
     return np.where(wrong, np.nan, days), faults
 
 
-def _age(sheet: Sheet) -> tuple[Floats, Texts]:
+def _age(file: PeopleFile) -> tuple[Floats, Texts]:
     """The stated age in years, or else that from the date of birth."""
-    age, faults = _none(sheet)
-    if name := sheet.role("age"):
-        stated = name_key(sheet.table.records[name].unit or name)
+    age, faults = _absent(file)
+    if name := file.role("age"):
+        stated = name_key(file.table.records[name].unit or name)
         yearly = 12 if "month" in stated else 365.25 if "day" in stated else 1
-        values, faults = sheet.ranges(name, 0, 120 * yearly)
+        values, faults = file.ranges(name, 0, 120 * yearly)
         age = values / yearly
         open_ = (age[1] < YOUNGEST) & (age[2] >= YOUNGEST)
         age[:, open_], faults[open_] = np.nan, f"{name} is a bound that may be under {YOUNGEST}"
-    if name := sheet.role("born"):
-        days, wrong = _days_since(sheet, name)
+    if name := file.role("born"):
+        days, wrong = _days_since(file, name)
         age = np.where(np.isnan(age), days / 365.25, age)
         faults = np.where(np.isnan(age[0]), joined(faults, wrong), "")
     return age, faults
 
 
-def _waiting(sheet: Sheet) -> tuple[Floats, Texts]:
-    if name := sheet.role("waiting"):
-        return sheet.numbers(name, 0)
-    if name := sheet.role("listed"):
-        return _days_since(sheet, name)
-    return np.full(len(sheet), np.nan), np.full(len(sheet), "", object)
+def _waiting(file: PeopleFile) -> tuple[Floats, Texts]:
+    if name := file.role("waiting"):
+        ranges, faults = file.ranges(name, 0)
+        return ranges[0], faults
+    if name := file.role("listed"):
+        return _days_since(file, name)
+    return np.full(len(file), np.nan), file.no_notes()
 
 
-def _meld_inputs(sheet: Sheet) -> tuple[dict[str, str], list[str]]:
+def _meld_inputs(file: PeopleFile) -> tuple[dict[str, str], list[str]]:
     """The list's columns for computing MELD, by keyword; and the inputs that it lacks."""
-    found = {item: column_for(item, sheet) for item in SCORES["meld"].inputs if item.name != "age"}
+    found = {item: column_for(item, file) for item in SCORES["meld"].inputs if item.name != "age"}
     lacking = [either(item) for item, own in found.items() if not own and not item.optional]
     return dict(filter(None, found.values())), lacking
 
 
-def _score_column(sheet: Sheet) -> str | None:
+def _score_column(file: PeopleFile) -> str | None:
     """The allocation score; or else MELD 3.0 or MELD-Na, where the list has no plain MELD."""
-    has_meld = sheet.role("meld") or not _meld_inputs(sheet)[1]
-    return sheet.role("score") or (None if has_meld else sheet.role("other_meld"))
+    has_meld = file.role("meld") or not _meld_inputs(file)[1]
+    return file.role("score") or (None if has_meld else file.role("other_meld"))
 
 
-def _meld(sheet: Sheet, age: Floats, bad_age: Texts) -> tuple[Floats, Texts]:
+def _meld(file: PeopleFile, age: Floats, bad_age: Texts) -> tuple[Floats, Texts]:
     """The list's own MELD, or else that of its laboratory values; and why there is none."""
-    name = sheet.role("meld")
-    meld, faults = sheet.ranges(name, 1, HIGHEST) if name else _none(sheet)
-    columns, lacking = _meld_inputs(sheet)
+    name = file.role("meld")
+    meld, faults = file.ranges(name, 1, HIGHEST) if name else _absent(file)
+    columns, lacking = _meld_inputs(file)
     if lacking:
-        if not (name or _score_column(sheet) or sheet.role("exception")):
-            raise InputError(
-                "The waiting list has no MELD and no allocation score. Name one with --role "
-                f"meld=COL or --role score=COL. To compute MELD, add {'; '.join(lacking)}."
+        if not (name or _score_column(file) or file.role("exception")):
+            either_role = Message(role_setting("meld"), " or ", role_setting("score"))
+            raise file.error(
+                "The waiting list has no MELD and no allocation score.",
+                Message(
+                    "Name one with ", either_role, f". To compute MELD, add {'; '.join(lacking)}."
+                ),
             )
         why_not = np.where(
-            faults != "", faults, f"{name or _score_column(sheet) or 'MELD'} is blank"
+            faults != "", faults, f"{name or _score_column(file) or 'MELD'} is blank"
         )
     else:
-        sheet.used.update(columns.values())
-        inputs = {
-            k: Ranged(sheet.table.frame[n], sheet.table.spans.get(n)) for k, n in columns.items()
-        }
-        with sheet.blamed():
-            (values, span), causes = published_score(
-                "meld", inputs | {"age": Ranged(pd.Series(age[0]))}
-            )
+        file.used.update(columns.values())
+        inputs = {keyword: file.bounded(own) for keyword, own in columns.items()}
+        inputs["age"] = Bounded(pd.Series(age[0]))
+        with file.blamed():
+            (values, span), causes = published_score("meld", inputs)
         computed = np.array([values, *(span or (values, values))], float)
         causes = np.where(bad_age != "", bad_age, causes)
         wanted = np.isnan(meld[0]) & (faults == "")
@@ -153,20 +158,20 @@ def _meld(sheet: Sheet, age: Floats, bad_age: Texts) -> tuple[Floats, Texts]:
     return np.where(child, np.nan, meld), why_not
 
 
-def _score(sheet: Sheet, meld: Floats, why_not: Texts, any_scale: bool) -> tuple[Floats, Texts]:
+def _score(file: PeopleFile, meld: Floats, why_not: Texts, any_scale: bool) -> tuple[Floats, Texts]:
     """The allocation score or else MELD, which exception points or PELD can only raise."""
     score, basis = meld, np.where(np.isnan(meld[0]), why_not, "MELD").astype(object)
-    faults, most = _none(sheet)[1], np.inf if any_scale else HIGHEST
-    placed, claims = np.zeros(len(sheet), bool), _none(sheet)[1]
-    if name := _score_column(sheet):
-        given, faults = sheet.ranges(name, -most, most)
-        placed = ~np.isnan(given[0]) & (name == sheet.role("score"))
+    faults, most = file.no_notes(), np.inf if any_scale else HIGHEST
+    placed, claims = np.zeros(len(file), bool), file.no_notes()
+    if name := _score_column(file):
+        given, faults = file.ranges(name, -most, most)
+        placed = ~np.isnan(given[0]) & (name == file.role("score"))
         basis = np.where(np.isnan(given[0]), basis, name)
         score = np.where(np.isnan(given), score, given)
-    for name in sheet.roles("exception"):
-        given, wrong = sheet.ranges(name, -most, most)
+    for name in file.roles("exception"):
+        given, wrong = file.ranges(name, -most, most)
         # A column of yes and no says only who has an exception. Another must give its points.
-        answers = np.array([level_key(cell) for cell in sheet.cells(name)], object)
+        answers = file.interpret(name, level_key)
         wrong[(answers == "yes") | (answers == "no")] = ""
         claims[answers == "yes"] = f"{name} is yes, but its points are not given"
         # A list may write 0 for no exception, which must not place someone who has no MELD.

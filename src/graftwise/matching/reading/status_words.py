@@ -1,40 +1,66 @@
-"""Signs that a candidate has left the waiting list: dead, removed or already transplanted."""
+"""What one cell says of a candidate's status, by the words in words.toml."""
 
 import re
+from collections.abc import Mapping
 
-import numpy as np
-import pandas as pd
-
-from graftwise._types import Bools
 from graftwise._words import name_key
-from graftwise.matching.policies.allocation import Texts
-from graftwise.matching.reading.people_file import Sheet, joined
-from graftwise.matching.reading.words import mentions, words
+from graftwise.matching.reading.words import words
+from graftwise.tables import level_key
 
+# The ways to have left the list, the gravest first, and how each is worded.
 GONE = {"dead": "dead", "removed": "removed from the list", "transplanted": "already transplanted"}
+WORD = re.compile(r"[^\W\d_]+")
+
+
+def usual_meaning(cell: str) -> str | None:
+    """The status that a usual word or phrase stands for, such as "Active - inpatient"."""
+    key = "" if "?" in cell else name_key(cell)
+    place = rf"(?:{'|'.join(words('phrases')['places'])})"
+    if not _listed_as(key):  # RIP does not end in a place
+        key = re.sub(rf"^{place}(?=active$)|(?:{place}|ward\d+){{1,2}}$", "", key)
+    if re.fullmatch(r"[mp]eld\d+", key):  # as UNOS writes the status of those who are not urgent
+        return "routine"
+    return _listed_as(key) or opening_status(cell)
+
+
+def _listed_as(key: str) -> str | None:
+    return next((meaning for meaning, known in words("cells").items() if key in known), None)
+
+
+def as_answer(cell: str, answers: Mapping[str, str]) -> str | None:
+    """What a yes or a no means, given what `answers` says that each does in its column."""
+    word = level_key(cell)
+    return answers.get({"1": "yes", "0": "no"}.get(word, word))
 
 
 def opening_status(cell: str) -> str | None:
     """What a phrase such as "Died on the list" or "Suspended: sepsis" says, if it is plain."""
     text = cell.casefold().replace("due to", "due")
-    parts, phrases = list(re.finditer(r"[^\W\d_]+", text)), words("phrases")
+    parts, phrases = list(WORD.finditer(text)), words("phrases")
     said = [part[0] for part in parts]
     if "?" in cell or set(said) & set(phrases["hedges"]):
         return None
     start = next((n for n, word in enumerate(said) if word not in phrases["openers"]), 0)
     for end in range(start + 1, min(start + 2, len(said)) + 1):
-        key, rest = "".join(said[start:end]), text[parts[end - 1].end() :]
-        if kind := next((kind for kind in GONE if key in words("cells")[kind]), None):
+        kind, rest = _listed_as("".join(said[start:end])), text[parts[end - 1].end() :]
+        if kind in GONE:
             from_hold = kind == "removed" and set(said) & set(words("stems")["inactive"])
-            return None if from_hold else _named(said) or kind
-        if key in words("cells")["inactive"] and not _named(said):
+            return None if from_hold else named_departure(cell) or kind
+        if kind == "inactive" and not named_departure(cell):
             runs_on = re.match(r"[ -]([^\W\d_]+)", rest)
             return "inactive" if not runs_on or runs_on[1] in phrases["links"] else None
     return None
 
 
-def _named(parts: list[str]) -> str | None:
-    return next((kind for kind in GONE if set(parts) & set(words("cells")[kind])), None)
+def named_departure(cell: str) -> str | None:
+    """The gravest way to leave the list that any word of the cell names."""
+    said = set(WORD.findall(cell.casefold()))
+    return next((kind for kind in GONE if not said.isdisjoint(words("cells")[kind])), None)
+
+
+def says_nothing(cell: str) -> bool:
+    """Whether it is a dash, "n/a" or the like."""
+    return name_key(cell) in ("", *words("phrases")["nothing"])
 
 
 def is_date(cell: str) -> bool:
@@ -45,50 +71,3 @@ def is_date(cell: str) -> bool:
     if not numbers or any(n[:4] in words("phrases")["placeholders"] for n in numbers[:3]):
         return False
     return len("".join(numbers)) > 2 and any(map(int, numbers))
-
-
-def relisted(sheet: Sheet, name: str, dated: Bools) -> Bools:
-    """Who was listed after the date in this column, as for a second transplant."""
-    if not dated.any() or (listed := sheet.role("listed")) is None:
-        return np.zeros(len(sheet), bool)
-    return dated & (sheet.dates(name) <= sheet.dates(listed)).to_numpy(bool)
-
-
-def in_other_columns(sheet: Sheet, known: set[str]) -> tuple[dict[str, Texts], Texts]:
-    """A death may be recorded in a column of any name, so the others are searched too.
-
-    A cell that is just such a word, perhaps with a date, counts, as does a remark that opens with
-    a death; those are given by column. Any other text may speak of someone else, and is flagged.
-    """
-    found, flags = {}, np.full(len(sheet), "", object)
-    for name in sheet.names:
-        if name in known or mentions(name, "others"):
-            continue
-        codes, cells = pd.factorize(sheet.cells(name))
-        if not any(map(str.isalpha, "".join(cells))):
-            continue
-        remarks = mentions(name, "remarks")
-        kinds, unsure = (list(GONE), []) if remarks else (["dead"], words("phrases")["ambiguous"])
-        bare = {w: kind for kind in kinds for w in words("cells")[kind] if w not in unsure}
-        plain = [bare.get(re.sub(r"\d", "", name_key(cell)), "") for cell in cells]
-        if remarks:
-            plain = [
-                kind or "dead" * _opens_with_death(c) for kind, c in zip(plain, cells, strict=True)
-            ]
-        hinted = [
-            f'{name} says "{cell[:80]}"'
-            if not kind and _named(re.findall(r"[^\W\d_]+", cell.casefold())) in kinds
-            else ""
-            for cell, kind in zip(cells, plain, strict=True)
-        ]
-        if any(plain):
-            found[name] = np.array(plain, object)[codes]
-        if any(hinted):
-            flags = joined(flags, np.array(hinted, object)[codes])
-    return found, flags
-
-
-def _opens_with_death(cell: str) -> bool:
-    first = name_key(re.split(r"[\W\d]", cell)[0])
-    named = first in words("cells")["dead"] and first not in words("phrases")["ambiguous"]
-    return named and opening_status(cell) == "dead"
