@@ -15,7 +15,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from graftwise.errors import CellWarning
-from graftwise.settings.catalogue import make_model
+from graftwise.models.catalogue import make_model
 
 PROTOCOL = Path(__file__).resolve().parents[2] / "shared/benchmarks/protocol.py"
 LARGE = ("bacteremia", "support2", "vitaldb")

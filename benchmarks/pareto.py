@@ -15,11 +15,11 @@ from sklearn.metrics import log_loss, roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from graftwise._types import Bools, Floats, Ints
+from graftwise.models.catalogue import make_model
 from graftwise.models.logistic import RidgeLogistic
 from graftwise.models.pareto import ParetoNetwork
 from graftwise.models.pareto.evolution import evolve
 from graftwise.models.pareto.kernel import RowBlocks
-from graftwise.settings.catalogue import make_model
 from graftwise.splits import repeated_folds
 from graftwise.validation.engine import resample
 from graftwise.validation.sample import Sample

@@ -9,8 +9,8 @@ from scipy.special import expit, logit
 from graftwise import InputError
 from graftwise.explain import shap_values
 from graftwise.models.base import RiskModel
+from graftwise.models.catalogue import make_model
 from graftwise.prepare.preparation import Preparation
-from graftwise.settings.catalogue import make_model
 
 COLUMNS = ["age", "creatinine", "crp", "ward"]
 

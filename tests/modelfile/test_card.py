@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from graftwise.modelfile.card import Card, Item
+from graftwise.modelfile.card import Item, LogisticMap, Points, TableMap
+from graftwise.modelfile.risks import Recalibration
 from graftwise.prepare.variables import Variable
 
 INR = Item(Variable("INR"), (1.2, 2.0), (0, 2, 5), None, 1.5)
 CAUSE = Item(Variable("cause", ("A", "B", "C"), False, True, True), (), (1, 0, 1, 0), 3, 0.7)
-CARD = Card((INR, CAUSE), -2.0, 0.5, 4)
+POINTS = Points((INR, CAUSE), terms=4)
+CARD = POINTS.with_risks(LogisticMap(-2.0, 0.5))
 
 
 def test_bands_as_printed():
@@ -24,3 +26,19 @@ def test_totals_and_risks():
     assert CARD.risk(np.array([0, 8])) == pytest.approx(expit([-2, 2]))
     assert CARD.possible_totals() == [0, 1, 2, 3, 5, 6, 8]
     assert CARD.most == 8
+
+
+def test_the_same_points_take_any_map_to_risk():
+    totals = np.array(POINTS.possible_totals())
+    tabled = POINTS.with_risks(TableMap(tuple(zip(totals, expit(totals / 2 - 2), strict=True))))
+    assert str(tabled) == str(CARD)
+    for card in (CARD, tabled):
+        updated = card.recalibrated(Recalibration(intercept=1, slope=2))
+        assert updated.items == POINTS.items
+        assert updated.risk(totals) == pytest.approx(expit(totals - 3))
+
+
+def test_points_without_a_map_show_no_risk():
+    card = POINTS.with_risks(None)
+    assert np.isnan(card.risk(np.array([0, 8]))).all()
+    assert str(card) == str(CARD).partition("\nTotal  Risk")[0]

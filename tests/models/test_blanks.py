@@ -8,7 +8,8 @@ from sklearn.metrics import roc_auc_score
 
 from graftwise import PointScore
 from graftwise.errors import InputError
-from graftwise.settings.catalogue import MODELS, make_model
+from graftwise.models.catalogue import make_model
+from graftwise.settings.catalogue import MODELS
 
 BRIEF = {
     "symbolic": {"population": 150, "generations": 8, "tuning_rounds": 0},

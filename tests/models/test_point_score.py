@@ -125,7 +125,7 @@ def test_the_printed_card_gives_the_risk_on_under_and_over_every_cut(fitted):
         ]
         assert all(len(line) == 1 for line in lines)
         assert given == pytest.approx(
-            expit(model.card_.intercept + model.card_.scale * np.sum(lines))
+            expit(model.card_.risk_map.intercept + model.card_.risk_map.scale * np.sum(lines))
         )
 
 

@@ -7,7 +7,7 @@ from scipy.special import expit
 from sklearn.neural_network import MLPClassifier
 
 from graftwise.models import forest
-from graftwise.models.design_matrix import DesignMatrixModel
+from graftwise.models.pareto import ParetoNetwork
 from graftwise.prepare.matrix import Design
 from graftwise.study import run
 
@@ -22,8 +22,8 @@ KINDS = {
 }
 
 
-class SmallNetwork(DesignMatrixModel):
-    """The least that a network must offer to be saved. scikit-learn does its arithmetic."""
+class SmallNetwork(ParetoNetwork):
+    """A network that is stored as ours is, but that scikit-learn fits and predicts with."""
 
     def __init__(self, preparation=None, random_state=0):
         self.preparation, self.random_state = preparation, random_state

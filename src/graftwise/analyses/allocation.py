@@ -26,7 +26,6 @@ from graftwise.matching.evidence.stored import (
 )
 from graftwise.matching.evidence.usual_livers import swapped_columns, usual_values
 from graftwise.modelfile.columns import Column
-from graftwise.models.export import parameters_of, variables_of
 from graftwise.prepare.variables import learn_variables
 from graftwise.stats.performance import StoredEstimate
 
@@ -63,7 +62,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
     cohort, key, sample = context.cohort, context.delivered, context.cohort.sample
     named, fitted = Sides(donor=options.donor, pair=options.pair), context.fits[key].model
     sides: dict[str, list[str]] = {"donor": [], "pair": [], "recipient": []}
-    columns, parameters, predictors = Columns(cohort), parameters_of(fitted), {}
+    columns, parameters, predictors = Columns(cohort), fitted.stored_parameters(), {}
     for variable in learn_variables(sample.frame, sample.patients, context.settings.scores_blank):
         predictors[variable.name] = column = describe(variable, cohort)
         sides[named.of(column)].append(variable.name)
@@ -71,7 +70,6 @@ def analyse(context: Context, options: Options) -> Output[Result]:
             columns.place(variable)
     end = getattr(fitted, "loss_model_", None)
     loss = None if end is None else columns.scorer(portable(end))
-    used = variables_of(fitted, parameters)
 
     def stored(**verdict: Any) -> dict[str, Evidence]:
         evidence = Evidence(
@@ -85,7 +83,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
 
     if why := _unbound(list(predictors.values()), named):
         raise Skipped(why, stored(earned=False, why=why))
-    if is_additive(parameters, (predictors[variable.name] for variable in used), named):
+    if is_additive(parameters, (predictors[variable.name] for variable in fitted.inputs_), named):
         result = Result(sides=sides, earned=False, why=ADDITIVE, additive=True, refits=0)
         return Output(result, files=stored(earned=False, why=ADDITIVE))
     seed, model, workers = context.settings.seed, context.models[key], context.workers

@@ -9,7 +9,8 @@ from graftwise._records import Record
 from graftwise._types import Floats
 from graftwise.analyses.base import Analysis, Context, Output
 from graftwise.intake.model_options import model_options
-from graftwise.settings.catalogue import MODELS, make_model
+from graftwise.models.catalogue import make_model
+from graftwise.settings.catalogue import MODELS
 from graftwise.settings.study import ModelKey
 from graftwise.settings.threshold import ThresholdPolicy
 from graftwise.splits import Split, repeated_folds
@@ -63,7 +64,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
         for name, count, own in zip(sample.frame, in_top.tolist(), lost.T, strict=True)
     ]
     result = Result(
-        label=MODELS[options.model].label,
+        label=MODELS[options.model],
         folds=len(splits),
         met=int(met.sum()),
         top=options.top,

@@ -119,7 +119,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
         raise Skipped("Too few folds hold tested patients with and without the event.")
     result = Result(
         markers=markers,
-        label=MODELS[options.model].label,
+        label=MODELS[options.model],
         rows=sample.disclosure.count(tested),
         events=sample.disclosure.events(tested),
         folds=len(splits),

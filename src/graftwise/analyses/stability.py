@@ -10,6 +10,7 @@ from pydantic import Field
 from graftwise._records import Record
 from graftwise._types import Floats, Ints
 from graftwise.analyses.base import Analysis, Context, Output, Skipped
+from graftwise.models.cards import CardModel
 from graftwise.privacy import pool_neighbours
 from graftwise.settings.study import ModelKey
 from graftwise.validation.bootstrap import draw, refit, succeeded
@@ -113,8 +114,8 @@ def _refit(shared: tuple[Any, Sample, Ints, int], number: int) -> tuple[Floats, 
 
 
 def _choices(model: Any) -> Choices:
-    if card := getattr(model, "card_", None):
-        return {item.variable.name: item.cuts for item in card.items}
+    if isinstance(model, CardModel):
+        return {item.variable.name: item.cuts for item in model.card_.items}
     return {variable.name: () for variable in model.inputs_}
 
 

@@ -115,8 +115,8 @@ def _equation(found: "equation.Equation", model: "SymbolicScore", cohort: Cohort
         text=found.written(cohort.label),
         terms=[Term(column=name, condition=test, points=size) for name, test, size in found.terms],
         offset=found.offset,
-        intercept=found.card.intercept,
-        scale=found.card.scale,
+        intercept=found.line.intercept,
+        scale=found.line.scale,
         shrinkage=found.shrinkage,
         variables=variables,
     )

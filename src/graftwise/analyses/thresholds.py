@@ -14,6 +14,7 @@ from graftwise._records import Record
 from graftwise._rounding import finite
 from graftwise._types import Floats
 from graftwise.analyses.base import Analysis, Context, Output
+from graftwise.models.cards import CardModel
 from graftwise.prepare.cuts import roundest
 from graftwise.privacy import spaced
 from graftwise.validation import totals
@@ -81,7 +82,8 @@ def analyse(context: Context, options: Options) -> Output[Result]:
 def _shareable(asked: Sequence[float], risk: Floats, context: Context) -> list[float]:
     """Anyone with the model can place a patient between two thresholds, so those are a cell."""
     sample, fitted = context.cohort.sample, context.fits[context.delivered]
-    if card := totals.card_of(fitted.model):
+    if isinstance(fitted.model, CardModel):
+        card = fitted.model.card_
         # Its thresholds must lie between the lines of "Risk by total", and not within one.
         scores = totals.card_totals(card, sample)
         bands = totals.bands_of_totals(card, *scores, sample, fitted.threshold)

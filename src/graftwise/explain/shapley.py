@@ -10,8 +10,9 @@ import pandas as pd
 from graftwise._types import Floats
 from graftwise.errors import InputError, listing
 from graftwise.explain import explainers
-from graftwise.modelfile.card import Card
+from graftwise.modelfile.card import LogisticMap
 from graftwise.models.base import RiskModel
+from graftwise.models.cards import CardModel
 from graftwise.models.design_matrix import DesignMatrixModel
 from graftwise.models.linear import LinearModel
 from graftwise.models.tree_model import TreeModel
@@ -62,10 +63,10 @@ def shap_values(
         raise InputError("There is no row to explain, or none in the background. Give some.")
     rows, typical = (encode(variables, table) for table in tables)
 
-    if isinstance(card := getattr(model, "card_", None), Card):
-        own, usual = card.points(rows), card.points(typical).mean(axis=0)
-        base = card.intercept + card.scale * usual.sum()
-        return Attribution(names, card.scale * (own - usual), float(base), "log-odds", "additive")
+    if isinstance(model, CardModel) and isinstance(line := model.card_.risk_map, LogisticMap):
+        own, usual = model.card_.points(rows), model.card_.points(typical).mean(axis=0)
+        base = line.intercept + line.scale * usual.sum()
+        return Attribution(names, line.scale * (own - usual), float(base), "log-odds", "additive")
 
     owners = np.arange(len(names))
     risk: Callable[[Floats], Floats] = model._risk

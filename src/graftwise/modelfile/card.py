@@ -1,4 +1,8 @@
-"""A points card: bands with points, and a risk for each total."""
+"""A points card, in two parts: its points, and a map from their total to a risk.
+
+The points say how each variable is scored, and know nothing of the outcome. So the same points
+can be given another map, as when a card is recalibrated for another hospital.
+"""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -7,7 +11,9 @@ import numpy as np
 
 from graftwise._types import Floats, Ints
 from graftwise._words import band_labels
+from graftwise.modelfile.risks import Recalibration
 from graftwise.prepare.variables import Variable
+from graftwise.tables.bounds import Span
 
 if TYPE_CHECKING:  # it brings in numba, which giving a risk does not need
     from graftwise.prepare.bins import Bins
@@ -45,17 +51,25 @@ class Item:
         return cls(bins.variable, tuple(cuts.tolist()), tuple(bands.tolist()), blank, typical)
 
     @property
+    def choices(self) -> tuple[int, ...]:
+        """The points of each band, and then those of a blank if it is scored."""
+        return self.points if self.blank is None else (*self.points, self.blank)
+
+    @property
     def most(self) -> int:
-        return max(*self.points, self.blank or 0)
+        return max(self.choices)
 
     def score(self, values: Floats) -> Floats:
         """The points for encoded values; NaN for a blank that is not scored."""
-        blank = np.isnan(values)
-        known = np.where(blank, 0.0, values)
-        band = known if self.variable.levels else np.searchsorted(self.cuts, known, "right")
-        points = np.array(self.points, dtype=float)[band.astype(np.int64)]
-        points[blank] = np.nan if self.blank is None else self.blank
-        return points
+        points = [*self.points, np.nan if self.blank is None else self.blank]
+        return np.array(points, float)[self.variable.band(values, self.cuts)]
+
+    def reach(self, span: Span) -> tuple[Floats, Floats]:
+        """The least and the most points of the bands that each span of a number touches."""
+        first, last = (np.searchsorted(self.cuts, end, "right")[:, None] for end in span)
+        bands, points = np.arange(len(self.points)), np.array(self.points, float)
+        touched = np.where((first <= bands) & (bands <= last), points, np.nan)
+        return np.nanmin(touched, axis=1), np.nanmax(touched, axis=1)
 
     def bands(self) -> list[Band]:
         """The lines as the card prints them, but for the blank."""
@@ -70,20 +84,19 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Card:
-    """The whole model: risk = 1 / (1 + exp(-(intercept + scale * total)))."""
+class Points:
+    """What a patient scores on each variable, and in total."""
 
     items: tuple[Item, ...]
-    intercept: float
-    scale: float
     terms: int  # the rules that the bands came from
+
+    @property
+    def variables(self) -> list[Variable]:
+        return [item.variable for item in self.items]
 
     @property
     def most(self) -> int:
         return sum(item.most for item in self.items)
-
-    def risk(self, total: Floats) -> Floats:
-        return np.exp(-np.logaddexp(0.0, -(self.intercept + self.scale * total)))
 
     def points(self, values: Floats) -> Floats:
         """Rows x items, from encoded values with a column for each item.
@@ -102,9 +115,54 @@ class Card:
         """Every total that some patient could reach."""
         totals = {0}
         for item in self.items:
-            choices = {*item.points} if item.blank is None else {*item.points, item.blank}
-            totals = {total + points for total in totals for points in choices}
+            totals = {total + points for total in totals for points in set(item.choices)}
         return sorted(totals)
+
+    def with_risks(self, risk_map: "RiskMap | None") -> "Card":
+        return Card(self.items, self.terms, risk_map)
+
+
+class LogisticMap(NamedTuple):
+    """risk = 1 / (1 + exp(-(intercept + scale * total)))"""
+
+    intercept: float
+    scale: float
+
+    def risk(self, total: Floats) -> Floats:
+        return np.exp(-np.logaddexp(0.0, -(self.intercept + self.scale * total)))
+
+    def recalibrated(self, line: Recalibration) -> "LogisticMap":
+        return LogisticMap(line.moved(self.intercept), line.slope * self.scale)
+
+
+class TableMap(NamedTuple):
+    """A risk for each possible total, as a publication lists them. They need not always rise."""
+
+    by_total: tuple[tuple[int, float], ...]
+
+    def risk(self, total: Floats) -> Floats:
+        totals, risks = np.array(self.by_total).T
+        return np.interp(total, totals, risks)
+
+    def recalibrated(self, line: Recalibration) -> "TableMap":
+        return TableMap(tuple((t, float(line(np.array(risk)))) for t, risk in self.by_total))
+
+
+RiskMap = LogisticMap | TableMap
+
+
+@dataclass(frozen=True)
+class Card(Points):
+    """Points with their map to risk. Print it to read it."""
+
+    risk_map: RiskMap | None  # None for a published table that only ranks patients
+
+    def risk(self, total: Floats) -> Floats:
+        """NaN where there is no map."""
+        return self.risk_map.risk(total) if self.risk_map else np.full(np.shape(total), np.nan)
+
+    def recalibrated(self, line: Recalibration) -> "Card":
+        return self.with_risks(self.risk_map and self.risk_map.recalibrated(line))
 
     def first_at(self, threshold: float) -> int | None:
         """The total from which every risk is at or above `threshold`, if there is one."""
@@ -119,6 +177,7 @@ class Card:
             lines.append(item.variable.name)
             lines += [f"  {band.label:<28}{band.points:>3}" for band in item.bands()]
             lines.append(f"  {'blank':<28}{'not scored' if item.blank is None else item.blank:>3}")
-        lines.append("Total  Risk")
-        lines += [f"{t:>5}  {self.risk(np.array(t)):.1%}" for t in self.possible_totals()]
+        if self.risk_map:
+            lines.append("Total  Risk")
+            lines += [f"{t:>5}  {self.risk(np.array(t)):.1%}" for t in self.possible_totals()]
         return "\n".join(lines)

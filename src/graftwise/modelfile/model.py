@@ -17,14 +17,12 @@ from graftwise.errors import InputError
 from graftwise.modelfile.card import Card
 from graftwise.modelfile.columns import Column, require
 from graftwise.modelfile.development import Origin, Parent
-from graftwise.modelfile.equations import LinearParameters, NetworkParameters
 from graftwise.modelfile.inputs import enter, read_inputs, with_doubts
+from graftwise.modelfile.parameters import Parameters
+from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.modelfile.prediction import Prediction, score_patients
 from graftwise.modelfile.published import read_published
-from graftwise.modelfile.scores import ScoreParameters
 from graftwise.modelfile.soundness import check_sound
-from graftwise.modelfile.terms import EquationParameters
-from graftwise.modelfile.trees import TreeParameters
 from graftwise.settings.study import ModelKey
 from graftwise.stats.claims import Calibration, Rival, Status
 from graftwise.stats.performance import NOTHING, Blanks, StoredEstimate
@@ -36,9 +34,6 @@ RANKS_ONLY = (
     "This table gives points but no risk. Validating it with --update slope gives it risks."
 )
 DAMAGED = "The file is damaged, and gives no risks. Get a fresh copy from the run that made it."
-Parameters = (
-    ScoreParameters | LinearParameters | EquationParameters | TreeParameters | NetworkParameters
-)
 
 
 class Use(Record):
@@ -123,7 +118,7 @@ class Model(Record):
     @property
     def gives_risk(self) -> bool:
         """False for a published table that only ranks patients."""
-        return not isinstance(self.parameters, ScoreParameters) or self.parameters.gives_risk
+        return not isinstance(self.parameters, CardParameters) or bool(self.parameters.risk_map)
 
     @property
     def threshold_is_validated(self) -> bool:
@@ -140,7 +135,7 @@ class Model(Record):
     @property
     def card(self) -> Card:
         """The points card, which only a score has."""
-        if not isinstance(self.parameters, ScoreParameters):
+        if not isinstance(self.parameters, CardParameters):
             raise AttributeError(f'A model of the kind "{self.kind}" has no card.')
         return self.parameters.card(self.columns)
 

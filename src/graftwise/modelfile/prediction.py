@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -12,36 +11,12 @@ from graftwise._types import Bools, Floats
 from graftwise._words import risk_words
 from graftwise.modelfile.columns import Column
 from graftwise.modelfile.inputs import Entries, Flag
+from graftwise.modelfile.parameters import Parameters
+from graftwise.modelfile.risks import Risks
 from graftwise.tables import Table
 from graftwise.tables.bounds import Span
 
 MOST_COUNTED = 200_000  # distinct values behind one message
-
-
-class Risks(NamedTuple):
-    filled: Floats  # with what is unknown taken as typical
-    low: Floats  # over all that it could be
-    high: Floats
-    points: Floats | None
-    undefined: Bools | None = None  # where a term has no value, as log(0) has none
-    spread: Bools | None = None  # where the bounds, or what is unknown, leave several results
-
-
-class Scorer(Protocol):
-    """A model's parameters, of any kind."""
-
-    def scores_blank(self, name: str) -> bool: ...
-
-    def scored_as(self, column: Column) -> str:
-        """What is done with a blank that is scored, in words that follow "is blank, and"."""
-
-    def risks(
-        self, columns: Sequence[Column], values: Floats, unknown: Bools, span: Span | None = None
-    ) -> Risks:
-        """`values` are encoded, rows x columns; `unknown` marks those that cannot be scored.
-
-        Where some values stand in for bounds, `span` holds all that each could be.
-        """
 
 
 @dataclass(frozen=True)
@@ -97,7 +72,7 @@ def joined_span(entries: Sequence[Entries]) -> Span | None:
 
 
 def score_patients(
-    scorer: Scorer,
+    parameters: Parameters,
     columns: Sequence[Column],
     table: Table,
     entries: Sequence[Entries],
@@ -118,16 +93,17 @@ def score_patients(
             note(v, flag)
             if flag.withheld:  # a wrong entry is not a test that was left undone
                 unknown[flag.rows, v], blank[flag.rows] = True, False
-        if scorer.scores_blank(column.name):
-            notes[blank] += f"{column.name} is blank, and {scorer.scored_as(column)}; "
+        if parameters.scores_blank(column.name):
+            notes[blank] += f"{column.name} is blank, and {parameters.scored_as(column)}; "
             scored[:, v] = blank
         else:
             notes[blank] += f"{column.name} is blank; "
             unknown[:, v] |= blank
         untouched &= entry.empty
     span = joined_span(entries)
-    found, exact = scorer.risks(columns, values, unknown, span), ~unknown.any(axis=1) & ~untouched
-    if span and found.spread is not None:
+    found = parameters.risks(columns, values, unknown, span)
+    exact = ~unknown.any(axis=1) & ~untouched
+    if span:
         spanning = span.wide & found.spread[:, None]
         exact &= ~spanning.any(axis=1)
         for v, entry in enumerate(entries):
@@ -137,7 +113,7 @@ def score_patients(
     if (rows := scored.any(axis=1) & ~untouched).any():
         either = (unknown | scored)[rows]
         notes[rows] += _if_measured(
-            scorer.risks(columns, values[rows], either, span and span.take(rows))
+            parameters.risks(columns, values[rows], either, span and span.take(rows))
         )
     if found.undefined is not None:
         notes[exact & found.undefined] += "a term of the equation is not defined for these values; "

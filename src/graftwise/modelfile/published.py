@@ -14,9 +14,10 @@ from graftwise._words import plain
 from graftwise.clinical.scales import Scale, match_scale, stops_at_100
 from graftwise.errors import InputError, listing, suggestion
 from graftwise.formulas import parse
+from graftwise.modelfile.card import Item, LogisticMap, Points, RiskMap, TableMap
 from graftwise.modelfile.columns import Column, other_units
 from graftwise.modelfile.development import Origin
-from graftwise.modelfile.scores import CardItem, ScoreParameters
+from graftwise.modelfile.parameters.card import CardParameters, check_totals
 from graftwise.settings.study import OutcomeParts, Range, UseSettings
 from graftwise.settings.study_file import read_toml
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
@@ -142,7 +143,7 @@ def _equation(typed: Typed) -> tuple[list[Column], dict[str, Any]]:
     }
 
 
-def _item(name: str, own: TypedColumn) -> tuple[Column, CardItem]:
+def _item(name: str, own: TypedColumn) -> tuple[Column, Item]:
     levels = tuple(own.points) if isinstance(own.points, dict) else own.levels
     points = tuple(own.points.values()) if isinstance(own.points, dict) else own.points
     if len(points) < 2 or len(points) != (len(levels) or len(own.cut_points) + 1):
@@ -157,26 +158,29 @@ def _item(name: str, own: TypedColumn) -> tuple[Column, CardItem]:
             f'the points of "{name}" must be whole numbers up to {MOST_POINTS}. For half points, '
             "double every line's points and each total, and halve any scale."
         )
+    column = _column(name, own, levels)
     # `typical` is never used: no typical patient is known.
-    item = CardItem(column=name, cuts=own.cut_points, points=points, blank=own.blank, typical=0)
-    return _column(name, own, levels), item
+    return column, Item(column.variable(), own.cut_points, tuple(map(int, points)), own.blank, 0)
 
 
-def _card(typed: Typed) -> tuple[list[Column], ScoreParameters]:
+def _card(typed: Typed) -> tuple[list[Column], CardParameters]:
     if not typed.columns:
         raise InputError("give [terms] for an equation, or points under [columns] for a table.")
-    if (typed.intercept is None) != (typed.scale is None) or (typed.risks and typed.scale):
+    has_scale = typed.scale is not None
+    if has_scale != (typed.intercept is not None) or (has_scale and typed.risks):
         raise InputError("give both intercept and scale, or [risks], or neither.")
-    if typed.threshold and typed.scale is None and not typed.risks:
+    if typed.threshold and not has_scale and not typed.risks:
         raise InputError("a threshold is a risk, and this table gives none. Remove it.")
     columns, items = zip(*(_item(name, own) for name, own in typed.columns.items()), strict=True)
-    terms = sum(len(set(item.points)) - 1 for item in items)
-    card = ScoreParameters(intercept=typed.intercept, scale=typed.scale, terms=terms, items=items)
-    card.check_totals()
-    if typed.risks:
-        risks = _by_total(typed.risks, card.card(columns).possible_totals())
-        card = card.model_copy(update={"by_total": risks})
-    return list(columns), card
+    points = Points(items, terms=sum(len(set(item.points)) - 1 for item in items))
+    check_totals(points)
+    return list(columns), CardParameters.of(points.with_risks(_risk_map(typed, points)))
+
+
+def _risk_map(typed: Typed, points: Points) -> RiskMap | None:
+    if typed.intercept is not None and typed.scale is not None:
+        return LogisticMap(typed.intercept, typed.scale)
+    return TableMap(_by_total(typed.risks, points.possible_totals())) if typed.risks else None
 
 
 def _by_total(risks: dict[str, float], totals: list[int]) -> tuple[tuple[int, float], ...]:

@@ -8,21 +8,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from graftwise.modelfile.card import Card, LogisticMap
 from graftwise.modelfile.columns import Column, require
-from graftwise.modelfile.features import FeatureParameters
-from graftwise.modelfile.prediction import Scorer
-from graftwise.modelfile.scores import ScoreParameters
+from graftwise.modelfile.parameters import Parameters
+from graftwise.modelfile.parameters.card import CardParameters
+from graftwise.modelfile.parameters.features import FeatureParameters
 
 NEVER = 1e-7  # a model that gives nobody a risk between this and its complement predicts nothing
 # In log-odds. One overlapping patient in 100,000 can give an update a step of 23 for one point.
 STEEPEST_POINT, STRONGEST_FITTED_ITEM = 30, 60
 
 
-def check_sound(parameters: Scorer, columns: Sequence[Column], typed: bool, updated: bool) -> None:
+def check_sound(
+    parameters: Parameters, columns: Sequence[Column], typed: bool, updated: bool
+) -> None:
     """Raises `ValueError`. A `typed` model comes from a publication, whose points may protect."""
     require(all((c.type == "number") != bool(c.levels) for c in columns), "the columns' types")
-    if isinstance(parameters, ScoreParameters):
-        _check_card(parameters, typed, updated)
+    if isinstance(parameters, CardParameters):
+        _check_card(parameters.card(columns), typed, updated)
         if parameters.scale is None:
             return
     elif not isinstance(parameters, FeatureParameters):
@@ -35,17 +38,18 @@ def check_sound(parameters: Scorer, columns: Sequence[Column], typed: bool, upda
         raise ValueError("it gives every patient a risk of 0% or 100%. Check its intercept.")
 
 
-def _check_card(card: ScoreParameters, typed: bool, updated: bool) -> None:
-    scale = card.scale or 0.0
+def _check_card(card: Card, typed: bool, updated: bool) -> None:
+    line = card.risk_map if isinstance(card.risk_map, LogisticMap) else None
+    scale = line.scale if line else 0.0
     if abs(scale) > STEEPEST_POINT:
         raise ValueError(f"a scale of {scale:g} is impossible: it is the log-odds of one point.")
     if typed:
         return
-    require(card.scale is not None, "the card's intercept and scale")
+    require(line, "the card's intercept and scale")
     if scale < 0:
         raise ValueError("the card's scale is negative, so that more points would mean less risk.")
     for item in card.items:
         least, most = min(item.choices), max(item.choices)
         sound = least - 1e-6 <= item.typical <= most + 1e-6 and least >= 0
         sound &= updated or scale * most <= STRONGEST_FITTED_ITEM
-        require(sound, f'the points of "{item.column}"')
+        require(sound, f'the points of "{item.variable.name}"')

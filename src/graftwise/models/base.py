@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from graftwise._types import Floats, Ints
 from graftwise.errors import InputError, listing, suggestion
+from graftwise.modelfile.parameters import Parameters
+from graftwise.modelfile.risks import Recalibration
 from graftwise.prepare.preparation import Preparation
 from graftwise.prepare.screening import Screened, screen
 from graftwise.prepare.variables import Variable, encode, learn_variables
@@ -67,9 +69,10 @@ class RiskModel(ClassifierMixin, BaseEstimator):
     After `fit`, `training_risk_` holds the risks from which to choose a threshold: out-of-fold
     ones for a model that memorises its rows, and NaN for rows of zero weight. `screened_` lists
     what its `preparation` ruled out; a `required` column never is. `offset_` is added to the
-    log-odds: it is 0 until `validation.prior` corrects a fit to a case-control sample.
+    log-odds: it is 0 until `shift_log_odds` sets it.
 
-    A subclass lists its own options as dataclass fields, and inherits these.
+    A subclass lists its own options as dataclass fields, and inherits these. If it can go into a
+    model file, it implements `_parameters` and sets `why_not_stored` to None.
 
     Parameters
     ----------
@@ -83,6 +86,9 @@ class RiskModel(ClassifierMixin, BaseEstimator):
     random_state: int | None = 0
     variables_: list[Variable] = field(init=False)
     stepped = False  # whether its risks take a few values that its out-of-fold risks do not share
+    why_not_stored: ClassVar[str | None] = (
+        "a model file holds a card, an equation, a forest, boosted trees or a network"
+    )
 
     @property
     def inputs_(self) -> list[Variable]:
@@ -94,6 +100,31 @@ class RiskModel(ClassifierMixin, BaseEstimator):
 
     def _check_options(self) -> None:
         """Raise an `InputError` for an option that is wrong whatever the data."""
+
+    @property
+    def uses_xgboost(self) -> bool:
+        return False
+
+    def check_storable(self, name: str) -> None:
+        """Refuse, before any fitting, a model that could not go into a model file."""
+        if self.why_not_stored:
+            raise InputError(
+                f"{name} cannot be saved: {self.why_not_stored}. Keep it under run = [...] to "
+                'compare it, and deliver or save another, such as "logistic".'
+            )
+
+    def stored_parameters(self) -> Parameters:
+        """The fitted model as a model file holds it. They read `inputs_`, in that order."""
+        own = self._parameters()
+        return own.recalibrated(Recalibration(intercept=self.offset_)) if self.offset_ else own
+
+    def shift_log_odds(self, offset: float) -> None:
+        """Add to every patient's log-odds, as a fit to a case-control sample needs."""
+        self.offset_ += offset
+
+    def _parameters(self) -> Parameters:
+        """The fitted model as plain data, without `offset_`."""
+        raise NotImplementedError
 
     def _settle(self, data: Training) -> None:
         """What a family of models does after each member's `_fit`."""
@@ -172,8 +203,8 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         if absent := [v.name for v in self.variables_ if v.name not in frame]:
             raise InputError(f"The model needs {listing(absent)}. Add or rename those columns.")
         risk = self._risk(encode(self.variables_, frame))
-        if offset := getattr(self, "offset_", 0.0):
-            risk = expit(logit(risk) + offset)
+        if self.offset_:
+            risk = expit(logit(risk) + self.offset_)
         return np.column_stack([1 - risk, risk])
 
     def predict(self, X: pd.DataFrame | ArrayLike) -> np.ndarray:

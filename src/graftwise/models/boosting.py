@@ -33,16 +33,20 @@ class Boosting(TunedModel, TreeModel):
     library: str = "graftwise"
     _usual_folds = 3
 
+    @property
+    def uses_xgboost(self) -> bool:
+        return self.library == "xgboost"
+
     def check_ready(self) -> None:
         check_choice("library", self.library, LIBRARIES)
-        if self.library == "xgboost":
+        if self.uses_xgboost:
             load_xgboost()
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         self.check_ready()
         codes, seed = self._learn_bins(data), int(rng.integers(2**31))
         folds = data.inner_folds(self._folds, rng)
-        if self.library == "xgboost":  # given blanks, it would learn which way to send them
+        if self.uses_xgboost:  # given blanks, it would learn which way to send them
             codes = self._binned(self.design_.drawn(data, rng))
 
         def booster(train: Ints, depth: int, rate: float) -> Booster | XGBooster:

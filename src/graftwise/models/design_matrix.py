@@ -3,8 +3,10 @@
 import numpy as np
 
 from graftwise._types import Bools, Floats
+from graftwise.errors import InputError
 from graftwise.models.base import RiskModel, Training
 from graftwise.prepare.matrix import Design
+from graftwise.prepare.preparation import Preparation
 from graftwise.prepare.variables import Variable
 
 
@@ -24,6 +26,15 @@ class DesignMatrixModel(RiskModel):
     @property
     def inputs_(self) -> list[Variable]:
         return [self.design_.variables[v] for v in np.unique(self.design_.owners[self.used_])]
+
+    def check_storable(self, name: str) -> None:
+        super().check_storable(name)
+        if Preparation.checked(self.preparation or {}, "preparation").impute == "neighbours":
+            raise InputError(
+                f'{name} cannot be saved with impute = "neighbours", which needs the training '
+                'patients\' rows to predict. Under [prepare], set impute = "chained", which stores '
+                'coefficients only; or deliver "score", and keep this model under run = [...].'
+            )
 
     def _settle(self, data: Training) -> None:
         if self.design_.chain:

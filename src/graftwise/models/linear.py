@@ -5,6 +5,8 @@ from typing import NamedTuple
 from scipy.special import expit
 
 from graftwise._types import Bools, Floats
+from graftwise.modelfile.parameters.features import stored_design
+from graftwise.modelfile.parameters.linear import LinearParameters
 from graftwise.models.design_matrix import DesignMatrixModel
 
 
@@ -24,12 +26,23 @@ class LinearModel(DesignMatrixModel):
     equation then need nothing more.
     """
 
+    why_not_stored = None
     coefficients_: Floats
     intercept_: float
 
     @property
     def used_(self) -> Bools:
         return self.coefficients_ != 0
+
+    def shift_log_odds(self, offset: float) -> None:
+        self.intercept_ += offset
+
+    def _parameters(self) -> LinearParameters:
+        weights, intercept = self.design_.in_own_units(self.coefficients_, self.intercept_)
+        features = stored_design(self.design_, self.used_)
+        return LinearParameters(
+            intercept=intercept, coefficients=weights[self.used_].tolist(), **features
+        )
 
     def _matrix_risk(self, matrix: Floats) -> Floats:
         return expit(self.intercept_ + matrix @ self.coefficients_)

@@ -45,6 +45,8 @@ class SupportVectors(TunedModel, DesignMatrixModel):
     never saved.
     """
 
+    why_not_stored = "it needs the training patients' rows to predict"
+
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         self.design_ = Design.learn(data)
         X = padded(self.design_.drawn(data, rng))

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from graftwise._types import Bools, Codes, Floats, Ints
+from graftwise.modelfile.parameters.features import stored_design
+from graftwise.modelfile.parameters.trees import Tree, TreeParameters
 from graftwise.models.base import Training
 from graftwise.models.binned_tree import GAP, BinnedTree
 from graftwise.models.design_matrix import DesignMatrixModel
@@ -37,6 +39,7 @@ class Ensemble(NamedTuple):
 class TreeModel(DesignMatrixModel):
     """Trees learn from bin numbers, so that no split point gives away a patient's value."""
 
+    why_not_stored = None
     cuts_: list[Floats]  # for each of `design_.features`
     trees_: list[BinnedTree]
     leaf_rows_: int  # no leaf was allowed fewer training rows
@@ -49,6 +52,16 @@ class TreeModel(DesignMatrixModel):
     def used_(self) -> Bools:
         split_on = np.concatenate([tree.feature for tree in self.ensemble().trees])
         return np.isin(np.arange(len(self.cuts_)), split_on)
+
+    def _parameters(self) -> TreeParameters:
+        ensemble, used = self.ensemble(), self.used_
+        place = np.append(np.cumsum(used) - 1, -1)  # among the used features; a leaf stays -1
+        renumbered = (tree._replace(feature=place[tree.feature]) for tree in ensemble.trees)
+        trees = [Tree(**{k: v.tolist() for k, v in t._asdict().items()}) for t in renumbered]
+        stored = stored_design(self.design_, used) | {"leaf_rows": self.leaf_rows_}
+        return TreeParameters(
+            intercept=ensemble.intercept, floor=ensemble.floor, trees=trees, **stored
+        )
 
     def _learn_bins(self, data: Training) -> Codes:
         """Set `design_` and `cuts_`, and give the training rows' codes: see `binned_tree`."""

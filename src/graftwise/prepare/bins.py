@@ -45,12 +45,7 @@ class Bins:
 
     def codes(self, values: Floats) -> Codes:
         """Each value's bin."""
-        blank = np.isnan(values)
-        known = values[~blank]
-        bins = known if self.variable.levels else np.searchsorted(self.cuts, known, "right")
-        codes = np.full(len(values), self.known, np.uint8)
-        codes[~blank] = bins
-        return codes
+        return self.variable.band(values, self.cuts).astype(np.uint8)
 
 
 @dataclass(frozen=True)

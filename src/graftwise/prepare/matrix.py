@@ -94,6 +94,11 @@ class Design:
         """The matrix: rows x features."""
         return (self.filled(values, draw) - self.centre) / self.spread
 
+    def in_own_units(self, weights: Floats, bias: Floats | float) -> tuple[Floats, Floats]:
+        """Weights (sums x features) and biases on the matrix, as those on unscaled features."""
+        weights = weights / self.spread
+        return weights, bias - weights @ self.centre
+
     def gaps(self, data: Rows) -> Bools:
         """Rows x features: the blanks that a model must not learn from."""
         flagged = {f.variable for f in self.features if f.kind == "blank"}

@@ -45,6 +45,11 @@ class Variable:
         """Whether it is a column of numbers that stand for two levels, such as 0 and 1."""
         return 0 < len(self.levels) <= 2 and all(v.lstrip("-").isdigit() for v in self.levels)
 
+    def band(self, values: Floats, cuts: Sequence[float] | Floats) -> Ints:
+        """For encoded values: the level, or the band among `cuts`. Blanks come after the last."""
+        known = values if self.levels else np.searchsorted(cuts, values, "right")
+        return np.where(np.isnan(values), self.size or len(cuts) + 1, known).astype(np.int64)
+
     def encode(self, column: pd.Series) -> tuple[Floats, Bools]:
         """Numbers or level positions, NaN where blank; and which cells were not understood.
 

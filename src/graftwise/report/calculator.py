@@ -8,8 +8,8 @@ from graftwise.clinical import units
 from graftwise.modelfile.columns import Column
 from graftwise.modelfile.inputs import takes_true_and_false
 from graftwise.modelfile.model import Model
+from graftwise.modelfile.parameters.equation import EquationParameters
 from graftwise.modelfile.possible import grade_suffix, possible
-from graftwise.modelfile.terms import EquationParameters
 from graftwise.modelfile.units import foreign_units
 from graftwise.tables import ColumnOptions, level_key, levels, numerals, words
 from graftwise.tables.bounds import HAIR

@@ -2,11 +2,11 @@
 
 from graftwise._words import plain
 from graftwise.modelfile.columns import Column
-from graftwise.modelfile.equations import LinearParameters, NetworkParameters
-from graftwise.modelfile.features import FeatureParameters, StoredFeature
 from graftwise.modelfile.model import Model
-from graftwise.modelfile.terms import EquationParameters
-from graftwise.modelfile.trees import TreeParameters
+from graftwise.modelfile.parameters.equation import EquationParameters
+from graftwise.modelfile.parameters.features import FeatureParameters, StoredFeature
+from graftwise.modelfile.parameters.linear import LinearParameters, NetworkParameters
+from graftwise.modelfile.parameters.trees import TreeParameters
 from graftwise.report import phrases
 from graftwise.report.document import Table
 

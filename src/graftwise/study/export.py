@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,8 +11,9 @@ from graftwise.errors import CellWarning, InputError
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_columns import describe
 from graftwise.modelfile.columns import Column
-from graftwise.modelfile.model import Model, Parameters, Validated
-from graftwise.models.export import check_deliverable, parameters_of, variables_of
+from graftwise.modelfile.model import Model, Validated
+from graftwise.modelfile.parameters import Parameters
+from graftwise.models.base import RiskModel
 from graftwise.prepare.variables import encode
 from graftwise.stats.claims import foremost
 from graftwise.study.development import case_mix, origin
@@ -24,11 +24,8 @@ TRIED_ROWS = 200
 
 
 def deliver(fitted: Fitted, cohort: Cohort, findings: Findings, key: str) -> Model:
-    check_deliverable(key, fitted.model)
-    parameters = parameters_of(fitted.model)
-    variables = variables_of(fitted.model, parameters)
-    columns = [describe(variable, cohort) for variable in variables]
-    mix = case_mix(cohort, columns, encode(variables, cohort.sample.frame, training=True))
+    parameters, columns, values = _as_stored(fitted.model, cohort)
+    mix = case_mix(cohort, columns, values)
     content = findings.model_dump(include={"graftwise", "title", "simulated", "use"}) | {
         "key": key,
         "columns": columns,
@@ -42,23 +39,27 @@ def deliver(fitted: Fitted, cohort: Cohort, findings: Findings, key: str) -> Mod
     return model
 
 
-def ranges(estimator: Any, cohort: Cohort) -> tuple[Bools, tuple[Floats, Floats]]:
+def ranges(estimator: RiskModel, cohort: Cohort) -> tuple[Bools, tuple[Floats, Floats]]:
     """The rows that its model file could score in full, and the range of risks of the others."""
-    parameters = parameters_of(estimator)
-    variables = variables_of(estimator, parameters)
-    columns = [describe(variable, cohort) for variable in variables]
-    values = encode(variables, cohort.sample.frame, training=True)
+    parameters, columns, values = _as_stored(estimator, cohort)
     unknown = _unknown(parameters, columns, values)
     lacking, limits = unknown.sum(axis=1) > 0, np.zeros((2, len(values)))
     limits[:, lacking] = parameters.risks(columns, values[lacking], unknown[lacking])[1:3]
     return ~lacking, (limits[0], limits[1])
 
 
+def _as_stored(estimator: RiskModel, cohort: Cohort) -> tuple[Parameters, list[Column], Floats]:
+    """Its parameters, the columns that they read, and the cohort's encoded values of those."""
+    columns = [describe(variable, cohort) for variable in estimator.inputs_]
+    values = encode(estimator.inputs_, cohort.sample.frame, training=True)
+    return estimator.stored_parameters(), columns, values
+
+
 def _unknown(parameters: Parameters, columns: Sequence[Column], values: Floats) -> Bools:
     return np.isnan(values) & ~np.array([parameters.scores_blank(c.name) for c in columns], bool)
 
 
-def _check_faithful(model: Model, estimator: Any, frame: pd.DataFrame, key: str) -> None:
+def _check_faithful(model: Model, estimator: RiskModel, frame: pd.DataFrame, key: str) -> None:
     """What is saved must be what was validated, whatever a subclass has overridden."""
     with warnings.catch_warnings(action="ignore", category=CellWarning):
         values = encode([column.variable() for column in model.columns], frame)

@@ -12,7 +12,6 @@ import pandas as pd
 
 from graftwise._records import Record
 from graftwise.prepare.preparation import Preparation
-from graftwise.settings.catalogue import uses_xgboost
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
 
@@ -34,6 +33,6 @@ def checksum(data: Path | pd.DataFrame) -> str:
 
 def versions(models: Iterable[Any]) -> dict[str, str]:
     found = {"Python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
-    if any(map(uses_xgboost, models)):
+    if any(model.uses_xgboost for model in models):
         found["xgboost"] = import_module("xgboost").__version__
     return found

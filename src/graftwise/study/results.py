@@ -11,7 +11,7 @@ from graftwise._stored import read_json
 from graftwise.analyses.catalogue import ANALYSES
 from graftwise.intake.rows import FlowStep
 from graftwise.modelfile.model import Use
-from graftwise.modelfile.scores import CARDS
+from graftwise.settings.catalogue import CARDS
 from graftwise.stats.claims import IN_DOUBT, Rival, may_be_reversed
 from graftwise.stats.performance import Performance
 from graftwise.study.external_findings import External

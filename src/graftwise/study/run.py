@@ -12,8 +12,10 @@ from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_options import model_options
 from graftwise.intake.scores_to_beat import reversal
 from graftwise.modelfile.model import Model
-from graftwise.models.export import check_deliverable
-from graftwise.settings.catalogue import make_model, model_label
+from graftwise.models.cards import CardModel
+from graftwise.models.catalogue import make_model, model_label
+from graftwise.models.tuning import TunedModel
+from graftwise.settings.catalogue import MODELS
 from graftwise.settings.study import Settings
 from graftwise.splits import repeated_folds
 from graftwise.stats.claims import CHANCE, IN_DOUBT, may_be_reversed, side
@@ -73,7 +75,7 @@ def _validate(cohort: Cohort, repeats: int, workers: Workers) -> Context:
     known, delivered = model_options(cohort), settings.models.deliver
     models = {k: make_model(k, known, settings.models.options(k)) for k in settings.models.keys}
     for key in (delivered, *settings.models.save):
-        check_deliverable(key, models[key])
+        models[key].check_storable(f'{MODELS[key]} ("{key}")')
     # First, so that a bad option fails at once and the workers find the kernels compiled.
     workers.tell(step := "Fitting the model (its first use also compiles it)", 0, 1)
     final = fit_everyone({delivered: models[delivered]}, sample, policy, seed)
@@ -102,8 +104,9 @@ def _validate(cohort: Cohort, repeats: int, workers: Workers) -> Context:
 def _totals(context: Context, exact: bool = False) -> list[TotalBand]:
     """The risk at each total of a delivered card. Unless `exact`, rare totals are pooled."""
     final, sample = context.fits[context.delivered], context.cohort.sample
-    if not (card := totals.card_of(final.model)):
+    if not isinstance(final.model, CardModel):
         return []
+    card = final.model.card_
     scores = totals.card_totals(card, sample)
     if exact:
         bands = totals.bands_of_totals(card, *scores, sample.unguarded())
@@ -142,7 +145,7 @@ def _findings(
             tuning={
                 k: str(f.model.tuning_)
                 for k, f in context.fits.items()
-                if hasattr(f.model, "tuning_")
+                if isinstance(f.model, TunedModel)
             },
         ),
     )

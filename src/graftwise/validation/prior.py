@@ -13,7 +13,6 @@ from scipy.special import expit, logit
 
 from graftwise._types import Floats
 from graftwise.models.base import RiskModel
-from graftwise.models.linear import LinearModel
 
 
 def shifted(risk: Floats, offset: float) -> Floats:
@@ -38,9 +37,6 @@ def correct(model: Any, risk: Floats, rate: float, prevalence: float) -> tuple[A
     risk = shifted(risk, offset)
     if not isinstance(model, RiskModel):
         return Corrected(model, offset), risk
-    if isinstance(model, LinearModel):
-        model.intercept_ += offset
-    else:
-        model.offset_ = offset
+    model.shift_log_odds(offset)
     model.training_risk_ = risk
     return model, risk

@@ -1,7 +1,6 @@
 """A card's totals: the risk that was observed at each, and what acting from each would do."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -35,15 +34,9 @@ class TotalBand(Record):
     from_first: AtThreshold | None = None  # validated, for calling positive from `first` upwards
 
 
-def card_of(model: Any) -> Card | None:
-    """A fitted estimator's card, with the risks that are delivered."""
-    card: Card | None = getattr(model, "card_", None)
-    return card and replace(card, intercept=card.intercept + model.offset_)
-
-
 def card_totals(card: Card, sample: Sample) -> tuple[Floats, Bools]:
     """Each row's total, and whether the card could score it in full."""
-    values = encode([item.variable for item in card.items], sample.frame, training=True)
+    values = encode(card.variables, sample.frame, training=True)
     scored = np.ones(len(values), bool)
     for item, column in zip(card.items, values.T, strict=True):
         scored &= ~np.isnan(item.score(column))

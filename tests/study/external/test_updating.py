@@ -7,8 +7,8 @@ import pytest
 from scipy.special import expit, logit
 
 from graftwise import InputError
-from graftwise.modelfile.equations import NetworkParameters
 from graftwise.modelfile.model import Model
+from graftwise.modelfile.parameters.linear import NetworkParameters
 
 
 def hospital(patients, model, n, change):

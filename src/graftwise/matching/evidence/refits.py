@@ -6,9 +6,8 @@ from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_columns import describe
 from graftwise.matching.evidence.stored import Refit, StoredFit, without_imputation
 from graftwise.modelfile.columns import Column
-from graftwise.modelfile.model import Parameters
-from graftwise.modelfile.trees import Tree, TreeParameters
-from graftwise.models.export import parameters_of, variables_of
+from graftwise.modelfile.parameters import Parameters
+from graftwise.modelfile.parameters.trees import Tree, TreeParameters
 from graftwise.prepare.variables import Variable
 from graftwise.validation import bootstrap
 from graftwise.validation.sample import Sample
@@ -23,8 +22,7 @@ class Portable(NamedTuple):
 
 
 def portable(model: Any) -> Portable:
-    parameters = without_imputation(parameters_of(model))
-    return Portable(variables_of(model, parameters), parameters)
+    return Portable(model.inputs_, without_imputation(model.stored_parameters()))
 
 
 class Columns:

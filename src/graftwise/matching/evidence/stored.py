@@ -13,9 +13,10 @@ from graftwise.errors import InputError
 from graftwise.matching.evidence.donor_or_recipient import Sides
 from graftwise.matching.evidence.usual_livers import LIVERS
 from graftwise.modelfile.columns import Column, require
-from graftwise.modelfile.features import FeatureParameters
-from graftwise.modelfile.model import Model, Parameters, load_model
-from graftwise.modelfile.scores import ScoreParameters
+from graftwise.modelfile.model import Model, load_model
+from graftwise.modelfile.parameters import Parameters
+from graftwise.modelfile.parameters.card import CardParameters
+from graftwise.modelfile.parameters.features import FeatureParameters
 
 FILE = "allocation.json"
 MOST_TRUST = 3.0  # validation may scale a timid model's interactions up by this much
@@ -103,7 +104,7 @@ def is_additive(parameters: Parameters, columns: Iterable[Column], sides: Sides)
 
 def without_imputation(parameters: Parameters) -> Parameters:
     """The same risks for complete rows, and a range wherever a value is blank."""
-    if isinstance(parameters, ScoreParameters):
+    if isinstance(parameters, CardParameters):
         items = [item.model_copy(update={"blank": None}) for item in parameters.items]
         return parameters.model_copy(update={"items": items})
     if isinstance(parameters, FeatureParameters):

@@ -18,7 +18,8 @@ from graftwise.matching.offer.model_inputs import PairInputs, measured
 from graftwise.matching.policies.shortlist import Criteria, Forecast, Shortlist, log_odds
 from graftwise.modelfile.columns import Column
 from graftwise.modelfile.inputs import Entries
-from graftwise.modelfile.model import Model, Parameters
+from graftwise.modelfile.model import Model
+from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.prediction import joined_span
 
 

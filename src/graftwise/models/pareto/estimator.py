@@ -9,6 +9,8 @@ from scipy.special import expit, logit
 
 from graftwise._types import Bools, Floats, Singles
 from graftwise._words import plain
+from graftwise.modelfile.parameters.features import stored_design
+from graftwise.modelfile.parameters.linear import NetworkParameters
 from graftwise.models.base import Training
 from graftwise.models.calibration import intercept_for
 from graftwise.models.design_matrix import DesignMatrixModel
@@ -68,6 +70,7 @@ class ParetoNetwork(DesignMatrixModel):
     decay_: regularisation.Decay | None = field(init=False)
     survival_model_: "ParetoNetwork" = field(init=False)
     loss_model_: "LossNetwork" = field(init=False)
+    why_not_stored = None
     _end = 0  # the survival end
 
     population: int = 100
@@ -94,6 +97,16 @@ class ParetoNetwork(DesignMatrixModel):
     @property
     def used_(self) -> Bools:
         return np.asarray(self.hidden_weights_.any(axis=0))
+
+    def _parameters(self) -> NetworkParameters:
+        weights, bias = self.design_.in_own_units(self.hidden_weights_, self.hidden_bias_)
+        return NetworkParameters(
+            hidden_weights=weights[:, self.used_].tolist(),
+            hidden_bias=bias.tolist(),
+            output_weights=self.output_weights_.tolist(),
+            output_bias=self.output_bias_,
+            **stored_design(self.design_, self.used_),
+        )
 
     def _matrix_risk(self, matrix: Floats) -> Floats:
         return expit(self.network_.odds(matrix))

@@ -7,7 +7,8 @@ import numpy as np
 
 from graftwise._types import Floats
 from graftwise.errors import InputError
-from graftwise.models.base import RiskModel, Training
+from graftwise.models.base import Training
+from graftwise.models.cards import CardModel, training_totals
 from graftwise.models.options import check_column, check_whole, checked_cuts, checked_directions
 from graftwise.models.point_score.candidates import CardLimits, unusable
 from graftwise.models.point_score.fitting import fit_card
@@ -17,7 +18,7 @@ MOST_POINTS = 100
 
 
 @dataclass(repr=False, eq=False)
-class PointScore(RiskModel):
+class PointScore(CardModel):
     """A points card with a risk for each total, from a raw frame.
 
     >>> import numpy as np, pandas as pd
@@ -56,11 +57,7 @@ class PointScore(RiskModel):
         check_whole("max_points", self.max_points, MOST_POINTS)
         limits, cuts = self._limits(data), checked_cuts(self.cut_points, data)
         self.card_ = fit_card(data, self.max_terms, self.max_points, limits, cuts, rng)
-        self.variables_ = [item.variable for item in self.card_.items]
-        return self._risk(data.values[:, [data.variables.index(v) for v in self.variables_]])
-
-    def _risk(self, values: Floats) -> Floats:
-        return self.card_.risk(self.card_.totals(values))
+        return self.card_.risk(training_totals(self.card_, data))
 
     def _limits(self, data: Training) -> CardLimits:
         most = self.max_terms

@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import logit
 
 from graftwise._types import Codes, Floats, Ints
-from graftwise.modelfile.card import Card, Item
+from graftwise.modelfile.card import Card, Item, LogisticMap, Points
 from graftwise.models.base import Training
+from graftwise.models.cards import training_totals
 from graftwise.models.newton import fit_line
 from graftwise.models.point_score.additive import INTERCEPT_VARIANCE, AdditiveFit, fit_additive
 from graftwise.models.point_score.candidates import CardLimits, members, patients_in_bins, pose
@@ -35,7 +36,7 @@ def fit_card(
 ) -> Card:
     y, weight = data.y, data.weight
     if not data.variables:
-        return Card((), float(logit(data.prevalence)), 0.0, 0)
+        return Card((), 0, LogisticMap(float(logit(data.prevalence)), 0.0))
     binned = learn_bins(data.variables, data.values, y, weight, cut_points)
     if len(binned.bins) > MOST_VARIABLES:
         binned = binned.subset(_strongest(binned.completed(y, rng), data, limits))
@@ -127,12 +128,12 @@ def _card(
             mass = np.bincount(binned.codes[:, v], data.weight, bins.size)
             items.append(Item.of(bins, by_bin, mass))
     items.sort(key=lambda item: (-item.most, item.variable.name))
-    columns = [data.variables.index(item.variable) for item in items]
-    total = Card(tuple(items), 0.0, 0.0, 0).totals(data.values[:, columns])
+    scoring = Points(tuple(items), len(rules))
+    total = training_totals(scoring, data)
     weighted = data.weight * target
     # The slight penalty keeps risks off 0 and 1 when the card separates the outcomes.
     ridge = 0.05 * float(points @ points) + 1e-9
     intercept, scale, _ = fit_line(
         total, data.weight, weighted.sum(), float(weighted @ total), ridge
     )
-    return Card(tuple(items), intercept, scale, len(rules))
+    return scoring.with_risks(LogisticMap(intercept, scale))

@@ -8,9 +8,10 @@ import numpy as np
 
 from graftwise._types import Ints
 from graftwise._words import plain
-from graftwise.modelfile.card import Card, Item
+from graftwise.modelfile.card import Card, Item, LogisticMap, Points
 from graftwise.models.base import Training
 from graftwise.models.calibration import intercept_for
+from graftwise.models.cards import training_totals
 from graftwise.prepare.rules import Rule, Rules
 from graftwise.prepare.variables import Variable
 
@@ -27,14 +28,19 @@ class Equation:
 
     terms: tuple[RuleTerm, ...]  # the strongest first
     offset: int  # points that every patient has, which the card leaves out
-    card: Card
+    points: Points
+    line: LogisticMap
     shrinkage: float  # the factor that out-of-fold evidence put on the fitted scale
+
+    @property
+    def card(self) -> Card:
+        return self.points.with_risks(self.line)
 
     def written(self, label: Callable[[str], str] = str) -> str:
         lines = [f"{t.points} × [{label(t.variable)} {t.condition}]" for t in self.terms]
         total = "\n      + ".join(lines) or "0"
         total += f"\n      − {self.offset}" if self.offset else ""
-        log_odds = f"{self.card.intercept:.4f} + {self.card.scale:.5g} × total".replace("-", "−")
+        log_odds = f"{self.line.intercept:.4f} + {self.line.scale:.5g} × total".replace("-", "−")
         return f"total = {total}\nR     = {log_odds}\nrisk  = 1 / (1 + exp(−R))"
 
     def __str__(self) -> str:
@@ -61,15 +67,13 @@ def make_equation(
             bins = offer.binned.bins[v]
             mass = np.bincount(bins.codes(data.values[:, v]), data.weight, bins.size)
             items.append(Item.of(bins, by_bin, mass))
-    columns = [data.variables.index(item.variable) for item in items]
-    totals = Card(tuple(items), 0.0, 0.0, 0).totals(data.values[:, columns])
-    scale = float(scale * shrinkage)
-    card = Card(tuple(items), intercept_for(scale * totals, data.y, data.weight), scale, len(rules))
+    scoring, scale = Points(tuple(items), len(rules)), float(scale * shrinkage)
+    intercept = intercept_for(scale * training_totals(scoring, data), data.y, data.weight)
     terms = (
         RuleTerm((variable := data.variables[rule.column]).name, _condition(rule, variable), size)
         for rule, size in chosen
     )
-    return Equation(tuple(terms), offset, card, shrinkage)
+    return Equation(tuple(terms), offset, scoring, LogisticMap(intercept, scale), shrinkage)
 
 
 def _condition(rule: Rule, variable: Variable) -> str:

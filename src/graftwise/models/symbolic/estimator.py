@@ -10,7 +10,8 @@ import numpy as np
 
 from graftwise._types import Floats
 from graftwise.errors import InputError
-from graftwise.models.base import RiskModel, Training
+from graftwise.models.base import Training
+from graftwise.models.cards import CardModel
 from graftwise.models.options import (
     check_choice,
     check_column,
@@ -32,7 +33,7 @@ MOST_POPULATION, MOST_GENERATIONS, MOST_ROUNDS = 200_000, 10_000, 200
 
 
 @dataclass(repr=False, eq=False)
-class SymbolicScore(RiskModel):
+class SymbolicScore(CardModel):
     """A risk equation that adds up yes/no rules, found by genetic programming.
 
     >>> import numpy as np, pandas as pd
@@ -97,11 +98,7 @@ class SymbolicScore(RiskModel):
         self.full_, self.short_ = equations["full"], equations["short"]
         self.cut_sources_ = dict(zip((v.name for v in data.variables), offer.sources, strict=True))
         self.card_ = equations[self.equation].card
-        self.variables_ = [item.variable for item in self.card_.items]
         return risks[self.equation]
-
-    def _risk(self, values: Floats) -> Floats:
-        return self.card_.risk(self.card_.totals(values))
 
     def _plan(self, data: Training) -> SearchPlan:
         check_choice("effort", self.effort, EFFORTS)

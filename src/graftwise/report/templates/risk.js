@@ -1,4 +1,4 @@
-// A card's arithmetic, as in graftwise.modelfile.scores.
+// A card's arithmetic, as in graftwise.modelfile.parameters.card.
 
 const sigmoid = (logOdds) => 1 / (1 + Math.exp(-logOdds));
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);

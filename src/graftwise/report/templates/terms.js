@@ -1,4 +1,4 @@
-// A published equation, as in graftwise.modelfile.terms. Each operation takes and gives the
+// A published equation, as in graftwise.modelfile.parameters.equation. Each operation takes and gives the
 // least and the most that a value could be, as in graftwise.formulas.spans.
 
 const ANYTHING = [-Infinity, Infinity];

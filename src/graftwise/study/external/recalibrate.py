@@ -8,12 +8,12 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from graftwise._types import Floats
-from graftwise.modelfile.recalibration import Line
+from graftwise.modelfile.risks import Recalibration
 from graftwise.models.existing import LEAST_SLOPE
 from graftwise.stats import influence
 
 
-class Recalibration(BaseEstimator):
+class Recalibrator(BaseEstimator):
     """An estimator for the engine. It reads the column "risk", and never reverses a ranking."""
 
     def __init__(self, slope: bool) -> None:
@@ -24,8 +24,8 @@ class Recalibration(BaseEstimator):
         self.found_ = influence.slope(y, risk, sample_weight).value if self.slope else 1.0
         slope = 1.0 if math.isnan(self.found_) else max(self.found_, LEAST_SLOPE)
         # At the best slope, the best intercept is that of the joint fit.
-        intercept = influence.in_the_large(y, Line(slope=slope)(risk), sample_weight).value
-        self.line_ = Line(intercept=np.nan_to_num(intercept), slope=slope)
+        intercept = influence.in_the_large(y, Recalibration(slope=slope)(risk), sample_weight).value
+        self.line_ = Recalibration(intercept=np.nan_to_num(intercept), slope=slope)
         self.training_risk_ = self.line_(risk)
         return self
 

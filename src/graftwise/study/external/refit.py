@@ -7,6 +7,7 @@ that agrees with the old model, or is too small to disagree, gets little more th
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,16 +17,16 @@ from scipy.special import expit, log_expit
 from sklearn.base import BaseEstimator
 
 from graftwise._types import Bools, Floats, Ints
-from graftwise.modelfile.card import Item
+from graftwise.modelfile.card import Card, Item, LogisticMap
 from graftwise.modelfile.columns import Column
-from graftwise.modelfile.equations import LinearParameters
-from graftwise.modelfile.recalibration import Line
-from graftwise.modelfile.scores import CardItem, ScoreParameters
-from graftwise.modelfile.terms import EquationParameters
+from graftwise.modelfile.parameters.card import CardParameters
+from graftwise.modelfile.parameters.equation import EquationParameters
+from graftwise.modelfile.parameters.linear import LinearParameters
+from graftwise.modelfile.risks import Recalibration
 from graftwise.prepare.matrix import at_means
 from graftwise.stats import influence
 
-Refittable = ScoreParameters | LinearParameters | EquationParameters
+Refittable = CardParameters | LinearParameters | EquationParameters
 WIDTHS = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6)  # in log-odds, for a flag or two SDs of a number
 WEAK = 10.0  # the prior SD of a and b, which only keeps them finite under separation
 MOST_POINTS = 10  # on a line, unless the old card had more
@@ -55,8 +56,9 @@ class Refit(BaseEstimator):
         weight *= weight.sum() / (weight @ weight) * len(np.unique(groups[used])) / used.sum()
         values, unknown = self._parts(X)
         own: Refittable
-        if isinstance(self.parent, ScoreParameters):
-            own, fit = _card(self.parent, self.columns, values, unknown, y, weight)
+        if isinstance(self.parent, CardParameters):
+            card, fit = _card(self.parent.card(self.columns), values, unknown, y, weight)
+            own = CardParameters.of(card)
         else:
             matrix, old = self.parent.matrix(self.columns, values), self.parent.coefficients
             if isinstance(self.parent, LinearParameters):  # a gap must not pull on a coefficient
@@ -69,7 +71,7 @@ class Refit(BaseEstimator):
             own = self.parent.model_copy(update=changed | stepped)
         # Shrinkage and whole points move the mean risk a little.
         lack = influence.in_the_large(y, own.risks(self.columns, values, unknown).filled, weight)
-        self.parameters_ = own.recalibrated(Line(intercept=np.nan_to_num(lack.value)))
+        self.parameters_ = own.recalibrated(Recalibration(intercept=np.nan_to_num(lack.value)))
         self.width_, self.training_risk_ = fit.width, self.predict_proba(X)[:, 1]
         return self
 
@@ -126,27 +128,20 @@ def _lines(item: Item, values: Floats, unknown: Bools) -> tuple[Ints, Floats]:
     points = np.array(item.points)
     line = np.unique(points, return_inverse=True)[1] if item.variable.levels else range(len(points))
     lines = np.array([*line, *([] if item.blank is None else [max(line) + 1])], np.int64)
-    known = np.nan_to_num(values)
-    band = known if item.variable.levels else np.searchsorted(item.cuts, known, "right")
-    band = np.where(np.isnan(values), len(lines) - 1, band).astype(np.int64)
+    band = item.variable.band(values, item.cuts).clip(max=len(lines) - 1)
     flags = np.eye(lines.max() + 1)[lines[band]]
     flags[unknown] = 1 / flags.shape[1] if unknown.all() else flags[~unknown].mean(axis=0)
     return lines, flags
 
 
 def _card(
-    parent: ScoreParameters,
-    columns: Sequence[Column],
-    values: Floats,
-    unknown: Bools,
-    y: Floats,
-    weight: Floats,
-) -> tuple[ScoreParameters, _Fit]:
-    items = parent.card(columns).items
+    parent: Card, values: Floats, unknown: Bools, y: Floats, weight: Floats
+) -> tuple[Card, _Fit]:
+    items = parent.items
     parts = [_lines(*own) for own in zip(items, values.T, unknown.T, strict=True)]
     old = [np.zeros(flags.shape[1]) for _, flags in parts]
     for item, (lines, _), points in zip(items, parts, old, strict=True):
-        points[lines] = [*item.points, *([] if item.blank is None else [item.blank])]
+        points[lines] = item.choices
     every = np.hstack([flags for _, flags in parts])
     fit = _shrunk(every @ np.concatenate(old), every, y, weight)
     changes = np.split(fit.changes, np.cumsum([len(points) for points in old])[:-1])
@@ -158,18 +153,12 @@ def _card(
     most = max(MOST_POINTS, *(np.ptp(points) for points in old))
     scale = max(fit.slope, max(np.ptp(effect) for effect in effects) / most, 1e-6)
     new, intercept = [], fit.intercept + sum(effect.min() for effect in effects)
-    for was, effect, (lines, flags) in zip(parent.items, effects, parts, strict=True):
+    for item, effect, (lines, flags) in zip(items, effects, parts, strict=True):
         points = np.rint((effect - effect.min()) / scale).astype(np.int64)
-        new.append(
-            CardItem(
-                column=was.column,
-                cuts=was.cuts,
-                points=points[lines[: len(was.points)]].tolist(),
-                blank=None if was.blank is None else points[-1],
-                typical=flags.mean(axis=0) @ points,
-            )
-        )
-    return ScoreParameters(intercept=intercept, scale=scale, terms=parent.terms, items=new), fit
+        by_band = tuple(points[lines[: len(item.points)]].tolist())
+        blank = None if item.blank is None else int(points[-1])
+        new.append(replace(item, points=by_band, blank=blank, typical=flags.mean(axis=0) @ points))
+    return Card(tuple(new), parent.terms, LogisticMap(intercept, scale)), fit
 
 
 def _in_order(item: Item, old: Floats, effect: Floats, sizes: Floats) -> Floats:

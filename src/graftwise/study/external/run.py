@@ -7,9 +7,10 @@ import numpy as np
 from graftwise.analyses import subgroups
 from graftwise.analyses.base import ScoredCohort
 from graftwise.analyses.catalogue import Outputs, check_analyses, run_analyses
+from graftwise.modelfile.card import LogisticMap
 from graftwise.modelfile.development import CaseMix, How
 from graftwise.modelfile.model import Model
-from graftwise.modelfile.scores import ScoreParameters
+from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.prepare.preparation import Preparation
 from graftwise.settings.catalogue import MODELS
 from graftwise.stats.performance import NOTHING, Performance
@@ -49,10 +50,10 @@ def ranking(model: Model) -> Model:
     """The model; or, for a table without risks, a stand-in that puts patients in the same order."""
     if model.gives_risk:
         return model
-    first, *_, last = [*model.card.possible_totals()] * 2
-    scale = 4 / max(last - first, 1)
-    line = {"intercept": -scale * (first + last) / 2, "scale": scale}
-    return model.model_copy(update={"parameters": model.parameters.model_copy(update=line)})
+    totals = model.card.possible_totals()
+    scale = 4 / max(totals[-1] - totals[0], 1)
+    card = model.card.with_risks(LogisticMap(-scale * (totals[0] + totals[-1]) / 2, scale))
+    return model.model_copy(update={"parameters": CardParameters.of(card)})
 
 
 def run_validation(request: Request, assessed: Assessed, workers: Workers) -> Run:
@@ -64,7 +65,7 @@ def run_validation(request: Request, assessed: Assessed, workers: Workers) -> Ru
         model = model.model_copy(update={"threshold": policy.at})
     fixed = unsplit(cohort.sample).with_given(model.key, assessed.risk, model.threshold)
     label = f"Published {'table' if model.kind == 'score' else 'equation'}"
-    labels = {model.key: label if model.source else MODELS[model.key].label, UPDATED: "Updated"}
+    labels = {model.key: label if model.source else MODELS[model.key], UPDATED: "Updated"}
     own = _performance(fixed, labels, model.key, cohort.rows.settings.seed)
     own = own if model.threshold is not None else measures.without_threshold(own)
     blanks = judge_blanks(fixed, model.key, assessed.exact, assessed.limits, model.threshold)
@@ -104,7 +105,7 @@ def _performance(resampled: Resampled, labels: dict[str, str], key: str, seed: i
 
 
 def _totals(model: Model, assessed: Assessed, fixed: Resampled, sample: Sample) -> list[TotalBand]:
-    if not isinstance(model.parameters, ScoreParameters) or not model.columns:
+    if not isinstance(model.parameters, CardParameters) or not model.columns:
         return []
     scores, within = (model.card.totals(assessed.values), assessed.exact), None
     if model.gives_risk and sample.suppress_below:

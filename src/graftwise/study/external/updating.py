@@ -8,11 +8,12 @@ import pandas as pd
 from graftwise.errors import InputError, suggestion
 from graftwise.intake.outcome import check_events
 from graftwise.modelfile.development import How
-from graftwise.modelfile.model import Model, Parameters
-from graftwise.modelfile.recalibration import Line
+from graftwise.modelfile.model import Model
+from graftwise.modelfile.parameters import Parameters
+from graftwise.modelfile.risks import Recalibration
 from graftwise.splits import repeated_folds
 from graftwise.study.external.cohort import Assessed
-from graftwise.study.external.recalibrate import Recalibration
+from graftwise.study.external.recalibrate import Recalibrator
 from graftwise.study.external.refit import Refit, Refittable, as_frame
 from graftwise.study.external_findings import UPDATED, Update
 from graftwise.validation.engine import Resampled, fit_everyone, resample
@@ -54,13 +55,13 @@ def update(model: Model, how: How, assessed: Assessed, workers: Workers) -> Upda
         estimator = Refit(model.parameters, model.columns)
         sample = sample.with_frame(as_frame(assessed.values, assessed.unknown))
     else:
-        estimator = Recalibration(slope=how == "slope")
+        estimator = Recalibrator(slope=how == "slope")
         sample = sample.with_frame(pd.DataFrame({"risk": assessed.risk}))
     fits = fit_everyone({UPDATED: estimator}, sample, policy, seed)
     final = fits[UPDATED][sample.focus]
-    fit, prior = final.model, Line()
+    fit, prior = final.model, Recalibration()
     if isinstance(fit, Corrected):
-        fit, prior = fit.model, Line(intercept=fit.offset)
+        fit, prior = fit.model, Recalibration(intercept=fit.offset)
     if isinstance(fit, Refit):
         parameters: Parameters = fit.parameters_.recalibrated(prior)
         summary = Update(how=how, intercept=None, slope=None, freedom=fit.width_)

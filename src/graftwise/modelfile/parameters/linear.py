@@ -1,22 +1,20 @@
 """Logistic equations and small networks in the model file, in the columns' own units."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from scipy.special import expit
 
-from graftwise._types import Bools, Floats
+from graftwise._types import Floats
 from graftwise.modelfile.columns import Column, Number, require
-from graftwise.modelfile.features import (
+from graftwise.modelfile.parameters.features import (
     STRONGEST,
-    Box,
     FeatureParameters,
+    FeatureRanges,
     Vector,
-    stored_design,
 )
-from graftwise.modelfile.recalibration import Line
-from graftwise.prepare.matrix import Design
+from graftwise.modelfile.risks import Recalibration
 
 
 class LinearParameters(FeatureParameters):
@@ -26,18 +24,12 @@ class LinearParameters(FeatureParameters):
     intercept: Number
     coefficients: Vector
 
-    @classmethod
-    def of(cls, model: Any) -> Self:
-        weights, bias, used = _own_units(model.design_, [model.coefficients_], model.intercept_)
-        stored = stored_design(model.design_, used)
-        return cls(intercept=bias[0], coefficients=weights[0].tolist(), **stored)
-
     def check(self, columns: Sequence[Column]) -> None:
         super().check(columns)
         require(len(self.coefficients) == len(self.features), "the coefficients")
         self.check_weights(columns, [self.coefficients])
 
-    def recalibrated(self, line: Line) -> Self:
+    def recalibrated(self, line: Recalibration) -> Self:
         if self.recalibration or (self.chain and self.chain.shifts):
             return super().recalibrated(line)  # a mean of risks has no equation to fold it into
         folded = {"intercept": line.moved(self.intercept)}
@@ -49,8 +41,8 @@ class LinearParameters(FeatureParameters):
     def risk(self, matrix: Floats) -> Floats:
         return expit(self.intercept + matrix @ np.array(self.coefficients))
 
-    def bounds(self, box: Box) -> tuple[Floats, Floats]:
-        low, high = _reach(np.array([self.coefficients]), box)
+    def bounds(self, ranges: FeatureRanges) -> tuple[Floats, Floats]:
+        low, high = _reach(np.array([self.coefficients]), ranges)
         return expit(self.intercept + low[:, 0]), expit(self.intercept + high[:, 0])
 
 
@@ -62,17 +54,6 @@ class NetworkParameters(FeatureParameters):
     hidden_bias: Vector
     output_weights: Vector
     output_bias: Number
-
-    @classmethod
-    def of(cls, model: Any) -> Self:
-        weights, bias, used = _own_units(model.design_, model.hidden_weights_, model.hidden_bias_)
-        return cls(
-            hidden_weights=weights.tolist(),
-            hidden_bias=bias.tolist(),
-            output_weights=np.asarray(model.output_weights_).tolist(),
-            output_bias=model.output_bias_,
-            **stored_design(model.design_, used),
-        )
 
     def check(self, columns: Sequence[Column]) -> None:
         super().check(columns)
@@ -89,29 +70,20 @@ class NetworkParameters(FeatureParameters):
         hidden = expit(matrix @ self._weights().T + self.hidden_bias)
         return expit(self.output_bias + hidden @ np.array(self.output_weights))
 
-    def bounds(self, box: Box) -> tuple[Floats, Floats]:
+    def bounds(self, ranges: FeatureRanges) -> tuple[Floats, Floats]:
         """Each unit at its own extreme: an outer bound."""
-        ends = expit(np.array(_reach(self._weights(), box)) + self.hidden_bias)
+        ends = expit(np.array(_reach(self._weights(), ranges)) + self.hidden_bias)
         low, high = np.sort(ends * self.output_weights, axis=0).sum(axis=2)
         return expit(self.output_bias + low), expit(self.output_bias + high)
 
 
-def _own_units(design: Design, weights: Any, bias: Any) -> tuple[Floats, Floats, Bools]:
-    """Weights and biases on unscaled features, less those that play no part; and which do."""
-    weights = np.asarray(weights, float) / design.spread
-    used = weights.any(axis=0)
-    if design.chain and design.chain.weights[np.ix_(used, ~used)].any():
-        used[:] = True  # the others' blanks are filled from them
-    return weights[:, used], bias - weights @ design.centre, used
-
-
-def _reach(weights: Floats, box: Box) -> tuple[Floats, Floats]:
-    """The least and the most of each weighted sum over the box: rows x sums."""
+def _reach(weights: Floats, ranges: FeatureRanges) -> tuple[Floats, Floats]:
+    """The least and the most of each weighted sum over the ranges: rows x sums."""
     up, down = weights.clip(0, None).T, weights.clip(None, 0).T
-    least, most = box.low.copy(), box.high.copy()
+    least, most = ranges.low.copy(), ranges.high.copy()
     low, high = np.zeros((2, len(least), len(weights)))
-    for flags, by_level in box.categories:  # a patient has one level, not any mix of flags
-        free = (box.low[:, flags] < box.high[:, flags]).any(axis=1)
+    for flags, by_level in ranges.categories:  # a patient has one level, not any mix of flags
+        free = (ranges.low[:, flags] < ranges.high[:, flags]).any(axis=1)
         sums = by_level @ weights[:, flags].T
         low[free] += sums.min(axis=0)
         high[free] += sums.max(axis=0)

@@ -10,19 +10,17 @@ from graftwise._records import Record
 from graftwise._types import Bools, Floats
 from graftwise._words import plain
 from graftwise.modelfile.columns import Column, Limits, Number, require
-from graftwise.modelfile.prediction import Risks
-from graftwise.modelfile.recalibration import Line
+from graftwise.modelfile.risks import ONE_RISK, Recalibration, Risks
 from graftwise.prepare.chained import Chain
 from graftwise.prepare.features import Feature
 from graftwise.prepare.matrix import Design
 from graftwise.tables.bounds import Span
 
 Vector = tuple[Number, ...]
-ONE_RISK = 1e-12  # a range that is narrower is rounding error
 STRONGEST = 1e4  # in log-odds, the most that one feature may move a weighted sum
 
 
-class Box(NamedTuple):
+class FeatureRanges(NamedTuple):
     """The least and the most that each feature could be, were the unknown values known."""
 
     low: Floats  # rows x features
@@ -55,17 +53,17 @@ class FeatureParameters(Record):
     features: list[StoredFeature]
     scored_blanks: tuple[str, ...]  # the columns that enough training patients lacked
     chain: StoredChain | None
-    recalibration: Line | None = None  # the last step, after the imputations are pooled
+    recalibration: Recalibration | None = None  # the last step, after the imputations are pooled
 
-    def recalibrated(self, line: Line) -> Self:
+    def recalibrated(self, line: Recalibration) -> Self:
         return self.model_copy(update={"recalibration": line.after(self.recalibration)})
 
     def risk(self, matrix: Floats) -> Floats:
         """From complete features in their own units."""
         raise NotImplementedError
 
-    def bounds(self, box: Box) -> tuple[Floats, Floats]:
-        """Limits on the risk of any patient in the box."""
+    def bounds(self, ranges: FeatureRanges) -> tuple[Floats, Floats]:
+        """Limits on the risk of any patient whose features lie in these ranges."""
         raise NotImplementedError
 
     def scores_blank(self, name: str) -> bool:
@@ -122,14 +120,14 @@ class FeatureParameters(Record):
             span = span.where(np.array([f.kind == "number" for f in self.features]))
             rows = rows | span.wide.any(axis=1)
         if rows.any():
-            box = _box(design, columns, values[rows], unknown[rows], span and span.take(rows))
-            low[rows], high[rows] = self.bounds(box)
+            ranges = _ranges(design, columns, values[rows], unknown[rows], span and span.take(rows))
+            low[rows], high[rows] = self.bounds(ranges)
         spread = high - low > ONE_RISK
         settled = ~spread & ~unknown.any(axis=1)
         low[settled] = high[settled] = filled[settled]
         if line := self.recalibration:
             filled, low, high = line(filled), line(low), line(high)
-        return Risks(filled, low, high, None, spread=spread)
+        return Risks(filled, low, high, spread)
 
 
 def _extent(design: Design, columns: Sequence[Column]) -> tuple[Floats, Floats]:
@@ -147,9 +145,9 @@ def _extent(design: Design, columns: Sequence[Column]) -> tuple[Floats, Floats]:
     return least, most
 
 
-def _box(
+def _ranges(
     design: Design, columns: Sequence[Column], values: Floats, unknown: Bools, span: Span | None
-) -> Box:
+) -> FeatureRanges:
     """`span` has a column for each feature."""
     least, most = _extent(design, columns)
     free = unknown[:, design.owners]
@@ -164,7 +162,7 @@ def _box(
         flags = is_level & (design.owners == v)
         levels = np.array([design.features[j].level for j in np.flatnonzero(flags).tolist()])
         categories.append((flags, np.eye(design.variables[v].size)[:, levels]))
-    return Box(np.where(free, least, low), np.where(free, most, high), categories)
+    return FeatureRanges(np.where(free, least, low), np.where(free, most, high), categories)
 
 
 def stored_design(design: Design, used: Bools) -> dict[str, Any]:

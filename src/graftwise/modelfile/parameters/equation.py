@@ -14,9 +14,8 @@ from graftwise._records import Record
 from graftwise._types import Bools, Floats
 from graftwise.formulas import Formula, ends, numbers, parse
 from graftwise.modelfile.columns import Column, require
-from graftwise.modelfile.features import ONE_RISK, Vector
-from graftwise.modelfile.prediction import Risks
-from graftwise.modelfile.recalibration import Line
+from graftwise.modelfile.parameters.features import Vector
+from graftwise.modelfile.risks import ONE_RISK, Recalibration, Risks
 from graftwise.tables.bounds import Span
 
 LARGEST = 1e6  # intercept or coefficient
@@ -49,7 +48,7 @@ class EquationParameters(Record):
     def scored_as(self, column: Column) -> str:
         return "not scored"
 
-    def recalibrated(self, line: Line) -> Self:
+    def recalibrated(self, line: Recalibration) -> Self:
         folded = {"intercept": line.moved(self.intercept)}
         return self.model_copy(update=folded | {"coefficients": line.stretched(self.coefficients)})
 
@@ -71,7 +70,7 @@ class EquationParameters(Record):
         low, high = (np.where(spread, end, risk) for end in (low, high))
         lost |= np.isnan(low)
         filled, low, high = np.where(lost, [[np.nan], [0.0], [1.0]], [risk, low, high])
-        return Risks(filled, low, high, None, lost, spread)
+        return Risks(filled, low, high, spread, undefined=lost)
 
     def _sums(self, columns: Sequence[Column], values: Floats, span: Span) -> tuple[Floats, Floats]:
         """Each term at its own extreme: an outer bound, where a column is in several terms."""

@@ -1,7 +1,7 @@
 """Forests and boosted trees in the model file, as arrays."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -10,11 +10,10 @@ from scipy.special import expit
 from graftwise._records import Record
 from graftwise._types import Floats
 from graftwise.modelfile.columns import Column, Number, require
-from graftwise.modelfile.features import (
-    Box,
+from graftwise.modelfile.parameters.features import (
     FeatureParameters,
+    FeatureRanges,
     Vector,
-    stored_design,
 )
 
 DEEPEST = 500
@@ -59,15 +58,6 @@ class TreeParameters(FeatureParameters):
     leaf_rows: int | None = Field(None, ge=1)  # the fewest in a leaf; format 1 does not say
     trees: list[Tree] = Field(min_length=1)
 
-    @classmethod
-    def of(cls, model: Any) -> Self:
-        ensemble, used = model.ensemble(), model.used_
-        place = np.append(np.cumsum(used) - 1, -1)
-        renumbered = (tree._replace(feature=place[tree.feature]) for tree in ensemble.trees)
-        trees = [Tree(**{k: v.tolist() for k, v in t._asdict().items()}) for t in renumbered]
-        stored = stored_design(model.design_, used) | {"leaf_rows": model.leaf_rows_}
-        return cls(intercept=ensemble.intercept, floor=ensemble.floor, trees=trees, **stored)
-
     def check(self, columns: Sequence[Column]) -> None:
         super().check(columns)
         require(all(tree.is_sound(len(self.features)) for tree in self.trees), "the trees")
@@ -93,9 +83,9 @@ class TreeParameters(FeatureParameters):
         risks = expit((self.intercept or 0) + totals) if boosted else totals / len(self.trees)
         return risks.clip(self.floor, 1 - self.floor)
 
-    def bounds(self, box: Box) -> tuple[Floats, Floats]:
+    def bounds(self, ranges: FeatureRanges) -> tuple[Floats, Floats]:
         """Each tree at the lowest and the highest leaf within reach: an outer bound."""
-        low, high = box.low, box.high
+        low, high = ranges.low, ranges.high
         rows_at_once = 2 * PATHS // sum(len(tree.value) for tree in self.trees)
         sizes = [len(tree.value) for tree in self.trees]
         roots, count = np.cumsum([0, *sizes[:-1]]), len(sizes)

@@ -1,0 +1,48 @@
+"""The estimator behind each of the keys in `graftwise.settings.catalogue.MODELS`."""
+
+import inspect
+from collections.abc import Mapping
+from pkgutil import resolve_name
+from typing import Any
+
+from graftwise.errors import InputError, suggestion
+from graftwise.models.base import RiskModel
+from graftwise.settings.catalogue import MODELS
+
+# Module and class within this package. Only those that a study runs are imported.
+ESTIMATORS = {
+    "score": "point_score:PointScore",
+    "logistic": "logistic:RidgeLogistic",
+    "forest": "forest:Forest",
+    "boosting": "boosting:Boosting",
+    "lasso": "logistic:LassoLogistic",
+    "svm": "svm:SupportVectors",
+    "symbolic": "symbolic:SymbolicScore",
+    "stable": "stable:StableLogistic",
+    "pareto": "pareto:ParetoNetwork",
+    "multiple": "plain_logistic:PlainLogistic",
+    "logitboost": "logitboost:LogitBoost",
+    "tree": "tree:PrunedTree",
+    "model-tree": "model_tree:ModelTree",
+    "bayes": "bayes:NaiveBayes",
+    "mlp": "perceptron:Perceptron",
+    "top-forest": "top_forest:TopForest",
+    "majority": "majority:Majority",
+}
+
+
+def make_model(key: str, known: Mapping[str, Any], own: Mapping[str, Any]) -> RiskModel:
+    """An estimator, given what it takes of what the study knows, and its `own` options."""
+    kind = resolve_name(f"{__package__}.{ESTIMATORS[key]}")
+    takes = [name for name in inspect.signature(kind).parameters if name != "random_state"]
+    for option in own:
+        if option not in takes:
+            mend = suggestion(option, takes) if takes else "It has none."
+            raise InputError(f'There is no setting "{option}" under [models.{key}]. {mend}')
+    model: RiskModel = kind(**{**{name: known[name] for name in takes if name in known}, **own})
+    model.check_ready()
+    return model
+
+
+def model_label(key: str, model: RiskModel) -> str:
+    return f"{MODELS[key]} (XGBoost)" if model.uses_xgboost else MODELS[key]
