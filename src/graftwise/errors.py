@@ -4,7 +4,8 @@ The library does not know whether its user has a study file, a command line or a
 names the `Setting` that would mend it, and each front end words that setting in its own terms.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -128,6 +129,16 @@ class InputError(ValueError):
         setting = self.setting and _moved(self.setting, table)
         cause, mend = self.cause.under(table), self.mend.under(table)
         return self.replace(cause=cause, mend=mend, setting=setting)
+
+
+@contextmanager
+def concerning(*path: str) -> Iterator[None]:
+    """Lay an error in this block to the setting at `path`, unless it names one itself."""
+    try:
+        yield
+    except InputError as error:
+        error.setting = error.setting or Setting(path)
+        raise
 
 
 class AmbiguousDates(InputError):

@@ -50,7 +50,7 @@ def guess(table: Table, settings: Settings) -> Guesses:
     identifiers = find_identifiers(frame, np.nan_to_num(y), settings)
     patient = _patient(frame, identifiers)
     patients = pd.factorize(frame[patient])[0] if patient else None
-    left_out = []
+    left_out: list[Decision] = []
     for name in frame:
         if name in identifiers:
             left_out += unless_kept(Kind.IDENTIFIER, {name} - {patient}).values()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats
-from graftwise.errors import InputError, Message, Setting, listing
+from graftwise.errors import InputError, Message, Setting, concerning, listing
 from graftwise.formulas import holds
 from graftwise.intake.decisions import EVENT, Decision, Kind, TableEvidence
 from graftwise.intake.follow_up import read_times
@@ -44,6 +44,7 @@ class EventDefinition:
         return self.decision.evidence.value if self.decision.column else None
 
 
+@concerning("outcome")
 def read_outcome(rows: StudyRows, own: OutcomeSettings) -> tuple[Outcome, EventDefinition]:
     """The outcome of the rows that passed the filters."""
     if own.column:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from graftwise._paths import user_path
-from graftwise.errors import InputError, Setting, suggestion
+from graftwise.errors import InputError, Setting, concerning, suggestion
 from graftwise.formulas import Formula, parse, with_span
 from graftwise.settings.study import Settings
 from graftwise.tables import (
@@ -59,14 +59,11 @@ def read_data(data: Path | pd.DataFrame, settings: Settings, also: Collection[st
     is_frame = isinstance(data, pd.DataFrame)
     table = table_from_frame(data, options) if is_frame else load_table(data, options)
     for name, text in settings.derived.items():
-        if name in table.records:
-            raise InputError(
-                f'The table already has a column "{name}".',
-                "Derive it under a new name.",
-                column=name,
-                setting=Setting(("derived", name)),
-            )
-        table = _derive(table, name, settings, _formula(name, text, table))
+        with concerning("derived", name):
+            if name in table.records:
+                cause = f'The table already has a column "{name}".'
+                raise InputError(cause, "Derive it under a new name.", column=name)
+            table = _derive(table, name, settings, _formula(name, text, table))
     return table
 
 

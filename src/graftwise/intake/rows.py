@@ -10,7 +10,7 @@ import pandas as pd
 
 from graftwise._records import Record
 from graftwise._types import Bools, Floats, Ints
-from graftwise.errors import InputError, Setting
+from graftwise.errors import InputError, Setting, concerning
 from graftwise.formulas import holds, parse
 from graftwise.intake.decisions import Decision, Kind, TableEvidence, column_setting
 from graftwise.intake.reading import plausible_values, sources
@@ -40,7 +40,8 @@ class StudyRows:
         rows = cls(table, settings, np.arange(len(table.frame)))
         for label, text in settings.filters.items():
             source, setting = f'The filter "{label}"', Setting(("filters", label))
-            passed = rows.compute(holds, text, source)
+            with concerning(*setting.path):
+                passed = rows.compute(holds, text, source)
             unknown = np.isnan(passed)
             rows = rows.keep(passed != 0, Kind.FAILED_FILTER, label, setting)
             rows = rows.keep(~unknown[passed != 0], Kind.BLANK_FOR_FILTER, label, setting)

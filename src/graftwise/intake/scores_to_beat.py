@@ -7,7 +7,7 @@ import pandas as pd
 
 from graftwise._types import Floats
 from graftwise._words import toml_key, toml_value
-from graftwise.errors import InputError, Setting, listing
+from graftwise.errors import InputError, concerning, listing
 from graftwise.formulas import Formula, numbers, parse
 from graftwise.intake.reading import plausible_values
 from graftwise.intake.rows import StudyRows
@@ -18,22 +18,24 @@ from graftwise.validation.sample import Sample
 def read_scores(rows: StudyRows, sample: Sample) -> pd.DataFrame:
     scores = {}
     for label, text in rows.settings.beat.items():
-        source, setting = f'The score to beat "{label}"', Setting(("beat", label))
-        if label in MODELS:
-            raise InputError(
-                f"{source} has the name of a model.", "Give it another.", setting=setting
-            )
-        formula = parse(text, source, rows.table.records)
-        scores[label] = _values(formula, rows)[rows.positions]
-        counts = sample.sides(~np.isnan(scores[label]))
-        if min(counts) < (fewest := rows.settings.validation.folds):
-            raise InputError(
-                f"{source} is known for only {counts[0]} patients with the event and {counts[1]} "
-                f"without; {fewest} of each are needed.",
-                "Check its inputs and their units.",
-                setting=setting,
-            )
+        with concerning("beat", label):
+            scores[label] = _score(label, text, rows, sample)
     return pd.DataFrame(scores)
+
+
+def _score(label: str, text: str, rows: StudyRows, sample: Sample) -> Floats:
+    source = f'The score to beat "{label}"'
+    if label in MODELS:
+        raise InputError(f"{source} has the name of a model.", "Give it another.")
+    values = _values(parse(text, source, rows.table.records), rows)[rows.positions]
+    counts = sample.sides(~np.isnan(values))
+    if min(counts) < (fewest := rows.settings.validation.folds):
+        raise InputError(
+            f"{source} is known for only {counts[0]} patients with the event and {counts[1]} "
+            f"without; {fewest} of each are needed.",
+            "Check its inputs and their units.",
+        )
+    return values
 
 
 def _values(formula: Formula, rows: StudyRows) -> Floats:
