@@ -204,7 +204,7 @@ def test_age_sex_and_ward_at_the_origin(build):
         ["D", 0, 0, 0],
     ]
     assert found.audit.verdict[1] == "under age"
-    assert "Patients missing from the table of patients: 1." in " ".join(found.ledger.warnings)
+    assert "Patients missing from the table of patients: 1." in " ".join(found.log.warnings)
 
 
 def test_a_row_for_each_draw(build):
@@ -275,10 +275,10 @@ def test_every_laboratory_row_is_accounted_for(build):
     ]
     odd += ["A,CRP,2024-03-10,clotted", "A,CRP,2024-03-10,"]
     found = build(labs=LABS + "\n".join(["A,CRP,2024-03-09 08:00,1"] * 20 + odd))
-    counts = {count.what: count.number for count in found.ledger.counts if count.table == "labs"}
+    counts = {count.what: count.number for count in found.log.counts if count.table == "labs"}
     assert counts.pop("Rows in the file") == sum(counts.values()) == 28
     assert counts["Usable results"] == 21 and counts["Time blank or unreadable"] == 2
-    assert {name.text for name in found.ledger.names if name.doubtful} == {"soon", "clotted"}
+    assert {name.text for name in found.log.readings if name.doubtful} == {"soon", "clotted"}
 
 
 def test_no_episode_gives_an_empty_table(build):

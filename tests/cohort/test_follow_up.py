@@ -58,8 +58,8 @@ def test_the_first_infection_or_the_end_of_follow_up(build):
         "outside follow-up": 3, "opens an episode": 3, "joins an episode": 1,
         "likely contaminant": 1, "after the first infection": 1,
     }  # fmt: skip
-    assert found.ledger.number("rows", "Died within 24 h") == 1
-    assert found.ledger.number("rows", "Under 18 years old") == 1
+    assert found.log.number("rows", "Died within 24 h") == 1
+    assert found.log.number("rows", "Under 18 years old") == 1
 
 
 def test_a_horizon_leaves_the_censored_blank(build):
@@ -107,7 +107,7 @@ def test_a_culture_on_the_day_follows_the_transplant_only_if_times_show_it(
         index=f"patient,time\nA,2024-01-10{transplant}",
     )
     assert found.table.infection.tolist() == [infection]
-    assert any("which was first" in w for w in found.ledger.warnings) == (infection == "no")
+    assert any("which was first" in w for w in found.log.warnings) == (infection == "no")
 
 
 @pytest.mark.parametrize("time", ["", " 10:00"])

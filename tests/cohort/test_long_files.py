@@ -83,8 +83,8 @@ def test_forms_of_a_long_file(build, streamed, form):
         own = own[own.time.between(row.origin - pd.Timedelta(days=2), row.origin)]
         assert (row.uric_acid, row.uric_acid_min) == (own.value[own.time.idxmax()], own.value.min())
     assert len(found.table) == 5
-    assert found.ledger.number("labs", "Usable results") == (LABS.test != "other").sum()
-    assert any("below the data" in note for note in found.ledger.notes) == ("footer" in form)
+    assert found.log.number("labs", "Usable results") == (LABS.test != "other").sum()
+    assert any("below the data" in note for note in found.log.notes) == ("footer" in form)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from graftwise.cohort.draft import draft
 
 def test_mimic_iv(shared):
     folder = shared / "data" / "mimic4_demo"
-    assert 'mapping = "mimic-iv"' in draft(folder, ".")
+    assert 'mapping = "mimic-iv"' in draft(folder).to_toml(".")
     found = extract(CohortFile.load({"mapping": "mimic-iv", "rows": "draws"}), folder)
     table, audit = found.table, found.audit
     assert len(table) == 497 and (table.positive == "yes").sum() == 23
@@ -30,7 +30,7 @@ def test_mimic_iv(shared):
 
 def test_mimic_iii(shared):
     folder = shared / "data" / "mimic3_demo"
-    assert 'mapping = "mimic-iii"' in draft(folder, ".")
+    assert 'mapping = "mimic-iii"' in draft(folder).to_toml(".")
     settings = {"mapping": "mimic-iii", "rows": "draws", "rules": {"min_age": 0}}
     found = extract(CohortFile.load(settings | {"features": {"days": 3650}}), folder)
     table = found.table

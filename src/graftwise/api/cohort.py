@@ -13,9 +13,9 @@ from graftwise.api.new_file import check_new, write_new
 from graftwise.clinical.organisms import Organisms
 from graftwise.cohort import CohortFile, Extract, extract
 from graftwise.cohort.draft import draft
-from graftwise.cohort.ledger import Name
+from graftwise.cohort.log import TextReading
 from graftwise.cohort.sources import locate
-from graftwise.errors import InputError
+from graftwise.errors import OUTPUT, InputError, Message
 from graftwise.report.cohort_summary import summary_page
 from graftwise.saving import clear_leftovers, staged
 from graftwise.settings.study_file import read_toml
@@ -26,7 +26,7 @@ _BESIDE = ("audit.csv", "names.csv", "pathogens.csv", "counts.csv", "summary.htm
 
 
 @dataclass(frozen=True)
-class Written:
+class CohortRun:
     """`files` has table, audit, the others in `_BESIDE` and, unless both were edited, study."""
 
     extract: Extract
@@ -34,7 +34,7 @@ class Written:
     kept: list[Path]  # study files that the user has edited
 
 
-def run_cohort(file: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> Written:
+def run_cohort(file: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> CohortRun:
     """``run_cohort("cohort.toml", "study/episodes.csv").extract.table``
 
     The other outputs go beside the table. They replace earlier ones only once all are whole.
@@ -51,42 +51,43 @@ def run_cohort(file: str | os.PathLike[str], out: str | os.PathLike[str] | None 
 
     found = extract(settings, path.parent, organisms)
     table, kept = files["table"], []
-    names = pd.DataFrame(found.ledger.names, columns=Name._fields)
+    names = pd.DataFrame(found.log.readings, columns=TextReading._fields)
     names = names.sort_values(
         ["doubtful", "table", "what", "rows", "text"], ascending=[False, True, True, False, True]
     )
-    label = {"rules": settings.rules.label} | ({"data": "simulated"} if settings.simulated else {})
+    label = settings.labels
     contents: dict[str, pd.DataFrame | str] = {
         "table": found.written,
         "audit": found.audit,
         "names": names.assign(doubtful=names["doubtful"].map({True: "yes", False: "no"}), **label),
         "pathogens": found.pathogens.assign(**label),
-        "counts": pd.DataFrame(found.ledger.counts).assign(**label),
+        "counts": pd.DataFrame(found.log.counts).assign(**label),
         "summary": summary_page(found),
     }
     for study in (table.with_name("study.toml"), table.with_name(f"{table.stem}-study.toml")):
         if not study.exists() or is_untouched(study):
-            files["study"], contents["study"] = study, starter_study(found, table.name)
+            files["study"] = study
+            contents["study"] = starter_study(found, table.name).to_toml()
             break
         kept.append(study)
     with staged(table, parents=True) as new:
         for key, content in contents.items():
             _write(content, new.with_name(files[key].name))
-    return Written(found, files, kept)
+    return CohortRun(found, files, kept)
 
 
 def write_draft(folder: Path, out: Path) -> None:
     """Write a first cohort file for the tables in `folder`. An existing file is never replaced."""
     if out.suffix.lower() != ".toml":
-        raise InputError("With --draft, give an --out that ends in .toml.")
+        raise _refusal(f"{out} will not do for a cohort file.", "a name that ends in .toml")
     check_new(out)
-    write_new(out, draft(user_path(folder).resolve(), way_to(folder, out)))
+    write_new(out, draft(user_path(folder).resolve()).to_toml(way_to(folder, out)))
 
 
 def _destinations(out: str | os.PathLike[str] | None, inputs: Iterable[Path]) -> dict[str, Path]:
     table = user_path(out or DEFAULT_TABLE)
     if table.suffix.lower() not in (".csv", ".parquet"):
-        raise InputError(f"--out {table} will not do. Give a file that ends in .csv or .parquet.")
+        raise _refusal(f"{table} will not do for the table.", "a name that ends in .csv or .parquet")
     clear_leftovers(table)
     files = {"table": table}
     files |= {end.partition(".")[0]: table.with_name(f"{table.stem}-{end}") for end in _BESIDE}
@@ -94,13 +95,17 @@ def _destinations(out: str | os.PathLike[str] | None, inputs: Iterable[Path]) ->
     for file in filter(Path.exists, files.values()):
         if file.is_dir() or any(map(file.samefile, inputs)):
             what = "a folder" if file.is_dir() else "an input"
-            raise InputError(f"This would overwrite {file}, which is {what}. Give another --out.")
+            raise _refusal(f"This would overwrite {file}, which is {what}.", "another name")
     if out is None and table.exists() and not files["audit"].exists():
-        raise InputError(f"{table} exists, and is not from an earlier run. Give --out a name.")
+        raise _refusal(f"{table} exists, and is not from an earlier run.", "a name")
     nearest = next(parent for parent in table.resolve().parents if parent.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
-        raise InputError(f"Cannot write in {nearest}. Give --out another place.")
+        raise _refusal(f"Cannot write in {nearest}.", "another place")
     return files
+
+
+def _refusal(cause: str, better: str) -> InputError:
+    return InputError(cause, Message("Give ", OUTPUT, f" {better}."))
 
 
 def _write(content: pd.DataFrame | str, path: Path) -> None:

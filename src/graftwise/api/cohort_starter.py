@@ -1,14 +1,15 @@
-"""The study file that goes with a table from `graftwise cohort`."""
+"""The study file that is written beside a cohort's table, and runs as it stands."""
 
 import hashlib
-import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
 from graftwise.cohort import Extract
-from graftwise.cohort.features import Feature
+from graftwise.cohort.features import FeatureColumn
+from graftwise.cohort.follow_up import DEATH, NEXT_EVENT
 
 MARKERS = ("beta_d_glucan", "procalcitonin")
 _SEAL = "# Written by graftwise cohort, which replaces this file only while it is unedited: "
@@ -20,6 +21,26 @@ _HINTS = {
     """# expression = 'result == "infection"', and drop "positive" under [data].\n""",
     "index": "",
 }
+
+
+@dataclass(frozen=True)
+class CohortStudy:
+    """The `content` of a study file, with the rule set and the kind of row that it rests on."""
+
+    content: dict[str, Any]
+    rules: str
+    row_kind: str
+
+    def to_toml(self) -> str:
+        """Its first line is a checksum of the rest, which shows whether it has been edited."""
+        columns = tomlkit.table()
+        for name, described in self.content["columns"].items():
+            columns[name] = tomlkit.inline_table()
+            columns[name].update(described)
+        body = tomlkit.dumps(self.content | {"columns": columns})
+        body = body.replace("\n[outcome]\n", f"\n[outcome]\n{_HINTS[self.row_kind]}", 1)
+        body = f"# The cultures were judged by {self.rules}.\n{body}"
+        return f"{_seal(body)}\n{body}"
 
 
 def _seal(body: str) -> str:
@@ -35,52 +56,46 @@ def is_untouched(path: Path) -> bool:
     return first == _seal(body)
 
 
-def starter_study(found: Extract, table_name: str) -> str:
+def starter_study(found: Extract, table_name: str) -> CohortStudy:
     settings, table = found.settings, found.table
-    tested = {test.key for test in found.tests if test.measures in MARKERS}
+    tested = {test.key for test in found.tests if test.analyte in MARKERS}
     markers = [f.name for f in found.features if f.test in tested and table[f.name].notna().any()]
     title, purpose = _purpose(found)
     theirs = {f.name for f in found.features} | set(settings.index.keep if settings.index else ())
     theirs |= {purpose["outcome"].get("column")}
     data: dict[str, Any] = {"file": table_name, "patient": "patient"}
     data["drop"] = [name for name in _DROPPED if name in table and name not in theirs]
-    data |= {"markers": markers} if markers and settings.unit == "episodes" else {}
-    data |= {"simulated": True} if settings.simulated else {}
-    columns = tomlkit.table()
-    for name in ("status", "days") if settings.unit == "index" else ():
-        columns[name] = _inline({"known_at_prediction": False})
-    for feature in found.features:
-        columns[feature.name] = _inline(_described(feature))
+    if markers and settings.row_kind == "episodes":
+        data["markers"] = markers
+    if settings.simulated:
+        data["simulated"] = True
+    later = ("status", "days") if settings.row_kind == "index" else ()
+    columns = {name: {"known_at_prediction": False} for name in later}
+    columns |= {feature.name: _described(feature) for feature in found.features}
     content = {"title": settings.title or title, "data": data, **purpose, "columns": columns}
-    body = f"# The cultures were judged by {settings.rules.title}.\n{tomlkit.dumps(content)}"
-    body = re.sub(
-        r"(?m)^\[outcome\]\n", lambda heading: heading[0] + _HINTS[settings.unit], body, count=1
-    )
-    return f"{_seal(body)}\n{body}"
+    return CohortStudy(content, settings.rules.title, settings.row_kind)
 
 
 def _purpose(found: Extract) -> tuple[str, dict[str, Any]]:
+    """The title, and the sections that say what is predicted, for whom and when."""
     settings = found.settings
-    who = (
-        f"Patients aged {settings.rules.min_age:g} or over"
-        if settings.rules.min_age
-        else "Patients"
-    )
-    who = who if "age" in found.table else "Patients"
+    who = "Patients"
+    if settings.rules.min_age and "age" in found.table:
+        who = f"Patients aged {settings.rules.min_age:g} or over"
     drawn = "When the blood culture is drawn"
-    if settings.unit == "episodes":
+    if settings.row_kind == "episodes":
         return "Candidaemia or bacteraemia", {
             "outcome": {"column": "candidemia", "event": "yes", "label": "Candidaemia"},
             "use": {"population": f"{who} with a bloodstream infection", "moment": drawn},
         }
-    if settings.unit == "draws":
+    if settings.row_kind == "draws":
         return "A positive blood culture", {
             "outcome": {"column": "positive", "event": "yes", "label": "Positive blood culture"},
             "use": {"population": f"{who} who have blood cultured", "moment": drawn},
         }
     label, horizon = "Bloodstream infection", settings.index and settings.index.horizon
     over_time: dict[str, Any] = {"time": "days", "event": 'status == "infection"', "label": label}
-    if met := [s for s in ("death", "next index event") if (found.table["status"] == s).any()]:
+    if met := [s for s in (DEATH, NEXT_EVENT) if (found.table["status"] == s).any()]:
         over_time["competing"] = " or ".join(f'status == "{status}"' for status in met)
         over_time["competing_label"] = " or ".join(met).capitalize()
     use = {"moment": "At the index event"}
@@ -93,7 +108,7 @@ def _purpose(found: Extract) -> tuple[str, dict[str, Any]]:
     return label, {"outcome": outcome, "follow_up": over_time, "use": use}
 
 
-def _described(feature: Feature) -> dict[str, Any]:
+def _described(feature: FeatureColumn) -> dict[str, Any]:
     described: dict[str, Any] = {"label": feature.label}
     if feature.values.dtype.kind == "f":
         described["type"] = "number"
@@ -102,9 +117,3 @@ def _described(feature: Feature) -> dict[str, Any]:
     if feature.test:
         described["analyte"] = feature.analyte or False
     return described
-
-
-def _inline(content: dict[str, Any]) -> Any:
-    table = tomlkit.inline_table()
-    table.update(content)
-    return table

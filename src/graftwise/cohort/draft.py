@@ -1,8 +1,11 @@
 """A first cohort file, guessed from the names in a folder of exports, for its owner to check."""
 
 import re
+import tomllib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from importlib.resources import files
 from pathlib import Path
 
 import pandas as pd
@@ -15,95 +18,78 @@ from graftwise.saving import is_litter
 from graftwise.tables import ReadOptions
 from graftwise.tables.long.batches import Batches, open_batches
 
-_WHEN = "(?:date ?time|time ?stamp|time|date|dt|dttm|at|on)"
-_TAKEN = "(?:collect(?:ed|ion)?|drawn?|taken|sampl(?:ed?|ing)|specimen|chart)"
-# For each role, the column names that mean it, the surest first.
-_COLUMNS = {
-    "patient": [r"(?:patient|subject|pat|pt|person) ?(?:id|no|nr|number|code)?|mrn|pid", "id"],
-    "organism": [r"(?:micro ?)?(?:organism|org|pathogen|isolate|germ)s?(?: name| code)?|species"],
-    "specimen": [
-        r"(?:micro )?(?:specimen|sample|spec|accession|culture|lab) ?(?:id|no|nr|num|number)",
-        "accession",
-    ],
-    "type": [
-        r"(?:specimen|sample|spec|culture) ?(?:type|source|site)(?: desc)?|material",
-        "source|site|type",
-    ],
-    "time": [
-        rf"{_TAKEN} ?(?:date ?time|time|dttm|at)?|date ?time|time(?: ?stamp)?",
-        rf"{_TAKEN} ?{_WHEN}|date",
-    ],
-    "date": [rf"{_TAKEN} ?date|date"],
-    "reported": [rf"(?:report(?:ed)?|resulted|verified|validated|store) ?{_WHEN}?|result ?{_WHEN}"],
-    "test": [
-        r"(?:lab )?(?:test|analyte|assay|parameter|component|item)(?: name)?",
-        r"(?:test|item) ?(?:code|id)",
-    ],
-    "value": [r"(?:result|value)(?: value| text)?", "value ?num"],
-    "unit": [r"(?:result |value ?)?(?:units?|uom)"],
-    "sex": ["sex|gender"],
-    "birth": [r"dob|born|birth(?: ?date|day)?|date of birth"],
-    "age": [r"age(?: years)?"],
-    "death": [r"dod|died|death(?: date)?|date of death"],
-    "last_seen": [r"last (?:seen|contact|visit|follow ?up)(?: date)?"],
-    "ward": [r"(?:ward|department|care ?unit|location)(?: name)?"],
-    "start": [rf"(?:start|from|in|entered|admit(?:ted)?|admission) ?{_WHEN}?"],
-    "end": [rf"(?:end|to|until|out|left|disch(?:arged?)?) ?{_WHEN}?"],
-    "transplant": [rf"(?:transplant(?:ed|ation)?|tx|surgery|operation|index) ?{_WHEN}?"],
-}
+_WORDS = tomllib.loads((files("graftwise.cohort") / "draft_words.toml").read_text("utf-8"))
 # For each table: the roles that tell it, the others that it needs, and those that it may have.
 _TABLES = {
-    "cultures": ("organism", "time", "date specimen type reported age"),
-    "labs": ("test value", "time", "date unit reported"),
-    "index": ("transplant", "", "death last_seen"),
-    "wards": ("ward start", "", "end"),
-    "patients": ("sex", "", "birth age death last_seen"),
+    "cultures": (["organism"], ["time"], ["date", "specimen", "type", "reported", "age"]),
+    "labs": (["test", "value"], ["time"], ["date", "unit", "reported"]),
+    "index": (["transplant"], [], ["death", "last_seen"]),
+    "wards": (["ward", "start"], [], ["end"]),
+    "patients": (["sex"], [], ["birth", "age", "death", "last_seen"]),
 }
-_SITES = {
-    "blood": r"^(?:peripheral |central |venous |arterial )?blood"
-    r"(?: cultures?\b|$|, (?:peri|cent|ven|art))|^bc$",
-    "respiratory": r"sputum|bronch|\bbal\b|trache",
-    "urinary": r"urine",
-    "gastrointestinal": r"stool|fa?eces|fa?ecal|rectal|gastric",
-}
-_NEVER = r"post.?mortem|autopsy|serolog|antigen|pcr"
 _LISTED = 60
 
 
-def draft(folder: Path, written_as: str) -> str:
-    """The text of a cohort file. `written_as` is the way from that file to `folder`."""
+@dataclass
+class GuessedTable:
+    file: str
+    header: list[str]
+    columns: dict[str, str | None]  # by key; None where the owner must choose from `header`
+    names: dict[str, list[str]] = field(default_factory=dict)  # of each site, or of each test
+    unused: dict[str, int] = field(default_factory=dict)  # the other names, with their rows
+
+
+@dataclass
+class CohortDraft:
+    """The shipped mapping that fits the folder, or else its tables by their heading."""
+
+    mapping: str | None
+    tables: dict[str, GuessedTable] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)  # file: why it is not used
+
+    def to_toml(self, folder: str) -> str:
+        """`folder` is the way from the cohort file to the exports."""
+        lines = [
+            "# A draft, from the names in your files. Check every line.",
+            f"folder = {toml_value(folder)}",
+            'rules = "auto-cand"  # or "pusan" or "nhsn"',
+            'rows = "episodes"  # or "draws", or "index" for a row for each transplant',
+        ]
+        for file, why in self.skipped.items():
+            lines.append(f"# {toml_value(file)} is not used: {toml_value(why)[1:-1]}")
+        if self.mapping:
+            lines.append(f'mapping = "{self.mapping}"')
+        elif "cultures" not in self.tables:
+            lines += ["", "[cultures]  # No file has a column of organisms. Fill these in."]
+            lines += [f'{key} = ""' for key in ("file", "patient", "specimen", "time", "organism")]
+        for heading in _TABLES:
+            if heading in self.tables:
+                lines += _table_lines(heading, self.tables[heading])
+        return "\n".join(lines) + "\n"
+
+
+def draft(folder: Path) -> CohortDraft:
+    """Guess what each file in `folder` is from its column names."""
     if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder. Give --draft the one that holds the exports.")
-    lines = [
-        "# A draft, from the names in your files. Check every line.",
-        f"folder = {toml_value(written_as)}",
-        'rules = "auto-cand"  # or "pusan" or "nhsn"',
-        'rows = "episodes"  # or "draws", or "index" for a row for each transplant',
-    ]
-    if mapping := _shipped(folder):
-        return "\n".join([*lines, f'mapping = "{mapping}"', ""])
-    found: dict[str, list[str]] = {}
-    tables = (p for p in folder.iterdir() if p.name.lower().endswith(SUFFIXES))
-    for path in sorted(p for p in tables if not is_litter(p.name)):
+        raise InputError(f"{folder} is not a folder.", "Name the one that holds the exports.")
+    found = CohortDraft(_shipped(folder))
+    if found.mapping:
+        return found
+    paths = (path for path in folder.iterdir() if path.name.lower().endswith(SUFFIXES))
+    for path in sorted(path for path in paths if not is_litter(path.name)):
         try:
             table = open_batches(path, ReadOptions())
-            roles = _roles(table.names)
-            heading = next((h for h, t in _TABLES.items() if set(t[0].split()) <= set(roles)), None)
-            if heading and heading not in found:
-                found[heading] = list(_table(heading, path, table, roles))
-                continue
-            why = f"it is a second table of {heading}" if heading else "its columns are not known"
+            roles = set(_roles(table.names))
+            fitting = [name for name, (telling, _, _) in _TABLES.items() if set(telling) <= roles]
+            if not fitting:
+                found.skipped[path.name] = "its columns are not known"
+            elif fitting[0] in found.tables:
+                found.skipped[path.name] = f"it is a second table of {fitting[0]}"
+            else:
+                found.tables[fitting[0]] = _guess(fitting[0], path, table)
         except InputError as error:
-            why = " ".join(str(error).split())
-        lines.append(f"# {toml_value(path.name)} is not used: {toml_value(why)[1:-1]}")
-    if "cultures" not in found:
-        blanks = (f'{role} = ""' for role in ("file", "patient", "specimen", "time", "organism"))
-        found["cultures"] = [
-            "",
-            "[cultures]  # No file has a column of organisms. Fill these in.",
-            *blanks,
-        ]
-    return "\n".join([*lines, *(line for key in _TABLES for line in found.get(key, ())), ""])
+            found.skipped[path.name] = " ".join(str(error).split())
+    return found
 
 
 def _shipped(folder: Path) -> str | None:
@@ -120,37 +106,32 @@ def _roles(names: list[str]) -> dict[str, str]:
         name: re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower().strip() for name in names
     }
     roles: dict[str, str] = {}
-    for role, patterns in _COLUMNS.items():
-        fits = (n for p in patterns for n, words in spaced.items() if re.fullmatch(p, words))
+    for role, patterns in _WORDS["columns"].items():
+        whole = [pattern.format(**_WORDS["parts"]) for pattern in patterns]
+        fits = (n for p in whole for n, words in spaced.items() if re.fullmatch(p, words))
         if name := next((n for n in fits if n not in roles.values()), None):
             roles[role] = name
     return roles
 
 
-def _table(heading: str, path: Path, table: Batches, roles: dict[str, str]) -> Iterator[str]:
-    telling, needed, optional = (part.split() for part in _TABLES[heading])
+def _guess(heading: str, path: Path, table: Batches) -> GuessedTable:
+    roles = _roles(table.names)
     bare = [name for name in table.names if name.strip().lower() == "specimen"]
     if heading == "cultures" and bare:
         # Alone, that word heads either the specimen's number or its type.
         roles = _roles([name for name in table.names if name not in bare])
-        seen = _tally(table, bare)
-        is_type = any(re.search(_SITES["blood"], text.strip().lower()) for (text,) in seen)
+        texts = (text.lower() for text, *_ in _tally(table, bare))
+        is_type = any(re.search(_WORDS["sites"]["blood"], text) for text in texts)
         roles.setdefault("type" if is_type else "specimen", bare[0])
-    yield from ("", f"[{heading}]", f"file = {toml_value(path.name)}")
-    for role in ("patient", *telling, *needed, *optional):
-        key = "time" if role == "transplant" else role
-        if role in roles:
-            yield f"{key} = {toml_value(roles[role])}"
-        elif role not in optional:
-            yield f'{key} = ""  # Choose from {", ".join(map(toml_value, table.names[:30]))}'
+    telling, needed, optional = _TABLES[heading]
+    used = ["patient", *telling, *needed, *(role for role in optional if role in roles)]
+    columns = {"time" if role == "transplant" else role: roles.get(role) for role in used}
+    guess = GuessedTable(path.name, table.names, columns)
     if heading == "cultures" and "type" in roles:
-        yield from _specimen_types(_tally(table, [roles["type"]]))
-    elif heading == "cultures":
-        yield '# All rows count as blood, unless you add type = "COLUMN" and blood = [...].'
+        _sort_specimen_types(guess, _tally(table, [roles["type"]]))
     if heading == "labs":
-        yield from _tests(
-            _tally(table, [roles[role] for role in ("test", "unit") if role in roles])
-        )
+        _sort_tests(guess, _tally(table, [roles[r] for r in ("test", "unit") if r in roles]))
+    return guess
 
 
 def _tally(table: Batches, names: list[str]) -> Counter[tuple[str, ...]]:
@@ -158,44 +139,51 @@ def _tally(table: Batches, names: list[str]) -> Counter[tuple[str, ...]]:
     for _, columns in table.read(names):
         codes = pd.DataFrame({place: cells.codes for place, cells in enumerate(columns)})
         for key, count in codes.value_counts().items():
-            seen[tuple(cells.text(i).strip() for cells, i in zip(columns, key, strict=True))] += (
-                count
-            )
+            texts = tuple(cells.text(i).strip() for cells, i in zip(columns, key, strict=True))
+            seen[texts] += count
     return seen
 
 
-def _specimen_types(seen: Counter[tuple[str, ...]]) -> Iterator[str]:
-    left = {text: count for (text,), count in seen.most_common()}
-    for site, pattern in _SITES.items():
-        own = [
-            t for t in left if re.search(pattern, t.lower()) and not re.search(_NEVER, t.lower())
-        ]
-        left = {text: count for text, count in left.items() if text not in own}
-        yield f"{site} = [{', '.join(map(toml_value, own))}]"
-    yield from _unused(left)
+def _sort_specimen_types(guess: GuessedTable, seen: Counter[tuple[str, ...]]) -> None:
+    guess.names = {site: [] for site in _WORDS["sites"]}
+    for (text,), count in seen.most_common():
+        sites = [site for site, words in _WORDS["sites"].items() if re.search(words, text.lower())]
+        if sites and not re.search(_WORDS["never"], text.lower()):
+            guess.names[sites[0]].append(text)
+        else:
+            guess.unused[text] = count
 
 
-def _tests(seen: Counter[tuple[str, ...]]) -> Iterator[str]:
-    found: dict[str, list[str]] = {}
-    left: Counter[str] = Counter()
+def _sort_tests(guess: GuessedTable, seen: Counter[tuple[str, ...]]) -> None:
     placed: set[str] = set()
+    unused: Counter[str] = Counter()
     for (name, *unit), count in seen.most_common():
         if name in placed:
             continue
         # The commonest unit decides: neutrophils in % are not the count of that name.
         known = match_analyte(f"{name} ({unit[0]})" if any(unit) else name)
-        if known and name not in left:
-            found.setdefault(known.key, []).append(name)
+        if known and name not in unused:
+            guess.names.setdefault(known.key, []).append(name)
             placed.add(name)
         else:
-            left[name] += count
-    yield from ("", "[tests]  # column = [its names in the file]")
-    yield from (f"{key} = [{', '.join(map(toml_value, found[key]))}]" for key in sorted(found))
-    yield from _unused(dict(left.most_common()))
+            unused[name] += count
+    guess.names, guess.unused = dict(sorted(guess.names.items())), dict(unused.most_common())
 
 
-def _unused(counts: Mapping[str, int]) -> Iterator[str]:
-    for text, count in list(counts.items())[:_LISTED]:
+def _table_lines(heading: str, table: GuessedTable) -> Iterator[str]:
+    yield from ("", f"[{heading}]", f"file = {toml_value(table.file)}")
+    for key, column in table.columns.items():
+        if column:
+            yield f"{key} = {toml_value(column)}"
+        else:
+            yield f'{key} = ""  # Choose from {", ".join(map(toml_value, table.header[:30]))}'
+    if heading == "cultures" and "type" not in table.columns:
+        yield '# All rows count as blood, unless you add type = "COLUMN" and blood = [...].'
+    if heading == "labs":
+        yield from ("", "[tests]  # column = [its names in the file]")
+    for key, names in table.names.items():
+        yield f"{key} = {toml_value(names)}"
+    for text, count in list(table.unused.items())[:_LISTED]:
         yield f"# Not used: {toml_value(text[:80])}, in {count:,} rows"
-    if len(counts) > _LISTED:
-        yield f"# and {len(counts) - _LISTED:,} more"
+    if len(table.unused) > _LISTED:
+        yield f"# and {len(table.unused) - _LISTED:,} more"

@@ -1,27 +1,24 @@
-"""The columns that describe each origin, with their labels and units."""
+"""The columns that describe each row, by what was known at its index time."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from graftwise._types import Floats, Ints
-from graftwise.cohort.bounds import Bounds
-from graftwise.cohort.coding import NEVER
-from graftwise.cohort.labs import Measured
-from graftwise.cohort.people import Register, levels
-from graftwise.cohort.rules import DAY
-from graftwise.cohort.settings import SITES, CohortFile, Cultures, Stays, Wards
-from graftwise.cohort.sources import Source
-from graftwise.cohort.windows import Origins, Results, current_stay
+from graftwise.cohort.index_times import IndexTimes
+from graftwise.cohort.labs import LabResults
+from graftwise.cohort.patients import Demographics, PatientRegister
+from graftwise.cohort.sections import StaySection, WardSection, Window
+from graftwise.cohort.sources import SourceFile
+from graftwise.cohort.times import DAY, NO_TIME
+from graftwise.cohort.windows import Database, current_stay
 
-_WORDS = {"nearest": "", "min": "lowest", "max": "highest"}
-_OPEN = {"min": ("min_at_most", "<="), "max": ("max_at_least", ">=")}
+_SUMMARY_LABELS = {"nearest": "", "min": "lowest", "max": "highest"}
 
 
 @dataclass(frozen=True)
-class Feature:
+class FeatureColumn:
     """`test` is the key under [tests]. `analyte` is None for a change, which has no usual range."""
 
     name: str
@@ -33,76 +30,81 @@ class Feature:
     cells: np.ndarray | None = None  # to write in place of `values`, where some stand for bounds
 
 
-def lab_features(
-    results: Results,
-    tests: Sequence[Measured],
-    origins: Origins,
-    anchors: Mapping[str, Ints],
-    settings: CohortFile,
-    bounds: Bounds,
-) -> Iterator[Feature]:
-    def features(found: Floats, key: Sequence[str], words: Sequence[str]) -> Iterator[Feature]:
-        change = words[-1] == "change"
-        for test in tests:
-            name = "_".join(filter(None, (test.key, *key)))
-            label = ", ".join(filter(None, (test.label, *words)))
-            values, cells = bounds.unmarked(found[test.place])
-            analyte = None if change else test.analyte
-            yield Feature(name, label, values, test.unit, test.key, analyte, cells)
-
-    for name, window in (("", settings.features), *settings.windows.items()):
-        anchor = anchors[window.around] if window.around else origins.time
-        before, after = round(window.days * DAY), round(window.days_after * DAY)
-        ends = ("first", "last") if bounds and "change" in window.take else ()
-        limits = [_OPEN[take][0] for take in window.take if bounds and take in _OPEN]
-        summaries = results.summarise(anchor, before, after, [*window.take, *ends, *limits])
-        for take in dict.fromkeys(window.take):
-            found = summaries[take]
-            if take == "change" and ends:
-                rows = zip(found, summaries["first"], summaries["last"], strict=True)
-                found = np.array([bounds.change(*own) for own in rows])
-            elif take == "change":
-                found = found.round(10)
-            elif bounds and take in _OPEN:
-                limit, sign = _OPEN[take]
-                pairs = zip(found, summaries[limit], strict=True)
-                found = np.array([bounds.extreme(own, most, sign) for own, most in pairs])
-            key = (name, "" if take == "nearest" else take)
-            yield from features(found, key, (name.replace("_", " "), _WORDS.get(take, take)))
-    for day in range(1, settings.features.daily + 1):
-        found = results.summarise(origins.time - (day - 1) * DAY, DAY - 1, 0, ["last"])["last"]
-        yield from features(found, [f"day{day}"], [f"day {day} before"])
+def age_and_sex(
+    index: IndexTimes, demographics: Demographics, min_age: float
+) -> Iterator[FeatureColumn]:
+    log, facts = index.log, demographics.facts
+    if "listed" in facts:
+        absent = ~facts["listed"].to_numpy()[np.unique(index.patient)]
+        log.warn(absent.sum(), "Patients missing from the table of patients", "They stay in.")
+    if "age" in index.events:
+        ages = index.events["age"].to_numpy()
+        doubt = f", though they may be under {min_age:g}" if min_age else ""
+        what = "Rows whose age is unknown or impossible"
+        log.warn(np.isnan(ages).sum(), what, f"They stay in{doubt}.")
+        yield FeatureColumn("age", "Age", ages, "years", analyte="age")
+    elif min_age:
+        log.warnings.append(f"No ages were given, so patients under {min_age:g} are not left out.")
+    if "sex" in facts:
+        yield FeatureColumn("sex", "Sex", facts["sex"].to_numpy()[index.patient])
 
 
-def colonisation_features(found: Mapping[str, Floats], own: Cultures) -> Iterator[Feature]:
-    sites = [site for site in SITES if getattr(own, site)]
-    for key in (*sites, "any", *(["multifocal"] if len(sites) > 1 else [])):
-        words = np.array(["no", "yes", None], object)[np.nan_to_num(found[key], nan=2).astype(int)]
-        if key == "any":
-            yield Feature("colonisation", "Candida colonisation", words)
-        else:
-            yield Feature(f"colonisation_{key}", f"Candida colonisation, {key}", words)
+def window_columns(
+    labs: LabResults, name: str, window: Window, anchor: Ints
+) -> Iterator[FeatureColumn]:
+    """A column for each summary and test, such as crp_week_max. `anchor` has a time for each row."""
+    before, after = round(window.days * DAY), round(window.days_after * DAY)
+    summaries = labs.bounds.summarise(labs.values, anchor, before, after, window.take)
+    for summary, found in summaries.items():
+        suffixes = (name, "" if summary == "nearest" else summary)
+        words = (name.replace("_", " "), _SUMMARY_LABELS.get(summary, summary))
+        yield from _by_test(labs, found, suffixes, words, is_change=summary == "change")
+
+
+def daily_columns(labs: LabResults, index: IndexTimes, days: int) -> Iterator[FeatureColumn]:
+    """The last result in each 24 hours, counting back from the index time."""
+    for day in range(1, days + 1):
+        found = labs.values.summarise(index.time - (day - 1) * DAY, DAY - 1, 0, ["last"])["last"]
+        yield from _by_test(labs, found, (f"day{day}",), (f"day {day} before",), is_change=False)
+
+
+def _by_test(
+    labs: LabResults,
+    found: Floats,
+    suffixes: tuple[str, ...],
+    words: tuple[str, ...],
+    is_change: bool,
+) -> Iterator[FeatureColumn]:
+    for test in labs.tests:
+        name = "_".join(filter(None, (test.key, *suffixes)))
+        label = ", ".join(filter(None, (test.label, *words)))
+        values, cells = labs.bounds.unmarked(found[test.number])
+        analyte = test.analyte if test.has_usual_unit and not is_change else None
+        yield FeatureColumn(name, label, values, test.unit, test.key, analyte, cells)
 
 
 def stay_at(
-    source: Source, own: Stays, register: Register, connection: Any, origins: Origins
+    source: SourceFile[StaySection],
+    register: PatientRegister,
+    index: IndexTimes,
+    database: Database,
 ) -> np.ndarray:
-    """At each origin: the ward or, for another table, when the stay or event began."""
-    ward = own.ward if isinstance(own, Wards) else None
-    rows = source.load({"patient": own.patient, "ward": ward}, {"start": own.start, "end": own.end})
-    patient, start, end = (
-        register.of(rows.texts["patient"]),
-        rows.times["start"],
-        rows.times.get("end"),
+    """At each index time: the ward or, for another table, when the stay or event began."""
+    section = source.section
+    ward = section.ward if isinstance(section, WardSection) else None
+    loaded = source.load(
+        texts={"patient": section.patient, "ward": ward},
+        times={"start": section.start, "end": section.end},
     )
-    register.match(source, patient, np.ones(len(patient), np.int64))
-    unread = (start.time == NEVER) | (end.unreadable if end else False)
-    source.ledger.count(source.heading, "Time blank or unreadable", (unread & (patient >= 0)).sum())
-    values = levels(rows.texts["ward"]) if ward else start.time
+    patient = register.match(source, loaded.texts["patient"])
+    start, end = loaded.times["start"], loaded.times.get("end")
+    unread = (start.time == NO_TIME) | (end.unreadable if end else False)
+    source.log.count(source.heading, "Time blank or unreadable", (unread & (patient >= 0)).sum())
+    values = loaded.levels("ward") if ward else start.time
     usable = np.flatnonzero(~unread & (patient >= 0))
     usable = usable[np.argsort(values[usable].astype(str), kind="stable")]  # not the file's order
-    # A move dated on the day of the origin may have followed it, as one to intensive care does.
+    # A move dated on the index day may have followed the event, as one to intensive care does.
     began = start.latest if ward else start.time
-    ended = end.latest if end else np.full(len(patient), NEVER)
-    stays = current_stay(connection, origins, patient[usable], began[usable], ended[usable])
-    return np.append(values[usable], np.array([None if ward else NEVER]))[stays]
+    ended = end.latest if end else np.full(len(patient), NO_TIME)
+    stays = current_stay(database, index, patient[usable], began[usable], ended[usable])
+    return np.append(values[usable], np.array([None if ward else NO_TIME]))[stays]

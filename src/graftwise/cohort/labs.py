@@ -1,211 +1,206 @@
-"""Stream the laboratory file into the engine: once to learn its texts, and once as numbers."""
+"""Laboratory results, from a file that may be too long to hold, into the database.
+
+What a cell means can depend on the rest of its column. So the file is read once into codes, which
+are kept on disk. Then its distinct texts are parsed, and the codes are read back as numbers.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from graftwise._types import Bools, Ints
-from graftwise.cohort.bounds import Bounds, sides
-from graftwise.cohort.coding import NEVER, Numbers, Stamps, Times, Vocabulary
-from graftwise.cohort.people import Register
-from graftwise.cohort.settings import Labs, Test
-from graftwise.cohort.sources import Source, taken
-from graftwise.cohort.units import known_analyte, settle_units
-from graftwise.cohort.windows import Results
-from graftwise.errors import InputError, listing
+from graftwise._types import Bools, Floats, Ints
+from graftwise.cohort.bounds import ResultBounds, sides
+from graftwise.cohort.index_times import IndexTimes
+from graftwise.cohort.parsers import NumberParser, Parser, TextParser, TimeParser
+from graftwise.cohort.patients import PatientRegister
+from graftwise.cohort.sections import LabSection, LabTest
+from graftwise.cohort.sources import SourceFile, only_rows
+from graftwise.cohort.times import NO_TIME, known_at
+from graftwise.cohort.units import FoundTest, convert_units
+from graftwise.cohort.windows import Database, TimedValues
+from graftwise.errors import InputError, Setting, listing
 from graftwise.tables import level_key
-from graftwise.tables.numerals import is_unit
 from graftwise.tables.words import is_missing
 
-Codes = dict[str, Any]
+# A row as it is kept on disk, with no identifier.
+_CODES = np.dtype(
+    [
+        ("patient", np.int32),
+        ("name", np.int32),
+        ("unit", np.int32),
+        ("time", TimeParser.CODES),
+        ("reported", TimeParser.CODES),
+        ("value", NumberParser.CODES),
+    ]
+)
+_ROWS_AT_ONCE = 250_000
 
 
-@dataclass(frozen=True)
-class Measured:
-    """A test that the file has. `place` is its number in the engine."""
-
-    key: str
-    place: int
-    label: str
-    measures: str | None  # the analyte
-    analyte: str | None  # the same, if its unit is one that the analyte has
-    unit: str | None
-    results: int
-    converted: int
+class LabResults(NamedTuple):
+    tests: list[FoundTest]
+    values: TimedValues
+    bounds: ResultBounds
 
 
-def known_at(taken: Stamps, reported: Stamps | None) -> Ints:
-    """When a result could first be seen. A date without a time may mean the end of that day."""
-    if reported is None:
-        return taken.latest
-    return np.where(reported.time == NEVER, taken.latest, np.maximum(taken.time, reported.latest))
+def read_labs(
+    source: SourceFile[LabSection],
+    asked: Mapping[str, LabTest],
+    register: PatientRegister,
+    index: IndexTimes,
+    database: Database,
+) -> LabResults:
+    """Every usable result of the `asked` tests, for the patients who have a row."""
+    file = _LabFile(source, asked, database.folder / "labs.codes")
+    seen = file.patients.vocabulary
+    patients = register.match(source, file.patients.decode(np.arange(len(seen))), seen.counts)
+    tests, factors = file.convert_units()
+    results = LabResults(tests, TimedValues(database, index, len(asked)), ResultBounds())
+    wanted = np.bincount(index.patient, minlength=len(register)) > 0
+    tested = file.insert(results, patients, wanted, factors)
+    source.log.warn(
+        (wanted & ~tested).sum(),
+        "Patients of the table with no usable laboratory result at any time",
+        "If that is many, check that the files use the same identifiers and period.",
+    )
+    return results
 
 
-class LabFile:
-    def __init__(self, source: Source, own: Labs, tests: Mapping[str, Test], scratch: Path) -> None:
-        self.source, self.own, self.tests = source, own, tests
-        self._spill = scratch / "labs.arrow"  # codes alone: it holds no identifier
-        self._patients, self._names, self._units = Vocabulary(), Vocabulary(), Vocabulary()
-        self._time, self._values = Times(own.time), Numbers(own.value[0])
-        self._reported = Times(own.reported) if own.reported else None
-        self._places: dict[str, int] = {}
-        for place, (key, test) in enumerate(tests.items()):
-            for name in test.names:
-                if self._places.setdefault(level_key(name), place) != place:
-                    raise InputError(f'[tests] gives "{name}" to {key} and to another. Keep one.')
-        self._test_of = np.zeros(0, np.int64)
-        self.bounds = Bounds()
+class _LabFile:
+    """The rows of the tests asked for, as codes on disk. A test may have several names."""
 
-    def load(self, register: Register, wanted: Bools, results: Results) -> list[Measured]:
-        """Hand `results` every usable result of the `wanted` patients."""
-        self._encode()
-        self.source.settle([self._time, *filter(None, [self._reported])], [self._values])
-        patients = register.find(self._patients.texts.to_pylist())
-        register.match(self.source, patients, self._patients.counts)
-        # A unit in the cell stands over the one in the column of units.
-        in_column = ["" if is_missing(text) else text for text in self._units.texts.to_pylist()]
-        spelt, units = pd.factorize(np.array([*in_column, *self._values.read.units], object))
-        by_column, by_cell = spelt[: len(in_column)], spelt[len(in_column) :]
+    def __init__(
+        self, source: SourceFile[LabSection], asked: Mapping[str, LabTest], codes_file: Path
+    ) -> None:
+        self.source, self.asked, self.codes_file = source, asked, codes_file
+        section = source.section
+        self.patients, self.values = TextParser(section.patient), NumberParser(*section.value)
+        self.unit = TextParser(section.unit) if section.unit else None
+        self.time = TimeParser(section.time, section.date)
+        self.reported = TimeParser(section.reported) if section.reported else None
+        self.test_of_name = self._write_codes()
+        source.settle([self.time, *filter(None, [self.reported])], [self.values])
+        # One list of the units that stand in their own column and those that follow a number.
+        in_column = self.unit.vocabulary.texts.to_pylist() if self.unit else [""]
+        in_column = ["" if is_missing(text) else text for text in in_column]
+        places, self.units = pd.factorize(np.array([*in_column, *self.values.read.units], object))
+        self._unit_in_column, self._unit_in_cell = np.split(places, [len(in_column)])
 
-        def pairs(codes: Codes) -> Ints:
-            cell = by_cell[codes["text"]]
-            unit = np.where(cell > 0, cell, by_column[codes["unit"]])
-            return codes["name"].astype(np.int64) * len(units) + unit
+    def _write_codes(self) -> Ints:
+        """Gives the test of each name that was asked for, in the order of their codes."""
+        source, numbers = self.source, _test_numbers(self.asked)
+        parsers: dict[str, Parser] = {"patient": self.patients, "time": self.time}
+        for key, parser in {"value": self.values, "unit": self.unit, "reported": self.reported}.items():
+            if parser:
+                parsers[key] = parser
+        name_parser, tests = TextParser(source.section.test), np.zeros(0, np.int64)
+        names = name_parser.vocabulary
+        with self.codes_file.open("wb") as file:
+            for rows, cells in source.batches([name_parser, *parsers.values()]):
+                name = name_parser.encode(rows, cells)
+                new = [numbers.get(level_key(t), -1) for t in names.texts[len(tests) :].to_pylist()]
+                tests = np.append(tests, np.array(new, np.int64))
+                asked = tests[name] >= 0
+                rows, cells = only_rows(rows, cells, asked)
+                codes = np.zeros(len(rows), _CODES)
+                codes["name"] = (np.cumsum(tests >= 0) - 1)[name[asked]]
+                for key, parser in parsers.items():
+                    codes[key] = parser.encode(rows, cells)
+                file.write(codes.data)
+        keys = list(self.asked)
+        for text, count, test in zip(names.texts.to_pylist(), names.counts, tests, strict=True):
+            source.log.reading("labs", "test", text, count, keys[test] if test >= 0 else "not used")
+        source.log.count("labs", "Tests not asked for", names.counts[tests < 0].sum())
+        if not names.counts[tests >= 0].sum():
+            commonest = names.texts.take(np.argsort(-names.counts)[:-1]).to_pylist()
+            raise source.error(
+                f'"{source.section.test}" holds none of the names under [tests].',
+                f"List them as the file writes them, such as {listing(commonest)}.",
+                column=source.section.test,
+                setting=Setting(("tests",)),
+            )
+        return tests[tests >= 0]
 
-        seen: Counter[int] = Counter()
-        for codes in self._spilt():
-            filled = ~np.isnan(self._values.decode(codes["text"], codes["sure"]))
-            seen.update(pd.Series(pairs(codes)[filled]).value_counts().to_dict())
-        measured, factors = self._convert(seen, list(units))
+    def _read_codes(self) -> Iterator[tuple[np.ndarray, Floats, Ints]]:
+        """Batches of codes, with each row's number and unit. A unit in the cell stands first."""
+        with self.codes_file.open("rb") as file:
+            while len(codes := np.fromfile(file, _CODES, _ROWS_AT_ONCE)):
+                in_cell = self._unit_in_cell[codes["value"]["text"]]
+                unit = np.where(in_cell > 0, in_cell, self._unit_in_column[codes["unit"]])
+                yield codes, self.values.decode(codes["value"]), unit
 
+    def convert_units(self) -> tuple[list[FoundTest], Floats]:
+        """The tests that have results, and the factor for each name and unit."""
+        counts = np.zeros((len(self.test_of_name), len(self.units)), np.int64)
+        for codes, value, unit in self._read_codes():
+            np.add.at(counts, (codes["name"], unit), np.where(np.isnan(value), 0, 1))
+        found, absent, factors = [], [], np.full(counts.shape, np.nan)
+        for number, (key, test) in enumerate(self.asked.items()):
+            names, units = np.nonzero((counts > 0) & (self.test_of_name == number)[:, None])
+            if not len(names):
+                absent.append(key)
+                continue
+            own = {(n, self.units[u]): counts[n, u] for n, u in zip(names, units, strict=True)}
+            with self.source.naming():
+                converted, own_factors = convert_units(key, number, test, own, self.source.log)
+            found.append(converted)
+            factors[names, units] = [own_factors[pair] for pair in own]
+        if absent:
+            warning = f"The laboratory file has no results for {listing(absent, 20)}."
+            self.source.log.warnings.append(warning)
+        return found, factors
+
+    def insert(self, results: LabResults, patients: Ints, wanted: Bools, factors: Floats) -> Bools:
+        """Add the usable results of the `wanted` patients. Gives which patients have any."""
         tally: Counter[str] = Counter()
-        self.tested = np.zeros(len(register), bool)
-        for codes in self._spilt():
-            patient = patients[codes["patient"]]
-            time, told = self._time.decode(codes["day"], codes["clock"]), None
-            if self._reported:
-                told = self._reported.decode(codes["told_day"], codes["told_clock"])
-            value = self._values.decode(codes["text"], codes["sure"])
-            factor = factors.reindex(pairs(codes)).to_numpy()
-            keep, signs = patient >= 0, self._values.read.signs[codes["text"]]
-            for what, out in {
-                "Time blank or unreadable": time.time == NEVER,
-                "Report time unreadable": told.unreadable if told else False,
-                "Value unreadable": self._values.read.unreadable[codes["text"]],
+        tested = np.zeros(len(wanted), bool)
+        for codes, value, unit in self._read_codes():
+            patient, text = patients[codes["patient"]], codes["value"]["text"]
+            collected = self.time.decode(codes["time"])
+            reported = self.reported.decode(codes["reported"]) if self.reported else None
+            factor, signs = factors[codes["name"], unit], self.values.read.signs[text]
+            keep = patient >= 0
+            for reason, unusable in {
+                "Time blank or unreadable": collected.time == NO_TIME,
+                "Report time unreadable": reported.unreadable if reported else False,
+                "Value unreadable": self.values.read.unreadable[text],
                 "Value blank": np.isnan(value),
                 "In a unit to ignore": np.isnan(factor),
             }.items():
-                tally[what] += int((keep & out).sum())
-                keep &= np.logical_not(out)
+                tally[reason] += int((keep & unusable).sum())
+                keep &= np.logical_not(unusable)
             tally["Usable results"] += int(keep.sum())
             for what, marked in {
                 "given as a bound, and kept as one": signs != "",
-                "with a date but no time, not used on that day": time.dated,
-                "without a report time": told.time == NEVER if told else False,
+                "with a date but no time, not used on that day": collected.date_only,
+                "without a report time": reported.time == NO_TIME if reported else False,
             }.items():
                 tally[f"Usable results {what}"] += int((keep & marked).sum())
-            self.tested[patient[keep]] = True
+            tested[patient[keep]] = True
             keep[keep] = wanted[patient[keep]]
             value = np.where(factor == 1, value, (value * factor).round(10))
-            test, known = self._test_of[codes["name"][keep]], known_at(time, told)[keep]
-            value = self.bounds.marked(value[keep], signs[keep])
-            results.add(patient[keep], test, time.time[keep], known, value, sides(signs[keep]))
+            results.values.add(
+                patient=patient[keep],
+                test=self.test_of_name[codes["name"][keep]],
+                time=collected.time[keep],
+                known=known_at(collected, reported)[keep],
+                value=results.bounds.marked(value[keep], signs[keep]),
+                side=sides(signs[keep]),
+            )
         for what, count in tally.items():
-            self.source.ledger.count("labs", what, count, always=what == "Usable results")
-        return measured
+            self.source.log.count("labs", what, count, always=what == "Usable results")
+        return tested
 
-    def _encode(self) -> None:
-        own, writer = self.own, None
-        names = (own.patient, own.test, own.time, own.date, own.reported, own.unit, *own.value)
-        with pa.OSFile(str(self._spill), "wb") as file:
-            for rows, cells in self.source.batches(names):
-                name = self._names.encode(cells[own.test], rows)
-                new = self._names.texts[len(self._test_of) :].to_pylist()
-                places = [self._places.get(level_key(text), -1) for text in new]
-                self._test_of = np.append(self._test_of, np.array(places, np.int64))
-                mapped = self._test_of[name] >= 0
-                rows, cells = taken(rows, cells, mapped)
-                codes = {"name": name[mapped], "unit": np.zeros(len(rows), np.int32)}
-                codes["patient"] = self._patients.encode(cells[own.patient], rows)
-                if own.unit:
-                    codes["unit"] = self._units.encode(cells[own.unit], rows)
-                date = cells[own.date] if own.date else None
-                codes["day"], codes["clock"] = self._time.encode(rows, cells[own.time], date)
-                if self._reported:
-                    told = self._reported.encode(rows, cells[self._reported.name])
-                    codes["told_day"], codes["told_clock"] = told
-                values = [cells[column] for column in own.value]
-                codes["text"], codes["sure"] = self._values.encode(rows, values)
-                narrow = {k: v if k == "sure" else v.astype(np.int32) for k, v in codes.items()}
-                batch = pa.record_batch(narrow)
-                writer = writer or pa.ipc.new_stream(file, batch.schema)
-                writer.write_batch(batch)
-        keys, ledger = list(self.tests), self.source.ledger
-        listed = zip(self._names.texts.to_pylist(), self._names.counts, self._test_of, strict=True)
-        for text, count, place in listed:
-            ledger.name("labs", "test", text, int(count), keys[place] if place >= 0 else "not used")
-        ledger.count("labs", "Tests not asked for", self._names.counts[self._test_of < 0].sum())
-        if not self._patients.counts.sum():
-            commonest = self._names.texts.take(np.argsort(-self._names.counts)[:-1]).to_pylist()
-            raise InputError(
-                f'{self.source.path.name}: "{own.test}" holds none of the names under [tests]. '
-                f"List them as the file writes them, such as {listing(commonest)}."
-            )
 
-    def _spilt(self) -> Iterator[Codes]:
-        with pa.OSFile(str(self._spill)) as file:
-            for batch in pa.ipc.open_stream(file):
-                yield {name: batch[name].to_numpy() for name in batch.schema.names}
-
-    def _convert(self, seen: Counter[int], units: list[str]) -> tuple[list[Measured], pd.Series]:
-        """The tests that have results, and the factor for each pair of name and unit."""
-        counts: list[dict[tuple[int, str], int]] = [{} for _ in self.tests]
-        for pair, count in sorted(seen.items()):
-            name, unit = divmod(pair, len(units))
-            counts[self._test_of[name]][name, units[unit]] = count
-        measured, factors, ledger = [], {}, self.source.ledger
-        places = {unit: place for place, unit in enumerate(units)}
-        for place, ((key, test), own) in enumerate(zip(self.tests.items(), counts, strict=True)):
-            if not own:
-                continue
-            with self.source.naming():
-                found = settle_units(key, test, own)
-            for (name, text), factor in found.factors.items():
-                factors[name * len(units) + places[text]] = factor
-                read_as = (
-                    "ignored" if np.isnan(factor) else f"× {factor:g} to {found.unit or 'itself'}"
-                )
-                ledger.name("labs", f"unit of {key}", text, own[name, text], read_as)
-            used = {k: n for k, n in own.items() if not np.isnan(found.factors[k])}
-            converted = sum(n for k, n in used.items() if found.factors[k] != 1)
-            known = known_analyte(key, test)
-            label = test.label or (known.label if known else key)
-            ledger.warn(
-                found.assumed, f"{label} results without a unit", "They took the test's own."
-            )
-            ours = known and found.unit and known.unit_named(found.unit)
-            # A cell that is no unit is raw text, which stays out of what is sent on.
-            shown = found.unit if ours or test.unit or is_unit(found.unit or "") else None
-            analyte = known.key if known and (ours or not found.unit) else None
-            total = sum(used.values())
-            measured.append(
-                Measured(
-                    key,
-                    place,
-                    label,
-                    known.key if known else None,
-                    analyte,
-                    shown,
-                    total,
-                    converted,
-                )
-            )
-        if absent := [key for key, own in zip(self.tests, counts, strict=True) if not own]:
-            ledger.warnings.append(f"The laboratory file has no results for {listing(absent, 20)}.")
-        return measured, pd.Series(factors, dtype=float)
+def _test_numbers(asked: Mapping[str, LabTest]) -> dict[str, int]:
+    """The number of the test that each name in the file belongs to."""
+    numbers: dict[str, int] = {}
+    for number, (key, test) in enumerate(asked.items()):
+        for name in test.names:
+            if numbers.setdefault(level_key(name), number) != number:
+                cause = f'[tests] gives "{name}" to {key} and to another.'
+                raise InputError(cause, "Keep one.", setting=Setting(("tests", key)))
+    return numbers

@@ -1,4 +1,4 @@
-"""The content of a cohort file."""
+"""The cohort file as a whole: its general sections, and those of infection."""
 
 import tomllib
 from importlib.resources import files
@@ -6,123 +6,26 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from graftwise._records import FORMAT, Format, Record
-from graftwise.cohort.rules import Rules
-from graftwise.errors import InputError, suggestion
-from graftwise.tables.settings import FileSettings, Values, as_list
+from graftwise._records import FORMAT, Format
+from graftwise.cohort import sections
+from graftwise.cohort.infection.cultures import CultureSection
+from graftwise.cohort.infection.rules import Rules
+from graftwise.errors import InputError, Setting, suggestion
+from graftwise.tables.settings import FileSettings
 
 MAPPINGS = ("mimic-iii", "mimic-iv")
-SITES = ("respiratory", "urinary", "gastrointestinal")
-Summary = Literal["nearest", "first", "last", "min", "max", "change"]
-_LONGEST = 36_525  # days
 
 
-class File(FileSettings):
-    file: str
-    patient: str
-    exclude: dict[str, Values] = Field(default_factory=dict)  # column: the values to leave out
+class FeatureSection(sections.Window):
+    """The window whose columns bear their test's own name, and the spans of the other features."""
 
-
-class Timed(File):
-    time: str
-    date: str | None = None  # stands in for a blank time, or completes a time of day
-
-
-class Cultures(Timed):
-    organism: str
-    specimen: str | None = None
-    reported: str | None = None
-    admission: str | None = None
-    age: str | None = None
-    type: str | None = None
-    blood: Values = ()
-    respiratory: Values = ()
-    urinary: Values = ()
-    gastrointestinal: Values = ()
-
-    @model_validator(mode="after")
-    def _types_have_a_column(self) -> Self:
-        if self.type and not self.blood:
-            raise ValueError("list the specimen types that are blood cultures: blood = [...].")
-        if not self.type and any(getattr(self, site) for site in ("blood", *SITES)):
-            raise ValueError('name the column of specimen types: type = "...".')
-        return self
-
-
-class Labs(Timed):
-    test: str
-    value: Values = Field(min_length=1)  # the first that is filled
-    unit: str | None = None
-    reported: str | None = None
-
-
-class Patients(File):
-    sex: str | None = None
-    birth: str | None = None
-    age: str | None = None
-    age_year: str | None = None  # the year in which the patient had that age
-    oldest: float | None = Field(None, gt=0)  # greater ages are read as this
-    death: str | None = None
-    last_seen: str | None = None
-
-
-class Stays(File):
-    start: str
-    end: str | None = None
-
-
-class Wards(Stays):
-    ward: str
-
-
-class Index(Timed):
-    age: str | None = None
-    death: str | None = None
-    last_seen: str | None = None
-    study_end: Annotated[str, BeforeValidator(str)] | None = None
-    horizon: float | None = Field(None, gt=0, le=_LONGEST)
-    keep: Values = ()
-
-
-class Test(Record):
-    names: Values = Field(min_length=1)
-    label: str | None = None
-    analyte: str | None = None
-    unit: str | None = None
-    factors: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
-    ignore_units: Values = ()
-
-    @model_validator(mode="before")
-    @classmethod
-    def _names_alone(cls, given: Any) -> Any:
-        return {"names": given} if isinstance(given, str | int | list) else given
-
-    @model_validator(mode="after")
-    def _factors_lead_somewhere(self) -> Self:
-        if self.factors and not self.unit:
-            raise ValueError('factors need the unit that they convert to: add unit = "...".')
-        return self
-
-
-class Window(Record):
-    days: float = Field(2, ge=0, le=_LONGEST)  # before the anchor
-    days_after: float = Field(0, ge=0, le=_LONGEST)
-    around: str | None = None  # the name of an event; by default, the origin
-    take: Annotated[tuple[Summary, ...], BeforeValidator(as_list)] = ("nearest",)
-
-    @model_validator(mode="after")
-    def _never_after_the_origin(self) -> Self:
-        if self.days_after and not self.around:
-            raise ValueError("nothing after the origin is used. days_after needs around = EVENT.")
-        return self
-
-
-class Features(Window):
     daily: Annotated[int, BeforeValidator(lambda v: 7 if v is True else v)] = Field(0, ge=0, le=31)
-    colonisation_days: float = Field(30, gt=0, le=_LONGEST)
+    colonisation_days: float = Field(30, gt=0, le=sections.MOST_DAYS)
 
 
 class CohortFile(FileSettings):
+    """Which exports to read, what a row of the table is, and which columns describe it."""
+
     format: Format = FORMAT
     title: str | None = None
     simulated: bool = False
@@ -131,23 +34,23 @@ class CohortFile(FileSettings):
     organisms: str | None = None
     rows: Literal["episodes", "draws", "index"] | None = None
     rules: Rules = Rules()
-    cultures: Cultures
-    labs: Labs | None = None
-    patients: Patients | None = None
-    wards: Wards | None = None
-    index: Index | None = None
-    events: dict[str, Stays] = Field(default_factory=dict)
-    tests: dict[str, Test] = Field(default_factory=dict)
-    features: Features = Features()
-    windows: dict[str, Window] = Field(default_factory=dict)
+    cultures: CultureSection
+    labs: sections.LabSection | None = None
+    patients: sections.PatientSection | None = None
+    wards: sections.WardSection | None = None
+    index: sections.IndexSection | None = None
+    events: dict[str, sections.StaySection] = Field(default_factory=dict)
+    tests: dict[str, sections.LabTest] = Field(default_factory=dict)
+    features: FeatureSection = FeatureSection()
+    windows: dict[str, sections.Window] = Field(default_factory=dict)
 
     @classmethod
     def load(cls, content: dict[str, Any], source: str = "The cohort file") -> Self:
         """Check a cohort file's content, laid over the shipped mapping that it names."""
         if (name := content.get("mapping")) is not None:
             if name not in MAPPINGS:
-                known = suggestion(str(name), MAPPINGS)
-                raise InputError(f'{source}: there is no mapping "{name}". {known}')
+                cause, mend = f'{source}: there is no mapping "{name}".', suggestion(str(name), MAPPINGS)
+                raise InputError(cause, mend, setting=Setting(("mapping",), choices=MAPPINGS))
             text = (files("graftwise.cohort") / "mappings" / f"{name}.toml").read_text("utf-8")
             content = _over(tomllib.loads(text), content)
         return cls.checked(content, source)
@@ -156,14 +59,14 @@ class CohortFile(FileSettings):
     def _parts_agree(self) -> Self:
         if bool(self.labs) != bool(self.tests):
             raise ValueError('[labs] and [tests] go together. A test is a line like crp = ["CRP"].')
-        if self.unit == "index" and not self.index:
+        if self.row_kind == "index" and not self.index:
             raise ValueError('rows = "index" needs an [index] table, such as of transplants.')
         for window in (self.features, *self.windows.values()):
             if window.around and window.around not in self.events:
                 raise ValueError(
                     f"a window is around an unknown event. Add [events.{window.around}]."
                 )
-        if self.index and self.unit == "index":
+        if self.index and self.row_kind == "index":
             seen = self.index.last_seen or (self.patients and self.patients.last_seen)
             if not seen and not self.index.study_end:
                 raise ValueError(
@@ -173,14 +76,19 @@ class CohortFile(FileSettings):
         return self
 
     @property
-    def unit(self) -> str:
+    def row_kind(self) -> str:
         """What a row of the table is."""
         return self.rows or ("index" if self.index else "episodes")
 
     @property
-    def files(self) -> dict[str, File]:
+    def labels(self) -> dict[str, str]:
+        """The constant columns that end every output."""
+        return {"rules": self.rules.label} | ({"data": "simulated"} if self.simulated else {})
+
+    @property
+    def files(self) -> dict[str, sections.TableSection]:
         """The tables, by their heading."""
-        named = {key: value for key, value in self if isinstance(value, File)}
+        named = {key: value for key, value in self if isinstance(value, sections.TableSection)}
         return named | {f"events.{name}": table for name, table in self.events.items()}
 
 

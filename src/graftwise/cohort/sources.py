@@ -1,4 +1,4 @@
-"""One of the hospital's files: find it and its columns, and read them as the product does."""
+"""One of the hospital's files: find it and the columns that its section names, and parse them."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -7,24 +7,27 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from graftwise._paths import user_path
 from graftwise._types import Bools, Floats, Ints
-from graftwise.cohort.coding import Numbers, Stamps, Times, Vocabulary
-from graftwise.cohort.ledger import Ledger
-from graftwise.cohort.settings import CohortFile, File
-from graftwise.errors import InputError, suggestion
-from graftwise.tables import ColumnOptions, ReadOptions, level_key
+from graftwise.cohort.log import CohortLog
+from graftwise.cohort.parsers import NumberParser, Parser, TextParser, TimeParser
+from graftwise.cohort.sections import TableSection
+from graftwise.cohort.times import Timestamps
+from graftwise.errors import InputError, Message, Setting, suggestion
+from graftwise.tables import ColumnOptions, ReadOptions, level_key, read_column
 from graftwise.tables.cells import Cells
 from graftwise.tables.long.batches import Batch, open_batches
 from graftwise.tables.settings import FileSettings
 
+Section = TypeVar("Section", bound=TableSection, covariant=True)
 SUFFIXES = (".parquet", ".csv", ".csv.gz", ".tsv", ".tsv.gz", ".txt", ".xlsx", ".xls", ".ods")
 MOST_UNREADABLE = 0.1  # of a column of times; past this, its format is the fault
+_MISSING = Setting(("data", "missing"), placeholder="[...]")
 
 
 def locate(folder: Path, name: str) -> Path:
@@ -36,7 +39,8 @@ def locate(folder: Path, name: str) -> Path:
         for suffix in SUFFIXES:
             if name.lower() + suffix in found:
                 return found[name.lower() + suffix]
-    raise InputError(f'There is no file {path}. Check its name, and folder = "..." if it is set.')
+    mend = Message("Check its name, and ", Setting(("folder",)), " if it is set.")
+    raise InputError(f"There is no file {path}.", mend, file=path)
 
 
 def among(texts: Iterable[str], patterns: Sequence[str]) -> Bools:
@@ -54,132 +58,156 @@ def _tight(key: str) -> str:
 
 
 @dataclass(frozen=True)
-class Rows:
-    """A whole table by role. A role without a column is absent."""
+class LoadedTable:
+    """A whole table, by the keys of its section. A key that names no column is absent."""
 
-    numbers: Ints
+    rows: Ints  # each row's number in the file
+    columns: dict[str, str]
     texts: dict[str, pd.Categorical]
-    times: dict[str, Stamps]
-    values: dict[str, Floats]
+    times: dict[str, Timestamps]
+    years: dict[str, Floats]
+
+    def levels(self, key: str) -> np.ndarray:
+        """Each row's category in one spelling, or None."""
+        texts = pd.Series(self.texts[key]).astype(str)
+        read, _ = read_column(texts, ColumnOptions(type="category"))
+        return read.astype(object).where(read.notna(), None).to_numpy()
 
 
-class Source:
-    def __init__(self, heading: str, settings: CohortFile, folder: Path, ledger: Ledger) -> None:
-        self.heading, self.ledger = heading, ledger
-        self.own: File = settings.files[heading]
-        self.path = locate(folder, self.own.file)
-        given = {
-            key: getattr(self.own, key) or getattr(settings, key)
-            for key in FileSettings.model_fields
-        }
-        self.options = ColumnOptions(
-            missing=given["missing"], decimal=given["decimal"], date_order=given["date_order"]
-        )
+@dataclass(frozen=True)
+class Exports:
+    """A folder of files. A section's own settings for reading stand over `defaults`."""
+
+    folder: Path
+    defaults: FileSettings
+    log: CohortLog
+
+    def open(self, heading: str, section: Section) -> "SourceFile[Section]":
+        return SourceFile(heading, section, self)
+
+
+class SourceFile(Generic[Section]):
+    """The file that a section names, such as the one whose `heading` is "labs"."""
+
+    def __init__(self, heading: str, section: Section, exports: Exports) -> None:
+        self.heading, self.section, self.log = heading, section, exports.log
+        self.path = locate(exports.folder, section.file)
+        keys = FileSettings.model_fields
+        reading = {key: getattr(section, key) or getattr(exports.defaults, key) for key in keys}
         with self.naming():
-            self._file = open_batches(self.path, ReadOptions.given(**given))
+            self._options = ReadOptions.given(**reading)
+            self._file = open_batches(self.path, self._options)
+
+    def setting(self, key: str) -> Setting:
+        return Setting((*self.heading.split(".", 1), key))
+
+    def error(self, cause: str, mend: str, **where: Any) -> InputError:
+        """A fault in this file. `where` has further fields of the error."""
+        return InputError(Message(f"{self.path.name}: ", cause), mend, file=self.path, **where)
 
     @contextmanager
     def naming(self) -> Iterator[None]:
-        """Put the file's name, and its heading in the cohort file, into a message."""
+        """Give an error from elsewhere this file's name, and its heading in the cohort file."""
         try:
             yield
         except InputError as error:
-            setting = r"under \[data\](?:, or under .* for this column alone)?"
-            message = re.sub(setting, lambda _: f"under [{self.heading}]", str(error))
-            raise type(error)(f"{self.path.name}: {message}") from error
+            cause = Message(f"{self.path.name}: ", error.cause)
+            raise error.replace(cause=cause, file=self.path).under(self.heading) from error
 
-    def column(self, name: str) -> str:
+    def _column(self, name: str) -> str:
         names = self._file.names
         found = [n for n in names if n == name] or [
             n for n in names if n.casefold() == " ".join(name.split()).casefold()
         ]
         if len(found) != 1:
-            raise InputError(
-                f'There is {"more than one" if found else "no"} column "{name}", which '
-                f"[{self.heading}] names. {suggestion(name, names)}"
-            )
+            how_many = "more than one" if found else "no"
+            cause = f'There is {how_many} column "{name}", which [{self.heading}] names.'
+            raise InputError(cause, suggestion(name, names), column=name)
         return found[0]
 
-    def batches(self, names: Iterable[str | None]) -> Iterator[tuple[Ints, dict[str, Cells]]]:
-        """These columns, without the rows that `exclude` names."""
-        wanted = list(dict.fromkeys([*filter(None, names), *self.own.exclude]))
-        total = excluded = 0
+    def batches(self, parsers: Iterable[Parser]) -> Iterator[tuple[Ints, dict[str, Cells]]]:
+        """The columns of these parsers, without the rows that `exclude` names."""
+        exclude, total, excluded = self.section.exclude, 0, 0
+        wanted = list(dict.fromkeys([*(c for parser in parsers for c in parser.columns), *exclude]))
         with self.naming():
-            for rows, columns in _ahead(self._file.read([self.column(name) for name in wanted])):
+            for rows, columns in _ahead(self._file.read([self._column(name) for name in wanted])):
                 cells, out = dict(zip(wanted, columns, strict=True)), np.zeros(len(rows), bool)
-                for name, patterns in self.own.exclude.items():
+                for name, patterns in exclude.items():
                     out |= among(cells[name].texts.to_pylist(), patterns)[cells[name].codes]
                 total, excluded = total + len(rows), excluded + int(out.sum())
-                yield taken(rows, cells, ~out)
-        self.ledger.count(self.heading, "Rows in the file", total, always=True)
-        self.ledger.count(self.heading, "Left out by the exclude setting", excluded)
-        notes = self._file.notes
-        self.ledger.notes += [f"[{self.heading}] {note}" for note in notes.shared]
-        for note in notes.console:
-            note = note.replace("--encoding, or ", "").replace("[data]", f"[{self.heading}]")
-            self.ledger.console.append(f"{self.path.name}: {note}")
+                yield only_rows(rows, cells, ~out)
+        self.log.count(self.heading, "Rows in the file", total, always=True)
+        self.log.count(self.heading, "Left out by the exclude setting", excluded)
+        self.log.notes += [f"[{self.heading}] {note}" for note in self._file.notes.shared]
+        for note in self._file.notes.console:
+            self.log.private_notes.append(Message(f"{self.path.name}: ", note).under(self.heading))
 
-    def settle(self, times: Sequence[Times], numbers: Sequence[Numbers] = ()) -> None:
-        """Read the distinct texts, once the whole file has been seen."""
-        dates = self.options.model_copy(update={"type": "date"})
+    def settle(self, times: Sequence[TimeParser], numbers: Sequence[NumberParser]) -> None:
+        """Parse the distinct texts, once the whole file has been seen."""
+        options = self._options.for_column("")
+        dates = options.model_copy(update={"type": "date"})
         with self.naming():
-            for column in times:
-                column.settle(dates, lambda: [other.days.cells() for other in times])
-                bad, filled = column.unreadable(), column.days.counts[1:].sum()
-                if (count := sum(n for _, n, _ in bad)) > MOST_UNREADABLE * filled:
-                    text, _, row = min(bad, key=lambda cell: cell[2])
-                    raise InputError(
-                        f'{column.name}, row {row}: cannot read "{text[:60]}" as a date or time '
-                        f"({count:,} of {filled:,} cells are unreadable). Write them as in "
-                        "2024-01-31 14:30, or list them as missing = [...] under [data]."
-                    )
+            for time in times:
+                time.settle(dates, lambda: [other.days.cells() for other in times])
+                _refuse_format(time)
             for number in numbers:
-                number.settle(self.options, self._file.separator)
-        coded: list[Times | Numbers] = [*times, *numbers]
-        for one in coded:
-            for text, count, row in one.unreadable():
-                what, read_as = f"unreadable {one.name}", f"blank; first in row {row}"
-                self.ledger.name(self.heading, what, text, count, read_as, doubtful=True)
+                number.settle(options, self._file.separator)
+        parsers: list[TimeParser | NumberParser] = [*times, *numbers]
+        for parser in parsers:
+            for text, count, row in parser.unreadable():
+                what, read_as = f"unreadable {parser.columns[0]}", f"blank; first in row {row}"
+                self.log.reading(self.heading, what, text, count, read_as, doubtful=True)
 
     def load(
         self,
         texts: Mapping[str, str | None],
         times: Mapping[str, str | None],
-        numbers: Mapping[str, str | None] | None = None,
+        years: Mapping[str, str | None] | None = None,
         date: str | None = None,
-    ) -> Rows:
-        """The whole table. Each mapping gives a role its column, and `date` goes with "time"."""
-        numbers = numbers or {}
-        words = {role: (name, Vocabulary()) for role, name in texts.items() if name}
-        clocks = {role: Times(name) for role, name in times.items() if name}
-        values = {role: Numbers(name) for role, name in numbers.items() if name}
-        parts: list[dict[tuple[str, str], list[Any]]] = []
-        for rows, cells in self.batches(
-            [*texts.values(), *times.values(), *numbers.values(), date]
-        ):
-            part: dict[tuple[str, str], list[Any]] = {("row", ""): [rows]}
-            for role, (name, vocabulary) in words.items():
-                part["text", role] = [vocabulary.encode(cells[name], rows)]
-            for role, clock in clocks.items():
-                day = cells[date] if date and role == "time" else None
-                part["time", role] = clock.encode(rows, cells[clock.name], day)
-            for role, value in values.items():
-                part["value", role] = value.encode(rows, [cells[value.name]])
-            parts.append(part)
-        self.settle(list(clocks.values()), list(values.values()))
+    ) -> LoadedTable:
+        """The whole table. Each mapping gives keys their columns, and `date` goes with "time"."""
+        of_texts = {key: TextParser(column) for key, column in texts.items() if column}
+        of_times = {
+            key: TimeParser(column, date if key == "time" else None)
+            for key, column in times.items()
+            if column
+        }
+        of_years = {key: NumberParser(column) for key, column in (years or {}).items() if column}
+        parsers: dict[str, Parser] = {**of_texts, **of_times, **of_years}
+        row_numbers, batches = [], []
+        for rows, cells in self.batches(parsers.values()):
+            row_numbers.append(rows)
+            batches.append({key: parser.encode(rows, cells) for key, parser in parsers.items()})
+        self.settle(list(of_times.values()), list(of_years.values()))
+        codes = {key: np.concatenate([batch[key] for batch in batches]) for key in parsers}
+        return LoadedTable(
+            np.concatenate(row_numbers),
+            {key: parser.columns[0] for key, parser in parsers.items()},
+            {key: parser.decode(codes[key]) for key, parser in of_texts.items()},
+            {key: parser.decode(codes[key]) for key, parser in of_times.items()},
+            {key: _in_years(parser, codes[key]) for key, parser in of_years.items()},
+        )
 
-        def whole(*key: str) -> list[Any]:
-            pieces = zip(*(part[key[0], key[1]] for part in parts), strict=True)
-            return [np.concatenate(piece) for piece in pieces]
+    def refuse_unreadable(self, table: LoadedTable, key: str, used: Bools) -> None:
+        """For a date whose blank has a meaning: a death that cannot be read is not a survival."""
+        if (bad := table.times[key].unreadable & used).any():
+            column, row = table.columns[key], table.rows[bad][0]
+            cause = f"{column}, row {row}: cannot read the date."
+            mend = Message("Correct it, or list it as ", _MISSING, ".")
+            raise self.error(cause, mend, column=column, row=row).under(self.heading)
 
-        return Rows(
-            whole("row", "")[0],
-            {
-                role: pd.Categorical.from_codes(whole("text", role)[0], known.texts.to_pylist())
-                for role, (_, known) in words.items()
-            },
-            {role: clock.decode(*whole("time", role)) for role, clock in clocks.items()},
-            {role: _in_years(value, *whole("value", role)) for role, value in values.items()},
+
+def _refuse_format(times: TimeParser) -> None:
+    bad, filled = times.unreadable(), times.days.counts[1:].sum()
+    count = sum(n for _, n, _ in bad)
+    if count > MOST_UNREADABLE * filled:
+        text, _, row = min(bad, key=lambda cell: cell[2])
+        raise InputError(
+            f'{times.columns[0]}, row {row}: cannot read "{text[:60]}" as a date or time '
+            f"({count:,} of {filled:,} cells are unreadable).",
+            Message("Write them as in 2024-01-31 14:30, or list them as ", _MISSING, "."),
+            column=times.columns[0],
+            row=row,
         )
 
 
@@ -192,17 +220,17 @@ def _ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
             yield batch
 
 
-def _in_years(numbers: Numbers, codes: Ints, sure: Floats) -> Floats:
-    """The numbers of a table that is held whole are ages, and "20 months" is no adult's."""
+def _in_years(numbers: NumberParser, codes: np.ndarray) -> Floats:
+    """A cell may name a shorter unit, and "20 months" is no adult's age."""
     per_year = {"mo": 12, "w": 52.18, "d": 365.25, "h": 8766}
     scales = [
         next((n for start, n in per_year.items() if unit.lower().startswith(start)), 1)
         for unit in numbers.read.units
     ]
-    return numbers.decode(codes, sure) / np.array(scales)[codes]
+    return numbers.decode(codes) / np.array(scales)[codes["text"]]
 
 
-def taken(rows: Ints, cells: dict[str, Cells], keep: Bools) -> tuple[Ints, dict[str, Cells]]:
+def only_rows(rows: Ints, cells: dict[str, Cells], keep: Bools) -> tuple[Ints, dict[str, Cells]]:
     if keep.all():
         return rows, cells
     places = np.flatnonzero(keep)

@@ -8,21 +8,51 @@ import numpy as np
 
 from graftwise._words import toml_key
 from graftwise.clinical import Analyte, analyte, analytes, match_analyte, same_unit
-from graftwise.cohort.settings import Test
-from graftwise.errors import InputError
-from graftwise.tables.numerals import unit_key
+from graftwise.cohort.log import CohortLog
+from graftwise.cohort.sections import LabTest
+from graftwise.errors import InputError, Setting
+from graftwise.tables.numerals import is_unit, unit_key
+
+
+NameAndUnit = tuple[int, str]  # a code for the test's name in the file, and the unit or ""
 
 
 @dataclass(frozen=True)
-class Conversion:
-    """`factors` is by (the test's name in the file, the unit), and NaN for a unit to ignore."""
+class FoundTest:
+    """A test that has results. `number` is its place among those asked for."""
 
+    key: str
+    number: int
+    label: str
+    analyte: str | None
+    has_usual_unit: bool  # one that the analyte is known in, or none
     unit: str | None
-    factors: dict[tuple[int, str], float]
-    assumed: int  # results without a unit, given the only one that their test has
+    results: int
+    converted: int
 
 
-def known_analyte(key: str, test: Test) -> Analyte | None:
+def convert_units(
+    key: str, number: int, test: LabTest, counts: Mapping[NameAndUnit, int], log: CohortLog
+) -> tuple[FoundTest, dict[NameAndUnit, float]]:
+    """The test in its one unit, and the factors that lead there, with NaN for a unit to ignore."""
+    known = _known_analyte(key, test)
+    unit, factors, assumed = _factors(key, test, known, counts)
+    for pair, factor in factors.items():
+        read_as = "ignored" if np.isnan(factor) else f"× {factor:g} to {unit or 'itself'}"
+        log.reading("labs", f"unit of {key}", pair[1], counts[pair], read_as)
+    label = test.label or (known.label if known else key)
+    log.warn(assumed, f"{label} results without a unit", "They took the test's own.")
+    usual = not unit or bool(known and known.unit_named(unit))
+    # A cell that is no unit is raw text, which stays out of what is sent on.
+    shown = unit if unit and (usual or test.unit or is_unit(unit)) else None
+    used = [pair for pair in counts if not np.isnan(factors[pair])]
+    results = sum(int(counts[pair]) for pair in used)
+    converted = sum(int(counts[pair]) for pair in used if factors[pair] != 1)
+    found = FoundTest(key, number, label, known.key if known else None, usual, shown, results, converted)
+    return found, factors
+
+
+def _known_analyte(key: str, test: LabTest) -> Analyte | None:
     if test.analyte or any(one.key == key for one in analytes()):
         return analyte(test.analyte or key)
     return match_analyte(key)
@@ -32,9 +62,10 @@ def _same(a: str, b: str) -> bool:
     return same_unit(a, b) or unit_key(a) == unit_key(b)
 
 
-def settle_units(key: str, test: Test, counts: Mapping[tuple[int, str], int]) -> Conversion:
-    """`counts` has the results of each name and unit, where "" is no unit."""
-    known = known_analyte(key, test)
+def _factors(
+    key: str, test: LabTest, known: Analyte | None, counts: Mapping[NameAndUnit, int]
+) -> tuple[str, dict[NameAndUnit, float], int]:
+    """The unit, the factors, and how many results had no unit and took their test's only one."""
 
     def named(unit: str) -> str:
         return (known and known.unit_named(unit)) or unit
@@ -60,18 +91,21 @@ def settle_units(key: str, test: Test, counts: Mapping[tuple[int, str], int]) ->
         found = factor(unit, target)
         if found is None and not unit:
             own = {factor(u, target) for n, u in kept if n == name and u}
-            sole = known is not None and len(known.units) == 1
-            found = own.pop() if len(own) == 1 else 1.0 if sole or not stated else None
+            if len(own) == 1:
+                found = own.pop()
+            elif not stated or (known and len(known.units) == 1):
+                found = 1.0
             assumed += count if stated else 0
         if found is None:
             seen = [f'"{u}" ({n:,})' for u, n in stated.most_common(8)]
-            seen += [f"no unit ({blanks:,})"] * bool(blanks)
-            heading = f"[tests.{toml_key(key)}]"
+            if blanks:
+                seen.append(f"no unit ({blanks:,})")
+            stray = f'"{unit}"' if unit else "a result with no unit"
             raise InputError(
-                f"{key} comes in {', '.join(seen)}, and "
-                f"""{f'"{unit}"' if unit else "a result with no unit"} cannot be converted to """
-                f'"{target}". Under {heading}, set unit = "{target}" and factors = {{ "{unit}" = '
-                f'NUMBER }}, or leave those results out with ignore_units = ["{unit}"].'
+                f'{key} comes in {", ".join(seen)}, and {stray} cannot be converted to "{target}".',
+                f'Under [tests.{toml_key(key)}], set unit = "{target}" and factors = {{ "{unit}" = '
+                f'NUMBER }}, or leave those results out with ignore_units = ["{unit}"].',
+                setting=Setting(("tests", key, "factors")),
             )
         factors[name, unit] = found
-    return Conversion(named(target) or None, factors, assumed)
+    return named(target), factors, assumed

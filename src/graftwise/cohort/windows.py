@@ -9,10 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from graftwise._types import Floats, Ints
-from graftwise.cohort.coding import NEVER
+from graftwise.cohort.index_times import IndexTimes
+from graftwise.cohort.times import NO_TIME
+from graftwise.saving import scratch
 
 MEMORY = "600MB"
-ORIGINS_AT_ONCE = 40_000  # patients are joined in parts, which bounds the groups held at once
+ROWS_AT_ONCE = 40_000  # patients are joined in parts, which bounds the groups held at once
 
 # Of results at one time, the last reported stands, and then the highest: never the file's order.
 _FIRST, _LAST = "arg_max(value, (-time, known, value))", "arg_max(value, (time, known, value))"
@@ -29,48 +31,54 @@ _SUMMARIES = {
 }
 
 
-class Origins(NamedTuple):
-    patient: Ints
-    time: Ints
+class Database(NamedTuple):
+    """A connection, and the temporary folder for whatever does not fit in memory."""
+
+    connection: Any
+    folder: Path
+
+    def run(self, query: str, **tables: dict[str, Any]) -> Any:
+        """The query's columns. It may name `tables`, each a mapping of arrays."""
+        for name, columns in tables.items():
+            self.connection.register(name, pa.table(columns))
+        found = self.connection.execute(query).fetchnumpy()
+        for name in tables:
+            self.connection.unregister(name)
+        return found
 
 
 @contextmanager
-def database(scratch: Path) -> Iterator[Any]:
+def open_database() -> Iterator[Database]:
     import duckdb
 
-    settings: dict[str, Any] = {
-        "autoinstall_known_extensions": False,
-        "autoload_known_extensions": False,
-        "preserve_insertion_order": False,
-        "memory_limit": MEMORY,
-        "temp_directory": str(scratch / "spill"),
-        "threads": min(pa.cpu_count(), 4),  # each needs its share of the memory
-    }
-    with duckdb.connect(config=settings) as connection:
-        connection.execute("SET enable_progress_bar = false")
-        try:
-            yield connection
-        except duckdb.IOException as error:  # its only files are those that it spills
-            raise OSError(str(error)) from error
+    with scratch() as folder:
+        settings: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "preserve_insertion_order": False,
+            "memory_limit": MEMORY,
+            "temp_directory": str(folder / "spill"),
+            "threads": min(pa.cpu_count(), 4),  # each needs its share of the memory
+        }
+        with duckdb.connect(config=settings) as connection:
+            connection.execute("SET enable_progress_bar = false")
+            try:
+                yield Database(connection, folder)
+            except duckdb.IOException as error:  # its only files are those that it spills
+                raise OSError(str(error)) from error
 
 
-def _run(connection: Any, query: str, **tables: dict[str, Any]) -> Any:
-    for name, columns in tables.items():
-        connection.register(name, pa.table(columns))
-    found = connection.execute(query).fetchnumpy()
-    for name in tables:
-        connection.unregister(name)
-    return found
+class TimedValues:
+    """Events that each give a value of one of `tests` numbered tests, to summarise in windows.
 
+    A database holds one such set at a time.
+    """
 
-class Results:
-    """Timed values of `tests` numbered tests, to be summarised in windows before the origins."""
-
-    def __init__(self, connection: Any, origins: Origins, tests: int) -> None:
-        self._connection, self._origins, self._tests = connection, origins, tests
-        self._parts = len(origins.time) // ORIGINS_AT_ONCE + 1
+    def __init__(self, database: Database, index: IndexTimes, tests: int) -> None:
+        self._database, self._index, self.tests = database, index, tests
+        self._parts = len(index) // ROWS_AT_ONCE + 1
         for part in range(self._parts):
-            connection.execute(
+            database.run(
                 f"CREATE OR REPLACE TABLE results_{part} "
                 "(patient INTEGER, test INTEGER, time BIGINT, known BIGINT, value DOUBLE, "
                 "side TINYINT)"
@@ -95,25 +103,25 @@ class Results:
         for part in range(self._parts):
             own = np.flatnonzero(parts == part)
             batch = {name: values[own] for name, values in columns.items()}
-            _run(self._connection, f"INSERT INTO results_{part} FROM batch", batch=batch)
+            self._database.run(f"INSERT INTO results_{part} FROM batch", batch=batch)
 
     def summarise(
         self, anchor: Ints, before: int, after: int, summaries: Sequence[str]
     ) -> dict[str, Floats]:
-        """For each summary, a row for each test and a column for each origin.
+        """For each summary, a row for each test and a column for each index time.
 
-        The window includes both its ends, and holds only what was known at the origin.
+        The window includes both its ends, and holds only what was known at the index time.
         """
-        patient, origin = self._origins
-        found = {name: np.full((self._tests, len(origin)), np.nan) for name in summaries}
+        patient, index_time = self._index.patient, self._index.time
+        found = {name: np.full((self.tests, len(index_time)), np.nan) for name in summaries}
         chosen = ", ".join(f"{_SUMMARIES[name]} AS value_{name}" for name in found)
-        # A window meets at most two slots, so a long record is not joined to each of its origins.
+        # A window meets at most two slots, so a long record is not joined to each of its rows.
         width = int(before + after + 1)
         for part in range(self._parts if found else 0):
-            own = np.flatnonzero((patient % self._parts == part) & (anchor != NEVER))
-            windows = {"place": own, "who": patient[own], "origin": origin[own]}
+            own = np.flatnonzero((patient % self._parts == part) & (anchor != NO_TIME))
+            windows = {"place": own, "who": patient[own], "index_time": index_time[own]}
             windows |= {"anchor": anchor[own], "low": anchor[own] - before}
-            windows["high"] = np.minimum(anchor[own] + after, origin[own])
+            windows["high"] = np.minimum(anchor[own] + after, index_time[own])
             query = f"""
                 WITH slots AS (
                     SELECT *, unnest(range(low // {width}, high // {width} + 1)) AS slot
@@ -121,27 +129,26 @@ class Results:
                 )
                 SELECT place, test, {chosen}
                 FROM results_{part} JOIN slots ON patient = who AND time // {width} = slot
-                WHERE time BETWEEN low AND high AND known <= origin
+                WHERE time BETWEEN low AND high AND known <= index_time
                 GROUP BY place, test"""
-            rows = _run(self._connection, query, windows=windows)
+            rows = self._database.run(query, windows=windows)
             for name, values in found.items():
                 values[rows["test"], rows["place"]] = np.ma.filled(rows[f"value_{name}"], np.nan)
         return found
 
 
-def current_stay(connection: Any, origins: Origins, patient: Ints, start: Ints, end: Ints) -> Ints:
-    """For each origin, the place of the stay that began last among those under way, or -1.
+def current_stay(database: Database, index: IndexTimes, patient: Ints, start: Ints, end: Ints) -> Ints:
+    """For each index time, the place of the stay that began last among those under way, or -1.
 
-    An `end` of NEVER leaves a stay open. Of two that begin together, the later place is taken.
+    An `end` of NO_TIME leaves a stay open. Of two that begin together, the later place is taken.
     """
-    rows = _run(
-        connection,
+    rows = database.run(
         f"""SELECT place, arg_max(stay, (began, stay)) AS stay
-            FROM origins JOIN stays ON patient = who
-            WHERE began <= origin AND (ended >= origin OR ended = {NEVER}) GROUP BY place""",
-        origins={"place": np.arange(len(origins.time)), "who": origins[0], "origin": origins[1]},
+            FROM asked JOIN stays ON patient = who
+            WHERE began <= index_time AND (ended >= index_time OR ended = {NO_TIME}) GROUP BY place""",
+        asked={"place": np.arange(len(index)), "who": index.patient, "index_time": index.time},
         stays={"stay": np.arange(len(start)), "patient": patient, "began": start, "ended": end},
     )
-    found = np.full(len(origins.time), -1)
+    found = np.full(len(index), -1)
     found[rows["place"]] = rows["stay"]
     return found

@@ -4,7 +4,6 @@ It holds no cell of any file, and no count under `privacy.FEWEST` or from which 
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,6 @@ import pandas as pd
 
 from graftwise._version import __version__
 from graftwise.cohort import Extract
-from graftwise.cohort.ledger import Count
 from graftwise.privacy import FEWEST, Disclosure, hide_small
 from graftwise.report import hidden, pages, phrases
 from graftwise.report.document import Block, Points, Section, Table, Text
@@ -28,7 +26,7 @@ _OUTCOMES = {"episodes": "kind", "draws": "result", "index": "status"}
 _STEPS = ("blood", "verdicts", "rows")
 
 
-class Step(NamedTuple):
+class CountStep(NamedTuple):
     """A total and its parts. A count is None where it is hidden."""
 
     title: str
@@ -38,24 +36,25 @@ class Step(NamedTuple):
 
 def headline(found: Extract, secret: Collection[int] = ()) -> str:
     """`secret` holds the numbers that must not be given."""
-    settings, number = found.settings, found.ledger.number
-    rows = phrases.count(len(found.table), _ROWS[settings.unit])
+    settings, number = found.settings, found.log.number
+    rows = phrases.count(len(found.table), _ROWS[settings.row_kind])
     patients = phrases.count(found.table["patient"].nunique(), "patient")
     cultures, positive = number("blood", "Blood cultures"), number("blood", "Positive")
-    source = "" if cultures in secret else f", from {phrases.count(cultures, 'blood culture')}"
-    source += "" if not source or positive in secret else f" ({positive:,} positive)"
-    start = "Simulated data: " * settings.simulated
+    source = ""
+    if cultures not in secret:
+        source = f", from {phrases.count(cultures, 'blood culture')}"
+        if positive not in secret:
+            source += f" ({positive:,} positive)"
+    start = "Simulated data: " if settings.simulated else ""
     return f"{start}{rows} in {patients}{source}, by {settings.rules.title}."
 
 
 def summary_page(found: Extract) -> str:
     flow, secret = _flow(found)
-    warnings = [
-        text.replace(f": {n:,}. ", ": some. ")
-        if (n := found.ledger.warned.get(text)) in secret
-        else text
-        for text in found.ledger.warnings
-    ]
+    warnings = []
+    for text in found.log.warnings:
+        count = found.log.warning_counts.get(text)
+        warnings.append(text.replace(f": {count:,}. ", ": some. ") if count in secret else text)
     sections = [
         Section("organisms", "What grew", list(_organisms(found))),
         Section("columns", "The columns", list(_columns(found))),
@@ -71,7 +70,7 @@ def summary_page(found: Extract) -> str:
         warnings=warnings,
         flow=flow,
         count=hidden.count,
-        why_hidden=hidden.WHY * any(n is None for step in flow for _, n in step.parts),
+        why_hidden=hidden.WHY if any(n is None for step in flow for _, n in step.parts) else "",
         sections=[
             (section, [(type(block).__name__, [block]) for block in section.blocks])
             for section in sections
@@ -81,33 +80,34 @@ def summary_page(found: Extract) -> str:
     )
 
 
-def _flow(found: Extract) -> tuple[list[Step], set[int]]:
+def _flow(found: Extract) -> tuple[list[CountStep], set[int]]:
     """The steps, and the numbers that they hide, which no other part of the page may give."""
-    own = {s: [c[1:] for c in found.ledger.counts if c.table == s] for s in _STEPS}
+    own = {s: [c[1:] for c in found.log.counts if c.table == s] for s in _STEPS}
     secret = set(range(1, FEWEST))
 
     def step(
         title: str, total: int, parts: Sequence[tuple[str, int]], patients: Sequence[int] = ()
-    ) -> Step:
+    ) -> CountStep:
         shown, whole = hide_small(patients or [n for _, n in parts])
         secret.update(n for (_, n), ok in zip(parts, shown, strict=True) if not ok)
-        secret.update([total] * (not whole))
+        if not whole:
+            secret.add(total)
         counts = [(name, n if ok else None) for (name, n), ok in zip(parts, shown, strict=True)]
-        return Step(title, total if whole else None, counts)
+        return CountStep(title, total if whole else None, counts)
 
     blood = step("Blood cultures", own["blood"][0][1], own["blood"][1:])
     by_verdict = found.audit.groupby(found.audit["verdict"].str.capitalize())["patient"].nunique()
     patients = [by_verdict[name] for name, _ in own["verdicts"]]
     steps = [step("Organisms isolated", len(found.audit), own["verdicts"], patients)]
     start, *left_out, kept = own["rows"]
-    if found.settings.unit != "episodes" or left_out:
+    if found.settings.row_kind != "episodes" or left_out:
         steps.append(step(*start, left_out))
         steps[-1].parts.append(kept)
-        if found.settings.unit == "draws" and steps[-1].total is None:  # the cultures add up to it
+        if found.settings.row_kind == "draws" and steps[-1].total is None:  # the cultures add up to it
             secret.update(n for name, n in own["blood"] if name in ("Blood cultures", "No growth"))
             parts = [(name, None if n in secret else n) for name, n in blood.parts]
-            blood = Step(blood.title, None, parts)
-    outcomes = found.table[_OUTCOMES[found.settings.unit]].fillna("follow-up unknown")
+            blood = CountStep(blood.title, None, parts)
+    outcomes = found.table[_OUTCOMES[found.settings.row_kind]].fillna("follow-up unknown")
     groups = found.table["patient"].groupby(outcomes).agg(["size", "nunique"])
     groups = groups.sort_values("size", ascending=False, kind="stable")
     named = [(_KINDS.get(name, name.capitalize()), n) for name, n in groups["size"].items()]
@@ -120,8 +120,9 @@ def _organisms(found: Extract) -> Iterator[Block]:
     named = np.array(hide_small(table["patients"].tolist())[0], bool)
     rows = [[name, f"{count:,}"] for name, count, _ in table[named].itertuples(index=False)]
     if rows:
-        rows += [["Rarer organisms", f"{table.episodes[~named].sum():,}"]] * (not named.all())
-        what = "First infections" if found.settings.unit == "index" else "Episodes"
+        if not named.all():
+            rows.append(["Rarer organisms", f"{table.episodes[~named].sum():,}"])
+        what = "First infections" if found.settings.row_kind == "index" else "Episodes"
         note = "One with several organisms counts under each. Those of few patients are pooled."
         yield Table("pathogens", "Causative organisms", ["Organism", what], rows, note)
 
@@ -159,7 +160,7 @@ def _rules(found: Extract) -> Iterator[str]:
         f"One culture is enough, except that an organism on {lists[rules.skin]} of skin organisms"
         f"{edited} needs a second culture {rules.skin_window}."
     )
-    if settings.unit == "index" or rules.repeat_days is None:
+    if settings.row_kind == "index" or rules.repeat_days is None:
         yield "Only the first infection counts."
     elif rules.name == "nhsn":
         yield f"Any organism joins an event for {rules.repeat_days:g} calendar days from its first."
@@ -173,7 +174,7 @@ def _rules(found: Extract) -> Iterator[str]:
             "These are the culture criteria only. Cultures cannot show signs, another source or "
             "a central line, so these are not NHSN events."
         )
-    origin = "index event" if settings.unit == "index" else "culture"
+    origin = "index event" if settings.row_kind == "index" else "culture"
     yield f'The origin is the {origin}. Cultures are timed by "{settings.cultures.time}".'
     if settings.labs:
         window = settings.features
@@ -189,21 +190,16 @@ def _rules(found: Extract) -> Iterator[str]:
 
 
 def _files(found: Extract, secret: Collection[int]) -> Iterator[Block]:
-    def heading(count: Count) -> str:
-        return count.table
-
-    counts = sorted((c for c in found.ledger.counts if c.table not in _STEPS), key=heading)
     rows = []
-    for name, group in groupby(counts, heading):
-        own = list(group)
+    for heading in sorted({count.table for count in found.log.counts} - set(_STEPS)):
+        own = [count for count in found.log.counts if count.table == heading]
         # The rows in the file, less those that went elsewhere, would give a small count back.
         small = 0 < sum(count.number for count in own if count.number < FEWEST) < FEWEST
         for place, count in enumerate(own):
             withheld = count.number in secret or (small and count.what == "Rows in the file")
-            rows.append(
-                [name * (place == 0), count.what, hidden.count(None if withheld else count.number)]
-            )
-    note = hidden.WHY * any(hidden.WORD in row for row in rows)
+            number = hidden.count(None if withheld else count.number)
+            rows.append(["" if place else heading, count.what, number])
+    note = hidden.WHY if any(hidden.WORD in row for row in rows) else ""
     yield Table("files", "Rows read", ["Table", "Rows", "Count"], rows, note, words=2)
-    if found.ledger.notes:
-        yield Points(found.ledger.notes)
+    if found.log.notes:
+        yield Points(found.log.notes)

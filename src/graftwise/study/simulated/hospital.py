@@ -58,6 +58,7 @@ _TESTS = {
     "Beta-D-glucan": ("pg/mL", 35, 0.9, 1.6, 0.4),
 }
 _OTHER_UNITS = {"CRP": ("mg/dL", 0.1), "Creatinine": ("µmol/L", 88.4)}
+_ANTIBIOTICS = ("Ampicillin", "Gentamicin", "Meropenem")  # a row for each, as exports have
 _SITES = ("Sputum", "Urine", "Stool")
 _COLUMNS = {
     "cultures": [
@@ -85,7 +86,7 @@ def write_hospital(
     """
     place, hospital = user_path(folder), _Hospital(seed)
     if not is_vacant(place):
-        raise InputError(f"{folder} is not empty, so it is left as it is. Give a new folder.")
+        raise InputError(f"{folder} is not empty, so it is left as it is.", "Give a new folder.")
     for number in range(patients):
         hospital.admit(f"SIM{number:05}")
     with staged(place / "cohort.toml", parents=True) as draft:
@@ -118,13 +119,12 @@ class _Hospital:
         rng = self.rng
         start = datetime(2019, 1, 1) + _hours(rng.uniform(0, 30_000))
         adult, stays = rng.random() > 0.04, self.pick((1, 1, 1, 2, 3))
-        born = start - timedelta(
-            days=365.25 * (rng.uniform(19, 90) if adult else rng.uniform(2, 15))
-        )
+        age = rng.uniform(19, 90) if adult else rng.uniform(2, 15)
+        born = start - timedelta(days=365.25 * age)
         shares = np.array([share for share, _, _ in _SCRIPTS])
         for stay in range(stays):
-            script = _SCRIPTS[rng.choice(len(shares), p=shares / shares.sum())]
-            self.stay(patient, start + timedelta(days=150 * stay), script[1], script[2], adult)
+            _, cultures, episodes = _SCRIPTS[rng.choice(len(shares), p=shares / shares.sum())]
+            self.stay(patient, start + timedelta(days=150 * stay), cultures, episodes, adult)
         last, died = (start + timedelta(days=150 * stays - 100)).date(), rng.random() < 0.2
         sex = self.pick(("F", "M", "f", "Male"))
         self.rows["patients"].append((patient, sex, born.date(), last if died else None, last))
@@ -152,11 +152,8 @@ class _Hospital:
                 grew = self.rng.random() < (0.5 if yeast else 0.12)
                 taken = start - _hours(self.rng.uniform(80, 500))
                 self.culture(patient, taken, site, cast["c"] if grew else self.pick(("", second)))
-        ward = (
-            "ICU"
-            if self.rng.random() < (0.45 if yeast else 0.2)
-            else self.pick(("Medicine", "Surgery"))
-        )
+        critical = self.rng.random() < (0.45 if yeast else 0.2)
+        ward = "ICU" if critical else self.pick(("Medicine", "Surgery"))
         self.rows["wards"].append((patient, ward, start - _hours(600), start + _hours(1100)))
         for hour, roles in episodes or [(0, "")]:
             creatinine = self.panel(patient, start + _hours(hour), "c" in roles)
@@ -168,9 +165,7 @@ class _Hospital:
     def culture(self, patient: str, time: datetime, site: str, organism: str) -> None:
         self.specimens += 1
         written = self.pick(_SPELLINGS.get(organism, [organism or self.pick(("", "No growth"))]))
-        tested = (
-            ("Ampicillin", "Gentamicin", "Meropenem") if organism in (*_BACTERIA, _SKIN) else ("",)
-        )
+        tested = _ANTIBIOTICS if organism in (*_BACTERIA, _SKIN) else ("",)
         row = (patient, f"S{self.specimens:06}", time, time + _hours(60), site, written)
         self.rows["cultures"] += [(*row, antibiotic) for antibiotic in tested]
 

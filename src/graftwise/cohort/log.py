@@ -1,16 +1,18 @@
-"""What became of every row: counts for the summary, and texts that may not be shared."""
+"""What became of every row of the exports, and how each text in them was read."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
-class Count(NamedTuple):
+class RowCount(NamedTuple):
+    """`table` is a heading of the cohort file, or a step of the flow such as "rows"."""
+
     table: str
     what: str
     number: int
 
 
-class Name(NamedTuple):
+class TextReading(NamedTuple):
     """A text of the user's files, with how often it stands there and how it was read."""
 
     table: str
@@ -22,31 +24,31 @@ class Name(NamedTuple):
 
 
 @dataclass
-class Ledger:
-    """`counts`, `notes` and `warnings` quote no cell. `names` and `console` do."""
+class CohortLog:
+    """`counts`, `notes` and `warnings` quote no cell. `readings` and `private_notes` do."""
 
-    counts: list[Count] = field(default_factory=list)
+    counts: list[RowCount] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    warned: dict[str, int] = field(default_factory=dict)  # the count in each warning with one
-    names: list[Name] = field(default_factory=list)
-    console: list[str] = field(default_factory=list)
+    warning_counts: dict[str, int] = field(default_factory=dict)  # for the summary to hide
+    readings: list[TextReading] = field(default_factory=list)
+    private_notes: list[str] = field(default_factory=list)
 
     def count(self, table: str, what: str, number: float, always: bool = False) -> None:
         if number or always:
-            self.counts.append(Count(table, what, int(number)))
+            self.counts.append(RowCount(table, what, int(number)))
 
     def warn(self, number: float, what: str, sentence: str) -> None:
         """A warning that starts with a count, unless that is 0."""
         if number:
             self.warnings.append(f"{what}: {int(number):,}. {sentence}")
-            self.warned[self.warnings[-1]] = int(number)
+            self.warning_counts[self.warnings[-1]] = int(number)
 
-    def name(
+    def reading(
         self, table: str, what: str, text: str, rows: float, read_as: str, doubtful: bool = False
     ) -> None:
         if rows:
-            self.names.append(Name(table, what, text, int(rows), read_as, doubtful))
+            self.readings.append(TextReading(table, what, text, int(rows), read_as, doubtful))
 
     def number(self, table: str, what: str) -> int:
         return sum(count.number for count in self.counts if count[:2] == (table, what))

@@ -6,11 +6,9 @@ from pydantic import Field, model_validator
 
 from graftwise._records import Record
 from graftwise.clinical.organisms import Organism, Organisms
-from graftwise.errors import InputError, suggestion
+from graftwise.cohort.times import DAY, HOUR
+from graftwise.errors import InputError, Setting, suggestion
 from graftwise.tables.settings import Values
-
-HOUR = 3_600_000_000  # times are counted in microseconds
-DAY = 24 * HOUR
 
 PUSAN_SKIN = (
     *(f"Staphylococcus {s}" for s in ("warneri", "hominis", "capitis", "cohnii", "pettenkoferi")),
@@ -105,8 +103,9 @@ class SkinList:
             found = [one for name in names for one in organisms.identify(name)]
             if unknown := [one.name for one in found if one.kind == "unknown"]:
                 raise InputError(
-                    f'The skin list names "{unknown[0]}", which is not a known organism. Correct '
-                    "it, or add it to your file of organisms."
+                    f'The skin list names "{unknown[0]}", which is not a known organism.',
+                    "Correct it, or add it to your file of organisms.",
+                    setting=Setting(("rules",)),
                 )
             return found
 

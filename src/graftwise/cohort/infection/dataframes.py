@@ -1,4 +1,4 @@
-"""Episodes from a frame of blood cultures."""
+"""Episodes from a pandas frame of blood cultures, with no cohort file."""
 
 import warnings
 from collections import Counter
@@ -9,10 +9,13 @@ import numpy as np
 import pandas as pd
 
 from graftwise.clinical.organisms import Organisms, shipped_organisms
-from graftwise.cohort.blood import UNPLACED, Blood, drop_young, episode_frame, moments, read_blood
-from graftwise.cohort.people import Register
-from graftwise.cohort.rules import Rules
-from graftwise.cohort.verdicts import UNRESOLVED, find_episodes
+from graftwise.cohort.infection.audit import audit_table
+from graftwise.cohort.infection.isolates import UNPLACED, UNRESOLVED, BloodCultures, find_isolates
+from graftwise.cohort.infection.rows import episode_rows
+from graftwise.cohort.infection.rules import Rules
+from graftwise.cohort.log import CohortLog
+from graftwise.cohort.patients import Demographics, PatientRegister
+from graftwise.cohort.times import as_datetimes
 from graftwise.errors import CellWarning, InputError, suggestion
 from graftwise.tables import ColumnOptions, read_column
 from graftwise.tables.cells import Cells
@@ -37,21 +40,18 @@ def episodes(
     """
     blood, found, patients = _judge(cultures, rules, organisms)
     if lost := [one for one in blood.isolates if one.verdict == UNPLACED]:
-        row = blood.written[lost[0].culture, lost[0].organism.name][1]
         raise InputError(
-            f"Row {row} is a positive culture. {lost[0].reason} Correct it, or drop the row. "
-            f"Such rows: {len(lost):,}."
+            f"Row {lost[0].row} is a positive culture. {lost[0].reason} Such rows: {len(lost):,}.",
+            "Correct it, or drop the row.",
+            row=lost[0].row,
         )
-    unresolved = Counter(
-        blood.written[one.culture, one.organism.name][0]
-        for one in blood.isolates
-        if one.verdict == UNRESOLVED
-    )
+    unresolved = Counter(one.written for one in blood.isolates if one.verdict == UNRESOLVED)
     if unresolved:
         listed = ", ".join(f'"{text[:60]}" ({n})' for text, n in unresolved.most_common(20))
         message = f"These names are unknown or vague, and open no episode: {listed}."
         warnings.warn(f"{message} audit() lists their cultures.", CellWarning, stacklevel=2)
-    return found.assign(patient=patients[found["patient"]], origin=moments(found["origin"]))
+    found = found.assign(patient=patients[found["patient"]], origin=as_datetimes(found["time"]))
+    return found[["patient", "origin", "kind", "organisms"]].reset_index(drop=True)
 
 
 def audit(
@@ -61,16 +61,18 @@ def audit(
 ) -> pd.DataFrame:
     """The verdict and reason for each organism of each positive culture. See `episodes`."""
     blood, _, patients = _judge(cultures, rules, organisms)
-    return blood.audit(patients)
+    return audit_table(blood, patients)
 
 
 def _judge(
     cultures: pd.DataFrame, given: RulesLike, organisms: Mapping[str, Any] | None
-) -> tuple[Blood, pd.DataFrame, np.ndarray]:
+) -> tuple[BloodCultures, pd.DataFrame, np.ndarray]:
+    """The cultures with their verdicts, the episodes as events, and each patient's identifier."""
     rules = Rules.checked(dict(given) if isinstance(given, Mapping) else given, "rules")
     for name in ("patient", "time", "organism"):
         if name not in cultures:
-            raise InputError(f'The cultures need a column "{name}". {suggestion(name, cultures)}')
+            cause = f'The cultures need a column "{name}".'
+            raise InputError(cause, suggestion(name, cultures), column=name)
     if "specimen" not in cultures:
         message = "There is no specimen column, so cultures at different times count as two."
         warnings.warn(message, CellWarning, stacklevel=3)
@@ -82,22 +84,20 @@ def _judge(
     def typed(name: str, kind: str) -> pd.Series:
         return read_column(cultures[name], ColumnOptions(type=kind))[0]
 
-    register = Register((who := texts("patient")).categories)
-    time = typed("time", "date").to_numpy("datetime64[us]") if len(cultures) else moments([])
+    patients, log = texts("patient"), CohortLog()
+    time = typed("time", "date").to_numpy("datetime64[us]") if len(cultures) else as_datetimes([])
     rows = pd.DataFrame(
         {
             "row": np.arange(1, len(cultures) + 1),
-            "patient": register.of(who),
+            "patient": PatientRegister(patients.categories, log).numbers(patients),
             "time": time.view(np.int64),
-            "dated": False,
+            "date_only": False,
             "age": typed("age", "number").to_numpy() if "age" in cultures else np.nan,
             **{name: texts(name) for name in ("specimen", "organism", "admission")},
         }
     )
-    blood = read_blood(rows, rules, Organisms(organisms) if organisms else shipped_organisms())
-    found = [one for _, own in blood.by_patient() for one in find_episodes(own, rules)]
-    ages = blood.cultures["age"].to_numpy()[[one.first.culture for one in found]]
-    frame = episode_frame(found)[drop_young(blood, found, ages)].reset_index(drop=True)
+    blood = find_isolates(rows, rules, Organisms(organisms) if organisms else shipped_organisms())
+    events = episode_rows(blood, Demographics(), log).index.events
     # Identifiers go back as they came, so that the result joins to the user's other frames.
     numbers, first = np.unique(rows["patient"], return_index=True)
-    return blood, frame, cultures["patient"].to_numpy()[first[numbers >= 0]]
+    return blood, events, cultures["patient"].to_numpy()[first[numbers >= 0]]

@@ -1,26 +1,31 @@
-"""Cells to integer codes while a file streams past, so that each distinct text is read once."""
+"""Parsers for the texts, times and numbers of a file that streams past.
 
-from collections.abc import Callable, Sequence
+Each works in three steps, so that a distinct text is parsed only once, and in the light of its
+whole column. `encode` turns each batch of cells into codes. `settle` parses the distinct texts at
+the end of the file. `decode` then turns codes into values.
+"""
+
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from graftwise._types import Bools, Floats, Ints
-from graftwise.cohort.rules import DAY
+from graftwise.cohort.times import DAY, NO_TIME, Timestamps
 from graftwise.tables.cells import Cells
 from graftwise.tables.column import type_column
 from graftwise.tables.dates import ANY, parse_date
-from graftwise.tables.distinct import Measurements, read_measurements
+from graftwise.tables.distinct import read_measurements
 from graftwise.tables.draft import Context, missing_codes
 from graftwise.tables.levels import tidy
 from graftwise.tables.settings import ColumnOptions
 from graftwise.tables.words import is_missing
 
-NEVER = np.iinfo(np.int64).min  # NaT, as a number
 _TEXT = pa.large_string()
 _SPLIT = r"(?s)^(?P<day>.*?)(?:(?:,? +(?:at )?|[Tt:]|^)(?P<clock>\d\d?:\d\d.*))?$"
 _NO_CLOCK, _BAD_CLOCK = -1, -2
@@ -59,7 +64,7 @@ class Vocabulary:
         return list(zip(texts, self.counts[found], self.first[found], strict=True))
 
 
-def choose(use_first: Bools, first: Cells, second: Cells) -> Cells:
+def _choose(use_first: Bools, first: Cells, second: Cells) -> Cells:
     """Row by row, one column or the other."""
     codes = np.where(use_first, first.codes, second.codes + len(first.texts))
     stored = [
@@ -69,37 +74,39 @@ def choose(use_first: Bools, first: Cells, second: Cells) -> Cells:
     return Cells(codes, texts, np.concatenate(stored)).take(np.arange(len(codes)))
 
 
-class Stamps(NamedTuple):
-    """`time` is NEVER where it is blank or unreadable. `dated` marks a day without a time."""
+class TextParser:
+    def __init__(self, column: str) -> None:
+        self.columns, self.vocabulary = [column], Vocabulary()
 
-    time: Ints
-    dated: Bools
-    unreadable: Bools
+    def encode(self, rows: Ints, cells: Mapping[str, Cells]) -> np.ndarray:
+        return self.vocabulary.encode(cells[self.columns[0]], rows)
 
-    @property
-    def latest(self) -> Ints:
-        """The last moment that each may mean."""
-        return np.where(self.dated, self.time + DAY - 1, self.time)
-
-    def take(self, places: Ints) -> "Stamps":
-        return Stamps(self.time[places], self.dated[places], self.unreadable[places])
+    def decode(self, codes: np.ndarray) -> pd.Categorical:
+        return pd.Categorical.from_codes(codes, self.vocabulary.texts.to_pylist())
 
 
-class Times:
-    """Millions of moments are a few thousand days and clock times, which are read apart."""
+class TimeParser:
+    """Millions of moments are a few thousand days and clock times, which are parsed apart.
 
-    def __init__(self, name: str) -> None:
-        self.name, self.days, self.clocks = name, Vocabulary(), Vocabulary()
+    A second column of dates completes a time of day, or stands in for a blank time.
+    """
 
-    def encode(self, rows: Ints, time: Cells, date: Cells | None = None) -> list[Any]:
-        day, clock = _split(time)
-        if date is not None:
-            day = choose(day.filled & clock.filled | ~date.filled, day, _split(date)[0])
-        return [self.days.encode(day, rows), self.clocks.encode(clock, rows)]
+    CODES = np.dtype([("day", np.int32), ("clock", np.int32)])
+
+    def __init__(self, column: str, date: str | None = None) -> None:
+        self.columns = [column, date] if date else [column]
+        self.days, self.clocks = Vocabulary(), Vocabulary()
+
+    def encode(self, rows: Ints, cells: Mapping[str, Cells]) -> np.ndarray:
+        day, clock = _split(cells[self.columns[0]])
+        for date in (cells[name] for name in self.columns[1:]):
+            day = _choose(day.filled & clock.filled | ~date.filled, day, _split(date)[0])
+        codes = [self.days.encode(day, rows), self.clocks.encode(clock, rows)]
+        return np.rec.fromarrays(codes, self.CODES)
 
     def settle(self, options: ColumnOptions, others: Callable[[], list[Cells]]) -> None:
         days, record = type_column(
-            self.days.cells(), self.name, options, Context(self.days.first, others)
+            self.days.cells(), self.columns[0], options, Context(self.days.first, others)
         )
         self._days = np.asarray(days, "datetime64[us]").view(np.int64)
         self._bad_days = np.zeros(len(self.days), bool)
@@ -110,12 +117,13 @@ class Times:
         if not (self._clocks[self.clocks.counts > 0] > 0).any():
             self._clocks[self._clocks == 0] = _NO_CLOCK  # dates, printed with 00:00
 
-    def decode(self, day: Ints, clock: Ints) -> Stamps:
+    def decode(self, codes: np.ndarray) -> Timestamps:
+        day, clock = codes["day"], codes["clock"]
         days, clocks = self._days[day], self._clocks[clock]
-        known = (days != NEVER) & (clocks != _BAD_CLOCK)
-        time = np.where(known, days + np.maximum(clocks, 0), NEVER)
-        dated = known & (clocks == _NO_CLOCK) & ~self._timed[day]
-        return Stamps(time, dated, self._bad_days[day] | (~known & (clock > 0)))
+        known = (days != NO_TIME) & (clocks != _BAD_CLOCK)
+        time = np.where(known, days + np.maximum(clocks, 0), NO_TIME)
+        date_only = known & (clocks == _NO_CLOCK) & ~self._timed[day]
+        return Timestamps(time, date_only, self._bad_days[day] | (~known & (clock > 0)))
 
     def unreadable(self) -> list[tuple[str, int, int]]:
         return self.days.listed(self._bad_days) + self.clocks.listed(self._clocks == _BAD_CLOCK)
@@ -151,40 +159,44 @@ def _clock(text: str) -> int:
     return _BAD_CLOCK if moment is None else (moment - datetime(2000, 1, 1)).seconds * 1_000_000
 
 
-class Numbers:
-    """A code for each text, except that numbers beyond doubt pass straight through."""
+class NumberParser:
+    """The first filled of some columns. A number that is beyond doubt is kept, and not coded."""
 
-    def __init__(self, name: str) -> None:
-        self.name, self.texts = name, Vocabulary()
+    CODES = np.dtype([("text", np.int32), ("number", np.float64)])
 
-    def encode(self, rows: Ints, columns: Sequence[Cells]) -> list[Any]:
-        cells = columns[0]
-        for other in columns[1:]:
-            blank = np.zeros(len(cells.texts), bool)
-            blank[[i for i, text in cells.scan.words.items() if is_missing(text)]] = True
+    def __init__(self, *columns: str) -> None:
+        self.columns, self.texts = list(columns), Vocabulary()
+
+    def encode(self, rows: Ints, cells: Mapping[str, Cells]) -> np.ndarray:
+        chosen, *others = (cells[name] for name in self.columns)
+        for other in others:
+            blank = np.zeros(len(chosen.texts), bool)
+            blank[[i for i, text in chosen.scan.words.items() if is_missing(text)]] = True
             # A column of remarks opens with the result: "<0.2.  Verified by repeat."
             opening = pc.replace_substring_regex(other.texts, r"(?s)\.  .*", "")
-            cells = choose(~blank[cells.codes], cells, Cells(other.codes, opening, other.stored))
+            chosen = _choose(~blank[chosen.codes], chosen, Cells(other.codes, opening, other.stored))
         # These could each be distinct, and would swell the vocabulary.
-        sure = cells.matching(r"-?\d+\.\d{5,}")
-        if cells.stored is not None:
-            sure = sure | cells.stored
+        sure = chosen.matching(r"-?\d+\.\d{5,}")
+        if chosen.stored is not None:
+            sure = sure | chosen.stored
         values = np.full(len(sure), np.nan)
         if sure.any():
-            values[sure] = cells.scan.values[sure]
-        texts = pc.if_else(np.isnan(values), cells.texts.cast(_TEXT), pa.scalar("", _TEXT))
-        return [self.texts.encode(Cells(cells.codes, texts), rows), values[cells.codes]]
+            values[sure] = chosen.scan.values[sure]
+        texts = pc.if_else(np.isnan(values), chosen.texts.cast(_TEXT), pa.scalar("", _TEXT))
+        codes = [self.texts.encode(Cells(chosen.codes, texts), rows), values[chosen.codes]]
+        return np.rec.fromarrays(codes, self.CODES)
 
-    def settle(self, options: ColumnOptions, separator: str | None) -> Measurements:
+    def settle(self, options: ColumnOptions, separator: str | None) -> None:
         context = Context(self.texts.first, lambda: [self.texts.cells()], separator)
         self._missing = missing_codes(options)
-        self.read = read_measurements(self.texts.texts, self.name, options, context)
-        return self.read
+        self.read = read_measurements(self.texts.texts, self.columns[0], options, context)
 
-    def decode(self, codes: Ints, sure: Floats) -> Floats:
-        return np.where(
-            np.isnan(sure) | np.isin(sure, self._missing), self.read.values[codes], sure
-        )
+    def decode(self, codes: np.ndarray) -> Floats:
+        coded = np.isnan(codes["number"]) | np.isin(codes["number"], self._missing)
+        return np.where(coded, self.read.values[codes["text"]], codes["number"])
 
     def unreadable(self) -> list[tuple[str, int, int]]:
         return self.texts.listed(self.read.unreadable)
+
+
+Parser = TextParser | TimeParser | NumberParser

@@ -1,0 +1,58 @@
+"""The rows of a study table. Each is a patient at an index time, such as that of a transplant."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from graftwise._types import Bools, Ints
+from graftwise.cohort.log import CohortLog
+from graftwise.cohort.patients import Demographics
+from graftwise.cohort.times import NO_TIME
+
+
+@dataclass(frozen=True)
+class IndexTimes:
+    """Events that each become a row, in order of patient and time, and the log of those left out.
+
+    `events` has `patient`, as numbered by the register, `time`, and whatever else describes them.
+    It has `age` if anything gives ages. An event keeps its label in the frame's index throughout.
+    """
+
+    events: pd.DataFrame
+    log: CohortLog
+
+    @classmethod
+    def from_events(
+        cls, events: pd.DataFrame, name: str, demographics: Demographics, log: CohortLog
+    ) -> "IndexTimes":
+        """Every event that has a patient and a time. `name` heads the flow of counts."""
+        log.count("rows", name, len(events), always=True)
+        index = cls(events.sort_values(["patient", "time"]), log)
+        unplaced = (index.patient < 0) | (index.time == NO_TIME)
+        index = index.without(unplaced, "Without a patient or a time")
+        stated = index.events["age"].to_numpy() if "age" in events else None
+        ages = demographics.ages(index.patient, index.time, stated)
+        return index if ages is None else cls(index.events.assign(age=ages), log)
+
+    def __len__(self) -> int:
+        return len(self.events)
+
+    @property
+    def patient(self) -> Ints:
+        return self.events["patient"].to_numpy(np.int64)
+
+    @property
+    def time(self) -> Ints:
+        return self.events["time"].to_numpy(np.int64)
+
+    def without(self, excluded: Bools, reason: str) -> "IndexTimes":
+        """The other rows. Those excluded are counted under `reason`."""
+        self.log.count("rows", reason, excluded.sum())
+        return IndexTimes(self.events[~excluded], self.log)
+
+    def aged_at_least(self, years: float) -> "IndexTimes":
+        """A patient of unknown age stays in."""
+        if "age" not in self.events:
+            return self
+        return self.without(self.events["age"].to_numpy() < years, f"Under {years:g} years old")

@@ -1,0 +1,81 @@
+"""An account of the blood cultures, once every isolate has its verdict."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from graftwise.cohort.infection.episodes import Episode, narrowest_names
+from graftwise.cohort.infection.isolates import CONTAMINANT, UNPLACED, UNRESOLVED, BloodCultures
+from graftwise.cohort.log import CohortLog
+from graftwise.cohort.times import as_datetimes
+
+
+def audit_table(blood: BloodCultures, identifiers: np.ndarray) -> pd.DataFrame:
+    """A row for each organism of each positive culture."""
+    found = blood.isolates
+    return pd.DataFrame(
+        {
+            "patient": [identifiers[one.patient] if one.patient >= 0 else "" for one in found],
+            "specimen": blood.specimens["specimen"].to_numpy()[[one.culture for one in found]],
+            "time": as_datetimes([one.time for one in found]),
+            "row": [one.row for one in found],
+            "written": [one.written for one in found],
+            "organism": [one.organism.name for one in found],
+            "verdict": [one.verdict for one in found],
+            "reason": [one.reason for one in found],
+            "origin": as_datetimes([one.episode_time for one in found]),
+            "rules": blood.rules.label,
+        }
+    )
+
+
+def pathogen_table(episodes: Sequence[Episode]) -> pd.DataFrame:
+    """The episodes and patients of each organism, the commonest first."""
+    pairs = [(name, one.patient) for one in episodes for name in narrowest_names(one.organisms)]
+    groups = pd.DataFrame(pairs, columns=["organism", "patient"]).groupby("organism")["patient"]
+    table = groups.agg(episodes="size", patients="nunique").reset_index()
+    return table.sort_values("episodes", ascending=False, kind="stable", ignore_index=True)
+
+
+def log_verdicts(blood: BloodCultures, has_specimen_numbers: bool, log: CohortLog) -> None:
+    """The flow from specimens to verdicts, how each organism was read, and the doubts."""
+    cultures = blood.specimens
+    positive, done = cultures["positive"], cultures["done"]
+    log.count("blood", "Blood cultures", len(cultures), always=True)
+    log.count("blood", "Cancelled or pending", (~done).sum())
+    log.count("blood", "No growth", (done & ~positive).sum(), always=True)
+    log.count("blood", "Positive", positive.sum(), always=True)
+    verdicts = Counter(isolate.verdict for isolate in blood.isolates)
+    for verdict, count in sorted(verdicts.items(), key=lambda item: (-item[1], item[0])):
+        log.count("verdicts", verdict.capitalize(), count)
+    spelt = Counter(
+        (one.written, one.organism, one.verdict == UNRESOLVED)
+        for one in blood.isolates
+    )
+    for (text, organism, doubtful), count in spelt.items():
+        read_as = ("vague" if organism.vague else "unknown") if doubtful else organism.name
+        log.reading("cultures", "organism in blood", text, count, read_as, doubtful)
+    review = sum(one.organism.review and one.verdict == CONTAMINANT for one in blood.isolates)
+    log.warn(
+        verdicts[UNRESOLVED],
+        "Isolates with an unknown or vague name",
+        "They count as no infection until a file of organisms says what they are.",
+    )
+    log.warn(
+        verdicts[UNPLACED],
+        "Isolates without a patient or a readable time",
+        "They are in no episode. The audit table gives their rows.",
+    )
+    log.warn(review, "Lone commensals that may matter", "The audit table marks them for review.")
+    log.warn(
+        cultures["date_only"].sum(),
+        "Blood cultures with a date but no time",
+        "They are placed at the start of that day.",
+    )
+    if not has_specimen_numbers:
+        log.warnings.append(
+            "There are no specimen numbers, so cultures at different times count as different "
+            "sets, and two sets at one time as one."
+        )

@@ -1,0 +1,138 @@
+"""Infection as the rows of a study table, or as the outcome of other index events."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from graftwise._types import Ints
+from graftwise.cohort.follow_up import first_times, time_to_event
+from graftwise.cohort.index_times import IndexTimes
+from graftwise.cohort.infection.episodes import (
+    Episode,
+    as_events,
+    find_episodes,
+    first_infection,
+    narrowest_names,
+)
+from graftwise.cohort.infection.isolates import CONTAMINANT, UNRESOLVED, BloodCultures, Isolate
+from graftwise.cohort.log import CohortLog
+from graftwise.cohort.patients import Demographics
+from graftwise.cohort.times import DAY, NEVER, NO_TIME
+
+BEFORE = 30 * DAY  # an organism in the blood this long before the index event is flagged
+
+
+class InfectionRows(NamedTuple):
+    """`outcome` has the columns that say what each row was. `episodes` are those it counts."""
+
+    index: IndexTimes
+    outcome: pd.DataFrame
+    episodes: list[Episode]
+
+
+def episode_rows(blood: BloodCultures, demographics: Demographics, log: CohortLog) -> InfectionRows:
+    """A row for each episode."""
+    rules = blood.rules
+    episodes = [one for own in blood.by_patient.values() for one in find_episodes(own, rules)]
+    events = as_events(episodes)
+    if "age" in blood.specimens:
+        ages = blood.specimens["age"].to_numpy()
+        events["age"] = ages[[one.isolates[0].culture for one in episodes]]
+    index = IndexTimes.from_events(events, "Episodes", demographics, log)
+    index = index.aged_at_least(rules.min_age)
+    why = f"But the patient was under {rules.min_age:g} at the origin."
+    for too_young in events.index.difference(index.events.index):
+        for isolate in episodes[too_young].isolates:
+            isolate.decide("under age", why)
+    outcome = index.events[["kind", "organisms"]]
+    candida = outcome["kind"].isin(["candidemia", "mixed"])
+    outcome.insert(0, "candidemia", np.where(candida, "yes", "no"))
+    return InfectionRows(index, outcome, [episodes[place] for place in outcome.index])
+
+
+def draw_rows(blood: BloodCultures, demographics: Demographics, log: CohortLog) -> InfectionRows:
+    """A row for each blood culture, whatever grew."""
+    episodes = episode_rows(blood, demographics, CohortLog()).episodes
+    grown: dict[int, list[Isolate]] = {}
+    for isolate in blood.isolates:
+        grown.setdefault(isolate.culture, []).append(isolate)
+    draws = blood.specimens
+    result = np.where(draws["done"], "no growth", "no result").astype(object)
+    organisms = np.full(len(draws), None, object)
+    for culture, own in grown.items():
+        result[culture] = _result(own)
+        organisms[culture] = "; ".join(narrowest_names(one.organism for one in own))
+    positive = draws["positive"].map({True: "yes", False: "no"}).where(draws["done"])
+    outcome = draws[["specimen"]].astype(str)
+    outcome = outcome.assign(positive=positive, result=result, organisms=organisms)
+    events = draws.filter(["patient", "time", "age"])
+    index = IndexTimes.from_events(events, "Draws", demographics, log)
+    index = index.aged_at_least(blood.rules.min_age)
+    return InfectionRows(index, outcome.loc[index.events.index], episodes)
+
+
+def _result(isolates: list[Isolate]) -> str:
+    if any(one.counts or one.episode_time != NO_TIME for one in isolates):
+        return "infection"
+    verdicts = {one.verdict for one in isolates}
+    if verdicts == {CONTAMINANT}:
+        return CONTAMINANT
+    return UNRESOLVED if UNRESOLVED in verdicts else "other organism"
+
+
+def infection_after(
+    blood: BloodCultures, index: IndexTimes, horizon: float | None
+) -> InfectionRows:
+    """The first infection in the follow-up of each index event."""
+    counted = _as_events([one for one in blood.isolates if one.counts])
+    first = first_times(index, counted)
+    outcome = time_to_event(index, "infection", first, horizon)
+    episodes, details = [], {}
+    for row in index.events.assign(first=first)[first != NEVER].itertuples():
+        own = blood.by_patient[row.patient]
+        during = [one for one in own if one.counts and row.first <= one.time <= row.until]
+        episode = first_infection(during, blood.rules)
+        if outcome.at[row.Index, "infection"] == "yes":
+            episodes.append(episode)
+        earlier = (one.organism for one in own if row.time - BEFORE <= one.time <= row.after)
+        present = any(a.matches(b) for a in earlier for b in episode.organisms)
+        organisms = "; ".join(narrowest_names(episode.organisms))
+        details[row.Index] = (episode.kind, organisms, "yes" if present else "no")
+    followed = set(index.patient)
+    for isolate in blood.isolates:
+        if not isolate.verdict:
+            why = "It is before the index event, or after follow-up ended."
+            if isolate.patient not in followed:
+                why = "The patient has no row."
+            isolate.decide("outside follow-up", why)
+    _warn_of_doubts(blood, index, counted, first)
+    described = [details.get(label, (None, None, None)) for label in outcome.index]
+    columns = ["kind", "organisms", "present_before"]
+    outcome = outcome.join(pd.DataFrame(described, outcome.index, columns))
+    return InfectionRows(index, outcome, episodes)
+
+
+def _as_events(isolates: list[Isolate]) -> pd.DataFrame:
+    rows = [(one.patient, one.time, one.culture) for one in isolates]
+    return pd.DataFrame(rows, columns=["patient", "time", "culture"], dtype=np.int64)
+
+
+def _warn_of_doubts(
+    blood: BloodCultures, index: IndexTimes, counted: pd.DataFrame, first: Ints
+) -> None:
+    unresolved = _as_events([one for one in blood.isolates if one.verdict == UNRESOLVED])
+    index.log.warn(
+        (first_times(index, unresolved) < first).sum(),
+        "Index events with an unresolved isolate before any infection",
+        "Their outcome may change when its name is settled.",
+    )
+    date_only = blood.specimens["date_only"].to_numpy()[counted["culture"]]
+    cultures = counted[["patient"]].assign(day=counted["time"] // DAY, date_only=date_only)
+    that_day = index.events.assign(day=index.time // DAY).merge(cultures, on=["patient", "day"])
+    unordered = that_day[that_day["date_only"] | (that_day["after"] > that_day["time"])]
+    index.log.warn(
+        len(unordered.drop_duplicates(["patient", "time"])),
+        "Index events with a positive culture that day, and no time to show which was first",
+        "Such a culture counts as before the event. Give both times to settle it.",
+    )
