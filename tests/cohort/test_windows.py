@@ -60,7 +60,9 @@ def test_windows_agree_with_loops(database, seed, before, after, at_once):
     for part in (slice(70), slice(70, None)):
         results.add(who[part], test[part], time[part], (time + delay)[part], value[part] * 1.0)
     found = results.summarise(anchor, before, after, SUMMARIES)
-    for place, (patient, origin, centre) in enumerate(zip(index.patient, index.time, anchor.tolist(), strict=True)):
+    for place, (patient, origin, centre) in enumerate(
+        zip(index.patient, index.time, anchor.tolist(), strict=True)
+    ):
         for wanted in (0, 1):
             rows = [
                 (t, t + d, v)

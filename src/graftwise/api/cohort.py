@@ -34,7 +34,9 @@ class CohortRun:
     kept: list[Path]  # study files that the user has edited
 
 
-def run_cohort(file: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> CohortRun:
+def run_cohort(
+    file: str | os.PathLike[str], out: str | os.PathLike[str] | None = None
+) -> CohortRun:
     """``run_cohort("cohort.toml", "study/episodes.csv").extract.table``
 
     The other outputs go beside the table. They replace earlier ones only once all are whole.
@@ -87,7 +89,9 @@ def write_draft(folder: Path, out: Path) -> None:
 def _destinations(out: str | os.PathLike[str] | None, inputs: Iterable[Path]) -> dict[str, Path]:
     table = user_path(out or DEFAULT_TABLE)
     if table.suffix.lower() not in (".csv", ".parquet"):
-        raise _refusal(f"{table} will not do for the table.", "a name that ends in .csv or .parquet")
+        raise _refusal(
+            f"{table} will not do for the table.", "a name that ends in .csv or .parquet"
+        )
     clear_leftovers(table)
     files = {"table": table}
     files |= {end.partition(".")[0]: table.with_name(f"{table.stem}-{end}") for end in _BESIDE}

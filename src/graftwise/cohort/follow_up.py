@@ -58,7 +58,9 @@ class IndexFile:
         for name in self.source.section.keep:
             if name in ("patient", "origin", *columns):
                 cause = f'[index] keeps "{name}", which the table has already.'
-                raise InputError(cause, "Rename it.", column=name, setting=self.source.setting("keep"))
+                raise InputError(
+                    cause, "Rename it.", column=name, setting=self.source.setting("keep")
+                )
             kept = np.asarray(self._table.texts[f"keep {name}"])[columns.index]
             columns = columns.assign(**{name: kept})
         return columns
@@ -152,7 +154,9 @@ def time_to_event(index: IndexTimes, name: str, first: Ints, horizon: float | No
     days = ((end - index.time) / DAY).where(end != NEVER)
     status = index.events["status"].mask(happened, name).where(days.notna())
     unknown = days.isna()
-    index.log.warn(unknown.sum(), "Index events with no end of follow-up", "Their outcome is blank.")
+    index.log.warn(
+        unknown.sum(), "Index events with no end of follow-up", "Their outcome is blank."
+    )
     if horizon:
         unknown |= (status == CENSORED) & (days < horizon)
         happened = happened & (days <= horizon)

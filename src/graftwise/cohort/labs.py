@@ -93,7 +93,11 @@ class _LabFile:
         """Gives the test of each name that was asked for, in the order of their codes."""
         source, numbers = self.source, _test_numbers(self.asked)
         parsers: dict[str, Parser] = {"patient": self.patients, "time": self.time}
-        for key, parser in {"value": self.values, "unit": self.unit, "reported": self.reported}.items():
+        for key, parser in {
+            "value": self.values,
+            "unit": self.unit,
+            "reported": self.reported,
+        }.items():
             if parser:
                 parsers[key] = parser
         name_parser, tests = TextParser(source.section.test), np.zeros(0, np.int64)

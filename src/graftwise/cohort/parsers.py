@@ -174,7 +174,9 @@ class NumberParser:
             blank[[i for i, text in chosen.scan.words.items() if is_missing(text)]] = True
             # A column of remarks opens with the result: "<0.2.  Verified by repeat."
             opening = pc.replace_substring_regex(other.texts, r"(?s)\.  .*", "")
-            chosen = _choose(~blank[chosen.codes], chosen, Cells(other.codes, opening, other.stored))
+            chosen = _choose(
+                ~blank[chosen.codes], chosen, Cells(other.codes, opening, other.stored)
+            )
         # These could each be distinct, and would swell the vocabulary.
         sure = chosen.matching(r"-?\d+\.\d{5,}")
         if chosen.stored is not None:

@@ -104,7 +104,9 @@ def _either(first: Floats | None, second: Floats) -> Floats:
     return second if first is None else np.where(np.isnan(first), second, first)
 
 
-def read_demographics(source: SourceFile[PatientSection], register: PatientRegister) -> Demographics:
+def read_demographics(
+    source: SourceFile[PatientSection], register: PatientRegister
+) -> Demographics:
     """A patient may have several rows, if they agree. The latest `last_seen` stands."""
     section = source.section
     loaded = source.load(

@@ -49,7 +49,10 @@ class CohortFile(FileSettings):
         """Check a cohort file's content, laid over the shipped mapping that it names."""
         if (name := content.get("mapping")) is not None:
             if name not in MAPPINGS:
-                cause, mend = f'{source}: there is no mapping "{name}".', suggestion(str(name), MAPPINGS)
+                cause, mend = (
+                    f'{source}: there is no mapping "{name}".',
+                    suggestion(str(name), MAPPINGS),
+                )
                 raise InputError(cause, mend, setting=Setting(("mapping",), choices=MAPPINGS))
             text = (files("graftwise.cohort") / "mappings" / f"{name}.toml").read_text("utf-8")
             content = _over(tomllib.loads(text), content)

@@ -13,7 +13,6 @@ from graftwise.cohort.sections import LabTest
 from graftwise.errors import InputError, Setting
 from graftwise.tables.numerals import is_unit, unit_key
 
-
 NameAndUnit = tuple[int, str]  # a code for the test's name in the file, and the unit or ""
 
 
@@ -48,7 +47,9 @@ def convert_units(
     used = [pair for pair in counts if not np.isnan(factors[pair])]
     results = sum(int(counts[pair]) for pair in used)
     converted = sum(int(counts[pair]) for pair in used if factors[pair] != 1)
-    found = FoundTest(key, number, label, known.key if known else None, usual, shown, results, converted)
+    found = FoundTest(
+        key, number, label, known.key if known else None, usual, shown, results, converted
+    )
     return found, factors
 
 

@@ -137,7 +137,9 @@ class TimedValues:
         return found
 
 
-def current_stay(database: Database, index: IndexTimes, patient: Ints, start: Ints, end: Ints) -> Ints:
+def current_stay(
+    database: Database, index: IndexTimes, patient: Ints, start: Ints, end: Ints
+) -> Ints:
     """For each index time, the place of the stay that began last among those under way, or -1.
 
     An `end` of NO_TIME leaves a stay open. Of two that begin together, the later place is taken.

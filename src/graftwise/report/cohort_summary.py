@@ -103,7 +103,9 @@ def _flow(found: Extract) -> tuple[list[CountStep], set[int]]:
     if found.settings.row_kind != "episodes" or left_out:
         steps.append(step(*start, left_out))
         steps[-1].parts.append(kept)
-        if found.settings.row_kind == "draws" and steps[-1].total is None:  # the cultures add up to it
+        if (
+            found.settings.row_kind == "draws" and steps[-1].total is None
+        ):  # the cultures add up to it
             secret.update(n for name, n in own["blood"] if name in ("Blood cultures", "No growth"))
             parts = [(name, None if n in secret else n) for name, n in blood.parts]
             blood = CountStep(blood.title, None, parts)

@@ -51,8 +51,7 @@ def log_verdicts(blood: BloodCultures, has_specimen_numbers: bool, log: CohortLo
     for verdict, count in sorted(verdicts.items(), key=lambda item: (-item[1], item[0])):
         log.count("verdicts", verdict.capitalize(), count)
     spelt = Counter(
-        (one.written, one.organism, one.verdict == UNRESOLVED)
-        for one in blood.isolates
+        (one.written, one.organism, one.verdict == UNRESOLVED) for one in blood.isolates
     )
     for (text, organism, doubtful), count in spelt.items():
         read_as = ("vague" if organism.vague else "unknown") if doubtful else organism.name

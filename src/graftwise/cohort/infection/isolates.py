@@ -99,7 +99,9 @@ def find_isolates(rows: pd.DataFrame, rules: Rules, organisms: Organisms) -> Blo
         for one in named[code]:
             isolate = Isolate(patient, time, admission, culture, one, skin[one], texts[code], row)
             found.setdefault((culture, one.name), isolate)
-    isolates = sorted(found.values(), key=lambda i: (i.patient, i.time, _rank(i.organism), i.culture))
+    isolates = sorted(
+        found.values(), key=lambda i: (i.patient, i.time, _rank(i.organism), i.culture)
+    )
     by_patient: dict[int, list[Isolate]] = {}
     for isolate in isolates:
         if isolate.patient < 0 or isolate.time == NO_TIME:
@@ -132,7 +134,9 @@ def _qualify(isolates: Sequence[Isolate], rules: Rules) -> None:
             isolate.counts, isolate.reason = True, "One culture is enough for this organism."
         elif partner := _partner(isolates, place, rules):
             isolate.counts = True
-            isolate.reason = f"A skin organism, confirmed by the culture of {time_text(partner.time)}."
+            isolate.reason = (
+                f"A skin organism, confirmed by the culture of {time_text(partner.time)}."
+            )
         else:
             review = " Review it: even one bottle of this may matter." if organism.review else ""
             lone = f"A skin organism, with no second culture {rules.skin_window}.{review}"
