@@ -52,7 +52,7 @@ def age_and_sex(
 def window_columns(
     labs: LabResults, name: str, window: Window, anchor: Ints
 ) -> Iterator[FeatureColumn]:
-    """A column for each summary and test, such as crp_week_max. `anchor` has a time for each row."""
+    """A column for each summary and test, such as crp_week_max, around each row's `anchor`."""
     before, after = round(window.days * DAY), round(window.days_after * DAY)
     summaries = labs.bounds.summarise(labs.values, anchor, before, after, window.take)
     for summary, found in summaries.items():

@@ -147,7 +147,8 @@ def current_stay(
     rows = database.run(
         f"""SELECT place, arg_max(stay, (began, stay)) AS stay
             FROM asked JOIN stays ON patient = who
-            WHERE began <= index_time AND (ended >= index_time OR ended = {NO_TIME}) GROUP BY place""",
+            WHERE began <= index_time AND (ended >= index_time OR ended = {NO_TIME})
+            GROUP BY place""",
         asked={"place": np.arange(len(index)), "who": index.patient, "index_time": index.time},
         stays={"stay": np.arange(len(start)), "patient": patient, "began": start, "ended": end},
     )
