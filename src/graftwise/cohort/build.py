@@ -74,11 +74,12 @@ def extract(settings: CohortFile, folder: Path, organisms: Organisms | None = No
     if index_file:
         index = index_file.follow(register, demographics).aged_at_least(rules.min_age)
         index = without_early_deaths(index, rules.early_death_hours)
-        index, outcome, episodes = infection_after(blood, index, index_file.source.section.horizon)
-        outcome = index_file.with_kept_columns(outcome)
+        rows = infection_after(blood, index, index_file.source.section.horizon)
+        outcome = index_file.with_kept_columns(rows.outcome)
     else:
         make_rows = draw_rows if settings.row_kind == "draws" else episode_rows
-        index, outcome, episodes = make_rows(blood, demographics, log)
+        rows = make_rows(blood, demographics, log)
+        index, outcome = rows.index, rows.outcome
     log_verdicts(blood, bool(settings.cultures.specimen), log)
     log.count("rows", "Rows in the table", len(index), always=True)
 
@@ -93,10 +94,10 @@ def extract(settings: CohortFile, folder: Path, organisms: Organisms | None = No
         tests, from_labs = _lab_columns(settings, exports, register, index, database)
         features += from_labs
 
-    rows = {"patient": register.identifiers[index.patient], "origin": as_datetimes(index.time)}
-    table = _with_features(pd.DataFrame(rows, outcome.index).join(outcome), features, settings)
+    keys = {"patient": register.identifiers[index.patient], "origin": as_datetimes(index.time)}
+    table = _with_features(pd.DataFrame(keys, outcome.index).join(outcome), features, settings)
     audit = audit_table(blood, register.identifiers).assign(**settings.labels)
-    return Extract(settings, table, audit, pathogen_table(episodes), features, tests, log)
+    return Extract(settings, table, audit, pathogen_table(rows.episodes), features, tests, log)
 
 
 def _lab_columns(

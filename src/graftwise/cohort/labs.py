@@ -116,7 +116,9 @@ class _LabFile:
                 file.write(codes.data)
         keys = list(self.asked)
         for text, count, test in zip(names.texts.to_pylist(), names.counts, tests, strict=True):
-            source.log.reading("labs", "test", text, count, keys[test] if test >= 0 else "not used")
+            source.log.reading(
+                "labs", "test", text, int(count), keys[test] if test >= 0 else "not used"
+            )
         source.log.count("labs", "Tests not asked for", names.counts[tests < 0].sum())
         if not names.counts[tests >= 0].sum():
             commonest = names.texts.take(np.argsort(-names.counts)[:-1]).to_pylist()
@@ -147,7 +149,10 @@ class _LabFile:
             if not len(names):
                 absent.append(key)
                 continue
-            own = {(n, self.units[u]): counts[n, u] for n, u in zip(names, units, strict=True)}
+            own = {
+                (int(n), self.units[u]): int(counts[n, u])
+                for n, u in zip(names, units, strict=True)
+            }
             with self.source.naming():
                 converted, own_factors = convert_units(key, number, test, own, self.source.log)
             found.append(converted)

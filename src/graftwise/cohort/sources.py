@@ -25,6 +25,7 @@ from graftwise.tables.long.batches import Batch, open_batches
 from graftwise.tables.settings import FileSettings
 
 Section = TypeVar("Section", bound=TableSection, covariant=True)
+_S = TypeVar("_S", bound=TableSection)
 SUFFIXES = (".parquet", ".csv", ".csv.gz", ".tsv", ".tsv.gz", ".txt", ".xlsx", ".xls", ".ods")
 MOST_UNREADABLE = 0.1  # of a column of times; past this, its format is the fault
 _MISSING = Setting(("data", "missing"), placeholder="[...]")
@@ -82,7 +83,7 @@ class Exports:
     defaults: FileSettings
     log: CohortLog
 
-    def open(self, heading: str, section: Section) -> "SourceFile[Section]":
+    def open(self, heading: str, section: _S) -> "SourceFile[_S]":
         return SourceFile(heading, section, self)
 
 
@@ -111,8 +112,20 @@ class SourceFile(Generic[Section]):
         try:
             yield
         except InputError as error:
-            cause = Message(f"{self.path.name}: ", error.cause)
+            cause = Message(f"{self.path.name}: ", self._reworded(error.cause))
             raise error.replace(cause=cause, file=self.path).under(self.heading) from error
+
+    def _reworded(self, text: str) -> Message:
+        setting = r"under \[data\](?:, or under .* for this column alone)?"
+        parts = [
+            re.sub(setting, lambda _: f"under [{self.heading}]", part).replace(
+                "--encoding, or ", ""
+            )
+            if isinstance(part, str)
+            else part
+            for part in Message(text).parts
+        ]
+        return Message(*parts)
 
     def _column(self, name: str) -> str:
         names = self._file.names
@@ -140,7 +153,9 @@ class SourceFile(Generic[Section]):
         self.log.count(self.heading, "Left out by the exclude setting", excluded)
         self.log.notes += [f"[{self.heading}] {note}" for note in self._file.notes.shared]
         for note in self._file.notes.console:
-            self.log.private_notes.append(Message(f"{self.path.name}: ", note).under(self.heading))
+            self.log.private_notes.append(
+                Message(f"{self.path.name}: ", self._reworded(note)).under(self.heading)
+            )
 
     def settle(self, times: Sequence[TimeParser], numbers: Sequence[NumberParser]) -> None:
         """Parse the distinct texts, once the whole file has been seen."""

@@ -45,8 +45,8 @@ def convert_units(
     # A cell that is no unit is raw text, which stays out of what is sent on.
     shown = unit if unit and (usual or test.unit or is_unit(unit)) else None
     used = [pair for pair in counts if not np.isnan(factors[pair])]
-    results = sum(int(counts[pair]) for pair in used)
-    converted = sum(int(counts[pair]) for pair in used if factors[pair] != 1)
+    results = sum(counts[pair] for pair in used)
+    converted = sum(counts[pair] for pair in used if factors[pair] != 1)
     found = FoundTest(
         key, number, label, known.key if known else None, usual, shown, results, converted
     )

@@ -1,6 +1,6 @@
 """Infection as the rows of a study table, or as the outcome of other index events."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,8 @@ from graftwise.cohort.times import DAY, NEVER, NO_TIME
 BEFORE = 30 * DAY  # an organism in the blood this long before the index event is flagged
 
 
-class InfectionRows(NamedTuple):
+@dataclass(frozen=True)
+class InfectionRows:
     """`outcome` has the columns that say what each row was. `episodes` are those it counts."""
 
     index: IndexTimes
