@@ -9,7 +9,7 @@ import typer
 from graftwise.errors import InputError
 
 if TYPE_CHECKING:
-    from graftwise.api.cohort import Written
+    from graftwise.api.cohort import CohortRun
 
 _SHOWN = 12
 _OUTPUTS = {
@@ -56,13 +56,13 @@ def cohort(
         print(*_told(run_cohort(file, out)), sep="\n")
 
 
-def _told(written: "Written") -> Iterator[str]:
+def _told(written: "CohortRun") -> Iterator[str]:
     from graftwise.report.cohort_summary import headline
 
-    found, ledger = written.extract, written.extract.ledger
-    yield from (*ledger.notes, *ledger.console, headline(found))
-    yield from (f"Warning: {warning}" for warning in ledger.warnings)
-    doubts = sorted((name for name in ledger.names if name.doubtful), key=lambda name: -name.rows)
+    found, log = written.extract, written.extract.log
+    yield from (*log.notes, *log.private_notes, headline(found))
+    yield from (f"Warning: {warning}" for warning in log.warnings)
+    doubts = sorted((name for name in log.readings if name.doubtful), key=lambda name: -name.rows)
     for name in doubts[:_SHOWN]:
         yield f"  [{name.table}] {name.what}: {name.text[:60]!r} × {name.rows:,} ({name.read_as})"
     if len(doubts) > _SHOWN:
@@ -70,5 +70,5 @@ def _told(written: "Written") -> Iterator[str]:
     yield from (f"Left {file} as it is, since it has been edited." for file in written.kept)
     yield from (f"Wrote {file}: {_OUTPUTS[key]}." for key, file in written.files.items())
     if study := written.files.get("study"):
-        recipe = " --recipe candidemia" if found.settings.unit == "episodes" else ""
+        recipe = " --recipe candidemia" if found.settings.row_kind == "episodes" else ""
         yield f"Next: graftwise fit {study}{recipe}"
