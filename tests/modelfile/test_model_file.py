@@ -105,7 +105,7 @@ def test_a_column_in_another_unit_stops_until_it_is_named(results, patients):
     new = patients(50, seed=4)
     converted = new.assign(creatinine=new.creatinine * 88.4)
     with pytest.raises(
-        InputError, match=r'"creatinine" looks like µmol/L.*--unit "creatinine=µmol/L"'
+        InputError, match=r'"creatinine" looks like µmol/L.*units={"creatinine": "µmol/L"}'
     ):
         results.model.predict(converted)
     with pytest.raises(InputError, match="is given in"):

@@ -5,9 +5,9 @@ import pytest
 from scipy.stats import zscore
 
 from graftwise.errors import InputError
-from graftwise.models.base import Training
 from graftwise.prepare.matrix import Design
 from graftwise.prepare.preparation import Preparation
+from graftwise.prepare.training import TrainingRows
 from graftwise.prepare.variables import Variable
 
 NAN = np.nan
@@ -17,7 +17,7 @@ def learn(values, variables=None, scale=None, clip=True, **asked):
     values, n = np.array(values, float), len(values)
     variables = variables or [Variable(f"x{j}") for j in range(values.shape[1])]
     rows = values, np.zeros(n), np.ones(n), np.arange(n)
-    return Design.learn(Training([], variables, *rows, Preparation(**asked)), scale, clip)
+    return Design.learn(TrainingRows(variables, *rows, Preparation(**asked)), scale, clip)
 
 
 def correlated(rows, seed=0):

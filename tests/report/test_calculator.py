@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,16 +7,7 @@ import pytest
 from graftwise.report import phrases
 from graftwise.report.pages import calculator_page
 
-FILL = """(patients) => patients.map((cells) => {
-  const byId = (id) => document.getElementById(id);
-  cells.forEach((cell, n) => {
-    const field = byId(`value-${n}`);
-    const option = [...(field.options ?? [])].find((option) => option.text === cell);
-    field.value = option ? option.value : cell;
-  });
-  byId("patient").dispatchEvent(new Event("input"));
-  return {...byId("result").dataset, shown: byId("risk").textContent};
-})"""
+FILL = Path(__file__).with_name("fill.js").read_text()
 
 
 def test_it_works_by_keyboard_and_starts_with_no_risk(results, open_page):

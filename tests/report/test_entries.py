@@ -1,5 +1,7 @@
 """The calculator and `predict` accept the same entries, and make the same of them."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,18 +12,7 @@ from graftwise.report import phrases
 from graftwise.report.pages import calculator_page
 from graftwise.tables.words import WORDS
 
-FILL = """(patients) => patients.map((cells) => {
-  const byId = (id) => document.getElementById(id);
-  cells.forEach((cell, n) => {
-    const field = byId(`value-${n}`);
-    const option = [...(field.options ?? [])].find((option) => option.text === cell);
-    field.value = option ? option.value : cell;
-  });
-  byId("patient").dispatchEvent(new Event("input"));
-  const wrong = Boolean(document.querySelector("[aria-invalid=true]"));
-  const [shown, reason] = [byId("risk").textContent, byId("result").textContent];
-  return {...byId("result").dataset, shown, reason, wrong};
-})"""
+FILL = Path(__file__).with_name("fill.js").read_text()
 TYPED = 'title = "Invented"\nthreshold = 0.3\n{}\n[outcome]\nlabel = "death"\n{}'
 CARD = """
 [columns.bilirubin]

@@ -6,52 +6,52 @@ from typing import Any
 import numpy as np
 
 from graftwise._types import Bools, Floats, Ints
-from graftwise.models.tree_model import Ensemble, Nodes
+from graftwise.modelfile.parameters.trees import Tree
+from graftwise.models.tree_model import TreeModel
 
 FEWEST_ROWS, FEWEST_BACKGROUND, MOST_ORDERS = 30, 20, 100
 TREE_WORK = 10**9  # rows x background rows x nodes, beyond which the background is cut down
 CHUNK = 50  # rows; in one long call the library would print a progress bar of its own
 
 
-def of_trees(
-    ensemble: Ensemble, cuts: Sequence[Floats], rows: Floats, background: Floats
-) -> tuple[Floats, float]:
-    """Interventional Tree SHAP for each feature: exact, given the background."""
-    share = 1 / len(ensemble.trees) if ensemble.intercept is None else 1.0
-    leaves = sum(tree.value[0] for tree in ensemble.trees if tree.feature[0] < 0)
-    base = float((ensemble.intercept or 0.0) + share * leaves)
-    if not (trees := [_arrays(t, cuts, share) for t in ensemble.trees if t.feature[0] >= 0]):
-        return np.zeros(rows.shape), base
+def of_trees(model: TreeModel, rows: Floats, background: Floats) -> tuple[Floats, float]:
+    """Interventional Tree SHAP for each feature in `used_`: exact, given the background."""
+    stored, used = model.stored_trees(), np.flatnonzero(model.used_).tolist()
+    cuts = [model.cuts_[j] for j in used]
+    share = 1 / len(stored) if model.base_odds_ is None else 1.0
+    leaves = sum(tree.value[0] for tree in stored if tree.feature[0] < 0)
+    base = float((model.base_odds_ or 0.0) + share * leaves)
+    if not (trees := [_arrays(tree, cuts, share) for tree in stored if tree.feature[0] >= 0]):
+        return np.zeros((len(rows), 0)), base
     import shap
 
     def binned(matrix: Floats) -> Floats:
         """The library compares in single precision, which could cross a cut-point."""
-        bins = [
-            own.searchsorted(column, "right") for own, column in zip(cuts, matrix.T, strict=True)
-        ]
+        bins = [model.cuts_[j].searchsorted(matrix[:, j], "right") for j in used]
         return np.column_stack(bins).astype(float)
 
-    nodes = sum(len(tree.value) for tree in ensemble.trees)
+    nodes = sum(len(tree.value) for tree in stored)
     background = background[: max(TREE_WORK // (len(rows) * nodes), FEWEST_BACKGROUND)]
-    model = {"trees": trees, "base_offset": base, "tree_output": "raw_value"}
-    explainer = shap.TreeExplainer(model, binned(background), feature_perturbation="interventional")
+    given = {"trees": trees, "base_offset": base, "tree_output": "raw_value"}
+    explainer = shap.TreeExplainer(given, binned(background), feature_perturbation="interventional")
     parts = [
         explainer.shap_values(binned(rows[at : at + CHUNK])) for at in range(0, len(rows), CHUNK)
     ]
     return np.vstack(parts), float(explainer.expected_value)
 
 
-def _arrays(tree: Nodes, cuts: Sequence[Floats], share: float) -> dict[str, Any]:
-    inner, thresholds = tree.feature >= 0, np.zeros(len(tree.value))
-    splits = zip(tree.feature[inner], tree.value[inner], strict=True)
-    thresholds[inner] = [cuts[feature].searchsorted(cut) + 0.5 for feature, cut in splits]
+def _arrays(tree: Tree, cuts: Sequence[Floats], share: float) -> dict[str, Any]:
+    feature, value = np.array(tree.feature), np.array(tree.value)
+    inner, thresholds = feature >= 0, np.zeros(len(value))
+    splits = zip(feature[inner], value[inner], strict=True)
+    thresholds[inner] = [cuts[j].searchsorted(cut) + 0.5 for j, cut in splits]
     return {
-        "children_left": tree.left,
-        "children_right": tree.right,
-        "children_default": tree.left,
-        "features": tree.feature,
+        "children_left": np.array(tree.left),
+        "children_right": np.array(tree.right),
+        "children_default": np.array(tree.left),
+        "features": feature,
         "thresholds": thresholds,
-        "values": np.where(inner, 0.0, share * tree.value)[:, None],
+        "values": np.where(inner, 0.0, share * value)[:, None],
         "node_sample_weight": np.ones(len(inner)),
     }
 

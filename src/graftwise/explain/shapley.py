@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats
-from graftwise.errors import InputError, listing
+from graftwise.errors import InputError
 from graftwise.explain import explainers
 from graftwise.modelfile.card import LogisticMap
 from graftwise.models.base import RiskModel
@@ -16,7 +16,6 @@ from graftwise.models.cards import CardModel
 from graftwise.models.design_matrix import DesignMatrixModel
 from graftwise.models.linear import LinearModel
 from graftwise.models.tree_model import TreeModel
-from graftwise.prepare.variables import encode
 from graftwise.stats.odds import log_odds
 
 BUDGET = 800_000  # predictions that a sampled explanation may ask for
@@ -55,13 +54,10 @@ def shap_values(
     A sampled explanation covers only the first rows if `budget` is too small for all, so shuffle
     them. A blank that the model fills is credited with the effect of its filled value.
     """
-    variables, names = model.variables_, [v.name for v in model.variables_]
-    tables = (frame, frame if background is None else background)
-    if absent := [name for name in names if not all(name in table for table in tables)]:
-        raise InputError(f"The model needs {listing(absent)}. Add or rename those columns.")
-    if not all(map(len, tables)):
-        raise InputError("There is no row to explain, or none in the background. Give some.")
-    rows, typical = (encode(variables, table) for table in tables)
+    names, rows = [variable.name for variable in model.variables_], model.encode(frame)
+    typical = rows if background is None else model.encode(background)
+    if not len(rows) or not len(typical):
+        raise InputError("There is no row to explain, or none in the background.", "Give some.")
 
     if isinstance(model, CardModel) and isinstance(line := model.card_.risk_map, LogisticMap):
         own, usual = model.card_.points(rows), model.card_.points(typical).mean(axis=0)
@@ -83,10 +79,9 @@ def shap_values(
                 names, ((rows - usual) * weights) @ gather, base, "log-odds", "additive"
             )
         if isinstance(model, TreeModel):
-            ensemble = model.ensemble()
-            values, base = explainers.of_trees(ensemble, model.cuts_, rows, typical[drawn])
-            scale: Scale = "risk" if ensemble.intercept is None else "log-odds"
-            return Attribution(names, values @ gather, base, scale, "trees")
+            values, base = explainers.of_trees(model, rows, typical[drawn])
+            scale: Scale = "risk" if model.base_odds_ is None else "log-odds"
+            return Attribution(names, values @ gather[model.used_], base, scale, "trees")
 
     def output(matrix: Floats) -> Floats:
         return log_odds(risk(matrix))

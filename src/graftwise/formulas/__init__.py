@@ -1,4 +1,9 @@
-"""The formulas of a study file. They are parsed against a whitelist, and never run as code."""
+"""The formulas of a study file, such as ``ebl / weight >= 80``. They are never run as code.
+
+`parse` turns the text into a tree of whitelisted parts. `evaluate` works that out for all of a
+table's rows at once, on `values` that know their kind, with the `functions` that may be called.
+Where a cell is a bound, such as <20, `spans` gives the least and the most that the result could be.
+"""
 
 from graftwise.formulas.evaluate import ends, evaluate, holds, numbers, with_span
 from graftwise.formulas.parse import Formula, parse

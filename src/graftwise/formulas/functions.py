@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise.errors import InputError, suggestion
-from graftwise.formulas.spans import OPERATIONS, hull, operate
+from graftwise.formulas.spans import OPERATIONS, hull, operate, unbounded_where
 from graftwise.formulas.values import OF_A_NUMBER, Value, choose, tidy
 from graftwise.tables.bounds import Span
 
@@ -89,12 +89,16 @@ def _published(name: str, values: list[Value], named: dict[str, Value]) -> Value
 
 def _score_span(score: Any, given: dict[str, pd.Series], spans: dict[str, Span], at: Value) -> Span:
     """A published score at each mix of its bounds' ends, within what its inputs may be."""
+    from graftwise.scores.reading import Number
+
     rows = np.flatnonzero(np.any([span.wide for span in spans.values()], axis=0))
     ends = []
     for keyword, span in spans.items():
         item = next(item for item in score.inputs if keyword in item.keywords)
-        scale = getattr(item, "scales", {}).get(keyword, 1)
-        least, most = max(getattr(item, "low", 0), 1e-6), min(getattr(item, "high", 1e6), 1e6)
+        scale, least, most = 1.0, 1e-6, 1e6
+        if isinstance(item, Number):
+            scale = item.scales.get(keyword, 1)
+            least, most = max(item.low, least), min(item.high, most)
         ends.append(span.within(least / scale, most / scale).where(span.wide, span.low))
     corners = [at.data]
     for corner in product(*ends):
@@ -105,6 +109,5 @@ def _score_span(score: Any, given: dict[str, pd.Series], spans: dict[str, Span],
         except InputError:  # so many far ends can look like another unit
             scores = np.nan
         corners[-1][rows] = scores
-    low, high = hull(*corners)
-    open_ = np.isnan(low) & ~np.isnan(at.data)
-    return Span(np.where(open_, -np.inf, low), np.where(open_, np.inf, high))
+    reach = hull(*corners)
+    return unbounded_where(np.isnan(reach.low) & ~np.isnan(at.data), reach)

@@ -62,7 +62,7 @@ class Formula:
                 raise self.fault(
                     f'there is no column "{name}". {suggestion(name, known)} Put text in quotes, '
                     "and a column's name in `backticks` if it has spaces or signs."
-                )
+                ).replace(column=name)
 
 
 def _fault(source: str, text: str, problem: str) -> InputError:

@@ -20,7 +20,7 @@ def hull(*ends: Floats) -> Span:
     return Span(np.min(ends, axis=0), np.max(ends, axis=0))
 
 
-def _unless(open_: Bools, span: Span) -> Span:
+def unbounded_where(open_: Bools, span: Span) -> Span:
     return Span(np.where(open_, -np.inf, span.low), np.where(open_, np.inf, span.high))
 
 
@@ -38,14 +38,16 @@ def _times(a: Span, b: Span) -> Span:
 
 def _inverse(a: Span) -> Span:
     low = np.where(a.high == 0, -np.inf, 1 / a.high)
-    return _unless((a.low < 0) & (a.high > 0), Span(low, np.where(a.low == 0, np.inf, 1 / a.low)))
+    return unbounded_where(
+        (a.low < 0) & (a.high > 0), Span(low, np.where(a.low == 0, np.inf, 1 / a.low))
+    )
 
 
 def _power(a: Span, b: Span) -> Span:
     whole = (b.low == b.high) & (b.low % 1 == 0)
     bases = (*a, np.clip(0.0, a.low, a.high))  # an even power is least at 0
     regular = (a.low >= 0) | (whole & ((b.low >= 0) | (a.high < 0)))
-    return _unless(~regular, hull(*(x**y for x in bases for y in b)))
+    return unbounded_where(~regular, hull(*(x**y for x in bases for y in b)))
 
 
 def _equal(a: Span, b: Span) -> Span:

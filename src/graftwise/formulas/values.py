@@ -131,9 +131,8 @@ def aligned(a: Value, b: Value, ordering: bool, strict: bool) -> tuple[Floats, F
         raise InputError(f"the levels of {a.name} have no order. Give it levels = [...].")
     if b.kind == "category" and not ordering:
         keys = pd.factorize(np.array([level_key(v) for v in (*a.levels, *b.levels)], object))[0]
-        return a.by_level(keys[: len(a.levels)].tolist()), b.by_level(
-            keys[len(a.levels) :].tolist()
-        )
+        of_a, of_b = np.split(keys, [len(a.levels)])
+        return a.by_level(of_a.tolist()), b.by_level(of_b.tolist())
     places = []
     for level in b.levels:
         found = match_level(level, a.levels)

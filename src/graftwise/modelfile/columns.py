@@ -1,6 +1,7 @@
-"""What a model asks for."""
+"""The columns that a model needs from new patients, as its file describes them."""
 
 import math
+from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -22,20 +23,20 @@ def require(sound: object, part: str) -> None:
         raise ValueError(f"{part} do not fit the rest of the model.")
 
 
-class Unit(Record):
+class OtherUnit(Record):
     name: str
-    factor: float = Field(
-        ge=1e-12, le=1e12
-    )  # a value in the model's unit, times this, is in this unit
+    factor: float = Field(ge=1e-12, le=1e12)  # this times a value in the model's unit converts it
 
 
 class Column(Record):
+    """All that is needed to read, check and encode one predictor without the study at hand."""
+
     name: str
     label: str
     type: Literal["number", "category", "date"]
     analyte: str | None = None
     unit: str | None = None
-    other_units: tuple[Unit, ...] = ()
+    other_units: tuple[OtherUnit, ...] = ()
     usual: Limits | None = None  # nine in ten training values, rounded outwards
     seen: Limits | None = None  # the training range, rounded so that it is no patient's value
     plausible: Limits | None = None  # beyond it, a value is not scored
@@ -89,7 +90,14 @@ class Column(Record):
         return [self, *(column for source in self.inputs for column in source.family())]
 
 
-def other_units(analyte: Analyte, unit: str) -> list[Unit]:
+def with_sources(columns: Iterable[Column]) -> dict[str, Column]:
+    """These columns, and all from which they can be derived, by name."""
+    return {own.name: own for column in columns for own in column.family()}
+
+
+def other_units(analyte: Analyte, unit: str) -> list[OtherUnit]:
     """The units in which a value would be another number than it is in `unit`."""
     factors = {other: analyte.factor(unit, other) for other in analyte.units}
-    return [Unit(name=other, factor=factor) for other, factor in factors.items() if factor != 1]
+    return [
+        OtherUnit(name=other, factor=factor) for other, factor in factors.items() if factor != 1
+    ]

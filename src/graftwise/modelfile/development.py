@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from graftwise._records import Record
-from graftwise.settings.study import ColumnSettings, OutcomeParts
+from graftwise.settings.study import ColumnSettings, OutcomeSettings
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 
 How = Literal["intercept", "slope", "refit"]
@@ -31,7 +31,7 @@ class CaseMix(Record):
 class Origin(Record):
     """The study that set a model's risks."""
 
-    outcome: OutcomeParts = OutcomeParts()
+    outcome: OutcomeSettings = OutcomeSettings()
     derived: dict[str, str] = Field(default_factory=dict)  # those that the outcome needs
     columns: dict[str, ColumnSettings] = Field(default_factory=dict)  # how to read its inputs
     patient: str | None = None  # the identifier's column

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats
-from graftwise.errors import InputError, listing, suggestion
+from graftwise.errors import InputError, Setting, listing, suggestion
 from graftwise.formulas import parse, with_span
-from graftwise.modelfile.columns import Column
+from graftwise.modelfile.columns import Column, with_sources
 from graftwise.modelfile.possible import (
     as_grade,
     bare_grades,
@@ -90,19 +90,16 @@ def reading(columns: Sequence[Column]) -> dict[str, ColumnOptions]:
             negative_as_zero=c.negative_as_zero,
             expected_unit=c.unit,
         )
-        for column in columns
-        for c in column.family()
+        for c in with_sources(columns).values()
     }
 
 
 def check_units(columns: Sequence[Column], units: Mapping[str, str]) -> None:
-    named = {c.name: c for column in columns for c in column.family()}
+    known = [c.name for c in with_sources(columns).values() if c.type == "number"]
     for name in units:
-        if name not in named or named[name].type != "number":
-            known = [c.name for c in named.values() if c.type == "number"]
-            raise InputError(
-                f'The model has no number "{name}" to convert. {suggestion(name, known)}'
-            )
+        if name not in known:
+            cause = f'The model has no number "{name}" to convert.'
+            raise InputError(cause, suggestion(name, known), setting=Setting(("units", name)))
 
 
 def with_doubts(
@@ -111,8 +108,7 @@ def with_doubts(
     """The user's units, and `DOUBTED` for each other column that `is_doubted`."""
     doubted = {
         c.name: DOUBTED
-        for column in columns
-        for c in column.family()
+        for c in with_sources(columns).values()
         if c.type == "number"
         and c.name in table.records
         and is_doubted(c, table.frame[c.name].to_numpy(float), table.records[c.name].unit)
@@ -123,10 +119,11 @@ def with_doubts(
 def enter(columns: Sequence[Column], table: Table, units: Mapping[str, str]) -> list[Entries]:
     """The table's values for each column. `units` says what unit some columns are in."""
     check_units(columns, units)
-    named = {c.name for column in columns for c in column.family()}
+    named = with_sources(columns)
     spare = [name for name in table.records if name not in named]
     if absent := lacking(columns, table, spare):
-        raise InputError("\n".join([*absent, "Rename the column, or add it with blanks."]))
+        mend = InputError("Rename the column, or add it with blanks.")
+        raise absent[0].replace(others=[*absent[1:], mend])
     entries = []
     for column in columns:
         own = _checked(column, table, units)
@@ -151,8 +148,8 @@ def _encoded(column: Column, table: Table, typed: pd.Series) -> tuple[Floats, li
     return values, flags + _flag(column, table, typed, strange, problem, False)
 
 
-def lacking(columns: Sequence[Column], table: Table, spare: list[str]) -> list[str]:
-    """A sentence for each column that the table neither has nor can derive."""
+def lacking(columns: Sequence[Column], table: Table, spare: list[str]) -> list[InputError]:
+    """An error for each column that the table neither has nor can derive."""
     return [_absent(column, spare) for column in columns if not _offers(table, column)]
 
 
@@ -161,10 +158,12 @@ def _offers(table: Table, column: Column) -> bool:
     return column.name in table.records or derivable
 
 
-def _absent(column: Column, spare: list[str]) -> str:
+def _absent(column: Column, spare: list[str]) -> InputError:
     instead = f", or {listing(c.name for c in column.inputs)}" if column.inputs else ""
     near = suggestion(column.name, spare) if spare else ""
-    return f'The model needs a column "{column.name}"{instead}. {near}'.strip()
+    return InputError(
+        f'The model needs a column "{column.name}"{instead}.', near, column=column.name
+    )
 
 
 def takes_true_and_false(column: Column) -> bool:

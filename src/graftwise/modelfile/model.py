@@ -13,7 +13,7 @@ from graftwise._paths import user_path
 from graftwise._records import FORMAT, Format, Record
 from graftwise._stored import read_json
 from graftwise._types import Floats
-from graftwise.errors import InputError
+from graftwise.errors import InputError, Message, Setting
 from graftwise.modelfile.card import Card
 from graftwise.modelfile.columns import Column, require
 from graftwise.modelfile.development import Origin, Parent
@@ -30,8 +30,10 @@ from graftwise.tables import ReadOptions
 
 NOTICE = "Research use only. Not a medical device."
 UNVALIDATED = "This model was typed in from a publication, and has not been validated here."
-RANKS_ONLY = (
-    "This table gives points but no risk. Validating it with --update slope gives it risks."
+RANKS_ONLY = Message(
+    "This table gives points but no risk. Validating it with ",
+    Setting(("update",), "slope", words="an update of its slope"),
+    " gives it risks.",
 )
 DAMAGED = "The file is damaged, and gives no risks. Get a fresh copy from the run that made it."
 
@@ -170,7 +172,8 @@ class Model(Record):
         if self.source and not found.exact.all():
             raise InputError(
                 f"{(~found.exact).sum():,} rows cannot be scored in full, and a published model "
-                "has no typical patient to stand in. Use predict, which gives them a range."
+                "has no typical patient to stand in.",
+                "Use predict, which gives them a range.",
             )
         return np.column_stack([1 - found.filled, found.filled])
 
@@ -223,8 +226,10 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         return Model.checked(read_published(file), file.name)
     content = read_json(file, "model file")
     if "parameters" not in content:
-        raise InputError(f"{file} is not a model file. Give the model.json of a run folder.")
+        raise InputError(
+            f"{file} is not a model file.", "Give the model.json of a run folder.", file=file
+        )
     try:
         return Model.checked(content, file.name)
     except InputError as error:
-        raise InputError(f"{error}\n{DAMAGED}") from None
+        raise error.replace(others=[*error.others, InputError(DAMAGED)], file=file) from None

@@ -55,11 +55,11 @@ class Tally:
             f"{name}: {_counted(counts)} {problem}."
             for (_, name, problem), counts in sorted(self.flagged.items())
         ]
-        for count, what in (
-            (self.ranged, "a range and no single risk: see their note"),
-            (self.untouched, "no value, and so no risk"),
-        ):
-            lines += [f"{count:,} of {self.rows:,} rows have {what}."] if count else []
+        have = f"of {self.rows:,} rows have"
+        if self.ranged:
+            lines.append(f"{self.ranged:,} {have} a range and no single risk: see their note.")
+        if self.untouched:
+            lines.append(f"{self.untouched:,} {have} no value, and so no risk.")
         return lines
 
 
@@ -122,7 +122,6 @@ def score_patients(
     counts.rows += n
     counts.ranged += int((~exact & ~untouched).sum())
     counts.untouched += int(untouched.sum())
-    messages = counts.messages()
     risks = pd.DataFrame(
         {
             "risk": np.where(exact, found.filled, np.nan),
@@ -133,8 +132,9 @@ def score_patients(
     )
     if found.points is not None:
         risks.insert(0, "points", pd.array(np.where(exact, found.points, np.nan), dtype="Int64"))
-    masks = unknown, spanning, exact, untouched
-    return Prediction(table, risks, found.filled, messages, values, *masks)
+    return Prediction(
+        table, risks, found.filled, counts.messages(), values, unknown, spanning, exact, untouched
+    )
 
 
 def _if_measured(found: Risks) -> list[str]:
@@ -148,6 +148,10 @@ def _if_measured(found: Risks) -> list[str]:
 
 
 def _counted(counts: Counter[str]) -> str:
-    shown = [f'"{value[:40]}" ({n} row{"s" * (n > 1)})' for value, n in counts.most_common(5)]
-    rest = f"{'at least ' * (len(counts) >= MOST_COUNTED)}{len(counts) - 5}"
-    return ", ".join(shown) + (f" or one of {rest} more" if len(counts) > 5 else "")
+    shown = ", ".join(
+        f'"{value[:40]}" ({n} {"row" if n == 1 else "rows"})' for value, n in counts.most_common(5)
+    )
+    if len(counts) <= 5:
+        return shown
+    at_least = "at least " if len(counts) >= MOST_COUNTED else ""
+    return f"{shown} or one of {at_least}{len(counts) - 5} more"

@@ -3,7 +3,7 @@
 import math
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
 
@@ -18,7 +18,7 @@ from graftwise.modelfile.card import Item, LogisticMap, Points, RiskMap, TableMa
 from graftwise.modelfile.columns import Column, other_units
 from graftwise.modelfile.development import Origin
 from graftwise.modelfile.parameters.card import CardParameters, check_totals
-from graftwise.settings.study import OutcomeParts, Range, UseSettings
+from graftwise.settings.study import ColumnMeaning, OutcomeSettings, UseSettings
 from graftwise.settings.study_file import read_toml
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 from graftwise.tables import level_key
@@ -28,28 +28,24 @@ MOST_POINTS, MOST_COLUMNS = 200, 100
 _TOTALS = re.compile(r"(-?\d+)(?:\s*(?:to|-|–)\s*(-?\d+)|\s*(\+|or more))?")
 
 
-class TypedColumn(Record):
-    label: str | None = None
+class PublishedColumn(ColumnMeaning):
     unit: str | None = None
-    analyte: str | Literal[False] | None = None
-    plausible: Range | None = None
     missing: Values = ()
     levels: Values = ()  # in an equation
-    cut_points: tuple[float, ...] = ()
     points: tuple[float, ...] | dict[str, float] = ()  # for each band, or for each level
     blank: int | None = Field(None, ge=-MOST_POINTS, le=MOST_POINTS)
 
 
-class Typed(Record):
+class PublishedModel(Record):
     format: Format = FORMAT
     title: str
     source: str = Field("no source given", min_length=1)
     intercept: float | None = None
     scale: float | None = None
     threshold: float | None = Field(None, gt=0, lt=1)
-    outcome: OutcomeParts = OutcomeParts()
+    outcome: OutcomeSettings = OutcomeSettings()
     use: UseSettings = UseSettings()
-    columns: dict[str, TypedColumn] = Field(default_factory=dict, max_length=MOST_COLUMNS)
+    columns: dict[str, PublishedColumn] = Field(default_factory=dict, max_length=MOST_COLUMNS)
     terms: dict[str, float] = Field(default_factory=dict)  # formula: coefficient
     risks: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
 
@@ -59,7 +55,7 @@ def read_published(path: Path) -> dict[str, Any]:
     content = read_toml(path, "model file")
     if "data" in content:
         raise InputError(f"{path.name} is a study or a mapping, not a model. Give a model.json.")
-    typed = Typed.checked(content, path.name)
+    typed = PublishedModel.checked(content, path.name)
     own, use = typed.outcome, typed.use
     try:
         if not (label := own.label or own.column):
@@ -68,7 +64,7 @@ def read_published(path: Path) -> dict[str, Any]:
     except ValidationError as error:
         raise InputError(f"{path.name}: {error.errors()[0]['msg']}. Check its numbers.") from None
     except InputError as error:
-        raise InputError(f"{path.name}: {error}") from None
+        raise error.replace(cause=f"{path.name}: {error.cause}", file=path) from None
     horizon = use.horizon or (own.horizon and f"{plain(own.horizon)} {own.time_unit}")
     policy = ThresholdPolicy(policy="fixed", at=typed.threshold) if typed.threshold else YOUDEN
     return {
@@ -91,10 +87,10 @@ def read_published(path: Path) -> dict[str, Any]:
     }
 
 
-def _column(name: str, own: TypedColumn, levels: tuple[str, ...]) -> Column:
+def _column(name: str, own: PublishedColumn, levels: tuple[str, ...]) -> Column:
     found: dict[str, Any] = own.model_dump(include={"unit", "missing", "plausible"})
     if len({level_key(level) for level in levels}) < len(levels):
-        raise InputError(f'"{name}" has a level twice. List each once.')
+        raise InputError(f'"{name}" has a level twice.', "List each once.", column=name)
     if not levels and own.analyte is not False:
         named = own.analyte and clinical.analyte(own.analyte)
         analyte = named or clinical.match_analyte(name, own.label)
@@ -108,7 +104,7 @@ def _column(name: str, own: TypedColumn, levels: tuple[str, ...]) -> Column:
     return Column(name=name, label=own.label or name, type=kind, levels=levels, **found)
 
 
-def _on_its_scale(name: str, own: TypedColumn) -> dict[str, Any]:
+def _on_its_scale(name: str, own: PublishedColumn) -> dict[str, Any]:
     """The limits of a known score or a percentage, unless the file gives its own."""
     if own.analyte is False:
         return {"whole": False}
@@ -122,7 +118,7 @@ def _on_its_scale(name: str, own: TypedColumn) -> dict[str, Any]:
     }
 
 
-def _equation(typed: Typed) -> tuple[list[Column], dict[str, Any]]:
+def _equation(typed: PublishedModel) -> tuple[list[Column], dict[str, Any]]:
     carded = any(c.points or c.cut_points or c.blank is not None for c in typed.columns.values())
     if carded or typed.risks or typed.scale is not None:
         raise InputError("give [terms] for an equation, or points for a table, but not both.")
@@ -134,7 +130,7 @@ def _equation(typed: Typed) -> tuple[list[Column], dict[str, Any]]:
         raise InputError("no term names a column. Write one as age = 0.03.")
     if idle := [name for name in typed.columns if name not in names]:
         raise InputError(f'no term uses the column "{idle[0]}". {suggestion(idle[0], names)}')
-    own = {name: typed.columns.get(name) or TypedColumn() for name in names}
+    own = {name: typed.columns.get(name) or PublishedColumn() for name in names}
     return [_column(name, c, c.levels) for name, c in own.items()], {
         "kind": "equation",
         "intercept": typed.intercept,
@@ -143,27 +139,31 @@ def _equation(typed: Typed) -> tuple[list[Column], dict[str, Any]]:
     }
 
 
-def _item(name: str, own: TypedColumn) -> tuple[Column, Item]:
+def _item(name: str, own: PublishedColumn) -> tuple[Column, Item]:
     levels = tuple(own.points) if isinstance(own.points, dict) else own.levels
     points = tuple(own.points.values()) if isinstance(own.points, dict) else own.points
     if len(points) < 2 or len(points) != (len(levels) or len(own.cut_points) + 1):
         raise InputError(
             f'"{name}" needs points for each band, as in cut_points = [50, 65] with points = '
-            "[0, 1, 3]; or for each level, as in points = { no = 0, yes = 2 }."
+            "[0, 1, 3]; or for each level, as in points = { no = 0, yes = 2 }.",
+            column=name,
         )
     if sorted(set(own.cut_points)) != list(own.cut_points) or (levels and own.cut_points):
-        raise InputError(f'the cut_points of "{name}" must rise, and cannot go with levels.')
+        raise InputError(
+            f'the cut_points of "{name}" must rise, and cannot go with levels.', column=name
+        )
     if any(p % 1 or abs(p) > MOST_POINTS for p in points):
         raise InputError(
-            f'the points of "{name}" must be whole numbers up to {MOST_POINTS}. For half points, '
-            "double every line's points and each total, and halve any scale."
+            f'the points of "{name}" must be whole numbers up to {MOST_POINTS}.',
+            "For half points, double every line's points and each total, and halve any scale.",
+            column=name,
         )
     column = _column(name, own, levels)
     # `typical` is never used: no typical patient is known.
     return column, Item(column.variable(), own.cut_points, tuple(map(int, points)), own.blank, 0)
 
 
-def _card(typed: Typed) -> tuple[list[Column], CardParameters]:
+def _card(typed: PublishedModel) -> tuple[list[Column], CardParameters]:
     if not typed.columns:
         raise InputError("give [terms] for an equation, or points under [columns] for a table.")
     has_scale = typed.scale is not None
@@ -177,7 +177,7 @@ def _card(typed: Typed) -> tuple[list[Column], CardParameters]:
     return list(columns), CardParameters.of(points.with_risks(_risk_map(typed, points)))
 
 
-def _risk_map(typed: Typed, points: Points) -> RiskMap | None:
+def _risk_map(typed: PublishedModel, points: Points) -> RiskMap | None:
     if typed.intercept is not None and typed.scale is not None:
         return LogisticMap(typed.intercept, typed.scale)
     return TableMap(_by_total(typed.risks, points.possible_totals())) if typed.risks else None

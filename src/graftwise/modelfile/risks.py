@@ -40,5 +40,7 @@ class Recalibration(Record):
     def moved(self, intercept: float) -> float:
         return self.intercept + self.slope * intercept
 
-    def stretched(self, coefficients: tuple[float, ...]) -> tuple[float, ...]:
-        return tuple(self.slope * coefficient for coefficient in coefficients)
+    def folded_into(self, intercept: float, coefficients: tuple[float, ...]) -> dict[str, object]:
+        """The fields of an equation that gives the new log-odds directly."""
+        stretched = tuple(self.slope * coefficient for coefficient in coefficients)
+        return {"intercept": self.moved(intercept), "coefficients": stretched}

@@ -4,7 +4,7 @@ import numpy as np
 
 from graftwise import clinical
 from graftwise._types import Floats
-from graftwise.errors import InputError, listing
+from graftwise.errors import InputError, Message, Setting, listing
 from graftwise.formulas.values import tidy
 from graftwise.modelfile.columns import Column
 from graftwise.tables import levels
@@ -34,8 +34,9 @@ def converted(column: Column, values: Floats, given: str | None) -> Floats:
     if (factor := _factor(column, given or SAME)) is None:
         choices = [*filter(None, [column.unit]), *(u.name for u in column.other_units), SAME]
         raise InputError(
-            f'Cannot convert "{column.name}" from {given}. Choose from {listing(choices)}, or '
-            "convert the column yourself."
+            f'Cannot convert "{column.name}" from {given}.',
+            f"Choose from {listing(choices)}, or convert the column yourself.",
+            column=column.name,
         )
     return values if factor == 1 else np.where(np.isinf(values), values, tidy(values / factor))
 
@@ -51,13 +52,12 @@ def in_model_unit(column: Column, values: Floats, stated: str | None, given: str
         found = converted(column, values, given)
         if stated and given != SAME and _factor(column, stated) != _factor(column, given):
             raise InputError(
-                f'"{column.name}" is given in {stated}, and not in {given}. Name the unit that '
-                "the file shows, or correct the file."
+                f'"{column.name}" is given in {stated}, and not in {given}.',
+                "Name the unit that the file shows, or correct the file.",
+                column=column.name,
             )
         return found
-    if stated and column.unit and _factor(column, stated) != 1:
-        raise _refusal(column, f"is given in {stated}", stated)
-    if stated and any(_same(stated, unit) for unit in foreign_units(column)):
+    if stated and _is_another(column, stated):
         raise _refusal(column, f"is given in {stated}", stated)
     known = values[~np.isnan(values)]
     if other := _looks_like(column, known):
@@ -70,6 +70,12 @@ def in_model_unit(column: Column, values: Floats, stated: str | None, given: str
     ):
         raise _refusal(column, "is mostly implausible, as if in another unit", None)
     return values
+
+
+def _is_another(column: Column, unit: str) -> bool:
+    if column.unit:
+        return _factor(column, unit) != 1
+    return any(_same(unit, foreign) for foreign in foreign_units(column))
 
 
 def is_doubted(column: Column, values: Floats, stated: str | None) -> bool:
@@ -126,9 +132,15 @@ def _lookalikes(column: Column) -> dict[str, float]:
 
 def _refusal(column: Column, problem: str, unit: str | None) -> InputError:
     usual = f", where most values were {column.span(column.usual)}" if column.usual else ""
-    convertible = unit and _factor(column, unit)
-    mend = f'To convert it, add --unit "{column.name}={unit}".' if convertible else "Convert it."
+    conversion = Message("Convert it.")
+    if unit and _factor(column, unit):
+        conversion = Message("To convert it, add ", _unit_setting(column, unit), ".")
     return InputError(
-        f'"{column.name}" {problem}, unlike the data that the model was built on{usual}. {mend} '
-        f'If its unit is the model\'s, add --unit "{column.name}={SAME}".'
+        f'"{column.name}" {problem}, unlike the data that the model was built on{usual}.',
+        Message(conversion, " If its unit is the model's, add ", _unit_setting(column, SAME), "."),
+        column=column.name,
     )
+
+
+def _unit_setting(column: Column, unit: str) -> Setting:
+    return Setting(("units", column.name), unit, words=f'units={{"{column.name}": "{unit}"}}')

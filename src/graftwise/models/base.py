@@ -14,11 +14,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from graftwise._types import Floats, Ints
-from graftwise.errors import InputError, listing, suggestion
+from graftwise.errors import InputError, Setting, listing, suggestion
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.risks import Recalibration
 from graftwise.prepare.preparation import Preparation
-from graftwise.prepare.screening import Screened, screen
+from graftwise.prepare.screening import screen
+from graftwise.prepare.training import TrainingRows, effective_weights
 from graftwise.prepare.variables import Variable, encode, learn_variables
 from graftwise.splits import Split, canonical_order, row_keys, stratified_folds
 
@@ -26,17 +27,10 @@ LEAF = 10  # the fewest patients in a leaf of any tree, so that none can be told
 
 
 @dataclass(frozen=True)
-class Training:
+class Training(TrainingRows):
     """Encoded training rows in canonical order, without those of zero weight."""
 
-    columns: list[str]  # all that were offered, usable or not
-    variables: list[Variable]
-    values: Floats
-    y: Floats
-    weight: Floats  # sums to the effective number of patients
-    patients: Ints
-    preparation: Preparation = field(default_factory=Preparation)
-    screened: Sequence[Screened] = ()
+    columns: Sequence[str] = ()  # all that were offered, usable or not
     required: frozenset[str] = frozenset()
     source: Ints | None = None  # for each row given to `fit`, its place here; -1 if it has none
 
@@ -109,8 +103,10 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         """Refuse, before any fitting, a model that could not go into a model file."""
         if self.why_not_stored:
             raise InputError(
-                f"{name} cannot be saved: {self.why_not_stored}. Keep it under run = [...] to "
-                'compare it, and deliver or save another, such as "logistic".'
+                f"{name} cannot be saved: {self.why_not_stored}.",
+                "Keep it under run = [...] to compare it, and deliver or save another, such as "
+                '"logistic".',
+                setting=Setting(("models", "deliver")),
             )
 
     def stored_parameters(self) -> Parameters:
@@ -164,13 +160,19 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         variables.sort(key=lambda v: v.name)
         values = self._screen(variables, encode(variables, frame, training=True), asked)
         order, patients = canonical_order(row_keys([*values.T, outcome]), patients, weight)
-        weight = weight[order] / weight.max()
-        # Repeated rows and uneven weights carry less evidence than their number suggests.
-        weight *= weight.sum() / (weight @ weight) * (patients[-1] + 1) / len(weight)
         source[used[order]] = np.arange(len(order))
-        rows = values[order], outcome[order], weight, patients
-        known = asked, self.screened_, self._required(), source
-        data = Training(list(frame.columns), self.variables_, *rows, *known)
+        data = Training(
+            self.variables_,
+            values[order],
+            outcome[order],
+            effective_weights(weight[order] / weight.max(), patients),
+            patients,
+            asked,
+            self.screened_,
+            columns=list(frame.columns),
+            required=self._required(),
+            source=source,
+        )
         self._check_options()
         self.training_risk_ = data.as_given(
             self._fit(data, np.random.default_rng(self.random_state))
@@ -182,13 +184,14 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         asked = Preparation.checked(self.preparation or {}, "preparation")
         for name in asked.named_blanks:
             if name not in columns:
-                mend = suggestion(name, columns)
-                raise InputError(f'scored_blanks: there is no column "{name}". {mend}')
+                cause = f'scored_blanks: there is no column "{name}".'
+                raise InputError(cause, suggestion(name, columns), column=name)
         return asked
 
     def _required(self) -> frozenset[str]:
-        names = self.required
-        return frozenset([names] if isinstance(names, str) else () if names is None else names)
+        if self.required is None:
+            return frozenset()
+        return frozenset([self.required] if isinstance(self.required, str) else self.required)
 
     def _screen(self, variables: list[Variable], values: Floats, asked: Preparation) -> Floats:
         self.screened_ = screen(variables, values, asked, self._required())
@@ -196,13 +199,17 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         self.variables_ = [v for v in variables if v.name not in gone]
         return values[:, [v.name not in gone for v in variables]] if gone else values
 
+    def encode(self, frame: pd.DataFrame) -> Floats:
+        """A frame's values as the fitted model reads them: a column for each of `variables_`."""
+        if absent := [v.name for v in self.variables_ if v.name not in frame]:
+            cause = f"The model needs {listing(absent)}."
+            raise InputError(cause, "Add or rename those columns.", column=absent[0])
+        return encode(self.variables_, frame)
+
     def predict_proba(self, X: pd.DataFrame | ArrayLike) -> Floats:
         """Each row's probability of no event and of the event. A frame is read by column name."""
         check_is_fitted(self, "variables_")
-        frame = self._frame(X, reset=False)
-        if absent := [v.name for v in self.variables_ if v.name not in frame]:
-            raise InputError(f"The model needs {listing(absent)}. Add or rename those columns.")
-        risk = self._risk(encode(self.variables_, frame))
+        risk = self._risk(self.encode(self._frame(X, reset=False)))
         if self.offset_:
             risk = expit(logit(risk) + self.offset_)
         return np.column_stack([1 - risk, risk])

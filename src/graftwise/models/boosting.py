@@ -11,7 +11,7 @@ from graftwise._types import Floats, Ints
 from graftwise.models.base import Training
 from graftwise.models.boosted_trees import Booster, Plan
 from graftwise.models.options import check_choice
-from graftwise.models.tree_model import Ensemble, TreeModel
+from graftwise.models.tree_model import TreeModel
 from graftwise.models.tuning import Trial, TunedModel, gathered
 from graftwise.models.xgboost_trees import XGBooster, load_xgboost
 
@@ -74,9 +74,3 @@ class Boosting(TunedModel, TreeModel):
         self.trees_, self.leaf_rows_ = final.trees(), data.leaf_rows
         self.base_odds_ = float(logit(data.prevalence))
         return best.risk
-
-    def _matrix_risk(self, matrix: Floats) -> Floats:
-        return expit(self.base_odds_ + self._total(matrix))
-
-    def ensemble(self) -> Ensemble:
-        return Ensemble([*map(self._nodes, self.trees_)], self.base_odds_)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import Any
 
-from graftwise.errors import InputError, suggestion
+from graftwise.errors import InputError, Setting, suggestion
 from graftwise.models.base import RiskModel
 from graftwise.settings.catalogue import MODELS
 
@@ -38,7 +38,8 @@ def make_model(key: str, known: Mapping[str, Any], own: Mapping[str, Any]) -> Ri
     for option in own:
         if option not in takes:
             mend = suggestion(option, takes) if takes else "It has none."
-            raise InputError(f'There is no setting "{option}" under [models.{key}]. {mend}')
+            cause = f'There is no setting "{option}" under [models.{key}].'
+            raise InputError(cause, mend, setting=Setting(("models", key, option)))
     model: RiskModel = kind(**{**{name: known[name] for name in takes if name in known}, **own})
     model.check_ready()
     return model

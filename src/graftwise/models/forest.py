@@ -7,7 +7,7 @@ import numpy as np
 from graftwise._types import Codes, Floats, Ints
 from graftwise.models.base import Training
 from graftwise.models.binned_tree import BinnedTree, grow_tree
-from graftwise.models.tree_model import Ensemble, TreeModel
+from graftwise.models.tree_model import TreeModel
 from graftwise.models.tuning import TunedModel
 
 ROWS_PER_TREE = 10_000
@@ -83,9 +83,3 @@ class Forest(TunedModel, TreeModel):
         best.grow(seeds[len(best.trees) :])
         self.trees_, self.leaf_rows_ = best.trees, leaf
         return risk
-
-    def _matrix_risk(self, matrix: Floats) -> Floats:
-        return np.clip(self._total(matrix) / len(self.trees_), self.floor_, 1 - self.floor_)
-
-    def ensemble(self) -> Ensemble:
-        return Ensemble([*map(self._nodes, self.trees_)], floor=self.floor_)

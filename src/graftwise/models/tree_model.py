@@ -1,13 +1,12 @@
 """What forests and boosted trees share: they split only at round cut-points."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from graftwise._types import Bools, Codes, Floats, Ints
+from graftwise._types import Bools, Codes, Floats
 from graftwise.modelfile.parameters.features import stored_design
-from graftwise.modelfile.parameters.trees import Tree, TreeParameters
+from graftwise.modelfile.parameters.trees import Tree, TreeParameters, leaves_to_risk
 from graftwise.models.base import Training
 from graftwise.models.binned_tree import GAP, BinnedTree
 from graftwise.models.design_matrix import DesignMatrixModel
@@ -18,24 +17,6 @@ from graftwise.prepare.variables import RARE
 FEWEST_BINS, MOST_BINS, BIN_ROWS = 24, 48, 20
 
 
-class Nodes(NamedTuple):
-    """One tree. A row goes right where its feature is at least `value`."""
-
-    feature: Ints  # -1 at a leaf
-    value: Floats  # the cut-point, or what a leaf gives
-    left: Ints
-    right: Ints
-
-
-class Ensemble(NamedTuple):
-    """The risk is the leaves' mean, kept `floor` from 0 and 1; or, where there is an
-    `intercept`, the logistic function of it and their sum."""
-
-    trees: list[Nodes]
-    intercept: float | None = None
-    floor: float = 0.0
-
-
 class TreeModel(DesignMatrixModel):
     """Trees learn from bin numbers, so that no split point gives away a patient's value."""
 
@@ -43,24 +24,37 @@ class TreeModel(DesignMatrixModel):
     cuts_: list[Floats]  # for each of `design_.features`
     trees_: list[BinnedTree]
     leaf_rows_: int  # no leaf was allowed fewer training rows
-
-    def ensemble(self) -> Ensemble:
-        """The trees as plain arrays, in the features' own units."""
-        raise NotImplementedError
+    base_odds_: float | None = None  # what boosted trees start from; None for a forest
+    floor_: float = 0.0  # how far the risks are kept from 0 and 1
 
     @property
     def used_(self) -> Bools:
-        split_on = np.concatenate([tree.feature for tree in self.ensemble().trees])
+        split_on = np.concatenate([tree.feature[tree.left >= 0] for tree in self.trees_])
         return np.isin(np.arange(len(self.cuts_)), split_on)
 
+    def stored_trees(self) -> list[Tree]:
+        """The trees with their cut-points in own units. They number only the `used_` features."""
+        trees, used = [], np.flatnonzero(self.used_)
+        for tree in self.trees_:
+            value, inner = tree.rate.astype(float), tree.left >= 0
+            splits = zip(tree.feature[inner], tree.first_right[inner].tolist(), strict=True)
+            value[inner] = [self.cuts_[j][first - 1] for j, first in splits]
+            stored = Tree(
+                feature=np.where(inner, used.searchsorted(tree.feature), -1).tolist(),
+                value=value.tolist(),
+                left=tree.left.tolist(),
+                right=(tree.left + inner).tolist(),
+            )
+            trees.append(stored)
+        return trees
+
     def _parameters(self) -> TreeParameters:
-        ensemble, used = self.ensemble(), self.used_
-        place = np.append(np.cumsum(used) - 1, -1)  # among the used features; a leaf stays -1
-        renumbered = (tree._replace(feature=place[tree.feature]) for tree in ensemble.trees)
-        trees = [Tree(**{k: v.tolist() for k, v in t._asdict().items()}) for t in renumbered]
-        stored = stored_design(self.design_, used) | {"leaf_rows": self.leaf_rows_}
         return TreeParameters(
-            intercept=ensemble.intercept, floor=ensemble.floor, trees=trees, **stored
+            intercept=self.base_odds_,
+            floor=self.floor_,
+            leaf_rows=self.leaf_rows_,
+            trees=self.stored_trees(),
+            **stored_design(self.design_, self.used_),
         )
 
     def _learn_bins(self, data: Training) -> Codes:
@@ -84,16 +78,10 @@ class TreeModel(DesignMatrixModel):
             codes[:, j] = cuts.searchsorted(matrix[:, j], "right")
         return codes
 
-    def _total(self, matrix: Floats) -> Floats:
-        """The sum of each row's leaves."""
+    def _matrix_risk(self, matrix: Floats) -> Floats:
         codes, rows = self._binned(matrix), np.arange(len(matrix))
-        return sum((t.rate[t.leaves(codes, rows)] for t in self.trees_), np.zeros(len(rows)))
-
-    def _nodes(self, tree: BinnedTree) -> Nodes:
-        value, inner = tree.rate.astype(float), tree.left >= 0
-        splits = zip(tree.feature[inner].tolist(), tree.first_right[inner].tolist(), strict=True)
-        value[inner] = [self.cuts_[j][first - 1] for j, first in splits]
-        return Nodes(np.where(inner, tree.feature, -1), value, tree.left, tree.left + inner)
+        total = sum((t.rate[t.leaves(codes, rows)] for t in self.trees_), np.zeros(len(rows)))
+        return leaves_to_risk(total, len(self.trees_), self.base_odds_, self.floor_)
 
 
 def _with_commonest_levels(design: Design) -> Design:

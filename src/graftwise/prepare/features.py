@@ -1,38 +1,19 @@
 """The columns of a numeric matrix, and what each starts from when it is blank."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal
 
 import numpy as np
 
-from graftwise._types import Floats, Ints
+from graftwise._types import Floats
 from graftwise.prepare.cuts import roundest
-from graftwise.prepare.preparation import Preparation
-from graftwise.prepare.screening import Screened
-from graftwise.prepare.variables import RARE, Variable, count_patients
+from graftwise.prepare.training import TrainingRows
+from graftwise.prepare.variables import RARE, count_patients
 from graftwise.privacy import FEWEST, Disclosure
 from graftwise.stats import shapiro_wilk
 
 TAIL = 0.01  # numbers are pulled in to about this share from either end
 NORMAL = 0.05  # Shapiro-Wilk's p-value from which a column counts as normal
-
-
-class Rows(Protocol):
-    """What is needed of `graftwise.models.base.Training`."""
-
-    @property
-    def variables(self) -> list[Variable]: ...
-    @property
-    def values(self) -> Floats: ...
-    @property
-    def weight(self) -> Floats: ...
-    @property
-    def patients(self) -> Ints: ...
-    @property
-    def preparation(self) -> Preparation: ...
-    @property
-    def screened(self) -> Sequence[Screened]: ...
 
 
 @dataclass(frozen=True)
@@ -53,7 +34,7 @@ class Feature:
         return np.where(np.isnan(column), np.nan, column == self.level)
 
 
-def list_features(data: Rows) -> list[Feature]:
+def list_features(data: TrainingRows) -> list[Feature]:
     features, asked = [], data.preparation
     rare = {(s.column, s.level) for s in data.screened}
     for v, variable in enumerate(data.variables):
@@ -74,7 +55,7 @@ def list_features(data: Rows) -> list[Feature]:
     return features
 
 
-def summary(feature: Feature, data: Rows) -> tuple[float, float, float]:
+def fill_and_limits(feature: Feature, data: TrainingRows) -> tuple[float, float, float]:
     """What fills a feature's blanks, and its two limits. None is one patient's value."""
     variable, column = data.variables[feature.variable], data.values[:, feature.variable]
     shapiro = data.preparation.impute == "shapiro"

@@ -9,7 +9,8 @@ import numpy as np
 from graftwise._types import Bools, Floats
 from graftwise.prepare.chained import Chain, Neighbours, normal_draws
 from graftwise.prepare.draws import matched_draws
-from graftwise.prepare.features import Feature, Rows, list_features, summary
+from graftwise.prepare.features import Feature, fill_and_limits, list_features
+from graftwise.prepare.training import TrainingRows
 from graftwise.prepare.variables import Variable, count_patients, enough
 
 Scale = Literal["standard", "range"] | None
@@ -40,14 +41,14 @@ class Design:
     imputed: frozenset[str] = frozenset()  # variables whose blanks give one risk, and not a range
 
     @classmethod
-    def learn(cls, data: Rows, scale: Scale = "standard", clip: bool = True) -> Self:
+    def learn(cls, data: TrainingRows, scale: Scale = "standard", clip: bool = True) -> Self:
         """`scale` is "standard" for z-scores, "range" for -1 to 1, or None for the own units.
 
         Under "standard", every flag has a spread of 0.5, so that a penalty shrinks a rare one
         more and does not blow it up. `clip=False` leaves extreme numbers as they are.
         """
         features = list_features(data)
-        fill, low, high = np.array([summary(f, data) for f in features]).reshape(-1, 3).T
+        fill, low, high = np.array([fill_and_limits(f, data) for f in features]).reshape(-1, 3).T
         design = cls(data.variables, features, fill, low, high, fill * 0, fill * 0 + 1)
         design = replace(design, imputed=_imputed(data))
         design = design._chained(data, (low, high), np.ones(len(features), bool))
@@ -99,13 +100,13 @@ class Design:
         weights = weights / self.spread
         return weights, bias - weights @ self.centre
 
-    def gaps(self, data: Rows) -> Bools:
+    def gaps(self, data: TrainingRows) -> Bools:
         """Rows x features: the blanks that a model must not learn from."""
         flagged = {f.variable for f in self.features if f.kind == "blank"}
         barred = [not v.blanks and k not in flagged for k, v in enumerate(self.variables)]
         return (np.isnan(data.values) & np.array(barred, bool))[:, self.owners]
 
-    def centred(self, data: Rows) -> Floats:
+    def centred(self, data: TrainingRows) -> Floats:
         """The training matrix of a linear model: each gap is at the mean of the known values.
 
         There it pulls a coefficient neither way, whatever became of the patients who have gaps.
@@ -114,7 +115,7 @@ class Design:
         matrix = self.apply(data.values)
         return matrix if self.chain else at_means(matrix, self.gaps(data), data.weight)
 
-    def drawn(self, data: Rows, rng: np.random.Generator) -> Floats:
+    def drawn(self, data: TrainingRows, rng: np.random.Generator) -> Floats:
         """The training matrix of a model that could pick out any one fill: see `prepare.draws`."""
         matrix, gaps = self.apply(data.values), self.gaps(data)
         if not gaps.any():
@@ -129,7 +130,7 @@ class Design:
         """The mean over the imputations of `risk(matrix)`."""
         return np.mean([risk(self.apply(values, draw)) for draw in self.draws()], axis=0)
 
-    def relying_on(self, used: Bools, data: Rows) -> Self:
+    def relying_on(self, used: Bools, data: TrainingRows) -> Self:
         """The same matrix, but that blanks are filled from the `used` features alone.
 
         A model that has dropped a variable then has no need to ask for it.
@@ -138,7 +139,7 @@ class Design:
             return self
         return self._chained(data, (self.chain.low, self.chain.high), used)
 
-    def _chained(self, data: Rows, limits: tuple[Floats, Floats], used: Bools) -> Self:
+    def _chained(self, data: TrainingRows, limits: tuple[Floats, Floats], used: Bools) -> Self:
         asked = data.preparation
         if asked.impute not in ("chained", "neighbours") or not self.features:
             return self
@@ -162,7 +163,7 @@ def at_means(matrix: Floats, gaps: Bools, weight: Floats) -> Floats:
     return np.where(gaps & some, means, matrix)
 
 
-def _imputed(data: Rows) -> frozenset[str]:
+def _imputed(data: TrainingRows) -> frozenset[str]:
     """Those whose blanks are scored; and, where a method was chosen, all that enough lacked."""
     chosen, cohort = data.preparation.impute != "median", len(np.unique(data.patients))
     return frozenset(

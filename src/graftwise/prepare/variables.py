@@ -174,6 +174,6 @@ def encode(variables: Sequence[Variable], frame: pd.DataFrame, training: bool = 
             warnings.warn(
                 f"{variable.name}: {strange.sum()} cells are {what}, and count as {taken}: {shown}",
                 CellWarning,
-                stacklevel=3,
+                stacklevel=4,
             )
     return values

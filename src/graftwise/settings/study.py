@@ -30,6 +30,8 @@ def _model_key(key: str) -> str:
 ModelKey = Annotated[str, AfterValidator(_model_key)]
 ModelKeys = Annotated[tuple[ModelKey, ...], BeforeValidator(as_list)]
 Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+SmallestGroup = Annotated[int, Field(ge=FEWEST)]  # fewer patients are not named or counted
 
 
 class DataSettings(FileSettings):
@@ -41,8 +43,8 @@ class DataSettings(FileSettings):
     simulated: bool = False
 
 
-class OutcomeParts(Record):
-    """What may be said of an outcome, before it is known to be a whole definition."""
+class OutcomeSettings(Record):
+    """The `[outcome]` table. A study's must be whole; a mapping or a model may give only part."""
 
     column: str | None = None
     expression: str | None = None
@@ -55,30 +57,28 @@ class OutcomeParts(Record):
     competing_label: str | None = None
     prevalence: float | None = Field(None, gt=0, lt=1)  # behind a case-control sample
 
-
-class OutcomeSettings(OutcomeParts):
-    @model_validator(mode="after")
-    def _one_definition(self) -> Self:
-        if self.expression and (self.column or self.event):
-            raise ValueError("give an expression, or a column and its event, but not both.")
-        if not (self.column or self.condition):
-            raise ValueError("give a column, an expression, or a time, an event and a horizon.")
-        if (self.time is None) != (self.horizon is None) or (self.competing and not self.time):
-            raise ValueError("an outcome over time needs both time = ... and horizon = ....")
-        if self.prevalence and self.time:
-            raise ValueError(
-                "a prevalence cannot go with a follow-up time, since a case-control sample does "
-                "not show how its population was censored. Remove one of the two."
-            )
-        return self
-
     @property
     def condition(self) -> str | None:
         return self.expression or (self.event if self.time and not self.column else None)
 
 
+def _whole_outcome(own: OutcomeSettings) -> OutcomeSettings:
+    if own.expression and (own.column or own.event):
+        raise ValueError("give an expression, or a column and its event, but not both.")
+    if not (own.column or own.condition):
+        raise ValueError("give a column, an expression, or a time, an event and a horizon.")
+    if (own.time is None) != (own.horizon is None) or (own.competing and not own.time):
+        raise ValueError("an outcome over time needs both time = ... and horizon = ....")
+    if own.prevalence and own.time:
+        raise ValueError(
+            "a prevalence cannot go with a follow-up time, since a case-control sample does "
+            "not show how its population was censored. Remove one of the two."
+        )
+    return own
+
+
 class FollowUpSettings(Record):
-    """Survival to describe beside the outcome, such as that of the graft."""
+    """Survival to describe, such as the graft's. It is not predicted, and so has no horizon."""
 
     time: str
     event: str
@@ -94,13 +94,20 @@ class UseSettings(Record):
     horizon: str | None = None
 
 
-class ColumnSettings(CellSettings):
+class ColumnMeaning(Record):
+    """What a column measures, as a study or a typed-in model declares it."""
+
     label: str | None = None
     analyte: str | Literal[False] | None = None  # by default, told from the name
-    reference: Range | None = None
     plausible: Range | None = None
-    direction: Literal["up", "down"] | None = None
     cut_points: Annotated[tuple[float, ...], BeforeValidator(as_list)] = ()
+
+
+class ColumnSettings(ColumnMeaning, CellSettings):
+    """A study's `[columns.NAME]`: how to read it, what it measures, and how models may use it."""
+
+    reference: Range | None = None
+    direction: Literal["up", "down"] | None = None
     required: bool = False
     blank: Literal["range", "scored"] | None = None  # by default, as `[prepare] scored_blanks` says
     known_at_prediction: bool | None = None
@@ -144,13 +151,11 @@ class Settings(Record):
     format: Format = FORMAT
     title: str | None = None
     recipe: str | None = None
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: Seed = 0
     effort: Literal["default", "paper"] = "default"
-    suppress_below: int = Field(
-        FEWEST, ge=FEWEST
-    )  # groups of fewer patients are not named or counted
+    suppress_below: SmallestGroup = FEWEST
     data: DataSettings = DataSettings()
-    outcome: OutcomeSettings
+    outcome: Annotated[OutcomeSettings, AfterValidator(_whole_outcome)]
     follow_up: FollowUpSettings | None = None
     use: UseSettings = UseSettings()
     derived: dict[str, str] = Field(default_factory=dict)  # name: formula
@@ -170,6 +175,11 @@ class Settings(Record):
 
     def column(self, name: str) -> ColumnSettings:
         return self.columns.get(name) or ColumnSettings()
+
+    def missing_words(self, name: str) -> tuple[str, ...]:
+        """What stands for a blank in a column: its own words, and the table's that are no level."""
+        own = self.column(name)
+        return (*own.missing, *(word for word in self.data.missing if word not in own.levels))
 
     def scores_blank(self, name: str) -> bool:
         """Whether models may learn from this column's being blank."""

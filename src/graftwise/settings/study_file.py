@@ -10,7 +10,7 @@ import tomlkit
 from graftwise._paths import user_path
 from graftwise._records import FORMAT
 from graftwise._stored import check_format, read_text
-from graftwise.errors import InputError
+from graftwise.errors import InputError, Message, Setting
 from graftwise.settings.study import Settings
 
 # A run's study file may be sent on. What may name a patient is kept here instead: the table's name
@@ -24,8 +24,10 @@ def read_toml(path: Path, kind: str) -> dict[str, Any]:
         content = tomllib.loads(read_text(path, kind))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
-            f"{path.name} is not valid TOML: {error}. Put text in straight quotes, write decimals "
-            "with a point, and write a path with / between its folders."
+            f"{path.name} is not valid TOML: {error}.",
+            "Put text in straight quotes, write decimals with a point, and write a path with / "
+            "between its folders.",
+            file=path,
         ) from None
     check_format(content, path)
     return content
@@ -35,29 +37,34 @@ def read_study(path: Path) -> tuple[dict[str, Any], Path | None]:
     """A study file's content, not yet checked, and the data file that it names."""
     content, private = read_toml(path, "study file"), path.parent / PRIVATE_PART
     kept = read_toml(private, "study file") if private.is_file() else {}
-    filters = content.get("filters")
-    for label in (
-        [k for k, v in filters.items() if v == WITHHELD] if isinstance(filters, dict) else []
-    ):
+    filters, data = _table(content, "filters"), _table(content, "data")
+    for label in [label for label, condition in filters.items() if condition == WITHHELD]:
         if label not in kept.get("filters", {}):
             raise InputError(
                 f'The filter "{label}" names patients, so it was kept in {PRIVATE_PART}, which is '
-                "not here. Write its condition again, or remove it."
+                "not here.",
+                "Write its condition again, or remove it.",
+                setting=Setting(("filters", label)),
             )
-        content["filters"][label] = kept["filters"][label]
-    data = found if isinstance(found := content.get("data"), dict) else {}
+        filters[label] = kept["filters"][label]
     located = user_path(kept.get("file", ""))
     for key in [key for key in ("file", "sheet") if data.get(key) == WITHHELD]:
         if not kept.get(key):
             raise InputError(
-                f"The table's {key} is named in {PRIVATE_PART}, which is not here. Put the run's "
-                f'private folder back, or set {key} = "..." under [data].'
+                f"The table's {key} is named in {PRIVATE_PART}, which is not here.",
+                Message("Put the run's private folder back, or set ", Setting(("data", key)), "."),
             )
         data[key] = located.name if key == "file" and located.is_absolute() else kept[key]
     if not isinstance(file := data.get("file"), str):
         return content, None
     is_elsewhere = located.is_absolute() and located.name == file and located.is_file()
     return content, located if is_elsewhere else path.parent / user_path(file)
+
+
+def _table(content: dict[str, Any], key: str) -> dict[str, Any]:
+    """Empty if it is absent, or is no table, which the check of the settings will report."""
+    found = content.get(key)
+    return found if isinstance(found, dict) else {}
 
 
 def study_texts(

@@ -11,17 +11,20 @@ from graftwise._types import Floats
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.exclusions import inputs_of
 from graftwise.intake.reading import sources
-from graftwise.modelfile.columns import Column
+from graftwise.modelfile.columns import Column, with_sources
 from graftwise.modelfile.development import CaseMix, Mix, Origin
 from graftwise.privacy import Disclosure
-from graftwise.settings.study import ColumnSettings, OutcomeParts
+from graftwise.settings.study import ColumnSettings
 from graftwise.splits import row_keys
+
+# Of a column's settings. Its decimal mark and order of dates belong to one file.
+_OF_THE_OUTCOME = {"type", "levels", "plausible", "negative_as_zero"}
 
 
 def fingerprint(cohort: Cohort, columns: Sequence[Column]) -> str | None:
     """A SHA-256 of these columns before any filter, whatever the file's form or order of rows."""
     frame = cohort.table.frame
-    given = {c.name: c for column in columns for c in column.family() if not c.formula}
+    given = {name: c for name, c in with_sources(columns).items() if not c.formula}
     values = [
         column.variable().encode(frame[name])[0]
         for name, column in sorted(given.items())
@@ -42,13 +45,10 @@ def origin(
     resolved = {"event": cohort.outcome.event or own.event, "label": cohort.outcome.label}
     reading = {}
     for name in sorted(needed):
-        # The decimal mark and the order of dates belong to a file, not to the outcome.
-        read = settings.column(name)
-        shared = (word for word in settings.data.missing if word not in read.levels)
-        kept = read.model_dump(include={"type", "levels", "plausible", "negative_as_zero"})
-        reading[name] = ColumnSettings(**kept, missing=(*read.missing, *shared))
+        kept = settings.column(name).model_dump(include=_OF_THE_OUTCOME)
+        reading[name] = ColumnSettings(**kept, missing=settings.missing_words(name))
     return Origin(
-        outcome=OutcomeParts(**own.model_dump() | resolved),
+        outcome=own.model_copy(update=resolved),
         derived={name: text for name, text in settings.derived.items() if name in needed},
         columns={name: read for name, read in reading.items() if read != ColumnSettings()},
         patient=settings.data.patient,

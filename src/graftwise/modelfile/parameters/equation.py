@@ -49,8 +49,7 @@ class EquationParameters(Record):
         return "not scored"
 
     def recalibrated(self, line: Recalibration) -> Self:
-        folded = {"intercept": line.moved(self.intercept)}
-        return self.model_copy(update=folded | {"coefficients": line.stretched(self.coefficients)})
+        return self.model_copy(update=line.folded_into(self.intercept, self.coefficients))
 
     def _formulas(self, columns: Sequence[Column]) -> list[Formula]:
         return [parse(text, "The term", [c.name for c in columns]) for text in self.terms]

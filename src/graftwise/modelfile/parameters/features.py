@@ -30,7 +30,7 @@ class FeatureRanges(NamedTuple):
 
 
 class StoredFeature(Record):
-    """See `graftwise.prepare.features.Feature` and `graftwise.prepare.matrix.Design`."""
+    """A `Feature` with its numbers from the `Design`. It names its column, to be read alone."""
 
     column: str
     kind: Literal["number", "level", "blank"]
@@ -40,7 +40,7 @@ class StoredFeature(Record):
 
 
 class StoredChain(Record):
-    """See `graftwise.prepare.chained.Chain`."""
+    """A `Chain` as lists, which are checked when the file is opened."""
 
     intercepts: Vector
     weights: tuple[Vector, ...]

@@ -32,8 +32,7 @@ class LinearParameters(FeatureParameters):
     def recalibrated(self, line: Recalibration) -> Self:
         if self.recalibration or (self.chain and self.chain.shifts):
             return super().recalibrated(line)  # a mean of risks has no equation to fold it into
-        folded = {"intercept": line.moved(self.intercept)}
-        return self.model_copy(update=folded | {"coefficients": line.stretched(self.coefficients)})
+        return self.model_copy(update=line.folded_into(self.intercept, self.coefficients))
 
     def matrix(self, columns: Sequence[Column], values: Floats) -> Floats:
         return self.design(columns).filled(values)
@@ -78,7 +77,7 @@ class NetworkParameters(FeatureParameters):
 
 
 def _reach(weights: Floats, ranges: FeatureRanges) -> tuple[Floats, Floats]:
-    """The least and the most of each weighted sum over the ranges: rows x sums."""
+    """The least and the most of each weighted sum over these ranges: rows x sums."""
     up, down = weights.clip(0, None).T, weights.clip(None, 0).T
     least, most = ranges.low.copy(), ranges.high.copy()
     low, high = np.zeros((2, len(least), len(weights)))

@@ -50,7 +50,7 @@ class Tree(Record):
 
 
 class TreeParameters(FeatureParameters):
-    """See `graftwise.models.tree_model.Ensemble`."""
+    """A forest, or boosted trees: see `leaves_to_risk`."""
 
     kind: Literal["trees"] = "trees"
     intercept: Number | None  # None for a forest
@@ -76,18 +76,13 @@ class TreeParameters(FeatureParameters):
                 at = node[going]
                 node[going] = branch[(matrix[going, feature[at]] >= value[at]).view(np.int8), at]
             total += value[node]
-        return self._risks(total)
-
-    def _risks(self, totals: Floats) -> Floats:
-        boosted = self.intercept is not None
-        risks = expit((self.intercept or 0) + totals) if boosted else totals / len(self.trees)
-        return risks.clip(self.floor, 1 - self.floor)
+        return leaves_to_risk(total, len(self.trees), self.intercept, self.floor)
 
     def bounds(self, ranges: FeatureRanges) -> tuple[Floats, Floats]:
         """Each tree at the lowest and the highest leaf within reach: an outer bound."""
         low, high = ranges.low, ranges.high
-        rows_at_once = 2 * PATHS // sum(len(tree.value) for tree in self.trees)
         sizes = [len(tree.value) for tree in self.trees]
+        rows_at_once = 2 * PATHS // sum(sizes) + 1
         roots, count = np.cumsum([0, *sizes[:-1]]), len(sizes)
         feature, value, left, right = (
             np.concatenate([getattr(tree, part) for tree in self.trees])
@@ -95,8 +90,8 @@ class TreeParameters(FeatureParameters):
         )
         left, right = left + roots.repeat(sizes), right + roots.repeat(sizes)
         totals = np.empty((2, len(low)))
-        for first in range(0, len(low), rows_at_once + 1):
-            rows = min(rows_at_once + 1, len(low) - first)
+        for first in range(0, len(low), rows_at_once):
+            rows = min(rows_at_once, len(low) - first)
             walk, node = np.arange(rows * count), np.tile(roots, rows)  # a row in a tree
             least, most = np.full(len(walk), np.inf), np.full(len(walk), -np.inf)
             while len(node):
@@ -109,5 +104,11 @@ class TreeParameters(FeatureParameters):
                 walk = np.concatenate([walk[under], walk[over]])
                 node = np.concatenate([left[node[under]], right[node[over]]])
             totals[:, first : first + rows] = np.reshape([least, most], (2, rows, count)).sum(2)
-        lowest, highest = self._risks(totals)
+        lowest, highest = leaves_to_risk(totals, count, self.intercept, self.floor)
         return lowest, highest
+
+
+def leaves_to_risk(total: Floats, trees: int, intercept: float | None, floor: float) -> Floats:
+    """From the sum of each row's leaves: their mean, or with an `intercept` their log-odds."""
+    risk = total / trees if intercept is None else expit(intercept + total)
+    return risk.clip(floor, 1 - floor)

@@ -9,7 +9,7 @@ from graftwise.errors import listing
 from graftwise.modelfile.development import CaseMix, Mix
 from graftwise.modelfile.model import Model
 from graftwise.outcomes.durations import DAYS_IN
-from graftwise.settings.study import OutcomeParts
+from graftwise.settings.study import OutcomeSettings
 from graftwise.stats import standardised_difference_of_counts
 from graftwise.study.description import flow
 from graftwise.study.external.cohort import Assessed
@@ -118,7 +118,7 @@ def ranged(model: Model, assessed: Assessed) -> tuple[int, bool, str]:
     return count, hidden, f"In the validation, {some} rows had only a range of risks, {why}. {fate}"
 
 
-def _days(own: OutcomeParts) -> float:
+def _days(own: OutcomeSettings) -> float:
     return (own.horizon or 0.0) * DAYS_IN.get(own.time_unit, 1.0)
 
 

@@ -6,21 +6,26 @@ from typing import Any
 from pydantic import Field, field_validator, model_validator
 
 from graftwise._records import FORMAT, Format, Record
-from graftwise.errors import InputError, suggestion
+from graftwise.errors import InputError, Message, Setting, suggestion
 from graftwise.formulas import parse
 from graftwise.modelfile.inputs import reading
 from graftwise.modelfile.model import Model
 from graftwise.privacy import FEWEST
 from graftwise.settings.study import (
     DataSettings,
-    OutcomeParts,
+    OutcomeSettings,
+    Seed,
     Settings,
+    SmallestGroup,
     UseSettings,
     ValidationSettings,
 )
 from graftwise.settings.threshold import ThresholdPolicy
 from graftwise.tables.settings import CellSettings, Value, Values
 
+_OUTCOME = Message(
+    Setting(("outcome", "column")), ", or define it under [outcome] in a mapping file."
+)
 _FOLLOWING = ("time", "competing", "competing_label", "horizon")
 
 
@@ -57,10 +62,10 @@ class Analyses(Record):
 class Mapping(Record):
     format: Format = FORMAT
     title: str | None = None
-    seed: int = Field(0, ge=0, lt=2**32)
-    suppress_below: int = Field(FEWEST, ge=FEWEST)
+    seed: Seed = 0
+    suppress_below: SmallestGroup = FEWEST
     data: DataSettings = DataSettings()
-    outcome: OutcomeParts = OutcomeParts()
+    outcome: OutcomeSettings = OutcomeSettings()
     use: UseSettings = UseSettings()
     derived: dict[str, str] = Field(default_factory=dict)
     filters: dict[str, str] = Field(default_factory=dict)
@@ -113,8 +118,9 @@ def settings_for(model: Model, mapping: Mapping, names: Collection[str], source:
     known = [*names, *derived]
     if absent := sorted(needed - set(known)):
         raise InputError(
-            f'The outcome needs a column "{absent[0]}". {suggestion(absent[0], known)} Name the '
-            "outcome's column with --outcome, or define it under [outcome] in a mapping file."
+            f'The outcome needs a column "{absent[0]}".',
+            Message(suggestion(absent[0], known), " Name the outcome's column with ", _OUTCOME),
+            column=absent[0],
         )
     columns = _columns(model, mapping, known)
     if not (mapping.outcome.column or mapping.outcome.expression or mapping.outcome.time):
@@ -141,7 +147,9 @@ def _named(outcome: dict[str, Any], known: Collection[str]) -> set[str]:
     return {*filter(None, [column]), *(name for formula in formulas for name in formula.columns)}
 
 
-def _outcome(stored: OutcomeParts, own: OutcomeParts, known: Collection[str]) -> dict[str, Any]:
+def _outcome(
+    stored: OutcomeSettings, own: OutcomeSettings, known: Collection[str]
+) -> dict[str, Any]:
     """The mapping's outcome over the model's. A prevalence is a fact about one sample."""
     base = stored.model_dump(exclude={"prevalence"}, exclude_none=True)
     given = own.model_dump(exclude_unset=True, exclude_none=True)
@@ -156,14 +164,15 @@ def _outcome(stored: OutcomeParts, own: OutcomeParts, known: Collection[str]) ->
     other_unit = given.get("time_unit", stored.time_unit) != stored.time_unit
     if other_unit and base.get("horizon") and not own.horizon:
         raise InputError(
-            f"The model's horizon is in {stored.time_unit}. Give horizon = ... in "
-            f"{own.time_unit} too, under [outcome]."
+            f"The model's horizon is in {stored.time_unit}.",
+            f"Give horizon = ... in {own.time_unit} too, under [outcome].",
+            setting=Setting(("outcome", "horizon")),
         )
     outcome = {key: value for key, value in (base | given).items() if value != ""}
     if not (outcome.get("column") or outcome.get("expression") or outcome.get("time")):
         raise InputError(
-            "The model does not say which column is its outcome. Name it with --outcome, or define "
-            "it under [outcome] in a mapping file."
+            "The model does not say which column is its outcome.",
+            Message("Name it with ", _OUTCOME),
         )
     return outcome
 
@@ -189,8 +198,9 @@ def _columns(model: Model, mapping: Mapping, known: list[str]) -> dict[str, dict
             continue
         if name not in known or own.recoding:
             raise InputError(
-                f'[columns.{name}]: the model has no column "{name}". {suggestion(name, asked)} '
-                "Head it with the model's name, and give the table's as from = \"...\"."
+                f'[columns.{name}]: the model has no column "{name}". {suggestion(name, asked)}',
+                "Head it with the model's name, and give the table's as from = \"...\".",
+                setting=Setting(("columns", name)),
             )
         columns[name] = columns.get(name, {}) | own.reading()
     return columns

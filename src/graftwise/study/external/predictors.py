@@ -11,7 +11,7 @@ from graftwise.errors import InputError, listing, suggestion
 from graftwise.formulas import parse, with_span
 from graftwise.intake.reading import plausible_values, sources
 from graftwise.intake.rows import StudyRows
-from graftwise.modelfile.columns import Column
+from graftwise.modelfile.columns import Column, with_sources
 from graftwise.modelfile.inputs import Entries, enter, lacking, reading
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.prediction import Prediction, score_patients
@@ -22,7 +22,7 @@ from graftwise.tables.levels import as_text, as_texts
 
 NEEDED = (
     "A validation needs every predictor, and imputes none that is absent. Say where it is in a "
-    'mapping file (from = "..." under [columns.NAME], given with --map), or build a model on the '
+    'mapping file (from = "..." under [columns.NAME]), or build a model on the '
     "columns that both tables have."
 )
 
@@ -32,11 +32,10 @@ def assess(model: Model, mapping: Mapping, rows: StudyRows) -> Prediction:
     table = _as_the_model_asks(model, mapping, rows)
     spare = [name for name in rows.table.records if name not in table.records]
     if absent := lacking(model.columns, table, spare):
-        raise InputError("\n".join([*absent, NEEDED]))
+        raise absent[0].replace(others=[*absent[1:], InputError(NEEDED)])
     entries = enter(model.columns, table, _units(model, mapping))
-    faults = [_fault(column, entry) for column, entry in zip(model.columns, entries, strict=True)]
-    if any(faults):
-        raise InputError("\n".join(filter(None, faults)))
+    if faults := [fault for fault in map(_fault, model.columns, entries) if fault]:
+        raise faults[0].replace(others=faults[1:])
     return score_patients(model.parameters, model.columns, table, entries)
 
 
@@ -54,7 +53,7 @@ def _as_the_model_asks(model: Model, mapping: Mapping, rows: StudyRows) -> Table
     written: dict[str, Callable[[], list[str]]] = {}
     place = np.full(len(table.frame), -1)
     place[rows.positions] = np.arange(len(rows.positions))
-    named = {c.name: c for column in model.columns for c in column.family()}
+    named = with_sources(model.columns)
     for name, options in reading(model.columns).items():
         own = mapping.column(name)
         if not (inputs := mapping.inputs(name, table.records)):
@@ -103,15 +102,16 @@ def _recoded(values: pd.Series, levels: dict[str, str], column: Column) -> pd.Se
     for level in levels.values() if column.levels and not column.other else ():
         if level and match_level(level, column.levels) is None:
             raise InputError(
-                f'[columns.{column.name}]: the model has no level "{level}". '
-                f"{suggestion(level, column.levels)} Write the table's value, =, and the model's."
+                f'[columns.{column.name}]: the model has no level "{level}".',
+                f"{suggestion(level, column.levels)} Write the table's value, =, and the model's.",
+                column=column.name,
             )
     cells = values.astype(object).map(as_text, na_action="ignore")
     found = {cell: match_level(cell, levels) for cell in cells.dropna().unique()}
     return cells.map({cell: cell if key is None else levels[key] for cell, key in found.items()})
 
 
-def _fault(column: Column, entry: Entries) -> str | None:
+def _fault(column: Column, entry: Entries) -> InputError | None:
     """Why a column as a whole cannot be what the model means by it."""
     name, odd = column.name, np.zeros(len(entry.values), bool)
     flags = [flag for flag in entry.flags if flag.withheld or column.levels]
@@ -119,7 +119,7 @@ def _fault(column: Column, entry: Entries) -> str | None:
         odd[flag.rows] = True
     usable = entry.values[~odd & ~entry.empty & ~np.isnan(entry.values)]
     if not len(usable) and not odd.any():
-        return f'"{name}" is blank in every row. {NEEDED}'
+        return InputError(f'"{name}" is blank in every row.', NEEDED, column=name)
     # Codes 1 and 2 for a model of 0 and 1: half are unknown, and the other half would be misread.
     coded = column.ordered and len(np.unique(usable)) < len(column.levels) and odd.sum() >= RARE
     pooled = column.other and len(usable)
@@ -134,4 +134,4 @@ def _fault(column: Column, entry: Entries) -> str | None:
     )
     shown = listing(dict.fromkeys(flag.values), 4)
     found = f"in {odd.sum():,} rows, {shown} {flag.problem}"
-    return f'"{name}" is not as the model had it: {found}. {mend}'
+    return InputError(f'"{name}" is not as the model had it: {found}.', mend, column=name)

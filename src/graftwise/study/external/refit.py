@@ -24,6 +24,7 @@ from graftwise.modelfile.parameters.equation import EquationParameters
 from graftwise.modelfile.parameters.linear import LinearParameters
 from graftwise.modelfile.risks import Recalibration
 from graftwise.prepare.matrix import at_means
+from graftwise.prepare.training import effective_weights
 from graftwise.stats import influence
 
 Refittable = CardParameters | LinearParameters | EquationParameters
@@ -51,9 +52,7 @@ class Refit(BaseEstimator):
         self.parent, self.columns = parent, columns
 
     def fit(self, X: pd.DataFrame, y: Floats, sample_weight: Floats, groups: Ints) -> Self:
-        used, weight = sample_weight > 0, sample_weight.copy()
-        # Repeated rows and uneven weights carry less evidence than their number suggests.
-        weight *= weight.sum() / (weight @ weight) * len(np.unique(groups[used])) / used.sum()
+        weight = effective_weights(sample_weight, groups)
         values, unknown = self._parts(X)
         own: Refittable
         if isinstance(self.parent, CardParameters):
@@ -61,14 +60,15 @@ class Refit(BaseEstimator):
             own = CardParameters.of(card)
         else:
             matrix, old = self.parent.matrix(self.columns, values), self.parent.coefficients
+            changed: dict[str, object] = {}
             if isinstance(self.parent, LinearParameters):  # a gap must not pull on a coefficient
+                changed["recalibration"] = None
                 gaps = unknown[:, self.parent.design(self.columns).owners]
                 matrix = at_means(matrix, gaps, weight)
             fit = _shrunk(matrix @ old, matrix, y, weight)
             new = (fit.slope * np.array(old) + fit.changes).tolist()
-            changed = {"intercept": fit.intercept, "coefficients": tuple(new)}
-            stepped = {"recalibration": None} if isinstance(self.parent, LinearParameters) else {}
-            own = self.parent.model_copy(update=changed | stepped)
+            changed |= {"intercept": fit.intercept, "coefficients": tuple(new)}
+            own = self.parent.model_copy(update=changed)
         # Shrinkage and whole points move the mean risk a little.
         lack = influence.in_the_large(y, own.risks(self.columns, values, unknown).filled, weight)
         self.parameters_ = own.recalibrated(Recalibration(intercept=np.nan_to_num(lack.value)))
