@@ -10,7 +10,7 @@ from graftwise._paths import user_path
 from graftwise.modelfile.columns import Column
 from graftwise.modelfile.inputs import check_units, enter, input_options
 from graftwise.modelfile.model import Model
-from graftwise.modelfile.prediction import Prediction, Tally, score_patients
+from graftwise.modelfile.prediction import FlagCounts, Prediction, score_patients
 from graftwise.modelfile.units import DOUBTED, SAME, in_model_unit, is_doubted
 from graftwise.tables import ReadOptions, write_csv
 from graftwise.tables.cells import Cells
@@ -38,7 +38,7 @@ def predict_file(
         return [*found.table.notes, *found.table.console_notes, *found.messages]
     check_units(model.columns, units)
     with opened(out) as file:
-        table, tally = LongTable(path, input_options(model.columns, options)), Tally()
+        table, tally = LongTable(path, input_options(model.columns, options)), FlagCounts()
         scored = _scored(model, table, units, tally)
         first = next(scored)
         write_csv(first[0].beside_input().head(0), file)
@@ -48,7 +48,7 @@ def predict_file(
 
 
 def _scored(
-    model: Model, table: LongTable, units: Mapping[str, str], tally: Tally
+    model: Model, table: LongTable, units: Mapping[str, str], tally: FlagCounts
 ) -> Iterator[tuple[Prediction, list[Cells]]]:
     numbers = {c.name: c for top in model.columns for c in top.family() if c.type == "number"}
     settled, used = dict(units), set(_used(model.columns, table.names))

@@ -15,7 +15,7 @@ from graftwise.api.new_file import bad_output
 from graftwise.api.results import Results
 from graftwise.errors import InputError, Message, Setting
 from graftwise.intake.reading import table_source
-from graftwise.modelfile.development import How
+from graftwise.modelfile.development import UpdateMethod
 from graftwise.modelfile.model import Model, load_model, model_path
 from graftwise.report.intake_summary import reading_summary
 from graftwise.settings.study import merged
@@ -51,7 +51,7 @@ class Validation:
         event: str | float | None = None,
         id: str | None = None,
         mapping: dict[str, Any] | str | os.PathLike[str] | None = None,
-        update: How | None = None,
+        update: UpdateMethod | None = None,
         units: dict[str, str] | None = None,
         seed: int | None = None,
         reading: dict[str, Any] | None = None,

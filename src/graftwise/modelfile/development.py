@@ -8,7 +8,7 @@ from graftwise._records import Record
 from graftwise.settings.study import ColumnSettings, OutcomeSettings
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 
-How = Literal["intercept", "slope", "refit"]
+UpdateMethod = Literal["intercept", "slope", "refit"]
 
 
 class Mix(Record):
@@ -22,14 +22,16 @@ class Mix(Record):
 
 
 class CaseMix(Record):
+    """What kind of patients a cohort had, to set beside another hospital's."""
+
     rows: int
     events: int
     rate: float  # the risk of the event, allowing for censoring or a stated prevalence
     columns: dict[str, Mix]
 
 
-class Origin(Record):
-    """The study that set a model's risks."""
+class Development(Record):
+    """The study that developed a model, or that last updated it."""
 
     outcome: OutcomeSettings = OutcomeSettings()
     derived: dict[str, str] = Field(default_factory=dict)  # those that the outcome needs
@@ -46,4 +48,4 @@ class Parent(Record):
 
     checksum: str  # the SHA-256 of its file
     title: str
-    how: How
+    how: UpdateMethod

@@ -30,7 +30,7 @@ _IN_DOUBT = "is taken in the unit stated, but its column looks like another unit
 
 
 @dataclass(frozen=True)
-class Flag:
+class FlaggedCells:
     """Something to say about some rows of one column."""
 
     column: str
@@ -39,31 +39,33 @@ class Flag:
     problem: str  # follows the value
     withheld: bool  # whether the value must not be scored
 
-    def among(self, chosen: Bools) -> "Flag":
+    def among(self, chosen: Bools) -> "FlaggedCells":
         """This flag, for the chosen rows of the table alone."""
         kept = chosen[self.rows]
         return replace(self, rows=self.rows[kept], values=list(compress(self.values, kept)))
 
 
 @dataclass(frozen=True)
-class Entries:
-    """One column of new patients."""
+class InputColumn:
+    """New patients' values in one of the model's columns, checked and encoded."""
 
     values: Floats  # encoded; NaN where blank or withheld
-    flags: list[Flag]
+    flags: list[FlaggedCells]
     empty: Bools  # nothing was entered, even if the study reads that as 0
     span: Span | None = None  # all that each value could be, where some are bounds
-    bounds: list[Flag] = field(default_factory=list)  # to be said only where they leave a range
+    bounds: list[FlaggedCells] = field(
+        default_factory=list
+    )  # to be said only where they leave a range
 
 
 class _Checked(NamedTuple):
-    """As `Entries`, for a column that is typed and not yet encoded."""
+    """As `InputColumn`, for a column that is typed and not yet encoded."""
 
     typed: pd.Series
-    flags: list[Flag]
+    flags: list[FlaggedCells]
     empty: Bools
     span: Span | None
-    bounds: list[Flag]
+    bounds: list[FlaggedCells]
 
 
 def read_inputs(
@@ -116,7 +118,7 @@ def with_doubts(
     return doubted | dict(units)
 
 
-def enter(columns: Sequence[Column], table: Table, units: Mapping[str, str]) -> list[Entries]:
+def enter(columns: Sequence[Column], table: Table, units: Mapping[str, str]) -> list[InputColumn]:
     """The table's values for each column. `units` says what unit some columns are in."""
     check_units(columns, units)
     named = with_sources(columns)
@@ -128,11 +130,11 @@ def enter(columns: Sequence[Column], table: Table, units: Mapping[str, str]) -> 
     for column in columns:
         own = _checked(column, table, units)
         values, flags = _encoded(column, table, own.typed)
-        entries.append(Entries(values, own.flags + flags, own.empty, own.span, own.bounds))
+        entries.append(InputColumn(values, own.flags + flags, own.empty, own.span, own.bounds))
     return entries
 
 
-def _encoded(column: Column, table: Table, typed: pd.Series) -> tuple[Floats, list[Flag]]:
+def _encoded(column: Column, table: Table, typed: pd.Series) -> tuple[Floats, list[FlaggedCells]]:
     values, strange = column.variable().encode(typed)
     if not column.other:
         problem = f"is not a level that the model knows ({', '.join(column.levels)})"
@@ -283,9 +285,9 @@ def _derived(column: Column, table: Table, units: Mapping[str, str]) -> _Checked
 
 def _flag(
     column: Column, table: Table, typed: pd.Series, where: Bools, problem: str, withheld: bool
-) -> list[Flag]:
+) -> list[FlaggedCells]:
     if not where.any():
         return []
     cells = table.text(column.name) if column.name in table.records else typed
     written = [as_text(cell).strip() for cell in cells[where].tolist()]
-    return [Flag(column.name, np.flatnonzero(where), written, problem, withheld)]
+    return [FlaggedCells(column.name, np.flatnonzero(where), written, problem, withheld)]

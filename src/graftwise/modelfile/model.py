@@ -16,7 +16,7 @@ from graftwise._types import Floats
 from graftwise.errors import InputError, Message, Setting
 from graftwise.modelfile.card import Card
 from graftwise.modelfile.columns import Column, require
-from graftwise.modelfile.development import Origin, Parent
+from graftwise.modelfile.development import Development, Parent
 from graftwise.modelfile.inputs import enter, read_inputs, with_doubts
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.parameters.card import CardParameters
@@ -38,7 +38,7 @@ RANKS_ONLY = Message(
 DAMAGED = "The file is damaged, and gives no risks. Get a fresh copy from the run that made it."
 
 
-class Use(Record):
+class IntendedUse(Record):
     """Whom the risk is for."""
 
     population: str
@@ -98,13 +98,13 @@ class Model(Record):
     source: str | None = None  # the publication, if it or a forebear was typed in
     parent: Parent | None = None
     simulated: bool
-    use: Use
+    use: IntendedUse
     columns: list[Column]
     parameters: Parameters = Field(discriminator="kind")
     threshold: float | None = Field(ge=0, le=1)  # a risk at or above it is called positive
     performance: Validated | None  # the latest
     earlier: tuple[Validated, ...] = ()  # its own and its forebears', the first one first
-    origin: Origin = Origin()
+    origin: Development = Development()  # the key that format 1 gave it
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:

@@ -10,7 +10,7 @@ import pandas as pd
 from graftwise._types import Bools, Floats
 from graftwise._words import risk_words
 from graftwise.modelfile.columns import Column
-from graftwise.modelfile.inputs import Entries, Flag
+from graftwise.modelfile.inputs import FlaggedCells, InputColumn
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.risks import Risks
 from graftwise.tables import Table
@@ -37,7 +37,7 @@ class Prediction:
 
 
 @dataclass
-class Tally:
+class FlagCounts:
     """What was flagged, in one table or over the pieces of a long one."""
 
     rows: int = 0
@@ -45,7 +45,7 @@ class Tally:
     untouched: int = 0
     flagged: dict[tuple[int, str, str], Counter[str]] = field(default_factory=dict)
 
-    def add(self, place: int, flag: Flag) -> None:
+    def add(self, place: int, flag: FlaggedCells) -> None:
         counts = self.flagged.setdefault((place, flag.column, flag.problem), Counter())
         full = len(counts) >= MOST_COUNTED
         counts.update([value for value in flag.values if value in counts] if full else flag.values)
@@ -63,7 +63,7 @@ class Tally:
         return lines
 
 
-def joined_span(entries: Sequence[Entries]) -> Span | None:
+def joined_span(entries: Sequence[InputColumn]) -> Span | None:
     """The columns' spans side by side, rows x columns; None if no value is a bound."""
     if not any(entry.span for entry in entries):
         return None
@@ -75,15 +75,15 @@ def score_patients(
     parameters: Parameters,
     columns: Sequence[Column],
     table: Table,
-    entries: Sequence[Entries],
-    tally: Tally | None = None,
+    entries: Sequence[InputColumn],
+    tally: FlagCounts | None = None,
 ) -> Prediction:
-    n, counts = len(table.frame), tally or Tally()
+    n, counts = len(table.frame), tally or FlagCounts()
     values = np.empty((n, len(columns)))
     unknown, scored, spanning = np.zeros((3, *values.shape), bool)
     untouched, notes = np.full(n, bool(entries)), np.full(n, "", object)
 
-    def note(place: int, flag: Flag) -> None:
+    def note(place: int, flag: FlaggedCells) -> None:
         notes[flag.rows] += [f'{flag.column} "{value}" {flag.problem}; ' for value in flag.values]
         counts.add(place, flag)
 

@@ -16,7 +16,7 @@ from graftwise.errors import InputError, listing, suggestion
 from graftwise.formulas import parse
 from graftwise.modelfile.card import Item, LogisticMap, Points, RiskMap, TableMap
 from graftwise.modelfile.columns import Column, other_units
-from graftwise.modelfile.development import Origin
+from graftwise.modelfile.development import Development
 from graftwise.modelfile.parameters.card import CardParameters, check_totals
 from graftwise.settings.study import ColumnMeaning, OutcomeSettings, UseSettings
 from graftwise.settings.study_file import read_toml
@@ -83,7 +83,7 @@ def read_published(path: Path) -> dict[str, Any]:
         "parameters": parameters,
         "threshold": typed.threshold,
         "performance": None,
-        "origin": Origin(outcome=own.model_copy(update={"label": label}), threshold=policy),
+        "origin": Development(outcome=own.model_copy(update={"label": label}), threshold=policy),
     }
 
 

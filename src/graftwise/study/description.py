@@ -15,7 +15,7 @@ from graftwise.analyses.catalogue import Outputs
 from graftwise.intake import sentences
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.rows import FlowStep
-from graftwise.modelfile.model import Use
+from graftwise.modelfile.model import IntendedUse
 from graftwise.outcomes.target import CENSORED
 from graftwise.prepare.variables import Variable, learn_variable
 from graftwise.privacy import Disclosure, hide_small
@@ -95,13 +95,13 @@ def design(cohort: Cohort, resampled: Resampled, key: str) -> Design:
     )
 
 
-def use(cohort: Cohort) -> Use:
+def use(cohort: Cohort) -> IntendedUse:
     """What the study says, or else what can truthfully be said without it."""
     patients, given = cohort.sample.patients.max() + 1, cohort.rows.settings.use
     own = cohort.rows.settings.outcome
     horizon = own.horizon and f"{plain(own.horizon)} {own.time_unit}"
     population = given.population or f"Patients like the {patients:,} it was built on"
-    return Use(
+    return IntendedUse(
         population=population + among(own.prevalence),
         moment=given.moment or "Not stated: when its variables were measured in that cohort",
         outcome=cohort.outcome.label + (f", before any {_rival(cohort)}" if own.competing else ""),

@@ -12,7 +12,7 @@ from graftwise.intake.cohort import Cohort
 from graftwise.intake.exclusions import inputs_of
 from graftwise.intake.reading import sources
 from graftwise.modelfile.columns import Column, with_sources
-from graftwise.modelfile.development import CaseMix, Mix, Origin
+from graftwise.modelfile.development import CaseMix, Development, Mix
 from graftwise.privacy import Disclosure
 from graftwise.settings.study import ColumnSettings
 from graftwise.splits import row_keys
@@ -35,9 +35,9 @@ def fingerprint(cohort: Cohort, columns: Sequence[Column]) -> str | None:
     return hashlib.sha256(np.sort(row_keys(values)).astype("<u8").tobytes()).hexdigest()
 
 
-def origin(
+def development(
     cohort: Cohort, columns: Sequence[Column], mix: CaseMix, earlier: Sequence[str] = ()
-) -> Origin:
+) -> Development:
     """`earlier` are the fingerprints of a parent's tables."""
     settings = cohort.rows.settings
     own = settings.outcome
@@ -47,7 +47,7 @@ def origin(
     for name in sorted(needed):
         kept = settings.column(name).model_dump(include=_OF_THE_OUTCOME)
         reading[name] = ColumnSettings(**kept, missing=settings.missing_words(name))
-    return Origin(
+    return Development(
         outcome=own.model_copy(update=resolved),
         derived={name: text for name, text in settings.derived.items() if name in needed},
         columns={name: read for name, read in reading.items() if read != ColumnSettings()},

@@ -16,7 +16,7 @@ from graftwise.modelfile.parameters import Parameters
 from graftwise.models.base import RiskModel
 from graftwise.prepare.variables import encode
 from graftwise.stats.claims import foremost
-from graftwise.study.development import case_mix, origin
+from graftwise.study.development import case_mix, development
 from graftwise.study.results import Findings
 from graftwise.validation.fitting import Fitted
 
@@ -32,7 +32,7 @@ def deliver(fitted: Fitted, cohort: Cohort, findings: Findings, key: str) -> Mod
         "parameters": parameters,
         "threshold": fitted.threshold,
         "performance": validated(findings, key),
-        "origin": origin(cohort, columns, mix),
+        "origin": development(cohort, columns, mix),
     }
     model = Model.checked(content, f'"{key}" cannot be saved')
     _check_faithful(model, fitted.model, cohort.sample.frame[:TRIED_ROWS], key)

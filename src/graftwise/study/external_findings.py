@@ -1,7 +1,7 @@
 """What only an external validation finds: the `external` part of `results.json`."""
 
 from graftwise._records import Record
-from graftwise.modelfile.development import How, Mix
+from graftwise.modelfile.development import Mix, UpdateMethod
 from graftwise.modelfile.model import Validated
 from graftwise.stats.performance import StoredEstimate
 
@@ -20,7 +20,7 @@ class Compared(Record):
 
 
 class Update(Record):
-    how: How
+    how: UpdateMethod
     intercept: float | None  # of the line through the old log-odds, where there is one
     slope: float | None
     freedom: float | None  # a refit's prior SD, in log-odds, for each term's own change

@@ -10,7 +10,7 @@ from graftwise._records import FORMAT, Format, Record
 from graftwise._stored import read_json
 from graftwise.analyses.catalogue import ANALYSES
 from graftwise.intake.rows import FlowStep
-from graftwise.modelfile.model import Use
+from graftwise.modelfile.model import IntendedUse
 from graftwise.settings.catalogue import CARDS
 from graftwise.stats.claims import IN_DOUBT, Rival, may_be_reversed
 from graftwise.stats.performance import Performance
@@ -56,7 +56,7 @@ class Findings(Record):
     title: str
     simulated: bool
     seed: int
-    use: Use
+    use: IntendedUse
     rows: int
     patients: int
     events: int  # rows with the event

@@ -17,7 +17,7 @@ from graftwise.matching.evidence.usual_livers import (
 from graftwise.matching.offer.model_inputs import PairInputs, measured
 from graftwise.matching.policies.shortlist import Criteria, Forecast, Shortlist, log_odds
 from graftwise.modelfile.columns import Column
-from graftwise.modelfile.inputs import Entries
+from graftwise.modelfile.inputs import InputColumn
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.prediction import joined_span
@@ -49,7 +49,7 @@ class Forecasts:
         entries = {}
         for column, entry in self._inputs.entries.items():
             values = np.append(measured(entry)[rows], self._with_usual_livers(column, rows))
-            entries[column] = Entries(values, [], np.isnan(values))
+            entries[column] = InputColumn(values, [], np.isnan(values))
         fits = [(self._risk, self._loss)] + [
             (self._predictor(refit.risk), refit.loss and self._predictor(refit.loss))
             for refit in self._evidence.refits
@@ -99,7 +99,7 @@ class _Predictor(NamedTuple):
     parameters: Parameters
     columns: Sequence[Column]
 
-    def range(self, entries: Mapping[Column, Entries], size: int) -> Floats:
+    def range(self, entries: Mapping[Column, InputColumn], size: int) -> Floats:
         """The least and the most that it could be for each of `size` pairs: 2 x pairs."""
         own = [entries[column] for column in self.columns]
         matrix = np.array([entry.values for entry in own]).reshape(len(own), size).T
@@ -109,7 +109,10 @@ class _Predictor(NamedTuple):
 
 
 def _forecast(
-    risk: _Predictor, loss: _Predictor | None, entries: Mapping[Column, Entries], candidates: int
+    risk: _Predictor,
+    loss: _Predictor | None,
+    entries: Mapping[Column, InputColumn],
+    candidates: int,
 ) -> Forecast:
     """`entries` are of the candidates with this liver, and then with each usual one."""
 

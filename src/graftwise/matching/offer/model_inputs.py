@@ -17,7 +17,7 @@ from graftwise.matching.evidence.stored import Evidence
 from graftwise.matching.offer.pairs import FileColumn, Pairs
 from graftwise.matching.reading.people_file import Bounded, PeopleFile
 from graftwise.modelfile.columns import Column
-from graftwise.modelfile.inputs import Entries, enter, reading
+from graftwise.modelfile.inputs import InputColumn, enter, reading
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.units import DOUBTED, SAME, in_model_unit, is_doubted
 from graftwise.tables import ColumnOptions
@@ -148,9 +148,9 @@ class PairInputs:
         absent = [column for column in columns if column.name not in self.table.records]
         return [leaf for c in absent for leaf in (self.lacking(*c.inputs) if c.inputs else [c])]
 
-    def _enter(self, column: Column) -> Entries:
+    def _enter(self, column: Column) -> InputColumn:
         if self.lacking(column):
-            return Entries(np.full(self.size, np.nan), [], np.ones(self.size, bool))
+            return InputColumn(np.full(self.size, np.nan), [], np.ones(self.size, bool))
         own = {c.name: self._units.get(c.name, SAME) for c in column.family() if c.type == "number"}
         return enter([column], self.table, own)[0]
 
@@ -165,6 +165,6 @@ class PairInputs:
         return self._roots[column]
 
 
-def measured(entry: Entries) -> Floats:
+def measured(entry: InputColumn) -> Floats:
     """A bound counts as a blank, so that nobody is passed over on what it leaves open."""
     return np.where(entry.span.wide, np.nan, entry.values) if entry.span else entry.values

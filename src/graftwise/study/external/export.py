@@ -6,7 +6,7 @@ from graftwise.intake.cohort import Cohort
 from graftwise.modelfile.development import CaseMix, Parent
 from graftwise.modelfile.model import Model
 from graftwise.study import description
-from graftwise.study.development import origin
+from graftwise.study.development import development
 from graftwise.study.export import validated
 from graftwise.study.external.updating import Updated
 from graftwise.study.external_findings import UPDATED
@@ -52,7 +52,7 @@ def delivered(
         "parameters": updated.parameters,
         "threshold": updated.threshold,
         "performance": figures.model_copy(update=said | {"method": method}),
-        "origin": origin(cohort, model.columns, mix, model.origin.tables),
+        "origin": development(cohort, model.columns, mix, model.origin.tables),
     }
     return Model(**dict(model) | changes)
 

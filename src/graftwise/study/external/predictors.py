@@ -12,7 +12,7 @@ from graftwise.formulas import parse, with_span
 from graftwise.intake.reading import plausible_values, sources
 from graftwise.intake.rows import StudyRows
 from graftwise.modelfile.columns import Column, with_sources
-from graftwise.modelfile.inputs import Entries, enter, lacking, reading
+from graftwise.modelfile.inputs import InputColumn, enter, lacking, reading
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.prediction import Prediction, score_patients
 from graftwise.prepare.variables import RARE
@@ -111,7 +111,7 @@ def _recoded(values: pd.Series, levels: dict[str, str], column: Column) -> pd.Se
     return cells.map({cell: cell if key is None else levels[key] for cell, key in found.items()})
 
 
-def _fault(column: Column, entry: Entries) -> InputError | None:
+def _fault(column: Column, entry: InputColumn) -> InputError | None:
     """Why a column as a whole cannot be what the model means by it."""
     name, odd = column.name, np.zeros(len(entry.values), bool)
     flags = [flag for flag in entry.flags if flag.withheld or column.levels]

@@ -41,11 +41,11 @@ class _Fit(NamedTuple):
 
 
 def as_frame(values: Floats, unknown: Bools) -> pd.DataFrame:
-    """What `Refit` reads."""
+    """What `Refitter` reads."""
     return pd.DataFrame(np.hstack([values, unknown]))
 
 
-class Refit(BaseEstimator):
+class Refitter(BaseEstimator):
     """An estimator for the engine. Its risks are those of `parameters_`, as they will be saved."""
 
     def __init__(self, parent: Refittable, columns: Sequence[Column]) -> None:

@@ -8,7 +8,7 @@ from graftwise.analyses import subgroups
 from graftwise.analyses.base import ScoredCohort
 from graftwise.analyses.catalogue import Outputs, check_analyses, run_analyses
 from graftwise.modelfile.card import LogisticMap
-from graftwise.modelfile.development import CaseMix, How
+from graftwise.modelfile.development import CaseMix, UpdateMethod
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.prepare.preparation import Preparation
@@ -41,7 +41,7 @@ ANALYSES = {"subgroups": subgroups.ANALYSIS}  # those that a mapping file can as
 class Request:
     model: Model
     mapping: Mapping
-    how: How | None
+    how: UpdateMethod | None
     model_checksum: str
     data_checksum: str
 

@@ -7,14 +7,14 @@ import pandas as pd
 
 from graftwise.errors import InputError, suggestion
 from graftwise.intake.outcome import check_events
-from graftwise.modelfile.development import How
+from graftwise.modelfile.development import UpdateMethod
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.risks import Recalibration
 from graftwise.splits import repeated_folds
 from graftwise.study.external.cohort import Assessed
 from graftwise.study.external.recalibrate import Recalibrator
-from graftwise.study.external.refit import Refit, Refittable, as_frame
+from graftwise.study.external.refit import Refittable, Refitter, as_frame
 from graftwise.study.external_findings import UPDATED, Update
 from graftwise.validation.engine import Resampled, fit_everyone, resample
 from graftwise.validation.prior import Corrected
@@ -31,8 +31,8 @@ class Updated:
 
 
 def check_update(model: Model, how: str) -> None:
-    if how not in get_args(How):
-        raise InputError(f'There is no update "{how}". {suggestion(how, get_args(How))}')
+    if how not in get_args(UpdateMethod):
+        raise InputError(f'There is no update "{how}". {suggestion(how, get_args(UpdateMethod))}')
     if how == "intercept" and not model.gives_risk:
         raise InputError(
             "This table gives no risks, so it has no intercept to update. Use --update slope."
@@ -45,14 +45,14 @@ def check_update(model: Model, how: str) -> None:
         )
 
 
-def update(model: Model, how: How, assessed: Assessed, workers: Workers) -> Updated:
+def update(model: Model, how: UpdateMethod, assessed: Assessed, workers: Workers) -> Updated:
     cohort = assessed.cohort
     settings, sample = cohort.rows.settings, cohort.sample
     policy, seed, folds = settings.threshold, settings.seed, settings.validation.folds
     check_events(*sample.sides(), folds)
     estimator: Any
     if how == "refit" and isinstance(model.parameters, Refittable):
-        estimator = Refit(model.parameters, model.columns)
+        estimator = Refitter(model.parameters, model.columns)
         sample = sample.with_frame(as_frame(assessed.values, assessed.unknown))
     else:
         estimator = Recalibrator(slope=how == "slope")
@@ -62,7 +62,7 @@ def update(model: Model, how: How, assessed: Assessed, workers: Workers) -> Upda
     fit, prior = final.model, Recalibration()
     if isinstance(fit, Corrected):
         fit, prior = fit.model, Recalibration(intercept=fit.offset)
-    if isinstance(fit, Refit):
+    if isinstance(fit, Refitter):
         parameters: Parameters = fit.parameters_.recalibrated(prior)
         summary = Update(how=how, intercept=None, slope=None, freedom=fit.width_)
     else:
