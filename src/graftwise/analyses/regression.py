@@ -47,6 +47,13 @@ class Result(Record):
     sparse: list[str]  # variables passed over for their blanks
     spare: list[str]  # and for want of events
 
+    @property
+    def most_terms(self) -> int:
+        """`supported`, which format 1 did not store."""
+        if self.supported is None:
+            return min(self.events or 0, (self.rows or 0) - (self.events or 0)) // EVENTS_PER_TERM
+        return self.supported
+
 
 def check(cohort: Cohort, options: Options) -> None:
     check_terms(cohort, options.terms, options.per, "the logistic regression")

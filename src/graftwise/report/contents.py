@@ -75,7 +75,7 @@ def sections(findings: Findings) -> list[Section]:
         decisions.decisions(findings),
     ]
     if own := findings.external:
-        found += [external.updating(findings), external.case_mix(findings)]
+        found += [external.updating(findings, own), external.case_mix(findings, own)]
     else:
         found.append(comparison.comparison(findings))
     found.append(cohort.patients(findings))
@@ -83,5 +83,5 @@ def sections(findings: Findings) -> list[Section]:
     if reasons := [f"{ANALYSES[key].title}: {why}" for key, why in findings.skipped.items()]:
         found.append(Section("skipped", "What was skipped?", [Points(reasons)]))
     found += [cohort.columns(findings), method.method(findings)]
-    shown = [section for section in found if section]
+    shown = [section for section in found if section.blocks]
     return [*shown, tripod.tripod(shown, external=bool(own))]

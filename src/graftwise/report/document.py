@@ -1,11 +1,13 @@
 """What a report is made of. All strings here are plain text: the page escapes them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ParamSpec
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+Given = ParamSpec("Given")
 
 
 class Link(str):
@@ -58,6 +60,7 @@ class Figure:
 
 
 Block = Text | Points | Table | Figure
+Blocks = Iterator[Block]
 
 
 @dataclass(frozen=True)
@@ -66,3 +69,14 @@ class Section:
     title: str
     blocks: Sequence[Block]
     folded: bool = False  # detail that opens on request, and in print
+
+
+def titled(
+    key: str, title: str, folded: bool = False
+) -> Callable[[Callable[Given, Blocks]], Callable[Given, Section]]:
+    """A decorator: the function yields blocks, and its callers get them as a section."""
+
+    def decorate(blocks: Callable[Given, Blocks]) -> Callable[Given, Section]:
+        return lambda *args, **kwargs: Section(key, title, list(blocks(*args, **kwargs)), folded)
+
+    return decorate

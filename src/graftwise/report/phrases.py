@@ -45,6 +45,11 @@ def p_value(p: float | None) -> str:
     return "< 0.001" if p is not None and p < 0.001 else number(p, 3)
 
 
+def p_is(p: float | None) -> str:
+    """``p = 0.012``, or ``p < 0.001``"""
+    return f"p = {p_value(p)}".replace("= <", "<")
+
+
 def limits(value: StoredEstimate, show: Callable[[float], str] = number) -> str:
     if value.low is None or value.high is None:
         return "no interval"
@@ -73,7 +78,7 @@ def series(items: Iterable[str]) -> str:
 
 def some(items: Sequence[str], most: int = 12) -> str:
     """A `series` that ends in "and 3 more" when it would be long."""
-    return series([*items[:most], *[f"{len(items) - most:,} more"] * (len(items) > most)])
+    return series([*items[:most], f"{len(items) - most:,} more"] if len(items) > most else items)
 
 
 def with_unit(label: str, unit: str | None) -> str:
@@ -95,10 +100,11 @@ def cohort(counts: Findings | Validated, noun: str = "patient") -> str:
 
 def calibration(found: Calibration, figures: bool = True) -> str:
     """Whether the risks can be believed, in the same words on every page."""
-    slope = f"calibration slope {number(found.slope.estimate)}, {limits(found.slope)}"
-    level = f"intercept {number(found.in_the_large.estimate)}, {limits(found.in_the_large)}"
-    evidence = [slope] * (found.slope.low is not None)
-    evidence += [level] * (found.in_the_large.low is not None and not found.level_is_close)
+    slope, level, evidence = found.slope, found.in_the_large, []
+    if slope.low is not None:
+        evidence.append(f"calibration slope {number(slope.estimate)}, {limits(slope)}")
+    if level.low is not None and not found.level_is_close:
+        evidence.append(f"intercept {number(level.estimate)}, {limits(level)}")
     text = {
         Status.WORSE: f"Its risks were {' and '.join(found.faults)}",
         Status.EQUIVALENT: "Its risks were close to those observed",

@@ -16,8 +16,8 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter
 
 from graftwise.report import fonts, labels
-from graftwise.report.arranging import SMALLEST, arrange
 from graftwise.report.document import Figure
+from graftwise.report.figure_layout import SMALLEST, arrange
 from graftwise.stats.performance import StoredEstimate
 
 # Okabe and Ito's colours, which people with any common colour blindness tell apart.
@@ -112,6 +112,16 @@ def error_bars(
     axes.plot([at for at, _ in known], heights, "o", color=INK, markersize=4, zorder=4, **style)
 
 
+def default_strategies(
+    axes: Axes, thresholds: Sequence[float], treat_all: Sequence[float], width: float
+) -> None:
+    """The frame of a decision curve: the net benefit of treating everyone, and no one."""
+    axes.plot(thresholds, treat_all, color=GREY, linewidth=width, label="Treat everyone")
+    axes.axhline(0, color=INK, linewidth=0.8, linestyle=(0, (6, 3)), label="Treat no one")
+    axes.set(xlim=(0, thresholds[-1]), xlabel="Risk at which you would act", ylabel="Net benefit")
+    in_percent(axes, "x")
+
+
 def render(
     figure: Figure, simulated: bool, png: bool = False, narrow: bool = False
 ) -> dict[str, bytes]:
@@ -122,7 +132,7 @@ def render(
     A browser finds its own fonts for an SVG. A PNG would have boxes for letters that no font here
     has, so there is then no PNG.
     """
-    salt = f"{figure.name}{'-narrow' * narrow}"  # both are in one page, so their ids must differ
+    salt = f"{figure.name}-narrow" if narrow else figure.name  # so that their ids differ in a page
     sizes = {"font.size": 8.5, "legend.fontsize": SMALLEST} if narrow else {}
     with _styled({"svg.hashsalt": salt, **sizes}):
         axes = _drawn(figure, narrow)

@@ -95,7 +95,7 @@ class Report:
             if self.findings.simulated:
                 frame = frame.assign(Data="simulated")
             write_csv(frame, folder / f"{table.name}.csv")
-        notice = "Simulated data. " * self.findings.simulated + self.model.use.notice
+        notice = ("Simulated data. " if self.findings.simulated else "") + self.model.use.notice
         method = next(section for section in self.sections if section.key == "method")
         paragraphs = [notice, *(b.text for b in method.blocks if isinstance(b, Text))]
         office.write_word(folder / "tables.docx", self.findings.title, paragraphs, self.tables)

@@ -4,6 +4,7 @@ from typing import Literal
 
 from graftwise._records import Record
 from graftwise.analyses.common.terms import Ratio
+from graftwise.stats.regression_terms import EVENTS_PER_TERM
 
 
 class Curve(Record):
@@ -44,6 +45,11 @@ class Cox(Record):
     proportional: float | None
     sparse: list[str]  # variables passed over for their blanks
     spare: list[str]  # and for want of events or room
+
+    @property
+    def most_terms(self) -> int:
+        """`supported`, which format 1 did not store."""
+        return (self.events or 0) // EVENTS_PER_TERM if self.supported is None else self.supported
 
 
 class Course(Record):

@@ -1,14 +1,13 @@
 """Odds and hazard ratios: their forest plot, their cells, and why one may be missing."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from graftwise.analyses.common.terms import COMPLETE, Ratio
 from graftwise.report import hidden, phrases, plotting
-from graftwise.report.document import Block, Figure, Text
+from graftwise.report.document import Blocks, Figure, Text
 from graftwise.report.labels import tidy
 
 WIDEST = 100  # the axis runs at most from 1 / this to this
@@ -27,17 +26,15 @@ def cells(term: Ratio) -> list[str]:
         return [term.label, term.contrast, hidden.WORD, "–"]
     if term.problem:
         return [term.label, term.contrast, f"no estimate: {_PROBLEMS[term.problem]}", "–"]
-    return [
-        term.label,
-        term.contrast,
-        phrases.interval(term.ratio, _ratio),
-        phrases.p_value(term.p),
-    ]
+    ratio = phrases.interval(term.ratio, _ratio)
+    return [term.label, term.contrast, ratio, phrases.p_value(term.p)]
 
 
 def why_hidden(terms: Sequence[Ratio]) -> str:
     """The end of a table's note."""
-    return any(term.problem == "hidden" for term in terms) * (
+    if not any(term.problem == "hidden" for term in terms):
+        return ""
+    return (
         " A hidden ratio would tell the outcomes of a few patients. Its term is still in the "
         "model, and the whole table is in the run's private folder."
     )
@@ -54,18 +51,18 @@ def _ratio(value: float) -> str:
     return phrases.number(value, 2 if value < 10 else 1)
 
 
-def forest(name: str, title: str, measure: str, terms: Sequence[Ratio]) -> list[Block]:
+def forest(name: str, title: str, measure: str, terms: Sequence[Ratio]) -> Blocks:
     if not (shown := [term for term in terms if term.ratio.estimate]):
-        return []
+        return
     caption = (
         "With 95% intervals, each adjusted for the others. Right of the dotted line, the event is "
         "likelier."
     )
     size = (7.0, 0.9 + 0.36 * max(len(shown), 2))
-    return [Figure(name, title, caption, partial(_draw, shown, measure), size)]
+    yield Figure(name, title, caption, lambda axes: _draw(axes, shown, measure), size)
 
 
-def _draw(terms: Sequence[Ratio], measure: str, axes: Axes) -> None:
+def _draw(axes: Axes, terms: Sequence[Ratio], measure: str) -> None:
     axes.set_xscale("log")
     ends = [end for term in terms for end in (term.ratio.low, term.ratio.high) if end]
     low, high = max(min([0.5, *ends]), 1 / WIDEST) / 1.1, min(max([2, *ends]), WIDEST) * 1.1
@@ -78,11 +75,12 @@ def _draw(terms: Sequence[Ratio], measure: str, axes: Axes) -> None:
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
 
 
-def passed_over(sparse: Sequence[str], spare: Sequence[str], limit: str) -> list[Block]:
+def passed_over(sparse: Sequence[str], spare: Sequence[str], limit: str) -> Blocks:
     """Which variables a default choice of terms left out."""
     reasons = (
         (sparse, f"since under {COMPLETE:.0%} of the rows would have had no blank"),
         (spare, f"to keep to {limit}"),
     )
     said = [f"Left out {why}: {phrases.some(names)}." for names, why in reasons if names]
-    return [Text(" ".join(said), "aside")] if said else []
+    if said:
+        yield Text(" ".join(said), "aside")

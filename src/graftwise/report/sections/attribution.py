@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from graftwise.analyses.attribution import TOP, Explained, Result
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.study.results import Findings
 
 _METHODS = {
@@ -27,7 +27,8 @@ _MARKS = {
 }
 
 
-def section(findings: Findings, result: Result) -> Section:
+@titled("attribution", "What do the models rely on?")
+def section(findings: Findings, result: Result) -> Blocks:
     text = (
         "A SHAP value is how far one variable moves one patient's prediction from the typical "
         "patient's. It shows what a model relies on, not what causes the event."
@@ -39,33 +40,31 @@ def section(findings: Findings, result: Result) -> Section:
         text += f"{phrases.series(shared)}."
     elif several:
         text += f" No variable is in every model's top {TOP} in the same direction."
-    blocks: list[Block] = [Text(text)]
+    yield Text(text)
     if not findings.signal:
         warning = "The delivered model showed no signal, so what it relies on may be noise."
-        blocks.append(Text(warning, "warning"))
+        yield Text(warning, "warning")
     if result.agreement:
-        blocks.append(_agreement(result))
-    blocks += [
-        Figure(
-            f"shap-{key}",
-            f"{own.label}: importance and direction",
-            f"The grey bar reaches the mean absolute value each way. Each mark is the mean in a "
-            f"group of patients: about a third, or a level, the riskiest being named. "
-            f"{_METHODS[own.method]}, on {own.rows:,} rows.",
-            partial(_draw, own),
-            (5.0, 0.6 + plotting.rows_height(len(own.effects))),
-        )
-        for key, own in result.models.items()
-        if own.effects
-    ]
+        yield _agreement(result)
+    for key, own in result.models.items():
+        if own.effects:
+            yield Figure(
+                f"shap-{key}",
+                f"{own.label}: importance and direction",
+                "The grey bar reaches the mean absolute value each way. Each mark is the mean in "
+                "a group of patients: about a third, or a level, the riskiest being named. "
+                f"{_METHODS[own.method]}, on {own.rows:,} rows.",
+                partial(_draw, own),
+                (5.0, 0.6 + plotting.rows_height(len(own.effects))),
+            )
     if idle := [own.label for own in result.models.values() if not own.effects]:
-        blocks.append(Text(f"These give every patient the same risk: {phrases.series(idle)}."))
-    aside = (
+        yield Text(f"These give every patient the same risk: {phrases.series(idle)}.")
+    yield Text(
         "Each model was fitted to every patient, so nothing here is validated. The values are "
         "interventional: correlated variables share their credit as the model happened to split "
-        "it. Plots with a point for each patient are in the private folder."
+        "it. Plots with a point for each patient are in the private folder.",
+        "aside",
     )
-    return Section("attribution", "What do the models rely on?", [*blocks, Text(aside, "aside")])
 
 
 def _agreement(result: Result) -> Table:
@@ -115,14 +114,8 @@ def _draw(own: Explained, axes: Axes) -> None:
             if len(top.label) > _BESIDE:
                 names[place] += f" (riskiest: {top.label})"
                 continue
-            axes.annotate(
-                top.label,
-                (top.mean, place),
-                (5, 0),
-                textcoords="offset points",
-                va="center",
-                fontsize=8,
-            )
+            spot = (top.mean, place)
+            axes.annotate(top.label, spot, (5, 0), "data", "offset points", va="center", fontsize=8)
     _frame(axes, own, names)
     axes.figure.legend(loc="outside lower center", ncols=5, columnspacing=0.6, handletextpad=0)
 

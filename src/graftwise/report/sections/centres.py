@@ -2,8 +2,8 @@
 
 from graftwise.analyses.centres import Result
 from graftwise.report import hidden, phrases
-from graftwise.report.document import Block, Section, Table, Text
-from graftwise.report.parts import parts_forest, parts_table
+from graftwise.report.document import Blocks, Table, Text, titled
+from graftwise.report.sections._groups import groups_forest, groups_table
 from graftwise.report.verdict import reach
 from graftwise.study.results import Findings
 
@@ -22,11 +22,15 @@ def _design(result: Result) -> str:
         text += " The summary counts centres that are too small to be judged alone"
         unnamed = result.held_out - len(result.centres)
         text += f", and {phrases.count(unnamed, 'unlisted centre')}." if unnamed else "."
-    return text + " Rows that name no centre were used only for building." * result.unplaced
+    if result.unplaced:
+        text += " Rows that name no centre were used only for building."
+    return text
 
 
-def section(findings: Findings, result: Result) -> Section:
-    blocks: list[Block] = [Text(reach.between_centres(result).text), Text(_design(result), "aside")]
+@titled("centres", "Does it travel between centres?")
+def section(findings: Findings, result: Result) -> Blocks:
+    yield Text(reach.between_centres(result).text)
+    yield Text(_design(result), "aside")
     # A summary of only the centres with most events flatters, and would be quoted from a figure.
     partial = result.held_out is None
     summaries = {
@@ -34,20 +38,15 @@ def section(findings: Findings, result: Result) -> Section:
         for key, own in result.summaries.items()
         if not partial or own.centres == len(result.centres)
     }
-    for measure in ("auc", "in_the_large") if result.centres else ():
-        pooled = summaries.get(measure)
-        more = (
-            [("A typical centre", pooled.mean), ("A new centre", pooled.prediction)]
-            if pooled
-            else []
-        )
-        more = [(label, value) for label, value in more if value.low is not None]
-        name, title = f"centres-{measure.replace('_', '-')}", f"{_NAMES[measure]} by centre"
-        blocks.append(
-            parts_forest(name, title, "With 95% intervals.", result.centres, measure, more)
-        )
     if result.centres:
-        blocks.append(parts_table("centres", "Each centre, held out", "Centre", result.centres))
+        for measure in ("auc", "in_the_large"):
+            more = []
+            if pooled := summaries.get(measure):
+                both = (("A typical centre", pooled.mean), ("A new centre", pooled.prediction))
+                more = [(label, value) for label, value in both if value.low is not None]
+            name, title = f"centres-{measure.replace('_', '-')}", f"{_NAMES[measure]} by centre"
+            yield groups_forest(name, title, "With 95% intervals.", result.centres, measure, more)
+        yield groups_table("centres", "Each centre, held out", "Centre", result.centres)
     rows = [
         [
             _NAMES[key],
@@ -61,6 +60,5 @@ def section(findings: Findings, result: Result) -> Section:
     if rows:
         header = ["Measure", "A typical centre", "A new centre", "I²", "Centres"]
         note = f"With 95% intervals, and the AUC as a logit. {_FORMAT_1 if partial else _METHOD}"
-        note += f" {hidden.WHY}" * any(own.centres is None for own in summaries.values())
-        blocks.append(Table("centres-summary", "Summary over centres", header, rows, note))
-    return Section("centres", "Does it travel between centres?", blocks)
+        note += hidden.why(rows)
+        yield Table("centres-summary", "Summary over centres", header, rows, note)

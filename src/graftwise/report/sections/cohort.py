@@ -1,37 +1,31 @@
 """Who was analysed, and what was done to each column."""
 
-from functools import partial
-
 from matplotlib.axes import Axes
 
 from graftwise.report import hidden, phrases, plotting, verdict
-from graftwise.report.arranging import grow
-from graftwise.report.document import Block, Figure, Points, Section, Table
+from graftwise.report.document import Blocks, Figure, Points, Table, titled
+from graftwise.report.figure_layout import grow
 from graftwise.report.labels import tidy, wrap
 from graftwise.study.results import ColumnFate, Findings
 
 
-def patients(findings: Findings) -> Section:
+@titled("patients", "Who was studied?")
+def patients(findings: Findings) -> Blocks:
     rows = [
         [step.label, hidden.count(step.removed) if place else "", hidden.count(step.rows)]
         for place, step in enumerate(findings.flow)
     ]
-    blocks: list[Block] = [Points(findings.notes)]
-    note = f"Analysed: {verdict.cohort_size(findings)}."
-    note += f" {hidden.WHY}" * any(hidden.WORD in row for row in rows)
+    yield Points(findings.notes)
     if len(rows) > 1:
         caption = "Rows left out at each step, in the order in which the steps were taken."
         size = (5.0, 0.7 + 0.85 * len(rows))
-        blocks.append(Figure("flow", "Flow of rows", caption, partial(_draw_flow, findings), size))
-    blocks.append(
-        Table(
-            "flow", "From the table to the analysis", ["Step", "Left out", "Rows left"], rows, note
-        )
-    )
-    return Section("patients", "Who was studied?", blocks)
+        yield Figure("flow", "Flow of rows", caption, lambda axes: _draw_flow(axes, findings), size)
+    header = ["Step", "Left out", "Rows left"]
+    note = f"Analysed: {verdict.cohort_size(findings)}.{hidden.why(rows)}"
+    yield Table("flow", "From the table to the analysis", header, rows, note)
 
 
-def _draw_flow(findings: Findings, axes: Axes) -> None:
+def _draw_flow(axes: Axes, findings: Findings) -> None:
     last, width = len(findings.flow) - 1, axes.figure.bbox.width / axes.figure.dpi
     lines = 3
     box = {"boxstyle": "round,pad=0.5", "facecolor": "#eaf3f9", "edgecolor": plotting.BLUE}
@@ -54,7 +48,8 @@ def _draw_flow(findings: Findings, axes: Axes) -> None:
     axes.set_axis_off()
 
 
-def columns(findings: Findings) -> Section:
+@titled("columns", "What was done to each column?", folded=True)
+def columns(findings: Findings) -> Blocks:
     fates = sorted(findings.columns, key=lambda c: (not c.in_model, c.left_out is None))
     rows = [
         [
@@ -70,9 +65,8 @@ def columns(findings: Findings) -> Section:
     ]
     header = ["Column", "Read as", "Use", "Handling", f"Blank, of {findings.rows:,}"]
     title = "The model's columns" if findings.external else "Every column of the table"
-    note = hidden.WHY * any(c.missing is None for c in fates)
-    table = Table("columns", title, header, rows, note, words=4)
-    return Section("columns", "What was done to each column?", [table], folded=True)
+    note = hidden.WHY if any(c.missing is None for c in fates) else ""
+    yield Table("columns", title, header, rows, note, words=4)
 
 
 def _fate(column: ColumnFate) -> str:

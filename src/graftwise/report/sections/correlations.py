@@ -31,14 +31,12 @@ def section(findings: Findings, result: Result) -> Section:
     caption = "With 95% intervals. A pale bar has p of 0.05 or more."
     if len(drawn) < len(found):
         caption += f" The {DRAWN} strongest are drawn."
-    title, size = (
-        f"Spearman correlations with {result.amount}",
-        (7.0, plotting.rows_height(len(drawn))),
-    )
+    title = f"Spearman correlations with {result.amount}"
+    size = (7.0, plotting.rows_height(len(drawn)))
     blocks.append(Figure("correlations", title, caption, lambda axes: _draw(axes, drawn), size))
     rows = [
         [
-            c.label + " (part of the amount)" * c.part,
+            f"{c.label} (part of the amount)" if c.part else c.label,
             hidden.count(c.rows),
             phrases.interval(c.rho),
             *map(phrases.p_value, (c.p, c.adjusted_p)),

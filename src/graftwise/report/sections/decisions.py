@@ -3,51 +3,49 @@
 from matplotlib.axes import Axes
 
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.report.labels import tidy
 from graftwise.report.sections.performance import plotted
 from graftwise.stats.performance import AtThreshold, DecisionCurve, Performance, StoredEstimate
 from graftwise.study.results import Findings
 
 
-def decisions(findings: Findings) -> Section | None:
+@titled("decisions", "Would acting on it help?")
+def decisions(findings: Findings) -> Blocks:
     own = findings.models[findings.delivered]
-    if not own.calibration.risk:
-        blocks = _by_total(findings)
-        return Section("decisions", "Would acting on it help?", blocks) if blocks else None
-    blocks = [
-        Text(
-            "Think of the risk at which you would act. The model is worth using there if its "
-            "curve, and the whole band around it, lie above both treating everyone and treating "
-            "no one."
-        ),
-        Figure(
-            "decision-curve",
-            "Decision curves",
-            "Net benefit is true positives per patient, less false positives weighted by the odds "
-            "of the threshold. The band is the first model's 95% interval.",
-            lambda axes: _draw_decisions(axes, plotted(findings)),
-            size=(7.0, 3.7),
-        ),
-    ]
-    if not own.decision.thresholds:
-        blocks = [Text("There is no decision curve: every threshold would tell of a few patients.")]
-    elif findings.external:
-        blocks.append(_net_benefit(own.decision))
-    if (at := own.at_threshold).threshold is None:
-        blocks.append(
-            Text("The model has no threshold, so no sensitivity or specificity.", "aside")
-        )
-    else:
-        blocks.append(_at_threshold(at, _whose(findings, phrases.risk(at.threshold))))
-    blocks += _by_total(findings)
-    return Section("decisions", "Would acting on it help?", blocks)
+    if own.calibration.risk:  # a published table may give none
+        yield from _decision_curve(findings, own.decision)
+        if (at := own.at_threshold).threshold is None:
+            yield Text("The model has no threshold, so no sensitivity or specificity.", "aside")
+        else:
+            yield _at_threshold(at, _whose(findings, phrases.risk(at.threshold)))
+    yield from _by_total(findings)
+
+
+def _decision_curve(findings: Findings, curve: DecisionCurve) -> Blocks:
+    if not curve.thresholds:
+        yield Text("There is no decision curve: every threshold would tell of a few patients.")
+        return
+    yield Text(
+        "Think of the risk at which you would act. The model is worth using there if its curve, "
+        "and the whole band around it, lie above both treating everyone and treating no one."
+    )
+    yield Figure(
+        "decision-curve",
+        "Decision curves",
+        "Net benefit is true positives per patient, less false positives weighted by the odds "
+        "of the threshold. The band is the first model's 95% interval.",
+        lambda axes: _draw_decisions(axes, plotted(findings, findings.models)),
+        size=(7.0, 3.7),
+    )
+    if findings.external:
+        yield _net_benefit(curve)
 
 
 def _whose(findings: Findings, threshold: str) -> str:
     policy = findings.design.threshold
     if findings.external:
-        before = " The figures are those before the update." * bool(findings.external.update)
+        before = " The figures are those before the update." if findings.external.update else ""
         return f"The threshold of {threshold} was set beforehand.{before}"
     if findings.format == 1:
         return (
@@ -61,10 +59,10 @@ def _whose(findings: Findings, threshold: str) -> str:
     )
 
 
-def _by_total(findings: Findings) -> list[Block]:
+def _by_total(findings: Findings) -> Blocks:
     rows = [
         [
-            f"{band.first} or more" + " (the card's threshold)" * (at.threshold is not None),
+            f"{band.first} or more" + ("" if at.threshold is None else " (the card's threshold)"),
             *(
                 phrases.interval(value, phrases.percent)
                 for value in (at.sensitivity, at.specificity, at.ppv, at.npv)
@@ -74,18 +72,18 @@ def _by_total(findings: Findings) -> list[Block]:
         if (at := band.from_first)
     ]
     if not rows:
-        return []
+        return
     complete = findings.models[findings.delivered].blanks and not findings.totals[0].typical
     note = (
         f"{'Observed' if findings.external else 'Expected in new patients'}"
-        f"{', among those who have every item' * bool(complete)}, with 95% intervals. A total is "
-        "skipped where it would tell of a few patients; private/risk-by-total.csv has them all."
+        f"{', among those who have every item' if complete else ''}, with 95% intervals. A total "
+        "is skipped where it would tell of a few patients; private/risk-by-total.csv has them all."
     )
     if findings.external and findings.external.update:
         note = f"These totals are those of the card before its update. {note}"
     header = ["Total called positive", "Sensitivity", "Specificity"]
     header += ["Positive predictive value", "Negative predictive value"]
-    return [Table("threshold-by-total", "If you act from another total", header, rows, note)]
+    yield Table("threshold-by-total", "If you act from another total", header, rows, note)
 
 
 def _draw_decisions(axes: Axes, models: list[Performance]) -> None:
@@ -94,12 +92,9 @@ def _draw_decisions(axes: Axes, models: list[Performance]) -> None:
     for place, model in enumerate(models):
         curve, label = model.decision, tidy(model.label)
         axes.plot(curve.thresholds, curve.net_benefit, label=label, **plotting.line_style(place))
-    axes.plot(own.thresholds, own.treat_all, color=plotting.GREY, lw=1.4, label="Treat everyone")
-    axes.axhline(0, color=plotting.INK, linewidth=0.8, linestyle=(0, (6, 3)), label="Treat no one")
+    plotting.default_strategies(axes, own.thresholds, own.treat_all, width=1.4)
     top = 1.08 * max(*own.high, own.treat_all[0], 0.01)
-    axes.set(xlim=(0, own.thresholds[-1]), ylim=(-0.15 * top, top))
-    axes.set(xlabel="Risk at which you would act", ylabel="Net benefit")
-    plotting.in_percent(axes, "x")
+    axes.set_ylim(-0.15 * top, top)
     axes.legend(loc="upper right")
 
 

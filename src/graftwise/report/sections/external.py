@@ -4,43 +4,37 @@ from collections.abc import Callable, Iterator
 
 from graftwise.modelfile.development import Mix
 from graftwise.report import hidden, phrases
-from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.report.sections.performance import draw_calibration
 from graftwise.report.verdict import risks
 from graftwise.stats.performance import Performance, StoredEstimate
-from graftwise.study.external_findings import UPDATED, Compared, Update
+from graftwise.study.external_findings import UPDATED, Compared, External, Update
 from graftwise.study.results import Findings
 
 LARGE = 0.5  # a standardised difference worth naming
 
 
-def case_mix(findings: Findings) -> Section:
-    own = findings.external
-    assert own
+@titled("case-mix", "Are these patients like the model's own?")
+def case_mix(findings: Findings, own: External) -> Blocks:
     known = own.rows_there is not None and own.rate_there is not None
     if known:
         apart = sorted(own.case_mix, key=lambda c: -abs(c.difference or 0))
         names = [c.label for c in apart if abs(c.difference or 0) >= LARGE][:5]
-        text = (
-            f"These patients differ most from the model's own in {phrases.series(names)}."
-            if names
-            else "Of the predictors that could be compared, none differs greatly."
-            if any(c.difference is None for c in apart)
-            else "No predictor differs greatly from the model's own patients."
-        )
+        if names:
+            text = f"These patients differ most from the model's own in {phrases.series(names)}."
+        elif any(c.difference is None for c in apart):
+            text = "Of the predictors that could be compared, none differs greatly."
+        else:
+            text = "No predictor differs greatly from the model's own patients."
         text += " Where patients are more alike, any model's AUC is lower."
     else:
         text = "The model was typed in from a publication: compare these with its own table."
     observed = own.observed
     rate = phrases.interval(observed, phrases.percent) if observed.low is not None else "as stated"
+    risk = "Risk of the event, by row" if findings.unit == "row" else "Risk of the event"
     rows = [
         ["Rows", f"{own.rows_there or 0:,}", f"{findings.rows:,}", ""],
-        [
-            f"Risk of the event{', by row' * (findings.unit == 'row')}",
-            phrases.percent(own.rate_there),
-            rate,
-            "",
-        ],
+        [risk, phrases.percent(own.rate_there), rate, ""],
         *(line for column in own.case_mix for line in _lines(column)),
     ]
     header = ["Variable", "The model's patients", "These patients", "SMD"]
@@ -54,9 +48,8 @@ def case_mix(findings: Findings) -> Section:
         header, rows = header[::2], [row[::2] for row in rows]
     if findings.prevalence:
         note += " These patients are weighted to the stated prevalence."
-    note += f" {hidden.WHY}" * any(hidden.WORD in row for row in rows)
-    blocks: list[Block] = [Text(text), Table("case-mix", "Case mix", header, rows, note)]
-    return Section("case-mix", "Are these patients like the model's own?", blocks)
+    yield Text(text)
+    yield Table("case-mix", "Case mix", header, rows, note + hidden.why(rows))
 
 
 def _lines(column: Compared) -> Iterator[list[str]]:
@@ -83,10 +76,10 @@ def _quartiles(mix: Mix) -> str:
     return f"{middle} [{low}, {high}]"
 
 
-def updating(findings: Findings) -> Section | None:
-    own = findings.external
-    if not own or not own.update or not (effect := risks.update(findings, own)):
-        return None
+@titled("updating", "Did updating it help?")
+def updating(findings: Findings, own: External) -> Blocks:
+    if not own.update or not (effect := risks.update(findings, own)):
+        return
     old, new = findings.models[findings.delivered], findings.models[UPDATED]
     measures: dict[str, Callable[[Performance], StoredEstimate | None]] = {
         "AUC": lambda m: m.auc,
@@ -111,18 +104,15 @@ def updating(findings: Findings) -> Section | None:
         "the same; the differences are taken on the same folds. Each model is at its own threshold."
     )
     header = ["Measure", "Unchanged", "Updated, cross-validated", "Unchanged minus updated"]
-    blocks: list[Block] = [
-        Text(f"{effect.text} {_change(own.update, own.gives_risk)}"),
-        Table("updating", "Before and after the update", header, rows, note),
-        Figure(
-            "calibration-updated",
-            "Calibration after the update",
-            "Each patient's risk comes from an update fitted without them.",
-            lambda axes: draw_calibration(axes, new.calibration),
-        ),
-        Text(f'Its parent is "{own.title}", whose file has the SHA-256 {own.checksum}.', "aside"),
-    ]
-    return Section("updating", "Did updating it help?", blocks)
+    yield Text(f"{effect.text} {_change(own.update, own.gives_risk)}")
+    yield Table("updating", "Before and after the update", header, rows, note)
+    yield Figure(
+        "calibration-updated",
+        "Calibration after the update",
+        "Each patient's risk comes from an update fitted without them.",
+        lambda axes: draw_calibration(axes, new.calibration),
+    )
+    yield Text(f'Its parent is "{own.title}", whose file has the SHA-256 {own.checksum}.', "aside")
 
 
 def _cell(value: StoredEstimate | None) -> str:

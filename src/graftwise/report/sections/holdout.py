@@ -6,48 +6,38 @@ from matplotlib.axes import Axes
 
 from graftwise.analyses.holdout import Result, Tested
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.report.phrases import interval, number
-from graftwise.report.sections.performance import draw_roc
+from graftwise.report.sections.performance import draw_roc, plotted
 from graftwise.study.results import Findings
 
 
-def section(findings: Findings, result: Result) -> Section:
+@titled("holdout", "What would a single split have shown?", folded=True)
+def section(findings: Findings, result: Result) -> Blocks:
     own, validated = result.models[findings.delivered], findings.models[findings.delivered]
-    others = sorted(
-        (key for key in result.models if key != findings.delivered),
-        key=lambda key: -(findings.models[key].auc.estimate or 0.0),
+    drawn = plotted(findings, result.models)
+    yield Text(
+        f"Many papers judge a model on one split. Here {result.test_rows:,} rows, with "
+        f"{result.test_events:,} events, were set aside and every model was built again on the "
+        f"other {result.train_rows:,}. On that test set the delivered model had an AUC "
+        f"of {interval(own.auc)}. Another split would give another figure, so quote the "
+        f"validated AUC of {interval(validated.auc)}, which tests every patient."
     )
-    drawn = [
-        m
-        for key, m in result.models.items()
-        if key not in others[6:] and not findings.in_doubt(key)
-    ]
-    blocks: list[Block] = [
-        Text(
-            f"Many papers judge a model on one split. Here {result.test_rows:,} rows, with "
-            f"{result.test_events:,} events, were set aside and every model was built again on the "
-            f"other {result.train_rows:,}. On that test set the delivered model had an AUC "
-            f"of {interval(own.auc)}. Another split would give another figure, so quote the "
-            f"validated AUC of {interval(validated.auc)}, which tests every patient."
-        ),
-        _table(findings, result),
-        Figure(
-            "holdout-roc",
-            "ROC curves on the single test set",
-            "From one split, not the validated curves.",
-            lambda axes: draw_roc(axes, drawn),
-        ),
-        Figure(
-            "holdout-decision-curve",
-            "Decision curves on the single test set",
-            "A model is of use where it lies above both treating everyone and treating no one.",
-            lambda axes: _draw_decisions(axes, result, drawn),
-        ),
-    ]
+    yield _table(findings, result)
+    yield Figure(
+        "holdout-roc",
+        "ROC curves on the single test set",
+        "From one split, not the validated curves.",
+        lambda axes: draw_roc(axes, drawn),
+    )
+    yield Figure(
+        "holdout-decision-curve",
+        "Decision curves on the single test set",
+        "A model is of use where it lies above both treating everyone and treating no one.",
+        lambda axes: _draw_decisions(axes, result, drawn),
+    )
     if result.folds:
-        blocks.append(_training(result))
-    return Section("holdout", "What would a single split have shown?", blocks, folded=True)
+        yield _training(result)
 
 
 def _table(findings: Findings, result: Result) -> Table:
@@ -83,10 +73,7 @@ def _training(result: Result) -> Table:
 def _draw_decisions(axes: Axes, result: Result, models: Sequence[Tested]) -> None:
     for place, model in enumerate(models):
         axes.plot(result.thresholds, model.net_benefit, **plotting.line_style(place))
-    axes.plot(result.thresholds, result.treat_all, color=plotting.GREY, label="Treat everyone")
-    axes.axhline(0, color=plotting.INK, linewidth=0.8, linestyle=(0, (6, 3)), label="Treat no one")
+    plotting.default_strategies(axes, result.thresholds, result.treat_all, width=1.5)
     top = 1.1 * max(result.treat_all[0], 0.01, *(max(model.net_benefit) for model in models))
-    axes.set(xlim=(0, result.thresholds[-1]), ylim=(-0.3 * top, top))
-    axes.set(xlabel="Risk at which you would act", ylabel="Net benefit")
-    plotting.in_percent(axes, "x")
+    axes.set_ylim(-0.3 * top, top)
     axes.legend(loc="upper right", title="Models as in the ROC curves", title_fontsize=8.5)

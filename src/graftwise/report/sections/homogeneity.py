@@ -2,11 +2,12 @@
 
 from graftwise.analyses.homogeneity import MEASURES, Result
 from graftwise.report import phrases
-from graftwise.report.document import Block, Section, Table, Text
+from graftwise.report.document import Blocks, Table, Text, titled
 from graftwise.study.results import Findings
 
 
-def section(findings: Findings, result: Result) -> Section:
+@titled("homogeneity", "Are the centres alike?", folded=True)
+def section(findings: Findings, result: Result) -> Blocks:
     tests = [
         [
             name,
@@ -23,16 +24,13 @@ def section(findings: Findings, result: Result) -> Section:
     ]
     header = ["Measure", "Centres that differ", "Blocks", "Friedman p", "Critical difference"]
     note = "Nemenyi's test parts two centres whose mean ranks differ by the critical difference."
-    blocks: list[Block] = [
-        Text(
-            "Each centre's held-out patients were dealt into blocks, and the centres ranked within "
-            "each block. With few events in a centre, only a gross difference can show, so finding "
-            f"none does not show that they are alike. {_covered(result)}"
-        ),
-        Table("homogeneity", "Tests of homogeneity", header, tests, note, words=2),
-        Table("homogeneity-ranks", "Mean rank (1 is highest)", ["Centre", *result.tests], ranks),
-    ]
-    return Section("homogeneity", "Are the centres alike?", blocks, folded=True)
+    yield Text(
+        "Each centre's held-out patients were dealt into blocks, and the centres ranked within "
+        "each block. With few events in a centre, only a gross difference can show, so finding "
+        f"none does not show that they are alike. {_covered(result)}"
+    )
+    yield Table("homogeneity", "Tests of homogeneity", header, tests, note, words=2)
+    yield Table("homogeneity-ranks", "Mean rank (1 is highest)", ["Centre", *result.tests], ranks)
 
 
 def _covered(result: Result) -> str:

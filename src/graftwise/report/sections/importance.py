@@ -1,18 +1,17 @@
 """Which variables the model leans on, by permutation."""
 
-from functools import partial
-
 from matplotlib.axes import Axes
 
 from graftwise.analyses.importance import Result
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.study.results import Findings
 
 SHOWN = 25
 
 
-def section(findings: Findings, result: Result) -> Section:
+@titled("importance", "Which variables matter most?", folded=True)
+def section(findings: Findings, result: Result) -> Blocks:
     counted = (
         f"Ranks count in the {result.met} of {result.folds} folds where a threshold gave "
         f"{findings.design.threshold}."
@@ -25,29 +24,26 @@ def section(findings: Findings, result: Result) -> Section:
         [findings.label(v.name), str(v.in_top), phrases.fine(v.lost), phrases.fine(v.spread)]
         for v in result.variables
     ]
-    blocks: list[Block] = [
-        Text(
-            "Each variable was shuffled among held-out patients, to see how much true skill the "
-            f"model ({result.label}) lost. Variables that carry the same information share it, so "
-            "each can look unimportant."
-        ),
-        Text(counted, "aside"),
-        Figure(
-            "permutation-importance",
-            "Permutation importance",
-            f"In order of how often each was among the top {result.top}. Bars are the mean loss, "
-            "and lines one standard deviation over folds.",
-            partial(_draw, findings, result),
-            (7.0, plotting.rows_height(len(rows[:SHOWN]))),
-        ),
-        Table(
-            "permutation-importance", "Every variable", ["Variable", often, "Mean loss", "SD"], rows
-        ),
-    ]
-    return Section("importance", "Which variables matter most?", blocks, folded=True)
+    yield Text(
+        "Each variable was shuffled among held-out patients, to see how much true skill the "
+        f"model ({result.label}) lost. Variables that carry the same information share it, so "
+        "each can look unimportant."
+    )
+    yield Text(counted, "aside")
+    yield Figure(
+        "permutation-importance",
+        "Permutation importance",
+        f"In order of how often each was among the top {result.top}. Bars are the mean loss, "
+        "and lines one standard deviation over folds.",
+        lambda axes: _draw(axes, findings, result),
+        (7.0, plotting.rows_height(len(rows[:SHOWN]))),
+    )
+    yield Table(
+        "permutation-importance", "Every variable", ["Variable", often, "Mean loss", "SD"], rows
+    )
 
 
-def _draw(findings: Findings, result: Result, axes: Axes) -> None:
+def _draw(axes: Axes, findings: Findings, result: Result) -> None:
     shown = result.variables[:SHOWN]
     axes.barh(
         range(len(shown)),

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from graftwise.analyses.markers import Measure, Pair, Result
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.report.phrases import fine, interval, p_value
 from graftwise.study.results import Findings
 
@@ -14,46 +14,35 @@ SETS = ("Markers alone", "Markers + all", "Markers + best N", "Best N alone")
 _MEASURES = {"true_skill": "True skill", "ppv": "PPV", "npv": "NPV", "auc": "AUC"}
 
 
-def section(findings: Findings, result: Result) -> Section:
+@titled("markers", "What do the markers add?")
+def section(findings: Findings, result: Result) -> Blocks:
     names = phrases.series(findings.label(name) for name in result.markers)
     pairs = {(p.first, p.second): p for p in result.measures["true_skill"].pairs}
     who = "Some rows" if result.rows is None else f"{result.rows:,} rows"
     who += "" if result.events is None else f", {result.events:,} with the event,"
-    blocks: list[Block] = [
-        Text(
-            f"{who} have {names}. Among them, "
-            f"adding the markers to the best routine variables {_verdict(pairs[2, 3], 1)}. "
-            f"Adding those variables to the markers {_verdict(pairs[0, 2], -1)}."
-        ),
-        Text(
-            "Patients are tested for a reason, so this says nothing about testing everyone. "
-            f"In each of {result.folds} folds the variables were ranked on all training patients, "
-            f"and N (median {result.chosen:g}) was chosen on those with the markers; the held-out "
-            f"rows played no part in either. The model is: {result.label}.",
-            "aside",
-        ),
-    ]
+    yield Text(
+        f"{who} have {names}. Among them, "
+        f"adding the markers to the best routine variables {_verdict(pairs[2, 3], 1)}. "
+        f"Adding those variables to the markers {_verdict(pairs[0, 2], -1)}."
+    )
+    yield Text(
+        "Patients are tested for a reason, so this says nothing about testing everyone. "
+        f"In each of {result.folds} folds the variables were ranked on all training patients, "
+        f"and N (median {result.chosen:g}) was chosen on those with the markers; the held-out "
+        f"rows played no part in either. The model is: {result.label}.",
+        "aside",
+    )
     for key, measure in result.measures.items():
         name = _MEASURES[key]
-        caption = f"A value for each fold. Friedman's test: p = {p_value(measure.friedman)}."
+        caption = f"A value for each fold. Friedman's test: {phrases.p_is(measure.friedman)}."
         draw = partial(_draw_boxes, measure, name)
-        blocks.append(
-            Figure(
-                f"markers-{key}".replace("_", "-"),
-                name,
-                caption.replace("= <", "<"),
-                draw,
-                (4.6, 2.6),
-            )
-        )
-    blocks.append(
-        Figure(
-            "markers-path",
-            "Adding variables to the markers, one at a time",
-            "Mean over folds, on held-out rows. N was not chosen from this curve.",
-            partial(_draw_path, result),
-            (4.6, 3.0),
-        )
+        yield Figure(f"markers-{key}".replace("_", "-"), name, caption, draw, (4.6, 2.6))
+    yield Figure(
+        "markers-path",
+        "Adding variables to the markers, one at a time",
+        "Mean over folds, on held-out rows. N was not chosen from this curve.",
+        partial(_draw_path, result),
+        (4.6, 3.0),
     )
     rows = [
         [
@@ -72,13 +61,13 @@ def section(findings: Findings, result: Result) -> Section:
         "takes overlapping folds for independent, so its p is too small. The intervals and the "
         "verdict use Nadeau and Bengio's corrected resampled t-test."
     )
-    blocks.append(Table("markers", "Pairwise comparisons", header, rows, note, words=2))
-    return Section("markers", "What do the markers add?", blocks)
+    yield Table("markers", "Pairwise comparisons", header, rows, note, words=2)
 
 
 def _verdict(pair: Pair, sign: int) -> str:
     change = sign * (pair.difference.estimate or 0.0)
-    size = f"true skill {'+' * (change > 0)}{fine(change)}, corrected p {p_value(pair.corrected)}"
+    size = f"true skill {'+' if change > 0 else ''}{fine(change)}"
+    size += f", corrected p {p_value(pair.corrected)}"
     if pair.corrected is None or pair.corrected >= 0.05:
         return f"was not shown to help, though it may ({size})"
     return f"{'helped' if change > 0 else 'did harm'} ({size})"

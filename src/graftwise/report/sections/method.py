@@ -1,9 +1,11 @@
 """A methods paragraph for the manuscript, written from what ran."""
 
+from collections.abc import Iterator
+
 from graftwise.analyses.catalogue import ANALYSES
 from graftwise.prepare.variables import ENOUGH
 from graftwise.report import phrases
-from graftwise.report.document import Section, Text
+from graftwise.report.document import Blocks, Text, titled
 from graftwise.study.external_findings import External
 from graftwise.study.results import Findings
 
@@ -31,6 +33,13 @@ _PRIOR = (
     "Each fit was to the sample as drawn, and its log-odds were then shifted by the difference "
     "between the log-odds of the stated prevalence and of its training patients' share of events."
 )
+_WEIGHTED = (
+    "The sample was a case-control one, and was weighted to that prevalence in every measure."
+)
+_UNBALANCED = (
+    "No records were resampled or synthesised to balance the outcome, and risks refer to its real "
+    "frequency."
+)
 _UPDATES = {
     "intercept": "re-estimating its intercept by maximum likelihood",
     "slope": "logistic regression on its log-odds or total, for a new intercept and slope",
@@ -39,17 +48,18 @@ _UPDATES = {
 }
 
 
-def method(findings: Findings) -> Section:
+@titled("method", "Methods, for the manuscript", folded=True)
+def method(findings: Findings) -> Blocks:
     if own := findings.external:
         middle = [_given(findings, own), _update(findings, own)]
     else:
         middle = [_models(findings), _validation(findings)]
-    paragraphs = filter(None, [_data(findings), *middle, _software(findings)])
-    blocks = [Text(" ".join(filter(None, sentences))) for sentences in paragraphs]
-    return Section("method", "Methods, for the manuscript", blocks, folded=True)
+    for sentences in (_data(findings), *middle, _software(findings)):
+        if paragraph := " ".join(sentences):
+            yield Text(paragraph)
 
 
-def _data(findings: Findings) -> list[str]:
+def _data(findings: Findings) -> Iterator[str]:
     patients = phrases.count(
         findings.patients, "simulated patient" if findings.simulated else "patient"
     )
@@ -62,96 +72,97 @@ def _data(findings: Findings) -> list[str]:
     if start is not None:
         left_out = start - findings.rows
         excluded = f", after excluding {left_out:,} of {start:,} records." if left_out else "."
-    offered = sum(column.left_out is None for column in findings.columns)
-    return [
-        f"We analysed {size}{excluded}",
-        findings.estimand,
-        f"The {findings.censored:,} records censored before the horizon were allowed for by "
-        "inverse probability of censoring weights"
-        f"{'' if findings.external else ', estimated in each training set'}."
-        * bool(findings.censored),
-        "The sample was a case-control one, and was weighted to that prevalence in every measure."
-        * bool(findings.prevalence),
-        f"There were {phrases.count(offered, 'candidate predictor')}." * (not findings.external),
-    ]
+    yield f"We analysed {size}{excluded}"
+    yield findings.estimand
+    if findings.censored:
+        learned = "" if findings.external else ", estimated in each training set"
+        yield (
+            f"The {findings.censored:,} records censored before the horizon were allowed for by "
+            f"inverse probability of censoring weights{learned}."
+        )
+    if findings.prevalence:
+        yield _WEIGHTED
+    if not findings.external:
+        offered = sum(column.left_out is None for column in findings.columns)
+        yield f"There were {phrases.count(offered, 'candidate predictor')}."
 
 
-def _models(findings: Findings) -> list[str]:
-    plan, own = findings.provenance.preparation, findings.models[findings.delivered]
-    others = [rival.label for rival in findings.rivals() if not rival.reversed]
-    tuned = findings.provenance.tuning.get(findings.delivered)
-    screens = [
-        plan.max_missing is not None and f"over {plan.max_missing:.0%} missing",
-        plan.min_prevalence and f"under {100 * plan.min_prevalence:g}% off their commonest value",
-    ]
-    screened = " or ".join(text for text in screens if isinstance(text, str))
-    exempt = findings.models.get("top-forest") if plan.max_missing is not None else None
-    return [
-        f"The model was {_MODELS[findings.delivered]}."
-        if findings.delivered in _MODELS
-        else f"The model was of this kind: {own.label}.",
-        tuned or "",
-        f"It was compared with: {'; '.join(others)}." * bool(others),
-        f"Predictors that were {screened} were screened out." * bool(screened),
-        f"The limit on missing values did not apply to: {exempt.label}." if exempt else "",
-        *_blanks(findings),
-        _PRIOR
-        if findings.prevalence
-        else "No records were resampled or synthesised to balance the outcome, and risks refer to "
-        "its real frequency.",
-        "Searches were smaller than in the papers that describe them."
-        * bool(findings.provenance.recipe and findings.design.effort == "default"),
-    ]
+def _models(findings: Findings) -> Iterator[str]:
+    plan, key = findings.provenance.preparation, findings.delivered
+    yield f"The model was {_MODELS.get(key, f'of this kind: {findings.models[key].label}')}."
+    if tuned := findings.provenance.tuning.get(key):
+        yield tuned
+    if others := [rival.label for rival in findings.rivals() if not rival.reversed]:
+        yield f"It was compared with: {'; '.join(others)}."
+    screens = []
+    if plan.max_missing is not None:
+        screens.append(f"over {plan.max_missing:.0%} missing")
+    if plan.min_prevalence:
+        screens.append(f"under {100 * plan.min_prevalence:g}% off their commonest value")
+    if screens:
+        yield f"Predictors that were {' or '.join(screens)} were screened out."
+    if plan.max_missing is not None and (exempt := findings.models.get("top-forest")):
+        yield f"The limit on missing values did not apply to: {exempt.label}."
+    yield from _blanks(findings)
+    yield _PRIOR if findings.prevalence else _UNBALANCED
+    if findings.provenance.recipe and findings.design.effort == "default":
+        yield "Searches were smaller than in the papers that describe them."
 
 
-def _blanks(findings: Findings) -> list[str]:
+def _blanks(findings: Findings) -> Iterator[str]:
     plan, cards = findings.provenance.preparation, {"score", "symbolic"} & findings.models.keys()
-    pooled = f", pooling the risks of {plan.imputations} imputations" * (plan.imputations > 1)
-    blanks = "For the other models, blanks" if cards else "Blanks"
-    others = bool(findings.models.keys() - {*cards, *findings.existing})
-    filled = f"{blanks} were filled by {_IMPUTATION[plan.impute]}{pooled}"
     common = f"at least {ENOUGH} training patients lacked the value"
     if findings.format == 1:  # then every common blank was scored
-        flags = ", with an indicator where blanks were common" * (plan.impute == "median")
-        return [
-            f"A points card gave blanks points of their own where {common}, and otherwise, in "
-            "validation, the typical patient's points." * bool(cards),
-            f"{filled}{flags}." * others,
-        ]
-    scored = [c.label for c in findings.columns if not c.left_out and plan.scores_blank(c.name)]
-    return [
-        f"A model could learn from a value's being blank, where {common}, only for: "
-        f"{'; '.join(scored)}."
-        if scored
-        else "No model learned from a value's being blank.",
-        f"In validation, a points card gave {'any other' if scored else 'a'} blank the mean points "
-        "of the training patients who had the value." * bool(cards),
-        "The search for the points score favoured variables that most patients had."
-        * ("score" in cards),
-        f"{filled} to give a risk." * others,
-    ]
+        ending = ", with an indicator where blanks were common" if plan.impute == "median" else ""
+        if cards:
+            yield (
+                f"A points card gave blanks points of their own where {common}, and otherwise, in "
+                "validation, the typical patient's points."
+            )
+    else:
+        ending = " to give a risk"
+        scored = "; ".join(
+            c.label for c in findings.columns if not c.left_out and plan.scores_blank(c.name)
+        )
+        if scored:
+            learn = "A model could learn from a value's being blank"
+            yield f"{learn}, where {common}, only for: {scored}."
+        else:
+            yield "No model learned from a value's being blank."
+        if cards:
+            yield (
+                f"In validation, a points card gave {'any other' if scored else 'a'} blank the "
+                "mean points of the training patients who had the value."
+            )
+        if "score" in cards:
+            yield "The search for the points score favoured variables that most patients had."
+    if findings.models.keys() - {*cards, *findings.existing}:
+        blanks = "For the other models, blanks" if cards else "Blanks"
+        many = plan.imputations > 1
+        pooled = f", pooling the risks of {plan.imputations} imputations" if many else ""
+        yield f"{blanks} were filled by {_IMPUTATION[plan.impute]}{pooled}{ending}."
 
 
-def _validation(findings: Findings) -> list[str]:
-    design = findings.design
-    further = [ANALYSES[key].title for key in findings.analyses]
-    return [
-        f"Validation was by stratified {design.words()}.",
-        "Each patient's records were held out together." * (findings.rows != findings.patients),
+def _validation(findings: Findings) -> Iterator[str]:
+    yield f"Validation was by stratified {findings.design.words()}."
+    if findings.rows != findings.patients:
+        yield "Each patient's records were held out together."
+    yield (
         "Screening, imputation, cut-points, selection, tuning and the threshold "
-        f"({design.threshold}) were learned again in each training set; the delivered model is the "
-        "same procedure applied to every patient.",
-        "We measured the area under the ROC curve (the mean over folds), calibration, the Brier "
-        "score, log-loss and net benefit.",
-        f"The 95% intervals come from each patient's influence on a measure. {_widened(findings)}",
-        _CARRIED * (findings.format > 1),
-        "Centres were summarised by Bayesian random effects on each centre's likelihood."
-        * ("centres" in findings.analyses and findings.format > 1),
-        f"Further analyses were: {'; '.join(further)}." * bool(further),
-    ]
+        f"({findings.design.threshold}) were learned again in each training set; the delivered "
+        "model is the same procedure applied to every patient. We measured the area under the ROC "
+        "curve (the mean over folds), calibration, the Brier score, log-loss and net benefit. The "
+        "95% intervals come from each patient's influence on a measure."
+    )
+    yield _pooling(findings)
+    if "centres" in findings.analyses and findings.format > 1:
+        yield "Centres were summarised by Bayesian random effects on each centre's likelihood."
+    if further := [ANALYSES[key].title for key in findings.analyses]:
+        yield f"Further analyses were: {'; '.join(further)}."
 
 
-def _widened(findings: Findings) -> str:
+def _pooling(findings: Findings) -> str:
+    """How the folds' figures were made those of the final model."""
     factor = phrases.number(findings.design.widening)
     if findings.format == 1:
         return (
@@ -160,11 +171,11 @@ def _widened(findings: Findings) -> str:
         )
     return (
         "The variance of the change in that influence from one fold's fit to another's was added, "
-        f"which multiplied the variance of the AUC by {factor}."
+        f"which multiplied the variance of the AUC by {factor}. {_CARRIED}"
     )
 
 
-def _given(findings: Findings, own: External) -> list[str]:
+def _given(findings: Findings, own: External) -> Iterator[str]:
     typed = f"derives from a published model ({own.source}) and " if own.source else ""
     fate = "were excluded" if own.source else "took the typical training patient's value instead"
     measured = (
@@ -173,39 +184,37 @@ def _given(findings: Findings, own: External) -> list[str]:
         if own.gives_risk
         else "the observed risk at each total"
     )
-    return [
-        f'The model "{own.title}" (SHA-256 {own.checksum}) {typed}was applied unchanged.',
-        "It had learned from this same table, so the figures are apparent, not external."
-        * own.same_patients,
-        f"The {f'{own.ranged:,}' if own.ranged else 'few'} records with a value that it could not "
-        f"score {fate}." * (own.ranged != 0),
-        f"We measured the area under the ROC curve and {measured}.",
-        "The overall observed risk is the Kaplan-Meier or Aalen-Johansen estimate."
-        * bool(findings.censored),
-        "The 95% intervals are those of a fixed model, from each patient's influence on a measure.",
-        "A patient's records counted as one." * (findings.rows != findings.patients),
-    ]
+    yield f'The model "{own.title}" (SHA-256 {own.checksum}) {typed}was applied unchanged.'
+    if own.same_patients:
+        yield "It had learned from this same table, so the figures are apparent, not external."
+    if own.ranged != 0:
+        ranged = "few" if own.ranged is None else f"{own.ranged:,}"
+        yield f"The {ranged} records with a value that it could not score {fate}."
+    yield f"We measured the area under the ROC curve and {measured}."
+    if findings.censored:
+        yield "The overall observed risk is the Kaplan-Meier or Aalen-Johansen estimate."
+    influence = "each patient's influence on a measure"
+    yield f"The 95% intervals are those of a fixed model, from {influence}."
+    if findings.rows != findings.patients:
+        yield "A patient's records counted as one."
 
 
-def _update(findings: Findings, own: External) -> list[str]:
-    design = findings.design
+def _update(findings: Findings, own: External) -> Iterator[str]:
     if not own.update:
-        return []
-    return [
-        f"We then updated it by {_UPDATES[own.update.how]}.",
-        _PRIOR * bool(findings.prevalence),
-        f"The update and its threshold ({design.threshold}) were learned again in each training "
-        f"set of a stratified {design.words()}. {_widened(findings)}",
-        _CARRIED * (findings.format > 1),
-    ]
+        return
+    yield f"We then updated it by {_UPDATES[own.update.how]}."
+    if findings.prevalence:
+        yield _PRIOR
+    yield (
+        f"The update and its threshold ({findings.design.threshold}) were learned again in each "
+        f"training set of a stratified {findings.design.words()}. {_pooling(findings)}"
+    )
 
 
-def _software(findings: Findings) -> list[str]:
+def _software(findings: Findings) -> Iterator[str]:
     own = findings.provenance
     libraries = ", ".join(f"{name} {number}" for name, number in own.versions.items())
     recipe = f', the recipe "{own.recipe}"' if own.recipe else ""
-    return [
-        f"We used Graftwise {findings.graftwise} ({libraries}){recipe} and the seed "
-        f"{findings.seed}.",
-        f"The data's SHA-256 checksum is {own.checksum}.",
-    ]
+    software = f"Graftwise {findings.graftwise} ({libraries}){recipe}"
+    yield f"We used {software} and the seed {findings.seed}."
+    yield f"The data's SHA-256 checksum is {own.checksum}."

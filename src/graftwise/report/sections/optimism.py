@@ -1,14 +1,15 @@
 """The optimism-corrected bootstrap, beside the cross-validated figures."""
 
 from graftwise.analyses.optimism import Result
-from graftwise.report.document import Block, Section, Table, Text
+from graftwise.report.document import Blocks, Table, Text, titled
 from graftwise.report.phrases import number
 from graftwise.study.results import Findings
 
 _NAMES = {"auc": "AUC", "slope": "Calibration slope", "brier": "Brier score"}
 
 
-def section(findings: Findings, result: Result) -> Section:
+@titled("optimism", "What does the bootstrap say?", folded=True)
+def section(findings: Findings, result: Result) -> Blocks:
     rows = [
         [
             findings.models[key].label,
@@ -21,13 +22,10 @@ def section(findings: Findings, result: Result) -> Section:
         for measure, name in _NAMES.items()
     ]
     header = ["Model", "Measure", "Apparent", "Corrected", "Cross-validated"]
-    blocks: list[Block] = [
-        Text(
-            f"Harrell's bootstrap, with the whole procedure repeated on {result.resamples} "
-            "samples. It is offered for regressions only: it flatters a flexible model badly, "
-            "and even a regression when predictors are many. The cross-validated figures remain "
-            "the headline."
-        ),
-        Table("optimism", "Optimism-corrected figures", header, rows, words=2),
-    ]
-    return Section("optimism", "What does the bootstrap say?", blocks, folded=True)
+    yield Text(
+        f"Harrell's bootstrap, with the whole procedure repeated on {result.resamples} "
+        "samples. It is offered for regressions only: it flatters a flexible model badly, "
+        "and even a regression when predictors are many. The cross-validated figures remain "
+        "the headline."
+    )
+    yield Table("optimism", "Optimism-corrected figures", header, rows, words=2)

@@ -1,77 +1,70 @@
 """The Pareto front of networks, and the formulas of its two ends."""
 
-from functools import partial
-
 from matplotlib.axes import Axes
 
 from graftwise._words import plain
 from graftwise.analyses.pareto import End, Input, Result
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.study.results import Findings
 
 
-def section(findings: Findings, result: Result) -> Section:
+@titled("pareto", "What did the evolved networks learn?", folded=True)
+def section(findings: Findings, result: Result) -> Blocks:
     validated = phrases.interval(findings.models["pareto"].auc)
-    blocks: list[Block] = [
-        Text(
-            "Small neural networks were evolved towards two goals that pull apart: accurate risks, "
-            "and being right as often for patients with the event as for those without. The "
-            "survival (CCR) model is the best at the first, and the loss (MS) model at the second. "
-            f"The survival model's validated AUC is {validated}."
-        ),
-        Text(
-            "The loss model gives an index, not a risk: it is pushed to call many patients "
-            "positive, so an index of 0.6 does not mean that 6 in 10 will have the event."
-        ),
-    ]
+    yield Text(
+        "Small neural networks were evolved towards two goals that pull apart: accurate risks, "
+        "and being right as often for patients with the event as for those without. The "
+        "survival (CCR) model is the best at the first, and the loss (MS) model at the second. "
+        f"The survival model's validated AUC is {validated}."
+    )
+    yield Text(
+        "The loss model gives an index, not a risk: it is pushed to call many patients "
+        "positive, so an index of 0.6 does not mean that 6 in 10 will have the event."
+    )
     if result.decay is None:
         warning = (
             "These networks were evolved as in the paper, with nothing to stop them learning "
             "their own patients by heart. Check the validated calibration before using a risk."
         )
-        blocks.append(Text(warning, "warning"))
-    error = "Cross-entropy" + " plus weight decay" * (result.decay is not None)
-    blocks += [
-        Figure(
-            "pareto-front",
-            "The front, on the training patients",
-            "Each point is a network that no other beat on both goals. Up and to the left is "
-            "better. These figures are optimistic, not validated.",
-            partial(_draw, result, "objective", error),
-        ),
-        Figure(
-            "pareto-accuracy",
-            "What sensitivity costs in accuracy",
-            "The same networks, on the same patients. Minimum sensitivity is the lower of "
-            "sensitivity and specificity, with each patient put in the likelier class.",
-            partial(_draw, result, "ccr", "Correctly classified (CCR)"),
-        ),
-        *_formula("The survival (CCR) model", "risk of the event", result.survival),
-        *_formula("The loss (MS) model", "index", result.loss),
-    ]
+        yield Text(warning, "warning")
+    error = "Cross-entropy" if result.decay is None else "Cross-entropy plus weight decay"
+    yield Figure(
+        "pareto-front",
+        "The front, on the training patients",
+        "Each point is a network that no other beat on both goals. Up and to the left is "
+        "better. These figures are optimistic, not validated.",
+        lambda axes: _draw(axes, result, "objective", error),
+    )
+    yield Figure(
+        "pareto-accuracy",
+        "What sensitivity costs in accuracy",
+        "The same networks, on the same patients. Minimum sensitivity is the lower of "
+        "sensitivity and specificity, with each patient put in the likelier class.",
+        lambda axes: _draw(axes, result, "ccr", "Correctly classified (CCR)"),
+    )
+    yield from _formula("The survival (CCR) model", "risk of the event", result.survival)
+    yield from _formula("The loss (MS) model", "index", result.loss)
     if result.inputs:
-        blocks.append(
-            Table(
-                "pareto-inputs",
-                "The inputs and their scaling",
-                ["Input", "Variable", "−1 at", "+1 at", "If blank"],
-                [_row(findings, own) for own in result.inputs],
-                "An input runs in a straight line from −1 to +1, and a value beyond either end "
-                "counts as that end. sigmoid(t) = 1 / (1 + exp(−t)). The chance of no event is 1 "
-                "minus the risk.",
-                words=2,
-            )
+        yield Table(
+            "pareto-inputs",
+            "The inputs and their scaling",
+            ["Input", "Variable", "−1 at", "+1 at", "If blank"],
+            [_row(findings, own) for own in result.inputs],
+            "An input runs in a straight line from −1 to +1, and a value beyond either end "
+            "counts as that end. sigmoid(t) = 1 / (1 + exp(−t)). The chance of no event is 1 "
+            "minus the risk.",
+            words=2,
         )
-    blocks.append(Text(_method(result), "aside"))
-    return Section("pareto", "What did the evolved networks learn?", blocks, folded=True)
+    yield Text(_method(result), "aside")
 
 
-def _formula(name: str, output: str, end: End) -> list[Block]:
+def _formula(name: str, output: str, end: End) -> Blocks:
     size = f"has {phrases.count(end.units, 'hidden unit')} and {phrases.count(end.links, 'link')}"
     size = size if end.links else "found no variable worth using, and treats everyone alike"
     text = end.formula.replace("output", output, 1).replace(" * ", "·").replace(" - ", " − ")
-    return [Text(f"{name} {size}."), Text(text.replace("(-", "(−"), "formula")]
+    yield Text(f"{name} {size}.")
+    yield Text(text.replace("(-", "(−"), "formula")
 
 
 def _row(findings: Findings, own: Input) -> list[str]:
@@ -105,7 +98,7 @@ def _method(result: Result) -> str:
     )
 
 
-def _draw(result: Result, measure: str, label: str, axes: Axes) -> None:
+def _draw(axes: Axes, result: Result, measure: str, label: str) -> None:
     x, y = [getattr(m, measure) for m in result.front], [m.ms for m in result.front]
     axes.plot(x, y, "o", color=plotting.GREY, markersize=3)
     axes.plot(x[0], y[0], "s", color=plotting.BLUE, markersize=8, label="Survival (CCR) model")

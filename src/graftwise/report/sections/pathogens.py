@@ -2,11 +2,12 @@
 
 from graftwise.analyses.pathogens import Result
 from graftwise.report import hidden, phrases
-from graftwise.report.document import Section, Table
+from graftwise.report.document import Blocks, Table, titled
 from graftwise.study.results import Findings
 
 
-def section(findings: Findings, result: Result) -> Section:
+@titled("pathogens", "Which organisms were found?", folded=True)
+def section(findings: Findings, result: Result) -> Blocks:
     counts = [*result.named.items(), ("Rarer organisms", result.rarer)]
     counts += [("Not recorded, or not a known name", result.unknown)]
     rows = [
@@ -15,6 +16,5 @@ def section(findings: Findings, result: Result) -> Section:
         if n != 0
     ]
     note = "An event with several organisms counts under each. Those of few patients are pooled."
-    note += f" {hidden.WHY}" * (result.rarer is None)
-    table = Table("pathogens", "Organisms found", ["Organism", "Events", "Share"], rows, note)
-    return Section("pathogens", "Which organisms were found?", [table], folded=True)
+    note += hidden.why(rows)
+    yield Table("pathogens", "Organisms found", ["Organism", "Events", "Share"], rows, note)

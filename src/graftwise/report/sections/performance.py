@@ -1,13 +1,14 @@
 """How well the delivered model ranks patients, and whether its risks can be believed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from matplotlib.axes import Axes
 
 from graftwise._words import counted
 from graftwise.analyses.holdout import Tested
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.report.labels import tidy
 from graftwise.report.plotting import BLUE, GREY, ORANGE
 from graftwise.report.verdict import risks
@@ -15,45 +16,41 @@ from graftwise.stats.performance import CalibrationCurve, Performance, RiskByOut
 from graftwise.study.results import Findings
 from graftwise.validation.totals import TotalBand
 
+FiguresT = TypeVar("FiguresT")
 
-def discrimination(findings: Findings) -> Section:
+
+@titled("ranking", "Does it rank patients correctly?")
+def discrimination(findings: Findings) -> Blocks:
     own = findings.models[findings.delivered]
-    whose = (
-        "The model was applied to these patients as it was given."
-        if findings.external
-        else "The figures in this section come from patients held out while the model was built."
+    whose = "The figures in this section come from patients held out while the model was built."
+    averaged = " Each is the mean of the folds' curves."
+    if findings.external:
+        whose, averaged = "The model was applied to these patients as it was given.", ""
+    yield Text(f"{whose} An AUC of 0.5 is a coin toss, and 1 is a perfect ranking.")
+    yield Figure(
+        "roc",
+        "ROC curves",
+        f"The nearer the top left corner, the better.{averaged}",
+        lambda axes: draw_roc(axes, plotted(findings, findings.models)),
     )
-    blocks: list[Block] = [
-        Text(f"{whose} An AUC of 0.5 is a coin toss, and 1 is a perfect ranking."),
-        Figure(
-            "roc",
-            "ROC curves",
-            "The nearer the top left corner, the better."
-            + " Each is the mean of the folds' curves." * (not findings.external),
-            lambda axes: draw_roc(axes, plotted(findings)),
-        ),
-        Figure(
+    if len(own.risk_by_outcome.events) > 1:
+        yield Figure(
             "risk-by-outcome",
             "Predicted risk by outcome",
             "The less the two overlap, the better the model separates them. Bins with few "
             "patients are widened; a bar's area is its share of the group.",
             lambda axes: _draw_risks(axes, own.risk_by_outcome),
-        ),
-    ]
-    if len(own.risk_by_outcome.events) < 2:
-        blocks.pop()
+        )
     if findings.external and (area := findings.external.auc_in_full):
         text = f"Without the {findings.external.ranged:,} rows that had only a range of risks"
-        blocks.append(Text(f"{text}, the AUC is {phrases.interval(area, phrases.fine)}.", "aside"))
-    return Section("ranking", "Does it rank patients correctly?", blocks)
+        yield Text(f"{text}, the AUC is {phrases.interval(area, phrases.fine)}.", "aside")
 
 
-def plotted(findings: Findings) -> list[Performance]:
+def plotted(findings: Findings, models: Mapping[str, FiguresT]) -> list[FiguresT]:
     """The delivered model, then the best few others: more lines could not be told apart."""
-    keys = [key for key in findings.models if not findings.in_doubt(key)]
-    others = [findings.models[key] for key in keys if key != findings.delivered]
-    best = sorted(others, key=lambda m: -(m.auc.estimate or 0.0))[:6]
-    return [findings.models[findings.delivered], *(m for m in others if m in best)]
+    others = [key for key in models if key != findings.delivered and not findings.in_doubt(key)]
+    best = sorted(others, key=lambda key: -(findings.models[key].auc.estimate or 0.0))[:6]
+    return [models[findings.delivered], *(models[key] for key in others if key in best)]
 
 
 def draw_roc(axes: Axes, models: Sequence[Performance | Tested]) -> None:
@@ -93,37 +90,37 @@ def _draw_risks(axes: Axes, bins: RiskByOutcome) -> None:
     axes.legend(loc="upper right")
 
 
-def calibration(findings: Findings) -> Section:
+@titled("calibration", "Can its risks be believed?")
+def calibration(findings: Findings) -> Blocks:
     own = findings.models[findings.delivered]
-    blocks: list[Block] = [
-        Text(
-            "Among patients given a risk of 30%, about 30 in 100 should have the event. "
-            + phrases.calibration(risks.calibration(findings))
-        ),
-        Figure(
+    if gives_risk := bool(own.calibration.risk):
+        verdict = phrases.calibration(risks.calibration(findings))
+        yield Text(
+            f"Among patients given a risk of 30%, about 30 in 100 should have the event. {verdict}"
+        )
+    else:
+        yield Text("The table gives no risks. These are the ones observed at each total.")
+    if findings.external and findings.external.update:
+        yield Text("This section is about the model before its update.", "aside")
+    if gives_risk:
+        yield Figure(
             "calibration",
             "Calibration",
             f"{'Patients' if findings.external else 'Held-out patients'} in groups of like risk, "
             "and a lowess curve, with 95% intervals. "
             "On the diagonal, predicted and observed risk agree.",
             lambda axes: draw_calibration(axes, own.calibration),
-        ),
-    ]
-    if ranks_only := not own.calibration.risk:
-        blocks = [Text("The table gives no risks. These are the ones observed at each total.")]
-    if findings.external and findings.external.update:
-        blocks.insert(1, Text("This section is about the model before its update.", "aside"))
-    apparent = "These patients built the card, so the agreement is apparent, not validated. "
-    if len(findings.totals) > 1:
-        blocks.append(
-            Figure(
-                "risk-by-total",
-                "Predicted and observed risk by total",
-                apparent * (not findings.external) + "Totals with few patients are pooled.",
-                lambda axes: _draw_totals(axes, findings.totals),
-            )
         )
-    blocks += [] if ranks_only else [_measures(own)]
+    if len(findings.totals) > 1:
+        apparent = "These patients built the card, so the agreement is apparent, not validated. "
+        yield Figure(
+            "risk-by-total",
+            "Predicted and observed risk by total",
+            f"{'' if findings.external else apparent}Totals with few patients are pooled.",
+            lambda axes: _draw_totals(axes, findings.totals),
+        )
+    if gives_risk:
+        yield _measures(own)
     if findings.totals:
         rows = [
             [
@@ -135,9 +132,7 @@ def calibration(findings: Findings) -> Section:
             for b in findings.totals
         ]
         header = ["Total", "Rows", "Predicted risk", "Observed risk (95% interval)"]
-        note = _accounted(findings)
-        blocks.append(Table("risk-by-total", "Risk by total", header, rows, note))
-    return Section("calibration", "Can its risks be believed?", blocks)
+        yield Table("risk-by-total", "Risk by total", header, rows, _accounted(findings))
 
 
 def _accounted(findings: Findings) -> str:

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from graftwise.analyses.regression import FEWEST_PER_TERM, Result
 from graftwise.report import phrases
-from graftwise.report.document import Block, Section, Table, Text
+from graftwise.report.document import Blocks, Table, Text, titled
 from graftwise.report.sections import _ratios
-from graftwise.stats.regression_terms import EVENTS_PER_TERM
 from graftwise.study.results import Findings
 
 INFLATED = 5  # a variance inflation factor worth a remark
 
 
-def section(findings: Findings, result: Result) -> Section:
+@titled("regression", "What does a conventional regression show?", folded=True)
+def section(findings: Findings, result: Result) -> Blocks:
     text = "An odds ratio above 1 means that the event was likelier, other things equal. This is "
     if result.level:
         text += (
@@ -35,26 +35,19 @@ def section(findings: Findings, result: Result) -> Section:
     if findings.patients < findings.rows:
         note += " The variance is robust to a patient's repeated rows."
     note += _ratios.why_hidden(result.terms)
-    blocks: list[Block] = [
-        Text(text),
-        *_warnings(result),
-        *_ratios.forest("regression", "Odds ratios", "Odds ratio", result.terms),
-        Table("regression", "Multivariable logistic regression", header, rows, note, words=2),
-        *_ratios.passed_over(result.sparse, result.spare, f"{FEWEST_PER_TERM} events a term"),
-    ]
-    return Section("regression", "What does a conventional regression show?", blocks, folded=True)
+    yield Text(text)
+    yield from _warnings(result)
+    yield from _ratios.forest("regression", "Odds ratios", "Odds ratio", result.terms)
+    yield Table("regression", "Multivariable logistic regression", header, rows, note, words=2)
+    yield from _ratios.passed_over(result.sparse, result.spare, f"{FEWEST_PER_TERM} events a term")
 
 
 def _warnings(result: Result) -> Iterator[Text]:
-    supported = result.supported
-    if supported is None:  # format 1 has the counts instead
-        supported = (
-            min(result.events or 0, (result.rows or 0) - (result.events or 0)) // EVENTS_PER_TERM
-        )
-    if supported < len(result.terms):
+    if result.most_terms < len(result.terms):
         yield Text(
             f"There are too many terms: {len(result.terms)}, where the rarer outcome would support "
-            f"{supported}. The ratios are unstable. Choose fewer under [analyses.regression].",
+            f"{result.most_terms}. The ratios are unstable. Choose fewer under "
+            "[analyses.regression].",
             "warning",
         )
     if result.separation:

@@ -1,75 +1,61 @@
 """Which variables survived backward elimination, and the equation that they make."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from graftwise._words import plain
 from graftwise.analyses.stable import Candidate, Result, Spread, Term
-from graftwise.report import plotting
-from graftwise.report.document import Block, Figure, Section, Table, Text
-from graftwise.report.phrases import (
-    count,
-    fine,
-    interval,
-    number,
-    percent,
-    series,
-    significant,
-    some,
-    with_unit,
-)
+from graftwise.report import phrases, plotting
+from graftwise.report.document import Blocks, Figure, Table, Text, titled
+from graftwise.report.phrases import count, fine, interval, number, percent, significant, some
 from graftwise.report.plotting import BLUE, GREY, ORANGE
 from graftwise.stats.performance import StoredEstimate
 from graftwise.study.results import Findings
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 CHARTED = 25  # features, beside any others that were selected
 NAMED = 12  # in a sentence
 _KINDS = {"validation": "Validation (optimistic)", "test": "Test sets"}
 
 
-def section(findings: Findings, result: Result) -> Section:
+@titled("stable", "Which variables are chosen again and again?")
+def section(findings: Findings, result: Result) -> Blocks:
     auc = findings.models["stable"].auc
     shown = [c for rank, c in enumerate(result.candidates) if rank < CHARTED or c.selected]
-    blocks: list[Block] = [
-        *_summary(findings, result),
-        _figures(result, auc),
-        Figure(
-            "stable-chart",
-            "How often each variable was kept",
-            f"The {len(shown)} kept most often, of {result.features:,}. Beside each bar is its "
-            "mean weight: the change in log-odds for one standard deviation, in the splits that "
-            "kept it. A positive weight raises the risk. Solid bars are in the equation.",
-            lambda axes: _chart(axes, result, shown),
-            size=(7.0, plotting.rows_height(len(shown))),
-        ),
-        *(_equation(result) if result.terms else ()),
-        Figure(
-            "stable-path",
-            "AUC as variables are dropped",
-            "Thick lines are means over the splits. Thin lines are one typical split, with a "
-            "dot at the step that it chose.",
-            lambda axes: _path(axes, result),
-        ),
-        Figure(
-            "stable-spread",
-            "Spread over the splits",
-            "The AUC of each split's best step. A split kept "
-            f"{number(result.size.mean, 1)} variables on average, from "
-            f"{min(result.size.values):.0f} to {max(result.size.values):.0f}.",
-            lambda axes: _spread(axes, result),
-        ),
-        Text(_order(result), "aside"),
-        Text(_method(result), "aside"),
-    ]
-    return Section("stable", "Which variables are chosen again and again?", blocks)
+    yield from _summary(findings, result)
+    yield _figures(result, auc)
+    yield Figure(
+        "stable-chart",
+        "How often each variable was kept",
+        f"The {len(shown)} kept most often, of {result.features:,}. Beside each bar is its "
+        "mean weight: the change in log-odds for one standard deviation, in the splits that "
+        "kept it. A positive weight raises the risk. Solid bars are in the equation.",
+        lambda axes: _chart(axes, result, shown),
+        size=(7.0, plotting.rows_height(len(shown))),
+    )
+    if result.terms:
+        yield from (_equation(result))
+    yield Figure(
+        "stable-path",
+        "AUC as variables are dropped",
+        "Thick lines are means over the splits. Thin lines are one typical split, with a "
+        "dot at the step that it chose.",
+        lambda axes: _path(axes, result),
+    )
+    yield Figure(
+        "stable-spread",
+        "Spread over the splits",
+        "The AUC of each split's best step. A split kept "
+        f"{number(result.size.mean, 1)} variables on average, from "
+        f"{min(result.size.values):.0f} to {max(result.size.values):.0f}.",
+        lambda axes: _spread(axes, result),
+    )
+    yield Text(_order(result), "aside")
+    yield Text(_method(result), "aside")
 
 
-def _summary(findings: Findings, result: Result) -> list[Block]:
+def _summary(findings: Findings, result: Result) -> Blocks:
     rule = (
         f"kept in at least {percent(result.min_occurrence)} of {count(result.splits, 'split')} of "
         f"the patients, with a mean weight of at least {result.min_weight:g} either way"
@@ -88,21 +74,19 @@ def _summary(findings: Findings, result: Result) -> list[Block]:
             " So there is no equation: this model gives every patient the cohort's rate, "
             f"{percent(findings.rate, 1)}."
         )
-    blocks: list[Block] = [Text(said, "plain" if result.terms else "warning")]
+    yield Text(said, "plain" if result.terms else "warning")
     weak = [
         c.label
         for c in result.candidates
         if c.occurrence >= max(result.min_occurrence, 0.9) and not c.selected
     ]
     if weak:
-        blocks.append(
-            Text(
-                f"Kept nearly always, but with too small a weight: {some(weak)}. This is usual "
-                "in a large cohort. To admit them, lower min_weight under [models.stable]."
-            )
+        yield Text(
+            f"Kept nearly always, but with too small a weight: {some(weak)}. This is usual "
+            "in a large cohort. To admit them, lower min_weight under [models.stable]."
         )
     auc = interval(findings.models["stable"].auc)
-    return [*blocks, Text(f"On patients whom it had not seen, this method had an AUC of {auc}.")]
+    yield Text(f"On patients whom it had not seen, this method had an AUC of {auc}.")
 
 
 def _figures(result: Result, auc: StoredEstimate) -> Table:
@@ -166,15 +150,17 @@ def _entered(term: Term) -> str:
     return levels or "1 if so, else 0"
 
 
-def _equation(result: Result) -> list[Block]:
+def _equation(result: Result) -> Blocks:
     lines = [f"z = {significant(result.intercept, 5)}"]
     for term in result.terms:
         sign, size = "+" if term.coefficient > 0 else "−", significant(abs(term.coefficient), 5)
-        name = f"[{term.label}]" if term.kind == "flag" else with_unit(term.label, term.unit)
+        name = (
+            f"[{term.label}]" if term.kind == "flag" else phrases.with_unit(term.label, term.unit)
+        )
         lines.append(f"  {sign} {size} × {name}")
     rows = [
         [
-            with_unit(term.label, term.unit),
+            phrases.with_unit(term.label, term.unit),
             _entered(term),
             significant(term.sd),
             interval(term.per_sd),
@@ -182,26 +168,26 @@ def _equation(result: Result) -> list[Block]:
         ]
         for term in result.terms
     ]
-    return [
-        Table(
-            "stable-odds-ratios",
-            "Odds ratios in the equation",
-            ["Variable", "Entered as", "SD", "Per SD", "Per unit"],
-            rows,
-            "The 95% intervals ignore the selection: these variables were picked because they "
-            "looked strong, so the ratios tend to be too far from 1 and the intervals too narrow. "
-            "They are not causal effects. In the equation, a value beyond its range counts as "
-            "the nearer end.",
-            words=2,
-        ),
-        Text("\n".join([*lines, "risk = 1 / (1 + exp(−z))"]), "formula"),
-    ]
+    yield Table(
+        "stable-odds-ratios",
+        "Odds ratios in the equation",
+        ["Variable", "Entered as", "SD", "Per SD", "Per unit"],
+        rows,
+        "The 95% intervals ignore the selection: these variables were picked because they "
+        "looked strong, so the ratios tend to be too far from 1 and the intervals too narrow. "
+        "They are not causal effects. In the equation, a value beyond its range counts as "
+        "the nearer end.",
+        words=2,
+    )
+    yield Text("\n".join([*lines, "risk = 1 / (1 + exp(−z))"]), "formula")
 
 
 def _order(result: Result) -> str:
     last = [step.example_drops for step in result.path[-NAMED - 1 :] if step.example_drops]
     said = f"The typical split did best with {count(result.example_size, 'variable')}."
-    return f"{said} The last that it dropped were, in order, {series(last)}." if last else said
+    return (
+        f"{said} The last that it dropped were, in order, {phrases.series(last)}." if last else said
+    )
 
 
 def _method(result: Result) -> str:
@@ -219,11 +205,11 @@ def _method(result: Result) -> str:
     if result.path[0].size < result.features:
         reduced.append(f"dropped variables by halves until {result.path[0].size} were left")
     if reduced:
-        said += f' To save time, each split {series(reduced)}; effort = "paper" does not.'
+        said += f' To save time, each split {phrases.series(reduced)}; effort = "paper" does not.'
     return said
 
 
-def _chart(axes: "Axes", result: Result, shown: list[Candidate]) -> None:
+def _chart(axes: Axes, result: Result, shown: list[Candidate]) -> None:
     axes.axvline(result.min_occurrence, color=GREY, linewidth=0.8, linestyle=":")
     for place, each in enumerate(shown):
         colour = ORANGE if (each.weight or 0) > 0 else BLUE
@@ -237,7 +223,7 @@ def _chart(axes: "Axes", result: Result, shown: list[Candidate]) -> None:
     plotting.in_percent(axes, "x")
 
 
-def _path(axes: "Axes", result: Result) -> None:
+def _path(axes: Axes, result: Result) -> None:
     sizes = [step.size for step in result.path]
     for name, colour, dashes in (("validation", ORANGE, "--"), ("test", BLUE, "-")):
         mean, own = (
@@ -252,7 +238,7 @@ def _path(axes: "Axes", result: Result) -> None:
     axes.figure.legend(loc="outside lower center", ncols=2)
 
 
-def _spread(axes: "Axes", result: Result) -> None:
+def _spread(axes: Axes, result: Result) -> None:
     test = result.test.values if result.test else []
     edges = np.histogram_bin_edges([*result.validation.values, *test], 20).tolist()
     axes.hist(test, edges, color=BLUE, alpha=0.7, label=_KINDS["test"])

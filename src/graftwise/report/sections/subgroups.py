@@ -2,37 +2,36 @@
 
 from graftwise.analyses.subgroups import Result
 from graftwise.report import phrases
-from graftwise.report.document import Block, Section, Text
-from graftwise.report.parts import parts_forest, parts_table
+from graftwise.report.document import Blocks, Text, titled
+from graftwise.report.sections._groups import groups_forest, groups_table
 from graftwise.report.verdict import reach
 from graftwise.stats.claims import CHANCE, Calibration, side
 from graftwise.study.results import Findings
 
 
-def section(findings: Findings, result: Result) -> Section:
-    blocks: list[Block] = [
-        Text(_found(findings, result)),
-        Text(
+@titled("subgroups", "Does it work for everyone?", folded=True)
+def section(findings: Findings, result: Result) -> Blocks:
+    if result.groups:
+        yield Text(_found(findings, result))
+        yield Text(
             "The validated risks, within each group. Small groups differ by chance, and the "
             "AUC is lower within a group whose patients are alike, so read the intervals.",
             "aside",
-        ),
-        parts_forest("subgroups-auc", "AUC by subgroup", "With 95% intervals.", result.groups),
-        parts_forest(
+        )
+        yield groups_forest(
+            "subgroups-auc", "AUC by subgroup", "With 95% intervals.", result.groups
+        )
+        yield groups_forest(
             "subgroups-calibration",
             "Calibration by subgroup",
             "To the right of 0, a group's risks are too low.",
             result.groups,
             "in_the_large",
-        ),
-        parts_table("subgroups", "Performance by subgroup", "Group", result.groups),
-    ]
-    if not result.groups:
-        blocks.clear()
+        )
+        yield groups_table("subgroups", "Performance by subgroup", "Group", result.groups)
     if result.unshown:
         names = phrases.series(result.unshown)
-        blocks.append(Text(f"Nothing is shown by {names}: no two groups have enough patients."))
-    return Section("subgroups", "Does it work for everyone?", blocks, folded=True)
+        yield Text(f"Nothing is shown by {names}: no two groups have enough patients.")
 
 
 def _names(labels: list[str]) -> str:

@@ -11,8 +11,8 @@ from graftwise.analyses.survival.curves import AT_RISK
 from graftwise.analyses.survival.hazards import MOST_BY_DEFAULT
 from graftwise.analyses.survival.result import Comparison, Course, Curve, Result
 from graftwise.report import hidden, phrases, plotting
-from graftwise.report.arranging import grow
-from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.document import Blocks, Figure, Table, Text, titled
+from graftwise.report.figure_layout import grow
 from graftwise.report.labels import tidy, wrap
 from graftwise.report.sections import _ratios
 from graftwise.stats.performance import StoredEstimate
@@ -20,13 +20,15 @@ from graftwise.stats.regression_terms import EVENTS_PER_TERM
 from graftwise.study.results import Findings
 
 
-def section(findings: Findings, result: Result) -> Section:
-    blocks: list[Block] = []
+@titled("survival", "When did the events come?")
+def section(findings: Findings, result: Result) -> Blocks:
     for name, course in (("time-to-event", result.outcome), ("follow-up", result.follow_up)):
         if course:
-            blocks += [Text(_summary(course)), *_cautions(course, timed=bool(result.outcome))]
-            blocks += [*_figures(name, course), _table(name, course), *_cox(name, course)]
-    return Section("survival", "When did the events come?", blocks)
+            yield Text(_summary(course))
+            yield from _cautions(course, timed=bool(result.outcome))
+            yield from _figures(name, course)
+            yield _table(name, course)
+            yield from _cox(name, course)
 
 
 def _summary(course: Course) -> str:
@@ -92,7 +94,7 @@ def _figures(name: str, course: Course) -> Iterator[Figure]:
     )
     yield figure(name, title, caption, [*filter(None, (course.everyone, course.competing))], 1)
     for place, each in enumerate(course.comparisons, 1):
-        key = f"{name}-by-{each.by}" + f"-{place}" * (each.by == "column")
+        key = f"{name}-by-column-{place}" if each.by == "column" else f"{name}-by-{each.by}"
         caption = f"{_tested(course, each)} Straight lines join the times that may be shown."
         yield figure(key, f"{title}, by {each.label}", caption, each.curves, len(each.curves))
 
@@ -102,9 +104,8 @@ def _title(course: Course) -> str:
 
 
 def _tested(course: Course, each: Comparison) -> str:
-    test = "Log-rank test" + " of the cause-specific hazards" * bool(course.competing)
-    text = f"{test}: p {'' if each.p is not None and each.p < 0.001 else '= '}"
-    text = f"{text}{phrases.p_value(each.p)}." if each.p is not None else "No test was possible."
+    test = "Log-rank test of the cause-specific hazards" if course.competing else "Log-rank test"
+    text = "No test was possible." if each.p is None else f"{test}: {phrases.p_is(each.p)}."
     if each.by == "risk":
         text += (
             " Each risk is from a model that never saw the patient. Those models share their "
@@ -197,11 +198,11 @@ def _table(name: str, course: Course) -> Table:
     ]
     header = ["Group", "Events/rows", *(f"{plain(time)} {course.unit}" for time in times)]
     note = f"With 95% intervals. A dash stands where under {AT_RISK} patients are at risk."
-    note += f" {hidden.WHY}" * any(hidden.WORD in row for row in rows)
+    note += hidden.why(rows)
     return Table(name, f"{_title(course)}, at round times", header, rows, note)
 
 
-def _cox(name: str, course: Course) -> Iterator[Block]:
+def _cox(name: str, course: Course) -> Blocks:
     cox, counted = course.cox, _ratios.counted(course.cox.events, course.cox.rows)
     limit = f"{EVENTS_PER_TERM} events a term and {MOST_BY_DEFAULT} variables"
     left_out = _ratios.passed_over(cox.sparse, cox.spare, limit)
@@ -228,11 +229,10 @@ def _cox(name: str, course: Course) -> Iterator[Block]:
             "data put no bound on that ratio, so none is given. Drop the term or merge its levels.",
             "warning",
         )
-    supported = (cox.events or 0) // EVENTS_PER_TERM if cox.supported is None else cox.supported
-    if supported < len(cox.terms):
+    if cox.most_terms < len(cox.terms):
         yield Text(
             f"There are too few events for so many terms: at the {EVENTS_PER_TERM} a term that "
-            f"are advised, they would support {supported}, not {len(cox.terms)}. "
+            f"are advised, they would support {cox.most_terms}, not {len(cox.terms)}. "
             "Choose fewer terms.",
             "warning",
         )

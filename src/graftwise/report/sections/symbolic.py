@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 from graftwise._words import plain
 from graftwise.analyses.symbolic import Equation, Result, Scored
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.study.results import Findings
 
 MOST_BARS = 25
@@ -19,93 +19,87 @@ _SOURCES = {
 }
 
 
-def section(findings: Findings, result: Result) -> Section:
-    blocks: list[Block] = [Text("No rule helped, so the equation gives everyone the average risk.")]
+@titled("symbolic", "What does the symbolic equation say?")
+def section(findings: Findings, result: Result) -> Blocks:
     if result.full.variables:
-        blocks = [*_summary(findings, result), *_full(result.full), *_short(result)]
-    return Section("symbolic", "What does the symbolic equation say?", [*blocks, *_search(result)])
+        yield from _summary(findings, result)
+        yield from _full(result.full)
+        yield from _short(result)
+    else:
+        yield Text("No rule helped, so the equation gives everyone the average risk.")
+    yield from _search(result)
 
 
-def _summary(findings: Findings, result: Result) -> list[Block]:
+def _summary(findings: Findings, result: Result) -> Blocks:
     auc = findings.models["symbolic"].auc
-    blocks: list[Block] = [
-        Text(
-            f"A genetic search added up yes/no rules. It found a full equation of "
-            f"{phrases.count(len(result.full.terms), 'term')}, which was then cut to a short one "
-            f"of {len(result.short.terms)}. The {result.used} equation is the one that predicts. "
-            f"With the whole search repeated in every resample, its AUC on unseen patients was "
-            f"{phrases.interval(auc)}."
-        )
-    ]
-    if (auc.low or 0.0) <= 0.5:
+    yield Text(
+        f"A genetic search added up yes/no rules. It found a full equation of "
+        f"{phrases.count(len(result.full.terms), 'term')}, which was then cut to a short one "
+        f"of {len(result.short.terms)}. The {result.used} equation is the one that predicts. "
+        f"With the whole search repeated in every resample, its AUC on unseen patients was "
+        f"{phrases.interval(auc)}."
+    )
+    if not findings.models["symbolic"].signal:
         warning = (
             "The equation did not clearly beat chance. A search finds terms in any data, so do "
             "not read these as risk factors."
         )
-        blocks.append(Text(warning, "warning"))
-    return blocks
+        yield Text(warning, "warning")
 
 
-def _full(equation: Equation) -> list[Block]:
+def _full(equation: Equation) -> Blocks:
     ranges = [(v, band) for v in equation.variables for band in _bands(v) if band[1]]
     bars = sorted(ranges, key=lambda bar: -bar[1][1])[:MOST_BARS]
     cut = f" These are the highest {len(bars)} of {len(ranges)}." if ranges[MOST_BARS:] else ""
-    blocks: list[Block] = [
-        Text(
-            "The full equation, strongest term first. A bracket is 1 if true, and 0 if false. A "
-            "blank value does not make its bracket 0: see the table below."
-        ),
-        Text(equation.text, "formula"),
-        _ranges("symbolic-ranges", "Ranges and scores of the full equation", equation),
-        Figure(
-            "symbolic-scores",
-            "Scores",
-            f"The points of each range that has any. Of equals, the stronger comes first.{cut}",
-            lambda axes: _draw_bars(axes, bars),
-            size=(7.0, plotting.rows_height(len(bars))),
-        ),
-    ]
+    yield Text(
+        "The full equation, strongest term first. A bracket is 1 if true, and 0 if false. A "
+        "blank value does not make its bracket 0: see the table below."
+    )
+    yield Text(equation.text, "formula")
+    yield _ranges("symbolic-ranges", "Ranges and scores of the full equation", equation)
+    yield Figure(
+        "symbolic-scores",
+        "Scores",
+        f"The points of each range that has any. Of equals, the stronger comes first.{cut}",
+        lambda axes: _draw_bars(axes, bars),
+        size=(7.0, plotting.rows_height(len(bars))),
+    )
     if numbers := [variable for variable in equation.variables if variable.cuts]:
-        blocks.append(
-            Figure(
-                "symbolic-cut-points",
-                "Cut-points",
-                "Each measurement runs from low to high, not to scale. A box is a range, with its "
-                "points inside. A value on a cut-point belongs to the box on its right.",
-                lambda axes: _draw_cuts(axes, numbers),
-                size=(7.0, 0.6 + 0.42 * len(numbers)),
-            )
+        yield Figure(
+            "symbolic-cut-points",
+            "Cut-points",
+            "Each measurement runs from low to high, not to scale. A box is a range, with its "
+            "points inside. A value on a cut-point belongs to the box on its right.",
+            lambda axes: _draw_cuts(axes, numbers),
+            size=(7.0, 0.6 + 0.42 * len(numbers)),
         )
-    return blocks
 
 
-def _short(result: Result) -> list[Block]:
+def _short(result: Result) -> Blocks:
     steps = result.reduction
     kept = steps[len(result.short.terms) - 1]
-    return [
-        Text(
-            f"The weakest terms were dropped in turn. The short equation has the fewest that came "
-            f"within {result.slack:g} of the best AUC on the validation folds: it had "
-            f"{phrases.number(kept.validation)} there, and the full one "
-            f"{phrases.number(steps[-1].validation)}. That choice flatters the short equation a "
-            "little."
-        ),
-        Figure(
-            "symbolic-reduction",
-            "Sequential reduction",
-            "Each of five folds evolved and shortened its own equation, and was scored on the "
-            "patients it left out. The optimistic line scores the final equation on the patients "
-            "who built it.",
-            lambda axes: _draw_reduction(axes, result),
-            size=(7.0, 3.3),
-        ),
-        Text("The short equation has an intercept and a scale of its own."),
-        Text(result.short.text, "formula"),
-        _ranges("symbolic-short-ranges", "Ranges and scores of the short equation", result.short),
-    ]
+    yield Text(
+        f"The weakest terms were dropped in turn. The short equation has the fewest that came "
+        f"within {result.slack:g} of the best AUC on the validation folds: it had "
+        f"{phrases.number(kept.validation)} there, and the full one "
+        f"{phrases.number(steps[-1].validation)}. That choice flatters the short equation a "
+        "little."
+    )
+    yield Figure(
+        "symbolic-reduction",
+        "Sequential reduction",
+        "Each of five folds evolved and shortened its own equation, and was scored on the "
+        "patients it left out. The optimistic line scores the final equation on the patients "
+        "who built it.",
+        lambda axes: _draw_reduction(axes, result),
+        size=(7.0, 3.3),
+    )
+    yield Text("The short equation has an intercept and a scale of its own.")
+    yield Text(result.short.text, "formula")
+    yield _ranges("symbolic-short-ranges", "Ranges and scores of the short equation", result.short)
 
 
-def _search(result: Result) -> list[Block]:
+def _search(result: Result) -> Blocks:
     search = result.search
     text = (
         f"The search chose among {phrases.count(search.rules, 'rule')}, with a population of "
@@ -133,14 +127,12 @@ def _search(result: Result) -> list[Block]:
             f"{phrases.number(result.full.shrinkage)} in the full equation, and by "
             f"{phrases.number(result.short.shrinkage)} in the short one."
         )
+    yield Text(text.strip(), "aside")
     rows = [
         [rate.name.capitalize(), "tuned" if rate.tuned else "fixed", phrases.fine(rate.value)]
         for rate in search.rates
     ]
-    rates = Table(
-        "symbolic-rates", "Mutation rates", ["Mutation", "How set", "Rate"], rows, words=2
-    )
-    return [Text(text.strip(), "aside"), rates]
+    yield Table("symbolic-rates", "Mutation rates", ["Mutation", "How set", "Rate"], rows, words=2)
 
 
 def _bands(variable: Scored) -> list[tuple[str, int]]:

@@ -79,7 +79,7 @@ def _summary(result: Result) -> str:
 
 
 def _lines(row: Row, rows: int) -> Iterator[list[str]]:
-    name = phrases.with_unit(row.label, row.unit) + " (marker)" * row.marker
+    name = phrases.with_unit(row.label, row.unit) + (" (marker)" if row.marker else "")
     test = _SHORTER.get(row.test or "") or (row.test or "").replace(" test", "").split(" from")[0]
     tail = [
         _missing(row, rows),

@@ -1,14 +1,13 @@
 """The table of thresholds, and Fagan's nomogram."""
 
 import math
-from functools import partial
 
 from matplotlib.axes import Axes
 from scipy.special import logit
 
 from graftwise.analyses.thresholds import Line, Result, Shift
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.report.phrases import number, percent
 from graftwise.study.results import Findings
 
@@ -21,38 +20,36 @@ _OF_FOLDS = (
 _REACH = math.log(999)  # the scales run from 0.1% to 99.9%
 
 
-def section(findings: Findings, result: Result) -> Section:
+@titled("thresholds", "What does each threshold give?", folded=True)
+def section(findings: Findings, result: Result) -> Blocks:
     shift, own = result.shift, findings.models[findings.delivered].label
-    blocks: list[Block] = [
-        Text(
-            f"Before the test, the risk is {percent(shift.before, 1)}. At the chosen threshold a "
-            f"positive result makes it {percent(shift.positive, 1)}, and a negative one "
-            f"{percent(shift.negative, 1)}."
-        ),
-        Figure(
-            "fagan",
-            "Fagan's nomogram",
-            "A straight line from the risk before the test, through a validated likelihood ratio, "
-            "meets the risk after it.",
-            partial(_draw, shift),
-            (4.6, 4.6),
-        ),
-        Text(
-            "PPV is the chance that a positive has the event. Class-weighted precision, which "
-            "Giacobbe et al. call precision, averages PPV and NPV by class size; with a rare event "
-            "it is far higher. True skill is sensitivity + specificity − 1.",
-            "aside",
-        ),
-    ]
+    yield Text(
+        f"Before the test, the risk is {percent(shift.before, 1)}. At the chosen threshold a "
+        f"positive result makes it {percent(shift.positive, 1)}, and a negative one "
+        f"{percent(shift.negative, 1)}."
+    )
+    yield Figure(
+        "fagan",
+        "Fagan's nomogram",
+        "A straight line from the risk before the test, through a validated likelihood ratio, "
+        "meets the risk after it.",
+        lambda axes: _draw(axes, shift),
+        (4.6, 4.6),
+    )
+    yield Text(
+        "PPV is the chance that a positive has the event. Class-weighted precision, which "
+        "Giacobbe et al. call precision, averages PPV and NPV by class size; with a rare event "
+        "it is far higher. True skill is sensitivity + specificity − 1.",
+        "aside",
+    )
     for key, lines in result.held_out.items():
         title = f"{findings.models[key].label}, on held-out patients"
-        blocks.append(Table(f"thresholds-{key}", title, _HEADER, [*map(_row, lines)], _OF_FOLDS))
+        yield Table(f"thresholds-{key}", title, _HEADER, [*map(_row, lines)], _OF_FOLDS)
     title = f"{own}, on its own training patients"
     note = "Apparent, like the paper's training-set rows. Expect the held-out figures."
     if findings.format > 1:
         note += " Only thresholds with enough patients between them are shown."
-    blocks.append(Table("thresholds-apparent", title, _HEADER, [*map(_row, result.apparent)], note))
-    return Section("thresholds", "What does each threshold give?", blocks, folded=True)
+    yield Table("thresholds-apparent", title, _HEADER, [*map(_row, result.apparent)], note)
 
 
 def _row(line: Line) -> list[str]:
@@ -61,7 +58,7 @@ def _row(line: Line) -> list[str]:
     return [threshold, *("–" if value is None else number(value, 3) for value in values.values())]
 
 
-def _draw(shift: Shift, axes: Axes) -> None:
+def _draw(axes: Axes, shift: Shift) -> None:
     shares = (0.001, 0.01, 0.05, 0.1, 0.2, 0.5, 0.8, 0.9, 0.95, 0.99, 0.999)
     scales = (
         ("Risk before", [(-logit(p), f"{100 * p:g}%") for p in shares]),

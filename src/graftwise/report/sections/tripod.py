@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from graftwise.report.document import Block, Link, Section, Table, Text
+from graftwise.report.document import Blocks, Link, Section, Table, Text, titled
 
 WHOLE, PART, OPEN = "In this report", "In part", "For the authors"
 # Topic; the section that helps; what is left to the authors, or nothing.
@@ -44,7 +44,8 @@ _EXTERNAL = {
 }
 
 
-def tripod(sections: Sequence[Section], external: bool = False) -> Section:
+@titled("tripod", "TRIPOD+AI list", folded=True)
+def tripod(sections: Sequence[Section], external: bool = False) -> Blocks:
     titles = {section.key: section.title for section in sections} | {"model": "The first screen"}
     rows = []
     for number, (topic, keys, rest) in enumerate(_ITEMS, 1):
@@ -61,11 +62,8 @@ def tripod(sections: Sequence[Section], external: bool = False) -> Section:
         where = Link(titles[found[0]], found[0]) if found else ""
         also = "".join(f"See also: {titles[key]} " for key in found[1:])
         rows.append([f"{number}. {topic}", state, where, (also + rest).strip()])
-    blocks: list[Block] = [
-        Text(
-            "This points to where each item's material is. It does not make a manuscript comply: "
-            "check yours against the statement itself (Collins et al., BMJ 2024)."
-        ),
-        Table("tripod", "TRIPOD+AI items", ["Item", "State", "Where", "Notes"], rows, words=4),
-    ]
-    return Section("tripod", "TRIPOD+AI list", blocks, folded=True)
+    yield Text(
+        "This points to where each item's material is. It does not make a manuscript comply: "
+        "check yours against the statement itself (Collins et al., BMJ 2024)."
+    )
+    yield Table("tripod", "TRIPOD+AI items", ["Item", "State", "Where", "Notes"], rows, words=4)

@@ -1,6 +1,6 @@
 """What the results mean, in sentences for a surgeon.
 
-`study.claims` decides what the figures allow one to say, and these modules word it. The report and
+`stats.claims` decides what the figures allow one to say, and these modules word it. The report and
 the terminal show the same `Verdict`, for a model that was built here or one that was given.
 """
 

@@ -32,7 +32,7 @@ def judge(findings: Findings) -> Verdict:
 
 def _headline(findings: Findings) -> str:
     if not findings.signal:
-        where = " in these patients" * bool(findings.external)
+        where = " in these patients" if findings.external else ""
         return f"No signal was found{where}: do not use this {findings.noun}."
     start = "In these patients, the" if findings.external else "The"
     if findings.external and findings.external.same_patients:
@@ -43,7 +43,7 @@ def _headline(findings: Findings) -> str:
     buts = [rivals.outdone(findings), f"its risks are {phrases.series(faults)}" if faults else ""]
     how = _graded(findings.models[findings.delivered].auc)
     link = ", and " if how.endswith(GRADES[-1][1]) else ", but "
-    rest = link * any(buts) + ", and ".join(filter(None, buts))
+    rest = link + ", and ".join(filter(None, buts)) if any(buts) else ""
     return f"{start} {findings.noun} tells higher from lower risk{how}{rest}."
 
 

@@ -78,7 +78,7 @@ def over_time(findings: Findings, result: temporal.Result) -> Claim:
         return Claim(TOPIC, Status.UNSURE, text)
     above = side(own.auc, CHANCE) > 0
     text = f"Built on earlier patients, its AUC from {result.start} on was "
-    text += phrases.interval(own.auc) + ", which may be no better than chance" * (not above)
+    text += phrases.interval(own.auc) + ("" if above else ", which may be no better than chance")
     if faults := Calibration(own.in_the_large, own.slope).faults:
         text += f", and its risks were {phrases.series(faults)}"
     return Claim(TOPIC, Status.BETTER if above else Status.UNSURE, f"{text}.")

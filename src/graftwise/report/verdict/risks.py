@@ -34,7 +34,7 @@ def claims(findings: Findings) -> Iterator[Claim]:
             None,
             f"It predicted a risk of {phrases.risk(external.predicted)} on average, and "
             f"{phrases.risk(findings.rate)} was {'stated' if findings.prevalence else 'observed'}"
-            f"{' among the rows' * (findings.unit == 'row')}: "
+            f"{' among the rows' if findings.unit == 'row' else ''}: "
             f"a ratio of observed to expected of {phrases.interval(ratio)}.",
         )
 

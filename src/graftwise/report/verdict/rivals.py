@@ -22,7 +22,7 @@ def claims(findings: Findings) -> Iterator[Claim]:
         alike = [rival for rival in rivals if rival.existing == existing]
         leading = _leading(alike, findings)
         for rival in leading:
-            best = f"the best {kind}, " * (len(alike) > 1 and rival is _highest(alike))
+            best = f"the best {kind}, " if len(alike) > 1 and rival is _highest(alike) else ""
             text = _reversed(rival, findings) if rival.reversed else None
             yield Claim(TOPIC, rival.status, text or _compared(rival, best, again, findings))
             again = again or rival.ranking is Status.UNSURE
@@ -89,8 +89,11 @@ def _risks(rival: Rival) -> str:
 
 
 def _rows(rival: Rival, findings: Findings) -> str:
-    which = f"the {rival.rows:,}" if rival.rows else "all but a few"
-    return f" on {which} {findings.unit}s{' that have it' * bool(rival.rows)}" * rival.in_part
+    if not rival.in_part:
+        return ""
+    if rival.rows:
+        return f" on the {rival.rows:,} {findings.unit}s that have it"
+    return f" on all but a few {findings.unit}s"
 
 
 def _difference(gap: StoredEstimate) -> str:
@@ -135,5 +138,5 @@ def _others(rivals: Sequence[Rival]) -> str:
 
 
 def _names(rivals: Sequence[Rival]) -> str:
-    names = [rival.label + " (on fewer rows)" * rival.in_part for rival in rivals]
+    names = [f"{own.label} (on fewer rows)" if own.in_part else own.label for own in rivals]
     return phrases.some(names, len(names) if len(names) <= NAMED else NAMED - 1)

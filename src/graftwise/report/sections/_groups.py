@@ -1,4 +1,4 @@
-"""Tables and forest plots of performance within parts of a cohort."""
+"""Tables and forest plots of performance within groups: subgroups, centres or periods."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -8,8 +8,10 @@ from graftwise.report.document import Figure, Table
 from graftwise.stats.performance import NOTHING, StoredEstimate
 from graftwise.validation.parts import TO_JUDGE, Part
 
+_AXES = {"auc": ("AUC", 0.5), "in_the_large": ("Calibration in the large", 0)}  # and the reference
 
-def parts_table(name: str, title: str, first: str, parts: Sequence[Part]) -> Table:
+
+def groups_table(name: str, title: str, first: str, parts: Sequence[Part]) -> Table:
     rows = []
     for part in parts:
         counts = [hidden.count(n) for n in (part.rows, part.events)]
@@ -22,12 +24,10 @@ def parts_table(name: str, title: str, first: str, parts: Sequence[Part]) -> Tab
         rows.append([part.label, *counts, *figures])
     header = [first, "Rows", "Events", "Observed risk", "Predicted", "AUC", "Calibration slope"]
     note = f"With 95% intervals. Judging needs {TO_JUDGE} patients with each outcome."
-    if any(part.events is None for part in parts):
-        note += f" {hidden.WHY}"
-    return Table(name, title, header, rows, note)
+    return Table(name, title, header, rows, note + hidden.why(rows))
 
 
-def parts_forest(
+def groups_forest(
     name: str,
     title: str,
     caption: str,
@@ -35,14 +35,14 @@ def parts_forest(
     measure: str = "auc",
     more: Sequence[tuple[str, StoredEstimate]] = (),
 ) -> Figure:
-    axis, reference = {"auc": ("AUC", 0.5), "in_the_large": ("Calibration in the large", 0)}[
-        measure
-    ]
+    axis, reference = _AXES[measure]
     rows = []
     for part in parts:
-        value = getattr(part.figures, measure) if part.figures else NOTHING
-        withheld = part.events is None and value == NOTHING
-        why = " (too few)" if not part.figures else f" ({hidden.WORD})" * withheld
-        rows.append((part.label + why, value))
+        if not part.figures:
+            rows.append((f"{part.label} (too few)", NOTHING))
+        elif (value := getattr(part.figures, measure)) == NOTHING and part.events is None:
+            rows.append((f"{part.label} ({hidden.WORD})", NOTHING))
+        else:
+            rows.append((part.label, value))
     draw = partial(plotting.forest, rows=[*rows, *more], reference=reference, measure=axis)
     return Figure(name, title, caption, draw, (5.0, plotting.rows_height(len(rows) + len(more))))
