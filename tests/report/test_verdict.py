@@ -146,7 +146,7 @@ def test_every_rival_is_counted_once_and_no_lead_is_invented(findings):
     ]
     assert not (winners and findings.signal) or "Rival" in judge(findings).headline
     assert len(" ".join(claim.text for claim in judge(findings).claims).split()) < 330
-    if section := comparison.comparison(findings):
+    if (section := comparison.comparison(findings)).blocks:
         table = next(
             block for block in section.blocks if getattr(block, "name", "") == "differences"
         )
@@ -273,7 +273,7 @@ def test_a_score_that_is_only_probably_reversed_is_not_beaten_either():
     text = said(changed(findings, reversals={"Frailty": 'Frailty = "-grip"'}), "Rivals")
     assert text.startswith("Frailty may point the wrong way") and "better" not in text
     assert "would be 0.55" in text and 'write Frailty = "-grip"' in text
-    assert performance.plotted(findings) == [findings.models[findings.delivered]]
+    assert performance.plotted(findings, findings.models) == [findings.models[findings.delivered]]
 
 
 def test_a_class_without_an_order_asks_for_one(quick):
