@@ -28,6 +28,12 @@ def test_options_lie_over_the_settings_file(command):
     assert status == 2 and "'compatible' or 'identical'" in error
 
 
+def test_the_terminal_names_flags_and_the_page_does_not(command):
+    assert "name it with --role urgent=COL." in command()[1]
+    page = Path("offer/offer.html").read_text("utf-8")
+    assert "under [roles] in the settings file" in page and "--role" not in page
+
+
 def test_only_an_earlier_offer_is_replaced(command):
     assert command()[0] == 0
     Path("offer/notes.txt").write_text("mine")

@@ -74,6 +74,22 @@ def test_a_status_that_is_not_understood_stops_the_offer(rank, waiting, column, 
     assert rank(waiting, words={"dead": cell}).table.candidate.iloc[-1] == "b"
 
 
+@pytest.mark.parametrize(
+    ("column", "cell", "setting"),
+    [("status", "lost", "words"), ("abo", "B", "roles.blood_group"), ("id", "a", None)],
+)
+def test_an_error_gives_its_file_column_row_and_setting(
+    rank, waiting, tmp_path, column, cell, setting
+):
+    waiting.loc[2, column] = cell
+    waiting.to_csv(file := tmp_path / "list.csv", index=False)
+    with pytest.raises(InputError) as raised:
+        rank(file)
+    error = raised.value
+    assert (error.file, error.column, error.row) == (str(file), column, 4)
+    assert (error.setting and error.setting.key) == setting
+
+
 def test_a_blank_among_the_active_is_not_active(rank, waiting):
     found = rank(waiting.assign(status=[None] + ["active"] * 6))
     assert found.chosen == {"young": "b"} and "a could not be ranked, and might" in str(found)

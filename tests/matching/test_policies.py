@@ -1,3 +1,9 @@
+"""The policies and the allocation, on arrays alone."""
+
+import subprocess
+import sys
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,7 +12,8 @@ from scipy.special import expit, logit
 from graftwise.errors import InputError
 from graftwise.matching import Margins, choose
 from graftwise.matching.offer.reasons import verdict
-from graftwise.matching.policies.ordering import guarded, unguarded
+from graftwise.matching.policies.allocation import Queue, allocate
+from graftwise.matching.policies.ordering import POLICIES, Cause, guarded, sickest_first, unguarded
 from graftwise.matching.policies.shortlist import Criteria, Forecast, Shortlist
 
 
@@ -164,3 +171,107 @@ def test_whoever_goes_ahead_has_a_firm_gap_over_each_candidate_passed():
             ]
             assert not any(" is -" in sentence for sentence in sentences)
     assert moves > 100
+
+
+def random_shortlist(rng, n):
+    truth = rng.uniform([[0.7], [0.2], [0.7]], [[0.85], [0.4], [0.85]], (3, n))
+    model, *refits = (point(*truth + rng.normal(0, 0.01, (3, n))) for _ in range(6))
+    sound, urgent = rng.random(n) < 0.9, np.arange(n) < rng.integers(-3, 2)
+    return shortlist(model, refits, sound, urgent, interaction=1.3, agreement=0.8, trust=(1, 0.7))
+
+
+def has_grounds(fit, j, i, odds_ratio):
+    """The guard as the manual states it, for one fit and two candidates."""
+    survival, loss, usual = fit.survival[0], fit.loss[0], fit.usual[0][0]
+    gain = survival[j] - survival[i]
+    better = gain >= 0.03, gain > -0.03 and loss[i] - loss[j] >= 0.05
+    suits = usual - logit(1 - survival), 0.7 * (usual - logit(loss))
+    return any(b and s[j] - s[i] >= np.log(odds_ratio) for b, s in zip(better, suits, strict=True))
+
+
+def may_pass(found, j, i):
+    votes = sum(has_grounds(refit, j, i, 1.3**0.5) for refit in found.refits)
+    free = all(found.sound[k] and not found.urgent[k] for k in range(i, j + 1))
+    return free and has_grounds(found.model, j, i, 1.3) and votes >= 4
+
+
+def passes(order):
+    return [(j, i) for rank, j in enumerate(order) for i in order[rank:] if i < j]
+
+
+def test_of_all_orders_that_the_guard_allows_it_takes_the_one_that_promotes_most():
+    rng, causes = np.random.default_rng(1), set()
+    for _ in range(200):
+        found = random_shortlist(rng, 4)
+        allowed = {(j, i) for j in range(4) for i in range(j) if may_pass(found, j, i)}
+        best = max(order for order in permutations(range(4)) if set(passes(order)) <= allowed)
+        order = guarded(found)
+        assert tuple(order.ranked) == best
+        down = {i for _, i in passes(best)}
+        up = {j for j, _ in passes(best)} - down
+        assert set(np.flatnonzero(order.cause == Cause.DOWN_BY_INTERACTION)) == down
+        assert set(np.flatnonzero(order.cause == Cause.UP_BY_INTERACTION)) == up
+        assert all((order.rival[i], i) in passes(best) for i in down)
+        assert all((j, order.rival[j]) in passes(best) for j in up)
+        rival = order.rival[0]
+        match order.cause[0]:
+            case Cause.RIVAL_ONLY_FITTER:
+                assert not has_grounds(found.model, rival, 0, 1.3)
+            case Cause.RIVAL_UNCERTAIN:
+                assert has_grounds(found.model, rival, 0, 1.3) and (rival, 0) not in allowed
+        causes.add(order.cause[0])
+    assert causes >= {Cause.RIVAL_ONLY_FITTER, Cause.RIVAL_UNCERTAIN, Cause.RIVAL_BLOCKED}
+
+
+def test_the_unguarded_order_is_the_papers_choice_among_those_left():
+    rng = np.random.default_rng(2)
+    for _ in range(100):
+        survival, loss = rng.uniform(0.8, 0.9, 5), rng.uniform(0.2, 0.35, 5)
+        left = list(range(5))
+        for row in ranked(shortlist(point(survival, loss), []), unguarded):
+            kept = [k for k in left if max(survival[left]) - survival[k] < 0.03]
+            assert row == min(k for k in kept if loss[k] - min(loss[kept]) < 0.05)
+            left.remove(row)
+        assert not left
+
+
+@pytest.mark.parametrize("policy", POLICIES.values())
+def test_every_policy_ranks_everyone_and_leaves_the_urgent_and_the_doubtful(policy):
+    rng = np.random.default_rng(3)
+    for n in [*range(7)] * 10:
+        found = random_shortlist(rng, n)
+        order = policy(found)
+        assert sorted(order.ranked) == list(range(n))
+        assert not (order.movable & (found.urgent | ~found.sound)).any()
+        assert all(order.movable[i : j + 1].all() for j, i in passes(order.ranked))
+        assert ((order.cause == Cause.URGENT) == found.urgent).all()
+        assert len(verdicts(found, policy)) == n
+
+
+def test_sickest_first_gives_each_organ_to_the_best_claim_that_is_left():
+    rng, n = np.random.default_rng(4), 12
+    for _ in range(50):
+        urgent, waiting = rng.random(n) < 0.15, rng.integers(0, 2, n).astype(float)
+        score = np.where(~urgent & (rng.random(n) < 0.1), np.nan, rng.integers(20, 24, n))
+        queue = Queue(urgent, score, waiting, rng.permutation(n), np.full(n, np.inf))
+        barred, unknown = rng.random((2, 10, n)) < [[[0.4]], [[0.1]]]
+
+        def describe(donor, rows, urgent=urgent):
+            return shortlist(point(rng.uniform(0.5, 0.9, len(rows))), [], urgent=urgent[rows])
+
+        claims = list(zip(~urgent, -score, -waiting, queue.tie_break, strict=True))
+        left = {row for row in range(n) if not np.isnan(score[row])}
+        for donor, offer in enumerate(allocate(queue, barred, unknown, describe, sickest_first, 3)):
+            eligible = [row for row in left if not (barred[donor, row] or unknown[donor, row])]
+            eligible.sort(key=claims.__getitem__)
+            assert offer.ranked.tolist() == eligible[: max(3, urgent[eligible].sum())]
+            left -= set(eligible[:1])
+
+
+def test_the_policies_load_no_library_of_tables_or_models():
+    heavy = {"pandas", "pydantic", "sklearn", "numba"}
+    code = "import sys, graftwise.matching.policies.allocation; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, check=True, text=True
+    )
+    assert heavy.isdisjoint(loaded.stdout.split())
