@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from graftwise.analyses.allocation import _verdict
 from graftwise.matching.evidence.additive import Additive
-from graftwise.matching.evidence.interaction import Parts, against, slope
+from graftwise.matching.evidence.interaction import LogOdds, score_terms, slope
 from graftwise.matching.evidence.stored import load_run
 from graftwise.matching.evidence.usual_livers import LIVERS, usual_livers, usual_values
 from graftwise.privacy import Disclosure
@@ -34,8 +34,8 @@ def held_out_slope(rng, strength):
     """Of a model that claims the product of the two sides' numbers, at a strength of 0.8."""
     (values, y), (new, outcome) = draw(rng, 600, strength), draw(rng, 1200, strength)
     rival, rows = Additive.fit(values, [True] * 3, y, np.ones(600)), np.arange(1200)
-    parts = Parts(new[:, 0] + new[:, 1] + 0.8 * new[:, 0] * new[:, 1], new[:, 0], new[:, 1])
-    return slope([against(rival, parts, rows, new, outcome, np.ones(1200))], rows)
+    parts = LogOdds(new[:, 0] + new[:, 1] + 0.8 * new[:, 0] * new[:, 1], new[:, 0], new[:, 1])
+    return slope([score_terms(rival, parts, rows, new, outcome, np.ones(1200))], rows)
 
 
 def test_a_product_that_only_mimics_a_bend_is_not_credited_and_a_true_one_is():

@@ -12,9 +12,9 @@ from graftwise.errors import InputError, TooRare, listing
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_columns import describe
 from graftwise.intake.reading import require
-from graftwise.matching.evidence.cross_validation import Crossing, interaction_slopes
-from graftwise.matching.evidence.donor_or_recipient import Sides
-from graftwise.matching.evidence.refits import Columns, portable, refits
+from graftwise.matching.evidence.cross_validation import PairBuilder, interaction_slopes
+from graftwise.matching.evidence.donor_or_recipient import ColumnSides
+from graftwise.matching.evidence.refits import ColumnStore, outputs, refits
 from graftwise.matching.evidence.stored import (
     ADDITIVE,
     FILE,
@@ -32,7 +32,7 @@ from graftwise.stats.performance import StoredEstimate
 SMALL = 2000  # rows
 
 
-class Options(Sides):
+class Options(ColumnSides):
     refits: int | None = Field(None, ge=10, le=200)  # by default 50, and 20 above `SMALL`
 
 
@@ -60,16 +60,17 @@ def check(cohort: Cohort, options: Options) -> None:
 
 def analyse(context: Context, options: Options) -> Output[Result]:
     cohort, key, sample = context.cohort, context.delivered, context.cohort.sample
-    named, fitted = Sides(donor=options.donor, pair=options.pair), context.fits[key].model
+    named, fitted = ColumnSides(donor=options.donor, pair=options.pair), context.fits[key].model
     sides: dict[str, list[str]] = {"donor": [], "pair": [], "recipient": []}
-    columns, parameters, predictors = Columns(cohort), fitted.stored_parameters(), {}
+    columns, parameters, predictors = ColumnStore(cohort), fitted.stored_parameters(), {}
     for variable in learn_variables(sample.frame, sample.patients, context.settings.scores_blank):
         predictors[variable.name] = column = describe(variable, cohort)
         sides[named.of(column)].append(variable.name)
         if column.analyte == "age":  # an offer checks it, whether or not the model uses it
             columns.place(variable)
-    end = getattr(fitted, "loss_model_", None)
-    loss = None if end is None else columns.scorer(portable(end))
+    loss = None
+    for network in outputs(fitted)[1:]:
+        loss = columns.stored(network.inputs_, network.stored_parameters())
 
     def stored(**verdict: Any) -> dict[str, Evidence]:
         evidence = Evidence(
@@ -81,23 +82,23 @@ def analyse(context: Context, options: Options) -> Output[Result]:
         )
         return {FILE: evidence}
 
-    if why := _unbound(list(predictors.values()), named):
+    if why := _untestable(list(predictors.values()), named):
         raise Skipped(why, stored(earned=False, why=why))
     if is_additive(parameters, (predictors[variable.name] for variable in fitted.inputs_), named):
         result = Result(sides=sides, earned=False, why=ADDITIVE, additive=True, refits=0)
         return Output(result, files=stored(earned=False, why=ADDITIVE))
     seed, model, workers = context.settings.seed, context.models[key], context.workers
-    crossing, slopes = _crossing(cohort, list(predictors.values()), named), {}
+    builder, slopes = _pair_builder(cohort, list(predictors.values()), named), {}
     count = options.refits or (50 if len(sample.y) <= SMALL else 20)
     try:
-        found = interaction_slopes(model, sample, crossing, context.resampled.splits, seed, workers)
+        found = interaction_slopes(model, sample, builder, context.resampled.splits, seed, workers)
         slopes = dict(zip(Trust.model_fields, map(StoredEstimate.of, found), strict=False))
         shown, why = _verdict(context.performance[key].auc, slopes)
         fits = refits(model, sample, count, seed, workers, columns) if shown else []
     except TooRare as reason:
         shown, why, fits = {}, f"The model could not be refitted to test it. {reason}", []
     usual = {
-        name: usual_values(crossing.roots[name], sample.disclosure)
+        name: usual_values(builder.roots[name], sample.disclosure)
         for name in swapped_columns(predictors.values() if shown else (), named)
     }
     files = stored(earned=bool(shown), why=why, shown=shown, usual=usual, refits=fits)
@@ -112,7 +113,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
     return Output(result, files=files)
 
 
-def _unbound(predictors: list[Column], sides: Sides) -> str | None:
+def _untestable(predictors: list[Column], sides: ColumnSides) -> str | None:
     if not swapped_columns(predictors, sides):
         return (
             "No predictor is known to be the donor's, so the model cannot be tested for "
@@ -124,9 +125,9 @@ def _unbound(predictors: list[Column], sides: Sides) -> str | None:
     return None
 
 
-def _crossing(cohort: Cohort, predictors: list[Column], sides: Sides) -> Crossing:
+def _pair_builder(cohort: Cohort, predictors: list[Column], sides: ColumnSides) -> PairBuilder:
     names = dict.fromkeys(own.name for column in predictors for own in column.family())
-    return Crossing(predictors, sides, pd.DataFrame({n: as_read(cohort, n) for n in names}))
+    return PairBuilder(predictors, sides, pd.DataFrame({n: as_read(cohort, n) for n in names}))
 
 
 def _verdict(

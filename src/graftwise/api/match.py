@@ -8,7 +8,7 @@ import pandas as pd
 
 from graftwise._paths import MANIFEST, user_path
 from graftwise.api.folder import check_destination, replacing
-from graftwise.errors import OUTPUT, InputError, Message
+from graftwise.api.new_file import bad_output
 from graftwise.matching.evidence.stored import load_run
 from graftwise.matching.offer.ranking import Ranking, rank
 from graftwise.matching.settings import MatchSettings
@@ -83,25 +83,21 @@ def _destination(folder: Location, inputs: list[Path]) -> Path:
     for run in out.parents:
         is_run = (run / MANIFEST).is_file() and (run / "results.json").is_file()
         if is_run and not out.is_relative_to(run / "private"):
-            raise InputError(
+            raise bad_output(
                 f"{folder} is inside a run folder, which may be sent on, and an offer holds "
                 "patient data.",
-                Message("Give ", OUTPUT, f" a folder elsewhere, or in {run / 'private'}."),
+                f"a folder elsewhere, or in {run / 'private'}",
             )
     if not out.is_dir() or is_vacant(out):
         return check_destination(out)
     manifest = out / MANIFEST
     if not manifest.is_file() or manifest.read_bytes().split() != [CSV.encode(), PAGE.encode()]:
-        raise InputError(
-            f"{folder} is not an earlier offer, and is not empty, so it is left as it is.",
-            Message("Give ", OUTPUT, " a new folder."),
-        )
-    if Path.cwd().resolve().is_relative_to(out) or any(
-        path.resolve().is_relative_to(out) for path in inputs
-    ):
-        raise InputError(
+        cause = f"{folder} is not an earlier offer, and is not empty, so it is left as it is."
+        raise bad_output(cause, "a new folder")
+    if any(path.resolve().is_relative_to(out) for path in (Path.cwd(), *inputs)):
+        raise bad_output(
             f"An offer replaces its whole folder, and {folder} holds an input or is where you are "
             "working.",
-            Message("Give ", OUTPUT, " another folder."),
+            "another folder",
         )
     return out

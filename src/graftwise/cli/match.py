@@ -85,5 +85,7 @@ def demo_offer(run: Path) -> None:
 
 def save_and_show(found: "Match", out: Path) -> None:
     found.save(out)
-    print(f"{found}\n\nOffer: {out / 'offer.html'}\nTable: {out / 'offer.csv'}")
+    for line in found.summary():
+        output.say(line)
+    print(f"\nOffer: {out / 'offer.html'}\nTable: {out / 'offer.csv'}")
     print("Both hold patient data.")

@@ -9,8 +9,9 @@ import pandas as pd
 
 from graftwise._types import Floats, Ints
 from graftwise.matching.evidence.additive import Additive
-from graftwise.matching.evidence.donor_or_recipient import Sides
-from graftwise.matching.evidence.interaction import Parts, Tested, against, slope
+from graftwise.matching.evidence.donor_or_recipient import ColumnSides
+from graftwise.matching.evidence.interaction import LogOdds, ScoreTerms, score_terms, slope
+from graftwise.matching.evidence.refits import outputs
 from graftwise.matching.evidence.usual_livers import recomputed
 from graftwise.matching.policies.shortlist import log_odds
 from graftwise.modelfile.columns import Column
@@ -26,11 +27,11 @@ ROWS_AT_ONCE = 1000  # held-out pairs, each of which becomes 33 rows
 
 
 @dataclass(frozen=True)
-class Crossing:
+class PairBuilder:
     """A cohort in which any row's donor can be put with any row's recipient."""
 
     columns: Sequence[Column]  # the predictors
-    sides: Sides
+    sides: ColumnSides
     roots: pd.DataFrame  # every column from which they are recomputed, for the sample's rows
 
     def pairs(self, donors: Ints, recipients: Ints) -> pd.DataFrame:
@@ -42,8 +43,8 @@ class Crossing:
 
     def unmixed(self, used: set[str]) -> list[str]:
         """What an additive model of these predictors may use: all but formulas of both sides."""
-        family = (c for column in self.columns if column.name in used for c in self._own(column))
-        return sorted({column.name for column in family})
+        chosen = (column for column in self.columns if column.name in used)
+        return sorted({own.name for column in chosen for own in self._own(column)})
 
     def _own(self, column: Column) -> list[Column]:
         if not self.sides.mixes(column):
@@ -54,7 +55,7 @@ class Crossing:
 def interaction_slopes(
     model: Any,
     sample: Sample,
-    crossing: Crossing,
+    builder: PairBuilder,
     splits: Sequence[Split],
     seed: int,
     workers: Workers,
@@ -62,36 +63,37 @@ def interaction_slopes(
     """The held-out slope of the model's interaction; and of its loss network's, if it has one."""
     seeds = np.random.default_rng(seed).integers(2**31, size=len(splits)).tolist()
     tasks = list(zip(splits, seeds, strict=True))
-    tried = workers.map("Testing for interaction", _test_fold, (model, sample, crossing), tasks)
-    outputs = zip(*bootstrap.succeeded(tried), strict=True)
-    return [slope(folds, sample.patients) for folds in outputs]
+    tried = workers.map("Testing for interaction", _test_fold, (model, sample, builder), tasks)
+    by_output = zip(*bootstrap.succeeded(tried), strict=True)
+    return [slope(folds, sample.patients) for folds in by_output]
 
 
 def _test_fold(
-    shared: tuple[Any, Sample, Crossing], task: tuple[Split, int]
-) -> list[Tested] | None:
-    (model, sample, crossing), ((train, test, _), seed) = shared, task
+    shared: tuple[Any, Sample, PairBuilder], task: tuple[Split, int]
+) -> list[ScoreTerms] | None:
+    model, sample, builder = shared
+    (train, test, _), seed = task
     if (fitted := bootstrap.refit(model, sample, train, seed)) is None:
         return None
-    outputs = [fitted, *filter(None, [getattr(fitted, "loss_model_", None)])]
-    used = {variable.name for output in outputs for variable in output.inputs_}
-    frame, weight = crossing.roots[crossing.unmixed(used)], sample.weights(train)
+    models = outputs(fitted)
+    used = {variable.name for own in models for variable in own.inputs_}
+    frame, weight = builder.roots[builder.unmixed(used)], sample.weights(train)
     variables = learn_variables(frame.iloc[train], sample.patients[train])
     values, numbers = encode(variables, frame), [not variable.levels for variable in variables]
     rival = Additive.fit(values[train], numbers, sample.y[train], weight[train])
     partners = np.random.default_rng(seed).choice(train, PARTNERS)
     chunks = np.split(test, range(ROWS_AT_ONCE, len(test), ROWS_AT_ONCE))
-    odds = np.concatenate([_parts(outputs, crossing, rows, partners) for rows in chunks], axis=2)
+    odds = np.concatenate([_log_odds(models, builder, rows, partners) for rows in chunks], axis=2)
     held_out = test, values[test], sample.y[test], weight[test]
-    return [against(rival, Parts(*own), *held_out) for own in odds]
+    return [score_terms(rival, LogOdds(*own), *held_out) for own in odds]
 
 
-def _parts(outputs: list[Any], crossing: Crossing, rows: Ints, partners: Ints) -> Floats:
-    """Each output's `Parts` for these rows: outputs x 3 x rows."""
+def _log_odds(models: list[Any], builder: PairBuilder, rows: Ints, partners: Ints) -> Floats:
+    """Each output's `LogOdds` for these rows: outputs x 3 x rows."""
     theirs, others = np.tile(rows, len(partners)), partners.repeat(len(rows))
-    pairs = crossing.pairs(np.r_[rows, theirs, others], np.r_[rows, others, theirs])
+    pairs = builder.pairs(np.r_[rows, theirs, others], np.r_[rows, others, theirs])
     found = []
-    for output in outputs:
-        odds = log_odds(output.predict_proba(pairs)[:, 1]).reshape(-1, len(rows))
+    for model in models:
+        odds = log_odds(model.predict_proba(pairs)[:, 1]).reshape(-1, len(rows))
         found.append([odds[0], *odds[1:].reshape(2, len(partners), -1).mean(axis=1)])
     return np.array(found)

@@ -23,7 +23,7 @@ def pair_score(name: str) -> str | None:
     return next((score for score in PAIR_SCORES if name_key(score) == name_key(name)), None)
 
 
-class Sides(Record):
+class ColumnSides(Record):
     """The columns that a study names, beside those whose own names tell."""
 
     donor: Values = ()

@@ -23,7 +23,7 @@ SHARED_TRAINING = 2.0
 NEGLIGIBLE = 1e-4  # in log-odds: what rounding leaves of an additive model's remainder
 
 
-class Parts(NamedTuple):
+class LogOdds(NamedTuple):
     """One output's log-odds for some pairs."""
 
     own: Floats
@@ -31,7 +31,7 @@ class Parts(NamedTuple):
     recipient: Floats  # the mean with this recipient and other donors
 
 
-class Tested(NamedTuple):
+class ScoreTerms(NamedTuple):
     """The terms of a score test, for each held-out row of one fold."""
 
     rows: Ints
@@ -40,21 +40,21 @@ class Tested(NamedTuple):
     spread: Floats  # the score's standard deviation if there is no interaction, with its sign
 
 
-def against(
-    rival: Additive, parts: Parts, rows: Ints, values: Floats, y: Floats, weight: Floats
-) -> Tested:
+def score_terms(
+    rival: Additive, parts: LogOdds, rows: Ints, values: Floats, y: Floats, weight: Floats
+) -> ScoreTerms:
     """`rival`, like the model behind `parts`, has not seen these rows."""
     risk = expit(rival.log_odds(values))
     precision = weight * risk * (1 - risk)
     signal, sides = parts.own - parts.donor - parts.recipient, np.column_stack(parts[1:])
     if np.ptp(signal) < NEGLIGIBLE:
-        return Tested(rows, *np.zeros((3, len(rows))))
+        return ScoreTerms(rows, *np.zeros((3, len(rows))))
     left = rival.remainder(signal - signal.mean(), values, sides, precision)
     spread = weight * left * np.sqrt(risk * (1 - risk))
-    return Tested(rows, weight * left * (y - risk), precision * left**2, spread)
+    return ScoreTerms(rows, weight * left * (y - risk), precision * left**2, spread)
 
 
-def slope(folds: Sequence[Tested], patients: Ints) -> Estimate:
+def slope(folds: Sequence[ScoreTerms], patients: Ints) -> Estimate:
     """The slope over all folds and repeats. A patient's rows count as one."""
     rows, score, information, spread = map(np.concatenate, zip(*folds, strict=True))
     if not (total := information.sum()) > 0:

@@ -1,10 +1,10 @@
 """Bootstrap refits of the delivered model, as parameters that can be sent on."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_columns import describe
-from graftwise.matching.evidence.stored import Refit, StoredFit, without_imputation
+from graftwise.matching.evidence.stored import StoredFit, StoredRefit, without_imputation
 from graftwise.modelfile.columns import Column
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.parameters.trees import Tree, TreeParameters
@@ -16,17 +16,15 @@ from graftwise.validation.workers import Workers
 NODES = 200_000  # in all the refits' trees: about 3 MB
 
 
-class Portable(NamedTuple):
-    variables: list[Variable]
-    parameters: Parameters
+def outputs(fitted: Any) -> list[Any]:
+    """The fitted model and, for a Pareto fit, the second network that gives the loss index."""
+    from graftwise.models.pareto import ParetoNetwork  # it loads numba, so not at the top
+
+    return [fitted, fitted.loss_model_] if isinstance(fitted, ParetoNetwork) else [fitted]
 
 
-def portable(model: Any) -> Portable:
-    return Portable(model.inputs_, without_imputation(model.stored_parameters()))
-
-
-class Columns:
-    """The refits' columns, each stored once."""
+class ColumnStore:
+    """The columns of all the stored fits. Each is described once, and a fit gives its places."""
 
     def __init__(self, cohort: Cohort) -> None:
         self._cohort = cohort
@@ -39,37 +37,37 @@ class Columns:
             self.described.append(describe(v, self._cohort))
         return place
 
-    def scorer(self, fit: Portable) -> StoredFit:
-        return StoredFit(columns=tuple(map(self.place, fit.variables)), parameters=fit.parameters)
+    def stored(self, variables: list[Variable], parameters: Parameters) -> StoredFit:
+        places = tuple(map(self.place, variables))
+        return StoredFit(columns=places, parameters=without_imputation(parameters))
 
 
 def refits(
-    model: Any, sample: Sample, count: int, seed: int, workers: Workers, columns: Columns
-) -> list[Refit]:
-    shared = (model, sample, seed, NODES // count)
+    model: Any, sample: Sample, count: int, seed: int, workers: Workers, columns: ColumnStore
+) -> list[StoredRefit]:
+    shared, found = (model, sample, seed, NODES // count), []
     tried = workers.map("Refitting for offers", _refit, shared, range(count))
-    return [
-        Refit(risk=columns.scorer(risk), loss=columns.scorer(loss) if loss else None)
-        for risk, loss in bootstrap.succeeded(tried)
-    ]
+    for fits in bootstrap.succeeded(tried):
+        risk, *loss = (columns.stored(*fit) for fit in fits)
+        found.append(StoredRefit(risk=risk, loss=loss[0] if loss else None))
+    return found
 
 
 def _refit(
     shared: tuple[Any, Sample, int, int], number: int
-) -> tuple[Portable, Portable | None] | None:
+) -> list[tuple[list[Variable], Parameters]] | None:
     model, sample, seed, nodes = shared
     rows = bootstrap.draw(sample, seed, number)
     fitted = bootstrap.refit(model, sample, rows, (seed + number + 1) % 2**31)
     if fitted is None:
         return None
-    risk, loss = portable(fitted), getattr(fitted, "loss_model_", None)
-    if isinstance(risk.parameters, TreeParameters):
-        risk = risk._replace(parameters=_thinned(risk.parameters, nodes))
-    return risk, None if loss is None else portable(loss)
+    return [(own.inputs_, _thinned(own.stored_parameters(), nodes)) for own in outputs(fitted)]
 
 
-def _thinned(parameters: TreeParameters, nodes: int) -> TreeParameters:
+def _thinned(parameters: Parameters, nodes: int) -> Parameters:
     """The first trees that fit. A smaller forest is noisier, and shorter boosting is flatter."""
+    if not isinstance(parameters, TreeParameters):
+        return parameters
     trees: list[Tree] = []
     for tree in parameters.trees:
         if (nodes := nodes - len(tree.value)) < 0 and trees:

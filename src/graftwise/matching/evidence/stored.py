@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from graftwise._records import FORMAT, Format, Record
 from graftwise._stored import read_json
 from graftwise.errors import InputError
-from graftwise.matching.evidence.donor_or_recipient import Sides
+from graftwise.matching.evidence.donor_or_recipient import ColumnSides
 from graftwise.matching.evidence.usual_livers import LIVERS
 from graftwise.modelfile.columns import Column, require
 from graftwise.modelfile.model import Model, load_model
@@ -36,13 +36,15 @@ OUTDATED = (
 
 
 class StoredFit(Record):
+    """A fitted model's parameters, and the columns that they read."""
+
     columns: tuple[int, ...]  # places in `Evidence.columns`
     parameters: Parameters = Field(discriminator="kind")
 
 
-class Refit(Record):
+class StoredRefit(Record):
     risk: StoredFit
-    loss: StoredFit | None  # a Pareto network's MS end
+    loss: StoredFit | None  # the network that gives a Pareto fit's loss index
 
 
 class Trust(Record):
@@ -60,17 +62,17 @@ class Evidence(Record):
     shown: Trust = Trust()
     # For each of the donor's columns, its values among the usual livers: see `usual_livers`.
     usual: dict[str, tuple[float, ...] | tuple[str, ...]] = Field(default_factory=dict)
-    sides: Sides = Sides()
+    sides: ColumnSides = ColumnSides()
     columns: list[Column] = Field(default_factory=list)
-    loss: StoredFit | None = None  # the delivered network's MS end
-    refits: list[Refit] = Field(default_factory=list)
+    loss: StoredFit | None = None  # as in `StoredRefit`, for the delivered model
+    refits: list[StoredRefit] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
-        for scorer in (self.loss, *(s for refit in self.refits for s in (refit.risk, refit.loss))):
-            if scorer:
-                require(all(0 <= c < len(self.columns) for c in scorer.columns), "the columns")
-                scorer.parameters.check(self.columns_of(scorer))
+        for fit in (self.loss, *(s for refit in self.refits for s in (refit.risk, refit.loss))):
+            if fit:
+                require(all(0 <= c < len(self.columns) for c in fit.columns), "the columns")
+                fit.parameters.check(self.columns_of(fit))
         require(all(len(own) in (0, LIVERS) for own in self.usual.values()), "the usual livers")
         return self
 
@@ -88,8 +90,8 @@ class Evidence(Record):
         """Why the model may, or may not, change the order."""
         return self.why if self.format > 1 else OUTDATED
 
-    def columns_of(self, scorer: StoredFit) -> list[Column]:
-        return [self.columns[c] for c in scorer.columns]
+    def columns_of(self, fit: StoredFit) -> list[Column]:
+        return [self.columns[c] for c in fit.columns]
 
 
 def fingerprint(parameters: Parameters) -> str:
@@ -97,7 +99,7 @@ def fingerprint(parameters: Parameters) -> str:
     return hashlib.sha256(parameters.model_dump_json(exclude_defaults=True).encode()).hexdigest()
 
 
-def is_additive(parameters: Parameters, columns: Iterable[Column], sides: Sides) -> bool:
+def is_additive(parameters: Parameters, columns: Iterable[Column], sides: ColumnSides) -> bool:
     """Whether it is a card or a fitted equation, with no variable that mixes the two sides."""
     return parameters.kind in ("score", "linear") and not any(map(sides.mixes, columns))
 
@@ -117,7 +119,7 @@ def load_run(run: Path) -> tuple[Model, Evidence]:
     model = load_model(run)
     file, own = (run if run.is_dir() else run.parent) / FILE, fingerprint(model.parameters)
     if model.source or not file.is_file():
-        additive = is_additive(model.parameters, model.columns, Sides())
+        additive = is_additive(model.parameters, model.columns, ColumnSides())
         why = TYPED_IN if model.source else ADDITIVE if additive else UNTESTED
         return model, Evidence(model=own, earned=False, why=why)
     content = read_json(file, "file of allocation evidence")

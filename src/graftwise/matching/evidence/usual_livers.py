@@ -13,7 +13,7 @@ import pandas as pd
 from graftwise._rounding import decimals
 from graftwise._types import Floats
 from graftwise.formulas import evaluate, parse
-from graftwise.matching.evidence.donor_or_recipient import Sides
+from graftwise.matching.evidence.donor_or_recipient import ColumnSides
 from graftwise.modelfile.columns import Column
 from graftwise.privacy import Disclosure
 from graftwise.tables import ColumnOptions, read_column
@@ -55,14 +55,16 @@ def usual_livers(column: Column, stored: Mapping[str, Stored]) -> pd.Series:
     return read_column(dealt.reset_index(drop=True), options)[0]
 
 
-def swapped_columns(columns: Iterable[Column], sides: Sides) -> list[str]:
+def swapped_columns(columns: Iterable[Column], sides: ColumnSides) -> list[str]:
     """The donor's columns on which these depend."""
     roots = (root for column in columns for root in sides.roots(column))
     return list(dict.fromkeys(root.name for root in roots if sides.is_swapped(root)))
 
 
-def recomputed(column: Column, sides: Sides, read: Callable[[Column], pd.Series]) -> pd.Series:
-    """A column for made-up pairs. `read` gives each of its `Sides.roots` for those pairs."""
+def recomputed(
+    column: Column, sides: ColumnSides, read: Callable[[Column], pd.Series]
+) -> pd.Series:
+    """A column for made-up pairs. `read` gives each of its `ColumnSides.roots` for them."""
     if not sides.is_recomputed(column):
         return read(column)
     parts = {source.name: recomputed(source, sides, read) for source in column.inputs}
