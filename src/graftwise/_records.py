@@ -57,8 +57,8 @@ def _follow(kind: Any, location: tuple[Any, ...]) -> tuple[list[str], list[str]]
         if typing.get_origin(kind) in (dict, list):
             kind = typing.get_args(kind)[-1]
         elif record := next((k for k in (kind, *typing.get_args(kind)) if _is_record(k)), None):
-            keys = list(record.model_fields)
-            kind = record.model_fields[step].annotation if step in keys else None
+            fields = {field.alias or name: field for name, field in record.model_fields.items()}
+            keys, kind = list(fields), fields[step].annotation if step in fields else None
         else:  # what follows names the members of a union
             break
         path.append(str(step))

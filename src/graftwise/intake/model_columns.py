@@ -33,7 +33,7 @@ def describe(variable: Variable, cohort: Cohort, kind: str | None = None) -> Col
         levels=variable.levels,
         ordered=variable.ordered,
         other=variable.other,
-        missing=(*own.missing, *(w for w in settings.data.missing if w not in own.levels)),
+        missing=settings.missing_words(name),
         negative_as_zero=own.negative_as_zero,
         **(_ranges(name, cohort) if kind == "number" else {}),
     )

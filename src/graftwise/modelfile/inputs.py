@@ -1,6 +1,5 @@
 """New patients' values, checked against what a model asks for."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
@@ -21,7 +20,7 @@ from graftwise.modelfile.possible import (
     scale_of_levels,
 )
 from graftwise.modelfile.units import DOUBTED, converted, in_model_unit, is_doubted
-from graftwise.tables import ColumnOptions, ReadOptions, Table, load_table, table_from_frame
+from graftwise.tables import ColumnOptions, ReadOptions, Table
 from graftwise.tables.bounds import Span
 from graftwise.tables.levels import as_text, tidy
 from graftwise.tables.words import roman
@@ -68,15 +67,8 @@ class _Checked(NamedTuple):
     bounds: list[FlaggedCells]
 
 
-def read_inputs(
-    columns: Sequence[Column], data: pd.DataFrame | str | os.PathLike[str], options: ReadOptions
-) -> Table:
-    """Read the model's columns as the study read them. Every row is kept."""
-    options, is_frame = input_options(columns, options), isinstance(data, pd.DataFrame)
-    return table_from_frame(data, options) if is_frame else load_table(data, options)
-
-
 def input_options(columns: Sequence[Column], options: ReadOptions) -> ReadOptions:
+    """Options that read the model's columns as the study read them, and keep every row."""
     own = reading(columns)
     return options.model_copy(update={"columns": own, "only": tuple(own), "keep_blank_rows": True})
 

@@ -17,7 +17,7 @@ from graftwise.errors import InputError, Message, Setting
 from graftwise.modelfile.card import Card
 from graftwise.modelfile.columns import Column, require
 from graftwise.modelfile.development import Development, Parent
-from graftwise.modelfile.inputs import enter, read_inputs, with_doubts
+from graftwise.modelfile.inputs import enter, input_options, with_doubts
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.modelfile.prediction import Prediction, score_patients
@@ -26,7 +26,7 @@ from graftwise.modelfile.soundness import check_sound
 from graftwise.settings.study import ModelKey
 from graftwise.stats.claims import Calibration, Rival, Status
 from graftwise.stats.performance import NOTHING, Blanks, StoredEstimate
-from graftwise.tables import ReadOptions
+from graftwise.tables import ReadOptions, load_table, table_from_frame
 
 NOTICE = "Research use only. Not a medical device."
 UNVALIDATED = "This model was typed in from a publication, and has not been validated here."
@@ -148,7 +148,9 @@ class Model(Record):
         units: Mapping[str, str] | None = None,
     ) -> Prediction:
         """`predict`, with the table as it was read and a summary of what was flagged."""
-        table = read_inputs(self.columns, data, options or ReadOptions())
+        options = input_options(self.columns, options or ReadOptions())
+        is_frame = isinstance(data, pd.DataFrame)
+        table = table_from_frame(data, options) if is_frame else load_table(data, options)
         entries = enter(self.columns, table, with_doubts(self.columns, table, units or {}))
         return score_patients(self.parameters, self.columns, table, entries)
 

@@ -1,5 +1,5 @@
-// A published equation, as in graftwise.modelfile.parameters.equation. Each operation takes and gives the
-// least and the most that a value could be, as in graftwise.formulas.spans.
+// A published equation, as in graftwise.modelfile.parameters.equation. Each operation takes and
+// gives the least and the most that a value could be, as in graftwise.formulas.spans.
 
 const ANYTHING = [-Infinity, Infinity];
 const hull = (...ends) => [Math.min(...ends), Math.max(...ends)];

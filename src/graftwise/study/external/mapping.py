@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_validator
 
 from graftwise._records import FORMAT, Format, Record
 from graftwise.errors import InputError, Message, Setting, suggestion
@@ -35,16 +35,6 @@ class MappedColumn(CellSettings):
     source: str | None = Field(None, alias="from")  # a column or a formula
     # The model's level for each of the table's; or a list, as in a study.
     levels: dict[str, Value] | Values = ()  # type: ignore[assignment]
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, content: Any) -> Any:
-        """As for any record, but offering "from", which cannot be a field's name."""
-        keys = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in content if isinstance(content, dict) else ():
-            if key not in keys:
-                raise ValueError(f'there is no setting "{key}". {suggestion(key, keys)}')
-        return content
 
     @property
     def recoding(self) -> dict[str, str]:
