@@ -107,7 +107,7 @@ def test_neither_ranking_nor_n_sees_the_rows_that_score_it():
 
     def fold(outcome):
         samples = (Sample(f, outcome, rows) for f in (frame.drop(columns="marker"), frame))
-        plan = markers._Plan(*samples, tested, ["marker"], PointScore(), YOUDEN, 3, 0)
+        plan = markers._Setup(*samples, tested, ["marker"], PointScore(), YOUDEN, 3, 0)
         return markers._fold(plan, (0, split))
 
     (sets, path, n), (flipped, flipped_path, same) = fold(y), fold(np.where(rows < 300, y, 1 - y))

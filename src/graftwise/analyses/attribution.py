@@ -9,8 +9,8 @@ from pydantic import Field
 from graftwise._records import Record
 from graftwise._types import Floats, Ints
 from graftwise.analyses.base import Analysis, Context, Output
-from graftwise.analyses.common.described import Described, describe, in_groups
-from graftwise.errors import InputError, suggestion
+from graftwise.analyses.common.columns import CodedColumn, code_column, in_groups
+from graftwise.errors import InputError, Setting, suggestion
 from graftwise.explain.shapley import Attribution, Method, Scale, shap_values
 from graftwise.intake.cohort import Cohort
 from graftwise.tables.settings import Values
@@ -70,8 +70,9 @@ def check(cohort: Cohort, options: Options) -> None:
     for key in options.models:
         if key not in run:
             raise InputError(
-                f'[analyses.attribution] names "{key}", which the study does not run. '
-                f"{suggestion(key, run)} Or add it to run under [models]."
+                f'[analyses.attribution] names "{key}", which the study does not run.',
+                f"{suggestion(key, run)} Or add it to run under [models].",
+                setting=Setting(("analyses", "attribution", "models")),
             )
 
 
@@ -85,7 +86,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
     for key, own in zip(fits, found, strict=True):
         rows, sizes = drawn[: len(own.values)], own.importance
         used = [j for j in np.argsort(-sizes, kind="stable") if sizes[j] > 1e-12]
-        columns = [(describe(cohort, own.names[j]), own.values[:, j]) for j in used]
+        columns = [(code_column(cohort, own.names[j]), own.values[:, j]) for j in used]
         scored = {v.name for v in fits[key].model.variables_ if v.blanks}
         models[key] = Explained(
             label=context.performance[key].label,
@@ -113,7 +114,7 @@ def _rounded(value: float) -> float:
     return float(f"{value:.4g}")
 
 
-def _private(cohort: Cohort, column: Described, rows: Ints, shap: Floats) -> pd.DataFrame:
+def _private(cohort: Cohort, column: CodedColumn, rows: Ints, shap: Floats) -> pd.DataFrame:
     values = column.values[rows]
     level = pd.Series(values).map(dict(enumerate(column.levels)))
     table = {"row": cohort.rows.numbers[rows], "variable": column.name, "value": values}
@@ -121,7 +122,7 @@ def _private(cohort: Cohort, column: Described, rows: Ints, shap: Floats) -> pd.
 
 
 def _effect(
-    cohort: Cohort, column: Described, rows: Ints, shap: Floats, blank_scored: bool
+    cohort: Cohort, column: CodedColumn, rows: Ints, shap: Floats, blank_scored: bool
 ) -> Effect:
     banded = in_groups(column, cohort.sample.disclosure)
     band, last = banded.values[rows], len(banded.levels) - 1
@@ -151,7 +152,7 @@ def _effect(
     )
 
 
-def _direction(column: Described, bins: list[Bin], blank_scored: bool) -> str:
+def _direction(column: CodedColumn, bins: list[Bin], blank_scored: bool) -> str:
     known = [each for each in bins if each.kind != "blank"]
     means = np.array([each.mean for each in known])
     if not known:

@@ -33,7 +33,7 @@ from graftwise.analyses import (
     thresholds,
 )
 from graftwise.analyses.base import Analysis, Context, ContextT, Skipped
-from graftwise.errors import InputError, TooRare, suggestion
+from graftwise.errors import InputError, Setting, TooRare, suggestion
 from graftwise.intake.cohort import Cohort
 from graftwise.settings.study import Settings
 from graftwise.validation.workers import repeatable
@@ -81,9 +81,14 @@ def check_options(settings: Settings, source: str) -> None:
     where = f"{source}: analyses"
     for key, options in settings.analyses.items():
         if key not in ANALYSES:
-            raise InputError(f'{where}: there is no analysis "{key}". {suggestion(key, ANALYSES)}')
-        if not isinstance(options, bool):
-            ANALYSES[key].options.checked(options, f"{where}: [analyses.{key}]")
+            cause = f'{where}: there is no analysis "{key}".'
+            raise InputError(cause, suggestion(key, ANALYSES), setting=Setting(("analyses", key)))
+        try:
+            if not isinstance(options, bool):
+                ANALYSES[key].options.checked(options, f"{where}: [analyses.{key}]")
+        except InputError as error:
+            option = error.setting.path if error.setting else ()
+            raise error.replace(setting=Setting(("analyses", key, *option))) from None
 
 
 def check_analyses(analyses: Mapping[str, Analysis[Any, Any, Any]], cohort: Cohort) -> None:

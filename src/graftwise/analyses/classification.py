@@ -20,7 +20,7 @@ class Options(Record):
     loss_repeats: int = Field(1, ge=1)  # of the validation's, on which the MS end is refitted
 
 
-class Rates(Record):
+class ClassRates(Record):
     ccr: StoredEstimate
     ms: StoredEstimate
     sensitivity: StoredEstimate
@@ -33,9 +33,9 @@ class Classified(Record):
     rows: int | None
     index: bool  # whether its output is an index and not a risk
     auc: StoredEstimate
-    likelier: Rates  # positive where the output is above 0.5
+    likelier: ClassRates  # positive where the output is above 0.5
     threshold: float  # its own, as fitted to everyone
-    at_threshold: Rates
+    at_threshold: ClassRates
 
 
 class Result(Record):
@@ -92,7 +92,7 @@ def _classified(
     )
 
 
-def _likelier(scored: Scored) -> Rates:
+def _likelier(scored: Scored) -> ClassRates:
     y, repeats = scored.y, zip(scored.risk > 0.5, scored.weight, strict=True)
     tables = [influence.classification(y, *repeat) for repeat in repeats]
     among = {"accuracy": np.ones(len(y)), "sensitivity": y, "specificity": 1 - y}
@@ -104,10 +104,12 @@ def _likelier(scored: Scored) -> Rates:
     )
 
 
-def _rates(ccr: StoredEstimate, sensitivity: StoredEstimate, specificity: StoredEstimate) -> Rates:
+def _rates(
+    ccr: StoredEstimate, sensitivity: StoredEstimate, specificity: StoredEstimate
+) -> ClassRates:
     pairs = zip(sensitivity.model_dump().items(), specificity.model_dump().values(), strict=True)
     least = {name: None if None in (a, b) else min(a, b) for (name, a), b in pairs}
-    return Rates(
+    return ClassRates(
         ccr=ccr, ms=StoredEstimate(**least), sensitivity=sensitivity, specificity=specificity
     )
 

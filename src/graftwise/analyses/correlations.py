@@ -9,7 +9,7 @@ import numpy as np
 from graftwise import stats
 from graftwise._records import Record
 from graftwise.analyses.base import Analysis, Context, Output, Skipped
-from graftwise.analyses.common.described import candidates, describe
+from graftwise.analyses.common.columns import candidates, code_column
 from graftwise.formulas import Formula, numbers, parse
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.reading import sources
@@ -56,7 +56,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
     amount = numbers(formula, table.frame)[cohort.positions]
     disclosure, tests = cohort.sample.disclosure, []
     for name in candidates(cohort, markers=True):
-        column = describe(cohort, name)
+        column = code_column(cohort, name)
         both = column.known & np.isfinite(amount)
         if not column.levels and disclosure.size(both) >= max(PAIRS, disclosure.fewest):
             test = stats.spearman(column.values[both], amount[both])

@@ -11,7 +11,7 @@ from graftwise import stats
 from graftwise._records import Record
 from graftwise._types import Floats, Ints
 from graftwise.analyses.base import Analysis, Context, Output, Skipped
-from graftwise.analyses.common.described import repeated
+from graftwise.analyses.common.columns import clusters
 from graftwise.splits import Split, stratified_folds
 from graftwise.stats import influence
 from graftwise.stats.performance import Roc, StoredEstimate
@@ -29,7 +29,7 @@ class Options(Record):
     folds: int | None = Field(None, ge=0, le=20)
 
 
-class Tested(Record):
+class TestSetFigures(Record):
     label: str
     rows: int  # the test rows that it could score
     auc: StoredEstimate
@@ -53,7 +53,7 @@ class Result(Record):
     resamples: int
     thresholds: list[float]  # of the decision curves
     treat_all: list[float]
-    models: dict[str, Tested]
+    models: dict[str, TestSetFigures]
 
 
 def single_split(strata: Floats, patients: Ints, share: float, rng: np.random.Generator) -> Split:
@@ -75,7 +75,8 @@ def analyse(context: Context, options: Options) -> Output[Result]:
             f"The test set would have under {fewest} patients with the event, or without it. "
             "Raise test under [analyses.holdout]."
         )
-    folds = 5 * (len(sample.y) <= SMALL) if options.folds is None else options.folds
+    usual = 5 if len(sample.y) <= SMALL else 0
+    folds = usual if options.folds is None else options.folds
     folds = min(folds, min(sample.sides(train))) if folds > 1 else 0
     inside = sample.subset(train)
     inner = stratified_folds(inside.strata, inside.patients, folds, rng) if folds else []
@@ -117,7 +118,7 @@ def _resample(context: Context, splits: list[Split]) -> Resampled:
 
 def _tested(
     context: Context, resampled: Resampled, key: str, thresholds: Floats, resamples: int
-) -> tuple[Tested, list[float]]:
+) -> tuple[TestSetFigures, list[float]]:
     """A model's figures, and the net benefit of treating all the rows that it scored."""
     sample, held, both = resampled.sample, resampled.held_out[key], held_out_risks(resampled, key)
     split, *inner = resampled.splits
@@ -133,7 +134,7 @@ def _tested(
 
     rows = np.flatnonzero(both.weight[0])
     y, risk, weight = sample.y[rows], both.risk[0, rows], both.weight[0, rows]
-    groups = sample.patients[rows] if repeated(sample.patients) else None
+    groups = clusters(sample.patients, rows)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The score looks reversed")  # by chance, on so few
         auc = stats.auc(y, risk, sample_weight=weight, groups=groups)
@@ -149,12 +150,11 @@ def _tested(
     }
     scored = Scored(sample.y, both.risk[:1], both.weight[:1], sample.patients, [split])
     seen = np.flatnonzero(~np.isnan(held.risk[0]))  # the censored too
-    follow_up = None if sample.prevalence else sample.follow_up
-    followed = [(follow_up.subset(seen), held.risk[0, seen])] if follow_up else []
-    if followed and followed[0][0].time.max() < followed[0][0].horizon:
-        followed = []
+    followed = []
+    if (follow_up := sample.follow_up) and follow_up.time[seen].max() >= follow_up.horizon:
+        followed.append((follow_up.subset(seen), held.risk[0, seen]))
     decision = curves.decision(scored, thresholds, followed)
-    tested = Tested(
+    tested = TestSetFigures(
         label=context.performance[key].label,
         rows=len(seen),
         auc=auc,

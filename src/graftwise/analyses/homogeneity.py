@@ -22,7 +22,7 @@ class Options(Record):
     blocks: int = Field(10, ge=3, le=50)
 
 
-class Test(Record):
+class RankTest(Record):
     blocks: int  # those in which every centre has a value
     friedman: float | None
     mean_ranks: list[float]
@@ -32,7 +32,7 @@ class Test(Record):
 
 class Result(Record):
     centres: list[str]
-    tests: dict[str, Test]
+    tests: dict[str, RankTest]
     left_out: int | None = None  # centres too small to be dealt into blocks; not kept in format 1
 
 
@@ -74,13 +74,13 @@ def _measures(y: Floats, risk: Floats, positive: np.ndarray, weight: Floats) -> 
     return [np.average(right, weights=weight), least, np.average(y - risk, weights=weight)]
 
 
-def _test(table: Floats, centres: list[str]) -> Test | None:
+def _test(table: Floats, centres: list[str]) -> RankTest | None:
     table = table[~np.isnan(table).any(axis=1)]
     if len(table) < 3:
         return None
     p, after = stats.friedman(table).p, stats.nemenyi(table)
     pairs = combinations(range(len(centres)), 2)
-    return Test(
+    return RankTest(
         blocks=len(table),
         friedman=finite(p),
         mean_ranks=after.mean_ranks.tolist(),

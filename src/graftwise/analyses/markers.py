@@ -9,20 +9,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
 from graftwise import stats
 from graftwise._records import Record
 from graftwise._rounding import finite
 from graftwise._types import Bools, Floats, Ints
+from graftwise.analyses import importance
 from graftwise.analyses.base import Analysis, Context, Output, Skipped
-from graftwise.analyses.common.described import as_read
-from graftwise.analyses.importance import refitted_model
+from graftwise.analyses.common.columns import as_read
 from graftwise.errors import InputError
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_options import narrowed
 from graftwise.settings.catalogue import MODELS
-from graftwise.settings.study import ModelKey
 from graftwise.settings.threshold import ThresholdPolicy
 from graftwise.splits import Split, repeated_folds, stratified_folds
 from graftwise.stats import influence
@@ -35,11 +33,8 @@ EACH_SIDE = 20  # patients with the markers, on each side of the outcome
 MEASURES = ("true_skill", "ppv", "npv", "auc")
 
 
-class Options(Record):
-    model: ModelKey = "forest"
-    folds: int = Field(10, ge=2, le=20)
-    shuffles: int = Field(3, ge=1, le=20)
-    top: int = Field(18, ge=1)  # the most variables that are added one at a time
+class Options(importance.Options):
+    """Here `top` is the most variables that are added one at a time."""
 
 
 class Pair(Record):
@@ -52,7 +47,7 @@ class Pair(Record):
     corrected: float | None
 
 
-class Measure(Record):
+class FoldValues(Record):
     # By fold, for: the markers alone, with all, with the best N, and the best N alone.
     values: list[list[float]]
     friedman: float | None
@@ -67,10 +62,10 @@ class Result(Record):
     folds: int
     chosen: float  # the median N
     path: list[float]  # true skill with 0, 1, 2... variables beside the markers
-    measures: dict[str, Measure]
+    measures: dict[str, FoldValues]
 
 
-class _Plan(NamedTuple):
+class _Setup(NamedTuple):
     everyone: Sample  # the routine variables
     marked: Sample  # the same rows, with the markers too
     tested: Bools
@@ -88,7 +83,8 @@ def wanted(context: Context) -> bool:
 def check(cohort: Cohort, options: Options) -> None:
     for name in cohort.rows.settings.data.markers:
         if cohort.table.records[name].type not in ("number", "category"):
-            raise InputError(f'The marker "{name}" is not a number or a category. Set its type.')
+            cause = f'The marker "{name}" is not a number or a category.'
+            raise InputError(cause, "Set its type.", column=name)
         as_read(cohort, name)  # a wrong plausible range is refused before any fitting
 
 
@@ -108,8 +104,8 @@ def analyse(context: Context, options: Options) -> Output[Result]:
     strata = np.where(tested, sample.strata, 3 + sample.strata)
     splits = repeated_folds(strata, sample.patients, folds, options.shuffles, seed)
     marked = replace(sample, frame=sample.frame.join(values))
-    model = refitted_model(context, options.model)
-    plan = _Plan(
+    model = importance.refitted_model(context, options.model)
+    plan = _Setup(
         sample, marked, tested, markers, model, context.settings.threshold, options.top, seed
     )
     found = context.workers.map("Added value of markers", _fold, plan, [*enumerate(splits)])
@@ -130,7 +126,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
     return Output(result)
 
 
-def _fold(plan: _Plan, task: tuple[int, Split]) -> tuple[Floats, Floats, int]:
+def _fold(plan: _Setup, task: tuple[int, Split]) -> tuple[Floats, Floats, int]:
     """The four sets' measures, the true skill along the path, and N."""
     place, (train, test, _) = task
     rng = np.random.default_rng([plan.seed, place])
@@ -155,7 +151,7 @@ def _fold(plan: _Plan, task: tuple[int, Split]) -> tuple[Floats, Floats, int]:
     return np.array([own for own, _ in sets]), np.array([own[0] for own, _ in path]), best
 
 
-def _ranking(plan: _Plan, train: Ints, rng: np.random.Generator) -> list[str]:
+def _ranking(plan: _Setup, train: Ints, rng: np.random.Generator) -> list[str]:
     """The routine variables, most important first. Each half of `train` judges the other's fit."""
     sample = plan.everyone.subset(train)
     lost = np.zeros(sample.frame.shape[1])
@@ -172,7 +168,7 @@ def _measures(fitted: Fitted, y: Floats, risk: Floats, weight: Floats) -> Floats
     return np.array([table.true_skill, table.ppv, table.npv, influence.auc(y, risk, weight).value])
 
 
-def _compare(values: Floats, folds: int) -> Measure | None:
+def _compare(values: Floats, folds: int) -> FoldValues | None:
     """`values` is folds by sets. A fold counts where every set has a value."""
     values = values[~np.isnan(values).any(axis=1)]
     if len(values) < 3:
@@ -181,17 +177,11 @@ def _compare(values: Floats, folds: int) -> Measure | None:
     ranked = [stats.wilcoxon(values[:, a], values[:, b]).p for a, b in pairs]
     tests = [stats.corrected_t_test(values[:, a], values[:, b], 1 / folds) for a, b in pairs]
     adjusted = zip(stats.bonferroni(ranked), stats.bonferroni([t.p for t in tests]), strict=True)
-    return Measure(
+    return FoldValues(
         values=values.T.round(4).tolist(),
         friedman=finite(stats.friedman(values).p),
         pairs=[
-            Pair(
-                first=a,
-                second=b,
-                difference=test.effect,
-                wilcoxon=finite(w),
-                corrected=finite(c),
-            )
+            Pair(first=a, second=b, difference=test.effect, wilcoxon=finite(w), corrected=finite(c))
             for (a, b), test, (w, c) in zip(pairs, tests, adjusted, strict=True)
         ],
     )

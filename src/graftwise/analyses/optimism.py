@@ -15,14 +15,14 @@ class Options(Record):
     resamples: int = Field(200, ge=20, le=5000)
 
 
-class Corrected(Record):
+class ModelOptimism(Record):
     apparent: dict[str, float | None]
     corrected: dict[str, float | None]
 
 
 class Result(Record):
     resamples: int
-    models: dict[str, Corrected]
+    models: dict[str, ModelOptimism]
 
 
 def analyse(context: Context, options: Options) -> Output[Result]:
@@ -35,7 +35,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
     result = Result(
         resamples=min(count for _, _, count in found.values()),
         models={
-            key: Corrected(apparent=_named(apparent), corrected=_named(corrected))
+            key: ModelOptimism(apparent=_named(apparent), corrected=_named(corrected))
             for key, (apparent, corrected, _) in found.items()
         },
     )

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from graftwise.prepare.matrix import Design
 
 
-class Point(Record):
+class FrontPoint(Record):
     """A network of the front, on its own training rows."""
 
     objective: float  # cross-entropy plus weight decay
@@ -26,7 +26,7 @@ class End(Record):
     links: int
 
 
-class Input(Record):
+class NetworkInput(Record):
     """It is −1 at `low` or where its condition is false, and 1 at `high` or where it is true."""
 
     symbol: str
@@ -39,10 +39,10 @@ class Input(Record):
 
 
 class Result(Record):
-    front: list[Point]  # from the survival end to the loss end
+    front: list[FrontPoint]  # from the survival end to the loss end
     survival: End
     loss: End
-    inputs: list[Input]
+    inputs: list[NetworkInput]
     population: int
     generations: int
     decay: tuple[float, float] | None  # on absolute and on squared weights
@@ -59,7 +59,7 @@ def analyse(context: Context, options: NoOptions) -> Output[Result]:
     model: ParetoNetwork = context.fits["pareto"].model
     used = np.flatnonzero(model.survival_model_.used_ | model.loss_model_.used_).tolist()
     result = Result(
-        front=[Point(objective=m.objective, ms=m.ms, ccr=m.ccr) for m in model.front_],
+        front=[FrontPoint(objective=m.objective, ms=m.ms, ccr=m.ccr) for m in model.front_],
         survival=_end(model.survival_model_),
         loss=_end(model.loss_model_),
         inputs=[_input(model.design_, j) for j in used],
@@ -76,7 +76,7 @@ def _end(model: "ParetoNetwork") -> End:
     return End(formula=model.network_.formula(), units=units, links=links)
 
 
-def _input(design: "Design", j: int) -> Input:
+def _input(design: "Design", j: int) -> NetworkInput:
     feature = design.features[j]
     variable = design.variables[feature.variable]
     levels = list(variable.labels)
@@ -89,7 +89,7 @@ def _input(design: "Design", j: int) -> Input:
         blank = "not scored"
     elif not design.chain:
         blank = float(np.clip((design.fill[j] - design.centre[j]) / design.spread[j], -1, 1))
-    return Input(
+    return NetworkInput(
         symbol=f"x{j + 1}",
         column=variable.name,
         kind=feature.kind,

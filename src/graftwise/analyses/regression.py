@@ -8,7 +8,7 @@ from graftwise._records import Record
 from graftwise._rounding import finite
 from graftwise.analyses import table_one
 from graftwise.analyses.base import Analysis, Context, Output, Skipped
-from graftwise.analyses.common.described import Described, candidates, describe, repeated
+from graftwise.analyses.common.columns import CodedColumn, candidates, clusters, code_column
 from graftwise.analyses.common.terms import (
     Ratio,
     affordable,
@@ -17,8 +17,10 @@ from graftwise.analyses.common.terms import (
     complete,
     contrasts,
     exact_table,
+    separating_labels,
 )
 from graftwise.intake.cohort import Cohort
+from graftwise.outcomes.target import WITH_EVENT, WITHOUT_EVENT
 from graftwise.stats import Term
 from graftwise.stats.regression_terms import EVENTS_PER_TERM
 from graftwise.tables.settings import Values
@@ -61,7 +63,7 @@ def check(cohort: Cohort, options: Options) -> None:
 
 def analyse(context: Context, options: Options) -> Output[Result]:
     sample = context.cohort.sample
-    weight, sides = sample.weights(), [sample.strata == 1, sample.strata == 0]
+    weight, sides = sample.weights(), [sample.strata == WITH_EVENT, sample.strata == WITHOUT_EVENT]
     columns = [as_term(context.cohort, name) for name in dict.fromkeys(options.terms)]
     sparse: list[str] = []
     spare: list[str] = []
@@ -86,7 +88,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
             sample.y[rows],
             {key: term.values for key, term in terms.items()},
             sample_weight=weight[rows] if np.ptp(weight) else None,
-            groups=sample.patients[rows] if repeated(sample.patients) else None,
+            groups=clusters(sample.patients, rows),
         )
     fitted = fit.terms if fit else [Term(key, problem="too few events") for key in terms]
     inflation, separating = (fit.vif_ols, fit.separating) if fit else ({}, ())
@@ -101,20 +103,20 @@ def analyse(context: Context, options: Options) -> Output[Result]:
             for t in fitted
         ],
         separation=fit.separation if fit else None,
-        separating=list(
-            dict.fromkeys(terms[key].column.label for key in separating if not terms[key].hidden)
-        ),
+        separating=separating_labels(terms, separating),
         sparse=sparse,
         spare=spare,
     )
     return Output(result, {"regression": exact_table(terms, fitted)})
 
 
-def _significant(context: Context, level: float) -> list[Described]:
+def _significant(context: Context, level: float) -> list[CodedColumn]:
     """By the tests of Table 1, the smallest p first."""
     cohort, tests = context.cohort, table_one.Options(**context.settings.options("table_one"))
     exact = table_one.unguarded(cohort)  # a variable is chosen whether or not its p may be shown
-    rows = [table_one.compare(exact, describe(cohort, name), tests) for name in candidates(cohort)]
+    rows = [
+        table_one.compare(exact, code_column(cohort, name), tests) for name in candidates(cohort)
+    ]
     passed = sorted((row.p, row.name) for row in rows if row.p is not None and row.p < level)
     return [as_term(cohort, name) for _, name in passed]
 

@@ -25,7 +25,7 @@ class Options(Record):
     learning_curve: bool = False
 
 
-class Step(Record):
+class LearningStep(Record):
     rows: int
     auc: StoredEstimate
 
@@ -38,7 +38,7 @@ class Result(Record):
     for_overall_risk: int
     needed: int
     had: int  # patients whose outcome is known
-    learning_curve: list[Step]
+    learning_curve: list[LearningStep]
     rate: float | None = None  # with each patient counting once; format 1 took the rows' rate
 
     @property
@@ -76,13 +76,13 @@ def analyse(context: Context, options: Options) -> Output[Result]:
         for_optimism=found.for_optimism,
         for_overall_risk=found.for_overall_risk,
         needed=found.n,
-        had=count_patients(sample.strata != 2, sample.patients),
+        had=count_patients(sample.target.observed, sample.patients),
         learning_curve=_learning_curve(context) if options.learning_curve else [],
     )
     return Output(result)
 
 
-def _learning_curve(context: Context) -> list[Step]:
+def _learning_curve(context: Context) -> list[LearningStep]:
     sample, seed = context.cohort.sample, context.settings.seed
     key = context.delivered
     rng, whole = np.random.default_rng(seed), context.resampled.splits
@@ -106,8 +106,8 @@ def _learning_curve(context: Context) -> list[Step]:
             # Its fits share few training rows, so the whole validation says how far fits differ.
             scored = replace(held_out_risks(found, key), refit=None)
             area = replace(scored.auc(), factor=factor).proportion(min(sample.sides()))
-            steps.append(Step(rows=len(splits[0].train), auc=area))
-    return [*steps, Step(rows=len(whole[0].train), auc=context.performance[key].auc)]
+            steps.append(LearningStep(rows=len(splits[0].train), auc=area))
+    return [*steps, LearningStep(rows=len(whole[0].train), auc=context.performance[key].auc)]
 
 
 ANALYSIS = Analysis("Sample size", analyse, Options, Result, wanted=lambda context: True)

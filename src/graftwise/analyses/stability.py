@@ -26,20 +26,20 @@ class Options(Record):
     refits: int = Field(200, ge=20, le=5000)
 
 
-class Cut(Record):
+class CutPoint(Record):
     at: float
     share: float
 
 
-class Returning(Record):
+class ChosenVariable(Record):
     name: str
     chosen: bool  # by the fit to everyone
     share: float
-    cuts: list[Cut]
-    other_cuts: list[Cut]
+    cuts: list[CutPoint]
+    other_cuts: list[CutPoint]
 
 
-class Band(Record):
+class RiskGroup(Record):
     """Patients of like risk under the fit to everyone."""
 
     risk: float
@@ -53,8 +53,8 @@ class Result(Record):
     threshold: float
     mean_error: float  # mean absolute difference between a refit's risk and the model's
     changed_side: float
-    variables: list[Returning]
-    bands: list[Band]
+    variables: list[ChosenVariable]
+    bands: list[RiskGroup]
 
 
 def wanted(context: Context) -> bool:
@@ -90,9 +90,9 @@ def analyse(context: Context, options: Options) -> Output[Result]:
         threshold=fitted.threshold,
         mean_error=error.mean(),
         changed_side=changed.mean(),
-        variables=_returning(_choices(fitted.model), [choices for _, choices in found]),
+        variables=_chosen_variables(_choices(fitted.model), [choices for _, choices in found]),
         bands=[
-            Band(
+            RiskGroup(
                 risk=round(own[inside].mean(), 4),
                 quantiles=np.quantile(risks[:, inside], [0.025, 0.25, 0.5, 0.75, 0.975])
                 .round(4)
@@ -119,7 +119,7 @@ def _choices(model: Any) -> Choices:
     return {variable.name: () for variable in model.inputs_}
 
 
-def _returning(own: Choices, refits: list[Choices]) -> list[Returning]:
+def _chosen_variables(own: Choices, refits: list[Choices]) -> list[ChosenVariable]:
     times = Counter(name for choices in refits for name in choices)
     rivals = [name for name, _ in times.most_common() if name not in own][:RIVALS]
     found = []
@@ -127,12 +127,12 @@ def _returning(own: Choices, refits: list[Choices]) -> list[Returning]:
         cuts = Counter(cut for choices in refits for cut in choices.get(name, ()))
         others = [cut for cut, _ in cuts.most_common() if cut not in own.get(name, ())][:2]
         ours, theirs = (
-            [Cut(at=cut, share=cuts[cut] / len(refits)) for cut in part]
+            [CutPoint(at=cut, share=cuts[cut] / len(refits)) for cut in part]
             for part in (own.get(name, ()), others)
         )
         share = times[name] / len(refits)
         found.append(
-            Returning(name=name, chosen=name in own, share=share, cuts=ours, other_cuts=theirs)
+            ChosenVariable(name=name, chosen=name in own, share=share, cuts=ours, other_cuts=theirs)
         )
     return found
 

@@ -29,7 +29,7 @@ class Spread(Record):
     values: list[float]
 
 
-class Step(Record):
+class EliminationStep(Record):
     """Means over the splits, with `size` features left."""
 
     size: int
@@ -48,7 +48,7 @@ class Candidate(Record):
     required: bool
 
 
-class Term(Record):
+class StableTerm(Record):
     """A feature of the equation. A flag is 1 or 0, and a "grade" is a level's position from 0."""
 
     column: str
@@ -77,11 +77,11 @@ class Result(Record):
     test: Spread | None
     size: Spread
     apparent: float
-    path: list[Step]
+    path: list[EliminationStep]
     example_size: int  # at the best step of the split with the median validation AUC
     candidates: list[Candidate]  # the most often kept first
     intercept: float
-    terms: list[Term]
+    terms: list[StableTerm]
 
 
 def wanted(context: Context) -> bool:
@@ -155,11 +155,13 @@ def _mean(values: Floats) -> float | None:
     return round(float(known.mean()), 4) if len(known) else None
 
 
-def _path(trials: "list[SplitTrial]", example: "SplitTrial", labels: list[str]) -> list[Step]:
+def _path(
+    trials: "list[SplitTrial]", example: "SplitTrial", labels: list[str]
+) -> list[EliminationStep]:
     validation, test = np.array([t.validation for t in trials]), np.array([t.test for t in trials])
     steps = len(example.validation)
     return [
-        Step(
+        EliminationStep(
             size=len(example.features) - s,
             validation=_mean(validation[:, s]),
             test=_mean(test[:, s]),
@@ -187,12 +189,12 @@ def _candidates(model: "StableLogistic", labels: list[str]) -> list[Candidate]:
     ]
 
 
-def _term(model: "StableLogistic", place: int, cohort: Cohort) -> Term:
+def _term(model: "StableLogistic", place: int, cohort: Cohort) -> StableTerm:
     design, feature = model.design_, model.design_.features[place]
     variable, sd = design.variables[feature.variable], design.spread[place]
     beta, error = model.coefficients_[place], model.standard_errors_[place]
     kind = "flag" if feature.kind != "number" else "grade" if variable.levels else "number"
-    return Term(
+    return StableTerm(
         column=variable.name,
         label=_label(model, place, cohort),
         kind=kind,

@@ -9,7 +9,7 @@ from graftwise._records import Record
 from graftwise._types import Ints
 from graftwise.analyses.base import Analysis, Output, ScoredCohort, Skipped
 from graftwise.analyses.common.centres import by_centre
-from graftwise.analyses.common.described import check_columns, describe, in_groups
+from graftwise.analyses.common.columns import check_columns, code_column, in_groups
 from graftwise.intake.cohort import Cohort
 from graftwise.tables.levels import SEXES
 from graftwise.tables.settings import Values
@@ -76,10 +76,12 @@ def _groups(
     """The rows of each level, and those of the blanks if there are any."""
     if name == cohort.rows.settings.data.centre:
         with suppress(Skipped):
-            named = by_centre(cohort).items()
-            return {"Centre: " * (not k.startswith("Centre")) + k: rows for k, rows in named}, {}
+            return {
+                label if label.startswith("Centre") else f"Centre: {label}": rows
+                for label, rows in by_centre(cohort).items()
+            }, {}
         return {}, {}
-    column = in_groups(describe(cohort, name), cohort.sample.disclosure, cuts)
+    column = in_groups(code_column(cohort, name), cohort.sample.disclosure, cuts)
     levels, blank = (
         {
             f"{column.label}: {level}": rows

@@ -10,13 +10,13 @@ if TYPE_CHECKING:
     from graftwise.models.symbolic import SymbolicScore, equation
 
 
-class Term(Record):
+class RuleTerm(Record):
     column: str
     condition: str
     points: int
 
 
-class Scored(Record):
+class ScoredVariable(Record):
     """A variable's lines in the range-and-score table."""
 
     column: str
@@ -28,19 +28,19 @@ class Scored(Record):
     blank: int | None  # None where a blank is not scored
 
 
-class Equation(Record):
+class RuleEquation(Record):
     """See `graftwise.models.symbolic.equation.Equation`."""
 
     text: str
-    terms: list[Term]  # the strongest first
+    terms: list[RuleTerm]  # the strongest first
     offset: int
     intercept: float
     scale: float
     shrinkage: float
-    variables: list[Scored]
+    variables: list[ScoredVariable]
 
 
-class Step(Record):
+class ReductionStep(Record):
     """The AUC when only the strongest `terms` are kept."""
 
     terms: int
@@ -70,9 +70,9 @@ class Search(Record):
 
 class Result(Record):
     used: str  # the equation that predicts, and that was validated: "full" or "short"
-    full: Equation
-    short: Equation
-    reduction: list[Step]
+    full: RuleEquation
+    short: RuleEquation
+    reduction: list[ReductionStep]
     slack: float  # the validation AUC that the short equation could give up
     search: Search
 
@@ -91,16 +91,16 @@ def analyse(context: Context, options: NoOptions) -> Output[Result]:
         used=model.equation,
         full=_equation(model.full_, model, cohort),
         short=_equation(model.short_, model, cohort),
-        reduction=[Step(**step._asdict()) for step in model.search_.reduction],
+        reduction=[ReductionStep(**step._asdict()) for step in model.search_.reduction],
         slack=SLACK,
         search=_search(model, int((cohort.sample.weights() > 0).sum())),
     )
     return Output(result)
 
 
-def _equation(found: "equation.Equation", model: "SymbolicScore", cohort: Cohort) -> Equation:
+def _equation(found: "equation.Equation", model: "SymbolicScore", cohort: Cohort) -> RuleEquation:
     variables = [
-        Scored(
+        ScoredVariable(
             column=(name := item.variable.name),
             label=cohort.label(name),
             unit=cohort.unit(name),
@@ -111,9 +111,11 @@ def _equation(found: "equation.Equation", model: "SymbolicScore", cohort: Cohort
         )
         for item in found.card.items
     ]
-    return Equation(
+    return RuleEquation(
         text=found.written(cohort.label),
-        terms=[Term(column=name, condition=test, points=size) for name, test, size in found.terms],
+        terms=[
+            RuleTerm(column=name, condition=test, points=size) for name, test, size in found.terms
+        ],
         offset=found.offset,
         intercept=found.line.intercept,
         scale=found.line.scale,

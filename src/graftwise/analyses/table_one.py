@@ -16,11 +16,11 @@ from graftwise._records import Record
 from graftwise._rounding import decimals, finite, shown_decimals
 from graftwise._types import Bools, Floats, Ints
 from graftwise.analyses.base import Analysis, Output, ScoredCohort
-from graftwise.analyses.common.described import (
-    Described,
+from graftwise.analyses.common.columns import (
+    CodedColumn,
     candidates,
     check_columns,
-    describe,
+    code_column,
     in_groups,
 )
 from graftwise.intake.cohort import Cohort
@@ -38,7 +38,7 @@ class Options(Record):
     categories: Literal["auto", "fisher-2x2", "yates", "chi-square"] = "auto"
 
 
-class Summary(Record):
+class CentreAndSpread(Record):
     """A mean and its SD, or a median and, with enough patients, its two quartiles."""
 
     centre: float
@@ -61,7 +61,7 @@ class Row(Record):
     known: list[int | None]  # rows with a value
     out_of: tuple[int | None, ...] = ()  # the denominators of the counts; in format 1, `known`
     with_censored: bool = False  # whether the censored are counted among those without the event
-    summaries: list[Summary | None]  # None for a group with too few patients
+    summaries: list[CentreAndSpread | None]  # None for a group with too few patients
     decimals: int
     levels: list[Level]
     difference: float | None  # standardised
@@ -89,13 +89,13 @@ def analyse(context: ScoredCohort, options: Options) -> Output[Result]:
         rival = (follow_up.status == 2) & (follow_up.time <= follow_up.horizon)
     exact = unguarded(cohort)
     table = pd.DataFrame(
-        line for name in names for line in _lines(compare(exact, describe(exact, name), options))
+        line for name in names for line in _lines(compare(exact, code_column(exact, name), options))
     )
     result = Result(
         sizes=[len(group), *np.bincount(group).tolist()],
         competing=cohort.sample.disclosure.within(group == WITHOUT).count(rival[group == WITHOUT]),
         suppress_below=cohort.sample.suppress_below,
-        variables=[compare(cohort, describe(cohort, name), options) for name in names],
+        variables=[compare(cohort, code_column(cohort, name), options) for name in names],
     )
     return Output(result, {"table-one": table})
 
@@ -127,7 +127,7 @@ def _by_group(rows: Bools, group: Ints, size: int) -> list[int | None]:
     return [int(rows.sum()), *np.bincount(group[rows], minlength=size).tolist()]
 
 
-def compare(cohort: Cohort, column: Described, options: Options) -> Row:
+def compare(cohort: Cohort, column: CodedColumn, options: Options) -> Row:
     """One variable's row."""
     group, disclosure, known = _groups(cohort), cohort.sample.disclosure, column.known
     size, censored = int(group.max()) + 1, group == CENSORED
@@ -161,7 +161,7 @@ def compare(cohort: Cohort, column: Described, options: Options) -> Row:
 
 
 def _counts(
-    column: Described, group: Ints, disclosure: Disclosure, options: Options
+    column: CodedColumn, group: Ints, disclosure: Disclosure, options: Options
 ) -> dict[str, Any]:
     pooled, size = in_groups(column, disclosure), int(group.max()) + 1
     codes, count = pooled.codes, len(pooled.levels)
@@ -237,7 +237,9 @@ def _numbers(
             (n for n in range(1, places) if (measured.round(n) == measured).all()), places
         )
     summaries = [
-        Summary(centre=round(own[0], places), spread=[round(value, places) for value in own[1:]])
+        CentreAndSpread(
+            centre=round(own[0], places), spread=[round(value, places) for value in own[1:]]
+        )
         if own
         else None
         for own in figures

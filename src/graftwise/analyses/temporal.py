@@ -12,7 +12,7 @@ from graftwise._records import Record
 from graftwise._types import Bools
 from graftwise._words import plain
 from graftwise.analyses.base import Analysis, Context, Output, Skipped
-from graftwise.errors import InputError
+from graftwise.errors import InputError, Setting
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_options import narrowed
 from graftwise.intake.reading import require
@@ -38,10 +38,12 @@ def check(cohort: Cohort, options: Options) -> None:
     require(cohort.table, options.date, "the split by date")
     kind = cohort.table.records[options.date].type
     if kind not in ("date", "number"):
-        raise InputError(f'"{options.date}" holds neither dates nor years. Choose another column.')
+        cause = f'"{options.date}" holds neither dates nor years.'
+        raise InputError(cause, "Choose another column.", column=options.date)
     if options.start is not None and (kind == "date") != isinstance(options.start, datetime.date):
         example = "2020-01-01" if kind == "date" else "2020"
-        raise InputError(f'"{options.date}" holds {kind}s, so write start like {example}.')
+        cause = f'"{options.date}" holds {kind}s, so write start like {example}.'
+        raise InputError(cause, setting=Setting(("analyses", "temporal", "start")))
 
 
 def analyse(context: Context, options: Options) -> Output[Result]:

@@ -26,7 +26,7 @@ class Options(Record):
     )
 
 
-class Line(Record):
+class ThresholdLine(Record):
     threshold: float
     true_skill: float | None
     sensitivity: float | None
@@ -49,8 +49,8 @@ class Shift(Record):
 
 
 class Result(Record):
-    held_out: dict[str, list[Line]]  # by model
-    apparent: list[Line]  # the delivered model on the rows that fitted it
+    held_out: dict[str, list[ThresholdLine]]  # by model
+    apparent: list[ThresholdLine]  # the delivered model on the rows that fitted it
     shift: Shift
 
 
@@ -97,10 +97,10 @@ def _shareable(asked: Sequence[float], risk: Floats, context: Context) -> list[f
     return spaced(asked, lambda low, high: divisible((risk >= low) & (risk < high)))
 
 
-def _lines(y: Floats, risk: Floats, weight: Floats, at: Sequence[float]) -> list[Line]:
+def _lines(y: Floats, risk: Floats, weight: Floats, at: Sequence[float]) -> list[ThresholdLine]:
     table = stats.threshold_table(y, risk, at, weight) if at else []
     return [
-        Line(threshold=t, **{k: finite(v) for k, v in asdict(row).items()})
+        ThresholdLine(threshold=t, **{k: finite(v) for k, v in asdict(row).items()})
         for t, row in zip(at, table, strict=True)
     ]
 

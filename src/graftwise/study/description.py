@@ -19,7 +19,7 @@ from graftwise.modelfile.model import IntendedUse
 from graftwise.outcomes.target import CENSORED
 from graftwise.prepare.variables import Variable, learn_variable
 from graftwise.privacy import Disclosure, hide_small
-from graftwise.study.results import ColumnFate, Design
+from graftwise.study.results import ColumnSummary, ValidationDesign
 from graftwise.validation.engine import Resampled
 from graftwise.validation.summary import held_out_risks
 
@@ -29,7 +29,7 @@ _SCREENED = {"missing": "too often blank", "rare": "almost constant"}
 def common_findings(
     scored: ScoredCohort,
     outputs: Outputs,
-    columns: Sequence[ColumnFate],
+    columns: Sequence[ColumnSummary],
     blanks: Mapping[str, Bools],
 ) -> dict[str, Any]:
     """The fields of `Findings` that a fit and an external validation fill alike.
@@ -82,10 +82,10 @@ def flow(cohort: Cohort) -> list[FlowStep]:
     return found
 
 
-def design(cohort: Cohort, resampled: Resampled, key: str) -> Design:
+def design(cohort: Cohort, resampled: Resampled, key: str) -> ValidationDesign:
     """How this model was validated. One that was given, and never refitted, had no folds."""
     settings, refitted = cohort.rows.settings, key in resampled.final
-    return Design(
+    return ValidationDesign(
         folds=settings.validation.folds if refitted else 0,
         repeats=len(resampled.weight) if refitted else 0,
         grouped_by=None if cohort.grouping.patients is None else cohort.grouping.column,
@@ -104,7 +104,8 @@ def use(cohort: Cohort) -> IntendedUse:
     return IntendedUse(
         population=population + among(own.prevalence),
         moment=given.moment or "Not stated: when its variables were measured in that cohort",
-        outcome=cohort.outcome.label + (f", before any {_rival(cohort)}" if own.competing else ""),
+        outcome=cohort.outcome.label
+        + (f", before any {_competing(cohort)}" if own.competing else ""),
         horizon=given.horizon or horizon or "Not stated: as long as that cohort was followed",
     )
 
@@ -113,7 +114,7 @@ def among(prevalence: float | None) -> str:
     return f", in a population where {100 * prevalence:g}% have the event" if prevalence else ""
 
 
-def _rival(cohort: Cohort) -> str:
+def _competing(cohort: Cohort) -> str:
     own = cohort.rows.settings.outcome
     return own.competing_label or f"competing event ({own.competing})"
 
@@ -125,7 +126,7 @@ def estimand(cohort: Cohort) -> str:
     start = f"A risk is the probability of {label} within {plain(own.horizon)} {own.time_unit}"
     if own.competing:
         return (
-            f"{start} and before any {_rival(cohort)}: its cumulative incidence under this "
+            f"{start} and before any {_competing(cohort)}: its cumulative incidence under this "
             "cohort's practice, not the risk if that event never happened."
         )
     return f"{start}, had every patient been followed that long."
@@ -159,11 +160,11 @@ def screening(model: Any) -> list[str]:
     return [counted(n, f"were screened out as {why}.", "predictor") for why, n in counts.items()]
 
 
-def column_fates(cohort: Cohort, model: Any) -> list[ColumnFate]:
+def column_summaries(cohort: Cohort, model: Any) -> list[ColumnSummary]:
     """`model` is the delivered estimator. The counts are exact: see `common_findings`."""
     in_model = {variable.name for variable in model.inputs_}
     screened = {s.column: _SCREENED[s.reason] for s in model.screened_ if s.level is None}
-    fates, analysed = [], set(cohort.positions.tolist())
+    summaries, analysed = [], set(cohort.positions.tolist())
     for name, record in cohort.table.records.items():
         notes, kind = list(record.notes), record.type
         column = cohort.rows.frame[name]
@@ -179,8 +180,8 @@ def column_fates(cohort: Cohort, model: Any) -> list[ColumnFate]:
         if unreadable:
             notes.append(counted(len(unreadable), "were unreadable, and so left blank.", "cell"))
         left_out = cohort.left_out.get(name)
-        fates.append(
-            ColumnFate(
+        summaries.append(
+            ColumnSummary(
                 name=name,
                 label=cohort.label(name),
                 type=kind,
@@ -192,10 +193,10 @@ def column_fates(cohort: Cohort, model: Any) -> list[ColumnFate]:
                 notes=notes,
             )
         )
-    return fates
+    return summaries
 
 
-def _shareable(column: ColumnFate, blank: Bools, disclosure: Disclosure) -> ColumnFate:
+def _shareable(column: ColumnSummary, blank: Bools, disclosure: Disclosure) -> ColumnSummary:
     """Without row numbers, or counts of few patients."""
     unreadable = column.unreadable or 0
     parts = (unreadable, max((column.missing or 0) - unreadable, 0))
@@ -211,7 +212,7 @@ def _shareable(column: ColumnFate, blank: Bools, disclosure: Disclosure) -> Colu
 def _handling(variable: Variable, column: pd.Series, asked_to_score: bool) -> list[str]:
     notes = []
     if variable.levels:
-        notes.append(f"{len(variable.levels)} level{'s' * (len(variable.levels) > 1)}.")
+        notes.append(f"{len(variable.levels)} levels." if len(variable.levels) > 1 else "1 level.")
         if column.nunique() > len(variable.levels):
             fate = "pooled" if variable.other else "too few to learn from, and treated as blank"
             notes.append(f"Rare levels are {fate}.")

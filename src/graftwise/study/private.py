@@ -8,13 +8,16 @@ import pandas as pd
 
 from graftwise.intake.cohort import Cohort
 from graftwise.outcomes.target import CENSORED
-from graftwise.study.results import ColumnFate
+from graftwise.study.results import ColumnSummary
 from graftwise.validation.engine import Resampled
 from graftwise.validation.totals import TotalBand
 
 
 def private_tables(
-    cohort: Cohort, resampled: Resampled, columns: Sequence[ColumnFate], totals: Sequence[TotalBand]
+    cohort: Cohort,
+    resampled: Resampled,
+    columns: Sequence[ColumnSummary],
+    totals: Sequence[TotalBand],
 ) -> dict[str, pd.DataFrame]:
     """By name. `columns` and `totals` are exact. A table with no lines is left out."""
     lines: dict[str, list[dict[str, Any]]] = {

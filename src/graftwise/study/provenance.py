@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pydantic import Field
 
 from graftwise._records import Record
 from graftwise.prepare.preparation import Preparation
@@ -19,9 +20,9 @@ _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
 class Provenance(Record):
     checksum: str  # SHA-256 of the data file, or of a frame written as CSV
     versions: dict[str, str]
-    recipe: str | None
-    preparation: Preparation
-    tuning: dict[str, str]  # by model, what its fit to everyone chose
+    recipe: str | None = None
+    preparation: Preparation = Preparation()
+    tuning: dict[str, str] = Field(default_factory=dict)  # by model, what its fit to everyone chose
 
 
 def checksum(data: Path | pd.DataFrame) -> str:

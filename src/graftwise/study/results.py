@@ -10,16 +10,20 @@ from graftwise._records import FORMAT, Format, Record
 from graftwise._stored import read_json
 from graftwise.analyses.catalogue import ANALYSES
 from graftwise.intake.rows import FlowStep
-from graftwise.modelfile.model import IntendedUse
+from graftwise.modelfile.development import Mix, UpdateMethod
+from graftwise.modelfile.model import IntendedUse, Validated
 from graftwise.settings.catalogue import CARDS
 from graftwise.stats.claims import IN_DOUBT, Rival, may_be_reversed
-from graftwise.stats.performance import Performance
-from graftwise.study.external_findings import External
+from graftwise.stats.performance import Performance, StoredEstimate
 from graftwise.study.provenance import Provenance
 from graftwise.validation.totals import TotalBand
 
+UPDATED = "updated"  # the key of an updated model
 
-class Design(Record):
+
+class ValidationDesign(Record):
+    """How the delivered model was validated."""
+
     folds: int
     repeats: int
     grouped_by: str | None  # the identifier whose rows stayed together
@@ -32,7 +36,7 @@ class Design(Record):
         return f"{self.folds}-fold cross-validation{of}{times}"
 
 
-class ColumnFate(Record):
+class ColumnSummary(Record):
     """What was done to a column."""
 
     name: str
@@ -46,11 +50,51 @@ class ColumnFate(Record):
     notes: list[str]
 
 
+class ComparedPredictor(Record):
+    """A predictor where the model was built, and here."""
+
+    label: str
+    unit: str | None
+    levels: list[str]
+    there: Mix | None
+    here: Mix
+    difference: float | None  # standardised, here less there; unsigned for over two levels
+
+
+class Update(Record):
+    how: UpdateMethod
+    intercept: float | None  # of the line through the old log-odds, where there is one
+    slope: float | None
+    freedom: float | None  # a refit's prior SD, in log-odds, for each term's own change
+
+
+class ExternalFindings(Record):
+    """What only an external validation finds."""
+
+    title: str  # the judged model's
+    checksum: str  # of its file
+    source: str | None
+    gives_risk: bool
+    same_file: bool  # whether the model has learned from this very table,
+    same_patients: bool  # and, for all that is known, from some of these rows
+    earlier: Validated | None  # its latest figures before these
+    rows_there: int | None
+    rate_there: float | None
+    observed: StoredEstimate
+    predicted: float | None  # the mean risk
+    case_mix: list[ComparedPredictor]
+    ranged: int | None  # rows with only a range of risks, which a published model leaves out
+    auc_in_full: StoredEstimate | None  # without them, where they were kept
+    update: Update | None
+
+
 def _typed(results: dict[str, Any]) -> dict[str, Record]:
     return {key: ANALYSES[key].result.model_validate(result) for key, result in results.items()}
 
 
 class Findings(Record):
+    """The content of `results.json`: `Results.findings`, without the models or patients' risks."""
+
     format: Format = FORMAT
     graftwise: str  # the version that ran
     title: str
@@ -68,7 +112,7 @@ class Findings(Record):
     estimand: str  # what a risk means
     signal: bool  # whether the delivered model's lower AUC limit exceeds 0.5
     delivered: str
-    design: Design
+    design: ValidationDesign
     warnings: list[str]  # what a reader must know before trusting the figures
     notes: list[str]  # how the table was read
     flow: list[FlowStep]
@@ -76,11 +120,16 @@ class Findings(Record):
     existing: list[str]  # the keys of `models` that are scores to beat
     reversals: dict[str, str] = Field(default_factory=dict)  # the line that turns a score round
     totals: list[TotalBand]
-    columns: list[ColumnFate]
+    columns: list[ColumnSummary]
     provenance: Provenance
     analyses: Annotated[dict[str, SerializeAsAny[Record]], BeforeValidator(_typed)]
     skipped: dict[str, str]  # analyses that could not run, with the reason
-    external: External | None = None  # if a given model was judged, and none was built
+    external: ExternalFindings | None = None  # if a given model was judged, and none was built
+
+    @property
+    def performance(self) -> Performance:
+        """The delivered model's."""
+        return self.models[self.delivered]
 
     def label(self, column: str) -> str:
         return next((c.label for c in self.columns if c.name == column), column)
@@ -96,9 +145,8 @@ class Findings(Record):
 
     def rivals(self) -> list[Rival]:
         """The scores to beat and the other models. An update is not a rival."""
-        own = self.models[self.delivered]
         return [
-            Rival.of(own, other, key if key in self.existing else None)
+            Rival.of(self.performance, other, key if key in self.existing else None)
             for key, other in self.models.items()
             if key != self.delivered and not self.external
         ]
@@ -109,10 +157,11 @@ class Findings(Record):
 
     def name(self, key: str) -> str:
         """A model's label, with whatever sets its figures apart from the others'."""
-        own = self.models[key]
-        rows = f"{own.rows:,} rows" if own.rows else "all but a few rows"
-        notes = [rows] * (own.rows != self.models[self.delivered].rows)
-        notes += [IN_DOUBT] * self.in_doubt(key)
+        own, notes = self.models[key], []
+        if own.rows != self.performance.rows:
+            notes.append(f"{own.rows:,} rows" if own.rows else "all but a few rows")
+        if self.in_doubt(key):
+            notes.append(IN_DOUBT)
         label = key if key in self.existing else own.label
         return f"{label} ({'; '.join(notes)})" if notes else label
 

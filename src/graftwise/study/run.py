@@ -23,7 +23,7 @@ from graftwise.study import description
 from graftwise.study.export import deliver, ranges
 from graftwise.study.private import private_tables
 from graftwise.study.provenance import Provenance, versions
-from graftwise.study.results import ColumnFate, Findings
+from graftwise.study.results import ColumnSummary, Findings
 from graftwise.validation import totals
 from graftwise.validation.blanks import judge_blanks
 from graftwise.validation.engine import fit_everyone, resample
@@ -52,7 +52,7 @@ def run_study(cohort: Cohort, workers: Workers, checksum: str) -> Run:
     check_analyses(ANALYSES, cohort)
     context = _validate(cohort, repeats, workers)
     outputs = run_analyses(ANALYSES, context)
-    columns = description.column_fates(cohort, context.fits[context.delivered].model)
+    columns = description.column_summaries(cohort, context.fits[context.delivered].model)
     findings = _findings(context, outputs, columns, checksum)
     saved = dict.fromkeys((context.delivered, *settings.models.save))
     models = {key: deliver(context.fits[key], cohort, findings, key) for key in saved}
@@ -116,7 +116,7 @@ def _totals(context: Context, exact: bool = False) -> list[TotalBand]:
 
 
 def _findings(
-    context: Context, outputs: Outputs, columns: Sequence[ColumnFate], checksum: str
+    context: Context, outputs: Outputs, columns: Sequence[ColumnSummary], checksum: str
 ) -> Findings:
     cohort, settings, use = context.cohort, context.settings, description.use(context.cohort)
     blanks = {

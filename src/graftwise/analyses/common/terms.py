@@ -11,7 +11,7 @@ from graftwise._records import Record
 from graftwise._rounding import finite, round_below
 from graftwise._types import Bools, Floats
 from graftwise._words import plain
-from graftwise.analyses.common.described import Described, check_columns, describe
+from graftwise.analyses.common.columns import CodedColumn, check_columns, code_column
 from graftwise.errors import InputError
 from graftwise.intake.cohort import Cohort
 from graftwise.privacy import Disclosure
@@ -35,7 +35,7 @@ class Ratio(Record):
 
 @dataclass(frozen=True)
 class Contrast:
-    column: Described
+    column: CodedColumn
     words: str
     values: Floats
     hidden: bool = False  # whether its ratio would tell of a small cell
@@ -63,16 +63,22 @@ def exact_table(terms: Mapping[str, Contrast], fitted: Iterable[Term]) -> pd.Dat
     )
 
 
+def separating_labels(terms: Mapping[str, Contrast], keys: Iterable[str]) -> list[str]:
+    """The variables behind these terms, which separate the outcomes, unless they are hidden."""
+    return list(dict.fromkeys(terms[key].column.label for key in keys if not terms[key].hidden))
+
+
 def check_terms(cohort: Cohort, terms: Sequence[str], per: Mapping[str, float], of: str) -> None:
     check_columns(cohort, [*terms, *per], of)
     for name in per:
-        if describe(cohort, name).levels:
-            raise InputError(f'"{name}" is a category, so {of} takes no step for it under per.')
+        if code_column(cohort, name).levels:
+            cause = f'"{name}" is a category, so {of} takes no step for it under per.'
+            raise InputError(cause, column=name)
 
 
-def as_term(cohort: Cohort, name: str) -> Described:
+def as_term(cohort: Cohort, name: str) -> CodedColumn:
     """The column, with blanks for a pooled level that is itself rare."""
-    column = describe(cohort, name)
+    column = code_column(cohort, name)
     rest = column.values == len(column.levels) - 1
     if not column.pooled or cohort.sample.disclosure.enough(rest):
         return column
@@ -80,18 +86,18 @@ def as_term(cohort: Cohort, name: str) -> Described:
     return replace(column, values=values, levels=column.levels[:-1], pooled=False)
 
 
-def complete(columns: Sequence[Described], rows: Bools) -> Bools:
+def complete(columns: Sequence[CodedColumn], rows: Bools) -> Bools:
     return np.logical_and.reduce([rows, *(column.known for column in columns)])
 
 
 def affordable(
-    columns: Sequence[Described], rows: Bools, outcomes: Sequence[Bools], each: float, most: int
-) -> tuple[list[Described], list[str], list[str]]:
+    columns: Sequence[CodedColumn], rows: Bools, outcomes: Sequence[Bools], each: float, most: int
+) -> tuple[list[CodedColumn], list[str], list[str]]:
     """The columns in turn, while `each` row of every outcome is left for a term.
 
     Also gives the labels of those passed over for their blanks, and for want of room.
     """
-    chosen: list[Described] = []
+    chosen: list[CodedColumn] = []
     sparse, spare, kept, terms = [], [], rows, 0
     for column in columns:
         left, more = kept & column.known, terms + max(len(column.levels) - 1, 1)
@@ -106,7 +112,7 @@ def affordable(
 
 
 def contrasts(
-    columns: Sequence[Described], rows: Bools, per: Mapping[str, float], disclosure: Disclosure
+    columns: Sequence[CodedColumn], rows: Bools, per: Mapping[str, float], disclosure: Disclosure
 ) -> dict[str, Contrast]:
     """The terms on these rows, which have no blank, under keys that cannot clash.
 
@@ -118,7 +124,7 @@ def contrasts(
         if not column.levels:
             step = per.get(column.name) or _step(values, disclosure.within(rows))
             unit = column.unit or ""
-            words = f"per {plain(step)} {'× ' * unit[:1].isdigit()}{unit}".strip()
+            words = f"per {plain(step)} {'× ' if unit[:1].isdigit() else ''}{unit}".strip()
             found.append(Contrast(column, words, values / step))
             continue
         present, counts = np.unique(values.astype(np.int64), return_counts=True)

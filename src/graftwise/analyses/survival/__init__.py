@@ -1,4 +1,8 @@
-"""Time to event: of the outcome itself if it has a time, and of the study's `[follow_up]`."""
+"""Time to event: of the outcome itself if it has a time, and of the study's `[follow_up]`.
+
+For each, `curves` estimates survival for everyone and by group, and `hazards` fits a Cox model.
+Both give the records of `result`.
+"""
 
 import numpy as np
 import pandas as pd
@@ -6,17 +10,17 @@ from pydantic import Field, PositiveFloat
 
 from graftwise._records import Record
 from graftwise.analyses.base import Analysis, Context, Output, Skipped
-from graftwise.analyses.common.described import (
-    Described,
+from graftwise.analyses.common.columns import (
+    CodedColumn,
     check_columns,
-    describe,
+    clusters,
+    code_column,
     in_groups,
-    repeated,
 )
 from graftwise.analyses.common.terms import as_term, check_terms
 from graftwise.analyses.survival import curves, hazards
-from graftwise.analyses.survival.curves import AT_RISK, Followed
-from graftwise.analyses.survival.result import Course, Result
+from graftwise.analyses.survival.curves import AT_RISK, FollowUpTimes
+from graftwise.analyses.survival.result import EventCourse, Result
 from graftwise.formulas import holds
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.follow_up import read_times
@@ -52,13 +56,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
     own = later = None
     private: dict[str, pd.DataFrame] = {}
     if ended := sample.follow_up:
-        followed = Followed(
-            ended.time,
-            ended.status,
-            sample.patients,
-            (ended.status == 2).any(),
-            sample.suppress_below,
-        )
+        followed = FollowUpTimes.of(ended.time, ended.status, sample)
         own, private = _course(context, options, followed, settings.outcome, cohort.outcome.label)
     if given := settings.follow_up:
         label = given.label or (
@@ -71,20 +69,19 @@ def analyse(context: Context, options: Options) -> Output[Result]:
     return Output(Result(outcome=own, follow_up=later), private)
 
 
-def _read(cohort: Cohort, own: FollowUpSettings) -> Followed:
+def _read(cohort: Cohort, own: FollowUpSettings) -> FollowUpTimes:
     event = cohort.rows.compute(holds, own.event, "The event under [follow_up]")
     time, status = read_times(cohort.rows, own.time, event, own.competing)
-    competing = (status[~np.isnan(time)] == 2).any()
-    return Followed(time, status, cohort.sample.patients, competing, cohort.sample.suppress_below)
+    return FollowUpTimes.of(time, status, cohort.sample)
 
 
 def _course(
     context: Context,
     options: Options,
-    followed: Followed,
+    followed: FollowUpTimes,
     own: OutcomeSettings | FollowUpSettings,
     label: str,
-) -> tuple[Course | None, dict[str, pd.DataFrame]]:
+) -> tuple[EventCourse | None, dict[str, pd.DataFrame]]:
     """One event over time, and its exact tables. None if too few patients were followed."""
     cohort, followed = context.cohort, followed.until(options.until)
     known = followed.known
@@ -94,20 +91,20 @@ def _course(
     times, ticks = curves.grid(end, horizon)
     # The events by the horizon are one of the study's totals, so every other time must suit it.
     given, disclosure = [horizon] if horizon in times and horizon else [], cohort.sample.disclosure
-    reading = curves.Reading(times, [*given, *ticks], times, times)
+    reading = curves.ShownTimes(times, [*given, *ticks], times, times)
     reading = curves.narrowed(reading, followed, [known], taken=given)
     # One repeat's risks: their mean over repeats would be a better model than the one delivered.
     risk = context.resampled.held_out[context.delivered].risk[0]
 
-    bands = in_groups(Described("", "predicted risk", "%", 100 * risk), disclosure)
+    bands = in_groups(CodedColumn("", "predicted risk", "%", 100 * risk), disclosure)
     compared = [(bands, curves.compare(followed, bands, "risk", reading))]
     if isinstance(own, FollowUpSettings):
         side = np.array([0, 1, np.nan])[cohort.sample.strata.astype(np.int64)]
-        sides = Described("", cohort.outcome.label, None, side, ("Without", "With"))
+        sides = CodedColumn("", cohort.outcome.label, None, side, ("Without", "With"))
         found = curves.compare(followed, sides, "outcome", reading, options.landmark or 0.0)
         compared.insert(0, (sides, found))
     for name in dict.fromkeys(options.by):
-        column = in_groups(describe(cohort, name, AT_RISK, MOST_LEVELS), disclosure)
+        column = in_groups(code_column(cohort, name, AT_RISK, MOST_LEVELS), disclosure)
         compared.append((column, curves.compare(followed, column, "column", reading)))
 
     terms = [as_term(cohort, name) for name in dict.fromkeys(options.terms)]
@@ -126,12 +123,12 @@ def _course(
     private = {name: curves.exact_table(followed, [column for column, _ in compared], times)}
     if len(exact):
         private[f"{name}-cox"] = exact
-    course = Course(
+    course = EventCourse(
         label=label,
         unit=own.time_unit,
         horizon=horizon,
         until=options.until,
-        repeated=repeated(followed.patients),
+        repeated=clusters(followed.patients, known) is not None,
         unknown=disclosure.count(~known),
         times=times,
         ticks=ticks,

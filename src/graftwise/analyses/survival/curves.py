@@ -16,22 +16,28 @@ import pandas as pd
 from graftwise import stats
 from graftwise._rounding import finite, round_below
 from graftwise._types import Bools, Floats, Ints
-from graftwise.analyses.common.described import Described
-from graftwise.analyses.survival.result import Comparison, Curve
+from graftwise.analyses.common.columns import CodedColumn
+from graftwise.analyses.survival.result import Comparison, SurvivalCurve
 from graftwise.privacy import Disclosure, spaced
+from graftwise.validation.sample import Sample
 
 AT_RISK = 10  # patients at risk, below which a curve stops
 
 
 @dataclass(frozen=True)
-class Followed:
-    """The sample's rows. `time` is NaN for those that are left out."""
+class FollowUpTimes:
+    """The follow-up of the sample's rows. `time` is NaN for those that are left out."""
 
     time: Floats
     status: Ints
     patients: Ints
-    competing: bool | np.bool_
+    competing: bool
     fewest: int
+
+    @classmethod
+    def of(cls, time: Floats, status: Ints, sample: Sample) -> Self:
+        competing = bool((status[~np.isnan(time)] == 2).any())
+        return cls(time, status, sample.patients, competing, sample.suppress_below)
 
     @property
     def disclosure(self) -> Disclosure:
@@ -68,7 +74,7 @@ def grid(end: float, horizon: float | None) -> tuple[list[float], list[float]]:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ShownTimes:
     """The times of a course, and those of them at which a curve may be read."""
 
     times: list[float]
@@ -78,12 +84,12 @@ class Reading:
 
 
 def narrowed(
-    reading: Reading,
-    followed: Followed,
+    reading: ShownTimes,
+    followed: FollowUpTimes,
     groups: Sequence[Bools],
     cause: int = 1,
     taken: Sequence[float] = (),
-) -> Reading:
+) -> ShownTimes:
     """`reading`, without the times that would make a small step in any of these groups."""
     disclosure, time = followed.disclosure, followed.time
     events = [rows & (followed.status == cause) for rows in groups]
@@ -116,7 +122,9 @@ def narrowed(
     return replace(reading, shown=shown, counted=counted)
 
 
-def curve(followed: Followed, rows: Bools, label: str, reading: Reading, cause: int = 1) -> Curve:
+def curve(
+    followed: FollowUpTimes, rows: Bools, label: str, reading: ShownTimes, cause: int = 1
+) -> SurvivalCurve:
     time, status, reach = followed.time[rows], followed.status[rows], followed.reach(rows)
     times = [at for at in reading.times if at <= reach]
     if followed.competing:
@@ -130,7 +138,7 @@ def curve(followed: Followed, rows: Bools, label: str, reading: Reading, cause: 
         return [finite(value) if at in reading.shown else None for at, value in pairs]
 
     events = rows & (followed.status == cause)
-    return Curve(
+    return SurvivalCurve(
         label=label,
         rows=len(time),
         events=None if followed.disclosure.few(events) else int(events.sum()),
@@ -148,10 +156,10 @@ def curve(followed: Followed, rows: Bools, label: str, reading: Reading, cause: 
 
 
 def exact_table(
-    followed: Followed, groupings: Sequence[Described], times: list[float]
+    followed: FollowUpTimes, groupings: Sequence[CodedColumn], times: list[float]
 ) -> pd.DataFrame:
     """Everyone's curve and each level's at every round time, for `private/`."""
-    followed, reading = replace(followed, fewest=0), Reading(times, times, times, times)
+    followed, reading = replace(followed, fewest=0), ShownTimes(times, times, times, times)
     groups = {"Everyone": followed.known}
     for column in groupings:
         for place, level in enumerate(column.levels):
@@ -171,7 +179,7 @@ def exact_table(
     )
 
 
-def without_counts(own: Curve) -> Curve:
+def without_counts(own: SurvivalCurve) -> SurvivalCurve:
     """For a curve that leaves out a few rows, whose number and events its counts would give."""
     return own.model_copy(
         update={"rows": None, "events": None, "at_risk": [None] * len(own.at_risk)}
@@ -179,10 +187,10 @@ def without_counts(own: Curve) -> Curve:
 
 
 def compare(
-    followed: Followed,
-    groups: Described,
+    followed: FollowUpTimes,
+    groups: CodedColumn,
     by: Literal["risk", "outcome", "column"],
-    reading: Reading,
+    reading: ShownTimes,
     start: float = 0.0,
 ) -> Comparison | None:
     """A curve for each level with enough patients, and the log-rank test between those."""
@@ -204,7 +212,7 @@ def compare(
     return Comparison(by=by, label=groups.label, start=start, curves=curves, p=finite(test.p))
 
 
-def _members(followed: Followed, groups: Described, start: float) -> dict[str, Bools]:
+def _members(followed: FollowUpTimes, groups: CodedColumn, start: float) -> dict[str, Bools]:
     """The levels that can bear a curve. One with few events, or few without, joins a neighbour."""
     levels = [(followed.time >= start) & (groups.codes == k) for k in range(len(groups.levels))]
     members = [([place], rows) for place, rows in enumerate(levels) if rows.any()]

@@ -9,29 +9,30 @@ from graftwise import stats
 from graftwise._rounding import finite
 from graftwise._types import Floats
 from graftwise.analyses.base import Context
-from graftwise.analyses.common.described import Described, repeated
+from graftwise.analyses.common.columns import CodedColumn, clusters
 from graftwise.analyses.common.terms import (
     affordable,
     as_term,
     complete,
     contrasts,
     exact_table,
+    separating_labels,
 )
-from graftwise.analyses.survival.curves import Followed
-from graftwise.analyses.survival.result import Cox, Hazard
+from graftwise.analyses.survival.curves import FollowUpTimes
+from graftwise.analyses.survival.result import CoxRegression, Hazard
 from graftwise.stats.regression_terms import EVENTS_PER_TERM
 
 MOST_BY_DEFAULT = 8
 
 
-def model_variables(context: Context, risk: Floats) -> list[Described]:
+def model_variables(context: Context, risk: Floats) -> list[CodedColumn]:
     """The delivered model's variables, first those that go most closely with its risks."""
     model = context.fits[context.delivered].model
     columns = [as_term(context.cohort, variable.name) for variable in model.inputs_]
     return sorted(columns, key=lambda column: -_closeness(column, risk))
 
 
-def _closeness(column: Described, risk: Floats) -> float:
+def _closeness(column: CodedColumn, risk: Floats) -> float:
     values, risk = column.values[column.known], risk[column.known]
     if not len(values):
         return 0.0
@@ -42,8 +43,8 @@ def _closeness(column: Described, risk: Floats) -> float:
 
 
 def regress(
-    followed: Followed, columns: Sequence[Described], per: Mapping[str, float], chosen: bool
-) -> tuple[Cox, pd.DataFrame]:
+    followed: FollowUpTimes, columns: Sequence[CodedColumn], per: Mapping[str, float], chosen: bool
+) -> tuple[CoxRegression, pd.DataFrame]:
     """A competing event counts as censoring, which makes the hazards cause-specific.
 
     Also gives the table with no ratio hidden, for `private/`.
@@ -57,7 +58,7 @@ def regress(
         )
     rows = complete(columns, followed.known)
     disclosure = followed.disclosure
-    found = Cox(
+    found = CoxRegression(
         chosen=chosen,
         rows=None if disclosure.few(followed.known & ~rows) else disclosure.count(rows),
         events=disclosure.within(followed.known).events(rows[followed.known]),
@@ -75,7 +76,7 @@ def regress(
         followed.time[rows],
         event[rows],
         {key: term.values for key, term in terms.items()},
-        groups=followed.patients[rows] if repeated(followed.patients) else None,
+        groups=clusters(followed.patients, rows),
     )
     checks = {
         key: finite(test.p) for key, test in fit.proportional.items() if not terms[key].hidden
@@ -84,9 +85,7 @@ def regress(
         Hazard(**dict(terms[term.name].ratio(term)), proportional=checks.get(term.name))
         for term in fit.terms
     ]
-    separating = list(
-        dict.fromkeys(terms[key].column.label for key in fit.separating if not terms[key].hidden)
-    )
+    separating = separating_labels(terms, fit.separating)
     overall = finite(fit.proportional_global.p)
     update = {"terms": hazards, "separating": separating, "proportional": overall}
     return found.model_copy(update=update), exact_table(terms, fit.terms)

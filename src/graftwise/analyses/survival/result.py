@@ -7,7 +7,7 @@ from graftwise.analyses.common.terms import Ratio
 from graftwise.stats.regression_terms import EVENTS_PER_TERM
 
 
-class Curve(Record):
+class SurvivalCurve(Record):
     """Values at the first of its course's `times`: it stops where few patients are at risk.
 
     A value is None where it is hidden, as at a time whose step would rest on few events.
@@ -27,7 +27,7 @@ class Comparison(Record):
     by: Literal["risk", "outcome", "column"]
     label: str
     start: float  # the landmark: only rows followed this long are compared
-    curves: list[Curve]
+    curves: list[SurvivalCurve]
     p: float | None  # of the log-rank test
 
 
@@ -35,7 +35,7 @@ class Hazard(Ratio):
     proportional: float | None  # a small p says that the ratio changes over time
 
 
-class Cox(Record):
+class CoxRegression(Record):
     chosen: bool  # whether the terms were picked on these data
     rows: int | None  # None where hidden
     events: int | None
@@ -52,7 +52,7 @@ class Cox(Record):
         return (self.events or 0) // EVENTS_PER_TERM if self.supported is None else self.supported
 
 
-class Course(Record):
+class EventCourse(Record):
     """Kaplan-Meier curves, or cumulative incidences if there is a `competing` event."""
 
     label: str
@@ -63,13 +63,13 @@ class Course(Record):
     unknown: int | None  # rows left out, since their follow-up is not recorded; None if few
     times: list[float]
     ticks: list[float]  # those of `times` to print
-    everyone: Curve
-    competing: Curve | None
+    everyone: SurvivalCurve
+    competing: SurvivalCurve | None
     comparisons: list[Comparison]
     uncompared: list[str]  # groupings that gave fewer than two groups
-    cox: Cox
+    cox: CoxRegression
 
 
 class Result(Record):
-    outcome: Course | None
-    follow_up: Course | None
+    outcome: EventCourse | None
+    follow_up: EventCourse | None

@@ -6,7 +6,7 @@ from graftwise.report import hidden, phrases, plotting, verdict
 from graftwise.report.document import Blocks, Figure, Points, Table, titled
 from graftwise.report.figure_layout import grow
 from graftwise.report.labels import tidy, wrap
-from graftwise.study.results import ColumnFate, Findings
+from graftwise.study.results import ColumnSummary, Findings
 
 
 @titled("patients", "Who was studied?")
@@ -50,26 +50,26 @@ def _draw_flow(axes: Axes, findings: Findings) -> None:
 
 @titled("columns", "What was done to each column?", folded=True)
 def columns(findings: Findings) -> Blocks:
-    fates = sorted(findings.columns, key=lambda c: (not c.in_model, c.left_out is None))
+    summaries = sorted(findings.columns, key=lambda c: (not c.in_model, c.left_out is None))
     rows = [
         [
             c.name if c.label == c.name else f"{c.label} ({c.name})",
             f"{c.type}, {c.unit}" if c.unit else c.type,
-            _fate(c),
+            _use(c),
             " ".join(f"{note.removesuffix('.')}." for note in c.notes),
             hidden.WORD
             if c.missing is None
             else f"{c.missing:,} ({phrases.percent(c.missing / findings.rows)})",
         ]
-        for c in fates
+        for c in summaries
     ]
     header = ["Column", "Read as", "Use", "Handling", f"Blank, of {findings.rows:,}"]
     title = "The model's columns" if findings.external else "Every column of the table"
-    note = hidden.WHY if any(c.missing is None for c in fates) else ""
+    note = hidden.WHY if any(c.missing is None for c in summaries) else ""
     yield Table("columns", title, header, rows, note, words=4)
 
 
-def _fate(column: ColumnFate) -> str:
+def _use(column: ColumnSummary) -> str:
     if column.left_out:
         return f"Left out. {column.left_out}"
     return "In the model" if column.in_model else "Offered, not chosen"

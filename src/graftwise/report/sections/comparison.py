@@ -11,7 +11,7 @@ from graftwise.study.results import Findings
 
 @titled("comparison", "How does it compare with other models?")
 def comparison(findings: Findings) -> Blocks:
-    own, rivals = findings.models[findings.delivered], findings.rivals()
+    own, rivals = findings.performance, findings.rivals()
     if not rivals:
         return
     others = [findings.name(key) for key in findings.models if key != findings.delivered]

@@ -12,7 +12,7 @@ from graftwise.study.results import Findings
 
 @titled("decisions", "Would acting on it help?")
 def decisions(findings: Findings) -> Blocks:
-    own = findings.models[findings.delivered]
+    own = findings.performance
     if own.calibration.risk:  # a published table may give none
         yield from _decision_curve(findings, own.decision)
         if (at := own.at_threshold).threshold is None:
@@ -73,7 +73,7 @@ def _by_total(findings: Findings) -> Blocks:
     ]
     if not rows:
         return
-    complete = findings.models[findings.delivered].blanks and not findings.totals[0].typical
+    complete = findings.performance.blanks and not findings.totals[0].typical
     note = (
         f"{'Observed' if findings.external else 'Expected in new patients'}"
         f"{', among those who have every item' if complete else ''}, with 95% intervals. A total "

@@ -8,14 +8,13 @@ from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.report.sections.performance import draw_calibration
 from graftwise.report.verdict import risks
 from graftwise.stats.performance import Performance, StoredEstimate
-from graftwise.study.external_findings import UPDATED, Compared, External, Update
-from graftwise.study.results import Findings
+from graftwise.study.results import UPDATED, ComparedPredictor, ExternalFindings, Findings, Update
 
 LARGE = 0.5  # a standardised difference worth naming
 
 
 @titled("case-mix", "Are these patients like the model's own?")
-def case_mix(findings: Findings, own: External) -> Blocks:
+def case_mix(findings: Findings, own: ExternalFindings) -> Blocks:
     known = own.rows_there is not None and own.rate_there is not None
     if known:
         apart = sorted(own.case_mix, key=lambda c: -abs(c.difference or 0))
@@ -52,7 +51,7 @@ def case_mix(findings: Findings, own: External) -> Blocks:
     yield Table("case-mix", "Case mix", header, rows, note + hidden.why(rows))
 
 
-def _lines(column: Compared) -> Iterator[list[str]]:
+def _lines(column: ComparedPredictor) -> Iterator[list[str]]:
     mixes = (column.there or Mix(blank=0), column.here)
     name = phrases.with_unit(column.label, column.unit)
     gap = "–" if column.difference is None else phrases.number(column.difference)
@@ -77,10 +76,10 @@ def _quartiles(mix: Mix) -> str:
 
 
 @titled("updating", "Did updating it help?")
-def updating(findings: Findings, own: External) -> Blocks:
+def updating(findings: Findings, own: ExternalFindings) -> Blocks:
     if not own.update or not (effect := risks.update(findings, own)):
         return
-    old, new = findings.models[findings.delivered], findings.models[UPDATED]
+    old, new = findings.performance, findings.models[UPDATED]
     measures: dict[str, Callable[[Performance], StoredEstimate | None]] = {
         "AUC": lambda m: m.auc,
         "Observed over expected": lambda m: m.observed_expected,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 
-from graftwise.analyses.holdout import Result, Tested
+from graftwise.analyses.holdout import Result, TestSetFigures
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.report.phrases import interval, number
@@ -14,7 +14,7 @@ from graftwise.study.results import Findings
 
 @titled("holdout", "What would a single split have shown?", folded=True)
 def section(findings: Findings, result: Result) -> Blocks:
-    own, validated = result.models[findings.delivered], findings.models[findings.delivered]
+    own, validated = result.models[findings.delivered], findings.performance
     drawn = plotted(findings, result.models)
     yield Text(
         f"Many papers judge a model on one split. Here {result.test_rows:,} rows, with "
@@ -70,7 +70,7 @@ def _training(result: Result) -> Table:
     return Table("holdout-training", "Cross-validation within the training set", header, rows)
 
 
-def _draw_decisions(axes: Axes, result: Result, models: Sequence[Tested]) -> None:
+def _draw_decisions(axes: Axes, result: Result, models: Sequence[TestSetFigures]) -> None:
     for place, model in enumerate(models):
         axes.plot(result.thresholds, model.net_benefit, **plotting.line_style(place))
     plotting.default_strategies(axes, result.thresholds, result.treat_all, width=1.5)

@@ -4,7 +4,7 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from graftwise.analyses.markers import Measure, Pair, Result
+from graftwise.analyses.markers import FoldValues, Pair, Result
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.report.phrases import fine, interval, p_value
@@ -73,7 +73,7 @@ def _verdict(pair: Pair, sign: int) -> str:
     return f"{'helped' if change > 0 else 'did harm'} ({size})"
 
 
-def _draw_boxes(measure: Measure, name: str, axes: Axes) -> None:
+def _draw_boxes(measure: FoldValues, name: str, axes: Axes) -> None:
     axes.boxplot(
         measure.values,
         positions=range(len(SETS)),

@@ -6,8 +6,7 @@ from graftwise.analyses.catalogue import ANALYSES
 from graftwise.prepare.variables import ENOUGH
 from graftwise.report import phrases
 from graftwise.report.document import Blocks, Text, titled
-from graftwise.study.external_findings import External
-from graftwise.study.results import Findings
+from graftwise.study.results import ExternalFindings, Findings
 
 _MODELS = {
     "score": "a points score, whose rules were searched for to reproduce a shrunken additive "
@@ -175,7 +174,7 @@ def _pooling(findings: Findings) -> str:
     )
 
 
-def _given(findings: Findings, own: External) -> Iterator[str]:
+def _given(findings: Findings, own: ExternalFindings) -> Iterator[str]:
     typed = f"derives from a published model ({own.source}) and " if own.source else ""
     fate = "were excluded" if own.source else "took the typical training patient's value instead"
     measured = (
@@ -199,7 +198,7 @@ def _given(findings: Findings, own: External) -> Iterator[str]:
         yield "A patient's records counted as one."
 
 
-def _update(findings: Findings, own: External) -> Iterator[str]:
+def _update(findings: Findings, own: ExternalFindings) -> Iterator[str]:
     if not own.update:
         return
     yield f"We then updated it by {_UPDATES[own.update.how]}."

@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 
 from graftwise._words import plain
-from graftwise.analyses.pareto import End, Input, Result
+from graftwise.analyses.pareto import End, NetworkInput, Result
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.study.results import Findings
@@ -67,7 +67,7 @@ def _formula(name: str, output: str, end: End) -> Blocks:
     yield Text(text.replace("(-", "(−"), "formula")
 
 
-def _row(findings: Findings, own: Input) -> list[str]:
+def _row(findings: Findings, own: NetworkInput) -> list[str]:
     label, ends = findings.label(own.column), ["no", "yes"]
     if own.kind == "number":
         unit = next((c.unit for c in findings.columns if c.name == own.column), None)

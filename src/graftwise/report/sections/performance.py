@@ -6,7 +6,7 @@ from typing import TypeVar
 from matplotlib.axes import Axes
 
 from graftwise._words import counted
-from graftwise.analyses.holdout import Tested
+from graftwise.analyses.holdout import TestSetFigures
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.report.labels import tidy
@@ -21,7 +21,7 @@ FiguresT = TypeVar("FiguresT")
 
 @titled("ranking", "Does it rank patients correctly?")
 def discrimination(findings: Findings) -> Blocks:
-    own = findings.models[findings.delivered]
+    own = findings.performance
     whose = "The figures in this section come from patients held out while the model was built."
     averaged = " Each is the mean of the folds' curves."
     if findings.external:
@@ -53,7 +53,7 @@ def plotted(findings: Findings, models: Mapping[str, FiguresT]) -> list[FiguresT
     return [models[findings.delivered], *(models[key] for key in others if key in best)]
 
 
-def draw_roc(axes: Axes, models: Sequence[Performance | Tested]) -> None:
+def draw_roc(axes: Axes, models: Sequence[Performance | TestSetFigures]) -> None:
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.7)
     for place, model in enumerate(models):
         axes.plot(
@@ -92,7 +92,7 @@ def _draw_risks(axes: Axes, bins: RiskByOutcome) -> None:
 
 @titled("calibration", "Can its risks be believed?")
 def calibration(findings: Findings) -> Blocks:
-    own = findings.models[findings.delivered]
+    own = findings.performance
     if gives_risk := bool(own.calibration.risk):
         verdict = phrases.calibration(risks.calibration(findings))
         yield Text(

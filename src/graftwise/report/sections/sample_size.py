@@ -4,7 +4,7 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from graftwise.analyses.sample_size import Result, Step
+from graftwise.analyses.sample_size import LearningStep, Result
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.study.results import Findings
@@ -37,7 +37,7 @@ def section(findings: Findings, result: Result) -> Section:
     return Section("sample-size", "Were there enough patients?", blocks, not result.learning_curve)
 
 
-def _draw(steps: list[Step], axes: Axes) -> None:
+def _draw(steps: list[LearningStep], axes: Axes) -> None:
     rows = [step.rows for step in steps]
     axes.plot(rows, [step.auc.estimate or 0.5 for step in steps])
     plotting.error_bars(axes, rows, [step.auc for step in steps])

@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 
 from graftwise._words import plain
-from graftwise.analyses.stability import Cut, Result
+from graftwise.analyses.stability import CutPoint, Result
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.report.phrases import percent
@@ -47,7 +47,7 @@ def section(findings: Findings, result: Result) -> Blocks:
     yield Table("stability", "How often each variable returns", header, rows, note, words=4)
 
 
-def _cuts(cuts: list[Cut]) -> str:
+def _cuts(cuts: list[CutPoint]) -> str:
     return ", ".join(f"{plain(cut.at)} ({percent(cut.share)})" for cut in cuts)
 
 

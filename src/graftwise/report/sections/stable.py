@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from graftwise._words import plain
-from graftwise.analyses.stable import Candidate, Result, Spread, Term
+from graftwise.analyses.stable import Candidate, Result, Spread, StableTerm
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.report.phrases import count, fine, interval, number, percent, significant, some
@@ -134,7 +134,7 @@ def _figures(result: Result, auc: StoredEstimate) -> Table:
     )
 
 
-def _per_unit(term: Term) -> str:
+def _per_unit(term: StableTerm) -> str:
     """With enough decimals to tell a ratio near 1 from 1."""
     if abs(term.coefficient) > 9:
         return "too far from 1 to print"
@@ -143,7 +143,7 @@ def _per_unit(term: Term) -> str:
     return interval(term.per_unit, (lambda v: number(v, digits)) if near else significant)
 
 
-def _entered(term: Term) -> str:
+def _entered(term: StableTerm) -> str:
     if term.kind == "number":
         return " to ".join(plain(limit) for limit in term.limits).replace("-", "−")
     levels = "; ".join(f"{level} = {place}" for place, level in enumerate(term.levels))

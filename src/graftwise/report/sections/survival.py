@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from graftwise._words import plain
 from graftwise.analyses.survival.curves import AT_RISK
 from graftwise.analyses.survival.hazards import MOST_BY_DEFAULT
-from graftwise.analyses.survival.result import Comparison, Course, Curve, Result
+from graftwise.analyses.survival.result import Comparison, EventCourse, Result, SurvivalCurve
 from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.report.figure_layout import grow
@@ -31,7 +31,7 @@ def section(findings: Findings, result: Result) -> Blocks:
             yield from _cox(name, course)
 
 
-def _summary(course: Course) -> str:
+def _summary(course: EventCourse) -> str:
     own = course.everyone
     who = "rows" if course.repeated else "patients"
     text = f"Some {who} had the event ({course.label})"
@@ -61,7 +61,7 @@ def _summary(course: Course) -> str:
     return text
 
 
-def _cautions(course: Course, timed: bool) -> Iterator[Text]:
+def _cautions(course: EventCourse, timed: bool) -> Iterator[Text]:
     for each in course.comparisons:
         if each.by == "outcome" and not each.start:
             opening = "The outcome comes" if timed else "If the outcome can come"
@@ -80,8 +80,10 @@ def _cautions(course: Course, timed: bool) -> Iterator[Text]:
         )
 
 
-def _figures(name: str, course: Course) -> Iterator[Figure]:
-    def figure(key: str, title: str, caption: str, curves: Sequence[Curve], risk: int) -> Figure:
+def _figures(name: str, course: EventCourse) -> Iterator[Figure]:
+    def figure(
+        key: str, title: str, caption: str, curves: Sequence[SurvivalCurve], risk: int
+    ) -> Figure:
         draw = partial(_draw, course, curves, curves[:risk])
         return Figure(key, title, caption, draw, (5.0, 3.6 + 0.17 * risk))
 
@@ -99,11 +101,11 @@ def _figures(name: str, course: Course) -> Iterator[Figure]:
         yield figure(key, f"{title}, by {each.label}", caption, each.curves, len(each.curves))
 
 
-def _title(course: Course) -> str:
+def _title(course: EventCourse) -> str:
     return f"{'Cumulative incidence of' if course.competing else 'Freedom from'} {course.label}"
 
 
-def _tested(course: Course, each: Comparison) -> str:
+def _tested(course: EventCourse, each: Comparison) -> str:
     test = "Log-rank test of the cause-specific hazards" if course.competing else "Log-rank test"
     text = "No test was possible." if each.p is None else f"{test}: {phrases.p_is(each.p)}."
     if each.by == "risk":
@@ -116,7 +118,12 @@ def _tested(course: Course, each: Comparison) -> str:
     return text
 
 
-def _draw(course: Course, curves: Sequence[Curve], counted: Sequence[Curve], axes: Axes) -> None:
+def _draw(
+    course: EventCourse,
+    curves: Sequence[SurvivalCurve],
+    counted: Sequence[SurvivalCurve],
+    axes: Axes,
+) -> None:
     for place, curve in enumerate(curves):
         values = np.array([curve.estimate, curve.low, curve.high], dtype=float)
         read = ~np.isnan(values[0])
@@ -162,14 +169,14 @@ def _draw(course: Course, curves: Sequence[Curve], counted: Sequence[Curve], axe
             line += lines + 0.2
 
 
-def _at_risk(curve: Curve, step: int) -> str:
+def _at_risk(curve: SurvivalCurve, step: int) -> str:
     if step >= len(curve.at_risk):
         return "–"
     exact = curve.at_risk[step]
     return f"≈{curve.roughly_at_risk[step]:,}" if exact is None else f"{exact:,}"
 
 
-def _read(curve: Curve, step: int) -> StoredEstimate:
+def _read(curve: SurvivalCurve, step: int) -> StoredEstimate:
     return StoredEstimate(estimate=curve.estimate[step], low=curve.low[step], high=curve.high[step])
 
 
@@ -182,7 +189,7 @@ def _share(value: StoredEstimate) -> str:
     return phrases.interval(value, partial(phrases.percent, digits=int(fine)))
 
 
-def _table(name: str, course: Course) -> Table:
+def _table(name: str, course: EventCourse) -> Table:
     times = sorted({*course.ticks[1:], *(t for t in course.times if t == course.horizon)})
     times = [t for t in times if course.everyone.estimate[course.times.index(t)] is not None]
     steps = [course.times.index(time) for time in times]
@@ -202,7 +209,7 @@ def _table(name: str, course: Course) -> Table:
     return Table(name, f"{_title(course)}, at round times", header, rows, note)
 
 
-def _cox(name: str, course: Course) -> Blocks:
+def _cox(name: str, course: EventCourse) -> Blocks:
     cox, counted = course.cox, _ratios.counted(course.cox.events, course.cox.rows)
     limit = f"{EVENTS_PER_TERM} events a term and {MOST_BY_DEFAULT} variables"
     left_out = _ratios.passed_over(cox.sparse, cox.spare, limit)

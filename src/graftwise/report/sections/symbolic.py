@@ -5,7 +5,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.ticker import MaxNLocator
 
 from graftwise._words import plain
-from graftwise.analyses.symbolic import Equation, Result, Scored
+from graftwise.analyses.symbolic import Result, RuleEquation, ScoredVariable
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.study.results import Findings
@@ -47,7 +47,7 @@ def _summary(findings: Findings, result: Result) -> Blocks:
         yield Text(warning, "warning")
 
 
-def _full(equation: Equation) -> Blocks:
+def _full(equation: RuleEquation) -> Blocks:
     ranges = [(v, band) for v in equation.variables for band in _bands(v) if band[1]]
     bars = sorted(ranges, key=lambda bar: -bar[1][1])[:MOST_BARS]
     cut = f" These are the highest {len(bars)} of {len(ranges)}." if ranges[MOST_BARS:] else ""
@@ -135,15 +135,15 @@ def _search(result: Result) -> Blocks:
     yield Table("symbolic-rates", "Mutation rates", ["Mutation", "How set", "Rate"], rows, words=2)
 
 
-def _bands(variable: Scored) -> list[tuple[str, int]]:
+def _bands(variable: ScoredVariable) -> list[tuple[str, int]]:
     return [*variable.bands, *([] if variable.blank is None else [("blank", variable.blank)])]
 
 
-def _source(variable: Scored, band: str) -> str:
+def _source(variable: ScoredVariable, band: str) -> str:
     return "" if band == "blank" else _SOURCES[variable.source]
 
 
-def _ranges(name: str, title: str, equation: Equation) -> Table:
+def _ranges(name: str, title: str, equation: RuleEquation) -> Table:
     rows = [
         [phrases.with_unit(v.label, v.unit), band, _source(v, band), str(points)]
         for v in equation.variables
@@ -158,7 +158,7 @@ def _ranges(name: str, title: str, equation: Equation) -> Table:
     return Table(name, title, ["Variable", "Range", "Cut from", "Score"], rows, note, words=3)
 
 
-def _draw_bars(axes: Axes, bars: list[tuple[Scored, tuple[str, int]]]) -> None:
+def _draw_bars(axes: Axes, bars: list[tuple[ScoredVariable, tuple[str, int]]]) -> None:
     axes.barh(range(len(bars)), [points for _, (_, points) in bars], 0.7, color=plotting.BLUE)
     labels = [f"{v.label}: {band}" for v, (band, _) in bars]
     plotting.label_rows(axes, labels)
@@ -166,7 +166,7 @@ def _draw_bars(axes: Axes, bars: list[tuple[Scored, tuple[str, int]]]) -> None:
     axes.set_xlabel("Points")
 
 
-def _draw_cuts(axes: Axes, variables: list[Scored]) -> None:
+def _draw_cuts(axes: Axes, variables: list[ScoredVariable]) -> None:
     most = max(points for variable in variables for _, points in variable.bands) or 1
     for row, variable in enumerate(variables):
         width = 1 / len(variable.bands)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from graftwise.analyses.table_one import Result, Row, Summary
+from graftwise.analyses.table_one import CentreAndSpread, Result, Row
 from graftwise.report import hidden, phrases
 from graftwise.report.document import Block, Section, Table, Text
 from graftwise.study.results import Findings
@@ -120,7 +120,7 @@ def _share(count: int | None, known: int | None) -> str:
     return f"{count:,}/{known:,} ({phrases.percent(count / known, 1)})" if known else "no values"
 
 
-def _cell(row: Row, summary: Summary | None) -> str:
+def _cell(row: Row, summary: CentreAndSpread | None) -> str:
     if summary is None:
         return "too few patients"
     centre, *spread = (

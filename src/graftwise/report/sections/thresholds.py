@@ -5,7 +5,7 @@ import math
 from matplotlib.axes import Axes
 from scipy.special import logit
 
-from graftwise.analyses.thresholds import Line, Result, Shift
+from graftwise.analyses.thresholds import Result, Shift, ThresholdLine
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.report.phrases import number, percent
@@ -22,7 +22,7 @@ _REACH = math.log(999)  # the scales run from 0.1% to 99.9%
 
 @titled("thresholds", "What does each threshold give?", folded=True)
 def section(findings: Findings, result: Result) -> Blocks:
-    shift, own = result.shift, findings.models[findings.delivered].label
+    shift, own = result.shift, findings.performance.label
     yield Text(
         f"Before the test, the risk is {percent(shift.before, 1)}. At the chosen threshold a "
         f"positive result makes it {percent(shift.positive, 1)}, and a negative one "
@@ -52,7 +52,7 @@ def section(findings: Findings, result: Result) -> Blocks:
     yield Table("thresholds-apparent", title, _HEADER, [*map(_row, result.apparent)], note)
 
 
-def _row(line: Line) -> list[str]:
+def _row(line: ThresholdLine) -> list[str]:
     values = line.model_dump()
     threshold = f"{100 * values.pop('threshold'):g}%"
     return [threshold, *("–" if value is None else number(value, 3) for value in values.values())]

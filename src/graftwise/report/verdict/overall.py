@@ -41,7 +41,7 @@ def _headline(findings: Findings) -> str:
         start += " unchanged"
     faults = risks.calibration(findings).faults
     buts = [rivals.outdone(findings), f"its risks are {phrases.series(faults)}" if faults else ""]
-    how = _graded(findings.models[findings.delivered].auc)
+    how = _graded(findings.performance.auc)
     link = ", and " if how.endswith(GRADES[-1][1]) else ", but "
     rest = link + ", and ".join(filter(None, buts)) if any(buts) else ""
     return f"{start} {findings.noun} tells higher from lower risk{how}{rest}."
@@ -59,7 +59,7 @@ def _graded(auc: StoredEstimate) -> str:
 
 
 def _ranking(findings: Findings) -> Iterator[Claim]:
-    auc, external = findings.models[findings.delivered].auc, findings.external
+    auc, external = findings.performance.auc, findings.external
     area = f"AUC {phrases.number(auc.estimate)}, 95% interval {phrases.limits(auc)}"
     it, whom = "the unchanged model" if external else "it", f"{findings.unit}s"
     whom = f"of these {whom}" if external else f"held-out {whom}"

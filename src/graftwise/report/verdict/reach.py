@@ -28,7 +28,7 @@ def claims(findings: Findings) -> Iterator[Claim]:
 
 def within_groups(findings: Findings) -> Iterator[Claim]:
     """The groups whose whole interval lies below the whole cohort's, which chance seldom does."""
-    found, least = findings.analyses.get("subgroups"), findings.models[findings.delivered].auc.low
+    found, least = findings.analyses.get("subgroups"), findings.performance.auc.low
     if not isinstance(found, subgroups.Result) or least is None:
         return
     areas = [(part.figures.auc, part.label) for part in found.groups if part.figures]
@@ -71,7 +71,7 @@ def between_centres(result: centres.Result) -> Claim:
 
 
 def over_time(findings: Findings, result: temporal.Result) -> Claim:
-    label = findings.models[findings.delivered].label
+    label = findings.performance.label
     own = next((part.figures for part in result.models if part.label == label), None)
     if not own:
         text = f"From {result.start} on, there are too few patients to tell whether it holds up."

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from graftwise.report import phrases
 from graftwise.report.verdict.claim import Claim
 from graftwise.stats.claims import Calibration, Status, accuracy, side
-from graftwise.study.external_findings import UPDATED, External
-from graftwise.study.results import Findings
+from graftwise.study.results import UPDATED, ExternalFindings, Findings
 
 TOPIC = "Risks"
 _CHANGED = {
@@ -17,12 +16,12 @@ _CHANGED = {
 
 
 def calibration(findings: Findings) -> Calibration:
-    own = findings.models[findings.delivered]
+    own = findings.performance
     return Calibration(own.in_the_large, own.slope, own.ici)
 
 
 def claims(findings: Findings) -> Iterator[Claim]:
-    external, ratio = findings.external, findings.models[findings.delivered].observed_expected
+    external, ratio = findings.external, findings.performance.observed_expected
     if external and not external.gives_risk:
         yield Claim(TOPIC, Status.UNDEFINED, "It gives no risks, so only its ranking was judged.")
         return
@@ -39,7 +38,7 @@ def claims(findings: Findings) -> Iterator[Claim]:
         )
 
 
-def update(findings: Findings, external: External) -> Claim | None:
+def update(findings: Findings, external: ExternalFindings) -> Claim | None:
     if not external.update:
         return None
     start = f"It was then updated, with {_CHANGED[external.update.how]}."

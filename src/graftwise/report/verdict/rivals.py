@@ -33,7 +33,7 @@ def claims(findings: Findings) -> Iterator[Claim]:
 
 def outdone(findings: Findings) -> str:
     """What the headline must add about a rival, if anything."""
-    own = findings.models[findings.delivered].auc.estimate or 0.0
+    own = findings.performance.auc.estimate or 0.0
     if not (rival := foremost(findings.rivals(), own)):
         return ""
     does = {Status.WORSE: "does so better", Status.REVERSED: "may do so better"}
@@ -49,7 +49,7 @@ def _leading(rivals: Sequence[Rival], findings: Findings) -> list[Rival]:
 
     These are one and the same unless a score may be reversed, or some lack rows that others have.
     """
-    own = findings.models[findings.delivered].auc.estimate or 0.0
+    own = findings.performance.auc.estimate or 0.0
     compared = sorted((r for r in rivals if not r.reversed), key=lambda r: -r.best_auc)
     chosen = [_highest(rivals)] if rivals else []
     chosen += [compared[0], min(compared, key=lambda r: r.gap(own))] if compared else []
@@ -104,7 +104,7 @@ def _difference(gap: StoredEstimate) -> str:
 
 
 def _reversed(rival: Rival, findings: Findings) -> str:
-    own, sure = findings.models[findings.delivered].auc.estimate, side(rival.auc, CHANCE) < 0
+    own, sure = findings.performance.auc.estimate, side(rival.auc, CHANCE) < 0
     text = (
         f"{rival.label} {'points' if sure else 'may point'} the wrong way (AUC "
         f"{phrases.number(rival.auc.estimate)}{_rows(rival, findings)}), so it was not compared. "

@@ -1,1 +1,7 @@
-"""Judging a given model on another table, and updating it."""
+"""External validation: judge a given model on another hospital's table, and on request update it.
+
+`mapping` says how that table answers to the model. `cohort` reads it and, through `predictors`,
+scores each row. `run` then gathers the figures (`measures`), the comparison of the two cohorts
+(`description`) and any update (`updating`, by `recalibrate` or `refit`). `export` gives the model
+file that results.
+"""

@@ -31,19 +31,24 @@ from graftwise.validation.sample import Sample
 
 
 @dataclass(frozen=True)
-class Assessed:
-    """The arrays are in the order of `cohort.sample`, whose frame has the table's own columns."""
+class ExternalTable:
+    """The table as a cohort, and what the given model makes of each row.
+
+    The arrays are in the order of `cohort.sample`, whose frame has the table's own columns.
+    """
 
     cohort: Cohort
     prediction: Prediction  # of the rows with an outcome, in the file's order
     risk: Floats
     values: Floats  # the model's columns, encoded
-    unknown: Bools
-    exact: Bools
+    unknown: Bools  # the values that the model cannot use
+    exact: Bools  # the rows that have one risk, and not a range
     limits: tuple[Floats, Floats]  # each row's least and greatest possible risk
 
 
-def read_cohort(model: Model, data: Path | pd.DataFrame, mapping: Mapping, source: str) -> Assessed:
+def read_cohort(
+    model: Model, data: Path | pd.DataFrame, mapping: Mapping, source: str
+) -> ExternalTable:
     settings = settings_for(model, mapping, names := _names(data, mapping), source)
     check_options(settings, source)
     known = [*names, *settings.derived]
@@ -92,7 +97,7 @@ def read_cohort(model: Model, data: Path | pd.DataFrame, mapping: Mapping, sourc
     at = np.flatnonzero(kept)[order]
     arrays = found.filled[at], found.values[at], found.unknown[at], found.exact[at]
     low, high = found.risks[["risk_low", "risk_high"]].to_numpy(float)[at].T
-    return Assessed(cohort, found, *arrays, (low, high))
+    return ExternalTable(cohort, found, *arrays, (low, high))
 
 
 def _names(data: Path | pd.DataFrame, mapping: Mapping) -> list[str]:

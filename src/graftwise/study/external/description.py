@@ -1,30 +1,39 @@
 """How another hospital's patients and columns compare with the model's, fit to be sent on."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from graftwise._words import plain
 from graftwise.errors import listing
+from graftwise.intake.cohort import Cohort
 from graftwise.modelfile.development import CaseMix, Mix
 from graftwise.modelfile.model import Model
 from graftwise.outcomes.durations import DAYS_IN
 from graftwise.settings.study import OutcomeSettings
 from graftwise.stats import standardised_difference_of_counts
-from graftwise.study.description import flow
-from graftwise.study.external.cohort import Assessed
+from graftwise.study.description import flow, notes
+from graftwise.study.external.cohort import ExternalTable
 from graftwise.study.external.mapping import Mapping
-from graftwise.study.external_findings import Compared
-from graftwise.study.results import ColumnFate
+from graftwise.study.results import ColumnSummary, ComparedPredictor
 
 IQR_OF_NORMAL = 1.349  # in standard deviations
 MANY = 0.05  # the share of rows with only a range from which the verdict warns of them
 
 
-def compared(model: Model, here: CaseMix) -> list[Compared]:
+class RangedRows(NamedTuple):
+    """The rows that have only a range of risks, for want of a usable value."""
+
+    count: int | None  # None where it is hidden
+    many: bool  # whether they call for a warning, and not just a note
+    sentence: str  # empty if there are none
+
+
+def compared(model: Model, here: CaseMix) -> list[ComparedPredictor]:
     there = model.origin.case_mix.columns if model.origin.case_mix else {}
     return [
-        Compared(
+        ComparedPredictor(
             label=column.label,
             unit=column.unit,
             levels=column.variable().labels,
@@ -58,26 +67,26 @@ def _difference(old: Mix, new: Mix) -> float | None:
     return round(found, 2) if math.isfinite(found) else None
 
 
-def column_fates(model: Model, mapping: Mapping, assessed: Assessed) -> list[ColumnFate]:
-    fates, records = [], assessed.prediction.table.records
+def column_summaries(model: Model, mapping: Mapping, table: ExternalTable) -> list[ColumnSummary]:
+    summaries, records = [], table.prediction.table.records
     for v, column in enumerate(model.columns):
         own, record = mapping.column(column.name), records.get(column.name)
-        values = assessed.values[:, v]
-        notes = [
+        values = table.values[:, v]
+        said = [
             f"From {own.source}." if own.source else "",
             "" if record else f"Derived as {column.formula}.",
             "Its levels were recoded." if own.recoding else "",
             f"Given in {own.unit}." if own.unit else "",
             *(record.notes if record else ()),
         ]
-        if lost := int(assessed.unknown[:, v].sum()):
-            notes.append(f"In {lost:,} rows it was blank, implausible or unknown to the model.")
+        if lost := int(table.unknown[:, v].sum()):
+            said.append(f"In {lost:,} rows it was blank, implausible or unknown to the model.")
         if column.seen and (
             out := int(((values < column.seen[0]) | (values > column.seen[1])).sum())
         ):
-            notes.append(f"In {out:,} rows it lay outside the training range.")
-        fates.append(
-            ColumnFate(
+            said.append(f"In {out:,} rows it lay outside the training range.")
+        summaries.append(
+            ColumnSummary(
                 name=column.name,
                 label=column.label,
                 type=column.type,
@@ -86,15 +95,14 @@ def column_fates(model: Model, mapping: Mapping, assessed: Assessed) -> list[Col
                 in_model=True,
                 missing=np.isnan(values).sum(),
                 unreadable=len(record.unreadable) if record else 0,
-                notes=list(filter(None, notes)),
+                notes=list(filter(None, said)),
             )
         )
-    return fates
+    return summaries
 
 
-def ranged(model: Model, assessed: Assessed) -> tuple[int, bool, str]:
-    """The rows that have only a range of risks, whether to hide that count, and a sentence."""
-    found = assessed.prediction
+def ranged(model: Model, table: ExternalTable) -> RangedRows:
+    found = table.prediction
     rows = ~found.exact if model.source else ~found.exact & ~found.untouched
     counts = (found.unknown | found.spanning)[rows].sum(axis=0)
     names = [model.columns[v].name for v in np.argsort(-counts, kind="stable") if counts[v]]
@@ -107,24 +115,29 @@ def ranged(model: Model, assessed: Assessed) -> tuple[int, bool, str]:
     if found.spanning[rows].any():
         why += " (a bound, such as <20, is usable only if the risk is the same all through it)"
         fate += "" if model.source else " A bound was scored as a value just beyond its limit."
-    count, cohort = int(rows.sum()), assessed.cohort
+    count, cohort = int(rows.sum()), table.cohort
     if model.source:  # they are the last step of the flow
-        hidden = bool(count) and flow(cohort)[-1].removed is None
+        hidden, total = count and flow(cohort)[-1].removed is None, len(cohort.sample.y) + count
     else:
-        hidden = cohort.sample.disclosure.count(~assessed.exact) is None
-    some = (
-        "some" if hidden else f"{count:,} of {len(cohort.sample.y) + count * bool(model.source):,}"
-    )
-    return count, hidden, f"In the validation, {some} rows had only a range of risks, {why}. {fate}"
+        hidden, total = cohort.sample.disclosure.count(~table.exact) is None, len(cohort.sample.y)
+    some = "some" if hidden else f"{count:,} of {total:,}"
+    sentence = f"In the validation, {some} rows had only a range of risks, {why}. {fate}"
+    many = count >= MANY * len(found.exact)
+    return RangedRows(None if hidden else count, many, sentence if count else "")
 
 
 def _days(own: OutcomeSettings) -> float:
     return (own.horizon or 0.0) * DAYS_IN.get(own.time_unit, 1.0)
 
 
-def warnings(model: Model, assessed: Assessed) -> list[str]:
-    """Where this table's outcome may not be the model's."""
-    old, new, lines = model.origin.outcome, assessed.cohort.rows.settings.outcome, []
+def warnings(model: Model, cohort: Cohort, ranged: RangedRows, same_patients: bool) -> list[str]:
+    """Why the figures may mislead, as where this table's outcome may not be the model's."""
+    old, new, lines = model.origin.outcome, cohort.rows.settings.outcome, []
+    if same_patients:
+        lines.append(
+            "This is not an external validation: the model has already learned from this very "
+            "table, so these figures flatter it."
+        )
     within = old.horizon and f"The model's risks are for {plain(old.horizon)} {old.time_unit}"
     if within and not new.horizon:
         lines.append(
@@ -138,13 +151,15 @@ def warnings(model: Model, assessed: Assessed) -> list[str]:
             "The model came from a case-control sample, and the validation's table was taken as a "
             "whole cohort. If it is not one, set prevalence under [outcome] in a mapping file."
         )
-    return lines
+    return [*lines, ranged.sentence] if ranged.many else lines
 
 
-def filters(model: Model) -> list[str]:
-    if not (labels := model.origin.filters):
-        return []
-    return [
-        f"The model's own study kept only the rows that passed these filters: {listing(labels)}. "
-        "They are not carried over: only a mapping file's [filters] apply here."
-    ]
+def validation_notes(model: Model, cohort: Cohort, ranged: RangedRows) -> list[str]:
+    lines = notes(cohort)
+    if labels := model.origin.filters:
+        lines.append(
+            "The model's own study kept only the rows that passed these filters: "
+            f"{listing(labels)}. They are not carried over: only a mapping file's [filters] apply "
+            "here."
+        )
+    return [*lines, ranged.sentence] if ranged.sentence and not ranged.many else lines

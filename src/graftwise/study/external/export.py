@@ -9,8 +9,7 @@ from graftwise.study import description
 from graftwise.study.development import development
 from graftwise.study.export import validated
 from graftwise.study.external.updating import Updated
-from graftwise.study.external_findings import UPDATED
-from graftwise.study.results import Findings
+from graftwise.study.results import UPDATED, Findings
 
 _BUILT = "When it was built: "
 

@@ -1,13 +1,53 @@
-"""A fixed model's figures. Nothing was fitted, so no interval is widened."""
+"""The figures of a given model, and of its update, on another hospital's patients."""
 
 import numpy as np
 
 from graftwise._types import Floats
+from graftwise.modelfile.model import Model
+from graftwise.settings.catalogue import MODELS
 from graftwise.stats import influence, observed_expected_at_horizon
 from graftwise.stats.performance import NOTHING, AtThreshold, Performance, StoredEstimate
+from graftwise.study.external.cohort import ExternalTable
+from graftwise.study.external.updating import Updated
+from graftwise.study.results import UPDATED
+from graftwise.validation.blanks import judge_blanks
 from graftwise.validation.engine import Resampled
 from graftwise.validation.pooling import Pooled
 from graftwise.validation.sample import Sample
+from graftwise.validation.summary import summarise
+
+
+def of_given(model: Model, table: ExternalTable, fixed: Resampled) -> Performance:
+    """The model as it was given. Nothing was fitted, so no interval is widened."""
+    own = _performance(model, table, fixed, model.key)
+    if model.threshold is None:
+        unknown = dict.fromkeys(AtThreshold.model_fields, NOTHING)
+        none = AtThreshold(**unknown | {"threshold": None, "qualified": 0})
+        own = own.model_copy(update={"at_threshold": none})
+    blanks = judge_blanks(fixed, model.key, table.exact, table.limits, model.threshold)
+    own = own.model_copy(update={"blanks": blanks})
+    return own if model.gives_risk else _without_risks(own)
+
+
+def of_update(model: Model, table: ExternalTable, updated: Updated) -> Performance:
+    """The cross-validated update, with its differences from the given model on the same folds."""
+    both = updated.resampled.with_given(model.key, table.risk, model.threshold)
+    own = _performance(model, table, both, UPDATED)
+    if own.difference and not model.gives_risk:
+        unknown = dict.fromkeys(("brier", "log_loss"), NOTHING)
+        own = own.model_copy(update={"difference": own.difference.model_copy(update=unknown)})
+    limits = updated.parameters.risks(model.columns, table.values, table.unknown)[1:3]
+    blanks = judge_blanks(both, UPDATED, table.exact, limits, updated.threshold)
+    if blanks and table.prediction.spanning.any():  # these limits leave out bounds' ranges
+        blanks = blanks.model_copy(update={"straddling": None})
+    return own.model_copy(update={"blanks": blanks})
+
+
+def _performance(model: Model, table: ExternalTable, resampled: Resampled, key: str) -> Performance:
+    published = f"Published {'table' if model.kind == 'score' else 'equation'}"
+    labels = {model.key: published if model.source else MODELS[model.key], UPDATED: "Updated"}
+    own = summarise(resampled, labels, model.key, table.cohort.rows.settings.seed)[key]
+    return own.model_copy(update={"observed_expected": _observed_expected(resampled, key)})
 
 
 def observed(sample: Sample) -> StoredEstimate:
@@ -22,7 +62,7 @@ def predicted(sample: Sample, risk: Floats) -> float:
     return float(np.average(risk, weights=sample.target.sampling_weights()))
 
 
-def observed_expected(resampled: Resampled, key: str) -> StoredEstimate:
+def _observed_expected(resampled: Resampled, key: str) -> StoredEstimate:
     sample, risks = resampled.sample, resampled.held_out[key].risk
     if not sample.follow_up:
         ratios = [influence.log(influence.ratio(sample.y, r, sample.weights())) for r in risks]
@@ -34,12 +74,7 @@ def observed_expected(resampled: Resampled, key: str) -> StoredEstimate:
     return StoredEstimate.of(own)
 
 
-def without_threshold(own: Performance) -> Performance:
-    unknown = dict.fromkeys(AtThreshold.model_fields, NOTHING) | {"threshold": None, "qualified": 0}
-    return own.model_copy(update={"at_threshold": AtThreshold(**unknown)})
-
-
-def without_risks(own: Performance) -> Performance:
+def _without_risks(own: Performance) -> Performance:
     """For a table that only ranks: all but the AUC and the ROC curve would be invented."""
     scalars = ("brier", "log_loss", "in_the_large", "slope", "ici", "observed_expected")
     curves = {

@@ -5,17 +5,17 @@ from typing import Any, get_args
 
 import pandas as pd
 
-from graftwise.errors import InputError, suggestion
+from graftwise.errors import InputError, Message, Setting, suggestion
 from graftwise.intake.outcome import check_events
 from graftwise.modelfile.development import UpdateMethod
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.risks import Recalibration
 from graftwise.splits import repeated_folds
-from graftwise.study.external.cohort import Assessed
+from graftwise.study.external.cohort import ExternalTable
 from graftwise.study.external.recalibrate import Recalibrator
 from graftwise.study.external.refit import Refittable, Refitter, as_frame
-from graftwise.study.external_findings import UPDATED, Update
+from graftwise.study.results import UPDATED, Update
 from graftwise.validation.engine import Resampled, fit_everyone, resample
 from graftwise.validation.prior import Corrected
 from graftwise.validation.workers import Workers
@@ -27,36 +27,37 @@ class Updated:
     threshold: float
     summary: Update
     resampled: Resampled
-    repeats: int
 
 
 def check_update(model: Model, how: str) -> None:
     if how not in get_args(UpdateMethod):
-        raise InputError(f'There is no update "{how}". {suggestion(how, get_args(UpdateMethod))}')
+        mend = suggestion(how, get_args(UpdateMethod))
+        raise InputError(f'There is no update "{how}".', mend, setting=Setting(("update",)))
     if how == "intercept" and not model.gives_risk:
         raise InputError(
-            "This table gives no risks, so it has no intercept to update. Use --update slope."
+            "This table gives no risks, so it has no intercept to update.",
+            Message("Use ", Setting(("update",), "slope"), "."),
         )
     if how == "refit" and not (isinstance(model.parameters, Refittable) and model.columns):
         what = {"trees": "trees have", "network": "a network has"}.get(model.kind, "this model has")
         raise InputError(
-            "--update refit re-estimates a card's points or an equation's coefficients, and "
-            f"{what} none. Use --update intercept or slope, or build a new model with fit."
+            f"A refit re-estimates a card's points or an equation's coefficients, and {what} none.",
+            Message("Use ", Setting(("update",), "intercept"), " or slope, or build a new model."),
         )
 
 
-def update(model: Model, how: UpdateMethod, assessed: Assessed, workers: Workers) -> Updated:
-    cohort = assessed.cohort
+def update(model: Model, how: UpdateMethod, table: ExternalTable, workers: Workers) -> Updated:
+    cohort = table.cohort
     settings, sample = cohort.rows.settings, cohort.sample
     policy, seed, folds = settings.threshold, settings.seed, settings.validation.folds
     check_events(*sample.sides(), folds)
     estimator: Any
     if how == "refit" and isinstance(model.parameters, Refittable):
         estimator = Refitter(model.parameters, model.columns)
-        sample = sample.with_frame(as_frame(assessed.values, assessed.unknown))
+        sample = sample.with_frame(as_frame(table.values, table.unknown))
     else:
         estimator = Recalibrator(slope=how == "slope")
-        sample = sample.with_frame(pd.DataFrame({"risk": assessed.risk}))
+        sample = sample.with_frame(pd.DataFrame({"risk": table.risk}))
     fits = fit_everyone({UPDATED: estimator}, sample, policy, seed)
     final = fits[UPDATED][sample.focus]
     fit, prior = final.model, Recalibration()
@@ -69,7 +70,12 @@ def update(model: Model, how: UpdateMethod, assessed: Assessed, workers: Workers
         if not fit.found_ > 0:
             raise InputError(
                 "No slope can be fitted: here the model's risks are all alike, go the wrong way, "
-                "or split the outcomes perfectly. Run it without --update to see its report."
+                "or split the outcomes perfectly.",
+                Message(
+                    "Run it without ",
+                    Setting(("update",), words="an update"),
+                    " to see its report.",
+                ),
             )
         line = prior.after(fit.line_)
         parameters = model.parameters.recalibrated(line)
@@ -79,4 +85,4 @@ def update(model: Model, how: UpdateMethod, assessed: Assessed, workers: Workers
     resampled = resample(
         {UPDATED: estimator}, sample, splits, policy=policy, seed=seed, workers=workers
     )
-    return Updated(parameters, final.threshold, summary, resampled.with_final(fits), repeats)
+    return Updated(parameters, final.threshold, summary, resampled.with_final(fits))

@@ -1,26 +1,31 @@
-"""Seeded cohorts with a known true risk. None of their patients is real."""
+"""Seeded cohorts with a known true risk. None of their patients is real.
+
+Each recipe has a module that draws a cohort shaped like its paper's, with the helpers in `draw`.
+`hospital` writes the exports from which a cohort is built.
+"""
 
 from collections.abc import Callable
-from importlib import import_module
-from typing import Any
 
-import pandas as pd
+from graftwise.errors import InputError, Setting, suggestion
+from graftwise.study.simulated.bleeding import bleeding_cohort
+from graftwise.study.simulated.candidemia import candidemia_cohort
+from graftwise.study.simulated.draw import Simulated
+from graftwise.study.simulated.pairs import pairs_cohort
+from graftwise.study.simulated.transplant import brief_cohort, transplant_cohort
 
-from graftwise._types import Floats
-from graftwise.errors import InputError, suggestion
-
-_MODULES = {
-    "transplant-infection": "transplant",
-    "massive-bleeding": "bleeding",
-    "candidemia": "candidemia",
-    "graft-survival": "pairs",
+_COHORTS: dict[str, Callable[..., Simulated]] = {
+    "transplant-infection": transplant_cohort,
+    "massive-bleeding": bleeding_cohort,
+    "candidemia": candidemia_cohort,
+    "graft-survival": pairs_cohort,
 }
 
 
-def simulator(recipe: str | None) -> Callable[..., tuple[pd.DataFrame, Floats, dict[str, Any]]]:
+def simulator(recipe: str | None) -> Callable[..., Simulated]:
     """The function that draws a recipe's cohort, given `n` and `seed`."""
     if recipe is None:
-        return import_module(f"{__name__}.transplant").brief_cohort
-    if (module := _MODULES.get(recipe)) is None:
-        raise InputError(f'There is no recipe "{recipe}". {suggestion(recipe, _MODULES)}')
-    return getattr(import_module(f"{__name__}.{module}"), f"{module}_cohort")
+        return brief_cohort
+    if recipe not in _COHORTS:
+        mend = suggestion(recipe, _COHORTS)
+        raise InputError(f'There is no recipe "{recipe}".', mend, setting=Setting(("recipe",)))
+    return _COHORTS[recipe]

@@ -1,14 +1,12 @@
 """Recipients of living-donor livers, mostly children, shaped like the cohort of Wakiya et al.
 (2025). The values and the true risk are invented."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from graftwise._types import Floats
-from graftwise.study.simulated.draw import Patients, Sheet
+from graftwise.study.simulated.draw import DrawnTable, Sampler, Simulated
 
 MASSIVE = 80  # mL/kg
 
@@ -86,9 +84,9 @@ _AGES = (0, 0.5, 1, 2, 6, 12, 18)
 _HEIGHTS, _MASS_INDICES = (50, 64, 72, 84, 112, 146, 163), (13, 16, 16.5, 16, 15.5, 18, 21.5)
 
 
-def bleeding_cohort(n: int = 290, seed: int = 0) -> tuple[pd.DataFrame, Floats, dict[str, Any]]:
+def bleeding_cohort(n: int = 290, seed: int = 0) -> Simulated:
     """The table, each patient's true risk of massive bleeding, and the settings of a study."""
-    draw, sheet = Patients(n, seed), Sheet()
+    draw, sheet = Sampler(n, seed), DrawnTable()
     sheet.add("patient_id", "Patient", np.array([f"SIM-{i + 1:04}" for i in range(n)]))
     _background(draw, sheet)
     for name, (label, unit, median, spread, digits, shared) in _LABORATORY.items():
@@ -123,7 +121,7 @@ def bleeding_cohort(n: int = 290, seed: int = 0) -> tuple[pd.DataFrame, Floats, 
     return pd.DataFrame(cells), expit(log_odds), settings
 
 
-def _background(draw: Patients, sheet: Sheet) -> None:
+def _background(draw: Sampler, sheet: DrawnTable) -> None:
     scores, years = (-3, -1.5, 0, 0.6, 1.3, 3), (0.1, 0.5, 1.4, 6, 18, 62)
     age = np.exp(np.interp(draw.score(age=0.98), scores, np.log(years))).round(1)
     sheet.add("age", "Age", age, unit="years")
@@ -175,7 +173,7 @@ def _true_log_odds(cells: dict[str, np.ndarray]) -> Floats:
     )
 
 
-def _course(draw: Patients, sheet: Sheet, log_odds: Floats) -> None:
+def _course(draw: Sampler, sheet: DrawnTable, log_odds: Floats) -> None:
     """With logistic noise, the loss passes the limit with just the true risk."""
     excess = (log_odds + draw.rng.logistic(size=draw.n)).clip(-7, 6)
     loss = MASSIVE * sheet.cells["weight"] * np.exp(0.36 * excess)

@@ -3,14 +3,11 @@
 The true risk of candidaemia is invented.
 """
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from graftwise._types import Floats
-from graftwise.study.simulated.draw import Patients, Sheet
+from graftwise.study.simulated.draw import DrawnTable, Sampler, Simulated
 
 # name: label, unit, median, spread of the logarithm, decimals, share blank, loadings on traits
 _TESTS: dict[str, tuple[str, str | None, float, float, int, float, dict[str, float]]] = {
@@ -46,11 +43,9 @@ _TESTS: dict[str, tuple[str, str | None, float, float, int, float, dict[str, flo
 EPISODES = 1.25  # for each patient, on average
 
 
-def candidemia_cohort(
-    n: int = 12_483, seed: int = 0
-) -> tuple[pd.DataFrame, Floats, dict[str, Any]]:
+def candidemia_cohort(n: int = 12_483, seed: int = 0) -> Simulated:
     """The table, each episode's true risk without the markers, and the settings of a study."""
-    draw, sheet = Patients(n, seed), Sheet()
+    draw, sheet = Sampler(n, seed), DrawnTable()
     who = np.sort(draw.rng.integers(2 * n, size=n) * round(n / EPISODES) // n)
     _, first, same = np.unique(who, return_index=True, return_inverse=True)
     sheet.add("patient", "Patient", np.array([f"SIM-{i + 1:05}" for i in same]))
@@ -76,15 +71,11 @@ def candidemia_cohort(
     )
     candida = draw.rng.random(n) < risk
     suspected = draw.rng.random(n) < 0.06 + 0.4 * risk
+    glucan = draw.skewed(30, 1.0, 0) * np.where(candida, 4, 1)
+    procalcitonin = draw.skewed(2, 1.5, 2, acute=0.4) / np.where(candida, 2, 1)
     for name, label, unit, values, share in (
-        ("bdg", "β-D-glucan", "pg/mL", draw.skewed(30, 1.0, 0) * np.where(candida, 4, 1), 0.01),
-        (
-            "pct",
-            "Procalcitonin",
-            "ng/mL",
-            draw.skewed(2, 1.5, 2, acute=0.4) / np.where(candida, 2, 1),
-            0.19,
-        ),
+        ("bdg", "β-D-glucan", "pg/mL", glucan, 0.01),
+        ("pct", "Procalcitonin", "ng/mL", procalcitonin, 0.19),
     ):
         ordered = suspected | (draw.rng.random(n) < share)
         sheet.add(name, label, np.where(ordered, values.round(2), np.nan), unit=unit)

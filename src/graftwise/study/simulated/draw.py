@@ -3,12 +3,16 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri
 
 from graftwise._types import Bools, Floats
 
+# The table, each row's true risk, and the settings of a study on it.
+Simulated = tuple[pd.DataFrame, Floats, dict[str, Any]]
 
-class Patients:
+
+class Sampler:
     """Draws for `n` patients. A value leans on hidden traits, named by keyword, by a loading."""
 
     def __init__(self, n: int, seed: int) -> None:
@@ -43,7 +47,7 @@ class Patients:
         return np.where(self.rng.random(self.n) < share, np.nan, values)
 
 
-class Sheet:
+class DrawnTable:
     """A table, with the study file's settings for its columns."""
 
     def __init__(self) -> None:

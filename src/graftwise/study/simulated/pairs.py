@@ -4,14 +4,13 @@ What the six published scores need beyond that table is invented, and so is the 
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from graftwise._types import Floats
-from graftwise.study.simulated.draw import Patients, Sheet
+from graftwise.study.simulated.draw import DrawnTable, Sampler, Simulated
 
 CENTRES, HORIZON, LONGEST = 11, 90, 1826
 _GROUPS = {"O": 0.43, "A": 0.44, "B": 0.09, "AB": 0.04}
@@ -95,9 +94,9 @@ def true_risk(pairs: pd.DataFrame) -> Floats:
 
 def pairs_cohort(
     n: int = 1003, seed: int = 0, truth: Callable[[pd.DataFrame], Floats] = true_risk
-) -> tuple[pd.DataFrame, Floats, dict[str, Any]]:
+) -> Simulated:
     """The table, each pair's true risk, and the settings of a study."""
-    draw, sheet = Patients(n, seed), Sheet()
+    draw, sheet = Sampler(n, seed), DrawnTable()
     sheet.add("patient", "Patient", np.array([f"SIM-{i + 1:05}" for i in range(n)]))
     sheet.add("centre", "Centre", np.array(list("ABCDEFGHIJK"))[draw.rng.integers(CENTRES, size=n)])
     _recipients(draw, sheet)
@@ -138,7 +137,7 @@ def pairs_cohort(
 
 
 def simulated_donors(n: int = 3, seed: int = 2) -> pd.DataFrame:
-    draw, sheet = Patients(n, seed), Sheet()
+    draw, sheet = Sampler(n, seed), DrawnTable()
     sheet.add("donor", "Donor", np.array([f"SIM-D{i + 1}" for i in range(n)]))
     _donors(draw, sheet)
     return pd.DataFrame(sheet.cells).drop(columns="cold_ischaemia_h")
@@ -146,7 +145,7 @@ def simulated_donors(n: int = 3, seed: int = 2) -> pd.DataFrame:
 
 def simulated_waiting_list(n: int = 120, seed: int = 3) -> pd.DataFrame:
     """With inactive candidates, exception points, limits on donors and a few blanks."""
-    draw, sheet = Patients(n, seed), Sheet()
+    draw, sheet = Sampler(n, seed), DrawnTable()
     sheet.add("candidate", "Candidate", np.array([f"SIM-C{i + 1:03}" for i in range(n)]))
     _recipients(draw, sheet)
     cells, rng = sheet.cells, draw.rng
@@ -161,7 +160,9 @@ def simulated_waiting_list(n: int = 120, seed: int = 3) -> pd.DataFrame:
     return pd.DataFrame(cells)
 
 
-def _body(draw: Patients, sheet: Sheet, whose: str, male: float, bmi: float, spread: float) -> None:
+def _body(
+    draw: Sampler, sheet: DrawnTable, whose: str, male: float, bmi: float, spread: float
+) -> None:
     men, label = draw.flag(male), whose.replace("donor_", "Donor ") or "Recipient "
     height = draw.normal(161, 7, 0) + 12 * men
     index = draw.skewed(bmi, spread, 1)
@@ -172,7 +173,7 @@ def _body(draw: Patients, sheet: Sheet, whose: str, male: float, bmi: float, spr
     sheet.add(f"{whose}bmi", f"{label}BMI", index, unit="kg/m²")
 
 
-def _recipients(draw: Patients, sheet: Sheet) -> None:
+def _recipients(draw: Sampler, sheet: DrawnTable) -> None:
     sheet.add("age", "Recipient age", draw.normal(53.2, 10, 0).clip(18, 73), unit="years")
     _body(draw, sheet, "", 0.722, 26.4, 0.165)
     urgency = {"elective": 0.868, "preferential": 0.042, "urgent": 0.09}
@@ -195,7 +196,7 @@ def _recipients(draw: Patients, sheet: Sheet) -> None:
     sheet.add("location", "Location", draw.graded(places, sick=0.7), levels=list(places))
 
 
-def _donors(draw: Patients, sheet: Sheet) -> None:
+def _donors(draw: Sampler, sheet: DrawnTable) -> None:
     age = draw.normal(54.3, 18, 0, old=0.95).clip(14, 86)
     sheet.add("donor_age", "Donor age", age, unit="years")
     _body(draw, sheet, "donor_", 0.583, 26.1, 0.15)

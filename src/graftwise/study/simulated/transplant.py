@@ -1,14 +1,12 @@
 """Liver-transplant recipients, shaped like the tables of "Intuitive Risk Equation for
 Post-Transplant Bloodstream Infection Prediction". The true risk is invented."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from graftwise._types import Floats
-from graftwise.study.simulated.draw import Patients, Sheet
+from graftwise.study.simulated.draw import DrawnTable, Sampler, Simulated
 
 # name: label, unit, median, spread of the logarithm, decimals, loadings on shared traits
 _LABORATORY: dict[str, tuple[str, str | None, float, float, int, dict[str, float]]] = {
@@ -67,9 +65,9 @@ _CONSCIOUSNESS = {
 }
 
 
-def transplant_cohort(n: int = 245, seed: int = 0) -> tuple[pd.DataFrame, Floats, dict[str, Any]]:
+def transplant_cohort(n: int = 245, seed: int = 0) -> Simulated:
     """The table, each patient's true risk of infection, and the settings of a study on it."""
-    draw, sheet = Patients(n, seed), Sheet()
+    draw, sheet = Sampler(n, seed), DrawnTable()
     sheet.add("patient_id", "Patient", np.array([f"SIM-{i + 1:04}" for i in range(n)]))
     _background(draw, sheet)
     _laboratory(draw, sheet)
@@ -104,7 +102,7 @@ def transplant_cohort(n: int = 245, seed: int = 0) -> tuple[pd.DataFrame, Floats
     return pd.DataFrame(sheet.cells), risk, settings
 
 
-def brief_cohort(n: int = 245, seed: int = 0) -> tuple[pd.DataFrame, Floats, dict[str, Any]]:
+def brief_cohort(n: int = 245, seed: int = 0) -> Simulated:
     """The same patients for a quick first look, with little of the admission or the serology."""
     frame, risk, settings = transplant_cohort(n, seed)
     names = list(frame)
@@ -115,7 +113,7 @@ def brief_cohort(n: int = 245, seed: int = 0) -> tuple[pd.DataFrame, Floats, dic
     return frame.drop(columns=list(spare)), risk, settings | {"columns": columns}
 
 
-def _background(draw: Patients, sheet: Sheet) -> None:
+def _background(draw: Sampler, sheet: DrawnTable) -> None:
     sheet.add("age", "Age", draw.normal(54.5, 10.3, 0).clip(18, 78), unit="years")
     sheet.add("sex", "Sex", draw.graded({"female": 0.28, "male": 0.72}, build=0.8))
     sheet.add("weight", "Weight", draw.normal(66, 11.5, 1, build=0.6), unit="kg")
@@ -138,7 +136,7 @@ def _background(draw: Patients, sheet: Sheet) -> None:
         sheet.add(f"crrt_{at}", f"Renal replacement {when}", filtered)
 
 
-def _laboratory(draw: Patients, sheet: Sheet) -> None:
+def _laboratory(draw: Sampler, sheet: DrawnTable) -> None:
     for at, when in _MOMENTS.items():
         for table, sample in ((_LABORATORY, draw.skewed), (_NORMAL, draw.normal)):
             for name, (label, unit, centre, spread, digits, shared) in table.items():
@@ -150,7 +148,7 @@ def _laboratory(draw: Patients, sheet: Sheet) -> None:
                 sheet.add(f"{name}_{at}", f"{label} {when}", values, unit=unit)
 
 
-def _serology(draw: Patients, sheet: Sheet) -> None:
+def _serology(draw: Sampler, sheet: DrawnTable) -> None:
     """Typed as that paper's laboratory reports it."""
     titres = {
         "cmv_igg": ("CMV IgG", 62, 0.6, 0.96),
@@ -175,7 +173,7 @@ def _serology(draw: Patients, sheet: Sheet) -> None:
     sheet.add("hcv_ab", "HCV antibody", draw.graded({"Positive": 0.05, "Negative": 0.95}, hbv=0.9))
 
 
-def _surgery(draw: Patients, sheet: Sheet) -> None:
+def _surgery(draw: Sampler, sheet: DrawnTable) -> None:
     sheet.add("donor_type", "Donor", draw.graded({"living": 0.49, "deceased": 0.51}, liver=0.7))
     for name, label, median in (
         ("rbc", "Red cells", 8),

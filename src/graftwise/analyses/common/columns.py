@@ -20,8 +20,8 @@ POOLED, OR_BLANK = "rarer levels", " or blank"
 
 
 @dataclass(frozen=True)
-class Described:
-    """`values` holds numbers, or places in `levels`; NaN where blank."""
+class CodedColumn:
+    """A column for the sample's rows: numbers, or places in `levels`. A blank is NaN."""
 
     name: str
     label: str
@@ -48,18 +48,20 @@ class Described:
             return " or ".join(names)
         ends = [self.cuts[k] for k in (places[0] - 1, places[-1]) if 0 <= k < len(self.cuts)]
         blank = any(name.endswith(OR_BLANK) for name in names)
-        return _bands(ends, self.unit)[bool(places[0] and ends)] + OR_BLANK * blank
+        return _bands(ends, self.unit)[bool(places[0] and ends)] + (OR_BLANK if blank else "")
 
 
 def check_columns(cohort: Cohort, names: Iterable[str], purpose: str) -> None:
     for name in names:
         require(cohort.table, name, purpose)
         if name in cohort.identifiers:
-            raise InputError(f'"{name}" is an identifier, so it cannot serve for {purpose}.')
+            cause = f'"{name}" is an identifier, so it cannot serve for {purpose}.'
+            raise InputError(cause, column=name)
         if not _describable(cohort, name):
             raise InputError(
-                f'"{name}" holds neither numbers nor categories, so it cannot serve for {purpose}. '
-                "Choose another column, or set its type under [columns]."
+                f'"{name}" holds neither numbers nor categories, so it cannot serve for {purpose}.',
+                "Choose another column, or set its type under [columns].",
+                column=name,
             )
 
 
@@ -85,7 +87,7 @@ def as_read(cohort: Cohort, name: str) -> pd.Series:
     return within(column, limits)[0] if limits else column
 
 
-def describe(cohort: Cohort, name: str, fewest: int = 1, most: int = MOST_LEVELS) -> Described:
+def code_column(cohort: Cohort, name: str, fewest: int = 1, most: int = MOST_LEVELS) -> CodedColumn:
     """A column for the sample's rows. Up to `most` levels of `fewest` patients are named."""
     column, fewest = as_read(cohort, name), max(fewest, cohort.sample.suppress_below)
     label, unit = cohort.label(name), cohort.unit(name)
@@ -97,7 +99,7 @@ def describe(cohort: Cohort, name: str, fewest: int = 1, most: int = MOST_LEVELS
         known = values[~np.isnan(values)]
         ends = np.unique([known.min(), known.max()]) if len(known) else known
         if not len(known) or (ends % 1).any() or not np.isin(known, ends).all():
-            return Described(name, label, unit, values)
+            return CodedColumn(name, label, unit, values)
         # At most two whole numbers are codes, as they are for the models.
         codes = np.where(np.isnan(values), -1, np.searchsorted(ends, values))
         names, ordered = [f"{end:.0f}" for end in ends], True
@@ -107,11 +109,13 @@ def describe(cohort: Cohort, name: str, fewest: int = 1, most: int = MOST_LEVELS
     place = np.append(np.full(len(names), float(len(common))), np.nan)
     place[common] = np.arange(len(common))
     pooled = bool(len(common) < np.count_nonzero(counts))
-    levels = (*(names[c] for c in common), *[POOLED] * pooled)
-    return Described(name, label, None, place[codes], levels, pooled, ordered)
+    levels = [names[c] for c in common] + ([POOLED] if pooled else [])
+    return CodedColumn(name, label, None, place[codes], tuple(levels), pooled, ordered)
 
 
-def in_groups(column: Described, disclosure: Disclosure, cuts: Sequence[float] = ()) -> Described:
+def in_groups(
+    column: CodedColumn, disclosure: Disclosure, cuts: Sequence[float] = ()
+) -> CodedColumn:
     """The column as every table shows it: in groups of which none, nor the blanks, is small.
 
     A number is put in bands, at `cuts` or else in rough thirds.
@@ -123,8 +127,8 @@ def in_groups(column: Described, disclosure: Disclosure, cuts: Sequence[float] =
     kept = [place for place in range(size) if into[place] == place]
     levels = [
         column.levels[place]
-        + f" or {POOLED}" * bool((into[:-1] == place).sum() > 1)
-        + OR_BLANK * bool(into[-1] == place and not column.known.all())
+        + (f" or {POOLED}" if (into[:-1] == place).sum() > 1 else "")
+        + (OR_BLANK if into[-1] == place and not column.known.all() else "")
         for place in kept
     ]
     places = np.full(size + 1, np.nan)
@@ -137,7 +141,7 @@ def in_groups(column: Described, disclosure: Disclosure, cuts: Sequence[float] =
     )
 
 
-def _thirds(column: Described, disclosure: Disclosure) -> list[float]:
+def _thirds(column: CodedColumn, disclosure: Disclosure) -> list[float]:
     """Round cut-points that make up to three bands of like size."""
     thirds = disclosure.quantiles(column.values, [1 / 3, 2 / 3])
     if not thirds or not (ends := disclosure.ends(column.values)):
@@ -150,7 +154,7 @@ def _thirds(column: Described, disclosure: Disclosure) -> list[float]:
     return [cut for cut in cuts if cut > ends[0]] or [round(cuts[0] + 10.0**-places, places)]
 
 
-def _in_bands(column: Described, disclosure: Disclosure, cuts: Sequence[float]) -> Described:
+def _in_bands(column: CodedColumn, disclosure: Disclosure, cuts: Sequence[float]) -> CodedColumn:
     """A cut-point that would leave a band with few patients is dropped."""
     values = column.values
     cuts = spaced(cuts, lambda low, high: not disclosure.few((values >= low) & (values < high)))
@@ -163,6 +167,6 @@ def _bands(cuts: Sequence[float], unit: str | None) -> tuple[str, ...]:
     return tuple(band + after for band in band_labels(cuts))
 
 
-def repeated(patients: Ints) -> bool:
-    """Whether any patient, of those numbered from 0, has several rows."""
-    return bool(patients.max() + 1 < len(patients))
+def clusters(patients: Ints, rows: Ints | Bools) -> Ints | None:
+    """The patients of these rows, for a robust variance. None if nobody has several rows."""
+    return patients[rows] if patients.max() + 1 < len(patients) else None
