@@ -7,7 +7,7 @@ from pydantic import Field
 
 from graftwise._records import Record
 from graftwise.analyses.base import Analysis, Context, Output, Skipped
-from graftwise.analyses.common.described import as_read
+from graftwise.analyses.common.columns import as_read
 from graftwise.errors import InputError, TooRare, listing
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_columns import describe
