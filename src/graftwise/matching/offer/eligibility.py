@@ -46,7 +46,7 @@ class Eligibility(NamedTuple):
 
 
 def find_limits(pairs: Pairs, asked: DonorLimits) -> list[Limit]:
-    """Those in the settings, and columns named as max_donor_age or accepts_dcd are."""
+    """The limits that the settings name, and columns with names such as max_donor_age."""
     waiting = pairs.waiting
     named = {
         waiting.require(column, "a limit"): (kind, target)
@@ -131,9 +131,8 @@ def _apply(pairs: Pairs, limit: Limit) -> tuple[Texts, Bools]:
     broken, kept = (least > own, most <= own) if kind == "max" else (most < own, least >= own)
     side = "above" if kind == "max" else "below"
     for pair in np.flatnonzero(broken):
-        value = (
-            "" if least[pair] < most[pair] or np.isnan(theirs[pair]) else f" of {theirs[pair]:g}"
-        )
+        exact = not (least[pair] < most[pair] or np.isnan(theirs[pair]))
+        value = f" of {theirs[pair]:g}" if exact else ""
         why[pair] = f"the offer's {name}{value} is {side} this candidate's limit of {own[pair]:g}"
     return why, wrong | (~np.isnan(own) & ~broken & ~kept)
 

@@ -48,7 +48,7 @@ class Donor(NamedTuple):
 
 @dataclass(frozen=True)
 class Ranking:
-    """It holds patients' data."""
+    """All that an offer's page and table are made from. It holds patients' data."""
 
     model: Model
     evidence: Evidence

@@ -29,6 +29,8 @@ _TYPES = {
 
 @dataclass(frozen=True)
 class Candidates:
+    """The waiting list, once it is read. All but `warnings` have an entry for each candidate."""
+
     names: Texts
     queue: Queue
     basis: Texts  # what each score is, such as "MELD"; or why there is none
@@ -132,16 +134,13 @@ def _meld(file: PeopleFile, age: Floats, bad_age: Texts) -> tuple[Floats, Texts]
     columns, lacking = _meld_inputs(file)
     if lacking:
         if not (name or _score_column(file) or file.role("exception")):
-            either_role = Message(role_setting("meld"), " or ", role_setting("score"))
+            roles = Message(role_setting("meld"), " or ", role_setting("score"))
             raise file.error(
                 "The waiting list has no MELD and no allocation score.",
-                Message(
-                    "Name one with ", either_role, f". To compute MELD, add {'; '.join(lacking)}."
-                ),
+                Message("Name one with ", roles, f". To compute MELD, add {'; '.join(lacking)}."),
             )
-        why_not = np.where(
-            faults != "", faults, f"{name or _score_column(file) or 'MELD'} is blank"
-        )
+        blank = f"{name or _score_column(file) or 'MELD'} is blank"
+        why_not = np.where(faults != "", faults, blank)
     else:
         file.used.update(columns.values())
         inputs = {keyword: file.bounded(own) for keyword, own in columns.items()}
