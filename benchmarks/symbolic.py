@@ -30,7 +30,7 @@ from threadpoolctl import threadpool_limits
 from graftwise.errors import CellWarning
 from graftwise.models.symbolic import SymbolicScore
 from graftwise.models.symbolic.evolution import MutationRates, Size, evolve
-from graftwise.models.symbolic.fitness import Problem, Scratch, judge
+from graftwise.models.symbolic.fitness import RuleTable, Scratch, judge
 from graftwise.models.symbolic.fitting import RIDGE
 from graftwise.prepare.bins import Binned
 from graftwise.prepare.rules import Rules, learn_rules
@@ -94,7 +94,7 @@ def race(peer_python: str = sys.executable, table: str = "bacteremia", size: Siz
     seconds = []
     for _ in range(4):  # the first loads the kernels
         start = time.process_time()
-        problem = Problem.pose(met, y[train].astype(float), np.ones(len(train)), RIDGE)
+        problem = RuleTable.pose(met, y[train].astype(float), np.ones(len(train)), RIDGE)
         found = evolve(problem, size, RATES, PARSIMONY, np.random.default_rng(0), size.generations)
         seconds.append(time.process_time() - start)
     _, intercept, scale = judge(problem, found.leaves, Scratch.of(problem))

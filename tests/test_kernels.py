@@ -1,11 +1,8 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-
-import graftwise
 
 MODULE = """
 from graftwise._kernels import kernel
@@ -14,7 +11,7 @@ from graftwise._kernels import kernel
 def half(x):
     return x / 2
 
-@kernel(error_model="numpy")
+@kernel(inline="always")
 def over(x):
     return half(1.0) / x
 
@@ -35,8 +32,3 @@ def test_kernels_run_from_a_read_only_install(tmp_path, has_home):
     assert done.stdout == "0.25 inf\n"
     assert any(tmp_path.rglob("*.nbc")) == has_home
     assert done.stderr.count("NUMBA_CACHE_DIR") == (not has_home)
-
-
-def test_nothing_compiles_in_any_other_way():
-    sources = Path(graftwise.__file__).parent.rglob("*.py")
-    assert [f.name for f in sources if "njit" in f.read_text(encoding="utf-8")] == ["_kernels.py"]

@@ -5,22 +5,22 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
-from numba import njit
+from numba import njit  # noqa: TID251
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """``@kernel`` or ``@kernel(fastmath=True)``: numba's `njit`, kept on disk where it can be.
 
     numba tries NUMBA_CACHE_DIR, the package's folder and the user's cache, and raises if it may
-    write to none.
+    write to none. Dividing by zero gives infinity, as in NumPy: a check would slow every loop.
     """
     if function is None:
         return partial(kernel, **options)
     try:
-        return njit(function, cache=True, **options)
+        return njit(function, cache=True, error_model="numpy", **options)
     except RuntimeError:
         _warn_once()
-        return njit(function, **options)
+        return njit(function, error_model="numpy", **options)
 
 
 @cache

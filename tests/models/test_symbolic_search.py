@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from graftwise.models.symbolic import trees
 from graftwise.models.symbolic.evolution import PATIENCE, MutationRates, Size, evolve
-from graftwise.models.symbolic.fitness import ADD, Problem, Scratch, judge
+from graftwise.models.symbolic.fitness import ADD, RuleTable, Scratch, judge
 from graftwise.models.symbolic.reduction import reduce
 from graftwise.models.symbolic.shrinkage import trusted_slope
 from graftwise.models.symbolic.tuning import tune
@@ -22,7 +22,7 @@ def posed(seed=0, rows=400, rules=6, base=-2.0, effect=1.0, ridge=2.0):
     rng = np.random.default_rng(seed)
     met = (rng.random((rules, rows)) < 0.4).astype(np.uint8)
     y = (rng.random(rows) < expit(base + effect * (2.0 * met[0] + met[1]))).astype(float)
-    return Problem.pose(met, y, rng.uniform(0.5, 2, rows), ridge), y
+    return RuleTable.pose(met, y, rng.uniform(0.5, 2, rows), ridge), y
 
 
 def judged(problem, leaves):
@@ -128,7 +128,7 @@ def test_breeding_finds_what_as_many_random_trees_do_not():
 def test_reduction_drops_noise_first_and_cancels_opposites():
     problem, y = posed(rows=3000)
     problem.met[5] = 1 - problem.met[1]
-    problem = Problem.pose(problem.met, y, problem.weight, 2.0)
+    problem = RuleTable.pose(problem.met, y, problem.weight, 2.0)
     rules = [Rule(k, "≥", 1, (False, True)) for k in range(5)] + [Rule(1, "<", 1, (True, False))]
     path = reduce(problem, np.array([3, 1, 1, 5, 0, 0], np.int32), rules)
     assert (path.rules.tolist(), path.points.tolist()) == ([0, 1, 3], [2, 1, 1])

@@ -64,7 +64,7 @@ def _learn(
         intercept -= np.diff(mean**2 / variance + np.log(variance), axis=0).sum() / 2
         linear[numbers] = np.diff(mean / variance, axis=0)
         quadratic[numbers] = -np.diff(1 / variance, axis=0) / 2
-    # CategoricalNB takes no imputed flag, which is a fraction.
+    # CategoricalNB would count an imputed flag, which is a fraction such as 0.6, as 0.
     classes = np.array([1 - y, y]) * weight
     totals, sizes = classes @ X, classes.sum(axis=1)
     for flags in categories:

@@ -59,7 +59,7 @@ class Booster:
         return trees
 
 
-@kernel(error_model="numpy")
+@kernel
 def _split(
     codes: Codes, sizes: Ints, seen: Ints, rows: Ints, pulls: Floats, least: float, bins: Floats
 ) -> tuple[int, int, float, float]:
@@ -93,7 +93,7 @@ def _split(
     return found
 
 
-@kernel(error_model="numpy")
+@kernel
 def _boost(
     codes: Codes,
     sizes: Ints,

@@ -28,8 +28,10 @@ class ExistingScore(BaseEstimator):
         x, y, weight = score[known], y[known], weight[known]
         if len(np.unique(y)) < 2:
             raise InputError(
-                f'"{self.column}" is blank for all the patients with the event, or all without it, '
-                "in one of the training sets. Fill it in, or remove it from [beat]."
+                f'"{self.column}" is blank for all the patients with the event, or all without '
+                "it, in one of the training sets.",
+                "Fill it in, or remove it from [beat].",
+                column=self.column,
             )
         self.centre_, self.spread_ = float(x.mean()), float(x.std() or 1.0)
         x = (x - self.centre_) / self.spread_

@@ -12,6 +12,7 @@ from sklearn.linear_model import lasso_path
 
 from graftwise._types import Floats
 from graftwise.models.base import Training
+from graftwise.models.calibration import cross_entropy
 from graftwise.models.design_matrix import padded
 from graftwise.models.linear import LinearModel, LogisticEquation
 from graftwise.models.tuning import TunedModel, gathered
@@ -72,7 +73,7 @@ class RidgeLogistic(_Penalised):
         def cost(fit: Floats, penalty: float) -> tuple[float, Floats]:
             odds, slopes = fit[0] + X @ fit[1:], fit[1:]
             error = share * (expit(odds) - y)
-            loss = share @ (np.logaddexp(0, odds) - y * odds) + penalty * (slopes @ slopes) / 2
+            loss = cross_entropy(odds, y, share) + penalty * (slopes @ slopes) / 2
             return loss, np.concatenate([[error.sum()], error @ X + penalty * slopes])
 
         fit = np.append(logit(share @ y), np.zeros(X.shape[1]))
@@ -103,15 +104,18 @@ class LassoLogistic(_Penalised):
 def _lasso(
     X: Floats, y: Floats, weight: Floats, penalty: float, fit: LogisticEquation
 ) -> LogisticEquation:
-    """Proximal Newton steps from `fit`. liblinear would penalise the intercept; saga is slow."""
+    """Proximal Newton steps from `fit`, each solved by scikit-learn's `lasso_path`.
+
+    Its liblinear would penalise the intercept, and its saga takes six times as long.
+    """
 
     def cost(equation: LogisticEquation) -> float:
-        odds = equation[0] + X @ equation[1]
-        return weight @ (np.logaddexp(0, odds) - y * odds) + penalty * np.abs(equation[1]).sum()
+        odds = equation.intercept + X @ equation.coefficients
+        return cross_entropy(odds, y, weight) + penalty * np.abs(equation.coefficients).sum()
 
     before = cost(fit)
     for _ in range(50):
-        odds = fit[0] + X @ fit[1]
+        odds = fit.intercept + X @ fit.coefficients
         risk = expit(odds)
         variance = np.maximum(risk * (1 - risk), 1e-5)
         mass, target = weight * variance, odds + (y - risk) / variance
@@ -122,7 +126,7 @@ def _lasso(
                 (X - centre) * root[:, None],
                 (target - level) * root,
                 alphas=[penalty / len(y)],
-                coef_init=fit[1].copy(),
+                coef_init=fit.coefficients.copy(),
                 tol=1e-6,
             )[1][:, 0]
         step = LogisticEquation(float(level - centre @ slopes), slopes)

@@ -1,4 +1,9 @@
-"""Compiled logistic regression on a few terms, from weights and target totals alone."""
+"""Compiled logistic regression on a few terms, by Newton's method.
+
+It needs only each row's weight and each term's total of the target, so rows that are alike can be
+pooled, and it can hold a coefficient to one sign. The score's search makes thousands of such fits:
+one of 100 rows and 11 terms takes 12 µs here, and 240 µs by `stats.newton.maximise`.
+"""
 
 import math
 
@@ -6,20 +11,18 @@ import numpy as np
 
 from graftwise._kernels import kernel
 from graftwise._types import Floats
-from graftwise.models import series
+from graftwise.models import fast_math
 
 # A Newton step promises half of what is left to gain where the outcomes separate, and else more.
 _MARGIN = 3.0
 
-compiled = kernel(error_model="numpy")  # checks for division by zero would slow every loop
 
-
-@compiled
+@kernel
 def sigmoid(eta: float) -> float:
     return 1.0 / (1.0 + math.exp(-max(eta, -700.0)))
 
 
-@compiled
+@kernel
 def cholesky(matrix: Floats) -> None:
     """Overwrite the lower triangle with its Cholesky factor."""
     for b in range(len(matrix)):  # by column, whose entries do not wait for one another
@@ -30,7 +33,7 @@ def cholesky(matrix: Floats) -> None:
             matrix[a, b] = math.sqrt(max(rest, 1e-12)) if a == b else rest / matrix[b, b]
 
 
-@kernel(error_model="numpy", fastmath=True)
+@kernel(fastmath=True)
 def _evaluate(
     columns: Floats, weight: Floats, totals: Floats, ridge: float, beta: Floats, risk: Floats
 ) -> float:
@@ -45,13 +48,13 @@ def _evaluate(
             risk[q] += columns[a, q] * own
     for q in range(len(risk)):
         eta = risk[q]
-        small = series.exp(-abs(eta))
+        small = fast_math.exp(-abs(eta))
         risk[q] = (1.0 if eta > 0 else small) / (1.0 + small)
-        loss += weight[q] * (max(eta, 0.0) + series.log1p(small))
+        loss += weight[q] * (max(eta, 0.0) + fast_math.log1p(small))
     return loss
 
 
-@kernel(error_model="numpy", fastmath=True)
+@kernel(fastmath=True)
 def derivatives(
     columns: Floats, weight: Floats, risk: Floats, spread: Floats, slope: Floats, hessian: Floats
 ) -> None:
@@ -70,7 +73,7 @@ def derivatives(
             hessian[a, b] = total
 
 
-@compiled
+@kernel
 def newton(
     design: Floats,
     weight: Floats,

@@ -19,17 +19,18 @@ def check_whole(option: str, value: object, most: int = 10**9, least: int = 1) -
     whole = isinstance(value, Integral) and not isinstance(value, bool)
     if not whole or not least <= cast(int, value) <= most:
         span = f"from {least} to {most:,}" if most < 10**9 else f"of {least} or more"
-        raise InputError(f"{option} is {value!r}. Give a whole number {span}.")
+        raise InputError(f"{option} is {value!r}.", f"Give a whole number {span}.")
 
 
 def check_choice(option: str, value: object, choices: Iterable[str]) -> None:
     if value not in (choices := list(choices)):
-        raise InputError(f"{option} is {value!r}. Choose from {listing(choices)}.")
+        raise InputError(f"{option} is {value!r}.", f"Choose from {listing(choices)}.")
 
 
 def check_column(option: str, name: str, data: Training) -> None:
     if name not in data.columns:
-        raise InputError(f'{option}: there is no column "{name}". {suggestion(name, data.columns)}')
+        mend = suggestion(name, data.columns)
+        raise InputError(f'{option}: there is no column "{name}".', mend, column=name)
 
 
 def checked_directions(given: Mapping[str, str | int] | None, data: Training) -> dict[str, int]:
@@ -38,11 +39,14 @@ def checked_directions(given: Mapping[str, str | int] | None, data: Training) ->
     for name, direction in (given or {}).items():
         check_column("directions", name, data)
         if not isinstance(direction, str | Integral) or direction not in _DIRECTIONS:
-            raise InputError(f'The direction of "{name}" is {direction!r}. Use "up" or "down".')
+            raise InputError(
+                f'The direction of "{name}" is {direction!r}.', 'Use "up" or "down".', column=name
+            )
         if any(v.name == name and not _has_order(v) for v in data.variables):
             raise InputError(
-                f'"{name}" has a direction, but its levels have no order. Give their order, '
-                "or remove the direction."
+                f'"{name}" has a direction, but its levels have no order.',
+                "Give their order, or remove the direction.",
+                column=name,
             )
         directions[name] = _DIRECTIONS[direction]
     return directions
@@ -60,7 +64,9 @@ def checked_cuts(
         if not 1 <= len(values) <= MOST_CUTS:
             raise InputError(f'Give "{name}" from 1 to {MOST_CUTS} cut-points.')
         if any(v.name == name and v.levels and not v.coded for v in data.variables):
-            raise InputError(f'"{name}" is a category, so it takes no cut-points. Remove them.')
+            raise InputError(
+                f'"{name}" is a category, so it takes no cut-points.', "Remove them.", column=name
+            )
         cuts[name] = values.tolist()
     return cuts
 

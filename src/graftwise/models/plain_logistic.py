@@ -1,31 +1,20 @@
 """Multiple logistic regression by maximum likelihood."""
 
 import warnings
-from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from graftwise._types import Floats
 from graftwise.models.base import Training
 from graftwise.models.design_matrix import padded
-from graftwise.models.linear import LinearModel
+from graftwise.models.linear import LinearModel, LogisticEquation
 from graftwise.models.tuning import FOLDS, out_of_fold
 from graftwise.prepare.matrix import Design
 
 # Prior variances of a standardised coefficient. The first only shares out collinear ones.
 FLAT, WEAK = 1e6, 2.5**2
 CERTAIN = 10.0  # log-odds beyond this, 1 in 22,000, are taken for separation
-
-
-class _Equation(NamedTuple):
-    intercept: float
-    coefficients: Floats
-    separated: bool
-
-    def risk(self, X: Floats) -> Floats:
-        return expit(self.intercept + X @ self.coefficients)
 
 
 class PlainLogistic(LinearModel):
@@ -39,15 +28,17 @@ class PlainLogistic(LinearModel):
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         self.design_ = Design.learn(data)
         X = self.design_.centred(data)
-        self.intercept_, self.coefficients_, self.separated_ = _learn(X, data.y, data.weight)
-        return out_of_fold(_learn, X, data, data.inner_folds(FOLDS, rng))
+        equation, self.separated_ = _learn(X, data.y, data.weight)
+        self.intercept_, self.coefficients_ = equation
+        return out_of_fold(lambda *rows: _learn(*rows)[0], X, data, data.inner_folds(FOLDS, rng))
 
 
-def _learn(X: Floats, y: Floats, weight: Floats) -> _Equation:
+def _learn(X: Floats, y: Floats, weight: Floats) -> tuple[LogisticEquation, bool]:
+    """The fit, and whether the outcomes were separated."""
     for variance in (FLAT, WEAK):
         fit = LogisticRegression(C=variance, solver="newton-cholesky", tol=1e-10, max_iter=30)
         with warnings.catch_warnings(action="ignore"):  # of the separation that is tested below
             fit.fit(padded(X), y, weight)
         if np.abs(fit.decision_function(padded(X))).max() < CERTAIN:
             break
-    return _Equation(float(fit.intercept_[0]), fit.coef_[0, : X.shape[1]], variance == WEAK)
+    return LogisticEquation(float(fit.intercept_[0]), fit.coef_[0, : X.shape[1]]), variance == WEAK

@@ -61,7 +61,7 @@ class Tuning(Record):
     def __str__(self) -> str:
         chosen = ", ".join(f"{name} = {value:.3g}" for name, value in self.chosen.items())
         how = f"{self.folds}-fold cross-validated" if self.folds else "out-of-bag"
-        tried = f"{self.tried} setting{'s' * (self.tried != 1)}"
+        tried = "1 setting" if self.tried == 1 else f"{self.tried} settings"
         return f"Of {tried}, {how} {CRITERIA[self.criterion]} chose {chosen}. {self.note}".strip()
 
 
@@ -98,9 +98,7 @@ class TunedModel(RiskModel):
             return Trial(settings, risk, loss, -loss)
         if self.criterion == "auc":
             return Trial(settings, risk, loss, influence.auc(data.y, risk, data.weight).value)
-        called = risk >= stats.youden_threshold(data.y, risk, data.weight).threshold
-        rates = [np.average(called[data.y == k], weights=data.weight[data.y == k]) for k in (0, 1)]
-        return Trial(settings, risk, loss, float(rates[1] - rates[0]))
+        return Trial(settings, risk, loss, stats.youden_threshold(data.y, risk, data.weight).index)
 
     def _follow(self, path: Iterable[Trial], patience: int) -> list[Trial]:
         """Ever more flexible candidates, until `patience` in a row have improved nothing."""

@@ -6,7 +6,7 @@ from types import ModuleType
 import numpy as np
 
 from graftwise._types import Codes, Floats, Ints
-from graftwise.errors import InputError
+from graftwise.errors import InputError, Message, Setting
 from graftwise.models.base import Training
 from graftwise.models.binned_tree import BinnedTree
 from graftwise.models.boosted_trees import ROW_SHARE, Plan
@@ -17,9 +17,13 @@ def load_xgboost() -> ModuleType:
         import xgboost
     except (ImportError, OSError, ValueError) as error:  # its XGBoostError is a ValueError
         raise InputError(
-            "This study asks for XGBoost, which cannot load on this computer. On a Mac it needs "
-            'OpenMP: run "brew install libomp". Or use Graftwise\'s own boosted trees, which are '
-            'as accurate: in the study file, under [models.boosting], set library = "graftwise".'
+            "This study asks for XGBoost, which cannot load on this computer.",
+            Message(
+                'On a Mac it needs OpenMP: run "brew install libomp". Or use Graftwise\'s own '
+                "boosted trees, which are as accurate: set ",
+                Setting(("models", "boosting", "library"), "graftwise"),
+                ".",
+            ),
         ) from error
     return xgboost
 

@@ -129,7 +129,7 @@ def refuse(bad: Bools, values: Floats, name: str, mend: str) -> None:
         raise InputError(
             f"{name} is {values[first]} at position {first} ({bad.sum()} of {len(bad)} values "
             "cannot be used).",
-            f"{mend}",
+            mend,
         )
 
 

@@ -45,7 +45,7 @@ def random_effects(
     """
     methods = {"reml": ("REML", _reml), "paule-mandel": ("Paule-Mandel", _paule_mandel)}
     if method not in methods:
-        raise InputError(f'There is no method "{method}".', f"{suggestion(method, methods)}")
+        raise InputError(f'There is no method "{method}".', suggestion(method, methods))
     values = numbers(estimates, "estimates")
     within = numbers(variances, "variances", k := len(values))
     if k < 2:

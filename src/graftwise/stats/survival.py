@@ -79,7 +79,7 @@ def kaplan_meier(
     ([1.0, 0.75], 2.5)
     """
     if interval not in (kinds := ("log-log", "log")):
-        raise InputError(f'There is no interval "{interval}".', f"{suggestion(interval, kinds)}")
+        raise InputError(f'There is no interval "{interval}".', suggestion(interval, kinds))
     table = LifeTable(*follow_up(time, event, competing=False))
     survival = table.survival
     se = survival * np.sqrt(np.cumsum(table.greenwood))

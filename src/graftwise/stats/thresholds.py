@@ -80,9 +80,7 @@ def at_threshold(
     The intervals take the threshold as fixed: one chosen on these same rows flatters the result.
     """
     if interval not in _INTERVALS:
-        raise InputError(
-            f'There is no interval "{interval}".', f"{suggestion(interval, _INTERVALS)}"
-        )
+        raise InputError(f'There is no interval "{interval}".', suggestion(interval, _INTERVALS))
     rows = sample(y, sample_weight, groups)
     cut = single(threshold, "threshold")
     positive, event = rows.score(risk) >= cut, rows.y == 1

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from graftwise._types import Bools, Floats, Ints
+from graftwise.stats.newton import LogisticLikelihood
 
 ROUNDS = 20
 VARIANCES = (1e-4, 10.0)  # the least and the most that a coefficient's prior may have
@@ -67,10 +68,11 @@ class Additive:
         beta, variances = np.zeros(len(group)), np.where(group == 0, FLAT, 0.1)
         beta[0] = logit(np.average(y, weights=weight))
         for _ in range(ROUNDS):
-            risk = expit(terms @ beta)
-            scaled = terms * np.sqrt(weight * risk * (1 - risk))[:, None]
-            covariance = np.linalg.inv(scaled.T @ scaled + np.diag(1 / variances))
-            step = covariance @ ((weight * (y - risk)) @ terms - beta / variances)
+            # One step between updates of the penalties, so `maximise` would only repeat work.
+            likelihood = LogisticLikelihood(terms, y, weight, precision=1 / variances)
+            score, information = likelihood.derivatives(beta)
+            covariance = np.linalg.inv(information)
+            step = covariance @ score
             beta += step / max(np.abs(terms @ step).max() / LONGEST_STEP, 1)
             freedom = np.bincount(group, 1 - covariance.diagonal() / variances)
             learned = np.bincount(group, beta**2) / freedom.clip(1e-9)

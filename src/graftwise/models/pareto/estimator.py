@@ -12,7 +12,7 @@ from graftwise._words import plain
 from graftwise.modelfile.parameters.features import stored_design
 from graftwise.modelfile.parameters.linear import NetworkParameters
 from graftwise.models.base import Training
-from graftwise.models.calibration import intercept_for
+from graftwise.models.calibration import cross_entropy, intercept_for, recalibrated
 from graftwise.models.design_matrix import DesignMatrixModel
 from graftwise.models.options import EFFORTS, check_choice, check_whole
 from graftwise.models.pareto import regularisation
@@ -184,7 +184,7 @@ class ParetoNetwork(DesignMatrixModel):
             return [(ccr, odds), (ms, index)]
         self.shrinkage_ = slope = regularisation.shrinkage(odds, data)
         ccr = ccr.rescaled(intercept_for(slope * ccr.odds(X), y, weight), slope)
-        odds = slope * odds + intercept_for(slope * odds, y, weight)
+        odds = recalibrated(odds, slope, y, weight)
         cut = regularisation.balance_point(index, y, weight)
         return [(ccr, odds), (ms.rescaled(-cut), index - cut)]
 
@@ -200,7 +200,7 @@ class LossNetwork(ParetoNetwork):
 
 def _member(network: Network, objective: float | None, X: Floats, data: Training) -> Member:
     odds, y, weight = network.odds(X), data.y, data.weight
-    entropy = float(np.average(np.logaddexp(0, odds) - y * odds, weights=weight))
+    entropy = cross_entropy(odds, y, weight / weight.sum())
     right = (odds > 0) == y
     ms = min(float(np.average(right[y == k], weights=weight[y == k])) for k in (0, 1))
     ccr = float(np.average(right, weights=weight))

@@ -23,7 +23,7 @@ BLOCK = 1024  # the most rows in a block, which then stays in the processor's ca
 FIRST_STEP, LONGER, SHORTER, LONGEST = 0.0125, 1.2, 0.5, 50.0  # iRprop+
 
 f = np.float32
-compiled = kernel(error_model="numpy", fastmath=True)
+compiled = kernel(fastmath=True)
 
 
 class RowBlocks(NamedTuple):
@@ -44,8 +44,8 @@ class RowBlocks(NamedTuple):
 
 
 @compiled
-def _decay(x: np.float32) -> np.float32:
-    """exp(-|x|) to five digits, as a polynomial: calls to libm would not be vectorised."""
+def _exp_minus_abs(x: np.float32) -> np.float32:
+    """To five digits, as a vectorised polynomial. With `np.exp` a fit takes 2.6 times as long."""
     t = min(abs(x), f(24)) * f(-1 / 32)
     e = f(1 / 120) + t * (f(1 / 720) + t * f(1 / 5040))
     e = f(1) + t * (f(1) + t * (f(1 / 2) + t * (f(1 / 6) + t * (f(1 / 24) + t * e))))
@@ -56,13 +56,13 @@ def _decay(x: np.float32) -> np.float32:
 
 @compiled
 def _sigmoid(x: np.float32) -> np.float32:
-    e = _decay(x)
+    e = _exp_minus_abs(x)
     return (f(1) if x > 0 else e) / (f(1) + e)
 
 
 @compiled
 def _entropy(odds: np.float32, y: np.float32) -> np.float32:
-    e = _decay(odds)
+    e = _exp_minus_abs(odds)
     s = e / (f(2) + e)  # log(1 + e) = 2 atanh(s)
     q = s * s
     tail = f(2) + q * (f(2 / 3) + q * (f(2 / 5) + q * (f(2 / 7) + q * (f(2 / 9) + q * f(2 / 11)))))

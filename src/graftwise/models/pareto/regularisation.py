@@ -12,7 +12,7 @@ from scipy.special import logit
 
 from graftwise._types import Floats, Singles
 from graftwise.models.base import Training
-from graftwise.models.calibration import intercept_for
+from graftwise.models.calibration import cross_entropy, slope_losses
 from graftwise.models.pareto.kernel import BIAS, LIMIT, OUT, UNITS, RowBlocks, irprop
 from graftwise.models.pareto.network import Network
 from graftwise.splits import Split
@@ -71,7 +71,7 @@ def choose_decay(
             nets, odds = [next(walk) for walk in walks], np.full(len(y), logit(data.prevalence))
             for fold, net in zip(folds, nets, strict=True):
                 odds[fold.test] = Network.of(net).odds(X[fold.test])
-            trials.append((weight @ (np.logaddexp(0, odds) - y * odds), path[: step + 1], nets))
+            trials.append((cross_entropy(odds, y, weight), path[: step + 1], nets))
     _, path, nets = min(reversed(trials), key=lambda trial: trial[0])
     *_, pilot = pilots(X, y, weight, path, start)
     return path[-1], pilot, nets
@@ -98,8 +98,4 @@ def balance_point(score: Floats, y: Floats, weight: Floats) -> float:
 def shrinkage(odds: Floats, data: Training) -> float:
     """The calibration slope of held-out log-odds, kept from 0.01 to 1."""
     slopes = np.linspace(0.01, 1, 34)
-    losses = []
-    for slope in slopes:
-        shrunk = slope * odds + intercept_for(slope * odds, data.y, data.weight)
-        losses.append(data.weight @ (np.logaddexp(0, shrunk) - data.y * shrunk))
-    return float(slopes[np.argmin(losses)])
+    return float(slopes[slope_losses(odds, slopes, data.y, data.weight).argmin()])

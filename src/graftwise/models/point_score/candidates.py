@@ -99,5 +99,7 @@ def _bits(flags: Bools) -> Ints:
 def unusable(name: str) -> TooRare:
     return TooRare(
         f'"{name}" must be in the score, but no rule on it has {RARE} training patients on each '
-        "side. Stop requiring it, or give it other cut-points."
+        "side.",
+        "Stop requiring it, or give it other cut-points.",
+        column=name,
     )

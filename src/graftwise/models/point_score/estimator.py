@@ -68,7 +68,8 @@ class PointScore(CardModel):
         if len(required) > most:
             raise InputError(
                 f"{len(required)} variables are required, but max_terms and max_variables leave "
-                f"room for {most}. Raise the limit, or require fewer."
+                f"room for {most}.",
+                "Raise the limit, or require fewer.",
             )
         variables = {variable.name for variable in data.variables}
         for name in sorted(required):

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graftwise._kernels import kernel
 from graftwise._types import Bools, Codes, Floats, Ints
-from graftwise.models.newton import compiled, newton
-from graftwise.models.point_score.lanes import count_bits
+from graftwise.models.newton import newton
 
 # Each group's pattern, the patterns' design matrix (intercept first) and their weights.
 Patterns = tuple[Ints, Floats, Floats]
@@ -52,7 +52,7 @@ class Groups(NamedTuple):
     histograms: Floats
 
 
-@compiled
+@kernel
 def _numbered(problem: Problem, columns: Codes, rules: Ints) -> tuple[Ints, int]:
     """The pattern of each row that `columns` describes, and how many patterns occur."""
     n = columns.shape[1]
@@ -74,7 +74,7 @@ def _numbered(problem: Problem, columns: Codes, rules: Ints) -> tuple[Ints, int]
     return pattern, count
 
 
-@compiled
+@kernel
 def in_order(labels: Ints, count: int) -> tuple[Ints, Ints]:
     """Positions sorted by label, and where each label begins among them."""
     edges, order = np.zeros(count + 2, np.int64), np.zeros(len(labels), np.int64)
@@ -89,7 +89,7 @@ def in_order(labels: Ints, count: int) -> tuple[Ints, Ints]:
     return order, edges
 
 
-@compiled
+@kernel
 def gather(problem: Problem, rules: Ints) -> Groups:
     starts, codes, variables = problem.starts, problem.codes, len(problem.columns)
     group, count = _numbered(problem, problem.columns, rules)
@@ -115,7 +115,7 @@ def gather(problem: Problem, rules: Ints) -> Groups:
     return Groups(group, members, edges, columns, weight, slot, histograms)
 
 
-@compiled
+@kernel
 def collapse(problem: Problem, groups: Groups, rules: Ints) -> Patterns:
     """The patterns of some of the rules that `groups` were gathered by."""
     pattern, count = _numbered(problem, groups.columns, rules)
@@ -133,7 +133,7 @@ def collapse(problem: Problem, groups: Groups, rules: Ints) -> Patterns:
     return pattern, design, weight
 
 
-@compiled
+@kernel
 def divide(problem: Problem, group: Ints, patterns: Patterns, rule: int) -> tuple[Floats, Floats]:
     """The design and weights under one more rule, in one pass over the patients."""
     pattern, before, _ = patterns
@@ -155,7 +155,17 @@ def divide(problem: Problem, group: Ints, patterns: Patterns, rule: int) -> tupl
     return design, weight
 
 
-@compiled
+@kernel
+def count_bits(mask: int) -> int:
+    """The number of bits that are set. The compiler makes one instruction of this loop."""
+    count = 0
+    while mask:
+        mask &= mask - 1
+        count += 1
+    return count
+
+
+@kernel
 def incomplete(problem: Problem, rules: Ints) -> Ints:
     """A bit for each patient who lacks a variable of these rules."""
     bits = np.zeros(problem.lacking.shape[1], np.int64)
@@ -166,7 +176,7 @@ def incomplete(problem: Problem, rules: Ints) -> Ints:
     return bits
 
 
-@compiled
+@kernel
 def charge(problem: Problem, rules: Ints) -> float:
     """The cost of the patients whom these rules cannot score in full."""
     count = 0
@@ -175,7 +185,7 @@ def charge(problem: Problem, rules: Ints) -> float:
     return problem.lacking_cost * count
 
 
-@compiled
+@kernel
 def fit_patterns(
     problem: Problem, rules: Ints, design: Floats, weight: Floats, beta: Floats, bar: float
 ) -> float:

@@ -5,15 +5,16 @@ import math
 import numpy as np
 from scipy.special import expit
 
+from graftwise._kernels import kernel
 from graftwise._types import Bools, Floats, Ints
-from graftwise.models.newton import compiled, newton
+from graftwise.models.newton import newton
 from graftwise.models.point_score.patterns import Problem, collapse, gather
 from graftwise.models.point_score.search import Found
 
 SCALES = 40
 
 
-@compiled
+@kernel
 def _losses(scores: Floats, weight: Floats, target: float, hits: Floats, ridges: Floats) -> Floats:
     """For each card, the loss under its best intercept and scale.
 

@@ -2,13 +2,21 @@
 
 import numpy as np
 
+from graftwise._kernels import kernel
 from graftwise._types import Bools, Floats, Ints, Singles
-from graftwise.models.newton import cholesky, compiled, derivatives, sigmoid
-from graftwise.models.point_score.lanes import LANES, add_lanes, count_bits, lowest_bit
-from graftwise.models.point_score.patterns import Groups, Patterns, Problem, in_order, incomplete
+from graftwise.models.newton import cholesky, derivatives, sigmoid
+from graftwise.models.point_score.patterns import (
+    Groups,
+    Patterns,
+    Problem,
+    count_bits,
+    in_order,
+    incomplete,
+)
+from graftwise.models.point_score.simd import LANES, add_lanes
 
 
-@compiled
+@kernel
 def _shares(patterns: Patterns, beta: Floats, ridge: float) -> Singles:
     """What a patient of each pattern adds to a rule: risk, variance, then its cross terms.
 
@@ -49,7 +57,7 @@ def _shares(patterns: Patterns, beta: Floats, ridge: float) -> Singles:
     return shares
 
 
-@compiled
+@kernel
 def _bin_sums(problem: Problem, groups: Groups, pattern: Ints, shares: Singles) -> Singles:
     """The total of `shares` over the patients in each bin."""
     (count, width), starts, codes = shares.shape, problem.starts, problem.codes
@@ -88,7 +96,7 @@ def _bin_sums(problem: Problem, groups: Groups, pattern: Ints, shares: Singles) 
     return sums
 
 
-@compiled
+@kernel
 def _allowed(problem: Problem, rules: Ints) -> tuple[Bools, bool]:
     """The variables that the next rule may use, and whether a required one is still owed."""
     used = np.zeros(len(problem.required), np.bool_)
@@ -106,7 +114,7 @@ def _allowed(problem: Problem, rules: Ints) -> tuple[Bools, bool]:
     return used, owed
 
 
-@compiled
+@kernel
 def added_costs(problem: Problem, rules: Ints) -> Floats:
     """For each variable, the cost of the patients who lack it but have all that `rules` need."""
     already, costs = incomplete(problem, rules), np.zeros(len(problem.lacking))
@@ -118,7 +126,7 @@ def added_costs(problem: Problem, rules: Ints) -> Floats:
     return costs
 
 
-@compiled
+@kernel
 def screen(
     problem: Problem, groups: Groups, rules: Ints, patterns: Patterns, beta: Floats
 ) -> Floats:
@@ -138,7 +146,8 @@ def screen(
                 total[a] = 0.0
         left, summed, last_variable = mask & ~summed, mask, variable
         while left:
-            start = (problem.starts[variable] + lowest_bit(left)) * width
+            lowest = count_bits(~left & (left - 1))
+            start = (problem.starts[variable] + lowest) * width
             for lane in range(0, width, LANES):
                 add_lanes(total, lane, sums, start + lane, 1.0)
             left &= left - 1

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graftwise._kernels import kernel
 from graftwise._types import Floats, Ints
-from graftwise.models.newton import compiled
 from graftwise.models.point_score.patterns import (
     Groups,
     Problem,
@@ -21,7 +21,7 @@ BEAM = 10
 REFITS_PER_PLACE = 2  # the screen is a close guess, so few more are refitted than are kept
 
 
-@compiled
+@kernel
 def _least(values: Floats) -> int:
     best, least = 0, np.inf
     for i in range(len(values)):
@@ -30,7 +30,7 @@ def _least(values: Floats) -> int:
     return best
 
 
-@compiled
+@kernel
 def _is_listed(sets: Ints, count: int) -> bool:
     """Whether row `count` holds the same rules as an earlier row, in any order."""
     for earlier in range(count):
@@ -45,7 +45,7 @@ def _is_listed(sets: Ints, count: int) -> bool:
     return False
 
 
-@compiled
+@kernel
 def _rank(
     sets: Ints, betas: Floats, losses: Floats, count: int, rules: Ints, beta: Floats, loss: float
 ) -> None:
@@ -61,7 +61,7 @@ def _rank(
             break
 
 
-@compiled
+@kernel
 def grow(
     problem: Problem,
     groups: Groups,

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit, logit, rel_entr
 
 from graftwise._types import Codes, Floats, Ints
+from graftwise.models.calibration import intercept_for
 from graftwise.models.newton import fit_line
 from graftwise.models.point_score.additive import AdditiveFit
 from graftwise.models.point_score.trees import forest_risk
@@ -51,10 +52,7 @@ def teach(
     forest = _forest_log_odds(binned, y, weight, patients, made_up, rng)
     share = np.interp(n, (LESSON_ROWS / 10, LESSON_ROWS), FOREST_SHARES)
     log_odds = share * forest + (1 - share) * additive.log_odds(codes)
-    for _ in range(5):  # move the average risk onto the observed rate
-        risk = expit(log_odds[:n])
-        log_odds += np.clip(weight @ (y - risk) / (weight @ (risk * (1 - risk))), -1, 1)
-    risk = expit(log_odds)
+    risk = expit(log_odds + intercept_for(log_odds[:n], y, weight))
     evidence = explained(risk[:n], weight)
     trust = evidence / (evidence + HALF_TRUST)
     real = max(trust, n / len(codes))

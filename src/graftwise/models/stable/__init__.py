@@ -1,4 +1,8 @@
-"""Logistic regression on the variables that backward elimination keeps, split after split."""
+"""Logistic regression on the variables that backward elimination keeps, split after split.
+
+`selection` draws the splits and counts what they keep. `elimination` runs one split, through the
+compiled `kernel`, and `estimator` fits the features that proved stable.
+"""
 
 from graftwise.models.stable.estimator import StableLogistic
 

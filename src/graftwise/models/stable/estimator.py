@@ -4,7 +4,6 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit
 
 from graftwise._types import Bools, Floats
 from graftwise.errors import TooRare
@@ -16,6 +15,7 @@ from graftwise.models.stable.selection import Selection, SelectionPlan, held_out
 from graftwise.prepare.matrix import Design
 from graftwise.prepare.preparation import Preparation
 from graftwise.prepare.variables import Variable
+from graftwise.stats.newton import LogisticLikelihood
 
 
 @dataclass(repr=False, eq=False)
@@ -108,7 +108,9 @@ class StableLogistic(LinearModel):
             if not (own := usable & (owners == name)).any():
                 raise TooRare(
                     f'"{name}" is required, but too few patients differ in it to fit a '
-                    "coefficient. Stop requiring it."
+                    "coefficient.",
+                    "Stop requiring it.",
+                    column=name,
                 )
             held |= own
         return held
@@ -117,7 +119,6 @@ class StableLogistic(LinearModel):
 def _errors(rows: WeightedRows, beta: Floats, C: float) -> Floats:
     """From the curvature of the penalised likelihood."""
     x = np.column_stack([np.ones(len(rows.y)), rows.X])
-    eta = x @ beta
-    information = (x.T * (rows.weight * expit(eta) * expit(-eta))) @ x
-    penalty = np.diag([0.0, *[1 / C] * rows.X.shape[1]])
-    return np.sqrt(np.diag(np.linalg.inv(information + penalty)))[1:]
+    precision = np.append(0.0, np.full(rows.X.shape[1], 1 / C))
+    likelihood = LogisticLikelihood(x, rows.y, rows.weight, precision=precision)
+    return np.sqrt(np.diag(likelihood.covariance(beta)))[1:]

@@ -3,19 +3,22 @@
 Dropping a term changes the inverse Hessian by one outer product, which also says where the other
 coefficients move. From there a few BFGS steps finish the refit, so the Hessian is seldom rebuilt.
 `x` is terms x rows, and its first term is the intercept, which is not penalised.
+
+Refitting each step by `models.newton` takes nine times as long, at 203 rows and 73 terms. Array
+expressions in place of these loops take a third longer.
 """
 
 import numpy as np
 
 from graftwise._kernels import kernel
 from graftwise._types import Bools, Floats, Ints
-from graftwise.models import series
+from graftwise.models import fast_math
 
 REBUILD = 8  # BFGS steps after which the inverse Hessian has drifted enough to build it again
 STRIDE = 8.0  # the most that one step may move any row's log-odds
 TIE = 1e-10  # scores this close differ by rounding alone
 
-_compiled = kernel(fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
+_compiled = kernel(fastmath={"reassoc", "contract", "nsz"})
 
 
 @_compiled
@@ -23,7 +26,7 @@ def _residuals(eta: Floats, move: Floats, t: float, y: Floats, w: Floats, out: F
     """Leave w * (risk - y) at eta + t * move in `out`, and return the loss's slope along `move`."""
     slope = 0.0
     for i in range(len(eta)):
-        out[i] = w[i] * (1 / (1 + series.exp(-eta[i] - t * move[i])) - y[i])
+        out[i] = w[i] * (1 / (1 + fast_math.exp(-eta[i] - t * move[i])) - y[i])
         slope += out[i] * move[i]
     return slope
 

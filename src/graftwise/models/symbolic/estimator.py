@@ -124,8 +124,9 @@ class SymbolicScore(CardModel):
             check_column("reference_ranges", name, data)
             if not _is_range(limits):
                 raise InputError(
-                    f'The reference range of "{name}" is {limits!r}. Give its low and high limits '
-                    "in that order, such as [0.7, 1.2]."
+                    f'The reference range of "{name}" is {limits!r}.',
+                    "Give its low and high limits in that order, such as [0.7, 1.2].",
+                    column=name,
                 )
         return self.reference_ranges or {}
 
@@ -139,4 +140,6 @@ def _is_range(limits: Any) -> bool:
 
 def _check_share(option: str, value: object, most: float) -> None:
     if value is not None and not (isinstance(value, Real) and 0 <= float(value) <= most):
-        raise InputError(f"{option} is {value!r}. Give a number from 0 to {most}, or leave it out.")
+        raise InputError(
+            f"{option} is {value!r}.", f"Give a number from 0 to {most}, or leave it out."
+        )

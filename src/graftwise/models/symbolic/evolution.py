@@ -6,7 +6,7 @@ import numpy as np
 
 from graftwise._kernels import kernel
 from graftwise._types import Floats, Ints
-from graftwise.models.symbolic.fitness import ADD, Nodes, Problem, Scratch, judge
+from graftwise.models.symbolic.fitness import ADD, Nodes, RuleTable, Scratch, judge
 from graftwise.models.symbolic.trees import (
     MOST_NODES,
     copy,
@@ -49,7 +49,7 @@ class _Generation(NamedTuple):
 
 
 def evolve(
-    problem: Problem,
+    problem: RuleTable,
     size: Size,
     rates: MutationRates,
     parsimony: float,
@@ -91,6 +91,7 @@ def _found(first: _Generation, rules: int, rng: np.random.Generator) -> None:
 
 @kernel
 def _tournament(fitness: Floats, rng: np.random.Generator) -> int:
+    """The fittest of a few trees drawn at random."""
     winner = pick(len(fitness), rng)
     for _ in range(TOURNAMENT - 1):
         rival = pick(len(fitness), rng)
@@ -128,7 +129,7 @@ def _breed(
 @kernel
 def _assess(
     now: _Generation,
-    problem: Problem,
+    problem: RuleTable,
     parsimony: float,
     keys: Ints,
     known: Ints,

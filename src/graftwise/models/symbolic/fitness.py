@@ -1,4 +1,8 @@
-"""How well a sum of rules predicts, once its intercept and scale are fitted."""
+"""How well a sum of rules predicts, once its intercept and scale are fitted.
+
+Every tree needs that fit, so it has a Newton loop for two coefficients that allocates nothing. With
+`models.newton` in its place, a whole search takes 1.4 times as long.
+"""
 
 import math
 from typing import NamedTuple, Self
@@ -14,7 +18,9 @@ ADD = -1
 MOST_LEAVES = 128  # so that a row's total fits in a byte
 
 
-class Problem(NamedTuple):
+class RuleTable(NamedTuple):
+    """The training rows, as the rules that they meet."""
+
     met: Codes  # rules x rows
     weight: Floats
     rule_events: Floats  # the weight of the events that meet each rule
@@ -35,12 +41,12 @@ class Scratch(NamedTuple):
     repeats: Codes  # of each rule; all 0 between uses
 
     @classmethod
-    def of(cls, problem: Problem) -> Self:
+    def of(cls, problem: RuleTable) -> Self:
         rules, rows = problem.met.shape
         return cls(np.zeros(rows, np.uint8), np.zeros(MOST_LEAVES + 1), np.zeros(rules, np.uint8))
 
 
-@kernel(error_model="numpy")
+@kernel
 def _line(mass: Floats, events: float, event_total: float, ridge: float) -> tuple[float, ...]:
     """Newton's method for intercept and scale. Totals are whole numbers, so the rows collapse."""
     weight = mean = 0.0
@@ -78,7 +84,7 @@ def _line(mass: Floats, events: float, event_total: float, ridge: float) -> tupl
 
 
 @kernel
-def judge(problem: Problem, nodes: Nodes, scratch: Scratch) -> tuple[float, ...]:
+def judge(problem: RuleTable, nodes: Nodes, scratch: Scratch) -> tuple[float, ...]:
     """The mean penalised log-loss of the sum of these leaves, its intercept and its scale."""
     met, weight = problem.met, problem.weight
     totals, mass, repeats = scratch

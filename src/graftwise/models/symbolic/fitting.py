@@ -9,11 +9,11 @@ from scipy.special import expit
 
 from graftwise._types import Floats, Ints
 from graftwise.models.base import Training
-from graftwise.models.calibration import intercept_for
+from graftwise.models.calibration import recalibrated
 from graftwise.models.newton import fit_line
 from graftwise.models.symbolic.equation import Equation, make_equation
 from graftwise.models.symbolic.evolution import MutationRates, Size, evolve
-from graftwise.models.symbolic.fitness import Problem, Scratch, judge
+from graftwise.models.symbolic.fitness import RuleTable, Scratch, judge
 from graftwise.models.symbolic.reduction import Reduction, reduce
 from graftwise.models.symbolic.shrinkage import trusted_slope
 from graftwise.models.symbolic.tuning import RateTrial, tune
@@ -95,8 +95,7 @@ def fit_equations(
         slope = trusted_slope(held_out[k], data.y, data.weight)
         kept = path.rules[:k], path.points[:k]
         equations[name] = make_equation(offer, *kept, path.scales[k], slope, data)
-        shrunk = slope * held_out[k]
-        risks[name] = expit(shrunk + intercept_for(shrunk, data.y, data.weight))
+        risks[name] = expit(recalibrated(held_out[k], slope, data.y, data.weight))
     return FittedEquations(
         equations, risks, SearchRecord(plan, len(offer.rules), rates, trials, generations, steps)
     )
@@ -108,7 +107,7 @@ def _auc(log_odds: Floats, data: Training) -> float:
 
 def _pose(
     data: Training, offer: Rules, rows: Ints, most: int | None, rng: np.random.Generator
-) -> Problem:
+) -> RuleTable:
     """Past `most` rows, a sample rich in the rarer outcome, weighted back to the true shares."""
     weight = data.weight[rows]
     if most is not None and len(rows) > most:
@@ -120,7 +119,7 @@ def _pose(
             own = data.weight[parts[-1]]
             weights.append(own * data.weight[whole].sum() / own.sum())
         rows, weight = np.concatenate(parts), np.concatenate(weights)
-    return Problem.pose(offer.met(rows), data.y[rows], weight, RIDGE)
+    return RuleTable.pose(offer.met(rows), data.y[rows], weight, RIDGE)
 
 
 def _tuned(

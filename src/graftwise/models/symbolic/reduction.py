@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graftwise._types import Floats, Ints
-from graftwise.models.symbolic.fitness import Nodes, Problem, Scratch, judge
+from graftwise.models.symbolic.fitness import Nodes, RuleTable, Scratch, judge
 from graftwise.prepare.rules import Rule, Rules
 
 
@@ -26,7 +26,7 @@ class Reduction(NamedTuple):
         return self.scales[:, None] * (totals - self.means[:, None])
 
 
-def reduce(problem: Problem, leaves: Nodes, rules: Sequence[Rule]) -> Reduction:
+def reduce(problem: RuleTable, leaves: Nodes, rules: Sequence[Rule]) -> Reduction:
     """Drop in turn the term without which the training log-loss is least."""
     scratch, points = Scratch.of(problem), _net_points(leaves, rules)
     left = np.array(sorted(points.elements()), np.int32)

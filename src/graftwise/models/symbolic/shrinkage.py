@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import softmax
 
 from graftwise._types import Floats
-from graftwise.models.calibration import intercept_for
+from graftwise.models.calibration import slope_losses
 
 SLOPES = np.linspace(0.0, 4.0, 81)
 NO_SIGNAL = 0.8  # the prior chance of a slope of 0; the rest is a gamma with a mean of 1
@@ -17,13 +17,7 @@ def trusted_slope(held_out: Floats, y: Floats, weight: Floats) -> float:
     The likeliest slope would take every chance association at its word. This is near 0 on noise,
     but never quite 0, so that a weak equation still ranks patients.
     """
-    values, place = np.unique(held_out, return_inverse=True)
-    mass = np.bincount(place, weight).astype(float)
-    rate = np.bincount(place, weight * y) / mass
-    likelihood = np.empty(len(SLOPES))
-    for k, slope in enumerate(SLOPES):
-        eta = slope * values + intercept_for(slope * values, rate, mass)
-        likelihood[k] = mass @ (rate * eta - np.logaddexp(0, eta))
+    likelihood = -slope_losses(held_out, SLOPES, y, weight)
     prior = SLOPES * np.exp(-2 * SLOPES)
     prior *= (1 - NO_SIGNAL) / prior.sum()
     prior[0] = NO_SIGNAL

@@ -13,7 +13,6 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 from scipy.optimize import isotonic_regression
-from scipy.special import expit, log_expit
 from sklearn.base import BaseEstimator
 
 from graftwise._types import Bools, Floats, Ints
@@ -26,6 +25,7 @@ from graftwise.modelfile.risks import Recalibration
 from graftwise.prepare.matrix import at_means
 from graftwise.prepare.training import effective_weights
 from graftwise.stats import influence
+from graftwise.stats.newton import LogisticLikelihood, maximise
 
 Refittable = CardParameters | LinearParameters | EquationParameters
 WIDTHS = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6)  # in log-odds, for a flag or two SDs of a number
@@ -92,32 +92,21 @@ def _shrunk(old: Floats, terms: Floats, y: Floats, weight: Floats) -> _Fit:
     beta, found = np.zeros(design.shape[1]), []
     for width in WIDTHS:
         precision = np.array([WEAK, WEAK, *[width] * terms.shape[1]]) ** -2.0
-        beta, evidence = _posterior(design, y, weight, precision, beta)
+        beta, evidence = _posterior(
+            LogisticLikelihood(design, y, weight, precision=precision), beta
+        )
         found.append((evidence, width, beta))
     _, width, beta = max(found, key=lambda own: own[0])
     slopes = beta[1:] / spread
     return _Fit(float(beta[0] - slopes @ centre), float(slopes[0]), slopes[1:], width)
 
 
-def _posterior(
-    design: Floats, y: Floats, weight: Floats, precision: Floats, beta: Floats
-) -> tuple[Floats, float]:
-    """The mode by damped Newton steps, and Laplace's approximation to the log evidence."""
-
-    def height(at: Floats) -> float:
-        return float(weight @ log_expit((2 * y - 1) * (design @ at)) - precision @ at**2 / 2)
-
-    for _ in range(100):
-        risk = expit(design @ beta)
-        curvature = (design.T * (weight * risk * (1 - risk))) @ design + np.diag(precision)
-        step = np.linalg.solve(curvature, design.T @ (weight * (y - risk)) - precision * beta)
-        if np.abs(step).max() < 1e-7:
-            break
-        least = height(beta) - 1e-9
-        while height(beta + step) < least:
-            step /= 2
-        beta = beta + step
-    return beta, height(beta) + (np.log(precision).sum() - np.linalg.slogdet(curvature)[1]) / 2
+def _posterior(likelihood: LogisticLikelihood, start: Floats) -> tuple[Floats, float]:
+    """The mode, and Laplace's approximation to the log evidence."""
+    if (beta := maximise(likelihood, start)) is None:
+        raise ArithmeticError("The refit did not converge.")
+    log_determinant = np.linalg.slogdet(likelihood.derivatives(beta)[1])[1]
+    return beta, likelihood.value(beta) + (np.log(likelihood.precision).sum() - log_determinant) / 2
 
 
 def _lines(item: Item, values: Floats, unknown: Bools) -> tuple[Ints, Floats]:

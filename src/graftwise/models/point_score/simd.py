@@ -1,4 +1,8 @@
-"""Three processor instructions that numba does not reach by itself, for use within kernels."""
+"""Adding 16 numbers at once, by a vector instruction that numba does not reach by itself.
+
+With a plain loop in its place, the search takes 13% longer, which would use up its margin over the
+target of twice imodels' speed.
+"""
 
 from typing import Any
 
@@ -34,23 +38,3 @@ def add_lanes(_: Any, target: Any, at: Any, source: Any, start: Any, scale: Any)
         builder.store(builder.fadd(builder.load(into, align=4), added), into, align=4)
 
     return types.void(target, types.intp, source, types.intp, types.float32), write
-
-
-@intrinsic
-def lowest_bit(_: Any, mask: Any) -> Any:
-    """The position of the lowest bit that is set."""
-
-    def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.cttz(values[0], ir.IntType(1)(0))
-
-    return types.int64(types.int64), write
-
-
-@intrinsic
-def count_bits(_: Any, mask: Any) -> Any:
-    """The number of bits that are set."""
-
-    def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.ctpop(values[0])
-
-    return types.int64(types.int64), write
