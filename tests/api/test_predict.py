@@ -13,15 +13,14 @@ import pytest
 from graftwise import InputError
 from graftwise.api import predict
 from graftwise.api.predict import predict_file
-from graftwise.tables.long import census, files, pieces
+from graftwise.tables import files, limits, streamed, text_file
 
 
 @pytest.fixture
 def both(results, monkeypatch, tmp_path):
     """Score a file whole, then in pieces of about 200 rows: the CSV and messages, or the error."""
-    monkeypatch.setattr(pieces, "CELLS", 1600)
-    monkeypatch.setattr(pieces, "_BLOCK", 8192)
-    monkeypatch.setattr(files, "_BLOCK", 8192)
+    monkeypatch.setattr(limits, "PIECE_CELLS", 1600)
+    monkeypatch.setattr(text_file, "_CHUNK", 8192)
 
     def once(file, whole, model, units):
         monkeypatch.setattr(files, "WHOLE", whole)
@@ -34,10 +33,10 @@ def both(results, monkeypatch, tmp_path):
 
     def run(content, model=results.model, units=None):
         (file := tmp_path / "new.csv").write_bytes(content)
-        whole, streamed = (once(file, size, model, units) for size in (10**9, 0))
-        assert streamed[0].split("\n") == whole[0].split("\n")
-        assert streamed[1] == whole[1]
-        return streamed[0], "\n".join(streamed[1])
+        whole, pieces = (once(file, size, model, units) for size in (10**9, 0))
+        assert pieces[0].split("\n") == whole[0].split("\n")
+        assert pieces[1] == whole[1]
+        return pieces[0], "\n".join(pieces[1])
 
     return run
 
@@ -97,7 +96,7 @@ def test_files_as_they_are_saved(both, new, save):
 
 @pytest.mark.parametrize("distinct", [100_000, 20])
 def test_a_unit_is_judged_on_the_whole_column(both, new, monkeypatch, distinct):
-    monkeypatch.setattr(census, "DISTINCT", distinct)
+    monkeypatch.setattr(streamed, "DISTINCT", distinct)
     molar = (new.creatinine * 88.4).map(round)
     late = new.assign(creatinine=new.creatinine.mask(new.index >= 1150, molar))
     assert "is not plausible" in both(saved(late))[1]
@@ -129,7 +128,7 @@ def test_a_derived_column(both, quick, patients, new):
 
 
 def test_out_is_complete_or_untouched(results, new, tmp_path, monkeypatch):
-    monkeypatch.setattr(pieces, "CELLS", 1600)
+    monkeypatch.setattr(limits, "PIECE_CELLS", 1600)
     monkeypatch.setattr(files, "WHOLE", 0)
     (data := tmp_path / "new.csv").write_bytes(saved(new))
     (out := tmp_path / "risks.csv").touch(0o600)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from graftwise.errors import InputError
-from graftwise.tables.long import batches, files
+from graftwise.tables import arrow_csv, decoding, files, limits, long_text, text_file
 
 RNG = np.random.default_rng(0)
 LABS = pd.DataFrame(
@@ -64,15 +64,13 @@ FORMS = {
 
 @pytest.fixture
 def streamed(monkeypatch):
-    for name, size in {
-        "ROWS": 100,
-        "_BLOCK": 4096,
-        "_HEAD": 4096,
-        "_SAMPLE": 50,
-    }.items():
-        monkeypatch.setattr(batches, name, size)
+    monkeypatch.setattr(limits, "BATCH_ROWS", 100)
+    monkeypatch.setattr(arrow_csv, "_BLOCK", 4096)
+    monkeypatch.setattr(arrow_csv, "_SAMPLE", 50)
+    monkeypatch.setattr(decoding, "_SAMPLE", 8192)
+    monkeypatch.setattr(long_text, "_START", 80)
     monkeypatch.setattr(files, "WHOLE", 1000)
-    monkeypatch.setattr(files, "_BLOCK", 4096)
+    monkeypatch.setattr(text_file, "_CHUNK", 4096)
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -43,9 +43,11 @@ def test_an_open_order_is_refused_until_it_is_set(read):
         read(["01/01/2020", "03/04/2020"], name="admitted")
     assert str(error.value) == (
         "admitted, row 2: the column does not show the order of day, month and year in "
-        '"03/04/2020". Set date_order = "dmy" or date_order = "mdy" under [data], or under '
-        "[columns.admitted] for this column alone."
+        '"03/04/2020". Set date_order = "dmy" or "mdy" under [data]. A study file can set it for '
+        "one column, under [columns.admitted]."
     )
+    assert (error.value.column, error.value.row) == ("admitted", 2)
+    assert error.value.setting.choices == ("dmy", "mdy")
     assert read(["03/04/2020"], date_order="mdy")[0] == [T("2020-03-04")]
 
 

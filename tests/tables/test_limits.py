@@ -10,20 +10,18 @@ import pytest
 import xlsxwriter
 
 from graftwise.errors import InputError
-from graftwise.tables import ReadOptions, limits, load_table, text_file
-from graftwise.tables.long import files
-from graftwise.tables.long.batches import open_batches
-from graftwise.tables.long.census import LongTable
+from graftwise.tables import ReadOptions, files, limits, load_table, open_table, text_file
+from graftwise.tables.streamed import StreamedTable
 
 ROWS = b"id,age,ward\n" + b"".join(b"%d,%d,ICU\n" % (i, 20 + i % 60) for i in range(500))
 
 
 def batches(path, options):
-    table = open_batches(path, options)
+    table = open_table(path, options)
     return list(table.read(table.names))
 
 
-@pytest.fixture(params=[load_table, LongTable, batches])
+@pytest.fixture(params=[load_table, StreamedTable, batches])
 def reader(request, tmp_path, monkeypatch):
     monkeypatch.setattr(files, "WHOLE", 0)
 
@@ -76,19 +74,21 @@ def test_one_row_over_many_lines(load):
 def test_a_large_file_is_checked_before_it_is_held(tmp_path, monkeypatch, tail, fault):
     monkeypatch.setattr(text_file, "_SMALL", 1000)
     monkeypatch.setattr(limits, "ROWS", 100_000)
-    (file := tmp_path / "t.csv").write_bytes(sound := ROWS + b'9,50,"ICU\nbed \xe9"\n')
-    assert text_file.read_whole(file, ReadOptions()) == sound
+    (file := tmp_path / "t.csv").write_bytes(ROWS + b'9,50,"ICU\nbed \xe9"\n')
+    assert load_table(file).text("ward").tolist() == ["ICU"] * 500 + ["ICU\nbed é"]
     file.write_bytes(ROWS + tail)
+    monkeypatch.setattr(text_file, "as_grid", None)  # it is never held
     with pytest.raises(InputError, match=fault):
-        text_file.read_whole(file, ReadOptions())
+        load_table(file)
 
 
 def test_endless_blank_rows(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "BLANK_ROWS", 1000)
-    monkeypatch.setattr("graftwise.tables.long.pieces.CELLS", 300)
+    monkeypatch.setattr(limits, "PIECE_CELLS", 300)
+    monkeypatch.setattr(files, "WHOLE", 0)
     (file := tmp_path / "t.csv").write_bytes(ROWS + b"\n" * 5000)
     with pytest.raises(InputError, match="more blank rows than the limit"):
-        LongTable(file, ReadOptions(only=()))
+        StreamedTable(file, ReadOptions(only=()))
 
 
 def test_a_long_text_in_parquet_counts_for_each_cell(reader):
@@ -125,7 +125,7 @@ def test_reading_stops_at_a_commands_own_limit(tmp_path, monkeypatch, large):
     """The last cell is too long, which a reader that went so far would report instead."""
     if large:
         monkeypatch.setattr(text_file, "_SMALL", 4000)
-        monkeypatch.setattr("graftwise.tables.load.read_delimited", None)  # it is never held
+        monkeypatch.setattr("graftwise.tables.text_file.as_grid", None)  # it is never held
     (tmp_path / "list.csv").write_bytes(ROWS + b"7,40,ICU\n" * 3000 + b"8,41," + b"x" * 200_000)
     with pytest.raises(InputError, match=r"too many rows: the limit is 500\. Split it"):
         load_table(tmp_path / "list.csv", ReadOptions(row_limit=limits.RowLimit(500, "Split it.")))

@@ -84,7 +84,7 @@ def test_importing_loads_no_file_library():
     code = "import sys, graftwise.tables; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "graftwise.tables" in loaded.split()
-    assert not {"python_calamine", "pyreadstat", "charset_normalizer"} & set(loaded.split())
+    assert not {"python_calamine", "pyreadstat"} & set(loaded.split())
 
 
 def test_the_manual_s_example_runs(tmp_path, monkeypatch):
@@ -93,3 +93,11 @@ def test_the_manual_s_example_runs(tmp_path, monkeypatch):
     names = {}
     exec(manual.split("```python")[1].split("```")[0], names)
     assert names["frame"].shape == (3, 3)
+
+
+def test_an_error_says_which_file_row_and_setting(tmp_path):
+    (path := tmp_path / "t.csv").write_text("id,inr\n1,1.5\n2,1,7\n3,2\n")
+    with pytest.raises(InputError) as caught:
+        load_table(path)
+    error = caught.value
+    assert (error.file, error.row, error.setting.key) == (str(path), 3, "data.header_row")

@@ -121,10 +121,12 @@ def test_an_open_decimal_mark_is_refused(read, cells):
         read(cells, name="white cells")
     mark, other = (",", ".") if "," in cells[1] else (".", ",")
     assert str(error.value) == (
-        f'white cells, row 2: "{cells[1]}" could be 1.234 or 1234. Set decimal = "{mark}" for the '
-        f'first or decimal = "{other}" for the second, under [data], or under '
-        '[columns."white cells"] for this column alone.'
+        f'white cells, row 2: "{cells[1]}" could be 1.234 or 1234. Set decimal = "{mark}" under '
+        f'[data] for the first, or decimal = "{other}" under [data] for the second. A study file '
+        'can set it for one column, under [columns."white cells"].'
     )
+    assert (error.value.column, error.value.row) == ("white cells", 2)
+    assert error.value.setting.key == "data.decimal"
 
 
 def test_the_rest_of_the_file_settles_a_decimal_mark(load):

@@ -14,8 +14,8 @@ from graftwise.modelfile.prediction import FlagCounts, Prediction, score_patient
 from graftwise.modelfile.units import DOUBTED, SAME, in_model_unit, is_doubted
 from graftwise.tables import ReadOptions, write_csv
 from graftwise.tables.cells import Cells
-from graftwise.tables.long.census import LongTable
-from graftwise.tables.long.files import is_long
+from graftwise.tables.files import is_long
+from graftwise.tables.streamed import StreamedTable
 from graftwise.tables.writing import csv_rows, opened
 
 
@@ -38,7 +38,7 @@ def predict_file(
         return [*found.table.notes, *found.table.console_notes, *found.messages]
     check_units(model.columns, units)
     with opened(out) as file:
-        table, tally = LongTable(path, input_options(model.columns, options)), FlagCounts()
+        table, tally = StreamedTable(path, input_options(model.columns, options)), FlagCounts()
         scored = _scored(model, table, units, tally)
         first = next(scored)
         write_csv(first[0].beside_input().head(0), file)
@@ -48,7 +48,7 @@ def predict_file(
 
 
 def _scored(
-    model: Model, table: LongTable, units: Mapping[str, str], tally: FlagCounts
+    model: Model, table: StreamedTable, units: Mapping[str, str], tally: FlagCounts
 ) -> Iterator[tuple[Prediction, list[Cells]]]:
     numbers = {c.name: c for top in model.columns for c in top.family() if c.type == "number"}
     settled, used = dict(units), set(_used(model.columns, table.names))

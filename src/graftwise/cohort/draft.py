@@ -15,8 +15,7 @@ from graftwise.clinical import match_analyte
 from graftwise.cohort.sources import SUFFIXES, locate
 from graftwise.errors import InputError
 from graftwise.saving import is_litter
-from graftwise.tables import ReadOptions
-from graftwise.tables.long.batches import Batches, open_batches
+from graftwise.tables import ReadOptions, TableFile, open_table
 
 _WORDS = tomllib.loads((files("graftwise.cohort") / "draft_words.toml").read_text("utf-8"))
 # For each table: the roles that tell it, the others that it needs, and those that it may have.
@@ -78,7 +77,7 @@ def draft(folder: Path) -> CohortDraft:
     paths = (path for path in folder.iterdir() if path.name.lower().endswith(SUFFIXES))
     for path in sorted(path for path in paths if not is_litter(path.name)):
         try:
-            table = open_batches(path, ReadOptions())
+            table = open_table(path, ReadOptions())
             roles = set(_roles(table.names))
             fitting = [name for name, (telling, _, _) in _TABLES.items() if set(telling) <= roles]
             if not fitting:
@@ -95,7 +94,7 @@ def draft(folder: Path) -> CohortDraft:
 def _shipped(folder: Path) -> str | None:
     try:
         locate(folder, "microbiologyevents")
-        names = {n.lower() for n in open_batches(locate(folder, "patients"), ReadOptions()).names}
+        names = {n.lower() for n in open_table(locate(folder, "patients"), ReadOptions()).names}
     except InputError:
         return None
     return "mimic-iv" if "anchor_age" in names else "mimic-iii" if "dob" in names else None
@@ -114,7 +113,7 @@ def _roles(names: list[str]) -> dict[str, str]:
     return roles
 
 
-def _guess(heading: str, path: Path, table: Batches) -> GuessedTable:
+def _guess(heading: str, path: Path, table: TableFile) -> GuessedTable:
     roles = _roles(table.names)
     bare = [name for name in table.names if name.strip().lower() == "specimen"]
     if heading == "cultures" and bare:
@@ -134,7 +133,7 @@ def _guess(heading: str, path: Path, table: Batches) -> GuessedTable:
     return guess
 
 
-def _tally(table: Batches, names: list[str]) -> Counter[tuple[str, ...]]:
+def _tally(table: TableFile, names: list[str]) -> Counter[tuple[str, ...]]:
     seen: Counter[tuple[str, ...]] = Counter()
     for _, columns in table.read(names):
         codes = pd.DataFrame({place: cells.codes for place, cells in enumerate(columns)})

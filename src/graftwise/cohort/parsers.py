@@ -20,10 +20,10 @@ from graftwise.cohort.times import DAY, NO_TIME, Timestamps
 from graftwise.tables.cells import Cells
 from graftwise.tables.column import type_column
 from graftwise.tables.dates import ANY, parse_date
-from graftwise.tables.distinct import read_measurements
-from graftwise.tables.draft import Context, missing_codes
 from graftwise.tables.levels import tidy
+from graftwise.tables.numeric import read_measurements
 from graftwise.tables.settings import ColumnOptions
+from graftwise.tables.text_column import FileContext, missing_codes
 from graftwise.tables.words import is_missing
 
 _TEXT = pa.large_string()
@@ -106,7 +106,7 @@ class TimeParser:
 
     def settle(self, options: ColumnOptions, others: Callable[[], list[Cells]]) -> None:
         days, record = type_column(
-            self.days.cells(), self.columns[0], options, Context(self.days.first, others)
+            self.days.cells(), self.columns[0], options, FileContext(self.days.first, others)
         )
         self._days = np.asarray(days, "datetime64[us]").view(np.int64)
         self._bad_days = np.zeros(len(self.days), bool)
@@ -189,7 +189,7 @@ class NumberParser:
         return np.rec.fromarrays(codes, self.CODES)
 
     def settle(self, options: ColumnOptions, separator: str | None) -> None:
-        context = Context(self.texts.first, lambda: [self.texts.cells()], separator)
+        context = FileContext(self.texts.first, lambda: [self.texts.cells()], separator)
         self._missing = missing_codes(options)
         self.read = read_measurements(self.texts.texts, self.columns[0], options, context)
 

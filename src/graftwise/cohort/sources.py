@@ -19,9 +19,15 @@ from graftwise.cohort.parsers import NumberParser, Parser, TextParser, TimeParse
 from graftwise.cohort.sections import TableSection
 from graftwise.cohort.times import Timestamps
 from graftwise.errors import InputError, Message, Setting, suggestion
-from graftwise.tables import ColumnOptions, ReadOptions, level_key, read_column
+from graftwise.tables import (
+    ColumnOptions,
+    ReadOptions,
+    level_key,
+    open_table,
+    read_column,
+)
 from graftwise.tables.cells import Cells
-from graftwise.tables.long.batches import Batch, open_batches
+from graftwise.tables.grid import Batch
 from graftwise.tables.settings import FileSettings
 
 Section = TypeVar("Section", bound=TableSection, covariant=True)
@@ -97,7 +103,7 @@ class SourceFile(Generic[Section]):
         reading = {key: getattr(section, key) or getattr(exports.defaults, key) for key in keys}
         with self.naming():
             self._options = ReadOptions.given(**reading)
-            self._file = open_batches(self.path, self._options)
+            self._file = open_table(self.path, self._options)
 
     def setting(self, key: str) -> Setting:
         return Setting((*self.heading.split(".", 1), key))

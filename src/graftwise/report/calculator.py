@@ -13,7 +13,7 @@ from graftwise.modelfile.possible import grade_suffix, possible
 from graftwise.modelfile.units import foreign_units
 from graftwise.tables import ColumnOptions, level_key, levels, numerals, words
 from graftwise.tables.bounds import HAIR
-from graftwise.tables.draft import missing_codes
+from graftwise.tables.text_column import missing_codes
 
 SCRIPTS = ("cells.js", "units.js", "entries.js", "risk.js", "features.js", "terms.js")
 

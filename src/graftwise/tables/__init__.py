@@ -1,6 +1,14 @@
-"""Files to typed columns."""
+"""Files to typed columns, with a record of what was done to each.
+
+`files.open_table` opens a file of any format. Text (`text_file`, `decoding`, `delimited`) and
+workbooks become a `grid` of cells, in which `layout` finds the header and the patients. `parquet`
+and `typed_files` have named columns already. `column` then gives each column its type, and `load`
+gathers them into a `Table`. A file too long to hold comes in pieces (`long_text`, `arrow_csv`),
+which `streamed` types as if it had been read whole. `writing` goes the other way.
+"""
 
 from graftwise.tables.column import read_column
+from graftwise.tables.files import TableFile, open_table
 from graftwise.tables.levels import level_key, match_level
 from graftwise.tables.load import load_table, read_table, table_from_frame
 from graftwise.tables.records import ColumnRecord, Table, Unreadable
@@ -12,10 +20,12 @@ __all__ = [
     "ColumnRecord",
     "ReadOptions",
     "Table",
+    "TableFile",
     "Unreadable",
     "level_key",
     "load_table",
     "match_level",
+    "open_table",
     "read_column",
     "read_table",
     "table_from_frame",

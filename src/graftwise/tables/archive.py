@@ -41,8 +41,8 @@ def inspect_archive(path: Path, notes: Notes) -> dict[str, list[Merge]] | None:
             is_xlsx or "content.xml" in names
         ):
             raise InputError(
-                "The file is a zip archive or a document, and not an xlsx or ods workbook. "
-                "Unpack it, or save the table as xlsx or CSV."
+                "The file is a zip archive or a document, and not an xlsx or ods workbook.",
+                "Unpack it, or save the table as xlsx or CSV.",
             )
         if damaged := archive.testzip():  # so the sizes above are true
             raise zipfile.BadZipFile(f"{damaged} is damaged")

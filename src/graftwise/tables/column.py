@@ -12,12 +12,12 @@ from graftwise._words import counted
 from graftwise.tables.categories import read_category, restore_levels
 from graftwise.tables.cells import Cells
 from graftwise.tables.dates import dates, read_dates
-from graftwise.tables.draft import Context, Draft, missing_codes
 from graftwise.tables.guess import guess_type
 from graftwise.tables.levels import SEXES, YES_NO, unmarked
 from graftwise.tables.numeric import numerals, read_numbers
 from graftwise.tables.records import ColumnRecord, Unreadable
 from graftwise.tables.settings import ColumnOptions
+from graftwise.tables.text_column import FileContext, TextColumn, missing_codes
 from graftwise.tables.words import is_none
 
 _DEFAULT = ColumnOptions()
@@ -31,16 +31,16 @@ def read_column(
     The result keeps the index and name. A row in the record is the position plus 1.
     """
     name = "The column" if values.name is None else str(values.name)
-    array, record = type_column(values, name, options, Context(np.arange(1, len(values) + 1)))
+    array, record = type_column(values, name, options, FileContext(np.arange(1, len(values) + 1)))
     return pd.Series(array, index=values.index, name=values.name, copy=False), record
 
 
 def type_column(
-    source: Cells | pd.Series, name: str, options: ColumnOptions, context: Context
+    source: Cells | pd.Series, name: str, options: ColumnOptions, context: FileContext
 ) -> tuple[Any, ColumnRecord]:
     """The typed array of a column, and its record."""
     if isinstance(source, Cells):
-        return _from_cells(Draft(source, name, options, context))
+        return _from_cells(TextColumn(source, name, options, context))
     if source.dtype == object and pd.api.types.infer_dtype(source) == "floating":
         source = pd.to_numeric(source)
     kind = "category" if options.levels else options.type
@@ -58,11 +58,11 @@ def type_column(
     if dtype.kind == "M" and kind in (None, "date") and not options.missing:
         clock = source.dt.tz_localize(None).to_numpy(dtype="datetime64[us]", copy=True)
         return clock, ColumnRecord("date", missing=int(np.isnat(clock).sum()))
-    return _from_cells(Draft(Cells.from_values(source), name, options, context))
+    return _from_cells(TextColumn(Cells.from_values(source), name, options, context))
 
 
 def _from_numbers(
-    values: Any, options: ColumnOptions, context: Context
+    values: Any, options: ColumnOptions, context: FileContext
 ) -> tuple[Any, ColumnRecord]:
     if options.missing:
         values[np.isin(values, missing_codes(options))] = np.nan
@@ -78,7 +78,7 @@ def _from_numbers(
 
 
 def _from_categorical(
-    source: pd.Series, options: ColumnOptions, context: Context
+    source: pd.Series, options: ColumnOptions, context: FileContext
 ) -> tuple[Any, ColumnRecord]:
     array = source.array
     levels = tuple(array.categories.tolist())
@@ -101,40 +101,40 @@ def _read_levels(
     `types` keeps the cache from taking True for 1.
     """
     spelt = Cells.from_values(np.fromiter((*levels, None), dtype=object))
-    draft = Draft(spelt, "", options, Context(np.zeros(0, np.int64)))
-    named = read_category(draft, numerals(draft), spelt.written())
-    return spelt, named.as_ordered() if ordered else named, draft.missing
+    column = TextColumn(spelt, "", options, FileContext(np.zeros(0, np.int64)))
+    named = read_category(column, numerals(column), spelt.written())
+    return spelt, named.as_ordered() if ordered else named, column.missing
 
 
-def _from_cells(draft: Draft) -> tuple[Any, ColumnRecord]:
-    cells = draft.cells
-    kind: str | None = "category" if draft.options.levels else draft.options.type
-    found_dates = dates(draft) if kind in (None, "date") else {}
-    found = numerals(draft, found_dates) if kind not in ("text", "date") else {}
-    kind = kind or guess_type(draft, found, found_dates)
+def _from_cells(column: TextColumn) -> tuple[Any, ColumnRecord]:
+    cells = column.cells
+    kind: str | None = "category" if column.options.levels else column.options.type
+    found_dates = dates(column) if kind in (None, "date") else {}
+    found = numerals(column, found_dates) if kind not in ("text", "date") else {}
+    kind = kind or guess_type(column, found, found_dates)
     if kind == "category":
-        values = read_category(draft, found)
+        values = read_category(column, found)
     elif kind == "date":
-        draft.missing[[i for i, text in draft.words.items() if is_none(text)]] = True
-        values = read_dates(draft, found_dates)
+        column.missing[[i for i, text in column.words.items() if is_none(text)]] = True
+        values = read_dates(column, found_dates)
     elif kind == "text":
-        restore_levels(draft)
+        restore_levels(column)
         values = np.array([unmarked(text.strip()) for text in cells.texts.to_pylist()], object)
-        values[draft.missing] = np.nan
+        values[column.missing] = np.nan
     else:
-        values = read_numbers(draft, found)
-    in_words = draft.missing.copy()
+        values = read_numbers(column, found)
+    in_words = column.missing.copy()
     in_words[[i for i, text in cells.scan.words.items() if not text or is_none(text)]] = False
-    draft.note(in_words, "given as a word or code for missing were read as missing")
-    record = _record(kind, cells, draft.context, draft.missing, pd.isna(values))
-    record = replace(record, unit=draft.unit, notes=tuple(draft.notes))
+    column.note(in_words, "given as a word or code for missing were read as missing")
+    record = _record(kind, cells, column.context, column.missing, pd.isna(values))
+    record = replace(record, unit=column.unit, notes=tuple(column.notes))
     return values.take(cells.codes), replace(
-        record, span=draft.span and draft.span.take(cells.codes)
+        record, span=column.span and column.span.take(cells.codes)
     )
 
 
 def _record(
-    kind: str, cells: Cells, context: Context, missing: Bools, blank: Bools
+    kind: str, cells: Cells, context: FileContext, missing: Bools, blank: Bools
 ) -> ColumnRecord:
     positions = np.flatnonzero((blank & ~missing)[cells.codes])
     cited = zip(

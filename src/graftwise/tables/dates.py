@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Ints
-from graftwise.errors import AmbiguousDates
+from graftwise.errors import AmbiguousDates, Message, Setting
 from graftwise.tables.cells import Cells
-from graftwise.tables.draft import Draft
 from graftwise.tables.settings import DateOrder
+from graftwise.tables.text_column import TextColumn
 
 # The readings of a text by order of its parts. The key is ANY when the order is not in question.
 Readings = dict[str, datetime]
@@ -79,42 +79,42 @@ def parse_date(text: str) -> Readings:
     return readings
 
 
-def dates(draft: Draft) -> dict[int, Readings]:
+def dates(column: TextColumn) -> dict[int, Readings]:
     """The texts that are dates. Digits alone (20200131) count only in a declared date column."""
-    texts = dict(draft.words)
-    if draft.options.type == "date":
-        plain = np.flatnonzero(~np.isnan(draft.cells.scan.values) & ~draft.missing).tolist()
-        texts |= {i: draft.cells.text(i).strip() for i in plain}
+    texts = dict(column.words)
+    if column.options.type == "date":
+        plain = np.flatnonzero(~np.isnan(column.cells.scan.values) & ~column.missing).tolist()
+        texts |= {i: column.cells.text(i).strip() for i in plain}
     return {i: readings for i, text in texts.items() if (readings := parse_date(text))}
 
 
-def serial_days(draft: Draft) -> Ints:
+def serial_days(column: TextColumn) -> Ints:
     """The numbers of a column, if they are dates as a spreadsheet stores them, or else none."""
-    values = draft.cells.scan.values
-    plain = np.flatnonzero(~np.isnan(values) & ~draft.missing)
+    values = column.cells.scan.values
+    plain = np.flatnonzero(~np.isnan(values) & ~column.missing)
     days = values[plain]
     # SAS and Stata count from 1960, and their days stay under 30,000 until 2042.
     inside = len(days) and days.min() >= 1000 and 30_000 <= days.max() <= 60_000
     return plain if inside else plain[:0]
 
 
-def read_dates(draft: Draft, found: dict[int, Readings]) -> Any:
+def read_dates(column: TextColumn, found: dict[int, Readings]) -> Any:
     """The date of each distinct text, and NaT where it has none."""
     open_ = {i: readings for i, readings in found.items() if ANY not in readings}
-    order = draft.options.date_order or (_order(draft, found, open_) if open_ else ANY)
-    values = np.full(len(draft.missing), np.datetime64("NaT", "us"))
+    order = column.options.date_order or (_order(column, found, open_) if open_ else ANY)
+    values = np.full(len(column.missing), np.datetime64("NaT", "us"))
     chosen = [readings.get(ANY) or readings.get(order) for readings in found.values()]
     values[list(found)] = pd.array(chosen, dtype="datetime64[us]").to_numpy()
     if not found:
-        serial = serial_days(draft)
-        seconds = np.round(draft.cells.scan.values[serial] * 86_400).astype("timedelta64[s]")
+        serial = serial_days(column)
+        seconds = np.round(column.cells.scan.values[serial] * 86_400).astype("timedelta64[s]")
         values[serial] = np.datetime64("1899-12-30") + seconds
-        draft.note(serial, "were read as a spreadsheet's count of days since 1900")
-    draft.note(open_, f"were read in the order {order}")
-    short = draft.cells.matching(r"\d\d?\D+(\d\d?\D+)?\d\d([ ,].*)?|\pL+\D+\d\d?\D+\d\d")
-    draft.note(short & ~np.isnat(values), "with a two-digit year were put no later than next year")
-    zoned = draft.cells.matching(r".*:\d\d([.,]\d+)? ?[-+]\d\d(:?\d\d)?")
-    draft.note(zoned & ~np.isnat(values), "with a time zone were read as local clock time")
+        column.note(serial, "were read as a spreadsheet's count of days since 1900")
+    column.note(open_, f"were read in the order {order}")
+    short = column.cells.matching(r"\d\d?\D+(\d\d?\D+)?\d\d([ ,].*)?|\pL+\D+\d\d?\D+\d\d")
+    column.note(short & ~np.isnat(values), "with a two-digit year were put no later than next year")
+    zoned = column.cells.matching(r".*:\d\d([.,]\d+)? ?[-+]\d\d(:?\d\d)?")
+    column.note(zoned & ~np.isnat(values), "with a time zone were read as local clock time")
     return values
 
 
@@ -164,33 +164,35 @@ def _vote(cells: Cells) -> str | None:
     return orders[0] if len(orders) == 1 else None
 
 
-def _order(draft: Draft, found: dict[int, Readings], open_: dict[int, Readings]) -> str:
+def _order(column: TextColumn, found: dict[int, Readings], open_: dict[int, Readings]) -> str:
     orders = _possible(list(open_.values()))
     differing = [i for i, r in open_.items() if len({r.get(order) for order in orders}) > 1]
     if not differing:
-        _refuse_half_converted(draft, found, open_, orders[0])
+        _refuse_half_converted(column, found, open_, orders[0])
         return orders[0]
-    votes = draft.context.poll(_vote)
+    votes = column.context.poll(_vote)
     if len(votes) == 1 and (order := next(iter(votes))) in orders:
         return order
-    where, text = draft.cite(differing)
-    choices = " or ".join(f'date_order = "{order}"' for order in orders)
-    raise AmbiguousDates(
-        f'{where}: the column does not show the order of day, month and year in "{text}". '
-        f"Set {choices} {draft.settings()}."
-    )
+    position = column.first_row(differing)
+    text = column.text_at(position)
+    cause = f'the column does not show the order of day, month and year in "{text}".'
+    mend = Message("Set ", Setting(("data", "date_order"), choices=tuple(orders)), ".")
+    raise column.ambiguity(position, cause, mend, AmbiguousDates)
 
 
 def _refuse_half_converted(
-    draft: Draft, found: dict[int, Readings], open_: dict[int, Readings], order: str
+    column: TextColumn, found: dict[int, Readings], open_: dict[int, Readings], order: str
 ) -> None:
     """A spreadsheet set to the other order swaps the dates that it can, and leaves the rest."""
     converted = [r[ANY].day for r in found.values() if ANY in r]
     left = [r[order].day for r in open_.values() if order in r]
     if len(converted) >= 5 and max(converted) <= 12 < min(left):
-        where, text = draft.cite(list(open_))
-        raise AmbiguousDates(
-            f'{where}: dates after the 12th, such as "{text}", are written differently from all '
-            "the others, whose day and month a spreadsheet has probably swapped. Correct them, or "
-            f'if they are right set date_order = "{order}" {draft.settings()}.'
+        position = column.first_row(list(open_))
+        setting = Setting(("data", "date_order"), order)
+        raise column.ambiguity(
+            position,
+            f'dates after the 12th, such as "{column.text_at(position)}", are written differently '
+            "from all the others, whose day and month a spreadsheet has probably swapped.",
+            Message("Correct them, or if they are right set ", setting, "."),
+            AmbiguousDates,
         )

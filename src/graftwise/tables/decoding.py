@@ -1,78 +1,106 @@
-"""Bytes to text."""
+"""Bytes to text. The encoding is guessed as a browser would, and the text is decoded strictly."""
 
 import codecs
 import re
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from graftwise.errors import InputError
-from graftwise.tables.grid import Notes
+import chardetng_py
+import webencodings
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp949", "cp932"]
-MEND = 'Name it with encoding = "..." under [data], or save the file as CSV UTF-8.'
-_UNUSUAL = f"The file is not a table, or its text encoding is unusual. {MEND}"
+from graftwise.errors import InputError, Message
+from graftwise.tables.settings import ENCODING
 
-
-def encoding_of(raw: bytes, given: str | None) -> str:
-    """The encoding that the user gave, if it is one; or else the likeliest."""
-    if given is not None:
-        try:
-            b"text".decode(given, "ignore")
-        except (LookupError, UnicodeError):
-            raise InputError(
-                f'encoding = "{given}" is not known. Usual ones are "utf-8", "cp1252", "cp949".'
-            ) from None
-        return given
-    # The detector takes UTF-8 with a few accents or signs (Köln, ≥5) for Japanese or Korean.
-    if b"\0" not in raw[:4] and (raw.isascii() or _is_mostly_utf8(raw)):
-        return "utf-8"
-    from charset_normalizer import from_bytes
-
-    # At the default threshold, a table in which many cells have an accent is refused.
-    best = from_bytes(raw, cp_isolation=ENCODINGS, threshold=1.0).best()
-    if best is None:
-        raise InputError(_UNUSUAL)
-    return best.encoding
+MEND = Message("Name it with ", ENCODING, ", or save the file as CSV UTF-8.")
+_SAMPLE = 1 << 19  # bytes; the detector takes up to 0.15 s for a megabyte
 
 
-def _is_mostly_utf8(raw: bytes) -> bool:
-    """A stray byte must be refused, not have every other accent read in another encoding."""
-    valid = raw.decode(errors="ignore").encode()
-    accents = len(valid) - len(valid.decode("ascii", "ignore"))
-    return 10 * (len(raw) - len(valid)) <= accents
+def sample_of(chunks: Iterable[bytes]) -> bytes:
+    """The bytes on which to judge an encoding: a file's start, and later lines that are not ASCII.
+
+    Accents may be few and come late, so every chunk is looked at. The sample is of whole lines, so
+    that it never ends inside a character.
+    """
+    blocks = whole_lines(chunk.decode("latin-1") for chunk in chunks)  # a letter for each byte
+    sample = next(blocks, "").encode("latin-1")
+    for block in blocks:
+        if len(sample) < _SAMPLE and not block.isascii():
+            lines = block.encode("latin-1").splitlines(keepends=True)
+            sample += b"".join(line for line in lines if not line.isascii())
+    return sample
 
 
-def decode(raw: bytes, given: str | None, notes: Notes) -> bytes:
-    """A whole file as UTF-8."""
-    encoding = encoding_of(raw, given)
+def encoding_of(sample: bytes, given: str | None) -> str:
+    """Python's name for the encoding that the user gave, or else for the likeliest."""
+    if given is None:
+        label = chardetng_py.detect(sample, allow_utf8=True, tld=b"uk")
+        label = label.replace("cp874", "windows-874")  # webencodings knows Thai by this name only
+    elif (label := _python_name(given)) != "utf-16":  # which leaves the order of bytes open
+        return label
+    # A byte-order mark overrules the label. Faults are found when the file itself is decoded.
+    _, encoding = webencodings.decode(sample, label, errors="replace")
+    return encoding.codec_info.name
+
+
+def _python_name(encoding: str) -> str:
     try:
-        text = raw.decode(encoding)
-    except UnicodeError as error:
-        line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(f"Line {line} is not in the encoding {encoding}. {MEND}") from None
-    show_sample(text, encoding, notes)
-    return as_utf8(text)
+        b"text".decode(encoding, "ignore")  # refuses a codec that is not for text, such as "zip"
+    except (LookupError, UnicodeError):
+        cause = f'encoding = "{encoding}" is not known.'
+        usual = 'Usual ones are "utf-8", "cp1252", "cp949".'
+        raise InputError(cause, usual, setting=ENCODING) from None
+    return codecs.lookup(encoding).name
 
 
-def as_utf8(text: str) -> bytes:
-    # Fixed-width exports pad cells with NUL. Anywhere else, it shows that this is no text.
+def decoded(chunks: Iterable[bytes], encoding: str) -> Iterator[str]:
+    """The text, in blocks of whole lines. A byte that is not in the encoding is refused."""
+
+    def texts() -> Iterator[str]:
+        line = 1
+        try:
+            for text in codecs.iterdecode(chunks, encoding):
+                line += text.count("\n")
+                yield text
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object.count(b"\n", 0, error.start)
+            cause = f"Line {line} is not in the encoding {encoding}."
+            raise InputError(cause, MEND, row=line) from None
+
+    return map(_without_padding, whole_lines(texts()))
+
+
+def whole_lines(texts: Iterable[str]) -> Iterator[str]:
+    """The same text, cut only at the ends of lines."""
+    rest = ""
+    for text in texts:
+        text = rest + text
+        end = 1 + max(text.rfind("\n"), text.rfind("\r", 0, -1))  # a last \r may be half of \r\n
+        if end:
+            yield text[:end]
+        rest = text[end:]
+    if rest:
+        yield rest
+
+
+def _without_padding(text: str) -> str:
+    """Fixed-width exports pad cells with NUL. Anywhere else, it shows that this is no text."""
     text = text.lstrip("\ufeff").rstrip("\x1a")
-    if "\0" in text and "\0" in (text := re.sub(r'\0+(?![^,;|"\t\r\n])|(?<=\0)\0+', "", text)):
-        raise InputError(_UNUSUAL)
-    return text.encode("utf-8", "replace")
+    if "\0" in text:
+        text = re.sub(r'\0+(?![^,;|"\t\r\n])|(?<=\0)\0+', "", text)
+    if "\0" in text:
+        raise InputError("The file is not a table, or its text encoding is unusual.", MEND)
+    return text
 
 
-def show_sample(text: str, encoding: str, notes: Notes) -> bool:
-    """A guess can be wrong, so show some of the words that it affects. False if there are none."""
-    if (text := text.lstrip("\ufeff")).isascii():
-        return False
+def sample_note(text: str, encoding: str) -> Message:
+    """A guess can be wrong, so this shows some of the words that it affects."""
     found = islice(re.finditer(r"[^\x00-\x7f]+", text), 200)
-    words = dict.fromkeys(_word_at(text, m.start()) for m in found)
-    notes.console.append(
-        f"Read as {codecs.lookup(encoding).name}, with text such as "
-        f"{', '.join(map(repr, islice(words, 4)))}. If that looks wrong, use --encoding, or "
-        'encoding = "..." under [data].'
+    words = dict.fromkeys(_word_at(text, match.start()) for match in found)
+    shown = ", ".join(map(repr, islice(words, 4)))
+    return Message(
+        f"Read as {encoding}, with text such as {shown}. If that looks wrong, set ", ENCODING, "."
     )
-    return True
 
 
 def _word_at(text: str, position: int) -> str:

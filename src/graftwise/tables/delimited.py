@@ -1,4 +1,9 @@
-"""CSV and TSV files to a grid of cells."""
+"""The text of a CSV or TSV file to rows, and rows to a grid of cells.
+
+The separator is found here, and not by CleverCSV. In place of `_separator`, its version 0.8.5
+failed 2 of 122 tests of reading: it splits a single column at its decimal commas, or at the spaces
+in a remark. It also took 30 ms for 200 lines against 1.3 ms, and 0.26 s to import.
+"""
 
 import csv
 import io
@@ -13,8 +18,7 @@ import numpy as np
 from graftwise.errors import InputError
 from graftwise.tables import limits
 from graftwise.tables.cells import Cells
-from graftwise.tables.decoding import decode
-from graftwise.tables.grid import Grid, Notes
+from graftwise.tables.grid import Grid
 from graftwise.tables.settings import ReadOptions
 
 _SEPARATORS = "\t;|,"  # On a tie the comma loses: it is the one that also stands inside cells.
@@ -22,35 +26,21 @@ _COMMA_NUMBER = re.compile(r"[<>= +-]*[\d.]*,\d+[^,;\t|]*")
 _SAMPLE = 200
 _BATCH_CELLS = 200_000
 
-
-def read_delimited(raw: bytes, options: ReadOptions, notes: Notes) -> Grid:
-    """Split text into cells, keeping each row's line number and count of fields."""
-    data = decode(raw, options.encoding, notes)
-    separator, padded = find_dialect(data, options)
-    mark = separator.encode()
-    limits.check_shape(max(data.count(b"\n"), data.count(b"\r")), 1)
-    if data.count(mark) > limits.CELLS:
-        limits.check_shape(data.count(b"\n") + 1, data.count(mark) // (data.count(b"\n") + 1) + 1)
-
-    def grid(strict: bool) -> Grid:
-        records = split_records(split_lines(data), separator, padded, strict)
-        return as_grid(options.row_limit.watch(records), separator)
-
-    try:
-        return grid(strict=True)
-    except csv.Error:
-        # Text after a closing quote, as in `"5" nodes`, is harmless while it stays on its line.
-        return grid(strict=False)
+Row = tuple[int, list[str]]  # the number of the line on which it starts, and its cells
 
 
-def find_dialect(data: bytes, options: ReadOptions) -> tuple[str, bool]:
-    """The separator, and whether spaces after it are padding."""
-    sample = list(islice(split_lines(data), _SAMPLE))
+class StrayQuote(Exception):
+    """Text follows a closing quotation mark, or one is never closed."""
+
+
+def find_dialect(text: str, options: ReadOptions) -> tuple[str, bool]:
+    """From the start of a file: the separator, and whether spaces after it are padding."""
+    sample = list(islice(lines_of(text), _SAMPLE))
     start = " ".join(sample[:3]).lstrip().casefold()
     if start.startswith(("<!doctype", "<html", "<?xml", "<table", "%pdf", '{"', '[{"')):
         raise InputError(
-            "The file is a web page, PDF, XML or JSON and not a plain table, whatever its name. "
-            "Open it in a spreadsheet, and save it as CSV or xlsx."
+            "The file is a web page, PDF, XML or JSON and not a plain table, whatever its name.",
+            "Open it in a spreadsheet, and save it as CSV or xlsx.",
         )
     hint = re.fullmatch(r'"?sep=(.)"?[,;\s]*', sample[0], re.IGNORECASE) if sample else None
     sample = sample[(options.header_row or 1) - 1 :] or sample
@@ -58,8 +48,9 @@ def find_dialect(data: bytes, options: ReadOptions) -> tuple[str, bool]:
     return separator, separator == " " or any(f'{separator} "' in line for line in sample)
 
 
-def split_lines(data: bytes) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+def lines_of(text: str) -> Iterator[str]:
+    """Unlike `str.splitlines`, this ends a line only at a carriage return or a line feed."""
+    return io.StringIO(text, newline="")
 
 
 def _separator(sample: list[str]) -> str:
@@ -89,9 +80,8 @@ def _separator(sample: list[str]) -> str:
     return best
 
 
-def split_records(
-    lines: Iterable[str], separator: str, padded: bool, strict: bool
-) -> Iterator[tuple[int, list[str]]]:
+def split_rows(lines: Iterable[str], separator: str, padded: bool, strict: bool) -> Iterator[Row]:
+    """If `strict`, a stray quotation mark raises `StrayQuote`. If not, no cell may span lines."""
     end = length = 0
 
     def measured() -> Iterator[str]:
@@ -109,14 +99,15 @@ def split_records(
             if len(row) > limits.COLUMNS:
                 limits.check_shape(1, len(row))
             if end > start and (not strict or _swallowed_rows(row, separator, end - start)):
-                raise _open_quote(start)
+                raise open_quote(start)
             yield start, row
     except csv.Error as error:
         if strict:
-            raise
+            raise StrayQuote from error
         raise InputError(
-            f"Line {end + 1} has a cell past the limit of {csv.field_size_limit():,} characters. "
-            'Shorten it, or close the quotation mark (") that opens it.'
+            f"Line {end + 1} has a cell past the limit of {csv.field_size_limit():,} characters.",
+            'Shorten it, or close the quotation mark (") that opens it.',
+            row=end + 1,
         ) from error
 
 
@@ -125,34 +116,35 @@ def _swallowed_rows(row: list[str], separator: str, breaks: int) -> bool:
     return len(row) > 2 and any(cell.count(separator) == (len(row) - 1) * breaks for cell in row)
 
 
-def _open_quote(line: int) -> InputError:
+def open_quote(line: int) -> InputError:
     return InputError(
-        f'Line {line} opens a quotation mark (") that runs on into the rows below. '
-        "Remove it or close it, or save the file again from a spreadsheet."
+        f'Line {line} opens a quotation mark (") that runs on into the rows below.',
+        "Remove it or close it, or save the file again from a spreadsheet.",
+        row=line,
     )
 
 
-def as_grid(records: Iterator[tuple[int, list[str]]], separator: str) -> Grid:
+def as_grid(rows: Iterator[Row], separator: str) -> Grid:
     import pyarrow as pa
 
     lines: list[int] = []
     widths: list[int] = []
-    pieces: list[list[Any]] = []  # For each column, its part of each batch.
+    parts: list[list[Any]] = []  # For each column, its cells in each batch.
     fields = 0
-    while batch := list(islice(records, _BATCH_CELLS // max(len(pieces), 100) if lines else 100)):
+    while batch := list(islice(rows, _BATCH_CELLS // max(len(parts), 100) if lines else 100)):
         done = len(lines)
         lines += [line for line, _ in batch]
         widths += [len(row) for _, row in batch]
-        width = max(len(pieces), *widths[done:], 1)
+        width = max(len(parts), *widths[done:], 1)
         fields += sum(widths[done:])
         limits.check_span(len(lines), width, fields + len(lines))
-        pieces += [
-            [pa.repeat(pa.scalar("", pa.large_string()), done)] for _ in range(len(pieces), width)
+        parts += [
+            [pa.repeat(pa.scalar("", pa.large_string()), done)] for _ in range(len(parts), width)
         ]
         full = (row if len(row) == width else row + [""] * (width - len(row)) for _, row in batch)
         flat = pa.array(list(chain.from_iterable(full)), pa.large_string())
         by_column = flat.take(np.arange(len(flat)).reshape(-1, width).T.ravel())
-        for position, piece in enumerate(pieces):
-            piece.append(by_column.slice(position * len(batch), len(batch)))
-    columns = [Cells.from_arrow(pa.concat_arrays(piece)) for piece in pieces]
+        for position, part in enumerate(parts):
+            part.append(by_column.slice(position * len(batch), len(batch)))
+    columns = [Cells.from_arrow(pa.concat_arrays(part)) for part in parts]
     return Grid(columns, np.array(lines, np.int64), np.array(widths, np.int64), separator)

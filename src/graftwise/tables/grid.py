@@ -1,10 +1,14 @@
-"""What the readers of files hand on: a grid of cells, or columns that already have names."""
+"""What the readers of files hand on: a grid of cells, or columns that have names but no type."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from graftwise._types import Ints
+from graftwise._words import counted
 from graftwise.tables.cells import Cells
 
 
@@ -15,9 +19,15 @@ class Notes:
     shared: list[str] = field(default_factory=list)
     console: list[str] = field(default_factory=list)
 
+    def skipped(self, count: int, what: str, quotes: Iterable[tuple[int, str]]) -> None:
+        """Note that rows were left out. `quotes` gives the number and the start of some."""
+        if count:
+            self.shared.append(counted(count, f"{what} were skipped.", "row"))
+            self.console += [f"Skipped row {line}: {text}" for line, text in quotes]
+
 
 @dataclass(frozen=True)
-class Column:
+class FileColumn:
     """A column of data, with what its file says about it."""
 
     name: str
@@ -25,6 +35,14 @@ class Column:
     label: str | None = None
     notes: tuple[str, ...] = ()
     unit: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.source.codes if isinstance(self.source, Cells) else self.source)
+
+    @property
+    def holds_text(self) -> bool:
+        """Whether it can show how its file writes numbers and dates."""
+        return isinstance(self.source, Cells) or self.source.dtype.kind == "O"
 
     def cells(self) -> Cells:
         """The column as text."""
@@ -35,6 +53,18 @@ class Column:
         return self.cells().written()
 
 
+class Piece(NamedTuple):
+    """Some or all rows of a table. A column with no name is here only if it holds something."""
+
+    columns: dict[str, FileColumn]
+    rows: Ints  # each row's number in the file
+
+
+# Each row's number in the file, and the columns that were asked for. A text may stand twice among
+# a column's `texts`.
+Batch = tuple[Ints, list[Cells]]
+
+
 @dataclass(frozen=True)
 class Grid:
     """`lines` is each row's number in the file. In a text file, `widths` counts its fields."""
@@ -43,6 +73,14 @@ class Grid:
     lines: Ints
     widths: Ints | None = None
     separator: str | None = None
+
+    @property
+    def filled(self) -> Ints:
+        """How many cells of each row hold anything."""
+        counts = np.zeros(len(self.lines), np.int64)
+        for column in self.columns:
+            counts += column.filled
+        return counts
 
     def row(self, index: int) -> list[str]:
         """The texts of one row, without their padding."""
@@ -57,3 +95,28 @@ class Grid:
         """The start of a row, to show its owner."""
         text = ", ".join(filter(None, self.row(index)))
         return repr(text if len(text) <= 60 else f"{text[:57]}...")
+
+
+def by_name(columns: list[FileColumn], notes: Notes) -> dict[str, FileColumn]:
+    return dict(zip(distinct_names([c.name for c in columns], notes), columns, strict=True))
+
+
+def distinct_names(written: list[str], notes: Notes) -> list[str]:
+    """A name that repeats is numbered."""
+    taken = set(written)
+    copies: dict[str, int] = {}
+    names, renamed = [], []
+    for own in written:
+        name = own
+        if name in copies:
+            while name in taken:
+                copies[own] += 1
+                name = f"{own}_{copies[own]}"
+            taken.add(name)
+            renamed.append(name)
+        copies.setdefault(own, 1)
+        names.append(name)
+    if renamed:
+        notes.shared.append(counted(len(renamed), "with a repeated name were numbered.", "column"))
+        notes.console.append(f"Repeated column names became {', '.join(renamed[:20])}.")
+    return names

@@ -5,10 +5,10 @@ import re
 import numpy as np
 
 from graftwise.tables.dates import Readings, serial_days
-from graftwise.tables.draft import Draft
 from graftwise.tables.levels import SEROLOGY, YES_NO, level_key
 from graftwise.tables.numerals import Numeral
 from graftwise.tables.numeric import is_negative
+from graftwise.tables.text_column import TextColumn
 from graftwise.tables.words import is_none
 
 _NUMBER = r"[$€£]?\d+(?:[.,]\d+)?k?"
@@ -24,58 +24,62 @@ _DATE_NAME = re.compile(r"(?<![a-z])(?:date|dob)(?![a-z])|datum|fecha", re.IGNOR
 _FEW = 10
 
 
-def guess_type(draft: Draft, numerals: dict[int, Numeral], dates: dict[int, Readings]) -> str:
+def guess_type(column: TextColumn, numerals: dict[int, Numeral], dates: dict[int, Readings]) -> str:
     """One of number, category, text, date and empty."""
-    filled = ~draft.missing
+    filled = ~column.missing
     if not filled.any():
-        return "number" if draft.options.negative_as_zero else "empty"
+        return "number" if column.options.negative_as_zero else "empty"
     # 65+ may as well be a band beside 18-64, so it is no sign of a column of numbers.
     numerals = {i: numeral for i, numeral in numerals.items() if not numeral.plus}
     words = {
         i: text
-        for i, text in draft.words.items()
+        for i, text in column.words.items()
         if i not in numerals and i not in dates and not is_none(text)
     }
-    numbers = filled & ~np.isnan(draft.cells.scan.values)
+    numbers = filled & ~np.isnan(column.cells.scan.values)
     numbers[list(numerals)] = True
-    if draft.count(dates) > draft.count(numbers) and (
-        draft.count(dates) >= draft.count(words) or len(dates) >= max(len(words), 3)
+    if column.count(dates) > column.count(numbers) and (
+        column.count(dates) >= column.count(words) or len(dates) >= max(len(words), 3)
     ):
         return "date"
-    words |= {i: draft.words[i] for i in dates}
-    if _DATE_NAME.search(draft.name) and not words and len(serial_days(draft)) == numbers.sum() > 0:
+    words |= {i: column.words[i] for i in dates}
+    if (
+        _DATE_NAME.search(column.name)
+        and not words
+        and len(serial_days(column)) == numbers.sum() > 0
+    ):
         return "date"
-    if _are_identifiers(draft):
+    if _are_identifiers(column):
         return "text"
-    if _are_numbers(draft, numbers, numerals, words):
+    if _are_numbers(column, numbers, numerals, words):
         return "number"
-    return "text" if _is_free_text(draft, numerals) else "category"
+    return "text" if _is_free_text(column, numerals) else "category"
 
 
-def _are_identifiers(draft: Draft) -> bool:
+def _are_identifiers(column: TextColumn) -> bool:
     """Digits that a float would spoil: more than 15 of them, or distinct ones such as 007."""
-    values = draft.cells.scan.values
-    present = ~draft.missing & ~np.isnan(values)
+    values = column.cells.scan.values
+    present = ~column.missing & ~np.isnan(values)
     if not present.any() or (values[present] % 1 != 0).any():
         return False
-    rows = draft.count(present)
+    rows = column.count(present)
     if values[present].max() >= 1e15:
-        return 2 * draft.count(present & draft.cells.matching(r"\d{16,}")) >= rows
+        return 2 * column.count(present & column.cells.matching(r"\d{16,}")) >= rows
     distinct = present.sum() >= 0.9 * rows
-    return bool(distinct and (present & draft.cells.matching(r"0\d{2,}")).any())
+    return bool(distinct and (present & column.cells.matching(r"0\d{2,}")).any())
 
 
 def _are_numbers(
-    draft: Draft, numbers: np.ndarray, numerals: dict[int, Numeral], words: dict[int, str]
+    column: TextColumn, numbers: np.ndarray, numerals: dict[int, Numeral], words: dict[int, str]
 ) -> bool:
-    if draft.options.negative_as_zero and numbers.any():
+    if column.options.negative_as_zero and numbers.any():
         words = {i: text for i, text in words.items() if not is_negative(text)}
-    n_numbers, n_words = draft.count(numbers), draft.count(words)
+    n_numbers, n_words = column.count(numbers), column.count(words)
     if not n_numbers:
         return False
     if not words and not numerals:
         return True
-    values = draft.cells.scan.values.copy()
+    values = column.cells.scan.values.copy()
     values[list(numerals)] = [numeral.value for numeral in numerals.values()]
     limits = {i: numeral for i, numeral in numerals.items() if numeral.limit}
     exact = numbers.copy()
@@ -95,10 +99,10 @@ def _are_numbers(
             return n_numbers >= n_words
         if sum(bool(_CODE_LIST.fullmatch(text)) for text in words.values()) >= 2:
             return False
-    if whole and len(seen) <= _FEW and _are_levels(draft, seen, limits, words, n_numbers):
+    if whole and len(seen) <= _FEW and _are_levels(column, seen, limits, words, n_numbers):
         return False
     mistyped = [i for i, text in words.items() if _MISTYPED.fullmatch(text)]
-    if n_numbers + draft.count(mistyped) >= n_words - draft.count(mistyped):
+    if n_numbers + column.count(mistyped) >= n_words - column.count(mistyped):
         # Blood group O is often written 0.
         return not (whole and distinct == 1 and len(words) > 1 and 10 * n_words > n_numbers)
     measured = (
@@ -109,7 +113,7 @@ def _are_numbers(
 
 
 def _are_levels(
-    draft: Draft,
+    column: TextColumn,
     seen: np.ndarray,
     limits: dict[int, Numeral],
     words: dict[int, str],
@@ -118,7 +122,7 @@ def _are_levels(
     """Whether a few whole numbers and limits stand among stages or bands."""
     stages = [i for i, text in words.items() if _STAGE.fullmatch(text)]
     bands = [i for i, text in words.items() if len(text) < 40 and _BAND.fullmatch(text)]
-    labelled, top = draft.count(stages + bands), seen.max(initial=0)
+    labelled, top = column.count(stages + bands), seen.max(initial=0)
     if labelled >= n_numbers or (top <= 12 and 10 * labelled >= n_numbers):
         return True
     if stages and 1 < top <= 6:
@@ -128,16 +132,16 @@ def _are_levels(
         return len(limits) <= _FEW and any(0 <= b - a <= 1 for a in sides[0] for b in sides[1])
     # Reading 0, 1 and >1 as numbers would pour one level into another.
     strict = [i for i in limits if "=" not in limits[i].limit and limits[i].value in seen]
-    return len(seen) <= 4 and top <= 5 and 10 * draft.count(strict) >= n_numbers
+    return len(seen) <= 4 and top <= 5 and 10 * column.count(strict) >= n_numbers
 
 
-def _is_free_text(draft: Draft, numerals: dict[int, Numeral]) -> bool:
-    filled = np.flatnonzero(~draft.missing).tolist()
-    rows = draft.count(filled)
+def _is_free_text(column: TextColumn, numerals: dict[int, Numeral]) -> bool:
+    filled = np.flatnonzero(~column.missing).tolist()
+    rows = column.count(filled)
     if 2 * len(filled) <= rows:
         return False
     texts = {
-        (numerals[i].serology if i in numerals else "") or draft.words.get(i, str(i)).casefold()
+        (numerals[i].serology if i in numerals else "") or column.words.get(i, str(i)).casefold()
         for i in filled
     }
     if len(texts) > _FEW:

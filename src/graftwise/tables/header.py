@@ -6,17 +6,18 @@ from itertools import pairwise
 import numpy as np
 
 from graftwise._types import Ints
-from graftwise.errors import InputError
+from graftwise.errors import InputError, Message
 from graftwise.tables.dates import parse_date
 from graftwise.tables.grid import Grid
 from graftwise.tables.levels import tidy
 from graftwise.tables.numerals import PLAIN, is_unit, parse_number
+from graftwise.tables.settings import HEADER_ROW
 from graftwise.tables.words import is_missing, is_none
 
 BLANK, VALUE, WORD = range(3)
 _PLAIN = re.compile(PLAIN)
 _SAMPLE = 80
-_MEND = "Set header_row = N under [data] to the row that names the columns"
+_MEND = Message("Set ", HEADER_ROW, " to the row that names the columns")
 
 
 def kind_of(text: str) -> int:
@@ -69,7 +70,8 @@ def find_header(grid: Grid, nonblank: Ints, header_row: int | None) -> int:
     if header_row is not None:
         chosen = nonblank[grid.lines[nonblank] == header_row]
         if not len(chosen):
-            raise InputError(f"header_row = {header_row} is empty or past the end. {_MEND}.")
+            cause = f"header_row = {header_row} is empty or past the end."
+            raise InputError(cause, Message(_MEND, "."), row=header_row)
         return int(chosen[0])
     indices = nonblank[:_SAMPLE]
     sample = Sample(grid, indices)
@@ -91,12 +93,16 @@ def find_header(grid: Grid, nonblank: Ints, header_row: int | None) -> int:
             return int(indices[row - 1])
         raise InputError(
             f"Row {grid.lines[indices[row]]} should name the columns, but it reads like data: "
-            f"{grid.quote(indices[row])}. Add a row of names above it if there is none. {_MEND}."
+            f"{grid.quote(indices[row])}.",
+            Message("Add a row of names above it if there is none. ", _MEND, "."),
+            row=grid.lines[indices[row]],
         )
     if is_second_header(sample, row + 1) and sample.texts[row] != sample.texts[row + 1]:
         raise InputError(
             f"Rows {grid.lines[indices[row]]} and {grid.lines[indices[row + 1]]} both read like "
-            f"a header. {_MEND}, and the other is skipped."
+            "a header.",
+            Message(_MEND, ", and the other is skipped."),
+            row=grid.lines[indices[row]],
         )
     return int(indices[row])
 

@@ -7,32 +7,33 @@ import numpy as np
 
 from graftwise._types import Ints
 from graftwise._words import counted
-from graftwise.errors import InputError
+from graftwise.errors import InputError, Message
 from graftwise.tables.cells import Cells
 from graftwise.tables.footers import find_footers, find_subtotals
-from graftwise.tables.grid import Column, Grid, Notes
+from graftwise.tables.grid import FileColumn, Grid, Notes
 from graftwise.tables.header import VALUE, WORD, Sample, find_header, is_second_header
 from graftwise.tables.levels import tidy
 from graftwise.tables.numerals import is_unit
-from graftwise.tables.settings import ReadOptions
+from graftwise.tables.settings import HEADER_ROW, SEPARATOR, ReadOptions
 
 _SAMPLE = 60
+_OR_SETTINGS = Message(
+    " If the header or the separator is wrong, set ", HEADER_ROW, " or ", SEPARATOR, "."
+)
 
 
-def lay_out(grid: Grid, options: ReadOptions, notes: Notes) -> tuple[list[Column], Ints]:
+def lay_out(grid: Grid, options: ReadOptions, notes: Notes) -> tuple[list[FileColumn], Ints]:
     """The columns, and each row's number in the file."""
-    counts = sum((column.filled for column in grid.columns), np.zeros(len(grid.lines), np.int64))
+    counts = grid.filled
     nonblank = np.flatnonzero(counts)
     if not len(nonblank):
-        raise InputError("The table is empty. Check that this is the right file and sheet.")
+        raise InputError("The table is empty.", "Check that this is the right file and sheet.")
     header = find_header(grid, nonblank, options.header_row)
     body = nonblank[nonblank > header]
     names = _names(grid, header, body)
 
     def skip(rows: Ints, what: str) -> Ints:
-        if len(rows):
-            notes.shared.append(counted(len(rows), f"{what} were skipped.", "row"))
-            notes.console += [f"Skipped row {grid.lines[i]}: {grid.quote(i)}" for i in rows[:10]]
+        notes.skipped(len(rows), what, ((grid.lines[i], grid.quote(i)) for i in rows[:10]))
         return body[~np.isin(body, rows)]
 
     skip(nonblank[nonblank < header], "above the header")
@@ -53,8 +54,9 @@ def lay_out(grid: Grid, options: ReadOptions, notes: Notes) -> tuple[list[Column
     body = _with_blank_rows(grid, header, body, counts == 0, options.keep_blank_rows, notes)
     if not len(body):
         raise InputError(
-            f"There are no rows of data below the header in row {grid.lines[header]}. "
-            "Check that this is the right file, or set header_row = N under [data]."
+            f"There are no rows of data below the header in row {grid.lines[header]}.",
+            Message("Check that this is the right file, or set ", HEADER_ROW, "."),
+            row=grid.lines[header],
         )
     return _columns(grid, body, names, units, notes), grid.lines[body]
 
@@ -101,8 +103,9 @@ def _check_widths(grid: Grid, widths: Ints, header: int, body: Ints, notes: Note
     def refuse(rows: Ints, mend: str) -> InputError:
         return InputError(
             f"Line {grid.lines[rows[0]]} has {widths[rows[0]]} fields and the header in line "
-            f"{grid.lines[header]} has {named}: {grid.quote(rows[0])}. {mend} If the header or the "
-            'separator is wrong, set header_row = N or separator = "..." under [data].'
+            f"{grid.lines[header]} has {named}: {grid.quote(rows[0])}.",
+            Message(mend, _OR_SETTINGS),
+            row=grid.lines[rows[0]],
         )
 
     extra = "Put quotes around any cell that holds the separator, or name the extra column."
@@ -180,7 +183,7 @@ def _is_counter(cells: Cells) -> bool:
 
 def _columns(
     grid: Grid, body: Ints, names: list[str], units: list[str], notes: Notes
-) -> list[Column]:
+) -> list[FileColumn]:
     columns, blank, unnamed = [], 0, 0
     for place, (name, unit, whole) in enumerate(zip(names, units, grid.columns, strict=True), 1):
         if not name and not whole.filled[body].any():
@@ -191,7 +194,7 @@ def _columns(
             notes.shared.append("An unnamed first column of row numbers was left out.")
             continue
         unnamed += not name
-        columns.append(Column(name or f"column_{place}", cells, unit=unit or None))
+        columns.append(FileColumn(name or f"column_{place}", cells, unit=unit or None))
     if blank:
         notes.shared.append(counted(blank, "without a name were skipped.", "blank column"))
     if unnamed:

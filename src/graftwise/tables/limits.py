@@ -19,11 +19,13 @@ SHORT = 200  # bytes; a longer text that is stored once counts for each cell tha
 FREE_CELLS = 5_000_000
 SPARSENESS = 200
 AROUND = 1_000  # rows of titles, headers and footnotes that may surround a table's own
+PIECE_CELLS = 2_000_000  # of a long table, held at once where every column is read
+BATCH_ROWS = 500_000  # likewise, where a few columns are read
 
 _MEND = "Export only the rows and columns that the study needs."
 
 
-Row = TypeVar("Row", bound=Sequence[object])
+_Cells = TypeVar("_Cells", bound=Sequence[object])
 
 
 class RowLimit(NamedTuple):
@@ -34,11 +36,9 @@ class RowLimit(NamedTuple):
 
     def check(self, rows: int) -> None:
         if rows > self.most:
-            raise InputError(
-                f"The table has too many rows: the limit is {self.most:,}. {self.mend}"
-            )
+            raise InputError(f"The table has too many rows: the limit is {self.most:,}.", self.mend)
 
-    def watch(self, records: Iterable[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
+    def watch(self, records: Iterable[tuple[int, _Cells]]) -> Iterator[tuple[int, _Cells]]:
         """Pass on numbered rows, until those that are not blank must be too many."""
         filled = 0
         for record in records:
@@ -51,7 +51,7 @@ class RowLimit(NamedTuple):
 def check_size(size: int) -> None:
     """Refuse a file that is too large."""
     if size > BYTES:
-        raise InputError(f"The file is larger than the limit of {BYTES / 1e9:g} GB. {_MEND}")
+        raise InputError(f"The file is larger than the limit of {BYTES / 1e9:g} GB.", _MEND)
 
 
 def check_expansion(packed: int, unpacked: int, held: bool = True) -> None:
@@ -63,8 +63,8 @@ def check_expansion(packed: int, unpacked: int, held: bool = True) -> None:
     most = min(most, BYTES) if held else most
     if unpacked > most:
         raise InputError(
-            f"The file unpacks to more than {most / 1e6:,.0f} MB, the limit for one of its size. "
-            "Save the table as a plain CSV file."
+            f"The file unpacks to more than {most / 1e6:,.0f} MB, the limit for one of its size.",
+            "Save the table as a plain CSV file.",
         )
 
 
@@ -72,8 +72,10 @@ def check_line(number: int, length: int) -> None:
     """Refuse a row of a text file as soon as it is too long, before the rest of it is read."""
     if length > LINE:
         raise InputError(
-            f"Line {number:,} is longer than the limit of {LINE / 1e6:g} MB. Check that the file "
-            "is a table with a line for each row, and that every quotation mark in it is closed."
+            f"Line {number:,} is longer than the limit of {LINE / 1e6:g} MB.",
+            "Check that the file is a table with a line for each row, and that every quotation "
+            "mark in it is closed.",
+            row=number,
         )
 
 
@@ -81,8 +83,9 @@ def check_blank_rows(number: int, count: int) -> None:
     """Refuse a stretch of blank rows, which would be held until it ends."""
     if count > BLANK_ROWS:
         raise InputError(
-            f"Around line {number:,} there are more blank rows than the limit of {BLANK_ROWS:,}. "
-            "Delete them."
+            f"Around line {number:,} there are more blank rows than the limit of {BLANK_ROWS:,}.",
+            "Delete them.",
+            row=number,
         )
 
 
@@ -95,7 +98,7 @@ def check_shape(rows: int, columns: int, so_far: bool = False) -> None:
         (rows * columns, CELLS, "cells"),
     ):
         if count > most:
-            raise InputError(f"{has} {count:,} {what}, and the limit is {most:,}. {_MEND}")
+            raise InputError(f"{has} {count:,} {what}, and the limit is {most:,}.", _MEND)
 
 
 def check_span(rows: int, columns: int, filled: int) -> None:
@@ -103,6 +106,7 @@ def check_span(rows: int, columns: int, filled: int) -> None:
     if rows * columns > max(FREE_CELLS, SPARSENESS * filled):
         raise InputError(
             f"The table reaches row {rows:,} and column {columns:,} but is nearly empty, which is "
-            "past the limit. Delete the stray cells far from the data, or copy it to a new file."
+            "past the limit.",
+            "Delete the stray cells far from the data, or copy it to a new file.",
         )
     check_shape(rows, columns)

@@ -4,71 +4,101 @@ import re
 from collections import Counter
 from collections.abc import Container
 from heapq import nsmallest
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from graftwise._types import Codes, Floats
-from graftwise.errors import InputError
+from graftwise._types import Bools, Codes, Floats
+from graftwise.errors import Message, Setting
 from graftwise.tables.bounds import Span, bound_span, stand_in
 from graftwise.tables.cells import Cells
-from graftwise.tables.draft import Draft
 from graftwise.tables.levels import level_key, tidy
 from graftwise.tables.numerals import SHORT_TIMES, Mark, Numeral, parse_number, unit_key
+from graftwise.tables.settings import ColumnOptions
+from graftwise.tables.text_column import FileContext, TextColumn
 from graftwise.tables.words import WORDS, is_none
 
 _SHOWS = {".": (Mark.POINT, Mark.COMMA_THOUSANDS), ",": (Mark.COMMA, Mark.POINT_THOUSANDS)}
 
 
-def numerals(draft: Draft, dates: Container[int] = ()) -> dict[int, Numeral]:
+def numerals(column: TextColumn, dates: Container[int] = ()) -> dict[int, Numeral]:
     """The numbers that have something written around them."""
-    unit = tidy(draft.options.unit or draft.options.expected_unit or "")
-    texts = ((i, text) for i, text in draft.words.items() if i not in dates)
+    unit = tidy(column.options.unit or column.options.expected_unit or "")
+    texts = ((i, text) for i, text in column.words.items() if i not in dates)
     return {i: found for i, text in texts if (found := parse_number(text, unit))}
 
 
-def read_numbers(draft: Draft, found: dict[int, Numeral]) -> Floats:
+def read_numbers(column: TextColumn, found: dict[int, Numeral]) -> Floats:
     """The value of each distinct text, and NaN where it has none. A bound gives its stand-in."""
-    values, marks = draft.cells.scan.values.copy(), draft.cells.scan.marks.copy()
+    values, marks = column.cells.scan.values.copy(), column.cells.scan.marks.copy()
     for index, numeral in found.items():
         values[index], marks[index] = numeral.value, numeral.mark
-    values[draft.missing], marks[draft.missing] = np.nan, Mark.NONE
+    values[column.missing], marks[column.missing] = np.nan, Mark.NONE
     for mark, doubt in ((".", Mark.POINT_OR_THOUSANDS), (",", Mark.COMMA_OR_THOUSANDS)):
         doubtful = marks == doubt
-        if doubtful.any() and _decimal(draft, mark, doubt, values, marks) != mark:
+        if doubtful.any() and _decimal(column, mark, doubt, values, marks) != mark:
             values[doubtful] = np.round(values[doubtful] * 1000)
-            draft.note(doubtful, "were read with a thousands separator")
+            column.note(doubtful, "were read with a thousands separator")
         elif mark == ",":
-            draft.note(doubtful | np.isin(marks, _SHOWS[","]), "were read with a decimal comma")
+            column.note(doubtful | np.isin(marks, _SHOWS[","]), "were read with a decimal comma")
 
-    foreign = _in_other_units(draft, found, values)
+    foreign = _in_other_units(column, found, values)
     values[foreign] = np.nan
-    draft.note(foreign, "that may be in another unit were not read")
+    column.note(foreign, "that may be in another unit were not read")
     kept = {i: numeral for i, numeral in found.items() if not np.isnan(values[i])}
     bounds = [i for i in kept if kept[i].limit]
-    draft.note(bounds, "given as a bound were placed just beyond the limit")
-    draft.note((i for i in kept if kept[i].flag), "with a high or low flag were read without it")
+    column.note(bounds, "given as a bound were placed just beyond the limit")
+    column.note((i for i in kept if kept[i].flag), "with a high or low flag were read without it")
 
-    nones = [i for i, text in draft.words.items() if is_none(text)]
-    draft.missing[nones] = True
-    truths = {i: t.casefold() for i, t in draft.words.items() if t.casefold() in ("true", "false")}
+    nones = [i for i, text in column.words.items() if is_none(text)]
+    column.missing[nones] = True
+    truths = {i: t.casefold() for i, t in column.words.items() if t.casefold() in ("true", "false")}
     if np.isin(values[~np.isnan(values)], (0, 1)).all():
         values[list(truths)] = [text == "true" for text in truths.values()]
-    if draft.options.negative_as_zero:
-        zero = draft.missing.copy()
+    if column.options.negative_as_zero:
+        zero = column.missing.copy()
         zero[[i for i in found if found[i].serology in WORDS["negative"]]] = True
-        zero[[i for i, text in draft.words.items() if is_negative(text)]] = True
-        values[zero], draft.missing[zero] = 0.0, False
+        zero[[i for i, text in column.words.items() if is_negative(text)]] = True
+        values[zero], column.missing[zero] = 0.0, False
         kept = {i: numeral for i, numeral in kept.items() if not zero[i]}
-        draft.note(zero, "given as negative or untested were read as 0")
+        column.note(zero, "given as negative or untested were read as 0")
     else:
-        draft.note(nones, "given as none were read as missing, not as 0")
-    draft.note((i for i in kept if kept[i].serology), "with a serology class were read as a number")
+        column.note(nones, "given as none were read as missing, not as 0")
+    column.note(
+        (i for i in kept if kept[i].serology), "with a serology class were read as a number"
+    )
     if bounds := [i for i in bounds if i in kept]:
-        draft.span = span = Span(values.copy(), values.copy())
+        column.span = span = Span(values.copy(), values.copy())
         for i in bounds:
             span.low[i], span.high[i] = bound_span(kept[i].limit, values[i])
             values[i] = stand_in(kept[i].limit, values[i])
     return values + 0.0  # -0.0 would print with its sign.
+
+
+class Measurements(NamedTuple):
+    """For each text: its number, the unit written after it, and what kind of cell it is."""
+
+    values: Floats
+    units: list[str]
+    signs: np.ndarray  # <, <=, > or >= where the number is the limit of a bound; otherwise empty
+    unreadable: Bools
+
+
+def read_measurements(
+    texts: Any, name: str, options: ColumnOptions, context: FileContext
+) -> Measurements:
+    """Read the distinct texts of a column that holds many quantities, as a laboratory's does.
+
+    This is `read_numbers`, but a cell's unit and sign are handed back as they are.
+    """
+    column = TextColumn(Cells(np.arange(len(texts), dtype=np.int32), texts), name, options, context)
+    found = numerals(column)
+    units, signs = [""] * len(texts), np.full(len(texts), "", "<U2")
+    for index, numeral in found.items():
+        units[index], signs[index] = numeral.unit, numeral.limit
+    bare = {i: numeral._replace(unit="", flag="", limit="") for i, numeral in found.items()}
+    values = read_numbers(column, bare)
+    return Measurements(values, units, signs, np.isnan(values) & ~column.missing)
 
 
 def is_negative(text: str) -> bool:
@@ -76,10 +106,10 @@ def is_negative(text: str) -> bool:
     return level_key(text) in WORDS["negative"]
 
 
-def _decimal(draft: Draft, mark: str, doubt: Mark, values: Floats, marks: Codes) -> str:
+def _decimal(column: TextColumn, mark: str, doubt: Mark, values: Floats, marks: Codes) -> str:
     """The decimal mark of a column that holds 1,234 or 1.234, with `mark` in the middle."""
-    if draft.options.decimal:
-        return draft.options.decimal
+    if column.options.decimal:
+        return column.options.decimal
     other = "," if mark == "." else "."
     same, opposed = (np.isin(marks, _SHOWS[m]) for m in (mark, other))
     grouped = (marks == _SHOWS[other][1]).any()
@@ -88,9 +118,9 @@ def _decimal(draft: Draft, mark: str, doubt: Mark, values: Floats, marks: Codes)
     if grouped and not same.any():
         return other
     if not same.any():
-        votes = draft.context.poll(_vote)
+        votes = column.context.poll(_vote)
         if mark == ".":
-            usual = votes["."] > votes[","] or not (votes[","] or draft.context.separator == ";")
+            usual = votes["."] > votes[","] or not (votes[","] or column.context.separator == ";")
             if usual and not opposed.any():
                 return "."
         elif votes[","] and not votes["."] and not opposed.any():
@@ -100,11 +130,13 @@ def _decimal(draft: Draft, mark: str, doubt: Mark, values: Floats, marks: Codes)
             sure = np.abs(values[(marks != doubt) & ~np.isnan(values)])
             if not (len(sure) and sure.max() < 10):
                 return "."
-    where, text = draft.cite(marks == doubt)
-    value = values[draft.cells.codes[np.argmax((marks == doubt)[draft.cells.codes])]]
-    raise InputError(
-        f'{where}: "{text}" could be {value:g} or {value * 1000:.0f}. Set decimal = "{mark}" for '
-        f'the first or decimal = "{other}" for the second, {draft.settings()}.'
+    position = column.first_row(marks == doubt)
+    value = values[column.cells.codes[position]]
+    first, second = (Setting(("data", "decimal"), choice) for choice in (mark, other))
+    raise column.ambiguity(
+        position,
+        f'"{column.text_at(position)}" could be {value:g} or {value * 1000:.0f}.',
+        Message("Set ", first, " for the first, or ", second, " for the second."),
     )
 
 
@@ -118,27 +150,27 @@ def _vote(cells: Cells) -> str | None:
     return "." if points > commas else "," if commas else None
 
 
-def _in_other_units(draft: Draft, found: dict[int, Numeral], values: Floats) -> list[int]:
+def _in_other_units(column: TextColumn, found: dict[int, Numeral], values: Floats) -> list[int]:
     """The cells that cannot be pooled with the rest. Sets the unit of those that can."""
     units = {i: unit_key(numeral.unit) for i, numeral in found.items() if numeral.unit}
     if not units and not any(numeral.flag in ("L", "H") for numeral in found.values()):
         return []
-    declared = unit_key(tidy(draft.options.unit or ""))
-    named = {unit_key(word) for word in re.split(r"[\s_,()\[\]]+", tidy(draft.name))}
-    if expected := draft.options.expected_unit:
+    declared = unit_key(tidy(column.options.unit or ""))
+    named = {unit_key(word) for word in re.split(r"[\s_,()\[\]]+", tidy(column.name))}
+    if expected := column.options.expected_unit:
         named = {unit_key(tidy(expected))}
-    units |= _litres_and_hours(draft, found, values, {declared} if declared else named)
+    units |= _litres_and_hours(column, found, values, {declared} if declared else named)
     tally: Counter[str] = Counter()
     for index, unit in units.items():
-        tally[unit] += draft.count([index])
-    usual = declared or _usual_unit(draft, tally, units, values, named)
+        tally[unit] += column.count([index])
+    usual = declared or _usual_unit(column, tally, units, values, named)
     spellings = [found[i].unit or found[i].flag for i in units if units[i] == usual]
-    draft.unit = min(spellings, key=lambda text: (text.isupper(), text), default=None)
+    column.unit = min(spellings, key=lambda text: (text.isupper(), text), default=None)
     return [i for i in units if units[i] != usual]
 
 
 def _usual_unit(
-    draft: Draft, tally: Counter[str], units: dict[int, str], values: Floats, named: set[str]
+    column: TextColumn, tally: Counter[str], units: dict[int, str], values: Floats, named: set[str]
 ) -> str | None:
     if len(in_name := named & set(tally)) == 1:
         return in_name.pop()
@@ -148,19 +180,21 @@ def _usual_unit(
     unit, count = top[0]
     bare = ~np.isnan(values)
     bare[list(units)] = False
-    if draft.count(bare) < count:
+    if column.count(bare) < count:
         return unit
     # People write the unit on the exceptions: "6 months" among ages, "88 µmol/L" among mg/dL.
     if unit in SHORT_TIMES or ("/" in unit and any("/" in n and n != unit for n in named)):
         return None
     typical = np.median(np.abs(values[[i for i in units if units[i] == unit]]))
-    low, high = np.quantile(np.repeat(np.abs(values[bare]), draft.cells.counts[bare]), (0.02, 0.98))
-    slack = 2 if draft.count(bare) >= 10 else 8
+    low, high = np.quantile(
+        np.repeat(np.abs(values[bare]), column.cells.counts[bare]), (0.02, 0.98)
+    )
+    slack = 2 if column.count(bare) >= 10 else 8
     return unit if low / slack <= typical <= high * slack else None
 
 
 def _litres_and_hours(
-    draft: Draft, found: dict[int, Numeral], values: Floats, expected: set[str]
+    column: TextColumn, found: dict[int, Numeral], values: Floats, expected: set[str]
 ) -> dict[int, str]:
     """The cells where L or H is a unit and no flag, as in a blood loss of "2 L"."""
     expected = expected | {unit_key(numeral.unit) for numeral in found.values()}

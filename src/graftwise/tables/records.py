@@ -1,7 +1,7 @@
 """A table that has been read, with a record of what happened to each column."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -65,7 +65,7 @@ class Table:
     def text(self, name: str) -> pd.Series:
         """The column's cells as written, with "" for an empty one: ``007`` stays ``007``."""
         if name not in self.written:
-            raise InputError(f'There is no column "{name}". {suggestion(name, self.written)}')
+            raise no_column(name, self.written)
         return pd.Series(self.written[name](), index=self.frame.index, name=name, dtype=str)
 
     def beside(self, added: pd.DataFrame) -> pd.DataFrame:
@@ -77,3 +77,7 @@ class Table:
                 free += "_in"
             cells[free] = self.text(name)
         return pd.concat([pd.DataFrame(cells), added], axis=1)
+
+
+def no_column(name: str, known: Iterable[str]) -> InputError:
+    return InputError(f'There is no column "{name}".', suggestion(name, known), column=name)

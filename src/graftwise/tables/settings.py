@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from graftwise._records import Record
-from graftwise.errors import listing
+from graftwise.errors import Setting, listing
 from graftwise.tables.levels import as_text
 from graftwise.tables.limits import RowLimit
 
@@ -35,6 +35,12 @@ Value = Annotated[str, BeforeValidator(_as_text)]  # a cell's value, typed with 
 Values = Annotated[tuple[Value, ...], BeforeValidator(as_list)]
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy", "ymd"]
+
+# For messages that name a setting.
+ENCODING = Setting(("data", "encoding"))
+SHEET = Setting(("data", "sheet"))
+HEADER_ROW = Setting(("data", "header_row"), placeholder="N")
+SEPARATOR = Setting(("data", "separator"))
 
 
 class CellSettings(Record):

@@ -1,104 +1,118 @@
-"""Open a text file, plain or gzip, and hold it to the limits while it is read."""
+"""A text file, plain or gzip, as rows of cells. It is held to the limits while it is read."""
 
-import csv
 import gzip
-import io
 import re
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain, filterfalse, islice
 from pathlib import Path
-from typing import IO, Any
+from typing import TypeVar
 
 from graftwise.errors import InputError
 from graftwise.tables import limits
-from graftwise.tables.delimited import find_dialect, split_records
+from graftwise.tables.decoding import decoded, encoding_of, sample_note, sample_of
+from graftwise.tables.delimited import Row, StrayQuote, as_grid, find_dialect, lines_of, split_rows
+from graftwise.tables.grid import Grid, Notes
 from graftwise.tables.settings import ReadOptions
 
 GZIP = b"\x1f\x8b"
-_CHUNK = 1 << 20
+_CHUNK = 1 << 18
 _SMALL = 20_000_000  # bytes that may be held before they are known to be within the limits
 _BREAK = re.compile(rb"[\r\n]")
 
-
-class _Measured(io.RawIOBase):
-    """Raises at the chunk in which a line, or the unpacked file, grows past its limit."""
-
-    def __init__(self, file: Any, size_on_disk: int, held: bool) -> None:
-        self._file, self._on_disk, self._held = file, size_on_disk, held
-        self._size, self._line, self._length = 0, 1, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        chunk = self._file.read(min(len(buffer), _CHUNK))
-        self._size += len(chunk)
-        limits.check_expansion(self._on_disk, self._size, self._held)
-        last = max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
-        first = _BREAK.search(chunk) if last >= 0 else None
-        self._length += first.start() if first else len(chunk)
-        limits.check_line(self._line, self._length)
-        if first:
-            self._line += chunk.count(b"\n") or chunk.count(b"\r")
-            self._length = len(chunk) - last - 1
-        buffer[: len(chunk)] = chunk
-        return len(chunk)
+_Result = TypeVar("_Result")
 
 
-@contextmanager
-def open_bytes(path: Path, held: bool = False) -> Iterator[IO[bytes]]:
-    """The file's content, unpacked. `held` says that all of it is to be kept in memory."""
-    with path.open("rb") as file:
-        source = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP) else file
-        try:
-            yield io.BufferedReader(_Measured(source, path.stat().st_size, held), _CHUNK)
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise InputError(
-                "The gzip file is damaged or cut short. Copy or export it again."
-            ) from error
+class TextFile:
+    """Opening settles the encoding and the separator, and refuses a file that is past a limit.
 
-
-def chunks(path: Path, held: bool = False) -> Iterator[bytes]:
-    with open_bytes(path, held) as file:
-        while chunk := file.read(_CHUNK):
-            yield chunk
-
-
-def read_whole(path: Path, options: ReadOptions) -> bytes:
-    """All of the content. A large file is first read through without being kept."""
-    with open_bytes(path, held=True) as file:
-        if len(start := file.read(_SMALL)) < _SMALL:
-            return start
-    _check_large(path, start[: limits.LINE], options)
-    return b"".join(chunks(path, held=True))
-
-
-def _check_large(path: Path, start: bytes, options: ReadOptions) -> None:
-    """Count rows and cells, and follow the quotation marks, in bounded memory.
-
-    Only separators, quotation marks and line ends matter here, so the encoding does not.
+    It reads the file through in bounded memory. `held` says that all of it will be kept in memory
+    later, so that the limits on its size apply.
     """
-    separator, padded = find_dialect(start.decode(errors="ignore").encode(), options)
-    feeds = returns = marks = 0
-    is_quoted = False
-    for chunk in chunks(path, held=True):
-        feeds, returns = feeds + chunk.count(b"\n"), returns + chunk.count(b"\r")
-        marks, is_quoted = marks + chunk.count(separator.encode()), is_quoted or b'"' in chunk
-        rows = max(feeds, returns, 1)
-        limits.check_shape(rows, marks // rows + 1 if marks > limits.CELLS else 1, so_far=True)
-    if b"\0" in start:  # UTF-16, in which those bytes may be halves of other letters
-        return
-    to_the_end = is_quoted or max(feeds, returns) > options.row_limit.most
 
-    def follow(strict: bool) -> None:
-        with open_bytes(path) as file:
-            lines = io.TextIOWrapper(file, "utf-8-sig", "ignore", newline="")
-            for line, _ in options.row_limit.watch(split_records(lines, separator, padded, strict)):
-                if not to_the_end and line > 100:  # enough to show a table that is too wide
-                    return
+    def __init__(self, path: Path, options: ReadOptions, notes: Notes, held: bool) -> None:
+        self.path, self._options, self._held = path, options, held
+        self._strict, self._size = True, 0
+        sample = sample_of(self._chunks())
+        self.encoding = encoding_of(sample, options.encoding)
+        if self.encoding != "utf-8" or not sample.isascii():
+            for block in islice(filterfalse(str.isascii, self._blocks()), 1):
+                notes.console.append(sample_note(block, self.encoding))
+        start = "".join(islice(self._blocks(), limits.LINE // _CHUNK))
+        self.separator, self._padded = find_dialect(start, options)
 
+    def rows(self) -> Iterator[Row]:
+        """Each row with the number of its line. Call this within `allowing_stray_quotes`."""
+        lines = chain.from_iterable(map(lines_of, self._blocks()))
+        try:
+            yield from split_rows(lines, self.separator, self._padded, self._strict)
+        except StrayQuote:
+            self._strict = False
+            raise
+
+    def grid(self) -> Grid:
+        """All the cells. A large file is first read through without being kept."""
+        watch = self._options.row_limit.watch
+        if self._size >= _SMALL and self._count():
+            allowing_stray_quotes(lambda: deque(watch(self.rows()), maxlen=0))
+        return allowing_stray_quotes(lambda: as_grid(watch(self.rows()), self.separator))
+
+    def _count(self) -> bool:
+        """Check the numbers of lines and cells. True if only splitting the rows can check more."""
+        feeds = returns = marks = 0
+        is_quoted = False
+        for block in self._blocks():
+            feeds += block.count("\n")
+            returns += block.count("\r")
+            marks += block.count(self.separator)
+            is_quoted = is_quoted or '"' in block
+            rows = max(feeds, returns, 1)
+            limits.check_shape(rows, marks // rows + 1 if marks > limits.CELLS else 1, so_far=True)
+        return is_quoted or max(feeds, returns) > self._options.row_limit.most
+
+    def _blocks(self) -> Iterator[str]:
+        return decoded(self._chunks(), self.encoding)
+
+    def _chunks(self) -> Iterator[bytes]:
+        """The content, unpacked. Raises at the chunk in which a line, or the whole, is too long."""
+        on_disk, size = self.path.stat().st_size, 0
+        line, length = 1, 0  # of the line that the last chunk left open
+        for chunk in _unpacked(self.path):
+            size += len(chunk)
+            limits.check_expansion(on_disk, size, self._held)
+            first_break = _BREAK.search(chunk)
+            length += first_break.start() if first_break else len(chunk)
+            limits.check_line(line, length)
+            if first_break:
+                line += chunk.count(b"\n") or chunk.count(b"\r")
+                length = len(chunk) - 1 - max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
+            yield chunk
+        self._size = size
+
+
+def allowing_stray_quotes(read: Callable[[], _Result]) -> _Result:
+    """Call `read`, and once more if it meets text after a closing quote, as in `"5" nodes`.
+
+    Such text is harmless while it stays on its line. So from then on its `TextFile` allows it, and
+    allows no cell to span lines.
+    """
+    with suppress(StrayQuote):
+        return read()
+    return read()
+
+
+def is_gzip(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == GZIP
+
+
+def _unpacked(path: Path) -> Iterator[bytes]:
     try:
-        follow(strict=True)
-    except csv.Error:
-        follow(strict=False)
+        with gzip.open(path) if is_gzip(path) else path.open("rb") as file:
+            while chunk := file.read(_CHUNK):
+                yield chunk
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        cause = "The gzip file is damaged or cut short."
+        raise InputError(cause, "Copy or export it again.") from error

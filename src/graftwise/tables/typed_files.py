@@ -1,4 +1,4 @@
-"""Parquet, SPSS, Stata and SAS files, whose columns come with types and labels."""
+"""Frames, and SPSS, Stata and SAS files, whose columns come with types and labels."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,66 +8,28 @@ import numpy as np
 import pandas as pd
 
 from graftwise._words import counted
-from graftwise.errors import InputError
+from graftwise.errors import InputError, Message
 from graftwise.tables import limits
-from graftwise.tables.draft import missing_codes
-from graftwise.tables.grid import Column
+from graftwise.tables.grid import FileColumn
 from graftwise.tables.levels import as_text, match_level, tidy
-from graftwise.tables.settings import ColumnOptions, ReadOptions
+from graftwise.tables.settings import ENCODING, ColumnOptions, ReadOptions
+from graftwise.tables.text_column import missing_codes
 from graftwise.tables.words import is_missing
 
 PROGRAMS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS"}
-_TEXT_TYPES = ("string", "binary")
 
 
-def read_parquet(path: Path, options: ReadOptions) -> list[Column]:
-    """The columns of a Parquet file, with a named index among them."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        options.row_limit.check(pq.read_metadata(path).num_rows)
-        check_parquet(path)
-        with path.open("rb") as file:
-            table = pq.ParquetFile(file).read()
-        frame = table.to_pandas(integer_object_nulls=True, date_as_object=False)
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"The Parquet file cannot be read ({error}). Export it again.") from error
-    return frame_columns(frame)
-
-
-def check_parquet(path: Path, held: bool = True) -> None:
-    """Refuse a file that is past the limits. One that is streamed may have any number of rows."""
-    import pyarrow.compute as pc
-    import pyarrow.parquet as pq
-
-    meta, size = pq.read_metadata(path), path.stat().st_size
-    limits.check_shape(meta.num_rows if held else 1, meta.num_columns)
-    unpacked = sum(meta.row_group(i).total_byte_size for i in range(meta.num_row_groups))
-    limits.check_expansion(size, unpacked, held)
-    if size > limits.FREE_BYTES:
-        return
-    # A text that repeats is stored once, and takes room for each cell when it is read.
-    texts = [f.name for f in meta.schema.to_arrow_schema() if str(f.type).endswith(_TEXT_TYPES)]
-    with pq.ParquetFile(path, read_dictionary=texts) as file:
-        for batch in file.iter_batches(columns=texts) if texts else ():
-            for column in filter(lambda own: hasattr(own, "dictionary"), batch.columns):
-                lengths = pc.binary_length(column.dictionary).take(column.indices)
-                unpacked += pc.sum(lengths.filter(pc.greater(lengths, limits.SHORT))).as_py() or 0
-            limits.check_expansion(size, unpacked, held)
-
-
-def frame_columns(frame: pd.DataFrame) -> list[Column]:
+def frame_columns(frame: pd.DataFrame) -> list[FileColumn]:
     """A frame's columns, after its index if that has a name: it often says who the patient is."""
     named = [name for name in frame.index.names if name is not None and name not in frame]
     frame = frame.reset_index(named) if named else frame
     return [
-        Column(str(name), _as_typed(v) if str(v.dtype).lower() == "float32" else v.copy())
+        FileColumn(str(name), _as_double(v) if str(v.dtype).lower() == "float32" else v.copy())
         for name, v in frame.items()
     ]
 
 
-def read_labelled(path: Path, kind: str, options: ReadOptions) -> list[Column]:
+def read_labelled(path: Path, kind: str, options: ReadOptions) -> list[FileColumn]:
     """The columns of a statistical program's file. Its declared missing values are blank."""
     import pyreadstat
 
@@ -85,20 +47,20 @@ def read_labelled(path: Path, kind: str, options: ReadOptions) -> list[Column]:
             formats = pyreadstat.read_sas7bcat(str(catalog), options.encoding)[1].value_labels
             labels = {name: formats.get(f) for name, f in meta.variable_to_label.items()}
     except (pyreadstat.ReadstatError, misuse, UnicodeError) as error:
-        raise InputError(
-            f"The {PROGRAMS[kind]} file cannot be read ({error}). Save it again, or if its text "
-            'is at fault name the encoding with encoding = "..." under [data].'
-        ) from error
+        mend = Message("Save it again, or if its text is at fault set ", ENCODING, ".")
+        raise InputError(f"The {PROGRAMS[kind]} file cannot be read ({error}).", mend) from error
     columns = []
     for name, values in frame.items():
         if meta.readstat_variable_types.get(name) == "float" and values.dtype.kind == "f":
-            values = _as_typed(values)
+            values = _as_double(values)
         values, notes = _apply_labels(values, labels.get(name) or {}, options.for_column(name))
-        columns.append(Column(name, values, meta.column_names_to_labels.get(name) or None, notes))
+        columns.append(
+            FileColumn(name, values, meta.column_names_to_labels.get(name) or None, notes)
+        )
     return columns
 
 
-def _as_typed(values: pd.Series) -> pd.Series:
+def _as_double(values: pd.Series) -> pd.Series:
     """Single precision holds 1.2 as 1.20000005, which lies on the wrong side of a cut-point."""
     distinct, codes = np.unique(values.to_numpy(np.float32, na_value=np.nan), return_inverse=True)
     return pd.Series(distinct.astype(str).astype(np.float64)[codes])

@@ -11,12 +11,12 @@ from xml.etree.ElementTree import ParseError
 import numpy as np
 
 from graftwise._words import counted
-from graftwise.errors import InputError, listing, suggestion
+from graftwise.errors import InputError, Message, listing, suggestion
 from graftwise.tables import limits
 from graftwise.tables.archive import Merge, inspect_archive
 from graftwise.tables.cells import Cells
 from graftwise.tables.grid import Grid, Notes
-from graftwise.tables.settings import ReadOptions
+from graftwise.tables.settings import SHEET, ReadOptions
 
 
 def read_workbook(path: Path, options: ReadOptions, notes: Notes) -> Grid:
@@ -36,20 +36,19 @@ def read_workbook(path: Path, options: ReadOptions, notes: Notes) -> Grid:
             for name in _candidates(book, sheet)
         }
     except PasswordError:
-        raise InputError("The workbook has a password. Save a copy without one.") from None
+        raise InputError("The workbook has a password.", "Save a copy without one.") from None
     except (CalamineError, zipfile.BadZipFile, zlib.error, ParseError) as error:
         raise InputError(
-            f"The file cannot be read as a workbook ({error}). If it has a password, remove that. "
-            "Otherwise open it in a spreadsheet and save it again as xlsx."
+            f"The file cannot be read as a workbook ({error}).",
+            "If it has a password, remove that. Otherwise open it in a spreadsheet and save it "
+            "again as xlsx.",
         ) from error
     name = _choose(sheets)
     if len(names := book.sheet_names) > 1:
         notes.shared.append(f"Sheet {names.index(name) + 1} of {len(names)} was read.")
         if sheet is None:
-            notes.console.append(
-                f'Read the sheet "{name}" and not {listing(n for n in names if n != name)}. '
-                'For another, set sheet = "..." under [data].'
-            )
+            cause = f'Read the sheet "{name}" and not {listing(n for n in names if n != name)}.'
+            notes.console.append(Message(cause, " For another, set ", SHEET, "."))
     found = sheets[name]
     if found.start is None:
         return Grid([], np.zeros(0, np.int64))
@@ -72,7 +71,9 @@ def _candidates(book: Any, sheet: str | int | None) -> list[str]:
         usable = [m for m in book.sheets_metadata if m.typ == SheetTypeEnum.WorkSheet]
         shown = [m for m in usable if m.visible == SheetVisibleEnum.Visible] or usable
         if not shown:
-            raise InputError("The workbook has no sheet of cells. Check that it is the right file.")
+            raise InputError(
+                "The workbook has no sheet of cells.", "Check that it is the right file."
+            )
         return [m.name for m in shown]
     if sheet in names:
         return [str(sheet)]
@@ -81,7 +82,8 @@ def _candidates(book: Any, sheet: str | int | None) -> list[str]:
         return [names[int(wanted) - 1]]
     if alike := [name for name in names if name.strip().casefold() == wanted]:
         return alike[:1]
-    raise InputError(f'The workbook has no sheet "{sheet}". {suggestion(str(sheet), names)}')
+    cause = f'The workbook has no sheet "{sheet}".'
+    raise InputError(cause, suggestion(str(sheet), names), setting=SHEET)
 
 
 def _choose(sheets: dict[str, Any]) -> str:

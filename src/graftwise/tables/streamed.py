@@ -4,7 +4,9 @@ What "1,234" or "88 µmol/L" means depends on the rest of its column. So a first
 column's distinct texts, and every piece is then read beside that count.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -16,11 +18,12 @@ import pandas as pd
 from graftwise._types import Floats, Ints
 from graftwise.tables.cells import Cells
 from graftwise.tables.column import type_column
-from graftwise.tables.draft import Context
-from graftwise.tables.grid import Column, Notes
-from graftwise.tables.long.pieces import Misquoted, Piece, pieces
+from graftwise.tables.files import naming_file, open_table
+from graftwise.tables.grid import FileColumn, Notes, Piece
 from graftwise.tables.records import ColumnRecord, Table
 from graftwise.tables.settings import ReadOptions
+from graftwise.tables.text_column import FileContext
+from graftwise.tables.text_file import allowing_stray_quotes
 
 DISTINCT = 100_000  # texts of one kind; past that, neighbours are counted together
 _VALUES = 1_000_000  # stand for a column
@@ -37,24 +40,16 @@ class _Counted(Cells):
         return self.in_file
 
 
-@dataclass(frozen=True)
-class _Census:
-    """A column's distinct texts, in order of the row where each first stands."""
+class _TextCounts:
+    """A column's distinct texts so far, with how many rows hold each and the first that does."""
 
-    cells: _Counted
-    rows: Ints
+    def __init__(self) -> None:
+        import pyarrow as pa
 
-    @classmethod
-    def of(cls, cells: Cells, rows: Ints) -> "_Census":
-        first = np.full(len(cells.texts), rows[-1])
-        np.minimum.at(first, cells.codes, rows)
-        return cls._picked(cells, np.flatnonzero(cells.counts), cells.counts, first)
-
-    @classmethod
-    def _picked(cls, cells: Cells, texts: Ints, counts: Ints, first: Ints) -> "_Census":
-        texts = texts[np.argsort(first[texts])]
-        codes, stored = np.arange(len(texts), dtype=np.int32), _stored(cells)[texts]
-        return cls(_Counted(codes, cells.texts.take(texts), stored, counts[texts]), first[texts])
+        self.first_rows = np.zeros(0, np.int64)
+        self.cells = _Counted(
+            np.zeros(0, np.int32), pa.array([], "large_string"), None, np.zeros(0, int)
+        )
 
     def beside(self, cells: Cells) -> _Counted:
         """These rows, among all the texts that were counted and any of their own that were not."""
@@ -69,14 +64,18 @@ class _Census:
         stored = np.append(_stored(known), _stored(cells)[new])
         return _Counted(place[cells.codes], texts, stored, np.r_[known.counts, cells.counts[new]])
 
-    def plus(self, later: "_Census") -> "_Census":
-        both, before = self.beside(later.cells), len(self.rows)
-        counts, seen = both.counts.copy(), both.codes < before
-        np.add.at(counts, both.codes[seen], later.cells.counts[seen])
-        first, kept = np.append(self.rows, later.rows[~seen]), np.arange(len(counts))
-        if len(counts) > 2 * DISTINCT:
-            kept = _thinned(both, counts)
-        return self._picked(both, kept, counts, first)
+    def add(self, cells: Cells, rows: Ints) -> None:
+        both, known = self.beside(cells), len(self.first_rows)
+        counts = np.bincount(both.codes, minlength=len(both.texts))
+        counts[:known] += self.cells.counts
+        first = np.append(self.first_rows, np.full(len(counts) - known, rows[-1]))
+        np.minimum.at(first, both.codes, rows)
+        kept = _thinned(both, counts) if len(counts) > 2 * DISTINCT else np.arange(len(counts))
+        kept = kept[counts[kept] > 0]
+        kept = kept[np.argsort(first[kept])]
+        codes = np.arange(len(kept), dtype=np.int32)
+        self.cells = _Counted(codes, both.texts.take(kept), _stored(both)[kept], counts[kept])
+        self.first_rows = first[kept]
 
 
 def _stored(cells: Cells) -> Any:
@@ -96,7 +95,7 @@ def _thinned(cells: Cells, counts: Ints) -> Ints:
     return np.concatenate(kept)
 
 
-class LongTable:
+class StreamedTable:
     """Opening reads the whole file once, so that any fault in it is found before work begins.
 
     The columns in `options.only` are typed. The rest are kept as written.
@@ -104,58 +103,56 @@ class LongTable:
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self._path, self._options = path, options
-        try:
-            self._count(strict=True)
-        except Misquoted:
-            self._count(strict=False)
+        self._file = open_table(path, options)
+        with naming_file(path):
+            allowing_stray_quotes(self._count)
 
-    def _count(self, strict: bool) -> None:
-        self.notes, self._strict, self._separator = Notes(), strict, None
-        self._census: dict[str, _Census] = {}
-        self._first: dict[str, Column] = {}  # each column, from the first piece that has it
-        for piece in pieces(self._path, self._options, self.notes, strict):
-            self._separator = piece.separator
+    def _count(self) -> None:
+        self.notes = deepcopy(self._file.notes)
+        self._counts: dict[str, _TextCounts] = defaultdict(_TextCounts)
+        self._first: dict[str, FileColumn] = {}  # each column, from the first piece that has it
+        for piece in self._file.pieces(self.notes):
             for name, column in piece.columns.items():
                 self._first.setdefault(name, column)
                 if name in (self._options.only or ()):
-                    own, before = _Census.of(column.cells(), piece.rows), self._census.get(name)
-                    self._census[name] = before.plus(own) if before else own
+                    self._counts[name].add(column.cells(), piece.rows)
 
     @property
     def names(self) -> list[str]:
         return list(self._first)
 
-    def _voters(self) -> Iterator[Cells]:
+    def _text_columns(self) -> Iterator[Cells]:
         for name, column in self._first.items():
-            if isinstance(column.source, Cells) or column.source.dtype.kind == "O":
-                yield self._census[name].cells if name in self._census else column.cells()
+            if column.holds_text:
+                yield self._counts[name].cells if name in self._counts else column.cells()
 
-    def _typed(self, name: str, cells: Cells, context: Context) -> tuple[Any, ColumnRecord]:
+    def _typed(self, name: str, cells: Cells, context: FileContext) -> tuple[Any, ColumnRecord]:
         unit = self._first[name].unit
-        array, record = type_column(cells, name, self._options.for_column(name, unit), context)
+        with naming_file(self._path):
+            array, record = type_column(cells, name, self._options.for_column(name, unit), context)
         return array, replace(record, unit=record.unit or unit)
 
     def numbers(self) -> Iterator[tuple[str, Floats, str | None]]:
         """Each column of numbers: its name, its values or an even sample of them, and its unit."""
-        for name, census in self._census.items():
-            context = Context(census.rows, self._voters, self._separator)
-            values, record = self._typed(name, census.cells, context)
+        for name, counts in self._counts.items():
+            context = FileContext(counts.first_rows, self._text_columns, self._file.separator)
+            values, record = self._typed(name, counts.cells, context)
             if record.type == "number":
                 order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
-                ends = census.cells.counts[order].cumsum()
+                ends = counts.cells.counts[order].cumsum()
                 total = int(ends.max(initial=0))
                 places = np.arange(0, total, total // _VALUES + 1)
                 yield name, values[order[ends.searchsorted(places, "right")]], record.unit
 
     def __iter__(self) -> Iterator[tuple[Table, list[Cells]]]:
         """Each piece as a table, whose frame has the typed columns alone; and all its cells."""
-        context = Context(np.zeros(0, np.int64), self._voters, self._separator)
-        for piece in pieces(self._path, self._options, Notes(), self._strict):
+        context = FileContext(np.zeros(0, np.int64), self._text_columns, self._file.separator)
+        for piece in self._file.pieces(Notes()):
             context.rows, arrays = piece.rows, {}
             cells = {name: _cells(piece, name) for name in self._first}
             records = dict.fromkeys(cells, ColumnRecord("text"))
-            for name, census in self._census.items():
-                arrays[name], records[name] = self._typed(name, census.beside(cells[name]), context)
+            for name, counts in self._counts.items():
+                arrays[name], records[name] = self._typed(name, counts.beside(cells[name]), context)
             frame = pd.DataFrame(arrays, index=pd.RangeIndex(len(piece.rows)))
             written = {name: partial(_written, own) for name, own in cells.items()}
             yield Table(frame, piece.rows, records, written=written), list(cells.values())

@@ -1,4 +1,4 @@
-"""A column on its way to a type, and what the rest of its file says about conventions."""
+"""A column of text while it is being given a type, and the file around it."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -9,6 +9,7 @@ import numpy as np
 
 from graftwise._types import Bools, Ints
 from graftwise._words import counted, toml_key
+from graftwise.errors import InputError, Message
 from graftwise.tables.bounds import Span
 from graftwise.tables.cells import Cells
 from graftwise.tables.levels import level_key
@@ -17,7 +18,7 @@ from graftwise.tables.words import is_missing
 
 
 @dataclass
-class Context:
+class FileContext:
     """The file around a column. It is consulted only when the column itself is ambiguous."""
 
     rows: Ints
@@ -32,10 +33,17 @@ class Context:
         return self._polls[vote]
 
 
-class Draft:
-    """Arrays and keys here index the column's distinct texts, not its rows."""
+class TextColumn:
+    """A column's cells and settings, with what has been found out about them so far.
 
-    def __init__(self, cells: Cells, name: str, options: ColumnOptions, context: Context) -> None:
+    The readers of numbers, dates and categories add to `missing`, `notes`, `unit` and `span`.
+    `words` holds the texts that are neither missing nor plain numbers. Arrays and keys here index
+    the column's distinct texts, not its rows.
+    """
+
+    def __init__(
+        self, cells: Cells, name: str, options: ColumnOptions, context: FileContext
+    ) -> None:
         self.cells, self.name, self.options, self.context = cells, name, options, context
         self.notes: list[str] = []
         self.unit: str | None = None
@@ -59,17 +67,24 @@ class Draft:
         if count := self.count(which):
             self.notes.append(counted(count, sentence))
 
-    def cite(self, which: Any) -> tuple[str, str]:
-        """Where the first of these texts stands, and that text."""
+    def first_row(self, which: Any) -> int:
+        """The position of the first row that holds one of these distinct texts."""
         chosen = np.zeros(len(self.missing), bool)
         chosen[which] = True
-        position = int(np.argmax(chosen[self.cells.codes]))
-        text = self.cells.text(self.cells.codes[position]).strip()
-        return f"{self.name}, row {self.context.rows[position]}", text
+        return int(np.argmax(chosen[self.cells.codes]))
 
-    def settings(self) -> str:
-        """Where a study file takes a setting for this column."""
-        return f"under [data], or under [columns.{toml_key(self.name)}] for this column alone"
+    def text_at(self, position: int) -> str:
+        return self.cells.text(self.cells.codes[position]).strip()
+
+    def ambiguity(
+        self, position: int, cause: str, mend: Message, kind: type[InputError] = InputError
+    ) -> InputError:
+        """The error for a cell that can be read in two ways. `mend` names the setting."""
+        row = self.context.rows[position]
+        alone = f" A study file can set it for one column, under [columns.{toml_key(self.name)}]."
+        return kind(
+            f"{self.name}, row {row}: {cause}", Message(mend, alone), column=self.name, row=row
+        )
 
     def _declared_missing(self) -> Bools:
         scan = self.cells.scan

@@ -1,0 +1,125 @@
+"""Open a table's file: find its format, and hold it whole or, if it is long, stream it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from graftwise.errors import InputError
+from graftwise.tables import limits
+from graftwise.tables.grid import Batch, Notes, Piece, by_name
+from graftwise.tables.layout import lay_out
+from graftwise.tables.long_text import LongText
+from graftwise.tables.parquet import LongParquet, read_parquet
+from graftwise.tables.settings import ReadOptions
+from graftwise.tables.text_file import GZIP, TextFile
+from graftwise.tables.typed_files import PROGRAMS, read_labelled
+from graftwise.tables.workbook import read_workbook
+
+WHOLE = 8_000_000  # bytes of text that are read at once; compressed, an eighth as many
+_SIGNATURES = {
+    b"PK\x03\x04": "workbook",
+    b"\xd0\xcf\x11\xe0": "workbook",
+    GZIP: "gzip",
+    b"PAR1\x15": "parquet",
+    b"$FL2": "sav",
+    b"$FL3": "sav",
+    b"<stata_dta>": "dta",
+    b"HEADER RECORD*": "xport",
+}
+_SUFFIXES = {".parquet": "parquet", ".xpt": "xport"} | {f".{kind}": kind for kind in PROGRAMS}
+
+
+class TableFile(Protocol):
+    """A table whose cells have no type yet. It can be read any number of times."""
+
+    notes: Notes
+    separator: str | None  # of a text file
+
+    @property
+    def names(self) -> list[str]: ...
+
+    def read(self, names: Sequence[str]) -> Iterator[Batch]:
+        """A few columns, quickly: ``for rows, (values,) in table.read(["value"]): ...``"""
+
+    def pieces(self, notes: Notes) -> Iterator[Piece]:
+        """Every column, in pieces that end to end are what `load_table` finds."""
+
+
+def open_table(path: Path, options: ReadOptions) -> TableFile:
+    """The one way to open a table that may be too long to hold."""
+    with naming_file(path):
+        if not is_long(path):
+            return HeldTable(path, options)
+        return LongParquet(path) if _format(path) == "parquet" else LongText(path, options)
+
+
+def is_long(path: Path) -> bool:
+    """Whether `open_table` streams this file."""
+    with naming_file(path):
+        most = {"text": WHOLE, "gzip": WHOLE // 8, "parquet": WHOLE // 8}.get(_format(path))
+        return most is not None and path.stat().st_size > most
+
+
+class HeldTable:
+    """A `TableFile` that is read whole."""
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        limits.check_size(path.stat().st_size)
+        self.notes = Notes()
+        self.separator: str | None = None
+        kind = _format(path)
+        if kind == "workbook":
+            columns, rows = lay_out(read_workbook(path, options, self.notes), options, self.notes)
+        elif kind in ("text", "gzip"):
+            text = TextFile(path, options, self.notes, held=True)
+            columns, rows = lay_out(text.grid(), options, self.notes)
+            self.separator = text.separator
+        else:
+            columns = (
+                read_labelled(path, kind, options)
+                if kind in PROGRAMS
+                else read_parquet(path, options)
+            )
+            rows = np.arange(1, len(columns[0]) + 1 if columns else 1)
+            if not len(rows):
+                raise InputError("The table is empty.", "Check that this is the right file.")
+        self.whole = Piece(by_name(columns, self.notes), rows)
+        self.names = list(self.whole.columns)
+
+    def read(self, names: Sequence[str]) -> Iterator[Batch]:
+        yield self.whole.rows, [self.whole.columns[name].cells() for name in names]
+
+    def pieces(self, notes: Notes) -> Iterator[Piece]:
+        yield self.whole
+
+
+def _format(path: Path) -> str:
+    if path.exists() and not path.is_file():
+        raise InputError(
+            f"{path} is a folder or a stream, and not a file.", "Give the table's file."
+        )
+    with path.open("rb") as file:
+        start = file.read(16)
+    signed = (kind for signature, kind in _SIGNATURES.items() if start.startswith(signature))
+    return next(signed, _SUFFIXES.get(path.suffix.lower(), "text"))
+
+
+@contextmanager
+def naming_file(path: Path) -> Iterator[None]:
+    """Give each error its `file`, and turn a failure to open the file into such an error."""
+    try:
+        yield
+    except InputError as error:
+        error.file = error.file or str(path)
+        raise
+    except FileNotFoundError:
+        cause = f"There is no file {path}."
+        raise InputError(cause, "Check its name and folder.", file=path) from None
+    except OSError as error:
+        mend = "Give a file that you may read, and close it if a spreadsheet has it open."
+        raise InputError(
+            f"Cannot open {path}: {error.strerror or error}.", mend, file=path
+        ) from error
