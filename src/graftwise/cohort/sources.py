@@ -118,20 +118,12 @@ class SourceFile(Generic[Section]):
         try:
             yield
         except InputError as error:
-            cause = Message(f"{self.path.name}: ", self._reworded(error.cause))
-            raise error.replace(cause=cause, file=self.path).under(self.heading) from error
-
-    def _reworded(self, text: str) -> Message:
-        setting = r"under \[data\](?:, or under .* for this column alone)?"
-        parts = [
-            re.sub(setting, lambda _: f"under [{self.heading}]", part).replace(
-                "--encoding, or ", ""
-            )
-            if isinstance(part, str)
-            else part
-            for part in Message(text).parts
-        ]
-        return Message(*parts)
+            cause = Message(f"{self.path.name}: ", error.cause)
+            # A cohort file has no settings for one column.
+            mend = error.mend.reworded(lambda own: "" if own.path[0] == "columns" else own)
+            raise error.replace(cause=cause, mend=mend, file=self.path).under(
+                self.heading
+            ) from error
 
     def _column(self, name: str) -> str:
         names = self._file.names
@@ -159,9 +151,7 @@ class SourceFile(Generic[Section]):
         self.log.count(self.heading, "Left out by the exclude setting", excluded)
         self.log.notes += [f"[{self.heading}] {note}" for note in self._file.notes.shared]
         for note in self._file.notes.console:
-            self.log.private_notes.append(
-                Message(f"{self.path.name}: ", self._reworded(note)).under(self.heading)
-            )
+            self.log.private_notes.append(Message(f"{self.path.name}: ", note).under(self.heading))
 
     def settle(self, times: Sequence[TimeParser], numbers: Sequence[NumberParser]) -> None:
         """Parse the distinct texts, once the whole file has been seen."""

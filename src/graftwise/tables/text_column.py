@@ -9,7 +9,7 @@ import numpy as np
 
 from graftwise._types import Bools, Ints
 from graftwise._words import counted, toml_key
-from graftwise.errors import InputError, Message
+from graftwise.errors import InputError, Message, Setting
 from graftwise.tables.bounds import Span
 from graftwise.tables.cells import Cells
 from graftwise.tables.levels import level_key
@@ -81,7 +81,8 @@ class TextColumn:
     ) -> InputError:
         """The error for a cell that can be read in two ways. `mend` names the setting."""
         row = self.context.rows[position]
-        alone = f" A study file can set it for one column, under [columns.{toml_key(self.name)}]."
+        words = f" A study file can set it for one column, under [columns.{toml_key(self.name)}]."
+        alone = Setting(("columns", self.name, mend.settings[0].path[-1]), words=words)
         return kind(
             f"{self.name}, row {row}: {cause}", Message(mend, alone), column=self.name, row=row
         )
