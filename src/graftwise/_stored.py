@@ -13,14 +13,14 @@ LARGEST = 200_000_000  # bytes
 def read_text(path: Path, kind: str) -> str:
     try:
         if path.stat().st_size > LARGEST:
-            raise InputError(f"{path} is over {LARGEST // 10**6} MB, so it is not a {kind}.")
+            cause = f"{path} is over {LARGEST // 10**6} MB, so it is not a {kind}."
+            raise InputError(cause, file=path)
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
-        raise InputError(f"Cannot open the {kind} {path}: {error.strerror}.") from None
+        raise InputError(f"Cannot open the {kind} {path}: {error.strerror}.", file=path) from None
     except UnicodeDecodeError:
-        raise InputError(
-            f"{path} is not UTF-8 text. If it is the {kind}, save it as UTF-8."
-        ) from None
+        mend = f"If it is the {kind}, save it as UTF-8."
+        raise InputError(f"{path} is not UTF-8 text.", mend, file=path) from None
 
 
 def read_json(path: Path, kind: str) -> dict[str, Any]:
@@ -30,7 +30,8 @@ def read_json(path: Path, kind: str) -> dict[str, Any]:
     except (json.JSONDecodeError, RecursionError):
         content = None
     if not isinstance(content, dict) or "format" not in content:
-        raise InputError(f"{path} is not a {kind}, or is damaged. Give the one from a run folder.")
+        mend = "Give the one from a run folder."
+        raise InputError(f"{path} is not a {kind}, or is damaged.", mend, file=path)
     check_format(content, path)
     return content
 
@@ -38,6 +39,5 @@ def read_json(path: Path, kind: str) -> dict[str, Any]:
 def check_format(content: dict[str, Any], path: Path) -> None:
     number = content.get("format", FORMAT)
     if isinstance(number, int) and number > FORMAT:
-        raise InputError(
-            f"{path.name} has format {number}, and this Graftwise reads up to {FORMAT}. Upgrade it."
-        )
+        cause = f"{path.name} has format {number}, and this Graftwise reads up to {FORMAT}."
+        raise InputError(cause, "Upgrade it.", file=path)

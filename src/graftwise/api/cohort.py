@@ -9,13 +9,12 @@ import pandas as pd
 
 from graftwise._paths import user_path, way_to
 from graftwise.api.cohort_starter import is_untouched, starter_study
-from graftwise.api.new_file import check_new, write_new
+from graftwise.api.new_file import bad_output, check_new, check_writable, write_new
 from graftwise.clinical.organisms import Organisms
 from graftwise.cohort import CohortFile, Extract, extract
 from graftwise.cohort.draft import draft
 from graftwise.cohort.log import TextReading
 from graftwise.cohort.sources import locate
-from graftwise.errors import OUTPUT, InputError, Message
 from graftwise.report.cohort_summary import summary_page
 from graftwise.saving import clear_leftovers, staged
 from graftwise.settings.study_file import read_toml
@@ -80,16 +79,14 @@ def run_cohort(
 
 def write_draft(folder: Path, out: Path) -> None:
     """Write a first cohort file for the tables in `folder`. An existing file is never replaced."""
-    if out.suffix.lower() != ".toml":
-        raise _refusal(f"{out} will not do for a cohort file.", "a name that ends in .toml")
-    check_new(out)
+    check_new(out, ".toml")
     write_new(out, draft(user_path(folder).resolve()).to_toml(way_to(folder, out)))
 
 
 def _destinations(out: str | os.PathLike[str] | None, inputs: Iterable[Path]) -> dict[str, Path]:
     table = user_path(out or DEFAULT_TABLE)
     if table.suffix.lower() not in (".csv", ".parquet"):
-        raise _refusal(
+        raise bad_output(
             f"{table} will not do for the table.", "a name that ends in .csv or .parquet"
         )
     clear_leftovers(table)
@@ -99,17 +96,11 @@ def _destinations(out: str | os.PathLike[str] | None, inputs: Iterable[Path]) ->
     for file in filter(Path.exists, files.values()):
         if file.is_dir() or any(map(file.samefile, inputs)):
             what = "a folder" if file.is_dir() else "an input"
-            raise _refusal(f"This would overwrite {file}, which is {what}.", "another name")
+            raise bad_output(f"This would overwrite {file}, which is {what}.", "another name")
     if out is None and table.exists() and not files["audit"].exists():
-        raise _refusal(f"{table} exists, and is not from an earlier run.", "a name")
-    nearest = next(parent for parent in table.resolve().parents if parent.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
-        raise _refusal(f"Cannot write in {nearest}.", "another place")
+        raise bad_output(f"{table} exists, and is not from an earlier run.", "a name")
+    check_writable(table)
     return files
-
-
-def _refusal(cause: str, better: str) -> InputError:
-    return InputError(cause, Message("Give ", OUTPUT, f" {better}."))
 
 
 def _write(content: pd.DataFrame | str, path: Path) -> None:

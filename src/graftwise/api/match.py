@@ -9,6 +9,7 @@ import pandas as pd
 from graftwise._paths import MANIFEST, user_path
 from graftwise.api.folder import check_destination, replacing
 from graftwise.api.new_file import bad_output
+from graftwise.intake.reading import table_source
 from graftwise.matching.evidence.stored import load_run
 from graftwise.matching.offer.ranking import Ranking, rank
 from graftwise.matching.settings import MatchSettings
@@ -72,7 +73,7 @@ def match(
     file = None if settings is None else user_path(settings)
     content = merged(read_toml(file, "settings file") if file else {}, options)
     asked = MatchSettings.checked(content, file.name if file else "The options")
-    first, second = (d if isinstance(d, pd.DataFrame) else user_path(d) for d in (donors, waitlist))
+    first, second = table_source(donors), table_source(waitlist)
     ranking = rank(*load_run(user_path(run)), first, second, asked)
     return Match(ranking, [path for path in (file, first, second) if isinstance(path, Path)])
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from graftwise.cli import output
 from graftwise.errors import InputError
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def cohort(
         write_draft(draft, out := out or Path("cohort.toml"))
         print(f"Wrote {out}. Check its guesses, then run: graftwise cohort {out}")
     elif file:
-        print(*_told(run_cohort(file, out)), sep="\n")
+        output.say(*_told(run_cohort(file, out)))
 
 
 def _told(written: "CohortRun") -> Iterator[str]:

@@ -85,7 +85,6 @@ def demo_offer(run: Path) -> None:
 
 def save_and_show(found: "Match", out: Path) -> None:
     found.save(out)
-    for line in found.summary():
-        output.say(line)
+    output.say(*found.summary())
     print(f"\nOffer: {out / 'offer.html'}\nTable: {out / 'offer.csv'}")
     print("Both hold patient data.")

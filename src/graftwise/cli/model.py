@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from graftwise.cli import options, output
+from graftwise.cli.flags import Sets
 
 
 @options.reads_a_table
@@ -34,7 +35,9 @@ def validate(
     model: options.ModelFile,
     data: Annotated[Path, typer.Argument(help="A table of patients that it has not seen.")],
     outcome: Annotated[
-        str | None, typer.Option(help="The outcome's column, if not the model's.", metavar="COL")
+        str | None,
+        typer.Option(help="The outcome's column, if not the model's.", metavar="COL"),
+        Sets("outcome.column"),
     ] = None,
     event: options.Event = None,
     id: options.Id = None,

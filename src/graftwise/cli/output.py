@@ -10,14 +10,16 @@ from graftwise.errors import InputError
 
 def protect(out: Path | None, *inputs: Path) -> None:
     if out and out.exists() and any(file.exists() and out.samefile(file) for file in inputs):
-        raise InputError(f"--out would overwrite {out}, which is an input. Give another name.")
+        raise InputError(f"--out would overwrite {out}, which is an input.", "Give another name.")
 
 
-def say(line: str) -> None:
-    print(worded(line), flush=True)
+def say(*lines: str) -> None:
+    for line in lines:
+        print(worded(line), flush=True)
 
 
 def tell(*lines: str) -> None:
+    """As `say`, but on stderr."""
     for line in lines:
         print(worded(line), file=sys.stderr)
 

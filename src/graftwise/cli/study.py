@@ -51,8 +51,7 @@ def init(
     table = write_study_draft(
         data, outcome, out, event=event, recipe=recipe, settings={"data": reading}
     )
-    for line in (*table.notes, *table.console_notes):
-        output.say(line)
+    output.say(*table.notes, *table.console_notes)
     if any(record.unreadable for record in table.records.values()):
         print(unreadable_summary(table.records))
     print(f"Wrote {out}. Check its guesses, then run: graftwise fit {out}")

@@ -80,7 +80,7 @@ def _run(
         with np.errstate(all="ignore"):
             return result(_Evaluator(formula, frame, strict, spans or {}).value(formula.tree))
     except InputError as error:
-        raise formula.fault(str(error)) from None
+        raise formula.fault(error.cause, error.mend) from None
 
 
 def _spanned(found: Value, operation: ast.AST | str, *inputs: Value) -> Value:
@@ -135,14 +135,14 @@ class _Evaluator:
             case ast.Call(ast.Name(name), given, keywords):
                 named = {self.formula.word(str(k.arg)): self.value(k.value) for k in keywords}
                 if len(named) < len(keywords):
-                    raise InputError("an input is named twice. Remove one.")
+                    raise InputError("an input is named twice.", "Remove one.")
                 return call(self.formula.word(name).lower(), [*map(self.value, given)], named)
-        raise InputError("a list can only follow the word in. Write decimals with a point.")
+        raise InputError("a list can only follow the word in.", "Write decimals with a point.")
 
     def _logic(self, word: ast.boolop, parts: list[ast.expr]) -> Value:
         if any(isinstance(part, ast.Constant) for part in parts):
             raise InputError(
-                "each side of and/or must be a condition. Write x in [1, 2] for either."
+                "each side of and/or must be a condition.", "Write x in [1, 2] for either."
             )
         values, either = [self.value(part) for part in parts], isinstance(word, ast.Or)
         truths = np.array([value.truth() for value in values])
@@ -162,7 +162,7 @@ class _Evaluator:
             return _spanned(Value("condition", self._relate(own, sign, other)), sign, own, other)
         choices = right.elts if isinstance(right, ast.List | ast.Tuple) else [right]
         if not choices:
-            raise InputError("the list is empty. Put its values between the brackets.")
+            raise InputError("the list is empty.", "Put its values between the brackets.")
         listed = [self.value(choice) for choice in choices]
         among = np.max([self._relate(own, ast.Eq(), other) for other in listed], axis=0)
         found = Value("condition", among if isinstance(sign, ast.In) else 1 - among)

@@ -61,7 +61,7 @@ def call(name: str, values: list[Value], named: dict[str, Value]) -> Value:
     count = _OTHERS[name][0] if name in _OTHERS else 1
     if named or (len(values) != count if count else len(values) < 2):
         takes = ("two or more values", "one value", "two values")[count]
-        raise InputError(f"{name}() takes {takes}, without names. Write == to compare.")
+        raise InputError(f"{name}() takes {takes}, without names.", "Write == to compare.")
     if name in _OTHERS:
         found = _OTHERS[name][1](values)
     else:
@@ -76,7 +76,7 @@ def _published(name: str, values: list[Value], named: dict[str, Value]) -> Value
 
     if name not in SCORES:
         known = [*OF_A_NUMBER, *_OTHERS, *SCORES]
-        raise InputError(f"there is no function {name}(). {suggestion(name, known)}")
+        raise InputError(f"there is no function {name}().", suggestion(name, known))
     if values or not named:
         raise InputError(f"name each input of {name}(), as in bilirubin_mg_dl = bili.")
     given = {keyword: pd.Series(value.column()) for keyword, value in named.items()}

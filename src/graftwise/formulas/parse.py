@@ -53,27 +53,28 @@ class Formula:
             if isinstance(side, ast.Name)
         }
 
-    def fault(self, problem: str) -> InputError:
-        return _fault(self.source, self.text, problem)
+    def fault(self, problem: str, mend: str = "") -> InputError:
+        return _fault(self.source, self.text, problem, mend)
 
     def check_columns(self, known: Collection[str]) -> None:
         for name in self.columns:
             if name not in known:
                 raise self.fault(
-                    f'there is no column "{name}". {suggestion(name, known)} Put text in quotes, '
-                    "and a column's name in `backticks` if it has spaces or signs."
+                    f'there is no column "{name}".',
+                    f"{suggestion(name, known)} Put text in quotes, and a column's name in "
+                    "`backticks` if it has spaces or signs.",
                 ).replace(column=name)
 
 
-def _fault(source: str, text: str, problem: str) -> InputError:
+def _fault(source: str, text: str, problem: str, mend: str = "") -> InputError:
     shown = text if len(text) <= 80 else f"{text[:77]}..."
-    return InputError(f"{source}, in {shown!r}: {problem}")
+    return InputError(f"{source}, in {shown!r}: {problem}", mend)
 
 
 def parse(text: str, source: str, known: Collection[str] = ()) -> Formula:
     """``parse("ebl / weight >= 80", "The outcome")``. A `known` column may stand alone unquoted."""
     if len(text) > LONGEST:
-        raise _fault(source, text, f"a formula may have {LONGEST} characters. Derive its parts.")
+        raise _fault(source, text, f"a formula may have {LONGEST} characters.", "Derive its parts.")
     if text in known:
         return Formula(text, source, ast.Name("_0"), (text,), (text,))
     words: list[str] = []
@@ -83,7 +84,7 @@ def parse(text: str, source: str, known: Collection[str] = ()) -> Formula:
         word, bound = token["word"], token["bound"] or ""
         if token["odd"]:
             mend = "Write == to compare." if token["odd"] == "=" else "Close each straight quote."
-            raise _fault(source, text, f"{token['odd']!r} cannot stand here. {mend}")
+            raise _fault(source, text, f"{token['odd']!r} cannot stand here.", mend)
         if word and word.lower() in _WORDS:
             return f" {_WORDS[word.lower()]} {bound.strip()}"
         if word or token["quoted"] is not None:
@@ -107,14 +108,14 @@ def parse(text: str, source: str, known: Collection[str] = ()) -> Formula:
             if re.search(r"(?<![<>=!])=(?!=)", text) and "(" not in text
             else "Check its brackets, and put a name with spaces or signs in `backticks`."
         )
-        raise _fault(source, text, f"it cannot be read as a formula. {mend}") from None
+        raise _fault(source, text, "it cannot be read as a formula.", mend) from None
     level: list[ast.AST] = [tree]
     for _ in range(DEEPEST):
         if not all(isinstance(node, _ALLOWED) and _is_plain(node) for node in level):
             raise _fault(source, text, "only arithmetic, comparisons and functions are allowed.")
         if not (level := [child for node in level for child in ast.iter_child_nodes(node)]):
             return Formula(text, source, tree, tuple(words), tuple(dict.fromkeys(columns)))
-    raise _fault(source, text, f"it is nested over {DEEPEST} deep. Derive its parts.")
+    raise _fault(source, text, f"it is nested over {DEEPEST} deep.", "Derive its parts.")
 
 
 def _is_plain(node: ast.AST) -> bool:

@@ -76,13 +76,13 @@ class Value:
         if self.kind in ("number", "condition"):
             return self.data
         if self.kind == "date":
-            raise InputError(f"{self.name} is a date. Subtract another date to get days.")
+            raise InputError(f"{self.name} is a date.", "Subtract another date to get days.")
         keys = [_AS_NUMBER.get(key := level_key(level), key) for level in self.levels]
         found = pd.to_numeric(pd.Series(keys, dtype=object), errors="coerce")
         if not np.isfinite(found).all():
             raise InputError(
-                f"{self.name} holds words ({listing(self.levels, 3)}), not numbers. Compare it "
-                "with one of them by ==."
+                f"{self.name} holds words ({listing(self.levels, 3)}), not numbers.",
+                "Compare it with one of them by ==.",
             )
         return self.by_level(found.tolist())
 
@@ -99,7 +99,7 @@ class Value:
         values = self.numbers()
         if not np.isin(values[~np.isnan(values)], (0, 1)).all():
             raise InputError(
-                f"{self.name} is not yes/no or 0/1. Say which values count, as with == 2 or > 0."
+                f"{self.name} is not yes/no or 0/1.", "Say which values count, as with == 2 or > 0."
             )
         return values
 
@@ -109,7 +109,7 @@ class Value:
             if date.notna().all():
                 return self.by_level(Value.of(date).data.tolist())
         if self.kind != "date":
-            raise InputError(f'{self.name} is not a date. Write a date as "2020-01-31".')
+            raise InputError(f"{self.name} is not a date.", 'Write a date as "2020-01-31".')
         return self.data
 
 
@@ -128,7 +128,7 @@ def aligned(a: Value, b: Value, ordering: bool, strict: bool) -> tuple[Floats, F
             return a.numbers(), b.data
         return a.data, b.data * 0 + a.levels.index(level)
     if ordering and not a.ordered:
-        raise InputError(f"the levels of {a.name} have no order. Give it levels = [...].")
+        raise InputError(f"the levels of {a.name} have no order.", "Give it levels = [...].")
     if b.kind == "category" and not ordering:
         keys = pd.factorize(np.array([level_key(v) for v in (*a.levels, *b.levels)], object))[0]
         of_a, of_b = np.split(keys, [len(a.levels)])
@@ -137,7 +137,7 @@ def aligned(a: Value, b: Value, ordering: bool, strict: bool) -> tuple[Floats, F
     for level in b.levels:
         found = match_level(level, a.levels)
         if found is None and (ordering or (strict and a.kind == "category")):
-            raise InputError(f'{a.name} has no value "{level}". {suggestion(level, a.levels)}')
+            raise InputError(f'{a.name} has no value "{level}".', suggestion(level, a.levels))
         places.append(-1.0 if found is None else a.levels.index(found))
     if ordering:
         return a.data, b.by_level(places)

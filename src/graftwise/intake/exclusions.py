@@ -27,12 +27,12 @@ def inputs_of(own: OutcomeSettings | FollowUpSettings, table: Table) -> set[str]
 
 def future(table: Table, settings: Settings) -> dict[str, Decision]:
     """The columns that are not known at prediction time. The study may readmit a column."""
-    defining = sources(inputs_of(settings.outcome, table), table, settings)
+    defining = sorted(sources(inputs_of(settings.outcome, table), table, settings))
     later: list[str] = []
     if table.records.keys() >= _FROM_CULTURES:
         later += [name for name in _CULTURE_RESULTS if name in table.records]
     if settings.follow_up:
-        later += sources(inputs_of(settings.follow_up, table), table, settings)
+        later += sorted(sources(inputs_of(settings.follow_up, table), table, settings))
     found = unless_kept(Kind.KNOWN_LATER, later) | unless_kept(Kind.DEFINES_OUTCOME, defining)
     for name, own in settings.columns.items():
         if own.known_at_prediction:
@@ -61,8 +61,9 @@ def check_anonymous(table: Table, settings: Settings, left_out: Mapping[str, Dec
         formula = parse(text, "A formula", table.records)
         if named := sorted(formula.matched.intersection(identifiers_among(left_out))):
             raise formula.fault(
-                f'it picks out people by "{named[0]}", and would be printed in the report. Make '
-                "the change in the table, or leave them out under [filters], which stay private."
+                f'it picks out people by "{named[0]}", and would be printed in the report.',
+                "Make "
+                "the change in the table, or leave them out under [filters], which stay private.",
             )
 
 

@@ -82,8 +82,8 @@ class StudyRows:
         formula.check_columns(self.table.records)
         if not formula.columns:
             raise formula.fault(
-                "it names no column, so it is the same for everyone. Write a condition such as "
-                "status == 1, with no quotes around the column's name."
+                "it names no column, so it is the same for everyone.",
+                "Write a condition such as status == 1, with no quotes around the column's name.",
             )
         self.refuse_unreadable(formula.columns, f"an input of {text}")
         frame = plausible_values(self.table, self.settings)

@@ -54,7 +54,7 @@ def read_published(path: Path) -> dict[str, Any]:
     """The content of the model file that says the same."""
     content = read_toml(path, "model file")
     if "data" in content:
-        raise InputError(f"{path.name} is a study or a mapping, not a model. Give a model.json.")
+        raise InputError(f"{path.name} is a study or a mapping, not a model.", "Give a model.json.")
     typed = PublishedModel.checked(content, path.name)
     own, use = typed.outcome, typed.use
     try:
@@ -62,7 +62,9 @@ def read_published(path: Path) -> dict[str, Any]:
             raise InputError('say what it predicts, with label = "..." under [outcome].')
         columns, parameters = _equation(typed) if typed.terms else _card(typed)
     except ValidationError as error:
-        raise InputError(f"{path.name}: {error.errors()[0]['msg']}. Check its numbers.") from None
+        raise InputError(
+            f"{path.name}: {error.errors()[0]['msg']}.", "Check its numbers."
+        ) from None
     except InputError as error:
         raise error.replace(cause=f"{path.name}: {error.cause}", file=path) from None
     horizon = use.horizon or (own.horizon and f"{plain(own.horizon)} {own.time_unit}")
@@ -127,9 +129,9 @@ def _equation(typed: PublishedModel) -> tuple[list[Column], dict[str, Any]]:
     formulas = [parse(text, "The term", typed.columns) for text in typed.terms]
     names = dict.fromkeys(name for formula in formulas for name in formula.columns)
     if not names:
-        raise InputError("no term names a column. Write one as age = 0.03.")
+        raise InputError("no term names a column.", "Write one as age = 0.03.")
     if idle := [name for name in typed.columns if name not in names]:
-        raise InputError(f'no term uses the column "{idle[0]}". {suggestion(idle[0], names)}')
+        raise InputError(f'no term uses the column "{idle[0]}".', suggestion(idle[0], names))
     own = {name: typed.columns.get(name) or PublishedColumn() for name in names}
     return [_column(name, c, c.levels) for name, c in own.items()], {
         "kind": "equation",
@@ -170,7 +172,7 @@ def _card(typed: PublishedModel) -> tuple[list[Column], CardParameters]:
     if has_scale != (typed.intercept is not None) or (has_scale and typed.risks):
         raise InputError("give both intercept and scale, or [risks], or neither.")
     if typed.threshold and not has_scale and not typed.risks:
-        raise InputError("a threshold is a risk, and this table gives none. Remove it.")
+        raise InputError("a threshold is a risk, and this table gives none.", "Remove it.")
     columns, items = zip(*(_item(name, own) for name, own in typed.columns.items()), strict=True)
     points = Points(items, terms=sum(len(set(item.points)) - 1 for item in items))
     check_totals(points)
@@ -190,10 +192,10 @@ def _by_total(risks: dict[str, float], totals: list[int]) -> tuple[tuple[int, fl
             raise InputError(f'under [risks], write "{text}" as 3, "4 to 6" or "7 or more".')
         first, last = float(span[1]), math.inf if span[3] else float(span[2] or span[1])
         if not (covered := [total for total in totals if first <= total <= last]):
-            raise InputError(f'no patient can have the total "{text}". Check the points.')
+            raise InputError(f'no patient can have the total "{text}".', "Check the points.")
         if twice := found.keys() & covered:
-            raise InputError(f"[risks] has the total {min(twice)} twice. Give it one risk.")
+            raise InputError(f"[risks] has the total {min(twice)} twice.", "Give it one risk.")
         found |= dict.fromkeys(covered, risk)
     if lacking := [total for total in totals if total not in found]:
-        raise InputError(f"[risks] lacks the total {listing(lacking)}. Give each a risk.")
+        raise InputError(f"[risks] lacks the total {listing(lacking)}.", "Give each a risk.")
     return tuple(sorted(found.items()))

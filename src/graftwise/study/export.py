@@ -67,7 +67,7 @@ def _check_faithful(model: Model, estimator: RiskModel, frame: pd.DataFrame, key
     unknown = _unknown(model.parameters, model.columns, values)
     ours = model.parameters.risks(model.columns, values, unknown).filled
     if not np.allclose(ours, theirs, rtol=0, atol=1e-5):
-        raise InputError(f'A model file would not give the risks of "{key}". Deliver another.')
+        raise InputError(f'A model file would not give the risks of "{key}".', "Deliver another.")
 
 
 def validated(findings: Findings, key: str) -> Validated:

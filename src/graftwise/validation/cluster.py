@@ -60,7 +60,7 @@ class Cluster:
         try:
             self.client.wait_for_workers(1, timeout=WAIT)
         except TimeoutError:
-            raise InputError(f"The scheduler at {address} has no worker. Start one.") from None
+            raise InputError(f"The scheduler at {address} has no worker.", "Start one.") from None
 
         def installed() -> str:
             from graftwise._version import __version__

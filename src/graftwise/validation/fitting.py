@@ -70,7 +70,7 @@ class _TrainingSet:
         taken = {name: value for name, value in offered.items() if has_fit_parameter(last, name)}
         if "sample_weight" not in taken and np.ptp(self.weight) > 0:
             name = type(last).__name__
-            raise InputError(f"{name} takes no sample_weight. Choose a model that does.")
+            raise InputError(f"{name} takes no sample_weight.", "Choose a model that does.")
         keywords = {f"{step}__{name}" if step else name: value for name, value in taken.items()}
         return model.fit(self.frame.iloc[rows], self.y[rows], **keywords)
 
@@ -123,7 +123,9 @@ def fit_targets(
         return [fit_rows(model, own, rows, policy, seed) for own in sample.by_target()]
     if not isinstance(outcome := sample.outcome, TimeToEvent):
         name = type(model).__name__
-        raise InputError(f"{name} needs an outcome with a time. Give one, or choose another model.")
+        raise InputError(
+            f"{name} needs an outcome with a time.", "Give one, or choose another model."
+        )
     training = _training_set(sample, rows, outcome.structured(), np.ones(len(sample.y)))
     with repeatable():
         fitted = training.fit(model, seed)

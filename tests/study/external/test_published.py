@@ -70,7 +70,7 @@ def test_a_table_without_risks_only_ranks_until_it_is_updated(typed, agrees, val
     assert own.brier.estimate is own.at_threshold.threshold is None and not own.calibration.risk
     assert not found.model.gives_risk and "score" not in found.held_out
     assert "only its ranking was judged" in found.to_html() and "nan" not in str(found.model)
-    with pytest.raises(InputError, match="Use --update slope"):
+    with pytest.raises(InputError, match='Use update = "slope"'):
         validate(model, frame, update="intercept")
     new = validate(model, frame, update="slope").model.parameters
     fit = LogisticRegression(C=1e12, tol=1e-10).fit(totals(frame).to_frame(), y)
