@@ -1,7 +1,10 @@
-"""Paths as users give them, and those that mark a run folder."""
+"""Paths as users give them, those that mark a run folder, and the package's own data files."""
 
 import os
+import tomllib
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 CHECKPOINTS = "private/checkpoints"  # of an unfinished run
 MANIFEST = ".graftwise-files"  # what the run wrote: all else in the folder is the user's
@@ -17,3 +20,9 @@ def way_to(target: Path, file: Path) -> str:
     target, folder = user_path(target).resolve(), user_path(file).resolve().parent
     near = target.drive == folder.drive
     return Path(os.path.relpath(target, folder) if near else target).as_posix()
+
+
+@cache
+def data_file(name: str) -> dict[str, Any]:
+    """``data_file("clinical/scales.toml")``: the content of a TOML file that ships with us."""
+    return tomllib.loads((Path(__file__).parent / name).read_text("utf-8"))

@@ -1,4 +1,9 @@
-"""Clinical knowledge, kept in data files: analytes with their names, units and ranges."""
+"""Clinical knowledge, kept in data files.
+
+`catalogue` makes each entry of analytes.toml an `Analyte` (`measurement`), which knows its units
+and ranges. `names` finds the analyte that a column's name stands for, and `scales` the score or
+vital sign. `units` reads a unit however it is spelt, and `organisms` a culture's result.
+"""
 
 from graftwise.clinical.catalogue import analyte, analytes
 from graftwise.clinical.measurement import Analyte

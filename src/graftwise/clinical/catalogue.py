@@ -1,18 +1,12 @@
 """The analytes of analytes.toml, loaded once."""
 
-import tomllib
 from functools import cache
-from importlib.resources import files
-from typing import Any
 
+from graftwise._paths import data_file
 from graftwise.clinical.measurement import Analyte
 from graftwise.errors import InputError, suggestion
 
-
-@cache
-def entries() -> dict[str, dict[str, Any]]:
-    """The data file as written."""
-    return tomllib.loads(files("graftwise.clinical").joinpath("analytes.toml").read_text("utf-8"))
+ANALYTES = "clinical/analytes.toml"
 
 
 @cache
@@ -30,7 +24,7 @@ def _by_key() -> dict[str, Analyte]:
             _possible=tuple(entry["possible"]),
             _medians=tuple(entry["medians"]),
         )
-        for key, entry in entries().items()
+        for key, entry in data_file(ANALYTES).items()
     }
 
 
@@ -42,5 +36,5 @@ def analytes() -> list[Analyte]:
 def analyte(key: str) -> Analyte:
     """The analyte with this key, such as "bilirubin"."""
     if key not in _by_key():
-        raise InputError(f'There is no analyte "{key}". {suggestion(key, _by_key())}')
+        raise InputError(f'There is no analyte "{key}".', suggestion(key, _by_key()))
     return _by_key()[key]

@@ -144,7 +144,8 @@ class Analyte:
         name = self.unit_named(unit)
         if name is None:
             raise InputError(
-                f'"{unit}" is not a known unit of {self.label}. Use one of {listing(self.units)}.'
+                f'"{unit}" is not a known unit of {self.label}.',
+                f"Use one of {listing(self.units)}.",
             )
         return self._scales[self.units.index(name)]
 

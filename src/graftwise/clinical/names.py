@@ -6,10 +6,11 @@ quantity as it is. So `preop_cr` matches, while `urine_cr`, `cr_ratio` and `cr_h
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 
-from graftwise.clinical.catalogue import analyte, entries
+from graftwise._paths import data_file
+from graftwise.clinical.catalogue import ANALYTES, analyte
 from graftwise.clinical.measurement import Analyte
 from graftwise.clinical.units import readings
 
@@ -76,9 +77,22 @@ def _splits(text: str) -> Iterator[tuple[str, str]]:
             yield f"{text[:start]} {text[end:]}", unit
 
 
-def is_harmless(word: str) -> bool:
-    """Whether a word of a name, such as preop or day3, leaves the quantity as it is."""
-    return word in _HARMLESS or bool(_TIME.fullmatch(word))
+def names_among(
+    words: list[str], names: Collection[str], harmless: Collection[str] = ()
+) -> set[str]:
+    """Which of these names, written without spaces, the words spell; none if a word is left over.
+
+    A word such as preop or day3, or one in `harmless`, leaves the quantity as it is.
+    """
+    reached: dict[int, set[str]] = {0: set()}  # the names in each count of words accounted for
+    for end in range(1, len(words) + 1):
+        for start in list(reached):
+            run = "".join(words[start:end])
+            if run in names:
+                reached.setdefault(end, set()).update(reached[start], [run])
+            elif run in _HARMLESS or run in harmless or _TIME.fullmatch(run):
+                reached.setdefault(end, set()).update(reached[start])
+    return reached.get(len(words), set())
 
 
 def name_words(text: str) -> list[str]:
@@ -91,13 +105,13 @@ def name_words(text: str) -> list[str]:
 
 
 @cache
-def _aliases() -> dict[str, list[tuple[str, str]]]:
-    """For each name without its spaces, the analytes it can mean and the list it came from."""
-    index: dict[str, list[tuple[str, str]]] = {}
-    for key, entry in entries().items():
+def _aliases() -> dict[str, dict[str, set[str]]]:
+    """For each name without its spaces: the analytes it can mean, and the lists that say so."""
+    index: dict[str, dict[str, set[str]]] = {}
+    for key, entry in data_file(ANALYTES).items():
         for kind in ("names", "short", "with_unit"):
             for alias in entry.get(kind, ()):
-                index.setdefault(alias.replace(" ", ""), []).append((key, kind))
+                index.setdefault(alias.replace(" ", ""), {}).setdefault(key, set()).add(kind)
     return index
 
 
@@ -108,11 +122,11 @@ def _matches(text: str) -> set[str]:
     for rest, unit in [(text, ""), *_splits(text)]:
         words = name_words(rest)
         runs = {"".join(words[i:j]) for j in range(len(words) + 1) for i in range(j)}
-        for key in {key for run in runs for key, _ in _aliases().get(run, ())}:
+        for key in {key for run in runs for key in _aliases().get(run, ())}:
             own_unit = bool(unit and analyte(key).unit_named(unit))
             if unit and not own_unit and not _unit_of_its_sort(unit, analyte(key)):
                 continue
-            kinds = _account(words, key)
+            kinds = _lists_used(words, key)
             # "Na" is the symbol; a bare "NA" or "na" is as often a header left blank.
             placed = own_unit or len(words) > 1 or text.strip() == "Na"
             if (
@@ -130,15 +144,9 @@ def _unit_of_its_sort(unit: str, known: Analyte) -> bool:
     return any(reading.kind in kinds for reading in readings(unit))
 
 
-def _account(words: list[str], key: str) -> set[str]:
+def _lists_used(words: list[str], key: str) -> set[str]:
     """Which lists of the analyte's names the words use; none if any word is left over."""
-    if set(words) & set(entries()[key].get("not_with", ())):
+    if set(words) & set(data_file(ANALYTES)[key].get("not_with", ())):
         return set()
-    reached: dict[int, set[str]] = {0: set()}
-    for end in range(1, len(words) + 1):
-        for start in list(reached):
-            run = "".join(words[start:end])
-            kinds = {kind for owner, kind in _aliases().get(run, ()) if owner == key}
-            if kinds or is_harmless(run):
-                reached.setdefault(end, set()).update(reached[start], kinds)
-    return reached.get(len(words), set())
+    own = {name for name, meanings in _aliases().items() if key in meanings}
+    return {kind for name in names_among(words, own) for kind in _aliases()[name][key]}

@@ -1,16 +1,15 @@
 """Tell which organism a laboratory's text names. Nothing is matched by similarity."""
 
 import re
-import tomllib
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from importlib.resources import files
 from typing import Any, Literal
 
 from pydantic import Field
 
+from graftwise._paths import data_file
 from graftwise._records import Record
 from graftwise.errors import InputError
 
@@ -36,7 +35,11 @@ _EPITHET = re.compile(r"[a-z]{2,}(?:a|ae|i|[aeinou]s|um|ense|[ai]le|[ai]re|orme|
 
 @dataclass(frozen=True)
 class Organism:
-    """`within` holds the broader names that contain it; `members` the two of a pair, a/b."""
+    """What a culture grew.
+
+    `within` holds the broader names that contain it, and `members` the two of a pair, a/b.
+    organisms.toml explains the other fields.
+    """
 
     name: str
     kind: Kind = "unknown"
@@ -85,12 +88,6 @@ class _File(Record):
     organisms: dict[str, _Entry] = Field(default_factory=dict)
 
 
-@cache
-def _shipped() -> _File:
-    text = files("graftwise.clinical").joinpath("organisms.toml").read_text("utf-8")
-    return _File.checked(tomllib.loads(text), "organisms.toml")
-
-
 @lru_cache(maxsize=4096)
 def _key(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).casefold().replace("−", "-")
@@ -110,8 +107,8 @@ class Organisms:
         self._facts: dict[str, dict[str, Any]] = {}
         self._names: dict[str, str] = {}
         self._genera: dict[str, str] = {}
-        for file in (_shipped(), _File.checked(extra or {}, source)):
-            self._add(file)
+        self._add(_File.checked(data_file("clinical/organisms.toml"), "organisms.toml"))
+        self._add(_File.checked(extra or {}, source))
         self._known = {name: self._built(name, source) for name in self._facts}
         self._initials: dict[str, set[str]] = {}
         for key, name in self._names.items():
@@ -157,10 +154,14 @@ class Organisms:
         parent = facts.pop("within", genus if genus != name else None)
         if parent is None:
             if not facts.get("vague") and "kind" not in facts:
-                raise InputError(f'{source}: "{name}" is new. Give its kind, such as "bacterium".')
+                raise InputError(
+                    f'{source}: "{name}" is new.', 'Give its kind, such as "bacterium".'
+                )
             return Organism(name, **facts)
         if (known := self._names.get(_key(parent))) is None or known in (name, *below):
-            raise InputError(f'{source}: "{name}" cannot be within "{parent}". Give a known group.')
+            raise InputError(
+                f'{source}: "{name}" cannot be within "{parent}".', "Give a known group."
+            )
         broader = self._built(known, source, (name, *below))
         found = replace(broader, name=name, within=broader.within | {known}, **facts)
         # B. anthracis is no repeat of a commensal "Bacillus species".

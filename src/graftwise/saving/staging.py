@@ -14,10 +14,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from graftwise.errors import InputError
+from graftwise.errors import OUTPUT, InputError
 from graftwise.saving import moves
+from graftwise.saving.first_release import clear_old_leftovers
 from graftwise.saving.litter import is_litter
-from graftwise.saving.unlocked import clear_unlocked
 
 _PREFIX = ".graftwise-unfinished-"
 STAGE = re.compile(rf"{re.escape(_PREFIX)}[0-9a-f]{{8}}")
@@ -50,14 +50,16 @@ def naming_faults(out: Path) -> Iterator[None]:
         yield
     except OSError as error:
         if disk_is_full(error):
-            cause = "the disk is full, or allows no file so large. Free some space"
+            cause, mend = "the disk is full, or allows no file so large", "Free some space"
         else:
-            cause = f"{error.strerror or error}. Close it if it is open"
+            cause, mend = str(error.strerror or error), "Close it if it is open"
         # A file of a folder that is itself staged is named by where it was going.
         shown = re.sub(rf"{STAGE.pattern}[/\\]{_WORK}[/\\]{moves.NEW}[/\\]", "", str(out))
         raise InputError(
-            f"Cannot write {shown}: {cause}, or choose another place. Whatever was there before is "
-            "unchanged."
+            f"Cannot write {shown}: {cause}.",
+            f"{mend}, or choose another place. Whatever was there before is unchanged.",
+            setting=OUTPUT,
+            file=shown,
         ) from error
 
 
@@ -71,8 +73,10 @@ def scratch() -> Iterator[Path]:
             yield work / moves.NEW
     except OSError as error:
         raise InputError(
-            f"Cannot keep working files in {folder}: {error.strerror or error}. Free some space "
-            "there, or set the environment variable TMPDIR to a folder on another disk."
+            f"Cannot keep working files in {folder}: {error.strerror or error}.",
+            "Free some space there, or set the environment variable TMPDIR to a folder on another "
+            "disk.",
+            file=folder,
         ) from error
 
 
@@ -83,7 +87,7 @@ def disk_is_full(error: OSError) -> bool:
 def clear_leftovers(out: Path) -> None:
     """Clear what killed processes left beside `out`, and put back what they had moved aside."""
     _clear_stages(out.parent)
-    clear_unlocked(out)
+    clear_old_leftovers(out)
 
 
 def is_vacant(folder: Path) -> bool:

@@ -1,5 +1,9 @@
 """Published scores, for one patient or for columns, in either unit system.
 
+Each formula is a plain function of arrays, which `score.published` makes a `Score`. That reads its
+inputs (`reading`, `inputs`), leaves out the rows that are blank or impossible, and gives the result
+the shape of what it was given. `frame` matches a table's columns to every score in `registry`.
+
 >>> meld(bilirubin_umol_l=54, inr=2.0, creatinine_umol_l=170, dialysis=False)
 25
 """

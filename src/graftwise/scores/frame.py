@@ -11,7 +11,7 @@ from graftwise.clinical import match_analyte, unit_in_name
 from graftwise.errors import InputError, listing, suggestion
 from graftwise.scores.reading import Input, Measure
 from graftwise.scores.registry import INPUTS, SCORES
-from graftwise.scores.score import Score, either
+from graftwise.scores.score import Score, either, nearest_keyword
 
 
 def score_frame(
@@ -33,8 +33,8 @@ def score_frame(
     """
     asked = list(dict.fromkeys([keys] if isinstance(keys, str) else keys or ()))
     if unknown := next((key for key in asked if key not in SCORES), None):
-        raise InputError(f'There is no score "{unknown}". {suggestion(unknown, SCORES)}')
-    table = _Table(frame, columns or {}, constants or {})
+        raise InputError(f'There is no score "{unknown}".', suggestion(unknown, SCORES))
+    table = _Sources(frame, columns or {}, constants or {})
     wanted = asked or [key for key in SCORES if not key.endswith("_raw")]
     plans = {key: table.plan(SCORES[key]) for key in wanted}
     skipped = {key: "needs " + "; ".join(p.lacking) for key, p in plans.items() if p.lacking}
@@ -69,7 +69,9 @@ class _Plan:
         )
 
 
-class _Table:
+class _Sources:
+    """A frame's columns and the caller's constants, as the sources of scores' inputs."""
+
     def __init__(
         self, frame: pd.DataFrame, columns: Mapping[str, str], constants: Mapping[str, Any]
     ) -> None:
@@ -79,9 +81,8 @@ class _Table:
             self.names.setdefault(name_key(name), []).append(name)
         for keyword in (*columns, *constants):
             if keyword not in INPUTS:
-                same = next((item for item in INPUTS.values() if item.name == keyword), None)
-                mend = f"Name its unit: {either(same)}." if same else suggestion(keyword, INPUTS)
-                raise InputError(f'No score has an input "{keyword}". {mend}')
+                cause = f'No score has an input "{keyword}".'
+                raise InputError(cause, nearest_keyword(keyword, INPUTS.values()))
         self.mapped = {keyword: self._mapped(keyword, name) for keyword, name in columns.items()}
 
     def plan(self, score: Score) -> _Plan:
@@ -118,7 +119,7 @@ class _Table:
         """Find a source for the input: what the caller said, else a column, else a score."""
         said = [k for k in item.keywords if k in self.mapped or k in self.constants]
         if len(said) > 1 or set(said) & set(self.mapped) & set(self.constants):
-            raise InputError(f"{item.name} is given twice, under {listing(said)}. Give it once.")
+            raise InputError(f"{item.name} is given twice, under {listing(said)}.", "Give it once.")
         if said and said[0] in self.mapped:
             plan.columns[said[0]] = self.mapped[said[0]]
         elif said:
@@ -157,14 +158,17 @@ class _Table:
     def _mapped(self, keyword: str, name: str) -> Any:
         found = [c for c in self.frame.columns if c == name] or self.names.get(name_key(name), [])
         if not found:
-            raise InputError(f'There is no column "{name}". {suggestion(name, self.frame.columns)}')
+            cause = f'There is no column "{name}".'
+            raise InputError(cause, suggestion(name, self.frame.columns), column=name)
         if len(found) > 1:
-            raise InputError(f'Several columns are called "{name}". Rename all but one.')
-        item = INPUTS[keyword]
-        unit = unit_in_name(found[0], item.analyte) if isinstance(item, Measure) else None
-        if isinstance(item, Measure) and item.contradicts(keyword, unit):
-            meant = item.units[keyword]
-            raise InputError(f'"{name}" says that it is in {unit}, but {keyword} means {meant}.')
+            cause = f'Several columns are called "{name}".'
+            raise InputError(cause, "Rename all but one.", column=name)
+        if isinstance(item := INPUTS[keyword], Measure):
+            unit = unit_in_name(found[0], item.analyte)
+            if item.contradicts(keyword, unit):
+                meant = item.units[keyword]
+                cause = f'"{name}" says that it is in {unit}, but {keyword} means {meant}.'
+                raise InputError(cause, column=name)
         return found[0]
 
 

@@ -17,7 +17,7 @@ from graftwise.errors import InputError, listing
 Texts: TypeAlias = NDArray[np.object_]
 
 
-class Reading(NamedTuple):
+class ReadCells(NamedTuple):
     """Each cell as a number, or NaN. A blank has no fault; any other NaN has one."""
 
     values: Floats
@@ -34,7 +34,7 @@ class Input:
     of_donor: bool = field(default=False, kw_only=True)
     computed_by: str | None = field(default=None, kw_only=True)  # a score that can supply it
 
-    def read(self, keyword: str, cells: pd.Series) -> Reading:
+    def read(self, keyword: str, cells: pd.Series) -> ReadCells:
         """Read each distinct cell once."""
         codes, distinct = pd.factorize(cells)
         texts = [_text(cell) for cell in distinct] + [""]  # a blank's code is -1
@@ -47,7 +47,7 @@ class Input:
                 values[i] = value
             elif text:
                 faults[i] = f'{keyword}: cannot read "{text[:40]}"; use {self.expected(keyword)}'
-        return Reading(values[codes], faults[codes])
+        return ReadCells(values[codes], faults[codes])
 
     def expected(self, keyword: str) -> str:
         """What a cell should hold."""
@@ -72,7 +72,7 @@ class Number(Input):
     words: Mapping[str, float] = field(default_factory=dict, compare=False)
     scales: Mapping[str, float] = field(default_factory=dict, compare=False)  # by keyword
 
-    def read(self, keyword: str, cells: pd.Series) -> Reading:
+    def read(self, keyword: str, cells: pd.Series) -> ReadCells:
         if cells.dtype.kind in "fiu":
             given, faults = cells.to_numpy(float, na_value=np.nan), no_texts(len(cells))
         else:
@@ -85,12 +85,13 @@ class Number(Input):
             wrong |= values % 1 > 0
         expected = self.expected(keyword)
         faults[wrong] = [f"{keyword}: {v:g} is not possible; use {expected}" for v in given[wrong]]
-        return Reading(np.where(wrong, np.nan, values), faults)
+        return ReadCells(np.where(wrong, np.nan, values), faults)
 
     def expected(self, keyword: str) -> str:
         low, high = (limit / self.scales.get(keyword, 1) for limit in (self.low, self.high))
         start = f"from {low:.5g} to" if low or self.zero else "above 0 and up to"
-        return f"a {'whole ' * self.whole}number {start} {high:.5g}"
+        noun = "a whole number" if self.whole else "a number"
+        return f"{noun} {start} {high:.5g}"
 
     def _value(self, keyword: str, text: str) -> float | None:
         if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", text):
@@ -130,7 +131,8 @@ class Measure(Number):
         if mends and (unit not in likely or too_high >= max(3, 0.02 * known.size)):
             raise InputError(
                 f"{keyword}: these values (median {np.median(known):.4g}) look like {likely[0]}, "
-                f"not {unit}. Give them as {mends[-1]}, or convert them."
+                f"not {unit}.",
+                f"Give them as {mends[-1]}, or convert them.",
             )
 
 

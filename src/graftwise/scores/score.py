@@ -1,6 +1,6 @@
 """A published formula with its inputs: reading, refusing and shaping are done here, once."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -118,17 +118,16 @@ class Score:
         known = [keyword for item in self.inputs for keyword in item.keywords]
         for keyword in given:
             if keyword not in known:
-                same = next((item for item in self.inputs if item.name == keyword), None)
-                mend = f"Name its unit: {either(same)}." if same else suggestion(keyword, known)
-                raise InputError(f'{self.key} has no input "{keyword}". {mend}')
+                cause = f'{self.key} has no input "{keyword}".'
+                raise InputError(cause, nearest_keyword(keyword, self.inputs))
         found = {item.name: [k for k in item.keywords if k in given] for item in self.inputs}
         if twice := next((keywords for keywords in found.values() if len(keywords) > 1), None):
             raise InputError(f"{self.key}: give only one of {listing(twice)}.")
         if lacking := [i for i in self.inputs if not found[i.name] and not i.optional]:
             wants = "; ".join(map(either, lacking))
             raise InputError(
-                f"{self.key} also needs {wants}. Nothing is assumed: give a column, or one "
-                "value for everyone."
+                f"{self.key} also needs {wants}.",
+                "Nothing is assumed: give a column, or one value for everyone.",
             )
         return {name: keywords[0] for name, keywords in found.items() if keywords}
 
@@ -143,6 +142,13 @@ def published(
 def either(item: Input) -> str:
     """An input's keywords, for a message."""
     return " or ".join(item.keywords)
+
+
+def nearest_keyword(keyword: str, inputs: Collection[Input]) -> str:
+    """The mend for a keyword that none of these inputs has."""
+    if same := next((item for item in inputs if item.name == keyword), None):
+        return f"Name its unit: {either(same)}."
+    return suggestion(keyword, (known for item in inputs for known in item.keywords))
 
 
 def half_up(values: Floats) -> Floats:
@@ -178,7 +184,8 @@ def _extent(columns: Mapping[str, pd.Series], given: Mapping[str, Any]) -> tuple
         if not index.equals(indexes[first]):
             raise InputError(
                 f"{first} and {keyword} have different indexes, so their rows may be different "
-                "patients. Join them into one table first."
+                "patients.",
+                "Join them into one table first.",
             )
     return next(iter(sizes.values()), 1), indexes.get(first)
 

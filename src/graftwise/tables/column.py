@@ -127,10 +127,9 @@ def _from_cells(column: TextColumn) -> tuple[Any, ColumnRecord]:
     in_words[[i for i, text in cells.scan.words.items() if not text or is_none(text)]] = False
     column.note(in_words, "given as a word or code for missing were read as missing")
     record = _record(kind, cells, column.context, column.missing, pd.isna(values))
-    record = replace(record, unit=column.unit, notes=tuple(column.notes))
-    return values.take(cells.codes), replace(
-        record, span=column.span and column.span.take(cells.codes)
-    )
+    span = column.span.take(cells.codes) if column.span else None
+    record = replace(record, unit=column.unit, notes=tuple(column.notes), span=span)
+    return values.take(cells.codes), record
 
 
 def _record(

@@ -7,7 +7,7 @@ import numpy as np
 
 from graftwise._types import Floats, Ints
 from graftwise.tables.grid import Grid
-from graftwise.tables.header import BLANK, VALUE, WORD, Sample
+from graftwise.tables.header import BLANK, VALUE, WORD, SampleRows
 from graftwise.tables.levels import tidy
 from graftwise.tables.numerals import parse_number
 
@@ -32,13 +32,14 @@ _TAIL = 40
 def find_footers(grid: Grid, body: Ints) -> Ints:
     """The rows at the end of the body that summarise it or remark on it."""
     tail = body[-_TAIL:]
-    rows = Sample(grid, tail)
+    rows = SampleRows(grid, tail)
     # What patients look like is judged on the earlier rows, which no footer reaches.
     early = body[: max((len(body) + 1) // 2, len(body) - _TAIL)]
-    patients = Sample(grid, early[:: max(len(early) // 50, 1)])
+    patients = SampleRows(grid, early[:: max(len(early) // 50, 1)])
     gaps = np.diff(body, prepend=body[0])[-_TAIL:] > 1
     end = len(tail)
-    while end > (len(tail) == len(body)):
+    fewest = 1 if len(tail) == len(body) else 0  # the first row of a table is never a footer
+    while end > fewest:
         last = end - 1
         apart = bool(gaps[max(last - 10, 0) : end].any()) and gaps.sum() <= 3
         bare = grid.widths is not None and 2 * grid.widths[tail[last]] <= np.median(
@@ -74,10 +75,10 @@ def find_subtotals(grid: Grid, body: Ints) -> Ints:
     found = body[labelled]
     if coded.sum() < 0.9 * (~labelled).sum() or 2 * len(found) > len(body):
         return body[:0]
-    return found[(Sample(grid, found).kinds == WORD).sum(axis=1) == 1]
+    return found[(SampleRows(grid, found).kinds == WORD).sum(axis=1) == 1]
 
 
-def _is_note(rows: Sample, row: int, patients: Sample, apart: bool, bare: bool) -> bool:
+def _is_note(rows: SampleRows, row: int, patients: SampleRows, apart: bool, bare: bool) -> bool:
     cells = rows.cells(row)
     column = int(np.argmax(rows.filled[row]))
     text, usual = cells[0], [texts[column] for texts in patients.texts]
@@ -104,7 +105,7 @@ def _is_note(rows: Sample, row: int, patients: Sample, apart: bool, bare: bool) 
 
 
 def _is_summary(
-    grid: Grid, above: Ints, rows: Sample, row: int, patients: Sample, apart: bool
+    grid: Grid, above: Ints, rows: SampleRows, row: int, patients: SampleRows, apart: bool
 ) -> bool:
     """A row labelled Total or Max, unless it is a total gastrectomy or a patient called Max."""
     column = int(np.argmax(rows.filled[row]))
@@ -125,7 +126,13 @@ def _is_summary(
 
 
 def _are_figures(
-    grid: Grid, above: Ints, rows: Sample, first: int, end: int, patients: Sample, apart: bool
+    grid: Grid,
+    above: Ints,
+    rows: SampleRows,
+    first: int,
+    end: int,
+    patients: SampleRows,
+    apart: bool,
 ) -> bool:
     """Rows without a label whose numbers are all sums, means or extremes of their columns."""
     always = (patients.kinds != BLANK).all(axis=0)
@@ -144,7 +151,7 @@ def _are_figures(
     return telling >= (1 if apart else 2) and 10 * found[None] <= found.total()
 
 
-def _figures(rows: Sample, row: int) -> list[int]:
+def _figures(rows: SampleRows, row: int) -> list[int]:
     return np.flatnonzero(rows.kinds[row] == VALUE).tolist()
 
 

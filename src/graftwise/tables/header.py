@@ -29,8 +29,8 @@ def kind_of(text: str) -> int:
     return VALUE if parse_number(text) or parse_date(text) else WORD
 
 
-class Sample:
-    """Some rows of a grid, with the kind of each cell."""
+class SampleRows:
+    """Some rows of a grid, with the kind of each cell: `BLANK`, `VALUE` or `WORD`."""
 
     def __init__(self, grid: Grid, indices: Ints) -> None:
         self.texts = grid.rows(indices)
@@ -74,7 +74,7 @@ def find_header(grid: Grid, nonblank: Ints, header_row: int | None) -> int:
             raise InputError(cause, Message(_MEND, "."), row=header_row)
         return int(chosen[0])
     indices = nonblank[:_SAMPLE]
-    sample = Sample(grid, indices)
+    sample = SampleRows(grid, indices)
     counts = sample.filled.sum(axis=1)
     starts = [row[0] for row in sample.texts]
     counts[(counts == 1) & [text.startswith(("# ", "sep=")) for text in starts]] = 0
@@ -107,7 +107,7 @@ def find_header(grid: Grid, nonblank: Ints, header_row: int | None) -> int:
     return int(indices[row])
 
 
-def is_second_header(sample: Sample, row: int) -> bool:
+def is_second_header(sample: SampleRows, row: int) -> bool:
     """Whether a row under the header holds labels for the columns."""
     if row >= len(sample.texts) or not sample.is_names(row) or sample.is_units(row):
         return False
@@ -120,7 +120,7 @@ def is_second_header(sample: Sample, row: int) -> bool:
     return bool(numeric.sum() >= 2 and (sample.kinds[row, numeric] != BLANK).all() and not coded)
 
 
-def _is_data(sample: Sample, row: int) -> bool:
+def _is_data(sample: SampleRows, row: int) -> bool:
     """Whether a row with numbers is more than "Exported, 2024-01-31" or a count of the columns."""
     cells = sample.cells(row)
     if VALUE not in sample.kinds[row] or cells[0].startswith("#") or cells[0].endswith(":"):
@@ -133,7 +133,7 @@ def _is_data(sample: Sample, row: int) -> bool:
     return len(cells) > 2 or bool(re.search(r"\d", cells[0]) and kind_of(cells[0]) == VALUE)
 
 
-def _replaces(sample: Sample, row: int, later: int, after_blank: bool) -> bool:
+def _replaces(sample: SampleRows, row: int, later: int, after_blank: bool) -> bool:
     """Whether a later row is the header, and what came before it was a title."""
     if VALUE in sample.kinds[later] or sample.is_units(later):
         return False

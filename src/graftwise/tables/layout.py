@@ -11,7 +11,7 @@ from graftwise.errors import InputError, Message
 from graftwise.tables.cells import Cells
 from graftwise.tables.footers import find_footers, find_subtotals
 from graftwise.tables.grid import FileColumn, Grid, Notes
-from graftwise.tables.header import VALUE, WORD, Sample, find_header, is_second_header
+from graftwise.tables.header import VALUE, WORD, SampleRows, find_header, is_second_header
 from graftwise.tables.levels import tidy
 from graftwise.tables.numerals import is_unit
 from graftwise.tables.settings import HEADER_ROW, SEPARATOR, ReadOptions
@@ -38,7 +38,7 @@ def lay_out(grid: Grid, options: ReadOptions, notes: Notes) -> tuple[list[FileCo
 
     skip(nonblank[nonblank < header], "above the header")
     body = skip(_repeats(grid, header, body), "repeating the header")
-    top, units = Sample(grid, body[:_SAMPLE]), [""] * len(names)
+    top, units = SampleRows(grid, body[:_SAMPLE]), [""] * len(names)
     if len(body) and top.is_units(0):
         units = [text.strip("()[]") if is_unit(tidy(text)) else "" for text in top.texts[0]]
         body = skip(body[:1], "of units")
@@ -49,8 +49,8 @@ def lay_out(grid: Grid, options: ReadOptions, notes: Notes) -> tuple[list[FileCo
         body = skip(find_footers(grid, body), "of totals or notes below the data")
         body = skip(find_subtotals(grid, body), "of totals among the data")
     if grid.widths is not None and len(body):
-        shift = _check_widths(grid, grid.widths, header, body, notes)
-        names = [""] * shift + names[: len(names) - shift]
+        has_row_names = _check_widths(grid, grid.widths, header, body, notes)
+        names = ["", *names[:-1]] if has_row_names else names
     body = _with_blank_rows(grid, header, body, counts == 0, options.keep_blank_rows, notes)
     if not len(body):
         raise InputError(
@@ -88,17 +88,17 @@ def _remarks(grid: Grid, lone: Ints, width: int) -> Ints:
     return lone[first.matching(pattern)[first.codes[lone]]] if len(lone) else lone
 
 
-def _check_widths(grid: Grid, widths: Ints, header: int, body: Ints, notes: Notes) -> int:
-    """Stop at a line whose cells may sit under the wrong names. Gives 1 if all names move right."""
+def _check_widths(grid: Grid, widths: Ints, header: int, body: Ints, notes: Notes) -> bool:
+    """Stop at a line whose cells may sit under the wrong names. True if all names move right."""
     named, found = int(widths[header]), widths[body]
     if (found == named).all():
-        return 0
+        return False
     spilt = np.zeros(len(body), bool)
     for column in grid.columns[named:]:
         spilt |= column.filled[body]
     if spilt.any() and (found == named + 1).all() and _has_row_names(grid, header, body):
         notes.shared.append("The header is one name short, so each row opens with its own name.")
-        return 1
+        return True
 
     def refuse(rows: Ints, mend: str) -> InputError:
         return InputError(
@@ -134,7 +134,7 @@ def _check_widths(grid: Grid, widths: Ints, header: int, body: Ints, notes: Note
             raise refuse(misfits if len(misfits) else body[short], mend)
         sentence = "with fewer fields than the header were read as ending in blank cells."
         notes.shared.append(counted(int(short.sum()), sentence, "row"))
-    return 0
+    return False
 
 
 def _has_row_names(grid: Grid, header: int, body: Ints) -> bool:
@@ -154,7 +154,7 @@ def _has_row_names(grid: Grid, header: int, body: Ints) -> bool:
 
 def _misfits(grid: Grid, short: Ints, whole: Ints) -> Ints:
     """The short rows with a word where whole rows all have numbers, or the reverse."""
-    usual, rows = Sample(grid, whole[:_SAMPLE]).kinds, Sample(grid, short[:1000]).kinds
+    usual, rows = SampleRows(grid, whole[:_SAMPLE]).kinds, SampleRows(grid, short[:1000]).kinds
     values, words = (usual == VALUE).any(axis=0), (usual == WORD).any(axis=0)
     wrong = ((rows == WORD) & values & ~words) | ((rows == VALUE) & words & ~values)
     return short[:1000][wrong.any(axis=1)]

@@ -1,10 +1,10 @@
 """The words that people and programs write in a cell, from words.toml."""
 
 import re
-import tomllib
-from importlib.resources import files
 
-WORDS = tomllib.loads(files("graftwise.tables").joinpath("words.toml").read_text("utf-8"))
+from graftwise._paths import data_file
+
+WORDS = data_file("tables/words.toml")
 # Runs of punctuation, SAS and Stata's .a to .z, and spreadsheet errors in any language.
 MARKS = re.compile(r"[-_.?#]*|\.[a-z]|#[^\W\d][^ ]*[!?]|#[¡¿][^ ]+|err:\d{3}")
 _MISSING = frozenset(WORDS["missing"])

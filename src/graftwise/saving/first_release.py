@@ -1,5 +1,8 @@
 """Clear the hidden folders that release 0.1.1 left when it was killed.
 
+They can hold patients' data that nobody can see, or the only copy of an earlier run. So this must
+stay for as long as anyone may upgrade from that release.
+
 They hold no lock, so each is known by its name and its content. One for the output that is now
 being written is cleared at once, as this output replaces it. Any other may belong to a command
 that is still going, and is left until it has been idle for an hour.
@@ -21,7 +24,7 @@ _FILE = re.compile(r"\.unfinished-[a-z0-9_]{8}")
 _FIRST_WRITTEN = {MANIFEST, "private", "results.json", "offer.csv"}
 
 
-def clear_unlocked(out: Path) -> None:
+def clear_old_leftovers(out: Path) -> None:
     for hidden in sorted(out.parent.glob(".*-????????")):
         with suppress(OSError):
             if hidden.is_symlink() or not hidden.is_dir():
