@@ -265,6 +265,23 @@ def test_refusals(build, settings, labs, message):
         build(settings, labs=labs)
 
 
+@pytest.mark.parametrize(
+    ("settings", "labs", "column", "row", "setting"),
+    [
+        ("", LABS.replace("2024-03-10", "Tuesday"), "time", 2, "labs.missing"),
+        ("", LABS.replace("2024-03-10", "10/03/2024"), "time", 2, "labs.date_order"),
+        ("", LABS.replace("A,", "B,"), "patient", None, "labs.patient"),
+        ('tests.crp = "PCR"', LABS, "test", None, "tests"),
+    ],
+)
+def test_a_refusal_says_where_the_fault_lies(build, tmp_path, settings, labs, column, row, setting):
+    with pytest.raises(InputError) as caught:
+        build(settings, labs=labs)
+    error = caught.value
+    assert (error.column, error.row, error.setting.key) == (column, row, setting)
+    assert error.file == str(tmp_path / "labs.csv") and error.mend
+
+
 def test_every_laboratory_row_is_accounted_for(build):
     odd = [
         "A,CRP,soon,1",

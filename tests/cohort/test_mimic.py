@@ -9,7 +9,7 @@ from graftwise.cohort.draft import draft
 
 def test_mimic_iv(shared):
     folder = shared / "data" / "mimic4_demo"
-    assert 'mapping = "mimic-iv"' in draft(folder).to_toml(".")
+    assert draft(folder).mapping == "mimic-iv"
     found = extract(CohortFile.load({"mapping": "mimic-iv", "rows": "draws"}), folder)
     table, audit = found.table, found.audit
     assert len(table) == 497 and (table.positive == "yes").sum() == 23

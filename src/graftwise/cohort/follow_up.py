@@ -41,9 +41,8 @@ class IndexFile:
         for key in table.times:
             self.source.refuse_unreadable(table, key, patient >= 0)
         events = pd.DataFrame({"patient": patient, "time": start.time, "after": start.latest})
-        index = IndexTimes.from_events(
-            events.assign(**table.years), "Index events", demographics, log
-        )
+        events = events.assign(**table.years)
+        index = IndexTimes.from_events(events, "Index events", demographics, log)
         log.warn(
             start.date_only.sum(),
             "Index events with a date but no time",
@@ -66,6 +65,7 @@ class IndexFile:
         return columns
 
     def _with_ends(self, index: IndexTimes, demographics: Demographics, close: int) -> IndexTimes:
+        """Add `until`, `end` and `status`. Everyone is censored by the study's `close`."""
         by_patient = index.events.groupby("patient")
         following = by_patient["time"].shift(-1, fill_value=NEVER).to_numpy()
         twice = "the patient has this index event twice."

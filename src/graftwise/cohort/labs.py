@@ -93,13 +93,9 @@ class _LabFile:
         """Gives the test of each name that was asked for, in the order of their codes."""
         source, numbers = self.source, _test_numbers(self.asked)
         parsers: dict[str, Parser] = {"patient": self.patients, "time": self.time}
-        for key, parser in {
-            "value": self.values,
-            "unit": self.unit,
-            "reported": self.reported,
-        }.items():
-            if parser:
-                parsers[key] = parser
+        optional = {"unit": self.unit, "reported": self.reported}
+        parsers |= {key: parser for key, parser in optional.items() if parser}
+        parsers["value"] = self.values
         name_parser, tests = TextParser(source.section.test), np.zeros(0, np.int64)
         names = name_parser.vocabulary
         with self.codes_file.open("wb") as file:
@@ -116,9 +112,8 @@ class _LabFile:
                 file.write(codes.data)
         keys = list(self.asked)
         for text, count, test in zip(names.texts.to_pylist(), names.counts, tests, strict=True):
-            source.log.reading(
-                "labs", "test", text, int(count), keys[test] if test >= 0 else "not used"
-            )
+            read_as = keys[test] if test >= 0 else "not used"
+            source.log.reading("labs", "test", text, int(count), read_as)
         source.log.count("labs", "Tests not asked for", names.counts[tests < 0].sum())
         if not names.counts[tests >= 0].sum():
             commonest = names.texts.take(np.argsort(-names.counts)[:-1]).to_pylist()

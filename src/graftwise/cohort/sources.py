@@ -19,13 +19,7 @@ from graftwise.cohort.parsers import NumberParser, Parser, TextParser, TimeParse
 from graftwise.cohort.sections import TableSection
 from graftwise.cohort.times import Timestamps
 from graftwise.errors import InputError, Message, Setting, suggestion
-from graftwise.tables import (
-    ColumnOptions,
-    ReadOptions,
-    level_key,
-    open_table,
-    read_column,
-)
+from graftwise.tables import ColumnOptions, ReadOptions, level_key, open_table, read_column
 from graftwise.tables.cells import Cells
 from graftwise.tables.grid import Batch
 from graftwise.tables.settings import FileSettings
@@ -121,9 +115,8 @@ class SourceFile(Generic[Section]):
             cause = Message(f"{self.path.name}: ", error.cause)
             # A cohort file has no settings for one column.
             mend = error.mend.reworded(lambda own: "" if own.path[0] == "columns" else own)
-            raise error.replace(cause=cause, mend=mend, file=self.path).under(
-                self.heading
-            ) from error
+            named = error.replace(cause=cause, mend=mend, file=self.path)
+            raise named.under(self.heading) from error
 
     def _column(self, name: str) -> str:
         names = self._file.names

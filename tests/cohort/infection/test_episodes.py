@@ -183,6 +183,7 @@ def test_only_adults_and_one_admission():
     frame = cultures("E0 E100").assign(age=17, admission=["first", "second"])
     assert episodes(frame).empty and set(audit(frame).verdict) == {"under age"}
     assert len(episodes(frame.assign(age=18))) == 1
+    assert len(episodes(frame.assign(age=-1))) == 1  # impossible, so unknown
     assert len(episodes(frame, "nhsn")) == 2
 
 
