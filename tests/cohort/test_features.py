@@ -247,7 +247,11 @@ LABS = "patient,test,time,value\nA,CRP,2024-03-10 08:00,3\n"
             LABS.replace("2024-03-10", "10/03/2024"),
             r'labs.csv: time, row 2.*"dmy".*under \[labs\]\.',
         ),
-        ("", LABS.replace(",3", ',"1,234"'), r'"1,234" could be.*under \[labs\]\.'),
+        (
+            "",
+            LABS.replace(",3", ',"1,234"'),
+            r'"1,234" could be.*decimal = "\." under \[labs\] for the second\.$',
+        ),
         ("", LABS.replace("2024-03-10", "Tuesday"), 'row 2: cannot read "Tuesday"'),
         ("", LABS.replace("A,", "B,"), 'no value of "patient" is a patient of the cohort'),
         ('tests.crp = "PCR"', LABS, 'none of the names.*"CRP"'),
