@@ -35,7 +35,7 @@ def _usual(cohort: Cohort) -> list[str]:
         if name.lower() in ("sex", "gender")
         or (frame[name].dtype == "category" and set(frame[name].cat.categories) == set(SEXES))
     ]
-    ages = [name for name, measure in cohort.measures.items() if measure.analyte.key == "age"]
+    ages = [name for name, measure in cohort.analytes.items() if measure.analyte.key == "age"]
     return [*sexes[:2], *ages[:2], *filter(None, [cohort.rows.settings.data.centre])]
 
 

@@ -83,9 +83,9 @@ def _lines(guesses: Guesses, table: Table, settings: Settings, file: str) -> Ite
     yield _EXAMPLES
     yield "[columns]"
     yield "# Also: type, levels, plausible, direction, cut_points, required, known_at_prediction."
-    if guesses.measures:
+    if guesses.analytes:
         yield "# These units are guesses from names and values. Check each, then remove its #."
-    yield from (_column(name, guesses) for name in guesses.measures)
+    yield from (_column(name, guesses) for name in guesses.analytes)
 
 
 def _outcome(guesses: Guesses, table: Table) -> Iterator[str]:
@@ -111,10 +111,10 @@ def _outcome(guesses: Guesses, table: Table) -> Iterator[str]:
 
 def _column(name: str, guesses: Guesses) -> str:
     """A known analyte's label, unit and reference range, for the user to confirm."""
-    measure = guesses.measures[name]
+    measure = guesses.analytes[name]
     units = measure.unit_decision(name).evidence
     # Two columns of one analyte, as a donor's age and a recipient's, must stay apart.
-    alone = sum(other.analyte is measure.analyte for other in guesses.measures.values()) == 1
+    alone = sum(other.analyte is measure.analyte for other in guesses.analytes.values()) == 1
     parts = [f"label = {toml_value(measure.analyte.label if alone else name)}"]
     if units.value:
         parts.append(f"unit = {toml_value(units.value)}")

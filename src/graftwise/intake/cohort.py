@@ -12,6 +12,7 @@ from graftwise.clinical import same_unit
 from graftwise.errors import InputError, Message, Setting
 from graftwise.formulas import parse
 from graftwise.intake import sentences
+from graftwise.intake.analytes import AnalyteColumn
 from graftwise.intake.bounds import find_bounds
 from graftwise.intake.decisions import (
     DROP,
@@ -33,7 +34,6 @@ from graftwise.intake.identifiers import (
     group_copies,
     is_patient,
 )
-from graftwise.intake.measures import Measure
 from graftwise.intake.outcome import EventDefinition, check_events, read_outcome
 from graftwise.intake.predictors import choose_predictors
 from graftwise.intake.reading import require
@@ -59,7 +59,7 @@ class Cohort:
     outcome: EventDefinition
     grouping: Grouping
     left_out: dict[str, Decision]  # the columns that are no predictors
-    measures: dict[str, Measure]
+    analytes: dict[str, AnalyteColumn]
     doubts: dict[str, Decision] = field(default_factory=dict)  # about a column's values
     leaks: list[Decision] = field(default_factory=list)  # whether left out or only suspected
     existing: pd.DataFrame = field(default_factory=pd.DataFrame)  # the scores to beat
@@ -73,7 +73,7 @@ class Cohort:
             found.append(self.grouping.decision)
         found += self.left_out.values()
         found += (leak for leak in self.leaks if leak.kind is Kind.SUSPECTED_LEAK)
-        found += (measure.unit_decision(name) for name, measure in self.measures.items())
+        found += (measure.unit_decision(name) for name, measure in self.analytes.items())
         return [*found, *self.doubts.values()]
 
     @property
@@ -101,14 +101,14 @@ class Cohort:
         """Without a unit in brackets: pages add the unit, and the calculator can change it."""
         label = self.rows.settings.column(name).label or self.table.records[name].label or name
         if (unit := self.unit(name)) and (parts := _BRACKETED.fullmatch(label)):
-            measure = self.measures.get(name)
+            measure = self.analytes.get(name)
             if same_unit(parts[2], unit) or (measure and measure.analyte.unit_named(parts[2])):
                 return parts[1]
         return label
 
     def unit(self, name: str) -> str | None:
         """As the study or the file states it."""
-        measure, declared = self.measures.get(name), self.rows.settings.column(name).unit
+        measure, declared = self.analytes.get(name), self.rows.settings.column(name).unit
         if measure and measure.belied:
             return declared
         return declared or self.table.records[name].unit or (measure.unit if measure else None)
@@ -159,7 +159,7 @@ def assemble(table: Table, settings: Settings) -> Cohort:
         definition,
         grouping,
         left_out,
-        chosen.measures,
+        chosen.analytes,
         doubts=chosen.doubts,
         leaks=chosen.leaks,
         existing=read_scores(rows, sample),

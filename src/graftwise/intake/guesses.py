@@ -8,11 +8,11 @@ import pandas as pd
 from graftwise._types import Floats
 from graftwise._words import plain
 from graftwise.errors import InputError, Setting
-from graftwise.intake import measures
+from graftwise.intake import analytes
+from graftwise.intake.analytes import AnalyteColumn
 from graftwise.intake.decisions import EVENT, Decision, Kind, TableEvidence, unless_kept
 from graftwise.intake.identifiers import IdentifierKind, find_identifiers
 from graftwise.intake.leaks import find_leak, is_follow_up
-from graftwise.intake.measures import Measure
 from graftwise.intake.outcome import MOST_VALUES, event_value, outcome_values
 from graftwise.intake.reading import require
 from graftwise.settings.study import ColumnSettings, Settings
@@ -25,7 +25,7 @@ class Guesses:
     time: str | None  # a column that may hold the length of follow-up
     patient: str | None  # the column that surely identifies the patient
     left_out: list[Decision]  # other identifiers, and likely leaks
-    measures: dict[str, Measure]
+    analytes: dict[str, AnalyteColumn]
     doubts: dict[str, Decision]  # about a column's values
 
 
@@ -39,9 +39,9 @@ def guess(table: Table, settings: Settings) -> Guesses:
     found, doubts = {}, {}
     for name in (name for name in frame if table.records[name].type == "number"):
         values = frame[name].to_numpy()
-        if measure := measures.recognise(name, values, table.records[name], ColumnSettings()):
+        if measure := analytes.recognise(name, values, table.records[name], ColumnSettings()):
             found[name] = measure
-            if doubt := measures.doubt(name, values, measure, table.rows):
+            if doubt := analytes.doubt(name, values, measure, table.rows):
                 doubts[name] = doubt
 
     known = ~np.isnan(y)

@@ -6,8 +6,8 @@ import numpy as np
 
 from graftwise._types import Floats
 from graftwise.formulas import parse
+from graftwise.intake.analytes import recognise
 from graftwise.intake.cohort import Cohort
-from graftwise.intake.measures import recognise
 from graftwise.intake.plausible import from_training, known_scale
 from graftwise.modelfile.columns import Column, other_units
 from graftwise.prepare.variables import Variable

@@ -13,10 +13,10 @@ def model_options(cohort: Cohort) -> dict[str, Any]:
     """What the study tells any estimator that has a keyword of that name."""
     settings = cohort.rows.settings
     own = {name: c for name, c in settings.columns.items() if name in cohort.sample.frame}
-    usual = {name: m.analyte.reference(m.unit) for name, m in cohort.measures.items() if m.unit}
+    usual = {name: m.analyte.reference(m.unit) for name, m in cohort.analytes.items() if m.unit}
     stable = {
         *settings.prepare.stable,
-        *(n for n, m in cohort.measures.items() if m.analyte.stable),
+        *(n for n, m in cohort.analytes.items() if m.analyte.stable),
     }
     scored = tuple(name for name in map(str, cohort.sample.frame) if settings.scores_blank(name))
     resolved = {"stable": tuple(sorted(stable)), "scored_blanks": scored}

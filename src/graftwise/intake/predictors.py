@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from graftwise._types import Floats, Ints
-from graftwise.intake import measures
+from graftwise.intake import analytes
+from graftwise.intake.analytes import AnalyteColumn
 from graftwise.intake.decisions import Decision, Kind, TableEvidence, column_setting
 from graftwise.intake.identifiers import is_label
 from graftwise.intake.leaks import find_leak
-from graftwise.intake.measures import Measure
 from graftwise.intake.rows import StudyRows
 from graftwise.prepare.variables import RARE, learn_variable
 from graftwise.settings.study import ColumnSettings
@@ -21,7 +21,7 @@ class Predictors:
     """The columns that may be predictors, and what was decided about each one offered."""
 
     columns: dict[str, pd.Series] = field(default_factory=dict)
-    measures: dict[str, Measure] = field(default_factory=dict)
+    analytes: dict[str, AnalyteColumn] = field(default_factory=dict)
     left_out: dict[str, Decision] = field(default_factory=dict)
     doubts: dict[str, Decision] = field(default_factory=dict)  # about a column's values
     leaks: list[Decision] = field(default_factory=list)  # whether left out or only suspected
@@ -59,9 +59,9 @@ def choose_predictors(
         if column.dtype.kind != "f":
             continue
         values = column.to_numpy()
-        if measure := measures.recognise(name, values, record, own):
-            found.measures[name] = measure
-            if doubt := measures.doubt(name, values, measure, rows.numbers, not own.plausible):
+        if measure := analytes.recognise(name, values, record, own):
+            found.analytes[name] = measure
+            if doubt := analytes.doubt(name, values, measure, rows.numbers, not own.plausible):
                 found.doubts[name] = doubt
     return found
 
@@ -70,7 +70,7 @@ def _as_used(column: pd.Series, own: ColumnSettings) -> tuple[pd.Series, int]:
     """The column as models would see it, and how many implausible values were made blank."""
     if is_label(str(column.name)) and own.type is None and column.dtype.kind == "f":
         column = read_column(column, ColumnOptions(type="category"))[0].rename(column.name)
-    return measures.within(column, own.plausible) if own.plausible else (column, 0)
+    return analytes.within(column, own.plausible) if own.plausible else (column, 0)
 
 
 def _unusable(column: pd.Series, type: str, patients: Ints | None, scored: bool) -> Decision | None:

@@ -5,7 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from graftwise._records import FORMAT, Format, Record
+from graftwise.errors import Setting
 from graftwise.tables.settings import FileSettings, Values
+
+SETTINGS = Setting(("settings",), words="settings")  # the file itself, for messages
 
 
 class Roles(Record):

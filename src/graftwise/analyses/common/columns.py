@@ -10,8 +10,8 @@ from graftwise._rounding import decimals
 from graftwise._types import Bools, Floats, Ints
 from graftwise._words import band_labels
 from graftwise.errors import InputError
+from graftwise.intake.analytes import within
 from graftwise.intake.cohort import Cohort
-from graftwise.intake.measures import within
 from graftwise.intake.reading import require
 from graftwise.prepare.variables import MOST_LEVELS
 from graftwise.privacy import Disclosure, spaced

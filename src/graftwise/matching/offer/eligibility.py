@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Texts
-from graftwise.errors import Setting
+from graftwise.errors import Message, Setting
 from graftwise.matching.evidence.donor_or_recipient import is_cold_time
 from graftwise.matching.offer.pairs import FileColumn, Pairs
 from graftwise.matching.reading.people_file import PeopleFile, joined
 from graftwise.matching.reading.status import Statuses
-from graftwise.matching.settings import DonorLimits
+from graftwise.matching.settings import SETTINGS, DonorLimits
 from graftwise.scores import abo, abo_compatible
 from graftwise.scores.reading import Choice
 from graftwise.tables import ColumnOptions
@@ -73,7 +73,11 @@ def _target(pairs: Pairs, column: str, name: str) -> FileColumn | str:
         return FileColumn(pairs.donors, own)
     raise pairs.waiting.error(
         f'"{column}" in the waiting list limits the donor\'s "{name}", which the donor file lacks.',
-        "Add it; or in the settings file, under [limits], name its column or ignore the limit.",
+        Message(
+            "Add it; or in the ",
+            SETTINGS,
+            " file, under [limits], name its column or ignore the limit.",
+        ),
         column=column,
         setting=Setting(("limits",)),
     )

@@ -11,11 +11,12 @@ import pandas as pd
 
 from graftwise._types import Floats
 from graftwise._words import name_key
-from graftwise.errors import InputError, Setting, listing, suggestion
+from graftwise.errors import InputError, Message, Setting, listing, suggestion
 from graftwise.matching.evidence.donor_or_recipient import is_cold_time, pair_score
 from graftwise.matching.evidence.stored import Evidence
 from graftwise.matching.offer.pairs import FileColumn, Pairs
 from graftwise.matching.reading.people_file import Bounded, PeopleFile
+from graftwise.matching.settings import SETTINGS
 from graftwise.modelfile.columns import Column
 from graftwise.modelfile.inputs import InputColumn, enter, reading
 from graftwise.modelfile.model import Model
@@ -60,8 +61,11 @@ class InputSources:
             raise source.file.error(
                 f'"{name}" depends on both donor and recipient, so {source.file.title} cannot '
                 "give it for every pair.",
-                "Give its formula in the settings file, under [pair], or give it in the waiting "
-                "list for one donor at a time.",
+                Message(
+                    "Give its formula in the ",
+                    SETTINGS,
+                    " file, under [pair], or give it in the waiting list for one donor at a time.",
+                ),
                 column=source.name,
                 setting=Setting(("pair", name)),
             )

@@ -10,7 +10,7 @@ import pandas as pd
 
 from graftwise._types import Floats, Ints, Texts
 from graftwise._words import name_key
-from graftwise.errors import InputError, Setting
+from graftwise.errors import InputError, Message, Setting
 from graftwise.formulas import Formula, parse, with_span
 from graftwise.matching.reading.people_file import Bounded, PeopleFile
 from graftwise.matching.reading.published_scores import (
@@ -19,6 +19,7 @@ from graftwise.matching.reading.published_scores import (
     in_either_file,
     published_score,
 )
+from graftwise.matching.settings import SETTINGS
 from graftwise.scores import SCORES, Input
 from graftwise.tables import ColumnRecord, Table, read_column
 from graftwise.tables.bounds import Span
@@ -60,8 +61,11 @@ class Pairs:
         if len(found) > 1:
             raise InputError(
                 f'Both files have "{name}".',
-                "Keep one, or combine them in the settings file, under [pair], as in "
-                f'{name} = "donor_{name} + {name}".',
+                Message(
+                    "Keep one, or combine them in the ",
+                    SETTINGS,
+                    f' file, under [pair], as in {name} = "donor_{name} + {name}".',
+                ),
                 column=name,
                 setting=Setting(("pair", name)),
             )

@@ -18,7 +18,7 @@ from graftwise.matching.reading.status_words import (
     usual_meaning,
 )
 from graftwise.matching.reading.words import has_stem, mentions, words
-from graftwise.matching.settings import StatusCodes
+from graftwise.matching.settings import SETTINGS, StatusCodes
 from graftwise.tables import level_key
 
 MOST_ALARMS = 20
@@ -215,9 +215,13 @@ def _meanings(file: PeopleFile, name: str, answers: dict[str, str], codes: dict[
             raise file.error(
                 f'In the waiting list, {name}, row {file.table.rows[position]}: "{cell[:40]}" '
                 "could mean urgent, inactive, dead or none of these, and is never taken as active.",
-                "Correct it, or list it in the settings file, under [words], as urgent, routine, "
-                "inactive, dead, removed or transplanted = [...]. If the column is not a status "
-                "at all, list it there as ignore = [...].",
+                Message(
+                    "Correct it, or list it in the ",
+                    SETTINGS,
+                    " file, under [words], as urgent, routine, inactive, dead, removed or "
+                    "transplanted = [...]. If the column is not a status at all, list it there as "
+                    "ignore = [...].",
+                ),
                 column=name,
                 position=position,
                 setting=Setting(("words",)),

@@ -9,12 +9,12 @@ import pandas as pd
 from graftwise._types import Bools, Floats
 from graftwise.analyses.catalogue import check_options
 from graftwise.errors import InputError
+from graftwise.intake.analytes import recognise
 from graftwise.intake.cohort import Cohort, check_roles, find_patients, with_outcome
 from graftwise.intake.decisions import Kind, unless_kept
 from graftwise.intake.exclusions import check_anonymous, future, named_patient
 from graftwise.intake.follow_up import check_horizon
 from graftwise.intake.identifiers import find_identifiers, is_patient
-from graftwise.intake.measures import recognise
 from graftwise.intake.outcome import FEWEST_EVENTS
 from graftwise.intake.reading import read_data, sources
 from graftwise.intake.rows import StudyRows
@@ -81,7 +81,7 @@ def read_cohort(
     check_horizon(target, grouping.patients, settings.outcome.time_unit)
     described = [name for name in frame if table.records[name].type in ("number", "category")]
     frame = frame[described].iloc[order].reset_index(drop=True)
-    measures = {
+    analytes = {
         name: recognise(name, frame[name].to_numpy(), table.records[name], ColumnSettings())
         for name in described
         if table.records[name].type == "number"
@@ -92,7 +92,7 @@ def read_cohort(
         outcome=definition,
         grouping=grouping,
         left_out=left_out,
-        measures={name: measure for name, measure in measures.items() if measure},
+        analytes={name: measure for name, measure in analytes.items() if measure},
     )
     at = np.flatnonzero(kept)[order]
     arrays = found.filled[at], found.values[at], found.unknown[at], found.exact[at]

@@ -24,7 +24,8 @@ from graftwise.settings.threshold import ThresholdPolicy
 from graftwise.tables.settings import CellSettings, Value, Values
 
 _OUTCOME = Message(
-    Setting(("outcome", "column")), ", or define it under [outcome] in a mapping file."
+    Setting(("outcome", "column"), words='outcome="..."'),
+    ", or define it under [outcome] in a mapping file.",
 )
 _FOLLOWING = ("time", "competing", "competing_label", "horizon")
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from graftwise.errors import InputError, listing, suggestion
+from graftwise.errors import InputError, Message, Setting, listing, suggestion
 from graftwise.formulas import parse, with_span
 from graftwise.intake.reading import plausible_values, sources
 from graftwise.intake.rows import StudyRows
@@ -20,10 +20,11 @@ from graftwise.study.external.mapping import Mapping
 from graftwise.tables import ColumnOptions, ColumnRecord, Table, match_level, read_column
 from graftwise.tables.levels import as_text, as_texts
 
-NEEDED = (
-    "A validation needs every predictor, and imputes none that is absent. Say where it is in a "
-    'mapping file (from = "..." under [columns.NAME]), or build a model on the '
-    "columns that both tables have."
+NEEDED = Message(
+    "A validation needs every predictor, and imputes none that is absent. Say where it is in a ",
+    Setting(("map",), words="mapping"),
+    ' file (from = "..." under [columns.NAME]), or build a model on the columns that both tables '
+    "have.",
 )
 
 

@@ -16,7 +16,7 @@ from graftwise.tables import ColumnRecord
 
 
 @dataclass(frozen=True)
-class Measure:
+class AnalyteColumn:
     """A column that is a known analyte. `unit` is None unless the study or the file states it."""
 
     analyte: Analyte
@@ -35,7 +35,7 @@ class Measure:
 
 def recognise(
     name: str, values: Floats, record: ColumnRecord, own: ColumnSettings
-) -> Measure | None:
+) -> AnalyteColumn | None:
     if own.analyte is False or len(np.unique(known := values[~np.isnan(values)])) < 3:
         return None
     analyte = (
@@ -63,14 +63,14 @@ def recognise(
                 column=name,
                 setting=column_setting(name, "unit", likely[0]),
             )
-        return Measure(analyte, None, likely, (-np.inf, np.inf), belied=stated)
+        return AnalyteColumn(analyte, None, likely, (-np.inf, np.inf), belied=stated)
     bounding = unit or min((*likely, *analyte.units), key=lambda unit: max(outside(unit), 0.02))
     low, high = (float(f"{limit:.3g}") for limit in analyte.possible(bounding))
-    return Measure(analyte, unit or None, likely, (low, high))
+    return AnalyteColumn(analyte, unit or None, likely, (low, high))
 
 
 def doubt(
-    name: str, values: Floats, measure: Measure, rows: Ints, impossible: bool = True
+    name: str, values: Floats, measure: AnalyteColumn, rows: Ints, impossible: bool = True
 ) -> Decision | None:
     """What is odd about the values. It can be sent on: it gives rows and counts, but no value."""
     if mixed := measure.analyte.mixed(values[~np.isnan(values)]):
