@@ -83,7 +83,7 @@ def _shareable(asked: Sequence[float], risk: Floats, context: Context) -> list[f
     """Anyone with the model can place a patient between two thresholds, so those are a cell."""
     sample, fitted = context.cohort.sample, context.fits[context.delivered]
     if isinstance(fitted.model, CardModel):
-        card = fitted.model.card_
+        card = fitted.model.shifted_card_
         # Its thresholds must lie between the lines of "Risk by total", and not within one.
         scores = totals.card_totals(card, sample)
         bands = totals.bands_of_totals(card, *scores, sample, fitted.threshold)

@@ -5,18 +5,15 @@ can be given another map, as when a card is recalibrated for another hospital.
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
-from graftwise._types import Floats, Ints
+from graftwise._types import Floats
 from graftwise._words import band_labels
 from graftwise.modelfile.risks import Recalibration
 from graftwise.prepare.variables import Variable
 from graftwise.tables.bounds import Span
-
-if TYPE_CHECKING:  # it brings in numba, which giving a risk does not need
-    from graftwise.prepare.bins import Bins
 
 
 class Band(NamedTuple):
@@ -37,18 +34,6 @@ class Item:
     points: tuple[int, ...]
     blank: int | None  # None where a blank is not scored, and so gives a range
     typical: float  # the mean points of the training patients whom it scores
-
-    @classmethod
-    def of(cls, bins: "Bins", by_bin: Ints, mass: np.ndarray) -> Self:
-        """From each bin's points and patients. A number's neighbouring bins that tie are a band."""
-        typical = float(np.average(by_bin, weights=mass[: len(by_bin)]))
-        known = by_bin[: bins.known]
-        blank = int(by_bin[-1]) if bins.variable.blanks else None
-        if bins.variable.levels:
-            return cls(bins.variable, (), tuple(known.tolist()), blank, typical)
-        steps = np.flatnonzero(np.diff(known))
-        cuts, bands = bins.cuts[steps], known[[0, *(steps + 1)]]
-        return cls(bins.variable, tuple(cuts.tolist()), tuple(bands.tolist()), blank, typical)
 
     @property
     def choices(self) -> tuple[int, ...]:

@@ -1,20 +1,25 @@
 """What the estimators whose model is a points card share."""
 
-from graftwise._types import Floats
-from graftwise.modelfile.card import Card, Points
+import numpy as np
+
+from graftwise._types import Floats, Ints
+from graftwise.modelfile.card import Card, Item, Points
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.modelfile.risks import Recalibration
 from graftwise.models.base import RiskModel, Training
+from graftwise.prepare.bins import Bins
 
 
 class CardModel(RiskModel):
-    """A subclass's `_fit` sets `card_`, from which alone the model predicts."""
+    """A subclass's `_fit` sets `card_`, from which the model predicts."""
 
     why_not_stored = None
     card_: Card
 
-    def shift_log_odds(self, offset: float) -> None:
-        self.card_ = self.card_.recalibrated(Recalibration(intercept=offset))
+    @property
+    def shifted_card_(self) -> Card:
+        """`card_` with `offset_` folded in: the card that is delivered."""
+        return self.card_.recalibrated(Recalibration(intercept=self.offset_))
 
     def _settle(self, data: Training) -> None:
         self.variables_ = self.card_.variables
@@ -24,6 +29,20 @@ class CardModel(RiskModel):
 
     def _parameters(self) -> CardParameters:
         return CardParameters.of(self.card_)
+
+
+def item_of(bins: Bins, by_bin: Ints, data: Training) -> Item:
+    """From each bin's points. A number's neighbouring bins that tie become one band."""
+    variable, known = bins.variable, by_bin[: bins.known]
+    codes = bins.codes(data.values[:, data.variables.index(variable)])
+    mass = np.bincount(codes, data.weight, bins.size)
+    typical = float(np.average(by_bin, weights=mass[: len(by_bin)]))
+    blank = int(by_bin[-1]) if variable.blanks else None
+    if variable.levels:
+        return Item(variable, (), tuple(known.tolist()), blank, typical)
+    steps = np.flatnonzero(np.diff(known))
+    cuts, bands = bins.cuts[steps], known[[0, *(steps + 1)]]
+    return Item(variable, tuple(cuts.tolist()), tuple(bands.tolist()), blank, typical)
 
 
 def training_totals(points: Points, data: Training) -> Floats:

@@ -106,7 +106,7 @@ def _totals(context: Context, exact: bool = False) -> list[TotalBand]:
     final, sample = context.fits[context.delivered], context.cohort.sample
     if not isinstance(final.model, CardModel):
         return []
-    card = final.model.card_
+    card = final.model.shifted_card_
     scores = totals.card_totals(card, sample)
     if exact:
         bands = totals.bands_of_totals(card, *scores, sample.unguarded())

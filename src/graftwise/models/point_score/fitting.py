@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import logit
 
 from graftwise._types import Codes, Floats, Ints
-from graftwise.modelfile.card import Card, Item, LogisticMap, Points
+from graftwise.modelfile.card import Card, LogisticMap, Points
 from graftwise.models.base import Training
-from graftwise.models.cards import training_totals
+from graftwise.models.cards import item_of, training_totals
 from graftwise.models.newton import fit_line
 from graftwise.models.point_score.additive import INTERCEPT_VARIANCE, AdditiveFit, fit_additive
 from graftwise.models.point_score.candidates import CardLimits, members, patients_in_bins, pose
@@ -125,8 +125,7 @@ def _card(
         by_bin = points[own] @ members(problem.rule_mask[rules[own]], bins.size - bins.gaps)
         by_bin -= by_bin.min()
         if by_bin.any():
-            mass = np.bincount(binned.codes[:, v], data.weight, bins.size)
-            items.append(Item.of(bins, by_bin, mass))
+            items.append(item_of(bins, by_bin, data))
     items.sort(key=lambda item: (-item.most, item.variable.name))
     scoring = Points(tuple(items), len(rules))
     total = training_totals(scoring, data)

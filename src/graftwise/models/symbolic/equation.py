@@ -8,10 +8,10 @@ import numpy as np
 
 from graftwise._types import Ints
 from graftwise._words import plain
-from graftwise.modelfile.card import Card, Item, LogisticMap, Points
+from graftwise.modelfile.card import Card, LogisticMap, Points
 from graftwise.models.base import Training
 from graftwise.models.calibration import intercept_for
-from graftwise.models.cards import training_totals
+from graftwise.models.cards import item_of, training_totals
 from graftwise.prepare.rules import Rule, Rules
 from graftwise.prepare.variables import Variable
 
@@ -64,9 +64,7 @@ def make_equation(
         offset += int(by_bin.min())
         by_bin -= by_bin.min()
         if by_bin.any():
-            bins = offer.binned.bins[v]
-            mass = np.bincount(bins.codes(data.values[:, v]), data.weight, bins.size)
-            items.append(Item.of(bins, by_bin, mass))
+            items.append(item_of(offer.binned.bins[v], by_bin, data))
     scoring, scale = Points(tuple(items), len(rules)), float(scale * shrinkage)
     intercept = intercept_for(scale * training_totals(scoring, data), data.y, data.weight)
     terms = (
