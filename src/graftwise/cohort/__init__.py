@@ -11,7 +11,7 @@ of event from cultures, and only `settings`, `build` and `draft` know of it.
 
 from graftwise.cohort.build import Extract, extract
 from graftwise.cohort.infection.dataframes import audit, episodes
-from graftwise.cohort.infection.rules import Rules
+from graftwise.cohort.infection.rules import RuleSet
 from graftwise.cohort.settings import CohortFile
 
-__all__ = ["CohortFile", "Extract", "Rules", "audit", "episodes", "extract"]
+__all__ = ["CohortFile", "Extract", "RuleSet", "audit", "episodes", "extract"]

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from graftwise._records import FORMAT, Format
 from graftwise.cohort import sections
 from graftwise.cohort.infection.cultures import CultureSection
-from graftwise.cohort.infection.rules import Rules
+from graftwise.cohort.infection.rules import RuleSet
 from graftwise.errors import InputError, Setting, suggestion
 from graftwise.tables.settings import FileSettings
 
@@ -33,7 +33,7 @@ class CohortFile(FileSettings):
     folder: str = "."
     organisms: str | None = None
     rows: Literal["episodes", "draws", "index"] | None = None
-    rules: Rules = Rules()
+    rules: RuleSet = RuleSet()
     cultures: CultureSection
     labs: sections.LabSection | None = None
     patients: sections.PatientSection | None = None

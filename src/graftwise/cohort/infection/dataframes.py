@@ -12,7 +12,7 @@ from graftwise.clinical.organisms import Organisms, shipped_organisms
 from graftwise.cohort.infection.audit import audit_table
 from graftwise.cohort.infection.isolates import UNPLACED, UNRESOLVED, BloodCultures, find_isolates
 from graftwise.cohort.infection.rows import episode_rows
-from graftwise.cohort.infection.rules import Rules
+from graftwise.cohort.infection.rules import RuleSet
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.patients import Demographics, PatientRegister
 from graftwise.cohort.times import as_datetimes
@@ -20,7 +20,7 @@ from graftwise.errors import CellWarning, InputError, suggestion
 from graftwise.tables import ColumnOptions, read_column
 from graftwise.tables.cells import Cells
 
-RulesLike = str | Rules | Mapping[str, Any]
+RulesLike = str | RuleSet | Mapping[str, Any]
 
 
 def episodes(
@@ -68,7 +68,7 @@ def _judge(
     cultures: pd.DataFrame, given: RulesLike, organisms: Mapping[str, Any] | None
 ) -> tuple[BloodCultures, pd.DataFrame, np.ndarray]:
     """The cultures with their verdicts, the episodes as events, and each patient's identifier."""
-    rules = Rules.checked(dict(given) if isinstance(given, Mapping) else given, "rules")
+    rules = RuleSet.checked(dict(given) if isinstance(given, Mapping) else given, "rules")
     for name in ("patient", "time", "organism"):
         if name not in cultures:
             cause = f'The cultures need a column "{name}".'

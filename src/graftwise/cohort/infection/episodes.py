@@ -8,7 +8,7 @@ import pandas as pd
 
 from graftwise.clinical.organisms import Organism
 from graftwise.cohort.infection.isolates import CONTAMINANT, Isolate, time_text
-from graftwise.cohort.infection.rules import Rules
+from graftwise.cohort.infection.rules import RuleSet
 from graftwise.cohort.times import DAY, HOUR
 
 OPENS, JOINS, REPEAT = "opens an episode", "joins an episode", "repeat"
@@ -55,7 +55,7 @@ def as_events(episodes: Sequence[Episode]) -> pd.DataFrame:
     )
 
 
-def find_episodes(isolates: Sequence[Isolate], rules: Rules) -> list[Episode]:
+def find_episodes(isolates: Sequence[Isolate], rules: RuleSet) -> list[Episode]:
     """The episodes among one patient's isolates. Each isolate gets its verdict."""
     if rules.name == "auto-cand":
         return _by_clocks(isolates, rules)
@@ -77,7 +77,7 @@ def _add(isolate: Isolate, episode: Episode, why: str) -> None:
     episode.take(isolate, REPEAT if known else JOINS, why)
 
 
-def first_infection(counted: Sequence[Isolate], rules: Rules) -> Episode:
+def first_infection(counted: Sequence[Isolate], rules: RuleSet) -> Episode:
     episode = _opened(counted[0], "It is the first infection.")
     for isolate in counted[1:]:
         if isolate.time - episode.time <= round(rules.merge_hours * HOUR):
@@ -87,7 +87,7 @@ def first_infection(counted: Sequence[Isolate], rules: Rules) -> Episode:
     return episode
 
 
-def _by_timeframe(counted: Sequence[Isolate], rules: Rules) -> list[Episode]:
+def _by_timeframe(counted: Sequence[Isolate], rules: RuleSet) -> list[Episode]:
     """NHSN: all that grows within so many calendar days, in one admission, is one episode."""
     episodes: list[Episode] = []
     days, admission = rules.repeat_days or 0, ""
@@ -110,7 +110,7 @@ class _Clock:
     episode: Episode
 
 
-def _by_clocks(isolates: Sequence[Isolate], rules: Rules) -> list[Episode]:
+def _by_clocks(isolates: Sequence[Isolate], rules: RuleSet) -> list[Episode]:
     """AUTO-CAND: each organism has a clock, and opens no episode until that has run out."""
     episodes: list[Episode] = []
     clocks: list[_Clock] = []

@@ -8,7 +8,7 @@ import pandas as pd
 
 from graftwise._types import Ints
 from graftwise.clinical.organisms import Organism, Organisms
-from graftwise.cohort.infection.rules import Rules, SkinList
+from graftwise.cohort.infection.rules import RuleSet, SkinList
 from graftwise.cohort.times import DAY, HOUR, NO_TIME
 from graftwise.tables.identifiers import identifier_keys
 
@@ -47,7 +47,7 @@ class BloodCultures:
     specimens: pd.DataFrame
     isolates: list[Isolate]
     by_patient: dict[int, list[Isolate]]  # those that have a patient and a time
-    rules: Rules
+    rules: RuleSet
 
 
 def time_text(time: int) -> str:
@@ -75,7 +75,7 @@ def number_specimens(rows: pd.DataFrame) -> Ints:
     return cultures
 
 
-def find_isolates(rows: pd.DataFrame, rules: Rules, organisms: Organisms) -> BloodCultures:
+def find_isolates(rows: pd.DataFrame, rules: RuleSet, organisms: Organisms) -> BloodCultures:
     """`rows` has row, patient, time, date_only, specimen, organism, admission and perhaps age."""
     rows = rows.assign(culture=number_specimens(rows))
     # A specimen is at its earliest time of day, or else at its date.
@@ -119,7 +119,7 @@ def _rank(organism: Organism) -> tuple[bool, int, str]:
     return organism.skin, len(organism.members) - 3 * len(organism.within), organism.name
 
 
-def _qualify(isolates: Sequence[Isolate], rules: Rules) -> None:
+def _qualify(isolates: Sequence[Isolate], rules: RuleSet) -> None:
     """Mark the isolates that count, and give the others their verdict. They are in time order."""
     for place, isolate in enumerate(isolates):
         organism = isolate.organism
@@ -143,7 +143,7 @@ def _qualify(isolates: Sequence[Isolate], rules: Rules) -> None:
             isolate.decide(CONTAMINANT, lone)
 
 
-def _partner(isolates: Sequence[Isolate], place: int, rules: Rules) -> Isolate | None:
+def _partner(isolates: Sequence[Isolate], place: int, rules: RuleSet) -> Isolate | None:
     one = isolates[place]
     for places in (range(place - 1, -1, -1), range(place + 1, len(isolates))):
         for other in map(isolates.__getitem__, places):

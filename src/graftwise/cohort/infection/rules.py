@@ -37,8 +37,8 @@ _TITLES = {
 }
 
 
-class Rules(Record):
-    """``Rules(name="pusan", skin="nhsn")``: a named set, with any of its settings changed."""
+class RuleSet(Record):
+    """``RuleSet(name="pusan", skin="nhsn")``: a named set, with any of its settings changed."""
 
     name: str = "auto-cand"
     skin: Literal["nhsn", "pusan", "none"] = "nhsn"
@@ -72,7 +72,7 @@ class Rules(Record):
 
     @property
     def title(self) -> str:
-        changed = self.model_dump() != Rules(name=self.name).model_dump()
+        changed = self.model_dump() != RuleSet(name=self.name).model_dump()
         return _TITLES[self.name] + (", with changed settings" if changed else "")
 
     @property
@@ -98,7 +98,7 @@ class Rules(Record):
 class SkinList:
     """``organism in SkinList(rules, organisms)``: whether it needs a second culture."""
 
-    def __init__(self, rules: Rules, organisms: Organisms) -> None:
+    def __init__(self, rules: RuleSet, organisms: Organisms) -> None:
         def named(names: tuple[str, ...]) -> list[Organism]:
             found = [one for name in names for one in organisms.identify(name)]
             if unknown := [one.name for one in found if one.kind == "unknown"]:
