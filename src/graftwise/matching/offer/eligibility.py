@@ -10,7 +10,7 @@ import pandas as pd
 from graftwise._types import Bools, Floats, Texts
 from graftwise.errors import Message, Setting
 from graftwise.matching.evidence.donor_or_recipient import is_cold_time
-from graftwise.matching.offer.pairs import FileColumn, Pairs
+from graftwise.matching.offer.pairs import Pairs, PersonColumn
 from graftwise.matching.reading.people_file import PeopleFile, joined
 from graftwise.matching.reading.status import Statuses
 from graftwise.matching.settings import SETTINGS, DonorLimits
@@ -32,7 +32,7 @@ _ANSWER = Choice(
 class Limit(NamedTuple):
     kind: str  # "max", "min" or "accepts"
     column: str  # of the waiting list
-    target: FileColumn | str  # a column, or the name of a formula of the pair
+    target: PersonColumn | str  # a column, or the name of a formula of the pair
 
 
 class Eligibility(NamedTuple):
@@ -64,13 +64,13 @@ def find_limits(pairs: Pairs, asked: DonorLimits) -> list[Limit]:
     return [Limit(kind, name, _target(pairs, name, own)) for name, (kind, own) in named.items()]
 
 
-def _target(pairs: Pairs, column: str, name: str) -> FileColumn | str:
+def _target(pairs: Pairs, column: str, name: str) -> PersonColumn | str:
     if name in pairs.formulas:
         return name
     if is_cold_time(name) and (source := pairs.either(name)):
         return source
     if own := pairs.donors.find(name):
-        return FileColumn(pairs.donors, own)
+        return PersonColumn(pairs.donors, own)
     raise pairs.waiting.error(
         f'"{column}" in the waiting list limits the donor\'s "{name}", which the donor file lacks.',
         Message(
@@ -89,7 +89,7 @@ def limit_columns(limits: list[Limit], file: PeopleFile) -> Iterator[tuple[str, 
         if kind != "accepts":
             if not file.of_donors:
                 yield column, ColumnOptions(type="number")
-            if isinstance(target, FileColumn) and target.file is file:
+            if isinstance(target, PersonColumn) and target.file is file:
                 yield target.name, ColumnOptions(type="number")
 
 
@@ -125,7 +125,7 @@ def _unreadable(groups: Texts) -> Texts:
 def _apply(pairs: Pairs, limit: Limit) -> tuple[Texts, Bools]:
     """Why the limit is broken where it is, and where it cannot be checked."""
     kind, column, target = limit
-    (own, *_), wrong = _values(pairs, FileColumn(pairs.waiting, column), kind)
+    (own, *_), wrong = _values(pairs, PersonColumn(pairs.waiting, column), kind)
     (theirs, least, most), _ = _values(pairs, target, kind)
     name, why = target if isinstance(target, str) else target.name, np.full(pairs.size, "", object)
     if kind == "accepts":
@@ -141,7 +141,7 @@ def _apply(pairs: Pairs, limit: Limit) -> tuple[Texts, Bools]:
     return why, wrong | (~np.isnan(own) & ~broken & ~kept)
 
 
-def _values(pairs: Pairs, source: FileColumn | str, kind: str) -> tuple[Floats, Bools]:
+def _values(pairs: Pairs, source: PersonColumn | str, kind: str) -> tuple[Floats, Bools]:
     """For each pair: its ranges, with 1 for yes and 0 for no; and whether it is unreadable."""
     if isinstance(source, str):
         column, span = pairs.computed[source]

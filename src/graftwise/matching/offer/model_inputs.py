@@ -14,7 +14,7 @@ from graftwise._words import name_key
 from graftwise.errors import InputError, Message, Setting, listing, suggestion
 from graftwise.matching.evidence.donor_or_recipient import is_cold_time, pair_score
 from graftwise.matching.evidence.stored import Evidence
-from graftwise.matching.offer.pairs import FileColumn, Pairs
+from graftwise.matching.offer.pairs import Pairs, PersonColumn
 from graftwise.matching.reading.people_file import Bounded, PeopleFile
 from graftwise.matching.settings import SETTINGS
 from graftwise.modelfile.columns import Column
@@ -32,7 +32,7 @@ class InputSources:
         loss = evidence.columns_of(evidence.loss) if evidence.loss else []
         self.needed = [*model.columns, *loss]
         self.columns = list(dict.fromkeys([*evidence.columns, *self.needed]))
-        self.in_files: dict[str, FileColumn] = {}
+        self.in_files: dict[str, PersonColumn] = {}
         self.leaves: dict[str, Column] = {}  # those that no stored formula is asked to give
         for column in (*self.columns, *self.needed):
             self._locate(column)
@@ -50,10 +50,10 @@ class InputSources:
             for part in column.inputs:
                 self._locate(part)
 
-    def _in_file(self, column: Column) -> FileColumn | None:
+    def _in_file(self, column: Column) -> PersonColumn | None:
         name, pairs = column.name, self.pairs
         if file := self._file(column):
-            return FileColumn(file, own) if (own := file.find(name)) else None
+            return PersonColumn(file, own) if (own := file.find(name)) else None
         if column.inputs or pair_score(name) or not (source := pairs.either(name)):
             return None
         # But for expected cold time, one file's value cannot stand for several pairs.
@@ -81,9 +81,9 @@ class InputSources:
         options = reading([*self.columns, *self.needed])
         return {own.name: options[name] for name, own in self.in_files.items() if own.file is file}
 
-    def given(self, scores: Mapping[str, Bounded]) -> dict[str, FileColumn | Bounded]:
+    def given(self, scores: Mapping[str, Bounded]) -> dict[str, PersonColumn | Bounded]:
         """All that is to be had, by the model's names. `scores` are MELD and the published ones."""
-        found: dict[str, FileColumn | Bounded] = dict(self.in_files)
+        found: dict[str, PersonColumn | Bounded] = dict(self.in_files)
         for name in self.leaves:
             if self._is_meld(name):
                 found[name] = scores["meld"]

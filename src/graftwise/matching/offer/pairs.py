@@ -26,7 +26,7 @@ from graftwise.tables.bounds import Span
 from graftwise.tables.levels import as_texts
 
 
-class FileColumn(NamedTuple):
+class PersonColumn(NamedTuple):
     """A column of one of the two files."""
 
     file: PeopleFile
@@ -46,15 +46,15 @@ class Pairs:
         """Each pair's row in one of the files."""
         return np.divmod(np.arange(self.size), len(self.waiting))[0 if file.of_donors else 1]
 
-    def column(self, source: FileColumn) -> Bounded:
+    def column(self, source: PersonColumn) -> Bounded:
         values, span = source.file.bounded(source.name)
         rows = self.rows(source.file)
         return Bounded(values.take(rows).reset_index(drop=True), span and span.take(rows))
 
-    def either(self, name: str) -> FileColumn | None:
+    def either(self, name: str) -> PersonColumn | None:
         """A variable of the pair, from whichever file has it."""
         found = [
-            FileColumn(file, own)
+            PersonColumn(file, own)
             for file in (self.waiting, self.donors)
             if (own := file.find(name) or file.find(f"expected_{name}"))
         ]
@@ -71,13 +71,13 @@ class Pairs:
             )
         return found[0] if found else None
 
-    def inputs(self, formula: Formula) -> Iterator[tuple[str, FileColumn]]:
+    def inputs(self, formula: Formula) -> Iterator[tuple[str, PersonColumn]]:
         """A name is the waiting list's, unless it starts with donor or only the donor has it."""
         for name in formula.columns:
             donors = name_key(name).startswith("donor") or not self.waiting.find(name)
             file = self.donors if donors and self.donors.find(name) else self.waiting
             file.used.add(own := file.require(name, formula.source))
-            yield name, FileColumn(file, own)
+            yield name, PersonColumn(file, own)
 
     @cached_property
     def computed(self) -> dict[str, Bounded]:
@@ -90,7 +90,7 @@ class Pairs:
             found[name] = Bounded(*with_span(formula, frame, False, spans))
         return found
 
-    def table(self, sources: Mapping[str, FileColumn | Bounded]) -> Table:
+    def table(self, sources: Mapping[str, PersonColumn | Bounded]) -> Table:
         """These columns under new names, as if they had been read from one file of pairs."""
         columns, records, written = {}, {}, {}
         for name, source in sources.items():
@@ -103,15 +103,15 @@ class Pairs:
         frame = pd.DataFrame(columns, range(self.size))
         return Table(frame, np.arange(1, self.size + 1), records, written=written)
 
-    def _record(self, source: FileColumn) -> ColumnRecord:
+    def _record(self, source: PersonColumn) -> ColumnRecord:
         record, rows = source.file.table.records[source.name], self.rows(source.file)
         cells = {cell.position: cell for cell in record.unreadable}
         spread = np.flatnonzero(np.isin(rows, list(cells))).tolist()
         unreadable = tuple(replace(cells[rows[pair]], position=pair) for pair in spread)
         return replace(record, unreadable=unreadable, span=record.span and record.span.take(rows))
 
-    def _as_written(self, source: FileColumn | Bounded) -> list[str]:
-        if isinstance(source, FileColumn):
+    def _as_written(self, source: PersonColumn | Bounded) -> list[str]:
+        if isinstance(source, PersonColumn):
             return source.file.table.text(source.name).take(self.rows(source.file)).tolist()
         texts = as_texts(source.values)
         if span := source.span:
@@ -137,18 +137,18 @@ class Pairs:
                 scores[name] = published_score(name, given)
         return scores
 
-    def _read(self, source: FileColumn | Bounded) -> Bounded:
+    def _read(self, source: PersonColumn | Bounded) -> Bounded:
         if isinstance(source, Bounded):
             return source
         source.file.used.add(source.name)
         return self.column(source)
 
-    def _input(self, item: Input) -> tuple[str, FileColumn | Bounded] | None:
+    def _input(self, item: Input) -> tuple[str, PersonColumn | Bounded] | None:
         if keyword := next((k for k in item.keywords if k in self.formulas), None):
             return keyword, self.computed[keyword]
         for file in (self.waiting, self.donors):
             if found := column_for(item, file):
                 if in_either_file(item):
                     self.either(found[0])  # refuses one that both files have
-                return found[0], FileColumn(file, found[1])
+                return found[0], PersonColumn(file, found[1])
         return None
