@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from graftwise._paths import user_path
-from graftwise.modelfile.columns import Column
+from graftwise.modelfile.columns import Column, with_sources
 from graftwise.modelfile.inputs import check_units, enter, input_options
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.prediction import FlagCounts, Prediction, score_patients
@@ -50,7 +50,7 @@ def predict_file(
 def _scored(
     model: Model, table: StreamedTable, units: Mapping[str, str], tally: FlagCounts
 ) -> Iterator[tuple[Prediction, list[Cells]]]:
-    numbers = {c.name: c for top in model.columns for c in top.family() if c.type == "number"}
+    numbers = {name: c for name, c in with_sources(model.columns).items() if c.type == "number"}
     settled, used = dict(units), set(_used(model.columns, table.names))
     for name, values, stated in table.numbers():
         # A unit is judged on its whole column, since a run of very ill patients proves nothing.

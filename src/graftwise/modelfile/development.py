@@ -11,7 +11,7 @@ from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 UpdateMethod = Literal["intercept", "slope", "refit"]
 
 
-class Mix(Record):
+class Distribution(Record):
     """One predictor in a cohort, rounded. What rests on too few patients is None."""
 
     blank: float | None  # the share without a value that the model can use
@@ -27,7 +27,7 @@ class CaseMix(Record):
     rows: int
     events: int
     rate: float  # the risk of the event, allowing for censoring or a stated prevalence
-    columns: dict[str, Mix]
+    columns: dict[str, Distribution]
 
 
 class Development(Record):

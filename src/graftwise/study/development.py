@@ -12,7 +12,7 @@ from graftwise.intake.cohort import Cohort
 from graftwise.intake.exclusions import inputs_of
 from graftwise.intake.reading import sources
 from graftwise.modelfile.columns import Column, with_sources
-from graftwise.modelfile.development import CaseMix, Development, Mix
+from graftwise.modelfile.development import CaseMix, Development, Distribution
 from graftwise.privacy import Disclosure
 from graftwise.settings.study import ColumnSettings
 from graftwise.splits import row_keys
@@ -76,7 +76,7 @@ def case_mix(cohort: Cohort, columns: Sequence[Column], values: Floats) -> CaseM
             np.ptp(weight) and not disclosure.divisible(blank)
         )
         share = None if hidden else round(float(np.average(blank, weights=weight)), 3)
-        mixes[column.name] = Mix(blank=share, **mix)
+        mixes[column.name] = Distribution(blank=share, **mix)
     rate = round(float(np.average(sample.y, weights=sample.weights())), 4)
     return CaseMix(rows=len(sample.y), events=int(sample.y.sum()), rate=rate, columns=mixes)
 

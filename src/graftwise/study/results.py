@@ -10,7 +10,7 @@ from graftwise._records import FORMAT, Format, Record
 from graftwise._stored import read_json
 from graftwise.analyses.catalogue import ANALYSES
 from graftwise.intake.rows import FlowStep
-from graftwise.modelfile.development import Mix, UpdateMethod
+from graftwise.modelfile.development import Distribution, UpdateMethod
 from graftwise.modelfile.model import IntendedUse, Validated
 from graftwise.settings.catalogue import CARDS
 from graftwise.stats.claims import IN_DOUBT, Rival, may_be_reversed
@@ -56,8 +56,8 @@ class ComparedPredictor(Record):
     label: str
     unit: str | None
     levels: list[str]
-    there: Mix | None
-    here: Mix
+    there: Distribution | None
+    here: Distribution
     difference: float | None  # standardised, here less there; unsigned for over two levels
 
 

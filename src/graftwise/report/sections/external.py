@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from graftwise.modelfile.development import Mix
+from graftwise.modelfile.development import Distribution
 from graftwise.report import hidden, phrases
 from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.report.sections.performance import draw_calibration
@@ -52,7 +52,7 @@ def case_mix(findings: Findings, own: ExternalFindings) -> Blocks:
 
 
 def _lines(column: ComparedPredictor) -> Iterator[list[str]]:
-    mixes = (column.there or Mix(blank=0), column.here)
+    mixes = (column.there or Distribution(blank=0), column.here)
     name = phrases.with_unit(column.label, column.unit)
     gap = "–" if column.difference is None else phrases.number(column.difference)
     if column.levels:
@@ -68,7 +68,7 @@ def _lines(column: ComparedPredictor) -> Iterator[list[str]]:
         yield ["\N{EM SPACE}blank or unusable", *blanks, ""]
 
 
-def _quartiles(mix: Mix) -> str:
+def _quartiles(mix: Distribution) -> str:
     if not mix.quartiles:
         return hidden.WORD
     low, middle, high = (f"{value:,.10g}".replace("-", "−") for value in mix.quartiles)

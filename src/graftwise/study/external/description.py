@@ -8,7 +8,7 @@ import numpy as np
 from graftwise._words import plain
 from graftwise.errors import listing
 from graftwise.intake.cohort import Cohort
-from graftwise.modelfile.development import CaseMix, Mix
+from graftwise.modelfile.development import CaseMix, Distribution
 from graftwise.modelfile.model import Model
 from graftwise.outcomes.durations import DAYS_IN
 from graftwise.settings.study import OutcomeSettings
@@ -45,7 +45,7 @@ def compared(model: Model, here: CaseMix) -> list[ComparedPredictor]:
     ]
 
 
-def _difference(old: Mix, new: Mix) -> float | None:
+def _difference(old: Distribution, new: Distribution) -> float | None:
     found = math.nan
     if old.mean is not None and new.mean is not None and (old.sd or new.sd):
         found = (new.mean - old.mean) / (math.hypot(old.sd or 0, new.sd or 0) / math.sqrt(2))
