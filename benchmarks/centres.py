@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, ndtr, ndtri
 
-from graftwise.validation.between import between_centres
+from graftwise.validation.between_centres import between_centres
 from graftwise.validation.sample import Sample
 
 AUC, RATE = 0.75, 0.1

@@ -12,7 +12,7 @@ from graftwise.privacy import pool_neighbours
 from graftwise.splits import repeated_folds
 from graftwise.stats import influence
 from graftwise.validation.engine import HeldOut, Resampled
-from graftwise.validation.pooling import Scored
+from graftwise.validation.intervals import HeldOutRisks
 from graftwise.validation.sample import Sample
 from graftwise.validation.summary import auc, held_out_risks, summarise
 
@@ -152,7 +152,7 @@ def test_copies_of_a_patients_row_add_no_precision(study):
         patients = np.repeat(np.arange(ROWS), copies)
         splits = repeated_folds(y[patients], patients, 5, 2, 0)
         risk = risks["good"][:, patients]
-        scored = Scored(y[patients], risk, np.ones(risk.shape), patients, splits)
+        scored = HeldOutRisks(y[patients], risk, np.ones(risk.shape), patients, splits)
         return auc(scored).low, scored.measure(influence.brier).estimate().low
 
     assert interval(4) == pytest.approx(interval(1), abs=0.002)

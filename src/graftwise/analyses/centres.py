@@ -8,8 +8,8 @@ from graftwise._records import Record
 from graftwise.analyses.base import Analysis, Context, NoOptions, Output, Skipped
 from graftwise.analyses.common.centres import by_centre, every_centre
 from graftwise.splits import Split
-from graftwise.validation.between import MEASURES, Summary, between_centres
-from graftwise.validation.parts import Part, apart, judge_groups, trainable
+from graftwise.validation.between_centres import MEASURES, Summary, between_centres
+from graftwise.validation.subsets import Part, apart, judge_groups, trainable
 
 ALONE, BATCHES = 40, 10  # the largest centres get a refit each; any more share a few
 

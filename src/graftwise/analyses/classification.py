@@ -10,7 +10,7 @@ from graftwise.analyses.base import Analysis, Context, Output
 from graftwise.stats import influence
 from graftwise.stats.performance import Performance, StoredEstimate
 from graftwise.validation.engine import Resampled, fit_everyone
-from graftwise.validation.pooling import Scored
+from graftwise.validation.intervals import HeldOutRisks
 from graftwise.validation.summary import held_out_risks, summarise
 
 LOSS_KEY, LOSS_LABEL = "pareto-loss", "Pareto network, loss (MS) end"
@@ -92,7 +92,7 @@ def _classified(
     )
 
 
-def _likelier(scored: Scored) -> ClassRates:
+def _likelier(scored: HeldOutRisks) -> ClassRates:
     y, repeats = scored.y, zip(scored.risk > 0.5, scored.weight, strict=True)
     tables = [influence.classification(y, *repeat) for repeat in repeats]
     among = {"accuracy": np.ones(len(y)), "sensitivity": y, "specificity": 1 - y}

@@ -13,14 +13,13 @@ from graftwise.errors import InputError
 from graftwise.formulas import holds
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.follow_up import FEWEST_AT_RISK, check_horizon, read_times
-from graftwise.outcomes.durations import DAYS_IN
-from graftwise.outcomes.kinds import TimeToEvent
+from graftwise.outcomes.kinds import DAYS_IN, TimeToEvent
 from graftwise.privacy import spaced
 from graftwise.settings.study import ModelKeys
 from graftwise.splits import repeated_folds
 from graftwise.validation.engine import resample
-from graftwise.validation.parts import Part, judge, trainable, without_outcomes
 from graftwise.validation.sample import Sample
+from graftwise.validation.subsets import Part, judge, trainable, without_outcomes
 from graftwise.validation.summary import held_out_risks
 
 

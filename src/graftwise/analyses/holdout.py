@@ -17,7 +17,7 @@ from graftwise.stats import influence
 from graftwise.stats.performance import Roc, StoredEstimate
 from graftwise.validation import curves
 from graftwise.validation.engine import Resampled
-from graftwise.validation.pooling import Scored
+from graftwise.validation.intervals import HeldOutRisks
 from graftwise.validation.summary import held_out_risks
 
 SMALL = 2000  # rows, up to which the threshold is cross-validated and the bootstrap is full
@@ -148,7 +148,7 @@ def _tested(
         )
         for name, measure in (("accuracy", _accuracy), ("recall", _recall), ("f1", _f1))
     }
-    scored = Scored(sample.y, both.risk[:1], both.weight[:1], sample.patients, [split])
+    scored = HeldOutRisks(sample.y, both.risk[:1], both.weight[:1], sample.patients, [split])
     seen = np.flatnonzero(~np.isnan(held.risk[0]))  # the censored too
     followed = []
     if (follow_up := sample.follow_up) and follow_up.time[seen].max() >= follow_up.horizon:

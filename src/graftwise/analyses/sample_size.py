@@ -14,7 +14,7 @@ from graftwise.prepare.variables import count_patients, learn_variables
 from graftwise.splits import Split, stratified_folds
 from graftwise.stats.performance import StoredEstimate
 from graftwise.stats.planning import NAGELKERKE
-from graftwise.validation.parts import trainable
+from graftwise.validation.subsets import trainable
 from graftwise.validation.summary import held_out_risks
 
 PARTS, TAKEN = 8, (1, 2, 4, 6)  # the curve trains on so many eighths of each training set

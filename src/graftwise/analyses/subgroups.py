@@ -13,7 +13,7 @@ from graftwise.analyses.common.columns import check_columns, code_column, in_gro
 from graftwise.intake.cohort import Cohort
 from graftwise.tables.levels import SEXES
 from graftwise.tables.settings import Values
-from graftwise.validation.parts import Part, judge_groups
+from graftwise.validation.subsets import Part, judge_groups
 from graftwise.validation.summary import as_delivered
 
 

@@ -17,7 +17,7 @@ from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_options import narrowed
 from graftwise.intake.reading import require
 from graftwise.splits import Split
-from graftwise.validation.parts import Part, apart, judge, trainable
+from graftwise.validation.subsets import Part, apart, judge, trainable
 
 
 class Options(Record):

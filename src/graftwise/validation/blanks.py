@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from graftwise._types import Bools, Floats
 from graftwise.stats.performance import NOTHING, Blanks, Complete
-from graftwise.validation.calls import at_threshold
+from graftwise.validation.at_threshold import at_threshold
 from graftwise.validation.engine import Resampled
-from graftwise.validation.parts import TO_JUDGE
+from graftwise.validation.subsets import TO_JUDGE
 from graftwise.validation.summary import as_delivered, auc, held_out_risks, slope
 
 

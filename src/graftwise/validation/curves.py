@@ -25,7 +25,7 @@ from graftwise.stats.performance import (
     StoredEstimate,
 )
 from graftwise.stats.survival import net_benefit_at_horizon
-from graftwise.validation.pooling import Scored
+from graftwise.validation.intervals import HeldOutRisks
 
 BOOTSTRAPS = 100  # for standard errors only, which need far fewer than percentiles do
 GROUP = 25  # the fewest patients behind a point of a calibration plot
@@ -35,26 +35,26 @@ def _listed(values: Iterable[float]) -> list[float]:
     return [round(float(value), 5) for value in values]
 
 
-def bands(scored: Scored, disclosure: Disclosure) -> Ints:
+def bands(scored: HeldOutRisks, disclosure: Disclosure) -> Ints:
     """Each risk's band, or -1 for a row without weight. Bands start at round risks."""
     steps = np.where(scored.weight > 0, _step_of(scored), np.nan)
     return disclosure.bands(steps)
 
 
-def _step_of(scored: Scored) -> Ints:
+def _step_of(scored: HeldOutRisks) -> Ints:
     """How many of the thresholds of a decision curve, carried on up to 1, each risk reaches."""
     steps = _reach(scored)[1]
     return np.searchsorted(np.arange(1, steps) / steps, scored.risk, "right")
 
 
-def _reach(scored: Scored) -> tuple[float, int]:
+def _reach(scored: HeldOutRisks) -> tuple[float, int]:
     """The risk above which few would be treated, and the steps from 0 to 1 that suit it."""
     rate = np.average(np.broadcast_to(scored.y, scored.risk.shape), weights=scored.weight)
     top = np.clip(max(np.quantile(scored.risk[scored.weight > 0], 0.98), 1.5 * rate), 0.02, 0.9)
     return top, 100 if top >= 0.2 else 1000 if top < 0.1 else 200
 
 
-def _ends(scored: Scored, disclosure: Disclosure) -> tuple[float, float]:
+def _ends(scored: HeldOutRisks, disclosure: Disclosure) -> tuple[float, float]:
     """The lowest and highest risks that are not those of a few patients."""
     risks = np.where(scored.weight > 0, scored.risk, np.nan)
     ends = [found for risk in risks if (found := disclosure.ends(risk))]
@@ -62,12 +62,12 @@ def _ends(scored: Scored, disclosure: Disclosure) -> tuple[float, float]:
     return low, high
 
 
-def is_given(scored: Scored) -> bool:
+def is_given(scored: HeldOutRisks) -> bool:
     """Whether the risks are a given model's, so that anyone who has it can place a patient."""
     return not any(len(split.train) for split in scored.splits)
 
 
-def in_runs(scored: Scored, disclosure: Disclosure) -> Scored:
+def in_runs(scored: HeldOutRisks, disclosure: Disclosure) -> HeldOutRisks:
     """With ranks for risks, tied in runs, so that no step of a ROC curve is a few patients."""
     place = np.unique(scored.risk, return_inverse=True)[1].reshape(scored.risk.shape)
     share = (scored.weight > 0) / np.bincount(scored.patients)[scored.patients] / len(place)
@@ -75,7 +75,7 @@ def in_runs(scored: Scored, disclosure: Disclosure) -> Scored:
     return replace(scored, risk=run[place].astype(float))
 
 
-def roc(scored: Scored) -> Roc:
+def roc(scored: HeldOutRisks) -> Roc:
     grid, heights = np.linspace(0, 1, 51), []
     for _, test, repeat in scored.splits:
         y, weight = scored.y[test], scored.weight[repeat, test]
@@ -87,7 +87,7 @@ def roc(scored: Scored) -> Roc:
 
 
 def calibration(
-    scored: Scored, seed: int, disclosure: Disclosure
+    scored: HeldOutRisks, seed: int, disclosure: Disclosure
 ) -> tuple[CalibrationCurve, StoredEstimate]:
     """The smoothed curve and the ICI, with standard errors from a bootstrap of patients."""
     orders = scored.risk.argsort(kind="stable")  # once, and not in every draw
@@ -121,7 +121,7 @@ def calibration(
     return curve, StoredEstimate.of(wald(index, error[0] ** 2, 0, 1))
 
 
-def _groups(scored: Scored, band: Ints) -> list[Group]:
+def _groups(scored: HeldOutRisks, band: Ints) -> list[Group]:
     """Up to ten runs of bands, of like size."""
     counted, patients = scored.weight > 0, scored.count(np.ones(len(scored.y)))
     parts = int(np.clip(patients // GROUP, 1, 10))
@@ -138,13 +138,13 @@ def _groups(scored: Scored, band: Ints) -> list[Group]:
     return groups
 
 
-def decision_thresholds(scored: Scored) -> Floats:
+def decision_thresholds(scored: HeldOutRisks) -> Floats:
     """Whole percentages (finer for a rare outcome) up to where few patients would be treated."""
     top, steps = _reach(scored)
     return np.arange(1, math.ceil(top * steps) + 1) / steps
 
 
-def between_bands(thresholds: Floats, scored: Scored, disclosure: Disclosure) -> Floats:
+def between_bands(thresholds: Floats, scored: HeldOutRisks, disclosure: Disclosure) -> Floats:
     """The thresholds that divide no band. A net benefit gives the events and others above it."""
     band = bands(scored, disclosure)
     if not band.max():  # a line from below every risk to above them all would say nothing true
@@ -155,7 +155,7 @@ def between_bands(thresholds: Floats, scored: Scored, disclosure: Disclosure) ->
 
 
 def decision(
-    scored: Scored, thresholds: Floats, followed: Sequence[tuple[FollowUp, Floats]] = ()
+    scored: HeldOutRisks, thresholds: Floats, followed: Sequence[tuple[FollowUp, Floats]] = ()
 ) -> DecisionCurve:
     """Under censoring, the positives' risk comes from their own follow-up, in `followed`."""
     y, repeats = scored.y, list(zip(scored.risk, scored.weight, strict=True))
@@ -183,7 +183,7 @@ def decision(
     )
 
 
-def risk_by_outcome(scored: Scored, disclosure: Disclosure) -> RiskByOutcome:
+def risk_by_outcome(scored: HeldOutRisks, disclosure: Disclosure) -> RiskByOutcome:
     """Runs of bands, no narrower than a round width. The outermost few are in the end bins."""
     counted, steps = scored.weight > 0, _reach(scored)[1]
     band, step = bands(scored, disclosure)[counted], _step_of(scored)[counted]

@@ -6,7 +6,7 @@ A model is a scikit-learn classifier or pipeline, which is fitted once for each 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from graftwise.models.base import RiskModel
 from graftwise.outcomes.kinds import TimeToEvent
 from graftwise.settings.threshold import ThresholdPolicy
 from graftwise.splits import stratified_folds
-from graftwise.validation.prior import correct
+from graftwise.validation.case_control import correct
 from graftwise.validation.sample import Sample
 from graftwise.validation.workers import repeatable
 
@@ -61,6 +61,11 @@ class _TrainingSet:
     weight: Floats
     patients: Ints
 
+    @classmethod
+    def of(cls, sample: Sample, rows: Ints, y: np.ndarray, weight: Floats) -> Self:
+        patients = np.unique(sample.patients[rows], return_inverse=True)[1]
+        return cls(sample.training_frame(rows), y[rows], weight[rows], patients)
+
     def fit(self, model: Any, seed: int, rows: Ints | slice = slice(None)) -> Any:
         """A seeded copy of `model`, given the weights and the patients if it takes them."""
         model = clone(model)
@@ -87,11 +92,6 @@ class _TrainingSet:
         return np.concatenate(risks)[np.argsort(np.concatenate([fold.test for fold in folds]))]
 
 
-def _training_set(sample: Sample, rows: Ints, y: np.ndarray, weight: Floats) -> _TrainingSet:
-    patients = np.unique(sample.patients[rows], return_inverse=True)[1]
-    return _TrainingSet(sample.training_frame(rows), y[rows], weight[rows], patients)
-
-
 def event_risk(classifier: Any, frame: pd.DataFrame) -> Floats:
     return classifier.predict_proba(frame)[:, 1]
 
@@ -100,7 +100,7 @@ def fit_rows(model: Any, sample: Sample, rows: Ints, policy: ThresholdPolicy, se
     """A copy of `model` for the target in focus."""
     if isinstance(model, TimeModel):
         return fit_targets(model, sample, rows, policy, seed)[sample.focus]
-    training = _training_set(sample, rows, sample.y, sample.target.censoring_weights(rows))
+    training = _TrainingSet.of(sample, rows, sample.y, sample.target.censoring_weights(rows))
     with repeatable():
         fitted = training.fit(model, seed)
         risk = getattr(fitted, "training_risk_", None)  # which any model may offer, to save fits
@@ -126,7 +126,7 @@ def fit_targets(
         raise InputError(
             f"{name} needs an outcome with a time.", "Give one, or choose another model."
         )
-    training = _training_set(sample, rows, outcome.structured(), np.ones(len(sample.y)))
+    training = _TrainingSet.of(sample, rows, outcome.structured(), np.ones(len(sample.y)))
     with repeatable():
         fitted = training.fit(model, seed)
         risks = training.out_of_fold(

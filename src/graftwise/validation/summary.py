@@ -16,9 +16,9 @@ from graftwise.stats.performance import (
     StoredEstimate,
 )
 from graftwise.validation import curves
-from graftwise.validation.calls import at_threshold
+from graftwise.validation.at_threshold import at_threshold
 from graftwise.validation.engine import Resampled
-from graftwise.validation.pooling import Scored
+from graftwise.validation.intervals import HeldOutRisks
 from graftwise.validation.workers import Workers
 
 
@@ -81,7 +81,7 @@ def exact_decision(resampled: Resampled, key: str) -> pd.DataFrame:
     return pd.DataFrame(dict(curve))
 
 
-def held_out_risks(resampled: Resampled, key: str) -> Scored:
+def held_out_risks(resampled: Resampled, key: str) -> HeldOutRisks:
     held, sample, final = resampled.held_out[key], resampled.sample, resampled.final.get(key)
     weight = np.where(np.isnan(held.risk), 0.0, resampled.weight)
     risk, refit = held.risk, held.refit
@@ -89,10 +89,10 @@ def held_out_risks(resampled: Resampled, key: str) -> Scored:
         # A final model that tells nobody apart gets no credit for folds that did.
         risk, refit = np.full(risk.shape, np.nanmin(final.risk)), None
     risk, refit = np.nan_to_num(risk, nan=0.5), None if refit is None else np.nan_to_num(refit)
-    return Scored(sample.y, risk, weight, sample.patients, resampled.splits, refit)
+    return HeldOutRisks(sample.y, risk, weight, sample.patients, resampled.splits, refit)
 
 
-def as_delivered(resampled: Resampled, key: str) -> Scored:
+def as_delivered(resampled: Resampled, key: str) -> HeldOutRisks:
     """The held-out risks, spread as widely as the final model's, for judging its calibration.
 
     Whether risks are too extreme depends on their spread, which differs from fit to fit.
@@ -104,14 +104,15 @@ def as_delivered(resampled: Resampled, key: str) -> Scored:
     return replace(scored, risk=np.nan_to_num(risk, nan=0.5))
 
 
-def slope(scored: Scored) -> StoredEstimate:
+def slope(scored: HeldOutRisks) -> StoredEstimate:
     repeats = zip(scored.risk, scored.weight, strict=True)
-    return StoredEstimate.of(
-        scored.pool([influence.slope(scored.y, *own) for own in repeats]).estimate()
-    )
+    slopes = [influence.slope(scored.y, *own) for own in repeats]
+    return StoredEstimate.of(scored.pool(slopes).estimate())
 
 
-def _followed(resampled: Resampled, key: str, scored: Scored) -> list[tuple[FollowUp, Floats]]:
+def _followed(
+    resampled: Resampled, key: str, scored: HeldOutRisks
+) -> list[tuple[FollowUp, Floats]]:
     """Under censoring, each repeat's held-out rows and their risks."""
     follow_up = resampled.sample.follow_up
     if not follow_up or resampled.sample.prevalence:
@@ -121,12 +122,12 @@ def _followed(resampled: Resampled, key: str, scored: Scored) -> list[tuple[Foll
     return [(follow_up.subset(rows), risk[rows]) for rows, risk in repeats]
 
 
-def auc(scored: Scored) -> StoredEstimate:
+def auc(scored: HeldOutRisks) -> StoredEstimate:
     smaller_class = min(scored.count(scored.y), scored.count(1 - scored.y))
     return StoredEstimate.of(scored.auc().proportion(smaller_class))
 
 
-def _difference(first: Scored, second: Scored) -> Difference:
+def _difference(first: HeldOutRisks, second: HeldOutRisks) -> Difference:
     both = np.minimum(first.weight, second.weight)
     a, b = replace(first, weight=both), replace(second, weight=both)
     brier, log_loss = (a.measure(m) - b.measure(m) for m in (influence.brier, influence.log_loss))

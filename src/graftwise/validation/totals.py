@@ -10,9 +10,9 @@ from graftwise.modelfile.card import Card
 from graftwise.prepare.variables import encode
 from graftwise.stats import influence
 from graftwise.stats.performance import AtThreshold, StoredEstimate
-from graftwise.validation.calls import at_totals
+from graftwise.validation.at_threshold import at_totals
 from graftwise.validation.engine import Resampled
-from graftwise.validation.pooling import Pooled
+from graftwise.validation.intervals import Pooled
 from graftwise.validation.sample import Sample
 from graftwise.validation.summary import held_out_risks
 

@@ -6,7 +6,7 @@ from functools import partial
 from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Figure, Table
 from graftwise.stats.performance import NOTHING, StoredEstimate
-from graftwise.validation.parts import TO_JUDGE, Part
+from graftwise.validation.subsets import TO_JUDGE, Part
 
 _AXES = {"auc": ("AUC", 0.5), "in_the_large": ("Calibration in the large", 0)}  # and the reference
 

@@ -7,7 +7,7 @@ from graftwise.report import phrases
 from graftwise.report.verdict.claim import Claim
 from graftwise.stats.claims import CHANCE, LEVEL_MARGINS, Calibration, Status, side, within
 from graftwise.study.results import Findings
-from graftwise.validation.between import FEWEST_CENTRES
+from graftwise.validation.between_centres import FEWEST_CENTRES
 
 TOPIC = "Elsewhere"
 

@@ -10,7 +10,7 @@ from graftwise.errors import listing
 from graftwise.intake.cohort import Cohort
 from graftwise.modelfile.development import CaseMix, Distribution
 from graftwise.modelfile.model import Model
-from graftwise.outcomes.durations import DAYS_IN
+from graftwise.outcomes.kinds import DAYS_IN
 from graftwise.settings.study import OutcomeSettings
 from graftwise.stats import standardised_difference_of_counts
 from graftwise.study.description import flow, notes

@@ -12,7 +12,7 @@ from graftwise.study.external.updating import Updated
 from graftwise.study.results import UPDATED
 from graftwise.validation.blanks import judge_blanks
 from graftwise.validation.engine import Resampled
-from graftwise.validation.pooling import Pooled
+from graftwise.validation.intervals import Pooled
 from graftwise.validation.sample import Sample
 from graftwise.validation.summary import summarise
 

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from graftwise import stats
 from graftwise.outcomes.kinds import TimeToEvent, YesNo
 from graftwise.stats import influence
-from graftwise.validation.between import between_centres
+from graftwise.validation.between_centres import between_centres
 from graftwise.validation.sample import Sample
 
 

@@ -17,7 +17,7 @@ from graftwise.stats import Estimate, influence, wilson
 from graftwise.stats.intervals import UNDEFINED, log_wald
 from graftwise.stats.performance import AtThreshold, StoredEstimate
 from graftwise.validation.engine import Resampled
-from graftwise.validation.pooling import NO_VARIANCE, Scored
+from graftwise.validation.intervals import NO_VARIANCE, HeldOutRisks
 
 # Picking the best threshold is learning too, even for a fixed score. In simulation it adds as much
 # variance as a model does that widens its AUC by this factor.
@@ -31,7 +31,7 @@ class Rates(NamedTuple):
     others: float
 
 
-def at_threshold(resampled: Resampled, key: str, scored: Scored) -> AtThreshold:
+def at_threshold(resampled: Resampled, key: str, scored: HeldOutRisks) -> AtThreshold:
     """At the final model's threshold, among the rows that `scored` weights.
 
     Without a final model, the figures are those of the held-out risks at the folds' median one.
@@ -50,7 +50,12 @@ def at_threshold(resampled: Resampled, key: str, scored: Scored) -> AtThreshold:
 
 
 def at_totals(
-    resampled: Resampled, key: str, scored: Scored, totals: Floats, firsts: Sequence[int], own: int
+    resampled: Resampled,
+    key: str,
+    scored: HeldOutRisks,
+    totals: Floats,
+    firsts: Sequence[int],
+    own: int,
 ) -> list[AtThreshold]:
     """Had a card called positive from each of `firsts` upwards, as it does from `own`.
 
@@ -68,12 +73,12 @@ def at_totals(
     return [usual if usual and first == own else table(first, usual) for first in firsts]
 
 
-def _rates(scored: Scored, positive: Floats | Bools) -> Rates:
+def _rates(scored: HeldOutRisks, positive: Floats | Bools) -> Rates:
     sides = (scored.weight * side for side in (scored.y, 1 - scored.y))
     return Rates(*(float((w * positive).sum() / w.sum()) if w.any() else math.nan for w in sides))
 
 
-def _validated(resampled: Resampled, key: str, scored: Scored, calls: Bools) -> Rates:
+def _validated(resampled: Resampled, key: str, scored: HeldOutRisks, calls: Bools) -> Rates:
     """What the final model's `calls` would do in new patients. A given model's need no help."""
     standing = resampled.held_out[key].standing
     if key not in resampled.final or standing is None:
@@ -87,7 +92,7 @@ def _validated(resampled: Resampled, key: str, scored: Scored, calls: Bools) -> 
     return _rates(scored, standing.positive(share))
 
 
-def _without_luck(rates: Rates, chosen: Rates, scored: Scored) -> Rates:
+def _without_luck(rates: Rates, chosen: Rates, scored: HeldOutRisks) -> Rates:
     """A share that was picked for doing best in these patients flatters the folds as well.
 
     The folds' own thresholds, `chosen` without the held-out patients, show by how much. The more
@@ -98,11 +103,11 @@ def _without_luck(rates: Rates, chosen: Rates, scored: Scored) -> Rates:
     return Rates(*np.clip([rates.events - (1 - rate) * luck, rates.others + rate * luck], 0, 1))
 
 
-def _event_rate(scored: Scored) -> float:
+def _event_rate(scored: HeldOutRisks) -> float:
     return float(np.average(scored.y, weights=scored.weight.mean(axis=0)))
 
 
-def _table(scored: Scored, rates: Rates, calls: Bools, factor: float) -> AtThreshold:
+def _table(scored: HeldOutRisks, rates: Rates, calls: Bools, factor: float) -> AtThreshold:
     """`calls` are the model's own. They say how many patients each figure rests on.
 
     `factor` is what learning multiplies the AUC's variance by. Sensitivity and specificity get

@@ -9,7 +9,7 @@ from graftwise._types import Floats, Ints
 from graftwise.privacy import Shown
 from graftwise.stats import influence
 from graftwise.stats.performance import NOTHING, StoredEstimate
-from graftwise.validation.pooling import Measure, Pooled
+from graftwise.validation.intervals import Measure, Pooled
 from graftwise.validation.sample import Sample
 
 TO_JUDGE = 10  # patients with the event, and without it, below which a part is not judged

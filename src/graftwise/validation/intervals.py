@@ -85,7 +85,7 @@ class Learned(Pooled):
 
 
 @dataclass(frozen=True)
-class Scored:
+class HeldOutRisks:
     """Held-out risks, repeats x rows, with the weight of each; 0 where there is no risk.
 
     `refit` has each row's risk from another fold's fit. It is None for a given model.
