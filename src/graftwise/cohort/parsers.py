@@ -55,7 +55,7 @@ class Vocabulary:
         return codes
 
     def cells(self) -> Cells:
-        return Cells(np.arange(len(self), dtype=np.int32), self.texts)
+        return Cells.once_each(self.texts)
 
     def listed(self, which: Bools) -> list[tuple[str, int, int]]:
         """(text, count, first row) of these texts."""
@@ -67,11 +67,8 @@ class Vocabulary:
 def _choose(use_first: Bools, first: Cells, second: Cells) -> Cells:
     """Row by row, one column or the other."""
     codes = np.where(use_first, first.codes, second.codes + len(first.texts))
-    stored = [
-        np.zeros(len(c.texts), bool) if c.stored is None else c.stored for c in (first, second)
-    ]
     texts = pa.concat_arrays([first.texts.cast(_TEXT), second.texts.cast(_TEXT)])
-    return Cells(codes, texts, np.concatenate(stored)).take(np.arange(len(codes)))
+    return Cells(codes, texts, np.append(first.numeric, second.numeric)).take(np.arange(len(codes)))
 
 
 class TextParser:
@@ -178,9 +175,7 @@ class NumberParser:
                 ~blank[chosen.codes], chosen, Cells(other.codes, opening, other.stored)
             )
         # These could each be distinct, and would swell the vocabulary.
-        sure = chosen.matching(r"-?\d+\.\d{5,}")
-        if chosen.stored is not None:
-            sure = sure | chosen.stored
+        sure = chosen.matching(r"-?\d+\.\d{5,}") | chosen.numeric
         values = np.full(len(sure), np.nan)
         if sure.any():
             values[sure] = chosen.scan.values[sure]

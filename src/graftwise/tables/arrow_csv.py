@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from graftwise.errors import InputError
 from graftwise.tables import limits
@@ -27,7 +29,6 @@ def read_columns(
     text: TextFile, first_line: int, width: int, wanted: Sequence[int], notes: Notes
 ) -> Iterator[Batch]:
     """The `wanted` columns, by position, of the rows of `width` fields from `first_line` on."""
-    import pyarrow as pa
     from pyarrow import csv
 
     ragged: list[Any] = []
@@ -87,8 +88,6 @@ def read_columns(
 
 
 def _gathered(blocks: Iterable[Any]) -> Iterator[Any]:
-    import pyarrow as pa
-
     held: list[Any] = []
     for block in blocks:
         held.append(block)
@@ -103,15 +102,13 @@ def _as_cells(column: Any) -> Cells:
     whole = column.combine_chunks()
     # Where nearly all differ, as times do, finding the repeats would not pay.
     if len(whole[:_SAMPLE].unique()) > 0.99 * _SAMPLE:
-        return Cells(np.arange(len(whole), dtype=np.int32), whole.cast("large_string"))
+        return Cells.once_each(whole.cast("large_string"))
     encoded = whole.dictionary_encode()
     return Cells(encoded.indices.to_numpy(), encoded.dictionary.cast("large_string"))
 
 
 def _check_quotes(table: Any, separator: str, line: int) -> None:
     """Two stray quotation marks would swallow the rows between them, and leave no ragged line."""
-    import pyarrow.compute as pc
-
     for column in table.columns:
         if any(b"\n" in chunk.buffers()[2].to_pybytes() for chunk in column.chunks if len(chunk)):
             breaks = pc.count_substring(column, "\n").to_numpy()

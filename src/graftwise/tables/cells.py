@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graftwise._types import Bools, Codes, Floats, Ints
@@ -34,10 +36,13 @@ class Cells:
     stored: Bools | None = None
 
     @classmethod
+    def once_each(cls, texts: Any) -> "Cells":
+        """A row for each text of an Arrow array."""
+        return cls(np.arange(len(texts), dtype=np.int32), texts)
+
+    @classmethod
     def from_values(cls, values: Any) -> "Cells":
         """From a series or object array that may mix text, numbers, dates and blanks."""
-        import pyarrow as pa
-
         if values.dtype == object and pd.api.types.infer_dtype(values) != "string":
             # True would be taken for 1, and a list cannot be hashed.
             odd = (bool, np.bool_, list, dict, set, np.ndarray)
@@ -60,8 +65,7 @@ class Cells:
         codes = self.codes[rows]
         used = np.bincount(codes, minlength=len(self.texts)) > 0
         renumbered = (np.cumsum(used, dtype=np.int32) - 1)[codes]
-        stored = None if self.stored is None else self.stored[used]
-        return Cells(renumbered, self.texts.filter(used), stored)
+        return Cells(renumbered, self.texts.filter(used), self.numeric[used])
 
     def text(self, index: int) -> str:
         """One of the distinct texts."""
@@ -73,16 +77,17 @@ class Cells:
 
     def matching(self, pattern: str) -> Bools:
         """Which distinct texts match a pattern in full, whatever their case and padding."""
-        import pyarrow.compute as pc
-
         found = pc.match_substring_regex(self._trimmed, f"^(?:{pattern})$", ignore_case=True)
         return _numpy(found)
+
+    @property
+    def numeric(self) -> Bools:
+        """`stored`, for any source: a text file holds nothing as a number."""
+        return np.zeros(len(self.texts), bool) if self.stored is None else self.stored
 
     @cached_property
     def filled(self) -> Bools:
         """Which rows hold anything but spaces."""
-        import pyarrow.compute as pc
-
         return (_numpy(pc.binary_length(self._trimmed)) > 0)[self.codes]
 
     @cached_property
@@ -93,8 +98,6 @@ class Cells:
     @cached_property
     def scan(self) -> Scan:
         """Plain numbers are nearly every cell of a large table, so Arrow reads them in bulk."""
-        import pyarrow.compute as pc
-
         plain = self.matching(PLAIN)
         digits = self._trimmed.filter(plain)
         comma, point = (_numpy(pc.find_substring(digits, mark)) for mark in ",.")
@@ -107,8 +110,7 @@ class Cells:
         values = np.full(len(plain), np.nan)
         marks = np.zeros(len(plain), np.uint8)
         values[plain], marks[plain] = _numpy(digits.cast("float64")), mark
-        if self.stored is not None:
-            marks[self.stored] = Mark.NONE
+        marks[self.numeric] = Mark.NONE
         values[np.isinf(values)] = np.nan
         rest = np.flatnonzero(np.isnan(values) & (self.counts > 0))
         texts = map(tidy, self.texts.take(rest).to_pylist())
@@ -116,8 +118,6 @@ class Cells:
 
     @cached_property
     def _trimmed(self) -> Any:
-        import pyarrow.compute as pc
-
         trimmed = pc.utf8_trim_whitespace(self.texts)
         return self.texts if trimmed.equals(self.texts) else trimmed
 

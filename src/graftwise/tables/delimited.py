@@ -14,6 +14,7 @@ from itertools import chain, islice
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from graftwise.errors import InputError
 from graftwise.tables import limits
@@ -125,8 +126,6 @@ def open_quote(line: int) -> InputError:
 
 
 def as_grid(rows: Iterator[Row], separator: str) -> Grid:
-    import pyarrow as pa
-
     lines: list[int] = []
     widths: list[int] = []
     parts: list[list[Any]] = []  # For each column, its cells in each batch.

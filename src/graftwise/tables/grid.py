@@ -35,6 +35,7 @@ class FileColumn:
     label: str | None = None
     notes: tuple[str, ...] = ()
     unit: str | None = None
+    position: int = 0  # in its grid, if it comes from one
 
     def __len__(self) -> int:
         return len(self.source.codes if isinstance(self.source, Cells) else self.source)

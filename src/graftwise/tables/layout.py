@@ -194,7 +194,9 @@ def _columns(
             notes.shared.append("An unnamed first column of row numbers was left out.")
             continue
         unnamed += not name
-        columns.append(FileColumn(name or f"column_{place}", cells, unit=unit or None))
+        columns.append(
+            FileColumn(name or f"column_{place}", cells, unit=unit or None, position=place - 1)
+        )
     if blank:
         notes.shared.append(counted(blank, "without a name were skipped.", "blank column"))
     if unnamed:

@@ -11,7 +11,6 @@ from graftwise.tables import limits
 from graftwise.tables.arrow_csv import read_columns
 from graftwise.tables.delimited import Row, as_grid
 from graftwise.tables.grid import Batch, FileColumn, Notes, Piece, by_name, distinct_names
-from graftwise.tables.header import find_header
 from graftwise.tables.layout import lay_out
 from graftwise.tables.settings import ReadOptions
 from graftwise.tables.text_file import TextFile, allowing_stray_quotes
@@ -45,13 +44,10 @@ class LongText:
         text, options = self._text, self._options
         count = _START + (options.header_row or 0)
         grid = allowing_stray_quotes(lambda: as_grid(islice(text.rows(), count), text.separator))
-        _, lines = lay_out(grid, options, Notes())
-        names = grid.row(find_header(grid, np.flatnonzero(grid.filled), options.header_row))
-        body = np.isin(grid.lines, lines)
-        width = int(np.bincount(np.asarray(grid.widths)[body]).argmax())
-        if not names[width - 1] and grid.columns[width - 1].filled[body].all():
-            names = ["", *names]  # R's row names have no name above them
-        names = [" ".join(name.split()) or f"column_{i}" for i, name in enumerate(names[:width], 1)]
+        columns, lines = lay_out(grid, options, Notes())
+        width = np.bincount(np.asarray(grid.widths)[np.isin(grid.lines, lines)]).argmax()
+        named = {column.position: column.name for column in columns}
+        names = [named.get(position, f"column_{position + 1}") for position in range(width)]
         return distinct_names(names, self.notes), int(lines[0])
 
     def pieces(self, notes: Notes) -> Iterator[Piece]:

@@ -91,7 +91,7 @@ def read_measurements(
 
     This is `read_numbers`, but a cell's unit and sign are handed back as they are.
     """
-    column = TextColumn(Cells(np.arange(len(texts), dtype=np.int32), texts), name, options, context)
+    column = TextColumn(Cells.once_each(texts), name, options, context)
     found = numerals(column)
     units, signs = [""] * len(texts), np.full(len(texts), "", "<U2")
     for index, numeral in found.items():

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from graftwise.errors import InputError
 from graftwise.tables import limits
@@ -61,7 +63,6 @@ class LongParquet:
 
 @contextmanager
 def _opened(path: Path, **keywords: Any) -> Iterator[Any]:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
@@ -74,9 +75,6 @@ def _opened(path: Path, **keywords: Any) -> Iterator[Any]:
 
 def _check_limits(path: Path, meta: Any, held: bool) -> None:
     """A file that is streamed, and not `held` in memory, may have any number of rows."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
     size = path.stat().st_size
     limits.check_shape(meta.num_rows if held else 1, meta.num_columns)
     unpacked = sum(meta.row_group(i).total_byte_size for i in range(meta.num_row_groups))
@@ -99,9 +97,6 @@ def _as_frame(table: Any) -> pd.DataFrame:
 
 def _as_cells(column: Any) -> Cells:
     """An Arrow column of any type as text, without the cost of passing through pandas."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     if pa.types.is_null(column.type):

@@ -14,6 +14,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from graftwise._types import Floats, Ints
 from graftwise.tables.cells import Cells
@@ -44,8 +46,6 @@ class _TextCounts:
     """A column's distinct texts so far, with how many rows hold each and the first that does."""
 
     def __init__(self) -> None:
-        import pyarrow as pa
-
         self.first_rows = np.zeros(0, np.int64)
         self.cells = _Counted(
             np.zeros(0, np.int32), pa.array([], "large_string"), None, np.zeros(0, int)
@@ -53,15 +53,12 @@ class _TextCounts:
 
     def beside(self, cells: Cells) -> _Counted:
         """These rows, among all the texts that were counted and any of their own that were not."""
-        import pyarrow as pa
-        import pyarrow.compute as pc
-
         known = self.cells
         place = np.array(pc.index_in(cells.texts, known.texts).fill_null(-1))
         new = np.flatnonzero(place < 0)
         place[new] = len(known.texts) + np.arange(len(new))
         texts = pa.concat_arrays([known.texts, cells.texts.take(new)])
-        stored = np.append(_stored(known), _stored(cells)[new])
+        stored = np.append(known.numeric, cells.numeric[new])
         return _Counted(place[cells.codes], texts, stored, np.r_[known.counts, cells.counts[new]])
 
     def add(self, cells: Cells, rows: Ints) -> None:
@@ -74,12 +71,8 @@ class _TextCounts:
         kept = kept[counts[kept] > 0]
         kept = kept[np.argsort(first[kept])]
         codes = np.arange(len(kept), dtype=np.int32)
-        self.cells = _Counted(codes, both.texts.take(kept), _stored(both)[kept], counts[kept])
+        self.cells = _Counted(codes, both.texts.take(kept), both.numeric[kept], counts[kept])
         self.first_rows = first[kept]
-
-
-def _stored(cells: Cells) -> Any:
-    return np.zeros(len(cells.texts), bool) if cells.stored is None else cells.stored
 
 
 def _thinned(cells: Cells, counts: Ints) -> Ints:

@@ -8,6 +8,8 @@ from typing import IO, Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.io.common import get_handle, infer_compression
 
 from graftwise._paths import user_path
@@ -65,9 +67,6 @@ def opened(file_or_path: str | os.PathLike[str] | IO[str]) -> Iterator[IO[str]]:
 
 def csv_rows(columns: Sequence[Cells | pd.Series]) -> str:
     """The rows that `write_csv` gives for two or more columns, formatting each text only once."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
     comma, end, nothing = (pa.scalar(mark, pa.large_string()) for mark in (",", "\n", ""))
     fields = [_fields(c if isinstance(c, Cells) else _printed(c)) for c in columns]
     fields[-1] = pc.binary_join_element_wise(fields[-1], nothing, end)
@@ -76,17 +75,12 @@ def csv_rows(columns: Sequence[Cells | pd.Series]) -> str:
 
 
 def _printed(values: pd.Series) -> Cells:
-    import pyarrow as pa
-
     codes, distinct = pd.factorize(values)
     texts = pa.array([*map(str, distinct.tolist()), ""], pa.large_string())
     return Cells(np.where(codes < 0, len(distinct), codes), texts)
 
 
 def _fields(cells: Cells) -> Any:
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
     odd = pc.match_substring_regex(cells.texts, r'^(?:[^0-9A-Za-z])|[,"\r\n]')
     safe = (str(_defused(text)) for text in cells.texts.filter(odd).to_pylist())
     quoted = ['"' + t.replace('"', '""') + '"' if re.search('[,"\n]', t) else t for t in safe]
