@@ -8,12 +8,12 @@ from pydantic import Field
 from graftwise._records import Record
 from graftwise.analyses.base import Analysis, Context, Output, Skipped
 from graftwise.analyses.common.columns import as_read
-from graftwise.errors import InputError, TooRare, listing
+from graftwise.errors import InputError, Setting, TooRare, listing
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_columns import describe
 from graftwise.intake.reading import require
-from graftwise.matching.evidence.cross_validation import PairBuilder, interaction_slopes
 from graftwise.matching.evidence.donor_or_recipient import ColumnSides
+from graftwise.matching.evidence.interaction import PairBuilder, interaction_slopes
 from graftwise.matching.evidence.refits import ColumnStore, outputs, refits
 from graftwise.matching.evidence.stored import (
     ADDITIVE,
@@ -24,7 +24,7 @@ from graftwise.matching.evidence.stored import (
     fingerprint,
     is_additive,
 )
-from graftwise.matching.evidence.usual_livers import swapped_columns, usual_values
+from graftwise.matching.evidence.usual_livers import usual_values
 from graftwise.modelfile.columns import Column
 from graftwise.prepare.variables import learn_variables
 from graftwise.stats.performance import StoredEstimate
@@ -54,7 +54,10 @@ def check(cohort: Cohort, options: Options) -> None:
         require(cohort.table, name, "[analyses.allocation]")
     if both := sorted({*options.donor} & {*options.pair}):
         raise InputError(
-            f"[analyses.allocation] has {listing(both)} under donor and pair. Keep one."
+            f"[analyses.allocation] has {listing(both)} under donor and pair.",
+            "Keep one.",
+            column=both[0],
+            setting=Setting(("analyses", "allocation")),
         )
 
 
@@ -99,7 +102,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
         shown, why, fits = {}, f"The model could not be refitted to test it. {reason}", []
     usual = {
         name: usual_values(builder.roots[name], sample.disclosure)
-        for name in swapped_columns(predictors.values() if shown else (), named)
+        for name in named.swapped(predictors.values() if shown else ())
     }
     files = stored(earned=bool(shown), why=why, shown=shown, usual=usual, refits=fits)
     result = Result(
@@ -114,7 +117,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
 
 
 def _untestable(predictors: list[Column], sides: ColumnSides) -> str | None:
-    if not swapped_columns(predictors, sides):
+    if not sides.swapped(predictors):
         return (
             "No predictor is known to be the donor's, so the model cannot be tested for "
             "interaction between donor and recipient. List them as donor = [...] under "

@@ -21,13 +21,6 @@ REFERENCE = "Journal of Hepatology, doi:10.1016/j.jhep.2014.05.039"
 _FOLDED = {"excluded": "Excluded", "not shortlisted": "Eligible, but not shortlisted"}
 
 
-class Shortlisted(NamedTuple):
-    """A row of the offer's table, and the figures to show for it, each with its label."""
-
-    row: Any
-    figures: list[tuple[str, str]]
-
-
 class DonorSection(NamedTuple):
     """One donor's part of the page."""
 
@@ -36,7 +29,7 @@ class DonorSection(NamedTuple):
     headline: str
     remarks: list[str]
     alarms: list[str]
-    shortlist: list[Shortlisted]
+    shortlist: list[tuple[Any, list[tuple[str, str]]]]  # each row, and its labelled figures
     unresolved: Table | None
     folded: list[tuple[str, Table]]
 
@@ -159,7 +152,7 @@ def _sections(ranking: Ranking) -> Iterator[DonorSection]:
             _headline(donor, rows),
             [line for line in (_unguarded(rows), _outsiders(rows)) if line],
             _alarms(donor, rows),
-            [Shortlisted(row, _figures(row)) for row in _shortlist(rows)],
+            [(row, _figures(row)) for row in _shortlist(rows)],
             None if unresolved is None else _table("Not ranked", unresolved, most),
             [
                 (f"{title} ({len(kinds[kind]):,})", _table(title, kinds[kind], most))

@@ -1,10 +1,14 @@
-"""Whose a column is: the donor's, the recipient's, or of the pair."""
+"""Whether a column is the donor's, the recipient's or the pair's, and how a new donor alters it."""
 
 import re
+from collections.abc import Callable, Iterable
 from typing import Literal
+
+import pandas as pd
 
 from graftwise._records import Record
 from graftwise._words import name_key
+from graftwise.formulas import evaluate, parse
 from graftwise.modelfile.columns import Column
 from graftwise.tables.settings import Values
 
@@ -67,3 +71,16 @@ class ColumnSides(Record):
         if not self.is_recomputed(column):
             return [column]
         return [root for source in column.inputs for root in self.roots(source)]
+
+    def swapped(self, columns: Iterable[Column]) -> list[str]:
+        """The donor's columns on which these depend."""
+        roots = (root for column in columns for root in self.roots(column))
+        return list(dict.fromkeys(root.name for root in roots if self.is_swapped(root)))
+
+    def recomputed(self, column: Column, read: Callable[[Column], pd.Series]) -> pd.Series:
+        """A column for made-up pairs. `read` gives each of its `roots` for those pairs."""
+        if not self.is_recomputed(column):
+            return read(column)
+        parts = {source.name: self.recomputed(source, read) for source in column.inputs}
+        formula = parse(column.formula or "", f'The column "{column.name}"', parts)
+        return evaluate(formula, pd.DataFrame(parts), strict=False)

@@ -1,19 +1,17 @@
-"""The usual livers against which an offer is judged, and pairs with one donor changed for another.
+"""The usual livers against which an offer is judged.
 
 They are made up. The run stores, for each of the donor's columns apart, some round quantiles or
 the common levels, and an offer deals these out at random. So none is a real donor.
 """
 
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from graftwise._rounding import decimals
 from graftwise._types import Floats
-from graftwise.formulas import evaluate, parse
-from graftwise.matching.evidence.donor_or_recipient import ColumnSides
 from graftwise.modelfile.columns import Column
 from graftwise.privacy import Disclosure
 from graftwise.tables import ColumnOptions, read_column
@@ -53,20 +51,3 @@ def usual_livers(column: Column, stored: Mapping[str, Stored]) -> pd.Series:
     ordered = column.levels if column.ordered and not column.other else ()
     options = ColumnOptions(type="category", levels=ordered)
     return read_column(dealt.reset_index(drop=True), options)[0]
-
-
-def swapped_columns(columns: Iterable[Column], sides: ColumnSides) -> list[str]:
-    """The donor's columns on which these depend."""
-    roots = (root for column in columns for root in sides.roots(column))
-    return list(dict.fromkeys(root.name for root in roots if sides.is_swapped(root)))
-
-
-def recomputed(
-    column: Column, sides: ColumnSides, read: Callable[[Column], pd.Series]
-) -> pd.Series:
-    """A column for made-up pairs. `read` gives each of its `ColumnSides.roots` for them."""
-    if not sides.is_recomputed(column):
-        return read(column)
-    parts = {source.name: recomputed(source, sides, read) for source in column.inputs}
-    formula = parse(column.formula or "", f'The column "{column.name}"', parts)
-    return evaluate(formula, pd.DataFrame(parts), strict=False)

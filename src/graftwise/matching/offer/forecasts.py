@@ -8,12 +8,7 @@ import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints, Texts
 from graftwise.matching.evidence.stored import Evidence, StoredFit, without_imputation
-from graftwise.matching.evidence.usual_livers import (
-    LIVERS,
-    recomputed,
-    swapped_columns,
-    usual_livers,
-)
+from graftwise.matching.evidence.usual_livers import LIVERS, usual_livers
 from graftwise.matching.offer.model_inputs import PairInputs, measured
 from graftwise.matching.policies.shortlist import Criteria, Forecast, Shortlist, log_odds
 from graftwise.modelfile.columns import Column
@@ -62,7 +57,7 @@ class Forecasts:
         sides, candidates = self._evidence.sides, np.tile(rows, LIVERS)
         # What a file or the settings give for the pair has no formula to work out again.
         given = sides.of(column) == "pair" and column.name in self._inputs.table.records
-        if given or not swapped_columns([column], sides):
+        if given or not sides.swapped([column]):
             return measured(self._inputs.entries[column])[candidates]
 
         def read(root: Column) -> pd.Series:
@@ -72,7 +67,7 @@ class Forecasts:
                 own = self._inputs.root(root).take(candidates)
             return own.reset_index(drop=True)
 
-        return column.variable().encode(recomputed(column, sides, read))[0]
+        return column.variable().encode(sides.recomputed(column, read))[0]
 
 
 def _notes(inputs: PairInputs, exact: Bools) -> Texts:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from graftwise._types import Floats, Ints, Texts
 from graftwise._words import name_key
-from graftwise.errors import InputError, Message, Setting
+from graftwise.errors import InputError, Message, Setting, concerning
 from graftwise.formulas import Formula, parse, with_span
 from graftwise.matching.reading.people_file import Bounded, PeopleFile
 from graftwise.matching.reading.published_scores import (
@@ -40,7 +40,8 @@ class Pairs:
         self, donors: PeopleFile, waiting: PeopleFile, formulas: Mapping[str, str]
     ) -> None:
         self.donors, self.waiting, self.size = donors, waiting, len(donors) * len(waiting)
-        self.formulas = {n: parse(text, f'[pair] "{n}"') for n, text in formulas.items()}
+        with concerning("pair"):
+            self.formulas = {n: parse(text, f'[pair] "{n}"') for n, text in formulas.items()}
 
     def rows(self, file: PeopleFile) -> Ints:
         """Each pair's row in one of the files."""

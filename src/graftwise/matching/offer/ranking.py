@@ -1,14 +1,15 @@
-"""From a run, donors and a waiting list to a ranking for each donor."""
+"""From a run, donors and a waiting list to a table with a row for each donor and candidate."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
 import pandas as pd
 
-from graftwise._types import Ints
+from graftwise._types import Ints, Texts
 from graftwise.errors import Message, listing
 from graftwise.matching.evidence.stored import Evidence
 from graftwise.matching.offer.eligibility import (
@@ -21,14 +22,14 @@ from graftwise.matching.offer.eligibility import (
 from graftwise.matching.offer.forecasts import Forecasts
 from graftwise.matching.offer.model_inputs import InputSources, PairInputs
 from graftwise.matching.offer.pairs import Pairs
-from graftwise.matching.offer.table import pair_table
+from graftwise.matching.offer.reasons import offer_reasons
 from graftwise.matching.policies.allocation import Offer, allocate
-from graftwise.matching.policies.ordering import POLICIES
+from graftwise.matching.policies.ordering import POLICIES, unguarded
 from graftwise.matching.policies.published_rule import Margins
 from graftwise.matching.policies.shortlist import Criteria, Shortlist
 from graftwise.matching.reading.candidates import Candidates, read_candidates, role_columns
-from graftwise.matching.reading.people_file import PeopleFile, role_setting
-from graftwise.matching.reading.published_scores import score_columns
+from graftwise.matching.reading.people_file import Bounded, PeopleFile, joined, role_setting
+from graftwise.matching.reading.published_scores import SCORE_LABELS, score_columns
 from graftwise.matching.settings import MatchSettings, Roles
 from graftwise.modelfile.model import Model
 from graftwise.tables import ColumnOptions
@@ -37,6 +38,8 @@ from graftwise.tables.limits import RowLimit
 Data: TypeAlias = Path | pd.DataFrame
 MOST_DONORS, MOST_PAIRS = 200, 200_000
 NAMED = 200  # the most columns in one sentence
+DIGITS = 4
+_SIZES = {"matched": ""} | {s: f"size mismatch: the graft is {s}" for s in ("small", "large")}
 
 
 class Donor(NamedTuple):
@@ -88,7 +91,7 @@ def rank(
 
     barred, unknown, policy = allowed.barred != "", allowed.unknown != "", POLICIES[settings.policy]
     offers = allocate(people.queue, barred, unknown, describe, policy, settings.shortlist)
-    table = pair_table(pairs, people, allowed, forecasts, scores, offers)
+    table = _table(pairs, people, allowed, forecasts, scores, offers)
     if model.simulated:
         table["model"] = "simulated"
     return Ranking(
@@ -177,3 +180,70 @@ def _notes(pairs: Pairs, limits: list[Limit]) -> list[str]:
         notes += [f"In {file.title}: {note}" for note in (*table.notes, *table.console_notes)]
     columns = listing((limit.column for limit in limits), 30)
     return [*notes, f"Limits on donors: {columns or 'none were found'}."]
+
+
+def _table(
+    pairs: Pairs,
+    people: Candidates,
+    allowed: Eligibility,
+    forecasts: Forecasts,
+    scores: Mapping[str, tuple[Bounded, Texts]],
+    offers: list[Offer],
+) -> pd.DataFrame:
+    d, c, queue = pairs.rows(pairs.donors), pairs.rows(pairs.waiting), people.queue
+    rank = _places([offer.ranked for offer in offers], len(people.names))
+    paper = _places([o.eligible[unguarded(o.shortlist).ranked] for o in offers], len(people.names))
+    place = _places([offer.eligible for offer in offers], len(people.names))
+    decision, reason = offer_reasons(offers, pairs.donors.people, people, allowed)
+    contends = np.concatenate([offer.contends for offer in offers])
+    asked = (decision == "unresolved") & (allowed.unusable[d] == "")
+    check = joined(allowed.flags.ravel(), people.flags[c])
+    if "size_match" in scores:
+        sizes = scores["size_match"][0].values.map(_SIZES).fillna("size could not be checked")
+        check = joined(sizes.to_numpy(object), check)
+    columns = {
+        "donor": np.array(pairs.donors.people, object)[d],
+        "candidate": people.names[c],
+        "row": pairs.waiting.table.rows[c],
+        "decision": decision,
+        "rank": pd.arrays.IntegerArray(rank, rank == 0),
+        "paper_rank": pd.arrays.IntegerArray(paper, paper == 0),
+        "usual_place": pd.arrays.IntegerArray(place, place == 0),
+        "reason": reason,
+        "might_come_first": np.where(asked, np.where(contends, "yes", "no"), ""),
+        "check": check,
+        "urgent": np.where(queue.urgent[c], "yes", "no"),
+        "donor_blood_group": pairs.donors.blood_groups[d],
+        "blood_group": pairs.waiting.blood_groups[c],
+        "abo": allowed.abo.ravel(),
+        "allocation_score": queue.score[c],
+        "score_from": np.where(np.isnan(queue.score), "", people.basis)[c],
+        "waiting": queue.waiting[c],
+    }
+    for name, limits in (("survival", forecasts.survival), ("loss_index", forecasts.loss)):
+        if limits is not None:
+            low, high = limits.round(DIGITS)
+            single = np.where(limits[0] == limits[1], low, np.nan)
+            columns |= {name: single, f"{name}_low": low, f"{name}_high": high}
+    columns |= {
+        "prediction_note": forecasts.notes,
+        "meld": np.where(people.meld[1] < people.meld[2], np.nan, people.meld[0])[c],
+    }
+    notes = np.full(pairs.size, "", object)
+    for name, ((values, span), why) in scores.items():
+        if span:
+            values, why = values.mask(span.wide), np.where(span.wide, "an input is a bound", why)
+        columns[name] = (values.round(DIGITS) if values.dtype.kind == "f" else values).to_numpy()
+        notes = joined(notes, np.where(why != "", f"{SCORE_LABELS[name]}: " + why, ""))
+    group = np.select([rank > 0, decision == "unresolved", place > 0], [0, 1, 2], 3)
+    usual = np.argsort(queue.order())[c]
+    table = pd.DataFrame(columns | {"scores_note": notes})
+    return table.take(np.lexsort((usual, rank, group, d))).reset_index(drop=True)
+
+
+def _places(orders: list[Ints], candidates: int) -> Ints:
+    """Each pair's place in its donor's order, from 1; or 0 if it has none."""
+    places = np.zeros((len(orders), candidates), np.int64)
+    for own, order in zip(places, orders, strict=True):
+        own[order] = np.arange(1, len(order) + 1)
+    return places.ravel()

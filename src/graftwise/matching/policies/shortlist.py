@@ -16,7 +16,7 @@ from graftwise._types import Bools, Floats
 from graftwise.matching.policies.published_rule import PAPER, Margins, counts
 
 SUREST = 1e-6  # keeps the log-odds of a risk of 0 or 1 finite
-SURVIVAL, LOSS = 0, 1  # a model's two outputs, on the first axis of a comparison by output
+LOSS = 1  # a comparison by output has survival first, and then the loss index
 
 
 def log_odds(risk: Floats) -> Floats:

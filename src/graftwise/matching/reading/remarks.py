@@ -13,14 +13,16 @@ import numpy as np
 from graftwise._types import Bools, Texts
 from graftwise._words import name_key
 from graftwise.matching.reading.people_file import PeopleFile, joined
-from graftwise.matching.reading.status_words import (
+from graftwise.matching.reading.words import (
     GONE,
+    has_stem,
     is_date,
+    mentions,
     named_departure,
     opening_status,
     says_nothing,
+    words,
 )
-from graftwise.matching.reading.words import has_stem, mentions, words
 from graftwise.tables import level_key
 
 _DATE = re.compile(r"\d+[-/.]\d+|\b(?:19|20)\d\d\b")

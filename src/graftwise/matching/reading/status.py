@@ -10,14 +10,16 @@ from graftwise._words import name_key, toml_value
 from graftwise.errors import Message, Setting
 from graftwise.matching.reading.people_file import PeopleFile, joined, role_setting
 from graftwise.matching.reading.remarks import hints, refuse_headings, written_elsewhere
-from graftwise.matching.reading.status_words import (
+from graftwise.matching.reading.words import (
     GONE,
     as_answer,
+    has_stem,
     is_date,
+    mentions,
     says_nothing,
     usual_meaning,
+    words,
 )
-from graftwise.matching.reading.words import has_stem, mentions, words
 from graftwise.matching.settings import SETTINGS, StatusCodes
 from graftwise.tables import level_key
 
