@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from graftwise.errors import InputError
-from graftwise.tables import arrow_csv, decoding, files, limits, long_text, text_file
+from graftwise.tables import decoding, files, limits, long_text, text_file
 
 RNG = np.random.default_rng(0)
 LABS = pd.DataFrame(
@@ -65,8 +65,8 @@ FORMS = {
 @pytest.fixture
 def streamed(monkeypatch):
     monkeypatch.setattr(limits, "BATCH_ROWS", 100)
-    monkeypatch.setattr(arrow_csv, "_BLOCK", 4096)
-    monkeypatch.setattr(arrow_csv, "_SAMPLE", 50)
+    monkeypatch.setattr(long_text, "_ARROW_BLOCK", 4096)
+    monkeypatch.setattr(long_text, "_PROBE", 50)
     monkeypatch.setattr(decoding, "_SAMPLE", 8192)
     monkeypatch.setattr(long_text, "_START", 80)
     monkeypatch.setattr(files, "WHOLE", 1000)

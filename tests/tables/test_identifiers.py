@@ -1,6 +1,6 @@
 import pytest
 
-from graftwise.tables.identifiers import identifier_keys
+from graftwise.tables.levels import identifier_keys
 
 
 @pytest.mark.parametrize(

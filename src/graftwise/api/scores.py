@@ -12,8 +12,8 @@ import pandas as pd
 from graftwise.errors import InputError, Message, Setting
 from graftwise.modelfile.model import NOTICE
 from graftwise.scores import SCORES, score_frame
+from graftwise.scores.frame import INPUTS
 from graftwise.scores.reading import Measure, Number
-from graftwise.scores.registry import INPUTS
 from graftwise.tables import ColumnOptions, ColumnRecord, ReadOptions, Table, load_table
 from graftwise.tables.load import unreadable_summary
 

@@ -1,12 +1,175 @@
-"""The analytes of analytes.toml, loaded once."""
+"""The analytes of analytes.toml: their units, their ranges, and how a column of each looks."""
 
+import math
+from dataclasses import dataclass, field
 from functools import cache
+from itertools import permutations
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from graftwise._paths import data_file
-from graftwise.clinical.measurement import Analyte
-from graftwise.errors import InputError, suggestion
+from graftwise._types import Bools, Floats
+from graftwise.clinical.units import readings
+from graftwise.errors import InputError, listing, suggestion
 
+_FEWEST_MIXED = 3  # one or two stray cells are slips, which `possible` finds
 ANALYTES = "clinical/analytes.toml"
+
+
+@dataclass(frozen=True)
+class Analyte:
+    """A laboratory test or body measurement. Methods take a unit in any usual spelling.
+
+    >>> from graftwise.clinical import analyte
+    >>> analyte("creatinine").reference("umol/l")
+    (53.0, 106.0)
+    """
+
+    key: str
+    label: str
+    units: tuple[str, ...]
+    stable: bool
+    source: str | None = field(repr=False)  # of the reference limits
+    _scales: tuple[float, ...] = field(repr=False)
+    _rare: tuple[str, ...] = field(repr=False)
+    _reference: tuple[float, float] | None = field(repr=False)
+    _possible: tuple[float, float] = field(repr=False)
+    _medians: tuple[float, float, float] = field(repr=False)
+
+    @property
+    def unit(self) -> str:
+        """The base unit."""
+        return self.units[0]
+
+    def unit_named(self, text: str) -> str | None:
+        """This analyte's name for a unit, or None if it is not one of its units."""
+        # Names are often lower-cased, and cells are never weighed: g/l may stand for G/L.
+        meant = readings(text) | readings(text.replace("g", "G"))
+        return next((unit for unit in self.units if meant & readings(unit)), None)
+
+    def factor(self, source: str, target: str) -> float:
+        """A value in `source`, times this, is in `target`."""
+        return self._scale(target) / self._scale(source)
+
+    def reference(self, unit: str) -> tuple[float | None, float | None] | None:
+        """Usual adult limits, rounded as a laboratory prints them. None where there is none."""
+        scale = self._scale(unit)
+        if self._reference is None:
+            return None
+        low, high = (_printed(limit, scale) for limit in self._reference)
+        return low, high
+
+    def possible(self, unit: str) -> tuple[float, float]:
+        """The least and the most that a living patient of any age can have, however ill."""
+        low, high = (float(f"{limit * self._scale(unit):.10g}") for limit in self._possible)
+        return low, high
+
+    def likely_units(self, values: ArrayLike) -> list[str]:
+        """The units that the bulk of a column fits, likeliest first.
+
+        Units with equal factors count once. An empty list suggests another quantity altogether.
+        """
+        known = _finite(values)
+        positive = known[known > 0]
+        if not positive.size or set(np.unique(known)[:3]) == {0, 1}:
+            return []
+        low, usual, high = self._medians
+        # The median of a few patients can be as extreme as one patient; that of many cannot.
+        slack = 1 / positive.size
+        least = low * (self._possible[0] / low) ** slack if self._possible[0] else low * (1 - slack)
+        most = high * (self._possible[1] / high) ** slack
+        middle, misfit = _middle(positive), {}
+        for unit, scale in self._distinct().items():
+            median, impossible = middle / scale, self._impossible(known, unit).mean()
+            if least <= median <= most and impossible <= 0.5:
+                edge = high if median > usual else low
+                distance = math.log(median / usual) / math.log(edge / usual)
+                misfit[unit] = distance + 10 * impossible + (unit in self._rare)
+        return sorted(misfit, key=misfit.__getitem__)
+
+    def mixed(self, values: ArrayLike) -> tuple[str, str, int] | None:
+        """(main unit, other unit, cells that look like the other) if two units are plainly mixed.
+
+        Units whose values overlap, such as mg/L and mg/dL for CRP, cannot be told apart.
+        """
+        known = _finite(values)
+        positive = known[known > 0]
+        # Infants beside adults are two true peaks of size or age.
+        if (self.stable or self.key == "age") and not self._impossible(positive, self.unit).any():
+            return None
+        found = [
+            (*split, main, other)
+            for main, other in permutations(self._distinct(), 2)
+            if positive.size and (split := self._second_cluster(positive, main, other))
+        ]
+        if not found:
+            return None
+        _, count, main, other = min(found)
+        return main, other, count
+
+    def _second_cluster(self, values: Floats, main: str, other: str) -> tuple[float, int] | None:
+        """If a minority is in `other`: how far converting leaves it from the rest, and its size."""
+        low, centre, high = self._medians
+        values, ratio = values / self._scale(main), self.factor(main, other)
+        for _ in range(3):
+            # On a log scale, 0 is the main cluster's median and 1 is that median in `other`.
+            place = np.log(values / centre) / math.log(ratio)
+            if (place <= 0.5).mean() < 0.5:
+                return None
+            centre = _middle(values[place <= 0.5])
+        unusual = (values < low) | (values > high)
+        strays = values[(place > 0.5) & unusual]
+        if strays.size < max(_FEWEST_MIXED, (place > 0.5).sum() / 2):
+            return None
+        stray = _middle(strays)
+        if not (low <= centre <= high and low <= stray / ratio <= high):
+            return None
+        # A skewed test thins out steadily; a second unit makes a second peak beyond a valley.
+        valley, peak = (values[abs(place - spot) < 0.2] for spot in (0.5, 1))
+        apart = peak.size >= _FEWEST_MIXED and peak.size > 2 * valley.size
+        beyond_chance = peak.size - valley.size > 4 * math.sqrt(peak.size + valley.size)
+        far_out = not low / 5 <= stray <= high * 5
+        # Distinct values, since one impossible number repeated is a code for "missing".
+        impossible = np.unique(peak[self._impossible(peak, self.unit)]).size >= _FEWEST_MIXED
+        if (apart and (beyond_chance or far_out)) or (impossible and peak.size > values.size / 100):
+            return abs(math.log(stray / ratio / centre)), strays.size
+        return None
+
+    def _impossible(self, values: Floats, unit: str) -> Bools:
+        low, high = self.possible(unit)
+        return (values < low) | (values > high)
+
+    def _distinct(self) -> dict[str, float]:
+        return {self.units[self._scales.index(scale)]: scale for scale in self._scales}
+
+    def _scale(self, unit: str) -> float:
+        name = self.unit_named(unit)
+        if name is None:
+            raise InputError(
+                f'"{unit}" is not a known unit of {self.label}.',
+                f"Use one of {listing(self.units)}.",
+            )
+        return self._scales[self.units.index(name)]
+
+
+def _finite(values: ArrayLike) -> Floats:
+    numbers = np.asarray(values, dtype=float).ravel()
+    return numbers[np.isfinite(numbers)]
+
+
+def _middle(values: Floats) -> float:
+    """A median that is one of the values, so never in the gap between two units."""
+    return float(np.quantile(values, 0.5, method="lower"))
+
+
+def _printed(limit: float, scale: float) -> float | None:
+    if math.isnan(limit):
+        return None
+    value = limit * scale
+    if math.log10(scale).is_integer():
+        return float(f"{value:.10g}")
+    return float(round(value)) if value >= 100 else float(f"{value:.2g}")
 
 
 @cache

@@ -10,20 +10,11 @@ from collections.abc import Collection, Iterator
 from functools import cache
 
 from graftwise._paths import data_file
-from graftwise.clinical.catalogue import ANALYTES, analyte
-from graftwise.clinical.measurement import Analyte
+from graftwise.clinical.catalogue import ANALYTES, Analyte, analyte
 from graftwise.clinical.units import readings
 
 LONGEST = 200  # characters; anything longer is a sentence, not a name
-_WORDS = """
-    serum plasma blood arterial venous s b e lab labs level levels value result conc concentration
-    count counts cell cells abs absolute fasting measured donor don recipient recip rec patient
-    pre post preop postop intraop preoperative postoperative pretx posttx pretransplant tx lt ltx
-    transplant transplantation surgery op listing diagnosis admission adm admit baseline base bl
-    discharge icu initial first last latest final peak nadir max min maximum minimum mean median
-    highest lowest worst at on in of before after
-    """
-_HARMLESS = frozenset(_WORDS.split())
+_HARMLESS = frozenset(data_file("clinical/words.toml")["harmless"])
 _TIME = re.compile(r"(?:pod|day|d|t|week|wk|month|visit)\d{1,3}|\d{1,3}(?:h|hr|hrs|hours|d)")
 # These say that a column is something else, even if its other name (or label) matches.
 _OTHER = re.compile(

@@ -5,6 +5,8 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+from graftwise._paths import data_file
+
 
 class Unit(NamedTuple):
     """What is measured and, for a concentration, the power of ten per litre."""
@@ -13,30 +15,8 @@ class Unit(NamedTuple):
     power: int = 0
 
 
-_PLAIN = {
-    "%": "% percent pct perc",
-    "years": "years year yrs yr y",
-    "months": "months month mo mos",
-    "days": "days day",
-    "s": "s sec secs second seconds",
-    "kg": "kg kgs kilogram kilograms",
-    "grams": "g gram grams",
-    "lb": "lb lbs pound pounds",
-    "cm": "cm centimetres centimeters",
-    "m": "m metre metres meter meters",
-    "in": "in inch inches",
-    "kg/m2": "kg/m2 kg/m^2 kgm2",
-    "celsius": "°c oc c degc deg/c celsius",
-    "fl": "fl μm3 um3 μm^3 um^3",
-    "l/l": "l/l fraction",
-    "mmhg": "mmhg mm/hg torr",
-    "kpa": "kpa",
-    "mm/h": "mm/h mm/hr mm/hour",
-    "ratio": "ratio inr",
-    "gfr": "ml/min/1.73m2 ml/min/1.73m^2 ml/min/1.73",
-    "ph": "ph",
-}
-SPELLINGS = {word: Unit(kind) for kind, words in _PLAIN.items() for word in words.split()}
+_PLAIN = data_file("clinical/words.toml")["units"]
+SPELLINGS = {word: Unit(kind) for kind, words in _PLAIN.items() for word in words}
 PREFIX = {"": 0, "k": 3, "d": -1, "m": -3, "μ": -6, "u": -6, "mc": -6, "micro": -6}
 PREFIX |= {"n": -9, "p": -12}
 VOLUME = {"l": 0, "dl": -1, "100ml": -1, "ml": -3, "nl": -9}

@@ -11,7 +11,7 @@ from graftwise.cohort.log import CohortLog
 from graftwise.cohort.sections import PatientSection, TableSection
 from graftwise.cohort.sources import SourceFile
 from graftwise.cohort.times import NO_TIME, Timestamps, as_datetimes
-from graftwise.tables.identifiers import identifier_keys
+from graftwise.tables.levels import identifier_keys
 
 NOT_IN_COHORT, NO_IDENTIFIER = -1, -2
 OLDEST = 120

@@ -14,7 +14,7 @@ from graftwise.errors import InputError, Message, Setting, listing
 from graftwise.intake.decisions import PATIENT, Decision, Kind, TableEvidence
 from graftwise.settings.study import Settings
 from graftwise.splits import row_keys
-from graftwise.tables.identifiers import identifier_keys
+from graftwise.tables.levels import identifier_keys
 
 _NUMBER = "(?:id|no|nr|num|number|code|key|identifier|ref)"
 _PERSON = "(?:patient|pat|subject|subj|participant|person|recipient|child)"

@@ -2,7 +2,7 @@
 
 Each formula is a plain function of arrays, which `score.published` makes a `Score`. That reads its
 inputs (`reading`, `inputs`), leaves out the rows that are blank or impossible, and gives the result
-the shape of what it was given. `frame` matches a table's columns to every score in `registry`.
+the shape of what it was given. `frame` matches a table's columns to every score.
 
 >>> meld(bilirubin_umol_l=54, inr=2.0, creatinine_umol_l=170, dialysis=False)
 25
@@ -10,7 +10,7 @@ the shape of what it was given. `frame` matches a table's columns to every score
 
 from graftwise.scores.candida import candida_score, candida_score_weighted, colonisation_index
 from graftwise.scores.donor_risk import dri, et_dri
-from graftwise.scores.frame import score_frame
+from graftwise.scores.frame import SCORES, score_frame
 from graftwise.scores.liver_function import albi, albi_grade, child_pugh, child_pugh_class
 from graftwise.scores.meld_family import (
     d_meld,
@@ -23,7 +23,6 @@ from graftwise.scores.meld_family import (
 )
 from graftwise.scores.pairing import abo, abo_compatible, bsa_mosteller, bsa_ratio, size_match
 from graftwise.scores.reading import Input
-from graftwise.scores.registry import SCORES
 from graftwise.scores.score import Score
 from graftwise.scores.survival import bar, p_soft, soft, soft_band
 

@@ -1,4 +1,4 @@
-"""Compute every score that a table has the columns for."""
+"""Every score by its key, and computing all those that a table has the columns for."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -9,9 +9,18 @@ import pandas as pd
 from graftwise._words import name_key
 from graftwise.clinical import match_analyte, unit_in_name
 from graftwise.errors import InputError, listing, suggestion
+from graftwise.scores import candida, donor_risk, liver_function, meld_family, pairing, survival
 from graftwise.scores.reading import Input, Measure
-from graftwise.scores.registry import INPUTS, SCORES
 from graftwise.scores.score import Score, either, nearest_keyword
+
+# A score comes after any that can supply one of its inputs.
+SCORES: dict[str, Score] = {
+    score.key: score
+    for module in (meld_family, donor_risk, survival, liver_function, candida, pairing)
+    for score in vars(module).values()
+    if isinstance(score, Score)
+}
+INPUTS = {k: item for score in SCORES.values() for item in score.inputs for k in item.keywords}
 
 
 def score_frame(

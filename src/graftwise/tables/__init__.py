@@ -1,10 +1,10 @@
 """Files to typed columns, with a record of what was done to each.
 
 `files.open_table` opens a file of any format. Text (`text_file`, `decoding`, `delimited`) and
-workbooks become a `grid` of cells, in which `layout` finds the header and the patients. `parquet`
-and `typed_files` have named columns already. `column` then gives each column its type, and `load`
-gathers them into a `Table`. A file too long to hold comes in pieces (`long_text`, `arrow_csv`),
-which `streamed` types as if it had been read whole. `writing` goes the other way.
+workbooks become a `grid` of cells, in which `layout` finds the header and the patients;
+`typed_files` have named columns already. `column` then gives each column its type, and `load`
+gathers them into a `Table`. A file too long to hold comes in pieces (`long_text`), which `streamed`
+types as if it had been read whole. `writing` goes the other way.
 """
 
 from graftwise.tables.column import read_column

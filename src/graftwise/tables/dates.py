@@ -13,33 +13,14 @@ from graftwise.errors import AmbiguousDates, Message, Setting
 from graftwise.tables.cells import Cells
 from graftwise.tables.settings import DateOrder
 from graftwise.tables.text_column import TextColumn
+from graftwise.tables.words import meanings
 
 # The readings of a text by order of its parts. The key is ANY when the order is not in question.
 Readings = dict[str, datetime]
 ANY = "any"
 DATE_ORDERS = get_args(DateOrder)
 
-_MONTHS = {
-    word: number
-    for number, words in enumerate(
-        (
-            "jan january januar janv janvier ene enero",
-            "feb february februar févr février febrero",
-            "mar march mär mrz märz mars marzo",
-            "apr april avr avril abr abril",
-            "may mai mayo",
-            "jun june juni juin junio",
-            "jul july juli juil juillet julio",
-            "aug august août ago agosto",
-            "sep sept september septembre septiembre",
-            "oct october okt oktober octobre octubre",
-            "nov november novembre noviembre",
-            "dec december dez dezember déc décembre dic diciembre",
-        ),
-        start=1,
-    )
-    for word in words.split()
-}
+_MONTHS = meanings("months")
 _ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2})?)?")
 _TIME = re.compile(
     r"(?:,? (?:at )?|[t:])(?P<h>\d\d?):(?P<m>\d\d)(?::(?P<s>\d\d)(?:[.,](?P<f>\d+))?)?"
@@ -129,7 +110,7 @@ def _parts(text: str) -> dict[str, tuple[str, str, str]]:
         return {ANY: (year, month, day)} if "1800" < year < "2300" else {}
     for pattern in _WORDED:
         if (worded := pattern.fullmatch(text)) and worded["m"] in _MONTHS:
-            return {ANY: (worded["y"], str(_MONTHS[worded["m"]]), worded["d"])}
+            return {ANY: (worded["y"], _MONTHS[worded["m"]], worded["d"])}
     return {}
 
 

@@ -12,10 +12,9 @@ from graftwise.tables import limits
 from graftwise.tables.grid import Batch, Notes, Piece, by_name
 from graftwise.tables.layout import lay_out
 from graftwise.tables.long_text import LongText
-from graftwise.tables.parquet import LongParquet, read_parquet
 from graftwise.tables.settings import ReadOptions
 from graftwise.tables.text_file import GZIP, TextFile
-from graftwise.tables.typed_files import PROGRAMS, read_labelled
+from graftwise.tables.typed_files import PROGRAMS, LongParquet, read_labelled, read_parquet
 from graftwise.tables.workbook import read_workbook
 
 WHOLE = 8_000_000  # bytes of text that are read at once; compressed, an eighth as many

@@ -1,4 +1,4 @@
-"""When two spellings are the same level of a category."""
+"""When two spellings are the same level of a category, or name the same patient or specimen."""
 
 import re
 import unicodedata
@@ -24,6 +24,7 @@ SIGNS = str.maketrans(
 # Spreadsheets and careful exporters mark text as ="007" or '007.
 MARKED = re.compile(r"""="(.*)"|'([-+=@].*|[\d.,]+)""")
 _DECIMAL = re.compile(r"([-+]?)([0-9]*)(?:\.([0-9]*)|,(0{1,2}))?")
+_NO_IDENTIFIER = ("", "na", "n/a", "nan", "null", "none", "<na>", "?", "-", ".")
 
 
 def as_text(value: object) -> str:
@@ -108,3 +109,11 @@ def _are_grades(names: Iterable[str]) -> bool:
 def as_texts(values: pd.Series) -> list[str]:
     """A computed column as if it had been typed, with "" for a blank."""
     return ["" if pd.isna(value) else as_text(value) for value in values]
+
+
+def identifier_keys(texts: Iterable[str]) -> pd.Series:
+    """One key however it is cased, padded or stripped of zeros by a spreadsheet; "" if blank."""
+    keys = pd.Series(list(texts), dtype="string[pyarrow]").str.strip().str.casefold()
+    keys = keys.str.replace(r'^="(.*)"$|^\'(\d+)$', r"\1\2", regex=True)
+    keys = keys.str.replace(r"^0*(\d+?)(?:\.0+)?$", r"\1", regex=True)
+    return keys.where(~keys.isin(_NO_IDENTIFIER), "")

@@ -10,7 +10,7 @@ from graftwise.cohort.sections import TimedSection
 from graftwise.cohort.sources import SourceFile, among
 from graftwise.cohort.times import known_at
 from graftwise.errors import InputError, listing
-from graftwise.tables.identifiers import identifier_keys
+from graftwise.tables.levels import identifier_keys
 from graftwise.tables.settings import Values
 
 SITES = ("respiratory", "urinary", "gastrointestinal")  # of colonisation, numbered from 0

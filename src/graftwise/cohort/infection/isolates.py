@@ -10,7 +10,7 @@ from graftwise._types import Ints
 from graftwise.clinical.organisms import Organism, Organisms
 from graftwise.cohort.infection.rules import RuleSet, SkinList
 from graftwise.cohort.times import DAY, HOUR, NO_TIME
-from graftwise.tables.identifiers import identifier_keys
+from graftwise.tables.levels import identifier_keys
 
 CONTAMINANT, UNRESOLVED = "likely contaminant", "unresolved"
 NOT_COUNTED, UNPLACED = "not counted", "cannot be placed"
