@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from graftwise.report.sections import homogeneity, subgroups, temporal
+from graftwise.report.sections import groups
 from graftwise.report.verdict import judge
 
 RIDGE = {"run": ["logistic"], "deliver": "logistic"}
@@ -37,7 +37,7 @@ def test_small_centres_where_it_fails_reach_the_verdict(quick):
     text = said(found.findings, "Elsewhere")
     assert "each of 44 centres" in text and f"{44 - area.centres} had no AUC" in text
     assert f"expect {area.prediction.low:.2f} to {area.prediction.high:.2f}, which may be" in text
-    tested = homogeneity.section(found.findings, found.findings.analyses["homogeneity"])
+    tested = groups.homogeneity_section(found.findings, found.findings.analyses["homogeneity"])
     assert "Only 14 of 44 centres" in tested.blocks[0].text
 
 
@@ -48,7 +48,7 @@ def test_two_centres_are_too_few_and_a_failing_one_is_named(quick):
     found = found.findings
     assert "too few centres to tell" in said(found, "Elsewhere")
     assert "clearly worse within “Centre: S1”" in said(found, "Ranking")
-    lead = subgroups.section(found, found.analyses["subgroups"]).blocks[0].text
+    lead = groups.subgroups_section(found, found.analyses["subgroups"]).blocks[0].text
     assert "not shown to do better than chance in “Centre: S1”." in lead
 
 
@@ -65,7 +65,7 @@ def test_a_split_by_date_keeps_the_scores_to_beat_and_accounts_for_every_row(qui
     assert old.figures.auc.estimate == pytest.approx(expected) and new.figures is None
     assert "from 2018 on" in said(found, "Elsewhere")
     assert "no better than chance" in said(found, "Elsewhere")
-    assert "The other 40 rows" in temporal.section(found, result).blocks[1].text
+    assert "The other 40 rows" in groups.temporal_section(found, result).blocks[1].text
 
 
 @pytest.mark.parametrize(("large", "deaths"), [(4, 0), (3, 0), (3, 2)])

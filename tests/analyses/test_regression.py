@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graftwise.report.sections.regression import section
+from graftwise.report.sections.associations import regression_section
 
 
 def shown(found):
-    return str(section(found.findings, found.findings.analyses["regression"]))
+    return str(regression_section(found.findings, found.findings.analyses["regression"]))
 
 
 def run(quick, frame, options=True, column="died", **settings):

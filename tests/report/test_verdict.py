@@ -15,7 +15,8 @@ from graftwise.report import phrases
 from graftwise.report.pages import calculator_page, card_page
 from graftwise.report.report import Report
 from graftwise.report.sections import comparison, performance
-from graftwise.report.verdict import cohort_size, judge
+from graftwise.report.verdict import judge
+from graftwise.report.verdict.claims import cohort_size
 from graftwise.report.verdict.terminal import summary_text
 from graftwise.stats.claims import Status
 from graftwise.stats.performance import NOTHING, Difference, StoredEstimate

@@ -3,6 +3,6 @@
 A study file asks for them under `[analyses]`. Each has a module here, which ends by stating it as
 a `base.Analysis`. `catalogue` lists those in the report's order, checks their options and runs
 them. An analysis reads a `base.Context` (the cohort, the models and their held-out risks), and
-returns a record for `results.json`, with any tables that must stay in `private/`. The module of
-the same name in `graftwise.report.sections` shows that record.
+returns a record for `results.json`, with any tables that must stay in `private/`.
+`graftwise.report.contents` names the section that shows that record.
 """

@@ -13,7 +13,7 @@ from graftwise._records import Record
 from graftwise._rounding import finite
 from graftwise._types import Floats
 from graftwise.analyses.base import Analysis, Context, Output, Skipped
-from graftwise.analyses.common.centres import by_centre, every_centre
+from graftwise.analyses.centres import by_centre, every_centre
 
 MEASURES = ("Accuracy (CCR)", "Minimum sensitivity", "Observed minus predicted risk")
 

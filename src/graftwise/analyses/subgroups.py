@@ -8,7 +8,7 @@ from pydantic import Field
 from graftwise._records import Record
 from graftwise._types import Ints
 from graftwise.analyses.base import Analysis, Output, ScoredCohort, Skipped
-from graftwise.analyses.common.centres import by_centre
+from graftwise.analyses.centres import by_centre
 from graftwise.analyses.common.columns import check_columns, code_column, in_groups
 from graftwise.intake.cohort import Cohort
 from graftwise.tables.levels import SEXES

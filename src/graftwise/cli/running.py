@@ -1,6 +1,7 @@
 """Run a study in the terminal."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from rich.console import Console
@@ -14,19 +15,22 @@ from rich.progress import (
 )
 
 from graftwise._paths import CHECKPOINTS
-from graftwise.api import Results, Study
+from graftwise.api import Study
 from graftwise.api.folder import check_destination
 from graftwise.cli.match import demo_offer
 from graftwise.cli.output import announce, say
 from graftwise.stats import auc
 from graftwise.study.simulated import simulator
 
+if TYPE_CHECKING:  # it brings in scikit-learn, which bad input should not wait for
+    from graftwise.api import Results
+
 NEW_PATIENTS = 10_000
 
 
 def run_and_save(
     study: Study, out: Path, jobs: int | None, scheduler: str | None = None
-) -> Results:
+) -> "Results":
     check_destination(out)
     columns = (
         TextColumn("{task.description}", markup=False),

@@ -5,21 +5,26 @@ them. So a section draws its figure once, and the same drawing serves a desk and
 """
 
 import re
+import textwrap
 from itertools import pairwise
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
 from matplotlib.legend import Legend
 from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FixedLocator
-
-from graftwise.report import labels
 
 SMALLEST = 8.0  # points
 _ROW_LABELS = 0.42  # of the figure's width
 _AXIS = 48.0  # points of height that a horizontal axis and the margins take
 _FIGURE = re.compile(r"[−-]?[0-9.,]+%?")
 _HANDLE = 4.0  # font sizes of width that a legend's line and its gaps take
+LONGEST = 120  # letters: a whole question of a form, used as a name, is cut short after these
+LINE = 1.2  # the height of a line, in font sizes
+# A line may end after a space, or within a name such as bilirubin_day_7. A figure keeps its sign.
+_PIECES = re.compile(r"(?:[<>≤≥] )?[^ _/]*[ _/]*")
 
 
 def arrange(axes: Axes) -> None:
@@ -54,8 +59,8 @@ def _wrap_rows(axes: Axes) -> None:
     if not isinstance(axes.yaxis.get_major_locator(), FixedLocator):
         return
     names, room = axes.get_yticklabels(), _ROW_LABELS * 72 * canvas.get_figwidth()
-    axes.set_yticks(axes.get_yticks(), [labels.wrapped(name, room) for name in names])
-    heights = [labels.height(name) for name in axes.get_yticklabels()]
+    axes.set_yticks(axes.get_yticks(), [wrapped(name, room) for name in names])
+    heights = [height(name) for name in axes.get_yticklabels()]
     pitch = max([sum(pair) / 2 for pair in pairwise([0.0, *heights])], default=0.0) + 4
     low, high = axes.get_ylim()
     grow(canvas, pitch * abs(high - low) + _AXIS - 72 * canvas.get_figheight())
@@ -67,10 +72,10 @@ def _wrap_titles(axes: Axes) -> bool:
     middle = (box.x0 + box.x1) / 2
     across = 2 * min(middle, canvas.bbox.width - middle) * scale - 8
     for label, room in ((axes.xaxis.label, across), (axes.yaxis.label, box.height * scale)):
-        if (text := labels.wrapped(label, room)) != label.get_text():
-            before, changed = labels.height(label), True
+        if (text := wrapped(label, room)) != label.get_text():
+            before, changed = height(label), True
             label.set_text(text)
-            grow(canvas, labels.height(label) - before)
+            grow(canvas, height(label) - before)
     return changed
 
 
@@ -121,8 +126,8 @@ def _move_below(axes: Axes, legend: Legend) -> None:
         return
     room, font = 72 * canvas.get_figwidth() - 12, names[0].get_fontproperties()
     handle = _HANDLE * font.get_size_in_points()
-    texts = [labels.wrapped(name, room - handle) for name in names]
-    columns = max(int(room // (max(labels.width(text, font) for text in texts) + handle)), 1)
+    texts = [wrapped(name, room - handle) for name in names]
+    columns = max(int(room // (max(width(text, font) for text in texts) + handle)), 1)
     rows = -(-len(texts) // columns)
     below = canvas.legend(
         axes.get_legend_handles_labels()[0],
@@ -135,3 +140,51 @@ def _move_below(axes: Axes, legend: Legend) -> None:
         alignment="left",
     )
     grow(canvas, below.get_window_extent().height * 72 / canvas.dpi + 6)
+
+
+def tidy(label: str) -> str:
+    """A label on one line. A legend would skip one that starts with _."""
+    label = " ".join(label.split()).lstrip("_")
+    if len(label) <= LONGEST:
+        return label
+    start = textwrap.wrap(label, LONGEST - 30)[0]
+    return f"{start} … {label[-30:].split(' ', 1)[-1]}"  # such names often differ only at the end
+
+
+def width(text: str, font: FontProperties) -> float:
+    """Points, of the widest line."""
+    measure = text_to_path.get_text_width_height_descent
+    return max((measure(line, font, False)[0] for line in text.splitlines() if line), default=0.0)
+
+
+def height(label: Text) -> float:
+    return (
+        LINE * label.get_fontproperties().get_size_in_points() * len(label.get_text().split("\n"))
+    )
+
+
+def wrap(label: Text, inches: float) -> int:
+    """Break a label in place, and give its number of lines."""
+    label.set_text(text := wrapped(label, 72 * inches))
+    return text.count("\n") + 1
+
+
+def wrapped(label: Text, room: float) -> str:
+    """The label's text, in lines no wider than `room` points."""
+    font = label.get_fontproperties()
+    return "\n".join(
+        part for own in label.get_text().split("\n") for part in _lines(own, font, room)
+    )
+
+
+def _lines(text: str, font: FontProperties, room: float) -> list[str]:
+    if width(text, font) <= room:
+        return [text]
+    lines = [""]
+    for word in _PIECES.findall(text):
+        # Chinese and Japanese have no spaces, and any letter may start a line.
+        for piece in [word] if width(word.rstrip(), font) <= room else word:
+            if lines[-1] and width((lines[-1] + piece).rstrip(), font) > room:
+                lines.append("")
+            lines[-1] += piece
+    return [line.strip() for line in lines]

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from graftwise._words import risk_words
 from graftwise.modelfile.model import Model, Validated
 from graftwise.stats.claims import Calibration, Status
 from graftwise.stats.performance import StoredEstimate
-from graftwise.study.results import Findings
+
+if TYPE_CHECKING:  # it brings in every analysis, which a page of a model alone does not need
+    from graftwise.study.results import Findings
 
 UNDEFINED = "not defined"
 
@@ -85,7 +88,7 @@ def with_unit(label: str, unit: str | None) -> str:
     return f"{label} ({unit})" if unit else label
 
 
-def cohort(counts: Findings | Validated, noun: str = "patient") -> str:
+def cohort(counts: "Findings | Validated", noun: str = "patient") -> str:
     """``110 patients, 13 with the event``, and the rows too where a patient can have several."""
     rows = f"{counts.rows:,} rows, {counts.events:,} with the event"
     if counts.patients is None:

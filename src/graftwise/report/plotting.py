@@ -15,9 +15,9 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter
 
-from graftwise.report import fonts, labels
+from graftwise.report import fonts
 from graftwise.report.document import Figure
-from graftwise.report.figure_layout import SMALLEST, arrange
+from graftwise.report.figure_layout import SMALLEST, arrange, tidy
 from graftwise.stats.performance import StoredEstimate
 
 # Okabe and Ito's colours, which people with any common colour blindness tell apart.
@@ -81,7 +81,7 @@ def rows_height(rows: int) -> float:
 
 def label_rows(axes: Axes, names: Sequence[str]) -> None:
     """Name the rows 0, 1, 2... from the top."""
-    axes.set_yticks(range(len(names)), [labels.tidy(name) for name in names])
+    axes.set_yticks(range(len(names)), [tidy(name) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")

@@ -13,6 +13,7 @@ from graftwise.report import equation, office, pages, phrases, plotting, verdict
 from graftwise.report.contents import sections
 from graftwise.report.document import Block, Figure, Section, Table, Text
 from graftwise.report.sections.attribution import private_figures
+from graftwise.report.verdict.claims import cohort_size
 from graftwise.study.results import Findings
 from graftwise.tables import write_csv
 from graftwise.validation.workers import Workers
@@ -49,7 +50,7 @@ class Report:
             findings=self.findings,
             model=self.model,
             verdict=verdict.judge(self.findings),
-            size=verdict.cohort_size(self.findings),
+            size=cohort_size(self.findings),
             totals=pages.risk_by_total(self.model),
             sections=[(section, _rows(section)) for section in self.sections],
             links=_links(self.model) if in_folder else {},

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from graftwise._records import Record
@@ -15,18 +17,18 @@ from graftwise.modelfile.model import Model
 from graftwise.models.cards import CardModel
 from graftwise.models.catalogue import make_model, model_label
 from graftwise.models.tuning import TunedModel
+from graftwise.outcomes.target import CENSORED
 from graftwise.settings.catalogue import MODELS
 from graftwise.settings.study import Settings
 from graftwise.splits import repeated_folds
 from graftwise.stats.claims import CHANCE, IN_DOUBT, may_be_reversed, side
 from graftwise.study import description
 from graftwise.study.export import deliver, ranges
-from graftwise.study.private import private_tables
 from graftwise.study.provenance import Provenance, versions
 from graftwise.study.results import ColumnSummary, Findings
 from graftwise.validation import totals
 from graftwise.validation.blanks import judge_blanks
-from graftwise.validation.engine import fit_everyone, resample
+from graftwise.validation.engine import Resampled, fit_everyone, resample
 from graftwise.validation.summary import summarise
 from graftwise.validation.totals import TotalBand
 from graftwise.validation.workers import Workers
@@ -169,3 +171,47 @@ def _warnings(context: Context) -> list[str]:
             f"No threshold gave {context.settings.threshold}, so Youden's was used instead."
         )
     return lines
+
+
+def private_tables(
+    cohort: Cohort,
+    resampled: Resampled,
+    columns: Sequence[ColumnSummary],
+    totals: Sequence[TotalBand],
+) -> dict[str, pd.DataFrame]:
+    """Each patient's risks, and the exact counts, for `private/`. An empty table is left out."""
+    lines: dict[str, list[dict[str, Any]]] = {
+        "flow": [step.model_dump() for step in cohort.rows.flow],
+        "rows-left-out": [
+            {"row": row} for row in np.setdiff1d(cohort.table.rows, cohort.rows.numbers)
+        ],
+        "columns": [own.model_dump() | {"notes": " ".join(own.notes)} for own in columns],
+        "unreadable-cells": [
+            {"column": name, "row": cell.row, "text": cell.text}
+            for name, record in cohort.table.records.items()
+            for cell in record.unreadable
+        ],
+        "risk-by-total": [_line(band) for band in totals],
+    }
+    tables = {name: pd.DataFrame(own) for name, own in lines.items() if own}
+    return tables | {"held-out-risks": _held_out(cohort, resampled)}
+
+
+def _held_out(cohort: Cohort, resampled: Resampled) -> pd.DataFrame:
+    sample = cohort.sample
+    risks: dict[str, Any] = {"row": cohort.rows.numbers}
+    if cohort.grouping.column:
+        risks["patient"] = cohort.table.text(cohort.grouping.column).to_numpy()[cohort.positions]
+    risks["event"] = pd.array(np.where(sample.strata == CENSORED, np.nan, sample.y), dtype="Int64")
+    for key, held in resampled.held_out.items():
+        risks[f"{key}_risk" if key in risks else key] = pd.DataFrame(held.risk).mean().to_numpy()
+    return pd.DataFrame(risks).sort_values("row", ignore_index=True)
+
+
+def _line(band: TotalBand) -> dict[str, Any]:
+    line = band.model_dump(include={"first", "last", "rows", "predicted"})
+    line["observed"] = band.observed.estimate
+    for name in ("sensitivity", "specificity", "ppv", "npv") if band.from_first else ():
+        value, low, high = getattr(band.from_first, name).model_dump().values()
+        line |= {name: value, f"{name}_low": low, f"{name}_high": high}
+    return line

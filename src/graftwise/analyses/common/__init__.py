@@ -1,5 +1,5 @@
 """What several analyses share.
 
 `columns` turns a cohort's column into numbers or levels, and puts it in groups that may be shown.
-`terms` makes the terms of a regression from those. `centres` gives the rows of each centre.
+`terms` makes the terms of a regression from those.
 """

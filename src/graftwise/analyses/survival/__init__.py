@@ -1,7 +1,7 @@
 """Time to event: of the outcome itself if it has a time, and of the study's `[follow_up]`.
 
 For each, `curves` estimates survival for everyone and by group, and `hazards` fits a Cox model.
-Both give the records of `result`.
+Every time that is stored is a round one.
 """
 
 import numpy as np
@@ -19,8 +19,7 @@ from graftwise.analyses.common.columns import (
 )
 from graftwise.analyses.common.terms import as_term, check_terms
 from graftwise.analyses.survival import curves, hazards
-from graftwise.analyses.survival.curves import AT_RISK, FollowUpTimes
-from graftwise.analyses.survival.result import EventCourse, Result
+from graftwise.analyses.survival.curves import AT_RISK, Comparison, FollowUpTimes, SurvivalCurve
 from graftwise.formulas import holds
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.follow_up import read_times
@@ -36,6 +35,29 @@ class Options(Record):
     per: dict[str, PositiveFloat] = Field(default_factory=dict)  # the step of a number's ratio
     until: PositiveFloat | None = None  # where to end all follow-up
     landmark: PositiveFloat | None = None  # where to start the comparison by outcome
+
+
+class EventCourse(Record):
+    """Kaplan-Meier curves, or cumulative incidences if there is a `competing` event."""
+
+    label: str
+    unit: str
+    horizon: float | None
+    until: float | None
+    repeated: bool  # whether a patient can have several rows
+    unknown: int | None  # rows left out, since their follow-up is not recorded; None if few
+    times: list[float]
+    ticks: list[float]  # those of `times` to print
+    everyone: SurvivalCurve
+    competing: SurvivalCurve | None
+    comparisons: list[Comparison]
+    uncompared: list[str]  # groupings that gave fewer than two groups
+    cox: hazards.CoxRegression
+
+
+class Result(Record):
+    outcome: EventCourse | None
+    follow_up: EventCourse | None
 
 
 def wanted(context: Context) -> bool:

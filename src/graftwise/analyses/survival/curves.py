@@ -14,14 +14,38 @@ import numpy as np
 import pandas as pd
 
 from graftwise import stats
+from graftwise._records import Record
 from graftwise._rounding import finite, round_below
 from graftwise._types import Bools, Floats, Ints
 from graftwise.analyses.common.columns import CodedColumn
-from graftwise.analyses.survival.result import Comparison, SurvivalCurve
 from graftwise.privacy import Disclosure, spaced
 from graftwise.validation.sample import Sample
 
 AT_RISK = 10  # patients at risk, below which a curve stops
+
+
+class SurvivalCurve(Record):
+    """Values at the first of its course's `times`: it stops where few patients are at risk.
+
+    A value is None where it is hidden, as at a time whose step would rest on few events.
+    """
+
+    label: str
+    rows: int | None
+    events: int | None
+    estimate: list[float | None]
+    low: list[float | None]
+    high: list[float | None]
+    at_risk: list[int | None]
+    roughly_at_risk: tuple[int | None, ...] = ()  # rounded, and only at the printed times
+
+
+class Comparison(Record):
+    by: Literal["risk", "outcome", "column"]
+    label: str
+    start: float  # the landmark: only rows followed this long are compared
+    curves: list[SurvivalCurve]
+    p: float | None  # of the log-rank test
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from graftwise import stats
+from graftwise._records import Record
 from graftwise._rounding import finite
 from graftwise._types import Floats
 from graftwise.analyses.base import Context
 from graftwise.analyses.common.columns import CodedColumn, clusters
 from graftwise.analyses.common.terms import (
+    Ratio,
     affordable,
     as_term,
     complete,
@@ -19,10 +21,30 @@ from graftwise.analyses.common.terms import (
     separating_labels,
 )
 from graftwise.analyses.survival.curves import FollowUpTimes
-from graftwise.analyses.survival.result import CoxRegression, Hazard
 from graftwise.stats.regression_terms import EVENTS_PER_TERM
 
 MOST_BY_DEFAULT = 8
+
+
+class Hazard(Ratio):
+    proportional: float | None  # a small p says that the ratio changes over time
+
+
+class CoxRegression(Record):
+    chosen: bool  # whether the terms were picked on these data
+    rows: int | None  # None where hidden
+    events: int | None
+    supported: int | None = None  # the terms that the events would bear
+    terms: list[Hazard]
+    separating: list[str]
+    proportional: float | None
+    sparse: list[str]  # variables passed over for their blanks
+    spare: list[str]  # and for want of events or room
+
+    @property
+    def most_terms(self) -> int:
+        """`supported`, which format 1 did not store."""
+        return (self.events or 0) // EVENTS_PER_TERM if self.supported is None else self.supported
 
 
 def model_variables(context: Context, risk: Floats) -> list[CodedColumn]:

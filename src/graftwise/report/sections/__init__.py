@@ -1,5 +1,5 @@
 """The report's sections. Each turns part of a run's `Findings` into text, tables and figures.
 
-An analysis has a module of its own name, with `section(findings, result)`. The other modules show
-the validation itself. `graftwise.report.contents` puts them all in order.
+There is a module for each topic. An analysis's section is a function of the findings and of its
+own result. `graftwise.report.contents` says which one that is, and puts them all in order.
 """

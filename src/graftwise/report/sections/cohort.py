@@ -1,11 +1,12 @@
-"""Who was analysed, and what was done to each column."""
+"""Who was analysed, what was done to each column, and the organisms behind the events."""
 
 from matplotlib.axes import Axes
 
-from graftwise.report import hidden, phrases, plotting, verdict
+from graftwise.analyses import pathogens
+from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Blocks, Figure, Points, Table, titled
-from graftwise.report.figure_layout import grow
-from graftwise.report.labels import tidy, wrap
+from graftwise.report.figure_layout import grow, tidy, wrap
+from graftwise.report.verdict.claims import cohort_size
 from graftwise.study.results import ColumnSummary, Findings
 
 
@@ -21,7 +22,7 @@ def patients(findings: Findings) -> Blocks:
         size = (5.0, 0.7 + 0.85 * len(rows))
         yield Figure("flow", "Flow of rows", caption, lambda axes: _draw_flow(axes, findings), size)
     header = ["Step", "Left out", "Rows left"]
-    note = f"Analysed: {verdict.cohort_size(findings)}.{hidden.why(rows)}"
+    note = f"Analysed: {cohort_size(findings)}.{hidden.why(rows)}"
     yield Table("flow", "From the table to the analysis", header, rows, note)
 
 
@@ -73,3 +74,17 @@ def _use(column: ColumnSummary) -> str:
     if column.left_out:
         return f"Left out. {column.left_out}"
     return "In the model" if column.in_model else "Offered, not chosen"
+
+
+@titled("pathogens", "Which organisms were found?", folded=True)
+def pathogens_section(findings: Findings, result: pathogens.Result) -> Blocks:
+    counts = [*result.named.items(), ("Rarer organisms", result.rarer)]
+    counts += [("Not recorded, or not a known name", result.unknown)]
+    rows = [
+        [name, hidden.count(n), "–" if n is None else phrases.percent(n / findings.events)]
+        for name, n in counts
+        if n != 0
+    ]
+    note = "An event with several organisms counts under each. Those of few patients are pooled."
+    note += hidden.why(rows)
+    yield Table("pathogens", "Organisms found", ["Organism", "Events", "Share"], rows, note)

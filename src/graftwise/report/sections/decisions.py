@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Blocks, Figure, Table, Text, titled
-from graftwise.report.labels import tidy
+from graftwise.report.figure_layout import tidy
 from graftwise.report.sections.performance import plotted
 from graftwise.stats.performance import AtThreshold, DecisionCurve, Performance, StoredEstimate
 from graftwise.study.results import Findings

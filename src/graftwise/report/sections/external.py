@@ -6,7 +6,7 @@ from graftwise.modelfile.development import Distribution
 from graftwise.report import hidden, phrases
 from graftwise.report.document import Blocks, Figure, Table, Text, titled
 from graftwise.report.sections.performance import draw_calibration
-from graftwise.report.verdict import risks
+from graftwise.report.verdict import claims
 from graftwise.stats.performance import Performance, StoredEstimate
 from graftwise.study.results import UPDATED, ComparedPredictor, ExternalFindings, Findings, Update
 
@@ -77,7 +77,7 @@ def _quartiles(mix: Distribution) -> str:
 
 @titled("updating", "Did updating it help?")
 def updating(findings: Findings, own: ExternalFindings) -> Blocks:
-    if not own.update or not (effect := risks.update(findings, own)):
+    if not own.update or not (effect := claims.of_update(findings, own)):
         return
     old, new = findings.performance, findings.models[UPDATED]
     measures: dict[str, Callable[[Performance], StoredEstimate | None]] = {

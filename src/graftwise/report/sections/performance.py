@@ -9,9 +9,9 @@ from graftwise._words import counted
 from graftwise.analyses.holdout import TestSetFigures
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Blocks, Figure, Table, Text, titled
-from graftwise.report.labels import tidy
+from graftwise.report.figure_layout import tidy
 from graftwise.report.plotting import BLUE, GREY, ORANGE
-from graftwise.report.verdict import risks
+from graftwise.report.verdict import claims
 from graftwise.stats.performance import CalibrationCurve, Performance, RiskByOutcome
 from graftwise.study.results import Findings
 from graftwise.validation.totals import TotalBand
@@ -94,7 +94,7 @@ def _draw_risks(axes: Axes, bins: RiskByOutcome) -> None:
 def calibration(findings: Findings) -> Blocks:
     own = findings.performance
     if gives_risk := bool(own.calibration.risk):
-        verdict = phrases.calibration(risks.calibration(findings))
+        verdict = phrases.calibration(claims.calibration(findings))
         yield Text(
             f"Among patients given a risk of 30%, about 30 in 100 should have the event. {verdict}"
         )

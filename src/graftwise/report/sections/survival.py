@@ -7,14 +7,13 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from graftwise._words import plain
-from graftwise.analyses.survival.curves import AT_RISK
+from graftwise.analyses.survival import EventCourse, Result
+from graftwise.analyses.survival.curves import AT_RISK, Comparison, SurvivalCurve
 from graftwise.analyses.survival.hazards import MOST_BY_DEFAULT
-from graftwise.analyses.survival.result import Comparison, EventCourse, Result, SurvivalCurve
 from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Blocks, Figure, Table, Text, titled
-from graftwise.report.figure_layout import grow
-from graftwise.report.labels import tidy, wrap
-from graftwise.report.sections import _ratios
+from graftwise.report.figure_layout import grow, tidy, wrap
+from graftwise.report.sections import associations
 from graftwise.stats.performance import StoredEstimate
 from graftwise.stats.regression_terms import EVENTS_PER_TERM
 from graftwise.study.results import Findings
@@ -210,9 +209,9 @@ def _table(name: str, course: EventCourse) -> Table:
 
 
 def _cox(name: str, course: EventCourse) -> Blocks:
-    cox, counted = course.cox, _ratios.counted(course.cox.events, course.cox.rows)
+    cox, counted = course.cox, associations.counted(course.cox.events, course.cox.rows)
     limit = f"{EVENTS_PER_TERM} events a term and {MOST_BY_DEFAULT} variables"
-    left_out = _ratios.passed_over(cox.sparse, cox.spare, limit)
+    left_out = associations.passed_over(cox.sparse, cox.spare, limit)
     if not cox.terms:
         why = "the rows without a blank are too few for the terms"
         events = "" if cox.events is None else f", with {counted}"
@@ -244,9 +243,14 @@ def _cox(name: str, course: EventCourse) -> Blocks:
             "warning",
         )
     measure = "Cause-specific hazard ratio" if course.competing else "Hazard ratio"
-    yield from _ratios.forest(f"{name}-cox", f"{measure}s for {course.label}", measure, cox.terms)
+    yield from associations.ratio_forest(
+        f"{name}-cox", f"{measure}s for {course.label}", measure, cox.terms
+    )
     rows = [
-        [*_ratios.cells(t), "–" if t.proportional is None else phrases.p_value(t.proportional)]
+        [
+            *associations.ratio_cells(t),
+            "–" if t.proportional is None else phrases.p_value(t.proportional),
+        ]
         for t in cox.terms
     ]
     header = ["Variable", "Contrast", f"{measure} (95% interval)", "p", "Proportional hazards, p"]
@@ -259,6 +263,6 @@ def _cox(name: str, course: EventCourse) -> Blocks:
             " A small p in the last column says that the ratio changes over time, and is only an "
             f"average; for all terms together it is {phrases.p_value(cox.proportional)}."
         )
-    note += _ratios.why_hidden(cox.terms)
+    note += associations.why_hidden(cox.terms)
     yield Table(f"{name}-cox", f"Cox regression for {course.label}", header, rows, note, words=2)
     yield from left_out

@@ -1,14 +1,16 @@
-"""The table of thresholds, and Fagan's nomogram."""
+"""How often the models call patients rightly: at each threshold, and for the likelier class."""
 
 import math
+from functools import partial
 
 from matplotlib.axes import Axes
 from scipy.special import logit
 
-from graftwise.analyses.thresholds import Result, Shift, ThresholdLine
+from graftwise.analyses import classification, thresholds
+from graftwise.analyses.thresholds import Shift, ThresholdLine
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Blocks, Figure, Table, Text, titled
-from graftwise.report.phrases import number, percent
+from graftwise.report.phrases import interval, number, percent
 from graftwise.study.results import Findings
 
 _HEADER = ["Threshold", "True skill", "Sensitivity", "Specificity", "PPV", "NPV", "Accuracy"]
@@ -18,10 +20,11 @@ _OF_FOLDS = (
     'model at its threshold, see "Would acting on it help?".'
 )
 _REACH = math.log(999)  # the scales run from 0.1% to 99.9%
+tenths = partial(percent, digits=1)
 
 
 @titled("thresholds", "What does each threshold give?", folded=True)
-def section(findings: Findings, result: Result) -> Blocks:
+def thresholds_section(findings: Findings, result: thresholds.Result) -> Blocks:
     shift, own = result.shift, findings.performance.label
     yield Text(
         f"Before the test, the risk is {percent(shift.before, 1)}. At the chosen threshold a "
@@ -33,7 +36,7 @@ def section(findings: Findings, result: Result) -> Blocks:
         "Fagan's nomogram",
         "A straight line from the risk before the test, through a validated likelihood ratio, "
         "meets the risk after it.",
-        lambda axes: _draw(axes, shift),
+        lambda axes: _draw_nomogram(axes, shift),
         (4.6, 4.6),
     )
     yield Text(
@@ -58,7 +61,7 @@ def _row(line: ThresholdLine) -> list[str]:
     return [threshold, *("–" if value is None else number(value, 3) for value in values.values())]
 
 
-def _draw(axes: Axes, shift: Shift) -> None:
+def _draw_nomogram(axes: Axes, shift: Shift) -> None:
     shares = (0.001, 0.01, 0.05, 0.1, 0.2, 0.5, 0.8, 0.9, 0.95, 0.99, 0.999)
     scales = (
         ("Risk before", [(-logit(p), f"{100 * p:g}%") for p in shares]),
@@ -83,3 +86,99 @@ def _draw(axes: Axes, shift: Shift) -> None:
     axes.set_axis_off()
     if axes.get_legend_handles_labels()[0]:
         axes.legend(loc="lower center", ncols=2)
+
+
+@titled("classification", "How often is each model right?", folded=True)
+def classification_section(findings: Findings, result: classification.Result) -> Blocks:
+    own = next(m for m in result.models if m.key == findings.delivered)
+    call = "would have" if findings.rate > 0.5 else "would not have"
+    usual = own.rows or findings.rows
+    named = [(phrases.with_rows(m.label, m.rows or usual, usual), m) for m in result.models]
+    yield Text(
+        f"Saying of every patient that they {call} the event is right {tenths(result.majority)}"
+        " of the time, so accuracy (CCR) means little alone. Minimum sensitivity (MS) is the "
+        "share called rightly among patients with the event, or among those without, "
+        "whichever is lower. For that guess it is 0%."
+    )
+    yield Text(
+        f"Putting each patient in the likelier class, the delivered model ({own.label}) has an "
+        f"accuracy of {tenths(own.likelier.ccr.estimate)} and a minimum sensitivity of "
+        f"{percent(own.likelier.ms.estimate)}. At its own threshold it has "
+        f"{tenths(own.at_threshold.ccr.estimate)} and {percent(own.at_threshold.ms.estimate)}."
+    )
+    yield Figure(
+        "minimum-sensitivity",
+        "Validated minimum sensitivity",
+        "With 95% intervals. Where the event is rare, few patients have a risk above 50%, so "
+        "a well-calibrated model does well here only at a lower threshold.",
+        lambda axes: _draw_sensitivities(axes, result),
+        (7.0, 0.3 + 1.2 * plotting.rows_height(len(named))),
+    )
+    yield Table(
+        "likelier-class",
+        "Each patient put in the likelier class",
+        ["Model", "Accuracy (CCR)", "Minimum sensitivity", "AUC"],
+        [
+            [
+                name,
+                interval(m.likelier.ccr, tenths),
+                interval(m.likelier.ms, percent),
+                interval(m.auc, phrases.fine),
+            ]
+            for name, m in named
+        ],
+        f"With 95% intervals. The majority class alone gives {tenths(result.majority)}, 0% "
+        "and 0.5.",
+    )
+    median = " The median of the training sets' thresholds is shown."
+    yield Table(
+        "own-threshold",
+        "At each model's own threshold",
+        ["Model", "Threshold", "Accuracy (CCR)", "Minimum sensitivity"],
+        [
+            [
+                name,
+                f"index {m.threshold:.2f}" if m.index else phrases.risk(m.threshold),
+                interval(m.at_threshold.ccr, tenths),
+                interval(m.at_threshold.ms, percent),
+            ]
+            for name, m in named
+            if m.key != "majority"  # one risk for all leaves no threshold to choose
+        ],
+        f"Each was set by {findings.design.threshold}.{median if findings.format == 1 else ''}",
+    )
+    yield Text(_classification_method(findings, result), "aside")
+
+
+def _classification_method(findings: Findings, result: classification.Result) -> str:
+    text = (
+        "Every figure comes from the held-out rows of all the folds, never from the best fold, and "
+        "the folds are the same for every model. The limits of a minimum sensitivity are the lower "
+        "of the two rates' limits."
+    )
+    if findings.existing:
+        text += " An existing score's likelier class comes from a logistic curve through it."
+    if result.loss_repeats and result.loss_repeats < findings.design.repeats:
+        text += (
+            f" To save time, the loss (MS) network was validated on only {result.loss_repeats}"
+            f" of the {findings.design.repeats} repeats, which widens its intervals."
+        )
+    return text
+
+
+def _draw_sensitivities(axes: Axes, result: classification.Result) -> None:
+    kinds = (
+        ("likelier", "Likelier class", -0.17, "o", plotting.ORANGE),
+        ("at_threshold", "Own threshold", 0.17, "s", plotting.BLUE),
+    )
+    for name, label, shift, marker, colour in kinds:
+        values = [getattr(m, name).ms for m in result.models]
+        known = [(k + shift, v) for k, v in enumerate(values) if v.estimate is not None]
+        for at, value in known:
+            axes.plot([value.low, value.high], [at, at], color=colour, linewidth=1.2)
+        x, y = [v.estimate for _, v in known], [at for at, _ in known]
+        axes.plot(x, y, marker, color=colour, markersize=4.5, label=label)
+    plotting.label_rows(axes, [m.label for m in result.models])
+    axes.set(xlabel="Minimum sensitivity (MS)", xlim=(-0.02, 1))
+    plotting.in_percent(axes, "x")
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)

@@ -1,11 +1,87 @@
 """What the results mean, in sentences for a surgeon.
 
-`stats.claims` decides what the figures allow one to say, and these modules word it. The report and
-the terminal show the same `Verdict`, for a model that was built here or one that was given.
+`stats.claims` decides what the figures allow one to say, and `claims` and `rivals` word it. `judge`
+gathers those under a headline. The report and the terminal show the same `Verdict`, for a model
+that was built here or one that was given.
 """
 
-from graftwise.report.verdict.claim import Claim, Verdict
-from graftwise.report.verdict.counts import cohort_size
-from graftwise.report.verdict.overall import judge
+from collections.abc import Iterator
 
-__all__ = ["Claim", "Verdict", "cohort_size", "judge"]
+from graftwise.report import phrases
+from graftwise.report.verdict import claims, rivals
+from graftwise.report.verdict.claims import RANKING, Claim, Verdict
+from graftwise.stats.claims import CHANCE, GRADES, Status, grade, side
+from graftwise.stats.performance import StoredEstimate
+from graftwise.study.results import Findings
+
+USEFUL = 0.6  # an AUC whose upper limit is below this rules out a useful model
+_SHOWN = (
+    "The model shown here and in the calculator is the updated one, which has not itself been "
+    "tested elsewhere."
+)
+
+
+def judge(findings: Findings) -> Verdict:
+    said = list(_ranking(findings))
+    said += claims.within_groups(findings) if findings.signal else ()
+    if findings.signal or findings.external:
+        said += claims.of_risks(findings)
+    said += [*rivals.claims(findings), *claims.of_size(findings)]
+    if findings.signal or findings.external:
+        said += claims.of_other_settings(findings)
+    if findings.external and (update := claims.of_update(findings, findings.external)):
+        said += [update, Claim(update.topic, None, _SHOWN)]
+    return Verdict(_headline(findings), said)
+
+
+def _headline(findings: Findings) -> str:
+    if not findings.signal:
+        where = " in these patients" if findings.external else ""
+        return f"No signal was found{where}: do not use this {findings.noun}."
+    start = "In these patients, the" if findings.external else "The"
+    if findings.external and findings.external.same_patients:
+        start = "In patients that it learned from, the"
+    if findings.external and findings.external.update:  # the card below is the updated one
+        start += " unchanged"
+    faults = claims.calibration(findings).faults
+    buts = [rivals.outdone(findings), f"its risks are {phrases.series(faults)}" if faults else ""]
+    how = _graded(findings.performance.auc)
+    link = ", and " if how.endswith(GRADES[-1][1]) else ", but "
+    rest = link + ", and ".join(filter(None, buts)) if any(buts) else ""
+    return f"{start} {findings.noun} tells higher from lower risk{how}{rest}."
+
+
+def _graded(auc: StoredEstimate) -> str:
+    """The grade of the lower limit: the least that the data support."""
+    least, weak = grade(auc.low), GRADES[-1][1]
+    if least == grade(auc.high) or least == "well":
+        return f" {least}"
+    if least != weak:
+        return f" at least {least}"
+    odds = "probably" if grade(auc.estimate) == weak else "perhaps"
+    return f", but {odds} {weak}"
+
+
+def _ranking(findings: Findings) -> Iterator[Claim]:
+    auc, external = findings.performance.auc, findings.external
+    area = f"AUC {phrases.number(auc.estimate)}, 95% interval {phrases.limits(auc)}"
+    it, whom = "the unchanged model" if external else "it", f"{findings.unit}s"
+    whom = f"of these {whom}" if external else f"held-out {whom}"
+    if findings.signal:
+        text = (
+            f"Of two {whom}, one with the event and one without, {it} put the right one higher "
+            f"{phrases.percent(auc.estimate)} of the time ({area})."
+        )
+        yield Claim(RANKING, Status.BETTER, text)
+    elif external and side(auc, CHANCE) < 0:
+        text = f"The unchanged model ranked them the wrong way round ({area})."
+        yield Claim(RANKING, Status.WORSE, f"{text} Check how the outcome is coded.")
+    else:
+        text = f"{it.capitalize()} was not shown to do better than chance ({area})."
+        if auc.high is not None and auc.high < USEFUL:
+            yield Claim(RANKING, Status.EQUIVALENT, f"{text} At best, it does little better.")
+        else:
+            why = "Either it says little about the outcome, or there are too few patients to tell."
+            yield Claim(RANKING, Status.UNSURE, f"{text} {why}")
+    if external and external.earlier:
+        yield Claim(RANKING, None, f"Its earlier AUC was {phrases.interval(external.earlier.auc)}.")

@@ -6,7 +6,7 @@ The strongest of each kind gets a sentence with its figures. The rest are accoun
 from collections.abc import Iterator, Sequence
 
 from graftwise.report import phrases
-from graftwise.report.verdict.claim import Claim
+from graftwise.report.verdict.claims import Claim
 from graftwise.stats.claims import AUC_MARGIN, CHANCE, Rival, Status, accuracy, foremost, side
 from graftwise.stats.performance import StoredEstimate
 from graftwise.study.results import Findings

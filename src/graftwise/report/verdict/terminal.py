@@ -2,8 +2,8 @@
 
 from graftwise.modelfile.model import Model
 from graftwise.report import equation, phrases
-from graftwise.report.verdict.counts import cohort_size
-from graftwise.report.verdict.overall import judge
+from graftwise.report.verdict import judge
+from graftwise.report.verdict.claims import cohort_size
 from graftwise.study.results import Findings
 
 

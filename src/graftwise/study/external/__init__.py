@@ -2,6 +2,5 @@
 
 `mapping` says how that table answers to the model. `cohort` reads it and, through `predictors`,
 scores each row. `run` then gathers the figures (`measures`), the comparison of the two cohorts
-(`description`) and any update (`updating`, by `recalibrate` or `refit`). `export` gives the model
-file that results.
+(`description`) and any update (`updating`, by `recalibrate` or `refit`), and makes the model file.
 """

@@ -25,7 +25,7 @@ MANY = 0.05  # the share of rows with only a range from which the verdict warns 
 class RangedRows(NamedTuple):
     """The rows that have only a range of risks, for want of a usable value."""
 
-    count: int | None  # None where it is hidden
+    rows: int | None  # None where it is hidden
     many: bool  # whether they call for a warning, and not just a note
     sentence: str  # empty if there are none
 

@@ -1,28 +1,29 @@
 """Validate a given model on another table, and on request update it."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from graftwise.analyses import subgroups
 from graftwise.analyses.base import ScoredCohort
 from graftwise.analyses.catalogue import check_analyses, run_analyses
+from graftwise.intake.cohort import Cohort
 from graftwise.modelfile.card import LogisticMap
-from graftwise.modelfile.development import CaseMix, UpdateMethod
+from graftwise.modelfile.development import CaseMix, Parent, UpdateMethod
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.stats.performance import Performance
-from graftwise.study.description import common_findings, design
-from graftwise.study.development import case_mix, fingerprint
+from graftwise.study.description import among, common_findings, design, use
+from graftwise.study.development import case_mix, development, fingerprint
+from graftwise.study.export import validated
 from graftwise.study.external import description, measures
 from graftwise.study.external.cohort import ExternalTable
-from graftwise.study.external.export import delivered
 from graftwise.study.external.mapping import Mapping
 from graftwise.study.external.updating import Updated, update
-from graftwise.study.private import private_tables
 from graftwise.study.provenance import Provenance, versions
 from graftwise.study.results import UPDATED, ExternalFindings, Findings
-from graftwise.study.run import Run
+from graftwise.study.run import Run, private_tables
 from graftwise.validation import curves, totals
 from graftwise.validation.engine import Resampled, unsplit
 from graftwise.validation.sample import Sample
@@ -31,6 +32,7 @@ from graftwise.validation.totals import TotalBand
 from graftwise.validation.workers import Workers
 
 ANALYSES = {"subgroups": subgroups.ANALYSIS}  # those that a mapping file can ask for
+_BUILT = "When it was built: "
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,9 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
     private = private_tables(cohort, replace(fixed, risks=risks), columns, exact) | outputs.private
     if model.gives_risk:
         private["net-benefit"] = exact_decision(fixed, model.key)
-    return Run(scored.settings, findings, delivered(model, findings, cohort, mix, updated), private)
+    return Run(
+        scored.settings, findings, _delivered(model, findings, cohort, mix, updated), private
+    )
 
 
 def _totals(
@@ -131,7 +135,59 @@ def _external(
         observed=measures.observed(cohort.sample),
         predicted=measures.predicted(cohort.sample, table.risk) if model.gives_risk else None,
         case_mix=description.compared(model, mix),
-        ranged=ranged.count,
+        ranged=ranged.rows,
         auc_in_full=own.blanks.complete.auc if own.blanks and own.blanks.complete else None,
         update=updated and updated.summary,
     )
+
+
+def _delivered(
+    model: Model, findings: Findings, cohort: Cohort, mix: CaseMix, updated: Updated | None
+) -> Model:
+    """The model file of a validation: the given model with its new figures, or its update."""
+    assert findings.external
+    own, earlier = findings.external, (*model.earlier, *filter(None, [model.performance]))
+    # A doubt about how it was built, such as a likely leak, outlasts any validation.
+    built = [_BUILT + line for line in earlier[0].warnings] if earlier and not model.source else []
+    figures = validated(findings, UPDATED if updated else model.key)
+    changes: dict[str, Any] = {
+        "format": findings.format,
+        "graftwise": findings.graftwise,
+        "simulated": model.simulated or findings.simulated,
+        "earlier": earlier,
+    }
+    said: dict[str, object] = {"warnings": [*findings.warnings, *built]}
+    if not updated:
+        if own.same_patients and model.performance:
+            return model  # it keeps its honest figures
+        said |= {"method": "external validation of the unchanged model", "external": True}
+        return model.model_copy(update=changes | {"performance": figures.model_copy(update=said)})
+    method = figures.method.replace("the whole procedure", "the update")
+    settings, own_use = cohort.rows.settings, use(cohort)
+    population = settings.use.population or _population(model, findings.patients)
+    stated = {
+        "population": population + among(findings.prevalence),
+        "moment": settings.use.moment or model.use.moment,
+        "horizon": own_use.horizon
+        if settings.use.horizon or settings.outcome.horizon
+        else model.use.horizon,
+    }
+    changes |= {
+        "title": f"{model.title.removesuffix(' (updated)')} (updated)",
+        "parent": Parent(checksum=own.checksum, title=model.title, how=updated.summary.how),
+        "use": own_use.model_copy(update=stated),
+        "parameters": updated.parameters,
+        "threshold": updated.threshold,
+        "performance": figures.model_copy(update=said | {"method": method}),
+        "origin": development(cohort, model.columns, mix, model.origin.tables),
+    }
+    return Model(**dict(model) | changes)
+
+
+def _population(model: Model, patients: int) -> str:
+    """Whom the parent was for, if its study said, and these patients in place of its own."""
+    whom = model.use.population.removesuffix(among(model.origin.outcome.prevalence))
+    these = f"like the {patients:,} it was updated on"
+    if whom.startswith(("Patients like the ", "Not stated")):
+        return f"Patients {these}"
+    return f"{whom.partition(', like the ')[0]}, {these}"

@@ -1,7 +1,8 @@
 """Seeded cohorts with a known true risk. None of their patients is real.
 
-Each recipe has a module that draws a cohort shaped like its paper's, with the helpers in `draw`.
-`hospital` writes the exports from which a cohort is built.
+Each recipe has a module that draws a cohort shaped like its paper's, with the helpers in `draw` and
+the facts in a TOML file of its own name. `hospital` writes the exports from which a cohort is
+built.
 """
 
 from collections.abc import Callable

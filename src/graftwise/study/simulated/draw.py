@@ -1,15 +1,53 @@
 """Correlated clinical values from a few hidden traits."""
 
-from typing import Any
+import tomllib
+from importlib.resources import files
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 from scipy.special import ndtri
 
+from graftwise._records import Record
 from graftwise._types import Bools, Floats
 
 # The table, each row's true risk, and the settings of a study on it.
 Simulated = tuple[pd.DataFrame, Floats, dict[str, Any]]
+
+
+class SimulatedTest(Record):
+    """A laboratory test. Its `traits` are its loadings on the hidden ones."""
+
+    label: str
+    unit: str | None = None
+    centre: float  # the median
+    spread: float  # the standard deviation: of the logarithm, if it is skewed
+    decimals: int
+    skewed: bool = True
+    blank: float = 0.0  # the share of patients without it
+    traits: dict[str, float] = Field(default_factory=dict)
+
+
+class SimulatedFlag(Record):
+    """A yes/no column, with the share of patients who have it."""
+
+    label: str
+    share: float
+    traits: dict[str, float] = Field(default_factory=dict)
+
+
+class Facts(Record):
+    """The TOML file beside a cohort's module. The order of its lines is that of the draws."""
+
+    study: dict[str, Any]  # the settings of a study on the cohort
+    tests: dict[str, SimulatedTest] = Field(default_factory=dict)
+    flags: dict[str, dict[str, SimulatedFlag]] = Field(default_factory=dict)  # in named groups
+    shares: dict[str, dict[str, float]] = Field(default_factory=dict)  # of a category's levels
+
+    @classmethod
+    def of(cls, cohort: str) -> Self:
+        return cls(**tomllib.loads((files(__package__) / f"{cohort}.toml").read_text("utf-8")))
 
 
 class Sampler:
@@ -35,6 +73,10 @@ class Sampler:
         values = median * np.exp(log_sd * self.score(**loadings).clip(-3.0, 2.4))
         return np.maximum(values.round(digits), 10.0**-digits)
 
+    def test(self, test: SimulatedTest, **loadings: float) -> Floats:
+        draw = self.skewed if test.skewed else self.normal
+        return draw(test.centre, test.spread, test.decimals, **test.traits, **loadings)
+
     def flag(self, share: float, **loadings: float) -> Bools:
         return self.score(**loadings) > ndtri(1 - share)
 
@@ -48,12 +90,21 @@ class Sampler:
 
 
 class DrawnTable:
-    """A table, with the study file's settings for its columns."""
+    """A cohort's table, with the study file's settings for its columns."""
 
-    def __init__(self) -> None:
+    def __init__(self, cohort: str) -> None:
+        self.facts = Facts.of(cohort)
         self.cells: dict[str, np.ndarray] = {}
         self.columns: dict[str, dict[str, Any]] = {}
 
     def add(self, name: str, label: str, values: np.ndarray, **settings: Any) -> None:
         self.cells[name] = np.where(values, "yes", "no") if values.dtype == bool else values
         self.columns[name] = {"label": label, **settings}
+
+    def add_flags(self, group: str, draw: Sampler) -> None:
+        for name, flag in self.facts.flags[group].items():
+            self.add(name, flag.label, draw.flag(flag.share, **flag.traits))
+
+    def finished(self, risk: Floats) -> Simulated:
+        columns = self.columns | self.facts.study.get("columns", {})
+        return pd.DataFrame(self.cells), risk, self.facts.study | {"columns": columns}

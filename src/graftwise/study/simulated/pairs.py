@@ -12,70 +12,7 @@ from scipy.special import expit
 from graftwise._types import Floats
 from graftwise.study.simulated.draw import DrawnTable, Sampler, Simulated
 
-CENTRES, HORIZON, LONGEST = 11, 90, 1826
-_GROUPS = {"O": 0.43, "A": 0.44, "B": 0.09, "AB": 0.04}
-_DIAGNOSES = {"HCV": 0.328, "alcohol": 0.297, "HBV": 0.098, "PBC": 0.015, "PSC": 0.045}
-_DIAGNOSES |= {"other": 0.152, "fulminant": 0.065}
-# name: label, share, loading on how sick the recipient is
-_RECIPIENT_FLAGS = {
-    "diabetes": ("Diabetes", 0.198, 0.0),
-    "hypertension": ("Hypertension", 0.134, 0.0),
-    "dialysis": ("Dialysis", 0.025, 0.6),
-    "hcc": ("Hepatocellular carcinoma", 0.363, -0.4),
-    "tips": ("TIPS", 0.047, 0.1),
-    "hepatorenal": ("Hepatorenal syndrome", 0.078, 0.6),
-    "abdominal_surgery": ("Upper abdominal surgery", 0.185, 0.0),
-    "life_support": ("Life support", 0.03, 0.6),
-    "encephalopathy": ("Encephalopathy", 0.35, 0.5),
-    "ascites": ("Ascites", 0.55, 0.5),
-    "portal_bleed_48h": ("Portal bleed within 48 hours", 0.02, 0.3),
-    "retransplant": ("Retransplant", 0.04, 0.2),
-}
-_DONOR_FLAGS = {
-    "diabetes": ("Donor diabetes", 0.113, 0.4),
-    "hypertension": ("Donor hypertension", 0.371, 0.5),
-    "hypotension": ("Donor hypotension", 0.222, 0.0),
-    "inotropes": ("Donor on inotropes", 0.841, 0.0),
-    "anti_hbc": ("Donor anti-HBc", 0.124, 0.1),
-    "hcv": ("Donor hepatitis C", 0.016, 0.0),
-    "dcd": ("Donation after circulatory death", 0.02, -0.2),
-    "multiorgan": ("Multi-organ retrieval", 0.732, -0.3),
-    "split": ("Split graft", 0.01, -0.5),
-}
-_P_SOFT = (
-    "age = age, bmi = bmi, previous_transplants = previous_transplants, dialysis = dialysis, "
-    "abdominal_surgery = abdominal_surgery, albumin_g_dl = albumin_g_dl, location = location, "
-    "meld = meld, life_support = life_support, encephalopathy = encephalopathy, "
-    "portal_vein_thrombosis = portal_vein_thrombosis, ascites = ascites"
-)
-_GRAFT = "donor_age = donor_age, cold_ischaemia_h = cold_ischaemia_h"
-_BEAT = {
-    "MELD": "meld",
-    "D-MELD": "d_meld(donor_age = donor_age, meld = meld)",
-    "DRI": f"dri({_GRAFT}, cause_of_death = donor_cause_of_death, dcd = donor_dcd, "
-    "split = donor_split, share = share, race = donor_race, height_cm = donor_height_cm)",
-    "P-SOFT": f"p_soft({_P_SOFT})",
-    "SOFT": f"soft({_P_SOFT}, {_GRAFT}, portal_bleed_48h = portal_bleed_48h, "
-    "donor_cva = donor_cva, donor_creatinine_mg_dl = donor_creatinine_mg_dl, "
-    "national_allocation = national_allocation)",
-    "BAR": f"bar({_GRAFT}, age = age, meld = meld, retransplant = retransplant, "
-    "life_support = life_support)",
-}
-# name: label, formula
-_OF_THE_PAIR = {
-    "d_meld": ("D-MELD", _BEAT["D-MELD"]),
-    "size_ratio": (
-        "Size ratio",
-        "bsa_ratio(donor_height_cm = donor_height_cm, donor_weight_kg = donor_weight_kg, "
-        "recipient_height_cm = height_cm, recipient_weight_kg = weight_kg)",
-    ),
-    "abo_identical": ("Identical blood groups", "donor_blood_group == blood_group"),
-}
-_FOR_FORMULAS = (
-    *("height_cm", "weight_kg", "blood_group", "portal_vein_thrombosis", "previous_transplants"),
-    *("donor_height_cm", "donor_weight_kg", "donor_blood_group", "donor_cva", "donor_race"),
-    *("share", "national_allocation"),
-)
+CENTRES, HORIZON, LONGEST = 11, 90, 1826  # the horizon is also that of the study in pairs.toml
 
 
 def true_risk(pairs: pd.DataFrame) -> Floats:
@@ -96,7 +33,7 @@ def pairs_cohort(
     n: int = 1003, seed: int = 0, truth: Callable[[pd.DataFrame], Floats] = true_risk
 ) -> Simulated:
     """The table, each pair's true risk, and the settings of a study."""
-    draw, sheet = Sampler(n, seed), DrawnTable()
+    draw, sheet = Sampler(n, seed), DrawnTable("pairs")
     sheet.add("patient", "Patient", np.array([f"SIM-{i + 1:05}" for i in range(n)]))
     sheet.add("centre", "Centre", np.array(list("ABCDEFGHIJK"))[draw.rng.integers(CENTRES, size=n)])
     _recipients(draw, sheet)
@@ -111,33 +48,11 @@ def pairs_cohort(
     followed = followed.clip(1, LONGEST)
     sheet.add("days", "Follow-up", np.minimum(lost, followed), unit="days")
     sheet.add("graft_lost", "Graft loss", lost <= followed)
-    settings = {
-        "title": "Graft loss within 3 months of liver transplant",
-        "data": {
-            "simulated": True,
-            "patient": "patient",
-            "centre": "centre",
-            "drop": list(_FOR_FORMULAS),
-        },
-        "outcome": {
-            "column": "graft_lost",
-            "time": "days",
-            "horizon": HORIZON,
-            "label": "graft loss",
-        },
-        "use": {
-            "population": "Simulated adults who receive a deceased donor's liver",
-            "moment": "When the liver is offered",
-        },
-        "derived": {name: formula for name, (_, formula) in _OF_THE_PAIR.items()},
-        "beat": dict(_BEAT),
-        "columns": sheet.columns | {name: {"label": own[0]} for name, own in _OF_THE_PAIR.items()},
-    }
-    return pd.DataFrame(sheet.cells), risk, settings
+    return sheet.finished(risk)
 
 
 def simulated_donors(n: int = 3, seed: int = 2) -> pd.DataFrame:
-    draw, sheet = Sampler(n, seed), DrawnTable()
+    draw, sheet = Sampler(n, seed), DrawnTable("pairs")
     sheet.add("donor", "Donor", np.array([f"SIM-D{i + 1}" for i in range(n)]))
     _donors(draw, sheet)
     return pd.DataFrame(sheet.cells).drop(columns="cold_ischaemia_h")
@@ -145,7 +60,7 @@ def simulated_donors(n: int = 3, seed: int = 2) -> pd.DataFrame:
 
 def simulated_waiting_list(n: int = 120, seed: int = 3) -> pd.DataFrame:
     """With inactive candidates, exception points, limits on donors and a few blanks."""
-    draw, sheet = Sampler(n, seed), DrawnTable()
+    draw, sheet = Sampler(n, seed), DrawnTable("pairs")
     sheet.add("candidate", "Candidate", np.array([f"SIM-C{i + 1:03}" for i in range(n)]))
     _recipients(draw, sheet)
     cells, rng = sheet.cells, draw.rng
@@ -167,7 +82,8 @@ def _body(
     height = draw.normal(161, 7, 0) + 12 * men
     index = draw.skewed(bmi, spread, 1)
     sheet.add(f"{whose}sex", f"{label}sex", np.where(men, "male", "female"))
-    sheet.add(f"{whose}blood_group", f"{label}blood group", draw.graded(_GROUPS))
+    group = draw.graded(sheet.facts.shares["blood_group"])
+    sheet.add(f"{whose}blood_group", f"{label}blood group", group)
     sheet.add(f"{whose}height_cm", f"{label}height", height, unit="cm")
     sheet.add(f"{whose}weight_kg", f"{label}weight", (index * height**2 / 1e4).round(), unit="kg")
     sheet.add(f"{whose}bmi", f"{label}BMI", index, unit="kg/m²")
@@ -178,9 +94,8 @@ def _recipients(draw: Sampler, sheet: DrawnTable) -> None:
     _body(draw, sheet, "", 0.722, 26.4, 0.165)
     urgency = {"elective": 0.868, "preferential": 0.042, "urgent": 0.09}
     sheet.add("indication", "Indication", draw.graded(urgency, sick=0.6))
-    sheet.add("diagnosis", "Main diagnosis", draw.graded(_DIAGNOSES))
-    for name, (label, share, loading) in _RECIPIENT_FLAGS.items():
-        sheet.add(name, label, draw.flag(share, sick=loading))
+    sheet.add("diagnosis", "Main diagnosis", draw.graded(sheet.facts.shares["diagnosis"]))
+    sheet.add_flags("recipient", draw)
     again = (sheet.cells["retransplant"] == "yes").astype(float)
     sheet.add("previous_transplants", "Previous transplants", again)
     clot = {"no": 0.869, "partial": 0.102, "complete": 0.029}
@@ -204,8 +119,7 @@ def _donors(draw: Sampler, sheet: DrawnTable) -> None:
     cause = draw.graded({"trauma": 0.227, "anoxia": 0.006, "other": 0.092, "cva": 0.675}, old=0.5)
     sheet.add("donor_cause_of_death", "Donor's cause of death", cause)
     sheet.add("donor_cva", "Donor died of stroke", cause == "cva")
-    for name, (label, share, loading) in _DONOR_FLAGS.items():
-        sheet.add(f"donor_{name}", label, draw.flag(share, old=loading))
+    sheet.add_flags("donor", draw)
     for name, label, unit, values in (
         ("icu_days", "stay in intensive care", "days", draw.skewed(2.1, 1.0, 0)),
         ("creatinine_mg_dl", "creatinine", "mg/dL", draw.skewed(0.84, 0.5, 1)),

@@ -2,72 +2,18 @@
 Post-Transplant Bloodstream Infection Prediction". The true risk is invented."""
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit
 
 from graftwise._types import Floats
 from graftwise.study.simulated.draw import DrawnTable, Sampler, Simulated
 
-# name: label, unit, median, spread of the logarithm, decimals, loadings on shared traits
-_LABORATORY: dict[str, tuple[str, str | None, float, float, int, dict[str, float]]] = {
-    "wbc": ("White cells", "10^9/L", 6.5, 0.65, 1, {"inflamed": 0.6, "liver": 0.3}),
-    "neutrophils": ("Neutrophils", "10^9/L", 4.6, 0.75, 1, {"inflamed": 0.6, "liver": 0.35}),
-    "lymphocytes": ("Lymphocytes", "10^9/L", 0.85, 0.55, 2, {"inflamed": -0.2, "liver": -0.2}),
-    "platelets": ("Platelets", "10^9/L", 70, 0.6, 0, {"liver": -0.35}),
-    "crp": ("C-reactive protein", "mg/dL", 1.8, 0.85, 2, {"inflamed": 0.65}),
-    "bilirubin": ("Bilirubin", "mg/dL", 8.5, 0.9, 1, {"liver": 0.8}),
-    "direct_bilirubin": ("Direct bilirubin", "mg/dL", 3.6, 0.9, 1, {"liver": 0.8}),
-    "ast": ("AST", "U/L", 75, 0.95, 0, {"liver": 0.3, "injury": 0.7}),
-    "alt": ("ALT", "U/L", 40, 1.1, 0, {"liver": 0.15, "injury": 0.75}),
-    "alp": ("Alkaline phosphatase", "U/L", 125, 0.6, 0, {}),
-    "bun": ("Urea nitrogen", "mg/dL", 21, 0.7, 1, {"liver": 0.3, "kidney": 0.7}),
-    "creatinine": ("Creatinine", "mg/dL", 1.15, 0.7, 2, {"liver": 0.3, "kidney": 0.75}),
-    "inr": ("INR", None, 1.95, 0.38, 2, {"liver": 0.75}),
-    "ammonia": ("Ammonia", "µg/dL", 85, 0.5, 0, {"liver": 0.45}),
-}
-_NORMAL: dict[str, tuple[str, str | None, float, float, int, dict[str, float]]] = {
-    "sodium": ("Sodium", "mmol/L", 135, 5.5, 0, {"liver": -0.4, "kidney": -0.2}),
-    "potassium": ("Potassium", "mmol/L", 4.0, 0.6, 1, {"kidney": 0.35}),
-    "albumin": ("Albumin", "g/dL", 3.1, 0.5, 1, {"liver": -0.4}),
-    "haemoglobin": ("Haemoglobin", "g/dL", 9.8, 1.7, 1, {"liver": -0.45}),
-}
 _PART_OF = {"neutrophils": "wbc", "direct_bilirubin": "bilirubin"}
 _MOMENTS = {"adm": "on admission", "preop": "before surgery"}
-_HISTORY = {
-    "hypertension": ("Hypertension", 0.13, {}),
-    "diabetes": ("Diabetes", 0.25, {}),
-    "heart_disease": ("Cardiovascular disease", 0.05, {}),
-    "stroke": ("Cerebrovascular disease", 0.02, {}),
-    "lung_disease": ("Chronic lung disease", 0.005, {}),
-    "kidney_disease": ("Chronic kidney disease", 0.035, {"kidney": 0.6}),
-    "hcc": ("Hepatocellular carcinoma", 0.29, {"liver": -0.6}),
-    "encephalopathy": ("Hepatic encephalopathy", 0.28, {"liver": 0.6}),
-    "ascites": ("Ascites", 0.6, {"liver": 0.5}),
-    "portal_thrombosis": ("Portal vein thrombosis", 0.1, {}),
-    "abdominal_surgery": ("Earlier abdominal surgery", 0.17, {}),
-    "retransplant": ("Retransplantation", 0.035, {}),
-}
-_ORGANISMS = {
-    "Enterococcus faecium": 0.23,
-    "Staphylococcus aureus": 0.16,
-    "Klebsiella pneumoniae": 0.14,
-    "Escherichia coli": 0.11,
-    "Enterococcus faecalis": 0.09,
-    "Acinetobacter baumannii": 0.09,
-    "Candida glabrata": 0.07,
-    "Staphylococcus epidermidis": 0.05,
-    "Pseudomonas aeruginosa": 0.03,
-    "Candida albicans": 0.03,
-}
-_CONSCIOUSNESS = {
-    "adm": {"alert": 0.87, "drowsy": 0.1, "stupor": 0.03},
-    "preop": {"alert": 0.71, "drowsy": 0.12, "stupor": 0.03, "sedation": 0.14},
-}
 
 
 def transplant_cohort(n: int = 245, seed: int = 0) -> Simulated:
     """The table, each patient's true risk of infection, and the settings of a study on it."""
-    draw, sheet = Sampler(n, seed), DrawnTable()
+    draw, sheet = Sampler(n, seed), DrawnTable("transplant")
     sheet.add("patient_id", "Patient", np.array([f"SIM-{i + 1:04}" for i in range(n)]))
     _background(draw, sheet)
     _laboratory(draw, sheet)
@@ -82,24 +28,9 @@ def transplant_cohort(n: int = 245, seed: int = 0) -> Simulated:
     gaps = {"weight": 0.17, "height": 0.12, "ammonia_adm": 0.1, "ammonia_preop": 0.06}
     for name, share in (gaps | {"crp_adm": 0.03, "crp_preop": 0.04, "alp_preop": 0.02}).items():
         sheet.cells[name] = draw.with_gaps(sheet.cells[name], share)
-    sheet.add("organisms", "Organism", np.where(luck < risk, draw.graded(_ORGANISMS), ""))
-    settings = {
-        "title": "Bloodstream infection after liver transplant",
-        "data": {"simulated": True, "patient": "patient_id", "drop": ["organisms"]},
-        "outcome": {
-            "column": "bsi",
-            "time": "days",
-            "horizon": 365,
-            "label": "bloodstream infection",
-        },
-        "use": {
-            "population": "Simulated adult liver-transplant recipients",
-            "moment": "At the end of the transplant operation",
-            "horizon": "One year after transplant",
-        },
-        "columns": sheet.columns,
-    }
-    return pd.DataFrame(sheet.cells), risk, settings
+    organisms = draw.graded(sheet.facts.shares["organisms"])
+    sheet.add("organisms", "Organism", np.where(luck < risk, organisms, ""))
+    return sheet.finished(risk)
 
 
 def brief_cohort(n: int = 245, seed: int = 0) -> Simulated:
@@ -122,10 +53,9 @@ def _background(draw: Sampler, sheet: DrawnTable) -> None:
     sheet.add(
         "cause", "Cause of liver disease", draw.graded(causes | {"hepatitis B": 0.32}, hbv=0.95)
     )
-    for name, (label, share, loadings) in _HISTORY.items():
-        sheet.add(name, label, draw.flag(share, **loadings))
+    sheet.add_flags("history", draw)
     for at, when in _MOMENTS.items():
-        late, levels = at == "preop", _CONSCIOUSNESS[at]
+        late, levels = at == "preop", sheet.facts.shares[f"consciousness_{at}"]
         consciousness = draw.graded(levels, liver=0.55, critical=0.6)
         sheet.add(f"consciousness_{at}", f"Consciousness {when}", consciousness, levels=[*levels])
         ward = draw.graded({"general": 0.61, "ICU": 0.39}, liver=0.6, critical=0.6)
@@ -138,14 +68,13 @@ def _background(draw: Sampler, sheet: DrawnTable) -> None:
 
 def _laboratory(draw: Sampler, sheet: DrawnTable) -> None:
     for at, when in _MOMENTS.items():
-        for table, sample in ((_LABORATORY, draw.skewed), (_NORMAL, draw.normal)):
-            for name, (label, unit, centre, spread, digits, shared) in table.items():
-                trait = _PART_OF.get(name, name)  # its own, which ties the two samples
-                own = {trait: (0.7 * (1 - sum(w * w for w in shared.values()))) ** 0.5}
-                values = sample(centre, spread, digits, **shared, **own)
-                if name in _PART_OF:
-                    values = np.minimum(values, sheet.cells[f"{trait}_{at}"])
-                sheet.add(f"{name}_{at}", f"{label} {when}", values, unit=unit)
+        for name, test in sheet.facts.tests.items():
+            trait = _PART_OF.get(name, name)  # its own, which ties the two samples
+            loading = (0.7 * (1 - sum(w * w for w in test.traits.values()))) ** 0.5
+            values = draw.test(test, **{trait: loading})
+            if name in _PART_OF:
+                values = np.minimum(values, sheet.cells[f"{trait}_{at}"])
+            sheet.add(f"{name}_{at}", f"{test.label} {when}", values, unit=test.unit)
 
 
 def _serology(draw: Sampler, sheet: DrawnTable) -> None:

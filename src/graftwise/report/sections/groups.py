@@ -1,0 +1,228 @@
+"""Performance within groups: by subgroup, by centre, in a later period and at other horizons."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from graftwise.analyses import centres, end_points, homogeneity, subgroups, temporal
+from graftwise.analyses.homogeneity import MEASURES
+from graftwise.report import hidden, phrases, plotting
+from graftwise.report.document import Blocks, Figure, Points, Table, Text, titled
+from graftwise.report.verdict import claims
+from graftwise.stats.claims import CHANCE, Calibration, side
+from graftwise.stats.performance import NOTHING, StoredEstimate
+from graftwise.study.results import Findings
+from graftwise.validation.subsets import TO_JUDGE, Part
+
+_MEASURE_NAMES = {
+    "auc": "AUC",
+    "in_the_large": "Calibration in the large",
+    "slope": "Calibration slope",
+}
+_RANDOM_EFFECTS = (
+    "Bayesian random effects on each centre's likelihood, with a half-normal prior on the SD "
+    "between centres (scale 0.5; 1 for calibration in the large). The AUC and the slope need a "
+    "patient with the event and one without."
+)
+_FORMAT_1 = "Random effects by REML, with the Hartung-Knapp interval."
+
+
+@titled("subgroups", "Does it work for everyone?", folded=True)
+def subgroups_section(findings: Findings, result: subgroups.Result) -> Blocks:
+    if result.groups:
+        yield Text(_subgroups_summary(findings, result))
+        yield Text(
+            "The validated risks, within each group. Small groups differ by chance, and the "
+            "AUC is lower within a group whose patients are alike, so read the intervals.",
+            "aside",
+        )
+        yield _forest("subgroups-auc", "AUC by subgroup", "With 95% intervals.", result.groups)
+        yield _forest(
+            "subgroups-calibration",
+            "Calibration by subgroup",
+            "To the right of 0, a group's risks are too low.",
+            result.groups,
+            "in_the_large",
+        )
+        yield _table("subgroups", "Performance by subgroup", "Group", result.groups)
+    if result.unshown:
+        names = phrases.series(result.unshown)
+        yield Text(f"Nothing is shown by {names}: no two groups have enough patients.")
+
+
+def _names(labels: list[str]) -> str:
+    return phrases.some([f"“{label}”" for label in labels], 5)
+
+
+def _subgroups_summary(findings: Findings, result: subgroups.Result) -> str:
+    """What is amiss, and what is not known. Finding nothing amiss in a group shows little."""
+    judged = [(part.label, part.figures) for part in result.groups if part.figures]
+    unjudged = [part.label for part in result.groups if not part.figures]
+    lists = {
+        "Its risks were clearly off in": [
+            label for label, own in judged if Calibration(own.in_the_large, own.slope).faults
+        ],
+        "It was not shown to do better than chance in": [
+            label for label, own in judged if side(own.auc, CHANCE) <= 0
+        ],
+        "There are too few patients to tell anything of": unjudged,
+    }
+    said = [f"{len(judged)} of {phrases.count(len(result.groups), 'group')} could be judged."]
+    said += [claim.text for claim in claims.within_groups(findings)]
+    said += [f"{words} {_names(labels)}." for words, labels in lists.items() if labels]
+    return " ".join(said)
+
+
+def _centres_design(result: centres.Result) -> str:
+    text = "Each centre was judged by a whole model built without it."
+    if result.held_out is not None:
+        text += " The summary counts centres that are too small to be judged alone"
+        unnamed = result.held_out - len(result.centres)
+        text += f", and {phrases.count(unnamed, 'unlisted centre')}." if unnamed else "."
+    if result.unplaced:
+        text += " Rows that name no centre were used only for building."
+    return text
+
+
+@titled("centres", "Does it travel between centres?")
+def centres_section(findings: Findings, result: centres.Result) -> Blocks:
+    yield Text(claims.between_centres(result).text)
+    yield Text(_centres_design(result), "aside")
+    # A summary of only the centres with most events flatters, and would be quoted from a figure.
+    old = result.held_out is None
+    summaries = {
+        key: own
+        for key, own in result.summaries.items()
+        if not old or own.centres == len(result.centres)
+    }
+    if result.centres:
+        for measure in ("auc", "in_the_large"):
+            more = []
+            if pooled := summaries.get(measure):
+                both = (("A typical centre", pooled.mean), ("A new centre", pooled.prediction))
+                more = [(label, value) for label, value in both if value.low is not None]
+            name, title = (
+                f"centres-{measure.replace('_', '-')}",
+                f"{_MEASURE_NAMES[measure]} by centre",
+            )
+            yield _forest(name, title, "With 95% intervals.", result.centres, measure, more)
+        yield _table("centres", "Each centre, held out", "Centre", result.centres)
+    rows = [
+        [
+            _MEASURE_NAMES[key],
+            phrases.interval(s.mean),
+            "too few centres" if s.prediction.low is None else phrases.limits(s.prediction),
+            phrases.percent(s.i2),
+            hidden.count(s.centres),
+        ]
+        for key, s in summaries.items()
+    ]
+    if rows:
+        header = ["Measure", "A typical centre", "A new centre", "I²", "Centres"]
+        note = (
+            f"With 95% intervals, and the AUC as a logit. {_FORMAT_1 if old else _RANDOM_EFFECTS}"
+        )
+        note += hidden.why(rows)
+        yield Table("centres-summary", "Summary over centres", header, rows, note)
+
+
+@titled("homogeneity", "Are the centres alike?", folded=True)
+def homogeneity_section(findings: Findings, result: homogeneity.Result) -> Blocks:
+    tests = [
+        [
+            name,
+            "; ".join(f"{a} and {b}" for a, b in test.differing) or "none shown",
+            str(test.blocks),
+            phrases.p_value(test.friedman),
+            phrases.number(test.critical_difference),
+        ]
+        for name, test in result.tests.items()
+    ]
+    ranks = [
+        [centre, *(phrases.number(test.mean_ranks[place]) for test in result.tests.values())]
+        for place, centre in enumerate(result.centres)
+    ]
+    header = ["Measure", "Centres that differ", "Blocks", "Friedman p", "Critical difference"]
+    note = "Nemenyi's test parts two centres whose mean ranks differ by the critical difference."
+    yield Text(
+        "Each centre's held-out patients were dealt into blocks, and the centres ranked within "
+        "each block. With few events in a centre, only a gross difference can show, so finding "
+        f"none does not show that they are alike. {_covered(result)}"
+    )
+    yield Table("homogeneity", "Tests of homogeneity", header, tests, note, words=2)
+    yield Table("homogeneity-ranks", "Mean rank (1 is highest)", ["Centre", *result.tests], ranks)
+
+
+def _covered(result: homogeneity.Result) -> str:
+    tested = len(result.centres)
+    if result.left_out is None:
+        text = f"Only the {tested} centres with enough patients were tested."
+    elif result.left_out:
+        text = f"Only {tested} of {tested + result.left_out} centres were large enough to test."
+    else:
+        text = f"All {tested} centres were tested."
+    untested = [name for name in MEASURES if name not in result.tests]
+    return text + "".join(f" There were too few events to test: {name}." for name in untested)
+
+
+@titled("temporal", "Does it hold up over time?")
+def temporal_section(findings: Findings, result: temporal.Result) -> Blocks:
+    rows = "rows" if result.earlier is None else f"{result.earlier:,} rows"
+    later, rest = max(part.rows or 0 for part in result.models), ""
+    if result.earlier and later and (neither := findings.rows - result.earlier - later):
+        rest = f" The other {neither:,} rows have no date, or are earlier rows of later patients."
+    yield Text(claims.over_time(findings, result).text)
+    yield Text(
+        f"Each model was built on the {rows} from before {result.start}, and "
+        f"judged on those from then on.{rest} Practice changes, so this can be a harder test "
+        "than cross-validation; resting on one split, it is also a less precise one."
+    )
+    yield _table("temporal", f"From {result.start} on", "Model", result.models)
+
+
+@titled("end-points", "How far ahead can it see?", folded=True)
+def end_points_section(findings: Findings, result: end_points.Result) -> Blocks:
+    yield Text(
+        f"For each horizon of {result.label}, the models were built and validated afresh, in "
+        f"{findings.design.folds} folds, allowing for censoring."
+    )
+    for place, end in enumerate(result.end_points, 1):
+        yield _table(f"end-point-{place}", f"Within {end.horizon}", "Model", end.models)
+    if result.refused:
+        yield Points(result.refused)
+
+
+def _table(name: str, title: str, first: str, parts: Sequence[Part]) -> Table:
+    rows = []
+    for part in parts:
+        counts = [hidden.count(n) for n in (part.rows, part.events)]
+        if own := part.figures:
+            observed = phrases.interval(own.observed, phrases.percent)
+            risks = [hidden.WORD if part.events is None else observed, phrases.risk(own.predicted)]
+            figures = [*risks, phrases.interval(own.auc), phrases.interval(own.slope)]
+        else:
+            figures = ["too few to judge", "–", "–", "–"]
+        rows.append([part.label, *counts, *figures])
+    header = [first, "Rows", "Events", "Observed risk", "Predicted", "AUC", "Calibration slope"]
+    note = f"With 95% intervals. Judging needs {TO_JUDGE} patients with each outcome."
+    return Table(name, title, header, rows, note + hidden.why(rows))
+
+
+def _forest(
+    name: str,
+    title: str,
+    caption: str,
+    parts: Sequence[Part],
+    measure: str = "auc",
+    more: Sequence[tuple[str, StoredEstimate]] = (),
+) -> Figure:
+    axis, reference = _MEASURE_NAMES[measure], CHANCE if measure == "auc" else 0
+    rows = []
+    for part in parts:
+        if not part.figures:
+            rows.append((f"{part.label} (too few)", NOTHING))
+        elif (value := getattr(part.figures, measure)) == NOTHING and part.events is None:
+            rows.append((f"{part.label} ({hidden.WORD})", NOTHING))
+        else:
+            rows.append((part.label, value))
+    draw = partial(plotting.forest, rows=[*rows, *more], reference=reference, measure=axis)
+    return Figure(name, title, caption, draw, (5.0, plotting.rows_height(len(rows) + len(more))))
