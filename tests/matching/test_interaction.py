@@ -46,7 +46,7 @@ def test_a_product_that_only_mimics_a_bend_is_not_credited_and_a_true_one_is():
 
 
 def test_usual_values_hold_no_extreme_and_no_rare_level():
-    rng, disclosure = np.random.default_rng(2), Disclosure.of_rows(60)
+    rng, disclosure = np.random.default_rng(2), Disclosure(np.arange(60), np.full(60, np.nan))
     sodium = np.append(rng.uniform(135, 155, 56), [187.3, 188.1, 189.9, 191.2])
     found = usual_values(pd.Series(sodium), disclosure)
     assert len(found) == LIVERS and max(found) <= 155 and not set(found) & set(sodium)

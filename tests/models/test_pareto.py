@@ -8,9 +8,8 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from graftwise.errors import InputError
 from graftwise.models.base import encode
-from graftwise.models.logistic import RidgeLogistic
+from graftwise.models.logistic import PlainLogistic, RidgeLogistic
 from graftwise.models.pareto import LossNetwork, ParetoNetwork
-from graftwise.models.plain_logistic import PlainLogistic
 from graftwise.prepare.preparation import Preparation
 
 SMALL = {"population": 20, "generations": 14}

@@ -8,11 +8,10 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from graftwise.models.pareto import kernel, mutation
-from graftwise.models.pareto.evolution import evolve
+from graftwise.models.pareto.evolution import evolve, sort_fronts
 from graftwise.models.pareto.kernel import BIAS, OUT, UNITS, RowBlocks
 from graftwise.models.pareto.network import Network
 from graftwise.models.pareto.regularisation import balance_point
-from graftwise.models.pareto.sorting import sort_fronts
 
 WIDTH = 11
 FREE = np.zeros((2, WIDTH + 2), np.float32)

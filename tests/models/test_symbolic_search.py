@@ -7,11 +7,10 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from graftwise.models.symbolic import trees
+from graftwise.models.calibration import trusted_slope
+from graftwise.models.symbolic import evolution
 from graftwise.models.symbolic.evolution import PATIENCE, MutationRates, Size, evolve
-from graftwise.models.symbolic.fitness import ADD, RuleTable, Scratch, judge
-from graftwise.models.symbolic.reduction import reduce
-from graftwise.models.symbolic.shrinkage import trusted_slope
+from graftwise.models.symbolic.fitness import ADD, RuleTable, Scratch, judge, reduce
 from graftwise.models.symbolic.tuning import tune
 from graftwise.prepare.rules import Rule
 
@@ -77,29 +76,32 @@ def spliced(parent, donor_of):
 
 
 def test_each_operator_does_what_its_name_says():
-    rng, room = np.random.default_rng(0), np.empty(trees.MOST_NODES, np.int32)
+    rng, room = np.random.default_rng(0), np.empty(evolution.MOST_NODES, np.int32)
     changed = np.zeros(3)
     for _ in range(100):
-        parent, donor = (room[: trees.grow(8, 1000, room, rng)].copy() for _ in range(2))
-        crossed = room[: trees.cross(parent, donor, room, rng)].tolist()
+        parent, donor = (room[: evolution.grow(8, 1000, room, rng)].copy() for _ in range(2))
+        crossed = room[: evolution.cross(parent, donor, room, rng)].tolist()
         own, other = parent.tolist(), donor.tolist()
         added = [
             [*own[:a], ADD, *other[c:d], *own[a:]] for a, _ in parts(own) for c, d in parts(other)
         ]
         assert crossed in added + spliced(own, lambda _, other=other: other)
-        hoisted = room[: trees.hoist(parent, room, rng)].tolist()
+        hoisted = room[: evolution.hoist(parent, room, rng)].tolist()
         assert hoisted in spliced(own, lambda part: part)
-        mutated = room[: trees.mutate_points(parent, 1000, room, rng)].tolist()
+        mutated = room[: evolution.mutate_points(parent, 1000, room, rng)].tolist()
         assert [node == ADD for node in mutated] == (parent == ADD).tolist()
         changed += [child != own for child in (crossed, hoisted, mutated)]
     assert (changed > [90, 15, 90]).all()
 
 
 def test_a_child_never_outgrows_its_room():
-    rng, room = np.random.default_rng(0), np.empty(2 * trees.MOST_NODES, np.int32)
+    rng, room = np.random.default_rng(0), np.empty(2 * evolution.MOST_NODES, np.int32)
     giant = np.array([ADD] * 127 + [0] * 128, np.int32)
     for parent in (giant, giant[1:-1]):
-        assert max(trees.cross(parent, giant, room, rng) for _ in range(200)) == trees.MOST_NODES
+        assert (
+            max(evolution.cross(parent, giant, room, rng) for _ in range(200))
+            == evolution.MOST_NODES
+        )
 
 
 @pytest.mark.parametrize("seed", range(3))

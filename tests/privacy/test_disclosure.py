@@ -78,7 +78,10 @@ def test_a_curve_is_read_where_each_step_is_large_enough():
 
 
 def test_no_summary_tells_of_an_extreme_patient():
-    values, own = np.random.default_rng(0).normal(100, 10, 200), Disclosure.of_rows(200)
+    values, own = (
+        np.random.default_rng(0).normal(100, 10, 200),
+        Disclosure(np.arange(200), np.full(200, np.nan)),
+    )
     assert own.mean_and_sd(values) == pytest.approx((values.mean(), values.std(ddof=1)))
     assert own.quantiles(values, [0.25, 0.5]) == np.quantile(values, [0.25, 0.5]).tolist()
     planted = np.append(values[4:], [9000, 9100, 9200, 9300])
@@ -96,6 +99,6 @@ def test_it_loads_no_heavy_library():
 
 
 def test_a_reworded_note_is_still_a_sentence():
-    reworded = Disclosure.of_rows(100).reworded
+    reworded = Disclosure(np.arange(100), np.full(100, np.nan)).reworded
     assert reworded("1 cell was unreadable.") == "Some cells were unreadable."
     assert reworded("In 2 rows it was blank.") == "In some rows it was blank."

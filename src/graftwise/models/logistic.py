@@ -1,4 +1,4 @@
-"""Penalised logistic regression on every variable."""
+"""Logistic regression on every variable: with a ridge or lasso penalty, or with none."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -8,18 +8,21 @@ from scipy.optimize import fmin_l_bfgs_b
 from scipy.special import expit, logit
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import lasso_path
+from sklearn.linear_model import LogisticRegression, lasso_path
 
 from graftwise._types import Floats
 from graftwise.models.base import Training
 from graftwise.models.calibration import cross_entropy
 from graftwise.models.design_matrix import padded
 from graftwise.models.linear import LinearModel, LogisticEquation
-from graftwise.models.tuning import TunedModel, gathered
+from graftwise.models.tuning import FOLDS, TunedModel, gathered, out_of_fold
 from graftwise.prepare.matrix import Design
 
 STRENGTHS = np.logspace(-3.5, 1.5, 11)  # scikit-learn's C: the heaviest penalty first
 LASSO_STEPS = np.logspace(0, 3, 16)  # multiples of the C at which the first feature enters
+# Prior variances of a standardised coefficient. The first only shares out collinear ones.
+FLAT, WEAK = 1e6, 2.5**2
+CERTAIN = 10.0  # log-odds beyond this, 1 in 22,000, are taken for separation
 
 
 class _Penalised(TunedModel, LinearModel):
@@ -138,3 +141,32 @@ def _lasso(
         if gain < 1e-4:
             break
     return fit
+
+
+class PlainLogistic(LinearModel):
+    """Unpenalised logistic regression on every variable.
+
+    Where some patients' outcomes can be told without fail, the likelihood has no maximum. Then
+    `separated_` is true, and a weak normal prior (2.5 per standard deviation) keeps the
+    coefficients finite.
+    """
+
+    def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
+        self.design_ = Design.learn(data)
+        X = self.design_.centred(data)
+        equation, self.separated_ = _maximum_likelihood(X, data.y, data.weight)
+        self.intercept_, self.coefficients_ = equation
+        return out_of_fold(
+            lambda *rows: _maximum_likelihood(*rows)[0], X, data, data.inner_folds(FOLDS, rng)
+        )
+
+
+def _maximum_likelihood(X: Floats, y: Floats, weight: Floats) -> tuple[LogisticEquation, bool]:
+    """The fit, and whether the outcomes were separated."""
+    for variance in (FLAT, WEAK):
+        fit = LogisticRegression(C=variance, solver="newton-cholesky", tol=1e-10, max_iter=30)
+        with warnings.catch_warnings(action="ignore"):  # of the separation that is tested below
+            fit.fit(padded(X), y, weight)
+        if np.abs(fit.decision_function(padded(X))).max() < CERTAIN:
+            break
+    return LogisticEquation(float(fit.intercept_[0]), fit.coef_[0, : X.shape[1]]), variance == WEAK

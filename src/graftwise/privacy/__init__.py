@@ -26,8 +26,7 @@ back as None, or pooled with something else. The rules are:
 """
 
 from graftwise.privacy.disclosure import Disclosure, Shown
-from graftwise.privacy.pooling import FEWEST, hide_small, pool_neighbours, spaced
-from graftwise.privacy.rounding import round_outwards
+from graftwise.privacy.pooling import FEWEST, hide_small, pool_neighbours, round_outwards, spaced
 
 __all__ = [
     "FEWEST",

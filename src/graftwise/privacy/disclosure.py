@@ -9,8 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from graftwise._types import Bools, Floats, Ints
-from graftwise.privacy.pooling import FEWEST, pool_neighbours
-from graftwise.privacy.rounding import round_outwards
+from graftwise.privacy.pooling import FEWEST, pool_neighbours, round_outwards
 
 SOME_BLANKS = 0.1  # the greatest share of rows that is pooled with a level for being blank
 _COUNT = re.compile(r"\b(\d[\d,]*) ((?:impossible )?(?:value|cell|row))s?\b")
@@ -37,11 +36,6 @@ class Disclosure:
     patients: Ints
     outcome: Floats
     fewest: int = FEWEST
-
-    @classmethod
-    def of_rows(cls, rows: int, fewest: int = FEWEST) -> Self:
-        """For rows that are each a patient, and have no outcome."""
-        return cls(np.arange(rows), np.full(rows, np.nan), fewest)
 
     @cached_property
     def _repeated(self) -> bool:

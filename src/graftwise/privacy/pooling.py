@@ -1,5 +1,6 @@
-"""Pooling and hiding among counts that have already been made."""
+"""Pooling, hiding and rounding, for counts and limits that have already been worked out."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 
@@ -53,3 +54,18 @@ def spaced(
         if kept[place] != point and fit(kept[place - 1], point) and fit(point, kept[place]):
             kept.insert(place, point)
     return kept[1:-1]
+
+
+def round_outwards(low: float, high: float) -> tuple[float, float]:
+    """Two round limits that enclose these: 0.63 and 412 become 0.6 and 450."""
+    return _outwards(low, high - low, math.floor), _outwards(high, high - low, math.ceil)
+
+
+def _outwards(value: float, span: float, direction: Callable[[float], int]) -> float:
+    if value == 0:
+        return 0.0
+    own = math.floor(math.log10(abs(value)))
+    digit, exponent = 5, (math.floor(math.log10(span)) if span else own) - 1
+    if own <= exponent:  # a small end of a wide range keeps one digit of its own
+        digit, exponent = 1, own
+    return float(f"{direction(round(value / (digit * 10.0**exponent), 9)) * digit}e{exponent}")

@@ -9,16 +9,7 @@ fits every likelihood, and `performance` and `claims` hold the figures as they a
 """
 
 from graftwise.stats import influence
-from graftwise.stats.calibration import Calibration, calibration, calibration_curve
-from graftwise.stats.clinical_thresholds import (
-    Skill,
-    post_test_probability,
-    sensitivity_threshold,
-    skill,
-    skill_threshold,
-    threshold_table,
-    true_skill,
-)
+from graftwise.stats.calibration import Calibration, brier, calibration, calibration_curve, log_loss
 from graftwise.stats.counts import (
     chi_square,
     compare_counts,
@@ -37,7 +28,6 @@ from graftwise.stats.discrimination import (
 )
 from graftwise.stats.hazards import Cox, LogRank, cox, log_rank
 from graftwise.stats.intervals import Estimate, clopper_pearson, wilson
-from graftwise.stats.losses import brier, log_loss
 from graftwise.stats.measurements import (
     kruskal_wallis,
     mann_whitney,
@@ -65,7 +55,19 @@ from graftwise.stats.survival import (
     net_benefit_at_horizon,
     observed_expected_at_horizon,
 )
-from graftwise.stats.thresholds import Classification, Youden, at_threshold, youden_threshold
+from graftwise.stats.thresholds import (
+    Classification,
+    Skill,
+    Youden,
+    at_threshold,
+    post_test_probability,
+    sensitivity_threshold,
+    skill,
+    skill_threshold,
+    threshold_table,
+    true_skill,
+    youden_threshold,
+)
 
 __all__ = [
     "CLIP",

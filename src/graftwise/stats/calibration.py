@@ -1,4 +1,4 @@
-"""How closely predicted risks agree with what happened."""
+"""How closely predicted risks agree with what happened: calibration, Brier score and log-loss."""
 
 from dataclasses import dataclass
 
@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from graftwise._types import Floats
 from graftwise.stats import influence
-from graftwise.stats._calibration_fit import CalibrationFit, fit_line, fit_offset
 from graftwise.stats._checks import probabilities, sample
 from graftwise.stats._lowess import lowess
+from graftwise.stats.influence import CalibrationFit, fit_line, fit_offset
 from graftwise.stats.intervals import Estimate, log_wald, wald
 
 
@@ -104,3 +104,39 @@ def _quantile(values: Floats, weight: Floats, level: float) -> float:
     order = np.lexsort([weight, values])
     position = np.cumsum(weight[order]) - weight[order] / 2
     return float(np.interp(position[0] + level * np.ptp(position), position, values[order]))
+
+
+def brier(
+    y: ArrayLike,
+    risk: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+) -> Estimate:
+    """The mean squared error of the risks.
+
+    >>> brier([0, 1], [0.0, 0.5]).estimate
+    0.125
+    """
+    rows = sample(y, sample_weight, groups)
+    loss = influence.brier(rows.y, rows.risk(risk), rows.weight)
+    return wald(loss.value, loss.variance(rows.groups), 0, 1)
+
+
+def log_loss(
+    y: ArrayLike,
+    risk: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+) -> Estimate:
+    """The mean negative log-likelihood, in nats.
+
+    >>> round(log_loss([0, 1], [0.5, 0.5]).estimate, 3)
+    0.693
+
+    Risks of exactly 0 and 1 are used, as `CLIP` and `1 - CLIP`.
+    """
+    rows = sample(y, sample_weight, groups)
+    loss = influence.log_loss(rows.y, rows.risk(risk), rows.weight)
+    return wald(loss.value, loss.variance(rows.groups), 0)

@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 from graftwise._types import Bools, Floats
 from graftwise.errors import InputError
 from graftwise.stats._checks import follow_up, group_codes, label_codes, single
-from graftwise.stats._concordance import concordance
-from graftwise.stats._efron import Efron
+from graftwise.stats._cox import Efron, concordance
 from graftwise.stats._life_table import LifeTable, divide
 from graftwise.stats._separation import separation
 from graftwise.stats.intervals import UNDEFINED, Estimate, wald

@@ -9,13 +9,11 @@ from scipy.special import expit
 
 from graftwise._types import Floats, Ints
 from graftwise.models.base import Training
-from graftwise.models.calibration import recalibrated
+from graftwise.models.calibration import recalibrated, trusted_slope
 from graftwise.models.newton import fit_line
 from graftwise.models.symbolic.equation import Equation, make_equation
 from graftwise.models.symbolic.evolution import MutationRates, Size, evolve
-from graftwise.models.symbolic.fitness import RuleTable, Scratch, judge
-from graftwise.models.symbolic.reduction import Reduction, reduce
-from graftwise.models.symbolic.shrinkage import trusted_slope
+from graftwise.models.symbolic.fitness import Reduction, RuleTable, Scratch, judge, reduce
 from graftwise.models.symbolic.tuning import RateTrial, tune
 from graftwise.prepare.rules import Rules
 from graftwise.stats import influence
