@@ -36,12 +36,12 @@ class Limit(NamedTuple):
 
 
 class Eligibility(NamedTuple):
-    """Each is donors x candidates, but for the last. A text is "" where there is nothing to say."""
+    """The first three are donors x candidates. A text is "" where there is nothing to say."""
 
     abo: Texts
     barred: Texts  # why the pair is ruled out
     unknown: Texts  # why it cannot be ruled in
-    flags: Texts  # limits that could not be checked
+    flags: Texts  # for each pair, the limits that could not be checked
     unusable: Texts  # for each donor, why no candidate can be checked against them
 
 
@@ -109,10 +109,10 @@ def eligibility(
     unusable = np.where(readable, "", "the donor's " + _unreadable(gives))
     fault = np.where(readable, _unreadable(takes), unusable) + ", and is never taken as compatible"
     unknown = joined(np.where(unread, fault, ""), status.unknown)
-    flags = np.full(shape, "", object)
+    flags = np.full(pairs.size, "", object)
     for limit in limits:
-        broken, unchecked = (own.reshape(shape) for own in _apply(pairs, limit))
-        barred = joined(barred, broken)
+        broken, unchecked = _apply(pairs, limit)
+        barred = joined(barred, broken.reshape(shape))
         flags = joined(flags, np.where(unchecked, f"{limit.column} could not be checked", ""))
     return Eligibility(np.where(unread, "unknown", match), barred, unknown, flags, unusable[:, 0])
 

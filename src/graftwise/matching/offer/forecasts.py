@@ -24,7 +24,7 @@ class Forecasts:
     def __init__(self, model: Model, evidence: Evidence, inputs: PairInputs) -> None:
         self._evidence, self._inputs = evidence, inputs
         self._risk = _Predictor(without_imputation(model.parameters), model.columns)
-        self._loss = evidence.loss and self._predictor(evidence.loss)
+        self._loss = self._predictor(evidence.loss) if evidence.loss else None
         risk = self._risk.range(inputs.entries, inputs.size)
         self.survival = 1 - risk[::-1]
         self.loss = self._loss.range(inputs.entries, inputs.size) if self._loss else None
@@ -46,7 +46,7 @@ class Forecasts:
             values = np.append(measured(entry)[rows], self._with_usual_livers(column, rows))
             entries[column] = InputColumn(values, [], np.isnan(values))
         fits = [(self._risk, self._loss)] + [
-            (self._predictor(refit.risk), refit.loss and self._predictor(refit.loss))
+            (self._predictor(refit.risk), self._predictor(refit.loss) if refit.loss else None)
             for refit in self._evidence.refits
         ]
         model, *refits = (_forecast(*fit, entries, len(rows)) for fit in fits)

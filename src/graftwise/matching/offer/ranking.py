@@ -197,7 +197,7 @@ def _table(
     decision, reason = offer_reasons(offers, pairs.donors.people, people, allowed)
     contends = np.concatenate([offer.contends for offer in offers])
     asked = (decision == "unresolved") & (allowed.unusable[d] == "")
-    check = joined(allowed.flags.ravel(), people.flags[c])
+    check = joined(allowed.flags, people.flags[c])
     if "size_match" in scores:
         sizes = scores["size_match"][0].values.map(_SIZES).fillna("size could not be checked")
         check = joined(sizes.to_numpy(object), check)

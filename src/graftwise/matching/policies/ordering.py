@@ -110,11 +110,11 @@ def _one_by_one(
         reach = next((k for k, row in enumerate(left) if not movable[row]), len(left))
         ranked[place] = pick(left[:reach]) if reach else left[0]
         left.remove(ranked[place])
-    for place in np.flatnonzero(movable):
+    for place in np.flatnonzero(movable).tolist():
         row, ahead, behind = ranked[place], ranked[:place], ranked[place + 1 :]
         if len(overtakers := ahead[ahead > row]):
             cause[row], rival[row] = down, overtakers[0]
-            preferred = shortlist.gaps[:, :, row].any(axis=0)
+            preferred = np.asarray(shortlist.gaps[:, :, row].any(axis=0))
             if not preferred[overtakers[0]]:  # the published rule measures its gaps from the best
                 rival[row] = (preferred & movable).argmax()
         elif len(passed := behind[behind < row]):

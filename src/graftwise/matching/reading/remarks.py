@@ -36,7 +36,7 @@ def refuse_headings(file: PeopleFile) -> None:
         return
     cells = np.array([file.cells(name) for name in file.names]).T
     known = [word for kind in ("urgent", "inactive", *GONE) for word in words("cells")[kind]]
-    for row in np.flatnonzero(blank[:-1] & ~blank[1:]):
+    for row in np.flatnonzero(blank[:-1] & ~blank[1:]).tolist():
         if len(texts := set(cells[row]) - {""}) == 1 and _has_word(text := texts.pop(), known):
             raise file.error(
                 f'In the waiting list, row {file.table.rows[row]}: "{text[:40]}" looks like a '
