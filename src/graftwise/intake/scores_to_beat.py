@@ -20,7 +20,7 @@ def read_scores(rows: StudyRows, sample: Sample) -> pd.DataFrame:
     for label, text in rows.settings.beat.items():
         with concerning("beat", label):
             scores[label] = _score(label, text, rows, sample)
-    return pd.DataFrame(scores)
+    return pd.DataFrame(scores, index=sample.frame.index)  # a row each, even with no scores
 
 
 def _score(label: str, text: str, rows: StudyRows, sample: Sample) -> Floats:
