@@ -11,7 +11,8 @@ from graftwise.errors import Cancelled, InputError
 
 if TYPE_CHECKING:
     from graftwise import cohort, matching, scores, stats
-    from graftwise.api import Results, Study
+    from graftwise.api.results import Results
+    from graftwise.api.study import Study
     from graftwise.api.validate import Validation
     from graftwise.modelfile.model import load_model
     from graftwise.models.pareto import ParetoNetwork
@@ -47,8 +48,8 @@ _HOMES = {
     "ParetoNetwork": "models.pareto",
     "StableLogistic": "models.stable",
     "SymbolicScore": "models.symbolic",
-    "Results": "api",
-    "Study": "api",
+    "Results": "api.results",
+    "Study": "api.study",
     "Validation": "api.validate",
     "load_model": "modelfile.model",
     "load_results": "study.results",

@@ -8,7 +8,7 @@ import pytest
 
 from graftwise import load_model
 from graftwise.clinical.scales import match_scale
-from graftwise.intake.plausible import from_training
+from graftwise.intake.model_columns import from_training
 
 USUAL = {
     "ASA class": 2,

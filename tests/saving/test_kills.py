@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from graftwise import InputError
-from graftwise.api.folder import check_destination, replacing
+from graftwise.api.destinations import check_destination, replacing
 from graftwise.saving import clear_leftovers, scratch
 from graftwise.study.simulated.hospital import write_hospital
 from graftwise.tables import write_csv

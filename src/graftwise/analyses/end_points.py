@@ -12,7 +12,7 @@ from graftwise.analyses.base import Analysis, Context, Output, Skipped
 from graftwise.errors import InputError
 from graftwise.formulas import holds
 from graftwise.intake.cohort import Cohort
-from graftwise.intake.follow_up import FEWEST_AT_RISK, check_horizon, read_times
+from graftwise.intake.outcome import FEWEST_AT_RISK, check_horizon, read_times
 from graftwise.outcomes.kinds import DAYS_IN, TimeToEvent
 from graftwise.privacy import spaced
 from graftwise.settings.study import ModelKeys

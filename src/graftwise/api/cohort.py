@@ -9,7 +9,7 @@ import pandas as pd
 
 from graftwise._paths import user_path, way_to
 from graftwise.api.cohort_starter import is_untouched, starter_study
-from graftwise.api.new_file import bad_output, check_new, check_writable, write_new
+from graftwise.api.destinations import bad_output, check_new, check_writable, write_new
 from graftwise.clinical.organisms import Organisms
 from graftwise.cohort import CohortFile, Extract, extract
 from graftwise.cohort.draft import draft

@@ -7,8 +7,7 @@ from typing import Any
 import pandas as pd
 
 from graftwise._paths import MANIFEST, user_path
-from graftwise.api.folder import check_destination, replacing
-from graftwise.api.new_file import bad_output
+from graftwise.api.destinations import bad_output, check_destination, replacing
 from graftwise.intake.reading import table_source
 from graftwise.matching.evidence.stored import load_run
 from graftwise.matching.offer.ranking import Ranking, rank

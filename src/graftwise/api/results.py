@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from graftwise.api.folder import check_destination, replacing
+from graftwise.api.destinations import check_destination, replacing
 from graftwise.modelfile.model import Model
 from graftwise.report.verdict.terminal import summary_text
 from graftwise.settings.study_file import study_texts

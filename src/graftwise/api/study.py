@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from graftwise._paths import CHECKPOINTS
-from graftwise.api.folder import check_destination
+from graftwise.api.destinations import check_destination
 from graftwise.errors import InputError, Message, Setting
 from graftwise.intake.cohort import assemble
 from graftwise.intake.reading import read_data, table_source

@@ -7,7 +7,7 @@ from typing import Any
 from graftwise._paths import way_to
 from graftwise._records import FORMAT
 from graftwise._words import plain, toml_key, toml_value
-from graftwise.api.new_file import check_new, write_new
+from graftwise.api.destinations import check_new, write_new
 from graftwise.api.study import Study
 from graftwise.errors import InputError
 from graftwise.intake.decisions import Kind

@@ -10,8 +10,7 @@ import pandas as pd
 import tomlkit
 
 from graftwise._paths import user_path
-from graftwise.api.folder import check_destination, replacing
-from graftwise.api.new_file import bad_output
+from graftwise.api.destinations import bad_output, check_destination, replacing
 from graftwise.api.results import Results
 from graftwise.errors import InputError, Message, Setting
 from graftwise.intake.reading import table_source

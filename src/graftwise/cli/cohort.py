@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from graftwise.cli import output
+from graftwise.cli.flags import flag
 from graftwise.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,18 +27,9 @@ _OUTPUTS = {
 
 def cohort(
     file: Annotated[Path | None, typer.Argument(help="A cohort.toml.")] = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(help="The table to write; by default, cohort.csv.", metavar="FILE"),
-    ] = None,
-    draft: Annotated[
-        Path | None,
-        typer.Option(help="Write a first cohort.toml for the exports here.", metavar="FOLDER"),
-    ] = None,
-    simulate: Annotated[
-        Path | None,
-        typer.Option(help="Write a simulated hospital's exports here, to try.", metavar="FOLDER"),
-    ] = None,
+    out: Path | None = flag("FILE", "The table to write; by default, cohort.csv."),
+    draft: Path | None = flag("FOLDER", "Write a first cohort.toml for the exports here."),
+    simulate: Path | None = flag("FOLDER", "Write a simulated hospital's exports here, to try."),
 ) -> None:
     """Turn laboratory exports into a table of infection episodes."""
     if sum(given is not None for given in (file, draft, simulate)) != 1:

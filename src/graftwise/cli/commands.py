@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from graftwise._version import __version__
-from graftwise.cli import cohort, flags, match, model, scores, study
+from graftwise.cli import cohort, flags, match, model, study
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": study.demo,
@@ -17,7 +17,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "validate": model.validate,
     "calculator": model.calculator,
     "cohort": cohort.cohort,
-    "scores": scores.scores,
+    "scores": model.scores,
     "match": match.match,
 }
 

@@ -1,14 +1,13 @@
-"""Word the library's settings as the flags of the command that is running.
+"""Declare a command's flags, and word the library's settings as those of the running command.
 
-An option gives the setting of its own name, as --seed gives `seed`, unless its annotation holds a
-`Sets`. A setting for which the command has no option keeps the wording of the settings file.
+A setting for which that command has no flag keeps the wording of the settings file.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from inspect import signature
-from typing import NamedTuple, get_args
+from typing import Any
 
 from typer.models import OptionInfo
 
@@ -17,57 +16,57 @@ from graftwise.errors import Message, Setting
 running: ContextVar[Callable[..., None]] = ContextVar("running")  # the command
 
 
-class Sets(NamedTuple):
-    """Marks an option with the dotted key that it sets. A * stands for a name that it is given."""
+class SettingOption(OptionInfo):
+    """One of Typer's options, which knows the settings that it gives."""
 
-    key: str
+    sets: Sequence[str] = ()
 
 
-class CommandFlag(NamedTuple):
-    name: str
-    metavar: str
-    path: tuple[str, ...]
+def flag(metavar: str | None, help: str, *sets: str, default: Any = None, **more: Any) -> Any:
+    """An option, to be a parameter's default. With ``default=...`` it is required.
 
-    def gives(self, setting: Setting) -> bool:
-        if len(self.path) != len(setting.path):
-            return False
-        # A flag that takes only a name, as --keep does, can only switch its setting on.
-        if "*" in self.path and "=" not in self.metavar and setting.value is not True:
-            return False
-        return all(own in ("*", key) for own, key in zip(self.path, setting.path, strict=True))
-
-    def wording(self, setting: Setting) -> str:
-        """Such as ``--event yes``, ``--role urgent=COL``, or ``--id`` where no value is known."""
-        values = [",".join(v) if isinstance(v, list) else str(v) for v in setting.values]
-        if "*" in self.path:
-            name = setting.path[self.path.index("*")]
-            _, paired, placeholder = self.metavar.partition("=")
-            values = [f"{name}={value}" for value in values or [placeholder]] if paired else [name]
-        if len(values) > 1:
-            return f"{self.name} " + " or ".join(f'"{value}"' for value in values)
-        return " ".join([self.name, *map(_quoted, values)])
+    `sets` are the dotted keys of the settings that it gives, if not the one of its own name. A *
+    in a key stands for a name that the user types, as in ``--role NAME=COL``.
+    """
+    option = SettingOption(default=default, param_decls=(), metavar=metavar, help=help, **more)
+    option.sets = sets
+    return option
 
 
 def worded(text: str) -> Message:
     """An error, a warning or a note, for the user of the running command."""
-    return Message(text).reworded(_word)
+    return Message(text).reworded(_as_flag)
 
 
-def _word(setting: Setting) -> str | Setting:
-    flag = next((flag for flag in _flags() if flag.gives(setting)), None)
-    return flag.wording(setting) if flag else setting
-
-
-def _flags() -> Iterator[CommandFlag]:
+def _as_flag(setting: Setting) -> str | Setting:
+    """Such as ``--event yes``, ``--role urgent=COL``, or ``--id`` where no value is known."""
     for name, parameter in signature(running.get()).parameters.items():
-        marks = get_args(parameter.annotation)
-        keys = [mark.key for mark in marks if isinstance(mark, Sets)] or [name]
-        for option in (mark for mark in marks if isinstance(mark, OptionInfo)):
-            flag = f"--{name.replace('_', '-')}"
-            for key in keys:
-                yield CommandFlag(flag, option.metavar or "", tuple(key.split(".")))
+        option = parameter.default
+        for key in (option.sets or [name]) if isinstance(option, SettingOption) else ():
+            values = _values(setting, key.split("."), option.metavar or "")
+            if values is not None:
+                return f"--{name.replace('_', '-')} {_typed(values)}".rstrip()
+    return setting
 
 
-def _quoted(value: str) -> str:
-    """In double quotes, which every system's shell takes, if it needs any."""
-    return value if re.fullmatch(r"[\w.,=/-]+", value) else f'"{value}"'
+def _values(setting: Setting, path: list[str], metavar: str) -> list[str] | None:
+    """What may follow a flag that sets `path`; None if it cannot give this setting."""
+    if len(path) != len(setting.path):
+        return None
+    if any(own not in ("*", key) for own, key in zip(path, setting.path, strict=True)):
+        return None
+    values = [",".join(v) if isinstance(v, list) else str(v) for v in setting.values]
+    if "*" not in path:
+        return values
+    name = setting.path[path.index("*")]
+    if "=" in metavar:
+        return [f"{name}={value}" for value in values or [metavar.partition("=")[2]]]
+    # A flag that takes only a name, as --keep does, can only switch its setting on.
+    return [name] if setting.value is True else None
+
+
+def _typed(values: list[str]) -> str:
+    """Choices, and a value that needs it, go in double quotes, which every system's shell takes."""
+    if len(values) == 1 and re.fullmatch(r"[\w.,=/-]+", values[0]):
+        return values[0]
+    return " or ".join(f'"{value}"' for value in values)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from graftwise.cli import options, output
-from graftwise.cli.flags import Sets
+from graftwise.cli.flags import flag
 
 if TYPE_CHECKING:
     from graftwise.api.match import Match
@@ -15,37 +15,23 @@ if TYPE_CHECKING:
 @options.reads_a_table
 def match(
     run: Annotated[Path, typer.Argument(help="A run folder.")],
-    donor: Annotated[Path, typer.Option(help="One or more donors, a row each.", metavar="FILE")],
-    waitlist: Annotated[Path, typer.Option(help="The candidates, a row each.", metavar="FILE")],
-    out: Annotated[Path, typer.Option(help="The offer's folder.", metavar="DIR")] = Path("offer"),
-    settings: Annotated[
-        Path | None, typer.Option(help="A TOML file of settings.", metavar="FILE")
-    ] = None,
-    abo: Annotated[
-        str | None, typer.Option(help="compatible (the default) or identical.", metavar="RULE")
-    ] = None,
-    shortlist: Annotated[
-        int | None, typer.Option(help="How many to rank; by default, 5.", metavar="N")
-    ] = None,
-    survival_margin: Annotated[
-        float | None, typer.Option(help="The least gap that counts: 3.", metavar="POINTS")
-    ] = None,
-    loss_margin: Annotated[
-        float | None, typer.Option(help="The same for the loss index: 5.", metavar="POINTS")
-    ] = None,
-    interaction_margin: Annotated[
-        float | None,
-        typer.Option(help="How much better an organ must suit someone: 1.5.", metavar="ODDS_RATIO"),
-    ] = None,
-    role: Annotated[
-        list[str] | None,
-        typer.Option(
-            help="The column for a role, such as id, blood_group, urgent, status, dead or score.",
-            metavar="ROLE=COL",
-        ),
-        Sets("roles.*"),
-    ] = None,
-    unit: options.Units = None,
+    donor: Path = flag("FILE", "One or more donors, a row each.", default=...),
+    waitlist: Path = flag("FILE", "The candidates, a row each.", default=...),
+    out: Path = flag("DIR", "The offer's folder.", default=Path("offer")),
+    settings: Path | None = flag("FILE", "A TOML file of settings."),
+    abo: str | None = flag("RULE", "compatible (the default) or identical."),
+    shortlist: int | None = flag("N", "How many to rank; by default, 5."),
+    survival_margin: float | None = flag("POINTS", "The least gap that counts: 3."),
+    loss_margin: float | None = flag("POINTS", "The same for the loss index: 5."),
+    interaction_margin: float | None = flag(
+        "ODDS_RATIO", "How much better an organ must suit someone: 1.5."
+    ),
+    role: list[str] | None = flag(
+        "ROLE=COL",
+        "The column for a role, such as id, blood_group, urgent, status, dead or score.",
+        "roles.*",
+    ),
+    unit: list[str] | None = options.UNIT,
     *,
     reading: options.Reading,
 ) -> None:

@@ -1,4 +1,4 @@
-"""The commands that take a model."""
+"""The commands that apply a model or a published score."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,15 +6,15 @@ from typing import Annotated, Any
 import typer
 
 from graftwise.cli import options, output
-from graftwise.cli.flags import Sets
+from graftwise.cli.flags import flag
 
 
 @options.reads_a_table
 def predict(
     model: options.ModelFile,
     data: Annotated[Path, typer.Argument(help="A table of new patients.")],
-    out: options.OutFile = None,
-    unit: options.Units = None,
+    out: Path | None = options.OUT_FILE,
+    unit: list[str] | None = options.UNIT,
     *,
     reading: options.Reading,
 ) -> None:
@@ -34,22 +34,16 @@ def predict(
 def validate(
     model: options.ModelFile,
     data: Annotated[Path, typer.Argument(help="A table of patients that it has not seen.")],
-    outcome: Annotated[
-        str | None,
-        typer.Option(help="The outcome's column, if not the model's.", metavar="COL"),
-        Sets("outcome.column"),
-    ] = None,
-    event: options.Event = None,
-    id: options.Id = None,
-    map: Annotated[
-        Path | None, typer.Option(help="Other names, levels, units and outcome.", metavar="FILE")
-    ] = None,
-    update: Annotated[
-        str | None, typer.Option(help="Also update it: intercept, slope or refit.", metavar="HOW")
-    ] = None,
-    unit: options.Units = None,
-    seed: options.Seed = None,
-    out: options.RunFolder = Path("validation"),
+    outcome: str | None = flag(
+        "COL", "The outcome's column, if not the model's.", "outcome.column"
+    ),
+    event: str | None = options.EVENT,
+    id: str | None = options.ID,
+    map: Path | None = flag("FILE", "Other names, levels, units and outcome."),
+    update: str | None = flag("HOW", "Also update it: intercept, slope or refit."),
+    unit: list[str] | None = options.UNIT,
+    seed: int | None = options.SEED,
+    out: Path = options.run_folder("validation"),
     *,
     reading: options.Reading,
 ) -> None:
@@ -77,12 +71,10 @@ def validate(
 
 def calculator(
     model: options.ModelFile,
-    out: Annotated[Path, typer.Option(help="The page to write.", metavar="FILE")] = Path(
-        "calculator.html"
-    ),
+    out: Path = flag("FILE", "The page to write.", default=Path("calculator.html")),
 ) -> None:
     """Write the calculator of a saved or a published model."""
-    from graftwise.api.new_file import write_new
+    from graftwise.api.destinations import write_new
     from graftwise.modelfile.model import load_model
     from graftwise.report.pages import calculator_page
 
@@ -90,3 +82,24 @@ def calculator(
     write_new(out, calculator_page(loaded))
     output.tell(*loaded.cautions())
     print(f"Wrote {out}.")
+
+
+@options.reads_a_table
+def scores(
+    data: options.Patients,
+    score: list[str] | None = flag("KEY", "Only this score. Repeat for more.", "keys"),
+    column: list[str] | None = flag("INPUT=COL", "The column that holds an input.", "columns.*"),
+    value: list[str] | None = flag("INPUT=VALUE", "An input's value for everyone.", "constants.*"),
+    out: Path | None = options.OUT_FILE,
+    *,
+    reading: options.Reading,
+) -> None:
+    """Add MELD, BAR, SOFT and other published scores, as CSV."""
+    from graftwise.api.scores import score_file
+    from graftwise.tables import write_csv
+
+    output.protect(out, data)
+    columns, values = options.pairs(column, "--column"), options.pairs(value, "--value")
+    table, messages = score_file(data, reading, score, columns, values)
+    output.tell(*messages)
+    write_csv(table, output.place(out))

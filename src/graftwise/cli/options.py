@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from graftwise._paths import user_path
-from graftwise.cli.flags import Sets
+from graftwise.cli.flags import flag
 from graftwise.errors import InputError
 from graftwise.saving import clear_leftovers
 
@@ -22,45 +22,29 @@ READING = {
     "decimal": (str, "MARK", "The decimal mark: . or ,"),
     "date_order": (str, "ORDER", "dmy, mdy or ymd."),
 }
-Event = Annotated[
-    str | None,
-    typer.Option(help="The outcome's value that is the event.", metavar="VALUE"),
-    Sets("outcome.event"),
+EVENT = flag("VALUE", "The outcome's value that is the event.", "outcome.event")
+ID = flag("COL", "The column that names the patient.", "data.patient")
+RECIPE = flag("NAME", "A paper's study to follow.")
+UNIT = flag(
+    "COL=UNIT", "A column's unit, to convert from. Repeat for more.", "units.*", "columns.*.unit"
+)
+OUT_FILE = flag("FILE", "The CSV to write; by default, stdout.")
+SEED = flag("N", "Fixes every result.")
+JOBS = flag("N", "Parallel workers; by default, one for each core.")
+ModelFile = Annotated[
+    Path, typer.Argument(help="A model.json, its run folder, or a published model's .toml.")
 ]
-Id = Annotated[
-    str | None,
-    typer.Option(help="The column that names the patient.", metavar="COL"),
-    Sets("data.patient"),
-]
+Patients = Annotated[Path, typer.Argument(help="A table of patients.")]
+
+
+def run_folder(default: str) -> Any:
+    return flag("DIR", "The run folder.", default=Path(default), callback=_recovered)
 
 
 def _recovered(out: Path) -> Path:
     """Before anything is read: the study file may lie in a run that a kill left moved aside."""
     clear_leftovers(user_path(out).resolve())
     return out
-
-
-RunFolder = Annotated[
-    Path, typer.Option(help="The run folder.", metavar="DIR", callback=_recovered)
-]
-ModelFile = Annotated[
-    Path, typer.Argument(help="A model.json, its run folder, or a published model's .toml.")
-]
-Patients = Annotated[Path, typer.Argument(help="A table of patients.")]
-Recipe = Annotated[str | None, typer.Option(help="A paper's study to follow.", metavar="NAME")]
-Units = Annotated[
-    list[str] | None,
-    typer.Option(help="A column's unit, to convert from. Repeat for more.", metavar="COL=UNIT"),
-    Sets("units.*"),
-    Sets("columns.*.unit"),
-]
-OutFile = Annotated[
-    Path | None, typer.Option(help="The CSV to write; by default, stdout.", metavar="FILE")
-]
-Seed = Annotated[int | None, typer.Option(help="Fixes every result.", metavar="N")]
-Jobs = Annotated[
-    int | None, typer.Option(help="Parallel workers; by default, one for each core.", metavar="N")
-]
 
 
 def pairs(given: list[str] | None, option: str) -> dict[str, str]:
@@ -81,9 +65,8 @@ def reads_a_table(command: Callable[..., None]) -> Callable[..., None]:
 
     own = [p for name, p in signature(command).parameters.items() if name != "reading"]
     for name, (kind, metavar, text) in READING.items():
-        described = typer.Option(help=text, metavar=metavar)
-        option = Annotated[kind | None, described, Sets(f"data.{name}")]  # type: ignore[valid-type]
-        own.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option))
+        option = flag(metavar, text, f"data.{name}")
+        own.append(Parameter(name, Parameter.KEYWORD_ONLY, default=option, annotation=kind | None))
     run.__signature__ = Signature(own)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
     run.__name__, run.__doc__ = command.__name__, command.__doc__

@@ -15,15 +15,15 @@ from rich.progress import (
 )
 
 from graftwise._paths import CHECKPOINTS
-from graftwise.api import Study
-from graftwise.api.folder import check_destination
+from graftwise.api.destinations import check_destination
+from graftwise.api.study import Study
 from graftwise.cli.match import demo_offer
 from graftwise.cli.output import announce, say
 from graftwise.stats import auc
 from graftwise.study.simulated import simulator
 
 if TYPE_CHECKING:  # it brings in scikit-learn, which bad input should not wait for
-    from graftwise.api import Results
+    from graftwise.api.results import Results
 
 NEW_PATIENTS = 10_000
 

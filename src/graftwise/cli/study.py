@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from graftwise.cli import options, output
-from graftwise.cli.flags import Sets, worded
+from graftwise.cli.flags import flag, worded
 from graftwise.errors import InputError, Message
 
 
@@ -17,9 +17,9 @@ def demo(
             help="transplant-infection, massive-bleeding, candidemia or graft-survival."
         ),
     ] = None,
-    out: options.RunFolder = Path("demo-run"),
-    seed: options.Seed = None,
-    jobs: options.Jobs = None,
+    out: Path = options.run_folder("demo-run"),
+    seed: int | None = options.SEED,
+    jobs: int | None = options.JOBS,
 ) -> None:
     """Run a simulated cohort, start to finish."""
     from graftwise.validation.warm_up import warming
@@ -33,14 +33,10 @@ def demo(
 @options.reads_a_table
 def init(
     data: options.Patients,
-    outcome: Annotated[
-        str, typer.Option(help="The column to predict.", metavar="COL"), Sets("outcome.column")
-    ],
-    event: options.Event = None,
-    recipe: options.Recipe = None,
-    out: Annotated[Path, typer.Option(help="The file to write.", metavar="FILE")] = Path(
-        "study.toml"
-    ),
+    outcome: str = flag("COL", "The column to predict.", "outcome.column", default=...),
+    event: str | None = options.EVENT,
+    recipe: str | None = options.RECIPE,
+    out: Path = flag("FILE", "The file to write.", default=Path("study.toml")),
     *,
     reading: options.Reading,
 ) -> None:
@@ -60,40 +56,22 @@ def init(
 @options.reads_a_table
 def fit(
     data: Annotated[Path, typer.Argument(help="A table of patients, or a study.toml.")],
-    outcome: Annotated[
-        str | None,
-        typer.Option(help="The column to predict.", metavar="COL"),
-        Sets("outcome.column"),
-    ] = None,
-    event: options.Event = None,
-    drop: Annotated[
-        list[str] | None,
-        typer.Option(help="Leave a column out. Repeat for more.", metavar="COL"),
-        Sets("data.drop"),
-    ] = None,
-    keep: Annotated[
-        list[str] | None,
-        typer.Option(help="Use a column that looks like a leak or an identifier.", metavar="COL"),
-        Sets("columns.*.known_at_prediction"),
-    ] = None,
-    id: options.Id = None,
-    models: Annotated[
-        str | None,
-        typer.Option(help="The models to compare with the score.", metavar="KEY,..."),
-        Sets("models.run"),
-    ] = None,
-    deliver: Annotated[
-        str | None,
-        typer.Option(help="The model that goes into model.json.", metavar="KEY"),
-        Sets("models.deliver"),
-    ] = None,
-    recipe: options.Recipe = None,
-    seed: options.Seed = None,
-    jobs: options.Jobs = None,
-    scheduler: Annotated[
-        str | None, typer.Option(help="Fit on this Dask cluster.", metavar="ADDRESS")
-    ] = None,
-    out: options.RunFolder = Path("run"),
+    outcome: str | None = flag("COL", "The column to predict.", "outcome.column"),
+    event: str | None = options.EVENT,
+    drop: list[str] | None = flag("COL", "Leave a column out. Repeat for more.", "data.drop"),
+    keep: list[str] | None = flag(
+        "COL",
+        "Use a column that looks like a leak or an identifier.",
+        "columns.*.known_at_prediction",
+    ),
+    id: str | None = options.ID,
+    models: str | None = flag("KEY,...", "The models to compare with the score.", "models.run"),
+    deliver: str | None = flag("KEY", "The model that goes into model.json.", "models.deliver"),
+    recipe: str | None = options.RECIPE,
+    seed: int | None = options.SEED,
+    jobs: int | None = options.JOBS,
+    scheduler: str | None = flag("ADDRESS", "Fit on this Dask cluster."),
+    out: Path = options.run_folder("run"),
     *,
     reading: options.Reading,
 ) -> None:
@@ -101,7 +79,7 @@ def fit(
     from graftwise.validation.warm_up import warming
 
     with warming(jobs):
-        from graftwise.api import Study
+        from graftwise.api.study import Study
         from graftwise.cli.running import run_and_save
 
         study = Study(
@@ -127,12 +105,10 @@ def fit(
 
 
 def sample_size(
-    parameters: Annotated[
-        int, typer.Option(help="Candidate parameters, chosen or not.", metavar="N")
-    ],
-    prevalence: Annotated[float, typer.Option(help="The share with the event, such as 0.2.")],
-    auc: Annotated[float | None, typer.Option(help="The AUC that you expect.")] = None,
-    r2: Annotated[float | None, typer.Option(help="Or the Cox-Snell R² that you expect.")] = None,
+    parameters: int = flag("N", "Candidate parameters, chosen or not.", default=...),
+    prevalence: float = flag(None, "The share with the event, such as 0.2.", default=...),
+    auc: float | None = flag(None, "The AUC that you expect."),
+    r2: float | None = flag(None, "Or the Cox-Snell R² that you expect."),
 ) -> None:
     """Say how many patients a study needs, by Riley's criteria."""
     from graftwise import stats

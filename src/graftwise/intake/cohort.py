@@ -13,7 +13,6 @@ from graftwise.errors import InputError, Message, Setting
 from graftwise.formulas import parse
 from graftwise.intake import sentences
 from graftwise.intake.analytes import AnalyteColumn
-from graftwise.intake.bounds import find_bounds
 from graftwise.intake.decisions import (
     DROP,
     PATIENT,
@@ -24,7 +23,6 @@ from graftwise.intake.decisions import (
     unless_kept,
 )
 from graftwise.intake.exclusions import check_anonymous, identifiers_among, named_patient, ruled_out
-from graftwise.intake.follow_up import check_horizon
 from graftwise.intake.identifiers import (
     Grouping,
     IdentifierKind,
@@ -34,8 +32,8 @@ from graftwise.intake.identifiers import (
     group_copies,
     is_patient,
 )
-from graftwise.intake.outcome import EventDefinition, check_events, read_outcome
-from graftwise.intake.predictors import choose_predictors
+from graftwise.intake.outcome import EventDefinition, check_events, check_horizon, read_outcome
+from graftwise.intake.predictors import choose_predictors, find_bounds
 from graftwise.intake.reading import require
 from graftwise.intake.rows import StudyRows
 from graftwise.intake.scores_to_beat import read_scores

@@ -1,10 +1,12 @@
 """Which columns may be predictors, and why the others may not."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats, Ints
+from graftwise._words import counted
 from graftwise.intake import analytes
 from graftwise.intake.analytes import AnalyteColumn
 from graftwise.intake.decisions import Decision, Kind, TableEvidence, column_setting
@@ -14,6 +16,16 @@ from graftwise.intake.rows import StudyRows
 from graftwise.prepare.variables import RARE, learn_variable
 from graftwise.settings.study import ColumnSettings
 from graftwise.tables import ColumnOptions, read_column
+from graftwise.tables.bounds import Span, pooled
+
+POOLED = (
+    "that lay inside a common bound were pooled with it, so that no cut-point falls where the "
+    "bound cannot say."
+)
+STRAYS = (
+    "given as a bound could belong among lower or higher values than those next to the limit, "
+    "where they were counted."
+)
 
 
 @dataclass
@@ -88,3 +100,25 @@ def _unusable(column: pd.Series, type: str, patients: Ints | None, scored: bool)
     if column.nunique() <= 1:
         return Decision(Kind.CONSTANT if column.notna().any() else Kind.EMPTY, name)
     return Decision(Kind.NO_COMMON_VALUES, name, TableEvidence(count=RARE))
+
+
+def find_bounds(predictors: pd.DataFrame, rows: StudyRows) -> tuple[dict[str, Span], StudyRows]:
+    """For predictors in which some results are bounds, such as <20: the spans for each fit to pool
+    its training values by, and these rows with notes on them.
+    """
+    spans, records = {}, dict(rows.table.records)
+    for name, span in rows.table.spans.items():
+        if name not in predictors or predictors[name].dtype.kind != "f":
+            continue
+        before, own = predictors[name].to_numpy(), span.take(rows.positions)
+        after, strays = pooled(before, own)
+        if cuts := sorted(rows.settings.column(name).cut_points):  # the study's own must stand
+            after = before
+            strays = np.searchsorted(cuts, own.low, "right") < np.searchsorted(cuts, own.high)
+        else:
+            spans[name] = own
+        changed = ~np.isnan(before) & (after != before)
+        counts = {POOLED: int(changed.sum()), STRAYS: int((strays & own.wide).sum())}
+        notes = [counted(count, sentence) for sentence, count in counts.items() if count]
+        records[name] = replace(records[name], notes=(*records[name].notes, *notes))
+    return spans, replace(rows, table=replace(rows.table, records=records))

@@ -22,7 +22,7 @@ from graftwise.analyses.survival import curves, hazards
 from graftwise.analyses.survival.curves import AT_RISK, Comparison, FollowUpTimes, SurvivalCurve
 from graftwise.formulas import holds
 from graftwise.intake.cohort import Cohort
-from graftwise.intake.follow_up import read_times
+from graftwise.intake.outcome import read_times
 from graftwise.settings.study import FollowUpSettings, OutcomeSettings
 from graftwise.tables.settings import Values
 

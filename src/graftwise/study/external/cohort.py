@@ -13,9 +13,8 @@ from graftwise.intake.analytes import recognise
 from graftwise.intake.cohort import Cohort, check_roles, find_patients, with_outcome
 from graftwise.intake.decisions import Kind, unless_kept
 from graftwise.intake.exclusions import check_anonymous, future, named_patient
-from graftwise.intake.follow_up import check_horizon
 from graftwise.intake.identifiers import find_identifiers, is_patient
-from graftwise.intake.outcome import FEWEST_EVENTS
+from graftwise.intake.outcome import FEWEST_EVENTS, check_horizon
 from graftwise.intake.reading import read_data, sources
 from graftwise.intake.rows import StudyRows
 from graftwise.modelfile.inputs import reading

@@ -1,4 +1,4 @@
-"""Replace a run folder all at once, and never anything else."""
+"""Where output may go. A run folder is replaced all at once, and nothing else is ever replaced."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from graftwise._paths import CHECKPOINTS, MANIFEST, user_path
-from graftwise.api.new_file import bad_output, check_writable
+from graftwise.errors import OUTPUT, InputError, Message
 from graftwise.saving import clear_leftovers, is_litter, staged
 from graftwise.saving.staging import STAGE
 
@@ -83,3 +83,28 @@ def _carry_over(out: Path, new: Path, keep: Sequence[Path]) -> None:
         if (file.as_posix() not in ours or out / file in keep) and not (new / file).exists():
             (new / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(out / file, new / file, follow_symlinks=False)
+
+
+def bad_output(cause: str, instead: str) -> InputError:
+    """The error for a place that will not do. `instead` is what would, such as "a new folder"."""
+    return InputError(cause, Message("Give ", OUTPUT, f" {instead}."))
+
+
+def check_writable(out: Path) -> None:
+    nearest = next(parent for parent in out.resolve().parents if parent.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        raise bad_output(f"Cannot write in {nearest}.", "another place")
+
+
+def check_new(out: Path, suffix: str | None = None) -> None:
+    if suffix and out.suffix.lower() != suffix:
+        raise bad_output(f"{out} will not do.", f"a name that ends in {suffix}")
+    if out.exists():
+        raise bad_output(f"{out} exists, and is left as it is.", "another name")
+
+
+def write_new(out: Path, text: str) -> None:
+    """For a file that the user will go on to edit."""
+    check_new(out)
+    with staged(out, parents=True) as draft:
+        draft.write_text(text, encoding="utf-8")
