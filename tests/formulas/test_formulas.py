@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graftwise import InputError
-from graftwise.formulas import evaluate, holds, numbers, parse
+from graftwise.formulas import holds, numbers, parse, with_span
 from graftwise.tables import ReadOptions, table_from_frame
 
 FRAME = table_from_frame(
@@ -74,7 +74,9 @@ def test_values(text, expected):
 
 
 def test_a_formula_can_make_a_category():
-    made = evaluate(parse('"low" if d.time < 2 else "mid" if d.time < 3 else "high"', ""), FRAME)
+    made, _ = with_span(
+        parse('"low" if d.time < 2 else "mid" if d.time < 3 else "high"', ""), FRAME
+    )
     assert made.tolist() == ["low", "mid", "high"]
 
 
@@ -122,7 +124,7 @@ _PIECES = re.findall(
 )
 def test_any_text_gives_a_column_or_an_input_error(text):
     try:
-        column = evaluate(parse(text, "Here"), FRAME)
+        column, _ = with_span(parse(text, "Here"), FRAME)
     except InputError as error:
         assert str(error).startswith("Here")
     else:

@@ -6,8 +6,7 @@ from scipy.stats import zscore
 
 from graftwise.errors import InputError
 from graftwise.prepare.matrix import Design
-from graftwise.prepare.preparation import Preparation
-from graftwise.prepare.training import TrainingRows
+from graftwise.prepare.preparation import Preparation, TrainingRows
 from graftwise.prepare.variables import Variable
 
 NAN = np.nan

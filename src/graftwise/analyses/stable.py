@@ -8,7 +8,7 @@ from graftwise._records import Record
 from graftwise._types import Floats
 from graftwise.analyses.base import Analysis, Context, NoOptions, Output, Skipped
 from graftwise.intake.cohort import Cohort
-from graftwise.prepare.features import Feature
+from graftwise.prepare.matrix import Feature
 from graftwise.stats import influence
 from graftwise.stats.performance import StoredEstimate
 from graftwise.stats.regression_terms import term

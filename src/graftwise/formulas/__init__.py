@@ -5,7 +5,7 @@ table's rows at once, on `values` that know their kind, with the `functions` tha
 Where a cell is a bound, such as <20, `spans` gives the least and the most that the result could be.
 """
 
-from graftwise.formulas.evaluate import ends, evaluate, holds, numbers, with_span
+from graftwise.formulas.evaluate import ends, holds, numbers, with_span
 from graftwise.formulas.parse import Formula, parse
 
-__all__ = ["Formula", "ends", "evaluate", "holds", "numbers", "parse", "with_span"]
+__all__ = ["Formula", "ends", "holds", "numbers", "parse", "with_span"]

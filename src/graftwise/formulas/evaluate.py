@@ -39,17 +39,13 @@ _COMPARISONS: dict[type, np.ufunc] = {
 }
 
 
-def evaluate(
-    formula: Formula, frame: pd.DataFrame, strict: bool = True, spans: Spans = None
-) -> pd.Series:
-    """A typed column. With `strict`, naming a level that no row has is taken for a slip."""
-    return with_span(formula, frame, strict, spans)[0]
-
-
 def with_span(
     formula: Formula, frame: pd.DataFrame, strict: bool = True, spans: Spans = None
 ) -> tuple[pd.Series, Span | None]:
-    """A typed column and, if it rests on bounds, all that each of its rows could be."""
+    """A typed column and, if it rests on bounds, all that each of its rows could be.
+
+    With `strict`, naming a level that no row has is taken for a slip.
+    """
     found = _run(formula, frame, strict, spans, lambda value: value)
     return pd.Series(found.column(), index=frame.index), found.span
 

@@ -2,7 +2,7 @@
 
 `model.load_model` opens a `model.json`, or a publication's model typed as TOML (`published`). A
 `Model` holds its `columns`, its `parameters` of one kind or another, and the record of its
-`development`; `soundness` refuses one that is damaged. New patients pass through `inputs`, which
+`development`, and is refused if it is damaged. New patients pass through `inputs`, which
 checks each value's `units` and whether it is `possible`, and then through `prediction`, which gives
 a risk or a range. `card` is the points card, which the estimators build too.
 

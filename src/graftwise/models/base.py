@@ -17,9 +17,7 @@ from graftwise._types import Floats, Ints
 from graftwise.errors import InputError, Setting, listing, suggestion
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.risks import Recalibration
-from graftwise.prepare.preparation import Preparation
-from graftwise.prepare.screening import screen
-from graftwise.prepare.training import TrainingRows, effective_weights
+from graftwise.prepare.preparation import Preparation, TrainingRows, effective_weights, screen
 from graftwise.prepare.variables import Variable, encode, learn_variables
 from graftwise.splits import Split, canonical_order, row_keys, stratified_folds
 

@@ -9,7 +9,7 @@ import numpy as np
 from graftwise._kernels import kernel
 from graftwise._types import Bools, Codes, Floats, Ints
 from graftwise.prepare.cuts import round_cuts, sharper_cut
-from graftwise.prepare.draws import donors
+from graftwise.prepare.imputation import donors
 from graftwise.prepare.variables import RARE, Variable
 
 MOST_CUTS = 50  # a rule is a 64-bit mask of bins

@@ -1,26 +1,36 @@
-"""A fitted estimator as a model file that can be sent on."""
+"""A fitted estimator as a model file that can be sent on, with the record of its development."""
 
+import hashlib
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from graftwise._rounding import decimals, shown_decimals
 from graftwise._types import Bools, Floats
 from graftwise.errors import CellWarning, InputError
 from graftwise.intake.cohort import Cohort
+from graftwise.intake.exclusions import inputs_of
 from graftwise.intake.model_columns import describe
-from graftwise.modelfile.columns import Column
+from graftwise.intake.reading import sources
+from graftwise.modelfile.columns import Column, with_sources
+from graftwise.modelfile.development import CaseMix, Development, Distribution
 from graftwise.modelfile.model import Model, Validated
 from graftwise.modelfile.parameters import Parameters
 from graftwise.models.base import RiskModel
 from graftwise.prepare.variables import encode
+from graftwise.privacy import Disclosure
+from graftwise.settings.study import ColumnSettings
+from graftwise.splits import row_keys
 from graftwise.stats.claims import foremost
-from graftwise.study.development import case_mix, development
 from graftwise.study.results import Findings
 from graftwise.validation.fitting import Fitted
 
 TRIED_ROWS = 200
+# Of a column's settings. Its decimal mark and order of dates belong to one file.
+_OF_THE_OUTCOME = {"type", "levels", "plausible", "negative_as_zero"}
 
 
 def deliver(fitted: Fitted, cohort: Cohort, findings: Findings, key: str) -> Model:
@@ -86,3 +96,94 @@ def validated(findings: Findings, key: str) -> Validated:
             include={"threshold", "sensitivity", "specificity", "ppv", "npv"}
         ),
     )
+
+
+def fingerprint(cohort: Cohort, columns: Sequence[Column]) -> str | None:
+    """A SHA-256 of these columns before any filter, whatever the file's form or order of rows."""
+    frame = cohort.table.frame
+    given = {name: c for name, c in with_sources(columns).items() if not c.formula}
+    values = [
+        column.variable().encode(frame[name])[0]
+        for name, column in sorted(given.items())
+        if name in frame and (column.levels or column.type == "number")
+    ]
+    if not values:
+        return None
+    return hashlib.sha256(np.sort(row_keys(values)).astype("<u8").tobytes()).hexdigest()
+
+
+def development(
+    cohort: Cohort, columns: Sequence[Column], mix: CaseMix, earlier: Sequence[str] = ()
+) -> Development:
+    """`earlier` are the fingerprints of a parent's tables."""
+    settings = cohort.rows.settings
+    own = settings.outcome
+    needed = sources(inputs_of(own, cohort.table), cohort.table, settings)
+    resolved = {"event": cohort.outcome.event or own.event, "label": cohort.outcome.label}
+    reading = {}
+    for name in sorted(needed):
+        kept = settings.column(name).model_dump(include=_OF_THE_OUTCOME)
+        reading[name] = ColumnSettings(**kept, missing=settings.missing_words(name))
+    return Development(
+        outcome=own.model_copy(update=resolved),
+        derived={name: text for name, text in settings.derived.items() if name in needed},
+        columns={name: read for name, read in reading.items() if read != ColumnSettings()},
+        patient=settings.data.patient,
+        filters=tuple(settings.filters),
+        threshold=settings.threshold,
+        case_mix=mix,
+        tables=tuple(dict.fromkeys(filter(None, [*earlier, fingerprint(cohort, columns)]))),
+    )
+
+
+def case_mix(cohort: Cohort, columns: Sequence[Column], values: Floats) -> CaseMix:
+    """`values` are encoded. A case-control sample is weighted to its population."""
+    sample, disclosure = cohort.sample, cohort.sample.disclosure
+    weight, mixes = sample.target.sampling_weights(), {}
+    for column, own in zip(columns, values.T, strict=True):
+        blank = np.isnan(own)
+        if column.levels:
+            mix: dict[str, Any] = {
+                "shares": _shares(own, column.variable().size, weight, disclosure)
+            }
+        else:
+            mix = _number(own, weight, disclosure)
+        # Weights differ by outcome, so a weighted share would divide the blanks by it.
+        hidden = disclosure.count(blank) is None or (
+            np.ptp(weight) and not disclosure.divisible(blank)
+        )
+        share = None if hidden else round(float(np.average(blank, weights=weight)), 3)
+        mixes[column.name] = Distribution(blank=share, **mix)
+    rate = round(float(np.average(sample.y, weights=sample.weights())), 4)
+    return CaseMix(rows=len(sample.y), events=int(sample.y.sum()), rate=rate, columns=mixes)
+
+
+def _shares(
+    values: Floats, size: int, weight: Floats, disclosure: Disclosure
+) -> list[float | None]:
+    """A level that Table 1 would pool with another, or with the blanks, has no share."""
+    known = ~np.isnan(values)
+    codes = np.where(known, values, -1).astype(np.int64)
+    if not disclosure.enough(known):
+        return []
+    into = disclosure.pool(codes, size)
+    pooled = {place for k in range(size) if into[k] != k for place in (k, into[k])}
+    if np.ptp(weight):
+        shown = disclosure.table(into[codes], size)
+        pooled |= {k for k in range(size) if not shown[k].outcomes}
+    # With few blanks the exact denominator is a secret, so shares are of all the rows.
+    among = known | disclosure.few(~known)
+    shares = [float(np.average(codes[among] == k, weights=weight[among])) for k in range(size)]
+    if disclosure.few(~known):
+        pooled.add(into[-1])
+    return [None if k in pooled else round(share, 2) for k, share in enumerate(shares)]
+
+
+def _number(values: Floats, weight: Floats, disclosure: Disclosure) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    if moments := disclosure.mean_and_sd(values, weight):
+        places = decimals(moments[1] or abs(moments[0]), 3)
+        found = {"mean": round(moments[0], places), "sd": round(moments[1], places)}
+    if quartiles := disclosure.quantiles(values, [0.25, 0.5, 0.75], weight):
+        found["quartiles"] = [round(value, shown_decimals(quartiles)) for value in quartiles]
+    return found

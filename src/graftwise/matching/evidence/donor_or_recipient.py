@@ -8,7 +8,7 @@ import pandas as pd
 
 from graftwise._records import Record
 from graftwise._words import name_key
-from graftwise.formulas import evaluate, parse
+from graftwise.formulas import parse, with_span
 from graftwise.modelfile.columns import Column
 from graftwise.tables.settings import Values
 
@@ -83,4 +83,4 @@ class ColumnSides(Record):
             return read(column)
         parts = {source.name: self.recomputed(source, read) for source in column.inputs}
         formula = parse(column.formula or "", f'The column "{column.name}"', parts)
-        return evaluate(formula, pd.DataFrame(parts), strict=False)
+        return with_span(formula, pd.DataFrame(parts), strict=False)[0]

@@ -11,9 +11,8 @@ from graftwise._types import Bools, Floats
 from graftwise._words import plain
 from graftwise.modelfile.columns import Column, Limits, Number, require
 from graftwise.modelfile.risks import ONE_RISK, Recalibration, Risks
-from graftwise.prepare.chained import Chain
-from graftwise.prepare.features import Feature
-from graftwise.prepare.matrix import Design
+from graftwise.prepare.imputation import Chain
+from graftwise.prepare.matrix import Design, Feature
 from graftwise.tables.bounds import Span
 
 Vector = tuple[Number, ...]

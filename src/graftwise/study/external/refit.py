@@ -23,7 +23,7 @@ from graftwise.modelfile.parameters.equation import EquationParameters
 from graftwise.modelfile.parameters.linear import LinearParameters
 from graftwise.modelfile.risks import Recalibration
 from graftwise.prepare.matrix import at_means
-from graftwise.prepare.training import effective_weights
+from graftwise.prepare.preparation import effective_weights
 from graftwise.stats import influence
 from graftwise.stats.newton import LogisticLikelihood, maximise
 

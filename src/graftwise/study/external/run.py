@@ -15,8 +15,7 @@ from graftwise.modelfile.model import Model
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.stats.performance import Performance
 from graftwise.study.description import among, common_findings, design, use
-from graftwise.study.development import case_mix, development, fingerprint
-from graftwise.study.export import validated
+from graftwise.study.export import case_mix, development, fingerprint, validated
 from graftwise.study.external import description, measures
 from graftwise.study.external.cohort import ExternalTable
 from graftwise.study.external.mapping import Mapping

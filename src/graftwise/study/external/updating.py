@@ -1,24 +1,50 @@
 """An update of a given model, cross-validated through the one engine."""
 
+import math
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any, Self, get_args
 
+import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
+from graftwise._types import Floats
 from graftwise.errors import InputError, Message, Setting, suggestion
 from graftwise.intake.outcome import check_events
 from graftwise.modelfile.development import UpdateMethod
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.risks import Recalibration
+from graftwise.models.existing import LEAST_SLOPE
 from graftwise.splits import repeated_folds
+from graftwise.stats import influence
 from graftwise.study.external.cohort import ExternalTable
-from graftwise.study.external.recalibrate import Recalibrator
 from graftwise.study.external.refit import Refittable, Refitter, as_frame
 from graftwise.study.results import UPDATED, Update
 from graftwise.validation.case_control import Corrected
 from graftwise.validation.engine import Resampled, fit_everyone, resample
 from graftwise.validation.workers import Workers
+
+
+class Recalibrator(BaseEstimator):
+    """Fits an intercept, and any slope, to the column "risk". It never reverses a ranking."""
+
+    def __init__(self, slope: bool) -> None:
+        self.slope = slope
+
+    def fit(self, X: pd.DataFrame, y: Floats, sample_weight: Floats) -> Self:
+        risk = X["risk"].to_numpy()
+        self.found_ = influence.slope(y, risk, sample_weight).value if self.slope else 1.0
+        slope = 1.0 if math.isnan(self.found_) else max(self.found_, LEAST_SLOPE)
+        # At the best slope, the best intercept is that of the joint fit.
+        intercept = influence.in_the_large(y, Recalibration(slope=slope)(risk), sample_weight).value
+        self.line_ = Recalibration(intercept=np.nan_to_num(intercept), slope=slope)
+        self.training_risk_ = self.line_(risk)
+        return self
+
+    def predict_proba(self, X: pd.DataFrame) -> Floats:
+        risk = self.line_(X["risk"].to_numpy())
+        return np.column_stack([1 - risk, risk])
 
 
 @dataclass(frozen=True)
