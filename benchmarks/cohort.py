@@ -98,7 +98,8 @@ def baseline(folder: Path, suffix: str) -> str:
             tolerance=pd.Timedelta(days=2),
         )
         table[test], fair = found["value"], ~(found["reported"] > found["origin"])
-        same += np.isclose(found["value"], ours[test], equal_nan=True)[fair].sum()
+        written = ours[test].astype("string").str.lstrip("<").astype(float)
+        same += np.isclose(found["value"], written, equal_nan=True)[fair].sum()
         compared += fair.sum()
     table.to_csv(folder / "baseline.csv", index=False)
     late = len(ours) * TESTS - compared

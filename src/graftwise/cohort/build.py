@@ -18,8 +18,7 @@ from graftwise.cohort.features import (
 from graftwise.cohort.follow_up import IndexFile, without_early_deaths
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.infection.audit import audit_table, log_verdicts, pathogen_table
-from graftwise.cohort.infection.colonisation import colonisation_columns
-from graftwise.cohort.infection.cultures import BLOOD, read_cultures
+from graftwise.cohort.infection.cultures import BLOOD, colonisation_columns, read_cultures
 from graftwise.cohort.infection.isolates import find_isolates
 from graftwise.cohort.infection.rows import draw_rows, episode_rows, infection_after
 from graftwise.cohort.labs import read_labs

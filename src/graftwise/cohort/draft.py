@@ -18,14 +18,7 @@ from graftwise.saving import is_litter
 from graftwise.tables import ReadOptions, TableFile, open_table
 
 _WORDS = tomllib.loads((files("graftwise.cohort") / "draft_words.toml").read_text("utf-8"))
-# For each table: the roles that tell it, the others that it needs, and those that it may have.
-_TABLES = {
-    "cultures": (["organism"], ["time"], ["date", "specimen", "type", "reported", "age"]),
-    "labs": (["test", "value"], ["time"], ["date", "unit", "reported"]),
-    "index": (["transplant"], [], ["death", "last_seen"]),
-    "wards": (["ward", "start"], [], ["end"]),
-    "patients": (["sex"], [], ["birth", "age", "death", "last_seen"]),
-}
+_TABLES = _WORDS["tables"]
 _LISTED = 60
 
 
@@ -79,7 +72,7 @@ def draft(folder: Path) -> CohortDraft:
         try:
             table = open_table(path, ReadOptions())
             roles = set(_roles(table.names))
-            fitting = [name for name, (telling, _, _) in _TABLES.items() if set(telling) <= roles]
+            fitting = [name for name, own in _TABLES.items() if set(own["telling"]) <= roles]
             if not fitting:
                 found.skipped[path.name] = "its columns are not known"
             elif fitting[0] in found.tables:
@@ -122,8 +115,8 @@ def _guess(heading: str, path: Path, table: TableFile) -> GuessedTable:
         texts = (text.lower() for text, *_ in _tally(table, bare))
         is_type = any(re.search(_WORDS["sites"]["blood"], text) for text in texts)
         roles.setdefault("type" if is_type else "specimen", bare[0])
-    telling, needed, optional = _TABLES[heading]
-    used = ["patient", *telling, *needed, *(role for role in optional if role in roles)]
+    own = _TABLES[heading]
+    used = ["patient", *own["telling"], *own["needed"], *(r for r in own["optional"] if r in roles)]
     columns = {"time" if role == "transplant" else role: roles.get(role) for role in used}
     guess = GuessedTable(path.name, table.names, columns)
     if heading == "cultures" and "type" in roles:

@@ -54,7 +54,7 @@ def window_columns(
 ) -> Iterator[FeatureColumn]:
     """A column for each summary and test, such as crp_week_max, around each row's `anchor`."""
     before, after = round(window.days * DAY), round(window.days_after * DAY)
-    summaries = labs.bounds.summarise(labs.values, anchor, before, after, window.take)
+    summaries = labs.values.summarise(anchor, before, after, window.take)
     for summary, found in summaries.items():
         suffixes = (name, "" if summary == "nearest" else summary)
         words = (name.replace("_", " "), _SUMMARY_LABELS.get(summary, summary))
@@ -78,7 +78,7 @@ def _by_test(
     for test in labs.tests:
         name = "_".join(filter(None, (test.key, *suffixes)))
         label = ", ".join(filter(None, (test.label, *words)))
-        values, cells = labs.bounds.unmarked(found[test.number])
+        values, cells = labs.values.unmarked(found[test.number])
         analyte = test.analyte if test.has_usual_unit and not is_change else None
         yield FeatureColumn(name, label, values, test.unit, test.key, analyte, cells)
 

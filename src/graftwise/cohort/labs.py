@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
-from graftwise.cohort.bounds import ResultBounds, sides
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.parsers import NumberParser, Parser, TextParser, TimeParser
 from graftwise.cohort.patients import PatientRegister
@@ -43,7 +42,6 @@ _ROWS_AT_ONCE = 250_000
 class LabResults(NamedTuple):
     tests: list[FoundTest]
     values: TimedValues
-    bounds: ResultBounds
 
 
 def read_labs(
@@ -58,15 +56,15 @@ def read_labs(
     seen = file.patients.vocabulary
     patients = register.match(source, file.patients.decode(np.arange(len(seen))), seen.counts)
     tests, factors = file.convert_units()
-    results = LabResults(tests, TimedValues(database, index, len(asked)), ResultBounds())
+    values = TimedValues(database, index, len(asked))
     wanted = np.bincount(index.patient, minlength=len(register)) > 0
-    tested = file.insert(results, patients, wanted, factors)
+    tested = file.insert(values, patients, wanted, factors)
     source.log.warn(
         (wanted & ~tested).sum(),
         "Patients of the table with no usable laboratory result at any time",
         "If that is many, check that the files use the same identifiers and period.",
     )
-    return results
+    return LabResults(tests, values)
 
 
 class _LabFile:
@@ -157,7 +155,7 @@ class _LabFile:
             self.source.log.warnings.append(warning)
         return found, factors
 
-    def insert(self, results: LabResults, patients: Ints, wanted: Bools, factors: Floats) -> Bools:
+    def insert(self, values: TimedValues, patients: Ints, wanted: Bools, factors: Floats) -> Bools:
         """Add the usable results of the `wanted` patients. Gives which patients have any."""
         tally: Counter[str] = Counter()
         tested = np.zeros(len(wanted), bool)
@@ -186,13 +184,13 @@ class _LabFile:
             tested[patient[keep]] = True
             keep[keep] = wanted[patient[keep]]
             value = np.where(factor == 1, value, (value * factor).round(10))
-            results.values.add(
+            values.add(
                 patient=patient[keep],
                 test=self.test_of_name[codes["name"][keep]],
                 time=collected.time[keep],
                 known=known_at(collected, reported)[keep],
-                value=results.bounds.marked(value[keep], signs[keep]),
-                side=sides(signs[keep]),
+                value=value[keep],
+                signs=signs[keep],
             )
         for what, count in tally.items():
             self.source.log.count("labs", what, count, always=what == "Usable results")

@@ -32,7 +32,10 @@ _NO_CLOCK, _BAD_CLOCK = -1, -2
 
 
 class Vocabulary:
-    """The distinct texts of a column, with each one's count and first row. Code 0 is a blank."""
+    """The distinct texts of a column, with each one's count and first row. Code 0 is a blank.
+
+    Unlike the counts that `tables` keeps of a long file, it drops no text and never changes a code.
+    """
 
     def __init__(self) -> None:
         self.texts: Any = pa.array([""], _TEXT)

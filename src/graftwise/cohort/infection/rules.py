@@ -1,5 +1,7 @@
 """The three named rule sets, and what a user may change in them."""
 
+import tomllib
+from importlib.resources import files
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -10,31 +12,8 @@ from graftwise.cohort.times import DAY, HOUR
 from graftwise.errors import InputError, Setting, suggestion
 from graftwise.tables.settings import Values
 
-PUSAN_SKIN = (
-    *(f"Staphylococcus {s}" for s in ("warneri", "hominis", "capitis", "cohnii", "pettenkoferi")),
-    "Staphylococcus epidermidis",
-    "Micrococcus luteus",
-    "Micrococcus lylae",
-    "Aerococcus viridans",
-    "Corynebacterium striatum",
-    "Bacillus cereus",
-    "Brevibacillus",
-    "Paenibacillus provencensis",
-    "Gram-positive spore-forming bacilli",
-    "Gram-positive non-spore-forming bacilli",
-    "Gram-positive rods",  # either of the two above
-    "Gram-positive cocci",
-)
-_SETS: dict[str, dict[str, Any]] = {
-    "auto-cand": {"skin_hours": 48, "repeat_days": 30, "merge_hours": 48, "min_age": 18},
-    "pusan": {"skin_hours": 24, "skin": "pusan", "min_age": 18, "early_death_hours": 24},
-    "nhsn": {"repeat_days": 14},
-}
-_TITLES = {
-    "auto-cand": "the AUTO-CAND rules",
-    "pusan": "the Pusan rules",
-    "nhsn": "the NHSN culture criteria only",
-}
+_NAMED = tomllib.loads((files("graftwise.cohort.infection") / "rule_sets.toml").read_text("utf-8"))
+_SETS = _NAMED["settings"]
 
 
 class RuleSet(Record):
@@ -73,7 +52,7 @@ class RuleSet(Record):
     @property
     def title(self) -> str:
         changed = self.model_dump() != RuleSet(name=self.name).model_dump()
-        return _TITLES[self.name] + (", with changed settings" if changed else "")
+        return _NAMED["titles"][self.name] + (", with changed settings" if changed else "")
 
     @property
     def label(self) -> str:
@@ -110,7 +89,7 @@ class SkinList:
             return found
 
         self._nhsn = rules.skin == "nhsn"
-        self._added = named((PUSAN_SKIN if rules.skin == "pusan" else ()) + rules.skin_add)
+        self._added = named((*_NAMED["skin"].get(rules.skin, ()), *rules.skin_add))
         self._removed = named(rules.skin_remove)
 
     def __contains__(self, organism: Organism) -> bool:

@@ -4,6 +4,7 @@ The episodes are planted by script, and not found by the rules, so they can chec
 """
 
 import os
+import tomllib
 from datetime import datetime, timedelta
 from importlib.resources import files
 from typing import Any
@@ -15,18 +16,11 @@ from graftwise._paths import user_path
 from graftwise.errors import InputError
 from graftwise.saving import is_vacant, staged
 
-_SPELLINGS = {
-    "Escherichia coli": ["ESCHERICHIA COLI", "E. coli (ESBL)", "eco"],
-    "Staphylococcus aureus": ["STAPH AUREUS COAG +", "MRSA", "S. aureus"],
-    "Klebsiella pneumoniae": ["Klebsiella pneumoniae", "Klebsiella pneumoniae ssp. pneumoniae "],
-    "Klebsiella aerogenes": ["Klebsiella aerogenes", "Enterobacter aerogenes"],
-    "Enterococcus faecium": ["Enterococcus faecium", "Enterococcus faecium (VRE)"],
-    "Candida albicans": ["CANDIDA ALBICANS, PRESUMPTIVE IDENTIFICATION", "C. albicans"],
-    "Candida glabrata": ["Candida glabrata", "Nakaseomyces glabratus"],
-    "Candida krusei": ["Candida krusei", "Pichia kudriavzevii", "ckr"],
-    "Staphylococcus epidermidis": ["Staphylococcus epidermidis", "Staph. epidermidis"],
-}
-_BACTERIA, _CANDIDA, _SKIN = list(_SPELLINGS)[:5], list(_SPELLINGS)[5:8], list(_SPELLINGS)[8]
+_PACKAGE = files("graftwise.study.simulated")
+_EXPORTS = tomllib.loads((_PACKAGE / "hospital_exports.toml").read_text("utf-8"))
+_SPELLINGS = _EXPORTS["bacteria"] | _EXPORTS["candida"] | _EXPORTS["skin"]
+_BACTERIA, _CANDIDA = list(_EXPORTS["bacteria"]), list(_EXPORTS["candida"])
+_SKIN = "Staphylococcus epidermidis"
 # Each script: its share, its cultures as (hour, organism), and its episodes as (hour, organisms).
 # b and B are bacteria, c is a Candida, s is a skin organism, and y is an unnamed yeast.
 _SCRIPTS: list[tuple[int, list[tuple[float, str]], list[tuple[float, str]]]] = [
@@ -44,37 +38,8 @@ _SCRIPTS: list[tuple[int, list[tuple[float, str]], list[tuple[float, str]]]] = [
     (2, [(0, "b"), (100, "c")], [(0, "b"), (100, "c")]),
     (16, [(0, "")], []),
 ]
-# Each test: its unit, its median, its spread and its shift in candidaemia (as logs), and its use.
-_TESTS = {
-    "WBC": ("10^9/L", 9.4, 0.5, -0.05, 0.95),
-    "Platelets": ("10^9/L", 170, 0.5, 0.3, 0.95),
-    "Eosinophils": ("10^9/L", 0.05, 0.9, 0.7, 0.85),
-    "Haemoglobin": ("g/L", 100, 0.15, -0.07, 0.95),
-    "Creatinine": ("mg/dL", 1.0, 0.5, 0.0, 0.9),
-    "Albumin": ("g/L", 27, 0.2, -0.1, 0.7),
-    "Alkaline phosphatase": ("U/L", 100, 0.5, 0.3, 0.75),
-    "CRP": ("mg/L", 45, 1.1, -0.1, 0.9),
-    "Procalcitonin": ("ng/mL", 2.5, 1.3, -1.1, 0.45),
-    "Beta-D-glucan": ("pg/mL", 35, 0.9, 1.6, 0.4),
-}
-_OTHER_UNITS = {"CRP": ("mg/dL", 0.1), "Creatinine": ("µmol/L", 88.4)}
 _ANTIBIOTICS = ("Ampicillin", "Gentamicin", "Meropenem")  # a row for each, as exports have
 _SITES = ("Sputum", "Urine", "Stool")
-_COLUMNS = {
-    "cultures": [
-        "Patient ID",
-        "Accession",
-        "Collected",
-        "Reported",
-        "Specimen type",
-        "Organism",
-        "Antibiotic",
-    ],
-    "labs": ["Patient ID", "Test", "Collected", "Reported", "Result", "Unit"],
-    "patients": ["Patient ID", "Sex", "Date of birth", "Date of death", "Last seen"],
-    "wards": ["Patient ID", "Ward", "From", "To"],
-    "transplants": ["Patient ID", "Transplanted"],
-}
 
 
 def write_hospital(
@@ -91,11 +56,13 @@ def write_hospital(
         hospital.admit(f"SIM{number:05}")
     with staged(place / "cohort.toml", parents=True) as draft:
         for name, rows in hospital.rows.items():
-            table = pd.DataFrame(rows, columns=_COLUMNS[name]).sample(frac=1, random_state=seed)
+            table = pd.DataFrame(rows, columns=_EXPORTS["columns"][name]).sample(
+                frac=1, random_state=seed
+            )
             style = {"sep": ";", "date_format": "%d/%m/%Y %H:%M"} if name == "labs" else {}
             file = draft.with_name(f"simulated-{name}.csv")
             table.to_csv(file, index=False, encoding="utf-8-sig", **style)
-        text = files("graftwise.study.simulated").joinpath("hospital.toml").read_text("utf-8")
+        text = (_PACKAGE / "hospital.toml").read_text("utf-8")
         draft.write_text(text, "utf-8")
     columns = ["patient", "origin", "kind", "organisms", "creatinine"]
     return pd.DataFrame(hospital.planted, columns=columns)
@@ -108,7 +75,7 @@ def _hours(count: float) -> timedelta:
 class _Hospital:
     def __init__(self, seed: int) -> None:
         self.rng = np.random.default_rng(seed)
-        self.rows: dict[str, list[tuple[Any, ...]]] = {name: [] for name in _COLUMNS}
+        self.rows: dict[str, list[tuple[Any, ...]]] = {name: [] for name in _EXPORTS["columns"]}
         self.planted: list[tuple[Any, ...]] = []
         self.specimens = 0
 
@@ -172,7 +139,7 @@ class _Hospital:
     def panel(self, patient: str, origin: datetime, candida: bool) -> float:
         """Results around an origin. Gives the creatinine that should be taken for it."""
         truth, taken = np.nan, origin - _hours(self.rng.uniform(3, 30))
-        for test, (unit, median, spread, shift, use) in _TESTS.items():
+        for test, (unit, median, spread, shift, use) in _EXPORTS["tests"].items():
             if self.rng.random() > use:
                 continue
             log = shift * candida + spread * min(self.rng.normal(), 2.4)
@@ -185,8 +152,8 @@ class _Hospital:
                 (origin - _hours(1), 2, value * 2),
                 (origin + _hours(1), 1, value * 3),
             ):
-                other = test in _OTHER_UNITS and self.rng.random() < 0.3
-                written, factor = _OTHER_UNITS[test] if other else (unit, 1)
+                other = test in _EXPORTS["other_units"] and self.rng.random() < 0.3
+                written, factor = _EXPORTS["other_units"][test] if other else (unit, 1)
                 text = f"{number * factor:.6g}".replace(".", ",")
                 text = "<5" if test == "CRP" and number < 5 and not other else text
                 self.rows["labs"].append((patient, test, time, time + _hours(delay), text, written))
