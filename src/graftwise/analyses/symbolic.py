@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from graftwise.models.symbolic import SymbolicScore, equation
 
 
-class RuleTerm(Record):
+class WrittenTerm(Record):
     column: str
     condition: str
     points: int
@@ -32,7 +32,7 @@ class RuleEquation(Record):
     """See `graftwise.models.symbolic.equation.Equation`."""
 
     text: str
-    terms: list[RuleTerm]  # the strongest first
+    terms: list[WrittenTerm]  # the strongest first
     offset: int
     intercept: float
     scale: float
@@ -40,7 +40,7 @@ class RuleEquation(Record):
     variables: list[ScoredVariable]
 
 
-class ReductionStep(Record):
+class ReductionPoint(Record):
     """The AUC when only the strongest `terms` are kept."""
 
     terms: int
@@ -72,7 +72,7 @@ class Result(Record):
     used: str  # the equation that predicts, and that was validated: "full" or "short"
     full: RuleEquation
     short: RuleEquation
-    reduction: list[ReductionStep]
+    reduction: list[ReductionPoint]
     slack: float  # the validation AUC that the short equation could give up
     search: Search
 
@@ -91,7 +91,7 @@ def analyse(context: Context, options: NoOptions) -> Output[Result]:
         used=model.equation,
         full=_equation(model.full_, model, cohort),
         short=_equation(model.short_, model, cohort),
-        reduction=[ReductionStep(**step._asdict()) for step in model.search_.reduction],
+        reduction=[ReductionPoint(**step._asdict()) for step in model.search_.reduction],
         slack=SLACK,
         search=_search(model, int((cohort.sample.weights() > 0).sum())),
     )
@@ -114,7 +114,8 @@ def _equation(found: "equation.Equation", model: "SymbolicScore", cohort: Cohort
     return RuleEquation(
         text=found.written(cohort.label),
         terms=[
-            RuleTerm(column=name, condition=test, points=size) for name, test, size in found.terms
+            WrittenTerm(column=name, condition=test, points=size)
+            for name, test, size in found.terms
         ],
         offset=found.offset,
         intercept=found.line.intercept,

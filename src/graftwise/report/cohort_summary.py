@@ -13,7 +13,7 @@ from graftwise._version import __version__
 from graftwise.cohort import Extract
 from graftwise.privacy import FEWEST, Disclosure, hide_small
 from graftwise.report import hidden, pages, phrases
-from graftwise.report.document import Block, Points, Section, Table, Text
+from graftwise.report.document import Block, Bullets, Section, Table, Text
 
 _KINDS = {
     "bacteremia": "Bacteraemia",
@@ -58,7 +58,7 @@ def summary_page(found: Extract) -> str:
     sections = [
         Section("organisms", "What grew", list(_organisms(found))),
         Section("columns", "The columns", list(_columns(found))),
-        Section("rules", "The rules", [Points(list(_rules(found)))]),
+        Section("rules", "The rules", [Bullets(list(_rules(found)))]),
         Section("files", "What became of each file's rows", list(_files(found, secret))),
     ]
     return pages.fill(
@@ -204,4 +204,4 @@ def _files(found: Extract, secret: Collection[int]) -> Iterator[Block]:
     note = hidden.WHY if any(hidden.WORD in row for row in rows) else ""
     yield Table("files", "Rows read", ["Table", "Rows", "Count"], rows, note, words=2)
     if found.log.notes:
-        yield Points(found.log.notes)
+        yield Bullets(found.log.notes)

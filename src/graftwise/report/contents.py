@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from graftwise.analyses.catalogue import ANALYSES
-from graftwise.report.document import Points, Section
+from graftwise.report.document import Bullets, Section
 from graftwise.report.sections import (
     allocation,
     associations,
@@ -70,7 +70,7 @@ def sections(findings: Findings) -> list[Section]:
     found.append(cohort.patients(findings))
     found += [SECTIONS[key](findings, result) for key, result in findings.analyses.items()]
     if reasons := [f"{ANALYSES[key].title}: {why}" for key, why in findings.skipped.items()]:
-        found.append(Section("skipped", "What was skipped?", [Points(reasons)]))
+        found.append(Section("skipped", "What was skipped?", [Bullets(reasons)]))
     found += [cohort.columns(findings), method.method(findings)]
     shown = [section for section in found if section.blocks]
     return [*shown, tripod.tripod(shown, external=bool(own))]

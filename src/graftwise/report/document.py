@@ -30,7 +30,7 @@ class Text:
 
 
 @dataclass(frozen=True)
-class Points:
+class Bullets:
     """A bulleted list."""
 
     items: Sequence[str]
@@ -59,7 +59,7 @@ class Figure:
     size: tuple[float, float] = (4.6, 3.9)
 
 
-Block = Text | Points | Table | Figure
+Block = Text | Bullets | Table | Figure
 Blocks = Iterator[Block]
 
 

@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 
 from graftwise.analyses import pathogens
 from graftwise.report import hidden, phrases, plotting
-from graftwise.report.document import Blocks, Figure, Points, Table, titled
+from graftwise.report.document import Blocks, Bullets, Figure, Table, titled
 from graftwise.report.figure_layout import grow, tidy, wrap
 from graftwise.report.verdict.claims import cohort_size
 from graftwise.study.results import ColumnSummary, Findings
@@ -16,7 +16,7 @@ def patients(findings: Findings) -> Blocks:
         [step.label, hidden.count(step.removed) if place else "", hidden.count(step.rows)]
         for place, step in enumerate(findings.flow)
     ]
-    yield Points(findings.notes)
+    yield Bullets(findings.notes)
     if len(rows) > 1:
         caption = "Rows left out at each step, in the order in which the steps were taken."
         size = (5.0, 0.7 + 0.85 * len(rows))

@@ -6,7 +6,7 @@ from functools import partial
 from graftwise.analyses import centres, end_points, homogeneity, subgroups, temporal
 from graftwise.analyses.homogeneity import MEASURES
 from graftwise.report import hidden, phrases, plotting
-from graftwise.report.document import Blocks, Figure, Points, Table, Text, titled
+from graftwise.report.document import Blocks, Bullets, Figure, Table, Text, titled
 from graftwise.report.verdict import claims
 from graftwise.stats.claims import CHANCE, Calibration, side
 from graftwise.stats.performance import NOTHING, StoredEstimate
@@ -188,7 +188,7 @@ def end_points_section(findings: Findings, result: end_points.Result) -> Blocks:
     for place, end in enumerate(result.end_points, 1):
         yield _table(f"end-point-{place}", f"Within {end.horizon}", "Model", end.models)
     if result.refused:
-        yield Points(result.refused)
+        yield Bullets(result.refused)
 
 
 def _table(name: str, title: str, first: str, parts: Sequence[Part]) -> Table:
