@@ -104,7 +104,7 @@ def test_no_band_of_a_card_stands_for_being_blank(seed):
     frame, y = ward(3000, seed)
     card = PointScore(required=["lactate", "culture"]).fit(frame, y).card_
     assert all(item.blank is None for item in card.items)
-    assert max(card.scale * item.most for item in card.items) < 0.4  # being blank is worth 3
+    assert card.risk_map.scale * max(item.most for item in card.items) < 0.4  # a blank is worth 3
 
 
 @pytest.mark.parametrize("smooth", [0.0, 1.0], ids=["exact rules", "taught"])
