@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from graftwise import load_model
 from graftwise.models.stable import StableLogistic
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Figure, Table, Text
+from graftwise.report.document import Figure, Text, TextTable
 from graftwise.report.sections.stable import section
 
 
@@ -56,11 +56,11 @@ def test_odds_ratios_per_unit_cover_the_truth_and_agree_with_those_per_sd(findin
     assert age.per_unit.low < np.exp(0.05) < age.per_unit.high
     assert age.sd == pytest.approx(frame.age.std(), rel=0.02)
     assert age.per_sd.low == pytest.approx(age.per_unit.low**age.sd)
-    assert "ignore the selection" in blocks(findings, Table)[1].note
+    assert "ignore the selection" in blocks(findings, TextTable)[1].note
 
 
 def test_the_headline_is_the_outer_validation(findings):
-    result, rows = findings.analyses["stable"], blocks(findings, Table)[0].rows
+    result, rows = findings.analyses["stable"], blocks(findings, TextTable)[0].rows
     assert rows[0][2] == phrases.interval(findings.models["stable"].auc, phrases.fine)
     figures = result.validation.mean, result.test.mean, result.apparent
     assert [row[2][:5] for row in rows[1:]] == [f"{value:.3f}" for value in figures]
@@ -77,7 +77,7 @@ def test_with_nothing_stable_the_section_says_so(quick):
     assert first.style == "warning"
     assert "every patient the cohort's rate, 25.0%" in first.text
     assert findings.analyses["stable"].apparent == pytest.approx(0.5)
-    assert [table.name for table in blocks(findings, Table)] == ["stable-figures"]
+    assert [table.name for table in blocks(findings, TextTable)] == ["stable-figures"]
 
 
 def test_every_figure_is_drawn_with_its_labels(findings):

@@ -13,7 +13,7 @@ from graftwise._version import __version__
 from graftwise.cohort import Extract
 from graftwise.privacy import FEWEST, Disclosure, hide_small
 from graftwise.report import hidden, pages, phrases
-from graftwise.report.document import Block, Bullets, Section, Table, Text
+from graftwise.report.document import Block, Bullets, Section, Text, TextTable
 
 _KINDS = {
     "bacteremia": "Bacteraemia",
@@ -71,11 +71,7 @@ def summary_page(found: Extract) -> str:
         flow=flow,
         count=hidden.count,
         why_hidden=hidden.WHY if any(n is None for step in flow for _, n in step.parts) else "",
-        sections=[
-            (section, [(type(block).__name__, [block]) for block in section.blocks])
-            for section in sections
-            if section.blocks
-        ],
+        sections=[section for section in sections if section.blocks],
         version=__version__,
     )
 
@@ -126,7 +122,7 @@ def _organisms(found: Extract) -> Iterator[Block]:
             rows.append(["Rarer organisms", f"{table.episodes[~named].sum():,}"])
         what = "First infections" if found.settings.row_kind == "index" else "Episodes"
         note = "One with several organisms counts under each. Those of few patients are pooled."
-        yield Table("pathogens", "Causative organisms", ["Organism", what], rows, note)
+        yield TextTable("pathogens", "Causative organisms", ["Organism", what], rows, note)
 
 
 def _columns(found: Extract) -> Iterator[Block]:
@@ -143,7 +139,7 @@ def _columns(found: Extract) -> Iterator[Block]:
         return hidden.WORD if count is None else phrases.percent(count / len(found.table))
 
     rows = [[f.label, f.unit or "", filled(f.name)] for f in found.features]
-    yield Table("columns", "How full they are", ["Column", "Unit", "Filled"], rows, words=2)
+    yield TextTable("columns", "How full they are", ["Column", "Unit", "Filled"], rows, words=2)
     if converted := [test for test in found.tests if test.converted]:
         rows = []
         for test in converted:
@@ -151,7 +147,7 @@ def _columns(found: Extract) -> Iterator[Block]:
             counts = (test.converted if all(shown) else None, test.results if whole else None)
             rows.append([test.label, test.unit or "", *map(hidden.count, counts)])
         header = ["Test", "Converted to", "Results", "Out of"]
-        yield Table("units", "Results that came in another unit", header, rows, words=2)
+        yield TextTable("units", "Results that came in another unit", header, rows, words=2)
 
 
 def _rules(found: Extract) -> Iterator[str]:
@@ -202,6 +198,6 @@ def _files(found: Extract, secret: Collection[int]) -> Iterator[Block]:
             number = hidden.count(None if withheld else count.number)
             rows.append(["" if place else heading, count.what, number])
     note = hidden.WHY if any(hidden.WORD in row for row in rows) else ""
-    yield Table("files", "Rows read", ["Table", "Rows", "Count"], rows, note, words=2)
+    yield TextTable("files", "Rows read", ["Table", "Rows", "Count"], rows, note, words=2)
     if found.log.notes:
         yield Bullets(found.log.notes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import TYPE_CHECKING, ParamSpec
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class Bullets:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Also saved as `tables/<name>.csv`. The first `words` columns are text; the rest figures."""
 
     name: str
@@ -59,7 +60,7 @@ class Figure:
     size: tuple[float, float] = (4.6, 3.9)
 
 
-Block = Text | Bullets | Table | Figure
+Block = Text | Bullets | TextTable | Figure
 Blocks = Iterator[Block]
 
 
@@ -69,6 +70,11 @@ class Section:
     title: str
     blocks: Sequence[Block]
     folded: bool = False  # detail that opens on request, and in print
+
+    def runs(self) -> list[tuple[str, list[Block]]]:
+        """Its blocks in runs of one kind, so that neighbouring figures can share a row."""
+        runs = groupby(self.blocks, key=lambda block: type(block).__name__)
+        return [(kind, list(blocks)) for kind, blocks in runs]
 
 
 def titled(

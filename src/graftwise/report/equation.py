@@ -8,7 +8,7 @@ from graftwise.modelfile.parameters.features import FeatureParameters, StoredFea
 from graftwise.modelfile.parameters.linear import LinearParameters, NetworkParameters
 from graftwise.modelfile.parameters.trees import TreeParameters
 from graftwise.report import phrases
-from graftwise.report.document import Table
+from graftwise.report.document import TextTable
 
 DIGITS = 5  # of a coefficient
 
@@ -46,7 +46,7 @@ def _description(model: Model) -> str:
     )
 
 
-def table(model: Model) -> Table:
+def table(model: Model) -> TextTable:
     """A linear model's equation, or another's variables."""
     own = model.parameters
     if isinstance(own, EquationParameters):
@@ -54,7 +54,7 @@ def table(model: Model) -> Table:
         rows = [[term, phrases.significant(value, DIGITS)] for term, value in terms]
         units = "".join(f" {c.name} is in {c.unit}." for c in model.columns if c.unit)
         note = f"A condition is 1 if true and 0 if not, and log is natural.{units}"
-        return Table("model-equation", "The equation", ["Term", "Coefficient"], rows, note)
+        return TextTable("model-equation", "The equation", ["Term", "Coefficient"], rows, note)
     if not isinstance(own, FeatureParameters):
         raise TypeError("A score has a card instead.")
     if not isinstance(own, LinearParameters):
@@ -68,7 +68,7 @@ def table(model: Model) -> Table:
         ]
         header = ["Variable", "Training range or levels", "If blank"]
         note = "A blank that the model does not fill in gives a range of risks."
-        return Table("model-variables", "The model's variables", header, rows, note, words=3)
+        return TextTable("model-variables", "The model's variables", header, rows, note, words=3)
     named = {column.name: column for column in model.columns}
     rows = [["Intercept", phrases.significant(own.intercept, DIGITS), "", ""]]
     for feature, coefficient in zip(own.features, own.coefficients, strict=True):
@@ -87,7 +87,7 @@ def table(model: Model) -> Table:
         "A blank that the model does not fill in gives a range of risks."
     )
     header = ["Term", "Coefficient", "Limits", "If blank"]
-    return Table("model-equation", "The equation", header, rows, note)
+    return TextTable("model-equation", "The equation", header, rows, note)
 
 
 def _values(column: Column) -> str:

@@ -10,7 +10,7 @@ from graftwise._words import plain
 from graftwise.matching.offer.ranking import Donor, Ranking
 from graftwise.matching.reading.published_scores import SCORE_LABELS
 from graftwise.report import pages, phrases
-from graftwise.report.document import Table
+from graftwise.report.document import TextTable
 
 PRIVATE = "It holds patient data: keep it, and offer.csv, as you would a medical record."
 LISTED = 2000  # rows of each folded kind on the page, shared among the donors
@@ -30,8 +30,8 @@ class DonorSection(NamedTuple):
     remarks: list[str]
     alarms: list[str]
     shortlist: list[tuple[Any, list[tuple[str, str]]]]  # each row, and its labelled figures
-    unresolved: Table | None
-    folded: list[tuple[str, Table]]
+    unresolved: TextTable | None
+    folded: list[tuple[str, TextTable]]
 
 
 def offer_page(ranking: Ranking) -> str:
@@ -184,7 +184,7 @@ def _span(low: float, high: float, sign: str) -> str:
     return next(ends) if low == high else " to ".join(ends)
 
 
-def _table(title: str, rows: pd.DataFrame, most: int) -> Table:
+def _table(title: str, rows: pd.DataFrame, most: int) -> TextTable:
     """Few columns, so that it fits a phone and a sheet of paper. offer.csv has every figure."""
     lines, eligible = [], rows.decision.iloc[0] == "not shortlisted"
     for row in rows[:most].itertuples():
@@ -204,7 +204,7 @@ def _table(title: str, rows: pd.DataFrame, most: int) -> Table:
         f"The first {most:,} of {len(rows):,}; offer.csv has them all." if len(rows) > most else ""
     )
     header = ["Candidate", "Why", "Group", "Survival" if eligible else "Score"]
-    return Table(title, title, header, lines, note, words=2)
+    return TextTable(title, title, header, lines, note, words=2)
 
 
 def _method(ranking: Ranking) -> list[str]:

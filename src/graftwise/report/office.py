@@ -11,7 +11,7 @@ import xlsxwriter
 from docx.enum.section import WD_ORIENT
 from docx.shared import Pt
 
-from graftwise.report.document import Table
+from graftwise.report.document import TextTable
 
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # XML cannot hold these
 _NUMBER = re.compile(r"−?(?:0|[1-9][0-9]{0,2}(?:,[0-9]{3})*)(\.[0-9]{1,9})?")
@@ -21,7 +21,9 @@ def _legal(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
-def write_word(path: Path, title: str, paragraphs: Sequence[str], tables: Sequence[Table]) -> None:
+def write_word(
+    path: Path, title: str, paragraphs: Sequence[str], tables: Sequence[TextTable]
+) -> None:
     document = docx.Document()
     document.core_properties.author = document.core_properties.comments = ""
     page = document.sections[0]
@@ -42,7 +44,7 @@ def write_word(path: Path, title: str, paragraphs: Sequence[str], tables: Sequen
     path.write_bytes(content.getvalue())
 
 
-def write_excel(path: Path, notice: str, tables: Sequence[Table]) -> None:
+def write_excel(path: Path, notice: str, tables: Sequence[TextTable]) -> None:
     content = io.BytesIO()  # the library would hide a full disk behind an error of its own
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         bold, formats = book.add_format({"bold": True}), dict[int, Any]()

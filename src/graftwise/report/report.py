@@ -1,8 +1,7 @@
 """The report as one page, and its figures and tables as files."""
 
 import warnings
-from collections.abc import Mapping, Sequence
-from itertools import groupby
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +10,7 @@ from markupsafe import Markup
 from graftwise.modelfile.model import Model
 from graftwise.report import equation, office, pages, phrases, plotting, verdict
 from graftwise.report.contents import sections
-from graftwise.report.document import Block, Figure, Section, Table, Text
+from graftwise.report.document import Figure, Text, TextTable
 from graftwise.report.sections.attribution import private_figures
 from graftwise.report.verdict.claims import cohort_size
 from graftwise.study.results import Findings
@@ -31,7 +30,7 @@ class Report:
     def __init__(self, findings: Findings, model: Model, jobs: int = 1) -> None:
         self.findings, self.model, self.sections = findings, model, sections(findings)
         blocks = [block for section in self.sections for block in section.blocks]
-        self.tables = [*_card_tables(model), *(b for b in blocks if isinstance(b, Table))]
+        self.tables = [*_card_tables(model), *(b for b in blocks if isinstance(b, TextTable))]
         self.figures = [block for block in blocks if isinstance(block, Figure)]
         self.workers = Workers(jobs if len(self.figures) > FEW_FIGURES else 1)
         self.drawn: dict[str, dict[str, bytes]] = {}
@@ -52,7 +51,7 @@ class Report:
             verdict=verdict.judge(self.findings),
             size=cohort_size(self.findings),
             totals=pages.risk_by_total(self.model),
-            sections=[(section, _rows(section)) for section in self.sections],
+            sections=self.sections,
             links=_links(self.model) if in_folder else {},
             drawn={
                 name: [Markup(plotting.inline(own[kind])) for kind in ("svg", "narrow")]
@@ -114,13 +113,7 @@ def _links(model: Model) -> dict[str, str]:
     return {"calculator.html": "Open the calculator"} | card
 
 
-def _rows(section: Section) -> list[tuple[str, Sequence[Block]]]:
-    """Runs of blocks of one kind, so that neighbouring figures can share a row."""
-    runs = groupby(section.blocks, key=lambda block: type(block).__name__)
-    return [(kind, list(blocks)) for kind, blocks in runs]
-
-
-def _card_tables(model: Model) -> list[Table]:
+def _card_tables(model: Model) -> list[TextTable]:
     if model.kind != "score":
         return [equation.table(model)]
     lines = [
@@ -133,7 +126,9 @@ def _card_tables(model: Model) -> list[Table]:
     ]
     risks = [[str(total), phrases.risk(risk)] for total, risk in pages.risk_by_total(model)]
     tables = [
-        Table("card", "The points card", ["Variable", "Unit", "Band", "Points"], lines, words=3),
-        Table("card-risks", "The risk for each total", ["Total", "Risk"], risks),
+        TextTable(
+            "card", "The points card", ["Variable", "Unit", "Band", "Points"], lines, words=3
+        ),
+        TextTable("card-risks", "The risk for each total", ["Total", "Risk"], risks),
     ]
     return tables if risks else tables[:1]

@@ -2,7 +2,7 @@
 
 from graftwise.analyses.allocation import Result
 from graftwise.matching.evidence.stored import OUTDATED
-from graftwise.report.document import Block, Section, Table, Text
+from graftwise.report.document import Block, Section, Text, TextTable
 from graftwise.report.phrases import interval
 from graftwise.stats.performance import StoredEstimate
 from graftwise.study.results import Findings
@@ -31,11 +31,11 @@ def section(findings: Findings, result: Result) -> Section:
             "are noise. An output may change the order only if its interval lies above 0."
         )
         title = "The model's interactions, on held-out patients"
-        blocks.append(Table("allocation", title, ["Output", "Slope (95% CI)"], rows, note))
+        blocks.append(TextTable("allocation", title, ["Output", "Slope (95% CI)"], rows, note))
     if result.donor_only and result.gain:
         rows = [["Donor only", interval(result.donor_only)], ["Gain on it", interval(result.gain)]]
         title = "The earlier test, against a donor-only model"
-        blocks.append(Table("allocation", title, ["Model", "AUC (95% CI)"], rows))
+        blocks.append(TextTable("allocation", title, ["Model", "AUC (95% CI)"], rows))
     sides = [
         [title, ", ".join(map(findings.label, result.sides[side])) or "none"]
         for side, title in _SIDES.items()
@@ -45,7 +45,7 @@ def section(findings: Findings, result: Result) -> Section:
         "it with donor and pair under [analyses.allocation]."
     )
     title = "Whose each variable is"
-    blocks.append(Table("allocation-sides", title, ["Side", "Variables"], sides, note, words=2))
+    blocks.append(TextTable("allocation-sides", title, ["Side", "Variables"], sides, note, words=2))
     if result.interaction:
         blocks.append(Text(_METHOD, "aside"))
     return Section("allocation", "May the model pass over a sicker patient?", blocks)

@@ -10,7 +10,7 @@ from graftwise.analyses.common.terms import COMPLETE, Ratio
 from graftwise.analyses.correlations import Correlation
 from graftwise.analyses.regression import FEWEST_PER_TERM
 from graftwise.report import hidden, phrases, plotting
-from graftwise.report.document import Block, Blocks, Figure, Section, Table, Text, titled
+from graftwise.report.document import Block, Blocks, Figure, Section, Text, TextTable, titled
 from graftwise.report.figure_layout import tidy
 from graftwise.study.results import Findings
 
@@ -63,7 +63,7 @@ def correlations_section(findings: Findings, result: correlations.Result) -> Sec
     note = "Each among the rows that have both values, with Bonett and Wright's interval."
     if any(c.part for c in found):
         note += " A part of the amount is correlated with it by construction."
-    blocks.append(Table("correlations", title, header, rows, note))
+    blocks.append(TextTable("correlations", title, header, rows, note))
     return Section("correlations", f"What goes with {result.amount}?", blocks, folded=True)
 
 
@@ -110,7 +110,7 @@ def regression_section(findings: Findings, result: regression.Result) -> Blocks:
     yield Text(text)
     yield from _regression_warnings(result)
     yield from ratio_forest("regression", "Odds ratios", "Odds ratio", result.terms)
-    yield Table("regression", "Multivariable logistic regression", header, rows, note, words=2)
+    yield TextTable("regression", "Multivariable logistic regression", header, rows, note, words=2)
     yield from passed_over(result.sparse, result.spare, f"{FEWEST_PER_TERM} events a term")
 
 

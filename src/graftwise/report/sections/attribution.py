@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from graftwise.analyses.attribution import TOP, Explained, Result
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Blocks, Figure, Table, Text, titled
+from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.study.results import Findings
 
 _METHODS = {
@@ -67,7 +67,7 @@ def section(findings: Findings, result: Result) -> Blocks:
     )
 
 
-def _agreement(result: Result) -> Table:
+def _agreement(result: Result) -> TextTable:
     rows = [
         [
             each.label,
@@ -87,7 +87,7 @@ def _agreement(result: Result) -> Table:
         "values; a dash if it is not used. The direction is that of the models which have it in "
         f"their top {TOP}."
     )
-    return Table("shap-agreement", "Where the models agree", header, rows, note, words=2)
+    return TextTable("shap-agreement", "Where the models agree", header, rows, note, words=2)
 
 
 def _frame(axes: Axes, own: Explained, names: Sequence[str]) -> None:

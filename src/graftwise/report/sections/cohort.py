@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 
 from graftwise.analyses import pathogens
 from graftwise.report import hidden, phrases, plotting
-from graftwise.report.document import Blocks, Bullets, Figure, Table, titled
+from graftwise.report.document import Blocks, Bullets, Figure, TextTable, titled
 from graftwise.report.figure_layout import grow, tidy, wrap
 from graftwise.report.verdict.claims import cohort_size
 from graftwise.study.results import ColumnSummary, Findings
@@ -23,7 +23,7 @@ def patients(findings: Findings) -> Blocks:
         yield Figure("flow", "Flow of rows", caption, lambda axes: _draw_flow(axes, findings), size)
     header = ["Step", "Left out", "Rows left"]
     note = f"Analysed: {cohort_size(findings)}.{hidden.why(rows)}"
-    yield Table("flow", "From the table to the analysis", header, rows, note)
+    yield TextTable("flow", "From the table to the analysis", header, rows, note)
 
 
 def _draw_flow(axes: Axes, findings: Findings) -> None:
@@ -67,7 +67,7 @@ def columns(findings: Findings) -> Blocks:
     header = ["Column", "Read as", "Use", "Handling", f"Blank, of {findings.rows:,}"]
     title = "The model's columns" if findings.external else "Every column of the table"
     note = hidden.WHY if any(c.missing is None for c in summaries) else ""
-    yield Table("columns", title, header, rows, note, words=4)
+    yield TextTable("columns", title, header, rows, note, words=4)
 
 
 def _use(column: ColumnSummary) -> str:
@@ -87,4 +87,4 @@ def pathogens_section(findings: Findings, result: pathogens.Result) -> Blocks:
     ]
     note = "An event with several organisms counts under each. Those of few patients are pooled."
     note += hidden.why(rows)
-    yield Table("pathogens", "Organisms found", ["Organism", "Events", "Share"], rows, note)
+    yield TextTable("pathogens", "Organisms found", ["Organism", "Events", "Share"], rows, note)

@@ -1,7 +1,7 @@
 """The delivered model beside the others, on the same patients and splits."""
 
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Blocks, Figure, Table, Text, titled
+from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.phrases import fine, interval
 from graftwise.report.verdict.rivals import mend
 from graftwise.stats.claims import Rival
@@ -32,7 +32,7 @@ def comparison(findings: Findings) -> Blocks:
         lambda axes: plotting.forest(axes, drawn, 0.5, "AUC"),
         size=(7.0, plotting.rows_height(len(drawn))),
     )
-    yield Table(
+    yield TextTable(
         "differences",
         f"{own.label} minus each other model",
         ["Other model", "AUC", "Brier score", "Log-loss"],
@@ -40,7 +40,7 @@ def comparison(findings: Findings) -> Blocks:
         "A positive difference in AUC favours the first model; so does a negative one in "
         f"Brier score or log-loss.{_doubts(rivals, findings)}",
     )
-    yield Table(
+    yield TextTable(
         "models",
         "Every model's validated figures",
         ["Model", "AUC", "Brier score", "Calibration slope", "Sensitivity", "Specificity"],

@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Blocks, Figure, Table, Text, titled
+from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.figure_layout import tidy
 from graftwise.report.sections.performance import plotted
 from graftwise.stats.performance import AtThreshold, DecisionCurve, Performance, StoredEstimate
@@ -83,7 +83,7 @@ def _by_total(findings: Findings) -> Blocks:
         note = f"These totals are those of the card before its update. {note}"
     header = ["Total called positive", "Sensitivity", "Specificity"]
     header += ["Positive predictive value", "Negative predictive value"]
-    yield Table("threshold-by-total", "If you act from another total", header, rows, note)
+    yield TextTable("threshold-by-total", "If you act from another total", header, rows, note)
 
 
 def _draw_decisions(axes: Axes, models: list[Performance]) -> None:
@@ -98,7 +98,7 @@ def _draw_decisions(axes: Axes, models: list[Performance]) -> None:
     axes.legend(loc="upper right")
 
 
-def _net_benefit(curve: DecisionCurve) -> Table:
+def _net_benefit(curve: DecisionCurve) -> TextTable:
     count = len(curve.thresholds)
     step = next(step for step in (1, 2, 5, 10, 20) if count <= 9 * step)
     rows = [
@@ -117,10 +117,10 @@ def _net_benefit(curve: DecisionCurve) -> Table:
         "tell of a few patients; the run's private folder has them all."
     )
     header = ["Threshold", "The unchanged model (95% interval)", "Treat everyone"]
-    return Table("net-benefit", "Net benefit", header, rows, note)
+    return TextTable("net-benefit", "Net benefit", header, rows, note)
 
 
-def _at_threshold(at: AtThreshold, note: str) -> Table:
+def _at_threshold(at: AtThreshold, note: str) -> TextTable:
     shares = (
         ("Sensitivity", "Patients with the event who are called positive", at.sensitivity),
         ("Specificity", "Patients without it who are called negative", at.specificity),
@@ -142,4 +142,4 @@ def _at_threshold(at: AtThreshold, note: str) -> Table:
             "and Youden's stood in."
         )
     header = ["Measure", "Meaning", "Estimate (95% interval)"]
-    return Table("threshold", "At the chosen threshold", header, rows, note, words=2)
+    return TextTable("threshold", "At the chosen threshold", header, rows, note, words=2)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from graftwise.modelfile.development import Distribution
 from graftwise.report import hidden, phrases
-from graftwise.report.document import Blocks, Figure, Table, Text, titled
+from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.sections.performance import draw_calibration
 from graftwise.report.verdict import claims
 from graftwise.stats.performance import Performance, StoredEstimate
@@ -48,7 +48,7 @@ def case_mix(findings: Findings, own: ExternalFindings) -> Blocks:
     if findings.prevalence:
         note += " These patients are weighted to the stated prevalence."
     yield Text(text)
-    yield Table("case-mix", "Case mix", header, rows, note + hidden.why(rows))
+    yield TextTable("case-mix", "Case mix", header, rows, note + hidden.why(rows))
 
 
 def _lines(column: ComparedPredictor) -> Iterator[list[str]]:
@@ -104,7 +104,7 @@ def updating(findings: Findings, own: ExternalFindings) -> Blocks:
     )
     header = ["Measure", "Unchanged", "Updated, cross-validated", "Unchanged minus updated"]
     yield Text(f"{effect.text} {_change(own.update, own.gives_risk)}")
-    yield Table("updating", "Before and after the update", header, rows, note)
+    yield TextTable("updating", "Before and after the update", header, rows, note)
     yield Figure(
         "calibration-updated",
         "Calibration after the update",

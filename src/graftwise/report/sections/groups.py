@@ -6,7 +6,7 @@ from functools import partial
 from graftwise.analyses import centres, end_points, homogeneity, subgroups, temporal
 from graftwise.analyses.homogeneity import MEASURES
 from graftwise.report import hidden, phrases, plotting
-from graftwise.report.document import Blocks, Bullets, Figure, Table, Text, titled
+from graftwise.report.document import Blocks, Bullets, Figure, Text, TextTable, titled
 from graftwise.report.verdict import claims
 from graftwise.stats.claims import CHANCE, Calibration, side
 from graftwise.stats.performance import NOTHING, StoredEstimate
@@ -122,7 +122,7 @@ def centres_section(findings: Findings, result: centres.Result) -> Blocks:
             f"With 95% intervals, and the AUC as a logit. {_FORMAT_1 if old else _RANDOM_EFFECTS}"
         )
         note += hidden.why(rows)
-        yield Table("centres-summary", "Summary over centres", header, rows, note)
+        yield TextTable("centres-summary", "Summary over centres", header, rows, note)
 
 
 @titled("homogeneity", "Are the centres alike?", folded=True)
@@ -148,8 +148,10 @@ def homogeneity_section(findings: Findings, result: homogeneity.Result) -> Block
         "each block. With few events in a centre, only a gross difference can show, so finding "
         f"none does not show that they are alike. {_covered(result)}"
     )
-    yield Table("homogeneity", "Tests of homogeneity", header, tests, note, words=2)
-    yield Table("homogeneity-ranks", "Mean rank (1 is highest)", ["Centre", *result.tests], ranks)
+    yield TextTable("homogeneity", "Tests of homogeneity", header, tests, note, words=2)
+    yield TextTable(
+        "homogeneity-ranks", "Mean rank (1 is highest)", ["Centre", *result.tests], ranks
+    )
 
 
 def _covered(result: homogeneity.Result) -> str:
@@ -191,7 +193,7 @@ def end_points_section(findings: Findings, result: end_points.Result) -> Blocks:
         yield Bullets(result.refused)
 
 
-def _table(name: str, title: str, first: str, parts: Sequence[Part]) -> Table:
+def _table(name: str, title: str, first: str, parts: Sequence[Part]) -> TextTable:
     rows = []
     for part in parts:
         counts = [hidden.count(n) for n in (part.rows, part.events)]
@@ -204,7 +206,7 @@ def _table(name: str, title: str, first: str, parts: Sequence[Part]) -> Table:
         rows.append([part.label, *counts, *figures])
     header = [first, "Rows", "Events", "Observed risk", "Predicted", "AUC", "Calibration slope"]
     note = f"With 95% intervals. Judging needs {TO_JUDGE} patients with each outcome."
-    return Table(name, title, header, rows, note + hidden.why(rows))
+    return TextTable(name, title, header, rows, note + hidden.why(rows))
 
 
 def _forest(

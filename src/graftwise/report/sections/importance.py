@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from graftwise.analyses import importance, markers
 from graftwise.analyses.markers import FoldValues, Pair
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Blocks, Figure, Table, Text, titled
+from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.phrases import fine, interval, p_value
 from graftwise.study.results import Findings
 
@@ -44,7 +44,7 @@ def importance_section(findings: Findings, result: importance.Result) -> Blocks:
         lambda axes: _draw_importance(axes, findings, result),
         (7.0, plotting.rows_height(len(rows[:SHOWN]))),
     )
-    yield Table(
+    yield TextTable(
         "permutation-importance", "Every variable", ["Variable", often, "Mean loss", "SD"], rows
     )
 
@@ -109,7 +109,7 @@ def markers_section(findings: Findings, result: markers.Result) -> Blocks:
         "takes overlapping folds for independent, so its p is too small. The intervals and the "
         "verdict use Nadeau and Bengio's corrected resampled t-test."
     )
-    yield Table("markers", "Pairwise comparisons", header, rows, note, words=2)
+    yield TextTable("markers", "Pairwise comparisons", header, rows, note, words=2)
 
 
 def _verdict(pair: Pair, sign: int) -> str:

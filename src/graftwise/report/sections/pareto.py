@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from graftwise._words import plain
 from graftwise.analyses.pareto import End, NetworkInput, Result
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Blocks, Figure, Table, Text, titled
+from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.study.results import Findings
 
 
@@ -46,7 +46,7 @@ def section(findings: Findings, result: Result) -> Blocks:
     yield from _formula("The survival (CCR) model", "risk of the event", result.survival)
     yield from _formula("The loss (MS) model", "index", result.loss)
     if result.inputs:
-        yield Table(
+        yield TextTable(
             "pareto-inputs",
             "The inputs and their scaling",
             ["Input", "Variable", "−1 at", "+1 at", "If blank"],

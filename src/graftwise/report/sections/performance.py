@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from graftwise._words import counted
 from graftwise.analyses.holdout import TestSetFigures
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Blocks, Figure, Table, Text, titled
+from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.figure_layout import tidy
 from graftwise.report.plotting import BLUE, GREY, ORANGE
 from graftwise.report.verdict import claims
@@ -132,7 +132,7 @@ def calibration(findings: Findings) -> Blocks:
             for b in findings.totals
         ]
         header = ["Total", "Rows", "Predicted risk", "Observed risk (95% interval)"]
-        yield Table("risk-by-total", "Risk by total", header, rows, _accounted(findings))
+        yield TextTable("risk-by-total", "Risk by total", header, rows, _accounted(findings))
 
 
 def _accounted(findings: Findings) -> str:
@@ -154,7 +154,7 @@ def _accounted(findings: Findings) -> str:
     return f"{text}{start}: {phrases.series(reasons)}."
 
 
-def _measures(own: Performance) -> Table:
+def _measures(own: Performance) -> TextTable:
     measures = (
         ("Observed over expected", "Above 1, risks are too low.", 1, own.observed_expected),
         (
@@ -179,7 +179,7 @@ def _measures(own: Performance) -> Table:
         if value
     ]
     header = ["Measure", "Meaning", "Ideal", "Estimate (95% interval)"]
-    return Table("calibration", "Calibration and accuracy", header, rows, words=2)
+    return TextTable("calibration", "Calibration and accuracy", header, rows, words=2)
 
 
 def draw_calibration(axes: Axes, curve: CalibrationCurve) -> None:

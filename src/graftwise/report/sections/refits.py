@@ -15,7 +15,7 @@ from graftwise.analyses.holdout import TestSetFigures
 from graftwise.analyses.sample_size import LearningStep
 from graftwise.analyses.stability import CutPoint
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Block, Blocks, Figure, Section, Table, Text, titled
+from graftwise.report.document import Block, Blocks, Figure, Section, Text, TextTable, titled
 from graftwise.report.phrases import interval, number, percent
 from graftwise.report.sections.performance import draw_roc, plotted
 from graftwise.study.results import Findings
@@ -41,7 +41,7 @@ def sample_size_section(findings: Findings, result: sample_size.Result) -> Secti
     )
     blocks: list[Block] = [
         Text(f"{result.sentence} {advice}"),
-        Table("sample-size", "Patients needed", ["So that", "Patients"], rows, note),
+        TextTable("sample-size", "Patients needed", ["So that", "Patients"], rows, note),
     ]
     if result.learning_curve:
         caption = "A curve that still climbs at the right would gain from more patients."
@@ -91,7 +91,7 @@ def stability_section(findings: Findings, result: stability.Result) -> Blocks:
         "How often a refit put these patients on the other side of the dotted threshold.",
         lambda axes: _draw_sides(axes, result),
     )
-    yield Table("stability", "How often each variable returns", header, rows, note, words=4)
+    yield TextTable("stability", "How often each variable returns", header, rows, note, words=4)
 
 
 def _cuts(cuts: list[CutPoint]) -> str:
@@ -138,7 +138,7 @@ def optimism_section(findings: Findings, result: optimism.Result) -> Blocks:
         "and even a regression when predictors are many. The cross-validated figures remain "
         "the headline."
     )
-    yield Table("optimism", "Optimism-corrected figures", header, rows, words=2)
+    yield TextTable("optimism", "Optimism-corrected figures", header, rows, words=2)
 
 
 @titled("holdout", "What would a single split have shown?", folded=True)
@@ -169,7 +169,7 @@ def holdout_section(findings: Findings, result: holdout.Result) -> Blocks:
         yield _training(result)
 
 
-def _holdout_table(findings: Findings, result: holdout.Result) -> Table:
+def _holdout_table(findings: Findings, result: holdout.Result) -> TextTable:
     rows = [
         [
             phrases.with_rows(m.label, m.rows, result.test_rows),
@@ -187,16 +187,16 @@ def _holdout_table(findings: Findings, result: holdout.Result) -> Table:
     )
     if unqualified := [m.label for m in result.models.values() if not m.qualified]:
         note += f" None qualified for {phrases.series(unqualified)}, so Youden's stood in."
-    return Table("holdout", "Performance on the single test set", header, rows, note)
+    return TextTable("holdout", "Performance on the single test set", header, rows, note)
 
 
-def _training(result: holdout.Result) -> Table:
+def _training(result: holdout.Result) -> TextTable:
     rows = [
         [m.label, f"{number(m.fold_auc)} ({number(m.fold_sd)})", phrases.risk(m.threshold)]
         for m in result.models.values()
     ]
     header = ["Model", f"AUC over {result.folds} folds, mean (SD)", "Threshold"]
-    return Table("holdout-training", "Cross-validation within the training set", header, rows)
+    return TextTable("holdout-training", "Cross-validation within the training set", header, rows)
 
 
 def _draw_decisions(axes: Axes, result: holdout.Result, models: Sequence[TestSetFigures]) -> None:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from graftwise._words import plain
 from graftwise.analyses.stable import Candidate, Result, Spread, StableTerm
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Blocks, Figure, Table, Text, titled
+from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.phrases import count, fine, interval, number, percent, significant, some
 from graftwise.report.plotting import BLUE, GREY, ORANGE
 from graftwise.stats.performance import StoredEstimate
@@ -89,7 +89,7 @@ def _summary(findings: Findings, result: Result) -> Blocks:
     yield Text(f"On patients whom it had not seen, this method had an AUC of {auc}.")
 
 
-def _figures(result: Result, auc: StoredEstimate) -> Table:
+def _figures(result: Result, auc: StoredEstimate) -> TextTable:
     def mean(spread: Spread | None) -> str:
         if spread is None:
             return number(None)
@@ -123,7 +123,7 @@ def _figures(result: Result, auc: StoredEstimate) -> Table:
             "0.844",
         ],
     ]
-    return Table(
+    return TextTable(
         "stable-figures",
         "The validated AUC, beside the paper's three ways of scoring",
         ["AUC", "How to read it", "This cohort", "The paper's cohort"],
@@ -168,7 +168,7 @@ def _equation(result: Result) -> Blocks:
         ]
         for term in result.terms
     ]
-    yield Table(
+    yield TextTable(
         "stable-odds-ratios",
         "Odds ratios in the equation",
         ["Variable", "Entered as", "SD", "Per SD", "Per unit"],

@@ -11,7 +11,7 @@ from graftwise.analyses.survival import EventCourse, Result
 from graftwise.analyses.survival.curves import AT_RISK, Comparison, SurvivalCurve
 from graftwise.analyses.survival.hazards import MOST_BY_DEFAULT
 from graftwise.report import hidden, phrases, plotting
-from graftwise.report.document import Blocks, Figure, Table, Text, titled
+from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.figure_layout import grow, tidy, wrap
 from graftwise.report.sections import associations
 from graftwise.stats.performance import StoredEstimate
@@ -188,7 +188,7 @@ def _share(value: StoredEstimate) -> str:
     return phrases.interval(value, partial(phrases.percent, digits=int(fine)))
 
 
-def _table(name: str, course: EventCourse) -> Table:
+def _table(name: str, course: EventCourse) -> TextTable:
     times = sorted({*course.ticks[1:], *(t for t in course.times if t == course.horizon)})
     times = [t for t in times if course.everyone.estimate[course.times.index(t)] is not None]
     steps = [course.times.index(time) for time in times]
@@ -205,7 +205,7 @@ def _table(name: str, course: EventCourse) -> Table:
     header = ["Group", "Events/rows", *(f"{plain(time)} {course.unit}" for time in times)]
     note = f"With 95% intervals. A dash stands where under {AT_RISK} patients are at risk."
     note += hidden.why(rows)
-    return Table(name, f"{_title(course)}, at round times", header, rows, note)
+    return TextTable(name, f"{_title(course)}, at round times", header, rows, note)
 
 
 def _cox(name: str, course: EventCourse) -> Blocks:
@@ -264,5 +264,7 @@ def _cox(name: str, course: EventCourse) -> Blocks:
             f"average; for all terms together it is {phrases.p_value(cox.proportional)}."
         )
     note += associations.why_hidden(cox.terms)
-    yield Table(f"{name}-cox", f"Cox regression for {course.label}", header, rows, note, words=2)
+    yield TextTable(
+        f"{name}-cox", f"Cox regression for {course.label}", header, rows, note, words=2
+    )
     yield from left_out

@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 from graftwise._words import plain
 from graftwise.analyses.symbolic import Result, RuleEquation, ScoredVariable
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Blocks, Figure, Table, Text, titled
+from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.study.results import Findings
 
 MOST_BARS = 25
@@ -132,7 +132,9 @@ def _search(result: Result) -> Blocks:
         [rate.name.capitalize(), "tuned" if rate.tuned else "fixed", phrases.fine(rate.value)]
         for rate in search.rates
     ]
-    yield Table("symbolic-rates", "Mutation rates", ["Mutation", "How set", "Rate"], rows, words=2)
+    yield TextTable(
+        "symbolic-rates", "Mutation rates", ["Mutation", "How set", "Rate"], rows, words=2
+    )
 
 
 def _bands(variable: ScoredVariable) -> list[tuple[str, int]]:
@@ -143,7 +145,7 @@ def _source(variable: ScoredVariable, band: str) -> str:
     return "" if band == "blank" else _SOURCES[variable.source]
 
 
-def _ranges(name: str, title: str, equation: RuleEquation) -> Table:
+def _ranges(name: str, title: str, equation: RuleEquation) -> TextTable:
     rows = [
         [phrases.with_unit(v.label, v.unit), band, _source(v, band), str(points)]
         for v in equation.variables
@@ -155,7 +157,7 @@ def _ranges(name: str, title: str, equation: RuleEquation) -> Table:
         "not: unless it has a line here, take that variable's lowest and highest scores, and "
         "read a range of risks."
     )
-    return Table(name, title, ["Variable", "Range", "Cut from", "Score"], rows, note, words=3)
+    return TextTable(name, title, ["Variable", "Range", "Cut from", "Score"], rows, note, words=3)
 
 
 def _draw_bars(axes: Axes, bars: list[tuple[ScoredVariable, tuple[str, int]]]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from graftwise.analyses.table_one import CentreAndSpread, Result, Row
 from graftwise.report import hidden, phrases
-from graftwise.report.document import Block, Section, Table, Text
+from graftwise.report.document import Block, Section, Text, TextTable
 from graftwise.study.results import Findings
 
 LONG = 40  # lines, beyond which the section is folded
@@ -29,7 +29,9 @@ def section(findings: Findings, result: Result) -> Section:
             "counts rows, and its tests take each as a new patient, so the p-values are too small."
         )
         blocks.append(Text(warning, "warning"))
-    blocks.append(Table("table-one", "Table 1. Characteristics by outcome", header, lines, note))
+    blocks.append(
+        TextTable("table-one", "Table 1. Characteristics by outcome", header, lines, note)
+    )
     title = "How do patients with the event differ? (Table 1)"
     return Section("table-one", title, blocks, folded=len(lines) > LONG)
 

@@ -9,7 +9,7 @@ from scipy.special import logit
 from graftwise.analyses import classification, thresholds
 from graftwise.analyses.thresholds import Shift, ThresholdLine
 from graftwise.report import phrases, plotting
-from graftwise.report.document import Blocks, Figure, Table, Text, titled
+from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.phrases import interval, number, percent
 from graftwise.study.results import Findings
 
@@ -47,12 +47,12 @@ def thresholds_section(findings: Findings, result: thresholds.Result) -> Blocks:
     )
     for key, lines in result.held_out.items():
         title = f"{findings.models[key].label}, on held-out patients"
-        yield Table(f"thresholds-{key}", title, _HEADER, [*map(_row, lines)], _OF_FOLDS)
+        yield TextTable(f"thresholds-{key}", title, _HEADER, [*map(_row, lines)], _OF_FOLDS)
     title = f"{own}, on its own training patients"
     note = "Apparent, like the paper's training-set rows. Expect the held-out figures."
     if findings.format > 1:
         note += " Only thresholds with enough patients between them are shown."
-    yield Table("thresholds-apparent", title, _HEADER, [*map(_row, result.apparent)], note)
+    yield TextTable("thresholds-apparent", title, _HEADER, [*map(_row, result.apparent)], note)
 
 
 def _row(line: ThresholdLine) -> list[str]:
@@ -114,7 +114,7 @@ def classification_section(findings: Findings, result: classification.Result) ->
         lambda axes: _draw_sensitivities(axes, result),
         (7.0, 0.3 + 1.2 * plotting.rows_height(len(named))),
     )
-    yield Table(
+    yield TextTable(
         "likelier-class",
         "Each patient put in the likelier class",
         ["Model", "Accuracy (CCR)", "Minimum sensitivity", "AUC"],
@@ -131,7 +131,7 @@ def classification_section(findings: Findings, result: classification.Result) ->
         "and 0.5.",
     )
     median = " The median of the training sets' thresholds is shown."
-    yield Table(
+    yield TextTable(
         "own-threshold",
         "At each model's own threshold",
         ["Model", "Threshold", "Accuracy (CCR)", "Minimum sensitivity"],

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Sequence
 from importlib.resources import files
 
-from graftwise.report.document import Blocks, Link, Section, Table, Text, titled
+from graftwise.report.document import Blocks, Link, Section, Text, TextTable, titled
 
 WHOLE, PART, OPEN = "In this report", "In part", "For the authors"
 
@@ -32,4 +32,4 @@ def tripod(sections: Sequence[Section], external: bool = False) -> Blocks:
         "This points to where each item's material is. It does not make a manuscript comply: "
         "check yours against the statement itself (Collins et al., BMJ 2024)."
     )
-    yield Table("tripod", "TRIPOD+AI items", ["Item", "State", "Where", "Notes"], rows, words=4)
+    yield TextTable("tripod", "TRIPOD+AI items", ["Item", "State", "Where", "Notes"], rows, words=4)
