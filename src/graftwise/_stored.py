@@ -1,6 +1,7 @@
-"""Opening the small files that Graftwise stores: studies, models and results."""
+"""Opening the small files of JSON and TOML: settings, models and results."""
 
 import json
+import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from graftwise.errors import InputError
 LARGEST = 200_000_000  # bytes
 
 
-def read_text(path: Path, kind: str) -> str:
+def _read_text(path: Path, kind: str) -> str:
     try:
         if path.stat().st_size > LARGEST:
             cause = f"{path} is over {LARGEST // 10**6} MB, so it is not a {kind}."
@@ -26,17 +27,31 @@ def read_text(path: Path, kind: str) -> str:
 def read_json(path: Path, kind: str) -> dict[str, Any]:
     """The content of a stored JSON file. Loading runs no code."""
     try:
-        content = json.loads(read_text(path, kind))
+        content = json.loads(_read_text(path, kind))
     except (json.JSONDecodeError, RecursionError):
         content = None
     if not isinstance(content, dict) or "format" not in content:
         mend = "Give the one from a run folder."
         raise InputError(f"{path} is not a {kind}, or is damaged.", mend, file=path)
-    check_format(content, path)
+    _check_format(content, path)
     return content
 
 
-def check_format(content: dict[str, Any], path: Path) -> None:
+def read_toml(path: Path, kind: str) -> dict[str, Any]:
+    try:
+        content = tomllib.loads(_read_text(path, kind))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            f"{path.name} is not valid TOML: {error}.",
+            "Put text in straight quotes, write decimals with a point, and write a path with / "
+            "between its folders.",
+            file=path,
+        ) from None
+    _check_format(content, path)
+    return content
+
+
+def _check_format(content: dict[str, Any], path: Path) -> None:
     number = content.get("format", FORMAT)
     if isinstance(number, int) and number > FORMAT:
         cause = f"{path.name} has format {number}, and this Graftwise reads up to {FORMAT}."

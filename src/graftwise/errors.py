@@ -4,7 +4,7 @@ The library does not know whether its user has a study file, a command line or a
 names the `Setting` that would mend it, and each front end words that setting in its own terms.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, replace
 from difflib import get_close_matches
@@ -155,6 +155,13 @@ class Cancelled(Exception):
 
 class CellWarning(UserWarning):
     """Some cells were not understood, and the message says what became of them."""
+
+
+def check_known(kind: str, name: Any, known: Collection[Any], *setting: str) -> None:
+    """Refuse a name that is not among the `known`. `setting` is the path of its key."""
+    if name not in known:
+        cause, mend = f'There is no {kind} "{name}".', suggestion(str(name), known)
+        raise InputError(cause, mend, setting=Setting(setting) if setting else None)
 
 
 def suggestion(name: str, known: Iterable[object]) -> str:

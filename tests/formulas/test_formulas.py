@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from graftwise import InputError
 from graftwise.formulas import holds, numbers, parse, with_span
-from graftwise.tables import ReadOptions, table_from_frame
+from graftwise.tables import ReadOptions, load_table
 
-FRAME = table_from_frame(
+FRAME = load_table(
     pd.DataFrame(
         {
             "ebl": [4808, 100, None],

@@ -34,6 +34,22 @@ def test_the_terminal_names_flags_and_the_page_does_not(command):
     assert "under [roles] in the settings file" in page and "--role" not in page
 
 
+@pytest.mark.parametrize(
+    ("settings", "mend"),
+    [
+        ('[donor_data]\nencoding = "ascii"', 'encoding = "..." under [donor_data]'),
+        ('[data]\nencoding = "ascii"', "--encoding"),
+    ],
+)
+def test_a_fault_in_reading_the_donors_names_the_settings_that_apply(
+    command, donors, settings, mend
+):
+    donors.assign(centre="Córdoba").to_csv("donors.csv", index=False)
+    Path("match.toml").write_text(settings)
+    status, _, error = command()
+    assert status == 2 and error.startswith("Error: In the donor file: ") and mend in error
+
+
 def test_only_an_earlier_offer_is_replaced(command):
     assert command()[0] == 0
     Path("offer/notes.txt").write_text("mine")

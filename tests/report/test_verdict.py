@@ -17,7 +17,7 @@ from graftwise.report.report import Report
 from graftwise.report.sections import comparison, performance
 from graftwise.report.verdict import judge
 from graftwise.report.verdict.claims import cohort_size
-from graftwise.report.verdict.terminal import summary_text
+from graftwise.report.verdict.terminal import summary_lines
 from graftwise.stats.claims import Status
 from graftwise.stats.performance import NOTHING, Difference, StoredEstimate
 from graftwise.study.export import validated
@@ -115,7 +115,8 @@ def test_the_strongest_rival_of_each_kind_is_named_with_its_figure(findings):
             continue
         best = max(areas, key=areas.get)
         text, theirs = sentence_on(findings, best), findings.models[best]
-        assert phrases.number(areas[best]) in text and text in summary_text(findings, MODEL)
+        assert phrases.number(areas[best]) in text
+        assert text in "\n".join(summary_lines(findings, MODEL))
         assert ("on the 150 patients" in text) == (theirs.rows == 150)
         assert ("on all but a few patients" in text) == (theirs.rows is None)
         if backwards(findings, best):

@@ -116,6 +116,31 @@ def test_a_filter_that_names_a_patient_stays_in_private(patients, quick, tmp_pat
         Study(folder / "study.toml")
 
 
+def test_a_filter_on_the_declared_patient_is_private_though_it_is_not_known_in_time(
+    patients, quick, tmp_path
+):
+    frame = patients().assign(who=[f"ZQX{i:04}" for i in range(300)])
+    settings = {
+        "filters": {"Consented": 'who != "ZQX0007"'},
+        "columns": {"who": {"known_at_prediction": False}},
+    }
+    folder = quick(frame, id="who", settings=settings).save(tmp_path / "r")
+    assert not [p for p in folder.glob("*.*") if b"ZQX" in p.read_bytes()]
+    assert Study(folder / "study.toml").settings.filters == settings["filters"]
+
+
+def test_the_closing_summary_names_flags_and_the_results_do_not(cli, patients):
+    frame = patients()
+    frame.assign(cause=frame.died).to_csv("t.csv", index=False)
+    Path("s.toml").write_text('[data]\nfile = "t.csv"\n[validation]\nfolds = 2\nrepeats = 1\n')
+    status, out, _ = cli("fit", "s.toml", "--outcome", "died", "--models", "score", "--jobs", "1")
+    # Once before the fit, and once in the summary.
+    assert status == 0 and out.count("run again with --keep cause.") == 2
+    assert "known_at_prediction" not in out
+    stored = Path("run/results.json").read_text("utf-8")
+    assert "known_at_prediction = true under [columns.cause]" in stored and "--keep" not in stored
+
+
 def test_init_writes_a_file_that_runs_and_assumes_no_unit(cli, patients, quick):
     odd = 'we"ird\n# name'
     frame = patients().assign(patient_id=[f"P{i:04}" for i in range(300)], copy=lambda f: f.died)

@@ -9,7 +9,7 @@ import pytest
 
 from graftwise import PointScore, Validation, load_model
 from graftwise.formulas import ends, holds, numbers, parse
-from graftwise.tables import table_from_frame
+from graftwise.tables import load_table
 from graftwise.tables.bounds import Span, stand_in
 from graftwise.validation.sample import Sample
 
@@ -89,7 +89,7 @@ def test_the_range_holds_every_value_that_a_bound_allows(name, bound, request):
     ],
 )
 def test_a_condition_is_decided_as_far_as_the_bound_decides_it(text, expected):
-    table = table_from_frame(pd.DataFrame({"x": ["<20", ">20", "≤20", "≥20", "20"], "y": 2.0}))
+    table = load_table(pd.DataFrame({"x": ["<20", ">20", "≤20", "≥20", "20"], "y": 2.0}))
     found = holds(parse(text, ""), table.frame, spans=table.spans)
     np.testing.assert_array_equal(found, np.array(expected, float))
 
@@ -106,7 +106,7 @@ def test_a_formulas_span_holds_all_that_it_could_be(text):
     formula = parse(text, "")
     for cell, low, high in [("<1", 0.1, 0.999), ("<4", 0.1, 3.999), (">2.5", 2.501, 30)]:
         for y in (-2.0, 0.0, 3.0):
-            table = table_from_frame(pd.DataFrame({"x": [cell], "y": y}))
+            table = load_table(pd.DataFrame({"x": [cell], "y": y}))
             span = ends(formula, table.frame, table.spans)
             every = numbers(formula, pd.DataFrame({"x": np.linspace(low, high, 50), "y": y}))
             assert span.low[0] <= every.min() and every.max() <= span.high[0], (cell, y)

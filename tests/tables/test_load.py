@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from graftwise.errors import InputError
-from graftwise.tables import ReadOptions, limits, load_table, read_table, table_from_frame
+from graftwise.tables import ReadOptions, limits, load_table, read_table
 
 
 def test_read_table_warns_once_of_unreadable_cells(tmp_path):
@@ -63,7 +63,7 @@ def test_a_frame_keeps_every_row_and_is_not_changed():
     frame = pd.DataFrame({0: ["<5", None, "Total"], "id": [2**62 + 1, 2**62, 2**62 + 2]})
     frame.index = [5, 5, 1]
     before = frame.copy()
-    table = table_from_frame(frame, ReadOptions(missing=("total",)))
+    table = load_table(frame, ReadOptions(missing=("total",)))
     assert frame.equals(before) and list(table.frame) == ["0", "id"]
     assert list(table.frame.index) == [0, 1, 2] and table.records["0"].missing == 2
     assert table.text("id")[0] == table.frame["id"][0] == str(2**62 + 1)

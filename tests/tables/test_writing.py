@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from graftwise.errors import InputError
-from graftwise.tables import load_table, read_table, table_from_frame, write_csv, write_parquet
+from graftwise.tables import load_table, read_table, write_csv, write_parquet
 
 
 def test_formulas_are_defused_and_numbers_are_not():
@@ -57,6 +57,6 @@ def test_a_frame_kept_as_parquet_reads_as_the_frame_does(tmp_path):
         index=pd.Index(["a1", "a1", "b2"], name="patient"),
     )
     write_parquet(frame, tmp_path / "t.parquet")
-    found = table_from_frame(frame).frame
+    found = load_table(frame).frame
     pd.testing.assert_frame_equal(load_table(tmp_path / "t.parquet").frame, found)
     assert found.single[0] == 0.7 and found.columns[0] == "patient" and found.grade.cat.ordered

@@ -1,6 +1,6 @@
 """Whether the delivered model has earned the right to pass over a sicker patient."""
 
-from typing import Any
+from functools import partial
 
 import pandas as pd
 from pydantic import Field
@@ -74,22 +74,14 @@ def analyse(context: Context, options: Options) -> Output[Result]:
     loss = None
     for network in outputs(fitted)[1:]:
         loss = columns.stored(network.inputs_, network.stored_parameters())
-
-    def stored(**verdict: Any) -> dict[str, Evidence]:
-        evidence = Evidence(
-            model=fingerprint(parameters),
-            sides=named,
-            columns=columns.described,
-            loss=loss,
-            **verdict,
-        )
-        return {FILE: evidence}
+    own = fingerprint(parameters)
+    evidence = partial(Evidence, model=own, sides=named, columns=columns.described, loss=loss)
 
     if why := _untestable(list(predictors.values()), named):
-        raise Skipped(why, stored(earned=False, why=why))
+        raise Skipped(why, {FILE: evidence(earned=False, why=why)})
     if is_additive(parameters, (predictors[variable.name] for variable in fitted.inputs_), named):
         result = Result(sides=sides, earned=False, why=ADDITIVE, additive=True, refits=0)
-        return Output(result, files=stored(earned=False, why=ADDITIVE))
+        return Output(result, files={FILE: evidence(earned=False, why=ADDITIVE)})
     seed, model, workers = context.settings.seed, context.models[key], context.workers
     builder, slopes = _pair_builder(cohort, list(predictors.values()), named), {}
     count = options.refits or (50 if len(sample.y) <= SMALL else 20)
@@ -104,7 +96,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
         name: usual_values(builder.roots[name], sample.disclosure)
         for name in named.swapped(predictors.values() if shown else ())
     }
-    files = stored(earned=bool(shown), why=why, shown=shown, usual=usual, refits=fits)
+    stored = evidence(earned=bool(shown), why=why, shown=shown, usual=usual, refits=fits)
     result = Result(
         sides=sides,
         interaction=slopes,
@@ -113,7 +105,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
         additive=False,
         refits=len(fits),
     )
-    return Output(result, files=files)
+    return Output(result, files={FILE: stored})
 
 
 def _untestable(predictors: list[Column], sides: ColumnSides) -> str | None:

@@ -1,14 +1,14 @@
 """Run a cohort file, and write its outputs without harming any other file."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from graftwise._paths import user_path, way_to
-from graftwise.api.cohort_starter import is_untouched, starter_study
+from graftwise._stored import read_toml
+from graftwise.api.cohort_starter import is_untouched, starter_text
 from graftwise.api.destinations import bad_output, check_new, check_writable, write_new
 from graftwise.clinical.organisms import Organisms
 from graftwise.cohort import CohortFile, Extract, extract
@@ -17,7 +17,6 @@ from graftwise.cohort.log import TextReading
 from graftwise.cohort.sources import locate
 from graftwise.report.cohort_summary import summary_page
 from graftwise.saving import clear_leftovers, staged
-from graftwise.settings.study_file import read_toml
 from graftwise.tables import write_csv
 
 DEFAULT_TABLE = Path("cohort.csv")
@@ -68,7 +67,7 @@ def run_cohort(
     for study in (table.with_name("study.toml"), table.with_name(f"{table.stem}-study.toml")):
         if not study.exists() or is_untouched(study):
             files["study"] = study
-            contents["study"] = starter_study(found, table.name).to_toml()
+            contents["study"] = starter_text(found, table.name)
             break
         kept.append(study)
     with staged(table, parents=True) as new:
@@ -83,7 +82,7 @@ def write_draft(folder: Path, out: Path) -> None:
     write_new(out, draft(user_path(folder).resolve()).to_toml(way_to(folder, out)))
 
 
-def _destinations(out: str | os.PathLike[str] | None, inputs: Iterable[Path]) -> dict[str, Path]:
+def _destinations(out: str | os.PathLike[str] | None, inputs: list[Path]) -> dict[str, Path]:
     table = user_path(out or DEFAULT_TABLE)
     if table.suffix.lower() not in (".csv", ".parquet"):
         raise bad_output(
@@ -92,7 +91,6 @@ def _destinations(out: str | os.PathLike[str] | None, inputs: Iterable[Path]) ->
     clear_leftovers(table)
     files = {"table": table}
     files |= {end.partition(".")[0]: table.with_name(f"{table.stem}-{end}") for end in _BESIDE}
-    inputs = list(inputs)
     for file in filter(Path.exists, files.values()):
         if file.is_dir() or any(map(file.samefile, inputs)):
             what = "a folder" if file.is_dir() else "an input"

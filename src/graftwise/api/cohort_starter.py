@@ -1,7 +1,6 @@
 """The study file that is written beside a cohort's table, and runs as it stands."""
 
 import hashlib
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,24 +22,16 @@ _HINTS = {
 }
 
 
-@dataclass(frozen=True)
-class CohortStudy:
-    """The `content` of a study file, with the rule set and the kind of row that it rests on."""
-
-    content: dict[str, Any]
-    rules: str
-    row_kind: str
-
-    def to_toml(self) -> str:
-        """Its first line is a checksum of the rest, which shows whether it has been edited."""
-        columns = tomlkit.table()
-        for name, described in self.content["columns"].items():
-            columns[name] = tomlkit.inline_table()
-            columns[name].update(described)
-        body = tomlkit.dumps(self.content | {"columns": columns})
-        body = body.replace("\n[outcome]\n", f"\n[outcome]\n{_HINTS[self.row_kind]}", 1)
-        body = f"# The cultures were judged by {self.rules}.\n{body}"
-        return f"{_seal(body)}\n{body}"
+def starter_text(found: Extract, table_name: str) -> str:
+    """The file. Its first line is a checksum of the rest, which shows if it has been edited."""
+    content, columns = starter_study(found, table_name), tomlkit.table()
+    for name, described in content["columns"].items():
+        columns[name] = tomlkit.inline_table()
+        columns[name].update(described)
+    body = tomlkit.dumps(content | {"columns": columns})
+    body = body.replace("\n[outcome]\n", f"\n[outcome]\n{_HINTS[found.settings.row_kind]}", 1)
+    body = f"# The cultures were judged by {found.settings.rules.title}.\n{body}"
+    return f"{_seal(body)}\n{body}"
 
 
 def _seal(body: str) -> str:
@@ -56,7 +47,8 @@ def is_untouched(path: Path) -> bool:
     return first == _seal(body)
 
 
-def starter_study(found: Extract, table_name: str) -> CohortStudy:
+def starter_study(found: Extract, table_name: str) -> dict[str, Any]:
+    """The settings of a study on a cohort's table."""
     settings, table = found.settings, found.table
     tested = {test.key for test in found.tests if test.analyte in MARKERS}
     markers = [f.name for f in found.features if f.test in tested and table[f.name].notna().any()]
@@ -72,8 +64,7 @@ def starter_study(found: Extract, table_name: str) -> CohortStudy:
     later = ("status", "days") if settings.row_kind == "index" else ()
     columns = {name: {"known_at_prediction": False} for name in later}
     columns |= {feature.name: _described(feature) for feature in found.features}
-    content = {"title": settings.title or title, "data": data, **purpose, "columns": columns}
-    return CohortStudy(content, settings.rules.title, settings.row_kind)
+    return {"title": settings.title or title, "data": data, **purpose, "columns": columns}
 
 
 def _purpose(found: Extract) -> tuple[str, dict[str, Any]]:

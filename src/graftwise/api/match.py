@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from graftwise._paths import MANIFEST, user_path
+from graftwise._stored import read_toml
 from graftwise.api.destinations import bad_output, check_destination, replacing
 from graftwise.intake.reading import table_source
 from graftwise.matching.evidence.stored import load_run
@@ -15,7 +16,6 @@ from graftwise.matching.settings import MatchSettings
 from graftwise.report.offer import offer_page, offer_summary
 from graftwise.saving import clear_leftovers, is_vacant
 from graftwise.settings.study import merged
-from graftwise.settings.study_file import read_toml
 from graftwise.tables import write_csv
 
 Location = str | os.PathLike[str]

@@ -1,13 +1,13 @@
 """Risks for a file of any length, as CSV."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import IO
 
 from graftwise._paths import user_path
-from graftwise.modelfile.columns import Column, with_sources
+from graftwise.modelfile.columns import with_sources
 from graftwise.modelfile.inputs import check_units, enter, input_options
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.prediction import FlagCounts, Prediction, score_patients
@@ -51,7 +51,9 @@ def _scored(
     model: Model, table: StreamedTable, units: Mapping[str, str], tally: FlagCounts
 ) -> Iterator[tuple[Prediction, list[Cells]]]:
     numbers = {name: c for name, c in with_sources(model.columns).items() if c.type == "number"}
-    settled, used = dict(units), set(_used(model.columns, table.names))
+    # A column that the file has is not derived, so its sources are not read.
+    leaves = (column.leaves(lambda own: own.name not in table.names) for column in model.columns)
+    settled, used = dict(units), {column.name for column in chain(*leaves)}
     for name, values, stated in table.numbers():
         # A unit is judged on its whole column, since a run of very ill patients proves nothing.
         if name in used:
@@ -64,9 +66,3 @@ def _scored(
         yield score_patients(model.parameters, model.columns, piece, entries, tally), cells
         # What is derived from checked columns has now been checked too, on the first piece.
         settled = dict.fromkeys(numbers, SAME) | settled
-
-
-def _used(columns: Sequence[Column], offered: Collection[str]) -> Iterator[str]:
-    """A column that the file has is not derived, so its sources are not read."""
-    for column in columns:
-        yield from [column.name] if column.name in offered else _used(column.inputs, offered)

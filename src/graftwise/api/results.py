@@ -10,7 +10,7 @@ import pandas as pd
 
 from graftwise.api.destinations import check_destination, replacing
 from graftwise.modelfile.model import Model
-from graftwise.report.verdict.terminal import summary_text
+from graftwise.report.verdict.terminal import summary_lines
 from graftwise.settings.study_file import study_texts
 from graftwise.stats.performance import Performance
 from graftwise.study.results import Findings
@@ -93,8 +93,12 @@ class Results:
             write_csv(table, folder / "private" / f"{name}.csv")
         self._report.write(folder, self.other_models, self._run.private)
 
+    def summary(self) -> list[str]:
+        """The verdict, the model and the main figures in a few lines, for a terminal."""
+        return summary_lines(self.findings, self.model)
+
     def __repr__(self) -> str:
-        return summary_text(self.findings, self.model)
+        return "\n".join(self.summary())
 
     def _repr_html_(self) -> str:
         # A frame keeps the report's styles and the notebook's apart.

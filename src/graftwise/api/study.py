@@ -13,7 +13,7 @@ from graftwise.api.destinations import check_destination
 from graftwise.errors import InputError, Message, Setting
 from graftwise.intake.cohort import assemble
 from graftwise.intake.reading import read_data, table_source
-from graftwise.settings.study import Settings, merged
+from graftwise.settings.study import Settings, merged, section
 from graftwise.settings.study_file import read_study
 from graftwise.study.provenance import checksum
 from graftwise.study.recipes import with_recipe
@@ -62,20 +62,18 @@ class Study:
                 raise InputError(f"{source} names no table.", mend, file=self.data)
             self.data = file
         base = with_recipe(merged(base, settings or {}), recipe)
-        if outcome is not None and _section(base, "outcome").get("column") != outcome:
+        if outcome is not None and section(base, "outcome").get("column") != outcome:
             base["outcome"] = {"column": outcome} | (settings or {}).get("outcome", {})
         if "outcome" not in base:
             column = Setting(("outcome", "column"))
             raise InputError("No outcome is named.", Message("Name its column with ", column, "."))
-        dropped = [*_names(_section(base, "data").get("drop", ())), *_names(drop)]
-        if kept := _names(keep):
-            dropped = [name for name in dropped if name not in kept or name in _names(drop)]
-            if "drop" in _section(base, "data"):
-                base["data"]["drop"] = dropped
+        kept, listed = _names(keep), _names(section(base, "data").get("drop", ()))
+        dropped = [name for name in listed if name not in kept] + _names(drop)
+        drops = dropped if dropped or listed else None  # an empty list overrules the file's
         keys = models.replace(",", " ").split() if isinstance(models, str) else models
         options = {
             "seed": seed,
-            "data": {"patient": id, "encoding": encoding, "drop": dropped or None},
+            "data": {"patient": id, "encoding": encoding, "drop": drops},
             "outcome": {"event": event},
             "models": {"run": keys, "deliver": deliver},
             "columns": {name: {"known_at_prediction": True} for name in kept},
@@ -126,8 +124,3 @@ class Study:
 
 def _names(given: Any) -> list[str]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-
-
-def _section(content: dict[str, Any], key: str) -> dict[str, Any]:
-    """A table of settings that are not yet checked. Anything else is reported when they are."""
-    return found if isinstance(found := content.get(key), dict) else {}

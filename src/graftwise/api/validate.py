@@ -10,6 +10,7 @@ import pandas as pd
 import tomlkit
 
 from graftwise._paths import user_path
+from graftwise._stored import read_toml
 from graftwise.api.destinations import bad_output, check_destination, replacing
 from graftwise.api.results import Results
 from graftwise.errors import InputError, Message, Setting
@@ -18,7 +19,6 @@ from graftwise.modelfile.development import UpdateMethod
 from graftwise.modelfile.model import Model, load_model, model_path
 from graftwise.report.intake_summary import reading_summary
 from graftwise.settings.study import merged
-from graftwise.settings.study_file import read_toml
 from graftwise.study.external.cohort import read_cohort
 from graftwise.study.external.mapping import Mapping
 from graftwise.study.external.run import Request, ranking, run_validation

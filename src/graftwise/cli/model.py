@@ -66,7 +66,7 @@ def validate(
     validation.check_destination(out)
     results = validation.run(say=output.say)
     results.save(out)
-    output.announce(results, out)
+    output.announce(results.summary(), out)
 
 
 def calculator(

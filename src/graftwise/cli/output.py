@@ -29,7 +29,7 @@ def place(out: Path | None) -> Path | IO[str]:
     return out or sys.stdout
 
 
-def announce(results: object, out: Path) -> None:
-    print(f"\n{results}\n")
+def announce(summary: list[str], out: Path) -> None:
+    say("", *summary, "")
     print(f"Report:     {out / 'report.html'}\nCalculator: {out / 'calculator.html'}")
     print(f"The folder can be sent on once you remove {out / 'private'}.")

@@ -59,7 +59,7 @@ def run_and_save(
     finally:
         if bar.live.is_started:
             bar.stop()
-    announce(results, out)
+    announce(results.summary(), out)
     return results
 
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from graftwise._paths import data_file
 from graftwise._types import Bools, Floats
 from graftwise.clinical.units import readings
-from graftwise.errors import InputError, listing, suggestion
+from graftwise.errors import InputError, check_known, listing
 
 _FEWEST_MIXED = 3  # one or two stray cells are slips, which `possible` finds
 ANALYTES = "clinical/analytes.toml"
@@ -198,6 +198,5 @@ def analytes() -> list[Analyte]:
 
 def analyte(key: str) -> Analyte:
     """The analyte with this key, such as "bilirubin"."""
-    if key not in _by_key():
-        raise InputError(f'There is no analyte "{key}".', suggestion(key, _by_key()))
+    check_known("analyte", key, _by_key())
     return _by_key()[key]

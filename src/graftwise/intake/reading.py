@@ -13,12 +13,7 @@ from graftwise._paths import user_path
 from graftwise.errors import InputError, Setting, concerning, suggestion
 from graftwise.formulas import Formula, parse, with_span
 from graftwise.settings.study import Settings
-from graftwise.tables import (
-    Table,
-    load_table,
-    read_column,
-    table_from_frame,
-)
+from graftwise.tables import Table, load_table, read_column
 from graftwise.tables.levels import as_texts
 
 
@@ -56,8 +51,7 @@ def read_data(data: Path | pd.DataFrame, settings: Settings, also: Collection[st
         skip=tuple({*file.drop, file.patient or ""} - used),
         dates_used=tuple(used),
     )
-    is_frame = isinstance(data, pd.DataFrame)
-    table = table_from_frame(data, options) if is_frame else load_table(data, options)
+    table = load_table(data, options)
     for name, text in settings.derived.items():
         with concerning("derived", name):
             if name in table.records:

@@ -62,7 +62,16 @@ def why_rows_left(decision: Decision) -> str:
 
 def doubt(decision: Decision) -> str:
     """What is odd about a column's values, and what to do."""
-    return " ".join(filter(None, [f"{oddity(decision)}.", _advice(decision)]))
+    low, high = map(plain, decision.evidence.limits)
+    advice = {
+        Kind.MIXED_UNITS: "They are used as written. Convert them, and run again.",
+        Kind.WRONG_UNIT: "Correct the file, or set its unit.",
+        Kind.IMPOSSIBLE_VALUES: (
+            f"Such values are used as written. Correct them, or set plausible = [{low}, {high}] "
+            "for this column to read them as blank."
+        ),
+    }
+    return f"{oddity(decision)}. {advice.get(decision.kind, '')}".rstrip()
 
 
 def oddity(decision: Decision) -> str:
@@ -80,18 +89,6 @@ def oddity(decision: Decision) -> str:
             values = "values" if seen.count > 1 else "value"
             return f"It has {seen.count} impossible {values} (first: row {seen.row})"
     return counted(seen.count, "outside its plausible range were read as blank")
-
-
-def _advice(decision: Decision) -> str | None:
-    low, high = map(plain, decision.evidence.limits)
-    return {
-        Kind.MIXED_UNITS: "They are used as written. Convert them, and run again.",
-        Kind.WRONG_UNIT: "Correct the file, or set its unit.",
-        Kind.IMPOSSIBLE_VALUES: (
-            f"Such values are used as written. Correct them, or set plausible = [{low}, {high}] "
-            "for this column to read them as blank."
-        ),
-    }.get(decision.kind)
 
 
 def event(decision: Decision) -> str:

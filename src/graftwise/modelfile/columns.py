@@ -1,7 +1,7 @@
 """The columns that a model needs from new patients, as its file describes them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -88,6 +88,12 @@ class Column(Record):
     def family(self) -> list["Column"]:
         """This column, and all from which it can be derived."""
         return [self, *(column for source in self.inputs for column in source.family())]
+
+    def leaves(self, expand: Callable[["Column"], bool]) -> list["Column"]:
+        """This column or, if it is derived and is one to `expand`, the leaves of its inputs."""
+        if self.inputs and expand(self):
+            return [leaf for source in self.inputs for leaf in source.leaves(expand)]
+        return [self]
 
 
 def with_sources(columns: Iterable[Column]) -> dict[str, Column]:

@@ -26,7 +26,7 @@ from graftwise.modelfile.published import read_published
 from graftwise.settings.study import ModelKey
 from graftwise.stats.claims import Calibration, Rival, Status
 from graftwise.stats.performance import NOTHING, Blanks, StoredEstimate
-from graftwise.tables import ReadOptions, load_table, table_from_frame
+from graftwise.tables import ReadOptions, load_table
 
 NOTICE = "Research use only. Not a medical device."
 UNVALIDATED = "This model was typed in from a publication, and has not been validated here."
@@ -152,8 +152,7 @@ class Model(Record):
     ) -> Prediction:
         """`predict`, with the table as it was read and a summary of what was flagged."""
         options = input_options(self.columns, options or ReadOptions())
-        is_frame = isinstance(data, pd.DataFrame)
-        table = table_from_frame(data, options) if is_frame else load_table(data, options)
+        table = load_table(data, options)
         entries = enter(self.columns, table, with_doubts(self.columns, table, units or {}))
         return score_patients(self.parameters, self.columns, table, entries)
 

@@ -9,6 +9,7 @@ from pydantic import Field, ValidationError
 
 from graftwise import clinical
 from graftwise._records import FORMAT, Format, Record
+from graftwise._stored import read_toml
 from graftwise._version import __version__
 from graftwise._words import plain
 from graftwise.clinical.scales import Scale, match_scale, stops_at_100
@@ -19,7 +20,6 @@ from graftwise.modelfile.columns import Column, other_units
 from graftwise.modelfile.development import Development
 from graftwise.modelfile.parameters.card import CardParameters, check_totals
 from graftwise.settings.study import ColumnMeaning, OutcomeSettings, UseSettings
-from graftwise.settings.study_file import read_toml
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 from graftwise.tables import level_key
 from graftwise.tables.settings import Values

@@ -8,7 +8,7 @@ import pandas as pd
 
 from graftwise._words import name_key
 from graftwise.clinical import match_analyte, unit_in_name
-from graftwise.errors import InputError, listing, suggestion
+from graftwise.errors import InputError, check_known, listing, suggestion
 from graftwise.scores import candida, donor_risk, liver_function, meld_family, pairing, survival
 from graftwise.scores.reading import Input, Measure
 from graftwise.scores.score import Score, either, nearest_keyword
@@ -41,8 +41,8 @@ def score_frame(
     {'d_meld': [1600.0, nan], 'd_meld_note': ['', 'donor_age is missing']}
     """
     asked = list(dict.fromkeys([keys] if isinstance(keys, str) else keys or ()))
-    if unknown := next((key for key in asked if key not in SCORES), None):
-        raise InputError(f'There is no score "{unknown}".', suggestion(unknown, SCORES))
+    for key in asked:
+        check_known("score", key, SCORES)
     table = _Sources(frame, columns or {}, constants or {})
     wanted = asked or [key for key in SCORES if not key.endswith("_raw")]
     plans = {key: table.plan(SCORES[key]) for key in wanted}

@@ -191,15 +191,20 @@ class Settings(Record):
         return Settings.checked(merged(self.model_dump(exclude_unset=True), changes), source)
 
 
+def section(content: dict[str, Any], key: str) -> dict[str, Any]:
+    """A table of settings not yet checked. Empty if it is absent, or the check will refuse it."""
+    found = content.get(key)
+    return found if isinstance(found, dict) else {}
+
+
 def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """`changes` over `base`, section by section. None changes nothing."""
     result = dict(base)
     for key, value in changes.items():
-        below = result.get(key)
         if isinstance(value, dict):
-            section = merged(below if isinstance(below, dict) else {}, value)
-            if section or not value:
-                result[key] = section
+            table = merged(section(base, key), value)
+            if table or not value:
+                result[key] = table
         elif value is not None:
             result[key] = value
     return result

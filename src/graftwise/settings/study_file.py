@@ -1,6 +1,5 @@
 """Read and write `study.toml`."""
 
-import tomllib
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -9,9 +8,9 @@ import tomlkit
 
 from graftwise._paths import user_path
 from graftwise._records import FORMAT
-from graftwise._stored import check_format, read_text
+from graftwise._stored import read_toml
 from graftwise.errors import InputError, Message, Setting
-from graftwise.settings.study import Settings
+from graftwise.settings.study import Settings, section
 
 # A run's study file may be sent on. What may name a patient is kept here instead: the table's name
 # and place, its sheet, and filters on identifiers.
@@ -19,25 +18,11 @@ PRIVATE_PART = "private/study.toml"
 WITHHELD = f"(in {PRIVATE_PART})"
 
 
-def read_toml(path: Path, kind: str) -> dict[str, Any]:
-    try:
-        content = tomllib.loads(read_text(path, kind))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(
-            f"{path.name} is not valid TOML: {error}.",
-            "Put text in straight quotes, write decimals with a point, and write a path with / "
-            "between its folders.",
-            file=path,
-        ) from None
-    check_format(content, path)
-    return content
-
-
 def read_study(path: Path) -> tuple[dict[str, Any], Path | None]:
     """A study file's content, not yet checked, and the data file that it names."""
     content, private = read_toml(path, "study file"), path.parent / PRIVATE_PART
     kept = read_toml(private, "study file") if private.is_file() else {}
-    filters, data = _table(content, "filters"), _table(content, "data")
+    filters, data = section(content, "filters"), section(content, "data")
     for label in [label for label, condition in filters.items() if condition == WITHHELD]:
         if label not in kept.get("filters", {}):
             raise InputError(
@@ -59,12 +44,6 @@ def read_study(path: Path) -> tuple[dict[str, Any], Path | None]:
         return content, None
     is_elsewhere = located.is_absolute() and located.name == file and located.is_file()
     return content, located if is_elsewhere else path.parent / user_path(file)
-
-
-def _table(content: dict[str, Any], key: str) -> dict[str, Any]:
-    """Empty if it is absent, or is no table, which the check of the settings will report."""
-    found = content.get(key)
-    return found if isinstance(found, dict) else {}
 
 
 def study_texts(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graftwise._types import Floats
-from graftwise.errors import InputError, suggestion
+from graftwise.errors import InputError, check_known
 from graftwise.stats._checks import numbers, refuse
 from graftwise.stats.intervals import Estimate, student
 from graftwise.stats.significance import Significance, from_chi_square
@@ -44,8 +44,7 @@ def random_effects(
     that agree by chance would otherwise give an interval of almost no width.
     """
     methods = {"reml": ("REML", _reml), "paule-mandel": ("Paule-Mandel", _paule_mandel)}
-    if method not in methods:
-        raise InputError(f'There is no method "{method}".', suggestion(method, methods))
+    check_known("method", method, methods)
     values = numbers(estimates, "estimates")
     within = numbers(variances, "variances", k := len(values))
     if k < 2:

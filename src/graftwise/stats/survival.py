@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graftwise._types import Floats, Ints
-from graftwise.errors import InputError, suggestion
+from graftwise.errors import InputError, check_known
 from graftwise.stats._checks import follow_up, group_codes, numbers, probabilities, single
 from graftwise.stats._life_table import LifeTable, divide
 from graftwise.stats.decision import NetBenefit
@@ -78,8 +78,7 @@ def kaplan_meier(
     >>> curve.at([0, 1]).estimate.tolist(), curve.median.estimate
     ([1.0, 0.75], 2.5)
     """
-    if interval not in (kinds := ("log-log", "log")):
-        raise InputError(f'There is no interval "{interval}".', suggestion(interval, kinds))
+    check_known("interval", interval, ("log-log", "log"))
     table = LifeTable(*follow_up(time, event, competing=False))
     survival = table.survival
     se = survival * np.sqrt(np.cumsum(table.greenwood))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graftwise._types import Bools, Floats
-from graftwise.errors import InputError, suggestion
+from graftwise.errors import InputError, check_known
 from graftwise.stats import influence
 from graftwise.stats._checks import CheckedRows, numbers, probabilities, refuse, sample, single
 from graftwise.stats.discrimination import roc_curve
@@ -80,8 +80,7 @@ def at_threshold(
 
     The intervals take the threshold as fixed: one chosen on these same rows flatters the result.
     """
-    if interval not in _INTERVALS:
-        raise InputError(f'There is no interval "{interval}".', suggestion(interval, _INTERVALS))
+    check_known("interval", interval, _INTERVALS)
     rows = sample(y, sample_weight, groups)
     cut = single(threshold, "threshold")
     positive, event = rows.score(risk) >= cut, rows.y == 1

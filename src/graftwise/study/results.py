@@ -3,12 +3,13 @@
 import os
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, SerializeAsAny
+from pydantic import BeforeValidator, Field, SerializeAsAny, WrapValidator
 
 from graftwise._paths import user_path
 from graftwise._records import FORMAT, Format, Record
 from graftwise._stored import read_json
 from graftwise.analyses.catalogue import ANALYSES
+from graftwise.errors import Message
 from graftwise.intake.rows import FlowStep
 from graftwise.modelfile.development import Distribution, UpdateMethod
 from graftwise.modelfile.model import IntendedUse, Validated
@@ -19,6 +20,8 @@ from graftwise.study.provenance import Provenance
 from graftwise.validation.totals import TotalBand
 
 UPDATED = "updated"  # the key of an updated model
+# Until it is stored, a `Message` keeps the settings that it names, for a front end to reword.
+Sentence = Annotated[str, WrapValidator(lambda v, as_str: v if type(v) is Message else as_str(v))]
 
 
 class ValidationDesign(Record):
@@ -113,7 +116,7 @@ class Findings(Record):
     signal: bool  # whether the delivered model's lower AUC limit exceeds 0.5
     delivered: str
     design: ValidationDesign
-    warnings: list[str]  # what a reader must know before trusting the figures
+    warnings: list[Sentence]  # what a reader must know before trusting the figures
     notes: list[str]  # how the table was read
     flow: list[FlowStep]
     models: dict[str, Performance]

@@ -10,7 +10,7 @@ types as if it had been read whole. `writing` goes the other way.
 from graftwise.tables.column import read_column
 from graftwise.tables.files import TableFile, open_table
 from graftwise.tables.levels import level_key, match_level
-from graftwise.tables.load import load_table, read_table, table_from_frame
+from graftwise.tables.load import load_table, read_table
 from graftwise.tables.records import ColumnRecord, Table, Unreadable
 from graftwise.tables.settings import ColumnOptions, ReadOptions
 from graftwise.tables.writing import write_csv, write_parquet
@@ -28,7 +28,6 @@ __all__ = [
     "open_table",
     "read_column",
     "read_table",
-    "table_from_frame",
     "write_csv",
     "write_parquet",
 ]

@@ -40,26 +40,23 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     return table.frame
 
 
-def load_table(path: str | os.PathLike[str], options: ReadOptions = _DEFAULT) -> Table:
+def load_table(
+    data: pd.DataFrame | str | os.PathLike[str], options: ReadOptions = _DEFAULT
+) -> Table:
     """``load_table("cohort.csv").records["bilirubin"].unreadable``: a file and its record.
 
-    Settings for a column that the file lacks are passed over, for the caller to report.
+    Settings for a column that the file lacks are passed over, for the caller to report. A frame's
+    cells are read as a file's would be: all its rows are kept, and numbered from 1.
     """
-    with naming_file(user_path(path)):
-        file = HeldTable(user_path(path), options)
+    if isinstance(data, pd.DataFrame):
+        options.row_limit.check(len(data))
+        notes = Notes()
+        whole = Piece(by_name(frame_columns(data), notes), np.arange(1, len(data) + 1))
+        return _typed(whole, options, notes)
+    with naming_file(user_path(data)):
+        file = HeldTable(user_path(data), options)
         options.row_limit.check(len(file.whole.rows))
         return _typed(file.whole, options, file.notes, file.separator)
-
-
-def table_from_frame(frame: pd.DataFrame, options: ReadOptions = _DEFAULT) -> Table:
-    """``table_from_frame(frame).frame``: a frame's cells, read as a file's would be.
-
-    Every row is kept, and numbered from 1. The frame is not changed.
-    """
-    options.row_limit.check(len(frame))
-    notes = Notes()
-    whole = Piece(by_name(frame_columns(frame), notes), np.arange(1, len(frame) + 1))
-    return _typed(whole, options, notes)
 
 
 def _typed(whole: Piece, options: ReadOptions, notes: Notes, separator: str | None = None) -> Table:

@@ -17,7 +17,7 @@ from graftwise.saving import staged
 from graftwise.saving.staging import naming_faults
 from graftwise.tables.cells import Cells
 from graftwise.tables.levels import as_text
-from graftwise.tables.load import table_from_frame
+from graftwise.tables.load import load_table
 from graftwise.tables.settings import ReadOptions
 from graftwise.tables.typed_files import frame_columns
 
@@ -90,7 +90,7 @@ def _fields(cells: Cells) -> Any:
 
 def write_parquet(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     """Keep a frame with the types that CSV would lose, such as the order of its levels."""
-    table = table_from_frame(frame, ReadOptions(only=()))
+    table = load_table(frame, ReadOptions(only=()))
     kept = {}
     for name, column in zip(table.records, frame_columns(frame), strict=True):
         values = pd.Series(column.source).reset_index(drop=True)

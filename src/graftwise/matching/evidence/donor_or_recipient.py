@@ -66,19 +66,13 @@ class ColumnSides(Record):
         """Whether it is a formula of both sides, through which an equation can interact."""
         return self.of(column) == "pair" and self.is_recomputed(column)
 
-    def roots(self, column: Column) -> list[Column]:
-        """The columns from which it is recomputed; or itself, if it is not."""
-        if not self.is_recomputed(column):
-            return [column]
-        return [root for source in column.inputs for root in self.roots(source)]
-
     def swapped(self, columns: Iterable[Column]) -> list[str]:
         """The donor's columns on which these depend."""
-        roots = (root for column in columns for root in self.roots(column))
+        roots = (root for column in columns for root in column.leaves(self.is_recomputed))
         return list(dict.fromkeys(root.name for root in roots if self.is_swapped(root)))
 
     def recomputed(self, column: Column, read: Callable[[Column], pd.Series]) -> pd.Series:
-        """A column for made-up pairs. `read` gives each of its `roots` for those pairs."""
+        """A column for made-up pairs. `read` gives for them each one that is not recomputed."""
         if not self.is_recomputed(column):
             return read(column)
         parts = {source.name: self.recomputed(source, read) for source in column.inputs}

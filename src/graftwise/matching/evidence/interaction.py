@@ -94,12 +94,7 @@ class PairBuilder:
     def unmixed(self, used: set[str]) -> list[str]:
         """What an additive model of these predictors may use: all but formulas of both sides."""
         chosen = (column for column in self.columns if column.name in used)
-        return sorted({own.name for column in chosen for own in self._own(column)})
-
-    def _own(self, column: Column) -> list[Column]:
-        if not self.sides.mixes(column):
-            return [column]
-        return [own for source in column.inputs for own in self._own(source)]
+        return sorted({own.name for column in chosen for own in column.leaves(self.sides.mixes)})
 
 
 def interaction_slopes(

@@ -16,7 +16,7 @@ from graftwise.errors import InputError, Message, Setting, listing, suggestion
 from graftwise.matching.reading.words import has_stem, words
 from graftwise.matching.settings import MatchSettings
 from graftwise.scores import abo
-from graftwise.tables import ColumnOptions, Table, load_table, table_from_frame
+from graftwise.tables import ColumnOptions, Table, load_table
 from graftwise.tables.bounds import Span
 from graftwise.tables.levels import tidy, unmarked
 from graftwise.tables.limits import RowLimit
@@ -78,8 +78,6 @@ class PeopleFile:
     def _load(self, columns: Mapping[str, ColumnOptions]) -> Table:
         options = self._options.model_copy(update={"columns": columns, "only": tuple(columns)})
         with self.blamed():
-            if isinstance(self._data, pd.DataFrame):
-                return table_from_frame(self._data, options)
             return load_table(self._data, options)
 
     def read(self, columns: Mapping[str, ColumnOptions]) -> None:

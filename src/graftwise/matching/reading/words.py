@@ -1,11 +1,10 @@
 """What a column's name or a cell of status means, by the lists in words.toml."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from functools import cache
-from importlib.resources import files
 
+from graftwise._paths import data_file
 from graftwise._words import name_key
 from graftwise.tables import level_key
 
@@ -17,8 +16,8 @@ WORD = re.compile(r"[^\W\d_]+")
 @cache
 def words(table: str) -> dict[str, list[str]]:
     """One table's lists, each word as a `name_key`."""
-    content = tomllib.loads(files(__package__).joinpath("words.toml").read_text("utf-8"))
-    return {key: [name_key(word) for word in text.split()] for key, text in content[table].items()}
+    content = data_file("matching/reading/words.toml")[table]
+    return {key: [name_key(word) for word in text.split()] for key, text in content.items()}
 
 
 def has_stem(name: str, role: str, detailed: bool = False) -> bool:
@@ -28,7 +27,7 @@ def has_stem(name: str, role: str, detailed: bool = False) -> bool:
     """
     if role not in words("stems"):
         return False
-    detailed |= role in ("dead", "removed", "transplanted")
+    detailed |= role in GONE
     details = words("names")["details"] if detailed else []
     fillers, stems = "|".join(words("names")["fillers"] + details), "|".join(words("stems")[role])
     key = name_key(re.sub(r"\(.*?\)", "", name))

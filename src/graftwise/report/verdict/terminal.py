@@ -1,5 +1,6 @@
 """The verdict, the model and the main figures, as plain text."""
 
+from graftwise.errors import Message
 from graftwise.modelfile.model import Model
 from graftwise.report import equation, phrases
 from graftwise.report.verdict import judge
@@ -7,15 +8,15 @@ from graftwise.report.verdict.claims import cohort_size
 from graftwise.study.results import Findings
 
 
-def summary_text(findings: Findings, model: Model) -> str:
+def summary_lines(findings: Findings, model: Model) -> list[str]:
     """Its warnings come before any figure."""
     verdict = judge(findings)
     built = not findings.external or findings.external.update
     # On its own patients a model keeps its earlier figures, which must not stand beside these.
     is_apparent = findings.external and findings.external.same_patients
-    lines = [
+    return [
         verdict.headline,
-        *(f"Warning: {warning}" for warning in findings.warnings),
+        *(Message("Warning: ", warning) for warning in findings.warnings),
         f"{findings.title}: {cohort_size(findings)}.",
         "",
         *(f"{topic}: {text}" for topic, text in verdict.paragraphs()),
@@ -26,7 +27,6 @@ def summary_text(findings: Findings, model: Model) -> str:
         "",
         model.use.notice,
     ]
-    return "\n".join(lines)
 
 
 def _figures(findings: Findings) -> list[str]:

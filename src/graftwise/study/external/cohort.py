@@ -25,7 +25,7 @@ from graftwise.settings.study import ColumnSettings
 from graftwise.splits import canonical_order, row_keys
 from graftwise.study.external.mapping import Mapping, settings_for
 from graftwise.study.external.predictors import assess
-from graftwise.tables import load_table, table_from_frame
+from graftwise.tables import load_table
 from graftwise.validation.sample import Sample
 
 
@@ -48,7 +48,9 @@ class ExternalTable:
 def read_cohort(
     model: Model, data: Path | pd.DataFrame, mapping: Mapping, source: str
 ) -> ExternalTable:
-    settings = settings_for(model, mapping, names := _names(data, mapping), source)
+    # How the columns are to be read depends on which ones the table has.
+    names = list(load_table(data, mapping.data.read_options(only=())).records)
+    settings = settings_for(model, mapping, names, source)
     check_options(settings, source)
     known = [*names, *settings.derived]
     used = {name for asked in reading(model.columns) for name in mapping.inputs(asked, known)}
@@ -97,15 +99,6 @@ def read_cohort(
     arrays = found.filled[at], found.values[at], found.unknown[at], found.exact[at]
     low, high = found.risks[["risk_low", "risk_high"]].to_numpy(float)[at].T
     return ExternalTable(cohort, found, *arrays, (low, high))
-
-
-def _names(data: Path | pd.DataFrame, mapping: Mapping) -> list[str]:
-    """The table's columns, on which it depends how they are to be read."""
-    options = mapping.data.read_options(only=())
-    is_frame = isinstance(data, pd.DataFrame)
-    return list(
-        (table_from_frame(data, options) if is_frame else load_table(data, options)).records
-    )
 
 
 def _check_size(y: Floats, seen: Bools, patients: np.ndarray | None) -> None:

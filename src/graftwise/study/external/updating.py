@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from graftwise._types import Floats
-from graftwise.errors import InputError, Message, Setting, suggestion
+from graftwise.errors import InputError, Message, Setting, check_known
 from graftwise.intake.outcome import check_events
 from graftwise.modelfile.development import UpdateMethod
 from graftwise.modelfile.model import Model
@@ -56,9 +56,7 @@ class Updated:
 
 
 def check_update(model: Model, how: str) -> None:
-    if how not in get_args(UpdateMethod):
-        mend = suggestion(how, get_args(UpdateMethod))
-        raise InputError(f'There is no update "{how}".', mend, setting=Setting(("update",)))
+    check_known("update", how, get_args(UpdateMethod), "update")
     if how == "intercept" and not model.gives_risk:
         raise InputError(
             "This table gives no risks, so it has no intercept to update.",

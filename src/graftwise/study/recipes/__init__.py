@@ -4,7 +4,7 @@ import tomllib
 from importlib.resources import files
 from typing import Any
 
-from graftwise.errors import InputError, Setting, suggestion
+from graftwise.errors import check_known
 from graftwise.settings.study import merged
 
 
@@ -17,9 +17,7 @@ def with_recipe(content: dict[str, Any], name: str | None = None) -> dict[str, A
     """A study's settings over those of the recipe that is named here, or in them."""
     if (name := name or content.get("recipe")) is None:
         return content
-    if name not in recipe_names():
-        mend = suggestion(str(name), recipe_names())
-        raise InputError(f'There is no recipe "{name}".', mend, setting=Setting(("recipe",)))
+    check_known("recipe", name, recipe_names(), "recipe")
     recipe = tomllib.loads((files(__name__) / f"{name}.toml").read_text("utf-8"))
     if "threshold" in content:  # a policy's share means nothing under another policy
         recipe.pop("threshold", None)

@@ -7,7 +7,7 @@ built.
 
 from collections.abc import Callable
 
-from graftwise.errors import InputError, Setting, suggestion
+from graftwise.errors import check_known
 from graftwise.study.simulated.bleeding import bleeding_cohort
 from graftwise.study.simulated.candidemia import candidemia_cohort
 from graftwise.study.simulated.draw import Simulated
@@ -26,7 +26,5 @@ def simulator(recipe: str | None) -> Callable[..., Simulated]:
     """The function that draws a recipe's cohort, given `n` and `seed`."""
     if recipe is None:
         return brief_cohort
-    if recipe not in _COHORTS:
-        mend = suggestion(recipe, _COHORTS)
-        raise InputError(f'There is no recipe "{recipe}".', mend, setting=Setting(("recipe",)))
+    check_known("recipe", recipe, _COHORTS, "recipe")
     return _COHORTS[recipe]
