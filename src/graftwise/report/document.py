@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import TYPE_CHECKING, ParamSpec
+from typing import TYPE_CHECKING, ParamSpec, Self
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Given = ParamSpec("Given")
+Columns = dict[str, list[str]]  # of a table: each heading, with its cells
 
 
 class Link(str):
@@ -47,6 +48,11 @@ class TextTable:
     rows: Sequence[Sequence[str]]
     note: str = ""
     words: int = 1
+
+    @classmethod
+    def of(cls, name: str, title: str, columns: Columns, note: str = "", words: int = 1) -> Self:
+        rows = [list(row) for row in zip(*columns.values(), strict=True)]
+        return cls(name, title, list(columns), rows, note, words)
 
 
 @dataclass(frozen=True)

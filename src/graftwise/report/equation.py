@@ -1,5 +1,7 @@
 """A model that has no card, in words and as a table."""
 
+from functools import partial
+
 from graftwise._words import plain
 from graftwise.modelfile.columns import Column
 from graftwise.modelfile.model import Model
@@ -11,17 +13,17 @@ from graftwise.report import phrases
 from graftwise.report.document import TextTable
 
 DIGITS = 5  # of a coefficient
+_NOT_BY_HAND = "It cannot be worked by hand: use the calculator."
+_BLANK = "A blank that the model does not fill in gives a range of risks."
+_coefficient = partial(phrases.significant, digits=DIGITS)
 
 
 def description(model: Model) -> str:
-    line = (
-        model.parameters.recalibration if isinstance(model.parameters, FeatureParameters) else None
-    )
-    if not line:
-        return _description(model)
-    slope, intercept = (phrases.significant(v, DIGITS) for v in (line.slope, line.intercept))
-    step = f"The log-odds are then multiplied by {slope}, and {intercept} is added."
-    return f"{_description(model)} {step}"
+    own, text = model.parameters, _description(model)
+    if isinstance(own, FeatureParameters) and (line := own.recalibration):
+        text += f" The log-odds are then multiplied by {_coefficient(line.slope)}, and "
+        text += f"{_coefficient(line.intercept)} is added."
+    return text
 
 
 def _description(model: Model) -> str:
@@ -30,16 +32,13 @@ def _description(model: Model) -> str:
         return "No variable earned a place in the model, so every patient gets the same risk."
     if isinstance(own, TreeParameters):
         kind = "A random forest of" if own.intercept is None else "A boosted model of"
-        leaves = f", with at least {own.leaf_rows} training rows in each leaf" * bool(own.leaf_rows)
-        return (
-            f"{kind} {phrases.count(len(own.trees), 'tree')} on {variables}{leaves}. It cannot be "
-            "worked by hand: use the calculator."
-        )
+        text = f"{kind} {phrases.count(len(own.trees), 'tree')} on {variables}"
+        if own.leaf_rows:
+            text += f", with at least {own.leaf_rows} training rows in each leaf"
+        return f"{text}. {_NOT_BY_HAND}"
     if isinstance(own, NetworkParameters):
-        return (
-            f"A neural network with {phrases.count(len(own.hidden_bias), 'hidden unit')} on "
-            f"{variables}. It cannot be worked by hand: use the calculator."
-        )
+        units = phrases.count(len(own.hidden_bias), "hidden unit")
+        return f"A neural network with {units} on {variables}. {_NOT_BY_HAND}"
     return (
         "Multiply each term by its coefficient, and add them all to the intercept. "
         "The risk is 1/(1+exp(−sum))."
@@ -51,43 +50,34 @@ def table(model: Model) -> TextTable:
     own = model.parameters
     if isinstance(own, EquationParameters):
         terms = zip(("Intercept", *own.terms), (own.intercept, *own.coefficients), strict=True)
-        rows = [[term, phrases.significant(value, DIGITS)] for term, value in terms]
+        rows = [[term, _coefficient(value)] for term, value in terms]
         units = "".join(f" {c.name} is in {c.unit}." for c in model.columns if c.unit)
         note = f"A condition is 1 if true and 0 if not, and log is natural.{units}"
         return TextTable("model-equation", "The equation", ["Term", "Coefficient"], rows, note)
     if not isinstance(own, FeatureParameters):
         raise TypeError("A score has a card instead.")
     if not isinstance(own, LinearParameters):
-        rows = [
-            [
-                phrases.with_unit(c.label, c.unit),
-                _values(c),
-                "imputed" if own.scores_blank(c.name) else "a range",
-            ]
-            for c in model.columns
-        ]
-        header = ["Variable", "Training range or levels", "If blank"]
-        note = "A blank that the model does not fill in gives a range of risks."
-        return TextTable("model-variables", "The model's variables", header, rows, note, words=3)
+        used = model.columns
+        columns = {
+            "Variable": [phrases.with_unit(c.label, c.unit) for c in used],
+            "Training range or levels": [_values(c) for c in used],
+            "If blank": ["imputed" if own.scores_blank(c.name) else "a range" for c in used],
+        }
+        return TextTable.of("model-variables", "The model's variables", columns, _BLANK, words=3)
     named = {column.name: column for column in model.columns}
-    rows = [["Intercept", phrases.significant(own.intercept, DIGITS), "", ""]]
-    for feature, coefficient in zip(own.features, own.coefficients, strict=True):
-        column = named[feature.column]
-        limits = None if column.levels or feature.kind != "number" else feature.limits
-        rows.append(
-            [
-                _term(feature, column),
-                phrases.significant(coefficient, DIGITS),
-                " to ".join(map(plain, limits or ())),
-                _if_blank(feature, own),
-            ]
-        )
-    note = (
-        "A condition is 1 if true and 0 if not. A value beyond its limits counts as the limit. "
-        "A blank that the model does not fill in gives a range of risks."
-    )
-    header = ["Term", "Coefficient", "Limits", "If blank"]
-    return TextTable("model-equation", "The equation", header, rows, note)
+    columns = {
+        "Term": ["Intercept", *(_term(f, named[f.column]) for f in own.features)],
+        "Coefficient": [_coefficient(value) for value in (own.intercept, *own.coefficients)],
+        "Limits": ["", *(_limits(f, named[f.column]) for f in own.features)],
+        "If blank": ["", *(_if_blank(f, own) for f in own.features)],
+    }
+    note = "A condition is 1 if true and 0 if not. A value beyond its limits counts as the limit."
+    return TextTable.of("model-equation", "The equation", columns, f"{note} {_BLANK}")
+
+
+def _limits(feature: StoredFeature, column: Column) -> str:
+    limits = None if column.levels or feature.kind != "number" else feature.limits
+    return " to ".join(map(plain, limits or ()))
 
 
 def _values(column: Column) -> str:
@@ -110,4 +100,4 @@ def _if_blank(feature: StoredFeature, own: FeatureParameters) -> str:
         return "a range"
     if feature.kind == "blank":
         return "1"
-    return "imputed" if own.chain else plain(float(f"{feature.fill:.{DIGITS}g}")).replace("-", "−")
+    return "imputed" if own.chain else phrases.exact(float(f"{feature.fill:.{DIGITS}g}"))

@@ -12,7 +12,7 @@ OWN = "DejaVu Sans"  # comes with matplotlib
 def fallbacks(texts: Iterable[str]) -> tuple[list[str], str]:
     """The system's font families that these texts need, and the letters that none of them has."""
     wanted = {letter for text in texts for letter in text if letter.isprintable()}
-    return _covering(frozenset(letter for letter in wanted if not _has(OWN, letter)))
+    return _covering(frozenset(wanted - _letters(OWN)))
 
 
 @cache
@@ -20,7 +20,7 @@ def _covering(letters: frozenset[str]) -> tuple[list[str], str]:
     """Each time the family with most of the letters, so that a label is seldom in two fonts."""
     chosen, left = [], set(letters)
     while left:
-        held = {family: {own for own in left if _has(family, own)} for family in _installed()}
+        held = {family: left & _letters(family) for family in _installed()}
         best = max(held, key=lambda family: len(held[family]), default=None)
         if best is None or not held[best]:
             break
@@ -46,15 +46,11 @@ def _installed() -> list[str]:
     return sorted(families, key=lambda name: ("Sans" not in name and "Gothic" not in name, name))
 
 
-def _has(family: str, letter: str) -> bool:
-    return ord(letter) in _letters(family)
-
-
 @cache
-def _letters(family: str) -> frozenset[int]:
+def _letters(family: str) -> frozenset[str]:
     wanted = font_manager.FontProperties(family=[family], style="normal", weight="normal")
     try:
         file = font_manager.findfont(wanted, fallback_to_default=False)
-        return frozenset(font_manager.get_font(file).get_charmap())
+        return frozenset(map(chr, font_manager.get_font(file).get_charmap()))
     except (OSError, RuntimeError, ValueError):
         return frozenset()

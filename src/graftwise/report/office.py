@@ -3,8 +3,8 @@
 import io
 import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 import docx
 import xlsxwriter
@@ -47,7 +47,8 @@ def write_word(
 def write_excel(path: Path, notice: str, tables: Sequence[TextTable]) -> None:
     content = io.BytesIO()  # the library would hide a full disk behind an error of its own
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        bold, formats = book.add_format({"bold": True}), dict[int, Any]()
+        bold = book.add_format({"bold": True})
+        number_format = cache(lambda shape: book.add_format({"num_format": shape}))
         for table in tables:
             sheet = book.add_worksheet(table.name[:31])
             sheet.write_string(0, 0, _legal(table.title), bold)
@@ -60,9 +61,7 @@ def write_excel(path: Path, notice: str, tables: Sequence[TextTable]) -> None:
                     if c < table.words or not (number := _NUMBER.fullmatch(text)):
                         sheet.write_string(r, c, _legal(text))
                         continue
-                    if (places := len(number[1] or "")) not in formats:
-                        shape = "#,##0" + ".000000000"[:places]
-                        formats[places] = book.add_format({"num_format": shape})
+                    shape = "#,##0" + ".000000000"[: len(number[1] or "")]
                     value = float(text.replace("−", "-").replace(",", ""))
-                    sheet.write_number(r, c, value, formats[places])
+                    sheet.write_number(r, c, value, number_format(shape))
     path.write_bytes(content.getvalue())

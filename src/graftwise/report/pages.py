@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import re
-from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -25,19 +24,16 @@ def _unbroken(cell: str) -> Markup:
     return Markup(" ").join(whole.format(p) if _FIGURES.fullmatch(p) else p for p in parts)
 
 
-@cache
-def _templates() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("graftwise.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(phrases=phrases, equation=equation)
-    environment.filters["unbroken"] = _unbroken
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return environment
+_TEMPLATES = Environment(
+    loader=PackageLoader("graftwise.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.globals.update(phrases=phrases, equation=equation)
+_TEMPLATES.filters["unbroken"] = _unbroken
+_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
 def fill(name: str, scripts: tuple[str, ...], **values: Any) -> str:
@@ -45,7 +41,7 @@ def fill(name: str, scripts: tuple[str, ...], **values: Any) -> str:
     folder = files("graftwise.report") / "templates"
     script = "".join((folder / file).read_text("utf-8") for file in scripts)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    return _templates().get_template(name).render(script=Markup(script), digest=digest, **values)
+    return _TEMPLATES.get_template(name).render(script=Markup(script), digest=digest, **values)
 
 
 def risk_by_total(model: Model) -> list[tuple[int, float]]:

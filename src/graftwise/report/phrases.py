@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from graftwise._words import risk_words
+from graftwise._words import plain, risk_words
 from graftwise.modelfile.model import Model, Validated
 from graftwise.stats.claims import Calibration, Status
 from graftwise.stats.performance import StoredEstimate
@@ -66,8 +66,23 @@ def interval(value: StoredEstimate, show: Callable[[float], str] = number) -> st
     return f"{show(value.estimate)} ({limits(value, show)})"
 
 
+def share(value: StoredEstimate) -> str:
+    """``71% (64% to 78%)``"""
+    return interval(value, percent)
+
+
 def fine(value: float) -> str:
     return number(value, 3)
+
+
+def exact(value: float) -> str:
+    """With all its digits, as a limit or a cut-point needs."""
+    return plain(value).replace("-", "−")
+
+
+def or_dash(value: float | None, show: Callable[[float], str] = number) -> str:
+    """A cell for a figure that need not exist."""
+    return "–" if value is None else show(value)
 
 
 def count(n: float, noun: str) -> str:
@@ -135,21 +150,21 @@ def blanks(validated: Validated) -> str:
         return ""
     whom = "patients" if validated.rows == validated.patients else "rows"
 
-    def share(rows: int) -> str:
+    def part(rows: int) -> str:
         return f"{rows:,} {whom} ({percent(rows / validated.rows)})"
 
     hidden = f"Nearly all the {whom}" if own.most else f"A few {whom}"
     lines = [
-        f"{hidden if own.rows is None else share(own.rows)} lacked a value that it needs, and "
+        f"{hidden if own.rows is None else part(own.rows)} lacked a value that it needs, and "
         "these figures take a blank as typical. In use, a blank gives a range of risks."
     ]
     if own.straddling is not None:
-        many = share(own.straddling) if own.straddling else "none of them"
+        many = part(own.straddling) if own.straddling else "none of them"
         lines.append(f"That range lay on both sides of the threshold for {many}.")
     if complete := own.complete:
         figures = [f"AUC {interval(complete.auc)}"]
         figures += [
-            f"{name} {interval(value, percent)}"
+            f"{name} {share(value)}"
             for name in ("sensitivity", "specificity")
             if (value := getattr(complete, name)).estimate is not None
         ]

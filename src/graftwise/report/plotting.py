@@ -79,12 +79,13 @@ def rows_height(rows: int) -> float:
     return 0.9 + 0.24 * max(rows, 3)
 
 
-def label_rows(axes: Axes, names: Sequence[str]) -> None:
-    """Name the rows 0, 1, 2... from the top."""
+def label_rows(axes: Axes, names: Sequence[str], measure: str = "") -> None:
+    """Name the rows 0, 1, 2... from the top, and the measure that runs along them."""
     axes.set_yticks(range(len(names)), [tidy(name) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
+    axes.set_xlabel(measure)
 
 
 def forest(
@@ -97,8 +98,7 @@ def forest(
             axes.plot([value.low, value.high], [place, place], color=BLUE, linewidth=1.4)
         if value.estimate is not None:
             axes.plot(value.estimate, place, "s", color=BLUE, markersize=5)
-    label_rows(axes, [label for label, _ in rows])
-    axes.set_xlabel(measure)
+    label_rows(axes, [label for label, _ in rows], measure)
 
 
 def error_bars(

@@ -2,7 +2,7 @@
 
 from graftwise.analyses.allocation import Result
 from graftwise.matching.evidence.stored import OUTDATED
-from graftwise.report.document import Block, Section, Text, TextTable
+from graftwise.report.document import Blocks, Text, TextTable, titled
 from graftwise.report.phrases import interval
 from graftwise.stats.performance import StoredEstimate
 from graftwise.study.results import Findings
@@ -22,8 +22,9 @@ _METHOD = (
 )
 
 
-def section(findings: Findings, result: Result) -> Section:
-    blocks: list[Block] = [Text(_answer(result))]
+@titled("allocation", "May the model pass over a sicker patient?")
+def section(findings: Findings, result: Result) -> Blocks:
+    yield Text(_answer(result))
     if result.interaction:
         rows = [[_OUTPUTS[output], _slope(own)] for output, own in result.interaction.items()]
         note = (
@@ -31,11 +32,11 @@ def section(findings: Findings, result: Result) -> Section:
             "are noise. An output may change the order only if its interval lies above 0."
         )
         title = "The model's interactions, on held-out patients"
-        blocks.append(TextTable("allocation", title, ["Output", "Slope (95% CI)"], rows, note))
+        yield TextTable("allocation", title, ["Output", "Slope (95% CI)"], rows, note)
     if result.donor_only and result.gain:
         rows = [["Donor only", interval(result.donor_only)], ["Gain on it", interval(result.gain)]]
         title = "The earlier test, against a donor-only model"
-        blocks.append(TextTable("allocation", title, ["Model", "AUC (95% CI)"], rows))
+        yield TextTable("allocation", title, ["Model", "AUC (95% CI)"], rows)
     sides = [
         [title, ", ".join(map(findings.label, result.sides[side])) or "none"]
         for side, title in _SIDES.items()
@@ -45,10 +46,9 @@ def section(findings: Findings, result: Result) -> Section:
         "it with donor and pair under [analyses.allocation]."
     )
     title = "Whose each variable is"
-    blocks.append(TextTable("allocation-sides", title, ["Side", "Variables"], sides, note, words=2))
+    yield TextTable("allocation-sides", title, ["Side", "Variables"], sides, note, words=2)
     if result.interaction:
-        blocks.append(Text(_METHOD, "aside"))
-    return Section("allocation", "May the model pass over a sicker patient?", blocks)
+        yield Text(_METHOD, "aside")
 
 
 def _slope(slope: StoredEstimate) -> str:

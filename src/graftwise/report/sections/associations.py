@@ -1,6 +1,7 @@
 """What goes with the outcome: correlations, and regressions with their odds or hazard ratios."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
@@ -18,11 +19,12 @@ DRAWN = 60  # the strongest; the table has them all
 INFLATED = 5  # a variance inflation factor worth a remark
 WIDEST = 100  # the axis runs at most from 1 / this to this
 _PROBLEMS = {
-    "constant": "does not vary",
-    "collinear": "follows from other terms",
-    "separation": "separation",
-    "too few events": "too few events",
-    "no fit": "the fit did not converge",
+    "hidden": hidden.WORD,
+    "constant": "no estimate: does not vary",
+    "collinear": "no estimate: follows from other terms",
+    "separation": "no estimate: separation",
+    "too few events": "no estimate: too few events",
+    "no fit": "no estimate: the fit did not converge",
 }
 
 
@@ -47,27 +49,22 @@ def correlations_section(findings: Findings, result: correlations.Result) -> Sec
         caption += f" The {DRAWN} strongest are drawn."
     title = f"Spearman correlations with {result.amount}"
     size = (7.0, plotting.rows_height(len(drawn)))
-    blocks.append(
-        Figure("correlations", title, caption, lambda axes: _draw_correlations(axes, drawn), size)
-    )
-    rows = [
-        [
-            f"{c.label} (part of the amount)" if c.part else c.label,
-            hidden.count(c.rows),
-            phrases.interval(c.rho),
-            *map(phrases.p_value, (c.p, c.adjusted_p)),
-        ]
-        for c in found
-    ]
-    header = ["Measurement", "Rows", "Correlation (95% interval)", "p", "p, Bonferroni"]
+    blocks.append(Figure("correlations", title, caption, partial(_draw_correlations, drawn), size))
+    columns = {
+        "Measurement": [f"{c.label} (part of the amount)" if c.part else c.label for c in found],
+        "Rows": [hidden.count(c.rows) for c in found],
+        "Correlation (95% interval)": [phrases.interval(c.rho) for c in found],
+        "p": [phrases.p_value(c.p) for c in found],
+        "p, Bonferroni": [phrases.p_value(c.adjusted_p) for c in found],
+    }
     note = "Each among the rows that have both values, with Bonett and Wright's interval."
     if any(c.part for c in found):
         note += " A part of the amount is correlated with it by construction."
-    blocks.append(TextTable("correlations", title, header, rows, note))
+    blocks.append(TextTable.of("correlations", title, columns, note))
     return Section("correlations", f"What goes with {result.amount}?", blocks, folded=True)
 
 
-def _draw_correlations(axes: Axes, found: Sequence[Correlation]) -> None:
+def _draw_correlations(found: Sequence[Correlation], axes: Axes) -> None:
     for place, each in enumerate(found):
         rho = each.rho.estimate or 0.0
         colour = plotting.RED if rho > 0 else plotting.BLUE
@@ -75,8 +72,7 @@ def _draw_correlations(axes: Axes, found: Sequence[Correlation]) -> None:
         if each.rho.low is not None and each.rho.high is not None:
             axes.plot([each.rho.low, each.rho.high], [place] * 2, color=plotting.INK, lw=0.7)
     axes.axvline(0, color=plotting.GREY, linewidth=0.8)
-    plotting.label_rows(axes, [each.label for each in found])
-    axes.set_xlabel("Spearman's rank correlation")
+    plotting.label_rows(axes, [each.label for each in found], "Spearman's rank correlation")
     right = axes.secondary_yaxis("right")
     right.set_yticks(range(len(found)), [phrases.p_value(each.p) for each in found])
     right.tick_params(length=0)
@@ -93,11 +89,7 @@ def regression_section(findings: Findings, result: regression.Result) -> Blocks:
         )
     else:
         text += "descriptive: it was not validated, and says nothing of cause."
-    rows = [
-        [*ratio_cells(term), "–" if term.vif is None else phrases.number(term.vif, 1)]
-        for term in result.terms
-    ]
-    header = ["Variable", "Contrast", "Odds ratio (95% interval)", "p", "VIF"]
+    vif = {"VIF": ["–" if t.vif is None else phrases.number(t.vif, 1) for t in result.terms]}
     note = (
         f"On {counted(result.events, result.rows)} without a blank, with Wald "
         "intervals. VIF is the variance inflation factor, from the terms' correlations."
@@ -106,11 +98,11 @@ def regression_section(findings: Findings, result: regression.Result) -> Blocks:
         note += " Rows are weighted to stand in for the censored, with a robust variance."
     if findings.patients < findings.rows:
         note += " The variance is robust to a patient's repeated rows."
-    note += why_hidden(result.terms)
     yield Text(text)
     yield from _regression_warnings(result)
     yield from ratio_forest("regression", "Odds ratios", "Odds ratio", result.terms)
-    yield TextTable("regression", "Multivariable logistic regression", header, rows, note, words=2)
+    title = "Multivariable logistic regression"
+    yield ratio_table("regression", title, "Odds ratio", result.terms, vif, note)
     yield from passed_over(result.sparse, result.spare, f"{FEWEST_PER_TERM} events a term")
 
 
@@ -136,24 +128,29 @@ def _regression_warnings(result: regression.Result) -> Iterator[Text]:
         )
 
 
-def ratio_cells(term: Ratio) -> list[str]:
-    """The variable, the contrast, the ratio and its p-value."""
-    if term.problem == "hidden":
-        return [term.label, term.contrast, hidden.WORD, "–"]
-    if term.problem:
-        return [term.label, term.contrast, f"no estimate: {_PROBLEMS[term.problem]}", "–"]
-    ratio = phrases.interval(term.ratio, _ratio)
-    return [term.label, term.contrast, ratio, phrases.p_value(term.p)]
-
-
-def why_hidden(terms: Sequence[Ratio]) -> str:
-    """The end of a table's note."""
-    if not any(term.problem == "hidden" for term in terms):
-        return ""
-    return (
-        " A hidden ratio would tell the outcomes of a few patients. Its term is still in the "
-        "model, and the whole table is in the run's private folder."
-    )
+def ratio_table(
+    name: str,
+    title: str,
+    measure: str,
+    terms: Sequence[Ratio],
+    more: dict[str, list[str]],
+    note: str,
+) -> TextTable:
+    """Each term's odds or hazard ratio, and then `more` columns."""
+    columns = {
+        "Variable": [term.label for term in terms],
+        "Contrast": [term.contrast for term in terms],
+        f"{measure} (95% interval)": [
+            _PROBLEMS[t.problem] if t.problem else phrases.interval(t.ratio, _ratio) for t in terms
+        ],
+        "p": ["–" if term.problem else phrases.p_value(term.p) for term in terms],
+    }
+    if any(term.problem == "hidden" for term in terms):
+        note += (
+            " A hidden ratio would tell the outcomes of a few patients. Its term is still in the "
+            "model, and the whole table is in the run's private folder."
+        )
+    return TextTable.of(name, title, columns | more, note, words=2)
 
 
 def counted(events: int | None, rows: int | None) -> str:

@@ -92,9 +92,8 @@ def _agreement(result: Result) -> TextTable:
 
 def _frame(axes: Axes, own: Explained, names: Sequence[str]) -> None:
     axes.axvline(0, color=plotting.GREY, linewidth=0.8, zorder=1)
-    plotting.label_rows(axes, names)
+    plotting.label_rows(axes, names, f"SHAP value ({own.scale})")
     axes.locator_params(axis="x", nbins=5)
-    axes.set_xlabel(f"SHAP value ({own.scale})")
 
 
 def _draw(own: Explained, axes: Axes) -> None:

@@ -12,18 +12,18 @@ from graftwise.study.results import ColumnSummary, Findings
 
 @titled("patients", "Who was studied?")
 def patients(findings: Findings) -> Blocks:
-    rows = [
-        [step.label, hidden.count(step.removed) if place else "", hidden.count(step.rows)]
-        for place, step in enumerate(findings.flow)
-    ]
     yield Bullets(findings.notes)
-    if len(rows) > 1:
+    if len(steps := findings.flow) > 1:
         caption = "Rows left out at each step, in the order in which the steps were taken."
-        size = (5.0, 0.7 + 0.85 * len(rows))
+        size = (5.0, 0.7 + 0.85 * len(steps))
         yield Figure("flow", "Flow of rows", caption, lambda axes: _draw_flow(axes, findings), size)
-    header = ["Step", "Left out", "Rows left"]
-    note = f"Analysed: {cohort_size(findings)}.{hidden.why(rows)}"
-    yield TextTable("flow", "From the table to the analysis", header, rows, note)
+    cells = {
+        "Step": [step.label for step in steps],
+        "Left out": ["", *(hidden.count(step.removed) for step in steps[1:])],
+        "Rows left": [hidden.count(step.rows) for step in steps],
+    }
+    note = f"Analysed: {cohort_size(findings)}.{hidden.why(cells.values())}"
+    yield TextTable.of("flow", "From the table to the analysis", cells, note)
 
 
 def _draw_flow(axes: Axes, findings: Findings) -> None:
@@ -40,8 +40,7 @@ def _draw_flow(axes: Axes, findings: Findings) -> None:
         wrap(axes.text(0.2, place, text, ha="center", va="center", bbox=box), 0.34 * width)
         if place:
             axes.plot([0.2, 0.45], [place - 0.5] * 2, color=plotting.GREY, linewidth=1)
-            why = tidy(step.label)
-            text = f"{'Some' if step.removed is None else f'{step.removed:,}'} left out\n{why}"
+            text = f"{hidden.count(step.removed, 'Some')} left out\n{tidy(step.label)}"
             reason = axes.text(0.45, place - 0.5, text, va="center", fontsize=8.5, bbox=aside)
             lines = max(lines, wrap(reason, 0.48 * width))
     grow(axes.figure, 11 * (lines - 3) * (last + 1))
@@ -52,22 +51,20 @@ def _draw_flow(axes: Axes, findings: Findings) -> None:
 @titled("columns", "What was done to each column?", folded=True)
 def columns(findings: Findings) -> Blocks:
     summaries = sorted(findings.columns, key=lambda c: (not c.in_model, c.left_out is None))
-    rows = [
-        [
-            c.name if c.label == c.name else f"{c.label} ({c.name})",
-            f"{c.type}, {c.unit}" if c.unit else c.type,
-            _use(c),
-            " ".join(f"{note.removesuffix('.')}." for note in c.notes),
-            hidden.WORD
-            if c.missing is None
-            else f"{c.missing:,} ({phrases.percent(c.missing / findings.rows)})",
-        ]
-        for c in summaries
-    ]
-    header = ["Column", "Read as", "Use", "Handling", f"Blank, of {findings.rows:,}"]
+    cells = {
+        "Column": [c.name if c.label == c.name else f"{c.label} ({c.name})" for c in summaries],
+        "Read as": [f"{c.type}, {c.unit}" if c.unit else c.type for c in summaries],
+        "Use": [_use(c) for c in summaries],
+        "Handling": [" ".join(f"{n.removesuffix('.')}." for n in c.notes) for c in summaries],
+        f"Blank, of {findings.rows:,}": [_blank(c.missing, findings.rows) for c in summaries],
+    }
     title = "The model's columns" if findings.external else "Every column of the table"
     note = hidden.WHY if any(c.missing is None for c in summaries) else ""
-    yield TextTable("columns", title, header, rows, note, words=4)
+    yield TextTable.of("columns", title, cells, note, words=4)
+
+
+def _blank(missing: int | None, rows: int) -> str:
+    return hidden.WORD if missing is None else f"{missing:,} ({phrases.percent(missing / rows)})"
 
 
 def _use(column: ColumnSummary) -> str:

@@ -62,8 +62,8 @@ def _figures(findings: Findings, key: str) -> list[str]:
     rest = [
         interval(own.brier, fine),
         interval(own.slope),
-        interval(own.at_threshold.sensitivity, phrases.percent),
-        interval(own.at_threshold.specificity, phrases.percent),
+        phrases.share(own.at_threshold.sensitivity),
+        phrases.share(own.at_threshold.specificity),
     ]
     # A score that points the wrong way was given much the same risk for everyone.
     rest = ["–"] * len(rest) if findings.in_doubt(key) else rest

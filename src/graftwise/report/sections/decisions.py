@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.figure_layout import tidy
+from graftwise.report.phrases import interval, share
 from graftwise.report.sections.performance import plotted
 from graftwise.stats.performance import AtThreshold, DecisionCurve, Performance, StoredEstimate
 from graftwise.study.results import Findings
@@ -60,19 +61,19 @@ def _whose(findings: Findings, threshold: str) -> str:
 
 
 def _by_total(findings: Findings) -> Blocks:
-    rows = [
-        [
-            f"{band.first} or more" + ("" if at.threshold is None else " (the card's threshold)"),
-            *(
-                phrases.interval(value, phrases.percent)
-                for value in (at.sensitivity, at.specificity, at.ppv, at.npv)
-            ),
-        ]
-        for band in findings.totals
-        if (at := band.from_first)
-    ]
-    if not rows:
+    calls = {band.first: band.from_first for band in findings.totals if band.from_first}
+    if not calls:
         return
+    columns = {
+        "Total called positive": [
+            f"{total} or more" + ("" if at.threshold is None else " (the card's threshold)")
+            for total, at in calls.items()
+        ],
+        "Sensitivity": [share(at.sensitivity) for at in calls.values()],
+        "Specificity": [share(at.specificity) for at in calls.values()],
+        "Positive predictive value": [share(at.ppv) for at in calls.values()],
+        "Negative predictive value": [share(at.npv) for at in calls.values()],
+    }
     complete = findings.performance.blanks and not findings.totals[0].typical
     note = (
         f"{'Observed' if findings.external else 'Expected in new patients'}"
@@ -81,9 +82,7 @@ def _by_total(findings: Findings) -> Blocks:
     )
     if findings.external and findings.external.update:
         note = f"These totals are those of the card before its update. {note}"
-    header = ["Total called positive", "Sensitivity", "Specificity"]
-    header += ["Positive predictive value", "Negative predictive value"]
-    yield TextTable("threshold-by-total", "If you act from another total", header, rows, note)
+    yield TextTable.of("threshold-by-total", "If you act from another total", columns, note)
 
 
 def _draw_decisions(axes: Axes, models: list[Performance]) -> None:
@@ -101,40 +100,35 @@ def _draw_decisions(axes: Axes, models: list[Performance]) -> None:
 def _net_benefit(curve: DecisionCurve) -> TextTable:
     count = len(curve.thresholds)
     step = next(step for step in (1, 2, 5, 10, 20) if count <= 9 * step)
-    rows = [
-        [
-            f"{100 * curve.thresholds[k]:g}%",
-            phrases.interval(
-                StoredEstimate(estimate=curve.net_benefit[k], low=curve.low[k], high=curve.high[k]),
-                phrases.fine,
-            ),
-            phrases.fine(curve.treat_all[k]),
-        ]
-        for k in range(step - 1, count, step)
+    shown = range(step - 1, count, step)
+    benefits = [
+        StoredEstimate(estimate=curve.net_benefit[k], low=curve.low[k], high=curve.high[k])
+        for k in shown
     ]
+    columns = {
+        "Threshold": [f"{100 * curve.thresholds[k]:g}%" for k in shown],
+        "The unchanged model (95% interval)": [interval(b, phrases.fine) for b in benefits],
+        "Treat everyone": [phrases.fine(curve.treat_all[k]) for k in shown],
+    }
     note = (
         "Treating no one has none. Here and in the curve, a threshold is skipped where it would "
         "tell of a few patients; the run's private folder has them all."
     )
-    header = ["Threshold", "The unchanged model (95% interval)", "Treat everyone"]
-    return TextTable("net-benefit", "Net benefit", header, rows, note)
+    return TextTable.of("net-benefit", "Net benefit", columns, note)
 
 
 def _at_threshold(at: AtThreshold, note: str) -> TextTable:
-    shares = (
-        ("Sensitivity", "Patients with the event who are called positive", at.sensitivity),
-        ("Specificity", "Patients without it who are called negative", at.specificity),
-        ("Positive predictive value", "Positives who have the event", at.ppv),
-        ("Negative predictive value", "Negatives who do not", at.npv),
-        ("Accuracy", "Patients who are called correctly", at.accuracy),
-    )
-    ratios = (
-        ("Positive likelihood ratio", "What a positive multiplies the odds by", at.lr_positive),
-        ("Negative likelihood ratio", "What a negative multiplies the odds by", at.lr_negative),
-        ("F1", "Harmonic mean of sensitivity and positive predictive value", at.f1),
-    )
-    rows = [[name, what, phrases.interval(v, phrases.percent)] for name, what, v in shares]
-    rows += [[name, what, phrases.interval(v)] for name, what, v in ratios]
+    odds = "What a {} multiplies the odds by"
+    rows = [
+        ["Sensitivity", "Patients with the event who are called positive", share(at.sensitivity)],
+        ["Specificity", "Patients without it who are called negative", share(at.specificity)],
+        ["Positive predictive value", "Positives who have the event", share(at.ppv)],
+        ["Negative predictive value", "Negatives who do not", share(at.npv)],
+        ["Accuracy", "Patients who are called correctly", share(at.accuracy)],
+        ["Positive likelihood ratio", odds.format("positive"), interval(at.lr_positive)],
+        ["Negative likelihood ratio", odds.format("negative"), interval(at.lr_negative)],
+        ["F1", "Harmonic mean of sensitivity and positive predictive value", interval(at.f1)],
+    ]
     note += " A risk at or above it is positive."
     if at.qualified < 1:
         note += (

@@ -1,13 +1,13 @@
 """The sections that only an external validation has: case mix, and any update."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from graftwise.modelfile.development import Distribution
 from graftwise.report import hidden, phrases
 from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
-from graftwise.report.sections.performance import draw_calibration
+from graftwise.report.sections.performance import draw_calibration, measures
 from graftwise.report.verdict import claims
-from graftwise.stats.performance import Performance, StoredEstimate
+from graftwise.stats.performance import StoredEstimate
 from graftwise.study.results import UPDATED, ComparedPredictor, ExternalFindings, Findings, Update
 
 LARGE = 0.5  # a standardised difference worth naming
@@ -28,8 +28,7 @@ def case_mix(findings: Findings, own: ExternalFindings) -> Blocks:
         text += " Where patients are more alike, any model's AUC is lower."
     else:
         text = "The model was typed in from a publication: compare these with its own table."
-    observed = own.observed
-    rate = phrases.interval(observed, phrases.percent) if observed.low is not None else "as stated"
+    rate = "as stated" if own.observed.low is None else phrases.share(own.observed)
     risk = "Risk of the event, by row" if findings.unit == "row" else "Risk of the event"
     rows = [
         ["Rows", f"{own.rows_there or 0:,}", f"{findings.rows:,}", ""],
@@ -54,7 +53,7 @@ def case_mix(findings: Findings, own: ExternalFindings) -> Blocks:
 def _lines(column: ComparedPredictor) -> Iterator[list[str]]:
     mixes = (column.there or Distribution(blank=0), column.here)
     name = phrases.with_unit(column.label, column.unit)
-    gap = "–" if column.difference is None else phrases.number(column.difference)
+    gap = phrases.or_dash(column.difference)
     if column.levels:
         yield [name, "", "", gap]
         for k, level in enumerate(column.levels):
@@ -79,32 +78,22 @@ def _quartiles(mix: Distribution) -> str:
 def updating(findings: Findings, own: ExternalFindings) -> Blocks:
     if not own.update or not (effect := claims.of_update(findings, own)):
         return
-    old, new = findings.performance, findings.models[UPDATED]
-    measures: dict[str, Callable[[Performance], StoredEstimate | None]] = {
-        "AUC": lambda m: m.auc,
-        "Observed over expected": lambda m: m.observed_expected,
-        "Calibration in the large": lambda m: m.in_the_large,
-        "Calibration slope": lambda m: m.slope,
-        "Integrated calibration index": lambda m: m.ici,
-        "Brier score": lambda m: m.brier,
-        "Log-loss": lambda m: m.log_loss,
-        "Sensitivity": lambda m: m.at_threshold.sensitivity,
-        "Specificity": lambda m: m.at_threshold.specificity,
-    }
+    before, new = measures(findings.performance), findings.models[UPDATED]
     gap = new.difference
     gaps = {"AUC": gap.auc, "Brier score": gap.brier, "Log-loss": gap.log_loss} if gap else {}
-    rows = [
-        [name, _cell(read(old)), _cell(read(new)), _cell(gaps.get(name))]
-        for name, read in measures.items()
-    ]
+    columns = {
+        "Measure": list(before),
+        "Unchanged": [_cell(value) for value in before.values()],
+        "Updated, cross-validated": [_cell(value) for value in measures(new).values()],
+        "Unchanged minus updated": [_cell(gaps.get(name)) for name in before],
+    }
     note = (
         "With 95% intervals. A positive difference in Brier score or log-loss favours the update. "
         "The updated AUC is a mean over folds, so it can differ a little even where the ranking is "
         "the same; the differences are taken on the same folds. Each model is at its own threshold."
     )
-    header = ["Measure", "Unchanged", "Updated, cross-validated", "Unchanged minus updated"]
     yield Text(f"{effect.text} {_change(own.update, own.gives_risk)}")
-    yield TextTable("updating", "Before and after the update", header, rows, note)
+    yield TextTable.of("updating", "Before and after the update", columns, note)
     yield Figure(
         "calibration-updated",
         "Calibration after the update",

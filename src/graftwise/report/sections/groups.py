@@ -100,58 +100,49 @@ def centres_section(findings: Findings, result: centres.Result) -> Blocks:
             if pooled := summaries.get(measure):
                 both = (("A typical centre", pooled.mean), ("A new centre", pooled.prediction))
                 more = [(label, value) for label, value in both if value.low is not None]
-            name, title = (
-                f"centres-{measure.replace('_', '-')}",
-                f"{_MEASURE_NAMES[measure]} by centre",
-            )
+            name = f"centres-{measure.replace('_', '-')}"
+            title = f"{_MEASURE_NAMES[measure]} by centre"
             yield _forest(name, title, "With 95% intervals.", result.centres, measure, more)
         yield _table("centres", "Each centre, held out", "Centre", result.centres)
-    rows = [
-        [
-            _MEASURE_NAMES[key],
-            phrases.interval(s.mean),
-            "too few centres" if s.prediction.low is None else phrases.limits(s.prediction),
-            phrases.percent(s.i2),
-            hidden.count(s.centres),
-        ]
-        for key, s in summaries.items()
-    ]
-    if rows:
-        header = ["Measure", "A typical centre", "A new centre", "I²", "Centres"]
-        note = (
-            f"With 95% intervals, and the AUC as a logit. {_FORMAT_1 if old else _RANDOM_EFFECTS}"
-        )
-        note += hidden.why(rows)
-        yield TextTable("centres-summary", "Summary over centres", header, rows, note)
+    if over := summaries.values():
+        columns = {
+            "Measure": [_MEASURE_NAMES[key] for key in summaries],
+            "A typical centre": [phrases.interval(own.mean) for own in over],
+            "A new centre": [
+                "too few centres" if own.prediction.low is None else phrases.limits(own.prediction)
+                for own in over
+            ],
+            "I²": [phrases.percent(own.i2) for own in over],
+            "Centres": [hidden.count(own.centres) for own in over],
+        }
+        method = _FORMAT_1 if old else _RANDOM_EFFECTS
+        note = f"With 95% intervals, and the AUC as a logit. {method}{hidden.why(columns.values())}"
+        yield TextTable.of("centres-summary", "Summary over centres", columns, note)
 
 
 @titled("homogeneity", "Are the centres alike?", folded=True)
 def homogeneity_section(findings: Findings, result: homogeneity.Result) -> Blocks:
-    tests = [
-        [
-            name,
-            "; ".join(f"{a} and {b}" for a, b in test.differing) or "none shown",
-            str(test.blocks),
-            phrases.p_value(test.friedman),
-            phrases.number(test.critical_difference),
-        ]
-        for name, test in result.tests.items()
-    ]
-    ranks = [
-        [centre, *(phrases.number(test.mean_ranks[place]) for test in result.tests.values())]
-        for place, centre in enumerate(result.centres)
-    ]
-    header = ["Measure", "Centres that differ", "Blocks", "Friedman p", "Critical difference"]
+    tests = result.tests.values()
+    columns = {
+        "Measure": list(result.tests),
+        "Centres that differ": [
+            "; ".join(f"{a} and {b}" for a, b in test.differing) or "none shown" for test in tests
+        ],
+        "Blocks": [str(test.blocks) for test in tests],
+        "Friedman p": [phrases.p_value(test.friedman) for test in tests],
+        "Critical difference": [phrases.number(test.critical_difference) for test in tests],
+    }
+    ranks = {"Centre": list(result.centres)}
+    for name, test in result.tests.items():
+        ranks[name] = [phrases.number(rank) for rank in test.mean_ranks]
     note = "Nemenyi's test parts two centres whose mean ranks differ by the critical difference."
     yield Text(
         "Each centre's held-out patients were dealt into blocks, and the centres ranked within "
         "each block. With few events in a centre, only a gross difference can show, so finding "
         f"none does not show that they are alike. {_covered(result)}"
     )
-    yield TextTable("homogeneity", "Tests of homogeneity", header, tests, note, words=2)
-    yield TextTable(
-        "homogeneity-ranks", "Mean rank (1 is highest)", ["Centre", *result.tests], ranks
-    )
+    yield TextTable.of("homogeneity", "Tests of homogeneity", columns, note, words=2)
+    yield TextTable.of("homogeneity-ranks", "Mean rank (1 is highest)", ranks)
 
 
 def _covered(result: homogeneity.Result) -> str:
@@ -198,8 +189,8 @@ def _table(name: str, title: str, first: str, parts: Sequence[Part]) -> TextTabl
     for part in parts:
         counts = [hidden.count(n) for n in (part.rows, part.events)]
         if own := part.figures:
-            observed = phrases.interval(own.observed, phrases.percent)
-            risks = [hidden.WORD if part.events is None else observed, phrases.risk(own.predicted)]
+            observed = hidden.WORD if part.events is None else phrases.share(own.observed)
+            risks = [observed, phrases.risk(own.predicted)]
             figures = [*risks, phrases.interval(own.auc), phrases.interval(own.slope)]
         else:
             figures = ["too few to judge", "–", "–", "–"]

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from graftwise.analyses import importance, markers
 from graftwise.analyses.markers import FoldValues, Pair
-from graftwise.report import phrases, plotting
+from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.phrases import fine, interval, p_value
 from graftwise.study.results import Findings
@@ -25,11 +25,13 @@ def importance_section(findings: Findings, result: importance.Result) -> Blocks:
         else f"In none of the {result.folds} folds did a threshold give "
         f"{findings.design.threshold}, so all count, at Youden's."
     )
-    often = f"Folds in the top {result.top}"
-    rows = [
-        [findings.label(v.name), str(v.in_top), phrases.fine(v.lost), phrases.fine(v.spread)]
-        for v in result.variables
-    ]
+    found = result.variables
+    columns = {
+        "Variable": [findings.label(v.name) for v in found],
+        f"Folds in the top {result.top}": [str(v.in_top) for v in found],
+        "Mean loss": [fine(v.lost) for v in found],
+        "SD": [fine(v.spread) for v in found],
+    }
     yield Text(
         "Each variable was shuffled among held-out patients, to see how much true skill the "
         f"model ({result.label}) lost. Variables that carry the same information share it, so "
@@ -42,11 +44,9 @@ def importance_section(findings: Findings, result: importance.Result) -> Blocks:
         f"In order of how often each was among the top {result.top}. Bars are the mean loss, "
         "and lines one standard deviation over folds.",
         lambda axes: _draw_importance(axes, findings, result),
-        (7.0, plotting.rows_height(len(rows[:SHOWN]))),
+        (7.0, plotting.rows_height(len(found[:SHOWN]))),
     )
-    yield TextTable(
-        "permutation-importance", "Every variable", ["Variable", often, "Mean loss", "SD"], rows
-    )
+    yield TextTable.of("permutation-importance", "Every variable", columns)
 
 
 def _draw_importance(axes: Axes, findings: Findings, result: importance.Result) -> None:
@@ -58,15 +58,14 @@ def _draw_importance(axes: Axes, findings: Findings, result: importance.Result) 
         color=plotting.BLUE,
         error_kw={"linewidth": 0.8, "ecolor": plotting.INK},
     )
-    plotting.label_rows(axes, [findings.label(v.name) for v in shown])
-    axes.set_xlabel("True skill lost")
+    plotting.label_rows(axes, [findings.label(v.name) for v in shown], "True skill lost")
 
 
 @titled("markers", "What do the markers add?")
 def markers_section(findings: Findings, result: markers.Result) -> Blocks:
     names = phrases.series(findings.label(name) for name in result.markers)
     pairs = {(p.first, p.second): p for p in result.measures["true_skill"].pairs}
-    who = "Some rows" if result.rows is None else f"{result.rows:,} rows"
+    who = f"{hidden.count(result.rows, 'Some')} rows"
     who += "" if result.events is None else f", {result.events:,} with the event,"
     yield Text(
         f"{who} have {names}. Among them, "
@@ -132,9 +131,8 @@ def _draw_boxes(measure: FoldValues, name: str, axes: Axes) -> None:
         medianprops={"color": plotting.INK, "linewidth": 1.6},
         flierprops={"markersize": 3},
     )
-    plotting.label_rows(axes, SETS)
+    plotting.label_rows(axes, SETS, name)
     axes.locator_params(axis="x", nbins=5)
-    axes.set_xlabel(name)
 
 
 def _draw_path(result: markers.Result, axes: Axes) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from graftwise.analyses.catalogue import ANALYSES
 from graftwise.prepare.variables import ENOUGH
-from graftwise.report import phrases
+from graftwise.report import hidden, phrases
 from graftwise.report.document import Blocks, Text, titled
 from graftwise.study.results import ExternalFindings, Findings
 
@@ -187,7 +187,7 @@ def _given(findings: Findings, own: ExternalFindings) -> Iterator[str]:
     if own.same_patients:
         yield "It had learned from this same table, so the figures are apparent, not external."
     if own.ranged != 0:
-        ranged = "few" if own.ranged is None else f"{own.ranged:,}"
+        ranged = hidden.count(own.ranged, "few")
         yield f"The {ranged} records with a value that it could not score {fate}."
     yield f"We measured the area under the ROC curve and {measured}."
     if findings.censored:

@@ -2,7 +2,6 @@
 
 from matplotlib.axes import Axes
 
-from graftwise._words import plain
 from graftwise.analyses.pareto import End, NetworkInput, Result
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
@@ -73,7 +72,7 @@ def _row(findings: Findings, own: NetworkInput) -> list[str]:
         unit = next((c.unit for c in findings.columns if c.name == own.column), None)
         steps = ", ".join(f"{level} = {k}" for k, level in enumerate(own.levels))
         label = phrases.with_unit(label, steps or unit)
-        ends = [plain(end).replace("-", "−") for end in (own.low, own.high)]
+        ends = [phrases.exact(end) for end in (own.low, own.high)]
     else:
         label = f"{label} is {own.levels[0] if own.levels else 'blank'}"
     blank = own.blank if isinstance(own.blank, str) else f"x = {phrases.number(own.blank, 3)}"

@@ -12,11 +12,22 @@ from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.figure_layout import tidy
 from graftwise.report.plotting import BLUE, GREY, ORANGE
 from graftwise.report.verdict import claims
-from graftwise.stats.performance import CalibrationCurve, Performance, RiskByOutcome
+from graftwise.stats.performance import CalibrationCurve, Performance, RiskByOutcome, StoredEstimate
 from graftwise.study.results import Findings
 from graftwise.validation.totals import TotalBand
 
 FiguresT = TypeVar("FiguresT")
+_MEANINGS = {  # each with its ideal value
+    "Observed over expected": ("Above 1, risks are too low.", "1"),
+    "Calibration in the large": (
+        "Intercept with the slope fixed at 1. Above 0, risks are too low.",
+        "0",
+    ),
+    "Calibration slope": ("Below 1, risks are too extreme; above 1, too timid.", "1"),
+    "Integrated calibration index": ("Mean distance from a risk to the lowess curve.", "0"),
+    "Brier score": ("Mean squared error of the risks.", "0"),
+    "Log-loss": ("Like the Brier score, but harder on confident mistakes.", "0"),
+}
 
 
 @titled("ranking", "Does it rank patients correctly?")
@@ -120,19 +131,15 @@ def calibration(findings: Findings) -> Blocks:
             lambda axes: _draw_totals(axes, findings.totals),
         )
     if gives_risk:
-        yield _measures(own)
-    if findings.totals:
-        rows = [
-            [
-                _span(b),
-                f"{b.rows:,}",
-                "–" if b.predicted is None else phrases.risk(b.predicted),
-                phrases.interval(b.observed, phrases.percent),
-            ]
-            for b in findings.totals
-        ]
-        header = ["Total", "Rows", "Predicted risk", "Observed risk (95% interval)"]
-        yield TextTable("risk-by-total", "Risk by total", header, rows, _accounted(findings))
+        yield _explained(own)
+    if bands := findings.totals:
+        columns = {
+            "Total": [_span(band) for band in bands],
+            "Rows": [f"{band.rows:,}" for band in bands],
+            "Predicted risk": [phrases.or_dash(band.predicted, phrases.risk) for band in bands],
+            "Observed risk (95% interval)": [phrases.share(band.observed) for band in bands],
+        }
+        yield TextTable.of("risk-by-total", "Risk by total", columns, _accounted(findings))
 
 
 def _accounted(findings: Findings) -> str:
@@ -154,29 +161,26 @@ def _accounted(findings: Findings) -> str:
     return f"{text}{start}: {phrases.series(reasons)}."
 
 
-def _measures(own: Performance) -> TextTable:
-    measures = (
-        ("Observed over expected", "Above 1, risks are too low.", 1, own.observed_expected),
-        (
-            "Calibration in the large",
-            "Intercept with the slope fixed at 1. Above 0, risks are too low.",
-            0,
-            own.in_the_large,
-        ),
-        ("Calibration slope", "Below 1, risks are too extreme; above 1, too timid.", 1, own.slope),
-        (
-            "Integrated calibration index",
-            "Mean distance from a risk to the lowess curve.",
-            0,
-            own.ici,
-        ),
-        ("Brier score", "Mean squared error of the risks.", 0, own.brier),
-        ("Log-loss", "Like the Brier score, but harder on confident mistakes.", 0, own.log_loss),
-    )
+def measures(own: Performance) -> dict[str, StoredEstimate | None]:
+    """A model's main figures, by the names that tables give them."""
+    return {
+        "AUC": own.auc,
+        "Observed over expected": own.observed_expected,
+        "Calibration in the large": own.in_the_large,
+        "Calibration slope": own.slope,
+        "Integrated calibration index": own.ici,
+        "Brier score": own.brier,
+        "Log-loss": own.log_loss,
+        "Sensitivity": own.at_threshold.sensitivity,
+        "Specificity": own.at_threshold.specificity,
+    }
+
+
+def _explained(own: Performance) -> TextTable:
     rows = [
-        [name, meaning, str(ideal), phrases.interval(value, phrases.fine)]
-        for name, meaning, ideal, value in measures
-        if value
+        [name, *_MEANINGS[name], phrases.interval(value, phrases.fine)]
+        for name, value in measures(own).items()
+        if value and name in _MEANINGS
     ]
     header = ["Measure", "Meaning", "Ideal", "Estimate (95% interval)"]
     return TextTable("calibration", "Calibration and accuracy", header, rows, words=2)

@@ -59,17 +59,13 @@ def _draw_learning_curve(steps: list[LearningStep], axes: Axes) -> None:
 
 @titled("stability", "Would other patients give the same model?")
 def stability_section(findings: Findings, result: stability.Result) -> Blocks:
-    rows = [
-        [
-            findings.label(v.name),
-            "yes" if v.chosen else "no",
-            _cuts(v.cuts),
-            _cuts(v.other_cuts),
-            percent(v.share),
-        ]
-        for v in result.variables
-    ]
-    header = ["Variable", "In the model", "Its cut-points", "Commonest others", "Refits with it"]
+    columns = {
+        "Variable": [findings.label(v.name) for v in result.variables],
+        "In the model": ["yes" if v.chosen else "no" for v in result.variables],
+        "Its cut-points": [_cuts(v.cuts) for v in result.variables],
+        "Commonest others": [_cuts(v.other_cuts) for v in result.variables],
+        "Refits with it": [percent(v.share) for v in result.variables],
+    }
     note = "Percentages are of all refits. A cut-point returns only if it is exactly the same."
     yield Text(
         f"The whole procedure ({result.label}) was repeated on {result.refits} bootstrap "
@@ -91,7 +87,7 @@ def stability_section(findings: Findings, result: stability.Result) -> Blocks:
         "How often a refit put these patients on the other side of the dotted threshold.",
         lambda axes: _draw_sides(axes, result),
     )
-    yield TextTable("stability", "How often each variable returns", header, rows, note, words=4)
+    yield TextTable.of("stability", "How often each variable returns", columns, note, words=4)
 
 
 def _cuts(cuts: list[CutPoint]) -> str:

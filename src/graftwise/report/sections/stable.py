@@ -5,7 +5,6 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 
-from graftwise._words import plain
 from graftwise.analyses.stable import Candidate, Result, Spread, StableTerm
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
@@ -21,10 +20,9 @@ _KINDS = {"validation": "Validation (optimistic)", "test": "Test sets"}
 
 @titled("stable", "Which variables are chosen again and again?")
 def section(findings: Findings, result: Result) -> Blocks:
-    auc = findings.models["stable"].auc
     shown = [c for rank, c in enumerate(result.candidates) if rank < CHARTED or c.selected]
     yield from _summary(findings, result)
-    yield _figures(result, auc)
+    yield _figures(result, findings.models["stable"].auc)
     yield Figure(
         "stable-chart",
         "How often each variable was kept",
@@ -35,7 +33,7 @@ def section(findings: Findings, result: Result) -> Blocks:
         size=(7.0, plotting.rows_height(len(shown))),
     )
     if result.terms:
-        yield from (_equation(result))
+        yield from _equation(result)
     yield Figure(
         "stable-path",
         "AUC as variables are dropped",
@@ -145,7 +143,7 @@ def _per_unit(term: StableTerm) -> str:
 
 def _entered(term: StableTerm) -> str:
     if term.kind == "number":
-        return " to ".join(plain(limit) for limit in term.limits).replace("-", "−")
+        return " to ".join(map(phrases.exact, term.limits))
     levels = "; ".join(f"{level} = {place}" for place, level in enumerate(term.levels))
     return levels or "1 if so, else 0"
 
@@ -158,27 +156,20 @@ def _equation(result: Result) -> Blocks:
             f"[{term.label}]" if term.kind == "flag" else phrases.with_unit(term.label, term.unit)
         )
         lines.append(f"  {sign} {size} × {name}")
-    rows = [
-        [
-            phrases.with_unit(term.label, term.unit),
-            _entered(term),
-            significant(term.sd),
-            interval(term.per_sd),
-            _per_unit(term),
-        ]
-        for term in result.terms
-    ]
-    yield TextTable(
-        "stable-odds-ratios",
-        "Odds ratios in the equation",
-        ["Variable", "Entered as", "SD", "Per SD", "Per unit"],
-        rows,
+    columns = {
+        "Variable": [phrases.with_unit(term.label, term.unit) for term in result.terms],
+        "Entered as": [_entered(term) for term in result.terms],
+        "SD": [significant(term.sd) for term in result.terms],
+        "Per SD": [interval(term.per_sd) for term in result.terms],
+        "Per unit": [_per_unit(term) for term in result.terms],
+    }
+    note = (
         "The 95% intervals ignore the selection: these variables were picked because they "
         "looked strong, so the ratios tend to be too far from 1 and the intervals too narrow. "
         "They are not causal effects. In the equation, a value beyond its range counts as "
-        "the nearer end.",
-        words=2,
+        "the nearer end."
     )
+    yield TextTable.of("stable-odds-ratios", "Odds ratios in the equation", columns, note, words=2)
     yield Text("\n".join([*lines, "risk = 1 / (1 + exp(−z))"]), "formula")
 
 

@@ -37,13 +37,12 @@ def _summary(course: EventCourse) -> str:
     if own.rows is not None and own.events is not None:
         text = f"Of {own.rows:,} {who}, {own.events:,} had the event ({course.label})"
     if rival := course.competing:
-        some = "some" if rival.events is None else f"{rival.events:,}"
+        some = hidden.count(rival.events, "some")
         text += f" and {some} had a competing one first ({rival.label})"
-    text += (
-        f" within {plain(course.until)} {course.unit}."
-        if course.until
-        else " in all their follow-up."
-    )
+    if course.until:
+        text += f" within {plain(course.until)} {course.unit}."
+    else:
+        text += " in all their follow-up."
     read = [
         t for t, value in zip(course.times, own.estimate, strict=False) if t and value is not None
     ]
@@ -151,13 +150,13 @@ def _draw(
     axes.legend(loc="best" if course.competing else "lower left")
 
     def write(text: str, at: float, line: float, left: bool = False, **style: str) -> int:
-        offset = ((-8 - 2.6 * digits) * left, -36 - 10 * line)
+        offset = (-8 - 2.6 * digits if left else 0, -36 - 10 * line)
         note = axes.annotate(text, (at, 0), offset, ("data", "axes fraction"), "offset points")
         note.set(ha="right" if left else "center", va="top", fontsize=8, **style)
         return wrap(note, 0.27 * width)
 
     write("At risk", 0, 0, left=True, weight="bold")
-    line = 1.2 * (len(counted) > 1)
+    line = 1.2 if len(counted) > 1 else 0.0
     for place, curve in enumerate(counted):
         for tick in ticks:
             write(_at_risk(curve, course.times.index(tick)), tick, line)
@@ -246,14 +245,7 @@ def _cox(name: str, course: EventCourse) -> Blocks:
     yield from associations.ratio_forest(
         f"{name}-cox", f"{measure}s for {course.label}", measure, cox.terms
     )
-    rows = [
-        [
-            *associations.ratio_cells(t),
-            "–" if t.proportional is None else phrases.p_value(t.proportional),
-        ]
-        for t in cox.terms
-    ]
-    header = ["Variable", "Contrast", f"{measure} (95% interval)", "p", "Proportional hazards, p"]
+    proportional = [phrases.or_dash(term.proportional, phrases.p_value) for term in cox.terms]
     note = f"On {counted} without a blank. Efron's rule for ties"
     note += "; variance robust to a patient's repeated rows." if course.repeated else "."
     if rival := course.competing:
@@ -263,8 +255,6 @@ def _cox(name: str, course: EventCourse) -> Blocks:
             " A small p in the last column says that the ratio changes over time, and is only an "
             f"average; for all terms together it is {phrases.p_value(cox.proportional)}."
         )
-    note += associations.why_hidden(cox.terms)
-    yield TextTable(
-        f"{name}-cox", f"Cox regression for {course.label}", header, rows, note, words=2
-    )
+    title, more = f"Cox regression for {course.label}", {"Proportional hazards, p": proportional}
+    yield associations.ratio_table(f"{name}-cox", title, measure, cox.terms, more, note)
     yield from left_out

@@ -48,8 +48,13 @@ def _summary(findings: Findings, result: Result) -> Blocks:
 
 
 def _full(equation: RuleEquation) -> Blocks:
-    ranges = [(v, band) for v in equation.variables for band in _bands(v) if band[1]]
-    bars = sorted(ranges, key=lambda bar: -bar[1][1])[:MOST_BARS]
+    ranges = [
+        (f"{v.label}: {band}", points)
+        for v in equation.variables
+        for band, points in (*v.bands, ("blank", v.blank))
+        if points
+    ]
+    bars = sorted(ranges, key=lambda bar: -bar[1])[:MOST_BARS]
     cut = f" These are the highest {len(bars)} of {len(ranges)}." if ranges[MOST_BARS:] else ""
     yield Text(
         "The full equation, strongest term first. A bracket is 1 if true, and 0 if false. A "
@@ -137,21 +142,13 @@ def _search(result: Result) -> Blocks:
     )
 
 
-def _bands(variable: ScoredVariable) -> list[tuple[str, int]]:
-    return [*variable.bands, *([] if variable.blank is None else [("blank", variable.blank)])]
-
-
-def _source(variable: ScoredVariable, band: str) -> str:
-    return "" if band == "blank" else _SOURCES[variable.source]
-
-
 def _ranges(name: str, title: str, equation: RuleEquation) -> TextTable:
-    rows = [
-        [phrases.with_unit(v.label, v.unit), band, _source(v, band), str(points)]
-        for v in equation.variables
-        for band, points in _bands(v)
-        if points or band == "blank"
-    ]
+    rows = []
+    for v in equation.variables:
+        label, source = phrases.with_unit(v.label, v.unit), _SOURCES[v.source]
+        rows += [[label, band, source, str(points)] for band, points in v.bands if points]
+        if v.blank is not None:
+            rows.append([label, "blank", "", str(v.blank)])
     note = (
         "The scores add up to the equation's total. Any other value scores 0, but a blank does "
         "not: unless it has a line here, take that variable's lowest and highest scores, and "
@@ -160,12 +157,10 @@ def _ranges(name: str, title: str, equation: RuleEquation) -> TextTable:
     return TextTable(name, title, ["Variable", "Range", "Cut from", "Score"], rows, note, words=3)
 
 
-def _draw_bars(axes: Axes, bars: list[tuple[ScoredVariable, tuple[str, int]]]) -> None:
-    axes.barh(range(len(bars)), [points for _, (_, points) in bars], 0.7, color=plotting.BLUE)
-    labels = [f"{v.label}: {band}" for v, (band, _) in bars]
-    plotting.label_rows(axes, labels)
+def _draw_bars(axes: Axes, bars: list[tuple[str, int]]) -> None:
+    axes.barh(range(len(bars)), [points for _, points in bars], 0.7, color=plotting.BLUE)
+    plotting.label_rows(axes, [label for label, _ in bars], "Points")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set_xlabel("Points")
 
 
 def _draw_cuts(axes: Axes, variables: list[ScoredVariable]) -> None:

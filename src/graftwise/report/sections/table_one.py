@@ -62,7 +62,7 @@ def _note(result: Result) -> str:
             else "."
         )
     if result.competing != 0:
-        some = "some" if result.competing is None else f"{result.competing:,}"
+        some = hidden.count(result.competing, "some")
         note += f" Those without the event include {some} with the competing event."
     return note
 
@@ -85,8 +85,8 @@ def _lines(row: Row, rows: int) -> Iterator[list[str]]:
     test = _SHORTER.get(row.test or "") or (row.test or "").replace(" test", "").split(" from")[0]
     tail = [
         _missing(row, rows),
-        "–" if row.difference is None else phrases.number(row.difference),
-        "–" if row.p is None else phrases.p_value(row.p),
+        phrases.or_dash(row.difference),
+        phrases.or_dash(row.p, phrases.p_value),
         test or "none",
     ]
     if row.kind != "counts":
@@ -95,13 +95,12 @@ def _lines(row: Row, rows: int) -> Iterator[list[str]]:
     counts = [(level.name, _shares(row, level.counts)) for level in row.levels]
     if not counts:
         yield [name, *[hidden.WORD] * len(row.known), *tail]
-        return
-    if len(counts) == 1:
+    elif len(counts) == 1:
         yield [f"{name}: {counts[0][0]}", *counts[0][1], *tail]
-        return
-    yield [name, *[""] * len(row.known), *tail]
-    for level, cells in counts:
-        yield [f"\N{EM SPACE}{level}", *cells, *[""] * len(tail)]
+    else:
+        yield [name, *[""] * len(row.known), *tail]
+        for level, cells in counts:
+            yield [f"\N{EM SPACE}{level}", *cells, *[""] * len(tail)]
 
 
 def _missing(row: Row, rows: int) -> str:

@@ -10,7 +10,7 @@ from graftwise.analyses import classification, thresholds
 from graftwise.analyses.thresholds import Shift, ThresholdLine
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
-from graftwise.report.phrases import interval, number, percent
+from graftwise.report.phrases import interval, percent
 from graftwise.study.results import Findings
 
 _HEADER = ["Threshold", "True skill", "Sensitivity", "Specificity", "PPV", "NPV", "Accuracy"]
@@ -58,7 +58,7 @@ def thresholds_section(findings: Findings, result: thresholds.Result) -> Blocks:
 def _row(line: ThresholdLine) -> list[str]:
     values = line.model_dump()
     threshold = f"{100 * values.pop('threshold'):g}%"
-    return [threshold, *("–" if value is None else number(value, 3) for value in values.values())]
+    return [threshold, *(phrases.or_dash(value, phrases.fine) for value in values.values())]
 
 
 def _draw_nomogram(axes: Axes, shift: Shift) -> None:
@@ -75,9 +75,8 @@ def _draw_nomogram(axes: Axes, shift: Shift) -> None:
         for height, text in marks:
             side = "right" if x == 0 else "left"
             axes.text(x + (0.05 if x else -0.05), height, text, ha=side, va="center", fontsize=8)
-    for place, (name, after) in enumerate(
-        (("Positive", shift.positive), ("Negative", shift.negative))
-    ):
+    outcomes = (("Positive", shift.positive), ("Negative", shift.negative))
+    for place, (name, after) in enumerate(outcomes):
         if after is not None and 0 < after < 1:
             style = plotting.line_style(place)
             label = f"{name}: {phrases.risk(after)}"
@@ -93,7 +92,8 @@ def classification_section(findings: Findings, result: classification.Result) ->
     own = next(m for m in result.models if m.key == findings.delivered)
     call = "would have" if findings.rate > 0.5 else "would not have"
     usual = own.rows or findings.rows
-    named = [(phrases.with_rows(m.label, m.rows or usual, usual), m) for m in result.models]
+    models = result.models
+    names = {m.key: phrases.with_rows(m.label, m.rows or usual, usual) for m in models}
     yield Text(
         f"Saying of every patient that they {call} the event is right {tenths(result.majority)}"
         " of the time, so accuracy (CCR) means little alone. Minimum sensitivity (MS) is the "
@@ -112,41 +112,30 @@ def classification_section(findings: Findings, result: classification.Result) ->
         "With 95% intervals. Where the event is rare, few patients have a risk above 50%, so "
         "a well-calibrated model does well here only at a lower threshold.",
         lambda axes: _draw_sensitivities(axes, result),
-        (7.0, 0.3 + 1.2 * plotting.rows_height(len(named))),
+        (7.0, 0.3 + 1.2 * plotting.rows_height(len(models))),
     )
-    yield TextTable(
-        "likelier-class",
-        "Each patient put in the likelier class",
-        ["Model", "Accuracy (CCR)", "Minimum sensitivity", "AUC"],
-        [
-            [
-                name,
-                interval(m.likelier.ccr, tenths),
-                interval(m.likelier.ms, percent),
-                interval(m.auc, phrases.fine),
-            ]
-            for name, m in named
+    columns = {
+        "Model": [names[m.key] for m in models],
+        "Accuracy (CCR)": [interval(m.likelier.ccr, tenths) for m in models],
+        "Minimum sensitivity": [phrases.share(m.likelier.ms) for m in models],
+        "AUC": [interval(m.auc, phrases.fine) for m in models],
+    }
+    majority = tenths(result.majority)
+    note = f"With 95% intervals. The majority class alone gives {majority}, 0% and 0.5."
+    yield TextTable.of("likelier-class", "Each patient put in the likelier class", columns, note)
+    models = [m for m in models if m.key != "majority"]  # one risk for all leaves no threshold
+    columns = {
+        "Model": [names[m.key] for m in models],
+        "Threshold": [
+            f"index {m.threshold:.2f}" if m.index else phrases.risk(m.threshold) for m in models
         ],
-        f"With 95% intervals. The majority class alone gives {tenths(result.majority)}, 0% "
-        "and 0.5.",
-    )
-    median = " The median of the training sets' thresholds is shown."
-    yield TextTable(
-        "own-threshold",
-        "At each model's own threshold",
-        ["Model", "Threshold", "Accuracy (CCR)", "Minimum sensitivity"],
-        [
-            [
-                name,
-                f"index {m.threshold:.2f}" if m.index else phrases.risk(m.threshold),
-                interval(m.at_threshold.ccr, tenths),
-                interval(m.at_threshold.ms, percent),
-            ]
-            for name, m in named
-            if m.key != "majority"  # one risk for all leaves no threshold to choose
-        ],
-        f"Each was set by {findings.design.threshold}.{median if findings.format == 1 else ''}",
-    )
+        "Accuracy (CCR)": [interval(m.at_threshold.ccr, tenths) for m in models],
+        "Minimum sensitivity": [phrases.share(m.at_threshold.ms) for m in models],
+    }
+    note = f"Each was set by {findings.design.threshold}."
+    if findings.format == 1:
+        note += " The median of the training sets' thresholds is shown."
+    yield TextTable.of("own-threshold", "At each model's own threshold", columns, note)
     yield Text(_classification_method(findings, result), "aside")
 
 
