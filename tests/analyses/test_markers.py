@@ -9,13 +9,12 @@ from scipy.special import expit
 from sklearn.metrics import precision_score, recall_score
 
 from graftwise import PointScore
-from graftwise.analyses import markers
+from graftwise.analyses import importance, markers
+from graftwise.analyses.importance import skill_lost
 from graftwise.prepare.variables import Variable
 from graftwise.settings.threshold import YOUDEN
 from graftwise.splits import Split
-from graftwise.validation import permutation
 from graftwise.validation.fitting import Fitted
-from graftwise.validation.permutation import skill_lost
 from graftwise.validation.sample import Sample
 
 SMALL = {"model": "score", "folds": 4, "shuffles": 2, "top": 2}
@@ -66,7 +65,7 @@ def test_a_wide_table_is_shuffled_in_batches_with_the_same_answer(monkeypatch):
 
     model = SimpleNamespace(variables_=[*map(Variable, "abcdefgh")], predict_proba=predict_proba)
     whole = skill_lost(Fitted(model, 0.5, True, None), sample, rows, rows, np.random.default_rng(1))
-    monkeypatch.setattr(permutation, "MOST_CELLS", 20_000)
+    monkeypatch.setattr(importance, "MOST_CELLS", 20_000)
     parts = skill_lost(Fitted(model, 0.5, True, None), sample, rows, rows, np.random.default_rng(1))
     assert sizes == [81_000, *[18_000] * 4, 9000] and parts == pytest.approx(whole)
     assert list(frame.columns[parts > 0.3]) == ["h", "a"]

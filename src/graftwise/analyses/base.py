@@ -82,6 +82,8 @@ ResultT = TypeVar("ResultT", bound=Record)
 
 @dataclass(frozen=True)
 class Output(Generic[ResultT]):
+    """A result that comes with files of its own."""
+
     result: ResultT  # its part of `results.json`, which holds no patient's data
     private: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # tables for `private/`
     files: Mapping[str, Record] = field(default_factory=dict)  # JSON files that can be sent on
@@ -99,7 +101,7 @@ class Analysis(Generic[ContextT, OptionsT, ResultT]):
     """
 
     title: str
-    analyse: Callable[[ContextT, OptionsT], Output[ResultT]]
+    analyse: Callable[[ContextT, OptionsT], ResultT | Output[ResultT]]
     options: type[OptionsT]
     result: type[ResultT]
     wanted: Callable[[ContextT], bool] = lambda context: False

@@ -32,7 +32,7 @@ from graftwise.analyses import (
     temporal,
     thresholds,
 )
-from graftwise.analyses.base import Analysis, Context, ContextT, Skipped
+from graftwise.analyses.base import Analysis, Context, ContextT, Output, Skipped
 from graftwise.errors import InputError, Setting, TooRare, suggestion
 from graftwise.intake.cohort import Cohort
 from graftwise.settings.study import Settings
@@ -120,6 +120,7 @@ def run_analyses(
         except TooRare as reason:
             found.skipped[key] = f"The model could not be built on part of the patients. {reason}"
         else:
+            output = output if isinstance(output, Output) else Output(output)
             found.results[key] = output.result
             found.private.update(output.private)
             found.files.update(output.files)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from graftwise._records import Record
 from graftwise._types import Ints
-from graftwise.analyses.base import Analysis, Context, NoOptions, Output, Skipped
+from graftwise.analyses.base import Analysis, Context, NoOptions, Skipped
 from graftwise.intake.cohort import Cohort
 from graftwise.prepare.variables import MOST_LEVELS
 from graftwise.splits import Split
@@ -29,7 +29,7 @@ def wanted(context: Context) -> bool:
     return context.settings.data.centre is not None
 
 
-def analyse(context: Context, options: NoOptions) -> Output[Result]:
+def analyse(context: Context, options: NoOptions) -> Result:
     sample, every, key = context.cohort.sample, every_centre(context.cohort), context.delivered
     batches = filter(None, (every[ALONE + b :: BATCHES] for b in range(BATCHES)))
     tests = [*every[:ALONE], *(np.sort(np.concatenate(batch)) for batch in batches)]
@@ -43,7 +43,7 @@ def analyse(context: Context, options: NoOptions) -> Output[Result]:
         parts = judge_groups(by_centre(context.cohort), sample, risks)
     summaries = {name: between_centres(name, sample, risks[0], every) for name in MEASURES}
     unknown = len(every) - sum(part.events is not None or bool(part.figures) for part in parts)
-    result = Result(
+    return Result(
         centres=parts,
         summaries={
             name: _guarded(name, summary, len(every), unknown, sample.suppress_below)
@@ -53,7 +53,6 @@ def analyse(context: Context, options: NoOptions) -> Output[Result]:
         held_out=len(every),
         unplaced=sum(map(len, every)) < len(sample.y),
     )
-    return Output(result)
 
 
 def _guarded(measure: str, summary: Summary, total: int, unknown: int, fewest: int) -> Summary:

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from graftwise._records import Record
-from graftwise.analyses.base import Analysis, Context, Output
+from graftwise.analyses.base import Analysis, Context
 from graftwise.stats import influence
 from graftwise.stats.performance import Performance, StoredEstimate
 from graftwise.validation.engine import Resampled, fit_everyone
@@ -44,16 +44,15 @@ class Result(Record):
     loss_repeats: int | None  # None without a Pareto network
 
 
-def analyse(context: Context, options: Options) -> Output[Result]:
+def analyse(context: Context, options: Options) -> Result:
     sample = context.cohort.sample
     rate = float(np.average(sample.y, weights=sample.weights()))
     repeats = min(options.loss_repeats, len(context.resampled.weight))
-    result = Result(
+    return Result(
         majority=max(rate, 1 - rate),
         models=list(_models(context, repeats)),
         loss_repeats=repeats if "pareto" in context.models else None,
     )
-    return Output(result)
 
 
 def _models(context: Context, repeats: int) -> Iterator[Classified]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from graftwise import stats
 from graftwise._records import Record
-from graftwise.analyses.base import Analysis, Context, Output, Skipped
+from graftwise.analyses.base import Analysis, Context, Skipped
 from graftwise.analyses.common.columns import candidates, code_column
 from graftwise.formulas import Formula, numbers, parse
 from graftwise.intake.cohort import Cohort
@@ -45,7 +45,7 @@ def check(cohort: Cohort, options: Options) -> None:
         cohort.rows.compute(numbers, options.amount, "The amount under [analyses.correlations]")
 
 
-def analyse(context: Context, options: Options) -> Output[Result]:
+def analyse(context: Context, options: Options) -> Result:
     cohort, table = context.cohort, context.cohort.table
     formula = parse(options.amount, "The amount", table.records) if options.amount else None
     if (formula := formula or _compared(cohort)) is None:
@@ -62,14 +62,15 @@ def analyse(context: Context, options: Options) -> Output[Result]:
             test = stats.spearman(column.values[both], amount[both])
             alone = disclosure.few(column.known & ~both)  # would follow from its count of blanks
             rows = None if alone else disclosure.count(both)
-            tests += [] if np.isnan(test.p) else [(column, rows, test)]
+            if not np.isnan(test.p):
+                tests.append((column, rows, test))
     if not tests:
         raise Skipped(f"No numeric predictor varies with {formula.text} in {PAIRS} patients.")
     tests.sort(key=lambda found: -found[2].statistic)
     adjusted = stats.bonferroni([test.p for _, _, test in tests])
     parts = sources(formula.columns, table, context.settings)
     named = cohort.label(formula.text) if formula.text in table.records else formula.text
-    result = Result(
+    return Result(
         amount=options.label or named,
         correlations=[
             Correlation(
@@ -84,7 +85,6 @@ def analyse(context: Context, options: Options) -> Output[Result]:
             for (column, rows, test), p in zip(tests, adjusted, strict=True)
         ],
     )
-    return Output(result)
 
 
 def _compared(cohort: Cohort) -> Formula | None:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from graftwise._records import Record
 from graftwise._words import plain
-from graftwise.analyses.base import Analysis, Context, Output, Skipped
+from graftwise.analyses.base import Analysis, Context, Skipped
 from graftwise.errors import InputError
 from graftwise.formulas import holds
 from graftwise.intake.cohort import Cohort
@@ -17,7 +17,6 @@ from graftwise.outcomes.kinds import DAYS_IN, TimeToEvent
 from graftwise.privacy import spaced
 from graftwise.settings.study import ModelKeys
 from graftwise.splits import repeated_folds
-from graftwise.validation.engine import resample
 from graftwise.validation.sample import Sample
 from graftwise.validation.subsets import Part, judge, trainable, without_outcomes
 from graftwise.validation.summary import held_out_risks
@@ -47,7 +46,7 @@ def check(cohort: Cohort, options: Options) -> None:
         )
 
 
-def analyse(context: Context, options: Options) -> Output[Result]:
+def analyse(context: Context, options: Options) -> Result:
     cohort, settings = context.cohort, context.settings
     if follow_up := cohort.sample.follow_up:
         time, status, unit = follow_up.time, follow_up.status, settings.outcome.time_unit
@@ -89,7 +88,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
         if disclosure.few(np.isnan(time)):
             parts = [part.model_copy(update={"rows": None}) for part in parts]
         end_points.append(EndPoint(horizon=words, models=parts))
-    return Output(Result(label=label, end_points=end_points, refused=refused))
+    return Result(label=label, end_points=end_points, refused=refused)
 
 
 def _check_followed(sample: Sample, unit: str) -> None:
@@ -112,18 +111,13 @@ def _validated(context: Context, options: Options, sample: Sample, known: np.nda
         sample.strata, sample.patients, settings.validation.folds, 1, settings.seed
     )
     step = f"Validating at {plain(sample.follow_up.horizon if sample.follow_up else 0)}"
-    found = resample(models, sample, splits, seed=settings.seed, workers=context.workers, step=step)
+    found = context.resample(step, models, splits, sample)
     found = found.with_scores(context.cohort.existing.iloc[known])
-    return [
-        judge(
-            context.performance[key].label,
-            sample,
-            everyone,
-            own.risk,
-            widening=held_out_risks(found, key).factor,
-        )
-        for key, own in found.held_out.items()
-    ]
+    parts = []
+    for key, own in found.held_out.items():
+        label, factor = context.performance[key].label, held_out_risks(found, key).factor
+        parts.append(judge(label, sample, everyone, own.risk, widening=factor))
+    return parts
 
 
 ANALYSIS = Analysis("Other end points", analyse, Options, Result, check=check)

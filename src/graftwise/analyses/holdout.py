@@ -12,7 +12,7 @@ from graftwise._records import Record
 from graftwise._types import Floats, Ints
 from graftwise.analyses.base import Analysis, Context, Output, Skipped
 from graftwise.analyses.common.columns import clusters
-from graftwise.splits import Split, stratified_folds
+from graftwise.splits import Split
 from graftwise.stats import influence
 from graftwise.stats.performance import Roc, StoredEstimate
 from graftwise.validation import curves
@@ -78,9 +78,8 @@ def analyse(context: Context, options: Options) -> Output[Result]:
     usual = 5 if len(sample.y) <= SMALL else 0
     folds = usual if options.folds is None else options.folds
     folds = min(folds, min(sample.sides(train))) if folds > 1 else 0
-    inside = sample.subset(train)
-    inner = stratified_folds(inside.strata, inside.patients, folds, rng) if folds else []
-    resampled = _resample(context, [split, *(Split(train[a], train[b], 1) for a, b, _ in inner)])
+    inner = sample.folds_within(train, folds, rng) if folds else []
+    resampled = _resample(context, [split, *(fold._replace(repeat=1) for fold in inner)])
     thresholds = np.array(context.performance[context.delivered].decision.thresholds)
     resamples = 2000 if len(test) <= SMALL else 500
     found = {k: _tested(context, resampled, k, thresholds, resamples) for k in resampled.held_out}

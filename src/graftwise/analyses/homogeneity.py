@@ -12,7 +12,7 @@ from graftwise import stats
 from graftwise._records import Record
 from graftwise._rounding import finite
 from graftwise._types import Floats
-from graftwise.analyses.base import Analysis, Context, Output, Skipped
+from graftwise.analyses.base import Analysis, Context, Skipped
 from graftwise.analyses.centres import by_centre, every_centre
 
 MEASURES = ("Accuracy (CCR)", "Minimum sensitivity", "Observed minus predicted risk")
@@ -36,7 +36,7 @@ class Result(Record):
     left_out: int | None = None  # centres too small to be dealt into blocks; not kept in format 1
 
 
-def analyse(context: Context, options: Options) -> Output[Result]:
+def analyse(context: Context, options: Options) -> Result:
     sample = context.cohort.sample
     held = context.resampled.held_out[context.delivered]
     weight, rng = context.resampled.weight[0], np.random.default_rng(context.settings.seed)
@@ -59,12 +59,11 @@ def analyse(context: Context, options: Options) -> Output[Result]:
                 sample.y[rows], risk, risk >= held.threshold[0, rows], weight[rows]
             )
     tests = {name: _test(table, centres) for name, table in zip(MEASURES, values, strict=True)}
-    result = Result(
+    return Result(
         centres=centres,
         tests={name: test for name, test in tests.items() if test},
         left_out=len(every_centre(context.cohort)) - len(centres),
     )
-    return Output(result)
 
 
 def _measures(y: Floats, risk: Floats, positive: np.ndarray, weight: Floats) -> list[float]:

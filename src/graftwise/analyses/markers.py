@@ -15,7 +15,7 @@ from graftwise._records import Record
 from graftwise._rounding import finite
 from graftwise._types import Bools, Floats, Ints
 from graftwise.analyses import importance
-from graftwise.analyses.base import Analysis, Context, Output, Skipped
+from graftwise.analyses.base import Analysis, Context, Skipped
 from graftwise.analyses.common.columns import as_read
 from graftwise.errors import InputError
 from graftwise.intake.cohort import Cohort
@@ -26,7 +26,6 @@ from graftwise.splits import Split, repeated_folds, stratified_folds
 from graftwise.stats import influence
 from graftwise.stats.performance import StoredEstimate
 from graftwise.validation.fitting import Fitted, fit_rows
-from graftwise.validation.permutation import skill_lost
 from graftwise.validation.sample import Sample
 
 EACH_SIDE = 20  # patients with the markers, on each side of the outcome
@@ -88,7 +87,7 @@ def check(cohort: Cohort, options: Options) -> None:
         as_read(cohort, name)  # a wrong plausible range is refused before any fitting
 
 
-def analyse(context: Context, options: Options) -> Output[Result]:
+def analyse(context: Context, options: Options) -> Result:
     sample, seed = context.cohort.sample, context.settings.seed
     if not (markers := list(dict.fromkeys(context.settings.data.markers))):
         raise Skipped("The study names no markers. Set markers = [...] under [data].")
@@ -113,7 +112,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
     compared = {name: _compare(sets[:, :, m], folds) for m, name in enumerate(MEASURES)}
     if compared["true_skill"] is None:
         raise Skipped("Too few folds hold tested patients with and without the event.")
-    result = Result(
+    return Result(
         markers=markers,
         label=MODELS[options.model],
         rows=sample.disclosure.count(tested),
@@ -123,7 +122,6 @@ def analyse(context: Context, options: Options) -> Output[Result]:
         path=np.nanmean(paths, axis=0).round(4).tolist(),
         measures={name: measure for name, measure in compared.items() if measure},
     )
-    return Output(result)
 
 
 def _fold(plan: _Setup, task: tuple[int, Split]) -> tuple[Floats, Floats, int]:
@@ -157,7 +155,7 @@ def _ranking(plan: _Setup, train: Ints, rng: np.random.Generator) -> list[str]:
     lost = np.zeros(sample.frame.shape[1])
     for half, other, _ in stratified_folds(sample.strata, sample.patients, 2, rng):
         fitted = fit_rows(plan.model, sample, half, plan.policy, int(rng.integers(2**31)))
-        lost += skill_lost(fitted, sample, half, other, rng)
+        lost += importance.skill_lost(fitted, sample, half, other, rng)
     return sample.frame.columns[np.argsort(-lost, kind="stable")].tolist()
 
 

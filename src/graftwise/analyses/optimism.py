@@ -5,7 +5,7 @@ from pydantic import Field
 from graftwise._records import Record
 from graftwise._rounding import finite
 from graftwise._types import Floats
-from graftwise.analyses.base import Analysis, Context, Output, Skipped
+from graftwise.analyses.base import Analysis, Context, Skipped
 from graftwise.validation.bootstrap import MEASURES, optimism
 
 REGRESSIONS = ("logistic", "lasso", "stable", "multiple", "logitboost")
@@ -25,21 +25,20 @@ class Result(Record):
     models: dict[str, ModelOptimism]
 
 
-def analyse(context: Context, options: Options) -> Output[Result]:
+def analyse(context: Context, options: Options) -> Result:
     if not (keys := [key for key in context.models if key in REGRESSIONS]):
         raise Skipped(
             f"It suits regressions only. Add one of these models: {', '.join(REGRESSIONS)}."
         )
     sample, seed, draws = context.cohort.sample, context.settings.seed, range(options.resamples)
     found = {k: optimism(context.models[k], sample, draws, seed, context.workers) for k in keys}
-    result = Result(
+    return Result(
         resamples=min(count for _, _, count in found.values()),
         models={
             key: ModelOptimism(apparent=_named(apparent), corrected=_named(corrected))
             for key, (apparent, corrected, _) in found.items()
         },
     )
-    return Output(result)
 
 
 def _named(values: Floats) -> dict[str, float | None]:

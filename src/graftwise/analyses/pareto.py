@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from graftwise._records import Record
-from graftwise.analyses.base import Analysis, Context, NoOptions, Output, Skipped
+from graftwise.analyses.base import Analysis, Context, NoOptions, Skipped
 
 if TYPE_CHECKING:
     from graftwise.models.pareto import ParetoNetwork
@@ -53,12 +53,12 @@ def wanted(context: Context) -> bool:
     return "pareto" in context.models
 
 
-def analyse(context: Context, options: NoOptions) -> Output[Result]:
+def analyse(context: Context, options: NoOptions) -> Result:
     if not wanted(context):
         raise Skipped('It describes the model "pareto". Add that to run = [...] under [models].')
     model: ParetoNetwork = context.fits["pareto"].model
     used = np.flatnonzero(model.survival_model_.used_ | model.loss_model_.used_).tolist()
-    result = Result(
+    return Result(
         front=[FrontPoint(objective=m.objective, ms=m.ms, ccr=m.ccr) for m in model.front_],
         survival=_end(model.survival_model_),
         loss=_end(model.loss_model_),
@@ -68,7 +68,6 @@ def analyse(context: Context, options: NoOptions) -> Output[Result]:
         decay=model.decay_,
         shrinkage=model.shrinkage_,
     )
-    return Output(result)
 
 
 def _end(model: "ParetoNetwork") -> End:

@@ -7,7 +7,7 @@ import numpy as np
 
 from graftwise._records import Record
 from graftwise._types import Bools
-from graftwise.analyses.base import Analysis, Context, Output, Skipped
+from graftwise.analyses.base import Analysis, Context, Skipped
 from graftwise.clinical.organisms import Organisms
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.reading import require
@@ -31,29 +31,22 @@ def check(cohort: Cohort, options: Options) -> None:
     require(cohort.table, options.column, "the organisms")
 
 
-def analyse(context: Context, options: Options) -> Output[Result]:
+def analyse(context: Context, options: Options) -> Result:
     cohort, catalogue = context.cohort, Organisms()
     usual = (name for name in cohort.table.records if name.lower() in _USUAL)
     if (column := options.column or next(usual, None)) is None:
         raise Skipped(
             'No column of organisms was found. Set column = "..." under [analyses.pathogens].'
         )
-    events = np.flatnonzero(cohort.sample.y)
-    rows: dict[str, set[int]] = defaultdict(set)
-    for row, cell in zip(
-        events.tolist(), cohort.table.text(column).iloc[cohort.positions[events]], strict=True
-    ):
+    event, disclosure = cohort.sample.y == 1, cohort.sample.disclosure
+    cells = cohort.table.text(column).iloc[cohort.positions[event]]
+    found: dict[str, Bools] = defaultdict(lambda: np.zeros_like(event))  # each organism's rows
+    for row, cell in zip(np.flatnonzero(event), cells, strict=True):
         for organism in (own for part in cell.split(";") for own in catalogue.identify(part)):
             if organism.grew and organism.resolved:
-                rows[organism.name].add(row)
-    disclosure = cohort.sample.disclosure
-    found = {
-        name: np.isin(np.arange(len(cohort.sample.y)), list(own)) for name, own in rows.items()
-    }
-    event = cohort.sample.y == 1
-    named = sorted(
-        (n for n in found if disclosure.enough(found[n])), key=lambda n: (-len(rows[n]), n)
-    )
+                found[organism.name][row] = True
+    named = [name for name, rows in found.items() if disclosure.enough(rows)]
+    named.sort(key=lambda name: (-found[name].sum(), name))
 
     def with_any(names: Iterable[str]) -> Bools:
         return np.logical_or.reduce([np.zeros_like(event), *(found[name] for name in names)])
@@ -63,12 +56,11 @@ def analyse(context: Context, options: Options) -> Output[Result]:
         named.pop()
     rarer, unknown = with_any(found.keys() - set(named)), event & ~with_any(found)
     hidden = disclosure.few(rarer) or disclosure.few(unknown)
-    result = Result(
-        named={name: len(rows[name]) for name in named},
+    return Result(
+        named={name: int(found[name].sum()) for name in named},
         rarer=None if hidden else int(rarer.sum()),
         unknown=None if hidden else int(unknown.sum()),
     )
-    return Output(result)
 
 
 ANALYSIS = Analysis("Organisms found", analyse, Options, Result, check=check)

@@ -8,10 +8,10 @@ from pydantic import Field
 
 from graftwise import stats
 from graftwise._records import Record
-from graftwise.analyses.base import Analysis, Context, Output
+from graftwise.analyses.base import Analysis, Context
 from graftwise.errors import TooRare
 from graftwise.prepare.variables import count_patients, learn_variables
-from graftwise.splits import Split, stratified_folds
+from graftwise.splits import Split
 from graftwise.stats.performance import StoredEstimate
 from graftwise.stats.planning import NAGELKERKE
 from graftwise.validation.subsets import trainable
@@ -54,7 +54,7 @@ class Result(Record):
         )
 
 
-def analyse(context: Context, options: Options) -> Output[Result]:
+def analyse(context: Context, options: Options) -> Result:
     sample, own = context.cohort.sample, context.performance[context.delivered].auc
     variables = learn_variables(sample.frame, sample.patients)
     parameters = max(sum(max(variable.size - 1, 1) for variable in variables), 1)
@@ -68,7 +68,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
     else:
         found = stats.sample_size(parameters, rate, nagelkerke=NAGELKERKE)
         strength = f"an assumed Nagelkerke's R² of {NAGELKERKE}"
-    result = Result(
+    return Result(
         parameters=parameters,
         rate=rate,
         strength=strength,
@@ -79,19 +79,12 @@ def analyse(context: Context, options: Options) -> Output[Result]:
         had=count_patients(sample.target.observed, sample.patients),
         learning_curve=_learning_curve(context) if options.learning_curve else [],
     )
-    return Output(result)
 
 
 def _learning_curve(context: Context) -> list[LearningStep]:
-    sample, seed = context.cohort.sample, context.settings.seed
-    key = context.delivered
-    rng, whole = np.random.default_rng(seed), context.resampled.splits
-    eighths = []
-    for split in whole:
-        own = sample.subset(split.train)
-        eighths.append(
-            [split.train[s.test] for s in stratified_folds(own.strata, own.patients, PARTS, rng)]
-        )
+    sample, key, whole = context.cohort.sample, context.delivered, context.resampled.splits
+    rng = np.random.default_rng(context.settings.seed)
+    eighths = [[own.test for own in sample.folds_within(s.train, PARTS, rng)] for s in whole]
     steps, factor = [], held_out_risks(context.resampled, key).factor
     for taken in TAKEN:
         splits = [
@@ -105,7 +98,7 @@ def _learning_curve(context: Context) -> list[LearningStep]:
             found = context.resample(step, {key: context.models[key]}, splits)
             # Its fits share few training rows, so the whole validation says how far fits differ.
             scored = replace(held_out_risks(found, key), refit=None)
-            area = replace(scored.auc(), factor=factor).proportion(min(sample.sides()))
+            area = replace(scored.auc, factor=factor).proportion(min(sample.sides()))
             steps.append(LearningStep(rows=len(splits[0].train), auc=area))
     return [*steps, LearningStep(rows=len(whole[0].train), auc=context.performance[key].auc)]
 

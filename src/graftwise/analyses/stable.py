@@ -6,13 +6,11 @@ import numpy as np
 
 from graftwise._records import Record
 from graftwise._types import Floats
-from graftwise.analyses.base import Analysis, Context, NoOptions, Output, Skipped
+from graftwise.analyses.base import Analysis, Context, NoOptions, Skipped
 from graftwise.intake.cohort import Cohort
-from graftwise.prepare.matrix import Feature
 from graftwise.stats import influence
 from graftwise.stats.performance import StoredEstimate
 from graftwise.stats.regression_terms import term
-from graftwise.validation.workers import repeatable
 
 if TYPE_CHECKING:
     from graftwise.models.stable import StableLogistic
@@ -88,7 +86,7 @@ def wanted(context: Context) -> bool:
     return "stable" in context.models
 
 
-def analyse(context: Context, options: NoOptions) -> Output[Result]:
+def analyse(context: Context, options: NoOptions) -> Result:
     if not wanted(context):
         raise Skipped('The study does not fit that model. Add "stable" to run under [models].')
     model, cohort = context.fits["stable"].model, context.cohort
@@ -103,10 +101,9 @@ def analyse(context: Context, options: NoOptions) -> Output[Result]:
     example = trials[np.argsort(best[:, 0], kind="stable")[len(trials) // 2]]
     weight, rows = sample.weights(), round(np.mean([trial.rows for trial in trials]))
     seen = weight > 0
-    with repeatable():
-        risk = model.predict_proba(sample.frame)[seen, 1]
+    risk = model.predict_proba(sample.frame)[seen, 1]
     design = model.design_
-    result = Result(
+    return Result(
         **selection.plan.model_dump(exclude={"splits", "min_prevalence", "effort"}),
         splits=len(trials),
         features=len(labels),
@@ -126,11 +123,10 @@ def analyse(context: Context, options: NoOptions) -> Output[Result]:
             if model.coefficients_[j]
         ],
     )
-    return Output(result)
 
 
 def _label(model: "StableLogistic", place: int, cohort: Cohort) -> str:
-    feature: Feature = model.design_.features[place]
+    feature = model.design_.features[place]
     name = model.design_.variables[feature.variable].name
     return cohort.label(name) + feature.name.removeprefix(name)
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from graftwise._records import Record
 from graftwise._types import Ints
-from graftwise.analyses.base import Analysis, Output, ScoredCohort, Skipped
+from graftwise.analyses.base import Analysis, ScoredCohort, Skipped
 from graftwise.analyses.centres import by_centre
 from graftwise.analyses.common.columns import check_columns, code_column, in_groups
 from graftwise.intake.cohort import Cohort
@@ -48,7 +48,7 @@ def check(cohort: Cohort, options: Options) -> None:
     check_columns(cohort, sorted(filter(None, names)), "subgroups")
 
 
-def analyse(context: ScoredCohort, options: Options) -> Output[Result]:
+def analyse(context: ScoredCohort, options: Options) -> Result:
     cohort = context.cohort
     if not context.gives_risk:
         raise Skipped("The table gives no risks. Update it, and validate the updated one.")
@@ -67,7 +67,7 @@ def analyse(context: ScoredCohort, options: Options) -> Output[Result]:
                 )
         else:
             unshown.append(cohort.label(name))
-    return Output(Result(groups=parts, unshown=unshown))
+    return Result(groups=parts, unshown=unshown)
 
 
 def _groups(
@@ -82,15 +82,11 @@ def _groups(
             }, {}
         return {}, {}
     column = in_groups(code_column(cohort, name), cohort.sample.disclosure, cuts)
-    levels, blank = (
-        {
-            f"{column.label}: {level}": rows
-            for place, level in names
-            if len(rows := np.flatnonzero(column.codes == place))
-        }
-        for names in (enumerate(column.levels), [(-1, "blank")])
-    )
-    return levels, blank
+    levels, blank = {}, np.flatnonzero(~column.known)
+    for place, level in enumerate(column.levels):
+        if len(rows := np.flatnonzero(column.codes == place)):
+            levels[f"{column.label}: {level}"] = rows
+    return levels, {f"{column.label}: blank": blank} if len(blank) else {}
 
 
 ANALYSIS = Analysis("Subgroups", analyse, Options, Result, wanted, check, case_control=True)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from graftwise._records import Record
-from graftwise.analyses.base import Analysis, Context, NoOptions, Output, Skipped
+from graftwise.analyses.base import Analysis, Context, NoOptions, Skipped
 from graftwise.intake.cohort import Cohort
 
 if TYPE_CHECKING:
@@ -81,13 +81,13 @@ def wanted(context: Context) -> bool:
     return "symbolic" in context.models
 
 
-def analyse(context: Context, options: NoOptions) -> Output[Result]:
+def analyse(context: Context, options: NoOptions) -> Result:
     if not wanted(context):
         raise Skipped('The study does not fit that model. Add "symbolic" to run under [models].')
     from graftwise.models.symbolic.fitting import SLACK
 
     model, cohort = context.fits["symbolic"].model, context.cohort
-    result = Result(
+    return Result(
         used=model.equation,
         full=_equation(model.full_, model, cohort),
         short=_equation(model.short_, model, cohort),
@@ -95,7 +95,6 @@ def analyse(context: Context, options: NoOptions) -> Output[Result]:
         slack=SLACK,
         search=_search(model, int((cohort.sample.weights() > 0).sum())),
     )
-    return Output(result)
 
 
 def _equation(found: "equation.Equation", model: "SymbolicScore", cohort: Cohort) -> RuleEquation:

@@ -11,7 +11,7 @@ from pydantic import Field
 from graftwise._records import Record
 from graftwise._types import Bools
 from graftwise._words import plain
-from graftwise.analyses.base import Analysis, Context, Output, Skipped
+from graftwise.analyses.base import Analysis, Context, Skipped
 from graftwise.errors import InputError, Setting
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_options import narrowed
@@ -46,7 +46,7 @@ def check(cohort: Cohort, options: Options) -> None:
         raise InputError(cause, setting=Setting(("analyses", "temporal", "start")))
 
 
-def analyse(context: Context, options: Options) -> Output[Result]:
+def analyse(context: Context, options: Options) -> Result:
     if options.date is None:
         raise Skipped('The study names no date. Set date = "..." under [analyses.temporal].')
     cohort = context.cohort
@@ -75,7 +75,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
     models = [judge(context.performance[k].label, sample, test, own) for k, own in risks.items()]
     neither = ~later & ~np.isin(np.arange(len(later)), train)
     earlier = None if sample.disclosure.few(neither) else len(train)
-    return Output(Result(start=start, earlier=earlier, models=models))
+    return Result(start=start, earlier=earlier, models=models)
 
 
 def _later(column: pd.Series, options: Options) -> tuple[Bools, str]:

@@ -17,7 +17,7 @@ from graftwise.analyses.base import Analysis, Context, Output
 from graftwise.models.cards import CardModel
 from graftwise.prepare.cuts import roundest
 from graftwise.privacy import spaced
-from graftwise.validation import totals
+from graftwise.validation.totals import CardTotals
 
 
 class Options(Record):
@@ -85,8 +85,7 @@ def _shareable(asked: Sequence[float], risk: Floats, context: Context) -> list[f
     if isinstance(fitted.model, CardModel):
         card = fitted.model.shifted_card_
         # Its thresholds must lie between the lines of "Risk by total", and not within one.
-        scores = totals.card_totals(card, sample)
-        bands = totals.bands_of_totals(card, *scores, sample, fitted.threshold)
+        bands = CardTotals.of(card, sample).bands(sample, fitted.threshold)
         gaps = [card.risk(np.array([a.last, b.first])).tolist() for a, b in pairwise(bands)]
         asked = [t for t in asked if t == 0] + [
             next((t for t in asked if low < t <= high), None) or roundest(low, high, high)

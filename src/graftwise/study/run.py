@@ -26,11 +26,9 @@ from graftwise.study import description
 from graftwise.study.export import deliver, ranges
 from graftwise.study.provenance import Provenance, versions
 from graftwise.study.results import ColumnSummary, Findings
-from graftwise.validation import totals
-from graftwise.validation.blanks import judge_blanks
 from graftwise.validation.engine import Resampled, fit_everyone, resample
-from graftwise.validation.summary import summarise
-from graftwise.validation.totals import TotalBand
+from graftwise.validation.summary import judge_blanks, summarise
+from graftwise.validation.totals import CardTotals, TotalBand
 from graftwise.validation.workers import Workers
 
 TOO_GOOD = 0.95
@@ -108,13 +106,9 @@ def _totals(context: Context, exact: bool = False) -> list[TotalBand]:
     final, sample = context.fits[context.delivered], context.cohort.sample
     if not isinstance(final.model, CardModel):
         return []
-    card = final.model.shifted_card_
-    scores = totals.card_totals(card, sample)
-    if exact:
-        bands = totals.bands_of_totals(card, *scores, sample.unguarded())
-    else:
-        bands = totals.bands_of_totals(card, *scores, sample, final.threshold)
-    return totals.with_calls(bands, card, scores, context.resampled, context.delivered)
+    totals = CardTotals.of(final.model.shifted_card_, sample)
+    bands = totals.bands(sample.unguarded()) if exact else totals.bands(sample, final.threshold)
+    return totals.with_calls(bands, context.resampled, context.delivered)
 
 
 def _findings(

@@ -101,7 +101,7 @@ class HeldOutRisks:
     @property
     def factor(self) -> float:
         """What learning multiplies the AUC's variance by."""
-        return self.auc().factor
+        return self.auc.factor
 
     def count(self, rows: Floats) -> int:
         """The patients who have a scored row among `rows`, a 0/1 array."""
@@ -114,15 +114,12 @@ class HeldOutRisks:
     def measure(self, measure: Measure) -> Learned:
         return self._learned([partial(measure, self.y)] * len(self.risk))
 
+    @cached_property
     def auc(self) -> Learned:
         """The mean of the folds' AUCs.
 
         Ranking risks from different fits against each other would bias it downwards.
         """
-        return self._auc
-
-    @cached_property
-    def _auc(self) -> Learned:
         return self._learned([partial(self._mean_auc, repeat) for repeat in range(len(self.risk))])
 
     def _mean_auc(self, repeat: int, risk: Floats, weight: Floats) -> Linearised:

@@ -11,6 +11,7 @@ from graftwise.outcomes.kinds import Outcome, YesNo
 from graftwise.outcomes.target import WITH_EVENT, WITHOUT_EVENT, FollowUp, Target
 from graftwise.prepare.variables import count_patients
 from graftwise.privacy import FEWEST, Disclosure
+from graftwise.splits import Split, stratified_folds
 from graftwise.tables.bounds import Span, pooled
 
 
@@ -79,6 +80,12 @@ class Sample:
             count_patients(strata == WITH_EVENT, patients),
             count_patients(strata == WITHOUT_EVENT, patients),
         )
+
+    def folds_within(self, rows: Ints, count: int, rng: np.random.Generator) -> list[Split]:
+        """Stratified folds of these rows alone, given as positions in the whole sample."""
+        patients = np.unique(self.patients[rows], return_inverse=True)[1]
+        folds = stratified_folds(self.strata[rows], patients, count, rng)
+        return [Split(rows[fold.train], rows[fold.test]) for fold in folds]
 
     def training_frame(self, rows: Ints) -> pd.DataFrame:
         """These rows, with the values inside a bound that is common among them pooled with it."""

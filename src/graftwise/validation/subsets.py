@@ -6,7 +6,6 @@ import numpy as np
 
 from graftwise._records import Record
 from graftwise._types import Floats, Ints
-from graftwise.privacy import Shown
 from graftwise.stats import influence
 from graftwise.stats.performance import NOTHING, StoredEstimate
 from graftwise.validation.intervals import Measure, Pooled
@@ -48,16 +47,22 @@ def judge_groups(
 
     `rescaled` has the risks with the final model's spread, for the calibration slope.
     """
-    both = risks, risks if rescaled is None else rescaled
+    rescaled = risks if rescaled is None else rescaled
     places = np.full(len(sample.y), -1)
     for place, rows in enumerate(groups.values()):
         places[rows] = place
     places[np.isnan(risks).any(axis=0)] = -1
-    table = sample.disclosure.table(places, len(groups))
-    return [
-        _part(label, sample, np.flatnonzero(places == place), both, widening, table[place])
-        for place, label in enumerate(groups)
-    ]
+    table, parts = sample.disclosure.table(places, len(groups)), []
+    for place, label in enumerate(groups):
+        rows, shown = np.flatnonzero(places == place), table[place]
+        part = Part(
+            label=label,
+            rows=len(rows) if shown.size else None,
+            events=int(sample.y[rows].sum()),
+            figures=_figures(sample, rows, risks, rescaled, widening),
+        )
+        parts.append(part if shown.outcomes else without_outcomes(part))
+    return parts
 
 
 def judge(label: str, sample: Sample, rows: Ints, risks: Floats, *, widening: float = 1.0) -> Part:
@@ -81,35 +86,16 @@ def _rounded(value: StoredEstimate) -> StoredEstimate:
     return StoredEstimate(**{name: number and round(number, 2) for name, number in value})
 
 
-def _part(
-    label: str,
-    sample: Sample,
-    rows: Ints,
-    risks: tuple[Floats, Floats],
-    widening: float,
-    shown: Shown,
-) -> Part:
-    part = sample.subset(rows)
-    events, others = part.sides()
-    followed = (
-        not part.follow_up
-        or not part.follow_up.censored.any()
-        or ((part.follow_up.time >= part.follow_up.horizon).sum() >= TO_JUDGE)
-    )
-    judged = min(events, others) >= max(TO_JUDGE, sample.suppress_below) and followed
-    found = Part(
-        label=label,
-        rows=len(rows) if shown.size else None,
-        events=int(part.y.sum()),
-        figures=_figures(sample, rows, *risks, widening, min(events, others)) if judged else None,
-    )
-    return found if shown.outcomes else without_outcomes(found)
-
-
 def _figures(
-    sample: Sample, rows: Ints, risks: Floats, rescaled: Floats, widening: float, fewest: int
-) -> Figures:
+    sample: Sample, rows: Ints, risks: Floats, rescaled: Floats, widening: float
+) -> Figures | None:
+    """None if the part has too few of either outcome, or too few followed to the horizon."""
     part = sample.subset(rows)
+    fewest, own = min(part.sides()), part.follow_up
+    if fewest < max(TO_JUDGE, sample.suppress_below):
+        return None
+    if own and own.censored.any() and (own.time >= own.horizon).sum() < TO_JUDGE:
+        return None
     # Follow-up differs between centres and periods, so each part has its own censoring weights.
     weight = part.target.censoring_weights() * sample.target.sampling_weights()[rows]
 

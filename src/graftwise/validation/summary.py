@@ -6,10 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from graftwise._types import Floats
+from graftwise._types import Bools, Floats
 from graftwise.outcomes.target import FollowUp
 from graftwise.stats import influence
 from graftwise.stats.performance import (
+    NOTHING,
+    Blanks,
+    Complete,
     Difference,
     Performance,
     RiskByOutcome,
@@ -19,6 +22,7 @@ from graftwise.validation import curves
 from graftwise.validation.at_threshold import at_threshold
 from graftwise.validation.engine import Resampled
 from graftwise.validation.intervals import HeldOutRisks
+from graftwise.validation.subsets import TO_JUDGE
 from graftwise.validation.workers import Workers
 
 
@@ -124,7 +128,7 @@ def _followed(
 
 def auc(scored: HeldOutRisks) -> StoredEstimate:
     smaller_class = min(scored.count(scored.y), scored.count(1 - scored.y))
-    return StoredEstimate.of(scored.auc().proportion(smaller_class))
+    return StoredEstimate.of(scored.auc.proportion(smaller_class))
 
 
 def _difference(first: HeldOutRisks, second: HeldOutRisks) -> Difference:
@@ -132,7 +136,48 @@ def _difference(first: HeldOutRisks, second: HeldOutRisks) -> Difference:
     a, b = replace(first, weight=both), replace(second, weight=both)
     brier, log_loss = (a.measure(m) - b.measure(m) for m in (influence.brier, influence.log_loss))
     return Difference(
-        auc=(a.auc() - b.auc()).estimate(-1, 1),
+        auc=(a.auc - b.auc).estimate(-1, 1),
         brier=brier.estimate(-1, 1),
         log_loss=log_loss.estimate(),
+    )
+
+
+def judge_blanks(
+    resampled: Resampled,
+    key: str,
+    complete: Bools,
+    limits: tuple[Floats, Floats],
+    threshold: float | None,
+) -> Blanks | None:
+    """How a model does for the rows that are `complete`, and what it leaves open for the rest.
+
+    `limits` are the least and the greatest risk of each of the others.
+    """
+    if complete.all():
+        return None
+    sample = resampled.sample
+    straddling = None
+    if threshold is not None:
+        across = (limits[0] < threshold) & (threshold <= limits[1])
+        straddling = sample.disclosure.count(across & ~complete)
+    is_judged = min(sample.sides(complete)) >= TO_JUDGE and sample.disclosure.enough(~complete)
+    return Blanks(
+        rows=sample.disclosure.count(~complete),
+        most=bool(complete.mean() < 0.5),
+        straddling=straddling,
+        complete=_complete(resampled, key, complete, threshold) if is_judged else None,
+    )
+
+
+def _complete(resampled: Resampled, key: str, rows: Bools, threshold: float | None) -> Complete:
+    held, spread = (risks(resampled, key) for risks in (held_out_risks, as_delivered))
+    held, spread = (replace(own, weight=own.weight * rows) for own in (held, spread))
+    table = at_threshold(resampled, key, held)
+    # Beside everyone's, they would tell the outcomes of the few who are not complete.
+    is_shown = threshold is not None and resampled.sample.disclosure.events(rows) is not None
+    return Complete(
+        auc=auc(held),
+        slope=slope(spread),
+        sensitivity=table.sensitivity if is_shown else NOTHING,
+        specificity=table.specificity if is_shown else NOTHING,
     )

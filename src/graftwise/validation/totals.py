@@ -1,6 +1,7 @@
 """A card's totals: the risk that was observed at each, and what acting from each would do."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -34,87 +35,82 @@ class TotalBand(Record):
     from_first: AtThreshold | None = None  # validated, for calling positive from `first` upwards
 
 
-def card_totals(card: Card, sample: Sample) -> tuple[Floats, Bools]:
-    """Each row's total, and whether the card could score it in full."""
-    values = encode(card.variables, sample.frame, training=True)
-    scored = np.ones(len(values), bool)
-    for item, column in zip(card.items, values.T, strict=True):
-        scored &= ~np.isnan(item.score(column))
-    return card.totals(values), scored
+@dataclass(frozen=True)
+class CardTotals:
+    """Each row's total on a card, and whether the card could score the row in full."""
 
+    card: Card
+    totals: Floats
+    complete: Bools
 
-def bands_of_totals(
-    card: Card,
-    totals: Floats,
-    scored: Bools,
-    sample: Sample,
-    threshold: float | None = None,
-    within: Ints | None = None,
-) -> list[TotalBand]:
-    """Predicted and observed risk by total, among the rows that the card can score in full.
+    @classmethod
+    def of(cls, card: Card, sample: Sample) -> Self:
+        values = encode(card.variables, sample.frame, training=True)
+        complete = np.ones(len(values), bool)
+        for item, column in zip(card.items, values.T, strict=True):
+            complete &= ~np.isnan(item.score(column))
+        return cls(card, card.totals(values), complete)
 
-    The other rows join them if they are too few to be left out unseen. A band starts at the
-    `threshold` if it can, and divides none of the bands of risk that `within` gives.
-    """
-    weight, disclosure = sample.weights(), sample.disclosure
-    typical = not all(disclosure.divisible(rows & (weight > 0)) for rows in (scored, ~scored))
-    scored = (scored | typical) & (weight > 0)
-    if disclosure.size(scored) < BAND or not disclosure.divisible(scored):
-        return []
-    possible = np.array(card.possible_totals())
-    place = np.searchsorted(possible, totals).clip(max=len(possible) - 1)
-    cut = None if threshold is None else int(np.sum(card.risk(possible) < threshold))
-    ranks = place
-    if within is not None and (np.diff(card.risk(possible)) >= 0).all():  # a typed table may dip
-        ranks, cut = within, None
-    least = BAND if disclosure.fewest else 1
-    band = disclosure.bands(np.where(scored, ranks, np.nan), least, cut)
-    starts = [place[band == b].min() for b in range(1, band.max() + 1)]
-    if cut is not None:  # totals that nobody has lie on their own side of the threshold
-        starts = [
-            cut if place[band == b].max() < cut < start else start for b, start in enumerate(starts)
-        ]
-    edges = [0, *starts, len(possible)]
-    bands = []
-    for b in range(band.max() + 1):
-        inside = weight * (band == b)
-        rows = int(np.count_nonzero(inside))
-        observed = Pooled([influence.mean(sample.y, inside)], sample.patients, 1.0)
-        predicted = np.average(card.risk(totals), weights=inside)
-        bands.append(
-            TotalBand(
-                first=possible[edges[b]],
-                last=possible[max(edges[b], edges[b + 1] - 1)],
-                rows=rows,
-                predicted=None if np.isnan(predicted) else predicted,
-                observed=observed.proportion(rows),
-                typical=typical,
+    def _places(self) -> tuple[Ints, Ints]:
+        """The possible totals, and each row's place among them: between two, the higher."""
+        possible = np.array(self.card.possible_totals())
+        return possible, np.searchsorted(possible, self.totals).clip(max=len(possible) - 1)
+
+    def bands(
+        self, sample: Sample, threshold: float | None = None, within: Ints | None = None
+    ) -> list[TotalBand]:
+        """Predicted and observed risk by total, among the complete rows.
+
+        The other rows join them if they are too few to be left out unseen. A band starts at the
+        `threshold` if it can, and divides none of the bands of risk that `within` gives.
+        """
+        card, weight, disclosure = self.card, sample.weights(), sample.disclosure
+        sides = (self.complete, ~self.complete)
+        typical = not all(disclosure.divisible(rows & (weight > 0)) for rows in sides)
+        scored = (self.complete | typical) & (weight > 0)
+        if disclosure.size(scored) < BAND or not disclosure.divisible(scored):
+            return []
+        possible, place = self._places()
+        cut = None if threshold is None else int(np.sum(card.risk(possible) < threshold))
+        ranks = place
+        if within is not None and (np.diff(card.risk(possible)) >= 0).all():  # typed risks may dip
+            ranks, cut = within, None
+        least = BAND if disclosure.fewest else 1
+        band = disclosure.bands(np.where(scored, ranks, np.nan), least, cut)
+        starts = [place[band == b].min() for b in range(1, band.max() + 1)]
+        if cut is not None:  # totals that nobody has lie on their own side of the threshold
+            for b, start in enumerate(starts):
+                if place[band == b].max() < cut < start:
+                    starts[b] = cut
+        edges = [0, *starts, len(possible)]
+        bands = []
+        for b in range(band.max() + 1):
+            inside = weight * (band == b)
+            rows = int(np.count_nonzero(inside))
+            observed = Pooled([influence.mean(sample.y, inside)], sample.patients, 1.0)
+            predicted = np.average(card.risk(self.totals), weights=inside)
+            bands.append(
+                TotalBand(
+                    first=possible[edges[b]],
+                    last=possible[max(edges[b], edges[b + 1] - 1)],
+                    rows=rows,
+                    predicted=None if np.isnan(predicted) else predicted,
+                    observed=observed.proportion(rows),
+                    typical=typical,
+                )
             )
-        )
-    return bands
-
-
-def with_calls(
-    bands: list[TotalBand],
-    card: Card,
-    scores: tuple[Floats, Bools],
-    resampled: Resampled,
-    key: str,
-) -> list[TotalBand]:
-    """The bands, each with the figures for calling positive from its first total upwards.
-
-    `scores` is what `card_totals` gives. The figures are of the same rows as the bands are.
-    """
-    if len(bands) < 2:
         return bands
-    (totals, complete), scored = scores, held_out_risks(resampled, key)
-    scored = replace(scored, weight=scored.weight * (complete | bands[0].typical))
-    final = resampled.final.get(key)
-    own = card.first_at(final.threshold) if final else None
-    # A total between two possible ones, as a typical value gives, is in the band of the higher.
-    possible = np.array(card.possible_totals())
-    totals = possible[np.searchsorted(possible, totals).clip(max=len(possible) - 1)]
-    firsts = [band.first for band in bands[1:]]
-    found = at_totals(resampled, key, scored, totals, firsts, card.most + 1 if own is None else own)
-    pairs = zip(bands, [None, *found], strict=True)
-    return [band.model_copy(update={"from_first": table}) for band, table in pairs]
+
+    def with_calls(self, bands: list[TotalBand], resampled: Resampled, key: str) -> list[TotalBand]:
+        """The bands, each with the figures, in the same rows, for acting from its first total."""
+        if len(bands) < 2:
+            return bands
+        scored, final = held_out_risks(resampled, key), resampled.final.get(key)
+        scored = replace(scored, weight=scored.weight * (self.complete | bands[0].typical))
+        own = self.card.first_at(final.threshold) if final else None
+        own = self.card.most + 1 if own is None else own
+        possible, place = self._places()
+        firsts = [band.first for band in bands[1:]]
+        found = at_totals(resampled, key, scored, possible[place], firsts, own)
+        pairs = zip(bands, [None, *found], strict=True)
+        return [band.model_copy(update={"from_first": table}) for band, table in pairs]

@@ -10,11 +10,10 @@ from graftwise.stats.performance import NOTHING, AtThreshold, Performance, Store
 from graftwise.study.external.cohort import ExternalTable
 from graftwise.study.external.updating import Updated
 from graftwise.study.results import UPDATED
-from graftwise.validation.blanks import judge_blanks
 from graftwise.validation.engine import Resampled
 from graftwise.validation.intervals import Pooled
 from graftwise.validation.sample import Sample
-from graftwise.validation.summary import summarise
+from graftwise.validation.summary import judge_blanks, summarise
 
 
 def of_given(model: Model, table: ExternalTable, fixed: Resampled) -> Performance:

@@ -23,11 +23,11 @@ from graftwise.study.external.updating import Updated, update
 from graftwise.study.provenance import Provenance, versions
 from graftwise.study.results import UPDATED, ExternalFindings, Findings
 from graftwise.study.run import Run, private_tables
-from graftwise.validation import curves, totals
+from graftwise.validation import curves
 from graftwise.validation.engine import Resampled, unsplit
 from graftwise.validation.sample import Sample
 from graftwise.validation.summary import exact_decision, held_out_risks
-from graftwise.validation.totals import TotalBand
+from graftwise.validation.totals import CardTotals, TotalBand
 from graftwise.validation.workers import Workers
 
 ANALYSES = {"subgroups": subgroups.ANALYSIS}  # those that a mapping file can ask for
@@ -102,11 +102,10 @@ def _totals(
 ) -> list[TotalBand]:
     if not isinstance(model.parameters, CardParameters) or not model.columns:
         return []
-    scores, within = (model.card.totals(table.values), table.exact), None
+    totals, within = CardTotals(model.card, model.card.totals(table.values), table.exact), None
     if model.gives_risk and sample.suppress_below:
         within = curves.bands(held_out_risks(fixed, model.key), sample.disclosure)[0]
-    bands = totals.bands_of_totals(model.card, *scores, sample, within=within)
-    return totals.with_calls(bands, model.card, scores, fixed, model.key)
+    return totals.with_calls(totals.bands(sample, within=within), fixed, model.key)
 
 
 def _external(
