@@ -67,13 +67,13 @@ def test_reading_a_checkpoint_runs_no_code(tmp_path):
 def test_ctrl_c_stops_busy_workers(tmp_path):
     script = tmp_path / "busy.py"
     script.write_text(
-        "import os, pathlib, sys, time\n"
+        "import functools, os, pathlib, sys, time\n"
         "from graftwise.validation.workers import Workers\n"
         "def work(folder, task):\n"
         "    (folder / f'{os.getpid()}.pid').touch()\n"
         "    time.sleep(3600)\n"
         "try:\n"
-        "    Workers(2).map('', work, pathlib.Path(sys.argv[1]), range(8))\n"
+        "    Workers(2).map('', functools.partial(work, pathlib.Path(sys.argv[1])), range(8))\n"
         "except KeyboardInterrupt:\n"
         "    sys.exit(130)\n"
     )

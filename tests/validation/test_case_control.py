@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from graftwise import PointScore
-from graftwise.validation.case_control import correct
+from graftwise.validation.fitting import correct
 
 
 def test_a_corrected_cards_training_risks_tie_exactly_with_its_predictions(patients):

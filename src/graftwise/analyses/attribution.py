@@ -1,6 +1,7 @@
 """SHAP attribution for each model, in bins of patients, and where the models agree."""
 
-from typing import Any, Literal
+from functools import partial
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from graftwise._types import Floats, Ints
 from graftwise.analyses.base import Analysis, Context, Output
 from graftwise.analyses.common.columns import CodedColumn, code_column, in_groups
 from graftwise.errors import InputError, Setting, suggestion
-from graftwise.explain.shapley import Attribution, Method, Scale, shap_values
+from graftwise.explain.shapley import Method, Scale, shap_values
 from graftwise.intake.cohort import Cohort
 from graftwise.tables.settings import Values
 
@@ -80,8 +81,9 @@ def analyse(context: Context, options: Options) -> Output[Result]:
     cohort, seed = context.cohort, context.settings.seed
     fits = {key: context.fits[key] for key in options.models or context.models}
     drawn = np.random.default_rng(seed).permutation(len(cohort.sample.y))[:BACKGROUND]
-    shared = (cohort.sample.frame.iloc[drawn], options.rows, seed)
-    found = context.workers.map("SHAP values", _explain, shared, [f.model for f in fits.values()])
+    typical = cohort.sample.frame.iloc[drawn]
+    work = partial(shap_values, frame=typical.iloc[: options.rows], background=typical, seed=seed)
+    found = context.workers.map("SHAP values", work, [f.model for f in fits.values()])
     models, private = {}, {}
     for key, own in zip(fits, found, strict=True):
         rows, sizes = drawn[: len(own.values)], own.importance
@@ -103,11 +105,6 @@ def analyse(context: Context, options: Options) -> Output[Result]:
             parts = [_private(cohort, column, rows, shap) for column, shap in columns]
             private[f"shap-{key}"] = pd.concat(parts, ignore_index=True)
     return Output(Result(models=models, agreement=_agreement(models)), private)
-
-
-def _explain(shared: tuple[pd.DataFrame, int, int], model: Any) -> Attribution:
-    frame, rows, seed = shared
-    return shap_values(model, frame.iloc[:rows], frame, seed=seed)
 
 
 def _rounded(value: float) -> float:

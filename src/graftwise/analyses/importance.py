@@ -1,5 +1,6 @@
 """Permutation importance by true skill, ranked as Giacobbe et al. rank it."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -56,8 +57,9 @@ def refitted_model(context: Context, key: str) -> Any:
 def analyse(context: Context, options: Options) -> Result:
     sample, seed = context.cohort.sample, context.settings.seed
     splits = repeated_folds(sample.strata, sample.patients, options.folds, options.shuffles, seed)
-    shared = (sample, refitted_model(context, options.model), context.settings.threshold, seed)
-    found = context.workers.map("Permutation importance", _fold, shared, [*enumerate(splits)])
+    model = refitted_model(context, options.model)
+    work = partial(_fold, sample, model, context.settings.threshold, seed)
+    found = context.workers.map("Permutation importance", work, [*enumerate(splits)])
     lost, met = (np.array(part) for part in zip(*found, strict=True))
     lost = lost[met] if met.any() else lost
     ranks = (-lost).argsort(axis=1, kind="stable").argsort(axis=1)
@@ -77,9 +79,9 @@ def analyse(context: Context, options: Options) -> Result:
 
 
 def _fold(
-    shared: tuple[Sample, Any, ThresholdPolicy, int], task: tuple[int, Split]
+    sample: Sample, model: Any, policy: ThresholdPolicy, seed: int, task: tuple[int, Split]
 ) -> tuple[Floats, bool]:
-    (sample, model, policy, seed), (place, (train, test, _)) = shared, task
+    place, (train, test, _) = task
     rng = np.random.default_rng([seed, place])
     fitted = fit_rows(model, sample, train, policy, int(rng.integers(2**31)))
     return skill_lost(fitted, sample, train, test, rng), fitted.qualified

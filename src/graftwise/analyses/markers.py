@@ -4,6 +4,7 @@ Each fold ranks the routine variables and chooses how many to keep from its trai
 """
 
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -107,7 +108,8 @@ def analyse(context: Context, options: Options) -> Result:
     plan = _Setup(
         sample, marked, tested, markers, model, context.settings.threshold, options.top, seed
     )
-    found = context.workers.map("Added value of markers", _fold, plan, [*enumerate(splits)])
+    work = partial(_fold, plan)
+    found = context.workers.map("Added value of markers", work, [*enumerate(splits)])
     sets, paths, chosen = (np.array(part) for part in zip(*found, strict=True))
     compared = {name: _compare(sets[:, :, m], folds) for m, name in enumerate(MEASURES)}
     if compared["true_skill"] is None:

@@ -1,6 +1,7 @@
 """Bootstrap refits of a whole model, after Riley and Collins (2023)."""
 
 from collections import Counter
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -66,9 +67,8 @@ def analyse(context: Context, options: Options) -> Output[Result]:
         raise Skipped(f'The model "{key}" was not run. Add it to run under [models].')
     sample, seed, fitted = context.cohort.sample, context.settings.seed, context.fits[key]
     watched = np.arange(min(len(sample.y), SMALL))  # canonical order is as good as random
-    shared = (context.models[key], sample, watched, seed)
-    tried = context.workers.map("Refitting for stability", _refit, shared, range(options.refits))
-    found = succeeded(tried)
+    work = partial(_refit, context.models[key], sample, watched, seed)
+    found = succeeded(context.workers.map("Refitting for stability", work, range(options.refits)))
     risks = np.array([risk for risk, _ in found])
     own = fitted.model.predict_proba(sample.frame.iloc[watched])[:, 1]
     error = np.abs(risks - own).mean(axis=0)
@@ -105,8 +105,9 @@ def analyse(context: Context, options: Options) -> Output[Result]:
     return Output(result, {"instability": table})
 
 
-def _refit(shared: tuple[Any, Sample, Ints, int], number: int) -> tuple[Floats, Choices] | None:
-    model, sample, watched, seed = shared
+def _refit(
+    model: Any, sample: Sample, watched: Ints, seed: int, number: int
+) -> tuple[Floats, Choices] | None:
     fitted = refit(model, sample, draw(sample, seed, number), (seed + number) % 2**32)
     if fitted is None:
         return None

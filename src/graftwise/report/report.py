@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -36,7 +37,8 @@ class Report:
         self.drawn: dict[str, dict[str, bytes]] = {}
 
     def _draw(self, png: bool) -> None:
-        drawn = self.workers.map("Drawing", _render, (self.findings.simulated, png), self.figures)
+        work = partial(_render, self.findings.simulated, png)
+        drawn = self.workers.map("Drawing", work, self.figures)
         self.drawn = {f.name: files for f, files in zip(self.figures, drawn, strict=True)}
 
     def page(self, in_folder: bool = False) -> str:
@@ -102,8 +104,7 @@ class Report:
         office.write_excel(folder / "tables.xlsx", notice, self.tables)
 
 
-def _render(how: tuple[bool, bool], figure: Figure) -> dict[str, bytes]:
-    simulated, png = how
+def _render(simulated: bool, png: bool, figure: Figure) -> dict[str, bytes]:
     narrow = plotting.render(figure, simulated, narrow=True)["svg"]
     return plotting.render(figure, simulated, png) | {"narrow": narrow}
 

@@ -151,17 +151,17 @@ class Calibration:
     @property
     def faults(self) -> list[str]:
         """What is clearly wrong with the risks, and may be wrong by enough to matter."""
-        level = ("", "too low on average", "too high on average")[side(self.in_the_large, 0)]
-        spread = ("", "too close to the average", "too extreme")[side(self.slope, 1)]
-        spread = "the wrong way round" if side(self.slope, 0) < 0 else spread
-        found = [
-            level * (not self.level_is_close),
-            spread * (not within(self.slope, *SLOPE_MARGINS)),
-            # A line can fit a bent curve. With fewer patients, noise alone bends it this much.
-            "off in parts of their range"
-            * (self._straight and (self.ici.estimate or 0.0) > CURVE_MARGIN),
-        ]
-        return list(filter(None, found))
+        found = []
+        if (lean := side(self.in_the_large, 0)) and not self.level_is_close:
+            found.append("too low on average" if lean > 0 else "too high on average")
+        if side(self.slope, 0) < 0:
+            found.append("the wrong way round")
+        elif (lean := side(self.slope, 1)) and not within(self.slope, *SLOPE_MARGINS):
+            found.append("too close to the average" if lean > 0 else "too extreme")
+        # A line can fit a bent curve. With fewer patients, noise alone bends it this much.
+        if self._straight and (self.ici.estimate or 0.0) > CURVE_MARGIN:
+            found.append("off in parts of their range")
+        return found
 
     @property
     def level_is_close(self) -> bool:

@@ -1,6 +1,7 @@
 """Refits on bootstrap samples of patients: for instability, and for a regression's optimism."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -53,8 +54,8 @@ def optimism(
     A draw is its rows, or its number.
     """
     everyone = np.arange(len(sample.y))
-    shared = (model, sample, seed)
-    found = succeeded(workers.map("Bootstrap for optimism", _both, shared, [everyone, *draws]))
+    work = partial(_both, model, sample, seed)
+    found = succeeded(workers.map("Bootstrap for optimism", work, [everyone, *draws]))
     gaps = np.array([own - original for own, original in found[1:]])
     defined = ~np.isnan(gaps)
     with np.errstate(invalid="ignore"):
@@ -62,9 +63,8 @@ def optimism(
     return found[0][0], found[0][0] - mean, len(gaps)
 
 
-def _both(shared: tuple[Any, Sample, int], task: Ints | int) -> tuple[Floats, Floats] | None:
+def _both(model: Any, sample: Sample, seed: int, task: Ints | int) -> tuple[Floats, Floats] | None:
     """A refit's measures on its own rows, and on the original ones."""
-    model, sample, seed = shared
     rows = draw(sample, seed, task) if isinstance(task, int) else task
     if (fitted := refit(model, sample, rows, seed)) is None:
         return None

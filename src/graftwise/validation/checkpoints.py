@@ -41,8 +41,8 @@ class Checkpoints:
         self.waiting: dict[str, bytes] = {}
         self.versions = [__version__, *map(version, ("numpy", "scipy", "scikit-learn", "numba"))]
 
-    def names(self, work: Any, shared: Any, tasks: Any) -> list[str]:
-        start = digest((self.versions, work.__module__, work.__qualname__, shared))
+    def names(self, work: Any, tasks: Any) -> list[str]:
+        start = digest((self.versions, work))
         return [f"{start}-{digest(task)}" for task in tasks]
 
     def find(self, name: str) -> list[Any]:

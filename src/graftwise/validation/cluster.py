@@ -3,7 +3,7 @@
 import io
 import pickle
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -29,14 +29,13 @@ class _Packer(pickle.Pickler):
         return key
 
 
-def _perform(
-    perform: Callable[..., Any], packed: bytes, frames: Mapping[str, pd.DataFrame], task: bytes
-) -> Any:
+def _perform(packed: bytes, frames: Mapping[str, pd.DataFrame], task: bytes) -> Any:
     class Unpacker(pickle.Unpickler):
         def persistent_load(self, key: Any) -> pd.DataFrame:
             return frames[key]
 
-    return perform(*Unpacker(io.BytesIO(packed)).load(), pickle.loads(task))
+    work = Unpacker(io.BytesIO(packed)).load()
+    return work(pickle.loads(task))
 
 
 class Cluster:
@@ -71,13 +70,11 @@ class Cluster:
         if others := [worker for worker, own in found.items() if own != __version__]:
             raise InputError(f"Install Graftwise {__version__} on the worker at {others[0]}.")
 
-    def run(
-        self, perform: Callable[..., Any], work: Any, shared: Any, tasks: Sequence[tuple[int, Any]]
-    ) -> Iterator[tuple[int, Any]]:
+    def run(self, work: Any, tasks: Sequence[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
         from distributed import as_completed
 
         packer = _Packer(packed := io.BytesIO())
-        packer.dump((work, shared))
+        packer.dump(work)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             # As a task, not scattered: the scheduler can then restore it after any worker's death.
@@ -88,9 +85,7 @@ class Cluster:
             common = self.client.submit(bytes, packed.getvalue(), pure=False)
             frames = {key: self.sent[key] for key in packer.frames}
             places = {
-                self.client.submit(
-                    _perform, perform, common, frames, pickle.dumps(task), pure=False
-                ): place
+                self.client.submit(_perform, common, frames, pickle.dumps(task), pure=False): place
                 for place, task in tasks
             }
         for future in as_completed(places, loop=self.client.loop):

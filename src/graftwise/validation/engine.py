@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -121,7 +121,7 @@ def resample(
         for task in zip(splits, watched, seeds, strict=True)
         for model in models.values()
     ]
-    outputs = (workers or Workers()).map(step, _hold_out, (sample, policy), tasks)
+    outputs = (workers or Workers()).map(step, partial(_hold_out, sample, policy), tasks)
     risks = {
         key: _gather(outputs[place :: len(models)], sample, splits, watched)
         for place, key in enumerate(models)
@@ -137,14 +137,10 @@ def fit_everyone(
     workers: Workers | None = None,
 ) -> dict[str, list[Fitted]]:
     """The final models, as they would be delivered: for each, a fit for every target."""
-    shared, tasks = (sample, policy, seed), list(models.values())
-    fits = (workers or Workers()).map("Fitting to everyone", _final, shared, tasks)
+    everyone = np.arange(len(sample.y))
+    work = partial(fit_targets, sample=sample, rows=everyone, policy=policy, seed=seed)
+    fits = (workers or Workers()).map("Fitting to everyone", work, list(models.values()))
     return dict(zip(models, fits, strict=True))
-
-
-def _final(shared: tuple[Sample, ThresholdPolicy, int], model: Any) -> list[Fitted]:
-    sample, policy, seed = shared
-    return fit_targets(model, sample, np.arange(len(sample.y)), policy, seed)
 
 
 def _repeats(splits: Sequence[Split]) -> int:
@@ -162,10 +158,10 @@ def _watched(splits: Sequence[Split]) -> list[Ints]:
 
 
 def _hold_out(
-    shared: tuple[Sample, ThresholdPolicy], task: tuple[Any, Split, Ints, int]
+    sample: Sample, policy: ThresholdPolicy, task: tuple[Any, Split, Ints, int]
 ) -> list[np.ndarray]:
     """One split's part of each field of `HeldOut`, as plain arrays that a checkpoint can keep."""
-    (sample, policy), (model, (train, test, _), watched, seed) = shared, task
+    model, (train, test, _), watched, seed = task
     fits, by_target = fit_targets(model, sample, train, policy, seed), []
     for fitted, own in zip(fits, sample.by_target(), strict=True):
         risk = np.full(len(own.y), np.nan)

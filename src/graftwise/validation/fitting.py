@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
@@ -20,7 +21,6 @@ from graftwise.models.base import RiskModel
 from graftwise.outcomes.kinds import TimeToEvent
 from graftwise.settings.threshold import ThresholdPolicy
 from graftwise.splits import stratified_folds
-from graftwise.validation.case_control import correct
 from graftwise.validation.sample import Sample
 from graftwise.validation.workers import repeatable
 
@@ -42,6 +42,18 @@ class AtHorizon:
 
     def predict_proba(self, X: pd.DataFrame) -> Floats:
         risk = self.model.predict_risk(X, (self.horizon,))[:, 0]
+        return np.column_stack([1 - risk, risk])
+
+
+@dataclass(frozen=True)
+class Corrected:
+    """Any fitted classifier, with `offset` added to its log-odds."""
+
+    model: Any
+    offset: float
+
+    def predict_proba(self, X: pd.DataFrame) -> Floats:
+        risk = expit(logit(event_risk(self.model, X)) + self.offset)
         return np.column_stack([1 - risk, risk])
 
 
@@ -94,6 +106,21 @@ class _TrainingSet:
 
 def event_risk(classifier: Any, frame: pd.DataFrame) -> Floats:
     return classifier.predict_proba(frame)[:, 1]
+
+
+def correct(model: Any, risk: Floats, rate: float, prevalence: float) -> tuple[Any, Floats]:
+    """A model and its training risks, moved from a case-control sample's `rate` to a population's.
+
+    Down-weighting the cases would waste them. So a model is fitted to the sample as it is, and its
+    log-odds are then moved by the difference between the population's and the sample's.
+    """
+    offset = float(logit(prevalence) - logit(rate))
+    risk = expit(logit(risk) + offset)
+    if not isinstance(model, RiskModel):
+        return Corrected(model, offset), risk
+    model.shift_log_odds(offset)
+    model.training_risk_ = risk
+    return model, risk
 
 
 def fit_rows(model: Any, sample: Sample, rows: Ints, policy: ThresholdPolicy, seed: int) -> Fitted:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -40,13 +41,14 @@ def summarise(
     # The workers need neither the table nor the models.
     fits = {key: [fit._replace(model=None) for fit in own] for key, own in resampled.fits.items()}
     risks = replace(resampled, sample=resampled.sample.with_frame(pd.DataFrame()), fits=fits)
-    tasks = [(key, labels[key]) for key in resampled.risks]
-    found = (workers or Workers()).map("Measuring", _performance, (risks, delivered, seed), tasks)
+    work = partial(_performance, risks, labels, delivered, seed)
+    found = (workers or Workers()).map("Measuring", work, list(resampled.risks))
     return dict(zip(resampled.risks, found, strict=True))
 
 
-def _performance(shared: tuple[Resampled, str, int], task: tuple[str, str]) -> Performance:
-    (resampled, delivered, seed), (key, label) = shared, task
+def _performance(
+    resampled: Resampled, labels: Mapping[str, str], delivered: str, seed: int, key: str
+) -> Performance:
     own, first = held_out_risks(resampled, key), held_out_risks(resampled, delivered)
     disclosure = resampled.sample.disclosure
     scorable = np.isfinite(resampled.held_out[key].risk).sum(axis=0) > 0
@@ -61,7 +63,7 @@ def _performance(shared: tuple[Resampled, str, int], task: tuple[str, str]) -> P
         calibration = calibration.model_copy(update={"groups": []})
         by_outcome = RiskByOutcome(edges=[], events=[], non_events=[])
     return Performance(
-        label=label,
+        label=labels[key],
         rows=disclosure.count(scorable),
         auc=auc(own),
         brier=own.measure(influence.brier).estimate(0, 1),

@@ -51,7 +51,7 @@ class CardTotals:
             complete &= ~np.isnan(item.score(column))
         return cls(card, card.totals(values), complete)
 
-    def _places(self) -> tuple[Ints, Ints]:
+    def _places(self) -> tuple[np.ndarray, Ints]:
         """The possible totals, and each row's place among them: between two, the higher."""
         possible = np.array(self.card.possible_totals())
         return possible, np.searchsorted(possible, self.totals).clip(max=len(possible) - 1)

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
@@ -20,8 +20,6 @@ if TYPE_CHECKING:  # it brings in pandas
 
 MOST_BY_DEFAULT = 8  # each worker holds its own copy of the libraries
 Progress = Callable[[str, int, int], None]  # the step, its tasks done, its tasks in all
-Shared = TypeVar("Shared")
-Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
@@ -45,16 +43,14 @@ def repeatable() -> Iterator[None]:
         yield
 
 
-def _perform(work: Callable[[Shared, Task], Result], shared: Shared, task: Task) -> Result:
+def _perform(work: partial[Result], task: Any) -> Result:
     with repeatable():
-        return work(shared, task)
+        return work(task)
 
 
-def _in_worker(
-    work: Callable[[Shared, Task], Result], shared: Shared, place: int, task: Task
-) -> tuple[int, Result]:
-    result = _perform(work, shared, task)
-    _freeze_once(work.__module__)
+def _in_worker(work: partial[Result], place: int, task: Any) -> tuple[int, Result]:
+    result = _perform(work, task)
+    _freeze_once(work.func.__module__)
     return place, result
 
 
@@ -100,28 +96,22 @@ class Workers:
     cluster: "Cluster | None" = None
     cancel: Signal | None = None
 
-    def map(
-        self,
-        step: str,
-        work: Callable[[Shared, Task], Result],
-        shared: Shared,
-        tasks: Sequence[Task],
-    ) -> list[Result]:
-        """`work(shared, task)` for each task, in order.
+    def map(self, step: str, work: partial[Result], tasks: Sequence[Any]) -> list[Result]:
+        """`work(task)` for each task, in order.
 
-        `work` is a module's function, whose result depends on its arguments alone. The data go in
-        `shared`, and the seeds in the tasks.
+        `work` is a module's function, whose result depends on its arguments alone. The data are
+        bound to it by `partial`, and the seeds go in the tasks.
         """
         if not tasks:
             return []
         results: dict[int, Result] = {}
         if kept := self.checkpoints:
-            names = kept.names(work, shared, tasks)
+            names = kept.names(work, tasks)
             results = {place: own for place, name in enumerate(names) for own in kept.find(name)}
         self.tell(step, len(results), len(tasks))
         waiting = [(place, task) for place, task in enumerate(tasks) if place not in results]
         # Closing it, as Ctrl-C does, stops the workers.
-        with closing(self._run(work, shared, waiting)) as finished:
+        with closing(self._run(work, waiting)) as finished:
             for place, result in finished:
                 results[place] = result
                 if kept:
@@ -130,14 +120,14 @@ class Workers:
         return [results[place] for place in range(len(tasks))]
 
     def _run(
-        self, work: Callable[[Shared, Task], Result], shared: Shared, tasks: list[tuple[int, Task]]
+        self, work: partial[Result], tasks: list[tuple[int, Any]]
     ) -> Generator[tuple[int, Result], None, None]:
         if self.cluster:
-            yield from self.cluster.run(_perform, work, shared, tasks)
+            yield from self.cluster.run(partial(_perform, work), tasks)
         elif self.jobs == 1 or len(tasks) <= 1:
-            yield from ((place, _perform(work, shared, task)) for place, task in tasks)
+            yield from ((place, _perform(work, task)) for place, task in tasks)
         else:
-            calls = (delayed(_in_worker)(work, shared, *task) for task in tasks)
+            calls = (delayed(_in_worker)(work, *task) for task in tasks)
             with started(self.jobs, calls) as results:
                 for result in results:  # noqa: UP028  (`yield from` would close it, noisily)
                     yield result

@@ -8,6 +8,7 @@ outcome. The slope is 1 if the interactions are as large as the model says, and 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -107,16 +108,15 @@ def interaction_slopes(
 ) -> list[Estimate]:
     """The held-out slope of the model's interaction; and of its loss network's, if it has one."""
     seeds = np.random.default_rng(seed).integers(2**31, size=len(splits)).tolist()
-    tasks = list(zip(splits, seeds, strict=True))
-    tried = workers.map("Testing for interaction", _test_fold, (model, sample, builder), tasks)
+    work = partial(_test_fold, model, sample, builder)
+    tried = workers.map("Testing for interaction", work, list(zip(splits, seeds, strict=True)))
     by_output = zip(*bootstrap.succeeded(tried), strict=True)
     return [slope(folds, sample.patients) for folds in by_output]
 
 
 def _test_fold(
-    shared: tuple[Any, Sample, PairBuilder], task: tuple[Split, int]
+    model: Any, sample: Sample, builder: PairBuilder, task: tuple[Split, int]
 ) -> list[ScoreTerms] | None:
-    model, sample, builder = shared
     (train, test, _), seed = task
     if (fitted := bootstrap.refit(model, sample, train, seed)) is None:
         return None

@@ -1,5 +1,6 @@
 """Bootstrap refits of the delivered model, as parameters that can be sent on."""
 
+from functools import partial
 from typing import Any
 
 from graftwise.intake.cohort import Cohort
@@ -45,8 +46,8 @@ class ColumnStore:
 def refits(
     model: Any, sample: Sample, count: int, seed: int, workers: Workers, columns: ColumnStore
 ) -> list[StoredRefit]:
-    shared, found = (model, sample, seed, NODES // count), []
-    tried = workers.map("Refitting for offers", _refit, shared, range(count))
+    work, found = partial(_refit, model, sample, seed, NODES // count), []
+    tried = workers.map("Refitting for offers", work, range(count))
     for fits in bootstrap.succeeded(tried):
         risk, *loss = (columns.stored(*fit) for fit in fits)
         found.append(StoredRefit(risk=risk, loss=loss[0] if loss else None))
@@ -54,9 +55,8 @@ def refits(
 
 
 def _refit(
-    shared: tuple[Any, Sample, int, int], number: int
+    model: Any, sample: Sample, seed: int, nodes: int, number: int
 ) -> list[tuple[list[Variable], Parameters]] | None:
-    model, sample, seed, nodes = shared
     rows = bootstrap.draw(sample, seed, number)
     fitted = bootstrap.refit(model, sample, rows, (seed + number + 1) % 2**31)
     if fitted is None:

@@ -21,8 +21,8 @@ from graftwise.stats import influence
 from graftwise.study.external.cohort import ExternalTable
 from graftwise.study.external.refit import Refittable, Refitter, as_frame
 from graftwise.study.results import UPDATED, Update
-from graftwise.validation.case_control import Corrected
 from graftwise.validation.engine import Resampled, fit_everyone, resample
+from graftwise.validation.fitting import Corrected
 from graftwise.validation.workers import Workers
 
 
