@@ -116,15 +116,17 @@ def test_a_filter_that_names_a_patient_stays_in_private(patients, quick, tmp_pat
         Study(folder / "study.toml")
 
 
-def test_a_filter_on_the_declared_patient_is_private_though_it_is_not_known_in_time(
-    patients, quick, tmp_path
+# Typed as a category, the column is an identifier only because the study declares it.
+@pytest.mark.parametrize(("declared", "typed"), [("who", "category"), (None, None)])
+def test_a_filter_on_an_identifier_is_private_though_that_is_not_known_in_time(
+    patients, quick, tmp_path, declared, typed
 ):
     frame = patients().assign(who=[f"ZQX{i:04}" for i in range(300)])
     settings = {
         "filters": {"Consented": 'who != "ZQX0007"'},
-        "columns": {"who": {"known_at_prediction": False}},
+        "columns": {"who": {"known_at_prediction": False, "type": typed}},
     }
-    folder = quick(frame, id="who", settings=settings).save(tmp_path / "r")
+    folder = quick(frame, id=declared, settings=settings).save(tmp_path / "r")
     assert not [p for p in folder.glob("*.*") if b"ZQX" in p.read_bytes()]
     assert Study(folder / "study.toml").settings.filters == settings["filters"]
 

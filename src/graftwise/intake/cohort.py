@@ -125,7 +125,8 @@ def assemble(table: Table, settings: Settings) -> Cohort:
     identifiers = find_identifiers(offered[seen], y[seen], settings)
     offered = offered.drop(columns=list(identifiers))
     identifiers |= _dropped_identifiers(rows, left_out, seen, y)
-    left_out |= unless_kept(Kind.IDENTIFIER, identifiers) | named_patient(settings)
+    naming = [*identifiers, *_later_identifiers(rows, left_out)]
+    left_out |= unless_kept(Kind.IDENTIFIER, naming) | named_patient(settings)
     check_anonymous(table, settings, left_out)
     grouping = find_patients(rows, identifiers, offered)
     check_horizon(target, grouping.patients, settings.outcome.time_unit)
@@ -219,6 +220,14 @@ def _dropped_identifiers(
     names = {*settings.data.drop, *filter(is_patient, left_out)} - {settings.outcome.column}
     dropped = {name: _as_numbers(rows.frame[name])[seen] for name in sorted(names)}
     return find_identifiers(pd.DataFrame(dropped), y[seen], settings)
+
+
+def _later_identifiers(rows: StudyRows, left_out: dict[str, Decision]) -> list[str]:
+    """An identifier that is said not to be known in time must still be kept private."""
+    said = (name for name, own in rows.settings.columns.items() if own.known_at_prediction is False)
+    later = [name for name in said if left_out[name].kind is Kind.KNOWN_LATER]
+    # What is known later may well share the outcome, so the outcome is not consulted.
+    return list(find_identifiers(rows.frame[later], np.zeros(len(rows.frame)), rows.settings))
 
 
 def find_patients(
