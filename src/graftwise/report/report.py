@@ -117,19 +117,12 @@ def _links(model: Model) -> dict[str, str]:
 def _card_tables(model: Model) -> list[TextTable]:
     if model.kind != "score":
         return [equation.table(model)]
-    lines = [
-        [column.label, column.unit or "", label, str(points)]
-        for column, item in zip(model.columns, model.card.items, strict=True)
-        for label, points in (
-            *item.bands(),
-            ("blank", "not scored" if item.blank is None else item.blank),
-        )
-    ]
-    risks = [[str(total), phrases.risk(risk)] for total, risk in pages.risk_by_total(model)]
-    tables = [
-        TextTable(
-            "card", "The points card", ["Variable", "Unit", "Band", "Points"], lines, words=3
-        ),
-        TextTable("card-risks", "The risk for each total", ["Total", "Risk"], risks),
-    ]
-    return tables if risks else tables[:1]
+    lines = []
+    for column, item in zip(model.columns, model.card.items, strict=True):
+        bands = (*item.bands(), ("blank", "not scored" if item.blank is None else item.blank))
+        lines += [[column.label, column.unit or "", band, str(points)] for band, points in bands]
+    header = ["Variable", "Unit", "Band", "Points"]
+    tables = [TextTable("card", "The points card", header, lines, words=3)]
+    if risks := [[str(total), phrases.risk(risk)] for total, risk in pages.risk_by_total(model)]:
+        tables.append(TextTable("card-risks", "The risk for each total", ["Total", "Risk"], risks))
+    return tables

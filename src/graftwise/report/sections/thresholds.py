@@ -92,8 +92,7 @@ def classification_section(findings: Findings, result: classification.Result) ->
     own = next(m for m in result.models if m.key == findings.delivered)
     call = "would have" if findings.rate > 0.5 else "would not have"
     usual = own.rows or findings.rows
-    models = result.models
-    names = {m.key: phrases.with_rows(m.label, m.rows or usual, usual) for m in models}
+    named = [(phrases.with_rows(m.label, m.rows or usual, usual), m) for m in result.models]
     yield Text(
         f"Saying of every patient that they {call} the event is right {tenths(result.majority)}"
         " of the time, so accuracy (CCR) means little alone. Minimum sensitivity (MS) is the "
@@ -112,25 +111,25 @@ def classification_section(findings: Findings, result: classification.Result) ->
         "With 95% intervals. Where the event is rare, few patients have a risk above 50%, so "
         "a well-calibrated model does well here only at a lower threshold.",
         lambda axes: _draw_sensitivities(axes, result),
-        (7.0, 0.3 + 1.2 * plotting.rows_height(len(models))),
+        (7.0, 0.3 + 1.2 * plotting.rows_height(len(named))),
     )
     columns = {
-        "Model": [names[m.key] for m in models],
-        "Accuracy (CCR)": [interval(m.likelier.ccr, tenths) for m in models],
-        "Minimum sensitivity": [phrases.share(m.likelier.ms) for m in models],
-        "AUC": [interval(m.auc, phrases.fine) for m in models],
+        "Model": [name for name, _ in named],
+        "Accuracy (CCR)": [interval(m.likelier.ccr, tenths) for _, m in named],
+        "Minimum sensitivity": [phrases.share(m.likelier.ms) for _, m in named],
+        "AUC": [interval(m.auc, phrases.fine) for _, m in named],
     }
     majority = tenths(result.majority)
     note = f"With 95% intervals. The majority class alone gives {majority}, 0% and 0.5."
     yield TextTable.of("likelier-class", "Each patient put in the likelier class", columns, note)
-    models = [m for m in models if m.key != "majority"]  # one risk for all leaves no threshold
+    named = [(name, m) for name, m in named if m.key != "majority"]  # which has no threshold
     columns = {
-        "Model": [names[m.key] for m in models],
+        "Model": [name for name, _ in named],
         "Threshold": [
-            f"index {m.threshold:.2f}" if m.index else phrases.risk(m.threshold) for m in models
+            f"index {m.threshold:.2f}" if m.index else phrases.risk(m.threshold) for _, m in named
         ],
-        "Accuracy (CCR)": [interval(m.at_threshold.ccr, tenths) for m in models],
-        "Minimum sensitivity": [phrases.share(m.at_threshold.ms) for m in models],
+        "Accuracy (CCR)": [interval(m.at_threshold.ccr, tenths) for _, m in named],
+        "Minimum sensitivity": [phrases.share(m.at_threshold.ms) for _, m in named],
     }
     note = f"Each was set by {findings.design.threshold}."
     if findings.format == 1:
