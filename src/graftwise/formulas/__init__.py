@@ -1,7 +1,7 @@
 """The formulas of a study file, such as ``ebl / weight >= 80``. They are never run as code.
 
 `parse` turns the text into a tree of whitelisted parts. `evaluate` works that out for all of a
-table's rows at once, on `values` that know their kind, with the `functions` that may be called.
+table's rows at once, on `values` that know their kind, with the `functions` that act on them.
 Where a cell is a bound, such as <20, `spans` gives the least and the most that the result could be.
 """
 

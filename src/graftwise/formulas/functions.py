@@ -1,17 +1,70 @@
-"""The functions that a formula may call."""
+"""What each operator and function of a formula does to its values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from graftwise.errors import InputError, suggestion
-from graftwise.formulas.spans import OPERATIONS, hull, operate, unbounded_where
-from graftwise.formulas.values import OF_A_NUMBER, Value, choose, tidy
+from graftwise.formulas.spans import hull, unbounded_where
+from graftwise.formulas.values import OF_A_NUMBER, Value, aligned, choose, tidy
 from graftwise.tables.bounds import Span
+
+_ARITHMETIC: dict[str, np.ufunc] = {
+    "Add": np.add,
+    "Sub": np.subtract,
+    "Mult": np.multiply,
+    "Div": np.divide,
+    "Pow": np.power,
+}
+_ORDERINGS: dict[str, np.ufunc] = {
+    "Lt": np.less,
+    "LtE": np.less_equal,
+    "Gt": np.greater,
+    "GtE": np.greater_equal,
+}
+
+
+def apply(name: str, values: list[Value], keywords: Sequence[str], strict: bool) -> Value:
+    """The result of a `Node`'s operation, for which a bound counts as its stand-in."""
+    match name, values:
+        case "Not", [own]:
+            return Value("condition", 1 - own.truth())
+        case "USub" | "UAdd", [own]:
+            return Value("number", (-1 if name == "USub" else 1) * own.numbers())
+        case "And" | "Or", _:
+            truths = np.array([value.truth() for value in values])
+            return Value("condition", truths.max(axis=0) if name == "Or" else truths.min(axis=0))
+        case "If", [test, then, otherwise]:
+            chosen = choose((truth := test.truth()) == 1, then, otherwise)
+            return Value(chosen.kind, chosen.data + 0 * truth, levels=chosen.levels)
+        case "Eq" | "NotEq" | "In" | "NotIn", [own, *listed]:
+            if not listed:
+                raise InputError("the list is empty.", "Put its values between the brackets.")
+            among = np.max([_compared(own, np.equal, other, strict) for other in listed], axis=0)
+            return Value("condition", among if name in ("Eq", "In") else 1 - among)
+        case _, [a, b] if name in _ORDERINGS:
+            return Value("condition", _compared(a, _ORDERINGS[name], b, strict))
+        case _, [a, b] if name in _ARITHMETIC:
+            return _arithmetic(a, name, b)
+    return _call(name, values, keywords)
+
+
+def _compared(left: Value, relation: np.ufunc, right: Value, strict: bool) -> np.ndarray:
+    a, b = aligned(left, right, relation is not np.equal, strict)
+    return np.where(np.isnan(a) | np.isnan(b), np.nan, relation(a, b))
+
+
+def _arithmetic(a: Value, name: str, b: Value) -> Value:
+    if name == "Sub" and "date" in (a.kind, b.kind) and b.kind != "number":
+        return Value("number", (a.days() - b.days()).round(8))
+    if a.kind == "date" and name in ("Add", "Sub"):
+        return Value("date", _ARITHMETIC[name](a.data, b.numbers()))
+    first, second = a.numbers(), b.numbers()
+    # NaN to the power 0 would be 1.
+    return Value("number", tidy(_ARITHMETIC[name](first, second)) + 0 * first + 0 * second)
 
 
 def _extreme(pick: np.ufunc, values: list[Value]) -> Value:
@@ -55,59 +108,60 @@ _OTHERS: dict[str, tuple[int, Callable[[list[Value]], Value]]] = {
 }
 
 
-def call(name: str, values: list[Value], named: dict[str, Value]) -> Value:
+def _call(name: str, values: list[Value], keywords: Sequence[str]) -> Value:
+    if len(set(keywords)) < len(keywords):
+        raise InputError("an input is named twice.", "Remove one.")
     if name not in OF_A_NUMBER and name not in _OTHERS:
-        return _published(name, values, named)
+        return _published(name, values, keywords)
     count = _OTHERS[name][0] if name in _OTHERS else 1
-    if named or (len(values) != count if count else len(values) < 2):
+    if keywords or (len(values) != count if count else len(values) < 2):
         takes = ("two or more values", "one value", "two values")[count]
         raise InputError(f"{name}() takes {takes}, without names.", "Write == to compare.")
     if name in _OTHERS:
-        found = _OTHERS[name][1](values)
-    else:
-        found = Value("number", tidy(OF_A_NUMBER[name](values[0].numbers())))
-    if name in OPERATIONS and any(value.span for value in values):
-        return found.spanning(operate(name, *(value.ends() for value in values)))
-    return found
+        return _OTHERS[name][1](values)
+    return Value("number", tidy(OF_A_NUMBER[name](values[0].numbers())))
 
 
-def _published(name: str, values: list[Value], named: dict[str, Value]) -> Value:
+def _published(name: str, values: list[Value], keywords: Sequence[str]) -> Value:
     from graftwise.scores import SCORES
 
     if name not in SCORES:
         known = [*OF_A_NUMBER, *_OTHERS, *SCORES]
         raise InputError(f"there is no function {name}().", suggestion(name, known))
-    if values or not named:
+    if not keywords or len(keywords) < len(values):
         raise InputError(f"name each input of {name}(), as in bilirubin_mg_dl = bili.")
-    given = {keyword: pd.Series(value.column()) for keyword, value in named.items()}
-    found = Value.of(pd.Series(SCORES[name].explain(**given)[0], name=name))
-    spans = {keyword: v.span for keyword, v in named.items() if v.span and v.kind == "number"}
+    score, named = SCORES[name], dict(zip(keywords, values, strict=True))
+    given = pd.DataFrame({keyword: value.column() for keyword, value in named.items()})
+    scores, _ = score.explain(**given)
+    found, spans = Value.of(scores), {}
+    for keyword, value in named.items():
+        if value.span and value.kind == "number":
+            spans[keyword] = (value.span, score.input_for(keyword).limits(keyword))
     if not spans or found.kind != "number":
         return found
-    return found.spanning(_score_span(SCORES[name], given, spans, found))
+    tried = scores_at_ends(lambda frame: score.explain(**frame), given, scores, spans)
+    reach = hull(*tried.to_numpy(float).T)
+    ends = np.array([found.data, found.data])
+    ends[:, tried.index] = unbounded_where(np.isnan(reach.low), reach)
+    return found.spanning(Span(*ends))
 
 
-def _score_span(score: Any, given: dict[str, pd.Series], spans: dict[str, Span], at: Value) -> Span:
-    """A published score at each mix of its bounds' ends, within what its inputs may be."""
-    from graftwise.scores.reading import Number
+def scores_at_ends(
+    explain: Callable[[pd.DataFrame], tuple[pd.Series, pd.Series]],
+    given: pd.DataFrame,
+    scores: pd.Series,
+    bounds: Mapping[str, tuple[Span, tuple[float, float]]],
+) -> pd.DataFrame:
+    """For the rows whose published score rests on a bound: it, and that at each mix of the ends.
 
-    rows = np.flatnonzero(np.any([span.wide for span in spans.values()], axis=0))
-    ends = []
-    for keyword, span in spans.items():
-        item = next(item for item in score.inputs if keyword in item.keywords)
-        scale, least, most = 1.0, 1e-6, 1e6
-        if isinstance(item, Number):
-            scale = item.scales.get(keyword, 1)
-            least, most = max(item.low, least), min(item.high, most)
-        ends.append(span.within(least / scale, most / scale).where(span.wide, span.low))
-    corners = [at.data]
+    `bounds` has the span of each such column of `given`, and the limits that the score sets it.
+    """
+    rows = np.flatnonzero(scores.notna() & np.any([s.wide for s, _ in bounds.values()], axis=0))
+    ends = [s.within(*limits).where(s.wide, s.low).take(rows) for s, limits in bounds.values()]
+    own, tried = given.iloc[rows], [scores.iloc[rows]]
     for corner in product(*ends):
-        inputs = given | {k: pd.Series(end) for k, end in zip(spans, corner, strict=True)}
-        corners.append(at.data.copy())
         try:
-            scores, _ = score.explain(**{k: own.iloc[rows] for k, own in inputs.items()})
+            tried.append(explain(own.assign(**dict(zip(bounds, corner, strict=True))))[0])
         except InputError:  # so many far ends can look like another unit
-            scores = np.nan
-        corners[-1][rows] = scores
-    reach = hull(*corners)
-    return unbounded_where(np.isnan(reach.low) & ~np.isnan(at.data), reach)
+            tried.append(pd.Series(np.nan, own.index))
+    return pd.concat(tried, axis=1)

@@ -1,10 +1,11 @@
-"""A formula's text as a tree that holds only what the whitelist allows."""
+"""A formula's text as a tree of operations. Python's parser finds its shape, and runs nothing."""
 
 import ast
 import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from graftwise.errors import InputError, suggestion
 
@@ -20,38 +21,36 @@ _SIGNS = {"^": "**", "<>": "!=", "≠": "!=", "≥": ">=", "≤": "<=", "×": "*
 _SIGNS |= {"&": "and", "&&": "and", "|": "or", "||": "or", "!": "not"}
 _WORDS = {word: word for word in ("and", "or", "not", "in", "if", "else")}
 _WORDS |= {"true": "1", "false": "0"}
-_ALLOWED = (
-    *(ast.Name, ast.Constant, ast.Load, ast.Call, ast.keyword, ast.List, ast.Tuple, ast.IfExp),
-    *(ast.BinOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.UnaryOp, ast.USub, ast.UAdd),
-    *(ast.BoolOp, ast.And, ast.Or, ast.Not, ast.Compare, ast.Eq, ast.NotEq, ast.In, ast.NotIn),
-    *(ast.Lt, ast.LtE, ast.Gt, ast.GtE),
-)
+
+
+class Node(NamedTuple):
+    """An operation on its `parts`, or a "Column", "Number" or "Text", which has none.
+
+    An operator has Python's name for it, such as "Add" or "LtE". A function's is in lower case.
+    """
+
+    operation: str
+    parts: tuple["Node", ...] = ()
+    content: Any = None  # the name, number or text; or the keywords of a function's last parts
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for part in self.parts:
+            yield from part.walk()
 
 
 @dataclass(frozen=True)
 class Formula:
-    """Each name in `tree` is `_0`, `_1`...: a place in `words`. No user's text is left in it."""
-
     text: str
     source: str  # where the study file has it, for messages
-    tree: ast.expr
-    words: tuple[str, ...]
+    tree: Node
     columns: tuple[str, ...]
-
-    def word(self, name: str) -> str:
-        return self.words[int(name[1:])]
 
     @property
     def matched(self) -> set[str]:
         """The columns that it tests for particular values, by ==, != or in."""
-        tests = (node for node in ast.walk(self.tree) if isinstance(node, ast.Compare))
-        return {
-            self.word(side.id)
-            for test in tests
-            if isinstance(test.ops[0], ast.Eq | ast.NotEq | ast.In | ast.NotIn)
-            for side in (test.left, *test.comparators)
-            if isinstance(side, ast.Name)
-        }
+        tests = (n for n in self.tree.walk() if n.operation in ("Eq", "NotEq", "In", "NotIn"))
+        return {side.content for test in tests for side in test.parts if side.operation == "Column"}
 
     def fault(self, problem: str, mend: str = "") -> InputError:
         return _fault(self.source, self.text, problem, mend)
@@ -76,8 +75,8 @@ def parse(text: str, source: str, known: Collection[str] = ()) -> Formula:
     if len(text) > LONGEST:
         raise _fault(source, text, f"a formula may have {LONGEST} characters.", "Derive its parts.")
     if text in known:
-        return Formula(text, source, ast.Name("_0"), (text,), (text,))
-    words: list[str] = []
+        return Formula(text, source, Node("Column", content=text), (text,))
+    words: dict[str, str] = {}  # Python sees _0, _1... in place of the user's names
     columns: list[str] = []
 
     def translate(token: re.Match[str]) -> str:
@@ -88,10 +87,11 @@ def parse(text: str, source: str, known: Collection[str] = ()) -> Formula:
         if word and word.lower() in _WORDS:
             return f" {_WORDS[word.lower()]} {bound.strip()}"
         if word or token["quoted"] is not None:
-            words.append(word or token["quoted"])
+            stand_in = f"_{len(words)}"
+            words[stand_in] = word or token["quoted"]
             if not bound:
-                columns.append(words[-1])
-            return f" _{len(words) - 1} {bound.strip()}"
+                columns.append(words[stand_in])
+            return f" {stand_in} {bound.strip()}"
         if token["number"]:
             return f" {min(float(token['number']), 1e300)!r} "
         if token["text"]:
@@ -109,16 +109,43 @@ def parse(text: str, source: str, known: Collection[str] = ()) -> Formula:
             else "Check its brackets, and put a name with spaces or signs in `backticks`."
         )
         raise _fault(source, text, "it cannot be read as a formula.", mend) from None
-    level: list[ast.AST] = [tree]
-    for _ in range(DEEPEST):
-        if not all(isinstance(node, _ALLOWED) and _is_plain(node) for node in level):
-            raise _fault(source, text, "only arithmetic, comparisons and functions are allowed.")
-        if not (level := [child for node in level for child in ast.iter_child_nodes(node)]):
-            return Formula(text, source, tree, tuple(words), tuple(dict.fromkeys(columns)))
-    raise _fault(source, text, f"it is nested over {DEEPEST} deep.", "Derive its parts.")
+    try:
+        return Formula(text, source, _node(tree, words, 1), tuple(dict.fromkeys(columns)))
+    except InputError as error:
+        raise _fault(source, text, error.cause, error.mend) from None
 
 
-def _is_plain(node: ast.AST) -> bool:
-    if isinstance(node, ast.Call):
-        return isinstance(node.func, ast.Name) and all(word.arg for word in node.keywords)
-    return True
+def _node(tree: ast.expr, words: dict[str, str], depth: int) -> Node:
+    """Python's tree as ours. Only the shapes here are allowed, and only the signs of `_TOKEN`."""
+    if depth > DEEPEST:
+        raise InputError(f"it is nested over {DEEPEST} deep.", "Derive its parts.")
+
+    def branch(operation: ast.AST | str, *parts: ast.expr) -> Node:
+        name = operation if isinstance(operation, str) else type(operation).__name__
+        return Node(name, tuple(_node(part, words, depth + 1) for part in parts))
+
+    match tree:
+        case ast.Name(name):
+            return Node("Column", content=words[name])
+        case ast.Constant(value):
+            return Node("Text" if isinstance(value, str) else "Number", content=value)
+        case ast.List(parts) | ast.Tuple(parts):
+            return branch("List", *parts)
+        case ast.UnaryOp(sign, operand):
+            return branch(sign, operand)
+        case ast.BinOp(left, operator, right):
+            return branch(operator, left, right)
+        case ast.BoolOp(word, parts):
+            return branch(word, *parts)
+        case ast.IfExp(test, then, otherwise):
+            return branch("If", test, then, otherwise)
+        case ast.Compare(left, signs, rest):  # a < b < c is a < b and b < c
+            sides, links = branch("List", left, *rest).parts, []
+            for relation, a, b in zip(signs, sides, sides[1:], strict=False):
+                listed = isinstance(relation, ast.In | ast.NotIn) and b.operation == "List"
+                links.append(Node(type(relation).__name__, (a, *b.parts) if listed else (a, b)))
+            return Node("And", tuple(links))
+        case ast.Call(ast.Name(name), given, named) if all(word.arg for word in named):
+            call = branch(words[name].lower(), *given, *(word.value for word in named))
+            return call._replace(content=[words[str(word.arg)] for word in named])
+    raise InputError("only arithmetic, comparisons and functions are allowed.")

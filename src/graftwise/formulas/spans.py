@@ -69,7 +69,7 @@ def _rising(name: str) -> Callable[[Span], Span]:
     return lambda a: Span(OF_A_NUMBER[name](np.maximum(a.low, least)), OF_A_NUMBER[name](a.high))
 
 
-# By the name of the operator's node, or of the function.
+# By the `operation` of a node.
 OPERATIONS: dict[str, Callable[..., Span]] = {name: _rising(name) for name in OF_A_NUMBER} | {
     "Add": lambda a, b: Span(a.low + b.low, a.high + b.high),
     "Sub": lambda a, b: Span(a.low - b.high, a.high - b.low),

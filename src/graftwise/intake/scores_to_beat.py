@@ -1,7 +1,5 @@
 """The scores to beat, as numbers that are meant to rise with risk."""
 
-import ast
-
 import numpy as np
 import pandas as pd
 
@@ -42,7 +40,7 @@ def _values(formula: Formula, rows: StudyRows) -> Floats:
     """A score that is a class, such as Child-Pugh's A, B and C, rises with its levels' order."""
     frame = plausible_values(rows.table, rows.settings)
     formula.check_columns(frame.columns)
-    if not isinstance(_unsigned(formula.tree), ast.Name):
+    if [node.operation for node in formula.tree.walk()] not in (["Column"], ["USub", "Column"]):
         return numbers(formula, frame, spans=rows.table.spans)
     name = formula.columns[0]
     if not isinstance(kind := frame[name].dtype, pd.CategoricalDtype):
@@ -59,19 +57,15 @@ def _values(formula: Formula, rows: StudyRows) -> Floats:
         ) from None
 
 
-def _unsigned(tree: ast.expr) -> ast.expr:
-    negated = isinstance(tree, ast.UnaryOp) and isinstance(tree.op, ast.USub)
-    return tree.operand if negated and isinstance(tree, ast.UnaryOp) else tree
-
-
 def reversal(rows: StudyRows, label: str) -> str:
     """The line of a study file that turns this score round, such as ``Nurse = "-KTAS_RN"``."""
     text, known = rows.settings.beat[label], rows.table.records
-    tree = parse(text, label, known).tree
+    outermost = parse(text, label, known).tree.operation
     if text in known:
         turned = f"-{text}" if text.isidentifier() else f"-`{text}`"
-    elif _unsigned(tree) is not tree and text.strip()[0] in "-−":
+    elif outermost == "USub" and text.strip()[0] in "-−":
         turned = text.strip()[1:].strip()
     else:
-        turned = f"-{text}" if isinstance(tree, ast.Name | ast.Call) else f"-({text})"
+        is_function = outermost.islower()
+        turned = f"-{text}" if is_function or outermost == "Column" else f"-({text})"
     return f"{toml_key(label)} = {toml_value(turned)}"

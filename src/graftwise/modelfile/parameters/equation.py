@@ -1,6 +1,5 @@
 """A published logistic equation, whose terms are formulas of the columns."""
 
-import ast
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal, Self
@@ -13,14 +12,15 @@ from scipy.special import expit
 from graftwise._records import Record
 from graftwise._types import Bools, Floats
 from graftwise.formulas import Formula, ends, numbers, parse
+from graftwise.formulas.parse import Node
+from graftwise.formulas.spans import OPERATIONS
+from graftwise.formulas.values import Value
 from graftwise.modelfile.columns import Column, require
 from graftwise.modelfile.parameters.features import Vector
 from graftwise.modelfile.risks import ONE_RISK, Recalibration, Risks
 from graftwise.tables.bounds import Span
 
 LARGEST = 1e6  # intercept or coefficient
-# Those that the calculator can work out too.
-FUNCTIONS = ("abs", "exp", "floor", "ln", "log", "log10", "log2", "round", "sqrt", "min", "max")
 
 
 class EquationParameters(Record):
@@ -86,53 +86,29 @@ class EquationParameters(Record):
 
 
 def _decoded(columns: Sequence[Column], values: Floats) -> pd.DataFrame:
-    def typed(column: Column, own: Floats) -> Any:
-        if not column.levels:
-            return own
-        codes = np.nan_to_num(own, nan=-1).astype(np.int64)
-        return pd.Categorical.from_codes(codes, column.levels, column.ordered)
-
-    named = {c.name: typed(c, own) for c, own in zip(columns, values.T, strict=True)}
+    named = {
+        c.name: Value("category" if c.levels else "number", own, "", c.levels, c.ordered).column()
+        for c, own in zip(columns, values.T, strict=True)
+    }
     return pd.DataFrame(named, index=range(len(values)))
 
 
-def _tree(formula: Formula, node: ast.expr, columns: Sequence[Column]) -> list[Any]:
+def _tree(formula: Formula, node: Node, columns: Sequence[Column]) -> list[Any]:
     place = {column.name: n for n, column in enumerate(columns)}
-    called = [part.func for part in ast.walk(node) if isinstance(part, ast.Call)]
-    names = (n for n in ast.walk(node) if isinstance(n, ast.Name) and n not in called)
-    used = tuple({formula.word(name.id) for name in names})
+    used = tuple({part.content for part in node.walk() if part.operation == "Column"})
     if len(used) == 1 and (only := columns[place[used[0]]]).levels:
         # What rests on one category is worked out here, so that levels match in one way only.
         frame = _decoded([only], np.arange(len(only.levels), dtype=float)[:, None])
         found = numbers(replace(formula, tree=node, columns=used), frame).tolist()
         return ["level", place[only.name], [None if np.isnan(v) else v for v in found]]
-
-    def branch(name: str, *parts: ast.expr) -> list[Any]:
-        return [name, *(_tree(formula, part, columns) for part in parts)]
-
-    match node:
-        case ast.Name(name):
-            return ["value", place[formula.word(name)]]
-        case ast.Constant(int(number) | float(number)):
-            return ["number", number]
-        case ast.UnaryOp(sign, operand):
-            return branch(type(sign).__name__, operand)
-        case ast.BinOp(left, operator, right):
-            return branch(type(operator).__name__, left, right)
-        case ast.BoolOp(word, parts):
-            return branch(type(word).__name__, *parts)
-        case ast.IfExp(test, then, otherwise):
-            return branch("If", test, then, otherwise)
-        case ast.Compare(left, signs, rest):
-            links = zip([left, *rest], signs, rest, strict=False)
-            return ["And", *(branch(type(s).__name__, a, *_listed(b)) for a, s, b in links)]
-        case ast.Call(ast.Name(name), given, []) if formula.word(name).lower() in FUNCTIONS:
-            return branch(formula.word(name).lower(), *given)
+    if node.operation == "Column":
+        return ["value", place[node.content]]
+    if node.operation == "Number":
+        return ["number", node.content]
+    if node.operation in OPERATIONS and not node.content:
+        return [node.operation, *(_tree(formula, part, columns) for part in node.parts)]
+    functions = ", ".join(name for name in OPERATIONS if name.islower())
     raise formula.fault(
-        f"a term can hold arithmetic, comparisons and {', '.join(FUNCTIONS)}. Give a category its "
+        f"a term can hold arithmetic, comparisons and {functions}. Give a category its "
         "levels under [columns]; make anything else a column of its own."
     )
-
-
-def _listed(node: ast.expr) -> list[ast.expr]:
-    return node.elts if isinstance(node, ast.List | ast.Tuple) else [node]
