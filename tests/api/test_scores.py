@@ -1,6 +1,8 @@
 """Published scores for a file as a laboratory writes it."""
 
-from graftwise import scores
+import pytest
+
+from graftwise import InputError, scores
 from graftwise.api.scores import score_file
 
 LABS = """bilirubin_mg_dl,inr,creatinine_mg_dl,albumin_g_dl,ascites,encephalopathy_grade,donor_age
@@ -32,3 +34,10 @@ def test_it_is_followed_through_a_score_that_feeds_another(tmp_path):
     found = scored(tmp_path, ["d_meld"])
     assert found.d_meld.isna().tolist() == [True, False, True, False]
     assert "bilirubin_mg_dl" in found.d_meld_note[0] and "donor_age" in found.d_meld_note[2]
+
+
+def test_the_unit_is_checked_in_a_score_that_feeds_another(tmp_path):
+    text = "bilirubin_mg_dl,inr,creatinine_mg_dl,donor_age\n20 umol/L,1.5,1,50\n"
+    (tmp_path / "labs.csv").write_text(text)
+    with pytest.raises(InputError, match="bilirubin_mg_dl means mg/dL"):
+        score_file(tmp_path / "labs.csv", {}, ["d_meld"], {}, {"dialysis": "no"})

@@ -47,7 +47,7 @@ def test_each_entry_is_consistent(known):
         limits = [limit for limit in known.reference(unit) or () if limit is not None]
         assert [least, *limits, most] == sorted([least, *limits, most])
         assert bool(limits) == bool(known.source)
-        usual = np.full(50, known._medians[1] * known.factor(known.unit, unit))
+        usual = np.full(50, known.entry["medians"][1] * known.factor(known.unit, unit))
         assert 1 in [known.factor(unit, likely) for likely in known.likely_units(usual)]
 
 

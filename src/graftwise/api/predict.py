@@ -11,7 +11,7 @@ from graftwise.modelfile.columns import with_sources
 from graftwise.modelfile.inputs import check_units, enter, input_options
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.prediction import FlagCounts, Prediction, score_patients
-from graftwise.modelfile.units import DOUBTED, SAME, in_model_unit, is_doubted
+from graftwise.modelfile.units import SAME, settled_unit
 from graftwise.tables import ReadOptions, write_csv
 from graftwise.tables.cells import Cells
 from graftwise.tables.files import is_long
@@ -57,10 +57,7 @@ def _scored(
     for name, values, stated in table.numbers():
         # A unit is judged on its whole column, since a run of very ill patients proves nothing.
         if name in used:
-            if is_doubted(numbers[name], values, stated):
-                settled.setdefault(name, DOUBTED)
-            in_model_unit(numbers[name], values, stated, settled.get(name))
-            settled.setdefault(name, SAME)
+            settled[name] = settled_unit(numbers[name], values, stated, units.get(name))
     for piece, cells in table:
         entries = enter(model.columns, piece, settled)
         yield score_patients(model.parameters, model.columns, piece, entries, tally), cells

@@ -1,20 +1,17 @@
 """Published scores for a file of patients."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from itertools import product
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from graftwise.errors import InputError, Message, Setting
+from graftwise.formulas.functions import scores_at_ends
 from graftwise.modelfile.model import NOTICE
-from graftwise.scores import SCORES, score_frame
-from graftwise.scores.frame import INPUTS
+from graftwise.scores.frame import Plan, plan_scores
 from graftwise.scores.reading import Measure, Number
-from graftwise.tables import ColumnOptions, ColumnRecord, ReadOptions, Table, load_table
+from graftwise.tables import ColumnOptions, ReadOptions, Table, load_table
 from graftwise.tables.load import unreadable_summary
 
 
@@ -28,95 +25,57 @@ def score_file(
     """Every row as written with its scores, and what to tell the user."""
     options = ReadOptions.given(**reading, keep_blank_rows=True, dates_used=())
     table = load_table(data, options)
-    found = score_frame(table.frame, keys, columns, constants)
-    inputs = {key: _all_sources(key, table, columns, constants) for key in found.attrs["used"]}
-    types = {name: kind for own in inputs.values() for name, kind in _types(table, own).items()}
+    plans, skipped = plan_scores(table.frame.columns, keys, columns, constants)
+    used = [source for plan in plans for source in plan.all_columns()]
+    # A score knows a column's type better than a guess does, as for grades 0, I and II.
+    types = {
+        name: ColumnOptions(type="category" if item.words else "number")
+        for name, _, item in used
+        if isinstance(item, Number) and table.records[name].type != "empty"
+    }
     if any(table.records[name].type != own.type for name, own in types.items()):
         table = load_table(data, options.model_copy(update={"columns": types}))
-        found = score_frame(table.frame, keys, columns, constants)
-    for key, sources in inputs.items():
-        compute = partial(score_frame, keys=[key], columns=columns, constants=constants)
-        _withhold_unsettled(found, key, table, sources, compute)
-    lines, used = [*table.notes, *table.console_notes], {}
-    for key, sources in found.attrs["used"].items():
-        named = ", ".join(k if k == name else f"{k} = {name}" for k, name in sources.items())
-        lines.append(
-            f"{SCORES[key].label}: {found[key].count():,} of {len(found):,} rows, from {named}."
-        )
-        for keyword, name in sources.items():
-            if name in table.records:
-                used[name] = table.records[name]
-                _check_unit(keyword, name, used[name])
-    if any(record.unreadable for record in used.values()):
-        lines.append(unreadable_summary(used))
-    if skipped := found.attrs["skipped"]:
+    found, lines = [], [*table.notes, *table.console_notes]
+    for plan in plans:
+        scores, notes = _settled_scores(plan, table)
+        found += [scores, notes]
+        named = ", ".join(k if k == name else f"{k} = {name}" for k, name in plan.sources().items())
+        count = f"{scores.count():,} of {len(scores):,} rows"
+        lines.append(f"{plan.score.label}: {count}, from {named}.")
+    records = {name: table.records[name] for name, _, _ in used}
+    for name, keyword, item in used:
+        if isinstance(item, Measure) and item.contradicts(keyword, records[name].unit):
+            setting = Setting(("columns", "INPUT"), name)
+            raise InputError(
+                f'"{name}" is given in {records[name].unit}, but {keyword} means '
+                f"{item.units[keyword]}.",
+                Message("Name the input in the column's own unit, with ", setting, "."),
+                column=name,
+            )
+    if any(record.unreadable for record in records.values()):
+        lines.append(unreadable_summary(records))
+    if skipped:
         note = f"Skipped for want of columns: {', '.join(skipped)}. Name one with "
         lines.append(Message(note, Setting(("keys",), placeholder="[...]"), " to see which."))
-    return table.beside(found), [*lines, NOTICE]
+    return table.beside(pd.concat(found, axis=1)), [*lines, NOTICE]
 
 
-def _types(table: Table, sources: Mapping[str, str]) -> dict[str, ColumnOptions]:
-    """A score knows a column's type better than a guess does, as for grades 0, I and II."""
-    return {
-        name: ColumnOptions(type="category" if item.words else "number")
-        for keyword, name in sources.items()
-        if isinstance(item := INPUTS[keyword], Number) and table.records[name].type != "empty"
-    }
-
-
-def _withhold_unsettled(
-    found: pd.DataFrame,
-    key: str,
-    table: Table,
-    sources: Mapping[str, str],
-    compute: Callable[[pd.DataFrame], pd.DataFrame],
-) -> None:
+def _settled_scores(plan: Plan, table: Table) -> tuple[pd.Series, pd.Series]:
     """A bound such as >10 gives a score only if the score is the same at each of its ends."""
-    ends = {}
-    for keyword, name in sources.items():
-        if (span := table.spans.get(name)) and isinstance(item := INPUTS[keyword], Number):
-            least, most = np.array([max(item.low, 1e-6), item.high]) / item.scales.get(keyword, 1)
-            ends[name] = span.within(least, most).where(span.wide, span.low)
-    rows = np.flatnonzero(found[key].notna() & np.any([s.wide for s in ends.values()], axis=0))
-    if not len(rows):
-        return
-    own, results = table.frame.iloc[rows], [found[key].iloc[rows]]
-    for corner in product(*(span.take(rows) for span in ends.values())):
-        frame = own.assign(**dict(zip(ends, corner, strict=True)))
-        try:
-            results.append(compute(frame)[key])
-        except InputError:  # so many far ends can look like another unit
-            results.append(pd.Series(None, own.index))
-    tried = pd.concat(results, axis=1).astype(object)
-    open_ = (tried.nunique(axis=1, dropna=False) > 1).to_numpy()
-    notes = []
-    for row, values in zip(rows[open_], tried[open_].to_numpy().tolist(), strict=True):
-        bounds = " and ".join(name for name, span in ends.items() if span.wide[row])
-        known = found[key].dtype.kind == "f" and pd.notna(values).all()
+    scores, notes = plan.compute(table.frame)
+    spans = table.spans
+    bounds = {
+        name: (spans[name], item.limits(keyword))
+        for name, keyword, item in plan.all_columns()
+        if name in spans
+    }
+    tried = scores_at_ends(plan.compute, table.frame, scores, bounds).astype(object)
+    unsettled = tried[tried.nunique(axis=1, dropna=False) > 1]
+    reasons = []
+    for row, *values in unsettled.itertuples(name=None):
+        names = " and ".join(name for name in bounds if spans[name].wide[row])
+        known = scores.dtype.kind == "f" and pd.notna(values).all()
         reach = f"; it could be {min(values):.4g} to {max(values):.4g}" if known else ""
-        notes.append(f"the bound given for {bounds} does not settle it{reach}")
-    labels = found.index[rows[open_]]
-    found.loc[labels, key], found.loc[labels, f"{key}_note"] = None, notes
-
-
-def _all_sources(
-    key: str, table: Table, columns: Mapping[str, str], constants: Mapping[str, str]
-) -> dict[str, str]:
-    """A score's columns by keyword, with those of any score that is computed for it."""
-    used = score_frame(table.frame.head(1), [key], columns, constants).attrs["used"][key]
-    found = {keyword: name for keyword, name in used.items() if name in table.records}
-    for item in SCORES[key].inputs:
-        if item.computed_by and not {*item.keywords} & {*found, *constants}:
-            found |= _all_sources(item.computed_by, table, columns, constants)
-    return found
-
-
-def _check_unit(keyword: str, name: str, record: ColumnRecord) -> None:
-    """The unit that the cells show must be the one that the keyword names."""
-    if isinstance(item := INPUTS[keyword], Measure) and item.contradicts(keyword, record.unit):
-        named = Setting(("columns", "INPUT"), name)
-        raise InputError(
-            f'"{name}" is given in {record.unit}, but {keyword} means {item.units[keyword]}.',
-            Message("Name the input in the column's own unit, with ", named, "."),
-            column=name,
-        )
+        reasons.append(f"the bound given for {names} does not settle it{reach}")
+    scores.loc[unsettled.index], notes.loc[unsettled.index] = None, reasons
+    return scores, notes

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +15,6 @@ from graftwise.clinical.units import readings
 from graftwise.errors import InputError, check_known, listing
 
 _FEWEST_MIXED = 3  # one or two stray cells are slips, which `possible` finds
-ANALYTES = "clinical/analytes.toml"
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,7 @@ class Analyte:
     units: tuple[str, ...]
     stable: bool
     source: str | None = field(repr=False)  # of the reference limits
-    _scales: tuple[float, ...] = field(repr=False)
-    _rare: tuple[str, ...] = field(repr=False)
-    _reference: tuple[float, float] | None = field(repr=False)
-    _possible: tuple[float, float] = field(repr=False)
-    _medians: tuple[float, float, float] = field(repr=False)
+    entry: dict[str, Any] = field(repr=False, compare=False)  # as analytes.toml explains it
 
     @property
     def unit(self) -> str:
@@ -55,14 +51,15 @@ class Analyte:
     def reference(self, unit: str) -> tuple[float | None, float | None] | None:
         """Usual adult limits, rounded as a laboratory prints them. None where there is none."""
         scale = self._scale(unit)
-        if self._reference is None:
+        if "reference" not in self.entry:
             return None
-        low, high = (_printed(limit, scale) for limit in self._reference)
+        low, high = (_printed(limit, scale) for limit in self.entry["reference"])
         return low, high
 
     def possible(self, unit: str) -> tuple[float, float]:
         """The least and the most that a living patient of any age can have, however ill."""
-        low, high = (float(f"{limit * self._scale(unit):.10g}") for limit in self._possible)
+        scale = self._scale(unit)
+        low, high = (float(f"{limit * scale:.10g}") for limit in self.entry["possible"])
         return low, high
 
     def likely_units(self, values: ArrayLike) -> list[str]:
@@ -74,18 +71,19 @@ class Analyte:
         positive = known[known > 0]
         if not positive.size or set(np.unique(known)[:3]) == {0, 1}:
             return []
-        low, usual, high = self._medians
+        low, usual, high = self.entry["medians"]
+        floor, ceiling = self.entry["possible"]
         # The median of a few patients can be as extreme as one patient; that of many cannot.
         slack = 1 / positive.size
-        least = low * (self._possible[0] / low) ** slack if self._possible[0] else low * (1 - slack)
-        most = high * (self._possible[1] / high) ** slack
+        least = low * (floor / low) ** slack if floor else low * (1 - slack)
+        most = high * (ceiling / high) ** slack
         middle, misfit = _middle(positive), {}
         for unit, scale in self._distinct().items():
             median, impossible = middle / scale, self._impossible(known, unit).mean()
             if least <= median <= most and impossible <= 0.5:
                 edge = high if median > usual else low
                 distance = math.log(median / usual) / math.log(edge / usual)
-                misfit[unit] = distance + 10 * impossible + (unit in self._rare)
+                misfit[unit] = distance + 10 * impossible + (unit in self.entry.get("rare", ()))
         return sorted(misfit, key=misfit.__getitem__)
 
     def mixed(self, values: ArrayLike) -> tuple[str, str, int] | None:
@@ -110,7 +108,7 @@ class Analyte:
 
     def _second_cluster(self, values: Floats, main: str, other: str) -> tuple[float, int] | None:
         """If a minority is in `other`: how far converting leaves it from the rest, and its size."""
-        low, centre, high = self._medians
+        low, centre, high = self.entry["medians"]
         values, ratio = values / self._scale(main), self.factor(main, other)
         for _ in range(3):
             # On a log scale, 0 is the main cluster's median and 1 is that median in `other`.
@@ -141,7 +139,8 @@ class Analyte:
         return (values < low) | (values > high)
 
     def _distinct(self) -> dict[str, float]:
-        return {self.units[self._scales.index(scale)]: scale for scale in self._scales}
+        scales = list(self.entry["units"].values())
+        return {self.units[scales.index(scale)]: scale for scale in scales}
 
     def _scale(self, unit: str) -> float:
         name = self.unit_named(unit)
@@ -150,7 +149,7 @@ class Analyte:
                 f'"{unit}" is not a known unit of {self.label}.',
                 f"Use one of {listing(self.units)}.",
             )
-        return self._scales[self.units.index(name)]
+        return float(self.entry["units"][name])
 
 
 def _finite(values: ArrayLike) -> Floats:
@@ -176,18 +175,9 @@ def _printed(limit: float, scale: float) -> float | None:
 def _by_key() -> dict[str, Analyte]:
     return {
         key: Analyte(
-            key=key,
-            label=entry["label"],
-            units=tuple(entry["units"]),
-            stable=entry.get("stable", False),
-            source=entry.get("source"),
-            _scales=tuple(entry["units"].values()),
-            _rare=tuple(entry.get("rare", ())),
-            _reference=tuple(entry["reference"]) if "reference" in entry else None,
-            _possible=tuple(entry["possible"]),
-            _medians=tuple(entry["medians"]),
+            key, own["label"], tuple(own["units"]), own.get("stable", False), own.get("source"), own
         )
-        for key, entry in data_file(ANALYTES).items()
+        for key, own in data_file("clinical/analytes.toml").items()
     }
 
 

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 from functools import cache
 
 from graftwise._paths import data_file
-from graftwise.clinical.catalogue import ANALYTES, Analyte, analyte
+from graftwise.clinical.catalogue import Analyte, analytes
 from graftwise.clinical.units import readings
 
 LONGEST = 200  # characters; anything longer is a sentence, not a name
@@ -27,14 +27,14 @@ _SYMBOLS = str.maketrans({"α": " alpha ", "β": " beta ", "γ": " gamma ", "%":
 
 def match_analyte(name: str, label: str | None = None) -> Analyte | None:
     """The analyte that a column's name or label plainly stands for; None when in any doubt."""
-    found: set[str] = set()
+    found: set[Analyte] = set()
     texts = [str(text)[: LONGEST + 1] for text in (name, label) if text]
     for text in texts:
-        keys = _matches(text)
-        if not keys and _OTHER.search(" ".join(name_words(text))):
+        own = set(_matches(text)) if len(text) <= LONGEST else set()
+        if not own and _OTHER.search(" ".join(name_words(text))):
             return None
-        found |= keys
-    return analyte(found.pop()) if len(found) == 1 else None
+        found |= own
+    return found.pop() if len(found) == 1 else None
 
 
 def unit_in_name(name: str, analyte: Analyte) -> str | None:
@@ -96,48 +96,29 @@ def name_words(text: str) -> list[str]:
 
 
 @cache
-def _aliases() -> dict[str, dict[str, set[str]]]:
-    """For each name without its spaces: the analytes it can mean, and the lists that say so."""
-    index: dict[str, dict[str, set[str]]] = {}
-    for key, entry in data_file(ANALYTES).items():
-        for kind in ("names", "short", "with_unit"):
-            for alias in entry.get(kind, ()):
-                index.setdefault(alias.replace(" ", ""), {}).setdefault(key, set()).add(kind)
-    return index
+def _names(known: Analyte, *lists: str) -> set[str]:
+    """The names in these lists of the analyte's, without their spaces."""
+    return {name.replace(" ", "") for kind in lists for name in known.entry.get(kind, ())}
 
 
-def _matches(text: str) -> set[str]:
-    if len(text) > LONGEST:
-        return set()
-    keys = set()
+def _matches(text: str) -> Iterator[Analyte]:
     for rest, unit in [(text, ""), *_splits(text)]:
         words = name_words(rest)
         runs = {"".join(words[i:j]) for j in range(len(words) + 1) for i in range(j)}
-        for key in {key for run in runs for key in _aliases().get(run, ())}:
-            own_unit = bool(unit and analyte(key).unit_named(unit))
-            if unit and not own_unit and not _unit_of_its_sort(unit, analyte(key)):
+        # "Na" is the symbol; a bare "NA" or "na" is as often a header left blank.
+        lists = ("names", "short") if len(words) > 1 or text.strip() == "Na" else ("names",)
+        for known in analytes():
+            names = _names(known, "names", "short", "with_unit")
+            if runs.isdisjoint(names) or set(words) & set(known.entry.get("not_with", ())):
                 continue
-            kinds = _lists_used(words, key)
-            # "Na" is the symbol; a bare "NA" or "na" is as often a header left blank.
-            placed = own_unit or len(words) > 1 or text.strip() == "Na"
-            if (
-                "names" in kinds
-                or ("short" in kinds and placed)
-                or ("with_unit" in kinds and own_unit)
-            ):
-                keys.add(key)
-    return keys
+            own_unit = unit and known.unit_named(unit)
+            if unit and not own_unit and not _unit_of_its_sort(unit, known):
+                continue
+            if names_among(words, names) & (names if own_unit else _names(known, *lists)):
+                yield known
 
 
 def _unit_of_its_sort(unit: str, known: Analyte) -> bool:
     """Whether the unit is one of the analyte's but for a power of ten, as in a mistyped header."""
     kinds = {reading.kind for own in known.units for reading in readings(own)}
     return any(reading.kind in kinds for reading in readings(unit))
-
-
-def _lists_used(words: list[str], key: str) -> set[str]:
-    """Which lists of the analyte's names the words use; none if any word is left over."""
-    if set(words) & set(data_file(ANALYTES)[key].get("not_with", ())):
-        return set()
-    own = {name for name, meanings in _aliases().items() if key in meanings}
-    return {kind for name in names_among(words, own) for kind in _aliases()[name][key]}

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,8 +18,8 @@ from graftwise.modelfile.possible import (
     possible,
     scale_of_levels,
 )
-from graftwise.modelfile.units import DOUBTED, converted, in_model_unit, is_doubted
-from graftwise.tables import ColumnOptions, ReadOptions, Table
+from graftwise.modelfile.units import DOUBTED, converted, settled_unit
+from graftwise.tables import ColumnOptions, ColumnRecord, ReadOptions, Table
 from graftwise.tables.bounds import Span
 from graftwise.tables.levels import as_text, tidy
 from graftwise.tables.words import roman
@@ -52,19 +51,8 @@ class InputColumn:
     flags: list[FlaggedCells]
     empty: Bools  # nothing was entered, even if the study reads that as 0
     span: Span | None = None  # all that each value could be, where some are bounds
-    bounds: list[FlaggedCells] = field(
-        default_factory=list
-    )  # to be said only where they leave a range
-
-
-class _Checked(NamedTuple):
-    """As `InputColumn`, for a column that is typed and not yet encoded."""
-
-    typed: pd.Series
-    flags: list[FlaggedCells]
-    empty: Bools
-    span: Span | None
-    bounds: list[FlaggedCells]
+    # To be said only where they leave a range.
+    bounds: list[FlaggedCells] = field(default_factory=list)
 
 
 def input_options(columns: Sequence[Column], options: ReadOptions) -> ReadOptions:
@@ -96,50 +84,17 @@ def check_units(columns: Sequence[Column], units: Mapping[str, str]) -> None:
             raise InputError(cause, suggestion(name, known), setting=Setting(("units", name)))
 
 
-def with_doubts(
-    columns: Sequence[Column], table: Table, units: Mapping[str, str]
-) -> dict[str, str]:
-    """The user's units, and `DOUBTED` for each other column that `is_doubted`."""
-    doubted = {
-        c.name: DOUBTED
-        for c in with_sources(columns).values()
-        if c.type == "number"
-        and c.name in table.records
-        and is_doubted(c, table.frame[c.name].to_numpy(float), table.records[c.name].unit)
-    }
-    return doubted | dict(units)
-
-
-def enter(columns: Sequence[Column], table: Table, units: Mapping[str, str]) -> list[InputColumn]:
-    """The table's values for each column. `units` says what unit some columns are in."""
+def enter(
+    columns: Sequence[Column], table: Table, units: Mapping[str, str], strict: bool = False
+) -> list[InputColumn]:
+    """The table's values for each column. See `settled_unit` for `units` and `strict`."""
     check_units(columns, units)
     named = with_sources(columns)
     spare = [name for name in table.records if name not in named]
     if absent := lacking(columns, table, spare):
         mend = InputError("Rename the column, or add it with blanks.")
         raise absent[0].replace(others=[*absent[1:], mend])
-    entries = []
-    for column in columns:
-        own = _checked(column, table, units)
-        values, flags = _encoded(column, table, own.typed)
-        entries.append(InputColumn(values, own.flags + flags, own.empty, own.span, own.bounds))
-    return entries
-
-
-def _encoded(column: Column, table: Table, typed: pd.Series) -> tuple[Floats, list[FlaggedCells]]:
-    values, strange = column.variable().encode(typed)
-    if not column.other:
-        problem = f"is not a level that the model knows ({', '.join(column.levels)})"
-        return values, _flag(column, table, typed, strange, problem, True)
-    flags = []
-    if strange.any() and (scale := scale_of_levels(column)):  # ASA 15 is not a rare ASA grade
-        grades = typed.astype(object).map(as_grade).to_numpy(float)
-        on_scale = (grades >= scale.low) & (grades <= scale.high) & (grades % 1 == 0)
-        problem = f"is not on its scale ({column.span(scale[:2])})"
-        flags = _flag(column, table, typed, strange & ~on_scale, problem, True)
-        values, strange = np.where(strange & ~on_scale, np.nan, values), strange & on_scale
-    problem = "is not a level that the model lists, and scores as any other"
-    return values, flags + _flag(column, table, typed, strange, problem, False)
+    return [_Entry(column, table, units, strict).encoded() for column in columns]
 
 
 def lacking(columns: Sequence[Column], table: Table, spare: list[str]) -> list[InputError]:
@@ -165,70 +120,138 @@ def takes_true_and_false(column: Column) -> bool:
     return column.seen == (0, 1)
 
 
-def _checked(column: Column, table: Table, units: Mapping[str, str]) -> _Checked:
-    """A typed column in the model's unit, with blanks for what must not be scored."""
-    given = column.name in table.records
-    own = _given(column, table) if given else _derived(column, table, units)
-    if column.type != "number":
-        return own._replace(span=None)
-    stated, unit = table.records[column.name].unit if given else None, units.get(column.name)
-    values = in_model_unit(column, own.typed.to_numpy(float), stated, unit)
-    span = Span(values, values)
-    if own.span:
-        span = Span(*(converted(column, end, unit) for end in own.span))
-        span = span.where(span.wide & ~np.isnan(values), values)
-    scale, flags = possible(column), list(own.flags)
+class _Entry:
+    """One column, read or derived. `typed` is in the model's unit, and blank where withheld."""
 
-    def flag(where: Bools, problem: str, withheld: bool) -> None:
-        flags.extend(_flag(column, table, own.typed, where, problem, withheld))
-
-    span = span.within(scale.low, scale.high)
-    wrong = span.low > span.high
-    flag(wrong, f"is not plausible ({column.span(scale[:2])}): check it and its unit", True)
-    if scale.whole:
-        span = Span(np.ceil(span.low), np.floor(span.high))
-        flag(~wrong & (span.low > span.high), "is not a whole number, as it must be", True)
-    span = span.where(span.low <= span.high)
-    if unit == DOUBTED:
-        flag(~np.isnan(span.low), _IN_DOUBT, False)
-    if column.seen:
-        outside = (span.high < column.seen[0]) | (span.low > column.seen[1])
-        flag(outside, f"is outside the training range ({column.span(column.seen)})", False)
-    typed = pd.Series(np.clip(values, *span), name=column.name)
-    return _Checked(typed, flags, own.empty, span if span.wide.any() else None, own.bounds)
-
-
-def _given(column: Column, table: Table) -> _Checked:
-    record, typed = table.records[column.name], table.frame[column.name]
-    unreadable = np.zeros(len(typed), bool)
-    unreadable[[cell.position for cell in record.unreadable]] = True
-    if grade_suffix(column):
-        typed, unreadable = _without_suffixes(column, table, typed, unreadable)
-    if column.type == "number":
-        typed, unreadable = _as_the_model_reads(column, table, typed, unreadable)
-    flags = _flag(column, table, typed, unreadable, f"cannot be read as a {column.type}", True)
-    empty = typed.isna().to_numpy() & ~unreadable
-    if column.negative_as_zero:
-        empty = table.text(column.name).str.strip().eq("").to_numpy()
-    wide = record.span.wide if record.span else np.zeros(len(typed), bool)
-    bounds = _flag(column, table, typed, wide, "is a bound, not a number", False)
-    return _Checked(typed, flags, empty, record.span, bounds)
-
-
-def _without_suffixes(
-    column: Column, table: Table, typed: pd.Series, unreadable: Bools
-) -> tuple[pd.Series, Bools]:
-    """ASA 3E is ASA 3, unless the model has 3E as a level of its own."""
-    cells, typed = table.text(column.name), typed.copy()
-    for cell, grade in bare_grades(column, cells).items():
-        rows = (cells == cell).to_numpy(bool)
+    def __init__(
+        self, column: Column, table: Table, units: Mapping[str, str], strict: bool
+    ) -> None:
+        self.column, self.table = column, table
+        self.flags: list[FlaggedCells] = []
+        if record := table.records.get(column.name):
+            self._read(record)
+        else:
+            self._derive({c.name: _Entry(c, table, units, strict) for c in column.inputs})
         if column.type == "number":
-            typed[rows], unreadable = as_grade(grade), unreadable & ~rows
-        elif level := _level_of(column, grade):
-            if level not in typed.cat.categories:
-                typed = typed.cat.add_categories([level])
-            typed[rows], unreadable = level, unreadable & ~rows
-    return typed, unreadable
+            values, stated = self.typed.to_numpy(float), record.unit if record else None
+            unit = settled_unit(
+                column, values, stated, units.get(column.name), strict or not record
+            )
+            self._check_numbers(converted(column, values, unit), unit)
+        else:
+            self.span = None
+
+    def encoded(self) -> InputColumn:
+        column = self.column
+        values, strange = column.variable().encode(self.typed)
+        if not column.other:
+            levels = ", ".join(column.levels)
+            self._flag(strange, f"is not a level that the model knows ({levels})", withheld=True)
+        elif strange.any():
+            if scale := scale_of_levels(column):  # ASA 15 is not a rare ASA grade
+                grades = self.typed.astype(object).map(as_grade).to_numpy(float)
+                on_scale = (grades >= scale.low) & (grades <= scale.high) & (grades % 1 == 0)
+                off, strange = strange & ~on_scale, strange & on_scale
+                self._flag(off, f"is not on its scale ({column.span(scale[:2])})", withheld=True)
+                values = np.where(off, np.nan, values)
+            self._flag(strange, "is not a level that the model lists, and scores as any other")
+        return InputColumn(values, self.flags, self.empty, self.span, self.bounds)
+
+    def _read(self, record: ColumnRecord) -> None:
+        column, name = self.column, self.column.name
+        self.typed, self.span = self.table.frame[name].copy(), record.span
+        unreadable = np.zeros(len(self.typed), bool)
+        unreadable[[cell.position for cell in record.unreadable]] = True
+        if grade_suffix(column):
+            self._read_suffixes(unreadable)
+        if column.type == "number":
+            self._read_words(unreadable)
+        self._flag(unreadable, f"cannot be read as a {column.type}", withheld=True)
+        self.empty: Bools = self.typed.isna().to_numpy() & ~unreadable
+        if column.negative_as_zero:
+            self.empty = self.table.text(name).str.strip().eq("").to_numpy()
+        problem = "is a bound, not a number"
+        self.bounds = self._cells(self.span.wide, problem, False) if self.span else []
+
+    def _read_suffixes(self, unreadable: Bools) -> None:
+        """ASA 3E is ASA 3, unless the model has 3E as a level of its own."""
+        cells = self.table.text(self.column.name)
+        for cell, grade in bare_grades(self.column, cells).items():
+            rows = (cells == cell).to_numpy(bool)
+            if self.column.type == "number":
+                self.typed[rows], unreadable[rows] = as_grade(grade), False
+            elif level := _level_of(self.column, grade):
+                if level not in self.typed.cat.categories:
+                    self.typed = self.typed.cat.add_categories([level])
+                self.typed[rows], unreadable[rows] = level, False
+
+    def _read_words(self, unreadable: Bools) -> None:
+        """The words whose meaning the model knows better than the table: III, and true."""
+        column, values = self.column, self.typed.to_numpy(float, copy=True)
+        if not takes_true_and_false(column) and np.isin(values[~np.isnan(values)], (0, 1)).all():
+            words = self.table.text(column.name).str.strip().str.lower()
+            truths = words.isin(["true", "false"]).to_numpy()
+            values[truths], unreadable[truths] = np.nan, True
+        if unreadable.any() and possible(column).whole:
+            cells = self.table.text(column.name)[unreadable].tolist()
+            values[unreadable] = [roman(tidy(cell)) or np.nan for cell in cells]
+            unreadable &= np.isnan(values)
+        self.typed = pd.Series(values, self.typed.index)
+
+    def _derive(self, parts: Mapping[str, "_Entry"]) -> None:
+        name = self.column.name
+        frame = pd.DataFrame({own: part.typed for own, part in parts.items()})
+        formula = parse(self.column.formula or "", f'The column "{name}"', parts)
+        spans = {own: part.span for own, part in parts.items() if part.span}
+        self.typed, self.span = with_span(formula, frame, strict=False, spans=spans)
+        self.empty = np.all([part.empty for part in parts.values()], axis=0)
+        self.bounds = [flag for part in parts.values() for flag in part.bounds]
+        theirs = [flag for part in parts.values() for flag in part.flags]
+        self.flags += [flag for flag in theirs if flag.withheld]
+        # What a bound leaves open is unknown, and must not be scored as a test left undone.
+        answerable = self.span.wide if self.span else frame.notna().all(axis=1).to_numpy()
+        left_open = self.typed.isna().to_numpy() & answerable
+        problem = f'is a bound that does not settle "{name}"'
+        for bound in (bound.among(left_open) for bound in self.bounds):
+            if len(bound.rows):
+                self.flags.append(replace(bound, problem=problem, withheld=True))
+        for flag in self.flags:  # coalesce() must not pass over a wrong entry
+            self.typed.iloc[flag.rows] = None
+        self.flags += [flag for flag in theirs if flag.problem == _IN_DOUBT]
+
+    def _check_numbers(self, values: Floats, unit: str) -> None:
+        column, scale = self.column, possible(self.column)
+        span = Span(values, values)
+        if self.span:
+            span = Span(*(converted(column, end, unit) for end in self.span))
+            span = span.where(span.wide & ~np.isnan(values), values)
+        span = span.within(scale.low, scale.high)
+        wrong = span.low > span.high
+        problem = f"is not plausible ({column.span(scale[:2])}): check it and its unit"
+        self._flag(wrong, problem, withheld=True)
+        if scale.whole:
+            span = Span(np.ceil(span.low), np.floor(span.high))
+            broken = ~wrong & (span.low > span.high)
+            self._flag(broken, "is not a whole number, as it must be", withheld=True)
+        span = span.where(span.low <= span.high)
+        if unit == DOUBTED:
+            self._flag(~np.isnan(span.low), _IN_DOUBT)
+        if column.seen:
+            outside = (span.high < column.seen[0]) | (span.low > column.seen[1])
+            self._flag(outside, f"is outside the training range ({column.span(column.seen)})")
+        self.typed = pd.Series(np.clip(values, *span), name=column.name)
+        self.span = span if span.wide.any() else None
+
+    def _flag(self, where: Bools, problem: str, withheld: bool = False) -> None:
+        self.flags += self._cells(where, problem, withheld)
+
+    def _cells(self, where: Bools, problem: str, withheld: bool) -> list[FlaggedCells]:
+        if not where.any():
+            return []
+        name = self.column.name
+        cells = self.table.text(name) if name in self.table.records else self.typed
+        written = [as_text(cell).strip() for cell in cells[where].tolist()]
+        return [FlaggedCells(name, np.flatnonzero(where), written, problem, withheld)]
 
 
 def _level_of(column: Column, grade: str) -> str | None:
@@ -239,47 +262,3 @@ def _level_of(column: Column, grade: str) -> str | None:
             if as_grade(bare) == as_grade(grade):
                 return level
     return grade.upper() if column.type == "category" else None
-
-
-def _as_the_model_reads(
-    column: Column, table: Table, typed: pd.Series, unreadable: Bools
-) -> tuple[pd.Series, Bools]:
-    """The words whose meaning the model knows better than the table: III, and true."""
-    values = typed.to_numpy(float, copy=True)
-    if not takes_true_and_false(column) and np.isin(values[~np.isnan(values)], (0, 1)).all():
-        truths = table.text(column.name).str.strip().str.lower().isin(["true", "false"]).to_numpy()
-        values[truths], unreadable = np.nan, unreadable | truths
-    if unreadable.any() and possible(column).whole:
-        cells = table.text(column.name)[unreadable].tolist()
-        values[unreadable] = [roman(tidy(cell)) or np.nan for cell in cells]
-        unreadable = unreadable & np.isnan(values)
-    return pd.Series(values, typed.index, name=column.name), unreadable
-
-
-def _derived(column: Column, table: Table, units: Mapping[str, str]) -> _Checked:
-    parts = {source.name: _checked(source, table, units) for source in column.inputs}
-    frame = pd.DataFrame({name: part.typed for name, part in parts.items()})
-    formula = parse(column.formula or "", f'The column "{column.name}"', parts)
-    spans = {name: part.span for name, part in parts.items() if part.span}
-    typed, span = with_span(formula, frame, strict=False, spans=spans)
-    flags = [flag for part in parts.values() for flag in part.flags if flag.withheld]
-    bounds = [flag for part in parts.values() for flag in part.bounds]
-    # What a bound leaves open is unknown, and must not be scored as a test left undone.
-    left_open = typed.isna().to_numpy() & (span.wide if span else frame.notna().all(axis=1))
-    problem = f'is a bound that does not settle "{column.name}"'
-    open_flags = (bound.among(np.asarray(left_open)) for bound in bounds)
-    flags += [replace(f, problem=problem, withheld=True) for f in open_flags if len(f.rows)]
-    for flag in flags:  # coalesce() must not pass over a wrong entry
-        typed.iloc[flag.rows] = None
-    flags += [flag for part in parts.values() for flag in part.flags if flag.problem == _IN_DOUBT]
-    return _Checked(typed, flags, np.all([p.empty for p in parts.values()], axis=0), span, bounds)
-
-
-def _flag(
-    column: Column, table: Table, typed: pd.Series, where: Bools, problem: str, withheld: bool
-) -> list[FlaggedCells]:
-    if not where.any():
-        return []
-    cells = table.text(column.name) if column.name in table.records else typed
-    written = [as_text(cell).strip() for cell in cells[where].tolist()]
-    return [FlaggedCells(column.name, np.flatnonzero(where), written, problem, withheld)]

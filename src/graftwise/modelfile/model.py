@@ -17,7 +17,7 @@ from graftwise.errors import InputError, Message, Setting
 from graftwise.modelfile.card import Card, LogisticMap
 from graftwise.modelfile.columns import Column, require
 from graftwise.modelfile.development import Development, Parent
-from graftwise.modelfile.inputs import enter, input_options, with_doubts
+from graftwise.modelfile.inputs import enter, input_options
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.modelfile.parameters.features import FeatureParameters
@@ -153,7 +153,7 @@ class Model(Record):
         """`predict`, with the table as it was read and a summary of what was flagged."""
         options = input_options(self.columns, options or ReadOptions())
         table = load_table(data, options)
-        entries = enter(self.columns, table, with_doubts(self.columns, table, units or {}))
+        entries = enter(self.columns, table, units or {})
         return score_patients(self.parameters, self.columns, table, entries)
 
     def predict(

@@ -29,15 +29,9 @@ def _factor(column: Column, unit: str) -> float | None:
     return known.factor(ours, theirs) if known and ours and theirs else None
 
 
-def converted(column: Column, values: Floats, given: str | None) -> Floats:
-    """Values in the unit `given`, in the model's. An open end stays infinite."""
-    if (factor := _factor(column, given or SAME)) is None:
-        choices = [*filter(None, [column.unit]), *(u.name for u in column.other_units), SAME]
-        raise InputError(
-            f'Cannot convert "{column.name}" from {given}.',
-            f"Choose from {listing(choices)}, or convert the column yourself.",
-            column=column.name,
-        )
+def converted(column: Column, values: Floats, unit: str) -> Floats:
+    """Values in a `settled_unit`, in the model's. An open end stays infinite."""
+    factor = _factor(column, unit) or np.nan
     return values if factor == 1 else np.where(np.isinf(values), values, tidy(values / factor))
 
 
@@ -46,30 +40,43 @@ def foreign_units(column: Column) -> list[str]:
     return [] if column.unit else list(_lookalikes(column))
 
 
-def in_model_unit(column: Column, values: Floats, stated: str | None, given: str | None) -> Floats:
-    """`stated` is the unit that the file shows, and `given` the one that the user vouches for."""
+def settled_unit(
+    column: Column, values: Floats, stated: str | None, given: str | None, strict: bool = False
+) -> str:
+    """The unit in which to read the values: the one that the user has `given`, or the model's.
+
+    `stated` is the unit that the file shows. `strict` refuses what would be `DOUBTED`.
+    """
     if given:
-        found = converted(column, values, given)
-        if stated and given != SAME and _factor(column, stated) != _factor(column, given):
-            raise InputError(
-                f'"{column.name}" is given in {stated}, and not in {given}.',
-                "Name the unit that the file shows, or correct the file.",
-                column=column.name,
-            )
-        return found
+        _check_given(column, stated, given)
+        return given
     if stated and _is_another(column, stated):
         raise _refusal(column, f"is given in {stated}", stated)
     known = values[~np.isnan(values)]
     if other := _looks_like(column, known):
+        if not strict and _is_believed(column, known, stated):
+            return DOUBTED
         raise _refusal(column, f"looks like {other}", other)
-    if (
-        len(known) >= FEWEST
-        and column.usual
-        and column.plausible
-        and _share(known, column.plausible) < 0.5
-    ):
+    judged = len(known) >= FEWEST and column.usual
+    if judged and column.plausible and _share(known, column.plausible) < 0.5:
         raise _refusal(column, "is mostly implausible, as if in another unit", None)
-    return values
+    return SAME
+
+
+def _check_given(column: Column, stated: str | None, given: str) -> None:
+    if (factor := _factor(column, given)) is None:
+        choices = [*filter(None, [column.unit]), *(u.name for u in column.other_units), SAME]
+        raise InputError(
+            f'Cannot convert "{column.name}" from {given}.',
+            f"Choose from {listing(choices)}, or convert the column yourself.",
+            column=column.name,
+        )
+    if stated and given != SAME and _factor(column, stated) != factor:
+        raise InputError(
+            f'"{column.name}" is given in {stated}, and not in {given}.',
+            "Name the unit that the file shows, or correct the file.",
+            column=column.name,
+        )
 
 
 def _is_another(column: Column, unit: str) -> bool:
@@ -78,18 +85,18 @@ def _is_another(column: Column, unit: str) -> bool:
     return any(_same(unit, foreign) for foreign in foreign_units(column))
 
 
-def is_doubted(column: Column, values: Floats, stated: str | None) -> bool:
+def _is_believed(column: Column, known: Floats, stated: str | None) -> bool:
     """Whether values that look like another unit's are to be scored all the same, with a flag.
 
     A few very sick patients can look like that. So they are believed if the cells or the header
     state the model's unit, and the values are possible in it.
     """
-    analyte, known = column.known_analyte(), values[~np.isnan(values)]
+    analyte = column.known_analyte()
     stated = stated or (clinical.unit_in_name(column.name, analyte) if analyte else None)
     if not (stated and column.plausible and _factor(column, stated) == 1):
         return False
     impossible = ((known < column.plausible[0]) | (known > column.plausible[1])).sum()
-    return bool(impossible <= max(1, STRAYS * len(known)) and _looks_like(column, known))
+    return bool(impossible <= max(1, STRAYS * len(known)))
 
 
 def _share(values: Floats, limits: tuple[float, float], factor: float = 1.0) -> float:

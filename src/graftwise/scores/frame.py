@@ -1,6 +1,6 @@
 """Every score by its key, and computing all those that a table has the columns for."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -40,10 +40,24 @@ def score_frame(
     >>> score_frame(table, ["d_meld"]).to_dict("list")
     {'d_meld': [1600.0, nan], 'd_meld_note': ['', 'donor_age is missing']}
     """
+    plans, skipped = plan_scores(frame.columns, keys, columns or {}, constants or {})
+    parts = [part for plan in plans for part in plan.compute(frame.reset_index(drop=True))]
+    result = pd.concat(parts, axis=1).set_axis(frame.index)
+    result.attrs = {"skipped": skipped, "used": {plan.score.key: plan.sources() for plan in plans}}
+    return result
+
+
+def plan_scores(
+    names: Collection[Any],
+    keys: Iterable[str] | None,
+    columns: Mapping[str, str],
+    constants: Mapping[str, Any],
+) -> tuple[list["Plan"], dict[str, str]]:
+    """For a table with these columns: how to compute each score, and what the others lack."""
     asked = list(dict.fromkeys([keys] if isinstance(keys, str) else keys or ()))
     for key in asked:
         check_known("score", key, SCORES)
-    table = _Sources(frame, columns or {}, constants or {})
+    table = _Sources(names, columns, constants)
     wanted = asked or [key for key in SCORES if not key.endswith("_raw")]
     plans = {key: table.plan(SCORES[key]) for key in wanted}
     skipped = {key: "needs " + "; ".join(p.lacking) for key, p in plans.items() if p.lacking}
@@ -53,20 +67,17 @@ def score_frame(
         nearest = sorted(plans, key=lambda key: -plans[key].progress)[:3]
         details = "".join(f"\n  {key} {skipped[key]}." for key in nearest)
         raise InputError(f"No score has all its inputs among the columns. The nearest:{details}")
-    done = [key for key in plans if key not in skipped]
-    parts = [part for key in done for part in table.compute(SCORES[key])]
-    result = pd.concat(parts, axis=1).set_axis(frame.index)
-    result.attrs = {"skipped": skipped, "used": {key: plans[key].sources() for key in done}}
-    return result
+    return [plan for plan in plans.values() if not plan.lacking], skipped
 
 
 @dataclass
-class _Plan:
+class Plan:
     """Where each keyword of one score comes from."""
 
+    score: Score
     columns: dict[str, Any] = field(default_factory=dict)
     constants: dict[str, Any] = field(default_factory=dict)
-    scores: dict[str, Score] = field(default_factory=dict)
+    earlier: dict[str, "Plan"] = field(default_factory=dict)  # scores that are computed for it
     lacking: list[str] = field(default_factory=list)
     progress: float = 0  # the share of required inputs that are there, if only without a unit
 
@@ -74,19 +85,43 @@ class _Plan:
         return (
             {keyword: str(name) for keyword, name in self.columns.items()}
             | {keyword: f"{value} for everyone" for keyword, value in self.constants.items()}
-            | {keyword: f"{score.label}, computed" for keyword, score in self.scores.items()}
+            | {keyword: f"{plan.score.label}, computed" for keyword, plan in self.earlier.items()}
         )
+
+    def all_columns(self) -> Iterator[tuple[Any, str, Input]]:
+        """Each column that it or an earlier score reads, with its keyword and its input."""
+        for keyword, name in self.columns.items():
+            yield name, keyword, self.score.input_for(keyword)
+        for plan in self.earlier.values():
+            yield from plan.all_columns()
+
+    def compute(self, frame: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+        """The scores, and the reason for each missing one."""
+        earlier = {keyword: plan.compute(frame) for keyword, plan in self.earlier.items()}
+        inputs = {keyword: frame[name] for keyword, name in self.columns.items()}
+        inputs |= {keyword: values for keyword, (values, _) in earlier.items()}
+        for keyword, value in self.constants.items():
+            if fault := self.score.input_for(keyword).read(keyword, pd.Series([value])).faults[0]:
+                raise InputError(f"{fault}.")
+            inputs[keyword] = pd.Series(value, frame.index)
+        values, notes = self.score.explain(**inputs)
+        for keyword, (other, causes) in earlier.items():
+            notes[:] = [
+                note.replace(f"{keyword} is missing", f"{other.name} is missing ({cause})")
+                for note, cause in zip(notes, causes, strict=True)
+            ]
+        return values, notes
 
 
 class _Sources:
-    """A frame's columns and the caller's constants, as the sources of scores' inputs."""
+    """A table's columns and the caller's constants, as the sources of scores' inputs."""
 
     def __init__(
-        self, frame: pd.DataFrame, columns: Mapping[str, str], constants: Mapping[str, Any]
+        self, names: Collection[Any], columns: Mapping[str, str], constants: Mapping[str, Any]
     ) -> None:
-        self.frame, self.constants = frame.reset_index(drop=True), constants
+        self.columns, self.constants = names, constants
         self.names: dict[str, list[Any]] = {}
-        for name in frame.columns:
+        for name in names:
             self.names.setdefault(name_key(name), []).append(name)
         for keyword in (*columns, *constants):
             if keyword not in INPUTS:
@@ -94,8 +129,8 @@ class _Sources:
                 raise InputError(cause, nearest_keyword(keyword, INPUTS.values()))
         self.mapped = {keyword: self._mapped(keyword, name) for keyword, name in columns.items()}
 
-    def plan(self, score: Score) -> _Plan:
-        plan, required = _Plan(), sum(not item.optional for item in score.inputs)
+    def plan(self, score: Score) -> Plan:
+        plan, required = Plan(score), sum(not item.optional for item in score.inputs)
         for item in score.inputs:
             there = self._place(item, plan)
             if not there and not item.optional:
@@ -105,26 +140,7 @@ class _Sources:
             plan.progress += (there and not item.optional) / required
         return plan
 
-    def compute(self, score: Score) -> tuple[pd.Series, pd.Series]:
-        plan = self.plan(score)
-        earlier = {keyword: self.compute(other) for keyword, other in plan.scores.items()}
-        inputs = {keyword: self.frame[name] for keyword, name in plan.columns.items()}
-        inputs |= {keyword: values for keyword, (values, _) in earlier.items()}
-        for keyword, value in plan.constants.items():
-            item = next(item for item in score.inputs if keyword in item.keywords)
-            if fault := item.read(keyword, pd.Series([value])).faults[0]:
-                raise InputError(f"{fault}.")
-            inputs[keyword] = pd.Series(value, self.frame.index)
-        values, notes = score.explain(**inputs)
-        for keyword, (_, causes) in earlier.items():
-            blank, other = f"{keyword} is missing", plan.scores[keyword].key
-            notes[:] = [
-                note.replace(blank, f"{other} is missing ({cause})")
-                for note, cause in zip(notes, causes, strict=True)
-            ]
-        return values, notes
-
-    def _place(self, item: Input, plan: _Plan) -> bool:
+    def _place(self, item: Input, plan: Plan) -> bool:
         """Find a source for the input: what the caller said, else a column, else a score."""
         said = [k for k in item.keywords if k in self.mapped or k in self.constants]
         if len(said) > 1 or set(said) & set(self.mapped) & set(self.constants):
@@ -138,8 +154,8 @@ class _Sources:
             plan.columns[keyword] = names[0]
             if len(names) > 1:
                 plan.lacking.append(f"one column for {keyword}, not {listing(names)}")
-        elif item.computed_by and not self.plan(SCORES[item.computed_by]).lacking:
-            plan.scores[item.keywords[0]] = SCORES[item.computed_by]
+        elif item.computed_by and not (earlier := self.plan(SCORES[item.computed_by])).lacking:
+            plan.earlier[item.keywords[0]] = earlier
         else:
             return False
         return True
@@ -158,17 +174,17 @@ class _Sources:
         if names := self.names.get(name_key(item.name)):
             return names[0]
         if isinstance(item, Measure):
-            for name in self.frame.columns:
+            for name in self.columns:
                 donors = "donor" in name_key(name)
                 if donors == item.of_donor and match_analyte(name) == item.analyte:
                     return name
         return None
 
     def _mapped(self, keyword: str, name: str) -> Any:
-        found = [c for c in self.frame.columns if c == name] or self.names.get(name_key(name), [])
+        found = [c for c in self.columns if c == name] or self.names.get(name_key(name), [])
         if not found:
             cause = f'There is no column "{name}".'
-            raise InputError(cause, suggestion(name, self.frame.columns), column=name)
+            raise InputError(cause, suggestion(name, self.columns), column=name)
         if len(found) > 1:
             cause = f'Several columns are called "{name}".'
             raise InputError(cause, "Rename all but one.", column=name)

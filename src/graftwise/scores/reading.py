@@ -4,17 +4,14 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from graftwise._types import Floats
+from graftwise._types import Floats, Texts
 from graftwise.clinical import Analyte
 from graftwise.errors import InputError, listing
-
-Texts: TypeAlias = NDArray[np.object_]
 
 
 class ReadCells(NamedTuple):
@@ -52,6 +49,10 @@ class Input:
     def expected(self, keyword: str) -> str:
         """What a cell should hold."""
         raise NotImplementedError
+
+    def limits(self, keyword: str) -> tuple[float, float]:
+        """How far a bound, such as >10 or <2, is taken to reach. It stops short of zero."""
+        return 1e-6, 1e6
 
     def _value(self, keyword: str, text: str) -> float | None:
         raise NotImplementedError
@@ -92,6 +93,10 @@ class Number(Input):
         start = f"from {low:.5g} to" if low or self.zero else "above 0 and up to"
         noun = "a whole number" if self.whole else "a number"
         return f"{noun} {start} {high:.5g}"
+
+    def limits(self, keyword: str) -> tuple[float, float]:
+        scale = self.scales.get(keyword, 1)
+        return max(self.low, 1e-6) / scale, min(self.high, 1e6) / scale
 
     def _value(self, keyword: str, text: str) -> float | None:
         if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", text):

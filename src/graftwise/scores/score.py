@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_hashable, is_list_like
 
-from graftwise._types import Bools, Floats
+from graftwise._types import Bools, Floats, Texts
 from graftwise.errors import InputError, listing, suggestion
-from graftwise.scores.reading import Input, Texts, no_texts
+from graftwise.scores.reading import Input, no_texts
 
 
 class Values:
@@ -64,9 +65,17 @@ class Score:
         """
         return self._run(inputs, strict=False)
 
+    def input_for(self, keyword: str) -> Input:
+        """The input that a keyword supplies."""
+        for item in self.inputs:
+            if keyword in item.keywords:
+                return item
+        cause = f'{self.key} has no input "{keyword}".'
+        raise InputError(cause, nearest_keyword(keyword, self.inputs))
+
     def _run(self, given: Mapping[str, Any], strict: bool) -> tuple[Any, Any]:
         keywords = self._keywords(given)
-        columns = {key: _column(key, value) for key, value in given.items() if _is_column(value)}
+        columns = {key: _column(key, value) for key, value in given.items() if is_list_like(value)}
         size, index = _extent(columns, given)
         reasons, read = no_texts(size), {}
         for item in self.inputs:
@@ -89,7 +98,8 @@ class Score:
             reasons[excluded] = reason
         result = self._compute(read, reasons == "")
         if not columns:
-            return self._scalar(result[0]), reasons[0]
+            value = result.item()
+            return (int(value) if self.whole and not np.isnan(value) else value), reasons[0]
         if index is None:
             return result, reasons
         dtype = "boolean" if self.levels == (False, True) else result.dtype
@@ -108,28 +118,22 @@ class Score:
         numbers[usable] = computed
         return numbers
 
-    def _scalar(self, value: Any) -> Any:
-        if self.levels:
-            return value
-        return int(value) if self.whole and not np.isnan(value) else float(value)
-
     def _keywords(self, given: Mapping[str, Any]) -> dict[str, str]:
         """The keyword under which each input was given."""
-        known = [keyword for item in self.inputs for keyword in item.keywords]
+        found = {}
         for keyword in given:
-            if keyword not in known:
-                cause = f'{self.key} has no input "{keyword}".'
-                raise InputError(cause, nearest_keyword(keyword, self.inputs))
-        found = {item.name: [k for k in item.keywords if k in given] for item in self.inputs}
-        if twice := next((keywords for keywords in found.values() if len(keywords) > 1), None):
-            raise InputError(f"{self.key}: give only one of {listing(twice)}.")
-        if lacking := [i for i in self.inputs if not found[i.name] and not i.optional]:
+            item = self.input_for(keyword)
+            if item.name in found:
+                twice = [own for own in item.keywords if own in given]
+                raise InputError(f"{self.key}: give only one of {listing(twice)}.")
+            found[item.name] = keyword
+        if lacking := [i for i in self.inputs if i.name not in found and not i.optional]:
             wants = "; ".join(map(either, lacking))
             raise InputError(
                 f"{self.key} also needs {wants}.",
                 "Nothing is assumed: give a column, or one value for everyone.",
             )
-        return {name: keywords[0] for name, keywords in found.items() if keywords}
+        return found
 
 
 def published(
@@ -156,10 +160,6 @@ def half_up(values: Floats) -> Floats:
     return np.floor(np.round(values, 9) + 0.5)
 
 
-def _is_column(value: Any) -> bool:
-    return bool(pd.api.types.is_list_like(value))
-
-
 def _cell(value: Any) -> pd.Series:
     return pd.Series([value[()] if isinstance(value, np.ndarray) else value])
 
@@ -167,7 +167,7 @@ def _cell(value: Any) -> pd.Series:
 def _column(keyword: str, value: Any) -> pd.Series:
     if getattr(value, "ndim", 1) == 1 and not isinstance(value, Mapping | set | frozenset):
         cells = pd.Series(value)
-        if cells.dtype != object or all(map(pd.api.types.is_hashable, cells)):
+        if cells.dtype != object or all(map(is_hashable, cells)):
             return cells
     raise InputError(f"{keyword}: give one value, or one column of values.")
 

@@ -20,7 +20,7 @@ from graftwise.matching.settings import SETTINGS
 from graftwise.modelfile.columns import Column
 from graftwise.modelfile.inputs import InputColumn, enter, reading
 from graftwise.modelfile.model import Model
-from graftwise.modelfile.units import DOUBTED, SAME, in_model_unit, is_doubted
+from graftwise.modelfile.units import SAME, settled_unit
 from graftwise.tables import ColumnOptions
 
 
@@ -112,7 +112,7 @@ class InputSources:
         return file.error(f'The model needs "{name}" in {file.title}.', mend, column=name)
 
     def checked_units(self, units: Mapping[str, str]) -> dict[str, str]:
-        """The user's units, and `DOUBTED` for each other column that `is_doubted`.
+        """The `settled_unit` of each number in the files.
 
         They are judged on each file's own rows: among the pairs, one donor would count many times.
         """
@@ -127,10 +127,8 @@ class InputSources:
         for name in numbers:
             column, (file, own) = self.leaves[name], self.in_files[name]
             values, stated = file.table.frame[own].to_numpy(float), file.table.records[own].unit
-            if is_doubted(column, values, stated):
-                settled.setdefault(name, DOUBTED)
             with file.blamed():
-                in_model_unit(column, values, stated, settled.get(name))
+                settled[name] = settled_unit(column, values, stated, units.get(name))
         return settled
 
 

@@ -34,7 +34,7 @@ def assess(model: Model, mapping: Mapping, rows: StudyRows) -> Prediction:
     spare = [name for name in rows.table.records if name not in table.records]
     if absent := lacking(model.columns, table, spare):
         raise absent[0].replace(others=[*absent[1:], InputError(NEEDED)])
-    entries = enter(model.columns, table, _units(model, mapping))
+    entries = enter(model.columns, table, _units(model, mapping), strict=True)
     if faults := [fault for fault in map(_fault, model.columns, entries) if fault]:
         raise faults[0].replace(others=faults[1:])
     return score_patients(model.parameters, model.columns, table, entries)
