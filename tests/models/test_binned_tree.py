@@ -2,7 +2,20 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeRegressor
 
-from graftwise.models.binned_tree import grow_tree
+from graftwise.models.binned_tree import (
+    GAP,
+    BinnedRows,
+    descend,
+    filled_columns,
+    first_state,
+    grow_rate_tree,
+)
+from graftwise.models.forest import forest_growth
+
+
+def grow_tree(codes, y, weight, tries, leaf, seed):
+    growth = forest_growth(tries, leaf)
+    return grow_rate_tree(BinnedRows.of(codes), y, weight, growth, first_state(seed))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -11,15 +24,27 @@ def test_with_every_feature_tried_it_is_scikit_learns_tree(seed):
     codes = rng.integers(0, [2, 5, 24, 48], (1500, 4)).astype(np.uint8)
     y = (rng.random(1500) < (codes[:, 2] + 10 * codes[:, 0] + 8) / 50).astype(float)
     weight = rng.random(1500) * (rng.random(1500) < 0.7)
-    tree = grow_tree(np.ascontiguousarray(codes.T), y, weight, 4, 40, seed)
+    tree = grow_tree(codes, y, weight, 4, 40, seed)
     theirs = DecisionTreeRegressor(min_samples_leaf=40, random_state=0).fit(codes, y, weight)
-    assert tree.rate[tree.leaves(codes)] == pytest.approx(theirs.predict(codes))
-    assert len(tree.rate) > 20
+    leaves = descend(tree, filled_columns(codes))
+    assert tree.value[leaves] == pytest.approx(theirs.predict(codes))
+    assert len(tree.value) > 20
 
 
 def test_one_try_picks_each_varying_feature_alike():
     codes = np.random.default_rng(0).integers(0, [9, 1, 9, 9], (200, 4)).astype(np.uint8)
-    columns, y = np.ascontiguousarray(codes.T), (codes.sum(axis=1) > 12).astype(float)
+    y = (codes.sum(axis=1) > 12).astype(float)
     seeds = np.random.default_rng(1).integers(2**31, size=900).tolist()
-    roots = [grow_tree(columns, y, np.ones(200), 1, 10, seed).feature[0] for seed in seeds]
+    roots = [grow_tree(codes, y, np.ones(200), 1, 10, seed).feature[0] for seed in seeds]
     assert np.bincount(roots) == pytest.approx([300, 0, 300, 300], abs=45)
+
+
+def test_blanks_choose_no_split_but_count_in_the_rates():
+    codes = np.repeat([0, 1, GAP + 1], 40).astype(np.uint8)[:, None]
+    y = np.concatenate([np.arange(40) < events for events in (10, 30, 40)]).astype(float)
+    tree = grow_tree(codes, y, np.ones(120), 1, 10, 0)
+    # Odds of 1/3 and 3, doubled because the blanks lift everyone's odds from 1 to 2.
+    assert tree.value == pytest.approx([2 / 3, 2 / 5, 6 / 7])
+    rows = np.array([80, 0, 40])
+    assert descend(tree, codes.T.copy())[rows].tolist() == [0, 1, 2]
+    assert descend(tree, filled_columns(codes))[rows].tolist() == [2, 1, 2]

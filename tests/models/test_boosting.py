@@ -10,8 +10,8 @@ import pytest
 from sklearn.metrics import log_loss
 
 from graftwise.errors import InputError
-from graftwise.models.binned_tree import GAP
-from graftwise.models.boosted_trees import RIDGE, _split
+from graftwise.models.binned_tree import GAP, BinnedRows, Growth, grow
+from graftwise.models.boosted_trees import RIDGE, set_steps
 from graftwise.models.boosting import Boosting
 
 
@@ -29,8 +29,11 @@ def test_a_split_is_the_best_among_the_rows_that_have_its_feature(seed):
             steps = [rest[side].sum() / (curvature[side].sum() + RIDGE) for side in sides]
             gain = sum(step * rest[side].sum() for step, side in zip(steps, sides, strict=True))
             splits.setdefault(gain, (feature, cut, *steps))
-    codes, pulls = (bins + GAP * gaps).astype(np.uint8), np.column_stack([slope, curvature])
-    found = _split(codes, sizes, np.arange(3), np.arange(200), pulls, least, np.zeros((3, 256, 2)))
+    codes, amounts = (bins + GAP * gaps).astype(np.uint8), np.column_stack([curvature, slope])
+    growth = Growth(3, least_mass=least, depth=1, ridge=RIDGE)
+    tree, sums = grow(BinnedRows.of(codes), amounts, np.arange(200), np.arange(3), growth, 1)
+    set_steps(tree, sums, 1.0)
+    found = tree.feature[0], tree.first_right[0], *(tree.value[1:] - tree.value[0])
     assert found == pytest.approx(splits[max(splits)])
 
 

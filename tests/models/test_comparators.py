@@ -15,12 +15,12 @@ from graftwise.errors import InputError
 from graftwise.models import bayes, forest, perceptron, tree
 from graftwise.models.base import encode
 from graftwise.models.bayes import NaiveBayes
+from graftwise.models.forest import TopForest
 from graftwise.models.logistic import PlainLogistic
 from graftwise.models.logitboost import LogitBoost, ModelTree, boosted
 from graftwise.models.majority import Majority
 from graftwise.models.pareto import ParetoNetwork, regularisation
 from graftwise.models.perceptron import Perceptron
-from graftwise.models.top_forest import TopForest
 from graftwise.models.tree import PrunedTree
 from graftwise.prepare.preparation import Preparation
 
@@ -62,7 +62,7 @@ def matrix(model, frame):
 def test_scikit_learn_conventions(model, check_conventions, monkeypatch):
     monkeypatch.setattr(regularisation, "PATHS", [regularisation.PATHS[0][:1]])
     monkeypatch.setattr("graftwise.models.logitboost.MOST_ROUNDS", 5)
-    monkeypatch.setattr("graftwise.models.top_forest.RANKING_TREES", {"default": 6})
+    monkeypatch.setattr("graftwise.models.forest.RANKING_TREES", {"default": 6})
     monkeypatch.setattr("graftwise.models.logistic.FOLDS", 2)
     # The tree never splits the few rows of the check of weights, and so passes it too.
     (check_all if isinstance(model(), PrunedTree) else check_conventions)(model())

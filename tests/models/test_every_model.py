@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 from graftwise import PointScore
 from graftwise.errors import CellWarning, InputError
 from graftwise.models import base, forest, logistic, svm
+from graftwise.models.binned_tree import descend, filled_columns
 from graftwise.models.boosting import Boosting
 from graftwise.models.forest import Forest
 from graftwise.models.logistic import LassoLogistic, RidgeLogistic
@@ -124,7 +125,7 @@ def test_every_leaf_holds_ten_patients(model, repeats, cohort):
     frame, weight = frame.iloc[patient], np.random.default_rng(0).uniform(1, 2, 600)[patient]
     fitted = model().fit(frame, y[patient], weight, patient)
     codes = fitted._binned(fitted.design_.apply(base.encode(fitted.variables_, frame)))
-    leaves = np.column_stack([tree.leaves(codes) for tree in fitted.trees_])
+    leaves = np.column_stack([descend(tree, filled_columns(codes)) for tree in fitted.trees_])
     sizes = [pd.Series(patient).groupby(tree).nunique() for tree in leaves.T]
     assert max(map(len, sizes)) > 1
     assert min(map(min, sizes)) >= 10

@@ -4,8 +4,7 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from graftwise.models.point_score import additive
-from graftwise.models.point_score.teacher import teach
-from graftwise.models.point_score.trees import forest_risk
+from graftwise.models.point_score.teacher import forest_risk, teach
 from graftwise.prepare.bins import learn_bins
 from graftwise.prepare.variables import encode, learn_variables
 

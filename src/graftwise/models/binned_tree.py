@@ -1,65 +1,91 @@
-"""One compiled tree of a forest, on bin numbers. It splits as Gini impurity does.
+"""The one tree grower, behind forests, boosted trees and the points score's teacher.
+
+It reads bin numbers. Each row has a mass and a target, and a split parts the rows where target per
+mass differs most. With weights and weighted events that is Gini's criterion; with a loss's
+curvatures and slopes it is the gain of gradient boosting (Chen and Guestrin, 2016).
 
 A split is learned from the rows that have its feature, and only they go on to its children. So no
-branch can come to stand for being blank. The children's rates are then shifted together, on the
-log-odds scale, to suit all the node's rows.
+branch can come to stand for being blank, as it would in scikit-learn's or XGBoost's trees.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graftwise._kernels import kernel
 from graftwise._types import Codes, Floats, Ints
 
 # A code is a bin number, plus GAP where the value is blank and the bin only fills in for it.
 GAP, BIN = 128, 127
+MASS, TARGET, ROWS = range(3)  # the columns of a row's amounts, and of their sums
+ROWS_PER_TREE = 10_000  # about the most that a tree of a forest learns from
+LEAST_GAIN = 1e-9
+MOST_NODES = 2**16 - 1  # so that `descend` can number them in 16 bits
+MODULUS = 2**31 - 1  # of the random numbers
 
 
 class BinnedTree(NamedTuple):
+    """An entry for each node. Children come after their parent."""
+
     feature: Ints  # -1 at a leaf
     first_right: Ints  # the lowest bin that goes right
     left: Ints  # -1 at a leaf; the right child is the next node
-    rate: Floats  # or, in boosting, the step in log-odds
-
-    def leaves(self, codes: Codes, rows: Ints | None = None) -> Ints:
-        """The leaf of each of `rows`. `codes` is rows x features."""
-        rows = np.arange(len(codes)) if rows is None else rows
-        return _descend(self.feature, self.first_right, self.left, codes, rows, 255)
-
-    def stops(self, codes: Codes, rows: Ints) -> Ints:
-        """As `leaves`, but a row stays at the first split on a feature that it lacks."""
-        return _descend(self.feature, self.first_right, self.left, codes, rows, BIN)
+    value: Floats  # an event rate or, in boosting, a step in log-odds
 
 
-def grow_tree(
-    columns: Codes, y: Floats, weight: Floats, tries: int, leaf: int, seed: int
-) -> BinnedTree:
-    """`columns` is features x rows. Each leaf keeps `leaf` of the rows that have any weight."""
-    rows = np.flatnonzero(weight)
-    links, rate = np.full((5, 2 * (len(rows) // max(leaf, 1)) + 2), -1), np.zeros(2 * len(rows) + 2)
-    size = _grow(
-        columns, weight, weight * y, rows, tries, leaf, 1 + seed % (2**31 - 2), links, rate
-    )
-    feature, first_right, left = links[:3, :size].copy()
-    return BinnedTree(feature, first_right, left, rate[:size].copy())
+class Growth(NamedTuple):
+    """How a tree is grown."""
+
+    tries: int  # the features tried at a split, drawn at random
+    least_mass: float = 1e-9  # in a leaf
+    least_rows: int = 0
+    depth: int = MOST_NODES
+    ridge: float = 0.0  # added to each side's mass
+    redraw: bool = False  # whether a feature that is constant in a node is replaced by another
+    midway: bool = False  # whether a cut lies in the middle of a run of empty bins, or at its start
+
+
+class BinnedRows(NamedTuple):
+    """Codes laid out for `grow`. Every blank is plain `GAP`."""
+
+    codes: Codes  # rows x features
+    columns: Codes  # features x rows
+    sizes: Ints  # each feature's number of bins
+
+    @classmethod
+    def of(cls, codes: Codes) -> "BinnedRows":
+        plain = np.minimum(codes, GAP, order="C")
+        return cls(plain, plain.T.copy(), (codes & BIN).max(axis=0).astype(np.int64) + 1)
+
+
+def filled_columns(codes: Codes) -> Codes:
+    """As `descend` takes them, with each blank in the bin that fills in for it."""
+    return np.bitwise_and(codes.T, BIN, order="C")
+
+
+def first_state(seed: int) -> int:
+    return 1 + seed % (MODULUS - 1)
 
 
 @kernel
-def _descend(
-    feature: Ints, first_right: Ints, left: Ints, codes: Codes, rows: Ints, highest: int
-) -> Ints:
-    found = np.zeros(len(rows), np.int64)
-    for i in range(len(rows)):
-        node = 0
-        while left[node] >= 0 and codes[rows[i], feature[node]] <= highest:
-            node = left[node] + (codes[rows[i], feature[node]] & BIN >= first_right[node])
-        found[i] = node
-    return found
+def next_random(state: int) -> int:
+    """Lehmer's generator, whose state runs from 1 to `MODULUS` - 1."""
+    return state * 48271 % MODULUS
 
 
 @kernel
-def part(
+def draw(pool: Ints, first: int, last: int, state: int) -> int:
+    """Fill `pool[first:last]` at random from `pool[first:]`, and give the generator's state."""
+    for place in range(first, last):
+        state = next_random(state)
+        pick = place + state % (len(pool) - place)
+        pool[pick], pool[place] = pool[place], pool[pick]
+    return state
+
+
+@kernel
+def _partition(
     rows: Ints, spare: Ints, first: int, last: int, column: Codes, first_right: int
 ) -> tuple[int, int]:
     """Put first the rows that go left, then those that go right; give where each kind ends.
@@ -79,76 +105,144 @@ def part(
 
 
 @kernel
-def _grow(
-    columns: Codes,
-    weight: Floats,
-    events: Floats,
-    rows: Ints,
-    tries: int,
-    leaf: int,
-    state: int,
-    links: Ints,
-    rate: Floats,
-) -> int:
-    """Fill `links` (feature, first right bin, left child, span of `rows`); give the tree's size."""
-    features = len(columns)
-    pool, bins = np.zeros(features, np.int64), np.zeros((256, 3))
-    for f in range(features):
-        pool[f] = f
-    lift, spare = np.ones(len(rate)), rows.copy()  # lift: what a node's odds are multiplied by
-    links[3, 0], links[4, 0], node, size = 0, len(rows), -1, 1
-    while node + 1 < size:
-        node += 1
-        first, last, total, hits = links[3, node], links[4, node], 0.0, 0.0
-        for i in range(first, last):
-            total += weight[rows[i]]
-            hits += events[rows[i]]
-        rate[node] = lift[node] * hits / (lift[node] * hits + max(total - hits, 0.0))
-        if last - first < 2 * leaf or not 0 < hits < total:
+def descend(tree: BinnedTree, columns: Codes) -> NDArray[np.uint16]:
+    """The node of each row: its leaf, or the first split on a feature that it lacks.
+
+    `columns` is features x rows. Each split is put to all rows at once, which vectorises.
+    """
+    found = np.zeros(columns.shape[1], np.uint16)
+    for node, left in enumerate(tree.left):
+        if left >= 0:
+            column, cut = columns[tree.feature[node]], np.uint8(tree.first_right[node])
+            for i in range(len(found)):
+                moves = (found[i] == np.uint16(node)) & (column[i] < GAP)
+                found[i] += np.uint16(left - node + (column[i] >= cut)) if moves else np.uint16(0)
+    return found
+
+
+@kernel
+def _totals(amounts: Floats, rows: Ints) -> tuple[float, float, bool]:
+    """The rows' mass and target, and whether they differ at all in target per mass."""
+    mass, target, is_mixed = 0.0, 0.0, False
+    for row in rows:
+        own_mass, own_target = amounts[np.uint64(row), MASS], amounts[np.uint64(row), TARGET]
+        is_mixed = is_mixed or own_target * mass != target * own_mass
+        mass += own_mass
+        target += own_target
+    return mass, target, is_mixed
+
+
+@kernel
+def _fill(
+    binned: BinnedRows, amounts: Floats, rows: Ints, tried: Ints, count: bool, bins: Floats
+) -> None:
+    """For each of the `tried` features, sum the rows' amounts by bin."""
+    codes = binned.codes
+    for k in range(len(tried)):
+        for b in range(binned.sizes[tried[k]]):
+            bins[k, b, MASS] = bins[k, b, TARGET] = bins[k, b, ROWS] = 0.0
+        bins[k, GAP, MASS] = bins[k, GAP, TARGET] = bins[k, GAP, ROWS] = 0.0
+    for row in rows:
+        own = np.uint64(row)
+        mass, target = amounts[own, MASS], amounts[own, TARGET]
+        for k in range(len(tried)):
+            code = codes[own, np.uint64(tried[k])]
+            bins[k, code, MASS] += mass
+            bins[k, code, TARGET] += target
+            if count:
+                bins[k, code, ROWS] += 1
+
+
+@kernel
+def _best_cut(
+    bins: Floats, size: int, mass: float, target: float, rows: float, growth: Growth
+) -> tuple[float, int, bool]:
+    """One feature's best gain, the first bin to the right of that cut, and whether it varies."""
+    mass, target, rows = mass - bins[GAP, MASS], target - bins[GAP, TARGET], rows - bins[GAP, ROWS]
+    scale = mass * (mass / (mass + 2 * growth.ridge))
+    best, cut, varies = 0.0, 0, False
+    left, left_target, left_rows, previous = 0.0, 0.0, 0.0, 0
+    for b in range(size):
+        if not bins[b, MASS]:
             continue
-        best, tried, shift = 1e-12 * total, 0, 1.0
-        for attempt in range(features):
-            state = state * 48271 % 2147483647
-            pick = attempt + state % (features - attempt)
-            f = pool[pick]
-            pool[pick], pool[attempt] = pool[attempt], f
-            low, high = 255, 0
-            for i in range(first, last):
-                row = rows[i]
-                b = min(int(columns[f, row]), GAP)
-                bins[b, 0] += 1
-                bins[b, 1] += weight[row]
-                bins[b, 2] += events[row]
-                low, high = min(low, b), max(high, b & BIN)
-            known = last - first - bins[GAP, 0]
-            whole, all_own = total - bins[GAP, 1], hits - bins[GAP, 2]
-            bins[GAP, 0] = bins[GAP, 1] = bins[GAP, 2] = 0.0
-            mixed = 1e-9 < all_own < whole - 1e-9
-            count, mass, own, before = 0.0, 0.0, 0.0, low
-            for b in range(low, high + 1):
-                if not bins[b, 0]:
-                    continue
-                if mixed and count >= leaf and known - count >= leaf and mass < whole:
-                    gain = (own - mass * all_own / whole) ** 2 * whole / (mass * (whole - mass))
-                    if gain > best:
-                        best, links[0, node], links[1, node] = gain, f, (before + b) // 2 + 1
-                        shift = hits * (whole - all_own) / ((total - hits) * all_own)
-                count, mass, own, before = (
-                    count + bins[b, 0],
-                    mass + bins[b, 1],
-                    own + bins[b, 2],
-                    b,
+        right, varies = mass - left, left > 0
+        enough_rows = min(left_rows, rows - left_rows) >= growth.least_rows
+        if enough_rows and min(left, right) >= growth.least_mass:
+            excess = left_target * mass - left * target
+            gain = excess * excess / (scale * (left + growth.ridge) * (right + growth.ridge))
+            if gain > best:
+                best, cut = gain, (previous + b) // 2 + 1 if growth.midway else previous + 1
+        left += bins[b, MASS]
+        left_target += bins[b, TARGET]
+        left_rows += bins[b, ROWS]
+        previous = b
+    return best, cut, varies
+
+
+@kernel
+def grow(
+    binned: BinnedRows, amounts: Floats, rows: Ints, pool: Ints, growth: Growth, state: int
+) -> tuple[BinnedTree, Floats]:
+    """A tree whose values are still to be set, and each node's sums of mass and target.
+
+    It learns from `rows` and splits on the features in `pool`; both are overwritten.
+    """
+    most = min(2 * len(rows) + 1, 2 ** min(growth.depth + 1, 16))
+    links, sums = np.empty((3, most), np.int64), np.empty((most, 2))
+    bins, spare = np.empty((growth.tries, GAP + 1, 3)), rows.copy()
+    pending, size = [(0, 0, len(rows), 0)], 1  # a node, its part of `rows`, and its depth
+    while pending:
+        node, first, last, depth = pending.pop()
+        mass, target, is_mixed = _totals(amounts, rows[first:last])
+        sums[node, MASS], sums[node, TARGET] = mass, target
+        links[0, node] = links[1, node] = links[2, node] = -1
+        is_large = mass >= 2 * growth.least_mass and last - first >= 2 * growth.least_rows
+        if not (is_mixed and is_large and depth < growth.depth and size < MOST_NODES):
+            continue
+        best, drawn, wanted = LEAST_GAIN, 0, growth.tries
+        while drawn < min(wanted, len(pool)):
+            tried = pool[drawn:wanted]
+            if growth.tries < len(pool):
+                state = draw(pool, drawn, drawn + len(tried), state)
+            drawn += len(tried)
+            _fill(binned, amounts, rows[first:last], tried, growth.least_rows > 0, bins)
+            for k, feature in enumerate(tried):
+                gain, cut, varies = _best_cut(
+                    bins[k], binned.sizes[feature], mass, target, last - first, growth
                 )
-                bins[b, 0] = bins[b, 1] = bins[b, 2] = 0.0
-            tried += high > low  # a feature that is constant here does not use up a try
-            if tried == tries:
-                break
-        if links[0, node] < 0:
-            continue
-        edge, end = part(rows, spare, first, last, columns[links[0, node]], links[1, node])
-        links[2, node] = size
-        lift[size] = lift[size + 1] = lift[node] * shift
-        links[3, size], links[4, size] = first, edge
-        links[3, size + 1], links[4, size + 1] = edge, end
-        size += 2
-    return size
+                wanted += growth.redraw and not varies
+                if gain > best:
+                    best, links[0, node], links[1, node] = gain, feature, cut
+        if links[0, node] >= 0:
+            column = binned.columns[links[0, node]]
+            edge, end = _partition(rows, spare, first, last, column, links[1, node])
+            pending.append((size, first, edge, depth + 1))
+            pending.append((size + 1, edge, end, depth + 1))
+            links[2, node] = size
+            size += 2
+    feature, first_right, left = links[0, :size], links[1, :size], links[2, :size]
+    return BinnedTree(feature.copy(), first_right.copy(), left.copy(), np.empty(size)), sums
+
+
+@kernel
+def grow_rate_tree(
+    binned: BinnedRows, y: Floats, weight: Floats, growth: Growth, state: int
+) -> BinnedTree:
+    """A tree of a forest, on the rows that have any weight. Its values are event rates.
+
+    Two children's odds are scaled together to suit all their parent's rows, gaps included.
+    """
+    amounts, rows = np.empty((len(y), 2)), np.nonzero(weight)[0]
+    for row in rows:
+        amounts[row, MASS], amounts[row, TARGET] = weight[row], weight[row] * y[row]
+    tree, sums = grow(binned, amounts, rows, np.arange(len(binned.sizes)), growth, state)
+    factor = np.ones(len(tree.left))
+    for node, left in enumerate(tree.left):
+        events, others = sums[node, TARGET], max(sums[node, MASS] - sums[node, TARGET], 0.0)
+        tree.value[node] = factor[node] * events / (factor[node] * events + others)
+        if left >= 0:
+            known_events = sums[left, TARGET] + sums[left + 1, TARGET]
+            known_others = sums[left, MASS] + sums[left + 1, MASS] - known_events
+            shift = events * known_others / (others * known_events)
+            factor[left] = factor[left + 1] = factor[node] * shift
+    return tree

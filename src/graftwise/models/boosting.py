@@ -9,11 +9,10 @@ from scipy.special import expit, logit
 
 from graftwise._types import Floats, Ints
 from graftwise.models.base import Training
-from graftwise.models.boosted_trees import Booster, Plan
+from graftwise.models.boosted_trees import Booster, BoostingPlan, XGBooster, load_xgboost
 from graftwise.models.options import check_choice
 from graftwise.models.tree_model import TreeModel
 from graftwise.models.tuning import Trial, TunedModel, gathered
-from graftwise.models.xgboost_trees import XGBooster, load_xgboost
 
 LIBRARIES: dict[str, type[Booster | XGBooster]] = {"graftwise": Booster, "xgboost": XGBooster}
 DEPTHS = {"default": (2, 4), "paper": (1, 2, 3, 4, 6)}
@@ -50,7 +49,7 @@ class Boosting(TunedModel, TreeModel):
             codes = self._binned(self.design_.drawn(data, rng))
 
         def booster(train: Ints, depth: int, rate: float) -> Booster | XGBooster:
-            plan = Plan.of(data, codes.shape[1], depth, rate, seed)
+            plan = BoostingPlan.of(data, codes.shape[1], depth, rate, seed)
             return LIBRARIES[self.library](codes, data, train, plan)
 
         def path(depth: int, rate: float) -> Iterator[Trial]:

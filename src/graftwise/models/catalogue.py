@@ -26,7 +26,7 @@ ESTIMATORS = {
     "model-tree": "logitboost:ModelTree",
     "bayes": "bayes:NaiveBayes",
     "mlp": "perceptron:Perceptron",
-    "top-forest": "top_forest:TopForest",
+    "top-forest": "forest:TopForest",
     "majority": "majority:Majority",
 }
 

@@ -1,19 +1,38 @@
-"""A compiled random forest that resamples patients, not rows."""
+"""Random forests that resample patients, not rows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from graftwise._types import Codes, Floats, Ints
+from graftwise._types import Bools, Codes, Floats, Ints
 from graftwise.models.base import Training
-from graftwise.models.binned_tree import BinnedTree, grow_tree
+from graftwise.models.binned_tree import (
+    ROWS_PER_TREE,
+    BinnedRows,
+    BinnedTree,
+    Growth,
+    descend,
+    filled_columns,
+    first_state,
+    grow_rate_tree,
+)
+from graftwise.models.options import check_whole
 from graftwise.models.tree_model import TreeModel
-from graftwise.models.tuning import TunedModel
+from graftwise.models.tuning import TunedModel, gathered
+from graftwise.prepare.preparation import Preparation
+from graftwise.prepare.variables import Variable
 
-ROWS_PER_TREE = 10_000
 TUNING_TREES, TREES = 50, 200
 BREADTHS = (0.5, 1.0, 2.0)  # variables tried at a split, in square roots of their number
 LEAVES = {"default": (1,), "paper": (1, 2, 5)}  # in multiples of the smallest allowed
+RANKING_TREES = {"default": 60, "paper": 600}
+RANKING_FOLDS = 3  # behind `training_risk_`; each has a third of the ranking trees
+FOLD_TREES = 20
+
+
+def forest_growth(tries: int, leaf: int) -> Growth:
+    """As in scikit-learn's forests. Each leaf keeps `leaf` of the rows that have any weight."""
+    return Growth(tries, least_rows=leaf, redraw=True, midway=True)
 
 
 @dataclass
@@ -28,20 +47,21 @@ class GrowingForest:
 
     def __post_init__(self) -> None:
         self.votes, self.voters = np.zeros((2, len(self.X)))
-        self.columns = np.ascontiguousarray(self.X.T)
+        self.columns, self.binned = filled_columns(self.X), BinnedRows.of(self.X)
 
     def grow(self, seeds: list[int], test: Ints | None = None) -> None:
         """With `test`, trees that vote on those rows alone and are not kept."""
-        X, data = self.X, self.data
+        X, data, growth = self.X, self.data, forest_growth(self.tries, self.leaf)
         everyone = data.patients[-1] + 1
         pool = np.setdiff1d(np.arange(everyone), data.patients[[] if test is None else test])
         draws = max(1, min(len(pool), round(everyone * ROWS_PER_TREE / len(X))))
         for seed in seeds:
             drawn = pool[np.random.default_rng(seed).integers(len(pool), size=draws)]
             times = np.bincount(drawn, minlength=everyone)[data.patients]
-            tree = grow_tree(self.columns, data.y, times * data.weight, self.tries, self.leaf, seed)
+            weight = times * data.weight
+            tree = grow_rate_tree(self.binned, data.y, weight, growth, first_state(seed))
             rows = np.flatnonzero(times == 0) if test is None else test
-            self.votes[rows] += tree.rate[tree.leaves(X, rows)]
+            self.votes[rows] += tree.value[descend(tree, self.columns)[rows]]
             self.voters[rows] += 1
             if test is None:
                 self.trees.append(tree)
@@ -83,3 +103,74 @@ class Forest(TunedModel, TreeModel):
         best.grow(seeds[len(best.trees) :])
         self.trees_, self.leaf_rows_ = best.trees, leaf
         return risk
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class TopForest(Forest):
+    """Ranks the variables with one forest, and fits a `Forest` to the `top` ones.
+
+    That is the method in the review of Briceño and others.
+
+    `max_missing` does not apply to it. A `required` column takes one of the places. The other
+    options are those of `TunedModel`. After `fit`, `variables_` holds only the chosen ones.
+    """
+
+    top: int = 15
+
+    def _screen(self, variables: list[Variable], values: Floats, asked: Preparation) -> Floats:
+        return super()._screen(variables, values, asked.model_copy(update={"max_missing": None}))
+
+    def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
+        check_whole("top", self.top)
+        if len(data.variables) <= self.top:
+            return super()._fit(data, rng)
+        X, owners = self._learn_bins(data), self.design_.owners
+        needed = np.array([v.name in data.required for v in data.variables])
+
+        def chosen(rows: Ints, trees: int) -> Bools:
+            gain = np.bincount(owners, _gains(X, data, rows, trees, rng), len(needed))
+            return needed | (np.lexsort((-gain, ~needed)).argsort() < self.top)
+
+        trees, folds = RANKING_TREES[self.effort], data.inner_folds(RANKING_FOLDS, rng)
+        kept = chosen(np.arange(len(X)), trees)
+        self.variables_ = [v for v, keep in zip(data.variables, kept, strict=True) if keep]
+        super()._fit(self._narrowed(data), rng)
+        # Out-of-bag rows helped to choose the variables, so the choice is made again.
+        risks = []
+        for train, test, _ in folds:
+            own = np.ascontiguousarray(X[:, chosen(train, trees // RANKING_FOLDS)[owners]])
+            forest = GrowingForest(own, data, min(self.tries_, own.shape[1]), data.leaf_rows)
+            forest.grow(rng.integers(2**31, size=FOLD_TREES).tolist(), test)
+            risks.append(forest.held_out(self.floor_)[test])
+        return gathered(data, folds, risks)
+
+    def _narrowed(self, data: Training) -> Training:
+        names = {v.name for v in self.variables_}
+        kept = [v.name in names for v in data.variables]
+        return replace(data, variables=self.variables_, values=data.values[:, kept])
+
+    def _settle(self, data: Training) -> None:
+        super()._settle(self._narrowed(data))
+
+
+def _gains(X: Codes, data: Training, rows: Ints, trees: int, rng: np.random.Generator) -> Floats:
+    """For each feature, how far its splits moved unseen patients' risks the right way.
+
+    Impurity on a tree's own rows would favour any number over any yes/no column.
+    """
+    codes, y, weight = X[rows], data.y[rows], data.weight[rows]
+    binned, patients = BinnedRows.of(codes), data.patients[rows]
+    excess, gain = weight * (y - np.average(y, weights=weight)), np.zeros(codes.shape[1])
+    growth = forest_growth(int(codes.shape[1] ** 0.5), data.leaf_rows)
+    for seed in rng.integers(2**31, size=trees).tolist():
+        seen = (rng.random(patients[-1] + 1) < min(0.5, ROWS_PER_TREE / len(y)))[patients]
+        if seen.all() or not seen.any():
+            continue
+        tree = grow_rate_tree(binned, y, seen * weight, growth, first_state(seed))
+        stops = descend(tree, binned.columns)[~seen]
+        reached = np.bincount(stops, excess[~seen], len(tree.value))
+        for node in np.flatnonzero(tree.left >= 0)[::-1]:  # children come after their parent
+            for child in (tree.left[node], tree.left[node] + 1):
+                reached[node] += reached[child]
+                gain[tree.feature[node]] += reached[child] * (tree.value[child] - tree.value[node])
+    return gain

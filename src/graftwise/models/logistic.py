@@ -77,7 +77,7 @@ class RidgeLogistic(_Penalised):
             odds, slopes = fit[0] + X @ fit[1:], fit[1:]
             error = share * (expit(odds) - y)
             loss = cross_entropy(odds, y, share) + penalty * (slopes @ slopes) / 2
-            return loss, np.concatenate([[error.sum()], error @ X + penalty * slopes])
+            return float(loss), np.concatenate([[error.sum()], error @ X + penalty * slopes])
 
         fit = np.append(logit(share @ y), np.zeros(X.shape[1]))
         for strength in strengths:

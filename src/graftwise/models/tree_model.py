@@ -8,7 +8,7 @@ from graftwise._types import Bools, Codes, Floats
 from graftwise.modelfile.parameters.features import stored_design
 from graftwise.modelfile.parameters.trees import Tree, TreeParameters, leaves_to_risk
 from graftwise.models.base import Training
-from graftwise.models.binned_tree import GAP, BinnedTree
+from graftwise.models.binned_tree import GAP, BinnedTree, descend, filled_columns
 from graftwise.models.design_matrix import DesignMatrixModel
 from graftwise.prepare.cuts import round_cuts
 from graftwise.prepare.matrix import Design
@@ -36,7 +36,7 @@ class TreeModel(DesignMatrixModel):
         """The trees with their cut-points in own units. They number only the `used_` features."""
         trees, used = [], np.flatnonzero(self.used_)
         for tree in self.trees_:
-            value, inner = tree.rate.astype(float), tree.left >= 0
+            value, inner = tree.value.astype(float), tree.left >= 0
             splits = zip(tree.feature[inner], tree.first_right[inner].tolist(), strict=True)
             value[inner] = [self.cuts_[j][first - 1] for j, first in splits]
             stored = Tree(
@@ -79,17 +79,15 @@ class TreeModel(DesignMatrixModel):
         return codes
 
     def _matrix_risk(self, matrix: Floats) -> Floats:
-        codes, rows = self._binned(matrix), np.arange(len(matrix))
-        total = sum((t.rate[t.leaves(codes, rows)] for t in self.trees_), np.zeros(len(rows)))
+        columns = filled_columns(self._binned(matrix))
+        total = sum((t.value[descend(t, columns)] for t in self.trees_), np.zeros(len(matrix)))
         return leaves_to_risk(total, len(self.trees_), self.base_odds_, self.floor_)
 
 
 def _with_commonest_levels(design: Design) -> Design:
     """Filled with its levels' shares, a blank category would read to a tree as none of them."""
-    fill, is_level = (
-        design.fill.copy(),
-        np.array([f.kind == "level" for f in design.features], bool),
-    )
+    fill = design.fill.copy()
+    is_level = np.array([f.kind == "level" for f in design.features], bool)
     for v in np.unique(design.owners[is_level]):
         flags = np.flatnonzero(is_level & (design.owners == v))
         if len(flags) > 1 and not design.variables[v].blanks:

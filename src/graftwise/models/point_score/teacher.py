@@ -11,10 +11,19 @@ import numpy as np
 from scipy.special import expit, logit, rel_entr
 
 from graftwise._types import Codes, Floats, Ints
+from graftwise.models.binned_tree import (
+    GAP,
+    MODULUS,
+    ROWS_PER_TREE,
+    BinnedRows,
+    Growth,
+    descend,
+    filled_columns,
+    grow_rate_tree,
+)
 from graftwise.models.calibration import intercept_for
 from graftwise.models.newton import fit_line
 from graftwise.models.point_score.additive import AdditiveFit
-from graftwise.models.point_score.trees import forest_risk
 from graftwise.prepare.bins import Binned
 
 LESSON_ROWS = 3000  # made-up patients bring a small cohort up to this many rows
@@ -22,6 +31,7 @@ MIXING = 0.3  # share of a made-up patient's values that come from other patient
 FOREST_SHARES = (0.6, 0.3)  # of the teacher: in the smallest cohort, and from LESSON_ROWS upwards
 HALF_TRUST = 700.0  # explained log-likelihood at which outcomes and teacher count alike
 FOREST_SLOPE, FOREST_SLOPE_SD = 1.1, 0.5  # prior for its calibration: forests are a little timid
+LEAF = 7.0  # least weight in a leaf: no tree is kept, so it may be less than a saved forest's
 
 
 class Lesson(NamedTuple):
@@ -105,3 +115,50 @@ def _forest_log_odds(
     seen, prior = 0.7 * weight.sum() * rate * (1 - rate) * spread, FOREST_SLOPE_SD**-2
     slope = (seen * slope + prior * FOREST_SLOPE) / (seen + prior)
     return logit(rate) + np.clip(slope, 0.0, 1.5) * fitted
+
+
+def _features(binned: Binned, codes: Codes, weight: Floats) -> Codes:
+    """Ordered features, with a flag for each level of a category.
+
+    A blank takes the typical bin. It is marked as a gap, or gets a flag if it is scored.
+    """
+    features = []
+    for bins, column, mass in zip(binned.bins, codes.T, binned.totals(weight), strict=True):
+        blank, below = column == bins.known, mass[: bins.known].cumsum()
+        gap = GAP * (blank & bins.gaps).astype(np.uint8)
+        if bins.ordered:
+            features.append(np.where(blank, below.searchsorted(below[-1] / 2), column) + gap)
+        else:
+            column = np.where(gap, mass[: bins.known].argmax(), column)
+            features += [(column == level) + gap for level in range(bins.known)]
+        if bins.variable.blanks:
+            features.append(blank)
+    return np.array(features, dtype=np.uint8).T
+
+
+def forest_risk(
+    binned: Binned,
+    y: Floats,
+    weight: Floats,
+    patients: Ints,
+    extra: Codes,
+    rng: np.random.Generator,
+) -> tuple[Floats, Floats]:
+    """The risk of the training rows followed by the `extra` ones; and the out-of-bag risk."""
+    n = len(y)
+    codes = _features(binned, np.vstack([binned.codes, extra]), weight)
+    rows, columns = BinnedRows.of(codes), filled_columns(codes)
+    growth = Growth(tries=max(1, round(len(columns) ** 0.5)), least_mass=LEAF)
+    trees = 200 if n <= 2000 else 64
+    total, left_out, times_out = np.zeros(len(codes)), np.zeros(n), np.zeros(n)
+    for _ in range(trees):
+        drawn = rng.poisson(min(1.0, ROWS_PER_TREE / n), patients[-1] + 1)[patients]
+        if not drawn.any():
+            drawn += 1
+        state = int(rng.integers(1, MODULUS))
+        tree = grow_rate_tree(rows, y, weight * drawn, growth, state)
+        risk = tree.value.take(descend(tree, columns))
+        total += risk
+        left_out += np.where(drawn, 0.0, risk[:n])
+        times_out += drawn == 0
+    return total / trees, left_out / np.maximum(times_out, 1)
