@@ -24,7 +24,7 @@ from graftwise.modelfile.parameters.features import FeatureParameters
 from graftwise.modelfile.prediction import Prediction, score_patients
 from graftwise.modelfile.published import read_published
 from graftwise.settings.study import ModelKey
-from graftwise.stats.claims import Calibration, Rival, Status
+from graftwise.stats.claims import CalibrationClaim, Rival, Status
 from graftwise.stats.performance import NOTHING, Blanks, StoredEstimate
 from graftwise.tables import ReadOptions, load_table
 
@@ -83,8 +83,8 @@ class Validated(Record):
         return self
 
     @property
-    def calibration(self) -> Calibration:
-        return Calibration(self.in_the_large, self.slope, self.ici)
+    def calibration(self) -> CalibrationClaim:
+        return CalibrationClaim(self.in_the_large, self.slope, self.ici)
 
 
 class Model(Record):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from graftwise._words import plain, risk_words
 from graftwise.modelfile.model import Model, Validated
-from graftwise.stats.claims import Calibration, Status
+from graftwise.stats.claims import CalibrationClaim, Status
 from graftwise.stats.performance import StoredEstimate
 
 if TYPE_CHECKING:  # it brings in every analysis, which a page of a model alone does not need
@@ -116,7 +116,7 @@ def cohort(counts: "Findings | Validated", noun: str = "patient") -> str:
     return f"{patients}, {counts.patients_with_event:,} with the event; they have {rows}"
 
 
-def calibration(found: Calibration, figures: bool = True) -> str:
+def calibration(found: CalibrationClaim, figures: bool = True) -> str:
     """Whether the risks can be believed, in the same words on every page."""
     slope, level, evidence = found.slope, found.in_the_large, []
     if slope.low is not None:

@@ -141,7 +141,7 @@ def foremost(rivals: Sequence[Rival], own: float) -> Rival | None:
 
 
 @dataclass(frozen=True)
-class Calibration:
+class CalibrationClaim:
     """Whether a model's risks can be believed: their level, their spread, and the whole curve."""
 
     in_the_large: StoredEstimate

@@ -8,7 +8,7 @@ from graftwise.analyses.homogeneity import MEASURES
 from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Blocks, Bullets, Figure, Text, TextTable, titled
 from graftwise.report.verdict import claims
-from graftwise.stats.claims import CHANCE, Calibration, side
+from graftwise.stats.claims import CHANCE, CalibrationClaim, side
 from graftwise.stats.performance import NOTHING, StoredEstimate
 from graftwise.study.results import Findings
 from graftwise.validation.subsets import TO_JUDGE, Part
@@ -59,7 +59,7 @@ def _subgroups_summary(findings: Findings, result: subgroups.Result) -> str:
     unjudged = [part.label for part in result.groups if not part.figures]
     lists = {
         "Its risks were clearly off in": [
-            label for label, own in judged if Calibration(own.in_the_large, own.slope).faults
+            label for label, own in judged if CalibrationClaim(own.in_the_large, own.slope).faults
         ],
         "It was not shown to do better than chance in": [
             label for label, own in judged if side(own.auc, CHANCE) <= 0

@@ -12,7 +12,7 @@ from graftwise.report import phrases
 from graftwise.stats.claims import (
     CHANCE,
     LEVEL_MARGINS,
-    Calibration,
+    CalibrationClaim,
     Status,
     accuracy,
     side,
@@ -85,9 +85,9 @@ def _precision(findings: Findings) -> Iterator[Claim]:
         yield Claim(SIZE, Status.UNDEFINED, text)
 
 
-def calibration(findings: Findings) -> Calibration:
+def calibration(findings: Findings) -> CalibrationClaim:
     own = findings.performance
-    return Calibration(own.in_the_large, own.slope, own.ici)
+    return CalibrationClaim(own.in_the_large, own.slope, own.ici)
 
 
 def of_risks(findings: Findings) -> Iterator[Claim]:
@@ -198,6 +198,6 @@ def over_time(findings: Findings, result: temporal.Result) -> Claim:
     above = side(own.auc, CHANCE) > 0
     text = f"Built on earlier patients, its AUC from {result.start} on was "
     text += phrases.interval(own.auc) + ("" if above else ", which may be no better than chance")
-    if faults := Calibration(own.in_the_large, own.slope).faults:
+    if faults := CalibrationClaim(own.in_the_large, own.slope).faults:
         text += f", and its risks were {phrases.series(faults)}"
     return Claim(ELSEWHERE, Status.BETTER if above else Status.UNSURE, f"{text}.")
