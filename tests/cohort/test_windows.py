@@ -58,7 +58,8 @@ def test_windows_agree_with_loops(database, seed, before, after, at_once):
         patch.setattr(windows, "ROWS_AT_ONCE", at_once)
         results = windows.TimedValues(database, index, 2)
     for part in (slice(70), slice(70, None)):
-        results.add(who[part], test[part], time[part], (time + delay)[part], value[part] * 1.0)
+        columns = (who, test, time, time + delay, value * 1.0, np.zeros_like(value))
+        results.add(*(column[part] for column in columns))
     found = results.summarise(anchor, before, after, SUMMARIES)
     for place, (patient, origin, centre) in enumerate(
         zip(index.patient, index.time, anchor.tolist(), strict=True)
@@ -72,7 +73,7 @@ def test_windows_agree_with_loops(database, seed, before, after, at_once):
                 and t + d <= origin
             ]
             np.testing.assert_equal(
-                [found[s][wanted, place] for s in SUMMARIES], slow(rows, centre)
+                [found[s].values[wanted, place] for s in SUMMARIES], slow(rows, centre)
             )
 
 
@@ -92,6 +93,21 @@ def test_stays_agree_with_loops(database, stays, asked):
             if who == patient and start <= origin and (end == NO_TIME or origin <= end)
         ]
         assert place == max(running, default=(0, -1))[1]
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "change"),
+    [("<", "", ">"), ("", "<=", "<="), ("<=", ">", ">"), (">", "<=", "<"), ("<", "<=", None)],
+)
+def test_a_change_between_bounds_is_a_bound_or_unknown(database, first, last, change):
+    index = index_times([0], [9])
+    results = windows.TimedValues(database, index, 1)
+    zeros, times = np.zeros(2, int), np.array([1, 2])
+    sides = np.array([windows.SIDES[first], windows.SIDES[last]])
+    results.add(zeros, zeros, times, times, np.array([5.0, 20.0]), sides)
+    found = results.summarise(index.time, 9, 0, ["change"])["change"]
+    expected = (15, windows.SIDES[change]) if change else (np.nan, 0)
+    np.testing.assert_equal((found.values.item(), found.sides.item()), expected)
 
 
 def test_no_extension_is_fetched(database):

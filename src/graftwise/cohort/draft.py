@@ -1,15 +1,14 @@
 """A first cohort file, guessed from the names in a folder of exports, for its owner to check."""
 
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from importlib.resources import files
 from pathlib import Path
 
 import pandas as pd
 
+from graftwise._paths import data_file
 from graftwise._words import toml_value
 from graftwise.clinical import match_analyte
 from graftwise.cohort.sources import SUFFIXES, locate
@@ -17,7 +16,7 @@ from graftwise.errors import InputError
 from graftwise.saving import is_litter
 from graftwise.tables import ReadOptions, TableFile, open_table
 
-_WORDS = tomllib.loads((files("graftwise.cohort") / "draft_words.toml").read_text("utf-8"))
+_WORDS = data_file("cohort/draft_words.toml")
 _TABLES = _WORDS["tables"]
 _LISTED = 60
 

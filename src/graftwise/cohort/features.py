@@ -6,15 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from graftwise._types import Floats, Ints
+from graftwise._words import plain
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.labs import LabResults
 from graftwise.cohort.patients import Demographics, PatientRegister
 from graftwise.cohort.sections import StaySection, WardSection, Window
 from graftwise.cohort.sources import SourceFile
 from graftwise.cohort.times import DAY, NO_TIME
-from graftwise.cohort.windows import Database, current_stay
+from graftwise.cohort.windows import SIDES, Database, Summary, current_stay
+from graftwise.tables.bounds import stand_in
 
 _SUMMARY_LABELS = {"nearest": "", "min": "lowest", "max": "highest"}
+_SIGNS = {side: sign for sign, side in SIDES.items()}
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ def daily_columns(labs: LabResults, index: IndexTimes, days: int) -> Iterator[Fe
 
 def _by_test(
     labs: LabResults,
-    found: Floats,
+    found: Summary,
     suffixes: tuple[str, ...],
     words: tuple[str, ...],
     is_change: bool,
@@ -78,9 +81,21 @@ def _by_test(
     for test in labs.tests:
         name = "_".join(filter(None, (test.key, *suffixes)))
         label = ", ".join(filter(None, (test.label, *words)))
-        values, cells = labs.values.unmarked(found[test.number])
+        values, cells = _with_bounds(found.values[test.number], found.sides[test.number])
         analyte = test.analyte if test.has_usual_unit and not is_change else None
         yield FeatureColumn(name, label, values, test.unit, test.key, analyte, cells)
+
+
+def _with_bounds(values: Floats, sides: Ints) -> tuple[Floats, np.ndarray | None]:
+    """The values with stand-ins for bounds; and, if there is a bound, all as text."""
+    if not sides.any():
+        return values, None
+    numbers = values.copy()
+    cells = np.array([None if np.isnan(v) else plain(v) for v in values.tolist()], object)
+    for row in np.flatnonzero(sides):
+        sign = _SIGNS[sides[row]]
+        numbers[row], cells[row] = stand_in(sign, values[row]), sign + cells[row]
+    return numbers, cells
 
 
 def stay_at(

@@ -20,7 +20,7 @@ from graftwise.cohort.sections import LabSection, LabTest
 from graftwise.cohort.sources import SourceFile, only_rows
 from graftwise.cohort.times import NO_TIME, known_at
 from graftwise.cohort.units import FoundTest, convert_units
-from graftwise.cohort.windows import Database, TimedValues
+from graftwise.cohort.windows import SIDES, Database, TimedValues
 from graftwise.errors import InputError, Setting, listing
 from graftwise.tables import level_key
 from graftwise.tables.words import is_missing
@@ -53,8 +53,8 @@ def read_labs(
 ) -> LabResults:
     """Every usable result of the `asked` tests, for the patients who have a row."""
     file = _LabFile(source, asked, database.folder / "labs.codes")
-    seen = file.patients.vocabulary
-    patients = register.match(source, file.patients.decode(np.arange(len(seen))), seen.counts)
+    counts = file.patients.vocabulary.counts
+    patients = register.match(source, file.patients.decode(np.arange(len(counts))), counts)
     tests, factors = file.convert_units()
     values = TimedValues(database, index, len(asked))
     wanted = np.bincount(index.patient, minlength=len(register)) > 0
@@ -84,7 +84,7 @@ class _LabFile:
         # One list of the units that stand in their own column and those that follow a number.
         in_column = self.unit.vocabulary.texts.to_pylist() if self.unit else [""]
         in_column = ["" if is_missing(text) else text for text in in_column]
-        places, self.units = pd.factorize(np.array([*in_column, *self.values.read.units], object))
+        places, self.units = pd.factorize(np.array([*in_column, *self.values.units], object))
         self._unit_in_column, self._unit_in_cell = np.split(places, [len(in_column)])
 
     def _write_codes(self) -> Ints:
@@ -159,16 +159,17 @@ class _LabFile:
         """Add the usable results of the `wanted` patients. Gives which patients have any."""
         tally: Counter[str] = Counter()
         tested = np.zeros(len(wanted), bool)
+        sides = np.array([SIDES[sign] for sign in self.values.signs], np.int8)
         for codes, value, unit in self._read_codes():
             patient, text = patients[codes["patient"]], codes["value"]["text"]
             collected = self.time.decode(codes["time"])
             reported = self.reported.decode(codes["reported"]) if self.reported else None
-            factor, signs = factors[codes["name"], unit], self.values.read.signs[text]
+            factor, side = factors[codes["name"], unit], sides[text]
             keep = patient >= 0
             for reason, unusable in {
                 "Time blank or unreadable": collected.time == NO_TIME,
                 "Report time unreadable": reported.unreadable if reported else False,
-                "Value unreadable": self.values.read.unreadable[text],
+                "Value unreadable": self.values.is_unreadable[text],
                 "Value blank": np.isnan(value),
                 "In a unit to ignore": np.isnan(factor),
             }.items():
@@ -176,7 +177,7 @@ class _LabFile:
                 keep &= np.logical_not(unusable)
             tally["Usable results"] += int(keep.sum())
             for what, marked in {
-                "given as a bound, and kept as one": signs != "",
+                "given as a bound, and kept as one": side != 0,
                 "with a date but no time, not used on that day": collected.date_only,
                 "without a report time": reported.time == NO_TIME if reported else False,
             }.items():
@@ -190,7 +191,7 @@ class _LabFile:
                 time=collected.time[keep],
                 known=known_at(collected, reported)[keep],
                 value=value[keep],
-                signs=signs[keep],
+                side=side[keep],
             )
         for what, count in tally.items():
             self.source.log.count("labs", what, count, always=what == "Usable results")

@@ -17,60 +17,36 @@ import pyarrow.compute as pc
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise.cohort.times import DAY, NO_TIME, Timestamps
-from graftwise.tables.cells import Cells
+from graftwise.tables.cells import Cells, Vocabulary
 from graftwise.tables.column import type_column
 from graftwise.tables.dates import ANY, parse_date
 from graftwise.tables.levels import tidy
-from graftwise.tables.numeric import read_measurements
+from graftwise.tables.numeric import numerals, read_numbers
 from graftwise.tables.settings import ColumnOptions
-from graftwise.tables.text_column import FileContext, missing_codes
+from graftwise.tables.text_column import FileContext, TextColumn, missing_codes
 from graftwise.tables.words import is_missing
 
-_TEXT = pa.large_string()
 _SPLIT = r"(?s)^(?P<day>.*?)(?:(?:,? +(?:at )?|[Tt:]|^)(?P<clock>\d\d?:\d\d.*))?$"
+_FRACTION = r"(:\d\d:\d\d)[.,]\d+"  # of a second
 _NO_CLOCK, _BAD_CLOCK = -1, -2
 
 
-class Vocabulary:
-    """The distinct texts of a column, with each one's count and first row. Code 0 is a blank.
+def _encode(seen: Vocabulary, cells: Cells, rows: Ints) -> Any:
+    """Count these rows, without their padding, and give their codes."""
+    return seen.add(cells.rewritten(pc.utf8_trim_whitespace(cells.texts)), rows)
 
-    Unlike the counts that `tables` keeps of a long file, it drops no text and never changes a code.
-    """
 
-    def __init__(self) -> None:
-        self.texts: Any = pa.array([""], _TEXT)
-        self.counts, self.first = np.zeros(1, np.int64), np.zeros(1, np.int64)
-
-    def __len__(self) -> int:
-        return len(self.texts)
-
-    def encode(self, cells: Cells, rows: Ints) -> Any:
-        local = pc.utf8_trim_whitespace(cells.texts.cast(_TEXT)).dictionary_encode()
-        places = pc.index_in(local.dictionary, self.texts).fill_null(-1).to_numpy().copy()
-        new, known = np.flatnonzero(places < 0), len(self)
-        places[new] = known + np.arange(len(new))
-        self.texts = pa.concat_arrays([self.texts, local.dictionary.take(new)])
-        codes = places[local.indices.to_numpy()][cells.codes]
-        self.counts = np.pad(self.counts, (0, len(new))) + np.bincount(codes, minlength=len(self))
-        self.first = np.pad(self.first, (0, len(new)), constant_values=np.iinfo(np.int64).max)
-        fresh = codes >= known
-        np.minimum.at(self.first, codes[fresh], rows[fresh])
-        return codes
-
-    def cells(self) -> Cells:
-        return Cells.once_each(self.texts)
-
-    def listed(self, which: Bools) -> list[tuple[str, int, int]]:
-        """(text, count, first row) of these texts."""
-        found = np.flatnonzero(which & (self.counts > 0))
-        texts = self.texts.take(found).to_pylist()
-        return list(zip(texts, self.counts[found], self.first[found], strict=True))
+def _listed(seen: Vocabulary, which: Bools) -> list[tuple[str, int, int]]:
+    """(text, count, first row) of these texts."""
+    found = np.flatnonzero(which & (seen.counts > 0))
+    texts = seen.texts.take(found).to_pylist()
+    return list(zip(texts, seen.counts[found], seen.first[found], strict=True))
 
 
 def _choose(use_first: Bools, first: Cells, second: Cells) -> Cells:
     """Row by row, one column or the other."""
     codes = np.where(use_first, first.codes, second.codes + len(first.texts))
-    texts = pa.concat_arrays([first.texts.cast(_TEXT), second.texts.cast(_TEXT)])
+    texts = pa.concat_arrays([first.texts, second.texts])
     return Cells(codes, texts, np.append(first.numeric, second.numeric)).take(np.arange(len(codes)))
 
 
@@ -79,7 +55,7 @@ class TextParser:
         self.columns, self.vocabulary = [column], Vocabulary()
 
     def encode(self, rows: Ints, cells: Mapping[str, Cells]) -> np.ndarray:
-        return self.vocabulary.encode(cells[self.columns[0]], rows)
+        return _encode(self.vocabulary, cells[self.columns[0]], rows)
 
     def decode(self, codes: np.ndarray) -> pd.Categorical:
         return pd.Categorical.from_codes(codes, self.vocabulary.texts.to_pylist())
@@ -101,15 +77,14 @@ class TimeParser:
         day, clock = _split(cells[self.columns[0]])
         for date in (cells[name] for name in self.columns[1:]):
             day = _choose(day.filled & clock.filled | ~date.filled, day, _split(date)[0])
-        codes = [self.days.encode(day, rows), self.clocks.encode(clock, rows)]
+        codes = [_encode(self.days, day, rows), _encode(self.clocks, clock, rows)]
         return np.rec.fromarrays(codes, self.CODES)
 
     def settle(self, options: ColumnOptions, others: Callable[[], list[Cells]]) -> None:
-        days, record = type_column(
-            self.days.cells(), self.columns[0], options, FileContext(self.days.first, others)
-        )
+        cells, context = Cells.once_each(self.days.texts), FileContext(self.days.first, others)
+        days, record = type_column(cells, self.columns[0], options, context)
         self._days = np.asarray(days, "datetime64[us]").view(np.int64)
-        self._bad_days = np.zeros(len(self.days), bool)
+        self._bad_days = np.zeros(len(days), bool)
         self._bad_days[[cell.position for cell in record.unreadable]] = True
         self._clocks = np.array([_clock(text) for text in self.clocks.texts.to_pylist()], np.int64)
         # A spreadsheet's day numbers carry their time as a fraction.
@@ -126,11 +101,11 @@ class TimeParser:
         return Timestamps(time, date_only, self._bad_days[day] | (~known & (clock > 0)))
 
     def unreadable(self) -> list[tuple[str, int, int]]:
-        return self.days.listed(self._bad_days) + self.clocks.listed(self._clocks == _BAD_CLOCK)
+        return _listed(self.days, self._bad_days) + _listed(self.clocks, self._clocks == _BAD_CLOCK)
 
 
 def _split(cells: Cells) -> tuple[Cells, Cells]:
-    texts = pc.ascii_trim_whitespace(cells.texts.cast(_TEXT))
+    texts = pc.ascii_trim_whitespace(cells.texts)
     raw = texts.cast(pa.large_binary())
     # Ten characters of date and then the time is nearly every cell, and needs no pattern.
     marks = pc.binary_slice(raw, 10, 14, 3)
@@ -141,14 +116,10 @@ def _split(cells: Cells) -> tuple[Cells, Cells]:
             part.cast(raw.type) for part in pc.extract_regex(texts.filter(odd), _SPLIT).flatten()
         ]
         parts = [pc.replace_with_mask(a, odd, b) for a, b in zip(parts, found, strict=True)]
-    day, clock = (part.dictionary_encode() for part in parts)
-    seconds = clock.dictionary.cast(_TEXT)
-    if (pc.max(pc.binary_length(seconds)).as_py() or 0) > 8:
-        seconds = pc.replace_substring_regex(seconds, r"(:\d\d:\d\d)[.,]\d+", r"\1")
-    return (
-        Cells(day.indices.to_numpy()[cells.codes], day.dictionary.cast(_TEXT)),
-        Cells(clock.indices.to_numpy()[cells.codes], seconds),
-    )
+    day, clock = (cells.rewritten(part) for part in parts)
+    if (pc.max(pc.binary_length(clock.texts)).as_py() or 0) > 8:
+        clock = clock.rewritten(pc.replace_substring_regex(clock.texts, _FRACTION, r"\1"))
+    return day, clock
 
 
 @lru_cache(maxsize=1 << 17)
@@ -182,21 +153,28 @@ class NumberParser:
         values = np.full(len(sure), np.nan)
         if sure.any():
             values[sure] = chosen.scan.values[sure]
-        texts = pc.if_else(np.isnan(values), chosen.texts.cast(_TEXT), pa.scalar("", _TEXT))
-        codes = [self.texts.encode(Cells(chosen.codes, texts), rows), values[chosen.codes]]
+        texts = pc.if_else(np.isnan(values), chosen.texts, pa.scalar("", chosen.texts.type))
+        codes = [_encode(self.texts, Cells(chosen.codes, texts), rows), values[chosen.codes]]
         return np.rec.fromarrays(codes, self.CODES)
 
     def settle(self, options: ColumnOptions, separator: str | None) -> None:
-        context = FileContext(self.texts.first, lambda: [self.texts.cells()], separator)
-        self._missing = missing_codes(options)
-        self.read = read_measurements(self.texts.texts, self.columns[0], options, context)
+        """A column may hold many quantities, so each text keeps its own unit and sign."""
+        cells = Cells.once_each(self.texts.texts)
+        context = FileContext(self.texts.first, lambda: [cells], separator)
+        column = TextColumn(cells, self.columns[0], options, context)
+        self.units, self.signs, bare = [""] * len(cells.texts), [""] * len(cells.texts), {}
+        for index, numeral in numerals(column).items():
+            self.units[index], self.signs[index] = numeral.unit, numeral.limit
+            bare[index] = numeral._replace(unit="", flag="", limit="")
+        self._values, self._missing = read_numbers(column, bare), missing_codes(options)
+        self.is_unreadable = np.isnan(self._values) & ~column.missing
 
     def decode(self, codes: np.ndarray) -> Floats:
         coded = np.isnan(codes["number"]) | np.isin(codes["number"], self._missing)
-        return np.where(coded, self.read.values[codes["text"]], codes["number"])
+        return np.where(coded, self._values[codes["text"]], codes["number"])
 
     def unreadable(self) -> list[tuple[str, int, int]]:
-        return self.texts.listed(self.read.unreadable)
+        return _listed(self.texts, self.is_unreadable)
 
 
 Parser = TextParser | TimeParser | NumberParser

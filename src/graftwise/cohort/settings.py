@@ -1,11 +1,10 @@
 """The cohort file as a whole: its general sections, and those of infection."""
 
-import tomllib
-from importlib.resources import files
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from graftwise._paths import data_file
 from graftwise._records import FORMAT, Format
 from graftwise.cohort import sections
 from graftwise.cohort.infection.cultures import CultureSection
@@ -49,13 +48,10 @@ class CohortFile(FileSettings):
         """Check a cohort file's content, laid over the shipped mapping that it names."""
         if (name := content.get("mapping")) is not None:
             if name not in MAPPINGS:
-                cause, mend = (
-                    f'{source}: there is no mapping "{name}".',
-                    suggestion(str(name), MAPPINGS),
-                )
-                raise InputError(cause, mend, setting=Setting(("mapping",), choices=MAPPINGS))
-            text = (files("graftwise.cohort") / "mappings" / f"{name}.toml").read_text("utf-8")
-            content = _over(tomllib.loads(text), content)
+                cause = f'{source}: there is no mapping "{name}".'
+                setting = Setting(("mapping",), choices=MAPPINGS)
+                raise InputError(cause, suggestion(str(name), MAPPINGS), setting=setting)
+            content = _over(data_file(f"cohort/mappings/{name}.toml"), content)
         return cls.checked(content, source)
 
     @model_validator(mode="after")

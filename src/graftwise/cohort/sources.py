@@ -22,6 +22,7 @@ from graftwise.errors import InputError, Message, Setting, suggestion
 from graftwise.tables import ColumnOptions, ReadOptions, level_key, open_table, read_column
 from graftwise.tables.cells import Cells
 from graftwise.tables.grid import Batch
+from graftwise.tables.numerals import unit_key
 from graftwise.tables.settings import FileSettings
 
 Section = TypeVar("Section", bound=TableSection, covariant=True)
@@ -226,11 +227,8 @@ def _ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
 
 def _in_years(numbers: NumberParser, codes: np.ndarray) -> Floats:
     """A cell may name a shorter unit, and "20 months" is no adult's age."""
-    per_year = {"mo": 12, "w": 52.18, "d": 365.25, "h": 8766}
-    scales = [
-        next((n for start, n in per_year.items() if unit.lower().startswith(start)), 1)
-        for unit in numbers.read.units
-    ]
+    per_year = {"month": 12, "week": 52.18, "day": 365.25, "hour": 8766}
+    scales = [per_year.get(unit_key(unit), 1) for unit in numbers.units]
     return numbers.decode(codes) / np.array(scales)[codes["text"]]
 
 

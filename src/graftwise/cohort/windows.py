@@ -9,33 +9,61 @@ import numpy as np
 import pyarrow as pa
 
 from graftwise._types import Floats, Ints
-from graftwise._words import plain
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.times import NO_TIME
 from graftwise.saving import scratch
-from graftwise.tables.bounds import stand_in
 
 MEMORY = "600MB"
 ROWS_AT_ONCE = 40_000  # patients are joined in parts, which bounds the groups held at once
 
-# Of results at one time, the last reported stands, and then the highest: never the file's order.
-_FIRST, _LAST = "arg_max(value, (-time, known, value))", "arg_max(value, (time, known, value))"
+# A bound, such as <20, is stored as its limit and its side. A measured result has side 0.
+SIDES = {"<": -2, "<=": -1, "": 0, ">=": 1, ">": 2}
+
+
+class Summary(NamedTuple):
+    """A row for each test and a column for each index time. What rests on a bound is a bound."""
+
+    values: Floats
+    sides: Ints
+
+
+def _pick(preference: str) -> tuple[str, str]:
+    """Of results at one time, the last reported stands, then the highest: not the file's order."""
+    result = f"max(struct_pack(preference := {preference}, time, known, value, side))"
+    return f"{result}.value", f"{result}.side"
+
+
+def _extreme(way: str) -> tuple[str, str]:
+    """The lowest of <5 and 3 is <=3. With "-" for `way`, the highest of >10 and 50 is >=50."""
+
+    def least(sides: str) -> str:
+        return f"min(CASE WHEN {way}side {sides} THEN {way}value END)"
+
+    is_open = f"min({way}side) < 0"
+    value = f"CASE WHEN {is_open} THEN {least('<= 0')} ELSE min({way}value) END"
+    side = f"""CASE WHEN {value} = {least("= -2")} THEN -2 WHEN {is_open} THEN -1
+        WHEN {value} = {least("<= 0")} THEN 0 WHEN {value} = {least("= 1")} THEN 1 ELSE 2 END"""
+    return way + value, way + side
+
+
+def _change() -> tuple[str, str]:
+    """A rise from <5 to 100 is >95. From <5 to <5, the change is not known, and is blank."""
+    (was, start), (now, end) = _pick("-time"), _pick("time")
+    return (
+        f"CASE WHEN max(time) > min(time) AND {start} * {end} <= 0 THEN {now} - {was} END",
+        f"CASE WHEN abs({start}) > abs({end}) THEN -{start} ELSE {end} END",
+    )
+
+
+# The SQL for each summary's value, and for its side.
 _SUMMARIES = {
-    "nearest": "arg_max(value, (-abs(time - anchor), time, known, value))",
-    "first": _FIRST,
-    "last": _LAST,
-    "min": "min(value)",
-    "max": "max(value)",
-    "change": f"CASE WHEN max(time) > min(time) THEN {_LAST} - {_FIRST} END",
-    # Where a bound leaves an extreme open, the nearest that the extreme can be.
-    "min_at_most": "CASE WHEN min(side) < 0 THEN min(CASE WHEN side <= 0 THEN value END) END",
-    "max_at_least": "CASE WHEN max(side) > 0 THEN max(CASE WHEN side >= 0 THEN value END) END",
+    "nearest": _pick("-abs(time - anchor)"),
+    "first": _pick("-time"),
+    "last": _pick("time"),
+    "min": _extreme(""),
+    "max": _extreme("-"),
+    "change": _change(),
 }
-_NEEDS = {"change": ("first", "last"), "min": ("min_at_most",), "max": ("max_at_least",)}
-# A bound, such as <20, travels as a number a trace to its own side of its limit. So it sorts
-# where it should, and no measured result has that value.
-_TRACE = {"<": -2e-13, "<=": -1e-13, ">=": 1e-13, ">": 2e-13}
-_REVERSED = str.maketrans("<>", "><")
 
 
 class Database(NamedTuple):
@@ -84,7 +112,6 @@ class TimedValues:
     def __init__(self, database: Database, index: IndexTimes, tests: int) -> None:
         self._database, self._index, self._tests = database, index, tests
         self._parts = len(index) // ROWS_AT_ONCE + 1
-        self._bounds: dict[float, tuple[str, float]] = {}  # by its number: the sign and the limit
         for part in range(self._parts):
             database.run(
                 f"CREATE OR REPLACE TABLE results_{part} "
@@ -93,20 +120,11 @@ class TimedValues:
             )
 
     def add(
-        self,
-        patient: Ints,
-        test: Ints,
-        time: Ints,
-        known: Ints,
-        value: Floats,
-        signs: np.ndarray | None = None,
+        self, patient: Ints, test: Ints, time: Ints, known: Ints, value: Floats, side: Ints
     ) -> None:
-        """`known` is when each could first be seen. `signs` has "" for a value that is no bound."""
-        signs = np.full(len(value), "") if signs is None else signs
+        """`known` is when each could first be seen."""
         columns: dict[str, Any] = {"patient": patient, "test": test, "time": time, "known": known}
-        columns["value"] = self._marked(value, signs)
-        # The side of its number on which the true value lies.
-        columns["side"] = np.isin(signs, (">", ">=")).astype(int) - np.isin(signs, ("<", "<="))
+        columns |= {"value": value, "side": side}
         parts = patient % self._parts
         for part in range(self._parts):
             own = np.flatnonzero(parts == part)
@@ -115,44 +133,15 @@ class TimedValues:
 
     def summarise(
         self, anchor: Ints, before: int, after: int, summaries: Sequence[str]
-    ) -> dict[str, Floats]:
-        """For each summary, a row for each test and a column for each index time.
-
-        The window includes both its ends, and holds only what was known at the index time.
-        A summary that rests on a bound is itself a bound, which `unmarked` shows.
-        """
-        needed = [more for name in summaries for more in _NEEDS.get(name, ()) if self._bounds]
-        found = self._query(anchor, before, after, [*summaries, *needed])
-        if "change" in found:
-            found["change"] = found["change"].round(10)
-        for test in range(self._tests if self._bounds else 0):
-            own = {name: rows[test] for name, rows in found.items()}
-            if "change" in own:
-                found["change"][test] = self._change(own["change"], own["first"], own["last"])
-            if "min" in own:
-                found["min"][test] = self._extreme(own["min"], own["min_at_most"], "<=")
-            if "max" in own:
-                found["max"][test] = self._extreme(own["max"], own["max_at_least"], ">=")
-        return {name: found[name] for name in summaries}
-
-    def unmarked(self, values: Floats) -> tuple[Floats, np.ndarray | None]:
-        """The values with stand-ins for bounds; and, if there is a bound, all as text."""
-        rows = np.flatnonzero(np.isin(values, list(self._bounds)))
-        if not len(rows):
-            return values, None
-        bounds = [self._bounds[value] for value in values[rows].tolist()]
-        numbers = values.copy()
-        cells = np.array([None if np.isnan(v) else plain(v) for v in values.tolist()], object)
-        numbers[rows] = [stand_in(*bound) for bound in bounds]
-        cells[rows] = [sign + plain(limit) for sign, limit in bounds]
-        return numbers, cells
-
-    def _query(
-        self, anchor: Ints, before: int, after: int, summaries: list[str]
-    ) -> dict[str, Floats]:
+    ) -> dict[str, Summary]:
+        """The window includes both its ends, and holds only what was known at the index time."""
         patient, index_time = self._index.patient, self._index.time
-        found = {name: np.full((self._tests, len(index_time)), np.nan) for name in summaries}
-        chosen = ", ".join(f"{_SUMMARIES[name]} AS value_{name}" for name in found)
+        shape = (self._tests, len(index_time))
+        found, chosen = {}, []
+        for name in dict.fromkeys(summaries):
+            found[name] = Summary(np.full(shape, np.nan), np.zeros(shape, np.int8))
+            value_sql, side_sql = _SUMMARIES[name]
+            chosen += [f"{value_sql} AS value_{name}", f"{side_sql} AS side_{name}"]
         # A window meets at most two slots, so a long record is not joined to each of its rows.
         width = int(before + after + 1)
         for part in range(self._parts if found else 0):
@@ -165,53 +154,16 @@ class TimedValues:
                     SELECT *, unnest(range(low // {width}, high // {width} + 1)) AS slot
                     FROM windows
                 )
-                SELECT place, test, {chosen}
+                SELECT place, test, {", ".join(chosen)}
                 FROM results_{part} JOIN slots ON patient = who AND time // {width} = slot
                 WHERE time BETWEEN low AND high AND known <= index_time
                 GROUP BY place, test"""
             rows = self._database.run(query, windows=windows)
-            for name, values in found.items():
-                values[rows["test"], rows["place"]] = np.ma.filled(rows[f"value_{name}"], np.nan)
+            for name, (values, sides) in found.items():
+                value = np.ma.filled(rows[f"value_{name}"], np.nan)
+                values[rows["test"], rows["place"]] = value.round(10) if name == "change" else value
+                sides[rows["test"], rows["place"]] = rows[f"side_{name}"] * ~np.isnan(value)
         return found
-
-    def _marked(self, values: Floats, signs: np.ndarray) -> Floats:
-        """The values as they travel."""
-        values, bounds = values.copy(), np.flatnonzero(signs != "")
-        for sign, trace in _TRACE.items():
-            rows = bounds[(signs[bounds] == sign) & ~np.isnan(values[bounds])]
-            limits, which = np.unique(values[rows], return_inverse=True)
-            numbers = limits + trace * np.where(limits == 0, 1, np.abs(limits))
-            self._bounds |= {
-                n: (sign, limit) for n, limit in zip(numbers.tolist(), limits.tolist(), strict=True)
-            }
-            values[rows] = numbers[which]
-        return values
-
-    def _change(self, change: Floats, first: Floats, last: Floats) -> Floats:
-        """A rise from <5 to 100 is >95. From <5 to <5, the change is not known, and is blank."""
-        start, end = self._signs(first), self._signs(last)
-        signs = np.full(len(change), "", "<U2")
-        for row in np.flatnonzero((start != "") | (end != "")):
-            both = {start[row].translate(_REVERSED), end[row]} - {""}
-            signs[row] = min(both, key=len)
-            if not np.isnan(change[row]):  # a large limit's trace would outlast the rounding
-                was, now = (self._bounds.get(v, ("", v))[1] for v in (first[row], last[row]))
-                change[row] = round(now - was, 10)
-            if len({sign[0] for sign in both}) > 1:
-                change[row] = np.nan
-        return self._marked(change, signs)
-
-    def _extreme(self, found: Floats, limit: Floats, sign: str) -> Floats:
-        """The lowest of <5 and 3 is <=3, and the highest of >10 and 50 is >=50.
-
-        `limit` is NaN, and `found` stands, where no bound is open on the side of `sign`.
-        """
-        open_ = ~np.isnan(limit)
-        measured = open_ & ~np.isin(limit, list(self._bounds))
-        return self._marked(np.where(open_, limit, found), np.where(measured, sign, ""))
-
-    def _signs(self, values: Floats) -> np.ndarray:
-        return np.array([self._bounds.get(value, ("",))[0] for value in values.tolist()], "<U2")
 
 
 def current_stay(

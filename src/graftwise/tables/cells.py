@@ -1,6 +1,6 @@
 """A column before it has a type: its distinct texts, and which of them each row holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from graftwise._types import Bools, Codes, Floats, Ints
 from graftwise.tables.levels import as_text, tidy
 from graftwise.tables.numerals import DOUBTFUL, PLAIN, Mark
+
+_NO_ROW = np.iinfo(np.int64).max
 
 
 class Scan(NamedTuple):
@@ -29,11 +31,13 @@ class Cells:
     """Row `i` holds ``texts[codes[i]]``, so each distinct text is parsed once.
 
     `stored` marks the texts that the source held as numbers, whose point is never in doubt.
+    `in_file` counts the rows of the whole file that hold each text, where these are only some.
     """
 
     codes: NDArray[np.int32]
-    texts: Any  # pyarrow.Array
+    texts: Any  # pyarrow.Array of large_string
     stored: Bools | None = None
+    in_file: Ints | None = None
 
     @classmethod
     def once_each(cls, texts: Any) -> "Cells":
@@ -58,7 +62,12 @@ class Cells:
     def from_arrow(cls, column: Any) -> "Cells":
         """From an Arrow array of strings."""
         encoded = column.dictionary_encode()
-        return cls(encoded.indices.to_numpy(), encoded.dictionary)
+        return cls(encoded.indices.to_numpy(), encoded.dictionary.cast("large_string"))
+
+    def rewritten(self, texts: Any) -> "Cells":
+        """With these in place of `texts`. Those that are now alike become one."""
+        distinct = Cells.from_arrow(texts)
+        return Cells(distinct.codes[self.codes], distinct.texts)
 
     def take(self, rows: Ints) -> "Cells":
         """These rows alone, with no trace of the texts that only other rows held."""
@@ -93,6 +102,8 @@ class Cells:
     @cached_property
     def counts(self) -> Ints:
         """How many rows hold each distinct text."""
+        if self.in_file is not None:
+            return self.in_file
         return np.bincount(self.codes, minlength=len(self.texts))
 
     @cached_property
@@ -120,6 +131,46 @@ class Cells:
     def _trimmed(self) -> Any:
         trimmed = pc.utf8_trim_whitespace(self.texts)
         return self.texts if trimmed.equals(self.texts) else trimmed
+
+
+class Vocabulary:
+    """The distinct texts of a column that streams past, with each one's count and first row.
+
+    Code 0 is a blank, and no text changes its code, until some are dropped by `keep`.
+    """
+
+    def __init__(self) -> None:
+        self.texts: Any = pa.array([""], pa.large_string())
+        self.stored = np.zeros(1, bool)
+        self.counts, self.first = np.zeros(1, np.int64), np.full(1, _NO_ROW)
+
+    def beside(self, cells: Cells) -> Cells:
+        """These rows, among all the texts that were counted and any of their own that were not."""
+        places = np.array(pc.index_in(cells.texts, self.texts).fill_null(-1))
+        new = np.flatnonzero(places < 0)
+        places[new] = len(self.texts) + np.arange(len(new))
+        texts = pa.concat_arrays([self.texts, cells.texts.take(new)])
+        stored = np.append(self.stored, cells.numeric[new])
+        return Cells(places[cells.codes], texts, stored, np.append(self.counts, cells.counts[new]))
+
+    def add(self, cells: Cells, rows: Ints) -> NDArray[np.int32]:
+        """Count these rows, and give their codes."""
+        both = self.beside(cells)
+        more = (0, len(both.texts) - len(self.texts))
+        self.texts, self.stored = both.texts, both.numeric
+        self.counts = np.pad(self.counts, more) + np.bincount(both.codes, minlength=len(both.texts))
+        self.first = np.pad(self.first, more, constant_values=_NO_ROW)
+        np.minimum.at(self.first, both.codes, rows)
+        return both.codes
+
+    def keep(self, codes: Ints) -> None:
+        """Drop all but these texts, and put them in this order."""
+        self.texts, self.stored = self.texts.take(codes), self.stored[codes]
+        self.counts, self.first = self.counts[codes], self.first[codes]
+
+    def cells(self) -> Cells:
+        """A row for each text, which counts for all the rows that hold it."""
+        return replace(Cells.once_each(self.texts), stored=self.stored, in_file=self.counts)
 
 
 def _numpy(array: Any) -> Any:

@@ -1,7 +1,7 @@
 """The largest input that is read. A registry of 1,000,000 rows and 100 columns is well inside."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 from graftwise.errors import InputError
 
@@ -23,9 +23,7 @@ PIECE_CELLS = 2_000_000  # of a long table, held at once where every column is r
 BATCH_ROWS = 500_000  # likewise, where a few columns are read
 
 _MEND = "Export only the rows and columns that the study needs."
-
-
-_Cells = TypeVar("_Cells", bound=Sequence[object])
+_Row = tuple[int, list[Any]]  # its number, and its cells
 
 
 class RowLimit(NamedTuple):
@@ -38,7 +36,7 @@ class RowLimit(NamedTuple):
         if rows > self.most:
             raise InputError(f"The table has too many rows: the limit is {self.most:,}.", self.mend)
 
-    def watch(self, records: Iterable[tuple[int, _Cells]]) -> Iterator[tuple[int, _Cells]]:
+    def watch(self, records: Iterable[_Row]) -> Iterator[_Row]:
         """Pass on numbered rows, until those that are not blank must be too many."""
         filled = 0
         for record in records:

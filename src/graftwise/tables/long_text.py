@@ -194,8 +194,7 @@ def _as_cells(column: Any) -> Cells:
     # Where nearly all differ, as times do, finding the repeats would not pay.
     if len(whole[:_PROBE].unique()) > 0.99 * _PROBE:
         return Cells.once_each(whole.cast("large_string"))
-    encoded = whole.dictionary_encode()
-    return Cells(encoded.indices.to_numpy(), encoded.dictionary.cast("large_string"))
+    return Cells.from_arrow(whole)
 
 
 def _check_quotes(table: Any, separator: str, line: int) -> None:

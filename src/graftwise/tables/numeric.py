@@ -4,18 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Container
 from heapq import nsmallest
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from graftwise._types import Bools, Codes, Floats
+from graftwise._types import Codes, Floats
 from graftwise.errors import Message, Setting
 from graftwise.tables.bounds import Span, bound_span, stand_in
 from graftwise.tables.cells import Cells
 from graftwise.tables.levels import level_key, tidy
 from graftwise.tables.numerals import SHORT_TIMES, Mark, Numeral, parse_number, unit_key
-from graftwise.tables.settings import ColumnOptions
-from graftwise.tables.text_column import FileContext, TextColumn
+from graftwise.tables.text_column import TextColumn
 from graftwise.tables.words import WORDS, is_none
 
 _SHOWS = {".": (Mark.POINT, Mark.COMMA_THOUSANDS), ",": (Mark.COMMA, Mark.POINT_THOUSANDS)}
@@ -73,32 +71,6 @@ def read_numbers(column: TextColumn, found: dict[int, Numeral]) -> Floats:
             span.low[i], span.high[i] = bound_span(kept[i].limit, values[i])
             values[i] = stand_in(kept[i].limit, values[i])
     return values + 0.0  # -0.0 would print with its sign.
-
-
-class Measurements(NamedTuple):
-    """For each text: its number, the unit written after it, and what kind of cell it is."""
-
-    values: Floats
-    units: list[str]
-    signs: np.ndarray  # <, <=, > or >= where the number is the limit of a bound; otherwise empty
-    unreadable: Bools
-
-
-def read_measurements(
-    texts: Any, name: str, options: ColumnOptions, context: FileContext
-) -> Measurements:
-    """Read the distinct texts of a column that holds many quantities, as a laboratory's does.
-
-    This is `read_numbers`, but a cell's unit and sign are handed back as they are.
-    """
-    column = TextColumn(Cells.once_each(texts), name, options, context)
-    found = numerals(column)
-    units, signs = [""] * len(texts), np.full(len(texts), "", "<U2")
-    for index, numeral in found.items():
-        units[index], signs[index] = numeral.unit, numeral.limit
-    bare = {i: numeral._replace(unit="", flag="", limit="") for i, numeral in found.items()}
-    values = read_numbers(column, bare)
-    return Measurements(values, units, signs, np.isnan(values) & ~column.missing)
 
 
 def is_negative(text: str) -> bool:

@@ -7,18 +7,16 @@ column's distinct texts, and every piece is then read beside that count.
 from collections import defaultdict
 from collections.abc import Iterator
 from copy import deepcopy
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from graftwise._types import Floats, Ints
-from graftwise.tables.cells import Cells
+from graftwise.tables.cells import Cells, Vocabulary
 from graftwise.tables.column import type_column
 from graftwise.tables.files import naming_file, open_table
 from graftwise.tables.grid import FileColumn, Notes, Piece
@@ -31,48 +29,13 @@ DISTINCT = 100_000  # texts of one kind; past that, neighbours are counted toget
 _VALUES = 1_000_000  # stand for a column
 
 
-@dataclass(frozen=True, eq=False)
-class _Counted(Cells):
-    """Cells whose counts are the whole file's."""
-
-    in_file: Any = None
-
-    @cached_property
-    def counts(self) -> Ints:
-        return self.in_file
-
-
-class _TextCounts:
-    """A column's distinct texts so far, with how many rows hold each and the first that does."""
-
-    def __init__(self) -> None:
-        self.first_rows = np.zeros(0, np.int64)
-        self.cells = _Counted(
-            np.zeros(0, np.int32), pa.array([], "large_string"), None, np.zeros(0, int)
-        )
-
-    def beside(self, cells: Cells) -> _Counted:
-        """These rows, among all the texts that were counted and any of their own that were not."""
-        known = self.cells
-        place = np.array(pc.index_in(cells.texts, known.texts).fill_null(-1))
-        new = np.flatnonzero(place < 0)
-        place[new] = len(known.texts) + np.arange(len(new))
-        texts = pa.concat_arrays([known.texts, cells.texts.take(new)])
-        stored = np.append(known.numeric, cells.numeric[new])
-        return _Counted(place[cells.codes], texts, stored, np.r_[known.counts, cells.counts[new]])
-
-    def add(self, cells: Cells, rows: Ints) -> None:
-        both, known = self.beside(cells), len(self.first_rows)
-        counts = np.bincount(both.codes, minlength=len(both.texts))
-        counts[:known] += self.cells.counts
-        first = np.append(self.first_rows, np.full(len(counts) - known, rows[-1]))
-        np.minimum.at(first, both.codes, rows)
-        kept = _thinned(both, counts) if len(counts) > 2 * DISTINCT else np.arange(len(counts))
-        kept = kept[counts[kept] > 0]
-        kept = kept[np.argsort(first[kept])]
-        codes = np.arange(len(kept), dtype=np.int32)
-        self.cells = _Counted(codes, both.texts.take(kept), both.numeric[kept], counts[kept])
-        self.first_rows = first[kept]
+def _tally(seen: Vocabulary, cells: Cells, rows: Ints) -> None:
+    """Add rows to a column's texts, which stay few enough to hold and in the order of the file."""
+    seen.add(cells, rows)
+    if len(seen.texts) > 2 * DISTINCT:
+        seen.keep(_thinned(seen.cells(), seen.counts))
+    used = np.flatnonzero(seen.counts)
+    seen.keep(used[np.argsort(seen.first[used])])
 
 
 def _thinned(cells: Cells, counts: Ints) -> Ints:
@@ -97,18 +60,19 @@ class StreamedTable:
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self._path, self._options = path, options
         self._file = open_table(path, options)
+        self._context = FileContext(np.zeros(0, np.int64), self._text_columns, self._file.separator)
         with naming_file(path):
             allowing_stray_quotes(self._count)
 
     def _count(self) -> None:
         self.notes = deepcopy(self._file.notes)
-        self._counts: dict[str, _TextCounts] = defaultdict(_TextCounts)
+        self._counts: dict[str, Vocabulary] = defaultdict(Vocabulary)
         self._first: dict[str, FileColumn] = {}  # each column, from the first piece that has it
         for piece in self._file.pieces(self.notes):
             for name, column in piece.columns.items():
                 self._first.setdefault(name, column)
                 if name in (self._options.only or ()):
-                    self._counts[name].add(column.cells(), piece.rows)
+                    _tally(self._counts[name], column.cells(), piece.rows)
 
     @property
     def names(self) -> list[str]:
@@ -117,35 +81,35 @@ class StreamedTable:
     def _text_columns(self) -> Iterator[Cells]:
         for name, column in self._first.items():
             if column.holds_text:
-                yield self._counts[name].cells if name in self._counts else column.cells()
+                yield self._counts[name].cells() if name in self._counts else column.cells()
 
-    def _typed(self, name: str, cells: Cells, context: FileContext) -> tuple[Any, ColumnRecord]:
-        unit = self._first[name].unit
+    def _typed(self, name: str, cells: Cells, rows: Ints) -> tuple[Any, ColumnRecord]:
+        unit, self._context.rows = self._first[name].unit, rows
+        options = self._options.for_column(name, unit)
         with naming_file(self._path):
-            array, record = type_column(cells, name, self._options.for_column(name, unit), context)
+            array, record = type_column(cells, name, options, self._context)
         return array, replace(record, unit=record.unit or unit)
 
     def numbers(self) -> Iterator[tuple[str, Floats, str | None]]:
         """Each column of numbers: its name, its values or an even sample of them, and its unit."""
-        for name, counts in self._counts.items():
-            context = FileContext(counts.first_rows, self._text_columns, self._file.separator)
-            values, record = self._typed(name, counts.cells, context)
+        for name, seen in self._counts.items():
+            values, record = self._typed(name, seen.cells(), seen.first)
             if record.type == "number":
                 order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
-                ends = counts.cells.counts[order].cumsum()
+                ends = seen.counts[order].cumsum()
                 total = int(ends.max(initial=0))
                 places = np.arange(0, total, total // _VALUES + 1)
                 yield name, values[order[ends.searchsorted(places, "right")]], record.unit
 
     def __iter__(self) -> Iterator[tuple[Table, list[Cells]]]:
         """Each piece as a table, whose frame has the typed columns alone; and all its cells."""
-        context = FileContext(np.zeros(0, np.int64), self._text_columns, self._file.separator)
         for piece in self._file.pieces(Notes()):
-            context.rows, arrays = piece.rows, {}
+            arrays = {}
             cells = {name: _cells(piece, name) for name in self._first}
             records = dict.fromkeys(cells, ColumnRecord("text"))
-            for name, counts in self._counts.items():
-                arrays[name], records[name] = self._typed(name, counts.beside(cells[name]), context)
+            for name, seen in self._counts.items():
+                own = seen.beside(cells[name])
+                arrays[name], records[name] = self._typed(name, own, piece.rows)
             frame = pd.DataFrame(arrays, index=pd.RangeIndex(len(piece.rows)))
             written = {name: partial(_written, own) for name, own in cells.items()}
             yield Table(frame, piece.rows, records, written=written), list(cells.values())

@@ -115,8 +115,9 @@ def colonisation_columns(
     """Whether Candida grew in the `days` before: at each of `sites`, at any, and at several."""
     rows = _findings(cultures[cultures["site"].isin(range(BLOOD))], organisms, index.log)
     values = TimedValues(database, index, len(SITES))
-    values.add(*(rows[name].to_numpy() for name in ("patient", "site", "time", "known", "value")))
-    found = values.summarise(index.time, round(days * DAY), 0, ["max"])["max"]
+    columns = rows[["patient", "site", "time", "known", "value"]].assign(side=0)
+    values.add(*(column.to_numpy() for _, column in columns.items()))
+    found = values.summarise(index.time, round(days * DAY), 0, ["max"])["max"].values
     for site in sites:
         finding = found[SITES.index(site)]
         yield _column(site, finding == CANDIDA, finding == CLEAR)

@@ -1,18 +1,17 @@
 """The three named rule sets, and what a user may change in them."""
 
-import tomllib
-from importlib.resources import files
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from graftwise._paths import data_file
 from graftwise._records import Record
 from graftwise.clinical.organisms import Organism, Organisms
 from graftwise.cohort.times import DAY, HOUR
 from graftwise.errors import InputError, Setting, suggestion
 from graftwise.tables.settings import Values
 
-_NAMED = tomllib.loads((files("graftwise.cohort.infection") / "rule_sets.toml").read_text("utf-8"))
+_NAMED = data_file("cohort/infection/rule_sets.toml")
 _SETS = _NAMED["settings"]
 
 
