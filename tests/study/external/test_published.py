@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from graftwise import InputError, load_model
+from graftwise.report.pages import card_page
 
 POINTS = """
 [columns.age]
@@ -42,6 +43,7 @@ def test_a_table_with_a_scale(typed, agrees):
     model = typed("intercept = -2\nscale = 0.5" + POINTS)
     np.testing.assert_allclose(model.predict(FEW).risk, expit([-2, -1.5, 0.5, np.nan]))
     assert model.performance is None and all(c.seen is None for c in model.columns)
+    assert "The risk lies between the two" in card_page(model)
     assert "has not been validated here" in agrees(model, FEW).inner_text("header")
     with pytest.raises(InputError, match="no typical patient"):
         model.predict_proba(FEW)
@@ -63,6 +65,7 @@ def test_a_table_without_risks_only_ranks_until_it_is_updated(typed, agrees, val
     model, frame = typed(POINTS), patients(400)
     y = frame.died == "yes"
     assert model.predict(FEW).points[:3].tolist() == [0, 1, 5]
+    assert "The true total lies between the two" in card_page(model)
     assert agrees(model, FEW[:3]).inner_text("#total") == "Total: 5 points"
     found = validate(model, frame, mapping={"analyses": {"subgroups": True}})
     own = found.models["score"]
