@@ -62,6 +62,10 @@ class Analyte:
         low, high = (float(f"{limit * scale:.10g}") for limit in self.entry["possible"])
         return low, high
 
+    def impossible(self, values: Floats, unit: str) -> Bools:
+        low, high = self.possible(unit)
+        return (values < low) | (values > high)
+
     def likely_units(self, values: ArrayLike) -> list[str]:
         """The units that the bulk of a column fits, likeliest first.
 
@@ -79,7 +83,7 @@ class Analyte:
         most = high * (ceiling / high) ** slack
         middle, misfit = _middle(positive), {}
         for unit, scale in self._distinct().items():
-            median, impossible = middle / scale, self._impossible(known, unit).mean()
+            median, impossible = middle / scale, self.impossible(known, unit).mean()
             if least <= median <= most and impossible <= 0.5:
                 edge = high if median > usual else low
                 distance = math.log(median / usual) / math.log(edge / usual)
@@ -94,7 +98,7 @@ class Analyte:
         known = _finite(values)
         positive = known[known > 0]
         # Infants beside adults are two true peaks of size or age.
-        if (self.stable or self.key == "age") and not self._impossible(positive, self.unit).any():
+        if (self.stable or self.key == "age") and not self.impossible(positive, self.unit).any():
             return None
         found = [
             (*split, main, other)
@@ -129,14 +133,10 @@ class Analyte:
         beyond_chance = peak.size - valley.size > 4 * math.sqrt(peak.size + valley.size)
         far_out = not low / 5 <= stray <= high * 5
         # Distinct values, since one impossible number repeated is a code for "missing".
-        impossible = np.unique(peak[self._impossible(peak, self.unit)]).size >= _FEWEST_MIXED
+        impossible = np.unique(peak[self.impossible(peak, self.unit)]).size >= _FEWEST_MIXED
         if (apart and (beyond_chance or far_out)) or (impossible and peak.size > values.size / 100):
             return abs(math.log(stray / ratio / centre)), strays.size
         return None
-
-    def _impossible(self, values: Floats, unit: str) -> Bools:
-        low, high = self.possible(unit)
-        return (values < low) | (values > high)
 
     def _distinct(self) -> dict[str, float]:
         scales = list(self.entry["units"].values())

@@ -49,12 +49,8 @@ def recognise(
     unit, likely = stated and analyte.unit_named(stated), analyte.likely_units(known)
     if not likely or (stated and not unit):
         return None
-
-    def outside(unit: str) -> float:
-        low, high = analyte.possible(unit)
-        return float(np.mean((known < low) | (known > high)))
-
-    if unit and outside(unit) > 0.5:
+    outside = {other: analyte.impossible(known, other).mean() for other in analyte.units}
+    if unit and outside[unit] > 0.5:
         if own.unit and not analyte.mixed(known):
             raise InputError(
                 f'"{name}" is given in {stated}, but most of its values are impossible for '
@@ -64,7 +60,7 @@ def recognise(
                 setting=column_setting(name, "unit", likely[0]),
             )
         return AnalyteColumn(analyte, None, likely, (-np.inf, np.inf), belied=stated)
-    bounding = unit or min((*likely, *analyte.units), key=lambda unit: max(outside(unit), 0.02))
+    bounding = unit or min((*likely, *analyte.units), key=lambda unit: max(outside[unit], 0.02))
     low, high = (float(f"{limit:.3g}") for limit in analyte.possible(bounding))
     return AnalyteColumn(analyte, unit or None, likely, (low, high))
 

@@ -21,35 +21,26 @@ FEWEST_GRADED = 30  # values, before all being whole shows that they must be
 
 
 def describe(variable: Variable, cohort: Cohort, kind: str | None = None) -> Column:
-    name, settings = variable.name, cohort.rows.settings
+    name, settings, records = variable.name, cohort.rows.settings, cohort.table.records
     kind = kind or ("category" if variable.levels else "number")
-    own = settings.column(name)
+    formula, inputs = settings.derived.get(name), []
+    for source in parse(formula, name, records).columns if formula else ():
+        # Of a formula's input, only declared levels may be sent on.
+        own = records[source].type if records[source].type in ("number", "date") else "category"
+        inputs.append(describe(Variable(source, settings.column(source).levels), cohort, own))
     return Column(
         name=name,
         label=cohort.label(name),
         type=kind,
         unit=cohort.unit(name),
-        formula=(formula := settings.derived.get(name)),
-        inputs=[
-            _input(source, cohort) for source in parse(formula, name, cohort.table.records).columns
-        ]
-        if formula
-        else (),
+        formula=formula,
+        inputs=inputs,
         levels=variable.levels,
         ordered=variable.ordered,
         other=variable.other,
         missing=settings.missing_words(name),
-        negative_as_zero=own.negative_as_zero,
+        negative_as_zero=settings.column(name).negative_as_zero,
         **(_ranges(name, cohort) if kind == "number" else {}),
-    )
-
-
-def _input(name: str, cohort: Cohort) -> Column:
-    """A column of which a formula makes a predictor. Only declared levels may be sent on."""
-    kinds = {"number": "number", "date": "date"}
-    levels = cohort.rows.settings.column(name).levels
-    return describe(
-        Variable(name, levels), cohort, kinds.get(cohort.table.records[name].type, "category")
     )
 
 

@@ -128,6 +128,8 @@ class _Entry:
     ) -> None:
         self.column, self.table = column, table
         self.flags: list[FlaggedCells] = []
+        self.bounds: list[FlaggedCells] = []
+        self.span: Span | None = None
         if record := table.records.get(column.name):
             self._read(record)
         else:
@@ -170,8 +172,8 @@ class _Entry:
         self.empty: Bools = self.typed.isna().to_numpy() & ~unreadable
         if column.negative_as_zero:
             self.empty = self.table.text(name).str.strip().eq("").to_numpy()
-        problem = "is a bound, not a number"
-        self.bounds = self._cells(self.span.wide, problem, False) if self.span else []
+        if self.span:
+            self.bounds = self._cells(self.span.wide, "is a bound, not a number", withheld=False)
 
     def _read_suffixes(self, unreadable: Bools) -> None:
         """ASA 3E is ASA 3, unless the model has 3E as a level of its own."""

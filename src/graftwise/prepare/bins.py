@@ -1,6 +1,6 @@
 """Variables cut into a few bins, from which rules are made."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -26,10 +26,6 @@ class Bins:
     cuts: Floats  # empty for a category, whose levels are its bins
     gaps: bool = False  # whether the last bin holds blanks that are not scored
 
-    @classmethod
-    def of(cls, variable: Variable, cuts: Floats, values: Floats) -> "Bins":
-        return cls(variable, cuts, not variable.blanks and bool(np.isnan(values).any()))
-
     @cached_property
     def known(self) -> int:
         """The number of bins that hold values."""
@@ -52,6 +48,16 @@ class Bins:
 class Binned:
     bins: list[Bins]
     codes: Codes  # rows x variables
+
+    @classmethod
+    def of(cls, variables: Sequence[Variable], values: Floats, cuts: Iterable[Floats]) -> "Binned":
+        """From encoded values, rows x variables, and each variable's cut-points."""
+        bins, codes = [], np.empty(values.shape, np.uint8)
+        for v, (variable, own) in enumerate(zip(variables, cuts, strict=True)):
+            gaps = not variable.blanks and bool(np.isnan(values[:, v]).any())
+            bins.append(Bins(variable, own, gaps))
+            codes[:, v] = bins[-1].codes(values[:, v])
+        return cls(bins, codes)
 
     @cached_property
     def starts(self) -> Ints:
@@ -100,18 +106,16 @@ def learn_bins(
     given: Mapping[str, Sequence[float]],
 ) -> Binned:
     """Cut each number near its deciles and in its tails, or only where `given` says."""
-    bins, codes = [], np.empty(values.shape, np.uint8)
-    for v, variable in enumerate(variables):
-        column = np.ascontiguousarray(values[:, v])
+
+    def cuts(variable: Variable, column: Floats) -> Floats:
         if variable.levels:
-            cuts = np.empty(0)
-        elif variable.name in given:
-            cuts = np.unique(np.asarray(given[variable.name], dtype=float))
-        else:
-            known = np.count_nonzero(~np.isnan(column))
-            tails = [t for t in _TAILS if t * known >= _TAIL_ROWS]
-            shares = sorted([*_SHARES, *tails, *(1 - t for t in tails)])
-            cuts = sharper_cut(column, y, weight, round_cuts(column, shares, RARE), RARE)
-        bins.append(Bins.of(variable, cuts, column))
-        codes[:, v] = bins[-1].codes(column)
-    return Binned(bins, codes)
+            return np.empty(0)
+        if variable.name in given:
+            return np.unique(np.asarray(given[variable.name], dtype=float))
+        known = np.count_nonzero(~np.isnan(column))
+        tails = [t for t in _TAILS if t * known >= _TAIL_ROWS]
+        shares = sorted([*_SHARES, *tails, *(1 - t for t in tails)])
+        return sharper_cut(column, y, weight, round_cuts(column, shares, RARE), RARE)
+
+    values = np.asfortranarray(values)
+    return Binned.of(variables, values, map(cuts, variables, values.T))

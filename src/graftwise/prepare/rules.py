@@ -60,24 +60,19 @@ def learn_rules(
     A number is cut at its `cut_points`, else at the limits of its reference range, else at round
     values near a few quantiles. A direction of 1 keeps only `≥` rules, and -1 only `<` rules.
     """
+    values = np.asfortranarray(values)
+    chosen = [
+        _cuts(v, column, patients, cut_points.get(v.name), reference_ranges.get(v.name, ()))
+        for v, column in zip(variables, values.T, strict=True)
+    ]
+    binned = Binned.of(variables, values, [cuts for cuts, _ in chosen])
     rules: list[Rule] = []
-    binned, sources = [], []
-    codes = np.empty(values.shape, np.uint8)
-    for v, variable in enumerate(variables):
-        column, name = np.ascontiguousarray(values[:, v]), variable.name
-        cuts, source = _cuts(
-            variable, column, patients, cut_points.get(name), reference_ranges.get(name, ())
-        )
-        bins = Bins.of(variable, cuts, column)
-        codes[:, v] = bins.codes(column)
-        known = ~np.isnan(column)
+    for v, bins in enumerate(binned.bins):
         # A patient with several rows is in each bin that any of them is in.
-        present = np.zeros((bins.known, patients.max() + 1), bool)
-        present[codes[known, v], patients[known]] = True
-        rules += _rules(v, bins, present, directions.get(name, 0))
-        binned.append(bins)
-        sources.append(source)
-    return Rules(rules, Binned(binned, codes), sources)
+        present = np.zeros((bins.size, patients.max() + 1), bool)
+        present[binned.codes[:, v], patients] = True
+        rules += _rules(v, bins, present[: bins.known], directions.get(bins.variable.name, 0))
+    return Rules(rules, binned, [source for _, source in chosen])
 
 
 def _cuts(
@@ -87,20 +82,16 @@ def _cuts(
     given: Sequence[float] | None,
     reference: Sequence[float | None],
 ) -> tuple[Floats, Source]:
+    def divides(limit: float) -> bool:
+        """Where nearly everyone is abnormal, a limit tells no one apart."""
+        sides = (column < limit, column >= limit)
+        return all(count_patients(side, patients) >= RARE for side in sides)
+
     if variable.levels:
         return np.empty(0), "levels"
     if given is not None:
         return np.unique(np.asarray(given, dtype=float)), "given"
-    # Where nearly everyone is abnormal, the limits tell no one apart.
-    limits = [
-        limit
-        for limit in reference
-        if limit is not None
-        and all(
-            count_patients(side, patients) >= RARE for side in (column < limit, column >= limit)
-        )
-    ]
-    if limits:
+    if limits := [limit for limit in reference if limit is not None and divides(limit)]:
         return np.unique(np.asarray(limits, dtype=float)), "reference"
     return round_cuts(column, SHARES, RARE), "quantiles"
 

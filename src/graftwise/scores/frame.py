@@ -101,7 +101,8 @@ class Plan:
         inputs = {keyword: frame[name] for keyword, name in self.columns.items()}
         inputs |= {keyword: values for keyword, (values, _) in earlier.items()}
         for keyword, value in self.constants.items():
-            if fault := self.score.input_for(keyword).read(keyword, pd.Series([value])).faults[0]:
+            _, [fault] = self.score.input_for(keyword).read(keyword, pd.Series([value]))
+            if fault:
                 raise InputError(f"{fault}.")
             inputs[keyword] = pd.Series(value, frame.index)
         values, notes = self.score.explain(**inputs)

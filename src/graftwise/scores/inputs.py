@@ -8,8 +8,6 @@ from graftwise.scores.reading import Choice, Input, Measure, Number
 
 _Kind = TypeVar("_Kind", bound=Input)
 
-NO, YES = "n false 0 absent none", "y true 1 present"
-
 
 def measure(key: str, *units: str, name: str | None = None) -> Measure:
     """An analyte with a keyword for each unit. The formula receives it in the first.
@@ -33,7 +31,7 @@ def measure(key: str, *units: str, name: str | None = None) -> Measure:
 
 def flag(name: str, *others: str) -> Choice:
     """Yes or no, which the formula receives as 1 or 0."""
-    return Choice(name, (name, *others), {"no": NO, "yes": YES})
+    return Choice(name, (name, *others))
 
 
 def donors(item: _Kind) -> _Kind:

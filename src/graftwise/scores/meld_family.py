@@ -5,18 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from graftwise._types import Bools, Floats
-from graftwise.scores.inputs import (
-    AGE,
-    ALBUMIN,
-    BILIRUBIN,
-    DIALYSIS,
-    DONOR_AGE,
-    INR,
-    MELD,
-    NO,
-    YES,
-    measure,
-)
+from graftwise.scores.inputs import AGE, ALBUMIN, BILIRUBIN, DIALYSIS, DONOR_AGE, INR, MELD, measure
 from graftwise.scores.reading import Sex
 from graftwise.scores.score import Exclusion, Values, half_up, published
 
@@ -26,7 +15,7 @@ _AGES = (
 )
 _LABS = (BILIRUBIN, INR, measure("creatinine", "mg_dl", "umol_l"), DIALYSIS)
 _SODIUM = measure("sodium", "mmol_l", "meq_l")
-_FEMALE = Sex("female", ("female", "sex", "gender"), {"no": NO, "yes": YES})
+_FEMALE = Sex("female", ("female", "sex", "gender"))
 _THIRD = (*_LABS, _SODIUM, ALBUMIN, _FEMALE, *_AGES)
 _CHILD = (
     Exclusion(

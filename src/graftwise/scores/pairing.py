@@ -24,9 +24,8 @@ def _body(prefix: str) -> tuple[Measure, Measure]:
 
 def _no_such_body(prefix: str) -> Exclusion:
     def applies(v: Values) -> Bools:
-        low, high = analyte("bmi").possible("kg/m2")
         bmi = getattr(v, f"{prefix}weight") / (getattr(v, f"{prefix}height") / 100) ** 2
-        return (bmi < low) | (bmi > high)
+        return analyte("bmi").impossible(bmi, "kg/m2")
 
     reason = f"{prefix}height and {prefix}weight cannot both be right; check for a swap or a unit"
     return Exclusion(applies, reason, fault=True)

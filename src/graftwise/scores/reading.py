@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,12 +13,7 @@ from graftwise._types import Floats, Texts
 from graftwise.clinical import Analyte
 from graftwise.errors import InputError, listing
 
-
-class ReadCells(NamedTuple):
-    """Each cell as a number, or NaN. A blank has no fault; any other NaN has one."""
-
-    values: Floats
-    faults: Texts
+YES_NO = {"no": "n false 0 absent none", "yes": "y true 1 present"}
 
 
 @dataclass(frozen=True)
@@ -31,9 +26,9 @@ class Input:
     of_donor: bool = field(default=False, kw_only=True)
     computed_by: str | None = field(default=None, kw_only=True)  # a score that can supply it
 
-    def read(self, keyword: str, cells: pd.Series) -> ReadCells:
-        """Read each distinct cell once."""
-        codes, distinct = pd.factorize(cells)
+    def read(self, keyword: str, cells: pd.Series) -> tuple[Floats, Texts]:
+        """Each cell as a number or NaN, and its fault. A blank has none; any other NaN has one."""
+        codes, distinct = pd.factorize(cells)  # so that each is read once
         texts = [_text(cell) for cell in distinct] + [""]  # a blank's code is -1
         doubted = self._doubted({text.casefold() for text in texts})
         values, faults = np.full(len(texts), np.nan), no_texts(len(texts))
@@ -44,7 +39,7 @@ class Input:
                 values[i] = value
             elif text:
                 faults[i] = f'{keyword}: cannot read "{text[:40]}"; use {self.expected(keyword)}'
-        return ReadCells(values[codes], faults[codes])
+        return values[codes], faults[codes]
 
     def expected(self, keyword: str) -> str:
         """What a cell should hold."""
@@ -73,7 +68,7 @@ class Number(Input):
     words: Mapping[str, float] = field(default_factory=dict, compare=False)
     scales: Mapping[str, float] = field(default_factory=dict, compare=False)  # by keyword
 
-    def read(self, keyword: str, cells: pd.Series) -> ReadCells:
+    def read(self, keyword: str, cells: pd.Series) -> tuple[Floats, Texts]:
         if cells.dtype.kind in "fiu":
             given, faults = cells.to_numpy(float, na_value=np.nan), no_texts(len(cells))
         else:
@@ -86,7 +81,7 @@ class Number(Input):
             wrong |= values % 1 > 0
         expected = self.expected(keyword)
         faults[wrong] = [f"{keyword}: {v:g} is not possible; use {expected}" for v in given[wrong]]
-        return ReadCells(np.where(wrong, np.nan, values), faults)
+        return np.where(wrong, np.nan, values), faults
 
     def expected(self, keyword: str) -> str:
         low, high = (limit / self.scales.get(keyword, 1) for limit in (self.low, self.high))
@@ -145,7 +140,8 @@ class Measure(Number):
 class Choice(Input):
     """One of some levels, read as its position among them."""
 
-    levels: Mapping[str, str] = field(compare=False)  # each level's other spellings
+    # Each level, and its other spellings.
+    levels: Mapping[str, str] = field(default_factory=YES_NO.copy, compare=False)
 
     def expected(self, keyword: str) -> str:
         return f"one of {listing(self.levels)}"

@@ -11,14 +11,12 @@ from graftwise.scores.inputs import (
     DONOR_AGE,
     LIFE_SUPPORT,
     MELD,
-    NO,
-    YES,
     donors,
     flag,
     measure,
     points_of,
 )
-from graftwise.scores.reading import Choice, Number
+from graftwise.scores.reading import YES_NO, Choice, Number
 from graftwise.scores.score import Values, half_up, published
 
 _PLACES = {
@@ -39,7 +37,9 @@ _RECIPIENT = (
     flag("encephalopathy"),
     flag("portal_vein_thrombosis"),
     # One column of grades can then serve Child-Pugh as well.
-    Choice("ascites", ("ascites",), {"no": NO, "yes": f"{YES} slight mild moderate severe"}),
+    Choice(
+        "ascites", ("ascites",), YES_NO | {"yes": f"{YES_NO['yes']} slight mild moderate severe"}
+    ),
 )
 
 

@@ -146,7 +146,7 @@ def _values(pairs: Pairs, source: PersonColumn | str, kind: str) -> tuple[Floats
     if isinstance(source, str):
         column, span = pairs.computed[source]
         if kind == "accepts":
-            values = _ANSWER.read(source, column).values
+            values, _ = _ANSWER.read(source, column)
         else:
             values = pd.to_numeric(column, errors="coerce").to_numpy(float)
         return np.array([values, *(span or (values, values))]), np.zeros(pairs.size, bool)
