@@ -92,6 +92,7 @@ class InputError(ValueError):
     The other fields say where the fault lies, and add nothing to the text. `row` is numbered as in
     the user's file. `setting` is the one to correct: by default, the first that the mend names.
     `others` are further faults that were found at the same time, each shown on a line of its own.
+    `questions` holds each `Question` that must be answered before a run, if that is what stops it.
     """
 
     def __init__(
@@ -104,6 +105,7 @@ class InputError(ValueError):
         setting: Setting | None = None,
         file: str | Path | None = None,
         others: Sequence["InputError"] = (),
+        questions: Sequence[Any] = (),
     ) -> None:
         self.cause, self.mend = Message(cause), Message(mend)
         self.column = column
@@ -111,6 +113,7 @@ class InputError(ValueError):
         self.setting = setting or next(iter(self.mend.settings), None)
         self.file = None if file is None else str(file)
         self.others = tuple(others)
+        self.questions = tuple(questions)
         super().__init__(str(self.message))
 
     @property
@@ -121,7 +124,7 @@ class InputError(ValueError):
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some fields changed, for a caller that knows more of where the fault lies."""
-        names = ("cause", "mend", "column", "row", "setting", "file", "others")
+        names = ("cause", "mend", "column", "row", "setting", "file", "others", "questions")
         return type(self)(**{name: getattr(self, name) for name in names} | changes)
 
     def under(self, table: str) -> Self:

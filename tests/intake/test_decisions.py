@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+from graftwise.intake.guesses import guess
 
 from graftwise import InputError, Study
 from graftwise.intake.cohort import assemble
 from graftwise.intake.decisions import Kind
-from graftwise.intake.guesses import guess
 from graftwise.intake.reading import read_data
 
 N = np.arange(300)

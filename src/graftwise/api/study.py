@@ -11,10 +11,12 @@ import pandas as pd
 from graftwise._paths import CHECKPOINTS
 from graftwise.api.destinations import check_destination
 from graftwise.errors import InputError, Message, Setting
+from graftwise.intake.check import Check, check_table
 from graftwise.intake.cohort import assemble
 from graftwise.intake.reading import read_data, table_source
+from graftwise.questions import Answer
 from graftwise.settings.study import Settings, merged, section
-from graftwise.settings.study_file import read_study
+from graftwise.settings.study_file import keep_answer, read_study
 from graftwise.study.provenance import checksum
 from graftwise.study.recipes import with_recipe
 from graftwise.validation.checkpoints import Checkpoints
@@ -54,13 +56,14 @@ class Study:
     ) -> None:
         base: dict[str, Any] = {}
         self.data = table_source(data)
+        self.file: Path | None = None  # the study file, if one was given
         source = "The options"
         if isinstance(self.data, Path) and self.data.suffix.lower() == ".toml":
             source, (base, file) = self.data.name, read_study(self.data)
             if file is None:
                 mend = Message("Add ", Setting(("data", "file")), ".")
                 raise InputError(f"{source} names no table.", mend, file=self.data)
-            self.data = file
+            self.file, self.data = self.data, file
         base = with_recipe(merged(base, settings or {}), recipe)
         if outcome is not None and section(base, "outcome").get("column") != outcome:
             base["outcome"] = {"column": outcome} | (settings or {}).get("outcome", {})
@@ -84,6 +87,18 @@ class Study:
 
             check_options(self.settings, source)
 
+    def check(self) -> Check:
+        """What the table means, with no fitting: its `decisions` and its `questions`."""
+        return check_table(self.data, self.settings)
+
+    def answer(self, answer: Answer, *, save: bool = False) -> None:
+        """Take one of a question's `answers`. With `save`, write it to the study file too."""
+        content = self.settings.model_dump(exclude_unset=True)
+        answer.write_to(content)
+        self.settings = Settings.checked(content, "The answer")
+        if save and self.file:
+            keep_answer(self.file, answer)
+
     def run(
         self,
         jobs: int | None = None,
@@ -96,6 +111,7 @@ class Study:
     ) -> "Results":
         """Fit and validate. The results do not depend on `jobs`, which defaults to every core.
 
+        If `check` has questions, this raises an `InputError` that holds them as `questions`.
         `say` hears how the table was read, before any fitting; it may quote cells. `progress` is
         called with the name of a step, its fits done and its fits in all. `scheduler` is the
         address of a Dask cluster to fit on. `resume` is the run folder that the results will be

@@ -1,4 +1,4 @@
-"""Write a first study file from intake's guesses. Whatever is unsure is left as a comment."""
+"""Write a first study file from the check of a table. Its questions are left as comments."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,20 +10,16 @@ from graftwise._words import plain, toml_key, toml_value
 from graftwise.api.destinations import check_new, write_new
 from graftwise.api.study import Study
 from graftwise.errors import InputError
-from graftwise.intake.decisions import Kind
-from graftwise.intake.guesses import Guesses, guess
+from graftwise.intake.check import Check
+from graftwise.intake.cohort import Cohort
+from graftwise.intake.decisions import LEAKS, Kind
+from graftwise.intake.event import MOST_VALUES
+from graftwise.intake.identifiers import is_patient
 from graftwise.intake.reading import read_data
 from graftwise.intake.sentences import oddity
 from graftwise.settings.catalogue import DEFAULT_MODELS
 from graftwise.settings.study import Settings
-from graftwise.tables import Table
 
-_WHY_DROPPED = {
-    Kind.IDENTIFIER: "an identifier",
-    Kind.FOLLOW_UP_LENGTH: "a likely leak: the length of follow-up",
-    Kind.LEAK: "a likely leak: it all but gives away the outcome",
-    Kind.SUSPECTED_LEAK: "a likely leak: it all but gives away the outcome",
-}
 _EXAMPLES = """\
 # [filters]                        # rows stay if each holds; the report counts the others
 # "Adults" = "age >= 18"
@@ -44,20 +40,42 @@ _EXAMPLES = """\
 """
 
 
-def write_study_draft(data: Path, outcome: str, out: Path, **options: Any) -> Table:
+def write_study_draft(data: Path, outcome: str, out: Path, **options: Any) -> Check:
     """`options` are those of `Study`. An existing file is never replaced."""
     if data.suffix.lower() == ".toml":
         raise InputError(f"{data} is not a table.", "Give a table of patients.", file=data)
     check_new(out, ".toml")
     study = Study(data, outcome, **options)
-    table = read_data(study.data, study.settings)
-    lines = _lines(guess(table, study.settings), table, study.settings, way_to(data, out))
-    write_new(out, "\n".join(lines) + "\n")
-    return table
+    try:
+        check = study.check()
+    except InputError as error:
+        # The file is where a user defines an outcome that no column gives as it stands.
+        if not error.setting or error.setting.path not in (("outcome",), ("outcome", "column")):
+            raise
+        table = read_data(study.data, study.settings)
+        if outcome not in table.records or table.frame[outcome].nunique() < 2:
+            raise
+        check = Check([], [], table, None)
+    write_new(out, "\n".join(_lines(check, study.settings, way_to(data, out))) + "\n")
+    return check
 
 
-def _lines(guesses: Guesses, table: Table, settings: Settings, file: str) -> Iterator[str]:
-    yield "# Check the guesses, then run: graftwise fit study.toml"
+def _comment(text: str) -> str:
+    """Whatever a column's name holds, it cannot end the comment."""
+    lines = ("".join(c if c.isprintable() else " " for c in line) for line in text.split("\n"))
+    return "\n".join(f"# {line}".rstrip() for line in lines)
+
+
+def _lines(check: Check, settings: Settings, file: str) -> Iterator[str]:
+    yield "# Check this file, then run: graftwise fit study.toml"
+    if check.questions:
+        yield "#\n# Questions. Add the setting that goes with each answer, or let fit ask you."
+        yield from (_comment(f"\n{question}") for question in check.questions)
+    if check.decisions:
+        yield "#\n# What was decided from the table:"
+    for decision in check.decisions:
+        overrule = f" To overrule: {decision.setting}" if decision.setting else ""
+        yield _comment(f"- {decision}{overrule}")
     yield f"format = {FORMAT}"
     yield f"title = {toml_value(f'Risk of {settings.outcome.column}')}"
     if settings.recipe:
@@ -66,14 +84,9 @@ def _lines(guesses: Guesses, table: Table, settings: Settings, file: str) -> Ite
     yield f"file = {toml_value(file)}"
     for key, value in settings.data.model_dump(exclude_defaults=True).items():
         yield f"{key} = {toml_value(value)}"
-    patient = f"patient = {toml_value(guesses.patient or 'patient_id')}"
-    yield f"{'' if guesses.patient else '# '}{patient}   # rows that share it are held out together"
-    yield "drop = [   # add every column that is not known when the score would be used"
-    for decision in guesses.left_out:
-        yield f"  {toml_value(decision.column)},   # {_WHY_DROPPED[decision.kind]}"
-    yield ']\n# centre = "hospital"'
+    yield from _columns(check.cohort)
     yield "\n[outcome]"
-    yield from _outcome(guesses, table)
+    yield from _outcome(check, settings)
     yield "\n[use]                              # printed on the card and the calculator"
     yield '# population = "Adults having a first liver transplant"'
     yield '# moment = "On the day of surgery"'
@@ -83,38 +96,55 @@ def _lines(guesses: Guesses, table: Table, settings: Settings, file: str) -> Ite
     yield _EXAMPLES
     yield "[columns]"
     yield "# Also: type, levels, plausible, direction, cut_points, required, known_at_prediction."
-    if guesses.analytes:
+    if check.cohort and check.cohort.analytes:
         yield "# These units are guesses from names and values. Check each, then remove its #."
-    yield from (_column(name, guesses) for name in guesses.analytes)
+        yield from (_column(name, check.cohort) for name in check.cohort.analytes)
 
 
-def _outcome(guesses: Guesses, table: Table) -> Iterator[str]:
-    event = guesses.event
-    name, taken, others = event.column or "", event.evidence.value, event.evidence.others
-    if event.kind is Kind.EVENT_CONDITION:
-        yield f"# expression = {toml_value(taken)}   # it is a number: say where the event starts"
+def _columns(cohort: Cohort | None) -> Iterator[str]:
+    patient = cohort and _sure_patient(cohort)
+    line = f"patient = {toml_value(patient or 'patient_id')}"
+    yield f"{'' if patient else '# '}{line}   # rows that share it are held out together"
+    yield "drop = [   # add every column that is not known when the score would be used"
+    for name, decision in cohort.left_out.items() if cohort else ():
+        if name != patient and decision.kind in (Kind.IDENTIFIER, *LEAKS):
+            yield f"  {toml_value(name)},"
+    yield ']\n# centre = "hospital"'
+
+
+def _sure_patient(cohort: Cohort) -> str | None:
+    """The column that is named for the patient, if it is one that the rows could be grouped by."""
+    named = [name for name in cohort.identifiers if is_patient(name)]
+    if len(named) != 1 or cohort.rows.frame[named[0]].isna().any():
+        return None
+    # Naming one that never repeats would stop a fit from grouping by one that does, as a donor's.
+    return named[0] if cohort.grouping.column in (None, named[0]) else None
+
+
+def _outcome(check: Check, settings: Settings) -> Iterator[str]:
+    name, cohort = settings.outcome.column or "", check.cohort
+    values = check.table.frame[name]
+    if values.dtype.kind == "f" and values.nunique() > MOST_VALUES:
+        example = toml_value(f"`{name}` >= {plain(float(f'{values.quantile(0.75):.2g}'))}")
+        yield f"# expression = {example}   # it is a number: say where the event starts"
         return
-    comment = "# " if event.kind is Kind.EVENT_UNCLEAR else ""
-    if len(others) > 1:
-        value = taken if table.frame[name].dtype.kind == "f" else toml_value(taken)
-        example, levels = toml_value(f"`{name}` in [{value}]"), toml_value(sorted([taken, *others]))
-        yield f"{comment}expression = {example}   # list the events among {levels}"
-    else:
-        choice = f"   # or {toml_value(others[0])}: choose one" if comment else ""
-        yield f"column = {toml_value(name)}"
-        yield f"{comment}event = {toml_value(taken)}{choice}"
-    time = toml_value(guesses.time or "days_followed")
-    yield f"# time = {time}   # if follow-up varies, with a horizon"
+    yield f"column = {toml_value(name)}"
+    asked = any(question.topic == "event" for question in check.questions)
+    if not asked and (event := cohort.outcome.event if cohort else settings.outcome.event):
+        yield f"event = {toml_value(event)}"
+    left_out = cohort.left_out.values() if cohort else ()
+    time = next((own.column for own in left_out if own.kind is Kind.FOLLOW_UP_LENGTH), None)
+    yield f"# time = {toml_value(time or 'days_followed')}   # if follow-up varies, with a horizon"
     yield "# horizon = 90"
     yield '# competing = "transplanted == 1"'
 
 
-def _column(name: str, guesses: Guesses) -> str:
+def _column(name: str, cohort: Cohort) -> str:
     """A known analyte's label, unit and reference range, for the user to confirm."""
-    measure = guesses.analytes[name]
+    measure = cohort.analytes[name]
     units = measure.unit_decision(name).evidence
     # Two columns of one analyte, as a donor's age and a recipient's, must stay apart.
-    alone = sum(other.analyte is measure.analyte for other in guesses.analytes.values()) == 1
+    alone = sum(other.analyte is measure.analyte for other in cohort.analytes.values()) == 1
     parts = [f"label = {toml_value(measure.analyte.label if alone else name)}"]
     if units.value:
         parts.append(f"unit = {toml_value(units.value)}")
@@ -122,7 +152,7 @@ def _column(name: str, guesses: Guesses) -> str:
     if high is not None:
         parts.append(f"reference = [{plain(low or 0.0)}, {plain(high)}]")
     remarks = [f"or {' or '.join(units.others)}?"] if units.others else []
-    if name in guesses.doubts:
-        remarks.append(oddity(guesses.doubts[name]))
+    if name in cohort.doubts:
+        remarks.append(oddity(cohort.doubts[name]))
     line = f"# {toml_key(name)} = {{ {', '.join(parts)} }}"
     return f"{line}   # {'; '.join(remarks)}" if remarks else line

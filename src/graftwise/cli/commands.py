@@ -11,6 +11,7 @@ from graftwise.cli import cohort, flags, match, model, study
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": study.demo,
     "fit": study.fit,
+    "check": study.check,
     "init": study.init,
     "sample-size": study.sample_size,
     "predict": model.predict,

@@ -9,6 +9,17 @@ from graftwise.cli import options, output
 from graftwise.cli.flags import flag, worded
 from graftwise.errors import InputError, Message
 
+STUDY_FILE_HINT = (
+    "A setting that has no flag goes in a study file, which graftwise init starts. At a terminal, "
+    "graftwise fit asks these questions itself."
+)
+TableOrStudy = Annotated[Path, typer.Argument(help="A table of patients, or a study.toml.")]
+OUTCOME = flag("COL", "The column to predict.", "outcome.column")
+DROP = flag("COL", "Leave a column out. Repeat for more.", "data.drop")
+KEEP = flag(
+    "COL", "Use a column that looks like a leak or an identifier.", "columns.*.known_at_prediction"
+)
+
 
 def demo(
     recipe: Annotated[
@@ -44,26 +55,57 @@ def init(
     from graftwise.api.study_draft import write_study_draft
     from graftwise.tables.load import unreadable_summary
 
-    table = write_study_draft(
+    found = write_study_draft(
         data, outcome, out, event=event, recipe=recipe, settings={"data": reading}
     )
-    output.say(*table.notes, *table.console_notes)
-    if any(record.unreadable for record in table.records.values()):
-        print(unreadable_summary(table.records))
-    print(f"Wrote {out}. Check its guesses, then run: graftwise fit {out}")
+    output.say(*found.table.notes, *found.table.console_notes)
+    if any(record.unreadable for record in found.table.records.values()):
+        print(unreadable_summary(found.table.records))
+    task = "Answer its questions, and check the rest" if found.questions else "Check it"
+    print(f"Wrote {out}. {task}. Then run: graftwise fit {out}")
+
+
+@options.reads_a_table
+def check(
+    data: TableOrStudy,
+    outcome: str | None = OUTCOME,
+    event: str | None = options.EVENT,
+    drop: list[str] | None = DROP,
+    keep: list[str] | None = KEEP,
+    id: str | None = options.ID,
+    recipe: str | None = options.RECIPE,
+    *,
+    reading: options.Reading,
+) -> None:
+    """Say what was decided about a table, and what must be asked. Fits nothing."""
+    from graftwise.api.study import Study
+    from graftwise.report.intake_summary import check_summary
+
+    study = Study(
+        data,
+        outcome,
+        event=event,
+        drop=drop or (),
+        keep=keep or (),
+        id=id,
+        recipe=recipe,
+        settings={"data": reading},
+    )
+    found = study.check()
+    output.say(*check_summary(found))
+    if found.questions:
+        if not study.file and any(worded(own.message).settings for own in found.questions):
+            print(f"\n{STUDY_FILE_HINT}")
+        raise typer.Exit(2)
 
 
 @options.reads_a_table
 def fit(
-    data: Annotated[Path, typer.Argument(help="A table of patients, or a study.toml.")],
-    outcome: str | None = flag("COL", "The column to predict.", "outcome.column"),
+    data: TableOrStudy,
+    outcome: str | None = OUTCOME,
     event: str | None = options.EVENT,
-    drop: list[str] | None = flag("COL", "Leave a column out. Repeat for more.", "data.drop"),
-    keep: list[str] | None = flag(
-        "COL",
-        "Use a column that looks like a leak or an identifier.",
-        "columns.*.known_at_prediction",
-    ),
+    drop: list[str] | None = DROP,
+    keep: list[str] | None = KEEP,
     id: str | None = options.ID,
     models: str | None = flag("KEY,...", "The models to compare with the score.", "models.run"),
     deliver: str | None = flag("KEY", "The model that goes into model.json.", "models.deliver"),
@@ -80,6 +122,7 @@ def fit(
 
     with warming(jobs):
         from graftwise.api.study import Study
+        from graftwise.cli import asking
         from graftwise.cli.running import run_and_save
 
         study = Study(
@@ -96,11 +139,14 @@ def fit(
             settings={"data": reading},
         )
         try:
+            if asking.is_attended():
+                asking.settle(study)
             run_and_save(study, out, jobs, scheduler)
         except InputError as error:
             if data.suffix.lower() == ".toml" or not worded(error.mend).settings:
                 raise
             hint = " That goes in a study file: graftwise init starts one."
+            hint = f"\n\n{STUDY_FILE_HINT}" if error.questions else hint
             raise error.replace(mend=Message(error.mend, hint)) from None
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise.clinical import same_unit
-from graftwise.errors import InputError, Message, Setting
+from graftwise.errors import InputError, Message, Setting, concerning
 from graftwise.formulas import parse
 from graftwise.intake import sentences
 from graftwise.intake.analytes import AnalyteColumn
@@ -37,8 +37,10 @@ from graftwise.intake.predictors import choose_predictors, find_bounds
 from graftwise.intake.reading import require
 from graftwise.intake.rows import StudyRows
 from graftwise.intake.scores_to_beat import read_scores
+from graftwise.intake.time_units import judge_time_unit
 from graftwise.outcomes.kinds import Outcome
 from graftwise.prepare.variables import count_patients
+from graftwise.questions import Question, unanswered
 from graftwise.settings.study import Settings
 from graftwise.splits import canonical_order, row_keys
 from graftwise.tables import Table
@@ -62,11 +64,13 @@ class Cohort:
     leaks: list[Decision] = field(default_factory=list)  # whether left out or only suspected
     existing: pd.DataFrame = field(default_factory=pd.DataFrame)  # the scores to beat
     warnings: list[str] = field(default_factory=list)
+    decided: list[Decision] = field(default_factory=list)  # whatever else the table showed
+    questions: list[Question] = field(default_factory=list)
 
     @property
     def decisions(self) -> list[Decision]:
         """All of them: on the rows, the event, the patients, and then the columns."""
-        found = [*self.rows.decisions, self.outcome.decision]
+        found = [*self.rows.decisions, self.outcome.decision, *self.decided]
         if self.grouping.decision:
             found.append(self.grouping.decision)
         found += self.left_out.values()
@@ -113,12 +117,35 @@ class Cohort:
 
 
 def assemble(table: Table, settings: Settings) -> Cohort:
-    """Settle the outcome, the patients and the predictors, and say what was left out."""
+    """The cohort that a study is run on. It raises the questions, if there are any."""
+    cohort = examine(table, settings)
+    if cohort.questions:
+        raise unanswered(cohort.questions)
+    return cohort
+
+
+def examine(table: Table, settings: Settings) -> Cohort:
+    """Settle the outcome, the patients and the predictors, and say what was left out.
+
+    A step that has a question goes on with its likeliest answer, so that all are found at once.
+    """
+    questions: list[Question] = []
+    try:
+        return _examine(table, settings, questions)
+    except InputError:
+        if questions:  # the fault may lie in an answer that was only supposed
+            raise unanswered(questions) from None
+        raise
+
+
+def _examine(table: Table, settings: Settings, questions: list[Question]) -> Cohort:
     _check_names(table, settings)
     left_out = ruled_out(table, settings)
     rows = _filled_enough(StudyRows.filtered(table, settings), left_out)
     rows, outcome, definition = with_outcome(rows, settings)
-    target = outcome.targets()[0]
+    questions += filter(None, [definition.question])
+    rows, decided = _with_time_units(rows, questions)
+    settings, target = rows.settings, outcome.targets()[0]
     y, follow_up, seen = target.y, target.follow_up, target.observed
     offered = rows.frame.drop(columns=list(left_out))
 
@@ -163,7 +190,31 @@ def assemble(table: Table, settings: Settings) -> Cohort:
         leaks=chosen.leaks,
         existing=read_scores(rows, sample),
         warnings=warnings,
+        decided=decided,
+        questions=questions,
     )
+
+
+def _with_time_units(
+    rows: StudyRows, questions: list[Question]
+) -> tuple[StudyRows, list[Decision]]:
+    """The rows, with any unit that the table shows added to their settings."""
+    settings, decided = rows.settings, []
+    timed = (
+        ("outcome", settings.outcome, settings.outcome.horizon),
+        ("follow_up", settings.follow_up, None),
+    )
+    for section, own, horizon in timed:
+        if not own or not own.time or "time_unit" in own.model_fields_set:
+            continue
+        with concerning(section):
+            found = judge_time_unit(rows, section, own.time, horizon)
+        if isinstance(found, Question):
+            questions.append(found)
+        elif found:
+            decided.append(found)
+            settings = settings.updated({section: {"time_unit": found.evidence.value}})
+    return replace(rows, settings=settings), decided
 
 
 def _filled_enough(rows: StudyRows, left_out: Collection[str]) -> StudyRows:

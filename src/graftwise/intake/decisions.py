@@ -45,7 +45,7 @@ class Kind(Enum):
     EVENT_VALUE = auto()  # value, others, count
     EVENT_OR_CENSORED = auto()  # value, others, count
     EVENT_CONDITION = auto()  # value: the condition
-    EVENT_UNCLEAR = auto()  # value: a guess; others
+    TIME_UNIT = auto()  # value; others: how the table shows it
     # Which rows are one patient.
     GROUPED = auto()  # count: identifiers; total: rows
     COPIES = auto()  # count
@@ -57,6 +57,9 @@ class Kind(Enum):
     NO_OUTCOME_OR_TIME = auto()
     NO_PREDICTORS = auto()
     NO_EXACT_RISK = auto()
+
+
+LEAKS = (Kind.LEAK, Kind.FOLLOW_UP_LENGTH)  # why a column that flatters the figures is left out
 
 
 @dataclass(frozen=True)

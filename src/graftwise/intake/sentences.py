@@ -27,12 +27,37 @@ _REASONS = {
     Kind.FOLLOW_UP_LENGTH: f"is {_FOLLOW_UP}",
     Kind.LEAK: f"is {_GIVES_AWAY}",
 }
-_ROWS_LEFT_OUT = {
+ABOUT_ROWS = {
     Kind.NO_OUTCOME: "Outcome not recorded",
     Kind.NO_OUTCOME_OR_TIME: "Outcome or follow-up time not recorded",
     Kind.NO_PREDICTORS: "Every predictor blank",
     Kind.NO_EXACT_RISK: "Only a range of risks",
 }
+# These only repeat what the study says, or what a column's heading does.
+BY_THE_STUDY = {
+    *(Kind.OUTCOME, Kind.DEFINES_OUTCOME, Kind.DROPPED, Kind.MARKER, Kind.EVENT_CONDITION),
+    *(Kind.STATED_UNIT, Kind.LIKELY_UNIT, Kind.IMPLAUSIBLE_VALUES),
+    *(Kind.FAILED_FILTER, Kind.BLANK_FOR_FILTER, Kind.TOO_MANY_BLANKS),
+}
+
+
+def decided(decision: Decision) -> str:
+    """Any decision with its evidence, as the check and the report list it."""
+    name, seen = decision.column, decision.evidence
+    match decision.kind:
+        case Kind.EVENT_VALUE | Kind.EVENT_OR_CENSORED:
+            return event(decision)
+        case Kind.TIME_UNIT:
+            return f'The time "{name}" is in {seen.value}, since {seen.others[0]}.'
+        case Kind.GROUPED | Kind.COPIES:
+            return grouping(decision)
+        case Kind.IMPOSSIBLE_VALUES | Kind.MIXED_UNITS | Kind.WRONG_UNIT:
+            return f'"{name}" is in doubt. {doubt(decision)}'
+        case Kind.SUSPECTED_LEAK:
+            return f'"{name}" is used, though it is {_GIVES_AWAY} (AUC {seen.auc:.2f}).'
+        case kind if kind in ABOUT_ROWS:
+            return f"{counted(seen.count, 'were left out', 'row')}. {why_rows_left(decision)}."
+    return f'"{name}" is left out. {why_left_out(decision)}'
 
 
 def why_left_out(decision: Decision, several: bool = False) -> str:
@@ -57,7 +82,7 @@ def why_rows_left(decision: Decision) -> str:
             return f"Blank for the filter: {decision.evidence.value}"
         case Kind.TOO_MANY_BLANKS:
             return f"Over {decision.evidence.value} of predictors blank"
-    return _ROWS_LEFT_OUT[decision.kind]
+    return ABOUT_ROWS[decision.kind]
 
 
 def doubt(decision: Decision) -> str:

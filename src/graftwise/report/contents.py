@@ -67,7 +67,7 @@ def sections(findings: Findings) -> list[Section]:
         found += [external.updating(findings, own), external.case_mix(findings, own)]
     else:
         found.append(comparison.comparison(findings))
-    found.append(cohort.patients(findings))
+    found += [cohort.patients(findings), cohort.checked(findings)]
     found += [SECTIONS[key](findings, result) for key, result in findings.analyses.items()]
     if reasons := [f"{ANALYSES[key].title}: {why}" for key, why in findings.skipped.items()]:
         found.append(Section("skipped", "What was skipped?", [Bullets(reasons)]))

@@ -4,10 +4,11 @@ from collections import defaultdict
 
 from graftwise.errors import Message, listing
 from graftwise.intake import sentences
+from graftwise.intake.check import Check
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.decisions import Kind
+from graftwise.intake.estimand import notes
 from graftwise.prepare.variables import count_patients
-from graftwise.study.description import notes
 from graftwise.tables.load import unreadable_summary
 
 
@@ -17,19 +18,41 @@ def reading_summary(cohort: Cohort) -> list[str]:
     return [*cohort.table.console_notes, *notes(cohort), *rows]
 
 
+def check_summary(check: Check) -> list[str]:
+    """How the table was read, each decision with how to overrule it, and each question."""
+    lines = [*check.table.console_notes, *check.table.notes]
+    if any(record.unreadable for record in check.table.records.values()):
+        lines.append(unreadable_summary(check.table.records))
+    if check.decisions:
+        lines.append("Decided so far:" if check.questions else "Decided:")
+    for decision in check.decisions:
+        overrule = Message(" To overrule: ", decision.setting) if decision.setting else ""
+        lines.append(Message("  - ", decision.text, overrule))
+    for number, question in enumerate(check.questions, 1):
+        lines.append(Message(f"\nQuestion {number}. ", question.message))
+    if check.cohort and not check.questions:
+        lines.append(f"{_size(check.cohort)} There are no questions.")
+    return lines
+
+
 def intake_summary(cohort: Cohort) -> list[str]:
     """That, with what became of the columns, the warnings, and the size of what is left."""
-    table, sample = cohort.table, cohort.sample
-    lines = [*reading_summary(cohort), *_columns_left_out(cohort)]
+    table, decided = cohort.table, map(sentences.decided, cohort.decided)
+    lines = [*reading_summary(cohort), *decided, *_columns_left_out(cohort)]
     if any(record.unreadable for record in table.records.values()):
         lines.append(unreadable_summary(table.records))
     lines += [f'Check "{name}". {sentences.doubt(own)}' for name, own in cohort.doubts.items()]
     lines += [Message("Warning: ", warning) for warning in cohort.warnings]
+    return [*lines, _size(cohort)]
+
+
+def _size(cohort: Cohort) -> str:
+    sample = cohort.sample
     size = f"{len(sample.y):,} rows, {int(sample.y.sum()):,} with the event"
     if cohort.grouping.column and cohort.grouping.patients is not None:
         had = count_patients(sample.y == 1, sample.patients)
         size += f' (by "{cohort.grouping.column}", {had:,} of {sample.patients.max() + 1:,})'
-    return [*lines, f"{size}, {sample.frame.shape[1]} candidate predictors."]
+    return f"{size}, {sample.frame.shape[1]} candidate predictors."
 
 
 def _columns_left_out(cohort: Cohort) -> list[str]:

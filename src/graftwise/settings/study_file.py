@@ -8,8 +8,10 @@ import tomlkit
 
 from graftwise._paths import user_path
 from graftwise._records import FORMAT
-from graftwise._stored import read_toml
+from graftwise._stored import read_text, read_toml
 from graftwise.errors import InputError, Message, Setting
+from graftwise.questions import Answer
+from graftwise.saving import staged
 from graftwise.settings.study import Settings, section
 
 # A run's study file may be sent on. What may name a patient is kept here instead: the table's name
@@ -44,6 +46,14 @@ def read_study(path: Path) -> tuple[dict[str, Any], Path | None]:
         return content, None
     is_elsewhere = located.is_absolute() and located.name == file and located.is_file()
     return content, located if is_elsewhere else path.parent / user_path(file)
+
+
+def keep_answer(path: Path, answer: Answer) -> None:
+    """Add an answer's settings to a study file. Its comments and layout stay as they are."""
+    document = tomlkit.parse(read_text(path, "study file"))
+    answer.write_to(document)
+    with staged(path.resolve()) as draft:
+        draft.write_text(tomlkit.dumps(document), encoding="utf-8")
 
 
 def study_texts(

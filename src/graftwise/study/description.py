@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,15 @@ from graftwise._words import counted, plain
 from graftwise.analyses.base import ScoredCohort
 from graftwise.analyses.catalogue import Outputs
 from graftwise.intake import sentences
+from graftwise.intake.check import worded_decisions
 from graftwise.intake.cohort import Cohort
+from graftwise.intake.estimand import among, competing_event, estimand
 from graftwise.intake.rows import FlowStep
 from graftwise.modelfile.model import IntendedUse
 from graftwise.outcomes.target import CENSORED
 from graftwise.prepare.variables import Variable, learn_variable
 from graftwise.privacy import Disclosure, hide_small
-from graftwise.study.results import ColumnSummary, ValidationDesign
+from graftwise.study.results import ColumnSummary, ListedDecision, ValidationDesign
 from graftwise.validation.engine import Resampled
 from graftwise.validation.summary import held_out_risks
 
@@ -105,54 +108,20 @@ def use(cohort: Cohort) -> IntendedUse:
         population=population + among(own.prevalence),
         moment=given.moment or "Not stated: when its variables were measured in that cohort",
         outcome=cohort.outcome.label
-        + (f", before any {_competing(cohort)}" if own.competing else ""),
+        + (f", before any {competing_event(cohort)}" if own.competing else ""),
         horizon=given.horizon or horizon or "Not stated: as long as that cohort was followed",
     )
 
 
-def among(prevalence: float | None) -> str:
-    return f", in a population where {100 * prevalence:g}% have the event" if prevalence else ""
-
-
-def _competing(cohort: Cohort) -> str:
-    own = cohort.rows.settings.outcome
-    return own.competing_label or f"competing event ({own.competing})"
-
-
-def estimand(cohort: Cohort) -> str:
-    own, label = cohort.rows.settings.outcome, cohort.outcome.label
-    if not own.horizon:
-        return f"A risk is the probability of {label}{among(own.prevalence)}."
-    start = f"A risk is the probability of {label} within {plain(own.horizon)} {own.time_unit}"
-    if own.competing:
-        return (
-            f"{start} and before any {_competing(cohort)}: its cumulative incidence under this "
-            "cohort's practice, not the risk if that event never happened."
-        )
-    return f"{start}, had every patient been followed that long."
-
-
-def notes(cohort: Cohort) -> list[str]:
-    """How the table was read."""
-    lines = [*cohort.table.notes, sentences.event(cohort.outcome.decision)]
-    if follow_up := cohort.sample.follow_up:
-        lines.append(estimand(cohort))
-        if censored := int(follow_up.censored.sum()):
-            lines.append(
-                f"{censored:,} {'row was' if censored == 1 else 'rows were'} censored before the "
-                "horizon. Such rows count neither as events nor as non-events: "
-                "those followed for longer are weighted to stand in for them, "
-                "which assumes that being lost to follow-up is unrelated to risk."
-            )
-    if prevalence := cohort.sample.prevalence:
-        lines.append(
-            "This is a case-control sample, so its share of events is not a risk. Observed risks, "
-            "predictive values and net benefit are weighted to the stated prevalence of "
-            f"{100 * prevalence:g}%; counts and descriptive tables are of the sample itself."
-        )
-    if grouped := cohort.grouping.decision:
-        lines.append(f"{sentences.grouping(grouped)} Each row counts once in the figures.")
-    return lines
+def decisions(cohort: Cohort) -> list[ListedDecision]:
+    """What the table check decided. The flow of rows has those about rows."""
+    disclosure, listed = cohort.sample.disclosure, []
+    for own in worded_decisions(cohort):
+        if own.kind not in sentences.ABOUT_ROWS:
+            # The possible values may be those of a few patients.
+            setting = own.setting and str(replace(own.setting, choices=()))
+            listed.append(ListedDecision(text=disclosure.reworded(own.text), overruled_by=setting))
+    return listed
 
 
 def screening(model: Any) -> list[str]:

@@ -53,6 +53,13 @@ class ColumnSummary(Record):
     notes: list[str]
 
 
+class ListedDecision(Record):
+    """Something that was decided from the table, with its evidence."""
+
+    text: str
+    overruled_by: str | None  # a line of a study file
+
+
 class ComparedPredictor(Record):
     """A predictor where the model was built, and here."""
 
@@ -118,6 +125,7 @@ class Findings(Record):
     design: ValidationDesign
     warnings: list[Sentence]  # what a reader must know before trusting the figures
     notes: list[str]  # how the table was read
+    decisions: list[ListedDecision] = Field(default_factory=list)
     flow: list[FlowStep]
     models: dict[str, Performance]
     existing: list[str]  # the keys of `models` that are scores to beat

@@ -11,6 +11,7 @@ from graftwise._records import Record
 from graftwise.analyses.base import Context
 from graftwise.analyses.catalogue import ANALYSES, Outputs, check_analyses, run_analyses
 from graftwise.intake.cohort import Cohort
+from graftwise.intake.estimand import notes
 from graftwise.intake.model_options import model_options
 from graftwise.intake.scores_to_beat import reversal
 from graftwise.modelfile.model import Model
@@ -126,7 +127,8 @@ def _findings(
         use=use,
         design=description.design(cohort, context.resampled, context.delivered),
         warnings=[*cohort.warnings, *_warnings(context)],
-        notes=[*description.notes(cohort), *screening],
+        notes=[*notes(cohort), *screening],
+        decisions=description.decisions(cohort),
         reversals={
             label: reversal(cohort.rows, label)
             for label in cohort.existing

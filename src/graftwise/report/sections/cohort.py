@@ -48,6 +48,17 @@ def _draw_flow(axes: Axes, findings: Findings) -> None:
     axes.set_axis_off()
 
 
+@titled("checked", "What was decided about the table?")
+def checked(findings: Findings) -> Blocks:
+    if listed := findings.decisions:
+        cells = {
+            "Decision": [own.text for own in listed],
+            "To have it otherwise, set": [own.overruled_by or "–" for own in listed],
+        }
+        title = "What the check of the table found, before any model was fitted"
+        yield TextTable.of("checked", title, cells, "Settings go in the study file.", words=2)
+
+
 @titled("columns", "What was done to each column?", folded=True)
 def columns(findings: Findings) -> Blocks:
     summaries = sorted(findings.columns, key=lambda c: (not c.in_model, c.left_out is None))

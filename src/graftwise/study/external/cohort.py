@@ -21,6 +21,7 @@ from graftwise.modelfile.inputs import reading
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.prediction import Prediction
 from graftwise.prepare.variables import count_patients
+from graftwise.questions import unanswered
 from graftwise.settings.study import ColumnSettings
 from graftwise.splits import canonical_order, row_keys
 from graftwise.study.external.mapping import Mapping, settings_for
@@ -57,6 +58,8 @@ def read_cohort(
     table = read_data(data, settings, used)
     check_roles(table, settings)
     rows, outcome, definition = with_outcome(StudyRows.filtered(table, settings), settings)
+    if definition.question:
+        raise unanswered([definition.question])
     found = assess(model, mapping, rows)
     kept = found.exact if model.source else ~found.untouched
     rows = rows.keep(kept, Kind.NO_EXACT_RISK if model.source else Kind.NO_PREDICTORS)

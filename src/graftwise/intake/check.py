@@ -1,0 +1,61 @@
+"""Look at a table before any fit: what was decided about it, and what must be asked."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from graftwise.errors import InputError
+from graftwise.intake import sentences
+from graftwise.intake.cohort import Cohort, examine
+from graftwise.intake.decisions import Decision
+from graftwise.intake.reading import read_data
+from graftwise.questions import Question
+from graftwise.settings.study import Settings
+from graftwise.tables import Table
+
+
+@dataclass(frozen=True)
+class WordedDecision(Decision):
+    """A decision with its `text`, which gives the evidence. `setting` overrules it."""
+
+    text: str = ""
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Check:
+    """What a table means. A study runs only once there are no `questions`.
+
+    While there are, the `decisions` and the `cohort` rest on the first answer to each. If even
+    that leaves no study to run, there are none of either.
+    """
+
+    decisions: list[WordedDecision]
+    questions: list[Question]
+    table: Table
+    cohort: Cohort | None
+
+    def __str__(self) -> str:
+        return "\n\n".join(["\n".join(map(str, self.decisions)), *map(str, self.questions)]).strip()
+
+    __repr__ = __str__
+
+
+def check_table(data: Path | pd.DataFrame, settings: Settings) -> Check:
+    table = read_data(data, settings)
+    try:
+        cohort = examine(table, settings)
+    except InputError as error:
+        if not error.questions:
+            raise
+        return Check([], list(error.questions), table, None)
+    return Check(worded_decisions(cohort), cohort.questions, table, cohort)
+
+
+def worded_decisions(cohort: Cohort) -> list[WordedDecision]:
+    """Those that rest on the table, and not on what the study itself says."""
+    found = (own for own in cohort.decisions if own.kind not in sentences.BY_THE_STUDY)
+    return [WordedDecision(**vars(own), text=sentences.decided(own)) for own in found]

@@ -1,0 +1,160 @@
+"""Which of an outcome column's values is the event: as the study says, as is plain, or asked."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from graftwise._paths import data_file
+from graftwise._types import Floats
+from graftwise._words import toml_value
+from graftwise.errors import InputError, Message, Setting, listing
+from graftwise.intake.decisions import EVENT, Decision, Kind, TableEvidence
+from graftwise.intake.vocabulary import mentions
+from graftwise.questions import Answer, Question
+from graftwise.settings.study import OutcomeSettings
+from graftwise.stats import influence
+from graftwise.tables import level_key, match_level
+from graftwise.tables.levels import as_text
+
+WORDS = data_file("intake/outcome_words.toml")
+MOST_VALUES = 10  # of a status; a column with more is a measurement or free text
+MOST_HAVE_IT = 0.75  # an event that is commoner than this may be the good end
+LATER = 3.0  # standard errors by which events must outlast the others to be in doubt
+
+
+def find_event(
+    column: pd.Series, label: str, own: OutcomeSettings, times: Floats | None, fewest: int
+) -> tuple[Floats, Decision, Question | None]:
+    """Each row's event, as 1, 0 or NaN. Where there is a question, its first answer is taken."""
+    name, values = str(column.name), column.astype(object).map(as_text, na_action="ignore")
+    counts = values.value_counts().sort_index(key=lambda levels: _in_order(levels, column))
+    levels = list(counts.index)
+    if not 2 <= len(levels) <= MOST_VALUES:
+        raise _unfit(name, levels)
+    taken, doubt = _named(name, levels, own.event), ""
+    if taken is None:
+        taken, doubt = _likeliest(values, f"{name} {label}", times)
+    question = None
+    # A status over time may have further values, which stand for censoring or a competing event.
+    if len(levels) > 2 and not own.time:
+        question = _which_of_several(column, counts, taken if own.event else None)
+    elif doubt:
+        first = sorted(levels, key=lambda level: level != taken)
+        answers = tuple(Answer(_rows(own, counts), (Setting(EVENT, own),)) for own in first)
+        text = f'Which value of "{name}" is the event?'
+        question = Question("event", text, doubt, answers, name)
+    # The decision goes into the report, so a value that few rows have is not named.
+    named = tuple(value for value, rows in counts.items() if value != taken and rows >= fewest)
+    evidence = TableEvidence(taken, named, count=len(levels) - 1 - len(named))
+    kind = Kind.EVENT_OR_CENSORED if len(levels) > 2 and not own.competing else Kind.EVENT_VALUE
+    decision = Decision(kind, name, evidence, Setting(EVENT, choices=tuple(levels)))
+    return np.where(values.isna(), np.nan, values == taken), decision, question
+
+
+def _in_order(levels: pd.Index, column: pd.Series) -> pd.Index:
+    return levels.astype(float) if column.dtype.kind == "f" else levels
+
+
+def _named(name: str, levels: list[str], event: str | None) -> str | None:
+    if event is None:
+        return None
+    if (taken := match_level(event, levels)) is None:
+        mend = Message("Use ", Setting(EVENT, choices=tuple(levels)), ".")
+        raise InputError(f'"{name}" has no value "{event}".', mend, column=name)
+    return taken
+
+
+def _likeliest(values: pd.Series, heading: str, times: Floats | None) -> tuple[str, str]:
+    """The value that is most likely the event, and any reason to doubt it."""
+    rarest_first = list(values.value_counts(ascending=True).sort_index().sort_values().index)
+    adverse = [level for level in rarest_first if _is_adverse(level)]
+    if len(rarest_first) > 2:
+        return (adverse or rarest_first)[0], f"It has {len(rarest_first)} values."
+    spared = [level for level in rarest_first if _is_spared(level)]
+    if len(adverse) == len(spared) == 1:
+        return adverse[0], ""
+    keys = {level_key(level): level for level in rarest_first}
+    pair = next((pair for pair in WORDS["pairs"] if set(map(level_key, pair)) == set(keys)), None)
+    if pair is None:
+        return (adverse or rarest_first)[0], "Its values do not say."
+    no, yes = (keys[level_key(word)] for word in pair)
+    if _is_spared(heading):
+        return no, f'By its name, "{yes}" may mean that the patient was spared.'
+    if _is_adverse(heading):
+        return yes, ""
+    if (share := float((values.dropna() == yes).mean())) > MOST_HAVE_IT:
+        return no, f'{share:.0%} of rows have "{yes}", which is many for an event.'
+    if times is not None and _outlasts(values, yes, times):
+        return no, f'Rows with "{yes}" were followed for longer, as the censored usually are.'
+    return yes, ""
+
+
+def _is_spared(text: str) -> bool:
+    """Such as "alive", "infection free" and "no rejection", but not "non-survivor"."""
+    if mentions(text, WORDS["spared"]):
+        return not mentions(text, WORDS["negating"]) or mentions(text, WORDS["adverse"])
+    return mentions(text, WORDS["adverse"]) and mentions(text.split("=")[0], WORDS["negating"])
+
+
+def _is_adverse(text: str) -> bool:
+    negated = mentions(text, WORDS["spared"]) and mentions(text, WORDS["negating"])
+    return (negated or mentions(text, WORDS["adverse"])) and not _is_spared(text)
+
+
+def _outlasts(values: pd.Series, level: str, times: Floats) -> bool:
+    known = values.notna().to_numpy() & ~np.isnan(times)
+    has = (values == level).to_numpy(float)[known]
+    if not 0 < has.sum() < len(has):
+        return False
+    later = influence.auc(has, times[known], np.ones(len(has))).value
+    error = np.sqrt((len(has) + 1) / (12 * has.sum() * (len(has) - has.sum())))
+    return bool(later - 0.5 > LATER * error)
+
+
+def _rows(level: str, counts: pd.Series) -> str:
+    return f'"{level}" ({counts[level]:,} rows)'
+
+
+def _which_of_several(column: pd.Series, counts: pd.Series, named: str | None) -> Question:
+    """A grade can be cut at any step, from either end. A category can give any one level."""
+    name, levels = str(column.name), list(counts.index)
+    quoted = name if name.isidentifier() else f"`{name}`"
+
+    def answer(words: str, condition: str, among: Sequence[str]) -> Answer:
+        setting = Setting(("outcome", "expression"), f"{quoted} {condition}")
+        return Answer(f"{words} ({counts[list(among)].sum():,} rows)", (setting,))
+
+    answers = []
+    if column.dtype.kind == "f":
+        if named:
+            answers.append(answer(f"{named} alone", f"== {named}", [named]))
+        for place, level in enumerate(levels[1:], 1):
+            answers.append(answer(f"{level} or more", f">= {level}", levels[place:]))
+        for place, level in enumerate(levels[:-1], 1):
+            answers.append(answer(f"{level} or less", f"<= {level}", levels[:place]))
+    else:
+        for level in sorted(levels, key=lambda level: level != named):
+            answers.append(answer(f'"{level}"', f"== {toml_value(level)}", [level]))
+    evidence = (
+        f"It has {len(levels)} values, and a score needs a yes or a no. For any other set of them, "
+        f"write the expression {quoted} in [...]."
+    )
+    text = f'Which values of "{name}" are the event?'
+    return Question("event", text, evidence, tuple(answers), name)
+
+
+def _unfit(name: str, levels: list[str]) -> InputError:
+    if not levels:
+        cause, mend = "is blank in every row.", "Choose another column."
+    elif len(levels) == 1:
+        cause = (
+            f'has only one value, "{levels[0]}". A score needs patients with and without the event.'
+        )
+        mend = "If a blank means no event, fill the blanks in."
+    else:
+        cause = f"has {len(levels)} values ({listing(levels, 5)}), and a score needs exactly two."
+        expression = Setting(("outcome", "expression"))
+        mend = Message("Choose a yes/no column, or define the event with ", expression, ".")
+    setting = Setting(("outcome", "column"))
+    return InputError(f'The outcome "{name}" {cause}', mend, column=name, setting=setting)
