@@ -11,7 +11,7 @@ from graftwise.errors import InputError
 LARGEST = 200_000_000  # bytes
 
 
-def _read_text(path: Path, kind: str) -> str:
+def read_text(path: Path, kind: str) -> str:
     try:
         if path.stat().st_size > LARGEST:
             cause = f"{path} is over {LARGEST // 10**6} MB, so it is not a {kind}."
@@ -27,7 +27,7 @@ def _read_text(path: Path, kind: str) -> str:
 def read_json(path: Path, kind: str) -> dict[str, Any]:
     """The content of a stored JSON file. Loading runs no code."""
     try:
-        content = json.loads(_read_text(path, kind))
+        content = json.loads(read_text(path, kind))
     except (json.JSONDecodeError, RecursionError):
         content = None
     if not isinstance(content, dict) or "format" not in content:
@@ -39,7 +39,7 @@ def read_json(path: Path, kind: str) -> dict[str, Any]:
 
 def read_toml(path: Path, kind: str) -> dict[str, Any]:
     try:
-        content = tomllib.loads(_read_text(path, kind))
+        content = tomllib.loads(read_text(path, kind))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f"{path.name} is not valid TOML: {error}.",

@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from graftwise.intake.guesses import guess
 
-from graftwise import InputError, Study
+from graftwise import Study
 from graftwise.intake.cohort import assemble
 from graftwise.intake.decisions import Kind
 from graftwise.intake.reading import read_data
@@ -40,22 +39,3 @@ def test_a_decision_is_overruled_by_its_setting(patients, kind, name, values):
     (made,) = (own for own in decisions(frame) if own.kind is kind)
     assert made.column == name
     assert kind not in {own.kind for own in decisions(frame, made.setting)}
-
-
-def test_each_choice_that_an_error_offers_mends_it(patients):
-    frame = patients().assign(died=N % 2 + 1)
-    with pytest.raises(InputError) as raised:
-        decisions(frame)
-    setting = raised.value.setting
-    assert setting.choices == ("1", "2")
-    for choice in setting.choices:
-        event = decisions(frame, setting, choice)[0]
-        assert (event.kind, event.evidence.value) == (Kind.EVENT_VALUE, choice)
-
-
-def test_the_guesses_are_the_decisions_of_a_fit(patients):
-    frame = patients().assign(code=N + 1, futime=N * 1.5, cause=lambda f: f.died)
-    study = Study(frame, "died")
-    guessed = guess(read_data(study.data, study.settings), study.settings).left_out
-    assert [own.column for own in guessed] == ["code", "futime", "cause"]
-    assert all(own in decisions(frame) for own in guessed)

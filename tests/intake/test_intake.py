@@ -5,8 +5,8 @@ import pytest
 from graftwise import InputError, Study
 from graftwise.intake.cohort import assemble
 from graftwise.intake.decisions import Kind
+from graftwise.intake.estimand import notes
 from graftwise.intake.reading import read_data
-from graftwise.study.description import notes
 
 
 def cohort(frame, outcome="died", **options):

@@ -57,5 +57,7 @@ def check_table(data: Path | pd.DataFrame, settings: Settings) -> Check:
 
 def worded_decisions(cohort: Cohort) -> list[WordedDecision]:
     """Those that rest on the table, and not on what the study itself says."""
-    found = (own for own in cohort.decisions if own.kind not in sentences.BY_THE_STUDY)
+    found = [own for own in cohort.decisions if own.kind not in sentences.BY_THE_STUDY]
+    if cohort.outcome.question:
+        found.remove(cohort.outcome.decision)
     return [WordedDecision(**vars(own), text=sentences.decided(own)) for own in found]

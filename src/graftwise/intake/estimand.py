@@ -21,8 +21,8 @@ def estimand(cohort: Cohort) -> str:
     start = f"A risk is the probability of {label} within {plain(own.horizon)} {own.time_unit}"
     if own.competing:
         return (
-            f"{start} and before any {competing_event(cohort)}: its cumulative incidence under this "
-            "cohort's practice, not the risk if that event never happened."
+            f"{start} and before any {competing_event(cohort)}: its cumulative incidence under "
+            "this cohort's practice, not the risk if that event never happened."
         )
     return f"{start}, had every patient been followed that long."
 

@@ -9,12 +9,13 @@ from graftwise.analyses import subgroups
 from graftwise.analyses.base import ScoredCohort
 from graftwise.analyses.catalogue import check_analyses, run_analyses
 from graftwise.intake.cohort import Cohort
+from graftwise.intake.estimand import among
 from graftwise.modelfile.card import LogisticMap
 from graftwise.modelfile.development import CaseMix, Parent, UpdateMethod
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.stats.performance import Performance
-from graftwise.study.description import among, common_findings, design, use
+from graftwise.study.description import common_findings, design, use
 from graftwise.study.export import case_mix, development, fingerprint, validated
 from graftwise.study.external import description, measures
 from graftwise.study.external.cohort import ExternalTable
