@@ -32,6 +32,7 @@ class Study:
 
         results = Study("cohort.xlsx", outcome="bsi", id="patient").run()
         results = Study(frame, outcome="died", event="yes", drop=["date_of_death"]).run()
+        results = Study(frame, outcome="died", predictors=["age", "albumin", "inr"]).run()
         results = Study("study.toml").run()
 
     The named keywords are the command line's options. `settings` takes anything that a study
@@ -44,6 +45,7 @@ class Study:
         outcome: str | None = None,
         *,
         event: str | float | None = None,
+        predictors: str | Sequence[str] = (),
         drop: str | Sequence[str] = (),
         keep: str | Sequence[str] = (),
         id: str | None = None,
@@ -73,10 +75,12 @@ class Study:
         kept, listed = _names(keep), _names(section(base, "data").get("drop", ()))
         dropped = [name for name in listed if name not in kept] + _names(drop)
         drops = dropped if dropped or listed else None  # an empty list overrules the file's
+        chosen = _names(predictors) or _names(section(base, "data").get("predictors", ()))
+        only = list(dict.fromkeys(chosen + kept)) if chosen else None
         keys = models.replace(",", " ").split() if isinstance(models, str) else models
         options = {
             "seed": seed,
-            "data": {"patient": id, "encoding": encoding, "drop": drops},
+            "data": {"patient": id, "encoding": encoding, "predictors": only, "drop": drops},
             "outcome": {"event": event},
             "models": {"run": keys, "deliver": deliver},
             "columns": {name: {"known_at_prediction": True} for name in kept},

@@ -15,6 +15,7 @@ STUDY_FILE_HINT = (
 )
 TableOrStudy = Annotated[Path, typer.Argument(help="A table of patients, or a study.toml.")]
 OUTCOME = flag("COL", "The column to predict.", "outcome.column")
+PREDICTOR = flag("COL", "Use only the columns so named. Repeat for each.", "data.predictors")
 DROP = flag("COL", "Leave a column out. Repeat for more.", "data.drop")
 KEEP = flag(
     "COL", "Use a column that looks like a leak or an identifier.", "columns.*.known_at_prediction"
@@ -70,6 +71,7 @@ def check(
     data: TableOrStudy,
     outcome: str | None = OUTCOME,
     event: str | None = options.EVENT,
+    predictor: list[str] | None = PREDICTOR,
     drop: list[str] | None = DROP,
     keep: list[str] | None = KEEP,
     id: str | None = options.ID,
@@ -85,6 +87,7 @@ def check(
         data,
         outcome,
         event=event,
+        predictors=predictor or (),
         drop=drop or (),
         keep=keep or (),
         id=id,
@@ -104,6 +107,7 @@ def fit(
     data: TableOrStudy,
     outcome: str | None = OUTCOME,
     event: str | None = options.EVENT,
+    predictor: list[str] | None = PREDICTOR,
     drop: list[str] | None = DROP,
     keep: list[str] | None = KEEP,
     id: str | None = options.ID,
@@ -129,6 +133,7 @@ def fit(
             data,
             outcome,
             event=event,
+            predictors=predictor or (),
             drop=drop or (),
             keep=keep or (),
             id=id,

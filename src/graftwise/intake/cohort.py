@@ -245,6 +245,8 @@ def _check_names(table: Table, settings: Settings) -> None:
     check_roles(table, settings)
     for name in settings.data.drop:
         require(table, name, "dropping", DROP)
+    for name in settings.data.predictors:
+        require(table, name, "a predictor", ("data", "predictors"))
     for name in settings.data.markers:
         require(table, name, "a marker", ("data", "markers"))
     for name in settings.columns:
@@ -263,12 +265,13 @@ def check_roles(table: Table, settings: Settings) -> None:
 
 
 def _dropped_identifiers(
-    rows: StudyRows, left_out: Collection[str], seen: Bools, y: Floats
+    rows: StudyRows, left_out: dict[str, Decision], seen: Bools, y: Floats
 ) -> dict[str, IdentifierKind]:
     """Dropping an identifier from the predictors does not make its repeats different patients."""
     settings = rows.settings
     # What defines the outcome shares it, as a patient's rows do, so there only the name can tell.
-    names = {*settings.data.drop, *filter(is_patient, left_out)} - {settings.outcome.column}
+    aside = [name for name, why in left_out.items() if why.kind is Kind.NOT_LISTED]
+    names = {*settings.data.drop, *aside, *filter(is_patient, left_out)} - {settings.outcome.column}
     dropped = {name: _as_numbers(rows.frame[name])[seen] for name in sorted(names)}
     return find_identifiers(pd.DataFrame(dropped), y[seen], settings)
 
@@ -301,7 +304,7 @@ def _grouping(rows: StudyRows, identifiers: dict[str, IdentifierKind]) -> Groupi
     found = [
         (written(name), kind)
         for name, kind in identifiers.items()
-        if name not in rows.settings.data.drop or written(name).str.strip().ne("").all()
+        if rows.settings.data.offers(name) or written(name).str.strip().ne("").all()
     ]
     return find_grouping(found, rows.numbers)
 

@@ -20,6 +20,7 @@ class Kind(Enum):
     KNOWN_LATER = auto()
     DERIVED_FROM_LATER = auto()  # value: the column that is known later
     DROPPED = auto()
+    NOT_LISTED = auto()
     MARKER = auto()
     CENTRE = auto()
     # A column is no predictor, by its name or its values.

@@ -1,6 +1,7 @@
 """The columns that a study itself rules out as predictors."""
 
 from collections.abc import Mapping
+from itertools import filterfalse
 
 from graftwise.errors import InputError, Setting
 from graftwise.formulas import parse
@@ -70,7 +71,8 @@ def check_anonymous(table: Table, settings: Settings, left_out: Mapping[str, Dec
 def ruled_out(table: Table, settings: Settings) -> dict[str, Decision]:
     """The columns that [data] gives another role, and those that are not known in time."""
     data = settings.data
-    found = _listed(Kind.DROPPED, "drop", *data.drop)
+    found = _listed(Kind.NOT_LISTED, "predictors", *filterfalse(data.offers, table.records))
+    found |= _listed(Kind.DROPPED, "drop", *data.drop)
     found |= _listed(Kind.MARKER, "markers", *data.markers)
     if data.centre and not settings.column(data.centre).known_at_prediction:
         found |= unless_kept(Kind.CENTRE, [data.centre])

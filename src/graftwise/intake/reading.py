@@ -50,6 +50,7 @@ def read_data(data: Path | pd.DataFrame, settings: Settings, also: Collection[st
         columns={name: own.column_options() for name, own in settings.columns.items()},
         skip=tuple({*file.drop, file.patient or ""} - used),
         dates_used=tuple(used),
+        needed=(*file.predictors, *file.markers, *used) if file.predictors else None,
     )
     table = load_table(data, options)
     for name, text in settings.derived.items():

@@ -13,6 +13,7 @@ _REASONS = {
     Kind.OUTCOME: "is the outcome",
     Kind.DEFINES_OUTCOME: "helps to define the outcome",
     Kind.KNOWN_LATER: "is not known when the score would be used",
+    Kind.NOT_LISTED: "is not on the study's list of predictors",
     Kind.MARKER: "is a marker, judged apart from the main model",
     Kind.CENTRE: "names the centre",
     Kind.IDENTIFIER: "is an identifier",
@@ -36,7 +37,7 @@ ABOUT_ROWS = {
 # These only repeat what the study says, or what a column's heading does.
 BY_THE_STUDY = {
     *(Kind.OUTCOME, Kind.DEFINES_OUTCOME, Kind.DROPPED, Kind.MARKER, Kind.EVENT_CONDITION),
-    *(Kind.STATED_UNIT, Kind.LIKELY_UNIT, Kind.IMPLAUSIBLE_VALUES),
+    *(Kind.NOT_LISTED, Kind.STATED_UNIT, Kind.LIKELY_UNIT, Kind.IMPLAUSIBLE_VALUES),
     *(Kind.FAILED_FILTER, Kind.BLANK_FOR_FILTER, Kind.TOO_MANY_BLANKS),
 }
 

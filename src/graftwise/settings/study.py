@@ -39,8 +39,13 @@ class DataSettings(FileSettings):
     patient: str | None = None
     centre: str | None = None
     markers: Values = ()
+    predictors: Values = ()  # by default, every column
     drop: Values = ()
     simulated: bool = False
+
+    def offers(self, name: str) -> bool:
+        """Whether the lists of predictors and of dropped columns let this column be a predictor."""
+        return name not in self.drop and (not self.predictors or name in self.predictors)
 
 
 class OutcomeSettings(Record):

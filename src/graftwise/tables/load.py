@@ -10,10 +10,10 @@ import pandas as pd
 
 from graftwise._paths import user_path
 from graftwise._words import counted, toml_key
-from graftwise.errors import AmbiguousDates
+from graftwise.errors import AmbiguousDates, InputError
 from graftwise.tables.column import type_column
 from graftwise.tables.files import HeldTable, naming_file
-from graftwise.tables.grid import Notes, Piece, by_name
+from graftwise.tables.grid import FileColumn, Notes, Piece, by_name
 from graftwise.tables.records import ColumnRecord, Table, no_column
 from graftwise.tables.settings import ReadOptions
 from graftwise.tables.text_column import FileContext
@@ -67,26 +67,42 @@ def _typed(whole: Piece, options: ReadOptions, notes: Notes, separator: str | No
     typed = set(named if options.only is None else options.only) - set(options.skip)
     arrays, records = {}, {}
     for name, column in named.items():
-        if name in typed:
-            own = options.for_column(name, column.unit)
-            try:
-                arrays[name], record = type_column(column.source, name, own, context)
-            except AmbiguousDates:
-                if options.dates_used is None or name in options.dates_used:
-                    raise
-                arrays[name] = np.full(len(rows), np.datetime64("NaT", "us"))
-                note = "The order of its days and months is not clear, so they were not read."
-                record = ColumnRecord("date", missing=len(rows), notes=(note,))
-        else:
-            cells = column.cells()
-            written = cells.texts.to_numpy(zero_copy_only=False)[cells.codes]
-            arrays[name] = np.where(cells.filled, written, np.nan)
-            record = ColumnRecord("text", missing=int((~cells.filled).sum()))
+        read = _read(column, name, options, context) if name in typed else _as_written(column)
+        arrays[name], record = read
         unit, column_notes = record.unit or column.unit, column.notes + record.notes
         records[name] = replace(record, label=column.label, unit=unit, notes=column_notes)
     frame = pd.DataFrame(arrays, index=pd.RangeIndex(len(rows)))
     as_written = {name: column.written for name, column in named.items()}
     return Table(frame, rows, records, tuple(notes.shared), tuple(notes.console), as_written)
+
+
+def _read(
+    column: FileColumn, name: str, options: ReadOptions, context: FileContext
+) -> tuple[Any, ColumnRecord]:
+    needed, own = (
+        options.needed is None or name in options.needed,
+        options.for_column(name, column.unit),
+    )
+    try:
+        values, record = type_column(column.source, name, own, context)
+    except AmbiguousDates:
+        if options.dates_used is None or name in options.dates_used:
+            raise
+        note = "The order of its days and months is not clear, so they were not read."
+        blanks = np.full(len(context.rows), np.datetime64("NaT", "us"))
+        return blanks, ColumnRecord("date", missing=len(blanks), notes=(note,))
+    except InputError:
+        if needed:
+            raise
+        return _as_written(column)
+    return (values, record) if needed or not record.unreadable else _as_written(column)
+
+
+def _as_written(column: FileColumn) -> tuple[Any, ColumnRecord]:
+    cells = column.cells()
+    written = cells.texts.to_numpy(zero_copy_only=False)[cells.codes]
+    record = ColumnRecord("text", missing=int((~cells.filled).sum()))
+    return np.where(cells.filled, written, np.nan), record
 
 
 def unreadable_summary(records: dict[str, ColumnRecord]) -> str:

@@ -121,6 +121,7 @@ class ReadOptions(FileSettings):
     skip: Values = ()
     keep_blank_rows: bool = False
     dates_used: Values | None = None  # if given, other columns may hold ambiguous dates
+    needed: Values | None = None  # if given, no other column's cells are refused or reported
     row_limit: RowLimit = RowLimit()  # a command's own, if it takes fewer
 
     @classmethod

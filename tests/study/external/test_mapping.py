@@ -79,7 +79,7 @@ def test_other_names_levels_units_and_order_change_nothing(validate, results, th
         (None, {"columns": {"age": {"from": "50"}}}, "names no column"),
         (None, {"columns": {"age": {"from": "years"}}}, 'no column "years"'),
         (None, {"columns": {"ward": {"levels": {"ICU": "ITU"}}}}, 'no level "ITU"'),
-        (None, {"data": {"drop": ["age"]}}, "takes no file, drop"),
+        (None, {"data": {"drop": ["age"]}}, "takes no file, predictors, drop"),
         (None, {"threshold": {"policy": "youden"}}, "would flatter"),
         (
             lambda f: f.assign(mrn=f.index + 700_001),

@@ -68,10 +68,10 @@ class Mapping(Record):
     @field_validator("data")
     @classmethod
     def _reading_only(cls, data: DataSettings) -> DataSettings:
-        if data.file or data.drop or data.markers:
+        if data.file or data.predictors or data.drop or data.markers:
             raise ValueError(
-                "a mapping takes no file, drop or markers: the table is given beside it, and only "
-                "the model's columns are used. Remove them."
+                "a mapping takes no file, predictors, drop or markers: the table is given beside "
+                "it, and only the model's columns are used. Remove them."
             )
         return data
 
