@@ -24,7 +24,7 @@ def cohort(frame, outcome="died", **options):
         ({"died": np.nan}, {}, "blank in every row"),
         ({}, {"outcome": "ward"}, "has 3 values"),
         ({"died": np.arange(300) < 6}, {}, "Too few events: only 6"),
-        ({"died": np.arange(300) % 2 + 1}, {}, 'Add event = "1" or "2"'),
+        ({"died": np.arange(300) % 2 + 1}, {}, '(?s)event = "1".*event = "2"'),
         ({}, {"event": "dead"}, 'has no value "dead"'),
         ({}, {"models": "score,forrest"}, 'Did you mean "forest"'),
         ({}, {"drop": ["age", "creatinine", "crp", "sex", "ward", "noise"]}, "No column is left"),

@@ -10,7 +10,7 @@ from graftwise._words import plain, toml_key, toml_value
 from graftwise.api.destinations import check_new, write_new
 from graftwise.api.study import Study
 from graftwise.errors import InputError
-from graftwise.intake.check import Check
+from graftwise.intake.check import Check, notable
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.decisions import LEAKS, Kind
 from graftwise.intake.event import MOST_VALUES
@@ -73,7 +73,7 @@ def _lines(check: Check, settings: Settings, file: str) -> Iterator[str]:
         yield from (_comment(f"\n{question}") for question in check.questions)
     if check.decisions:
         yield "#\n# What was decided from the table:"
-    for decision in check.decisions:
+    for decision in notable(check.decisions):
         overrule = f" To overrule: {decision.setting}" if decision.setting else ""
         yield _comment(f"- {decision}{overrule}")
     yield f"format = {FORMAT}"

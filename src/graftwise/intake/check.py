@@ -1,5 +1,6 @@
 """Look at a table before any fit: what was decided about it, and what must be asked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,11 +9,13 @@ import pandas as pd
 from graftwise.errors import InputError
 from graftwise.intake import sentences
 from graftwise.intake.cohort import Cohort, examine
-from graftwise.intake.decisions import Decision
+from graftwise.intake.decisions import Decision, Kind
 from graftwise.intake.reading import read_data
 from graftwise.questions import Question
 from graftwise.settings.study import Settings
 from graftwise.tables import Table
+
+_UNUSABLE = (Kind.DATES, Kind.EMPTY, Kind.CONSTANT, Kind.NO_COMMON_VALUES, Kind.TEXT)
 
 
 @dataclass(frozen=True)
@@ -61,3 +64,8 @@ def worded_decisions(cohort: Cohort) -> list[WordedDecision]:
     if cohort.outcome.question:
         found.remove(cohort.outcome.decision)
     return [WordedDecision(**vars(own), text=sentences.decided(own)) for own in found]
+
+
+def notable(decisions: Sequence[WordedDecision]) -> list[WordedDecision]:
+    """Without those on columns that plainly hold nothing to learn from, which may be many."""
+    return [own for own in decisions if own.kind not in _UNUSABLE]

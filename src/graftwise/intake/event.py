@@ -1,13 +1,11 @@
 """Which of an outcome column's values is the event: as the study says, as is plain, or asked."""
 
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from graftwise._paths import data_file
 from graftwise._types import Floats
-from graftwise._words import toml_value
 from graftwise.errors import InputError, Message, Setting, listing
 from graftwise.intake.decisions import EVENT, Decision, Kind, TableEvidence
 from graftwise.intake.vocabulary import mentions
@@ -36,18 +34,19 @@ def find_event(
     if taken is None:
         taken, doubt = _likeliest(values, f"{name} {label}", times)
     question = None
-    # A status over time may have further values, which stand for censoring or a competing event.
-    if len(levels) > 2 and not own.time:
-        question = _which_of_several(column, counts, taken if own.event else None)
+    if doubt and len(levels) > 2 and column.dtype.kind == "f" and not own.time:
+        question = _where_to_cut(name, counts)
     elif doubt:
         first = sorted(levels, key=lambda level: level != taken)
-        answers = tuple(Answer(_rows(own, counts), (Setting(EVENT, own),)) for own in first)
+        answers = tuple(Answer(_rows(v, counts), (Setting(EVENT, v),)) for v in first)
         text = f'Which value of "{name}" is the event?'
         question = Question("event", text, doubt, answers, name)
     # The decision goes into the report, so a value that few rows have is not named.
     named = tuple(value for value, rows in counts.items() if value != taken and rows >= fewest)
     evidence = TableEvidence(taken, named, count=len(levels) - 1 - len(named))
-    kind = Kind.EVENT_OR_CENSORED if len(levels) > 2 and not own.competing else Kind.EVENT_VALUE
+    # The further values of a status over time stand for censoring, or for a competing event.
+    censors = len(levels) > 2 and own.time and not own.competing
+    kind = Kind.EVENT_OR_CENSORED if censors else Kind.EVENT_VALUE
     decision = Decision(kind, name, evidence, Setting(EVENT, choices=tuple(levels)))
     return np.where(values.isna(), np.nan, values == taken), decision, question
 
@@ -67,10 +66,12 @@ def _named(name: str, levels: list[str], event: str | None) -> str | None:
 
 def _likeliest(values: pd.Series, heading: str, times: Floats | None) -> tuple[str, str]:
     """The value that is most likely the event, and any reason to doubt it."""
-    rarest_first = list(values.value_counts(ascending=True).sort_index().sort_values().index)
+    rarest_first = list(values.value_counts().sort_index().sort_values(kind="stable").index)
     adverse = [level for level in rarest_first if _is_adverse(level)]
     if len(rarest_first) > 2:
-        return (adverse or rarest_first)[0], f"It has {len(rarest_first)} values."
+        return (adverse or rarest_first)[
+            0
+        ], "It has more than two, and the others would count as no event."
     spared = [level for level in rarest_first if _is_spared(level)]
     if len(adverse) == len(spared) == 1:
         return adverse[0], ""
@@ -116,26 +117,22 @@ def _rows(level: str, counts: pd.Series) -> str:
     return f'"{level}" ({counts[level]:,} rows)'
 
 
-def _which_of_several(column: pd.Series, counts: pd.Series, named: str | None) -> Question:
-    """A grade can be cut at any step, from either end. A category can give any one level."""
-    name, levels = str(column.name), list(counts.index)
-    quoted = name if name.isidentifier() else f"`{name}`"
+def _where_to_cut(name: str, counts: pd.Series) -> Question:
+    """A grade can be cut at any step, from either end."""
+    levels, quoted = list(counts.index), name if name.isidentifier() else f"`{name}`"
 
-    def answer(words: str, condition: str, among: Sequence[str]) -> Answer:
+    def answer(words: str, condition: str, among: list[str]) -> Answer:
         setting = Setting(("outcome", "expression"), f"{quoted} {condition}")
-        return Answer(f"{words} ({counts[list(among)].sum():,} rows)", (setting,))
+        return Answer(f"{words} ({counts[among].sum():,} rows)", (setting,))
 
-    answers = []
-    if column.dtype.kind == "f":
-        if named:
-            answers.append(answer(f"{named} alone", f"== {named}", [named]))
-        for place, level in enumerate(levels[1:], 1):
-            answers.append(answer(f"{level} or more", f">= {level}", levels[place:]))
-        for place, level in enumerate(levels[:-1], 1):
-            answers.append(answer(f"{level} or less", f"<= {level}", levels[:place]))
-    else:
-        for level in sorted(levels, key=lambda level: level != named):
-            answers.append(answer(f'"{level}"', f"== {toml_value(level)}", [level]))
+    answers = [
+        answer(f"{level} or more", f">= {level}", levels[place:])
+        for place, level in enumerate(levels[1:], 1)
+    ]
+    answers += [
+        answer(f"{level} or less", f"<= {level}", levels[:place])
+        for place, level in enumerate(levels[:-1], 1)
+    ]
     evidence = (
         f"It has {len(levels)} values, and a score needs a yes or a no. For any other set of them, "
         f"write the expression {quoted} in [...]."

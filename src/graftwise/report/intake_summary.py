@@ -1,12 +1,13 @@
 """What the user is told about the table before any fitting. It may quote cells."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 from graftwise.errors import Message, listing
 from graftwise.intake import sentences
-from graftwise.intake.check import Check
+from graftwise.intake.check import Check, notable
 from graftwise.intake.cohort import Cohort
-from graftwise.intake.decisions import Kind
+from graftwise.intake.decisions import Decision, Kind
 from graftwise.intake.estimand import notes
 from graftwise.prepare.variables import count_patients
 from graftwise.tables.load import unreadable_summary
@@ -25,9 +26,11 @@ def check_summary(check: Check) -> list[str]:
         lines.append(unreadable_summary(check.table.records))
     if check.decisions:
         lines.append("Decided so far:" if check.questions else "Decided:")
-    for decision in check.decisions:
+    for decision in (listed := notable(check.decisions)):
         overrule = Message(" To overrule: ", decision.setting) if decision.setting else ""
         lines.append(Message("  - ", decision.text, overrule))
+    unusable = {own.column: own for own in check.decisions if own.column and own not in listed}
+    lines += [f"  - {line}" for line in _columns_left_out(unusable)]
     for number, question in enumerate(check.questions, 1):
         lines.append(Message(f"\nQuestion {number}. ", question.message))
     if check.cohort and not check.questions:
@@ -38,7 +41,7 @@ def check_summary(check: Check) -> list[str]:
 def intake_summary(cohort: Cohort) -> list[str]:
     """That, with what became of the columns, the warnings, and the size of what is left."""
     table, decided = cohort.table, map(sentences.decided, cohort.decided)
-    lines = [*reading_summary(cohort), *decided, *_columns_left_out(cohort)]
+    lines = [*reading_summary(cohort), *decided, *_columns_left_out(cohort.left_out)]
     if any(record.unreadable for record in table.records.values()):
         lines.append(unreadable_summary(table.records))
     lines += [f'Check "{name}". {sentences.doubt(own)}' for name, own in cohort.doubts.items()]
@@ -55,14 +58,14 @@ def _size(cohort: Cohort) -> str:
     return f"{size}, {sample.frame.shape[1]} candidate predictors."
 
 
-def _columns_left_out(cohort: Cohort) -> list[str]:
+def _columns_left_out(left_out: Mapping[str, Decision]) -> list[str]:
     """A line for each reason."""
     alike = defaultdict(list)
-    for name, decision in cohort.left_out.items():
+    for name, decision in left_out.items():
         if decision.kind is not Kind.OUTCOME:
             alike[decision.kind, decision.evidence.value].append(name)
     lines = []
     for names in alike.values():
-        why = sentences.why_left_out(cohort.left_out[names[0]], several=len(names) > 1)
+        why = sentences.why_left_out(left_out[names[0]], several=len(names) > 1)
         lines.append(f"Left out {listing(names, 30)}. {why}")
     return lines

@@ -14,7 +14,7 @@ from graftwise._words import counted, plain
 from graftwise.analyses.base import ScoredCohort
 from graftwise.analyses.catalogue import Outputs
 from graftwise.intake import sentences
-from graftwise.intake.check import worded_decisions
+from graftwise.intake.check import notable, worded_decisions
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.estimand import among, competing_event, estimand
 from graftwise.intake.rows import FlowStep
@@ -116,7 +116,7 @@ def use(cohort: Cohort) -> IntendedUse:
 def decisions(cohort: Cohort) -> list[ListedDecision]:
     """What the table check decided. The flow of rows has those about rows."""
     disclosure, listed = cohort.sample.disclosure, []
-    for own in worded_decisions(cohort):
+    for own in notable(worded_decisions(cohort)):
         if own.kind not in sentences.ABOUT_ROWS:
             # The possible values may be those of a few patients.
             setting = own.setting and str(replace(own.setting, choices=()))
