@@ -1,6 +1,5 @@
 """Which of an outcome column's values is the event: as the study says, as is plain, or asked."""
 
-
 import numpy as np
 import pandas as pd
 

@@ -36,6 +36,7 @@ class FileColumn:
     notes: tuple[str, ...] = ()
     unit: str | None = None
     position: int = 0  # in its grid, if it comes from one
+    missing_codes: tuple[str, ...] = ()  # that its labels call missing
 
     def __len__(self) -> int:
         return len(self.source.codes if isinstance(self.source, Cells) else self.source)

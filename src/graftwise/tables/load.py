@@ -70,6 +70,7 @@ def _typed(whole: Piece, options: ReadOptions, notes: Notes, separator: str | No
         read = _read(column, name, options, context) if name in typed else _as_written(column)
         arrays[name], record = read
         unit, column_notes = record.unit or column.unit, column.notes + record.notes
+        record = replace(record, missing_codes=column.missing_codes)
         records[name] = replace(record, label=column.label, unit=unit, notes=column_notes)
     frame = pd.DataFrame(arrays, index=pd.RangeIndex(len(rows)))
     as_written = {name: column.written for name, column in named.items()}

@@ -26,7 +26,8 @@ class ColumnRecord:
 
     `missing` leaves out the `unreadable` cells, so the two add up to the blanks in the frame.
     `notes` hold counts and no cell text, and may be shared. Where some cells are bounds, such as
-    <20, the frame holds their stand-ins, and `span` all that each row could be.
+    <20, the frame holds their stand-ins, and `span` all that each row could be. `missing_codes`
+    were found to stand for a blank, though no setting says so; they too may be shared.
     """
 
     type: str
@@ -36,6 +37,7 @@ class ColumnRecord:
     notes: tuple[str, ...] = ()
     unreadable: tuple[Unreadable, ...] = ()
     span: Span | None = field(default=None, compare=False, repr=False)
+    missing_codes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

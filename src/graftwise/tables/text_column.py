@@ -12,9 +12,11 @@ from graftwise._words import counted, toml_key
 from graftwise.errors import InputError, Message, Setting
 from graftwise.tables.bounds import Span
 from graftwise.tables.cells import Cells
-from graftwise.tables.levels import level_key
+from graftwise.tables.levels import SEXES, YES_NO, level_key
 from graftwise.tables.settings import ColumnOptions
-from graftwise.tables.words import is_missing
+from graftwise.tables.words import WORDS, is_missing
+
+_DOUBTFUL = frozenset(code.upper() for code in WORDS["redcap"]["doubtful"])
 
 
 @dataclass
@@ -56,6 +58,9 @@ class TextColumn:
                 self.missing[index] = True
             else:
                 self.words[index] = text
+        for index in self._redcap_codes():
+            self.missing[index] = True
+            del self.words[index]
 
     def count(self, which: Any) -> int:
         """How many rows hold these distinct texts, given as a mask or as indices."""
@@ -87,6 +92,20 @@ class TextColumn:
             f"{self.name}, row {row}: {cause}", Message(mend, alone), column=self.name, row=row
         )
 
+    def _redcap_codes(self) -> list[int]:
+        """Codes such as NI, where their company shows that they are no level."""
+        found = {i: text for i, text in self.words.items() if text in _DOUBTFUL}
+        if not found:
+            return []
+        others = {level_key(text) for i, text in self.words.items() if i not in found}
+        numbers = ~self.missing & ~np.isnan(self.cells.scan.values)
+        among_numbers = self.options.type == "number" or numbers.sum() > len(others) + 1
+        if among_numbers or others in (set(YES_NO), set(SEXES)) or _has_sure_code(self.cells):
+            return list(found)
+        # Of the doubtful codes, NI alone is in nearly every project that uses any.
+        usual = [i for i, text in found.items() if text == "NI"]
+        return usual if usual and self.context.poll(_has_sure_code) else []
+
     def _declared_missing(self) -> Bools:
         scan = self.cells.scan
         if not self.options.missing:
@@ -95,6 +114,10 @@ class TextColumn:
         keys = {level_key(word) for word in self.options.missing}
         found[[i for i, text in scan.words.items() if level_key(text) in keys]] = True
         return found
+
+
+def _has_sure_code(cells: Cells) -> str | None:
+    return "REDCap" if cells.matching("|".join(WORDS["redcap"]["sure"])).any() else None
 
 
 def missing_codes(options: ColumnOptions) -> list[float]:

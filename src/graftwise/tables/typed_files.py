@@ -15,10 +15,10 @@ from graftwise.errors import InputError, Message
 from graftwise.tables import limits
 from graftwise.tables.cells import Cells
 from graftwise.tables.grid import Batch, FileColumn, Notes, Piece, by_name
-from graftwise.tables.levels import as_text, match_level, tidy
+from graftwise.tables.levels import SEXES, YES_NO, as_text, level_key, match_level, tidy
 from graftwise.tables.settings import ENCODING, ColumnOptions, ReadOptions
 from graftwise.tables.text_column import missing_codes
-from graftwise.tables.words import is_missing
+from graftwise.tables.words import is_missing, is_no_answer
 
 PROGRAMS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS"}
 _BUFFER = 1 << 20
@@ -59,10 +59,11 @@ def read_labelled(path: Path, kind: str, options: ReadOptions) -> list[FileColum
     for name, values in frame.items():
         if meta.readstat_variable_types.get(name) == "float" and values.dtype.kind == "f":
             values = _as_double(values)
-        values, notes = _apply_labels(values, labels.get(name) or {}, options.for_column(name))
-        columns.append(
-            FileColumn(name, values, meta.column_names_to_labels.get(name) or None, notes)
-        )
+        named, own = labels.get(name) or {}, options.for_column(name)
+        values, notes = _apply_labels(values, named, own)
+        label = meta.column_names_to_labels.get(name) or None
+        codes = tuple(map(as_text, _labelled_missing(named, own)))
+        columns.append(FileColumn(name, values, label, notes, missing_codes=codes))
     return columns
 
 
@@ -72,6 +73,20 @@ def _as_double(values: pd.Series) -> pd.Series:
     return pd.Series(distinct.astype(str).astype(np.float64)[codes])
 
 
+def _labelled_missing(labels: Mapping[Any, str], options: ColumnOptions) -> list[Any]:
+    """The codes whose labels say that there is no value.
+
+    "Refused" is a level if it is numbered along with the others, unless they are yes and no.
+    """
+    texts = {c: tidy(text) for c, text in labels.items() if text not in options.levels}
+    absent = [c for c, text in texts.items() if text and (is_missing(text) or is_no_answer(text))]
+    levels = {c: level_key(text) for c, text in labels.items() if c not in absent}
+    if set(levels.values()) in (set(YES_NO), set(SEXES)):
+        return absent
+    beside = {c + step for c in levels if not isinstance(c, str) and c >= 0 for step in (-1, 1)}
+    return [c for c in absent if is_missing(texts[c]) or c not in {1, *beside} - {-1}]
+
+
 def _apply_labels(
     values: pd.Series, labels: Mapping[Any, str], options: ColumnOptions
 ) -> tuple[pd.Series, tuple[str, ...]]:
@@ -79,8 +94,7 @@ def _apply_labels(
     if not labels:
         return values, ()
     kept = options.levels
-    absent = [c for c, text in labels.items() if is_missing(tidy(text)) and text not in kept]
-    blank = values.isin([*absent, *missing_codes(options)])
+    blank = values.isin([*_labelled_missing(labels, options), *missing_codes(options)])
     values = values.mask(blank)
     notes = (counted(blank.sum(), "coded as missing were read as missing"),) if blank.any() else ()
     present = set(values.dropna().unique()) - {""}

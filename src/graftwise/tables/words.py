@@ -21,6 +21,13 @@ def is_missing(text: str) -> bool:
     return lower in _MISSING or bool(MARKS.fullmatch(lower))
 
 
+def is_no_answer(label: str) -> bool:
+    """Whether a tidied label is like "Refused" or "99 = Don't know / not sure"."""
+    bare = re.sub(r"^-?\d+\W+", "", label.casefold())
+    parts = [part.strip(" .()[]") for part in re.split(r"[/,;]| or ", bare)]
+    return all(part in _MISSING or part in WORDS["refused"] for part in parts)
+
+
 def is_none(text: str) -> bool:
     """Whether the text is a level in a category (ascites: None) but missing among numbers."""
     return text.casefold() in WORDS["none"]
