@@ -13,7 +13,7 @@ from graftwise.cohort.patients import Demographics, PatientRegister
 from graftwise.cohort.sections import StaySection, WardSection, Window
 from graftwise.cohort.sources import SourceFile
 from graftwise.cohort.times import DAY, NO_TIME
-from graftwise.cohort.windows import SIDES, Database, Summary, current_stay
+from graftwise.cohort.windows import SIDES, Database, WindowValues, current_stay
 from graftwise.tables.bounds import stand_in
 
 _SUMMARY_LABELS = {"nearest": "", "min": "lowest", "max": "highest"}
@@ -73,7 +73,7 @@ def daily_columns(labs: LabResults, index: IndexTimes, days: int) -> Iterator[Fe
 
 def _by_test(
     labs: LabResults,
-    found: Summary,
+    found: WindowValues,
     suffixes: tuple[str, ...],
     words: tuple[str, ...],
     is_change: bool,

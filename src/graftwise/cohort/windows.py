@@ -20,7 +20,7 @@ ROWS_AT_ONCE = 40_000  # patients are joined in parts, which bounds the groups h
 SIDES = {"<": -2, "<=": -1, "": 0, ">=": 1, ">": 2}
 
 
-class Summary(NamedTuple):
+class WindowValues(NamedTuple):
     """A row for each test and a column for each index time. What rests on a bound is a bound."""
 
     values: Floats
@@ -133,13 +133,13 @@ class TimedValues:
 
     def summarise(
         self, anchor: Ints, before: int, after: int, summaries: Sequence[str]
-    ) -> dict[str, Summary]:
+    ) -> dict[str, WindowValues]:
         """The window includes both its ends, and holds only what was known at the index time."""
         patient, index_time = self._index.patient, self._index.time
         shape = (self._tests, len(index_time))
         found, chosen = {}, []
         for name in dict.fromkeys(summaries):
-            found[name] = Summary(np.full(shape, np.nan), np.zeros(shape, np.int8))
+            found[name] = WindowValues(np.full(shape, np.nan), np.zeros(shape, np.int8))
             value_sql, side_sql = _SUMMARIES[name]
             chosen += [f"{value_sql} AS value_{name}", f"{side_sql} AS side_{name}"]
         # A window meets at most two slots, so a long record is not joined to each of its rows.

@@ -19,7 +19,9 @@ FOLDS, MOST_FOLDS = 5, 20
 TIE = 0.005  # of AUC or true skill. Both are blind to calibration, so log-loss settles a tie
 
 
-class Fitted(Protocol):
+class RiskFunction(Protocol):
+    """What is learned from a fold: anything that gives the risks of a matrix's rows."""
+
     def risk(self, X: Floats) -> Floats: ...
 
 
@@ -32,7 +34,7 @@ def gathered(data: Training, folds: Sequence[Split], risks: Iterable[Floats]) ->
 
 
 def out_of_fold(
-    learn: Callable[[Floats, Floats, Floats], Fitted],
+    learn: Callable[[Floats, Floats, Floats], RiskFunction],
     X: Floats,
     data: Training,
     folds: Sequence[Split],
