@@ -63,8 +63,9 @@ class RiskModel(ClassifierMixin, BaseEstimator):
     what its `preparation` ruled out; a `required` column never is. `offset_` is added to the
     log-odds: it is 0 until `shift_log_odds` sets it.
 
-    A subclass lists its own options as dataclass fields, and inherits these. If it can go into a
-    model file, it implements `_parameters` and sets `why_not_stored` to None.
+    A subclass implements `_fit` and `_risk`. It lists its own options as dataclass fields, and
+    inherits these. If it can go into a model file, it sets `why_not_stored` to None, and its
+    `_parameters` returns one of the kinds in `graftwise.modelfile.parameters`.
 
     Parameters
     ----------

@@ -3,5 +3,6 @@
 An outcome is what happened to each patient: a yes or a no, or a time and what ended it (`kinds`).
 It yields one or more targets (`target`). A target is a yes/no question, such as "death within a
 year", with a weight for each row. Models give a risk for each target, and every measure is written
-once, for one target. So a new kind of outcome only has to say what its targets are.
+once, for one target. So the resampling engine needs to know of a new kind of outcome only what its
+targets are. A study's results and its model file are those of the first, which is the main one.
 """

@@ -14,6 +14,8 @@ DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
 
 class Outcome(ABC):
+    """What happened to each row's patient. A new kind implements these four methods."""
+
     @abstractmethod
     def targets(self) -> list[Target]:
         """The yes/no questions that it answers. The first is the main one."""

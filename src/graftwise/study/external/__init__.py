@@ -2,5 +2,5 @@
 
 `mapping` says how that table answers to the model. `cohort` reads it and, through `predictors`,
 scores each row. `run` then gathers the figures (`measures`), the comparison of the two cohorts
-(`description`) and any update (`updating`, by `recalibrate` or `refit`), and makes the model file.
+(`description`) and any update (`updating`, which may call on `refit`), and makes the model file.
 """

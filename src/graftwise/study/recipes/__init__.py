@@ -1,4 +1,8 @@
-"""Recipes: study files that ship with the package, and lie under a user's own settings."""
+"""Recipes: study files that ship with the package, each following the method of one paper.
+
+Every TOML file in this folder is a recipe, known by its file's name. `with_recipe` merges one with
+a user's settings before they are checked, and the user's own values win.
+"""
 
 import tomllib
 from importlib.resources import files
