@@ -1,4 +1,8 @@
-"""Gradient boosting on bin numbers, as in Chen and Guestrin (2016): our own, or XGBoost's."""
+"""Gradient boosting on bin numbers, as in Chen and Guestrin (2016): our own, or XGBoost's.
+
+Ours is the default, since XGBoost does not load on a Mac without OpenMP. `binned_tree` grows the
+trees, and says how they differ on blanks.
+"""
 
 import json
 from types import ModuleType
