@@ -22,7 +22,7 @@ def cohort(frame, outcome="died", **options):
         ({}, {"id": "died"}, "cannot also be the identifier"),
         ({"died": "no"}, {}, "only one value"),
         ({"died": np.nan}, {}, "blank in every row"),
-        ({}, {"outcome": "ward"}, "has 3 values"),
+        ({}, {"outcome": "ward"}, 'Which value of "ward" is the event'),
         ({"died": np.arange(300) < 6}, {}, "Too few events: only 6"),
         ({"died": np.arange(300) % 2 + 1}, {}, '(?s)event = "1".*event = "2"'),
         ({}, {"event": "dead"}, 'has no value "dead"'),

@@ -32,7 +32,7 @@ def started(frame, folder, outcome="died", **options):
 def test_one_is_not_taken_for_the_event_where_the_name_says_survival(patients, name):
     frame = patients()
     frame[name] = (frame.pop("died") == "no").astype(int)
-    with pytest.raises(InputError, match="Which value of .* is the event"):
+    with pytest.raises(InputError, match=r"Which value of .* is the event"):
         cohort(frame, name)
     assert cohort(frame, name, event=0).sample.y.sum() == (frame[name] == 0).sum()
 
