@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise import clinical
-from graftwise._types import Floats, Ints
+from graftwise._types import Floats
 from graftwise._words import plain
 from graftwise.clinical import Analyte
 from graftwise.errors import InputError
@@ -65,10 +65,8 @@ def recognise(
     return AnalyteColumn(analyte, unit or None, likely, (low, high))
 
 
-def doubt(
-    name: str, values: Floats, measure: AnalyteColumn, rows: Ints, impossible: bool = True
-) -> Decision | None:
-    """What is odd about the values. It can be sent on: it gives rows and counts, but no value."""
+def doubt(name: str, values: Floats, measure: AnalyteColumn) -> Decision | None:
+    """What is odd about its unit. It can be sent on: it gives counts, but no value."""
     if mixed := measure.analyte.mixed(values[~np.isnan(values)]):
         main, other, count = mixed
         evidence = TableEvidence(main, (other,), count)
@@ -77,13 +75,7 @@ def doubt(
         fitting = measure.likely[0]
         evidence = TableEvidence(fitting, (measure.belied,))
         return Decision(Kind.WRONG_UNIT, name, evidence, column_setting(name, "unit", fitting))
-    low, high = measure.possible
-    odd = rows[(values < low) | (values > high)]
-    if not impossible or not len(odd):
-        return None
-    evidence = TableEvidence(count=len(odd), row=int(odd.min()), limits=(low, high))
-    blanking = column_setting(name, "plausible", [low, high])
-    return Decision(Kind.IMPOSSIBLE_VALUES, name, evidence, blanking)
+    return None
 
 
 def within(column: pd.Series, limits: tuple[float, float]) -> tuple[pd.Series, int]:

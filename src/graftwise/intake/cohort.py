@@ -13,6 +13,9 @@ from graftwise.errors import InputError, Message, Setting, concerning
 from graftwise.formulas import parse
 from graftwise.intake import sentences
 from graftwise.intake.analytes import AnalyteColumn
+from graftwise.intake.blanking import blank_codes
+from graftwise.intake.centre import find_centre
+from graftwise.intake.coded_categories import with_categories
 from graftwise.intake.decisions import (
     DROP,
     PATIENT,
@@ -140,6 +143,7 @@ def examine(table: Table, settings: Settings) -> Cohort:
 
 def _examine(table: Table, settings: Settings, questions: list[Question]) -> Cohort:
     _check_names(table, settings)
+    table, blanked = blank_codes(table, settings, questions)
     left_out = ruled_out(table, settings)
     rows = _filled_enough(StudyRows.filtered(table, settings), left_out)
     rows, outcome, definition = with_outcome(rows, settings)
@@ -148,6 +152,9 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
     settings, target = rows.settings, outcome.targets()[0]
     y, follow_up, seen = target.y, target.follow_up, target.observed
     offered = rows.frame.drop(columns=list(left_out))
+    rows, centres = find_centre(offered, rows, questions)
+    settings, left_out = rows.settings, left_out | centres
+    offered = offered.drop(columns=list(centres))
 
     identifiers = find_identifiers(offered[seen], y[seen], settings)
     offered = offered.drop(columns=list(identifiers))
@@ -161,7 +168,9 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
     check_events(events, others, settings.validation.folds)
 
     ever = (follow_up.status == 1).astype(float) if follow_up else None
-    chosen = choose_predictors(offered, rows, np.where(seen, y, np.nan), grouping.patients, ever)
+    known = np.where(seen, y, np.nan)
+    offered, coded = with_categories(offered, rows, known, grouping.patients, questions)
+    chosen = choose_predictors(offered, rows, known, grouping.patients, ever)
     left_out |= chosen.left_out
     _check_predictors(chosen.columns, left_out, settings)
     warnings = sentences.warnings(chosen.leaks, list(chosen.doubts))
@@ -190,7 +199,7 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
         leaks=chosen.leaks,
         existing=read_scores(rows, sample),
         warnings=warnings,
-        decided=decided,
+        decided=[*decided, *blanked, *coded],
         questions=questions,
     )
 

@@ -22,7 +22,7 @@ class Kind(Enum):
     DROPPED = auto()
     NOT_LISTED = auto()
     MARKER = auto()
-    CENTRE = auto()
+    CENTRE = auto()  # others: how the table shows it, if the study does not say so
     # A column is no predictor, by its name or its values.
     IDENTIFIER = auto()
     TEXT = auto()
@@ -36,9 +36,12 @@ class Kind(Enum):
     # A column is used, but is in doubt.
     SUSPECTED_LEAK = auto()  # auc
     IMPLAUSIBLE_VALUES = auto()  # count
-    IMPOSSIBLE_VALUES = auto()  # count, row, limits
     MIXED_UNITS = auto()  # value: the main unit; others: the second; count: of the second
     WRONG_UNIT = auto()  # value: the unit that fits; others: the one stated
+    # What a column's numbers mean.
+    MISSING_CODES = auto()  # others: the codes; count; limits, if the codes lie outside them
+    IMPOSSIBLE_VALUES = auto()  # count, limits
+    CODES = auto()
     # A column's unit. One that is only likely is never applied.
     STATED_UNIT = auto()  # value
     LIKELY_UNIT = auto()  # value; others: those that fit as well

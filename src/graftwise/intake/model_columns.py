@@ -38,7 +38,7 @@ def describe(variable: Variable, cohort: Cohort, kind: str | None = None) -> Col
         levels=variable.levels,
         ordered=variable.ordered,
         other=variable.other,
-        missing=settings.missing_words(name),
+        missing=tuple(dict.fromkeys((*settings.missing_words(name), *records[name].missing_codes))),
         negative_as_zero=settings.column(name).negative_as_zero,
         **(_ranges(name, cohort) if kind == "number" else {}),
     )
@@ -53,6 +53,8 @@ def _ranges(name: str, cohort: Cohort) -> dict[str, Any]:
     label = cohort.label(name)
     scale = None if measure or own.analyte is False else known_scale(name, label, values)
     low, high = plausible or (measure.possible if measure else scale[:2] if scale else ANY)
+    if own.real_values and not plausible and (values.min() < low or values.max() > high):
+        low, high, scale = *ANY, None  # the study knows better than the catalogue
     column, disclosure = cohort.rows.frame[name].to_numpy(), cohort.sample.disclosure
     possible = np.where((column >= low) & (column <= high), column, np.nan)
     if seen := disclosure.range(possible):

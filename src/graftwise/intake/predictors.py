@@ -10,12 +10,9 @@ from graftwise._words import counted
 from graftwise.intake import analytes
 from graftwise.intake.analytes import AnalyteColumn
 from graftwise.intake.decisions import Decision, Kind, TableEvidence, column_setting
-from graftwise.intake.identifiers import is_label
 from graftwise.intake.leaks import find_leak
 from graftwise.intake.rows import StudyRows
 from graftwise.prepare.variables import RARE, learn_variable
-from graftwise.settings.study import ColumnSettings
-from graftwise.tables import ColumnOptions, read_column
 from graftwise.tables.bounds import Span, pooled
 
 POOLED = (
@@ -51,7 +48,7 @@ def choose_predictors(
     for key, offered in frame.items():
         name, own = str(key), settings.column(str(key))
         record = rows.table.records[name]
-        column, blanked = _as_used(offered, own)
+        column, blanked = analytes.within(offered, own.plausible) if own.plausible else (offered, 0)
         if blanked:
             found.doubts[name] = Decision(
                 Kind.IMPLAUSIBLE_VALUES,
@@ -73,16 +70,9 @@ def choose_predictors(
         values = column.to_numpy()
         if measure := analytes.recognise(name, values, record, own):
             found.analytes[name] = measure
-            if doubt := analytes.doubt(name, values, measure, rows.numbers, not own.plausible):
+            if doubt := analytes.doubt(name, values, measure):
                 found.doubts[name] = doubt
     return found
-
-
-def _as_used(column: pd.Series, own: ColumnSettings) -> tuple[pd.Series, int]:
-    """The column as models would see it, and how many implausible values were made blank."""
-    if is_label(str(column.name)) and own.type is None and column.dtype.kind == "f":
-        column = read_column(column, ColumnOptions(type="category"))[0].rename(column.name)
-    return analytes.within(column, own.plausible) if own.plausible else (column, 0)
 
 
 def _unusable(column: pd.Series, type: str, patients: Ints | None, scored: bool) -> Decision | None:

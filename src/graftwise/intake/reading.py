@@ -52,7 +52,11 @@ def read_data(data: Path | pd.DataFrame, settings: Settings, also: Collection[st
         dates_used=tuple(used),
         needed=(*file.predictors, *file.markers, *used) if file.predictors else None,
     )
-    table = load_table(data, options)
+    return with_derived(load_table(data, options), settings)
+
+
+def with_derived(table: Table, settings: Settings) -> Table:
+    """The table with the columns that the study derives."""
     for name, text in settings.derived.items():
         with concerning("derived", name):
             if name in table.records:
@@ -97,6 +101,14 @@ def sources(names: Collection[str], table: Table, settings: Settings) -> set[str
         if name in found:
             found.update(_formula(name, text, table).columns)
     return found
+
+
+def in_use(table: Table, settings: Settings) -> list[str]:
+    """The columns that may be predictors, or that the study reads for anything else."""
+    read = sources(
+        {*_mentioned(settings), *settings.data.markers, *settings.derived}, table, settings
+    )
+    return [name for name in table.records if name in read or settings.data.offers(name)]
 
 
 def require(table: Table, name: str | None, purpose: str, path: tuple[str, ...] = ()) -> None:

@@ -52,13 +52,31 @@ def decided(decision: Decision) -> str:
             return f'The time "{name}" is in {seen.value}, since {seen.others[0]}.'
         case Kind.GROUPED | Kind.COPIES:
             return grouping(decision)
-        case Kind.IMPOSSIBLE_VALUES | Kind.MIXED_UNITS | Kind.WRONG_UNIT:
+        case Kind.MISSING_CODES | Kind.IMPOSSIBLE_VALUES:
+            return _blanked(decision)
+        case Kind.CODES:
+            return f'The numbers in "{name}" are codes with no order, since its heading says so.'
+        case Kind.CENTRE if seen.others:
+            return f'"{name}" names the centre, since {seen.others[0]}. It is no predictor.'
+        case Kind.MIXED_UNITS | Kind.WRONG_UNIT:
             return f'"{name}" is in doubt. {doubt(decision)}'
         case Kind.SUSPECTED_LEAK:
             return f'"{name}" is used, though it is {_GIVES_AWAY} (AUC {seen.auc:.2f}).'
         case kind if kind in ABOUT_ROWS:
             return f"{counted(seen.count, 'were left out', 'row')}. {why_rows_left(decision)}."
     return f'"{name}" is left out. {why_left_out(decision)}'
+
+
+def _blanked(decision: Decision) -> str:
+    """Only conventional codes are named, which say nothing of a patient."""
+    seen, (low, high) = decision.evidence, decision.evidence.limits
+    codes, what = " and ".join(seen.others), counted(seen.count, "were read as blank")
+    if codes and low == high:
+        why = f'so far from the other values, {codes} can only mean "missing"'
+    else:
+        why = f"the possible range is {plain(low)} to {plain(high)}"
+        why += f', so {codes} must mean "missing"' if codes else ""
+    return f'In "{decision.column}", {what}: {why}.'
 
 
 def why_left_out(decision: Decision, several: bool = False) -> str:
@@ -88,14 +106,9 @@ def why_rows_left(decision: Decision) -> str:
 
 def doubt(decision: Decision) -> str:
     """What is odd about a column's values, and what to do."""
-    low, high = map(plain, decision.evidence.limits)
     advice = {
         Kind.MIXED_UNITS: "They are used as written. Convert them, and run again.",
         Kind.WRONG_UNIT: "Correct the file, or set its unit.",
-        Kind.IMPOSSIBLE_VALUES: (
-            f"Such values are used as written. Correct them, or set plausible = [{low}, {high}] "
-            "for this column to read them as blank."
-        ),
     }
     return f"{oddity(decision)}. {advice.get(decision.kind, '')}".rstrip()
 
@@ -111,9 +124,6 @@ def oddity(decision: Decision) -> str:
             )
         case Kind.WRONG_UNIT:
             return f"The file gives it in {seen.others[0]}, but its values fit {seen.value}"
-        case Kind.IMPOSSIBLE_VALUES:
-            values = "values" if seen.count > 1 else "value"
-            return f"It has {seen.count} impossible {values} (first: row {seen.row})"
     return counted(seen.count, "outside its plausible range were read as blank")
 
 

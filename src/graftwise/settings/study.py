@@ -21,6 +21,10 @@ def _ascending(limits: tuple[float, float]) -> tuple[float, float]:
     return limits
 
 
+def _all_or_list(value: Any) -> Any:
+    return value if value == "all" else as_list(value)
+
+
 def _model_key(key: str) -> str:
     if key not in MODELS:
         raise ValueError(f'there is no model "{key}". {suggestion(key, MODELS)}')
@@ -116,6 +120,8 @@ class ColumnSettings(ColumnMeaning, CellSettings):
     required: bool = False
     blank: Literal["range", "scored"] | None = None  # by default, as `[prepare] scored_blanks` says
     known_at_prediction: bool | None = None
+    # Values that stand, though they look like codes for a blank or are impossible.
+    real_values: Annotated[tuple[float, ...] | Literal["all"], BeforeValidator(_all_or_list)] = ()
 
 
 class ModelSettings(Record):

@@ -1,0 +1,234 @@
+"""Make blank the codes for "missing" and the impossible values, before anything reads the table.
+
+Each column is judged by its own values in all the table's rows, so the outcome plays no part.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from graftwise._types import Bools, Floats
+from graftwise._words import plain
+from graftwise.errors import listing
+from graftwise.formulas import parse
+from graftwise.intake.codes import CONVENTIONAL, LARGE_PILE, PILE, find_codes
+from graftwise.intake.decisions import Decision, Kind, TableEvidence, column_setting
+from graftwise.intake.identifiers import is_label, is_patient
+from graftwise.intake.impossible import possible_range
+from graftwise.intake.reading import in_use, with_derived
+from graftwise.questions import Answer, Question
+from graftwise.settings.study import ColumnSettings, Settings
+from graftwise.tables import ColumnRecord, Table, level_key
+
+MOST_SLIPS = 0.02  # of a column; more impossible values may be another unit, or another quantity
+MOST_ALIKE = 3  # columns that are asked about one by one for the same code
+
+
+@dataclass
+class _Found:
+    """In one column."""
+
+    codes: list[float] = field(default_factory=list)
+    doubtful: list[float] = field(default_factory=list)
+    limits: tuple[float, float] | None = None  # outside which other values are blank
+    question: Question | None = None  # about those limits
+
+
+def blank_codes(
+    table: Table, settings: Settings, questions: list[Question]
+) -> tuple[Table, list[Decision]]:
+    """The table with such values blank, and its derived columns made afresh.
+
+    A value that is asked about is blank too, until the answer comes.
+    """
+    frame, records = table.frame.copy(deep=False), dict(table.records)
+    decided, piles = [], defaultdict(dict)
+    stated, by_formula = _events(table, settings), _tested(settings.derived.values(), table)
+    for name in in_use(table, settings):
+        own, record = settings.column(name), records[name]
+        if not _is_judged(name, record, settings):
+            continue
+        values = _numbers(frame[name], record, own, [*own.real_values, *stated[name]])
+        known = values[~np.isnan(values)]
+        judge = _in_numbers if record.type == "number" else _in_levels
+        found = judge(name, known, table, own)
+        # A formula that tests for a code may need it.
+        found.doubtful += [code for code in found.codes if code in by_formula[name]]
+        found.codes = sorted(set(found.codes) - by_formula[name])
+        coded, asked = np.isin(values, found.codes), np.isin(values, found.doubtful)
+        low, high = found.limits or (-np.inf, np.inf)
+        odd = ((values < low) | (values > high)) & ~coded & ~asked
+        if not (blank := coded | asked | odd).any():
+            continue
+        for code in found.doubtful:
+            piles[code][name] = _pile(code, known, values[~np.isnan(values) & ~blank])
+        questions += filter(None, [found.question])
+        decided += _decisions(name, found, coded, odd)
+        frame[name], records[name] = _without(frame[name], record, own, blank, found.codes)
+    questions += [q for code, seen in sorted(piles.items()) for q in _questions(code, seen)]
+    if all(records[name] is record for name, record in table.records.items()):
+        return table, decided
+    given = {name: record for name, record in records.items() if name not in settings.derived}
+    return with_derived(replace(table, frame=frame[list(given)], records=given), settings), decided
+
+
+def _is_judged(name: str, record: ColumnRecord, settings: Settings) -> bool:
+    own, data = settings.column(name), settings.data
+    names_something = name in (data.patient, data.centre) or is_patient(name) or is_label(name)
+    stated = own.real_values == "all" or own.levels or name in settings.derived
+    return record.type in ("number", "category") and not (names_something or stated)
+
+
+def _events(table: Table, settings: Settings) -> dict[str, set[float]]:
+    """By column, the numbers that the study gives a meaning as outcomes."""
+    outcome, later = settings.outcome, settings.follow_up
+    texts = [outcome.condition, outcome.competing, later and later.event, later and later.competing]
+    found = _tested(texts, table)
+    if outcome.column and outcome.event:
+        found[outcome.column].add(_number(outcome.event))
+    return found
+
+
+def _tested(texts: Iterable[str | None], table: Table) -> dict[str, set[float]]:
+    """By column, the numbers that these formulas test it for. Their signs are not told apart."""
+    found = defaultdict(set)
+    for text in filter(None, texts):
+        for test in parse(text, "A formula", table.records).tree.walk():
+            if test.operation in ("Eq", "NotEq", "In", "NotIn"):
+                numbers = {node.content for node in test.walk() if node.operation == "Number"}
+                for side in (side for side in test.parts if side.operation == "Column"):
+                    found[side.content] |= {sign * n for n in numbers for sign in (1, -1)}
+    return found
+
+
+def _number(level: object) -> float:
+    return float(pd.to_numeric(level_key(level), errors="coerce"))
+
+
+def _numbers(
+    column: pd.Series, record: ColumnRecord, own: ColumnSettings, real: Collection[float]
+) -> Floats:
+    """The values to judge. The rest are NaN: words, bounds, and what the study has settled."""
+    if record.type == "category":
+        values = np.array([*map(_number, column.cat.categories), np.nan])[column.cat.codes]
+    else:
+        values = column.to_numpy(float)
+    settled = np.isin(values, list(real))
+    if record.span:
+        settled |= record.span.wide
+    if own.plausible:
+        settled |= (values < own.plausible[0]) | (values > own.plausible[1])
+    if own.negative_as_zero:
+        settled |= values == 0
+    return np.where(settled, np.nan, values)
+
+
+def _in_levels(name: str, known: Floats, table: Table, own: ColumnSettings) -> _Found:
+    """Among levels in words, a number that looks like a code is one."""
+    column = table.frame[name]
+    words = sum(np.isnan(_number(level)) for level in column.dropna().unique())
+    if not words:
+        codes = find_codes(known)
+        return _Found(codes.sure, codes.doubtful)
+    numbers = np.unique(known).tolist()
+    shaped = [n for n in numbers if n in CONVENTIONAL and (abs(n) >= 77 or words == 2)]
+    return _Found(shaped if shaped == numbers else [n for n in shaped if abs(n) >= 999])
+
+
+def _in_numbers(name: str, known: Floats, table: Table, own: ColumnSettings) -> _Found:
+    limits = own.plausible or possible_range(name, known, table.records[name], own)
+    low, high = limits or (-np.inf, np.inf)
+    outside = (known < low) | (known > high)
+    codes = find_codes(known[~outside], limits)
+    found = _Found(codes.sure, codes.doubtful, limits)
+    odd, counts = np.unique(known[outside], return_counts=True)
+    shaped = np.isin(odd, [0, *CONVENTIONAL])
+    for code, count in zip(odd[shaped].tolist(), counts[shaped], strict=True):
+        # Zeros that are most of a column may be doses, and those next to 1 may start its scale.
+        most = 0.05 if low == 1 and known[~outside].min() == 1 else 0.5
+        if code == 0 and count >= max(most * len(known), LARGE_PILE):
+            found.doubtful.append(code)
+        elif count >= PILE or (abs(code) >= 99 and code.is_integer()):
+            found.codes.append(code)
+    slips = int(counts[~shaped].sum())
+    if (~shaped).sum() >= LARGE_PILE and slips > MOST_SLIPS * len(known):
+        found.question = _many_impossible(name, slips, (low, high))
+    return found
+
+
+def _decisions(name: str, found: _Found, coded: Bools, odd: Bools) -> Iterator[Decision]:
+    limits = found.limits or (0, 0)
+    if coded.any():
+        impossible = found.limits and all(not limits[0] <= c <= limits[1] for c in found.codes)
+        seen = TableEvidence(
+            others=tuple(map(plain, found.codes)),
+            count=int(coded.sum()),
+            limits=limits if impossible else (0, 0),
+        )
+        keep = column_setting(name, "real_values", list(map(_tidy, found.codes)))
+        yield Decision(Kind.MISSING_CODES, name, seen, keep)
+    if odd.any() and not found.question:
+        seen = TableEvidence(count=int(odd.sum()), limits=limits)
+        keep = column_setting(name, "real_values", "all")
+        yield Decision(Kind.IMPOSSIBLE_VALUES, name, seen, keep)
+
+
+def _tidy(code: float) -> float:
+    return int(code) if code.is_integer() else code
+
+
+def _without(
+    column: pd.Series, record: ColumnRecord, own: ColumnSettings, blank: Bools, codes: list[float]
+) -> tuple[pd.Series, ColumnRecord]:
+    """As the column would have been read with these cells listed as missing."""
+    if record.type == "category":
+        kept = column.cat.remove_categories(column[blank].unique())
+    else:
+        kept = column.mask(blank, 0.0 if own.negative_as_zero else np.nan)
+    return kept, replace(
+        record,
+        missing=record.missing + int(kept[blank].isna().sum()),
+        notes=(*record.notes, "Codes for a blank, or impossible values, were read as missing."),
+        span=record.span and record.span.where(~blank, kept.to_numpy()),
+        missing_codes=(*record.missing_codes, *map(plain, codes)),
+    )
+
+
+def _pile(code: float, known: Floats, others: Floats) -> str:
+    rows = f"in {int((known == code).sum()):,} rows"
+    if not len(others):
+        return rows
+    low, high = (plain(float(f"{end:.4g}")) for end in (others.min(), others.max()))
+    among = ", far more than have any value near it" if others.min() < code < others.max() else ""
+    return f"{rows}{among}; the other values run from {low} to {high}"
+
+
+def _questions(code: float, piles: dict[str, str]) -> Iterator[Question]:
+    """One for each column, unless many have the same code."""
+    for names in [list(piles)] if len(piles) > MOST_ALIKE else ([name] for name in piles):
+        answers = [
+            Answer(label, tuple(column_setting(name, key, [_tidy(code)]) for name in names))
+            for label, key in (("It means missing", "missing"), ("It is a value", "real_values"))
+        ]
+        text = f'Does {plain(code)} mean "missing" in {listing(names, len(names))}?'
+        seen = f'"{names[0]}" has it {piles[names[0]]}.'
+        if len(names) > 1:
+            seen += " The others are like it. If they differ, give each its own setting."
+        yield Question("missing code", text, seen, tuple(answers), names[0])
+
+
+def _many_impossible(name: str, count: int, limits: tuple[float, float]) -> Question:
+    low, high = map(plain, limits)
+    answers = (
+        Answer(
+            "They are errors, to be left blank", (column_setting(name, "plausible", [*limits]),)
+        ),
+        Answer("They are true values", (column_setting(name, "real_values", "all"),)),
+        Answer("They are in another unit: convert them in the table"),
+    )
+    seen = f"By its name it can only be {low} to {high}, but {count:,} values lie outside that."
+    text = f'What are the impossible values of "{name}"?'
+    return Question("impossible values", text, seen, answers, name)

@@ -1,0 +1,105 @@
+"""Find the column that names each patient's hospital, which is no predictor for another's."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from graftwise._paths import data_file
+from graftwise.errors import Setting, listing
+from graftwise.intake.decisions import DROP, Decision, Kind, TableEvidence, keeping
+from graftwise.intake.rows import StudyRows
+from graftwise.intake.vocabulary import mentions, words_of
+from graftwise.questions import Answer, Question
+from graftwise.tables import level_key
+from graftwise.tables.levels import YES_NO, as_text
+
+WORDS = data_file("intake/column_words.toml")["centre"]
+CENTRE = ("data", "centre")
+FEWEST_ROWS = 4  # for each centre, on average; with fewer, it is a patient's hospital number
+_NAMING = (*WORDS["sure"], *WORDS["doubtful"])
+
+
+def find_centre(
+    offered: pd.DataFrame, rows: StudyRows, questions: list[Question]
+) -> tuple[StudyRows, dict[str, Decision]]:
+    """The rows, with any such column as their settings' centre; and the columns to leave out."""
+    settings, found = rows.settings, []
+    for name in map(str, offered):
+        own, record = settings.column(name), rows.table.records[name]
+        wanted = own.known_at_prediction or own.required or name in settings.data.predictors
+        if wanted or own.type == "number" or record.type not in ("number", "category"):
+            continue
+        if seen := _evidence(offered[name], [name, own.label or record.label or ""]):
+            found.append((name, *seen))
+    left_out = {}
+    for name, sure, why in sorted(found, key=lambda own: not own[1]):
+        if not sure:
+            questions.append(_question(offered[name], bool(settings.data.centre)))
+        left_out[name] = Decision(Kind.CENTRE, name, TableEvidence(others=(why,)), keeping(name))
+        if not settings.data.centre:
+            settings = settings.updated({"data": {"centre": name}})
+    return replace(rows, settings=settings), left_out
+
+
+def is_centre_name(text: str) -> bool | None:
+    """Whether a name or label is that of the centre; None if it may be."""
+    words = [word for word in words_of(text) if not word.isdigit()]
+    if any(whole in " ".join(words) for whole in WORDS["whole_names"]):
+        return True
+    parts = [part for word in words for part in _split(word)]
+    if not set(parts) <= {*_NAMING, *WORDS["settling"], *WORDS["harmless"]}:
+        return False
+    if set(parts) & set(WORDS["sure"]):
+        return True
+    return bool(set(parts) & set(WORDS["doubtful"])) and (
+        bool(set(parts) & set(WORDS["settling"])) or None
+    )
+
+
+def _split(word: str) -> list[str]:
+    """SITEID and studycentre are two words each."""
+    for known in _NAMING:
+        for rest in {word.removeprefix(known), word.removesuffix(known)} - {word}:
+            if rest in WORDS["settling"] or rest in WORDS["harmless"]:
+                return [known, rest]
+    return [word]
+
+
+def _evidence(column: pd.Series, headings: list[str]) -> tuple[bool, str] | None:
+    """Whether the column is surely the centre, and why it seems to be; None if it does not."""
+    named = [is_centre_name(text) for text in headings]
+    is_number = column.dtype.kind == "f"
+    if is_number and named == [False, False]:
+        return None
+    distinct = column.dropna().unique()
+    if not 2 <= len(distinct) <= column.count() / FEWEST_ROWS or (is_number and any(distinct % 1)):
+        return None
+    levels = list(map(as_text, distinct))
+    keys = set(map(level_key, levels))
+    hospitals = [level for level in levels if mentions(level, WORDS["in_values"])]
+    elsewhere = any(mentions(level, WORDS["not_in_values"]) for level in levels)
+    if keys == set(YES_NO) or (elsewhere and not any(named) and len(hospitals) < len(levels)):
+        return None
+    if named != [False, False]:
+        # 0 and 1 may say whether the patient was in hospital, and a label may belie a name.
+        sure = (any(named) and keys != {"0", "1"}) or len(hospitals) == len(levels)
+        return sure, "its heading says so"
+    if elsewhere or 2 * len(hospitals) <= len(levels):
+        return None
+    # Site 1 and Site 2 are centres. A teaching and a district hospital may be kinds of one.
+    numbered = all(len(words := words_of(text)) == 2 and len(words[1]) <= 2 for text in levels)
+    return numbered and hospitals == levels, "its values are named like hospitals"
+
+
+def _question(column: pd.Series, has_centre: bool) -> Question:
+    name = str(column.name)
+    role = Setting(DROP, [name]) if has_centre else Setting(CENTRE, name)
+    answers = (
+        Answer("Yes, so it is no predictor", (role,)),
+        Answer("No, and it is known when the score would be used", (keeping(name),)),
+    )
+    values = listing(sorted(map(as_text, column.dropna().unique())), 5)
+    seen = f"Its values are {values}. A score that gives points for a hospital fits no other."
+    return Question(
+        "centre", f'Does "{name}" say which hospital treated the patient?', seen, answers, name
+    )
