@@ -1,6 +1,7 @@
 """Opening the small files of JSON and TOML: settings, models and results."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -38,13 +39,16 @@ def read_json(path: Path, kind: str) -> dict[str, Any]:
 
 
 def read_toml(path: Path, kind: str) -> dict[str, Any]:
+    text = read_text(path, kind)
     try:
-        content = tomllib.loads(read_text(path, kind))
+        content = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f"{path.name} is not valid TOML: {error}.",
-            "Put text in straight quotes, write decimals with a point, and write a path with / "
-            "between its folders.",
+            'Put a code with a point in quotes, as in "0.5" = "slight".'
+            if re.search(r"[{,]\s*-?\d+\.\d+\s*=", text)
+            else "Put text in straight quotes, write decimals with a point, and write a path with "
+            "/ between its folders.",
             file=path,
         ) from None
     _check_format(content, path)

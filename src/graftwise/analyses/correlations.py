@@ -53,7 +53,7 @@ def analyse(context: Context, options: Options) -> Result:
             "The outcome does not compare an amount with a limit. Set amount under "
             "[analyses.correlations] to a column or a formula."
         )
-    amount = numbers(formula, table.frame)[cohort.positions]
+    amount = numbers(formula, table.frame, coded=table.coded)[cohort.positions]
     disclosure, tests = cohort.sample.disclosure, []
     for name in candidates(cohort, markers=True):
         column = code_column(cohort, name)

@@ -2,6 +2,7 @@
 
 `spans` holds the columns in which some cells are bounds. A comparison that a bound decides is
 decided: <20 is below 20. One that it leaves open, as whether <20 is below 10, is blank.
+`coded` holds the columns whose levels label codes. In a formula, a number is then the code.
 """
 
 from collections.abc import Callable, Mapping
@@ -17,55 +18,80 @@ from graftwise.formulas.parse import Formula, Node
 from graftwise.formulas.spans import OPERATIONS, operate
 from graftwise.formulas.values import Value
 from graftwise.tables.bounds import Span
+from graftwise.tables.levels import CodedLevels
 
 T = TypeVar("T")
 Spans = Mapping[str, Span] | None
+Coded = Mapping[str, CodedLevels] | None
 
 
 def with_span(
-    formula: Formula, frame: pd.DataFrame, strict: bool = True, spans: Spans = None
+    formula: Formula,
+    frame: pd.DataFrame,
+    strict: bool = True,
+    spans: Spans = None,
+    coded: Coded = None,
 ) -> tuple[pd.Series, Span | None]:
     """A typed column and, if it rests on bounds, all that each of its rows could be.
 
     With `strict`, naming a level that no row has is taken for a slip.
     """
-    found = _run(formula, frame, strict, spans, lambda value: value)
+    found = _run(formula, frame, strict, spans, coded, lambda value: value)
     return pd.Series(found.column(), index=frame.index), found.span
 
 
 def holds(
-    formula: Formula, frame: pd.DataFrame, strict: bool = True, spans: Spans = None
+    formula: Formula,
+    frame: pd.DataFrame,
+    strict: bool = True,
+    spans: Spans = None,
+    coded: Coded = None,
 ) -> Floats:
     """1 where a condition holds, 0 where it does not, and NaN where that is not known."""
-    return _run(formula, frame, strict, spans, Value.truth)
+    return _run(formula, frame, strict, spans, coded, Value.truth)
 
 
 def numbers(
-    formula: Formula, frame: pd.DataFrame, strict: bool = True, spans: Spans = None
+    formula: Formula,
+    frame: pd.DataFrame,
+    strict: bool = True,
+    spans: Spans = None,
+    coded: Coded = None,
 ) -> Floats:
-    return _run(formula, frame, strict, spans, Value.numbers)
+    return _run(formula, frame, strict, spans, coded, Value.numbers)
 
 
 def ends(formula: Formula, frame: pd.DataFrame, spans: Spans) -> Span:
     """The least and the most that a formula's number could be."""
-    return _run(formula, frame, True, spans, Value.ends)
+    return _run(formula, frame, True, spans, None, Value.ends)
 
 
 def _run(
-    formula: Formula, frame: pd.DataFrame, strict: bool, spans: Spans, result: Callable[[Value], T]
+    formula: Formula,
+    frame: pd.DataFrame,
+    strict: bool,
+    spans: Spans,
+    coded: Coded,
+    result: Callable[[Value], T],
 ) -> T:
     formula.check_columns(frame.columns)
     try:
         with np.errstate(all="ignore"):
-            return result(_value(formula.tree, frame, strict, spans or {}))
+            return result(_value(formula.tree, frame, strict, spans or {}, coded or {}))
     except InputError as error:
         raise formula.fault(error.cause, error.mend) from None
 
 
-def _value(node: Node, frame: pd.DataFrame, strict: bool, spans: Mapping[str, Span]) -> Value:
+def _value(
+    node: Node,
+    frame: pd.DataFrame,
+    strict: bool,
+    spans: Mapping[str, Span],
+    coded: Mapping[str, CodedLevels],
+) -> Value:
     match node:
         case Node("Column", content=name):
-            own = Value.of(frame[name])
+            own = Value.of(frame[name], coded.get(name))
             if name in spans and own.kind == "number":
                 return own.spanning(spans[name].where(~np.isnan(own.data)))
             return own
@@ -79,7 +105,7 @@ def _value(node: Node, frame: pd.DataFrame, strict: bool, spans: Mapping[str, Sp
     if logical and any(part.operation in ("Text", "Number") for part in node.parts):
         mend = "Write x in [1, 2] for either."
         raise InputError("each side of and/or must be a condition.", mend)
-    values = [_value(part, frame, strict, spans) for part in node.parts]
+    values = [_value(part, frame, strict, spans, coded) for part in node.parts]
     found = apply(node.operation, values, node.content or (), strict)
     numeric = found.kind in ("number", "condition")
     if numeric and node.operation in OPERATIONS and any(value.span for value in values):

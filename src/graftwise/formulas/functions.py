@@ -1,6 +1,7 @@
 """What each operator and function of a formula does to its values."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 from itertools import product
 
@@ -11,6 +12,7 @@ from graftwise.errors import InputError, suggestion
 from graftwise.formulas.spans import hull, unbounded_where
 from graftwise.formulas.values import OF_A_NUMBER, Value, aligned, choose, tidy
 from graftwise.tables.bounds import Span
+from graftwise.tables.levels import codes_of
 
 _ARITHMETIC: dict[str, np.ufunc] = {
     "Add": np.add,
@@ -39,7 +41,7 @@ def apply(name: str, values: list[Value], keywords: Sequence[str], strict: bool)
             return Value("condition", truths.max(axis=0) if name == "Or" else truths.min(axis=0))
         case "If", [test, then, otherwise]:
             chosen = choose((truth := test.truth()) == 1, then, otherwise)
-            return Value(chosen.kind, chosen.data + 0 * truth, levels=chosen.levels)
+            return replace(chosen, data=chosen.data + 0 * truth)
         case "Eq" | "NotEq" | "In" | "NotIn", [own, *listed]:
             if not listed:
                 raise InputError("the list is empty.", "Put its values between the brackets.")
@@ -132,6 +134,11 @@ def _published(name: str, values: list[Value], keywords: Sequence[str]) -> Value
         raise InputError(f"name each input of {name}(), as in bilirubin_mg_dl = bili.")
     score, named = SCORES[name], dict(zip(keywords, values, strict=True))
     given = pd.DataFrame({keyword: value.column() for keyword, value in named.items()})
+    for keyword, value in named.items():
+        if codes := codes_of(value.levels):  # for labels that the score does not know
+            labels = pd.Series(list(value.levels), dtype=object)
+            if np.isnan(score.input_for(keyword).read(keyword, labels)[0]).any():
+                given[keyword] = replace(value, levels=codes).column()
     scores, _ = score.explain(**given)
     found, spans = Value.of(scores), {}
     for keyword, value in named.items():

@@ -11,7 +11,7 @@ from graftwise._types import Floats
 from graftwise.errors import InputError, listing, suggestion
 from graftwise.tables import ColumnOptions, level_key, match_level, read_column
 from graftwise.tables.bounds import Span
-from graftwise.tables.levels import YES_NO
+from graftwise.tables.levels import YES_NO, CodedLevels, as_text, codes_of
 
 _EPOCH, _DAY = np.datetime64("1970-01-01"), np.timedelta64(1, "D")
 _AS_NUMBER = {"no": "0", "yes": "1", "negative": "0", "positive": "1"}
@@ -48,8 +48,15 @@ class Value:
     span: Span | None = None  # where it rests on bounds; `data` then comes from their stand-ins
 
     @classmethod
-    def of(cls, column: pd.Series) -> Self:
+    def of(cls, column: pd.Series, coded: CodedLevels | None = None) -> Self:
+        """With `coded`, each cell may be a code or its label."""
         name = f'"{column.name}"'
+        if coded:
+            named = pd.Categorical(column)
+            labels = [match_level(cell, coded) or as_text(cell) for cell in named.categories]
+            levels = coded.among(dict.fromkeys([*coded, *labels]))
+            places = np.array([*map(levels.index, labels), np.nan])[named.codes]
+            return cls("category", places, name, levels, named.ordered or column.dtype.kind == "f")
         if column.dtype.kind == "f":
             return cls("number", column.to_numpy(), name)
         if column.dtype.kind == "M":
@@ -66,7 +73,7 @@ class Value:
             return (_EPOCH + days.astype("timedelta64[s]")).astype("datetime64[us]")
         levels = YES_NO if self.kind == "condition" else self.levels
         codes = np.nan_to_num(self.data, nan=-1).astype(np.int64)
-        return pd.Categorical.from_codes(codes, levels, self.ordered)
+        return pd.Categorical.from_codes(codes, list(levels), self.ordered)
 
     def by_level(self, results: list[float]) -> Floats:
         """For each row, the entry of `results` that belongs to its level."""
@@ -77,6 +84,9 @@ class Value:
             return self.data
         if self.kind == "date":
             raise InputError(f"{self.name} is a date.", "Subtract another date to get days.")
+        codes = pd.to_numeric(pd.Series(codes_of(self.levels), dtype=object), errors="coerce")
+        if codes.notna().any():
+            return self.by_level(codes.tolist())
         keys = [_AS_NUMBER.get(key := level_key(level), key) for level in self.levels]
         found = pd.to_numeric(pd.Series(keys, dtype=object), errors="coerce")
         if not np.isfinite(found).all():
@@ -85,6 +95,10 @@ class Value:
                 "Compare it with one of them by ==.",
             )
         return self.by_level(found.tolist())
+
+    def by_label(self) -> Self:
+        """Without the codes of its levels."""
+        return replace(self, levels=(*self.levels,))
 
     def ends(self) -> Span:
         """The least and the most that each row could be."""
@@ -96,7 +110,10 @@ class Value:
         return replace(self, data=np.where(span.low == span.high, span.low, rest), span=span)
 
     def truth(self) -> Floats:
-        values = self.numbers()
+        worded = {
+            *map(level_key, self.levels)
+        } <= _AS_NUMBER.keys()  # yes is true, whatever its code
+        values = (self.by_label() if worded else self).numbers()
         if not np.isin(values[~np.isnan(values)], (0, 1)).all():
             raise InputError(
                 f"{self.name} is not yes/no or 0/1.", "Say which values count, as with == 2 or > 0."
@@ -124,9 +141,17 @@ def aligned(a: Value, b: Value, ordering: bool, strict: bool) -> tuple[Floats, F
     if not b.levels:  # a category against numbers: by level where one is named, as 3 among 3a
         distinct = np.unique(b.data[~np.isnan(b.data)])
         level = match_level(distinct[0], a.levels) if len(distinct) == 1 else None
-        if level is None or (ordering and not a.ordered):
+        if level is None or (ordering and (codes_of(a.levels) or not a.ordered)):
             return a.numbers(), b.data
         return a.data, b.data * 0 + a.levels.index(level)
+    if codes_of(a.levels) and codes_of(b.levels):
+        if _coded_alike(a, b) and not (a.ordered and a.levels == b.levels):
+            a, b = (replace(own, levels=codes_of(own.levels)) for own in (a, b))
+            return (a.numbers(), b.numbers()) if ordering else aligned(a, b, False, strict)
+    elif b.kind == "category" and codes_of(b.levels):
+        return aligned(b, a, ordering, strict)[::-1]
+    elif b.kind == "category" and codes_of(a.levels):
+        b = replace(b, levels=tuple(match_level(own, a.levels) or own for own in b.levels))
     if ordering and not a.ordered:
         raise InputError(f"the levels of {a.name} have no order.", "Give it levels = [...].")
     if b.kind == "category" and not ordering:
@@ -147,10 +172,19 @@ def aligned(a: Value, b: Value, ordering: bool, strict: bool) -> tuple[Floats, F
     return a.by_level(same), b.by_level([p if p < 0 else same[int(p)] for p in places])
 
 
+def _coded_alike(a: Value, b: Value) -> bool:
+    """Whether two columns can be compared by their codes: no label has two different ones."""
+    ours = dict(zip(map(level_key, a.levels), codes_of(a.levels), strict=True))
+    theirs = zip(map(level_key, b.levels), codes_of(b.levels), strict=True)
+    return all(ours.get(label, code) == code for label, code in theirs)
+
+
 def choose(first: np.ndarray, a: Value, b: Value) -> Value:
     """`a` where `first` holds, and `b` elsewhere."""
     if "date" in (a.kind, b.kind):
         return Value("date", np.where(first, a.days(), b.days()))
+    if codes_of(a.levels) and (a.levels, codes_of(a.levels)) == (b.levels, codes_of(b.levels)):
+        return replace(a, data=np.where(first, a.data, b.data))
     if a.levels and b.levels:
         levels = tuple(dict.fromkeys((*a.levels, *b.levels)))
         other = b.by_level([levels.index(level) for level in b.levels])

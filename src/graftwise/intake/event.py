@@ -1,17 +1,20 @@
 """Which of an outcome column's values is the event: as the study says, as is plain, or asked."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 import pandas as pd
 
 from graftwise._paths import data_file
 from graftwise._types import Floats
+from graftwise._words import toml_value
 from graftwise.errors import InputError, Message, Setting, listing
 from graftwise.intake.decisions import EVENT, Decision, Kind, TableEvidence
 from graftwise.intake.vocabulary import mentions
 from graftwise.questions import Answer, Question
 from graftwise.settings.study import OutcomeSettings
 from graftwise.stats import influence
-from graftwise.tables import level_key, match_level
+from graftwise.tables import ColumnRecord, level_key, match_level
 from graftwise.tables.levels import as_text
 
 WORDS = data_file("intake/outcome_words.toml")
@@ -21,7 +24,7 @@ LATER = 3.0  # standard errors by which events must outlast the others to be in 
 
 
 def find_event(
-    column: pd.Series, label: str, own: OutcomeSettings, times: Floats | None, fewest: int
+    column: pd.Series, record: ColumnRecord, own: OutcomeSettings, times: Floats | None, fewest: int
 ) -> tuple[Floats, Decision, Question | None]:
     """Each row's event, as 1, 0 or NaN. Where there is a question, its first answer is taken."""
     name, values = str(column.name), column.astype(object).map(as_text, na_action="ignore")
@@ -29,12 +32,13 @@ def find_event(
     levels = list(counts.index)
     if not 2 <= len(levels) <= MOST_VALUES:
         raise _unfit(name, levels)
-    taken, doubt = _named(name, levels, own.event), ""
+    taken = _named(name, record.coded.among(levels) if record.coded else levels, own.event)
+    doubt = ""
     if taken is None:
-        taken, doubt = _likeliest(values, f"{name} {label}", times)
+        taken, doubt = _likeliest(values, f"{name} {record.label or ''}", times)
     question = None
-    if doubt and len(levels) > 2 and column.dtype.kind == "f" and not own.time:
-        question = _where_to_cut(name, counts)
+    if doubt and len(levels) > 2 and _is_graded(column) and not own.time:
+        question = _where_to_cut(name, counts, str if column.dtype.kind == "f" else toml_value)
     elif doubt:
         first = sorted(levels, key=lambda level: level != taken)
         answers = tuple(Answer(_rows(v, counts), (Setting(EVENT, v),)) for v in first)
@@ -50,11 +54,19 @@ def find_event(
     return np.where(values.isna(), np.nan, values == taken), decision, question
 
 
+def _is_graded(column: pd.Series) -> bool:
+    return column.dtype.kind == "f" or bool(getattr(column.dtype, "ordered", False))
+
+
 def _in_order(levels: pd.Index, column: pd.Series) -> pd.Index:
-    return levels.astype(float) if column.dtype.kind == "f" else levels
+    if column.dtype.kind == "f":
+        return levels.astype(float)
+    if _is_graded(column):
+        return pd.Index(column.cat.categories.map(as_text).get_indexer(levels))
+    return levels
 
 
-def _named(name: str, levels: list[str], event: str | None) -> str | None:
+def _named(name: str, levels: Sequence[str], event: str | None) -> str | None:
     if event is None:
         return None
     if (taken := match_level(event, levels)) is None:
@@ -116,8 +128,8 @@ def _rows(level: str, counts: pd.Series) -> str:
     return f'"{level}" ({counts[level]:,} rows)'
 
 
-def _where_to_cut(name: str, counts: pd.Series) -> Question:
-    """A grade can be cut at any step, from either end."""
+def _where_to_cut(name: str, counts: pd.Series, typed: Callable[[str], str]) -> Question:
+    """A grade can be cut at any step, from either end. `typed` writes a value in a formula."""
     levels, quoted = list(counts.index), name if name.isidentifier() else f"`{name}`"
 
     def answer(words: str, condition: str, among: list[str]) -> Answer:
@@ -125,11 +137,11 @@ def _where_to_cut(name: str, counts: pd.Series) -> Question:
         return Answer(f"{words} ({counts[among].sum():,} rows)", (setting,))
 
     answers = [
-        answer(f"{level} or more", f">= {level}", levels[place:])
+        answer(f"{level} or more", f">= {typed(level)}", levels[place:])
         for place, level in enumerate(levels[1:], 1)
     ]
     answers += [
-        answer(f"{level} or less", f"<= {level}", levels[:place])
+        answer(f"{level} or less", f"<= {typed(level)}", levels[:place])
         for place, level in enumerate(levels[:-1], 1)
     ]
     evidence = (

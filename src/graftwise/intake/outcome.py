@@ -1,6 +1,6 @@
 """Which rows had the event and, for an outcome over time, how long each was followed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,12 +10,12 @@ from graftwise.errors import InputError, Setting, concerning
 from graftwise.formulas import holds, numbers
 from graftwise.intake.decisions import EVENT, Decision, Kind, TableEvidence
 from graftwise.intake.event import find_event
+from graftwise.intake.event_name import event_name
 from graftwise.intake.rows import StudyRows
 from graftwise.outcomes.kinds import Outcome, TimeToEvent, YesNo
 from graftwise.outcomes.target import Target
 from graftwise.questions import Question
 from graftwise.settings.study import OutcomeSettings
-from graftwise.tables import level_key
 
 FEWEST_EVENTS = 10
 FEWEST_AT_RISK = 20  # patients still followed at the horizon; they stand in for all the censored
@@ -41,10 +41,10 @@ def read_outcome(rows: StudyRows, own: OutcomeSettings) -> tuple[Outcome, EventD
     if own.column:
         rows.refuse_unreadable([own.column], "an outcome")
         times = rows.compute(numbers, own.time, "The follow-up time") if own.time else None
-        heading, fewest = rows.table.records[own.column].label or "", rows.settings.suppress_below
-        y, decision, question = find_event(rows.frame[own.column], heading, own, times, fewest)
-        taken = decision.evidence.value
-        label = own.column if level_key(taken) in ("1", "yes") else f"{own.column} = {taken}"
+        record, fewest = rows.table.records[own.column], rows.settings.suppress_below
+        record = replace(record, label=rows.settings.column(own.column).label or record.label)
+        y, decision, question = find_event(rows.frame[own.column], record, own, times, fewest)
+        label = event_name(own.column, record.label, decision.evidence.value)
     else:
         label, question = own.condition or "", None
         y = rows.compute(holds, label, "The outcome")

@@ -87,7 +87,7 @@ class StudyRows:
             )
         self.refuse_unreadable(formula.columns, f"an input of {text}")
         frame = plausible_values(self.table, self.settings)
-        return how(formula, frame, spans=self.table.spans)[self.positions]
+        return how(formula, frame, spans=self.table.spans, coded=self.table.coded)[self.positions]
 
     def refuse_unreadable(self, names: Collection[str], role: str) -> None:
         kept = set(self.positions.tolist())

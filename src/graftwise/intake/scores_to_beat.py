@@ -41,7 +41,7 @@ def _values(formula: Formula, rows: StudyRows) -> Floats:
     frame = plausible_values(rows.table, rows.settings)
     formula.check_columns(frame.columns)
     if [node.operation for node in formula.tree.walk()] not in (["Column"], ["USub", "Column"]):
-        return numbers(formula, frame, spans=rows.table.spans)
+        return numbers(formula, frame, spans=rows.table.spans, coded=rows.table.coded)
     name = formula.columns[0]
     if not isinstance(kind := frame[name].dtype, pd.CategoricalDtype):
         return numbers(formula, frame)
@@ -49,7 +49,7 @@ def _values(formula: Formula, rows: StudyRows) -> Floats:
         places = frame[name].cat.codes
         return numbers(formula, places.where(places >= 0).astype(float).to_frame(name))
     try:
-        return numbers(formula, frame)
+        return numbers(formula, frame, coded=rows.table.coded)
     except InputError:
         raise formula.fault(
             f'the levels of "{name}" ({listing(list(kind.categories), 5)}) have no order. List '

@@ -12,6 +12,7 @@ from graftwise.clinical import Analyte, analytes
 from graftwise.clinical.names import without_unit
 from graftwise.formulas import parse
 from graftwise.prepare.variables import Variable
+from graftwise.tables.levels import CodedLevels
 
 # No quantity, weight or cut-point comes near this, and sums of its products cannot overflow.
 Number = Annotated[float, Field(ge=-1e25, le=1e25)]
@@ -42,6 +43,7 @@ class Column(Record):
     plausible: Limits | None = None  # beyond it, a value is not scored
     whole: bool | None = None  # whether only whole numbers are; format 1 does not say
     levels: tuple[str, ...] = ()
+    codes: tuple[str, ...] = ()  # one for each level, which a table may hold in its place
     ordered: bool = True
     other: bool = False  # whether a level that is not listed scores as the pooled rest
     missing: tuple[str, ...] = ()  # the study's own words and codes for a blank
@@ -59,6 +61,9 @@ class Column(Record):
         distinct = len(set(self.levels)) == len(self.levels)
         levels = self.type == "category" if self.levels else not self.other
         require(distinct and levels, f'the levels of "{self.name}"')
+        if self.codes:
+            sound = len(self.codes) == len(self.levels) and self.coded and not self.coded.clash()
+            require(sound, f'the codes of "{self.name}"')
         known = self.known_analyte()
         for unit in self.other_units:
             if known and self.unit and known.unit_named(self.unit) and known.unit_named(unit.name):
@@ -79,8 +84,17 @@ class Column(Record):
         label = self.label.removesuffix(f" ({self.unit})")
         return without_unit(label, known) if (known := self.known_analyte()) else label
 
+    @property
+    def coded(self) -> CodedLevels | None:
+        return CodedLevels(self.levels, self.codes) if self.codes else None
+
+    @property
+    def coded_inputs(self) -> dict[str, CodedLevels]:
+        """As its formula takes them."""
+        return {source.name: source.coded for source in self.inputs if source.coded}
+
     def variable(self, blanks: bool = False) -> Variable:
-        return Variable(self.name, self.levels, self.ordered, self.other, blanks)
+        return Variable(self.name, self.coded or self.levels, self.ordered, self.other, blanks)
 
     def span(self, limits: tuple[float, float]) -> str:
         return f"{plain(limits[0])} to {plain(limits[1])} {self.unit or ''}".strip()

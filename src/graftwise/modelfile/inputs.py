@@ -64,10 +64,11 @@ def input_options(columns: Sequence[Column], options: ReadOptions) -> ReadOption
 def reading(columns: Sequence[Column]) -> dict[str, ColumnOptions]:
     """How to read each column, and each from which one can be derived."""
     sources = {c.name: c.levels for column in columns for c in column.family()[1:] if c.ordered}
+    coded = {c.name: c for column in columns for c in column.family() if c.codes and not c.other}
     return {
         c.name: ColumnOptions(
             type=c.type,
-            levels=sources.get(c.name, ()),
+            levels=coded[c.name].coded if c.name in coded else sources.get(c.name, ()),
             missing=c.missing,
             negative_as_zero=c.negative_as_zero,
             expected_unit=c.unit,
@@ -147,8 +148,7 @@ class _Entry:
         column = self.column
         values, strange = column.variable().encode(self.typed)
         if not column.other:
-            levels = ", ".join(column.levels)
-            self._flag(strange, f"is not a level that the model knows ({levels})", withheld=True)
+            self._flag(strange, _unknown_level(column), withheld=True)
         elif strange.any():
             if scale := scale_of_levels(column):  # ASA 15 is not a rare ASA grade
                 grades = self.typed.astype(object).map(as_grade).to_numpy(float)
@@ -168,7 +168,8 @@ class _Entry:
             self._read_suffixes(unreadable)
         if column.type == "number":
             self._read_words(unreadable)
-        self._flag(unreadable, f"cannot be read as a {column.type}", withheld=True)
+        problem = _unknown_level(column) if column.codes else f"cannot be read as a {column.type}"
+        self._flag(unreadable, problem, withheld=True)
         self.empty: Bools = self.typed.isna().to_numpy() & ~unreadable
         if column.negative_as_zero:
             self.empty = self.table.text(name).str.strip().eq("").to_numpy()
@@ -205,7 +206,7 @@ class _Entry:
         frame = pd.DataFrame({own: part.typed for own, part in parts.items()})
         formula = parse(self.column.formula or "", f'The column "{name}"', parts)
         spans = {own: part.span for own, part in parts.items() if part.span}
-        self.typed, self.span = with_span(formula, frame, strict=False, spans=spans)
+        self.typed, self.span = with_span(formula, frame, False, spans, self.column.coded_inputs)
         self.empty = np.all([part.empty for part in parts.values()], axis=0)
         self.bounds = [flag for part in parts.values() for flag in part.bounds]
         theirs = [flag for part in parts.values() for flag in part.flags]
@@ -254,6 +255,12 @@ class _Entry:
         cells = self.table.text(name) if name in self.table.records else self.typed
         written = [as_text(cell).strip() for cell in cells[where].tolist()]
         return [FlaggedCells(name, np.flatnonzero(where), written, problem, withheld)]
+
+
+def _unknown_level(column: Column) -> str:
+    named = zip(column.codes or column.levels, column.levels, strict=True)
+    levels = ", ".join(label if code == label else f"{code} = {label}" for code, label in named)
+    return f"is not a level that the model knows ({levels})"
 
 
 def _level_of(column: Column, grade: str) -> str | None:

@@ -13,7 +13,7 @@ from graftwise.tables.categories import read_category, restore_levels
 from graftwise.tables.cells import Cells
 from graftwise.tables.dates import dates, read_dates
 from graftwise.tables.guess import guess_type
-from graftwise.tables.levels import SEXES, YES_NO, unmarked
+from graftwise.tables.levels import SEXES, YES_NO, CodedLevels, codes_of, unmarked
 from graftwise.tables.numeric import numerals, read_numbers
 from graftwise.tables.records import ColumnRecord, Unreadable
 from graftwise.tables.settings import ColumnOptions
@@ -39,11 +39,22 @@ def type_column(
     source: Cells | pd.Series, name: str, options: ColumnOptions, context: FileContext
 ) -> tuple[Any, ColumnRecord]:
     """The typed array of a column, and its record."""
+    values, record = _typed(source, name, options, context)
+    if options.ordered is not None:
+        values = values.as_ordered() if options.ordered else values.as_unordered()
+    if isinstance(options.levels, CodedLevels):
+        record = replace(record, coded=options.levels)
+    return values, record
+
+
+def _typed(
+    source: Cells | pd.Series, name: str, options: ColumnOptions, context: FileContext
+) -> tuple[Any, ColumnRecord]:
     if isinstance(source, Cells):
         return _from_cells(TextColumn(source, name, options, context))
     if source.dtype == object and pd.api.types.infer_dtype(source) == "floating":
         source = pd.to_numeric(source)
-    kind = "category" if options.levels else options.type
+    kind = options.kind
     dtype = source.dtype
     if isinstance(dtype, pd.CategoricalDtype) and kind in (None, "category"):
         return _from_categorical(source, options, context)
@@ -87,18 +98,19 @@ def _from_categorical(
     settled |= not options.levels and levels in (YES_NO, SEXES)
     if settled and not options.missing and not options.negative_as_zero:
         return array.copy(), ColumnRecord("category", missing=int((array.codes < 0).sum()))
-    spelt, named, missing = _read_levels(levels, tuple(map(type, levels)), array.ordered, options)
+    key = (*map(type, levels), *codes_of(options.levels))
+    spelt, named, missing = _read_levels(levels, key, array.ordered, options)
     cells = replace(spelt, codes=spelt.codes[array.codes])
     return named.take(cells.codes), _record("category", cells, context, missing, named.isna())
 
 
 @lru_cache(maxsize=256)
 def _read_levels(
-    levels: tuple[object, ...], types: tuple[type, ...], ordered: bool, options: ColumnOptions
+    levels: tuple[object, ...], key: tuple[object, ...], ordered: bool, options: ColumnOptions
 ) -> tuple[Cells, pd.Categorical, Bools]:
     """Every resample brings the same levels. An unused one stays, so that resamples agree.
 
-    `types` keeps the cache from taking True for 1.
+    `key` keeps the cache from taking True for 1, or one coding of some labels for another.
     """
     spelt = Cells.from_values(np.fromiter((*levels, None), dtype=object))
     column = TextColumn(spelt, "", options, FileContext(np.zeros(0, np.int64)))
@@ -108,7 +120,7 @@ def _read_levels(
 
 def _from_cells(column: TextColumn) -> tuple[Any, ColumnRecord]:
     cells = column.cells
-    kind: str | None = "category" if column.options.levels else column.options.type
+    kind = column.options.kind
     found_dates = dates(column) if kind in (None, "date") else {}
     found = numerals(column, found_dates) if kind not in ("text", "date") else {}
     kind = kind or guess_type(column, found, found_dates)

@@ -10,6 +10,7 @@ import pandas as pd
 from graftwise._types import Ints
 from graftwise._words import counted
 from graftwise.tables.cells import Cells
+from graftwise.tables.levels import CodedLevels
 
 
 @dataclass
@@ -37,6 +38,7 @@ class FileColumn:
     unit: str | None = None
     position: int = 0  # in its grid, if it comes from one
     missing_codes: tuple[str, ...] = ()  # that its labels call missing
+    coded: CodedLevels | None = None  # the labels that stand in `source` for the file's codes
 
     def __len__(self) -> int:
         return len(self.source.codes if isinstance(self.source, Cells) else self.source)

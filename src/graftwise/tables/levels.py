@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from datetime import datetime, time
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -71,11 +72,59 @@ def _key(text: str) -> str:
     return _ALIASES.get(key, key)
 
 
+class CodedLevels(tuple[str, ...]):
+    """A category's labels, each with the code that a table may hold in its place.
+
+    It is the tuple of labels, so whatever only shows or counts levels need not know of the codes.
+    """
+
+    codes: tuple[str, ...]
+
+    def __new__(cls, labels: Iterable[str], codes: Iterable[str] = ()) -> Self:
+        levels = super().__new__(cls, labels)
+        levels.codes = tuple(codes)
+        return levels
+
+    def clash(self) -> str | None:
+        """A code or label that could be either of two levels, if there is one."""
+        places: dict[str, int] = {}
+        for place, names in enumerate(zip(self.codes, self, strict=True)):
+            for name in names:
+                if places.setdefault(level_key(name), place) != place:
+                    return name
+        return None
+
+    def among(self, labels: Iterable[str]) -> "CodedLevels":
+        """These labels with their codes. One that has none is its own code."""
+        own, labels = dict(zip(map(level_key, self), self.codes, strict=True)), tuple(labels)
+        return CodedLevels(labels, (own.get(level_key(label), label) for label in labels))
+
+    def match(self, text: str) -> str | None:
+        key = _key(text)
+        for code, label in zip(self.codes, self, strict=True):
+            if key in (_key(code), _key(label)):
+                return label
+        if _DECIMAL.fullmatch(key):  # where no is 1 and yes is 2, a 0 is not a no
+            return None
+        if worded := match_level(text, list(self)):
+            return worded
+        if key in YES_NO and text.strip().casefold() not in ("true", "false"):
+            return None  # nothing says that 1 is the yes of these labels
+        found = match_level(text, self.codes)
+        return None if found is None else self[self.codes.index(found)]
+
+
+def codes_of(levels: Iterable[str]) -> tuple[str, ...]:
+    return levels.codes if isinstance(levels, CodedLevels) else ()
+
+
 def match_level(value: object, levels: Iterable[str]) -> str | None:
     """``match_level(1, ["no", "yes"])`` is ``"yes"``: the level that a value denotes, if any."""
     if value is None or (isinstance(value, float | np.floating) and np.isnan(value)):
         return None
     text = as_text(value)
+    if isinstance(levels, CodedLevels):
+        return levels.match(text)
     names = {as_text(level): level for level in levels}
     for exact in (text, text.strip()):
         if exact in names:

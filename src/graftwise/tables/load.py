@@ -71,6 +71,9 @@ def _typed(whole: Piece, options: ReadOptions, notes: Notes, separator: str | No
         arrays[name], record = read
         unit, column_notes = record.unit or column.unit, column.notes + record.notes
         record = replace(record, missing_codes=column.missing_codes)
+        if column.coded and record.type == "category" and not record.coded:
+            coded = column.coded.among(arrays[name].categories)
+            record = replace(record, coded=None if coded.clash() or coded == coded.codes else coded)
         records[name] = replace(record, label=column.label, unit=unit, notes=column_notes)
     frame = pd.DataFrame(arrays, index=pd.RangeIndex(len(rows)))
     as_written = {name: column.written for name, column in named.items()}

@@ -9,6 +9,7 @@ import pandas as pd
 from graftwise._types import Ints
 from graftwise.errors import InputError, suggestion
 from graftwise.tables.bounds import Span
+from graftwise.tables.levels import CodedLevels
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class ColumnRecord:
     notes: tuple[str, ...] = ()
     unreadable: tuple[Unreadable, ...] = ()
     span: Span | None = field(default=None, compare=False, repr=False)
+    coded: CodedLevels | None = None  # its levels, if they are the labels of codes
     missing_codes: tuple[str, ...] = ()
 
 
@@ -63,6 +65,11 @@ class Table:
             for name, record in self.records.items()
             if record.span
         }
+
+    @property
+    def coded(self) -> dict[str, CodedLevels]:
+        """For formulas, the columns whose levels have codes."""
+        return {name: record.coded for name, record in self.records.items() if record.coded}
 
     def text(self, name: str) -> pd.Series:
         """The column's cells as written, with "" for an empty one: ``007`` stays ``007``."""

@@ -6,15 +6,23 @@ and are what the readers take.
 """
 
 import re
+from collections.abc import Callable, Iterator, Mapping
 from datetime import date
 from numbers import Number
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    WrapValidator,
+    field_validator,
+    model_validator,
+)
 
 from graftwise._records import Record
 from graftwise.errors import Setting, listing
-from graftwise.tables.levels import as_text
+from graftwise.tables.levels import CodedLevels, as_text, codes_of
 from graftwise.tables.limits import RowLimit
 
 
@@ -31,8 +39,39 @@ def as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | Number) else value
 
 
+def _pairs(table: Mapping[Any, Any], before: str = "") -> Iterator[tuple[str, Any]]:
+    for code, label in table.items():
+        if isinstance(label, Mapping):  # TOML reads the key 0.5 as a key 5 in a table 0
+            yield from _pairs(label, f"{before}{code}.")
+        else:
+            yield f"{before}{_as_text(code)}", label
+
+
+def _with_codes(given: Any, as_labels: Callable[[Any], tuple[str, ...]]) -> tuple[str, ...]:
+    if isinstance(given, CodedLevels):
+        return given
+    if not given or not isinstance(given, Mapping):
+        return as_labels(given or ())
+    pairs = dict(_pairs(given))
+    levels = CodedLevels((label.strip() for label in as_labels(list(pairs.values()))), pairs)
+    if not all(levels):
+        raise ValueError("a label is empty. List a code that means a blank under missing = [...].")
+    if name := levels.clash():
+        raise ValueError(
+            f'"{name}" could be either of two levels. Give each a label of its own, in words that '
+            "are no other level's code."
+        )
+    return levels
+
+
+def _as_written(levels: tuple[str, ...]) -> Any:
+    return dict(zip(codes, levels, strict=True)) if (codes := codes_of(levels)) else levels
+
+
 Value = Annotated[str, BeforeValidator(_as_text)]  # a cell's value, typed with or without quotes
 Values = Annotated[tuple[Value, ...], BeforeValidator(as_list)]
+# A list of labels, or a table of them by code.
+Levels = Annotated[Values, WrapValidator(_with_codes), PlainSerializer(_as_written)]
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
@@ -46,18 +85,23 @@ SEPARATOR = Setting(("data", "separator"))
 class CellSettings(Record):
     """How to read the cells of one column.
 
-    `levels` makes an ordered category. A cell that ends in another unit than `unit` is unreadable.
-    `missing` adds words or codes for a blank. `negative_as_zero` reads negative, untested and ND
-    serology as 0.
+    `levels` makes a category, in that order unless `ordered` is false. As a table, such as
+    ``{0: "none", 1: "slight"}``, it also labels codes. A cell that ends in another unit than `unit`
+    is unreadable. `missing` adds words or codes for a blank. `negative_as_zero` reads negative,
+    untested and ND serology as 0.
     """
 
     type: Literal["number", "category", "text", "date"] | None = None
-    levels: Values = ()
+    levels: Levels = ()
+    ordered: bool | None = None
     unit: str | None = None
     missing: Values = ()
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
     negative_as_zero: bool = False
+
+    def is_level(self, word: str) -> bool:
+        return word in self.levels or word in codes_of(self.levels)
 
     def column_options(self) -> "ColumnOptions":
         """These settings as the readers take them, without any that a subclass adds."""
@@ -80,7 +124,14 @@ class ColumnOptions(CellSettings):
             raise ValueError(f"levels = [{listing(self.levels)}] repeats a level. List each once.")
         if self.levels and self.type not in (None, "category"):
             raise ValueError(f'levels belong to a category. Remove them or type = "{self.type}".')
+        if self.ordered is not None and self.type not in (None, "category"):
+            raise ValueError(f'ordered belongs to a category. Remove it or type = "{self.type}".')
         return self
+
+    @property
+    def kind(self) -> str | None:
+        """The type that these settings give the column, if they give it one."""
+        return "category" if self.levels or self.ordered is not None else self.type
 
 
 class FileSettings(Record):
@@ -142,7 +193,7 @@ class ReadOptions(FileSettings):
     def for_column(self, name: str, stored_unit: str | None = None) -> ColumnOptions:
         """A column's own settings, over those of the whole file and the unit that it stores."""
         own = self.columns.get(name) or ColumnOptions()
-        shared = tuple(word for word in self.missing if word not in own.levels)
+        shared = tuple(word for word in self.missing if not own.is_level(word))
         combined = {
             "missing": own.missing + shared,
             "decimal": own.decimal or self.decimal,

@@ -15,7 +15,15 @@ from graftwise.errors import InputError, Message
 from graftwise.tables import limits
 from graftwise.tables.cells import Cells
 from graftwise.tables.grid import Batch, FileColumn, Notes, Piece, by_name
-from graftwise.tables.levels import SEXES, YES_NO, as_text, level_key, match_level, tidy
+from graftwise.tables.levels import (
+    SEXES,
+    YES_NO,
+    CodedLevels,
+    as_text,
+    level_key,
+    match_level,
+    tidy,
+)
 from graftwise.tables.settings import ENCODING, ColumnOptions, ReadOptions
 from graftwise.tables.text_column import missing_codes
 from graftwise.tables.words import is_missing, is_no_answer
@@ -63,7 +71,8 @@ def read_labelled(path: Path, kind: str, options: ReadOptions) -> list[FileColum
         values, notes = _apply_labels(values, named, own)
         label = meta.column_names_to_labels.get(name) or None
         codes = tuple(map(as_text, _labelled_missing(named, own)))
-        columns.append(FileColumn(name, values, label, notes, missing_codes=codes))
+        coded = CodedLevels(named.values(), map(as_text, named)) if named else None
+        columns.append(FileColumn(name, values, label, notes, missing_codes=codes, coded=coded))
     return columns
 
 
@@ -101,8 +110,12 @@ def _apply_labels(
     if not present or options.type in ("number", "date"):
         return values, notes
     if kept:  # Levels may be declared by label or by code.
-        names = {c: labels[c] for c in present if c in labels and match_level(labels[c], kept)}
-    elif present <= set(labels) or (options.type and present & set(labels)):
+        found = {c: level for c, text in labels.items() if (level := match_level(text, kept))}
+        recoded = any(match_level(c, kept) not in (None, level) for c, level in found.items())
+        names = (
+            labels if recoded and isinstance(kept, CodedLevels) else {c: labels[c] for c in found}
+        )
+    elif present <= set(labels) or (options.kind and present & set(labels)):
         names = labels
     elif present & set(labels):
         return values, (*notes, "Only some values have labels, so the codes were kept")

@@ -77,4 +77,4 @@ class ColumnSides(Record):
             return read(column)
         parts = {source.name: self.recomputed(source, read) for source in column.inputs}
         formula = parse(column.formula or "", f'The column "{column.name}"', parts)
-        return with_span(formula, pd.DataFrame(parts), strict=False)[0]
+        return with_span(formula, pd.DataFrame(parts), False, coded=column.coded_inputs)[0]

@@ -85,10 +85,12 @@ class Pairs:
         """The values of the settings' formulas."""
         found = {}
         for name, formula in self.formulas.items():
-            inputs = {own: self.column(source) for own, source in self.inputs(formula)}
+            sources = dict(self.inputs(formula))
+            inputs = {own: self.column(source) for own, source in sources.items()}
             frame = pd.DataFrame({n: own.values for n, own in inputs.items()}, range(self.size))
             spans = {n: own.span for n, own in inputs.items() if own.span}
-            found[name] = Bounded(*with_span(formula, frame, False, spans))
+            coded = {n: own for n, s in sources.items() if (own := s.file.table.coded.get(s.name))}
+            found[name] = Bounded(*with_span(formula, frame, False, spans, coded))
         return found
 
     def table(self, sources: Mapping[str, PersonColumn | Bounded]) -> Table:
