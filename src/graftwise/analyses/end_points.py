@@ -17,6 +17,7 @@ from graftwise.outcomes.kinds import DAYS_IN, TimeToEvent
 from graftwise.privacy import spaced
 from graftwise.settings.study import ModelKeys
 from graftwise.splits import repeated_folds
+from graftwise.stats.ties import tied
 from graftwise.validation.sample import Sample
 from graftwise.validation.subsets import Part, judge, trainable, without_outcomes
 from graftwise.validation.summary import held_out_risks
@@ -75,7 +76,8 @@ def analyse(context: Context, options: Options) -> Result:
     counted = spaced(horizons, many, own_horizon) if disclosure.divisible(np.isnan(time)) else []
     for horizon in horizons:
         # Each horizon has splits of its own, stratified by its own events.
-        outcome, words = TimeToEvent(time, status, (horizon,)), f"{plain(horizon)} {unit}"
+        outcome = TimeToEvent(tied(time, horizon), status, (horizon,))
+        words = f"{plain(horizon)} {unit}"
         sample = replace(cohort.sample, outcome=outcome).subset(known)
         try:
             _check_followed(sample, unit)

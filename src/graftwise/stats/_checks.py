@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise.errors import InputError
+from graftwise.stats.ties import tied
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +102,7 @@ def matrix(values: ArrayLike, name: str) -> Floats:
 
 def follow_up(time: ArrayLike, status: ArrayLike, competing: bool = True) -> tuple[Floats, Floats]:
     """Times, and how each ended: 0 censored, 1 the event, 2 or more a competing event."""
-    times = numbers(time, "time")
+    times = tied(numbers(time, "time"))
     if not len(times):
         raise InputError("time is empty.", "Give at least one row.")
     refuse(times < 0, times, "time", "Follow-up cannot be negative: check the order of the dates.")

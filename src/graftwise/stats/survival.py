@@ -1,7 +1,7 @@
 """Censored follow-up: curves, censoring weights and net benefit at a horizon.
 
 `status` is 0 for censored, 1 for the event, and 2 or more for competing events. Where an event and
-a censoring share a time, the event comes first.
+a censoring share a time, the event comes first. Times that differ only by rounding error are equal.
 """
 
 import math
@@ -19,6 +19,7 @@ from graftwise.stats.decision import NetBenefit
 from graftwise.stats.influence import Linearised, log, mean
 from graftwise.stats.intervals import Estimate, Z, log_wald, wald
 from graftwise.stats.odds import CLIP
+from graftwise.stats.ties import tied, tolerance
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +48,9 @@ class Curve(CurvePoints):
 
     def at(self, times: ArrayLike) -> CurvePoints:
         """The curve at `times`, counting events on the day. NaN beyond the end of follow-up."""
-        when = numbers(times, "times").copy()
-        step = np.searchsorted(self.time, when, side="right")
-        known = (when <= self.time[-1]) | self.complete
+        when, gap = numbers(times, "times").copy(), tolerance(self.time)
+        step = np.searchsorted(self.time, when + gap, side="right")
+        known = (when - gap <= self.time[-1]) | self.complete
 
         def read(values: Floats, first: float) -> Floats:
             return np.where(known, np.append(first, values)[step], np.nan)
@@ -59,7 +60,8 @@ class Curve(CurvePoints):
 
     def at_risk_at(self, times: ArrayLike) -> Ints:
         """How many were followed to each of `times` or beyond."""
-        return np.append(self.at_risk, 0)[np.searchsorted(self.time, numbers(times, "times"))]
+        when = numbers(times, "times") - tolerance(self.time)
+        return np.append(self.at_risk, 0)[np.searchsorted(self.time, when)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,8 +121,7 @@ def censoring_weights(
     uncensored is estimated on the rows at the positions `learn_from`, and is held at its last
     positive value if it reaches 0 there.
     """
-    times, ended = follow_up(time, status)
-    end = _horizon(horizon, times, ended)
+    times, ended, end = _to_horizon(time, status, horizon)
     rows = slice(None) if learn_from is None else _positions(learn_from, len(times))
     table = LifeTable(times[rows], ended[rows])
     exposed = table.at_risk - table.ended
@@ -147,8 +148,8 @@ def net_benefit_at_horizon(
 
     If follow-up of those rows ends before the horizon, their last incidence is used.
     """
-    times, ended = follow_up(time, status)
-    end, n = _horizon(horizon, times, ended), len(times)
+    times, ended, end = _to_horizon(time, status, horizon)
+    n = len(times)
     p, cuts = probabilities(risk, "risk", n), probabilities(thresholds, "thresholds").copy()
     codes = group_codes(groups, np.ones(n, dtype=bool))
     everyone = LifeTable(times, ended).incidence_at(end).value
@@ -176,8 +177,8 @@ def observed_expected_at_horizon(
     groups: ArrayLike | None = None,
 ) -> Estimate:
     """The cumulative incidence at `horizon` over the mean risk of all rows, censored or not."""
-    times, ended = follow_up(time, status)
-    end, n = _horizon(horizon, times, ended), len(times)
+    times, ended, end = _to_horizon(time, status, horizon)
+    n = len(times)
     observed = LifeTable(times, ended).incidence_at(end)
     expected = mean(probabilities(risk, "risk", n), np.ones(n))
     ratio = observed.value / expected.value if expected.value else math.nan
@@ -208,16 +209,17 @@ def _median(time: Floats, survival: Floats) -> float:
     return float(time[reached.argmax()] + time[passed.argmax() if passed.any() else -1]) / 2
 
 
-def _horizon(horizon: float, times: Floats, ended: Floats) -> float:
-    end, last = single(horizon, "horizon"), times.max()
+def _to_horizon(time: ArrayLike, status: ArrayLike, horizon: float) -> tuple[Floats, Floats, float]:
+    (times, ended), end = follow_up(time, status), single(horizon, "horizon")
     if end <= 0:
         raise InputError(f"horizon is {end:g}.", "Give a time above 0.")
-    if end > last and (ended[times == last] == 0).any():
+    times = tied(times, end)
+    if end > (last := times.max()) and (ended[times == last] == 0).any():
         raise InputError(
             f"Nobody was followed to the horizon of {end:g}: the longest follow-up is {last:g}.",
             "Choose an earlier horizon, in the same unit as the times.",
         )
-    return end
+    return times, ended, end
 
 
 def _positions(learn_from: ArrayLike, rows: int) -> Ints:
