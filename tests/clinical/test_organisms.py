@@ -50,8 +50,24 @@ def one(text, known=KNOWN):
         "Gram-positive non-spore-forming bacilli": ["Gram (+) nonsporeforming bacilli"],
         "Citrobacter koseri": ["cdi"],
         "Clostridium": ["cau"],
-        "no growth": ["", " - ", "No growth after 5 days", "xxx", "NEGATIVE"],
-        "no result": ["CANCELLED"],
+        "no growth": [
+            "",
+            " - ",
+            "No growth after 5 days",
+            "xxx",
+            "NEGATIVE",
+            "No growth to date",
+            "NOT DETECTED",
+            "Final report: no bacterial growth at 48 hrs.",
+            "Kein Wachstum nach 7 Tagen",
+            "음성",
+        ],
+        "no result": [
+            "CANCELLED",
+            "Specimen leaked",
+            "Sample leaked in transit, please repeat",
+            "TEST CANCELLED, PATIENT CREDITED.",
+        ],
     }.items(),
 )
 def test_spellings_of_one_organism(name, spellings):
@@ -79,6 +95,12 @@ def test_spellings_of_one_organism(name, spellings):
         "Candida antigen negative",
         "MRSA not detected",
         "NOT Candida",
+        "E. coli not confirmed",
+        "Candida albicans (cancelled)",
+        "No growth in 1 of 2 bottles",
+        "No growth of Candida",
+        "unknown",
+        "Specimen",
         "+",
         "?",
         "Streptococcus mitis/pneumoniae",
@@ -89,7 +111,8 @@ def test_spellings_of_one_organism(name, spellings):
     ids=lambda text: text[:30],
 )
 def test_vague_unknown_and_denied_names_are_not_guessed(text):
-    assert one(text).grew and not one(text).resolved
+    assert one(text).kind not in ("no growth", "no result") and not one(text).resolved
+    assert one(text).grew == (one(text).vague or bool(one(text).members))
 
 
 def test_commensals_follow_the_nhsn_list():

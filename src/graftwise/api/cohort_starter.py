@@ -17,7 +17,8 @@ _DROPPED = (*_LATER, "origin", "specimen", "rules", "data")
 _HINTS = {
     "episodes": "# A mixed episode counts as candidaemia.\n",
     "draws": "# Any growth counts. To count contaminants as negative, replace column and event by\n"
-    """# expression = 'result == "infection"', and drop "positive" under [data].\n""",
+    """# expression = 'result == "infection"', and drop "positive" under [data]. Then leave\n"""
+    """# out cultures with no known result, under [filters]: known = 'not missing(positive)'.\n""",
     "index": "",
 }
 

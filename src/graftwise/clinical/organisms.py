@@ -25,7 +25,7 @@ _ASIDE = re.compile(
     r"|esbl(?: producing| positive)?|mrsa|mssa|mrse|vre|cre|kpc|mdr|mucoid|\d)\b"
 )
 _BELOW_SPECIES = re.compile(r" (?:(?:subsp|ssp|var|serovar|serotype|biovar) \w+|complex|group)$")
-_NO_GROWTH = re.compile(r"no growth(?: (?:after|at|in) \d+ ?(?:days?|hours?|hrs?|[dh]))?")
+_NOT_NARROWED = re.compile(r"(?:further|otherwise) \w+|speciated|typeable|group \w")
 _DENIAL = re.compile(
     r"\b(?:no\b|not (?:isolated|detected|found|seen|grown|present|recovered)|absen|assen|ausen"
     r"|(?<!gram )(?<!coagulase )negati)"
@@ -51,8 +51,13 @@ class Organism:
     members: tuple["Organism", ...] = ()
 
     @property
+    def understood(self) -> bool:
+        """A phrase that is not understood shows neither growth nor its absence."""
+        return self.kind != "unknown" or self.vague or bool(self.members)
+
+    @property
     def grew(self) -> bool:
-        return self.kind not in ("no growth", "no result")
+        return self.understood and self.kind not in ("no growth", "no result")
 
     @property
     def resolved(self) -> bool:
@@ -82,6 +87,7 @@ class _Entry(Record):
 
 
 class _File(Record):
+    padding: tuple[re.Pattern[str], ...] = ()
     genera: dict[Literal["bacterium", "skin", "candida", "fungus", "other"], tuple[str, ...]] = (
         Field(default_factory=dict)
     )
@@ -107,6 +113,7 @@ class Organisms:
         self._facts: dict[str, dict[str, Any]] = {}
         self._names: dict[str, str] = {}
         self._genera: dict[str, str] = {}
+        self._padding: list[str] = []
         self._add(_File.checked(data_file("clinical/organisms.toml"), "organisms.toml"))
         self._add(_File.checked(extra or {}, source))
         self._known = {name: self._built(name, source) for name in self._facts}
@@ -126,7 +133,16 @@ class Organisms:
                 return tuple(dict.fromkeys(filter(None, parts)))
         return (Organism(text),)
 
+    def withdrawn(self, comment: str) -> bool:
+        """Whether a comment on a culture that names no organism says that it has no result."""
+        opening = self.identify(comment.partition(". ")[0])[0]
+        if opening.kind == "no growth":  # a later remark is about some other test
+            return False
+        words = f" {_key(comment)} "
+        return any(f" {key} " in words for key, name in self._names.items() if name == "no result")
+
     def _add(self, file: _File) -> None:
+        self._padding += (words.pattern for words in file.padding)
         for sort, genera in file.genera.items():
             for genus in genera:
                 kind = "bacterium" if sort == "skin" else sort
@@ -172,13 +188,15 @@ class Organisms:
 
     def _one(self, text: str) -> Organism | None:
         key = _key(text)
-        if text.strip(" -.") == "" or _NO_GROWTH.fullmatch(key):
+        if text.strip(" -.") == "":
             return self._known["no growth"]
-        if found := self._listed(key):
+        if found := self._listed(key) or self._without_growth(key):
             return found
         if _DENIAL.search(key):
             return None
-        text = re.split(r"(?i)\bnot\b", text)[0]  # the name after NOT is not the organism
+        text, *others = re.split(r"(?i)\bnot\b", text)
+        if not all(self._narrows(text, other) for other in others):
+            return None
         if pair := re.fullmatch(r"(\S+) (\w+) ?/ ?(\w+)", text.strip()):
             return self._pair(*pair.groups()) or self._plain(text)
         outside = self._plain(re.sub(r"\([^()]*\)", " ", text))
@@ -187,7 +205,22 @@ class Organisms:
             inside = self._plain(aside)
             if " " in aside and inside and outside and not inside.matches(outside):
                 return None
+            if self._without_growth(_key(aside)):
+                return None
         return self._plain(text) or outside
+
+    def _without_growth(self, key: str) -> Organism | None:
+        """Such as "No growth to date" and "Specimen leaked". Every word must be accounted for."""
+        bare = re.sub(rf"\b(?:{'|'.join(self._padding)})\b", " ", key)
+        found = self._listed(" ".join(bare.split()))
+        return found if found and not found.grew else None
+
+    def _narrows(self, name: str, other: str) -> bool:
+        """Whether it grew: "Bacillus, not anthracis" says so, and "E. coli not confirmed" does not."""
+        in_genus = f"{_key(name).partition(' ')[0]} {other}"
+        return bool(
+            _NOT_NARROWED.fullmatch(_key(other)) or self._plain(other) or self._plain(in_genus)
+        )
 
     def _plain(self, text: str) -> Organism | None:
         key = _key(text)

@@ -57,7 +57,7 @@ def extract(settings: CohortFile, folder: Path, organisms: Organisms | None = No
     for section in settings.files.values():  # a missing file is named before any long work
         locate(exports.folder, section.file)
 
-    cultures = read_cultures(exports.open("cultures", settings.cultures))
+    cultures = read_cultures(exports.open("cultures", settings.cultures), organisms)
     identifiers, index_file = cultures["patient"].array.categories.tolist(), None
     if settings.index and settings.row_kind == "index":
         index_file = IndexFile(exports.open("index", settings.index))

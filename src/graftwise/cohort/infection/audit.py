@@ -7,7 +7,16 @@ import numpy as np
 import pandas as pd
 
 from graftwise.cohort.infection.episodes import Episode, narrowest_names
-from graftwise.cohort.infection.isolates import CONTAMINANT, UNPLACED, UNRESOLVED, BloodCultures
+from graftwise.cohort.infection.isolates import (
+    CONTAMINANT,
+    NEGATIVE,
+    NO_RESULT,
+    NOT_UNDERSTOOD,
+    POSITIVE,
+    UNPLACED,
+    UNRESOLVED,
+    BloodCultures,
+)
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.times import as_datetimes
 
@@ -42,11 +51,12 @@ def pathogen_table(episodes: Sequence[Episode]) -> pd.DataFrame:
 def log_verdicts(blood: BloodCultures, has_specimen_numbers: bool, log: CohortLog) -> None:
     """The flow from specimens to verdicts, how each organism was read, and the doubts."""
     cultures = blood.specimens
-    positive, done = cultures["positive"], cultures["done"]
+    findings = Counter(cultures["finding"])
     log.count("blood", "Blood cultures", len(cultures), always=True)
-    log.count("blood", "Cancelled or pending", (~done).sum())
-    log.count("blood", "No growth", (done & ~positive).sum(), always=True)
-    log.count("blood", "Positive", positive.sum(), always=True)
+    log.count("blood", "Cancelled or pending", findings[NO_RESULT])
+    log.count("blood", "Result not understood", findings[NOT_UNDERSTOOD])
+    log.count("blood", "No growth", findings[NEGATIVE], always=True)
+    log.count("blood", "Positive", findings[POSITIVE], always=True)
     verdicts = Counter(isolate.verdict for isolate in blood.isolates)
     for verdict, count in sorted(verdicts.items(), key=lambda item: (-item[1], item[0])):
         log.count("verdicts", verdict.capitalize(), count)
@@ -54,13 +64,23 @@ def log_verdicts(blood: BloodCultures, has_specimen_numbers: bool, log: CohortLo
         (one.written, one.organism, one.verdict == UNRESOLVED) for one in blood.isolates
     )
     for (text, organism, doubtful), count in spelt.items():
-        read_as = ("vague" if organism.vague else "unknown") if doubtful else organism.name
+        read_as = ("vague" if organism.understood else "unknown") if doubtful else organism.name
         log.reading("cultures", "organism in blood", text, count, read_as, doubtful)
+    unread = set(cultures.index[cultures["finding"] == NOT_UNDERSTOOD])
+    unresolved = sum(
+        one.verdict == UNRESOLVED and one.culture not in unread for one in blood.isolates
+    )
     review = sum(one.organism.review and one.verdict == CONTAMINANT for one in blood.isolates)
     log.warn(
-        verdicts[UNRESOLVED],
+        findings[NOT_UNDERSTOOD],
+        "Blood cultures whose result is not understood",
+        "They are neither positive nor negative. In a file of organisms, list each phrase among "
+        'the names of "no growth", of "no result" or of an organism.',
+    )
+    log.warn(
+        unresolved,
         "Isolates with an unknown or vague name",
-        "They count as no infection until a file of organisms says what they are.",
+        "They open no episode until a file of organisms says what they are.",
     )
     log.warn(
         verdicts[UNPLACED],

@@ -28,6 +28,7 @@ CLEAR, DOUBTFUL, CANDIDA = 0.0, 1.0, 2.0  # a site takes the greatest of its cul
 
 class CultureSection(TimedSection):
     organism: str
+    comment: str | None = None  # may say that a culture with no organism was cancelled
     specimen: str | None = None
     reported: str | None = None
     admission: str | None = None
@@ -52,17 +53,20 @@ class CultureSection(TimedSection):
         return [site for site in SITES if getattr(self, site)]
 
 
-def read_cultures(source: SourceFile[CultureSection]) -> pd.DataFrame:
+def read_cultures(source: SourceFile[CultureSection], organisms: Organisms) -> pd.DataFrame:
     """Every row, with its site. `patient` is still the text."""
     section, keys = source.section, ("patient", "specimen", "organism", "type", "admission")
     loaded = source.load(
-        texts={key: getattr(section, key) for key in keys},
+        texts={key: getattr(section, key) for key in (*keys, "comment")},
         times={"time": section.time, "reported": section.reported},
         years={"age": section.age},
         date=section.date,
     )
     blank = pd.Categorical.from_codes(np.zeros(len(loaded.rows), np.int8), [""])
     frame = pd.DataFrame({key: loaded.texts.get(key, blank) for key in keys})
+    if section.comment:
+        comments = loaded.texts["comment"]
+        frame["organism"] = _with_comments(frame["organism"].array, comments, organisms, source.log)
     admission, collected = frame["admission"].array, loaded.times["time"]
     frame = frame.assign(
         admission=identifier_keys(admission.categories).to_numpy(object)[admission.codes],
@@ -80,6 +84,22 @@ def read_cultures(source: SourceFile[CultureSection]) -> pd.DataFrame:
     }.items():
         source.log.count("cultures", what, frame["site"].isin(sites).sum())
     return frame
+
+
+def _with_comments(
+    written: pd.Categorical, comments: pd.Categorical, organisms: Organisms, log: CohortLog
+) -> pd.Categorical:
+    """The organisms, with "no result" for each blank whose comment says that there is none."""
+    blank, texts = written == "", comments.categories.tolist()
+    counts = np.bincount(comments.codes[blank], minlength=len(texts))
+    withdrawn = np.zeros(len(texts), bool)
+    for code in np.flatnonzero(counts):
+        if organisms.withdrawn(texts[code]):
+            withdrawn[code] = True
+            log.reading("cultures", "comment", texts[code], counts[code], "no result")
+    written = written.set_categories(written.categories.union(["no result"], sort=False))
+    written[blank & withdrawn[comments.codes]] = "no result"
+    return written
 
 
 def _sites(source: SourceFile[CultureSection], types: pd.Categorical) -> np.ndarray:

@@ -14,6 +14,7 @@ from graftwise.tables.levels import identifier_keys
 
 CONTAMINANT, UNRESOLVED = "likely contaminant", "unresolved"
 NOT_COUNTED, UNPLACED = "not counted", "cannot be placed"
+NO_RESULT, NEGATIVE, NOT_UNDERSTOOD, POSITIVE = range(4)  # a culture takes the greatest of its rows
 REUSED = 3 * DAY  # a specimen number that comes back after this belongs to another specimen
 
 
@@ -42,7 +43,10 @@ class Isolate:
 
 @dataclass(frozen=True)
 class BloodCultures:
-    """`specimens` has a row for each culture. `isolates` are by patient and then by time."""
+    """`specimens` has a row for each culture, with its `finding`.
+
+    `isolates` are by patient and then by time. They include each phrase that is not understood.
+    """
 
     specimens: pd.DataFrame
     isolates: list[Isolate]
@@ -83,16 +87,14 @@ def find_isolates(rows: pd.DataFrame, rules: RuleSet, organisms: Organisms) -> B
     cultures = rows.iloc[order].drop_duplicates("culture").set_index("culture")
     column = rows["organism"].array
     named = [organisms.identify(text) for text in column.categories]
-    grew = np.array([found[0].grew for found in named], bool)[column.codes]
-    done = np.array([found[0].kind != "no result" for found in named], bool)[column.codes]
-    for name, marked in (("positive", grew), ("done", done)):
-        cultures[name] = np.bincount(rows["culture"][marked], minlength=len(cultures)) > 0
+    findings = np.array([_finding(found[0]) for found in named], np.int64)[column.codes]
+    cultures["finding"] = pd.Series(findings).groupby(rows["culture"].to_numpy()).max()
 
     skin_list = SkinList(rules, organisms)
     skin = {organism: organism in skin_list for found in named for organism in found}
     facts = [cultures[name].tolist() for name in ("patient", "time", "admission")]
     found: dict[tuple[int, str], Isolate] = {}
-    positives = rows[grew].drop_duplicates(["culture", "organism"])
+    positives = rows[findings >= NOT_UNDERSTOOD].drop_duplicates(["culture", "organism"])
     codes, texts = positives["organism"].array.codes.tolist(), column.categories.tolist()
     for culture, code, row in zip(positives["culture"], codes, positives["row"], strict=True):
         patient, time, admission = (values[culture] for values in facts)
@@ -114,6 +116,12 @@ def find_isolates(rows: pd.DataFrame, rules: RuleSet, organisms: Organisms) -> B
     return BloodCultures(cultures, isolates, by_patient, rules)
 
 
+def _finding(organism: Organism) -> int:
+    if not organism.understood:
+        return NOT_UNDERSTOOD
+    return {"no result": NO_RESULT, "no growth": NEGATIVE}.get(organism.kind, POSITIVE)
+
+
 def _rank(organism: Organism) -> tuple[bool, int, str]:
     """At one time, pathogens come first, and a species before a broader name."""
     return organism.skin, len(organism.members) - 3 * len(organism.within), organism.name
@@ -124,8 +132,8 @@ def _qualify(isolates: Sequence[Isolate], rules: RuleSet) -> None:
     for place, isolate in enumerate(isolates):
         organism = isolate.organism
         if not organism.resolved and not isolate.skin:
-            why = "too vague to class" if organism.vague else "not known"
-            isolate.decide(UNRESOLVED, f"The name is {why}. Settle it in a file of organisms.")
+            why = "name is too vague to class" if organism.understood else "text is not known"
+            isolate.decide(UNRESOLVED, f"The {why}. Settle it in a file of organisms.")
         elif organism.kind == "other" or (rules.name == "nhsn" and not organism.nhsn):
             isolate.decide(NOT_COUNTED, "These rules leave this organism out.")
         elif rules.name == "auto-cand" and organism.kind == "fungus":

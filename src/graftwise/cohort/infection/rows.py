@@ -15,7 +15,14 @@ from graftwise.cohort.infection.episodes import (
     first_infection,
     narrowest_names,
 )
-from graftwise.cohort.infection.isolates import CONTAMINANT, UNRESOLVED, BloodCultures, Isolate
+from graftwise.cohort.infection.isolates import (
+    CONTAMINANT,
+    NEGATIVE,
+    POSITIVE,
+    UNRESOLVED,
+    BloodCultures,
+    Isolate,
+)
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.patients import Demographics
 from graftwise.cohort.times import DAY, NEVER, NO_TIME
@@ -59,12 +66,12 @@ def draw_rows(blood: BloodCultures, demographics: Demographics, log: CohortLog) 
     for isolate in blood.isolates:
         grown.setdefault(isolate.culture, []).append(isolate)
     draws = blood.specimens
-    result = np.where(draws["done"], "no growth", "no result").astype(object)
+    result = np.where(draws["finding"] == NEGATIVE, "no growth", "no result").astype(object)
     organisms = np.full(len(draws), None, object)
     for culture, own in grown.items():
         result[culture] = _result(own)
         organisms[culture] = "; ".join(narrowest_names(one.organism for one in own))
-    positive = draws["positive"].map({True: "yes", False: "no"}).where(draws["done"])
+    positive = draws["finding"].map({POSITIVE: "yes", NEGATIVE: "no"})
     outcome = draws[["specimen"]].astype(str)
     outcome = outcome.assign(positive=positive, result=result, organisms=organisms)
     events = draws.filter(["patient", "time", "age"])
@@ -88,7 +95,9 @@ def infection_after(
     """The first infection in the follow-up of each index event."""
     counted = _as_events([one for one in blood.isolates if one.counts])
     first = first_times(index, counted)
-    outcome = time_to_event(index, "infection", first, horizon)
+    outcome = _blank_where_unread(
+        time_to_event(index, "infection", first, horizon), blood, index, horizon
+    )
     episodes, details = [], {}
     for row in index.events.assign(first=first)[first != NEVER].itertuples():
         own = blood.by_patient[row.patient]
@@ -112,6 +121,22 @@ def infection_after(
     columns = ["kind", "organisms", "present_before"]
     outcome = outcome.join(pd.DataFrame(described, outcome.index, columns))
     return InfectionRows(index, outcome, episodes)
+
+
+def _blank_where_unread(
+    outcome: pd.DataFrame, blood: BloodCultures, index: IndexTimes, horizon: float | None
+) -> pd.DataFrame:
+    """A patient with a result that is not understood cannot be said to have had no infection."""
+    unread = _as_events([one for one in blood.isolates if not one.organism.understood])
+    first = first_times(index, unread)
+    in_time = (first != NEVER) & (first <= index.time + (horizon or np.inf) * DAY)
+    in_doubt = (outcome["infection"] != "yes") & in_time
+    index.log.warn(
+        in_doubt.sum(),
+        "Index events with no infection, but a culture whose result is not understood",
+        "Their outcome is blank.",
+    )
+    return outcome.mask(in_doubt, axis=0)
 
 
 def _as_events(isolates: list[Isolate]) -> pd.DataFrame:
