@@ -25,9 +25,9 @@ def describe(variable: Variable, cohort: Cohort, kind: str | None = None) -> Col
     kind = kind or ("category" if variable.levels else "number")
     formula, inputs = settings.derived.get(name), []
     for source in parse(formula, name, records).columns if formula else ():
-        # Of a formula's input, only declared levels may be sent on.
         own = records[source].type if records[source].type in ("number", "date") else "category"
-        inputs.append(describe(Variable(source, settings.column(source).levels), cohort, own))
+        inputs.append(describe(_as_input(source, cohort), cohort, own))
+    coded = records[name].coded
     return Column(
         name=name,
         label=cohort.label(name),
@@ -36,12 +36,23 @@ def describe(variable: Variable, cohort: Cohort, kind: str | None = None) -> Col
         formula=formula,
         inputs=inputs,
         levels=variable.levels,
+        codes=coded.among(variable.levels).codes if coded else (),
         ordered=variable.ordered,
         other=variable.other,
         missing=tuple(dict.fromkeys((*settings.missing_words(name), *records[name].missing_codes))),
         negative_as_zero=settings.column(name).negative_as_zero,
         **(_ranges(name, cohort) if kind == "number" else {}),
     )
+
+
+def _as_input(name: str, cohort: Cohort) -> Variable:
+    """Of a formula's input, only declared levels may be sent on, or a file's commoner labels."""
+    own, coded = cohort.rows.settings.column(name), cohort.table.records[name].coded
+    if not coded or own.levels:
+        return Variable(name, coded or own.levels, own.ordered is not False)
+    cells, disclosure = cohort.rows.frame[name], cohort.sample.disclosure
+    common = tuple(level for level in coded if disclosure.enough((cells == level).to_numpy()))
+    return Variable(name, common, ordered=bool(own.ordered), other=bool(common))
 
 
 def _ranges(name: str, cohort: Cohort) -> dict[str, Any]:

@@ -190,7 +190,7 @@ class Settings(Record):
     def missing_words(self, name: str) -> tuple[str, ...]:
         """What stands for a blank in a column: its own words, and the table's that are no level."""
         own = self.column(name)
-        return (*own.missing, *(word for word in self.data.missing if word not in own.levels))
+        return (*own.missing, *(word for word in self.data.missing if not own.is_level(word)))
 
     def scores_blank(self, name: str) -> bool:
         """Whether models may learn from this column's being blank."""
