@@ -59,12 +59,62 @@ def test_a_stray_byte_past_the_sample_is_refused(read):
     assert caught.value.setting.key == "data.encoding"
 
 
-def test_a_stray_byte_within_the_sample_shows_in_the_note(read):
+def test_a_stray_byte_within_the_sample_is_a_question(read):
     raw = ("id,test\n" + "1,Hämoglobin\n" * 30).encode() + b"2,h\xe9molyse\n"
-    (note,) = read(raw)[1]
-    assert "'HÃ¤moglobin'" in note and note.settings[0].key == "data.encoding"
+    with pytest.raises(InputError, match='"HÃ¤moglobin" seems to be "Hämoglobin"'):
+        read(raw)
+    assert read(raw, garbled="mend")[0] == ["Hämoglobin"] * 30 + ["hémolyse"]
+    assert read(raw, garbled="keep")[0][0] == "HÃ¤moglobin"
     with pytest.raises(InputError, match="Line 32 is not in the encoding utf-8"):
         read(raw, encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("word", "first", "second"),
+    [
+        ("Médecine", "utf-8", "cp1252"),
+        ("RÉANIMATION", "cp1252", "utf-8"),
+        ("Médecine", "cp1252", "mac_roman"),
+        ("Хирургия печени", "cp1251", "utf-8"),
+    ],
+)
+def test_two_encodings_never_make_two_wards(read, word, first, second):
+    raw = b"id,test\n" + f"1,{word}\n".encode(first) * 30 + f"2,{word}\n".encode(second) * 3
+    with pytest.raises(InputError) as caught:
+        read(raw, encoding=second if first == "utf-8" else first)
+    ((mend, correct),) = (question.answers for question in caught.value.questions)
+    assert mend.settings[0].value == "mend" and not correct.settings
+    assert set(read(raw, encoding=second if first == "utf-8" else first, garbled="mend")[0]) == {
+        word
+    }
+
+
+def test_a_stray_byte_in_plain_text_makes_no_level(read):
+    raw = b"id,test\n" + b"1,Surgery\n2,ICU\n" * 10 + b"3,Surg\xffery\n"
+    with pytest.raises(InputError, match='seems to be "Surgery"'):
+        read(raw)
+
+
+@pytest.mark.parametrize("copy", ["MÃ©decine", "M\ufffddecine", "M?decine", "Medecine"])
+def test_a_word_that_was_garbled_before_the_file_was_saved(read, copy):
+    raw = ("id,test\n" + f"1,Médecine\n2,{copy}\n3,ICU\n" * 5).encode()
+    with pytest.raises(InputError, match='seems to be "Médecine"'):
+        read(raw)
+    assert set(read(raw, garbled="mend")[0]) == {"Médecine", "ICU"}
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        (["Müller", "Möller", "Muller", "SÃO JOÃO", "Conceição", "«Åsa»", "≥5 µg", "m²"], "utf-8"),
+        (["SÃO JOÃO", "Größe", "CAFÉ ", "é?", "37°C"], "cp1252"),
+        (["女", "男", "CT平扫", "肝移植"], "gbk"),
+        (["치", "혈소판"], "cp949"),
+    ],
+)
+def test_sound_words_are_no_question(read, words, encoding):
+    raw = ("id,test\n" + "".join(f"1,{word}\n" for word in words)).encode(encoding)
+    assert read(raw, encoding=encoding)[0] == words
 
 
 @pytest.mark.parametrize(

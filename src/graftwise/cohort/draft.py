@@ -19,6 +19,7 @@ from graftwise.tables import ReadOptions, TableFile, open_table
 _WORDS = data_file("cohort/draft_words.toml")
 _TABLES = _WORDS["tables"]
 _LISTED = 60
+_FOR_A_DRAFT = ReadOptions(ask_later=True, garbled="mend")  # the build will ask
 
 
 @dataclass
@@ -69,7 +70,7 @@ def draft(folder: Path) -> CohortDraft:
     paths = (path for path in folder.iterdir() if path.name.lower().endswith(SUFFIXES))
     for path in sorted(path for path in paths if not is_litter(path.name)):
         try:
-            table = open_table(path, ReadOptions())
+            table = open_table(path, _FOR_A_DRAFT)
             roles = set(_roles(table.names))
             fitting = [name for name, own in _TABLES.items() if set(own["telling"]) <= roles]
             if not fitting:
@@ -86,7 +87,7 @@ def draft(folder: Path) -> CohortDraft:
 def _shipped(folder: Path) -> str | None:
     try:
         locate(folder, "microbiologyevents")
-        names = {n.lower() for n in open_table(locate(folder, "patients"), ReadOptions()).names}
+        names = {n.lower() for n in open_table(locate(folder, "patients"), _FOR_A_DRAFT).names}
     except InputError:
         return None
     return "mimic-iv" if "anchor_age" in names else "mimic-iii" if "dob" in names else None

@@ -132,7 +132,7 @@ def examine(table: Table, settings: Settings) -> Cohort:
 
     A step that has a question goes on with its likeliest answer, so that all are found at once.
     """
-    questions: list[Question] = []
+    questions = list(table.questions)
     try:
         return _examine(table, settings, questions)
     except InputError:

@@ -50,6 +50,7 @@ def read_data(data: Path | pd.DataFrame, settings: Settings, also: Collection[st
         columns={name: own.column_options() for name, own in settings.columns.items()},
         skip=tuple({*file.drop, file.patient or ""} - used),
         dates_used=tuple(used),
+        ask_later=True,
         needed=(*file.predictors, *file.markers, *used) if file.predictors else None,
     )
     return with_derived(load_table(data, options), settings)

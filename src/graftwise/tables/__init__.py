@@ -5,6 +5,9 @@ workbooks become a `grid` of cells, in which `layout` finds the header and the p
 `typed_files` have named columns already. `column` then gives each column its type, and `load`
 gathers them into a `Table`. A file too long to hold comes in pieces (`long_text`), which `streamed`
 types as if it had been read whole. `writing` goes the other way.
+
+Cells are read as their user sees them (`appearance`, `display_formats`). What only the user can
+settle (`marked_rows`, `garbled`) is a question, which stops the reading unless it is asked later.
 """
 
 from graftwise.tables.column import read_column

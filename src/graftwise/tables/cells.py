@@ -26,6 +26,19 @@ class Scan(NamedTuple):
     words: dict[int, str]
 
 
+@dataclass(frozen=True, slots=True)
+class Percentage:
+    """A stored number that its file shows with a percent sign."""
+
+    value: float
+
+    def __str__(self) -> str:
+        return f"{self.value:.12g}%"  # 0.07 * 100 is 7.000000000000001
+
+
+_STORED = (float, np.floating, Decimal, Percentage)
+
+
 @dataclass(frozen=True, eq=False)
 class Cells:
     """Row `i` holds ``texts[codes[i]]``, so each distinct text is parsed once.
@@ -54,7 +67,7 @@ class Cells:
             values = np.fromiter(plain, dtype=object, count=len(values))
         codes, distinct = pd.factorize(values)
         found = [*distinct.tolist(), ""]
-        stored = np.array([isinstance(v, float | np.floating | Decimal) for v in found])
+        stored = np.array([isinstance(v, _STORED) for v in found])
         texts = pa.array([as_text(v) for v in found], pa.large_string())
         return cls(np.where(codes < 0, len(found) - 1, codes).astype(np.int32), texts, stored)
 

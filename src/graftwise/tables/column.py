@@ -12,6 +12,7 @@ from graftwise._words import counted
 from graftwise.tables.categories import read_category, restore_levels
 from graftwise.tables.cells import Cells
 from graftwise.tables.dates import dates, read_dates
+from graftwise.tables.durations import durations
 from graftwise.tables.guess import guess_type
 from graftwise.tables.levels import SEXES, YES_NO, CodedLevels, codes_of, unmarked
 from graftwise.tables.numeric import numerals, read_numbers
@@ -123,6 +124,8 @@ def _from_cells(column: TextColumn) -> tuple[Any, ColumnRecord]:
     kind = column.options.kind
     found_dates = dates(column) if kind in (None, "date") else {}
     found = numerals(column, found_dates) if kind not in ("text", "date") else {}
+    timed = durations(column) if kind in (None, "number") else {}
+    found |= timed
     kind = kind or guess_type(column, found, found_dates)
     if kind == "category":
         values = read_category(column, found)
@@ -135,6 +138,8 @@ def _from_cells(column: TextColumn) -> tuple[Any, ColumnRecord]:
         values[column.missing] = np.nan
     else:
         values = read_numbers(column, found)
+        read = [i for i in timed if not np.isnan(values[i])]
+        column.note(read, f"written like a clock time were read as a duration in {column.unit}")
     in_words = column.missing.copy()
     in_words[[i for i, text in cells.scan.words.items() if not text or is_none(text)]] = False
     column.note(in_words, "given as a word or code for missing were read as missing")

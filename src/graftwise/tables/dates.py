@@ -20,6 +20,8 @@ Readings = dict[str, datetime]
 ANY = "any"
 DATE_ORDERS = get_args(DateOrder)
 
+_DAY_0 = datetime(1899, 12, 30)  # from which a spreadsheet counts
+_DECADE = 3653
 _MONTHS = meanings("months")
 _ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2})?)?")
 _TIME = re.compile(
@@ -69,11 +71,19 @@ def dates(column: TextColumn) -> dict[int, Readings]:
     return {i: readings for i, text in texts.items() if (readings := parse_date(text))}
 
 
-def serial_days(column: TextColumn) -> Ints:
-    """The numbers of a column, if they are dates as a spreadsheet stores them, or else none."""
+def serial_days(column: TextColumn, found: dict[int, Readings]) -> Ints:
+    """The numbers of a column that are dates as a spreadsheet stores them.
+
+    Beside the dates that were `found`, they are those that fall in much the same years.
+    """
     values = column.cells.scan.values
     plain = np.flatnonzero(~np.isnan(values) & ~column.missing)
     days = values[plain]
+    if found and len(plain):
+        known = [(max(readings.values()) - _DAY_0).days for readings in found.values()]
+        low, high = np.quantile(known, (0.02, 0.98), method="nearest")
+        near = (days >= max(low - _DECADE, 3000)) & (days <= high + _DECADE) & (days != 9999)
+        return plain[near]  # 2019 is a year, and 9999 a code
     # SAS and Stata count from 1960, and their days stay under 30,000 until 2042.
     inside = len(days) and days.min() >= 1000 and 30_000 <= days.max() <= 60_000
     return plain if inside else plain[:0]
@@ -86,11 +96,10 @@ def read_dates(column: TextColumn, found: dict[int, Readings]) -> Any:
     values = np.full(len(column.missing), np.datetime64("NaT", "us"))
     chosen = [readings.get(ANY) or readings.get(order) for readings in found.values()]
     values[list(found)] = pd.array(chosen, dtype="datetime64[us]").to_numpy()
-    if not found:
-        serial = serial_days(column)
-        seconds = np.round(column.cells.scan.values[serial] * 86_400).astype("timedelta64[s]")
-        values[serial] = np.datetime64("1899-12-30") + seconds
-        column.note(serial, "were read as a spreadsheet's count of days since 1900")
+    serial = np.setdiff1d(serial_days(column, found), list(found))
+    seconds = np.round(column.cells.scan.values[serial] * 86_400).astype("timedelta64[s]")
+    values[serial] = np.datetime64(_DAY_0) + seconds
+    column.note(serial, "were read as a spreadsheet's count of days since 1900")
     column.note(open_, f"were read in the order {order}")
     short = column.cells.matching(r"\d\d?\D+(\d\d?\D+)?\d\d([ ,].*)?|\pL+\D+\d\d?\D+\d\d")
     column.note(short & ~np.isnat(values), "with a two-digit year were put no later than next year")

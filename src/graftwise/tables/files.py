@@ -8,10 +8,13 @@ from typing import Protocol
 import numpy as np
 
 from graftwise.errors import InputError
+from graftwise.questions import unanswered
 from graftwise.tables import limits
+from graftwise.tables.garbled import Garbling, ungarbled
 from graftwise.tables.grid import Batch, Notes, Piece, by_name
 from graftwise.tables.layout import lay_out
 from graftwise.tables.long_text import LongText
+from graftwise.tables.marked_rows import without_marked
 from graftwise.tables.settings import ReadOptions
 from graftwise.tables.text_file import GZIP, TextFile
 from graftwise.tables.typed_files import PROGRAMS, LongParquet, read_labelled, read_parquet
@@ -52,7 +55,10 @@ def open_table(path: Path, options: ReadOptions) -> TableFile:
     with naming_file(path):
         if not is_long(path):
             return HeldTable(path, options)
-        return LongParquet(path) if _format(path) == "parquet" else LongText(path, options)
+        if _format(path) == "parquet":
+            return _Ungarbled(LongParquet(path), Garbling(options))
+        text = LongText(path, options)
+        return _Ungarbled(text, Garbling(options, text.encoding))
 
 
 def is_long(path: Path) -> bool:
@@ -69,13 +75,15 @@ class HeldTable:
         limits.check_size(path.stat().st_size)
         self.notes = Notes()
         self.separator: str | None = None
-        kind = _format(path)
+        kind, encoding = _format(path), None
         if kind == "workbook":
-            columns, rows = lay_out(read_workbook(path, options, self.notes), options, self.notes)
+            grid = read_workbook(path, options, self.notes)
+            columns, rows = lay_out(grid, options, self.notes)
+            columns, rows = without_marked(grid, columns, rows, options, self.notes)
         elif kind in ("text", "gzip"):
             text = TextFile(path, options, self.notes, held=True)
             columns, rows = lay_out(text.grid(), options, self.notes)
-            self.separator = text.separator
+            self.separator, encoding = text.separator, text.encoding
         else:
             columns = (
                 read_labelled(path, kind, options)
@@ -85,6 +93,9 @@ class HeldTable:
             rows = np.arange(1, len(columns[0]) + 1 if columns else 1)
             if not len(rows):
                 raise InputError("The table is empty.", "Check that this is the right file.")
+        columns = ungarbled(columns, options, self.notes, encoding)
+        if self.notes.questions and not options.ask_later:
+            raise unanswered(self.notes.questions)
         self.whole = Piece(by_name(columns, self.notes), rows)
         self.names = list(self.whole.columns)
 
@@ -93,6 +104,34 @@ class HeldTable:
 
     def pieces(self, notes: Notes) -> Iterator[Piece]:
         yield self.whole
+
+
+class _Ungarbled:
+    """A `TableFile` that is streamed, and stops at the first piece with garbled words."""
+
+    def __init__(self, file: TableFile, garbling: Garbling) -> None:
+        self._file, self._garbling = file, garbling
+        self.notes, self.separator = file.notes, file.separator
+
+    @property
+    def names(self) -> list[str]:
+        return list(map(self._garbling.name, self._file.names))
+
+    def read(self, names: Sequence[str]) -> Iterator[Batch]:
+        written = dict(zip(self.names, self._file.names, strict=True))
+        for rows, columns in self._file.read([written[name] for name in names]):
+            mended = list(map(self._garbling.cells, names, columns))
+            self._garbling.stop_if_open()
+            yield rows, mended
+        self._garbling.report(self.notes)
+
+    def pieces(self, notes: Notes) -> Iterator[Piece]:
+        garbling = self._garbling
+        for named, rows in self._file.pieces(notes):
+            mended = {garbling.name(name): garbling.column(own) for name, own in named.items()}
+            garbling.stop_if_open()
+            yield Piece(mended, rows)
+        garbling.report(notes)
 
 
 def _format(path: Path) -> str:

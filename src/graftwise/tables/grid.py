@@ -9,16 +9,18 @@ import pandas as pd
 
 from graftwise._types import Ints
 from graftwise._words import counted
+from graftwise.questions import Question
 from graftwise.tables.cells import Cells
 from graftwise.tables.levels import CodedLevels
 
 
 @dataclass
 class Notes:
-    """What was done to a file: `shared` never quotes it, and `console` may."""
+    """What was done to a file: `shared` never quotes it, and `console` and `questions` may."""
 
     shared: list[str] = field(default_factory=list)
     console: list[str] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
 
     def skipped(self, count: int, what: str, quotes: Iterable[tuple[int, str]]) -> None:
         """Note that rows were left out. `quotes` gives the number and the start of some."""
@@ -71,12 +73,16 @@ Batch = tuple[Ints, list[Cells]]
 
 @dataclass(frozen=True)
 class Grid:
-    """`lines` is each row's number in the file. In a text file, `widths` counts its fields."""
+    """`lines` is each row's number in the file. In a text file, `widths` counts its fields.
+
+    In a workbook, `marked` has the numbers of the "hidden_rows" and of the "struck_rows".
+    """
 
     columns: list[Cells]
     lines: Ints
     widths: Ints | None = None
     separator: str | None = None
+    marked: dict[str, Ints] = field(default_factory=dict)
 
     @property
     def filled(self) -> Ints:

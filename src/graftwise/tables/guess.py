@@ -38,17 +38,15 @@ def guess_type(column: TextColumn, numerals: dict[int, Numeral], dates: dict[int
     }
     numbers = filled & ~np.isnan(column.cells.scan.values)
     numbers[list(numerals)] = True
-    if column.count(dates) > column.count(numbers) and (
-        column.count(dates) >= column.count(words) or len(dates) >= max(len(words), 3)
-    ):
+    dated, undated = column.count(dates), column.count(numbers)
+    # Only some of a spreadsheet's dates may have been given a date's format.
+    if dates or _DATE_NAME.search(column.name):
+        serial = column.count(serial_days(column, dates))
+        if (dates and serial >= 0.9 * undated) or (serial == undated and not words):
+            dated, undated = dated + serial, undated - serial
+    if dated > undated and (dated >= column.count(words) or len(dates) >= max(len(words), 3)):
         return "date"
     words |= {i: column.words[i] for i in dates}
-    if (
-        _DATE_NAME.search(column.name)
-        and not words
-        and len(serial_days(column)) == numbers.sum() > 0
-    ):
-        return "date"
     if _are_identifiers(column):
         return "text"
     if _are_numbers(column, numbers, numerals, words):

@@ -8,6 +8,7 @@ import numpy as np
 from graftwise._types import Ints
 from graftwise.errors import InputError, Message
 from graftwise.tables.dates import parse_date
+from graftwise.tables.durations import DURATION
 from graftwise.tables.grid import Grid
 from graftwise.tables.levels import tidy
 from graftwise.tables.numerals import PLAIN, is_unit, parse_number
@@ -16,6 +17,7 @@ from graftwise.tables.words import is_missing, is_none
 
 BLANK, VALUE, WORD = range(3)
 _PLAIN = re.compile(PLAIN)
+_DASH = re.compile(r"[(\[]? ?[-‐-―−]+ ?[)\]]?")
 _SAMPLE = 80
 _MEND = Message("Set ", HEADER_ROW, " to the row that names the columns")
 
@@ -26,7 +28,7 @@ def kind_of(text: str) -> int:
         return VALUE
     if is_missing(text := tidy(text)) or is_none(text):
         return BLANK
-    return VALUE if parse_number(text) or parse_date(text) else WORD
+    return VALUE if parse_number(text) or parse_date(text) or DURATION.fullmatch(text) else WORD
 
 
 class SampleRows:
@@ -49,11 +51,18 @@ class SampleRows:
         return [text for text in self.texts[row] if text]
 
     def is_units(self, row: int) -> bool:
-        """Whether a row gives units (years, mg/dL) above columns of numbers."""
-        above = self.numeric(row + 1) & (self.kinds[row] == WORD)
-        units = [is_unit(tidy(self.texts[row][i])) for i in np.flatnonzero(above)]
-        units = [False] if VALUE in self.kinds[row] else units
-        return 2 * sum(units) >= len(units) > 0
+        """Whether a row gives units (years, mg/dL) above columns of numbers, or dashes for none."""
+        texts, numeric = self.texts[row], self.numeric(row + 1)
+        if VALUE in self.kinds[row]:
+            return False
+        dashes = np.array([bool(_DASH.fullmatch(text)) for text in texts])
+        words = (self.kinds[row] == WORD) & ~dashes
+        units = [is_unit(tidy(texts[i])) for i in np.flatnonzero(words & numeric)]
+        if 2 * sum(units) >= len(units) > 0:
+            return True
+        # A patient would have a name or a level, in some column of text.
+        only_dashes = not (self.filled[row] & ~dashes & ~(words & numeric)).any()
+        return bool(only_dashes and dashes.sum() > 1 and row + 1 < len(self.texts))
 
     def is_names(self, row: int) -> bool:
         """Whether a row could name the columns, and could not be a patient."""

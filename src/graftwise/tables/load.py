@@ -13,6 +13,7 @@ from graftwise._words import counted, toml_key
 from graftwise.errors import AmbiguousDates, InputError
 from graftwise.tables.column import type_column
 from graftwise.tables.files import HeldTable, naming_file
+from graftwise.tables.garbled import ungarbled
 from graftwise.tables.grid import FileColumn, Notes, Piece, by_name
 from graftwise.tables.records import ColumnRecord, Table, no_column
 from graftwise.tables.settings import ReadOptions
@@ -27,8 +28,9 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
 
         frame = read_table("cohort.xlsx", sheet="Data", columns={"inr": {"missing": ["99"]}})
 
-    The keywords are the fields of `ReadOptions`. An ambiguous file raises `InputError`, which
-    names the setting that settles it. Unreadable cells are blank, and listed in one warning.
+    The keywords are the fields of `ReadOptions`. A file that is ambiguous, or has hidden rows or
+    garbled words, raises `InputError`, which names the setting that settles it. Unreadable cells
+    are blank, and listed in one warning.
     """
     settings = ReadOptions.given(**options)
     table = load_table(path, settings)
@@ -50,8 +52,10 @@ def load_table(
     """
     if isinstance(data, pd.DataFrame):
         options.row_limit.check(len(data))
-        notes = Notes()
-        whole = Piece(by_name(frame_columns(data), notes), np.arange(1, len(data) + 1))
+        notes, columns = Notes(), frame_columns(data)
+        if options.ask_later or options.garbled:
+            columns = ungarbled(columns, options, notes)
+        whole = Piece(by_name(columns, notes), np.arange(1, len(data) + 1))
         return _typed(whole, options, notes)
     with naming_file(user_path(data)):
         file = HeldTable(user_path(data), options)
@@ -77,7 +81,8 @@ def _typed(whole: Piece, options: ReadOptions, notes: Notes, separator: str | No
         records[name] = replace(record, label=column.label, unit=unit, notes=column_notes)
     frame = pd.DataFrame(arrays, index=pd.RangeIndex(len(rows)))
     as_written = {name: column.written for name, column in named.items()}
-    return Table(frame, rows, records, tuple(notes.shared), tuple(notes.console), as_written)
+    shared, console = tuple(notes.shared), tuple(notes.console)
+    return Table(frame, rows, records, shared, console, as_written, tuple(notes.questions))
 
 
 def _read(

@@ -41,6 +41,7 @@ class LongText:
         self._options, self.notes = options, Notes()
         self._text = TextFile(path, options, self.notes, held=False)
         self.separator: str | None = self._text.separator
+        self.encoding = self._text.encoding
 
     @property
     def names(self) -> list[str]:

@@ -31,7 +31,7 @@ def read_numbers(column: TextColumn, found: dict[int, Numeral]) -> Floats:
     values, marks = column.cells.scan.values.copy(), column.cells.scan.marks.copy()
     for index, numeral in found.items():
         values[index], marks[index] = numeral.value, numeral.mark
-    values[column.missing], marks[column.missing] = np.nan, Mark.NONE
+    values[column.missing], marks[column.missing | column.cells.numeric] = np.nan, Mark.NONE
     for mark, doubt in ((".", Mark.POINT_OR_THOUSANDS), (",", Mark.COMMA_OR_THOUSANDS)):
         doubtful = marks == doubt
         if doubtful.any() and _decimal(column, mark, doubt, values, marks) != mark:
@@ -138,7 +138,28 @@ def _in_other_units(column: TextColumn, found: dict[int, Numeral], values: Float
     usual = declared or _usual_unit(column, tally, units, values, named)
     spellings = [found[i].unit or found[i].flag for i in units if units[i] == usual]
     column.unit = min(spellings, key=lambda text: (text.isupper(), text), default=None)
-    return [i for i in units if units[i] != usual]
+    foreign = [i for i in units if units[i] != usual]
+    return foreign + _unformatted(column, [i for i in units if units[i] == usual], found, values)
+
+
+def _unformatted(
+    column: TextColumn, usual: list[int], found: dict[int, Numeral], values: Floats
+) -> list[int]:
+    """Bare numbers on another scale: a cell that has lost its format shows 30% or 7:12 as 0.3."""
+    bare = ~np.isnan(values) & (values != 0)
+    bare[list(found)] = False
+    clocks = [i for i in usual if ":" in column.words[i]]
+    if not bare.any() or not (clocks or (usual and column.unit == "%")):
+        return []
+    known = np.repeat(values[usual], column.cells.counts[usual])
+    if clocks:
+        low, high = np.quantile(known, (0.05, 0.95))
+        bare &= (values < low / 2) | (values > high * 2)
+    elif np.median(known[known > 0] if (known > 0).any() else 0) < 5 or values[bare].min() >= 1:
+        return []
+    else:
+        bare &= (values > 0) & (values <= 1) & (2 * (values[bare] <= 1).sum() > bare.sum())
+    return np.flatnonzero(bare).tolist()
 
 
 def _usual_unit(

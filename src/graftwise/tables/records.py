@@ -8,6 +8,7 @@ import pandas as pd
 
 from graftwise._types import Ints
 from graftwise.errors import InputError, suggestion
+from graftwise.questions import Question
 from graftwise.tables.bounds import Span
 from graftwise.tables.levels import CodedLevels
 
@@ -47,7 +48,8 @@ class Table:
     """Typed columns and their origin: ``load_table("cohort.xlsx").records["bilirubin"]``.
 
     `rows` holds each row's line or sheet row in the file, counted from 1. `notes` may be shared.
-    `console_notes` quote the file, and may not.
+    `console_notes` quote the file, and may not. `questions` are those left to be asked later; the
+    table is read as if each had its first answer.
     """
 
     frame: pd.DataFrame
@@ -56,6 +58,7 @@ class Table:
     notes: tuple[str, ...] = ()
     console_notes: tuple[str, ...] = ()
     written: Mapping[str, Callable[[], list[str]]] = field(default_factory=dict, repr=False)
+    questions: tuple[Question, ...] = ()
 
     @property
     def spans(self) -> dict[str, Span]:

@@ -137,7 +137,8 @@ class ColumnOptions(CellSettings):
 class FileSettings(Record):
     """How to read a file. `sheet` and `header_row` count from 1.
 
-    `decimal`, `date_order` and `missing` hold for every column, beside the column's own.
+    `decimal`, `date_order` and `missing` hold for every column, beside the column's own. The last
+    three settings answer the questions that a file can raise.
     """
 
     encoding: str | None = None
@@ -147,6 +148,9 @@ class FileSettings(Record):
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
     missing: Values = ()
+    hidden_rows: Literal["read", "skip"] | None = None
+    struck_rows: Literal["read", "skip"] | None = None
+    garbled: Literal["mend", "keep"] | None = None
 
     @field_validator("header_row")
     @classmethod
@@ -173,6 +177,7 @@ class ReadOptions(FileSettings):
     keep_blank_rows: bool = False
     dates_used: Values | None = None  # if given, other columns may hold ambiguous dates
     needed: Values | None = None  # if given, no other column's cells are refused or reported
+    ask_later: bool = False  # the caller will put the table's questions, so they do not stop it
     row_limit: RowLimit = RowLimit()  # a command's own, if it takes fewer
 
     @classmethod
@@ -189,6 +194,11 @@ class ReadOptions(FileSettings):
         if separator is not None and not re.fullmatch(r'[^"\r\n]', separator):
             raise ValueError(f'{separator!r} will not do. Give one character, such as ";".')
         return separator
+
+    def needs(self, name: str) -> bool:
+        """Whether a column's cells are worth a question: a study need not use them all."""
+        unused = name in self.skip or (self.needed is not None and name not in self.needed)
+        return not (unused and self.ask_later)
 
     def for_column(self, name: str, stored_unit: str | None = None) -> ColumnOptions:
         """A column's own settings, over those of the whole file and the unit that it stores."""

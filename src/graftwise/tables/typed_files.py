@@ -14,6 +14,7 @@ from graftwise._words import counted
 from graftwise.errors import InputError, Message
 from graftwise.tables import limits
 from graftwise.tables.cells import Cells
+from graftwise.tables.display_formats import as_displayed
 from graftwise.tables.grid import Batch, FileColumn, Notes, Piece, by_name
 from graftwise.tables.levels import (
     SEXES,
@@ -55,7 +56,7 @@ def read_labelled(path: Path, kind: str, options: ReadOptions) -> list[FileColum
         meta = reader(str(path), metadataonly=True, **keywords)[1]
         options.row_limit.check(meta.number_rows or 0)
         limits.check_shape(meta.number_rows or 0, meta.number_columns)
-        frame, meta = reader(str(path), **keywords)
+        frame, meta = reader(str(path), disable_datetime_conversion=True, **keywords)
         labels = meta.variable_value_labels
         if kind == "sas7bdat" and catalog.is_file():
             formats = pyreadstat.read_sas7bcat(str(catalog), options.encoding)[1].value_labels
@@ -69,6 +70,7 @@ def read_labelled(path: Path, kind: str, options: ReadOptions) -> list[FileColum
             values = _as_double(values)
         named, own = labels.get(name) or {}, options.for_column(name)
         values, notes = _apply_labels(values, named, own)
+        values = as_displayed(values, PROGRAMS[kind], meta.original_variable_types.get(name), own)
         label = meta.column_names_to_labels.get(name) or None
         codes = tuple(map(as_text, _labelled_missing(named, own)))
         coded = CodedLevels(named.values(), map(as_text, named)) if named else None

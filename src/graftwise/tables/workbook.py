@@ -9,6 +9,7 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Mapping
 from datetime import date
+from itertools import product
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 from xml.etree.ElementTree import ParseError, iterparse
@@ -17,13 +18,15 @@ import numpy as np
 
 from graftwise._words import counted
 from graftwise.errors import InputError, Message, listing, suggestion
-from graftwise.tables import limits
+from graftwise.tables import appearance, limits
+from graftwise.tables.appearance import OFFICE, TABLE, Appearance, column_number
 from graftwise.tables.cells import Cells
 from graftwise.tables.grid import Grid, Notes
 from graftwise.tables.settings import SHEET, ReadOptions
 
 # The first and last cell of a merged range, each as (row, column) from 0.
 Merge: TypeAlias = tuple[tuple[int, int], tuple[int, int]]
+_OdsSheet: TypeAlias = tuple[list[Merge], Appearance]
 
 _CHUNK = 1 << 24
 _FILLED_CELL = re.compile(rb'[<:]c (?:[^<>]{1,80} )??r="([A-Z]{1,7})([0-9]{1,10})"[^<>/]*>')
@@ -31,12 +34,11 @@ _UNSAVED = re.compile(rb'(?<!t="str")><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _TEXT_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si ?/>")
 _SHARED_CELL = re.compile(rb't="s"[^<>]*>\s*<(?:\w+:)?v>([0-9]+)')
 _SPACES = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}c"
-_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
+_AGAIN = "open it in a spreadsheet and save it again as xlsx."
 
 
 def read_workbook(path: Path, options: ReadOptions, notes: Notes) -> Grid:
-    """The chosen sheet, or the first that holds data, with merged cells filled down."""
+    """The chosen sheet, or the first that holds data, as it looks. Merged cells are filled."""
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
     sheet = options.sheet
@@ -44,11 +46,11 @@ def read_workbook(path: Path, options: ReadOptions, notes: Notes) -> Grid:
         # From an open file, the format is known by its content and not by its name.
         with path.open("rb") as file:
             is_zip = file.read(2) == b"PK"
-            ods_merges = _inspect_archive(path, notes) if is_zip else None
+            ods = _inspect_archive(path, notes) if is_zip else None
             file.seek(0)
             book = CalamineWorkbook.from_filelike(file)
         sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=ods_merges is None)
+            name: book.get_sheet_by_name(name, load_merged_cells=ods is None)
             for name in _candidates(book, sheet)
         }
     except PasswordError:
@@ -56,13 +58,28 @@ def read_workbook(path: Path, options: ReadOptions, notes: Notes) -> Grid:
     except (CalamineError, zipfile.BadZipFile, zlib.error, ParseError) as error:
         raise InputError(
             f"The file cannot be read as a workbook ({error}).",
-            "If it has a password, remove that. Otherwise open it in a spreadsheet and save it "
-            "again as xlsx.",
+            f"If it has a password, remove that. Otherwise {_AGAIN}",
         ) from error
+    try:
+        return _sheet_grid(path, book.sheet_names, sheets, ods, is_zip, options, notes)
+    except OverflowError:
+        cause = "A cell that is formatted as a time holds a number far too large for one."
+        raise InputError(cause, "Correct the cell, which a spreadsheet shows as ####.") from None
+
+
+def _sheet_grid(
+    path: Path,
+    names: list[str],
+    sheets: dict[str, Any],
+    ods: dict[str, _OdsSheet] | None,
+    is_zip: bool,
+    options: ReadOptions,
+    notes: Notes,
+) -> Grid:
     name = _choose(sheets)
-    if len(names := book.sheet_names) > 1:
+    if len(names) > 1:
         notes.shared.append(f"Sheet {names.index(name) + 1} of {len(names)} was read.")
-        if sheet is None:
+        if options.sheet is None:
             cause = f'Read the sheet "{name}" and not {listing(n for n in names if n != name)}.'
             notes.console.append(Message(cause, " For another, set ", SHEET, "."))
     found = sheets[name]
@@ -72,11 +89,39 @@ def read_workbook(path: Path, options: ReadOptions, notes: Notes) -> Grid:
     if found.height > options.row_limit.most:
         deque(options.row_limit.watch(enumerate(found.iter_rows())), maxlen=0)
     cells = np.array(found.to_python(), dtype=object)
-    merges = found.merged_cell_ranges if ods_merges is None else ods_merges.get(name, [])
+    if ods is None:
+        merges, look = found.merged_cell_ranges, _appearance(path, name, is_zip)
+    else:
+        merges, look = ods.get(name, ([], Appearance()))
+    marked = _as_seen(cells, look, found.start)
     if filled := _fill_down(cells, merges, found.start):
         notes.shared.append(counted(filled, "were filled from the merged cell above.", "cell"))
     lines = np.arange(len(cells), dtype=np.int64) + found.start[0] + 1
-    return Grid([Cells.from_values(column) for column in cells.T], lines)
+    marked = {key: lines[rows] for key, rows in marked.items()}
+    return Grid([Cells.from_values(column) for column in cells.T], lines, marked=marked)
+
+
+def _appearance(path: Path, name: str, is_zip: bool) -> Appearance:
+    try:
+        return (appearance.of_xlsx if is_zip else appearance.of_xls)(path, name)
+    except Exception as error:  # xlrd raises whatever a damaged record happens to cause
+        cause = f"The workbook's formats and hidden rows cannot be read ({error!r})."
+        raise InputError(cause, _AGAIN.capitalize()) from error
+
+
+def _as_seen(cells: Any, look: Appearance, start: tuple[int, int]) -> dict[str, Any]:
+    """Put what is shown in place of what is stored, and give which rows have each mark."""
+    (top, left), (height, width) = start, cells.shape
+    hidden, struck = np.zeros(height, bool), np.zeros(height, bool)
+    for (row, column), shown in look.shown.items():
+        if 0 <= row - top < height and 0 <= column - left < width:
+            cells[row - top, column - left] = shown
+    for row, column in look.struck:
+        if 0 <= row - top < height and 0 <= column - left < width:
+            struck[row - top] |= cells[row - top, column - left] != ""
+    for rows in look.hidden:
+        hidden[max(rows.start - top, 0) : max(rows.stop - top, 0)] = True
+    return {"hidden_rows": hidden, "struck_rows": struck}
 
 
 def _candidates(book: Any, sheet: str | int | None) -> list[str]:
@@ -128,8 +173,8 @@ def _fill_down(cells: Any, merges: list[Merge], start: tuple[int, int]) -> int:
     return filled
 
 
-def _inspect_archive(path: Path, notes: Notes) -> dict[str, list[Merge]] | None:
-    """Check an xlsx or ods file against the limits. For ods, give each sheet's merged cells."""
+def _inspect_archive(path: Path, notes: Notes) -> dict[str, _OdsSheet] | None:
+    """Check an xlsx or ods file against the limits. For ods, describe each sheet too."""
     with zipfile.ZipFile(path) as archive:
         names = archive.namelist()
         packed, unpacked = path.stat().st_size, sum(m.file_size for m in archive.infolist())
@@ -197,36 +242,43 @@ def _inspect_xlsx(
             grow(sum(long_texts.get(number, 0) for number in _SHARED_CELL.findall(whole)))
         unsaved += len(_UNSAVED.findall(whole))
         rows = max(rows, 0, *map(int, {row for _, row in found}))
-        columns = max(columns, 0, *map(_column_number, {letters for letters, _ in found}))
+        columns = max(columns, 0, *map(column_number, {letters for letters, _ in found}))
         limits.check_shape(filled // max(columns, 1), columns)
     limits.check_span(rows, columns, filled)
     return unsaved
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-
-
-def _inspect_ods(content: IO[bytes], grow: Callable[[int], None]) -> dict[str, list[Merge]]:
-    sheets: dict[str, list[Merge]] = {}
+def _inspect_ods(content: IO[bytes], grow: Callable[[int], None]) -> dict[str, _OdsSheet]:
+    sheets: dict[str, _OdsSheet] = {}
     merges: list[Merge] = []
+    look, struck = Appearance(), set[str]()
     row = rows = columns = filled = 0
     for _, element in iterparse(content):
-        if element.tag == f"{_TABLE}table-row":
-            height, column = int(element.get(f"{_TABLE}number-rows-repeated", 1)), 0
+        if element.tag == f"{TABLE}table-row":
+            height, column = int(element.get(f"{TABLE}number-rows-repeated", 1)), 0
             for cell in element:
-                if (span := int(cell.get(f"{_TABLE}number-rows-spanned", 1))) > 1:
+                if (span := int(cell.get(f"{TABLE}number-rows-spanned", 1))) > 1:
                     merges.append(((row, column), (row + span - 1, column)))
-                column += (width := int(cell.get(f"{_TABLE}number-columns-repeated", 1)))
+                column += (width := int(cell.get(f"{TABLE}number-columns-repeated", 1)))
                 length = sum(len(e.text or "") + int(e.get(_SPACES, 0)) for e in cell.iter())
                 if length > limits.SHORT:
                     grow(length * width * height)
-                if len(cell) or cell.get(f"{_OFFICE}value-type"):
+                if len(cell) or cell.get(f"{OFFICE}value-type"):
                     rows, columns, filled = row + height, max(columns, column), filled + 1
+                    style, number = appearance.ods_cell(cell, struck)
+                    if any(style):
+                        limits.check_span(rows, columns, filled)
+                        for place in product(range(row, rows), range(column - width, column)):
+                            look.add(*place, style, number)
+            if element.get(f"{TABLE}visibility", "visible") != "visible":
+                look.hidden.append(range(row, row + height))
             row += height
             element.clear()
-        elif element.tag == f"{_TABLE}table":
+        elif element.tag == f"{TABLE}table":
             limits.check_span(rows, columns, filled)
-            sheets[element.get(f"{_TABLE}name", "")], merges = merges, []
+            sheets[element.get(f"{TABLE}name", "")] = merges, look
+            merges, look = [], Appearance()
             row = rows = columns = filled = 0
+        elif name := appearance.struck_style(element):
+            struck.add(name)
     return sheets

@@ -1,0 +1,65 @@
+"""Lengths of time that are written as on a clock, such as 8:30, as numbers with a unit."""
+
+import re
+
+from graftwise.tables.levels import tidy
+from graftwise.tables.numerals import Numeral, unit_key
+from graftwise.tables.text_column import TextColumn
+
+# The calculator is given the pattern too, so it keeps to what JavaScript also reads.
+DURATION = re.compile(
+    r"(?P<sign>-)?(?:(?P<days>[0-9]{1,4}) (?:days?,? )?)?(?P<first>[0-9]{1,6}):"
+    r"(?P<second>[0-5][0-9])(?::(?P<third>[0-5][0-9](?:\.[0-9]+)?))?(?: ?(?:h|hrs?|hours))?"
+)
+SECONDS_IN = {"hour": 3600, "min": 60, "s": 1, "day": 86_400}
+_WRITTEN = {"hour": "hours", "min": "min", "s": "s", "day": "days"}
+_RATIO = re.compile(r"[<>= ]*[0-9]+ ?: ?[0-9]+")
+
+
+def as_clock(seconds: float) -> str:
+    """``as_clock(95_400)`` is "26:30:00". With all three parts, it can be read in one way only."""
+    minutes, milliseconds = divmod(round(abs(seconds) * 1000), 60_000)
+    text = f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
+    return "-" * (seconds < 0) + text.removesuffix(".000")
+
+
+def durations(column: TextColumn) -> dict[int, Numeral]:
+    """The cells that are durations: in the column's own unit of time, or else in hours."""
+    clocked = {i: text for i, text in column.words.items() if ":" in text}
+    found = {i: parts for i, text in clocked.items() if (parts := DURATION.fullmatch(text))}
+    if not found:
+        return {}
+    heading = tidy(column.name).casefold()
+    stated = column.options.unit or column.options.expected_unit
+    named = {unit_key(tidy(stated))} if stated else _units_in(heading)
+    unit = next((own for own in SECONDS_IN if own in named), None)
+    if stated and not unit and ":" not in stated:
+        return {}
+    short = [i for i, parts in found.items() if not parts["third"]]
+    ratios = [i for i, text in clocked.items() if i not in found and _RATIO.fullmatch(text)]
+    titres = all(found[i]["first"] == "1" for i in short) or 5 * len(ratios) > len(short)
+    pattern = f"{heading} {stated or ''}"
+    of_minutes = bool(re.search(r"(?<![a-z:])m+(?:in)?:s", pattern))
+    # Under "min", 12:30 could be hours and minutes, or minutes and seconds.
+    unclear = unit in ("min", "s") and not re.search(r"[hmn]:[ms]", pattern)
+    if unclear or (titres and not unit and ":" not in pattern):
+        found = {i: parts for i, parts in found.items() if parts["third"]}
+    unit = unit or ("min" if of_minutes else "hour")
+    values = {i: _seconds(parts, of_minutes) / SECONDS_IN[unit] for i, parts in found.items()}
+    # A spreadsheet gives an empty date as 00:00:00.
+    if column.options.type is None and not any(values.values()):
+        return {}
+    return {
+        i: Numeral(round(value, 9), unit=stated or _WRITTEN[unit]) for i, value in values.items()
+    }
+
+
+def _units_in(heading: str) -> set[str]:
+    """A single letter names a unit only in brackets, as in "cold time (h)"."""
+    return set(map(unit_key, re.findall(r"[^\W\d_]{2,}|(?<=[(\[])\w(?=[)\]])", heading)))
+
+
+def _seconds(parts: re.Match[str], of_minutes: bool) -> float:
+    minutes = (int(parts["days"] or 0) * 24 + int(parts["first"])) * 60 + int(parts["second"])
+    seconds = minutes if of_minutes and not parts["third"] else minutes * 60
+    return (seconds + float(parts["third"] or 0)) * (-1 if parts["sign"] else 1)
