@@ -45,6 +45,11 @@ def table_source(data: pd.DataFrame | str | os.PathLike[str]) -> pd.DataFrame | 
 
 def read_data(data: Path | pd.DataFrame, settings: Settings, also: Collection[str] = ()) -> Table:
     """`also` names columns that will be used, though the settings do not mention them."""
+    return with_derived(read_columns(data, settings, also), settings)
+
+
+def read_columns(data: Path | pd.DataFrame, settings: Settings, also: Collection[str]) -> Table:
+    """The table's own columns, without those that the study derives."""
     file, used = settings.data, {*_mentioned(settings), *also}
     options = file.read_options(
         columns={name: own.column_options() for name, own in settings.columns.items()},
@@ -53,7 +58,7 @@ def read_data(data: Path | pd.DataFrame, settings: Settings, also: Collection[st
         ask_later=True,
         needed=(*file.predictors, *file.markers, *used) if file.predictors else None,
     )
-    return with_derived(load_table(data, options), settings)
+    return load_table(data, options)
 
 
 def with_derived(table: Table, settings: Settings) -> Table:
@@ -82,9 +87,14 @@ def plausible_values(table: Table, settings: Settings) -> pd.DataFrame:
 
 def _derive(table: Table, name: str, settings: Settings, formula: Formula) -> Table:
     """The table with one more column."""
-    column, span = with_span(formula, plausible_values(table, settings), spans=table.spans)
+    frame = plausible_values(table, settings)
+    column, span = with_span(formula, frame, spans=table.spans, coded=table.coded)
     values, record = read_column(column.rename(name), settings.column(name).column_options())
     record = replace(record, notes=(f"Derived as {formula.text}.", *record.notes))
+    if record.type == "category" and not record.coded:  # a choice between columns keeps their codes
+        theirs = (table.records[source].coded for source in formula.columns)
+        same = (own for own in theirs if own == tuple(values.cat.categories))
+        record = replace(record, coded=next(same, None) if _chooses(formula) else None)
     if span and record.type == "number":
         record = replace(record, span=span.where(span.wide, values.to_numpy()))
     return replace(
@@ -93,6 +103,10 @@ def _derive(table: Table, name: str, settings: Settings, formula: Formula) -> Ta
         records=table.records | {name: record},
         written={**table.written, name: partial(as_texts, values)},
     )
+
+
+def _chooses(formula: Formula) -> bool:
+    return formula.tree.operation in ("Column", "If", "coalesce")
 
 
 def sources(names: Collection[str], table: Table, settings: Settings) -> set[str]:
