@@ -24,6 +24,7 @@ CULTURES = "patient,specimen,time,organism\n" + "".join(
     f"{10**11 + n},{n},2024-03-15 0{n}:30,eco\n" for n in range(1, 6)
 )
 SETTINGS = 'tests = { crp = "CRP", uric_acid = "Harnsäure" }\nfeatures.take = ["nearest", "min"]'
+SETTINGS += '\ntime_zone = "Asia/Seoul"'  # one form names it, and the cultures do not
 PLAIN = LABS.drop(columns="remark").to_csv(index=False).splitlines()
 
 

@@ -12,9 +12,10 @@ from graftwise.cohort.log import CohortLog
 from graftwise.cohort.patients import Demographics, PatientRegister, read_demographics
 from graftwise.cohort.sections import IndexSection, LabSection, LabTest, PatientSection, Window
 from graftwise.cohort.sources import Exports
-from graftwise.cohort.times import NO_TIME, as_datetimes
+from graftwise.cohort.times import as_datetimes
 from graftwise.cohort.windows import open_database
 from graftwise.tables.settings import FileSettings
+from graftwise.tables.zones import NO_TIME
 
 DAY, HORIZON = pd.Timedelta(days=1), 20
 WEEK = Window(days=7, take=["last", "max", "change"])

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graftwise import stats
+from graftwise import Study, stats
 from graftwise.stats.ties import tied
 
 rng = np.random.default_rng(0)
@@ -47,3 +47,15 @@ def test_the_log_rank_p_is_that_of_r(shared):
     table = pd.read_csv(shared / "faults/near_ties.csv")
     found = stats.log_rank(table.age_out - table.age_in, table.event, table.group)
     assert found.p == pytest.approx(0.940, abs=5e-4)
+
+
+@pytest.mark.parametrize("horizon", [0.6, 1 / 3])
+def test_a_study_counts_events_at_the_horizon(horizon):
+    steps = rng.integers(1, 5, 300)
+    years = (ENTRY / 10 + steps * horizon / 2) - ENTRY / 10
+    table = pd.DataFrame({"years": years, "died": EVENT, "marker": RISK})
+    study = Study(table, "died", settings={"outcome": {"time": "years", "horizon": horizon}})
+    sample = study.check().cohort.sample
+    assert len(set(years)) > len(set(sample.follow_up.time)) == 4
+    assert sample.y.sum() == EVENT[steps <= 2].sum()
+    assert sample.follow_up.censored.sum() == (1 - EVENT)[steps < 2].sum()

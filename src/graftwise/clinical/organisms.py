@@ -216,7 +216,7 @@ class Organisms:
         return found if found and not found.grew else None
 
     def _narrows(self, name: str, other: str) -> bool:
-        """Whether it grew: "Bacillus, not anthracis" says so, and "E. coli not confirmed" does not."""
+        """Whether it still grew, as in "Bacillus, not anthracis" but not "E. coli not found"."""
         in_genus = f"{_key(name).partition(' ')[0]} {other}"
         return bool(
             _NOT_NARROWED.fullmatch(_key(other)) or self._plain(other) or self._plain(in_genus)

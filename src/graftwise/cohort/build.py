@@ -57,7 +57,8 @@ def extract(settings: CohortFile, folder: Path, organisms: Organisms | None = No
     for section in settings.files.values():  # a missing file is named before any long work
         locate(exports.folder, section.file)
 
-    cultures = read_cultures(exports.open("cultures", settings.cultures), organisms)
+    culture_file = exports.open("cultures", settings.cultures)
+    cultures = read_cultures(culture_file, organisms)
     identifiers, index_file = cultures["patient"].array.categories.tolist(), None
     if settings.index and settings.row_kind == "index":
         index_file = IndexFile(exports.open("index", settings.index))
@@ -65,7 +66,7 @@ def extract(settings: CohortFile, folder: Path, organisms: Organisms | None = No
         identifiers += index_file.patients.categories.tolist()
     register = PatientRegister(identifiers, log)
     cultures["patient"] = register.numbers(cultures["patient"].array)
-    blood = find_isolates(cultures[cultures["site"] == BLOOD], rules, organisms)
+    blood = find_isolates(cultures[cultures["site"] == BLOOD], rules, organisms, culture_file.clock)
     demographics = Demographics()
     if settings.patients:
         demographics = read_demographics(exports.open("patients", settings.patients), register)
@@ -93,7 +94,8 @@ def extract(settings: CohortFile, folder: Path, organisms: Organisms | None = No
         tests, from_labs = _lab_columns(settings, exports, register, index, database)
         features += from_labs
 
-    keys = {"patient": register.identifiers[index.patient], "origin": as_datetimes(index.time)}
+    origins = as_datetimes(index.clock.local(index.time))
+    keys = {"patient": register.identifiers[index.patient], "origin": origins}
     table = _with_features(pd.DataFrame(keys, outcome.index).join(outcome), features, settings)
     audit = audit_table(blood, register.identifiers).assign(**settings.labels)
     return Extract(settings, table, audit, pathogen_table(rows.episodes), features, tests, log)

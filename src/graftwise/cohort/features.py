@@ -12,9 +12,9 @@ from graftwise.cohort.labs import LabResults
 from graftwise.cohort.patients import Demographics, PatientRegister
 from graftwise.cohort.sections import StaySection, WardSection, Window
 from graftwise.cohort.sources import SourceFile
-from graftwise.cohort.times import DAY, NO_TIME
 from graftwise.cohort.windows import SIDES, Database, WindowValues, current_stay
 from graftwise.tables.bounds import stand_in
+from graftwise.tables.zones import DAY, NO_TIME
 
 _SUMMARY_LABELS = {"nearest": "", "min": "lowest", "max": "highest"}
 _SIGNS = {side: sign for sign, side in SIDES.items()}

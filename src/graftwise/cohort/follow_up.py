@@ -6,6 +6,8 @@ risk runs to `end`, whose cause is `status`. `after` and `until` differ from the
 `end` where a date has no time of day.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -14,9 +16,10 @@ from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.patients import Demographics, PatientRegister
 from graftwise.cohort.sections import IndexSection
 from graftwise.cohort.sources import SourceFile
-from graftwise.cohort.times import DAY, HOUR, NEVER, NO_TIME
+from graftwise.cohort.times import require_days
 from graftwise.errors import InputError
 from graftwise.tables import ColumnOptions, read_column
+from graftwise.tables.zones import DAY, HOUR, NEVER, NO_TIME
 
 DEATH, NEXT_EVENT, CENSORED = "death", "next index event", "censored"
 
@@ -42,7 +45,7 @@ class IndexFile:
             self.source.refuse_unreadable(table, key, patient >= 0)
         events = pd.DataFrame({"patient": patient, "time": start.time, "after": start.latest})
         events = events.assign(**table.years)
-        index = IndexTimes.from_events(events, "Index events", demographics, log)
+        index = IndexTimes.from_events(events, "Index events", demographics, log, self.source.clock)
         log.warn(
             start.date_only.sum(),
             "Index events with a date but no time",
@@ -83,7 +86,7 @@ class IndexFile:
         # What counts as before the next event belongs to this one.
         next_after = by_patient["after"].shift(-1, fill_value=NEVER)
         until = np.where(status == NEXT_EVENT, next_after, until)
-        return IndexTimes(index.events.assign(until=until, end=end, status=status), index.log)
+        return replace(index, events=index.events.assign(until=until, end=end, status=status))
 
     def _ending(self, key: str, index: IndexTimes, demographics: Demographics) -> tuple[Ints, Ints]:
         """A time as written, and the latest that it may mean. The event's own row stands first."""
@@ -113,14 +116,16 @@ class IndexFile:
         if pd.isna(end):
             cause = f'[index]: study_end = "{section.study_end}" is no date.'
             raise InputError(cause, 'Write "2024-12-31".', setting=self.source.setting("study_end"))
-        return int(np.datetime64(end.date(), "us").astype(np.int64)) + DAY - 1
+        require_days(self.source.clock, "study_end needs it.")
+        last = np.array([end.date()], "datetime64[us]").view(np.int64) + DAY - 1
+        return int(self.source.clock.instants(last, late=True)[0])
 
 
 def without_early_deaths(index: IndexTimes, hours: float) -> IndexTimes:
     """Leave out those who died within `hours` of the index event, unless that is 0."""
     died = (index.events["status"] == DEATH).to_numpy()
-    early = (index.events["end"].to_numpy() - index.time <= hours * HOUR) & (hours > 0)
-    return index.without(died & early, f"Died within {hours:g} h")
+    early = index.clock.since(index.time, index.events["end"].to_numpy()) <= hours * HOUR
+    return index.without(died & early & (hours > 0), f"Died within {hours:g} h")
 
 
 def first_times(index: IndexTimes, events: pd.DataFrame) -> Ints:
@@ -151,7 +156,8 @@ def time_to_event(index: IndexTimes, name: str, first: Ints, horizon: float | No
     """
     happened = first != NEVER
     end = index.events["end"].mask(happened, first)
-    days = ((end - index.time) / DAY).where(end != NEVER)
+    days = pd.Series(index.clock.since(index.time, end.to_numpy()) / DAY, end.index)
+    days = days.where(end != NEVER)
     status = index.events["status"].mask(happened, name).where(days.notna())
     unknown = days.isna()
     index.log.warn(

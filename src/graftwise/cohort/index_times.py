@@ -1,6 +1,6 @@
 """The rows of a study table. Each is a patient at an index time, such as that of a transplant."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,9 @@ import pandas as pd
 from graftwise._types import Bools, Ints
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.patients import Demographics
-from graftwise.cohort.times import NO_TIME
+from graftwise.tables.zones import NO_TIME, LocalClock
+
+_NO_ZONES = LocalClock()
 
 
 @dataclass(frozen=True)
@@ -21,19 +23,25 @@ class IndexTimes:
 
     events: pd.DataFrame
     log: CohortLog
+    clock: LocalClock = _NO_ZONES
 
     @classmethod
     def from_events(
-        cls, events: pd.DataFrame, name: str, demographics: Demographics, log: CohortLog
+        cls,
+        events: pd.DataFrame,
+        name: str,
+        demographics: Demographics,
+        log: CohortLog,
+        clock: LocalClock = _NO_ZONES,
     ) -> "IndexTimes":
         """Every event that has a patient and a time. `name` heads the flow of counts."""
         log.count("rows", name, len(events), always=True)
-        index = cls(events.sort_values(["patient", "time"]), log)
+        index = cls(events.sort_values(["patient", "time"]), log, clock)
         unplaced = (index.patient < 0) | (index.time == NO_TIME)
         index = index.without(unplaced, "Without a patient or a time")
         stated = index.events["age"].to_numpy() if "age" in events else None
-        ages = demographics.ages(index.patient, index.time, stated)
-        return index if ages is None else cls(index.events.assign(age=ages), log)
+        ages = demographics.ages(index.patient, index.time, clock, stated)
+        return index if ages is None else replace(index, events=index.events.assign(age=ages))
 
     def __len__(self) -> int:
         return len(self.events)
@@ -49,7 +57,7 @@ class IndexTimes:
     def without(self, excluded: Bools, reason: str) -> "IndexTimes":
         """The other rows. Those excluded are counted under `reason`."""
         self.log.count("rows", reason, excluded.sum())
-        return IndexTimes(self.events[~excluded], self.log)
+        return replace(self, events=self.events[~excluded])
 
     def aged_at_least(self, years: float) -> "IndexTimes":
         """A patient of unknown age stays in."""

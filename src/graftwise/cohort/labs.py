@@ -18,12 +18,13 @@ from graftwise.cohort.parsers import NumberParser, Parser, TextParser, TimeParse
 from graftwise.cohort.patients import PatientRegister
 from graftwise.cohort.sections import LabSection, LabTest
 from graftwise.cohort.sources import SourceFile, only_rows
-from graftwise.cohort.times import NO_TIME, known_at
+from graftwise.cohort.times import Timestamps, known_at
 from graftwise.cohort.units import FoundTest, convert_units
 from graftwise.cohort.windows import SIDES, Database, TimedValues
 from graftwise.errors import InputError, Setting, listing
 from graftwise.tables import level_key
 from graftwise.tables.words import is_missing
+from graftwise.tables.zones import NO_TIME
 
 # A row as it is kept on disk, with no identifier.
 _CODES = np.dtype(
@@ -131,6 +132,9 @@ class _LabFile:
                 unit = np.where(in_cell > 0, in_cell, self._unit_in_column[codes["unit"]])
                 yield codes, self.values.decode(codes["value"]), unit
 
+    def _times(self, parser: TimeParser, codes: np.ndarray) -> Timestamps:
+        return self.source.placed(parser.decode(codes), parser.columns[0])
+
     def convert_units(self) -> tuple[list[FoundTest], Floats]:
         """The tests that have results, and the factor for each name and unit."""
         counts = np.zeros((len(self.test_of_name), len(self.units)), np.int64)
@@ -162,8 +166,8 @@ class _LabFile:
         sides = np.array([SIDES[sign] for sign in self.values.signs], np.int8)
         for codes, value, unit in self._read_codes():
             patient, text = patients[codes["patient"]], codes["value"]["text"]
-            collected = self.time.decode(codes["time"])
-            reported = self.reported.decode(codes["reported"]) if self.reported else None
+            collected = self._times(self.time, codes["time"])
+            reported = self._times(self.reported, codes["reported"]) if self.reported else None
             factor, side = factors[codes["name"], unit], sides[text]
             keep = patient >= 0
             for reason, unusable in {

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graftwise._types import Bools, Floats, Ints
-from graftwise.cohort.times import DAY, NO_TIME, Timestamps
+from graftwise.cohort.times import WrittenTimes
 from graftwise.tables.cells import Cells, Vocabulary
 from graftwise.tables.column import type_column
 from graftwise.tables.dates import ANY, parse_date
@@ -25,6 +25,7 @@ from graftwise.tables.numeric import numerals, read_numbers
 from graftwise.tables.settings import ColumnOptions
 from graftwise.tables.text_column import FileContext, TextColumn, missing_codes
 from graftwise.tables.words import is_missing
+from graftwise.tables.zones import DAY, NO_TIME, NO_ZONE, offsets_of
 
 _SPLIT = r"(?s)^(?P<day>.*?)(?:(?:,? +(?:at )?|[Tt:]|^)(?P<clock>\d\d?:\d\d.*))?$"
 _FRACTION = r"(:\d\d:\d\d)[.,]\d+"  # of a second
@@ -87,18 +88,20 @@ class TimeParser:
         self._bad_days = np.zeros(len(days), bool)
         self._bad_days[[cell.position for cell in record.unreadable]] = True
         self._clocks = np.array([_clock(text) for text in self.clocks.texts.to_pylist()], np.int64)
+        self._offsets = offsets_of(Cells.once_each(self.clocks.texts))
         # A spreadsheet's day numbers carry their time as a fraction.
         self._timed = self._days % DAY != 0
         if not (self._clocks[self.clocks.counts > 0] > 0).any():
             self._clocks[self._clocks == 0] = _NO_CLOCK  # dates, printed with 00:00
 
-    def decode(self, codes: np.ndarray) -> Timestamps:
+    def decode(self, codes: np.ndarray) -> WrittenTimes:
         day, clock = codes["day"], codes["clock"]
         days, clocks = self._days[day], self._clocks[clock]
         known = (days != NO_TIME) & (clocks != _BAD_CLOCK)
         time = np.where(known, days + np.maximum(clocks, 0), NO_TIME)
         date_only = known & (clocks == _NO_CLOCK) & ~self._timed[day]
-        return Timestamps(time, date_only, self._bad_days[day] | (~known & (clock > 0)))
+        offset = np.where(known & ~date_only, self._offsets[clock], NO_ZONE)
+        return WrittenTimes(time, offset, date_only, self._bad_days[day] | (~known & (clock > 0)))
 
     def unreadable(self) -> list[tuple[str, int, int]]:
         return _listed(self.days, self._bad_days) + _listed(self.clocks, self._clocks == _BAD_CLOCK)

@@ -10,8 +10,9 @@ from graftwise._types import Floats, Ints
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.sections import PatientSection, TableSection
 from graftwise.cohort.sources import SourceFile
-from graftwise.cohort.times import NO_TIME, Timestamps, as_datetimes
+from graftwise.cohort.times import Timestamps, as_datetimes
 from graftwise.tables.levels import identifier_keys
+from graftwise.tables.zones import NO_TIME, LocalClock
 
 NOT_IN_COHORT, NO_IDENTIFIER = -1, -2
 OLDEST = 120
@@ -78,15 +79,17 @@ class Demographics:
         """Their birth, death or last_seen, if the table has it."""
         if key not in self.facts:
             return None
-        time = self.facts[key].fillna(NO_TIME).to_numpy(np.int64)[patients]
-        date_only = self.facts[f"{key}_date_only"].fillna(False).to_numpy(bool)[patients]
-        return Timestamps(time, date_only, np.zeros(len(time), bool))
+        ends = self.facts[[key, f"{key}_latest"]].fillna(NO_TIME).to_numpy(np.int64)
+        time, latest = ends[patients].T
+        return Timestamps(time, latest, latest > time, np.zeros(len(time), bool))
 
-    def ages(self, patients: Ints, times: Ints, stated: Floats | None = None) -> Floats | None:
+    def ages(
+        self, patients: Ints, times: Ints, clock: LocalClock, stated: Floats | None
+    ) -> Floats | None:
         """Whole years at these times, where `stated` has none. None if nothing gives ages."""
-        moment, ages = pd.DatetimeIndex(as_datetimes(times)), stated
+        moment, ages = pd.DatetimeIndex(as_datetimes(clock.local(times))), stated
         if birth := self.times("birth", patients):
-            born = pd.DatetimeIndex(as_datetimes(birth.time))
+            born = pd.DatetimeIndex(as_datetimes(clock.local(birth.time)))
             before_birthday = 100 * moment.month + moment.day < 100 * born.month + born.day
             ages = _either(ages, (moment.year - born.year - before_birthday).to_numpy(float))
         if "age" in self.facts:
@@ -122,13 +125,13 @@ def read_demographics(
         if key != "birth":
             source.refuse_unreadable(loaded, key, patients >= 0)
         table[key] = pd.arrays.IntegerArray(times.time, times.time == NO_TIME)
-        table[f"{key}_date_only"] = pd.arrays.BooleanArray(times.date_only, times.time == NO_TIME)
+        table[f"{key}_latest"] = pd.arrays.IntegerArray(times.latest, times.time == NO_TIME)
     table = table[patients >= 0]
     groups = table.groupby("patient")
     facts = groups.first()
     if section.last_seen:
         latest = table.sort_values("last_seen").groupby("patient").last()
-        facts[["last_seen", "last_seen_date_only"]] = latest[["last_seen", "last_seen_date_only"]]
+        facts[["last_seen", "last_seen_latest"]] = latest[["last_seen", "last_seen_latest"]]
     for key in ("sex", "birth", "death", "age", "age_year"):
         if key in table and (differ := groups[key].nunique() > 1).any():
             raise source.error(

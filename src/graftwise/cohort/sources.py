@@ -17,13 +17,14 @@ from graftwise._types import Bools, Floats, Ints
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.parsers import NumberParser, Parser, TextParser, TimeParser
 from graftwise.cohort.sections import TableSection
-from graftwise.cohort.times import Timestamps
+from graftwise.cohort.times import HOSPITAL_ZONE, Timestamps, WrittenTimes, require_days
 from graftwise.errors import InputError, Message, Setting, suggestion
 from graftwise.tables import ColumnOptions, ReadOptions, level_key, open_table, read_column
 from graftwise.tables.cells import Cells
 from graftwise.tables.grid import Batch
 from graftwise.tables.numerals import unit_key
 from graftwise.tables.settings import FileSettings
+from graftwise.tables.zones import MIXED, LocalClock, needs_zone
 
 Section = TypeVar("Section", bound=TableSection, covariant=True)
 _S = TypeVar("_S", bound=TableSection)
@@ -76,13 +77,17 @@ class LoadedTable:
         return read.astype(object).where(read.notna(), None).to_numpy()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Exports:
-    """A folder of files. A section's own settings for reading stand over `defaults`."""
+    """A folder of files. A section's own settings for reading stand over `defaults`.
+
+    The first column of times to be read settles the hospital's `clock`, unless its zone is given.
+    """
 
     folder: Path
     defaults: FileSettings
     log: CohortLog
+    clock: LocalClock | None = None
 
     def open(self, heading: str, section: _S) -> "SourceFile[_S]":
         return SourceFile(heading, section, self)
@@ -93,12 +98,33 @@ class SourceFile(Generic[Section]):
 
     def __init__(self, heading: str, section: Section, exports: Exports) -> None:
         self.heading, self.section, self.log = heading, section, exports.log
+        self._exports = exports
         self.path = locate(exports.folder, section.file)
         keys = FileSettings.model_fields
         reading = {key: getattr(section, key) or getattr(exports.defaults, key) for key in keys}
         with self.naming():
             self._options = ReadOptions.given(**reading)
             self._file = open_table(self.path, self._options)
+
+    @property
+    def clock(self) -> LocalClock:
+        return self._exports.clock or LocalClock()
+
+    def placed(self, written: WrittenTimes, column: str, to_the_day: bool = True) -> Timestamps:
+        """Times that compare with those of the other files. A birth need not be `to_the_day`."""
+        exports, zone = self._exports, self.section.time_zone
+        if exports.clock is None:
+            named = exports.defaults.time_zone or zone
+            exports.clock = LocalClock.of(named, written.time, written.offset)
+        own = LocalClock(zone) if zone else self.clock
+        try:
+            if zone and not self.clock.zoned:
+                raise needs_zone(MIXED, HOSPITAL_ZONE)
+            if to_the_day and written.date_only.any():
+                require_days(own, "A date without a time needs it.")
+            return written.placed(own)
+        except InputError as error:
+            raise self.error(f"{column}: {error.cause}", error.mend, column=column) from None
 
     def setting(self, key: str) -> Setting:
         return Setting((*self.heading.split(".", 1), key))
@@ -189,7 +215,10 @@ class SourceFile(Generic[Section]):
             np.concatenate(row_numbers),
             {key: parser.columns[0] for key, parser in parsers.items()},
             {key: parser.decode(codes[key]) for key, parser in of_texts.items()},
-            {key: parser.decode(codes[key]) for key, parser in of_times.items()},
+            {
+                key: self.placed(parser.decode(codes[key]), parser.columns[0], key != "birth")
+                for key, parser in of_times.items()
+            },
             {key: _in_years(parser, codes[key]) for key, parser in of_years.items()},
         )
 

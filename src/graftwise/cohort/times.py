@@ -1,31 +1,71 @@
-"""Times as whole microseconds since 1970, which NumPy and DuckDB both compare exactly."""
+"""Times as whole microseconds since 1970, which NumPy and DuckDB both compare exactly.
 
+Where the exports name time zones, these are instants, and a `LocalClock` gives their local days.
+"""
+
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from graftwise._types import Bools, Ints
+from graftwise.tables.zones import (
+    DAY,
+    MIXED,
+    NEVER,
+    NO_TIME,
+    NO_ZONE,
+    TIME_ZONE,
+    LocalClock,
+    needs_zone,
+)
 
-HOUR = 3_600_000_000
-DAY = 24 * HOUR
-NO_TIME = np.iinfo(np.int64).min  # blank or unreadable; it is NaT, as a number
-NEVER = np.iinfo(np.int64).max  # later than any time
+HOSPITAL_ZONE = replace(TIME_ZONE, path=("time_zone",))
 
 
 class Timestamps(NamedTuple):
     """A column of times. One that is `date_only` has the start of its day as its `time`."""
 
     time: Ints
+    latest: Ints  # the last moment that each may mean
     date_only: Bools
     unreadable: Bools
 
-    @property
-    def latest(self) -> Ints:
-        """The last moment that each may mean."""
-        return np.where(self.date_only, self.time + DAY - 1, self.time)
-
     def take(self, places: Ints) -> "Timestamps":
-        return Timestamps(self.time[places], self.date_only[places], self.unreadable[places])
+        return Timestamps._make(own[places] for own in self)
+
+
+class WrittenTimes(NamedTuple):
+    """A column of times as their own clocks showed them, with the offset of any zone named."""
+
+    time: Ints
+    offset: Ints
+    date_only: Bools
+    unreadable: Bools
+
+    def placed(self, clock: LocalClock) -> Timestamps:
+        """As instants. Those that name no zone are readings of `clock`."""
+        latest = np.where(self.date_only, self.time + DAY - 1, self.time)
+        zoned = self.offset != NO_ZONE
+        if (
+            not clock.zone
+            and (zoned != clock.zoned)[(self.time != NO_TIME) & ~self.date_only].any()
+        ):
+            raise needs_zone(MIXED, HOSPITAL_ZONE)
+        ends = clock.instants(self.time), clock.instants(latest, late=True)
+        if zoned.any():
+            exact = self.time - self.offset
+            ends = np.where(zoned, exact, ends[0]), np.where(zoned, exact, ends[1])
+        return Timestamps(*ends, self.date_only, self.unreadable)
+
+
+def require_days(clock: LocalClock, what: str) -> None:
+    """Refuse `what`, which needs the local day, if the clock does not show that."""
+    if not clock.knows_days:
+        cause = (
+            f"The times are in UTC or in several zones, so they do not show the local day. {what}"
+        )
+        raise needs_zone(cause, HOSPITAL_ZONE)
 
 
 def known_at(collected: Timestamps, reported: Timestamps | None) -> Ints:

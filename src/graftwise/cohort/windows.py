@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from graftwise._types import Floats, Ints
 from graftwise.cohort.index_times import IndexTimes
-from graftwise.cohort.times import NO_TIME
 from graftwise.saving import scratch
+from graftwise.tables.zones import NO_TIME
 
 MEMORY = "600MB"
 ROWS_AT_ONCE = 40_000  # patients are joined in parts, which bounds the groups held at once
@@ -147,7 +147,7 @@ class TimedValues:
         for part in range(self._parts if found else 0):
             own = np.flatnonzero((patient % self._parts == part) & (anchor != NO_TIME))
             windows = {"place": own, "who": patient[own], "index_time": index_time[own]}
-            windows |= {"anchor": anchor[own], "low": anchor[own] - before}
+            windows |= {"anchor": anchor[own], "low": self._index.clock.before(anchor[own], before)}
             windows["high"] = np.minimum(anchor[own] + after, index_time[own])
             query = f"""
                 WITH slots AS (

@@ -16,6 +16,7 @@ from graftwise.outcomes.kinds import Outcome, TimeToEvent, YesNo
 from graftwise.outcomes.target import Target
 from graftwise.questions import Question
 from graftwise.settings.study import OutcomeSettings
+from graftwise.stats.ties import tied
 
 FEWEST_EVENTS = 10
 FEWEST_AT_RISK = 20  # patients still followed at the horizon; they stand in for all the censored
@@ -54,7 +55,7 @@ def read_outcome(rows: StudyRows, own: OutcomeSettings) -> tuple[Outcome, EventD
     if not own.time or not own.horizon:
         return YesNo(y, own.prevalence), definition
     time, status = read_times(rows, own.time, y, own.competing)
-    return TimeToEvent(time, status, (own.horizon,)), definition
+    return TimeToEvent(tied(time, own.horizon), status, (own.horizon,)), definition
 
 
 def check_events(events: int, non_events: int, folds: int) -> None:
@@ -74,7 +75,9 @@ def read_times(
     rows: StudyRows, time: str, event: Floats, competing: str | None
 ) -> tuple[Floats, Ints]:
     """Each row's time and status. The time is NaN wherever any of the three is not known."""
-    times = rows.compute(numbers, time, "The follow-up time")
+    times = tied(rows.compute(numbers, time, "The follow-up time"))
+    # 0.5999999999999943 is 0.6, and must fall on a landmark or a printed time of 0.6.
+    times = np.where(np.abs(times - times.round(6)) < 1e-10, times.round(6), times)
     rival = rows.compute(holds, competing, "The competing event") if competing else 0 * event
     if len(early := np.flatnonzero(times < 0)):
         raise InputError(

@@ -40,7 +40,10 @@ _WORDED = (
 
 
 def parse_date(text: str) -> Readings:
-    """Every valid reading of tidied text as a date, which is none if it is not one."""
+    """Every valid reading of tidied text as a date, which is none if it is not one.
+
+    A time is as its own clock showed it. `zones` deals with any zone that it names.
+    """
     if _ISO.fullmatch(text):
         with suppress(ValueError):
             return {ANY: datetime.fromisoformat(text)}
@@ -103,8 +106,6 @@ def read_dates(column: TextColumn, found: dict[int, Readings]) -> Any:
     column.note(open_, f"were read in the order {order}")
     short = column.cells.matching(r"\d\d?\D+(\d\d?\D+)?\d\d([ ,].*)?|\pL+\D+\d\d?\D+\d\d")
     column.note(short & ~np.isnat(values), "with a two-digit year were put no later than next year")
-    zoned = column.cells.matching(r".*:\d\d([.,]\d+)? ?[-+]\d\d(:?\d\d)?")
-    column.note(zoned & ~np.isnat(values), "with a time zone were read as local clock time")
     return values
 
 

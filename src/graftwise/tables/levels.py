@@ -32,7 +32,7 @@ def as_text(value: object) -> str:
     """A value as a person would type it: 1.0 is "1"."""
     if isinstance(value, float | np.floating):
         return str(value + 0.0).removesuffix(".0")
-    if isinstance(value, datetime) and value.time() == time():
+    if isinstance(value, datetime) and value.time() == time() and not value.tzinfo:
         return value.date().isoformat()
     return str(value)
 

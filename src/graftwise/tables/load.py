@@ -19,6 +19,7 @@ from graftwise.tables.records import ColumnRecord, Table, no_column
 from graftwise.tables.settings import ReadOptions
 from graftwise.tables.text_column import FileContext
 from graftwise.tables.typed_files import frame_columns
+from graftwise.tables.zones import on_one_clock
 
 _DEFAULT = ReadOptions()
 
@@ -79,6 +80,12 @@ def _typed(whole: Piece, options: ReadOptions, notes: Notes, separator: str | No
             coded = column.coded.among(arrays[name].categories)
             record = replace(record, coded=None if coded.clash() or coded == coded.codes else coded)
         records[name] = replace(record, label=column.label, unit=unit, notes=column_notes)
+    used = records if options.dates_used is None else options.dates_used
+    dated = [name for name, record in records.items() if record.type == "date" and name in used]
+    read_dates = {name: (arrays[name], named[name].source) for name in dated}
+    for name, moved in on_one_clock(read_dates, options.time_zone).items():
+        notes_now = (*records[name].notes, "Its times were moved to the table's one time zone.")
+        arrays[name], records[name] = moved, replace(records[name], notes=notes_now)
     frame = pd.DataFrame(arrays, index=pd.RangeIndex(len(rows)))
     as_written = {name: column.written for name, column in named.items()}
     shared, console = tuple(notes.shared), tuple(notes.console)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import date
 from numbers import Number
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import (
     BeforeValidator,
@@ -147,10 +148,20 @@ class FileSettings(Record):
     separator: str | None = None
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
+    time_zone: str | None = None
     missing: Values = ()
     hidden_rows: Literal["read", "skip"] | None = None
     struck_rows: Literal["read", "skip"] | None = None
     garbled: Literal["mend", "keep"] | None = None
+
+    @field_validator("time_zone")
+    @classmethod
+    def _is_a_zone(cls, name: str | None) -> str | None:
+        try:
+            return name if name is None else ZoneInfo(name).key
+        except (KeyError, ValueError, OSError):
+            mend = 'Write it as in "Asia/Seoul", "Europe/Rome" or "UTC".'
+            raise ValueError(f'there is no time zone "{name}". {mend}') from None
 
     @field_validator("header_row")
     @classmethod

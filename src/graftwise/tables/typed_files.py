@@ -211,7 +211,7 @@ def _as_cells(column: Any) -> Cells:
     values = encoded.dictionary
     numeric = pa.types.is_floating(values.type) or pa.types.is_decimal(values.type)
     if pa.types.is_timestamp(values.type):
-        values = pc.local_timestamp(values).cast(pa.timestamp("s"), safe=False)
+        values = values.cast(pa.timestamp("s", values.type.tz), safe=False)
     texts = values.cast(pa.large_string())
     if pa.types.is_floating(values.type):  # a long identifier must not become 1e+10
         whole = pc.and_(pc.equal(values, pc.floor(values)), pc.less(pc.abs(values), 1e15))

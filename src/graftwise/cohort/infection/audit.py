@@ -24,17 +24,18 @@ from graftwise.cohort.times import as_datetimes
 def audit_table(blood: BloodCultures, identifiers: np.ndarray) -> pd.DataFrame:
     """A row for each organism of each positive culture."""
     found = blood.isolates
+    origins = np.array([one.episode_time for one in found], np.int64)
     return pd.DataFrame(
         {
             "patient": [identifiers[one.patient] if one.patient >= 0 else "" for one in found],
             "specimen": blood.specimens["specimen"].to_numpy()[[one.culture for one in found]],
-            "time": as_datetimes([one.time for one in found]),
+            "time": as_datetimes([one.local for one in found]),
             "row": [one.row for one in found],
             "written": [one.written for one in found],
             "organism": [one.organism.name for one in found],
             "verdict": [one.verdict for one in found],
             "reason": [one.reason for one in found],
-            "origin": as_datetimes([one.episode_time for one in found]),
+            "origin": as_datetimes(blood.clock.local(origins)),
             "rules": blood.rules.label,
         }
     )

@@ -15,11 +15,12 @@ from graftwise.cohort.infection.isolates import number_specimens
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.sections import TimedSection
 from graftwise.cohort.sources import SourceFile, among
-from graftwise.cohort.times import DAY, NO_TIME, known_at
+from graftwise.cohort.times import known_at
 from graftwise.cohort.windows import Database, TimedValues
 from graftwise.errors import InputError, listing
 from graftwise.tables.levels import identifier_keys
 from graftwise.tables.settings import Values
+from graftwise.tables.zones import DAY, NO_TIME
 
 SITES = ("respiratory", "urinary", "gastrointestinal")  # of colonisation, numbered from 0
 BLOOD, OTHER = len(SITES), -1

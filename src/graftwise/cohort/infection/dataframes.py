@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from graftwise._types import Ints
 from graftwise.clinical.organisms import Organisms, shipped_organisms
 from graftwise.cohort.infection.audit import audit_table
 from graftwise.cohort.infection.isolates import UNPLACED, UNRESOLVED, BloodCultures, find_isolates
@@ -15,10 +16,11 @@ from graftwise.cohort.infection.rows import episode_rows
 from graftwise.cohort.infection.rules import RuleSet
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.patients import Demographics, PatientRegister
-from graftwise.cohort.times import as_datetimes
+from graftwise.cohort.times import WrittenTimes, as_datetimes, require_days
 from graftwise.errors import CellWarning, InputError, suggestion
-from graftwise.tables import ColumnOptions, read_column
+from graftwise.tables import ColumnOptions, ReadOptions, read_column
 from graftwise.tables.cells import Cells
+from graftwise.tables.zones import DAY, NO_TIME, NO_ZONE, LocalClock, offsets_of
 
 RulesLike = str | RuleSet | Mapping[str, Any]
 
@@ -27,6 +29,7 @@ def episodes(
     cultures: pd.DataFrame,
     rules: RulesLike = "auto-cand",
     organisms: Mapping[str, Any] | None = None,
+    time_zone: str | None = None,
 ) -> pd.DataFrame:
     """Infection episodes, with their patient, origin, kind and organisms.
 
@@ -37,8 +40,9 @@ def episodes(
 
     `cultures` holds blood cultures, and may also have `age` and `admission`. `rules` is a name,
     or a mapping with `name` and the settings to change. `organisms` extends the known names.
+    `time_zone` is the hospital's, such as "Asia/Seoul". Origins are on its clock.
     """
-    blood, found, patients = _judge(cultures, rules, organisms)
+    blood, found, patients = _judge(cultures, rules, organisms, time_zone)
     if lost := [one for one in blood.isolates if one.verdict == UNPLACED]:
         raise InputError(
             f"Row {lost[0].row} is a positive culture. {lost[0].reason} Such rows: {len(lost):,}.",
@@ -50,7 +54,8 @@ def episodes(
         listed = ", ".join(f'"{text[:60]}" ({n})' for text, n in unresolved.most_common(20))
         message = f"These names are unknown or vague, and open no episode: {listed}."
         warnings.warn(f"{message} audit() lists their cultures.", CellWarning, stacklevel=2)
-    found = found.assign(patient=patients[found["patient"]], origin=as_datetimes(found["time"]))
+    origins = as_datetimes(blood.clock.local(found["time"].to_numpy()))
+    found = found.assign(patient=patients[found["patient"]], origin=origins)
     return found[["patient", "origin", "kind", "organisms"]].reset_index(drop=True)
 
 
@@ -58,14 +63,18 @@ def audit(
     cultures: pd.DataFrame,
     rules: RulesLike = "auto-cand",
     organisms: Mapping[str, Any] | None = None,
+    time_zone: str | None = None,
 ) -> pd.DataFrame:
     """The verdict and reason for each organism of each positive culture. See `episodes`."""
-    blood, _, patients = _judge(cultures, rules, organisms)
+    blood, _, patients = _judge(cultures, rules, organisms, time_zone)
     return audit_table(blood, patients)
 
 
 def _judge(
-    cultures: pd.DataFrame, given: RulesLike, organisms: Mapping[str, Any] | None
+    cultures: pd.DataFrame,
+    given: RulesLike,
+    organisms: Mapping[str, Any] | None,
+    time_zone: str | None,
 ) -> tuple[BloodCultures, pd.DataFrame, np.ndarray]:
     """The cultures with their verdicts, the episodes as events, and each patient's identifier."""
     rules = RuleSet.checked(dict(given) if isinstance(given, Mapping) else given, "rules")
@@ -86,18 +95,31 @@ def _judge(
 
     patients, log = texts("patient"), CohortLog()
     time = typed("time", "date").to_numpy("datetime64[us]") if len(cultures) else as_datetimes([])
+    times, clock = _placed(time.view(np.int64), offsets_of(cultures["time"]), time_zone)
     rows = pd.DataFrame(
         {
             "row": np.arange(1, len(cultures) + 1),
             "patient": PatientRegister(patients.categories, log).numbers(patients),
-            "time": time.view(np.int64),
+            "time": times,
             "date_only": False,
             "age": typed("age", "number").to_numpy() if "age" in cultures else np.nan,
             **{name: texts(name) for name in ("specimen", "organism", "admission")},
         }
     )
-    blood = find_isolates(rows, rules, Organisms(organisms) if organisms else shipped_organisms())
+    known = Organisms(organisms) if organisms else shipped_organisms()
+    blood = find_isolates(rows, rules, known, clock)
     events = episode_rows(blood, Demographics(), log).index.events
     # Identifiers go back as they came, so that the result joins to the user's other frames.
     numbers, first = np.unique(rows["patient"], return_index=True)
     return blood, events, cultures["patient"].to_numpy()[first[numbers >= 0]]
+
+
+def _placed(times: Ints, offsets: Ints, zone: str | None) -> tuple[Ints, LocalClock]:
+    """The instants, and the hospital's clock."""
+    known = times != NO_TIME
+    offsets = np.where(known, offsets, NO_ZONE)
+    date_only = known & (offsets == NO_ZONE) & (times % DAY == 0)
+    clock = LocalClock.of(ReadOptions.given(time_zone=zone).time_zone, times, offsets)
+    if date_only.any():
+        require_days(clock, "A date without a time needs it.")
+    return WrittenTimes(times, offsets, date_only, ~known).placed(clock).time, clock

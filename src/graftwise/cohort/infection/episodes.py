@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from graftwise.clinical.organisms import Organism
-from graftwise.cohort.infection.isolates import CONTAMINANT, Isolate, time_text
+from graftwise.cohort.infection.isolates import CONTAMINANT, Isolate
 from graftwise.cohort.infection.rules import RuleSet
-from graftwise.cohort.times import DAY, HOUR
+from graftwise.tables.zones import DAY, HOUR
 
 OPENS, JOINS, REPEAT = "opens an episode", "joins an episode", "repeat"
 
@@ -80,10 +80,10 @@ def _add(isolate: Isolate, episode: Episode, why: str) -> None:
 def first_infection(counted: Sequence[Isolate], rules: RuleSet) -> Episode:
     episode = _opened(counted[0], "It is the first infection.")
     for isolate in counted[1:]:
-        if isolate.time - episode.time <= round(rules.merge_hours * HOUR):
+        if isolate.since(counted[0]) <= round(rules.merge_hours * HOUR):
             _add(isolate, episode, "It belongs to the first infection.")
         else:
-            isolate.decide("after the first infection", f"That began on {time_text(episode.time)}.")
+            isolate.decide("after the first infection", f"That began on {counted[0].when}.")
     return episode
 
 
@@ -93,7 +93,7 @@ def _by_timeframe(counted: Sequence[Isolate], rules: RuleSet) -> list[Episode]:
     days, admission = rules.repeat_days or 0, ""
     for isolate in counted:
         moved = admission and isolate.admission and admission != isolate.admission
-        day = isolate.time // DAY - episodes[-1].time // DAY + 1 if episodes else np.inf
+        day = isolate.day_from(episodes[-1].isolates[0]) if episodes else np.inf
         if day <= days and not moved:
             _add(isolate, episodes[-1], f"It falls on day {day} of a {days:g}-day timeframe.")
             admission = admission or isolate.admission
@@ -106,7 +106,7 @@ def _by_timeframe(counted: Sequence[Isolate], rules: RuleSet) -> list[Episode]:
 @dataclass
 class _Clock:
     organism: Organism  # the narrowest name so far
-    last: int
+    last: Isolate
     episode: Episode
 
 
@@ -119,22 +119,22 @@ def _by_clocks(isolates: Sequence[Isolate], rules: RuleSet) -> list[Episode]:
         if not isolate.counts and isolate.verdict != CONTAMINANT:
             continue
         organism = isolate.organism
-        clocks = [clock for clock in clocks if isolate.time - clock.last < span]
+        clocks = [clock for clock in clocks if isolate.since(clock.last) < span]
         if running := [clock for clock in clocks if clock.organism.matches(organism)]:
             why = (
-                f"The same organism grew on {time_text(running[0].last)}, under "
+                f"The same organism grew on {running[0].last.when}, under "
                 f"{rules.repeat_days:g} days before. Its clock restarts."
             )
             running[0].episode.take(isolate, REPEAT, why)
             for clock in running:
-                clock.last = isolate.time
+                clock.last = isolate
                 if isolate.counts and clock.organism.contains(organism):
                     clock.organism = organism
                     clock.episode.organisms.append(organism)
         elif isolate.counts:
-            if episodes and isolate.time - episodes[-1].time <= merge:
+            if episodes and isolate.since(episodes[-1].isolates[0]) <= merge:
                 _add(isolate, episodes[-1], f"It is within {rules.merge_hours:g} h of the origin.")
             else:
                 episodes.append(_opened(isolate, "No episode of it is open."))
-            clocks.append(_Clock(organism, isolate.time, episodes[-1]))
+            clocks.append(_Clock(organism, isolate, episodes[-1]))
     return episodes

@@ -9,8 +9,9 @@ import pandas as pd
 from graftwise._types import Ints
 from graftwise.clinical.organisms import Organism, Organisms
 from graftwise.cohort.infection.rules import RuleSet, SkinList
-from graftwise.cohort.times import DAY, HOUR, NO_TIME
+from graftwise.cohort.times import require_days
 from graftwise.tables.levels import identifier_keys
+from graftwise.tables.zones import DAY, HOUR, NO_TIME, LocalClock
 
 CONTAMINANT, UNRESOLVED = "likely contaminant", "unresolved"
 NOT_COUNTED, UNPLACED = "not counted", "cannot be placed"
@@ -24,6 +25,7 @@ class Isolate:
 
     patient: int
     time: int
+    local: int  # that time, on the hospital's clock
     admission: str
     culture: int
     organism: Organism
@@ -34,6 +36,20 @@ class Isolate:
     verdict: str = ""
     reason: str = ""
     episode_time: int = NO_TIME
+
+    def since(self, earlier: "Isolate") -> int:
+        """The time from another. Between two dates, a day of 23 or 25 hours is a day."""
+        exact, shown = self.time - earlier.time, self.local - earlier.local
+        dates = self.local % DAY == earlier.local % DAY == 0 and abs(shown - exact) <= HOUR
+        return shown if dates else exact
+
+    def day_from(self, earlier: "Isolate") -> int:
+        """Its day by the calendar, if that of `earlier` is day 1."""
+        return self.local // DAY - earlier.local // DAY + 1
+
+    @property
+    def when(self) -> str:
+        return str(np.datetime64(self.local, "us").astype("datetime64[m]")).replace("T", " ")
 
     def decide(self, verdict: str, reason: str, episode_time: int = NO_TIME) -> None:
         """Give a verdict, and add to the reason that the skin rule gave."""
@@ -52,10 +68,7 @@ class BloodCultures:
     isolates: list[Isolate]
     by_patient: dict[int, list[Isolate]]  # those that have a patient and a time
     rules: RuleSet
-
-
-def time_text(time: int) -> str:
-    return str(np.datetime64(time, "us").astype("datetime64[m]")).replace("T", " ")
+    clock: LocalClock
 
 
 def number_specimens(rows: pd.DataFrame) -> Ints:
@@ -79,9 +92,13 @@ def number_specimens(rows: pd.DataFrame) -> Ints:
     return cultures
 
 
-def find_isolates(rows: pd.DataFrame, rules: RuleSet, organisms: Organisms) -> BloodCultures:
+def find_isolates(
+    rows: pd.DataFrame, rules: RuleSet, organisms: Organisms, clock: LocalClock
+) -> BloodCultures:
     """`rows` has row, patient, time, date_only, specimen, organism, admission and perhaps age."""
-    rows = rows.assign(culture=number_specimens(rows))
+    if rules.name == "nhsn" or rules.skin_hours is None:
+        require_days(clock, "These rules count calendar days.")
+    rows = rows.assign(culture=number_specimens(rows), local=clock.local(rows["time"].to_numpy()))
     # A specimen is at its earliest time of day, or else at its date.
     order = np.lexsort((rows["time"], rows["date_only"], rows["time"] == NO_TIME, rows["culture"]))
     cultures = rows.iloc[order].drop_duplicates("culture").set_index("culture")
@@ -92,14 +109,16 @@ def find_isolates(rows: pd.DataFrame, rules: RuleSet, organisms: Organisms) -> B
 
     skin_list = SkinList(rules, organisms)
     skin = {organism: organism in skin_list for found in named for organism in found}
-    facts = [cultures[name].tolist() for name in ("patient", "time", "admission")]
+    facts = [cultures[name].tolist() for name in ("patient", "time", "local", "admission")]
     found: dict[tuple[int, str], Isolate] = {}
     positives = rows[findings >= NOT_UNDERSTOOD].drop_duplicates(["culture", "organism"])
     codes, texts = positives["organism"].array.codes.tolist(), column.categories.tolist()
     for culture, code, row in zip(positives["culture"], codes, positives["row"], strict=True):
-        patient, time, admission = (values[culture] for values in facts)
+        patient, time, local, admission = (values[culture] for values in facts)
         for one in named[code]:
-            isolate = Isolate(patient, time, admission, culture, one, skin[one], texts[code], row)
+            isolate = Isolate(
+                patient, time, local, admission, culture, one, skin[one], texts[code], row
+            )
             found.setdefault((culture, one.name), isolate)
     isolates = sorted(
         found.values(), key=lambda i: (i.patient, i.time, _rank(i.organism), i.culture)
@@ -113,7 +132,7 @@ def find_isolates(rows: pd.DataFrame, rules: RuleSet, organisms: Organisms) -> B
             by_patient.setdefault(isolate.patient, []).append(isolate)
     for own in by_patient.values():
         _qualify(own, rules)
-    return BloodCultures(cultures, isolates, by_patient, rules)
+    return BloodCultures(cultures, isolates, by_patient, rules, clock)
 
 
 def _finding(organism: Organism) -> int:
@@ -142,9 +161,7 @@ def _qualify(isolates: Sequence[Isolate], rules: RuleSet) -> None:
             isolate.counts, isolate.reason = True, "One culture is enough for this organism."
         elif partner := _partner(isolates, place, rules):
             isolate.counts = True
-            isolate.reason = (
-                f"A skin organism, confirmed by the culture of {time_text(partner.time)}."
-            )
+            isolate.reason = f"A skin organism, confirmed by the culture of {partner.when}."
         else:
             review = " Review it: even one bottle of this may matter." if organism.review else ""
             lone = f"A skin organism, with no second culture {rules.skin_window}.{review}"
@@ -155,7 +172,8 @@ def _partner(isolates: Sequence[Isolate], place: int, rules: RuleSet) -> Isolate
     one = isolates[place]
     for places in (range(place - 1, -1, -1), range(place + 1, len(isolates))):
         for other in map(isolates.__getitem__, places):
-            if not rules.are_paired(min(one.time, other.time), max(one.time, other.time)):
+            earlier, later = (one, other) if one.time <= other.time else (other, one)
+            if not rules.are_paired(later.since(earlier), later.day_from(earlier)):
                 break
             if other.culture != one.culture and one.organism.matches(other.organism):
                 return other

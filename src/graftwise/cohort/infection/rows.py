@@ -25,7 +25,7 @@ from graftwise.cohort.infection.isolates import (
 )
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.patients import Demographics
-from graftwise.cohort.times import DAY, NEVER, NO_TIME
+from graftwise.tables.zones import DAY, NEVER, NO_TIME
 
 BEFORE = 30 * DAY  # an organism in the blood this long before the index event is flagged
 
@@ -47,7 +47,7 @@ def episode_rows(blood: BloodCultures, demographics: Demographics, log: CohortLo
     if "age" in blood.specimens:
         ages = blood.specimens["age"].to_numpy()
         events["age"] = ages[[one.isolates[0].culture for one in episodes]]
-    index = IndexTimes.from_events(events, "Episodes", demographics, log)
+    index = IndexTimes.from_events(events, "Episodes", demographics, log, blood.clock)
     index = index.aged_at_least(rules.min_age)
     why = f"But the patient was under {rules.min_age:g} at the origin."
     for too_young in events.index.difference(index.events.index):
@@ -75,7 +75,7 @@ def draw_rows(blood: BloodCultures, demographics: Demographics, log: CohortLog) 
     outcome = draws[["specimen"]].astype(str)
     outcome = outcome.assign(positive=positive, result=result, organisms=organisms)
     events = draws.filter(["patient", "time", "age"])
-    index = IndexTimes.from_events(events, "Draws", demographics, log)
+    index = IndexTimes.from_events(events, "Draws", demographics, log, blood.clock)
     index = index.aged_at_least(blood.rules.min_age)
     return InfectionRows(index, outcome.loc[index.events.index], episodes)
 
@@ -129,7 +129,7 @@ def _blank_where_unread(
     """A patient with a result that is not understood cannot be said to have had no infection."""
     unread = _as_events([one for one in blood.isolates if not one.organism.understood])
     first = first_times(index, unread)
-    in_time = (first != NEVER) & (first <= index.time + (horizon or np.inf) * DAY)
+    in_time = (first != NEVER) & (index.clock.since(index.time, first) <= (horizon or np.inf) * DAY)
     in_doubt = (outcome["infection"] != "yes") & in_time
     index.log.warn(
         in_doubt.sum(),
@@ -154,8 +154,9 @@ def _warn_of_doubts(
         "Their outcome may change when its name is settled.",
     )
     date_only = blood.specimens["date_only"].to_numpy()[counted["culture"]]
-    cultures = counted[["patient"]].assign(day=counted["time"] // DAY, date_only=date_only)
-    that_day = index.events.assign(day=index.time // DAY).merge(cultures, on=["patient", "day"])
+    drawn, began = (index.clock.local(own["time"].to_numpy()) for own in (counted, index.events))
+    cultures = counted[["patient"]].assign(day=drawn // DAY, date_only=date_only)
+    that_day = index.events.assign(day=began // DAY).merge(cultures, on=["patient", "day"])
     unordered = that_day[that_day["date_only"] | (that_day["after"] > that_day["time"])]
     index.log.warn(
         len(unordered.drop_duplicates(["patient", "time"])),

@@ -7,9 +7,9 @@ from pydantic import Field, model_validator
 from graftwise._paths import data_file
 from graftwise._records import Record
 from graftwise.clinical.organisms import Organism, Organisms
-from graftwise.cohort.times import DAY, HOUR
 from graftwise.errors import InputError, Setting, suggestion
 from graftwise.tables.settings import Values
+from graftwise.tables.zones import HOUR
 
 _NAMED = data_file("cohort/infection/rule_sets.toml")
 _SETS = _NAMED["settings"]
@@ -65,12 +65,15 @@ class RuleSet(Record):
         hours = f"{self.skin_hours:g} h"
         return f"less than {hours} away" if self.name == "auto-cand" else f"within {hours}"
 
-    def are_paired(self, earlier: int, later: int) -> bool:
-        """Whether two cultures are near enough to confirm a skin organism."""
+    def are_paired(self, gap: int, day: int) -> bool:
+        """Whether two cultures are near enough to confirm a skin organism.
+
+        The second comes `gap` after the first, and on `day` if the first is on day 1.
+        """
         if self.skin_hours is None:
-            return later // DAY - earlier // DAY <= 1
+            return day <= 2
         limit = round(self.skin_hours * HOUR)
-        return later - earlier < limit if self.name == "auto-cand" else later - earlier <= limit
+        return gap < limit if self.name == "auto-cand" else gap <= limit
 
 
 class SkinList:
