@@ -108,7 +108,12 @@ def test_follow_up_between_dates_is_in_whole_days_across_a_change_of_clocks(buil
 
 def derived(start, end, formula="(end - start) * 24", **data):
     frame = pd.DataFrame(
-        {"start": [start] * 40, "end": [end] * 40, "age": [50, 60, 70, 80, 90] * 8, "died": [0, 1] * 20}
+        {
+            "start": [start] * 40,
+            "end": [end] * 40,
+            "age": [50, 60, 70, 80, 90] * 8,
+            "died": [0, 1] * 20,
+        }
     )
     study = Study(frame, "died", settings={"derived": {"found": formula}, "data": data})
     return study.check().table.frame.found[0]
