@@ -24,6 +24,7 @@ def run(quick, frame, outcome, options=True, **settings):
     [
         ({"expression": "`blood loss` / weight >= 80"}, {}),
         ({"expression": "80 <= `blood loss` / weight"}, {}),
+        ({"expression": "((`blood loss` / weight ≥ (80 if 2 > 1 else 0)))"}, {}),
         ({"column": "massive"}, {"massive": "`blood loss` / weight >= 80"}),
     ],
 )

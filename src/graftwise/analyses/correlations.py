@@ -1,7 +1,5 @@
 """Spearman's correlation of each numeric predictor with a continuous outcome."""
 
-import ast
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -16,8 +14,6 @@ from graftwise.intake.reading import sources
 from graftwise.stats.performance import StoredEstimate
 
 PAIRS = 10  # the fewest patients with both values
-_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
-_PLACE = re.compile(r"\b_\d+\b")
 
 
 class Options(Record):
@@ -93,20 +89,13 @@ def _compared(cohort: Cohort) -> Formula | None:
     text = settings.outcome.expression or settings.derived.get(settings.outcome.column or "")
     if not text:
         return None
-    whole = parse(text, "The outcome", cohort.table.records)
-    tree = whole.tree
-    if not isinstance(tree, ast.Compare) or len(tree.ops) > 1:
+    records = cohort.table.records
+    amount = next((s for s in parse(text, "The outcome", records).sides() if s.columns), None)
+    if amount is None:
         return None
-    sides = [side for side in (tree.left, *tree.comparators) if _PLACE.search(ast.unparse(side))]
-    if not sides or not isinstance(tree.ops[0], _ORDERINGS):
+    if amount.tree.operation == "Column" and records[amount.columns[0]].type != "number":
         return None
-    code = ast.unparse(sides[0])
-    words = {whole.word(node.id) for node in ast.walk(sides[0]) if isinstance(node, ast.Name)}
-    columns = tuple(name for name in whole.columns if name in words)
-    if isinstance(sides[0], ast.Name) and cohort.table.records[columns[0]].type != "number":
-        return None
-    text = _PLACE.sub(lambda place: whole.word(place[0]), re.sub(r"\b(\d+)\.0\b", r"\1", code))
-    return replace(whole, text=text, tree=sides[0], columns=columns)
+    return replace(amount, text=amount.text.replace("`", ""))
 
 
 ANALYSIS = Analysis("Correlations with a continuous outcome", analyse, Options, Result, check=check)

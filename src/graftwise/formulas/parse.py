@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ _TOKEN = re.compile(
 )
 _SIGNS = {"^": "**", "<>": "!=", "≠": "!=", "≥": ">=", "≤": "<=", "×": "*", "−": "-"}
 _SIGNS |= {"&": "and", "&&": "and", "|": "or", "||": "or", "!": "not"}
+_ORDERINGS = ("<", "<=", "≤", ">", ">=", "≥")
 _WORDS = {word: word for word in ("and", "or", "not", "in", "if", "else")}
 _WORDS |= {"true": "1", "false": "0"}
 
@@ -51,6 +53,20 @@ class Formula:
         """The columns that it tests for particular values, by ==, != or in."""
         tests = (n for n in self.tree.walk() if n.operation in ("Eq", "NotEq", "In", "NotIn"))
         return {side.content for test in tests for side in test.parts if side.operation == "Column"}
+
+    def sides(self) -> list["Formula"]:
+        """Both sides, if it is one comparison of sizes, such as ``ebl / weight >= 80``."""
+        links = self.tree.parts if self.tree.operation == "And" else ()
+        if len(links) != 1 or links[0].operation not in ("Lt", "LtE", "Gt", "GtE"):
+            return []
+        text = self.text.strip()
+        while text:
+            for sign in (t for t in _TOKEN.finditer(text) if t["sign"] in _ORDERINGS):
+                with suppress(InputError):  # this sign lies within brackets
+                    halves = text[: sign.start()], text[sign.end() :]
+                    return [parse(half.strip(), self.source) for half in halves]
+            text = text[1:-1].strip()  # so the whole comparison does
+        return []
 
     def fault(self, problem: str, mend: str = "") -> InputError:
         return _fault(self.source, self.text, problem, mend)
