@@ -33,5 +33,5 @@ def _mid_sentence(label: str) -> str:
         return word[0].lower() if plain else word[0]
 
     # In a label that is otherwise in lower case, a later capital starts a name.
-    as_title = shouted or not re.search(r"\b[a-z]{5}", label)
+    as_title = shouted or not re.search(r"\b[a-z]{4}", label)
     return re.sub(r"[\w'’]+", lowered, label, count=0 if as_title else 1)
