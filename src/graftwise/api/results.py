@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from graftwise._paths import user_path
 from graftwise.api.destinations import check_destination, replacing
 from graftwise.modelfile.model import Model
 from graftwise.report.verdict.terminal import summary_lines
@@ -33,6 +34,11 @@ class Results:
 
     def __init__(self, run: Run, data: Path | pd.DataFrame, jobs: int = 1) -> None:
         self._run, self._data, self._jobs = run, data, jobs
+        # The run folder gets a copy of any dictionary, so that no file has to say where it was.
+        self._dictionary: dict[str, bytes] = {}
+        if named := run.settings.data.dictionary:
+            path = user_path(named)
+            self._dictionary[f"private/dictionary{path.suffix}"] = path.read_bytes()
         self.findings: Findings = run.findings
         self.model: Model = run.model
         self.other_models: dict[str, Model] = run.others
@@ -62,6 +68,8 @@ class Results:
         out, data = check_destination(folder), self._data
         with replacing(out, keep=[data.resolve()] if isinstance(data, Path) else []) as new:
             self._write(new, self._study_texts(out))
+            for name, content in self._dictionary.items():
+                (new / name).write_bytes(content)
             if isinstance(data, pd.DataFrame):
                 write_parquet(data, new / OWN_DATA)
         return out
@@ -74,7 +82,9 @@ class Results:
                 file = data.relative_to(out).as_posix()
             else:
                 elsewhere, file = data, data.name
-        settings = self._run.settings.updated({"data": {"file": file}})
+        settings = self._run.settings.updated(
+            {"data": {"file": file, "dictionary": next(iter(self._dictionary), None)}}
+        )
         return study_texts(settings, self._run.private_filters, elsewhere)
 
     def _write(self, folder: Path, settings: dict[str, str]) -> None:

@@ -13,7 +13,8 @@ from graftwise.api.destinations import check_destination
 from graftwise.errors import InputError, Message, Setting
 from graftwise.intake.check import Check, check_table
 from graftwise.intake.cohort import assemble
-from graftwise.intake.reading import read_data, table_source
+from graftwise.intake.dictionary.applied import read_described
+from graftwise.intake.reading import table_source
 from graftwise.questions import Answer
 from graftwise.settings.study import Settings, merged, section
 from graftwise.settings.study_file import keep_answer, read_study
@@ -125,7 +126,7 @@ class Study:
         if jobs is not None and jobs < 1 and jobs != -1:
             mend = "Give 1 or more, or leave it out to use every core."
             raise InputError(f"jobs is {jobs}.", mend, setting=Setting(("jobs",)))
-        cohort = assemble(read_data(self.data, self.settings), self.settings)
+        cohort = assemble(*read_described(self.data, self.settings))
         # Only now, so that bad input is reported without waiting for scikit-learn and numba.
         from graftwise.api.results import Results
         from graftwise.report.intake_summary import intake_summary

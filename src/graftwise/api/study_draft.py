@@ -13,9 +13,9 @@ from graftwise.errors import InputError
 from graftwise.intake.check import Check, notable
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.decisions import LEAKS, Kind
+from graftwise.intake.dictionary.applied import read_described
 from graftwise.intake.event import MOST_VALUES
 from graftwise.intake.identifiers import is_patient
-from graftwise.intake.reading import read_data
 from graftwise.intake.sentences import oddity
 from graftwise.settings.catalogue import DEFAULT_MODELS
 from graftwise.settings.study import Settings
@@ -52,11 +52,14 @@ def write_study_draft(data: Path, outcome: str, out: Path, **options: Any) -> Ch
         # The file is where a user defines an outcome that no column gives as it stands.
         if not error.setting or error.setting.path not in (("outcome",), ("outcome", "column")):
             raise
-        table = read_data(study.data, study.settings)
+        table, _ = read_described(study.data, study.settings)
         if outcome not in table.records or table.frame[outcome].nunique() < 2:
             raise
         check = Check([], [], table, None)
-    write_new(out, "\n".join(_lines(check, study.settings, way_to(data, out))) + "\n")
+    settings = study.settings
+    if dictionary := settings.data.dictionary:
+        settings = settings.updated({"data": {"dictionary": way_to(Path(dictionary), out)}})
+    write_new(out, "\n".join(_lines(check, settings, way_to(data, out))) + "\n")
     return check
 
 
@@ -97,7 +100,7 @@ def _lines(check: Check, settings: Settings, file: str) -> Iterator[str]:
     yield _EXAMPLES
     yield "[columns]"
     yield "# Also: type, levels, plausible, direction, cut_points, required, known_at_prediction."
-    if check.cohort and check.cohort.analytes:
+    if check.cohort and check.cohort.analytes and not settings.data.dictionary:
         yield "# These units are guesses from names and values. Check each, then remove its #."
         yield from (_column(name, check.cohort) for name in check.cohort.analytes)
 

@@ -16,6 +16,7 @@ STUDY_FILE_HINT = (
 TableOrStudy = Annotated[Path, typer.Argument(help="A table of patients, or a study.toml.")]
 OUTCOME = flag("COL", "The column to predict.", "outcome.column")
 PREDICTOR = flag("COL", "Use only the columns so named. Repeat for each.", "data.predictors")
+DICTIONARY = flag("FILE", "The table's data dictionary.", "data.dictionary")
 DROP = flag("COL", "Leave a column out. Repeat for more.", "data.drop")
 KEEP = flag(
     "COL", "Use a column that looks like a leak or an identifier.", "columns.*.known_at_prediction"
@@ -47,6 +48,7 @@ def init(
     data: options.Patients,
     outcome: str = flag("COL", "The column to predict.", "outcome.column", default=...),
     event: str | None = options.EVENT,
+    dictionary: str | None = DICTIONARY,
     recipe: str | None = options.RECIPE,
     out: Path = flag("FILE", "The file to write.", default=Path("study.toml")),
     *,
@@ -57,7 +59,12 @@ def init(
     from graftwise.tables.load import unreadable_summary
 
     found = write_study_draft(
-        data, outcome, out, event=event, recipe=recipe, settings={"data": reading}
+        data,
+        outcome,
+        out,
+        event=event,
+        recipe=recipe,
+        settings={"data": reading | {"dictionary": dictionary}},
     )
     output.say(*found.table.notes, *found.table.console_notes)
     if any(record.unreadable for record in found.table.records.values()):
@@ -75,6 +82,7 @@ def check(
     drop: list[str] | None = DROP,
     keep: list[str] | None = KEEP,
     id: str | None = options.ID,
+    dictionary: str | None = DICTIONARY,
     recipe: str | None = options.RECIPE,
     *,
     reading: options.Reading,
@@ -92,7 +100,7 @@ def check(
         keep=keep or (),
         id=id,
         recipe=recipe,
-        settings={"data": reading},
+        settings={"data": reading | {"dictionary": dictionary}},
     )
     found = study.check()
     output.say(*check_summary(found))
@@ -113,6 +121,7 @@ def fit(
     id: str | None = options.ID,
     models: str | None = flag("KEY,...", "The models to compare with the score.", "models.run"),
     deliver: str | None = flag("KEY", "The model that goes into model.json.", "models.deliver"),
+    dictionary: str | None = DICTIONARY,
     recipe: str | None = options.RECIPE,
     seed: int | None = options.SEED,
     jobs: int | None = options.JOBS,
@@ -141,7 +150,7 @@ def fit(
             deliver=deliver,
             recipe=recipe,
             seed=seed,
-            settings={"data": reading},
+            settings={"data": reading | {"dictionary": dictionary}},
         )
         try:
             if asking.is_attended():

@@ -10,7 +10,7 @@ from graftwise.errors import InputError
 from graftwise.intake import sentences
 from graftwise.intake.cohort import Cohort, examine
 from graftwise.intake.decisions import Decision, Kind
-from graftwise.intake.reading import read_data
+from graftwise.intake.dictionary.applied import read_described
 from graftwise.questions import Question
 from graftwise.settings.study import Settings
 from graftwise.tables import Table
@@ -48,7 +48,7 @@ class Check:
 
 
 def check_table(data: Path | pd.DataFrame, settings: Settings) -> Check:
-    table = read_data(data, settings)
+    table, settings = read_described(data, settings)
     try:
         cohort = examine(table, settings)
     except InputError as error:

@@ -1,5 +1,6 @@
 """Everything that defines a study: the content of a study file."""
 
+import os
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
@@ -25,6 +26,10 @@ def _all_or_list(value: Any) -> Any:
     return value if value == "all" else as_list(value)
 
 
+def _path_as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
 def _model_key(key: str) -> str:
     if key not in MODELS:
         raise ValueError(f'there is no model "{key}". {suggestion(key, MODELS)}')
@@ -40,6 +45,7 @@ SmallestGroup = Annotated[int, Field(ge=FEWEST)]  # fewer patients are not named
 
 class DataSettings(FileSettings):
     file: str | None = None
+    dictionary: Annotated[str, BeforeValidator(_path_as_text)] | None = None
     patient: str | None = None
     centre: str | None = None
     markers: Values = ()

@@ -34,6 +34,8 @@ def read_study(path: Path) -> tuple[dict[str, Any], Path | None]:
                 setting=Setting(("filters", label)),
             )
         filters[label] = kept["filters"][label]
+    if isinstance(dictionary := data.get("dictionary"), str) and dictionary:
+        data["dictionary"] = str(path.parent / user_path(dictionary))
     located = user_path(kept.get("file", ""))
     for key in [key for key in ("file", "sheet") if data.get(key) == WITHHELD]:
         if not kept.get(key):

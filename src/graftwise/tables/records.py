@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 import pandas as pd
 
@@ -23,6 +24,15 @@ class Unreadable:
 
 
 @dataclass(frozen=True)
+class Described:
+    """What a data dictionary says of a column that its values could not show."""
+
+    role: Literal["identifier", "bookkeeping"] | None = None
+    inputs: tuple[str, ...] = ()  # the columns from which it was calculated
+    recorded_with: tuple[str, ...] = ()  # those that settle whether, or how, it is filled in
+
+
+@dataclass(frozen=True)
 class ColumnRecord:
     """What was found in a column.
 
@@ -39,6 +49,7 @@ class ColumnRecord:
     notes: tuple[str, ...] = ()
     unreadable: tuple[Unreadable, ...] = ()
     span: Span | None = field(default=None, compare=False, repr=False)
+    described: Described = Described()
     coded: CodedLevels | None = None  # its levels, if they are the labels of codes
     missing_codes: tuple[str, ...] = ()
 

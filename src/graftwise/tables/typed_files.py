@@ -72,7 +72,7 @@ def read_labelled(path: Path, kind: str, options: ReadOptions) -> list[FileColum
         values, notes = _apply_labels(values, named, own)
         values = as_displayed(values, PROGRAMS[kind], meta.original_variable_types.get(name), own)
         label = meta.column_names_to_labels.get(name) or None
-        codes = tuple(map(as_text, _labelled_missing(named, own)))
+        codes = tuple(map(as_text, labelled_missing(named, own)))
         coded = CodedLevels(named.values(), map(as_text, named)) if named else None
         columns.append(FileColumn(name, values, label, notes, missing_codes=codes, coded=coded))
     return columns
@@ -84,7 +84,7 @@ def _as_double(values: pd.Series) -> pd.Series:
     return pd.Series(distinct.astype(str).astype(np.float64)[codes])
 
 
-def _labelled_missing(labels: Mapping[Any, str], options: ColumnOptions) -> list[Any]:
+def labelled_missing(labels: Mapping[Any, str], options: ColumnOptions) -> list[Any]:
     """The codes whose labels say that there is no value.
 
     "Refused" is a level if it is numbered along with the others, unless they are yes and no.
@@ -105,7 +105,7 @@ def _apply_labels(
     if not labels:
         return values, ()
     kept = options.levels
-    blank = values.isin([*_labelled_missing(labels, options), *missing_codes(options)])
+    blank = values.isin([*labelled_missing(labels, options), *missing_codes(options)])
     values = values.mask(blank)
     notes = (counted(blank.sum(), "coded as missing were read as missing"),) if blank.any() else ()
     present = set(values.dropna().unique()) - {""}
