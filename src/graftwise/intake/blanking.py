@@ -12,6 +12,7 @@ import pandas as pd
 
 from graftwise._types import Bools, Floats
 from graftwise._words import plain
+from graftwise.clinical.scales import is_open_ended
 from graftwise.errors import listing
 from graftwise.formulas import parse
 from graftwise.intake.codes import CONVENTIONAL, LARGE_PILE, PILE, find_codes
@@ -51,7 +52,9 @@ def blank_codes(
         own, record = settings.column(name), records[name]
         if not _is_judged(name, record, settings):
             continue
-        values = _numbers(frame[name], record, own, [*own.real_values, *stated[name]])
+        values = _numbers(
+            frame[name], record, own, [*own.real_values, *stated[name] & CONVENTIONAL]
+        )
         known = values[~np.isnan(values)]
         judge = _in_numbers if record.type == "number" else _in_levels
         found = judge(name, known, table, own)
@@ -144,6 +147,8 @@ def _in_numbers(name: str, known: Floats, table: Table, own: ColumnSettings) -> 
     outside = (known < low) | (known > high)
     codes = find_codes(known[~outside], limits)
     found = _Found(codes.sure, codes.doubtful, limits)
+    if 0 in found.doubtful and is_open_ended(name, own.label or table.records[name].label):
+        found.doubtful.remove(0)  # a stay, or an amount lost or given
     odd, counts = np.unique(known[outside], return_counts=True)
     shaped = np.isin(odd, [0, *CONVENTIONAL])
     for code, count in zip(odd[shaped].tolist(), counts[shaped], strict=True):

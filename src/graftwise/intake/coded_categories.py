@@ -21,8 +21,9 @@ from graftwise.questions import Answer, Question
 from graftwise.tables import ColumnOptions, read_column
 
 WORDS = data_file("intake/column_words.toml")["categories"]
-MOST_CODES = 20
-NEEDLESS = 0.02  # the most chance of a question about a table whose columns are all in order
+MOST_CODES = 30
+NEEDLESS = 0.04  # the most chance of a question about a table whose columns are all in order
+NEEDLESS_IF_SCATTERED = 0.2  # for one column whose values are unlike any count or grade
 LEAST_GAIN = 0.015  # of the outcome's deviance; with less, the answer changes little
 MOST_ALIKE = 3  # columns that are asked about one by one
 
@@ -44,9 +45,9 @@ def with_categories(
         distinct = pd.unique(values[~np.isnan(values)])
         label = own.label or record.label or ""
         stated = own.unit or record.unit or own.direction or own.cut_points or own.plausible
-        few = 2 < len(distinct) <= MOST_CODES and not (distinct % 1).any()
+        few = 2 < len(distinct) <= MOST_CODES and not (distinct % 1).any() and distinct.max() < 1e9
         measured = stated or record.span or name in rows.settings.derived
-        if is_label(name):
+        if is_label(name) or (few and (is_centre_name(name) or is_centre_name(label))):
             decided.append(name)
         elif (
             not few
@@ -60,7 +61,7 @@ def with_categories(
         else:
             open_columns[name] = values
     share = 1 if patients is None else len(np.unique(patients)) / len(patients)
-    level = NEEDLESS / max(len(open_columns), 4)
+    level = NEEDLESS / max(len(open_columns), 1)
     found = {name: _disorder(values, y, share, level) for name, values in open_columns.items()}
     asked = {name: seen for name, seen in found.items() if seen}
     groups = [list(asked)] if len(asked) > MOST_ALIKE else [[name] for name in asked]
@@ -73,8 +74,10 @@ def with_categories(
 
 
 def _names_kinds(text: str) -> bool:
+    if mentions(text, WORDS["moments"]):
+        return False
     joined = "".join(words_of(text))  # blood_group
-    return mentions(f"{text} {joined}", WORDS["kinds"]) or is_centre_name(text) is not False
+    return mentions(f"{text} {joined}", WORDS["kinds"]) or is_centre_name(text) is None
 
 
 def _disorder(values: Floats, y: Floats, share: float, level: float) -> str | None:
@@ -98,6 +101,9 @@ def _disorder(values: Floats, y: Floats, share: float, level: float) -> str | No
 
     ordered = (isotonic_regression(rates, weights=sizes, increasing=up).x for up in (True, False))
     gain = min(map(deviance, ordered)) - deviance(rates)
+    # Counts and grades run on, and doses are multiples of something. 12, 272 and 464 are neither.
+    if np.gcd.reduce(np.diff(codes).astype(int)) == 1 and np.median(np.diff(codes)) > 5:
+        level = NEEDLESS_IF_SCATTERED
     spare, flat = len(codes) - 2, deviance(np.full(len(codes), y[known].mean()))
     if chdtrc(spare, max(gain, 0) * share) > level or gain - spare < LEAST_GAIN * flat:
         return None

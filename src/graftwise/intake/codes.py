@@ -71,9 +71,12 @@ def _is_odd_pile(value: float, count: int, distinct: Floats, counts: Ints) -> bo
     if count < LARGE_PILE or len(distinct) < MANY_VALUES:
         return False
     rest = _Body(distinct, counts)
-    if value == 0 and rest.low > 0:  # where most have it, it is a dose that they were not given
-        least, lower, upper = rest.quantiles(0.01, 0.25, 0.75)
-        return bool(0.01 <= count / counts.sum() <= 0.6 and least > 1.5 * (upper - lower) > 0)
+    if value == 0 and rest.low > 0:
+        # A true 0 has small values next to it, or is a dose that most were not given.
+        least, tenth, lower, upper = rest.quantiles(0.01, 0.1, 0.25, 0.75)
+        stops_short = tenth < 1.6 * least and least > 5 * np.median(np.diff(distinct[:MANY_VALUES]))
+        apart = (stops_short and upper < 4 * least) or least > 1.5 * (upper - lower) > 0
+        return bool(apart and 0.01 <= count / counts.sum() <= 0.6)
     return bool(abs(value) > 5 * max(rest.high, -rest.low) or value <= -10 < 0 <= rest.low)
 
 
