@@ -1,86 +1,180 @@
-"""Columns that all but give away the outcome."""
+"""Columns that are not known when the score would be used: left out, or asked about.
 
-import re
+This looks at the outcome outside the resamples. It can only take away a column that goes with the
+outcome far beyond chance, and never picks one, so it cannot flatter the validation.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats, Ints
-from graftwise.errors import Setting
+from graftwise.errors import Message, Setting, concerning, listing
+from graftwise.formulas import numbers
+from graftwise.intake import follow_up, giveaways
 from graftwise.intake.decisions import DROP, Decision, Kind, TableEvidence, keeping
-from graftwise.prepare.variables import RARE
-from graftwise.stats import influence
+from graftwise.intake.giveaways import Sign
+from graftwise.intake.reading import sources
+from graftwise.intake.rows import StudyRows
+from graftwise.intake.tally import FEW, Sides, Tally, departure
+from graftwise.intake.vocabulary import mentions, words_of
+from graftwise.outcomes.target import Target
+from graftwise.questions import Answer, Question
 
-SUSPECT = 0.95  # alone, a column with this AUC is named as a likely leak
-CERTAIN = 0.99  # a few real measurements are suspect; none is this good
-
-FEW = 10  # distinct values
-_SPAN = "(?:time|days?|weeks|months|years)"
-_FOLLOW_UP = re.compile(
-    rf"time|tsurv|followup|(?:d|fu|os|dfs|pfs|rfs|death|censor|surv|survival|followup){_SPAN}"
-    rf"|{_SPAN}(?:of|to)?(?:death|event|followup|lastfollowup|followed|survived|atrisk)"
-)
-
-
-def find_leak(
-    column: pd.Series, y: Floats, patients: Ints | None, ever: Floats | None = None
-) -> Decision | None:
-    """Whether a column is a leak, or is so strong that it may be one.
-
-    This is the one look at the outcome outside the resamples. It can only remove a column that
-    would have flattered the figures. `y` is NaN for a censored row. `ever` is the event at any
-    time, which a cause of death gives away even where it blurs that at a horizon.
-    """
-    name, seen = str(column.name), ~np.isnan(y)
-    if is_follow_up(column):
-        return Decision(Kind.FOLLOW_UP_LENGTH, name, setting=keeping(name))
-    if not seen.any():
-        return None
-    patients = np.arange(len(y)) if patients is None else patients
-    auc, certain = _giveaway(column[seen], y[seen], patients[seen])
-    if ever is not None:
-        auc_ever, certain_ever = _giveaway(column, ever, patients)
-        auc, certain = max(auc, auc_ever), certain or certain_ever
-    if certain:
-        return Decision(Kind.LEAK, name, TableEvidence(auc=auc), keeping(name))
-    if auc >= SUSPECT:
-        return Decision(Kind.SUSPECTED_LEAK, name, TableEvidence(auc=auc), Setting(DROP, [name]))
-    return None
+SEVERAL = 3  # a table with so many leaks was not cut off at the moment of use
+MOST_QUESTIONS = 3  # more columns than this share one question
+NEARLY_EMPTY = 0.8  # of a row's cells
 
 
-def is_follow_up(column: pd.Series) -> bool:
-    """Whether it says how long a patient was followed. With many censored, its AUC is modest."""
-    named = _FOLLOW_UP.fullmatch(re.sub("[^a-z0-9]", "", str(column.name).lower()))
-    return bool(named) and column.dtype.kind == "f" and column.nunique() > FEW
+@dataclass
+class Leaks:
+    certain: dict[str, Decision] = field(default_factory=dict)
+    doubted: list[str] = field(default_factory=list)  # the columns that `questions` are about
+    questions: list[Question] = field(default_factory=list)
 
 
-def _giveaway(column: pd.Series, y: Floats, patients: Ints) -> tuple[float, bool]:
-    """The AUC of this column alone, and whether it is too good for anything known in advance.
+def find_leaks(
+    columns: Mapping[str, pd.Series],
+    tests: Collection[str],
+    rows: StudyRows,
+    target: Target,
+    patients: Ints | None,
+) -> Leaks:
+    """Judge each column that the study does not vouch for. `tests` are known analytes."""
+    settings, times = rows.settings, _stated_times(rows, target)
+    judged = [name for name in columns if not settings.column(name).known_at_prediction]
+    if not judged:
+        return Leaks()
+    # The censored count as without the event. Leaving them out would give the latest patients
+    # nothing but events. A cause of death shows best against the event at any time.
+    events = [target.y, *([target.follow_up.status == 1] if target.follow_up else [])]
+    blank = np.column_stack([column.isna() for column in columns.values()])
+    empty = (blank.mean(axis=1) >= NEARLY_EMPTY) & (len(columns) >= FEW)
+    signs: dict[str, list[Sign]] = {name: [] for name in judged}
+    for event in reversed(events):
+        sides = Sides.of(event, patients)
+        tallies = {name: Tally.of(column, sides) for name, column in columns.items()}
+        strengths = np.array([tally.strength for tally in tallies.values()])
+        for name in judged:
+            tally, own = tallies[name], signs[name]
+            own += giveaways.gives_away(tally)
+            if name not in tests:
+                own += follow_up.cut_short(tally)
+            unfilled = sides.count((columns[name].isna().to_numpy() & empty).astype(int), 2)[1]
+            own += giveaways.one_sided_cells(tally, unfilled)
+            own += giveaways.one_sided_values(tally)
+            own += giveaways.stands_out(tally, strengths)
+    found, asked = Leaks(), {}
+    for name, own in signs.items():
+        for time in times if tallies[name].is_measured else ():
+            own[:0] = follow_up.goes_with(columns[name], time)
+        if name not in tests:
+            own += follow_up.named_as_later(name, _heading(name, rows), tallies[name])
+        if certain := [sign for sign in own if sign.certain]:
+            sign = min(certain, key=lambda sign: sign.kind is Kind.LEAK)
+            evidence = TableEvidence(sign.why, count=sign.patients, auc=sign.auc)
+            found.certain[name] = Decision(sign.kind, name, evidence, keeping(name))
+        elif own:
+            asked[name] = f"{own[0].why} ({own[0].detail})" if own[0].detail else own[0].why
+    for name in settings.derived:
+        tainted = sorted(sources([name], rows.table, settings) & found.certain.keys())
+        if tainted and name in signs and name not in found.certain:
+            evidence = TableEvidence(f'it is derived from "{tainted[0]}", which is one')
+            found.certain[name] = Decision(Kind.LEAK, name, evidence, keeping(name))
+            asked.pop(name, None)
+    found.doubted, found.questions = list(asked), list(_questions(asked))
+    leaking = [*found.certain, *asked]
+    if len(leaking) >= SEVERAL and not settings.data.predictors:
+        rest = {name: tallies[name] for name in judged if name not in leaking}
+        if lesser := dict(_lesser_doubts(rest, leaking, columns, rows)):
+            found.doubted += lesser
+            found.questions.append(_about_the_rest(lesser, len(leaking)))
+    return found
 
-    Where it is blank counts too: a date of death betrays the dead by being there.
-    """
-    blank, weight = column.isna().to_numpy(), np.ones(len(y))
 
-    def strength(values: Floats) -> float:
-        return 0.5 + abs(influence.auc(y, values, weight).value - 0.5)
+def _stated_times(rows: StudyRows, target: Target) -> list[Floats]:
+    times = [target.follow_up.time] if target.follow_up else []
+    if own := rows.settings.follow_up:
+        with concerning("follow_up"):
+            times.append(rows.compute(numbers, own.time, "The follow-up time"))
+    return times
 
-    def by_level() -> tuple[float, int]:
-        codes = pd.factorize(column, use_na_sentinel=False)[0]
-        # A level that few patients share only seems to tell their outcome, whatever their rows.
-        holders = pd.Series(patients).groupby(codes)
-        codes = np.where(holders.nunique().to_numpy()[codes] < RARE, 0, codes + 1)
-        rate = np.bincount(codes, y) / np.maximum(np.bincount(codes), 1)
-        return strength(rate[codes]), codes.max()
 
-    by_blanks, distinct = strength(blank.astype(float)), column.nunique()
-    if column.dtype.kind != "f" or distinct <= 2:
-        best, levels = by_level()
-        best = max(best, by_blanks)
-        return best, best >= (SUSPECT if levels <= FEW else CERTAIN)
-    values = column.to_numpy()
-    fills = (-np.inf, np.inf, np.nanmedian(values)) if 0 < blank.mean() < 1 else (0.0,)
-    best, by_one = max(strength(np.where(blank, fill, values)) for fill in fills), by_blanks
-    if distinct <= FEW:  # perhaps codes, in no order, with one that means "did not happen"
-        best = max(best, by_level()[0])
-        by_one = max(by_one, *(strength(1.0 * (values == v)) for v in np.unique(values[~blank])))
-    return max(best, by_one), best >= CERTAIN or by_one >= SUSPECT
+def _heading(name: str, rows: StudyRows) -> str:
+    return f"{name} {rows.settings.column(name).label or rows.table.records[name].label or ''}"
+
+
+def _lesser_doubts(
+    rest: Mapping[str, Tally],
+    leaking: Collection[str],
+    columns: Mapping[str, pd.Series],
+    rows: StudyRows,
+) -> Iterator[tuple[str, str]]:
+    """Columns with a sign that would be too slight in a table without leaks, and that sign."""
+    stems = {tuple(words_of(name)) for name in columns}
+    coded = {name: _codes(columns[name]) for name in leaking if columns[name].nunique() <= 2 * FEW}
+    for name, tally in rest.items():
+        *stem, last = words_of(name) or [""]
+        heading, own = _heading(name, rows), _codes(columns[name])
+        lopsided = max(giveaways.times_as_common(tally.filled, tally.total, s) for s in (0, 1))
+        if last.isdigit() and int(last) > 1 and tuple(stem) in stems:
+            yield name, "named as a repeat of another column"
+        elif mentions(heading, follow_up.WORDS["later"]) and not mentions(
+            heading, follow_up.WORDS["earlier"]
+        ):
+            yield name, "named as something that comes later"
+        elif lopsided >= 1.75 and departure(tally.filled, tally.total) >= 4:
+            yield name, "filled in far more often for one outcome than for the other"
+        elif parent := next((key for key, codes in coded.items() if _settles(codes, own)), None):
+            yield name, f'fixed by the value of "{parent}"'
+
+
+def _codes(column: pd.Series) -> Ints:
+    return np.asarray(pd.factorize(column, use_na_sentinel=False)[0])
+
+
+def _settles(first: Ints, second: Ints) -> bool:
+    """Whether rows that agree in the first column always agree in the second."""
+    implied = np.zeros(first.max() + 1, second.dtype)
+    implied[first] = second
+    return bool((implied[first] == second).all())
+
+
+def _questions(doubts: Mapping[str, str]) -> Iterator[Question]:
+    """One for each column, or one for them all if they are many."""
+    if len(doubts) > MOST_QUESTIONS:
+        text = f"Are these {len(doubts)} columns known when the score would be used?"
+        lines = "".join(f'\n    "{name}": {why}.' for name, why in doubts.items())
+        each = Message("Some are: give each of those ", keeping("NAME"), ", and drop the others")
+        evidence = f"Any that is not would make the score look better than it is.{lines}"
+        yield Question("leak", text, evidence, (*_answers(list(doubts)), Answer(each)))
+        return
+    for name, why in doubts.items():
+        text = f'Is "{name}" known when the score would be used?'
+        evidence = f"{why[0].upper()}{why[1:]}. If it is known only later, it flatters the score."
+        yield Question("leak", text, evidence, _answers([name]), name)
+
+
+def _about_the_rest(doubts: Mapping[str, str], leaks: int) -> Question:
+    alike: dict[str, list[str]] = {}
+    for name, why in doubts.items():
+        alike.setdefault(why, []).append(name)
+    lines = "".join(f"\n    {listing(names, len(names))}: {why}." for why, names in alike.items())
+    evidence = (
+        f"{leaks} columns seem to be recorded later, so others may be, and the values cannot show "
+        f"them all. These are the likeliest:{lines}"
+    )
+    chosen = Setting(("data", "predictors"), placeholder="[...]")
+    listed = Answer(Message("The safest answer is to list the columns that are known: ", chosen))
+    text = "Is the rest of the table known when the score would be used?"
+    return Question("later columns", text, evidence, (*_answers(list(doubts)), listed))
+
+
+def _answers(names: list[str]) -> tuple[Answer, Answer]:
+    one = len(names) == 1
+    return (
+        Answer(f"No, leave {'it' if one else 'these'} out", (Setting(DROP, names),)),
+        Answer(f"Yes, use {'it' if one else 'them all'}", tuple(map(keeping, names))),
+    )
