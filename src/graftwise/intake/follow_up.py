@@ -43,7 +43,8 @@ def cut_short(tally: Tally) -> Iterator[Sign]:
     bounded = longest <= 1.9 * long or tally.quantile(1, 1) < middle
     much_shorter = typical <= 0.35 * middle and early <= middle / 10 and bounded
     in_days = _like_days(tally.numbers) and 700 <= longest <= min(5 * middle, 15_000)
-    if much_shorter or (in_days and typical <= 0.6 * middle):
+    from_nothing = early > 0 and tally.numbers[0] <= middle / 40 and longest <= 1.6 * long
+    if much_shorter or (typical <= 0.6 * middle and (in_days or from_nothing)):
         why = "it runs much shorter with the event, from near zero, as a time of follow-up does"
         yield _length(why, detail=f"a median of {typical:.4g}, against {middle:.4g}")
 
