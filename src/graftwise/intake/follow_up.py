@@ -8,6 +8,7 @@ import pandas as pd
 
 from graftwise._paths import data_file
 from graftwise._types import Floats
+from graftwise._words import plain
 from graftwise.intake.decisions import Kind
 from graftwise.intake.event import WORDS as OUTCOME_WORDS
 from graftwise.intake.giveaways import BEYOND_CHANCE, DOZENS, Sign
@@ -16,7 +17,9 @@ from graftwise.intake.vocabulary import mentions, words_of
 
 WORDS = data_file("intake/leak_words.toml")
 LINKED = 3.5  # standard errors; enough where the name is in doubt too
-_UNITS = [word for words in OUTCOME_WORDS["time_units"].values() for word in words]
+_UNITS = OUTCOME_WORDS["time_units"]
+# Years are left out: they mostly count the past, as of schooling or smoking.
+_DURATIONS = WORDS["duration"] + [w for unit in _UNITS if unit != "years" for w in _UNITS[unit]]
 
 
 def _length(why: str, certain: bool = False, detail: str = "") -> Sign:
@@ -37,16 +40,27 @@ def cut_short(tally: Tally) -> Iterator[Sign]:
     if shares[0] >= 0.2 and shares[1] <= shares[0] / 15 and beyond_chance:
         why = "patients without the event pile up at its highest value, as at the end of follow-up"
         yield _length(why, shares[0] >= 0.5 and shares[0] * tally.filled[1] >= DOZENS)
-    if longest == 100:  # a percentage
+    if longest == 100 or tally.numbers[-1] <= 1 or not typical:  # a percentage, share or count
         return
     # A test that is skewed has a long upper tail. Follow-up ends when the study does.
     bounded = longest <= 1.9 * long or tally.quantile(1, 1) < middle
     much_shorter = typical <= 0.35 * middle and early <= middle / 10 and bounded
     in_days = _like_days(tally.numbers) and 700 <= longest <= min(5 * middle, 15_000)
-    from_nothing = early > 0 and tally.numbers[0] <= middle / 40 and longest <= 1.6 * long
+    spread = tally.quantile(0, 0.1) <= 0.65 * middle and longest <= 1.6 * long
+    from_nothing = spread and early > 0 and tally.numbers[0] <= middle / 40
     if much_shorter or (typical <= 0.6 * middle and (in_days or from_nothing)):
         why = "it runs much shorter with the event, from near zero, as a time of follow-up does"
-        yield _length(why, detail=f"a median of {typical:.4g}, against {middle:.4g}")
+        yield _length(why, detail=_medians(tally))
+
+
+def _medians(tally: Tally) -> str:
+    return f"a median of {plain(tally.quantile(1, 0.5))}, against {plain(tally.quantile(0, 0.5))}"
+
+
+def has_other_unit(heading: str, unit: str | None) -> bool:
+    """Whether it is stated to be in a unit that is not one of time."""
+    stated = bool(unit) or bool(re.search(r"%|\w/[a-zµμ]?[lL]\b", heading))
+    return stated and not mentions(f"{heading} {unit}", [*_DURATIONS, *_UNITS["years"], "d", "h"])
 
 
 def _like_days(values: Floats) -> bool:
@@ -80,13 +94,14 @@ def named_as_later(name: str, heading: str, tally: Tally) -> Iterator[Sign]:
     if mentions(heading, WORDS["earlier"]):
         return
     linked = tally.errors >= LINKED
-    if tally.is_measured and mentions(heading, WORDS["stay"]):
-        yield Sign("by its name it is a length of stay or of survival, known only once that ends")
-    elif tally.is_measured and mentions(heading, [*WORDS["duration"], *_UNITS]):
-        if linked and abs(tally.auc - 0.5) >= 0.15:
+    # In a longer text, "los" and "os" are Spanish and Portuguese.
+    abbreviated = len(words_of(name)) <= 3 and mentions(name, WORDS["stay_abbreviated"])
+    if tally.is_measured and (abbreviated or mentions(heading, WORDS["stay"])):
+        yield Sign("by its name it is known only at the end of a stay, or of follow-up")
+    elif tally.is_measured and mentions(heading, _DURATIONS):
+        if linked and abs(tally.auc - 0.5) >= 0.1:
             longer = "longer" if tally.auc > 0.5 else "shorter"
-            medians = f"a median of {tally.quantile(1, 0.5):.4g}, against {tally.quantile(0, 0.5):.4g}"
-            yield Sign(f"it is a duration, and runs {longer} with the event", detail=medians)
+            yield Sign(f"it is a duration, and runs {longer} with the event", detail=_medians(tally))
     if mentions(heading, WORDS["ending"]) and (
         linked or departure(tally.filled, tally.total) >= LINKED
     ):

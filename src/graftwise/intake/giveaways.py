@@ -73,7 +73,7 @@ def one_sided_values(tally: Tally) -> Iterator[Sign]:
     if not total.all():
         return
     for side in (1, 0):
-        least = FEWEST_HOLDERS
+        least = FEWEST_HOLDERS if len(counts) <= FEW else DOZENS
         if side == 0 and len(counts) > 2:
             least = max(least, int(LARGE_SHARE * total[0]))
         for place in np.flatnonzero(counts[:, side] >= least):
@@ -87,7 +87,8 @@ def one_sided_values(tally: Tally) -> Iterator[Sign]:
         # As a count of days on treatment is 0, or a cause of death is "none", for all the others.
         rest = total - counts[counts[:, 1 - side].argmax()]
         what = "all of its values but one are found"
-        if len(counts) > 2 and (sign := _one_sided(what, rest, total, side)):
+        large = len(counts) > 2 and rest[side] >= least
+        if large and (sign := _one_sided(what, rest, total, side)):
             yield sign
 
 

@@ -52,6 +52,7 @@ def find_leaks(
     events = [target.y, *([target.follow_up.status == 1] if target.follow_up else [])]
     blank = np.column_stack([column.isna() for column in columns.values()])
     empty = (blank.mean(axis=1) >= NEARLY_EMPTY) & (len(columns) >= FEW)
+    untimed = {name for name in judged if name in tests or _has_other_unit(name, rows)}
     signs: dict[str, list[Sign]] = {name: [] for name in judged}
     for event in reversed(events):
         sides = Sides.of(event, patients)
@@ -60,7 +61,7 @@ def find_leaks(
         for name in judged:
             tally, own = tallies[name], signs[name]
             own += giveaways.gives_away(tally)
-            if name not in tests:
+            if name not in untimed:
                 own += follow_up.cut_short(tally)
             unfilled = sides.count((columns[name].isna().to_numpy() & empty).astype(int), 2)[1]
             own += giveaways.one_sided_cells(tally, unfilled)
@@ -104,6 +105,11 @@ def _stated_times(rows: StudyRows, target: Target) -> list[Floats]:
 
 def _heading(name: str, rows: StudyRows) -> str:
     return f"{name} {rows.settings.column(name).label or rows.table.records[name].label or ''}"
+
+
+def _has_other_unit(name: str, rows: StudyRows) -> bool:
+    unit = rows.settings.column(name).unit or rows.table.records[name].unit
+    return follow_up.has_other_unit(_heading(name, rows), unit)
 
 
 def _lesser_doubts(
