@@ -13,7 +13,7 @@ from graftwise.intake.tally import FEW, Tally, departure
 SUSPECT = 0.95  # the AUC of a column alone; a few honest tests reach it
 CERTAIN = 0.99  # and none is this good
 BEYOND_CHANCE = 5.25  # standard errors: about once in a million tries
-DOZENS = 20
+DOZENS = 20  # patients: enough to ask about a value, and with a few more to leave it out
 FEWEST_HOLDERS = 8
 NEIGHBOURS = 15  # patients with the next values, who show whether risk climbs towards a value
 LARGE_SHARE = 0.15  # of those without the event; a smaller group may simply be at low risk
@@ -73,9 +73,9 @@ def one_sided_values(tally: Tally) -> Iterator[Sign]:
     if not total.all():
         return
     for side in (1, 0):
-        least = FEWEST_HOLDERS if len(counts) <= FEW else DOZENS
+        least = min(DOZENS, total[side] / 2)
         if side == 0 and len(counts) > 2:
-            least = max(least, int(LARGE_SHARE * total[0]))
+            least = max(least, LARGE_SHARE * total[0])
         for place in np.flatnonzero(counts[:, side] >= least):
             if counts[place, 1 - side] > 0.05 * counts[place, side]:
                 continue
@@ -119,7 +119,7 @@ def _one_sided(
         f"{total[1 - side]:,.0f}"
     )
     if not strays:
-        certain = certain and expected >= DOZENS and own >= (DOZENS / 2 if cells else DOZENS)
+        certain = certain and expected >= DOZENS and own >= (10 if cells else 24)
         return Sign(f"{what} only among {WHO[side]}", bool(certain), Kind.LEAK, detail, int(own))
     # A good test's result can be 20 times as common on one side. Being tested at all seldom is.
     lopsided = cells or (expected >= 50 * strays and strays <= 0.05 * own)
