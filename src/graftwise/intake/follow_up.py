@@ -16,7 +16,7 @@ from graftwise.intake.tally import FEW, Tally, departure
 from graftwise.intake.vocabulary import mentions, words_of
 
 WORDS = data_file("intake/leak_words.toml")
-LINKED = 3.5  # standard errors; enough where the name is in doubt too
+LINKED = 3.5  # standard errors; enough beside another reason for doubt
 _UNITS = OUTCOME_WORDS["time_units"]
 # Years are left out: they mostly count the past, as of schooling or smoking.
 _DURATIONS = WORDS["duration"] + [w for unit in _UNITS if unit != "years" for w in _UNITS[unit]]
@@ -28,7 +28,7 @@ def _length(why: str, certain: bool = False, detail: str = "") -> Sign:
 
 def cut_short(tally: Tally) -> Iterator[Sign]:
     """A time that starts from nothing, and that the event cuts short."""
-    if not tally.is_measured or tally.auc > 0.3 or tally.errors < 4:
+    if not tally.is_measured or tally.auc > 0.4 or tally.errors < LINKED:
         return
     assert tally.numbers is not None
     early, typical = tally.quantile(1, 0.1), tally.quantile(1, 0.5)
@@ -48,7 +48,8 @@ def cut_short(tally: Tally) -> Iterator[Sign]:
     in_days = _like_days(tally.numbers) and 700 <= longest <= min(5 * middle, 15_000)
     spread = tally.quantile(0, 0.1) <= 0.65 * middle and longest <= 1.6 * long
     from_nothing = spread and early > 0 and tally.numbers[0] <= middle / 40
-    if much_shorter or (typical <= 0.6 * middle and (in_days or from_nothing)):
+    plainly = tally.auc <= 0.3 and tally.errors >= 4 and (much_shorter or from_nothing)
+    if typical <= 0.6 * middle and (in_days or plainly):
         why = "it runs much shorter with the event, from near zero, as a time of follow-up does"
         yield _length(why, detail=_medians(tally))
 
