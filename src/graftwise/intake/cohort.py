@@ -18,6 +18,7 @@ from graftwise.intake.centre import find_centre
 from graftwise.intake.coded_categories import with_categories
 from graftwise.intake.decisions import (
     DROP,
+    LEAKS,
     PATIENT,
     Decision,
     Kind,
@@ -64,7 +65,6 @@ class Cohort:
     left_out: dict[str, Decision]  # the columns that are no predictors
     analytes: dict[str, AnalyteColumn]
     doubts: dict[str, Decision] = field(default_factory=dict)  # about a column's values
-    leaks: list[Decision] = field(default_factory=list)  # whether left out or only suspected
     existing: pd.DataFrame = field(default_factory=pd.DataFrame)  # the scores to beat
     warnings: list[str] = field(default_factory=list)
     decided: list[Decision] = field(default_factory=list)  # whatever else the table showed
@@ -77,7 +77,6 @@ class Cohort:
         if self.grouping.decision:
             found.append(self.grouping.decision)
         found += self.left_out.values()
-        found += (leak for leak in self.leaks if leak.kind is Kind.SUSPECTED_LEAK)
         found += (measure.unit_decision(name) for name, measure in self.analytes.items())
         return [*found, *self.doubts.values()]
 
@@ -150,7 +149,7 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
     questions += filter(None, [definition.question])
     rows, decided = _with_time_units(rows, questions)
     settings, target = rows.settings, outcome.targets()[0]
-    y, follow_up, seen = target.y, target.follow_up, target.observed
+    y, seen = target.y, target.observed
     offered = rows.frame.drop(columns=list(left_out))
     rows, centres = find_centre(offered, rows, questions)
     settings, left_out = rows.settings, left_out | centres
@@ -167,13 +166,14 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
     events, others = (count_patients(seen & (y == side), grouping.patients) for side in (1, 0))
     check_events(events, others, settings.validation.folds)
 
-    ever = (follow_up.status == 1).astype(float) if follow_up else None
     known = np.where(seen, y, np.nan)
     offered, coded = with_categories(offered, rows, known, grouping.patients, questions)
-    chosen = choose_predictors(offered, rows, known, grouping.patients, ever)
+    chosen = choose_predictors(offered, rows, target, grouping.patients)
+    leaks = {name: own for name, own in chosen.left_out.items() if own.kind in LEAKS}
+    questions[:] = [own for own in questions if own.column not in leaks] + chosen.questions
     left_out |= chosen.left_out
     _check_predictors(chosen.columns, left_out, settings)
-    warnings = sentences.warnings(chosen.leaks, list(chosen.doubts))
+    warnings = sentences.warnings(leaks.values(), list(chosen.doubts))
     if min(events, others) < FEW_EVENTS:
         warnings.append(
             f"Only {min(events, others)} patients {'had' if events <= others else 'were spared'} "
@@ -196,7 +196,6 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
         left_out,
         chosen.analytes,
         doubts=chosen.doubts,
-        leaks=chosen.leaks,
         existing=read_scores(rows, sample),
         warnings=warnings,
         decided=[*decided, *blanked, *coded],

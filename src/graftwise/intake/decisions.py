@@ -31,10 +31,9 @@ class Kind(Enum):
     CONSTANT = auto()
     ONLY_BLANKS_VARY = auto()
     NO_COMMON_VALUES = auto()  # count: the patients who must share a value
-    FOLLOW_UP_LENGTH = auto()
-    LEAK = auto()  # auc
+    FOLLOW_UP_LENGTH = auto()  # value: what shows it
+    LEAK = auto()  # value: what shows it; auc, or count: the patients with the telling value
     # A column is used, but is in doubt.
-    SUSPECTED_LEAK = auto()  # auc
     IMPLAUSIBLE_VALUES = auto()  # count
     MIXED_UNITS = auto()  # value: the main unit; others: the second; count: of the second
     WRONG_UNIT = auto()  # value: the unit that fits; others: the one stated

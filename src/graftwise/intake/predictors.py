@@ -5,14 +5,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from graftwise._types import Floats, Ints
+from graftwise._types import Ints
 from graftwise._words import counted
 from graftwise.intake import analytes
 from graftwise.intake.analytes import AnalyteColumn
 from graftwise.intake.decisions import Decision, Kind, TableEvidence, column_setting
-from graftwise.intake.leaks import find_leak
+from graftwise.intake.leaks import find_leaks
 from graftwise.intake.rows import StudyRows
+from graftwise.outcomes.target import Target
 from graftwise.prepare.variables import RARE, learn_variable
+from graftwise.questions import Question
 from graftwise.tables.bounds import Span, pooled
 
 POOLED = (
@@ -33,17 +35,13 @@ class Predictors:
     analytes: dict[str, AnalyteColumn] = field(default_factory=dict)
     left_out: dict[str, Decision] = field(default_factory=dict)
     doubts: dict[str, Decision] = field(default_factory=dict)  # about a column's values
-    leaks: list[Decision] = field(default_factory=list)  # whether left out or only suspected
+    questions: list[Question] = field(default_factory=list)
 
 
 def choose_predictors(
-    frame: pd.DataFrame,
-    rows: StudyRows,
-    y: Floats,
-    patients: Ints | None,
-    ever: Floats | None = None,
+    frame: pd.DataFrame, rows: StudyRows, target: Target, patients: Ints | None
 ) -> Predictors:
-    """Leave out what no model could use, and what could only be a leak. See `find_leak`."""
+    """Leave out what no model could use, and what is not known in time. See `find_leaks`."""
     found, settings = Predictors(), rows.settings
     for key, offered in frame.items():
         name, own = str(key), settings.column(str(key))
@@ -59,11 +57,6 @@ def choose_predictors(
         if unusable := _unusable(column, record.type, patients, settings.scores_blank(name)):
             found.left_out[name] = unusable
             continue
-        if not own.known_at_prediction and (leak := find_leak(column, y, patients, ever)):
-            found.leaks.append(leak)
-            if leak.kind is not Kind.SUSPECTED_LEAK:
-                found.left_out[name] = leak
-                continue
         found.columns[name] = column
         if column.dtype.kind != "f":
             continue
@@ -72,6 +65,13 @@ def choose_predictors(
             found.analytes[name] = measure
             if doubt := analytes.doubt(name, values, measure):
                 found.doubts[name] = doubt
+    leaks = find_leaks(found.columns, found.analytes, rows, target, patients)
+    # Until its question is answered, a doubted column goes as the first answer would have it.
+    found.left_out |= leaks.certain | {name: Decision(Kind.DROPPED, name) for name in leaks.doubted}
+    for name in (*leaks.certain, *leaks.doubted):
+        for by_name in (found.columns, found.analytes, found.doubts):
+            by_name.pop(name, None)
+    found.questions = leaks.questions
     return found
 
 

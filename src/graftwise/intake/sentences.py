@@ -4,10 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from graftwise._words import counted, plain
 from graftwise.errors import Message, listing
-from graftwise.intake.decisions import Decision, Kind
+from graftwise.intake.decisions import Decision, Kind, TableEvidence
 
-_GIVES_AWAY = "a likely leak: alone it all but gives away the outcome"
-_FOLLOW_UP = "a likely leak: by its name, the length of follow-up"
 # Each follows "It", or "Each" for several columns.
 _REASONS = {
     Kind.OUTCOME: "is the outcome",
@@ -25,8 +23,6 @@ _REASONS = {
         'varies only in being blank or not, which earns no points. If a blank means "no", write '
         'that in the table, or set blank = "scored" for this column'
     ),
-    Kind.FOLLOW_UP_LENGTH: f"is {_FOLLOW_UP}",
-    Kind.LEAK: f"is {_GIVES_AWAY}",
 }
 ABOUT_ROWS = {
     Kind.NO_OUTCOME: "Outcome not recorded",
@@ -60,8 +56,8 @@ def decided(decision: Decision) -> str:
             return f'"{name}" names the centre, since {seen.others[0]}. It is no predictor.'
         case Kind.MIXED_UNITS | Kind.WRONG_UNIT:
             return f'"{name}" is in doubt. {doubt(decision)}'
-        case Kind.SUSPECTED_LEAK:
-            return f'"{name}" is used, though it is {_GIVES_AWAY} (AUC {seen.auc:.2f}).'
+        case Kind.LEAK | Kind.FOLLOW_UP_LENGTH:
+            return f'"{name}" is left out. It is {_likely_leak(seen)}.'
         case kind if kind in ABOUT_ROWS:
             return f"{counted(seen.count, 'were left out', 'row')}. {why_rows_left(decision)}."
     return f'"{name}" is left out. {why_left_out(decision)}'
@@ -87,6 +83,8 @@ def why_left_out(decision: Decision, several: bool = False) -> str:
             return f"The study drops {'them' if several else 'it'}."
         case Kind.DERIVED_FROM_LATER:
             return f'{subject} is derived from "{evidence.value}", which is not known yet.'
+        case Kind.LEAK | Kind.FOLLOW_UP_LENGTH:
+            return f"{subject} is a likely leak: {evidence.value}."
         case Kind.NO_COMMON_VALUES:
             return f"{subject} has no two values that {evidence.count} or more patients share."
     return f"{subject} {_REASONS[decision.kind]}."
@@ -164,19 +162,15 @@ def warnings(leaks: Iterable[Decision], doubted: Sequence[str]) -> list[str]:
     return found
 
 
+def _likely_leak(seen: TableEvidence) -> str:
+    """A count is rounded down to tens, since all of those patients had the same outcome."""
+    size = f" ({seen.count // 10 * 10:,} or more of them)" if seen.count else ""
+    return f"a likely leak: {seen.value}{f' (AUC {seen.auc:.2f})' if seen.auc > 0.5 else size}"
+
+
 def _leak(decision: Decision) -> Message:
-    found = f'"{decision.column}" is {_GIVES_AWAY} (AUC {decision.evidence.auc:.2f})'
+    text = f'"{decision.column}" is {_likely_leak(decision.evidence)}, so it was left out. '
     if decision.kind is Kind.FOLLOW_UP_LENGTH:
-        text = (
-            f'"{decision.column}" is {_FOLLOW_UP}, so it was left out. If follow-up varies, give '
-            "the outcome a time and a horizon in a study file. If it is known when the score would "
-            "be used,"
-        )
-    elif decision.kind is Kind.LEAK:
-        text = f"{found}, so it was left out. If it really is known when the score would be used,"
-    else:
-        text = (
-            f"{found}. Unless it really is known when the score would be used, these figures are "
-            "too good:"
-        )
+        text += "If follow-up varies, give the outcome a time and a horizon in a study file. "
+    text += "If it really is known when the score would be used,"
     return Message(text, " run again with ", decision.setting or "", ".")
