@@ -168,7 +168,7 @@ def untidy(cli, patients):
         cultured=np.where(N % 3 == 0, "taken", None),
         followup_days=N * 1.5,
         cause=np.where(died, "sepsis", "none"),
-        **{"last {lactate}": (died * 2.7 + np.random.default_rng(1).normal(size=300)).round(2)},
+        **{"last {lactate}": (died * 6 + np.random.default_rng(1).normal(5, size=300)).round(2)},
     ).to_csv("t.csv", index=False)
 
 

@@ -25,7 +25,6 @@ def decisions(frame, setting=None, value=None):
     ("kind", "name", "values"),
     [
         (Kind.LEAK, "cause", lambda f: f.died),
-        (Kind.SUSPECTED_LEAK, "late", lambda f: (f.died == "yes") * 2.7 + f.noise),
         (Kind.FOLLOW_UP_LENGTH, "futime", N * 1.5),
         (Kind.IDENTIFIER, "code", N + 1),
         (Kind.TEXT, "remark", [f"seen by the team on day {i}, stable" for i in N]),

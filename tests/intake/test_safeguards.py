@@ -98,9 +98,8 @@ def test_an_implausible_value_is_blank_in_every_formula(patients):
     settings = {"columns": columns, "derived": {"decade": "age / 10"}, "beat": {"Age": "age"}}
     found = cohort(frame, settings=settings)
     assert (found.sample.frame.decade.count(), found.existing.Age.count()) == (299, 299)
-    found = cohort(
-        frame, None, settings={"columns": columns, "outcome": {"expression": "age > 60"}}
-    )
+    settings = {"columns": columns, "outcome": {"expression": "age > 60"}}
+    found = cohort(frame.drop(columns="died"), None, settings=settings)
     assert 7 not in found.positions and len(found.positions) == 299
 
 

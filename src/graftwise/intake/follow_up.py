@@ -99,10 +99,14 @@ def named_as_later(name: str, heading: str, tally: Tally) -> Iterator[Sign]:
     abbreviated = len(words_of(name)) <= 3 and mentions(name, WORDS["stay_abbreviated"])
     if tally.is_measured and (abbreviated or mentions(heading, WORDS["stay"])):
         yield Sign("by its name it is known only at the end of a stay, or of follow-up")
-    elif tally.is_measured and mentions(heading, _DURATIONS):
-        if linked and abs(tally.auc - 0.5) >= 0.1:
-            longer = "longer" if tally.auc > 0.5 else "shorter"
-            yield Sign(f"it is a duration, and runs {longer} with the event", detail=_medians(tally))
+    if (
+        tally.is_measured
+        and linked
+        and abs(tally.auc - 0.5) >= 0.1
+        and mentions(heading, _DURATIONS)
+    ):
+        longer = "longer" if tally.auc > 0.5 else "shorter"
+        yield Sign(f"it is a duration, and runs {longer} with the event", detail=_medians(tally))
     if mentions(heading, WORDS["ending"]) and (
         linked or departure(tally.filled, tally.total) >= LINKED
     ):

@@ -75,7 +75,8 @@ def find_leaks(
             own += follow_up.named_as_later(name, _heading(name, rows), tallies[name])
         if certain := [sign for sign in own if sign.certain]:
             sign = min(certain, key=lambda sign: sign.kind is Kind.LEAK)
-            evidence = TableEvidence(sign.why, count=sign.patients, auc=sign.auc)
+            count = sign.patients if sign.patients >= settings.suppress_below else 0
+            evidence = TableEvidence(sign.why, count=count, auc=sign.auc)
             found.certain[name] = Decision(sign.kind, name, evidence, keeping(name))
         elif own:
             asked[name] = f"{own[0].why} ({own[0].detail})" if own[0].detail else own[0].why
