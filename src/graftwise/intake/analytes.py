@@ -50,7 +50,9 @@ def recognise(
     if not likely or (stated and not unit):
         return None
     outside = {other: analyte.impossible(known, other).mean() for other in analyte.units}
-    if unit and outside[unit] > 0.5:
+    # A file's unit is also belied if the bulk fits only another, and many values cannot be in it.
+    misfit = unit and not own.unit and all(analyte.factor(unit, other) != 1 for other in likely)
+    if unit and outside[unit] > (0.05 if misfit else 0.5):
         if own.unit and not analyte.mixed(known):
             raise InputError(
                 f'"{name}" is given in {stated}, but most of its values are impossible for '
