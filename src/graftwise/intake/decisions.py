@@ -21,6 +21,10 @@ class Kind(Enum):
     DERIVED_FROM_LATER = auto()  # value: the column that is known later
     DROPPED = auto()
     NOT_LISTED = auto()
+    # A column is no predictor, by what the data dictionary says of it.
+    BOOKKEEPING = auto()
+    RECORDED_WITH_LATER = auto()  # value: the column that is known later
+    # A column has another role.
     MARKER = auto()
     CENTRE = auto()  # others: how the table shows it, if the study does not say so
     # A column is no predictor, by its name or its values.

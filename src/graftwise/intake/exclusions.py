@@ -29,6 +29,8 @@ def inputs_of(own: OutcomeSettings | FollowUpSettings, table: Table) -> set[str]
 def future(table: Table, settings: Settings) -> dict[str, Decision]:
     """The columns that are not known at prediction time. The study may readmit a column."""
     defining = sorted(sources(inputs_of(settings.outcome, table), table, settings))
+    calculated_from = (own for name in defining for own in table.records[name].described.inputs)
+    defining += sorted(table.records.keys() & set(calculated_from))
     later: list[str] = []
     if table.records.keys() >= _FROM_CULTURES:
         later += [name for name in _CULTURE_RESULTS if name in table.records]
@@ -42,6 +44,12 @@ def future(table: Table, settings: Settings) -> dict[str, Decision]:
             found.setdefault(name, Decision(Kind.KNOWN_LATER, name, setting=keeping(name)))
     if outcome := settings.outcome.column:
         found[outcome] = Decision(Kind.OUTCOME, outcome, setting=Setting(("outcome", "column")))
+    unknown = set(found)
+    for name, record in table.records.items():
+        causes = [own for own in record.described.recorded_with if own in unknown]
+        if causes and name not in unknown and not settings.column(name).known_at_prediction:
+            cause = TableEvidence(causes[0])
+            found[name] = Decision(Kind.RECORDED_WITH_LATER, name, cause, keeping(name))
     for name in settings.derived:
         tainted = sorted(sources([name], table, settings) & found.keys())
         if tainted and not settings.column(name).known_at_prediction:
@@ -87,7 +95,23 @@ def ruled_out(table: Table, settings: Settings) -> dict[str, Decision]:
                     column=name,
                     setting=Setting(("beat", label)),
                 )
-    return found | unknown
+    return (
+        _with_role(Kind.BOOKKEEPING, "bookkeeping", table, settings)
+        | found
+        | unknown
+        | flagged(table, settings)
+    )
+
+
+def flagged(table: Table, settings: Settings) -> dict[str, Decision]:
+    """The identifiers that the dictionary names."""
+    return _with_role(Kind.IDENTIFIER, "identifier", table, settings)
+
+
+def _with_role(kind: Kind, role: str, table: Table, settings: Settings) -> dict[str, Decision]:
+    named = (name for name, record in table.records.items() if record.described.role == role)
+    others = (name for name in named if name not in (settings.outcome.column, settings.data.centre))
+    return unless_kept(kind, (n for n in others if not settings.column(n).known_at_prediction))
 
 
 def named_patient(settings: Settings) -> dict[str, Decision]:

@@ -13,6 +13,7 @@ _REASONS = {
     Kind.KNOWN_LATER: "is not known when the score would be used",
     Kind.NOT_LISTED: "is not on the study's list of predictors",
     Kind.MARKER: "is a marker, judged apart from the main model",
+    Kind.BOOKKEEPING: "is REDCap's own record of a form or an event, and not of the patient",
     Kind.CENTRE: "names the centre",
     Kind.IDENTIFIER: "is an identifier",
     Kind.TEXT: "is free text",
@@ -85,6 +86,11 @@ def why_left_out(decision: Decision, several: bool = False) -> str:
             return f'{subject} is derived from "{evidence.value}", which is not known yet.'
         case Kind.LEAK | Kind.FOLLOW_UP_LENGTH:
             return f"{subject} is a likely leak: {evidence.value}."
+        case Kind.RECORDED_WITH_LATER:
+            return (
+                f'{subject} is a leak: by the dictionary, what it holds depends on "{evidence.value}", '
+                "which is not known yet."
+            )
         case Kind.NO_COMMON_VALUES:
             return f"{subject} has no two values that {evidence.count} or more patients share."
     return f"{subject} {_REASONS[decision.kind]}."

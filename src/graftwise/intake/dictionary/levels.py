@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from graftwise.intake.dictionary.sheet import WORDS, Entry
@@ -46,21 +47,24 @@ def known_codes(cells: pd.Series, levels: CodedLevels, missing: tuple[str, ...])
     blank, codes = set(map(level_key, missing)), dict(zip(levels, levels.codes, strict=True))
 
     def code(cell: str) -> str | None:
-        if level_key(cell) in blank:
+        if blank and level_key(cell) in blank:
             return None
         if levels:
             return codes.get(levels.match(cell) or "")
-        return None if is_missing(tidy(cell)) else cell
+        return None if is_missing(cell) else cell
 
-    return cells.map({cell: code(cell) for cell in cells.unique()}).astype(object)
+    places, distinct = pd.factorize(cells)
+    return pd.Series(np.array([*map(code, distinct.tolist())], object)[places], dtype=object)
 
 
 def fits(entry: Entry, cells: pd.Series, levels: CodedLevels, missing: tuple[str, ...]) -> bool:
     """Whether the column holds these levels. A pain scale may be labelled only at its ends."""
+    if not levels:
+        return False
     coded = known_codes(cells, levels, missing).notna()
     strays = cells[known_codes(cells, CodedLevels(()), missing).notna() & ~coded]
     if entry.closed:
-        return bool(levels) and len(strays) <= coded.sum()
+        return bool(len(strays) <= coded.sum())
     return len(levels) > 1 and strays.nunique() <= 2 and 20 * len(strays) <= coded.sum()
 
 
