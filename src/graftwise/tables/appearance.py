@@ -11,6 +11,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 from xml.etree.ElementTree import Element, fromstring
@@ -32,6 +33,8 @@ _BUILT_IN = (
 )
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]')
 _ISO_DURATION = re.compile(r"(-?)PT(\d+)H(\d+)M(\d+(?:\.\d+)?)S")
+_ROW_TAG = re.compile(rb"<(\w+:|)row\b")
+_NOT_A_NUMBER = re.compile(rb"""\st=["'][^n]""")
 _CELL_TAG = re.compile(rb"<(?:\w+:)?c[\s/>]")
 _PLACE = re.compile(rb"""\sr=["']([A-Z]*)(\d+)""")
 _HIDDEN = re.compile(rb"""\s(?:hidden=["'](?:1|true)|ht=["']0(?:\.0*)?["'])""")
@@ -53,17 +56,20 @@ class Appearance:
     def add(self, row: int, column: int, style: Style, number: float | None) -> None:
         if style.struck:
             self.struck.append((row, column))
-        if number is None:
-            return
-        if style.kind == "percent":
-            self.shown[row, column] = Percentage(number * 100)
-        elif style.kind == "time of day" and 0 <= number < 1:
-            hour, rest = as_clock(number * _DAY).split(":", 1)
-            half = "PM" if 12 <= int(hour) < 24 else "AM"
-            self.shown[row, column] = f"{int(hour) % 12 or 12:02}:{rest} {half}"
-        # Past a year, what is shown as a time has a date too.
-        elif style.kind and abs(number) < (40_000 if style.kind == "elapsed" else 366):
-            self.shown[row, column] = as_clock(number * _DAY)
+        if number is not None and style.kind and (shown := _shown(style.kind, number)):
+            self.shown[row, column] = shown
+
+
+@lru_cache(maxsize=4096)
+def _shown(kind: str, number: float) -> Percentage | str | None:
+    if kind == "percent":
+        return Percentage(number * 100)
+    if kind == "time of day" and 0 <= number < 1:
+        hour, rest = as_clock(number * _DAY).split(":", 1)
+        return f"{int(hour) % 12 or 12:02}:{rest} {'PM' if 12 <= int(hour) < 24 else 'AM'}"
+    # Past a year, what is shown as a time has a date too.
+    is_duration = abs(number) < (40_000 if kind == "elapsed" else 366)
+    return as_clock(number * _DAY) if is_duration else None
 
 
 def _kind(number_format: str) -> str | None:
@@ -148,13 +154,11 @@ def _xlsx_styles(root: Element) -> dict[bytes, Style]:
 
 
 def _search_xlsx(xml: IO[bytes], styles: dict[bytes, Style], look: Appearance) -> None:
-    styled = (
-        rb"""|c(?=[^>]*?\ss=["'](%b)["'])([^>]*)(?<!/)>""" % b"|".join(styles)
-        + rb"(?:\s*<(?:\w+:)?f\b[^>]*(?:/>|>[^<]*<[^>]*>))?(?:\s*<(?:\w+:)?v>([^<]+))?"
-    )
-    tags = re.compile(rb"<(?:\w+:)?(?:row\b([^>]*)%b)" % (styled if styles else b""))
     row = -1
     for block in _whole_rows(xml):
+        if not (first := _ROW_TAG.search(block)):
+            continue
+        tags = _tags(first[1], styles)
         counted = column = 0
         for tag in tags.finditer(block):
             # A row or a cell that does not give its place follows the one before.
@@ -169,8 +173,15 @@ def _search_xlsx(xml: IO[bytes], styles: dict[bytes, Style], look: Appearance) -
             else:
                 column += len(_CELL_TAG.findall(block, counted, tag.start()))
             counted = tag.start()
-            is_number = tag[4] and not re.search(rb"""\st=["'][^n]""", tag[3])
+            is_number = tag[4] and not _NOT_A_NUMBER.search(tag[3])
             look.add(row, column, styles[tag[2]], _number(tag[4]) if is_number else None)
+
+
+def _tags(prefix: bytes, styles: dict[bytes, Style]) -> re.Pattern[bytes]:
+    """Finds a row with its attributes, or a cell with its style, attributes and value."""
+    cell = rb"""|c(?=[^>]*?\ss=["'](%b)["'])([^>]*)(?<!/)>""" % b"|".join(styles)
+    value = rb"(?:\s*<%bf\b[^>]*(?:/>|>[^<]*<[^>]*>))?(?:\s*<%bv>([^<]+))?" % (prefix, prefix)
+    return re.compile(rb"<%b(?:row\b([^>]*)%b)" % (prefix, cell + value if styles else b""))
 
 
 def _whole_rows(xml: IO[bytes]) -> Iterator[bytes]:
@@ -184,6 +195,7 @@ def _whole_rows(xml: IO[bytes]) -> Iterator[bytes]:
     yield b"".join(held)
 
 
+@lru_cache(maxsize=4096)
 def column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
