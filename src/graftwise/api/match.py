@@ -13,10 +13,12 @@ from graftwise.intake.reading import table_source
 from graftwise.matching.evidence.stored import load_run
 from graftwise.matching.offer.ranking import Ranking, rank
 from graftwise.matching.settings import MatchSettings
+from graftwise.modelfile.mapping import MappingSource, read_mapping
 from graftwise.report.offer import offer_page, offer_summary
 from graftwise.saving import clear_leftovers, is_vacant
 from graftwise.settings.study import merged
 from graftwise.tables import write_csv
+from graftwise.tables.settings import FileSettings
 
 Location = str | os.PathLike[str]
 CSV, PAGE = "offer.csv", "offer.html"
@@ -63,18 +65,26 @@ def match(
     donors: pd.DataFrame | Location,
     waitlist: pd.DataFrame | Location,
     settings: Location | None = None,
+    *,
+    mapping: MappingSource = None,
     **options: Any,
 ) -> Match:
     """``match("run", "donor.csv", "list.xlsx", abo="identical").chosen``
 
-    `settings` is a TOML file. The keywords are its keys, and are laid over it.
+    `settings` is a TOML file. The keywords are its keys, and are laid over it. `mapping` is a
+    mapping file, or its content, for the model's columns in either file.
     """
     file = None if settings is None else user_path(settings)
     content = merged(read_toml(file, "settings file") if file else {}, options)
-    asked = MatchSettings.checked(content, file.name if file else "The options")
+    source = file.name if file else "The options"
+    mapped = read_mapping(mapping, MatchSettings.checked(content, source).units)
+    reading = mapped.data.model_dump(include=set(FileSettings.model_fields), exclude_defaults=True)
+    asked = MatchSettings.checked(merged({"data": reading}, content), source)
     first, second = table_source(donors), table_source(waitlist)
-    ranking = rank(*load_run(user_path(run)), first, second, asked)
-    return Match(ranking, [path for path in (file, first, second) if isinstance(path, Path)])
+    ranking = rank(*load_run(user_path(run)), first, second, asked, mapped)
+    map_file = user_path(mapping) if isinstance(mapping, str | os.PathLike) else None
+    inputs = file, map_file, first, second
+    return Match(ranking, [path for path in inputs if isinstance(path, Path)])
 
 
 def _destination(folder: Location, inputs: list[Path]) -> Path:

@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import IO
 
 from graftwise._paths import user_path
-from graftwise.modelfile.columns import with_sources
-from graftwise.modelfile.inputs import check_units, enter, input_options
+from graftwise.modelfile.check import Check, open_for
+from graftwise.modelfile.inputs import enter
+from graftwise.modelfile.mapping import MappingSource, read_mapping
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.prediction import FlagCounts, Prediction, score_patients
-from graftwise.modelfile.units import SAME, settled_unit
+from graftwise.modelfile.translation import translated
 from graftwise.tables import ReadOptions, write_csv
 from graftwise.tables.cells import Cells
 from graftwise.tables.files import is_long
@@ -25,21 +27,22 @@ def predict_file(
     out: Path | IO[str],
     options: ReadOptions | None = None,
     units: Mapping[str, str] | None = None,
+    mapping: MappingSource = None,
 ) -> list[str]:
     """Write each row with its risk, in order, and return what the user should be told.
 
     A long text or Parquet file is read twice, in bounded memory: once to check it, and once to
     score it. So nothing is written for a file that is refused.
     """
-    path, options, units = user_path(data), options or ReadOptions(), units or {}
+    path = user_path(data)
     if not is_long(path):
-        found = model.assess(data, options, units)
+        found = model.assess(data, options, units, mapping)
         write_csv(found.beside_input(), out)
         return [*found.table.notes, *found.table.console_notes, *found.messages]
-    check_units(model.columns, units)
+    asked, read, tally = read_mapping(mapping, units), partial(StreamedTable, path), FlagCounts()
     with opened(out) as file:
-        table, tally = StreamedTable(path, input_options(model.columns, options)), FlagCounts()
-        scored = _scored(model, table, units, tally)
+        table, check = open_for(model.columns, asked, options, read, lambda own: own.names)
+        scored = _scored(model, table, check, tally)
         first = next(scored)
         write_csv(first[0].beside_input().head(0), file)
         for found, cells in chain([first], scored):
@@ -48,18 +51,18 @@ def predict_file(
 
 
 def _scored(
-    model: Model, table: StreamedTable, units: Mapping[str, str], tally: FlagCounts
+    model: Model, table: StreamedTable, check: Check, tally: FlagCounts
 ) -> Iterator[tuple[Prediction, list[Cells]]]:
-    numbers = {name: c for name, c in with_sources(model.columns).items() if c.type == "number"}
-    # A column that the file has is not derived, so its sources are not read.
-    leaves = (column.leaves(lambda own: own.name not in table.names) for column in model.columns)
-    settled, used = dict(units), {column.name for column in chain(*leaves)}
-    for name, values, stated in table.numbers():
-        # A unit is judged on its whole column, since a run of very ill patients proves nothing.
-        if name in used:
-            settled[name] = settled_unit(numbers[name], values, stated, units.get(name))
-    for piece, cells in table:
-        entries = enter(model.columns, piece, settled)
+    needed, pieces = check.needed(), iter(table)
+    first = next(pieces)
+    for column in needed:
+        # A column is judged whole, since a run of very ill patients proves nothing. But only a
+        # piece has rows, which a formula of several columns needs.
+        heading, *more = check.origins(column.name)
+        rows = first[0] if more else table.sample(heading)
+        check.judge([column], translated(model.columns, check.mapping, rows, [column]))
+    conversions = check.settled()
+    for piece, cells in chain([first], pieces):
+        ours = translated(model.columns, check.mapping, piece, needed)
+        entries = enter(model.columns, ours, conversions)
         yield score_patients(model.parameters, model.columns, piece, entries, tally), cells
-        # What is derived from checked columns has now been checked too, on the first piece.
-        settled = dict.fromkeys(numbers, SAME) | settled

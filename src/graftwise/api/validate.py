@@ -10,17 +10,16 @@ import pandas as pd
 import tomlkit
 
 from graftwise._paths import user_path
-from graftwise._stored import read_toml
 from graftwise.api.destinations import bad_output, check_destination, replacing
 from graftwise.api.results import Results
 from graftwise.errors import InputError, Message, Setting
 from graftwise.intake.reading import table_source
 from graftwise.modelfile.development import UpdateMethod
+from graftwise.modelfile.mapping import Mapping, MappingSource, mapping_content
 from graftwise.modelfile.model import Model, load_model, model_path
 from graftwise.report.intake_summary import reading_summary
 from graftwise.settings.study import merged
 from graftwise.study.external.cohort import read_cohort
-from graftwise.study.external.mapping import Mapping
 from graftwise.study.external.run import Request, ranking, run_validation
 from graftwise.study.external.updating import check_update
 from graftwise.study.provenance import checksum
@@ -49,7 +48,7 @@ class Validation:
         *,
         event: str | float | None = None,
         id: str | None = None,
-        mapping: dict[str, Any] | str | os.PathLike[str] | None = None,
+        mapping: MappingSource = None,
         update: UpdateMethod | None = None,
         units: dict[str, str] | None = None,
         seed: int | None = None,
@@ -58,13 +57,12 @@ class Validation:
         self.data = table_source(data)
         self.file = None if isinstance(model, Model) else model_path(model).resolve()
         self.model = model if isinstance(model, Model) else load_model(model)
-        self.update, self.source, self.map_file = update, "The mapping", None
+        self.update, self.map_file = update, None
         if update is not None:
             check_update(self.model, update)
         if isinstance(mapping, str | os.PathLike):
             self.map_file = user_path(mapping).resolve()
-            self.source, mapping = self.map_file.name, read_toml(user_path(mapping), "mapping file")
-        base = dict(mapping or {})
+        base, self.source = mapping_content(mapping)
         own = base.get("outcome")
         if outcome and isinstance(own, dict) and own.get("column") != outcome:
             base["outcome"] = {k: v for k, v in own.items() if k not in ("expression", "event")}

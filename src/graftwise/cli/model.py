@@ -14,6 +14,7 @@ def predict(
     model: options.ModelFile,
     data: Annotated[Path, typer.Argument(help="A table of new patients.")],
     out: Path | None = options.OUT_FILE,
+    map: Path | None = options.MAP,
     unit: list[str] | None = options.UNIT,
     *,
     reading: options.Reading,
@@ -24,10 +25,11 @@ def predict(
     from graftwise.tables import ReadOptions
 
     loaded = load_model(model)
-    output.protect(out, data, model_path(model))
+    output.protect(out, data, model_path(model), *filter(None, [map]))
     units = options.pairs(unit, "--unit")
     output.tell(*loaded.cautions())
-    output.tell(*predict_file(loaded, data, output.place(out), ReadOptions.given(**reading), units))
+    how = ReadOptions.given(**reading)
+    output.tell(*predict_file(loaded, data, output.place(out), how, units, map))
 
 
 @options.reads_a_table
@@ -39,7 +41,7 @@ def validate(
     ),
     event: str | None = options.EVENT,
     id: str | None = options.ID,
-    map: Path | None = flag("FILE", "Other names, levels, units and outcome."),
+    map: Path | None = options.MAP,
     update: str | None = flag("HOW", "Also update it: intercept, slope or refit."),
     unit: list[str] | None = options.UNIT,
     seed: int | None = options.SEED,

@@ -28,6 +28,7 @@ RECIPE = flag("NAME", "A paper's study to follow.")
 UNIT = flag(
     "COL=UNIT", "A column's unit, to convert from. Repeat for more.", "units.*", "columns.*.unit"
 )
+MAP = flag("FILE", "A mapping: the table's names, codes and units for the model's.")
 OUT_FILE = flag("FILE", "The CSV to write; by default, stdout.")
 SEED = flag("N", "Fixes every result.")
 JOBS = flag("N", "Parallel workers; by default, one for each core.")

@@ -39,19 +39,19 @@ def match_analyte(name: str, label: str | None = None) -> Analyte | None:
 
 def unit_in_name(name: str, analyte: Analyte) -> str | None:
     """The unit that a name states, as in `bilirubin_umol_l` or `Albumin (g/L)`."""
-    stated = next((unit for _, unit in _splits(str(name)[-LONGEST:])), None)
+    stated = next((unit for _, unit in unit_splits(str(name)[-LONGEST:])), None)
     return analyte.unit_named(stated) if stated else None
 
 
 def without_unit(name: str, analyte: Analyte) -> str:
     """`Albumin (g/L)` as `Albumin`, for wherever the unit is shown apart or can be changed."""
-    rest, unit = next(_splits(name), (name, "")) if len(name) <= LONGEST else (name, "")
+    rest, unit = next(unit_splits(name), (name, "")) if len(name) <= LONGEST else (name, "")
     if not unit or not analyte.unit_named(unit):
         return name
     return " ".join(re.sub(r"[(\[]\s*[)\]]|_ | _", " ", rest).split()).strip(" .,:-") or name
 
 
-def _splits(text: str) -> Iterator[tuple[str, str]]:
+def unit_splits(text: str) -> Iterator[tuple[str, str]]:
     """Each way to take a unit out of a name, as (the rest, the unit), the surest first."""
     spans = [found.span(1) for found in re.finditer(r"[(\[]([^()\[\]]+)[)\]]", text)]
     starts = [found.end() for found in re.finditer(r"[\s_.,:-]+|(?=%)", text)]
@@ -102,7 +102,7 @@ def _names(known: Analyte, *lists: str) -> set[str]:
 
 
 def _matches(text: str) -> Iterator[Analyte]:
-    for rest, unit in [(text, ""), *_splits(text)]:
+    for rest, unit in [(text, ""), *unit_splits(text)]:
         words = name_words(rest)
         runs = {"".join(words[i:j]) for j in range(len(words) + 1) for i in range(j)}
         # "Na" is the symbol; a bare "NA" or "na" is as often a header left blank.

@@ -46,6 +46,12 @@ def stops_at_100(name: str, label: str | None, unit: str | None) -> bool:
     return bool(percent) and not past
 
 
+def is_graded(name: str, label: str | None) -> bool:
+    """Whether a column is called a grade, a stage or the like, and so is no count."""
+    words = {word for text in (name, label) for word in name_words((text or "")[:LONGEST])}
+    return not words.isdisjoint(data_file(_SCALES)["graded"])
+
+
 def is_open_ended(name: str, label: str | None) -> bool:
     """Whether a column is like days in intensive care or troponin, which have no near ceiling."""
     texts = [(text or "")[:LONGEST] for text in (name, label)]

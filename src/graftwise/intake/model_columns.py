@@ -6,17 +6,19 @@ from typing import Any
 import numpy as np
 
 from graftwise._types import Floats
-from graftwise.clinical.scales import Scale, is_open_ended, match_scale, stops_at_100
+from graftwise.clinical.scales import Scale, is_graded, is_open_ended, match_scale, stops_at_100
 from graftwise.formulas import parse
 from graftwise.intake.analytes import recognise
 from graftwise.intake.cohort import Cohort
 from graftwise.modelfile.columns import Column, other_units
 from graftwise.modelfile.possible import LONGEST_TAIL, MOST_GRADES, grade_ceiling
+from graftwise.modelfile.shifts import SHARES, piles, sizes
 from graftwise.prepare.variables import Variable
 from graftwise.privacy import round_outwards
 
 ANY = (-np.inf, np.inf)
 FAR = 4  # training ranges beyond the training range
+MOST_COUNTED = 50  # of something of which no training patient had more than 10
 FEWEST_GRADED = 30  # values, before all being whole shows that they must be
 
 
@@ -77,8 +79,11 @@ def _ranges(name: str, cohort: Cohort) -> dict[str, Any]:
         "seen": seen,
         "plausible": (low, high) if np.isfinite([low, high]).all() else None,
         "whole": bool(scale and scale.whole),
-        "usual": disclosure.range(possible, tail=0.05),
+        "usual": (usual := disclosure.range(possible, tail=0.05)),
+        "piles": [code for code in piles(values, usual) if disclosure.enough(column == code)],
     }
+    if centiles := disclosure.quantiles(sizes(possible), SHARES):
+        found["sizes"] = [float(f"{centile:.2g}") for centile in centiles]
     if measure and measure.unit:
         found["other_units"] = other_units(measure.analyte, measure.unit)
     return found | {"analyte": measure and measure.analyte.key}
@@ -105,7 +110,9 @@ def from_training(
     open_ended = is_open_ended(name, label)
     graded = len(values) >= FEWEST_GRADED and not (unit or open_ended) and not (values % 1).any()
     if graded and values.min() in (0, 1) and high > 1 and values.max() <= MOST_GRADES:
-        return Scale(0, grade_ceiling(low, math.ceil(high)), whole=True)
+        # It may count something, and so have a long tail, if it starts at 0 or is mostly 1.
+        counts = (low == 0 or np.mean(values == 1) > 0.5) and not is_graded(name, label)
+        return Scale(0, MOST_COUNTED if counts else grade_ceiling(low, math.ceil(high)), whole=True)
     reach = FAR * (high - low)
     least, most = low - reach, high + reach
     if low >= 0:

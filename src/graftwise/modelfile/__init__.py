@@ -2,9 +2,13 @@
 
 `model.load_model` opens a `model.json`, or a publication's model typed as TOML (`published`). A
 `Model` holds its `columns`, its `parameters` of one kind or another, and the record of its
-`development`, and is refused if it is damaged. New patients pass through `inputs`, which
-checks each value's `units` and whether it is `possible`, and then through `prediction`, which gives
-a risk or a range. `card` is the points card, which the estimators build too.
+`development`, and is refused if it is damaged. `card` is the points card, which the estimators
+build too.
+
+A table of new patients takes the model's `names` and codes in `translation`, with the help of a
+`mapping`. `check` stops at a column that is wrong as a whole, by its stated `units` or the `shifts`
+in its values. `inputs` then sees whether each value is `possible`, and `prediction` gives a risk or
+a range.
 
 Nothing here loads scikit-learn or numba, so that giving a risk starts quickly.
 """

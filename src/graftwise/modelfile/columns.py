@@ -17,6 +17,7 @@ from graftwise.tables.levels import CodedLevels
 # No quantity, weight or cut-point comes near this, and sums of its products cannot overflow.
 Number = Annotated[float, Field(ge=-1e25, le=1e25)]
 Limits = tuple[Number, Number]
+Size = Annotated[float, Field(gt=0, le=1e25)]
 
 
 def require(sound: object, part: str) -> None:
@@ -40,6 +41,9 @@ class Column(Record):
     other_units: tuple[OtherUnit, ...] = ()
     usual: Limits | None = None  # nine in ten training values, rounded outwards
     seen: Limits | None = None  # the training range, rounded so that it is no patient's value
+    # The 10th, 50th and 90th centiles of the training values, without their signs or any zeros.
+    sizes: tuple[Size, Size, Size] | None = None
+    piles: tuple[Number, ...] | None = None  # values such as 999 that many had, and that were used
     plausible: Limits | None = None  # beyond it, a value is not scored
     whole: bool | None = None  # whether only whole numbers are; format 1 does not say
     levels: tuple[str, ...] = ()

@@ -1,15 +1,17 @@
 """New patients' values, checked against what a model asks for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats
-from graftwise.errors import InputError, Setting, listing, suggestion
+from graftwise.errors import InputError, listing, suggestion
 from graftwise.formulas import parse, with_span
+from graftwise.formulas.values import tidy as rounded
 from graftwise.modelfile.columns import Column, with_sources
 from graftwise.modelfile.possible import (
     as_grade,
@@ -18,13 +20,25 @@ from graftwise.modelfile.possible import (
     possible,
     scale_of_levels,
 )
-from graftwise.modelfile.units import DOUBTED, converted, settled_unit
-from graftwise.tables import ColumnOptions, ColumnRecord, ReadOptions, Table
+from graftwise.tables import ColumnOptions, ColumnRecord, Table
 from graftwise.tables.bounds import Span
 from graftwise.tables.levels import as_text, tidy
 from graftwise.tables.words import roman
 
-_IN_DOUBT = "is taken in the unit stated, but its column looks like another unit: check it"
+_IN_DOUBT = "is taken in the model's unit, but its column looks like another unit: check it"
+
+
+class Conversion(NamedTuple):
+    """A table's numbers are the model's times `factor`. If `doubted`, each is flagged."""
+
+    factor: float = 1.0
+    doubted: bool = False
+
+    def applied(self, values: Floats) -> Floats:
+        """The values in the model's unit. An open end stays infinite."""
+        if self.factor == 1:
+            return values
+        return np.where(np.isinf(values), values, rounded(values / self.factor))
 
 
 @dataclass(frozen=True)
@@ -55,12 +69,6 @@ class InputColumn:
     bounds: list[FlaggedCells] = field(default_factory=list)
 
 
-def input_options(columns: Sequence[Column], options: ReadOptions) -> ReadOptions:
-    """Options that read the model's columns as the study read them, and keep every row."""
-    own = reading(columns)
-    return options.model_copy(update={"columns": own, "only": tuple(own), "keep_blank_rows": True})
-
-
 def reading(columns: Sequence[Column]) -> dict[str, ColumnOptions]:
     """How to read each column, and each from which one can be derived."""
     sources = {c.name: c.levels for column in columns for c in column.family()[1:] if c.ordered}
@@ -77,35 +85,23 @@ def reading(columns: Sequence[Column]) -> dict[str, ColumnOptions]:
     }
 
 
-def check_units(columns: Sequence[Column], units: Mapping[str, str]) -> None:
-    known = [c.name for c in with_sources(columns).values() if c.type == "number"]
-    for name in units:
-        if name not in known:
-            cause = f'The model has no number "{name}" to convert.'
-            raise InputError(cause, suggestion(name, known), setting=Setting(("units", name)))
-
-
 def enter(
-    columns: Sequence[Column], table: Table, units: Mapping[str, str], strict: bool = False
+    columns: Sequence[Column], table: Table, conversions: Mapping[str, Conversion]
 ) -> list[InputColumn]:
-    """The table's values for each column. See `settled_unit` for `units` and `strict`."""
-    check_units(columns, units)
-    named = with_sources(columns)
-    spare = [name for name in table.records if name not in named]
-    if absent := lacking(columns, table, spare):
-        mend = InputError("Rename the column, or add it with blanks.")
-        raise absent[0].replace(others=[*absent[1:], mend])
-    return [_Entry(column, table, units, strict).encoded() for column in columns]
+    """Each column's values, from a table with the model's names that has passed its `Check`."""
+    return [_Entry(column, table, conversions).encoded() for column in columns]
 
 
-def lacking(columns: Sequence[Column], table: Table, spare: list[str]) -> list[InputError]:
-    """An error for each column that the table neither has nor can derive."""
-    return [_absent(column, spare) for column in columns if not _offers(table, column)]
+def lacking(
+    columns: Sequence[Column], given: Collection[str], spare: list[str]
+) -> list[InputError]:
+    """An error for each column that is not `given`, and cannot be derived from those that are."""
+    return [_absent(column, spare) for column in columns if not _offers(given, column)]
 
 
-def _offers(table: Table, column: Column) -> bool:
-    derivable = bool(column.inputs) and all(_offers(table, source) for source in column.inputs)
-    return column.name in table.records or derivable
+def _offers(given: Collection[str], column: Column) -> bool:
+    derivable = bool(column.inputs) and all(_offers(given, source) for source in column.inputs)
+    return column.name in given or derivable
 
 
 def _absent(column: Column, spare: list[str]) -> InputError:
@@ -124,9 +120,7 @@ def takes_true_and_false(column: Column) -> bool:
 class _Entry:
     """One column, read or derived. `typed` is in the model's unit, and blank where withheld."""
 
-    def __init__(
-        self, column: Column, table: Table, units: Mapping[str, str], strict: bool
-    ) -> None:
+    def __init__(self, column: Column, table: Table, conversions: Mapping[str, Conversion]) -> None:
         self.column, self.table = column, table
         self.flags: list[FlaggedCells] = []
         self.bounds: list[FlaggedCells] = []
@@ -134,13 +128,9 @@ class _Entry:
         if record := table.records.get(column.name):
             self._read(record)
         else:
-            self._derive({c.name: _Entry(c, table, units, strict) for c in column.inputs})
+            self._derive({c.name: _Entry(c, table, conversions) for c in column.inputs})
         if column.type == "number":
-            values, stated = self.typed.to_numpy(float), record.unit if record else None
-            unit = settled_unit(
-                column, values, stated, units.get(column.name), strict or not record
-            )
-            self._check_numbers(converted(column, values, unit), unit)
+            self._check_numbers(conversions.get(column.name, Conversion()))
         else:
             self.span = None
 
@@ -222,11 +212,12 @@ class _Entry:
             self.typed.iloc[flag.rows] = None
         self.flags += [flag for flag in theirs if flag.problem == _IN_DOUBT]
 
-    def _check_numbers(self, values: Floats, unit: str) -> None:
+    def _check_numbers(self, conversion: Conversion) -> None:
         column, scale = self.column, possible(self.column)
+        values = conversion.applied(self.typed.to_numpy(float))
         span = Span(values, values)
         if self.span:
-            span = Span(*(converted(column, end, unit) for end in self.span))
+            span = Span(*map(conversion.applied, self.span))
             span = span.where(span.wide & ~np.isnan(values), values)
         span = span.within(scale.low, scale.high)
         wrong = span.low > span.high
@@ -237,7 +228,7 @@ class _Entry:
             broken = ~wrong & (span.low > span.high)
             self._flag(broken, "is not a whole number, as it must be", withheld=True)
         span = span.where(span.low <= span.high)
-        if unit == DOUBTED:
+        if conversion.doubted:
             self._flag(~np.isnan(span.low), _IN_DOUBT)
         if column.seen:
             outside = (span.high < column.seen[0]) | (span.low > column.seen[1])

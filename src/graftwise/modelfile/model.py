@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -15,14 +16,17 @@ from graftwise._stored import read_json
 from graftwise._types import Floats
 from graftwise.errors import InputError, Message, Setting
 from graftwise.modelfile.card import Card, LogisticMap
+from graftwise.modelfile.check import open_for
 from graftwise.modelfile.columns import Column, require
 from graftwise.modelfile.development import Development, Parent
-from graftwise.modelfile.inputs import enter, input_options
+from graftwise.modelfile.inputs import enter
+from graftwise.modelfile.mapping import MappingSource, read_mapping
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.modelfile.parameters.features import FeatureParameters
 from graftwise.modelfile.prediction import Prediction, score_patients
 from graftwise.modelfile.published import read_published
+from graftwise.modelfile.translation import translated
 from graftwise.settings.study import ModelKey
 from graftwise.stats.claims import CalibrationClaim, Rival, Status
 from graftwise.stats.performance import NOTHING, Blanks, StoredEstimate
@@ -149,23 +153,33 @@ class Model(Record):
         data: pd.DataFrame | str | os.PathLike[str],
         options: ReadOptions | None = None,
         units: Mapping[str, str] | None = None,
+        mapping: MappingSource = None,
     ) -> Prediction:
         """`predict`, with the table as it was read and a summary of what was flagged."""
-        options = input_options(self.columns, options or ReadOptions())
-        table = load_table(data, options)
-        entries = enter(self.columns, table, units or {})
+        asked, read = read_mapping(mapping, units), partial(load_table, data)
+        table, check = open_for(self.columns, asked, options, read, lambda own: own.records)
+        needed = check.needed()
+        ours = translated(self.columns, check.mapping, table, needed)
+        check.judge(needed, ours)
+        entries = enter(self.columns, ours, check.settled())
         return score_patients(self.parameters, self.columns, table, entries)
 
     def predict(
-        self, data: pd.DataFrame | str | os.PathLike[str], units: Mapping[str, str] | None = None
+        self,
+        data: pd.DataFrame | str | os.PathLike[str],
+        units: Mapping[str, str] | None = None,
+        *,
+        mapping: MappingSource = None,
     ) -> pd.DataFrame:
         """A row for each row of a frame or file: a score's points, risk, risk_low, risk_high, note.
 
         Where a value is blank and not scored, unknown or implausible, `risk` is NaN and the two
         limits give the possible range. A row with nothing in it has neither. `units`, such as
         ``{"bilirubin": "µmol/L"}``, names the unit of any column that needs converting.
+        `mapping` is a mapping file, or its content, for other names and codes. A column that is
+        unlike the model's as a whole raises an `InputError`, whose `questions` say what to add.
         """
-        risks = self.assess(data, units=units).risks
+        risks = self.assess(data, units=units, mapping=mapping).risks
         return risks.set_axis(data.index) if isinstance(data, pd.DataFrame) else risks
 
     def predict_proba(self, data: pd.DataFrame | str | os.PathLike[str]) -> Floats:

@@ -10,7 +10,7 @@ from graftwise.modelfile.inputs import takes_true_and_false
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.parameters.equation import EquationParameters
 from graftwise.modelfile.possible import grade_suffix, possible
-from graftwise.modelfile.units import foreign_units
+from graftwise.modelfile.units import model_unit
 from graftwise.tables import ColumnOptions, level_key, levels, numerals, words
 from graftwise.tables.bounds import HAIR
 from graftwise.tables.text_column import missing_codes
@@ -32,7 +32,8 @@ def calculator_content(model: Model) -> dict[str, Any]:
 def _reading(column: Column) -> dict[str, Any]:
     """How the library reads this column's cells, beyond what the model file says."""
     scale, known = possible(column), column.known_analyte()
-    own = known and column.unit and known.unit_named(column.unit)
+    ours = model_unit(column)
+    own = known and ours and known.unit_named(ours)
     codes = missing_codes(ColumnOptions(missing=column.missing))
     return {
         "plausible": scale[:2] if math.isfinite(scale.high) else None,
@@ -42,7 +43,7 @@ def _reading(column: Column) -> dict[str, Any]:
         "missing_codes": [code for code in codes if math.isfinite(code)],
         "true_and_false": takes_true_and_false(column),
         "known_units": [(u, known.factor(own, u)) for u in known.units] if known and own else [],
-        "foreign_units": foreign_units(column),
+        "likely_unit": ours,
     }
 
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graftwise._types import Floats, Ints
+from graftwise._types import Ints
 from graftwise.tables.cells import Cells, Vocabulary
 from graftwise.tables.column import type_column
 from graftwise.tables.files import naming_file, open_table
@@ -26,7 +26,7 @@ from graftwise.tables.text_column import FileContext
 from graftwise.tables.text_file import allowing_stray_quotes
 
 DISTINCT = 100_000  # texts of one kind; past that, neighbours are counted together
-_VALUES = 1_000_000  # stand for a column
+_VALUES = 200_000  # stand for a column
 
 
 def _tally(seen: Vocabulary, cells: Cells, rows: Ints) -> None:
@@ -88,18 +88,18 @@ class StreamedTable:
         options = self._options.for_column(name, unit)
         with naming_file(self._path):
             array, record = type_column(cells, name, options, self._context)
-        return array, replace(record, unit=record.unit or unit)
+        return array, replace(record, unit=record.unit or unit, label=self._first[name].label)
 
-    def numbers(self) -> Iterator[tuple[str, Floats, str | None]]:
-        """Each column of numbers: its name, its values or an even sample of them, and its unit."""
-        for name, seen in self._counts.items():
-            values, record = self._typed(name, seen.cells(), seen.first)
-            if record.type == "number":
-                order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
-                ends = seen.counts[order].cumsum()
-                total = int(ends.max(initial=0))
-                places = np.arange(0, total, total // _VALUES + 1)
-                yield name, values[order[ends.searchsorted(places, "right")]], record.unit
+    def sample(self, name: str) -> Table:
+        """One typed column, or an even sample of it if it is long, in no order of rows."""
+        seen = self._counts[name]
+        ends = seen.counts.cumsum()
+        total = int(ends.max(initial=0))
+        codes = ends.searchsorted(np.arange(0, total, total // _VALUES + 1), "right")
+        cells, rows = replace(seen.cells(), codes=codes.astype(np.int32)), seen.first[codes]
+        array, record = self._typed(name, cells, rows)
+        written = {name: partial(_written, cells)}
+        return Table(pd.DataFrame({name: array}), rows, {name: record}, written=written)
 
     def __iter__(self) -> Iterator[tuple[Table, list[Cells]]]:
         """Each piece as a table, whose frame has the typed columns alone; and all its cells."""

@@ -5,6 +5,8 @@ checked by `modelfile`, exactly as they are for a prediction.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -17,28 +19,54 @@ from graftwise.matching.evidence.stored import Evidence
 from graftwise.matching.offer.pairs import Pairs, PersonColumn
 from graftwise.matching.reading.people_file import Bounded, PeopleFile
 from graftwise.matching.settings import SETTINGS
-from graftwise.modelfile.columns import Column
-from graftwise.modelfile.inputs import InputColumn, enter, reading
+from graftwise.modelfile.check import Check, stop
+from graftwise.modelfile.columns import Column, with_sources
+from graftwise.modelfile.inputs import Conversion, InputColumn, enter
+from graftwise.modelfile.mapping import MAP
+from graftwise.modelfile.mapping import Mapping as ColumnMapping
 from graftwise.modelfile.model import Model
-from graftwise.modelfile.units import SAME, settled_unit
-from graftwise.tables import ColumnOptions
+from graftwise.modelfile.names import headings_for
+from graftwise.modelfile.translation import check_headed, origins, read_options, translated
+from graftwise.questions import Question
+from graftwise.tables import ColumnOptions, ReadOptions
 
 
 class InputSources:
     """Where each column comes from. It is settled first, as it says how to type the files."""
 
-    def __init__(self, model: Model, evidence: Evidence, pairs: Pairs) -> None:
-        self.sides, self.pairs = evidence.sides, pairs
+    def __init__(
+        self, model: Model, evidence: Evidence, pairs: Pairs, mapping: ColumnMapping
+    ) -> None:
+        self.sides, self.pairs, self._mapping = evidence.sides, pairs, mapping
         loss = evidence.columns_of(evidence.loss) if evidence.loss else []
         self.needed = [*model.columns, *loss]
         self.columns = list(dict.fromkeys([*evidence.columns, *self.needed]))
-        self.in_files: dict[str, PersonColumn] = {}
+        self._all = with_sources(self.columns)
+        self.in_files: dict[str, PersonColumn] = {}  # each has a heading, or a mapping's formula
         self.leaves: dict[str, Column] = {}  # those that no stored formula is asked to give
         for column in (*self.columns, *self.needed):
             self._locate(column)
-        for column in self.columns if evidence.may_reorder else self.needed:
-            for source in filter(None, (self.in_files.get(own.name) for own in column.family())):
-                source.file.used.add(source.name)
+        headings = [*pairs.donors.names, *pairs.waiting.names, *mapping.derived]
+        self._used = with_sources(self.columns if evidence.may_reorder else self.needed)
+        self._checks = {file: self._check(file) for file in (pairs.donors, pairs.waiting)}
+        for name in self._used.keys() & self.in_files.keys():
+            file = self.in_files[name].file
+            file.used.update(self._checks[file].origins(name))
+        sources = {name: {"source": own.name} for name, own in self.in_files.items()}
+        check_headed(self.columns, mapping.with_columns(sources), headings)
+        for name, own in mapping.columns.items():
+            if (own.unit or own.multiply != 1) and name in self._all.keys() - self.in_files.keys():
+                cause = f'The model reads no number "{name}" from these files to convert.'
+                raise InputError(
+                    cause, suggestion(name, self.in_files), setting=Setting(("units", name))
+                )
+
+    def _check(self, file: PeopleFile) -> Check:
+        own = {name: source.name for name, source in self.in_files.items() if source.file is file}
+        sources = {name: {"source": heading} for name, heading in own.items()}
+        # Each stands alone, since where its inputs are to be found has been settled here.
+        columns = [self.leaves[name].model_copy(update={"inputs": ()}) for name in own]
+        return Check(columns, self._mapping.with_columns(sources), file.names)
 
     def _locate(self, column: Column) -> None:
         has_formula = column.name in self.pairs.formulas
@@ -52,10 +80,17 @@ class InputSources:
 
     def _in_file(self, column: Column) -> PersonColumn | None:
         name, pairs = column.name, self.pairs
-        if file := self._file(column):
-            return PersonColumn(file, own) if (own := file.find(name)) else None
-        if column.inputs or pair_score(name) or not (source := pairs.either(name)):
+        file, mapped = self._file(column), self._mapped(column)
+        if file:
+            own = mapped.name if mapped else file.find(name) or self._labelled(column, file)
+            return PersonColumn(file, own) if own else None
+        if not mapped and (column.inputs or pair_score(name)):
             return None
+        labelled = (self._labelled(column, file) for file in (pairs.waiting, pairs.donors))
+        if not (source := mapped or pairs.either(name)):
+            heading = next(filter(None, labelled), None)
+            if not (source := pairs.either(heading) if heading else None):
+                return None
         # But for expected cold time, one file's value cannot stand for several pairs.
         if pairs.size > len(source.file) and not is_cold_time(name):
             raise source.file.error(
@@ -71,19 +106,75 @@ class InputSources:
             )
         return source
 
+    def _mapped(self, column: Column) -> PersonColumn | None:
+        """Where the mapping says that it is. A variable of the pair may be in either file."""
+        mapping, own = self._mapping, self._file(column)
+        if not mapping.column(column.name).source and column.name not in mapping.derived:
+            return None
+        files = [own] if own else [self.pairs.waiting, self.pairs.donors]
+        for file in files[:-1]:
+            with suppress(InputError):
+                origins(self.columns, mapping, column.name, file.names)
+                return PersonColumn(file, mapping.heading(column.name))
+        with files[-1].blamed():
+            origins(self.columns, mapping, column.name, files[-1].names)
+        return PersonColumn(files[-1], mapping.heading(column.name))
+
+    def _labelled(self, column: Column, file: PeopleFile) -> str | None:
+        """The heading that has its label, or its name with a unit."""
+        rivals = [own for own in self._all.values() if self._file(own) in (file, None)]
+        found = headings_for(rivals, file.names)
+        fitting = found.pop(column.name, [])
+        if len(fitting) > 1 or any({*own} & {*fitting} for own in found.values()):
+            raise file.error(
+                f'In {file.title}, it is not clear whether {listing(fitting)} is "{column.name}".',
+                Message(
+                    f'Say which is, as from = "..." under [columns.{column.name}] in ', MAP, "."
+                ),
+                column=column.name,
+            )
+        return fitting[0] if fitting else None
+
     def _file(self, column: Column) -> PeopleFile | None:
         """That of the person whose column it is; None for a variable of the pair."""
         files = {"donor": self.pairs.donors, "recipient": self.pairs.waiting}
         return files.get(self.sides.of(column))
 
     def typed(self, file: PeopleFile) -> dict[str, ColumnOptions]:
-        """How the study read each column that this file gives."""
-        options = reading([*self.columns, *self.needed])
-        return {own.name: options[name] for name, own in self.in_files.items() if own.file is file}
+        """How the study read each column that this file gives as it is."""
+        mapping = self._checks[file].mapping
+        recoded = {mapping.heading(name) for name, own in mapping.columns.items() if own.recoding}
+        return {name: own for name, own in self._reading(file).items() if name not in recoded}
 
-    def given(self, scores: Mapping[str, Bounded]) -> dict[str, PersonColumn | Bounded]:
+    def _reading(self, file: PeopleFile) -> dict[str, ColumnOptions]:
+        check = self._checks[file]
+        typed = read_options(check.columns, check.mapping, file.names, ReadOptions()).columns
+        return {name: own for name, own in typed.items() if name in file.names}
+
+    def checked(self) -> tuple[dict[str, PersonColumn], dict[str, Conversion]]:
+        """The files' columns as the model has them, and how to convert each number.
+
+        They are judged on each file's own rows: among the pairs, one donor would count many times.
+        """
+        found: dict[str, PersonColumn] = {}
+        questions: list[Question] = []
+        for file, check in self._checks.items():
+            table = file.read_apart(self._reading(file))
+            with file.blamed():
+                ours = translated(check.columns, check.mapping, table, check.columns)
+                check.judge(check.columns, ours)
+            found |= {name: PersonColumn(file.showing(ours), name) for name in ours.records}
+            check.questions = [own for own in check.questions if own.column in self._used]
+            questions += (replace(q, text=f"In {file.title}: {q.text}") for q in check.questions)
+        if questions:
+            raise stop(questions)
+        return found, {n: own for c in self._checks.values() for n, own in c.settled().items()}
+
+    def given(
+        self, in_files: Mapping[str, PersonColumn], scores: Mapping[str, Bounded]
+    ) -> dict[str, PersonColumn | Bounded]:
         """All that is to be had, by the model's names. `scores` are MELD and the published ones."""
-        found: dict[str, PersonColumn | Bounded] = dict(self.in_files)
+        found: dict[str, PersonColumn | Bounded] = dict(in_files)
         for name in self.leaves:
             if self._is_meld(name):
                 found[name] = scores["meld"]
@@ -94,7 +185,8 @@ class InputSources:
     def _is_meld(self, name: str) -> bool:
         """Whether it is the laboratory MELD, which may have been computed or ruled out."""
         if source := self.in_files.get(name):
-            return source == (self.pairs.waiting, self.pairs.waiting.role("meld"))
+            recoded = self._mapping.column(name).recoding
+            return not recoded and source == (self.pairs.waiting, self.pairs.waiting.role("meld"))
         return name_key(name).removeprefix("recipient") == "meld"
 
     def error_for(self, column: Column) -> InputError:
@@ -111,37 +203,14 @@ class InputSources:
             mend = "If it is the donor's, list it under donor in [analyses.allocation], and refit."
         return file.error(f'The model needs "{name}" in {file.title}.', mend, column=name)
 
-    def checked_units(self, units: Mapping[str, str]) -> dict[str, str]:
-        """The `settled_unit` of each number in the files.
-
-        They are judged on each file's own rows: among the pairs, one donor would count many times.
-        """
-        settled = dict(units)
-        numbers = [name for name in self.in_files if self.leaves[name].type == "number"]
-        if strange := [name for name in units if name not in numbers]:
-            raise InputError(
-                f"The model reads no number {listing(strange)} from these files to convert.",
-                suggestion(strange[0], numbers),
-                setting=Setting(("units", strange[0])),
-            )
-        for name in numbers:
-            column, (file, own) = self.leaves[name], self.in_files[name]
-            values, stated = file.table.frame[own].to_numpy(float), file.table.records[own].unit
-            with file.blamed():
-                settled[name] = settled_unit(column, values, stated, units.get(name))
-        return settled
-
 
 class PairInputs:
     """The columns' values for every pair. One that nothing gives is blank throughout."""
 
-    def __init__(
-        self, sources: InputSources, scores: Mapping[str, Bounded], units: Mapping[str, str]
-    ) -> None:
+    def __init__(self, sources: InputSources, scores: Mapping[str, Bounded]) -> None:
         self.needed, self.size = sources.needed, sources.pairs.size
-        given = sources.given(scores)
-        self._units = sources.checked_units(units)
-        self.table = sources.pairs.table(given)
+        in_files, self._conversions = sources.checked()
+        self.table = sources.pairs.table(sources.given(in_files, scores))
         self._roots: dict[Column, pd.Series] = {}
         self.entries = {column: self._enter(column) for column in sources.columns}
 
@@ -153,8 +222,7 @@ class PairInputs:
     def _enter(self, column: Column) -> InputColumn:
         if self.lacking(column):
             return InputColumn(np.full(self.size, np.nan), [], np.ones(self.size, bool))
-        own = {c.name: self._units.get(c.name, SAME) for c in column.family() if c.type == "number"}
-        return enter([column], self.table, own)[0]
+        return enter([column], self.table, self._conversions)[0]
 
     def root(self, column: Column) -> pd.Series:
         """An input of a formula: typed but not encoded, and in the model's unit."""

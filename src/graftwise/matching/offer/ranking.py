@@ -31,6 +31,7 @@ from graftwise.matching.reading.candidates import Candidates, read_candidates, r
 from graftwise.matching.reading.people_file import Bounded, PeopleFile, joined, role_setting
 from graftwise.matching.reading.published_scores import SCORE_LABELS, score_columns
 from graftwise.matching.settings import MatchSettings, Roles
+from graftwise.modelfile.mapping import Mapping as ColumnMapping
 from graftwise.modelfile.model import Model
 from graftwise.tables import ColumnOptions
 from graftwise.tables.limits import RowLimit
@@ -65,15 +66,20 @@ class Ranking:
 
 
 def rank(
-    model: Model, evidence: Evidence, donors: Data, waiting: Data, settings: MatchSettings
+    model: Model,
+    evidence: Evidence,
+    donors: Data,
+    waiting: Data,
+    settings: MatchSettings,
+    mapping: ColumnMapping,
 ) -> Ranking:
-    pairs, sources, limits = _read(model, evidence, donors, waiting, settings)
+    pairs, sources, limits = _read(model, evidence, donors, waiting, settings, mapping)
     people = read_candidates(pairs.waiting, settings)
     allowed = eligibility(pairs, people.status, limits, settings.abo == "identical")
     scores = pairs.published(people.age, people.meld)
     known = {name: values for name, (values, _) in scores.items()}
     known["meld"] = pairs.of_candidates(people.meld)
-    inputs = PairInputs(sources, known, settings.units)
+    inputs = PairInputs(sources, known)
     forecasts = Forecasts(model, evidence, inputs)
     acts = evidence.may_reorder or not settings.guard
     warnings = [*people.warnings, *_missing_inputs(sources, inputs, acts)]
@@ -145,7 +151,12 @@ def _unused(file: PeopleFile) -> list[str]:
 
 
 def _read(
-    model: Model, evidence: Evidence, donors: Data, waiting: Data, settings: MatchSettings
+    model: Model,
+    evidence: Evidence,
+    donors: Data,
+    waiting: Data,
+    settings: MatchSettings,
+    mapping: ColumnMapping,
 ) -> tuple[Pairs, InputSources, list[Limit]]:
     """Only what is used is typed, so that no other column can stop an offer."""
     stated = f"An offer takes up to {MOST_DONORS} donors and {MOST_PAIRS:,} pairs."
@@ -155,7 +166,10 @@ def _read(
     limit = RowLimit(MOST_PAIRS // max(len(offered), 1), mend)
     listed = PeopleFile(waiting, False, settings, limit)
     pairs = Pairs(offered, listed, settings.pair)
-    sources, limits = InputSources(model, evidence, pairs), find_limits(pairs, settings.limits)
+    sources, limits = (
+        InputSources(model, evidence, pairs, mapping),
+        find_limits(pairs, settings.limits),
+    )
     inputs = [source for own in pairs.formulas.values() for _, source in pairs.inputs(own)]
     for file in (pairs.donors, pairs.waiting):
         columns = {source.name: ColumnOptions() for source in inputs if source.file is file}

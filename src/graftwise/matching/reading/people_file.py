@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -42,6 +43,7 @@ class PeopleFile:
         own = settings.donor_data if of_donors else None
         self._section = "donor_data" if own else "data"  # of the settings that say how to read it
         self._options = (own or settings.data).read_options(row_limit=limit)
+        self._typed: Mapping[str, ColumnOptions] = {}
         self.table = self._load({})
         self.names = list(self.table.records)
         self._keys = {name: name_key(name) for name in self.names}
@@ -81,7 +83,17 @@ class PeopleFile:
             return load_table(self._data, options)
 
     def read(self, columns: Mapping[str, ColumnOptions]) -> None:
-        self.table, self._cells = self._load(columns), {}
+        self.table, self._typed, self._cells = self._load(columns), columns, {}
+
+    def read_apart(self, columns: Mapping[str, ColumnOptions]) -> Table:
+        """These columns, typed in a way that need not be the one in which `read` typed them."""
+        return self.table if columns.items() <= self._typed.items() else self._load(columns)
+
+    def showing(self, table: Table) -> "PeopleFile":
+        """The same people, with other columns."""
+        other = copy(self)
+        other.table = table
+        return other
 
     def find(self, name: str) -> str | None:
         """The column of this name, whatever its case, its punctuation and its person's prefix."""

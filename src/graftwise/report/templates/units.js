@@ -42,7 +42,7 @@ function sameUnit(a, b) {
 
 // What the model's values are multiplied by to be in this unit; undefined if that is not known.
 function unitFactor(column, unit) {
-  if (sameUnit(unit, column.unit)) return 1;
+  if (sameUnit(unit, column.likely_unit)) return 1;
   const meant = [...readings(unit), ...readings(unit.replaceAll("g", "G"))];
   return column.known_units.find(([name]) => overlap(meant, readings(name)))?.[1];
 }
@@ -56,7 +56,8 @@ function statedUnit(column, { unit, flag }) {
 // Why a stated unit cannot be taken, if it cannot.
 function unitProblem(column, stated, chosen) {
   if (!column.unit) {
-    return column.foreign_units.some((unit) => sameUnit(stated, unit)) && `The model was not built on ${stated}. Convert this value.`;
+    if (!column.likely_unit) return `The model does not state its unit. If you know that it is ${stated}, type the number alone.`;
+    return unitFactor(column, stated) !== 1 && `The model was built on ${column.likely_unit}. Convert this value.`;
   }
   const factor = unitFactor(column, stated);
   if (factor === unitFactor(column, chosen.name)) return false;

@@ -17,14 +17,15 @@ from graftwise.intake.identifiers import find_identifiers, is_patient
 from graftwise.intake.outcome import FEWEST_EVENTS, check_horizon
 from graftwise.intake.reading import read_data, sources
 from graftwise.intake.rows import StudyRows
+from graftwise.modelfile.check import Check
 from graftwise.modelfile.inputs import reading
+from graftwise.modelfile.mapping import Mapping
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.prediction import Prediction
 from graftwise.prepare.variables import count_patients
-from graftwise.questions import unanswered
 from graftwise.settings.study import ColumnSettings
 from graftwise.splits import canonical_order, row_keys
-from graftwise.study.external.mapping import Mapping, settings_for
+from graftwise.study.external.mapping import settings_for, with_outcome_named
 from graftwise.study.external.predictors import assess
 from graftwise.tables import load_table
 from graftwise.validation.sample import Sample
@@ -51,6 +52,8 @@ def read_cohort(
 ) -> ExternalTable:
     # How the columns are to be read depends on which ones the table has.
     names = list(load_table(data, mapping.data.read_options(only=())).records)
+    check = Check(model.columns, with_outcome_named(model, mapping, names), names)
+    mapping = check.mapping
     settings = settings_for(model, mapping, names, source)
     check_options(settings, source)
     known = [*names, *settings.derived]
@@ -58,9 +61,8 @@ def read_cohort(
     table = read_data(data, settings, used)
     check_roles(table, settings)
     rows, outcome, definition = with_outcome(StudyRows.filtered(table, settings), settings)
-    if definition.question:
-        raise unanswered([definition.question])
-    found = assess(model, mapping, rows)
+    check.questions += filter(None, [definition.question])
+    found = assess(model, check, rows)
     kept = found.exact if model.source else ~found.untouched
     rows = rows.keep(kept, Kind.NO_EXACT_RISK if model.source else Kind.NO_PREDICTORS)
     outcome = outcome.subset(kept)

@@ -10,13 +10,13 @@ from graftwise.errors import listing
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.estimand import notes
 from graftwise.modelfile.development import CaseMix, Distribution
+from graftwise.modelfile.mapping import Mapping
 from graftwise.modelfile.model import Model
 from graftwise.outcomes.kinds import DAYS_IN
 from graftwise.settings.study import OutcomeSettings
 from graftwise.stats import standardised_difference_of_counts
 from graftwise.study.description import flow
 from graftwise.study.external.cohort import ExternalTable
-from graftwise.study.external.mapping import Mapping
 from graftwise.study.results import ColumnSummary, ComparedPredictor
 
 IQR_OF_NORMAL = 1.349  # in standard deviations

@@ -1,92 +1,22 @@
-"""The mapping file: how another hospital's table answers to a model."""
+"""The study that reads another hospital's table, from a model and a mapping."""
 
 from collections.abc import Collection
 from typing import Any
 
-from pydantic import Field, field_validator
-
-from graftwise._records import FORMAT, Format, Record
+from graftwise._words import name_key
 from graftwise.errors import InputError, Message, Setting, suggestion
 from graftwise.formulas import parse
 from graftwise.modelfile.inputs import reading
+from graftwise.modelfile.mapping import Mapping
 from graftwise.modelfile.model import Model
-from graftwise.privacy import FEWEST
-from graftwise.settings.study import (
-    DataSettings,
-    OutcomeSettings,
-    Seed,
-    Settings,
-    SmallestGroup,
-    UseSettings,
-    ValidationSettings,
-)
-from graftwise.settings.threshold import ThresholdPolicy
-from graftwise.tables.settings import CellSettings, Value, Values
+from graftwise.modelfile.translation import cell_settings, check_headed
+from graftwise.settings.study import OutcomeSettings, Settings
 
 _OUTCOME = Message(
     Setting(("outcome", "column"), words='outcome="..."'),
     ", or define it under [outcome] in a mapping file.",
 )
 _FOLLOWING = ("time", "competing", "competing_label", "horizon")
-
-
-class MappedColumn(CellSettings):
-    """Under the model's name for it; or under the table's, to say how that column is read."""
-
-    source: str | None = Field(None, alias="from")  # a column or a formula
-    # The model's level for each of the table's; or a list, as in a study.
-    levels: dict[str, Value] | Values = ()  # type: ignore[assignment]
-
-    @property
-    def recoding(self) -> dict[str, str]:
-        return self.levels if isinstance(self.levels, dict) else {}
-
-    def reading(self) -> dict[str, Any]:
-        apart = {"source", "levels"} if isinstance(self.levels, dict) else {"source"}
-        return self.model_dump(exclude=apart, exclude_defaults=True)
-
-
-class Analyses(Record):
-    subgroups: bool | dict[str, Any] | None = None
-
-
-class Mapping(Record):
-    format: Format = FORMAT
-    title: str | None = None
-    seed: Seed = 0
-    suppress_below: SmallestGroup = FEWEST
-    data: DataSettings = DataSettings()
-    outcome: OutcomeSettings = OutcomeSettings()
-    use: UseSettings = UseSettings()
-    derived: dict[str, str] = Field(default_factory=dict)
-    filters: dict[str, str] = Field(default_factory=dict)
-    validation: ValidationSettings = ValidationSettings()
-    threshold: ThresholdPolicy | None = None
-    analyses: Analyses = Analyses()
-    columns: dict[str, MappedColumn] = Field(default_factory=dict)
-
-    @field_validator("data")
-    @classmethod
-    def _reading_only(cls, data: DataSettings) -> DataSettings:
-        if data.file or data.predictors or data.drop or data.markers:
-            raise ValueError(
-                "a mapping takes no file, predictors, drop or markers: the table is given beside "
-                "it, and only the model's columns are used. Remove them."
-            )
-        return data
-
-    def column(self, name: str) -> MappedColumn:
-        return self.columns.get(name) or MappedColumn()
-
-    def inputs(self, name: str, known: Collection[str]) -> tuple[str, ...]:
-        """The table's columns that give the model's column `name`."""
-        if not (text := self.column(name).source):
-            return (name,) if name in known else ()
-        formula = parse(text, f"[columns.{name}]", known)
-        formula.check_columns(known)
-        if not formula.columns:
-            raise formula.fault("it names no column. Every predictor must come from the table.")
-        return formula.columns
 
 
 def settings_for(model: Model, mapping: Mapping, names: Collection[str], source: str) -> Settings:
@@ -113,12 +43,13 @@ def settings_for(model: Model, mapping: Mapping, names: Collection[str], source:
             Message(suggestion(absent[0], known), " Name the outcome's column with ", _OUTCOME),
             column=absent[0],
         )
-    columns = _columns(model, mapping, known)
+    check_headed(model.columns, mapping, known)
+    columns = cell_settings(model.columns, mapping, known)
     if not (mapping.outcome.column or mapping.outcome.expression or mapping.outcome.time):
         for name in needed & origin.columns.keys():
             own = origin.columns[name].model_dump(exclude_defaults=True)
             columns[name] = own | columns.get(name, {})
-    patient = mapping.data.patient or (origin.patient if origin.patient in names else None)
+    patient = mapping.data.patient or (origin.patient and _heading(origin.patient, names))
     shared = {"title", "seed", "suppress_below", "use", "filters", "validation", "analyses"}
     content = mapping.model_dump(include=shared, exclude_none=True) | {
         "data": mapping.data.model_copy(update={"patient": patient}),
@@ -129,6 +60,23 @@ def settings_for(model: Model, mapping: Mapping, names: Collection[str], source:
         "models": {"run": [], "deliver": model.key},
     }
     return Settings.checked(content, source)
+
+
+def with_outcome_named(model: Model, mapping: Mapping, names: Collection[str]) -> Mapping:
+    """The columns of the model's own outcome are found in any case or punctuation too."""
+    origin, own = model.origin, mapping.outcome
+    wanted = _named(origin.outcome.model_dump(), {*origin.derived, *origin.columns})
+    wanted.update(*(parse(text, "The outcome").columns for text in origin.derived.values()))
+    if own.column or own.expression:
+        wanted -= {origin.outcome.column or ""}
+    wanted -= {*names, *mapping.derived, *(n for n, c in mapping.columns.items() if c.source)}
+    found = {name: _heading(name, names) for name in sorted(wanted)}
+    return mapping.with_columns({name: {"source": own} for name, own in found.items() if own})
+
+
+def _heading(name: str, names: Collection[str]) -> str | None:
+    alike = [name] if name in names else [n for n in names if name_key(n) == name_key(name)]
+    return alike[0] if len(alike) == 1 else None
 
 
 def _named(outcome: dict[str, Any], known: Collection[str]) -> set[str]:
@@ -166,32 +114,3 @@ def _outcome(
             Message("Name it with ", _OUTCOME),
         )
     return outcome
-
-
-def _columns(model: Model, mapping: Mapping, known: list[str]) -> dict[str, dict[str, Any]]:
-    """How to read each of the table's columns."""
-    asked, columns = reading(model.columns), dict[str, dict[str, Any]]()
-    for name, options in asked.items():
-        own = mapping.column(name)
-        settings = {key: value for key, value in own.reading().items() if key != "unit"}
-        inputs = mapping.inputs(name, known)
-        if inputs == (own.source or name,):
-            zero = options.negative_as_zero or own.negative_as_zero
-            settings |= {"missing": (*options.missing, *own.missing), "negative_as_zero": zero}
-            if own.recoding:
-                settings |= {"type": "category", "negative_as_zero": False}
-            else:
-                settings = {"type": options.type, "levels": options.levels} | settings
-        for column in inputs:
-            columns[column] = columns.get(column, {}) | settings
-    for name, own in mapping.columns.items():
-        if name in asked:
-            continue
-        if name not in known or own.recoding:
-            raise InputError(
-                f'[columns.{name}]: the model has no column "{name}". {suggestion(name, asked)}',
-                "Head it with the model's name, and give the table's as from = \"...\".",
-                setting=Setting(("columns", name)),
-            )
-        columns[name] = columns.get(name, {}) | own.reading()
-    return columns

@@ -12,6 +12,7 @@ from graftwise.intake.cohort import Cohort
 from graftwise.intake.estimand import among
 from graftwise.modelfile.card import LogisticMap
 from graftwise.modelfile.development import CaseMix, Parent, UpdateMethod
+from graftwise.modelfile.mapping import Mapping
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.stats.performance import Performance
@@ -19,7 +20,6 @@ from graftwise.study.description import common_findings, design, use
 from graftwise.study.export import case_mix, development, fingerprint, validated
 from graftwise.study.external import description, measures
 from graftwise.study.external.cohort import ExternalTable
-from graftwise.study.external.mapping import Mapping
 from graftwise.study.external.updating import Updated, update
 from graftwise.study.provenance import Provenance, versions
 from graftwise.study.results import UPDATED, ExternalFindings, Findings
