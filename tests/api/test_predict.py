@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import subprocess
 import sys
 
@@ -22,20 +23,24 @@ def both(results, monkeypatch, tmp_path):
     monkeypatch.setattr(limits, "PIECE_CELLS", 1600)
     monkeypatch.setattr(text_file, "_CHUNK", 8192)
 
-    def once(file, whole, model, units):
+    def once(file, whole, model, units, mapping):
         monkeypatch.setattr(files, "WHOLE", whole)
         out = io.StringIO()
         try:
-            said = predict_file(model, file, out, units=units)
+            said = predict_file(model, file, out, units=units, mapping=mapping)
         except InputError as error:
             return out.getvalue(), [str(error)]
         return out.getvalue(), [line for line in said if "kipped" not in line]
 
-    def run(content, model=results.model, units=None):
+    def asked(found):
+        """Where neighbouring values were counted together, a range in a question is rough."""
+        return [re.sub(r"here are [\d.]+ to [\d.]+", "", line) for line in found[1]]
+
+    def run(content, model=results.model, units=None, mapping=None):
         (file := tmp_path / "new.csv").write_bytes(content)
-        whole, pieces = (once(file, size, model, units) for size in (10**9, 0))
+        whole, pieces = (once(file, size, model, units, mapping) for size in (10**9, 0))
         assert pieces[0].split("\n") == whole[0].split("\n")
-        assert pieces[1] == whole[1]
+        assert pieces[1] == whole[1] or (streamed.DISTINCT < 100 and asked(pieces) == asked(whole))
         return pieces[0], "\n".join(pieces[1])
 
     return run
@@ -176,4 +181,20 @@ def test_very_sick_patients_get_a_risk_if_the_file_states_the_models_unit(both, 
     assert np.isnan(found.risk[6]) and "not plausible" in found.note[6]
     text, said = both(file([*sick, 310, 180]), model)
     assert not text and "looks like µmol/L" in said
-    assert ("looks like µmol/L" in both(file(sick, "{}"), model)[1]) == (name == "bilirubin")
+    unstated = pd.read_csv(io.StringIO(both(file(sick, "{}"), model)[0]))
+    assert unstated.risk.equals(found.risk[:6]) and "looks like another unit" in unstated.note[0]
+
+
+def test_a_mapping_and_other_names(both, new):
+    expected = pd.read_csv(io.StringIO(both(saved(new))[0])).risk
+    theirs = new.rename(columns={"crp": "C.R.P", "creatinine": "CREATININE (mg/dL)"}).assign(
+        ward=new.ward.map({"ICU": 1, "medical": 2, "surgical": 3}), born=2000 - new.age, year=2000
+    )
+    theirs = theirs.drop(columns="age").assign(**{"C.R.P": new.crp / 10})
+    mapping = {"derived": {"years": "year - born"}, "columns": {"age": {"from": "years"}}}
+    text, said = both(saved(theirs), mapping=mapping)
+    assert not text and '"crp" looks like mg/dL' in said and '"ward" is not as the model' in said
+    mapping["columns"]["ward"] = {"levels": {"1": "ICU", "2": "medical", "3": "surgical"}}
+    mapping["columns"]["C.R.P"] = {"multiply": 10}
+    found = pd.read_csv(io.StringIO(both(saved(theirs), mapping=mapping)[0]))
+    assert found.risk.equals(expected) and list(found)[: theirs.shape[1]] == list(theirs)

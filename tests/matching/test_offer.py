@@ -176,6 +176,23 @@ def test_files_that_cannot_be_ranked(equation, donors, waiting):
     pd.testing.assert_frame_equal(converted.table, rank(donors, waiting).table)
 
 
+def test_other_names_codes_and_a_mapping(equation, donors, waiting):
+    rank = partial(match, equation[0])
+    expected = rank(donors, waiting).table
+    given = donors.drop(columns="creatinine").assign(**{"Donor creatinine (µmol/L)": 88.4})
+    listed = waiting.drop(columns=["age", "hcv"]).assign(HCV=1 + (waiting.hcv == "yes"), AGE=50)
+    with pytest.raises(InputError) as stopped:
+        rank(given, listed)
+    assert [own.column for own in stopped.value.questions] == ["donor_creatinine", "hcv"]
+    mapping = {"columns": {"cold_ischaemia_h": {"from": "minutes / 60"}}}
+    for question in stopped.value.questions:
+        question.answers[0].write_to(mapping)
+    given = given.drop(columns="cold_ischaemia_h").assign(minutes=420)
+    found = rank(given, listed, mapping=mapping)
+    pd.testing.assert_frame_equal(found.table, expected)
+    assert not any("minutes" in line or "HCV" in line for line in found.warnings)
+
+
 def test_one_files_value_cannot_stand_for_every_pair(fit, pairs, donors, waiting):
     frame = pairs("interaction", 300)
     frame = frame.assign(d_meld=frame.donor_age * frame.meld, hla_match=frame.index % 5)

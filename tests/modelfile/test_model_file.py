@@ -82,8 +82,8 @@ def test_a_value_past_the_training_range_is_scored_and_flagged(results):
 
 
 def test_an_absent_column_is_an_error(results, patients):
-    with pytest.raises(InputError, match=r'needs a column "age".*Did you mean "Age"'):
-        results.model.predict(patients().rename(columns={"age": "Age"}))
+    with pytest.raises(InputError, match=r'needs a column "age".*Did you mean "ages"'):
+        results.model.predict(patients().rename(columns={"age": "ages"}))
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_a_column_in_another_unit_stops_until_it_is_named(results, patients):
     new = patients(50, seed=4)
     converted = new.assign(creatinine=new.creatinine * 88.4)
     with pytest.raises(
-        InputError, match=r'"creatinine" looks like µmol/L.*units={"creatinine": "µmol/L"}'
+        InputError, match=r'(?s)"creatinine" looks like µmol/L.*units={"creatinine": "µmol/L"}'
     ):
         results.model.predict(converted)
     with pytest.raises(InputError, match="is given in"):

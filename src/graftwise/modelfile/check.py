@@ -15,7 +15,7 @@ from graftwise._types import Floats
 from graftwise._words import plain
 from graftwise.errors import InputError, Message, Setting, listing
 from graftwise.modelfile import shifts
-from graftwise.modelfile.columns import Column, with_sources
+from graftwise.modelfile.columns import Column, by_name, with_sources
 from graftwise.modelfile.inputs import Conversion, enter, lacking
 from graftwise.modelfile.mapping import MAP, Mapping, column_setting
 from graftwise.modelfile.names import split_unit
@@ -24,14 +24,14 @@ from graftwise.modelfile.translation import check_headed, named, origins, read_o
 from graftwise.modelfile.units import SAME, factor, is_fraction, model_unit, possible_units
 from graftwise.questions import Answer, Question, unanswered
 from graftwise.tables import ReadOptions, Table, match_level
-from graftwise.tables.levels import as_text
+from graftwise.tables.levels import YES_NO, as_text
 
 _Opened = TypeVar("_Opened")
 _ADD_IT = Message(
     'Add it, with blanks if need be, or say where it is, as from = "..." under [columns.NAME] in a '
     "mapping file, which is given with ",
     MAP,
-    ".",
+    " beside the table.",
 )
 
 
@@ -62,7 +62,7 @@ class Check:
             raise absent[0].replace(others=[*absent[1:], InputError(mend or _ADD_IT)])
         check_headed(self.columns, self.mapping, [*self.headings, *self.mapping.derived])
         leaves = (column.leaves(lambda own: own.name not in given) for column in self.columns)
-        return list({leaf.name: leaf for own in leaves for leaf in own}.values())
+        return list(by_name(leaf for own in leaves for leaf in own).values())
 
     def judge(self, columns: Sequence[Column], table: Table) -> None:
         """Look at some columns of a `translated` table, which holds all their rows or a sample."""
@@ -124,7 +124,7 @@ class Check:
         cells = table.text(column.name).str.strip()
         known = typed.drop(typed.index[odd.index]).dropna()
         if not own.recoding and (ways := _recodings(column, cells[known.index], odd)):
-            return _renumbered(column, listing(column.levels), ways)
+            return _renumbered(column, listing(column.codes or column.levels), ways)
         # Where one of two levels never occurs, an unknown one is likely to stand for it.
         replaced = column.variable().size == 2 and known.nunique() < 2 and len(odd) > len(known) / 5
         if column.other and len(known):
@@ -158,7 +158,7 @@ def stop(questions: Sequence[Question]) -> InputError:
         "Add the setting that goes with your answer. One under [columns] goes in a mapping file, "
         "which is given with ",
         MAP,
-        ".",
+        " beside the table.",
         *listed,
     )
     return unanswered(questions).replace(mend=mend)
@@ -200,16 +200,16 @@ def _agree(column: Column, values: Floats) -> bool:
 def _new_piles(column: Column, written: Floats, times: float) -> list[float]:
     """Format 1 does not say which piles its own table had, so only those past its range count."""
     scale = possible(column)
-    trained = column.seen if column.piles is None else column.usual
-    low, high = trained or scale[:2]
-    found = shifts.piles(written, (low * times, high * times))
-    # A handful of patients may truly share a value that is possible.
-    sure = len(written) >= shifts.COHORT
-    return [
-        code
-        for code in found
-        if code not in (column.piles or ()) and (sure or not scale.low <= code <= scale.high)
-    ]
+    least, most = (end * times for end in column.seen or scale[:2])
+    found = shifts.piles(
+        written, column.usual and (column.usual[0] * times, column.usual[1] * times)
+    )
+    if len(written) < shifts.COHORT:  # a handful may truly share a value that is possible
+        found = [code for code in found if not scale.low <= code / times <= scale.high]
+    # And any number may share a 0 or a 9, if the model's own patients reached it.
+    known = column.piles is not None
+    found = [code for code in found if (known and abs(code) > 9) or not least <= code <= most]
+    return [code for code in found if code not in (column.piles or ())]
 
 
 def _strange(column: Column, table: Table) -> pd.Series:
@@ -227,9 +227,9 @@ def _strange(column: Column, table: Table) -> pd.Series:
 def _recodings(column: Column, known: pd.Series, odd: pd.Series) -> list[dict[str, str]]:
     """The ways in which the table's numbers may be the model's levels under other codes."""
     levels = column.levels
-    if set(levels) == {"no", "yes"}:
+    if not column.codes and levels == YES_NO:
         codes = [0.0, 1.0]
-    elif not np.isfinite(codes := [as_grade(level) for level in levels]).all():
+    elif not np.isfinite(codes := [as_grade(code) for code in column.codes or levels]).all():
         return []
     grades = {cell: as_grade(cell) for cell in {*known, *odd}}
     values = np.array([grades[cell] for cell in (*known, *odd)])

@@ -119,6 +119,15 @@ def with_sources(columns: Iterable[Column]) -> dict[str, Column]:
     return {own.name: own for column in columns for own in column.family()}
 
 
+def by_name(columns: Iterable[Column]) -> dict[str, Column]:
+    """A predictor that is a formula's input too is described twice, and best as a predictor."""
+    found: dict[str, Column] = {}
+    for column in columns:
+        if column.name not in found or (column.levels and not found[column.name].levels):
+            found[column.name] = column
+    return found
+
+
 def other_units(analyte: Analyte, unit: str) -> list[OtherUnit]:
     """The units in which a value would be another number than it is in `unit`."""
     factors = {other: analyte.factor(unit, other) for other in analyte.units}

@@ -22,8 +22,9 @@ FEWEST = 5  # values from which a column can be judged; fewer are flagged one by
 COHORT = 15  # and from which its shape can; fewer may be a handful of very sick patients
 SHARES = (0.1, 0.5, 0.9)  # the quantiles that are compared
 KEPT_UP, KEPT_DOWN = 0.7, 0.5  # of its spread, that a column keeps when it changes unit
+PAST_THE_TOP = 1.5  # times the 90th centile in training, that a raised median must reach
 # For a quantity whose units are not known: powers of ten, and the ratios of units of time.
-_ROUND = (10, 100, 1e3, 1e6, 7, 12, 24, 365.25 / 12, 60, 365.25)
+_ROUND = (10, 100, 1e3, 1e6, 12, 24, 365.25 / 12, 60, 365.25)
 _CODE = re.compile(r"-?(?:9{2,}[78]?|8{2,}|7{2,}|9+\.9+)|-[1-9]|0|9")
 
 
@@ -66,8 +67,8 @@ def rescalings(column: Column, values: Floats) -> list[Rescaling]:
         return []
     misfits = {other: abs(moved - math.log(other.factor)) for other in _candidates(column)}
     near = [other for other, gap in misfits.items() if gap < 0.4 * abs(math.log(other.factor))]
-    # Of two that fit about as well, the one that is listed first is the commoner.
-    return sorted(near, key=lambda other: misfits[other] // math.log(2))
+    # Of two that fit about as well, a power of ten is the commoner.
+    return sorted(near, key=lambda other: misfits[other] + (math.log10(other.factor) % 1 > 0) / 2)
 
 
 def _candidates(column: Column) -> list[Rescaling]:
@@ -101,6 +102,13 @@ def is_rescaled(column: Column, values: Floats, other: Rescaling) -> bool:
         return False
     if (trained := _trained(column)) is None:
         return True
+    # A long tail has room for a much sicker cohort. Few analytes fall so far with illness.
+    if other.factor > 1 and np.median(own) < PAST_THE_TOP * trained[2]:
+        return False
+    if other.factor < 1 and np.median(own) >= trained[0] and not other.unit:
+        return False
+    if other.factor >= 100:
+        return True
     # The half that faces the training values is the one that a selection of the sickest cuts off.
     half, kept = (0, KEPT_UP) if other.factor > 1 else (1, KEPT_DOWN)
     ours, theirs = (np.diff(np.log(q))[half] for q in (trained, np.quantile(own, SHARES)))
@@ -131,12 +139,17 @@ def renumbering(column: Column, values: Floats, ends: tuple[float, float]) -> in
 
 
 def piles(values: Floats, usual: tuple[float, float] | None) -> list[float]:
-    """Values such as 999 or -1 that many rows share, with next to nothing around them."""
+    """Values such as 999 or -1 that many rows share, with few around them or as common."""
     distinct, counts = np.unique(values, return_counts=True)
     found = []
     for place in np.flatnonzero(counts >= max(3, len(values) / 100)):
         value, rest = float(distinct[place]), values[values != distinct[place]]
-        if not _CODE.fullmatch(as_text(value)) or (usual and usual[0] <= value <= usual[1]):
+        if not _CODE.fullmatch(as_text(value)):
+            continue
+        if abs(value) >= 99 and counts[place] >= 5 * np.delete(counts, place).max(initial=1):
+            found.append(value)
+            continue
+        if usual and usual[0] <= value <= usual[1]:
             continue
         if value > 0:
             around = (rest > value * 0.7) & (rest < value / 0.7)

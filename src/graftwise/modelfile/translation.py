@@ -106,12 +106,15 @@ def origins(
 
 
 def cell_settings(
-    columns: Sequence[Column], mapping: Mapping, known: Collection[str]
+    columns: Sequence[Column],
+    mapping: Mapping,
+    known: Collection[str],
+    wanted: Collection[str] | None = None,
 ) -> dict[str, dict[str, Any]]:
     """How to read each of the table's columns that the model or the mapping speaks of."""
     asked, found = reading(columns), dict[str, dict[str, Any]]()
-    for name, options in asked.items():
-        own = mapping.column(name)
+    for name in asked if wanted is None else wanted:
+        own, options = mapping.column(name), asked[name]
         settings, inputs = own.reading(), mapping.inputs(name, known)
         if inputs == (mapping.heading(name),):
             zero = options.negative_as_zero or own.negative_as_zero
@@ -132,11 +135,20 @@ def cell_settings(
 
 
 def read_options(
-    columns: Sequence[Column], mapping: Mapping, headings: Collection[str], options: ReadOptions
+    columns: Sequence[Column],
+    mapping: Mapping,
+    headings: Collection[str],
+    options: ReadOptions,
+    wanted: Collection[str] | None = None,
 ) -> ReadOptions:
-    """Options that type only what the model needs, and read it as the model's study did."""
-    asked = reading(columns)
-    settings = cell_settings(columns, mapping, [*headings, *_formulas(columns, mapping)])
+    """Options that type only what the model needs, and read it as the model's study did.
+
+    `wanted` names the columns that this table is to give, if not all.
+    """
+    asked = {
+        name: own for name, own in reading(columns).items() if wanted is None or name in wanted
+    }
+    settings = cell_settings(columns, mapping, [*headings, *_formulas(columns, mapping)], asked)
     expected = {mapping.heading(name): own.expected_unit for name, own in asked.items()}
     typed = {
         own: ColumnOptions.checked(
@@ -171,7 +183,7 @@ def _with_derived(table: Table, formulas: dict[str, str], wanted: Collection[str
     for name, text in formulas.items():
         if name in wanted and name not in table.records:
             formula = parse(text, f'The derived column "{name}"', table.records)
-            computed, span = with_span(formula, table.frame, spans=table.spans)
+            computed, span = with_span(formula, table.frame, spans=table.spans, coded=table.coded)
             values, record = read_column(computed.rename(name))
             table = replace(
                 table,
@@ -192,11 +204,11 @@ def _column(
         values, span, written = table.frame[heading], record.span, table.written[heading]
     else:
         formula = parse(heading, f"[columns.{name}]")
-        values, span = with_span(formula, table.frame, spans=table.spans)
+        values, span = with_span(formula, table.frame, spans=table.spans, coded=table.coded)
         written = partial(as_texts, values)
     unit = (record.unit or _unit_in_heading(column, heading, record.label)) if record else None
     if own.recoding:
-        values, record, span = _recoded(values, own.recoding, column), None, None
+        values, record, span = _recoded(values, record, own.recoding, column), None, None
     if not record or record.type != options.type:
         values, record = _read(values.rename(name), options)
     # What rests on an unreadable cell is a wrong entry too, and not a test left undone.
@@ -225,16 +237,23 @@ def _read(values: pd.Series, options: ColumnOptions) -> tuple[pd.Series, ColumnR
     return read_column(values, options.model_copy(update={"missing": ()}))
 
 
-def _recoded(values: pd.Series, levels: dict[str, str], column: Column) -> pd.Series:
+def _recoded(
+    values: pd.Series, record: ColumnRecord | None, levels: dict[str, str], column: Column
+) -> pd.Series:
     for level in levels.values() if column.levels and not column.other else ():
-        if level and match_level(level, column.levels) is None:
+        if level and match_level(level, column.variable().levels) is None:
             raise InputError(
                 f'[columns.{column.name}]: the model has no level "{level}".',
                 f"{suggestion(level, column.levels)} Write the table's value, =, and the model's.",
                 column=column.name,
             )
     cells = values.astype(object).map(as_text, na_action="ignore")
-    found = {cell: match_level(cell, levels) for cell in cells.dropna().unique()}
+    coded = record and record.coded  # a file's own labels may be recoded by their codes
+    codes = dict(zip(coded, coded.codes, strict=True)) if coded else {}
+    found = {
+        cell: match_level(cell, levels) or match_level(codes.get(cell), levels)
+        for cell in cells.dropna().unique()
+    }
     return cells.map({cell: cell if key is None else levels[key] for cell, key in found.items()})
 
 

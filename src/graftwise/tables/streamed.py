@@ -63,6 +63,8 @@ class StreamedTable:
         self._context = FileContext(np.zeros(0, np.int64), self._text_columns, self._file.separator)
         with naming_file(path):
             allowing_stray_quotes(self._count)
+        for name, seen in self._counts.items():  # a fault is cited at the first row that has it
+            self._typed(name, seen.cells(), seen.first)
 
     def _count(self) -> None:
         self.notes = deepcopy(self._file.notes)

@@ -95,7 +95,7 @@ def test_a_fault_is_named(validate, results, theirs, change, mapping, message):
 
 def test_codes_one_and_two_are_not_read_as_zero_and_one(validate, typed, theirs):
     model = typed("[columns.icu]\npoints = { 0 = 0, 1 = 2 }")
-    with pytest.raises(InputError, match='"icu" is not as the model had it'):
+    with pytest.raises(InputError, match='"icu" coded in another way'):
         validate(model, theirs.assign(icu=1 + (theirs.ward == "ICU")))
 
 

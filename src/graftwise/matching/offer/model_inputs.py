@@ -20,7 +20,7 @@ from graftwise.matching.offer.pairs import Pairs, PersonColumn
 from graftwise.matching.reading.people_file import Bounded, PeopleFile
 from graftwise.matching.settings import SETTINGS
 from graftwise.modelfile.check import Check, stop
-from graftwise.modelfile.columns import Column, with_sources
+from graftwise.modelfile.columns import Column, by_name, with_sources
 from graftwise.modelfile.inputs import Conversion, InputColumn, enter
 from graftwise.modelfile.mapping import MAP
 from graftwise.modelfile.mapping import Mapping as ColumnMapping
@@ -66,14 +66,16 @@ class InputSources:
         sources = {name: {"source": heading} for name, heading in own.items()}
         # Each stands alone, since where its inputs are to be found has been settled here.
         columns = [self.leaves[name].model_copy(update={"inputs": ()}) for name in own]
-        return Check(columns, self._mapping.with_columns(sources), file.names)
+        mapping = self._mapping.with_columns(sources)
+        kept = {n: c for n, c in mapping.columns.items() if n in own or n not in self._all}
+        return Check(columns, mapping.model_copy(update={"columns": kept}), file.names)
 
     def _locate(self, column: Column) -> None:
         has_formula = column.name in self.pairs.formulas
         if source := None if has_formula else self._in_file(column):
             self.in_files[column.name] = source
         if source or has_formula or not column.inputs:
-            self.leaves[column.name] = column
+            self.leaves |= by_name([self.leaves.get(column.name, column), column])
         else:
             for part in column.inputs:
                 self._locate(part)
@@ -129,7 +131,9 @@ class InputSources:
             raise file.error(
                 f'In {file.title}, it is not clear whether {listing(fitting)} is "{column.name}".',
                 Message(
-                    f'Say which is, as from = "..." under [columns.{column.name}] in ', MAP, "."
+                    f'Say which is, as from = "..." under [columns.{column.name}] in a mapping file, which is given with ',
+                    MAP,
+                    " beside the files.",
                 ),
                 column=column.name,
             )
@@ -148,8 +152,9 @@ class InputSources:
 
     def _reading(self, file: PeopleFile) -> dict[str, ColumnOptions]:
         check = self._checks[file]
-        typed = read_options(check.columns, check.mapping, file.names, ReadOptions()).columns
-        return {name: own for name, own in typed.items() if name in file.names}
+        own = [column.name for column in check.columns]
+        typed = read_options(self.columns, check.mapping, file.names, ReadOptions(), own).columns
+        return {name: options for name, options in typed.items() if name in file.names}
 
     def checked(self) -> tuple[dict[str, PersonColumn], dict[str, Conversion]]:
         """The files' columns as the model has them, and how to convert each number.
@@ -161,7 +166,7 @@ class InputSources:
         for file, check in self._checks.items():
             table = file.read_apart(self._reading(file))
             with file.blamed():
-                ours = translated(check.columns, check.mapping, table, check.columns)
+                ours = translated(self.columns, check.mapping, table, check.columns)
                 check.judge(check.columns, ours)
             found |= {name: PersonColumn(file.showing(ours), name) for name in ours.records}
             check.questions = [own for own in check.questions if own.column in self._used]
