@@ -15,6 +15,7 @@ from graftwise.modelfile.possible import LONGEST_TAIL, MOST_GRADES, grade_ceilin
 from graftwise.modelfile.shifts import SHARES, piles, sizes
 from graftwise.prepare.variables import Variable
 from graftwise.privacy import round_outwards
+from graftwise.tables.levels import SEXES, YES_NO
 
 ANY = (-np.inf, np.inf)
 FAR = 4  # training ranges beyond the training range
@@ -50,9 +51,13 @@ def describe(variable: Variable, cohort: Cohort, kind: str | None = None) -> Col
 def _as_input(name: str, cohort: Cohort) -> Variable:
     """Of a formula's input, only declared levels may be sent on, or a file's commoner labels."""
     own, coded = cohort.rows.settings.column(name), cohort.table.records[name].coded
+    cells, disclosure = cohort.rows.frame[name], cohort.sample.disclosure
+    if not (coded or own.levels) and cells.dtype == "category":
+        # These tell nothing of anybody, and let a table that has 1 and 2 for them be noticed.
+        pair = tuple(cells.cat.categories)
+        return Variable(name, pair if pair in (YES_NO, SEXES) else ())
     if not coded or own.levels:
         return Variable(name, coded or own.levels, own.ordered is not False)
-    cells, disclosure = cohort.rows.frame[name], cohort.sample.disclosure
     common = tuple(level for level in coded if disclosure.enough((cells == level).to_numpy()))
     return Variable(name, common, ordered=bool(own.ordered), other=bool(common))
 

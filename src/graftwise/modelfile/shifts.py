@@ -51,7 +51,7 @@ def _trained(column: Column) -> Floats | None:
         return np.array(column.sizes)
     if not column.usual or not (high := max(map(abs, column.usual))):
         return None
-    low = column.usual[0] if column.usual[0] > 0 else high / 15
+    low = column.usual[0] if column.usual[0] > 0 else high / 8
     return np.array(low * (high / low) ** np.array([0.15, 0.5, 0.85]))
 
 

@@ -131,7 +131,8 @@ class InputSources:
             raise file.error(
                 f'In {file.title}, it is not clear whether {listing(fitting)} is "{column.name}".',
                 Message(
-                    f'Say which is, as from = "..." under [columns.{column.name}] in a mapping file, which is given with ',
+                    f'Say which is, as from = "..." under [columns.{column.name}] in a mapping '
+                    "file, which is given with ",
                     MAP,
                     " beside the files.",
                 ),
