@@ -14,8 +14,8 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 class Real:
     """Honest predictors, the event as 0 or 1, and any follow-up in days.
 
-    `faulty` names the columns that truly hold codes, a centre or impossible values, by their
-    sources' own descriptions. To question or mend one of those is no false alarm.
+    `faulty` names the columns that truly hold codes, a centre or impossible values. They are
+    model-labelled. To question or mend one of those is no false alarm.
     """
 
     name: str
@@ -40,12 +40,14 @@ class Real:
 
 def protocol_tables() -> list[Real]:
     protocol = runpy.run_path(str(SHARED / "benchmarks/protocol.py"))
-    zeros = {  # of what no living patient has none
-        "bacteremia": {"HCT"},
-        "support2": {"meanbp", "hrt", "resp", "glucose"},
+    impossible = {  # such as a haematocrit of 0, a potassium of 36.6 and a pH of 4.2
+        "bacteremia": {"HCT", "POTASS"},
+        "support2": {"meanbp", "hrt", "resp", "glucose", "alb"},
+        "vitaldb": {"preop_ph", "preop_pao2"},
+        "hcc": {"Alkaline phosphatase (U/L)", "Oxygen Saturation (%)"},
     }
     return [
-        Real(name, *protocol["load"](name), faulty=frozenset(zeros.get(name, ())))
+        Real(name, *protocol["load"](name), faulty=frozenset(impossible.get(name, ())))
         for name in protocol["TABLES"]
     ]
 
