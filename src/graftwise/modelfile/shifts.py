@@ -51,8 +51,11 @@ def _trained(column: Column) -> Floats | None:
         return np.array(column.sizes)
     if not column.usual or not (high := max(map(abs, column.usual))):
         return None
-    low = column.usual[0] if column.usual[0] > 0 else high / 8
-    return np.array(low * (high / low) ** np.array([0.15, 0.5, 0.85]))
+    low = column.usual[0] if column.usual[0] > 0 else high / 15
+    # A range that reaches little further than its usual part has no long tail.
+    even = column.seen and column.seen[1] < 1.2 * high
+    places = np.array([0.12, 0.5, 0.88])
+    return np.array(low + (high - low) * places if even else low * (high / low) ** places)
 
 
 def rescalings(column: Column, values: Floats) -> list[Rescaling]:
