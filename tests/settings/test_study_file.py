@@ -166,11 +166,10 @@ def test_mixed_units_and_impossible_values_are_named(patients, quick, tmp_path):
     frame.loc[:59, "creatinine"] *= 88.4
     frame.loc[7, "age"] = 450
     said = []
-    quick(frame, say=said.append)
+    found = quick(frame, say=said.append)
     assert any('"creatinine". It seems to mix units: 60 values' in line for line in said)
-    assert any('"age". It has 1 impossible value (first: row 8)' in line for line in said)
-    blanked = quick(frame, settings={"columns": {"age": {"plausible": [0, 110]}}})
-    exact = pd.read_csv(blanked.save(tmp_path / "run") / "private/columns.csv", index_col="name")
+    assert any('"age", 1 value was read as blank (first: row 8)' in line for line in said)
+    exact = pd.read_csv(found.save(tmp_path / "run") / "private/columns.csv", index_col="name")
     assert exact.missing["age"] == 1
 
 
