@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from graftwise._types import Bools, Floats
+from graftwise._types import Bools, Floats, Ints
 from graftwise._words import plain
 from graftwise.clinical.scales import is_open_ended
 from graftwise.errors import listing
@@ -39,16 +39,17 @@ class _Found:
 
 
 def blank_codes(
-    table: Table, settings: Settings, questions: list[Question]
+    table: Table, settings: Settings, questions: list[Question], names: Iterable[str] | None = None
 ) -> tuple[Table, list[Decision]]:
     """The table with such values blank, and its derived columns made afresh.
 
-    A value that is asked about is blank too, until the answer comes.
+    It looks at `names`, or else at every column in use. A value that is asked about is blank
+    too, until the answer comes.
     """
     frame, records = table.frame.copy(deep=False), dict(table.records)
     decided, piles = [], defaultdict(dict)
     stated, by_formula = _events(table, settings), _tested(settings.derived.values(), table)
-    for name in in_use(table, settings):
+    for name in in_use(table, settings) if names is None else names:
         own, record = settings.column(name), records[name]
         if not _is_judged(name, record, settings):
             continue
@@ -69,7 +70,7 @@ def blank_codes(
         for code in found.doubtful:
             piles[code][name] = _pile(code, known, values[~np.isnan(values) & ~blank])
         questions += filter(None, [found.question])
-        decided += _decisions(name, found, coded, odd)
+        decided += _decisions(name, found, coded, odd, table.rows)
         frame[name], records[name] = _without(frame[name], record, own, blank, found.codes)
     questions += [q for code, seen in sorted(piles.items()) for q in _questions(code, seen)]
     if all(records[name] is record for name, record in table.records.items()):
@@ -164,7 +165,7 @@ def _in_numbers(name: str, known: Floats, table: Table, own: ColumnSettings) -> 
     return found
 
 
-def _decisions(name: str, found: _Found, coded: Bools, odd: Bools) -> Iterator[Decision]:
+def _decisions(name: str, found: _Found, coded: Bools, odd: Bools, rows: Ints) -> Iterator[Decision]:
     limits = found.limits or (0, 0)
     if coded.any():
         impossible = found.limits and all(not limits[0] <= c <= limits[1] for c in found.codes)
@@ -176,7 +177,7 @@ def _decisions(name: str, found: _Found, coded: Bools, odd: Bools) -> Iterator[D
         keep = column_setting(name, "real_values", list(map(_tidy, found.codes)))
         yield Decision(Kind.MISSING_CODES, name, seen, keep)
     if odd.any() and not found.question:
-        seen = TableEvidence(count=int(odd.sum()), limits=limits)
+        seen = TableEvidence(count=int(odd.sum()), row=int(rows[odd].min()), limits=limits)
         keep = column_setting(name, "real_values", "all")
         yield Decision(Kind.IMPOSSIBLE_VALUES, name, seen, keep)
 
