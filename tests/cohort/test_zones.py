@@ -8,6 +8,8 @@ import pytest
 from graftwise import Study
 from graftwise.cohort.infection.dataframes import episodes
 from graftwise.errors import InputError
+from graftwise.tables import ReadOptions
+from graftwise.tables.streamed import StreamedTable
 
 T = pd.Timestamp
 SEOUL, BERLIN = 'time_zone = "Asia/Seoul"\n', 'time_zone = "Europe/Berlin"\n'
@@ -131,6 +133,12 @@ def test_a_study_subtracts_instants(form):
         derived(*mixed)
     assert derived(*mixed, time_zone="Asia/Seoul") == 6
     assert derived(*mixed, formula="year(end)") == 2024  # an unused column is not questioned
+
+
+def test_a_table_that_is_scored_in_pieces_is_on_one_clock_too(tmp_path):
+    (file := tmp_path / "new.csv").write_text("a,b\n2024-03-10 12:00+09:00,2024-03-10 09:00Z\n")
+    ((table, _),) = StreamedTable(file, ReadOptions(only=("a", "b")))
+    assert table.frame.iloc[0].tolist() == [T("2024-03-10 12:00"), T("2024-03-10 18:00")]
 
 
 def test_an_unknown_zone_is_refused(build):

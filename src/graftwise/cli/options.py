@@ -21,6 +21,7 @@ READING = {
     "separator": (str, "CHAR", "The character between fields."),
     "decimal": (str, "MARK", "The decimal mark: . or ,"),
     "date_order": (str, "ORDER", "dmy, mdy or ymd."),
+    "time_zone": (str, "ZONE", "The hospital's, such as Asia/Seoul."),
 }
 EVENT = flag("VALUE", "The outcome's value that is the event.", "outcome.event")
 ID = flag("COL", "The column that names the patient.", "data.patient")

@@ -24,6 +24,7 @@ from graftwise.tables.records import ColumnRecord, Table
 from graftwise.tables.settings import ReadOptions
 from graftwise.tables.text_column import FileContext
 from graftwise.tables.text_file import allowing_stray_quotes
+from graftwise.tables.zones import on_one_clock
 
 DISTINCT = 100_000  # texts of one kind; past that, neighbours are counted together
 _VALUES = 200_000  # stand for a column
@@ -112,6 +113,8 @@ class StreamedTable:
             for name, seen in self._counts.items():
                 own = seen.beside(cells[name])
                 arrays[name], records[name] = self._typed(name, own, piece.rows)
+            dated = {n: (arrays[n], cells[n]) for n in arrays if records[n].type == "date"}
+            arrays |= on_one_clock(dated, self._options.time_zone)
             frame = pd.DataFrame(arrays, index=pd.RangeIndex(len(piece.rows)))
             written = {name: partial(_written, own) for name, own in cells.items()}
             yield Table(frame, piece.rows, records, written=written), list(cells.values())
