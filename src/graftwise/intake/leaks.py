@@ -88,7 +88,8 @@ def find_leaks(
             asked.pop(name, None)
     found.doubted, found.questions = list(asked), list(_questions(asked))
     leaking = [*found.certain, *asked]
-    if len(leaking) >= SEVERAL and not settings.data.predictors:
+    # Fewer are enough where the run stops for a question anyway.
+    if len(leaking) + bool(asked) >= SEVERAL and not settings.data.predictors:
         rest = {name: tallies[name] for name in judged if name not in leaking}
         if lesser := dict(_lesser_doubts(rest, leaking, columns, rows)):
             found.doubted += lesser
@@ -174,7 +175,7 @@ def _about_the_rest(doubts: Mapping[str, str], leaks: int) -> Question:
         f"them all. These are the likeliest:{lines}"
     )
     chosen = Setting(("data", "predictors"), placeholder="[...]")
-    listed = Answer(Message("The safest answer is to list the columns that are known: ", chosen))
+    listed = Answer(Message("Safest of all, list just the columns that are known: ", chosen))
     text = "Is the rest of the table known when the score would be used?"
     return Question("later columns", text, evidence, (*_answers(list(doubts)), listed))
 
