@@ -88,7 +88,7 @@ def test_a_repeated_identifier_keeps_rows_together(patients, options):
 
 def test_a_blank_identifier_is_refused(patients):
     frame = patients().assign(who=[f"P{i // 3}" if i else None for i in range(300)])
-    with pytest.raises(InputError, match="blank in 1 rows"):
+    with pytest.raises(InputError, match="1 row was left blank"):
         cohort(frame, id="who")
 
 

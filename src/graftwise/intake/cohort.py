@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from graftwise._types import Bools, Floats, Ints
+from graftwise._types import Ints
 from graftwise.clinical import same_unit
 from graftwise.errors import InputError, Message, Setting, concerning
 from graftwise.formulas import parse
@@ -27,18 +27,13 @@ from graftwise.intake.decisions import (
     unless_kept,
 )
 from graftwise.intake.exclusions import check_anonymous, identifiers_among, named_patient, ruled_out
-from graftwise.intake.identifiers import (
-    Grouping,
-    IdentifierKind,
-    find_grouping,
-    find_identifiers,
-    group_by,
-    group_copies,
-    is_patient,
-)
+from graftwise.intake.fill_down import fill_down
 from graftwise.intake.outcome import EventDefinition, check_events, check_horizon, read_outcome
+from graftwise.intake.patients import Grouping, Patients
+from graftwise.intake.patients import find_patients as _find_patients
 from graftwise.intake.predictors import choose_predictors, find_bounds
 from graftwise.intake.reading import require
+from graftwise.intake.repeated_rows import choose_rows
 from graftwise.intake.rows import StudyRows
 from graftwise.intake.scores_to_beat import read_scores
 from graftwise.intake.time_units import judge_time_unit
@@ -144,24 +139,21 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
     _check_names(table, settings)
     table, blanked = blank_codes(table, settings, questions)
     left_out = ruled_out(table, settings)
-    rows = _filled_enough(StudyRows.filtered(table, settings), left_out)
+    rows, who, filled = patients_rows(table, settings, left_out, questions)
+    rows = _filled_enough(rows, {*left_out, *who.identifiers})
     rows, outcome, definition = with_outcome(rows, settings)
     questions += filter(None, [definition.question])
     rows, decided = _with_time_units(rows, questions)
     settings, target = rows.settings, outcome.targets()[0]
     y, seen = target.y, target.observed
+    left_out |= unless_kept(Kind.IDENTIFIER, who.identifiers) | named_patient(settings)
     offered = rows.frame.drop(columns=list(left_out))
     rows, centres = find_centre(offered, rows, questions)
     settings, left_out = rows.settings, left_out | centres
     offered = offered.drop(columns=list(centres))
 
-    identifiers = find_identifiers(offered[seen], y[seen], settings)
-    offered = offered.drop(columns=list(identifiers))
-    identifiers |= _dropped_identifiers(rows, left_out, seen, y)
-    naming = [*identifiers, *_later_identifiers(rows, left_out)]
-    left_out |= unless_kept(Kind.IDENTIFIER, naming) | named_patient(settings)
     check_anonymous(table, settings, left_out)
-    grouping = find_patients(rows, identifiers, offered)
+    grouping = who.grouping(rows)
     check_horizon(target, grouping.patients, settings.outcome.time_unit)
     events, others = (count_patients(seen & (y == side), grouping.patients) for side in (1, 0))
     check_events(events, others, settings.validation.folds)
@@ -198,7 +190,7 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
         doubts=chosen.doubts,
         existing=read_scores(rows, sample),
         warnings=warnings,
-        decided=[*decided, *blanked, *coded],
+        decided=[*filled, *decided, *blanked, *coded],
         questions=questions,
     )
 
@@ -272,56 +264,30 @@ def check_roles(table: Table, settings: Settings) -> None:
         raise InputError("The outcome cannot also be the identifier.", mend, column=patient)
 
 
-def _dropped_identifiers(
-    rows: StudyRows, left_out: dict[str, Decision], seen: Bools, y: Floats
-) -> dict[str, IdentifierKind]:
-    """Dropping an identifier from the predictors does not make its repeats different patients."""
-    settings = rows.settings
-    # What defines the outcome shares it, as a patient's rows do, so there only the name can tell.
-    aside = [name for name, why in left_out.items() if why.kind is Kind.NOT_LISTED]
-    names = {*settings.data.drop, *aside, *filter(is_patient, left_out)} - {settings.outcome.column}
-    dropped = {name: _as_numbers(rows.frame[name])[seen] for name in sorted(names)}
-    return find_identifiers(pd.DataFrame(dropped), y[seen], settings)
+def find_patients(rows: StudyRows, identifiers: object, values: pd.DataFrame) -> Grouping:
+    return _find_patients(rows, np.full(len(values), np.nan), {}).grouping(rows)
 
 
-def _later_identifiers(rows: StudyRows, left_out: dict[str, Decision]) -> list[str]:
-    """An identifier that is said not to be known in time must still be kept private."""
-    said = (name for name, own in rows.settings.columns.items() if own.known_at_prediction is False)
-    later = [name for name in said if left_out[name].kind is Kind.KNOWN_LATER]
-    # What is known later may well share the outcome, so the outcome is not consulted.
-    return list(find_identifiers(rows.frame[later], np.zeros(len(rows.frame)), rows.settings))
+def patients_rows(
+    table: Table,
+    settings: Settings,
+    left_out: dict[str, Decision],
+    questions: list[Question],
+    used: Collection[str] = (),
+) -> tuple[StudyRows, Patients, list[Decision]]:
+    """The rows that pass the filters and count for their patient, and whose they are.
 
-
-def find_patients(
-    rows: StudyRows, identifiers: dict[str, IdentifierKind], values: pd.DataFrame
-) -> Grouping:
-    """Which rows are one patient: by an identifier, or else as exact copies in `values`."""
-    grouping = _grouping(rows, identifiers)
-    if grouping.patients is None and values.shape[1]:
-        copies = group_copies(values)
-        return grouping if copies.patients is None else copies
-    return grouping
-
-
-def _grouping(rows: StudyRows, identifiers: dict[str, IdentifierKind]) -> Grouping:
-    def written(name: str) -> pd.Series:
-        return rows.table.text(name).iloc[rows.positions]
-
-    if patient := rows.settings.data.patient:
-        return group_by(written(patient), rows.numbers)
-    found = [
-        (written(name), kind)
-        for name, kind in identifiers.items()
-        if rows.settings.data.offers(name) or written(name).str.strip().ne("").all()
-    ]
-    return find_grouping(found, rows.numbers)
-
-
-def _as_numbers(text: pd.Series) -> pd.Series:
-    if text.dtype.kind in "fM":
-        return text
-    values = pd.to_numeric(text.astype(object), errors="coerce").astype(float)
-    return values if values.count() == text.count() else text
+    Rows with no outcome are still here, since a patient's may be on another of their rows.
+    """
+    table, filled = fill_down(table, settings, questions)
+    rows = StudyRows.filtered(table, settings)
+    outcome = read_outcome(rows, settings.outcome)[0]
+    y, known = np.full(len(rows.positions), np.nan), outcome.recorded()
+    target = outcome.subset(known).targets()[0]
+    y[known] = np.where(target.observed, target.y, np.nan)
+    patients = _find_patients(rows, y, left_out, used)
+    questions += filter(None, [patients.question])
+    return choose_rows(rows, patients, outcome, questions), patients, filled
 
 
 def _check_predictors(

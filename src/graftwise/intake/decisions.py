@@ -55,11 +55,14 @@ class Kind(Enum):
     TIME_UNIT = auto()  # value; others: how the table shows it
     # Which rows are one patient.
     GROUPED = auto()  # count: identifiers; total: rows
-    COPIES = auto()  # count
+    SIMILAR = auto()  # count: the rows that agree with another beyond chance
+    FILLED_DOWN = auto()  # count
     # Rows are left out. `count` is of those that leave, and `total` of those that stay.
     FAILED_FILTER = auto()  # value: its label
     BLANK_FOR_FILTER = auto()  # value: its label
     TOO_MANY_BLANKS = auto()  # value: the most allowed, as a percentage
+    LATER_ROWS = auto()  # value: the column that orders a patient's rows, if any
+    GATHERED_ROWS = auto()  # value: the same
     NO_OUTCOME = auto()
     NO_OUTCOME_OR_TIME = auto()
     NO_PREDICTORS = auto()

@@ -3,6 +3,7 @@
 from graftwise._words import plain
 from graftwise.intake import sentences
 from graftwise.intake.cohort import Cohort
+from graftwise.intake.decisions import Kind
 
 
 def among(prevalence: float | None) -> str:
@@ -45,6 +46,8 @@ def notes(cohort: Cohort) -> list[str]:
             "predictive values and net benefit are weighted to the stated prevalence of "
             f"{100 * prevalence:g}%; counts and descriptive tables are of the sample itself."
         )
+    chosen = (Kind.LATER_ROWS, Kind.GATHERED_ROWS)
+    lines += (sentences.rows_counted(own) for own in cohort.rows.decisions if own.kind in chosen)
     if grouped := cohort.grouping.decision:
         lines.append(f"{sentences.grouping(grouped)} Each row counts once in the figures.")
     return lines

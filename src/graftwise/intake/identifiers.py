@@ -1,188 +1,139 @@
-"""Columns that name patients: never predictors, but they keep a patient's rows together."""
+"""Columns that name people. They are never predictors, and their values stay private."""
 
-import math
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 import pandas as pd
 
+from graftwise._paths import data_file
 from graftwise._types import Floats, Ints
-from graftwise.errors import InputError, Message, Setting, listing
-from graftwise.intake.decisions import PATIENT, Decision, Kind, TableEvidence
+from graftwise.intake.agreement import (
+    CodedRows,
+    at_most,
+    company,
+    paired,
+    share_outcome,
+    sizes,
+    surely_steady,
+)
+from graftwise.intake.vocabulary import mentions, words_of
 from graftwise.settings.study import Settings
-from graftwise.splits import row_keys
-from graftwise.tables.levels import identifier_keys
 
-_NUMBER = "(?:id|no|nr|num|number|code|key|identifier|ref)"
-_PERSON = "(?:patient|pat|subject|subj|participant|person|recipient|child)"
-_PATIENT = re.compile(
-    rf"{_PERSON}{_NUMBER}?|{_NUMBER}{_PERSON}|(?:pt|study|record|chart|nhs|hospital){_NUMBER}"
-    r"|u?subjid|p?id|mrn|uhid|ssn|medicalrecord\w*"
-)
-_OTHER = re.compile(
-    rf"(?:case|episode|encounter|admission|hadm|stay|visit|sample|specimen|row|serial|accession"
-    rf"|registration){_NUMBER}|case|record|donor|index|rownames|unnamed\d*"
-)
-_PERSONAL = re.compile(
-    rf"(?:{_PERSON}|pt|first|last|full|given|family|middle|sur|fore|doctor|surgeon|physician)?s?name"
-    rf"|(?:{_PERSON}|home)?(?:initials|address|e?mail(?:address)?|(?:tele)?phone{_NUMBER}?"
-    r"|postcode|zip(?:code)?)"
-)
-_CODE = re.compile(r"(?=(?:\D*\d){3})[\w/#-]+")  # such as P0017, but not K70.3
+WORDS = data_file("intake/identifier_words.toml")
 FEWEST = 15  # with fewer distinct values, a code names a centre or a ward
+
+
+def _pattern(template: str) -> re.Pattern[str]:
+    return re.compile(template.format(**{k: f"(?:{'|'.join(own)})" for k, own in WORDS.items()}))
+
+
+_PATIENT = _pattern("{person}{number}?|{number}{person}|{chart}{number}|{patient}")
+_PATIENTS_NAME = _pattern("(?:{person}|pt|full)?s?name")
+_OTHER = _pattern(r"{episode}{number}|{other}\d*")
+_PERSONAL = _pattern("(?:{person}|{named})?s?name|(?:{person}|home)?{contact}{number}?")
+_FOREIGN_NAME = _pattern("{person}?{name}+{person}?")
+_CODE = re.compile(r"(?=(?:\D*\d){3})[\w/#-]+")  # such as P0017, but not K70.3
 
 
 class IdentifierKind(IntEnum):
     """The greater, the surer that a repeated value is the same patient."""
 
-    PERSONAL = 0  # two patients can share a name
+    PERSONAL = 0  # a name, an address or a code that several patients may share
     OTHER = 1
-    PATIENT = 2
+    BY_VALUES = 2  # its rows agree as one patient's do
+    PATIENT = 3
 
 
-@dataclass(frozen=True)
-class Grouping:
-    patients: Ints | None  # None when every row is a patient
-    column: str | None = None
-    decision: Decision | None = None  # if any rows are held out together
-
-
-def _words(name: str) -> list[str]:
-    return re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+def _joined(name: str) -> str:
+    return "".join(words_of(name))
 
 
 def is_label(name: str) -> bool:
     """Whether the name says that its numbers are labels, as in centre_id."""
-    words = _words(name)
+    words = words_of(name)
     return len(words) > 1 and words[-1] == "id"
 
 
 def is_patient(name: str) -> bool:
     """Whether the name says that it identifies the patient, as mrn does."""
-    return bool(_PATIENT.fullmatch("".join(_words(name)))) or _names_patient(name)
+    return bool(_PATIENT.fullmatch(_joined(name)) or _PATIENTS_NAME.fullmatch(_joined(name)))
 
 
-def find_identifiers(
-    frame: pd.DataFrame, y: Floats, settings: Settings
-) -> dict[str, IdentifierKind]:
-    """The identifiers among these columns. A column that the study vouches for is not one."""
-    found = {}
-    for name in map(str, frame):
-        own = settings.column(name)
-        typed = own.levels or own.type in ("number", "category")
-        if own.known_at_prediction or own.required or typed:
-            continue
-        if (kind := _identifier_kind(name, frame[name], y)) is not None:
-            found[name] = kind
-    return found
+def vouched_for(name: str, settings: Settings) -> bool:
+    """Whether the study says that a column is a predictor, and so no identifier."""
+    own = settings.column(name)
+    typed = own.levels or own.type in ("number", "category")
+    return bool(own.known_at_prediction or own.required or typed)
 
 
-def _identifier_kind(name: str, column: pd.Series, y: Floats) -> IdentifierKind | None:
-    """What sort of identifier a column is, by its name and its values; None if it is not one."""
-    known, joined = column.dropna(), "".join(_words(name))
-    numeric, distinct = column.dtype.kind == "f", known.nunique()
-    if _PERSONAL.fullmatch(joined) and distinct > 2:
-        return IdentifierKind.PERSONAL
-    if column.dtype.kind == "M" or distinct < FEWEST or (numeric and (known % 1 != 0).any()):
-        return None
+def find_identifiers(frame: pd.DataFrame, y: Floats, settings: Settings) -> list[str]:
+    table = CodedRows.of(frame)
+    names = [str(name) for name in frame if not vouched_for(str(name), settings)]
+    return [name for name in names if identifier_kind(frame[name], table, y) is not None]
+
+
+def identifier_kind(column: pd.Series, table: CodedRows, y: Floats) -> IdentifierKind | None:
+    """What sort of identifier a column is, if any. `table` has the columns that may bear it out."""
+    name, known = str(column.name), column.dropna()
+    values, joined = np.asarray(known.unique()), _joined(name)
+    numeric, distinct = column.dtype.kind == "f", len(values)
+    personal = distinct > 2 and bool(
+        _PERSONAL.fullmatch(joined) or (not numeric and _FOREIGN_NAME.fullmatch(joined))
+    )
+    if column.dtype.kind == "M" or distinct < FEWEST or (numeric and (values % 1 != 0).any()):
+        return IdentifierKind.PERSONAL if personal else None
     if _PATIENT.fullmatch(joined):
         return IdentifierKind.PATIENT
-    named = _OTHER.fullmatch(joined) or {"id", "uid", "uuid", "mrn"} & set(_words(name))
-    if named and 3 * distinct >= len(known):
-        return IdentifierKind.OTHER
-    values = np.asarray(known.unique())
+    named = bool(_OTHER.fullmatch(joined) or set(WORDS["id"]) & set(words_of(name)))
     if numeric:
-        long = len(str(int(values.min()))) == len(str(int(values.max()))) >= 6
-        coded = long and (values % 10 != 0).mean() > 0.5 and 10 * distinct >= len(known)
-        numbering = np.ptp(values) < 1.5 * distinct
-        if coded or (numbering and distinct >= 0.95 * len(known)):
-            return IdentifierKind.OTHER
-        if not numbering:
-            return None
-    elif 10 * distinct >= len(known) and all(_CODE.fullmatch(str(v)) for v in values):
-        return IdentifierKind.OTHER
-    return IdentifierKind.OTHER if _shares_outcome(column, y) else None
+        digits = len(str(int(values.min()))), len(str(int(values.max())))
+        uneven, numbering = (values % 10 != 0).mean() > 0.5, np.ptp(values) < 1.5 * distinct
+        coded = uneven and digits[0] == digits[1] >= 6
+        label = numbering or (uneven and digits[0] >= 5)
+        serial = numbering and distinct >= 0.95 * len(known)
+    else:
+        coded, label, serial = all(_CODE.fullmatch(str(v)) for v in values), True, False
+    shared = mentions(name, WORDS["shared"])
+    if named or personal or label:
+        groups = pd.factorize(column, sort=True)[0]
+        if are_patients(name, groups, table, y):
+            return IdentifierKind.BY_VALUES
+    if not personal and (named or coded or serial) and 3 * distinct >= len(known):
+        return IdentifierKind.PERSONAL if shared else IdentifierKind.OTHER
+    return IdentifierKind.PERSONAL if personal or (coded and 10 * distinct >= len(known)) else None
 
 
-def _shares_outcome(column: pd.Series, y: Floats) -> bool:
-    """Whether rows with one value always have one outcome, as a patient's repeated rows do."""
-    known = column.notna().to_numpy()
-    column, y = column[known], y[known]
-    groups = pd.Series(y).groupby(column.to_numpy(), observed=True).agg(["size", "mean"])
-    sizes, rate = groups["size"].to_numpy(float), y.mean()
-    if not groups["mean"].isin((0, 1)).all() or sizes.max() > 0.1 * len(y) or not 0 < rate < 1:
+def apparent_kind(column: pd.Series) -> IdentifierKind | None:
+    """By the column's name and the form of its values, with no help from other columns."""
+    return identifier_kind(column, CodedRows.of(pd.DataFrame()), np.full(len(column), np.nan))
+
+
+def are_patients(name: str, groups: Ints, table: CodedRows, y: Floats) -> bool:
+    """Whether the groups of rows that a column makes, numbered in order, agree as patients do.
+
+    They do if they share the outcome. They do if they share traits that the groups next in order
+    do not, since an age would also settle an age band. The larger the groups, the more traits it
+    takes, since a centre has traits of its own.
+    """
+    pairs, counts = paired(groups), sizes(groups)
+    if not len(pairs[0]) or counts.max() > 0.1 * counts.sum():
         return False
-    chance = np.logaddexp(sizes * math.log(rate), sizes * math.log1p(-rate)).sum()
-    return bool(chance < math.log(1e-6))
-
-
-def _codes(cells: pd.Series) -> Ints:
-    """A number for each distinct identifier, however it is cased or padded; -1 for a blank."""
-    keys = identifier_keys(cells)
-    return pd.factorize(keys.where(keys != ""))[0]
-
-
-def group_by(cells: pd.Series, rows: Ints) -> Grouping:
-    """Patients by the column of identifiers as written. `rows` are their places in the file."""
-    codes, name = _codes(cells), str(cells.name)
-    if (codes < 0).any():
-        blank = rows[codes < 0]
-        raise InputError(
-            f'"{name}" says which rows are one patient, but it is blank in {len(blank)} rows '
-            f"(first: row {blank[0]}).",
-            "Fill them in, so that no patient is both trained and tested on.",
-            column=name,
-            row=blank[0],
-        )
-    if codes.max() + 1 == len(codes):
-        return Grouping(None, name)
-    evidence = TableEvidence(count=int(codes.max()) + 1, total=len(codes))
-    return Grouping(codes, name, Decision(Kind.GROUPED, name, evidence, Setting(PATIENT)))
-
-
-def find_grouping(identifiers: Iterable[tuple[pd.Series, IdentifierKind]], rows: Ints) -> Grouping:
-    """Group by the surest identifier that repeats, or ask which to take."""
-    found = [(cells, kind, _codes(cells)) for cells, kind in identifiers]
-    has_number = any(kind > IdentifierKind.PERSONAL for _, kind, _ in found)
-    repeating = [
-        (cells, kind, codes)
-        for cells, kind, codes in found
-        if codes.max() + 1 < (codes >= 0).sum()
-        and (kind > IdentifierKind.PERSONAL or (not has_number and _names_patient(str(cells.name))))
-    ]
-    if not repeating:
-        return Grouping(None)
-    surest = max(kind for _, kind, _ in repeating)
-    rivals = [(cells, codes) for cells, kind, codes in repeating if kind == surest]
-    if any((codes != rivals[0][1]).any() for _, codes in rivals):
-        names = tuple(str(cells.name) for cells, _ in rivals)
-        raise InputError(
-            f"Several identifiers repeat: {listing(names)}.",
-            Message("Name the patient's with ", Setting(PATIENT, choices=names), "."),
-        )
-    return group_by(rivals[0][0], rows)
-
-
-def _names_patient(name: str) -> bool:
-    return bool(re.fullmatch(rf"(?:{_PERSON}|pt|full)?s?name", "".join(_words(name))))
-
-
-def group_copies(frame: pd.DataFrame) -> Grouping:
-    """Keep identical rows together, where there are too many values for that to be chance."""
-    codes = pd.factorize(row_keys(column for _, column in frame.items()))[0]
-    if codes.max() + 1 == len(codes):
-        return Grouping(None)
-    chance = np.ones(len(codes))  # that another row has these values; shared blanks show nothing
-    for _, column in frame.items():
-        values = pd.factorize(column)[0] + 1
-        chance *= np.where(values > 0, np.bincount(values)[values] / len(values), 1)
-    # The square root allows for correlated columns, which make chance twins likelier.
-    by_chance = np.sqrt(chance) * len(codes) > 0.5
-    codes = pd.factorize(np.where(by_chance, -1 - np.arange(len(codes)), codes))[0]
-    if not (copies := len(codes) - codes.max() - 1):
-        return Grouping(None)
-    evidence = TableEvidence(count=int(copies))
-    return Grouping(codes, None, Decision(Kind.COPIES, None, evidence, Setting(PATIENT)))
+    if share_outcome(y, pairs):
+        return True
+    if mentions(name, WORDS["shared"]) or not table.names:
+        return False
+    first, second = at_most(pairs)
+    some = np.zeros(len(counts) + 1, np.int64)
+    some[groups] = np.arange(len(groups))  # a row of each group
+    alike, known = table.agreement((first, some[(groups[first] + 1) % len(counts)]))
+    chance = np.clip(alike / np.maximum(known, 1), table.chance, 1 - 1e-9)
+    traits = surely_steady(*table.agreement((first, second)), chance) & (chance < 0.8)
+    traits &= np.array(table.names) != name
+    for j in np.flatnonzero(traits & table.measured):  # nor does the same thing in another unit
+        ranks = table.codes[first, j]
+        traits[j] = abs(np.corrcoef(ranks[ranks >= 0], groups[first][ranks >= 0])[0, 1]) < 0.9
+    measures = (traits & table.measured).sum()
+    if company(groups) <= 8:
+        return bool(measures or (traits.sum() >= 3 and len(counts) >= 50))
+    return bool(measures and traits.sum() >= max(4, 0.4 * len(traits)) and len(counts) >= 50)

@@ -26,6 +26,8 @@ _REASONS = {
     ),
 }
 ABOUT_ROWS = {
+    Kind.LATER_ROWS: "After the patient's first row",
+    Kind.GATHERED_ROWS: "Merged into the patient's first row",
     Kind.NO_OUTCOME: "Outcome not recorded",
     Kind.NO_OUTCOME_OR_TIME: "Outcome or follow-up time not recorded",
     Kind.NO_PREDICTORS: "Every predictor blank",
@@ -33,6 +35,7 @@ ABOUT_ROWS = {
 }
 # These only repeat what the study says, or what a column's heading does.
 BY_THE_STUDY = {
+    *(Kind.LATER_ROWS, Kind.GATHERED_ROWS),
     *(Kind.OUTCOME, Kind.DEFINES_OUTCOME, Kind.DROPPED, Kind.MARKER, Kind.EVENT_CONDITION),
     *(Kind.NOT_LISTED, Kind.STATED_UNIT, Kind.LIKELY_UNIT, Kind.IMPLAUSIBLE_VALUES),
     *(Kind.FAILED_FILTER, Kind.BLANK_FOR_FILTER, Kind.TOO_MANY_BLANKS),
@@ -47,8 +50,13 @@ def decided(decision: Decision) -> str:
             return event(decision)
         case Kind.TIME_UNIT:
             return f'The time "{name}" is in {seen.value}, since {seen.others[0]}.'
-        case Kind.GROUPED | Kind.COPIES:
+        case Kind.GROUPED | Kind.SIMILAR:
             return grouping(decision)
+        case Kind.FILLED_DOWN:
+            return (
+                f'"{name}" is written only on each patient\'s first row: the rows below it agree '
+                f"with that row far beyond chance. It was filled down into {seen.count:,} rows."
+            )
         case Kind.MISSING_CODES | Kind.IMPOSSIBLE_VALUES:
             return _blanked(decision)
         case Kind.CODES:
@@ -88,8 +96,8 @@ def why_left_out(decision: Decision, several: bool = False) -> str:
             return f"{subject} is a likely leak: {evidence.value}."
         case Kind.RECORDED_WITH_LATER:
             return (
-                f'{subject} is a leak: by the dictionary, what it holds depends on "{evidence.value}", '
-                "which is not known yet."
+                f"{subject} is a leak: by the dictionary, what it holds depends on "
+                f'"{evidence.value}", which is not known yet.'
             )
         case Kind.NO_COMMON_VALUES:
             return f"{subject} has no two values that {evidence.count} or more patients share."
@@ -153,9 +161,23 @@ def grouping(decision: Decision) -> str:
             f'"{decision.column}" repeats: {seen.total:,} rows have {seen.count:,} identifiers. '
             "Validation is grouped by it, so rows that share one are held out together."
         )
-    one = seen.count == 1
-    what = "row is an exact copy of another" if one else "rows are exact copies of others"
-    return f"{seen.count:,} {what}. Each is held out with its twin."
+    return (
+        f"{seen.count:,} rows agree with another in more than chance could explain, as one "
+        "patient's rows do. None is removed, but those that agree are held out together."
+    )
+
+
+def rows_counted(decision: Decision) -> str:
+    """Which of a patient's rows were used."""
+    order = decision.evidence.value
+    by = f'by "{order}"' if order else "in the order of the file"
+    if decision.kind is Kind.LATER_ROWS:
+        return f"Each patient's first row is used, {by}."
+    return (
+        f"Each patient's first known value of each column is used, {by}. These values are not all "
+        "from one moment: a test that was first done late in a stay counts as if it were known at "
+        "the start, which can flatter the figures."
+    )
 
 
 def warnings(leaks: Iterable[Decision], doubted: Sequence[str]) -> list[str]:

@@ -47,6 +47,10 @@ class DataSettings(FileSettings):
     file: str | None = None
     dictionary: Annotated[str, BeforeValidator(_path_as_text)] | None = None
     patient: str | None = None
+    fill_down: str | Literal[False] | None = None  # an identifier on each patient's first row only
+    group_similar: bool = True
+    rows: Literal["first", "first-known", "all"] | None = None  # which of a patient's rows count
+    order: str | None = None  # the column that puts them in order of time
     centre: str | None = None
     markers: Values = ()
     predictors: Values = ()  # by default, every column
