@@ -26,11 +26,12 @@ def is_category(check, name):
 def test_levels_that_defy_their_order_are_asked_about_and_each_answer_settles_it():
     frame = table("x", range(1, 7), [0.15, 0.6, 0.2])
     (question,) = Study(frame, "died").check().questions
-    for answer, category in zip(question.answers, (True, False), strict=True):
+    for answer, category in zip(question.answers, (True, False, None), strict=True):
         study = Study(frame, "died")
         study.answer(answer)
         check = study.check()
-        assert not check.questions and is_category(check, "x") == category
+        used = "x" in check.cohort.sample.frame
+        assert not check.questions and (is_category(check, "x") if used else None) == category
 
 
 @pytest.mark.parametrize("risks", [0.3, [0.1, 0.1, 0.15, 0.5, 0.55]])

@@ -47,7 +47,8 @@ def blank_codes(
     too, until the answer comes.
     """
     frame, records = table.frame.copy(deep=False), dict(table.records)
-    decided, piles = [], defaultdict(dict)
+    decided: list[Decision] = []
+    piles: dict[float, dict[str, str]] = defaultdict(dict)  # by code and column, the evidence
     stated, by_formula = _events(table, settings), _tested(settings.derived.values(), table)
     for name in in_use(table, settings) if names is None else names:
         own, record = settings.column(name), records[name]
@@ -63,8 +64,7 @@ def blank_codes(
         found.doubtful += [code for code in found.codes if code in by_formula[name]]
         found.codes = sorted(set(found.codes) - by_formula[name])
         coded, asked = np.isin(values, found.codes), np.isin(values, found.doubtful)
-        low, high = found.limits or (-np.inf, np.inf)
-        odd = ((values < low) | (values > high)) & ~coded & ~asked
+        odd = _outside(values, found.limits) & ~coded & ~asked
         if not (blank := coded | asked | odd).any():
             continue
         for code in found.doubtful:
@@ -89,7 +89,8 @@ def _is_judged(name: str, record: ColumnRecord, settings: Settings) -> bool:
 def _events(table: Table, settings: Settings) -> dict[str, set[float]]:
     """By column, the numbers that the study gives a meaning as outcomes."""
     outcome, later = settings.outcome, settings.follow_up
-    texts = [outcome.condition, outcome.competing, later and later.event, later and later.competing]
+    texts = [outcome.condition, outcome.competing]
+    texts += [later.event, later.competing] if later else []
     found = _tested(texts, table)
     if outcome.column and outcome.event:
         found[outcome.column].add(_number(outcome.event))
@@ -98,7 +99,7 @@ def _events(table: Table, settings: Settings) -> dict[str, set[float]]:
 
 def _tested(texts: Iterable[str | None], table: Table) -> dict[str, set[float]]:
     """By column, the numbers that these formulas test it for. Their signs are not told apart."""
-    found = defaultdict(set)
+    found: dict[str, set[float]] = defaultdict(set)
     for text in filter(None, texts):
         for test in parse(text, "A formula", table.records).tree.walk():
             if test.operation in ("Eq", "NotEq", "In", "NotIn"):
@@ -130,6 +131,12 @@ def _numbers(
     return np.where(settled, np.nan, values)
 
 
+def _outside(values: Floats, limits: tuple[float, float] | None) -> Bools:
+    """An analyser may give a saturation of 100.1%, which is a true measurement."""
+    low, high = limits or (-np.inf, np.inf)
+    return (values < low) | (values > high + 0.005 * abs(high))
+
+
 def _in_levels(name: str, known: Floats, table: Table, own: ColumnSettings) -> _Found:
     """Among levels in words, a number that looks like a code is one."""
     column = table.frame[name]
@@ -145,7 +152,7 @@ def _in_levels(name: str, known: Floats, table: Table, own: ColumnSettings) -> _
 def _in_numbers(name: str, known: Floats, table: Table, own: ColumnSettings) -> _Found:
     limits = own.plausible or possible_range(name, known, table.records[name], own)
     low, high = limits or (-np.inf, np.inf)
-    outside = (known < low) | (known > high)
+    outside = _outside(known, limits)
     codes = find_codes(known[~outside], limits)
     found = _Found(codes.sure, codes.doubtful, limits)
     if 0 in found.doubtful and is_open_ended(name, own.label or table.records[name].label):
@@ -165,7 +172,9 @@ def _in_numbers(name: str, known: Floats, table: Table, own: ColumnSettings) -> 
     return found
 
 
-def _decisions(name: str, found: _Found, coded: Bools, odd: Bools, rows: Ints) -> Iterator[Decision]:
+def _decisions(
+    name: str, found: _Found, coded: Bools, odd: Bools, rows: Ints
+) -> Iterator[Decision]:
     limits = found.limits or (0, 0)
     if coded.any():
         impossible = found.limits and all(not limits[0] <= c <= limits[1] for c in found.codes)

@@ -10,8 +10,8 @@ import pandas as pd
 from graftwise._paths import data_file
 from graftwise._types import Floats, Ints
 from graftwise._words import plain
-from graftwise.errors import listing
-from graftwise.intake.centre import is_centre_name
+from graftwise.errors import Setting, listing
+from graftwise.intake.centre import CENTRE, is_centre_name
 from graftwise.intake.decisions import Decision, Kind, column_setting
 from graftwise.intake.identifiers import is_label
 from graftwise.intake.impossible import possible_range
@@ -65,7 +65,7 @@ def with_categories(
     found = {name: _disorder(values, y, share, level) for name, values in open_columns.items()}
     asked = {name: seen for name, seen in found.items() if seen}
     groups = [list(asked)] if len(asked) > MOST_ALIKE else [[name] for name in asked]
-    questions += [_question(names, asked[names[0]]) for names in groups]
+    questions += [_question(names, asked[names[0]], rows.settings.data.centre) for names in groups]
     offered = offered.copy(deep=False)
     for name in (*decided, *asked):
         offered[name] = read_column(offered[name], ColumnOptions(type="category"))[0]
@@ -111,7 +111,7 @@ def _disorder(values: Floats, y: Floats, share: float, level: float) -> str | No
     return ", ".join(f"{rates[i]:.0%} at {plain(codes[i])}" for i in common)
 
 
-def _question(names: list[str], rates: str) -> Question:
+def _question(names: list[str], rates: str, centre: str | None) -> Question:
     answers = tuple(
         Answer(label, tuple(column_setting(name, "type", kind) for name in names))
         for label, kind in (("Codes, with no order", "category"), ("A count or a grade", "number"))
@@ -120,4 +120,6 @@ def _question(names: list[str], rates: str) -> Question:
     seen = f'The share with the event does not rise or fall with "{names[0]}": it is {rates}.'
     if len(names) > 1:
         seen += " The others are like it. If they differ, give each its own setting."
+    elif not centre:
+        answers += (Answer("Codes for hospitals", (Setting(CENTRE, names[0]),)),)
     return Question("codes", text, seen, answers, names[0])

@@ -3,7 +3,7 @@
 import os
 from collections import abc
 from collections.abc import Collection
-from typing import Any, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 from pydantic import Field, field_validator
 
@@ -38,6 +38,9 @@ class MappedColumn(CellSettings):
     levels: dict[str, Value] | Values = ()  # type: ignore[assignment]
     multiply: float = Field(1, ge=1e-12, le=1e12)  # gives the model's unit, where none has a name
     as_is: bool = False  # the values are right, however unlike the model's they look
+    real_values: (
+        tuple[float, ...] | Literal["all"]
+    ) = ()  # of the outcome or a filter, as in a study
 
     @property
     def recoding(self) -> dict[str, str]:

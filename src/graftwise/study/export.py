@@ -30,7 +30,7 @@ from graftwise.validation.fitting import Fitted
 
 TRIED_ROWS = 200
 # Of a column's settings. Its decimal mark and order of dates belong to one file.
-_OF_THE_OUTCOME = {"type", "levels", "plausible", "negative_as_zero"}
+_OF_THE_OUTCOME = {"type", "levels", "plausible", "real_values", "negative_as_zero"}
 
 
 def deliver(fitted: Fitted, cohort: Cohort, findings: Findings, key: str) -> Model:
@@ -123,7 +123,8 @@ def development(
     reading = {}
     for name in sorted(needed):
         kept = settings.column(name).model_dump(include=_OF_THE_OUTCOME)
-        reading[name] = ColumnSettings(**kept, missing=settings.missing_words(name))
+        codes = cohort.table.records[name].missing_codes
+        reading[name] = ColumnSettings(**kept, missing=(*settings.missing_words(name), *codes))
     return Development(
         outcome=own.model_copy(update=resolved),
         derived={name: text for name, text in settings.derived.items() if name in needed},

@@ -9,10 +9,12 @@ import pandas as pd
 from graftwise._types import Bools, Floats
 from graftwise.analyses.catalogue import check_options
 from graftwise.errors import InputError
+from graftwise.formulas import parse
 from graftwise.intake.analytes import recognise
+from graftwise.intake.blanking import blank_codes
 from graftwise.intake.cohort import Cohort, check_roles, find_patients, with_outcome
 from graftwise.intake.decisions import Kind, unless_kept
-from graftwise.intake.exclusions import check_anonymous, future, named_patient
+from graftwise.intake.exclusions import check_anonymous, future, inputs_of, named_patient
 from graftwise.intake.identifiers import find_identifiers, is_patient
 from graftwise.intake.outcome import FEWEST_EVENTS, check_horizon
 from graftwise.intake.reading import read_data, sources
@@ -60,6 +62,14 @@ def read_cohort(
     used = {name for asked in reading(model.columns) for name in mapping.inputs(asked, known)}
     table = read_data(data, settings, used)
     check_roles(table, settings)
+    # The model judges its own columns. These decide who is counted, and what befell them.
+    tested = (
+        parse(text, f'The filter "{label}"', known).columns
+        for label, text in settings.filters.items()
+    )
+    deciding = sources(inputs_of(settings.outcome, table).union(*tested), table, settings)
+    deciding = deciding.intersection(table.records) - sources(used, table, settings)
+    table, blanked = blank_codes(table, settings, check.questions, sorted(deciding))
     rows, outcome, definition = with_outcome(StudyRows.filtered(table, settings), settings)
     check.questions += filter(None, [definition.question])
     found = assess(model, check, rows)
@@ -99,6 +109,7 @@ def read_cohort(
         grouping=grouping,
         left_out=left_out,
         analytes={name: measure for name, measure in analytes.items() if measure},
+        decided=blanked,
     )
     at = np.flatnonzero(kept)[order]
     arrays = found.filled[at], found.values[at], found.unknown[at], found.exact[at]

@@ -9,6 +9,7 @@ from graftwise._words import plain
 from graftwise.errors import listing
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.estimand import notes
+from graftwise.intake.sentences import decided
 from graftwise.modelfile.development import CaseMix, Distribution
 from graftwise.modelfile.mapping import Mapping
 from graftwise.modelfile.model import Model
@@ -157,6 +158,7 @@ def warnings(model: Model, cohort: Cohort, ranged: RangedRows, same_patients: bo
 
 def validation_notes(model: Model, cohort: Cohort, ranged: RangedRows) -> list[str]:
     lines = notes(cohort)
+    lines += [cohort.sample.disclosure.reworded(decided(own)) for own in cohort.decided]
     if labels := model.origin.filters:
         lines.append(
             "The model's own study kept only the rows that passed these filters: "

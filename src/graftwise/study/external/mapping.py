@@ -49,6 +49,9 @@ def settings_for(model: Model, mapping: Mapping, names: Collection[str], source:
         for name in needed & origin.columns.keys():
             own = origin.columns[name].model_dump(exclude_defaults=True)
             columns[name] = own | columns.get(name, {})
+    for name, mapped in mapping.columns.items():
+        if mapped.real_values and name in known:
+            columns[name] = columns.get(name, {}) | {"real_values": mapped.real_values}
     patient = mapping.data.patient or (origin.patient and _heading(origin.patient, names))
     shared = {"title", "seed", "suppress_below", "use", "filters", "validation", "analyses"}
     content = mapping.model_dump(include=shared, exclude_none=True) | {
