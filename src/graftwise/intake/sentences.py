@@ -76,6 +76,7 @@ def _blanked(decision: Decision) -> str:
     """Only conventional codes are named, which say nothing of a patient."""
     seen, (low, high) = decision.evidence, decision.evidence.limits
     codes, what = " and ".join(seen.others), counted(seen.count, "were read as blank")
+    what += f" (first: row {seen.row})" if seen.row else ""
     if codes and low == high:
         why = f'so far from the other values, {codes} can only mean "missing"'
     else:
