@@ -91,8 +91,8 @@ def test_redcap_fields_become_labelled_predictors(study, export):
         "cause": "Cause",
         "dm": "Diabetes",
         "dm_type": "Type",
-        "drug___1": "Drugs: Steroid",
-        "drug___a": "Drugs: Statin",
+        "drug___1": "Steroid (Drugs)",
+        "drug___a": "Statin (Drugs)",
     }
     assert cohort.unit("age") == "years" and frame.age.isna().sum() == 1
     names = {1: "Viral, B or C", 2: "Alcohol", 3: "Other"}
@@ -153,6 +153,21 @@ def test_a_run_repeats_without_the_original_and_names_no_path(quick, export, stu
     assert again.cohort.left_out == first.left_out
     for file in (own for own in run.iterdir() if own.is_file()):
         assert b"Zq" not in file.read_bytes() and str(tmp_path).encode() not in file.read_bytes()
+
+
+def test_a_hidden_field_gives_a_range_until_a_mapping_says_where_it_does_not_apply(
+    quick, export, study
+):
+    export["ended"] |= (export.dm_type == 2).astype(int)
+    settings = study(columns={"dm_type": {"required": True}}).settings.model_dump(
+        exclude_unset=True
+    )
+    model = quick(export, "ended", predictors="dm_type", keep="dm_type", settings=settings).model
+    assert model.predict(export).risk.notna().equals(export.dm_type.notna())
+    recoded = {"from": "0 if dm == 0 else dm_type", "levels": {"0": "does not apply"}}
+    risks = model.predict(export, mapping={"columns": {"dm_type": recoded}}).risk
+    assert risks.equals(model.predict(study().check().table.frame).risk)
+    assert risks[export.dm == 0].max() < risks[export.dm_type == 2].min()
 
 
 def test_a_plain_sheet_is_found_beside_its_study_file(export, tmp_path):
@@ -234,7 +249,7 @@ def test_a_real_export_gets_a_labelled_table_one(shared, quick):
     results = quick(folder / "covican_redcap.csv", "copd", settings=settings)
     table = results.findings.analyses["table_one"].model_dump_json()
     assert results.findings.title == "Risk of chronic obstructive pulmonary disease"
-    for words in ("Type of underlying disease: Solid tumour", "No complications", "mmol/L"):
+    for words in ("Solid tumour (Type of underlying disease)", "No complications", "mmol/L"):
         assert words in table
 
 

@@ -15,7 +15,14 @@ from graftwise.questions import Question
 from graftwise.settings.study import Settings
 from graftwise.tables import Table
 
-_UNUSABLE = (Kind.DATES, Kind.EMPTY, Kind.CONSTANT, Kind.NO_COMMON_VALUES, Kind.TEXT)
+_UNUSABLE = (
+    Kind.DATES,
+    Kind.EMPTY,
+    Kind.CONSTANT,
+    Kind.NO_COMMON_VALUES,
+    Kind.TEXT,
+    Kind.BOOKKEEPING,
+)
 
 
 @dataclass(frozen=True)

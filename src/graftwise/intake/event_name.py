@@ -16,7 +16,7 @@ def event_name(column: str, label: str | None, value: str) -> str:
     if level_key(value) in _PRESENT:
         if words in _NOUNS:
             return str(_NOUNS[words])
-        if heading.endswith("?"):
+        if "?" in heading:
             return f"a yes to “{heading}”"
         return _mid_sentence(heading) if label else heading
     if words in WORDS["bare"] and value.casefold() in _NOUNS:

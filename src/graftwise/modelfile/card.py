@@ -62,7 +62,8 @@ class Item:
             names: dict[int, list[str]] = {}
             for name, points in zip(self.variable.labels, self.points, strict=True):
                 names.setdefault(points, []).append(name)
-            bands = [Band(", ".join(levels), points) for points, levels in names.items()]
+            between = "; " if any("," in name for name in self.variable.levels) else ", "
+            bands = [Band(between.join(levels), points) for points, levels in names.items()]
             return bands if self.variable.ordered else sorted(bands, key=lambda b: b.points)
         labels = band_labels(self.cuts)
         return [Band(*line) for line in zip(labels, self.points, strict=True)]

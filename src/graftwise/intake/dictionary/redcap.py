@@ -117,7 +117,7 @@ def _boxes(field: str, group: Entry, names: Collection[str]) -> Iterator[tuple[s
         yield (
             name,
             Entry(
-                label=f"{group.label}: {label}" if group.label else label,
+                label=f"{label} ({group.label})" if group.label else label,
                 choices=_YES_NO,
                 closed=True,
                 unanswered_if=(*reasons, *unknown),
