@@ -84,6 +84,7 @@ def test_codes_are_blank_and_counted_until_overruled(name, shape, cells):
         ("x", "years", [90] * 50 + [99]),
         ("x", "count", [9, 9]),
         ("x", "signed", [-1] * 20 + [-9]),
+        ("x", "grade", [-1] * 40 + [-2] * 20 + [-4] * 9 + [-5] * 5),
         ("bilirubin", "grade", []),
         ("nyha", "grade", []),
     ],

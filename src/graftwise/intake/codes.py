@@ -37,6 +37,8 @@ def find_codes(values: Floats, possible: tuple[float, float] | None = None) -> C
     """`values` has no blanks. Within what is known to be `possible`, only a large pile counts."""
     distinct, counts = np.unique(values, return_counts=True)
     found, shaped = Codes(), np.isin(distinct, list(CONVENTIONAL))
+    if np.isin(distinct, range(-6, 0)).sum() > 1 and (np.abs(distinct) < 1).any():
+        shaped &= (distinct < -8) | (distinct > 0)  # a change or a scale that runs on below 0
     body = ~shaped
     if not body.any():
         return found
@@ -113,7 +115,9 @@ class _Body:
         if code < 0 <= self.low:
             # A short scale may run on below 0, as -1, 0 and 1 do.
             apart = self.gap(code) > 4 or not self.whole or self.low >= 3
-            return code <= -77 or (apart and (count >= PILE or (code in (-1, -9) and self.low > 0)))
+            below_tail = not self.whole or self.gap(code) > self.quantiles(0.25)[0] - self.low
+            alone = code in (-1, -9) and self.low > 0 and below_tail
+            return code <= -77 or (apart and (count >= PILE or bool(alone)))
         if not self.is_far(code):
             return False
         if abs(code) < 10:
