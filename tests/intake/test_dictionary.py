@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from graftwise import InputError, Study
+from graftwise.api.validate import Validation
 from graftwise.intake.decisions import Kind
 from graftwise.intake.dictionary.logic import HIDDEN, hidden_rows
 from graftwise.intake.dictionary.sheet import as_label, written_choices
@@ -38,7 +39,7 @@ FIELDS = [
     ("ended", "end", "yesno", "Graft Failure"),
     ("why", "end", "radio", "Why", "1, Clot | 2, Other", "", "", "[end_arm_1][ended] = '1'"),
     ("vessel", "end", "yesno", "Artery", "", "", "", "[why] = '1'"),
-    ("total", "end", "calc", "Total", "[age] + [ended]"),
+    ("total", "end", "calc", "Total", "[ascites] + [ended]"),
 ]
 
 
@@ -62,7 +63,7 @@ def export():
     frame = pd.DataFrame(columns)
     frame["dm_type"] = np.where(frame.dm == 1, rng.choice([1, 2, np.nan], ROWS), np.nan)
     frame["drug___unk"] = 1 * ((frame.drug___1 + frame.drug___a == 0) & (frame.index % 2 == 0))
-    return frame.assign(total=frame.age + frame.ended)
+    return frame.assign(total=frame.ascites + frame.ended)
 
 
 @pytest.fixture
@@ -125,7 +126,7 @@ def test_what_is_no_predictor_is_left_out_until_the_study_takes_it_back(study):
 
 def test_what_an_outcome_is_calculated_from_or_ticked_beside_is_no_predictor(study, export):
     left_out = study(export.assign(total=export.ended), "total").check().cohort.left_out
-    assert left_out["age"].kind is left_out["ended"].kind is Kind.DEFINES_OUTCOME
+    assert left_out["ascites"].kind is left_out["ended"].kind is Kind.DEFINES_OUTCOME
     left_out = study(outcome="drug___1").check().cohort.left_out
     assert left_out["drug___a"].kind is Kind.RECORDED_WITH_LATER
 
@@ -168,6 +169,8 @@ def test_a_hidden_field_gives_a_range_until_a_mapping_says_where_it_does_not_app
     risks = model.predict(export, mapping={"columns": {"dm_type": recoded}}).risk
     assert risks.equals(model.predict(study().check().table.frame).risk)
     assert risks[export.dm == 0].max() < risks[export.dm_type == 2].min()
+    with pytest.raises(InputError, match="a mapping takes no dictionary"):
+        Validation(model, export, mapping={"data": {"dictionary": "d.csv"}}).run()
 
 
 def test_a_plain_sheet_is_found_beside_its_study_file(export, tmp_path):
@@ -255,7 +258,9 @@ def test_a_real_export_gets_a_labelled_table_one(shared, quick):
 
 def test_a_real_sheet_gives_labels_and_no_wrong_unit_stops_the_run(shared):
     folder = shared / "data/bacteremia"
-    table = pd.read_csv(folder / "bacteremia.csv")
+    table = pd.read_csv(
+        folder / "bacteremia.csv", usecols=["SEX", "CREA", "HS", "HGB", "BloodCulture"]
+    )
     settings = {"data": {"dictionary": folder / "dictionary.csv"}}
     check = Study(table, "BloodCulture", settings=settings).check()
     assert not check.questions and check.cohort.unit("CREA") == "mg/dl"

@@ -13,6 +13,6 @@ def test_an_offer_takes_codes_or_labels(fit, pairs, donors, waiting):
     run, _ = fit(frame.assign(hcv=frame.hcv.map(codes)), "logistic", settings)
     by_label = match(run, donors[:1], waiting).table
     by_code = match(run, donors[:1], waiting.assign(hcv=waiting.hcv.map(codes))).table
-    assert by_code.risk.equals(by_label.risk) and by_code.decision.equals(by_label.decision)
-    risk = by_code.set_index("candidate").risk
-    assert risk["a"] > 0.5 > risk.drop("a").max()
+    assert by_code.equals(by_label)
+    survival = by_code.set_index("candidate").survival
+    assert survival["a"] < 0.5 < survival.drop("a").min()

@@ -81,6 +81,11 @@ class Mapping(Record):
                 "a mapping takes no file, predictors, drop or markers: the table is given beside "
                 "it, and only the model's columns are used. Remove them."
             )
+        if data.dictionary:
+            raise ValueError(
+                "a mapping takes no dictionary, since the model knows its own codes. Give any that "
+                "differ as levels = {...} under [columns.NAME]."
+            )
         return data
 
     def column(self, name: str) -> MappedColumn:

@@ -58,7 +58,7 @@ def redcap_entries(sheet: pd.DataFrame, names: Collection[str]) -> dict[str, Ent
     headings = _headings(sheet)
     parts = {part: sheet[headings[part]] if part in headings else "" for part in WORDS["redcap"]}
     fields = [row for _, row in pd.DataFrame(parts).iterrows()]
-    entries = {}
+    entries: dict[str, Entry] = {}
     for field in fields:
         entry = _entry(field, identifies=field["name"] == record_id(sheet))
         if field["type"] == "checkbox":
