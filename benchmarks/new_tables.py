@@ -24,9 +24,7 @@ from sklearn.linear_model import LogisticRegression
 
 from graftwise import Study
 from graftwise.errors import InputError
-from graftwise.intake.cohort import examine
 from graftwise.intake.model_columns import describe
-from graftwise.intake.reading import read_data
 from graftwise.modelfile.check import Check
 from graftwise.modelfile.columns import Column
 from graftwise.modelfile.inputs import enter
@@ -41,21 +39,24 @@ SIZES = (5, 20, 100)
 
 def described(real: Real) -> list[Column]:
     study = Study(real.X.assign(outcome=real.y), "outcome", event=1)
-    cohort = examine(read_data(study.data, study.settings), study.settings)
+    for question in study.check().questions:
+        study.answer(next(answer for answer in question.answers if answer.settings))
+    cohort = study.check().cohort
     return [describe(variable, cohort) for variable in learn_variables(cohort.sample.frame)]
 
 
 def entered(column: Column, values: pd.Series, content: dict[str, Any] | None = None) -> Any:
-    """The values as the model would score them, or the error that stops it."""
+    """The error that stops these values; or, with a mapping, the values as they are scored."""
     check = Check([column], read_mapping(content), [column.name])
     options = read_options([column], check.mapping, [column.name], ReadOptions())
     table = load_table(values.to_frame(column.name), options)
     table = translated([column], check.mapping, table, [column])
     check.judge([column], table)
     try:
-        return enter([column], table, check.settled())[0].values
+        conversions = check.settled()
     except InputError as error:
         return error
+    return enter([column], table, conversions)[0].values if content else None
 
 
 def is_mended(column: Column, true: pd.Series, changed: pd.Series, error: InputError) -> bool:
@@ -96,7 +97,7 @@ def changes(column: Column, values: pd.Series, rng: np.random.Generator) -> Iter
     if column.whole and column.seen and column.seen[0] == 0 and values.max() == column.seen[1]:
         yield "Grades from 1, for grades from 0", values + 1
     yield "999 in a fifth of the rows", values.mask(np.arange(len(values)) % 5 == 0, 999)
-    if column.whole or not values.any():
+    if column.whole or np.count_nonzero(values) < len(values) / 2:
         return
     if known := column.known_analyte():
         ours = next(iter(possible_units(column)), None)
@@ -132,7 +133,7 @@ def main() -> None:
         for real in (whole, whole.neutral()):
             order = rng.permutation(len(real.y))
             half = min(len(order) // 2, 1000)
-            old, new = real.take(order[:half]), real.take(order[half:][:2000])
+            old, new = real.take(order[:half]), real.take(order[half:][:1000])
             chosen = list(cohorts(old, new, rng))
             for column in described(old):
                 values = new.X[column.name]

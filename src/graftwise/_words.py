@@ -46,7 +46,10 @@ def name_key(name: object) -> str:
 
 
 def toml_value(value: object) -> str:
-    """Text, a number or a list as TOML, on one line so that no name can end a comment."""
+    """Text, a number, a list or a table as TOML, on one line so that no name can end a comment."""
+    if isinstance(value, dict):
+        pairs = (f"{toml_key(str(key))} = {toml_value(own)}" for key, own in value.items())
+        return f"{{ {', '.join(pairs)} }}"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 

@@ -1,6 +1,7 @@
 """A column that is wrong as a whole stops a model's use. Sicker patients and other names do not."""
 
 import json
+import tomllib
 
 import numpy as np
 import pandas as pd
@@ -70,7 +71,11 @@ def questions(run):
 
 
 def answered(answer):
+    """The mapping that an answer gives, which must be what typing it in a file gives."""
     answer.write_to(mapping := {})
+    for setting in answer.settings:
+        line, _, table = str(setting).partition(" under ")
+        assert setting.words or tomllib.loads(f"{table}\n{line}") == mapping
     return mapping
 
 
@@ -115,6 +120,10 @@ def test_a_stated_unit_stops_even_one_patient(model, name, cell, heading):
         assert found == pytest.approx(model.predict(NEW[:1].assign(bilirubin=12 / 17.1)).risk[0])
 
 
+def test_a_few_patients_in_a_smaller_unit_stop(model):
+    assert questions(lambda: model.predict(NEW[:6].assign(crp=NEW.crp[:6] / 10)))
+
+
 def test_a_stated_unit_passes_where_the_values_bear_it_out(model):
     stated = NEW.assign(bilirubin=NEW.bilirubin.astype(str) + " mg/dL", q1=NEW.q1.astype(str) + "%")
     assert model.predict(stated).risk.equals(model.predict(NEW).risk)
@@ -135,9 +144,6 @@ def test_a_model_of_fractions_stops_at_percentages(quick, name):
 def test_a_new_pile_is_asked_about(model, name, code):
     rows = NEW.index % 8 == 0
     piled, blank = (NEW.assign(**{name: NEW[name].mask(rows, value)}) for value in (code, np.nan))
-    if name == "q1":
-        piled[name] = piled[name].mask(~rows, NEW.q1.clip(upper=65))
-        blank[name] = blank[name].clip(upper=65)
     (question,) = questions(lambda: model.predict(piled))
     missing, real = (model.predict(piled, mapping=answered(a)) for a in question.answers)
     pd.testing.assert_frame_equal(missing, model.predict(blank))

@@ -22,9 +22,9 @@ FEWEST = 5  # values from which a column can be judged; fewer are flagged one by
 COHORT = 15  # and from which its shape can; fewer may be a handful of very sick patients
 SHARES = (0.1, 0.5, 0.9)  # the quantiles that are compared
 KEPT_UP, KEPT_DOWN = 0.7, 0.5  # of its spread, that a column keeps when it changes unit
-PAST_THE_TOP = 1.5  # times the 90th centile in training, that a raised median must reach
 # For a quantity whose units are not known: powers of ten, and the ratios of units of time.
-_ROUND = (10, 100, 1e3, 1e6, 12, 24, 365.25 / 12, 60, 365.25)
+_TENS, _TIMES = (10, 100, 1e3, 1e6), (12, 24, 365.25 / 12, 60, 365.25)
+_TIME_UNITS = ("minutes", "hours", "days", "weeks", "months", "years")
 _CODE = re.compile(r"-?(?:9{2,}[78]?|8{2,}|7{2,}|9+\.9+)|-[1-9]|0|9")
 
 
@@ -76,14 +76,17 @@ def rescalings(column: Column, values: Floats) -> list[Rescaling]:
 
 def _candidates(column: Column) -> list[Rescaling]:
     if not (known := column.known_analyte()):
-        return [Rescaling(own) for size in _ROUND for own in (size, 1 / size)]
-    found: dict[float, Rescaling] = {}
+        times = [Rescaling(own, unit) for unit in _TIME_UNITS if (own := factor(column, unit))]
+        ratios = (*_TENS, *_TIMES) if not model_unit(column) else () if times else _TENS
+        found = [Rescaling(own) for size in ratios for own in (size, 1 / size)]
+        return found + [other for other in times if other.factor != 1]
+    by_factor: dict[float, Rescaling] = {}
     for ours in possible_units(column):
         for unit in known.units:
             # Units closer than twofold differ less than cohorts do.
             if (own := factor(column, unit, ours)) and not 1 / 2 < own < 2:
-                found.setdefault(own, Rescaling(own, unit))
-    return list(found.values())
+                by_factor.setdefault(own, Rescaling(own, unit))
+    return list(by_factor.values())
 
 
 def _unlike_any_cohort(column: Column, values: Floats) -> list[Rescaling]:
@@ -101,14 +104,19 @@ def is_rescaled(column: Column, values: Floats, other: Rescaling) -> bool:
     mended = impossible(column, values) - impossible(column, values / other.factor)
     if mended >= max(2, len(values) / 50) or (len(own) >= FEWEST and other.factor <= 0.01):
         return True
+    trained, middle = _trained(column), np.median(own)
+    if trained is None:
+        return len(own) >= COHORT
+    # Illness raises some analytes tenfold, but does not lower them to their smaller unit.
+    if column.analyte and other.factor <= 1 / 4 and len(own) >= FEWEST and middle < trained[0] / 2:
+        return True
     if len(own) < COHORT:
         return False
-    if (trained := _trained(column)) is None:
-        return True
-    # A long tail has room for a much sicker cohort. Few analytes fall so far with illness.
-    if other.factor > 1 and np.median(own) < PAST_THE_TOP * trained[2]:
+    # A long tail has room for a much sicker cohort, which then stays within the training range.
+    top = max(map(abs, column.seen or (0, 0)))
+    if other.factor > 1 and (middle < trained[2] or np.quantile(own, 0.9) <= top):
         return False
-    if other.factor < 1 and np.median(own) >= trained[0] and not other.unit:
+    if other.factor < 1 and middle >= trained[0] and not other.unit:
         return False
     if other.factor >= 100:
         return True
@@ -149,15 +157,17 @@ def piles(values: Floats, usual: tuple[float, float] | None) -> list[float]:
         value, rest = float(distinct[place]), values[values != distinct[place]]
         if not _CODE.fullmatch(as_text(value)):
             continue
-        if abs(value) >= 99 and counts[place] >= 5 * np.delete(counts, place).max(initial=1):
+        if abs(value) >= 99 and counts[place] >= 3 * np.delete(counts, place).max(initial=2):
             found.append(value)
             continue
         if usual and usual[0] <= value <= usual[1]:
             continue
+        if value == 0 and counts[place] < len(values) / 20:
+            continue  # the sickest can have none of what the rest have
         if value > 0:
             around = (rest > value * 0.7) & (rest < value / 0.7)
         else:
-            around = rest < (np.median(rest) / 4 if len(rest) and value == 0 else 0)
+            around = rest < (np.median(rest) / 4 if len(rest) and not value else 0)
         if counts[place] > 2 * around.sum():
             found.append(value)
     return found
