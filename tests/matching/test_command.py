@@ -143,3 +143,16 @@ def test_the_page_is_dated_cites_its_source_fits_and_prints_the_excluded(
         assert page.locator("table:visible").count() == 2
         spare = "all => all.map(box => box.scrollWidth - box.clientWidth)"
         assert set(page.eval_on_selector_all("html, .scroll", spare)) == {0}
+
+
+def test_a_struck_out_candidate_stops_the_offer_until_it_is_answered(cli, network, donors, waiting):
+    donors[1:].to_csv("donors.csv", index=False)
+    with pd.ExcelWriter("list.xlsx", engine="xlsxwriter") as file:
+        waiting.to_excel(file, sheet_name="List", index=False)
+        file.sheets["List"].write(1, 0, "a", file.book.add_format({"font_strikeout": True}))
+    command = "match", network[0], "--donor", "donors.csv", "--waitlist", "list.xlsx"
+    status, _, error = cli(*command)
+    assert status == 2 and "--struck-rows skip" in error and not Path("offer").exists()
+    assert "a is chosen" in cli(*command, "--struck-rows", "read", "--out", "all")[1]
+    assert cli(*command, "--struck-rows", "skip")[0] == 0
+    assert "a" not in pd.read_csv("offer/offer.csv").to_numpy()

@@ -271,3 +271,16 @@ def test_a_label_does_not_contradict_the_chosen_unit(typed, open_page, label):
     page.select_option("#unit-0", label="µmol/L")
     assert page.inner_text("label[for=value-0]") == "Bili"
     assert page.inner_text("#units") == "Units chosen: Bili in µmol/L."
+
+
+def test_a_duration_may_be_typed_as_on_a_clock(tmp_path, open_page):
+    body = '[columns.cold]\nunit = "hours"\n[columns.warm]\nunit = "min"\n'
+    body += "[terms]\ncold = 0.1\nwarm = 0.01"
+    (file := tmp_path / "model.toml").write_text(TYPED.format("intercept = -2", body), "utf-8")
+    model, patients = load_model(file), [["8:30", "0:45:00"], ["1 day, 2:30:00", "45"]]
+    patients.append(["8", "12:30"])  # of hours, or of minutes?
+    expected = 1 / (1 + np.exp([2 - 0.85 - 0.45, 2 - 2.65 - 0.45, np.nan]))
+    shown = pd.DataFrame(open_page(calculator_page(model)).evaluate(FILL, patients))
+    np.testing.assert_allclose(pd.to_numeric(shown.risk), expected)
+    table = pd.DataFrame(patients, columns=["cold", "warm"])
+    np.testing.assert_allclose(model.predict(table).risk, expected)

@@ -22,6 +22,9 @@ READING = {
     "decimal": (str, "MARK", "The decimal mark: . or ,"),
     "date_order": (str, "ORDER", "dmy, mdy or ymd."),
     "time_zone": (str, "ZONE", "The hospital's, such as Asia/Seoul."),
+    "hidden_rows": (str, "HOW", "A workbook's hidden rows: read or skip."),
+    "struck_rows": (str, "HOW", "Its struck-through rows: read or skip."),
+    "garbled": (str, "HOW", "Garbled words: mend or keep."),
 }
 EVENT = flag("VALUE", "The outcome's value that is the event.", "outcome.event")
 ID = flag("COL", "The column that names the patient.", "data.patient")

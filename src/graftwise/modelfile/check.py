@@ -21,7 +21,14 @@ from graftwise.modelfile.mapping import MAP, Mapping, column_setting
 from graftwise.modelfile.names import split_unit
 from graftwise.modelfile.possible import as_grade, possible
 from graftwise.modelfile.translation import check_headed, named, origins, read_options
-from graftwise.modelfile.units import SAME, factor, is_fraction, model_unit, possible_units
+from graftwise.modelfile.units import (
+    SAME,
+    factor,
+    is_fraction,
+    may_be_hundredths,
+    model_unit,
+    possible_units,
+)
 from graftwise.questions import Answer, Question, unanswered
 from graftwise.tables import ReadOptions, Table, match_level
 from graftwise.tables.levels import YES_NO, as_text
@@ -96,6 +103,8 @@ class Check:
         told = bool(own.unit) or own.multiply != 1
         if not len(values):
             return [pile]
+        if stated == "%" and not told and may_be_hundredths(column):
+            return [pile, _hundredths(column, values)]
         if stated and not told and factor(column, stated) != 1 and not _agree(column, values):
             return [pile, _stated(column, stated, values)]
         ends = column.seen or possible(column)[:2]
@@ -302,6 +311,18 @@ def _stated(column: Column, stated: str, values: Floats) -> Question:
     answers += [*([] if times else [_another_unit(column)]), _in_the_models_unit(column)]
     evidence = _compared(column, values)
     return Question("unit", f"{text} Is it to be converted?", evidence, (*answers,), column.name)
+
+
+def _hundredths(column: Column, values: Floats) -> Question:
+    text = (
+        f'"{column.name}" is given in %, but the model seems to have been built on fractions, as '
+        "release 0.1.1 read a workbook's 30% as 0.3. Is it to be converted?"
+    )
+    answers = (
+        Answer("Yes, divide by 100", (column_setting(column.name, "multiply", 0.01),)),
+        Answer("No, the model was built on percentages too", (_unit_setting(column, SAME),)),
+    )
+    return Question("unit", text, _compared(column, values), answers, column.name)
 
 
 def _rescaled(column: Column, values: Floats, others: list[shifts.Rescaling]) -> Question:

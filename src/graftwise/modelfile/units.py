@@ -21,6 +21,12 @@ def is_fraction(column: Column) -> bool:
     return bool(not column.unit and column.seen and 0 <= column.seen[0] <= column.seen[1] <= 1)
 
 
+def may_be_hundredths(column: Column) -> bool:
+    """Format 1, whose columns lack `whole`, read a workbook's 30% as 0.3 whatever its unit."""
+    small = column.whole is None and column.seen and max(map(abs, column.usual or column.seen)) <= 2
+    return bool(small and column.unit in (None, "%"))
+
+
 @lru_cache(maxsize=1024)
 def possible_units(column: Column) -> tuple[str, ...]:
     """The unit that the model states; or else those that its training values can have been in."""

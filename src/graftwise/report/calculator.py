@@ -4,6 +4,8 @@ import math
 import re
 from typing import Any
 
+import pandas as pd
+
 from graftwise.clinical import units
 from graftwise.modelfile.columns import Column
 from graftwise.modelfile.inputs import takes_true_and_false
@@ -11,8 +13,9 @@ from graftwise.modelfile.model import Model
 from graftwise.modelfile.parameters.equation import EquationParameters
 from graftwise.modelfile.possible import grade_suffix, possible
 from graftwise.modelfile.units import model_unit
-from graftwise.tables import ColumnOptions, level_key, levels, numerals, words
+from graftwise.tables import ColumnOptions, level_key, levels, numerals, read_column, words
 from graftwise.tables.bounds import HAIR
+from graftwise.tables.durations import DURATION
 from graftwise.tables.text_column import missing_codes
 
 SCRIPTS = ("cells.js", "units.js", "entries.js", "risk.js", "features.js", "terms.js")
@@ -41,10 +44,17 @@ def _reading(column: Column) -> dict[str, Any]:
         "grade_suffix": grade_suffix(column),
         "missing": [level_key(word) for word in column.missing],
         "missing_codes": [code for code in codes if math.isfinite(code)],
+        "clock": [_in_own_unit(column, text) for text in ("1:00", "1:00:00")],
         "true_and_false": takes_true_and_false(column),
         "known_units": [(u, known.factor(own, u)) for u in known.units] if known and own else [],
         "likely_unit": ours,
     }
+
+
+def _in_own_unit(column: Column, duration: str) -> float | None:
+    options = ColumnOptions(type="number", expected_unit=column.unit)
+    (value,), _ = read_column(pd.Series([duration], name=column.name), options)
+    return None if not column.unit or math.isnan(value) else value
 
 
 def _grammar() -> dict[str, Any]:
@@ -62,6 +72,7 @@ def _grammar() -> dict[str, Any]:
         "doubtful": _pattern(re.compile(numerals.DOUBTFUL)),
         "marks": _pattern(words.MARKS),
         "marked": _pattern(levels.MARKED),
+        "duration": _pattern(DURATION),
         "cell": _pattern(numerals.CELL),
         "flagged": [_pattern(pattern) for pattern in numerals.FLAGGED],
         "classed": [_pattern(pattern) for pattern in numerals.CLASSED],

@@ -49,9 +49,8 @@ def durations(column: TextColumn) -> dict[int, Numeral]:
     # A spreadsheet gives an empty date as 00:00:00.
     if column.options.type is None and not any(values.values()):
         return {}
-    return {
-        i: Numeral(round(value, 9), unit=stated or _WRITTEN[unit]) for i, value in values.items()
-    }
+    written = stated or _WRITTEN[unit]
+    return {i: Numeral(float(f"{value:.12g}"), unit=written) for i, value in values.items()}
 
 
 def _units_in(heading: str) -> set[str]:

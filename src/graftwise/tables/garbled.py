@@ -28,7 +28,8 @@ _LOST = "\ufffd"  # stands for a letter that some earlier program could not read
 _WORDLIKE = re.compile(
     r"[a-zA-Z][À-ÿ]|[a-z][Ā-ſ]|[À-ſµ][a-z]|°[CF]|[α-ωа-я]{3}|[ก-๛ぁ-ヿ一-鿿가-힣]{2}"
 )
-_SUSPECT = re.compile(r"[\x80-\u26ff]{2}|[ÂÃ] |[\x80-\x9f]")  # worth ftfy's time
+# Worth ftfy's time: two odd characters together, of which the second is no common letter.
+_SUSPECT = re.compile(r"[\x80-\u26ff](?![Α-ώА-яёіїє])[\x80-\u26ff]|[ÂÃ] |[\x80-\x9f]")
 _OTHER_SYSTEMS = ("mac_roman", "cp850")
 _MOST_LEVELS = 200
 _SHOWN = 3

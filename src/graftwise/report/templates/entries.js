@@ -21,7 +21,7 @@ function readNumber(column, typed, unit) {
   if (declared || words.missing.includes(lower) || words.none.includes(lower) || match(grammar.marks, lower)) {
     return column.negative_as_zero ? { ...checked(column, [0, 0], unit), empty: !typed.trim() } : { blank: true, empty: true };
   }
-  const cell = plain || readCell(text, column.unit);
+  const cell = plain || readDuration(column, text) || readCell(text, column.unit);
   if (!cell) {
     const value = readWord(column, text);
     return value < 0 ? withheld("This cannot be read as a number.") : checked(column, [value, value], unit);
@@ -33,6 +33,14 @@ function readNumber(column, typed, unit) {
   const problem = stated && unitProblem(column, stated, unit);
   if (problem) return withheld(problem);
   return checked(column, column.negative_as_zero && words.negative.includes(cell.serology) ? [0, 0] : cellEnds(cell), unit);
+}
+
+// 8:30 in a column of times. Its clock gives what 1:00 and 1:00:00 are in the column's unit.
+function readDuration(column, text) {
+  const { sign, days = 0, first, second, third } = match(grammar.duration, text)?.groups ?? {};
+  const size = first && column.clock[third ? 1 : 0];
+  const count = days * 24 + Number(first) + second / 60 + (third ?? 0) / 3600;
+  return size ? { value: tidy((sign ? -count : count) * size), unit: column.unit } : null;
 }
 
 // The number that a word stands for in this column, or -1.

@@ -71,7 +71,7 @@ def read_cohort(
     deciding = deciding.intersection(table.records) - sources(used, table, settings)
     table, blanked = blank_codes(table, settings, check.questions, sorted(deciding))
     rows, outcome, definition = with_outcome(StudyRows.filtered(table, settings), settings)
-    check.questions += filter(None, [definition.question])
+    check.questions += filter(None, [*table.questions, definition.question])
     found = assess(model, check, rows)
     kept = found.exact if model.source else ~found.untouched
     rows = rows.keep(kept, Kind.NO_EXACT_RISK if model.source else Kind.NO_PREDICTORS)
