@@ -61,7 +61,7 @@ def _medians(tally: Tally) -> str:
 def has_other_unit(heading: str, unit: str | None) -> bool:
     """Whether it is stated to be in a unit that is not one of time."""
     stated = bool(unit) or bool(re.search(r"%|\w/[a-zµμ]?[lL]\b", heading))
-    return stated and not mentions(f"{heading} {unit}", [*_DURATIONS, *_UNITS["years"], "d", "h"])
+    return stated and not mentions(heading, [*_DURATIONS, *_UNITS["years"], "d", "h", "min"])
 
 
 def _like_days(values: Floats) -> bool:
@@ -88,23 +88,19 @@ def goes_with(column: pd.Series, time: Floats) -> Iterator[Sign]:
         yield _length(why, together >= 0.95, f"a rank correlation of {together:.2f}")
 
 
-def named_as_later(name: str, heading: str, tally: Tally) -> Iterator[Sign]:
+def named_as_later(name: str, heading: str, tally: Tally, may_be_time: bool) -> Iterator[Sign]:
     """What a name and label say. A vague one counts only if the values go with the event."""
-    if tally.is_measured and re.fullmatch(WORDS["follow_up"], "".join(words_of(name)), re.X):
+    timed = may_be_time and tally.is_measured
+    if timed and re.fullmatch(WORDS["follow_up"], "".join(words_of(name)), re.X):
         yield _length("by its name, the length of follow-up", True)
     if mentions(heading, WORDS["earlier"]):
         return
     linked = tally.errors >= LINKED
     # In a longer text, "los" and "os" are Spanish and Portuguese.
     abbreviated = len(words_of(name)) <= 3 and mentions(name, WORDS["stay_abbreviated"])
-    if tally.is_measured and (abbreviated or mentions(heading, WORDS["stay"])):
+    if timed and (abbreviated or mentions(heading, WORDS["stay"])):
         yield Sign("by its name it is known only at the end of a stay, or of follow-up")
-    if (
-        tally.is_measured
-        and linked
-        and abs(tally.auc - 0.5) >= 0.1
-        and mentions(heading, _DURATIONS)
-    ):
+    if timed and linked and abs(tally.auc - 0.5) >= 0.1 and mentions(heading, _DURATIONS):
         longer = "longer" if tally.auc > 0.5 else "shorter"
         yield Sign(f"it is a duration, and runs {longer} with the event", detail=_medians(tally))
     if mentions(heading, WORDS["ending"]) and (

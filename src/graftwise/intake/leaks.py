@@ -71,8 +71,8 @@ def find_leaks(
     for name, own in signs.items():
         for time in times if tallies[name].is_measured else ():
             own[:0] = follow_up.goes_with(columns[name], time)
-        if name not in tests:
-            own += follow_up.named_as_later(name, _heading(name, rows), tallies[name])
+        heading = _heading(name, rows)
+        own += follow_up.named_as_later(name, heading, tallies[name], name not in untimed)
         if certain := [sign for sign in own if sign.certain]:
             sign = min(certain, key=lambda sign: sign.kind is Kind.LEAK)
             count = sign.patients if sign.patients >= settings.suppress_below else 0
@@ -106,7 +106,8 @@ def _stated_times(rows: StudyRows, target: Target) -> list[Floats]:
 
 
 def _heading(name: str, rows: StudyRows) -> str:
-    return f"{name} {rows.settings.column(name).label or rows.table.records[name].label or ''}"
+    own, record = rows.settings.column(name), rows.table.records[name]
+    return " ".join(filter(None, [name, own.label or record.label, own.unit or record.unit]))
 
 
 def _has_other_unit(name: str, rows: StudyRows) -> bool:
