@@ -122,9 +122,9 @@ def test_what_is_derived_from_a_leak_is_left_out():
 
 
 def test_names_count_where_the_values_cannot_tell():
-    longer = np.ceil(rng().gamma(2, 5 + 6 * DIED))
     names = ["LOS", "graft_days", "días_UCI", "wait_days", "v3"]
-    _, questions = found(study(**{name: longer + i for i, name in enumerate(names)}))
+    longer = {name: np.ceil(rng(i).gamma(2, 5 + 6 * DIED)) for i, name in enumerate(names)}
+    _, questions = found(study(**longer))
     assert [own.column for own in questions] == names[:3]
 
 

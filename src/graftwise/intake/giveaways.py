@@ -76,7 +76,7 @@ def one_sided_values(tally: Tally) -> Iterator[Sign]:
         least = min(DOZENS, total[side] / 2)
         if side == 0 and len(counts) > 2:
             least = max(least, LARGE_SHARE * total[0])
-        for place in np.flatnonzero(counts[:, side] >= least):
+        for place in np.flatnonzero(counts[:, side] >= least).tolist():
             if counts[place, 1 - side] > 0.05 * counts[place, side]:
                 continue
             near = 0.0 if tally.numbers is None else _share_nearby(counts, place, side)

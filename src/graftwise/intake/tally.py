@@ -30,7 +30,7 @@ class Sides:
     def count(self, codes: Ints, size: int) -> Floats:
         """Patients with each code, by side. Rounding takes out the order of the rows."""
         counts = np.bincount(2 * codes + self.side, self.weight, 2 * size)
-        return counts.reshape(size, 2).round(6)
+        return np.asarray(counts, float).reshape(size, 2).round(6)
 
 
 @dataclass(frozen=True)
