@@ -82,6 +82,7 @@ def test_codes_are_blank_and_counted_until_overruled(name, shape, cells):
         ("x", "tail", [5] * 60),
         ("x", "score", [40] * 50),
         ("x", "years", [90] * 50 + [99]),
+        ("x", "years", [*range(90, 99)] * 2 + [99] * 15),
         ("x", "count", [9, 9]),
         ("x", "signed", [-1] * 20 + [-9]),
         ("x", "grade", [-1] * 40 + [-2] * 20 + [-4] * 9 + [-5] * 5),

@@ -142,6 +142,10 @@ class _Body:
         if self.gap(code) < 0 and abs(code) not in _NINES | _LONG:
             return False
         place = np.searchsorted(self.distinct, code)
+        top = slice(-MANY_VALUES, None)
+        reached = 0 < code - self.high <= 2 * np.diff(self.distinct[top]).max()
+        if reached and count <= self.counts[top].sum():  # a ceiling, which holds the tail's end
+            return False
         neighbours = self.counts[max(place - 5, 0) : place + 5]
         return self.is_far(code) or bool(count >= 3 * neighbours.max() + 3)
 
