@@ -56,7 +56,7 @@ def test_the_pusan_p_values_come_back_from_a_cohort_with_its_tables(quick, share
             names = [f"level {k}" for k in "abcd"[: len(cells)]]
             parts = [rng.permutation(np.repeat(names, n)) for n in cells.T.astype(int)]
         columns[f"v{place}"] = np.concatenate(parts)
-    frame = pd.DataFrame(columns).assign(age=rng.normal(size=245), died=np.arange(245) < 82)
+    frame = pd.DataFrame(columns).assign(age=rng.normal(55, 10, 245), died=np.arange(245) < 82)
     options = {"numbers": "welch", "categories": "fisher-2x2", "columns": list(columns)}
     found, rows = table(quick, frame, options=options, data={"drop": list(columns)})
     exact = pd.read_csv(found.save(tmp_path / "run") / "private/table-one.csv")

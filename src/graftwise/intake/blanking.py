@@ -15,6 +15,7 @@ from graftwise._words import plain
 from graftwise.clinical.scales import is_open_ended
 from graftwise.errors import listing
 from graftwise.formulas import parse
+from graftwise.intake.centre import is_centre_name
 from graftwise.intake.codes import CONVENTIONAL, LARGE_PILE, PILE, find_codes
 from graftwise.intake.decisions import Decision, Kind, TableEvidence, column_setting
 from graftwise.intake.identifiers import is_label, is_patient
@@ -82,6 +83,7 @@ def blank_codes(
 def _is_judged(name: str, record: ColumnRecord, settings: Settings) -> bool:
     own, data = settings.column(name), settings.data
     names_something = name in (data.patient, data.centre) or is_patient(name) or is_label(name)
+    names_something = names_something or bool(is_centre_name(name))
     stated = own.real_values == "all" or own.levels or name in settings.derived
     return record.type in ("number", "category") and not (names_something or stated)
 
