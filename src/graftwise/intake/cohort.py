@@ -29,8 +29,7 @@ from graftwise.intake.decisions import (
 from graftwise.intake.exclusions import check_anonymous, identifiers_among, named_patient, ruled_out
 from graftwise.intake.fill_down import fill_down
 from graftwise.intake.outcome import EventDefinition, check_events, check_horizon, read_outcome
-from graftwise.intake.patients import Grouping, Patients
-from graftwise.intake.patients import find_patients as _find_patients
+from graftwise.intake.patients import Grouping, Patients, find_patients
 from graftwise.intake.predictors import choose_predictors, find_bounds
 from graftwise.intake.reading import require
 from graftwise.intake.repeated_rows import choose_rows
@@ -264,10 +263,6 @@ def check_roles(table: Table, settings: Settings) -> None:
         raise InputError("The outcome cannot also be the identifier.", mend, column=patient)
 
 
-def find_patients(rows: StudyRows, identifiers: object, values: pd.DataFrame) -> Grouping:
-    return _find_patients(rows, np.full(len(values), np.nan), {}).grouping(rows)
-
-
 def patients_rows(
     table: Table,
     settings: Settings,
@@ -285,7 +280,7 @@ def patients_rows(
     y, known = np.full(len(rows.positions), np.nan), outcome.recorded()
     target = outcome.subset(known).targets()[0]
     y[known] = np.where(target.observed, target.y, np.nan)
-    patients = _find_patients(rows, y, left_out, used)
+    patients = find_patients(rows, y, left_out, used)
     questions += filter(None, [patients.question])
     return choose_rows(rows, patients, outcome, questions), patients, filled
 

@@ -67,12 +67,6 @@ def vouched_for(name: str, settings: Settings) -> bool:
     return bool(own.known_at_prediction or own.required or typed)
 
 
-def find_identifiers(frame: pd.DataFrame, y: Floats, settings: Settings) -> list[str]:
-    table = CodedRows.of(frame)
-    names = [str(name) for name in frame if not vouched_for(str(name), settings)]
-    return [name for name in names if identifier_kind(frame[name], table, y) is not None]
-
-
 def identifier_kind(column: pd.Series, table: CodedRows, y: Floats) -> IdentifierKind | None:
     """What sort of identifier a column is, if any. `table` has the columns that may bear it out."""
     name, known = str(column.name), column.dropna()

@@ -86,7 +86,7 @@ def find_patients(
         if name in used or name == settings.data.centre or vouched_for(name, settings):
             continue
         why = left_out[name].kind if name in left_out else None
-        later = why in (Kind.KNOWN_LATER, Kind.DERIVED_FROM_LATER)
+        later = why in (Kind.KNOWN_LATER, Kind.DERIVED_FROM_LATER, Kind.RECORDED_WITH_LATER)
         kind = identifier_kind(frame[name], coded, np.full(len(y), np.nan) if later else y)
         stated = settings.column(name).known_at_prediction is False
         if kind is not None and (not later or stated or is_patient(name)):

@@ -162,12 +162,13 @@ def _beyond_chance(table: CodedRows, lead: _Lead) -> bool:
 
     Categories may depend on each other without limit, so they are taken as found, before the
     measurements or not at all. A measurement that splits no group may be worked out from the
-    others, so it does not count.
+    others, so it does not count. Nor does one that closely follows another.
     """
     coarsest = [j for j in np.argsort(-table.chance, kind="stable") if lead.agreed[j]]
     measures = [j for j in coarsest if table.measured[j]]
     if len(measures) >= 10 and lead.agreed.mean() >= MOST_COLUMNS:
         return True  # no formula fills so much of a table
+    counted = _unrelated(table, measures)
     for columns in (measures, [j for j in coarsest if j not in measures] + measures):
         groups, excess = np.zeros(len(table.codes), np.int64), 1.0
         for j in columns:
@@ -175,13 +176,22 @@ def _beyond_chance(table: CodedRows, lead: _Lead) -> bool:
             before, split = _count(np.where(column < 0, -1, groups)), within(groups, column)
             if before < 0.25 * _count(groups) and j not in lead.key:
                 continue
-            if table.measured[j] and 0 < _count(split) < 0.98 * before:
+            if j in counted and 0 < _count(split) < 0.98 * before:
                 excess *= _count(split) / before / table.chance[j]
             groups = split
         pairs = len(paired(groups)[0])
         if pairs > 2 and excess >= 4 and pdtrc(pairs - 1, 1.5 * pairs / excess) < UNLIKELY:
             return True
     return False
+
+
+def _unrelated(table: CodedRows, measures: list[int]) -> list[int]:
+    """Those whose ranks do not follow an earlier one's, as two follow-up times do."""
+    ranks = pd.DataFrame(table.codes[:1000, measures], columns=measures)
+    related = ranks.where(ranks >= 0).rank().corr(min_periods=20).abs().to_numpy() > 0.7
+    return [
+        j for j, earlier in zip(measures, np.tril(related, -1), strict=True) if not earlier.any()
+    ]
 
 
 def _count(groups: Ints) -> float:

@@ -158,6 +158,15 @@ def test_copies_of_a_patient_do_not_narrow_the_interval(validate, results, their
     assert found.models["score"].auc.low == pytest.approx(plain.models["score"].auc.low, abs=0.002)
 
 
+def test_later_rows_of_a_stay_are_asked_about(validate, results, theirs, plain):
+    first = theirs.assign(who=theirs.index + 1, day=0)
+    stays = first.loc[first.index.repeat(2)].reset_index(drop=True)
+    stays.loc[1::2, ["who", "day", "creatinine"]] = np.nan, 5, 2.5
+    with pytest.raises(InputError, match="When will the score be used"):
+        validate(results.model, stays)
+    assert same(validate(results.model, stays, mapping={"data": {"rows": "first"}}), plain)
+
+
 def test_case_mix_is_compared(validate, results, theirs, patients):
     older = theirs[theirs.age >= 50]
     mix = {c.label: c for c in validate(results.model, older).findings.external.case_mix}

@@ -12,13 +12,11 @@ from graftwise.errors import InputError
 from graftwise.formulas import parse
 from graftwise.intake.analytes import recognise
 from graftwise.intake.blanking import blank_codes
-from graftwise.intake.cohort import Cohort, check_roles, find_patients, with_outcome
+from graftwise.intake.cohort import Cohort, check_roles, patients_rows, with_outcome
 from graftwise.intake.decisions import Kind, unless_kept
 from graftwise.intake.exclusions import check_anonymous, future, inputs_of, named_patient
-from graftwise.intake.identifiers import find_identifiers, is_patient
 from graftwise.intake.outcome import FEWEST_EVENTS, check_horizon
 from graftwise.intake.reading import read_data, sources
-from graftwise.intake.rows import StudyRows
 from graftwise.modelfile.check import Check
 from graftwise.modelfile.inputs import reading
 from graftwise.modelfile.mapping import Mapping
@@ -70,7 +68,10 @@ def read_cohort(
     deciding = sources(inputs_of(settings.outcome, table).union(*tested), table, settings)
     deciding = deciding.intersection(table.records) - sources(used, table, settings)
     table, blanked = blank_codes(table, settings, check.questions, sorted(deciding))
-    rows, outcome, definition = with_outcome(StudyRows.filtered(table, settings), settings)
+    left_out = future(table, settings) | named_patient(settings)
+    inputs = sources(used, table, settings)
+    rows, who, filled = patients_rows(table, settings, left_out, check.questions, inputs)
+    rows, outcome, definition = with_outcome(rows, settings)
     check.questions += filter(None, [*table.questions, definition.question])
     found = assess(model, check, rows)
     kept = found.exact if model.source else ~found.untouched
@@ -80,16 +81,12 @@ def read_cohort(
     y, seen = target.y, target.observed
     _check_size(y, seen, None)
 
-    left_out = future(table, settings) | named_patient(settings)
-    apart = {*left_out, *sources(used, table, settings), settings.data.centre}
-    others = rows.frame[[name for name in table.records if name not in apart or is_patient(name)]]
-    identifiers = find_identifiers(others[seen], y[seen], settings)
-    left_out |= unless_kept(Kind.IDENTIFIER, identifiers)
+    left_out |= unless_kept(Kind.IDENTIFIER, who.identifiers)
     formulas = {f"from {name}": c.source for name, c in mapping.columns.items() if c.source}
     printed = settings.model_copy(update={"derived": settings.derived | formulas})
     check_anonymous(table, printed, left_out)
     frame = rows.frame.drop(columns=list(left_out))
-    grouping = find_patients(rows, identifiers, frame)
+    grouping = who.grouping(rows)
     _check_size(y, seen, grouping.patients)
 
     keys = row_keys([*found.values[kept].T, *outcome.columns()])
@@ -109,7 +106,7 @@ def read_cohort(
         grouping=grouping,
         left_out=left_out,
         analytes={name: measure for name, measure in analytes.items() if measure},
-        decided=blanked,
+        decided=[*filled, *blanked],
     )
     at = np.flatnonzero(kept)[order]
     arrays = found.filled[at], found.values[at], found.unknown[at], found.exact[at]
