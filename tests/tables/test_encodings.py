@@ -89,6 +89,13 @@ def test_two_encodings_never_make_two_wards(read, word, first, second):
     }
 
 
+@pytest.mark.parametrize("word", ["男", "≥65", "Å", "كبد", "외과병동", "Χειρουργική"])
+def test_a_stray_byte_is_a_question_in_any_script(read, word):
+    raw = ("id,test\n" + f"1,{word}\n" * 20).encode() + b"2,x\xb5y\n"
+    with pytest.raises(InputError, match=f'seems to be "{word}"'):
+        read(raw)
+
+
 def test_a_stray_byte_in_plain_text_makes_no_level(read):
     raw = b"id,test\n" + b"1,Surgery\n2,ICU\n" * 10 + b"3,Surg\xffery\n"
     with pytest.raises(InputError, match='seems to be "Surgery"'):

@@ -42,7 +42,10 @@ def durations(column: TextColumn) -> dict[int, Numeral]:
     of_minutes = bool(re.search(r"(?<![a-z:])m+(?:in)?:s", pattern))
     # Under "min", 12:30 could be hours and minutes, or minutes and seconds.
     unclear = unit in ("min", "s") and not re.search(r"[hmn]:[ms]", pattern)
-    if unclear or (titres and not unit and ":" not in pattern):
+    unnamed = not unit and ":" not in pattern
+    if unnamed and _are_alleles(list(found.values())):
+        return {}
+    if unclear or (titres and unnamed):
         found = {i: parts for i, parts in found.items() if parts["third"]}
     unit = unit or ("min" if of_minutes else "hour")
     values = {i: _seconds(parts, of_minutes) / SECONDS_IN[unit] for i, parts in found.items()}
@@ -51,6 +54,12 @@ def durations(column: TextColumn) -> dict[int, Numeral]:
         return {}
     written = stated or _WRITTEN[unit]
     return {i: Numeral(float(f"{value:.12g}"), unit=written) for i, value in values.items()}
+
+
+def _are_alleles(found: list[re.Match[str]]) -> bool:
+    """HLA types, such as 02:01 and 24:02, end in far smaller numbers than minutes do."""
+    small = sum(int(parts["first"]) > 0 and "00" < parts["second"] < "10" for parts in found)
+    return small > 1 and small >= 0.7 * len(found)
 
 
 def _units_in(heading: str) -> set[str]:

@@ -57,8 +57,8 @@ def open_table(path: Path, options: ReadOptions) -> TableFile:
             return HeldTable(path, options)
         if _format(path) == "parquet":
             return _Ungarbled(LongParquet(path), Garbling(options))
-        text = LongText(path, options)
-        return _Ungarbled(text, Garbling(options, text.encoding))
+        file = LongText(path, options)
+        return _Ungarbled(file, Garbling(options, file.text))
 
 
 def is_long(path: Path) -> bool:
@@ -75,7 +75,7 @@ class HeldTable:
         limits.check_size(path.stat().st_size)
         self.notes = Notes()
         self.separator: str | None = None
-        kind, encoding = _format(path), None
+        kind, text = _format(path), None
         if kind == "workbook":
             grid = read_workbook(path, options, self.notes)
             columns, rows = lay_out(grid, options, self.notes)
@@ -83,7 +83,7 @@ class HeldTable:
         elif kind in ("text", "gzip"):
             text = TextFile(path, options, self.notes, held=True)
             columns, rows = lay_out(text.grid(), options, self.notes)
-            self.separator, encoding = text.separator, text.encoding
+            self.separator = text.separator
         else:
             columns = (
                 read_labelled(path, kind, options)
@@ -93,7 +93,7 @@ class HeldTable:
             rows = np.arange(1, len(columns[0]) + 1 if columns else 1)
             if not len(rows):
                 raise InputError("The table is empty.", "Check that this is the right file.")
-        columns = ungarbled(columns, options, self.notes, encoding)
+        columns = ungarbled(columns, options, self.notes, text)
         if self.notes.questions and not options.ask_later:
             raise unanswered(self.notes.questions)
         self.whole = Piece(by_name(columns, self.notes), rows)

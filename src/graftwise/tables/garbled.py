@@ -22,6 +22,7 @@ from graftwise.questions import Answer, Question, unanswered
 from graftwise.tables.cells import Cells
 from graftwise.tables.grid import FileColumn, Notes
 from graftwise.tables.settings import ReadOptions
+from graftwise.tables.text_file import TextFile
 
 _LOST = "\ufffd"  # stands for a letter that some earlier program could not read
 # Bytes of Chinese or Korean can be valid UTF-8 by chance, but they do not then spell words.
@@ -36,10 +37,10 @@ _SHOWN = 3
 
 
 def ungarbled(
-    columns: list[FileColumn], options: ReadOptions, notes: Notes, encoding: str | None = None
+    columns: list[FileColumn], options: ReadOptions, notes: Notes, file: TextFile | None = None
 ) -> list[FileColumn]:
     """The columns as they seem to be meant. `notes` gets the question, if there is one."""
-    garbling = Garbling(options, encoding)
+    garbling = Garbling(options, file)
     mended = list(map(garbling.column, columns))
     garbling.report(notes)
     return mended
@@ -48,9 +49,11 @@ def ungarbled(
 class Garbling:
     """Finds a file's garbled texts, and mends them unless the settings say to keep them."""
 
-    def __init__(self, options: ReadOptions, encoding: str | None = None) -> None:
+    def __init__(self, options: ReadOptions, file: TextFile | None = None) -> None:
         self._options = options
-        self._encoding = encoding if encoding and not encoding.startswith("utf") else "utf-8"
+        self._encoding, self._nearly_utf8 = "utf-8", False
+        if file and not file.encoding.startswith("utf"):
+            self._encoding, self._nearly_utf8 = file.encoding, _is_nearly_utf8(file.sample)
         self._found: dict[str, tuple[str, str | None]] = {}  # text: its mended form, and column
         self._splits = False  # whether a garbled word also stands in its right form
 
@@ -124,13 +127,19 @@ class Garbling:
     def _mended(self, text: str) -> str:
         with suppress(UnicodeError):
             again = text.encode(self._encoding).decode("utf-8")
-            if again != text and _WORDLIKE.search(again):
+            if again != text and (self._nearly_utf8 or _WORDLIKE.search(again)):
                 return again
         if not _SUSPECT.search(text):
             return text
         from ftfy import fix_encoding
 
         return fix_encoding(text)
+
+
+def _is_nearly_utf8(sample: bytes) -> bool:
+    """Whether four in five of the bytes that are not ASCII would be sound as UTF-8."""
+    stray = len(sample) - len(sample.decode("utf-8", "ignore").encode())
+    return 5 * stray <= len(sample) - len(sample.decode("ascii", "ignore"))
 
 
 def _setting(value: str) -> Setting:

@@ -39,9 +39,8 @@ class LongText:
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self._options, self.notes = options, Notes()
-        self._text = TextFile(path, options, self.notes, held=False)
-        self.separator: str | None = self._text.separator
-        self.encoding = self._text.encoding
+        self.text = TextFile(path, options, self.notes, held=False)
+        self.separator: str | None = self.text.separator
 
     @property
     def names(self) -> list[str]:
@@ -50,12 +49,12 @@ class LongText:
     def read(self, names: Sequence[str]) -> Iterator[Batch]:
         known, first_line = self._start
         wanted = [known.index(name) for name in names]
-        return _read_with_arrow(self._text, first_line, len(known), wanted, self.notes)
+        return _read_with_arrow(self.text, first_line, len(known), wanted, self.notes)
 
     @cached_property
     def _start(self) -> tuple[list[str], int]:
         """The name of each field, and the line of the first row of data."""
-        text, options = self._text, self._options
+        text, options = self.text, self._options
         count = _START + (options.header_row or 0)
         grid = allowing_stray_quotes(lambda: as_grid(islice(text.rows(), count), text.separator))
         columns, lines = lay_out(grid, options, Notes())
@@ -66,7 +65,7 @@ class LongText:
 
     def pieces(self, notes: Notes) -> Iterator[Piece]:
         """Each piece is laid out between the file's head and the rows that follow the piece."""
-        rows = self._text.rows()
+        rows = self.text.rows()
         head = list(islice(rows, _HEAD + (self._options.header_row or 0)))
         size = limits.PIECE_CELLS // max([1, *(len(cells) for _, cells in head)])
         ahead: list[Row] = []
@@ -79,7 +78,7 @@ class LongText:
         start, skipped, is_last, has_counter = 0, 0, False, False
         quotes: list[tuple[int, str]] = []
         while not is_last:
-            grid = as_grid(in_context(), self._text.separator)
+            grid = as_grid(in_context(), self.text.separator)
             own_notes = Notes() if start else notes
             columns, lines = lay_out(grid, self._options, own_notes)
             named = by_name(columns, own_notes)

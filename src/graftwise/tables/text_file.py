@@ -35,7 +35,7 @@ class TextFile:
     def __init__(self, path: Path, options: ReadOptions, notes: Notes, held: bool) -> None:
         self.path, self._options, self._held = path, options, held
         self._strict, self._size = True, 0
-        sample = sample_of(self._chunks())
+        self.sample = sample = sample_of(self._chunks())
         self.encoding = encoding_of(sample, options.encoding)
         if self.encoding != "utf-8" or not sample.isascii():
             for block in islice(filterfalse(str.isascii, self._blocks()), 1):
