@@ -44,7 +44,7 @@ def read_described(
     if not settings.data.dictionary:
         return read_data(data, settings, also), settings
     sheet = read_sheet(user_path(settings.data.dictionary))
-    written = load_table(data, settings.data.read_options(only=()))
+    written = load_table(data, settings.data.read_options(only=(), ask_later=True))
     is_redcap = redcap.is_redcap(sheet)
     entries = (redcap.redcap_entries if is_redcap else plain_entries)(sheet, list(written.records))
     columns = _settled(entries, written, settings)
@@ -79,17 +79,19 @@ def _settled(
     entries: Mapping[str, Entry], written: Table, settings: Settings
 ) -> dict[str, _Column]:
     columns = {name: _Column(entry) for name, entry in entries.items() if name in written.records}
-    codes, levels = {}, {}
+    codes: dict[str, pd.Series] = {}
+    levels: dict[str, CodedLevels] = {}
     for name, column in columns.items():
         own, cells = settings.column(name), written.text(name).str.strip()
         levels[name], missing = choices.split_choices(column.entry)
         if added := [code for code in missing if not _spoken_for(code, own)]:
             column.settings["missing"] = (*own.missing, *added)
         missing = (*added, *settings.missing_words(name))
-        if not choices.fits(column.entry, cells, levels[name], missing):
+        codes[name] = choices.known_codes(cells, levels[name], missing)
+        if levels[name] and not choices.fits(column.entry, cells, codes[name], missing):
             column.notes += [MISFIT] if len(levels[name]) > 1 else []
             levels[name] = CodedLevels(())
-        codes[name] = choices.known_codes(cells, levels[name], missing)
+            codes[name] = choices.known_codes(cells, levels[name], missing)
         if reasons := column.entry.unanswered_if:
             ticked = np.any([written.text(box).str.strip().eq("1") for box in reasons], axis=0)
             column.unanswered = ticked & codes[name].ne("1").to_numpy()
@@ -109,7 +111,7 @@ def _settled(
             hides = column.hidden is not None
             column.settings |= choices.level_settings(entry, levels[name], own, hides)
         elif not own.column_options().kind:
-            column.settings |= choices.type_setting(entry, codes[name].replace(HIDDEN, None))
+            column.settings |= choices.type_setting(entry, codes[name][codes[name] != HIDDEN])
     return columns
 
 

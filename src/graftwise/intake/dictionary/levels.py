@@ -57,15 +57,14 @@ def known_codes(cells: pd.Series, levels: CodedLevels, missing: tuple[str, ...])
     return pd.Series(np.array([*map(code, distinct.tolist())], object)[places], dtype=object)
 
 
-def fits(entry: Entry, cells: pd.Series, levels: CodedLevels, missing: tuple[str, ...]) -> bool:
-    """Whether the column holds these levels. A pain scale may be labelled only at its ends."""
-    if not levels:
-        return False
-    coded = known_codes(cells, levels, missing).notna()
-    strays = cells[known_codes(cells, CodedLevels(()), missing).notna() & ~coded]
+def fits(entry: Entry, cells: pd.Series, codes: pd.Series, missing: tuple[str, ...]) -> bool:
+    """Whether the column holds its levels. A pain scale may be labelled only at its ends."""
+    coded = int(codes.count())
+    strays = known_codes(cells[codes.isna()], CodedLevels(()), missing).dropna()
     if entry.closed:
-        return bool(len(strays) <= coded.sum())
-    return len(levels) > 1 and strays.nunique() <= 2 and 20 * len(strays) <= coded.sum()
+        return len(strays) <= coded
+    several = len(entry.choices.keys() - set(missing)) > 1
+    return several and strays.nunique() <= 2 and 20 * len(strays) <= coded
 
 
 def level_settings(

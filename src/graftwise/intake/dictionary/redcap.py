@@ -57,10 +57,10 @@ def redcap_entries(sheet: pd.DataFrame, names: Collection[str]) -> dict[str, Ent
     """In the dictionary's order. Fields that were not exported stay, as others rest on them."""
     headings = _headings(sheet)
     parts = {part: sheet[headings[part]] if part in headings else "" for part in WORDS["redcap"]}
-    fields = [row for _, row in pd.DataFrame(parts).iterrows()]
+    fields = pd.DataFrame(parts).to_dict("records")
     entries: dict[str, Entry] = {}
     for field in fields:
-        entry = _entry(field, identifies=field["name"] == record_id(sheet))
+        entry = _entry(field, identifies=field is fields[0])
         if field["type"] == "checkbox":
             entries |= dict(_boxes(field["name"], entry, names))
         else:
@@ -75,7 +75,7 @@ def redcap_entries(sheet: pd.DataFrame, names: Collection[str]) -> dict[str, Ent
     }
 
 
-def _entry(field: Mapping[str, str] | pd.Series, identifies: bool) -> Entry:
+def _entry(field: Mapping[str, str], identifies: bool) -> Entry:
     kind, validation, note = field["type"], field["validation"], as_label(field["note"])
     closed = kind in ("radio", "dropdown", "checkbox", *_FIXED_CHOICES)
     if closed:

@@ -44,7 +44,7 @@ class Entry:
 def read_sheet(path: Path) -> pd.DataFrame:
     """Its cells as written, under headings that are in lower case and without punctuation."""
     try:
-        table = load_table(path, ReadOptions(only=()))
+        table = load_table(path, ReadOptions(only=(), hidden_rows="read", garbled="mend"))
     except InputError as error:
         mend = "Give a UTF-8 CSV file or a workbook of one sheet, with headings in its first row."
         raise InputError(
