@@ -44,6 +44,7 @@ FEWEST_EVENTS = 25
 DEMOS = (transplant_cohort, brief_cohort, bleeding_cohort, candidemia_cohort, pairs_cohort)
 # To leave out a column for one of these reasons loses nothing that a model could have used.
 HARMLESS = {"EMPTY", "CONSTANT", "ONLY_BLANKS_VARY", "NO_COMMON_VALUES", "TEXT"}
+REPEATED = "cardiotocography"  # its 2,126 rows are parts of 352 recordings
 BLANKS = ["", "not tested"]  # as the clean tables write them
 
 
@@ -140,8 +141,9 @@ def clean_tables(protocol: list[Real], others: list[Real], seed: int) -> Iterato
         yield "The demos, simulated", demo.__name__, table, settings, frozenset()
 
 
-def harms(check: Check, table: pd.DataFrame, fair: frozenset[str], real: bool) -> list[str]:
-    """What the decisions cost a clean table. Only the demos have identifiers and repeats."""
+def harms(check: Check, table: pd.DataFrame, fair: frozenset[str], name_of_table: str) -> list[str]:
+    """What the decisions cost a clean table. Only the demos have identifiers and dates."""
+    real = name_of_table not in [demo.__name__ for demo in DEMOS]
     if not (cohort := check.cohort):
         return []
     spared = HARMLESS if real else HARMLESS | {"IDENTIFIER", "DATES", "KNOWN_LATER", "CENTRE"}
@@ -162,7 +164,10 @@ def harms(check: Check, table: pd.DataFrame, fair: frozenset[str], real: bool) -
             found.append(f"{name} loses {lost} values")
     if real and len(cohort.positions) < len(table):
         found.append(f"{len(table) - len(cohort.positions)} rows are left out")
-    if real and (groups := len(set(cohort.sample.patients))) < 0.9 * len(table.drop_duplicates()):
+    strangers = real and not name_of_table.startswith(REPEATED)
+    if strangers and (groups := len(set(cohort.sample.patients))) < 0.9 * len(
+        table.drop_duplicates()
+    ):
         found.append(f"{len(table)} strangers are put in {groups} groups")
     return found
 
@@ -172,7 +177,7 @@ def false_alarms(protocol: list[Real], others: list[Real], asked: argparse.Names
     for group, name, table, settings, fair in clean_tables(protocol, others, asked.seed):
         check = Study(table, settings=settings).check()
         needless = [own for own in check.questions if not fair or subjects(own) & set(table) - fair]
-        lost = harms(check, table, fair, real="simulated" not in group)
+        lost = harms(check, table, fair, name)
         for line in [*(f"asks {own.text} {own.evidence}" for own in needless), *lost]:
             print(f"false alarm {name}: {line[:220]}")
         if asked.keep and (needless or lost):
