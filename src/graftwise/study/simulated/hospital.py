@@ -148,9 +148,9 @@ class _Hospital:
             # An earlier result, one reported too late, and one after the origin must all lose.
             for time, delay, number in (
                 (taken, 2, value),
-                (taken - _hours(12), 2, value * 1.5),
-                (origin - _hours(1), 2, value * 2),
-                (origin + _hours(1), 1, value * 3),
+                (taken - _hours(12), 2, value * 1.2),
+                (origin - _hours(1), 2, value * 1.4),
+                (origin + _hours(1), 1, value * 1.6),
             ):
                 other = test in _EXPORTS["other_units"] and self.rng.random() < 0.3
                 written, factor = _EXPORTS["other_units"][test] if other else (unit, 1)
