@@ -92,9 +92,12 @@ def _flow(found: Extract) -> tuple[list[CountStep], set[int]]:
         return CountStep(title, total if whole else None, counts)
 
     blood = step("Blood cultures", own["blood"][0][1], own["blood"][1:])
-    by_verdict = found.audit.groupby(found.audit["verdict"].str.capitalize())["patient"].nunique()
+    grown = found.audit[found.audit["organism"] != ""]
+    by_verdict = grown.groupby(grown["verdict"].str.capitalize())["patient"].nunique()
     patients = [by_verdict[name] for name, _ in own["verdicts"]]
-    steps = [step("Organisms isolated", len(found.audit), own["verdicts"], patients)]
+    steps = [step("Organisms isolated", len(grown), own["verdicts"], patients)]
+    if dict(blood.parts)["Positive"] is None:  # most positive cultures grow one organism
+        steps = [CountStep(steps[0].title, None, [(name, None) for name, _ in own["verdicts"]])]
     start, *left_out, kept = own["rows"]
     if found.settings.row_kind != "episodes" or left_out:
         steps.append(step(*start, left_out))

@@ -23,6 +23,8 @@ def test_an_unknown_phrase_is_listed_and_is_no_outcome_until_it_is_settled(build
     rows += [("p7", "E. coli", ""), ("p7", "ingen vækst", "")]
     found = build('rows = "draws"', cultures=cultures(*rows))
     assert column(found, "positive") == ["no", "no", "", "", "yes", "yes", "", "yes"]
+    assert column(found, "result")[2:5] == ["no result", "not understood", "unresolved"]
+    assert found.log.number("verdicts", "Unresolved") == 1  # an unknown phrase is no organism
     steps = ("Cancelled or pending", "Result not understood", "No growth", "Positive")
     assert [found.log.number("blood", step) for step in steps] == [1, 2, 2, 3]
     listed = [(own.text, own.rows) for own in found.log.readings if own.read_as == "unknown"]

@@ -22,7 +22,7 @@ from graftwise.cohort.times import as_datetimes
 
 
 def audit_table(blood: BloodCultures, identifiers: np.ndarray) -> pd.DataFrame:
-    """A row for each organism of each positive culture."""
+    """A row for each organism of each positive culture, and for each unknown phrase."""
     found = blood.isolates
     origins = np.array([one.episode_time for one in found], np.int64)
     return pd.DataFrame(
@@ -32,7 +32,7 @@ def audit_table(blood: BloodCultures, identifiers: np.ndarray) -> pd.DataFrame:
             "time": as_datetimes([one.local for one in found]),
             "row": [one.row for one in found],
             "written": [one.written for one in found],
-            "organism": [one.organism.name for one in found],
+            "organism": [one.organism.name if one.organism.grew else "" for one in found],
             "verdict": [one.verdict for one in found],
             "reason": [one.reason for one in found],
             "origin": as_datetimes(blood.clock.local(origins)),
@@ -58,7 +58,7 @@ def log_verdicts(blood: BloodCultures, has_specimen_numbers: bool, log: CohortLo
     log.count("blood", "Result not understood", findings[NOT_UNDERSTOOD])
     log.count("blood", "No growth", findings[NEGATIVE], always=True)
     log.count("blood", "Positive", findings[POSITIVE], always=True)
-    verdicts = Counter(isolate.verdict for isolate in blood.isolates)
+    verdicts = Counter(isolate.verdict for isolate in blood.isolates if isolate.organism.grew)
     for verdict, count in sorted(verdicts.items(), key=lambda item: (-item[1], item[0])):
         log.count("verdicts", verdict.capitalize(), count)
     spelt = Counter(

@@ -69,8 +69,9 @@ def draw_rows(blood: BloodCultures, demographics: Demographics, log: CohortLog) 
     result = np.where(draws["finding"] == NEGATIVE, "no growth", "no result").astype(object)
     organisms = np.full(len(draws), None, object)
     for culture, own in grown.items():
-        result[culture] = _result(own)
-        organisms[culture] = "; ".join(narrowest_names(one.organism for one in own))
+        names = narrowest_names(one.organism for one in own if one.organism.grew)
+        result[culture] = _result(own) if names else "not understood"
+        organisms[culture] = "; ".join(names) or None
     positive = draws["finding"].map({POSITIVE: "yes", NEGATIVE: "no"})
     outcome = draws[["specimen"]].astype(str)
     outcome = outcome.assign(positive=positive, result=result, organisms=organisms)
