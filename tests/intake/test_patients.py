@@ -116,6 +116,12 @@ def test_strangers_are_not_taken_for_patients(seed):
     assert check.cohort.grouping.patients is None and check.cohort.identifiers == {"surgeon_id"}
 
 
+def test_one_measurement_in_many_guises_is_no_evidence():
+    frame, _ = visits(400, most=1)
+    guises = {f"a{k}": frame.a * k + k for k in range(2, 7)} | {"later": frame.a + frame.died}
+    assert len(set(groups(checked(frame[["a", "d", "e", "died"]].assign(**guises))))) == 400
+
+
 @pytest.mark.parametrize("name", ["z", "patient_id"])
 def test_an_identifier_on_first_rows_is_filled_down_before_any_filter(name):
     frame, who = visits()

@@ -57,6 +57,8 @@ def similar_rows(table: CodedRows, y: Floats, predictors: list[str], groups: Int
 
     Give the rows `shuffled`. `y` is 1, 0 or NaN. Rows with the same `predictors` are copies.
     """
+    twins = _followers(table, list(np.flatnonzero(table.measured)), 0.97)  # one thing, said twice
+    table = table.only(set(table.names) - {table.names[j] for j in twins})
     links = [paired(groups), _copies(table.only(predictors).codes)]
     leads = {tuple(sorted(lead.key)): lead for lead in _leads(table, y)}
     best = sorted(leads.values(), key=lambda own: -own.reach * table.information[own.agreed].sum())
@@ -168,7 +170,8 @@ def _beyond_chance(table: CodedRows, lead: _Lead) -> bool:
     measures = [j for j in coarsest if table.measured[j]]
     if len(measures) >= 10 and lead.agreed.mean() >= MOST_COLUMNS:
         return True  # no formula fills so much of a table
-    counted = _unrelated(table, measures)
+    counted = set(measures) - set(_followers(table, measures, 0.7))
+    least = 2 * max(len(lead.key), 2)  # each column that was split by brings some dependence
     for columns in (measures, [j for j in coarsest if j not in measures] + measures):
         groups, excess = np.zeros(len(table.codes), np.int64), 1.0
         for j in columns:
@@ -180,18 +183,16 @@ def _beyond_chance(table: CodedRows, lead: _Lead) -> bool:
                 excess *= _count(split) / before / table.chance[j]
             groups = split
         pairs = len(paired(groups)[0])
-        if pairs > 2 and excess >= 4 and pdtrc(pairs - 1, 1.5 * pairs / excess) < UNLIKELY:
+        if pairs > 2 and excess >= least and pdtrc(pairs - 1, 1.5 * pairs / excess) < UNLIKELY:
             return True
     return False
 
 
-def _unrelated(table: CodedRows, measures: list[int]) -> list[int]:
-    """Those whose ranks do not follow an earlier one's, as two follow-up times do."""
-    ranks = pd.DataFrame(table.codes[:1000, measures], columns=measures)
-    related = ranks.where(ranks >= 0).rank().corr(min_periods=20).abs().to_numpy() > 0.7
-    return [
-        j for j, earlier in zip(measures, np.tril(related, -1), strict=True) if not earlier.any()
-    ]
+def _followers(table: CodedRows, measures: list[int], closeness: float) -> list[int]:
+    """The measurements whose ranks follow an earlier one's, as two follow-up times do."""
+    codes = pd.DataFrame(table.codes[:1000, measures])
+    close = codes.where(codes >= 0).rank().corr(min_periods=20).abs().to_numpy() > closeness
+    return [j for j, earlier in zip(measures, np.tril(close, -1), strict=True) if earlier.any()]
 
 
 def _count(groups: Ints) -> float:
