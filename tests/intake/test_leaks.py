@@ -112,6 +112,12 @@ def test_the_stored_evidence_names_no_value_and_no_exact_count():
     assert "oui" not in text and "45" not in text
 
 
+def test_many_leaks_share_one_warning():
+    columns = {f"w{letter}": own for letter, own in zip("abcd", LEFT_OUT.values(), strict=False)}
+    (warning,) = study(**columns).check().cohort.warnings
+    assert all(f'"{name}"' in warning for name in columns) and "likely leaks" in warning
+
+
 def test_a_listed_predictor_is_not_thereby_vouched_for():
     assert "v3" in found(study({"data": {"predictors": ["v1", "v3"]}}, v3=LEFT_OUT["a yes"]))[0]
 

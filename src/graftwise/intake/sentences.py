@@ -1,10 +1,10 @@
 """The words for intake's decisions. They are stored in results, so they quote no patient's cell."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from graftwise._words import counted, plain
 from graftwise.errors import Message, listing
-from graftwise.intake.decisions import Decision, Kind, TableEvidence
+from graftwise.intake.decisions import Decision, Kind, TableEvidence, keeping
 
 # Each follows "It", or "Each" for several columns.
 _REASONS = {
@@ -181,9 +181,13 @@ def rows_counted(decision: Decision) -> str:
     )
 
 
-def warnings(leaks: Iterable[Decision], doubted: Sequence[str]) -> list[str]:
+def warnings(leaks: Collection[Decision], doubted: Sequence[str]) -> list[str]:
     """What must stand before any figure: each likely leak, and the columns with odd values."""
     found: list[str] = [_leak(decision) for decision in leaks]
+    if len(leaks) > 3:  # a wall of them would hide the verdict
+        names = listing([str(decision.column) for decision in leaks], len(leaks))
+        text = f"{names} are likely leaks, so they were left out. If one really is known when the "
+        found = [Message(text, "score would be used, run again with ", keeping("NAME"), ".")]
     if doubted:
         found.append(
             f"The training data had impossible values or mixed units in {listing(doubted)}."
