@@ -9,6 +9,7 @@ import pytest
 
 from graftwise import InputError, load_model
 from graftwise.api.validate import Validation
+from graftwise.modelfile.shifts import piles
 
 LOGISTIC = {"models": {"run": [], "deliver": "logistic"}}
 
@@ -162,6 +163,11 @@ def test_a_new_pile_is_asked_about(model, name, code):
 )
 def test_sicker_patients_get_their_risks(model, sicker):
     assert model.predict(sicker).risk.notna().all()
+
+
+def test_common_values_that_look_like_codes_are_no_pile():
+    assert not piles(np.array([99.0] * 23 + [100] * 5), (94, 100))  # oxygen saturation
+    assert not piles(np.array([0.0] * 48 + [1] * 12 + [*range(2, 42)]), (1, 20))  # nodes
 
 
 def test_a_very_sick_cohort_is_validated(model, monkeypatch):

@@ -157,13 +157,14 @@ def piles(values: Floats, usual: tuple[float, float] | None) -> list[float]:
         value, rest = float(distinct[place]), values[values != distinct[place]]
         if not _CODE.fullmatch(as_text(value)):
             continue
-        if abs(value) >= 99 and counts[place] >= 3 * np.delete(counts, place).max(initial=2):
+        if not -99 < value <= 100 and counts[place] >= 3 * np.delete(counts, place).max(initial=2):
             found.append(value)
             continue
         if usual and usual[0] <= value <= usual[1]:
             continue
-        if value == 0 and counts[place] < len(values) / 20:
-            continue  # the sickest can have none of what the rest have
+        is_count = np.mean(values == 1) >= 0.05 and not (values % 1).any()
+        if value == 0 and (is_count or counts[place] < len(values) / 20):
+            continue  # some patients can have none of what the rest have
         if value > 0:
             around = (rest > value * 0.7) & (rest < value / 0.7)
         else:
