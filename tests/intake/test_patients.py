@@ -71,6 +71,14 @@ def test_rows_are_grouped_with_no_identifier(own_outcomes):
     assert len(set(groups(checked(frame, apart)))) == len(frame)
 
 
+@pytest.mark.parametrize(("name", "drop"), [("z", []), ("mrn", ["mrn"])])
+def test_an_identifier_with_gaps_still_groups_the_rest(name, drop):
+    frame, who = visits()
+    known = np.arange(len(who)) % 40 != 0
+    frame = frame.drop(columns=list("abcde")).assign(**{name: np.where(known, who + 1, np.nan)})
+    assert same(groups(checked(frame, drop=drop))[known], who[known])
+
+
 def test_the_groups_do_not_depend_on_the_order_of_rows():
     frame, _ = visits(400, seed=1)
     frame = frame.drop(columns="c")  # so that some strangers match
@@ -190,7 +198,9 @@ def test_episodes_with_their_own_outcomes_are_not_asked_about():
 def test_a_redcap_export_has_its_outcome_on_a_later_event():
     baseline, _ = visits(150, most=1)
     baseline["record_id"] = np.arange(150) + 1
-    later = baseline[["record_id", "died"]].assign(v0=baseline.v1 + 5, redcap_event_name="a_discharge_arm_1")
+    later = baseline[["record_id", "died"]].assign(
+        v0=baseline.v1 + 5, redcap_event_name="a_discharge_arm_1"
+    )
     first = baseline.assign(died=np.nan, redcap_event_name="enrolment_arm_1")
     frame = pd.concat([first, later]).sort_values("record_id", kind="stable", ignore_index=True)
     (question,) = checked(frame).questions

@@ -49,5 +49,6 @@ def notes(cohort: Cohort) -> list[str]:
     chosen = (Kind.LATER_ROWS, Kind.GATHERED_ROWS)
     lines += (sentences.rows_counted(own) for own in cohort.rows.decisions if own.kind in chosen)
     if grouped := cohort.grouping.decision:
-        lines.append(f"{sentences.grouping(grouped)} Each row counts once in the figures.")
+        together = cohort.sample.disclosure.reworded(sentences.grouping(grouped))
+        lines.append(f"{together} Each row counts once in the figures.")
     return lines

@@ -103,6 +103,11 @@ def find_patients(
         if len(sizes(within(own, codes))) > own.max() + 1 and apparent_kind(frame[name]) is None:
             del kinds[name]
     sure = repeats and (settings.data.patient or kinds[column or ""] > IdentifierKind.OTHER)
+    if column and column != settings.data.patient and (codes < 0).any():
+        # Gaps are refused only in what is plainly the patient's identifier, and is not dropped.
+        plain = kinds[column] is IdentifierKind.PATIENT and settings.data.offers(column)
+        if not plain:
+            codes, sure = pd.factorize(np.where(codes < 0, -1 - np.arange(len(y)), codes))[0], False
     if settings.data.group_similar and not sure and (codes >= 0).all():
         values = coded.only(set(names) - {*kinds, column})
         typed = [n for n in values.names if table.records[n].type in ("number", "category")]
@@ -144,9 +149,7 @@ def _surest(
         if kind is IdentifierKind.PERSONAL and (has_number or not is_patient(name)):
             continue
         codes = _codes(rows, name)
-        # An identifier with gaps is not insisted on where it is in doubt, or the study drops it.
-        needed = rows.settings.data.offers(name) and kind is not IdentifierKind.BY_VALUES
-        if len(sizes(codes)) < (codes >= 0).sum() and (needed or (codes >= 0).all()):
+        if len(sizes(codes)) < (codes >= 0).sum():
             repeating[name] = codes
     if not repeating:
         return None, None
