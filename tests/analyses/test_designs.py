@@ -147,7 +147,7 @@ def test_a_split_by_date_sees_a_drift(quick, dates):
     assert result.earlier == (year == 2015).sum() and result.models[0].figures.auc.low < 0.5
     with pytest.raises(InputError, match="write start like"):
         quick(
-            frame.assign(when=when),
+            frame.drop(columns="site").assign(when=when),
             settings={
                 "analyses": {"temporal": options | {"start": 2018 if dates else "2018-01-01"}}
             },

@@ -118,6 +118,11 @@ def test_a_pile_that_could_be_real_is_asked_about_and_each_answer_settles_it(nam
         assert not check.questions and check.cohort.sample.frame[name].isna().sum() == blanks
 
 
+def test_codes_that_are_few_but_of_one_family_are_asked_about():
+    check = Study(planted("x", "score", 60, 77, 88, 88, 99, 99), "died").check()
+    assert len(check.questions) == 3 and blank_rows(check, "x") == [1, 2, 3, 4, 5]
+
+
 def test_many_columns_with_one_doubtful_code_make_one_question():
     frame = planted("x", "grade", *[9] * 20)
     study = Study(frame.assign(**{f"x{i}": np.roll(frame.x, 30 * i) for i in range(1, 8)}), "died")

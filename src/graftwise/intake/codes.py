@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graftwise._types import Floats, Ints
+from graftwise._types import Bools, Floats, Ints
 
 _NINES = {10.0**digits - 1 for digits in range(2, 10)} | {99.9, 99.99, 999.9, 999.99, 9999.9}
 _LONG = {float(digit * length) for digit in "678" for length in range(3, 8)} | {88.8, 888.8}
@@ -49,7 +49,7 @@ def find_codes(values: Floats, possible: tuple[float, float] | None = None) -> C
             body = others
     outside = np.maximum(distinct[body][0] - distinct, distinct - distinct[body][-1])
     body |= shaped & (outside < 0)
-    strays = []
+    strays, family = [], _family_above(distinct, counts, body)
     for place in sorted(np.flatnonzero(shaped), key=lambda place: outside[place]):
         code, count = float(distinct[place]), int(counts[place])
         body[place] = False
@@ -57,15 +57,27 @@ def find_codes(values: Floats, possible: tuple[float, float] | None = None) -> C
         could_be = possible is not None and possible[0] <= code <= possible[1]
         if rest.rules_out(code, count) and (count >= LARGE_PILE or not could_be):
             found.sure.append(code)
-        elif rest.doubts(code, count):
+        elif code in family or rest.doubts(code, count):
             found.doubtful.append(code)
         elif rest.is_far(code):
             strays += [] if could_be else [code]
         else:
             body[place] = True
     # Codes come in families: beside a pile of 99s, one 97 is another.
-    found.sure += [s for s in strays if any(0.7 < s / code < 1.3 for code in found.sure)]
+    kin = [s for s in {*strays, *family} if any(0.7 < s / code < 1.3 for code in found.sure)]
+    found.sure = sorted({*found.sure, *kin})
+    found.doubtful = [code for code in found.doubtful if code not in kin]
     return found
+
+
+def _family_above(distinct: Floats, counts: Ints, body: Bools) -> list[float]:
+    """Codes such as 77, 88 and 99 that are all that lies above the body, if they make a pile."""
+    top = distinct[body][-MANY_VALUES:]
+    above = (distinct > top[-1]) & np.isin(distinct, list(CONVENTIONAL)) & (distinct >= 77)
+    if above.sum() < 2 or counts[above].sum() < LARGE_PILE or len(top) < MANY_VALUES:
+        return []
+    apart = distinct[above][0] - top[-1] > 4 * np.median(np.diff(top))
+    return distinct[above].tolist() if apart else []
 
 
 def _is_odd_pile(value: float, count: int, distinct: Floats, counts: Ints) -> bool:
@@ -78,7 +90,7 @@ def _is_odd_pile(value: float, count: int, distinct: Floats, counts: Ints) -> bo
         least, tenth, lower, upper = rest.quantiles(0.01, 0.1, 0.25, 0.75)
         stops_short = tenth < 1.6 * least and least > 5 * np.median(np.diff(distinct[:MANY_VALUES]))
         apart = (stops_short and upper < 4 * least) or least > 1.5 * (upper - lower) > 0
-        return bool(apart and 0.01 <= count / counts.sum() <= 0.6)
+        return bool(apart and rest.low > 0.4 * least and 0.01 <= count / counts.sum() <= 0.6)
     return bool(abs(value) > 5 * max(rest.high, -rest.low) or value <= -10 < 0 <= rest.low)
 
 
@@ -143,7 +155,7 @@ class _Body:
             return False
         place = np.searchsorted(self.distinct, code)
         top = slice(-MANY_VALUES, None)
-        reached = 0 < code - self.high <= 2 * np.diff(self.distinct[top]).max()
+        reached = 0 < code - self.high <= 3 * np.median(np.diff(self.distinct[top]))
         if reached and count <= self.counts[top].sum():  # a ceiling, which holds the tail's end
             return False
         neighbours = self.counts[max(place - 5, 0) : place + 5]
