@@ -4,6 +4,7 @@ import io
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -105,3 +106,18 @@ def test_a_model_of_fractions_never_scores_percentages_as_they_are(tmp_path, tab
     converted = model.predict(path, mapping=mapping)
     expected = model.predict(fractions, units={"creatinine": "same"})
     pd.testing.assert_frame_equal(converted.drop(columns="note"), expected.drop(columns="note"))
+
+
+def test_an_old_study_that_took_percentages_as_fractions_stops(cli, patients):
+    frame = patients().assign(fat=np.arange(300) % 60 / 100)
+    with pd.ExcelWriter("t.xlsx", engine="xlsxwriter") as writer:
+        frame.to_excel(writer, sheet_name="s", index=False)
+        percent = writer.book.add_format({"num_format": "0%"})
+        for row, value in enumerate(frame.fat, 1):
+            writer.sheets["s"].write_number(row, frame.shape[1] - 1, value, percent)
+    study = '[data]\nfile = "t.xlsx"\n[outcome]\ncolumn = "died"\n[filters]\nFatty = "fat >= {}"\n'
+    Path("study.toml").write_text("format = 1\n" + study.format(0.3))
+    status, _, error = cli("check", "study.toml")
+    assert status == 2 and "in percent" in error
+    Path("study.toml").write_text("format = 2\n" + study.format(30))
+    assert "150 rows" in cli("check", "study.toml")[1]

@@ -63,6 +63,7 @@ class Cohort:
     warnings: list[str] = field(default_factory=list)
     decided: list[Decision] = field(default_factory=list)  # whatever else the table showed
     questions: list[Question] = field(default_factory=list)
+    stated: Settings | None = None  # as they were before the table settled any of them
 
     @property
     def decisions(self) -> list[Decision]:
@@ -127,7 +128,7 @@ def examine(table: Table, settings: Settings) -> Cohort:
     """
     questions = list(table.questions)
     try:
-        return _examine(table, settings, questions)
+        return replace(_examine(table, settings, questions), stated=settings)
     except InputError:
         if questions:  # the fault may lie in an answer that was only supposed
             raise unanswered(questions) from None

@@ -16,6 +16,8 @@ from graftwise.settings.study import Settings
 from graftwise.tables import Table, load_table, read_column
 from graftwise.tables.levels import as_texts
 
+_ONCE_FRACTIONS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".sas7bdat", ".xpt")
+
 
 def _texts(content: object) -> Iterator[str]:
     if isinstance(content, str):
@@ -58,7 +60,26 @@ def read_columns(data: Path | pd.DataFrame, settings: Settings, also: Collection
         ask_later=True,
         needed=(*file.predictors, *file.markers, *used) if file.predictors else None,
     )
-    return load_table(data, options)
+    table = load_table(data, options)
+    if settings.format == 1 and isinstance(data, Path) and data.suffix.lower() in _ONCE_FRACTIONS:
+        _refuse_fractions(table, settings)
+    return table
+
+
+def _refuse_fractions(table: Table, settings: Settings) -> None:
+    """A study of format 1 was written for a reader that took these files' 30% as 0.3."""
+    used = _mentioned(settings)
+    for name, record in table.records.items():
+        own = settings.column(name)
+        if record.unit == "%" and (name in used or own.cut_points or own.plausible):
+            raise InputError(
+                f'"{name}" holds percentages. This study file is from a release that could read '
+                "30% as 0.3, and it is now 30.",
+                "Write the column's formulas, cut-points and ranges in percent, and then set "
+                "format = 2.",
+                column=name,
+                setting=Setting(("format",), 2),
+            )
 
 
 def with_derived(table: Table, settings: Settings) -> Table:

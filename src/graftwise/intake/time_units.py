@@ -14,6 +14,7 @@ from graftwise.outcomes.kinds import DAYS_IN
 from graftwise.questions import Answer, Question
 
 LONGEST = {"years": 60, "months": 600}  # nobody is followed for longer
+ONLY_DAYS = 360  # a longer time would be over thirty years of months
 DAY_HORIZONS = (14, 21, 28, 30, 45, 90)  # nobody predicts over so many months or years
 HOUR_HORIZONS = (24, 48, 72)
 
@@ -88,4 +89,4 @@ def _unit_in_heading(rows: StudyRows, time: str) -> str | None:
 def _fits_only_days(times: Floats, horizon: float | None) -> bool:
     if horizon in HOUR_HORIZONS:
         return False
-    return times.max() > LONGEST["months"] or horizon in DAY_HORIZONS or (horizon or 0) > 120
+    return times.max() > ONLY_DAYS or horizon in DAY_HORIZONS or (horizon or 0) > 120

@@ -59,12 +59,10 @@ def run_study(cohort: Cohort, workers: Workers, checksum: str) -> Run:
     models = {key: deliver(context.fits[key], cohort, findings, key) for key in saved}
     private = private_tables(cohort, context.resampled, columns, _totals(context, exact=True))
     resolved = {"outcome": {"event": cohort.outcome.event}, "validation": {"repeats": repeats}}
-    if (centre := cohort.left_out.get(settings.data.centre or "")) and centre.evidence.others:
-        # A repeat finds it again, and so takes the same steps and lists the same evidence.
-        unsaid = settings.data.model_copy(update={"centre": None})
-        settings = settings.model_copy(update={"data": unsaid})
+    # A repeat makes the table's decisions again, and so lists them with the same evidence.
+    stated = cohort.stated or settings
     return Run(
-        settings=settings.updated(resolved),
+        settings=stated.updated(resolved),
         findings=findings,
         model=models.pop(context.delivered),
         private=private | outputs.private,
