@@ -50,13 +50,14 @@ def _draw_flow(axes: Axes, findings: Findings) -> None:
 
 @titled("checked", "What was decided about the table?")
 def checked(findings: Findings) -> Blocks:
-    if listed := findings.decisions:
-        cells = {
-            "Decision": [own.text for own in listed],
-            "To have it otherwise, set": [own.overruled_by or "–" for own in listed],
-        }
-        title = "What the check of the table found, before any model was fitted"
-        yield TextTable.of("checked", title, cells, "Settings go in the study file.", words=2)
+    lines = [
+        f"{own.text} To overrule this, set {own.overruled_by} in the study file."
+        if own.overruled_by
+        else own.text
+        for own in findings.decisions
+    ]
+    if lines:
+        yield Bullets(lines)
 
 
 @titled("columns", "What was done to each column?", folded=True)
