@@ -73,7 +73,7 @@ class Patients:
 def find_patients(
     rows: StudyRows, y: Floats, left_out: dict[str, Decision], used: Collection[str] = ()
 ) -> Patients:
-    """`y` is 1, 0 or NaN for each row. The `used` columns are known to be no identifiers."""
+    """`y` is 1, 0 or NaN for each row. A `used` column is an identifier only by its name."""
     order = shuffled(rows.frame, y)
     rows, y = replace(rows, positions=rows.positions[order]), y[order]
     table, settings = rows.table, rows.settings
@@ -83,7 +83,8 @@ def find_patients(
     frame = pd.DataFrame({name: as_numbers(rows.frame[name]) for name in names})
     coded, kinds = CodedRows.of(frame), {}
     for name in names:
-        if name in used or name == settings.data.centre or vouched_for(name, settings):
+        measured = name in used and not is_patient(name)
+        if measured or name == settings.data.centre or vouched_for(name, settings):
             continue
         why = left_out[name].kind if name in left_out else None
         later = why in (Kind.KNOWN_LATER, Kind.DERIVED_FROM_LATER, Kind.RECORDED_WITH_LATER)
