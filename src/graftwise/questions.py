@@ -6,19 +6,25 @@ from typing import Any
 
 from graftwise.errors import InputError, Message, Setting
 
+AND = ", and "  # between the settings of one answer
+
 
 @dataclass(frozen=True)
 class Answer:
-    """One way to settle a question. It has no settings if the table itself must be changed."""
+    """One way to settle a question. It has no settings if the table itself must be changed.
+
+    One such as "some of them" has none either, but has the narrower `questions` that it leads to.
+    """
 
     label: str
     settings: tuple[Setting, ...] = ()
+    questions: tuple["Question", ...] = ()
 
     @property
     def message(self) -> Message:
         parts: list[str | Setting] = [self.label]
         for place, setting in enumerate(self.settings):
-            parts += [", and " if place else ": ", setting]
+            parts += [AND if place else ": ", setting]
         return Message(*parts)
 
     def write_to(self, content: MutableMapping[str, Any]) -> None:

@@ -3,6 +3,8 @@
 import io
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from graftwise import Study
@@ -54,3 +56,45 @@ def test_init_lists_the_questions_and_answers_none(cli, unclear):
     assert cli("init", "t.csv", "--outcome", "state")[0] == 0
     assert 'Which value of "state" is the event?' in Path("study.toml").read_text("utf-8")
     assert [question.topic for question in Study("study.toml").check().questions] == ["event"]
+
+
+@pytest.fixture
+def doubtful(cli, patients):
+    """Four columns that are filled in almost only with the event."""
+    frame, rng = patients(), np.random.default_rng(0)
+    for name in "abcd":
+        filled = rng.random(len(frame)) < np.where(frame.died == "yes", 0.7, 0)
+        filled[rng.choice(np.flatnonzero(frame.died == "no"), 2, replace=False)] = True
+        frame[name] = np.where(filled, rng.normal(size=len(frame)).round(2), np.nan)
+    frame.to_csv("t.csv", index=False)
+
+
+def test_the_flags_of_an_answer_can_be_pasted(cli, doubtful):
+    command = ("check", "t.csv", "--outcome", "died")
+    status, out, _ = cli(*command)
+    assert status == 2
+    flags = out.partition("Yes, use them all: ")[2].splitlines()[0].split()
+    assert len(flags) == 8 and cli(*command, *flags)[0] == 0
+
+
+def test_a_terminal_asks_about_each_of_several_columns(doubtful, monkeypatch):
+    study = Study("t.csv", "died")
+    monkeypatch.setattr("sys.stdin", io.StringIO("3\n1\n2\n1\n1\n"))
+    asking.settle(study)
+    assert set("abcd") & set(study.check().cohort.sample.frame) == {"b"}
+
+
+def test_a_later_test_is_not_called_blank_until_the_rows_are_chosen(cli, patients):
+    first = patients().assign(day=0).rename_axis("patient_id").reset_index()
+    draws = np.random.default_rng(0).lognormal(5, 1, (2, len(first))).round(1)
+    later = [first.assign(day=day, ferritin=own) for day, own in enumerate(draws, 1)]
+    pd.concat([first, *later]).to_csv("t.csv", index=False)
+    status, out, _ = cli("check", "t.csv", "--outcome", "died")
+    assert status == 2 and "When will the score be used?" in out and "ferritin" not in out
+
+
+@pytest.mark.parametrize("name", ["censura", "censuré", "sobrevida", "overleving", "выживание"])
+def test_an_outcome_named_for_the_good_end_is_asked_about(patients, name):
+    frame = patients()
+    frame[name] = (frame.pop("died") == "yes").astype(int)
+    assert [question.topic for question in Study(frame, name).check().questions] == ["event"]

@@ -8,6 +8,8 @@ import typer
 from graftwise.api.study import Study
 from graftwise.questions import Answer, Question, unanswered
 
+ONE_BY_ONE = "Some are: ask me about each"
+
 
 def is_attended() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
@@ -16,21 +18,27 @@ def is_attended() -> bool:
 def settle(study: Study) -> None:
     """Ask until nothing is open. Each answer can bring a question or take one away."""
     while questions := study.check().questions:
-        answer = _ask(questions)
-        study.answer(answer, save=True)
+        answer = _ask(questions[0], len(questions) - 1, questions)
+        if narrower := answer.questions:
+            for place, question in enumerate(narrower, 1):
+                more = len(narrower) - place + len(questions) - 1
+                study.answer(_ask(question, more, questions), save=True)
+        else:
+            study.answer(answer, save=True)
         print(f"Kept in {study.file or 'the study.toml of the run folder'}.")
 
 
-def _ask(questions: Sequence[Question]) -> Answer:
-    question, more = questions[0], len(questions) - 1
+def _ask(question: Question, more: int, questions: Sequence[Question]) -> Answer:
+    """`questions` are listed if the user stops, or gives an answer that settles nothing."""
     print(f"\n{question.text}", *([f"({more} more to come)"] if more else []))
     print(question.evidence)
     for number, answer in enumerate(question.answers, 1):
-        print(f"  {number}. {answer.label}")
+        print(f"  {number}. {ONE_BY_ONE if answer.questions else answer.label}")
     print("  0. Stop here, and list the questions")
     last = len(question.answers)
     while not 0 <= (number := typer.prompt("Your answer", type=int)) <= last:
         print(f"Give a number from 0 to {last}.")
-    if not number or not question.answers[number - 1].settings:
+    answer = question.answers[number - 1]
+    if not number or not (answer.settings or answer.questions):
         raise unanswered(questions)
-    return question.answers[number - 1]
+    return answer

@@ -12,6 +12,7 @@ from typing import Any
 from typer.models import OptionInfo
 
 from graftwise.errors import Message, Setting
+from graftwise.questions import AND
 
 running: ContextVar[Callable[..., None]] = ContextVar("running")  # the command
 
@@ -35,7 +36,11 @@ def flag(metavar: str | None, help: str, *sets: str, default: Any = None, **more
 
 def worded(text: str) -> Message:
     """An error, a warning or a note, for the user of the running command."""
-    return Message(text).reworded(_as_flag)
+    parts = list(Message(text).reworded(_as_flag).parts)
+    for place in range(1, len(parts) - 1):  # so that an answer's flags can be pasted together
+        if parts[place] == AND and all(str(parts[place + n]).startswith("--") for n in (-1, 1)):
+            parts[place] = " "
+    return Message(*parts)
 
 
 def _as_flag(setting: Setting) -> str | Setting:

@@ -156,14 +156,21 @@ def _questions(doubts: Mapping[str, str]) -> Iterator[Question]:
     if len(doubts) > MOST_QUESTIONS:
         text = f"Are these {len(doubts)} columns known when the score would be used?"
         lines = "".join(f'\n    "{name}": {why}.' for name, why in doubts.items())
-        each = Message("Some are: give each of those ", keeping("NAME"), ", and drop the others")
         evidence = f"Any that is not would make the score look better than it is.{lines}"
-        yield Question("leak", text, evidence, (*_answers(list(doubts)), Answer(each)))
-        return
-    for name, why in doubts.items():
-        text = f'Is "{name}" known when the score would be used?'
-        evidence = f"{why[0].upper()}{why[1:]}. If it is known only later, it flatters the score."
-        yield Question("leak", text, evidence, _answers([name]), name)
+        yield Question("leak", text, evidence, (*_answers(list(doubts)), _some_of(doubts)))
+    else:
+        yield from map(_about_one, doubts, doubts.values())
+
+
+def _about_one(name: str, why: str) -> Question:
+    text = f'Is "{name}" known when the score would be used?'
+    evidence = f"{why[0].upper()}{why[1:]}. If it is known only later, it flatters the score."
+    return Question("leak", text, evidence, _answers([name]), name)
+
+
+def _some_of(doubts: Mapping[str, str]) -> Answer:
+    label = Message("Some are: give each of those ", keeping("NAME"), ", and drop the others")
+    return Answer(label, questions=tuple(map(_about_one, doubts, doubts.values())))
 
 
 def _about_the_rest(doubts: Mapping[str, str], leaks: int) -> Question:
@@ -172,13 +179,14 @@ def _about_the_rest(doubts: Mapping[str, str], leaks: int) -> Question:
         alike.setdefault(why, []).append(name)
     lines = "".join(f"\n    {listing(names, len(names))}: {why}." for why, names in alike.items())
     evidence = (
-        f"{leaks} columns seem to be recorded later, so others may be, and the values cannot show "
-        f"them all. These are the likeliest:{lines}"
+        f"Besides the {leaks} columns that seem to be recorded later, there may be others, which "
+        f"the values cannot show. These are the likeliest:{lines}"
     )
     chosen = Setting(("data", "predictors"), placeholder="[...]")
     listed = Answer(Message("Safest of all, list just the columns that are known: ", chosen))
     text = "Is the rest of the table known when the score would be used?"
-    return Question("later columns", text, evidence, (*_answers(list(doubts)), listed))
+    some = [_some_of({n: f"it is {why}" for n, why in doubts.items()})] if len(doubts) > 1 else []
+    return Question("later columns", text, evidence, (*_answers(list(doubts)), *some, listed))
 
 
 def _answers(names: list[str]) -> tuple[Answer, Answer]:

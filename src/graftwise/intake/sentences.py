@@ -101,7 +101,10 @@ def why_left_out(decision: Decision, several: bool = False) -> str:
                 f'"{evidence.value}", which is not known yet.'
             )
         case Kind.NO_COMMON_VALUES:
-            return f"{subject} has no two values that {evidence.count} or more patients share."
+            return (
+                f"{subject} is too rarely recorded, or varies too little, to divide the patients "
+                f"into two groups of {evidence.count} or more."
+            )
     return f"{subject} {_REASONS[decision.kind]}."
 
 

@@ -30,7 +30,9 @@ def check_summary(check: Check) -> list[str]:
         overrule = Message(" To overrule: ", decision.setting) if decision.setting else ""
         lines.append(Message("  - ", decision.text, overrule))
     unusable = {own.column: own for own in check.decisions if own.column and own not in listed}
-    lines += [f"  - {line}" for line in _columns_left_out(unusable)]
+    # Which columns hold too little depends on which rows count.
+    if not any(question.topic == "rows" for question in check.questions):
+        lines += [f"  - {line}" for line in _columns_left_out(unusable)]
     for number, question in enumerate(check.questions, 1):
         lines.append(Message(f"\nQuestion {number}. ", question.message))
     if check.cohort and not check.questions:
