@@ -12,7 +12,7 @@ import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise._words import plain
-from graftwise.clinical.scales import is_open_ended
+from graftwise.clinical.scales import is_open_ended, match_scale, stops_at_100
 from graftwise.errors import listing
 from graftwise.formulas import parse
 from graftwise.intake.centre import is_centre_name
@@ -157,7 +157,14 @@ def _in_numbers(name: str, known: Floats, table: Table, own: ColumnSettings) -> 
     outside = _outside(known, limits)
     codes = find_codes(known[~outside], limits)
     found = _Found(codes.sure, codes.doubtful, limits)
-    if 0 in found.doubtful and is_open_ended(name, own.label or table.records[name].label):
+    label, unit = own.label or table.records[name].label, own.unit or table.records[name].unit
+    scale = match_scale(name, label, None)
+    if (scale and scale.high == 100) or stops_at_100(name, label, unit):
+        # A percentage can pile up far from the rest, as the PRA of the highly sensitised does.
+        possible = [code for code in found.codes if 77 <= code < 100]
+        found.codes = [code for code in found.codes if code not in possible]
+        found.doubtful += possible
+    if 0 in found.doubtful and is_open_ended(name, label):
         found.doubtful.remove(0)  # a stay, or an amount lost or given
     odd, counts = np.unique(known[outside], return_counts=True)
     shaped = np.isin(odd, [0, *CONVENTIONAL])
