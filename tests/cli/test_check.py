@@ -98,3 +98,31 @@ def test_an_outcome_named_for_the_good_end_is_asked_about(patients, name):
     frame = patients()
     frame[name] = (frame.pop("died") == "yes").astype(int)
     assert [question.topic for question in Study(frame, name).check().questions] == ["event"]
+
+
+@pytest.mark.parametrize("name", ["cPRA", "stenosis (%)"])
+def test_a_percentage_of_99_is_not_made_blank_unasked(patients, name):
+    frame = patients()
+    frame[name] = np.random.default_rng(0).choice([0] * 30 + [*range(1, 16)] + [99] * 5, len(frame))
+    study = Study(frame, "died")
+    (question,) = study.check().questions
+    assert (question.topic, question.column) == ("missing code", name)
+    study.answer(question.answers[1])
+    assert sorted(study.check().cohort.sample.frame[name]) == sorted(frame[name])
+    assert not Study(frame.rename(columns={name: "x"}), "died").check().questions
+
+
+def test_a_graded_outcome_says_what_the_other_questions_rest_on(patients):
+    frame = patients().drop(columns="died")
+    frame["triage"] = np.resize([1, 2, 2, 3, 3, 3], len(frame))
+    assert "takes 1 as the event" in Study(frame, "triage").check().questions[0].evidence
+
+
+def test_a_terminal_still_asks_about_the_rest_once_the_leaks_are_dropped(doubtful, monkeypatch):
+    frame = pd.read_csv("t.csv")
+    frame["crp2"] = np.random.default_rng(1).lognormal(3, 1, len(frame)).round(1)
+    study = Study(frame, "died")
+    assert [question.topic for question in study.check().questions] == ["leak", "later columns"]
+    monkeypatch.setattr("sys.stdin", io.StringIO("1\n1\n"))
+    asking.settle(study)
+    assert "crp2" not in study.check().cohort.sample.frame

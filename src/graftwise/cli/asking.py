@@ -9,6 +9,7 @@ from graftwise.api.study import Study
 from graftwise.questions import Answer, Question, unanswered
 
 ONE_BY_ONE = "Some are: ask me about each"
+ABOUT_LEAKS = ("leak", "later columns")
 
 
 def is_attended() -> bool:
@@ -18,13 +19,15 @@ def is_attended() -> bool:
 def settle(study: Study) -> None:
     """Ask until nothing is open. Each answer can bring a question or take one away."""
     while questions := study.check().questions:
-        answer = _ask(questions[0], len(questions) - 1, questions)
-        if narrower := answer.questions:
-            for place, question in enumerate(narrower, 1):
-                more = len(narrower) - place + len(questions) - 1
-                study.answer(_ask(question, more, questions), save=True)
-        else:
-            study.answer(answer, save=True)
+        # Leaving out a leak can take away the question about the rest, so those go together.
+        together = questions[0].topic in ABOUT_LEAKS
+        due = [own for own in questions if own.topic in ABOUT_LEAKS] if together else questions[:1]
+        later = len(questions) - len(due)
+        while due:
+            answer = _ask(due.pop(0), len(due) + later, questions)
+            due[:0] = answer.questions
+            if answer.settings:
+                study.answer(answer, save=True)
         print(f"Kept in {study.file or 'the study.toml of the run folder'}.")
 
 

@@ -26,7 +26,7 @@ LATER = 3.0  # standard errors by which events must outlast the others to be in 
 def find_event(
     column: pd.Series, record: ColumnRecord, own: OutcomeSettings, times: Floats | None, fewest: int
 ) -> tuple[Floats, Decision, Question | None]:
-    """Each row's event, as 1, 0 or NaN. Where there is a question, its first answer is taken."""
+    """Each row's event, as 1, 0 or NaN. Where there is a question, the likeliest is taken."""
     name, values = str(column.name), column.astype(object).map(as_text, na_action="ignore")
     counts = values.value_counts().sort_index(key=lambda levels: _in_order(levels, column))
     levels = list(counts.index)
@@ -38,7 +38,8 @@ def find_event(
         taken, doubt = _likeliest(values, f"{name} {record.label or ''}", times)
     question = None
     if doubt and len(levels) > 2 and _is_graded(column) and not own.time:
-        question = _where_to_cut(name, counts, str if column.dtype.kind == "f" else toml_value)
+        typed = str if column.dtype.kind == "f" else toml_value
+        question = _where_to_cut(name, counts, taken, typed)
     elif doubt:
         first = sorted(levels, key=lambda level: level != taken)
         answers = tuple(Answer(_rows(v, counts), (Setting(EVENT, v),)) for v in first)
@@ -128,7 +129,9 @@ def _rows(level: str, counts: pd.Series) -> str:
     return f'"{level}" ({counts[level]:,} rows)'
 
 
-def _where_to_cut(name: str, counts: pd.Series, typed: Callable[[str], str]) -> Question:
+def _where_to_cut(
+    name: str, counts: pd.Series, taken: str, typed: Callable[[str], str]
+) -> Question:
     """A grade can be cut at any step, from either end. `typed` writes a value in a formula."""
     levels, quoted = list(counts.index), name if name.isidentifier() else f"`{name}`"
 
@@ -146,7 +149,8 @@ def _where_to_cut(name: str, counts: pd.Series, typed: Callable[[str], str]) -> 
     ]
     evidence = (
         f"It has {len(levels)} values, and a score needs a yes or a no. For any other set of them, "
-        f"write the expression {quoted} in [...]."
+        f"write the expression {quoted} in [...]. Answer this first: for now, any other question "
+        f"takes {taken} as the event."
     )
     text = f'Which values of "{name}" are the event?'
     return Question("event", text, evidence, tuple(answers), name)
