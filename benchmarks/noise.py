@@ -60,7 +60,8 @@ def noise_table(shape: str, seed: int) -> Study:
         varies = place % 3 == 0
         values = noise_column(place, len(who) if varies else size, rng)
         table[f"v{place}"] = values if varies else values[who]
-    return Study(pd.DataFrame(table), "y", settings={"data": {"patient": "patient"}})
+    data = {"patient": "patient", "rows": "all"} if most > 1 else {"patient": "patient"}
+    return Study(pd.DataFrame(table), "y", settings={"data": data})
 
 
 def findings(shape: str, tables: int) -> list[str]:
@@ -94,7 +95,7 @@ def validated(runs: int, rows: int = 245) -> list[str]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", type=int, default=100, help="of each shape")
-    parser.add_argument("--runs", type=int, default=100)
+    parser.add_argument("--runs", type=int, default=80)
     asked = parser.parse_args()
     header = ["Noise", "Tables", "With a leak left out", "With a question"]
     print_table(header, [findings(shape, asked.tables) for shape in SHAPES])
