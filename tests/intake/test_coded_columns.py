@@ -124,3 +124,10 @@ def test_an_export_with_codes_and_a_centre(shared):
     check = Study(shared / "faults/codes.csv", "died").check()
     assert is_category(check, "aetiology") and check.cohort.rows.settings.data.centre == "centre"
     assert "centre" not in check.cohort.sample.frame
+
+
+def test_tables_that_were_pasted_together_are_asked_about(patients):
+    frame = patients().assign(v=np.repeat(list("ABCDEF"), 50))
+    (question,) = Study(frame, "died").check().questions
+    assert question.column == "v" and question.answers[0].settings[0].key == "data.centre"
+    assert not Study(frame.sample(frac=1, random_state=0), "died").check().questions

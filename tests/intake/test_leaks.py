@@ -218,3 +218,12 @@ def test_the_first_answers_leave_none_of_the_meningitis_tables_leaks(shared):
     ]
     assert not used.intersection(later) and not any(name.endswith("2") for name in used)
     assert {"age", "gl", "pr", "whites", "polys"} <= used
+
+
+def test_the_top_of_a_grade_that_risk_climbs_to_is_no_leak():
+    events, others = [1, 0, 4, 4, 14, 4, 8, 14, 5, 30], [50, 16, 34, 22, 30, 9, 0, 0, 0, 0]
+    grade = np.repeat(np.tile(np.arange(1, 11), 2), [*events, *others])
+    frame = pd.DataFrame({"v": grade, "died": np.repeat([1, 0], [sum(events), sum(others)])})
+    frame["w"] = np.random.default_rng(0).normal(size=len(frame))
+    check = Study(frame, "died").check()
+    assert "v" in check.cohort.sample.frame and not check.questions

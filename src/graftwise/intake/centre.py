@@ -21,6 +21,7 @@ WORDS = data_file("intake/column_words.toml")["centre"]
 CENTRE = ("data", "centre")
 FEWEST_ROWS = 4  # for each centre, on average; with fewer, it is a patient's hospital number
 MOST_CENTRES = 60  # that can be told without a heading
+MOST_STACKED = 30  # with more values, the table was probably just sorted by age or a score
 _NAMING = (*WORDS["sure"], *WORDS["doubtful"])
 
 
@@ -102,7 +103,9 @@ def _evidence(column: pd.Series, headings: list[str]) -> tuple[bool, str] | None
 
 
 class _Traces:
-    """What centres leave in other columns: each numbers its own patients, and omits some tests."""
+    """What centres leave in other columns: each numbers its own patients, omits some tests, and
+    sends rows of its own, which are then stacked.
+    """
 
     def __init__(self, offered: pd.DataFrame, rows: StudyRows) -> None:
         self.offered, self.rows = offered, rows
@@ -133,8 +136,14 @@ class _Traces:
         # A diagnosis, too, decides which tests are done, so the column must say nothing else.
         heading = f"{name} {own.label or self.rows.table.records[name].label or ''}"
         known = data_file("intake/column_words.toml")["categories"]
-        opaque = all(len(as_text(level)) <= 3 for level in levels) and len(levels) > 3
-        if not opaque or own.levels or mentions(heading, [*known["kinds"], *known["amounts"]]):
+        described = own.levels or mentions(heading, [*known["kinds"], *known["amounts"]])
+        if described or len(levels) == 3:
+            return None
+        opaque = all(len(as_text(level)) <= 3 for level in levels)
+        is_stacked = np.count_nonzero(np.diff(codes)) == len(levels) - 1
+        if is_stacked and (opaque or column.dtype.kind != "f") and len(levels) <= MOST_STACKED:
+            return "the table lists all the rows of one value, then all those of the next"
+        if not opaque:
             return None
         shares = self.blanks.groupby(codes).mean()
         never, done = shares == 1, shares < 0.5

@@ -16,6 +16,7 @@ BEYOND_CHANCE = 5.25  # standard errors: about once in a million tries
 DOZENS = 20  # patients: enough to ask about a value, and with a few more to leave it out
 FEWEST_HOLDERS = 8
 NEIGHBOURS = 15  # patients with the next values, who show whether risk climbs towards a value
+TREND = 3.5  # standard errors
 LARGE_SHARE = 0.15  # of those without the event; a smaller group may simply be at low risk
 WHO = ("patients without the event", "patients with the event")
 
@@ -80,6 +81,8 @@ def one_sided_values(tally: Tally) -> Iterator[Sign]:
             if counts[place, 1 - side] > 0.05 * counts[place, side]:
                 continue
             near = 0.0 if tally.numbers is None else _share_nearby(counts, place, side)
+            if tally.numbers is not None and _climbs_towards(counts, place, side):
+                continue
             abrupt = near <= total[side] / total.sum() + 0.15
             what = "one of its values is found"
             if near < 0.5 and (sign := _one_sided(what, counts[place], total, side, abrupt)):
@@ -90,6 +93,21 @@ def one_sided_values(tally: Tally) -> Iterator[Sign]:
         large = len(counts) > 2 and rest[side] >= least
         if large and (sign := _one_sided(what, rest, total, side)):
             yield sign
+
+
+def _climbs_towards(counts: Floats, place: int, side: int) -> bool:
+    """Whether it is the end of a grade, along whose other values the side's share clearly rises."""
+    if len(counts) > FEW or place not in (0, len(counts) - 1):
+        return False
+    mixed = np.flatnonzero(counts[:, 1 - side] > 0)
+    mixed = mixed[mixed != place]
+    if len(mixed) < 4:
+        return False
+    closeness, sizes = -np.abs(mixed - place), counts[mixed].sum(axis=1)
+    closeness = closeness - np.average(closeness, weights=sizes)
+    rate = counts[mixed, side].sum() / sizes.sum()
+    error = np.sqrt(rate * (1 - rate) * (sizes @ closeness**2))  # of Cochran and Armitage's trend
+    return bool(counts[mixed, side] @ closeness > TREND * error)
 
 
 def _share_nearby(counts: Floats, place: int, side: int) -> float:

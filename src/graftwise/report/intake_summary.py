@@ -27,7 +27,7 @@ def check_summary(check: Check) -> list[str]:
     if check.decisions:
         lines.append("Decided so far:" if check.questions else "Decided:")
     for decision in (listed := notable(check.decisions)):
-        overrule = Message(" To overrule: ", decision.setting) if decision.setting else ""
+        overrule = Message(" To overrule, set ", decision.setting) if decision.setting else ""
         lines.append(Message("  - ", decision.text, overrule))
     unusable = {own.column: own for own in check.decisions if own.column and own not in listed}
     # Which columns hold too little depends on which rows count.
