@@ -49,7 +49,8 @@ def test_the_default_terms_are_the_significant_ones_with_few_blanks(quick, patie
 def test_separation_brings_in_firths_method(quick, patients, tmp_path):
     frame = patients()
     frame["sign"] = (frame.died == "yes") & (frame.noise > 1)
-    found, result = run(quick, frame, {"terms": "sign"})
+    vouched = {"sign": {"known_at_prediction": True}}
+    found, result = run(quick, frame, {"terms": "sign"}, columns=vouched)
     # With one yes/no term, Firth's method adds a half to each cell.
     (a, b), (c, d) = pd.crosstab(frame.sign, frame.died).to_numpy() + 0.5
     exact = pd.read_csv(found.save(tmp_path / "run") / "private/regression.csv")

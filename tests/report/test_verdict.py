@@ -286,7 +286,8 @@ def test_a_class_without_an_order_asks_for_one(quick):
 def test_validation_counts_patients_where_each_has_many_rows(results, patients):
     people = patients(90, seed=4).assign(patient=[f"P{n}" for n in range(90)])
     rows = people.loc[people.index.repeat(8)].assign(noise=np.arange(720) / 720)
-    found, had = Validation(results.model, rows, id="patient").run(), (people.died == "yes").sum()
+    found = Validation(results.model, rows, id="patient", mapping={"data": {"rows": "all"}}).run()
+    had = (people.died == "yes").sum()
     assert min(8 * had, 720 - 8 * had) > 100 and f"Only {had} patients had the event" in repr(found)
     counts = f"90 patients, {had} with the event; they have 720 rows, {8 * had} with the event"
     for page in (repr(found), card_page(found.model), calculator_page(found.model)):
