@@ -48,6 +48,13 @@ def test_a_comment_cancels_only_a_culture_that_shows_no_result(build):
     assert column(found, "positive") == ["", "no", "yes", "no", ""]
 
 
+def test_vague_growth_in_follow_up_is_not_freedom_from_infection(build):
+    rows = [("a", "Gram-negative rods", ""), ("b", "Staphylococcus epidermidis", "")]
+    index = "patient,time\na,2024-03-01\nb,2024-03-01\n"
+    settings = 'index = { time = "time", study_end = "2024-12-31", horizon = 30 }'
+    assert column(build(settings, cultures=cultures(*rows), index=index), "infection") == ["", "no"]
+
+
 def test_an_unknown_phrase_in_follow_up_is_not_freedom_from_infection(build):
     rows = [("a", "see report", ""), ("b", "No growth to date", ""), ("c", "see report", "")]
     rows += [("d", "see report", ""), ("d", "E. coli", ""), ("e", "see report", "")]

@@ -127,14 +127,17 @@ def infection_after(
 def _blank_where_unread(
     outcome: pd.DataFrame, blood: BloodCultures, index: IndexTimes, horizon: float | None
 ) -> pd.DataFrame:
-    """A patient with a result that is not understood cannot be said to have had no infection."""
-    unread = _as_events([one for one in blood.isolates if not one.organism.understood])
+    """A patient with an unknown phrase, or growth too vague to class, may have been infected."""
+    named = {one.culture for one in blood.isolates if one.verdict != UNRESOLVED}
+    unread = _as_events(
+        [one for one in blood.isolates if not one.organism.understood or one.culture not in named]
+    )
     first = first_times(index, unread)
     in_time = (first != NEVER) & (index.clock.since(index.time, first) <= (horizon or np.inf) * DAY)
     in_doubt = (outcome["infection"] != "yes") & in_time
     index.log.warn(
         in_doubt.sum(),
-        "Index events with no infection, but a culture whose result is not understood",
+        "Index events with no infection, but a culture whose result is unknown or vague",
         "Their outcome is blank.",
     )
     return outcome.mask(in_doubt, axis=0)
