@@ -1,6 +1,8 @@
 """Questions on the command line: in a script, at a terminal, and in a first study file."""
 
 import io
+import re
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -126,3 +128,15 @@ def test_a_terminal_still_asks_about_the_rest_once_the_leaks_are_dropped(doubtfu
     monkeypatch.setattr("sys.stdin", io.StringIO("1\n1\n"))
     asking.settle(study)
     assert "crp2" not in study.check().cohort.sample.frame
+
+
+def test_the_flags_of_an_answer_about_several_columns_can_be_pasted(cli, patients):
+    frame = patients(600)
+    dead, stray = frame.died == "yes", frame.index % 60 == 0
+    for place, name in enumerate(["a", "b c", "d,e", "f"]):
+        frame[name] = frame.noise.where((dead & (frame.index % 5 != place)) | stray) + place
+    frame.to_csv("t.csv", index=False)
+    status, out, _ = cli("check", "t.csv", "--outcome", "died")
+    flags = shlex.split(re.search(r"leave these out: (.*)", out)[1])
+    assert status == 2 and flags[1::2] == ["a", "b c", "d,e", "f"]
+    assert cli("check", "t.csv", "--outcome", "died", *flags)[0] == 0

@@ -44,13 +44,20 @@ def worded(text: str) -> Message:
 
 
 def _as_flag(setting: Setting) -> str | Setting:
-    """Such as ``--event yes``, ``--role urgent=COL``, or ``--id`` where no value is known."""
+    """Such as ``--event yes``, ``--role urgent=COL``, or ``--id`` where no value is known.
+
+    A flag that takes one name at a time is repeated for each item of a list.
+    """
     for name, parameter in signature(running.get()).parameters.items():
         option = parameter.default
         for key in (option.sets or [name]) if isinstance(option, SettingOption) else ():
             values = _values(setting, key.split("."), option.metavar or "")
-            if values is not None:
-                return f"--{name.replace('_', '-')} {_typed(values)}".rstrip()
+            if values is None:
+                continue
+            written = f"--{name.replace('_', '-')}"
+            if isinstance(setting.value, list) and parameter.annotation == list[str] | None:
+                return " ".join(f"{written} {_typed([str(item)])}" for item in setting.value)
+            return f"{written} {_typed(values)}".rstrip()
     return setting
 
 
