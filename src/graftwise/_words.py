@@ -23,6 +23,23 @@ def risk_words(value: float) -> str:
     return f"{tenths / 10:.1f}%" if tenths < 100 else f"{math.floor(100 * value + 0.5)}%"
 
 
+def time_words(length: float, unit: str) -> str:
+    """A length of time as a clinician says it: in years or months, if it is those to the day.
+
+    >>> [time_words(days, "days") for days in (1, 30, 90, 183, 365, 1000, 1826)]
+    ['1 day', '30 days', '90 days', '6 months', '1 year', '1000 days', '5 years']
+    """
+    if unit == "days":
+        years, months = round(length / 365.25), 3 * round(length / (365.25 / 4))
+        if years and 365 * years <= length <= math.ceil(365.25 * years):
+            length, unit = years, "years"
+        elif 0 < months < 24 and abs(length - months * 365.25 / 12) < 0.75:
+            length, unit = months, "months"
+    elif unit == "months" and length and not length % 12:
+        length, unit = length / 12, "years"
+    return f"{plain(length)} {unit.removesuffix('s') if length == 1 else unit}"
+
+
 def band_labels(cuts: Sequence[float]) -> list[str]:
     """The bands that rising cut-points make. Each starts at its cut-point."""
     words = [plain(cut) for cut in cuts]

@@ -1,6 +1,6 @@
 """What a study's risks mean, and how its outcome was read, in sentences that can be sent on."""
 
-from graftwise._words import plain
+from graftwise._words import time_words
 from graftwise.intake import sentences
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.decisions import Kind
@@ -19,7 +19,7 @@ def estimand(cohort: Cohort) -> str:
     own, label = cohort.rows.settings.outcome, cohort.outcome.label
     if not own.horizon:
         return f"A risk is the probability of {label}{among(own.prevalence)}."
-    start = f"A risk is the probability of {label} within {plain(own.horizon)} {own.time_unit}"
+    start = f"A risk is the probability of {label} within {time_words(own.horizon, own.time_unit)}"
     if own.competing:
         return (
             f"{start} and before any {competing_event(cohort)}: its cumulative incidence under "

@@ -51,8 +51,13 @@ class IntendedUse(Record):
     population: str
     moment: str
     outcome: str
-    horizon: str
+    horizon: str | None  # None for an outcome that has no time, such as a diagnosis
     notice: str = NOTICE
+
+    def stated(self, key: str) -> str | None:
+        """The population, moment or horizon, unless it only says that the study gave none."""
+        text: str | None = getattr(self, key)
+        return None if not text or text.startswith(("Not stated", "Patients like the ")) else text
 
 
 class Validated(Record):

@@ -11,7 +11,7 @@ from graftwise import clinical
 from graftwise._records import FORMAT, Format, Record
 from graftwise._stored import read_toml
 from graftwise._version import __version__
-from graftwise._words import plain
+from graftwise._words import time_words
 from graftwise.clinical.scales import Scale, match_scale, stops_at_100
 from graftwise.errors import InputError, listing, suggestion
 from graftwise.formulas import parse
@@ -67,7 +67,7 @@ def read_published(path: Path) -> dict[str, Any]:
         ) from None
     except InputError as error:
         raise error.replace(cause=f"{path.name}: {error.cause}", file=path) from None
-    horizon = use.horizon or (own.horizon and f"{plain(own.horizon)} {own.time_unit}")
+    horizon = use.horizon or (time_words(own.horizon, own.time_unit) if own.horizon else None)
     policy = ThresholdPolicy(policy="fixed", at=typed.threshold) if typed.threshold else YOUDEN
     return {
         "graftwise": __version__,
@@ -79,7 +79,7 @@ def read_published(path: Path) -> dict[str, Any]:
             "population": use.population or "Not stated: see its source",
             "moment": use.moment or "Not stated: see its source",
             "outcome": label,
-            "horizon": horizon or "Not stated: see its source",
+            "horizon": horizon,
         },
         "columns": columns,
         "parameters": parameters,

@@ -10,7 +10,7 @@ import pandas as pd
 
 from graftwise._types import Bools
 from graftwise._version import __version__
-from graftwise._words import counted, plain
+from graftwise._words import counted, time_words
 from graftwise.analyses.base import ScoredCohort
 from graftwise.analyses.catalogue import Outputs
 from graftwise.intake import sentences
@@ -102,14 +102,14 @@ def use(cohort: Cohort) -> IntendedUse:
     """What the study says, or else what can truthfully be said without it."""
     patients, given = cohort.sample.patients.max() + 1, cohort.rows.settings.use
     own = cohort.rows.settings.outcome
-    horizon = own.horizon and f"{plain(own.horizon)} {own.time_unit}"
+    horizon = time_words(own.horizon, own.time_unit) if own.horizon else None
     population = given.population or f"Patients like the {patients:,} it was built on"
     return IntendedUse(
         population=population + among(own.prevalence),
         moment=given.moment or "Not stated: when its variables were measured in that cohort",
         outcome=cohort.outcome.label
         + (f", before any {competing_event(cohort)}" if own.competing else ""),
-        horizon=given.horizon or horizon or "Not stated: as long as that cohort was followed",
+        horizon=given.horizon or horizon,
     )
 
 

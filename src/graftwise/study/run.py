@@ -25,7 +25,7 @@ from graftwise.splits import repeated_folds
 from graftwise.stats.claims import CHANCE, IN_DOUBT, may_be_reversed, side
 from graftwise.study import description
 from graftwise.study.export import deliver, ranges
-from graftwise.study.provenance import Provenance, versions
+from graftwise.study.provenance import Provenance, constraints, versions
 from graftwise.study.results import ColumnSummary, Findings
 from graftwise.validation.engine import Resampled, fit_everyone, resample
 from graftwise.validation.summary import judge_blanks, summarise
@@ -147,6 +147,7 @@ def _findings(
                 for k, f in context.fits.items()
                 if isinstance(f.model, TunedModel)
             },
+            constraints=constraints(cohort, context.models),
         ),
     )
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graftwise._words import plain
+from graftwise._words import time_words
 from graftwise.errors import listing
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.estimand import notes
@@ -140,14 +140,14 @@ def warnings(model: Model, cohort: Cohort, ranged: RangedRows, same_patients: bo
             "This is not an external validation: the model has already learned from this very "
             "table, so these figures flatter it."
         )
-    within = old.horizon and f"The model's risks are for {plain(old.horizon)} {old.time_unit}"
+    within = old.horizon and f"The model's risks are for {time_words(old.horizon, old.time_unit)}"
     if within and not new.horizon:
         lines.append(
             f"{within}, and the validation's outcome had no follow-up time. Its figures hold only "
             "if every patient's outcome was known at that point."
         )
     elif within and new.horizon and not math.isclose(_days(old), _days(new), rel_tol=0.02):
-        lines.append(f"{within}, but it was validated at {plain(new.horizon)} {new.time_unit}.")
+        lines.append(f"{within}, but it was validated at {time_words(new.horizon, new.time_unit)}.")
     if old.prevalence and not new.prevalence:
         lines.append(
             "The model came from a case-control sample, and the validation's table was taken as a "

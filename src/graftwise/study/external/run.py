@@ -21,7 +21,7 @@ from graftwise.study.export import case_mix, development, fingerprint, validated
 from graftwise.study.external import description, measures
 from graftwise.study.external.cohort import ExternalTable
 from graftwise.study.external.updating import Updated, update
-from graftwise.study.provenance import Provenance, versions
+from graftwise.study.provenance import Provenance, constraints, versions
 from graftwise.study.results import UPDATED, ExternalFindings, Findings
 from graftwise.study.run import Run, private_tables
 from graftwise.validation import curves
@@ -86,7 +86,11 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
         warnings=description.warnings(model, cohort, ranged, external.same_patients),
         notes=description.validation_notes(model, cohort, ranged),
         totals=_totals(model, table, fixed, cohort.sample),
-        provenance=Provenance(checksum=request.data_checksum, versions=versions(())),
+        provenance=Provenance(
+            checksum=request.data_checksum,
+            versions=versions(()),
+            constraints=constraints(cohort, {}),
+        ),
         external=external,
     )
     exact = _totals(model, table, fixed, cohort.sample.unguarded())
