@@ -12,6 +12,7 @@ import numpy as np
 from graftwise._types import Floats
 from graftwise._words import band_labels
 from graftwise.modelfile.risks import Recalibration
+from graftwise.modelfile.rounded_score import RoundedScore
 from graftwise.prepare.variables import Variable
 from graftwise.tables.bounds import Span
 
@@ -34,6 +35,20 @@ class Item:
     points: tuple[int, ...]
     blank: int | None  # None where a blank is not scored, and so gives a range
     typical: float  # the mean points of the training patients whom it scores
+    # Only for the existing score that the card starts from: the points for each unit, or class.
+    per_unit: float | None = None
+
+    @property
+    def rule(self) -> str | None:
+        """The sentence that is printed in place of an existing score's many bands."""
+        found = RoundedScore.of(self.per_unit or 0.0, self.cuts, self.points)
+        return str(found) if found else None
+
+    def lines(self) -> list[tuple[str, str]]:
+        """What to print, but for the blank: each band with its points, or the `rule`."""
+        if rule := self.rule:
+            return [(rule, f"{min(self.points)} to {max(self.points)}")]
+        return [(band.label, str(band.points)) for band in self.bands()]
 
     @property
     def choices(self) -> tuple[int, ...]:
@@ -57,7 +72,7 @@ class Item:
         return np.nanmin(touched, axis=1), np.nanmax(touched, axis=1)
 
     def bands(self) -> list[Band]:
-        """The lines as the card prints them, but for the blank."""
+        """Each band, or each set of levels that share points, but for the blank."""
         if self.variable.levels:
             names: dict[int, list[str]] = {}
             for name, points in zip(self.variable.labels, self.points, strict=True):
@@ -79,6 +94,11 @@ class Points:
     @property
     def variables(self) -> list[Variable]:
         return [item.variable for item in self.items]
+
+    @property
+    def start(self) -> Item | None:
+        """The existing score to which the other items were added, if there is one."""
+        return next((item for item in self.items if item.per_unit), None)
 
     @property
     def most(self) -> int:
@@ -161,7 +181,11 @@ class Card(Points):
         lines = []
         for item in self.items:
             lines.append(item.variable.name)
-            lines += [f"  {band.label:<28}{band.points:>3}" for band in item.bands()]
+            lines += (
+                [f"  {item.rule}"]
+                if item.rule
+                else [f"  {band.label:<28}{band.points:>3}" for band in item.bands()]
+            )
             lines.append(f"  {'blank':<28}{'not scored' if item.blank is None else item.blank:>3}")
         if self.risk_map:
             lines.append("Total  Risk")

@@ -294,5 +294,5 @@ def _check_card(card: Card, typed: bool, updated: bool) -> None:
     for item in card.items:
         least, most = min(item.choices), max(item.choices)
         sound = least - 1e-6 <= item.typical <= most + 1e-6 and least >= 0
-        sound &= updated or scale * most <= STRONGEST_FITTED_ITEM
+        sound &= updated or scale * (most - least) <= STRONGEST_FITTED_ITEM
         require(sound, f'the points of "{item.variable.name}"')

@@ -119,7 +119,7 @@ def _card_tables(model: Model) -> list[TextTable]:
         return [equation.table(model)]
     lines = []
     for column, item in zip(model.columns, model.card.items, strict=True):
-        bands = (*item.bands(), ("blank", "not scored" if item.blank is None else item.blank))
+        bands = (*item.lines(), ("blank", "not scored" if item.blank is None else item.blank))
         lines += [[column.label, column.unit or "", band, str(points)] for band, points in bands]
     header = ["Variable", "Unit", "Band", "Points"]
     tables = [TextTable("card", "The points card", header, lines, words=3)]

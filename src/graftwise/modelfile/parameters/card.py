@@ -26,6 +26,7 @@ class StoredItem(Record):
     points: tuple[WholePoints, ...] = Field(min_length=1, max_length=1000)
     blank: WholePoints | None
     typical: Number
+    per_unit: Number | None = None
 
 
 class CardParameters(Record):
@@ -47,6 +48,7 @@ class CardParameters(Record):
                 points=i.points,
                 blank=i.blank,
                 typical=i.typical,
+                per_unit=i.per_unit,
             )
             for i in card.items
         ]
@@ -57,7 +59,14 @@ class CardParameters(Record):
 
     def card(self, columns: Sequence[Column]) -> Card:
         items = [
-            Item(column.variable(i.blank is not None), i.cuts, i.points, i.blank, i.typical)
+            Item(
+                column.variable(i.blank is not None),
+                i.cuts,
+                i.points,
+                i.blank,
+                i.typical,
+                i.per_unit,
+            )
             for column, i in zip(columns, self.items, strict=True)
         ]
         return Card(tuple(items), self.terms, self.risk_map)

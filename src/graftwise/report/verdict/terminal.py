@@ -65,7 +65,7 @@ def _model_lines(model: Model) -> list[str]:
         return [equation.description(model), f"  {labels}", ""]
     card = [
         f"  {phrases.with_unit(column.label, column.unit)}: "
-        + "; ".join(f"{band.label} = {band.points}" for band in item.bands())
+        + (item.rule or "; ".join(f"{band.label} = {band.points}" for band in item.bands()))
         + (f"; blank = {item.blank}" if item.blank is not None else "")
         for column, item in zip(model.columns, model.card.items, strict=True)
     ]

@@ -132,7 +132,9 @@ def _card(
     for item, (lines, _), points in zip(items, parts, old, strict=True):
         points[lines] = item.choices
     every = np.hstack([flags for _, flags in parts])
-    fit = _shrunk(every @ np.concatenate(old), every, y, weight)
+    # An existing score that the card starts from keeps its even steps.
+    free = np.repeat([not item.per_unit for item in items], [len(points) for points in old])
+    fit = _shrunk(every @ np.concatenate(old), every * free, y, weight)
     changes = np.split(fit.changes, np.cumsum([len(points) for points in old])[:-1])
     effects = [
         _in_order(item, points, fit.slope * points + change, weight @ flags)
@@ -141,9 +143,11 @@ def _card(
     # A point keeps its worth, so that a line that needs no change keeps its points.
     most = max(MOST_POINTS, *(np.ptp(points) for points in old))
     scale = max(fit.slope, max(np.ptp(effect) for effect in effects) / most, 1e-6)
-    new, intercept = [], fit.intercept + sum(effect.min() for effect in effects)
-    for item, effect, (lines, flags) in zip(items, effects, parts, strict=True):
-        points = np.rint((effect - effect.min()) / scale).astype(np.int64)
+    new, intercept = [], fit.intercept
+    for item, before, effect, (lines, flags) in zip(items, old, effects, parts, strict=True):
+        steps = before if item.per_unit else (effect - effect.min()) / scale
+        points = np.rint(steps).astype(np.int64)
+        intercept += effect.min() - scale * points.min()
         by_band = tuple(points[lines[: len(item.points)]].tolist())
         blank = None if item.blank is None else int(points[-1])
         new.append(replace(item, points=by_band, blank=blank, typical=flags.mean(axis=0) @ points))
