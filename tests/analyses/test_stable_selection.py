@@ -56,7 +56,18 @@ def test_odds_ratios_per_unit_cover_the_truth_and_agree_with_those_per_sd(findin
     assert age.per_unit.low < np.exp(0.05) < age.per_unit.high
     assert age.sd == pytest.approx(frame.age.std(), rel=0.02)
     assert age.per_sd.low == pytest.approx(age.per_unit.low**age.sd)
-    assert "ignore the selection" in blocks(findings, TextTable)[1].note
+    assert "ignore the selection" in blocks(findings, TextTable)[2].note
+
+
+def test_the_papers_coefficients_stand_beside_the_shrunk_ones(findings, frame):
+    table, X = blocks(findings, TextTable)[1], frame.drop(columns="died")
+    for column, shrink in ((1, True), (2, False)):
+        model = StableLogistic(20, min_weight=0.3, shrink=shrink).fit(X, frame.died)
+        stored = model.stored_parameters()
+        printed = [float(row[column].replace("−", "-")) for row in table.rows]
+        assert printed[0] == pytest.approx(stored.intercept, rel=1e-4)
+        assert sorted(printed[1:]) == pytest.approx(sorted(stored.coefficients), rel=1e-4)
+    assert table.rows[0][1] != table.rows[0][2]
 
 
 def test_the_headline_is_the_outer_validation(findings):

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
@@ -36,8 +36,49 @@ def test_the_strong_variables_are_kept_and_refitted_in_any_units():
     kept /= np.sqrt(np.average(kept**2, axis=0, weights=weight))
     effective = weight * weight.sum() / (weight @ weight)
     plain = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(kept, y, effective)
-    assert model.predict_proba(X) == pytest.approx(plain.predict_proba(kept), abs=1e-8)
+    assert model.unshrunk_.coefficients[:2] == pytest.approx(plain.coef_[0], abs=1e-8)
+    assert model.coefficients_[:2] == pytest.approx(model.shrinkage_ * plain.coef_[0], abs=1e-8)
+    assert weight @ model.predict_proba(X)[:, 1] == pytest.approx(weight @ y)
+    papers = StableLogistic(30, shrink=False).fit(X, y, weight)
+    assert papers.predict_proba(X) == pytest.approx(plain.predict_proba(kept), abs=1e-8)
     assert "x2" in StableLogistic(30, min_weight=0.1).fit(X, y, weight).selected_
+
+
+def both_risks(model, X):
+    return model.unshrunk_.risk(model.design_.apply(X)), model.predict_proba(X)[:, 1]
+
+
+def expected_loss(risk, truth):
+    return -np.mean(truth * np.log(risk) + (1 - truth) * np.log1p(-risk))
+
+
+def true_slope(risk, truth):
+    return sm.GLM(truth, sm.add_constant(logit(risk)), sm.families.Binomial()).fit().params[1]
+
+
+def test_shrinkage_calibrates_new_patients_although_the_variables_were_picked():
+    figures = []
+    for seed in range(8):
+        X, y = known(2150, seed, columns=40)
+        truth = expit(1.2 * X[:, 0] - X[:, 1] + 0.25 * X[:, 2])
+        model = StableLogistic(50).fit(X[:150], y[:150])
+        risks, truth = both_risks(model, X[150:]), truth[150:]
+        figures.append([(true_slope(risk, truth), expected_loss(risk, truth)) for risk in risks])
+    (slope, loss), (shrunk_slope, shrunk_loss) = np.median(figures, axis=0)
+    assert slope < 0.7
+    assert shrunk_slope == pytest.approx(1, abs=0.2)
+    assert shrunk_loss < loss - 0.01
+
+
+def test_on_noise_shrinkage_brings_the_risks_back_to_the_rate():
+    figures = []
+    for seed in range(6):
+        X, y = np.random.default_rng(seed).normal(size=(1120, 40)), np.arange(120) < 60
+        model = StableLogistic(50).fit(X[:120], y)
+        figures.append([expected_loss(risk, 0.5) for risk in both_risks(model, X[120:])])
+    unshrunk, shrunk = np.mean(figures, axis=0) - np.log(2)
+    assert unshrunk > 0.07
+    assert shrunk < 0.015
 
 
 def test_with_no_penalty_the_errors_are_those_of_maximum_likelihood():

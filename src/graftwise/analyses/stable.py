@@ -55,8 +55,9 @@ class StableTerm(Record):
     unit: str | None
     levels: list[str]  # of a grade
     limits: tuple[float, float]  # a value beyond them counts as the limit
-    coefficient: float  # per unit
+    coefficient: float  # per unit, in the equation that predicts
     sd: float
+    # The odds ratios before shrinkage, as the paper would report them.
     per_sd: StoredEstimate
     per_unit: StoredEstimate
 
@@ -79,6 +80,8 @@ class Result(Record):
     example_size: int  # at the best step of the split with the median validation AUC
     candidates: list[Candidate]  # the most often kept first
     intercept: float
+    shrinkage: float | None = None  # the factor on the fitted coefficients, if they were shrunk
+    unshrunk_intercept: float | None = None
     terms: list[StableTerm]
 
 
@@ -102,9 +105,10 @@ def analyse(context: Context, options: NoOptions) -> Result:
     weight, rows = sample.weights(), round(np.mean([trial.rows for trial in trials]))
     seen = weight > 0
     risk = model.predict_proba(sample.frame)[seen, 1]
-    design = model.design_
+    means, is_shrunk = model.design_.centre / model.design_.spread, model.shrinkage_ < 1
+    unshrunk = model.unshrunk_.intercept - model.unshrunk_.coefficients @ means
     return Result(
-        **selection.plan.model_dump(exclude={"splits", "min_prevalence", "effort"}),
+        **selection.plan.model_dump(exclude={"splits", "min_prevalence", "shrink", "effort"}),
         splits=len(trials),
         features=len(labels),
         screened=_screened(model, cohort),
@@ -116,7 +120,9 @@ def analyse(context: Context, options: NoOptions) -> Result:
         path=_path(trials, example, labels),
         example_size=len(example.kept),
         candidates=_candidates(model, labels),
-        intercept=model.intercept_ - model.coefficients_ @ (design.centre / design.spread),
+        intercept=model.intercept_ - model.coefficients_ @ means,
+        shrinkage=model.shrinkage_ if is_shrunk else None,
+        unshrunk_intercept=unshrunk if is_shrunk else None,
         terms=[
             _term(model, j, cohort)
             for j in np.argsort(-np.abs(model.coefficients_), kind="stable")
@@ -188,7 +194,7 @@ def _candidates(model: "StableLogistic", labels: list[str]) -> list[Candidate]:
 def _term(model: "StableLogistic", place: int, cohort: Cohort) -> StableTerm:
     design, feature = model.design_, model.design_.features[place]
     variable, sd = design.variables[feature.variable], design.spread[place]
-    beta, error = model.coefficients_[place], model.standard_errors_[place]
+    beta, error = model.unshrunk_.coefficients[place], model.standard_errors_[place]
     kind = "flag" if feature.kind != "number" else "grade" if variable.levels else "number"
     return StableTerm(
         column=variable.name,
@@ -197,7 +203,7 @@ def _term(model: "StableLogistic", place: int, cohort: Cohort) -> StableTerm:
         unit=cohort.unit(variable.name) if kind == "number" else None,
         levels=list(variable.levels) if kind == "grade" else [],
         limits=(design.low[place], design.high[place]),
-        coefficient=beta / sd,
+        coefficient=model.coefficients_[place] / sd,
         sd=sd,
         per_sd=term(feature.name, beta, error**2).ratio,
         per_unit=term(feature.name, beta / sd, (error / sd) ** 2).ratio,

@@ -9,6 +9,7 @@ from graftwise._types import Floats
 SLOPES = np.linspace(0.0, 4.0, 81)
 NO_SIGNAL = 0.8  # the prior chance of a slope of 0; the rest is a gamma with a mean of 1
 TEMPER = 0.5  # folds share training rows, so on noise their evidence varies more than it claims
+FACTORS = np.linspace(0.0, 1.0, 101)
 
 
 def cross_entropy(log_odds: Floats, y: Floats, weight: Floats) -> float:
@@ -50,3 +51,13 @@ def trusted_slope(held_out: Floats, y: Floats, weight: Floats) -> float:
     prior *= (1 - NO_SIGNAL) / prior.sum()
     prior[0] = NO_SIGNAL
     return float(softmax(TEMPER * likelihood + np.log(prior)) @ SLOPES)
+
+
+def shrinkage_factor(held_out: Floats, y: Floats, weight: Floats) -> float:
+    """What to multiply an overfitted equation's coefficients by, from its held-out log-odds.
+
+    It is the posterior mean of their calibration slope, with even odds on no signal and on any
+    factor up to 1. `trusted_slope` is more sceptical, and would flatten a weak but real model.
+    """
+    prior = np.append(len(FACTORS) - 1, np.ones(len(FACTORS) - 1))
+    return float(softmax(np.log(prior) - slope_losses(held_out, FACTORS, y, weight)) @ FACTORS)

@@ -4,14 +4,21 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal
 
 import numpy as np
+from scipy.special import expit
 
 from graftwise._types import Bools, Floats
 from graftwise.errors import TooRare
 from graftwise.models.base import Training
-from graftwise.models.linear import LinearModel
+from graftwise.models.calibration import intercept_for, shrinkage_factor
+from graftwise.models.linear import LinearModel, LogisticEquation
 from graftwise.models.options import check_column
-from graftwise.models.stable.elimination import WeightedRows, ridge
-from graftwise.models.stable.selection import Selection, SelectionPlan, held_out_risk, run_trials
+from graftwise.models.stable.elimination import WeightedRows, mixed, ridge
+from graftwise.models.stable.selection import (
+    Selection,
+    SelectionPlan,
+    held_out_log_odds,
+    run_trials,
+)
 from graftwise.prepare.matrix import Design
 from graftwise.prepare.preparation import Preparation
 from graftwise.prepare.variables import Variable
@@ -26,6 +33,8 @@ class StableLogistic(LinearModel):
         model.selected_                    # such as ["albumin", "d_dimer", "graft = left lobe"]
         model.predict_proba(frame)[:, 1]
 
+    Features that were picked for looking strong look stronger than they are. So the coefficients
+    are shrunk by the calibration slope that the selection and the fit have on patients left out.
     If nothing is stable, `selected_` is empty and everyone's risk is the prevalence.
 
     Parameters
@@ -37,6 +46,7 @@ class StableLogistic(LinearModel):
     min_occurrence : the share of splits that must keep a feature.
     min_weight : the least absolute mean coefficient per standard deviation, in those splits.
     min_prevalence : rarer factors are screened out first; 0 keeps them all.
+    shrink : False keeps the coefficients as they were fitted, as the paper does.
     required : columns that are never screened out or dropped.
     preparation : how to screen and fill. The stricter of the two `min_prevalence` applies.
     effort : "paper" turns off the short cuts for tables over 3,000 rows or 100 features.
@@ -47,8 +57,10 @@ class StableLogistic(LinearModel):
     selected_ : the names of the features in the equation.
     selection_ : each split's elimination path; `selection_.tally()` gives occurrence and weight.
     candidates_ : which of `design_.features` took part, and so are in `selection_.names`.
-    coefficients_, standard_errors_ : per standard deviation, for each of `design_.features`.
-        The errors take the selection as given.
+    coefficients_ : per standard deviation, for each of `design_.features`.
+    unshrunk_, standard_errors_ : the paper's `intercept` and `coefficients`, and the errors of
+        those coefficients, which take the selection as given.
+    shrinkage_ : the factor that turns them into `coefficients_`.
     """
 
     splits: int = 100
@@ -59,6 +71,7 @@ class StableLogistic(LinearModel):
     min_occurrence: float = 0.5
     min_weight: float = 0.5
     min_prevalence: float = 0.05
+    shrink: bool = True
     effort: Literal["default", "paper"] = "default"
 
     def _plan(self) -> SelectionPlan:
@@ -89,16 +102,35 @@ class StableLogistic(LinearModel):
         chosen = selection.chosen()
         beta = ridge(rows.only(chosen), plan.C)
         self.selected_ = [names[j] for j in np.flatnonzero(chosen)]
-        self.intercept_ = float(beta[0])
-        self.coefficients_, self.standard_errors_ = np.zeros((2, len(design.features)))
-        self.coefficients_[places[chosen]] = beta[1:]
+        coefficients, self.standard_errors_ = np.zeros((2, len(design.features)))
+        coefficients[places[chosen]] = beta[1:]
         self.standard_errors_[places[chosen]] = _errors(rows.only(chosen), beta, plan.C)
+        self.unshrunk_ = LogisticEquation(float(beta[0]), coefficients)
+        self.shrinkage_, (self.intercept_, self.coefficients_) = 1.0, self.unshrunk_
         # Which patients a split left out is of no use once the risks below are known.
         bare = [trial._replace(unseen=np.zeros(0, bool)) for trial in trials]
         self.selection_ = replace(selection, trials=bare)
         if not chosen.any() or not trials:
             return np.full(len(data.y), data.prevalence)
-        return held_out_risk(selection, rows, data.patients, data.inner_folds(5, rng))
+        held_out = held_out_log_odds(selection, rows, data.patients, data.inner_folds(5, rng))
+        if plan.shrink:
+            held_out = self._shrink(held_out, rows.only(chosen).X @ beta[1:], data)
+        return expit(held_out)
+
+    def _shrink(self, held_out: Floats, fitted: Floats, data: Training) -> Floats:
+        """Shrink the equation, whose terms add up to `fitted`, and the held-out log-odds alike."""
+        known = ~np.isnan(held_out)
+        odds, y, weight = held_out[known], data.y[known], data.weight[known]
+        if not mixed(y):
+            return held_out
+        self.shrinkage_ = factor = shrinkage_factor(odds, y, weight)
+        self.coefficients_ = factor * self.unshrunk_.coefficients
+        self.intercept_ = intercept_for(factor * fitted, data.y, data.weight)
+        return factor * held_out + intercept_for(factor * odds, y, weight)
+
+    def shift_log_odds(self, offset: float) -> None:
+        super().shift_log_odds(offset)
+        self.unshrunk_ = self.unshrunk_._replace(intercept=self.unshrunk_.intercept + offset)
 
     def _held(self, data: Training, usable: Bools) -> Bools:
         owners = np.array([data.variables[v].name for v in self.design_.owners], object)

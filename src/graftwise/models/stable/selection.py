@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
-from scipy.special import expit
 
 from graftwise._records import Record
 from graftwise._types import Bools, Floats, Ints
@@ -26,6 +25,7 @@ class SelectionPlan(Record):
     min_occurrence: float = Field(gt=0, le=1)
     min_weight: float = Field(ge=0)
     min_prevalence: float = Field(ge=0, lt=0.5)
+    shrink: bool
     effort: Literal["default", "paper"]
 
     def stable(self, occurrence: Floats, weight: Floats) -> Bools:
@@ -125,15 +125,15 @@ def draw_split(
     return Split(np.flatnonzero(side[patients] == 1), np.flatnonzero(side[patients] == 2)), weight
 
 
-def held_out_risk(
+def held_out_log_odds(
     selection: Selection, rows: WeightedRows, patients: Ints, folds: list[Split]
 ) -> Floats:
-    """Each row's risk from a model that neither chose its features nor was fitted with that row.
+    """Each row's log-odds from a model that was neither chosen nor fitted with that row.
 
     The stability rule is applied to only those splits that left the patient out, and the features
     that it keeps are fitted on the other folds. NaN for a patient whom no split left out.
     """
-    risk = np.full(len(rows.y), np.nan)
+    log_odds = np.full(len(rows.y), np.nan)
     unseen = np.array([trial.unseen for trial in selection.trials], bool)
     unseen = unseen.reshape(-1, patients[-1] + 1).T
     for train, test, _ in folds:
@@ -145,5 +145,5 @@ def held_out_risk(
         for key, members in alike.items():
             chosen = np.frombuffer(key, bool)
             beta = ridge(others.only(chosen), selection.plan.C)
-            risk[members] = expit(beta[0] + rows.X[members][:, chosen] @ beta[1:])
-    return risk
+            log_odds[members] = beta[0] + rows.X[members][:, chosen] @ beta[1:]
+    return log_odds

@@ -132,13 +132,12 @@ def _figures(result: Result, auc: StoredEstimate) -> TextTable:
     )
 
 
-def _per_unit(term: StableTerm) -> str:
+def _per_unit(term: StableTerm, shrinkage: float | None) -> str:
     """With enough decimals to tell a ratio near 1 from 1."""
-    if abs(term.coefficient) > 9:
+    if (size := abs(term.coefficient) / (shrinkage or 1)) > 9:
         return "too far from 1 to print"
-    digits = max(2, 1 - math.floor(math.log10(abs(term.coefficient))))
-    near = abs(term.coefficient) < 1
-    return interval(term.per_unit, (lambda v: number(v, digits)) if near else significant)
+    digits = max(2, 1 - math.floor(math.log10(size)))
+    return interval(term.per_unit, (lambda v: number(v, digits)) if size < 1 else significant)
 
 
 def _entered(term: StableTerm) -> str:
@@ -156,12 +155,15 @@ def _equation(result: Result) -> Blocks:
             f"[{term.label}]" if term.kind == "flag" else phrases.with_unit(term.label, term.unit)
         )
         lines.append(f"  {sign} {size} × {name}")
+    yield Text("\n".join([*lines, "risk = 1 / (1 + exp(−z))"]), "formula")
+    if result.shrinkage:
+        yield from _shrinkage(result, result.shrinkage)
     columns = {
         "Variable": [phrases.with_unit(term.label, term.unit) for term in result.terms],
         "Entered as": [_entered(term) for term in result.terms],
         "SD": [significant(term.sd) for term in result.terms],
         "Per SD": [interval(term.per_sd) for term in result.terms],
-        "Per unit": [_per_unit(term) for term in result.terms],
+        "Per unit": [_per_unit(term, result.shrinkage) for term in result.terms],
     }
     note = (
         "The 95% intervals ignore the selection: these variables were picked because they "
@@ -169,8 +171,34 @@ def _equation(result: Result) -> Blocks:
         "They are not causal effects. In the equation, a value beyond its range counts as "
         "the nearer end."
     )
-    yield TextTable.of("stable-odds-ratios", "Odds ratios in the equation", columns, note, words=2)
-    yield Text("\n".join([*lines, "risk = 1 / (1 + exp(−z))"]), "formula")
+    title = "Odds ratios " + ("before shrinkage" if result.shrinkage else "in the equation")
+    yield TextTable.of("stable-odds-ratios", title, columns, note, words=2)
+
+
+def _shrinkage(result: Result, factor: float) -> Blocks:
+    yield Text(
+        "Variables that are picked for looking strong look stronger than they are, and give risks "
+        f"that are too extreme. So every coefficient in the equation above was multiplied by "
+        f"{number(factor)}, a factor that came from patients who had no part in the choice or "
+        "the fit. It leaves the order of patients as it was, and was worked out afresh in every "
+        "resample."
+    )
+    rows = [
+        [
+            phrases.with_unit(term.label, term.unit),
+            *(significant(term.coefficient / by, 5) for by in (1, factor)),
+        ]
+        for term in result.terms
+    ]
+    intercepts = (result.intercept, result.unshrunk_intercept or 0.0)
+    yield TextTable(
+        "stable-coefficients",
+        "Coefficients with and without shrinkage",
+        ["Variable", "Shrunk (validated)", "Unshrunk (the paper's method)"],
+        [["Intercept", *(significant(value, 5) for value in intercepts)], *rows],
+        "Log-odds for one unit. Both columns were fitted to this cohort. Use the shrunk ones: the "
+        "validated calibration is theirs alone.",
+    )
 
 
 def _order(result: Result) -> str:
