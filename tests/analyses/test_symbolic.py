@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from graftwise import load_model
 from graftwise.report import plotting
-from graftwise.report.document import Figure, Text
+from graftwise.report.document import Figure, Text, TextTable
 from graftwise.report.sections.symbolic import section
 from graftwise.study.results import Findings
 
@@ -67,7 +67,7 @@ def test_the_section_has_every_part_and_states_the_search(folder):
     assert drawn == {"symbolic-scores", "symbolic-cut-points", "symbolic-reduction"}
     assert f"[{LABEL} ≥ 1.2]" in words(findings)
     assert "<b>$x$" not in (folder / "report.html").read_text("utf-8")
-    for phrase in ("population of 100 for up to 10", "reduced search", "2 rounds"):
+    for phrase in ("population of 100 for up to 10", "smaller than the paper", "2 rounds"):
         assert phrase in words(findings)
     assert "did not clearly beat chance" not in words(findings)
     rates = pd.read_csv(folder / "tables/symbolic-rates.csv")
@@ -78,7 +78,13 @@ def test_the_short_equation_can_be_delivered(quick, patients):
     results = study(quick, patients(300), equation="short", parsimony=0.0)
     found = results.findings.analyses["symbolic"]
     assert results.model.card.terms == len(found.short.terms) < len(found.full.terms)
-    assert "The short equation is the one that predicts" in words(results.findings)
+    assert "the search and the shortening repeated" in words(results.findings)
+    blocks = section(results.findings, found).blocks
+    formulas = [b.text for b in blocks if isinstance(b, Text) and b.style == "formula"]
+    assert formulas == [found.short.text]
+    tables = {b.name: b for b in blocks if isinstance(b, TextTable)}
+    assert len(tables["symbolic-ranges"].rows) <= len(found.short.terms)
+    assert "not validated" in tables["symbolic-full-ranges"].title
 
 
 def test_terms_found_in_noise_come_with_a_warning(quick, patients):

@@ -77,7 +77,19 @@ def test_the_printed_equation_gives_the_predicted_risk(equation, cohort):
     assert risk == pytest.approx(expit(intercept + scale * total), abs=2e-4)
     assert risk.mean() == pytest.approx(y.mean())
     assert 1 < len(model.short_.terms) < len(model.full_.terms)
-    assert model.short_.terms == model.full_.terms[: len(model.short_.terms)]
+    assert all(a[:2] == b[:2] for a, b in zip(model.short_.terms, model.full_.terms, strict=False))
+
+
+def test_the_short_equation_keeps_to_its_limit_and_to_the_strongest_rules():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((3000, 12)) < 0.5).add_prefix("x")
+    y = rng.random(3000) < expit(-4.5 + X @ np.array([1.5] * 3 + [0.6] * 9))
+    model = small(equation="short", max_terms=3).fit(X, y)
+    assert {variable.name for variable in model.variables_} == {"x0", "x1", "x2"}
+    assert len(model.full_.terms) > 8
+    own = roc_auc_score(y, model.predict_proba(X)[:, 1])
+    assert roc_auc_score(y, model.training_risk_) == pytest.approx(own, abs=0.02)
+    assert model.search_.reduction[-1].validation > own + 0.03
 
 
 def test_new_patients_get_close_to_their_true_risk(cohort):
@@ -191,6 +203,7 @@ def test_the_papers_effort_is_the_papers_size():
     [
         ({"effort": "most"}, 'effort is \'most\'. Choose from "default", "paper"'),
         ({"equation": "long"}, 'Choose from "full", "short"'),
+        ({"max_terms": 0}, "max_terms is 0"),
         ({"population": 0}, "population is 0"),
         ({"generations": 2.5}, "generations is 2.5"),
         ({"tuning_rounds": -1}, "tuning_rounds is -1"),

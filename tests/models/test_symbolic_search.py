@@ -10,7 +10,8 @@ from scipy.special import expit
 from graftwise.models.calibration import trusted_slope
 from graftwise.models.symbolic import evolution
 from graftwise.models.symbolic.evolution import PATIENCE, MutationRates, Size, evolve
-from graftwise.models.symbolic.fitness import ADD, RuleTable, Scratch, judge, reduce
+from graftwise.models.symbolic.fitness import ADD, RuleTable, Scratch, judge
+from graftwise.models.symbolic.reduction import reduce
 from graftwise.models.symbolic.tuning import tune
 from graftwise.prepare.rules import Rule
 
@@ -133,8 +134,16 @@ def test_reduction_drops_noise_first_and_cancels_opposites():
     problem = RuleTable.pose(problem.met, y, problem.weight, 2.0)
     rules = [Rule(k, "≥", 1, (False, True)) for k in range(5)] + [Rule(1, "<", 1, (True, False))]
     path = reduce(problem, np.array([3, 1, 1, 5, 0, 0], np.int32), rules)
-    assert (path.rules.tolist(), path.points.tolist()) == ([0, 1, 3], [2, 1, 1])
+    assert (path.rules.tolist(), path.points[-1].tolist()) == ([0, 1, 3], [2, 1, 1])
     assert path.scales[2] == pytest.approx(1.0, abs=0.1)
+
+
+def test_a_shorter_equation_gets_the_true_points_whatever_the_search_gave():
+    problem, _ = posed(rows=3000)
+    rules = [Rule(k, "≥", 1, (False, True)) for k in range(6)]
+    path = reduce(problem, np.array([4, 4, 4, 1, 1, 0], np.int32), rules)
+    assert path.rules.tolist() == [0, 1, 4]
+    assert path.points.tolist() == [[0, 0, 0], [1, 0, 0], [2, 1, 0], [1, 2, 3]]
 
 
 def test_bayesian_optimisation_beats_random_search():

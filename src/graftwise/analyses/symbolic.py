@@ -1,4 +1,4 @@
-"""The symbolic equation fitted to every patient: full and short, and the search behind them."""
+"""The risk equation fitted to every patient, at both its lengths, and the search behind it."""
 
 from typing import TYPE_CHECKING
 
@@ -74,6 +74,7 @@ class Result(Record):
     short: RuleEquation
     reduction: list[ReductionPoint]
     slack: float  # the validation AUC that the short equation could give up
+    max_terms: int | None = None  # the limit on its length; format 1 had none
     search: Search
 
 
@@ -93,6 +94,7 @@ def analyse(context: Context, options: NoOptions) -> Result:
         short=_equation(model.short_, model, cohort),
         reduction=[ReductionPoint(**step._asdict()) for step in model.search_.reduction],
         slack=SLACK,
+        max_terms=model.search_.plan.max_terms,
         search=_search(model, int((cohort.sample.weights() > 0).sum())),
     )
 
@@ -149,4 +151,4 @@ def _search(model: "SymbolicScore", rows: int) -> Search:
     )
 
 
-ANALYSIS = Analysis("Symbolic equation", analyse, NoOptions, Result, wanted)
+ANALYSIS = Analysis("Risk equation", analyse, NoOptions, Result, wanted)

@@ -1,7 +1,7 @@
 """A risk equation found by genetic programming.
 
 `fitting` runs the steps. `tuning` picks the mutation rates, `evolution` breeds sums of rules for
-their `fitness`, and the winner is shortened, shrunk and written out as an `equation`.
+their `fitness`, `reduction` shortens the winner, and it is shrunk and written out as an `equation`.
 """
 
 from graftwise.models.symbolic.estimator import SymbolicScore

@@ -20,6 +20,7 @@ from graftwise.models.options import (
     checked_directions,
 )
 from graftwise.models.symbolic.evolution import Size
+from graftwise.models.symbolic.fitness import MOST_LEAVES
 from graftwise.models.symbolic.fitting import SearchPlan, fit_equations
 from graftwise.models.symbolic.tuning import MOST_RATE
 from graftwise.prepare.rules import learn_rules
@@ -48,6 +49,7 @@ class SymbolicScore(CardModel):
     ----------
     effort : "default", or "paper" for a population of 20,000 and 100 generations.
     equation : which one predicts, "full" or "short".
+    max_terms : the most rules in the short equation.
     cut_points : for a number, where to cut it.
     reference_ranges : for a number without cut-points, its (low, high) limits; either may be None.
     directions : for a variable, "up" if points must never fall as it rises, or "down".
@@ -72,6 +74,7 @@ class SymbolicScore(CardModel):
     effort: str = "default"
     equation: str = "full"
     _: KW_ONLY
+    max_terms: int = 8
     cut_points: Mapping[str, Sequence[float]] | None = None
     reference_ranges: Mapping[str, Sequence[float | None]] | None = None
     directions: Mapping[str, str | int] | None = None
@@ -108,6 +111,7 @@ class SymbolicScore(CardModel):
         check_whole("population", population, MOST_POPULATION)
         check_whole("generations", generations, MOST_GENERATIONS)
         check_whole("tuning_rounds", rounds := self.tuning_rounds, MOST_ROUNDS, least=0)
+        check_whole("max_terms", self.max_terms, MOST_LEAVES)
         rates = {name: getattr(self, name) for name in ("subtree_rate", "hoist_rate", "point_rate")}
         for name, rate in rates.items():
             _check_share(name, rate, MOST_RATE)
@@ -115,8 +119,9 @@ class SymbolicScore(CardModel):
         parsimony = 0.0012 / data.weight.sum() ** 0.25 if self.parsimony is None else self.parsimony
         size = Size(int(population), int(generations))
         smaller = Size(*map(min, size, tuning))
+        fixed, most = tuple(rates.values()), int(self.max_terms)
         return SearchPlan(
-            size, rows, smaller, tuning_rows, int(rounds), tuple(rates.values()), float(parsimony)
+            size, rows, smaller, tuning_rows, int(rounds), fixed, float(parsimony), most
         )
 
     def _references(self, data: Training) -> Mapping[str, Sequence[float | None]]:

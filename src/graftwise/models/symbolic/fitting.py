@@ -13,7 +13,8 @@ from graftwise.models.calibration import recalibrated, trusted_slope
 from graftwise.models.newton import fit_line
 from graftwise.models.symbolic.equation import Equation, make_equation
 from graftwise.models.symbolic.evolution import MutationRates, Size, evolve
-from graftwise.models.symbolic.fitness import Reduction, RuleTable, Scratch, judge, reduce
+from graftwise.models.symbolic.fitness import RuleTable, Scratch, judge
+from graftwise.models.symbolic.reduction import Reduction, reduce
 from graftwise.models.symbolic.tuning import RateTrial, tune
 from graftwise.prepare.rules import Rules
 from graftwise.stats import influence
@@ -34,6 +35,7 @@ class SearchPlan:
     rounds: int
     fixed_rates: Sequence[float | None]
     parsimony: float
+    max_terms: int  # of the short equation
 
 
 class ReductionStep(NamedTuple):
@@ -89,9 +91,9 @@ def fit_equations(
     enough = max((step.validation for step in steps), default=0.0) - SLACK
     fewest = next((step.terms for step in steps if step.validation >= enough), 0)
     equations, risks = {}, {}
-    for name, k in (("full", most), ("short", fewest)):
+    for name, k in (("full", most), ("short", min(fewest, plan.max_terms))):
         slope = trusted_slope(held_out[k], data.y, data.weight)
-        kept = path.rules[:k], path.points[:k]
+        kept = path.rules[:k], path.points[k, :k]
         equations[name] = make_equation(offer, *kept, path.scales[k], slope, data)
         risks[name] = expit(recalibrated(held_out[k], slope, data.y, data.weight))
     return FittedEquations(

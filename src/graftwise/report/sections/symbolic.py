@@ -1,4 +1,4 @@
-"""The symbolic equation: its terms, its ranges and scores, and its reduction."""
+"""The risk equation: its terms, its points, and how it was shortened."""
 
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
@@ -19,35 +19,43 @@ _SOURCES = {
 }
 
 
-@titled("symbolic", "What does the symbolic equation say?")
+@titled("symbolic", "What does the risk equation say?")
 def section(findings: Findings, result: Result) -> Blocks:
     if result.full.variables:
         yield from _summary(findings, result)
-        yield from _full(result.full)
-        yield from _short(result)
+        yield from _equation(_used(result))
+        yield from _shortening(result)
+        yield from _other(result)
     else:
-        yield Text("No rule helped, so the equation gives everyone the average risk.")
+        yield Text("No rule helped, so the risk equation gives everyone the average risk.")
     yield from _search(result)
 
 
+def _used(result: Result) -> RuleEquation:
+    return result.short if result.used == "short" else result.full
+
+
 def _summary(findings: Findings, result: Result) -> Blocks:
-    auc = findings.models["symbolic"].auc
+    own, found = _used(result), len(result.full.terms)
+    kept = "all that a genetic search found"
+    if len(own.terms) < found:
+        kept = f"the strongest of {found} that a genetic search found"
+    steps = "the search and the shortening" if result.used == "short" else "the search"
     yield Text(
-        f"A genetic search added up yes/no rules. It found a full equation of "
-        f"{phrases.count(len(result.full.terms), 'term')}, which was then cut to a short one "
-        f"of {len(result.short.terms)}. The {result.used} equation is the one that predicts. "
-        f"With the whole search repeated in every resample, its AUC on unseen patients was "
-        f"{phrases.interval(auc)}."
+        f"The risk equation adds up {phrases.count(len(own.terms), 'yes/no rule')} on "
+        f"{phrases.count(len(own.variables), 'variable')}: {kept}. With {steps} repeated in every "
+        f"resample, its AUC on unseen patients was "
+        f"{phrases.interval(findings.models['symbolic'].auc)}."
     )
     if not findings.models["symbolic"].signal:
         warning = (
-            "The equation did not clearly beat chance. A search finds terms in any data, so do "
-            "not read these as risk factors."
+            "The risk equation did not clearly beat chance. A search finds rules in any data, so "
+            "do not read these as risk factors."
         )
         yield Text(warning, "warning")
 
 
-def _full(equation: RuleEquation) -> Blocks:
+def _equation(equation: RuleEquation) -> Blocks:
     ranges = [
         (f"{v.label}: {band}", points)
         for v in equation.variables
@@ -57,14 +65,14 @@ def _full(equation: RuleEquation) -> Blocks:
     bars = sorted(ranges, key=lambda bar: -bar[1])[:MOST_BARS]
     cut = f" These are the highest {len(bars)} of {len(ranges)}." if ranges[MOST_BARS:] else ""
     yield Text(
-        "The full equation, strongest term first. A bracket is 1 if true, and 0 if false. A "
-        "blank value does not make its bracket 0: see the table below."
+        "The strongest rule comes first. A bracket is 1 if true, and 0 if false. A blank value "
+        "does not make its bracket 0: see the table below."
     )
     yield Text(equation.text, "formula")
-    yield _ranges("symbolic-ranges", "Ranges and scores of the full equation", equation)
+    yield _ranges("symbolic-ranges", "The points of the risk equation", equation)
     yield Figure(
         "symbolic-scores",
-        "Scores",
+        "Points",
         f"The points of each range that has any. Of equals, the stronger comes first.{cut}",
         lambda axes: _draw_bars(axes, bars),
         size=(7.0, plotting.rows_height(len(bars))),
@@ -80,28 +88,42 @@ def _full(equation: RuleEquation) -> Blocks:
         )
 
 
-def _short(result: Result) -> Blocks:
-    steps = result.reduction
-    kept = steps[len(result.short.terms) - 1]
+def _shortening(result: Result) -> Blocks:
+    steps, length = result.reduction, len(result.short.terms)
+    near = f"within {result.slack:g} of the best AUC on inner folds"
+    rule = f"The fewest that came {near} were {length}."
+    if steps[length - 1].validation < max(step.validation for step in steps) - result.slack:
+        rule = f"The limit of {length} (max_terms) was reached before the rules came {near}."
     yield Text(
-        f"The weakest terms were dropped in turn. The short equation has the fewest that came "
-        f"within {result.slack:g} of the best AUC on the validation folds: it had "
-        f"{phrases.number(kept.validation)} there, and the full one "
-        f"{phrases.number(steps[-1].validation)}. That choice flatters the short equation a "
-        "little."
+        f"The weakest rules were dropped in turn. {rule} On those folds the AUC was "
+        f"{phrases.number(steps[length - 1].validation)} with {phrases.count(length, 'rule')}, and "
+        f"{phrases.number(steps[-1].validation)} with all {len(steps)}. They chose the length, so "
+        "quote the validated AUC above instead."
     )
     yield Figure(
         "symbolic-reduction",
-        "Sequential reduction",
-        "Each of five folds evolved and shortened its own equation, and was scored on the "
-        "patients it left out. The optimistic line scores the final equation on the patients "
-        "who built it.",
+        "AUC by the number of rules kept",
+        "Each of five inner folds ran its own search and shortening, and was scored on the "
+        "patients it left out. The optimistic line scores the final rules on the patients who "
+        "chose them.",
         lambda axes: _draw_reduction(axes, result),
         size=(7.0, 3.3),
     )
-    yield Text("The short equation has an intercept and a scale of its own.")
-    yield Text(result.short.text, "formula")
-    yield _ranges("symbolic-short-ranges", "Ranges and scores of the short equation", result.short)
+
+
+def _other(result: Result) -> Blocks:
+    """The length that does not predict."""
+    if result.short.terms == result.full.terms:
+        return
+    key, other = ("full", result.full) if result.used == "short" else ("short", result.short)
+    title = "Before shortening" if key == "full" else "After shortening"
+    said = (
+        f"These {phrases.count(len(other.terms), 'rule')} are shown for the record. They are not "
+        "the risk equation, and no validated figure belongs to them. Their log-odds are "
+        f"{phrases.significant(other.intercept, 5)} + {phrases.significant(other.scale, 5)} × "
+        f'total. To use and validate them, set equation = "{key}" under [models.symbolic].'
+    )
+    yield _ranges(f"symbolic-{key}-ranges", f"{title} (not validated)", other, said)
 
 
 def _search(result: Result) -> Blocks:
@@ -115,7 +137,7 @@ def _search(result: Result) -> Blocks:
         text += f"It saw a weighted sample of {search.sampled_rows:,} rows. "
     if search.reduced:
         text += (
-            "This is a reduced search: the method's authors use a population of 20,000 and 100 "
+            "This search is smaller than the paper's, which had a population of 20,000 and 100 "
             'generations, as effort = "paper" does. '
         )
     text += f"Each node had to save a log-loss of {phrases.significant(search.parsimony, 2)}. "
@@ -128,9 +150,8 @@ def _search(result: Result) -> Blocks:
         )
     if result.full.variables:
         text += (
-            "To calibrate the risks, out-of-fold predictions multiplied the fitted scale by "
-            f"{phrases.number(result.full.shrinkage)} in the full equation, and by "
-            f"{phrases.number(result.short.shrinkage)} in the short one."
+            "To calibrate the risks, out-of-fold predictions multiplied the risk equation's scale "
+            f"by {phrases.number(_used(result).shrinkage)}."
         )
     yield Text(text.strip(), "aside")
     rows = [
@@ -142,7 +163,7 @@ def _search(result: Result) -> Blocks:
     )
 
 
-def _ranges(name: str, title: str, equation: RuleEquation) -> TextTable:
+def _ranges(name: str, title: str, equation: RuleEquation, said: str = "") -> TextTable:
     rows = []
     for v in equation.variables:
         label, source = phrases.with_unit(v.label, v.unit), _SOURCES[v.source]
@@ -150,11 +171,12 @@ def _ranges(name: str, title: str, equation: RuleEquation) -> TextTable:
         if v.blank is not None:
             rows.append([label, "blank", "", str(v.blank)])
     note = (
-        "The scores add up to the equation's total. Any other value scores 0, but a blank does "
-        "not: unless it has a line here, take that variable's lowest and highest scores, and "
+        f"{said} The points add up to the total. Any other value has 0 points, but a blank does "
+        "not: unless it has a line here, take that variable's lowest and highest points, and "
         "read a range of risks."
     )
-    return TextTable(name, title, ["Variable", "Range", "Cut from", "Score"], rows, note, words=3)
+    header = ["Variable", "Range", "Cut from", "Points"]
+    return TextTable(name, title, header, rows, note.strip(), words=3)
 
 
 def _draw_bars(axes: Axes, bars: list[tuple[str, int]]) -> None:
@@ -185,14 +207,13 @@ def _draw_reduction(axes: Axes, result: Result) -> None:
     steps = result.reduction
     terms = [step.terms for step in steps]
     validation, apparent = [s.validation for s in steps], [s.apparent for s in steps]
-    axes.plot(terms, validation, label="Validation folds", marker=".", **plotting.line_style(0))
+    axes.plot(terms, validation, label="Inner folds", marker=".", **plotting.line_style(0))
     axes.plot(
         terms, apparent, label="Own patients (optimistic)", marker=".", **plotting.line_style(1)
     )
-    axes.axvline(
-        len(result.short.terms), color=plotting.INK, lw=0.8, ls=":", label="Short equation"
-    )
+    length = len(_used(result).terms)
+    axes.axvline(length, color=plotting.INK, lw=0.8, ls=":", label="Risk equation")
     axes.axhline(0.5, color=plotting.GREY, lw=0.8)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.set(xlabel="Cut-off: the strongest terms kept", ylabel="AUC", xlim=(0.5, len(steps) + 0.5))
+    axes.set(xlabel="Rules kept", ylabel="AUC", xlim=(0.5, len(steps) + 0.5))
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
