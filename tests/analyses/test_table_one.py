@@ -181,3 +181,63 @@ def test_blanks_that_are_counted_do_not_cover_for_a_hidden_level(quick, cells):
     rest = frame[~frame.ascites.fillna("blank").isin(shown)]
     assert min(rest.died.sum(), (~rest.died).sum()) >= 5
     assert len(cells) > 3 or (row.p, row.difference) == (None, None)
+
+
+@pytest.fixture(scope="module")
+def graded(quick, patients):
+    """Simulated grades. Nearly all with an oedema of 1 died, and few have over three tumours."""
+    frame, rng = patients(400), np.random.default_rng(5)
+    died = (frame.died == "yes").to_numpy()
+    frame["asa"] = np.minimum(rng.integers(1, 5, 400) + (died & (rng.random(400) < 0.2)), 4)
+    frame["oedema"] = rng.choice([0, 0.5], 400, p=[0.85, 0.15])
+    frame.loc[[*np.flatnonzero(died)[:12], *np.flatnonzero(~died)[:2]], "oedema"] = 1
+    frame["tumours"] = rng.choice([1, 2, 3], 400, p=[0.6, 0.25, 0.15])
+    frame.loc[:2, "tumours"] = [4, 7, 11]
+    frame["drained"] = np.where(rng.random(400) < 0.82, 0, rng.uniform(50, 900, 400).round())
+    frame["inr"] = rng.choice([1.0, 1.1, 1.2, 1.3, 1.4, 1.5], 400)
+    bands = {"oedema": [1], "asa": [3], "tumours": [2, 5]}
+    asked = {"analyses": {"table_one": True, "subgroups": {"bands": bands}}}
+    found = quick(frame, settings=asked | {"columns": {"drained": {"unit": "mL"}}})
+    return frame, found, {r.name: r for r in found.findings.analyses["table_one"].variables}
+
+
+def test_a_grade_is_counted_and_compared_by_ranks(graded):
+    from scipy.stats import mannwhitneyu
+
+    frame, _, rows = graded
+    counts = pd.crosstab(frame.asa, frame.died)
+    assert {level.name: level.counts[1:] for level in rows["asa"].levels} == {
+        str(grade): [own.yes, own.no] for grade, own in counts.iterrows()
+    }
+    died = frame.died == "yes"
+    assert rows["asa"].p == pytest.approx(mannwhitneyu(frame.asa[died], frame.asa[~died]).pvalue)
+    assert rows["inr"].kind == "median"
+
+
+def test_rare_values_join_their_neighbour_and_a_spike_is_counted(graded):
+    frame, found, rows = graded
+    tumours = {level.name: level.counts[0] for level in rows["tumours"].levels}
+    assert list(tumours) == ["1", "2", "≥ 3"] and tumours["≥ 3"] == (frame.tumours >= 3).sum()
+    [drained] = rows["drained"].levels
+    assert (drained.name, drained.counts[0]) == ("> 0 mL", (frame.drained > 0).sum())
+    assert "0 [0, 0]" not in shown(found)
+
+
+def test_grades_with_a_small_cell_are_divided_by_outcome_only_together(graded):
+    from scipy.stats import fisher_exact
+
+    frame, found, rows = graded
+    row, counts = rows["oedema"], pd.crosstab(frame.oedema > 0, frame.died)
+    assert [(level.name, level.counts[1] is None) for level in row.levels] == [
+        *(("0", False), ("0.5", True), ("1", True))
+    ]
+    assert row.levels[2].counts[0] == 14 and "0.5 or 1, together" in shown(found)
+    assert row.together.counts[1:] == [counts.yes[True], counts.no[True]]
+    assert row.p == pytest.approx(fisher_exact(counts).pvalue)
+
+
+def test_a_subgroups_cut_point_cannot_undo_the_pooling_of_grades(graded):
+    groups = {part.label: part.events for part in graded[1].findings.analyses["subgroups"].groups}
+    assert {"asa: < 3", "asa: ≥ 3", "tumours: < 2", "tumours: ≥ 2"} <= set(groups)
+    # The events below 1, less those at 0 in Table 1, would be those at 0.5.
+    assert "oedema: < 1" not in groups and groups["oedema: 0.5"] is None

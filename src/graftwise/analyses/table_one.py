@@ -18,6 +18,7 @@ from graftwise._types import Bools, Floats, Ints
 from graftwise.analyses.base import Analysis, Output, ScoredCohort
 from graftwise.analyses.common.columns import (
     CodedColumn,
+    as_levels,
     candidates,
     check_columns,
     code_column,
@@ -64,6 +65,7 @@ class Row(Record):
     summaries: list[CentreAndSpread | None]  # None for a group with too few patients
     decimals: int
     levels: list[Level]
+    together: Level | None = None  # the levels whose outcomes are hidden, taken as one
     difference: float | None  # standardised
     test: str | None
     p: float | None
@@ -130,6 +132,7 @@ def _by_group(rows: Bools, group: Ints, size: int) -> list[int | None]:
 def compare(cohort: Cohort, column: CodedColumn, options: Options) -> Row:
     """One variable's row."""
     group, disclosure, known = _groups(cohort), cohort.sample.disclosure, column.known
+    column = as_levels(column, disclosure)
     size, censored = int(group.max()) + 1, group == CENSORED
     # Whether the rows with a value may be divided by outcome, as their denominators would be.
     divided = known.all() or (
@@ -193,9 +196,13 @@ def _counts(
         "with_censored": with_censored,
     }
     tested = [rows for rows, ok in zip(members, shown, strict=True) if ok]
-    tested += [] if all(shown) else [(codes >= 0) & ~np.array(shown)[codes]]
     if not any(shown):
         return found
+    rest = [k for k in range(count) if not shown[k]]
+    if rest:
+        tested.insert(rest[0], together := np.isin(codes, rest))
+        if len(rest) > 1 and disclosure.divisible(together):
+            found["together"] = Level(name=pooled.joined(rest), counts=cells(together, True))
     table = np.array([np.bincount(group[rows], minlength=2)[:2] for rows in tested])
     difference = stats.standardised_difference_of_counts(table)
     if (
@@ -203,7 +210,11 @@ def _counts(
         and table[listed[-1], 0] * table[:, 1].sum() < table[listed[-1], 1] * table[:, 0].sum()
     ):
         difference = -difference
-    if options.categories == "auto":
+    # Levels that were taken as one have a place in the order only if they are neighbours.
+    in_order = pooled.ordered and not pooled.pooled and (np.diff(rest) == 1).all()
+    if options.categories == "auto" and in_order and len(table) > 2 and table.any(axis=0).all():
+        test = stats.mann_whitney(*(np.repeat(np.arange(len(table)), side) for side in table.T))
+    elif options.categories == "auto":
         test = stats.compare_counts(table)
     elif options.categories == "fisher-2x2" and np.count_nonzero(table.any(axis=1)) == 2:
         test = stats.fisher(table)

@@ -9,6 +9,7 @@ import pandas as pd
 from graftwise._rounding import decimals
 from graftwise._types import Bools, Floats, Ints
 from graftwise._words import band_labels
+from graftwise.analyses.common.grades import ANY, find_grades, grade_levels
 from graftwise.errors import InputError
 from graftwise.intake.analytes import within
 from graftwise.intake.cohort import Cohort
@@ -31,6 +32,7 @@ class CodedColumn:
     pooled: bool = False  # whether the last level stands for the rare ones
     ordered: bool = False
     cuts: tuple[float, ...] = ()  # between the levels, if those are bands of a number
+    grades: tuple[float, ...] = ()  # the usual values of a number that has only a few
 
     @property
     def known(self) -> Bools:
@@ -99,7 +101,8 @@ def code_column(cohort: Cohort, name: str, fewest: int = 1, most: int = MOST_LEV
         known = values[~np.isnan(values)]
         ends = np.unique([known.min(), known.max()]) if len(known) else known
         if not len(known) or (ends % 1).any() or not np.isin(known, ends).all():
-            return CodedColumn(name, label, unit, values)
+            grades = find_grades(values, cohort.sample.disclosure)
+            return CodedColumn(name, label, unit, values, grades=grades)
         # At most two whole numbers are codes, as they are for the models.
         codes = np.where(np.isnan(values), -1, np.searchsorted(ends, values))
         names, ordered = [f"{end:.0f}" for end in ends], True
@@ -113,13 +116,26 @@ def code_column(cohort: Cohort, name: str, fewest: int = 1, most: int = MOST_LEV
     return CodedColumn(name, label, None, place[codes], tuple(levels), pooled, ordered)
 
 
+def as_levels(column: CodedColumn, disclosure: Disclosure) -> CodedColumn:
+    """A number with few values, such as a stage, as an ordered category. Any other as it is."""
+    if column.levels or not column.grades:
+        return column
+    codes, names = grade_levels(column.values, column.grades, disclosure)
+    values, pooled = np.where(column.known, codes, np.nan), names == [ANY]
+    levels = _with_unit(names, None if pooled else column.unit)
+    return replace(column, unit=None, values=values, levels=levels, pooled=pooled, ordered=True)
+
+
 def in_groups(
     column: CodedColumn, disclosure: Disclosure, cuts: Sequence[float] = ()
 ) -> CodedColumn:
     """The column as every table shows it: in groups of which none, nor the blanks, is small.
 
-    A number is put in bands, at `cuts` or else in rough thirds.
+    A number is put in bands: at `cuts`, or else by its grades or in rough thirds.
     """
+    if column.grades and cuts and (joined := _grades_joined(column, disclosure, cuts)):
+        return joined
+    column = as_levels(column, disclosure)
     if not column.levels:
         column = _in_bands(column, disclosure, cuts or _thirds(column, disclosure))
     size = len(column.levels)
@@ -139,6 +155,34 @@ def in_groups(
         levels=tuple(levels),
         pooled=column.pooled and size - 1 in kept,
     )
+
+
+def _grades_joined(
+    column: CodedColumn, disclosure: Disclosure, cuts: Sequence[float]
+) -> CodedColumn | None:
+    """Bands that are whole groups of Table 1. None if no cut-point can be kept.
+
+    The groups whose outcomes it hides stay in one band, or subtraction would give them back.
+    """
+    groups, known = in_groups(column, disclosure), column.known
+    shown = np.array([own.outcomes for own in disclosure.table(groups.codes, len(groups.levels))])
+    codes, values = groups.codes[known], column.values[known]
+    cells = np.where(shown[codes], codes, -1)
+    cuts = [
+        cut
+        for cut in sorted(set(cuts))
+        if values.min() < cut <= values.max()
+        and not np.isin(cells[values < cut], cells[values >= cut]).any()
+    ]
+    starts, first = np.unique([codes[values >= cut].min() for cut in cuts], return_index=True)
+    if not (cuts := [cuts[place] for place in first]):
+        return None
+    band = np.where(groups.known, np.searchsorted(starts, groups.values, "right"), np.nan)
+    levels = tuple(
+        name + (OR_BLANK if (band[~known] == place).any() else "")
+        for place, name in enumerate(_bands(cuts, column.unit))
+    )
+    return replace(column, values=band, levels=levels, cuts=tuple(cuts))
 
 
 def _thirds(column: CodedColumn, disclosure: Disclosure) -> list[float]:
@@ -163,8 +207,12 @@ def _in_bands(column: CodedColumn, disclosure: Disclosure, cuts: Sequence[float]
 
 
 def _bands(cuts: Sequence[float], unit: str | None) -> tuple[str, ...]:
-    after = "" if not cuts or not unit else unit if unit == "%" else f" {unit}"
-    return tuple(band + after for band in band_labels(cuts))
+    return _with_unit(band_labels(cuts), unit if cuts else None)
+
+
+def _with_unit(names: Iterable[str], unit: str | None) -> tuple[str, ...]:
+    after = "" if not unit else unit if unit == "%" else f" {unit}"
+    return tuple(name + after for name in names)
 
 
 def clusters(patients: Ints, rows: Ints | Bools) -> Ints | None:

@@ -53,6 +53,8 @@ def _note(result: Result) -> str:
             "is hidden, along with any that would give it back. Each test is of the table as "
             "shown. The exact table is in the run's private folder."
         )
+    if any(row.kind == "counts" and (row.test or "").startswith("Mann") for row in rows):
+        note += " Ordered grades are compared by their ranks."
     if len(result.sizes) == len(_GROUPS):
         note += " The censored were lost before the horizon, and enter no comparison"
         pooled = any(row.with_censored for row in rows)
@@ -99,6 +101,8 @@ def _lines(row: Row, rows: int) -> Iterator[list[str]]:
         yield [f"{name}: {counts[0][0]}", *counts[0][1], *tail]
     else:
         yield [name, *[""] * len(row.known), *tail]
+        if row.together:
+            counts.append((f"{row.together.name}, together", _shares(row, row.together.counts)))
         for level, cells in counts:
             yield [f"\N{EM SPACE}{level}", *cells, *[""] * len(tail)]
 
