@@ -17,6 +17,7 @@ SPANS = {
     "creatinine": (0.5, 3),
     "albumin": (1.5, 5),
     "inr": (0.9, 3),
+    "prothrombin_time": (9, 25),
     "sodium": (120, 145),
     "bmi": (18, 45),
     "height": (150, 195),

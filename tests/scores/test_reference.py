@@ -8,6 +8,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import minimize
 
 from graftwise import scores
 from graftwise.scores import SCORES, score_frame
@@ -82,3 +83,30 @@ def test_meld_of_the_leipzig_cohort_matches_the_policy_worked_row_by_row(shared)
         terms = {0.957: creatinine, 0.378: max(row.BILI_S / 17.1, 1), 1.12: max(row.INR_C, 1)}
         tenth = round(sum(w * math.log(x) for w, x in terms.items()) + 0.643, 1)
         assert value == min(round(tenth * 10), 40)
+
+
+def test_the_mayo_score_is_the_cox_model_of_all_the_pbc_patients(shared):
+    table = pd.read_csv(shared / "data/pbc/pbc.csv")
+    found = scores.mayo_pbc(
+        age=table.age,
+        bilirubin_mg_dl=table.bili,
+        albumin_g_dl=table.albumin,
+        prothrombin_time_s=table.protime,
+        edema=table.edema,
+    )
+    assert found.isna().equals(table.protime.isna())
+    table, found = table[found.notna()], found.dropna()
+    x = np.column_stack([table.age, table.edema, np.log(table[["bili", "albumin", "protime"]])])
+    time, died = table.time.to_numpy(), (table.status == 2).to_numpy()
+    at_risk, z = time >= time[died, None], (x - x.mean(axis=0)) / x.std(axis=0)
+    fit = minimize(lambda b: (np.log(at_risk @ np.exp(z @ b)) - z[died] @ b).sum(), np.zeros(5))
+    ours = np.linalg.lstsq(x, found, rcond=None)[0]
+    assert x @ ours == pytest.approx(found) and ours == pytest.approx(fit.x / x.std(axis=0), 0.06)
+
+
+def test_the_mayo_score_of_one_patient_and_its_grades_of_oedema():
+    # 2.028 - 0.604 - 3.805 + 5.750, by hand
+    patient = {"age": 52, "bilirubin_umol_l": 8.55, "albumin_g_l": 45, "prothrombin_time_s": 11.2}
+    grades = scores.mayo_pbc(**patient, oedema=["none", 0.5, "diuretic-resistant", "yes"])
+    assert grades == pytest.approx([3.369, 3.798, 4.228, np.nan], abs=0.001, nan_ok=True)
+    assert np.isnan(scores.mayo_pbc(**patient, oedema=[0, 1, 2])).tolist() == [False, True, True]

@@ -11,7 +11,7 @@ the shape of what it was given. `frame` matches a table's columns to every score
 from graftwise.scores.candida import candida_score, candida_score_weighted, colonisation_index
 from graftwise.scores.donor_risk import dri, et_dri
 from graftwise.scores.frame import SCORES, score_frame
-from graftwise.scores.liver_function import albi, albi_grade, child_pugh, child_pugh_class
+from graftwise.scores.liver_function import albi, albi_grade, child_pugh, child_pugh_class, mayo_pbc
 from graftwise.scores.meld_family import (
     d_meld,
     d_meld_high,
@@ -46,6 +46,7 @@ __all__ = [
     "d_meld_high",
     "dri",
     "et_dri",
+    "mayo_pbc",
     "meld",
     "meld_3",
     "meld_3_raw",

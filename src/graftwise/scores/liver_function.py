@@ -1,9 +1,9 @@
-"""Child-Pugh and ALBI."""
+"""Child-Pugh, ALBI and the Mayo score for primary biliary cholangitis."""
 
 import numpy as np
 
 from graftwise._types import Floats, Ints
-from graftwise.scores.inputs import ALBUMIN, BILIRUBIN, INR, measure, points_of
+from graftwise.scores.inputs import AGE, ALBUMIN, BILIRUBIN, INR, measure, points_of
 from graftwise.scores.reading import Choice, Number
 from graftwise.scores.score import Values, published
 
@@ -59,3 +59,35 @@ def albi(v: Values) -> Floats:
 @published("ALBI (2015) grade", "Johnson 2015", *_ALBI, whole=True)
 def albi_grade(v: Values) -> Ints:
     return 1 + np.digitize(np.round(albi.formula(v), 9), [-2.60, -1.39], right=True)
+
+
+class _Oedema(Choice):
+    def _doubted(self, texts: set[str]) -> set[str]:
+        # Beside a 2, a 1 is the middle grade or the lowest, and not the highest.
+        return {"1", "2"} if "2" in texts else set()
+
+
+_OEDEMA = {
+    "none": "0 no absent",
+    "controlled": "0.5 controllable untreated",
+    "resistant": "1 diureticresistant refractory",
+}
+
+
+@published(
+    "Mayo risk score (PBC)",
+    "Dickson 1989",
+    AGE,
+    BILIRUBIN,
+    ALBUMIN,
+    measure("prothrombin_time", "s"),
+    _Oedema("oedema", ("oedema", "edema"), _OEDEMA),
+)
+def mayo_pbc(v: Values) -> Floats:
+    return (
+        0.039 * v.age
+        + 0.871 * np.log(v.bilirubin)
+        - 2.53 * np.log(v.albumin)
+        + 2.38 * np.log(v.prothrombin_time)
+        + 0.859 * v.oedema / 2  # its three grades count 0, 0.5 and 1
+    )
