@@ -7,7 +7,7 @@ MODELS = {
     "boosting": "Boosted trees",
     "lasso": "L1 logistic regression",
     "svm": "Support vector machine",
-    "symbolic": "Symbolic equation",
+    "symbolic": "Risk equation",
     "stable": "Stable logistic regression",
     "pareto": "Pareto network",
     "multiple": "Multiple logistic regression",
