@@ -116,7 +116,7 @@ def _refit(
 
 def _choices(model: Any) -> Choices:
     if isinstance(model, CardModel):
-        return {item.variable.name: item.cuts for item in model.card_.items}
+        return {item.variable.name: () if item.rule else item.cuts for item in model.card_.items}
     return {variable.name: () for variable in model.inputs_}
 
 

@@ -59,6 +59,11 @@ def _values(formula: Formula, rows: StudyRows) -> Floats:
 
 def reversal(rows: StudyRows, label: str) -> str:
     """The line of a study file that turns this score round, such as ``Nurse = "-KTAS_RN"``."""
+    return f"{toml_key(label)} = {toml_value(turned_round(rows, label))}"
+
+
+def turned_round(rows: StudyRows, label: str) -> str:
+    """The formula of this score to beat, with its sign changed."""
     text, known = rows.settings.beat[label], rows.table.records
     outermost = parse(text, label, known).tree.operation
     if text in known:
@@ -68,4 +73,4 @@ def reversal(rows: StudyRows, label: str) -> str:
     else:
         is_function = outermost.islower()
         turned = f"-{text}" if is_function or outermost == "Column" else f"-({text})"
-    return f"{toml_key(label)} = {toml_value(turned)}"
+    return turned

@@ -42,7 +42,7 @@ def checked_directions(given: Mapping[str, str | int] | None, data: Training) ->
             raise InputError(
                 f'The direction of "{name}" is {direction!r}.', 'Use "up" or "down".', column=name
             )
-        if any(v.name == name and not _has_order(v) for v in data.variables):
+        if any(v.name == name and not has_order(v) for v in data.variables):
             raise InputError(
                 f'"{name}" has a direction, but its levels have no order.',
                 "Give their order, or remove the direction.",
@@ -71,5 +71,5 @@ def checked_cuts(
     return cuts
 
 
-def _has_order(variable: Variable) -> bool:
+def has_order(variable: Variable) -> bool:
     return variable.ordered or (not variable.other and {*variable.levels} <= {"no", "yes"})

@@ -22,7 +22,7 @@ from graftwise.stats.performance import (
 from graftwise.validation import curves
 from graftwise.validation.at_threshold import at_threshold
 from graftwise.validation.engine import Resampled
-from graftwise.validation.intervals import HeldOutRisks
+from graftwise.validation.intervals import HeldOutRisks, Pooled
 from graftwise.validation.subsets import TO_JUDGE
 from graftwise.validation.workers import Workers
 
@@ -58,7 +58,10 @@ def _performance(
     if curves.is_given(own):
         thresholds = curves.between_bands(thresholds, own, disclosure)
         ranked = curves.in_runs(own, disclosure)
-    by_outcome = curves.risk_by_outcome(spread, disclosure)
+    by_outcome, acted = (
+        curves.risk_by_outcome(spread, disclosure),
+        _acted_on(resampled, key, spread),
+    )
     if not disclosure.divisible(~scorable):  # the counts would tell of those it could not score
         calibration = calibration.model_copy(update={"groups": []})
         by_outcome = RiskByOutcome(edges=[], events=[], non_events=[])
@@ -75,9 +78,39 @@ def _performance(
         difference=None if key == delivered else _difference(first, own),
         roc=curves.roc(ranked),
         calibration=calibration,
-        decision=curves.decision(spread, thresholds, _followed(resampled, key, spread)),
+        decision=curves.decision(acted, thresholds, _followed(resampled, key, acted)),
         risk_by_outcome=by_outcome,
     )
+
+
+def _acted_on(resampled: Resampled, key: str, spread: HeldOutRisks) -> HeldOutRisks:
+    """The risks behind a net benefit. A few rows that a score lacks get its mean risk.
+
+    Left out, their outcomes would follow from the difference between two decision curves.
+    """
+    lacking = np.isnan(resampled.held_out[key].risk).all(axis=0)
+    if resampled.sample.disclosure.divisible(lacking):
+        return spread
+    risk = np.where(lacking, np.average(spread.risk, weights=spread.weight), spread.risk)
+    return replace(spread, risk=risk, weight=np.where(lacking, resampled.weight, spread.weight))
+
+
+def net_benefit_gain(
+    resampled: Resampled, key: str, rival: str, threshold: float
+) -> StoredEstimate:
+    """One model's net benefit less another's, on the rows that both score."""
+    first, second = (
+        _acted_on(resampled, own, as_delivered(resampled, own)) for own in (key, rival)
+    )
+    repeats = zip(first.risk, second.risk, np.minimum(first.weight, second.weight), strict=True)
+    gains = [
+        influence.net_benefit(first.y, ours, threshold, weight)
+        - influence.net_benefit(first.y, theirs, threshold, weight)
+        for ours, theirs, weight in repeats
+    ]
+    # The gain rests on the learned part alone, so it is widened as the paired AUC is.
+    a, b = (replace(held_out_risks(resampled, own), weight=second.weight) for own in (key, rival))
+    return StoredEstimate.of(Pooled(gains, first.patients, (a.auc - b.auc).factor).estimate(-1, 1))
 
 
 def exact_decision(resampled: Resampled, key: str) -> pd.DataFrame:
@@ -123,7 +156,10 @@ def _followed(
     follow_up = resampled.sample.follow_up
     if not follow_up or resampled.sample.prevalence:
         return []
-    held = (np.flatnonzero(~np.isnan(risk)) for risk in resampled.held_out[key].risk)
+    given = ~np.isnan(resampled.held_out[key].risk)
+    if (~given & (scored.weight > 0)).any():  # a few blanks were filled in
+        given[:] = True
+    held = map(np.flatnonzero, given)
     repeats = zip(held, scored.risk, strict=True)
     return [(follow_up.subset(rows), risk[rows]) for rows, risk in repeats]
 
