@@ -6,10 +6,12 @@ A peer's Python has no Graftwise, so this file imports none.
 """
 
 import json
+import runpy
 import subprocess
 import sys
 import time
 import venv
+from io import StringIO
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parents[1] / ".peers"
@@ -92,8 +94,17 @@ def imodels_fit(tables) -> dict:
     return {"seconds": timed(lambda: search.fit(X, tables["y"]))[0]}
 
 
+def imodels_accuracy(table) -> dict:
+    import pandas as pd
+    from peer_models import Imodels, measured
+
+    protocol, X = runpy.run_path(str(table["protocol"])), pd.read_csv(StringIO(str(table["csv"])))
+    return measured(protocol, Imodels, X, table["y"], str(table["size"]), Imodels.variables)
+
+
 if __name__ == "__main__":
     import numpy as np
 
-    works = {work.__name__: work for work in (imodels_search, fasterrisk_search, imodels_fit)}
+    offered = (imodels_search, fasterrisk_search, imodels_fit, imodels_accuracy)
+    works = {work.__name__: work for work in offered}
     print(json.dumps(works[sys.argv[1]](np.load(sys.argv[2]))))
