@@ -19,6 +19,7 @@ from graftwise.modelfile.card import Card, LogisticMap
 from graftwise.modelfile.check import open_for
 from graftwise.modelfile.columns import Column, require
 from graftwise.modelfile.development import Development, Parent
+from graftwise.modelfile.edits import EDITED, EditRecord
 from graftwise.modelfile.inputs import enter
 from graftwise.modelfile.mapping import MappingSource, read_mapping
 from graftwise.modelfile.parameters import Parameters
@@ -109,6 +110,7 @@ class Model(Record):
     title: str
     source: str | None = None  # the publication, if it or a forebear was typed in
     parent: Parent | None = None
+    edits: tuple[EditRecord, ...] = ()  # made to its card after the search, the first one first
     simulated: bool
     use: IntendedUse
     columns: list[Column]
@@ -205,6 +207,7 @@ class Model(Record):
         lines = ["This model was built on simulated patients."] if self.simulated else []
         if self.performance and not self.performance.signal:
             lines.append("No signal was found in validation: these risks should not be relied on.")
+        lines += [EDITED] if self.edits else []
         return [*lines, *self.shortcomings(), *self.warnings(), self.use.notice]
 
     def shortcomings(self) -> list[str]:

@@ -1,6 +1,9 @@
 """What the estimators whose model is a points card share."""
 
+from functools import cache
+
 import numpy as np
+from pydantic import TypeAdapter
 
 from graftwise._types import Floats, Ints
 from graftwise.modelfile.card import Card, Item, Points
@@ -29,6 +32,12 @@ class CardModel(RiskModel):
 
     def _parameters(self) -> CardParameters:
         return CardParameters.of(self.card_)
+
+
+@cache
+def card_json() -> TypeAdapter[Card]:
+    """Writes a card as JSON, and reads it back exactly, without the columns of a model file."""
+    return TypeAdapter(Card)
 
 
 def item_of(bins: Bins, by_bin: Ints, data: Training) -> Item:

@@ -10,6 +10,7 @@ from graftwise.errors import suggestion
 from graftwise.prepare.preparation import Preparation
 from graftwise.privacy import FEWEST
 from graftwise.settings.catalogue import DEFAULT_MODELS, MODELS
+from graftwise.settings.edits import CardEdit, in_rounds
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 from graftwise.tables.settings import CellSettings, FileSettings, Value, Values, as_list
 
@@ -188,6 +189,7 @@ class Settings(Record):
     threshold: ThresholdPolicy = YOUDEN
     analyses: dict[str, Any] = Field(default_factory=dict)  # checked by `analyses.catalogue`
     columns: dict[str, ColumnSettings] = Field(default_factory=dict)
+    edits: Annotated[list[CardEdit], AfterValidator(in_rounds)] = Field(default_factory=list)
 
     def options(self, key: str) -> dict[str, Any]:
         """The table `[analyses.KEY]`, as it was written."""

@@ -12,10 +12,11 @@ from graftwise.analyses.catalogue import ANALYSES
 from graftwise.errors import Message
 from graftwise.intake.rows import FlowStep
 from graftwise.modelfile.development import Distribution, UpdateMethod
+from graftwise.modelfile.edits import EditRecord
 from graftwise.modelfile.model import IntendedUse, Validated
 from graftwise.settings.catalogue import CARDS
 from graftwise.stats.claims import IN_DOUBT, Rival, may_be_reversed
-from graftwise.stats.performance import Performance, StoredEstimate
+from graftwise.stats.performance import Difference, Performance, StoredEstimate
 from graftwise.study.provenance import Provenance
 from graftwise.validation.totals import TotalBand
 
@@ -98,6 +99,36 @@ class ExternalFindings(Record):
     update: Update | None
 
 
+class EditRound(Record):
+    """The card as it was after a round of edits."""
+
+    round: int  # 0 for the card that the search found
+    items: int
+    auc: StoredEstimate
+    change: Difference | None  # this card minus the one before it
+
+
+class Editing(Record):
+    """What was changed after the search, and its cost. A difference is edited minus earlier."""
+
+    history: list[EditRecord]
+    rounds: list[EditRound]
+    against_original: Difference
+    credited: list[str]  # columns whose new item did better than choosing could explain
+    discounted: list[str]  # added columns that did not
+    gain_withheld: bool  # whether a gain that choosing could explain was left out of the figures
+    carried: list[str]  # the analyses that describe the card as the search found it
+
+    @property
+    def original_auc(self) -> StoredEstimate:
+        return self.rounds[0].auc
+
+    @property
+    def against_parent(self) -> Difference:
+        """What the last round changed."""
+        return self.rounds[-1].change or self.against_original
+
+
 def _typed(results: dict[str, Any]) -> dict[str, Record]:
     return {key: ANALYSES[key].result.model_validate(result) for key, result in results.items()}
 
@@ -136,6 +167,7 @@ class Findings(Record):
     analyses: Annotated[dict[str, SerializeAsAny[Record]], BeforeValidator(_typed)]
     skipped: dict[str, str]  # analyses that could not run, with the reason
     external: ExternalFindings | None = None  # if a given model was judged, and none was built
+    editing: Editing | None = None  # if the card was edited after the search
 
     @property
     def performance(self) -> Performance:

@@ -1,7 +1,7 @@
 """Run a study: fit the delivered model, and validate the procedure that built it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ from graftwise.splits import repeated_folds
 from graftwise.stats.claims import CHANCE, IN_DOUBT, may_be_reversed, side
 from graftwise.study import description
 from graftwise.study.export import deliver, ranges
+from graftwise.study.folds import FOLDS, Folds
 from graftwise.study.provenance import Provenance, constraints, versions
 from graftwise.study.results import ColumnSummary, Findings
 from graftwise.validation.engine import Resampled, fit_everyone, resample
@@ -48,21 +49,42 @@ class Run:
 
 def run_study(cohort: Cohort, workers: Workers, checksum: str) -> Run:
     """`checksum` is that of the table from which the cohort was assembled."""
-    settings, sample = cohort.rows.settings, cohort.sample
-    repeats = settings.validation.repeats_for(len(sample.y))
     check_analyses(ANALYSES, cohort)
-    context = _validate(cohort, repeats, workers)
-    outputs = run_analyses(ANALYSES, context)
+    context = _validate(cohort, workers)
+    run = conclude(context, run_analyses(ANALYSES, context), checksum)
+    if not isinstance(context.fits[context.delivered].model, CardModel):
+        return run
+    return replace(
+        run, files=run.files | {FOLDS: Folds.of(context.resampled, cohort, run.settings)}
+    )
+
+
+def resolved(cohort: Cohort) -> Settings:
+    """The settings that repeat the run."""
+    # A repeat makes the table's decisions again, and so lists them with the same evidence.
+    stated = cohort.stated or cohort.rows.settings
+    repeats = stated.validation.repeats_for(len(cohort.sample.y))
+    return stated.updated(
+        {"outcome": {"event": cohort.outcome.event}, "validation": {"repeats": repeats}}
+    )
+
+
+def estimators(cohort: Cohort) -> dict[str, Any]:
+    """The study's models, not yet fitted."""
+    asked, known = cohort.rows.settings.models, model_options(cohort)
+    return {key: make_model(key, known, asked.options(key)) for key in asked.keys}
+
+
+def conclude(context: Context, outputs: Outputs, checksum: str) -> Run:
+    """The findings, the model files and the private tables of a validated study."""
+    cohort = context.cohort
     columns = description.column_summaries(cohort, context.fits[context.delivered].model)
     findings = _findings(context, outputs, columns, checksum)
-    saved = dict.fromkeys((context.delivered, *settings.models.save))
+    saved = _saved(context.settings, context.resampled)
     models = {key: deliver(context.fits[key], cohort, findings, key) for key in saved}
     private = private_tables(cohort, context.resampled, columns, _totals(context, exact=True))
-    resolved = {"outcome": {"event": cohort.outcome.event}, "validation": {"repeats": repeats}}
-    # A repeat makes the table's decisions again, and so lists them with the same evidence.
-    stated = cohort.stated or settings
     return Run(
-        settings=stated.updated(resolved),
+        settings=resolved(cohort),
         findings=findings,
         model=models.pop(context.delivered),
         private=private | outputs.private,
@@ -72,11 +94,17 @@ def run_study(cohort: Cohort, workers: Workers, checksum: str) -> Run:
     )
 
 
-def _validate(cohort: Cohort, repeats: int, workers: Workers) -> Context:
+def _saved(settings: Settings, resampled: Resampled) -> list[str]:
+    """Those that get a model file here. An edit has the risks of the others, but not the models."""
+    keys = dict.fromkeys((settings.models.deliver, *settings.models.save))
+    return [key for key in keys if resampled.final[key].model is not None]
+
+
+def _validate(cohort: Cohort, workers: Workers) -> Context:
     settings = cohort.rows.settings
     sample, policy, seed = cohort.sample, settings.threshold, settings.seed
-    known, delivered = model_options(cohort), settings.models.deliver
-    models = {k: make_model(k, known, settings.models.options(k)) for k in settings.models.keys}
+    models, delivered = estimators(cohort), settings.models.deliver
+    repeats = settings.validation.repeats_for(len(sample.y))
     for key in (delivered, *settings.models.save):
         models[key].check_storable(f'{MODELS[key]} ("{key}")')
     # First, so that a bad option fails at once and the workers find the kernels compiled.
@@ -89,11 +117,20 @@ def _validate(cohort: Cohort, repeats: int, workers: Workers) -> Context:
     resampled = resample(models, sample, splits, policy=policy, seed=seed, workers=workers)
     rest = {key: model for key, model in models.items() if key != delivered}
     resampled = resampled.with_final(final | fit_everyone(rest, sample, policy, seed, workers))
+    return measure(cohort, resampled, models, workers)
+
+
+def measure(
+    cohort: Cohort, resampled: Resampled, models: dict[str, Any], workers: Workers
+) -> Context:
+    """The performance of these models and of the scores to beat, from the held-out risks."""
+    settings = cohort.rows.settings
+    delivered, seed = settings.models.deliver, settings.seed
     resampled = resampled.with_scores(cohort.existing, final=True)
     labels = {key: model_label(key, model) for key, model in models.items()}
     labels |= {label: label for label in cohort.existing}
     performance = summarise(resampled, labels, delivered, seed, workers)
-    for key in (delivered, *settings.models.save):
+    for key in _saved(settings, resampled):
         fit = resampled.final[key]
         blanks = judge_blanks(resampled, key, *ranges(fit.model, cohort), fit.threshold)
         performance[key] = performance[key].model_copy(update={"blanks": blanks})

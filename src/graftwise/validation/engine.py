@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
+from graftwise.modelfile.card import Card
+from graftwise.models.cards import CardModel, card_json
 from graftwise.models.existing import ExistingScore
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 from graftwise.splits import Split
@@ -23,7 +25,8 @@ class HeldOut(NamedTuple):
 
     The arrays are repeats x rows x targets, and `at` takes one target from them. `refit` is the
     row's risk from another fold's fit, which shows how far fits differ. `standing` is where the
-    held-out risk stood among all of its own fit's risks. A given model has neither.
+    held-out risk stood among all of its own fit's risks. A given model has neither. If
+    the model is a card, `cards` has the one that each split found: splits x targets.
     """
 
     risk: Floats
@@ -31,6 +34,7 @@ class HeldOut(NamedTuple):
     qualified: Bools  # splits x targets
     refit: Floats | None = None
     standing: Standing | None = None
+    cards: Sequence[Any] = ()
 
     def at(self, target: int) -> "HeldOut":
         def take(values: np.ndarray) -> np.ndarray:
@@ -42,6 +46,7 @@ class HeldOut(NamedTuple):
             take(self.qualified),
             None if self.refit is None else take(self.refit),
             None if self.standing is None else Standing(*map(take, self.standing)),
+            [own[target] for own in self.cards],
         )
 
 
@@ -129,6 +134,15 @@ def resample(
     return Resampled(sample, splits, risks, policy=policy)
 
 
+def held_out_of(
+    fits: Sequence[Sequence[Fitted]], sample: Sample, splits: Sequence[Split]
+) -> HeldOut:
+    """What `resample` gives for one model, from fits that exist already: splits x targets."""
+    watched = _watched(splits)
+    outputs = [_scored(sample, *task) for task in zip(fits, splits, watched, strict=True)]
+    return _gather(outputs, sample, splits, watched)
+
+
 def fit_everyone(
     models: Mapping[str, Any],
     sample: Sample,
@@ -160,16 +174,24 @@ def _watched(splits: Sequence[Split]) -> list[Ints]:
 def _hold_out(
     sample: Sample, policy: ThresholdPolicy, task: tuple[Any, Split, Ints, int]
 ) -> list[np.ndarray]:
+    model, split, watched, seed = task
+    return _scored(sample, fit_targets(model, sample, split.train, policy, seed), split, watched)
+
+
+def _scored(
+    sample: Sample, fits: Sequence[Fitted], split: Split, watched: Ints
+) -> list[np.ndarray]:
     """One split's part of each field of `HeldOut`, as plain arrays that a checkpoint can keep."""
-    model, (train, test, _), watched, seed = task
-    fits, by_target = fit_targets(model, sample, train, policy, seed), []
+    (train, test, _), by_target = split, []
     for fitted, own in zip(fits, sample.by_target(), strict=True):
         risk = np.full(len(own.y), np.nan)
         risk[train] = fitted.risk
         risk[test] = event_risk(fitted.model, own.frame.iloc[test])
         stood = standing(risk[test], risk, own.weights(train))
         by_target.append((risk[test], fitted.threshold, fitted.qualified, risk[watched], stood))
-    return [np.stack(values, axis=-1) for values in zip(*by_target, strict=True)]
+    cards = [fit.model.shifted_card_ for fit in fits if isinstance(fit.model, CardModel)]
+    texts = np.array([card_json().dump_json(card) for card in cards])
+    return [*(np.stack(values, axis=-1) for values in zip(*by_target, strict=True)), texts]
 
 
 def _gather(
@@ -180,7 +202,9 @@ def _gather(
     stood, qualified = np.full((len(Standing._fields), *shape), np.nan), []
     for (_, test, repeat), rows, output in zip(splits, watched, outputs, strict=True):
         risk[repeat, test], threshold[repeat, test], met = output[:3]
-        refit[repeat, rows], stood[:, repeat, test] = output[3:]
+        refit[repeat, rows], stood[:, repeat, test] = output[3:5]
         qualified.append(met)
     np.copyto(refit, risk, where=np.isnan(refit))
-    return HeldOut(risk, threshold, np.array(qualified), refit, Standing(*stood))
+    texts = (output[-1].tolist() for output in outputs)
+    cards: list[list[Card]] = [list(map(card_json().validate_json, own)) for own in texts if own]
+    return HeldOut(risk, threshold, np.array(qualified), refit, Standing(*stood), cards)
