@@ -27,7 +27,7 @@ class Result(Record):
     unshown: tuple[str, ...] = ()  # columns that do not give two groups of enough patients
 
 
-def _usual(cohort: Cohort) -> list[str]:
+def sex_and_age(cohort: Cohort) -> list[str]:
     frame = cohort.sample.frame
     sexes = [
         name
@@ -36,7 +36,11 @@ def _usual(cohort: Cohort) -> list[str]:
         or (frame[name].dtype == "category" and set(frame[name].cat.categories) == set(SEXES))
     ]
     ages = [name for name, measure in cohort.analytes.items() if measure.analyte.key == "age"]
-    return [*sexes[:2], *ages[:2], *filter(None, [cohort.rows.settings.data.centre])]
+    return [*sexes[:2], *ages[:2]]
+
+
+def _usual(cohort: Cohort) -> list[str]:
+    return [*sex_and_age(cohort), *filter(None, [cohort.rows.settings.data.centre])]
 
 
 def wanted(context: ScoredCohort) -> bool:

@@ -26,18 +26,14 @@ FEWEST_GRADED = 30  # values, before all being whole shows that they must be
 def describe(variable: Variable, cohort: Cohort, kind: str | None = None) -> Column:
     name, settings, records = variable.name, cohort.rows.settings, cohort.table.records
     kind = kind or ("category" if variable.levels else "number")
-    formula, inputs = settings.derived.get(name), []
-    for source in parse(formula, name, records).columns if formula else ():
-        own = records[source].type if records[source].type in ("number", "date") else "category"
-        inputs.append(describe(_as_input(source, cohort), cohort, own))
-    coded = records[name].coded
+    formula, coded = settings.derived.get(name), records[name].coded
     return Column(
         name=name,
         label=cohort.label(name),
         type=kind,
         unit=cohort.unit(name),
         formula=formula,
-        inputs=inputs,
+        inputs=describe_inputs(formula, cohort) if formula else (),
         levels=variable.levels,
         codes=coded.among(variable.levels).codes if coded else (),
         ordered=variable.ordered,
@@ -46,6 +42,14 @@ def describe(variable: Variable, cohort: Cohort, kind: str | None = None) -> Col
         negative_as_zero=settings.column(name).negative_as_zero,
         **(_ranges(name, cohort) if kind == "number" else {}),
     )
+
+
+def describe_inputs(formula: str, cohort: Cohort) -> list[Column]:
+    records, inputs = cohort.table.records, []
+    for source in parse(formula, "A formula", records).columns:
+        own = records[source].type if records[source].type in ("number", "date") else "category"
+        inputs.append(describe(_as_input(source, cohort), cohort, own))
+    return inputs
 
 
 def _as_input(name: str, cohort: Cohort) -> Variable:

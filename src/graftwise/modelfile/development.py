@@ -1,14 +1,18 @@
 """Where a model came from: all that another hospital needs in order to judge it."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from graftwise._records import Record
+from graftwise.modelfile.columns import Column, Number
 from graftwise.settings.study import ColumnSettings, OutcomeSettings
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 
 UpdateMethod = Literal["intercept", "slope", "refit"]
+# Between the patients of a validation and those that the model learned from.
+Overlap = Literal["none", "some", "unknown"]
+DevelopedOn = Literal["other patients", "our patients"]
 
 
 class Distribution(Record):
@@ -21,6 +25,15 @@ class Distribution(Record):
     shares: tuple[float | None, ...] = ()  # of each level, among the rows that have one
 
 
+class FollowUpMix(Record):
+    """How a cohort was followed. What rests on too few patients is None."""
+
+    censored: int  # rows whose follow-up ended before the horizon
+    competing: int | None  # rows with a competing event by then
+    quartiles: tuple[float, float, float] | None  # of the time to any event, or to the last visit
+    unit: str
+
+
 class CaseMix(Record):
     """What kind of patients a cohort had, to set beside another hospital's."""
 
@@ -28,6 +41,32 @@ class CaseMix(Record):
     events: int
     rate: float  # the risk of the event, allowing for censoring or a stated prevalence
     columns: dict[str, Distribution]
+    patients: int | None = None  # format 1 counted only rows
+    follow_up: FollowUpMix | None = None
+
+
+class Fingerprint(Record):
+    """Hashes of one whole cohort that a model learned from. `study.fingerprints` explains them."""
+
+    table: str | None = None  # of the model's columns, before any filter
+    filtered: bool = False
+    rows: int = Field(0, ge=0)
+    # Of each varied measurement, in the rows that were analysed.
+    columns: tuple[Annotated[str, Field(pattern="^[0-9a-f]{16}$")], ...] = ()
+
+    @property
+    def key(self) -> tuple[int, tuple[str, ...]]:
+        """It is the same for every model of that cohort."""
+        return self.rows, self.columns
+
+
+class CarriedScore(Record):
+    """An existing score that the model was compared with, so that a validation can do so too."""
+
+    formula: str  # as the study wrote it
+    column: Column  # gives it from another table
+    reverse: bool = False  # for a class, such as Child-Pugh's, whose first level is the worst
+    curve: tuple[Number, Number] | None  # the intercept and slope that gave its log-odds there
 
 
 class Development(Record):
@@ -40,7 +79,15 @@ class Development(Record):
     filters: tuple[str, ...] = ()  # their labels only: they are never applied to another table
     threshold: ThresholdPolicy = YOUDEN
     case_mix: CaseMix | None = None
-    tables: tuple[str, ...] = ()  # the fingerprint of each table that it has learned from
+    described: tuple[Column, ...] = ()  # age and sex, for the case mix, if the model lacks them
+    scores: dict[str, CarriedScore] = Field(default_factory=dict)
+    # Each cohort that it has learned from. Format 1 stored only the hash of the table.
+    tables: tuple[Fingerprint | str, ...] = ()
+    developed_on: DevelopedOn | None = None  # as a typed model states it
+
+    def beside(self) -> list[Column]:
+        """The columns that a validation reads if it can, though the model does not need them."""
+        return [*self.described, *(score.column for score in self.scores.values())]
 
 
 class Parent(Record):
