@@ -1,18 +1,23 @@
-"""Backward elimination against a plain scikit-learn loop, and what it finds in pure noise.
+"""Backward elimination against a scikit-learn loop and in noise, and what shrinkage gains.
 
-python benchmarks/stable.py [--noise TABLES] [--cohorts N] [--sizes]
+python benchmarks/stable.py [--noise TABLES] [--cohorts N] [--shrinkage N] [--sizes]
 """
 
 import argparse
 import time
 import warnings
+from functools import partial
 
 import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from graftwise.errors import CellWarning
+from graftwise.models.calibration import cross_entropy
+from graftwise.models.newton import fit_line
 from graftwise.models.stable import StableLogistic
 from graftwise.models.stable.elimination import WeightedRows, eliminate
 from graftwise.splits import stratified_folds
@@ -99,6 +104,43 @@ def cohorts(count):
     )
 
 
+def sparse(rows, seed, effect):
+    """Four of 40 independent variables have this log odds ratio per standard deviation."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(rows, 40))).add_prefix("x")
+    risk = expit(-0.7 + effect * X.to_numpy()[:, :4].sum(axis=1))
+    return X, (rng.random(rows) < risk).astype(float), risk
+
+
+def on_new_patients(risk, truth, rate):
+    """The calibration slope and the skill that these risks have against the true ones."""
+    odds, ones = logit(risk), np.ones(len(risk))
+    slope = fit_line(odds, ones, truth.sum(), truth @ odds, 1e-6)[1] if np.ptp(odds) else np.nan
+    null = cross_entropy(logit(rate) * ones, truth, ones)
+    return slope, 1 - cross_entropy(odds, truth, ones) / null
+
+
+def shrinkage(count):
+    print("| Cohorts | Factor | Slope: unshrunk | shrunk | Skill: unshrunk | shrunk |")
+    for name, rows, draw in (
+        *(("Bleeding", rows, cohort) for rows in (120, 290, 800)),
+        ("Weak signal", 200, partial(sparse, effect=0.4)),
+        ("No signal", 120, partial(sparse, effect=0.0)),
+    ):
+        (new, _, truth), found = draw(4000, 1000), []
+        for seed in range(100, 100 + count):
+            X, y, _ = draw(rows, seed)
+            model = StableLogistic().fit(X, y)
+            design = model.design_.apply(model.encode(new))
+            risks = model.unshrunk_.risk(design), model.predict_proba(new)[:, 1]
+            slopes, skills = zip(*(on_new_patients(r, truth, y.mean()) for r in risks), strict=True)
+            found.append([model.shrinkage_ if model.selected_ else np.nan, *slopes, *skills])
+        quartiles = np.nanquantile(np.array(found)[:, :3], [0.5, 0.25, 0.75], axis=0).T
+        cells = ["{:.2f} ({:.2f} to {:.2f})".format(*own) for own in quartiles]
+        cells += [f"{skill:.3f}" for skill in np.mean(found, axis=0)[3:]]
+        print(f"| {name}, {rows} patients |", " | ".join(cells), "|", flush=True)
+
+
 def fit_seconds(rows, columns):
     X, y = correlated(rows, columns)
     return seconds(lambda: StableLogistic().fit(X, y))
@@ -108,6 +150,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--noise", type=int, default=0, metavar="TABLES")
     parser.add_argument("--cohorts", type=int, default=0, metavar="N")
+    parser.add_argument("--shrinkage", type=int, default=0, metavar="N", help="cohorts of a kind")
     parser.add_argument("--sizes", action="store_true", help="also fit a wide and a large table")
     asked = parser.parse_args()
     warnings.simplefilter("ignore", CellWarning)  # rare levels are expected among new patients
@@ -120,3 +163,5 @@ if __name__ == "__main__":
             noise(asked.noise)
         if asked.cohorts:
             cohorts(asked.cohorts)
+        if asked.shrinkage:
+            shrinkage(asked.shrinkage)
