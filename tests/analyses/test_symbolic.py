@@ -1,4 +1,4 @@
-"""The symbolic equation in a study: its results, its section and its delivery."""
+"""The risk equation in a study: its results, its section and its delivery."""
 
 import json
 
@@ -11,6 +11,7 @@ from graftwise import load_model
 from graftwise.report import plotting
 from graftwise.report.document import Figure, Text, TextTable
 from graftwise.report.sections.symbolic import section
+from graftwise.report.verdict import judge
 from graftwise.study.results import Findings
 
 SEARCH = {"population": 100, "generations": 10, "tuning_rounds": 2, "hoist_rate": 0.01}
@@ -79,6 +80,7 @@ def test_the_short_equation_can_be_delivered(quick, patients):
     found = results.findings.analyses["symbolic"]
     assert results.model.card.terms == len(found.short.terms) < len(found.full.terms)
     assert "the search and the shortening repeated" in words(results.findings)
+    assert judge(results.findings).headline.startswith("The risk equation tells")
     blocks = section(results.findings, found).blocks
     formulas = [b.text for b in blocks if isinstance(b, Text) and b.style == "formula"]
     assert formulas == [found.short.text]

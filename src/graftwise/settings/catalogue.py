@@ -19,5 +19,5 @@ MODELS = {
     "top-forest": "Forest on its top variables",
     "majority": "Majority class",
 }
-CARDS = ("score", "symbolic")  # those that results call a score
+NOUNS = {"score": "score", "symbolic": "risk equation"}  # in a sentence; any other is a "model"
 DEFAULT_MODELS = ("score", "logistic", "forest", "boosting")

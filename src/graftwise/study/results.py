@@ -14,7 +14,7 @@ from graftwise.intake.rows import FlowStep
 from graftwise.modelfile.development import Distribution, UpdateMethod
 from graftwise.modelfile.edits import EditRecord
 from graftwise.modelfile.model import IntendedUse, Validated
-from graftwise.settings.catalogue import CARDS
+from graftwise.settings.catalogue import NOUNS
 from graftwise.stats.claims import IN_DOUBT, Rival, may_be_reversed
 from graftwise.stats.performance import Difference, Performance, StoredEstimate
 from graftwise.study.provenance import Provenance
@@ -179,7 +179,7 @@ class Findings(Record):
 
     @property
     def noun(self) -> str:
-        return "score" if self.delivered in CARDS else "model"
+        return NOUNS.get(self.delivered, "model")
 
     @property
     def unit(self) -> str:
