@@ -70,6 +70,15 @@ def test_shrinkage_calibrates_new_patients_although_the_variables_were_picked():
     assert shrunk_loss < loss - 0.01
 
 
+def test_a_real_effect_that_sits_on_the_bar_is_not_shrunk_away():
+    X, y = known(800)
+    X = X[:, :1]
+    weight = StableLogistic().fit(X, y).selection_.tally()[1][0]
+    model = StableLogistic(min_weight=0.999 * weight).fit(X, y)
+    assert model.selected_ == ["x0"]
+    assert model.shrinkage_ > 0.7
+
+
 def test_on_noise_shrinkage_brings_the_risks_back_to_the_rate():
     figures = []
     for seed in range(6):

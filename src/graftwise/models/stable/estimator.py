@@ -112,7 +112,7 @@ class StableLogistic(LinearModel):
         self.selection_ = replace(selection, trials=bare)
         if not chosen.any() or not trials:
             return np.full(len(data.y), data.prevalence)
-        held_out = held_out_log_odds(selection, rows, data.patients, data.inner_folds(5, rng))
+        held_out = held_out_log_odds(selection, rows, data.patients, data.inner_folds(5, rng), rng)
         if plan.shrink:
             held_out = self._shrink(held_out, rows.only(chosen).X @ beta[1:], data)
         return expit(held_out)

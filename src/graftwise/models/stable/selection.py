@@ -13,6 +13,7 @@ from graftwise.splits import Split, stratified_folds
 
 MOST_ROWS = 3000  # at default effort, a split of a larger table is drawn from about this many
 MOST_FEATURES = 100  # and a wider table is halved down to this many before the single steps
+BLUR = 0.25  # the share by which `min_weight` varies among the patients who are held out
 
 
 class SelectionPlan(Record):
@@ -27,9 +28,6 @@ class SelectionPlan(Record):
     min_prevalence: float = Field(ge=0, lt=0.5)
     shrink: bool
     effort: Literal["default", "paper"]
-
-    def stable(self, occurrence: Floats, weight: Floats) -> Bools:
-        return (occurrence >= self.min_occurrence) & (np.abs(weight) >= self.min_weight)
 
 
 class SplitTrial(NamedTuple):
@@ -70,8 +68,11 @@ class Selection:
         times, splits = counted @ kept, counted.sum(axis=-1, keepdims=True)
         return times / np.maximum(splits, 1), counted @ weights / np.maximum(times, 1)
 
-    def chosen(self, among: Bools | None = None) -> Bools:
-        return self.plan.stable(*self.tally(among)) | self.held
+    def chosen(self, among: Bools | None = None, stretch: Floats | float = 1.0) -> Bools:
+        """The stability rule, with `min_weight` multiplied by `stretch`."""
+        occurrence, weight = self.tally(among)
+        strong = np.abs(weight) >= self.plan.min_weight * stretch
+        return (occurrence >= self.plan.min_occurrence) & strong | self.held
 
 
 def run_trials(
@@ -126,20 +127,29 @@ def draw_split(
 
 
 def held_out_log_odds(
-    selection: Selection, rows: WeightedRows, patients: Ints, folds: list[Split]
+    selection: Selection,
+    rows: WeightedRows,
+    patients: Ints,
+    folds: list[Split],
+    rng: np.random.Generator,
 ) -> Floats:
     """Each row's log-odds from a model that was neither chosen nor fitted with that row.
 
     The stability rule is applied to only those splits that left the patient out, and the features
     that it keeps are fitted on the other folds. NaN for a patient whom no split left out.
+
+    A feature whose weight sits on the bar would pass for just the patients who contradict it, as
+    leaving them out lifts it, and would seem to mislead. So each patient's bar is blurred.
     """
     log_odds = np.full(len(rows.y), np.nan)
     unseen = np.array([trial.unseen for trial in selection.trials], bool)
     unseen = unseen.reshape(-1, patients[-1] + 1).T
+    stretch = rng.uniform(1 - BLUR, 1 + BLUR, (len(unseen), 1))
     for train, test, _ in folds:
         test = test[unseen[patients[test]].any(axis=1)]
         alike: dict[bytes, list[int]] = {}
-        for row, chosen in zip(test, selection.chosen(unseen[patients[test]]), strict=True):
+        own = selection.chosen(unseen[patients[test]], stretch[patients[test]])
+        for row, chosen in zip(test, own, strict=True):
             alike.setdefault(chosen.tobytes(), []).append(row)
         others = rows.take(train)
         for key, members in alike.items():

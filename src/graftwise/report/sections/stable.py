@@ -155,6 +155,7 @@ def _equation(result: Result) -> Blocks:
             f"[{term.label}]" if term.kind == "flag" else phrases.with_unit(term.label, term.unit)
         )
         lines.append(f"  {sign} {size} × {name}")
+    yield Text("This is the equation that was validated.")
     yield Text("\n".join([*lines, "risk = 1 / (1 + exp(−z))"]), "formula")
     if result.shrinkage:
         yield from _shrinkage(result, result.shrinkage)
