@@ -118,7 +118,7 @@ def test_the_checks_find_it_all_without_the_rules(
     monkeypatch.setattr(intake, "Sample", lambda *given: replace(sample(*given), suppress_below=0))
     found = quick(own.frame, settings=STUDY)
     hits = search(found.save(tmp_path / "run"), own.words)
-    for file in ("results.json", "report.html", "tables/tables.docx", "tables/tables.xlsx"):
+    for file in ("results.json", "report.html", "manuscript.docx", "tables/tables.xlsx"):
         assert {(file, "word"), (file, "value")} <= hits
     assert {("model.json", "value"), ("figures/subgroups-auc.svg", "word")} <= hits
     tables = {"table 1", "subgroups", "regression", "totals"}

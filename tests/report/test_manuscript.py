@@ -26,24 +26,26 @@ def run(tmp_path_factory, patients, quick):
 
 def test_the_methods_say_what_ran(run):
     _, folder = run
-    text = "\n".join(p.text for p in docx.Document(folder / "tables/tables.docx").paragraphs)
+    text = "\n".join(p.text for p in docx.Document(folder / "manuscript.docx").paragraphs)
     digest = hashlib.sha256((folder.parent / "t.csv").read_bytes()).hexdigest()
     for fact in (digest, "the seed 7", "3-fold", "300 patients", "scikit-learn 1."):
         assert fact in text
-    assert "repeated" not in text.split("Validation was")[1][:70] and "censor" not in text
+    assert "repeated" not in text.split("validation was by")[1][:70] and "censor" not in text
 
 
 def test_word_and_excel_hold_every_table_with_text_as_text(run):
     results, folder = run
     book = CalamineWorkbook.from_path(folder / "tables/tables.xlsx")
     names = {file.stem[:31] for file in (folder / "tables").glob("*.csv")}
-    word = docx.Document(folder / "tables/tables.docx").tables
-    assert set(book.sheet_names) == names and len(word) == len(names)
+    word = docx.Document(folder / "manuscript.docx").tables
+    rest = docx.Document(folder / "supplement.docx").tables
+    assert set(book.sheet_names) == names
+    assert len(word) + len(rest) == len(names) + 1  # and the manuscript's own of performance
     shown = HOSTILE.replace("\x07", " ")
     assert shown in [
         row[0] for row in book.get_sheet_by_name("card", load_merged_cells=False).to_python()
     ]
-    assert shown in [row.cells[0].text for row in word[0].rows]
+    assert shown in [row.cells[0].text for row in word[1].rows]
     assert book.get_sheet_by_name("flow", load_merged_cells=False).to_python()[4][2] == results.rows
 
 
@@ -77,6 +79,6 @@ def test_the_methods_and_the_list_claim_only_what_ran(patients, quick):
     page = quick(
         patients(100), settings={"models": models, "prepare": {"max_missing": 0.1}}
     ).to_html()
-    assert "did not apply to: Forest on its top variables" in page
-    assert "Blanks were filled" in page and "the other models, blanks" not in page
+    assert "did not apply to the random forest of the most important variables" in page
+    assert "Missing values were imputed" in page and "the other models, missing" not in page
     assert "Table 1 did not run" in page

@@ -15,7 +15,7 @@ def frame(patients):
 
 
 def methods(results):
-    return " ".join(block.text for block in method(results.findings).blocks)
+    return " ".join(block.text for block in method(results.findings, results.model).blocks)
 
 
 def fate(results, name):
@@ -29,7 +29,7 @@ def test_by_default_a_blank_gives_a_range(quick, frame, deliver):
     given = results.model.predict(frame.dropna(subset="crp")[:1].assign(crp=np.nan)).iloc[0]
     assert np.isnan(given.risk) and given.risk_low < given.risk_high
     assert "varies only in being blank" in fate(results, "cultured").left_out
-    assert "No model learned from a value's being blank." in methods(results)
+    assert "Missingness was not used as a predictor." in methods(results)
     assert "Blanks are not scored" in " ".join(fate(results, "crp").notes)
 
 
@@ -49,7 +49,7 @@ def test_a_columns_blanks_can_be_scored(quick, frame, settings):
     )
     assert blank > known
     assert fate(results, "cultured").left_out
-    assert "crp" in methods(results).partition("only for: ")[2].partition(". ")[0]
+    assert "crp" in methods(results).partition("only for ")[2].partition(". ")[0]
     assert "Blanks are scored." in fate(results, "crp").notes
 
 

@@ -18,13 +18,13 @@ def event_name(column: str, label: str | None, value: str) -> str:
             return str(_NOUNS[words])
         if "?" in heading:
             return f"a yes to “{heading}”"
-        return _mid_sentence(heading) if label else heading
+        return mid_sentence(heading) if label else heading
     if words in WORDS["bare"] and value.casefold() in _NOUNS:
         return str(_NOUNS[value.casefold()])
-    return f"{_mid_sentence(heading) if label else heading} = {value}"
+    return f"{mid_sentence(heading) if label else heading} = {value}"
 
 
-def _mid_sentence(label: str) -> str:
+def mid_sentence(label: str) -> str:
     """Without the capitals of a heading. Those of an abbreviation, as in "CMV Disease", stay."""
     shouted = label.isupper() and re.search(r"[A-Z]{6}", label)
 

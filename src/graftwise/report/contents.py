@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from graftwise.analyses.catalogue import ANALYSES
+from graftwise.modelfile.model import Model
 from graftwise.report.document import Bullets, Section
 from graftwise.report.sections import (
     allocation,
@@ -56,7 +57,7 @@ SECTIONS: dict[str, Callable[[Findings, Any], Section]] = {
 }
 
 
-def sections(findings: Findings) -> list[Section]:
+def sections(findings: Findings, model: Model) -> list[Section]:
     """A section is left out when the run has nothing for it."""
     found = [
         performance.discrimination(findings),
@@ -71,6 +72,6 @@ def sections(findings: Findings) -> list[Section]:
     found += [SECTIONS[key](findings, result) for key, result in findings.analyses.items()]
     if reasons := [f"{ANALYSES[key].title}: {why}" for key, why in findings.skipped.items()]:
         found.append(Section("skipped", "What was skipped?", [Bullets(reasons)]))
-    found += [cohort.columns(findings), method.method(findings)]
+    found += [cohort.columns(findings), method.method(findings, model)]
     shown = [section for section in found if section.blocks]
     return [*shown, tripod.tripod(shown, external=bool(own))]

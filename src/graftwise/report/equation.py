@@ -15,34 +15,38 @@ from graftwise.report.document import TextTable
 DIGITS = 5  # of a coefficient
 _NOT_BY_HAND = "It cannot be worked by hand: use the calculator."
 _BLANK = "A blank that the model does not fill in gives a range of risks."
-_coefficient = partial(phrases.significant, digits=DIGITS)
+coefficient = partial(phrases.significant, digits=DIGITS)
 
 
 def description(model: Model) -> str:
     own, text = model.parameters, _description(model)
     if isinstance(own, FeatureParameters) and (line := own.recalibration):
-        text += f" The log-odds are then multiplied by {_coefficient(line.slope)}, and "
-        text += f"{_coefficient(line.intercept)} is added."
+        text += f" The log-odds are then multiplied by {coefficient(line.slope)}, and "
+        text += f"{coefficient(line.intercept)} is added."
     return text
 
 
 def _description(model: Model) -> str:
-    own, variables = model.parameters, phrases.count(len(model.columns), "variable")
+    variables = phrases.count(len(model.columns), "variable")
     if not model.columns:
         return "No variable earned a place in the model, so every patient gets the same risk."
-    if isinstance(own, TreeParameters):
-        kind = "A random forest of" if own.intercept is None else "A boosted model of"
-        text = f"{kind} {phrases.count(len(own.trees), 'tree')} on {variables}"
-        if own.leaf_rows:
-            text += f", with at least {own.leaf_rows} training rows in each leaf"
-        return f"{text}. {_NOT_BY_HAND}"
-    if isinstance(own, NetworkParameters):
-        units = phrases.count(len(own.hidden_bias), "hidden unit")
-        return f"A neural network with {units} on {variables}. {_NOT_BY_HAND}"
+    if isinstance(model.parameters, TreeParameters | NetworkParameters):
+        return f"A {structure(model, f' on {variables}')}. {_NOT_BY_HAND}"
     return (
         "Multiply each term by its coefficient, and add them all to the intercept. "
         "The risk is 1/(1+exp(−sum))."
     )
+
+
+def structure(model: Model, on: str = "") -> str:
+    """``random forest of 200 trees``, for a model that cannot be worked by hand."""
+    own = model.parameters
+    if isinstance(own, NetworkParameters):
+        return f"neural network with {phrases.count(len(own.hidden_bias), 'hidden unit')}{on}"
+    assert isinstance(own, TreeParameters)
+    kind = "random forest" if own.intercept is None else "boosted model"
+    leaves = f", with at least {own.leaf_rows} training rows in each leaf" if own.leaf_rows else ""
+    return f"{kind} of {phrases.count(len(own.trees), 'tree')}{on}{leaves}"
 
 
 def table(model: Model) -> TextTable:
@@ -50,7 +54,7 @@ def table(model: Model) -> TextTable:
     own = model.parameters
     if isinstance(own, EquationParameters):
         terms = zip(("Intercept", *own.terms), (own.intercept, *own.coefficients), strict=True)
-        rows = [[term, _coefficient(value)] for term, value in terms]
+        rows = [[term, coefficient(value)] for term, value in terms]
         units = "".join(f" {c.name} is in {c.unit}." for c in model.columns if c.unit)
         note = f"A condition is 1 if true and 0 if not, and log is natural.{units}"
         return TextTable("model-equation", "The equation", ["Term", "Coefficient"], rows, note)
@@ -67,7 +71,7 @@ def table(model: Model) -> TextTable:
     named = {column.name: column for column in model.columns}
     columns = {
         "Term": ["Intercept", *(_term(f, named[f.column]) for f in own.features)],
-        "Coefficient": [_coefficient(value) for value in (own.intercept, *own.coefficients)],
+        "Coefficient": [coefficient(value) for value in (own.intercept, *own.coefficients)],
         "Limits": ["", *(_limits(f, named[f.column]) for f in own.features)],
         "If blank": ["", *(_if_blank(f, own) for f in own.features)],
     }

@@ -32,6 +32,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
 INK, SOFT, GREY = "#1b2430", "#55606e", "#7a8490"
 COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, INK)
 _DASHES = ("-", "--", "-.", ":")
+DPI = 300  # of a PNG
 NARROW = 3.5  # inches: at 390 px on a phone, its smallest text is 11 px
 
 _STYLE: Any = {
@@ -151,7 +152,7 @@ def render(
         canvas.savefig(files["svg"], format="svg", metadata=unsigned)
         if "png" in files:
             canvas.savefig(
-                files["png"], dpi=300, metadata={"Software": None}, pil_kwargs={"compress_level": 3}
+                files["png"], dpi=DPI, metadata={"Software": None}, pil_kwargs={"compress_level": 3}
             )
     return {kind: file.getvalue() for kind, file in files.items()}
 

@@ -1,4 +1,4 @@
-"""The report as one page, and its figures and tables as files."""
+"""The report as one page, its figures and tables as files, and the manuscript."""
 
 import warnings
 from collections.abc import Mapping
@@ -11,7 +11,8 @@ from markupsafe import Markup
 from graftwise.modelfile.model import Model
 from graftwise.report import equation, office, pages, phrases, plotting, verdict
 from graftwise.report.contents import sections
-from graftwise.report.document import Figure, Text, TextTable
+from graftwise.report.document import Figure, TextTable
+from graftwise.report.manuscript.contents import write_paper
 from graftwise.report.sections.attribution import private_figures
 from graftwise.report.verdict.claims import cohort_size
 from graftwise.study.results import Findings
@@ -29,7 +30,7 @@ FEW_FIGURES = 10  # are drawn sooner than workers can load matplotlib
 
 class Report:
     def __init__(self, findings: Findings, model: Model, jobs: int = 1) -> None:
-        self.findings, self.model, self.sections = findings, model, sections(findings)
+        self.findings, self.model, self.sections = findings, model, sections(findings, model)
         blocks = [block for section in self.sections for block in section.blocks]
         self.tables = [*_card_tables(model), *(b for b in blocks if isinstance(b, TextTable))]
         self.figures = [block for block in blocks if isinstance(block, Figure)]
@@ -81,6 +82,8 @@ class Report:
             svg = plotting.render(figure, self.findings.simulated)["svg"]
             (folder / "private" / f"{figure.name}.svg").write_bytes(svg)
         self._write_tables(folder / "tables")
+        pictures = {name: files["png"] for name, files in self.drawn.items() if "png" in files}
+        write_paper(folder, self.findings, self.model, self.sections, pictures)
 
     def _write_figures(self, folder: Path) -> None:
         for name, files in self.drawn.items():
@@ -98,9 +101,6 @@ class Report:
                 frame = frame.assign(Data="simulated")
             write_csv(frame, folder / f"{table.name}.csv")
         notice = ("Simulated data. " if self.findings.simulated else "") + self.model.use.notice
-        method = next(section for section in self.sections if section.key == "method")
-        paragraphs = [notice, *(b.text for b in method.blocks if isinstance(b, Text))]
-        office.write_word(folder / "tables.docx", self.findings.title, paragraphs, self.tables)
         office.write_excel(folder / "tables.xlsx", notice, self.tables)
 
 

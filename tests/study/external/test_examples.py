@@ -92,7 +92,7 @@ def test_nothing_sent_on_holds_an_identifier_or_a_patients_values(patients, tmp_
     for folder in (run, validation.run().save(tmp_path / "validation")):
         files = dict(sendable(folder))
         needed = {"report.html", "calculator.html", "model.json", "results.json"}
-        assert needed | {"tables.docx", "tables.xlsx"} <= files.keys()
+        assert needed | {"manuscript.docx", "supplement.docx", "tables.xlsx"} <= files.keys()
         for name, text in files.items():
             assert not traces(text, pd.concat([first, second])), name
             assert str(tmp_path) not in text, name

@@ -1,9 +1,11 @@
 """Who was analysed, what was done to each column, and the organisms behind the events."""
 
+from functools import partial
+
 from matplotlib.axes import Axes
 
 from graftwise.analyses import pathogens
-from graftwise.report import hidden, phrases, plotting
+from graftwise.report import hidden, phrases, plotting, prose
 from graftwise.report.document import Blocks, Bullets, Figure, TextTable, titled
 from graftwise.report.figure_layout import grow, tidy, wrap
 from graftwise.report.verdict.claims import cohort_size
@@ -13,10 +15,11 @@ from graftwise.study.results import ColumnSummary, Findings
 @titled("patients", "Who was studied?")
 def patients(findings: Findings) -> Blocks:
     yield Bullets(findings.notes)
-    if len(steps := findings.flow) > 1:
-        caption = "Rows left out at each step, in the order in which the steps were taken."
-        size = (5.0, 0.7 + 0.85 * len(steps))
-        yield Figure("flow", "Flow of rows", caption, lambda axes: _draw_flow(axes, findings), size)
+    steps = findings.flow
+    caption = "Rows left out at each step, in the order in which the steps were taken."
+    caption = caption if len(steps) > 1 else "No row was left out."
+    size = (5.0, 0.8 + 0.85 * len(steps))
+    yield Figure("flow", "Flow of rows", caption, lambda axes: _draw_flow(axes, findings), size)
     cells = {
         "Step": [step.label for step in steps],
         "Left out": ["", *(hidden.count(step.removed) for step in steps[1:])],
@@ -27,24 +30,36 @@ def patients(findings: Findings) -> Blocks:
 
 
 def _draw_flow(axes: Axes, findings: Findings) -> None:
+    """The steps run down, with each exclusion to their right, and the outcomes at the foot."""
     last, width = len(findings.flow) - 1, axes.figure.bbox.width / axes.figure.dpi
-    lines = 3
+    lines, x = 3, 0.2 if last else 0.5
     box = {"boxstyle": "round,pad=0.5", "facecolor": "#eaf3f9", "edgecolor": plotting.BLUE}
     aside = box | {"facecolor": "white", "edgecolor": plotting.GREY}
-    axes.plot([0.2, 0.2], [0, last], color=plotting.GREY, linewidth=1)
+    join = partial(axes.plot, color=plotting.GREY, linewidth=1)
+    write = partial(axes.text, ha="center", va="center", bbox=box)
     for place, step in enumerate(findings.flow):
-        state = "remain" if place else "in the table"
+        state = "remaining" if place else "assessed"
+        text = f"Records {state}" if step.rows is None else f"{step.rows:,} records {state}"
         if place == last:
-            state = f"analysed\n{findings.events:,} with the event"
-        text = f"Rows {state}" if step.rows is None else f"{step.rows:,} rows {state}"
-        wrap(axes.text(0.2, place, text, ha="center", va="center", bbox=box), 0.34 * width)
+            text = f"{phrases.count(findings.rows, prose.unit(findings))} analysed"
+        wrap(write(x, place, text), 0.34 * width)
         if place:
-            axes.plot([0.2, 0.45], [place - 0.5] * 2, color=plotting.GREY, linewidth=1)
-            text = f"{hidden.count(step.removed, 'Some')} left out\n{tidy(step.label)}"
-            reason = axes.text(0.45, place - 0.5, text, va="center", fontsize=8.5, bbox=aside)
+            join([x, 0.45], [place - 0.5] * 2)
+            why = tidy(step.label).replace(" the filter: ", " the criterion: ")
+            text = f"{hidden.count(step.removed, 'Some')} excluded\n{why}"
+            reason = write(0.45, place - 0.5, text, ha="left", fontsize=8.5, bbox=aside)
             lines = max(lines, wrap(reason, 0.48 * width))
-    grow(axes.figure, 11 * (lines - 3) * (last + 1))
-    axes.set(xlim=(0, 1), ylim=(last + 0.35, -0.25))
+    outcomes = {
+        "with the event": findings.events,
+        "without it": findings.rows - findings.events - findings.censored,
+    } | ({"censored": findings.censored} if findings.censored else {})
+    join([x, x], [0, last + 0.45])
+    for place, (name, count) in enumerate(outcomes.items()):
+        at = (place + 0.5) / len(outcomes)
+        join([x, at, at], [last + 0.45, last + 0.45, last + 0.9])
+        write(at, last + 0.9, f"{count:,}\n{name}", fontsize=8.5)
+    grow(axes.figure, 11 * (lines - 3) * (last + 2))
+    axes.set(xlim=(0, 1), ylim=(last + 1.25, -0.3))
     axes.set_axis_off()
 
 

@@ -54,6 +54,12 @@ def _names(labels: list[str]) -> str:
 
 
 def _subgroups_summary(findings: Findings, result: subgroups.Result) -> str:
+    judged = sum(bool(part.figures) for part in result.groups)
+    start = f"{judged} of {phrases.count(len(result.groups), 'group')} could be judged."
+    return " ".join([start, *amiss(findings, result)])
+
+
+def amiss(findings: Findings, result: subgroups.Result) -> list[str]:
     """What is amiss, and what is not known. Finding nothing amiss in a group shows little."""
     judged = [(part.label, part.figures) for part in result.groups if part.figures]
     unjudged = [part.label for part in result.groups if not part.figures]
@@ -66,10 +72,8 @@ def _subgroups_summary(findings: Findings, result: subgroups.Result) -> str:
         ],
         "There are too few patients to tell anything of": unjudged,
     }
-    said = [f"{len(judged)} of {phrases.count(len(result.groups), 'group')} could be judged."]
-    said += [claim.text for claim in claims.within_groups(findings)]
-    said += [f"{words} {_names(labels)}." for words, labels in lists.items() if labels]
-    return " ".join(said)
+    said = [claim.text for claim in claims.within_groups(findings)]
+    return said + [f"{words} {_names(labels)}." for words, labels in lists.items() if labels]
 
 
 def _centres_design(result: centres.Result) -> str:

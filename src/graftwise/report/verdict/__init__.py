@@ -45,13 +45,13 @@ def _headline(findings: Findings) -> str:
         start += " unchanged"
     faults = claims.calibration(findings).faults
     buts = [rivals.outdone(findings), f"its risks are {phrases.series(faults)}" if faults else ""]
-    how = _graded(findings.performance.auc)
+    how = graded(findings.performance.auc)
     link = ", and " if how.endswith(GRADES[-1][1]) else ", but "
     rest = link + ", and ".join(filter(None, buts)) if any(buts) else ""
     return f"{start} {findings.noun} tells higher from lower risk{how}{rest}."
 
 
-def _graded(auc: StoredEstimate) -> str:
+def graded(auc: StoredEstimate) -> str:
     """The grade of the lower limit: the least that the data support."""
     least, weak = grade(auc.low), GRADES[-1][1]
     if least == grade(auc.high) or least == "well":

@@ -20,7 +20,7 @@ def claims(findings: Findings) -> Iterator[Claim]:
     again = False
     for existing, kind in ((True, "existing score"), (False, "other model")):
         alike = [rival for rival in rivals if rival.existing == existing]
-        leading = _leading(alike, findings)
+        leading = strongest(alike, findings)
         for rival in leading:
             best = f"the best {kind}, " if len(alike) > 1 and rival is _highest(alike) else ""
             text = _reversed(rival, findings) if rival.reversed else None
@@ -44,7 +44,7 @@ def _highest(rivals: Sequence[Rival]) -> Rival:
     return max(rivals, key=lambda rival: rival.best_auc)
 
 
-def _leading(rivals: Sequence[Rival], findings: Findings) -> list[Rival]:
+def strongest(rivals: Sequence[Rival], findings: Findings) -> list[Rival]:
     """The one with the highest AUC; and of those compared, the highest and the furthest ahead.
 
     These are one and the same unless a score may be reversed, or some lack rows that others have.
@@ -61,7 +61,7 @@ def _compared(rival: Rival, best: str, again: bool, findings: Findings) -> str:
     gap = rival.difference.auc
     figures = f"AUC {phrases.number(rival.auc.estimate)}{_rows(rival, findings)}"
     if gap.estimate is not None:
-        figures += f"; difference {_difference(gap)}"
+        figures += f"; difference {difference(gap)}"
     name = f"{best}{rival.label} ({figures})"
     text = {
         Status.BETTER: f"It ranked patients better than {name}",
@@ -96,7 +96,7 @@ def _rows(rival: Rival, findings: Findings) -> str:
     return f" on all but a few {findings.unit}s"
 
 
-def _difference(gap: StoredEstimate) -> str:
+def difference(gap: StoredEstimate) -> str:
     """A limit that decides the claim must not be rounded to 0."""
     limits = [abs(limit) for limit in (gap.low, gap.high) if limit]
     show = phrases.fine if min(limits, default=1) < 0.01 else phrases.number

@@ -1,0 +1,153 @@
+"""The verdict's claims in a journal's words. `stats.claims` decides them, as for the verdict."""
+
+from collections.abc import Iterator
+
+from graftwise.modelfile.model import Model
+from graftwise.report import phrases, prose, verdict
+from graftwise.report.manuscript import model as in_full
+from graftwise.report.verdict import claims, rivals
+from graftwise.stats.claims import AUC_MARGIN, CHANCE, Rival, Status, accuracy, foremost, side
+from graftwise.study.results import Findings
+
+
+def is_external(findings: Findings) -> bool:
+    """Whether these patients are known to be new to a model that was given."""
+    return bool(findings.external and not findings.external.same_patients)
+
+
+def setting(findings: Findings) -> str:
+    """Where the figures come from, to start a sentence."""
+    if not findings.external:
+        return "In cross-validation"
+    if findings.external.same_patients:
+        return "In patients from whom it had learned"
+    return "In external validation" if is_external(findings) else "In these patients"
+
+
+def subject(findings: Findings) -> str:
+    unchanged = findings.external and findings.external.update
+    return f"the {'unchanged ' if unchanged else ''}{findings.noun}"
+
+
+def judges_risks(findings: Findings) -> bool:
+    """As in the verdict, nothing is made of the calibration of a search that found nothing."""
+    return findings.external.gives_risk if findings.external else findings.signal
+
+
+def discrimination(findings: Findings, name: str = "an AUC") -> str:
+    auc = findings.performance.auc
+    text = f"{setting(findings)}, {subject(findings)} had {name} of {prose.estimate(auc)}"
+    if findings.signal:
+        return f"{text}."
+    if findings.external and side(auc, CHANCE) < 0:
+        return f"{text}, and so ranked patients the wrong way round."
+    return f"{text}, and so was not shown to discriminate better than chance."
+
+
+def calibration(findings: Findings, brief: bool = False) -> str:
+    found = claims.calibration(findings)
+    if found.status is Status.UNDEFINED:
+        return "Calibration could not be estimated."
+    meaning = {
+        Status.WORSE: f"the predicted risks were {' and '.join(found.faults)}",
+        Status.EQUIVALENT: "the predicted risks were close to those observed",
+        Status.UNSURE: "these intervals are too wide to establish that the risks are accurate",
+    }[found.status]
+    return (
+        f"The calibration slope was {prose.estimate(found.slope)} and calibration in the large "
+        f"was {phrases.interval(found.in_the_large)}{'' if brief else f'; {meaning}'}."
+    )
+
+
+def at_threshold(findings: Findings, model: Model) -> str:
+    at = findings.performance.at_threshold
+    if at.threshold is None or at.sensitivity.estimate is None or not model.columns:
+        return ""
+    if findings.external and findings.external.update:  # the model file has the update's
+        positive = f"a predicted risk of {phrases.risk(at.threshold)} or more"
+    elif model.threshold_is_validated or findings.external:
+        positive = in_full.positive(model)
+    else:
+        return ""
+    measures = {
+        "specificity": at.specificity,
+        "the positive predictive value": at.ppv,
+        "the negative predictive value": at.npv,
+    }
+    rest = [f"{name} {phrases.share(own)}" for name, own in measures.items() if own.estimate]
+    first = f"sensitivity was {prose.estimate(at.sensitivity, phrases.percent)}"
+    return f"With {positive} as positive, {phrases.series([first, *rest])}."
+
+
+def net_benefit(findings: Findings) -> str:
+    """The longest run of thresholds at which the whole band lies above both default strategies."""
+    curve, best, run = findings.performance.decision, list[float](), list[float]()
+    for threshold, low, everyone in zip(curve.thresholds, curve.low, curve.treat_all, strict=True):
+        run = [*run, threshold] if low > max(everyone, 0) else []
+        best = max(best, run, key=len)
+    defaults = "that of treating all patients or none"
+    if not best:
+        return f"At no threshold was net benefit shown to exceed {defaults}"
+    first, last = (f"{100 * at:g}%" for at in (best[0], best[-1]))
+    where = f"a threshold of {first}" if first == last else f"thresholds from {first} to {last}"
+    return f"At {where}, net benefit and its whole 95% CI exceeded {defaults}"
+
+
+def compared(findings: Findings, rival: Rival) -> str:
+    name, gap = prose.rival(findings, rival.label), rival.difference.auc
+    figures = f"AUC {phrases.number(rival.auc.estimate)}"
+    if rival.in_part:
+        whom = f"the {rival.rows:,}" if rival.rows else "nearly all"
+        figures += f" in {whom} {prose.unit(findings)}s who had it"
+    if rival.reversed:
+        return (
+            f"Higher values of {name} went with lower risk ({figures}), so it was not compared; "
+            f"reversed, its AUC would be {phrases.number(rival.best_auc)}."
+        )
+    if gap.estimate is not None:
+        figures += f"; difference {rivals.difference(gap).replace(', ', ', 95% CI ', 1)}"
+    it = subject(findings)
+    text = {
+        Status.BETTER: f"{it} discriminated better than {name}",
+        Status.WORSE: f"{it} discriminated less well than {name}",
+        Status.EQUIVALENT: f"to within {AUC_MARGIN} in AUC, {it} discriminated as well as {name}",
+        Status.UNSURE: f"the comparison with {name} was inconclusive",
+        Status.UNDEFINED: f"{it} could not be compared with {name}",
+    }[rival.ranking]
+    risks = [
+        f"{word} accurate by {phrases.series(measures)}"
+        for word, sign in (("less", -1), ("more", 1))
+        if (measures := accuracy(rival.difference, sign))
+    ]
+    also = f"; the {findings.noun}'s risks were {', but '.join(risks)}" if risks else ""
+    return f"{prose.capital(text)} ({figures}){also}."
+
+
+def conclusions(findings: Findings) -> Iterator[str]:
+    it, auc = subject(findings), findings.performance.auc
+    if findings.simulated:
+        yield "These results are from simulated data, and say nothing about real patients."
+    if not findings.signal:
+        where = " in these patients" if findings.external else ""
+        yield (
+            f"{prose.capital(it)} was not shown to predict {prose.outcome(findings)}{where}, and "
+            "should not be used."
+        )
+        return
+    yield f"{setting(findings)}, {it} discriminated{verdict.graded(auc)}."
+    if judges_risks(findings):
+        found = claims.calibration(findings)
+        yield {
+            Status.WORSE: f"Its risks were {phrases.series(found.faults or [''])}.",
+            Status.EQUIVALENT: "Its risks were close to those observed.",
+        }.get(found.status, "More patients are needed to confirm its calibration.")
+    if rival := foremost(findings.rivals(), auc.estimate or 0.0):
+        did = {
+            Status.WORSE: "discriminated better",
+            Status.REVERSED: "may discriminate better if read in reverse",
+        }.get(rival.ranking, "gave more accurate risks")
+        yield f"However, {prose.rival(findings, rival.label)} {did}."
+    if not is_external(findings):
+        yield "It needs external validation before any clinical use."
+    elif findings.external and findings.external.update:
+        yield f"The updated {findings.noun} has not itself been validated externally."

@@ -1,0 +1,84 @@
+"""The title page and the structured abstract."""
+
+from collections.abc import Iterator
+
+from graftwise.modelfile.model import Model
+from graftwise.report import phrases, prose
+from graftwise.report.document import Text
+from graftwise.report.manuscript import claims, results
+from graftwise.report.manuscript import model as in_full
+from graftwise.report.manuscript.exhibits import Heading, Labelled, Parts, paragraph, prompt
+from graftwise.stats.claims import foremost
+from graftwise.study.results import Findings
+
+
+def title(findings: Findings) -> str:
+    """The study's own title, and the kind of study that it is."""
+    own, name = findings.external, findings.title.removeprefix("Validation of: ")
+    design = "development and internal validation"
+    if own:
+        design = "external validation" if claims.is_external(findings) else "evaluation"
+        design += " and updating" if own.update else ""
+    simulated = " (simulated data)" if findings.simulated else ""
+    return f"{name.rstrip('.')}: {design} of a {prose.model(findings)}{simulated}"
+
+
+def front(findings: Findings, model: Model) -> Parts:
+    yield Heading(title(findings), 0)
+    yield prompt(
+        "names, affiliations and the corresponding author. Shaded notes like this one mark what "
+        "only you can write; the rest was written from the analysis."
+    )
+    for warning in dict.fromkeys([*findings.warnings, *model.warnings()]):
+        yield prompt(f"resolve or report this before you submit. {warning}")
+    yield Heading("Abstract", 1)
+    yield Labelled("Background", prompt("the clinical need, in a sentence or two."))
+    yield Labelled("Objective", Text(objective(findings)))
+    yield Labelled("Methods", paragraph(_methods(findings)))
+    yield Labelled("Results", paragraph(_results(findings, model)))
+    yield Labelled("Conclusions", paragraph(claims.conclusions(findings)))
+
+
+def objective(findings: Findings) -> str:
+    aim = "develop and internally validate a"
+    if findings.external:
+        aim = f"{'externally validate' if claims.is_external(findings) else 'evaluate'} an existing"
+    return f"We aimed to {aim} {prose.model(findings)} for {prose.outcome(findings)}."
+
+
+def _methods(findings: Findings) -> Iterator[str]:
+    patients, own = prose.patients(findings), findings.external
+    if own:
+        built = f", developed in {own.rows_there:,} records," if own.rows_there else ""
+        then = ", and was then updated" if own.update else ""
+        yield f"The {findings.noun}{built} was applied unchanged to {patients}{then}."
+    else:
+        offered = prose.count(sum(not c.left_out for c in findings.columns), "candidate predictor")
+        yield f"The {findings.noun} was derived from {offered} in {patients}."
+        yield f"The whole procedure was validated by {findings.design.words()}."
+    if findings.prevalence:
+        stated = f"{100 * findings.prevalence:g}%"
+        yield f"This case-control sample was weighted to a prevalence of {stated}."
+    names = [
+        prose.rival(findings, r.label).replace("the ", "a ", not r.existing)
+        for r in findings.rivals()
+    ]
+    if names:
+        yield f"The {findings.noun} was compared with {phrases.some(names, 4)}."
+
+
+def _results(findings: Findings, model: Model) -> Iterator[str]:
+    text = f"Of the {findings.rows:,} {prose.unit(findings)}s, {results.events(findings, False)}"
+    if findings.censored:
+        text += f" (estimated risk {phrases.percent(findings.rate)})"
+    yield f"{text}."
+    if findings.signal and not findings.external:
+        yield f"{in_full.summary(findings, model)}."
+    yield claims.discrimination(findings, "an area under the ROC curve (AUC)")
+    if claims.judges_risks(findings):
+        yield claims.calibration(findings, brief=True)
+    # The rival that the verdict's headline names, or else the strongest existing score or model.
+    rivals, own = findings.rivals(), findings.performance.auc.estimate or 0.0
+    strongest = max(rivals, key=lambda rival: (rival.existing, rival.best_auc), default=None)
+    if rival := foremost(rivals, own) or (strongest if findings.signal else None):
+        yield claims.compared(findings, rival)

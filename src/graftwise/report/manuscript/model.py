@@ -1,0 +1,168 @@
+"""The model in full, so that a reader can work out a patient's risk from the paper alone."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from graftwise.modelfile.card import LogisticMap, TableMap
+from graftwise.modelfile.columns import Column, with_sources
+from graftwise.modelfile.model import Model
+from graftwise.modelfile.parameters.features import FeatureParameters
+from graftwise.report import equation, pages, phrases, prose
+from graftwise.report.document import Text, TextTable
+from graftwise.report.manuscript.exhibits import Exhibits, Parts, paragraph, prompt
+from graftwise.study.results import Findings
+
+ACROSS, DOWN = 4, 8  # the risks' table has up to so many blocks, and a new one for so many totals
+_RANGE = (
+    "A missing value earns no fixed points: the total is calculated once with that predictor's "
+    "lowest points and once with its highest, and the risk lies between the two."
+)
+_EQUATION_NOTE = (
+    "A condition counts as 1 if it is true and 0 if not. A value beyond its limits counts as the "
+    "limit. If a value is missing, it is replaced as the last column says; “a range” means that "
+    "only a range of risks can be given."
+)
+
+
+def predictors(model: Model) -> list[str]:
+    return [c.label if c.label == c.name else prose.in_text(c.bare_label()) for c in model.columns]
+
+
+def noun(findings: Findings) -> str:
+    """What the text calls the model of the run's model file, which may be an update."""
+    updated = findings.external and findings.external.update
+    return f"updated {findings.noun}" if updated else findings.noun
+
+
+def summary(findings: Findings, model: Model) -> str:
+    """``The score comprises two predictors: age and bilirubin``"""
+    names = predictors(model)
+    if not names:
+        return f"No predictor was retained, so the {noun(findings)} gives everyone the same risk"
+    listed = f": {phrases.series(names)}" if len(names) <= 12 else ""
+    return f"The {noun(findings)} comprises {prose.count(len(names), 'predictor')}{listed}"
+
+
+def in_full(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
+    if not findings.signal and model.columns:
+        yield Text(
+            f"The {noun(findings)} is given for completeness only. It was not shown to predict "
+            f"the outcome{' in these patients' if findings.external else ''}, and should not be "
+            "used."
+        )
+    if not model.columns:
+        yield Text(f"{summary(findings, model)}.")
+    elif model.kind == "score":
+        yield from _card(findings, model, exhibits)
+    elif model.kind in ("linear", "equation"):
+        yield from _equation(findings, model, exhibits)
+    else:
+        table = replace(equation.table(model), title=f"Predictors of the {noun(findings)}")
+        yield Text(
+            f"{summary(findings, model)} ({exhibits.show(table)}). It is a "
+            f"{equation.structure(model)}, and is too large to print. It is specified in full in "
+            "the supplementary file model.json, and the supplementary file calculator.html gives "
+            "its risk for any patient."
+        )
+        yield prompt("submit model.json and calculator.html from the run folder with the paper.")
+
+
+def _outcome(findings: Findings, model: Model) -> str:
+    """The model's own, which a validation may have measured at another time."""
+    name, time = prose.event(findings), model.use.stated("horizon")
+    return f"{name} within {time}" if time and "within" not in name else name
+
+
+def _card(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
+    card, totals = model.card, model.card.possible_totals()
+    table = exhibits.show(_points(findings, model))
+    start = (
+        f"{summary(findings, model)}. The points in {table} add up to a total of "
+        f"{phrases.exact(totals[0])} to {phrases.exact(totals[-1])}."
+    )
+    if not card.risk_map:
+        yield Text(f"{start} The score ranks patients, and gives no risks.")
+        return
+    risks = exhibits.show(_risks(findings, model))
+    start += f" The risk of {_outcome(findings, model)} at each total is given in {risks}"
+    if not isinstance(card.risk_map, LogisticMap):
+        yield Text(f"{start}.")
+        return
+    intercept, scale = map(equation.coefficient, card.risk_map)
+    yield Text(f"{start}, and by the following equation.", "lead")
+    yield Text(f"Risk = 1 / (1 + exp(−({intercept} + {scale} × total)))", "formula")
+
+
+def _points(findings: Findings, model: Model) -> TextTable:
+    rows = []
+    for column, item in zip(model.columns, model.card.items, strict=True):
+        lines = [*item.lines(), *([] if item.blank is None else [("Missing", str(item.blank))])]
+        name = phrases.with_unit(column.bare_label(), column.unit)
+        rows += [
+            ["" if k else name, band, points.replace("-", "−")]
+            for k, (band, points) in enumerate(lines)
+        ]
+    blanks = [item.blank is not None for item in model.card.items]
+    note = "" if all(blanks) else _RANGE
+    if any(blanks):
+        note = note.replace("A missing", "Any other missing")
+    note = paragraph([note, *_readings(model)]).text
+    title = f"Points of the {noun(findings)}"
+    return TextTable("card", title, ["Predictor", "Value", "Points"], rows, note, words=2)
+
+
+def _readings(model: Model) -> Iterator[str]:
+    """What a reader needs in order to get each predictor's value."""
+
+    def named(column: Column) -> str:
+        return f"{column.name} in {column.unit}" if column.unit else ""
+
+    for column in with_sources(model.columns).values():
+        if column.formula:
+            units = [own for own in map(named, column.inputs) if own]
+            given = f", with {phrases.series(units)}" if units else ""
+            yield f"{prose.capital(column.label)} is calculated as {column.formula}{given}."
+        if column.negative_as_zero:
+            yield f"For {column.label}, a negative or untested result counts as 0."
+
+
+def _risks(findings: Findings, model: Model) -> TextTable:
+    """Read down, then across. A table of risks that is the model keeps all its digits."""
+    exact = isinstance(model.card.risk_map, TableMap)
+    pairs = [
+        [phrases.exact(total), f"{100 * risk:.4g}%" if exact else phrases.risk(risk)]
+        for total, risk in pages.risk_by_total(model)
+    ]
+    across = min(ACROSS, math.ceil(len(pairs) / DOWN))
+    down = math.ceil(len(pairs) / across)
+    pairs += [["", ""]] * (across * down - len(pairs))
+    rows = [[cell for pair in pairs[r::down] for cell in pair] for r in range(down)]
+    title = f"Predicted risk of {_outcome(findings, model)} at each total"
+    note = "" if model.threshold is None else f"A positive result is {positive(model)}."
+    return TextTable("card-risks", title, ["Total", "Risk"] * across, rows, note, words=0)
+
+
+def positive(model: Model) -> str:
+    """``a total of 12 or more``, for a model that has a threshold."""
+    assert model.threshold is not None
+    if model.kind == "score" and (first := model.card.first_at(model.threshold)) is not None:
+        return f"a total of {phrases.exact(first)} or more"
+    return f"a predicted risk of {phrases.risk(model.threshold)} or more"
+
+
+def _equation(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
+    table = equation.table(model)
+    note = _EQUATION_NOTE if model.kind == "linear" else table.note
+    title = f"Coefficients of the {noun(findings)}, on the log-odds scale"
+    table = replace(table, title=title, note=paragraph([note, *_readings(model)]).text)
+    own, odds = model.parameters, "LP"
+    if isinstance(own, FeatureParameters) and (line := own.recalibration):
+        odds = f"({equation.coefficient(line.intercept)} + {equation.coefficient(line.slope)} × LP)"
+    yield Text(
+        f"{summary(findings, model)}. Its linear predictor (LP) is the intercept plus each term in "
+        f"{exhibits.show(table)} multiplied by its coefficient. The risk of "
+        f"{_outcome(findings, model)} is given by the following equation.",
+        "lead",
+    )
+    yield Text(f"Risk = 1 / (1 + exp(−{odds}))", "formula")

@@ -1,0 +1,94 @@
+"""Models, outcomes and figures as a journal names them within a sentence."""
+
+import re
+import tomllib
+from collections.abc import Callable
+from importlib.resources import files
+from typing import Any
+
+from graftwise._words import time_words
+from graftwise.intake.event_name import mid_sentence
+from graftwise.report import phrases
+from graftwise.stats.performance import StoredEstimate
+from graftwise.study.results import Findings
+
+WORDS: dict[str, Any] = tomllib.loads((files(__package__) / "prose.toml").read_text("utf-8"))
+_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+
+
+def count(n: int, noun: str) -> str:
+    """``six predictors``, ``12 predictors``"""
+    return f"{_NUMBERS[n] if n < len(_NUMBERS) else f'{n:,}'} {noun}{'' if n == 1 else 's'}"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def in_text(label: str) -> str:
+    """A label without the capital of a heading, unless it starts with a name."""
+    first = label.partition(" ")[0]
+    return label if first in WORDS["names"] or re.search("-[A-Z]", first) else mid_sentence(label)
+
+
+def variable(findings: Findings, name: str) -> str:
+    """A column's label. A bare name stays as the table has it."""
+    return name if (label := findings.label(name)) == name else in_text(label)
+
+
+def estimate(value: StoredEstimate, show: Callable[[float], str] = phrases.number) -> str:
+    """``0.71 (95% CI 0.64 to 0.78)``"""
+    if value.estimate is None or value.low is None or value.high is None:
+        return phrases.interval(value, show)
+    return f"{show(value.estimate)} (95% CI {phrases.limits(value, show)})"
+
+
+def model(findings: Findings, key: str | None = None) -> str:
+    """Such as ``random forest``: the delivered model's kind, unless another is named."""
+    key = key or findings.delivered
+    if findings.external and key == "logistic":  # a typed equation has this key too
+        return "logistic regression model"
+    return str(WORDS["models"].get(key) or in_text(findings.models[key].label))
+
+
+def cited(findings: Findings, key: str) -> str:
+    """``a random forest (Breiman, 2001)``"""
+    work = WORDS["citations"].get(key)
+    return f"a {model(findings, key)}" + (f" ({work})" if work else "")
+
+
+def rival(findings: Findings, label: str) -> str:
+    """An existing score by its own name, and any other model by its kind."""
+    keys = (k for k, own in findings.models.items() if own.label == label)
+    key = next((k for k in keys if k not in findings.existing), None)
+    return f"the {model(findings, key)}" if key else label
+
+
+def unit(findings: Findings) -> str:
+    return "patient" if findings.rows == findings.patients else "record"
+
+
+def patients(findings: Findings) -> str:
+    """``312 patients``, or ``400 records of 312 patients``."""
+    text = phrases.count(
+        findings.patients, "simulated patient" if findings.simulated else "patient"
+    )
+    return text if findings.rows == findings.patients else f"{findings.rows:,} records of {text}"
+
+
+def horizon(findings: Findings) -> str | None:
+    own = findings.provenance.constraints.outcome
+    return time_words(own.horizon, own.time_unit) if own.horizon else findings.use.stated("horizon")
+
+
+def event(findings: Findings) -> str:
+    """The outcome's name. One that is only a column's name or a condition is quoted."""
+    label = findings.use.outcome.partition(", before any ")[0]
+    coded = label == findings.provenance.constraints.outcome.column or re.search("[=<>_]", label)
+    return f"“{label}”" if coded else label
+
+
+def outcome(findings: Findings) -> str:
+    """``death within 5 years``"""
+    name, time = event(findings), horizon(findings)
+    return f"{name} within {time}" if time and "within" not in name else name

@@ -1,0 +1,78 @@
+"""The methods' sentences on who was studied, the outcome and the predictors."""
+
+from collections.abc import Iterator
+
+from graftwise._words import plain, time_words
+from graftwise.report import phrases, prose
+from graftwise.study.results import Findings
+
+
+def participants(findings: Findings) -> Iterator[str]:
+    own, use = findings.provenance, findings.use
+    if findings.simulated:
+        yield "The data were simulated, and describe no real patients."
+    if population := use.stated("population"):
+        yield f"The intended population was {prose.in_text(population).rstrip('.')}."
+    if filters := own.constraints.filters:
+        criteria = [
+            f"“{label}” ({'applied to identifiers' if text is None else f'defined as {text}'})"
+            for label, text in filters.items()
+        ]
+        noun = "criterion" if len(criteria) == 1 else "criteria"
+        yield f"Records were eligible if they met the {noun} {phrases.series(criteria)}."
+    if (most := own.preparation.max_row_missing) is not None:
+        yield f"Records with over {100 * most:g}% of their predictors missing were excluded."
+    yield f"The analysis included {prose.patients(findings)}."
+    if findings.prevalence:
+        yield (
+            "This was a case-control sample, so every measure of performance was weighted to a "
+            f"prevalence of {100 * findings.prevalence:g}%."
+        )
+
+
+def outcome(findings: Findings) -> Iterator[str]:
+    own, name = findings.provenance.constraints.outcome, prose.outcome(findings)
+    if own.horizon and not time_words(own.horizon, own.time_unit).startswith(plain(own.horizon)):
+        name += f" ({plain(own.horizon)} {own.time_unit})"
+    coded = own.condition or (own.column and own.event and f"{own.column} = {own.event}")
+    recorded = f", recorded in the data as {coded}" if coded and coded not in name else ""
+    yield f"The outcome was {name}{recorded}."
+    if own.competing:
+        rival = prose.capital(own.competing_label or "another event")
+        yield (
+            f"{rival} ({own.competing}) was treated as a competing event, so each risk is a "
+            "cumulative incidence under this cohort's practice, and not the risk had the "
+            "competing event never occurred."
+        )
+    elif findings.format == 1:  # which did not record how the outcome was defined
+        yield findings.estimand
+    if findings.censored:
+        learned = "" if findings.external else ", estimated within each training set"
+        yield (
+            "Censoring before that time was allowed for by inverse probability of censoring "
+            f"weights{learned} (Blanche et al., 2013), which assume that censoring is unrelated "
+            "to risk."
+        )
+
+
+def predictors(findings: Findings) -> Iterator[str]:
+    own = findings.provenance.constraints
+    offered = [prose.variable(findings, c.name) for c in findings.columns if c.left_out is None]
+    listed = f": {phrases.series(offered)}" if 0 < len(offered) <= 25 else ""
+    if findings.external:
+        yield f"The {findings.noun} uses {prose.count(len(offered), 'predictor')}{listed}."
+    else:
+        chosen = ", listed by the investigators" if own.listed else ""
+        yield f"We considered {prose.count(len(offered), 'candidate predictor')}{chosen}{listed}."
+    if moment := findings.use.stated("moment"):
+        yield f"The intended moment of use was {prose.in_text(moment).rstrip('.')}."
+    if dropped := [prose.variable(findings, name) for name in own.dropped]:
+        noun = "variable" if len(dropped) == 1 else "variables"
+        yield f"We excluded the {noun} {phrases.series(dropped)} before modelling."
+    for name, formula in own.derived.items():
+        yield f"We derived {prose.variable(findings, name)} as {formula}."
+    if ranges := [
+        f"{phrases.exact(low)} to {phrases.exact(high)} for {prose.variable(findings, name)}"
+        for name, (low, high) in own.plausible.items()
+    ]:
+        yield f"The ranges of plausible values were {phrases.series(ranges)}."

@@ -1,0 +1,53 @@
+"""The methods' sentences on a model that was validated here, but built elsewhere."""
+
+from collections.abc import Iterator
+
+from graftwise.modelfile.model import Model
+from graftwise.report import phrases, prose
+from graftwise.report.sections.method import analysis, building
+from graftwise.study.results import ExternalFindings, Findings
+
+
+def provenance(findings: Findings, own: ExternalFindings, model: Model) -> Iterator[str]:
+    """`model` is the run's model file, which remembers how its forebears did."""
+    published = f", which derives from a published model ({own.source})" if own.source else ""
+    yield f"We evaluated the {prose.model(findings)} “{own.title}”{published}."
+    history = [*model.earlier]
+    history += [own.earlier] if own.earlier and own.earlier not in history else []
+    for earlier in history:
+        counts = phrases.cohort(earlier).replace(" rows", " records")
+        if earlier.external:
+            start = f"In an earlier external validation ({counts}), its"
+        else:
+            verb = "updated" if "the update" in earlier.method else "developed"
+            start = f"It was {verb} in {counts}. By {earlier.method}, its"
+        yield f"{start} AUC was {prose.estimate(earlier.auc)}."
+    yield f"The {findings.noun} was applied unchanged."
+    if own.same_patients:
+        yield "It had learned from these patients, so its performance here is apparent."
+    elif own.same_file:
+        yield "Its own patients came from the same source of data as these."
+
+
+def blanks(findings: Findings, own: ExternalFindings) -> Iterator[str]:
+    whom = f"{prose.unit(findings).capitalize()}s with a missing or unusable value"
+    if own.ranged == 0:
+        yield f"Every {prose.unit(findings)} could be scored in full."
+    elif own.source:
+        yield f"{whom} were excluded."
+    else:
+        yield f"{whom} were retained, and scored in that respect as a typical development patient."
+
+
+def update(findings: Findings, own: ExternalFindings) -> Iterator[str]:
+    if not own.update:
+        return
+    how = prose.WORDS["updates"][own.update.how]
+    yield f"We then updated the {findings.noun} by {how} (Steyerberg et al., 2004)."
+    if findings.prevalence:
+        yield building.PRIOR
+    yield (
+        f"The update and its threshold ({findings.design.threshold}) were estimated again in each "
+        f"training set of a stratified {findings.design.words()}."
+    )
+    yield from analysis.pooling(findings)
