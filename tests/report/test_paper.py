@@ -108,7 +108,7 @@ def in_band(value, band):
 def risks_from_the_card(paper, frame):
     total, name = np.zeros(len(frame)), None
     for label, band, points in paper.table("Points of the")[1:]:
-        name = LABELS.get(label.split(" (")[0], label) if label else name
+        name = label.split(" (")[0].lower() or name
         total += number(points) * frame[name].map(lambda value, b=band: in_band(value, b))
     (equation,) = paper.styled("equation")
     parts = re.fullmatch(r"Risk = 1 / \(1 \+ exp\(−\((\S+) \+ (\S+) × total\)\)\)", equation)

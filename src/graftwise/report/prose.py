@@ -25,6 +25,11 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def heading(label: str) -> str:
+    """A label at the start of a table's row. One such as pH or il_6 stays as it is."""
+    return capital(label) if re.match(r"[a-z]{3,}\b", label) else label
+
+
 def in_text(label: str) -> str:
     """A label without the capital of a heading, unless it starts with a name."""
     first = label.partition(" ")[0]
@@ -57,11 +62,11 @@ def cited(findings: Findings, key: str) -> str:
     return f"a {model(findings, key)}" + (f" ({work})" if work else "")
 
 
-def rival(findings: Findings, label: str) -> str:
+def rival(findings: Findings, label: str, article: str = "the") -> str:
     """An existing score by its own name, and any other model by its kind."""
     keys = (k for k, own in findings.models.items() if own.label == label)
     key = next((k for k in keys if k not in findings.existing), None)
-    return f"the {model(findings, key)}" if key else label
+    return f"{article} {model(findings, key)}" if key else label
 
 
 def unit(findings: Findings) -> str:

@@ -95,32 +95,37 @@ def net_benefit(findings: Findings) -> str:
 
 def compared(findings: Findings, rival: Rival) -> str:
     name, gap = prose.rival(findings, rival.label), rival.difference.auc
-    figures = f"AUC {phrases.number(rival.auc.estimate)}"
+    start = f"{name if rival.existing else prose.capital(name)} had an AUC of "
+    start += phrases.number(rival.auc.estimate)
     if rival.in_part:
         whom = f"the {rival.rows:,}" if rival.rows else "nearly all"
-        figures += f" in {whom} {prose.unit(findings)}s who had it"
+        start += f" in {whom} {prose.unit(findings)}s who had it"
     if rival.reversed:
         return (
-            f"Higher values of {name} went with lower risk ({figures}), so it was not compared; "
-            f"reversed, its AUC would be {phrases.number(rival.best_auc)}."
+            f"{start}. It may point the wrong way, and so was not compared; reversed, its AUC "
+            f"would be {phrases.number(rival.best_auc)}."
         )
-    if gap.estimate is not None:
-        figures += f"; difference {rivals.difference(gap).replace(', ', ', 95% CI ', 1)}"
+    if rival.ranking is Status.UNDEFINED:
+        return f"{start}."
     it = subject(findings)
-    text = {
-        Status.BETTER: f"{it} discriminated better than {name}",
-        Status.WORSE: f"{it} discriminated less well than {name}",
-        Status.EQUIVALENT: f"to within {AUC_MARGIN} in AUC, {it} discriminated as well as {name}",
-        Status.UNSURE: f"the comparison with {name} was inconclusive",
-        Status.UNDEFINED: f"{it} could not be compared with {name}",
+    meaning = {
+        Status.BETTER: f"{it} discriminated better",
+        Status.WORSE: f"{it} discriminated less well",
+        Status.EQUIVALENT: f"the two were equivalent to within {AUC_MARGIN}",
+        Status.UNSURE: "neither was shown to discriminate better",
     }[rival.ranking]
+    figures = rivals.difference(gap).replace(", ", ", 95% CI ", 1)
     risks = [
         f"{word} accurate by {phrases.series(measures)}"
         for word, sign in (("less", -1), ("more", 1))
         if (measures := accuracy(rival.difference, sign))
     ]
-    also = f"; the {findings.noun}'s risks were {', but '.join(risks)}" if risks else ""
-    return f"{prose.capital(text)} ({figures}){also}."
+    also = f" The {findings.noun}'s risks were {', but '.join(risks)}." if risks else ""
+    return f"{start}; {meaning} (paired difference {figures}).{also}"
+
+
+def too_small(findings: Findings) -> bool:
+    return any(claim.status is Status.UNSURE for claim in claims.of_size(findings))
 
 
 def conclusions(findings: Findings) -> Iterator[str]:
@@ -147,6 +152,8 @@ def conclusions(findings: Findings) -> Iterator[str]:
             Status.REVERSED: "may discriminate better if read in reverse",
         }.get(rival.ranking, "gave more accurate risks")
         yield f"However, {prose.rival(findings, rival.label)} {did}."
+    if too_small(findings):
+        yield "The cohort was smaller than is recommended."
     if not is_external(findings):
         yield "It needs external validation before any clinical use."
     elif findings.external and findings.external.update:

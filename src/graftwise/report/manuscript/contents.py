@@ -122,8 +122,8 @@ def _supplement(findings: Findings, exhibits: Exhibits) -> Parts:
         yield Heading(title, 1)
         for block in section.blocks:
             if isinstance(block, TextTable | Figure):
-                bare = replace(block, title=block.title.removeprefix("Table 1. "))
-                yield Numbered(exhibits.supplementary[key(block)], bare)
+                titled = replace(block, title=_OWN["titles"].get(block.name, block.title))
+                yield Numbered(exhibits.supplementary[key(block)], titled)
             elif section.key not in _OWN["explained"]:
                 yield block
 

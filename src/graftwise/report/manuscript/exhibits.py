@@ -119,6 +119,12 @@ def see(*labels: str) -> str:
     return f" ({' and '.join(found)})" if found else ""
 
 
+def citing(sentence: str, *labels: str) -> str:
+    """The sentence with these at its end: within its last brackets, if it ends in some."""
+    start, cited = sentence.removesuffix("."), see(*labels)
+    return f"{start[:-1]}; {cited[2:]}." if cited and start.endswith(")") else f"{start}{cited}."
+
+
 def _exhibits(section: Section) -> list[Exhibit]:
     return [block for block in section.blocks if isinstance(block, TextTable | Figure)]
 

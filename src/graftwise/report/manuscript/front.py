@@ -34,7 +34,7 @@ def front(findings: Findings, model: Model) -> Parts:
     yield Heading("Abstract", 1)
     yield Labelled("Background", prompt("the clinical need, in a sentence or two."))
     yield Labelled("Objective", Text(objective(findings)))
-    yield Labelled("Methods", paragraph(_methods(findings)))
+    yield Labelled("Methods", paragraph(_methods(findings, model)))
     yield Labelled("Results", paragraph(_results(findings, model)))
     yield Labelled("Conclusions", paragraph(claims.conclusions(findings)))
 
@@ -46,10 +46,12 @@ def objective(findings: Findings) -> str:
     return f"We aimed to {aim} {prose.model(findings)} for {prose.outcome(findings)}."
 
 
-def _methods(findings: Findings) -> Iterator[str]:
+def _methods(findings: Findings, model: Model) -> Iterator[str]:
     patients, own = prose.patients(findings), findings.external
     if own:
-        built = f", developed in {own.rows_there:,} records," if own.rows_there else ""
+        first = (*model.earlier, own.earlier)[0]
+        known = first and first.patients and not first.external and not own.source
+        built = f", developed in {first.patients:,} patients," if first and known else ""
         then = ", and was then updated" if own.update else ""
         yield f"The {findings.noun}{built} was applied unchanged to {patients}{then}."
     else:
@@ -59,10 +61,7 @@ def _methods(findings: Findings) -> Iterator[str]:
     if findings.prevalence:
         stated = f"{100 * findings.prevalence:g}%"
         yield f"This case-control sample was weighted to a prevalence of {stated}."
-    names = [
-        prose.rival(findings, r.label).replace("the ", "a ", not r.existing)
-        for r in findings.rivals()
-    ]
+    names = [prose.rival(findings, r.label, "a") for r in findings.rivals()]
     if names:
         yield f"The {findings.noun} was compared with {phrases.some(names, 4)}."
 

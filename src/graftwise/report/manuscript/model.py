@@ -98,7 +98,7 @@ def _points(findings: Findings, model: Model) -> TextTable:
     rows = []
     for column, item in zip(model.columns, model.card.items, strict=True):
         lines = [*item.lines(), *([] if item.blank is None else [("Missing", str(item.blank))])]
-        name = phrases.with_unit(column.bare_label(), column.unit)
+        name = phrases.with_unit(prose.heading(column.bare_label()), column.unit)
         rows += [
             ["" if k else name, band, points.replace("-", "−")]
             for k, (band, points) in enumerate(lines)

@@ -9,7 +9,7 @@ from graftwise.modelfile.model import Model
 from graftwise.report import phrases, prose
 from graftwise.report.document import Section, Text
 from graftwise.report.manuscript import claims, tables
-from graftwise.report.manuscript.exhibits import Exhibits, Parts, paragraph, see
+from graftwise.report.manuscript.exhibits import Exhibits, Parts, citing, paragraph, see
 from graftwise.report.sections import groups
 from graftwise.report.sections.external import LARGE
 from graftwise.report.verdict import claims as verdict
@@ -61,8 +61,8 @@ def _flow(findings: Findings, exhibits: Exhibits) -> Iterator[str]:
             f"The outcome was known for {size.had:,} patients, which "
             f"{'meets' if size.enough else 'falls short of'} the {size.needed:,} required."
         )
-    elif findings.external:
-        yield from (claim.text for claim in verdict.of_size(findings))
+    elif findings.external and claims.too_small(findings):
+        yield f"This is short of the {verdict.PRECISE} patients with each outcome that are advised."
 
 
 def _characteristics(findings: Findings, exhibits: Exhibits) -> Iterator[str]:
@@ -110,11 +110,11 @@ def selection(findings: Findings, exhibits: Exhibits) -> Parts:
 def performance(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
     held = "" if findings.external else "Cross-validated "
     averaged = "" if findings.external else "Each curve is the mean over the folds. "
-    shown = see(
+    shown = (
         exhibits.show(tables.performance(findings)),
         exhibits.figure("roc", f"{held}ROC curves", f"{averaged}The legend gives each AUC."),
     )
-    yield paragraph([claims.discrimination(findings)[:-1] + f"{shown}.", *_blanks(findings)])
+    yield paragraph([citing(claims.discrimination(findings), *shown), *_blanks(findings)])
     if not claims.judges_risks(findings):
         return
     caption = (
@@ -123,7 +123,7 @@ def performance(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
         "diagonal marks perfect agreement."
     )
     figure = exhibits.figure("calibration", f"Calibration of {claims.subject(findings)}", caption)
-    yield paragraph([claims.calibration(findings)[:-1] + f"{see(figure)}.", _level(findings)])
+    yield paragraph([citing(claims.calibration(findings), figure), _level(findings)])
     if findings.signal:
         yield paragraph(_decisions(findings, model, exhibits))
 
@@ -180,8 +180,8 @@ def update(findings: Findings, exhibits: Exhibits) -> Parts:
     if not own or not table or not (effect := verdict.of_update(findings, own)):
         return
     shown = exhibits.show(replace(table, title="Performance before and after the update"))
-    text = effect.text.replace("It was", f"The {findings.noun} was", 1).removesuffix(".")
-    yield Text(f"{text}{see(shown, exhibits.cite('Figure', 'calibration-updated'))}.")
+    text = effect.text.replace("It was", f"The {findings.noun} was", 1)
+    yield Text(citing(text, shown, exhibits.cite("Figure", "calibration-updated")))
 
 
 def further(findings: Findings, exhibits: Exhibits, sections: dict[str, Section]) -> Parts:
@@ -191,13 +191,13 @@ def further(findings: Findings, exhibits: Exhibits, sections: dict[str, Section]
         said += _subgroups(findings, within, exhibits)
     if findings.signal and isinstance(between := found.get("centres"), centres.Result):
         text = verdict.between_centres(between).text.replace(", its ", f", the {findings.noun}'s ")
-        text = text.replace("expect ", "the AUC is expected to be ").removesuffix(".")
-        said.append(f"{text}{see(exhibits.cite('Table', 'centres-summary'))}.")
+        text = text.replace("expect ", "the AUC is expected to be ")
+        said.append(citing(text, exhibits.cite("Table", "centres-summary")))
     if findings.signal and isinstance(later := found.get("temporal"), temporal.Result):
         text = verdict.over_time(findings, later).text.replace(
             ", its ", f", the {findings.noun}'s "
         )
-        said.append(f"{text[:-1]}{see(exhibits.cite('Table', 'temporal'))}.")
+        said.append(citing(text, exhibits.cite("Table", "temporal")))
     rest = [
         f"{prose.in_text(ANALYSES[key].title)} ({cited})"
         for key, section in sections.items()
@@ -217,5 +217,13 @@ def _subgroups(findings: Findings, result: subgroups.Result, exhibits: Exhibits)
         f"In the {prose.count(len(areas), 'subgroup')} that were large enough to assess, the AUC "
         f"ranged from {low} to {high}{see(exhibits.cite('Table', 'subgroups'))}."
     )
-    for sentence in groups.amiss(findings, result):
-        yield sentence.replace("It ", f"The {findings.noun} ", 1)
+    worse = (claim.text for claim in verdict.within_groups(findings))
+    yield from (text.replace("It did clearly worse", "It was clearly lower") for text in worse)
+    said = (
+        "The risks were miscalibrated in {}.",
+        "Discrimination was not shown to exceed chance in {}.",
+        "There were too few patients to assess {}.",
+    )
+    for sentence, labels in zip(said, groups.doubts(result), strict=True):
+        if labels:
+            yield sentence.format(phrases.some([f"“{label}”" for label in labels], 5))

@@ -1,5 +1,6 @@
 """The main text's tables of patients and of performance."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from graftwise.analyses import table_one
@@ -27,7 +28,7 @@ def characteristics(findings: Findings, result: table_one.Result) -> TextTable:
     blocks = described.section(findings, result.model_copy(update={"variables": variables})).blocks
     table = next(block for block in blocks if isinstance(block, TextTable))
     note = (
-        "Values are n/N (%), where N leaves out missing values, unless stated otherwise. IQR, "
+        "Values are n (%), or n/N (%) where the denominator differs, unless stated otherwise. IQR, "
         "interquartile range; SD, standard deviation; SMD, standardised difference between those "
         "with and without the event (unsigned for more than two levels)."
     )
@@ -45,9 +46,17 @@ def characteristics(findings: Findings, result: table_one.Result) -> TextTable:
         name="table-one-abridged" if abridged else table.name,
         title=f"Characteristics of the {prose.unit(findings)}s, by outcome",
         header=[name.replace("Without (", "Without the event (") for name in table.header[:-1]],
-        rows=[["†" if cell == _JOINED else cell for cell in row[:-1]] for row in table.rows],
+        rows=[_shorter(row[:-1], result.sizes) for row in table.rows],
         note=note + _hidden(table),
     )
+
+
+def _shorter(row: Sequence[str], sizes: list[int]) -> list[str]:
+    """Without the denominators that the header gives."""
+    cells = [prose.heading(row[0]), *row[1:]]
+    for place, size in enumerate(sizes, 1):
+        cells[place] = cells[place].replace(f"/{size:,} (", " (").replace(_JOINED, "†")
+    return cells
 
 
 def cohorts(table: TextTable) -> TextTable:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from graftwise.report.document import TextTable
 
 LETTER, MARGINS = 92, 150  # twentieths of a point: a digit of 9 point type, and a cell's two sides
-LONGEST_WORD, LONGEST_LINE = 18, 60  # letters, beyond which a column is not widened for one
+LONGEST_WORD, NAME, LONGEST_LINE = 18, 24, 60  # letters, beyond which a column is not widened
 _BEFORE_INTERVAL = re.compile(r" (?=[(\[][^(\[]*$)")
 
 
@@ -25,13 +25,12 @@ def fitted(table: TextTable, room: int) -> Layout:
         for low, column in zip(least, columns, strict=True)
     ]
     letters = (room - MARGINS * len(columns)) / LETTER
-    if small := sum(least) + (most[0] - least[0]) / 2 > letters:
+    if small := sum(least) + max(min(most[0], NAME) - least[0], 0) > 0.9 * letters:
         letters *= 9 / 8
     shares = _shared(least, most, letters, table.words)
-    for row in rows:
-        for c in range(table.words, len(row)):
-            if _length(row[c]) > shares[c] + 0.01:
-                row[c] = _BEFORE_INTERVAL.sub("\n", row[c])
+    for c in range(table.words, len(columns)):
+        for row in rows if most[c] > shares[c] + 0.01 else rows[:1]:
+            row[c] = _BEFORE_INTERVAL.sub("\n", row[c])
     widths = [int(MARGINS + share * (room - MARGINS * len(shares)) / letters) for share in shares]
     return Layout(rows, widths, small)
 
@@ -49,17 +48,20 @@ def _least(column: tuple[str, ...], words: bool) -> float:
 
 
 def _shared(least: list[float], most: list[float], letters: float, words: int) -> list[float]:
-    """All the letters of a line, shared out. The columns of text are the first to get more."""
+    """All the letters of a line, shared out: first so that names are readable, then to figures."""
     if sum(most) <= letters:
         return [own + (letters - sum(most)) / len(most) for own in most]
     if sum(least) >= letters:
         return [own * letters / sum(least) for own in least]
     shares = list(least)
-    wanted = sum(most[:words]) - sum(least[:words])
-    given = min(wanted, letters - sum(least))
-    for c in range(words if wanted else 0):
-        shares[c] += given * (most[c] - least[c]) / wanted
-    for c in sorted(range(words, len(least)), key=lambda c: most[c] - least[c]):
-        if most[c] - least[c] <= letters - sum(shares):  # only a whole line helps a figure
-            shares[c] = most[c]
+
+    def widen(limit: float) -> None:
+        wanted = [max(min(most[c], limit) - shares[c], 0) for c in range(words)]
+        part = min(1, (letters - sum(shares)) / (sum(wanted) or 1))
+        shares[:words] = [own + part * more for own, more in zip(shares, wanted, strict=False)]
+
+    widen(NAME)
+    if sum(most[words:]) <= letters - sum(shares[:words]):  # all take one line, or none does
+        shares[words:] = most[words:]
+    widen(LONGEST_LINE)
     return [own + (letters - sum(shares)) / len(shares) for own in shares]

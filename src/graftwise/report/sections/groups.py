@@ -56,24 +56,27 @@ def _names(labels: list[str]) -> str:
 def _subgroups_summary(findings: Findings, result: subgroups.Result) -> str:
     judged = sum(bool(part.figures) for part in result.groups)
     start = f"{judged} of {phrases.count(len(result.groups), 'group')} could be judged."
-    return " ".join([start, *amiss(findings, result)])
+    said = [start, *(claim.text for claim in claims.within_groups(findings))]
+    starts = (
+        "Its risks were clearly off in",
+        "It was not shown to do better than chance in",
+        "There are too few patients to tell anything of",
+    )
+    lists = zip(starts, doubts(result), strict=True)
+    return " ".join(said + [f"{words} {_names(labels)}." for words, labels in lists if labels])
 
 
-def amiss(findings: Findings, result: subgroups.Result) -> list[str]:
-    """What is amiss, and what is not known. Finding nothing amiss in a group shows little."""
+def doubts(result: subgroups.Result) -> tuple[list[str], list[str], list[str]]:
+    """The groups whose risks are off, those that may be at chance, and those too small to judge.
+
+    Finding nothing amiss in a group shows little, so no group is said to be sound.
+    """
     judged = [(part.label, part.figures) for part in result.groups if part.figures]
-    unjudged = [part.label for part in result.groups if not part.figures]
-    lists = {
-        "Its risks were clearly off in": [
-            label for label, own in judged if CalibrationClaim(own.in_the_large, own.slope).faults
-        ],
-        "It was not shown to do better than chance in": [
-            label for label, own in judged if side(own.auc, CHANCE) <= 0
-        ],
-        "There are too few patients to tell anything of": unjudged,
-    }
-    said = [claim.text for claim in claims.within_groups(findings)]
-    return said + [f"{words} {_names(labels)}." for words, labels in lists.items() if labels]
+    return (
+        [label for label, own in judged if CalibrationClaim(own.in_the_large, own.slope).faults],
+        [label for label, own in judged if side(own.auc, CHANCE) <= 0],
+        [part.label for part in result.groups if not part.figures],
+    )
 
 
 def _centres_design(result: centres.Result) -> str:

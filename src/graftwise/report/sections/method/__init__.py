@@ -29,7 +29,8 @@ def topics(findings: Findings, model: Model) -> dict[str, str]:
             "Sample size": analysis.sample_size(findings),
             "Missing data": building.blanks(findings),
             "Model development": building.development(findings),
-            "Statistical analysis": analysis.internal(findings),
+            "Internal validation": analysis.internal(findings),
+            "Statistical analysis": analysis.measures(findings),
         }
     said |= {
         "Comparators": building.comparators(findings),

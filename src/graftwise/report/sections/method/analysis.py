@@ -40,6 +40,9 @@ def internal(findings: Findings) -> Iterator[str]:
         "of the same procedure in all patients."
     )
     yield f"The threshold for a positive result was {_policy(findings)}."
+
+
+def measures(findings: Findings) -> Iterator[str]:
     yield f"{_AUC}, averaged over the folds."
     yield _RISKS.format("")
     yield (
@@ -53,7 +56,9 @@ def _policy(findings: Findings) -> str:
     policy = findings.design.threshold
     if "Youden" in policy:
         return f"that with {policy} (Youden, 1950)"
-    return f"that with {policy}" if policy.startswith("the best") else policy
+    return (
+        f"that with {policy}" if policy.startswith("the best") else policy.replace(" threshold", "")
+    )
 
 
 def pooling(findings: Findings) -> Iterator[str]:
