@@ -1,0 +1,65 @@
+"""The risk groups: how many patients each holds, what befell them, and when."""
+
+from graftwise.analyses.risk_groups import Result
+from graftwise.modelfile.groups import RiskGroups
+from graftwise.privacy import FEWEST
+from graftwise.report import group_table, phrases
+from graftwise.report.document import Blocks, Text, TextTable, titled
+from graftwise.report.sections import survival
+from graftwise.study.results import Findings
+from graftwise.validation.group_rule import ENOUGH
+
+
+@titled("risk-groups", "How did each risk group fare?")
+def section(findings: Findings, result: Result) -> Blocks:
+    groups = result.groups
+    yield Text(" ".join(filter(None, [origin(findings, groups), groups.note])))
+    if findings.external and findings.external.update:
+        yield Text("This section is about the model before its update.", "aside")
+    if pooled := group_table.why_pooled(groups):
+        yield Text(f"{pooled} The run's private folder has each group, in risk-groups.csv.")
+    if groups.figures:
+        yield _table(findings, groups)
+    if courses := findings.analyses.get("survival"):
+        yield from survival.by_risk_group(findings, courses, len(groups.figures))
+
+
+def origin(findings: Findings, groups: RiskGroups) -> str:
+    """Where the limits came from, and how each patient got a group."""
+    if findings.external:
+        return "The limits were set beforehand, and applied to these patients as they stood."
+    held_out = "Each patient's group comes from the fit that held them out"
+    if groups.stated:
+        return (
+            f"The limits were stated in the study file. {held_out}, divided so as to leave the "
+            f"same shares of patients as the limits leave on the delivered {findings.noun}."
+        )
+    return (
+        f"The groups were made as equal in size as they could be while each held {ENOUGH} "
+        f"patients with the event and {ENOUGH} without (or at the least {FEWEST}), with no limit "
+        f"just beside the threshold. {held_out}, which made its own groups by the same rule."
+    )
+
+
+def _table(findings: Findings, groups: RiskGroups) -> TextTable:
+    lines = groups.figures
+    columns = {
+        "Group": [phrases.capitalised(groups.name(own.first, own.last)) for own in lines],
+        "Total" if groups.by == "total" else "Risk": [
+            group_table.span(groups, own.first, own.last) for own in lines
+        ],
+        f"{findings.unit.capitalize()}s": [
+            f"{own.rows:,} ({phrases.percent(own.share)})" for own in lines
+        ],
+        "Mean predicted risk": [phrases.or_dash(own.predicted, phrases.risk) for own in lines],
+        "Observed risk (95% interval)": [group_table.observed(own) for own in lines],
+    }
+    notes = [
+        not findings.external and "Counts and observed risks are those of held-out patients.",
+        findings.design.repeats > 1 and not findings.external and "They are means of the repeats.",
+        findings.censored and "Observed risks allow for censoring within each group.",
+        findings.prevalence and "Shares and risks are weighted to the stated prevalence.",
+        findings.performance.blanks and "A blank is taken as typical.",
+    ]
+    note = " ".join(line for line in notes if isinstance(line, str))
+    return TextTable.of("risk-groups", "Risk groups", columns, note, words=2)

@@ -1,0 +1,90 @@
+"""A given model's risk groups in another hospital's patients, and what an update does to them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from graftwise._types import Floats, Ints
+from graftwise.errors import InputError, Setting
+from graftwise.modelfile.card import Card
+from graftwise.modelfile.groups import RiskGroups, given_groups
+from graftwise.modelfile.model import Model
+from graftwise.modelfile.risks import Recalibration
+from graftwise.settings.groups import GroupSettings
+from graftwise.study.external.cohort import ExternalTable
+from graftwise.study.external.updating import Updated
+from graftwise.study.results import UPDATED
+from graftwise.validation.group_rule import ROUND_RISKS
+from graftwise.validation.grouping import Grouping
+from graftwise.validation.totals import CardTotals
+
+
+def with_stated(model: Model, asked: GroupSettings | None) -> Model:
+    """The model with the groups that a mapping file states, in place of any of its own."""
+    if asked is None:
+        return model
+    try:
+        return model.model_copy(update={"groups": given_groups(asked, _card(model))})
+    except InputError as error:
+        raise error.replace(setting=Setting(("groups",))) from None
+
+
+def of_given(model: Model, table: ExternalTable) -> Grouping | None:
+    if not model.groups or table.cohort.rows.settings.analyses.get("risk_groups") is False:
+        return None
+    risk = table.risk if model.gives_risk else np.full(len(table.risk), np.nan)
+    sample = table.cohort.sample
+    return Grouping.of_given(model.groups, sample, risk, model.threshold, _totals(model, table))
+
+
+def of_update(
+    model: Model, table: ExternalTable, updated: Updated, given: Grouping | None, bands: Ints
+) -> RiskGroups | None:
+    """The groups of the updated model. `bands` are those in which the given risks are shown.
+
+    Limits that the user stated as risks remain those risks. Any other group keeps its patients: a
+    recalibration moves its risks and leaves its totals, and a refit keeps its share.
+    """
+    if not (old := model.groups) or not given:
+        return None
+    new, summary = model.model_copy(update={"parameters": updated.parameters}), updated.summary
+    risk = updated.parameters.risks(model.columns, table.values, table.unknown).filled
+    totals = _totals(new, table)
+    if old.stated and old.stated.risks:
+        groups = RiskGroups.as_stated(old.stated, _card(new))
+    elif summary.how == "refit":
+        groups = _same_shares(given, totals.rounded_up() if totals else risk)
+    else:
+        if old.by == "risk":
+            line = Recalibration(intercept=summary.intercept, slope=summary.slope)
+            old = old.model_copy(update={"limits": tuple(line(np.array(old.limits)).tolist())})
+        return replace(given, groups=old, risk=risk).with_figures()
+    if not groups:
+        return None
+    found = Grouping.of_given(groups, given.sample, risk, updated.threshold, totals)
+    return replace(found, beside=bands + 1).across(updated.resampled, UPDATED).with_figures()
+
+
+def _same_shares(given: Grouping, scores: Floats) -> RiskGroups | None:
+    """Limits among the new totals or risks, each with nearest to the old share below it."""
+    old, weight = given.groups, given.sample.target.sampling_weights()
+    if old.by == "risk":  # round, so that no limit is one patient's risk
+        scores = ROUND_RISKS[np.searchsorted(ROUND_RISKS[1:], scores, "right")]
+    values, place = np.unique(scores, return_inverse=True)
+    if len(values) < len(old.names):
+        return None
+    below, starts = np.cumsum(np.bincount(place, weight)), [0]
+    for group in range(1, len(old.names)):
+        nearest = np.abs(below - weight[given.own < group].sum()).argmin() + 1
+        starts.append(np.clip(nearest, starts[-1] + 1, len(values) - len(old.names) + group))
+    limits = values[starts[1:]].tolist()
+    return RiskGroups(by=old.by, names=old.names, limits=limits, carried=True)
+
+
+def _card(model: Model) -> Card | None:
+    return model.card if model.kind == "score" else None
+
+
+def _totals(model: Model, table: ExternalTable) -> CardTotals | None:
+    card = _card(model)
+    return CardTotals(card, card.totals(table.values), table.exact) if card else None
