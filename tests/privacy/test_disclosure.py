@@ -56,7 +56,7 @@ def test_pooling_leaves_no_small_group(seed):
 def test_bands_are_runs_of_values_with_enough_of_each_outcome(seed):
     own, _, _ = cohort(seed)
     totals = np.random.default_rng(seed).poisson(3 + 2 * own.outcome).astype(float)
-    bands = own.bands(totals, cut=4)
+    bands = own.bands(totals, parts=totals >= 4)
     assert (np.diff(bands[totals.argsort()]) >= 0).all()
     assert all(len(set(bands[totals == total])) == 1 for total in set(totals))
     assert not bands.any() or all(safe(own, bands == band, True) for band in set(bands))

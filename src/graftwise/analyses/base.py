@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import pandas as pd
@@ -13,7 +14,9 @@ from graftwise.splits import Split
 from graftwise.stats.performance import Performance
 from graftwise.validation.engine import Resampled, resample
 from graftwise.validation.fitting import Fitted
+from graftwise.validation.grouping import Grouping
 from graftwise.validation.sample import Sample
+from graftwise.validation.totals import CardTotals, TotalBand
 from graftwise.validation.workers import Workers
 
 
@@ -25,6 +28,7 @@ class ScoredCohort:
     resampled: Resampled  # the validation's splits and held-out risks
     performance: dict[str, Performance]
     gives_risk: bool = field(default=True, kw_only=True)  # a published table may only rank
+    given: Grouping | None = field(default=None, kw_only=True)  # a given model's risk groups
 
     @property
     def settings(self) -> Settings:
@@ -34,6 +38,15 @@ class ScoredCohort:
     def delivered(self) -> str:
         """The key of the model that the run is about."""
         return self.settings.models.deliver
+
+    @cached_property
+    def grouping(self) -> Grouping | None:
+        """The patients in that model's risk groups, if it has any."""
+        if self.delivered not in self.resampled.final:
+            return self.given
+        if self.settings.analyses.get("risk_groups") is False:
+            return None
+        return Grouping.of_fit(self.resampled, self.delivered, self.settings.groups)
 
 
 @dataclass(frozen=True)
@@ -47,6 +60,14 @@ class Context(ScoredCohort):
     def fits(self) -> Mapping[str, Fitted]:
         """Each model, fitted to every patient."""
         return self.resampled.final
+
+    def total_bands(self, totals: CardTotals) -> list[TotalBand]:
+        """The delivered card's totals in bands, which keep to its threshold and risk groups."""
+        sample, threshold = self.cohort.sample, self.fits[self.delivered].threshold
+        if not (own := self.grouping):
+            return totals.bands(sample, threshold)
+        beside = own.line(own.own) if own.placed else None
+        return totals.bands(sample, threshold, own.shown_limits, beside)
 
     def resample(
         self,

@@ -22,6 +22,7 @@ from graftwise.analyses import (
     pareto,
     pathogens,
     regression,
+    risk_groups,
     sample_size,
     stability,
     stable,
@@ -40,6 +41,7 @@ from graftwise.validation.workers import repeatable
 
 # By their keys under `[analyses]`, in the report's order.
 ANALYSES: dict[str, Analysis[Context, Any, Any]] = {
+    "risk_groups": risk_groups.ANALYSIS,
     "sample_size": sample_size.ANALYSIS,
     "stability": stability.ANALYSIS,
     "subgroups": subgroups.ANALYSIS,

@@ -85,7 +85,7 @@ def _shareable(asked: Sequence[float], risk: Floats, context: Context) -> list[f
     if isinstance(fitted.model, CardModel):
         card = fitted.model.shifted_card_
         # Its thresholds must lie between the lines of "Risk by total", and not within one.
-        bands = CardTotals.of(card, sample).bands(sample, fitted.threshold)
+        bands = context.total_bands(CardTotals.of(card, sample))
         gaps = [card.risk(np.array([a.last, b.first])).tolist() for a, b in pairwise(bands)]
         asked = [t for t in asked if t == 0] + [
             next((t for t in asked if low < t <= high), None) or roundest(low, high, high)

@@ -65,4 +65,5 @@ def _scored(
     for piece, cells in chain([first], pieces):
         ours = translated(model.columns, check.mapping, piece, needed)
         entries = enter(model.columns, ours, conversions)
-        yield score_patients(model.parameters, model.columns, piece, entries, tally), cells
+        found = score_patients(model.parameters, model.columns, piece, entries, tally, model.groups)
+        yield found, cells

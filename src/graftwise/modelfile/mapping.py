@@ -13,6 +13,7 @@ from graftwise._stored import read_toml
 from graftwise.errors import Setting
 from graftwise.formulas import parse
 from graftwise.privacy import FEWEST
+from graftwise.settings.groups import GroupSettings
 from graftwise.settings.study import (
     DataSettings,
     OutcomeSettings,
@@ -53,6 +54,8 @@ class MappedColumn(CellSettings):
 
 
 class Analyses(Record):
+    risk_groups: bool | None = None
+    survival: bool | dict[str, Any] | None = None
     subgroups: bool | dict[str, Any] | None = None
 
 
@@ -70,6 +73,7 @@ class Mapping(Record):
     filters: dict[str, str] = Field(default_factory=dict)
     validation: ValidationSettings = ValidationSettings()
     threshold: ThresholdPolicy | None = None
+    groups: GroupSettings | None = None  # in place of the model's own
     analyses: Analyses = Analyses()
     columns: dict[str, MappedColumn] = Field(default_factory=dict)
 

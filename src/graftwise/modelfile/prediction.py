@@ -10,6 +10,7 @@ import pandas as pd
 from graftwise._types import Bools, Floats
 from graftwise._words import risk_words
 from graftwise.modelfile.columns import Column
+from graftwise.modelfile.groups import RiskGroups
 from graftwise.modelfile.inputs import FlaggedCells, InputColumn
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.risks import Risks
@@ -22,7 +23,7 @@ MOST_COUNTED = 200_000  # distinct values behind one message
 @dataclass(frozen=True)
 class Prediction:
     table: Table
-    risks: pd.DataFrame  # a score's points, then risk, risk_low, risk_high, note
+    risks: pd.DataFrame  # a score's points, then risk, risk_low, risk_high, note, and any group
     filled: Floats  # a risk for every row, with what cannot be scored taken as typical
     messages: list[str]  # what was flagged, by column, value and count
     values: Floats  # encoded, rows x columns
@@ -77,6 +78,7 @@ def score_patients(
     table: Table,
     entries: Sequence[InputColumn],
     tally: FlagCounts | None = None,
+    groups: RiskGroups | None = None,
 ) -> Prediction:
     n, counts = len(table.frame), tally or FlagCounts()
     values = np.empty((n, len(columns)))
@@ -132,6 +134,8 @@ def score_patients(
     )
     if found.points is not None:
         risks.insert(0, "points", pd.array(np.where(exact, found.points, np.nan), dtype="Int64"))
+    if groups:
+        risks["group"] = pd.array(np.where(untouched, None, groups.of(found)), dtype="string")
     return Prediction(
         table, risks, found.filled, counts.messages(), values, unknown, spanning, exact, untouched
     )

@@ -18,7 +18,9 @@ from graftwise.formulas import parse
 from graftwise.modelfile.card import Item, LogisticMap, Points, RiskMap, TableMap
 from graftwise.modelfile.columns import Column, other_units
 from graftwise.modelfile.development import Development
+from graftwise.modelfile.groups import given_groups
 from graftwise.modelfile.parameters.card import CardParameters, check_totals
+from graftwise.settings.groups import GroupSettings
 from graftwise.settings.study import ColumnMeaning, OutcomeSettings, UseSettings
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 from graftwise.tables import level_key
@@ -43,6 +45,7 @@ class PublishedModel(Record):
     intercept: float | None = None
     scale: float | None = None
     threshold: float | None = Field(None, gt=0, lt=1)
+    groups: GroupSettings | None = None
     outcome: OutcomeSettings = OutcomeSettings()
     use: UseSettings = UseSettings()
     columns: dict[str, PublishedColumn] = Field(default_factory=dict, max_length=MOST_COLUMNS)
@@ -61,6 +64,8 @@ def read_published(path: Path) -> dict[str, Any]:
         if not (label := own.label or own.column):
             raise InputError('say what it predicts, with label = "..." under [outcome].')
         columns, parameters = _equation(typed) if typed.terms else _card(typed)
+        card = parameters.card(columns) if isinstance(parameters, CardParameters) else None
+        groups = given_groups(typed.groups, card) if typed.groups else None
     except ValidationError as error:
         raise InputError(
             f"{path.name}: {error.errors()[0]['msg']}.", "Check its numbers."
@@ -84,6 +89,7 @@ def read_published(path: Path) -> dict[str, Any]:
         "columns": columns,
         "parameters": parameters,
         "threshold": typed.threshold,
+        "groups": groups,
         "performance": None,
         "origin": Development(outcome=own.model_copy(update={"label": label}), threshold=policy),
     }

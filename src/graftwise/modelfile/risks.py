@@ -22,6 +22,7 @@ class Risks(NamedTuple):
     spread: Bools  # where the bounds, or what is unknown, leave several results
     points: Floats | None = None  # a card's total
     undefined: Bools | None = None  # where a term has no value, as log(0) has none
+    totals: tuple[Floats, Floats] | None = None  # the least and the most that a card's could be
 
 
 class Recalibration(Record):

@@ -141,15 +141,18 @@ class Disclosure:
             into[-1] = largest
         return into
 
-    def bands(self, values: Floats, least: float = 0, cut: float | None = None) -> Ints:
+    def bands(self, values: Floats, least: float = 0, parts: Ints | None = None) -> Ints:
         """Each row's band of `values`, from 0 upwards, or -1 for a blank.
 
         Neighbouring values are pooled until every band is divisible and has `least` patients, so
-        a count above any band's edge may be shown too. A band starts at `cut` if it safely can.
+        a count above any band's edge may be shown too. `parts` ranks the rows as another table
+        divides them, and no band crosses the edge of a part that is divisible itself.
         `values` may have a line for each repeat of a validation, and so will the bands.
         """
         known = ~np.isnan(values)
-        distinct, place = np.unique(values[known], return_inverse=True)
+        part = np.broadcast_to(0 if parts is None else parts, values.shape)[known]
+        ranks = np.unique(values[known], return_inverse=True)[1]
+        distinct, place = np.unique(part * len(ranks) + ranks, return_inverse=True)
         # A patient counts once on each side, shared among their rows and the repeats.
         sides = []
         for rows in (self.outcome == 1, self.outcome == 0):
@@ -163,12 +166,11 @@ class Disclosure:
             ]
         )
         needed = np.array([self.fewest, self.fewest, least])
-        parts = np.split(sizes, [] if cut is None else [np.searchsorted(distinct, cut)])
-        if any((part.sum(axis=0)[:2] < self.fewest - 1e-9).any() for part in parts):
-            parts = [sizes]
+        edges = np.flatnonzero(np.diff(distinct // max(len(ranks), 1))) + 1
+        pooled = pool_neighbours([own.sum(axis=0)[:2] for own in np.split(sizes, edges)], needed[:2])
         band = np.zeros(0, np.int64)
-        for part in parts:
-            band = np.append(band, pool_neighbours(part, needed) + band.max(initial=-1) + 1)
+        for own in np.split(sizes, edges[np.diff(pooled) > 0]):
+            band = np.append(band, pool_neighbours(own, needed) + band.max(initial=-1) + 1)
         bands = np.full(values.shape, -1)
         bands[known] = band[place]
         return bands

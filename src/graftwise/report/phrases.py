@@ -99,6 +99,11 @@ def some(items: Sequence[str], most: int = 12) -> str:
     return series([*items[:most], f"{len(items) - most:,} more"] if len(items) > most else items)
 
 
+def capitalised(text: str) -> str:
+    """With its first letter a capital, and the rest as it was."""
+    return text[:1].upper() + text[1:]
+
+
 def with_unit(label: str, unit: str | None) -> str:
     return f"{label} ({unit})" if unit else label
 

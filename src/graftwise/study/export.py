@@ -10,6 +10,7 @@ import pandas as pd
 
 from graftwise._rounding import decimals, shown_decimals
 from graftwise._types import Bools, Floats
+from graftwise.analyses import risk_groups
 from graftwise.errors import CellWarning, InputError
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.exclusions import inputs_of
@@ -17,6 +18,7 @@ from graftwise.intake.model_columns import describe
 from graftwise.intake.reading import sources
 from graftwise.modelfile.columns import Column, with_sources
 from graftwise.modelfile.development import CaseMix, Development, Distribution
+from graftwise.modelfile.groups import RiskGroups
 from graftwise.modelfile.model import Model, Validated
 from graftwise.modelfile.parameters import Parameters
 from graftwise.models.base import RiskModel
@@ -41,12 +43,20 @@ def deliver(fitted: Fitted, cohort: Cohort, findings: Findings, key: str) -> Mod
         "columns": columns,
         "parameters": parameters,
         "threshold": fitted.threshold,
+        "groups": groups(findings, key),
         "performance": validated(findings, key),
         "origin": development(cohort, columns, mix),
     }
     model = Model.checked(content, f'"{key}" cannot be saved')
     _check_faithful(model, fitted.model, cohort.sample.frame[:TRIED_ROWS], key)
     return model
+
+
+def groups(findings: Findings, key: str) -> RiskGroups | None:
+    """A model's risk groups, with their figures."""
+    if not isinstance(found := findings.analyses.get("risk_groups"), risk_groups.Result):
+        return None
+    return found.groups if key == findings.delivered else found.saved.get(key)
 
 
 def ranges(estimator: RiskModel, cohort: Cohort) -> tuple[Bools, tuple[Floats, Floats]]:

@@ -36,9 +36,12 @@ def _listed(values: Iterable[float]) -> list[float]:
 
 
 def bands(scored: HeldOutRisks, disclosure: Disclosure) -> Ints:
-    """Each risk's band, or -1 for a row without weight. Bands start at round risks."""
+    """Each risk's band, or -1 for a row without weight. Bands start at round risks.
+
+    A given model's also start at its threshold and at the limits of its risk groups.
+    """
     steps = np.where(scored.weight > 0, _step_of(scored), np.nan)
-    return disclosure.bands(steps)
+    return disclosure.bands(steps, parts=scored.parts)
 
 
 def _step_of(scored: HeldOutRisks) -> Ints:
@@ -189,9 +192,9 @@ def risk_by_outcome(scored: HeldOutRisks, disclosure: Disclosure) -> RiskByOutco
     band, step = bands(scored, disclosure)[counted], _step_of(scored)[counted]
     weight, y = scored.weight[counted], np.broadcast_to(scored.y, counted.shape)[counted]
     first, last = (min(int(end * steps), steps - 1) for end in _ends(scored, disclosure))
-    starts = np.array([first, *(step[band == b].min() for b in range(1, band.max() + 1))])
+    starts = np.maximum.accumulate([first, *(step[band == b].min() for b in range(1, band.max() + 1))])
     limits = np.append(starts, max(last, starts[-1]) + 1)
-    group = pool_neighbours(np.diff(limits), (last - first) / 16)
+    group = pool_neighbours(np.diff(limits), max((last - first) / 16, 1))
     edges = limits[np.append(np.flatnonzero(np.diff(group, prepend=-1)), len(group))]
     events, others = (np.bincount(group[band], weight * side) for side in (y, 1 - y))
     return RiskByOutcome(

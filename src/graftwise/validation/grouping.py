@@ -126,6 +126,11 @@ class Grouping:
         return [0, *map(int, spaced(range(1, len(self.groups.names)), safe))]
 
     @property
+    def shown_limits(self) -> list[float]:
+        """The limits that lie between two lines of figures."""
+        return [self.groups.limits[start - 1] for start in self.starts[1:]]
+
+    @property
     def runs(self) -> list[tuple[int, int]]:
         """The first and the last group of each line of figures."""
         return [(a, b - 1) for a, b in pairwise([*self.starts, len(self.groups.names)])]

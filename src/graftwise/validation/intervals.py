@@ -89,6 +89,7 @@ class HeldOutRisks:
     """Held-out risks, repeats x rows, with the weight of each; 0 where there is no risk.
 
     `refit` has each row's risk from another fold's fit. It is None for a given model.
+    `parts` has each row's cell in the tables of a given model's threshold and risk groups.
     """
 
     y: Floats
@@ -97,6 +98,7 @@ class HeldOutRisks:
     patients: Ints
     splits: Sequence[Split]
     refit: Floats | None = None
+    parts: Ints | None = None
 
     @property
     def factor(self) -> float:

@@ -1,5 +1,6 @@
 """A card's totals: the risk that was observed at each, and what acting from each would do."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,6 +10,7 @@ from graftwise._records import Record
 from graftwise._types import Bools, Floats, Ints
 from graftwise.modelfile.card import Card
 from graftwise.prepare.variables import encode
+from graftwise.privacy import spaced
 from graftwise.stats import influence
 from graftwise.stats.performance import AtThreshold, StoredEstimate
 from graftwise.validation.at_threshold import at_totals
@@ -56,29 +58,46 @@ class CardTotals:
         possible = np.array(self.card.possible_totals())
         return possible, np.searchsorted(possible, self.totals).clip(max=len(possible) - 1)
 
+    def rounded_up(self) -> Floats:
+        """Each row's total as one that the card can give."""
+        possible, place = self._places()
+        return possible[place].astype(float)
+
     def bands(
-        self, sample: Sample, threshold: float | None = None, within: Ints | None = None
+        self,
+        sample: Sample,
+        threshold: float | None = None,
+        limits: Sequence[float] = (),
+        beside: Ints | None = None,
+        within: Ints | None = None,
     ) -> list[TotalBand]:
         """Predicted and observed risk by total, among the complete rows.
 
-        The other rows join them if they are too few to be left out unseen. A band starts at the
-        `threshold` if it can, and divides none of the bands of risk that `within` gives.
+        The other rows join them if they are too few to be left out unseen, either in all or in
+        any cell of a table that is shown `beside` this one. A band starts at the `threshold` if it
+        can, and then at the `limits` of the risk groups. It divides none of the bands of risk that
+        `within` gives.
         """
         card, weight, disclosure = self.card, sample.weights(), sample.disclosure
-        sides = (self.complete, ~self.complete)
+        cells = [True] if beside is None else [beside == cell for cell in np.unique(beside)]
+        sides = (cell & rows for cell in cells for rows in (self.complete, ~self.complete))
         typical = not all(disclosure.divisible(rows & (weight > 0)) for rows in sides)
         scored = (self.complete | typical) & (weight > 0)
         if disclosure.size(scored) < BAND or not disclosure.divisible(scored):
             return []
         possible, place = self._places()
-        cut = None if threshold is None else int(np.sum(card.risk(possible) < threshold))
-        ranks = place
+        cuts = spaced(
+            np.searchsorted(possible, limits).tolist(),
+            lambda start, end: disclosure.divisible(scored & (start <= place) & (place < end)),
+            [] if threshold is None else [int(np.sum(card.risk(possible) < threshold))],
+        )
+        ranks, parts = place, np.searchsorted(cuts, place, "right")
         if within is not None and (np.diff(card.risk(possible)) >= 0).all():  # typed risks may dip
-            ranks, cut = within, None
+            ranks, parts = within, 0 * parts
         least = BAND if disclosure.fewest else 1
-        band = disclosure.bands(np.where(scored, ranks, np.nan), least, cut)
+        band = disclosure.bands(np.where(scored, ranks, np.nan), least, parts)
         starts = [place[band == b].min() for b in range(1, band.max() + 1)]
-        if cut is not None:  # totals that nobody has lie on their own side of the threshold
+        for cut in cuts:  # totals that nobody has lie on their own side of it
             for b, start in enumerate(starts):
                 if place[band == b].max() < cut < start:
                     starts[b] = cut

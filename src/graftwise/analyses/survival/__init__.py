@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import Field, PositiveFloat
 
 from graftwise._records import Record
-from graftwise.analyses.base import Analysis, Context, Output, Skipped
+from graftwise.analyses.base import Analysis, Context, Output, ScoredCohort, Skipped
 from graftwise.analyses.common.columns import (
     CodedColumn,
     check_columns,
@@ -25,6 +25,7 @@ from graftwise.intake.cohort import Cohort
 from graftwise.intake.outcome import read_times
 from graftwise.settings.study import FollowUpSettings, OutcomeSettings
 from graftwise.tables.settings import Values
+from graftwise.validation.grouping import Grouping
 
 MOST_LEVELS = 6  # with the pooled rest, as many curves as can be told apart
 
@@ -52,7 +53,7 @@ class EventCourse(Record):
     competing: SurvivalCurve | None
     comparisons: list[Comparison]
     uncompared: list[str]  # groupings that gave fewer than two groups
-    cox: hazards.CoxRegression
+    cox: hazards.CoxRegression | None  # a given model has one only if terms are named
 
 
 class Result(Record):
@@ -60,7 +61,7 @@ class Result(Record):
     follow_up: EventCourse | None
 
 
-def wanted(context: Context) -> bool:
+def wanted(context: ScoredCohort) -> bool:
     return bool(context.settings.outcome.time or context.settings.follow_up)
 
 
@@ -71,7 +72,7 @@ def check(cohort: Cohort, options: Options) -> None:
         _read(cohort, later)
 
 
-def analyse(context: Context, options: Options) -> Output[Result]:
+def analyse(context: ScoredCohort, options: Options) -> Output[Result]:
     if not wanted(context):
         raise Skipped("The study has no follow-up. Give the outcome a time, or add [follow_up].")
     cohort, settings, sample = context.cohort, context.settings, context.cohort.sample
@@ -98,7 +99,7 @@ def _read(cohort: Cohort, own: FollowUpSettings) -> FollowUpTimes:
 
 
 def _course(
-    context: Context,
+    context: ScoredCohort,
     options: Options,
     followed: FollowUpTimes,
     own: OutcomeSettings | FollowUpSettings,
@@ -115,11 +116,12 @@ def _course(
     given, disclosure = [horizon] if horizon in times and horizon else [], cohort.sample.disclosure
     reading = curves.ShownTimes(times, [*given, *ticks], times, times)
     reading = curves.narrowed(reading, followed, [known], taken=given)
-    # One repeat's risks: their mean over repeats would be a better model than the one delivered.
-    risk = context.resampled.held_out[context.delivered].risk[0]
-
-    bands = in_groups(CodedColumn("", "predicted risk", "%", 100 * risk), disclosure)
-    compared = [(bands, curves.compare(followed, bands, "risk", reading))]
+    compared = []
+    if grouping := context.grouping:
+        exact_groups, shown = _risk_groups(grouping)
+        tabled = all(disclosure.divisible(shown.codes == k) for k in range(len(shown.levels)))
+        found = curves.compare(followed, shown, "risk", reading, taken=given if tabled else ())
+        compared.append((exact_groups, found))
     if isinstance(own, FollowUpSettings):
         side = np.array([0, 1, np.nan])[cohort.sample.strata.astype(np.int64)]
         sides = CodedColumn("", cohort.outcome.label, None, side, ("Without", "With"))
@@ -138,9 +140,12 @@ def _course(
         )
     if disclosure.few(~known):
         whole = [curves.without_counts(each) for each in whole]
-    cox, exact = hazards.regress(
-        followed, terms or hazards.model_variables(context, risk), options.per, not terms
-    )
+    cox, exact, chosen = None, pd.DataFrame(), not terms
+    if chosen and isinstance(context, Context):
+        risk = context.resampled.held_out[context.delivered].risk[0]
+        terms = hazards.model_variables(context, risk)
+    if terms or isinstance(context, Context):
+        cox, exact = hazards.regress(followed, terms, options.per, chosen)
     name = "time-to-event" if horizon else "follow-up"
     private = {name: curves.exact_table(followed, [column for column, _ in compared], times)}
     if len(exact):
@@ -161,6 +166,20 @@ def _course(
         cox=cox,
     )
     return course, private
+
+
+def _risk_groups(grouping: Grouping) -> tuple[CodedColumn, CodedColumn]:
+    """Each row's group, and the line of figures that it is shown in.
+
+    They are one repeat's: a vote of the repeats would be a better model than the one delivered.
+    """
+    groups, place = grouping.groups, grouping.typical_repeat()
+    lines = tuple(groups.name(*run) for run in grouping.runs)
+    exact, shown = (
+        CodedColumn("", "risk group", None, np.where(codes < 0, np.nan, codes), names)
+        for codes, names in ((place, groups.names), (grouping.line(place), lines))
+    )
+    return exact, shown
 
 
 ANALYSIS = Analysis("Time to event", analyse, Options, Result, wanted, check)

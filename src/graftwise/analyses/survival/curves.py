@@ -216,8 +216,12 @@ def compare(
     by: Literal["risk", "outcome", "column"],
     reading: ShownTimes,
     start: float = 0.0,
+    taken: Sequence[float] = (),
 ) -> Comparison | None:
-    """A curve for each level with enough patients, and the log-rank test between those."""
+    """A curve for each level with enough patients, and the log-rank test between those.
+
+    `taken` are times at which another table gives each level's events.
+    """
     members = _members(followed, groups, start)
     if len(members) < 2:
         return None
@@ -229,7 +233,7 @@ def compare(
     for label in sorted(members, key=lambda label: -(followed.status[members[label]] == 1).sum()):
         rest = rest & ~members[label]
         parts = [members[label], rest] if (followed.status[rest] == 1).any() else [members[label]]
-        reading = narrowed(reading, followed, parts)
+        reading = narrowed(reading, followed, parts, taken=taken)
         found[label] = curve(followed, members[label], label, reading)
     counted = followed.disclosure.divisible(rest) and not followed.disclosure.few(~followed.known)
     curves = [found[label] if counted else without_counts(found[label]) for label in members]

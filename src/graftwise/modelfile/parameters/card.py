@@ -123,7 +123,8 @@ class CardParameters(Record):
         for total, risk in self.by_total:  # a published table's risks can dip
             within = (totals[1] <= total) & (total <= totals[2])
             low[within], high[within] = low[within].clip(max=risk), high[within].clip(min=risk)
-        return Risks(filled, low, high, totals[1] < totals[2], points=totals[0])
+        typical, least, most = totals
+        return Risks(filled, low, high, least < most, points=typical, totals=(least, most))
 
 
 def check_totals(points: Points) -> None:

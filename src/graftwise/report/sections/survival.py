@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from graftwise._words import plain
 from graftwise.analyses.survival import EventCourse, Result
 from graftwise.analyses.survival.curves import AT_RISK, Comparison, SurvivalCurve
-from graftwise.analyses.survival.hazards import MOST_BY_DEFAULT
+from graftwise.analyses.survival.hazards import MOST_BY_DEFAULT, CoxRegression
 from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.figure_layout import grow, tidy, wrap
@@ -21,13 +21,33 @@ from graftwise.study.results import Findings
 
 @titled("survival", "When did the events come?")
 def section(findings: Findings, result: Result) -> Blocks:
-    for name, course in (("time-to-event", result.outcome), ("follow-up", result.follow_up)):
-        if course:
-            yield Text(_summary(course))
-            yield from _cautions(course, timed=bool(result.outcome))
-            yield from _figures(name, course)
-            yield _table(name, course)
-            yield from _cox(name, course)
+    for name, course in _courses(result).items():
+        yield Text(_summary(course))
+        yield from _cautions(course, timed=bool(result.outcome))
+        yield _overall(name, course)
+        for place, each in enumerate(course.comparisons, 1):
+            if each.by != "risk" or "risk_groups" not in findings.analyses:
+                key = f"column-{place}" if each.by == "column" else each.by
+                yield _compared(findings, f"{name}-by-{key}", course, each)
+        yield _table(name, course)
+        if course.cox:
+            yield from _cox(name, course, course.cox)
+
+
+def by_risk_group(findings: Findings, result: Result, groups: int) -> Blocks:
+    """The curves of the risk groups, for their own section. So many `groups` have figures."""
+    for name, course in _courses(result).items():
+        found = next((each for each in course.comparisons if each.by == "risk"), None)
+        if found:
+            yield _compared(findings, f"{name}-by-risk", course, found)
+        if groups > (len(found.curves) if found else 1):
+            what = "Some groups share a curve" if found else "The groups have no curves"
+            yield Text(f"{what} for {course.label}: apart, they would tell of a few patients.")
+
+
+def _courses(result: Result) -> dict[str, EventCourse]:
+    named = {"time-to-event": result.outcome, "follow-up": result.follow_up}
+    return {name: course for name, course in named.items() if course}
 
 
 def _summary(course: EventCourse) -> str:
@@ -78,38 +98,46 @@ def _cautions(course: EventCourse, timed: bool) -> Iterator[Text]:
         )
 
 
-def _figures(name: str, course: EventCourse) -> Iterator[Figure]:
-    def figure(
-        key: str, title: str, caption: str, curves: Sequence[SurvivalCurve], risk: int
-    ) -> Figure:
-        draw = partial(_draw, course, curves, curves[:risk])
-        return Figure(key, title, caption, draw, (5.0, 3.6 + 0.17 * risk))
+def _size(counted: int) -> tuple[float, float]:
+    return 5.0, 3.6 + 0.17 * counted
 
-    title = _title(course)
+
+def _estimator(course: EventCourse) -> str:
+    return f"{'Aalen-Johansen' if course.competing else 'Kaplan-Meier'} estimates with 95% bands"
+
+
+def _overall(name: str, course: EventCourse) -> Figure:
     caption = (
-        f"{'Aalen-Johansen' if course.competing else 'Kaplan-Meier'} estimates with 95% bands, "
+        f"{_estimator(course)}, "
         "read at round times and joined by straight lines, so that no step tells of a few "
         f"patients. A curve stops once under {AT_RISK} patients are at risk, or few events are "
         "left. A number marked ≈ is rounded."
     )
-    yield figure(name, title, caption, [*filter(None, (course.everyone, course.competing))], 1)
-    for place, each in enumerate(course.comparisons, 1):
-        key = f"{name}-by-column-{place}" if each.by == "column" else f"{name}-by-{each.by}"
-        caption = f"{_tested(course, each)} Straight lines join the times that may be shown."
-        yield figure(key, f"{title}, by {each.label}", caption, each.curves, len(each.curves))
+    curves = [*filter(None, (course.everyone, course.competing))]
+    draw = partial(_draw, course, curves, curves[:1])
+    return Figure(name, _title(course), caption, draw, _size(1))
+
+
+def _compared(findings: Findings, name: str, course: EventCourse, each: Comparison) -> Figure:
+    caption = (
+        f"{_estimator(course)}. {_tested(course, each, held_out=not findings.external)} Straight "
+        "lines join the times that may be shown, and a number marked ≈ is rounded."
+    )
+    draw = partial(_draw, course, each.curves, each.curves)
+    return Figure(name, f"{_title(course)}, by {each.label}", caption, draw, _size(len(each.curves)))
 
 
 def _title(course: EventCourse) -> str:
     return f"{'Cumulative incidence of' if course.competing else 'Freedom from'} {course.label}"
 
 
-def _tested(course: EventCourse, each: Comparison) -> str:
+def _tested(course: EventCourse, each: Comparison, held_out: bool) -> str:
     test = "Log-rank test of the cause-specific hazards" if course.competing else "Log-rank test"
     text = "No test was possible." if each.p is None else f"{test}: {phrases.p_is(each.p)}."
-    if each.by == "risk":
+    if each.by == "risk" and held_out:
         text += (
-            " Each risk is from a model that never saw the patient. Those models share their "
-            "training patients, so p is approximate."
+            " Each patient is placed by a fit that never saw them, in one repeat of the "
+            "validation. Those fits share their training patients, so p is approximate."
         )
     if each.start:
         text += f" Among those still at risk at {plain(each.start)} {course.unit}."
@@ -195,7 +223,7 @@ def _table(name: str, course: EventCourse) -> TextTable:
     named += [(f"{each.label}: {c.label}", c) for each in course.comparisons for c in each.curves]
     rows = [
         [
-            label[:1].upper() + label[1:],
+            phrases.capitalised(label),
             hidden.WORD if curve.events is None else f"{curve.events:,}/{curve.rows:,}",
             *(_share(_read(curve, s)) if s < len(curve.estimate) else "–" for s in steps),
         ]
@@ -207,8 +235,8 @@ def _table(name: str, course: EventCourse) -> TextTable:
     return TextTable(name, f"{_title(course)}, at round times", header, rows, note)
 
 
-def _cox(name: str, course: EventCourse) -> Blocks:
-    cox, counted = course.cox, associations.counted(course.cox.events, course.cox.rows)
+def _cox(name: str, course: EventCourse, cox: CoxRegression) -> Blocks:
+    counted = associations.counted(cox.events, cox.rows)
     limit = f"{EVENTS_PER_TERM} events a term and {MOST_BY_DEFAULT} variables"
     left_out = associations.passed_over(cox.sparse, cox.spare, limit)
     if not cox.terms:

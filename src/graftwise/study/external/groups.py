@@ -32,21 +32,42 @@ def with_stated(model: Model, asked: GroupSettings | None) -> Model:
 def of_given(model: Model, table: ExternalTable) -> Grouping | None:
     if not model.groups or table.cohort.rows.settings.analyses.get("risk_groups") is False:
         return None
+    return _placed(model.groups, model, table)
+
+
+def _placed(groups: RiskGroups, model: Model, table: ExternalTable) -> Grouping:
     risk = table.risk if model.gives_risk else np.full(len(table.risk), np.nan)
     sample = table.cohort.sample
-    return Grouping.of_given(model.groups, sample, risk, model.threshold, _totals(model, table))
+    return Grouping.of_given(groups, sample, risk, model.threshold, _totals(model, table))
 
 
-def of_update(
-    model: Model, table: ExternalTable, updated: Updated, given: Grouping | None, bands: Ints
+def parts(model: Model, table: ExternalTable, grouping: Grouping | None) -> Ints:
+    """Each row's cell in the figures of the groups and of the threshold."""
+    if grouping:
+        return grouping.parts
+    return (table.risk >= (model.threshold or 0)).astype(np.int64)
+
+
+def to_deliver(
+    model: Model, table: ExternalTable, given: Grouping | None, updated: Updated | None, bands: Ints
+) -> RiskGroups | None:
+    """The groups of the model file that a validation writes, with no figures but its own."""
+    if not model.groups:
+        return None
+    own = given or _placed(model.groups, model, table)
+    found = _of_update(model, table, updated, own, bands) if updated else own.with_figures()
+    return found if given or not found else found.model_copy(update={"figures": ()})
+
+
+def _of_update(
+    model: Model, table: ExternalTable, updated: Updated, given: Grouping, bands: Ints
 ) -> RiskGroups | None:
     """The groups of the updated model. `bands` are those in which the given risks are shown.
 
     Limits that the user stated as risks remain those risks. Any other group keeps its patients: a
     recalibration moves its risks and leaves its totals, and a refit keeps its share.
     """
-    if not (old := model.groups) or not given:
-        return None
+    old = given.groups
     new, summary = model.model_copy(update={"parameters": updated.parameters}), updated.summary
     risk = updated.parameters.risks(model.columns, table.values, table.unknown).filled
     totals = _totals(new, table)

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from graftwise.analyses import subgroups
-from graftwise.analyses.base import ScoredCohort
+from graftwise._types import Ints
+from graftwise.analyses import risk_groups, subgroups, survival
+from graftwise.analyses.base import Analysis, ScoredCohort
 from graftwise.analyses.catalogue import check_analyses, run_analyses
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.estimand import among
@@ -18,7 +19,7 @@ from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.stats.performance import Performance
 from graftwise.study.description import common_findings, design, use
 from graftwise.study.export import case_mix, development, fingerprint, validated
-from graftwise.study.external import description, measures
+from graftwise.study.external import description, groups, measures
 from graftwise.study.external.cohort import ExternalTable
 from graftwise.study.external.updating import Updated, update
 from graftwise.study.provenance import Provenance, constraints, versions
@@ -26,12 +27,17 @@ from graftwise.study.results import UPDATED, ExternalFindings, Findings
 from graftwise.study.run import Run, private_tables
 from graftwise.validation import curves
 from graftwise.validation.engine import Resampled, unsplit
-from graftwise.validation.sample import Sample
+from graftwise.validation.grouping import Grouping
 from graftwise.validation.summary import exact_decision, held_out_risks
 from graftwise.validation.totals import CardTotals, TotalBand
 from graftwise.validation.workers import Workers
 
-ANALYSES = {"subgroups": subgroups.ANALYSIS}  # those that a mapping file can ask for
+# Those that a mapping file can ask for.
+ANALYSES: dict[str, Analysis[ScoredCohort, Any, Any]] = {
+    "risk_groups": risk_groups.ANALYSIS,
+    "subgroups": subgroups.ANALYSIS,
+    "survival": survival.ANALYSIS,
+}
 _BUILT = "When it was built: "
 
 
@@ -62,7 +68,10 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
     check_analyses(ANALYSES, cohort)
     if policy and policy.policy == "fixed" and model.gives_risk:
         model = model.model_copy(update={"threshold": policy.at})
+    grouping = groups.of_given(model := groups.with_stated(model, request.mapping.groups), table)
     fixed = unsplit(cohort.sample).with_given(model.key, table.risk, model.threshold)
+    fixed = replace(fixed, parts={model.key: groups.parts(model, table, grouping)})
+    bands = curves.bands(held_out_risks(fixed, model.key), cohort.sample.disclosure)[0]
     performance = {model.key: measures.of_given(model, table, fixed)}
     risks = dict(fixed.risks) if model.gives_risk else {}
     updated, validated = None, design(cohort, fixed, model.key)
@@ -71,7 +80,7 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
         performance[UPDATED] = measures.of_update(model, table, updated)
         risks |= updated.resampled.risks
         validated = design(cohort, updated.resampled, UPDATED)
-    scored = ScoredCohort(cohort, fixed, performance, gives_risk=model.gives_risk)
+    scored = ScoredCohort(cohort, fixed, performance, gives_risk=model.gives_risk, given=grouping)
     outputs = run_analyses(ANALYSES, scored)
 
     mix, ranged = case_mix(cohort, model.columns, table.values), description.ranged(model, table)
@@ -85,7 +94,7 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
         design=validated,
         warnings=description.warnings(model, cohort, ranged, external.same_patients),
         notes=description.validation_notes(model, cohort, ranged),
-        totals=_totals(model, table, fixed, cohort.sample),
+        totals=_totals(model, table, fixed, grouping, bands),
         provenance=Provenance(
             checksum=request.data_checksum,
             versions=versions(()),
@@ -93,24 +102,29 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
         ),
         external=external,
     )
-    exact = _totals(model, table, fixed, cohort.sample.unguarded())
+    exact = _totals(model, table, fixed, grouping, None)
     private = private_tables(cohort, replace(fixed, risks=risks), columns, exact) | outputs.private
     if model.gives_risk:
         private["net-benefit"] = exact_decision(fixed, model.key)
-    return Run(
-        scored.settings, findings, _delivered(model, findings, cohort, mix, updated), private
-    )
+    delivered = _delivered(model, findings, cohort, mix, updated)
+    if delivered is not model:
+        kept = groups.to_deliver(model, table, grouping, updated, bands)
+        delivered = Model(**dict(delivered) | {"groups": kept})
+    return Run(scored.settings, findings, delivered, private)
 
 
 def _totals(
-    model: Model, table: ExternalTable, fixed: Resampled, sample: Sample
+    model: Model, table: ExternalTable, fixed: Resampled, grouping: Grouping | None, bands: Ints | None
 ) -> list[TotalBand]:
+    """Within the `bands` in which the risks are shown. Without them, each total, for `private/`."""
     if not isinstance(model.parameters, CardParameters) or not model.columns:
         return []
-    totals, within = CardTotals(model.card, model.card.totals(table.values), table.exact), None
-    if model.gives_risk and sample.suppress_below:
-        within = curves.bands(held_out_risks(fixed, model.key), sample.disclosure)[0]
-    return totals.with_calls(totals.bands(sample, within=within), fixed, model.key)
+    totals = CardTotals(model.card, model.card.totals(table.values), table.exact)
+    if bands is None:
+        return totals.with_calls(totals.bands(fixed.sample.unguarded()), fixed, model.key)
+    limits, within = grouping.shown_limits if grouping else [], bands if model.gives_risk else None
+    found = totals.bands(fixed.sample, model.threshold, limits, bands, within)
+    return totals.with_calls(found, fixed, model.key)
 
 
 def _external(
@@ -180,6 +194,7 @@ def _delivered(
         "parent": Parent(checksum=own.checksum, title=model.title, how=updated.summary.how),
         "use": own_use.model_copy(update=stated),
         "parameters": updated.parameters,
+        "groups": None,  # its parent's may not suit it
         "threshold": updated.threshold,
         "performance": figures.model_copy(update=said | {"method": method}),
         "origin": development(cohort, model.columns, mix, model.origin.tables),
