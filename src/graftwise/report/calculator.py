@@ -13,6 +13,7 @@ from graftwise.modelfile.model import Model
 from graftwise.modelfile.parameters.equation import EquationParameters
 from graftwise.modelfile.possible import grade_suffix, possible
 from graftwise.modelfile.units import model_unit
+from graftwise.report import group_table
 from graftwise.tables import ColumnOptions, level_key, levels, numerals, read_column, words
 from graftwise.tables.bounds import HAIR
 from graftwise.tables.durations import DURATION
@@ -29,6 +30,9 @@ def calculator_content(model: Model) -> dict[str, Any]:
         scored = model.parameters.scores_blank(column.name)
         shown["label"] = column.bare_label()
         shown |= _reading(column) | {"scored_as": scored and model.parameters.scored_as(column)}
+    if groups := model.groups:
+        tints = [group_table.tint(groups, place) for place in range(len(groups.names))]
+        content["groups"] = {"names": groups.names, "limits": groups.limits, "tints": tints}
     return content | {"grammar": _grammar()}
 
 

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from graftwise.modelfile.groups import GroupFigures, RiskGroups
+from graftwise.modelfile.model import Model
 from graftwise.report import phrases
+from graftwise.settings.groups import MOST_GROUPS
 
 
 class Line(NamedTuple):
@@ -11,15 +13,48 @@ class Line(NamedTuple):
 
     name: str
     span: str
+    tint: int
     figures: GroupFigures | None
 
 
 def lines(groups: RiskGroups) -> list[Line]:
     figures = {own.first: own for own in groups.figures}
     return [
-        Line(phrases.capitalised(name), span(groups, place, place), figures.get(place))
-        for place, name in enumerate(groups.names)
+        Line(phrases.capitalised(name), span(groups, k, k), tint(groups, k), figures.get(k))
+        for k, name in enumerate(groups.names)
     ]
+
+
+def tint(groups: RiskGroups, place: int) -> int:
+    """Which colour of `groups.css` a group has, from the lightest to the darkest."""
+    return int((MOST_GROUPS - 1) * place // (len(groups.names) - 1))
+
+
+def measure(groups: RiskGroups) -> str:
+    return "Total" if groups.by == "total" else "Predicted risk"
+
+
+def note(model: Model) -> str:
+    """What stands under the table: whose figures these are, and why any are lacking."""
+    if not (groups := model.groups) or not model.performance:
+        return ""
+    whose = "the latest validation" if model.earlier else "validation"
+    said = f"Shares and observed risks are those found in {whose}." if groups.figures else ""
+    return " ".join(filter(None, [said, why_pooled(groups), groups.note]))
+
+
+def as_text(model: Model) -> list[str]:
+    """The table for a terminal."""
+    if not (groups := model.groups):
+        return []
+    found = [f"Risk groups, by {measure(groups).lower()}"]
+    for line in lines(groups):
+        found.append(f"  {line.name} ({line.span})")
+        if own := line.figures:
+            others = groups.names[own.first + 1 : own.last + 1]
+            found[-1] += f", together with {phrases.series(others)}" if others else ""
+            found[-1] += f": {phrases.percent(own.share)} of patients, observed risk {observed(own)}"
+    return [*found, *filter(None, [note(model)])]
 
 
 def span(groups: RiskGroups, first: int, last: int) -> str:
@@ -47,9 +82,9 @@ def why_pooled(groups: RiskGroups) -> str:
     """Why a validated model has fewer lines of figures than groups; empty if it has not."""
     if len(groups.figures) == len(groups.names):
         return ""
-    why = "since they would tell of a few patients"
+    why = "they would reveal the outcomes of a few patients"
     if not groups.figures:
-        return f"The groups' observed risks are not shown, {why}."
+        return f"The groups' observed risks are not shown: {why}."
     runs = (groups.names[own.first : own.last + 1] for own in groups.figures)
     pooled = ", and of ".join(phrases.series(names) for names in runs if len(names) > 1)
-    return f"The figures of {pooled} are pooled, {why} if shown apart."
+    return f"The figures of {pooled} are pooled: apart, {why}."

@@ -13,6 +13,7 @@ if TYPE_CHECKING:  # it brings in every analysis, which a page of a model alone 
     from graftwise.study.results import Findings
 
 UNDEFINED = "not defined"
+DAGGER = "†"
 
 
 def number(value: float | None, digits: int = 2) -> str:
@@ -175,6 +176,31 @@ def blanks(validated: Validated) -> str:
         ]
         lines.append(f"Among those with every value: {', '.join(figures)}.")
     return " ".join(lines)
+
+
+def mark(model: Model, column: str) -> str:
+    """What follows the name of a card's item, if `seldom_chosen` has a footnote on it."""
+    return f"\N{NO-BREAK SPACE}{DAGGER}" if column in model.seldom_chosen else ""
+
+
+def seldom_chosen(model: Model) -> str:
+    """The footnote on the items that few refits kept."""
+    if not (own := model.selection) or not (names := model.seldom_chosen):
+        return ""
+    labels = {column.name: column.bare_label() for column in model.columns}
+    kept = [
+        f"{labels[name]} in {percent(own.shares[name])}"
+        + (f" ({own.substitutes[name]} often took its place)" if name in own.substitutes else "")
+        for name in names
+    ]
+    kept[0] = kept[0].replace(f"{labels[names[0]]} in ", f"{labels[names[0]]} was chosen in ", 1)
+    it = "it" if len(names) == 1 else "them"
+    return (
+        f"{DAGGER} Another set of patients might have given a different item here. When the card "
+        f"was rebuilt {own.refits} times from resampled patients, {series(kept)}. That does not "
+        "make an item wrong: related measurements often tell much the same. Score "
+        f"{it} as printed; the validated figures allow for this."
+    )
 
 
 def with_rows(label: str, rows: int, usual: int) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from graftwise._rounding import decimals, shown_decimals
 from graftwise._types import Bools, Floats
-from graftwise.analyses import risk_groups
+from graftwise.analyses import risk_groups, stability
 from graftwise.errors import CellWarning, InputError
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.exclusions import inputs_of
@@ -21,6 +21,7 @@ from graftwise.modelfile.development import CaseMix, Development, Distribution
 from graftwise.modelfile.groups import RiskGroups
 from graftwise.modelfile.model import Model, Validated
 from graftwise.modelfile.parameters import Parameters
+from graftwise.modelfile.selection import Selection
 from graftwise.models.base import RiskModel
 from graftwise.prepare.variables import encode
 from graftwise.privacy import Disclosure
@@ -44,6 +45,7 @@ def deliver(fitted: Fitted, cohort: Cohort, findings: Findings, key: str) -> Mod
         "parameters": parameters,
         "threshold": fitted.threshold,
         "groups": groups(findings, key),
+        "selection": _selection(findings, key),
         "performance": validated(findings, key),
         "origin": development(cohort, columns, mix),
     }
@@ -57,6 +59,18 @@ def groups(findings: Findings, key: str) -> RiskGroups | None:
     if not isinstance(found := findings.analyses.get("risk_groups"), risk_groups.Result):
         return None
     return found.groups if key == findings.delivered else found.saved.get(key)
+
+
+def _selection(findings: Findings, key: str) -> Selection | None:
+    found = findings.analyses.get("stability")
+    if not isinstance(found, stability.Result) or found.label != findings.models[key].label:
+        return None
+    chosen = [own for own in found.variables if own.chosen]
+    return Selection(
+        refits=found.refits,
+        shares={own.name: own.share for own in chosen},
+        substitutes={own.name: findings.label(own.substitute) for own in chosen if own.substitute},
+    )
 
 
 def ranges(estimator: RiskModel, cohort: Cohort) -> tuple[Bools, tuple[Floats, Floats]]:

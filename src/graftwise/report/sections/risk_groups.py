@@ -45,7 +45,7 @@ def _table(findings: Findings, groups: RiskGroups) -> TextTable:
     lines = groups.figures
     columns = {
         "Group": [phrases.capitalised(groups.name(own.first, own.last)) for own in lines],
-        "Total" if groups.by == "total" else "Risk": [
+        group_table.measure(groups): [
             group_table.span(groups, own.first, own.last) for own in lines
         ],
         f"{findings.unit.capitalize()}s": [

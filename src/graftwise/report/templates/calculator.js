@@ -44,6 +44,20 @@ function againstThreshold(result, measured) {
   return `All of it is ${sides.has(true) ? "at or above" : "below"} ${threshold}.`;
 }
 
+// The first and the last risk group that a result touches, as in graftwise.modelfile.groups.
+function groupsOf(result) {
+  const ends = model.groups && result && (isCard ? result.totals : [result.low, result.high]);
+  if (!ends || !ends.every(Number.isFinite)) return null;
+  return ends.map((end) => model.groups.limits.filter((limit) => end + 1e-12 >= limit).length);
+}
+
+function showGroup(result) {
+  const [first, last] = groupsOf(result) ?? [];
+  const name = first === undefined ? "" : [...new Set([first, last])].map((place) => model.groups.names[place]).join(" to ");
+  byId("group").textContent = name && `Group: ${name}`;
+  byId("group").className = name && first === last ? `group tint-${model.groups.tints[first]}` : "group";
+}
+
 // What the risk could be if the blanks that the model scores were measured; null if there is none.
 function ifMeasured(entries) {
   if (!entries.some((entry, n) => entry.blank && model.columns[n].scored_as)) return null;
@@ -101,6 +115,7 @@ function update() {
   const parts = result ? contributions(result) : [];
   entries.forEach((_, n) => { byId(`points-${n}`).textContent = parts[n]?.text ?? ""; });
   byId("risk").textContent = result?.low === undefined ? "" : result.exact ? percent(result.low) : range(result);
+  showGroup(result);
   byId("measured").textContent = measured?.low === undefined ? "" : `With nothing blank, it could be ${range(measured)}.`;
   byId("total").textContent = result && isCard ? `Total: ${points(result.totals)}` : "";
   byId("reason").textContent = result ? reason(result, measured, entries) : "Enter a patient's values to see a risk.";
