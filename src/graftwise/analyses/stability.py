@@ -19,6 +19,7 @@ from graftwise.validation.sample import Sample
 
 SMALL = 2000  # rows: the most for which it runs unasked, and the most that are followed
 RIVALS = 8  # variables off the card that are listed
+TAKES_ITS_PLACE = 0.25  # how much more often a substitute is chosen when the variable is not
 Choices = dict[str, tuple[float, ...]]  # a model's variables, with their cut-points
 
 
@@ -38,9 +39,10 @@ class ChosenVariable(Record):
     share: float
     cuts: list[CutPoint]
     other_cuts: list[CutPoint]
+    substitute: str | None = None  # a variable off the model that often takes its place
 
 
-class RiskGroup(Record):
+class RiskBand(Record):
     """Patients of like risk under the fit to everyone."""
 
     risk: float
@@ -55,7 +57,7 @@ class Result(Record):
     mean_error: float  # mean absolute difference between a refit's risk and the model's
     changed_side: float
     variables: list[ChosenVariable]
-    bands: list[RiskGroup]
+    bands: list[RiskBand]
 
 
 def wanted(context: Context) -> bool:
@@ -92,7 +94,7 @@ def analyse(context: Context, options: Options) -> Output[Result]:
         changed_side=changed.mean(),
         variables=_chosen_variables(_choices(fitted.model), [choices for _, choices in found]),
         bands=[
-            RiskGroup(
+            RiskBand(
                 risk=round(own[inside].mean(), 4),
                 quantiles=np.quantile(risks[:, inside], [0.025, 0.25, 0.5, 0.75, 0.975])
                 .round(4)
@@ -131,11 +133,30 @@ def _chosen_variables(own: Choices, refits: list[Choices]) -> list[ChosenVariabl
             [CutPoint(at=cut, share=cuts[cut] / len(refits)) for cut in part]
             for part in (own.get(name, ()), others)
         )
-        share = times[name] / len(refits)
         found.append(
-            ChosenVariable(name=name, chosen=name in own, share=share, cuts=ours, other_cuts=theirs)
+            ChosenVariable(
+                name=name,
+                chosen=name in own,
+                share=times[name] / len(refits),
+                cuts=ours,
+                other_cuts=theirs,
+                substitute=_substitute(name, rivals, refits) if name in own else None,
+            )
         )
     return found
+
+
+def _substitute(name: str, rivals: list[str], refits: list[Choices]) -> str | None:
+    """The rival that is most often chosen without this variable, if far less often beside it."""
+    without = np.array([name not in choices for choices in refits])
+    found = {}
+    for rival in rivals if 0 < without.mean() < 1 else ():
+        chosen = np.array([rival in choices for choices in refits])
+        gain = chosen[without].mean() - chosen[~without].mean()
+        error = np.sqrt(chosen.var() / without.var() / len(refits))
+        if gain >= max(TAKES_ITS_PLACE, 3 * error):
+            found[rival] = gain
+    return max(found, key=found.__getitem__, default=None)
 
 
 ANALYSIS = Analysis("Stability of the model", analyse, Options, Result, wanted, case_control=True)

@@ -128,7 +128,8 @@ def held_out_risks(resampled: Resampled, key: str) -> HeldOutRisks:
         # A final model that tells nobody apart gets no credit for folds that did.
         risk, refit = np.full(risk.shape, np.nanmin(final.risk)), None
     risk, refit = np.nan_to_num(risk, nan=0.5), None if refit is None else np.nan_to_num(refit)
-    return HeldOutRisks(sample.y, risk, weight, sample.patients, resampled.splits, refit)
+    parts = resampled.parts.get(key)
+    return HeldOutRisks(sample.y, risk, weight, sample.patients, resampled.splits, refit, parts)
 
 
 def as_delivered(resampled: Resampled, key: str) -> HeldOutRisks:

@@ -2,7 +2,7 @@
 
 from graftwise.errors import Message
 from graftwise.modelfile.model import Model
-from graftwise.report import equation, phrases
+from graftwise.report import equation, group_table, phrases
 from graftwise.report.verdict import judge
 from graftwise.report.verdict.claims import cohort_size
 from graftwise.study.results import Findings
@@ -24,6 +24,7 @@ def summary_lines(findings: Findings, model: Model) -> list[str]:
         *(_model_lines(model) if built else []),
         *_figures(findings),
         *([] if is_apparent and not built else _at_threshold(model)),
+        *([] if is_apparent and not built else _groups(findings, model)),
         "",
         model.use.notice,
     ]
@@ -56,6 +57,12 @@ def _at_threshold(model: Model) -> list[str]:
     return [line for text in lines if text for line in ("", text)]
 
 
+def _groups(findings: Findings, model: Model) -> list[str]:
+    if why := findings.skipped.get("risk_groups"):
+        return ["", f"Risk groups: {why}"]
+    return ["", *group_table.as_text(model)] if model.groups else []
+
+
 def _model_lines(model: Model) -> list[str]:
     if model.kind in ("linear", "equation"):
         terms = [f"  {row[1]:>12}  {row[0]}" for row in equation.table(model).rows]
@@ -64,9 +71,9 @@ def _model_lines(model: Model) -> list[str]:
         labels = ", ".join(column.label for column in model.columns)
         return [equation.description(model), f"  {labels}", ""]
     card = [
-        f"  {phrases.with_unit(column.label, column.unit)}: "
+        f"  {phrases.with_unit(column.label, column.unit)}{phrases.mark(model, column.name)}: "
         + (item.rule or "; ".join(f"{band.label} = {band.points}" for band in item.bands()))
         + (f"; blank = {item.blank}" if item.blank is not None else "")
         for column, item in zip(model.columns, model.card.items, strict=True)
     ]
-    return ["Points", *card, ""] if card else []
+    return ["Points", *card, *filter(None, [phrases.seldom_chosen(model)]), ""] if card else []
