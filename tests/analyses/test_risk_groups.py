@@ -268,5 +268,5 @@ def test_no_table_of_a_given_card_can_be_subtracted_from_its_groups(typed, patie
     assert len(below) > 3
     assert all(min(died[a:b].sum(), (~died[a:b]).sum()) >= 5 for a, b in pairwise(sorted(below)))
     if not seed:  # so few patients must be pooled, and the exact figures kept
-        assert len(groups.figures) < 3 == len(found.private["risk-groups"])
+        assert len(groups.figures) < 3 == len(found._run.private["risk-groups"])
         assert "would reveal the outcomes of a few patients" in str(found)

@@ -41,7 +41,7 @@ def analyse(context: ScoredCohort, options: NoOptions) -> Output[Result]:
     others = {
         key: Grouping.of_fit(context.resampled, key, context.settings.groups)
         for key in context.settings.models.save
-        if key != context.delivered
+        if key != context.delivered and context.resampled.final[key].model is not None
     }
     saved = {key: own.with_figures() for key, own in others.items() if own}
     exact = grouping.unguarded().with_figures()

@@ -20,6 +20,7 @@ from graftwise.modelfile.check import open_for
 from graftwise.modelfile.columns import Column, require
 from graftwise.modelfile.development import Development, Parent
 from graftwise.modelfile.edits import EDITED, EditRecord
+from graftwise.modelfile.groups import RiskGroups
 from graftwise.modelfile.inputs import enter
 from graftwise.modelfile.mapping import MappingSource, read_mapping
 from graftwise.modelfile.parameters import Parameters
@@ -27,6 +28,7 @@ from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.modelfile.parameters.features import FeatureParameters
 from graftwise.modelfile.prediction import Prediction, score_patients
 from graftwise.modelfile.published import read_published
+from graftwise.modelfile.selection import Selection
 from graftwise.modelfile.translation import translated
 from graftwise.settings.study import ModelKey
 from graftwise.stats.claims import CalibrationClaim, Rival, Status
@@ -101,7 +103,7 @@ class Model(Record):
     """A fitted model, as `load_model` gives it.
 
     model = load_model("run/model.json")
-    model.predict(frame)  # risk, risk_low, risk_high, note; and a score's points
+    model.predict(frame)  # risk, risk_low, risk_high, note, group; and a score's points
     """
 
     format: Format = FORMAT
@@ -116,6 +118,8 @@ class Model(Record):
     columns: list[Column]
     parameters: Parameters = Field(discriminator="kind")
     threshold: float | None = Field(ge=0, le=1)  # a risk at or above it is called positive
+    groups: RiskGroups | None = None
+    selection: Selection | None = None
     performance: Validated | None  # the latest
     earlier: tuple[Validated, ...] = ()  # its own and its forebears', the first one first
     origin: Development = Development()  # the key that format 1 gave it
@@ -124,6 +128,8 @@ class Model(Record):
     def _coherent(self) -> Self:
         self.parameters.check(self.columns)
         _check_sound(self)
+        if self.groups:
+            self.groups.check(self.card if self.kind == "score" else None)
         return self
 
     @property
@@ -149,6 +155,12 @@ class Model(Record):
         return self.performance.threshold == self.threshold
 
     @property
+    def seldom_chosen(self) -> list[str]:
+        """The columns of a card's items that few refits kept, and that are marked on it."""
+        own = self.selection if self.kind == "score" else None
+        return [column.name for column in self.columns if own and own.seldom(column.name)]
+
+    @property
     def card(self) -> Card:
         """The points card, which only a score has."""
         if not isinstance(self.parameters, CardParameters):
@@ -169,7 +181,7 @@ class Model(Record):
         ours = translated(self.columns, check.mapping, table, needed)
         check.judge(needed, ours)
         entries = enter(self.columns, ours, check.settled())
-        return score_patients(self.parameters, self.columns, table, entries)
+        return score_patients(self.parameters, self.columns, table, entries, groups=self.groups)
 
     def predict(
         self,
@@ -181,7 +193,10 @@ class Model(Record):
         """A row for each row of a frame or file: a score's points, risk, risk_low, risk_high, note.
 
         Where a value is blank and not scored, unknown or implausible, `risk` is NaN and the two
-        limits give the possible range. A row with nothing in it has neither. `units`, such as
+        limits give the possible range. A row with nothing in it has neither. If the model has risk
+        groups, a last column `group` names the one, or the run of them, that the range touches.
+
+        `units`, such as
         ``{"bilirubin": "µmol/L"}``, names the unit of any column that needs converting.
         `mapping` is a mapping file, or its content, for other names and codes. A column that is
         unlike the model's as a whole raises an `InputError`, whose `questions` say what to add.

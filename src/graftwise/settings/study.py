@@ -11,6 +11,7 @@ from graftwise.prepare.preparation import Preparation
 from graftwise.privacy import FEWEST
 from graftwise.settings.catalogue import DEFAULT_MODELS, MODELS
 from graftwise.settings.edits import CardEdit, in_rounds
+from graftwise.settings.groups import GroupSettings
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 from graftwise.tables.settings import CellSettings, FileSettings, Value, Values, as_list
 
@@ -187,6 +188,7 @@ class Settings(Record):
     models: ModelSettings = ModelSettings()
     validation: ValidationSettings = ValidationSettings()
     threshold: ThresholdPolicy = YOUDEN
+    groups: GroupSettings = GroupSettings()
     analyses: dict[str, Any] = Field(default_factory=dict)  # checked by `analyses.catalogue`
     columns: dict[str, ColumnSettings] = Field(default_factory=dict)
     edits: Annotated[list[CardEdit], AfterValidator(in_rounds)] = Field(default_factory=list)

@@ -147,7 +147,7 @@ def _totals(context: Context, exact: bool = False) -> list[TotalBand]:
     if not isinstance(final.model, CardModel):
         return []
     totals = CardTotals.of(final.model.shifted_card_, sample)
-    bands = totals.bands(sample.unguarded()) if exact else totals.bands(sample, final.threshold)
+    bands = totals.bands(sample.unguarded()) if exact else context.total_bands(totals)
     return totals.with_calls(bands, context.resampled, context.delivered)
 
 

@@ -15,6 +15,7 @@ from graftwise.models.existing import ExistingScore
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 from graftwise.splits import Split
 from graftwise.validation.fitting import Fitted, event_risk, fit_targets
+from graftwise.validation.group_rule import learn_limits
 from graftwise.validation.sample import Sample
 from graftwise.validation.standing import Standing, standing
 from graftwise.validation.workers import Workers
@@ -26,7 +27,8 @@ class HeldOut(NamedTuple):
     The arrays are repeats x rows x targets, and `at` takes one target from them. `refit` is the
     row's risk from another fold's fit, which shows how far fits differ. `standing` is where the
     held-out risk stood among all of its own fit's risks. A given model has neither. If
-    the model is a card, `cards` has the one that each split found: splits x targets.
+    the model is a card, `cards` has the one that each split found: splits x targets. `limits` are
+    the risks at which each split's fit starts a risk group: splits x 2 x targets.
     """
 
     risk: Floats
@@ -35,6 +37,7 @@ class HeldOut(NamedTuple):
     refit: Floats | None = None
     standing: Standing | None = None
     cards: Sequence[Any] = ()
+    limits: Floats | None = None
 
     def at(self, target: int) -> "HeldOut":
         def take(values: np.ndarray) -> np.ndarray:
@@ -47,6 +50,7 @@ class HeldOut(NamedTuple):
             None if self.refit is None else take(self.refit),
             None if self.standing is None else Standing(*map(take, self.standing)),
             [own[target] for own in self.cards],
+            None if self.limits is None else take(self.limits),
         )
 
 
@@ -63,6 +67,8 @@ class Resampled:
     risks: Mapping[str, HeldOut]
     fits: Mapping[str, Sequence[Fitted]] = field(default_factory=dict)  # one for each target
     policy: ThresholdPolicy = YOUDEN
+    # For a given model, each row's cell in the figures of its threshold and its risk groups.
+    parts: Mapping[str, Ints] = field(default_factory=dict)
 
     def at(self, target: int) -> Self:
         return replace(self, sample=self.sample.at(target))
@@ -188,7 +194,8 @@ def _scored(
         risk[train] = fitted.risk
         risk[test] = event_risk(fitted.model, own.frame.iloc[test])
         stood = standing(risk[test], risk, own.weights(train))
-        by_target.append((risk[test], fitted.threshold, fitted.qualified, risk[watched], stood))
+        limits = learn_limits(fitted, own, train)
+        by_target.append((risk[test], fitted.threshold, fitted.qualified, risk[watched], stood, limits))
     cards = [fit.model.shifted_card_ for fit in fits if isinstance(fit.model, CardModel)]
     texts = np.array([card_json().dump_json(card) for card in cards])
     return [*(np.stack(values, axis=-1) for values in zip(*by_target, strict=True)), texts]
@@ -207,4 +214,5 @@ def _gather(
     np.copyto(refit, risk, where=np.isnan(refit))
     texts = (output[-1].tolist() for output in outputs)
     cards: list[list[Card]] = [list(map(card_json().validate_json, own)) for own in texts if own]
-    return HeldOut(risk, threshold, np.array(qualified), refit, Standing(*stood), cards)
+    limits = np.array([output[5] for output in outputs])
+    return HeldOut(risk, threshold, np.array(qualified), refit, Standing(*stood), cards, limits)
