@@ -53,7 +53,10 @@ def outcome(truth: str, z: np.ndarray, rng: np.random.Generator) -> Outcome:
 def run(truth: str, seed: int, repeats: int, new: np.ndarray) -> Iterator[dict]:
     rng = np.random.default_rng([seed, list(TRUTHS).index(truth)])
     z = rng.normal(size=(PATIENTS, COLUMNS))
-    sample, models = Sample(table(z), outcome(truth, z, rng), np.arange(PATIENTS)), {"": PointScore()}
+    sample, models = (
+        Sample(table(z), outcome(truth, z, rng), np.arange(PATIENTS)),
+        {"": PointScore()},
+    )
     final = fit_everyone(models, sample)
     if not (card := final[""][0].model.card_).items:
         return
@@ -66,11 +69,15 @@ def run(truth: str, seed: int, repeats: int, new: np.ndarray) -> Iterator[dict]:
             continue
         groups, places = found.with_figures(), found.groups.place(totals)
         for own in (own for own in groups.figures if own.observed.estimate is not None):
-            yield {"truth": truth, "how": how, "seed": seed} | own.observed.model_dump() | {
-                "true": real[(own.first <= places) & (places <= own.last)].mean(),
-                "apparent": sample.y[(own.first <= found.own) & (found.own <= own.last)].mean(),
-                "three": len(groups.figures) == 3,
-            }
+            yield (
+                {"truth": truth, "how": how, "seed": seed}
+                | own.observed.model_dump()
+                | {
+                    "true": real[(own.first <= places) & (places <= own.last)].mean(),
+                    "apparent": sample.y[(own.first <= found.own) & (found.own <= own.last)].mean(),
+                    "three": len(groups.figures) == 3,
+                }
+            )
 
 
 def percent(values: pd.Series) -> str:
@@ -86,12 +93,20 @@ def publish(found: pd.DataFrame) -> None:
         runs = own.groupby("seed")
         gaps = runs[["estimate", "true"]].last() - runs[["estimate", "true"]].first()
         cells = [truth.capitalize(), how.capitalize(), len(runs), runs.three.first().sum()]
-        cells += [percent(runs.covered.mean()), percent(gaps.estimate), f"{100 * gaps.true.mean():.1f}"]
+        cells += [
+            percent(runs.covered.mean()),
+            percent(gaps.estimate),
+            f"{100 * gaps.true.mean():.1f}",
+        ]
         print("|", " | ".join(map(str, cells)), "|")
     print("\nCoverage in all:", percent(found.groupby(["truth", "seed"]).covered.mean()))
     noise = found.query("truth == 'noise' and how == 'learned'").groupby("seed")
-    print("On noise, apparent high less low:", percent(noise.apparent.last() - noise.apparent.first()))
-    print("On noise, runs whose intervals lie apart:", (noise.low.last() > noise.high.first()).sum())
+    print(
+        "On noise, apparent high less low:", percent(noise.apparent.last() - noise.apparent.first())
+    )
+    print(
+        "On noise, runs whose intervals lie apart:", (noise.low.last() > noise.high.first()).sum()
+    )
 
 
 if __name__ == "__main__":

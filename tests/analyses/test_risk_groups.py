@@ -137,7 +137,7 @@ def test_a_fit_stores_three_groups_with_curves_that_agree(run):
         assert own.observed.estimate == pytest.approx(curve.estimate[at], abs=1e-5)
     assert set(groups.limits) <= {band.first for band in run.findings.totals}
     assert run.other_models["logistic"].groups.by == "risk"
-    assert "Risk groups, by total\n  Low (up to " in str(run)
+    assert "Risk groups, by total\n  Low (up to " in "\n".join(run.summary())
 
 
 def test_a_given_model_against_each_groups_own_cumulative_incidence(run, followed):
@@ -154,7 +154,10 @@ def test_a_given_model_against_each_groups_own_cumulative_incidence(run, followe
 def test_predict_gives_a_group_only_if_the_whole_range_is_in_it(typed, tmp_path, monkeypatch):
     model = typed('names = ["=calm", "watch", "act"]\ntotals = [2, 4]')
     frame = pd.DataFrame(
-        {"age": [30, 60, None, None, 45, None, 45], "creatinine": [0.8, 0.8, 2, 0.8, None, None, "<1.2"]}
+        {
+            "age": [30, 60, None, None, 45, None, 45],
+            "creatinine": [0.8, 0.8, 2, 0.8, None, None, "<1.2"],
+        }
     )
     expected = ["=calm", "watch", "act", "=calm to watch", "=calm to act", "", "=calm to watch"]
     assert model.predict(frame).group.fillna("").tolist() == expected
@@ -170,7 +173,9 @@ def test_predict_gives_a_group_only_if_the_whole_range_is_in_it(typed, tmp_path,
 @pytest.mark.parametrize("kind", ["card", "equation"])
 def test_the_calculator_names_the_same_group(typed, patients, open_page, kind):
     equation = 'title = "T"\noutcome.label = "death"\nintercept = -4\nterms.age = 0.05'
-    model = typed('names = ["<b>a", "b", "c"]\nrisks = [0.1, 0.3]', TYPED if kind == "card" else equation)
+    model = typed(
+        'names = ["<b>a", "b", "c"]\nrisks = [0.1, 0.3]', TYPED if kind == "card" else equation
+    )
     frame = patients(40)[[column.name for column in model.columns]].astype(str)
     frame.iloc[:8, 0], frame.iloc[6:14, -1] = "", ""
     script = """(rows) => rows.map((row) => {
@@ -186,7 +191,9 @@ def test_the_calculator_names_the_same_group(typed, patients, open_page, kind):
 def test_stated_limits_are_kept_and_a_group_out_of_reach_is_named(quick, patients):
     asked = {"names": ["ward", "HDU", "ICU", "never"], "risks": [0.2, 0.5, 0.99999]}
     model = quick(patients(400), settings=ON | {"groups": asked}).model
-    assert model.groups.names == ("ward", "HDU", "ICU") and '"never"' in card_page(model).replace("&#34;", '"')
+    assert model.groups.names == ("ward", "HDU", "ICU") and '"never"' in card_page(model).replace(
+        "&#34;", '"'
+    )
     found = model.predict(patients(400).fillna({"crp": 20}))
     expected = pd.cut(found.risk, [0, 0.2, 0.5, 1], labels=["ward", "HDU", "ICU"], right=False)
     assert found.group.tolist() == expected.tolist()
@@ -197,9 +204,11 @@ def test_fewer_than_three_groups_are_said_plainly(quick):
     frame = pd.DataFrame({"shock": np.resize(["no", "yes"], 200)})
     frame["died"] = rng.random(200) < np.where(frame.shock == "yes", 0.6, 0.15)
     two = quick(frame, settings=ON)
-    assert two.model.groups.names == ("low", "high") and "There are two groups, since" in str(two)
+    assert two.model.groups.names == ("low", "high") and "There are two groups, since" in "\n".join(
+        two.summary()
+    )
     none = quick(frame, settings=ON | {"groups": {"totals": [99]}})
-    assert none.model.groups is None and "put every total, from 0 to" in str(none)
+    assert none.model.groups is None and "put every total, from 0 to" in "\n".join(none.summary())
 
 
 @pytest.mark.parametrize(
@@ -269,4 +278,4 @@ def test_no_table_of_a_given_card_can_be_subtracted_from_its_groups(typed, patie
     assert all(min(died[a:b].sum(), (~died[a:b]).sum()) >= 5 for a, b in pairwise(sorted(below)))
     if not seed:  # so few patients must be pooled, and the exact figures kept
         assert len(groups.figures) < 3 == len(found._run.private["risk-groups"])
-        assert "would reveal the outcomes of a few patients" in str(found)
+        assert "would reveal the outcomes of a few patients" in "\n".join(found.summary())

@@ -18,7 +18,8 @@ def shown(found):
 
 
 def run(quick, frame, options=True, column=None, **settings):
-    found = quick(frame, column, settings={"analyses": {"survival": options}, **settings})
+    analyses = {"survival": options, "risk_groups": True}
+    found = quick(frame, column, settings={"analyses": analyses, **settings})
     return found, found.findings.analyses.get("survival")
 
 
@@ -44,7 +45,7 @@ def grafts(patients):
 
 def test_curves_and_log_rank_agree_with_r(lung, r):
     course = lung[2].outcome
-    by_sex, at = course.comparisons[1], course.times.index(365)
+    by_sex, at = course.comparisons[-2], course.times.index(365)
     curves = {"log_log": course.everyone, "log_log_female": by_sex.curves[1]}
     for key, curve in curves.items():
         expected = [r["kaplan_meier"][key][k][2] for k in ("survival", "lower", "upper", "at_risk")]
@@ -78,7 +79,7 @@ def test_times_are_round_and_curves_stop_while_ten_are_at_risk(lung, open_page):
     assert course.times[-1] <= frame.time.nlargest(10).min() < course.times[-1] + 20
     curves = [curve for each in course.comparisons for curve in each.curves]
     assert min(n for curve in curves for n in curve.at_risk if n is not None) >= 10
-    bands = course.comparisons[2].curves
+    bands = course.comparisons[-1].curves
     assert bands[0].rows == (frame.age < float(bands[0].label[2:])).sum() and len(bands) == 3
     text = open_page(found.to_html()).inner_text("#survival")
     assert "By 365 days, an estimated 41% (34% to 48%)" in text and "0.58 (0.41 to 0.80)" in text

@@ -141,6 +141,9 @@ def _cells(found):
         for name, bands in (("totals", found["totals"]), ("groups", main["calibration"]["groups"])):
             counts = [(b["rows"], round(b["rows"] * b["observed"]["estimate"])) for b in bands]
             yield from table(name, counts)
+        lines = parts["risk_groups"]["groups"]["figures"] if "risk_groups" in parts else ()
+        counts = [(own["rows"], round(own["rows"] * own["observed"]["estimate"])) for own in lines]
+        yield from table("risk groups", counts)
         for side, size in (("events", events), ("non_events", others)):
             yield from (("risks", round(n * size) or 1) for n in main["risk_by_outcome"][side])
         if found["external"]:  # two thresholds give the events between them

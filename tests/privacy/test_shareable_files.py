@@ -37,6 +37,7 @@ STUDY = {
         "regression": {"terms": ["age", "creatinine", "tips", "diagnosis"]},
         "correlations": {"amount": "days"},
         "pathogens": True,
+        "risk_groups": True,
     },
 }
 REFITTING = {

@@ -47,7 +47,9 @@ class RiskGroups(Record):
         rising = all(low < high for low, high in pairwise(self.limits))
         require(rising and len(self.names) == len(self.limits) + 1, "the risk groups")
         edges = [0, *(own.last + 1 for own in self.figures)]
-        runs = all(own.first == edge <= own.last for own, edge in zip(self.figures, edges, strict=False))
+        runs = all(
+            own.first == edge <= own.last for own, edge in zip(self.figures, edges, strict=False)
+        )
         require(runs and edges[-1] in (0, len(self.names)), "the figures of the risk groups")
         return self
 

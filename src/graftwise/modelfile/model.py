@@ -196,8 +196,7 @@ class Model(Record):
         limits give the possible range. A row with nothing in it has neither. If the model has risk
         groups, a last column `group` names the one, or the run of them, that the range touches.
 
-        `units`, such as
-        ``{"bilirubin": "µmol/L"}``, names the unit of any column that needs converting.
+        `units`, such as ``{"bilirubin": "µmol/L"}``, names the unit of any column to convert.
         `mapping` is a mapping file, or its content, for other names and codes. A column that is
         unlike the model's as a whole raises an `InputError`, whose `questions` say what to add.
         """

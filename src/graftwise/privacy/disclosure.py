@@ -167,7 +167,9 @@ class Disclosure:
         )
         needed = np.array([self.fewest, self.fewest, least])
         edges = np.flatnonzero(np.diff(distinct // max(len(ranks), 1))) + 1
-        pooled = pool_neighbours([own.sum(axis=0)[:2] for own in np.split(sizes, edges)], needed[:2])
+        pooled = pool_neighbours(
+            [own.sum(axis=0)[:2] for own in np.split(sizes, edges)], needed[:2]
+        )
         band = np.zeros(0, np.int64)
         for own in np.split(sizes, edges[np.diff(pooled) > 0]):
             band = np.append(band, pool_neighbours(own, needed) + band.max(initial=-1) + 1)

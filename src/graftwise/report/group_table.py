@@ -53,7 +53,9 @@ def as_text(model: Model) -> list[str]:
         if own := line.figures:
             others = groups.names[own.first + 1 : own.last + 1]
             found[-1] += f", together with {phrases.series(others)}" if others else ""
-            found[-1] += f": {phrases.percent(own.share)} of patients, observed risk {observed(own)}"
+            found[-1] += (
+                f": {phrases.percent(own.share)} of patients, observed risk {observed(own)}"
+            )
     return [*found, *filter(None, [note(model)])]
 
 
@@ -62,7 +64,13 @@ def span(groups: RiskGroups, first: int, last: int) -> str:
     start, end = (None, *groups.limits)[first], (*groups.limits, None)[last]
     if groups.by == "risk":
         low, high = ("" if limit is None else _percent(limit) for limit in (start, end))
-        return f"{low} to under {high}" if low and high else f"under {high}" if high else f"{low} or more"
+        return (
+            f"{low} to under {high}"
+            if low and high
+            else f"under {high}"
+            if high
+            else f"{low} or more"
+        )
     low = "" if start is None else phrases.exact(start)
     high = "" if end is None else phrases.exact(end - 1)
     if low and high:

@@ -192,7 +192,9 @@ def risk_by_outcome(scored: HeldOutRisks, disclosure: Disclosure) -> RiskByOutco
     band, step = bands(scored, disclosure)[counted], _step_of(scored)[counted]
     weight, y = scored.weight[counted], np.broadcast_to(scored.y, counted.shape)[counted]
     first, last = (min(int(end * steps), steps - 1) for end in _ends(scored, disclosure))
-    starts = np.maximum.accumulate([first, *(step[band == b].min() for b in range(1, band.max() + 1))])
+    starts = np.maximum.accumulate(
+        [first, *(step[band == b].min() for b in range(1, band.max() + 1))]
+    )
     limits = np.append(starts, max(last, starts[-1]) + 1)
     group = pool_neighbours(np.diff(limits), max((last - first) / 16, 1))
     edges = limits[np.append(np.flatnonzero(np.diff(group, prepend=-1)), len(group))]

@@ -195,7 +195,9 @@ def _scored(
         risk[test] = event_risk(fitted.model, own.frame.iloc[test])
         stood = standing(risk[test], risk, own.weights(train))
         limits = learn_limits(fitted, own, train)
-        by_target.append((risk[test], fitted.threshold, fitted.qualified, risk[watched], stood, limits))
+        by_target.append(
+            (risk[test], fitted.threshold, fitted.qualified, risk[watched], stood, limits)
+        )
     cards = [fit.model.shifted_card_ for fit in fits if isinstance(fit.model, CardModel)]
     texts = np.array([card_json().dump_json(card) for card in cards])
     return [*(np.stack(values, axis=-1) for values in zip(*by_target, strict=True)), texts]

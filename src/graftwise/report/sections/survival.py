@@ -124,7 +124,9 @@ def _compared(findings: Findings, name: str, course: EventCourse, each: Comparis
         "lines join the times that may be shown, and a number marked ≈ is rounded."
     )
     draw = partial(_draw, course, each.curves, each.curves)
-    return Figure(name, f"{_title(course)}, by {each.label}", caption, draw, _size(len(each.curves)))
+    return Figure(
+        name, f"{_title(course)}, by {each.label}", caption, draw, _size(len(each.curves))
+    )
 
 
 def _title(course: EventCourse) -> str:

@@ -114,7 +114,11 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
 
 
 def _totals(
-    model: Model, table: ExternalTable, fixed: Resampled, grouping: Grouping | None, bands: Ints | None
+    model: Model,
+    table: ExternalTable,
+    fixed: Resampled,
+    grouping: Grouping | None,
+    bands: Ints | None,
 ) -> list[TotalBand]:
     """Within the `bands` in which the risks are shown. Without them, each total, for `private/`."""
     if not isinstance(model.parameters, CardParameters) or not model.columns:
