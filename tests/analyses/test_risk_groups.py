@@ -177,7 +177,7 @@ def test_the_calculator_names_the_same_group(typed, patients, open_page, kind):
         'names = ["<b>a", "b", "c"]\nrisks = [0.1, 0.3]', TYPED if kind == "card" else equation
     )
     frame = patients(40)[[column.name for column in model.columns]].astype(str)
-    frame.iloc[:8, 0], frame.iloc[6:14, -1] = "", ""
+    frame.loc[:7, frame.columns[0]], frame.loc[6:13, frame.columns[-1]] = "", ""
     script = """(rows) => rows.map((row) => {
         row.forEach((text, n) => { document.getElementById(`value-${n}`).value = text; });
         document.getElementById("patient").dispatchEvent(new Event("input"));
@@ -256,7 +256,7 @@ def test_an_update_keeps_stated_risks_and_a_refit_keeps_shares(typed, patients):
     new = validate(model := typed("risks = [0.25, 0.5]"), frame, update="intercept").model
     found = new.predict(frame)
     assert new.groups.limits != model.groups.limits
-    assert found.group.eq("low").equals((found.risk < 0.25).astype("boolean"))
+    assert (found.group == "low").tolist() == (found.risk < 0.25).tolist()
     new = validate(model := typed("totals = [3, 5]"), frame, update="refit").model
     shares = [own.predict(frame).group.value_counts(normalize=True) for own in (model, new)]
     assert new.groups.carried and (shares[0] - shares[1]).abs().max() < 0.1
@@ -276,6 +276,13 @@ def test_no_table_of_a_given_card_can_be_subtracted_from_its_groups(typed, patie
     died = (frame.died == "yes").to_numpy()[totals.argsort()]
     assert len(below) > 3
     assert all(min(died[a:b].sum(), (~died[a:b]).sum()) >= 5 for a, b in pairwise(sorted(below)))
-    if not seed:  # so few patients must be pooled, and the exact figures kept
-        assert len(groups.figures) < 3 == len(found._run.private["risk-groups"])
-        assert "would reveal the outcomes of a few patients" in "\n".join(found.summary())
+
+
+def test_a_group_with_few_events_is_pooled_and_kept_in_private(typed, patients):
+    model, frame = typed("totals = [2, 5]"), patients(120)
+    found, low = validate(model, frame), model.predict(frame).group == "low"
+    assert 0 < (frame.died[low] == "yes").sum() < 5
+    assert [(own.first, own.last) for own in found.model.groups.figures] == [(0, 1), (2, 2)]
+    exact = found._run.private["risk-groups"].iloc[0]
+    assert exact.observed == pytest.approx((frame.died[low] == "yes").mean())
+    assert "would reveal the outcomes of a few patients" in "\n".join(found.summary())
