@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Literal, Self
 
 import numpy as np
+import pandas as pd
 from pydantic import Field, model_validator
 
 from graftwise._records import Record
@@ -86,12 +87,13 @@ class RiskGroups(Record):
         """One group's name, or a run's, such as "low to intermediate"."""
         return self.names[first] if first == last else f"{self.names[first]} to {self.names[last]}"
 
-    def of(self, found: Risks) -> np.ndarray:
+    def of(self, found: Risks) -> pd.Series:
         """Each row's group; or, if its range crosses a limit, the run of groups that it touches."""
         low, high = found.totals or (found.low, found.high)
         places = range(len(self.names))
         names = np.array([[self.name(a, b) for b in places] for a in places], object)
-        return np.where(np.isnan(low + high), None, names[self.place(low), self.place(high)])
+        named = pd.Series(names[self.place(low), self.place(high)], dtype="string")
+        return named.mask(np.isnan(low + high))
 
 
 def given_groups(asked: GroupSettings, card: Card | None) -> RiskGroups:

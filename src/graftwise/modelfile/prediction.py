@@ -135,7 +135,7 @@ def score_patients(
     if found.points is not None:
         risks.insert(0, "points", pd.array(np.where(exact, found.points, np.nan), dtype="Int64"))
     if groups:
-        risks["group"] = pd.array(np.where(untouched, None, groups.of(found)), dtype="string")
+        risks["group"] = groups.of(found).mask(untouched)
     return Prediction(
         table, risks, found.filled, counts.messages(), values, unknown, spanning, exact, untouched
     )

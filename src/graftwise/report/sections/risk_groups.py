@@ -1,6 +1,7 @@
 """The risk groups: how many patients each holds, what befell them, and when."""
 
 from graftwise.analyses.risk_groups import Result
+from graftwise.analyses.survival import Result as Courses
 from graftwise.modelfile.groups import RiskGroups
 from graftwise.privacy import FEWEST
 from graftwise.report import group_table, phrases
@@ -20,7 +21,7 @@ def section(findings: Findings, result: Result) -> Blocks:
         yield Text(f"{pooled} The run's private folder has each group, in risk-groups.csv.")
     if groups.figures:
         yield _table(findings, groups)
-    if courses := findings.analyses.get("survival"):
+    if isinstance(courses := findings.analyses.get("survival"), Courses):
         yield from survival.by_risk_group(findings, courses, len(groups.figures))
 
 
