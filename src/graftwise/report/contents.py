@@ -20,6 +20,7 @@ from graftwise.report.sections import (
     pareto,
     performance,
     refits,
+    risk_groups,
     stable,
     survival,
     symbolic,
@@ -31,6 +32,7 @@ from graftwise.study.results import Findings
 
 # The section that shows each analysis's result.
 SECTIONS: dict[str, Callable[[Findings, Any], Section]] = {
+    "risk_groups": risk_groups.section,
     "sample_size": refits.sample_size_section,
     "stability": refits.stability_section,
     "subgroups": groups.subgroups_section,
@@ -59,9 +61,11 @@ SECTIONS: dict[str, Callable[[Findings, Any], Section]] = {
 
 def sections(findings: Findings, model: Model) -> list[Section]:
     """A section is left out when the run has nothing for it."""
+    parts = {key: SECTIONS[key](findings, result) for key, result in findings.analyses.items()}
     found = [
         performance.discrimination(findings),
         performance.calibration(findings),
+        *filter(None, [parts.pop("risk_groups", None)]),
         decisions.decisions(findings),
     ]
     if own := findings.external:
@@ -69,7 +73,7 @@ def sections(findings: Findings, model: Model) -> list[Section]:
     else:
         found.append(comparison.comparison(findings))
     found += [cohort.patients(findings), cohort.checked(findings)]
-    found += [SECTIONS[key](findings, result) for key, result in findings.analyses.items()]
+    found += parts.values()
     if reasons := [f"{ANALYSES[key].title}: {why}" for key, why in findings.skipped.items()]:
         found.append(Section("skipped", "What was skipped?", [Bullets(reasons)]))
     found += [cohort.columns(findings), method.method(findings, model)]
