@@ -11,7 +11,8 @@ from graftwise.analyses.base import Analysis, NoOptions, Output, ScoredCohort, S
 from graftwise.errors import InputError, Setting
 from graftwise.intake.cohort import Cohort
 from graftwise.modelfile.groups import RiskGroups
-from graftwise.settings.catalogue import CARDS
+from graftwise.models.cards import CardModel
+from graftwise.models.catalogue import make_model
 from graftwise.validation.group_rule import card_of
 from graftwise.validation.grouping import TOO_FEW, Grouping
 
@@ -27,7 +28,9 @@ def wanted(context: ScoredCohort) -> bool:
 
 def check(cohort: Cohort, options: NoOptions) -> None:
     settings = cohort.rows.settings
-    if settings.groups.totals and settings.models.deliver not in CARDS:
+    if settings.groups.totals and not isinstance(
+        make_model(settings.models.deliver, {}, {}), CardModel
+    ):
         raise InputError(
             f'Only a points card has totals, and the model is "{settings.models.deliver}".',
             "Give the limits under [groups] as risks, such as risks = [0.1, 0.3].",
