@@ -8,7 +8,6 @@ from graftwise.analyses import stable, symbolic
 from graftwise.prepare.variables import ENOUGH
 from graftwise.report import phrases, prose
 from graftwise.report.prose import WORDS
-from graftwise.settings.catalogue import CARDS
 from graftwise.study.results import Findings
 
 PRIOR = (
@@ -138,7 +137,7 @@ def comparators(findings: Findings) -> Iterator[str]:
 
 
 def blanks(findings: Findings) -> Iterator[str]:
-    plan, cards = findings.provenance.preparation, set(CARDS) & findings.models.keys()
+    plan, cards = findings.provenance.preparation, {"score", "symbolic"} & findings.models.keys()
     offered = [column for column in findings.columns if not column.left_out]
     if all(column.missing == 0 for column in offered):
         yield "No candidate predictor had missing values."
