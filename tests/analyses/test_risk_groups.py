@@ -85,15 +85,16 @@ def test_the_rule_against_brute_force(seed):
     def merit(limits):
         parts = list(pairwise([0, *limits, 1]))
         sizes = [((low <= risk) & (risk < high)).sum() for low, high in parts]
-        return min(8, *(least(*part) for part in parts)), -sum(size**2 for size in sizes)
+        fewest, agrees = min(8, *(least(*p) for p in parts)), limits[0] <= threshold <= limits[-1]
+        return fewest >= 5, agrees, fewest, -sum(size**2 for size in sizes)
 
     cuts = [k / 100 for k in range(13, 60, 5)]
     allowed = [cut for cut in cuts if cut == threshold or least(*sorted([cut, threshold])) >= 5]
     found = learn_limits(Fitted(None, threshold, True, risk), sample, np.arange(rows))
     found = found[np.isfinite(found)]
     for count in (2, 1):
-        best = max(map(merit, combinations(allowed, count)), default=(0, 0))
-        if best[0] >= 5:
+        best = max(map(merit, combinations(allowed, count)), default=(False,))
+        if best[0]:
             assert (len(found), merit(found)) == (count, best)
             return
     assert not len(found)

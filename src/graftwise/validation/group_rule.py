@@ -1,9 +1,12 @@
 """Where risk groups start when nobody says: the rule that every fit follows.
 
-The groups are as equal in size as they can be, on two conditions. Each holds `ENOUGH` patients with
-the event and as many without, or as many as possible, so that its risk can be measured. And a limit
-lies on the threshold or well clear of it, since the patients between the two can be counted by
-subtraction. If three groups cannot each have `FEWEST` of both outcomes, two are made, or none.
+The groups are as equal in size as they can be. But each must hold `FEWEST` patients with the event
+and as many without, so that its risk can be shown. So must the stretch between a limit and the
+threshold, unless they coincide, since subtraction gives its outcomes. If three groups cannot meet
+this, two are made, or none.
+
+Two things come before equal size where they can be had. The first is that the model calls nobody
+in the low group positive, and everybody in the high one. The second is `ENOUGH` of each outcome.
 """
 
 import numpy as np
@@ -68,6 +71,7 @@ def _starts(level: Ints, threshold: int, sample: Sample, rows: Ints) -> Ints:
         edges = np.pad(starts, ((0, 0), (1, 1)), constant_values=((0, 0), (0, size)))
         least = np.diff(counts[:, edges]).min(axis=(0, 2)).round(9).clip(max=ENOUGH)
         uneven = (np.diff(share[edges]) ** 2).sum(axis=1).round(9)
+        at_odds = (starts[:, 0] > threshold) | (starts[:, -1] < threshold)
         if (least >= FEWEST).any():
-            return starts[np.lexsort([uneven, -least])[0]]
+            return starts[np.lexsort([uneven, -least, at_odds, least < FEWEST])[0]]
     return places[:0]

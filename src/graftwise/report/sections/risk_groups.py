@@ -36,9 +36,10 @@ def origin(findings: Findings, groups: RiskGroups) -> str:
             f"same shares of patients as the limits leave on the delivered {findings.noun}."
         )
     return (
-        f"The groups were made as equal in size as they could be while each held {ENOUGH} "
-        f"patients with the event and {ENOUGH} without (or at the least {FEWEST}), with no limit "
-        f"just beside the threshold. {held_out}, which made its own groups by the same rule."
+        f"The groups were made as equal in size as they could be while each held at least {FEWEST} "
+        f"patients with the event and {FEWEST} without ({ENOUGH} where possible). Where possible, "
+        "the low group lies below the threshold and the high one above it. "
+        f"{held_out}, which made its own groups by the same rule."
     )
 
 
