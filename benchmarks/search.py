@@ -14,13 +14,14 @@ import numpy as np
 import pandas as pd
 from accuracy import PROTOCOL
 from peers import POINTS, RULES, ask, timed
+from scipy.special import expit
 
 from graftwise import PointScore
 from graftwise._types import Floats, Ints
 from graftwise.models.newton import fit_line
-from graftwise.models.point_score.patterns import Problem
+from graftwise.models.point_score.exact.patterns import Problem, collapse, gather
+from graftwise.models.point_score.exact.search import search
 from graftwise.models.point_score.points import whole_points
-from graftwise.models.point_score.search import search
 from graftwise.prepare.bins import Binned, Bins
 from graftwise.prepare.variables import Variable
 
@@ -72,17 +73,17 @@ def our_search(binned: Binned, variable: Ints, mask: Ints, y: Ints) -> Ints:
         weight=np.ones(len(y)),
         rule_variable=variable,
         rule_mask=mask,
-        rule_sign=np.zeros(len(mask)),
         rule_target=(hits[variable] * (mask[:, None] >> np.arange(16) & 1)).sum(axis=1),
         target=float(y.sum()),
-        required=np.zeros(len(hits), bool),
-        max_variables=RULES,
         ridge=RIDGE,
-        lacking=np.zeros((len(hits), 0), np.int64),
-        lacking_cost=0.0,
     )
     found, points = search(problem, RULES), np.zeros(len(mask), np.int64)
-    points[found.rules] = whole_points(problem, found, POINTS, 0.0)
+    _, design, weight = collapse(problem, gather(problem, found.rules), found.rules)
+    risk, signs = expit(design @ found.beta), np.where(found.beta[1:] < 0, -1, 1)
+    weight, met = weight * risk * (1 - risk), design[:, 1:] * signs
+    met = met - np.average(met, axis=0, weights=weight)
+    gram = met.T * weight @ met + RIDGE * np.eye(len(signs))
+    points[found.rules] = signs * whole_points(gram, gram @ np.abs(found.beta[1:]), 0, POINTS, 0.0)
     return points
 
 

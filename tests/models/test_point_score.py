@@ -72,11 +72,17 @@ def test_max_variables_and_required(cohort):
     assert set(items(forced)) == {"meld", "noise"}
 
 
-def test_points_never_fall_in_any_resample_though_a_middle_band_dips(cohort):
+def test_a_dip_in_a_rising_trend_is_not_followed(cohort):
     frame = cohort(400)[0][["meld", "albumin"]]
     y = outcomes(
         np.select([frame.meld < 15, frame.meld < 23, frame.meld < 31], [0.1, 0.6, 0.2], 0.8)
     )
+    assert np.diff(items(PointScore().fit(frame, y))["meld"].points).min() > 0
+
+
+def test_points_never_fall_in_any_resample_though_the_top_band_dips(cohort):
+    frame = cohort(400)[0][["meld", "albumin"]]
+    y = outcomes(np.select([frame.meld < 15, frame.meld < 33], [0.1, 0.8], 0.4))
     assert np.diff(items(PointScore().fit(frame, y))["meld"].points).min() < 0
     rng, grid = np.random.default_rng(0), pd.DataFrame({"meld": range(45), "albumin": 3.0})
     for _ in range(12):

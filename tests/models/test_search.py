@@ -1,34 +1,31 @@
-"""The search kernel and the rounding, against brute force."""
+"""The search for exact rules, against brute force."""
 
-from itertools import combinations, product
+from itertools import combinations
 
 import numpy as np
 import pytest
 import statsmodels.api as sm
 from scipy.special import expit
 
-from graftwise.models.point_score.candidates import CardLimits, patients_in_bins, pose
-from graftwise.models.point_score.patterns import collapse, gather, refit
-from graftwise.models.point_score.points import whole_points
-from graftwise.models.point_score.screen import screen
-from graftwise.models.point_score.search import search
+from graftwise.models.point_score.exact.few_rules import pose
+from graftwise.models.point_score.exact.patterns import collapse, gather, refit
+from graftwise.models.point_score.exact.screen import screen
+from graftwise.models.point_score.exact.search import search
 from graftwise.prepare.bins import learn_bins
 from graftwise.prepare.variables import Variable
 
 ROWS, RIDGE = 150, 0.7
 
 
-def small_problem(seed, max_variables=4, directions=None, required=()):
+def small_problem(seed):
     """Twelve rules on four correlated variables; and who meets each, worked out afresh."""
     rng = np.random.default_rng(seed)
     x = 0.7 * rng.normal(size=(ROWS, 1)) + 0.7 * rng.normal(size=(ROWS, 4))
     y = (rng.random(ROWS) < expit(x @ [1.4, -1.0, 0.6, 0] - 0.5)).astype(float)
     weight, cuts = rng.uniform(0.5, 1.5, ROWS), [-0.7, 0.0, 0.7]
     binned = learn_bins([*map(Variable, "abcd")], x, y, weight, dict.fromkeys("abcd", cuts))
-    limits = CardLimits(max_variables, directions or {}, required)
-    counts = patients_in_bins(binned, np.arange(ROWS))
     met = np.column_stack([column >= cut for column in x.T for cut in cuts[::-1]]).astype(float)
-    return pose(binned, counts, binned.codes, weight, y, limits, RIDGE), met, y
+    return pose(binned, binned.totals(np.ones(ROWS)), y, weight), met, y
 
 
 def textbook_fit(columns, y, weight, ridge=RIDGE):
@@ -76,23 +73,10 @@ def test_the_screen_is_half_the_score_statistic(gathered, many):
 
 
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize(
-    ("limits", "allowed"),
-    [
-        ({}, lambda variables, beta: True),
-        ({"max_variables": 2}, lambda variables, beta: len(set(variables)) <= 2),
-        ({"required": ["d"]}, lambda variables, beta: 3 in variables),
-        ({"directions": {"b": 1}}, lambda variables, beta: (beta[variables == 1] >= 0).all()),
-    ],
-    ids=["free", "max_variables", "required", "direction"],
-)
-def test_the_search_finds_the_best_of_all_subsets(seed, limits, allowed):
-    problem, met, y = small_problem(seed, **limits)
-    fits = {}
-    for rules in (c for k in (1, 2, 3) for c in combinations(range(12), k)):
-        loss, beta = textbook_fit(met[:, rules], y, problem.weight)
-        if allowed(np.array(rules) // 3, beta[1:]):
-            fits[rules] = loss
+def test_the_search_finds_the_best_of_all_subsets(seed):
+    problem, met, y = small_problem(seed)
+    subsets = (c for k in (1, 2, 3) for c in combinations(range(12), k))
+    fits = {rules: textbook_fit(met[:, rules], y, problem.weight)[0] for rules in subsets}
     best, found = min(fits, key=fits.get), search(problem, 3)
     assert tuple(sorted(found.rules)) == best
     assert found.loss == pytest.approx(fits[best])
@@ -104,18 +88,3 @@ def test_a_rule_must_earn_its_price():
     gain = none - min(textbook_fit(met[:, r], y, problem.weight)[0] for r in range(12))
     assert len(search(problem, 1, gain - 0.01).rules) == 1
     assert len(search(problem, 1, gain + 0.01).rules) == 0
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_whole_points_are_the_best_of_all_cards(seed):
-    problem, met, y = small_problem(seed)
-    found = search(problem, 3)
-
-    def loss(points):
-        ridge = RIDGE * points @ points
-        return textbook_fit(met[:, found.rules] @ points, y, problem.weight, ridge)[0]
-
-    cards = np.array(list(product(range(6), repeat=3))[1:]) * np.sign(found.beta[1:])
-    assert loss(1.0 * whole_points(problem, found, 5, 0.0)) == pytest.approx(
-        min(map(loss, cards)), abs=1e-3
-    )

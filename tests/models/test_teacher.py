@@ -14,12 +14,17 @@ def binned_cohort(frame, y):
     return learn_bins(variables, encode(variables, frame), y, weight, {}), y, weight
 
 
+def additive_fit(binned, y, weight):
+    return additive.fit_additive(binned, y, weight, np.zeros(binned.starts[-1]))
+
+
 def test_solving_by_patient_and_by_bin_agree(cohort):
     binned, y, weight = binned_cohort(*cohort(200)[:2])
     bases = list(map(additive._basis, binned.bins, binned.totals(weight)))
     spread = np.random.default_rng(0).uniform(0.05, 0.25, 200)
+    shared = np.concatenate([basis[:, -1] for basis in bases])
     first, second = (
-        solver(binned, bases)(0.1, spread, y - 0.3)
+        solver(binned, bases, shared)(0.1, spread, y - 0.3)
         for solver in (additive._by_patient, additive._by_bin)
     )
     for one, other in zip(first, second, strict=True):
@@ -31,7 +36,7 @@ def test_the_additive_model_nears_the_true_risk_and_ignores_noise(cohort):
     binned, y, weight = binned_cohort(frame, y)
 
     def fitted(outcome):
-        return expit(additive.fit_additive(binned, outcome, weight).log_odds(binned.codes))
+        return expit(additive_fit(binned, outcome, weight).log_odds(binned.codes))
 
     assert np.abs(fitted(y) - truth).mean() < 0.05
     assert fitted(np.random.default_rng(0).permutation(y)).std() < 0.025
@@ -50,7 +55,7 @@ def test_out_of_bag_risks_leave_out_all_of_a_patients_rows(cohort):
 def test_the_teacher_is_nearer_the_truth_than_the_outcomes_and_keeps_their_rate(cohort):
     frame, y, truth = cohort(245)
     binned, y, weight = binned_cohort(frame, y)
-    smooth = additive.fit_additive(binned, y, weight)
+    smooth = additive_fit(binned, y, weight)
     lesson = teach(binned, smooth, y, weight, np.arange(245), np.random.default_rng(0))
     assert lesson.real_target.mean() == pytest.approx(y.mean())
     assert np.abs(lesson.real_target - truth).mean() < np.abs(y - truth).mean() / 3
@@ -61,9 +66,9 @@ def test_curvature_from_some_of_the_rows_finds_the_same_model(cohort, monkeypatc
     frame, y, _ = cohort(12_000)
     frame["rare"] = np.isin(np.arange(len(y)), np.flatnonzero(y)[1:120:4])
     binned, y, weight = binned_cohort(frame, y)
-    exact = expit(additive.fit_additive(binned, y, weight).log_odds(binned.codes))
+    exact = expit(additive_fit(binned, y, weight).log_odds(binned.codes))
     monkeypatch.setattr(additive, "CURVATURE_ROWS", 3000)
     share = additive._stands_for(binned, y)
     assert np.mean(share > 0) < 0.7 and share.sum() == pytest.approx(len(y), abs=8)
-    thinned = expit(additive.fit_additive(binned, y, weight).log_odds(binned.codes))
+    thinned = expit(additive_fit(binned, y, weight).log_odds(binned.codes))
     assert np.abs(thinned - exact).mean() < 0.003 and np.abs(thinned - exact).max() < 0.05

@@ -24,7 +24,7 @@ def match_scale(name: str, label: str | None, usual: tuple[float, float] | None)
     `usual` holds most of the column's values, and must lie on the scale. Without it, the scale is
     taken at its widest.
     """
-    for entry, words in _named(name, label):
+    for _, entry, words in _named(name, label):
         ranges, whole = entry["ranges"], entry.get("whole", False) and not _AVERAGES & {*words}
         if usual is None:
             return Scale(min(r[0] for r in ranges), max(r[1] for r in ranges), whole)
@@ -34,9 +34,14 @@ def match_scale(name: str, label: str | None, usual: tuple[float, float] | None)
     return None
 
 
+def scale_key(name: str, label: str | None) -> str | None:
+    """The key of the scale that a column is named for, whatever its values."""
+    return next((key for key, _, _ in _named(name, label)), None)
+
+
 def scale_suffix(name: str, label: str | None) -> str | None:
     """The letter that may follow a grade of the scale that a column is named for, as in ASA 3E."""
-    return next((entry["suffix"] for entry, _ in _named(name, label) if "suffix" in entry), None)
+    return next((entry["suffix"] for _, entry, _ in _named(name, label) if "suffix" in entry), None)
 
 
 def stops_at_100(name: str, label: str | None, unit: str | None) -> bool:
@@ -60,10 +65,10 @@ def is_open_ended(name: str, label: str | None) -> bool:
     return not words.isdisjoint(data_file(_SCALES)["open_ended"]) and words.isdisjoint(cancelling)
 
 
-def _named(name: str, label: str | None) -> Iterator[tuple[dict[str, Any], list[str]]]:
+def _named(name: str, label: str | None) -> Iterator[tuple[str, dict[str, Any], list[str]]]:
     """Each scale that the name or the label stands for, with the words that say so."""
     for words in (name_words(text[:LONGEST]) for text in (name, label) if text):
-        for entry in data_file(_SCALES)["scales"].values():
+        for key, entry in data_file(_SCALES)["scales"].items():
             aliases = {alias.replace(" ", "") for alias in entry["names"]}
             if names_among(words, aliases, data_file(_SCALES)["harmless"]):
-                yield entry, words
+                yield key, entry, words

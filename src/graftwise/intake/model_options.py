@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from typing import Any
 
+from graftwise.clinical import match_analyte
+from graftwise.clinical.expectations import Expectation, expectation, expected_of
 from graftwise.intake.cohort import Cohort
 from graftwise.prepare.preparation import Preparation
 
@@ -26,9 +28,25 @@ def model_options(cohort: Cohort) -> dict[str, Any]:
         "directions": {name: c.direction for name, c in own.items() if c.direction},
         "cut_points": {name: c.cut_points for name, c in own.items() if c.cut_points},
         "required": [name for name, c in own.items() if c.required],
+        "expectations": {name: _expected(cohort, name) for name in map(str, cohort.sample.frame)},
         "reference_ranges": {name: limits for name, limits in usual.items() if limits}
         | {name: c.reference for name, c in own.items() if c.reference},
     }
+
+
+def _expected(cohort: Cohort, name: str) -> Expectation:
+    """A column's values have a say here: one that cannot be the analyte it is named for is none."""
+    own, record = cohort.rows.settings.column(name), cohort.table.records.get(name)
+    limits: tuple[float | None, ...] | None = own.reference
+    if measure := cohort.analytes.get(name):
+        found = expected_of(measure.analyte.key)
+        if unit := measure.unit or (len(measure.likely) == 1 and measure.likely[0]):
+            limits = limits or measure.analyte.reference(unit)
+    else:
+        label = own.label or (record.label if record else None)
+        is_other = own.analyte is False or match_analyte(name, label)
+        found = Expectation() if is_other else expectation(name, label)
+    return found._replace(limits=tuple(limit for limit in limits or () if limit is not None))
 
 
 def narrowed(model: Any, names: Collection[str]) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 
 from graftwise._kernels import kernel
 from graftwise._types import Bools, Codes, Floats, Ints
-from graftwise.prepare.cuts import round_cuts, sharper_cut
+from graftwise.prepare.cuts import round_cuts, sharper_cut, with_conventional
 from graftwise.prepare.imputation import donors
 from graftwise.prepare.variables import RARE, Variable
 
@@ -84,6 +84,18 @@ class Binned:
                 codes[blank, v] = column[donors(column, blank, y, rng)]
         return Binned([replace(bins, gaps=False) for bins in self.bins], codes)
 
+    def coarser(self, kept: Mapping[int, Bools]) -> "Binned":
+        """Only these variables, by position. A number keeps the cuts that are marked."""
+        bins, codes = [], np.empty((len(self.codes), len(kept)), np.uint8)
+        for place, (v, marked) in enumerate(kept.items()):
+            own, renamed = self.bins[v], np.arange(self.bins[v].size)
+            if len(own.cuts):
+                renamed = np.cumsum([0, *marked, 1])
+                own = replace(own, cuts=own.cuts[marked])
+            bins.append(own)
+            codes[:, place] = renamed[self.codes[:, v]]
+        return Binned(bins, codes)
+
     def subset(self, variables: Ints) -> "Binned":
         codes = np.ascontiguousarray(self.codes[:, variables])
         return Binned([self.bins[v] for v in variables], codes)
@@ -104,8 +116,12 @@ def learn_bins(
     y: Floats,
     weight: Floats,
     given: Mapping[str, Sequence[float]],
+    conventional: Mapping[str, Sequence[float]] | None = None,
 ) -> Binned:
-    """Cut each number near its deciles and in its tails, or only where `given` says."""
+    """Cut each number near its deciles and in its tails, or only where `given` says.
+
+    A `conventional` value, such as the upper limit of normal, takes the place of any cut near it.
+    """
 
     def cuts(variable: Variable, column: Floats) -> Floats:
         if variable.levels:
@@ -115,7 +131,10 @@ def learn_bins(
         known = np.count_nonzero(~np.isnan(column))
         tails = [t for t in _TAILS if t * known >= _TAIL_ROWS]
         shares = sorted([*_SHARES, *tails, *(1 - t for t in tails)])
-        return sharper_cut(column, y, weight, round_cuts(column, shares, RARE), RARE)
+        found = round_cuts(column, shares, RARE)
+        if usual := (conventional or {}).get(variable.name):
+            found = with_conventional(found, column, usual, RARE)
+        return sharper_cut(column, y, weight, found, RARE)
 
     values = np.asfortranarray(values)
     return Binned.of(variables, values, map(cuts, variables, values.T))

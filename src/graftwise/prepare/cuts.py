@@ -9,6 +9,7 @@ import numpy as np
 from graftwise._types import Floats
 
 PLAIN_STEP = 12.0  # log-likelihood that the best step in a noise column all but never earns
+NEAR = 0.04  # share of the patients between two cut-points that divide them much alike
 SHARPER = 2.0  # what it must earn beyond the best cut on offer
 
 
@@ -60,6 +61,26 @@ def round_cuts(values: Floats, shares: Sequence[float], least: int) -> Floats:
     # Two cuts that divide the patients alike are one rule.
     distinct = dict(zip(known.searchsorted(cuts[::-1]).tolist(), cuts[::-1], strict=True))
     return np.array(sorted(distinct.values()), dtype=float)
+
+
+def with_conventional(
+    cuts: Floats, values: Floats, conventional: Sequence[float], least: int
+) -> Floats:
+    """`cuts`, with each conventional value that has `least` values on both sides.
+
+    It replaces the cuts that divide the values much as it does.
+    """
+    known, usual = np.sort(values[~np.isnan(values)]), np.unique(conventional)
+    below = known.searchsorted(usual)
+    divides = np.minimum(below, len(known) - below) >= least
+    apart = np.abs(known.searchsorted(cuts)[:, None] - below[divides]) > NEAR * len(known)
+    return np.union1d(cuts[apart.all(axis=1)], usual[divides])
+
+
+def figures(cut: float) -> float:
+    """How many significant figures a cut-point has. A last 5, as in 3.5 or 135, counts half."""
+    digits = f"{abs(cut):.9e}".partition("e")[0].replace(".", "").rstrip("0")
+    return max(len(digits) - 0.5 * digits.endswith("5"), 1.5)
 
 
 def sharper_cut(values: Floats, y: Floats, weight: Floats, cuts: Floats, least: int) -> Floats:

@@ -1,8 +1,9 @@
 """A bedside points score that holds up on a small cohort.
 
 `fitting` runs the steps. The `teacher`, an `additive` model blended with a random forest, gives
-each patient a smoothed risk. `candidates` lists the rules on offer, `search` finds the few that
-best reproduce those risks (with `screen` and `patterns`), and `points` gives them whole points.
+each patient a smoothed risk; where a few `exact` rules explain the outcomes, it sees only those.
+`trends` settles which way each variable may score, `selection` chooses the variables, `rules` cuts
+them into bands, and `points` makes the points whole. Both choices are made by `subsets`.
 """
 
 from graftwise.models.point_score.estimator import PointScore

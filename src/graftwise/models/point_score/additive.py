@@ -2,7 +2,9 @@
 
 Each variable's effect has a Gaussian prior: half a trend in the normal score of its rank, half a
 random walk over its bins. One number scales all the priors, and is averaged over by the evidence
-(Laplace's approximation), so a weak table is shrunk hard with no cross-validation.
+(Laplace's approximation), so a weak table is shrunk hard with no cross-validation. Variables whose
+sick end is known also share one coefficient, so each borrows strength from the others. The data set
+that coefficient, and where being sicker has no bearing on the outcome it is about 0.
 
 Its Newton steps sum over bins, not over a design matrix. At 1,500 rows and 675 coefficients, all
 the spreads take 0.13 s, where `stats.newton.maximise` takes 0.21 s for one.
@@ -23,6 +25,7 @@ from graftwise.prepare.bins import Binned, Bins
 INTERCEPT_VARIANCE = 4.0
 # Prior variances of the log-odds across patients: from an AUC of about 0.55 to about 0.99.
 SPREADS = (0.03, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
+SHARED = 0.7  # the prior SD of the shared coefficient, which equals that of a variable's own trend
 CURVATURE_ROWS = 40_000  # of a larger table, this many or more give the curvature
 
 
@@ -46,7 +49,7 @@ def _sum_effects(codes: Codes, starts: Ints, effects: Floats) -> Floats:
 
 
 @kernel
-def _cross_totals(codes: Codes, starts: Ints, spread: Floats, pull: Floats, totals: Floats) -> None:
+def cross_totals(codes: Codes, starts: Ints, spread: Floats, pull: Floats, totals: Floats) -> None:
     """Add `spread` for each pair of bins (lower triangle), and `pull` to the last row."""
     size = starts[-1]
     for v in range(codes.shape[1]):  # outermost, so that the rows being written stay in cache
@@ -88,12 +91,14 @@ class _Step(NamedTuple):
 _Solver = Callable[[float, Floats, Floats], _Step]  # prior variance, curvature, working response
 
 
-def _by_patient(binned: Binned, bases: list[Floats]) -> _Solver:
+def _by_patient(binned: Binned, bases: list[Floats], shared: Floats) -> _Solver:
     """Solve with a matrix of patients by patients: quickest for a small cohort."""
     features = np.hstack([basis[binned.codes[:, v]] for v, basis in enumerate(bases)])
     # Dotted with the dual, a row of `by_bin` gives that bin's effect.
     by_bin = np.vstack([b @ b[binned.codes[:, v]].T for v, b in enumerate(bases)])
-    gram = features @ features.T
+    sickness = _sum_effects(binned.codes, binned.starts, shared)
+    by_bin += np.outer(shared, sickness)
+    gram = features @ features.T + np.outer(sickness, sickness)
 
     def solve(variance: float, spread: Floats, pull: Floats) -> _Step:
         prior, root = variance * gram + INTERCEPT_VARIANCE, np.sqrt(spread)
@@ -108,18 +113,21 @@ def _by_patient(binned: Binned, bases: list[Floats]) -> _Solver:
     return solve
 
 
-def _by_bin(binned: Binned, bases: list[Floats]) -> _Solver:
+def _by_bin(binned: Binned, bases: list[Floats], shared: Floats) -> _Solver:
     """Solve with a matrix of bins by bins, whose size does not grow with the cohort."""
     priors = [basis @ basis.T + 1e-6 * np.eye(len(basis)) for basis in bases]
     precision = block_diag(*map(np.linalg.inv, priors))
     prior_volume = sum(np.linalg.slogdet(prior)[1] for prior in priors)
+    pulled = precision @ shared  # the shared coefficient, by Sherman and Morrison's formula
+    precision -= np.outer(pulled, pulled / (1 + shared @ pulled))
+    prior_volume += np.log1p(shared @ pulled)
     starts, size = binned.starts, len(precision)
     # Made once: at this size, fresh memory for each step costs a sixth of a fit.
     totals, system = np.zeros((size + 1, size)), np.zeros((size + 1, size + 1))
 
     def solve(variance: float, spread: Floats, pull: Floats) -> _Step:
         totals.fill(0.0)
-        _cross_totals(binned.codes, starts, spread, pull, totals)
+        cross_totals(binned.codes, starts, spread, pull, totals)
         np.divide(precision, variance, out=system[:size, :size])
         system[:size, :size] += totals[:size]
         system[size] = [*totals.diagonal(), spread.sum() + 1 / INTERCEPT_VARIANCE]
@@ -149,12 +157,15 @@ def _stands_for(binned: Binned, y: Floats) -> Floats:
     return share
 
 
-def fit_additive(binned: Binned, y: Floats, weight: Floats) -> AdditiveFit:
-    """The posterior mode, averaged over the prior's spread."""
+def fit_additive(binned: Binned, y: Floats, weight: Floats, sickness: Floats) -> AdditiveFit:
+    """The posterior mode, averaged over the prior's spread.
+
+    `sickness` says for every bin, laid end to end, how sick a clinician would expect it to be.
+    """
     masses, starts = binned.totals(weight), binned.starts
     bases = [_basis(bins, mass) for bins, mass in zip(binned.bins, masses, strict=True)]
     unit = sum(m @ (b * b).sum(axis=1) for m, b in zip(masses, bases, strict=True)) / weight.sum()
-    solve = (_by_patient if len(y) < starts[-1] else _by_bin)(binned, bases)
+    solve = (_by_patient if len(y) < starts[-1] else _by_bin)(binned, bases, SHARED * sickness)
     base, counted = logit(np.average(y, weights=weight)), weight * _stands_for(binned, y)
 
     def fit(spread: float, shift: Floats) -> tuple[AdditiveFit, Floats]:

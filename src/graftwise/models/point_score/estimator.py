@@ -6,12 +6,15 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 
 from graftwise._types import Floats
+from graftwise.clinical.expectations import Expectation, expectation
 from graftwise.errors import InputError
+from graftwise.modelfile.card import Card
 from graftwise.models.base import Training
 from graftwise.models.cards import CardModel, training_totals
 from graftwise.models.options import check_column, check_whole, checked_cuts, checked_directions
-from graftwise.models.point_score.candidates import CardLimits, unusable
-from graftwise.models.point_score.fitting import fit_card
+from graftwise.models.point_score.fitting import CardOptions, Draft, draft_card, empty_card
+from graftwise.models.point_score.rules import unusable
+from graftwise.models.point_score.selection import USUAL_MOST
 
 MOST_TERMS = 50
 MOST_POINTS = 100
@@ -32,10 +35,13 @@ class PointScore(CardModel):
     ----------
     max_terms : the most rules. Fewer are used when more add nothing.
     max_points : the most points for one rule. A variable's rules add up in its bands.
-    max_variables : the most variables; no limit by default.
+    max_variables : asks for the best card of up to so many variables. By default it has the fewest,
+        up to ten, that lose nothing that the cohort could measure.
     directions : for a variable, "up" if points must never fall as it rises, or "down".
     required : variables that must be on the card.
     cut_points : for a number, the only cut-points to consider. A band starts at its cut-point.
+    expectations : whether to start from what is generally known of a column with that name, such as
+        that a low albumin is the sick one. A study passes what it knows of each column instead.
     preparation : its screening applies, and its `scored_blanks` names the columns whose blanks may
         earn points. Any other blank counts as the typical patient's points. A card imputes none.
     random_state : the seed.
@@ -45,35 +51,53 @@ class PointScore(CardModel):
     card_ : the fitted `Card`; print it to read it.
     """
 
-    max_terms: int = 10
+    max_terms: int = 40
     max_points: int = 5
     _: KW_ONLY
     max_variables: int | None = None
     directions: Mapping[str, str | int] | None = None
     cut_points: Mapping[str, Sequence[float]] | None = None
+    expectations: bool | Mapping[str, Expectation] = True
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
-        check_whole("max_terms", self.max_terms, MOST_TERMS)
-        check_whole("max_points", self.max_points, MOST_POINTS)
-        limits, cuts = self._limits(data), checked_cuts(self.cut_points, data)
-        self.card_ = fit_card(data, self.max_terms, self.max_points, limits, cuts, rng)
+        options = self._options(data)
+        self.card_ = empty_card(data)
+        if data.variables:
+            self.card_ = self._chosen(draft_card(data, options, rng))
         return self.card_.risk(training_totals(self.card_, data))
 
-    def _limits(self, data: Training) -> CardLimits:
-        most = self.max_terms
+    def _chosen(self, draft: Draft) -> Card:
+        return draft.card(self.max_variables or draft.selection.shortest)
+
+    def _options(self, data: Training) -> CardOptions:
+        check_whole("max_terms", self.max_terms, MOST_TERMS)
+        check_whole("max_points", self.max_points, MOST_POINTS)
+        required, most = data.required, max(USUAL_MOST, len(data.required))
         if self.max_variables is not None:
-            check_whole("max_variables", self.max_variables)
-            most = min(most, int(self.max_variables))
-        required = data.required
-        if len(required) > most:
+            check_whole("max_variables", most := self.max_variables)
+        if len(required) > (most := min(most, self.max_terms)):
             raise InputError(
                 f"{len(required)} variables are required, but max_terms and max_variables leave "
                 f"room for {most}.",
                 "Raise the limit, or require fewer.",
             )
-        variables = {variable.name for variable in data.variables}
+        names = [variable.name for variable in data.variables]
         for name in sorted(required):
             check_column("required", name, data)
-            if name not in variables:
+            if name not in names:
                 raise unusable(name)
-        return CardLimits(int(most), checked_directions(self.directions, data), required)
+        return CardOptions(
+            int(self.max_terms),
+            int(self.max_points),
+            int(most),
+            checked_directions(self.directions, data),
+            checked_cuts(self.cut_points, data),
+            self._expectations(names),
+        )
+
+    def _expectations(self, names: list[str]) -> Mapping[str, Expectation]:
+        if isinstance(given := self.expectations, bool):
+            return {name: expectation(name) for name in names if given}
+        if isinstance(given, Mapping) and all(isinstance(e, Expectation) for e in given.values()):
+            return given
+        raise InputError(f"expectations is {given!r}.", "Give true or false.")

@@ -1,138 +1,172 @@
-"""From encoded training rows to a card."""
+"""From encoded training rows to a card of any size."""
 
-import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import logit
 
-from graftwise._types import Codes, Floats, Ints
+from graftwise._types import Floats, Ints
+from graftwise.clinical.expectations import Expectation
 from graftwise.modelfile.card import Card, LogisticMap, Points
 from graftwise.models.base import Training
 from graftwise.models.cards import item_of, training_totals
 from graftwise.models.newton import fit_line
-from graftwise.models.point_score.additive import INTERCEPT_VARIANCE, AdditiveFit, fit_additive
-from graftwise.models.point_score.candidates import CardLimits, members, patients_in_bins, pose
-from graftwise.models.point_score.patterns import Problem, charge
-from graftwise.models.point_score.points import undiluted, whole_points
-from graftwise.models.point_score.search import BEAM, Found, search
+from graftwise.models.point_score.additive import AdditiveFit, fit_additive
+from graftwise.models.point_score.exact.few_rules import few_rules
+from graftwise.models.point_score.points import whole_points
+from graftwise.models.point_score.rules import Offered, choose_rules, offered
+from graftwise.models.point_score.selection import Selection, curves_of, looked_up, select, twins
 from graftwise.models.point_score.teacher import Lesson, teach
+from graftwise.models.point_score.trends import applicable, learn_trends, sickness
 from graftwise.prepare.bins import Binned, learn_bins
 
 MOST_VARIABLES = 150  # a wider table is screened first, as the teacher's cost is cubic in its bins
-RIDGE = 0.7  # shares the points among correlated variables
-DECISIVE = 4.0  # log Bayes factor at which a few exact rules replace the teacher
-LEAST_GAIN, LEAST_SHARE = 0.025, 0.005  # a rule must earn this much, and this share of what can be
-LACKING_SHARE = 0.25  # of what a card earns, charged if no patient has all its variables
+DECISIVE = 6.0  # log Bayes factor at which a few exact rules are taken for the whole truth
+# A rule must earn this much, and this share of the whole in a cohort of this size.
+LEAST_GAIN, LEAST_SHARE, USUAL_ROWS = 0.015, 0.004, 250
 
 
-def fit_card(
-    data: Training,
-    max_terms: int,
-    max_points: int,
-    limits: CardLimits,
-    cut_points: Mapping[str, Sequence[float]],
-    rng: np.random.Generator,
-) -> Card:
-    y, weight = data.y, data.weight
-    if not data.variables:
-        return Card((), 0, LogisticMap(float(logit(data.prevalence)), 0.0))
-    binned = learn_bins(data.variables, data.values, y, weight, cut_points)
-    if len(binned.bins) > MOST_VARIABLES:
-        binned = binned.subset(_strongest(binned.completed(y, rng), data, limits))
-    counts = patients_in_bins(binned, data.patients)
-    additive = fit_additive(binned, y, weight)
+@dataclass(frozen=True)
+class CardOptions:
+    """A `PointScore`'s options, once they are checked."""
 
-    def posed(codes: Codes, weight: Floats, target: Floats) -> Problem:
-        rows = Binned(binned.bins, codes).completed(target > 0.5, rng)
-        return pose(binned, counts, rows.codes, weight, target, limits, RIDGE)
+    max_terms: int
+    max_points: int
+    max_variables: int
+    directions: Mapping[str, int]
+    cut_points: Mapping[str, Sequence[float]]
+    expectations: Mapping[str, Expectation]
 
-    lesson, price = Lesson(binned.codes, weight, y, y, 0.0), 0.0  # the outcomes themselves
-    problem, found, evidence = _few_rules(posed(binned.codes, weight, y), max_terms, data)
-    if evidence < additive.evidence + DECISIVE:
-        lesson = teach(binned, additive, y, weight, data.patients, rng)
-        price = _visible(binned, additive, weight) * max(LEAST_GAIN, LEAST_SHARE * lesson.explained)
-        problem = posed(lesson.codes, lesson.weight, lesson.target)
-        problem, found = _charged(problem, max_terms, price, BEAM, len(y))
-    if charge(problem, found.rules):
-        problem, found = undiluted(
-            problem, found, Binned(binned.bins, lesson.codes).gaps, lesson.target
+    def expected(self, binned: Binned) -> list[Expectation]:
+        variables = (bins.variable for bins in binned.bins)
+        return [applicable(v, self.expectations.get(v.name, Expectation())) for v in variables]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What the cards of every size share: the teacher's lesson, and each size's variables."""
+
+    data: Training
+    options: CardOptions
+    rows: Binned  # the lesson's
+    counts: list[Floats]  # of the real patients in each bin
+    lesson: Lesson
+    selection: Selection
+
+    def points(self, size: int) -> tuple[Points, Ints]:
+        """The best points on at most `size` variables, and each rule's own."""
+        chosen, options = self.selection.of_size(size), self.options
+        if not len(chosen.terms):
+            return Points((), 0), np.zeros(0, np.int64)
+        rows = self.rows.subset(chosen.terms)
+        curves = [self.selection.curves[v] for v in chosen.terms]
+        smooth = chosen.beta @ looked_up(rows, [curve.points for curve in curves])
+        before = self.lesson.linearised(self.lesson.log_odds)[0]
+        shift = np.average(self.lesson.log_odds - smooth, weights=before)
+        weight, pull = self.lesson.linearised(smooth + shift)
+        left = zip(rows.totals(pull - weight * smooth), rows.totals(weight), strict=True)
+        rules = [
+            offered(bins, curve.signs, beta * curve.points + extra / (mass + 1e-9), count, usual)
+            for bins, curve, beta, (extra, mass), count, usual in zip(
+                rows.bins,
+                curves,
+                chosen.beta,
+                left,
+                (self.counts[v] for v in chosen.terms),
+                (self._conventional(rows, place) for place in range(len(curves))),
+                strict=True,
+            )
+        ]
+        share = LEAST_SHARE * (USUAL_ROWS / len(self.data.y)) ** 0.5
+        price = LEAST_GAIN + share * chosen.earned
+        required = np.array([bins.variable.name in self.data.required for bins in rows.bins])
+        terms, variable, best = choose_rules(
+            rows, rules, weight, pull, required, options.max_terms, price
         )
-    points = whole_points(problem, found, max_points, price)
-    return _card(
-        binned, problem, found.rules[points != 0], points[points != 0], lesson.real_target, data
+        points = np.zeros(len(variable), np.int64)
+        if len(best.terms):
+            gram, least = (
+                terms.gram[np.ix_(best.terms, best.terms)],
+                np.isin(best.terms, terms.forced),
+            )
+            points[best.terms] = whole_points(
+                gram, terms.cross[best.terms], 1 * least, options.max_points, price
+            )
+        return self._gathered(rows, rules, variable, points), points
+
+    def _conventional(self, rows: Binned, place: int) -> Sequence[float]:
+        name, options = rows.bins[place].variable.name, self.options
+        return options.cut_points.get(name) or options.expected(rows)[place].limits
+
+    def _gathered(self, rows: Binned, rules: list[Offered], variable: Ints, points: Ints) -> Points:
+        """Each variable's rules add up to its bands."""
+        items = []
+        for v, (bins, own) in enumerate(zip(rows.bins, rules, strict=True)):
+            by_bin = points[variable == v] @ own.members
+            if np.ptp(by_bin):
+                items.append(item_of(bins, by_bin - by_bin.min(), self.data))
+        items.sort(key=lambda item: (-item.most, item.variable.name))
+        return Points(tuple(items), int(np.count_nonzero(points)))
+
+    def card(self, size: int) -> Card:
+        """Those points, with the risk for each total."""
+        (scoring, points), data = self.points(size), self.data
+        if not scoring.items:
+            return empty_card(data)
+        total, weighted = training_totals(scoring, data), data.weight * self.lesson.real_target
+        # The slight penalty keeps risks off 0 and 1 when the card separates the outcomes.
+        ridge = 0.05 * float(points @ points)
+        line = fit_line(total, data.weight, weighted.sum(), float(weighted @ total), ridge)
+        return scoring.with_risks(LogisticMap(*line[:2]))
+
+
+def empty_card(data: Training) -> Card:
+    return Card((), 0, LogisticMap(float(logit(data.prevalence)), 0.0))
+
+
+def draft_card(data: Training, options: CardOptions, rng: np.random.Generator) -> Draft:
+    """`data` has at least one variable."""
+    y, weight = data.y, data.weight
+    limits = {name: own.limits for name, own in options.expectations.items()}
+    binned = learn_bins(data.variables, data.values, y, weight, options.cut_points, limits)
+    if len(binned.bins) > MOST_VARIABLES:
+        binned = binned.subset(_strongest(binned.completed(y > 0.5, rng), data))
+    additive = _additive(binned, data, options)
+    used, evidence = few_rules(binned, _counts(binned, data), y, weight, data.required, rng)
+    if used and evidence > additive.evidence + DECISIVE:
+        binned = binned.coarser(used)
+        additive = _additive(binned, data, options)
+    lesson, expected = (
+        teach(binned, additive, y, weight, data.patients, rng),
+        options.expected(binned),
     )
+    rows = Binned(binned.bins, lesson.codes)
+    trends = learn_trends(binned, y, weight, options.directions, expected)
+    curves = curves_of(rows, lesson, trends, additive.effects)
+    barred = twins(binned, curves, [own.family for own in expected])
+    required = np.flatnonzero([bins.variable.name in data.required for bins in binned.bins])
+    sides = float(weight @ y), float(weight @ (1 - y))
+    selection = select(rows, lesson, curves, barred, required, options.max_variables, sides)
+    return Draft(data, options, rows, _counts(binned, data), lesson, selection)
 
 
-def _strongest(binned: Binned, data: Training, limits: CardLimits) -> Ints:
+def _counts(binned: Binned, data: Training) -> list[Floats]:
+    """For each variable, the patients in each bin; one with several rows is shared among them."""
+    return binned.totals(1 / np.bincount(data.patients)[data.patients])
+
+
+def _additive(binned: Binned, data: Training, options: CardOptions) -> AdditiveFit:
+    by_bin = map(sickness, binned.bins, binned.totals(data.weight), options.expected(binned))
+    return fit_additive(binned, data.y, data.weight, np.concatenate([*by_bin]))
+
+
+def _strongest(binned: Binned, data: Training) -> Ints:
     """The `MOST_VARIABLES` whose best single rules are strongest."""
     residual = binned.totals(data.weight * (data.y - data.prevalence))
     strength = []
     for bins, mass, excess in zip(binned.bins, binned.totals(data.weight), residual, strict=True):
         mass, excess = np.append(mass, mass.cumsum()), np.append(excess, excess.cumsum())
         best = (excess**2 / (mass * (1 - mass / mass[-1]) + 1)).max()
-        strength.append(np.inf if bins.variable.name in limits.required else best)
+        strength.append(np.inf if bins.variable.name in data.required else best)
     return np.sort(np.argsort(strength, kind="stable")[-MOST_VARIABLES:])
-
-
-def _visible(binned: Binned, additive: AdditiveFit, weight: Floats) -> float:
-    """The share of what can be earned that the search sees, as stand-ins dilute every rule.
-
-    Prices fall with it, or a table whose telling columns are all sparse would get an empty card.
-    """
-    effects = np.split(additive.effects, binned.starts[1:-1])
-    strength = [mass @ own**2 for mass, own in zip(binned.totals(weight), effects, strict=True)]
-    return 1 - float(np.average(binned.gaps.mean(axis=0), weights=np.add(strength, 1e-12)))
-
-
-def _charged(
-    problem: Problem, max_terms: int, price: float, beam: int, rows: int
-) -> tuple[Problem, Found]:
-    """The best rules, once each of the `rows` that lacks one of their variables is charged for.
-
-    The charge is a share of what the best rules earn when it is free. A fixed one would outweigh a
-    timid teacher's gains, and keep even the strongest predictor off the card for a few blanks.
-    """
-    free = search(problem, max_terms, price, beam)
-    if not charge(problem._replace(lacking_cost=1.0), free.rules):
-        return problem, free
-    earned = search(problem, 0).loss - free.loss
-    problem = problem._replace(lacking_cost=LACKING_SHARE * earned / rows)
-    return problem, search(problem, max_terms, price, beam)
-
-
-def _few_rules(problem: Problem, max_terms: int, data: Training) -> tuple[Problem, Found, float]:
-    """The rules that the outcomes alone justify, and the evidence that they are the whole truth.
-
-    Each rule pays for having been picked from so many, and for its coefficient.
-    """
-    information = data.weight.sum() * data.prevalence * (1 - data.prevalence)
-    choices = max(len(problem.rule_mask), 3)
-    price = math.log(choices) - 1 + 0.5 * math.log1p(0.2 * information / problem.ridge)
-    problem, found = _charged(problem, max_terms, price, 3, len(data.y))
-    intercept = 0.5 * math.log1p(INTERCEPT_VARIANCE * information)
-    loss = found.loss - charge(problem, found.rules)
-    return problem, found, -loss - price * len(found.rules) - intercept
-
-
-def _card(
-    binned: Binned, problem: Problem, rules: Ints, points: Ints, target: Floats, data: Training
-) -> Card:
-    """Gather each variable's rules into bands, and fit the risk for each total."""
-    items = []
-    for v in np.unique(problem.rule_variable[rules]):
-        own, bins = problem.rule_variable[rules] == v, binned.bins[v]
-        by_bin = points[own] @ members(problem.rule_mask[rules[own]], bins.size - bins.gaps)
-        by_bin -= by_bin.min()
-        if by_bin.any():
-            items.append(item_of(bins, by_bin, data))
-    items.sort(key=lambda item: (-item.most, item.variable.name))
-    scoring = Points(tuple(items), len(rules))
-    total = training_totals(scoring, data)
-    weighted = data.weight * target
-    # The slight penalty keeps risks off 0 and 1 when the card separates the outcomes.
-    ridge = 0.05 * float(points @ points) + 1e-9
-    intercept, scale, _ = fit_line(
-        total, data.weight, weighted.sum(), float(weighted @ total), ridge
-    )
-    return scoring.with_risks(LogisticMap(intercept, scale))

@@ -1,6 +1,6 @@
 """What the card is asked to reproduce.
 
-Ten rules chosen against a few hundred noisy outcomes overfit, however exact the search. So they
+Rules chosen against a few hundred noisy outcomes overfit, however exact the search. So they
 are chosen against the risks of two well-shrunk models, on the real patients and on made-up ones
 who mix their values. The outcomes themselves count for more as the evidence grows.
 """
@@ -27,9 +27,9 @@ from graftwise.models.point_score.additive import AdditiveFit
 from graftwise.prepare.bins import Binned
 
 LESSON_ROWS = 3000  # made-up patients bring a small cohort up to this many rows
-MIXING = 0.3  # share of a made-up patient's values that come from other patients
-FOREST_SHARES = (0.6, 0.3)  # of the teacher: in the smallest cohort, and from LESSON_ROWS upwards
-HALF_TRUST = 700.0  # explained log-likelihood at which outcomes and teacher count alike
+MIXING = 0.1  # share of a made-up patient's values that come from other patients
+FOREST_SHARES = (0.5, 0.15)  # of the teacher: in the smallest cohort, and from LESSON_ROWS upwards
+HALF_TRUST = 3000.0  # explained log-likelihood at which outcomes and teacher count alike
 FOREST_SLOPE, FOREST_SLOPE_SD = 1.1, 0.5  # prior for its calibration: forests are a little timid
 LEAF = 7.0  # least weight in a leaf: no tree is kept, so it may be less than a saved forest's
 
@@ -39,7 +39,17 @@ class Lesson(NamedTuple):
     weight: Floats
     target: Floats
     real_target: Floats  # for the real patients at their own weights, to set the card's risks
-    explained: float  # the log-likelihood that the teacher would gain over the average risk
+    log_odds: Floats  # the teacher's own, on the scale of `target`
+
+    def linearised(self, log_odds: Floats) -> tuple[Floats, Floats]:
+        """The least-squares problem that matches the lesson near these log-odds.
+
+        It has a weight for each row, and the centred response times that weight.
+        """
+        risk = expit(log_odds)
+        weight = self.weight * risk * (1 - risk)
+        pull = weight * log_odds + self.weight * (self.target - risk)
+        return weight, pull - weight * (pull.sum() / weight.sum())
 
 
 def explained(risk: Floats, weight: Floats) -> float:
@@ -62,7 +72,8 @@ def teach(
     forest = _forest_log_odds(binned, y, weight, patients, made_up, rng)
     share = np.interp(n, (LESSON_ROWS / 10, LESSON_ROWS), FOREST_SHARES)
     log_odds = share * forest + (1 - share) * additive.log_odds(codes)
-    risk = expit(log_odds + intercept_for(log_odds[:n], y, weight))
+    log_odds += intercept_for(log_odds[:n], y, weight)
+    risk = expit(log_odds)
     evidence = explained(risk[:n], weight)
     trust = evidence / (evidence + HALF_TRUST)
     real = max(trust, n / len(codes))
@@ -70,7 +81,7 @@ def teach(
     target = np.concatenate([risk[:n] + trust / real * (y - risk[:n]), risk[n:]])
     real_target = risk[:n] + trust * (y - risk[:n])
     balanced = _balanced(np.concatenate([real * weight, spare]), target)
-    return Lesson(codes, *balanced, real_target, evidence)
+    return Lesson(codes, *balanced, real_target, log_odds - logit(np.average(y, weights=weight)))
 
 
 def _balanced(weight: Floats, target: Floats) -> tuple[Floats, Floats]:

@@ -1,4 +1,4 @@
-"""The beam search for the few rules that best reproduce a target risk."""
+"""The beam search for the few rules that best fit the outcomes."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from graftwise._kernels import kernel
 from graftwise._types import Floats, Ints
-from graftwise.models.point_score.patterns import (
+from graftwise.models.point_score.exact.patterns import (
     Groups,
     Problem,
     collapse,
@@ -15,7 +15,7 @@ from graftwise.models.point_score.patterns import (
     gather,
     refit,
 )
-from graftwise.models.point_score.screen import added_costs, screen
+from graftwise.models.point_score.exact.screen import screen
 
 BEAM = 10
 REFITS_PER_PLACE = 2  # the screen is a close guess, so few more are refitted than are kept
@@ -86,10 +86,9 @@ def grow(
                 problem, sets[parent], design, weight, betas[parent], np.inf
             )
         gains = screen(problem, groups, sets[parent], patterns[parent], betas[parent])
-        own, costs = guesses[parent], added_costs(problem, sets[parent])
+        own = guesses[parent]
         for rule in range(len(gains)):
-            net = gains[rule] - costs[problem.rule_variable[rule]]
-            own[rule] = losses[parent] - net if gains[rule] >= 0 else np.inf
+            own[rule] = losses[parent] - gains[rule] if gains[rule] >= 0 else np.inf
         own[-1] = np.inf  # there may be no rule at all
         leading[parent] = own[_least(own)]
     tried, fit, count = np.zeros((tries, k + 1), np.int64), np.zeros(k + 2), 0
@@ -149,14 +148,14 @@ def search(problem: Problem, max_terms: int, price: float = 0.0, beam: int = BEA
     """The best set of at most `max_terms` rules, when each must save `price` in loss."""
     sets, betas = np.zeros((1, 0), np.int64), np.zeros((1, 1))
     losses = np.array([refit(problem, gather(problem, sets[0]), sets[0], betas[0])])
-    best, owed = Found(sets[0], betas[0], losses[0]), problem.required.sum()
+    best = Found(sets[0], betas[0], losses[0])
     for k in range(1, max_terms + 1):
         groups = gather(problem, np.array(sorted({*sets.ravel().tolist()}), np.int64))
         wanted = beam if k < max_terms else 1
         sets, betas, losses = grow(problem, groups, sets, betas, losses, beam, wanted, np.inf)
         if not len(losses):
             break
-        if k <= owed or losses[0] + price * (k - len(best.rules)) < best.loss:
+        if losses[0] + price * (k - len(best.rules)) < best.loss:
             best = Found(sets[0], betas[0], losses[0])
         elif k > len(best.rules) + 1:  # one step may be idle: the edges of a band pay jointly
             break

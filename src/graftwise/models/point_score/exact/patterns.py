@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graftwise._kernels import kernel
-from graftwise._types import Bools, Codes, Floats, Ints
+from graftwise._types import Codes, Floats, Ints
 from graftwise.models.newton import newton
 
 # Each group's pattern, the patterns' design matrix (intercept first) and their weights.
@@ -27,14 +27,9 @@ class Problem(NamedTuple):
     weight: Floats
     rule_variable: Ints
     rule_mask: Ints
-    rule_sign: Floats  # +1 or -1 where the direction is declared, else 0
     rule_target: Floats  # weighted total of the target among the patients who meet the rule
     target: float  # the same total over everyone
-    required: Bools  # variables that must be in
-    max_variables: int
     ridge: float
-    lacking: Ints  # variables x words: a bit for each real patient who lacks the variable
-    lacking_cost: float  # the loss charged for each patient who lacks any variable of a set
 
 
 class Groups(NamedTuple):
@@ -166,37 +161,15 @@ def count_bits(mask: int) -> int:
 
 
 @kernel
-def incomplete(problem: Problem, rules: Ints) -> Ints:
-    """A bit for each patient who lacks a variable of these rules."""
-    bits = np.zeros(problem.lacking.shape[1], np.int64)
-    for rule in rules:
-        own = problem.lacking[problem.rule_variable[rule]]
-        for word in range(len(bits)):
-            bits[word] |= own[word]
-    return bits
-
-
-@kernel
-def charge(problem: Problem, rules: Ints) -> float:
-    """The cost of the patients whom these rules cannot score in full."""
-    count = 0
-    for word in incomplete(problem, rules):
-        count += count_bits(word)
-    return problem.lacking_cost * count
-
-
-@kernel
 def fit_patterns(
     problem: Problem, rules: Ints, design: Floats, weight: Floats, beta: Floats, bar: float
 ) -> float:
-    """Fit these rules, starting from and overwriting `beta`; return the loss with its penalties."""
+    """Fit these rules, starting from and overwriting `beta`; return the loss with its penalty."""
     totals, signs = np.zeros(len(beta)), np.zeros(len(beta))
     totals[0] = problem.target
     for a in range(len(rules)):
         totals[a + 1] = problem.rule_target[rules[a]]
-        signs[a + 1] = problem.rule_sign[rules[a]]
-    cost = charge(problem, rules)
-    return cost + newton(design, weight, totals, signs, problem.ridge, beta, bar - cost)
+    return newton(design, weight, totals, signs, problem.ridge, beta, bar)
 
 
 def refit(problem: Problem, groups: Groups, rules: Ints, beta: Floats) -> float:

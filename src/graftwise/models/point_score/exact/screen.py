@@ -7,15 +7,14 @@ from llvmlite import ir
 from numba import extending, types
 
 from graftwise._kernels import kernel
-from graftwise._types import Bools, Floats, Ints, Singles
+from graftwise._types import Floats, Ints, Singles
 from graftwise.models.newton import cholesky, derivatives, sigmoid
-from graftwise.models.point_score.patterns import (
+from graftwise.models.point_score.exact.patterns import (
     Groups,
     Patterns,
     Problem,
     count_bits,
     in_order,
-    incomplete,
 )
 
 LANES = 16  # of single precision, which is ample for a screen: two totals, an intercept, 13 rules
@@ -132,49 +131,15 @@ def _bin_sums(problem: Problem, groups: Groups, pattern: Ints, shares: Singles) 
 
 
 @kernel
-def _allowed(problem: Problem, rules: Ints) -> tuple[Bools, bool]:
-    """The variables that the next rule may use, and whether a required one is still owed."""
-    used = np.zeros(len(problem.required), np.bool_)
-    for rule in rules:
-        used[problem.rule_variable[rule]] = True
-    count, owed = 0, False
-    for v in range(len(used)):
-        count += used[v]
-        owed |= problem.required[v] and not used[v]
-    for v in range(len(used)):
-        if owed:
-            used[v] = problem.required[v] and not used[v]
-        elif count < problem.max_variables:
-            used[v] = True
-    return used, owed
-
-
-@kernel
-def added_costs(problem: Problem, rules: Ints) -> Floats:
-    """For each variable, the cost of the patients who lack it but have all that `rules` need."""
-    already, costs = incomplete(problem, rules), np.zeros(len(problem.lacking))
-    for v in range(len(costs)):
-        count = 0
-        for word in range(len(already)):
-            count += count_bits(problem.lacking[v, word] & ~already[word])
-        costs[v] = problem.lacking_cost * count
-    return costs
-
-
-@kernel
 def screen(
     problem: Problem, groups: Groups, rules: Ints, patterns: Patterns, beta: Floats
 ) -> Floats:
-    """The loss that each rule would save, by a score test adjusted for `rules`; -1 if barred."""
+    """The loss that each rule would save, by a score test adjusted for `rules`; -1 for those."""
     sums = _bin_sums(problem, groups, patterns[0], _shares(patterns, beta, problem.ridge))
-    allowed, owed = _allowed(problem, rules)
     gains, width = np.zeros(len(problem.rule_mask)), sums.shape[1]
     total, last_variable, summed = np.zeros(width, np.float32), -1, 0
     for rule in range(len(gains)):
-        gains[rule] = -1.0
         variable, mask = problem.rule_variable[rule], problem.rule_mask[rule]
-        if not allowed[variable]:
-            continue
         if variable != last_variable or summed & ~mask:  # most rules add a bin to the last one
             summed = 0
             for a in range(width):
@@ -189,11 +154,7 @@ def screen(
         slope, curvature = problem.rule_target[rule] - total[0], total[1]
         for a in range(2, len(beta) + 2):
             curvature -= total[a] * total[a]
-        gain = 0.5 * slope * slope / (max(curvature, 0.0) + problem.ridge)
-        if slope * problem.rule_sign[rule] >= 0:
-            gains[rule] = gain
-        elif owed:
-            gains[rule] = 1e-9 / (1 + gain)  # it must go in: the least contradicted is best
+        gains[rule] = 0.5 * slope * slope / (max(curvature, 0.0) + problem.ridge)
     for rule in rules:
         gains[rule] = -1.0
     return gains

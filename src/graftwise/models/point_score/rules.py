@@ -1,0 +1,109 @@
+"""The rules that turn the chosen variables' curves into a few bands."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from graftwise._types import Bools, Floats, Ints
+from graftwise.errors import TooRare
+from graftwise.models.point_score.additive import cross_totals
+from graftwise.models.point_score.subsets import Subset, Terms
+from graftwise.prepare.bins import Binned, Bins
+from graftwise.prepare.cuts import figures
+from graftwise.prepare.variables import RARE
+
+RIDGE = 1.5  # spreads the points over neighbouring cuts
+MOST_BANDS = 5  # of one variable
+FIGURE_PRICE = 1.0  # prices of a rule, for each needless figure in its cut-point
+
+
+class Offered(NamedTuple):
+    """The rules of one variable. Each marks the bins that earn its points."""
+
+    members: Bools  # rules x bins, without the bin of blanks that are not scored
+    awkward: Floats  # how many figures its cut-point has beyond the variable's roundest
+
+
+def offered(
+    bins: Bins, signs: Floats | None, risk: Floats, count: Floats, conventional: Collection[float]
+) -> Offered:
+    """Each rule that keeps to the `signs` and has enough patients on both sides.
+
+    Levels without an order are ranked by their `risk`. A scored blank may earn points of its own,
+    or be the only one that does not.
+    """
+    steps = np.arange(1, bins.known)[:, None]
+    if signs is None:
+        members = risk[: bins.known].argsort(kind="stable").argsort() >= steps
+    else:
+        members = (np.arange(bins.known) >= steps) ^ (signs < 0)[:, None]
+    awkward = np.zeros(len(members))
+    if len(bins.cuts):
+        awkward = np.array([figures(cut) for cut in bins.cuts.tolist()])
+        awkward = np.where(np.isin(bins.cuts, [*conventional]), 0.0, awkward - awkward.min())
+    inside = members @ count[: bins.known]
+    enough = np.minimum(inside, count[: bins.known].sum() - inside) > RARE - 1e-6
+    members, awkward = members[enough], awkward[enough]
+    if not bins.variable.blanks:
+        return Offered(members, awkward)
+    blank = np.arange(bins.size) == bins.known
+    members = np.pad(members, ((0, 0), (0, 1)))
+    return Offered(
+        np.vstack([members, members | blank, blank, ~blank]), np.r_[awkward, awkward, 0, 0]
+    )
+
+
+def unusable(name: str) -> TooRare:
+    return TooRare(
+        f'"{name}" must be in the score, but no rule on it has {RARE} training patients on each '
+        "side.",
+        "Stop requiring it, or give it other cut-points.",
+        column=name,
+    )
+
+
+class Chosen(NamedTuple):
+    terms: Terms  # every rule on offer
+    variable: Ints  # of each of those
+    best: Subset
+
+
+def choose_rules(
+    rows: Binned,
+    rules: Sequence[Offered],
+    weight: Floats,
+    pull: Floats,
+    required: Bools,
+    max_terms: int,
+    price: float,
+) -> Chosen:
+    """The rules that each earn their `price` in the least-squares problem of `weight` and `pull`.
+
+    A blank counts as the typical patient here, as it does on the card.
+    """
+    centred: list[Floats] = []
+    for bins, own, mass in zip(rows.bins, rules, rows.totals(weight), strict=True):
+        scored = mass[: bins.size - bins.gaps]
+        shares = own.members @ scored / max(scored.sum(), 1e-12)
+        centred.append(np.pad(own.members - shares[:, None], ((0, 0), (0, int(bins.gaps)))))
+    design, size = block_diag(*centred), rows.starts[-1]
+    cross_totals(rows.codes, rows.starts, weight, pull, totals := np.zeros((size + 1, size)))
+    pairs = totals[:size] + np.tril(totals[:size], -1).T
+    gram, cross = design @ pairs @ design.T + RIDGE * np.eye(len(design)), design @ totals[size]
+    variable = np.repeat(np.arange(len(rules)), [len(own.members) for own in rules])
+    prices = price * (1 + FIGURE_PRICE * np.concatenate([own.awkward for own in rules]))
+
+    def charges(chosen: Ints) -> Floats:
+        full = np.bincount(variable[chosen], minlength=len(rules)) >= MOST_BANDS - 1
+        return np.where(full[variable], np.inf, prices)
+
+    # A required variable starts with its best rule, or with the one that is least contradicted.
+    alone, forced = 0.5 * cross * np.abs(cross) / gram.diagonal() - prices, []
+    for v in np.flatnonzero(required).tolist():
+        if not len(rules[v].members):
+            raise unusable(rows.bins[v].variable.name)
+        forced.append(np.where(variable == v, alone, -np.inf).argmax())
+    terms = Terms(gram, cross, charges, np.array(forced, np.int64))
+    return Chosen(terms, variable, terms.worth_its_charges(max_terms))
