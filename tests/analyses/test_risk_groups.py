@@ -138,7 +138,7 @@ def test_a_fit_stores_three_groups_with_curves_that_agree(run):
         assert own.observed.estimate == pytest.approx(curve.estimate[at], abs=1e-5)
     assert set(groups.limits) <= {band.first for band in run.findings.totals}
     assert run.other_models["logistic"].groups.by == "risk"
-    assert "Risk groups, by total\n  Low (up to " in "\n".join(run.summary())
+    assert "Risk groups, by total\n  Low (≤ " in "\n".join(run.summary())
 
 
 def test_a_given_model_against_each_groups_own_cumulative_incidence(run, followed):

@@ -48,34 +48,26 @@ def as_text(model: Model) -> list[str]:
     if not (groups := model.groups):
         return []
     found = [f"Risk groups, by {measure(groups).lower()}"]
-    for line in lines(groups):
-        found.append(f"  {line.name} ({line.span})")
-        if own := line.figures:
-            others = groups.names[own.first + 1 : own.last + 1]
-            found[-1] += f", together with {phrases.series(others)}" if others else ""
-            found[-1] += (
-                f": {phrases.percent(own.share)} of patients, observed risk {observed(own)}"
-            )
+    named = [f"{name} ({span(groups, k, k)})" for k, name in enumerate(groups.names)]
+    for own in groups.figures:
+        names = phrases.capitalised(phrases.series(named[own.first : own.last + 1]))
+        share = phrases.percent(own.share)
+        found.append(f"  {names}: {share} of patients, observed risk {observed(own)}")
+    found += [] if groups.figures else [f"  {phrases.capitalised(name)}" for name in named]
     return [*found, *filter(None, [note(model)])]
 
 
 def span(groups: RiskGroups, first: int, last: int) -> str:
-    """The totals or the risks of a run of groups: "8 to 14", or "10% to under 30%"."""
+    """The totals or the risks of a run of groups: "8 to 14", or "10% to < 30%"."""
     start, end = (None, *groups.limits)[first], (*groups.limits, None)[last]
+    show = _percent if groups.by == "risk" else phrases.exact
+    if end is None:
+        return "any" if start is None else f"≥ {show(start)}"
     if groups.by == "risk":
-        low, high = ("" if limit is None else _percent(limit) for limit in (start, end))
-        return (
-            f"{low} to under {high}"
-            if low and high
-            else f"under {high}"
-            if high
-            else f"{low} or more"
-        )
-    low = "" if start is None else phrases.exact(start)
-    high = "" if end is None else phrases.exact(end - 1)
-    if low and high:
-        return low if low == high else f"{low} to {high}"
-    return f"up to {high}" if high else f"{low} or more"
+        return f"< {show(end)}" if start is None else f"{show(start)} to < {show(end)}"
+    if start is None:
+        return f"≤ {show(end - 1)}"
+    return show(start) if start == end - 1 else f"{show(start)} to {show(end - 1)}"
 
 
 def _percent(limit: float) -> str:
@@ -87,12 +79,11 @@ def observed(figures: GroupFigures) -> str:
 
 
 def why_pooled(groups: RiskGroups) -> str:
-    """Why a validated model has fewer lines of figures than groups; empty if it has not."""
-    if len(groups.figures) == len(groups.names):
-        return ""
-    why = "they would reveal the outcomes of a few patients"
-    if not groups.figures:
-        return f"The groups' observed risks are not shown: {why}."
+    """Why there are fewer lines of figures than groups; empty if there are not."""
     runs = (groups.names[own.first : own.last + 1] for own in groups.figures)
-    pooled = ", and of ".join(phrases.series(names) for names in runs if len(names) > 1)
-    return f"The figures of {pooled} are pooled: apart, {why}."
+    if not (pooled := [phrases.series(names) for names in runs if len(names) > 1]):
+        return ""
+    return (
+        f"The figures of {', and of '.join(pooled)} are pooled: apart, they would reveal the "
+        "outcomes of a few patients."
+    )

@@ -149,9 +149,9 @@ class Grouping:
         return replace(self, sample=self.sample.unguarded())
 
     def with_figures(self) -> RiskGroups:
-        """The groups as they are stored. If all must be pooled, they have no figures."""
-        figures = [self._figures(*run) for run in self.runs] if len(self.runs) > 1 else []
-        return self.groups.model_copy(update={"figures": tuple(figures)})
+        """The groups as they are stored."""
+        figures = tuple(self._figures(*run) for run in self.runs)
+        return self.groups.model_copy(update={"figures": figures})
 
     def typical_repeat(self) -> Ints:
         """The groups in the one repeat whose observed risks are nearest to the mean of them all."""

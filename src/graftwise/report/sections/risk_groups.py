@@ -19,8 +19,7 @@ def section(findings: Findings, result: Result) -> Blocks:
         yield Text("This section is about the model before its update.", "aside")
     if pooled := group_table.why_pooled(groups):
         yield Text(f"{pooled} The run's private folder has each group, in risk-groups.csv.")
-    if groups.figures:
-        yield _table(findings, groups)
+    yield _table(findings, groups)
     if isinstance(courses := findings.analyses.get("survival"), Courses):
         yield from survival.by_risk_group(findings, courses, len(groups.figures))
 
@@ -53,11 +52,13 @@ def _table(findings: Findings, groups: RiskGroups) -> TextTable:
         f"{findings.unit.capitalize()}s": [
             f"{own.rows:,} ({phrases.percent(own.share)})" for own in lines
         ],
-        "Mean predicted risk": [phrases.or_dash(own.predicted, phrases.risk) for own in lines],
         "Observed risk (95% interval)": [group_table.observed(own) for own in lines],
+        "Mean predicted risk": [phrases.or_dash(own.predicted, phrases.risk) for own in lines],
     }
     notes = [
-        not findings.external and "Counts and observed risks are those of held-out patients.",
+        not findings.external
+        and "Counts and observed risks are of held-out patients, whose fits had limits of their "
+        f"own. So they can differ a little from those of the delivered {findings.noun}.",
         findings.design.repeats > 1 and not findings.external and "They are means of the repeats.",
         findings.censored and "Observed risks allow for censoring within each group.",
         findings.prevalence and "Shares and risks are weighted to the stated prevalence.",
