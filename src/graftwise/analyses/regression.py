@@ -1,7 +1,9 @@
 """Logistic regression on the univariably significant variables, as papers describe a cohort."""
 
+import math
+
 import numpy as np
-from pydantic import Field, PositiveFloat
+from pydantic import Field
 
 from graftwise import stats
 from graftwise._records import Record
@@ -9,29 +11,19 @@ from graftwise._rounding import finite
 from graftwise.analyses import table_one
 from graftwise.analyses.base import Analysis, Context, Output, Skipped
 from graftwise.analyses.common.columns import CodedColumn, candidates, clusters, code_column
-from graftwise.analyses.common.terms import (
-    Ratio,
-    affordable,
-    as_term,
-    check_terms,
-    complete,
-    contrasts,
-    exact_table,
-    separating_labels,
-)
+from graftwise.analyses.common.ratios import Design, Imputation, Ratio, RatioOptions, check_terms
+from graftwise.analyses.common.terms import affordable, as_term
 from graftwise.intake.cohort import Cohort
 from graftwise.outcomes.target import WITH_EVENT, WITHOUT_EVENT
-from graftwise.stats import Term
 from graftwise.stats.regression_terms import EVENTS_PER_TERM
 from graftwise.tables.settings import Values
 
 FEWEST_PER_TERM = 3  # events, below which no ratio is given; the bleeding paper has 3.5
 
 
-class Options(Record):
+class Options(RatioOptions):
     terms: Values = ()
     level: float = Field(0.05, gt=0, le=1)  # of Table 1's tests, when no terms are given
-    per: dict[str, PositiveFloat] = Field(default_factory=dict)  # the step of a number's ratio
 
 
 class Odds(Ratio):
@@ -44,6 +36,7 @@ class Result(Record):
     events: int | None
     supported: int | None = None  # the terms that the rarer outcome would bear
     terms: list[Odds]
+    imputation: Imputation | None = None  # None if the rows with a blank were left out
     separation: str | None  # its kind, if Firth's method was used
     separating: list[str]
     sparse: list[str]  # variables passed over for their blanks
@@ -58,7 +51,7 @@ class Result(Record):
 
 
 def check(cohort: Cohort, options: Options) -> None:
-    check_terms(cohort, options.terms, options.per, "the logistic regression")
+    check_terms(cohort, options.terms, options, "the logistic regression")
 
 
 def analyse(context: Context, options: Options) -> Output[Result]:
@@ -75,23 +68,21 @@ def analyse(context: Context, options: Options) -> Output[Result]:
             f"No variable had p < {options.level:g} on its own, with enough events among the rows "
             "that have it. Set terms or level under [analyses.regression]."
         )
-    rows = complete(columns, weight > 0)
+    design = Design.of(context.cohort, columns, options, sample.disclosure, weight > 0)
+    rows = design.rows
     if min(sample.sides(rows)) < (fewest := sample.suppress_below):
         raise Skipped(
             f"Under {fewest} patients with the event, or without it, have a value for every term. "
             "Leave out the terms with most blanks."
         )
-    terms = contrasts(columns, rows, options.per, sample.disclosure)
-    fit = None
-    if min((rows & side).sum() for side in sides) >= FEWEST_PER_TERM * len(terms):
-        fit = stats.logistic(
-            sample.y[rows],
-            {key: term.values for key, term in terms.items()},
-            sample_weight=weight[rows] if np.ptp(weight) else None,
-            groups=clusters(sample.patients, rows),
-        )
-    fitted = fit.terms if fit else [Term(key, problem="too few events") for key in terms]
-    inflation, separating = (fit.vif_ols, fit.separating) if fit else ({}, ())
+    design, beside = design.knowing([sample.y[rows], weight[rows]]), []
+    whole = design.complete_cases()
+    if design.imputation and min(sample.sides(whole.rows)) >= fewest:
+        beside = whole.ratios(_fits(whole), math.inf)
+    fits, df = _fits(design), sum(sample.sides(rows)) - len(design.terms) - 1
+    inflation = (
+        np.mean([fit.vif_ols.get(key, np.nan) for fit in fits] or np.nan) for key in design.terms
+    )
     known = sample.disclosure.within(weight > 0)  # the censored are counted among the totals
     result = Result(
         level=None if options.terms else options.level,
@@ -99,15 +90,30 @@ def analyse(context: Context, options: Options) -> Output[Result]:
         events=known.events(rows[weight > 0]),
         supported=min(int((rows & side).sum()) for side in sides) // EVENTS_PER_TERM,
         terms=[
-            Odds(**dict(terms[t.name].ratio(t)), vif=finite(inflation.get(t.name, np.nan)))
-            for t in fitted
+            Odds(**dict(ratio), vif=finite(float(vif)))
+            for ratio, vif in zip(design.ratios(fits, df, beside), inflation, strict=True)
         ],
-        separation=fit.separation if fit else None,
-        separating=separating_labels(terms, separating),
+        imputation=design.imputation,
+        separation=next((fit.separation for fit in fits if fit.separation), None),
+        separating=design.separating(fits),
         sparse=sparse,
         spare=spare,
     )
-    return Output(result, {"regression": exact_table(terms, fitted)})
+    return Output(result, {"regression": design.exact_table(fits, df)})
+
+
+def _fits(design: Design, firth: bool = False) -> list[stats.Logistic]:
+    """One for each of its tables, all by the same method; none if the events are too few."""
+    sample, rows = design.cohort.sample, design.rows
+    y, weight = sample.y[rows], sample.weights()
+    if min(y.sum(), (1 - y).sum()) < FEWEST_PER_TERM * len(design.terms):
+        return []
+    own, groups = weight[rows] if np.ptp(weight) else None, clusters(sample.patients, rows)
+    fits = [
+        stats.logistic(y, table, firth=firth, sample_weight=own, groups=groups)
+        for table in design.tables()
+    ]
+    return _fits(design, firth=True) if len({fit.method for fit in fits}) > 1 else fits
 
 
 def _significant(context: Context, level: float) -> list[CodedColumn]:

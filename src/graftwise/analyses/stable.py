@@ -1,5 +1,6 @@
 """How stable selection reached its equation, and the figures that Wakiya et al. would report."""
 
+from dataclasses import astuple
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -7,10 +8,13 @@ import numpy as np
 from graftwise._records import Record
 from graftwise._types import Floats
 from graftwise.analyses.base import Analysis, Context, NoOptions, Skipped
+from graftwise.analyses.common.ratios import Imputation
+from graftwise.analyses.common.steps import natural_step
+from graftwise.analyses.stable_ratios import equation_terms
 from graftwise.intake.cohort import Cohort
-from graftwise.stats import influence
+from graftwise.stats import Estimate, influence
 from graftwise.stats.performance import StoredEstimate
-from graftwise.stats.regression_terms import term
+from graftwise.stats.regression_terms import Term
 
 if TYPE_CHECKING:
     from graftwise.models.stable import StableLogistic
@@ -60,6 +64,8 @@ class StableTerm(Record):
     # The odds ratios before shrinkage, as the paper would report them.
     per_sd: StoredEstimate
     per_unit: StoredEstimate
+    step: float | None = None  # a natural one, in `unit`; 1 for a grade or flag. Not in format 1
+    per_step: StoredEstimate | None = None
 
 
 class Result(Record):
@@ -83,6 +89,7 @@ class Result(Record):
     shrinkage: float | None = None  # the factor on the fitted coefficients, if they were shrunk
     unshrunk_intercept: float | None = None
     terms: list[StableTerm]
+    imputation: Imputation | None = None  # behind the odds ratios, if their variables have blanks
 
 
 def wanted(context: Context) -> bool:
@@ -107,6 +114,7 @@ def analyse(context: Context, options: NoOptions) -> Result:
     risk = model.predict_proba(sample.frame)[seen, 1]
     means, is_shrunk = model.design_.centre / model.design_.spread, model.shrinkage_ < 1
     unshrunk = model.unshrunk_.intercept - model.unshrunk_.coefficients @ means
+    ratios, imputation = equation_terms(model, cohort)
     return Result(
         **selection.plan.model_dump(exclude={"splits", "min_prevalence", "shrink", "effort"}),
         splits=len(trials),
@@ -124,10 +132,11 @@ def analyse(context: Context, options: NoOptions) -> Result:
         shrinkage=model.shrinkage_ if is_shrunk else None,
         unshrunk_intercept=unshrunk if is_shrunk else None,
         terms=[
-            _term(model, j, cohort)
+            _term(model, j, ratios[j], cohort)
             for j in np.argsort(-np.abs(model.coefficients_), kind="stable")
             if model.coefficients_[j]
         ],
+        imputation=imputation,
     )
 
 
@@ -191,11 +200,18 @@ def _candidates(model: "StableLogistic", labels: list[str]) -> list[Candidate]:
     ]
 
 
-def _term(model: "StableLogistic", place: int, cohort: Cohort) -> StableTerm:
+def _term(model: "StableLogistic", place: int, fitted: Term, cohort: Cohort) -> StableTerm:
     design, feature = model.design_, model.design_.features[place]
     variable, sd = design.variables[feature.variable], design.spread[place]
-    beta, error = model.unshrunk_.coefficients[place], model.standard_errors_[place]
     kind = "flag" if feature.kind != "number" else "grade" if variable.levels else "number"
+    step, stated = 1.0, cohort.rows.settings.column(variable.name).per
+    if kind == "number":  # it enters the equation as it is, and so has no ratio per doubling
+        step = stated if isinstance(stated, float) else natural_step(cohort, variable.name)
+
+    def per(amount: float) -> Estimate:
+        with np.errstate(over="ignore"):
+            return Estimate(*np.power(astuple(fitted.ratio), amount / sd).tolist())
+
     return StableTerm(
         column=variable.name,
         label=_label(model, place, cohort),
@@ -205,8 +221,10 @@ def _term(model: "StableLogistic", place: int, cohort: Cohort) -> StableTerm:
         limits=(design.low[place], design.high[place]),
         coefficient=model.coefficients_[place] / sd,
         sd=sd,
-        per_sd=term(feature.name, beta, error**2).ratio,
-        per_unit=term(feature.name, beta / sd, (error / sd) ** 2).ratio,
+        per_sd=fitted.ratio,
+        per_unit=per(1),
+        step=step,
+        per_step=per(step),
     )
 
 

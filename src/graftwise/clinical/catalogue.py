@@ -56,6 +56,10 @@ class Analyte:
         low, high = (_printed(limit, scale) for limit in self.entry["reference"])
         return low, high
 
+    def steps(self, unit: str) -> list[float]:
+        """The steps that its odds and hazard ratios are customarily given for, the usual first."""
+        return [float(step) for step in self.entry.get("steps", {}).get(self.unit_named(unit), ())]
+
     def possible(self, unit: str) -> tuple[float, float]:
         """The least and the most that a living patient of any age can have, however ill."""
         scale = self._scale(unit)

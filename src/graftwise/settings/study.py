@@ -41,6 +41,7 @@ def _model_key(key: str) -> str:
 ModelKey = Annotated[str, AfterValidator(_model_key)]
 ModelKeys = Annotated[tuple[ModelKey, ...], BeforeValidator(as_list)]
 Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
+Step = Annotated[float, Field(gt=0)] | Literal["doubling"]  # that a number's ratio is given for
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 SmallestGroup = Annotated[int, Field(ge=FEWEST)]  # fewer patients are not named or counted
 
@@ -132,6 +133,7 @@ class ColumnSettings(ColumnMeaning, CellSettings):
     required: bool = False
     blank: Literal["range", "scored"] | None = None  # by default, as `[prepare] scored_blanks` says
     known_at_prediction: bool | None = None
+    per: Step | None = None
     # Values that stand, though they look like codes for a blank or are impossible.
     real_values: Annotated[tuple[float, ...] | Literal["all"], BeforeValidator(_all_or_list)] = ()
 

@@ -44,6 +44,7 @@ from graftwise.stats.pooling import RandomEffects, random_effects
 from graftwise.stats.regression import Logistic, logistic
 from graftwise.stats.regression_terms import Term
 from graftwise.stats.resampling import bootstrap, bootstrap_auc
+from graftwise.stats.rubins_rules import rubin
 from graftwise.stats.significance import Significance, bonferroni
 from graftwise.stats.survival import (
     Curve,
@@ -124,6 +125,7 @@ __all__ = [
     "post_test_probability",
     "random_effects",
     "roc_curve",
+    "rubin",
     "sample_size",
     "sensitivity_threshold",
     "shapiro_wilk",

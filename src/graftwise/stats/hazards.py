@@ -1,7 +1,7 @@
 """Comparing hazards: the log-rank test and Cox regression."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
 
 import numpy as np
@@ -49,6 +49,7 @@ class Cox:
 
     `separating` names terms that leave the likelihood no usable peak. `proportional` has a test
     for each estimated term, by name: a small p says that its ratio changes over time.
+    `covariance` is that of the coefficients of `terms`.
     """
 
     terms: tuple[Term, ...]
@@ -60,6 +61,7 @@ class Cox:
     proportional_global: Significance
     separating: tuple[str, ...]
     notes: tuple[str, ...]
+    covariance: Floats = field(repr=False, compare=False)
 
 
 def log_rank(time: ArrayLike, event: ArrayLike, by: ArrayLike) -> LogRank:
@@ -115,7 +117,9 @@ def cox(
         if separating:
             said.insert(0, f"The events are separated, or nearly so, by {', '.join(separating)}.")
         untested = no_result(_PROPORTIONAL)
-        return Cox(terms, n, int(events), math.nan, UNDEFINED, {}, untested, separating, (*said,))
+        unfitted = (math.nan, UNDEFINED)
+        unknown = columns.unknown_covariance()
+        return Cox(terms, n, int(events), *unfitted, {}, untested, separating, (*said,), unknown)
 
     if not size or events < max(least * size, 1):
         return result(columns.withheld("too few events"))
@@ -140,7 +144,8 @@ def cox(
     if not finite.any():
         return result(columns.withheld("separation"), separating)
     if codes is not None:
-        robust = np.diag(sandwich(covariance, model.residuals(beta), codes))
+        covariance = sandwich(covariance, model.residuals(beta), codes)
+        robust = np.diag(covariance)
         variance = np.maximum(robust, variance) if events < EVENTS_PER_TERM * size else robust
     names = np.array(columns.used, dtype=object)
     problems: dict[str, Problem] = dict.fromkeys(names[~finite], "separation")
@@ -152,6 +157,7 @@ def cox(
         concordance=wald(agreement.value, agreement.variance(codes), 0, 1),
         proportional=dict(zip(names[finite], each, strict=True)),
         proportional_global=overall,
+        covariance=columns.covariance(covariance, variance),
     )
 
 

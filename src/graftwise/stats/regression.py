@@ -1,7 +1,7 @@
 """Logistic regression for inference, by Firth's method when the classes are separated."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
 
 import numpy as np
@@ -29,7 +29,8 @@ class Logistic:
 
     `separation` is "complete", "quasi-complete", "near" or None; `separating` names terms that
     cause it. `vif_model` comes from the coefficients' covariance and `vif_ols` from the predictors'
-    correlation; both are by name, for the terms that were fitted.
+    correlation; both are by name, for the terms that were fitted. `covariance` is that of the
+    coefficients of `terms`.
     """
 
     method: str
@@ -43,6 +44,7 @@ class Logistic:
     vif_model: dict[str, float]
     vif_ols: dict[str, float]
     notes: tuple[str, ...]
+    covariance: Floats = field(repr=False, compare=False)
 
 
 def logistic(
@@ -78,9 +80,9 @@ def logistic(
         beta = maximise(likelihood, np.zeros(x.shape[1]), rough=True)
 
     terms, intercept = columns.withheld("no fit"), Term("intercept", problem="no fit")
-    deviance, vif_model = math.nan, {}
+    deviance, vif_model, between = math.nan, {}, columns.unknown_covariance()
     if beta is not None:
-        covariance = likelihood.covariance(beta)
+        covariance = robust = likelihood.covariance(beta)
         back = np.eye(len(beta))
         back[0, 1:] = -columns.centre / columns.scale
         variance = np.diag(back @ covariance @ back.T)
@@ -91,6 +93,7 @@ def logistic(
             least = variance if kind or thin else 0
             variance = np.maximum(np.diag(back @ robust @ back.T), least)
         terms = columns.terms(beta[1:], variance[1:], {})
+        between = columns.covariance(robust[1:, 1:], variance[1:])
         intercept = term("intercept", back[0] @ beta, variance[0])
         deviance = -2 * plain.value(beta)
         vif_model = _inflation(columns.used, covariance[1:, 1:])
@@ -113,6 +116,7 @@ def logistic(
         vif_model,
         vif_ols=_inflation(columns.used, (centred.T * rows.weight) @ centred),
         notes=tuple(said),
+        covariance=between,
     )
 
 

@@ -63,6 +63,20 @@ class PredictorMatrix:
         why = {**problems, **self.dropped}
         return tuple(found.get(name) or Term(name, problem=why[name]) for name in self.names)
 
+    def covariance(self, covariance: Floats, variance: Floats) -> Floats:
+        """Between all the columns, in their own units: NaN for one that was dropped.
+
+        It has the correlations of `covariance`, and `variance` on its diagonal. Both are on `x`.
+        """
+        with np.errstate(invalid="ignore", divide="ignore"):
+            factor = np.sqrt(variance / np.diag(covariance)) / self.scale
+        whole, used = self.unknown_covariance(), np.isin(self.names, self.used)
+        whole[np.ix_(used, used)] = covariance * np.outer(factor, factor)
+        return whole
+
+    def unknown_covariance(self) -> Floats:
+        return np.full([len(self.names)] * 2, np.nan)
+
     def runaway(self, variance: Floats) -> Bools:
         """Terms that are as good as separated: finite in theory, with no information in practice.
 

@@ -1,79 +1,32 @@
-"""From columns to the terms of a regression, and from its fit to ratios that can be shown."""
+"""From columns to the terms of a regression."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
-import pandas as pd
 
-from graftwise._records import Record
-from graftwise._rounding import finite, round_below
 from graftwise._types import Bools, Floats
-from graftwise._words import plain
-from graftwise.analyses.common.columns import CodedColumn, check_columns, code_column
-from graftwise.errors import InputError
+from graftwise.analyses.common.columns import CodedColumn, code_column
+from graftwise.analyses.common.steps import step_words
 from graftwise.intake.cohort import Cohort
 from graftwise.privacy import Disclosure
-from graftwise.stats import Term
-from graftwise.stats.performance import NOTHING, StoredEstimate
-from graftwise.stats.regression_terms import Problem
+from graftwise.settings.study import Step
 
 COMPLETE = 0.75  # the least share of rows that terms chosen by default must leave without a blank
 
 
-class Ratio(Record):
-    """An odds or hazard ratio. With a `problem` it has no figures."""
-
-    name: str
-    label: str
-    contrast: str  # "per 10 years", or "ICU against general"
-    ratio: StoredEstimate
-    p: float | None
-    problem: Problem | Literal["hidden"] | None
-
-
 @dataclass(frozen=True)
 class Contrast:
+    """What a ratio compares: a number's `step`, or a `level` against the reference."""
+
     column: CodedColumn
     words: str
-    values: Floats
+    step: Step | None = None
+    level: int | None = None
     hidden: bool = False  # whether its ratio would tell of a small cell
 
-    def ratio(self, term: Term) -> Ratio:
-        # Separation means an empty cell. The other problems tell of nobody.
-        hidden = self.hidden and term.problem in (None, "separation")
-        return Ratio(
-            name=self.column.name,
-            label=self.column.label,
-            contrast=self.words,
-            ratio=NOTHING if hidden else term.ratio,
-            p=None if hidden else finite(term.p),
-            problem="hidden" if hidden else term.problem,
-        )
-
-
-def exact_table(terms: Mapping[str, Contrast], fitted: Iterable[Term]) -> pd.DataFrame:
-    """Every ratio, hidden or not, for `private/`."""
-    ratios = [replace(terms[term.name], hidden=False).ratio(term) for term in fitted]
-    return pd.DataFrame(
-        {"variable": own.label, "contrast": own.contrast, **dict(own.ratio)}
-        | {"p": own.p, "problem": own.problem}
-        for own in ratios
-    )
-
-
-def separating_labels(terms: Mapping[str, Contrast], keys: Iterable[str]) -> list[str]:
-    """The variables behind these terms, which separate the outcomes, unless they are hidden."""
-    return list(dict.fromkeys(terms[key].column.label for key in keys if not terms[key].hidden))
-
-
-def check_terms(cohort: Cohort, terms: Sequence[str], per: Mapping[str, float], of: str) -> None:
-    check_columns(cohort, [*terms, *per], of)
-    for name in per:
-        if code_column(cohort, name).levels:
-            cause = f'"{name}" is a category, so {of} takes no step for it under per.'
-            raise InputError(cause, column=name)
+    def values(self, column: Floats) -> Floats:
+        return column if self.level is None else 1.0 * (column == self.level)
 
 
 def as_term(cohort: Cohort, name: str) -> CodedColumn:
@@ -112,40 +65,31 @@ def affordable(
 
 
 def contrasts(
-    columns: Sequence[CodedColumn], rows: Bools, per: Mapping[str, float], disclosure: Disclosure
+    columns: Sequence[CodedColumn], rows: Bools, steps: Mapping[str, Step], disclosure: Disclosure
 ) -> dict[str, Contrast]:
-    """The terms on these rows, which have no blank, under keys that cannot clash.
+    """The terms on these rows, under keys that cannot clash.
 
     A level's ratio and the totals give its outcomes, so it is shown only where those may be.
     """
     found = []
     for column in columns:
-        values = column.values[rows]
         if not column.levels:
-            step = per.get(column.name) or _step(values, disclosure.within(rows))
-            unit = column.unit or ""
-            words = f"per {plain(step)} {'× ' if unit[:1].isdigit() else ''}{unit}".strip()
-            found.append(Contrast(column, words, values / step))
+            step = steps[column.name]
+            found.append(Contrast(column, step_words(step, column.unit), step))
             continue
-        present, counts = np.unique(values.astype(np.int64), return_counts=True)
+        present = np.unique(column.codes[rows & column.known])
+        # The commonest among all patients, so that it is the same whichever rows are used.
+        counts = np.bincount(column.codes[column.known])[present]
         base = present[0 if column.ordered else counts.argmax()]
         shown = disclosure.within(rows).table(column.codes[rows], len(column.levels))
         found += [
             Contrast(
                 column,
                 f"{column.levels[k]} against {column.levels[base]}",
-                1.0 * (values == k),
+                level=int(k),
                 hidden=not (shown[k].outcomes and shown[base].outcomes),
             )
             for k in present
             if k != base
-        ] or [Contrast(column, "one level only", values)]
+        ] or [Contrast(column, "one level only")]
     return {f"term {place}": contrast for place, contrast in enumerate(found)}
-
-
-def _step(values: Floats, disclosure: Disclosure) -> float:
-    """A round step that patients commonly differ by, so that no ratio reads 1.00 for its unit."""
-    values = values.clip(*ends) if (ends := disclosure.ends(values)) else values
-    spread = max(np.ptp(np.quantile(values, [0.25, 0.75])), values.std() / 2)
-    step = round_below(spread) if spread > 0 else 1.0
-    return step if (values % 1).any() else max(step, 1.0)

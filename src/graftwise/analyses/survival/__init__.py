@@ -6,7 +6,7 @@ Every time that is stored is a round one.
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, PositiveFloat
+from pydantic import PositiveFloat
 
 from graftwise._records import Record
 from graftwise.analyses.base import Analysis, Context, Output, ScoredCohort, Skipped
@@ -17,7 +17,8 @@ from graftwise.analyses.common.columns import (
     code_column,
     in_groups,
 )
-from graftwise.analyses.common.terms import as_term, check_terms
+from graftwise.analyses.common.ratios import RatioOptions, check_terms
+from graftwise.analyses.common.terms import as_term
 from graftwise.analyses.survival import curves, hazards
 from graftwise.analyses.survival.curves import AT_RISK, Comparison, FollowUpTimes, SurvivalCurve
 from graftwise.formulas import holds
@@ -30,10 +31,9 @@ from graftwise.validation.grouping import Grouping
 MOST_LEVELS = 6  # with the pooled rest, as many curves as can be told apart
 
 
-class Options(Record):
+class Options(RatioOptions):
     by: Values = ()  # columns to compare curves by
     terms: Values = ()  # of the Cox model
-    per: dict[str, PositiveFloat] = Field(default_factory=dict)  # the step of a number's ratio
     until: PositiveFloat | None = None  # where to end all follow-up
     landmark: PositiveFloat | None = None  # where to start the comparison by outcome
 
@@ -67,7 +67,7 @@ def wanted(context: ScoredCohort) -> bool:
 
 def check(cohort: Cohort, options: Options) -> None:
     check_columns(cohort, options.by, "comparing survival")
-    check_terms(cohort, options.terms, options.per, "the Cox model")
+    check_terms(cohort, options.terms, options, "the Cox model")
     if later := cohort.rows.settings.follow_up:
         _read(cohort, later)
 
@@ -145,7 +145,7 @@ def _course(
         risk = context.resampled.held_out[context.delivered].risk[0]
         terms = hazards.model_variables(context, risk)
     if terms or isinstance(context, Context):
-        cox, exact = hazards.regress(followed, terms, options.per, chosen)
+        cox, exact = hazards.regress(cohort, followed, terms, options, chosen)
     name = "time-to-event" if horizon else "follow-up"
     private = {name: curves.exact_table(followed, [column for column, _ in compared], times)}
     if len(exact):

@@ -1,6 +1,7 @@
 """Cox regression on the study's terms, or on a few of the delivered model's variables."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,20 +9,16 @@ import pandas as pd
 from graftwise import stats
 from graftwise._records import Record
 from graftwise._rounding import finite
-from graftwise._types import Floats
+from graftwise._types import Bools, Floats
 from graftwise.analyses.base import Context
 from graftwise.analyses.common.columns import CodedColumn, clusters
-from graftwise.analyses.common.terms import (
-    Ratio,
-    affordable,
-    as_term,
-    complete,
-    contrasts,
-    exact_table,
-    separating_labels,
-)
+from graftwise.analyses.common.imputation import time_to_event
+from graftwise.analyses.common.ratios import Design, Imputation, Ratio, RatioOptions
+from graftwise.analyses.common.terms import affordable, as_term
 from graftwise.analyses.survival.curves import FollowUpTimes
+from graftwise.intake.cohort import Cohort
 from graftwise.stats.regression_terms import EVENTS_PER_TERM
+from graftwise.stats.rubins_rules import pooled_chi_square
 
 MOST_BY_DEFAULT = 8
 
@@ -36,6 +33,7 @@ class CoxRegression(Record):
     events: int | None
     supported: int | None = None  # the terms that the events would bear
     terms: list[Hazard]
+    imputation: Imputation | None = None  # None if the rows with a blank were left out
     separating: list[str]
     proportional: float | None
     sparse: list[str]  # variables passed over for their blanks
@@ -65,7 +63,11 @@ def _closeness(column: CodedColumn, risk: Floats) -> float:
 
 
 def regress(
-    followed: FollowUpTimes, columns: Sequence[CodedColumn], per: Mapping[str, float], chosen: bool
+    cohort: Cohort,
+    followed: FollowUpTimes,
+    columns: Sequence[CodedColumn],
+    options: RatioOptions,
+    chosen: bool,
 ) -> tuple[CoxRegression, pd.DataFrame]:
     """A competing event counts as censoring, which makes the hazards cause-specific.
 
@@ -78,8 +80,9 @@ def regress(
         columns, sparse, spare = affordable(
             columns, followed.known, [event], EVENTS_PER_TERM, MOST_BY_DEFAULT
         )
-    rows = complete(columns, followed.known)
     disclosure = followed.disclosure
+    design = Design.of(cohort, columns, options, disclosure, followed.known)
+    rows = design.rows
     found = CoxRegression(
         chosen=chosen,
         rows=None if disclosure.few(followed.known & ~rows) else disclosure.count(rows),
@@ -91,23 +94,33 @@ def regress(
         sparse=sparse,
         spare=spare,
     )
-    if not columns or not event[rows].any() or followed.reach(rows) < 0:
+    if not columns or not _followed_enough(followed, rows):
         return found, pd.DataFrame()
-    terms = contrasts(columns, rows, per, disclosure)
-    fit = stats.cox(
-        followed.time[rows],
-        event[rows],
-        {key: term.values for key, term in terms.items()},
-        groups=clusters(followed.patients, rows),
-    )
+    design, beside = design.knowing(time_to_event(followed.time[rows], followed.status[rows])), []
+    whole = design.complete_cases()
+    if design.imputation and _followed_enough(followed, whole.rows):
+        beside = whole.ratios(_fits(whole, followed), math.inf)
+    fits, df = _fits(design, followed), disclosure.size(rows & event) - len(design.terms)
     checks = {
-        key: finite(test.p) for key, test in fit.proportional.items() if not terms[key].hidden
+        key: finite(pooled_chi_square([fit.proportional[key] for fit in fits]).p)
+        for key, term in design.terms.items()
+        if not term.hidden and all(key in fit.proportional for fit in fits)
     }
-    hazards = [
-        Hazard(**dict(terms[term.name].ratio(term)), proportional=checks.get(term.name))
-        for term in fit.terms
-    ]
-    separating = separating_labels(terms, fit.separating)
-    overall = finite(fit.proportional_global.p)
-    update = {"terms": hazards, "separating": separating, "proportional": overall}
-    return found.model_copy(update=update), exact_table(terms, fit.terms)
+    ratios = zip(design.terms, design.ratios(fits, df, beside), strict=True)
+    update = {
+        "terms": [Hazard(**dict(ratio), proportional=checks.get(key)) for key, ratio in ratios],
+        "imputation": design.imputation,
+        "separating": design.separating(fits),
+        "proportional": finite(pooled_chi_square([fit.proportional_global for fit in fits]).p),
+    }
+    return found.model_copy(update=update), design.exact_table(fits, df)
+
+
+def _followed_enough(followed: FollowUpTimes, rows: Bools) -> bool:
+    return bool((followed.status[rows] == 1).any()) and followed.reach(rows) >= 0
+
+
+def _fits(design: Design, followed: FollowUpTimes) -> list[stats.Cox]:
+    time, event = followed.time[design.rows], followed.status[design.rows] == 1
+    groups = clusters(followed.patients, design.rows)
+    return [stats.cox(time, event, table, groups=groups) for table in design.tables()]

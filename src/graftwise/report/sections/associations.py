@@ -6,17 +6,21 @@ from functools import partial
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
+from graftwise._rounding import decimals
 from graftwise.analyses import correlations, regression
-from graftwise.analyses.common.terms import COMPLETE, Ratio
+from graftwise.analyses.common.ratios import Imputation, Ratio
+from graftwise.analyses.common.terms import COMPLETE
 from graftwise.analyses.correlations import Correlation
 from graftwise.analyses.regression import FEWEST_PER_TERM
 from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Block, Blocks, Figure, Section, Text, TextTable, titled
 from graftwise.report.figure_layout import tidy
+from graftwise.stats.performance import StoredEstimate
 from graftwise.study.results import Findings
 
 DRAWN = 60  # the strongest; the table has them all
 INFLATED = 5  # a variance inflation factor worth a remark
+MOST_DECIMALS = 7
 WIDEST = 100  # the axis runs at most from 1 / this to this
 _PROBLEMS = {
     "hidden": hidden.WORD,
@@ -91,8 +95,8 @@ def regression_section(findings: Findings, result: regression.Result) -> Blocks:
         text += "descriptive: it was not validated, and says nothing of cause."
     vif = {"VIF": ["–" if t.vif is None else phrases.number(t.vif, 1) for t in result.terms]}
     note = (
-        f"On {counted(result.events, result.rows)} without a blank, with Wald "
-        "intervals. VIF is the variance inflation factor, from the terms' correlations."
+        f"{rests_on(result.events, result.rows, result.imputation)} Intervals are Wald's. "
+        "VIF is the variance inflation factor, from the terms' correlations."
     )
     if findings.censored:
         note += " Rows are weighted to stand in for the censored, with a robust variance."
@@ -141,10 +145,17 @@ def ratio_table(
         "Variable": [term.label for term in terms],
         "Contrast": [term.contrast for term in terms],
         f"{measure} (95% interval)": [
-            _PROBLEMS[t.problem] if t.problem else phrases.interval(t.ratio, _ratio) for t in terms
+            _PROBLEMS[t.problem] if t.problem else ratio_words(t.ratio) for t in terms
         ],
         "p": ["–" if term.problem else phrases.p_value(term.p) for term in terms],
     }
+    if any(term.overall_p is not None for term in terms):
+        columns["p, all levels"] = [
+            "" if term.overall_p is None else phrases.p_value(term.overall_p) for term in terms
+        ]
+    if any(term.complete for term in terms):
+        columns["Complete cases"] = [ratio_words(t.complete) if t.complete else "–" for t in terms]
+        note += " Complete cases are the rows without a blank, fitted alone for comparison."
     if any(term.problem == "hidden" for term in terms):
         note += (
             " A hidden ratio would tell the outcomes of a few patients. Its term is still in the "
@@ -158,10 +169,30 @@ def counted(events: int | None, rows: int | None) -> str:
     return among if events is None else f"{phrases.count(events, 'event')} in {among}"
 
 
-def _ratio(value: float) -> str:
+def rests_on(events: int | None, rows: int | None, imputation: Imputation | None) -> str:
+    """The rows of a regression, and what was done about their blanks."""
+    if not imputation:
+        return f"On {counted(events, rows)} without a blank."
+    return (
+        f"On {counted(events, rows)}, of which {hidden.count(imputation.rows, 'some')} had a blank "
+        f"(in {phrases.some(imputation.variables)}). Blanks were imputed "
+        f"{imputation.imputations} times from the other terms and the outcome, and the fits pooled "
+        "by Rubin's rules. This assumes that, given those, being blank says nothing of the value."
+    )
+
+
+def ratio_words(ratio: StoredEstimate) -> str:
+    """With two decimals, or as many more as it takes to tell the interval's ends apart."""
+    width = (ratio.high or 1.0) - (ratio.low or 0.0)
+    digits = min(max(decimals(width, 1), 2), MOST_DECIMALS)
+    digits += digits > 2 or width < 0.02
+    return phrases.interval(ratio, partial(_ratio, digits=digits))
+
+
+def _ratio(value: float, digits: int) -> str:
     if not 0.01 <= value <= WIDEST:
         return "< 0.01" if value < 1 else f"> {WIDEST}"
-    return phrases.number(value, 2 if value < 10 else 1)
+    return phrases.number(value, digits if value < 10 else 1)
 
 
 def ratio_forest(name: str, title: str, measure: str, terms: Sequence[Ratio]) -> Blocks:

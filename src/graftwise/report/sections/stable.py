@@ -5,12 +5,14 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 
+from graftwise.analyses.common.steps import step_words
 from graftwise.analyses.stable import Candidate, Result, Spread, StableTerm
 from graftwise.report import phrases, plotting
 from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.phrases import count, fine, interval, number, percent, significant, some
 from graftwise.report.plotting import BLUE, GREY, ORANGE
-from graftwise.stats.performance import StoredEstimate
+from graftwise.report.sections.associations import ratio_words, rests_on
+from graftwise.stats.performance import NOTHING, StoredEstimate
 from graftwise.study.results import Findings
 
 CHARTED = 25  # features, beside any others that were selected
@@ -133,11 +135,17 @@ def _figures(result: Result, auc: StoredEstimate) -> TextTable:
 
 
 def _per_unit(term: StableTerm, shrinkage: float | None) -> str:
-    """With enough decimals to tell a ratio near 1 from 1."""
+    """For format 1, which has no steps: with enough decimals to tell a ratio near 1 from 1."""
     if (size := abs(term.coefficient) / (shrinkage or 1)) > 9:
         return "too far from 1 to print"
     digits = max(2, 1 - math.floor(math.log10(size)))
     return interval(term.per_unit, (lambda v: number(v, digits)) if size < 1 else significant)
+
+
+def _step(term: StableTerm) -> str:
+    if term.kind == "number":
+        return step_words(term.step or 1, term.unit)
+    return "per grade" if term.kind == "grade" else "yes against no"
 
 
 def _entered(term: StableTerm) -> str:
@@ -164,8 +172,12 @@ def _equation(result: Result) -> Blocks:
         "Entered as": [_entered(term) for term in result.terms],
         "SD": [significant(term.sd) for term in result.terms],
         "Per SD": [interval(term.per_sd) for term in result.terms],
-        "Per unit": [_per_unit(term, result.shrinkage) for term in result.terms],
     }
+    if all(term.per_step for term in result.terms):
+        columns["Step"] = [_step(term) for term in result.terms]
+        columns["Per step"] = [ratio_words(term.per_step or NOTHING) for term in result.terms]
+    else:
+        columns["Per unit"] = [_per_unit(term, result.shrinkage) for term in result.terms]
     note = (
         "The 95% intervals ignore the selection: these variables were picked because they "
         "looked strong, so the ratios tend to be too far from 1 and the intervals too narrow. "
@@ -173,6 +185,12 @@ def _equation(result: Result) -> Blocks:
         "the nearer end."
     )
     title = "Odds ratios " + ("before shrinkage" if result.shrinkage else "in the equation")
+    if result.imputation:
+        title = "Odds ratios of the equation's variables"
+        note += (
+            f" {rests_on(None, None, result.imputation)} The equation itself fills each blank "
+            "once, so these ratios differ from its coefficients."
+        )
     yield TextTable.of("stable-odds-ratios", title, columns, note, words=2)
 
 

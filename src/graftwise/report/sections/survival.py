@@ -276,7 +276,7 @@ def _cox(name: str, course: EventCourse, cox: CoxRegression) -> Blocks:
         f"{name}-cox", f"{measure}s for {course.label}", measure, cox.terms
     )
     proportional = [phrases.or_dash(term.proportional, phrases.p_value) for term in cox.terms]
-    note = f"On {counted} without a blank. Efron's rule for ties"
+    note = f"{associations.rests_on(cox.events, cox.rows, cox.imputation)} Efron's rule for ties"
     note += "; variance robust to a patient's repeated rows." if course.repeated else "."
     if rival := course.competing:
         note += f" The competing event ({rival.label}) counts as censoring."
