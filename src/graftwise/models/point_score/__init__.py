@@ -4,6 +4,8 @@
 each patient a smoothed risk; where a few `exact` rules explain the outcomes, it sees only those.
 `trends` settles which way each variable may score, `selection` chooses the variables, `rules` cuts
 them into bands, and `points` makes the points whole. Both choices are made by `subsets`.
+
+A card that starts from an `existing_score` takes its `added_rules` from the outcomes, unsmoothed.
 """
 
 from graftwise.models.point_score.estimator import PointScore

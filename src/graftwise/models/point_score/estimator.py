@@ -12,12 +12,13 @@ from graftwise.modelfile.card import Card
 from graftwise.models.base import Training
 from graftwise.models.cards import CardModel, training_totals
 from graftwise.models.options import check_column, check_whole, checked_cuts, checked_directions
+from graftwise.models.point_score.existing_score import fit_on_score
 from graftwise.models.point_score.fitting import CardOptions, Draft, draft_card, empty_card
 from graftwise.models.point_score.rules import unusable
 from graftwise.models.point_score.selection import USUAL_MOST
 
 MOST_TERMS = 50
-MOST_POINTS = 100
+USUAL_POINTS, MOST_POINTS = 5, 100
 
 
 @dataclass(repr=False, eq=False)
@@ -34,9 +35,12 @@ class PointScore(CardModel):
     Parameters
     ----------
     max_terms : the most rules. Fewer are used when more add nothing.
-    max_points : the most points for one rule. A variable's rules add up in its bands.
+    max_points : the most points for one rule: 5 by default, or with `start_from` as many as it is
+        worth. A variable's rules add up in its bands.
     max_variables : asks for the best card of up to so many variables. By default it has the fewest,
         up to ten, that lose nothing that the cohort could measure.
+    start_from : a column that holds an existing score, such as MELD. The card is that score plus
+        the rules that add to it, and the three limits above are of those rules alone.
     directions : for a variable, "up" if points must never fall as it rises, or "down".
     required : variables that must be on the card.
     cut_points : for a number, the only cut-points to consider. A band starts at its cut-point.
@@ -52,9 +56,10 @@ class PointScore(CardModel):
     """
 
     max_terms: int = 40
-    max_points: int = 5
+    max_points: int | None = None
     _: KW_ONLY
     max_variables: int | None = None
+    start_from: str | None = None
     directions: Mapping[str, str | int] | None = None
     cut_points: Mapping[str, Sequence[float]] | None = None
     expectations: bool | Mapping[str, Expectation] = True
@@ -62,17 +67,25 @@ class PointScore(CardModel):
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         options = self._options(data)
         self.card_ = empty_card(data)
-        if data.variables:
+        if self.start_from is not None:
+            self.card_ = fit_on_score(data, self.start_from, options)
+        elif data.variables:
             self.card_ = self._chosen(draft_card(data, options, rng))
         return self.card_.risk(training_totals(self.card_, data))
 
     def _chosen(self, draft: Draft) -> Card:
         return draft.card(self.max_variables or draft.selection.shortest)
 
+    def _required(self) -> frozenset[str]:
+        return super()._required().union([] if self.start_from is None else [self.start_from])
+
     def _options(self, data: Training) -> CardOptions:
         check_whole("max_terms", self.max_terms, MOST_TERMS)
-        check_whole("max_points", self.max_points, MOST_POINTS)
-        required, most = data.required, max(USUAL_MOST, len(data.required))
+        usual = USUAL_POINTS if self.start_from is None else MOST_POINTS
+        points = usual if self.max_points is None else self.max_points
+        check_whole("max_points", points, MOST_POINTS)
+        required = data.required - {self.start_from}
+        most = max(USUAL_MOST, len(required))
         if self.max_variables is not None:
             check_whole("max_variables", most := self.max_variables)
         if len(required) > (most := min(most, self.max_terms)):
@@ -88,7 +101,7 @@ class PointScore(CardModel):
                 raise unusable(name)
         return CardOptions(
             int(self.max_terms),
-            int(self.max_points),
+            int(points),
             int(most),
             checked_directions(self.directions, data),
             checked_cuts(self.cut_points, data),
