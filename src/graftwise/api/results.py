@@ -10,6 +10,7 @@ import pandas as pd
 
 from graftwise._paths import user_path
 from graftwise.api.destinations import check_destination, replacing
+from graftwise.modelfile import own_rows
 from graftwise.modelfile.model import Model
 from graftwise.report.verdict.terminal import summary_lines
 from graftwise.settings.study_file import study_texts
@@ -95,6 +96,8 @@ class Results:
         }
         texts["model.json"] = self.model.to_json()
         texts["results.json"] = self.findings.model_dump_json(indent=1) + "\n"
+        if cohorts := self.model.own_rows.read():
+            texts[own_rows.FILE] = own_rows.StoredRows(cohorts=cohorts).model_dump_json() + "\n"
         (folder / "private").mkdir()
         for name, text in (texts | settings).items():
             (folder / name).parent.mkdir(exist_ok=True)

@@ -38,6 +38,9 @@ class Validation:
 
     The keywords are the command line's options, and are laid over `mapping`, which is a mapping
     file or its content as nested dictionaries. `reading` holds those under its `[data]`.
+
+    `beat` has the existing scores to compare it with, as ``{"MELD": "meld"}``. `new_patients` says
+    that the model learned from none of these, for where that cannot be checked.
     """
 
     def __init__(
@@ -49,6 +52,8 @@ class Validation:
         event: str | float | None = None,
         id: str | None = None,
         mapping: MappingSource = None,
+        beat: dict[str, str] | None = None,
+        new_patients: bool | None = None,
         update: UpdateMethod | None = None,
         units: dict[str, str] | None = None,
         seed: int | None = None,
@@ -68,6 +73,8 @@ class Validation:
             base["outcome"] = {k: v for k, v in own.items() if k not in ("expression", "event")}
         options = {
             "seed": seed,
+            "new_patients": new_patients,
+            "beat": beat,
             "data": (reading or {}) | {"patient": id},
             "outcome": {"column": outcome, "event": event},
             "columns": {name: {"unit": unit} for name, unit in (units or {}).items()},
@@ -88,6 +95,11 @@ class Validation:
         if self.file and self.file.is_relative_to(out):
             cause = f"{folder} holds the model being validated, and a run replaces it whole."
             raise bad_output(cause, "another folder")
+        if self.file and (rows := self.model.own_rows.file) and rows.is_relative_to(out):
+            cause = (
+                f"{folder} holds the model that this one came from, and a run replaces it whole."
+            )
+            raise bad_output(cause, "another folder")
         return out
 
     def run(
@@ -96,7 +108,8 @@ class Validation:
         """`say` hears how the table was read. It may quote cells. `cancel` is as for a study."""
         assessed = read_cohort(ranking(self.model), self.data, self.mapping, self.source)
         if say:
-            for line in (*reading_summary(assessed.cohort), *assessed.prediction.messages):
+            lines = *reading_summary(assessed.cohort), *assessed.prediction.messages
+            for line in (*lines, *assessed.rivals.details):
                 say(line)
         text = self.file.read_bytes() if self.file else self.model.to_json().encode()
         sums = hashlib.sha256(text).hexdigest(), checksum(self.data)

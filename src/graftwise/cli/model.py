@@ -42,6 +42,10 @@ def validate(
     event: str | None = options.EVENT,
     id: str | None = options.ID,
     map: Path | None = options.MAP,
+    beat: list[str] | None = flag(
+        "LABEL=FORMULA", "An existing score to compare it with. Repeat for more.", "beat.*"
+    ),
+    new_patients: bool = flag(None, "The model learned from none of them.", default=False),
     update: str | None = flag("HOW", "Also update it: intercept, slope or refit."),
     unit: list[str] | None = options.UNIT,
     seed: int | None = options.SEED,
@@ -60,6 +64,8 @@ def validate(
         event=event,
         id=id,
         mapping=map,
+        beat=options.pairs(beat, "--beat", formulas=True),
+        new_patients=new_patients or None,
         update=how,
         units=options.pairs(unit, "--unit"),
         seed=seed,

@@ -52,9 +52,9 @@ def _recovered(out: Path) -> Path:
     return out
 
 
-def pairs(given: list[str] | None, option: str) -> dict[str, str]:
-    """``["bili=µmol/L"]`` as a mapping."""
-    parts = [text.rpartition("=") for text in given or ()]
+def pairs(given: list[str] | None, option: str, formulas: bool = False) -> dict[str, str]:
+    """``["bili=µmol/L"]`` as a mapping. A name may have an = in it, or else a formula may."""
+    parts = [text.partition("=") if formulas else text.rpartition("=") for text in given or ()]
     for name, _, value in parts:
         if not name or not value:
             raise InputError(f"{option} takes a name, = and a value, with no spaces around the =.")

@@ -76,6 +76,19 @@ def check_anonymous(table: Table, settings: Settings, left_out: Mapping[str, Dec
             )
 
 
+def check_scores_to_beat(table: Table, settings: Settings, unknown: Mapping[str, Decision]) -> None:
+    """None may use the outcome. `unknown` are the columns of the `future`."""
+    for label, text in settings.beat.items():
+        for name in parse(text, f'The score to beat "{label}"', table.records).columns:
+            if name in unknown and unknown[name].kind in (Kind.OUTCOME, Kind.DEFINES_OUTCOME):
+                raise InputError(
+                    f'The score to beat "{label}" uses "{name}". {why_left_out(unknown[name])}',
+                    "If it is known beforehand, set known_at_prediction = true for it.",
+                    column=name,
+                    setting=Setting(("beat", label)),
+                )
+
+
 def ruled_out(table: Table, settings: Settings) -> dict[str, Decision]:
     """The columns that [data] gives another role, and those that are not known in time."""
     data = settings.data
@@ -86,15 +99,7 @@ def ruled_out(table: Table, settings: Settings) -> dict[str, Decision]:
         found |= unless_kept(Kind.CENTRE, [data.centre])
     found |= named_patient(settings)
     unknown = future(table, settings)
-    for label, text in settings.beat.items():
-        for name in parse(text, f'The score to beat "{label}"', table.records).columns:
-            if name in unknown and unknown[name].kind in (Kind.OUTCOME, Kind.DEFINES_OUTCOME):
-                raise InputError(
-                    f'The score to beat "{label}" uses "{name}". {why_left_out(unknown[name])}',
-                    "If it is known beforehand, set known_at_prediction = true for it.",
-                    column=name,
-                    setting=Setting(("beat", label)),
-                )
+    check_scores_to_beat(table, settings, unknown)
     return (
         _with_role(Kind.BOOKKEEPING, "bookkeeping", table, settings)
         | found

@@ -85,6 +85,12 @@ class Development(Record):
     tables: tuple[Fingerprint | str, ...] = ()
     developed_on: DevelopedOn | None = None  # as a typed model states it
 
+    def fingerprints(self) -> list[Fingerprint]:
+        return [
+            Fingerprint(table=own, filtered=bool(self.filters)) if isinstance(own, str) else own
+            for own in self.tables
+        ]
+
     def beside(self) -> list[Column]:
         """The columns that a validation reads if it can, though the model does not need them."""
         return [*self.described, *(score.column for score in self.scores.values())]

@@ -71,6 +71,8 @@ class Mapping(Record):
     use: UseSettings = UseSettings()
     derived: dict[str, str] = Field(default_factory=dict)
     filters: dict[str, str] = Field(default_factory=dict)
+    beat: dict[str, str] = Field(default_factory=dict)  # "" leaves out one that the model carries
+    new_patients: bool | None = None  # whether the model learned from none of them
     validation: ValidationSettings = ValidationSettings()
     threshold: ThresholdPolicy | None = None
     groups: GroupSettings | None = None  # in place of the model's own

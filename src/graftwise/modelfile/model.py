@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, model_validator
+from pydantic import Field, InstanceOf, model_validator
 
 from graftwise._paths import user_path
 from graftwise._records import FORMAT, Format, Record
@@ -18,11 +18,12 @@ from graftwise.errors import InputError, Message, Setting
 from graftwise.modelfile.card import Card, LogisticMap
 from graftwise.modelfile.check import open_for
 from graftwise.modelfile.columns import Column, require
-from graftwise.modelfile.development import Development, Parent
+from graftwise.modelfile.development import Development, Overlap, Parent
 from graftwise.modelfile.edits import EDITED, EditRecord
 from graftwise.modelfile.groups import RiskGroups
 from graftwise.modelfile.inputs import enter
 from graftwise.modelfile.mapping import MappingSource, read_mapping
+from graftwise.modelfile.own_rows import OwnRows
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.modelfile.parameters.features import FeatureParameters
@@ -30,6 +31,7 @@ from graftwise.modelfile.prediction import Prediction, score_patients
 from graftwise.modelfile.published import read_published
 from graftwise.modelfile.selection import Selection
 from graftwise.modelfile.translation import translated
+from graftwise.modelfile.typed_origin import inherited_origin, is_faithful
 from graftwise.settings.study import ModelKey
 from graftwise.stats.claims import CalibrationClaim, Rival, Status
 from graftwise.stats.performance import NOTHING, Blanks, StoredEstimate
@@ -37,6 +39,7 @@ from graftwise.tables import ReadOptions, load_table
 
 NOTICE = "Research use only. Not a medical device."
 UNVALIDATED = "This model was typed in from a publication, and has not been validated here."
+CHANGED = "This model was typed in as a changed copy of another, and has not itself been validated."
 RANKS_ONLY = Message(
     "This table gives points but no risk. Validating it with ",
     Setting(("update",), "slope", words="an update of its slope"),
@@ -64,10 +67,14 @@ class IntendedUse(Record):
 
 
 class Validated(Record):
-    """How the model, or the procedure that built it, did on patients whom it had not seen."""
+    """How the model, or the procedure that built it, did on some patients.
+
+    It had not seen them, unless `overlap` says that it had, or that this is not known.
+    """
 
     method: str
     external: bool = False
+    overlap: Overlap = "none"
     rows: int
     events: int  # rows with the event
     patients: int | None = None  # format 1 counted only rows
@@ -93,6 +100,11 @@ class Validated(Record):
         sound = all(-1e-9 <= share <= 1 + 1e-9 for share in shares)
         require(sound and 0 <= self.events <= self.rows < 1e12, "the validated figures")
         return self
+
+    @property
+    def of_a_fit(self) -> bool:
+        """Whether these are the figures of the study that built the model."""
+        return not self.external and self.overlap == "none" and "the update" not in self.method
 
     @property
     def calibration(self) -> CalibrationClaim:
@@ -123,6 +135,7 @@ class Model(Record):
     performance: Validated | None  # the latest
     earlier: tuple[Validated, ...] = ()  # its own and its forebears', the first one first
     origin: Development = Development()  # the key that format 1 gave it
+    own_rows: InstanceOf[OwnRows] = Field(OwnRows(), exclude=True, repr=False)
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
@@ -141,6 +154,17 @@ class Model(Record):
     def gives_risk(self) -> bool:
         """False for a published table that only ranks patients."""
         return not isinstance(self.parameters, CardParameters) or bool(self.parameters.risk_map)
+
+    @property
+    def fair_figures(self) -> Validated | None:
+        """The latest, its own or a forebear's, from patients who are known to have been new."""
+        history = (self.performance, *reversed(self.earlier))
+        return next((own for own in history if own and own.overlap == "none"), None)
+
+    @property
+    def figures_are_inherited(self) -> bool:
+        """Whether its `fair_figures` may be those of a model that it was typed or updated from."""
+        return self.fair_figures is not self.performance and bool(self.source or self.parent)
 
     @property
     def threshold_is_validated(self) -> bool:
@@ -216,10 +240,16 @@ class Model(Record):
             )
         return np.column_stack([1 - found.filled, found.filled])
 
+    @property
+    def lacks_signal(self) -> bool:
+        """By its latest figures or, if it has none, by those of the model that it came from."""
+        latest = self.performance or self.fair_figures
+        return bool(latest and not latest.signal)
+
     def cautions(self) -> list[str]:
         """What must be said wherever its risks are shown."""
         lines = ["This model was built on simulated patients."] if self.simulated else []
-        if self.performance and not self.performance.signal:
+        if self.lacks_signal:
             lines.append("No signal was found in validation: these risks should not be relied on.")
         lines += [EDITED] if self.edits else []
         return [*lines, *self.shortcomings(), *self.warnings(), self.use.notice]
@@ -231,18 +261,29 @@ class Model(Record):
         lines = []
         if faults := latest.calibration.faults:
             lines.append(f"In validation, its risks were {' and '.join(faults)}.")
-        if rival := (*self.earlier, latest)[0].outdone_by:
+        first = (*self.earlier, latest)[0]
+        studies = {"In the study that built it": first} if first.of_a_fit else {}
+        studies |= {} if latest.of_a_fit else {"In a later validation": latest}
+        for where, rival in ((where, own.outdone_by) for where, own in studies.items()):
+            if not rival:
+                continue
             area = f"(AUC {rival.best_auc:.2f})"
             did = {
                 Status.WORSE: f"ranked patients better {area}",
                 Status.REVERSED: f"may have ranked patients better, if read in reverse {area}",
             }.get(rival.ranking, "gave more accurate risks")
-            lines.append(f"In the study that built it, {rival.label} {did}.")
+            lines.append(f"{where}, {rival.label} {did}.")
         return lines
 
     def warnings(self) -> list[str]:
-        lines = self.performance.warnings if self.performance else [UNVALIDATED]
+        lines = self.performance.warnings if self.performance else [self._unvalidated]
+        if not self.performance and self.earlier:
+            lines += self.earlier[-1].warnings
         return lines if self.gives_risk else [*lines, RANKS_ONLY]
+
+    @property
+    def _unvalidated(self) -> str:
+        return CHANGED if self.earlier else UNVALIDATED
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=None if self.kind == "trees" else 1) + "\n"
@@ -250,7 +291,7 @@ class Model(Record):
     def __str__(self) -> str:
         names = ", ".join(column.name for column in self.columns) or "no variable"
         body = self.card if self.kind == "score" else f'A "{self.kind}" model of {names}'
-        status = "" if self.performance else f"{UNVALIDATED} "
+        status = "" if self.performance else f"{self._unvalidated} "
         return f"{self.title}\n{body}\n{status}{self.use.notice}"
 
 
@@ -263,16 +304,46 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     """``load_model("run/model.json")``, its run folder, or a typed .toml. Loading runs no code."""
     file = model_path(path)
     if file.suffix.lower() == ".toml":
-        return Model.checked(read_published(file), file.name)
+        content, parent = read_published(file)
+        typed = Model.checked(content, file.name)
+        return _derived(typed, _parent(file, parent)) if parent else typed
     content = read_json(file, "model file")
     if "parameters" not in content:
         raise InputError(
             f"{file} is not a model file.", "Give the model.json of a run folder.", file=file
         )
     try:
-        return Model.checked(content, file.name)
+        return Model.checked(content | {"own_rows": OwnRows.beside(file)}, file.name)
     except InputError as error:
         raise error.replace(others=[*error.others, InputError(DAMAGED)], file=file) from None
+
+
+def _parent(typed: Path, parent: Path) -> Model:
+    try:
+        if parent.suffix.lower() == ".toml":
+            raise InputError("a typed model has no patients.", "Name a model.json, or its folder.")
+        return load_model(parent)
+    except InputError as error:
+        cause = f"{typed.name}: derived_from cannot be used: {error.cause}"
+        raise error.replace(cause=cause, setting=Setting(("derived_from",)), file=typed) from None
+
+
+def _derived(typed: Model, parent: Model) -> Model:
+    """Only a faithful copy has its parent's figures as its own. Any other has them as history."""
+    figures = [*parent.earlier, *filter(None, [parent.performance])]
+    cards = typed.kind == parent.kind == "score"
+    faithful = parent.performance and cards and is_faithful(typed.card, parent.card)
+    unsaid = [key for key in ("population", "moment", "horizon") if not typed.use.stated(key)]
+    fields = {
+        "performance": figures.pop() if faithful else None,
+        "earlier": tuple(figures),
+        "edits": parent.edits if faithful else (),
+        "simulated": parent.simulated,
+        "use": typed.use.model_copy(update={key: getattr(parent.use, key) for key in unsaid}),
+        "origin": inherited_origin(typed.origin, parent.origin),
+        "own_rows": parent.own_rows,
+    }
+    return typed.model_copy(update=fields)
 
 
 def _check_sound(model: Model) -> None:

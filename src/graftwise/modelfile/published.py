@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field, ValidationError
 
 from graftwise import clinical
+from graftwise._paths import user_path
 from graftwise._records import FORMAT, Format, Record
 from graftwise._stored import read_toml
 from graftwise._version import __version__
@@ -17,7 +18,7 @@ from graftwise.errors import InputError, listing, suggestion
 from graftwise.formulas import parse
 from graftwise.modelfile.card import Item, LogisticMap, Points, RiskMap, TableMap
 from graftwise.modelfile.columns import Column, other_units
-from graftwise.modelfile.development import Development
+from graftwise.modelfile.development import DevelopedOn, Development
 from graftwise.modelfile.groups import given_groups
 from graftwise.modelfile.parameters.card import CardParameters, check_totals
 from graftwise.settings.groups import GroupSettings
@@ -42,6 +43,8 @@ class PublishedModel(Record):
     format: Format = FORMAT
     title: str
     source: str = Field("no source given", min_length=1)
+    derived_from: str | None = Field(None, min_length=1)  # a model.json or its run folder
+    developed_on: DevelopedOn | None = None
     intercept: float | None = None
     scale: float | None = None
     threshold: float | None = Field(None, gt=0, lt=1)
@@ -53,8 +56,8 @@ class PublishedModel(Record):
     risks: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
 
 
-def read_published(path: Path) -> dict[str, Any]:
-    """The content of the model file that says the same."""
+def read_published(path: Path) -> tuple[dict[str, Any], Path | None]:
+    """The content of the model file that says the same, and the model that it is derived from."""
     content = read_toml(path, "model file")
     if "data" in content:
         raise InputError(f"{path.name} is a study or a mapping, not a model.", "Give a model.json.")
@@ -63,6 +66,8 @@ def read_published(path: Path) -> dict[str, Any]:
     try:
         if not (label := own.label or own.column):
             raise InputError('say what it predicts, with label = "..." under [outcome].')
+        if typed.derived_from and typed.developed_on:
+            raise InputError("give derived_from or developed_on, but not both.")
         columns, parameters = _equation(typed) if typed.terms else _card(typed)
         card = parameters.card(columns) if isinstance(parameters, CardParameters) else None
         groups = given_groups(typed.groups, card) if typed.groups else None
@@ -74,6 +79,12 @@ def read_published(path: Path) -> dict[str, Any]:
         raise error.replace(cause=f"{path.name}: {error.cause}", file=path) from None
     horizon = use.horizon or (time_words(own.horizon, own.time_unit) if own.horizon else None)
     policy = ThresholdPolicy(policy="fixed", at=typed.threshold) if typed.threshold else YOUDEN
+    origin = Development(
+        outcome=own.model_copy(update={"label": label}),
+        threshold=policy,
+        developed_on=typed.developed_on,
+    )
+    parent = path.parent / user_path(typed.derived_from) if typed.derived_from else None
     return {
         "graftwise": __version__,
         "key": "logistic" if typed.terms else "score",
@@ -91,8 +102,8 @@ def read_published(path: Path) -> dict[str, Any]:
         "threshold": typed.threshold,
         "groups": groups,
         "performance": None,
-        "origin": Development(outcome=own.model_copy(update={"label": label}), threshold=policy),
-    }
+        "origin": origin,
+    }, parent
 
 
 def _column(name: str, own: PublishedColumn, levels: tuple[str, ...]) -> Column:

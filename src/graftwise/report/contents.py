@@ -68,10 +68,9 @@ def sections(findings: Findings, model: Model) -> list[Section]:
         *filter(None, [parts.pop("risk_groups", None)]),
         decisions.decisions(findings),
     ]
+    found.append(comparison.comparison(findings))
     if own := findings.external:
         found += [external.updating(findings, own), external.case_mix(findings, own)]
-    else:
-        found.append(comparison.comparison(findings))
     found += [cohort.patients(findings), cohort.checked(findings)]
     found += parts.values()
     if reasons := [f"{ANALYSES[key].title}: {why}" for key, why in findings.skipped.items()]:

@@ -138,6 +138,27 @@ def calibration(found: CalibrationClaim, figures: bool = True) -> str:
     return f"{text} ({'; '.join(evidence)})." if figures and evidence else f"{text}."
 
 
+def measured(model: Model) -> str:
+    """The heading of a model's figures: whose they are."""
+    if not (own := model.performance):
+        return "Not validated here"
+    if own.overlap == "some":
+        return "On its own patients, which flatters it"
+    if own.overlap == "unknown":
+        return "Fair only if these patients were new to it"
+    if own.external:
+        return "In external validation"
+    return f"{'Updated, on' if model.parent else 'On'} held-out patients"
+
+
+def fair_figures(model: Model) -> str:
+    """What is known to be fair, where a model's latest figures are not, or it has none."""
+    if not (fair := model.fair_figures) or fair is model.performance:
+        return ""
+    who = "The model that it came from" if model.figures_are_inherited else "Before these, it"
+    return f"{who} had an AUC of {interval(fair.auc)}, by {fair.method}."
+
+
 def threshold(model: Model) -> str:
     """What the sensitivity and its like are the figures of."""
     if model.threshold is None or not model.columns:

@@ -1,6 +1,5 @@
 """A fitted estimator as a model file that can be sent on, with the record of its development."""
 
-import hashlib
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -16,18 +15,27 @@ from graftwise.intake.cohort import Cohort
 from graftwise.intake.exclusions import inputs_of
 from graftwise.intake.model_columns import describe
 from graftwise.intake.reading import sources
-from graftwise.modelfile.columns import Column, with_sources
-from graftwise.modelfile.development import CaseMix, Development, Distribution
+from graftwise.modelfile.columns import Column
+from graftwise.modelfile.development import (
+    CaseMix,
+    Development,
+    Distribution,
+    Fingerprint,
+    FollowUpMix,
+)
 from graftwise.modelfile.groups import RiskGroups
 from graftwise.modelfile.model import Model, Validated
+from graftwise.modelfile.own_rows import OwnRows
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.selection import Selection
 from graftwise.models.base import RiskModel
+from graftwise.outcomes.target import CENSORED, WITHOUT_EVENT
 from graftwise.prepare.variables import encode
 from graftwise.privacy import Disclosure
 from graftwise.settings.study import ColumnSettings
-from graftwise.splits import row_keys
 from graftwise.stats.claims import foremost
+from graftwise.study.carried import carried_scores, described
+from graftwise.study.fingerprints import cohort_rows, fingerprint
 from graftwise.study.results import Findings
 from graftwise.validation.fitting import Fitted
 
@@ -48,6 +56,7 @@ def deliver(fitted: Fitted, cohort: Cohort, findings: Findings, key: str) -> Mod
         "selection": _selection(findings, key),
         "performance": validated(findings, key),
         "origin": development(cohort, columns, mix),
+        "own_rows": OwnRows((cohort_rows(cohort, columns),)),
     }
     model = Model.checked(content, f'"{key}" cannot be saved')
     _check_faithful(model, fitted.model, cohort.sample.frame[:TRIED_ROWS], key)
@@ -122,22 +131,11 @@ def validated(findings: Findings, key: str) -> Validated:
     )
 
 
-def fingerprint(cohort: Cohort, columns: Sequence[Column]) -> str | None:
-    """A SHA-256 of these columns before any filter, whatever the file's form or order of rows."""
-    frame = cohort.table.frame
-    given = {name: c for name, c in with_sources(columns).items() if not c.formula}
-    values = [
-        column.variable().encode(frame[name])[0]
-        for name, column in sorted(given.items())
-        if name in frame and (column.levels or column.type == "number")
-    ]
-    if not values:
-        return None
-    return hashlib.sha256(np.sort(row_keys(values)).astype("<u8").tobytes()).hexdigest()
-
-
 def development(
-    cohort: Cohort, columns: Sequence[Column], mix: CaseMix, earlier: Sequence[str] = ()
+    cohort: Cohort,
+    columns: Sequence[Column],
+    mix: CaseMix,
+    earlier: Sequence[Fingerprint | str] = (),
 ) -> Development:
     """`earlier` are the fingerprints of a parent's tables."""
     settings = cohort.rows.settings
@@ -149,6 +147,14 @@ def development(
         kept = settings.column(name).model_dump(include=_OF_THE_OUTCOME)
         codes = cohort.table.records[name].missing_codes
         reading[name] = ColumnSettings(**kept, missing=(*settings.missing_words(name), *codes))
+    others, scores = dict(described(cohort, columns)), carried_scores(cohort)
+    beside = others | {
+        own.column: cohort.existing[label].to_numpy(float) * (-1 if own.reverse else 1)
+        for label, own in scores.items()
+    }
+    if beside:
+        more = case_mix(cohort, list(beside), np.column_stack(list(beside.values()))).columns
+        mix = mix.model_copy(update={"columns": more | mix.columns})
     return Development(
         outcome=own.model_copy(update=resolved),
         derived={name: text for name, text in settings.derived.items() if name in needed},
@@ -157,7 +163,9 @@ def development(
         filters=tuple(settings.filters),
         threshold=settings.threshold,
         case_mix=mix,
-        tables=tuple(dict.fromkeys(filter(None, [*earlier, fingerprint(cohort, columns)]))),
+        described=tuple(others),
+        scores=scores,
+        tables=tuple(dict.fromkeys([*earlier, fingerprint(cohort, columns)])),
     )
 
 
@@ -180,7 +188,28 @@ def case_mix(cohort: Cohort, columns: Sequence[Column], values: Floats) -> CaseM
         share = None if hidden else round(float(np.average(blank, weights=weight)), 3)
         mixes[column.name] = Distribution(blank=share, **mix)
     rate = round(float(np.average(sample.y, weights=sample.weights())), 4)
-    return CaseMix(rows=len(sample.y), events=int(sample.y.sum()), rate=rate, columns=mixes)
+    return CaseMix(
+        rows=len(sample.y),
+        events=int(sample.y.sum()),
+        rate=rate,
+        columns=mixes,
+        patients=sample.patients.max() + 1,
+        follow_up=_follow_up(cohort),
+    )
+
+
+def _follow_up(cohort: Cohort) -> FollowUpMix | None:
+    sample, disclosure = cohort.sample, cohort.sample.disclosure
+    if not sample.follow_up:
+        return None
+    time, status, horizon = sample.follow_up
+    spared, rival = sample.strata == WITHOUT_EVENT, (status == 2) & (time <= horizon)
+    return FollowUpMix(
+        censored=int((sample.strata == CENSORED).sum()),
+        competing=disclosure.within(spared).count(rival[spared]),
+        quartiles=_number(time, np.ones(len(time)), disclosure).get("quartiles"),
+        unit=cohort.rows.settings.outcome.time_unit,
+    )
 
 
 def _shares(
@@ -209,6 +238,8 @@ def _number(values: Floats, weight: Floats, disclosure: Disclosure) -> dict[str,
     if moments := disclosure.mean_and_sd(values, weight):
         places = decimals(moments[1] or abs(moments[0]), 3)
         found = {"mean": round(moments[0], places), "sd": round(moments[1], places)}
-    if quartiles := disclosure.quantiles(values, [0.25, 0.5, 0.75], weight):
+    if quartiles := disclosure.quantiles(
+        values, [0.25, 0.5, 0.75], weight if np.ptp(weight) else None
+    ):
         found["quartiles"] = [round(value, shown_decimals(quartiles)) for value in quartiles]
     return found

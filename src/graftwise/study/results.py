@@ -3,7 +3,7 @@
 import os
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, SerializeAsAny, WrapValidator
+from pydantic import BeforeValidator, Field, SerializeAsAny, WrapValidator, model_validator
 
 from graftwise._paths import user_path
 from graftwise._records import FORMAT, Format, Record
@@ -11,7 +11,7 @@ from graftwise._stored import read_json
 from graftwise.analyses.catalogue import ANALYSES
 from graftwise.errors import Message
 from graftwise.intake.rows import FlowStep
-from graftwise.modelfile.development import Distribution, UpdateMethod
+from graftwise.modelfile.development import Distribution, FollowUpMix, Overlap, UpdateMethod
 from graftwise.modelfile.edits import EditRecord
 from graftwise.modelfile.model import IntendedUse, Validated
 from graftwise.settings.catalogue import NOUNS
@@ -70,6 +70,15 @@ class ComparedPredictor(Record):
     there: Distribution | None
     here: Distribution
     difference: float | None  # standardised, here less there; unsigned for over two levels
+    in_model: bool = True
+
+
+class ComparedScore(Record):
+    """How an existing score was set beside a given model."""
+
+    formula: str
+    fitted_here: bool  # whether the curve that gave it risks was; or else it came with the model
+    both_fitted: Difference | None  # the model less the score, once each has a curve fitted here
 
 
 class Update(Record):
@@ -87,16 +96,32 @@ class ExternalFindings(Record):
     source: str | None
     gives_risk: bool
     same_file: bool  # whether the model has learned from this very table,
-    same_patients: bool  # and, for all that is known, from some of these rows
-    earlier: Validated | None  # its latest figures before these
+    same_patients: bool  # and from some of these patients, in this table or another
+    overlap: Overlap  # only with "none" are these figures external, or held out
+    grounds: str = ""  # how that is known
+    earlier: Validated | None  # its latest fair figures before these
+    inherited: bool = False  # whether they are those of a model that it came from
     rows_there: int | None
     rate_there: float | None
+    patients_there: int | None = None
+    events_there: int | None = None
+    follow_up_there: FollowUpMix | None = None
+    follow_up: FollowUpMix | None = None
+    scores: dict[str, ComparedScore] = Field(default_factory=dict)
     observed: StoredEstimate
     predicted: float | None  # the mean risk
     case_mix: list[ComparedPredictor]
     ranged: int | None  # rows with only a range of risks, which a published model leaves out
     auc_in_full: StoredEstimate | None  # without them, where they were kept
     update: Update | None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _of_format_1(cls, content: Any) -> Any:
+        if not isinstance(content, dict) or "overlap" in content:
+            return content
+        unsure = "unknown" if content.get("same_file") or content.get("source") else "none"
+        return content | {"overlap": "some" if content.get("same_patients") else unsure}
 
 
 class EditRound(Record):
@@ -189,10 +214,18 @@ class Findings(Record):
     def rivals(self) -> list[Rival]:
         """The scores to beat and the other models. An update is not a rival."""
         return [
-            Rival.of(self.performance, other, key if key in self.existing else None)
-            for key, other in self.models.items()
-            if key != self.delivered and not self.external
+            Rival.of(self.performance, self._evenly(key), key if key in self.existing else None)
+            for key in self.models
+            if key != self.delivered and (key in self.existing or not self.external)
         ]
+
+    def _evenly(self, key: str) -> Performance:
+        """A score whose risks were fitted here meets a given model that has had the same help."""
+        own, score = self.models[key], self.external and self.external.scores.get(key)
+        if not (score and score.both_fitted and own.difference):
+            return own
+        gap = score.both_fitted.model_copy(update={"auc": own.difference.auc})
+        return own.model_copy(update={"difference": gap})
 
     def in_doubt(self, key: str) -> bool:
         """Whether this is a score to beat that may point the wrong way."""

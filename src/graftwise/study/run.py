@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._records import Record
-from graftwise.analyses.base import Context
+from graftwise.analyses.base import Context, ScoredCohort
 from graftwise.analyses.catalogue import ANALYSES, Outputs, check_analyses, run_analyses
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.estimand import notes
@@ -23,6 +23,7 @@ from graftwise.settings.catalogue import MODELS
 from graftwise.settings.study import Settings
 from graftwise.splits import repeated_folds
 from graftwise.stats.claims import CHANCE, IN_DOUBT, may_be_reversed, side
+from graftwise.stats.performance import Performance
 from graftwise.study import description
 from graftwise.study.export import deliver, ranges
 from graftwise.study.folds import FOLDS, Folds
@@ -135,10 +136,32 @@ def measure(
         blanks = judge_blanks(resampled, key, *ranges(fit.model, cohort), fit.threshold)
         performance[key] = performance[key].model_copy(update={"blanks": blanks})
     for label in cohort.existing:
-        if may_be_reversed(performance[label].auc):  # a lead over it would mean nothing
-            doubted = {"label": f"{label} ({IN_DOUBT})", "difference": None}
-            performance[label] = performance[label].model_copy(update=doubted)
+        performance[label] = unless_reversed(performance[label])
     return Context(cohort, resampled, performance, models, workers)
+
+
+def unless_reversed(score: Performance) -> Performance:
+    """A lead over a score to beat that may point the wrong way would mean nothing."""
+    if not may_be_reversed(score.auc):
+        return score
+    return score.model_copy(update={"label": f"{score.label} ({IN_DOUBT})", "difference": None})
+
+
+def reversals(scored: ScoredCohort) -> tuple[dict[str, str], list[str]]:
+    """The line that turns each such score round, and a warning for each that surely needs it."""
+    areas = {label: scored.performance[label].auc for label in scored.settings.beat}
+    lines = {
+        label: reversal(scored.cohort.rows, label)
+        for label, area in areas.items()
+        if may_be_reversed(area)
+    }
+    return lines, [
+        f'Higher values of "{label}" went with lower risk, so it was not compared. Are its low '
+        f"values the bad ones? Then its AUC is {1 - (area.estimate or 0.0):.2f}: write "
+        f"{lines[label]} under [beat], and run again."
+        for label, area in areas.items()
+        if side(area, CHANCE) < 0
+    ]
 
 
 def _totals(context: Context, exact: bool = False) -> list[TotalBand]:
@@ -168,11 +191,7 @@ def _findings(
         warnings=[*cohort.warnings, *_warnings(context)],
         notes=[*notes(cohort), *screening],
         decisions=description.decisions(cohort),
-        reversals={
-            label: reversal(cohort.rows, label)
-            for label in cohort.existing
-            if may_be_reversed(context.performance[label].auc)
-        },
+        reversals=reversals(context)[0],
         totals=_totals(context),
         provenance=Provenance(
             checksum=checksum,
@@ -190,13 +209,7 @@ def _findings(
 
 
 def _warnings(context: Context) -> list[str]:
-    lines = [
-        f'Higher values of "{label}" went with lower risk, so it was not compared. Are its low '
-        f"values the bad ones? Then its AUC is {1 - (area.estimate or 0.0):.2f}: write "
-        f"{reversal(context.cohort.rows, label)} under [beat], and run again."
-        for label in context.cohort.existing
-        if side(area := context.performance[label].auc, CHANCE) < 0
-    ]
+    lines = reversals(context)[1]
     if (context.performance[context.delivered].auc.estimate or 0.0) >= TOO_GOOD:
         lines.append(
             f"An AUC of {TOO_GOOD} or more is rare for a true prediction. Check that each variable "

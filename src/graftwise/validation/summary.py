@@ -75,7 +75,7 @@ def _performance(
         slope=slope(spread),
         ici=ici,
         at_threshold=at_threshold(resampled, key, own),
-        difference=None if key == delivered else _difference(first, own),
+        difference=None if key == delivered else difference(first, own),
         roc=curves.roc(ranked),
         calibration=calibration,
         decision=curves.decision(acted, thresholds, _followed(resampled, key, acted)),
@@ -88,7 +88,7 @@ def _acted_on(resampled: Resampled, key: str, spread: HeldOutRisks) -> HeldOutRi
 
     Left out, their outcomes would follow from the difference between two decision curves.
     """
-    lacking = np.isnan(resampled.held_out[key].risk).all(axis=0)
+    lacking = np.isfinite(resampled.held_out[key].risk).sum(axis=0) == 0
     if resampled.sample.disclosure.divisible(lacking):
         return spread
     risk = np.where(lacking, np.average(spread.risk, weights=spread.weight), spread.risk)
@@ -170,7 +170,8 @@ def auc(scored: HeldOutRisks) -> StoredEstimate:
     return StoredEstimate.of(scored.auc.proportion(smaller_class))
 
 
-def _difference(first: HeldOutRisks, second: HeldOutRisks) -> Difference:
+def difference(first: HeldOutRisks, second: HeldOutRisks) -> Difference:
+    """The first less the second, on the rows that both score."""
     both = np.minimum(first.weight, second.weight)
     a, b = replace(first, weight=both), replace(second, weight=both)
     brier, log_loss = (a.measure(m) - b.measure(m) for m in (influence.brier, influence.log_loss))

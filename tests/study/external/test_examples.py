@@ -33,6 +33,9 @@ def test_pbc_goes_from_the_trial_to_the_patients_outside_it(quick, examples, sha
     found = Validation(model, pbc, mapping=mapping, update="intercept").run()
     assert (found.rows, found.events) == (106, 30) and found.models["score"].auc.low > 0.7
     assert not found.findings.external.same_patients and found.model.parent.how == "intercept"
+    assert found.findings.external.overlap == "none" and found.findings.existing == ["Mayo"]
+    assert not found.findings.external.scores["Mayo"].fitted_here
+    assert found.models["Mayo"].auc.low > 0.7 and found.models["Mayo"].difference.auc.low < 0
     inside = {"filters": {"Trial": "trt > 0"}}
     again = Validation(model, pbc, mapping=inside).run()
     assert again.findings.external.same_patients

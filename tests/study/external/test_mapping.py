@@ -189,7 +189,7 @@ def test_the_command_writes_a_folder_and_spares_the_models_own(cli, results, the
     status, said, _ = cli("validate", "run/model.json", "ours.csv", "--update", "intercept")
     out = tmp_path / "validation"
     saved = json.loads((out / "results.json").read_text("utf-8"))
-    assert status == 0 and "In these patients" in said
+    assert status == 0 and "If these patients are new to it" in said
     assert (saved["format"], saved["rows"], saved["signal"]) == (2, 300, True)
     assert list(saved["models"]) == ["score", "updated"]
     report = (out / "report.html").read_text("utf-8")

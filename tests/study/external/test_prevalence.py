@@ -64,7 +64,7 @@ def test_a_validation_and_its_update_follow_it(how, population, typed, validate)
     assert np.abs(found.model.predict(everyone).risk - truth).mean() < 0.008
     assert found.models["updated"].observed_expected.estimate == pytest.approx(1, abs=0.1)
     assert found.findings.external.case_mix[0].here.mean == pytest.approx(0, abs=0.12)
-    assert "taken as a whole cohort" in validate(found.model, everyone[:600]).findings.warnings[0]
+    assert "taken as a whole cohort" in validate(found.model, everyone[:600]).findings.warnings[-1]
 
 
 def test_it_is_refused_with_a_follow_up_time(quick, patients):

@@ -12,7 +12,7 @@ from graftwise.study.results import Findings
 
 def is_external(findings: Findings) -> bool:
     """Whether these patients are known to be new to a model that was given."""
-    return bool(findings.external and not findings.external.same_patients)
+    return bool(findings.external and findings.external.overlap == "none")
 
 
 def setting(findings: Findings) -> str:
@@ -154,7 +154,9 @@ def conclusions(findings: Findings) -> Iterator[str]:
         yield f"However, {prose.rival(findings, rival.label)} {did}."
     if too_small(findings):
         yield "The cohort was smaller than is recommended."
-    if not is_external(findings):
+    if findings.external and findings.external.overlap == "unknown":
+        yield "This holds only if it had learned from none of these patients."
+    elif not is_external(findings):
         yield "It needs external validation before any clinical use."
     elif findings.external and findings.external.update:
         yield f"The updated {findings.noun} has not itself been validated externally."

@@ -50,7 +50,7 @@ def _methods(findings: Findings, model: Model) -> Iterator[str]:
     patients, own = prose.patients(findings), findings.external
     if own:
         first = (*model.earlier, own.earlier)[0]
-        known = first and first.patients and not first.external and not own.source
+        known = first and first.patients and first.of_a_fit and not own.source
         built = f", developed in {first.patients:,} patients," if first and known else ""
         then = ", and was then updated" if own.update else ""
         yield f"The {findings.noun}{built} was applied unchanged to {patients}{then}."

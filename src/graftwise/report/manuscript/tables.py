@@ -68,6 +68,8 @@ def cohorts(table: TextTable) -> TextTable:
             " SMD, standardised difference, validation less development (unsigned for more than "
             "two levels)."
         )
+    if "Follow-up" in table.note:
+        note += " Follow-up is the time to any event or to the last visit."
     if "weighted" in table.note:
         note += " The validation cohort is weighted to the stated prevalence."
     return replace(
@@ -100,6 +102,12 @@ def performance(findings: Findings) -> TextTable:
         return TextTable("performance", title, ["Measure", "Estimate (95% CI)"], rows, note)
     keys = [key for key in findings.models if key != UPDATED]
     sound = [None if findings.in_doubt(key) else findings.models[key] for key in keys]
+    scores = findings.external.scores if findings.external else {}
+    # A curve that was fitted to these patients is calibrated by construction.
+    fixed = [
+        None if k in scores and scores[k].fitted_here else m
+        for k, m in zip(keys, sound, strict=True)
+    ]
     columns = {
         "Model": [findings.name(key) for key in keys],
         "AUC": [_cell(findings.models[key].auc) for key in keys],
@@ -107,8 +115,8 @@ def performance(findings: Findings) -> TextTable:
             _cell(own.difference.auc if own and own.difference else NOTHING, 3) for own in sound
         ],
         "Brier score": [_cell(own.brier if own else None, 3) for own in sound],
-        "Calibration slope": [_cell(own.slope if own else None) for own in sound],
-        "Calibration in the large": [_cell(own.in_the_large if own else None) for own in sound],
+        "Calibration slope": [_cell(own.slope if own else None) for own in fixed],
+        "Calibration in the large": [_cell(own.in_the_large if own else None) for own in fixed],
     }
     note = (
         f"Values are estimates (95% CI). Each difference is paired, and is the {findings.noun}'s "

@@ -1,8 +1,9 @@
-"""The sections that only an external validation has: case mix, and any update."""
+"""The sections that only an external validation has: Table 1 by cohort, and any update."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from graftwise.modelfile.development import Distribution
+from graftwise.modelfile.development import Distribution, FollowUpMix
+from graftwise.outcomes.kinds import DAYS_IN
 from graftwise.report import hidden, phrases
 from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.sections.performance import draw_calibration, measures
@@ -11,9 +12,10 @@ from graftwise.stats.performance import StoredEstimate
 from graftwise.study.results import UPDATED, ComparedPredictor, ExternalFindings, Findings, Update
 
 LARGE = 0.5  # a standardised difference worth naming
+Lines = list[list[str]]
 
 
-@titled("case-mix", "Are these patients like the model's own?")
+@titled("case-mix", "Are these patients like the model's own? (Table 1)")
 def case_mix(findings: Findings, own: ExternalFindings) -> Blocks:
     known = own.rows_there is not None and own.rate_there is not None
     if known:
@@ -28,13 +30,8 @@ def case_mix(findings: Findings, own: ExternalFindings) -> Blocks:
         text += " Where patients are more alike, any model's AUC is lower."
     else:
         text = "The model was typed in from a publication: compare these with its own table."
-    rate = "as stated" if own.observed.low is None else phrases.share(own.observed)
-    risk = "Risk of the event, by row" if findings.unit == "row" else "Risk of the event"
-    rows = [
-        ["Rows", f"{own.rows_there or 0:,}", f"{findings.rows:,}", ""],
-        [risk, phrases.percent(own.rate_there), rate, ""],
-        *(line for column in own.case_mix for line in _lines(column)),
-    ]
+    sizes, outcomes = _outcomes(findings, own)
+    rows = [*sizes, *(line for column in own.case_mix for line in _lines(column)), *outcomes]
     header = ["Variable", "The model's patients", "These patients", "SMD"]
     note = "Values are rounded, and in the model's units. IQR is the interquartile range."
     if known:
@@ -44,10 +41,57 @@ def case_mix(findings: Findings, own: ExternalFindings) -> Blocks:
         )
     else:
         header, rows = header[::2], [row[::2] for row in rows]
+    if others := [column.label for column in own.case_mix if not column.in_model]:
+        note += f" Not in the model: {', '.join(others)}."
+    if own.follow_up:
+        note += " Follow-up runs to any event or the last visit. The risk allows for censoring."
     if findings.prevalence:
         note += " These patients are weighted to the stated prevalence."
     yield Text(text)
-    yield TextTable("case-mix", "Case mix", header, rows, note + hidden.why(rows))
+    title = "Table 1. Characteristics, outcome and follow-up by cohort"
+    yield TextTable("case-mix", title, header, rows, note + hidden.why(rows))
+
+
+def _outcomes(findings: Findings, own: ExternalFindings) -> tuple[Lines, Lines]:
+    """The lines on each cohort's size, and those on its outcome. A dash was not recorded."""
+    sizes = own.rows_there, findings.rows
+
+    def line(name: str, cells: Iterable[str]) -> list[str]:
+        return [name, *cells, ""]
+
+    def share(count: int | None, rows: int | None) -> str:
+        return f"{count:,} ({phrases.percent(count / rows)})" if count is not None and rows else "–"
+
+    patients = own.patients_there, findings.patients
+    counts = {"Patients": patients} if patients == sizes else {"Patients": patients, "Rows": sizes}
+    first = [line(name, (f"{n:,}" if n else "–" for n in pair)) for name, pair in counts.items()]
+    event = "Rows with the event" if "Rows" in counts else "With the event"
+    last = [line(event, map(share, (own.events_there, findings.events), sizes))]
+    mixes = own.follow_up_there, own.follow_up
+    if any(mixes):
+        if any(mix and mix.competing != 0 for mix in mixes):
+            cells = (
+                hidden.WORD
+                if mix and mix.competing is None
+                else share(mix.competing if mix else None, rows)
+                for mix, rows in zip(mixes, sizes, strict=True)
+            )
+            last.append(line("With a competing event", cells))
+        censored = map(share, (mix.censored if mix else None for mix in mixes), sizes)
+        last.append(line("Censored before the horizon", censored))
+        last.append(line("Follow-up, median [IQR]", map(_followed, mixes)))
+    rate = "as stated" if own.observed.low is None else phrases.share(own.observed)
+    risk = "Risk of the event" + ", by row" * (findings.unit == "row")
+    return first, [*last, line(f"{risk} (95% interval)", [phrases.percent(own.rate_there), rate])]
+
+
+def _followed(mix: FollowUpMix | None) -> str:
+    if not mix or not mix.quartiles:
+        return hidden.WORD if mix else "–"
+    unit, times = mix.unit, list(mix.quartiles)
+    if unit in DAYS_IN and times[1] * DAYS_IN[unit] >= 2 * DAYS_IN["years"]:
+        unit, times = "years", [round(t * DAYS_IN[unit] / DAYS_IN["years"], 1) for t in times]
+    return f"{_median(times)} {unit}"
 
 
 def _lines(column: ComparedPredictor) -> Iterator[list[str]]:
@@ -68,9 +112,13 @@ def _lines(column: ComparedPredictor) -> Iterator[list[str]]:
 
 
 def _quartiles(mix: Distribution) -> str:
-    if not mix.quartiles:
-        return hidden.WORD
-    low, middle, high = (f"{value:,.10g}".replace("-", "−") for value in mix.quartiles)
+    return _median(mix.quartiles) if mix.quartiles else hidden.WORD
+
+
+def _median(quartiles: Sequence[float]) -> str:
+    texts = [f"{value:,.10g}" for value in quartiles]
+    places = max(len(text.partition(".")[2]) for text in texts)
+    low, middle, high = (phrases.number(value, places) for value in quartiles)
     return f"{middle} [{low}, {high}]"
 
 
@@ -97,7 +145,8 @@ def updating(findings: Findings, own: ExternalFindings) -> Blocks:
     yield Figure(
         "calibration-updated",
         "Calibration after the update",
-        "Each patient's risk comes from an update fitted without them.",
+        "Each patient's risk comes from an update fitted without them."
+        + " The model that it updates was not." * (own.overlap == "some"),
         lambda axes: draw_calibration(axes, new.calibration),
     )
     yield Text(f'Its parent is "{own.title}", whose file has the SHA-256 {own.checksum}.', "aside")

@@ -35,12 +35,16 @@ def judge(findings: Findings) -> Verdict:
 
 
 def _headline(findings: Findings) -> str:
+    if findings.signal and findings.external and findings.external.same_patients:
+        return (
+            f"This is no validation: the {findings.noun} had learned from patients in this table."
+        )
     if not findings.signal:
         where = " in these patients" if findings.external else ""
         return f"No signal was found{where}: do not use this {findings.noun}."
     start = "In these patients, the" if findings.external else "The"
-    if findings.external and findings.external.same_patients:
-        start = "In patients that it learned from, the"
+    if findings.external and findings.external.overlap == "unknown":
+        start = "If these patients are new to it, the"
     if findings.external and findings.external.update:  # the card below is the updated one
         start += " unchanged"
     faults = claims.calibration(findings).faults
@@ -84,4 +88,12 @@ def _ranking(findings: Findings) -> Iterator[Claim]:
             why = "Either it says little about the outcome, or there are too few patients to tell."
             yield Claim(RANKING, Status.UNSURE, f"{text} {why}")
     if external and external.earlier:
-        yield Claim(RANKING, None, f"Its earlier AUC was {phrases.interval(external.earlier.auc)}.")
+        start = "Its earlier AUC was"
+        if external.inherited:
+            start = "The model that it came from had an AUC of"
+        text = f"{start} {phrases.interval(external.earlier.auc)}"
+        if external.overlap != "none" and not external.earlier.signal:
+            text += ", and no signal was found"
+        if external.same_patients:
+            text += ": go by that"
+        yield Claim(RANKING, None, f"{text}.")

@@ -133,9 +133,12 @@ def of_update(findings: Findings, external: ExternalFindings) -> Claim | None:
 
 def of_other_settings(findings: Findings) -> Iterator[Claim]:
     if external := findings.external:
-        if external.same_file and not external.same_patients:
-            text = "so this is external only if the filters share no patient"
-            yield Claim(ELSEWHERE, None, f"It was built from the same table, {text}.")
+        if external.overlap == "none" and external.grounds:  # a warning has any other
+            same = " They come from the same table as its own, though." * external.same_file
+            yield Claim(ELSEWHERE, None, external.grounds + same)
+        elif external.overlap == "unknown" and not external.grounds:  # as in format 1
+            text = "These figures are fair only if it learned from none of these patients."
+            yield Claim(ELSEWHERE, Status.UNSURE, text)
         return
     if isinstance(found := findings.analyses.get("centres"), centres.Result):
         yield between_centres(found)

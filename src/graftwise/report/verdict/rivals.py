@@ -9,7 +9,7 @@ from graftwise.report import phrases
 from graftwise.report.verdict.claims import Claim
 from graftwise.stats.claims import AUC_MARGIN, CHANCE, Rival, Status, accuracy, foremost, side
 from graftwise.stats.performance import StoredEstimate
-from graftwise.study.results import Findings
+from graftwise.study.results import ExternalFindings, Findings
 
 TOPIC = "Rivals"
 NAMED = 3  # of the rest, in each group
@@ -29,6 +29,21 @@ def claims(findings: Findings) -> Iterator[Claim]:
         rest += [rival for rival in alike if rival not in leading]
     if rest:
         yield Claim(TOPIC, None, _others(rest))
+    if findings.external and rivals:
+        yield Claim(TOPIC, None, _on_what_terms(findings.external))
+
+
+def _on_what_terms(own: ExternalFindings) -> str:
+    if own.same_patients:
+        return "Its own patients favour it in any comparison."
+    if not own.gives_risk:
+        return "Only rankings were compared."
+    if local := [label for label, score in own.scores.items() if score.fitted_here]:
+        return (
+            f"Risks for {phrases.series(local)} had to be fitted to these patients, so the "
+            "model's were too for that comparison."
+        )
+    return "In that comparison, neither side was fitted to these patients."
 
 
 def outdone(findings: Findings) -> str:

@@ -35,7 +35,9 @@ def _figures(findings: Findings) -> list[str]:
     width, lines = max(map(len, labels.values())), []
     for key, own in findings.models.items():
         figures = phrases.interval(own.auc, phrases.fine)
-        if findings.external:
+        if findings.external and key in findings.existing:
+            figures = f"AUC {figures}"
+        elif findings.external:
             figures = (
                 f"AUC {figures}, slope {phrases.interval(own.slope)}, "
                 f"Brier score {phrases.number(own.brier.estimate, 3)}"

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from graftwise._types import Bools, Floats
+from graftwise._types import Bools, Floats, Ints
 from graftwise.analyses.catalogue import check_options
 from graftwise.errors import InputError
 from graftwise.formulas import parse
@@ -14,20 +14,32 @@ from graftwise.intake.analytes import recognise
 from graftwise.intake.blanking import blank_codes
 from graftwise.intake.cohort import Cohort, check_roles, patients_rows, with_outcome
 from graftwise.intake.decisions import Kind, unless_kept
-from graftwise.intake.exclusions import check_anonymous, future, inputs_of, named_patient
+from graftwise.intake.exclusions import (
+    check_anonymous,
+    check_scores_to_beat,
+    future,
+    inputs_of,
+    named_patient,
+)
+from graftwise.intake.identifiers import is_patient
 from graftwise.intake.outcome import FEWEST_EVENTS, check_horizon
+from graftwise.intake.patients import Patients
 from graftwise.intake.reading import read_data, sources
 from graftwise.modelfile.check import Check
+from graftwise.modelfile.columns import with_sources
 from graftwise.modelfile.inputs import reading
-from graftwise.modelfile.mapping import Mapping
+from graftwise.modelfile.mapping import MappedColumn, Mapping
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.prediction import Prediction
 from graftwise.prepare.variables import count_patients
 from graftwise.settings.study import ColumnSettings
 from graftwise.splits import canonical_order, row_keys
+from graftwise.study.external.beside import Beside, for_the_model, read_beside
 from graftwise.study.external.mapping import settings_for, with_outcome_named
-from graftwise.study.external.predictors import assess
-from graftwise.tables import load_table
+from graftwise.study.external.predictors import as_the_model_had_it, assess
+from graftwise.study.external.rivals import Rivals, gather, own_scores
+from graftwise.tables import Table, load_table
+from graftwise.tables.levels import identifier_keys
 from graftwise.validation.sample import Sample
 
 
@@ -45,6 +57,11 @@ class ExternalTable:
     unknown: Bools  # the values that the model cannot use
     exact: Bools  # the rows that have one risk, and not a range
     limits: tuple[Floats, Floats]  # each row's least and greatest possible risk
+    beside: Beside
+    rivals: Rivals
+    # For every row of the file, in its order and before any filter: its values, and its patient.
+    everyone: pd.DataFrame
+    patients: Ints
 
 
 def read_cohort(
@@ -52,23 +69,30 @@ def read_cohort(
 ) -> ExternalTable:
     # How the columns are to be read depends on which ones the table has.
     names = list(load_table(data, mapping.data.read_options(only=())).records)
-    check = Check(model.columns, with_outcome_named(model, mapping, names), names)
-    mapping = check.mapping
+    given = with_outcome_named(model, mapping, names)
+    check = Check(model.columns, for_the_model(model, given, names), names)
+    given = given.model_copy(update={"columns": given.columns | _resolved(check)})
+    mapping = check.mapping.model_copy(update={"beat": own_scores(model, given)})
     settings = settings_for(model, mapping, names, source)
     check_options(settings, source)
     known = [*names, *settings.derived]
     used = {name for asked in reading(model.columns) for name in mapping.inputs(asked, known)}
     table = read_data(data, settings, used)
     check_roles(table, settings)
-    # The model judges its own columns. These decide who is counted, and what befell them.
+    # The model judges its own columns. These decide who is counted, what befell them, and rivals.
     tested = (
         parse(text, f'The filter "{label}"', known).columns
         for label, text in settings.filters.items()
     )
-    deciding = sources(inputs_of(settings.outcome, table).union(*tested), table, settings)
+    scored = (
+        parse(text, f'The score to beat "{label}"', known).columns
+        for label, text in settings.beat.items()
+    )
+    deciding = sources(inputs_of(settings.outcome, table).union(*tested, *scored), table, settings)
     deciding = deciding.intersection(table.records) - sources(used, table, settings)
     table, blanked = blank_codes(table, settings, check.questions, sorted(deciding))
     left_out = future(table, settings) | named_patient(settings)
+    check_scores_to_beat(table, settings, left_out)
     inputs = sources(used, table, settings)
     rows, who, filled = patients_rows(table, settings, left_out, check.questions, inputs)
     rows, outcome, definition = with_outcome(rows, settings)
@@ -111,7 +135,27 @@ def read_cohort(
     at = np.flatnonzero(kept)[order]
     arrays = found.filled[at], found.values[at], found.unknown[at], found.exact[at]
     low, high = found.risks[["risk_low", "risk_high"]].to_numpy(float)[at].T
-    return ExternalTable(cohort, found, *arrays, (low, high))
+    beside = read_beside(model, data, given, names, cohort.rows.numbers)
+    rivals = gather(model, given, cohort, beside)
+    cohort = replace(cohort, existing=pd.DataFrame(rivals.values, cohort.sample.frame.index))
+    everyone = as_the_model_had_it(model, check, rows)
+    whose = _whose(rows.table, who)
+    return ExternalTable(cohort, found, *arrays, (low, high), beside, rivals, everyone, whose)
+
+
+def _whose(table: Table, who: Patients) -> Ints:
+    """The patient of every row, even one that a filter left out. A blank is nobody else."""
+    codes = who.codes
+    if name := who.column or next(filter(is_patient, who.identifiers), None):
+        keys = identifier_keys(table.text(name))
+        codes = pd.factorize(keys.mask(keys == ""))[0]
+    return np.where(codes < 0, -1 - np.arange(len(codes)), codes)
+
+
+def _resolved(check: Check) -> dict[str, MappedColumn]:
+    """The model's own columns, with the headings and units that the check found for them."""
+    asked = with_sources(check.columns)
+    return {name: own for name, own in check.mapping.columns.items() if name in asked}
 
 
 def _check_size(y: Floats, seen: Bools, patients: np.ndarray | None) -> None:

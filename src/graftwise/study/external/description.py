@@ -17,6 +17,7 @@ from graftwise.outcomes.kinds import DAYS_IN
 from graftwise.settings.study import OutcomeSettings
 from graftwise.stats import standardised_difference_of_counts
 from graftwise.study.description import flow
+from graftwise.study.export import case_mix
 from graftwise.study.external.cohort import ExternalTable
 from graftwise.study.results import ColumnSummary, ComparedPredictor
 
@@ -34,17 +35,31 @@ class RangedRows(NamedTuple):
 
 def compared(model: Model, here: CaseMix) -> list[ComparedPredictor]:
     there = model.origin.case_mix.columns if model.origin.case_mix else {}
+    scores = {score.column.name: label for label, score in model.origin.scores.items()}
+    own = {column.name: column for column in model.columns}
+    beside = {
+        c.name: c for c in model.origin.beside() if c.name in here.columns.keys() - own.keys()
+    }
     return [
         ComparedPredictor(
-            label=column.label,
+            label=scores.get(column.name, column.label) if column.name in beside else column.label,
+            in_model=column.name in own,
             unit=column.unit,
             levels=column.variable().labels,
             there=(old := there.get(column.name)),
             here=(new := here.columns[column.name]),
             difference=_difference(old, new) if old else None,
         )
-        for column in model.columns
+        for column in (*own.values(), *beside.values())
     ]
+
+
+def mix_here(model: Model, table: ExternalTable) -> CaseMix:
+    """Of the model's columns, and of those beside them that this table has."""
+    found = {name: own for name, own in table.beside.values.items() if not np.isnan(own).all()}
+    beside = [column for column in model.origin.beside() if column.name in found]
+    values = np.column_stack([*(found[column.name] for column in beside), table.values])
+    return case_mix(table.cohort, [*beside, *model.columns], values)
 
 
 def _difference(old: Distribution, new: Distribution) -> float | None:
@@ -132,14 +147,9 @@ def _days(own: OutcomeSettings) -> float:
     return (own.horizon or 0.0) * DAYS_IN.get(own.time_unit, 1.0)
 
 
-def warnings(model: Model, cohort: Cohort, ranged: RangedRows, same_patients: bool) -> list[str]:
+def warnings(model: Model, cohort: Cohort, ranged: RangedRows) -> list[str]:
     """Why the figures may mislead, as where this table's outcome may not be the model's."""
     old, new, lines = model.origin.outcome, cohort.rows.settings.outcome, []
-    if same_patients:
-        lines.append(
-            "This is not an external validation: the model has already learned from this very "
-            "table, so these figures flatter it."
-        )
     within = old.horizon and f"The model's risks are for {time_words(old.horizon, old.time_unit)}"
     if within and not new.horizon:
         lines.append(

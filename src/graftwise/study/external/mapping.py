@@ -58,6 +58,7 @@ def settings_for(model: Model, mapping: Mapping, names: Collection[str], source:
         "data": mapping.data.model_copy(update={"patient": patient}),
         "outcome": outcome,
         "derived": derived,
+        "beat": mapping.beat,
         "columns": columns,
         "threshold": mapping.threshold or origin.threshold,
         "models": {"run": [], "deliver": model.key},

@@ -10,6 +10,7 @@ from graftwise.stats.performance import NOTHING, AtThreshold, Performance, Store
 from graftwise.study.external.cohort import ExternalTable
 from graftwise.study.external.updating import Updated
 from graftwise.study.results import UPDATED
+from graftwise.study.run import unless_reversed
 from graftwise.validation.engine import Resampled
 from graftwise.validation.intervals import Pooled
 from graftwise.validation.sample import Sample
@@ -20,21 +21,42 @@ def of_given(model: Model, table: ExternalTable, fixed: Resampled) -> Performanc
     """The model as it was given. Nothing was fitted, so no interval is widened."""
     own = _performance(model, table, fixed, model.key)
     if model.threshold is None:
-        unknown = dict.fromkeys(AtThreshold.model_fields, NOTHING)
-        none = AtThreshold(**unknown | {"threshold": None, "qualified": 0})
-        own = own.model_copy(update={"at_threshold": none})
+        own = _without_threshold(own)
     blanks = judge_blanks(fixed, model.key, table.exact, table.limits, model.threshold)
     own = own.model_copy(update={"blanks": blanks})
     return own if model.gives_risk else _without_risks(own)
+
+
+def of_rivals(model: Model, table: ExternalTable, every: Resampled) -> dict[str, Performance]:
+    """The scores to beat, each with its differences from the given model on the rows it has."""
+    if not table.rivals.values:
+        return {}
+    labels = {key: key for key in every.risks}
+    found = summarise(every, labels, model.key, table.cohort.rows.settings.seed)
+    scores = {
+        label: unless_reversed(_without_threshold(found[label])) for label in table.rivals.values
+    }
+    return {k: own if model.gives_risk else _compared_by_rank(own) for k, own in scores.items()}
+
+
+def _without_threshold(own: Performance) -> Performance:
+    unknown = dict.fromkeys(AtThreshold.model_fields, NOTHING)
+    none = AtThreshold(**unknown | {"threshold": None, "qualified": 0})
+    return own.model_copy(update={"at_threshold": none})
+
+
+def _compared_by_rank(own: Performance) -> Performance:
+    """For the differences from a table that gives no risks."""
+    unknown = dict.fromkeys(("brier", "log_loss"), NOTHING)
+    gap = own.difference and own.difference.model_copy(update=unknown)
+    return own.model_copy(update={"difference": gap})
 
 
 def of_update(model: Model, table: ExternalTable, updated: Updated) -> Performance:
     """The cross-validated update, with its differences from the given model on the same folds."""
     both = updated.resampled.with_given(model.key, table.risk, model.threshold)
     own = _performance(model, table, both, UPDATED)
-    if own.difference and not model.gives_risk:
-        unknown = dict.fromkeys(("brier", "log_loss"), NOTHING)
-        own = own.model_copy(update={"difference": own.difference.model_copy(update=unknown)})
+    own = own if model.gives_risk else _compared_by_rank(own)
     limits = updated.parameters.risks(model.columns, table.values, table.unknown)[1:3]
     blanks = judge_blanks(both, UPDATED, table.exact, limits, updated.threshold)
     if blanks and table.prediction.spanning.any():  # these limits leave out bounds' ranges

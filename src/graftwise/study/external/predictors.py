@@ -1,6 +1,7 @@
 """A model's columns, made from another hospital's, and checked before anything is scored."""
 
 import numpy as np
+import pandas as pd
 
 from graftwise.errors import InputError, Message, Setting
 from graftwise.intake.rows import StudyRows
@@ -34,3 +35,15 @@ def assess(model: Model, check: Check, rows: StudyRows) -> Prediction:
     if faults:
         raise faults[0].replace(others=faults[1:])
     return score_patients(model.parameters, model.columns, table, entries)
+
+
+def as_the_model_had_it(model: Model, check: Check, rows: StudyRows) -> pd.DataFrame:
+    """The whole table before any filter, with the model's columns in its own names and units."""
+    table, conversions = rows.table, check.settled()
+    ours = translated(model.columns, check.mapping, table, check.needed()).frame
+    for name in ours.columns.intersection(list(conversions)):
+        ours[name] = conversions[name].applied(ours[name].to_numpy(float))
+    replaced = {*ours, *(check.mapping.heading(name) for name in ours)}
+    usable = ("number", "category", "date")
+    rest = [n for n, own in table.records.items() if own.type in usable and n not in replaced]
+    return pd.concat([ours, table.frame[rest]], axis=1)

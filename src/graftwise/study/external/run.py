@@ -4,27 +4,27 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from graftwise._types import Ints
 from graftwise.analyses import risk_groups, subgroups, survival
 from graftwise.analyses.base import Analysis, ScoredCohort
 from graftwise.analyses.catalogue import check_analyses, run_analyses
-from graftwise.intake.cohort import Cohort
-from graftwise.intake.estimand import among
 from graftwise.modelfile.card import LogisticMap
-from graftwise.modelfile.development import CaseMix, Parent, UpdateMethod
+from graftwise.modelfile.development import CaseMix, UpdateMethod
 from graftwise.modelfile.mapping import Mapping
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.stats.performance import Performance
-from graftwise.study.description import common_findings, design, use
-from graftwise.study.export import case_mix, development, fingerprint, validated
-from graftwise.study.external import description, groups, measures
+from graftwise.study.description import common_findings, design
+from graftwise.study.external import description, groups, measures, rivals
 from graftwise.study.external.cohort import ExternalTable
-from graftwise.study.external.updating import Updated, update
+from graftwise.study.external.export import deliver
+from graftwise.study.external.overlap import Standing, judge
+from graftwise.study.external.updating import update
 from graftwise.study.provenance import Provenance, constraints, versions
 from graftwise.study.results import UPDATED, ExternalFindings, Findings
-from graftwise.study.run import Run, private_tables
+from graftwise.study.run import Run, private_tables, reversals
 from graftwise.validation import curves
 from graftwise.validation.engine import Resampled, unsplit
 from graftwise.validation.grouping import Grouping
@@ -38,7 +38,6 @@ ANALYSES: dict[str, Analysis[ScoredCohort, Any, Any]] = {
     "subgroups": subgroups.ANALYSIS,
     "survival": survival.ANALYSIS,
 }
-_BUILT = "When it was built: "
 
 
 @dataclass(frozen=True)
@@ -66,6 +65,7 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
     """`table` holds the risks of `ranking(request.model)`."""
     model, cohort, policy = request.model, table.cohort, request.mapping.threshold
     check_analyses(ANALYSES, cohort)
+    model = model.model_copy(update={"own_rows": model.own_rows.plus()})  # read once, and kept
     if policy and policy.policy == "fixed" and model.gives_risk:
         model = model.model_copy(update={"threshold": policy.at})
     grouping = groups.of_given(model := groups.with_stated(model, request.mapping.groups), table)
@@ -73,7 +73,9 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
     fixed = replace(fixed, parts={model.key: groups.parts(model, table, grouping)})
     bands = curves.bands(held_out_risks(fixed, model.key), cohort.sample.disclosure)[0]
     performance = {model.key: measures.of_given(model, table, fixed)}
-    risks = dict(fixed.risks) if model.gives_risk else {}
+    every = rivals.with_rivals(fixed, table.rivals)
+    performance |= measures.of_rivals(model, table, every)
+    risks = {key: own for key, own in every.risks.items() if model.gives_risk or key != model.key}
     updated, validated = None, design(cohort, fixed, model.key)
     if request.how:
         updated = update(ranking(model), request.how, table, workers)
@@ -83,8 +85,11 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
     scored = ScoredCohort(cohort, fixed, performance, gives_risk=model.gives_risk, given=grouping)
     outputs = run_analyses(ANALYSES, scored)
 
-    mix, ranged = case_mix(cohort, model.columns, table.values), description.ranged(model, table)
-    external = _external(request, table, performance[model.key], mix, ranged, updated)
+    mix, ranged = description.mix_here(model, table), description.ranged(model, table)
+    standing = judge(model, table, mix, request.mapping.new_patients)
+    external = _external(request, table, performance[model.key], mix, ranged, standing)
+    compared = rivals.compared(model, every, table.rivals, scored.settings.beat)
+    turned, wrong_way = reversals(scored)
     columns = description.column_summaries(model, request.mapping, table)
     blanks = {c.name: np.isnan(v) for c, v in zip(model.columns, table.values.T, strict=True)}
     findings = Findings(
@@ -92,21 +97,30 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
         title=scored.settings.title or f"Validation of: {model.title}",
         use=model.use,
         design=validated,
-        warnings=description.warnings(model, cohort, ranged, external.same_patients),
-        notes=description.validation_notes(model, cohort, ranged),
+        warnings=[
+            *standing.warnings,
+            *description.warnings(model, cohort, ranged),
+            *wrong_way,
+        ],
+        notes=[*description.validation_notes(model, cohort, ranged), *table.rivals.notes],
+        reversals=turned,
         totals=_totals(model, table, fixed, grouping, bands),
         provenance=Provenance(
             checksum=request.data_checksum,
             versions=versions(()),
             constraints=constraints(cohort, {}),
         ),
-        external=external,
+        external=external.model_copy(
+            update={"scores": compared, "update": updated and updated.summary}
+        ),
     )
     exact = _totals(model, table, fixed, grouping, None)
     private = private_tables(cohort, replace(fixed, risks=risks), columns, exact) | outputs.private
     if model.gives_risk:
         private["net-benefit"] = exact_decision(fixed, model.key)
-    delivered = _delivered(model, findings, cohort, mix, updated)
+    if standing.own is not None:
+        private["own-patients"] = pd.DataFrame({"row": np.sort(cohort.rows.numbers[standing.own])})
+    delivered = deliver(model, findings, table, mix, standing, updated)
     if delivered is not model:
         kept = groups.to_deliver(model, table, grouping, updated, bands)
         delivered = Model(**dict(delivered) | {"groups": kept})
@@ -137,79 +151,31 @@ def _external(
     own: Performance,
     mix: CaseMix,
     ranged: description.RangedRows,
-    updated: Updated | None,
+    standing: Standing,
 ) -> ExternalFindings:
     model, cohort, there = request.model, table.cohort, request.model.origin.case_mix
-    same_file = fingerprint(cohort, model.columns) in model.origin.tables
-    # Two sets of filters can part one file, as into a trial and the patients outside it.
-    parted = model.origin.filters and cohort.rows.settings.filters and there != mix
+    fair = model.fair_figures
     return ExternalFindings(
         title=model.title,
         checksum=request.model_checksum,
         source=model.source,
         gives_risk=model.gives_risk,
-        same_file=same_file,
-        same_patients=same_file and not parted,
-        earlier=model.performance,
+        same_file=standing.same_file,
+        same_patients=standing.overlap == "some",
+        overlap=standing.overlap,
+        grounds=standing.grounds,
+        earlier=fair,
+        inherited=model.figures_are_inherited,
         rows_there=there and there.rows,
         rate_there=there and there.rate,
+        patients_there=there and there.patients,
+        events_there=there and there.events,
+        follow_up_there=there and there.follow_up,
+        follow_up=mix.follow_up,
         observed=measures.observed(cohort.sample),
         predicted=measures.predicted(cohort.sample, table.risk) if model.gives_risk else None,
         case_mix=description.compared(model, mix),
         ranged=ranged.rows,
         auc_in_full=own.blanks.complete.auc if own.blanks and own.blanks.complete else None,
-        update=updated and updated.summary,
+        update=None,
     )
-
-
-def _delivered(
-    model: Model, findings: Findings, cohort: Cohort, mix: CaseMix, updated: Updated | None
-) -> Model:
-    """The model file of a validation: the given model with its new figures, or its update."""
-    assert findings.external
-    own, earlier = findings.external, (*model.earlier, *filter(None, [model.performance]))
-    # A doubt about how it was built, such as a likely leak, outlasts any validation.
-    built = [_BUILT + line for line in earlier[0].warnings] if earlier and not model.source else []
-    figures = validated(findings, UPDATED if updated else model.key)
-    changes: dict[str, Any] = {
-        "format": findings.format,
-        "graftwise": findings.graftwise,
-        "simulated": model.simulated or findings.simulated,
-        "earlier": earlier,
-    }
-    said: dict[str, object] = {"warnings": [*findings.warnings, *built]}
-    if not updated:
-        if own.same_patients and model.performance:
-            return model  # it keeps its honest figures
-        said |= {"method": "external validation of the unchanged model", "external": True}
-        return model.model_copy(update=changes | {"performance": figures.model_copy(update=said)})
-    method = figures.method.replace("the whole procedure", "the update")
-    settings, own_use = cohort.rows.settings, use(cohort)
-    population = settings.use.population or _population(model, findings.patients)
-    stated = {
-        "population": population + among(findings.prevalence),
-        "moment": settings.use.moment or model.use.moment,
-        "horizon": own_use.horizon
-        if settings.use.horizon or settings.outcome.horizon
-        else model.use.horizon,
-    }
-    changes |= {
-        "title": f"{model.title.removesuffix(' (updated)')} (updated)",
-        "parent": Parent(checksum=own.checksum, title=model.title, how=updated.summary.how),
-        "use": own_use.model_copy(update=stated),
-        "parameters": updated.parameters,
-        "groups": None,  # its parent's may not suit it
-        "threshold": updated.threshold,
-        "performance": figures.model_copy(update=said | {"method": method}),
-        "origin": development(cohort, model.columns, mix, model.origin.tables),
-    }
-    return Model(**dict(model) | changes)
-
-
-def _population(model: Model, patients: int) -> str:
-    """Whom the parent was for, if its study said, and these patients in place of its own."""
-    whom = model.use.population.removesuffix(among(model.origin.outcome.prevalence))
-    these = f"like the {patients:,} it was updated on"
-    if whom.startswith(("Patients like the ", "Not stated")):
-        return f"Patients {these}"
-    return f"{whom.partition(', like the ')[0]}, {these}"

@@ -8,6 +8,7 @@ from graftwise.analyses import stable, symbolic
 from graftwise.prepare.variables import ENOUGH
 from graftwise.report import phrases, prose
 from graftwise.report.prose import WORDS
+from graftwise.report.sections.comparison import how_scored
 from graftwise.study.results import Findings
 
 PRIOR = (
@@ -116,12 +117,17 @@ def comparators(findings: Findings) -> Iterator[str]:
     if not findings.rivals():
         return
     others = [k for k in findings.models if k != findings.delivered and k not in findings.existing]
+    given = findings.external.scores if findings.external else {}
+    formulas = own.beat | {label: score.formula for label, score in given.items()}
     if scores := [
-        f"{label} (computed as {own.beat[label]})" if label in own.beat else label
+        f"{label} (computed as {formulas[label]})" if label in formulas else label
         for label in findings.existing
     ]:
         noun = "score" if len(scores) == 1 else "scores"
         yield f"We compared it with the existing {noun} {phrases.series(scores)}."
+        if findings.external:
+            yield from how_scored(findings)
+            return
         yield (
             "An existing score was converted to risks by logistic regression within each training "
             "set, and was compared in the patients who had it."

@@ -18,14 +18,22 @@ def provenance(findings: Findings, own: ExternalFindings, model: Model) -> Itera
         counts = phrases.cohort(earlier).replace(" rows", " records")
         if earlier.external:
             start = f"In an earlier external validation ({counts}), its"
+        elif earlier.overlap != "none":  # its figures would mislead
+            if "the update" in earlier.method:
+                yield f"It was updated in {counts}."
+            continue
         else:
             verb = "updated" if "the update" in earlier.method else "developed"
             start = f"It was {verb} in {counts}. By {earlier.method}, its"
+        if own.inherited and earlier == own.earlier:
+            start = start.replace("It was", "The model that it came from was")
         yield f"{start} AUC was {prose.estimate(earlier.auc)}."
     yield f"The {findings.noun} was applied unchanged."
-    if own.same_patients:
+    if own.grounds:
+        yield own.grounds
+    elif own.same_patients:  # format 1 gave no grounds
         yield "It had learned from these patients, so its performance here is apparent."
-    elif own.same_file:
+    if own.same_file and own.overlap == "none":
         yield "Its own patients came from the same source of data as these."
 
 

@@ -1,0 +1,129 @@
+"""The model file of a validation: the given model with its new figures, or its update."""
+
+from typing import Any
+
+from graftwise.intake.estimand import among
+from graftwise.modelfile.development import CaseMix, Development, Fingerprint, Parent
+from graftwise.modelfile.model import Model, Validated
+from graftwise.stats.claims import Status
+from graftwise.study.description import use
+from graftwise.study.export import development, validated
+from graftwise.study.external.cohort import ExternalTable
+from graftwise.study.external.overlap import Standing
+from graftwise.study.external.rivals import after_update
+from graftwise.study.external.updating import Updated
+from graftwise.study.fingerprints import VARIED, cohort_rows, of_table
+from graftwise.study.results import UPDATED, Findings
+
+_BUILT = "When it was built: "
+_METHODS = {
+    "none": "external validation of the unchanged model",
+    "some": "applying the unchanged model to patients whom it had learned from",
+    "unknown": "applying the unchanged model to patients whom it may or may not have seen",
+}
+
+
+def deliver(
+    model: Model,
+    findings: Findings,
+    table: ExternalTable,
+    mix: CaseMix,
+    standing: Standing,
+    updated: Updated | None,
+) -> Model:
+    """It is `model` itself if that has figures which these patients cannot improve on."""
+    assert findings.external
+    earlier = (*model.earlier, *filter(None, [model.performance]))
+    if standing.overlap == "some" and earlier and not updated:
+        return model
+    origin = model.origin
+    if origin.developed_on == "other patients":  # that was said of this table, and not of the next
+        origin = origin.model_copy(update={"developed_on": None})
+    changes: dict[str, Any] = {
+        "format": findings.format,
+        "graftwise": findings.graftwise,
+        "simulated": model.simulated or findings.simulated,
+        "performance": _figures(model, findings, standing, updated),
+        "earlier": earlier,
+        "origin": origin,
+    }
+    if not updated:
+        return model.model_copy(update=changes)
+    cohort = table.cohort
+    settings, own_use = cohort.rows.settings, use(cohort)
+    population = settings.use.population or _population(model, findings.patients)
+    stated = {
+        "population": population + among(findings.prevalence),
+        "moment": settings.use.moment or model.use.moment,
+        "horizon": own_use.horizon
+        if settings.use.horizon or settings.outcome.horizon
+        else model.use.horizon,
+    }
+    changes |= {
+        "title": f"{model.title.removesuffix(' (updated)')} (updated)",
+        "parent": Parent(
+            checksum=findings.external.checksum, title=model.title, how=updated.summary.how
+        ),
+        "use": own_use.model_copy(update=stated),
+        "parameters": updated.parameters,
+        "groups": None,  # its parent's may not suit it
+        "threshold": updated.threshold,
+        "origin": _updated_origin(model, origin, table, mix),
+        "own_rows": model.own_rows.plus(cohort_rows(cohort, model.columns)),
+    }
+    return Model(**dict(model) | changes)
+
+
+def _figures(
+    model: Model, findings: Findings, standing: Standing, updated: Updated | None
+) -> Validated:
+    figures, overlap = validated(findings, UPDATED if updated else model.key), standing.overlap
+    warnings = [line for line in figures.warnings if line not in standing.warnings]
+    # A doubt about how it was built, such as a likely leak, outlasts any validation.
+    first = (*model.earlier, model.performance)[0]
+    built = first.warnings if first and first.of_a_fit else []
+    method = figures.method.replace("the whole procedure", "the update")
+    # On its own patients, even noise would show a signal.
+    doubted = overlap != "none" and model.fair_figures and not model.fair_figures.signal
+    said: dict[str, Any] = {
+        "method": method if updated else _METHODS[overlap],
+        "external": overlap == "none" and not updated,
+        "overlap": overlap,
+        "signal": figures.signal and not doubted,
+        "warnings": [
+            *([standing.grounds] if overlap == "some" else []),
+            *warnings,
+            *(_BUILT + line for line in built),
+        ],
+    }
+    rival = validated(findings, model.key).outdone_by
+    if updated and updated.summary.how != "refit" and rival and rival.ranking is Status.WORSE:
+        said["outdone_by"] = rival  # a new intercept or slope leaves the ranking as it was
+    return figures.model_copy(update=said)
+
+
+def _updated_origin(
+    model: Model, origin: Development, table: ExternalTable, mix: CaseMix
+) -> Development:
+    new = development(table.cohort, model.columns, mix)
+    whole = of_table(table.everyone, model.columns, VARIED)  # under the model's names
+    own = [known.model_copy(update={"table": whole}) for known in new.fingerprints()]
+    # A blank fingerprint stands for the unknown patients behind a typed model.
+    tables = (*(origin.fingerprints() or [Fingerprint()]), *own)
+    changes = {
+        "case_mix": mix,
+        "tables": tuple(dict.fromkeys(tables)),
+        "described": [column for column in origin.described if column.name in mix.columns],
+        "scores": after_update(model, table.cohort, table.rivals),
+        "developed_on": origin.developed_on,
+    }
+    return Development(**dict(new) | changes)
+
+
+def _population(model: Model, patients: int) -> str:
+    """Whom the parent was for, if its study said, and these patients in place of its own."""
+    whom = model.use.population.removesuffix(among(model.origin.outcome.prevalence))
+    these = f"like the {patients:,} it was updated on"
+    if whom.startswith(("Patients like the ", "Not stated")):
+        return f"Patients {these}"
+    return f"{whom.partition(', like the ')[0]}, {these}"
