@@ -18,6 +18,13 @@ from graftwise.stats.performance import StoredEstimate
 from graftwise.stats.regression_terms import EVENTS_PER_TERM
 from graftwise.study.results import Findings
 
+# For risk groups, where the usual third colour would paint the highest risk green.
+RISING = {
+    2: (plotting.BLUE, plotting.RED),
+    3: (plotting.BLUE, plotting.ORANGE, plotting.RED),
+    4: (plotting.BLUE, plotting.ORANGE, plotting.RED, plotting.INK),
+}
+
 
 @titled("survival", "When did the events come?")
 def section(findings: Findings, result: Result) -> Blocks:
@@ -123,7 +130,8 @@ def _compared(findings: Findings, name: str, course: EventCourse, each: Comparis
         f"{_estimator(course)}. {_tested(course, each, held_out=not findings.external)} Straight "
         "lines join the times that may be shown, and a number marked ≈ is rounded."
     )
-    draw = partial(_draw, course, each.curves, each.curves)
+    colours = RISING.get(len(each.curves), ()) if each.by == "risk" else ()
+    draw = partial(_draw, course, each.curves, each.curves, colours=colours)
     return Figure(
         name, f"{_title(course)}, by {each.label}", caption, draw, _size(len(each.curves))
     )
@@ -151,27 +159,33 @@ def _draw(
     curves: Sequence[SurvivalCurve],
     counted: Sequence[SurvivalCurve],
     axes: Axes,
+    colours: Sequence[str] = (),
 ) -> None:
+    colours, end = colours or plotting.COLOURS, 0.0
     for place, curve in enumerate(curves):
         values = np.array([curve.estimate, curve.low, curve.high], dtype=float)
         read = ~np.isnan(values[0])
         times, (estimate, low, high) = np.array(course.times)[: len(read)][read], values[:, read]
         style = plotting.line_style(place)
-        style.update(linewidth=1.6, marker="o", markersize=2)
+        style.update(color=colours[place], linewidth=1.6, marker="o", markersize=2)
+        end = times.max(initial=end)
         axes.plot(times, estimate, label=tidy(curve.label), **style)
         shade = 0.14 if len(curves) < 4 else 0.06
         axes.fill_between(times, low, high, color=style["color"], alpha=shade, lw=0)
-    if course.horizon and course.horizon < course.times[-1]:
+    # The curves of groups can stop well before everyone's. If that is at the horizon, it is marked.
+    last = [end] if end == course.horizon else []
+    end = min(1.04 * end or np.inf, course.times[-1])
+    if course.horizon and course.horizon < end:
         axes.axvline(course.horizon, color=plotting.GREY, lw=0.8, linestyle=":", label="Horizon")
     low, high = axes.get_ylim()
     axes.set_ylim(
         (0, min(1.25 * high, 1)) if course.competing else (2 * low - 1 if low > 0.7 else 0, 1.005)
     )
-    axes.set(xlim=(0, course.times[-1]), xlabel=f"Time ({course.unit})")
+    axes.set(xlim=(0, end), xlabel=f"Time ({course.unit})")
     # As many times as leave room for the widest count beneath each.
     digits, width = len(f"{course.everyone.rows or 0:,}"), axes.figure.bbox.width / axes.figure.dpi
-    apart, ticks = course.times[-1] * 0.07 * (max(digits, 4) + 1) / (0.6 * width), list[float]()
-    for tick in sorted(course.ticks):
+    apart, ticks = end * 0.07 * (max(digits, 4) + 1) / (0.6 * width), list[float]()
+    for tick in (time for time in sorted({*course.ticks, *last}) if time <= end):
         if not ticks or tick - ticks[-1] >= apart:
             ticks.append(tick)
     axes.set_xticks(ticks, [plain(tick) for tick in ticks])
@@ -191,8 +205,7 @@ def _draw(
         for tick in ticks:
             write(_at_risk(curve, course.times.index(tick)), tick, line)
         if line:
-            colour = plotting.line_style(place)["color"]
-            lines = write(tidy(curve.label), 0, line, left=True, color=colour)
+            lines = write(tidy(curve.label), 0, line, left=True, color=colours[place])
             grow(axes.figure, 10 * (lines - 1))
             line += lines + 0.2
 
@@ -200,7 +213,7 @@ def _draw(
 def _at_risk(curve: SurvivalCurve, step: int) -> str:
     if step >= len(curve.at_risk):
         return "–"
-    exact = curve.at_risk[step]
+    exact = curve.at_risk[step] if step else curve.rows
     return f"≈{curve.roughly_at_risk[step]:,}" if exact is None else f"{exact:,}"
 
 
