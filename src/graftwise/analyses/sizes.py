@@ -1,0 +1,91 @@
+"""The validated AUC of the card at each number of items, so that a user can pick another size."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from graftwise._records import Record
+from graftwise._types import Floats, Ints
+from graftwise.analyses.base import Analysis, Context, NoOptions, Skipped
+from graftwise.models.point_score import PointScore
+from graftwise.models.point_score.every_size import EverySize
+from graftwise.models.point_score.selection import USUAL_MOST
+from graftwise.settings.threshold import YOUDEN
+from graftwise.stats.performance import StoredEstimate
+from graftwise.validation.engine import split_seeds, watched_rows
+from graftwise.validation.fitting import event_risk, fit_rows
+from graftwise.validation.sample import Sample
+from graftwise.validation.summary import auc, held_out_risks
+
+KEY = "score"
+LARGE = 20_000  # rows, above which it runs only on request
+
+
+class Size(Record):
+    """What `max_variables = most` would deliver."""
+
+    most: int
+    variables: list[str]  # of that card, fitted to everyone
+    auc: StoredEstimate
+    difference: StoredEstimate  # its AUC less that of the study's own card
+
+
+class Result(Record):
+    own: int  # the items on the study's own card
+    automatic: bool  # whether each resample chose its own size
+    sizes: list[Size]
+
+
+def _is_searched(model: object) -> bool:
+    return isinstance(model, PointScore) and not getattr(model, "start_from", None)
+
+
+def wanted(context: Context) -> bool:
+    if context.delivered != KEY or not _is_searched(context.models[KEY]):
+        return False
+    return len(context.cohort.sample.y) <= LARGE and bool(context.fits[KEY].model.card_.items)
+
+
+def analyse(context: Context, options: NoOptions) -> Result:
+    if not _is_searched(model := context.models.get(KEY)):
+        raise Skipped("It needs a points score that does not start from an existing one.")
+    assert isinstance(model, PointScore)
+    sample, seed, splits = context.cohort.sample, context.settings.seed, context.resampled.splits
+    least = max(len(model.required or ()), 1)
+    most = max(USUAL_MOST, model.max_variables or 0, least)
+    every = EverySize(**model.get_params() | {"max_variables": most})
+    final = fit_rows(every, sample, np.arange(len(sample.y)), YOUDEN, seed).model
+    # A size is listed only if it gives another card than the size below.
+    cards = {size: final.of_size(size).card_ for size in range(least, most + 1)}
+    sizes = [size for size, card in cards.items() if card != cards.get(size - 1)]
+    tasks = [*zip((split.train for split in splits), split_seeds(seed, splits), strict=True)]
+    found = context.workers.map("Trying each size", partial(_risks, every, sample, sizes), tasks)
+
+    own = held_out_risks(context.resampled, KEY)
+    risk, refit = np.full((2, len(sizes), *own.risk.shape), 0.5)
+    for (_, test, repeat), watched, risks in zip(splits, watched_rows(splits), found, strict=True):
+        risk[:, repeat, test], refit[:, repeat, watched] = risks[:, test], risks[:, watched]
+    scored = (replace(own, risk=a, refit=b) for a, b in zip(risk, refit, strict=True))
+    return Result(
+        own=len(context.fits[KEY].model.card_.items),
+        automatic=model.max_variables is None,
+        sizes=[
+            Size(
+                most=size,
+                variables=[variable.name for variable in cards[size].variables],
+                auc=auc(held),
+                difference=StoredEstimate.of((held.auc - own.auc).estimate(-1, 1)),
+            )
+            for size, held in zip(sizes, scored, strict=True)
+        ],
+    )
+
+
+def _risks(model: EverySize, sample: Sample, sizes: list[int], task: tuple[Ints, int]) -> Floats:
+    """Sizes x rows, from the cards of one training set."""
+    fitted = fit_rows(model, sample, task[0], YOUDEN, task[1]).model
+    return np.array([event_risk(fitted.of_size(size), sample.frame) for size in sizes])
+
+
+ANALYSIS = Analysis("Size of the card", analyse, NoOptions, Result, wanted, case_control=True)

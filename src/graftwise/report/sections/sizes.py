@@ -1,0 +1,70 @@
+"""What a shorter or a longer card would gain or lose."""
+
+from functools import partial
+
+from matplotlib.axes import Axes
+
+from graftwise.analyses.sizes import Result
+from graftwise.report import phrases, plotting
+from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
+from graftwise.stats.performance import StoredEstimate
+from graftwise.study.results import Findings
+
+
+@titled("sizes", "Would a shorter or a longer card do?")
+def section(findings: Findings, result: Result) -> Blocks:
+    items, own = phrases.count(result.own, "item"), findings.models["score"].auc
+    chosen = (
+        f"The card has {items}, the fewest that were expected to lose nothing measurable. That "
+        "choice was made again in each resample."
+        if result.automatic
+        else f"The card has {items}, within the limit that the study set."
+    )
+    yield Text(
+        f"{chosen} For another size, set max_variables under [models.score] to the number in the "
+        "table, and fit again. Choose by what is practical at the bedside: the highest AUC among "
+        "sizes that differ only by chance is a little too high."
+    )
+    yield Figure(
+        "sizes",
+        "AUC by the number of items",
+        "Each point is the validated AUC, with its 95% interval, of the best card with at most so "
+        "many items. The diamond is the card of this study.",
+        partial(_draw, result, own),
+    )
+    before: list[list[str]] = [[], *(size.variables for size in result.sizes)]
+    columns = {
+        "Items, at most": [str(size.most) for size in result.sizes],
+        "Change from the row above": [
+            _change(findings, old, size.variables)
+            for old, size in zip(before, result.sizes, strict=False)
+        ],
+        "AUC": [phrases.interval(size.auc, phrases.fine) for size in result.sizes],
+        "Less this card's AUC": [
+            phrases.interval(size.difference, phrases.fine) for size in result.sizes
+        ],
+    }
+    note = (
+        "Each resample chose its own variables. Those named are the ones chosen from all the "
+        "patients. Brackets hold 95% intervals."
+    )
+    yield TextTable.of("sizes", "The card at each size", columns, note, words=2)
+
+
+def _change(findings: Findings, old: list[str], new: list[str]) -> str:
+    added, dropped = (
+        phrases.series(findings.label(name) for name in these if name not in those)
+        for these, those in ((new, old), (old, new))
+    )
+    if added and dropped:
+        return f"Adds {added}, in place of {dropped}"
+    return f"Adds {added}" if added else f"Drops {dropped}" if dropped else "Other bands"
+
+
+def _draw(result: Result, own: StoredEstimate, axes: Axes) -> None:
+    sizes = [size.most for size in result.sizes]
+    axes.plot(sizes, [size.auc.estimate or 0.5 for size in result.sizes])
+    plotting.error_bars(axes, sizes, [size.auc for size in result.sizes])
+    axes.plot(result.own, own.estimate or 0.5, marker="D", color=plotting.ORANGE, zorder=5)
+    axes.set(xlabel="Items on the card, at most", ylabel="Validated AUC")
+    axes.set_xticks(range(1, max(*sizes, result.own) + 1, 1 + max(sizes) // 15))
