@@ -24,6 +24,7 @@ from graftwise.analyses import (
     regression,
     risk_groups,
     sample_size,
+    sizes,
     stability,
     stable,
     subgroups,
@@ -42,6 +43,7 @@ from graftwise.validation.workers import repeatable
 # By their keys under `[analyses]`, in the report's order.
 ANALYSES: dict[str, Analysis[Context, Any, Any]] = {
     "risk_groups": risk_groups.ANALYSIS,
+    "sizes": sizes.ANALYSIS,
     "sample_size": sample_size.ANALYSIS,
     "stability": stability.ANALYSIS,
     "subgroups": subgroups.ANALYSIS,

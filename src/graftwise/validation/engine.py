@@ -125,8 +125,7 @@ def resample(
     step: str = "Validating",
 ) -> Resampled:
     """Refit every model on every split. `graftwise.validation.fitting` says what a model is."""
-    seeds = np.random.default_rng(seed).integers(2**31, size=len(splits)).tolist()
-    watched = _watched(splits)
+    seeds, watched = split_seeds(seed, splits), watched_rows(splits)
     tasks = [
         (model, *task)
         for task in zip(splits, watched, seeds, strict=True)
@@ -144,7 +143,7 @@ def held_out_of(
     fits: Sequence[Sequence[Fitted]], sample: Sample, splits: Sequence[Split]
 ) -> HeldOut:
     """What `resample` gives for one model, from fits that exist already: splits x targets."""
-    watched = _watched(splits)
+    watched = watched_rows(splits)
     outputs = [_scored(sample, *task) for task in zip(fits, splits, watched, strict=True)]
     return _gather(outputs, sample, splits, watched)
 
@@ -167,7 +166,11 @@ def _repeats(splits: Sequence[Split]) -> int:
     return max(split.repeat for split in splits) + 1
 
 
-def _watched(splits: Sequence[Split]) -> list[Ints]:
+def split_seeds(seed: int, splits: Sequence[Split]) -> list[int]:
+    return np.random.default_rng(seed).integers(2**31, size=len(splits)).tolist()
+
+
+def watched_rows(splits: Sequence[Split]) -> list[Ints]:
     """For each split, the rows that the one before it in its repeat held out."""
     before = {split.repeat: split.test for split in splits}
     watched = []

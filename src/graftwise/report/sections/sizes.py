@@ -52,13 +52,13 @@ def section(findings: Findings, result: Result) -> Blocks:
 
 
 def _change(findings: Findings, old: list[str], new: list[str]) -> str:
-    added, dropped = (
-        phrases.series(findings.label(name) for name in these if name not in those)
-        for these, those in ((new, old), (old, new))
-    )
+    added = [findings.label(name) for name in new if name not in old]
+    dropped = [findings.label(name) for name in old if name not in new]
     if added and dropped:
-        return f"Adds {added}, in place of {dropped}"
-    return f"Adds {added}" if added else f"Drops {dropped}" if dropped else "Other bands"
+        return f"Adds {phrases.series(added)}, in place of {phrases.series(dropped)}"
+    if added or dropped:
+        return f"{'Adds' if added else 'Drops'} {phrases.series(added or dropped)}"
+    return "Other bands"
 
 
 def _draw(result: Result, own: StoredEstimate, axes: Axes) -> None:
