@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
+from scipy.special import ndtri
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise.errors import TooRare
@@ -16,7 +17,8 @@ from graftwise.prepare.variables import RARE
 
 RIDGE = 1.5  # spreads the points over neighbouring cuts
 MOST_BANDS = 5  # of one variable
-FIGURE_PRICE = 1.0  # prices of a rule, for each needless figure in its cut-point
+NARROWEST = 0.55  # of a band, in standard deviations of the variable's normal score
+FIGURE_PRICE = 2.0  # prices of a rule, times the square of the needless figures in its cut-point
 
 
 class Offered(NamedTuple):
@@ -24,6 +26,7 @@ class Offered(NamedTuple):
 
     members: Bools  # rules x bins, without the bin of blanks that are not scored
     awkward: Floats  # how many figures its cut-point has beyond the variable's roundest
+    place: Floats  # its cut-point's normal score; NaN where it may lie close to another's
 
 
 def offered(
@@ -39,19 +42,23 @@ def offered(
         members = risk[: bins.known].argsort(kind="stable").argsort() >= steps
     else:
         members = (np.arange(bins.known) >= steps) ^ (signs < 0)[:, None]
-    awkward = np.zeros(len(members))
+    awkward, place = np.zeros(len(members)), np.full(len(members), np.nan)
     if len(bins.cuts):
         awkward = np.array([figures(cut) for cut in bins.cuts.tolist()])
         awkward = np.where(np.isin(bins.cuts, [*conventional]), 0.0, awkward - awkward.min())
+        if not np.isin(bins.cuts, [*conventional]).all():  # those are the user's own
+            place = ndtri(count[: bins.known - 1].cumsum() / count[: bins.known].sum())
     inside = members @ count[: bins.known]
     enough = np.minimum(inside, count[: bins.known].sum() - inside) > RARE - 1e-6
-    members, awkward = members[enough], awkward[enough]
+    members, awkward, place = members[enough], awkward[enough], place[enough]
     if not bins.variable.blanks:
-        return Offered(members, awkward)
+        return Offered(members, awkward, place)
     blank = np.arange(bins.size) == bins.known
     members = np.pad(members, ((0, 0), (0, 1)))
     return Offered(
-        np.vstack([members, members | blank, blank, ~blank]), np.r_[awkward, awkward, 0, 0]
+        np.vstack([members, members | blank, blank, ~blank]),
+        np.r_[awkward, awkward, 0, 0],
+        np.r_[place, place, np.nan, np.nan],
     )
 
 
@@ -93,11 +100,13 @@ def choose_rules(
     pairs = totals[:size] + np.tril(totals[:size], -1).T
     gram, cross = design @ pairs @ design.T + RIDGE * np.eye(len(design)), design @ totals[size]
     variable = np.repeat(np.arange(len(rules)), [len(own.members) for own in rules])
-    prices = price * (1 + FIGURE_PRICE * np.concatenate([own.awkward for own in rules]))
+    prices = price * (1 + FIGURE_PRICE * np.concatenate([own.awkward for own in rules]) ** 2)
+    place = np.concatenate([own.place for own in rules])
+    crowded = (variable[:, None] == variable) & (np.abs(place[:, None] - place) < NARROWEST)
 
     def charges(chosen: Ints) -> Floats:
         full = np.bincount(variable[chosen], minlength=len(rules)) >= MOST_BANDS - 1
-        return np.where(full[variable], np.inf, prices)
+        return np.where(full[variable] | crowded[chosen].any(axis=0), np.inf, prices)
 
     # A required variable starts with its best rule, or with the one that is least contradicted.
     alone, forced = 0.5 * cross * np.abs(cross) / gram.diagonal() - prices, []

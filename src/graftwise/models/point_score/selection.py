@@ -24,7 +24,7 @@ LEAST_GAIN = 0.015  # log-likelihood that a variable must add
 LACKING_SHARE = 0.25  # of what a card earns, charged if no patient has all its variables
 TWINS, FEWEST_PAIRS = 0.8, 10  # the correlation of near-duplicates, and the rows that show it
 SAMPLED = 10_000  # rows that show correlations and blanks; their order is as good as random
-UNMEASURABLE = 0.25  # standard errors of the AUC
+UNMEASURABLE, USUAL_AUC = 0.3, 0.8  # a loss of so many standard errors of such an AUC
 
 
 class Curve(NamedTuple):
@@ -122,6 +122,10 @@ def select(
 
 
 def _shortest(areas: Floats, sides: tuple[float, float]) -> int:
-    """From the AUC that the teacher expects of each size. A card keeps at least one variable."""
-    error = np.sqrt(areas[-1] * (1 - areas[-1]) * (1 / sides[0] + 1 / sides[1]) / 3)
+    """From the AUC that the teacher expects of each size. A card keeps at least one variable.
+
+    The standard error is that of a usual AUC in this cohort. That of a high one is so small that the
+    teacher's own errors would pass for gains.
+    """
+    error = np.sqrt(USUAL_AUC * (1 - USUAL_AUC) * (1 / sides[0] + 1 / sides[1]) / 3)
     return max(int(np.argmax(areas >= areas[-1] - UNMEASURABLE * error)), 1)
