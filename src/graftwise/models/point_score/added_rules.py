@@ -60,7 +60,7 @@ class _Search:
         for v, mass in enumerate(binned.totals(self.weight)):
             bins, name = binned.bins[v], data.variables[v].name
             usual = options.cut_points.get(name) or expected[v].limits
-            members, awkward = offered(bins, curves[v].signs, curves[v].points, counts[v], usual)
+            members, awkward, _ = offered(bins, curves[v].signs, curves[v].points, counts[v], usual)
             if self.required[v] and not len(members):
                 raise unusable(name)
             rules = members.astype(float)
