@@ -21,6 +21,7 @@ from graftwise.report.sections import (
     performance,
     refits,
     risk_groups,
+    sizes,
     stable,
     survival,
     symbolic,
@@ -33,6 +34,7 @@ from graftwise.study.results import Findings
 # The section that shows each analysis's result.
 SECTIONS: dict[str, Callable[[Findings, Any], Section]] = {
     "risk_groups": risk_groups.section,
+    "sizes": sizes.section,
     "sample_size": refits.sample_size_section,
     "stability": refits.stability_section,
     "subgroups": groups.subgroups_section,
