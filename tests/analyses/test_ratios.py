@@ -77,6 +77,12 @@ def test_ratios_are_for_natural_steps(whole):
     assert terms[5].overall_p == pytest.approx(fit.wald_test(np.eye(8)[1:3], scalar=True).pvalue)
 
 
+def test_a_lone_grades_ratio_does_not_give_back_its_small_cell(quick):
+    frame = simulated()[0]
+    frame.loc[~frame.died & (frame.oedema == 1), "oedema"] = 0
+    assert [own.terms[0].problem for own in run(quick, frame, terms="oedema")[1:]] == ["hidden"] * 2
+
+
 def test_a_ratio_near_1_keeps_enough_decimals():
     cases = {
         (1.0012, 1.0004, 1.0021): "1.0012 (1.0004 to 1.0021)",

@@ -172,13 +172,15 @@ def _counts(
     if count < 2 and (pooled.levels != column.levels or column.pooled):
         return found
     members = [codes == k for k in range(count)]
-    with_censored = any(
-        disclosure.few(rows & (group == CENSORED)) for rows in (*members, codes < 0)
-    )
-    group = np.minimum(group, WITHOUT) if with_censored else group
     # Each count is out of those with a value, so none is shown by outcome unless those are.
     divided = -1 not in codes or disclosure.events(codes >= 0) is not None
     shown = [divided and own.outcomes for own in disclosure.table(codes, count)]
+    rest = [k for k in range(count) if not shown[k]]
+    tested = [rows for rows, ok in zip(members, shown, strict=True) if ok]
+    if rest:
+        tested.insert(rest[0], np.isin(codes, rest))
+    with_censored = any(disclosure.few(rows & (group == CENSORED)) for rows in (*tested, codes < 0))
+    group = np.minimum(group, WITHOUT) if with_censored else group
 
     def cells(rows: Bools, by_outcome: bool) -> list[int | None]:
         kept = 1 if not by_outcome else size + (not with_censored)
@@ -195,14 +197,10 @@ def _counts(
         "out_of": cells(codes >= 0, divided),
         "with_censored": with_censored,
     }
-    tested = [rows for rows, ok in zip(members, shown, strict=True) if ok]
     if not any(shown):
         return found
-    rest = [k for k in range(count) if not shown[k]]
-    if rest:
-        tested.insert(rest[0], together := np.isin(codes, rest))
-        if len(rest) > 1 and disclosure.divisible(together):
-            found["together"] = Level(name=pooled.joined(rest), counts=cells(together, True))
+    if len(rest) > 1 and disclosure.divisible(tested[rest[0]]):
+        found["together"] = Level(name=pooled.joined(rest), counts=cells(tested[rest[0]], True))
     table = np.array([np.bincount(group[rows], minlength=2)[:2] for rows in tested])
     difference = stats.standardised_difference_of_counts(table)
     if (

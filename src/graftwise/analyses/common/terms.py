@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from graftwise._types import Bools, Floats
-from graftwise.analyses.common.columns import CodedColumn, code_column
+from graftwise.analyses.common.columns import CodedColumn, as_levels, code_column
 from graftwise.analyses.common.steps import step_words
 from graftwise.intake.cohort import Cohort
 from graftwise.privacy import Disclosure
@@ -75,7 +75,8 @@ def contrasts(
     for column in columns:
         if not column.levels:
             step = steps[column.name]
-            found.append(Contrast(column, step_words(step, column.unit), step))
+            hidden = len(columns) == 1 and _hidden_grade(column, rows, disclosure)
+            found.append(Contrast(column, step_words(step, column.unit), step, hidden=hidden))
             continue
         present = np.unique(column.codes[rows & column.known])
         # The commonest among all patients, so that it is the same whichever rows are used.
@@ -93,3 +94,14 @@ def contrasts(
             if k != base
         ] or [Contrast(column, "one level only")]
     return {f"term {place}": contrast for place, contrast in enumerate(found)}
+
+
+def _hidden_grade(column: CodedColumn, rows: Bools, disclosure: Disclosure) -> bool:
+    """Whether it has a grade whose outcomes an unadjusted ratio and Table 1 would give back."""
+    graded = as_levels(column, disclosure)
+    shown = (
+        disclosure.within(rows).table(graded.codes[rows], len(graded.levels))
+        if graded.levels
+        else []
+    )
+    return not all(own.outcomes for own in shown)

@@ -102,7 +102,9 @@ def _lines(row: Row, rows: int) -> Iterator[list[str]]:
     else:
         yield [name, *[""] * len(row.known), *tail]
         if row.together:
-            counts.append((f"{row.together.name}, together", _shares(row, row.together.counts)))
+            last = max(k for k, level in enumerate(row.levels) if level.counts[1] is None)
+            line = (f"{row.together.name}, together", _shares(row, row.together.counts))
+            counts.insert(last + 1, line)
         for level, cells in counts:
             yield [f"\N{EM SPACE}{level}", *cells, *[""] * len(tail)]
 
