@@ -135,7 +135,7 @@ def fit_rows(model: Any, sample: Sample, rows: Ints, policy: ThresholdPolicy, se
             risk = training.out_of_fold(model, seed, training.y, event_risk)
     if sample.prevalence:
         fitted, risk = correct(fitted, risk, training.y.mean(), sample.prevalence)
-    found = _with_threshold(fitted, risk, sample, rows, policy)
+    found = with_threshold(fitted, risk, sample, rows, policy)
     if isinstance(fitted, RiskModel) and fitted.stepped:
         with repeatable():
             return found._replace(risk=event_risk(fitted, training.frame))
@@ -160,12 +160,12 @@ def fit_targets(
             model, seed, outcome.status[rows], lambda own, X: own.predict_risk(X, outcome.horizons)
         )
     return [
-        _with_threshold(AtHorizon(fitted, horizon), risk, own, rows, policy)
+        with_threshold(AtHorizon(fitted, horizon), risk, own, rows, policy)
         for horizon, risk, own in zip(outcome.horizons, risks.T, sample.by_target(), strict=True)
     ]
 
 
-def _with_threshold(
+def with_threshold(
     model: Any, risk: Floats, sample: Sample, rows: Ints, policy: ThresholdPolicy
 ) -> Fitted:
     y, weight = sample.y[rows], sample.weights(rows)[rows]

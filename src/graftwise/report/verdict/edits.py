@@ -1,0 +1,34 @@
+"""What the verdict says of a card that was edited after its search."""
+
+from collections.abc import Iterator
+
+from graftwise.report import phrases
+from graftwise.report.verdict.claims import Claim
+from graftwise.stats.claims import Status, side
+from graftwise.stats.performance import StoredEstimate
+from graftwise.study.results import Findings
+
+TOPIC = "Edits"
+
+
+def claims(findings: Findings) -> Iterator[Claim]:
+    if not (editing := findings.editing):
+        return
+    whole, count = editing.against_original.auc, len(editing.history)
+    made = "One edit was" if count == 1 else f"{count} edits were"
+    text = (
+        f"{made} made after seeing the data, and the figures allow for that. "
+        f"{'It' if count == 1 else 'They'} {cost(whole)}, from "
+        f"{phrases.number(editing.original_auc.estimate, 3)}."
+    )
+    if len(editing.rounds) > 2:
+        text += f" The latest round {cost(editing.against_parent.auc)}."
+    yield Claim(TOPIC, {-1: Status.WORSE, 1: Status.BETTER}.get(side(whole, 0.0)), text)
+
+
+def cost(change: StoredEstimate) -> str:
+    """Such as "changed the AUC by −0.012 (95% interval −0.030 to 0.006)"."""
+    if change.estimate is None or change.low == change.high == 0:
+        return "left the AUC as it was"
+    size, limits = phrases.fine(change.estimate), phrases.limits(change, phrases.fine)
+    return f"changed the AUC by {'+' * (size != '0.000' and change.estimate > 0)}{size} (95% interval {limits})"
