@@ -4,7 +4,7 @@ An item is in part a restatement of the original card's items, as a moved cut-po
 test is. The rest of it is new, and was chosen by someone who had seen every outcome. Its link with
 the outcome counts in full if it is stronger than the best of all the items on offer would be by
 chance. Otherwise the new part is shuffled among enough patients to leave only the link that could
-have been expected beforehand. A link that is weaker than that, or harmful, is left as it is.
+have been expected beforehand. A link that is harmful is left as it is.
 """
 
 import zlib
@@ -22,7 +22,9 @@ from graftwise.study.editing.rows import Rows
 
 ALPHA = 0.05  # the chance that any item on offer is credited when none predicts
 PLACES = 6  # a number's cut-points overlap, and act as about this many separate choices
-SHUFFLES = 20  # of which the one that comes closest to the wanted link is used
+PLAIN_HARM = 6.63  # the chi-squared for p = 0.01
+# Of the patients in each shuffle that is tried. The one closest to the wanted link is used.
+SHARES = np.linspace(0, 2, 41).clip(max=1)
 OUTLIER = 9.0  # one strong column must not vouch for all the others, so a chi-squared stops here
 
 
@@ -59,31 +61,40 @@ class Novelty:
             self._parts[item] = self._split(item)
         return self._parts[item]
 
-    def shuffled(self, values: Floats, name: str, keep: float = 0.0) -> Floats:
-        """Repeats x rows: the values, with the share `keep` of their link with the outcome."""
-        rng = np.random.default_rng([self.seed, zlib.crc32(name.encode())])
-        wanted, found = keep * (values @ self.excess), []
+    def shuffled(self, values: Floats, name: str, link: float = 0.0) -> Floats:
+        """Repeats x rows: the values, shuffled among some patients or all, to have this link."""
+        rng, found = np.random.default_rng([self.seed, zlib.crc32(name.encode())]), []
         for _ in range(self.repeats):
-            moved = rng.permutation(len(values))[: round((1 - keep) * len(values))]
-            draws = np.tile(values, (SHUFFLES, 1))
-            draws[:, moved] = rng.permuted(draws[:, moved], axis=1)
-            found.append(draws[np.abs(draws @ self.excess - wanted).argmin()])
+            order, draws = rng.permutation(len(values)), np.tile(values, (len(SHARES), 1))
+            for draw, share in zip(draws, SHARES, strict=True):
+                moved = order[: round(share * len(values))]
+                draw[moved] = rng.permutation(draw[moved])
+            found.append(draws[np.abs(draws @ self.excess - link).argmin()])
         return np.array(found)
 
     def _split(self, item: Item) -> Parts:
         points = _centred(self.rows.points(item))
         restated = np.linalg.lstsq(self.old, points)[0]
         new, name = points - self.old @ restated, item.variable.name
-        as_it_is = np.tile(new, (self.repeats, 1))
-        if (link := new @ self.excess) <= 0 or new.std() < 1e-9:
-            return Parts(restated, as_it_is, False)
-        if self.null.deviance - self.rows.regress([*self.old.T, new]).deviance > self.bar(item):
-            return Parts(restated, as_it_is, True)
+        as_it_is = Parts(restated, np.tile(new, (self.repeats, 1)), False)
+        if new.std() < 1e-9:
+            return as_it_is
+        # A link is a covariance with what the original items leave unexplained of the outcome.
+        link = float(new @ self.excess)
+        evidence = self.null.deviance - self.rows.regress([*self.old.T, new]).deviance
+        if link > 0 and evidence > self.bar(item):
+            return as_it_is._replace(credited=True)
         # Risk goes on rising within the bands of the card's own numbers, and nobody chose that.
-        expected = _projected(new, self.trends) @ self.excess
-        if name not in (variable.name for variable in self.original.variables):
+        expected = float(_projected(new, self.trends) @ self.excess)
+        if name in (variable.name for variable in self.original.variables):
+            # The search put its bands where they did best here, so any others look a little worse.
+            is_harmful = link < 0 and evidence > PLAIN_HARM
+        else:
             expected += self.real_share * (link - expected)
-        return Parts(restated, self.shuffled(new, name, float(np.clip(expected / link, 0, 1))), False)
+            is_harmful = link <= expected
+        if is_harmful:
+            return as_it_is
+        return as_it_is._replace(new=self.shuffled(new, name, expected))
 
     @cached_property
     def real_share(self) -> float:

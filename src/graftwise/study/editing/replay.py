@@ -50,6 +50,7 @@ class Plan(NamedTuple):
     counted: Change  # what the figures are those of
     whole: Change  # with any gain that was withheld
     credited: list[str]  # the columns whose new items did better than choosing could explain
+    auc: float  # held out, with what is counted
 
 
 class _Fold(NamedTuple):
@@ -137,8 +138,11 @@ class Replay:
                 withheld += step
             else:
                 counted, area = counted + step, after
-        counted += earned
-        return Plan(counted, counted if withheld is self.none else counted + withheld, credited)
+        if credited:
+            counted += earned
+            area = self._auc(counted)
+        whole = counted if withheld is self.none else counted + withheld
+        return Plan(counted, whole, credited, area.estimate().estimate)
 
     def fitted(self, edited: Points, change: Change) -> tuple[Card, HeldOut]:
         """The card with its map from total to risk, and its held-out risks.

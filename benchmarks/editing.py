@@ -1,0 +1,254 @@
+"""Are an edited card's figures honest? A simulation, at 245 patients and 80 columns.
+
+    python benchmarks/editing.py [noise] [signal] [--runs N] [--repeats N] [--keep FOLDER]
+
+`noise`: no column predicts, so the true AUC is 0.5. Two adversaries make ten edits each. One takes
+the edit that fits these patients best, and the other the one with the best reported AUC.
+`signal`: single edits, and the same adversaries, where the truth is known from new patients.
+
+Each cohort has one search, with its folds. `--keep` stores those, so that a change to the editing
+can be tried without them. All data are simulated.
+"""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from honesty import TRUTHS, patients, print_table
+from joblib import Memory
+from scipy.special import expit, logit
+from threadpoolctl import threadpool_limits
+
+from graftwise import PointScore
+from graftwise.modelfile.card import Card, Item, Points
+from graftwise.prepare.bins import learn_bins
+from graftwise.prepare.variables import encode, learn_variable, learn_variables
+from graftwise.settings.threshold import YOUDEN
+from graftwise.splits import repeated_folds
+from graftwise.stats import influence
+from graftwise.study.editing.costs import judge
+from graftwise.study.editing.learning import learn_item
+from graftwise.study.editing.replay import Replay
+from graftwise.study.editing.rows import Rows, regress
+from graftwise.validation.engine import fit_everyone, resample
+from graftwise.validation.sample import Sample
+
+SIZE, NEW_PATIENTS, EDITS = 245, 10_000, 10
+SHORTLIST = 5  # at each step, of the edits that fit best and of those drawn at random
+UNSEARCHED = ["omitted", "twin"]  # a strong predictor, and a near-duplicate of x0
+FORCED = {"required": ["x0", "x1", "x2", "x4"]}
+
+
+def cohort(truth: str, rows: int, seed: list[int]) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    """The columns, the outcomes and the true risks."""
+    rng = np.random.default_rng(seed)
+    frame, z = patients(rows, rng)
+    log_odds = TRUTHS[truth](z)
+    if truth != "noise":
+        frame["omitted"] = rng.normal(size=rows).round(2)
+        frame["twin"] = (0.9 * z[:, 0] + 0.19**0.5 * rng.normal(size=rows)).round(2)
+        log_odds = log_odds + 1.0 * frame["omitted"].to_numpy()
+    return frame, (rng.random(rows) < expit(log_odds)) * 1.0, expit(log_odds)
+
+
+def search(truth: str, seed: int, repeats: int, options: dict) -> tuple:
+    frame, y, _ = cohort(truth, SIZE, [seed, SIZE])
+    sample = Sample(frame.drop(columns=UNSEARCHED, errors="ignore"), y, np.arange(SIZE))
+    models, splits = {"": PointScore(**options)}, repeated_folds(y, sample.patients, 5, repeats, seed)
+    card = fit_everyone(models, sample, seed=seed)[""][0].model.card_
+    return frame, y, card, resample(models, sample, splits, seed=seed).held_out[""].cards, splits
+
+
+def replayed(found: tuple, seed: int) -> Replay:
+    frame, y, card, cards, splits = found
+    return Replay(Rows(Sample(frame, y, np.arange(SIZE))), card, cards, splits, YOUDEN, seed)
+
+
+def with_item(card: Points, item: Item | None, name: str | None = None) -> Points:
+    """With `item` in place of any of its own column, and without that of the column `name`."""
+    gone = (name, item and item.variable.name)
+    kept = [own for own in card.items if own.variable.name not in gone]
+    return Points(tuple(kept + [item] * bool(item)), card.terms)
+
+
+class Adversary:
+    """It may drop, reverse or double an item, move or add a cut-point, or add any variable."""
+
+    def __init__(self, replay: Replay, seed: int) -> None:
+        self.replay, self.rows, self.rng = replay, replay.rows, np.random.default_rng(seed)
+        frame, rows = replay.rows.sample.frame, replay.rows
+        variables = learn_variables(frame.drop(columns=UNSEARCHED, errors="ignore"))
+        self.rules = []
+        for bins in learn_bins(variables, encode(variables, frame), rows.y, rows.weight, {}).bins:
+            for place in range(1, bins.known):
+                upper = np.arange(bins.known) >= place if bins.variable.levels else np.arange(2) > 0
+                cuts = tuple(bins.cuts[place - 1 : place].tolist())
+                for points in (2 * upper, 2 * ~upper):
+                    item = Item(bins.variable, cuts, tuple(points.tolist()), None, 0.0)
+                    self.rules.append(rows.with_typical(item))
+        self.table = rows.table(self.rules)
+        self.names = np.array([rule.variable.name for rule in self.rules])
+
+    def fit(self, totals: np.ndarray) -> np.ndarray:
+        """The correlation of each column of totals with the outcome."""
+        spread = totals.std(axis=0) * self.rows.y.std() + 1e-12
+        return (self.rows.y - self.rows.y.mean()) @ totals / len(totals) / spread
+
+    def offers(self, card: Points) -> list[Points]:
+        """The best-fitting edits first."""
+        rows, total = self.rows, self.rows.total(card.items)
+        held = {item.variable.name: item for item in card.items}
+        totals = total[:, None] + self.table
+        for name, item in held.items():
+            totals[:, self.names == name] -= rows.points(item)[:, None]
+        order = np.argsort(-self.fit(totals))
+        best = order[np.sort(np.unique(self.names[order], return_index=True)[1])[:SHORTLIST]]
+        rules = [self.rules[r] for r in (*best, *self.rng.choice(order, SHORTLIST))]
+        found = [with_item(card, rule) for rule in rules]
+        for name, item in held.items():
+            found += [with_item(card, None, name)] * (len(held) > 1)
+            found += [with_item(card, times(item, k)) for k in (-1, 2) if k * item.most <= 8]
+            if item.cuts:
+                own = np.flatnonzero(self.names == name)
+                rule = self.rules[own[self.fit(total[:, None] + self.table[:, own]).argmax()]]
+                found.append(with_item(card, rows.with_typical(summed(item, rule))))
+        found = [own for own in found if set(own.items) != set(card.items)]
+        fits = self.fit(np.column_stack([rows.total(own.items) for own in found]))
+        return [found[place] for place in np.argsort(-fits, kind="stable")]
+
+    def on_fit(self) -> Points:
+        card: Points = self.replay.original
+        for _ in range(EDITS):
+            card = self.offers(card)[0]
+        return card
+
+    def on_report(self) -> Points:
+        """It keeps the best card that it saw. Of two that tie, it takes the one that fits better."""
+        card: Points = self.replay.original
+        seen = []
+        for _ in range(EDITS):
+            offers = self.offers(card)
+            drawn = self.rng.permutation(np.arange(SHORTLIST, len(offers)))[:SHORTLIST]
+            offers = [offers[place] for place in (*range(SHORTLIST), *drawn)]
+            areas = [round(self.replay.plan(own).auc, 9) for own in offers]
+            card = offers[int(np.argmax(areas))]
+            seen.append((max(areas), len(seen), card))
+        return max(seen)[2]
+
+
+def times(item: Item, k: int) -> Item:
+    shift = item.most * (k < 0)
+    points = tuple(shift + k * own for own in item.points)
+    return replace(item, points=points, typical=shift + k * item.typical)
+
+
+def summed(item: Item, rule: Item) -> Item:
+    cuts = sorted({*item.cuts, *rule.cuts})
+    starts = np.array([-np.inf, *cuts])
+    points = (item.score(starts) + rule.score(starts)).astype(int)
+    return replace(item, cuts=tuple(cuts), points=tuple((points - points.min()).tolist()))
+
+
+def noise(find, runs: int, repeats: int) -> None:
+    lines = []
+    for label, options in {"Default": {}, "Four variables required": FORCED}.items():
+        found = []
+        for seed in range(runs):
+            replay = replayed(find("noise", seed, repeats, options), seed)
+            adversary, rows = Adversary(replay, seed), replay.rows
+            cards = {
+                "None": replay.original,
+                "Ten, greedy on the fit": adversary.on_fit(),
+                "Ten, greedy on the reported AUC": adversary.on_report(),
+            }
+            for name, card in cards.items():
+                area = judge(replay, card).auc
+                apparent = influence.auc(rows.y, rows.total(card.items), rows.weight).value
+                found.append((name, apparent, area.estimate, area.low > 0.5))
+        for name, own in pd.DataFrame(found).groupby(0, sort=False):
+            reported = f"{own[2].mean():.3f} ± {own[2].sem():.3f}"
+            lines.append([label, name, f"{own[1].mean():.3f}", reported, f"{own[3].mean():.0%}"])
+    print_table(["Card", "Edits", "Apparent AUC", "Reported AUC", "Signal claimed"], lines)
+
+
+def single_edits(replay: Replay, seed: int) -> Iterator[tuple[str, Points]]:
+    card, rows = replay.original, replay.rows
+    held = {item.variable.name: item for item in card.items}
+
+    def added(name: str, to: Points) -> Points:
+        variable = learn_variable(name, rows.sample.frame[name])
+        return with_item(to, rows.with_typical(learn_item(rows, variable, to.items, None, 0)))
+
+    yield "None", card
+    if first := held.get("x0"):
+        if len(held) > 1:
+            yield "Drop a strong item", with_item(card, None, "x0")
+        yield "Reverse its points", with_item(card, times(first, -1))
+        yield "Triple its points", with_item(card, times(first, 3))
+        values = np.sort(rows.values(first.variable))
+        places = np.searchsorted(values, first.cuts) + (-1) ** seed * round(0.04 * SIZE)
+        cuts = values[places.clip(5, SIZE - 6)]
+        if (np.diff(cuts) > 0).all():
+            moved = rows.with_typical(replace(first, cuts=tuple(cuts.tolist())))
+            yield "Move its cut-points past 4% of patients", with_item(card, moved)
+        yield "Swap it for a near-duplicate", added("twin", with_item(card, None, "x0"))
+    if len(held) > 1:
+        weakest = min(card.items, key=lambda item: rows.points(item).std())
+        yield "Drop the weakest item", with_item(card, None, weakest.variable.name)
+    yield "Add a strong omitted variable", added("omitted", card)
+    yield "Add a useless variable", added(next(f"x{j}" for j in range(46, 56) if f"x{j}" not in held), card)
+    adversary = Adversary(replay, seed)
+    yield "Ten, greedy on the fit", adversary.on_fit()
+    yield "Ten, greedy on the reported AUC", adversary.on_report()
+
+
+def true_figures(card: Card, new: Rows, risk: np.ndarray) -> tuple[float, float]:
+    """The AUC and the calibration slope in patients whose risks are known."""
+    totals, place = np.unique(new.total(card.items), return_inverse=True)
+    y, weight = np.repeat([1.0, 0.0], len(totals)), [np.bincount(place, w) for w in (risk, 1 - risk)]
+    log_odds, weight = np.tile(logit(card.risk(totals)), 2), np.concatenate(weight)
+    return influence.auc(y, log_odds, weight).value, regress([log_odds], y, weight).slopes[0]
+
+
+def signal(find, runs: int, repeats: int) -> None:
+    found = []
+    for truth in ("strong", "steps"):
+        frame, y, risk = cohort(truth, NEW_PATIENTS, [0, NEW_PATIENTS])
+        new = Rows(Sample(frame, y, np.arange(NEW_PATIENTS)))
+        for seed in range(runs // 2):
+            replay = replayed(find(truth, seed, repeats, {}), seed)
+            first, before = judge(replay, replay.original), true_figures(replay.original, new, risk)
+            for name, card in single_edits(replay, seed):
+                own = judge(replay, card)
+                (area, slope), change = true_figures(own.card, new, risk), own.minus(first).auc
+                covered = change.low - 1e-9 <= area - before[0] <= change.high + 1e-9
+                figures = area, own.auc.estimate, area - before[0], change.estimate, covered, slope
+                found.append((name, *figures))
+    lines = [
+        [
+            name,
+            str(len(own)),
+            *(f"{own[j].mean():.3f}" for j in (1, 2)),
+            *(f"{own[j].mean():+.3f}" for j in (3, 4)),
+            f"{own[5].mean():.0%}",
+            f"{own[6].median():.2f}",
+        ]
+        for name, own in pd.DataFrame(found).groupby(0, sort=False)
+    ]
+    header = ["Edit", "Cohorts", "True AUC", "Reported", "True change", "Reported"]
+    print_table([*header, "Change in its interval", "True slope"], lines)
+
+
+if __name__ == "__main__":
+    parts = {"noise": noise, "signal": signal}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help="noise, signal, or by default both")
+    parser.add_argument("--runs", type=int, default=40)
+    parser.add_argument("--repeats", type=int, default=2, help="of the five folds")
+    parser.add_argument("--keep", help="a folder for the searches")
+    asked = parser.parse_args()
+    with threadpool_limits(1):
+        for part in asked.parts or parts:
+            parts[part](Memory(asked.keep, verbose=0).cache(search), asked.runs, asked.repeats)
