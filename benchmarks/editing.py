@@ -56,7 +56,10 @@ def cohort(truth: str, rows: int, seed: list[int]) -> tuple[pd.DataFrame, np.nda
 def search(truth: str, seed: int, repeats: int, options: dict) -> tuple:
     frame, y, _ = cohort(truth, SIZE, [seed, SIZE])
     sample = Sample(frame.drop(columns=UNSEARCHED, errors="ignore"), y, np.arange(SIZE))
-    models, splits = {"": PointScore(**options)}, repeated_folds(y, sample.patients, 5, repeats, seed)
+    models, splits = (
+        {"": PointScore(**options)},
+        repeated_folds(y, sample.patients, 5, repeats, seed),
+    )
     card = fit_everyone(models, sample, seed=seed)[""][0].model.card_
     return frame, y, card, resample(models, sample, splits, seed=seed).held_out[""].cards, splits
 
@@ -198,7 +201,10 @@ def single_edits(replay: Replay, seed: int) -> Iterator[tuple[str, Points]]:
         weakest = min(card.items, key=lambda item: rows.points(item).std())
         yield "Drop the weakest item", with_item(card, None, weakest.variable.name)
     yield "Add a strong omitted variable", added("omitted", card)
-    yield "Add a useless variable", added(next(f"x{j}" for j in range(46, 56) if f"x{j}" not in held), card)
+    yield (
+        "Add a useless variable",
+        added(next(f"x{j}" for j in range(46, 56) if f"x{j}" not in held), card),
+    )
     adversary = Adversary(replay, seed)
     yield "Ten, greedy on the fit", adversary.on_fit()
     yield "Ten, greedy on the reported AUC", adversary.on_report()
@@ -207,7 +213,10 @@ def single_edits(replay: Replay, seed: int) -> Iterator[tuple[str, Points]]:
 def true_figures(card: Card, new: Rows, risk: np.ndarray) -> tuple[float, float]:
     """The AUC and the calibration slope in patients whose risks are known."""
     totals, place = np.unique(new.total(card.items), return_inverse=True)
-    y, weight = np.repeat([1.0, 0.0], len(totals)), [np.bincount(place, w) for w in (risk, 1 - risk)]
+    y, weight = (
+        np.repeat([1.0, 0.0], len(totals)),
+        [np.bincount(place, w) for w in (risk, 1 - risk)],
+    )
     log_odds, weight = np.tile(logit(card.risk(totals)), 2), np.concatenate(weight)
     return influence.auc(y, log_odds, weight).value, regress([log_odds], y, weight).slopes[0]
 

@@ -11,6 +11,7 @@ from graftwise.errors import Cancelled, InputError
 
 if TYPE_CHECKING:
     from graftwise import cohort, matching, scores, stats
+    from graftwise.api.edit import Edit
     from graftwise.api.results import Results
     from graftwise.api.study import Study
     from graftwise.api.validate import Validation
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Cancelled",
+    "Edit",
     "InputError",
     "ParetoNetwork",
     "PointScore",
@@ -48,6 +50,7 @@ _HOMES = {
     "ParetoNetwork": "models.pareto",
     "StableLogistic": "models.stable",
     "SymbolicScore": "models.symbolic",
+    "Edit": "api.edit",
     "Results": "api.results",
     "Study": "api.study",
     "Validation": "api.validate",

@@ -18,7 +18,14 @@ from graftwise.modelfile.model import load_model
 from graftwise.settings.edits import CardEdit
 from graftwise.settings.study import Settings
 from graftwise.settings.study_file import read_study
-from graftwise.study.editing.run import Editor, Searched, checked_edits, is_alike, not_a_card, search
+from graftwise.study.editing.run import (
+    Editor,
+    Searched,
+    checked_edits,
+    is_alike,
+    not_a_card,
+    search,
+)
 from graftwise.study.folds import FOLDS, Folds, patients_digest, settings_digest
 from graftwise.study.provenance import checksum
 from graftwise.study.recipes import with_recipe
@@ -40,7 +47,9 @@ class EarlierRun:
             raise InputError(f"{run} is not a run folder.", mend, file=run)  # type: ignore[arg-type]
         self.findings, self.model = load_results(folder), load_model(folder)
         if self.findings.external:
-            cause = f"{run} validates a model that was built elsewhere, so it has no search to edit."
+            cause = (
+                f"{run} validates a model that was built elsewhere, so it has no search to edit."
+            )
             raise InputError(cause, "Edit the run that fitted the model.")
         if self.model.kind != "score":
             raise not_a_card(self.model.key)

@@ -11,12 +11,13 @@ import pandas as pd
 from graftwise.api.destinations import bad_output, check_destination
 from graftwise.api.earlier_run import EarlierRun
 from graftwise.api.results import Results
+from graftwise.api.study import checked_jobs
 from graftwise.errors import InputError
 from graftwise.modelfile.card import Card
 from graftwise.settings.edits import CardEdit
 from graftwise.study.results import Editing
 from graftwise.study.run import Run
-from graftwise.validation.workers import Progress, Signal, Workers, default_jobs
+from graftwise.validation.workers import Progress, Signal, Workers
 
 if TYPE_CHECKING:
     from graftwise.study.editing.costs import Judged
@@ -108,10 +109,10 @@ class Edit:
     ) -> "EditResults":
         """Every figure of the edited card, ready to be saved. The keywords are a study's."""
         if not self.edits:
-            raise InputError("No edit was given.", "Drop, add or change an item, or set the groups.")
-        if jobs is not None and jobs < 1 and jobs != -1:
-            raise InputError(f"jobs is {jobs}.", "Give 1 or more, or leave it out to use every core.")
-        earlier, jobs = self._earlier, jobs or default_jobs()
+            raise InputError(
+                "No edit was given.", "Drop, add or change an item, or set the groups."
+            )
+        earlier, jobs = self._earlier, checked_jobs(jobs)
         edits = [*earlier.settings.edits, *self.edits]
         editor = earlier.editor(edits, Workers(jobs, progress, cancel=cancel))
         # What is left takes less time than workers take to start.

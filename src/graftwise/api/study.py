@@ -123,24 +123,30 @@ class Study:
         saved to: finished fits are kept in it until then, and reused after an interruption.
         Setting `cancel`, such as a `threading.Event`, makes the run raise `Cancelled`.
         """
-        if jobs is not None and jobs < 1 and jobs != -1:
-            mend = "Give 1 or more, or leave it out to use every core."
-            raise InputError(f"jobs is {jobs}.", mend, setting=Setting(("jobs",)))
+        jobs = checked_jobs(jobs)
         cohort = assemble(*read_described(self.data, self.settings))
         # Only now, so that bad input is reported without waiting for scikit-learn and numba.
         from graftwise.api.results import Results
         from graftwise.report.intake_summary import intake_summary
+        from graftwise.study.editing.run import run_edited_study
         from graftwise.study.run import run_study
 
         if say:
             for line in intake_summary(cohort):
                 say(line)
-        jobs = jobs or default_jobs()
         kept = None if resume is None else Checkpoints(check_destination(resume) / CHECKPOINTS)
         with closing(Cluster(scheduler)) if scheduler else nullcontext() as cluster:
             workers = Workers(jobs, progress, kept, cluster, cancel)
-            run = run_study(cohort, workers, checksum(self.data))
+            runner = run_edited_study if self.settings.edits else run_study
+            run = runner(cohort, workers, checksum(self.data))
         return Results(run, self.data, jobs)
+
+
+def checked_jobs(jobs: int | None) -> int:
+    if jobs is not None and jobs < 1 and jobs != -1:
+        mend = "Give 1 or more, or leave it out to use every core."
+        raise InputError(f"jobs is {jobs}.", mend, setting=Setting(("jobs",)))
+    return jobs or default_jobs()
 
 
 def _names(given: Any) -> list[str]:

@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from graftwise._version import __version__
-from graftwise.cli import cohort, flags, match, model, study
+from graftwise.cli import cohort, edit, flags, match, model, study
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": study.demo,
     "fit": study.fit,
+    "edit": edit.edit,
     "check": study.check,
     "init": study.init,
     "sample-size": study.sample_size,

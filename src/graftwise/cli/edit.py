@@ -3,16 +3,13 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import Annotated, TypeVar
 
 import typer
 
 from graftwise.cli import options
 from graftwise.cli.flags import flag
 from graftwise.errors import InputError
-
-if TYPE_CHECKING:
-    from graftwise.api.edit import Edit
 
 Number = TypeVar("Number", int, float)
 _NAMED = re.compile(r"\s*(.+?)\s*:\s*(-?\d+)\s*(?:,|$)")
@@ -54,7 +51,7 @@ def edit(
     from graftwise.api.edit import Edit
     from graftwise.cli.running import showing_progress
 
-    asked: Edit = Edit(run, data)
+    asked = Edit(run, data)
     asked.check_destination(out)
     for name in drop or ():
         asked = asked.drop(name)
@@ -75,7 +72,9 @@ def _by_column(given: list[str] | None, option: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for text in given or ():
         if not (parts := re.fullmatch(r"(.*[^<>])=(.+)", text, re.DOTALL)):
-            raise InputError(f"{option} takes a column, = and a value, with no spaces around the =.")
+            raise InputError(
+                f"{option} takes a column, = and a value, with no spaces around the =."
+            )
         if parts[1] in found:
             mend = "Give it once, with commas between its values."
             raise InputError(f'{option} names "{parts[1]}" twice.', mend)

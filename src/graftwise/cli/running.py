@@ -1,5 +1,7 @@
 """Run a study in the terminal."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +23,7 @@ from graftwise.cli.match import demo_offer
 from graftwise.cli.output import announce, say
 from graftwise.stats import auc
 from graftwise.study.simulated import simulator
+from graftwise.validation import workers
 
 if TYPE_CHECKING:  # it brings in scikit-learn, which bad input should not wait for
     from graftwise.api.results import Results
@@ -32,6 +35,12 @@ def run_and_save(
     study: Study, out: Path, jobs: int | None, scheduler: str | None = None
 ) -> "Results":
     check_destination(out)
+    run = partial(study.run, jobs, say=say, scheduler=scheduler, resume=out)
+    return showing_progress(lambda progress: run(progress=progress), out)
+
+
+def showing_progress(run: "Callable[[workers.Progress], Results]", out: Path) -> "Results":
+    """Run and save, with a bar for each step, and then print the summary."""
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -48,7 +57,7 @@ def run_and_save(
         bar.update(steps[step], completed=done, total=total)
 
     try:
-        results = study.run(jobs, say=say, progress=advance, scheduler=scheduler, resume=out)
+        results = run(advance)
         advance("Writing the report", 0, 1)
         results.save(out)
         advance("Writing the report", 1, 1)

@@ -27,6 +27,7 @@ class CardEdit(Record):
     cuts: Annotated[tuple[float, ...], BeforeValidator(as_list)] | None = None
     points: dict[str, StrictInt] | tuple[StrictInt, ...] | None = None
     groups: tuple[StrictInt, ...] | None = None  # the total at which each later group starts
+    names: tuple[str, ...] | None = None  # of those groups
 
     @model_validator(mode="after")
     def _one_action(self) -> Self:
@@ -39,6 +40,8 @@ class CardEdit(Record):
             raise ValueError("change needs cuts, points or both.")
         if self.instead_of is not None and self.add is None:
             raise ValueError("instead_of goes with add.")
+        if self.names is not None and self.groups is None:
+            raise ValueError("names go with groups.")
         return self
 
 

@@ -20,8 +20,11 @@ PRIVATE_PART = "private/study.toml"
 WITHHELD = f"(in {PRIVATE_PART})"
 
 
-def read_study(path: Path) -> tuple[dict[str, Any], Path | None]:
-    """A study file's content, not yet checked, and the data file that it names."""
+def read_study(path: Path, needs_table: bool = True) -> tuple[dict[str, Any], Path | None]:
+    """A study file's content, not yet checked, and the data file that it names.
+
+    Unless it `needs_table`, a file whose name was withheld and is lost is not an error, but None.
+    """
     content, private = read_toml(path, "study file"), path.parent / PRIVATE_PART
     kept = read_toml(private, "study file") if private.is_file() else {}
     filters, data = section(content, "filters"), section(content, "data")
@@ -38,6 +41,9 @@ def read_study(path: Path) -> tuple[dict[str, Any], Path | None]:
         data["dictionary"] = str(path.parent / user_path(dictionary))
     located = user_path(kept.get("file", ""))
     for key in [key for key in ("file", "sheet") if data.get(key) == WITHHELD]:
+        if not kept.get(key) and key == "file" and not needs_table:
+            del data[key]
+            continue
         if not kept.get(key):
             raise InputError(
                 f"The table's {key} is named in {PRIVATE_PART}, which is not here.",

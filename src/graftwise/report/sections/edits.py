@@ -16,7 +16,7 @@ _METHOD = (
     "found in each training set, so that its figures carry the optimism of that search. Each item "
     "of a training set's card was reweighted as its counterpart on the original card had been. "
     "Whatever an edited item added to the original items kept its association with the outcome "
-    "only if that was harmful, or significant at 5% after correction for all the items that could "
+    "only if that was harmful, or significant at 1% after correction for all the items that could "
     "have been chosen. Otherwise it was permuted among patients, down to the association expected "
     "from the trends of the original variables and, by empirical Bayes, from the unused "
     "predictors. Any other gain in AUC had to pass the same corrected test, whereas losses always "

@@ -61,10 +61,15 @@ class _Editor:
         elif edit.add is not None:
             kind, sentence = "add" if edit.instead_of is None else "swap", self._add(edit.add, edit)
         elif edit.change is not None:
-            kind, sentence = "points" if edit.cuts is None else "cuts", self._change(edit.change, edit)
+            kind, sentence = (
+                "points" if edit.cuts is None else "cuts",
+                self._change(edit.change, edit),
+            )
         else:
             starts = _series([str(start) for start in edit.groups or ()])
-            kind, sentence = "groups", f"The risk groups were divided at a total of {starts}."
+            how = f"divided at a total of {starts}" if starts else "learned from the data again"
+            named = f", and named {_series(edit.names)}" if edit.names else ""
+            kind, sentence = "groups", f"The risk groups were {how}{named}."
         column = edit.drop or edit.add or edit.change
         return EditRecord(round=edit.round, kind=kind, column=column, sentence=sentence)
 
@@ -130,7 +135,9 @@ class _Editor:
             given = model_options(self.cohort)["directions"].get(name)
             direction = {"up": 1, "down": -1}.get(given, 0)
             offered = cuts or settings.column(name).cut_points or None
-            found = learn_item(rows, variable, self.items, None if variable.levels else offered, direction)
+            found = learn_item(
+                rows, variable, self.items, None if variable.levels else offered, direction
+            )
             if found is None:
                 way = f' goes "{given}", as the study says, and' if given else ""
                 raise InputError(
@@ -169,9 +176,8 @@ class _Editor:
         label = self.cohort.label(name)
         if item.choices == old.choices and item.cuts != old.cuts:
             before, after = (_series(list(map(plain, own.cuts))) for own in (old, item))
-            were = "cut-points of {} were" if len(item.cuts) > 1 else "cut-point of {} was"
-            subject, verb = were.split("{}")
-            return f"The {subject}{label}{verb} moved from {before} to {after}{self._unit(item)}."
+            which = f"cut-points of {label} were" if item.cuts[1:] else f"cut-point of {label} was"
+            return f"The {which} moved from {before} to {after}{self._unit(item)}."
         before, after = self._described(old), self._described(item)
         return f"The item for {label} was changed to give {after}, in place of {before}."
 

@@ -21,7 +21,9 @@ def _stated(cohort: Cohort, edits: Sequence[CardEdit]) -> tuple[GroupSettings, i
         if edit.groups is not None:
             fits = len(asked.names) == len(edit.groups or (0, 0)) + 1
             names = edit.names or (asked.names if fits else ())
-            asked = GroupSettings.checked({"totals": edit.groups, "names": names}, "The risk groups")
+            asked = GroupSettings.checked(
+                {"totals": edit.groups, "names": names}, "The risk groups"
+            )
             number = edit.round
     return asked, number
 

@@ -32,7 +32,9 @@ def learn_item(
     values, total = rows.values(variable, to_learn=True), rows.total(others)
     is_given = cuts is not None
     if cuts is None:
-        cuts = learn_bins([variable], values[:, None], rows.y, rows.weight, {}).bins[0].cuts.tolist()
+        cuts = (
+            learn_bins([variable], values[:, None], rows.y, rows.weight, {}).bins[0].cuts.tolist()
+        )
     band = variable.band(values, cuts)
     rules = _rules(rows, variable, band, variable.size or len(cuts) + 1, total)
     if not is_given:

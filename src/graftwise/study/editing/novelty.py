@@ -20,8 +20,8 @@ from graftwise.modelfile.card import Card, Item
 from graftwise.prepare.variables import Variable, learn_variables
 from graftwise.study.editing.rows import Rows
 
-ALPHA = 0.05  # the chance that any item on offer is credited when none predicts
-PLACES = 6  # a number's cut-points overlap, and act as about this many separate choices
+ALPHA = 0.01  # the chance that any item on offer is credited when none predicts
+PLACES = 10  # for a cut-point: about as many as the search offers
 PLAIN_HARM = 6.63  # the chi-squared for p = 0.01
 # Of the patients in each shuffle that is tried. The one closest to the wanted link is used.
 SHARES = np.linspace(0, 2, 41).clip(max=1)

@@ -102,7 +102,9 @@ class Replay:
             return _Fold(points[:, :0], np.arange(0), risk)
         ours, theirs = (_standardised(own[train]) for own in (points, old))
         likeness = np.abs(ours.T @ theirs) / len(train)
-        likeness += [[2 * (a.name == b.name) for b in self.original.variables] for a in card.variables]
+        likeness += [
+            [2 * (a.name == b.name) for b in self.original.variables] for a in card.variables
+        ]
         counterpart = likeness.argmax(axis=1)
         paired, partners = linear_sum_assignment(likeness, maximize=True)
         counterpart[paired] = partners
@@ -158,7 +160,9 @@ class Replay:
             train, weight = split.train, sample.weights(split.train)[split.train]
             spread = _in_step(moments(fold.risk[train], weight)[1], before, after)
             risk = _line(own[train], spread, fold.risk[train], weight).risk(own)
-            fits.append([with_threshold(_KnownRisks(risk), risk[train], sample, train, self.policy)])
+            fits.append(
+                [with_threshold(_KnownRisks(risk), risk[train], sample, train, self.policy)]
+            )
         line = _line(total, after, self.risk, sample.weights())
         is_same = set(edited.items) == set(self.original.items)
         card = edited.with_risks(self.original.risk_map if is_same else line)

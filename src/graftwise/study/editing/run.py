@@ -15,7 +15,7 @@ from graftwise.settings.catalogue import MODELS
 from graftwise.settings.edits import CardEdit
 from graftwise.study.editing.changes import Round, apply_edits
 from graftwise.study.editing.costs import Judged, judge
-from graftwise.study.editing.groups import regrouped
+from graftwise.study.editing.groups import check_groups, regrouped
 from graftwise.study.editing.replay import Replay
 from graftwise.study.editing.rows import Rows
 from graftwise.study.export import development
@@ -66,7 +66,12 @@ class Editor:
         settings, self.rows = cohort.rows.settings, Rows(cohort.sample)
         with repeatable():
             self.replay = Replay(
-                self.rows, folds.card, folds.cards, folds.splits(), settings.threshold, settings.seed
+                self.rows,
+                folds.card,
+                folds.cards,
+                folds.splits(),
+                settings.threshold,
+                settings.seed,
             )
         self._judged: dict[Points, Judged] = {}
 
@@ -145,7 +150,9 @@ class Editor:
 
     def _outputs(self, context: Context) -> Outputs:
         before = self.searched.findings
-        again = run_analyses({key: own for key, own in ANALYSES.items() if key in REPEATED}, context)
+        again = run_analyses(
+            {key: own for key, own in ANALYSES.items() if key in REPEATED}, context
+        )
         results = {k: own for k, own in before.analyses.items() if k in CARRIED} | again.results
         skipped = dict.fromkeys(before.analyses.keys() - CARRIED, LEFT_OUT) | before.skipped
         skipped = {key: why for key, why in skipped.items() if key not in REPEATED} | again.skipped
@@ -161,7 +168,7 @@ def checked_edits(
 ) -> list[Round]:
     """The card after each round. This raises whatever is wrong with an edit, and is quick."""
     rounds = apply_edits(cohort, rows or Rows(cohort.sample), original, edits)
-    regrouped(cohort, edits, [original, *(own.card for own in rounds)])
+    check_groups(cohort, edits, {0: original} | {own.number: own.card for own in rounds})
     return rounds
 
 
