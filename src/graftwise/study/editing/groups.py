@@ -29,7 +29,10 @@ def _stated(cohort: Cohort, edits: Sequence[CardEdit]) -> tuple[GroupSettings, i
 
 
 def regrouped(cohort: Cohort, edits: Sequence[CardEdit]) -> Cohort:
-    settings = cohort.rows.settings.model_copy(update={"groups": _stated(cohort, edits)[0]})
+    settings, (groups, number) = cohort.rows.settings, _stated(cohort, edits)
+    if number and settings.analyses.get("risk_groups") is False:
+        settings = settings.updated({"analyses": {"risk_groups": True}})
+    settings = settings.model_copy(update={"groups": groups})
     return replace(cohort, rows=replace(cohort.rows, settings=settings))
 
 
