@@ -6,6 +6,7 @@ It holds each patient's risks, and cards that were built on parts of the cohort,
 
 import base64
 import hashlib
+import json
 import zlib
 from collections.abc import Mapping
 from typing import Any, Self
@@ -117,4 +118,5 @@ def patients_digest(cohort: Cohort) -> str:
 
 
 def settings_digest(settings: Settings) -> str:
-    return hashlib.sha256(settings.model_dump_json(exclude=_BESIDE_THE_SEARCH).encode()).hexdigest()
+    content = settings.model_dump(mode="json", exclude=_BESIDE_THE_SEARCH)
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
