@@ -128,7 +128,7 @@ class Adversary:
         return card
 
     def on_report(self) -> Points:
-        """It keeps the best card that it saw. Of two that tie, it takes the one that fits better."""
+        """It keeps the best card that it saw. Of two that tie, it takes the better fit."""
         card: Points = self.replay.original
         seen = []
         for _ in range(EDITS):

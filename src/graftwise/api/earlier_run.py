@@ -58,7 +58,7 @@ class EarlierRun:
         if data is None and not (file and file.is_file()):
             where = f"is no longer at {file}" if file else "is named in private/, which is not here"
             raise InputError(f"The run's table {where}.", GIVE_DATA)
-        self.table = table_source(file if data is None else data)  # type: ignore[arg-type]
+        self.table = table_source(file if data is None else data)
         self.settings = Settings.checked(with_recipe(content, None), study.name)
         self.folds = _read_folds(folder / FOLDS)
         self.checksum = checksum(self.table)

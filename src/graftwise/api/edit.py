@@ -121,7 +121,7 @@ class Edit:
 
 
 class EditResults(Results):
-    """A study's `Results`, for the edited card. `findings.editing` has the history and the costs."""
+    """A study's `Results`, for the edited card. `findings.editing` has its history and costs."""
 
     def __init__(self, run: Run, edit: Edit, data: Path | pd.DataFrame, jobs: int) -> None:
         super().__init__(run, data, jobs)

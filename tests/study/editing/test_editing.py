@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.metrics import roc_auc_score
 
 from graftwise import Edit, InputError, Study, load_model, load_results
 from graftwise.analyses.catalogue import ANALYSES
 from graftwise.api import earlier_run
 from graftwise.report.report import Report
-from graftwise.stats import auc
 
 ITEMS = ("age", "creatinine", "ward")
 
@@ -88,7 +88,7 @@ def items(card):
 def true_auc(card):
     new = simulated(20_000, 1)
     values = np.column_stack([v.encode(new[v.name])[0] for v in card.variables])
-    return auc(new.died, card.totals(values)).estimate
+    return roc_auc_score(new.died, card.totals(values))
 
 
 def test_an_edit_that_is_undone_gives_back_the_runs_own_figures(edit, run):
@@ -125,9 +125,12 @@ def test_to_double_every_point_changes_no_risk(edit):
 )
 def test_the_cost_is_that_in_new_patients(edit, change, least, most):
     edited = change(edit)
-    cost = edited.cost().against_original.auc.estimate
-    assert least < cost < most
-    assert cost == pytest.approx(true_auc(edited.card()) - true_auc(edit.card()), abs=0.05)
+    cost, truth = (
+        edited.cost().against_original.auc,
+        true_auc(edited.card()) - true_auc(edit.card()),
+    )
+    assert least < cost.estimate < most
+    assert abs(cost.estimate - truth) < 1.5 * (cost.high - cost.estimate)  # three standard errors
 
 
 def test_a_worse_card_gets_flatter_risks(edit):

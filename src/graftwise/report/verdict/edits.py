@@ -31,4 +31,5 @@ def cost(change: StoredEstimate) -> str:
     if change.estimate is None or change.low == change.high == 0:
         return "left the AUC as it was"
     size, limits = phrases.fine(change.estimate), phrases.limits(change, phrases.fine)
-    return f"changed the AUC by {'+' * (size != '0.000' and change.estimate > 0)}{size} (95% interval {limits})"
+    sign = "+" if round(change.estimate, 3) > 0 else ""
+    return f"changed the AUC by {sign}{size} (95% interval {limits})"

@@ -49,7 +49,7 @@ def learn_item(
         return None
     if not (variable.levels or is_given):
         changes = np.flatnonzero(np.diff(points))
-        cuts, points = [cuts[place] for place in changes], points[[0, *(changes + 1)]]
+        cuts, points = [cuts[place] for place in changes.tolist()], points[[0, *(changes + 1)]]
     return Item(variable, tuple(cuts), tuple(points.tolist()), None, 0.0)
 
 

@@ -22,7 +22,7 @@ from graftwise.study.editing.rows import Rows
 
 ALPHA = 0.01  # the chance that any item on offer is credited when none predicts
 PLACES = 10  # for a cut-point: about as many as the search offers
-PLAIN_HARM = 6.63  # the chi-squared for p = 0.01
+PLAIN = 6.63  # the chi-squared for p = 0.01
 # Of the patients in each shuffle that is tried. The one closest to the wanted link is used.
 SHARES = np.linspace(0, 2, 41).clip(max=1)
 OUTLIER = 9.0  # one strong column must not vouch for all the others, so a chi-squared stops here
@@ -74,8 +74,13 @@ class Novelty:
 
     def _split(self, item: Item) -> Parts:
         points = _centred(self.rows.points(item))
-        restated = np.linalg.lstsq(self.old, points)[0]
-        new, name = points - self.old @ restated, item.variable.name
+        name, restated = item.variable.name, np.zeros(self.old.shape[1])
+        # An item that was picked for its link with the outcome is a little like the others by luck.
+        spreads = np.maximum((points @ points) * (self.old**2).sum(axis=0), 1e-12)
+        related = self.rows.weight.sum() * (points @ self.old) ** 2 / spreads > PLAIN
+        related |= np.array([own.name == name for own in self.original.variables], bool)
+        restated[related] = np.linalg.lstsq(self.old[:, related], points)[0]
+        new = points - self.old @ restated
         as_it_is = Parts(restated, np.tile(new, (self.repeats, 1)), False)
         if new.std() < 1e-9:
             return as_it_is
@@ -88,7 +93,7 @@ class Novelty:
         expected = float(_projected(new, self.trends) @ self.excess)
         if name in (variable.name for variable in self.original.variables):
             # The search put its bands where they did best here, so any others look a little worse.
-            is_harmful = link < 0 and evidence > PLAIN_HARM
+            is_harmful = link < 0 and evidence > PLAIN
         else:
             expected += self.real_share * (link - expected)
             is_harmful = link <= expected
@@ -100,7 +105,7 @@ class Novelty:
     def real_share(self) -> float:
         """How much of the unused columns' links with the outcome is real, by empirical Bayes.
 
-        Chance alone gives their score tests a mean chi-squared of 1, and this is the share above it.
+        Chance alone gives their score tests a mean chi-squared of 1, and this is the share above.
         """
         rows, used = self.rows, [variable.name for variable in self.original.variables]
         unused = learn_variables(rows.sample.frame.drop(columns=used), rows.sample.patients)

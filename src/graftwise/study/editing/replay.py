@@ -118,10 +118,11 @@ class Replay:
         stays = np.isin(names, [item.variable.name for item in kept])
         # To double every item's points changes nothing, so the steps start from the same size.
         before = self.novelty.old[:, stays].sum(axis=1).std()
-        size = self.rows.total(kept).std() / before if before else 1.0
+        size = float(self.rows.total(kept).std() / before) if before else 1.0
         start = replace(self.none, times=np.full(len(names), size))
         selection = replace(self.none, times=-size * ~stays)
-        tuning, earned, credited = self.none, self.none, []
+        tuning = earned = self.none
+        credited: list[str] = []
         for item in edited.items:
             parts, own = self.novelty.parts(item), np.isin(names, item.variable.name)
             step = Change(parts.restated - size * own, parts.new)
@@ -215,7 +216,7 @@ def _in_step(value: float, before: float, after: float) -> float:
 
 
 def _line(total: Floats, spread: float, risk: Floats, weight: Floats) -> LogisticMap:
-    """The map whose log-odds have this standard deviation, and whose mean risk is that of `risk`."""
+    """The map whose log-odds have this standard deviation, and whose mean is that of `risk`."""
     own = float(np.sqrt(np.cov(total, aweights=weight, ddof=0))) if np.ptp(total) else np.inf
     scale = max(spread, LEAST_SPREAD) / max(own, 1e-9)
     return LogisticMap(intercept_for(scale * total, risk, weight), scale)

@@ -45,7 +45,7 @@ class Rows:
         self._encoded: dict[tuple[Variable, bool], Floats] = {}
 
     def values(self, variable: Variable, to_learn: bool = False) -> Floats:
-        """Encoded. `to_learn` pools the values inside a common bound, such as <20, as a fit does."""
+        """Encoded. `to_learn` pools the values inside a common bound such as <20, as fits do."""
         if (key := (variable, to_learn)) not in self._encoded:
             frame = self._pooled if to_learn else self.sample.frame
             self._encoded[key] = variable.encode(frame[variable.name])[0]

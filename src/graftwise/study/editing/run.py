@@ -54,12 +54,13 @@ class Searched:
 
     @classmethod
     def of(cls, run: Run) -> Self:
-        assert isinstance(folds := run.files[FOLDS], Folds)
+        folds = run.files[FOLDS]
+        assert isinstance(folds, Folds)
         return cls(run.findings, run.model, run.others, folds)
 
 
 class Editor:
-    """One search's card, to edit in any number of ways. It remembers the cards that it has judged."""
+    """One search's card, to edit in any number of ways. It remembers each card's figures."""
 
     def __init__(self, cohort: Cohort, searched: Searched) -> None:
         self.cohort, self.searched, folds = cohort, searched, searched.folds
