@@ -182,7 +182,8 @@ def single_edits(replay: Replay, seed: int) -> Iterator[tuple[str, Points]]:
 
     def added(name: str, to: Points) -> Points:
         variable = learn_variable(name, rows.sample.frame[name])
-        return with_item(to, rows.with_typical(learn_item(rows, variable, to.items, None, 0)))
+        item = learn_item(rows, variable, to.items)
+        return with_item(to, item and rows.with_typical(item))
 
     yield "None", card
     if first := held.get("x0"):

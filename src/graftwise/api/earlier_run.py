@@ -44,7 +44,7 @@ class EarlierRun:
         self.folder = folder = user_path(run).resolve()
         if not all((folder / name).is_file() for name in ("results.json", "model.json")):
             mend = "Give the folder that a fit or an edit wrote. A model file alone is not enough."
-            raise InputError(f"{run} is not a run folder.", mend, file=run)  # type: ignore[arg-type]
+            raise InputError(f"{run} is not a run folder.", mend, file=folder)
         self.findings, self.model = load_results(folder), load_model(folder)
         if self.findings.external:
             cause = (
@@ -55,10 +55,12 @@ class EarlierRun:
             raise not_a_card(self.model.key)
         study = folder / "study.toml"
         content, file = read_study(study, needs_table=False)
-        if data is None and not (file and file.is_file()):
+        if data is None and file and file.is_file():
+            data = file
+        if data is None:
             where = f"is no longer at {file}" if file else "is named in private/, which is not here"
             raise InputError(f"The run's table {where}.", GIVE_DATA)
-        self.table = table_source(file if data is None else data)
+        self.table = table_source(data)
         self.settings = Settings.checked(with_recipe(content, None), study.name)
         self.folds = _read_folds(folder / FOLDS)
         self.checksum = checksum(self.table)

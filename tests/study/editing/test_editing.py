@@ -166,7 +166,7 @@ def test_a_swap_takes_the_place_of_the_old_item(edit):
     assert list(items(swapped.card())) == [names[0], "lactate", names[2]]
     assert (np.diff(items(swapped.card())["lactate"].points) > 0).all()
     assert swapped.cost().credited == ["lactate"]
-    assert edit.add("noise").cost().discounted == ["noise"]
+    assert edit.add("noise", [0], [0, 1]).cost().discounted == ["noise"]
 
 
 def test_a_chain_keeps_its_history_and_both_costs(chained, run):
@@ -313,7 +313,7 @@ def test_the_command(cli, run):
 
 
 def test_the_report_tells_of_the_edits(edit):
-    results = edit.drop("ward").add("noise").run(1)
+    results = edit.drop("ward").add("noise", [0], [0, 1]).run(1)
     text = " ".join(
         str(getattr(block, "text", None) or getattr(block, "rows", ""))
         for section in Report(results.findings, results.model).sections

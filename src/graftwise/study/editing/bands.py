@@ -31,7 +31,9 @@ def checked_cuts(
         return InputError(cause, mend, column=name, setting=CUTS)
 
     if variable.levels:
-        mend: str = Message(f"Give points to its levels, {listing(variable.labels)}, with ", POINTS, ".")
+        mend: str = Message(
+            f"Give points to its levels, {listing(variable.labels)}, with ", POINTS, "."
+        )
         raise refuse(f'"{name}" is a category, so it takes no cut-points.', mend)
     if not 1 <= len(cuts) <= MOST_CUTS:
         raise refuse(f'"{name}" needs from 1 to {MOST_CUTS} cut-points.', "Or drop the item.")

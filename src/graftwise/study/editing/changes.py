@@ -6,13 +6,14 @@ from itertools import groupby
 from typing import NamedTuple
 
 from graftwise._words import plain
+from graftwise.clinical.expectations import Expectation
 from graftwise.errors import InputError, Message, Setting, listing, suggestion
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_options import model_options
 from graftwise.intake.sentences import why_left_out
 from graftwise.modelfile.card import Item, Points
 from graftwise.modelfile.edits import EditKind, EditRecord
-from graftwise.prepare.variables import RARE, learn_variable
+from graftwise.prepare.variables import RARE, Variable, learn_variable
 from graftwise.settings.edits import CardEdit
 from graftwise.study.editing import bands
 from graftwise.study.editing.learning import learn_item
@@ -132,25 +133,31 @@ class _Editor:
             item, learned = Item(variable, cuts or (), (0,) * size, None, 0.0), ""
             item = bands.with_points(item, edit.points)
         else:
-            given = model_options(self.cohort)["directions"].get(name)
-            direction = {"up": 1, "down": -1}.get(given, 0)
-            offered = cuts or settings.column(name).cut_points or None
-            found = learn_item(
-                rows, variable, self.items, None if variable.levels else offered, direction
-            )
-            if found is None:
-                way = f' goes "{given}", as the study says, and' if given else ""
-                raise InputError(
-                    f'No rule on "{name}"{way} has {RARE} patients on each side.',
-                    Message("Give its points with ", bands.POINTS, ", or add another column."),
-                    column=name,
-                )
-            item = found
-            learned = "points" if offered or variable.levels else "cut-points and points"
+            item = self._learned(variable, cuts)
+            learned = "points" if cuts or variable.levels else "cut-points and points"
         if variable.blanks and item.blank is None:
             item = replace(item, blank=round(rows.with_typical(item).typical))
         bands.check_divides(rows, item)
         return rows.with_typical(item), learned
+
+    def _learned(self, variable: Variable, cuts: Sequence[float] | None) -> Item:
+        """With what the study told its search of the column."""
+        name, models = variable.name, self.cohort.rows.settings.models
+        told = model_options(self.cohort)
+        own = models.options(models.deliver)
+        given = (told | own)["directions"].get(name)
+        expected = told["expectations"][name] if own.get("expectations", True) else Expectation()
+        if not variable.levels:
+            cuts = cuts or (told | own)["cut_points"].get(name)
+        direction = {"up": 1, "down": -1}.get(given, given or 0)
+        if not (item := learn_item(self.rows, variable, self.items, cuts, direction, expected)):
+            raise InputError(
+                f'Beside the other items, these patients give "{name}" no points in the direction '
+                f"of its own trend, by any rule with {RARE} patients on each side.",
+                Message("To add it even so, give ", bands.CUTS, " and ", bands.POINTS, "."),
+                column=name,
+            )
+        return item
 
     def _change(self, name: str, edit: CardEdit) -> str:
         old = item = self.items[place := self._place(name)]

@@ -8,11 +8,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from graftwise._types import Bools, Floats, Ints
+from graftwise.clinical.expectations import Expectation
 from graftwise.modelfile.card import Item
+from graftwise.models.point_score.trends import applicable, learn_trends
 from graftwise.prepare.bins import learn_bins
 from graftwise.prepare.variables import RARE, Variable, count_patients
 from graftwise.study.editing.rows import Rows
 
+NOTHING_EXPECTED = Expectation()
 MOST_RULES = 3
 FURTHER_RULE = 6.63  # the deviance that each rule after the first must save: p = 0.01
 MOST_POINTS = 5  # for one item, unless the card has a larger one
@@ -22,21 +25,23 @@ def learn_item(
     rows: Rows,
     variable: Variable,
     others: Sequence[Item],
-    cuts: Sequence[float] | None,
-    direction: int,
+    cuts: Sequence[float] | None = None,
+    direction: int = 0,
+    expected: Expectation = NOTHING_EXPECTED,
 ) -> Item | None:
-    """An item with these `cuts`, or the best few. None if no rule on the variable is possible.
+    """An item with these `cuts`, or the best few. None if it would earn no points.
 
-    With a `direction` of 1 its points never fall as the value rises, and with -1 they never rise.
+    It keeps to the variable's trend as the search does: to a declared `direction` of 1 or -1, or
+    else to what is `expected` and what the outcomes show.
     """
-    values, total = rows.values(variable, to_learn=True), rows.total(others)
-    is_given = cuts is not None
-    if cuts is None:
-        cuts = (
-            learn_bins([variable], values[:, None], rows.y, rows.weight, {}).bins[0].cuts.tolist()
-        )
-    band = variable.band(values, cuts)
-    rules = _rules(rows, variable, band, variable.size or len(cuts) + 1, total)
+    values, total, name = rows.values(variable, to_learn=True), rows.total(others), variable.name
+    given, limits = {name: cuts} if cuts else {}, {name: expected.limits}
+    binned = learn_bins([variable], values[:, None], rows.y, rows.weight, given, limits)
+    known = {name: direction}, [applicable(variable, expected)]
+    (trend,), (bins,) = learn_trends(binned, rows.y, rows.weight, *known), binned.bins
+    is_given, cuts, band = bool(cuts), bins.cuts.tolist(), variable.band(values, bins.cuts)
+    rules = _rules(rows, variable, band, bins.known, total)
+    direction = trend.slope if bins.ordered else 1
     if not is_given:
         rules = _best(rows, rules, band, total, direction)
     if not rules:
@@ -88,7 +93,7 @@ def _met(rule: Bools, band: Ints) -> Floats:
 
 
 def _best(rows: Rows, rules: list[Bools], band: Ints, total: Floats, direction: int) -> list[Bools]:
-    """The best rule, and any further ones that plainly add to it and point the same way."""
+    """The best rule, and any further ones that plainly add to it. All keep to the direction."""
     terms, deviance = [_met(rule, band) for rule in rules], np.inf
     chosen: list[int] = []
     while len(chosen) < MOST_RULES:
@@ -99,5 +104,5 @@ def _best(rows: Rows, rules: list[Bools], band: Ints, total: Floats, direction: 
         if best is None or fits[best].deviance > deviance - FURTHER_RULE:
             break
         chosen.append(best)
-        deviance, direction = fits[best].deviance, int(np.sign(fits[best].slopes[-1]))
+        deviance = fits[best].deviance
     return [rules[r] for r in chosen]
