@@ -13,6 +13,7 @@ from graftwise.report.sections import (
     cohort,
     comparison,
     decisions,
+    edits,
     external,
     groups,
     importance,
@@ -64,7 +65,9 @@ SECTIONS: dict[str, Callable[[Findings, Any], Section]] = {
 def sections(findings: Findings, model: Model) -> list[Section]:
     """A section is left out when the run has nothing for it."""
     parts = {key: SECTIONS[key](findings, result) for key, result in findings.analyses.items()}
+    parts = {key: edits.as_carried(findings, key, part) for key, part in parts.items()}
     found = [
+        edits.section(findings),
         performance.discrimination(findings),
         performance.calibration(findings),
         *filter(None, [parts.pop("risk_groups", None)]),

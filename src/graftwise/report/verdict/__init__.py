@@ -8,7 +8,7 @@ that was built here or one that was given.
 from collections.abc import Iterator
 
 from graftwise.report import phrases
-from graftwise.report.verdict import claims, rivals
+from graftwise.report.verdict import claims, edits, rivals
 from graftwise.report.verdict.claims import RANKING, Claim, Verdict
 from graftwise.stats.claims import CHANCE, GRADES, Status, grade, side
 from graftwise.stats.performance import StoredEstimate
@@ -22,7 +22,7 @@ _SHOWN = (
 
 
 def judge(findings: Findings) -> Verdict:
-    said = list(_ranking(findings))
+    said = [*_ranking(findings), *edits.claims(findings)]
     said += claims.within_groups(findings) if findings.signal else ()
     if findings.signal or findings.external:
         said += claims.of_risks(findings)

@@ -44,10 +44,10 @@ class Judged:
 
     def minus(self, other: "Judged") -> Difference:
         """A gain that is withheld moves the difference to 0, but leaves it as uncertain."""
-        counted = summary._difference(self.counted, other.counted)
+        counted = summary.difference(self.counted, other.counted)
         if self.whole is self.counted and other.whole is other.counted:
             return counted
-        whole = dict(summary._difference(self.whole, other.whole))
+        whole = dict(summary.difference(self.whole, other.whole))
         return Difference(**{name: _widened(own, whole[name]) for name, own in counted})
 
 

@@ -18,7 +18,6 @@ from graftwise.study.editing.costs import Judged, judge
 from graftwise.study.editing.groups import check_groups, regrouped
 from graftwise.study.editing.replay import Replay
 from graftwise.study.editing.rows import Rows
-from graftwise.study.export import development
 from graftwise.study.folds import FOLDS, Folds
 from graftwise.study.results import Editing, EditRound, Findings
 from graftwise.study.run import Run, conclude, estimators, measure, resolved, run_study
@@ -116,12 +115,13 @@ class Editor:
         run = conclude(context, self._outputs(context), checksum)
         provenance = before.findings.provenance.model_copy(update={"checksum": checksum})
         findings = run.findings.model_copy(update={"editing": editing, "provenance": provenance})
-        model, figures, mix = run.model, run.model.performance, run.model.origin.case_mix
-        assert figures and mix
+        model, figures = run.model, run.model.performance
+        assert figures
+        tables = tuple(dict.fromkeys([*before.model.origin.tables, *model.origin.tables]))
         changes = {
             "edits": tuple(editing.history),
             "performance": figures.model_copy(update={"method": figures.method + REPLAYED}),
-            "origin": development(cohort, model.columns, mix, before.model.origin.tables),
+            "origin": model.origin.model_copy(update={"tables": tables}),
         }
         listed = [edit.model_dump(exclude_none=True) for edit in edits]
         return replace(
