@@ -52,6 +52,7 @@ class Study:
         id: str | None = None,
         models: str | Sequence[str] | None = None,
         deliver: str | None = None,
+        start_from: str | None = None,
         recipe: str | None = None,
         encoding: str | None = None,
         seed: int | None = None,
@@ -83,7 +84,7 @@ class Study:
             "seed": seed,
             "data": {"patient": id, "encoding": encoding, "predictors": only, "drop": drops},
             "outcome": {"event": event},
-            "models": {"run": keys, "deliver": deliver},
+            "models": {"run": keys, "deliver": deliver, "score": {"start_from": start_from}},
             "columns": {name: {"known_at_prediction": True} for name in kept},
         }
         self.settings = Settings.checked(merged(base, options), source)

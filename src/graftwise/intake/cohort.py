@@ -35,6 +35,7 @@ from graftwise.intake.reading import require
 from graftwise.intake.repeated_rows import choose_rows
 from graftwise.intake.rows import StudyRows
 from graftwise.intake.scores_to_beat import read_scores
+from graftwise.intake.starting_score import StartingScore, check_offered, check_way, with_start
 from graftwise.intake.time_units import judge_time_unit
 from graftwise.outcomes.kinds import Outcome
 from graftwise.prepare.variables import count_patients
@@ -64,6 +65,7 @@ class Cohort:
     decided: list[Decision] = field(default_factory=list)  # whatever else the table showed
     questions: list[Question] = field(default_factory=list)
     stated: Settings | None = None  # as they were before the table settled any of them
+    start: StartingScore | None = None  # the existing score that the card starts from
 
     @property
     def decisions(self) -> list[Decision]:
@@ -136,6 +138,7 @@ def examine(table: Table, settings: Settings) -> Cohort:
 
 
 def _examine(table: Table, settings: Settings, questions: list[Question]) -> Cohort:
+    table, settings, start = with_start(table, settings)
     _check_names(table, settings)
     table, blanked = blank_codes(table, settings, questions)
     left_out = ruled_out(table, settings)
@@ -164,6 +167,8 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
     leaks = {name: own for name, own in chosen.left_out.items() if own.kind in LEAKS}
     questions[:] = [own for own in questions if own.column not in leaks] + chosen.questions
     left_out |= chosen.left_out
+    if start:
+        check_offered(start, left_out)
     _check_predictors(chosen.columns, left_out, settings)
     warnings = sentences.warnings(leaks.values(), list(chosen.doubts))
     if min(events, others) < FEW_EVENTS:
@@ -180,6 +185,9 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
     spans = {name: span.take(order) for name, span in spans.items()}
     sample = Sample(frame, outcome.subset(order), patients, settings.suppress_below, spans)
     rows = replace(rows, positions=rows.positions[order])
+    existing = read_scores(rows, sample)
+    if start:
+        check_way(start, existing, rows, sample)
     return Cohort(
         rows,
         sample,
@@ -188,7 +196,8 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
         left_out,
         chosen.analytes,
         doubts=chosen.doubts,
-        existing=read_scores(rows, sample),
+        existing=existing,
+        start=start,
         warnings=warnings,
         decided=[*filled, *decided, *blanked, *coded],
         questions=questions,

@@ -31,7 +31,7 @@ def _mentioned(settings: Settings) -> set[str]:
     """Every name that the study may use as a column, alone or in a formula."""
     parts = {"outcome", "follow_up", "derived", "filters", "beat", "validation", "analyses"}
     names = {settings.data.centre or "", settings.data.order or ""}
-    for text in _texts(settings.model_dump(include=parts)):
+    for text in _texts([settings.model_dump(include=parts), settings.models.start_from]):
         names.add(text)
         with suppress(InputError):  # a label, or a fault that is reported where it is used
             names.update(parse(text, "").columns)
@@ -89,7 +89,7 @@ def with_derived(table: Table, settings: Settings) -> Table:
             if name in table.records:
                 cause = f'The table already has a column "{name}".'
                 raise InputError(cause, "Derive it under a new name.", column=name)
-            table = _derive(table, name, settings, _formula(name, text, table))
+            table = derive(table, name, settings, _formula(name, text, table))
     return table
 
 
@@ -106,7 +106,7 @@ def plausible_values(table: Table, settings: Settings) -> pd.DataFrame:
     return frame
 
 
-def _derive(table: Table, name: str, settings: Settings, formula: Formula) -> Table:
+def derive(table: Table, name: str, settings: Settings, formula: Formula) -> Table:
     """The table with one more column."""
     frame = plausible_values(table, settings)
     column, span = with_span(formula, frame, spans=table.spans, coded=table.coded)

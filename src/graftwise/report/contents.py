@@ -15,6 +15,7 @@ from graftwise.report.sections import (
     decisions,
     edits,
     external,
+    gain,
     groups,
     importance,
     method,
@@ -67,6 +68,7 @@ def sections(findings: Findings, model: Model) -> list[Section]:
     parts = {key: SECTIONS[key](findings, result) for key, result in findings.analyses.items()}
     parts = {key: edits.as_carried(findings, key, part) for key, part in parts.items()}
     found = [
+        gain.gain(findings),
         edits.section(findings),
         performance.discrimination(findings),
         performance.calibration(findings),

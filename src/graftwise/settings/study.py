@@ -15,6 +15,7 @@ from graftwise.settings.groups import GroupSettings
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 from graftwise.tables.settings import CellSettings, FileSettings, Value, Values, as_list
 
+START_FROM = ("models", "score", "start_from")
 REPEATED_UP_TO = 2000  # rows; above it, one repeat is as precise as five are below
 
 
@@ -153,7 +154,14 @@ class ModelSettings(Record):
             if key not in MODELS or not isinstance(table, dict):
                 known = ["run", "deliver", "save", *MODELS]
                 raise ValueError(f'there is no setting "{key}". {suggestion(key, known)}')
+        if not isinstance(self.start_from, str | None):
+            raise ValueError('give start_from as text, as in start_from = "MELD".')
         return self
+
+    @property
+    def start_from(self) -> str | None:
+        """The existing score to which the card adds its rules."""
+        return self.options("score").get("start_from")
 
     @property
     def keys(self) -> tuple[str, ...]:

@@ -17,6 +17,7 @@ from graftwise.modelfile.model import IntendedUse, Validated
 from graftwise.settings.catalogue import NOUNS
 from graftwise.stats.claims import IN_DOUBT, Rival, may_be_reversed
 from graftwise.stats.performance import Difference, Performance, StoredEstimate
+from graftwise.study.gain import Gain
 from graftwise.study.provenance import Provenance
 from graftwise.validation.totals import TotalBand
 
@@ -186,6 +187,7 @@ class Findings(Record):
     models: dict[str, Performance]
     existing: list[str]  # the keys of `models` that are scores to beat
     reversals: dict[str, str] = Field(default_factory=dict)  # the line that turns a score round
+    gain: Gain | None = None  # over the existing score that the card starts from
     totals: list[TotalBand]
     columns: list[ColumnSummary]
     provenance: Provenance

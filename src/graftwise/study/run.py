@@ -27,6 +27,7 @@ from graftwise.stats.performance import Performance
 from graftwise.study import description
 from graftwise.study.export import deliver, ranges
 from graftwise.study.folds import FOLDS, Folds
+from graftwise.study.gain import gain
 from graftwise.study.provenance import Provenance, constraints, versions
 from graftwise.study.results import ColumnSummary, Findings
 from graftwise.validation.engine import Resampled, fit_everyone, resample
@@ -192,6 +193,7 @@ def _findings(
         notes=[*notes(cohort), *screening],
         decisions=description.decisions(cohort),
         reversals=reversals(context)[0],
+        gain=gain(context),
         totals=_totals(context),
         provenance=Provenance(
             checksum=checksum,

@@ -8,7 +8,7 @@ that was built here or one that was given.
 from collections.abc import Iterator
 
 from graftwise.report import phrases
-from graftwise.report.verdict import claims, edits, rivals
+from graftwise.report.verdict import claims, edits, gain, rivals
 from graftwise.report.verdict.claims import RANKING, Claim, Verdict
 from graftwise.stats.claims import CHANCE, GRADES, Status, grade, side
 from graftwise.stats.performance import StoredEstimate
@@ -22,7 +22,7 @@ _SHOWN = (
 
 
 def judge(findings: Findings) -> Verdict:
-    said = [*_ranking(findings), *edits.claims(findings)]
+    said = [*gain.claims(findings), *_ranking(findings), *edits.claims(findings)]
     said += claims.within_groups(findings) if findings.signal else ()
     if findings.signal or findings.external:
         said += claims.of_risks(findings)
@@ -31,7 +31,8 @@ def judge(findings: Findings) -> Verdict:
         said += claims.of_other_settings(findings)
     if findings.external and (update := claims.of_update(findings, findings.external)):
         said += [update, Claim(update.topic, None, _SHOWN)]
-    return Verdict(_headline(findings), said)
+    lead = gain.headline(findings) if findings.signal else ""
+    return Verdict(f"{lead} {_headline(findings)}".lstrip(), said)
 
 
 def _headline(findings: Findings) -> str:

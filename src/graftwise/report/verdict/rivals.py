@@ -6,6 +6,7 @@ The strongest of each kind gets a sentence with its figures. The rest are accoun
 from collections.abc import Iterator, Sequence
 
 from graftwise.report import phrases
+from graftwise.report.verdict import gain
 from graftwise.report.verdict.claims import Claim
 from graftwise.stats.claims import AUC_MARGIN, CHANCE, Rival, Status, accuracy, foremost, side
 from graftwise.stats.performance import StoredEstimate
@@ -16,9 +17,9 @@ NAMED = 3  # of the rest, in each group
 
 
 def claims(findings: Findings) -> Iterator[Claim]:
-    rivals, rest = findings.rivals(), list[Rival]()
-    again = False
-    for existing, kind in ((True, "existing score"), (False, "other model")):
+    rivals, rest = _not_yet_told(findings), list[Rival]()
+    again, other = False, "other " if findings.gain else ""
+    for existing, kind in ((True, f"{other}existing score"), (False, "other model")):
         alike = [rival for rival in rivals if rival.existing == existing]
         leading = strongest(alike, findings)
         for rival in leading:
@@ -49,10 +50,16 @@ def _on_what_terms(own: ExternalFindings) -> str:
 def outdone(findings: Findings) -> str:
     """What the headline must add about a rival, if anything."""
     own = findings.performance.auc.estimate or 0.0
-    if not (rival := foremost(findings.rivals(), own)):
+    if not (rival := foremost(_not_yet_told(findings), own)):
         return ""
     does = {Status.WORSE: "does so better", Status.REVERSED: "may do so better"}
     return f"{rival.label} {does.get(rival.ranking, 'gives more accurate risks')}"
+
+
+def _not_yet_told(findings: Findings) -> list[Rival]:
+    """The score that a card starts from has a topic of its own, unless it may be reversed."""
+    start = gain.start(findings)
+    return [rival for rival in findings.rivals() if rival != start or rival.reversed]
 
 
 def _highest(rivals: Sequence[Rival]) -> Rival:
