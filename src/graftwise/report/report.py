@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +14,7 @@ from graftwise.report import equation, office, pages, phrases, plotting, verdict
 from graftwise.report.contents import sections
 from graftwise.report.document import Figure, TextTable
 from graftwise.report.manuscript.contents import write_paper
-from graftwise.report.sections.attribution import private_figures
+from graftwise.report.sections import attribution, decisions
 from graftwise.report.verdict.claims import cohort_size
 from graftwise.study.results import Findings
 from graftwise.tables import write_csv
@@ -78,7 +79,8 @@ class Report:
         for name, text in texts.items():
             (folder / name).write_text(text, "utf-8")
         self._write_figures(folder / "figures")
-        for figure in private_figures(self.findings, private):
+        exact = (part.private_figures(self.findings, private) for part in (attribution, decisions))
+        for figure in chain(*exact):
             svg = plotting.render(figure, self.findings.simulated)["svg"]
             (folder / "private" / f"{figure.name}.svg").write_bytes(svg)
         self._write_tables(folder / "tables")

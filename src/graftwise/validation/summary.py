@@ -113,11 +113,14 @@ def net_benefit_gain(
     return StoredEstimate.of(Pooled(gains, first.patients, (a.auc - b.auc).factor).estimate(-1, 1))
 
 
-def exact_decision(resampled: Resampled, key: str) -> pd.DataFrame:
-    """The decision curve at every threshold, for `private/`."""
-    own = as_delivered(resampled, key)
-    curve = curves.decision(own, curves.decision_thresholds(own), _followed(resampled, key, own))
-    return pd.DataFrame(dict(curve))
+def exact_decisions(resampled: Resampled, key: str) -> pd.DataFrame:
+    """Its decision curve at every threshold, and each other model's beside it, for `private/`."""
+    thresholds, found = curves.decision_thresholds(as_delivered(resampled, key)), {}
+    for other in resampled.risks:
+        own = _acted_on(resampled, other, as_delivered(resampled, other))
+        found[other] = curves.decision(own, thresholds, _followed(resampled, other, own))
+    table = dict(found.pop(key))
+    return pd.DataFrame(table | {f"net_benefit: {k}": c.net_benefit for k, c in found.items()})
 
 
 def held_out_risks(resampled: Resampled, key: str) -> HeldOutRisks:

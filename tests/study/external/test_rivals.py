@@ -1,6 +1,7 @@
 """A given model against existing scores, and Table 1 by cohort. All data are simulated."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
@@ -134,6 +135,12 @@ def test_the_flag_takes_a_formula_with_equals_signs(cli, model, away, tmp_path):
     away.head(120).to_csv(tmp_path / "away.csv", index=False)
     status, out, _ = cli("validate", "model.json", "away.csv", "--beat", 'ICU=ward == "ICU"')
     assert status == 0 and "ICU" in out and "--new-patients" in out
+    exact = pd.read_csv(tmp_path / "validation/private/net-benefit.csv").set_index("thresholds")
+    table = away.head(120)
+    ward = line(table.ward == "ICU", table).predict_proba(np.c_[table.ward == "ICU"])[:, 1]
+    benefit = ((ward >= 0.3) * np.where(table.died == "yes", 1, -0.3 / 0.7)).mean()
+    assert exact["net_benefit: ICU"][0.3] == pytest.approx(benefit, abs=1e-4)
+    assert "Renal" in (tmp_path / "validation/private/decision-curves.svg").read_text("utf-8")
 
 
 def test_table_one_has_both_cohorts_with_outcome_and_follow_up(validate, quick, patients):

@@ -1,14 +1,22 @@
 """What would follow from acting on the model."""
 
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
-from graftwise.report import phrases, plotting
+from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.figure_layout import tidy
 from graftwise.report.phrases import interval, share
 from graftwise.report.sections.performance import plotted
-from graftwise.stats.performance import AtThreshold, DecisionCurve, Performance, StoredEstimate
+from graftwise.stats.performance import AtThreshold, DecisionCurve, StoredEstimate
 from graftwise.study.results import Findings
+
+LONG_GAP = 0.15  # of the axis. A line across more would pass for figures that are not known
+POINTS = "Points mark the thresholds that can be shown without telling of a few patients."
+_WHOLE = "The whole curves are in the run's private folder, as decision-curves.svg."
 
 
 @titled("decisions", "Would acting on it help?")
@@ -25,22 +33,25 @@ def decisions(findings: Findings) -> Blocks:
 
 def _decision_curve(findings: Findings, curve: DecisionCurve) -> Blocks:
     if not curve.thresholds:
-        yield Text("There is no decision curve: every threshold would tell of a few patients.")
+        text = "There is no decision curve: every threshold would tell of a few patients."
+        yield Text(text + f" {_WHOLE}" * bool(findings.external))
         return
     yield Text(
         "Think of the risk at which you would act. The model is worth using there if its curve, "
         "and the whole band around it, lie above both treating everyone and treating no one."
     )
+    shown = {tidy(own.label): own.decision for own in plotted(findings, findings.models)}
+    points = f" {POINTS} {_WHOLE}" if is_thinned(findings) else ""
     yield Figure(
         "decision-curve",
         "Decision curves",
         "Net benefit is true positives per patient, less false positives weighted by the odds "
-        "of the threshold. The band is the first model's 95% interval.",
-        lambda axes: _draw_decisions(axes, plotted(findings, findings.models)),
+        f"of the threshold. The band is the first model's 95% interval.{points}",
+        lambda axes: _draw_decisions(axes, shown),
         size=(7.0, 3.7),
     )
     if findings.external:
-        yield _net_benefit(curve)
+        yield _net_benefit(findings, curve)
 
 
 def _whose(findings: Findings, threshold: str) -> str:
@@ -85,19 +96,66 @@ def _by_total(findings: Findings) -> Blocks:
     yield TextTable.of("threshold-by-total", "If you act from another total", columns, note)
 
 
-def _draw_decisions(axes: Axes, models: list[Performance]) -> None:
-    own = models[0].decision
-    axes.fill_between(own.thresholds, own.low, own.high, color=plotting.BLUE, alpha=0.12, lw=0)
-    for place, model in enumerate(models):
-        curve, label = model.decision, tidy(model.label)
-        axes.plot(curve.thresholds, curve.net_benefit, label=label, **plotting.line_style(place))
-    plotting.default_strategies(axes, own.thresholds, own.treat_all, width=1.4)
-    top = 1.08 * max(*own.high, own.treat_all[0], 0.01)
+def private_figures(findings: Findings, private: Mapping[str, pd.DataFrame]) -> Iterator[Figure]:
+    """A validation's decision curves at every threshold."""
+    if (table := private.get("net-benefit")) is None:
+        return
+    own = DecisionCurve(**{name: table[name].tolist() for name in DecisionCurve.model_fields})
+    shown = {tidy(findings.performance.label): own} | {
+        tidy(key): own.model_copy(update={"net_benefit": table[f"net_benefit: {key}"].tolist()})
+        for key in findings.existing
+        if not findings.in_doubt(key)
+    }
+    yield Figure(
+        "decision-curves", "Decision curves", "", lambda a: _draw_decisions(a, shown), (7.0, 3.7)
+    )
+
+
+def is_thinned(findings: Findings) -> bool:
+    return any(_skips(own.decision) for own in plotted(findings, findings.models))
+
+
+def _skips(curve: DecisionCurve) -> bool:
+    """Whether some thresholds are left out, as they may be for a given model."""
+    steps = np.diff([0, *curve.thresholds])
+    return bool(len(steps) and steps.max() > min(1.5 * steps.min(), 0.015))
+
+
+def _draw_decisions(axes: Axes, curves: dict[str, DecisionCurve]) -> None:
+    own = next(iter(curves.values()))
+    # Treating everyone depends on no model, so any curve of the same patients has it.
+    everyone = {
+        at: benefit
+        for curve in curves.values()
+        if curve is own or (_skips(own) and _same_patients(own, curve))
+        for at, benefit in zip(curve.thresholds, curve.treat_all, strict=True)
+    }
+    reach = max(everyone)
+    for place, (label, curve) in enumerate(curves.items()):
+        gaps = np.flatnonzero(np.diff(curve.thresholds) > max(LONG_GAP * reach, 0.015)) + 1
+        at, benefit, low, high = (
+            np.insert(np.array(values, float), gaps, np.nan)
+            for values in (curve.thresholds, curve.net_benefit, curve.low, curve.high)
+        )
+        if not place:
+            axes.fill_between(at, low, high, color=plotting.BLUE, alpha=0.12, lw=0)
+        marker = {"marker": "osD^v<>"[place], "markersize": 3} if _skips(curve) else {}
+        axes.plot(at, benefit, label=label, **plotting.line_style(place) | marker)
+    thresholds = sorted(everyone)
+    plotting.default_strategies(axes, thresholds, [everyone[at] for at in thresholds], width=1.4)
+    top = 1.08 * max(*own.high, *everyone.values(), 0.01)
     axes.set_ylim(-0.15 * top, top)
-    axes.legend(loc="upper right")
+    axes.legend(loc="best" if _skips(own) else "upper right")
 
 
-def _net_benefit(curve: DecisionCurve) -> TextTable:
+def _same_patients(a: DecisionCurve, b: DecisionCurve) -> bool:
+    if not b.thresholds:
+        return False
+    rates = [own.treat_all[0] * (1 - own.thresholds[0]) + own.thresholds[0] for own in (a, b)]
+    return abs(rates[0] - rates[1]) < 1e-3
+
+
+def _net_benefit(findings: Findings, curve: DecisionCurve) -> TextTable:
     count = len(curve.thresholds)
     step = next(step for step in (1, 2, 5, 10, 20) if count <= 9 * step)
     shown = range(step - 1, count, step)
@@ -108,8 +166,12 @@ def _net_benefit(curve: DecisionCurve) -> TextTable:
     columns = {
         "Threshold": [f"{100 * curve.thresholds[k]:g}%" for k in shown],
         "The unchanged model (95% interval)": [interval(b, phrases.fine) for b in benefits],
-        "Treat everyone": [phrases.fine(curve.treat_all[k]) for k in shown],
     }
+    for key in (key for key in findings.existing if not findings.in_doubt(key)):
+        theirs = findings.models[key].decision
+        known = dict(zip(theirs.thresholds, map(phrases.fine, theirs.net_benefit), strict=True))
+        columns[findings.name(key)] = [known.get(curve.thresholds[k], hidden.WORD) for k in shown]
+    columns["Treat everyone"] = [phrases.fine(curve.treat_all[k]) for k in shown]
     note = (
         "Treating no one has none. Here and in the curve, a threshold is skipped where it would "
         "tell of a few patients; the run's private folder has them all."

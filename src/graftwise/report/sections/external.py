@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from graftwise._words import plain
 from graftwise.modelfile.development import Distribution, FollowUpMix
 from graftwise.outcomes.kinds import DAYS_IN
 from graftwise.report import hidden, phrases
@@ -91,7 +92,7 @@ def _followed(mix: FollowUpMix | None) -> str:
     unit, times = mix.unit, list(mix.quartiles)
     if unit in DAYS_IN and times[1] * DAYS_IN[unit] >= 2 * DAYS_IN["years"]:
         unit, times = "years", [round(t * DAYS_IN[unit] / DAYS_IN["years"], 1) for t in times]
-    return f"{_median(times)} {unit}"
+    return f"{_median(times, _places(times))} {unit}"
 
 
 def _lines(column: ComparedPredictor) -> Iterator[list[str]]:
@@ -105,19 +106,20 @@ def _lines(column: ComparedPredictor) -> Iterator[list[str]]:
             cells = [hidden.WORD if s is None else phrases.percent(s) for s in shares]
             yield [f"\N{EM SPACE}{level}", *cells, ""]
     else:
-        yield [f"{name}, median [IQR]", *map(_quartiles, mixes), gap]
+        places = _places([value for mix in mixes for value in mix.quartiles or ()])
+        cells = [_median(m.quartiles, places) if m.quartiles else hidden.WORD for m in mixes]
+        yield [f"{name}, median [IQR]", *cells, gap]
     if any(mix.blank != 0 for mix in mixes):
         blanks = (hidden.WORD if m.blank is None else phrases.percent(m.blank, 1) for m in mixes)
         yield ["\N{EM SPACE}blank or unusable", *blanks, ""]
 
 
-def _quartiles(mix: Distribution) -> str:
-    return _median(mix.quartiles) if mix.quartiles else hidden.WORD
+def _places(values: Sequence[float]) -> int:
+    """The decimals that the finest of these rounded values has."""
+    return max((len(plain(value).partition(".")[2]) for value in values), default=0)
 
 
-def _median(quartiles: Sequence[float]) -> str:
-    texts = [f"{value:,.10g}" for value in quartiles]
-    places = max(len(text.partition(".")[2]) for text in texts)
+def _median(quartiles: Sequence[float], places: int) -> str:
     low, middle, high = (phrases.number(value, places) for value in quartiles)
     return f"{middle} [{low}, {high}]"
 

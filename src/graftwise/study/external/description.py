@@ -50,7 +50,10 @@ def compared(model: Model, here: CaseMix) -> list[ComparedPredictor]:
             here=(new := here.columns[column.name]),
             difference=_difference(old, new) if old else None,
         )
-        for column in (*own.values(), *beside.values())
+        for column in sorted(
+            (*beside.values(), *own.values()),
+            key=lambda column: column.name in scores.keys() - own.keys(),
+        )
     ]
 
 

@@ -19,6 +19,7 @@ from graftwise.intake.scores_to_beat import read_scores
 from graftwise.modelfile.development import CarriedScore
 from graftwise.modelfile.mapping import Mapping
 from graftwise.modelfile.model import Model
+from graftwise.stats.performance import Performance
 from graftwise.study.carried import curve
 from graftwise.study.external.beside import Beside
 from graftwise.study.results import UPDATED, ComparedScore
@@ -89,13 +90,19 @@ def _why(fault: InputError) -> str:
     return fault.cause.replace("The model needs", "It needs")
 
 
-def with_rivals(fixed: Resampled, rivals: Rivals) -> Resampled:
-    """With each score's risks after the model's."""
-    risks = dict(fixed.risks)
+def with_rivals(fixed: Resampled, rivals: Rivals, model: Performance) -> Resampled:
+    """With each score's risks after those of the model, whose figures these are."""
+    risks, parts = dict(fixed.risks), dict(fixed.parts)
+    # Few thresholds of a decision curve can be shown. So that the curves share one, each score's
+    # bands start at the first that the model's own curve has from its threshold upwards.
+    acts_at = model.at_threshold.threshold or 1.0
+    shared = next((at for at in model.decision.thresholds if at >= acts_at), 1.0)
     for label, values in rivals.values.items():
         line = _fixed_curve(rivals, label) or curve(fixed.sample, values)
-        risks[label] = fixed.with_given(label, _through(line, values), None).risks[label]
-    return replace(fixed, risks=risks)
+        risk = _through(line, values)
+        risks[label] = fixed.with_given(label, risk, None).risks[label]
+        parts[label] = (risk >= shared).astype(np.int64)
+    return replace(fixed, risks=risks, parts=parts)
 
 
 def _fixed_curve(rivals: Rivals, label: str) -> tuple[float, float] | None:

@@ -28,7 +28,7 @@ from graftwise.study.run import Run, private_tables, reversals
 from graftwise.validation import curves
 from graftwise.validation.engine import Resampled, unsplit
 from graftwise.validation.grouping import Grouping
-from graftwise.validation.summary import exact_decision, held_out_risks
+from graftwise.validation.summary import exact_decisions, held_out_risks
 from graftwise.validation.totals import CardTotals, TotalBand
 from graftwise.validation.workers import Workers
 
@@ -73,7 +73,7 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
     fixed = replace(fixed, parts={model.key: groups.parts(model, table, grouping)})
     bands = curves.bands(held_out_risks(fixed, model.key), cohort.sample.disclosure)[0]
     performance = {model.key: measures.of_given(model, table, fixed)}
-    every = rivals.with_rivals(fixed, table.rivals)
+    every = rivals.with_rivals(fixed, table.rivals, performance[model.key])
     performance |= measures.of_rivals(model, table, every)
     risks = {key: own for key, own in every.risks.items() if model.gives_risk or key != model.key}
     updated, validated = None, design(cohort, fixed, model.key)
@@ -117,7 +117,7 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
     exact = _totals(model, table, fixed, grouping, None)
     private = private_tables(cohort, replace(fixed, risks=risks), columns, exact) | outputs.private
     if model.gives_risk:
-        private["net-benefit"] = exact_decision(fixed, model.key)
+        private["net-benefit"] = exact_decisions(every, model.key)
     if standing.own is not None:
         private["own-patients"] = pd.DataFrame({"row": np.sort(cohort.rows.numbers[standing.own])})
     delivered = deliver(model, findings, table, mix, standing, updated)
