@@ -179,7 +179,7 @@ def test_a_chain_keeps_its_history_and_both_costs(chained, run):
     ]
     assert list(model.edits) == editing.history
     assert model.edits[1].sentence == (
-        "An item for lactate was added: 2 points for 4 to < 5 and 4 for ≥ 5."
+        "An item for lactate was added: < 4 (0 points), 4 to < 5 (2) and ≥ 5 (4)."
     )
     now, parent = findings.performance.auc.estimate, load_results(run.parent / "first").performance
     assert editing.against_parent.auc.estimate == pytest.approx(now - parent.auc.estimate)
@@ -322,3 +322,24 @@ def test_the_report_tells_of_the_edits(edit):
     for said in ("The item for ward was removed.", "new item for noise", "before the edits"):
         assert said in text
     assert any("edited by hand" in line for line in results.model.cautions())
+
+
+def test_the_rules_added_to_an_existing_score_can_be_edited(quick, tmp_path):
+    before = quick(simulated(400, 0), settings={"beat": {"MELD": "age / 3"}}, start_from="MELD")
+    edit = bare = Edit(before.save(tmp_path / "run"))
+    start, *rules = before.model.card.items
+    with pytest.raises(InputError, match="keeps its points"):
+        edit.change("MELD", [20])
+    added = edit.add("height", [170], [0, 1]).run(1)
+    assert added.model.card.start == start and added.findings.gain.added == len(rules) + 1
+    for rule in rules:
+        bare = bare.drop(rule.variable.name)
+    results = bare.run(1)
+    assert rules and results.findings.gain is None
+    assert results.models["MELD"].difference.auc.estimate == pytest.approx(0, abs=0.005)
+
+
+def test_a_card_of_the_first_release_is_refused_with_the_reason():
+    run = Path(__file__).parents[2] / "fixtures/format-1"
+    with pytest.raises(InputError, match=r"searched in another way.*edit that run"):
+        Edit(run).drop("age").cost()

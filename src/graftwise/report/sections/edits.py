@@ -108,8 +108,7 @@ def _allowances(findings: Findings, editing: Editing) -> Iterator[str]:
     if editing.discounted:
         yield (
             f"{named(editing.discounted)} added no more than the best of all possible items might "
-            "by chance, and counted mainly for what the original items had in common with "
-            f"{'it' if len(editing.discounted) == 1 else 'them'}."
+            "by chance, and so counted only for what could have been expected beforehand."
         )
     if editing.gain_withheld:
         yield (

@@ -11,7 +11,7 @@ from graftwise.errors import InputError, Message, Setting, listing, suggestion
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_options import model_options
 from graftwise.intake.sentences import why_left_out
-from graftwise.modelfile.card import Item, Points
+from graftwise.modelfile.card import Band, Item, Points
 from graftwise.modelfile.edits import EditKind, EditRecord
 from graftwise.prepare.variables import RARE, Variable, learn_variable
 from graftwise.settings.edits import CardEdit
@@ -68,7 +68,8 @@ class _Editor:
             )
         else:
             starts = _series([str(start) for start in edit.groups or ()])
-            how = f"divided at a total of {starts}" if starts else "learned from the data again"
+            at = "totals" if " " in starts else "a total"
+            how = f"divided at {at} of {starts}" if starts else "learned from the data again"
             named = f", and named {_series(edit.names)}" if edit.names else ""
             kind, sentence = "groups", f"The risk groups were {how}{named}."
         column = edit.drop or edit.add or edit.change
@@ -185,22 +186,23 @@ class _Editor:
             before, after = (_series(list(map(plain, own.cuts))) for own in (old, item))
             which = f"cut-points of {label} were" if item.cuts[1:] else f"cut-point of {label} was"
             return f"The {which} moved from {before} to {after}{self._unit(item)}."
-        before, after = self._described(old), self._described(item)
-        return f"The item for {label} was changed to give {after}, in place of {before}."
+        before = f"Its points had been {_series(list(map(str, old.choices)))}"
+        if old.variable.levels:
+            before = f"It had been {self._described(old)}"
+        elif item.cuts != old.cuts:
+            before += f", divided at {_series(list(map(plain, old.cuts)))}"
+        return f"The item for {label} was changed to {self._described(item)}. {before}."
 
     def _unit(self, item: Item) -> str:
         unit = None if item.variable.levels else self.cohort.unit(item.variable.name)
         return f" {unit}" if unit else ""
 
     def _described(self, item: Item) -> str:
-        """Such as "1 point for 2 to < 5 and 3 for ≥ 5 mg/dL"."""
-        lines = [(band.label, band.points) for band in item.bands() if band.points]
-        said = [f"{points} for {label}" for label, points in lines]
-        if lines:
-            label, points = lines[0]
-            said[0] = f"{points} point{'s' * (points != 1)} for {label}"
-            said[-1] += self._unit(item)
-        return _series([*said, *([f"{item.blank} for a blank"] if item.blank else [])])
+        """Such as "< 2 mg/dL (0 points), 2 to < 5 (1) and ≥ 5 (3)"."""
+        (label, points), *rest = item.bands()
+        rest += [] if item.blank is None else [Band("blank", item.blank)]
+        first = f"{label}{self._unit(item)} ({points} point{'s' * (points != 1)})"
+        return _series([first, *(f"{band.label} ({band.points})" for band in rest)])
 
 
 def _series(parts: Sequence[str]) -> str:

@@ -105,6 +105,8 @@ class Replay:
         likeness += [
             [2 * (a.name == b.name) for b in self.original.variables] for a in card.variables
         ]
+        if card.start and self.original.start:  # a rule that was added to it is no part of it
+            likeness[1:, 0] = -1
         counterpart = likeness.argmax(axis=1)
         paired, partners = linear_sum_assignment(likeness, maximize=True)
         counterpart[paired] = partners

@@ -114,7 +114,10 @@ class Editor:
         context = self._context(cohort, last, workers)
         run = conclude(context, self._outputs(context), checksum)
         provenance = before.findings.provenance.model_copy(update={"checksum": checksum})
-        findings = run.findings.model_copy(update={"editing": editing, "provenance": provenance})
+        found: dict[str, object] = {"editing": editing, "provenance": provenance}
+        if len(last.card.items) == 1 < len(before.folds.card.items):
+            found["gain"] = None  # if it is the existing score alone, its rules were taken away
+        findings = run.findings.model_copy(update=found)
         model, figures = run.model, run.model.performance
         assert figures
         tables = tuple(dict.fromkeys([*before.model.origin.tables, *model.origin.tables]))
