@@ -70,6 +70,13 @@ def test_the_papers_coefficients_stand_beside_the_shrunk_ones(findings, frame):
     assert table.rows[0][1] != table.rows[0][2]
 
 
+def test_a_variable_that_goes_against_its_declared_direction_is_left_out(quick, frame):
+    ways = {"age": {"direction": "down"}, "creatinine": {"direction": "up"}}
+    findings = run(quick, frame, ways, min_weight=0.3)
+    assert {term.column for term in findings.analyses["stable"].terms} == {"creatinine", "ward"}
+    assert "declared direction: age." in blocks(findings, Text)[0].text
+
+
 def test_the_headline_is_the_outer_validation(findings):
     result, rows = findings.analyses["stable"], blocks(findings, TextTable)[0].rows
     assert rows[0][2] == phrases.interval(findings.models["stable"].auc, phrases.fine)

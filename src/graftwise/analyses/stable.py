@@ -48,6 +48,7 @@ class Candidate(Record):
     weight: float | None  # per standard deviation, over the splits that kept it
     selected: bool
     required: bool
+    contrary: bool = False  # stable, but left out for going against its declared direction
 
 
 class StableTerm(Record):
@@ -187,12 +188,14 @@ def _path(
 def _candidates(model: "StableLogistic", labels: list[str]) -> list[Candidate]:
     selection = model.selection_
     (occurrence, weight), chosen = selection.tally(), selection.chosen()
+    used = model.used_[model.candidates_]
     return [
         Candidate(
             label=labels[j],
             occurrence=occurrence[j],
             weight=weight[j] if occurrence[j] else None,
-            selected=bool(chosen[j]),
+            selected=bool(used[j]),
+            contrary=bool(chosen[j] and not used[j]),
             required=bool(selection.held[j]),
         )
         for rank, j in enumerate(np.lexsort((-np.abs(weight), -occurrence)))

@@ -1,5 +1,6 @@
 """The estimator of Wakiya et al. (2025), who predicted massive bleeding in liver transplants."""
 
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal
 
@@ -7,16 +8,17 @@ import numpy as np
 from scipy.special import expit
 
 from graftwise._types import Bools, Floats
-from graftwise.errors import TooRare
+from graftwise.errors import InputError, TooRare
 from graftwise.models.base import Training
 from graftwise.models.calibration import intercept_for, shrinkage_factor
 from graftwise.models.linear import LinearModel, LogisticEquation
-from graftwise.models.options import check_column
-from graftwise.models.stable.elimination import WeightedRows, mixed, ridge
+from graftwise.models.options import check_column, checked_directions
+from graftwise.models.stable.elimination import WeightedRows, mixed
 from graftwise.models.stable.selection import (
     Selection,
     SelectionPlan,
     held_out_log_odds,
+    refit,
     run_trials,
 )
 from graftwise.prepare.matrix import Design
@@ -46,6 +48,7 @@ class StableLogistic(LinearModel):
     min_occurrence : the share of splits that must keep a feature.
     min_weight : the least absolute mean coefficient per standard deviation, in those splits.
     min_prevalence : rarer factors are screened out first; 0 keeps them all.
+    directions : for a variable, "up" or "down". It is left out if fitted the other way.
     shrink : False keeps the coefficients as they were fitted, as the paper does.
     required : columns that are never screened out or dropped.
     preparation : how to screen and fill. The stricter of the two `min_prevalence` applies.
@@ -71,6 +74,7 @@ class StableLogistic(LinearModel):
     min_occurrence: float = 0.5
     min_weight: float = 0.5
     min_prevalence: float = 0.05
+    directions: Mapping[str, str | int] | None = None
     shrink: bool = True
     effort: Literal["default", "paper"] = "default"
 
@@ -97,10 +101,10 @@ class StableLogistic(LinearModel):
 
         places = np.flatnonzero(self.candidates_)
         names = [design.features[j].name for j in places.tolist()]
+        signs = self._signs(data)[self.candidates_]
         trials = run_trials(rows, data.patients, held, plan, rng)
         selection = Selection(names, plan, held, trials)
-        chosen = selection.chosen()
-        beta = ridge(rows.only(chosen), plan.C)
+        chosen, beta = refit(rows, selection.chosen(), signs, plan.C)
         self.selected_ = [names[j] for j in np.flatnonzero(chosen)]
         coefficients, self.standard_errors_ = np.zeros((2, len(design.features)))
         coefficients[places[chosen]] = beta[1:]
@@ -112,7 +116,7 @@ class StableLogistic(LinearModel):
         self.selection_ = replace(selection, trials=bare)
         if not chosen.any() or not trials:
             return np.full(len(data.y), data.prevalence)
-        held_out = held_out_log_odds(selection, rows, data.patients, data.inner_folds(5, rng), rng)
+        held_out = held_out_log_odds(selection, rows, signs, data, rng)
         if plan.shrink:
             held_out = self._shrink(held_out, rows.only(chosen).X @ beta[1:], data)
         return expit(held_out)
@@ -131,6 +135,14 @@ class StableLogistic(LinearModel):
     def shift_log_odds(self, offset: float) -> None:
         super().shift_log_odds(offset)
         self.unshrunk_ = self.unshrunk_._replace(intercept=self.unshrunk_.intercept + offset)
+
+    def _signs(self, data: Training) -> Floats:
+        """For each feature, 1 if it may only raise the risk, -1 if only lower it, and else 0."""
+        if not isinstance(self.directions, Mapping | None):
+            raise InputError("directions must be a table, with an entry for each column.")
+        given = checked_directions(self.directions, data)
+        features = ((data.variables[f.variable].name, f.kind) for f in self.design_.features)
+        return np.array([given.get(name, 0) * (kind != "blank") for name, kind in features], float)
 
     def _held(self, data: Training, usable: Bools) -> Bools:
         owners = np.array([data.variables[v].name for v in self.design_.owners], object)

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from graftwise._records import Record
 from graftwise._types import Bools, Floats, Ints
+from graftwise.models.base import Training
 from graftwise.models.stable.elimination import WeightedRows, eliminate, mixed, ridge, thin
 from graftwise.splits import Split, stratified_folds
 
@@ -126,11 +127,21 @@ def draw_split(
     return Split(np.flatnonzero(side[patients] == 1), np.flatnonzero(side[patients] == 2)), weight
 
 
+def refit(rows: WeightedRows, chosen: Bools, signs: Floats, C: float) -> tuple[Bools, Floats]:
+    """The features that keep to their `signs`, and their intercept and coefficients."""
+    chosen = chosen.copy()
+    while True:
+        beta = ridge(rows.only(chosen), C)
+        if (agreement := beta[1:] * signs[chosen]).min(initial=0) >= 0:
+            return chosen, beta
+        chosen[np.flatnonzero(chosen)[agreement.argmin()]] = False
+
+
 def held_out_log_odds(
     selection: Selection,
     rows: WeightedRows,
-    patients: Ints,
-    folds: list[Split],
+    signs: Floats,
+    data: Training,
     rng: np.random.Generator,
 ) -> Floats:
     """Each row's log-odds from a model that was neither chosen nor fitted with that row.
@@ -141,7 +152,8 @@ def held_out_log_odds(
     A feature whose weight sits on the bar would pass for just the patients who contradict it, as
     leaving them out lifts it, and would seem to mislead. So each patient's bar is blurred.
     """
-    log_odds = np.full(len(rows.y), np.nan)
+    log_odds, patients = np.full(len(rows.y), np.nan), data.patients
+    folds = data.inner_folds(5, rng)
     unseen = np.array([trial.unseen for trial in selection.trials], bool)
     unseen = unseen.reshape(-1, patients[-1] + 1).T
     stretch = rng.uniform(1 - BLUR, 1 + BLUR, (len(unseen), 1))
@@ -153,7 +165,6 @@ def held_out_log_odds(
             alike.setdefault(chosen.tobytes(), []).append(row)
         others = rows.take(train)
         for key, members in alike.items():
-            chosen = np.frombuffer(key, bool)
-            beta = ridge(others.only(chosen), selection.plan.C)
+            chosen, beta = refit(others, np.frombuffer(key, bool), signs, selection.plan.C)
             log_odds[members] = beta[0] + rows.X[members][:, chosen] @ beta[1:]
     return log_odds

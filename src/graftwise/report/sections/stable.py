@@ -60,7 +60,7 @@ def _summary(findings: Findings, result: Result) -> Blocks:
         f"kept in at least {percent(result.min_occurrence)} of {count(result.splits, 'split')} of "
         f"the patients, with a mean weight of at least {result.min_weight:g} either way"
     )
-    stable = [c.label for c in result.candidates if c.selected and not c.required]
+    stable = [c.label for c in result.candidates if (c.selected or c.contrary) and not c.required]
     required = [c.label for c in result.candidates if c.required]
     said = f"No variable was {rule}."
     if stable:
@@ -69,6 +69,8 @@ def _summary(findings: Findings, result: Result) -> Blocks:
         said += f"{some(stable)}."
     if required:
         said += f" The study requires {some(required)}, whatever the splits find."
+    if contrary := [c.label for c in result.candidates if c.contrary]:
+        said += f" Left out for going against the study's declared direction: {some(contrary)}."
     if not result.terms:
         said += (
             " So there is no equation: this model gives every patient the cohort's rate, "
@@ -78,7 +80,7 @@ def _summary(findings: Findings, result: Result) -> Blocks:
     weak = [
         c.label
         for c in result.candidates
-        if c.occurrence >= max(result.min_occurrence, 0.9) and not c.selected
+        if c.occurrence >= max(result.min_occurrence, 0.9) and not (c.selected or c.contrary)
     ]
     if weak:
         yield Text(
