@@ -92,6 +92,15 @@ def test_the_short_equation_keeps_to_its_limit_and_to_the_strongest_rules():
     assert model.search_.reduction[-1].validation > own + 0.03
 
 
+def test_the_short_equation_takes_one_of_two_near_duplicates():
+    rng, (frame, _) = np.random.default_rng(1), noise(1500, 0, columns=3)
+    frame = frame.rename(columns={"x0": "bilirubin", "x1": "direct_bilirubin"})
+    y = rng.random(1500) < expit((frame > 0) @ np.array([2, 1.5, 0.7]) - 2)
+    model = small(cut_points={name: [0] for name in frame}, max_terms=2).fit(frame, y)
+    assert {term.variable for term in model.full_.terms} == set(frame)
+    assert [term.variable for term in model.short_.terms] == ["bilirubin", "x2"]
+
+
 def test_new_patients_get_close_to_their_true_risk(cohort):
     (frame, y, _), (new, new_y, truth) = cohort(600), cohort(4000, seed=1)
     risk = SymbolicScore().fit(frame, y).predict_proba(new)[:, 1]

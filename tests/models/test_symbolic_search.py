@@ -133,7 +133,7 @@ def test_reduction_drops_noise_first_and_cancels_opposites():
     problem.met[5] = 1 - problem.met[1]
     problem = RuleTable.pose(problem.met, y, problem.weight, 2.0)
     rules = [Rule(k, "≥", 1, (False, True)) for k in range(5)] + [Rule(1, "<", 1, (True, False))]
-    path = reduce(problem, np.array([3, 1, 1, 5, 0, 0], np.int32), rules)
+    path = reduce(problem, np.array([3, 1, 1, 5, 0, 0], np.int32), rules, np.eye(6, dtype=bool))
     assert (path.rules.tolist(), path.points[-1].tolist()) == ([0, 1, 3], [2, 1, 1])
     assert path.scales[2] == pytest.approx(1.0, abs=0.1)
 
@@ -141,7 +141,7 @@ def test_reduction_drops_noise_first_and_cancels_opposites():
 def test_a_shorter_equation_gets_the_true_points_whatever_the_search_gave():
     problem, _ = posed(rows=3000)
     rules = [Rule(k, "≥", 1, (False, True)) for k in range(6)]
-    path = reduce(problem, np.array([4, 4, 4, 1, 1, 0], np.int32), rules)
+    path = reduce(problem, np.array([4, 4, 4, 1, 1, 0], np.int32), rules, np.eye(6, dtype=bool))
     assert path.rules.tolist() == [0, 1, 4]
     assert path.points.tolist() == [[0, 0, 0], [1, 0, 0], [2, 1, 0], [1, 2, 3]]
 

@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from graftwise._types import Floats, Ints
+from graftwise._types import Bools, Floats, Ints
+from graftwise.clinical.expectations import expectation
 from graftwise.models.base import Training
 from graftwise.models.calibration import recalibrated, trusted_slope
 from graftwise.models.newton import fit_line
+from graftwise.models.point_score.selection import Curve, twins
 from graftwise.models.symbolic.equation import Equation, make_equation
 from graftwise.models.symbolic.evolution import MutationRates, Size, evolve
 from graftwise.models.symbolic.fitness import RuleTable, Scratch, judge
@@ -68,11 +70,12 @@ def fit_equations(
     data: Training, offer: Rules, plan: SearchPlan, rng: np.random.Generator
 ) -> FittedEquations:
     rates, trials = _tuned(data, offer, plan, rng)
+    alike = _alike(offer)
 
     def path_from(rows: Ints) -> tuple[Reduction, int]:
         problem = _pose(data, offer, rows, plan.rows, rng)
         found = evolve(problem, plan.size, rates, plan.parsimony, rng)
-        return reduce(problem, found.leaves, offer.rules), found.generations
+        return reduce(problem, found.leaves, offer.rules, alike), found.generations
 
     everyone = np.arange(len(data.y))
     path, generations = path_from(everyone)
@@ -99,6 +102,14 @@ def fit_equations(
     return FittedEquations(
         equations, risks, SearchRecord(plan, len(offer.rules), rates, trials, generations, steps)
     )
+
+
+def _alike(offer: Rules) -> Bools:
+    """Near-duplicates, as on a points card. Levels without an order have no correlation."""
+    if not (bins := offer.binned.bins):
+        return np.zeros((0, 0), bool)
+    flat = [Curve(np.zeros(own.size), None) for own in bins]
+    return twins(offer.binned, flat, [expectation(own.variable.name).family for own in bins])
 
 
 def _auc(log_odds: Floats, data: Training) -> float:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from graftwise._types import Floats, Ints
+from graftwise._types import Bools, Floats, Ints
 from graftwise.models.newton import newton
 from graftwise.models.symbolic.fitness import MOST_LEAVES, Nodes, RuleTable, Scratch, judge
 from graftwise.prepare.rules import Rule, Rules
@@ -36,12 +36,16 @@ class Reduction(NamedTuple):
         return self.scales[:, None] * (totals - self.means[:, None])
 
 
-def reduce(problem: RuleTable, leaves: Nodes, rules: Sequence[Rule]) -> Reduction:
-    """Drop the weakest term in turn, and give those that are left whole points."""
+def reduce(problem: RuleTable, leaves: Nodes, rules: Sequence[Rule], alike: Bools) -> Reduction:
+    """Drop the weakest term in turn, and give those that are left whole points.
+
+    `alike` marks the pairs of variables that say much the same. The weaker of a pair goes first.
+    """
     scratch, evolved = Scratch.of(problem), _net_points(leaves, rules)
     left = np.array(sorted(evolved.elements()), np.int32)
     useful = judge(problem, left, scratch)[2] > 0
     order = _by_strength(problem, np.unique(left if useful else left[:0]))
+    order = order[np.argsort(_repeats([rules[r].column for r in order], alike), kind="stable")]
     points, scales = np.zeros((len(order) + 1, len(order)), np.int64), np.zeros(len(order) + 1)
     points[-1] = [evolved[rule] for rule in order.tolist()]
     for k in range(1, len(order) + 1):
@@ -50,6 +54,15 @@ def reduce(problem: RuleTable, leaves: Nodes, rules: Sequence[Rule]) -> Reductio
         scales[k] = judge(problem, order.repeat(points[k]), scratch)[2]
     shares = problem.met[order] @ problem.weight / problem.weight.sum()
     return Reduction(order.astype(np.int64), points, scales, points @ shares)
+
+
+def _repeats(columns: list[int], alike: Bools) -> list[bool]:
+    """Which terms repeat a stronger one on another variable, that is not itself a repeat."""
+    kept: set[int] = set()
+    for column in columns:
+        if not any(alike[column, other] for other in kept):
+            kept.add(column)
+    return [column not in kept for column in columns]
 
 
 def _fitted(problem: RuleTable, rules: Nodes, ridge: float) -> tuple[Floats, Floats]:

@@ -70,13 +70,14 @@ def _equation(equation: RuleEquation) -> Blocks:
     )
     yield Text(equation.text, "formula")
     yield _ranges("symbolic-ranges", "The points of the risk equation", equation)
-    yield Figure(
-        "symbolic-scores",
-        "Points",
-        f"The points of each range that has any. Of equals, the stronger comes first.{cut}",
-        lambda axes: _draw_bars(axes, bars),
-        size=(7.0, plotting.rows_height(len(bars))),
-    )
+    if len({points for _, points in bars}) > 1:
+        yield Figure(
+            "symbolic-scores",
+            "Points",
+            f"The points of each range that has any. Of equals, the stronger comes first.{cut}",
+            lambda axes: _draw_bars(axes, bars),
+            size=(7.0, plotting.rows_height(len(bars))),
+        )
     if numbers := [variable for variable in equation.variables if variable.cuts]:
         yield Figure(
             "symbolic-cut-points",
@@ -95,7 +96,8 @@ def _shortening(result: Result) -> Blocks:
     if steps[length - 1].validation < max(step.validation for step in steps) - result.slack:
         rule = f"The limit of {length} (max_terms) was reached before the rules came {near}."
     yield Text(
-        f"The weakest rules were dropped in turn. {rule} On those folds the AUC was "
+        f"The weakest rules were dropped in turn, after any near-duplicates. {rule} "
+        "On those folds the AUC was "
         f"{phrases.number(steps[length - 1].validation)} with {phrases.count(length, 'rule')}, and "
         f"{phrases.number(steps[-1].validation)} with all {len(steps)}. They chose the length, so "
         "quote the validated AUC above instead."
