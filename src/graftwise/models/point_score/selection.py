@@ -124,8 +124,8 @@ def select(
 def _shortest(areas: Floats, sides: tuple[float, float]) -> int:
     """From the AUC that the teacher expects of each size. A card keeps at least one variable.
 
-    The standard error is that of a usual AUC in this cohort. That of a high one is so small that the
-    teacher's own errors would pass for gains.
+    The standard error is that of a usual AUC in this cohort. That of a high one is so small that
+    the teacher's own errors would pass for gains.
     """
     error = np.sqrt(USUAL_AUC * (1 - USUAL_AUC) * (1 / sides[0] + 1 / sides[1]) / 3)
     return max(int(np.argmax(areas >= areas[-1] - UNMEASURABLE * error)), 1)
