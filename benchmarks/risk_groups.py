@@ -111,7 +111,7 @@ def publish(found: pd.DataFrame) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=80, help="for each truth")
+    parser.add_argument("--runs", type=int, default=60, help="for each truth")
     parser.add_argument("--repeats", type=int, default=2, help="of 5-fold cross-validation")
     asked = parser.parse_args()
     others = np.random.default_rng(2**31).normal(size=(NEW_PATIENTS, COLUMNS))

@@ -209,18 +209,17 @@ def seldom_chosen(model: Model) -> str:
     if not (own := model.selection) or not (names := model.seldom_chosen):
         return ""
     labels = {column.name: column.bare_label() for column in model.columns}
-    kept = [
-        f"{labels[name]} in {percent(own.shares[name])}"
-        + (f" ({own.substitutes[name]} often took its place)" if name in own.substitutes else "")
-        for name in names
-    ]
-    kept[0] = kept[0].replace(f"{labels[names[0]]} in ", f"{labels[names[0]]} was chosen in ", 1)
-    it = "it" if len(names) == 1 else "them"
+    kept = []
+    for name in names:
+        share = percent(own.shares[name])
+        kept.append(f"{labels[name]} {share if kept else f'was chosen {share} of the time'}")
+        if name in own.substitutes:
+            kept[-1] += f" ({own.substitutes[name]} often took its place)"
     return (
         f"{DAGGER} Another set of patients might have given a different item here. When the card "
         f"was rebuilt {own.refits} times from resampled patients, {series(kept)}. That does not "
         "make an item wrong: related measurements often tell much the same. Score "
-        f"{it} as printed; the validated figures allow for this."
+        f"{'it' if len(names) == 1 else 'them'} as printed; the validated figures allow for this."
     )
 
 
