@@ -82,7 +82,7 @@ def test_times_are_round_and_curves_stop_while_ten_are_at_risk(lung, open_page):
     bands = course.comparisons[-1].curves
     assert bands[0].rows == (frame.age < float(bands[0].label[2:])).sum() and len(bands) == 3
     text = open_page(found.to_html()).inner_text("#survival")
-    assert "By 365 days, an estimated 41% (34% to 48%)" in text and "0.58 (0.41 to 0.80)" in text
+    assert "By 1 year, an estimated 41% (34% to 48%)" in text and "0.58 (0.41 to 0.80)" in text
     assert not re.search(r"\b(nan|inf|None|descriptive)\b", text)
 
 

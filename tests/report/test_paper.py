@@ -9,7 +9,7 @@ import pytest
 from docx.oxml.ns import qn
 from docx.table import Table
 
-from graftwise import Validation, load_model, load_results
+from graftwise import Edit, Validation, load_model, load_results
 from graftwise._words import time_words
 from graftwise.report import pages, prose, verdict
 from graftwise.report.manuscript import contents
@@ -55,11 +55,14 @@ def written(tmp_path_factory):
     return write
 
 
+def followed(frame, hospital):
+    days = np.where(frame.died == "yes", 100 + 4 * frame.index, 900 + 8 * frame.index)
+    return frame.assign(mrn=[f"{hospital}{n:05d}" for n in frame.index], days=days)
+
+
 @pytest.fixture(scope="module")
 def table(patients):
-    frame = patients(400)
-    days = np.where(frame.died == "yes", 100 + 4 * frame.index, 900 + 8 * frame.index)
-    return frame.assign(mrn=[f"ZQ{n:05d}" for n in range(400)], days=days, spare=frame.noise**2)
+    return followed(patients(400), "ZQ").assign(spare=lambda own: own.noise**2)
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +78,8 @@ def card(table, quick, tmp_path_factory):
         "beat": {"Age alone": "age"},
         "models": {"score": {"max_variables": 5, "max_points": 7}},
         "threshold": {"policy": "sensitivity", "at": 0.9},
-        "analyses": {"table_one": True, "subgroups": True, "sample_size": True},
+        "analyses": {"table_one": True, "subgroups": True, "sample_size": True}
+        | {"risk_groups": True, "survival": True},
         "columns": columns,
     }
     return quick(table, None, settings=settings)
@@ -159,7 +163,7 @@ def test_every_constraint_is_stated_but_no_patient_is_named(paper, card):
         "rule were limited to 7",
         "as a predictor only for CRP",
         "a sensitivity of at least 90%",
-        "Age alone (computed as age)",
+        "Age alone (recorded as age)",
         "death within 5 years (1826 days)",
     ):
         assert fact in paper[0].prose and fact.replace(">", "&gt;") in card.to_html()
@@ -226,6 +230,15 @@ def test_the_figures_are_those_of_the_run(paper, card):
     assert f"discriminated{grade}".rstrip(",. ") in abstract
 
 
+def test_the_risk_groups_and_their_curves_are_in_the_main_text(paper, card):
+    groups, rows = card.model.groups, paper[0].table("Observed and predicted risk")[1:]
+    assert [row[0].lower() for row in rows] == list(groups.names)
+    assert f"high (≥ {groups.limits[-1]:.0f})" in paper[0].prose
+    assert any("by risk group" in caption for caption in paper[0].styled("caption"))
+    assert card.findings.analyses["survival"].outcome.ticks[:3] == [0, 730, 1461]
+    assert "5 years" in paper[1].table("Freedom from death")[0]
+
+
 def test_no_signal_is_not_praised_and_a_diagnosis_has_no_horizon(quick, patients, written):
     frame = patients(200)
     frame["died"] = np.random.default_rng(3).permutation(frame.died)
@@ -241,16 +254,45 @@ def test_no_signal_is_not_praised_and_a_diagnosis_has_no_horizon(quick, patients
         assert not re.search(r"\bhorizon\b|Within\b|was followed", text)
 
 
-def test_a_validation_stands_as_a_paper_and_recalls_the_development(card, folder, table, written):
-    elsewhere = table.assign(age=table.age[::-1].to_numpy() // 4 + table.age * 3 // 4)
-    elsewhere["mrn"] = elsewhere.mrn.str.replace("ZQ", "YY")
-    elsewhere["creatinine"] += 0.013
-    found = Validation(folder, elsewhere, update="slope").run()
+@pytest.fixture(scope="module")
+def edited(folder):
+    return Edit(folder).drop("ward").run(jobs=1)
+
+
+def test_an_edited_card_says_what_was_edited_and_at_what_cost(edited, table, written):
+    paper, supplement = written(edited.findings, edited.model)
+    check_numbering(paper, supplement)
+    abstract, _, rest = paper.text.partition("Introduction")
+    cost = edited.findings.editing.against_original.auc.estimate
+    assert "edited after the data were seen" in abstract and "Ward was removed" in rest
+    assert all(f"changed the AUC by −{-cost:.3f}" in text for text in (abstract, rest))
+    _, risk = risks_from_the_card(paper, table)
+    np.testing.assert_allclose(risk, edited.model.predict(table).risk, atol=1e-4)
+
+
+def test_a_card_that_starts_from_a_score_is_given_in_full_with_its_gain(quick, patients, written):
+    frame = patients(500).assign(meld=lambda own: own.age // 3).drop(columns=["age", "crp"])
+    found = quick(frame, settings={"models": {"score": {"start_from": "meld"}}})
+    paper, supplement = written(found.findings, found.model)
+    check_numbering(paper, supplement)
+    gap = found.findings.models[found.findings.gain.label].difference.auc
+    assert "which entered as a single linear term" in paper.prose and "beam" not in paper.prose
+    assert paper.text.count(f"paired difference +{gap.estimate:.3f}") == 2 and gap.low > 0
+    assert paper.table("Points of the")[1][1] == found.model.card.start.rule
+
+
+def test_a_validation_stands_as_a_paper_and_recalls_the_development(
+    card, edited, patients, written, tmp_path
+):
+    (tmp_path / "model.json").write_text(edited.model.to_json(), "utf-8")
+    elsewhere = followed(patients(300, seed=1), "YY")
+    found = Validation(tmp_path, elsewhere, mapping={"new_patients": True}, update="slope").run()
     paper, supplement = written(found.findings, found.model)
     check_numbering(paper, supplement)
     assert "external validation and updating of a points score" in paper.styled("title")[0]
     assert f"It was developed in {card.rows} patients" in paper.prose
-    assert f"its AUC was {prose.estimate(card.findings.performance.auc)}" in paper.prose
+    assert f"its AUC was {prose.estimate(edited.findings.performance.auc)}" in paper.prose
+    assert "development data were seen. Ward was removed" in paper.prose
     assert "Development cohort" in paper.table("Characteristics")[0][1]
     _, risk = risks_from_the_card(paper, elsewhere)
     np.testing.assert_allclose(risk, found.model.predict(elsewhere).risk, atol=1e-4)

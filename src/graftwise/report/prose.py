@@ -69,6 +69,11 @@ def rival(findings: Findings, label: str, article: str = "the") -> str:
     return f"{article} {model(findings, key)}" if key else label
 
 
+def formal(text: str) -> str:
+    """A sentence of the report, in a journal's terms."""
+    return re.sub(r"\bcard\b", "score", text).replace("95% interval", "95% CI")
+
+
 def unit(findings: Findings) -> str:
     return "patient" if findings.rows == findings.patients else "record"
 

@@ -18,9 +18,11 @@ from graftwise._records import Record
 from graftwise._rounding import finite, round_below
 from graftwise._types import Bools, Floats, Ints
 from graftwise.analyses.common.columns import CodedColumn
+from graftwise.outcomes.kinds import DAYS_IN
 from graftwise.privacy import Disclosure, spaced
 from graftwise.validation.sample import Sample
 
+YEAR = DAYS_IN["years"]
 AT_RISK = 10  # patients at risk, below which a curve stops
 
 
@@ -88,11 +90,19 @@ class FollowUpTimes:
         return float(np.partition(longest, -fewest)[-fewest])
 
 
-def grid(end: float, horizon: float | None) -> tuple[list[float], list[float]]:
-    """Between 30 and 75 round times up to `end`, and the few of them to print."""
-    tick = round_below(end / 3)
-    steps = range(math.floor(end / tick * 10 + 1e-9) + 1)
+def grid(end: float, horizon: float | None, unit: str) -> tuple[list[float], list[float]]:
+    """Between 30 and 75 round times up to `end`, and the few of them to print.
+
+    Over three years or more of days, they are round in years: to the day, and 1825 where that is
+    the horizon.
+    """
+    per = YEAR if unit == "days" and end >= 3 * YEAR else 1.0
+    tick = round_below(end / per / 3)
+    steps = range(math.floor(end / per / tick * 10 + 1e-9) + 1)
     times = [float(f"{step * tick / 10:.6g}") for step in steps]
+    if per == YEAR:
+        days = (float(math.floor(years * YEAR)) for years in times)
+        times = [horizon if horizon and abs(day - horizon) < 3 else day for day in days]
     extra = [horizon] if horizon and horizon <= end else []
     return sorted({*times, *extra}), times[::10]
 

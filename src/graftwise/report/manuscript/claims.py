@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from graftwise.modelfile.model import Model
 from graftwise.report import phrases, prose, verdict
 from graftwise.report.manuscript import model as in_full
-from graftwise.report.verdict import claims, rivals
+from graftwise.report.sections import decisions
+from graftwise.report.verdict import claims, gain, rivals
 from graftwise.stats.claims import AUC_MARGIN, CHANCE, Rival, Status, accuracy, foremost, side
 from graftwise.study.results import Findings
 
@@ -86,10 +87,15 @@ def net_benefit(findings: Findings) -> str:
         run = [*run, threshold] if low > max(everyone, 0) else []
         best = max(best, run, key=len)
     defaults = "that of treating all patients or none"
+    shown = " shown" * decisions.is_thinned(findings)
     if not best:
-        return f"At no threshold was net benefit shown to exceed {defaults}"
+        return f"At no threshold{shown} was net benefit shown to exceed {defaults}"
     first, last = (f"{100 * at:g}%" for at in (best[0], best[-1]))
-    where = f"a threshold of {first}" if first == last else f"thresholds from {first} to {last}"
+    where = (
+        f"a threshold of {first}"
+        if first == last
+        else f"the thresholds{shown} from {first} to {last}"
+    )
     return f"At {where}, net benefit and its whole 95% CI exceeded {defaults}"
 
 
@@ -98,7 +104,7 @@ def compared(findings: Findings, rival: Rival) -> str:
     start = f"{name if rival.existing else prose.capital(name)} had an AUC of "
     start += phrases.number(rival.auc.estimate)
     if rival.in_part:
-        whom = f"the {rival.rows:,}" if rival.rows else "nearly all"
+        whom = f"the {rival.rows:,}" if rival.rows else "the"
         start += f" in {whom} {prose.unit(findings)}s who had it"
     if rival.reversed:
         return (
@@ -124,6 +130,28 @@ def compared(findings: Findings, rival: Rival) -> str:
     return f"{start}; {meaning} (paired difference {figures}).{also}"
 
 
+def added_value(findings: Findings, figures: bool = True) -> str:
+    """What a card gained over the existing score that it starts from."""
+    if not findings.gain or not (start := gain.start(findings)) or start.reversed:
+        return ""
+    if not findings.gain.added:
+        return f"No predictor was found to add to {start.label}."
+    did = {
+        Status.BETTER: "improved discrimination",
+        Status.WORSE: "worsened discrimination",
+        Status.EQUIVALENT: f"changed the AUC by less than {AUC_MARGIN}",
+    }.get(start.ranking, "was not shown to improve discrimination")
+    text = f"Adding {prose.count(findings.gain.added, 'predictor')} to {start.label} {did}"
+    if not figures:
+        return f"{text}."
+    gap = start.difference.auc
+    among = f", in the {prose.unit(findings)}s who had it" * start.in_part
+    return (
+        f"{text} (AUC of {start.label} alone {phrases.number(start.auc.estimate)}{among}; paired "
+        f"difference {gain.signed(gap.estimate)}, 95% CI {phrases.limits(gap, gain.signed)})."
+    )
+
+
 def too_small(findings: Findings) -> bool:
     return any(claim.status is Status.UNSURE for claim in claims.of_size(findings))
 
@@ -140,13 +168,14 @@ def conclusions(findings: Findings) -> Iterator[str]:
         )
         return
     yield f"{setting(findings)}, {it} discriminated{verdict.graded(auc)}."
+    yield added_value(findings, figures=False)
     if judges_risks(findings):
         found = claims.calibration(findings)
         yield {
             Status.WORSE: f"Its risks were {phrases.series(found.faults or [''])}.",
             Status.EQUIVALENT: "Its risks were close to those observed.",
         }.get(found.status, "More patients are needed to confirm its calibration.")
-    if rival := foremost(findings.rivals(), auc.estimate or 0.0):
+    if rival := foremost(rivals.not_yet_told(findings), auc.estimate or 0.0):
         did = {
             Status.WORSE: "discriminated better",
             Status.REVERSED: "may discriminate better if read in reverse",

@@ -10,7 +10,7 @@ from pathlib import Path
 from graftwise.analyses.catalogue import ANALYSES
 from graftwise.modelfile.model import Model
 from graftwise.report.document import Figure, Section, Text, TextTable
-from graftwise.report.manuscript import front, results
+from graftwise.report.manuscript import front, further, results
 from graftwise.report.manuscript import model as in_full
 from graftwise.report.manuscript.exhibits import (
     Exhibits,
@@ -82,16 +82,20 @@ def _manuscript(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
 def _results(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
     def specification() -> Parts:
         yield from in_full.in_full(findings, model, exhibits)
-        yield from results.selection(findings, exhibits)
+        yield from further.selection(findings, exhibits)
+        yield from further.length(findings, exhibits)
 
     analyses = {_analysis(s): s for s in exhibits.supplement if _analysis(s) in ANALYSES}
     parts = {
         "Participants": results.participants(findings, exhibits),
         "Model specification": specification(),
         "Performance": results.performance(findings, model, exhibits),
+        "Effect of the edits": further.edited(findings, exhibits),
+        "Added value": further.gained(findings, exhibits),
         "Comparison with other models": results.comparison(findings, exhibits),
+        "Risk groups": further.risk_group_results(findings, exhibits),
         "Model updating": results.update(findings, exhibits),
-        "Further analyses": results.further(findings, exhibits, analyses),
+        "Further analyses": further.analyses(findings, exhibits, analyses),
     }
     order = list(parts)
     if findings.external and findings.external.update:  # the model to give is then the update

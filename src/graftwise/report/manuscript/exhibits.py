@@ -78,12 +78,14 @@ class Exhibits:
             self.waiting.append(Numbered(self.main[own], exhibit))
         return f"{kind} {self.main[own]}"
 
-    def figure(self, name: str, title: str, caption: str = "") -> str:
+    def figure(self, name: str, title: str = "", caption: str = "") -> str:
         """Show one of the report's figures under a journal's caption. Empty if there is none."""
         found = self.known.get(("Figure", name))
         if not isinstance(found, Figure):
             return ""
-        return self.show(replace(found, title=title, caption=caption or found.caption))
+        return self.show(
+            replace(found, title=title or found.title, caption=caption or found.caption)
+        )
 
     def table(self, name: str) -> TextTable | None:
         found = self.known.get(("Table", name))
@@ -98,6 +100,10 @@ class Exhibits:
             return ""
         self.cited.append(own)
         return f"{kind} {self.supplementary[own]}"
+
+    def mentions(self, section: Section) -> bool:
+        """Whether the text has cited anything of this section yet."""
+        return any(key(block) in self.cited for block in _exhibits(section))
 
     def first(self, section: Section) -> str:
         """Cite a section by its first table or figure."""

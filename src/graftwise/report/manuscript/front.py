@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from graftwise.modelfile.model import Model
 from graftwise.report import phrases, prose
 from graftwise.report.document import Text
-from graftwise.report.manuscript import claims, results
+from graftwise.report.manuscript import claims, further, results
 from graftwise.report.manuscript import model as in_full
 from graftwise.report.manuscript.exhibits import Heading, Labelled, Parts, paragraph, prompt
+from graftwise.report.verdict.edits import cost
+from graftwise.report.verdict.rivals import not_yet_told
 from graftwise.stats.claims import foremost
 from graftwise.study.results import Findings
 
@@ -43,7 +45,8 @@ def objective(findings: Findings) -> str:
     aim = "develop and internally validate a"
     if findings.external:
         aim = f"{'externally validate' if claims.is_external(findings) else 'evaluate'} an existing"
-    return f"We aimed to {aim} {prose.model(findings)} for {prose.outcome(findings)}."
+    start = f", built on {findings.gain.label}," if findings.gain else ""
+    return f"We aimed to {aim} {prose.model(findings)}{start} for {prose.outcome(findings)}."
 
 
 def _methods(findings: Findings, model: Model) -> Iterator[str]:
@@ -52,12 +55,15 @@ def _methods(findings: Findings, model: Model) -> Iterator[str]:
         first = (*model.earlier, own.earlier)[0]
         known = first and first.patients and first.of_a_fit and not own.source
         built = f", developed in {first.patients:,} patients," if first and known else ""
+        built = built.removesuffix(",") + " and then edited," if built and model.edits else built
         then = ", and was then updated" if own.update else ""
         yield f"The {findings.noun}{built} was applied unchanged to {patients}{then}."
     else:
         offered = prose.count(sum(not c.left_out for c in findings.columns), "candidate predictor")
         yield f"The {findings.noun} was derived from {offered} in {patients}."
         yield f"The whole procedure was validated by {findings.design.words()}."
+        if findings.editing:
+            yield f"The {findings.noun} was edited after the data were seen, and validated as such."
     if findings.prevalence:
         stated = f"{100 * findings.prevalence:g}%"
         yield f"This case-control sample was weighted to a prevalence of {stated}."
@@ -76,8 +82,12 @@ def _results(findings: Findings, model: Model) -> Iterator[str]:
     yield claims.discrimination(findings, "an area under the ROC curve (AUC)")
     if claims.judges_risks(findings):
         yield claims.calibration(findings, brief=True)
+    yield claims.added_value(findings)
+    if findings.editing:
+        yield f"The edits {prose.formal(cost(findings.editing.against_original.auc))}."
+    yield further.observed_by_group(findings, brief=True)
     # The rival that the verdict's headline names, or else the strongest existing score or model.
-    rivals, own = findings.rivals(), findings.performance.auc.estimate or 0.0
+    rivals, own = not_yet_told(findings), findings.performance.auc.estimate or 0.0
     strongest = max(rivals, key=lambda rival: (rival.existing, rival.best_auc), default=None)
     if rival := foremost(rivals, own) or (strongest if findings.signal else None):
         yield claims.compared(findings, rival)

@@ -8,7 +8,7 @@ from graftwise.modelfile.card import LogisticMap, TableMap
 from graftwise.modelfile.columns import Column, with_sources
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.parameters.features import FeatureParameters
-from graftwise.report import equation, pages, phrases, prose
+from graftwise.report import equation, group_table, pages, phrases, prose
 from graftwise.report.document import Text, TextTable
 from graftwise.report.manuscript.exhibits import Exhibits, Parts, paragraph, prompt
 from graftwise.study.results import Findings
@@ -66,6 +66,8 @@ def in_full(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
             "its risk for any patient."
         )
         yield prompt("submit model.json and calculator.html from the run folder with the paper.")
+    if findings.signal and model.columns:
+        yield paragraph(_classes(model))
 
 
 def _outcome(findings: Findings, model: Model) -> str:
@@ -99,6 +101,7 @@ def _points(findings: Findings, model: Model) -> TextTable:
     for column, item in zip(model.columns, model.card.items, strict=True):
         lines = [*item.lines(), *([] if item.blank is None else [("Missing", str(item.blank))])]
         name = phrases.with_unit(prose.heading(column.bare_label()), column.unit)
+        name += phrases.mark(model, column.name)
         rows += [
             ["" if k else name, band, points.replace("-", "−")]
             for k, (band, points) in enumerate(lines)
@@ -107,7 +110,8 @@ def _points(findings: Findings, model: Model) -> TextTable:
     note = "" if all(blanks) else _RANGE
     if any(blanks):
         note = note.replace("A missing", "Any other missing")
-    note = paragraph([note, *_readings(model)]).text
+    seldom = f"{phrases.DAGGER} Selected in fewer than half of the bootstrap samples."
+    note = paragraph([note, *_readings(model), seldom * bool(model.seldom_chosen)]).text
     title = f"Points of the {noun(findings)}"
     return TextTable("card", title, ["Predictor", "Value", "Points"], rows, note, words=2)
 
@@ -139,8 +143,17 @@ def _risks(findings: Findings, model: Model) -> TextTable:
     pairs += [["", ""]] * (across * down - len(pairs))
     rows = [[cell for pair in pairs[r::down] for cell in pair] for r in range(down)]
     title = f"Predicted risk of {_outcome(findings, model)} at each total"
-    note = "" if model.threshold is None else f"A positive result is {positive(model)}."
-    return TextTable("card-risks", title, ["Total", "Risk"] * across, rows, note, words=0)
+    return TextTable("card-risks", title, ["Total", "Risk"] * across, rows, words=0)
+
+
+def _classes(model: Model) -> Iterator[str]:
+    """How a total or a risk is read: as positive or negative, and as a risk group."""
+    if model.threshold is not None:
+        yield f"A positive result is {positive(model)}."
+    if own := model.groups:
+        spans = (f"{name} ({group_table.span(own, k, k)})" for k, name in enumerate(own.names))
+        measure = group_table.measure(own).lower()
+        yield f"By {measure}, the risk groups are {phrases.series(spans)}."
 
 
 def positive(model: Model) -> str:

@@ -3,20 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from graftwise.analyses import centres, sample_size, stability, subgroups, table_one, temporal
-from graftwise.analyses.catalogue import ANALYSES
+from graftwise.analyses import sample_size, table_one
 from graftwise.modelfile.model import Model
 from graftwise.report import phrases, prose
-from graftwise.report.document import Section, Text
+from graftwise.report.document import Text
 from graftwise.report.manuscript import claims, tables
-from graftwise.report.manuscript.exhibits import Exhibits, Parts, citing, paragraph, see
-from graftwise.report.sections import groups
+from graftwise.report.manuscript.exhibits import Exhibits, Parts, citing, paragraph, prompt, see
+from graftwise.report.sections import decisions
 from graftwise.report.sections.external import LARGE
 from graftwise.report.verdict import claims as verdict
 from graftwise.report.verdict import rivals
 from graftwise.study.results import Findings
-
-_SAID_ABOVE = ("sample_size", "table_one", "stability", "subgroups", "centres", "temporal")
 
 
 def events(findings: Findings, named: bool = True) -> str:
@@ -58,8 +55,9 @@ def _flow(findings: Findings, exhibits: Exhibits) -> Iterator[str]:
     yield f"{text}."
     if isinstance(size := findings.analyses.get("sample_size"), sample_size.Result):
         yield (
-            f"The outcome was known for {size.had:,} patients, which "
-            f"{'meets' if size.enough else 'falls short of'} the {size.needed:,} required."
+            f"The outcome was known for {size.had:,} patients, "
+            f"{'which meets' if size.enough else 'fewer than'} the {size.needed:,} required"
+            f"{see(exhibits.cite('Table', 'sample-size'))}."
         )
     elif findings.external and claims.too_small(findings):
         yield f"This is short of the {verdict.PRECISE} patients with each outcome that are advised."
@@ -87,26 +85,6 @@ def _characteristics(findings: Findings, exhibits: Exhibits) -> Iterator[str]:
         yield f"Missing values and the handling of each variable are listed in {columns}."
 
 
-def selection(findings: Findings, exhibits: Exhibits) -> Parts:
-    """How far the choice of predictors depended on these patients."""
-    own = findings.analyses.get("stability")
-    if not isinstance(own, stability.Result) or own.label != findings.performance.label:
-        return
-    if not (chosen := sorted((v for v in own.variables if v.chosen), key=lambda v: v.share)):
-        return
-    ends = dict.fromkeys(
-        f"{phrases.percent(v.share)} ({prose.variable(findings, v.name)})"
-        for v in (chosen[0], chosen[-1])
-    )
-    yield Text(
-        f"In {own.refits} bootstrap repetitions of the whole procedure, its "
-        f"{'predictors were' if len(chosen) > 1 else 'predictor was'} selected in "
-        f"{' to '.join(ends)} of the samples{see(exhibits.cite('Table', 'stability'))}. A "
-        f"patient's predicted risk changed by {phrases.number(100 * own.mean_error, 1)} percentage "
-        f"points on average{see(exhibits.cite('Figure', 'prediction-instability'))}."
-    )
-
-
 def performance(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
     held = "" if findings.external else "Cross-validated "
     averaged = "" if findings.external else "Each curve is the mean over the folds. "
@@ -126,6 +104,10 @@ def performance(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
     yield paragraph([citing(claims.calibration(findings), figure), _level(findings)])
     if findings.signal:
         yield paragraph(_decisions(findings, model, exhibits))
+    if findings.signal and decisions.is_thinned(findings):
+        yield prompt(
+            "private/decision-curves.svg has the whole curves, if your institution allows them."
+        )
 
 
 def _blanks(findings: Findings) -> Iterator[str]:
@@ -159,13 +141,14 @@ def _decisions(findings: Findings, model: Model, exhibits: Exhibits) -> Iterator
         "Net benefit is the proportion of true positives, less that of false positives weighted by "
         f"the odds of the threshold. The band is the {findings.noun}'s 95% confidence interval."
     )
+    caption += f" {decisions.POINTS}" * decisions.is_thinned(findings)
     if figure := exhibits.figure("decision-curve", "Decision curves", caption):
         yield f"{claims.net_benefit(findings)} ({figure})."
 
 
 def comparison(findings: Findings, exhibits: Exhibits) -> Parts:
     """A sentence for each existing score, and for the other models that the verdict singles out."""
-    if not (found := findings.rivals()):
+    if not (found := rivals.not_yet_told(findings)):
         return
     others = [rival for rival in found if not rival.existing]
     if len(others) > 3:
@@ -182,48 +165,3 @@ def update(findings: Findings, exhibits: Exhibits) -> Parts:
     shown = exhibits.show(replace(table, title="Performance before and after the update"))
     text = effect.text.replace("It was", f"The {findings.noun} was", 1)
     yield Text(citing(text, shown, exhibits.cite("Figure", "calibration-updated")))
-
-
-def further(findings: Findings, exhibits: Exhibits, sections: dict[str, Section]) -> Parts:
-    """`sections` are the supplement's, by the key of their analysis."""
-    said, found = list[str](), findings.analyses
-    if findings.signal and isinstance(within := found.get("subgroups"), subgroups.Result):
-        said += _subgroups(findings, within, exhibits)
-    if findings.signal and isinstance(between := found.get("centres"), centres.Result):
-        text = verdict.between_centres(between).text.replace(", its ", f", the {findings.noun}'s ")
-        text = text.replace("expect ", "the AUC is expected to be ")
-        said.append(citing(text, exhibits.cite("Table", "centres-summary")))
-    if findings.signal and isinstance(later := found.get("temporal"), temporal.Result):
-        text = verdict.over_time(findings, later).text.replace(
-            ", its ", f", the {findings.noun}'s "
-        )
-        said.append(citing(text, exhibits.cite("Table", "temporal")))
-    rest = [
-        f"{prose.in_text(ANALYSES[key].title)} ({cited})"
-        for key, section in sections.items()
-        if key not in _SAID_ABOVE and (cited := exhibits.first(section))
-    ]
-    if rest:
-        said.append(f"The supplement also reports on {phrases.series(rest)}.")
-    yield paragraph(said)
-
-
-def _subgroups(findings: Findings, result: subgroups.Result, exhibits: Exhibits) -> Iterator[str]:
-    areas = [p.figures.auc.estimate or 0.0 for p in result.groups if p.figures]
-    if len(areas) < 2:
-        return
-    low, high = (phrases.number(end(areas)) for end in (min, max))
-    yield (
-        f"In the {prose.count(len(areas), 'subgroup')} that were large enough to assess, the AUC "
-        f"ranged from {low} to {high}{see(exhibits.cite('Table', 'subgroups'))}."
-    )
-    worse = (claim.text for claim in verdict.within_groups(findings))
-    yield from (text.replace("It did clearly worse", "It was clearly lower") for text in worse)
-    said = (
-        "The risks were miscalibrated in {}.",
-        "Discrimination was not shown to exceed chance in {}.",
-        "There were too few patients to assess {}.",
-    )
-    for sentence, labels in zip(said, groups.doubts(result), strict=True):
-        if labels:
-            yield sentence.format(phrases.some([f"“{label}”" for label in labels], 5))

@@ -1,5 +1,6 @@
 """The main text's tables of patients and of performance."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -68,13 +69,19 @@ def cohorts(table: TextTable) -> TextTable:
             " SMD, standardised difference, validation less development (unsigned for more than "
             "two levels)."
         )
+    if others := re.search(r" Not in the model: .*?\.(?= [A-Z]|$)", table.note):
+        note += others[0]
     if "Follow-up" in table.note:
         note += " Follow-up is the time to any event or to the last visit."
     if "weighted" in table.note:
         note += " The validation cohort is weighted to the stated prevalence."
     return replace(
         table,
-        title="Characteristics of the patients, by cohort",
+        title="Characteristics and outcomes of the patients, by cohort",
+        rows=[
+            [prose.heading(row[0].replace("blank or", "missing or")), *row[1:]]
+            for row in table.rows
+        ],
         header=[names.get(name, name) for name in table.header],
         note=note + _hidden(table),
     )

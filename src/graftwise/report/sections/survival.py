@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
-from graftwise._words import plain
+from graftwise._words import plain, time_words
 from graftwise.analyses.survival import EventCourse, Result
-from graftwise.analyses.survival.curves import AT_RISK, Comparison, SurvivalCurve
+from graftwise.analyses.survival.curves import AT_RISK, YEAR, Comparison, SurvivalCurve
 from graftwise.analyses.survival.hazards import MOST_BY_DEFAULT, CoxRegression
 from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
@@ -67,7 +67,7 @@ def _summary(course: EventCourse) -> str:
         some = hidden.count(rival.events, "some")
         text += f" and {some} had a competing one first ({rival.label})"
     if course.until:
-        text += f" within {plain(course.until)} {course.unit}."
+        text += f" within {time_words(course.until, course.unit)}."
     else:
         text += " in all their follow-up."
     read = [
@@ -75,7 +75,7 @@ def _summary(course: EventCourse) -> str:
     ]
     if printed := [t for t in (*course.ticks, course.horizon) if t and t in read] or read:
         value = _read(own, course.times.index(printed[-1]))
-        text += f" By {plain(printed[-1])} {course.unit}, an estimated {_share(value)} "
+        text += f" By {time_words(printed[-1], course.unit)}, an estimated {_share(value)} "
         text += "had had the event." if course.competing else "were still free of it."
     if course.unknown != 0:
         rows = "a few rows" if course.unknown is None else phrases.count(course.unknown, "row")
@@ -150,7 +150,7 @@ def _tested(course: EventCourse, each: Comparison, held_out: bool) -> str:
             "validation. Those fits share their training patients, so p is approximate."
         )
     if each.start:
-        text += f" Among those still at risk at {plain(each.start)} {course.unit}."
+        text += f" Among those still at risk at {time_words(each.start, course.unit)}."
     return text
 
 
@@ -181,14 +181,15 @@ def _draw(
     axes.set_ylim(
         (0, min(1.25 * high, 1)) if course.competing else (2 * low - 1 if low > 0.7 else 0, 1.005)
     )
-    axes.set(xlim=(0, end), xlabel=f"Time ({course.unit})")
+    years = course.unit == "days" and "year" in time_words(sum(course.ticks[1:2]), course.unit)
+    axes.set(xlim=(0, end), xlabel=f"Time ({'years' if years else course.unit})")
     # As many times as leave room for the widest count beneath each.
     digits, width = len(f"{course.everyone.rows or 0:,}"), axes.figure.bbox.width / axes.figure.dpi
     apart, ticks = end * 0.07 * (max(digits, 4) + 1) / (0.6 * width), list[float]()
     for tick in (time for time in sorted({*course.ticks, *last}) if time <= end):
         if not ticks or tick - ticks[-1] >= apart:
             ticks.append(tick)
-    axes.set_xticks(ticks, [plain(tick) for tick in ticks])
+    axes.set_xticks(ticks, [plain(round(t / YEAR, 1) if years else t) for t in ticks])
     axes.set_ylabel("Have had the event" if course.competing else "Free of the event")
     plotting.in_percent(axes, "y")
     axes.legend(loc="best" if course.competing else "lower left")
@@ -244,7 +245,7 @@ def _table(name: str, course: EventCourse) -> TextTable:
         ]
         for label, curve in named
     ]
-    header = ["Group", "Events/rows", *(f"{plain(time)} {course.unit}" for time in times)]
+    header = ["Group", "Events/rows", *(time_words(time, course.unit) for time in times)]
     note = f"With 95% intervals. A dash stands where under {AT_RISK} patients are at risk."
     note += hidden.why(rows)
     return TextTable(name, f"{_title(course)}, at round times", header, rows, note)

@@ -17,7 +17,7 @@ NAMED = 3  # of the rest, in each group
 
 
 def claims(findings: Findings) -> Iterator[Claim]:
-    rivals, rest = _not_yet_told(findings), list[Rival]()
+    rivals, rest = not_yet_told(findings), list[Rival]()
     again, other = False, "other " if findings.gain else ""
     for existing, kind in ((True, f"{other}existing score"), (False, "other model")):
         alike = [rival for rival in rivals if rival.existing == existing]
@@ -50,13 +50,13 @@ def _on_what_terms(own: ExternalFindings) -> str:
 def outdone(findings: Findings) -> str:
     """What the headline must add about a rival, if anything."""
     own = findings.performance.auc.estimate or 0.0
-    if not (rival := foremost(_not_yet_told(findings), own)):
+    if not (rival := foremost(not_yet_told(findings), own)):
         return ""
     does = {Status.WORSE: "does so better", Status.REVERSED: "may do so better"}
     return f"{rival.label} {does.get(rival.ranking, 'gives more accurate risks')}"
 
 
-def _not_yet_told(findings: Findings) -> list[Rival]:
+def not_yet_told(findings: Findings) -> list[Rival]:
     """The score that a card starts from has a topic of its own, unless it may be reversed."""
     start = gain.start(findings)
     return [rival for rival in findings.rivals() if rival != start or rival.reversed]

@@ -6,7 +6,9 @@ either was judged. Works are cited by author and year.
 """
 
 from graftwise.modelfile.model import Model
+from graftwise.report import prose
 from graftwise.report.document import Blocks, Text, titled
+from graftwise.report.sections import edits
 from graftwise.report.sections.method import analysis, building, data, given
 from graftwise.study.results import Findings
 
@@ -30,10 +32,12 @@ def topics(findings: Findings, model: Model) -> dict[str, str]:
             "Missing data": building.blanks(findings),
             "Model development": building.development(findings),
             "Internal validation": analysis.internal(findings),
+            "Edits after seeing the data": map(prose.formal, edits.methods(findings)),
             "Statistical analysis": analysis.measures(findings),
         }
     said |= {
         "Comparators": building.comparators(findings),
+        "Risk groups": analysis.groups(findings),
         "Further analyses": analysis.further(findings),
         "Software": analysis.software(findings),
     }

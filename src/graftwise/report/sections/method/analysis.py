@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 
+from graftwise.analyses import centres, regression, risk_groups, survival
 from graftwise.analyses import sample_size as sizes
+from graftwise.analyses.common.ratios import Imputation
+from graftwise.privacy import FEWEST
 from graftwise.report import phrases, prose
 from graftwise.report.verdict.claims import PRECISE
 from graftwise.study.results import ExternalFindings, Findings
 
 _AUC = "Discrimination was measured by the area under the ROC curve (AUC)"
+_INCIDENCE = "Aalen-Johansen estimate of cumulative incidence (Aalen and Johansen, 1978)"
 _RISKS = (
     "Calibration was assessed by the calibration slope, calibration in the large{} and a smoothed "
     "curve (Van Calster et al., 2019), overall accuracy by the Brier score and log-loss, and "
@@ -30,13 +34,13 @@ def sample_size(findings: Findings) -> Iterator[str]:
 
 
 def internal(findings: Findings) -> Iterator[str]:
-    together = ""
+    together, which = "", "unedited" if findings.editing else "final"
     if findings.rows != findings.patients:
         together = ", with each patient's records held out together"
     yield f"Internal validation was by stratified {findings.design.words()}{together}."
     yield (
         "Every data-driven step, including screening, imputation, cut-points, selection and "
-        f"tuning, was repeated within each training set; the final {findings.noun} is the result "
+        f"tuning, was repeated within each training set; the {which} {findings.noun} is the result "
         "of the same procedure in all patients."
     )
     yield f"The threshold for a positive result was {_policy(findings)}."
@@ -99,9 +103,63 @@ def external(findings: Findings, own: ExternalFindings) -> Iterator[str]:
 def further(findings: Findings) -> Iterator[str]:
     for key, sentence in prose.WORDS["analyses"].items():
         if result := findings.analyses.get(key):
-            yield sentence.format(result=result)
-            if key == "centres" and findings.format > 1:
-                yield "Centres were summarised by Bayesian random effects on their likelihoods."
+            yield from filter(None, [sentence.format(result=result)])
+            yield from _details(findings, result)
+
+
+def _details(findings: Findings, result: object) -> Iterator[str]:
+    """What an analysis's methods need, beyond the sentence that all its runs share."""
+    if isinstance(result, centres.Result) and findings.format > 1:
+        yield "Centres were summarised by Bayesian random effects on their likelihoods."
+    elif isinstance(result, regression.Result):
+        yield from _imputed(result.imputation, "the outcome")
+    elif isinstance(result, survival.Result):
+        courses = [own for own in (result.outcome, result.follow_up) if own]
+        methods = dict.fromkeys(
+            _INCIDENCE if own.competing else "Kaplan-Meier method" for own in courses
+        )
+        yield f"Time to the event was described by the {' and the '.join(methods)}."
+        if fits := [own.cox for own in courses if own.cox and own.cox.terms]:
+            yield "Hazard ratios were estimated by Cox regression (Cox, 1972)."
+            imputation = next((fit.imputation for fit in fits if fit.imputation), None)
+            yield from _imputed(imputation, "the event and its Nelson-Aalen cumulative hazard")
+
+
+def _imputed(own: Imputation | None, outcome: str) -> Iterator[str]:
+    if not own:
+        yield "That regression used complete cases."
+        return
+    names = phrases.series(map(prose.in_text, own.variables))
+    yield (
+        f"For that regression, missing values of {names} "
+        f"were assumed to be missing at random, and were imputed {own.imputations} times by "
+        f"chained equations from the other terms and {outcome}. Estimates were pooled by Rubin's "
+        "rules (Rubin, 1987)."
+    )
+
+
+def groups(findings: Findings) -> Iterator[str]:
+    if not isinstance(found := findings.analyses.get("risk_groups"), risk_groups.Result):
+        return
+    own = found.groups
+    start = f"Patients were divided into {prose.count(len(own.names), 'risk group')}"
+    if findings.external:
+        yield f"{start}, at limits that had been set beforehand."
+    elif own.stated and own.stated.limits:
+        totals = [phrases.exact(limit) for limit in own.stated.totals]
+        limits = totals or [f"{100 * limit:g}%" for limit in own.stated.risks]
+        yield (
+            f"{start}, with limits that we set at a {'total' if totals else 'predicted risk'} of "
+            f"{phrases.series(limits)}. In cross-validation, each fold's model was divided so as "
+            "to give groups of the same sizes."
+        )
+    else:
+        yield (
+            f"{start}, as equal in size as possible while each held at least {FEWEST} patients "
+            f"with the event and {FEWEST} without and, where possible, the lowest lay below the "
+            "threshold and the highest above it. This rule was repeated within each training set, "
+            "and the observed risks are those of held-out patients."
+        )
 
 
 def software(findings: Findings) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The methods' sentences on how the models were built, and what the study laid down for them."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,17 +22,38 @@ _UNBALANCED = "No records were resampled or synthesised to balance the outcome."
 
 def development(findings: Findings) -> Iterator[str]:
     own, key = findings.provenance, findings.delivered
+    options = dict(own.constraints.options.get(key, {}))
     yield f"We developed {prose.cited(findings, key)}."
-    if how := WORDS["building"].get(key):
+    if start := options.pop("start_from", None):
+        yield WORDS["card"]["added"].format(score=findings.label(start))
+    elif key == "score":
+        yield from _search(findings, options)
+    elif how := WORDS["building"].get(key):
         yield how
     yield from _recipe(findings.analyses.get(key))
     if tuned := own.tuning.get(key):
         yield tuned
-    yield from _constraints(findings, own.constraints.options.get(key, {}))
+    yield from _constraints(findings, options)
     yield from _screening(findings)
     yield PRIOR if findings.prevalence else _UNBALANCED
     if own.recipe and findings.design.effort == "default":
         yield "Searches were smaller than in the papers that describe them."
+
+
+def _search(findings: Findings, options: dict[str, Any]) -> Iterator[str]:
+    """How a card is searched for. It takes from `options` those that it has spoken of."""
+    words = WORDS["card"]
+    if findings.format == 1:
+        yield words["format_1"]
+        return
+    yield words["smoothing"]
+    if isinstance(expects := options.get("expectations", True), bool):
+        options.pop("expectations", None)
+    yield words["expected" if expects else "trends"]
+    yield words["subsets"]
+    if not options.get("max_variables"):
+        yield words["shortest"]
+    yield words["points"]
 
 
 def _recipe(result: object) -> Iterator[str]:
@@ -120,7 +142,7 @@ def comparators(findings: Findings) -> Iterator[str]:
     given = findings.external.scores if findings.external else {}
     formulas = own.beat | {label: score.formula for label, score in given.items()}
     if scores := [
-        f"{label} (computed as {formulas[label]})" if label in formulas else label
+        f"{label} ({_source(formulas[label])})" if label in formulas else label
         for label in findings.existing
     ]:
         noun = "score" if len(scores) == 1 else "scores"
@@ -140,6 +162,16 @@ def comparators(findings: Findings) -> Iterator[str]:
             if rest := {k: v for k, v in own.options.get(key, {}).items() if shared.get(k) != v}:
                 yield f"The {prose.model(findings, key)} had the settings {_as_written(rest)}."
     yield "Differences in performance were paired."
+
+
+def _source(formula: str) -> str:
+    """Where an existing score's values came from."""
+    from graftwise.scores import SCORES
+
+    call = re.fullmatch(r"(\w+)\([^()]*\)", formula.strip())
+    if call and call[1] in SCORES:
+        return f"calculated according to {SCORES[call[1]].source}"
+    return f"recorded as {formula}" if formula.isidentifier() else f"calculated as {formula}"
 
 
 def blanks(findings: Findings) -> Iterator[str]:

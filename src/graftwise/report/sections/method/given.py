@@ -28,6 +28,9 @@ def provenance(findings: Findings, own: ExternalFindings, model: Model) -> Itera
         if own.inherited and earlier == own.earlier:
             start = start.replace("It was", "The model that it came from was")
         yield f"{start} AUC was {prose.estimate(earlier.auc)}."
+    if model.edits:
+        made = prose.formal(" ".join(edit.sentence for edit in model.edits))
+        yield f"It had been edited by hand after its development data were seen. {made}"
     yield f"The {findings.noun} was applied unchanged."
     if own.grounds:
         yield own.grounds
