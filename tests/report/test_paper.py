@@ -247,7 +247,7 @@ def test_no_signal_is_not_praised_and_a_diagnosis_has_no_horizon(quick, patients
     paper, supplement = written(found.findings, found.model)
     assert not found.signal and "not shown to predict candidaemia, and should not be" in paper.prose
     assert not re.search("discriminated|sensitivity was|benefit and its", paper.prose)
-    assert "We developed a random forest (Breiman, 2001)." in paper.prose
+    assert "a random forest (Breiman, 2001). It was tuned over 3 settings by out" in paper.prose
     assert "model.json" in paper.prose and not paper.styled("equation")
     assert found.model.use.horizon is None
     for text in (paper.text, supplement.text, pages.calculator_page(found.model), found.to_html()):
@@ -292,7 +292,7 @@ def test_a_validation_stands_as_a_paper_and_recalls_the_development(
     assert "external validation and updating of a points score" in paper.styled("title")[0]
     assert f"It was developed in {card.rows} patients" in paper.prose
     assert f"its AUC was {prose.estimate(edited.findings.performance.auc)}" in paper.prose
-    assert "development data were seen. Ward was removed" in paper.prose
+    assert "development data were seen. The item for Ward was removed" in paper.prose
     assert "Development cohort" in paper.table("Characteristics")[0][1]
     _, risk = risks_from_the_card(paper, elsewhere)
     np.testing.assert_allclose(risk, found.model.predict(elsewhere).risk, atol=1e-4)

@@ -74,6 +74,16 @@ def formal(text: str) -> str:
     return re.sub(r"\bcard\b", "score", text).replace("95% interval", "95% CI")
 
 
+def obtained(formula: str) -> str:
+    """``calculated as weight / height``. A published score is given by its source."""
+    from graftwise.scores import SCORES
+
+    call = re.fullmatch(r"(\w+)\([^()]*\)", formula.strip())
+    if call and call[1] in SCORES:
+        return f"calculated according to {SCORES[call[1]].source}"
+    return f"recorded as {formula}" if formula.isidentifier() else f"calculated as {formula}"
+
+
 def unit(findings: Findings) -> str:
     return "patient" if findings.rows == findings.patients else "record"
 

@@ -94,7 +94,7 @@ def net_benefit(findings: Findings) -> str:
     where = (
         f"a threshold of {first}"
         if first == last
-        else f"the thresholds{shown} from {first} to {last}"
+        else f"{'each threshold shown' if shown else 'thresholds'} from {first} to {last}"
     )
     return f"At {where}, net benefit and its whole 95% CI exceeded {defaults}"
 

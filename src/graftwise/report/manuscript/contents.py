@@ -66,6 +66,8 @@ def _manuscript(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
     yield Heading("Methods", 1)
     for heading, text in method.topics(findings, model).items():
         left = _OWN["prompts"].get(heading) or (not text and _OWN["if_unsaid"].get(heading))
+        if heading == "Comparators" and findings.existing:
+            left = "add each existing score to the references."
         yield from _under(heading, [*([prompt(left)] if left else []), Text(text)])
     yield Heading("Results", 1)
     yield from _results(findings, model, exhibits)

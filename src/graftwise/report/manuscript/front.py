@@ -46,7 +46,7 @@ def objective(findings: Findings) -> str:
     if findings.external:
         aim = f"{'externally validate' if claims.is_external(findings) else 'evaluate'} an existing"
     start = f", built on {findings.gain.label}," if findings.gain else ""
-    return f"We aimed to {aim} {prose.model(findings)}{start} for {prose.outcome(findings)}."
+    return f"We aimed to {aim} {prose.model(findings)}{start} to predict {prose.outcome(findings)}."
 
 
 def _methods(findings: Findings, model: Model) -> Iterator[str]:
@@ -63,13 +63,13 @@ def _methods(findings: Findings, model: Model) -> Iterator[str]:
         yield f"The {findings.noun} was derived from {offered} in {patients}."
         yield f"The whole procedure was validated by {findings.design.words()}."
         if findings.editing:
-            yield f"The {findings.noun} was edited after the data were seen, and validated as such."
+            yield f"The {findings.noun} was edited after the data were seen, and validated as edited."
     if findings.prevalence:
         stated = f"{100 * findings.prevalence:g}%"
         yield f"This case-control sample was weighted to a prevalence of {stated}."
     names = [prose.rival(findings, r.label, "a") for r in findings.rivals()]
     if names:
-        yield f"The {findings.noun} was compared with {phrases.some(names, 4)}."
+        yield f"We compared it with {phrases.some(names, 4)}."
 
 
 def _results(findings: Findings, model: Model) -> Iterator[str]:

@@ -153,7 +153,7 @@ def analyses(findings: Findings, exhibits: Exhibits, sections: dict[str, Section
         if not exhibits.mentions(section) and (cited := exhibits.first(section))
     ]
     if rest:
-        said.append(f"The supplement also reports on {phrases.series(rest)}.")
+        said.append(f"Other analyses are in the supplement: {'; '.join(rest)}.")
     yield paragraph(said)
 
 

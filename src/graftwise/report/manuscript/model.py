@@ -18,10 +18,10 @@ _RANGE = (
     "A missing value earns no fixed points: the total is calculated once with that predictor's "
     "lowest points and once with its highest, and the risk lies between the two."
 )
+_OTHER_NOTE = "“A range” means that, without that value, only a range of risks can be given."
 _EQUATION_NOTE = (
     "A condition counts as 1 if it is true and 0 if not. A value beyond its limits counts as the "
-    "limit. If a value is missing, it is replaced as the last column says; “a range” means that "
-    "only a range of risks can be given."
+    f"limit. The last column gives what replaces a missing value. {_OTHER_NOTE}"
 )
 
 
@@ -52,13 +52,16 @@ def in_full(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
             "used."
         )
     if not model.columns:
-        yield Text(f"{summary(findings, model)}.")
+        risks = [f" ({phrases.risk(risk)})" for _, risk in pages.risk_by_total(model)]
+        yield Text(f"{summary(findings, model)}{''.join(risks)}.")
     elif model.kind == "score":
         yield from _card(findings, model, exhibits)
     elif model.kind in ("linear", "equation"):
         yield from _equation(findings, model, exhibits)
     else:
-        table = replace(equation.table(model), title=f"Predictors of the {noun(findings)}")
+        title = f"Predictors of the {noun(findings)}"
+        note = paragraph([_OTHER_NOTE, *_readings(model)]).text
+        table = replace(_if_missing(equation.table(model)), title=title, note=note)
         yield Text(
             f"{summary(findings, model)} ({exhibits.show(table)}). It is a "
             f"{equation.structure(model)}, and is too large to print. It is specified in full in "
@@ -125,8 +128,9 @@ def _readings(model: Model) -> Iterator[str]:
     for column in with_sources(model.columns).values():
         if column.formula:
             units = [own for own in map(named, column.inputs) if own]
-            given = f", with {phrases.series(units)}" if units else ""
-            yield f"{prose.capital(column.label)} is calculated as {column.formula}{given}."
+            how = prose.obtained(column.formula)
+            given = f", with {phrases.series(units)}" if units and column.formula in how else ""
+            yield f"{prose.capital(column.label)} is {how}{given}."
         if column.negative_as_zero:
             yield f"For {column.label}, a negative or untested result counts as 0."
 
@@ -164,8 +168,12 @@ def positive(model: Model) -> str:
     return f"a predicted risk of {phrases.risk(model.threshold)} or more"
 
 
+def _if_missing(table: TextTable) -> TextTable:
+    return replace(table, header=[name.replace("If blank", "If missing") for name in table.header])
+
+
 def _equation(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
-    table = equation.table(model)
+    table = _if_missing(equation.table(model))
     note = _EQUATION_NOTE if model.kind == "linear" else table.note
     title = f"Coefficients of the {noun(findings)}, on the log-odds scale"
     table = replace(table, title=title, note=paragraph([note, *_readings(model)]).text)

@@ -44,7 +44,7 @@ def _flow(findings: Findings, exhibits: Exhibits) -> Iterator[str]:
         text += f"leaving {analysed}"
     yield f"{text}{see(exhibits.figure('flow', 'Flow of participants', caption))}."
     time = prose.horizon(findings)
-    text = f"{f'Within {time}' if time else 'In all'}, {events(findings)}"
+    text = f"{f'Within {time}' if time else 'Of these'}, {events(findings)}"
     if findings.rows != findings.patients and findings.patients_with_event is not None:
         text += f", in {phrases.count(findings.patients_with_event, 'patient')}"
     if findings.censored:

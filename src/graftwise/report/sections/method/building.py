@@ -17,6 +17,7 @@ PRIOR = (
     "difference between the log-odds of the stated prevalence and of its training patients' share "
     "of events."
 )
+_TUNED = re.compile(r"Of (\d+ settings?), (.*?) chose (.*?)\.(?= |$)")  # as results.json has it
 _UNBALANCED = "No records were resampled or synthesised to balance the outcome."
 
 
@@ -32,7 +33,7 @@ def development(findings: Findings) -> Iterator[str]:
         yield how
     yield from _recipe(findings.analyses.get(key))
     if tuned := own.tuning.get(key):
-        yield tuned
+        yield _TUNED.sub(r"It was tuned over \1 by \2 (\3).", tuned)
     yield from _constraints(findings, options)
     yield from _screening(findings)
     yield PRIOR if findings.prevalence else _UNBALANCED
@@ -142,7 +143,7 @@ def comparators(findings: Findings) -> Iterator[str]:
     given = findings.external.scores if findings.external else {}
     formulas = own.beat | {label: score.formula for label, score in given.items()}
     if scores := [
-        f"{label} ({_source(formulas[label])})" if label in formulas else label
+        f"{label} ({prose.obtained(formulas[label])})" if label in formulas else label
         for label in findings.existing
     ]:
         noun = "score" if len(scores) == 1 else "scores"
@@ -162,16 +163,6 @@ def comparators(findings: Findings) -> Iterator[str]:
             if rest := {k: v for k, v in own.options.get(key, {}).items() if shared.get(k) != v}:
                 yield f"The {prose.model(findings, key)} had the settings {_as_written(rest)}."
     yield "Differences in performance were paired."
-
-
-def _source(formula: str) -> str:
-    """Where an existing score's values came from."""
-    from graftwise.scores import SCORES
-
-    call = re.fullmatch(r"(\w+)\([^()]*\)", formula.strip())
-    if call and call[1] in SCORES:
-        return f"calculated according to {SCORES[call[1]].source}"
-    return f"recorded as {formula}" if formula.isidentifier() else f"calculated as {formula}"
 
 
 def blanks(findings: Findings) -> Iterator[str]:
@@ -203,7 +194,7 @@ def blanks(findings: Findings) -> Iterator[str]:
                 f"In validation, a score gave {'any other' if scored else 'a'} missing value the "
                 "mean points of the training patients who had the value."
             )
-        if "score" in cards:
+        if "score" in cards and not findings.gain:
             yield "The search for the points score favoured predictors that most patients had."
     if findings.models.keys() - {*cards, *findings.existing}:
         start = "For the other models, missing" if cards else "Missing"

@@ -70,7 +70,7 @@ def predictors(findings: Findings) -> Iterator[str]:
         noun = "variable" if len(dropped) == 1 else "variables"
         yield f"We excluded the {noun} {phrases.series(dropped)} before modelling."
     for name, formula in own.derived.items():
-        yield f"We derived {prose.variable(findings, name)} as {formula}."
+        yield f"The predictor {prose.variable(findings, name)} was {prose.obtained(formula)}."
     if ranges := [
         f"{phrases.exact(low)} to {phrases.exact(high)} for {prose.variable(findings, name)}"
         for name, (low, high) in own.plausible.items()

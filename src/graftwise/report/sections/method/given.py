@@ -24,7 +24,7 @@ def provenance(findings: Findings, own: ExternalFindings, model: Model) -> Itera
             continue
         else:
             verb = "updated" if "the update" in earlier.method else "developed"
-            start = f"It was {verb} in {counts}. By {earlier.method}, its"
+            start = f"It was {verb} in {counts}. By {prose.formal(earlier.method)}, its"
         if own.inherited and earlier == own.earlier:
             start = start.replace("It was", "The model that it came from was")
         yield f"{start} AUC was {prose.estimate(earlier.auc)}."
