@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
-from graftwise import InputError, Study, load_model
+from graftwise import InputError, Study, Validation, load_model
 from graftwise.report import verdict
 from graftwise.report.pages import calculator_page, card_page
 from graftwise.report.sections.gain import gain
@@ -36,7 +37,7 @@ def test_the_verdict_leads_with_the_gain(plus):
     assert said.headline.startswith("MELD plus 3 items ranks patients better than MELD alone.")
     assert said.paragraphs()[0][0] == "Gain" and "Rivals" not in dict(said.paragraphs())
     gap = plus.findings.models["MELD"].difference.auc
-    assert gap.low < 0.025 < gap.high  # what the true rules gain in a million patients
+    assert gap.low < 0.025 < gap.high  # about what these rules gain in new patients
     assert f"+{gap.estimate:.3f}" in gain(plus.findings).blocks[-1].rows[0][-1]
     assert "at least 6 and at most 40" in card_page(plus.model)
 
@@ -87,6 +88,16 @@ def test_the_calculator_gives_the_librarys_risks(plus, open_page):
     np.testing.assert_allclose(shown.low.astype(float), expected.risk_low, rtol=1e-12)
     np.testing.assert_allclose(shown.high.astype(float), expected.risk_high, rtol=1e-12)
     assert (shown.risk == "").tolist() == expected.risk.isna().tolist()
+
+
+def test_a_validation_that_has_only_the_score_still_compares_with_it(plus, tmp_path):
+    (tmp_path / "model.json").write_text(plus.model.to_json(), "utf-8")
+    new = table(600, seed=7).rename(columns={"meld": "MELD"})
+    found = Validation(
+        tmp_path / "model.json", new[["MELD", "sodium", "sepsis", "age", "died"]]
+    ).run()
+    area = found.findings.models["MELD"].auc.estimate
+    assert area == pytest.approx(roc_auc_score(new.died, new.MELD))
 
 
 def test_a_refit_elsewhere_keeps_the_scores_own_points(plus):

@@ -66,6 +66,9 @@ def _as_column(label: str, text: str, cohort: Cohort) -> tuple[Column, bool]:
             if not declared and any(disclosure.few((cells == own).to_numpy()) for own in levels):
                 raise InputError(f'A level of "{name}" is too rare to be named.')
             return describe(Variable(name, levels), cohort), len(steps) > 1
+    if (start := cohort.start) and start.label == label and frame[start.column].dtype.kind == "f":
+        # A table that gives the card its score then gives the comparison too.
+        return describe(Variable(start.column), cohort), steps == ["USub", "Column"]
     name, text = f"Score to beat: {label}", f"`{text}`" if text in frame else text
     inputs = describe_inputs(text, cohort)
     own = Column(

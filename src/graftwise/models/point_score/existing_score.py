@@ -61,7 +61,9 @@ def fit_on_score(data: Training, name: str, options: CardOptions) -> Card:
     scoring = Points(items, 1 + int(np.count_nonzero(points)))
     # The line is fitted to the shrunk risks, since the outcomes would undo the shrinkage.
     total, hits = training_totals(scoring, data)[known], weight * added.risk[known]
-    intercept, scale, _ = fit_line(total, weight, hits.sum(), hits @ total, 0.02 * total.var())
+    intercept, scale, _ = fit_line(
+        total, weight, hits.sum(), float(hits @ total), 0.02 * total.var()
+    )
     return scoring.with_risks(LogisticMap(intercept, max(scale, LEAST_SLOPE)))
 
 

@@ -29,6 +29,7 @@ def headline(findings: Findings) -> str:
         return f"{card} gives less accurate risks than {label} alone."
     return {
         Status.BETTER: f"{card} ranks patients better than {label} alone.",
+        Status.REVERSED: f"{card} was not compared with {label}, which may point the wrong way.",
         Status.WORSE: f"{card} ranks patients worse than {label} alone.",
         Status.EQUIVALENT: f"{card} ranks patients {_level(rival)} {label} alone.",
     }.get(rival.ranking, f"{card} was not shown to rank patients better than {label} alone.")
