@@ -287,3 +287,28 @@ def test_a_group_with_few_events_is_pooled_and_kept_in_private(typed, patients):
     exact = found._run.private["risk-groups"].iloc[0]
     assert exact.observed == pytest.approx((frame.died[low] == "yes").mean())
     assert "would reveal the outcomes of a few patients" in "\n".join(found.summary())
+
+
+def test_a_row_between_two_totals_is_on_one_side_in_every_table(run, followed):
+    frame, card = followed(400, 4).assign(crp=20.0), run.model.card
+    frame.loc[:39, "age"] = np.nan
+    totals = card.totals(run.model.assess(frame).values)
+    between = totals[:40][np.abs(totals[:40] - np.median(totals)).argmin()]
+    first = min(total for total in card.possible_totals() if total > between)
+    threshold = {"policy": "fixed", "at": float(card.risk(np.array((between + first) / 2)))}
+    found = validate(run.model, frame, threshold=threshold, groups={"totals": [first]}).findings
+    own, band = found.performance.at_threshold, next(b for b in found.totals if b.first == first)
+    assert band.typical and between % 1
+    for name in ("sensitivity", "specificity"):
+        assert getattr(band.from_first, name).estimate == pytest.approx(getattr(own, name).estimate)
+    assert found.analyses["risk_groups"].groups.figures[1].rows == (totals > between + 1e-9).sum()
+
+
+def test_a_small_groups_curve_reaches_the_risk_in_its_table(typed, followed):
+    frame = followed(130, 5)
+    model = typed("totals = [6]", TYPED.replace(', column = "died"', ""))
+    found = validate(model, frame, outcome=TIMED)
+    course, high = found.findings.analyses["survival"].outcome, found.model.groups.figures[1]
+    assert (frame.days[model.predict(frame).group == "high"] >= 365).sum() < 10
+    curve = course.comparisons[0].curves[1]
+    assert curve.estimate[course.times.index(365)] == pytest.approx(high.observed.estimate, abs=1e-5)

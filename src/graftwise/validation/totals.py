@@ -63,6 +63,16 @@ class CardTotals:
         possible, place = self._places()
         return possible[place].astype(float)
 
+    def kept_within(self, bands: Ints) -> Self:
+        """With each row that lacks an item at the lowest total of its band of risk.
+
+        Such a row lies between two totals. Were it counted with the one in this table and with the
+        other in that, their difference would give its outcome.
+        """
+        lowest = np.full(bands.max() + 2, np.inf)
+        np.minimum.at(lowest, bands, self.rounded_up())
+        return replace(self, totals=np.where(self.complete, self.totals, lowest[bands]))
+
     def bands(
         self,
         sample: Sample,

@@ -142,7 +142,7 @@ def _totals(
         return totals.with_calls(totals.bands(fixed.sample.unguarded()), fixed, model.key)
     limits, within = grouping.shown_limits if grouping else [], bands if model.gives_risk else None
     found = totals.bands(fixed.sample, model.threshold, limits, bands, within)
-    return totals.with_calls(found, fixed, model.key)
+    return totals.kept_within(bands).with_calls(found, fixed, model.key)
 
 
 def _external(
