@@ -304,11 +304,16 @@ def test_a_row_between_two_totals_is_on_one_side_in_every_table(run, followed):
     assert found.analyses["risk_groups"].groups.figures[1].rows == (totals > between + 1e-9).sum()
 
 
-def test_a_small_groups_curve_reaches_the_risk_in_its_table(typed, followed):
-    frame = followed(130, 5)
+def test_a_small_groups_curve_reaches_the_risk_in_its_table(typed):
+    ill = [*range(30, 270, 20), *[700] * 6]
+    well = [*range(50, 350, 50), *[700] * 40]
+    frame = pd.DataFrame({"days": ill + well, "age": [80] * len(ill) + [45] * len(well)})
+    frame = frame.assign(status=1 * (frame.days < 700), creatinine=frame.age / 40)
     model = typed("totals = [6]", TYPED.replace(', column = "died"', ""))
     found = validate(model, frame, outcome=TIMED)
     course, high = found.findings.analyses["survival"].outcome, found.model.groups.figures[1]
-    assert (frame.days[model.predict(frame).group == "high"] >= 365).sum() < 10
+    assert high.observed.estimate == pytest.approx(12 / 18)
     curve = course.comparisons[0].curves[1]
-    assert curve.estimate[course.times.index(365)] == pytest.approx(high.observed.estimate, abs=1e-5)
+    assert curve.estimate[course.times.index(365)] == pytest.approx(
+        high.observed.estimate, abs=1e-5
+    )

@@ -14,7 +14,7 @@ from graftwise.report import equation, office, pages, phrases, plotting, verdict
 from graftwise.report.contents import sections
 from graftwise.report.document import Figure, TextTable
 from graftwise.report.manuscript.contents import write_paper
-from graftwise.report.sections import attribution, decisions
+from graftwise.report.sections import attribution, decisions, survival
 from graftwise.report.verdict.claims import cohort_size
 from graftwise.study.results import Findings
 from graftwise.tables import write_csv
@@ -79,7 +79,8 @@ class Report:
         for name, text in texts.items():
             (folder / name).write_text(text, "utf-8")
         self._write_figures(folder / "figures")
-        exact = (part.private_figures(self.findings, private) for part in (attribution, decisions))
+        parts = (attribution, decisions, survival)
+        exact = (part.private_figures(self.findings, private) for part in parts)
         for figure in chain(*exact):
             svg = plotting.render(figure, self.findings.simulated)["svg"]
             (folder / "private" / f"{figure.name}.svg").write_bytes(svg)

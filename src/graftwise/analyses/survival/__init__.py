@@ -28,6 +28,7 @@ from graftwise.settings.study import FollowUpSettings, OutcomeSettings
 from graftwise.tables.settings import Values
 from graftwise.validation.grouping import Grouping
 
+RISK_GROUP = "risk group"  # the label of that comparison
 MOST_LEVELS = 6  # with the pooled rest, as many curves as can be told apart
 
 
@@ -176,7 +177,7 @@ def _risk_groups(grouping: Grouping) -> tuple[CodedColumn, CodedColumn]:
     groups, place = grouping.groups, grouping.typical_repeat()
     lines = tuple(groups.name(*run) for run in grouping.runs)
     exact, shown = (
-        CodedColumn("", "risk group", None, np.where(codes < 0, np.nan, codes), names)
+        CodedColumn("", RISK_GROUP, None, np.where(codes < 0, np.nan, codes), names)
         for codes, names in ((place, groups.names), (grouping.line(place), lines))
     )
     return exact, shown

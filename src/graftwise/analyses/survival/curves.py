@@ -83,8 +83,11 @@ class FollowUpTimes:
         return replace(self, time=np.minimum(self.time, end), status=status)
 
     def reach(self, rows: Bools) -> float:
-        """The last time with `AT_RISK` of these patients at risk; negative if there is none."""
-        fewest = max(AT_RISK, self.fewest)
+        """The last time with `AT_RISK` of these patients at risk; negative if there is none.
+
+        Where nothing is withheld, one patient is enough.
+        """
+        fewest = max(AT_RISK, self.fewest) if self.fewest else 1
         longest = np.full(self.patients.max() + fewest, -1.0)
         np.maximum.at(longest, self.patients[rows], self.time[rows])
         return float(np.partition(longest, -fewest)[-fewest])
@@ -157,19 +160,27 @@ def narrowed(
 
 
 def curve(
-    followed: FollowUpTimes, rows: Bools, label: str, reading: ShownTimes, cause: int = 1
+    followed: FollowUpTimes,
+    rows: Bools,
+    label: str,
+    reading: ShownTimes,
+    cause: int = 1,
+    taken: Sequence[float] = (),
 ) -> SurvivalCurve:
+    """It reaches the times that are `taken` by another table, however few are then at risk."""
     time, status, reach = followed.time[rows], followed.status[rows], followed.reach(rows)
-    times = [at for at in reading.times if at <= reach]
+    times = [at for at in reading.times if at <= max([reach, *taken])]
+    shown = {*(at for at in reading.shown if at <= reach), *taken}
     if followed.competing:
         fitted = stats.cumulative_incidence(time, status, cause)
     else:
         fitted = stats.kaplan_meier(time, status)
-    points, at_risk = fitted.at(times), fitted.at_risk_at(times).tolist()
+    points, counted = fitted.at(times), [at for at in times if at <= reach]
+    at_risk = dict(zip(counted, fitted.at_risk_at(counted).tolist(), strict=True))
 
     def read(values: Floats) -> list[float | None]:
         pairs = zip(times, values.round(5), strict=True)
-        return [finite(value) if at in reading.shown else None for at, value in pairs]
+        return [finite(value) if at in shown else None for at, value in pairs]
 
     events = rows & (followed.status == cause)
     return SurvivalCurve(
@@ -179,12 +190,10 @@ def curve(
         estimate=read(points.estimate),
         low=read(points.low),
         high=read(points.high),
-        at_risk=[
-            n if at in reading.counted else None for at, n in zip(times, at_risk, strict=True)
-        ],
+        at_risk=[n if at in reading.counted else None for at, n in at_risk.items()],
         roughly_at_risk=[
             followed.disclosure.roughly(n) if at in reading.ticks else None
-            for at, n in zip(times, at_risk, strict=True)
+            for at, n in at_risk.items()
         ],
     )
 
@@ -244,7 +253,7 @@ def compare(
         rest = rest & ~members[label]
         parts = [members[label], rest] if (followed.status[rest] == 1).any() else [members[label]]
         reading = narrowed(reading, followed, parts, taken=taken)
-        found[label] = curve(followed, members[label], label, reading)
+        found[label] = curve(followed, members[label], label, reading, taken=taken)
     counted = followed.disclosure.divisible(rest) and not followed.disclosure.few(~followed.known)
     curves = [found[label] if counted else without_counts(found[label]) for label in members]
     return Comparison(by=by, label=groups.label, start=start, curves=curves, p=finite(test.p))

@@ -22,6 +22,8 @@ def section(findings: Findings, result: Result) -> Blocks:
     yield _table(findings, groups)
     if isinstance(courses := findings.analyses.get("survival"), Courses):
         yield from survival.by_risk_group(findings, courses, len(groups.figures))
+        where = "The run's private folder has each group's curve in full, in the file that ends in"
+        yield Text(f"{where} by-risk.svg.", "aside")
 
 
 def origin(findings: Findings, groups: RiskGroups) -> str:

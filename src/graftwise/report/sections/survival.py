@@ -1,13 +1,15 @@
 """When the events came: curves with numbers at risk, and Cox regression."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
+from graftwise._rounding import finite
 from graftwise._words import plain, time_words
-from graftwise.analyses.survival import EventCourse, Result
+from graftwise.analyses.survival import RISK_GROUP, EventCourse, Result
 from graftwise.analyses.survival.curves import AT_RISK, YEAR, Comparison, SurvivalCurve
 from graftwise.analyses.survival.hazards import MOST_BY_DEFAULT, CoxRegression
 from graftwise.report import hidden, phrases, plotting
@@ -50,6 +52,27 @@ def by_risk_group(findings: Findings, result: Result, groups: int) -> Blocks:
         if groups > (len(found.curves) if found else 1):
             what = "Some groups share a curve" if found else "The groups have no curves"
             yield Text(f"{what} for {course.label}: apart, they would tell of a few patients.")
+
+
+def private_figures(findings: Findings, private: Mapping[str, pd.DataFrame]) -> Iterator[Figure]:
+    """Every risk group's curve at every round time, with none pooled and exact numbers at risk."""
+    if not isinstance(result := findings.analyses.get("survival"), Result):
+        return
+    for name, course in _courses(result).items():
+        exact = private[name][private[name].group.str.startswith(start := f"{RISK_GROUP}: ")]
+        curves = [
+            SurvivalCurve(
+                label=str(label).removeprefix(start),
+                rows=own.at_risk.iloc[0],
+                events=None,
+                **{k: list(map(finite, own[k].astype(float))) for k in ("estimate", "low", "high")},
+                at_risk=own.at_risk.tolist(),
+            )
+            for label, own in exact.groupby("group", sort=False)
+        ]
+        if curves:
+            draw = partial(_draw, course, curves, curves, colours=RISING.get(len(curves), ()))
+            yield Figure(f"{name}-by-risk", _title(course), "", draw, _size(len(curves)))
 
 
 def _courses(result: Result) -> dict[str, EventCourse]:
@@ -169,7 +192,8 @@ def _draw(
         style = plotting.line_style(place)
         style.update(color=colours[place], linewidth=1.6, marker="o", markersize=2)
         end = times.max(initial=end)
-        axes.plot(times, estimate, label=tidy(curve.label), **style)
+        label = tidy(curve.label) + ("" if len(times) > 1 else " (too few to draw)")
+        axes.plot(times, estimate, label=label, **style)
         shade = 0.14 if len(curves) < 4 else 0.06
         axes.fill_between(times, low, high, color=style["color"], alpha=shade, lw=0)
     # The curves of groups can stop well before everyone's. If that is at the horizon, it is marked.
