@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from graftwise.tables import level_key, match_level
+from graftwise.tables.levels import CodedLevels
 
 GROUPS = [
     [1, 1.0, "1", " 1.0", "01", np.int64(1), np.float32(1)],
@@ -48,3 +49,9 @@ def test_keys_join_spellings_and_nothing_else():
 )
 def test_match_level(value, levels, level):
     assert match_level(value, levels) == level
+
+
+def test_a_fractional_code_is_found_with_a_decimal_comma():
+    grades = CodedLevels(["none", "controlled", "resistant"], ["0", "0.5", "1"])
+    found = [grades.match(cell) for cell in ("0,5", "0,50", "1,0", "1,5")]
+    assert found == ["controlled", "controlled", "resistant", None]

@@ -28,7 +28,7 @@ from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.modelfile.parameters.features import FeatureParameters
 from graftwise.modelfile.prediction import Prediction, score_patients
-from graftwise.modelfile.published import read_published
+from graftwise.modelfile.published import NO_SOURCE, read_published
 from graftwise.modelfile.selection import Selection
 from graftwise.modelfile.translation import translated
 from graftwise.modelfile.typed_origin import inherited_origin, is_faithful
@@ -337,6 +337,7 @@ def _derived(typed: Model, parent: Model) -> Model:
     fields = {
         "performance": figures.pop() if faithful else None,
         "earlier": tuple(figures),
+        "source": f"typed in from “{parent.title}”" if typed.source == NO_SOURCE else typed.source,
         "edits": parent.edits if faithful else (),
         "simulated": parent.simulated,
         "use": typed.use.model_copy(update={key: getattr(parent.use, key) for key in unsaid}),

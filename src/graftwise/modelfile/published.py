@@ -28,6 +28,7 @@ from graftwise.tables import level_key
 from graftwise.tables.settings import Values
 
 MOST_POINTS, MOST_COLUMNS = 200, 100
+NO_SOURCE = "no source given"
 _TOTALS = re.compile(r"(-?\d+)(?:\s*(?:to|-|–)\s*(-?\d+)|\s*(\+|or more))?")
 
 
@@ -42,7 +43,7 @@ class PublishedColumn(ColumnMeaning):
 class PublishedModel(Record):
     format: Format = FORMAT
     title: str
-    source: str = Field("no source given", min_length=1)
+    source: str = Field(NO_SOURCE, min_length=1)
     derived_from: str | None = Field(None, min_length=1)  # a model.json or its run folder
     developed_on: DevelopedOn | None = None
     intercept: float | None = None

@@ -104,6 +104,8 @@ class CodedLevels(tuple[str, ...]):
         for code, label in zip(self.codes, self, strict=True):
             if key in (_key(code), _key(label)):
                 return label
+        if re.fullmatch(r"-?\d+,\d{1,2}", key):  # a code such as 0.5, saved with a decimal comma
+            return self.match(key.replace(",", "."))
         if _DECIMAL.fullmatch(key):  # where no is 1 and yes is 2, a 0 is not a no
             return None
         if worded := match_level(text, list(self)):

@@ -61,7 +61,7 @@ def test_the_studys_scores_are_carried_with_the_curves_fitted_there(validate, mo
     assert rival.brier.estimate == pytest.approx(brier_score_loss(y, fixed), abs=1e-4)
     places = away.grade.map({"A": 0, "B": 1, "C": 2})
     assert found.models["Class"].auc.estimate == pytest.approx(roc_auc_score(y, places))
-    assert "Renal" in repr(found) and "neither side was fitted to these" in repr(found)
+    assert "Renal" in repr(found) and "fixed before this comparison" in repr(found)
     assert rival.decision.thresholds and rival.roc.true_positive_rate
 
 

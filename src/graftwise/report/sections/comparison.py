@@ -78,9 +78,11 @@ def how_scored(findings: Findings) -> Iterator[str]:
     """For an external validation: how each existing score was turned into risks."""
     scores = findings.external.scores if findings.external else {}
     if fixed := [label for label, own in scores.items() if not own.fitted_here]:
+        new = findings.external and findings.external.overlap == "none"
+        fair = ", so that neither side was fitted to these" if new else ""
         yield (
             f"Risks for {phrases.series(fixed)} came from a logistic curve that was fitted in the "
-            "model's own patients, so that neither side was fitted to these."
+            f"model's own patients{fair}."
         )
     if local := [label for label, own in scores.items() if own.fitted_here]:
         yield (
