@@ -44,7 +44,7 @@ def _on_what_terms(own: ExternalFindings) -> str:
             f"Risks for {phrases.series(local)} had to be fitted to these patients, so the "
             "model's were too for that comparison."
         )
-    return "In that comparison, neither side was fitted to these patients."
+    return "The risks of both were fixed before this comparison."
 
 
 def outdone(findings: Findings) -> str:
