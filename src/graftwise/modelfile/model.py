@@ -15,7 +15,7 @@ from graftwise._records import FORMAT, Format, Record
 from graftwise._stored import read_json
 from graftwise._types import Floats
 from graftwise.errors import InputError, Message, Setting
-from graftwise.modelfile.card import Card, LogisticMap
+from graftwise.modelfile.card import Card
 from graftwise.modelfile.check import open_for
 from graftwise.modelfile.columns import Column, require
 from graftwise.modelfile.development import Development, Overlap, Parent
@@ -26,10 +26,10 @@ from graftwise.modelfile.mapping import MappingSource, read_mapping
 from graftwise.modelfile.own_rows import OwnRows
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.parameters.card import CardParameters
-from graftwise.modelfile.parameters.features import FeatureParameters
 from graftwise.modelfile.prediction import Prediction, score_patients
 from graftwise.modelfile.published import NO_SOURCE, read_published
 from graftwise.modelfile.selection import Selection
+from graftwise.modelfile.soundness import check_sound
 from graftwise.modelfile.translation import translated
 from graftwise.modelfile.typed_origin import inherited_origin, is_faithful
 from graftwise.settings.study import ModelKey
@@ -46,9 +46,6 @@ RANKS_ONLY = Message(
     " gives it risks.",
 )
 DAMAGED = "The file is damaged, and gives no risks. Get a fresh copy from the run that made it."
-NEVER = 1e-7  # a model that gives nobody a risk between this and its complement predicts nothing
-# In log-odds. One overlapping patient in 100,000 can give an update a step of 23 for one point.
-STEEPEST_POINT, STRONGEST_FITTED_ITEM = 30, 60
 
 
 class IntendedUse(Record):
@@ -140,7 +137,7 @@ class Model(Record):
     @model_validator(mode="after")
     def _coherent(self) -> Self:
         self.parameters.check(self.columns)
-        _check_sound(self)
+        check_sound(self.parameters, self.columns, bool(self.source), bool(self.parent))
         if self.groups:
             self.groups.check(self.card if self.kind == "score" else None)
         return self
@@ -345,43 +342,3 @@ def _derived(typed: Model, parent: Model) -> Model:
         "own_rows": parent.own_rows,
     }
     return typed.model_copy(update=fields)
-
-
-def _check_sound(model: Model) -> None:
-    """Raise `ValueError` for what no fitted, updated or published model does.
-
-    Each kind of parameters checks that its own parts fit together. The limits here concern the
-    whole, and are far wider than any real model needs.
-    """
-    parameters, columns = model.parameters, model.columns
-    require(all((c.type == "number") != bool(c.levels) for c in columns), "the columns' types")
-    if isinstance(parameters, CardParameters):
-        _check_card(model.card, typed=bool(model.source), updated=bool(model.parent))
-        if parameters.scale is None:
-            return
-    elif not isinstance(parameters, FeatureParameters):
-        return  # an equation's columns need have no limits
-    blank = np.full((1, len(columns)), np.nan)
-    with np.errstate(all="ignore"):
-        anyone = parameters.risks(columns, blank, np.isnan(blank))
-    low, high = np.sort([anyone.filled[0], anyone.low[0], anyone.high[0]])[[0, -1]]
-    if not (low <= 1 - NEVER and high >= NEVER):
-        raise ValueError("it gives every patient a risk of 0% or 100%. Check its intercept.")
-
-
-def _check_card(card: Card, typed: bool, updated: bool) -> None:
-    """A `typed` card comes from a publication, whose points may protect."""
-    line = card.risk_map if isinstance(card.risk_map, LogisticMap) else None
-    scale = line.scale if line else 0.0
-    if abs(scale) > STEEPEST_POINT:
-        raise ValueError(f"a scale of {scale:g} is impossible: it is the log-odds of one point.")
-    if typed:
-        return
-    require(line, "the card's intercept and scale")
-    if scale < 0:
-        raise ValueError("the card's scale is negative, so that more points would mean less risk.")
-    for item in card.items:
-        least, most = min(item.choices), max(item.choices)
-        sound = least - 1e-6 <= item.typical <= most + 1e-6 and least >= 0
-        sound &= updated or scale * (most - least) <= STRONGEST_FITTED_ITEM
-        require(sound, f'the points of "{item.variable.name}"')

@@ -139,8 +139,8 @@ def _draw_decisions(axes: Axes, curves: dict[str, DecisionCurve]) -> None:
         )
         if not place:
             axes.fill_between(at, low, high, color=plotting.BLUE, alpha=0.12, lw=0)
-        marker = {"marker": "osD^v<>"[place], "markersize": 3} if _skips(curve) else {}
-        axes.plot(at, benefit, label=label, **plotting.line_style(place) | marker)
+        marker = "osD^v<>"[place] if _skips(curve) else ""
+        axes.plot(at, benefit, label=label, marker=marker, ms=3, **plotting.line_style(place))
     thresholds = sorted(everyone)
     plotting.default_strategies(axes, thresholds, [everyone[at] for at in thresholds], width=1.4)
     top = 1.08 * max(*own.high, *everyone.values(), 0.01)
