@@ -151,6 +151,20 @@ def test_a_reader_gets_an_equations_risks_from_the_paper_alone(quick, patients, 
     np.testing.assert_allclose(1 / (1 + np.exp(-total)), expected, atol=1e-4)
 
 
+def test_a_reader_gets_a_typed_equations_risks_too(table, written, tmp_path):
+    (typed := tmp_path / "typed.toml").write_text(
+        'title = "Typed"\nsource = "A paper"\nintercept = -3.25\n[outcome]\ncolumn = "died"\n'
+        '[terms]\nage = 0.04125\n"log(creatinine)" = 1.5\n"age > 70" = -0.25\n'
+    )
+    found = Validation(typed, table).run()
+    paper, supplement = written(found.findings, found.model)
+    check_numbering(paper, supplement)
+    (_, intercept), *terms = paper.table("Coefficients of the")[1:]
+    total = number(intercept) + sum(number(weight) * table.eval(term) for term, weight in terms)
+    np.testing.assert_allclose(1 / (1 + np.exp(-total)), found.model.predict(table).risk, atol=1e-4)
+    assert "external" not in paper.styled("title")[0]  # nothing shows that these patients are new
+
+
 def test_every_constraint_is_stated_but_no_patient_is_named(paper, card):
     for fact in (
         "“Adults” (defined as age >= 25)",

@@ -63,7 +63,7 @@ def _methods(findings: Findings, model: Model) -> Iterator[str]:
         yield f"The {findings.noun} was derived from {offered} in {patients}."
         yield f"The whole procedure was validated by {findings.design.words()}."
         if findings.editing:
-            yield f"The {findings.noun} was edited after the data were seen, and validated as edited."
+            yield f"The {findings.noun} was edited after the data were seen, and then validated."
     if findings.prevalence:
         stated = f"{100 * findings.prevalence:g}%"
         yield f"This case-control sample was weighted to a prevalence of {stated}."
