@@ -25,11 +25,6 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def heading(label: str) -> str:
-    """A label at the start of a table's row. One such as pH or il_6 stays as it is."""
-    return capital(label) if re.match(r"[a-z]{3,}\b", label) else label
-
-
 def in_text(label: str) -> str:
     """A label without the capital of a heading, unless it starts with a name."""
     first = label.partition(" ")[0]

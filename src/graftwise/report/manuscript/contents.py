@@ -9,7 +9,7 @@ from pathlib import Path
 
 from graftwise.analyses.catalogue import ANALYSES
 from graftwise.modelfile.model import Model
-from graftwise.report.document import Figure, Section, Text, TextTable
+from graftwise.report.document import Bullets, Figure, Section, Text, TextTable
 from graftwise.report.manuscript import front, further, results
 from graftwise.report.manuscript import model as in_full
 from graftwise.report.manuscript.exhibits import (
@@ -26,6 +26,9 @@ from graftwise.report.sections import method, tripod
 from graftwise.study.results import Findings
 
 _OWN = tomllib.loads((files(__package__) / "contents.toml").read_text("utf-8"))
+_ADVICE = re.compile(
+    r"^To overrule this|\b(?i:set|write|choose|lower|correct)\b.* under \[[\w.]+\]"
+)
 _WORKS = tomllib.loads((files(__package__) / "references.toml").read_text("utf-8"))["works"]
 
 
@@ -129,9 +132,21 @@ def _supplement(findings: Findings, exhibits: Exhibits) -> Parts:
         for block in section.blocks:
             if isinstance(block, TextTable | Figure):
                 titled = replace(block, title=_OWN["titles"].get(block.name, block.title))
+                if isinstance(titled, TextTable):
+                    titled = replace(titled, note=_for_readers(titled.note))
                 yield Numbered(exhibits.supplementary[key(block)], titled)
-            elif section.key not in _OWN["explained"]:
-                yield block
+            elif section.key in _OWN["explained"]:
+                continue
+            elif isinstance(block, Bullets):
+                yield Bullets([*filter(None, map(_for_readers, block.items))])
+            elif text := _for_readers(block.text):
+                yield replace(block, text=text)
+
+
+def _for_readers(text: str) -> str:
+    """Without the report's advice on what to change in the study file."""
+    sentences = re.split(r"(?<=\.) (?=[A-Z])", text)
+    return " ".join(own for own in sentences if not _ADVICE.search(own))
 
 
 def _references(parts: Sequence[Part]) -> Parts:

@@ -103,7 +103,7 @@ def _points(findings: Findings, model: Model) -> TextTable:
     rows = []
     for column, item in zip(model.columns, model.card.items, strict=True):
         lines = [*item.lines(), *([] if item.blank is None else [("Missing", str(item.blank))])]
-        name = phrases.with_unit(prose.heading(column.bare_label()), column.unit)
+        name = phrases.with_unit(column.bare_label(), column.unit)
         name += phrases.mark(model, column.name)
         rows += [
             ["" if k else name, band, points.replace("-", "−")]
@@ -172,9 +172,22 @@ def _if_missing(table: TextTable) -> TextTable:
     return replace(table, header=[name.replace("If blank", "If missing") for name in table.header])
 
 
+def _legend(model: Model) -> str:
+    """What the names in a typed equation's terms stand for."""
+    names = []
+    for column in model.columns:
+        coding = "yes = 1, no = 0" if column.levels == ("no", "yes") else ", ".join(column.levels)
+        if (
+            meaning := phrases.with_unit(column.bare_label(), column.unit or coding)
+        ) != column.name:
+            names.append(f"{column.name}, {meaning}")
+    start = "A condition counts as 1 if it is true and 0 if not, and log is the natural logarithm."
+    return f"{start} Variables: {'; '.join(names)}." if names else start
+
+
 def _equation(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
     table = _if_missing(equation.table(model))
-    note = _EQUATION_NOTE if model.kind == "linear" else table.note
+    note = _EQUATION_NOTE if model.kind == "linear" else _legend(model)
     title = f"Coefficients of the {noun(findings)}, on the log-odds scale"
     table = replace(table, title=title, note=paragraph([note, *_readings(model)]).text)
     own, odds = model.parameters, "LP"

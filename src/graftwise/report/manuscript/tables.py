@@ -54,7 +54,7 @@ def characteristics(findings: Findings, result: table_one.Result) -> TextTable:
 
 def _shorter(row: Sequence[str], sizes: list[int]) -> list[str]:
     """Without the denominators that the header gives."""
-    cells = [prose.heading(row[0]), *row[1:]]
+    cells = list(row)
     for place, size in enumerate(sizes, 1):
         cells[place] = cells[place].replace(f"/{size:,} (", " (").replace(_JOINED, "†")
     return cells
@@ -77,11 +77,9 @@ def cohorts(table: TextTable) -> TextTable:
         note += " The validation cohort is weighted to the stated prevalence."
     return replace(
         table,
-        title="Characteristics and outcomes of the patients, by cohort",
-        rows=[
-            [prose.heading(row[0].replace("blank or", "missing or")), *row[1:]]
-            for row in table.rows
-        ],
+        title="Characteristics and outcomes of the patients"
+        + ", by cohort" * ("SMD" in table.header),
+        rows=[[row[0].replace("blank or", "missing or"), *row[1:]] for row in table.rows],
         header=[names.get(name, name) for name in table.header],
         note=note + _hidden(table),
     )
