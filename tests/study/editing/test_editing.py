@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from graftwise import Edit, InputError, Study, load_model, load_results
+from graftwise import Edit, InputError, Study, Validation, load_model, load_results
 from graftwise.analyses.catalogue import ANALYSES
 from graftwise.api import earlier_run
 from graftwise.report.report import Report
@@ -194,6 +195,24 @@ def test_a_chain_keeps_its_history_and_both_costs(chained, run):
     assert load_model(chained / "models/logistic.json") == load_model(run / "models/logistic.json")
 
 
+def test_a_validation_knows_the_edited_cards_own_patients(chained):
+    results = Validation(chained, chained.parent / "table.csv").run()
+    assert results.findings.external.overlap == "some"
+    assert results.model.edits == load_model(chained).edits
+
+
+def test_a_withheld_gain_leaves_the_groups_at_the_edited_cards_own_shares(edit):
+    tries = product(range(2, 8), (0, 1), (0, 1))
+    edits = (
+        edit.change("ward", points={"ICU": a, "medical": b, "surgical": c}) for a, b, c in tries
+    )
+    results = next(own for own in edits if own.cost().gain_withheld).run(1)
+    shares = results.model.predict(simulated(500, 0)).group.value_counts(normalize=True)
+    groups = results.model.groups
+    for name, figures in zip(groups.names, groups.figures, strict=True):
+        assert figures.share == pytest.approx(shares[name], abs=0.03)
+
+
 def test_analyses_are_repeated_carried_or_left_out(chained, run):
     findings, before = load_results(chained), load_results(run)
     assert findings.editing.carried == ["sample_size"]
@@ -329,7 +348,7 @@ def test_the_rules_added_to_an_existing_score_can_be_edited(quick, tmp_path):
     edit = bare = Edit(before.save(tmp_path / "run"))
     start, *rules = before.model.card.items
     with pytest.raises(InputError, match="keeps its points"):
-        edit.change("MELD", [20])
+        edit.change("MELD", [20]).cost()
     added = edit.add("height", [170], [0, 1]).run(1)
     assert added.model.card.start == start and added.findings.gain.added == len(rules) + 1
     for rule in rules:

@@ -63,6 +63,8 @@ def judge(replay: Replay, edited: Points, screened: Sequence[Screened] = ()) -> 
     whole = counted = scored(held_out)
     if plan.whole is not plan.counted:
         whole = scored(replay.fitted(edited, plan.whole)[1])
+        # The folds' cards then lack some edits, so their own risk groups are not this card's.
+        held_out = held_out._replace(limits=None)
     return Judged(card, final, held_out, counted, whole, plan.credited)
 
 
