@@ -122,7 +122,7 @@ class Replay:
         before = self.novelty.old[:, stays].sum(axis=1).std()
         size = float(self.rows.total(kept).std() / before) if before else 1.0
         start = replace(self.none, times=np.full(len(names), size))
-        selection = replace(self.none, times=-size * ~stays)
+        selection = replace(self.none, times=np.where(stays, 0.0, -size))
         tuning = earned = self.none
         credited: list[str] = []
         for item in edited.items:
