@@ -24,7 +24,7 @@ from graftwise.prepare.bins import Binned, learn_bins
 MOST_VARIABLES = 150  # a wider table is screened first, as the teacher's cost is cubic in its bins
 DECISIVE = 6.0  # log Bayes factor at which a few exact rules are taken for the whole truth
 # A rule must earn this much, and this share of the whole in a cohort of this size.
-LEAST_GAIN, LEAST_SHARE, USUAL_ROWS = 0.015, 0.004, 250
+LEAST_GAIN, LEAST_SHARE, USUAL_ROWS = 0.005, 0.004, 250
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ class Terms:
     forced: Ints
 
     def fit(self, terms: Ints) -> Subset:
-        beta = np.linalg.solve(self.gram[np.ix_(terms, terms)], self.cross[terms])
+        beta = np.linalg.solve(self.gram[np.ix_(terms, terms)], self.cross[terms]).astype(float)
         return Subset(terms, beta, 0.5 * float(beta @ self.cross[terms]))
 
     def best_addition(self, terms: Ints) -> tuple[int, float]:
