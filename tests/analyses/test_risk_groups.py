@@ -314,6 +314,14 @@ def test_a_small_groups_curve_reaches_the_risk_in_its_table(typed):
     course, high = found.findings.analyses["survival"].outcome, found.model.groups.figures[1]
     assert high.observed.estimate == pytest.approx(12 / 18)
     curve = course.comparisons[0].curves[1]
-    assert curve.estimate[course.times.index(365)] == pytest.approx(
+    assert 1 - curve.estimate[course.times.index(365)] == pytest.approx(
         high.observed.estimate, abs=1e-5
     )
+
+
+def test_a_case_control_sample_gives_the_populations_groups(quick, patients):
+    frame = pd.concat([patients(300).assign(id=range(300))] * 2, ignore_index=True)
+    asked = {"analyses": {"risk_groups": True}, "outcome": {"prevalence": 0.05}}
+    figures = quick(frame, settings=asked, id="id").model.groups.figures
+    assert len(figures) == 3
+    assert sum(own.share * own.observed.estimate for own in figures) == pytest.approx(0.05)

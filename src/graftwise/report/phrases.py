@@ -209,7 +209,7 @@ def seldom_chosen(model: Model) -> str:
     if not (own := model.selection) or not (names := model.seldom_chosen):
         return ""
     labels = {column.name: column.bare_label() for column in model.columns}
-    kept = []
+    kept: list[str] = []
     for name in names:
         share = percent(own.shares[name])
         kept.append(f"{labels[name]} {share if kept else f'was chosen {share} of the time'}")

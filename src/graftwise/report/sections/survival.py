@@ -1,21 +1,19 @@
 """When the events came: curves with numbers at risk, and Cox regression."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
 
-import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from graftwise._rounding import finite
-from graftwise._words import plain, time_words
+from graftwise._words import time_words
 from graftwise.analyses.survival import RISK_GROUP, EventCourse, Result
-from graftwise.analyses.survival.curves import AT_RISK, YEAR, Comparison, SurvivalCurve
+from graftwise.analyses.survival.curves import AT_RISK, Comparison, SurvivalCurve
 from graftwise.analyses.survival.hazards import MOST_BY_DEFAULT, CoxRegression
 from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
-from graftwise.report.figure_layout import grow, tidy, wrap
 from graftwise.report.sections import associations
+from graftwise.report.survival_plot import draw_curves
 from graftwise.stats.performance import StoredEstimate
 from graftwise.stats.regression_terms import EVENTS_PER_TERM
 from graftwise.study.results import Findings
@@ -71,7 +69,7 @@ def private_figures(findings: Findings, private: Mapping[str, pd.DataFrame]) -> 
             for label, own in exact.groupby("group", sort=False)
         ]
         if curves:
-            draw = partial(_draw, course, curves, curves, colours=RISING.get(len(curves), ()))
+            draw = partial(draw_curves, course, curves, curves, colours=RISING.get(len(curves), ()))
             yield Figure(f"{name}-by-risk", _title(course), "", draw, _size(len(curves)))
 
 
@@ -144,7 +142,7 @@ def _overall(name: str, course: EventCourse) -> Figure:
         "left. A number marked ≈ is rounded."
     )
     curves = [*filter(None, (course.everyone, course.competing))]
-    draw = partial(_draw, course, curves, curves[:1])
+    draw = partial(draw_curves, course, curves, curves[:1])
     return Figure(name, _title(course), caption, draw, _size(1))
 
 
@@ -154,7 +152,7 @@ def _compared(findings: Findings, name: str, course: EventCourse, each: Comparis
         "lines join the times that may be shown, and a number marked ≈ is rounded."
     )
     colours = RISING.get(len(each.curves), ()) if each.by == "risk" else ()
-    draw = partial(_draw, course, each.curves, each.curves, colours=colours)
+    draw = partial(draw_curves, course, each.curves, each.curves, colours=colours)
     return Figure(
         name, f"{_title(course)}, by {each.label}", caption, draw, _size(len(each.curves))
     )
@@ -175,71 +173,6 @@ def _tested(course: EventCourse, each: Comparison, held_out: bool) -> str:
     if each.start:
         text += f" Among those still at risk at {time_words(each.start, course.unit)}."
     return text
-
-
-def _draw(
-    course: EventCourse,
-    curves: Sequence[SurvivalCurve],
-    counted: Sequence[SurvivalCurve],
-    axes: Axes,
-    colours: Sequence[str] = (),
-) -> None:
-    colours, end = colours or plotting.COLOURS, 0.0
-    for place, curve in enumerate(curves):
-        values = np.array([curve.estimate, curve.low, curve.high], dtype=float)
-        read = ~np.isnan(values[0])
-        times, (estimate, low, high) = np.array(course.times)[: len(read)][read], values[:, read]
-        style = plotting.line_style(place)
-        style.update(color=colours[place], linewidth=1.6, marker="o", markersize=2)
-        end = times.max(initial=end)
-        label = tidy(curve.label) + ("" if len(times) > 1 else " (too few to draw)")
-        axes.plot(times, estimate, label=label, **style)
-        shade = 0.14 if len(curves) < 4 else 0.06
-        axes.fill_between(times, low, high, color=style["color"], alpha=shade, lw=0)
-    # The curves of groups can stop well before everyone's. If that is at the horizon, it is marked.
-    last = [end] if end == course.horizon else []
-    end = min(1.04 * end or np.inf, course.times[-1])
-    if course.horizon and course.horizon < end:
-        axes.axvline(course.horizon, color=plotting.GREY, lw=0.8, linestyle=":", label="Horizon")
-    low, high = axes.get_ylim()
-    axes.set_ylim(
-        (0, min(1.25 * high, 1)) if course.competing else (2 * low - 1 if low > 0.7 else 0, 1.005)
-    )
-    years = course.unit == "days" and "year" in time_words(sum(course.ticks[1:2]), course.unit)
-    axes.set(xlim=(0, end), xlabel=f"Time ({'years' if years else course.unit})")
-    # As many times as leave room for the widest count beneath each.
-    digits, width = len(f"{course.everyone.rows or 0:,}"), axes.figure.bbox.width / axes.figure.dpi
-    apart, ticks = end * 0.07 * (max(digits, 4) + 1) / (0.6 * width), list[float]()
-    for tick in (time for time in sorted({*course.ticks, *last}) if time <= end):
-        if not ticks or tick - ticks[-1] >= apart:
-            ticks.append(tick)
-    axes.set_xticks(ticks, [plain(round(t / YEAR, 1) if years else t) for t in ticks])
-    axes.set_ylabel("Have had the event" if course.competing else "Free of the event")
-    plotting.in_percent(axes, "y")
-    axes.legend(loc="best" if course.competing else "lower left")
-
-    def write(text: str, at: float, line: float, left: bool = False, **style: str) -> int:
-        offset = (-8 - 2.6 * digits if left else 0, -36 - 10 * line)
-        note = axes.annotate(text, (at, 0), offset, ("data", "axes fraction"), "offset points")
-        note.set(ha="right" if left else "center", va="top", fontsize=8, **style)
-        return wrap(note, 0.27 * width)
-
-    write("At risk", 0, 0, left=True, weight="bold")
-    line = 1.2 if len(counted) > 1 else 0.0
-    for place, curve in enumerate(counted):
-        for tick in ticks:
-            write(_at_risk(curve, course.times.index(tick)), tick, line)
-        if line:
-            lines = write(tidy(curve.label), 0, line, left=True, color=colours[place])
-            grow(axes.figure, 10 * (lines - 1))
-            line += lines + 0.2
-
-
-def _at_risk(curve: SurvivalCurve, step: int) -> str:
-    if step >= len(curve.at_risk):
-        return "–"
-    exact = curve.at_risk[step] if step else curve.rows
-    return f"≈{curve.roughly_at_risk[step]:,}" if exact is None else f"{exact:,}"
 
 
 def _read(curve: SurvivalCurve, step: int) -> StoredEstimate:

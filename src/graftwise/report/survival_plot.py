@@ -1,0 +1,77 @@
+"""Curves of survival or cumulative incidence, with the numbers at risk beneath them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from graftwise._words import plain, time_words
+from graftwise.analyses.survival import EventCourse
+from graftwise.analyses.survival.curves import YEAR, SurvivalCurve
+from graftwise.report import plotting
+from graftwise.report.figure_layout import grow, tidy, wrap
+
+
+def draw_curves(
+    course: EventCourse,
+    curves: Sequence[SurvivalCurve],
+    counted: Sequence[SurvivalCurve],
+    axes: Axes,
+    colours: Sequence[str] = (),
+) -> None:
+    colours, end = colours or plotting.COLOURS, 0.0
+    for place, curve in enumerate(curves):
+        values = np.array([curve.estimate, curve.low, curve.high], dtype=float)
+        read = ~np.isnan(values[0])
+        times, (estimate, low, high) = np.array(course.times)[: len(read)][read], values[:, read]
+        style = plotting.line_style(place)
+        style.update(color=colours[place], linewidth=1.6, marker="o", markersize=2)
+        end = times.max(initial=end)
+        label = tidy(curve.label) + ("" if len(times) > 1 else " (too few to draw)")
+        axes.plot(times, estimate, label=label, **style)
+        shade = 0.14 if len(curves) < 4 else 0.06
+        axes.fill_between(times, low, high, color=style["color"], alpha=shade, lw=0)
+    # The curves of groups can stop well before everyone's. If that is at the horizon, it is marked.
+    last = [end] if end == course.horizon else []
+    end = min(1.04 * end or np.inf, course.times[-1])
+    if course.horizon and course.horizon < end:
+        axes.axvline(course.horizon, color=plotting.GREY, lw=0.8, linestyle=":", label="Horizon")
+    low, high = axes.get_ylim()
+    axes.set_ylim(
+        (0, min(1.25 * high, 1)) if course.competing else (2 * low - 1 if low > 0.7 else 0, 1.005)
+    )
+    years = course.unit == "days" and "year" in time_words(sum(course.ticks[1:2]), course.unit)
+    axes.set(xlim=(0, end), xlabel=f"Time ({'years' if years else course.unit})")
+    # As many times as leave room for the widest count beneath each.
+    digits, width = len(f"{course.everyone.rows or 0:,}"), axes.figure.bbox.width / axes.figure.dpi
+    apart, ticks = end * 0.07 * (max(digits, 4) + 1) / (0.6 * width), list[float]()
+    for tick in (time for time in sorted({*course.ticks, *last}) if time <= end):
+        if not ticks or tick - ticks[-1] >= apart:
+            ticks.append(tick)
+    axes.set_xticks(ticks, [plain(round(t / YEAR, 1) if years else t) for t in ticks])
+    axes.set_ylabel("Have had the event" if course.competing else "Free of the event")
+    plotting.in_percent(axes, "y")
+    axes.legend(loc="best" if course.competing else "lower left")
+
+    def write(text: str, at: float, line: float, left: bool = False, **style: str) -> int:
+        offset = (-8 - 2.6 * digits if left else 0, -36 - 10 * line)
+        note = axes.annotate(text, (at, 0), offset, ("data", "axes fraction"), "offset points")
+        note.set(ha="right" if left else "center", va="top", fontsize=8, **style)
+        return wrap(note, 0.27 * width)
+
+    write("At risk", 0, 0, left=True, weight="bold")
+    line = 1.2 if len(counted) > 1 else 0.0
+    for place, curve in enumerate(counted):
+        for tick in ticks:
+            write(_at_risk(curve, course.times.index(tick)), tick, line)
+        if line:
+            lines = write(tidy(curve.label), 0, line, left=True, color=colours[place])
+            grow(axes.figure, 10 * (lines - 1))
+            line += lines + 0.2
+
+
+def _at_risk(curve: SurvivalCurve, step: int) -> str:
+    if step >= len(curve.at_risk):
+        return "–"
+    exact = curve.at_risk[step] if step else curve.rows
+    return f"≈{curve.roughly_at_risk[step]:,}" if exact is None else f"{exact:,}"
