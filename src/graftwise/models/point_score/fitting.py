@@ -10,6 +10,7 @@ from graftwise._types import Floats, Ints
 from graftwise.clinical.expectations import Expectation
 from graftwise.modelfile.card import Card, LogisticMap, Points
 from graftwise.models.base import Training
+from graftwise.models.calibration import intercept_for
 from graftwise.models.cards import item_of, training_totals
 from graftwise.models.newton import fit_line
 from graftwise.models.point_score.additive import AdditiveFit, fit_additive
@@ -25,6 +26,8 @@ MOST_VARIABLES = 150  # a wider table is screened first, as the teacher's cost i
 DECISIVE = 6.0  # log Bayes factor at which a few exact rules are taken for the whole truth
 # A rule must earn this much, and this share of the whole in a cohort of this size.
 LEAST_GAIN, LEAST_SHARE, USUAL_ROWS = 0.005, 0.004, 250
+# The teacher spreads a few strong effects too thin, so its slope is timid. The outcomes' is bold.
+SEEN_SHARE = 0.12
 
 
 @dataclass(frozen=True)
@@ -114,11 +117,15 @@ class Draft:
         (scoring, points), data = self.points(size), self.data
         if not scoring.items:
             return empty_card(data)
-        total, weighted = training_totals(scoring, data), data.weight * self.lesson.real_target
+        total, weight = training_totals(scoring, data), data.weight
         # The slight penalty keeps risks off 0 and 1 when the card separates the outcomes.
         ridge = 0.05 * float(points @ points)
-        line = fit_line(total, data.weight, weighted.sum(), float(weighted @ total), ridge)
-        return scoring.with_risks(LogisticMap(*line[:2]))
+        taught, seen = (
+            max(fit_line(total, weight, weight @ own, (weight * own) @ total, ridge)[1], 1e-9)
+            for own in (self.lesson.real_target, data.y)
+        )
+        scale = taught * (seen / taught) ** SEEN_SHARE
+        return scoring.with_risks(LogisticMap(intercept_for(scale * total, data.y, weight), scale))
 
 
 def empty_card(data: Training) -> Card:
