@@ -121,8 +121,8 @@ class Draft:
         # The slight penalty keeps risks off 0 and 1 when the card separates the outcomes.
         ridge = 0.05 * float(points @ points)
         taught, seen = (
-            max(fit_line(total, weight, weight @ own, (weight * own) @ total, ridge)[1], 1e-9)
-            for own in (self.lesson.real_target, data.y)
+            max(fit_line(total, weight, hits.sum(), float(hits @ total), ridge)[1], 1e-9)
+            for hits in (weight * self.lesson.real_target, weight * data.y)
         )
         scale = taught * (seen / taught) ** SEEN_SHARE
         return scoring.with_risks(LogisticMap(intercept_for(scale * total, data.y, weight), scale))
