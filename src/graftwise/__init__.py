@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from graftwise.api.validate import Validation
     from graftwise.modelfile.model import load_model
     from graftwise.models.pareto import ParetoNetwork
-    from graftwise.models.point_score import PointScore
+    from graftwise.models.point_score import OrdinalScore, PointScore, SurvivalScore
     from graftwise.models.stable import StableLogistic
     from graftwise.models.symbolic import SymbolicScore
     from graftwise.study.results import load_results
@@ -27,11 +27,13 @@ __all__ = [
     "Cancelled",
     "Edit",
     "InputError",
+    "OrdinalScore",
     "ParetoNetwork",
     "PointScore",
     "Results",
     "StableLogistic",
     "Study",
+    "SurvivalScore",
     "SymbolicScore",
     "Validation",
     "__version__",
@@ -47,6 +49,8 @@ __all__ = [
 # Names load on first use, so that `graftwise --help` does not wait for numba or scikit-learn.
 _HOMES = {
     "PointScore": "models.point_score",
+    "SurvivalScore": "models.point_score",
+    "OrdinalScore": "models.point_score",
     "ParetoNetwork": "models.pareto",
     "StableLogistic": "models.stable",
     "SymbolicScore": "models.symbolic",

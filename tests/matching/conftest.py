@@ -53,6 +53,7 @@ def fit(quick, tmp_path_factory):
         folder = tmp_path_factory.mktemp("run")
         (folder / "model.json").write_text(results.model.to_json(), "utf-8")
         for name, record in results._run.files.items():  # the report would take most of the time
+            (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(record.model_dump_json(), "utf-8")
         return folder, results
 

@@ -4,17 +4,19 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from sklearn.base import clone
 
 from graftwise._records import Record
 from graftwise._types import Floats, Ints
 from graftwise.analyses.base import Analysis, Context, NoOptions, Skipped
+from graftwise.modelfile.card import Points
 from graftwise.models.point_score import PointScore
-from graftwise.models.point_score.every_size import EverySize
 from graftwise.models.point_score.selection import USUAL_MOST
+from graftwise.prepare.variables import encode
 from graftwise.settings.threshold import YOUDEN
 from graftwise.stats.performance import StoredEstimate
 from graftwise.validation.engine import split_seeds, watched_rows
-from graftwise.validation.fitting import event_risk, fit_rows
+from graftwise.validation.fitting import fit_rows
 from graftwise.validation.sample import Sample
 from graftwise.validation.summary import auc, held_out_risks
 
@@ -54,13 +56,13 @@ def analyse(context: Context, options: NoOptions) -> Result:
     sample, seed, splits = context.cohort.sample, context.settings.seed, context.resampled.splits
     least = max(len(model.required or ()), 1)
     most = max(USUAL_MOST, model.max_variables or 0, least)
-    every = EverySize(**model.get_params() | {"max_variables": most})
+    every = clone(model).set_params(max_variables=most, keep_sizes=True)
     final = fit_rows(every, sample, np.arange(len(sample.y)), YOUDEN, seed).model
     # A size is listed only if it gives another card than the size below.
-    cards = {size: final.of_size(size).card_ for size in range(least, most + 1)}
+    cards = {size: _of_size(final, size) for size in range(least, most + 1)}
     sizes = [size for size, card in cards.items() if card != cards.get(size - 1)]
     tasks = [*zip((split.train for split in splits), split_seeds(seed, splits), strict=True)]
-    found = context.workers.map("Trying each size", partial(_risks, every, sample, sizes), tasks)
+    found = context.workers.map("Trying each size", partial(_totals, every, sample, sizes), tasks)
 
     own = held_out_risks(context.resampled, KEY)
     risk, refit = np.full((2, len(sizes), *own.risk.shape), 0.5)
@@ -82,10 +84,15 @@ def analyse(context: Context, options: NoOptions) -> Result:
     )
 
 
-def _risks(model: EverySize, sample: Sample, sizes: list[int], task: tuple[Ints, int]) -> Floats:
-    """Sizes x rows, from the cards of one training set."""
+def _of_size(fitted: PointScore, size: int) -> Points:
+    return fitted.sizes_[min(size, len(fitted.sizes_) - 1)]
+
+
+def _totals(model: PointScore, sample: Sample, sizes: list[int], task: tuple[Ints, int]) -> Floats:
+    """Sizes x rows, from the cards of one training set. An AUC needs only their order."""
     fitted = fit_rows(model, sample, task[0], YOUDEN, task[1]).model
-    return np.array([event_risk(fitted.of_size(size), sample.frame) for size in sizes])
+    cards = [_of_size(fitted, size) for size in sizes]
+    return np.array([card.totals(encode(card.variables, sample.frame)) for card in cards])
 
 
 ANALYSIS = Analysis("Size of the card", analyse, NoOptions, Result, wanted, case_control=True)

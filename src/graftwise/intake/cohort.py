@@ -210,7 +210,7 @@ def _with_time_units(
     """The rows, with any unit that the table shows added to their settings."""
     settings, decided = rows.settings, []
     timed = (
-        ("outcome", settings.outcome, settings.outcome.horizon),
+        ("outcome", settings.outcome, settings.outcome.main_horizon),
         ("follow_up", settings.follow_up, None),
     )
     for section, own, horizon in timed:

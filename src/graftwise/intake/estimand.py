@@ -17,9 +17,11 @@ def competing_event(cohort: Cohort) -> str:
 
 def estimand(cohort: Cohort) -> str:
     own, label = cohort.rows.settings.outcome, cohort.outcome.label
-    if not own.horizon:
+    if not own.main_horizon:
         return f"A risk is the probability of {label}{among(own.prevalence)}."
-    start = f"A risk is the probability of {label} within {time_words(own.horizon, own.time_unit)}"
+    start = (
+        f"A risk is the probability of {label} within {time_words(own.main_horizon, own.time_unit)}"
+    )
     if own.competing:
         return (
             f"{start} and before any {competing_event(cohort)}: its cumulative incidence under "

@@ -1,6 +1,7 @@
 """Which rows had the event and, for an outcome over time, how long each was followed."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -55,7 +56,7 @@ def read_outcome(rows: StudyRows, own: OutcomeSettings) -> tuple[Outcome, EventD
     if not own.time or not own.horizon:
         return YesNo(y, own.prevalence), definition
     time, status = read_times(rows, own.time, y, own.competing)
-    return TimeToEvent(tied(time, own.horizon), status, (own.horizon,)), definition
+    return TimeToEvent(reduce(tied, own.horizons, time), status, own.horizons), definition
 
 
 def check_events(events: int, non_events: int, folds: int) -> None:

@@ -78,7 +78,9 @@ def read_published(path: Path) -> tuple[dict[str, Any], Path | None]:
         ) from None
     except InputError as error:
         raise error.replace(cause=f"{path.name}: {error.cause}", file=path) from None
-    horizon = use.horizon or (time_words(own.horizon, own.time_unit) if own.horizon else None)
+    horizon = use.horizon or (
+        time_words(own.main_horizon, own.time_unit) if own.main_horizon else None
+    )
     policy = ThresholdPolicy(policy="fixed", at=typed.threshold) if typed.threshold else YOUDEN
     origin = Development(
         outcome=own.model_copy(update={"label": label}),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from graftwise._types import Floats, Ints
 from graftwise.errors import InputError, Setting, listing, suggestion
+from graftwise.modelfile.lines import RiskLines
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.risks import Recalibration
 from graftwise.prepare.preparation import Preparation, TrainingRows, effective_weights, screen
@@ -31,6 +32,7 @@ class Training(TrainingRows):
     columns: Sequence[str] = ()  # all that were offered, usable or not
     required: frozenset[str] = frozenset()
     source: Ints | None = None  # for each row given to `fit`, its place here; -1 if it has none
+    outcome: Floats | None = None  # rows x all that is known of it, of which `y` is the first
 
     def as_given(self, risk: Floats) -> Floats:
         """These rows' risks in the order given to `fit`, with NaN for those of zero weight."""
@@ -78,6 +80,8 @@ class RiskModel(ClassifierMixin, BaseEstimator):
     required: Sequence[str] | None = None
     random_state: int | None = 0
     variables_: list[Variable] = field(init=False)
+    # If it is one target of a `JointModel`: the lines from its own risk to every other target's.
+    other_targets_ = cast(RiskLines | None, None)
     stepped = False  # whether its risks take a few values that its out-of-fold risks do not share
     why_not_stored: ClassVar[str | None] = (
         "a model file holds a card, an equation, a forest, boosted trees or a network"
@@ -147,7 +151,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         if y is None:
             raise InputError("This model requires y to be passed, but the target y is None.")
         weight = _weights(sample_weight, len(frame))
-        self.classes_, outcome = _outcome(y, weight)
+        outcome = self._read_outcome(y, weight)
         used = np.flatnonzero(weight)
         patients = None if groups is None else _patients(groups, len(frame))[used]
         source, self.offset_ = np.full(len(frame), -1), 0.0
@@ -158,12 +162,12 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         # By name, as the row order and the random draws would otherwise follow the file's layout.
         variables.sort(key=lambda v: v.name)
         values = self._screen(variables, encode(variables, frame, training=True), asked)
-        order, patients = canonical_order(row_keys([*values.T, outcome]), patients, weight)
+        order, patients = canonical_order(row_keys([*values.T, *outcome.T]), patients, weight)
         source[used[order]] = np.arange(len(order))
         data = Training(
             self.variables_,
             values[order],
-            outcome[order],
+            outcome[order, 0],
             effective_weights(weight[order] / weight.max(), patients),
             patients,
             asked,
@@ -171,6 +175,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
             columns=list(frame.columns),
             required=self._required(),
             source=source,
+            outcome=outcome[order],
         )
         self._check_options()
         self.training_risk_ = data.as_given(
@@ -178,6 +183,11 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         )
         self._settle(data)
         return self
+
+    def _read_outcome(self, y: Any, weight: Floats) -> Floats:
+        """Rows x all that the outcome says of each. The first column is 1 for the event."""
+        self.classes_, outcome = _outcome(y, weight)
+        return outcome[:, None]
 
     def _preparation(self, columns: list[str]) -> Preparation:
         asked = Preparation.checked(self.preparation or {}, "preparation")

@@ -29,11 +29,19 @@ ESTIMATORS = {
     "top-forest": "forest:TopForest",
     "majority": "majority:Majority",
 }
+# Those that take their place where one model is to learn several horizons, or every grade.
+JOINT = {
+    "horizons": {"score": "point_score:SurvivalScore"},
+    "grades": {"score": "point_score:OrdinalScore"},
+}
 
 
-def make_model(key: str, known: Mapping[str, Any], own: Mapping[str, Any]) -> RiskModel:
+def make_model(
+    key: str, known: Mapping[str, Any], own: Mapping[str, Any], joint: str | None = None
+) -> RiskModel:
     """An estimator, given what it takes of what the study knows, and its `own` options."""
-    kind = resolve_name(f"{__package__}.{ESTIMATORS[key]}")
+    home = (ESTIMATORS | JOINT[joint] if joint else ESTIMATORS)[key]
+    kind = resolve_name(f"{__package__}.{home}")
     takes = [name for name in inspect.signature(kind).parameters if name != "random_state"]
     for option in own:
         if option not in takes:

@@ -33,6 +33,19 @@ class Outcome(ABC):
         """All that it says of each row, so that rows can be put in an order of their own."""
 
 
+class Ladder(Outcome):
+    """An outcome whose targets follow one another, so that one model can learn them all."""
+
+    @property
+    @abstractmethod
+    def rungs(self) -> tuple[float, ...]:
+        """What such a model calls each of the targets: a time, or the place of a grade."""
+
+    @abstractmethod
+    def whole(self) -> np.ndarray:
+        """The `y` that such a model takes."""
+
+
 @dataclass(frozen=True)
 class YesNo(Outcome):
     """An event that each patient had (1) or did not have (0). It is its own single target."""
@@ -54,12 +67,12 @@ class YesNo(Outcome):
 
 
 @dataclass(frozen=True)
-class TimeToEvent(Outcome):
+class TimeToEvent(Ladder):
     """How long each patient was followed, and what ended it. Each horizon is a target."""
 
     time: Floats  # NaN where the time or the status was not recorded
     status: Ints  # 0 censored, 1 the event, 2 a competing event
-    horizons: tuple[float, ...]
+    horizons: tuple[float, ...]  # the main one first
 
     def targets(self) -> list[Target]:
         follow_ups = (FollowUp(self.time, self.status, horizon) for horizon in self.horizons)
@@ -74,6 +87,38 @@ class TimeToEvent(Outcome):
     def columns(self) -> list[np.ndarray]:
         return [self.targets()[0].y, self.time, self.status]
 
-    def structured(self) -> np.ndarray:
+    @property
+    def rungs(self) -> tuple[float, ...]:
+        return self.horizons
+
+    def whole(self) -> np.ndarray:
         """The fields `event` and `time`, as survival models take them."""
         return np.rec.fromarrays([self.status, self.time], dtype=[("event", int), ("time", float)])
+
+
+@dataclass(frozen=True)
+class Graded(Ladder):
+    """Each patient's grade, such as a stage of kidney injury. Each "k or worse" is a target."""
+
+    place: Floats  # among the `grades`, from 0; NaN where it was not recorded
+    grades: tuple[str, ...]  # from the mildest
+    main: int  # the place of the grade that the main target starts at
+
+    @property
+    def rungs(self) -> tuple[float, ...]:
+        return (self.main, *(place for place in range(1, len(self.grades)) if place != self.main))
+
+    def targets(self) -> list[Target]:
+        return [Target((self.place >= rung).astype(float)) for rung in self.rungs]
+
+    def subset(self, rows: Ints | Bools) -> Self:
+        return replace(self, place=self.place[rows])
+
+    def recorded(self) -> Bools:
+        return ~np.isnan(self.place)
+
+    def columns(self) -> list[np.ndarray]:
+        return [self.targets()[0].y, self.place]
+
+    def whole(self) -> np.ndarray:
+        return self.place.astype(np.int64)

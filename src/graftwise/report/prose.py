@@ -93,7 +93,11 @@ def patients(findings: Findings) -> str:
 
 def horizon(findings: Findings) -> str | None:
     own = findings.provenance.constraints.outcome
-    return time_words(own.horizon, own.time_unit) if own.horizon else findings.use.stated("horizon")
+    return (
+        time_words(own.main_horizon, own.time_unit)
+        if own.main_horizon
+        else findings.use.stated("horizon")
+    )
 
 
 def event(findings: Findings) -> str:

@@ -43,6 +43,7 @@ ModelKey = Annotated[str, AfterValidator(_model_key)]
 ModelKeys = Annotated[tuple[ModelKey, ...], BeforeValidator(as_list)]
 Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
 Step = Annotated[float, Field(gt=0)] | Literal["doubling"]  # that a number's ratio is given for
+Horizon = Annotated[float, Field(gt=0)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 SmallestGroup = Annotated[int, Field(ge=FEWEST)]  # fewer patients are not named or counted
 
@@ -74,11 +75,32 @@ class OutcomeSettings(Record):
     event: Value | None = None  # the column's value; with `time` and no column, a condition
     time: str | None = None
     competing: str | None = None
-    horizon: float | None = Field(None, gt=0)
+    horizon: Horizon | Annotated[tuple[Horizon, ...], Field(min_length=1, max_length=12)] | None = (
+        None
+    )
+    main: Value | None = None  # the horizon or grade that the threshold and groups are for
     time_unit: str = "days"
     label: str | None = None
     competing_label: str | None = None
     prevalence: float | None = Field(None, gt=0, lt=1)  # behind a case-control sample
+
+    @property
+    def horizons(self) -> tuple[float, ...]:
+        """The main one first, and then the rest in order. By default it is the middle one."""
+        listed = sorted({*as_list(self.horizon or ())})
+        if not listed:
+            return ()
+        main = float(self.main) if self.main else listed[len(listed) // 2]
+        return (main, *(own for own in listed if own != main))
+
+    @property
+    def main_horizon(self) -> float | None:
+        return next(iter(self.horizons), None)
+
+    @property
+    def joint(self) -> Literal["horizons", "grades"] | None:
+        """What one model is to learn all of, if there is more than one question to answer."""
+        return "horizons" if isinstance(self.horizon, tuple) else None
 
     @property
     def condition(self) -> str | None:

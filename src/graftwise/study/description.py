@@ -102,7 +102,7 @@ def use(cohort: Cohort) -> IntendedUse:
     """What the study says, or else what can truthfully be said without it."""
     patients, given = cohort.sample.patients.max() + 1, cohort.rows.settings.use
     own = cohort.rows.settings.outcome
-    horizon = time_words(own.horizon, own.time_unit) if own.horizon else None
+    horizon = time_words(own.main_horizon, own.time_unit) if own.main_horizon else None
     population = given.population or f"Patients like the {patients:,} it was built on"
     return IntendedUse(
         population=population + among(own.prevalence),

@@ -74,7 +74,8 @@ def resolved(cohort: Cohort) -> Settings:
 def estimators(cohort: Cohort) -> dict[str, Any]:
     """The study's models, not yet fitted."""
     asked, known = cohort.rows.settings.models, model_options(cohort)
-    return {key: make_model(key, known, asked.options(key)) for key in asked.keys}
+    joint = cohort.rows.settings.outcome.joint
+    return {key: make_model(key, known, asked.options(key), joint) for key in asked.keys}
 
 
 def conclude(context: Context, outputs: Outputs, checksum: str) -> Run:

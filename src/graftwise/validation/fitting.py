@@ -1,7 +1,7 @@
 """Fit a model to some rows of a sample, and choose its threshold, from those rows alone.
 
 A model is a scikit-learn classifier or pipeline, which is fitted once for each target, or a
-`TimeModel`, which is fitted once to the whole follow-up.
+`LadderModel`, which is fitted once to the whole follow-up or to all the grades.
 """
 
 from collections.abc import Callable
@@ -18,7 +18,8 @@ from sklearn.utils.validation import has_fit_parameter
 from graftwise._types import Floats, Ints
 from graftwise.errors import InputError
 from graftwise.models.base import RiskModel
-from graftwise.outcomes.kinds import TimeToEvent
+from graftwise.models.joint import JointModel
+from graftwise.outcomes.kinds import Ladder
 from graftwise.settings.threshold import ThresholdPolicy
 from graftwise.splits import stratified_folds
 from graftwise.validation.sample import Sample
@@ -26,22 +27,22 @@ from graftwise.validation.workers import repeatable
 
 
 @runtime_checkable
-class TimeModel(Protocol):
-    """A model whose `fit` takes `TimeToEvent.structured()` as its `y`."""
+class LadderModel(Protocol):
+    """A model whose `fit` takes `Ladder.whole()` as its `y`, as a `JointModel` does."""
 
-    def predict_risk(self, X: pd.DataFrame, times: tuple[float, ...]) -> Floats:
-        """The risk of the event by each time: rows x times."""
+    def predict_risk(self, X: pd.DataFrame, rungs: tuple[float, ...], /) -> Floats:
+        """Rows x rungs: the risk of the event by each time, or of each grade or worse."""
 
 
 @dataclass(frozen=True)
-class AtHorizon:
-    """A fitted `TimeModel` as a classifier for one of its targets."""
+class AtRung:
+    """A fitted `LadderModel` as a classifier for one of its targets."""
 
-    model: TimeModel
-    horizon: float
+    model: LadderModel
+    rung: float
 
     def predict_proba(self, X: pd.DataFrame) -> Floats:
-        risk = self.model.predict_risk(X, (self.horizon,))[:, 0]
+        risk = self.model.predict_risk(X, (self.rung,))[:, 0]
         return np.column_stack([1 - risk, risk])
 
 
@@ -125,8 +126,8 @@ def correct(model: Any, risk: Floats, rate: float, prevalence: float) -> tuple[A
 
 def fit_rows(model: Any, sample: Sample, rows: Ints, policy: ThresholdPolicy, seed: int) -> Fitted:
     """A copy of `model` for the target in focus."""
-    if isinstance(model, TimeModel):
-        return fit_targets(model, sample, rows, policy, seed)[sample.focus]
+    if isinstance(model, LadderModel):
+        return _fit_ladder(model, [sample], rows, policy, seed)[0]
     training = _TrainingSet.of(sample, rows, sample.y, sample.target.censoring_weights(rows))
     with repeatable():
         fitted = training.fit(model, seed)
@@ -146,23 +147,35 @@ def fit_targets(
     model: Any, sample: Sample, rows: Ints, policy: ThresholdPolicy, seed: int
 ) -> list[Fitted]:
     """A copy of `model` for each target of the outcome."""
-    if not isinstance(model, TimeModel):
-        return [fit_rows(model, own, rows, policy, seed) for own in sample.by_target()]
-    if not isinstance(outcome := sample.outcome, TimeToEvent):
-        name = type(model).__name__
-        raise InputError(
-            f"{name} needs an outcome with a time.", "Give one, or choose another model."
-        )
-    training = _TrainingSet.of(sample, rows, outcome.structured(), np.ones(len(sample.y)))
+    if isinstance(model, LadderModel):
+        return _fit_ladder(model, sample.by_target(), rows, policy, seed)
+    return [fit_rows(model, own, rows, policy, seed) for own in sample.by_target()]
+
+
+def _fit_ladder(
+    model: Any, wanted: list[Sample], rows: Ints, policy: ThresholdPolicy, seed: int
+) -> list[Fitted]:
+    """One fit, as a model of the target in focus in each of the `wanted`."""
+    sample = wanted[0]
+    if not isinstance(outcome := sample.outcome, Ladder):
+        cause = f"{type(model).__name__} needs an outcome with a time, or with grades."
+        raise InputError(cause, "Give one, or choose another model.")
+    rungs = tuple(outcome.rungs[own.focus] for own in wanted)
+    training = _TrainingSet.of(sample, rows, outcome.whole(), np.ones(len(sample.y)))
     with repeatable():
         fitted = training.fit(model, seed)
-        risks = training.out_of_fold(
-            model, seed, outcome.status[rows], lambda own, X: own.predict_risk(X, outcome.horizons)
-        )
-    return [
-        with_threshold(AtHorizon(fitted, horizon), risk, own, rows, policy)
-        for horizon, risk, own in zip(outcome.horizons, risks.T, sample.by_target(), strict=True)
-    ]
+        if isinstance(fitted, JointModel):
+            models: list[Any] = [fitted.at(rung) for rung in rungs]
+            risks = [own.training_risk_ for own in models]
+        else:
+            models = [AtRung(fitted, rung) for rung in rungs]
+            risks = list(
+                training.out_of_fold(
+                    model, seed, sample.strata[rows], lambda own, X: own.predict_risk(X, rungs)
+                ).T
+            )
+    found = zip(models, risks, wanted, strict=True)
+    return [with_threshold(*own, rows, policy) for own in found]
 
 
 def with_threshold(

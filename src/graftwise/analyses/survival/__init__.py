@@ -111,7 +111,7 @@ def _course(
     known = followed.known
     if (end := followed.reach(known)) <= 0:
         return None, {}
-    horizon = own.horizon if isinstance(own, OutcomeSettings) else None
+    horizon = own.main_horizon if isinstance(own, OutcomeSettings) else None
     times, ticks = curves.grid(end, horizon, own.time_unit)
     # The events by the horizon are one of the study's totals, so every other time must suit it.
     given, disclosure = [horizon] if horizon in times and horizon else [], cohort.sample.disclosure

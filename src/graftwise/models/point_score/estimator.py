@@ -8,12 +8,12 @@ import numpy as np
 from graftwise._types import Floats
 from graftwise.clinical.expectations import Expectation, expectation
 from graftwise.errors import InputError
-from graftwise.modelfile.card import Card
+from graftwise.modelfile.card import Card, Points
 from graftwise.models.base import Training
 from graftwise.models.cards import CardModel, training_totals
 from graftwise.models.options import check_column, check_whole, checked_cuts, checked_directions
 from graftwise.models.point_score.existing_score import fit_on_score
-from graftwise.models.point_score.fitting import CardOptions, Draft, draft_card, empty_card
+from graftwise.models.point_score.fitting import CardOptions, draft_card, empty_card
 from graftwise.models.point_score.rules import unusable
 from graftwise.models.point_score.selection import USUAL_MOST
 
@@ -46,6 +46,7 @@ class PointScore(CardModel):
     cut_points : for a number, the only cut-points to consider. A band starts at its cut-point.
     expectations : whether to start from what is generally known of a column with that name, such as
         that a low albumin is the sick one. A study passes what it knows of each column instead.
+    keep_sizes : whether to keep the best points of every size too, which costs little more.
     preparation : its screening applies, and its `scored_blanks` names the columns whose blanks may
         earn points. Any other blank counts as the typical patient's points. A card imputes none.
     random_state : the seed.
@@ -53,6 +54,7 @@ class PointScore(CardModel):
     Attributes
     ----------
     card_ : the fitted `Card`; print it to read it.
+    sizes_ : with `keep_sizes`, the points on at most 0, 1, 2 and more variables, while more help.
     """
 
     max_terms: int = 40
@@ -63,17 +65,22 @@ class PointScore(CardModel):
     directions: Mapping[str, str | int] | None = None
     cut_points: Mapping[str, Sequence[float]] | None = None
     expectations: bool | Mapping[str, Expectation] = True
+    keep_sizes: bool = False
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
-        options = self._options(data)
-        self.card_ = empty_card(data)
-        if self.start_from is not None:
-            self.card_ = fit_on_score(data, self.start_from, options)
-        elif data.variables:
-            self.card_ = self._chosen(draft_card(data, options, rng))
+        self.card_ = self._search(data, rng)
         return self.card_.risk(training_totals(self.card_, data))
 
-    def _chosen(self, draft: Draft) -> Card:
+    def _search(self, data: Training, rng: np.random.Generator) -> Card:
+        options = self._options(data)
+        self.sizes_: tuple[Points, ...] = (Points((), 0),)
+        if self.start_from is not None:
+            return fit_on_score(data, self.start_from, options)
+        if not data.variables:
+            return empty_card(data)
+        draft = draft_card(data, options, rng)
+        if self.keep_sizes:
+            self.sizes_ = tuple(draft.points(size)[0] for size in range(len(draft.selection.sets)))
         return draft.card(self.max_variables or draft.selection.shortest)
 
     def _required(self) -> frozenset[str]:

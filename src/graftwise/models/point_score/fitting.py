@@ -135,10 +135,7 @@ def empty_card(data: Training) -> Card:
 def draft_card(data: Training, options: CardOptions, rng: np.random.Generator) -> Draft:
     """`data` has at least one variable."""
     y, weight = data.y, data.weight
-    limits = {name: own.limits for name, own in options.expectations.items()}
-    binned = learn_bins(data.variables, data.values, y, weight, options.cut_points, limits)
-    if len(binned.bins) > MOST_VARIABLES:
-        binned = binned.subset(_strongest(binned.completed(y > 0.5, rng), data))
+    binned = _binned(data, options, rng)
     additive = _additive(binned, data, options)
     used, evidence = few_rules(binned, _counts(binned, data), y, weight, data.required, rng)
     if used and evidence > additive.evidence + DECISIVE:
@@ -156,6 +153,21 @@ def draft_card(data: Training, options: CardOptions, rng: np.random.Generator) -
     sides = float(weight @ y), float(weight @ (1 - y))
     selection = select(rows, lesson, curves, barred, required, options.max_variables, sides)
     return Draft(data, options, rows, _counts(binned, data), lesson, selection)
+
+
+def first_guess(data: Training, options: CardOptions) -> Floats:
+    """Each row's log-odds by the additive model alone."""
+    binned = _binned(data, options, np.random.default_rng(0))
+    return _additive(binned, data, options).log_odds(binned.codes)
+
+
+def _binned(data: Training, options: CardOptions, rng: np.random.Generator) -> Binned:
+    limits = {name: own.limits for name, own in options.expectations.items()}
+    y, weight = data.y, data.weight
+    binned = learn_bins(data.variables, data.values, y, weight, options.cut_points, limits)
+    if len(binned.bins) > MOST_VARIABLES:
+        return binned.subset(_strongest(binned.completed(y > 0.5, rng), data))
+    return binned
 
 
 def _counts(binned: Binned, data: Training) -> list[Floats]:

@@ -147,20 +147,25 @@ def ranged(model: Model, table: ExternalTable) -> RangedRows:
 
 
 def _days(own: OutcomeSettings) -> float:
-    return (own.horizon or 0.0) * DAYS_IN.get(own.time_unit, 1.0)
+    return (own.main_horizon or 0.0) * DAYS_IN.get(own.time_unit, 1.0)
 
 
 def warnings(model: Model, cohort: Cohort, ranged: RangedRows) -> list[str]:
     """Why the figures may mislead, as where this table's outcome may not be the model's."""
     old, new, lines = model.origin.outcome, cohort.rows.settings.outcome, []
-    within = old.horizon and f"The model's risks are for {time_words(old.horizon, old.time_unit)}"
-    if within and not new.horizon:
+    within = (
+        old.main_horizon
+        and f"The model's risks are for {time_words(old.main_horizon, old.time_unit)}"
+    )
+    if within and not new.main_horizon:
         lines.append(
             f"{within}, and the validation's outcome had no follow-up time. Its figures hold only "
             "if every patient's outcome was known at that point."
         )
-    elif within and new.horizon and not math.isclose(_days(old), _days(new), rel_tol=0.02):
-        lines.append(f"{within}, but it was validated at {time_words(new.horizon, new.time_unit)}.")
+    elif within and new.main_horizon and not math.isclose(_days(old), _days(new), rel_tol=0.02):
+        lines.append(
+            f"{within}, but it was validated at {time_words(new.main_horizon, new.time_unit)}."
+        )
     if old.prevalence and not new.prevalence:
         lines.append(
             "The model came from a case-control sample, and the validation's table was taken as a "

@@ -56,7 +56,7 @@ def deliver(
         "population": population + among(findings.prevalence),
         "moment": settings.use.moment or model.use.moment,
         "horizon": own_use.horizon
-        if settings.use.horizon or settings.outcome.horizon
+        if settings.use.horizon or settings.outcome.main_horizon
         else model.use.horizon,
     }
     changes |= {

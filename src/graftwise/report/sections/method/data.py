@@ -32,8 +32,10 @@ def participants(findings: Findings) -> Iterator[str]:
 
 def outcome(findings: Findings) -> Iterator[str]:
     own, name = findings.provenance.constraints.outcome, prose.outcome(findings)
-    if own.horizon and not time_words(own.horizon, own.time_unit).startswith(plain(own.horizon)):
-        name += f" ({plain(own.horizon)} {own.time_unit})"
+    if own.main_horizon and not time_words(own.main_horizon, own.time_unit).startswith(
+        plain(own.main_horizon)
+    ):
+        name += f" ({plain(own.main_horizon)} {own.time_unit})"
     coded = own.condition or (own.column and own.event and f"{own.column} = {own.event}")
     recorded = f", recorded in the data as {coded}" if coded and coded not in name else ""
     yield f"The outcome was {name}{recorded}."

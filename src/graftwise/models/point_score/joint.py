@@ -1,0 +1,157 @@
+"""`SurvivalScore` and `OrdinalScore`: one card, with a risk for every time or every grade."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import logit
+
+from graftwise._types import Floats
+from graftwise.errors import InputError
+from graftwise.modelfile.card import LogisticMap, Points
+from graftwise.modelfile.lines import RiskLines
+from graftwise.models.base import RiskModel, Training
+from graftwise.models.calibration import intercept_for
+from graftwise.models.cards import training_totals
+from graftwise.models.joint import FollowUpModel, GradeModel, JointModel
+from graftwise.models.newton import fit_line
+from graftwise.models.point_score.estimator import PointScore
+from graftwise.models.point_score.fitting import first_guess
+from graftwise.models.point_score.follow_up import Rungs, knot_times, reached_by
+from graftwise.models.point_score.ladder import fit_lines, with_shares
+from graftwise.stats.survival import censoring_weights
+
+
+class _LadderCard(JointModel, PointScore):
+    """After `fit`, `points_` is the card without any risks, and `at` gives it with one target's."""
+
+    points_: Points
+
+    def _fit_ladder(
+        self,
+        shares: Training,
+        rng: np.random.Generator,
+        knots: Floats,
+        reached: Floats,
+        weights: Floats,
+    ) -> Floats:
+        card = self._search(shares, rng)
+        self.points_, total = Points(card.items, card.terms), training_totals(card, shares)
+        self.lines_ = fit_lines(card, total, shares, knots, reached, weights)
+        return total
+
+    def _settle(self, data: Training) -> None:
+        self.variables_ = self.points_.variables
+
+    def _index(self, values: Floats) -> Floats:
+        return self.points_.totals(values)
+
+    def _one_target(self, at: float) -> RiskModel:
+        model, (intercept, scale) = PointScore(**self.get_params()), self.lines_.lines(at)
+        model.card_ = self.points_.with_risks(LogisticMap(intercept.item(), scale.item()))
+        model.sizes_ = self.sizes_
+        return model
+
+
+class SurvivalScore(FollowUpModel, _LadderCard):
+    """One points card for the whole follow-up, with a risk for each total at any time.
+
+    A risk never falls with time or with points. Where the card's effect fades, so that a point says
+    less about ten years than about one, its risks follow that. With a competing event they are
+    cumulative incidences. The options are those of `PointScore`.
+
+    >>> import numpy as np, pandas as pd
+    >>> rng = np.random.default_rng(0)
+    >>> frame = pd.DataFrame({"age": rng.integers(20, 90, 600)})
+    >>> death, loss = rng.exponential(np.where(frame.age >= 60, 2, 20)), rng.uniform(0, 15, 600)
+    >>> y = np.rec.fromarrays([death < loss, np.minimum(death, loss)], names="event,time")
+    >>> score = SurvivalScore().fit(frame, y)
+    >>> score.points_.items[0].cuts
+    (60.0,)
+    >>> score.predict_risk(pd.DataFrame({"age": [40, 70]}), [1, 5]).round(1).tolist()
+    [[0.1, 0.2], [0.4, 0.9]]
+
+    Attributes
+    ----------
+    points_ : the card's items and their points. `at(time).card_` has its risks too.
+    last_time_ : the end of follow-up, beyond which no risk is given.
+    """
+
+    competing_: RiskLines | None
+
+    def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
+        assert data.outcome is not None
+        _, time, status = data.outcome.T
+        rungs = Rungs.of(time, status)
+        shares = with_shares(data, rungs.shares(np.zeros(len(time))), rungs.known)
+        if rungs.lost.any() and data.variables:  # the sicker of the lost were likelier to have it
+            log_odds = first_guess(shares, self._options(shares)) - logit(shares.prevalence)
+            shares = with_shares(data, rungs.shares(log_odds), rungs.known)
+
+        def ladder(cause: int) -> tuple[Floats, Floats, Floats]:
+            knots = knot_times(time, status, cause)
+            weights = np.column_stack([censoring_weights(time, status, knot) for knot in knots])
+            return knots, reached_by(time, status, knots, cause), data.weight[:, None] * weights
+
+        total = self._fit_ladder(shares, rng, *ladder(1))
+        self.competing_ = _competing(total, *ladder(2)) if (status == 2).any() else None
+        return total
+
+    def predict_risk(self, X: pd.DataFrame | ArrayLike, times: ArrayLike, event: int = 1) -> Floats:
+        """Rows x times: the risk of the event by each time, before any competing event.
+
+        With `event=2` it is the competing event's, by the same total. The two never sum past 1.
+        """
+        if event not in (1, 2):
+            raise InputError(f"event is {event!r}.", "Give 1, or 2 for the competing event.")
+        risk = super().predict_risk(X, times)
+        if event == 1 or not self.competing_:
+            return risk * (event == 1)
+        total = self.index(X)
+        room = 1 - self.lines_.risk(total, self.lines_.knots[-1])
+        return np.minimum(self.competing_.risk(total, times), room)
+
+
+def _competing(total: Floats, knots: Floats, reached: Floats, weights: Floats) -> RiskLines:
+    """One slope serves every time, since the card was not chosen for this event."""
+    hits = weights[:, -1] * reached[:, -1]
+    rates = ((weights * reached).sum(axis=0) / weights.sum(axis=0)).clip(1e-6, 1 - 1e-6)
+    slope = 0.0
+    if 0 < hits.sum() < weights[:, -1].sum() and np.ptp(total):
+        ridge = 4 * float(total.var())
+        slope = fit_line(total, weights[:, -1], hits.sum(), float(hits @ total), ridge, 0.0)[1]
+    intercepts = [
+        intercept_for(slope * total, np.full(len(total), rate), own)
+        for rate, own in zip(rates, weights.T, strict=True)
+    ]
+    rising = np.maximum.accumulate(intercepts).tolist()
+    return RiskLines(knots=knots.tolist(), intercepts=rising, slopes=[slope] * len(knots))
+
+
+class OrdinalScore(GradeModel, _LadderCard):
+    """One points card for a graded outcome, with a risk of each grade or worse for each total.
+
+    It suits Clavien-Dindo grades or stages of kidney injury. The options are those of `PointScore`.
+
+    >>> import numpy as np, pandas as pd
+    >>> rng = np.random.default_rng(0)
+    >>> frame = pd.DataFrame({"lactate": rng.uniform(0, 8, 500).round(1)})
+    >>> stage = np.digitize(frame.lactate + rng.logistic(size=500), [3, 6])
+    >>> score = OrdinalScore().fit(frame, stage)
+    >>> score.predict(pd.DataFrame({"lactate": [1.0, 4.5, 7.5]})).tolist()
+    [0, 1, 2]
+
+    Attributes
+    ----------
+    classes_ : the grades, from the mildest.
+    points_ : the card's items and their points. `at(grade).card_` has its risks too.
+    """
+
+    def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
+        assert data.outcome is not None
+        knots = np.arange(1.0, len(self.classes_))
+        reached = (data.outcome[:, -1:] >= knots).astype(float)
+        # A step between two grades counts as much as the patients on either side of it.
+        mass = np.bincount(data.outcome[:, -1].astype(np.int64), data.weight)
+        shares = with_shares(data, np.average(reached, axis=1, weights=mass[1:] + mass[:-1]))
+        weights = np.broadcast_to(data.weight[:, None], reached.shape)
+        return self._fit_ladder(shares, rng, knots, reached, weights)
