@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from graftwise._records import Record
@@ -14,8 +15,10 @@ from graftwise.splits import Split
 from graftwise.stats.performance import Performance
 from graftwise.validation.engine import Resampled, resample
 from graftwise.validation.fitting import Fitted
+from graftwise.validation.group_rule import card_of
 from graftwise.validation.grouping import Grouping
 from graftwise.validation.sample import Sample
+from graftwise.validation.tabled import Tabled
 from graftwise.validation.totals import CardTotals, TotalBand
 from graftwise.validation.workers import Workers
 
@@ -68,6 +71,16 @@ class Context(ScoredCohort):
             return totals.bands(sample, threshold)
         beside = own.line(own.own) if own.placed else None
         return totals.bands(sample, threshold, own.shown_limits, beside)
+
+    def tabled(self) -> dict[str, Tabled]:
+        """For a delivered card, each row's place in its table of risk by total."""
+        if not (card := card_of(self.fits[self.delivered])):
+            return {}
+        totals, followed = CardTotals.of(card, self.cohort.sample), self.cohort.sample.weights() > 0
+        starts = [band.first for band in self.total_bands(totals)[1:]]
+        score = totals.rounded_up()
+        band = np.where(followed, np.searchsorted(starts, score, "right"), -1)
+        return {self.delivered: Tabled(score, band)}
 
     def resample(
         self,

@@ -4,6 +4,10 @@ from collections.abc import Iterable, Sequence
 
 WORD = "hidden"
 WHY = "Figures are hidden where they, or the totals less them, would tell of a few patients."
+UPDATED_THRESHOLD = (
+    "The updated sensitivity and specificity are hidden: beside the other figures, they would tell "
+    "of a few patients. They are in private/updated-threshold.csv."
+)
 
 
 def count(number: int | None, word: str = WORD) -> str:

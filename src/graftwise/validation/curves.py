@@ -41,7 +41,8 @@ def bands(scored: HeldOutRisks, disclosure: Disclosure) -> Ints:
     A given model's also start at its threshold and at the limits of its risk groups.
     """
     steps = np.where(scored.weight > 0, _step_of(scored), np.nan)
-    return disclosure.bands(steps, parts=scored.parts)
+    found = disclosure.bands(steps, parts=scored.parts)
+    return scored.tabled.joined(found) if scored.tabled else found
 
 
 def _step_of(scored: HeldOutRisks) -> Ints:

@@ -18,6 +18,7 @@ from graftwise.validation.fitting import Fitted, event_risk, fit_targets
 from graftwise.validation.group_rule import learn_limits
 from graftwise.validation.sample import Sample
 from graftwise.validation.standing import Standing, standing
+from graftwise.validation.tabled import Tabled
 from graftwise.validation.workers import Workers
 
 
@@ -69,6 +70,7 @@ class Resampled:
     policy: ThresholdPolicy = YOUDEN
     # For a given model, each row's cell in the figures of its threshold and its risk groups.
     parts: Mapping[str, Ints] = field(default_factory=dict)
+    tabled: Mapping[str, Tabled] = field(default_factory=dict)  # for a model that was fitted here
 
     def at(self, target: int) -> Self:
         return replace(self, sample=self.sample.at(target))

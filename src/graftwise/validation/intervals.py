@@ -20,6 +20,7 @@ from graftwise.splits import Split
 from graftwise.stats import Estimate, influence, wilson
 from graftwise.stats.influence import Linearised
 from graftwise.stats.intervals import UNDEFINED, log_wald, wald
+from graftwise.validation.tabled import Tabled
 
 Measure = Callable[[Floats, Floats, Floats], Linearised]  # outcome, risk, weight
 NO_VARIANCE = 1e-20
@@ -90,6 +91,7 @@ class HeldOutRisks:
 
     `refit` has each row's risk from another fold's fit. It is None for a given model.
     `parts` has each row's cell in the tables of a given model's threshold and risk groups.
+    `tabled` is a table of the same rows, whose pooled bands no count by risk may divide.
     """
 
     y: Floats
@@ -99,6 +101,7 @@ class HeldOutRisks:
     splits: Sequence[Split]
     refit: Floats | None = None
     parts: Ints | None = None
+    tabled: Tabled | None = None
 
     @property
     def factor(self) -> float:

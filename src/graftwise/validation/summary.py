@@ -58,6 +58,8 @@ def _performance(
     if curves.is_given(own):
         thresholds = curves.between_bands(thresholds, own, disclosure)
         ranked = curves.in_runs(own, disclosure)
+    elif own.tabled:
+        thresholds = thresholds[[not own.tabled.tells(spread.risk >= at) for at in thresholds]]
     by_outcome, acted = (
         curves.risk_by_outcome(spread, disclosure),
         _acted_on(resampled, key, spread),
@@ -131,8 +133,8 @@ def held_out_risks(resampled: Resampled, key: str) -> HeldOutRisks:
         # A final model that tells nobody apart gets no credit for folds that did.
         risk, refit = np.full(risk.shape, np.nanmin(final.risk)), None
     risk, refit = np.nan_to_num(risk, nan=0.5), None if refit is None else np.nan_to_num(refit)
-    parts = resampled.parts.get(key)
-    return HeldOutRisks(sample.y, risk, weight, sample.patients, resampled.splits, refit, parts)
+    beside = resampled.parts.get(key), resampled.tabled.get(key)
+    return HeldOutRisks(sample.y, risk, weight, sample.patients, resampled.splits, refit, *beside)
 
 
 def as_delivered(resampled: Resampled, key: str) -> HeldOutRisks:

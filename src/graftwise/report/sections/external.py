@@ -142,6 +142,8 @@ def updating(findings: Findings, own: ExternalFindings) -> Blocks:
         "The updated AUC is a mean over folds, so it can differ a little even where the ranking is "
         "the same; the differences are taken on the same folds. Each model is at its own threshold."
     )
+    if new.at_threshold.sensitivity.estimate is None:
+        note += f" {hidden.UPDATED_THRESHOLD}"
     yield Text(f"{effect.text} {_change(own.update, own.gives_risk)}")
     yield TextTable.of("updating", "Before and after the update", columns, note)
     yield Figure(

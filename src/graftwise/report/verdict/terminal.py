@@ -2,7 +2,7 @@
 
 from graftwise.errors import Message
 from graftwise.modelfile.model import Model
-from graftwise.report import equation, group_table, phrases
+from graftwise.report import equation, group_table, hidden, phrases
 from graftwise.report.verdict import judge
 from graftwise.report.verdict.claims import cohort_size
 from graftwise.study.results import Findings
@@ -50,7 +50,9 @@ def _at_threshold(model: Model) -> list[str]:
     if not (own := model.performance):
         return []
     lines = [phrases.blanks(own)]
-    if model.threshold_is_validated and model.columns:
+    if model.parent and own.sensitivity.estimate is None:
+        lines.insert(0, hidden.UPDATED_THRESHOLD)
+    elif model.threshold_is_validated and model.columns:
         names = ("sensitivity", "specificity")
         figures = (f"{n} {phrases.interval(getattr(own, n), phrases.percent)}" for n in names)
         whose = "the updated model's" if model.parent else "its"

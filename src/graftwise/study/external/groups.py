@@ -41,11 +41,21 @@ def _placed(groups: RiskGroups, model: Model, table: ExternalTable) -> Grouping:
     return Grouping.of_given(groups, sample, risk, model.threshold, _totals(model, table))
 
 
-def parts(model: Model, table: ExternalTable, grouping: Grouping | None) -> Ints:
-    """Each row's cell in the figures of the groups and of the threshold."""
-    if grouping:
-        return grouping.parts
-    return (table.risk >= (model.threshold or 0)).astype(np.int64)
+def parts(
+    model: Model, table: ExternalTable, grouping: Grouping | None, updated: Updated | None
+) -> Ints:
+    """Each row's cell in the figures of the groups and of the threshold.
+
+    An update's threshold divides a cell too, if that leaves enough patients on each side.
+    """
+    cells = grouping.parts if grouping else (table.risk >= (model.threshold or 0)).astype(np.int64)
+    if not updated:
+        return cells
+    calls, disclosure = updated.calls, table.cohort.sample.disclosure
+    finer = 2 * cells + calls
+    in_order = table.risk[calls].min(initial=1) > table.risk[~calls].max(initial=0)
+    divided = (cell for cell in np.unique(finer) if cell ^ 1 in finer)
+    return finer if in_order and all(disclosure.divisible(finer == c) for c in divided) else cells
 
 
 def to_deliver(
@@ -83,7 +93,8 @@ def _of_update(
     if not groups:
         return None
     found = Grouping.of_given(groups, given.sample, risk, updated.threshold, totals)
-    return replace(found, beside=bands + 1).across(updated.resampled, UPDATED).with_figures()
+    beside = 2 * (bands + 1) + found.beside
+    return replace(found, beside=beside).across(updated.resampled, UPDATED).with_figures()
 
 
 def _same_shares(given: Grouping, scores: Floats) -> RiskGroups | None:

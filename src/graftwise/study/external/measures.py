@@ -1,8 +1,11 @@
 """The figures of a given model, and of its update, on another hospital's patients."""
 
-import numpy as np
+from dataclasses import replace
 
-from graftwise._types import Floats
+import numpy as np
+import pandas as pd
+
+from graftwise._types import Floats, Ints
 from graftwise.modelfile.model import Model
 from graftwise.settings.catalogue import MODELS
 from graftwise.stats import influence, observed_expected_at_horizon
@@ -11,10 +14,12 @@ from graftwise.study.external.cohort import ExternalTable
 from graftwise.study.external.updating import Updated
 from graftwise.study.results import UPDATED
 from graftwise.study.run import unless_reversed
+from graftwise.validation.at_threshold import at_threshold
 from graftwise.validation.engine import Resampled
 from graftwise.validation.intervals import Pooled
 from graftwise.validation.sample import Sample
-from graftwise.validation.summary import judge_blanks, summarise
+from graftwise.validation.summary import held_out_risks, judge_blanks, summarise
+from graftwise.validation.tabled import Tabled
 
 
 def of_given(model: Model, table: ExternalTable, fixed: Resampled) -> Performance:
@@ -52,16 +57,41 @@ def _compared_by_rank(own: Performance) -> Performance:
     return own.model_copy(update={"difference": gap})
 
 
-def of_update(model: Model, table: ExternalTable, updated: Updated) -> Performance:
-    """The cross-validated update, with its differences from the given model on the same folds."""
+def of_update(model: Model, table: ExternalTable, updated: Updated, bands: Ints) -> Performance:
+    """The cross-validated update, with its differences from the given model on the same folds.
+
+    It orders the patients as the given model does, or nearly. So it keeps to that model's `bands`.
+    """
+    tabled = Tabled(table.risk, bands, in_order=updated.summary.how != "refit")
     both = updated.resampled.with_given(model.key, table.risk, model.threshold)
+    both = replace(both, tabled={UPDATED: tabled})
     own = _performance(model, table, both, UPDATED)
     own = own if model.gives_risk else _compared_by_rank(own)
     limits = updated.parameters.risks(model.columns, table.values, table.unknown)[1:3]
     blanks = judge_blanks(both, UPDATED, table.exact, limits, updated.threshold)
     if blanks and table.prediction.spanning.any():  # these limits leave out bounds' ranges
         blanks = blanks.model_copy(update={"straddling": None})
-    return own.model_copy(update={"blanks": blanks})
+    own = own.model_copy(update={"blanks": blanks})
+    return _hidden_at_threshold(own) if tabled.tells(updated.calls[None]) else own
+
+
+def _hidden_at_threshold(own: Performance) -> Performance:
+    at, blanks = own.at_threshold, own.blanks
+    hidden = {name: NOTHING for name, value in at if isinstance(value, StoredEstimate)}
+    if blanks and blanks.complete:
+        rates = dict.fromkeys(("sensitivity", "specificity"), NOTHING)
+        blanks = blanks.model_copy(update={"complete": blanks.complete.model_copy(update=rates)})
+    return own.model_copy(update={"at_threshold": at.model_copy(update=hidden), "blanks": blanks})
+
+
+def exact_threshold(updated: Updated) -> pd.DataFrame:
+    """The update's figures at its threshold, for `private/`."""
+    at = at_threshold(updated.resampled, UPDATED, held_out_risks(updated.resampled, UPDATED))
+    return pd.DataFrame(
+        {"threshold": at.threshold, "measure": name, **dict(value)}
+        for name, value in at
+        if isinstance(value, StoredEstimate)
+    )
 
 
 def _performance(model: Model, table: ExternalTable, resampled: Resampled, key: str) -> Performance:

@@ -70,16 +70,16 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
         model = model.model_copy(update={"threshold": policy.at})
     grouping = groups.of_given(model := groups.with_stated(model, request.mapping.groups), table)
     fixed = unsplit(cohort.sample).with_given(model.key, table.risk, model.threshold)
-    fixed = replace(fixed, parts={model.key: groups.parts(model, table, grouping)})
+    updated = update(ranking(model), request.how, table, workers) if request.how else None
+    fixed = replace(fixed, parts={model.key: groups.parts(model, table, grouping, updated)})
     bands = curves.bands(held_out_risks(fixed, model.key), cohort.sample.disclosure)[0]
     performance = {model.key: measures.of_given(model, table, fixed)}
     every = rivals.with_rivals(fixed, table.rivals, performance[model.key])
     performance |= measures.of_rivals(model, table, every)
     risks = {key: own for key, own in every.risks.items() if model.gives_risk or key != model.key}
-    updated, validated = None, design(cohort, fixed, model.key)
-    if request.how:
-        updated = update(ranking(model), request.how, table, workers)
-        performance[UPDATED] = measures.of_update(model, table, updated)
+    validated = design(cohort, fixed, model.key)
+    if updated:
+        performance[UPDATED] = measures.of_update(model, table, updated, bands)
         risks |= updated.resampled.risks
         validated = design(cohort, updated.resampled, UPDATED)
     scored = ScoredCohort(cohort, fixed, performance, gives_risk=model.gives_risk, given=grouping)
@@ -118,6 +118,9 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
     private = private_tables(cohort, replace(fixed, risks=risks), columns, exact) | outputs.private
     if model.gives_risk:
         private["net-benefit"] = exact_decisions(every, model.key)
+    if updated:
+        private["updated-threshold"] = measures.exact_threshold(updated)
+        private["updated-net-benefit"] = exact_decisions(updated.resampled, UPDATED)
     if standing.own is not None:
         private["own-patients"] = pd.DataFrame({"row": np.sort(cohort.rows.numbers[standing.own])})
     delivered = deliver(model, findings, table, mix, standing, updated)

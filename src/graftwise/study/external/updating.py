@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from graftwise._types import Floats
+from graftwise._types import Bools, Floats
 from graftwise.errors import InputError, Message, Setting, check_known
 from graftwise.intake.outcome import check_events
 from graftwise.modelfile.development import UpdateMethod
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.parameters import Parameters
-from graftwise.modelfile.risks import Recalibration
+from graftwise.modelfile.risks import ONE_RISK, Recalibration
 from graftwise.models.existing import LEAST_SLOPE
 from graftwise.splits import repeated_folds
 from graftwise.stats import influence
@@ -53,6 +53,7 @@ class Updated:
     threshold: float
     summary: Update
     resampled: Resampled
+    calls: Bools  # the rows that it calls positive
 
 
 def check_update(model: Model, how: str) -> None:
@@ -109,4 +110,6 @@ def update(model: Model, how: UpdateMethod, table: ExternalTable, workers: Worke
     resampled = resample(
         {UPDATED: estimator}, sample, splits, policy=policy, seed=seed, workers=workers
     )
-    return Updated(parameters, final.threshold, summary, resampled.with_final(fits))
+    risk = parameters.risks(model.columns, table.values, table.unknown).filled
+    calls = risk >= final.threshold - ONE_RISK
+    return Updated(parameters, final.threshold, summary, resampled.with_final(fits), calls)
