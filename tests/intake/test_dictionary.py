@@ -1,5 +1,7 @@
 """A data dictionary says what a table's columns mean. All the patients here are simulated."""
 
+from zipfile import ZipFile
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -153,7 +155,11 @@ def test_a_run_repeats_without_the_original_and_names_no_path(quick, export, stu
     assert not again.questions and again.cohort.sample.frame.equals(first.sample.frame)
     assert again.cohort.left_out == first.left_out
     for file in (own for own in run.iterdir() if own.is_file()):
-        assert b"Zq" not in file.read_bytes() and str(tmp_path).encode() not in file.read_bytes()
+        parts = [file.read_bytes()]
+        if file.suffix == ".docx":  # compressed bytes can spell anything, and hide what is there
+            with ZipFile(file) as archive:
+                parts = [archive.read(name) for name in archive.namelist() if ".xml" in name]
+        assert not any(b"Zq" in part or str(tmp_path).encode() in part for part in parts)
 
 
 def test_a_hidden_field_gives_a_range_until_a_mapping_says_where_it_does_not_apply(
