@@ -165,6 +165,8 @@ def threshold(model: Model) -> str:
         return ""
     if not model.threshold_is_validated:
         return "Sensitivity and specificity at its threshold are not known until it is refitted."
+    if model.parent and model.performance and model.performance.sensitivity.estimate is None:
+        return "Its sensitivity and specificity are hidden: they would tell of a few patients."
     positive = f"a risk of {risk(model.threshold)} or more"
     if model.kind == "score" and (first := model.card.first_at(model.threshold)) is not None:
         positive = f"a total of {first} or more"

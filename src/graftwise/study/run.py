@@ -31,7 +31,7 @@ from graftwise.study.gain import gain
 from graftwise.study.provenance import Provenance, constraints, versions
 from graftwise.study.results import ColumnSummary, Findings
 from graftwise.validation.engine import Resampled, fit_everyone, resample
-from graftwise.validation.summary import judge_blanks, summarise
+from graftwise.validation.summary import exact_decisions, is_thinned, judge_blanks, summarise
 from graftwise.validation.totals import CardTotals, TotalBand
 from graftwise.validation.workers import Workers
 
@@ -86,6 +86,8 @@ def conclude(context: Context, outputs: Outputs, checksum: str) -> Run:
     saved = _saved(context.settings, context.resampled)
     models = {key: deliver(context.fits[key], cohort, findings, key) for key in saved}
     private = private_tables(cohort, context.resampled, columns, _totals(context, exact=True))
+    if is_thinned(context.resampled, context.delivered, findings.performance):
+        private["net-benefit"] = exact_decisions(context.resampled, context.delivered)
     return Run(
         settings=resolved(cohort),
         findings=findings,
@@ -130,6 +132,7 @@ def measure(
     settings = cohort.rows.settings
     delivered, seed = settings.models.deliver, settings.seed
     resampled = resampled.with_scores(cohort.existing, final=True)
+    resampled = replace(resampled, tabled=Context(cohort, resampled, {}, models, workers).tabled())
     labels = {key: model_label(key, model) for key, model in models.items()}
     labels |= {label: label for label in cohort.existing}
     performance = summarise(resampled, labels, delivered, seed, workers)

@@ -115,6 +115,12 @@ def net_benefit_gain(
     return StoredEstimate.of(Pooled(gains, first.patients, (a.auc - b.auc).factor).estimate(-1, 1))
 
 
+def is_thinned(resampled: Resampled, key: str, own: Performance) -> bool:
+    """Whether its decision curve leaves out any threshold."""
+    every = curves.decision_thresholds(as_delivered(resampled, key))
+    return len(own.decision.thresholds) < len(every)
+
+
 def exact_decisions(resampled: Resampled, key: str) -> pd.DataFrame:
     """Its decision curve at every threshold, and each other model's beside it, for `private/`."""
     thresholds, found = curves.decision_thresholds(as_delivered(resampled, key)), {}
