@@ -49,6 +49,20 @@ def band_labels(cuts: Sequence[float]) -> list[str]:
     return [f"< {words[0]}", *between, f"≥ {words[-1]}"]
 
 
+def whole_band_labels(cuts: Sequence[float], lowest: float) -> list[str]:
+    """The same bands, for a number that is whole and at least `lowest`.
+
+    >>> whole_band_labels([1, 2, 2.5, 5], 0)
+    ['0', '1', '2', '3 to 4', '≥ 5']
+    """
+    starts = [math.ceil(cut) for cut in cuts]
+    if not starts or len(set(starts)) < len(starts):  # a band would hold no whole number
+        return band_labels(cuts)
+    first = str(starts[0] - 1) if starts[0] - 2 < lowest <= starts[0] - 1 else f"< {starts[0]}"
+    between = [str(a) if a == b - 1 else f"{a} to {b - 1}" for a, b in pairwise(starts)]
+    return [first, *between, f"≥ {starts[-1]}"]
+
+
 def counted(count: int, sentence: str, noun: str = "value") -> str:
     """``counted(1, "were read")`` is "1 value was read"."""
     if count == 1:

@@ -4,13 +4,13 @@ The points say how each variable is scored, and know nothing of the outcome. So 
 can be given another map, as when a card is recalibrated for another hospital.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from graftwise._types import Floats
-from graftwise._words import band_labels
+from graftwise._words import band_labels, whole_band_labels
 from graftwise.modelfile.risks import Recalibration
 from graftwise.modelfile.rounded_score import RoundedScore
 from graftwise.prepare.variables import Variable
@@ -37,6 +37,8 @@ class Item:
     typical: float  # the mean points of the training patients whom it scores
     # Only for the existing score that the card starts from: the points for each unit, or class.
     per_unit: float | None = None
+    # Only for a number of which a fraction is refused: its least value. It changes no points.
+    whole_from: float | None = field(default=None, compare=False)
 
     @property
     def rule(self) -> str | None:
@@ -80,8 +82,13 @@ class Item:
             between = "; " if any("," in name for name in self.variable.levels) else ", "
             bands = [Band(between.join(levels), points) for points, levels in names.items()]
             return bands if self.variable.ordered else sorted(bands, key=lambda b: b.points)
-        labels = band_labels(self.cuts)
-        return [Band(*line) for line in zip(labels, self.points, strict=True)]
+        return [Band(*line) for line in zip(self.band_labels(), self.points, strict=True)]
+
+    def band_labels(self) -> list[str]:
+        """A number's bands, as the card prints them."""
+        if self.whole_from is None:
+            return band_labels(self.cuts)
+        return whole_band_labels(self.cuts, self.whole_from)
 
 
 @dataclass(frozen=True)

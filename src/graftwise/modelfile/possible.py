@@ -41,6 +41,11 @@ def possible(column: Column) -> Scale:
     return Scale(low, high)
 
 
+def whole_from(column: Column) -> float | None:
+    """The least that a number can be, if it is refused unless whole."""
+    return possible(column).low if column.whole and not column.formula else None
+
+
 def grade_ceiling(lowest: float, highest: float) -> float:
     """The most that an unknown grade can be. Many values, or a 0, suggest a count, with a tail."""
     if highest > (6 if lowest else 4):

@@ -11,6 +11,7 @@ from graftwise._types import Bools, Floats
 from graftwise.errors import InputError
 from graftwise.modelfile.card import Card, Item, LogisticMap, Points, RiskMap, TableMap
 from graftwise.modelfile.columns import Column, Number, require
+from graftwise.modelfile.possible import whole_from
 from graftwise.modelfile.risks import Recalibration, Risks
 from graftwise.tables.bounds import Span
 
@@ -66,6 +67,7 @@ class CardParameters(Record):
                 i.blank,
                 i.typical,
                 i.per_unit,
+                whole_from(column),
             )
             for column, i in zip(columns, self.items, strict=True)
         ]

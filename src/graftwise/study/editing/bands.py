@@ -87,7 +87,7 @@ def divided(rows: Rows, item: Item, old: Item, others: Sequence[Item]) -> Item:
 def with_points(item: Item, given: GivenPoints) -> Item:
     """From the points of every band in order, or those of the bands that are named."""
     name, variable = item.variable.name, item.variable
-    labels = list(variable.labels or band_labels(item.cuts))
+    labels = list(variable.labels or item.band_labels())
     if not isinstance(given, Mapping):
         if not variable.ordered or len(given) != len(labels):
             cause = f'"{name}" has {len(labels)} bands, and {len(given)} points were given.'
@@ -103,7 +103,9 @@ def with_points(item: Item, given: GivenPoints) -> Item:
         raise InputError(cause, mend, column=name, setting=POINTS)
     points, blank = list(item.points), item.blank
     for label, own in given.items():
-        if (place := _place(label, labels, variable)) is not None:
+        if (place := _place(label, labels, variable)) is None and not variable.levels:
+            place = _place(label, band_labels(item.cuts), variable)
+        if place is not None:
             points[place] = own
         elif label == BLANK and variable.blanks:
             blank = own

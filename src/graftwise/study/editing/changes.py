@@ -9,10 +9,12 @@ from graftwise._words import plain
 from graftwise.clinical.expectations import Expectation
 from graftwise.errors import InputError, Message, Setting, listing, suggestion
 from graftwise.intake.cohort import Cohort
+from graftwise.intake.model_columns import describe
 from graftwise.intake.model_options import model_options
 from graftwise.intake.sentences import why_left_out
 from graftwise.modelfile.card import Band, Item, Points
 from graftwise.modelfile.edits import EditKind, EditRecord
+from graftwise.modelfile.possible import whole_from
 from graftwise.prepare.variables import RARE, Variable, learn_variable
 from graftwise.settings.edits import CardEdit
 from graftwise.study.editing import bands
@@ -51,8 +53,12 @@ def _rules(item: Item) -> int:
 
 class _Editor:
     def __init__(self, cohort: Cohort, rows: Rows, original: Points) -> None:
-        self.cohort, self.rows, self.items = cohort, rows, list(original.items)
-        self.original = {item.variable.name: item for item in original.items}
+        self.cohort, self.rows = cohort, rows
+        self.items = [self._as_printed(item) for item in original.items]
+        self.original = {item.variable.name: item for item in self.items}
+
+    def _as_printed(self, item: Item) -> Item:
+        return replace(item, whole_from=whole_from(describe(item.variable, self.cohort)))
 
     def apply(self, edit: CardEdit) -> EditRecord:
         kind: EditKind
@@ -132,9 +138,9 @@ class _Editor:
                 raise InputError(f'"{name}" has points, but no cut-points.', mend, column=name)
             size = variable.size or len(cuts or ()) + 1
             item, learned = Item(variable, cuts or (), (0,) * size, None, 0.0), ""
-            item = bands.with_points(item, edit.points)
+            item = bands.with_points(self._as_printed(item), edit.points)
         else:
-            item = self._learned(variable, cuts)
+            item = self._as_printed(self._learned(variable, cuts))
             learned = "points" if cuts or variable.levels else "cut-points and points"
         if variable.blanks and item.blank is None:
             item = replace(item, blank=round(rows.with_typical(item).typical))
