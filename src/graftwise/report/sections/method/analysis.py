@@ -26,10 +26,11 @@ def sample_size(findings: Findings) -> Iterator[str]:
             "for a precise validation (Vergouwe et al., 2005)."
         )
     elif isinstance(own := findings.analyses.get("sample_size"), sizes.Result):
+        whose = " before the edits" * bool(findings.editing and "validated" in own.strength)
         yield (
             f"For {prose.count(own.parameters, 'candidate parameter')}, a risk of "
-            f"{phrases.percent(own.rate or findings.rate)} and {own.strength}, the criteria of "
-            f"Riley et al. (2019) require {own.needed:,} patients."
+            f"{phrases.percent(own.rate or findings.rate)} and {own.strength}{whose}, the "
+            f"criteria of Riley et al. (2019) require {own.needed:,} patients."
         )
 
 
@@ -74,10 +75,9 @@ def pooling(findings: Findings) -> Iterator[str]:
             "Nadeau and Bengio, 2003)."
         )
         return
-    yield (
-        "The intervals were widened for the variation between the folds' models, which multiplied "
-        f"the variance of the AUC by {factor}."
-    )
+    by = f"multiplied the variance of the AUC by {factor}"
+    by = "was negligible for the AUC" if factor == "1.00" else by
+    yield f"The intervals were widened for the variation between the folds' models, which {by}."
     yield (
         "For sensitivity, specificity and predictive values, each fold classified the same "
         "proportion of patients as positive as the final model does. For calibration, each fold's "
@@ -148,8 +148,10 @@ def groups(findings: Findings) -> Iterator[str]:
     elif own.stated and own.stated.limits:
         totals = [phrases.exact(limit) for limit in own.stated.totals]
         limits = totals or [f"{100 * limit:g}%" for limit in own.stated.risks]
+        at = "total" if totals else "predicted risk"
+        at = f"{at}s" if limits[1:] else f"a {at}"
         yield (
-            f"{start}, with limits that we set at a {'total' if totals else 'predicted risk'} of "
+            f"{start}, with limits that we set at {at} of "
             f"{phrases.series(limits)}. In cross-validation, each fold's model was divided so as "
             "to give groups of the same sizes."
         )
