@@ -10,7 +10,9 @@ from scipy.special import expit
 from graftwise import InputError, PointScore, Study, Validation, load_model, stats
 from graftwise.api import predict
 from graftwise.modelfile.groups import RiskGroups
+from graftwise.report import group_table
 from graftwise.report.pages import calculator_page, card_page
+from graftwise.report.survival_plot import leaps, shows_course
 from graftwise.settings.groups import GroupSettings
 from graftwise.splits import repeated_folds
 from graftwise.validation import curves
@@ -325,3 +327,29 @@ def test_a_case_control_sample_gives_the_populations_groups(quick, patients):
     figures = quick(frame, settings=asked, id="id").model.groups.figures
     assert len(figures) == 3
     assert sum(own.share * own.observed.estimate for own in figures) == pytest.approx(0.05)
+
+
+def test_one_line_for_all_the_groups_is_not_given_as_theirs(typed, patients):
+    found = validate(typed("totals = [1]"), patients(150), "died")
+    pooled = found.model.groups.model_copy(update={"figures": found.model.groups.figures[:1]})
+    whole = pooled.figures[0].model_copy(update={"last": 1, "share": 1.0})
+    model = found.model.model_copy(
+        update={"groups": pooled.model_copy(update={"figures": (whole,)})}
+    )
+    assert "100% of patients" not in " ".join(group_table.as_text(model))
+    assert "Share of patients" not in card_page(model)
+    assert "figures are hidden" in card_page(model)
+
+
+def test_a_curve_is_not_drawn_across_what_may_not_be_shown(run):
+    course = run.findings.analyses["survival"].outcome
+    end = course.times.index(course.horizon)
+
+    def reaching(risk):
+        values = [0.0, *[None] * (end - 1), risk]
+        return course.everyone.model_copy(update=dict.fromkeys(("estimate", "low", "high"), values))
+
+    assert leaps(course, reaching(0.6)).tolist() == [1]
+    assert not leaps(course, reaching(0.05)).size and not leaps(course, course.everyone).size
+    assert not shows_course(course, [reaching(0.05), reaching(0.6)])
+    assert shows_course(course, [reaching(0.6), course.everyone])

@@ -17,8 +17,13 @@ class Line(NamedTuple):
     figures: GroupFigures | None
 
 
+def compared(groups: RiskGroups) -> tuple[GroupFigures, ...]:
+    """The lines of figures. One line for all the groups would only describe the cohort."""
+    return groups.figures if len(groups.figures) > 1 else ()
+
+
 def lines(groups: RiskGroups) -> list[Line]:
-    figures = {own.first: own for own in groups.figures}
+    figures = {own.first: own for own in compared(groups)}
     return [
         Line(phrases.capitalised(name), span(groups, k, k), tint(groups, k), figures.get(k))
         for k, name in enumerate(groups.names)
@@ -39,7 +44,7 @@ def note(model: Model) -> str:
     if not (groups := model.groups) or not model.performance:
         return ""
     whose = "the latest validation" if model.earlier else "validation"
-    said = f"Shares and observed risks are those found in {whose}." if groups.figures else ""
+    said = f"Shares and observed risks are those found in {whose}." if compared(groups) else ""
     return " ".join(filter(None, [said, why_pooled(groups), groups.note]))
 
 
@@ -49,12 +54,13 @@ def as_text(model: Model) -> list[str]:
         return []
     found = [f"Risk groups, by {measure(groups).lower()}"]
     named = [f"{name} ({span(groups, k, k)})" for k, name in enumerate(groups.names)]
-    for own in groups.figures:
+    for own in compared(groups):
         names = phrases.capitalised(phrases.series(named[own.first : own.last + 1]))
         share = phrases.percent(own.share)
         found.append(f"  {names}: {share} of patients, observed risk {observed(own)}")
-    found += [] if groups.figures else [f"  {phrases.capitalised(name)}" for name in named]
-    return [*found, *filter(None, [note(model)])]
+    found += [] if compared(groups) else [f"  {phrases.capitalised(name)}" for name in named]
+    exact = "Each group's are in private/risk-groups.csv." if why_pooled(groups) else ""
+    return [*found, *filter(None, [f"{note(model)} {exact}".strip()])]
 
 
 def span(groups: RiskGroups, first: int, last: int) -> str:
@@ -83,6 +89,8 @@ def why_pooled(groups: RiskGroups) -> str:
     runs = (groups.names[own.first : own.last + 1] for own in groups.figures)
     if not (pooled := [phrases.series(names) for names in runs if len(names) > 1]):
         return ""
+    if not compared(groups):
+        return "The groups' figures are hidden: they would reveal the outcomes of a few patients."
     return (
         f"The figures of {', and of '.join(pooled)} are pooled: apart, they would reveal the "
         "outcomes of a few patients."

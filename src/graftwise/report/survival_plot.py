@@ -5,11 +5,32 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
+from graftwise._types import Floats, Ints
 from graftwise._words import plain, time_words
 from graftwise.analyses.survival import EventCourse
 from graftwise.analyses.survival.curves import YEAR, SurvivalCurve
 from graftwise.report import plotting
 from graftwise.report.figure_layout import grow, tidy, wrap
+
+STEEP = 0.15  # a line that climbs more, over most of a curve, would pass for a known course
+
+
+def points(course: EventCourse, curve: SurvivalCurve) -> Floats:
+    """The times at which it may be shown, and the estimate and its limits at each."""
+    values = np.array([curve.estimate, curve.low, curve.high], dtype=float)
+    return np.vstack([course.times[: values.shape[1]], values])[:, ~np.isnan(values[0])]
+
+
+def leaps(course: EventCourse, curve: SurvivalCurve) -> Ints:
+    """The points that lie too far from the one before to be joined to it."""
+    times, estimate = points(course, curve)[:2]
+    far = np.diff(times) > times.max(initial=0) / 2
+    return np.flatnonzero(far & (np.abs(np.diff(estimate)) > STEEP)) + 1
+
+
+def shows_course(course: EventCourse, curves: Sequence[SurvivalCurve]) -> bool:
+    """Whether any of them says more than where it starts and where it ends."""
+    return any(points(course, curve).shape[1] > 2 for curve in curves)
 
 
 def draw_curves(
@@ -21,16 +42,18 @@ def draw_curves(
 ) -> None:
     colours, end = colours or plotting.COLOURS, 0.0
     for place, curve in enumerate(curves):
-        values = np.array([curve.estimate, curve.low, curve.high], dtype=float)
-        read = ~np.isnan(values[0])
-        times, (estimate, low, high) = np.array(course.times)[: len(read)][read], values[:, read]
+        read, apart = points(course, curve), leaps(course, curve)
+        times, estimate, low, high = np.insert(read, apart, np.nan, axis=1)
         style = plotting.line_style(place)
         style.update(color=colours[place], linewidth=1.6, marker="o", markersize=2)
-        end = times.max(initial=end)
+        end = read[0].max(initial=end)
         label = tidy(curve.label) + ("" if len(times) > 1 else " (too few to draw)")
         axes.plot(times, estimate, label=label, **style)
         shade = 0.14 if len(curves) < 4 else 0.06
         axes.fill_between(times, low, high, color=style["color"], alpha=shade, lw=0)
+        for at, middle, *limits in read[:, apart].T:
+            axes.plot([at, at], limits, color=style["color"], linewidth=1.2)
+            axes.plot(at, middle, color=style["color"], marker="o", markersize=5)
     # The curves of groups can stop well before everyone's. If that is at the horizon, it is marked.
     last = [end] if end == course.horizon else []
     end = min(1.04 * end or np.inf, course.times[-1])
@@ -44,9 +67,9 @@ def draw_curves(
     axes.set(xlim=(0, end), xlabel=f"Time ({'years' if years else course.unit})")
     # As many times as leave room for the widest count beneath each.
     digits, width = len(f"{course.everyone.rows or 0:,}"), axes.figure.bbox.width / axes.figure.dpi
-    apart, ticks = end * 0.07 * (max(digits, 4) + 1) / (0.6 * width), list[float]()
+    room, ticks = end * 0.07 * (max(digits, 4) + 1) / (0.6 * width), list[float]()
     for tick in (time for time in sorted({*course.ticks, *last}) if time <= end):
-        if not ticks or tick - ticks[-1] >= apart:
+        if not ticks or tick - ticks[-1] >= room:
             ticks.append(tick)
     axes.set_xticks(ticks, [plain(round(t / YEAR, 1) if years else t) for t in ticks])
     axes.set_ylabel("Have had the event" if course.competing else "Free of the event")

@@ -9,8 +9,9 @@ from graftwise.modelfile.groups import RiskGroups
 from graftwise.report import group_table, phrases, prose
 from graftwise.report.document import Section, Text
 from graftwise.report.manuscript import claims
-from graftwise.report.manuscript.exhibits import Exhibits, Parts, citing, paragraph, see
+from graftwise.report.manuscript.exhibits import Exhibits, Parts, citing, paragraph, prompt, see
 from graftwise.report.sections import edits, groups
+from graftwise.report.survival_plot import shows_course
 from graftwise.report.verdict import claims as verdict
 from graftwise.report.verdict.gain import per_hundred
 from graftwise.study.results import Findings
@@ -110,14 +111,24 @@ def _drawn_in_full(findings: Findings) -> Iterator[str]:
     if not isinstance(own := findings.analyses.get("survival"), survival.Result):
         return
     for name, course in (("time-to-event", own.outcome), ("follow-up", own.follow_up)):
-        for each in course.comparisons if course else ():
+        if not course:
+            continue
+        for each in course.comparisons:
             drawn = all(any(v is not None for v in curve.estimate[1:]) for curve in each.curves)
-            if each.by == "risk" and drawn:
+            if each.by == "risk" and drawn and shows_course(course, each.curves):
                 yield f"{name}-by-risk"
 
 
 def risk_group_results(findings: Findings, exhibits: Exhibits) -> Parts:
+    if not findings.signal or "risk_groups" not in findings.analyses:
+        return
+    exact = "private/risk-groups.csv has each group's figures"
+    if timed := "survival" in findings.analyses:
+        exact += ", and the file that ends in by-risk.svg its whole curve"
+    offer = prompt(f"{exact}. Use them here if your institution allows.")
     if not (own := _groups(findings)) or not (table := exhibits.table("risk-groups")):
+        yield Text("The groups were too small for their risks to be reported separately.")
+        yield offer
         return
     title = f"Observed and predicted risk in each risk group of {claims.subject(findings)}"
     header = [name.replace("95% interval", "95% CI") for name in table.header]
@@ -131,6 +142,8 @@ def risk_group_results(findings: Findings, exhibits: Exhibits) -> Parts:
             group_table.why_pooled(own) and "Small groups are pooled to protect patients' privacy.",
         ]
     )
+    if timed or group_table.why_pooled(own):
+        yield offer
 
 
 def analyses(findings: Findings, exhibits: Exhibits, sections: dict[str, Section]) -> Parts:

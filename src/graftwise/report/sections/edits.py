@@ -113,5 +113,7 @@ def _allowances(findings: Findings, editing: Editing) -> Iterator[str]:
     if editing.gain_withheld:
         yield (
             "The edits seemed to gain a little, but choosing among edits could explain that, so "
-            "the figures leave it out. Only other patients can show whether it is real."
+            "the figures leave it out: held-out patients are ranked as they were without it, for "
+            "the threshold and the risk groups too. Only other patients can show whether it is "
+            "real."
         )

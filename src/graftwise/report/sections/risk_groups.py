@@ -10,6 +10,11 @@ from graftwise.report.sections import survival
 from graftwise.study.results import Findings
 from graftwise.validation.group_rule import ENOUGH
 
+WITHHELD = (
+    "They take no credit for a small gain that the edits seemed to make, and so can equal those "
+    "before the edits."
+)
+
 
 @titled("risk-groups", "How did each risk group fare?")
 def section(findings: Findings, result: Result) -> Blocks:
@@ -19,7 +24,8 @@ def section(findings: Findings, result: Result) -> Blocks:
         yield Text("This section is about the model before its update.", "aside")
     if pooled := group_table.why_pooled(groups):
         yield Text(f"{pooled} The run's private folder has each group, in risk-groups.csv.")
-    yield _table(findings, groups)
+    if group_table.compared(groups):
+        yield _table(findings, groups)
     if isinstance(courses := findings.analyses.get("survival"), Courses):
         yield from survival.by_risk_group(findings, courses, len(groups.figures))
         where = "The run's private folder has each group's curve in full, in the file that ends in"
@@ -62,6 +68,7 @@ def _table(findings: Findings, groups: RiskGroups) -> TextTable:
         and "Counts and observed risks are of held-out patients, whose fits had limits of their "
         f"own. So they can differ a little from those of the delivered {findings.noun}.",
         findings.design.repeats > 1 and not findings.external and "They are means of the repeats.",
+        findings.editing and findings.editing.gain_withheld and WITHHELD,
         findings.censored and "Observed risks allow for censoring within each group.",
         findings.prevalence and "Shares and risks are weighted to the stated prevalence.",
         findings.performance.blanks and "A blank is taken as typical.",

@@ -13,7 +13,7 @@ from graftwise.analyses.survival.hazards import MOST_BY_DEFAULT, CoxRegression
 from graftwise.report import hidden, phrases, plotting
 from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.sections import associations
-from graftwise.report.survival_plot import draw_curves
+from graftwise.report.survival_plot import draw_curves, leaps, shows_course
 from graftwise.stats.performance import StoredEstimate
 from graftwise.stats.regression_terms import EVENTS_PER_TERM
 from graftwise.study.results import Findings
@@ -35,7 +35,7 @@ def section(findings: Findings, result: Result) -> Blocks:
         for place, each in enumerate(course.comparisons, 1):
             if each.by != "risk" or "risk_groups" not in findings.analyses:
                 key = f"column-{place}" if each.by == "column" else each.by
-                yield _compared(findings, f"{name}-by-{key}", course, each)
+                yield from _compared(findings, f"{name}-by-{key}", course, each)
         yield _table(name, course)
         if course.cox:
             yield from _cox(name, course, course.cox)
@@ -46,7 +46,9 @@ def by_risk_group(findings: Findings, result: Result, groups: int) -> Blocks:
     for name, course in _courses(result).items():
         found = next((each for each in course.comparisons if each.by == "risk"), None)
         if found:
-            yield _compared(findings, f"{name}-by-risk", course, found)
+            yield from _compared(findings, f"{name}-by-risk", course, found)
+        if found and not shows_course(course, found.curves):
+            continue
         if groups > (len(found.curves) if found else 1):
             what = "Some groups share a curve" if found else "The groups have no curves"
             yield Text(f"{what} for {course.label}: apart, they would tell of a few patients.")
@@ -146,16 +148,23 @@ def _overall(name: str, course: EventCourse) -> Figure:
     return Figure(name, _title(course), caption, draw, _size(1))
 
 
-def _compared(findings: Findings, name: str, course: EventCourse, each: Comparison) -> Figure:
+def _compared(findings: Findings, name: str, course: EventCourse, each: Comparison) -> Blocks:
+    if not shows_course(course, each.curves):
+        yield Text(
+            f"No curves of {course.label} are drawn by {each.label}: each could be shown at only "
+            "one time without telling of a few patients. "
+            f"{_tested(course, each, held_out=not findings.external)}"
+        )
+        return
     caption = (
         f"{_estimator(course)}. {_tested(course, each, held_out=not findings.external)} Straight "
         "lines join the times that may be shown, and a number marked ≈ is rounded."
     )
+    if any(len(leaps(course, curve)) for curve in each.curves):
+        caption += " A point with a bar stands alone where the course up to it may not be shown."
     colours = RISING.get(len(each.curves), ()) if each.by == "risk" else ()
     draw = partial(draw_curves, course, each.curves, each.curves, colours=colours)
-    return Figure(
-        name, f"{_title(course)}, by {each.label}", caption, draw, _size(len(each.curves))
-    )
+    yield Figure(name, f"{_title(course)}, by {each.label}", caption, draw, _size(len(each.curves)))
 
 
 def _title(course: EventCourse) -> str:
