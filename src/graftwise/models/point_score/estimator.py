@@ -66,6 +66,7 @@ class PointScore(CardModel):
     cut_points: Mapping[str, Sequence[float]] | None = None
     expectations: bool | Mapping[str, Expectation] = True
     keep_sizes: bool = False
+    _fineness = 1.0
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         self.card_ = self._search(data, rng)
@@ -113,6 +114,7 @@ class PointScore(CardModel):
             checked_directions(self.directions, data),
             checked_cuts(self.cut_points, data),
             self._expectations(names),
+            self._fineness,
         )
 
     def _expectations(self, names: list[str]) -> Mapping[str, Expectation]:

@@ -17,7 +17,14 @@ from graftwise.models.point_score.additive import AdditiveFit, fit_additive
 from graftwise.models.point_score.exact.few_rules import few_rules
 from graftwise.models.point_score.points import whole_points
 from graftwise.models.point_score.rules import Offered, choose_rules, offered
-from graftwise.models.point_score.selection import Selection, curves_of, looked_up, select, twins
+from graftwise.models.point_score.selection import (
+    Selection,
+    curves_of,
+    looked_up,
+    select,
+    twins,
+    unmeasurable,
+)
 from graftwise.models.point_score.teacher import Lesson, teach
 from graftwise.models.point_score.trends import applicable, learn_trends, sickness
 from graftwise.prepare.bins import Binned, learn_bins
@@ -40,6 +47,7 @@ class CardOptions:
     directions: Mapping[str, int]
     cut_points: Mapping[str, Sequence[float]]
     expectations: Mapping[str, Expectation]
+    fineness: float = 1.0  # above 1, smaller gains are worth a variable or a band
 
     def expected(self, binned: Binned) -> list[Expectation]:
         variables = (bins.variable for bins in binned.bins)
@@ -81,11 +89,11 @@ class Draft:
                 strict=True,
             )
         ]
-        share = LEAST_SHARE * (USUAL_ROWS / len(self.data.y)) ** 0.5
+        share = LEAST_SHARE * (USUAL_ROWS / len(self.data.y)) ** 0.5 / options.fineness
         price = LEAST_GAIN + share * chosen.earned
         required = np.array([bins.variable.name in self.data.required for bins in rows.bins])
         terms, variable, best = choose_rules(
-            rows, rules, weight, pull, required, options.max_terms, price
+            rows, rules, weight, pull, required, options.max_terms, price, options.fineness
         )
         points = np.zeros(len(variable), np.int64)
         if len(best.terms):
@@ -150,8 +158,8 @@ def draft_card(data: Training, options: CardOptions, rng: np.random.Generator) -
     curves = curves_of(rows, lesson, trends, additive.effects)
     barred = twins(binned, curves, [own.family for own in expected])
     required = np.flatnonzero([bins.variable.name in data.required for bins in binned.bins])
-    sides = float(weight @ y), float(weight @ (1 - y))
-    selection = select(rows, lesson, curves, barred, required, options.max_variables, sides)
+    tolerance = unmeasurable(float(weight @ y), float(weight @ (1 - y))) / options.fineness
+    selection = select(rows, lesson, curves, barred, required, options.max_variables, tolerance)
     return Draft(data, options, rows, _counts(binned, data), lesson, selection)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.optimize import isotonic_regression
 from scipy.special import logit
 
 from graftwise._types import Floats
@@ -10,7 +11,6 @@ from graftwise.errors import InputError
 from graftwise.modelfile.card import LogisticMap, Points
 from graftwise.modelfile.lines import RiskLines
 from graftwise.models.base import RiskModel, Training
-from graftwise.models.calibration import intercept_for
 from graftwise.models.cards import training_totals
 from graftwise.models.joint import FollowUpModel, GradeModel, JointModel
 from graftwise.models.newton import fit_line
@@ -25,6 +25,8 @@ class _LadderCard(JointModel, PointScore):
     """After `fit`, `points_` is the card without any risks, and `at` gives it with one target's."""
 
     points_: Points
+    # Its totals must part patients at every rung, from the first few events to the last.
+    _fineness = 4.0
 
     def _fit_ladder(
         self,
@@ -93,7 +95,9 @@ class SurvivalScore(FollowUpModel, _LadderCard):
             return knots, reached_by(time, status, knots, cause), data.weight[:, None] * weights
 
         total = self._fit_ladder(shares, rng, *ladder(1))
-        self.competing_ = _competing(total, *ladder(2)) if (status == 2).any() else None
+        self.competing_ = (
+            _competing(self.points_, total, *ladder(2)) if (status == 2).any() else None
+        )
         return total
 
     def predict_risk(self, X: pd.DataFrame | ArrayLike, times: ArrayLike, event: int = 1) -> Floats:
@@ -111,20 +115,20 @@ class SurvivalScore(FollowUpModel, _LadderCard):
         return np.minimum(self.competing_.risk(total, times), room)
 
 
-def _competing(total: Floats, knots: Floats, reached: Floats, weights: Floats) -> RiskLines:
-    """One slope serves every time, since the card was not chosen for this event."""
-    hits = weights[:, -1] * reached[:, -1]
-    rates = ((weights * reached).sum(axis=0) / weights.sum(axis=0)).clip(1e-6, 1 - 1e-6)
-    slope = 0.0
-    if 0 < hits.sum() < weights[:, -1].sum() and np.ptp(total):
-        ridge = 4 * float(total.var())
-        slope = fit_line(total, weights[:, -1], hits.sum(), float(hits @ total), ridge, 0.0)[1]
-    intercepts = [
-        intercept_for(slope * total, np.full(len(total), rate), own)
-        for rate, own in zip(rates, weights.T, strict=True)
-    ]
-    rising = np.maximum.accumulate(intercepts).tolist()
-    return RiskLines(knots=knots.tolist(), intercepts=rising, slopes=[slope] * len(knots))
+def _competing(
+    points: Points, total: Floats, knots: Floats, reached: Floats, weights: Floats
+) -> RiskLines:
+    """These may rise or fall with the total, since the card was not chosen for this event."""
+    possible, ridge, ends = points.possible_totals(), 4 * float(total.var()) + 1e-9, []
+    low, high = possible[0], possible[-1]
+    for hits, weight in zip((weights * reached.clip(1e-6, 1 - 1e-6)).T, weights.T, strict=True):
+        intercept, slope, _ = fit_line(total, weight, hits.sum(), float(hits @ total), ridge, 0.0)
+        ends.append((intercept + slope * low, intercept + slope * high))
+    least, most = (isotonic_regression(own).x for own in np.transpose(ends))
+    slopes = (most - least) / max(high - low, 1)
+    return RiskLines(
+        knots=knots.tolist(), intercepts=(least - slopes * low).tolist(), slopes=slopes.tolist()
+    )
 
 
 class OrdinalScore(GradeModel, _LadderCard):

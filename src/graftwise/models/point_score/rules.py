@@ -85,6 +85,7 @@ def choose_rules(
     required: Bools,
     max_terms: int,
     price: float,
+    fineness: float = 1.0,
 ) -> Chosen:
     """The rules that each earn their `price` in the least-squares problem of `weight` and `pull`.
 
@@ -98,7 +99,10 @@ def choose_rules(
     design, size = block_diag(*centred), rows.starts[-1]
     cross_totals(rows.codes, rows.starts, weight, pull, totals := np.zeros((size + 1, size)))
     pairs = totals[:size] + np.tril(totals[:size], -1).T
-    gram, cross = design @ pairs @ design.T + RIDGE * np.eye(len(design)), design @ totals[size]
+    gram, cross = (
+        design @ pairs @ design.T + RIDGE * fineness * np.eye(len(design)),
+        design @ totals[size],
+    )
     variable = np.repeat(np.arange(len(rules)), [len(own.members) for own in rules])
     prices = price * (1 + FIGURE_PRICE * np.concatenate([own.awkward for own in rules]) ** 2)
     place = np.concatenate([own.place for own in rules])

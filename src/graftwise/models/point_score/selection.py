@@ -91,9 +91,9 @@ def select(
     barred: Bools,
     required: Ints,
     most: int,
-    sides: tuple[float, float],
+    tolerance: float,
 ) -> Selection:
-    """`barred` marks pairs of variables. `sides` weighs the patients with and without the event.
+    """`barred` marks pairs of variables. `tolerance` is the AUC that may be given up for brevity.
 
     A patient who lacks an item gets only a range of risks, so each one is charged for. The charge
     is a share of what the best card earns when it is free: a fixed one would outweigh a timid
@@ -118,14 +118,14 @@ def select(
     net = np.array([own.earned - charge * gaps[:, own.terms].any(axis=1).sum() for own in sets])
     longest = int(np.argmax(net - LEAST_GAIN * np.arange(len(net))))
     areas = ndtr(np.sqrt(np.maximum(net[: longest + 1], 0) / weight.sum()))
-    return Selection(curves, sets[: longest + 1], _shortest(areas, sides))
+    shortest = int(np.argmax(areas >= areas[-1] - tolerance))  # by the AUCs the teacher expects
+    return Selection(curves, sets[: longest + 1], max(shortest, 1))
 
 
-def _shortest(areas: Floats, sides: tuple[float, float]) -> int:
-    """From the AUC that the teacher expects of each size. A card keeps at least one variable.
+def unmeasurable(events: float, others: float) -> float:
+    """A loss of AUC that a cohort with so many patients on each side could not measure.
 
-    The standard error is that of a usual AUC in this cohort. That of a high one is so small that
-    the teacher's own errors would pass for gains.
+    The standard error is that of a usual AUC. That of a high one is so small that the teacher's own
+    errors would pass for gains.
     """
-    error = np.sqrt(USUAL_AUC * (1 - USUAL_AUC) * (1 / sides[0] + 1 / sides[1]) / 3)
-    return max(int(np.argmax(areas >= areas[-1] - UNMEASURABLE * error)), 1)
+    return UNMEASURABLE * (USUAL_AUC * (1 - USUAL_AUC) * (1 / events + 1 / others) / 3) ** 0.5
