@@ -22,7 +22,7 @@ BUDGET = 800_000  # predictions that a sampled explanation may ask for
 BACKGROUND = 100  # the most background rows for a model that is not additive
 
 Method = Literal["additive", "trees", "sampled"]
-Scale = Literal["log-odds", "risk"]
+Scale = Literal["log-odds", "log-hazard", "risk", "vote"]  # a vote is on all the targets at once
 FEWEST_ROWS, FEWEST_BACKGROUND, MOST_ORDERS = 30, 20, 100
 TREE_WORK = 10**9  # rows x background rows x nodes, beyond which the background is cut down
 CHUNK = 50  # rows; in one long call the library would print a progress bar of its own
@@ -78,12 +78,11 @@ def shap_values(
         if isinstance(model, LinearModel):
             usual, weights = typical.mean(axis=0), model.coefficients_
             base = float(model.intercept_ + usual @ weights)
-            return Attribution(
-                names, ((rows - usual) * weights) @ gather, base, "log-odds", "additive"
-            )
+            scale: Scale = "log-odds" if model.link == "logit" else "log-hazard"
+            return Attribution(names, ((rows - usual) * weights) @ gather, base, scale, "additive")
         if isinstance(model, TreeModel):
             values, base = _of_trees(model, rows, typical[drawn])
-            scale: Scale = "risk" if model.base_odds_ is None else "log-odds"
+            scale = "vote" if model.line_ else "risk" if model.base_odds_ is None else "log-odds"
             return Attribution(names, values @ gather[model.used_], base, scale, "trees")
 
     def output(matrix: Floats) -> Floats:

@@ -1,10 +1,11 @@
-"""What every logistic equation shares."""
+"""What every logistic or Cox equation shares."""
 
 from typing import NamedTuple
 
 from scipy.special import expit
 
 from graftwise._types import Bools, Floats
+from graftwise.modelfile.lines import Link, unlinked
 from graftwise.modelfile.parameters.features import stored_design
 from graftwise.modelfile.parameters.linear import LinearParameters
 from graftwise.models.design_matrix import DesignMatrixModel
@@ -19,7 +20,7 @@ class LogisticEquation(NamedTuple):
 
 
 class LinearModel(DesignMatrixModel):
-    """log-odds = intercept_ + design_.apply(values) @ coefficients_
+    """link(risk) = intercept_ + design_.apply(values) @ coefficients_
 
     A subclass's `_fit` sets these three, with a zero for each feature that it drops, and learns
     from `design_.centred(data)`. Prediction, the model file, the calculator and the report's
@@ -27,6 +28,7 @@ class LinearModel(DesignMatrixModel):
     """
 
     why_not_stored = None
+    link: Link = "logit"
     coefficients_: Floats
     intercept_: float
 
@@ -35,14 +37,16 @@ class LinearModel(DesignMatrixModel):
         return self.coefficients_ != 0
 
     def shift_log_odds(self, offset: float) -> None:
-        self.intercept_ += offset
+        if self.link == "logit":
+            self.intercept_ += offset
+        else:
+            super().shift_log_odds(offset)
 
     def _parameters(self) -> LinearParameters:
         weights, intercept = self.design_.in_own_units(self.coefficients_, self.intercept_)
         features = stored_design(self.design_, self.used_)
-        return LinearParameters(
-            intercept=intercept, coefficients=weights[self.used_].tolist(), **features
-        )
+        used = weights[self.used_].tolist()
+        return LinearParameters(link=self.link, intercept=intercept, coefficients=used, **features)
 
     def _matrix_risk(self, matrix: Floats) -> Floats:
-        return expit(self.intercept_ + matrix @ self.coefficients_)
+        return unlinked(self.intercept_ + matrix @ self.coefficients_, self.link)

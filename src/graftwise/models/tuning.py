@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -64,7 +64,8 @@ class Tuning(Record):
         chosen = ", ".join(f"{name} = {value:.3g}" for name, value in self.chosen.items())
         how = f"{self.folds}-fold cross-validated" if self.folds else "out-of-bag"
         tried = "1 setting" if self.tried == 1 else f"{self.tried} settings"
-        return f"Of {tried}, {how} {CRITERIA[self.criterion]} chose {chosen}. {self.note}".strip()
+        criterion = CRITERIA.get(self.criterion, self.criterion)
+        return f"Of {tried}, {how} {criterion} chose {chosen}. {self.note}".strip()
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -84,6 +85,7 @@ class TunedModel(RiskModel):
     effort: str = "default"
     tuning_: Tuning = field(init=False)
     _usual_folds = FOLDS
+    _criteria: ClassVar[Iterable[str]] = CRITERIA
 
     @property
     def _folds(self) -> int:
@@ -91,7 +93,7 @@ class TunedModel(RiskModel):
 
     def _check_options(self) -> None:
         check_whole("folds", FOLDS if self.folds is None else self.folds, MOST_FOLDS, least=2)
-        check_choice("criterion", self.criterion, CRITERIA)
+        check_choice("criterion", self.criterion, self._criteria)
         check_choice("effort", self.effort, EFFORTS)
 
     def _judge(self, settings: dict[str, float], risk: Floats, data: Training) -> Trial:

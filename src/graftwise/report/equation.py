@@ -21,7 +21,8 @@ coefficient = partial(phrases.significant, digits=DIGITS)
 def description(model: Model) -> str:
     own, text = model.parameters, _description(model)
     if isinstance(own, FeatureParameters) and (line := own.recalibration):
-        text += f" The log-odds are then multiplied by {coefficient(line.slope)}, and "
+        whose = "Its" if is_hazard(model) else "The"
+        text += f" {whose} log-odds are then multiplied by {coefficient(line.slope)}, and "
         text += f"{coefficient(line.intercept)} is added."
     return text
 
@@ -34,8 +35,13 @@ def _description(model: Model) -> str:
         return f"A {structure(model, f' on {variables}')}. {_NOT_BY_HAND}"
     return (
         "Multiply each term by its coefficient, and add them all to the intercept. "
-        "The risk is 1/(1+exp(−sum))."
+        f"The risk is {'1−exp(−exp(sum))' if is_hazard(model) else '1/(1+exp(−sum))'}."
     )
+
+
+def is_hazard(model: Model) -> bool:
+    """Whether its equation is a Cox or Fine-Gray model's, and not one of log-odds."""
+    return isinstance(model.parameters, LinearParameters) and model.parameters.link == "cloglog"
 
 
 def structure(model: Model, on: str = "") -> str:

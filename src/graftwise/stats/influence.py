@@ -73,8 +73,9 @@ def brier(y: Floats, risk: Floats, weight: Floats) -> Linearised:
 
 
 def log_loss(y: Floats, risk: Floats, weight: Floats) -> Linearised:
-    """The mean negative log-likelihood, with risks clipped at `CLIP`."""
-    return mean(-np.log(np.clip(np.where(y == 1, risk, 1 - risk), CLIP, 1 - CLIP)), weight)
+    """The mean negative log-likelihood, with risks clipped at `CLIP`. `y` may be a share."""
+    event, other = np.log(np.clip([risk, 1 - risk], CLIP, 1 - CLIP))
+    return mean(-y * event - (1 - y) * other, weight)
 
 
 def in_the_large(y: Floats, risk: Floats, weight: Floats) -> Linearised:

@@ -1,4 +1,4 @@
-"""Logistic equations and small networks in the model file, in the columns' own units."""
+"""Logistic and Cox equations, and small networks in the model file, in the columns' own units."""
 
 from collections.abc import Sequence
 from typing import Literal, Self
@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from graftwise._types import Floats
 from graftwise.modelfile.columns import Column, Number, require
+from graftwise.modelfile.lines import Link, unlinked
 from graftwise.modelfile.parameters.features import (
     STRONGEST,
     FeatureParameters,
@@ -18,9 +19,14 @@ from graftwise.modelfile.risks import Recalibration
 
 
 class LinearParameters(FeatureParameters):
-    """log-odds = intercept + coefficients · features"""
+    """link(risk) = intercept + coefficients · features
+
+    The link is the log-odds, or else "cloglog": the logarithm of the cumulative hazard by the
+    horizon, as in a Cox or Fine-Gray model.
+    """
 
     kind: Literal["linear"] = "linear"
+    link: Link = "logit"
     intercept: Number
     coefficients: Vector
 
@@ -30,19 +36,20 @@ class LinearParameters(FeatureParameters):
         self.check_weights(columns, [self.coefficients])
 
     def recalibrated(self, line: Recalibration) -> Self:
-        if self.recalibration or (self.chain and self.chain.shifts):
-            return super().recalibrated(line)  # a mean of risks has no equation to fold it into
+        if self.recalibration or self.link != "logit" or (self.chain and self.chain.shifts):
+            return super().recalibrated(line)  # it folds only into one equation of log-odds
         return self.model_copy(update=line.folded_into(self.intercept, self.coefficients))
 
     def matrix(self, columns: Sequence[Column], values: Floats) -> Floats:
         return self.design(columns).filled(values)
 
     def risk(self, matrix: Floats) -> Floats:
-        return expit(self.intercept + matrix @ np.array(self.coefficients))
+        return unlinked(self.intercept + matrix @ np.array(self.coefficients), self.link)
 
     def bounds(self, ranges: FeatureRanges) -> tuple[Floats, Floats]:
-        low, high = _reach(np.array([self.coefficients]), ranges)
-        return expit(self.intercept + low[:, 0]), expit(self.intercept + high[:, 0])
+        sums = self.intercept + np.array(_reach(np.array([self.coefficients]), ranges))
+        low, high = unlinked(sums[..., 0], self.link)
+        return low, high
 
 
 class NetworkParameters(FeatureParameters):

@@ -52,9 +52,11 @@ function leaves(tree, box) {
   return [least, most];
 }
 
+const UNLINKED = { logit: sigmoid, cloglog: (value) => -Math.expm1(-Math.exp(value)) };
+
 // For each kind, the lowest and the highest risk in a box.
 const BOUNDS = {
-  linear: (own, box) => reach(own.coefficients, box).map((total) => sigmoid(own.intercept + total)),
+  linear: (own, box) => reach(own.coefficients, box).map((total) => UNLINKED[own.link](own.intercept + total)),
   network(own, box) {
     const units = own.hidden_weights.map((weights, u) =>
       reach(weights, box).map((total) => own.output_weights[u] * sigmoid(own.hidden_bias[u] + total)));
@@ -83,7 +85,7 @@ function possible({ columns, parameters: { features } }, owners, spans, free) {
 }
 
 // The lowest and highest risk, whether they are one risk, and if so what each entry adds to the
-// log-odds against a typical value.
+// log-odds, or to a Cox model's log-hazard, against a typical value.
 function assessFeatures(model, entries) {
   const own = model.parameters;
   const owners = own.features.map((feature) => model.columns.findIndex((column) => column.name === feature.column));
@@ -109,8 +111,10 @@ function assessFeatures(model, entries) {
   const riskAt = (values) => BOUNDS[own.kind](own, point(values))[0];
   const draws = own.chain?.shifts.length ? own.chain.shifts.map((shifts) => complete(own, raw, shifts)) : [filled];
   const risk = recalibrated(sum(draws.map(riskAt)) / draws.length);
-  const logOdds = (values) => (line?.slope ?? 1) * (own.kind === "linear" ? dot(own.coefficients, values) : logit(riskAt(values)));
+  const ratio = own.link === "cloglog" && !line ? "hazard" : "odds";
+  const isSum = own.link === "logit" || ratio === "hazard";
+  const logOdds = (values) => (line?.slope ?? 1) * (isSum ? dot(own.coefficients, values) : logit(riskAt(values)));
   const whole = logOdds(filled);
   const parts = entries.map((_, n) => whole - logOdds(filled.map((value, j) => (owners[j] === n ? own.features[j].fill : value))));
-  return { low: risk, high: risk, exact: true, parts };
+  return { low: risk, high: risk, exact: true, parts, ratio };
 }

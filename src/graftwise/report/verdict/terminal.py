@@ -70,7 +70,8 @@ def _groups(findings: Findings, model: Model) -> list[str]:
 def _model_lines(model: Model) -> list[str]:
     if model.kind in ("linear", "equation"):
         terms = [f"  {row[1]:>12}  {row[0]}" for row in equation.table(model).rows]
-        return ["Log-odds (the report gives each value's limits)", *terms, ""]
+        scale = "Log cumulative hazard" if equation.is_hazard(model) else "Log-odds"
+        return [f"{scale} (the report gives each value's limits)", *terms, ""]
     if model.kind != "score":
         labels = ", ".join(column.label for column in model.columns)
         return [equation.description(model), f"  {labels}", ""]
