@@ -10,6 +10,7 @@ fits every likelihood, and `performance` and `claims` hold the figures as they a
 
 from graftwise.stats import influence
 from graftwise.stats.calibration import Calibration, brier, calibration, calibration_curve, log_loss
+from graftwise.stats.competing_risks import cause_specific_risk, gray_test
 from graftwise.stats.counts import (
     chi_square,
     compare_counts,
@@ -26,7 +27,7 @@ from graftwise.stats.discrimination import (
     delong_test_unpaired,
     roc_curve,
 )
-from graftwise.stats.hazards import Cox, LogRank, cox, log_rank
+from graftwise.stats.hazards import Cox, LogRank, cox, fine_gray, log_rank
 from graftwise.stats.intervals import Estimate, clopper_pearson, wilson
 from graftwise.stats.measurements import (
     kruskal_wallis,
@@ -55,6 +56,8 @@ from graftwise.stats.survival import (
     kaplan_meier,
     net_benefit_at_horizon,
     observed_expected_at_horizon,
+    restricted_mean,
+    reverse_kaplan_meier,
 )
 from graftwise.stats.thresholds import (
     Classification,
@@ -100,6 +103,7 @@ __all__ = [
     "brier",
     "calibration",
     "calibration_curve",
+    "cause_specific_risk",
     "censoring_weights",
     "chi_square",
     "clopper_pearson",
@@ -109,8 +113,10 @@ __all__ = [
     "cumulative_incidence",
     "delong_test",
     "delong_test_unpaired",
+    "fine_gray",
     "fisher",
     "friedman",
+    "gray_test",
     "influence",
     "kaplan_meier",
     "kruskal_wallis",
@@ -124,6 +130,8 @@ __all__ = [
     "observed_expected_at_horizon",
     "post_test_probability",
     "random_effects",
+    "restricted_mean",
+    "reverse_kaplan_meier",
     "roc_curve",
     "rubin",
     "sample_size",

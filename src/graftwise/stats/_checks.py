@@ -9,6 +9,8 @@ from graftwise._types import Bools, Floats, Ints
 from graftwise.errors import InputError
 from graftwise.stats.ties import tied
 
+MOST_LEVELS = 200
+
 
 @dataclass(frozen=True, eq=False)
 class CheckedRows:
@@ -117,6 +119,14 @@ def follow_up(time: ArrayLike, status: ArrayLike, competing: bool = True) -> tup
     return times, ended
 
 
+def one_cause(time: ArrayLike, status: ArrayLike, cause: int) -> tuple[Floats, Floats]:
+    """As `follow_up`, with `cause` as the event, 1, and every other event as 2."""
+    if (code := single(cause, "cause")) < 1 or code % 1:
+        raise InputError(f"cause is {cause}.", "Give an event's status: 1, 2, 3 and so on.")
+    times, ended = follow_up(time, status)
+    return times, np.where(ended == code, 1.0, 2.0 * (ended > 0))
+
+
 def _one_column(shape: tuple[int, ...], name: str, rows: int | None) -> None:
     if len(shape) != 1:
         raise InputError(f"{name} has shape {shape}.", "Give a single column of values.")
@@ -144,6 +154,16 @@ def label_codes(values: ArrayLike, name: str, kept: Bools) -> tuple[tuple[object
     if any(label is None or str(label == label) != "True" for label in seen):
         raise InputError(f"{name} has a missing value.", "Give every row a label, or leave it out.")
     return tuple(seen), codes
+
+
+def two_or_more(by: ArrayLike, rows: int) -> tuple[tuple[object, ...], Ints]:
+    """The groups that a test compares, in order of appearance, and each row's among them."""
+    levels, codes = label_codes(by, "by", np.ones(rows, dtype=bool))
+    if not 2 <= len(levels) <= MOST_LEVELS:
+        raise InputError(
+            f"by has {len(levels)} distinct values.", f"Give 2 to {MOST_LEVELS} groups."
+        )
+    return levels, codes
 
 
 def group_codes(groups: ArrayLike | None, kept: Bools) -> Ints | None:

@@ -44,6 +44,8 @@ def _direction(margins: Floats, columns: list[int]) -> Floats | None:
     total = rows.sum(axis=0)
     if np.abs(total).max() < _ZERO:
         return None
+    if len(columns) == 1 and (rows * np.sign(total)).min() < -_ZERO:
+        return None  # the only direction that could gain gets a row wrong
     gain = total / np.abs(total).max()
     active = np.arange(len(rows)) % (len(rows) // _BATCH + 1) == 0
     while True:

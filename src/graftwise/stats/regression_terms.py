@@ -113,6 +113,18 @@ def predictor_matrix(predictors: Predictors, kept: Bools) -> PredictorMatrix:
     return PredictorMatrix(names, used, dropped, x[:, keep], centre[keep], scale[keep])
 
 
+def linear_predictor(terms: Iterable[Term], predictors: Predictors) -> Floats:
+    """Each row's sum of coefficient times value. A term without an estimate adds nothing."""
+    columns = {str(name): values for name, values in _columns(predictors)}
+    parts: list[Floats] = []
+    for own in (own for own in terms if not own.problem):
+        if own.name not in columns:
+            raise InputError(f"predictors has no {own.name}.", "Give the columns that were fitted.")
+        rows = len(parts[0]) if parts else None
+        parts.append(own.coefficient * numbers(columns[own.name], own.name, rows))
+    return np.sum(parts, axis=0)
+
+
 def term(name: str, coefficient: float, variance: float) -> Term:
     limits, se = wald(coefficient, max(variance, 0)), math.sqrt(max(variance, 0))
     with np.errstate(over="ignore"):

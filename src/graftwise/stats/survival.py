@@ -13,7 +13,15 @@ from numpy.typing import ArrayLike
 
 from graftwise._types import Floats, Ints
 from graftwise.errors import InputError, check_known
-from graftwise.stats._checks import follow_up, group_codes, numbers, probabilities, single
+from graftwise.stats._checks import (
+    follow_up,
+    group_codes,
+    numbers,
+    one_cause,
+    probabilities,
+    share,
+    single,
+)
 from graftwise.stats._life_table import LifeTable, divide
 from graftwise.stats.decision import NetBenefit
 from graftwise.stats.influence import Linearised, log, mean
@@ -70,6 +78,11 @@ class KaplanMeier(Curve):
 
     median: Estimate
 
+    def quantile(self, part: float) -> Estimate:
+        """The time by which this share have had the event. NaN where it is not reached."""
+        level = 1 - share(part, "part")
+        return Estimate(*(_fall(self.time, v, level) for v in (self.estimate, self.low, self.high)))
+
 
 def kaplan_meier(
     time: ArrayLike, event: ArrayLike, *, interval: Literal["log-log", "log"] = "log-log"
@@ -85,11 +98,37 @@ def kaplan_meier(
     survival = table.survival
     se = survival * np.sqrt(np.cumsum(table.greenwood))
     low, high = _limits(survival, se, interval)
-    median = Estimate(*(_median(table.time, values) for values in (survival, low, high)))
+    median = Estimate(*(_fall(table.time, values, 0.5) for values in (survival, low, high)))
     complete = bool(survival[-1] == 0)
     return KaplanMeier(
         table.time, survival, low, high, se, table.at_risk, table.events, 1.0, complete, median
     )
+
+
+def reverse_kaplan_meier(time: ArrayLike, status: ArrayLike) -> KaplanMeier:
+    """The share who would still be followed, had no event ended their follow-up.
+
+    Its `median` is the median follow-up (Schemper and Smith, 1996). The plain median of the times
+    is shorter, and the more so the sicker the patients are.
+
+    >>> reverse_kaplan_meier([1, 2, 3, 8, 9], [1, 1, 2, 0, 0]).median.estimate
+    8.5
+    """
+    times, ended = follow_up(time, status)
+    return kaplan_meier(times, ended == 0)
+
+
+def restricted_mean(time: ArrayLike, event: ArrayLike, horizon: float) -> Estimate:
+    """The mean time free of the event up to `horizon`: the area under the Kaplan-Meier curve.
+
+    >>> restricted_mean([1, 3, 9, 9], [1, 1, 0, 0], horizon=5).estimate
+    3.5
+    """
+    times, ended, end = _to_horizon(*follow_up(time, event, competing=False), horizon)
+    table = LifeTable(times, ended)
+    strips = table.survival * np.diff(np.minimum(table.time, end), append=end)
+    remaining = np.cumsum(strips[::-1])[::-1]
+    return wald(min(times.min(), end) + remaining[0], float(remaining**2 @ table.greenwood), 0, end)
 
 
 def cumulative_incidence(time: ArrayLike, status: ArrayLike, cause: int = 1) -> Curve:
@@ -98,9 +137,7 @@ def cumulative_incidence(time: ArrayLike, status: ArrayLike, cause: int = 1) -> 
     >>> cumulative_incidence([1, 2, 3, 4], [2, 1, 0, 1]).at([2, 4]).estimate.tolist()
     [0.25, 0.75]
     """
-    if (code := single(cause, "cause")) < 1 or code % 1:
-        raise InputError(f"cause is {cause}.", "Give an event's status: 1, 2, 3 and so on.")
-    table = LifeTable(*follow_up(time, status), cause=code)
+    table = LifeTable(*one_cause(time, status, cause))
     se = np.sqrt(table.incidence_variance())
     low, high = _limits(table.incidence, se, "log-log")
     complete = bool(table.survival[-1] == 0)
@@ -158,12 +195,12 @@ def net_benefit_at_horizon(
     for column, cut in enumerate(cuts):
         if not (positive := p >= cut).any():
             continue
-        share, scale = positive.mean(), 1 + odds[column]
+        part, scale = positive.mean(), 1 + odds[column]
         incidence = LifeTable(times[positive], ended[positive]).incidence_at(end)
         gain = incidence.value - (1 - incidence.value) * odds[column]
-        influence = gain * (positive - share) / n
-        influence[positive] += share * scale * incidence.influence
-        benefit = wald(share * gain, Linearised(share * gain, influence).variance(codes), most=1)
+        influence = gain * (positive - part) / n
+        influence[positive] += part * scale * incidence.influence
+        benefit = wald(part * gain, Linearised(part * gain, influence).variance(codes), most=1)
         table[:, column] = benefit.estimate, benefit.low, benefit.high
     return NetBenefit(cuts, table[0], table[1], table[2], everyone - (1 - everyone) * odds)
 
@@ -201,9 +238,9 @@ def _limits(value: Floats, se: Floats, interval: str) -> tuple[Floats, Floats]:
     return np.where(inside, low, edge), np.where(inside, high, edge)
 
 
-def _median(time: Floats, survival: Floats) -> float:
-    """The first time at or below a half; the middle of the stretch, if it stays at a half."""
-    reached, passed = survival <= 0.5 + 1e-10, survival < 0.5 - 1e-10
+def _fall(time: Floats, survival: Floats, level: float) -> float:
+    """The first time at or below `level`; the middle of the stretch, if it stays at that level."""
+    reached, passed = survival <= level + 1e-10, survival < level - 1e-10
     if not reached.any():
         return math.nan
     return float(time[reached.argmax()] + time[passed.argmax() if passed.any() else -1]) / 2
