@@ -3,7 +3,7 @@
 `model.load_model` opens a `model.json`, or a publication's model typed as TOML (`published`). A
 `Model` holds its `columns`, its `parameters` of one kind or another, and the record of its
 `development`, and is refused if it is damaged. `card` is the points card, which the estimators
-build too.
+build too. The parameters give the risk of one horizon or grade, and `targets` gives any others.
 
 A table of new patients takes the model's `names` and codes in `translation`, with the help of a
 `mapping`. `check` stops at a column that is wrong as a whole, by its stated `units` or the `shifts`

@@ -30,6 +30,7 @@ from graftwise.modelfile.prediction import Prediction, score_patients
 from graftwise.modelfile.published import NO_SOURCE, read_published
 from graftwise.modelfile.selection import Selection
 from graftwise.modelfile.soundness import check_sound
+from graftwise.modelfile.targets import TargetName, Targets
 from graftwise.modelfile.translation import translated
 from graftwise.modelfile.typed_origin import inherited_origin, is_faithful
 from graftwise.settings.study import ModelKey
@@ -126,6 +127,7 @@ class Model(Record):
     use: IntendedUse
     columns: list[Column]
     parameters: Parameters = Field(discriminator="kind")
+    targets: Targets | None = None  # if it has several; all else is then of the main one
     threshold: float | None = Field(ge=0, le=1)  # a risk at or above it is called positive
     groups: RiskGroups | None = None
     selection: Selection | None = None
@@ -138,6 +140,8 @@ class Model(Record):
     def _coherent(self) -> Self:
         self.parameters.check(self.columns)
         check_sound(self.parameters, self.columns, bool(self.source), bool(self.parent))
+        if self.targets:
+            self.targets.check(self.parameters, self.columns)
         if self.groups:
             self.groups.check(self.card if self.kind == "score" else None)
         return self
@@ -187,6 +191,23 @@ class Model(Record):
         if not isinstance(self.parameters, CardParameters):
             raise AttributeError(f'A model of the kind "{self.kind}" has no card.')
         return self.parameters.card(self.columns)
+
+    def at(self, target: TargetName | str | float) -> "Model":
+        """One horizon, or one grade or worse, as an ordinary model: ``model.at(365).card``.
+
+        The threshold and the risk groups belong to the main target, so no other has them.
+        """
+        if not self.targets:
+            raise InputError("This model has one horizon or outcome only.", "Use it as it is.")
+        name = self.targets.named(target)
+        changes: dict[str, object] = {"targets": None}
+        if name != self.targets.main_name:
+            changes |= {
+                "parameters": self.targets.parameters_at(name, self.parameters),
+                "threshold": None,
+                "groups": None,
+            }
+        return self.model_copy(update=changes)
 
     def assess(
         self,

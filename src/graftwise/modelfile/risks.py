@@ -23,6 +23,8 @@ class Risks(NamedTuple):
     points: Floats | None = None  # a card's total
     undefined: Bools | None = None  # where a term has no value, as log(0) has none
     totals: tuple[Floats, Floats] | None = None  # the least and the most that a card's could be
+    # The first three on the scale of the link, for an equation whose risks can round to 1.
+    indices: tuple[Floats, Floats, Floats] | None = None
 
 
 class Recalibration(Record):

@@ -37,6 +37,7 @@ from graftwise.stats.claims import foremost
 from graftwise.study.carried import carried_scores, described
 from graftwise.study.fingerprints import cohort_rows, fingerprint
 from graftwise.study.results import Findings
+from graftwise.study.stored_targets import stored_targets
 from graftwise.validation.fitting import Fitted
 
 TRIED_ROWS = 200
@@ -46,11 +47,12 @@ _OF_THE_OUTCOME = {"type", "levels", "plausible", "real_values", "negative_as_ze
 
 def deliver(fitted: Fitted, cohort: Cohort, findings: Findings, key: str) -> Model:
     parameters, columns, values = _as_stored(fitted.model, cohort)
-    mix = case_mix(cohort, columns, values)
+    mix, unit = case_mix(cohort, columns, values), cohort.rows.settings.outcome.time_unit
     content = findings.model_dump(include={"graftwise", "title", "simulated", "use"}) | {
         "key": key,
         "columns": columns,
         "parameters": parameters,
+        "targets": stored_targets(fitted.model.other_targets_, cohort.sample, unit),
         "threshold": fitted.threshold,
         "groups": groups(findings, key),
         "selection": _selection(findings, key),
@@ -108,7 +110,12 @@ def _check_faithful(model: Model, estimator: RiskModel, frame: pd.DataFrame, key
         values = encode([column.variable() for column in model.columns], frame)
         theirs = estimator.predict_proba(frame)[:, 1]
     unknown = _unknown(model.parameters, model.columns, values)
-    ours = model.parameters.risks(model.columns, values, unknown).filled
+    found = model.parameters.risks(model.columns, values, unknown)
+    ours = found.filled
+    if model.targets and (lines := estimator.other_targets_):
+        # A risk that has rounded to 1 no longer tells what the others were.
+        theirs, told = lines.from_risk(theirs, model.targets.places), theirs < 1 - 1e-9
+        theirs, ours = theirs[told], model.targets.risks(found).filled[told]
     if not np.allclose(ours, theirs, rtol=0, atol=1e-5):
         raise InputError(f'A model file would not give the risks of "{key}".', "Deliver another.")
 

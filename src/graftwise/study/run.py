@@ -30,6 +30,7 @@ from graftwise.study.folds import FOLDS, Folds
 from graftwise.study.gain import gain
 from graftwise.study.provenance import Provenance, constraints, versions
 from graftwise.study.results import ColumnSummary, Findings
+from graftwise.study.stored_targets import check_joint
 from graftwise.validation.engine import Resampled, fit_everyone, resample
 from graftwise.validation.summary import exact_decisions, is_thinned, judge_blanks, summarise
 from graftwise.validation.totals import CardTotals, TotalBand
@@ -112,6 +113,7 @@ def _validate(cohort: Cohort, workers: Workers) -> Context:
     repeats = settings.validation.repeats_for(len(sample.y))
     for key in (delivered, *settings.models.save):
         models[key].check_storable(f'{MODELS[key]} ("{key}")')
+        check_joint(key, models[key], cohort)
     # First, so that a bad option fails at once and the workers find the kernels compiled.
     workers.tell(step := "Fitting the model (its first use also compiles it)", 0, 1)
     final = fit_everyone({delivered: models[delivered]}, sample, policy, seed)

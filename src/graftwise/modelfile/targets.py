@@ -1,0 +1,186 @@
+"""A model's several horizons or grades, and how the main one's risk gives all the others."""
+
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field, model_validator
+
+from graftwise._records import Record
+from graftwise._types import Floats
+from graftwise._words import plain, time_words
+from graftwise.errors import InputError, listing
+from graftwise.modelfile.columns import Column, require
+from graftwise.modelfile.lines import RiskLines, linked
+from graftwise.modelfile.parameters import Parameters
+from graftwise.modelfile.parameters.card import CardParameters
+from graftwise.modelfile.risks import Recalibration, Risks
+
+MOST_TARGETS = 12
+SLACK = 1e-6  # for rounding error, on the scale of the link
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class TargetName(Record):
+    """One horizon, or one grade or worse."""
+
+    at: float = Field(gt=0)  # the time; or the grade's place, counted from the mildest at 0
+    key: str = Field(min_length=1)  # the time or the grade as the study wrote it: "1826", "3"
+    label: str  # "5 years", "grade 3 or worse"
+
+    @classmethod
+    def horizon(cls, time: float, unit: str) -> Self:
+        return cls(at=time, key=plain(time), label=time_words(time, unit))
+
+    @classmethod
+    def grade(cls, place: int, grades: Sequence[str]) -> Self:
+        """`grades` run from the mildest. None is worse than the last."""
+        key, is_worst = grades[place], place == len(grades) - 1
+        return cls(at=place, key=key, label=grade_words(key) + ("" if is_worst else " or worse"))
+
+
+def grade_words(grade: str) -> str:
+    """A grade that is only a number or a numeral needs its noun, and a word does not.
+
+    >>> [grade_words(grade) for grade in ("3", "IIIb", "B", "severe", "stage 2")]
+    ['grade 3', 'grade IIIb', 'grade B', 'severe', 'stage 2']
+    """
+    bare = grade.rstrip("abc+").strip("0123456789.-IV")
+    return f"grade {grade}" if not bare or len(grade) == 1 else grade
+
+
+class TargetRisks(NamedTuple):
+    """Rows x targets, as `Risks` has them for one."""
+
+    filled: Floats
+    low: Floats
+    high: Floats
+
+
+class Targets(Record):
+    """The targets of a model that has several. Its `parameters` give the risk of the `main` one.
+
+    The others come from that risk by `lines`, or from a card's total by a published table.
+    """
+
+    names: tuple[TargetName, ...] = Field(min_length=2, max_length=MOST_TARGETS)  # in order
+    main: str  # its key
+    unit: str | None = None  # of time
+    mildest: str | None = None  # the grade that is no target, if they are grades
+    lines: RiskLines | None = None  # relative to the main target
+    by_total: tuple[tuple[int, tuple[Share, ...]], ...] = ()  # each total's risk of each target
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        keys, places = [name.key for name in self.names], self.places
+        sound = len({*keys, self.mildest}) > len(keys) and (np.diff(places) > 0).all()
+        sound &= (self.unit is None) != (self.mildest is None)
+        if self.unit:
+            sound &= keys == [plain(time) for time in places]
+        else:
+            sound &= places == list(range(1, len(keys) + 1))
+        require(sound, "the horizons or grades")
+        if self.main not in keys:
+            raise ValueError(f'the main target, "{self.main}", is not one of {listing(keys)}.')
+        require(bool(self.lines) != bool(self.by_total), "the risks of the other targets")
+        require(all(len(risks) == len(keys) for _, risks in self.by_total), "the table's risks")
+        if lines := self.lines:
+            own = np.ravel(lines.lines(self.main_name.at))
+            sound = np.allclose(own, [0, 1], rtol=0, atol=SLACK) and min(lines.slopes) >= 0
+            spanned = set(places) <= set(lines.knots) and lines.knots[-1] == places[-1]
+            require(sound and spanned, "the lines")
+        return self
+
+    def check(self, parameters: Parameters, columns: Sequence[Column]) -> None:
+        """Raise `ValueError` if some patient's risks would contradict each other."""
+        is_card = isinstance(parameters, CardParameters)
+        if not self.lines:
+            place = self.names.index(self.main_name)
+            ours = tuple((total, risks[place]) for total, risks in self.by_total)
+            require(getattr(parameters, "by_total", ()) == ours, "the table's risks")
+            steps = np.diff([risks for _, risks in self.by_total])
+        else:
+            require(self.lines.link == getattr(parameters, "link", "logit"), "the lines")
+            if isinstance(parameters, CardParameters):
+                require(parameters.scale is not None, "the lines")
+                totals = np.array(parameters.card(columns).possible_totals())[[0, -1]]
+                ends = (parameters.intercept or 0.0) + (parameters.scale or 0.0) * totals
+            else:  # its index has no limits, so only parallel lines never cross
+                require(np.ptp(self.lines.slopes) <= SLACK, "the lines' slopes")
+                ends = np.zeros(1)
+            steps = np.diff(self.lines.intercepts + np.multiply.outer(ends, self.lines.slopes))
+        if ((steps if self.unit else -steps) < -SLACK).any():
+            fault = "fall with time" if self.unit else "rise with the grade"
+            raise ValueError(f"the risks {'of some total ' * is_card}{fault}, which none can.")
+
+    @property
+    def places(self) -> list[float]:
+        return [name.at for name in self.names]
+
+    @property
+    def main_name(self) -> TargetName:
+        return self.named(self.main)
+
+    @property
+    def grades(self) -> list[str]:
+        """From the mildest; empty if the targets are horizons."""
+        return [] if self.mildest is None else [self.mildest, *(name.key for name in self.names)]
+
+    def named(self, target: TargetName | str | float) -> TargetName:
+        """From its time, its grade or its label."""
+        asked = target.key if isinstance(target, TargetName) else target
+        asked = asked if isinstance(asked, str) else plain(asked)
+        found = [own for own in self.names if own.key == asked]
+        if not (found := found or [own for own in self.names if own.label == asked]):
+            what = f"the horizon {asked}" if self.unit else f'"{asked}" or worse'
+            keys = listing([own.key for own in self.names], MOST_TARGETS)
+            raise InputError(f"This model gives no risk for {what}.", f"Give one of {keys}.")
+        return found[0]
+
+    def column(self, name: TargetName) -> str:
+        """Its risk's heading in a table of predictions."""
+        return f"risk_{name.key}" if self.unit else f"risk_{name.key}_or_worse"
+
+    def risks(self, found: Risks, at: ArrayLike | None = None) -> TargetRisks:
+        """From what the parameters `found`: the risks of every target, or at these times."""
+        places = np.atleast_1d(np.asarray(self.places if at is None else at, float))
+        if not self.lines:
+            return self._from_table(found, places)
+        main = found.filled, found.low, found.high
+        indices = found.indices or [linked(risk, self.lines.link) for risk in main]
+        risks = TargetRisks(*(self.lines.risk(index, places) for index in indices))
+        for own, risk in zip(risks, main, strict=True):
+            own[:, places == self.main_name.at] = risk[:, None]
+        if found.undefined is not None:
+            risks.low[found.undefined], risks.high[found.undefined] = 0.0, 1.0
+        return risks
+
+    def _from_table(self, found: Risks, places: Floats) -> TargetRisks:
+        """A published table's risks can dip as totals rise. Between its times, they are joined."""
+        assert found.points is not None and found.totals
+        totals, (least, most) = [total for total, _ in self.by_total], found.totals
+        table = np.array([np.interp(places, [0, *self.places], [0, *r]) for _, r in self.by_total])
+        filled = np.column_stack([np.interp(found.points, totals, own) for own in table.T])
+        low, high = np.ones_like(filled), np.zeros_like(filled)
+        for total, risks in zip(totals, table, strict=True):
+            within = (least <= total) & (total <= most)
+            low[within], high[within] = low[within].clip(max=risks), high[within].clip(min=risks)
+        return TargetRisks(filled, low, high)
+
+    def parameters_at(self, name: TargetName, parameters: Parameters) -> Parameters:
+        """The main target's `parameters`, changed to give this one's risk."""
+        if name == self.main_name:
+            return parameters
+        if not self.lines:
+            place = self.names.index(name)
+            own = tuple((total, risks[place]) for total, risks in self.by_total)
+            return parameters.model_copy(update={"by_total": own})
+        intercept, slope = (part.item() for part in self.lines.lines(name.at))
+        if self.lines.link == "logit":  # a card's line may be flat, which no update's is
+            return parameters.recalibrated(
+                Recalibration.model_construct(intercept=intercept, slope=slope)
+            )
+        return parameters.model_copy(
+            update={"intercept": dict(parameters)["intercept"] + intercept}
+        )
