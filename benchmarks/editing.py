@@ -1,9 +1,10 @@
 """Are an edited card's figures honest? A simulation, at 245 patients and 80 columns.
 
-    python benchmarks/editing.py [noise] [signal] [--runs N] [--repeats N] [--keep FOLDER]
+    python benchmarks/editing.py [noise] [horizons] [signal] [--runs N] [--repeats N] [--keep DIR]
 
 `noise`: no column predicts, so the true AUC is 0.5. Two adversaries make ten edits each. One takes
 the edit that fits these patients best, and the other the one with the best reported AUC.
+`horizons`: the same with three horizons, where the adversaries follow whichever looks best.
 `signal`: single edits, and the same adversaries, where the truth is known from new patients.
 
 Each cohort has one search, with its folds. `--keep` stores those, so that a change to the editing
@@ -21,17 +22,18 @@ from joblib import Memory
 from scipy.special import expit, logit
 from threadpoolctl import threadpool_limits
 
-from graftwise import PointScore
+from graftwise import PointScore, SurvivalScore
 from graftwise.modelfile.card import Card, Item, Points
+from graftwise.outcomes.kinds import TimeToEvent
 from graftwise.prepare.bins import learn_bins
 from graftwise.prepare.variables import encode, learn_variable, learn_variables
 from graftwise.settings.threshold import YOUDEN
 from graftwise.splits import repeated_folds
 from graftwise.stats import influence
-from graftwise.study.editing.costs import judge
+from graftwise.study.editing.costs import Judge
 from graftwise.study.editing.learning import learn_item
-from graftwise.study.editing.replay import Replay
 from graftwise.study.editing.rows import Rows, regress
+from graftwise.study.folds import FoundCards
 from graftwise.validation.engine import fit_everyone, resample
 from graftwise.validation.sample import Sample
 
@@ -39,6 +41,7 @@ SIZE, NEW_PATIENTS, EDITS = 245, 10_000, 10
 SHORTLIST = 5  # at each step, of the edits that fit best and of those drawn at random
 UNSEARCHED = ["omitted", "twin"]  # a strong predictor, and a near-duplicate of x0
 FORCED = {"required": ["x0", "x1", "x2", "x4"]}
+HORIZONS = {3.0: "3 years, the main one", 1.0: "1 year", 10.0: "10 years"}
 
 
 def cohort(truth: str, rows: int, seed: list[int]) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
@@ -53,20 +56,22 @@ def cohort(truth: str, rows: int, seed: list[int]) -> tuple[pd.DataFrame, np.nda
     return frame, (rng.random(rows) < expit(log_odds)) * 1.0, expit(log_odds)
 
 
-def search(truth: str, seed: int, repeats: int, options: dict) -> tuple:
+def follow_up(seed: int) -> TimeToEvent:
+    """Noise, with risks of 14%, 36% and 78% at the horizons. A fifth are censored by the last."""
+    rng = np.random.default_rng([seed, 1])
+    death, loss = rng.exponential(1 / 0.15, SIZE), rng.uniform(0, 25, SIZE)
+    return TimeToEvent(np.minimum(death, loss), (death < loss) * 1, tuple(HORIZONS))
+
+
+def search(truth: str, seed: int, repeats: int, options: dict, over_time: bool = False) -> tuple:
     frame, y, _ = cohort(truth, SIZE, [seed, SIZE])
-    sample = Sample(frame.drop(columns=UNSEARCHED, errors="ignore"), y, np.arange(SIZE))
-    models, splits = (
-        {"": PointScore(**options)},
-        repeated_folds(y, sample.patients, 5, repeats, seed),
-    )
-    card = fit_everyone(models, sample, seed=seed)[""][0].model.card_
-    return frame, y, card, resample(models, sample, splits, seed=seed).held_out[""].cards, splits
-
-
-def replayed(found: tuple, seed: int) -> Replay:
-    frame, y, card, cards, splits = found
-    return Replay(Rows(Sample(frame, y, np.arange(SIZE))), card, cards, splits, YOUDEN, seed)
+    whole = Sample(frame, follow_up(seed) if over_time else y, np.arange(SIZE))
+    sample = whole.with_frame(frame.drop(columns=UNSEARCHED, errors="ignore"))
+    models = {"": (SurvivalScore if over_time else PointScore)(**options)}
+    splits = repeated_folds(sample.strata, sample.patients, 5, repeats, seed)
+    resampled = resample(models, sample, splits, seed=seed)
+    found = FoundCards.of(resampled.with_final(fit_everyone(models, sample, seed=seed)), "")
+    return whole, found, splits
 
 
 def with_item(card: Points, item: Item | None, name: str | None = None) -> Points:
@@ -79,9 +84,10 @@ def with_item(card: Points, item: Item | None, name: str | None = None) -> Point
 class Adversary:
     """It may drop, reverse or double an item, move or add a cut-point, or add any variable."""
 
-    def __init__(self, replay: Replay, seed: int) -> None:
-        self.replay, self.rows, self.rng = replay, replay.rows, np.random.default_rng(seed)
-        frame, rows = replay.rows.sample.frame, replay.rows
+    def __init__(self, judge: Judge, seed: int, target: int = 0) -> None:
+        self.judge, self.rng = judge, np.random.default_rng(seed)
+        rows = self.rows = judge.replays[target].rows
+        frame = rows.sample.frame
         variables = learn_variables(frame.drop(columns=UNSEARCHED, errors="ignore"))
         self.rules = []
         for bins in learn_bins(variables, encode(variables, frame), rows.y, rows.weight, {}).bins:
@@ -96,8 +102,9 @@ class Adversary:
 
     def fit(self, totals: np.ndarray) -> np.ndarray:
         """The correlation of each column of totals with the outcome."""
-        spread = totals.std(axis=0) * self.rows.y.std() + 1e-12
-        return (self.rows.y - self.rows.y.mean()) @ totals / len(totals) / spread
+        y, weight = self.rows.y, self.rows.weight / self.rows.weight.sum()
+        spread = totals.std(axis=0) * y.std() + 1e-12
+        return (weight * (y - weight @ y)) @ totals / spread
 
     def offers(self, card: Points) -> list[Points]:
         """The best-fitting edits first."""
@@ -122,20 +129,20 @@ class Adversary:
         return [found[place] for place in np.argsort(-fits, kind="stable")]
 
     def on_fit(self) -> Points:
-        card: Points = self.replay.original
+        card: Points = self.judge.found.card
         for _ in range(EDITS):
             card = self.offers(card)[0]
         return card
 
     def on_report(self) -> Points:
         """It keeps the best card that it saw. Of two that tie, it takes the better fit."""
-        card: Points = self.replay.original
+        card: Points = self.judge.found.card
         seen = []
         for _ in range(EDITS):
             offers = self.offers(card)
             drawn = self.rng.permutation(np.arange(SHORTLIST, len(offers)))[:SHORTLIST]
             offers = [offers[place] for place in (*range(SHORTLIST), *drawn)]
-            areas = [round(self.replay.plan(own).auc, 9) for own in offers]
+            areas = [round(max(plan.auc for plan in self.judge.plans(own)), 9) for own in offers]
             card = offers[int(np.argmax(areas))]
             seen.append((max(areas), len(seen), card))
         return max(seen)[2]
@@ -159,15 +166,15 @@ def noise(find, runs: int, repeats: int) -> None:
     for label, options in {"Default": {}, "Four variables required": FORCED}.items():
         found = []
         for seed in range(runs):
-            replay = replayed(find("noise", seed, repeats, options), seed)
-            adversary, rows = Adversary(replay, seed), replay.rows
+            judge = Judge(*find("noise", seed, repeats, options), YOUDEN, seed)
+            adversary, rows = Adversary(judge, seed), judge.main.rows
             cards = {
-                "None": replay.original,
+                "None": judge.found.card,
                 "Ten, greedy on the fit": adversary.on_fit(),
                 "Ten, greedy on the reported AUC": adversary.on_report(),
             }
             for name, card in cards.items():
-                area = judge(replay, card).auc
+                area = judge(card).auc
                 apparent = influence.auc(rows.y, rows.total(card.items), rows.weight).value
                 found.append((name, apparent, area.estimate, area.low > 0.5))
         for name, own in pd.DataFrame(found).groupby(0, sort=False):
@@ -176,8 +183,39 @@ def noise(find, runs: int, repeats: int) -> None:
     print_table(["Card", "Edits", "Apparent AUC", "Reported AUC", "Signal claimed"], lines)
 
 
-def single_edits(replay: Replay, seed: int) -> Iterator[tuple[str, Points]]:
-    card, rows = replay.original, replay.rows
+def horizons(find, runs: int, repeats: int) -> None:
+    """The adversaries fit the card to the horizon, but for the main one, where it looks best."""
+    found = []
+    for seed in range(runs):
+        judge = Judge(*find("noise", seed, repeats, {}, True), YOUDEN, seed)
+        first = judge(judge.found.card)
+        target = 1 + int(np.argmax([own.auc.estimate for own in first.targets[1:]]))
+        adversary = Adversary(judge, seed, target)
+        cards = {
+            "None": judge.found.card,
+            "Ten, greedy on the fit": adversary.on_fit(),
+            "Ten, greedy on the best reported AUC": adversary.on_report(),
+        }
+        for name, card in cards.items():
+            rows, areas = adversary.rows, [own.auc.estimate for own in judge(card).targets]
+            apparent = influence.auc(rows.y, rows.total(card.items), rows.weight).value
+            gain = max(a - own.auc.estimate for a, own in zip(areas, first.targets, strict=True))
+            found.append((name, apparent, areas[0], areas[target], max(areas), gain > 1e-9))
+    lines = [
+        [
+            name,
+            f"{own[1].mean():.3f}",
+            *(f"{own[j].mean():.3f} ± {own[j].sem():.3f}" for j in (2, 3, 4)),
+            f"{own[5].mean():.0%}",
+        ]
+        for name, own in pd.DataFrame(found).groupby(0, sort=False)
+    ]
+    reported = ["Reported: main horizon", "The adversary's", "The best of three"]
+    print_table(["Edits", "Apparent AUC", *reported, "A gain at any"], lines)
+
+
+def single_edits(judge: Judge, seed: int) -> Iterator[tuple[str, Points]]:
+    card, rows = judge.found.card, judge.main.rows
     held = {item.variable.name: item for item in card.items}
 
     def added(name: str, to: Points) -> Points:
@@ -206,7 +244,7 @@ def single_edits(replay: Replay, seed: int) -> Iterator[tuple[str, Points]]:
         "Add a useless variable",
         added(next(f"x{j}" for j in range(46, 56) if f"x{j}" not in held), card),
     )
-    adversary = Adversary(replay, seed)
+    adversary = Adversary(judge, seed)
     yield "Ten, greedy on the fit", adversary.on_fit()
     yield "Ten, greedy on the reported AUC", adversary.on_report()
 
@@ -228,10 +266,10 @@ def signal(find, runs: int, repeats: int) -> None:
         frame, y, risk = cohort(truth, NEW_PATIENTS, [0, NEW_PATIENTS])
         new = Rows(Sample(frame, y, np.arange(NEW_PATIENTS)))
         for seed in range(runs // 2):
-            replay = replayed(find(truth, seed, repeats, {}), seed)
-            first, before = judge(replay, replay.original), true_figures(replay.original, new, risk)
-            for name, card in single_edits(replay, seed):
-                own = judge(replay, card)
+            judge = Judge(*find(truth, seed, repeats, {}), YOUDEN, seed)
+            first, before = judge(judge.found.card), true_figures(judge.found.card, new, risk)
+            for name, card in single_edits(judge, seed):
+                own = judge(card)
                 (area, slope), change = true_figures(own.card, new, risk), own.minus(first).auc
                 covered = change.low - 1e-9 <= area - before[0] <= change.high + 1e-9
                 figures = area, own.auc.estimate, area - before[0], change.estimate, covered, slope
@@ -252,9 +290,9 @@ def signal(find, runs: int, repeats: int) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"noise": noise, "signal": signal}
+    parts = {"noise": noise, "horizons": horizons, "signal": signal}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="noise, signal, or by default both")
+    parser.add_argument("parts", nargs="*", help="noise, horizons, signal, or by default all")
     parser.add_argument("--runs", type=int, default=40)
     parser.add_argument("--repeats", type=int, default=2, help="of the five folds")
     parser.add_argument("--keep", help="a folder for the searches")

@@ -137,6 +137,6 @@ def _read_folds(path: Path) -> Folds | None:
         folds = Folds.checked(read_json(path, "file of folds"), path.name)
         for model in folds.others.values():
             model.risks(), model.fits()
-        return folds if len(folds.splits()) == len(folds.cards) else None
+        return folds if folds.is_whole() else None
     except (ValueError, zlib.error):
         return None

@@ -2,9 +2,10 @@
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import expit, logit, softmax
+from scipy.special import softmax
 
 from graftwise._types import Floats
+from graftwise.modelfile.lines import Link, linked, unlinked
 
 SLOPES = np.linspace(0.0, 4.0, 81)
 NO_SIGNAL = 0.8  # the prior chance of a slope of 0; the rest is a gamma with a mean of 1
@@ -17,12 +18,12 @@ def cross_entropy(log_odds: Floats, y: Floats, weight: Floats) -> float:
     return float(weight @ (np.logaddexp(0, log_odds) - y * log_odds))
 
 
-def intercept_for(log_odds: Floats, y: Floats, weight: Floats) -> float:
-    """What to add to these log-odds for the mean risk to be the observed rate."""
+def intercept_for(index: Floats, y: Floats, weight: Floats, link: Link = "logit") -> float:
+    """What to add to an index, such as log-odds, for the mean risk to be the observed rate."""
     events = weight @ y
-    base = logit(events / weight.sum())
-    low, high = base - log_odds.max() - 1, base - log_odds.min() + 1
-    return float(brentq(lambda add: weight @ expit(log_odds + add) - events, low, high))
+    base = linked(events / weight.sum(), link)
+    low, high = base - index.max() - 1, base - index.min() + 1
+    return float(brentq(lambda add: weight @ unlinked(index + add, link) - events, low, high))
 
 
 def recalibrated(log_odds: Floats, slope: float, y: Floats, weight: Floats) -> Floats:

@@ -15,7 +15,8 @@ import numpy as np
 
 from graftwise._records import FORMAT, Format, Record
 from graftwise.intake.cohort import Cohort
-from graftwise.modelfile.card import Card
+from graftwise.modelfile.card import Card, LogisticMap
+from graftwise.modelfile.lines import RiskLines
 from graftwise.prepare.preparation import Screened
 from graftwise.settings.study import Settings
 from graftwise.splits import Split, row_keys
@@ -72,17 +73,51 @@ class KeptModel(Record):
         return [Fitted(None, at, met, risk.array()) for at, met, risk in self.finals]
 
 
+class FoundCards(Record):
+    """The search's card for everyone and for each split, with the main target's risks."""
+
+    card: Card
+    cards: list[Card]
+    # With several targets: the card's lines, relative to the main one. And for each other target,
+    # the map to its risk of that card, and then of each split's.
+    lines: RiskLines | None = None
+    maps: tuple[tuple[LogisticMap, ...], ...] = ()
+
+    @classmethod
+    def of(cls, resampled: Resampled, key: str) -> Self:
+        finals = [fit.model for fit in resampled.fits[key]]
+        every = [[model.shifted_card_ for model in finals], *resampled.risks[key].cards]
+        (card, *cards), *others = zip(*every, strict=True)
+        return cls(
+            card=card,
+            cards=cards,
+            lines=finals[0].other_targets_,
+            maps=[[own.risk_map for own in target] for target in others],
+        )
+
+    def at(self, target: int) -> list[Card]:
+        """The card for everyone and then those of the splits, with this target's risks."""
+        cards = [self.card, *self.cards]
+        if not target:
+            return cards
+        return [own.with_risks(m) for own, m in zip(cards, self.maps[target - 1], strict=True)]
+
+
 class Folds(Record):
-    """The search's card for everyone and for each fold, before any edit."""
+    """All that an edit needs of the search and its validation."""
 
     format: Format = FORMAT
     patients: str  # see `patients_digest`
     settings: str  # see `settings_digest`
-    card: Card
+    found: FoundCards
     screened: list[Screened]
     fold_of: Packed  # repeats x rows: the number of the split that held the row out
-    cards: list[Card]  # one for each split
     others: Mapping[str, KeptModel]
+
+    @property
+    def card(self) -> Card:
+        """The card before any edit."""
+        return self.found.card
 
     @classmethod
     def of(cls, resampled: Resampled, cohort: Cohort, settings: Settings) -> Self:
@@ -94,12 +129,16 @@ class Folds(Record):
         return cls(
             patients=patients_digest(cohort),
             settings=settings_digest(settings),
-            card=resampled.final[key].model.shifted_card_,
+            found=FoundCards.of(resampled, key),
             screened=resampled.final[key].model.screened_,
             fold_of=Packed.of(fold_of),
-            cards=list(resampled.held_out[key].cards),
             others={other: KeptModel.of(resampled, other) for other in others},
         )
+
+    def is_whole(self) -> bool:
+        """Whether it has a card for every split, at every target."""
+        sizes = {1 + len(self.found.cards), *map(len, self.found.maps)}
+        return sizes == {1 + len(self.splits())}
 
     def splits(self) -> list[Split]:
         return [

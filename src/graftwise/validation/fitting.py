@@ -58,6 +58,16 @@ class Corrected:
         return np.column_stack([1 - risk, risk])
 
 
+class KnownRisks(NamedTuple):
+    """A classifier for the rows of one sample, whose risks have been worked out already."""
+
+    risk: Floats
+
+    def predict_proba(self, rows: pd.DataFrame) -> Floats:
+        risk = self.risk[rows.index]
+        return np.column_stack([1 - risk, risk])
+
+
 class Fitted(NamedTuple):
     """A model of one target."""
 

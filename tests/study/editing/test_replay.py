@@ -9,9 +9,8 @@ from graftwise.modelfile.card import Card, Item, LogisticMap, Points
 from graftwise.prepare.variables import Variable
 from graftwise.settings.threshold import YOUDEN
 from graftwise.splits import repeated_folds
-from graftwise.study.editing.costs import judge
-from graftwise.study.editing.replay import Replay
-from graftwise.study.editing.rows import Rows
+from graftwise.study.editing.costs import Judge
+from graftwise.study.folds import FoundCards
 from graftwise.validation.sample import Sample
 
 
@@ -32,25 +31,25 @@ def searched(seed, effects=(0.0,)):
         Card(tuple(best_items(frame.iloc[rows], y[rows], 3)), 3, LogisticMap(-0.7, 0.5))
         for rows in (slice(None), *(split.train for split in splits))
     )
-    replay = Replay(Rows(Sample(frame, y, np.arange(245))), original, cards, splits, YOUDEN, seed)
-    return replay, best_items(frame, y, 13)
+    sample, found = Sample(frame, y, np.arange(245)), FoundCards(card=original, cards=cards)
+    return Judge(sample, found, splits, YOUDEN, seed), best_items(frame, y, 13)
 
 
 def test_the_luckiest_items_gain_nothing_on_noise():
     found = []
     for seed in range(10):
-        replay, items = searched(seed)
-        before, after = (judge(replay, Points(tuple(own), 1)) for own in (items[:3], items))
-        apparent = roc_auc_score(replay.rows.y, replay.rows.total(items))
+        judge, items = searched(seed)
+        before, after = (judge(Points(tuple(own), 1)) for own in (items[:3], items))
+        apparent = roc_auc_score(judge.main.rows.y, judge.main.rows.total(items))
         found.append((apparent, after.auc.estimate, after.minus(before).auc.estimate))
     apparent, reported, gain = np.transpose(found)
     assert apparent.mean() > 0.7 and reported.mean() <= 0.52 and gain.max() < 1e-9
 
 
 def test_the_luckiest_items_cost_a_real_card_what_noise_does():
-    replay, items = searched(0, effects=(2.0, 2.0, 2.0))
+    judge, items = searched(0, effects=(2.0, 2.0, 2.0))
     assert {item.variable.name for item in items[:3]} == {"x0", "x1", "x2"}
-    before, after = (judge(replay, Points(tuple(own), 1)) for own in (items[:3], items))
+    before, after = (judge(Points(tuple(own), 1)) for own in (items[:3], items))
     # By enumeration: three real coin tosses, and ten that mean nothing.
     real, idle = np.meshgrid(np.arange(4), np.arange(11))
     ways = np.outer([1, 10, 45, 120, 210, 252, 210, 120, 45, 10, 1], [1, 3, 3, 1]).ravel()
@@ -66,9 +65,9 @@ def test_the_luckiest_items_cost_a_real_card_what_noise_does():
 
 def test_a_gain_that_is_withheld_keeps_its_interval():
     for seed in range(10):
-        replay, items = searched(seed)
-        before, after = (judge(replay, Points(tuple(own), 1)) for own in (items[:3], items[:1]))
-        if after.whole is not after.counted:
+        judge, items = searched(seed)
+        before, after = (judge(Points(tuple(own), 1)) for own in (items[:3], items[:1]))
+        if after.targets[0].gain_withheld:
             change = after.minus(before).auc
             assert change.estimate == pytest.approx(0) and change.low < -0.01 < 0.01 < change.high
             return

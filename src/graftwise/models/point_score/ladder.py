@@ -12,7 +12,7 @@ from scipy.special import expit, logit
 
 from graftwise._types import Floats
 from graftwise.modelfile.card import Card, LogisticMap
-from graftwise.modelfile.lines import RiskLines
+from graftwise.modelfile.lines import Link, RiskLines
 from graftwise.models.base import Training
 from graftwise.models.calibration import intercept_for
 from graftwise.models.newton import fit_line
@@ -53,22 +53,40 @@ def fit_lines(
         slopes = _slopes((levels - total.mean()) / sd, mass, events, rates, seen * sd) / sd
         slopes *= min(card.risk_map.scale / max(seen, 1e-9), 1.0)
     possible = card.possible_totals()
-    low, high = possible[0], possible[-1]
-    rising = rates[-1] >= rates[0]
+    return ordered_lines(knots, slopes, rates, levels, mass, (possible[0], possible[-1]))
+
+
+def ordered_lines(
+    knots: Floats,
+    slopes: Floats,
+    rates: Floats,
+    index: Floats,
+    mass: Floats,
+    ends: tuple[float, float],
+    link: Link = "logit",
+) -> RiskLines:
+    """Lines with these slopes and mean risks, or as near as keeps the rungs in their order.
+
+    `mass` is rungs x the values of `index`. Lines that are in order at the two `ends` of the index
+    are so at every value between them.
+    """
+    (low, high), rising = ends, rates[-1] >= rates[0]
     for _ in range(3):  # each step undoes a little of the other
         intercepts = np.array(
             [
-                intercept_for(slope * levels, np.full(len(levels), rate), own)
+                intercept_for(slope * index, np.full(len(index), rate), own, link)
                 for slope, rate, own in zip(slopes, rates, mass, strict=True)
             ]
         )
         least, most = (
-            isotonic_regression(intercepts + slopes * end, increasing=rising).x
-            for end in (low, high)
+            isotonic_regression(intercepts + slopes * end, increasing=rising).x for end in ends
         )
-        slopes = np.maximum(most - least, 0) / max(high - low, 1)
+        slopes = np.maximum(most - least, 0) / ((high - low) or 1)
     return RiskLines(
-        knots=knots.tolist(), intercepts=(least - slopes * low).tolist(), slopes=slopes.tolist()
+        link=link,
+        knots=knots.tolist(),
+        intercepts=(least - slopes * low).tolist(),
+        slopes=slopes.tolist(),
     )
 
 

@@ -5,6 +5,8 @@ test is. The rest of it is new, and was chosen by someone who had seen every out
 the outcome counts in full if it is stronger than the best of all the items on offer would be by
 chance. Otherwise the new part is shuffled among enough patients to leave only the link that could
 have been expected beforehand. A link that is harmful is left as it is.
+
+With several targets, only the main one can credit an item. Any other would be a further try.
 """
 
 import zlib
@@ -37,7 +39,12 @@ class Parts(NamedTuple):
 
 
 class Novelty:
-    def __init__(self, rows: Rows, original: Card, repeats: int, seed: int) -> None:
+    """At one target. `main` is the main target's, unless this is it."""
+
+    def __init__(
+        self, rows: Rows, original: Card, repeats: int, seed: int, main: "Novelty | None"
+    ) -> None:
+        self.main = main
         self.rows, self.original, self.repeats, self.seed = rows, original, repeats, seed
         self.old = _centred(rows.table(original.items))
         self.null = rows.regress(list(self.old.T))
@@ -87,7 +94,7 @@ class Novelty:
         # A link is a covariance with what the original items leave unexplained of the outcome.
         link = float(new @ self.excess)
         evidence = self.null.deviance - self.rows.regress([*self.old.T, new]).deviance
-        if link > 0 and evidence > self.bar(item):
+        if self.main.parts(item).credited if self.main else link > 0 and evidence > self.bar(item):
             return as_it_is._replace(credited=True)
         # Risk goes on rising within the bands of the card's own numbers, and nobody chose that.
         expected = float(_projected(new, self.trends) @ self.excess)

@@ -9,6 +9,9 @@ and what is new is added.
 The user may have tried many edits and kept the luckiest. So a step that raises the held-out AUC is
 left out, unless its gain is beyond what that choice could produce. A step that lowers it counts.
 Only the original card and the edited one matter, and not the order of the edits between them.
+
+Each target has a replay of its own, since an edit can be lucky at one horizon and not at another.
+A loss counts wherever it shows, but a gain only if the step passed its test at the main target.
 """
 
 from collections.abc import Sequence
@@ -16,23 +19,20 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 from graftwise._types import Floats, Ints
-from graftwise.modelfile.card import Card, LogisticMap, Points
-from graftwise.models.calibration import intercept_for
+from graftwise.modelfile.card import Card, Points
 from graftwise.settings.threshold import ThresholdPolicy
 from graftwise.splits import Split
 from graftwise.stats.intervals import Z
 from graftwise.study.editing.novelty import Novelty
+from graftwise.study.editing.risks import Spread, in_step
 from graftwise.study.editing.rows import Rows, regress
-from graftwise.validation.engine import HeldOut, Resampled, held_out_of
-from graftwise.validation.fitting import Fitted, with_threshold
+from graftwise.validation.engine import Resampled
+from graftwise.validation.fitting import Fitted, KnownRisks, with_threshold
 from graftwise.validation.intervals import HeldOutRisks, Learned
 from graftwise.validation.standing import moments
-
-LEAST_SPREAD = 0.01  # of the log-odds: a card that predicts nothing gives everyone much the same
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ class Plan(NamedTuple):
     counted: Change  # what the figures are those of
     whole: Change  # with any gain that was withheld
     credited: list[str]  # the columns whose new items did better than choosing could explain
+    proven: tuple[bool, ...]  # for each step, whether its gain passed the test
     auc: float  # held out, with what is counted
 
 
@@ -59,18 +60,11 @@ class _Fold(NamedTuple):
     risk: Floats  # that its card gives each row
 
 
-class _KnownRisks(NamedTuple):
-    """A classifier for the rows of one sample."""
-
-    risk: Floats
-
-    def predict_proba(self, rows: pd.DataFrame) -> Floats:
-        risk = self.risk[rows.index]
-        return np.column_stack([1 - risk, risk])
-
-
 class Replay:
-    """`cards` are those that the search found for each of the `splits`."""
+    """At the target in focus. `cards` are those that the search found for each of the `splits`.
+
+    `main` is the main target's replay, unless this is it.
+    """
 
     def __init__(
         self,
@@ -80,10 +74,11 @@ class Replay:
         splits: Sequence[Split],
         policy: ThresholdPolicy,
         seed: int,
+        main: "Replay | None" = None,
     ) -> None:
         self.rows, self.original, self.splits, self.policy = rows, original, splits, policy
         self.weight = Resampled(rows.sample, splits, {}).weight
-        self.novelty = Novelty(rows, original, len(self.weight), seed)
+        self.novelty = Novelty(rows, original, len(self.weight), seed, main and main.novelty)
         self.risk = original.risk(rows.total(original.items))
         self.folds = [self._fold(card, own.train) for card, own in zip(cards, splits, strict=True)]
         self.none = Change(np.zeros(len(original.items)), np.zeros(self.weight.shape))
@@ -113,8 +108,11 @@ class Replay:
         worth = old[train].sum(axis=1).std() / points[train].sum(axis=1).std()
         return _Fold(worth * points, counterpart, risk)
 
-    def plan(self, edited: Points) -> Plan:
-        """The steps are: to remove and add items, to change the rest, and whatever is credited."""
+    def plan(self, edited: Points, main: Plan | None = None) -> Plan:
+        """The steps are: to remove and add items, to change the rest, and whatever is credited.
+
+        `main` is the main target's plan, unless this is it.
+        """
         names = [variable.name for variable in self.original.variables]
         kept = [item for item in edited.items if item.variable.name in names]
         stays = np.isin(names, [item.variable.name for item in kept])
@@ -135,11 +133,13 @@ class Replay:
             else:
                 selection += step
         counted, area, withheld = start, self._auc(start), self.none
-        for step in (selection, tuning):
+        proven: list[bool] = []
+        for place, step in enumerate((selection, tuning)):
             after = self._auc(counted + step)
             gain = (after - area).estimate()
             chance = np.sqrt(self.novelty.bar()) * (gain.high - gain.estimate) / Z
-            if 1e-9 < gain.estimate <= chance:
+            proven.append(main.proven[place] if main else gain.estimate > max(chance, 1e-9))
+            if gain.estimate > 1e-9 and not proven[-1]:
                 withheld += step
             else:
                 counted, area = counted + step, after
@@ -147,29 +147,24 @@ class Replay:
             counted += earned
             area = self._auc(counted)
         whole = counted if withheld is self.none else counted + withheld
-        return Plan(counted, whole, credited, area.estimate().estimate)
+        return Plan(counted, whole, credited, tuple(proven), area.estimate().estimate)
 
-    def fitted(self, edited: Points, change: Change) -> tuple[Card, HeldOut]:
-        """The card with its map from total to risk, and its held-out risks.
+    def spread(self, change: Change) -> Spread:
+        """The original's spread of log-odds, and what it becomes as the held-out slope changes.
 
-        A refit of the map to these patients would be too steep. Instead the original's spread of
-        log-odds, which the search had shrunk, grows or shrinks as the held-out slope does.
+        A refit of the map to these patients would be too steep, since the search had shrunk it.
         """
-        sample, total = self.rows.sample, self.rows.total(edited.items)
-        before = moments(self.risk, sample.weights())[1]
-        after = _in_step(before, self.slope, self._slope(change))
-        fits = []
+        before = moments(self.risk, self.rows.sample.weights())[1]
+        return Spread(before, in_step(before, self.slope, self._slope(change)))
+
+    def fits(self, change: Change, spread: Spread) -> list[Fitted]:
+        """Each fold's card after the change, as a model of this target."""
+        sample, fits = self.rows.sample, []
         for fold, own, split in zip(self.folds, self._totals(change), self.splits, strict=True):
             train, weight = split.train, sample.weights(split.train)[split.train]
-            spread = _in_step(moments(fold.risk[train], weight)[1], before, after)
-            risk = _line(own[train], spread, fold.risk[train], weight).risk(own)
-            fits.append(
-                [with_threshold(_KnownRisks(risk), risk[train], sample, train, self.policy)]
-            )
-        line = _line(total, after, self.risk, sample.weights())
-        is_same = set(edited.items) == set(self.original.items)
-        card = edited.with_risks(self.original.risk_map if is_same else line)
-        return card, held_out_of(fits, sample, self.splits)
+            risk = spread.line(own[train], fold.risk[train], weight).risk(own)
+            fits.append(with_threshold(KnownRisks(risk), risk[train], sample, train, self.policy))
+        return fits
 
     def final(self, model: object, card: Card) -> Fitted:
         """The card with the threshold that the study's policy gives it."""
@@ -208,17 +203,3 @@ class Replay:
 
 def _standardised(values: Floats) -> Floats:
     return (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-9)
-
-
-def _in_step(value: float, before: float, after: float) -> float:
-    """`value`, after it has risen by as much as another quantity, or fallen by the same share."""
-    if after >= before - 1e-9:
-        return value + max(after - before, 0.0)
-    return value * after / before if after > 0 else 0.0
-
-
-def _line(total: Floats, spread: float, risk: Floats, weight: Floats) -> LogisticMap:
-    """The map whose log-odds have this standard deviation, and whose mean is that of `risk`."""
-    own = float(np.sqrt(np.cov(total, aweights=weight, ddof=0))) if np.ptp(total) else np.inf
-    scale = max(spread, LEAST_SPREAD) / max(own, 1e-9)
-    return LogisticMap(intercept_for(scale * total, risk, weight), scale)

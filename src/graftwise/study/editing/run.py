@@ -14,9 +14,8 @@ from graftwise.models.cards import CardModel
 from graftwise.settings.catalogue import MODELS
 from graftwise.settings.edits import CardEdit
 from graftwise.study.editing.changes import Round, apply_edits
-from graftwise.study.editing.costs import Judged, judge
+from graftwise.study.editing.costs import Judge, Judged
 from graftwise.study.editing.groups import check_groups, regrouped
-from graftwise.study.editing.replay import Replay
 from graftwise.study.editing.rows import Rows
 from graftwise.study.folds import FOLDS, Folds
 from graftwise.study.results import Editing, EditRound, Findings
@@ -63,23 +62,16 @@ class Editor:
 
     def __init__(self, cohort: Cohort, searched: Searched) -> None:
         self.cohort, self.searched, folds = cohort, searched, searched.folds
-        settings, self.rows = cohort.rows.settings, Rows(cohort.sample)
+        policy, seed = cohort.rows.settings.threshold, cohort.rows.settings.seed
         with repeatable():
-            self.replay = Replay(
-                self.rows,
-                folds.card,
-                folds.cards,
-                folds.splits(),
-                settings.threshold,
-                settings.seed,
-            )
+            self.judge = Judge(cohort.sample, folds.found, folds.splits(), policy, seed)
         self._judged: dict[Points, Judged] = {}
 
     def judged(self, edits: Sequence[CardEdit]) -> tuple[Judged, Editing]:
         """The edited card with its validation, and the history with the cost of each round."""
         original = self.searched.folds.card
         with repeatable():
-            rounds = checked_edits(self.cohort, original, edits, self.rows)
+            rounds = checked_edits(self.cohort, original, edits, self.judge.main.rows)
             cards = [self._judge(card) for card in (original, *(own.card for own in rounds))]
         last, names = cards[-1], {variable.name for variable in original.variables}
         added = [own.name for own in last.card.variables if own.name not in names]
@@ -98,13 +90,13 @@ class Editor:
             against_original=last.minus(cards[0]),
             credited=last.credited,
             discounted=[name for name in added if name not in last.credited],
-            gain_withheld=last.whole is not last.counted,
+            gain_withheld=last.targets[0].gain_withheld,
             carried=[key for key in analyses if key in CARRIED],
         )
 
     def _judge(self, card: Points) -> Judged:
         if card not in self._judged:
-            self._judged[card] = judge(self.replay, card, self.searched.folds.screened)
+            self._judged[card] = self.judge(card, self.searched.folds.screened)
         return self._judged[card]
 
     def run(self, edits: Sequence[CardEdit], workers: Workers, checksum: str) -> Run:
@@ -141,9 +133,9 @@ class Editor:
         key = settings.models.deliver
         resampled = Resampled(
             cohort.sample,
-            self.replay.splits,
+            self.judge.splits,
             {key: card.held_out} | {other: own.risks() for other, own in others.items()},
-            {key: [card.final]} | {other: own.fits() for other, own in others.items()},
+            {key: card.finals} | {other: own.fits() for other, own in others.items()},
             settings.threshold,
         )
         context = measure(cohort, resampled, estimators(cohort), workers)
