@@ -55,6 +55,8 @@ def _as_flag(setting: Setting) -> str | Setting:
             if values is None:
                 continue
             written = f"--{name.replace('_', '-')}"
+            if parameter.annotation is bool and setting.value is True:
+                return written
             if isinstance(setting.value, list) and parameter.annotation == list[str] | None:
                 return " ".join(f"{written} {_typed([str(item)])}" for item in setting.value)
             return f"{written} {_typed(values)}".rstrip()

@@ -134,7 +134,12 @@ def test_the_flag_takes_a_formula_with_equals_signs(cli, model, away, tmp_path):
     (tmp_path / "model.json").write_text(model.to_json(), "utf-8")
     away.head(120).to_csv(tmp_path / "away.csv", index=False)
     status, out, _ = cli("validate", "model.json", "away.csv", "--beat", 'ICU=ward == "ICU"')
-    assert status == 0 and "ICU" in out and "--new-patients" in out
+    assert (
+        status == 0
+        and "ICU" in out
+        and "--new-patients" in out
+        and "--new-patients True" not in out
+    )
     exact = pd.read_csv(tmp_path / "validation/private/net-benefit.csv").set_index("thresholds")
     table = away.head(120)
     ward = line(table.ward == "ICU", table).predict_proba(np.c_[table.ward == "ICU"])[:, 1]

@@ -141,8 +141,11 @@ def _draw_decisions(axes: Axes, curves: dict[str, DecisionCurve]) -> None:
             axes.fill_between(at, low, high, color=plotting.BLUE, alpha=0.12, lw=0)
         marker = "osD^v<>"[place] if _skips(curve) else ""
         axes.plot(at, benefit, label=label, marker=marker, ms=3, **plotting.line_style(place))
-    thresholds = sorted(everyone)
-    plotting.default_strategies(axes, thresholds, [everyone[at] for at in thresholds], width=1.4)
+    # It is straight in the odds of the threshold, so it can be drawn across those that are skipped.
+    known, benefits = np.array(sorted(everyone.items())).T
+    grid = np.linspace(known[0], reach, 100)
+    treat_all = np.interp(grid / (1 - grid), known / (1 - known), benefits)
+    plotting.default_strategies(axes, grid.tolist(), treat_all.tolist(), width=1.4)
     top = 1.08 * max(*own.high, *everyone.values(), 0.01)
     axes.set_ylim(-0.15 * top, top)
     axes.legend(loc="best" if _skips(own) else "upper right")

@@ -48,6 +48,11 @@ def section(findings: Findings, result: Result) -> Blocks:
         "Each resample chose its own variables. Those named are the ones chosen from all the "
         "patients. Brackets hold 95% intervals."
     )
+    if result.automatic:
+        note += (
+            f" The row for {items} differs from this card's AUC, which also allows for the choice "
+            "of size. Report this card's own."
+        )
     yield TextTable.of("sizes", "The card at each size", columns, note, words=2)
 
 

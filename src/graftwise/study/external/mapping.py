@@ -45,6 +45,9 @@ def settings_for(model: Model, mapping: Mapping, names: Collection[str], source:
         )
     check_headed(model.columns, mapping, known)
     columns = cell_settings(model.columns, mapping, known)
+    for column in model.columns:
+        if (heading := mapping.heading(column.name)) in columns and column.label != column.name:
+            columns[heading] = {"label": column.bare_label()} | columns[heading]
     if not (mapping.outcome.column or mapping.outcome.expression or mapping.outcome.time):
         for name in needed & origin.columns.keys():
             own = origin.columns[name].model_dump(exclude_defaults=True)
