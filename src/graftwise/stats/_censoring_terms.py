@@ -216,7 +216,9 @@ class _Search:
         for j in np.argsort(-margin.max(axis=1), kind="stable")[:OFFERS].tolist():
             if margin[j].max() > 0:
                 s, r = divmod(int(margin[j].argmax()), len(self.runs))
-                offers.append(Term(j, self.bins[j], shapes[j, s].copy(), self.runs[r], bars[j, s, r]))
+                offers.append(
+                    Term(j, self.bins[j], shapes[j, s].copy(), self.runs[r], bars[j, s, r])
+                )
         return offers
 
     def _admitted(self, model: _Model, offers: list[Term]) -> list[Term]:
@@ -250,7 +252,9 @@ class _Search:
             covariance = np.linalg.inv(model.fit.derivatives(model.beta)[1])
             columns = np.array([term.column for term in model.terms])
             parts = [(np.array([t]), TO_STAY) for t in range(len(columns))]
-            parts += [(np.flatnonzero(columns == j), self.bars[j, 0, 0]) for j in np.unique(columns)]
+            parts += [
+                (np.flatnonzero(columns == j), self.bars[j, 0, 0]) for j in np.unique(columns)
+            ]
             margins = [
                 model.beta[at] @ np.linalg.solve(covariance[np.ix_(at, at)], model.beta[at]) - bar
                 for at, bar in parts
