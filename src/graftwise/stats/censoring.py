@@ -23,7 +23,7 @@ NODES = 16  # tilts are exact at about twice this many times, and run straight b
 ALIKE = 0.5  # the prior SD of the power by which a group's relative hazards differ from everyone's
 
 
-class Predictors(NamedTuple):
+class Covariates(NamedTuple):
     """What was known of each row at the start. `values` has a category's codes, and NaN for blank."""
 
     names: tuple[str, ...]
@@ -58,20 +58,20 @@ class Censoring:
     log_hazards: Floats = field(default_factory=lambda: np.zeros((0, 0)))  # periods x rows
     ends: Floats = field(default_factory=lambda: np.zeros(0))  # of the periods
 
-    def dependence(self, predictors: Predictors, shrink: bool = True) -> Dependence:
+    def dependence(self, covariates: Covariates, shrink: bool = True) -> Dependence:
         """What censoring depends on among `rows`. This is the slow step, and its result is small."""
-        rows, (_, values, categories) = self.rows, predictors
+        rows, (_, values, categories) = self.rows, covariates
         repeats = repeats_of(self.patients, rows)
         own = self.time[rows], self.status[rows], values[rows]
         return find_dependence(*own, categories, repeats, shrink)
 
-    def given(self, predictors: Predictors, found: Dependence | None = None) -> "Censoring":
+    def given(self, covariates: Covariates, found: Dependence | None = None) -> "Censoring":
         """Allowing for the predictors. `found` is their `dependence`, if that is at hand."""
-        found = found or self.dependence(predictors)
+        found = found or self.dependence(covariates)
         if not found.terms:
             return self
-        names = tuple(predictors.names[j] for j in found.columns)
-        hazards = found.log_hazards(predictors.values)
+        names = tuple(covariates.names[j] for j in found.columns)
+        hazards = found.log_hazards(covariates.values)
         return replace(self, depends_on=names, log_hazards=hazards, ends=found.ends)
 
     def within(self, rows: Ints) -> "Censoring":
