@@ -5,7 +5,7 @@ subclass only `_fit`. That sets `lines_`, which turn the subclass's `_index` int
 the training rows' index.
 """
 
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -15,11 +15,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from graftwise._types import Floats, Ints
 from graftwise._words import plain
-from graftwise.errors import InputError, TooRare, listing
+from graftwise.errors import InputError, TooRare, check_known, listing
 from graftwise.modelfile.lines import RiskLines
-from graftwise.models.base import RiskModel
+from graftwise.models.base import RiskModel, Training
 from graftwise.privacy import FEWEST
 from graftwise.stats._checks import follow_up, numbers
+from graftwise.stats.censoring import Censoring, Covariates, Method
 
 MOST_GRADES = 12
 
@@ -65,6 +66,20 @@ class FollowUpModel(JointModel):
     An event of 0 or False is censoring, 1 or True is the event, and 2 is a competing event. In
     `_fit`, the columns of `data.outcome` are whether the event came, the time and that code.
     """
+
+    censoring: Method = "predictors"  # a subclass that uses `_censoring` lists it among its options
+
+    def _censoring(self, data: Training) -> Censoring:
+        """The training rows' chance of remaining uncensored, which gives weights at any time."""
+        assert data.outcome is not None
+        check_known("way to allow for censoring", self.censoring, get_args(Method))
+        _, time, status = data.outcome.T
+        plain = Censoring(time, status, np.arange(len(time)), data.patients)
+        if self.censoring == "kaplan-meier":
+            return plain
+        names = tuple(own.name for own in data.variables)
+        categories = np.array([not own.ordered for own in data.variables], bool)
+        return plain.given(Covariates(names, data.values, categories))
 
     def _read_outcome(self, y: Any, weight: Floats) -> Floats:
         time, status = follow_up(*_time_and_event(y))

@@ -14,7 +14,7 @@ from graftwise.stats.censoring import Censoring, Covariates, Dependence
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    """What was known of each row when follow-up began. With no columns, weights are Kaplan-Meier's."""
+    """What was known of each row at the start. With no columns, weights are Kaplan-Meier's."""
 
     frame: pd.DataFrame
     patients: Ints

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from graftwise._types import Bools, Floats, Ints
-from graftwise.stats.survival import censoring_weights
+from graftwise.outcomes.censoring import Baseline
+from graftwise.stats.censoring import Censoring
 
 WITHOUT_EVENT, WITH_EVENT, CENSORED = 0, 1, 2  # the values of `Target.strata`
 
@@ -38,6 +39,7 @@ class Target:
     y: Floats
     follow_up: FollowUp | None = None
     prevalence: float | None = None  # of the population that a case-control sample stands for
+    baseline: Baseline | None = None  # what censoring may depend on
 
     @property
     def observed(self) -> Bools:
@@ -56,7 +58,28 @@ class Target:
         """Weights by which the rows that were followed stand in for those that were lost."""
         if not self.follow_up:
             return np.ones(len(self.y))
-        return censoring_weights(*self.follow_up, learn_from=train)
+        return self.censoring(train).weights(self.follow_up.horizon)
+
+    def censoring(self, train: Ints | None = None) -> Censoring:
+        """For an outcome with a time. It is the same for every horizon."""
+        assert self.follow_up
+        time, status, _ = self.follow_up
+        rows = np.arange(len(time)) if train is None else train
+        if not self.baseline:
+            return Censoring(time, status, rows)
+        return self.baseline.censoring(time, status, rows)
+
+    @property
+    def is_tilted(self) -> bool:
+        """Whether censoring was found to depend on the predictors, among everyone."""
+        return bool(self.follow_up and self.censoring().depends_on)
+
+    def weights_within(self, rows: Ints) -> Floats:
+        """For a group's own figures, and 0 outside it. Its own rate of censoring is allowed for."""
+        weight = 1.0 * (np.bincount(rows, minlength=len(self.y)) > 0)
+        if self.follow_up and len(rows):
+            weight = self.censoring().within(rows).own_weights(self.follow_up.horizon)
+        return weight * self.sampling_weights()
 
     def sampling_weights(self, train: Ints | None = None) -> Floats:
         """Weights that give a case-control sample the prevalence of its population."""

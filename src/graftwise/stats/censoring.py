@@ -11,20 +11,22 @@ that they were learned on always sum to their number, and with no tilt they are 
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise.stats._censoring_fit import Fit, Periods
-from graftwise.stats._censoring_terms import Dependence, find_dependence
+from graftwise.stats._censoring_terms import Dependence as Dependence
+from graftwise.stats._censoring_terms import find_dependence
 
+Method: TypeAlias = Literal["predictors", "kaplan-meier"]  # what the weights may depend on
 NODES = 16  # tilts are exact at about twice this many times, and run straight between them
 ALIKE = 0.5  # the prior SD of the power by which a group's relative hazards differ from everyone's
 
 
 class Covariates(NamedTuple):
-    """What was known of each row at the start. `values` has a category's codes, and NaN for blank."""
+    """What was known of each row at the start. `values` has a category's codes; NaN is blank."""
 
     names: tuple[str, ...]
     values: Floats
@@ -32,7 +34,7 @@ class Covariates(NamedTuple):
 
 
 def repeats_of(patients: Ints | None, rows: Ints) -> float:
-    """How many of these rows carry the evidence of one patient, whose rows are censored together."""
+    """How many of these rows count as one patient, whose rows are censored together."""
     if patients is None:
         return 1.0
     counts = np.bincount(patients[rows])
@@ -59,7 +61,7 @@ class Censoring:
     ends: Floats = field(default_factory=lambda: np.zeros(0))  # of the periods
 
     def dependence(self, covariates: Covariates, shrink: bool = True) -> Dependence:
-        """What censoring depends on among `rows`. This is the slow step, and its result is small."""
+        """What censoring depends on among `rows`. It is slow to find, and small to keep."""
         rows, (_, values, categories) = self.rows, covariates
         repeats = repeats_of(self.patients, rows)
         own = self.time[rows], self.status[rows], values[rows]
@@ -94,17 +96,17 @@ class Censoring:
         """The most that a row's share can be, as a multiple of the even one.
 
         It grows with the root of the number of patients, as in Ionides (2008). So no few patients
-        carry a small study, and a large one is left with no bias to speak of.
+        carry a small study, and a large one is left with little bias.
         """
         return max(math.sqrt(len(self.rows) / repeats_of(self.patients, self.rows)) / 2, 2.0)
 
     def weights(self, horizon: float) -> Floats:
-        """0 for a row censored before the horizon. The rest are weighted at it, or at their event."""
+        """0 for a row censored before the horizon. The rest are weighted then, or at an event."""
         lost = (self.status == 0) & (self.time < horizon)
         return np.where(lost, 0.0, self.at(np.minimum(self.time, horizon)))
 
     def own_weights(self, horizon: float) -> Floats:
-        """For the risk among `rows`, and 0 elsewhere. Past their follow-up, the last risk stands."""
+        """For the risk among `rows`; 0 elsewhere. Past their follow-up, the last risk stands."""
         inside = np.bincount(self.rows, minlength=len(self.time)) > 0
         return inside * self.weights(min(horizon, self.time[self.rows].max()))
 
@@ -150,7 +152,7 @@ class Censoring:
         return _Tilts(hazards, baseline, even[nodes], position, math.log(self.cap))
 
     def _tilt(self, rows: Ints, step: Ints) -> Floats:
-        """The share of each of these rows, as a multiple of the even one, at its step of `_table`."""
+        """Each of these rows' share, as a multiple of the even one, at its step of `_table`."""
         return self._tilts.between(rows, step) if self.depends_on else np.ones(len(rows))
 
     @cached_property

@@ -93,7 +93,7 @@ class PredictorMatrix:
 
 def predictor_matrix(predictors: Predictors, kept: Bools) -> PredictorMatrix:
     """Check the predictors, and set aside those that add nothing on the `kept` rows."""
-    columns = _columns(predictors)
+    columns = named_columns(predictors)
     names = [str(name) for name, _ in columns]
     if not names or len(set(names)) < len(names):
         raise InputError("predictors is empty or repeats a name.", "Give each column once.")
@@ -115,7 +115,7 @@ def predictor_matrix(predictors: Predictors, kept: Bools) -> PredictorMatrix:
 
 def linear_predictor(terms: Iterable[Term], predictors: Predictors) -> Floats:
     """Each row's sum of coefficient times value. A term without an estimate adds nothing."""
-    columns = {str(name): values for name, values in _columns(predictors)}
+    columns = {str(name): values for name, values in named_columns(predictors)}
     parts: list[Floats] = []
     for own in (own for own in terms if not own.problem):
         if own.name not in columns:
@@ -153,7 +153,7 @@ def sandwich(bread: Floats, scores: Floats, groups: Ints | None) -> Floats:
     return influence.T @ influence
 
 
-def _columns(predictors: Any) -> list[tuple[object, ArrayLike]]:
+def named_columns(predictors: Any) -> list[tuple[object, ArrayLike]]:
     import pandas as pd
 
     if isinstance(predictors, pd.DataFrame | Mapping):

@@ -22,11 +22,13 @@ from graftwise.stats._checks import (
     share,
     single,
 )
-from graftwise.stats._life_table import LifeTable, divide
+from graftwise.stats._life_table import LifeTable
+from graftwise.stats.censoring import Censoring, Covariates
 from graftwise.stats.decision import NetBenefit
 from graftwise.stats.influence import Linearised, log, mean
 from graftwise.stats.intervals import Estimate, Z, log_wald, wald
 from graftwise.stats.odds import CLIP
+from graftwise.stats.regression_terms import Predictors, named_columns
 from graftwise.stats.ties import tied, tolerance
 
 
@@ -147,7 +149,13 @@ def cumulative_incidence(time: ArrayLike, status: ArrayLike, cause: int = 1) -> 
 
 
 def censoring_weights(
-    time: ArrayLike, status: ArrayLike, horizon: float, learn_from: ArrayLike | None = None
+    time: ArrayLike,
+    status: ArrayLike,
+    horizon: float,
+    learn_from: ArrayLike | None = None,
+    *,
+    predictors: Predictors | None = None,
+    groups: ArrayLike | None = None,
 ) -> Floats:
     """Weights that let the rows with a known outcome at `horizon` stand for those censored earlier.
 
@@ -156,17 +164,21 @@ def censoring_weights(
 
     The outcome to go with them is `(status == 1) & (time <= horizon)`. The chance of remaining
     uncensored is estimated on the rows at the positions `learn_from`, and is held at its last
-    positive value if it reaches 0 there.
+    positive value if it reaches 0 there. With `predictors`, which are numbers, it depends on those
+    of them that the evidence supports. `groups` names each row's patient.
     """
     times, ended, end = _to_horizon(time, status, horizon)
-    rows = slice(None) if learn_from is None else _positions(learn_from, len(times))
-    table = LifeTable(times[rows], ended[rows])
-    exposed = table.at_risk - table.ended
-    censored = np.bincount(table.step, ended[rows] == 0)
-    uncensored = np.append(1, np.cumprod(1 - divide(censored, exposed)))
-    uncensored = uncensored[uncensored > 0]
-    step = np.minimum(np.searchsorted(table.time, np.minimum(times, end)), len(uncensored) - 1)
-    return np.where((ended == 0) & (times < end), 0.0, 1 / uncensored[step])
+    rows = np.arange(len(times)) if learn_from is None else _positions(learn_from, len(times))
+    codes = group_codes(groups, np.ones(len(times), dtype=bool))
+    censoring = Censoring(times, ended, rows, codes)
+    if predictors is not None:
+        named = {str(name): values for name, values in named_columns(predictors)}
+        values = np.array([numbers(v, n, len(times), allow_nan=True) for n, v in named.items()])
+        covariates = Covariates(
+            tuple(named), values.reshape(-1, len(times)).T, np.zeros(len(named), bool)
+        )
+        censoring = censoring.given(covariates)
+    return censoring.weights(end)
 
 
 def net_benefit_at_horizon(

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
+from graftwise.outcomes.censoring import Baseline
 from graftwise.outcomes.kinds import Outcome, YesNo
 from graftwise.outcomes.target import WITH_EVENT, WITHOUT_EVENT, FollowUp, Target
 from graftwise.prepare.variables import count_patients
@@ -29,10 +30,13 @@ class Sample:
     suppress_below: int = FEWEST
     spans: dict[str, Span] = field(default_factory=dict)  # of the columns that hold bounds, as <20
     focus: int = 0
+    baseline: Baseline = None  # type: ignore[assignment]  # for censoring; by default the frame
 
     def __post_init__(self) -> None:
         if not isinstance(self.outcome, Outcome):
             object.__setattr__(self, "outcome", YesNo(self.outcome))
+        if self.baseline is None:
+            object.__setattr__(self, "baseline", Baseline(self.frame, self.patients))
 
     def at(self, target: int) -> "Sample":
         """The same rows, with the target at this place in focus."""
@@ -43,7 +47,8 @@ class Sample:
 
     @cached_property
     def target(self) -> Target:
-        return self.outcome.targets()[self.focus]
+        own = self.outcome.targets()[self.focus]
+        return replace(own, baseline=self.baseline) if own.follow_up else own
 
     @property
     def y(self) -> Floats:
@@ -97,15 +102,25 @@ class Sample:
         return frame
 
     def with_frame(self, frame: pd.DataFrame) -> "Sample":
-        """The same rows with other columns."""
-        return replace(self, frame=frame, spans={})
+        """The same rows with other columns, and the same weights."""
+        own = replace(self, frame=frame, spans={})
+        return own if self.follow_up else own.censored_by(frame)
+
+    def censored_by(self, *frames: pd.DataFrame) -> "Sample":
+        """The same rows, whose censoring may depend on these frames' columns and on no others."""
+        filled = [frame for frame in frames if frame.shape[1]] or [self.frame.iloc[:, :0]]
+        frame = filled[0] if len(filled) == 1 else pd.concat(filled, axis=1)
+        return replace(self, baseline=Baseline(frame, self.patients))
 
     def subset(self, rows: Ints) -> "Sample":
         """These rows, which may repeat, with their patients numbered from 0 again."""
+        frame, known = self.frame.iloc[rows].reset_index(drop=True), self.baseline.frame
+        patients = np.unique(self.patients[rows], return_inverse=True)[1]
         return replace(
             self,
-            frame=self.frame.iloc[rows].reset_index(drop=True),
+            frame=frame,
             outcome=self.outcome.subset(rows),
-            patients=np.unique(self.patients[rows], return_inverse=True)[1],
+            patients=patients,
+            baseline=Baseline(frame if known is self.frame else known.iloc[rows], patients),
             spans={name: span.take(rows) for name, span in self.spans.items()},
         )

@@ -1,5 +1,7 @@
 """`SurvivalScore` and `OrdinalScore`: one card, with a risk for every time or every grade."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -18,7 +20,7 @@ from graftwise.models.point_score.estimator import PointScore
 from graftwise.models.point_score.fitting import first_guess
 from graftwise.models.point_score.follow_up import Rungs, knot_times, reached_by
 from graftwise.models.point_score.ladder import fit_lines, with_shares
-from graftwise.stats.survival import censoring_weights
+from graftwise.stats.censoring import Method
 
 
 class _LadderCard(JointModel, PointScore):
@@ -48,12 +50,14 @@ class _LadderCard(JointModel, PointScore):
         return self.points_.totals(values)
 
     def _one_target(self, at: float) -> RiskModel:
-        model, (intercept, scale) = PointScore(**self.get_params()), self.lines_.lines(at)
+        options = {name: getattr(self, name) for name in PointScore().get_params()}
+        model, (intercept, scale) = PointScore(**options), self.lines_.lines(at)
         model.card_ = self.points_.with_risks(LogisticMap(intercept.item(), scale.item()))
         model.sizes_ = self.sizes_
         return model
 
 
+@dataclass(repr=False, eq=False)
 class SurvivalScore(FollowUpModel, _LadderCard):
     """One points card for the whole follow-up, with a risk for each total at any time.
 
@@ -72,18 +76,24 @@ class SurvivalScore(FollowUpModel, _LadderCard):
     >>> score.predict_risk(pd.DataFrame({"age": [40, 70]}), [1, 5]).round(1).tolist()
     [[0.1, 0.2], [0.4, 0.9]]
 
+    Parameters
+    ----------
+    censoring : by default it may depend on the predictors, as when the sickest are transplanted
+        first. With "kaplan-meier" it is taken to be unrelated to them.
+
     Attributes
     ----------
     points_ : the card's items and their points. `at(time).card_` has its risks too.
     last_time_ : the end of follow-up, beyond which no risk is given.
     """
 
-    competing_: RiskLines | None
+    censoring: Method = field(default="predictors", kw_only=True)
+    competing_: RiskLines | None = field(init=False)
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         assert data.outcome is not None
         _, time, status = data.outcome.T
-        rungs = Rungs.of(time, status)
+        rungs, censoring = Rungs.of(time, status), self._censoring(data)
         shares = with_shares(data, rungs.shares(np.zeros(len(time))), rungs.known)
         if rungs.lost.any() and data.variables:  # the sicker of the lost were likelier to have it
             log_odds = first_guess(shares, self._options(shares)) - logit(shares.prevalence)
@@ -91,7 +101,7 @@ class SurvivalScore(FollowUpModel, _LadderCard):
 
         def ladder(cause: int) -> tuple[Floats, Floats, Floats]:
             knots = knot_times(time, status, cause)
-            weights = np.column_stack([censoring_weights(time, status, knot) for knot in knots])
+            weights = np.column_stack([censoring.weights(knot) for knot in knots])
             return knots, reached_by(time, status, knots, cause), data.weight[:, None] * weights
 
         total = self._fit_ladder(shares, rng, *ladder(1))
