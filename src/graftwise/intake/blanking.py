@@ -94,8 +94,9 @@ def _events(table: Table, settings: Settings) -> dict[str, set[float]]:
     texts = [outcome.condition, outcome.competing]
     texts += [later.event, later.competing] if later else []
     found = _tested(texts, table)
-    if outcome.column and outcome.event:
-        found[outcome.column].add(_number(outcome.event))
+    if outcome.column:
+        named = [outcome.event, *(value for grade in outcome.grades or () for value in grade)]
+        found[outcome.column].update(map(_number, filter(None, named)))
     return found
 
 

@@ -28,7 +28,7 @@ from graftwise.intake.decisions import (
 )
 from graftwise.intake.exclusions import check_anonymous, identifiers_among, named_patient, ruled_out
 from graftwise.intake.fill_down import fill_down
-from graftwise.intake.outcome import EventDefinition, check_events, check_horizon, read_outcome
+from graftwise.intake.outcome import EventDefinition, read_outcome
 from graftwise.intake.patients import Grouping, Patients, find_patients
 from graftwise.intake.predictors import choose_predictors, find_bounds
 from graftwise.intake.reading import require
@@ -36,9 +36,10 @@ from graftwise.intake.repeated_rows import choose_rows
 from graftwise.intake.rows import StudyRows
 from graftwise.intake.scores_to_beat import read_scores
 from graftwise.intake.starting_score import StartingScore, check_offered, check_way, with_start
+from graftwise.intake.targets import check_targets, sides, target_names
 from graftwise.intake.time_units import judge_time_unit
+from graftwise.modelfile.targets import TargetName
 from graftwise.outcomes.kinds import Outcome
-from graftwise.prepare.variables import count_patients
 from graftwise.questions import Question, unanswered
 from graftwise.settings.study import Settings
 from graftwise.splits import canonical_order, row_keys
@@ -76,6 +77,11 @@ class Cohort:
         found += self.left_out.values()
         found += (measure.unit_decision(name) for name, measure in self.analytes.items())
         return [*found, *self.doubts.values()]
+
+    @property
+    def targets(self) -> tuple[TargetName, ...]:
+        """In the sample's order, so the main one is first. A yes/no outcome has no names."""
+        return target_names(self.rows.settings.outcome, self.outcome)
 
     @property
     def identifiers(self) -> set[str]:
@@ -157,9 +163,8 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
 
     check_anonymous(table, settings, left_out)
     grouping = who.grouping(rows)
-    check_horizon(target, grouping.patients, settings.outcome.time_unit)
-    events, others = (count_patients(seen & (y == side), grouping.patients) for side in (1, 0))
-    check_events(events, others, settings.validation.folds)
+    check_targets(outcome, grouping.patients, settings)
+    events, others = sides(target, grouping.patients)
 
     known = np.where(seen, y, np.nan)
     offered, coded = with_categories(offered, rows, known, grouping.patients, questions)

@@ -52,6 +52,7 @@ class Kind(Enum):
     EVENT_VALUE = auto()  # value, others, count
     EVENT_OR_CENSORED = auto()  # value, others, count
     EVENT_CONDITION = auto()  # value: the condition
+    GRADES = auto()  # others: each, from the mildest
     TIME_UNIT = auto()  # value; others: how the table shows it
     # Which rows are one patient.
     GROUPED = auto()  # count: identifiers; total: rows

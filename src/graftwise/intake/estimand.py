@@ -1,9 +1,13 @@
 """What a study's risks mean, and how its outcome was read, in sentences that can be sent on."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 from graftwise._words import time_words
 from graftwise.intake import sentences
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.decisions import Kind
+from graftwise.settings.study import OutcomeSettings
 
 
 def among(prevalence: float | None) -> str:
@@ -15,13 +19,36 @@ def competing_event(cohort: Cohort) -> str:
     return own.competing_label or f"competing event ({own.competing})"
 
 
+def _listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def every_horizon(own: OutcomeSettings) -> str | None:
+    """Such as "90 days, 1 and 3 years"."""
+    if not (words := [time_words(at, own.time_unit) for at in sorted(own.horizons)]):
+        return None
+    units = [text.partition(" ")[2].removesuffix("s") for text in words]
+    repeated = [unit == later for unit, later in pairwise([*units, ""])]
+    return _listed([w.split()[0] if r else w for w, r in zip(words, repeated, strict=True)])
+
+
+def every_grade(cohort: Cohort) -> str:
+    """Those that have a risk, such as "II, III and IV"."""
+    names = (own.removeprefix("grade ").removesuffix(" or worse") for own in cohort.outcome.grades)
+    return _listed(list(names)[1:])
+
+
 def estimand(cohort: Cohort) -> str:
     own, label = cohort.rows.settings.outcome, cohort.outcome.label
+    if own.grades:
+        return (
+            f"A risk is the probability that {label} reaches a grade, or a worse one. There is one "
+            f"for each of {every_grade(cohort)}, and the main one is for {cohort.targets[0].label}."
+        )
     if not own.main_horizon:
         return f"A risk is the probability of {label}{among(own.prevalence)}."
-    start = (
-        f"A risk is the probability of {label} within {time_words(own.main_horizon, own.time_unit)}"
-    )
+    each = "each of " if len(own.horizons) > 1 else ""
+    start = f"A risk is the probability of {label} within {each}{every_horizon(own)}"
     if own.competing:
         return (
             f"{start} and before any {competing_event(cohort)}: its cumulative incidence under "
@@ -33,8 +60,11 @@ def estimand(cohort: Cohort) -> str:
 def notes(cohort: Cohort) -> list[str]:
     """How the table was read."""
     lines = [*cohort.table.notes, sentences.event(cohort.outcome.decision)]
-    if follow_up := cohort.sample.follow_up:
+    if cohort.targets:
         lines.append(estimand(cohort))
+    if follow_up := cohort.sample.follow_up:
+        if len(cohort.targets) > 1:
+            lines.append(f"The main horizon is {cohort.targets[0].label}.")
         if censored := int(follow_up.censored.sum()):
             lines.append(
                 f"{censored:,} {'row was' if censored == 1 else 'rows were'} censored before the "

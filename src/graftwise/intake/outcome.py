@@ -11,9 +11,10 @@ from graftwise.errors import InputError, Setting, concerning
 from graftwise.formulas import holds, numbers
 from graftwise.intake.decisions import EVENT, Decision, Kind, TableEvidence
 from graftwise.intake.event import find_event
-from graftwise.intake.event_name import event_name
+from graftwise.intake.event_name import event_name, mid_sentence
+from graftwise.intake.grades import GRADES, read_grades
 from graftwise.intake.rows import StudyRows
-from graftwise.outcomes.kinds import Outcome, TimeToEvent, YesNo
+from graftwise.outcomes.kinds import Graded, Outcome, TimeToEvent, YesNo
 from graftwise.outcomes.target import Target
 from graftwise.questions import Question
 from graftwise.settings.study import OutcomeSettings
@@ -30,16 +31,25 @@ class EventDefinition:
     label: str
     decision: Decision
     question: Question | None = None  # if that is only the likeliest
+    grades: tuple[str, ...] = ()  # from the mildest: what pages call each or worse
 
     @property
     def event(self) -> str | None:
-        """The column's value that was taken as the event, unless a condition defines it."""
-        return self.decision.evidence.value if self.decision.column else None
+        """The column's value that was taken as the event, if there is just one."""
+        return self.decision.evidence.value if self.decision.column and not self.grades else None
 
 
 @concerning("outcome")
 def read_outcome(rows: StudyRows, own: OutcomeSettings) -> tuple[Outcome, EventDefinition]:
     """The outcome of the rows that passed the filters."""
+    if own.column and own.grades:
+        place, names = read_grades(rows, own.column, own.grades)
+        heading = rows.settings.column(own.column).label or rows.table.records[own.column].label
+        label = own.label or (mid_sentence(heading) if heading else own.column)
+        listed = TableEvidence(others=tuple(" or ".join(grade) for grade in own.grades))
+        decision = Decision(Kind.GRADES, own.column, listed, Setting(GRADES, placeholder="[...]"))
+        graded = Graded(place, tuple(grade[0] for grade in own.grades), own.main_grade)
+        return graded, EventDefinition(label, decision, grades=names)
     if own.column:
         rows.refuse_unreadable([own.column], "an outcome")
         times = rows.compute(numbers, own.time, "The follow-up time") if own.time else None
@@ -59,9 +69,13 @@ def read_outcome(rows: StudyRows, own: OutcomeSettings) -> tuple[Outcome, EventD
     return TimeToEvent(reduce(tied, own.horizons, time), status, own.horizons), definition
 
 
+def fewest_events(folds: int) -> int:
+    return max(FEWEST_EVENTS, 2 * folds)
+
+
 def check_events(events: int, non_events: int, folds: int) -> None:
     """Refuse a cohort that is too small to validate. The counts are of patients."""
-    fewest = max(FEWEST_EVENTS, 2 * folds)
+    fewest = fewest_events(folds)
     for count, which in ((events, "with"), (non_events, "without")):
         if count < fewest:
             raise InputError(

@@ -46,7 +46,7 @@ def decided(decision: Decision) -> str:
     """Any decision with its evidence, as the check and the report list it."""
     name, seen = decision.column, decision.evidence
     match decision.kind:
-        case Kind.EVENT_VALUE | Kind.EVENT_OR_CENSORED:
+        case Kind.EVENT_VALUE | Kind.EVENT_OR_CENSORED | Kind.GRADES:
             return event(decision)
         case Kind.TIME_UNIT:
             return f'The time "{name}" is in {seen.value}, since {seen.others[0]}.'
@@ -148,6 +148,8 @@ def event(decision: Decision) -> str:
     seen = decision.evidence
     if decision.kind is Kind.EVENT_CONDITION:
         return f"The event is {seen.value}."
+    if decision.kind is Kind.GRADES:
+        return f"The grades of {decision.column}, from the mildest, are {listing(seen.others, 12)}."
     others = " and ".join(
         filter(None, [listing(seen.others), "rarer values" if seen.count else ""])
     )

@@ -32,6 +32,10 @@ class Outcome(ABC):
     def columns(self) -> list[np.ndarray]:
         """All that it says of each row, so that rows can be put in an order of their own."""
 
+    def main_only(self) -> Self:
+        """The same outcome, asking only its main question."""
+        return self
+
 
 class Ladder(Outcome):
     """An outcome whose targets follow one another, so that one model can learn them all."""
@@ -87,6 +91,9 @@ class TimeToEvent(Ladder):
     def columns(self) -> list[np.ndarray]:
         return [self.targets()[0].y, self.time, self.status]
 
+    def main_only(self) -> Self:
+        return replace(self, horizons=self.horizons[:1])
+
     @property
     def rungs(self) -> tuple[float, ...]:
         return self.horizons
@@ -103,10 +110,15 @@ class Graded(Ladder):
     place: Floats  # among the `grades`, from 0; NaN where it was not recorded
     grades: tuple[str, ...]  # from the mildest
     main: int  # the place of the grade that the main target starts at
+    every: bool = True  # whether the other grades are targets too
+
+    def main_only(self) -> Self:
+        return replace(self, every=False)
 
     @property
     def rungs(self) -> tuple[float, ...]:
-        return (self.main, *(place for place in range(1, len(self.grades)) if place != self.main))
+        others = range(1, len(self.grades)) if self.every else ()
+        return (self.main, *(place for place in others if place != self.main))
 
     def targets(self) -> list[Target]:
         return [Target((self.place >= rung).astype(float)) for rung in self.rungs]

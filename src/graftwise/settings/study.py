@@ -1,21 +1,35 @@
 """Everything that defines a study: the content of a study file."""
 
 import os
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    WrapValidator,
+    field_validator,
+    model_validator,
+)
 
 from graftwise._records import FORMAT, Format, Record
-from graftwise.errors import suggestion
+from graftwise._words import plain
+from graftwise.errors import listing, suggestion
 from graftwise.prepare.preparation import Preparation
 from graftwise.privacy import FEWEST
 from graftwise.settings.catalogue import DEFAULT_MODELS, MODELS
 from graftwise.settings.edits import CardEdit, in_rounds
+from graftwise.settings.grades import Grades, place_of
 from graftwise.settings.groups import GroupSettings
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
+from graftwise.tables.levels import match_level
 from graftwise.tables.settings import CellSettings, FileSettings, Value, Values, as_list
 
 START_FROM = ("models", "score", "start_from")
+MOST_HORIZONS = 12
 REPEATED_UP_TO = 2000  # rows; above it, one repeat is as precise as five are below
 
 
@@ -33,6 +47,21 @@ def _path_as_text(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
+def _each_once(given: Any, checked: Callable[[Any], Any]) -> Any:
+    """A union's own message would say only that a list is no number."""
+    try:
+        horizons = checked(given)
+    except ValueError:
+        if not isinstance(given, list | tuple):
+            raise
+        raise ValueError(
+            f"list from 1 to {MOST_HORIZONS} times above 0, as in [365, 1826]."
+        ) from None
+    if twice := [own for own in as_list(horizons) if as_list(horizons).count(own) > 1]:
+        raise ValueError(f"{plain(twice[0])} is listed twice. List each once.")
+    return horizons
+
+
 def _model_key(key: str) -> str:
     if key not in MODELS:
         raise ValueError(f'there is no model "{key}". {suggestion(key, MODELS)}')
@@ -44,6 +73,7 @@ ModelKeys = Annotated[tuple[ModelKey, ...], BeforeValidator(as_list)]
 Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
 Step = Annotated[float, Field(gt=0)] | Literal["doubling"]  # that a number's ratio is given for
 Horizon = Annotated[float, Field(gt=0)]
+Horizons = Annotated[tuple[Horizon, ...], Field(min_length=1, max_length=MOST_HORIZONS)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 SmallestGroup = Annotated[int, Field(ge=FEWEST)]  # fewer patients are not named or counted
 
@@ -75,14 +105,31 @@ class OutcomeSettings(Record):
     event: Value | None = None  # the column's value; with `time` and no column, a condition
     time: str | None = None
     competing: str | None = None
-    horizon: Horizon | Annotated[tuple[Horizon, ...], Field(min_length=1, max_length=12)] | None = (
-        None
-    )
+    horizon: Annotated[Horizon | Horizons | None, WrapValidator(_each_once)] = None
+    grades: Grades | None = None
     main: Value | None = None  # the horizon or grade that the threshold and groups are for
     time_unit: str = "days"
     label: str | None = None
     competing_label: str | None = None
     prevalence: float | None = Field(None, gt=0, lt=1)  # behind a case-control sample
+
+    @field_validator("main")
+    @classmethod
+    def _among_the_targets(cls, main: str | None, info: ValidationInfo) -> str | None:
+        grades, horizons = info.data.get("grades"), as_list(info.data.get("horizon"))
+        if main is not None and grades and not place_of(main, grades):
+            worse = listing((grade[0] for grade in grades[1:]), 12)
+            raise ValueError(f'"{main}" is not a grade above the mildest. Choose from {worse}.')
+        if main is not None and horizons and match_level(main, map(plain, horizons)) is None:
+            listed = ", ".join(map(plain, horizons))
+            raise ValueError(f"{main} is not one of the horizons. Choose from {listed}.")
+        return main
+
+    @property
+    def main_grade(self) -> int:
+        """The place of the grade that the main target starts at. By default it is the middle one."""
+        grades = self.grades or ()
+        return (self.main and place_of(self.main, grades)) or len(grades) // 2
 
     @property
     def horizons(self) -> tuple[float, ...]:
@@ -90,7 +137,8 @@ class OutcomeSettings(Record):
         listed = sorted({*as_list(self.horizon or ())})
         if not listed:
             return ()
-        main = float(self.main) if self.main else listed[len(listed) // 2]
+        named = match_level(self.main, map(plain, listed))
+        main = float(named) if named else listed[len(listed) // 2]
         return (main, *(own for own in listed if own != main))
 
     @property
@@ -100,6 +148,8 @@ class OutcomeSettings(Record):
     @property
     def joint(self) -> Literal["horizons", "grades"] | None:
         """What one model is to learn all of, if there is more than one question to answer."""
+        if self.grades:
+            return "grades"
         return "horizons" if isinstance(self.horizon, tuple) else None
 
     @property
@@ -107,7 +157,21 @@ class OutcomeSettings(Record):
         return self.expression or (self.event if self.time and not self.column else None)
 
 
+# What cannot go with grades, and why.
+_NOT_WITH_GRADES = {
+    "expression": "they are a column's values. Make that column under [derived]",
+    "event": "each grade or worse is one. Name the main one with main = ...",
+    "time": "a grade is the worst that a patient reached, at no stated time. Remove one of the two",
+    "prevalence": "it would not say how common each grade is. Remove one of the two",
+}
+
+
 def _whole_outcome(own: OutcomeSettings) -> OutcomeSettings:
+    for key, why in _NOT_WITH_GRADES.items() if own.grades else ():
+        if getattr(own, key) is not None:
+            raise ValueError(f"{key} cannot go with grades, since {why}.")
+    if own.main is not None and not (own.grades or own.horizon):
+        raise ValueError("main picks one of several horizons or grades. List those, or remove it.")
     if own.expression and (own.column or own.event):
         raise ValueError("give an expression, or a column and its event, but not both.")
     if not (own.column or own.condition):

@@ -72,6 +72,13 @@ def brier(y: Floats, risk: Floats, weight: Floats) -> Linearised:
     return mean((y - risk) ** 2, weight)
 
 
+def brier_skill(y: Floats, risk: Floats, weight: Floats) -> Linearised:
+    """The share of the Brier score of giving everyone the event rate that the risks take away."""
+    rate = np.nan_to_num(mean(y, weight).value)  # it minimises that score, so its error adds none
+    left = ratio((y - risk) ** 2, (y - rate) ** 2, weight)
+    return Linearised(1 - left.value, -left.influence)
+
+
 def log_loss(y: Floats, risk: Floats, weight: Floats) -> Linearised:
     """The mean negative log-likelihood, with risks clipped at `CLIP`. `y` may be a share."""
     event, other = np.log(np.clip([risk, 1 - risk], CLIP, 1 - CLIP))

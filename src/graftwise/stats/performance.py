@@ -30,6 +30,10 @@ class StoredEstimate(Record):
     def of(cls, value: Estimate) -> Self:
         return cls.model_validate(value)
 
+    def rounded(self) -> "StoredEstimate":
+        """In full, an AUC is a fraction whose denominator is the events times the others."""
+        return StoredEstimate(**{name: number and round(number, 2) for name, number in self})
+
 
 NOTHING = StoredEstimate(estimate=None, low=None, high=None)
 
@@ -125,6 +129,7 @@ class Performance(Record):
     rows: int | None  # those it could score; None if that is all but a few patients'
     auc: StoredEstimate
     brier: StoredEstimate
+    brier_skill: StoredEstimate = NOTHING  # format 1 did not store it
     log_loss: StoredEstimate  # risks are clipped at stats.CLIP
     in_the_large: StoredEstimate  # the calibration intercept, with the slope fixed at 1
     slope: StoredEstimate
@@ -142,3 +147,29 @@ class Performance(Record):
     def signal(self) -> bool:
         """Whether the AUC's lower limit is above chance."""
         return (self.auc.low or 0.0) > 0.5
+
+    def emptied(self, *names: str) -> Self:
+        """With nothing in these figures and curves."""
+
+        def empty(own: Any) -> Record:
+            if own is None or isinstance(own, StoredEstimate):
+                return NOTHING
+            return type(own)(**{field: [] for field, _ in own})  # type: ignore[no-any-return]
+
+        return self.model_copy(update={name: empty(getattr(self, name)) for name in names})
+
+    def without_threshold(self) -> Self:
+        unknown = dict.fromkeys(AtThreshold.model_fields, NOTHING)
+        none = AtThreshold(**unknown | {"threshold": None, "qualified": 0})
+        return self.model_copy(update={"at_threshold": none})
+
+    def without_outcomes(self) -> Self:
+        """With no figure from which the number of events would follow."""
+        kept: dict[str, Any] = {
+            n: getattr(self, n).rounded() for n in ("auc", "slope", "brier_skill")
+        }
+        if gap := self.difference:
+            kept["difference"] = Difference(auc=gap.auc.rounded(), brier=NOTHING, log_loss=NOTHING)
+        hidden = ("brier", "log_loss", "in_the_large", "ici", "observed_expected")
+        curves = ("roc", "calibration", "decision", "risk_by_outcome")
+        return self.without_threshold().emptied(*hidden, *curves).model_copy(update=kept)

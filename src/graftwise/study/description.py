@@ -10,13 +10,13 @@ import pandas as pd
 
 from graftwise._types import Bools
 from graftwise._version import __version__
-from graftwise._words import counted, time_words
+from graftwise._words import counted
 from graftwise.analyses.base import ScoredCohort
 from graftwise.analyses.catalogue import Outputs
 from graftwise.intake import sentences
 from graftwise.intake.check import notable, worded_decisions
 from graftwise.intake.cohort import Cohort
-from graftwise.intake.estimand import among, competing_event, estimand
+from graftwise.intake.estimand import among, competing_event, estimand, every_grade, every_horizon
 from graftwise.intake.rows import FlowStep
 from graftwise.modelfile.model import IntendedUse
 from graftwise.outcomes.target import CENSORED
@@ -102,15 +102,23 @@ def use(cohort: Cohort) -> IntendedUse:
     """What the study says, or else what can truthfully be said without it."""
     patients, given = cohort.sample.patients.max() + 1, cohort.rows.settings.use
     own = cohort.rows.settings.outcome
-    horizon = time_words(own.main_horizon, own.time_unit) if own.main_horizon else None
     population = given.population or f"Patients like the {patients:,} it was built on"
     return IntendedUse(
         population=population + among(own.prevalence),
         moment=given.moment or "Not stated: when its variables were measured in that cohort",
         outcome=cohort.outcome.label
+        + (f", by grade ({every_grade(cohort)})" if own.grades else "")
         + (f", before any {competing_event(cohort)}" if own.competing else ""),
-        horizon=given.horizon or horizon,
+        horizon=given.horizon or every_horizon(own),
     )
+
+
+def title(cohort: Cohort) -> str:
+    """For a study that gives itself none."""
+    own = cohort.rows.settings.outcome
+    when = f" within {every_horizon(own)}" if len(own.horizons) > 1 else ""
+    rival = f", before any {competing_event(cohort)}" if own.competing else ""
+    return f"Risk of {cohort.outcome.label + when + rival if when else use(cohort).outcome}"
 
 
 def decisions(cohort: Cohort) -> list[ListedDecision]:

@@ -19,6 +19,8 @@ from graftwise.stats.claims import IN_DOUBT, Rival, may_be_reversed
 from graftwise.stats.performance import Difference, Performance, StoredEstimate
 from graftwise.study.gain import Gain
 from graftwise.study.provenance import Provenance
+from graftwise.study.targets import Fading, TargetFindings
+from graftwise.validation.overall import Overall
 from graftwise.validation.totals import TotalBand
 
 UPDATED = "updated"  # the key of an updated model
@@ -189,6 +191,10 @@ class Findings(Record):
     reversals: dict[str, str] = Field(default_factory=dict)  # the line that turns a score round
     gain: Gain | None = None  # over the existing score that the card starts from
     totals: list[TotalBand]
+    # All else is of the main target. These are in their natural order, and empty if it is alone.
+    targets: list[TargetFindings] = Field(default_factory=list)
+    overall: dict[str, Overall] = Field(default_factory=dict)  # by model, for a time or grades
+    fading: Fading | None = None  # of a card with several targets
     columns: list[ColumnSummary]
     provenance: Provenance
     analyses: Annotated[dict[str, SerializeAsAny[Record]], BeforeValidator(_typed)]

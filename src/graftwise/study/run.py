@@ -31,8 +31,11 @@ from graftwise.study.gain import gain
 from graftwise.study.provenance import Provenance, constraints, versions
 from graftwise.study.results import ColumnSummary, Findings
 from graftwise.study.stored_targets import check_joint
+from graftwise.study.targets import over_targets
 from graftwise.validation.engine import Resampled, fit_everyone, resample
+from graftwise.validation.group_rule import card_of
 from graftwise.validation.summary import exact_decisions, is_thinned, judge_blanks, summarise
+from graftwise.validation.target_totals import totals_at_targets
 from graftwise.validation.totals import CardTotals, TotalBand
 from graftwise.validation.workers import Workers
 
@@ -86,7 +89,8 @@ def conclude(context: Context, outputs: Outputs, checksum: str) -> Run:
     findings = _findings(context, outputs, columns, checksum)
     saved = _saved(context.settings, context.resampled)
     models = {key: deliver(context.fits[key], cohort, findings, key) for key in saved}
-    private = private_tables(cohort, context.resampled, columns, _totals(context, exact=True))
+    exact = _totals(context, exact=True)
+    private = private_tables(cohort, context.resampled, columns, exact, _card(context))
     if is_thinned(context.resampled, context.delivered, findings.performance):
         private["net-benefit"] = exact_decisions(context.resampled, context.delivered)
     return Run(
@@ -119,7 +123,7 @@ def _validate(cohort: Cohort, workers: Workers) -> Context:
     final = fit_everyone({delivered: models[delivered]}, sample, policy, seed)
     workers.tell(step, 1, 1)
     splits = repeated_folds(
-        sample.strata, sample.patients, settings.validation.folds, repeats, seed
+        sample.fold_strata, sample.patients, settings.validation.folds, repeats, seed
     )
     resampled = resample(models, sample, splits, policy=policy, seed=seed, workers=workers)
     rest = {key: model for key, model in models.items() if key != delivered}
@@ -171,12 +175,16 @@ def reversals(scored: ScoredCohort) -> tuple[dict[str, str], list[str]]:
     ]
 
 
+def _card(context: Context) -> CardTotals | None:
+    card = card_of(context.fits[context.delivered])
+    return CardTotals.of(card, context.cohort.sample) if card else None
+
+
 def _totals(context: Context, exact: bool = False) -> list[TotalBand]:
     """The risk at each total of a delivered card. Unless `exact`, rare totals are pooled."""
-    final, sample = context.fits[context.delivered], context.cohort.sample
-    if not isinstance(final.model, CardModel):
+    if not (totals := _card(context)):
         return []
-    totals = CardTotals.of(final.model.shifted_card_, sample)
+    sample = context.cohort.sample
     bands = totals.bands(sample.unguarded()) if exact else context.total_bands(totals)
     return totals.with_calls(bands, context.resampled, context.delivered)
 
@@ -190,9 +198,11 @@ def _findings(
         for name in cohort.table.records
     }
     screening = description.screening(context.fits[context.delivered].model)
+    totals = _totals(context)
     return Findings(
         **description.common_findings(context, outputs, columns, blanks),
-        title=settings.title or f"Risk of {use.outcome}",
+        **over_targets(context, _card(context), totals, context.workers),
+        title=settings.title or description.title(cohort),
         use=use,
         design=description.design(cohort, context.resampled, context.delivered),
         warnings=[*cohort.warnings, *_warnings(context)],
@@ -200,7 +210,7 @@ def _findings(
         decisions=description.decisions(cohort),
         reversals=reversals(context)[0],
         gain=gain(context),
-        totals=_totals(context),
+        totals=totals,
         provenance=Provenance(
             checksum=checksum,
             versions=versions(context.models.values()),
@@ -235,8 +245,12 @@ def private_tables(
     resampled: Resampled,
     columns: Sequence[ColumnSummary],
     totals: Sequence[TotalBand],
+    card: CardTotals | None = None,
 ) -> dict[str, pd.DataFrame]:
-    """Each patient's risks, and the exact counts, for `private/`. An empty table is left out."""
+    """Each patient's risks, and the exact counts, for `private/`. An empty table is left out.
+
+    With the `card` behind the `totals`, these have every target's risks.
+    """
     lines: dict[str, list[dict[str, Any]]] = {
         "flow": [step.model_dump() for step in cohort.rows.flow],
         "rows-left-out": [
@@ -250,18 +264,33 @@ def private_tables(
         ],
         "risk-by-total": [_line(band) for band in totals],
     }
+    if card and totals and len(cohort.targets) > 1:
+        key = cohort.rows.settings.models.deliver
+        exact = replace(resampled, sample=cohort.sample.unguarded())
+        others = zip(
+            cohort.targets[1:], totals_at_targets(exact, key, card, totals)[1:], strict=True
+        )
+        for name, own in others:
+            for line, band in zip(lines["risk-by-total"], own.bands, strict=True):
+                line[f"predicted_{name.key}"] = band.predicted
+                line[f"observed_{name.key}"] = band.observed.estimate
     tables = {name: pd.DataFrame(own) for name, own in lines.items() if own}
     return tables | {"held-out-risks": _held_out(cohort, resampled)}
 
 
 def _held_out(cohort: Cohort, resampled: Resampled) -> pd.DataFrame:
-    sample = cohort.sample
+    """The columns of any target but the main one end in its key, as `event_365` does."""
     risks: dict[str, Any] = {"row": cohort.rows.numbers}
     if cohort.grouping.column:
         risks["patient"] = cohort.table.text(cohort.grouping.column).to_numpy()[cohort.positions]
-    risks["event"] = pd.array(np.where(sample.strata == CENSORED, np.nan, sample.y), dtype="Int64")
-    for key, held in resampled.held_out.items():
-        risks[f"{key}_risk" if key in risks else key] = pd.DataFrame(held.risk).mean().to_numpy()
+    for place, end in enumerate(["", *(f"_{own.key}" for own in cohort.targets[1:])]):
+        sample = cohort.sample.at(place)
+        event = np.where(sample.strata == CENSORED, np.nan, sample.y)
+        risks[f"event{end}"] = pd.array(event, dtype="Int64")
+        for key, held in resampled.risks.items():
+            if place < held.risk.shape[-1]:  # a given model may have but one target
+                name = f"{key}_risk{end}" if key + end in risks else key + end
+                risks[name] = pd.DataFrame(held.risk[..., place]).mean().to_numpy()
     return pd.DataFrame(risks).sort_values("row", ignore_index=True)
 
 

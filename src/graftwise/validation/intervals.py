@@ -23,6 +23,7 @@ from graftwise.stats.intervals import UNDEFINED, log_wald, wald
 from graftwise.validation.tabled import Tabled
 
 Measure = Callable[[Floats, Floats, Floats], Linearised]  # outcome, risk, weight
+FoldMeasure = Callable[[int, Ints, Floats, Floats], Linearised]  # repeat, rows, risk, weight
 NO_VARIANCE = 1e-20
 
 
@@ -125,12 +126,19 @@ class HeldOutRisks:
 
         Ranking risks from different fits against each other would bias it downwards.
         """
-        return self._learned([partial(self._mean_auc, repeat) for repeat in range(len(self.risk))])
+        return self.by_fold(lambda _, rows, *own: influence.auc(self.y[rows], *own))
 
-    def _mean_auc(self, repeat: int, risk: Floats, weight: Floats) -> Linearised:
+    def by_fold(self, measure: FoldMeasure) -> Learned:
+        """The mean over the folds of a measure of ranking."""
+        repeats = range(len(self.risk))
+        return self._learned([partial(self._fold_mean, measure, repeat) for repeat in repeats])
+
+    def _fold_mean(
+        self, measure: FoldMeasure, repeat: int, risk: Floats, weight: Floats
+    ) -> Linearised:
         shares, values = np.zeros(len(risk)), []
         for test in (split.test for split in self.splits if split.repeat == repeat):
-            fold = influence.auc(self.y[test], risk[test], weight[test])
+            fold = measure(repeat, test, risk[test], weight[test])
             if not math.isnan(fold.value):
                 shares[test] = fold.influence
                 values.append(fold.value)

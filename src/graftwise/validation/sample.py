@@ -66,6 +66,21 @@ class Sample:
     def strata(self) -> Floats:
         return self.target.strata
 
+    @cached_property
+    def fold_strata(self) -> Floats:
+        """Strata whose folds have like shares of each side of every target.
+
+        Patients are dealt in the order of their strata. Here that runs from the earliest events, or
+        the worst grade, to the earliest censoring, so each side of each target is one run of them.
+        """
+        if len(targets := self.outcome.targets()) == 1:
+            return self.strata
+        return 2 + np.sum([1 - own.y + ~own.observed for own in targets], axis=0)  # 1 is special
+
+    def main_only(self) -> "Sample":
+        """The same rows, for work that looks at no target but the main one."""
+        return replace(self, outcome=self.outcome.main_only(), focus=0)
+
     def weights(self, train: Ints | None = None) -> Floats:
         return self.target.weights(train)
 
@@ -89,7 +104,7 @@ class Sample:
     def folds_within(self, rows: Ints, count: int, rng: np.random.Generator) -> list[Split]:
         """Stratified folds of these rows alone, given as positions in the whole sample."""
         patients = np.unique(self.patients[rows], return_inverse=True)[1]
-        folds = stratified_folds(self.strata[rows], patients, count, rng)
+        folds = stratified_folds(self.fold_strata[rows], patients, count, rng)
         return [Split(rows[fold.train], rows[fold.test]) for fold in folds]
 
     def training_frame(self, rows: Ints) -> pd.DataFrame:

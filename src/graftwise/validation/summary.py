@@ -72,6 +72,7 @@ def _performance(
         rows=disclosure.count(scorable),
         auc=auc(own),
         brier=own.measure(influence.brier).estimate(0, 1),
+        brier_skill=own.measure(influence.brier_skill).estimate(most=1),
         log_loss=own.measure(influence.log_loss).estimate(0),
         in_the_large=own.measure(influence.in_the_large).estimate(),
         slope=slope(spread),
