@@ -29,7 +29,7 @@ def _distinct(grades: tuple[tuple[str, ...], ...]) -> tuple[tuple[str, ...], ...
         raise ValueError(f"one of them is empty. Write them as in {EXAMPLE}.")
     if len(grades) < FEWEST_GRADES:
         raise ValueError(
-            f"list at least {FEWEST_GRADES}, from the mildest. With two, name the worse as the event."
+            f"list at least {FEWEST_GRADES}, from the mildest. Of two, name one as the event."
         )
     if len(grades) > MOST_GRADES:
         raise ValueError(f"there can be at most {MOST_GRADES}. Merge some, as in {EXAMPLE}.")

@@ -127,7 +127,7 @@ class OutcomeSettings(Record):
 
     @property
     def main_grade(self) -> int:
-        """The place of the grade that the main target starts at. By default it is the middle one."""
+        """The place of the grade that the main target starts at: by default, the middle one."""
         grades = self.grades or ()
         return (self.main and place_of(self.main, grades)) or len(grades) // 2
 

@@ -63,7 +63,7 @@ def _pairs(order: Ints, rank: Ints, first: Floats, second: Floats) -> Floats:
 
 
 def _later(order: Ints, rank: Ints, weight: Floats) -> Floats:
-    """The weight of the rows later in `order`: of the lower less the higher in `rank`, and of all."""
+    """The weight of the rows later in `order`: the lower less the higher in `rank`, and all."""
     span, net, used = order.max() + 1, np.zeros(len(order)), np.flatnonzero(weight)
 
     def after(own: Ints, wanted: Ints) -> Floats:

@@ -47,12 +47,12 @@ _OF_THE_OUTCOME = {"type", "levels", "plausible", "real_values", "negative_as_ze
 
 def deliver(fitted: Fitted, cohort: Cohort, findings: Findings, key: str) -> Model:
     parameters, columns, values = _as_stored(fitted.model, cohort)
-    mix, unit = case_mix(cohort, columns, values), cohort.rows.settings.outcome.time_unit
+    mix = case_mix(cohort, columns, values)
     content = findings.model_dump(include={"graftwise", "title", "simulated", "use"}) | {
         "key": key,
         "columns": columns,
         "parameters": parameters,
-        "targets": stored_targets(fitted.model.other_targets_, cohort.sample, unit),
+        "targets": stored_targets(fitted.model.other_targets_, cohort),
         "threshold": fitted.threshold,
         "groups": groups(findings, key),
         "selection": _selection(findings, key),

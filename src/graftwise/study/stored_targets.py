@@ -5,7 +5,7 @@ import numpy as np
 from graftwise.errors import InputError, Setting
 from graftwise.intake.cohort import Cohort
 from graftwise.modelfile.lines import RiskLines
-from graftwise.modelfile.targets import TargetName, Targets
+from graftwise.modelfile.targets import Targets
 from graftwise.models.base import RiskModel
 from graftwise.models.joint import JointModel
 from graftwise.outcomes.kinds import Graded, Ladder, TimeToEvent
@@ -31,16 +31,15 @@ def check_joint(key: str, model: RiskModel, cohort: Cohort) -> None:
     )
 
 
-def stored_targets(lines: RiskLines | None, sample: Sample, unit: str) -> Targets | None:
+def stored_targets(lines: RiskLines | None, cohort: Cohort) -> Targets | None:
     """`lines` are relative to the main target. None if there is no other."""
-    outcome = sample.outcome
+    sample, names, outcome = cohort.sample, cohort.targets, cohort.sample.outcome
     if not lines or not isinstance(outcome, Graded | TimeToEvent) or len(outcome.rungs) < 2:
         return None
     if isinstance(outcome, Graded):
-        names = [TargetName.grade(int(place), outcome.grades) for place in outcome.rungs]
         kind, knots = {"mildest": outcome.grades[0]}, sorted(outcome.rungs)
     else:
-        names = [TargetName.horizon(time, unit) for time in outcome.rungs]
+        unit = cohort.rows.settings.outcome.time_unit
         kind, knots = {"unit": unit}, _safe_knots(lines, outcome, sample)
     intercepts, slopes = (own.tolist() for own in lines.lines(knots))
     kept = RiskLines(link=lines.link, knots=knots, intercepts=intercepts, slopes=slopes)

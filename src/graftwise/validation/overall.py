@@ -37,7 +37,9 @@ class Overall(Record):
 
 def overall(resampled: Resampled, delivered: str) -> dict[str, Overall]:
     """For each model. There is none for a yes/no outcome, whose AUC says it all."""
-    rankings, found = _rankings(resampled), {}
+    if not (rankings := _rankings(resampled)):
+        return {}
+    found = {}
     scored = {key: ~np.isnan(own.risk) for key, own in resampled.held_out.items()}
 
     def measured(key: str, rows: np.ndarray) -> dict[str, Learned]:
@@ -45,7 +47,7 @@ def overall(resampled: Resampled, delivered: str) -> dict[str, Overall]:
         return {name: own.by_fold(_among_scored(ranking)) for name, ranking in rankings.items()}
 
     first, fewest = measured(delivered, scored[delivered]), min(resampled.sample.sides())
-    for key in scored if rankings else ():
+    for key in scored:
         own = first if key == delivered else measured(key, scored[key])
         both = scored[key] & scored[delivered]
         ours, theirs = (

@@ -51,7 +51,7 @@ def totals_at_targets(
     band = np.searchsorted(firsts[1:], totals, "right")
     # Rows that lack an item are left out only where their own outcomes could be shown. A given
     # model's calibration groups count them in the same bands, so there they are never left out.
-    apart = across.counted(sample, ~card.complete)
+    apart = np.all([across.counted(sample, own) for own in (card.complete, ~card.complete)], axis=0)
     whole = [
         bands[0].typical or bool(place and (is_given or not own)) for place, own in enumerate(apart)
     ]
