@@ -22,6 +22,7 @@ from graftwise.stats.intervals import Z
 from graftwise.stats.performance import Performance, StoredEstimate
 from graftwise.validation import across, curves
 from graftwise.validation.engine import Resampled
+from graftwise.validation.grouping import Grouping
 from graftwise.validation.overall import Overall, overall
 from graftwise.validation.sample import Sample
 from graftwise.validation.summary import as_delivered, held_out_risks, summarise
@@ -87,7 +88,8 @@ def over_targets(
         return OverTargets(targets=[], overall=whole, fading=None)
     limits = scored.grouping.shown_limits if scored.grouping else []
     totals = totals_at_targets(resampled, delivered, card, bands, limits) if card else []
-    tables = {key: _tables(resampled, key) for key in resampled.risks}
+    grouped = {delivered: scored.grouping}
+    tables = {key: _tables(resampled, key, grouped.get(key)) for key in resampled.risks}
     if totals:
         tables[delivered] = [own.tabled for own in totals]
     found, counted = [], across.counted(resampled.sample)
@@ -139,7 +141,7 @@ def _measured(
     return found
 
 
-def _tables(resampled: Resampled, key: str) -> list[Tabled]:
+def _tables(resampled: Resampled, key: str, grouping: Grouping | None) -> list[Tabled]:
     """Anyone can place a patient by a given model, so each target keeps to the main one's bands."""
     scored, sample = held_out_risks(resampled, key), resampled.sample
     if not curves.is_given(scored):
@@ -148,7 +150,9 @@ def _tables(resampled: Resampled, key: str) -> list[Tabled]:
     lowest = [risk[shown == band].min() for band in range(1, shown.max() + 1)]
     band: Ints = np.where(shown < 0, np.searchsorted(np.sort(lowest), risk, "right"), shown)
     known = [~np.isnan(resampled.held_out[key].risk[0])] * len(sample.by_target())
-    starts = across.band_starts(sample, band, rows=known)
+    line = grouping.line(grouping.own) if grouping else 0 * band
+    first = [int(band[line >= own].min()) for own in range(1, line.max() + 1)]
+    starts = across.band_starts(sample, band, first, known)
     return [Tabled(risk, across.joined(band, own), in_order=True) for own in starts]
 
 
