@@ -3,9 +3,9 @@
 Kaplan-Meier hands a censored patient's weight evenly to everyone still followed. If the sickest
 leave first, as for a transplant, the well then stand in for the sick, and risks come out wrong.
 Here each patient still followed takes a share by their own chance of having been censored, from a
-Cox model (`_censoring_terms`), as in Robins and Finkelstein (2000). That tilt away from the even
-share is capped, and what the cap holds back is spread over the rest. So the weights of the rows
-that they were learned on always sum to their number, and with no tilt they are Kaplan-Meier's.
+Cox model (`_censoring_terms`). That tilt away from the even share is capped, and what the cap holds
+back is spread over the rest. So the weights of the rows that they were learned on always sum to
+their number, and with no tilt they are Kaplan-Meier's.
 """
 
 import math
@@ -95,8 +95,8 @@ class Censoring:
     def cap(self) -> float:
         """The most that a row's share can be, as a multiple of the even one.
 
-        It grows with the root of the number of patients, as in Ionides (2008). So no few patients
-        carry a small study, and a large one is left with little bias.
+        It grows with the root of the number of patients. So no few patients carry a small study,
+        and a large one is left with little bias.
         """
         return max(math.sqrt(len(self.rows) / repeats_of(self.patients, self.rows)) / 2, 2.0)
 

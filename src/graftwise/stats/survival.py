@@ -181,6 +181,19 @@ def censoring_weights(
     return censoring.weights(end)
 
 
+def weighted_incidence(censoring: Censoring, times: Floats, cause: int = 1) -> CurvePoints:
+    """The share of `censoring.rows` who have had `cause`, weighted as at each of these horizons.
+
+    With Kaplan-Meier's weights it is the Aalen-Johansen estimate. The limits take the weights as
+    known, which makes them a little wide.
+    """
+    hit = censoring.status == cause
+    found = [mean(1.0 * (hit & (censoring.time <= t)), censoring.own_weights(t)) for t in times]
+    value = np.array([own.value for own in found]).clip(0, 1)
+    se = np.sqrt([own.variance(censoring.patients) for own in found])
+    return CurvePoints(times, value, *_limits(value, se, "log-log"), se)
+
+
 def net_benefit_at_horizon(
     time: ArrayLike,
     status: ArrayLike,

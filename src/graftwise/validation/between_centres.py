@@ -81,7 +81,8 @@ def _centre(sample: Sample, odds: Floats, rows: Ints) -> _Centre | None:
     part = sample.subset(rows)
     if (own := part.follow_up) and own.censored.any() and own.time.max() < own.horizon:
         return None  # nobody was followed long enough to stand in for the censored
-    return _Centre(part.y, odds[rows], part.target.censoring_weights(), part.patients)
+    weight = sample.target.weights_within(rows)[rows] if own else np.ones(len(rows))
+    return _Centre(part.y, odds[rows], weight, part.patients)
 
 
 def _areas(centres: Sequence[_Centre], grid: Floats) -> list[Floats]:

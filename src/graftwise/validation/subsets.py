@@ -97,7 +97,7 @@ def _figures(
     if own and own.censored.any() and (own.time >= own.horizon).sum() < TO_JUDGE:
         return None
     # Follow-up differs between centres and periods, so each part has its own censoring weights.
-    weight = part.target.censoring_weights() * sample.target.sampling_weights()[rows]
+    weight = sample.target.weights_within(rows)[rows]
 
     def pooled(measure: Measure, given: Floats = risks) -> Pooled:
         return Pooled([measure(part.y, r[rows], weight) for r in given], part.patients, widening)

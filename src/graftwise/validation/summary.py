@@ -41,6 +41,7 @@ def summarise(
     # The workers need neither the table nor the models.
     fits = {key: [fit._replace(model=None) for fit in own] for key, own in resampled.fits.items()}
     risks = replace(resampled, sample=resampled.sample.with_frame(pd.DataFrame()), fits=fits)
+    vars(risks)["weight"] = resampled.weight  # or each of them would learn the weights again
     work = partial(_performance, risks, labels, delivered, seed)
     found = (workers or Workers()).map("Measuring", work, list(resampled.risks))
     return dict(zip(resampled.risks, found, strict=True))
@@ -165,9 +166,12 @@ def slope(scored: HeldOutRisks) -> StoredEstimate:
 def _followed(
     resampled: Resampled, key: str, scored: HeldOutRisks
 ) -> list[tuple[FollowUp, Floats]]:
-    """Under censoring, each repeat's held-out rows and their risks."""
+    """Under censoring that no predictor explains, each repeat's held-out rows and their risks.
+
+    Otherwise the positives' own curve would be biased, and the weights serve.
+    """
     follow_up = resampled.sample.follow_up
-    if not follow_up or resampled.sample.prevalence:
+    if not follow_up or resampled.sample.target.is_tilted:
         return []
     given = ~np.isnan(resampled.held_out[key].risk)
     if (~given & (scored.weight > 0)).any():  # a few blanks were filled in
