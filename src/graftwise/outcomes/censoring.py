@@ -27,10 +27,18 @@ class Baseline:
         plain = Censoring(time, status, rows, self.patients)
         if not self.frame.shape[1] or status[rows].all():
             return plain
-        found = _remembered(self._digest + _digest(time, status, rows))
-        if not found:
+        key = self._digest + _digest(time, status, rows)
+        if (last := self._last.get(is_whole := len(rows) == len(time))) and last[0] == key:
+            return last[1]
+        if not (found := _remembered(key)):
             found.append(plain.dependence(self._covariates))
-        return plain.given(self._covariates, found[0])
+        self._last[is_whole] = last = key, plain.given(self._covariates, found[0])
+        return last[1]
+
+    @cached_property
+    def _last(self) -> dict[bool, tuple[bytes, Censoring]]:
+        """Everyone's, and the latest training set's. These are too large to keep them all."""
+        return {}
 
     @cached_property
     def _covariates(self) -> Covariates:

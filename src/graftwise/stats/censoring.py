@@ -107,18 +107,23 @@ class Censoring:
 
     def own_weights(self, horizon: float) -> Floats:
         """For the risk among `rows`; 0 elsewhere. Past their follow-up, the last risk stands."""
-        inside = np.bincount(self.rows, minlength=len(self.time)) > 0
-        return inside * self.weights(min(horizon, self.time[self.rows].max()))
+        rows, found = self.rows, np.zeros(len(self.time))
+        horizon = min(horizon, self.time[rows].max())
+        rows = rows[(self.status[rows] != 0) | (self.time[rows] >= horizon)]
+        found[rows] = self._at(rows, np.minimum(self.time[rows], horizon))
+        return found
 
     def at(self, times: Floats | float) -> Floats:
         """1 / the chance that each row is still uncensored just before its own of `times`.
 
         After the last of `rows` has left, it stays as it was then.
         """
+        return self._at(np.arange(len(self.time)), np.broadcast_to(times, self.time.shape))
+
+    def _at(self, rows: Ints, times: Floats) -> Floats:
         distinct, factor = self._factors
         step = np.searchsorted(distinct, times).clip(max=len(distinct) - 1)
-        step = np.broadcast_to(step, self.time.shape)
-        return factor[step] * self._tilt(np.arange(len(step)), step)
+        return factor[step] * self._tilt(rows, step)
 
     @cached_property
     def _periods(self) -> Periods:
