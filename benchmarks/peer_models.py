@@ -1,7 +1,7 @@
-"""The peers of `accuracy.py`: what a careful analyst would fit with other tools, untuned.
+"""The peers of `accuracy.py` and `survival_accuracy.py`: what an analyst would fit elsewhere.
 
-They take a raw frame, as our estimators do. imodels runs in an environment of its own, which has
-no Graftwise, so this file imports none.
+They take a raw frame, as our estimators do. imodels and scikit-survival run in environments of
+their own, which have no Graftwise, so this file imports none.
 """
 
 import warnings
@@ -12,6 +12,7 @@ from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV, lars_path
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -151,6 +152,38 @@ PEERS = {
     "xgboost": (XGBoost, "It learns from blanks: each split learns which way to send them."),
     "imodels": (Imodels, 'It learns from blanks: "is missing" is one of its rules.'),
 }
+
+
+class SurvivalPeer(Peer):
+    def predict_risk(self, X, times):
+        curves = self.model_.predict_survival_function(self._matrix(X), return_array=True)
+        curves = np.column_stack([np.ones(len(X)), curves])
+        return 1 - curves[:, np.searchsorted(self.times_, times, "right")]
+
+
+class RandomSurvivalForest(SurvivalPeer):
+    def _fit(self, matrix, y):
+        from sksurv.ensemble import RandomSurvivalForest
+
+        self.model_ = RandomSurvivalForest(200, min_samples_leaf=5, random_state=0).fit(matrix, y)
+        self.times_ = self.model_.unique_times_
+
+
+class RidgeCox(SurvivalPeer):
+    """On every variable, standardised, with the penalty chosen by five-fold concordance."""
+
+    def _fit(self, matrix, y):
+        from sksurv.linear_model import CoxPHSurvivalAnalysis
+
+        scaler = StandardScaler().fit(matrix)
+        search = GridSearchCV(CoxPHSurvivalAnalysis(), {"alpha": [1.0, 10.0, 100.0]})
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of a fold that has no pair to compare
+            best = search.fit(scaler.transform(matrix), y).best_estimator_
+        self.model_, self.times_ = make_pipeline(scaler, best), best.unique_times_
+
+
+SURVIVAL_PEERS = {"scikit-survival forest": RandomSurvivalForest, "scikit-survival Cox": RidgeCox}
 
 
 def measured(protocol: dict, make, X, y, size: str, variables=None) -> dict:

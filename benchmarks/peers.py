@@ -20,6 +20,7 @@ PINS = {
     "imodels": ("imodels==3.0.4", "numba==0.68.1", "pandas==3.1.2", "six==1.17.0", *_COMMON),
     "fasterrisk": ("fasterrisk==0.1.10", "numpy==1.26.4"),  # its pins need Python 3.11
     "gplearn": ("gplearn==0.4.3", *_COMMON),
+    "scikit-survival": ("scikit-survival==0.28.0", "pandas==3.1.2", *_COMMON),  # GPL
 }
 RULES, POINTS = 10, 5
 
@@ -102,9 +103,20 @@ def imodels_accuracy(table) -> dict:
     return measured(protocol, Imodels, X, table["y"], str(table["size"]), Imodels.variables)
 
 
+def survival_accuracy(asked) -> dict:
+    from peer_models import SURVIVAL_PEERS
+
+    protocol, found = runpy.run_path(str(asked["protocol"])), {}
+    for table in protocol["TABLES"]:
+        given = SURVIVAL_PEERS[str(asked["peer"])], *protocol["load"](table)
+        seconds, found[table] = timed(lambda given=given: protocol["measure"](*given))
+        found[table]["seconds"] = seconds
+    return found
+
+
 if __name__ == "__main__":
     import numpy as np
 
-    offered = (imodels_search, fasterrisk_search, imodels_fit, imodels_accuracy)
+    offered = (imodels_search, fasterrisk_search, imodels_fit, imodels_accuracy, survival_accuracy)
     works = {work.__name__: work for work in offered}
     print(json.dumps(works[sys.argv[1]](np.load(sys.argv[2]))))

@@ -1,13 +1,16 @@
 """Held-out accuracy over time, on the tables and splits of the shared survival protocol.
 
     python benchmarks/survival_accuracy.py [--models score,each-horizon] [--set max_variables=5]
+    python benchmarks/survival_accuracy.py --models cox,survival-forest --peers
 
 `each-horizon` is a separate `PointScore` for each horizon. Any other name is a study's model, as it
-is fitted to several horizons. Needs the folder `shared` beside the checkout.
+is fitted to several horizons. `--peers` adds scikit-survival's random survival forest and ridge Cox
+model, which it installs in `.peers/`. Needs the folder `shared` beside the checkout.
 """
 
 import argparse
 import runpy
+import tempfile
 import time
 import tomllib
 import warnings
@@ -16,6 +19,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import peers
+from peer_models import SURVIVAL_PEERS
 from threadpoolctl import threadpool_limits
 
 from graftwise.errors import CellWarning
@@ -52,10 +57,25 @@ def measure(protocol: dict, make: partial, table: str) -> dict[str, float]:
     return found | {"variables": np.mean(sizes or [np.nan]), "seconds": time.process_time() - start}
 
 
+def of_peer(name: str) -> dict[str, dict[str, float]]:
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(file := Path(folder, "asked.npz"), protocol=str(PROTOCOL), peer=name)
+        found = peers.ask("scikit-survival", "survival_accuracy", file)
+    return {table: row | {"variables": np.nan} for table, row in found.items()}
+
+
+def show(key: str, rows: dict[str, dict[str, float]]) -> None:
+    print(f"\n| {key} | AUC | skill | variables | CPU s |\n| --- | --- | --- | --- | --- |")
+    for name, row in (rows | {"mean": pd.DataFrame(rows).mean(axis=1).to_dict()}).items():
+        line = "| {} | {auc:.4f} | {skill:.4f} | {variables:.1f} | {seconds:.1f} |"
+        print(line.format(name, **row).replace("nan", "–"), flush=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", default="score")
     parser.add_argument("--set", action="append", default=[], help="an option, as in a study file")
+    parser.add_argument("--peers", action="store_true")
     asked = parser.parse_args()
     if not PROTOCOL.is_file():
         parser.error(f"{PROTOCOL} is missing")
@@ -65,9 +85,6 @@ if __name__ == "__main__":
         make = partial(make_model, key, {}, options, "horizons")
         make = partial(EachHorizon, options) if key == "each-horizon" else make
         with threadpool_limits(1):
-            rows = {table: measure(protocol, make, table) for table in protocol["TABLES"]}
-        rows["mean"] = pd.DataFrame(rows).mean(axis=1).to_dict()
-        print(f"\n| {key} | AUC | skill | variables | CPU s |\n| --- | --- | --- | --- | --- |")
-        for name, row in rows.items():
-            line = "| {} | {auc:.4f} | {skill:.4f} | {variables:.1f} | {seconds:.1f} |"
-            print(line.format(name, **row), flush=True)
+            show(key, {table: measure(protocol, make, table) for table in protocol["TABLES"]})
+    for name in SURVIVAL_PEERS if asked.peers else ():
+        show(name, of_peer(name))

@@ -9,14 +9,15 @@ from sklearn.metrics import roc_auc_score
 from graftwise import PointScore
 from graftwise.errors import InputError
 from graftwise.models.catalogue import make_model
-from graftwise.settings.catalogue import MODELS
+from graftwise.settings.catalogue import JOINT_MODELS, MODELS
 
 BRIEF = {
     "symbolic": {"population": 150, "generations": 8, "tuning_rounds": 0},
     "pareto": {"population": 20, "generations": 15},
     "top-forest": {"top": 4},
 }
-KINDS = [(key, BRIEF.get(key, {})) for key in MODELS if key != "majority"]
+JOINT = [key for keys in JOINT_MODELS.values() for key in keys]
+KINDS = [(key, BRIEF.get(key, {})) for key in MODELS if key not in ("majority", *JOINT)]
 KINDS.append(("boosting", {"library": "xgboost"}))
 every_kind = pytest.mark.parametrize(("key", "options"), KINDS)
 UNTESTED = ["lactate", "base_deficit", "culture", "ticked"]

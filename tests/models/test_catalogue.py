@@ -9,6 +9,7 @@ from graftwise.prepare.variables import encode
 from graftwise.settings.catalogue import MODELS
 
 ONLY_COMPARED = {"svm", "tree", "model-tree", "bayes", "mlp", "majority"}
+ONLY_COMPARED |= {"survival-forest", "ordinal-forest"}
 
 
 @pytest.mark.parametrize("key", MODELS)

@@ -314,7 +314,7 @@ def test_a_validation_stands_as_a_paper_and_recalls_the_development(
 
 
 def test_every_model_has_a_name_for_a_sentence():
-    assert prose.WORDS["models"].keys() == MODELS.keys()
+    assert prose.WORDS["models"].keys() == {*MODELS, "fine-gray"}
 
 
 @pytest.mark.parametrize(

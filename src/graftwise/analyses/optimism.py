@@ -8,7 +8,7 @@ from graftwise._types import Floats
 from graftwise.analyses.base import Analysis, Context, Skipped
 from graftwise.validation.bootstrap import MEASURES, optimism
 
-REGRESSIONS = ("logistic", "lasso", "stable", "multiple", "logitboost")
+REGRESSIONS = ("logistic", "lasso", "stable", "multiple", "logitboost", "cox", "proportional-odds")
 
 
 class Options(Record):

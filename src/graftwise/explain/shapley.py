@@ -22,7 +22,7 @@ BUDGET = 800_000  # predictions that a sampled explanation may ask for
 BACKGROUND = 100  # the most background rows for a model that is not additive
 
 Method = Literal["additive", "trees", "sampled"]
-Scale = Literal["log-odds", "log-hazard", "risk", "vote"]  # a vote is on all the targets at once
+Scale = Literal["log-odds", "log-hazard", "risk", "mean risk"]  # the last, over several targets
 FEWEST_ROWS, FEWEST_BACKGROUND, MOST_ORDERS = 30, 20, 100
 TREE_WORK = 10**9  # rows x background rows x nodes, beyond which the background is cut down
 CHUNK = 50  # rows; in one long call the library would print a progress bar of its own
@@ -82,7 +82,8 @@ def shap_values(
             return Attribution(names, ((rows - usual) * weights) @ gather, base, scale, "additive")
         if isinstance(model, TreeModel):
             values, base = _of_trees(model, rows, typical[drawn])
-            scale = "vote" if model.line_ else "risk" if model.base_odds_ is None else "log-odds"
+            scale = "risk" if model.base_odds_ is None else "log-odds"
+            scale = "mean risk" if model.is_joint else scale
             return Attribution(names, values @ gather[model.used_], base, scale, "trees")
 
     def output(matrix: Floats) -> Floats:

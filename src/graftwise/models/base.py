@@ -108,7 +108,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
             raise InputError(
                 f"{name} cannot be saved: {self.why_not_stored}.",
                 "Keep it under run = [...] to compare it, and deliver or save another, such as "
-                '"logistic".',
+                '"score".',
                 setting=Setting(("models", "deliver")),
             )
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from graftwise.errors import InputError, Setting, suggestion
 from graftwise.models.base import RiskModel
-from graftwise.settings.catalogue import MODELS
+from graftwise.settings.catalogue import JOINT_MODELS, label_of
+from graftwise.settings.study import OutcomeSettings
 
 # Module and class within this package. Only those that a study runs are imported.
 ESTIMATORS = {
@@ -28,6 +29,10 @@ ESTIMATORS = {
     "mlp": "perceptron:Perceptron",
     "top-forest": "forest:TopForest",
     "majority": "majority:Majority",
+    "cox": "joint_equations:RidgeCox",
+    "survival-forest": "joint_forests:SurvivalForest",
+    "proportional-odds": "joint_equations:RidgeProportionalOdds",
+    "ordinal-forest": "joint_forests:OrdinalForest",
 }
 # Those that take their place where one model is to learn several horizons, or every grade.
 JOINT = {
@@ -53,5 +58,20 @@ def make_model(
     return model
 
 
-def model_label(key: str, model: RiskModel) -> str:
-    return f"{MODELS[key]} (XGBoost)" if model.uses_xgboost else MODELS[key]
+def check_suits(key: str, outcome: OutcomeSettings) -> None:
+    """Refuse a model of times or of grades, where the outcome has none."""
+    if key in JOINT_MODELS["horizons"] and not outcome.time:
+        needs, mend = "a follow-up time", "time and horizon"
+    elif key in JOINT_MODELS["grades"] and not outcome.grades:
+        needs, mend = "grades", "grades"
+    else:
+        return
+    raise InputError(
+        f'The model "{key}" needs an outcome with {needs}.',
+        f'Give {mend} under [outcome], or choose another model, such as "logistic".',
+        setting=Setting(("models", "run")),
+    )
+
+
+def model_label(key: str, model: RiskModel, competing: bool) -> str:
+    return label_of(key, competing) + " (XGBoost)" * model.uses_xgboost

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graftwise._types import Bools, Codes, Floats, Ints
 from graftwise.models.base import Training
@@ -28,6 +29,7 @@ LEAVES = {"default": (1,), "paper": (1, 2, 5)}  # in multiples of the smallest a
 RANKING_TREES = {"default": 60, "paper": 600}
 RANKING_FOLDS = 3  # behind `training_risk_`; each has a third of the ranking trees
 FOLD_TREES = 20
+Nodes = NDArray[np.uint16]
 
 
 def forest_growth(tries: int, leaf: int) -> Growth:
@@ -61,10 +63,14 @@ class GrowingForest:
             weight = times * data.weight
             tree = grow_rate_tree(self.binned, data.y, weight, growth, first_state(seed))
             rows = np.flatnonzero(times == 0) if test is None else test
-            self.votes[rows] += tree.value[descend(tree, self.columns)[rows]]
-            self.voters[rows] += 1
+            self.vote(tree, times, rows, descend(tree, self.columns)[rows])
             if test is None:
                 self.trees.append(tree)
+
+    def vote(self, tree: BinnedTree, times: Ints, rows: Ints, leaves: Nodes) -> None:
+        """The tree drew each row so many `times`, and puts the held-out `rows` in these leaves."""
+        self.votes[rows] += tree.value[leaves]
+        self.voters[rows] += 1
 
     def held_out(self, floor: float) -> Floats:
         risk = np.full(len(self.X), self.data.prevalence)

@@ -34,6 +34,10 @@ class JointModel(RiskModel):
         """For rows encoded by `variables_`."""
         raise NotImplementedError
 
+    def _risks(self, values: Floats, places: Floats) -> Floats:
+        """Rows x places."""
+        return self.lines_.risk(self._index(values), places)
+
     def _one_target(self, at: float) -> RiskModel:
         """A fitted model that gives this target's risk."""
         raise NotImplementedError
@@ -44,8 +48,11 @@ class JointModel(RiskModel):
 
     def index(self, X: pd.DataFrame | ArrayLike) -> Floats:
         """One number for each row that ranks its risks, such as a card's total."""
+        return self._index(self._values(X))
+
+    def _values(self, X: pd.DataFrame | ArrayLike) -> Floats:
         check_is_fitted(self, "lines_")
-        return self._index(self.encode(self._frame(X, reset=False)))
+        return self.encode(self._frame(X, reset=False))
 
     def at(self, target: Any) -> RiskModel:
         """The model of one horizon, or of one grade or worse."""
@@ -109,7 +116,7 @@ class FollowUpModel(JointModel):
 
     def predict_risk(self, X: pd.DataFrame | ArrayLike, times: ArrayLike) -> Floats:
         """Rows x times: the risk of the event by each time, before any competing event."""
-        return self.lines_.risk(self.index(X), self._places(times))
+        return self._risks(self._values(X), self._places(times))
 
     def predict(self, X: pd.DataFrame | ArrayLike) -> Floats:
         """The `index`. As in scikit-survival, a higher one means an earlier event."""
@@ -170,10 +177,8 @@ class GradeModel(JointModel):
 
     def predict_risk(self, X: pd.DataFrame | ArrayLike, grades: ArrayLike | None = None) -> Floats:
         """Rows x grades: the risk of each or worse. By default, of every grade but the mildest."""
-        index = self.index(X)
-        return self.lines_.risk(
-            index, self._places(self.classes_[1:] if grades is None else grades)
-        )
+        values = self._values(X)
+        return self._risks(values, self._places(self.classes_[1:] if grades is None else grades))
 
     def predict_proba(self, X: pd.DataFrame | ArrayLike) -> Floats:
         """Rows x grades: the probability of exactly each of `classes_`."""

@@ -7,7 +7,6 @@ import numpy as np
 from graftwise._types import Bools, Codes, Floats
 from graftwise.modelfile.parameters.features import stored_design
 from graftwise.modelfile.parameters.trees import Tree, TreeParameters, leaves_to_risk
-from graftwise.modelfile.risks import Recalibration
 from graftwise.models.base import Training
 from graftwise.models.binned_tree import GAP, BinnedTree, descend, filled_columns
 from graftwise.models.design_matrix import DesignMatrixModel
@@ -27,7 +26,7 @@ class TreeModel(DesignMatrixModel):
     leaf_rows_: int  # no leaf was allowed fewer training rows
     base_odds_: float | None = None  # what boosted trees start from; None for a forest
     floor_: float = 0.0  # how far the risks are kept from 0 and 1
-    line_: Recalibration | None = None  # from a vote on several targets to the risk of one
+    is_joint = False  # whether the trees' values are mean risks over several targets
 
     @property
     def used_(self) -> Bools:
@@ -56,7 +55,6 @@ class TreeModel(DesignMatrixModel):
             floor=self.floor_,
             leaf_rows=self.leaf_rows_,
             trees=self.stored_trees(),
-            recalibration=self.line_,
             **stored_design(self.design_, self.used_),
         )
 
@@ -85,10 +83,6 @@ class TreeModel(DesignMatrixModel):
         columns = filled_columns(self._binned(matrix))
         total = sum((t.value[descend(t, columns)] for t in self.trees_), np.zeros(len(matrix)))
         return leaves_to_risk(total, len(self.trees_), self.base_odds_, self.floor_)
-
-    def _risk(self, values: Floats) -> Floats:
-        vote = super()._risk(values)
-        return self.line_(vote) if self.line_ else vote
 
 
 def _with_commonest_levels(design: Design) -> Design:

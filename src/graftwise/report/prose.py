@@ -9,6 +9,7 @@ from typing import Any
 from graftwise._words import time_words
 from graftwise.intake.event_name import mid_sentence
 from graftwise.report import phrases
+from graftwise.settings.catalogue import FINE_GRAY
 from graftwise.stats.performance import StoredEstimate
 from graftwise.study.results import Findings
 
@@ -43,17 +44,23 @@ def estimate(value: StoredEstimate, show: Callable[[float], str] = phrases.numbe
     return f"{show(value.estimate)} (95% CI {phrases.limits(value, show)})"
 
 
+def kind(findings: Findings, key: str) -> str:
+    """Where `WORDS` speak of a model: under its key, unless a competing event changed its kind."""
+    own = findings.models.get(key)
+    return "fine-gray" if own and own.label == FINE_GRAY else key
+
+
 def model(findings: Findings, key: str | None = None) -> str:
     """Such as ``random forest``: the delivered model's kind, unless another is named."""
     key = key or findings.delivered
     if findings.external and key == "logistic":  # a typed equation has this key too
         return "logistic regression model"
-    return str(WORDS["models"].get(key) or in_text(findings.models[key].label))
+    return str(WORDS["models"].get(kind(findings, key)) or in_text(findings.models[key].label))
 
 
 def cited(findings: Findings, key: str) -> str:
     """``a random forest (Breiman, 2001)``"""
-    work = WORDS["citations"].get(key)
+    work = WORDS["citations"].get(kind(findings, key))
     return f"a {model(findings, key)}" + (f" ({work})" if work else "")
 
 

@@ -18,6 +18,22 @@ MODELS = {
     "mlp": "Multilayer perceptron",
     "top-forest": "Forest on its top variables",
     "majority": "Majority class",
+    "cox": "Penalised Cox regression",
+    "survival-forest": "Survival forest",
+    "proportional-odds": "Penalised proportional odds",
+    "ordinal-forest": "Ordinal forest",
+}
+FINE_GRAY = "Penalised Fine-Gray regression"
+# Those that learn the whole follow-up, or every grade, at once. They are the score's comparators
+# in a study with several horizons or grades.
+JOINT_MODELS = {
+    "horizons": ("cox", "survival-forest"),
+    "grades": ("proportional-odds", "ordinal-forest"),
 }
 NOUNS = {"score": "score", "symbolic": "risk equation"}  # in a sentence; any other is a "model"
 DEFAULT_MODELS = ("score", "logistic", "forest", "boosting")
+
+
+def label_of(key: str, competing: bool) -> str:
+    """With a `competing` event, Cox's model becomes Fine and Gray's."""
+    return FINE_GRAY if key == "cox" and competing else MODELS[key]

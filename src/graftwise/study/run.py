@@ -16,7 +16,7 @@ from graftwise.intake.model_options import model_options
 from graftwise.intake.scores_to_beat import reversal
 from graftwise.modelfile.model import Model
 from graftwise.models.cards import CardModel
-from graftwise.models.catalogue import make_model, model_label
+from graftwise.models.catalogue import check_suits, make_model, model_label
 from graftwise.models.tuning import TunedModel
 from graftwise.outcomes.target import CENSORED
 from graftwise.settings.catalogue import MODELS
@@ -78,8 +78,10 @@ def resolved(cohort: Cohort) -> Settings:
 def estimators(cohort: Cohort) -> dict[str, Any]:
     """The study's models, not yet fitted."""
     asked, known = cohort.rows.settings.models, model_options(cohort)
-    joint = cohort.rows.settings.outcome.joint
-    return {key: make_model(key, known, asked.options(key), joint) for key in asked.keys}
+    outcome = cohort.rows.settings.outcome
+    for key in asked.keys:
+        check_suits(key, outcome)
+    return {key: make_model(key, known, asked.options(key), outcome.joint) for key in asked.keys}
 
 
 def conclude(context: Context, outputs: Outputs, checksum: str) -> Run:
@@ -139,7 +141,8 @@ def measure(
     delivered, seed = settings.models.deliver, settings.seed
     resampled = resampled.with_scores(cohort.existing, final=True)
     resampled = replace(resampled, tabled=Context(cohort, resampled, {}, models, workers).tabled())
-    labels = {key: model_label(key, model) for key, model in models.items()}
+    competing = bool(settings.outcome.competing)
+    labels = {key: model_label(key, model, competing) for key, model in models.items()}
     labels |= {label: label for label in cohort.existing}
     performance = summarise(resampled, labels, delivered, seed, workers)
     for key in _saved(settings, resampled):

@@ -1,6 +1,6 @@
 """What the kinds of model other than a card share: features, imputation and possible ranges."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -110,8 +110,23 @@ class FeatureParameters(Record):
     def risks(
         self, columns: Sequence[Column], values: Floats, unknown: Bools, span: Span | None = None
     ) -> Risks:
+        found = self._outputs(columns, values, unknown, span, self.risk, self.bounds)
+        if line := self.recalibration:
+            return Risks(line(found.filled), line(found.low), line(found.high), found.spread)
+        return found
+
+    def _outputs(
+        self,
+        columns: Sequence[Column],
+        values: Floats,
+        unknown: Bools,
+        span: Span | None,
+        output: Callable[[Floats], Floats],
+        bounds: Callable[[FeatureRanges], tuple[Floats, Floats]],
+    ) -> Risks:
+        """As `risks`, for any `output` that has these `bounds`."""
         design = self.design(columns)
-        filled = design.pooled(values, self.risk)
+        filled = design.pooled(values, output)
         low, high = filled.copy(), filled.copy()
         rows = unknown.any(axis=1)
         if span:
@@ -120,12 +135,10 @@ class FeatureParameters(Record):
             rows = rows | span.wide.any(axis=1)
         if rows.any():
             ranges = _ranges(design, columns, values[rows], unknown[rows], span and span.take(rows))
-            low[rows], high[rows] = self.bounds(ranges)
+            low[rows], high[rows] = bounds(ranges)
         spread = high - low > ONE_RISK
         settled = ~spread & ~unknown.any(axis=1)
         low[settled] = high[settled] = filled[settled]
-        if line := self.recalibration:
-            filled, low, high = line(filled), line(low), line(high)
         return Risks(filled, low, high, spread)
 
 

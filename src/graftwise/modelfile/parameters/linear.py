@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 from scipy.special import expit
 
-from graftwise._types import Floats
+from graftwise._types import Bools, Floats
 from graftwise.modelfile.columns import Column, Number, require
 from graftwise.modelfile.lines import Link, unlinked
 from graftwise.modelfile.parameters.features import (
@@ -15,7 +15,8 @@ from graftwise.modelfile.parameters.features import (
     FeatureRanges,
     Vector,
 )
-from graftwise.modelfile.risks import Recalibration
+from graftwise.modelfile.risks import Recalibration, Risks
+from graftwise.tables.bounds import Span
 
 
 class LinearParameters(FeatureParameters):
@@ -36,7 +37,7 @@ class LinearParameters(FeatureParameters):
         self.check_weights(columns, [self.coefficients])
 
     def recalibrated(self, line: Recalibration) -> Self:
-        if self.recalibration or self.link != "logit" or (self.chain and self.chain.shifts):
+        if self.link != "logit" or not self._is_one_sum:
             return super().recalibrated(line)  # it folds only into one equation of log-odds
         return self.model_copy(update=line.folded_into(self.intercept, self.coefficients))
 
@@ -44,12 +45,33 @@ class LinearParameters(FeatureParameters):
         return self.design(columns).filled(values)
 
     def risk(self, matrix: Floats) -> Floats:
-        return unlinked(self.intercept + matrix @ np.array(self.coefficients), self.link)
+        return unlinked(self._sum(matrix), self.link)
 
     def bounds(self, ranges: FeatureRanges) -> tuple[Floats, Floats]:
-        sums = self.intercept + np.array(_reach(np.array([self.coefficients]), ranges))
-        low, high = unlinked(sums[..., 0], self.link)
-        return low, high
+        low, high = self._sums(ranges)
+        return unlinked(low, self.link), unlinked(high, self.link)
+
+    def risks(
+        self, columns: Sequence[Column], values: Floats, unknown: Bools, span: Span | None = None
+    ) -> Risks:
+        if self.link == "logit" or not self._is_one_sum:
+            return super().risks(columns, values, unknown, span)
+        # A sick patient's late risk rounds to 1, and then only the sum tells of the early ones.
+        sums = self._outputs(columns, values, unknown, span, self._sum, self._sums)
+        filled, low, high = (unlinked(own, self.link) for own in sums[:3])
+        return Risks(filled, low, high, sums.spread, indices=sums[:3])
+
+    @property
+    def _is_one_sum(self) -> bool:
+        """Whether the risk is the sum's own, and not a mean over imputations or recalibrated."""
+        return not (self.recalibration or (self.chain and self.chain.shifts))
+
+    def _sum(self, matrix: Floats) -> Floats:
+        return self.intercept + matrix @ np.array(self.coefficients)
+
+    def _sums(self, ranges: FeatureRanges) -> tuple[Floats, Floats]:
+        low, high = _reach(np.array([self.coefficients]), ranges)
+        return self.intercept + low[:, 0], self.intercept + high[:, 0]
 
 
 class NetworkParameters(FeatureParameters):

@@ -53,10 +53,11 @@ function leaves(tree, box) {
 }
 
 const UNLINKED = { logit: sigmoid, cloglog: (value) => -Math.expm1(-Math.exp(value)) };
+const sums = (own, box) => reach(own.coefficients, box).map((total) => own.intercept + total);
 
 // For each kind, the lowest and the highest risk in a box.
 const BOUNDS = {
-  linear: (own, box) => reach(own.coefficients, box).map((total) => UNLINKED[own.link](own.intercept + total)),
+  linear: (own, box) => sums(own, box).map(UNLINKED[own.link]),
   network(own, box) {
     const units = own.hidden_weights.map((weights, u) =>
       reach(weights, box).map((total) => own.output_weights[u] * sigmoid(own.hidden_bias[u] + total)));
@@ -103,18 +104,22 @@ function assessFeatures(model, entries) {
     const { bound, ends } = entries[owners[j]];
     return kind === "number" && bound ? ends.map((end) => clip(end, limits ?? [-1e30, 1e30])) : [filled[j], filled[j]];
   });
+  const ratio = own.link === "cloglog" && !line ? "hazard" : "odds";
+  // A sick patient's late risk rounds to 1, and then only the sum tells of the early ones.
+  const indices = (box) => (ratio === "hazard" && !own.chain?.shifts.length ? sums(own, box) : undefined);
   if (unknown.some(Boolean) || spans.some(([low, high]) => low < high)) {
     const free = raw.map((value, j) => unknown[owners[j]] || (own.chain && Number.isNaN(value)));
-    const [low, high] = BOUNDS[own.kind](own, possible(model, owners, spans, free));
-    if (unknown.some(Boolean) || high - low > ONE_RISK) return { low: recalibrated(low), high: recalibrated(high), exact: false };
+    const box = possible(model, owners, spans, free);
+    const [low, high] = BOUNDS[own.kind](own, box);
+    const [least, most] = indices(box) ?? [low, high];
+    if (unknown.some(Boolean) || most - least > ONE_RISK) return { low: recalibrated(low), high: recalibrated(high), exact: false, indices: indices(box) };
   }
   const riskAt = (values) => BOUNDS[own.kind](own, point(values))[0];
   const draws = own.chain?.shifts.length ? own.chain.shifts.map((shifts) => complete(own, raw, shifts)) : [filled];
   const risk = recalibrated(sum(draws.map(riskAt)) / draws.length);
-  const ratio = own.link === "cloglog" && !line ? "hazard" : "odds";
   const isSum = own.link === "logit" || ratio === "hazard";
   const logOdds = (values) => (line?.slope ?? 1) * (isSum ? dot(own.coefficients, values) : logit(riskAt(values)));
   const whole = logOdds(filled);
   const parts = entries.map((_, n) => whole - logOdds(filled.map((value, j) => (owners[j] === n ? own.features[j].fill : value))));
-  return { low: risk, high: risk, exact: true, parts, ratio };
+  return { low: risk, high: risk, exact: true, parts, ratio, indices: indices(point(filled)) };
 }

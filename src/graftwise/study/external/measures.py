@@ -7,7 +7,7 @@ import pandas as pd
 
 from graftwise._types import Floats, Ints
 from graftwise.modelfile.model import Model
-from graftwise.settings.catalogue import MODELS
+from graftwise.settings.catalogue import label_of
 from graftwise.stats import influence, observed_expected_at_horizon
 from graftwise.stats.performance import NOTHING, AtThreshold, Performance, StoredEstimate
 from graftwise.study.external.cohort import ExternalTable
@@ -96,7 +96,8 @@ def exact_threshold(updated: Updated) -> pd.DataFrame:
 
 def _performance(model: Model, table: ExternalTable, resampled: Resampled, key: str) -> Performance:
     published = f"Published {'table' if model.kind == 'score' else 'equation'}"
-    labels = {model.key: published if model.source else MODELS[model.key], UPDATED: "Updated"}
+    fitted = label_of(model.key, bool(model.origin.outcome.competing))
+    labels = {model.key: published if model.source else fitted, UPDATED: "Updated"}
     own = summarise(resampled, labels, model.key, table.cohort.rows.settings.seed)[key]
     return own.model_copy(update={"observed_expected": _observed_expected(resampled, key)})
 

@@ -29,7 +29,7 @@ def development(findings: Findings) -> Iterator[str]:
         yield WORDS["card"]["added"].format(score=findings.label(start))
     elif key == "score":
         yield from _search(findings, options)
-    elif how := WORDS["building"].get(key):
+    elif how := WORDS["building"].get(prose.kind(findings, key)):
         yield how
     yield from _recipe(findings.analyses.get(key))
     if tuned := own.tuning.get(key):
@@ -159,6 +159,8 @@ def comparators(findings: Findings) -> Iterator[str]:
         kinds = phrases.series(prose.cited(findings, key) for key in others)
         yield f"{'We also' if scores else 'For comparison, we'} fitted {kinds} to the same splits."
         for key in others:
+            if how := WORDS["comparing"].get(key):
+                yield how
             shared = own.options.get(findings.delivered, {})
             if rest := {k: v for k, v in own.options.get(key, {}).items() if shared.get(k) != v}:
                 yield f"The {prose.model(findings, key)} had the settings {_as_written(rest)}."
@@ -201,3 +203,6 @@ def blanks(findings: Findings) -> Iterator[str]:
         if plan.imputations > 1:
             ending = f", and the risks from {plan.imputations} imputations were averaged{ending}"
         yield f"{start} values were imputed by {WORDS['imputation'][plan.impute]}{ending}."
+        for key in ("cox", "proportional-odds") if plan.imputations > 1 else ():
+            if key in findings.models:
+                yield f"The {prose.model(findings, key)} used the expected values instead."
