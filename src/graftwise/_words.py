@@ -33,10 +33,12 @@ def time_words(length: float, unit: str) -> str:
         years, months = round(length / 365.25), 3 * round(length / (365.25 / 4))
         if years and 365 * years <= length <= math.ceil(365.25 * years):
             length, unit = years, "years"
-        elif 0 < months < 24 and abs(length - months * 365.25 / 12) < 0.75:
+        elif 0 < months < 36 and abs(length - months * 365.25 / 12) < 0.75:
             length, unit = months, "months"
     elif unit == "months" and length and not length % 12:
         length, unit = length / 12, "years"
+    elif unit == "years" and length < 2 and length % 1 and not 4 * length % 1:
+        length, unit = 12 * length, "months"
     return f"{plain(length)} {unit.removesuffix('s') if length == 1 else unit}"
 
 

@@ -75,7 +75,7 @@ def test_cox_agrees_with_r(lung, r):
 def test_times_are_round_and_curves_stop_while_ten_are_at_risk(lung, open_page):
     frame, found, result = lung
     course = result.outcome
-    assert {time % 20 for time in course.times if time != 365} == {0}
+    assert course.ticks == [0, 183, 365, 548, 730] and set(np.diff(course.times)) == {18, 19}
     assert course.times[-1] <= frame.time.nlargest(10).min() < course.times[-1] + 20
     curves = [curve for each in course.comparisons for curve in each.curves]
     assert min(n for curve in curves for n in curve.at_risk if n is not None) >= 10
@@ -95,7 +95,7 @@ def test_a_competing_event_gives_cumulative_incidence(quick, shared, r):
     death, *others = (r["competing_risks"][k] for k in ("death", "transplant", "withdrawal"))
     assert course.everyone.estimate[at] == pytest.approx(death["incidence"][3], abs=1e-5)
     rest = sum(other["incidence"][3] for other in others)
-    assert course.competing.estimate[at] == pytest.approx(rest, abs=1e-5)
+    assert course.competing[0].estimate[at] == pytest.approx(rest, abs=1e-5)
     assert course.cox.events == (frame.status == 2).sum()
     assert "Cause-specific hazard ratio" in shown(found)
 

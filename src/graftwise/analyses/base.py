@@ -32,6 +32,7 @@ class ScoredCohort:
     performance: dict[str, Performance]
     gives_risk: bool = field(default=True, kw_only=True)  # a published table may only rank
     given: Grouping | None = field(default=None, kw_only=True)  # a given model's risk groups
+    inputs: Sequence[str] = field(default=(), kw_only=True)  # the columns that it reads
 
     @property
     def settings(self) -> Settings:

@@ -91,8 +91,8 @@ def _is_judged(name: str, record: ColumnRecord, settings: Settings) -> bool:
 def _events(table: Table, settings: Settings) -> dict[str, set[float]]:
     """By column, the numbers that the study gives a meaning as outcomes."""
     outcome, later = settings.outcome, settings.follow_up
-    texts = [outcome.condition, outcome.competing]
-    texts += [later.event, later.competing] if later else []
+    texts = [outcome.condition, *outcome.competing_events.values()]
+    texts += [later.event, *later.competing_events.values()] if later else []
     found = _tested(texts, table)
     if outcome.column:
         named = [outcome.event, *(value for grade in outcome.grades or () for value in grade)]

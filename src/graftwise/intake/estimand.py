@@ -16,7 +16,7 @@ def among(prevalence: float | None) -> str:
 
 def competing_event(cohort: Cohort) -> str:
     own = cohort.rows.settings.outcome
-    return own.competing_label or f"competing event ({own.competing})"
+    return own.competing_name or f"competing event ({own.competing})"
 
 
 def _listed(items: Sequence[str]) -> str:

@@ -18,7 +18,7 @@ _CULTURE_RESULTS = ("kind", "organisms", "result", "status", "days", "present_be
 
 def _formulas(own: OutcomeSettings | FollowUpSettings) -> list[str]:
     event = (own.column or own.condition) if isinstance(own, OutcomeSettings) else own.event
-    return [text for text in (event, own.time, own.competing) if text]
+    return [text for text in (event, own.time, *own.competing_events.values()) if text]
 
 
 def inputs_of(own: OutcomeSettings | FollowUpSettings, table: Table) -> set[str]:

@@ -87,13 +87,13 @@ def check_events(events: int, non_events: int, folds: int) -> None:
 
 
 def read_times(
-    rows: StudyRows, time: str, event: Floats, competing: str | None
+    rows: StudyRows, time: str, event: Floats, competing: str | dict[str, str] | None
 ) -> tuple[Floats, Ints]:
     """Each row's time and status. The time is NaN wherever any of the three is not known."""
     times = tied(rows.compute(numbers, time, "The follow-up time"))
     # 0.5999999999999943 is 0.6, and must fall on a landmark or a printed time of 0.6.
     times = np.where(np.abs(times - times.round(6)) < 1e-10, times.round(6), times)
-    rival = rows.compute(holds, competing, "The competing event") if competing else 0 * event
+    rival = np.minimum(which_competing(rows, competing), 1)
     if len(early := np.flatnonzero(times < 0)):
         raise InputError(
             f"Row {rows.numbers[early[0]]}: the follow-up time {time} is {plain(times[early[0]])} "
@@ -111,6 +111,23 @@ def read_times(
         )
     status = np.where(event == 1, 1, np.where(rival == 1, 2, 0))
     return np.where(np.isnan(event + rival), np.nan, times), status
+
+
+def which_competing(rows: StudyRows, competing: str | dict[str, str] | None) -> Floats:
+    """Each row's competing event, counted from 1: 0 for none, and NaN where any is not known."""
+    named = competing if isinstance(competing, dict) else {"": competing} if competing else {}
+    which = np.zeros(len(rows.numbers))
+    for place, (label, condition) in enumerate(named.items(), 1):
+        had = rows.compute(holds, condition, "The competing event" + f' "{label}"' * bool(label))
+        if len(both := np.flatnonzero((which > 0) & (had == 1))):
+            raise InputError(
+                f'Row {rows.numbers[both[0]]} has two competing events, "{label}" and '
+                f'"{list(named)[int(which[both[0]]) - 1]}" ({len(both)} rows have more than one).',
+                "Define them, and the time, by whichever came first.",
+                row=rows.numbers[both[0]],
+            )
+        which += place * had
+    return which
 
 
 def check_horizon(target: Target, patients: Ints | None, unit: str) -> None:

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from graftwise._types import Floats, Ints
 from graftwise._words import plain, time_words
 from graftwise.analyses.survival import EventCourse
-from graftwise.analyses.survival.curves import YEAR, SurvivalCurve
+from graftwise.analyses.survival.curves import SurvivalCurve
+from graftwise.outcomes.kinds import DAYS_IN
 from graftwise.report import plotting
 from graftwise.report.figure_layout import grow, tidy, wrap
 
@@ -55,23 +56,28 @@ def draw_curves(
             axes.plot([at, at], limits, color=style["color"], linewidth=1.2)
             axes.plot(at, middle, color=style["color"], marker="o", markersize=5)
     # The curves of groups can stop well before everyone's. If that is at the horizon, it is marked.
-    last = [end] if end == course.horizon else []
+    last = [end] if end in course.horizons else []
     end = min(1.04 * end or np.inf, course.times[-1])
-    if course.horizon and course.horizon < end:
-        axes.axvline(course.horizon, color=plotting.GREY, lw=0.8, linestyle=":", label="Horizon")
+    marked = [time for time in course.horizons if time < end]
+    for time in marked:
+        label = f"Horizon{'s' * (len(marked) > 1)}" if time == marked[0] else ""
+        axes.axvline(time, color=plotting.GREY, lw=0.8, linestyle=":", label=label)
     low, high = axes.get_ylim()
     axes.set_ylim(
         (0, min(1.25 * high, 1)) if course.competing else (2 * low - 1 if low > 0.7 else 0, 1.005)
     )
-    years = course.unit == "days" and "year" in time_words(sum(course.ticks[1:2]), course.unit)
-    axes.set(xlim=(0, end), xlabel=f"Time ({'years' if years else course.unit})")
+    # The axis is in the unit of its first printed time, which is a round number of them.
+    unit = time_words(sum(course.ticks[1:2]), course.unit).partition(" ")[2]
+    unit = unit if unit in (*DAYS_IN, course.unit) else f"{unit}s"
+    per = 1 if unit == course.unit else DAYS_IN[unit] / DAYS_IN[course.unit]
+    axes.set(xlim=(0, end), xlabel=f"Time ({unit})")
     # As many times as leave room for the widest count beneath each.
     digits, width = len(f"{course.everyone.rows or 0:,}"), axes.figure.bbox.width / axes.figure.dpi
     room, ticks = end * 0.07 * (max(digits, 4) + 1) / (0.6 * width), list[float]()
     for tick in (time for time in sorted({*course.ticks, *last}) if time <= end):
         if not ticks or tick - ticks[-1] >= room:
             ticks.append(tick)
-    axes.set_xticks(ticks, [plain(round(t / YEAR, 1) if years else t) for t in ticks])
+    axes.set_xticks(ticks, [plain(_in_units(t, per)) for t in ticks])
     axes.set_ylabel("Have had the event" if course.competing else "Free of the event")
     plotting.in_percent(axes, "y")
     axes.legend(loc="best" if course.competing else "lower left")
@@ -86,14 +92,23 @@ def draw_curves(
     line = 1.2 if len(counted) > 1 else 0.0
     for place, curve in enumerate(counted):
         for tick in ticks:
-            write(_at_risk(curve, course.times.index(tick)), tick, line)
+            write(at_risk(curve, course.times.index(tick)), tick, line)
         if line:
             lines = write(tidy(curve.label), 0, line, left=True, color=colours[place])
             grow(axes.figure, 10 * (lines - 1))
             line += lines + 0.2
 
 
-def _at_risk(curve: SurvivalCurve, step: int) -> str:
+def _in_units(time: float, per: float) -> float:
+    """180 days are 6 months, and 1800 days 5 years."""
+    if per == 1:
+        return time
+    whole = round(own := time / per)
+    return whole if abs(own - whole) < own / 45 else round(own, 1)
+
+
+def at_risk(curve: SurvivalCurve, step: int) -> str:
+    """The number at risk at one of the printed times."""
     if step >= len(curve.at_risk):
         return "–"
     exact = curve.at_risk[step] if step else curve.rows

@@ -97,20 +97,49 @@ class DataSettings(FileSettings):
         return name not in self.drop and (not self.predictors or name in self.predictors)
 
 
-class OutcomeSettings(Record):
+def _conditions(given: Any) -> Any:
+    table = isinstance(given, dict) and given
+    named = table and all(isinstance(own, str) and own.strip() for own in (*table, *table.values()))
+    if not (named or isinstance(given, str | None)):
+        raise ValueError(
+            "give a condition, or a label and a condition for each of several events, as in "
+            '{ transplant = "status == 1", removal = "status == 3" }.'
+        )
+    return given
+
+
+class _Competing(Record):
+    """What can end follow-up before the event: one condition, or several, each under its label."""
+
+    competing: Annotated[str | dict[str, str] | None, BeforeValidator(_conditions)] = None
+    competing_label: str | None = None  # of a single condition
+
+    @property
+    def competing_events(self) -> dict[str, str]:
+        """Each one's condition, by its label."""
+        if isinstance(self.competing, dict):
+            return self.competing
+        return {self.competing_label or self.competing: self.competing} if self.competing else {}
+
+    @property
+    def competing_name(self) -> str | None:
+        """What they are called together, as the models see them. None if that was not given."""
+        several = isinstance(self.competing, dict)
+        return " or ".join(self.competing_events) if several else self.competing_label
+
+
+class OutcomeSettings(_Competing):
     """The `[outcome]` table. A study's must be whole; a mapping or a model may give only part."""
 
     column: str | None = None
     expression: str | None = None
     event: Value | None = None  # the column's value; with `time` and no column, a condition
     time: str | None = None
-    competing: str | None = None
     horizon: Annotated[Horizon | Horizons | None, WrapValidator(_each_once)] = None
     grades: Grades | None = None
     main: Value | None = None  # the horizon or grade that the threshold and groups are for
     time_unit: str = "days"
     label: str | None = None
-    competing_label: str | None = None
     prevalence: float | None = Field(None, gt=0, lt=1)  # behind a case-control sample
 
     @field_validator("main")
@@ -186,15 +215,13 @@ def _whole_outcome(own: OutcomeSettings) -> OutcomeSettings:
     return own
 
 
-class FollowUpSettings(Record):
+class FollowUpSettings(_Competing):
     """Survival to describe, such as the graft's. It is not predicted, and so has no horizon."""
 
     time: str
     event: str
-    competing: str | None = None
     time_unit: str = "days"
     label: str | None = None
-    competing_label: str | None = None
 
 
 class UseSettings(Record):

@@ -134,14 +134,17 @@ def cox(
     *,
     groups: ArrayLike | None = None,
     min_events_per_term: float = 5,
+    checks: bool = True,
 ) -> Cox:
     """Cox regression with Efron's rule for ties. With too few events no ratio is given.
+
+    Without `checks` it is quicker, and gives no concordance or tests of proportional hazards.
 
     >>> cox([1, 2, 3, 4], [1, 1, 1, 0], {"age": [60, 40, 70, 50]}).terms[0].problem
     'too few events'
     """
     times, ended = follow_up(time, event, competing=False)
-    return _regress(times, ended, predictors, groups, min_events_per_term, "efron", robust=False)
+    return _regress(times, ended, predictors, groups, min_events_per_term, "efron", False, checks)
 
 
 def fine_gray(
@@ -153,6 +156,7 @@ def fine_gray(
     groups: ArrayLike | None = None,
     ties: Ties = "breslow",
     min_events_per_term: float = 5,
+    checks: bool = True,
 ) -> Cox:
     """Fine and Gray's (1999) regression of the cumulative incidence of `cause`.
 
@@ -167,7 +171,7 @@ def fine_gray(
     """
     check_known("ties", ties, ("breslow", "efron"))
     times, ended = one_cause(time, status, cause)
-    return _regress(times, ended, predictors, groups, min_events_per_term, ties, robust=True)
+    return _regress(times, ended, predictors, groups, min_events_per_term, ties, True, checks)
 
 
 def _regress(
@@ -178,6 +182,7 @@ def _regress(
     min_events_per_term: float,
     ties: Ties,
     robust: bool,
+    checks: bool,
 ) -> Cox:
     least, n = single(min_events_per_term, "min_events_per_term"), len(times)
     events = (ended == 1).sum()
@@ -222,19 +227,23 @@ def _regress(
         variance = np.maximum(own, variance) if events < EVENTS_PER_TERM * size else own
     names = np.array(columns.used, dtype=object)
     problems: dict[str, Problem] = dict.fromkeys(names[~finite], "separation")
-    eta = (x * beta).sum(axis=1)
-    # After a competing event a patient never has the event, and so outlasts everyone who does.
-    agreement = concordance(np.where(ended > 1, np.inf, times), ended == 1, eta)
-    centre = float(columns.centre @ (beta / columns.scale))
-    *each, overall = _proportional(model, beta, information, LifeTable(times, ended), finite)
-    return replace(
+    eta, centre = (x * beta).sum(axis=1), float(columns.centre @ (beta / columns.scale))
+    fit = replace(
         result(columns.terms(beta, variance, problems), separating),
         log_likelihood=model.value(beta),
+        covariance=columns.covariance(covariance, variance),
+        baseline=Baseline(*model.sets.baseline(eta), centre, times.max()) if finite.all() else None,
+    )
+    if not checks:
+        return fit
+    # After a competing event a patient never has the event, and so outlasts everyone who does.
+    agreement = concordance(np.where(ended > 1, np.inf, times), ended == 1, eta)
+    *each, overall = _proportional(model, beta, information, LifeTable(times, ended), finite)
+    return replace(
+        fit,
         concordance=wald(agreement.value, agreement.variance(codes), 0, 1),
         proportional=dict(zip(names[finite], each, strict=True)),
         proportional_global=overall,
-        covariance=columns.covariance(covariance, variance),
-        baseline=Baseline(*model.sets.baseline(eta), centre, times.max()) if finite.all() else None,
     )
 
 

@@ -1,14 +1,18 @@
 """Time to event: of the outcome itself if it has a time, and of the study's `[follow_up]`.
 
-For each, `curves` estimates survival for everyone and by group, and `hazards` fits a Cox model.
-Every time that is stored is a round one.
+For each, `follow_up` holds the times and says how long they were, `curves` estimates survival or
+incidence for everyone and by group at the round `times` that may be shown, and `hazards` fits
+Cox's model and Fine and Gray's.
 """
+
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from pydantic import PositiveFloat
+from pydantic import BeforeValidator, PositiveFloat
 
 from graftwise._records import Record
+from graftwise._types import Floats, Ints
 from graftwise.analyses.base import Analysis, Context, Output, ScoredCohort, Skipped
 from graftwise.analyses.common.columns import (
     CodedColumn,
@@ -20,10 +24,12 @@ from graftwise.analyses.common.columns import (
 from graftwise.analyses.common.ratios import RatioOptions, check_terms
 from graftwise.analyses.common.terms import as_term
 from graftwise.analyses.survival import curves, hazards
-from graftwise.analyses.survival.curves import AT_RISK, Comparison, FollowUpTimes, SurvivalCurve
+from graftwise.analyses.survival.curves import Comparison, SurvivalCurve
+from graftwise.analyses.survival.follow_up import AT_RISK, FollowUpLength, FollowUpTimes
+from graftwise.analyses.survival.times import countable, for_everyone, grid, narrowed, safe_horizons
 from graftwise.formulas import holds
 from graftwise.intake.cohort import Cohort
-from graftwise.intake.outcome import read_times
+from graftwise.intake.outcome import read_times, which_competing
 from graftwise.settings.study import FollowUpSettings, OutcomeSettings
 from graftwise.tables.settings import Values
 from graftwise.validation.grouping import Grouping
@@ -34,27 +40,39 @@ MOST_LEVELS = 6  # with the pooled rest, as many curves as can be told apart
 
 class Options(RatioOptions):
     by: Values = ()  # columns to compare curves by
-    terms: Values = ()  # of the Cox model
+    terms: Values = ()  # of the regressions
     until: PositiveFloat | None = None  # where to end all follow-up
     landmark: PositiveFloat | None = None  # where to start the comparison by outcome
 
 
+def _listed(curves: Any) -> Any:
+    """Format 1 has one curve or none."""
+    return curves if isinstance(curves, list) else [curves] * bool(curves)
+
+
 class EventCourse(Record):
-    """Kaplan-Meier curves, or cumulative incidences if there is a `competing` event."""
+    """Kaplan-Meier curves, or cumulative incidences if there are `competing` events."""
 
     label: str
     unit: str
-    horizon: float | None
+    horizon: float | None  # the main one
+    other_horizons: tuple[float, ...] = ()
+    length: FollowUpLength | None = None  # of all follow-up, whatever `until`. Not in format 1
     until: float | None
     repeated: bool  # whether a patient can have several rows
     unknown: int | None  # rows left out, since their follow-up is not recorded; None if few
     times: list[float]
     ticks: list[float]  # those of `times` to print
     everyone: SurvivalCurve
-    competing: SurvivalCurve | None
+    competing: Annotated[list[SurvivalCurve], BeforeValidator(_listed)]
     comparisons: list[Comparison]
     uncompared: list[str]  # groupings that gave fewer than two groups
-    cox: hazards.CoxRegression | None  # a given model has one only if terms are named
+    cox: hazards.CoxRegression | None  # None for a given model that reads no column of the table
+
+    @property
+    def horizons(self) -> list[float]:
+        """In order, without any that lie beyond the curves."""
+        return [time for time in self.times if time in (self.horizon, *self.other_horizons)]
 
 
 class Result(Record):
@@ -80,7 +98,7 @@ def analyse(context: ScoredCohort, options: Options) -> Output[Result]:
     own = later = None
     private: dict[str, pd.DataFrame] = {}
     if ended := sample.follow_up:
-        followed = FollowUpTimes.of(ended.time, ended.status, sample)
+        followed = _followed(cohort, ended.time, ended.status, settings.outcome)
         own, private = _course(context, options, followed, settings.outcome, cohort.outcome.label)
     if given := settings.follow_up:
         label = given.label or (
@@ -96,7 +114,16 @@ def analyse(context: ScoredCohort, options: Options) -> Output[Result]:
 def _read(cohort: Cohort, own: FollowUpSettings) -> FollowUpTimes:
     event = cohort.rows.compute(holds, own.event, "The event under [follow_up]")
     time, status = read_times(cohort.rows, own.time, event, own.competing)
-    return FollowUpTimes.of(time, status, cohort.sample)
+    return _followed(cohort, time, status, own)
+
+
+def _followed(
+    cohort: Cohort, time: Floats, status: Ints, own: OutcomeSettings | FollowUpSettings
+) -> FollowUpTimes:
+    """With the competing events told apart, which the models see as one."""
+    which = np.nan_to_num(which_competing(cohort.rows, own.competing)).astype(np.int64)
+    status = np.where(status > 1, 1 + which, status)
+    return FollowUpTimes.of(time, status, cohort.sample, list(own.competing_events))
 
 
 def _course(
@@ -107,16 +134,17 @@ def _course(
     label: str,
 ) -> tuple[EventCourse | None, dict[str, pd.DataFrame]]:
     """One event over time, and its exact tables. None if too few patients were followed."""
-    cohort, followed = context.cohort, followed.until(options.until)
-    known = followed.known
+    cohort, in_full, followed = context.cohort, followed, followed.until(options.until)
+    known, disclosure = followed.known, cohort.sample.disclosure
     if (end := followed.reach(known)) <= 0:
         return None, {}
-    horizon = own.main_horizon if isinstance(own, OutcomeSettings) else None
-    times, ticks = curves.grid(end, horizon, own.time_unit)
-    # The events by the horizon are one of the study's totals, so every other time must suit it.
-    given, disclosure = [horizon] if horizon in times and horizon else [], cohort.sample.disclosure
-    reading = curves.ShownTimes(times, [*given, *ticks], times, times)
-    reading = curves.narrowed(reading, followed, [known], taken=given)
+    horizons = own.horizons if isinstance(own, OutcomeSettings) else ()
+    times, ticks = grid(end, horizons, own.time_unit)
+    every = for_everyone(followed, times, ticks, [time for time in horizons if time in times])
+    # The events by the main horizon are one of the study's totals, so every time must suit it.
+    given, events = [time for time in horizons[:1] if time in times], followed.status == 1
+    taken = [*given, *safe_horizons(followed, [events], every.horizons)]
+    reading = narrowed(every, followed, [known], taken=taken)
     compared = []
     if grouping := context.grouping:
         exact_groups, shown = _risk_groups(grouping)
@@ -133,35 +161,32 @@ def _course(
         compared.append((column, curves.compare(followed, column, "column", reading)))
 
     terms = [as_term(cohort, name) for name in dict.fromkeys(options.terms)]
-    rival = own.competing_label or own.competing or ""
-    whole = [curves.curve(followed, known, label, reading)]
-    if followed.competing:
-        whole.append(
-            curves.curve(followed, known, rival, curves.narrowed(reading, followed, [known], 2), 2)
-        )
+    whole = [curves.curve(followed, known, label, reading), *curves.of_rivals(followed, every)]
+    if not (exact_events := countable(followed, events, every.horizons)):
+        whole[0] = curves.rounded(whole[0], followed)
     if disclosure.few(~known):
         whole = [curves.without_counts(each) for each in whole]
     cox, exact, chosen = None, pd.DataFrame(), not terms
-    if chosen and isinstance(context, Context):
-        risk = context.resampled.held_out[context.delivered].risk[0]
-        terms = hazards.model_variables(context, risk)
-    if terms or isinstance(context, Context):
+    if (terms := terms or hazards.model_variables(context)) or isinstance(context, Context):
         cox, exact = hazards.regress(cohort, followed, terms, options, chosen)
-    name = "time-to-event" if horizon else "follow-up"
+        cox = cox if exact_events else cox.model_copy(update={"events": None})
+    name = "time-to-event" if horizons else "follow-up"
     private = {name: curves.exact_table(followed, [column for column, _ in compared], times)}
     if len(exact):
         private[f"{name}-cox"] = exact
     course = EventCourse(
         label=label,
         unit=own.time_unit,
-        horizon=horizon,
+        horizon=next(iter(horizons), None),
+        other_horizons=horizons[1:],
+        length=in_full.length(),
         until=options.until,
         repeated=clusters(followed.patients, known) is not None,
         unknown=disclosure.count(~known),
         times=times,
         ticks=ticks,
         everyone=whole[0],
-        competing=whole[1] if followed.competing else None,
+        competing=whole[1:],
         comparisons=[found for _, found in compared if found],
         uncompared=[column.label for column, found in compared if not found],
         cox=cox,

@@ -1,29 +1,23 @@
 """Curves on a grid of round times, for everyone and by group.
 
-A step of a curve says when some patients had the event, so a curve is read only at times with
-enough events between them. A group's times are among everyone's, and are safe for the other groups
-together too, since their curve follows by subtraction.
+A group's times are among everyone's, and are safe for the other groups together too, since their
+curve follows by subtraction.
 """
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, Self
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from graftwise import stats
 from graftwise._records import Record
-from graftwise._rounding import finite, round_below
-from graftwise._types import Bools, Floats, Ints
+from graftwise._rounding import finite
+from graftwise._types import Bools, Floats
 from graftwise.analyses.common.columns import CodedColumn
-from graftwise.outcomes.kinds import DAYS_IN
-from graftwise.privacy import Disclosure, spaced
-from graftwise.validation.sample import Sample
-
-YEAR = DAYS_IN["years"]
-AT_RISK = 10  # patients at risk, below which a curve stops
+from graftwise.analyses.survival.follow_up import FollowUpTimes
+from graftwise.analyses.survival.times import ShownTimes, countable, narrowed, safe_horizons
 
 
 class SurvivalCurve(Record):
@@ -40,6 +34,7 @@ class SurvivalCurve(Record):
     high: list[float | None]
     at_risk: list[int | None]
     roughly_at_risk: tuple[int | None, ...] = ()  # rounded, and only at the printed times
+    roughly_events: int | None = None  # if `events` less those by a horizon would be few
 
 
 class Comparison(Record):
@@ -47,116 +42,8 @@ class Comparison(Record):
     label: str
     start: float  # the landmark: only rows followed this long are compared
     curves: list[SurvivalCurve]
-    p: float | None  # of the log-rank test
-
-
-@dataclass(frozen=True)
-class FollowUpTimes:
-    """The follow-up of the sample's rows. `time` is NaN for those that are left out."""
-
-    time: Floats
-    status: Ints
-    patients: Ints
-    competing: bool
-    fewest: int
-
-    @classmethod
-    def of(cls, time: Floats, status: Ints, sample: Sample) -> Self:
-        competing = bool((status[~np.isnan(time)] == 2).any())
-        return cls(time, status, sample.patients, competing, sample.suppress_below)
-
-    @property
-    def disclosure(self) -> Disclosure:
-        """Its outcome is the event at any time."""
-        return Disclosure(
-            self.patients, np.where(self.known, self.status == 1, np.nan), self.fewest
-        )
-
-    @property
-    def known(self) -> Bools:
-        return ~np.isnan(self.time)
-
-    def until(self, end: float | None) -> Self:
-        if end is None:
-            return self
-        status = np.where(self.time > end, 0, self.status)
-        return replace(self, time=np.minimum(self.time, end), status=status)
-
-    def reach(self, rows: Bools) -> float:
-        """The last time with `AT_RISK` of these patients at risk; negative if there is none.
-
-        Where nothing is withheld, one patient is enough.
-        """
-        fewest = max(AT_RISK, self.fewest) if self.fewest else 1
-        longest = np.full(self.patients.max() + fewest, -1.0)
-        np.maximum.at(longest, self.patients[rows], self.time[rows])
-        return float(np.partition(longest, -fewest)[-fewest])
-
-
-def grid(end: float, horizon: float | None, unit: str) -> tuple[list[float], list[float]]:
-    """Between 30 and 75 round times up to `end`, and the few of them to print.
-
-    Over three years or more of days, they are round in years: to the day, and 1825 where that is
-    the horizon.
-    """
-    per = YEAR if unit == "days" and end >= 3 * YEAR else 1.0
-    tick = round_below(end / per / 3)
-    steps = range(math.floor(end / per / tick * 10 + 1e-9) + 1)
-    times = [float(f"{step * tick / 10:.6g}") for step in steps]
-    if per == YEAR:
-        days = (float(math.floor(years * YEAR)) for years in times)
-        times = [horizon if horizon and abs(day - horizon) < 3 else day for day in days]
-    extra = [horizon] if horizon and horizon <= end else []
-    return sorted({*times, *extra}), times[::10]
-
-
-@dataclass(frozen=True)
-class ShownTimes:
-    """The times of a course, and those of them at which a curve may be read."""
-
-    times: list[float]
-    ticks: list[float]  # the times that a report prints, the horizon first
-    shown: list[float]
-    counted: list[float]  # those at which the number at risk may be given
-
-
-def narrowed(
-    reading: ShownTimes,
-    followed: FollowUpTimes,
-    groups: Sequence[Bools],
-    cause: int = 1,
-    taken: Sequence[float] = (),
-) -> ShownTimes:
-    """`reading`, without the times that would make a small step in any of these groups."""
-    disclosure, time = followed.disclosure, followed.time
-    events = [rows & (followed.status == cause) for rows in groups]
-
-    def not_few(start: float, end: float) -> bool:
-        return not any(disclosure.few(rows & (time > start) & (time <= end)) for rows in events)
-
-    def enough(start: float, end: float) -> bool:
-        # Between the printed times, a flat stretch would only narrow down when the next few came.
-        return all(disclosure.enough(rows & (time > start) & (time <= end)) for rows in events)
-
-    def leave(start: float, end: float) -> bool:
-        gone = (time >= start) & (time < end)
-        return not any(
-            disclosure.few(rows & gone & (followed.status == status))
-            for rows in groups
-            for status in range(3)
-        )
-
-    # After the horizon comes the last printed time that fits, so that the curve is not cut short.
-    reach, first = followed.reach(groups[0]), reading.ticks[:1]
-    ticks = spaced([t for t in first if t in reading.shown], not_few, taken)
-    printed = [t for t in reading.ticks if t in reading.shown]
-    for last in sorted((t for t in printed if t <= reach), reverse=True):
-        if last in (ticks := spaced([last], not_few, ticks)):
-            break
-    ticks = spaced(printed, not_few, ticks)
-    shown = spaced(reading.shown, enough, ticks)
-    counted = spaced([t for t in reading.ticks if t in reading.counted and t in ticks], leave)
-    return replace(reading, shown=shown, counted=counted)
+    p: float | None
+    test: Literal["log-rank", "gray"] = "log-rank"
 
 
 def curve(
@@ -171,7 +58,7 @@ def curve(
     time, status, reach = followed.time[rows], followed.status[rows], followed.reach(rows)
     times = [at for at in reading.times if at <= max([reach, *taken])]
     shown = {*(at for at in reading.shown if at <= reach), *taken}
-    if followed.competing:
+    if followed.rivals:
         fitted = stats.cumulative_incidence(time, status, cause)
     else:
         fitted = stats.kaplan_meier(time, status)
@@ -198,10 +85,31 @@ def curve(
     )
 
 
+def of_rivals(followed: FollowUpTimes, reading: ShownTimes) -> list[SurvivalCurve]:
+    """Each competing event's curve. Their sum is known at a horizon, so all are given or none."""
+    each = [followed.status == cause for cause in followed.causes]
+    taken = safe_horizons(followed, each, reading.horizons)
+    free = [time for time in reading.shown if time not in reading.horizons]
+    reading, found = replace(reading, shown=free, counted=[]), []
+    together = countable(followed, followed.status > 1, reading.horizons)
+    for (cause, label), rows in zip(followed.causes.items(), each, strict=True):
+        times = narrowed(reading, followed, [followed.known], cause, taken)
+        own = curve(followed, followed.known, label, times, cause)
+        exact = together and countable(followed, rows, reading.horizons)
+        found.append(own if exact else rounded(own, followed))
+    return found
+
+
+def rounded(own: SurvivalCurve, followed: FollowUpTimes) -> SurvivalCurve:
+    """With its number of events given only roughly."""
+    rough = None if own.events is None else followed.disclosure.roughly(own.events) or None
+    return own.model_copy(update={"events": None, "roughly_events": rough})
+
+
 def exact_table(
     followed: FollowUpTimes, groupings: Sequence[CodedColumn], times: list[float]
 ) -> pd.DataFrame:
-    """Everyone's curve and each level's at every round time, for `private/`."""
+    """Everyone's curves and each level's at every round time, for `private/`."""
     followed, reading = replace(followed, fewest=0), ShownTimes(times, times, times, times)
     groups = {"Everyone": followed.known}
     for column in groupings:
@@ -211,6 +119,10 @@ def exact_table(
         curve(followed, rows, label, reading)
         for label, rows in groups.items()
         if followed.reach(rows) >= 0
+    ]
+    found += [
+        curve(followed, followed.known, f"Everyone, competing: {label}", reading, cause)
+        for cause, label in followed.causes.items()
     ]
     return pd.DataFrame(
         [
@@ -237,7 +149,7 @@ def compare(
     start: float = 0.0,
     taken: Sequence[float] = (),
 ) -> Comparison | None:
-    """A curve for each level with enough patients, and the log-rank test between those.
+    """A curve for each level with enough patients, and a test between those.
 
     `taken` are times at which another table gives each level's events.
     """
@@ -246,7 +158,11 @@ def compare(
         return None
     rows = np.logical_or.reduce(list(members.values()))
     place = np.argmax(list(members.values()), axis=0)
-    test = stats.log_rank(followed.time[rows], followed.status[rows] == 1, place[rows])
+    time, status = followed.time[rows], followed.status[rows]
+    if followed.rivals:
+        p = stats.gray_test(time, status, place[rows]).p
+    else:
+        p = stats.log_rank(time, status, place[rows]).p
     found, rest = {}, followed.known
     # The group with most events goes first, since each can be read no more often than the last.
     for label in sorted(members, key=lambda label: -(followed.status[members[label]] == 1).sum()):
@@ -256,7 +172,11 @@ def compare(
         found[label] = curve(followed, members[label], label, reading, taken=taken)
     counted = followed.disclosure.divisible(rest) and not followed.disclosure.few(~followed.known)
     curves = [found[label] if counted else without_counts(found[label]) for label in members]
-    return Comparison(by=by, label=groups.label, start=start, curves=curves, p=finite(test.p))
+    events = (own & (followed.status == 1) for own in (followed.known, *members.values()))
+    if not all(countable(followed, own, reading.horizons) for own in events):
+        curves = [rounded(own, followed) for own in curves]
+    test: Literal["log-rank", "gray"] = "gray" if followed.rivals else "log-rank"
+    return Comparison(by=by, label=groups.label, start=start, curves=curves, p=finite(p), test=test)
 
 
 def _members(followed: FollowUpTimes, groups: CodedColumn, start: float) -> dict[str, Bools]:

@@ -7,7 +7,7 @@ from graftwise.analyses import sample_size, table_one
 from graftwise.modelfile.model import Model
 from graftwise.report import phrases, prose
 from graftwise.report.document import Text
-from graftwise.report.manuscript import claims, tables
+from graftwise.report.manuscript import claims, course, tables
 from graftwise.report.manuscript.exhibits import Exhibits, Parts, citing, paragraph, prompt, see
 from graftwise.report.sections import decisions
 from graftwise.report.sections.external import LARGE
@@ -28,6 +28,7 @@ def events(findings: Findings, named: bool = True) -> str:
 def participants(findings: Findings, exhibits: Exhibits) -> Parts:
     yield paragraph(_flow(findings, exhibits))
     yield paragraph(_characteristics(findings, exhibits))
+    yield from course.follow_up(findings, exhibits)
 
 
 def _flow(findings: Findings, exhibits: Exhibits) -> Iterator[str]:

@@ -22,6 +22,7 @@ DRAWN = 60  # the strongest; the table has them all
 INFLATED = 5  # a variance inflation factor worth a remark
 MOST_DECIMALS = 7
 WIDEST = 100  # the axis runs at most from 1 / this to this
+COMPLETE_CASES = " Complete cases are the rows without a blank, fitted alone for comparison."
 _PROBLEMS = {
     "hidden": hidden.WORD,
     "constant": "no estimate: does not vary",
@@ -144,24 +145,38 @@ def ratio_table(
     columns = {
         "Variable": [term.label for term in terms],
         "Contrast": [term.contrast for term in terms],
-        f"{measure} (95% interval)": [
-            _PROBLEMS[t.problem] if t.problem else ratio_words(t.ratio) for t in terms
-        ],
-        "p": ["–" if term.problem else phrases.p_value(term.p) for term in terms],
+        f"{measure} (95% interval)": [*map(ratio_cell, terms)],
+        "p": [*map(p_cell, terms)],
     }
+    note += COMPLETE_CASES * any(term.complete for term in terms) + why_hidden(terms)
+    return TextTable.of(name, title, columns | beside(terms) | more, note, words=2)
+
+
+def ratio_cell(term: Ratio) -> str:
+    return _PROBLEMS[term.problem] if term.problem else ratio_words(term.ratio)
+
+
+def p_cell(term: Ratio) -> str:
+    return "–" if term.problem else phrases.p_value(term.p)
+
+
+def beside(terms: Sequence[Ratio]) -> dict[str, list[str]]:
+    """The columns that only some regressions have."""
+    columns = {}
     if any(term.overall_p is not None for term in terms):
         columns["p, all levels"] = [
             "" if term.overall_p is None else phrases.p_value(term.overall_p) for term in terms
         ]
     if any(term.complete for term in terms):
         columns["Complete cases"] = [ratio_words(t.complete) if t.complete else "–" for t in terms]
-        note += " Complete cases are the rows without a blank, fitted alone for comparison."
-    if any(term.problem == "hidden" for term in terms):
-        note += (
-            " A hidden ratio would tell the outcomes of a few patients. Its term is still in the "
-            "model, and the whole table is in the run's private folder."
-        )
-    return TextTable.of(name, title, columns | more, note, words=2)
+    return columns
+
+
+def why_hidden(terms: Sequence[Ratio]) -> str:
+    return (
+        " A hidden ratio would tell the outcomes of a few patients. Its term is still in the "
+        "model, and the whole table is in the run's private folder."
+    ) * any(term.problem == "hidden" for term in terms)
 
 
 def counted(events: int | None, rows: int | None) -> str:

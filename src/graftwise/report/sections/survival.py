@@ -1,4 +1,4 @@
-"""When the events came: curves with numbers at risk, and Cox regression."""
+"""When the events came: the length of follow-up, and curves with numbers at risk."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -8,16 +8,16 @@ import pandas as pd
 from graftwise._rounding import finite
 from graftwise._words import time_words
 from graftwise.analyses.survival import RISK_GROUP, EventCourse, Result
-from graftwise.analyses.survival.curves import AT_RISK, Comparison, SurvivalCurve
-from graftwise.analyses.survival.hazards import MOST_BY_DEFAULT, CoxRegression
-from graftwise.report import hidden, phrases, plotting
+from graftwise.analyses.survival.curves import Comparison, SurvivalCurve
+from graftwise.analyses.survival.follow_up import AT_RISK
+from graftwise.report import durations, hidden, phrases, plotting
 from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
-from graftwise.report.sections import associations
-from graftwise.report.survival_plot import draw_curves, leaps, shows_course
+from graftwise.report.sections import hazards
+from graftwise.report.survival_plot import at_risk, draw_curves, leaps, shows_course
 from graftwise.stats.performance import StoredEstimate
-from graftwise.stats.regression_terms import EVENTS_PER_TERM
 from graftwise.study.results import Findings
 
+NONE_YET = " (no event yet)"
 # For risk groups, where the usual third colour would paint the highest risk green.
 RISING = {
     2: (plotting.BLUE, plotting.RED),
@@ -28,7 +28,7 @@ RISING = {
 
 @titled("survival", "When did the events come?")
 def section(findings: Findings, result: Result) -> Blocks:
-    for name, course in _courses(result).items():
+    for name, course in courses(result).items():
         yield Text(_summary(course))
         yield from _cautions(course, timed=bool(result.outcome))
         yield _overall(name, course)
@@ -38,12 +38,12 @@ def section(findings: Findings, result: Result) -> Blocks:
                 yield from _compared(findings, f"{name}-by-{key}", course, each)
         yield _table(name, course)
         if course.cox:
-            yield from _cox(name, course, course.cox)
+            yield from hazards.blocks(name, course, course.cox, _own_patients(findings))
 
 
 def by_risk_group(findings: Findings, result: Result, groups: int) -> Blocks:
     """The curves of the risk groups, for their own section. So many `groups` have figures."""
-    for name, course in _courses(result).items():
+    for name, course in courses(result).items():
         found = next((each for each in course.comparisons if each.by == "risk"), None)
         if found:
             yield from _compared(findings, f"{name}-by-risk", course, found)
@@ -58,7 +58,7 @@ def private_figures(findings: Findings, private: Mapping[str, pd.DataFrame]) -> 
     """Every risk group's curve at every round time, with none pooled and exact numbers at risk."""
     if not isinstance(result := findings.analyses.get("survival"), Result):
         return
-    for name, course in _courses(result).items():
+    for name, course in courses(result).items():
         exact = private[name][private[name].group.str.startswith(start := f"{RISK_GROUP}: ")]
         curves = [
             SurvivalCurve(
@@ -75,30 +75,59 @@ def private_figures(findings: Findings, private: Mapping[str, pd.DataFrame]) -> 
             yield Figure(f"{name}-by-risk", _title(course), "", draw, _size(len(curves)))
 
 
-def _courses(result: Result) -> dict[str, EventCourse]:
+def courses(result: Result) -> dict[str, EventCourse]:
     named = {"time-to-event": result.outcome, "follow-up": result.follow_up}
     return {name: course for name, course in named.items() if course}
 
 
+def _own_patients(findings: Findings) -> bool:
+    return not findings.external or findings.external.overlap == "some"
+
+
+def length(course: EventCourse, quartiles: str = "quartiles") -> str:
+    """The sentence on the median follow-up, if the run has one."""
+    if not (own := course.length):
+        return ""
+    if own.median is None:
+        if own.observed is None:
+            return ""
+        return (
+            "Too few patients were censored for a median follow-up by the reverse Kaplan-Meier "
+            "method; the median time to any event or the last visit was "
+            f"{durations.words(own.observed, course.unit)}."
+        )
+    per = durations.spoken(own.median, course.unit)[1]
+    ends = [durations.figure(end, per) for end in own.quartiles if end is not None]
+    spread = f"{quartiles} {' to '.join(ends)}; " * (len(ends) == 2)
+    median = durations.words(own.median, course.unit)
+    return f"Median follow-up was {median} ({spread}reverse Kaplan-Meier)."
+
+
+def _events(curve: SurvivalCurve) -> str:
+    rough = f"about {curve.roughly_events:,}" if curve.roughly_events else "some"
+    return hidden.count(curve.events, rough)
+
+
+def counts(course: EventCourse) -> str:
+    """The sentence on how many had each event."""
+    own, who = course.everyone, "rows" if course.repeated else "patients"
+    text = f"Within {time_words(course.until, course.unit)}" if course.until else "In all follow-up"
+    whom = f"some {who}" if own.rows is None else f"{_events(own)} of the {own.rows:,} {who}"
+    text += f", {whom} had the event ({course.label})"
+    if len(rivals := course.competing) == 1:
+        text += f" and {_events(rivals[0])} had a competing one first ({rivals[0].label})"
+    elif rivals:
+        each = phrases.series(f"{rival.label} in {_events(rival)}" for rival in rivals)
+        text += f"; a competing event came first in others: {each}"
+    return f"{text}."
+
+
 def _summary(course: EventCourse) -> str:
-    own = course.everyone
-    who = "rows" if course.repeated else "patients"
-    text = f"Some {who} had the event ({course.label})"
-    if own.rows is not None and own.events is not None:
-        text = f"Of {own.rows:,} {who}, {own.events:,} had the event ({course.label})"
-    if rival := course.competing:
-        some = hidden.count(rival.events, "some")
-        text += f" and {some} had a competing one first ({rival.label})"
-    if course.until:
-        text += f" within {time_words(course.until, course.unit)}."
-    else:
-        text += " in all their follow-up."
-    read = [
-        t for t, value in zip(course.times, own.estimate, strict=False) if t and value is not None
-    ]
-    if printed := [t for t in (*course.ticks, course.horizon) if t and t in read] or read:
-        value = _read(own, course.times.index(printed[-1]))
-        text += f" By {time_words(printed[-1], course.unit)}, an estimated {_share(value)} "
+    own, text = course.everyone, f"{length(course)} {counts(course)}".lstrip()
+    known = [time for time in course.times if time and read(course, own, time)]
+    if printed := [t for t in (*course.ticks, course.horizon) if t and t in known] or known:
+        value = read(course, own, printed[-1])
+        text += f" By {time_words(printed[-1], course.unit)}, an estimated {share(value)} "
         text += "had had the event." if course.competing else "were still free of it."
     if course.unknown != 0:
         rows = "a few rows" if course.unknown is None else phrases.count(course.unknown, "row")
@@ -123,7 +152,7 @@ def _cautions(course: EventCourse, timed: bool) -> Iterator[Text]:
     if course.repeated:
         yield Text(
             "Some patients have several rows. The curves count rows, so their bands are too "
-            "narrow and the log-rank p-values too small. The Cox model allows for the repeats.",
+            "narrow and their p-values too small. The hazard ratios allow for the repeats.",
             "warning",
         )
 
@@ -143,9 +172,12 @@ def _overall(name: str, course: EventCourse) -> Figure:
         f"patients. A curve stops once under {AT_RISK} patients are at risk, or few events are "
         "left. A number marked ≈ is rounded."
     )
-    curves = [*filter(None, (course.everyone, course.competing))]
+    if len(course.horizons) > 1:
+        times = phrases.series(time_words(time, course.unit) for time in course.horizons)
+        caption += f" The horizons are {times}."
+    curves = [course.everyone, *course.competing]
     draw = partial(draw_curves, course, curves, curves[:1])
-    return Figure(name, _title(course), caption, draw, _size(1))
+    return Figure(name, _title(course, True), caption, draw, _size(1))
 
 
 def _compared(findings: Findings, name: str, course: EventCourse, each: Comparison) -> Blocks:
@@ -153,11 +185,11 @@ def _compared(findings: Findings, name: str, course: EventCourse, each: Comparis
         yield Text(
             f"No curves of {course.label} are drawn by {each.label}: each could be shown at only "
             "one time without telling of a few patients. "
-            f"{_tested(course, each, held_out=not findings.external)}"
+            f"{_tested(findings, course, each)}"
         )
         return
     caption = (
-        f"{_estimator(course)}. {_tested(course, each, held_out=not findings.external)} Straight "
+        f"{_estimator(course)}. {_tested(findings, course, each)} Straight "
         "lines join the times that may be shown, and a number marked ≈ is rounded."
     )
     if any(len(leaps(course, curve)) for curve in each.curves):
@@ -167,14 +199,20 @@ def _compared(findings: Findings, name: str, course: EventCourse, each: Comparis
     yield Figure(name, f"{_title(course)}, by {each.label}", caption, draw, _size(len(each.curves)))
 
 
-def _title(course: EventCourse) -> str:
-    return f"{'Cumulative incidence of' if course.competing else 'Freedom from'} {course.label}"
+def _title(course: EventCourse, whole: bool = False) -> str:
+    if not course.competing:
+        return f"Freedom from {course.label}"
+    rivals = course.competing if whole else []
+    return f"Cumulative incidence of {phrases.series([course.label, *(c.label for c in rivals)])}"
 
 
-def _tested(course: EventCourse, each: Comparison, held_out: bool) -> str:
+def _tested(findings: Findings, course: EventCourse, each: Comparison) -> str:
     test = "Log-rank test of the cause-specific hazards" if course.competing else "Log-rank test"
+    test = "Gray's test" if each.test == "gray" else test
     text = "No test was possible." if each.p is None else f"{test}: {phrases.p_is(each.p)}."
-    if each.by == "risk" and held_out:
+    if each.by == "risk" and findings.external and findings.external.overlap != "none":
+        text += " If the groups were learned on any of these patients, p is too small."
+    elif each.by == "risk" and not findings.external:
         text += (
             " Each patient is placed by a fit that never saw them, in one repeat of the "
             "validation. Those fits share their training patients, so p is approximate."
@@ -184,87 +222,49 @@ def _tested(course: EventCourse, each: Comparison, held_out: bool) -> str:
     return text
 
 
-def _read(curve: SurvivalCurve, step: int) -> StoredEstimate:
+def read(course: EventCourse, curve: SurvivalCurve, time: float) -> StoredEstimate | None:
+    """None where it is hidden, or has stopped."""
+    if (step := course.times.index(time)) >= len(curve.estimate) or curve.estimate[step] is None:
+        return None
     return StoredEstimate(estimate=curve.estimate[step], low=curve.low[step], high=curve.high[step])
 
 
-def _share(value: StoredEstimate) -> str:
-    if value.estimate is None:
+def share(value: StoredEstimate | None) -> str:
+    if not value or value.estimate is None:
         return hidden.WORD
     if value.low == value.high == value.estimate:  # limits of no width would claim certainty
-        return f"{phrases.percent(value.estimate)} (no event yet)"
+        return f"{phrases.percent(value.estimate)}{NONE_YET}"
     fine = not 0.1 <= value.estimate <= 0.9
     return phrases.interval(value, partial(phrases.percent, digits=int(fine)))
 
 
 def _table(name: str, course: EventCourse) -> TextTable:
-    times = sorted({*course.ticks[1:], *(t for t in course.times if t == course.horizon)})
-    times = [t for t in times if course.everyone.estimate[course.times.index(t)] is not None]
-    steps = [course.times.index(time) for time in times]
-    named = [("Everyone", course.everyone)]
-    named += [(f"{each.label}: {c.label}", c) for each in course.comparisons for c in each.curves]
-    rows = [
-        [
-            phrases.capitalised(label),
-            hidden.WORD if curve.events is None else f"{curve.events:,}/{curve.rows:,}",
-            *(_share(_read(curve, s)) if s < len(curve.estimate) else "–" for s in steps),
-        ]
-        for label, curve in named
-    ]
-    header = ["Group", "Events/rows", *(time_words(time, course.unit) for time in times)]
-    note = f"With 95% intervals. A dash stands where under {AT_RISK} patients are at risk."
-    note += hidden.why(rows)
-    return TextTable(name, f"{_title(course)}, at round times", header, rows, note)
+    several = len(times := course.horizons) > 1
+    if not several:
+        times = [t for t in sorted({*course.ticks[1:], *times}) if read(course, course.everyone, t)]
 
+    def line(label: str, curve: SurvivalCurve) -> list[str]:
+        events = _events(curve).replace("about ", "≈")
+        known = curve.rows is not None and (curve.events, curve.roughly_events) != (None, None)
+        last = course.times[len(curve.estimate) - 1]
+        cells = (share(read(course, curve, time)) if time <= last else "–" for time in times)
+        count = f"{events}/{curve.rows:,}" if known else hidden.WORD
+        return [phrases.capitalised(label), count, *cells]
 
-def _cox(name: str, course: EventCourse, cox: CoxRegression) -> Blocks:
-    counted = associations.counted(cox.events, cox.rows)
-    limit = f"{EVENTS_PER_TERM} events a term and {MOST_BY_DEFAULT} variables"
-    left_out = associations.passed_over(cox.sparse, cox.spare, limit)
-    if not cox.terms:
-        why = "the rows without a blank are too few for the terms"
-        events = "" if cox.events is None else f", with {counted}"
-        if cox.chosen:
-            why = "none of the delivered model's variables could be used"
-        yield Text(
-            f"No Cox model was fitted: {why}{events}. Choose terms under [analyses.survival]."
-        )
-        yield from left_out
-        return
-    text = f"A hazard ratio above 1 means that {course.label} came sooner, other things equal."
-    if cox.chosen:
-        text += (
-            " This is descriptive: the terms are variables of the delivered model, chosen on these "
-            "same patients, so the ratios are exaggerated and the p-values too small."
-        )
-    yield Text(text)
-    if cox.separating:
-        yield Text(
-            f"The events are separated, or nearly so, by {phrases.series(cox.separating)}: the "
-            "data put no bound on that ratio, so none is given. Drop the term or merge its levels.",
-            "warning",
-        )
-    if cox.most_terms < len(cox.terms):
-        yield Text(
-            f"There are too few events for so many terms: at the {EVENTS_PER_TERM} a term that "
-            f"are advised, they would support {cox.most_terms}, not {len(cox.terms)}. "
-            "Choose fewer terms.",
-            "warning",
-        )
-    measure = "Cause-specific hazard ratio" if course.competing else "Hazard ratio"
-    yield from associations.ratio_forest(
-        f"{name}-cox", f"{measure}s for {course.label}", measure, cox.terms
-    )
-    proportional = [phrases.or_dash(term.proportional, phrases.p_value) for term in cox.terms]
-    note = f"{associations.rests_on(cox.events, cox.rows, cox.imputation)} Efron's rule for ties"
-    note += "; variance robust to a patient's repeated rows." if course.repeated else "."
-    if rival := course.competing:
-        note += f" The competing event ({rival.label}) counts as censoring."
-    if cox.proportional is not None:
-        note += (
-            " A small p in the last column says that the ratio changes over time, and is only an "
-            f"average; for all terms together it is {phrases.p_value(cox.proportional)}."
-        )
-    title, more = f"Cox regression for {course.label}", {"Proportional hazards, p": proportional}
-    yield associations.ratio_table(f"{name}-cox", title, measure, cox.terms, more, note)
-    yield from left_out
+    everyone = f"Everyone: {course.label}" if course.competing else "Everyone"
+    rows = [line(everyone, course.everyone)]
+    rows += [line(f"Everyone: {own.label} (competing)", own) for own in course.competing]
+    counted = (at_risk(course.everyone, course.times.index(time)) for time in times)
+    rows.append(["Number at risk", "", *counted])
+    rows += [line(f"{by.label}: {c.label}", c) for by in course.comparisons for c in by.curves]
+    header = ["Group", f"Events/{'rows' if course.repeated else 'patients'}"]
+    header += [time_words(time, course.unit) for time in times]
+    note = "With 95% intervals." + " The events are those of all follow-up." * (not course.until)
+    if course.competing and course.comparisons:
+        note += f" The groups' figures are for {course.label}."
+    if any("–" in row for row in rows):
+        note += f" A dash stands where under {AT_RISK} patients are at risk."
+    if any(cell.startswith("≈") for row in rows for cell in row[1:]):
+        note += " A number marked ≈ is rounded."
+    title = f"{_title(course, True)}, at {'each horizon' if several else 'round times'}"
+    return TextTable(name, title, header, rows, note + hidden.why(rows))

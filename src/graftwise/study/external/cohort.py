@@ -62,6 +62,7 @@ class ExternalTable:
     # For every row of the file, in its order and before any filter: its values, and its patient.
     everyone: pd.DataFrame
     patients: Ints
+    inputs: list[str]  # the columns of the frame that the model reads
 
 
 def read_cohort(
@@ -140,7 +141,8 @@ def read_cohort(
     cohort = replace(cohort, existing=pd.DataFrame(rivals.values, cohort.sample.frame.index))
     everyone = as_the_model_had_it(model, check, rows)
     whose = _whose(rows.table, who)
-    return ExternalTable(cohort, found, *arrays, (low, high), beside, rivals, everyone, whose)
+    read = [name for name in described if name in used]
+    return ExternalTable(cohort, found, *arrays, (low, high), beside, rivals, everyone, whose, read)
 
 
 def _whose(table: Table, who: Patients) -> Ints:

@@ -89,7 +89,9 @@ def _heading(name: str, names: Collection[str]) -> str | None:
 def _named(outcome: dict[str, Any], known: Collection[str]) -> set[str]:
     column = outcome.get("column")
     keys = ("expression", "time", "competing", *(() if column else ("event",)))
-    formulas = [parse(outcome[key], "The outcome", known) for key in keys if outcome.get(key)]
+    given = (outcome[key] for key in keys if outcome.get(key))
+    texts = (text for own in given for text in (own.values() if isinstance(own, dict) else [own]))
+    formulas = [parse(text, "The outcome", known) for text in texts]
     return {*filter(None, [column]), *(name for formula in formulas for name in formula.columns)}
 
 

@@ -82,7 +82,9 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
         performance[UPDATED] = measures.of_update(model, table, updated, bands)
         risks |= updated.resampled.risks
         validated = design(cohort, updated.resampled, UPDATED)
-    scored = ScoredCohort(cohort, fixed, performance, gives_risk=model.gives_risk, given=grouping)
+    scored = ScoredCohort(
+        cohort, fixed, performance, gives_risk=model.gives_risk, given=grouping, inputs=table.inputs
+    )
     outputs = run_analyses(ANALYSES, scored)
 
     mix, ranged = description.mix_here(model, table), description.ranged(model, table)

@@ -12,6 +12,7 @@ from graftwise.study.results import ExternalFindings, Findings
 
 _AUC = "Discrimination was measured by the area under the ROC curve (AUC)"
 _INCIDENCE = "Aalen-Johansen estimate of cumulative incidence (Aalen and Johansen, 1978)"
+_TESTS = {"log-rank": "the log-rank test", "gray": "Gray's test (Gray, 1988)"}
 _RISKS = (
     "Calibration was assessed by the calibration slope, calibration in the large{} and a smoothed "
     "curve (Van Calster et al., 2019), overall accuracy by the Brier score and log-loss, and "
@@ -114,15 +115,31 @@ def _details(findings: Findings, result: object) -> Iterator[str]:
     elif isinstance(result, regression.Result):
         yield from _imputed(result.imputation, "the outcome")
     elif isinstance(result, survival.Result):
-        courses = [own for own in (result.outcome, result.follow_up) if own]
-        methods = dict.fromkeys(
-            _INCIDENCE if own.competing else "Kaplan-Meier method" for own in courses
+        yield from _time_to_event([own for own in (result.outcome, result.follow_up) if own])
+
+
+def _time_to_event(courses: list[survival.EventCourse]) -> Iterator[str]:
+    if any(own.length and own.length.median is not None for own in courses):
+        yield (
+            "Median follow-up was estimated by the reverse Kaplan-Meier method (Schemper and "
+            "Smith, 1996)."
         )
-        yield f"Time to the event was described by the {' and the '.join(methods)}."
-        if fits := [own.cox for own in courses if own.cox and own.cox.terms]:
-            yield "Hazard ratios were estimated by Cox regression (Cox, 1972)."
-            imputation = next((fit.imputation for fit in fits if fit.imputation), None)
-            yield from _imputed(imputation, "the event and its Nelson-Aalen cumulative hazard")
+    methods = dict.fromkeys(_INCIDENCE if c.competing else "Kaplan-Meier method" for c in courses)
+    yield f"Time to the event was described by the {' and the '.join(methods)}."
+    if tests := dict.fromkeys(_TESTS[each.test] for own in courses for each in own.comparisons):
+        yield f"Groups were compared by {phrases.series(tests)}."
+    if not (fits := [own.cox for own in courses if own.cox and own.cox.terms]):
+        return
+    start = "Univariable and adjusted hazard" if fits[0].univariable else "Hazard"
+    yield f"{start} ratios were estimated by Cox regression (Cox, 1972)."
+    if any(fit.fine_gray for fit in fits):
+        yield (
+            "With a competing event these are cause-specific, and subdistribution hazard ratios "
+            "are given beside them (Fine and Gray, 1999)."
+        )
+    yield "Proportional hazards were checked by score tests for a change in each ratio over time."
+    imputation = next((fit.imputation for fit in fits if fit.imputation), None)
+    yield from _imputed(imputation, "the event and its Nelson-Aalen cumulative hazard")
 
 
 def _imputed(own: Imputation | None, outcome: str) -> Iterator[str]:

@@ -40,11 +40,17 @@ def outcome(findings: Findings) -> Iterator[str]:
     recorded = f", recorded in the data as {coded}" if coded and coded not in name else ""
     yield f"The outcome was {name}{recorded}."
     if own.competing:
-        rival = prose.capital(own.competing_label or "another event")
+        named = own.competing_events.items()
+        each = [
+            f"{label if own.competing_name else 'another event'} ({how})" for label, how in named
+        ]
+        treated = (
+            "were treated as competing events" if each[1:] else "was treated as a competing event"
+        )
         yield (
-            f"{rival} ({own.competing}) was treated as a competing event, so each risk is a "
-            "cumulative incidence under this cohort's practice, and not the risk had the "
-            "competing event never occurred."
+            f"{prose.capital(phrases.series(each))} {treated}, so each risk is a "
+            "cumulative incidence under this cohort's practice, and not the risk had "
+            f"{'those events' if each[1:] else 'the competing event'} never occurred."
         )
     elif findings.format == 1:  # which did not record how the outcome was defined
         yield findings.estimand
