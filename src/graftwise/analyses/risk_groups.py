@@ -46,15 +46,21 @@ def analyse(context: ScoredCohort, options: NoOptions) -> Output[Result]:
         for key in context.settings.models.save
         if key != context.delivered and context.resampled.final[key].model is not None
     }
-    saved = {key: own.with_figures() for key, own in others.items() if own}
-    exact = grouping.unguarded().with_figures()
+    # A given model may have been judged at its main target alone.
+    targets = context.cohort.targets if grouping.risk.ndim > 1 else ()
+    saved = {key: own.with_figures(targets) for key, own in others.items() if own}
+    exact = grouping.unguarded().with_figures(targets)
+    parts = [({"target": at.name.label}, at.figures) for at in exact.by_target]
     table = pd.DataFrame(
-        {"group": exact.names[own.first], "from": (None, *exact.limits)[own.first]}
+        target
+        | {"group": exact.names[own.first], "from": (None, *exact.limits)[own.first]}
         | own.model_dump(include={"rows", "share", "predicted"})
         | {"observed": own.observed.estimate, "low": own.observed.low, "high": own.observed.high}
-        for own in exact.figures
+        for target, figures in parts or [({}, exact.figures)]
+        for own in figures
     )
-    return Output(Result(groups=grouping.with_figures(), saved=saved), {"risk-groups": table})
+    result = Result(groups=grouping.with_figures(targets), saved=saved)
+    return Output(result, {"risk-groups": table})
 
 
 def _why_none(context: ScoredCohort) -> str:

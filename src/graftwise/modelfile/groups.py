@@ -14,6 +14,7 @@ from graftwise.errors import InputError
 from graftwise.modelfile.card import Card
 from graftwise.modelfile.columns import require
 from graftwise.modelfile.risks import ONE_RISK, Risks
+from graftwise.modelfile.targets import MOST_TARGETS, TargetName
 from graftwise.settings.groups import MOST_GROUPS, GroupName, GroupSettings
 from graftwise.stats.performance import StoredEstimate
 
@@ -32,6 +33,14 @@ class GroupFigures(Record):
     observed: StoredEstimate
 
 
+class GroupsAtTarget(Record):
+    """The same groups at one horizon or grade. More of them may be pooled than at the main one."""
+
+    name: TargetName
+    predicted: tuple[float | None, ...]  # for each line of the main target's figures
+    figures: tuple[GroupFigures, ...]  # none, if even the whole cohort's events are hidden
+
+
 class RiskGroups(Record):
     """A model's groups. A card's are always in totals, so they outlast a change to its risks."""
 
@@ -42,17 +51,25 @@ class RiskGroups(Record):
     carried: bool = False  # from a parent with other points, so as to hold the same shares
     note: str | None = None  # why there are fewer groups than were wanted
     figures: tuple[GroupFigures, ...] = ()  # from the model's latest validation
+    # With several targets, the figures above are the main one's. These have each, in their order.
+    by_target: tuple[GroupsAtTarget, ...] = Field((), max_length=MOST_TARGETS)
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
         rising = all(low < high for low, high in pairwise(self.limits))
         require(rising and len(self.names) == len(self.limits) + 1, "the risk groups")
-        edges = [0, *(own.last + 1 for own in self.figures)]
-        runs = all(
-            own.first == edge <= own.last for own, edge in zip(self.figures, edges, strict=False)
-        )
-        require(runs and edges[-1] in (0, len(self.names)), "the figures of the risk groups")
+        starts = {own.first for own in self.figures}
+        sound = all(len(at.predicted) == len(starts) for at in self.by_target)
+        for figures in (self.figures, *(at.figures for at in self.by_target)):
+            edges = [0, *(own.last + 1 for own in figures)]
+            runs = zip(figures, edges, strict=False)
+            sound &= all(own.first == edge <= own.last and edge in starts for own, edge in runs)
+            sound &= edges[-1] in (0, len(self.names))
+        require(sound, "the figures of the risk groups")
         return self
+
+    def without_figures(self) -> Self:
+        return self.model_copy(update={"figures": (), "by_target": ()})
 
     def check(self, card: Card | None) -> None:
         """Raise `ValueError` unless they suit this card, or a model that is none."""

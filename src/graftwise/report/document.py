@@ -54,6 +54,15 @@ class TextTable:
         rows = [list(row) for row in zip(*columns.values(), strict=True)]
         return cls(name, title, list(columns), rows, note, words)
 
+    def as_text(self) -> list[str]:
+        """Its header and rows in aligned columns, for a terminal."""
+        rows = [
+            [cell.replace("\N{EM SPACE}", "  ") for cell in row]
+            for row in (self.header, *self.rows)
+        ]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
 
 @dataclass(frozen=True)
 class Figure:

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from graftwise.modelfile.groups import GroupFigures, RiskGroups
+from graftwise.modelfile.groups import GroupFigures, GroupsAtTarget, RiskGroups
 from graftwise.modelfile.model import Model
-from graftwise.report import phrases
+from graftwise.report import hidden, phrases
+from graftwise.report.document import TextTable
 from graftwise.settings.groups import MOST_GROUPS
 
 
@@ -15,6 +16,14 @@ class Line(NamedTuple):
     span: str
     tint: int
     figures: GroupFigures | None
+
+
+class Cell(NamedTuple):
+    """At one horizon or grade, the risks of so many lines of figures."""
+
+    width: int
+    figures: GroupFigures | None  # None where the observed risk is hidden
+    predicted: float | None
 
 
 def compared(groups: RiskGroups) -> tuple[GroupFigures, ...]:
@@ -28,6 +37,43 @@ def lines(groups: RiskGroups) -> list[Line]:
         Line(phrases.capitalised(name), span(groups, k, k), tint(groups, k), figures.get(k))
         for k, name in enumerate(groups.names)
     ]
+
+
+def cells(groups: RiskGroups, at: GroupsAtTarget) -> list[Cell]:
+    if len(at.figures) < 2:  # one figure for all the groups would only describe the cohort
+        return [Cell(1, None, risk) for risk in at.predicted]
+    starts = [own.first for own in groups.figures]
+    return [
+        Cell(sum(own.first <= start <= own.last for start in starts), own, own.predicted)
+        for own in at.figures
+    ]
+
+
+def is_by_target(groups: RiskGroups) -> bool:
+    """Whether there are groups to compare at several horizons or grades."""
+    return bool(groups.by_target and compared(groups))
+
+
+def by_target(groups: RiskGroups, whom: str = "Patients") -> TextTable:
+    """A column for each group, and two rows for each horizon or grade."""
+    lines = groups.figures
+    rows = [
+        [measure(groups), *(span(groups, own.first, own.last) for own in lines)],
+        [whom, *(f"{own.rows:,} ({phrases.percent(own.share)})" for own in lines)],
+    ]
+    for at in groups.by_target:
+        seen = [
+            "pooled: " * (cell.width > 1)
+            + (observed(cell.figures) if cell.figures else hidden.WORD)
+            for cell in cells(groups, at)
+            for _ in range(cell.width)
+        ]
+        rows.append([f"{phrases.capitalised(at.name.label)}, observed", *seen])
+        if any(risk is not None for risk in at.predicted):
+            predicted = (phrases.or_dash(risk, phrases.risk) for risk in at.predicted)
+            rows.append(["\N{EM SPACE}predicted", *predicted])
+    names = (phrases.capitalised(groups.name(own.first, own.last)) for own in lines)
+    return TextTable("risk-groups", "Risk groups", ["Group", *names], rows)
 
 
 def tint(groups: RiskGroups, place: int) -> int:
@@ -53,14 +99,17 @@ def as_text(model: Model) -> list[str]:
     if not (groups := model.groups):
         return []
     found = [f"Risk groups, by {measure(groups).lower()}"]
+    exact = "Each group's are in private/risk-groups.csv." if why_pooled(groups) else ""
+    notes = filter(None, [f"{note(model)} {exact}".strip()])
+    if is_by_target(groups):
+        return [*found, *by_target(groups).as_text(), *notes]
     named = [f"{name} ({span(groups, k, k)})" for k, name in enumerate(groups.names)]
     for own in compared(groups):
         names = phrases.capitalised(phrases.series(named[own.first : own.last + 1]))
         share = phrases.percent(own.share)
         found.append(f"  {names}: {share} of patients, observed risk {observed(own)}")
     found += [] if compared(groups) else [f"  {phrases.capitalised(name)}" for name in named]
-    exact = "Each group's are in private/risk-groups.csv." if why_pooled(groups) else ""
-    return [*found, *filter(None, [f"{note(model)} {exact}".strip()])]
+    return [*found, *notes]
 
 
 def span(groups: RiskGroups, first: int, last: int) -> str:
@@ -86,6 +135,11 @@ def observed(figures: GroupFigures) -> str:
 
 def why_pooled(groups: RiskGroups) -> str:
     """Why there are fewer lines of figures than groups; empty if there are not."""
+    if is_by_target(groups) and any(len(at.figures) < len(groups.names) for at in groups.by_target):
+        return (
+            "Where an observed risk would reveal the outcomes of a few patients, it is hidden, or "
+            "pooled: given for neighbouring groups together."
+        )
     runs = (groups.names[own.first : own.last + 1] for own in groups.figures)
     if not (pooled := [phrases.series(names) for names in runs if len(names) > 1]):
         return ""

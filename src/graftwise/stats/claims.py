@@ -7,6 +7,7 @@ does not show that all is well: it must also be narrow enough to exclude a fault
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from statistics import NormalDist
 from typing import Self
 
 from graftwise._records import Record
@@ -48,6 +49,17 @@ def within(value: StoredEstimate, least: float, most: float) -> bool:
     return least <= value.low and value.high <= most
 
 
+def widened(value: StoredEstimate, looks: int) -> StoredEstimate:
+    """Bonferroni's interval: `looks` such intervals mislead no more often than one of 95% does."""
+    if value.estimate is None or value.low is None or value.high is None or looks < 2:
+        return value
+    factor = NormalDist().inv_cdf(0.025 / looks) / NormalDist().inv_cdf(0.025)
+    low, high = (
+        value.estimate + factor * (end - value.estimate) for end in (value.low, value.high)
+    )
+    return StoredEstimate(estimate=value.estimate, low=low, high=high)
+
+
 def grade(auc: float | None) -> str:
     return next(words for least, words in GRADES if (auc or 0.0) >= least)
 
@@ -86,6 +98,11 @@ class Rival(Record):
             auc=other.auc,
             difference=difference or unknown,
         )
+
+    def among(self, targets: int) -> Self:
+        """As it is judged at each of so many further horizons or grades, by three measures."""
+        gaps = {name: widened(gap, 3 * targets) for name, gap in self.difference}
+        return self.model_copy(update={"difference": Difference(**gaps)})
 
     @property
     def reversed(self) -> bool:
@@ -147,16 +164,18 @@ class CalibrationClaim:
     in_the_large: StoredEstimate
     slope: StoredEstimate
     ici: StoredEstimate = NOTHING
+    among: int = 0  # the further horizons or grades that are judged, if this is one of them
 
     @property
     def faults(self) -> list[str]:
         """What is clearly wrong with the risks, and may be wrong by enough to matter."""
+        level, slope = (widened(own, 2 * self.among) for own in (self.in_the_large, self.slope))
         found = []
-        if (lean := side(self.in_the_large, 0)) and not self.level_is_close:
+        if (lean := side(level, 0)) and not self.level_is_close:
             found.append("too low on average" if lean > 0 else "too high on average")
-        if side(self.slope, 0) < 0:
+        if side(slope, 0) < 0:
             found.append("the wrong way round")
-        elif (lean := side(self.slope, 1)) and not within(self.slope, *SLOPE_MARGINS):
+        elif (lean := side(slope, 1)) and not within(self.slope, *SLOPE_MARGINS):
             found.append("too close to the average" if lean > 0 else "too extreme")
         # A line can fit a bent curve. With fewer patients, noise alone bends it this much.
         if self._straight and (self.ici.estimate or 0.0) > CURVE_MARGIN:

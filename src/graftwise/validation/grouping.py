@@ -16,11 +16,13 @@ import numpy as np
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise.modelfile.card import Card
-from graftwise.modelfile.groups import GroupFigures, RiskGroups
+from graftwise.modelfile.groups import GroupFigures, GroupsAtTarget, RiskGroups
 from graftwise.modelfile.risks import ONE_RISK
+from graftwise.modelfile.targets import TargetName
 from graftwise.privacy import FEWEST, spaced
 from graftwise.settings.groups import GroupSettings
 from graftwise.stats import influence
+from graftwise.validation.across import band_starts
 from graftwise.validation.engine import Resampled
 from graftwise.validation.fitting import Fitted, event_risk
 from graftwise.validation.group_rule import card_of, learn_limits
@@ -38,7 +40,7 @@ class Grouping:
 
     groups: RiskGroups
     sample: Sample
-    risk: Floats  # from the model itself; NaN if it only ranks
+    risk: Floats  # from the model itself; NaN if it only ranks. Rows, or rows x targets
     own: Ints  # on the model itself
     held_out: Ints  # repeats x rows: on the fit that held the row out, or -1
     beside: Ints  # each row's cell in what else is shown of these risks: its side of the threshold
@@ -54,8 +56,9 @@ class Grouping:
         totals: CardTotals | None = None,
     ) -> Self:
         """For a model that was fitted elsewhere, or whose fit is to be left out of account."""
-        positive = risk >= (np.inf if threshold is None else threshold)
-        scores = totals.rounded_up() if totals else risk
+        main = risk if risk.ndim == 1 else risk[:, sample.focus]
+        positive = main >= (np.inf if threshold is None else threshold)
+        scores = totals.rounded_up() if totals else main
         reached = scores + ONE_RISK >= np.array(groups.limits)[:, None]
         if totals and threshold is not None:
             # A blank that is taken as typical can leave a row between two totals.
@@ -74,9 +77,7 @@ class Grouping:
             groups = _learned(final, sample, card, asked.labels if not asked.limits else ())
         if not groups:
             return None
-        risk = final.risk
-        if np.isnan(risk).any():  # a censored row has none from training
-            risk = np.where(np.isnan(risk), event_risk(final.model, sample.frame), risk)
+        risk = np.column_stack([_of_everyone(own, sample) for own in resampled.fits[key]])
         totals = CardTotals.of(card, sample) if card else None
         found = cls.of_given(groups, sample, risk, final.threshold, totals)
         return found.across(resampled, key, learned=not groups.stated)
@@ -133,7 +134,10 @@ class Grouping:
     @property
     def runs(self) -> list[tuple[int, int]]:
         """The first and the last group of each line of figures."""
-        return [(a, b - 1) for a, b in pairwise([*self.starts, len(self.groups.names)])]
+        return self._runs(self.starts)
+
+    def _runs(self, starts: Sequence[int]) -> list[tuple[int, int]]:
+        return [(a, b - 1) for a, b in pairwise([*starts, len(self.groups.names)])]
 
     def line(self, places: Ints) -> Ints:
         """For each place of a group, the line of figures that it is shown in; -1 stays -1."""
@@ -148,10 +152,36 @@ class Grouping:
         """With no groups pooled. What is made of it must stay in `private/`."""
         return replace(self, sample=self.sample.unguarded())
 
-    def with_figures(self) -> RiskGroups:
-        """The groups as they are stored."""
-        figures = tuple(self._figures(*run) for run in self.runs)
-        return self.groups.model_copy(update={"figures": figures})
+    def with_figures(self, targets: Sequence[TargetName] = ()) -> RiskGroups:
+        """The groups as they are stored. `targets` names the sample's, the main one first."""
+        figures, found = tuple(self._figures(*run) for run in self.runs), []
+        for place, starts in enumerate(self._starts_by_target() if len(targets) > 1 else ()):
+            own = replace(self, sample=self.sample.at(place))
+            found.append(
+                GroupsAtTarget(
+                    name=targets[place],
+                    predicted=[own._predicted(*run) for run in self.runs],
+                    figures=[own._figures(*run) for run in self._runs(starts)],
+                )
+            )
+        by_target = tuple(sorted(found, key=lambda own: own.name.at))
+        return self.groups.model_copy(update={"figures": figures, "by_target": by_target})
+
+    def _starts_by_target(self) -> list[list[int]]:
+        """As `starts`, for each target. The events between two targets are a cell too.
+
+        The figures are means of the repeats, so the repeats are counted together, as so many
+        times the patients against so many times the limit.
+        """
+        sample, (repeats, rows) = self.sample, self.held_out.shape
+        tiled = sample.with_frame(sample.frame[[]]).subset(np.tile(np.arange(rows), repeats))
+        together = replace(
+            tiled,
+            patients=tiled.patients + rows * np.arange(repeats).repeat(rows),
+            suppress_below=repeats * sample.suppress_below,
+        )
+        lines = band_starts(together, self.line(self.held_out).ravel())
+        return [self.starts, *([self.starts[line] for line in own] for own in lines[1:])]
 
     def typical_repeat(self) -> Ints:
         """The groups in the one repeat whose observed risks are nearest to the mean of them all."""
@@ -161,28 +191,39 @@ class Grouping:
 
     def _observed(self, first: int, last: int) -> list[influence.Linearised]:
         """In each repeat. A group's own censoring is allowed for, as its curve would allow."""
-        target, found = self.sample.target, []
-        for inside in (first <= self.held_out) & (self.held_out <= last):
-            weight = inside * target.sampling_weights()
-            if inside.any():
-                weight *= target.censoring_weights(np.flatnonzero(inside))
-            found.append(influence.mean(target.y, weight))
-        return found
+        target, repeats = self.sample.target, (first <= self.held_out) & (self.held_out <= last)
+        weights = (target.weights_within(np.flatnonzero(own)) for own in repeats)
+        return [influence.mean(target.y, weight) for weight in weights]
 
     def _figures(self, first: int, last: int) -> GroupFigures:
         weight = self.sample.target.sampling_weights()
         inside = (first <= self.held_out) & (self.held_out <= last)
         rows = round(inside.sum() / len(inside))
         observed = Pooled(self._observed(first, last), self.sample.patients, self.widening)
-        predicted = influence.mean(self.risk, weight * ((first <= self.own) & (self.own <= last)))
         return GroupFigures(
             first=first,
             last=last,
             rows=rows,
             share=min((inside * weight).sum() / ((self.held_out >= 0) * weight).sum(), 1),
-            predicted=None if np.isnan(predicted.value) else round(predicted.value, 5),
+            predicted=self._predicted(first, last),
             observed=observed.proportion(rows),
         )
+
+    def _predicted(self, first: int, last: int) -> float | None:
+        risk = self.risk.reshape(len(self.risk), -1)[:, self.sample.focus]
+        inside = (first <= self.own) & (self.own <= last)
+        mean = influence.mean(risk, inside * self.sample.target.sampling_weights()).value
+        return None if np.isnan(mean) else round(mean, 5)
+
+
+def _of_everyone(final: Fitted, sample: Sample) -> Floats:
+    """A row that was censored may have no risk from training."""
+    lacking = np.isnan(final.risk)
+    return (
+        np.where(lacking, event_risk(final.model, sample.frame), final.risk)
+        if lacking.any()
+        else final.risk
+    )
 
 
 def _learned(

@@ -1,10 +1,12 @@
 """The risk groups: how many patients each holds, what befell them, and when."""
 
+from dataclasses import replace
+
 from graftwise.analyses.risk_groups import Result
 from graftwise.analyses.survival import Result as Courses
 from graftwise.modelfile.groups import RiskGroups
 from graftwise.privacy import FEWEST
-from graftwise.report import group_table, phrases
+from graftwise.report import group_table, naming, phrases
 from graftwise.report.document import Blocks, Text, TextTable, titled
 from graftwise.report.sections import survival
 from graftwise.study.results import Findings
@@ -44,13 +46,18 @@ def origin(findings: Findings, groups: RiskGroups) -> str:
         )
     return (
         f"The groups were made as equal in size as they could be while each held at least {FEWEST} "
-        f"patients with the event and {FEWEST} without ({ENOUGH} where possible). Where possible, "
-        "the low group lies below the threshold and the high one above it. "
+        f"patients with {naming.event(findings)} and {FEWEST} without ({ENOUGH} where possible). "
+        "Where possible, the low group lies below the threshold and the high one above it. "
         f"{held_out}, which made its own groups by the same rule."
     )
 
 
 def _table(findings: Findings, groups: RiskGroups) -> TextTable:
+    if group_table.is_by_target(groups):
+        table = group_table.by_target(groups, f"{findings.unit.capitalize()}s")
+        note = "Observed risks have 95% intervals, and predicted ones are each group's mean. "
+        title = f"Each group's risk {naming.everywhere(findings)}"
+        return replace(table, title=title, note=note + _note(findings))
     lines = groups.figures
     columns = {
         "Group": [phrases.capitalised(groups.name(own.first, own.last)) for own in lines],
@@ -63,15 +70,19 @@ def _table(findings: Findings, groups: RiskGroups) -> TextTable:
         "Observed risk (95% interval)": [group_table.observed(own) for own in lines],
         "Mean predicted risk": [phrases.or_dash(own.predicted, phrases.risk) for own in lines],
     }
+    return TextTable.of("risk-groups", "Risk groups", columns, _note(findings), words=2)
+
+
+def _note(findings: Findings) -> str:
+    censored = findings.censored or any(own.censored != 0 for own in findings.targets)
     notes = [
         not findings.external
         and "Counts and observed risks are of held-out patients, whose fits had limits of their "
         f"own. So they can differ a little from those of the delivered {findings.noun}.",
         findings.design.repeats > 1 and not findings.external and "They are means of the repeats.",
         findings.editing and findings.editing.gain_withheld and WITHHELD,
-        findings.censored and "Observed risks allow for censoring within each group.",
+        censored and "Observed risks allow for censoring within each group.",
         findings.prevalence and "Shares and risks are weighted to the stated prevalence.",
         findings.performance.blanks and "A blank is taken as typical.",
     ]
-    note = " ".join(line for line in notes if isinstance(line, str))
-    return TextTable.of("risk-groups", "Risk groups", columns, note, words=2)
+    return " ".join(line for line in notes if isinstance(line, str))

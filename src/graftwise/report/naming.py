@@ -1,0 +1,71 @@
+"""Which horizon or grade a figure belongs to, in words.
+
+A study with several targets has one main target, which most of its figures are of. With one target
+there is nothing to tell apart, so these words are empty, or the usual ones.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from graftwise.modelfile.targets import TargetName
+from graftwise.report import phrases
+from graftwise.study.results import Findings
+
+
+def main(findings: Findings) -> TargetName | None:
+    return next((own.name for own in findings.targets if own.main), None)
+
+
+def is_graded(findings: Findings) -> bool:
+    return bool(findings.targets and findings.provenance.constraints.outcome.grades)
+
+
+def kind(findings: Findings) -> str:
+    return "grade" if is_graded(findings) else "horizon"
+
+
+def listed(findings: Findings, names: Sequence[TargetName]) -> str:
+    """``90 days, 1 and 3 years``, or ``grade 2 or worse and grade 1``"""
+    labels = [name.label for name in names]
+    if not is_graded(findings):
+        units = [label.partition(" ")[2].removesuffix("s") for label in labels]
+        for place, (unit, later) in enumerate(pairwise(units)):
+            labels[place] = labels[place].partition(" ")[0] if unit == later else labels[place]
+    return phrases.series(labels)
+
+
+def at(findings: Findings, *names: TargetName) -> str:
+    """``at 1 and 3 years``, ``for grade 3 or worse``. Without names, it is the main target."""
+    if not (own := main(findings)):
+        return ""
+    start = "for" if is_graded(findings) else "at"
+    if len(names) == len(findings.targets):
+        return f"{start} {'both' if len(names) == 2 else 'every'} {kind(findings)}" + "s" * (
+            len(names) == 2
+        )
+    return f"{start} {listed(findings, names or [own])}"
+
+
+def everywhere(findings: Findings) -> str:
+    return "for each grade or worse" if is_graded(findings) else "at each horizon"
+
+
+def at_main(findings: Findings) -> str:
+    """`` at 5 years``, to follow a word."""
+    return f" {at(findings)}" if findings.targets else ""
+
+
+def placed(findings: Findings, sentence: str, *names: TargetName) -> str:
+    """The sentence, started with the targets that it is true of: by default, the main one."""
+    if not findings.targets or not sentence:
+        return sentence
+    if not sentence.startswith(tuple(f"{label} " for label in findings.existing)):
+        sentence = sentence[0].lower() + sentence[1:]
+    return f"{phrases.capitalised(at(findings, *names))}, {sentence}"
+
+
+def event(findings: Findings) -> str:
+    """What follows "patients with": ``the event within 5 years``, or ``grade 3 or worse``."""
+    if not (own := main(findings)):
+        return "the event"
+    return own.label if is_graded(findings) else f"the event within {own.label}"
