@@ -67,10 +67,10 @@ def _loss_end(context: Context, repeats: int) -> Classified:
 
     seed = context.settings.seed
     models = {LOSS_KEY: LossNetwork(**context.models["pareto"].get_params())}
-    sample, policy, workers = context.cohort.sample, context.settings.threshold, context.workers
+    policy, workers = context.settings.threshold, context.workers
     splits = [split for split in context.resampled.splits if split.repeat < repeats]
     resampled = context.resample("Validating the loss network", models, splits)
-    resampled = resampled.with_final(fit_everyone(models, sample, policy, seed, workers))
+    resampled = resampled.with_final(fit_everyone(models, resampled.sample, policy, seed, workers))
     performance = summarise(resampled, {LOSS_KEY: LOSS_LABEL}, LOSS_KEY, seed)[LOSS_KEY]
     return _classified(LOSS_KEY, performance, resampled, index=True)
 

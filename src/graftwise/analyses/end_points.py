@@ -1,30 +1,42 @@
-"""Several horizons in one study, as in the review by Briceño, Calleja and Hervás."""
+"""How far ahead the models can see, as in the review by Briceño, Calleja and Hervás.
 
+The end points are the targets of one outcome, on the study's own splits, so the score is one card
+for them all. A study with those horizons has such held-out risks already. Any other, such as one
+of a yes or a no with a `[follow_up]` beside it, gets them from one more round of folds.
+"""
+
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from graftwise._records import Record
-from graftwise._words import plain
+from graftwise._types import Ints
+from graftwise._words import time_words
 from graftwise.analyses.base import Analysis, Context, Skipped
 from graftwise.errors import InputError
 from graftwise.formulas import holds
 from graftwise.intake.cohort import Cohort
+from graftwise.intake.model_options import model_options
 from graftwise.intake.outcome import FEWEST_AT_RISK, check_horizon, read_times
+from graftwise.models.catalogue import make_model
 from graftwise.outcomes.kinds import DAYS_IN, TimeToEvent
-from graftwise.privacy import spaced
+from graftwise.privacy import FEWEST, spaced
 from graftwise.settings.study import ModelKeys
-from graftwise.splits import repeated_folds
+from graftwise.splits import Split
 from graftwise.stats.ties import tied
+from graftwise.validation import across
+from graftwise.validation.engine import Resampled, resample
 from graftwise.validation.sample import Sample
 from graftwise.validation.subsets import Part, judge, trainable, without_outcomes
 from graftwise.validation.summary import held_out_risks
 
 
 class Options(Record):
-    # In the study's own unit of time; by default 3 months and 1, 2 and 5 years.
+    # In the study's own unit of time; by default its own several, or 3 months and 1, 2 and 5 years.
     horizons: tuple[Annotated[float, Field(gt=0)], ...] = Field((), max_length=12)
     models: ModelKeys = ()  # by default the delivered one, the score and ridge, where they run
 
@@ -58,67 +70,94 @@ def analyse(context: Context, options: Options) -> Result:
         unit, label = own.time_unit, own.label or own.event
     else:
         raise Skipped("The study has no follow-up. Give the outcome a time and a horizon.")
-    if not options.horizons and unit not in DAYS_IN:
-        raise Skipped(f"The time is in {unit}. Set horizons = [...] under [analyses.end_points].")
-    usual = (
-        (90, 365, 730, 1826)
-        if unit == "days"
-        else [y * 365.25 / DAYS_IN.get(unit, 1) for y in (0.25, 1, 2, 5)]
-    )
-    known, end_points, refused = np.flatnonzero(~np.isnan(time)), [], []
-    horizons = options.horizons or np.round(usual, 2).tolist()
-    disclosure, own_horizon = cohort.sample.disclosure, [follow_up.horizon] if follow_up else []
+    studied = settings.outcome.horizons
+    horizons = sorted(set(options.horizons or (studied if len(studied) > 1 else _usual(unit))))
+    known, disclosure = np.flatnonzero(~np.isnan(time)), cohort.sample.disclosure
+
+    def at(*wanted: float) -> Sample:
+        outcome = TimeToEvent(reduce(tied, horizons, time), status, wanted)
+        return replace(cohort.sample, outcome=outcome).subset(known)
+
+    splits = [
+        Split(*(np.flatnonzero(np.isin(known, rows)) for rows in split[:2]))
+        for split in context.resampled.splits
+        if split.repeat == 0
+    ]
+    faults = {h: "" if h in studied else _fault(at(h), splits, unit) for h in horizons}
+    refused = [f"Not judged at {time_words(h, unit)}. {why}" for h, why in faults.items() if why]
+    if not (judged := tuple(horizon for horizon, why in faults.items() if not why)):
+        return Result(label=label, end_points=[], refused=refused)
+    usual = options.models or (context.delivered, "score", "logistic")
+    keys = [key for key in dict.fromkeys(usual) if key in context.models]
+    found, rungs = context.resampled, studied
+    if not set(judged) <= set(studied):
+        found, rungs = _resampled(context, keys, at(*judged), splits, known), judged
 
     def many(start: float, end: float) -> bool:
         return not disclosure.few((status == 1) & (time > start) & (time <= end))
 
     # The events between two horizons are a cell, and so are those with no follow-up.
-    counted = spaced(horizons, many, own_horizon) if disclosure.divisible(np.isnan(time)) else []
-    for horizon in horizons:
-        # Each horizon has splits of its own, stratified by its own events.
-        outcome = TimeToEvent(tied(time, horizon), status, (horizon,))
-        words = f"{plain(horizon)} {unit}"
-        sample = replace(cohort.sample, outcome=outcome).subset(known)
-        try:
-            _check_followed(sample, unit)
-            parts = _validated(context, options, sample, known)
-        except InputError as reason:
-            refused.append(f"Not judged at {words}. {reason}")
-            continue
+    shown = [h for h, own in zip(studied, across.counted(cohort.sample), strict=False) if own]
+    counted = spaced(judged, many, shown) if disclosure.divisible(np.isnan(time)) else []
+    end_points = []
+    for horizon in judged:
+        parts = _parts(context, found.at(rungs.index(horizon)), keys)
         if horizon not in counted:
             parts = [without_outcomes(part) for part in parts]
         if disclosure.few(np.isnan(time)):
             parts = [part.model_copy(update={"rows": None}) for part in parts]
-        end_points.append(EndPoint(horizon=words, models=parts))
+        end_points.append(EndPoint(horizon=time_words(horizon, unit), models=parts))
     return Result(label=label, end_points=end_points, refused=refused)
 
 
-def _check_followed(sample: Sample, unit: str) -> None:
+def _usual(unit: str) -> list[float]:
+    if unit not in DAYS_IN:
+        raise Skipped(f"The time is in {unit}. Set horizons = [...] under [analyses.end_points].")
+    if unit == "days":
+        return [90, 365, 730, 1826]
+    return [round(years * DAYS_IN["years"] / DAYS_IN[unit], 2) for years in (0.25, 1, 2, 5)]
+
+
+def _fault(sample: Sample, splits: Sequence[Split], unit: str) -> str:
+    """Why this horizon cannot be judged, if it cannot."""
     try:
         check_horizon(sample.target, sample.patients, unit)
     except InputError:  # its message gives one patient's follow-up time
-        raise InputError(
+        return (
             f"Fewer than {FEWEST_AT_RISK} patients were still at risk then, to stand in for the "
             "censored."
-        ) from None
+        )
+    everyone = np.arange(len(sample.y))
+    if trainable(sample, everyone) and _can_learn(sample, splits, everyone):
+        return ""
+    return "Too few patients had the event by then, or too few were spared it."
 
 
-def _validated(context: Context, options: Options, sample: Sample, known: np.ndarray) -> list[Part]:
-    settings, everyone = context.settings, np.arange(len(sample.y))
-    if not trainable(sample, everyone):
-        raise InputError("Too few patients had the event by then, or too few were spared it.")
-    usual = (settings.models.deliver, "score", "logistic")
-    models = {k: context.models[k] for k in options.models or usual if k in context.models}
-    splits = repeated_folds(
-        sample.strata, sample.patients, settings.validation.folds, 1, settings.seed
-    )
-    step = f"Validating at {plain(sample.follow_up.horizon if sample.follow_up else 0)}"
-    found = context.resample(step, models, splits, sample)
-    found = found.with_scores(context.cohort.existing.iloc[known])
-    parts = []
-    for key, own in found.held_out.items():
+def _can_learn(sample: Sample, splits: Sequence[Split], rows: Ints) -> bool:
+    """Whether each training set has enough among these rows, on both sides of every target."""
+    trains = [np.intersect1d(split.train, rows) for split in splits]
+    return all(min(own.sides(train)) >= FEWEST for own in sample.by_target() for train in trains)
+
+
+def _resampled(
+    context: Context, keys: Sequence[str], sample: Sample, splits: Sequence[Split], known: Ints
+) -> Resampled:
+    settings, options = context.settings, model_options(context.cohort)
+    models = {k: make_model(k, options, settings.models.options(k), "horizons") for k in keys}
+    step, seed, workers = "Validating at other end points", settings.seed, context.workers
+    found = resample(models, sample, splits, seed=seed, workers=workers, step=step)
+    scores = context.cohort.existing.iloc[known]
+    usable = [k for k in scores if _can_learn(sample, splits, np.flatnonzero(scores[k].notna()))]
+    return found.with_scores(scores[usable])
+
+
+def _parts(context: Context, found: Resampled, keys: Sequence[str]) -> list[Part]:
+    """The models, and then the scores to beat, at the target in focus."""
+    everyone, parts = np.arange(len(found.sample.y)), []
+    for key in (*keys, *(label for label in context.cohort.existing if label in found.risks)):
         label, factor = context.performance[key].label, held_out_risks(found, key).factor
-        parts.append(judge(label, sample, everyone, own.risk, widening=factor))
+        risk = found.held_out[key].risk
+        parts.append(judge(label, found.sample, everyone, risk, widening=factor))
     return parts
 
 

@@ -58,7 +58,7 @@ class Result(Record):
 
 def single_split(strata: Floats, patients: Ints, share: float, rng: np.random.Generator) -> Split:
     """Test `share` of the patients, evenly spaced down a list that is sorted by their outcomes."""
-    counts = [np.bincount(patients, strata == s) for s in (0, 2, 1)]
+    counts = [np.bincount(patients, strata == s) for s in (*np.setdiff1d(strata, 1), 1)]
     listed = np.lexsort((rng.permutation(patients.max() + 1), *counts))
     taken = np.diff(np.floor(np.arange(len(listed) + 1) * share + 0.5)) > 0
     tested = np.isin(patients, listed[taken])
@@ -68,7 +68,7 @@ def single_split(strata: Floats, patients: Ints, share: float, rng: np.random.Ge
 def analyse(context: Context, options: Options) -> Output[Result]:
     sample, seed = context.cohort.sample, context.settings.seed
     rng = np.random.default_rng([seed, 1])
-    split = single_split(sample.strata, sample.patients, options.test, rng)
+    split = single_split(sample.fold_strata, sample.patients, options.test, rng)
     train, test = split.train, split.test
     if min(sample.sides(test)) < (fewest := sample.suppress_below):
         raise Skipped(

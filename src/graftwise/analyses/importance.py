@@ -56,7 +56,9 @@ def refitted_model(context: Context, key: str) -> Any:
 
 def analyse(context: Context, options: Options) -> Result:
     sample, seed = context.cohort.sample, context.settings.seed
-    splits = repeated_folds(sample.strata, sample.patients, options.folds, options.shuffles, seed)
+    splits = repeated_folds(
+        sample.fold_strata, sample.patients, options.folds, options.shuffles, seed
+    )
     model = refitted_model(context, options.model)
     work = partial(_fold, sample, model, context.settings.threshold, seed)
     found = context.workers.map("Permutation importance", work, [*enumerate(splits)])

@@ -101,7 +101,7 @@ def analyse(context: Context, options: Options) -> Result:
             "are needed. Name fewer markers."
         )
     folds = min(options.folds, fewest // 4)
-    strata = np.where(tested, sample.strata, 3 + sample.strata)
+    strata = sample.fold_strata + ~tested * max(3, sample.fold_strata.max() + 1)
     splits = repeated_folds(strata, sample.patients, folds, options.shuffles, seed)
     marked = replace(sample, frame=sample.frame.join(values))
     model = importance.refitted_model(context, options.model)
@@ -155,7 +155,7 @@ def _ranking(plan: _Setup, train: Ints, rng: np.random.Generator) -> list[str]:
     """The routine variables, most important first. Each half of `train` judges the other's fit."""
     sample = plan.everyone.subset(train)
     lost = np.zeros(sample.frame.shape[1])
-    for half, other, _ in stratified_folds(sample.strata, sample.patients, 2, rng):
+    for half, other, _ in stratified_folds(sample.fold_strata, sample.patients, 2, rng):
         fitted = fit_rows(plan.model, sample, half, plan.policy, int(rng.integers(2**31)))
         lost += importance.skill_lost(fitted, sample, half, other, rng)
     return sample.frame.columns[np.argsort(-lost, kind="stable")].tolist()

@@ -34,6 +34,7 @@ class Study:
         results = Study("cohort.xlsx", outcome="bsi", id="patient").run()
         results = Study(frame, outcome="died", event="yes", drop=["date_of_death"]).run()
         results = Study(frame, outcome="died", predictors=["age", "albumin", "inr"]).run()
+        results = Study(frame, outcome="aki_stage", grades=[0, 1, [2, 3]], main=1).run()
         results = Study("study.toml").run()
 
     The named keywords are the command line's options. `settings` takes anything that a study
@@ -46,6 +47,8 @@ class Study:
         outcome: str | None = None,
         *,
         event: str | float | None = None,
+        grades: str | Sequence[Any] | None = None,
+        main: str | float | None = None,
         predictors: str | Sequence[str] = (),
         drop: str | Sequence[str] = (),
         keep: str | Sequence[str] = (),
@@ -83,7 +86,7 @@ class Study:
         options = {
             "seed": seed,
             "data": {"patient": id, "encoding": encoding, "predictors": only, "drop": drops},
-            "outcome": {"event": event},
+            "outcome": {"event": event, "grades": grades, "main": main},
             "models": {"run": keys, "deliver": deliver, "score": {"start_from": start_from}},
             "columns": {name: {"known_at_prediction": True} for name in kept},
         }

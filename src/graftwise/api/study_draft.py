@@ -128,6 +128,11 @@ def _sure_patient(cohort: Cohort) -> str | None:
 def _outcome(check: Check, settings: Settings) -> Iterator[str]:
     name, cohort = settings.outcome.column or "", check.cohort
     values = check.table.frame[name]
+    if (own := settings.outcome).grades:
+        yield f"column = {toml_value(name)}"
+        yield f"grades = {toml_value(own.model_dump()['grades'])}   # from the mildest"
+        yield f"main = {toml_value(own.grades[own.main_grade][0])}   # for the threshold"
+        return
     if values.dtype.kind == "f" and values.nunique() > MOST_VALUES:
         example = toml_value(f"`{name}` >= {plain(float(f'{values.quantile(0.75):.2g}'))}")
         yield f"# expression = {example}   # it is a number: say where the event starts"
@@ -139,7 +144,7 @@ def _outcome(check: Check, settings: Settings) -> Iterator[str]:
     left_out = cohort.left_out.values() if cohort else ()
     time = next((own.column for own in left_out if own.kind is Kind.FOLLOW_UP_LENGTH), None)
     yield f"# time = {toml_value(time or 'days_followed')}   # if follow-up varies, with a horizon"
-    yield "# horizon = 90"
+    yield "# horizon = 90   # or several, such as [90, 365, 1826], for one card with a risk at each"
     yield '# competing = "transplanted == 1"'
 
 

@@ -69,7 +69,7 @@ def _values(setting: Setting, path: list[str], metavar: str) -> list[str] | None
         return None
     if any(own not in ("*", key) for own, key in zip(path, setting.path, strict=True)):
         return None
-    values = [",".join(v) if isinstance(v, list) else str(v) for v in setting.values]
+    values = [_joined(value) for value in setting.values]
     if "*" not in path:
         return values
     name = setting.path[path.index("*")]
@@ -79,8 +79,15 @@ def _values(setting: Setting, path: list[str], metavar: str) -> list[str] | None
     return [name] if setting.value is True else None
 
 
+def _joined(value: Any, marks: str = ",+") -> str:
+    """A list is written with commas, and one inside it, as of merged grades, with +."""
+    if not isinstance(value, list):
+        return str(value)
+    return marks[0].join(_joined(item, marks[1:]) for item in value)
+
+
 def _typed(values: list[str]) -> str:
     """Choices, and a value that needs it, go in double quotes, which every system's shell takes."""
-    if len(values) == 1 and re.fullmatch(r"[\w.,=/-]+", values[0]):
+    if len(values) == 1 and re.fullmatch(r"[\w.,+=/-]+", values[0]):
         return values[0]
     return " or ".join(f'"{value}"' for value in values)

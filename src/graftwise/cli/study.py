@@ -15,6 +15,10 @@ STUDY_FILE_HINT = (
 )
 TableOrStudy = Annotated[Path, typer.Argument(help="A table of patients, or a study.toml.")]
 OUTCOME = flag("COL", "The column to predict.", "outcome.column")
+GRADES = flag(
+    "A,B,...", "The outcome's grades, from the mildest. A+B merges two.", "outcome.grades"
+)
+MAIN = flag("VALUE", "The grade or horizon that the threshold is for.", "outcome.main")
 PREDICTOR = flag("COL", "Use only the columns so named. Repeat for each.", "data.predictors")
 DICTIONARY = flag("FILE", "The table's data dictionary.", "data.dictionary")
 DROP = flag("COL", "Leave a column out. Repeat for more.", "data.drop")
@@ -48,6 +52,8 @@ def init(
     data: options.Patients,
     outcome: str = flag("COL", "The column to predict.", "outcome.column", default=...),
     event: str | None = options.EVENT,
+    grades: str | None = GRADES,
+    main: str | None = MAIN,
     dictionary: str | None = DICTIONARY,
     recipe: str | None = options.RECIPE,
     out: Path = flag("FILE", "The file to write.", default=Path("study.toml")),
@@ -63,6 +69,8 @@ def init(
         outcome,
         out,
         event=event,
+        grades=grades,
+        main=main,
         recipe=recipe,
         settings={"data": reading | {"dictionary": dictionary}},
     )
@@ -78,6 +86,8 @@ def check(
     data: TableOrStudy,
     outcome: str | None = OUTCOME,
     event: str | None = options.EVENT,
+    grades: str | None = GRADES,
+    main: str | None = MAIN,
     predictor: list[str] | None = PREDICTOR,
     drop: list[str] | None = DROP,
     keep: list[str] | None = KEEP,
@@ -95,6 +105,8 @@ def check(
         data,
         outcome,
         event=event,
+        grades=grades,
+        main=main,
         predictors=predictor or (),
         drop=drop or (),
         keep=keep or (),
@@ -115,6 +127,8 @@ def fit(
     data: TableOrStudy,
     outcome: str | None = OUTCOME,
     event: str | None = options.EVENT,
+    grades: str | None = GRADES,
+    main: str | None = MAIN,
     predictor: list[str] | None = PREDICTOR,
     drop: list[str] | None = DROP,
     keep: list[str] | None = KEEP,
@@ -147,6 +161,8 @@ def fit(
             data,
             outcome,
             event=event,
+            grades=grades,
+            main=main,
             predictors=predictor or (),
             drop=drop or (),
             keep=keep or (),

@@ -28,6 +28,7 @@ from graftwise.intake.decisions import (
 )
 from graftwise.intake.exclusions import check_anonymous, identifiers_among, named_patient, ruled_out
 from graftwise.intake.fill_down import fill_down
+from graftwise.intake.grades import offering_grades
 from graftwise.intake.outcome import EventDefinition, read_outcome
 from graftwise.intake.patients import Grouping, Patients, find_patients
 from graftwise.intake.predictors import choose_predictors, find_bounds
@@ -151,7 +152,7 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
     rows, who, filled = patients_rows(table, settings, left_out, questions)
     rows = _filled_enough(rows, {*left_out, *who.identifiers})
     rows, outcome, definition = with_outcome(rows, settings)
-    questions += filter(None, [definition.question])
+    questions += [offering_grades(definition.question, rows)] if definition.question else []
     rows, decided = _with_time_units(rows, questions)
     settings, target = rows.settings, outcome.targets()[0]
     y, seen = target.y, target.observed
@@ -168,7 +169,9 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
 
     known = np.where(seen, y, np.nan)
     offered, coded = with_categories(offered, rows, known, grouping.patients, questions)
-    chosen = choose_predictors(offered, rows, target, grouping.patients)
+    names = target_names(settings.outcome, definition)[1:]
+    beside = {name.label: own for name, own in zip(names, outcome.targets()[1:], strict=True)}
+    chosen = choose_predictors(offered, rows, target, grouping.patients, beside)
     leaks = {name: own for name, own in chosen.left_out.items() if own.kind in LEAKS}
     questions[:] = [own for own in questions if own.column not in leaks] + chosen.questions
     left_out |= chosen.left_out

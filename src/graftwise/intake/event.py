@@ -148,9 +148,8 @@ def _where_to_cut(
         for place, level in enumerate(levels[:-1], 1)
     ]
     evidence = (
-        f"It has {len(levels)} values, and a score needs a yes or a no. For any other set of them, "
-        f"write the expression {quoted} in [...]. Answer this first: for now, any other question "
-        f"takes {taken} as the event."
+        f"It has {len(levels)} values. For any other set of them, write the expression {quoted} in "
+        f"[...]. Answer this first: for now, any other question takes {taken} as the event."
     )
     text = f'Which values of "{name}" are the event?'
     return Question("event", text, evidence, tuple(answers), name)

@@ -1,7 +1,9 @@
 """An outcome in grades: each row's place among those that the study lists, from the mildest."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +15,8 @@ from graftwise.errors import InputError, Message, Setting, listing
 from graftwise.intake.decisions import column_setting
 from graftwise.intake.rows import StudyRows
 from graftwise.modelfile.targets import grade_words
-from graftwise.privacy import pool_neighbours
+from graftwise.privacy import FEWEST, pool_neighbours
+from graftwise.questions import Answer, Question
 from graftwise.settings.grades import FEWEST_GRADES
 from graftwise.tables import level_key, match_level
 from graftwise.tables.levels import CodedLevels, as_text
@@ -121,6 +124,41 @@ def _check_order(rows: StudyRows, name: str, grades: Grades, coded: CodedLevels 
             column=name,
             setting=Setting(GRADES),
         )
+
+
+def fewest_beside(folds: int) -> int:
+    """The patients that a grade, or each side of a further horizon, needs.
+
+    That is one in each fold, and enough to learn from in each training set.
+    """
+    return max(folds, math.ceil(FEWEST * folds / (folds - 1)))
+
+
+def offering_grades(question: Question, rows: StudyRows) -> Question:
+    """The question of which value is the event, with the answer that each is a grade."""
+    name, own = question.column or "", rows.settings.outcome
+    column = rows.frame[name]
+    counts = column.astype(object).map(as_text, na_action="ignore").value_counts()
+    if len(counts) < FEWEST_GRADES or own.time or own.prevalence:
+        return question
+    if rows.settings.column(name).ordered is False:
+        return question
+    order = in_order(counts.index)
+    if getattr(column.dtype, "ordered", False):
+        order = [level for level in map(as_text, column.cat.categories) if level in counts]
+    if order is None:
+        words = "If they are grades, list them from the mildest, for a risk of each or worse: "
+        unlisted = Answer(Message(words, Setting(GRADES, placeholder="[...]")))
+        return replace(question, answers=(*question.answers, unlisted))
+    answers, fewest = [], fewest_beside(rows.settings.validation.folds)
+    # Either end may be the bad one, as in triage; but "none" is never the worst.
+    for way in (order,) if level_key(order[0]) in WORDS["none"] else (order, order[::-1]):
+        grades = merged([[level] for level in way], counts[way].to_numpy(), fewest)
+        if len(grades) >= FEWEST_GRADES:
+            pooled = ", the rare ones merged" if len(grades) < len(way) else ""
+            words = f"All, as grades from {way[0]} (mildest) to {way[-1]}{pooled}"
+            answers.append(Answer(words, (Setting(GRADES, grades),)))
+    return replace(question, answers=(*question.answers, *answers))
 
 
 def merged(grades: Grades, patients: Sequence[int] | Ints, fewest: int) -> list[str | list[str]]:

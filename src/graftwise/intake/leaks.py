@@ -41,21 +41,22 @@ def find_leaks(
     rows: StudyRows,
     target: Target,
     patients: Ints | None,
+    others: Mapping[str, Target],
 ) -> Leaks:
-    """Judge each column that the study does not vouch for. `tests` are known analytes."""
+    """Judge each column that the study does not vouch for. `tests` are known analytes.
+
+    `others` are the outcome's further targets, by their names.
+    """
     settings, times = rows.settings, _stated_times(rows, target)
     judged = [name for name in columns if not settings.column(name).known_at_prediction]
     if not judged:
         return Leaks()
-    # The censored count as without the event. Leaving them out would give the latest patients
-    # nothing but events. A cause of death shows best against the event at any time.
-    events = [target.y, *([target.follow_up.status == 1] if target.follow_up else [])]
     blank = np.column_stack([column.isna() for column in columns.values()])
     empty = (blank.mean(axis=1) >= NEARLY_EMPTY) & (len(columns) >= FEW)
     untimed = {name for name in judged if name in tests or _has_other_unit(name, rows)}
-    signs: dict[str, list[Sign]] = {name: [] for name in judged}
-    for event in reversed(events):
-        sides = Sides.of(event, patients)
+
+    def judge(event: np.ndarray) -> tuple[dict[str, Tally], dict[str, list[Sign]]]:
+        sides, signs = Sides.of(event, patients), {name: list[Sign]() for name in judged}
         tallies = {name: Tally.of(column, sides) for name, column in columns.items()}
         strengths = np.array([tally.strength for tally in tallies.values()])
         for name in judged:
@@ -67,6 +68,19 @@ def find_leaks(
             own += giveaways.one_sided_cells(tally, unfilled)
             own += giveaways.one_sided_values(tally)
             own += giveaways.stands_out(tally, strengths)
+        return tallies, signs
+
+    # The censored count as without the event. Leaving them out would give the latest patients
+    # nothing but events. A cause of death shows best against the event at any time.
+    tallies, signs = judge(target.y)
+    if target.follow_up:
+        for name, own in judge(target.follow_up.status == 1)[1].items():
+            signs[name][:0] = own
+    # An honest sign can all but settle the worst grade, or the first days, so these only ask.
+    for label, other in others.items():
+        where = f"for the event within {label}" if other.follow_up else f"with {label} as the event"
+        for name, own in judge(other.y)[1].items():
+            signs[name] += (Sign(f"{where}, {sign.why}", detail=sign.detail) for sign in own)
     found, asked = Leaks(), {}
     for name, own in signs.items():
         for time in times if tallies[name].is_measured else ():

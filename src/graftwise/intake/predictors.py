@@ -1,5 +1,6 @@
 """Which columns may be predictors, and why the others may not."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -39,7 +40,11 @@ class Predictors:
 
 
 def choose_predictors(
-    frame: pd.DataFrame, rows: StudyRows, target: Target, patients: Ints | None
+    frame: pd.DataFrame,
+    rows: StudyRows,
+    target: Target,
+    patients: Ints | None,
+    others: Mapping[str, Target],
 ) -> Predictors:
     """Leave out what no model could use, and what is not known in time. See `find_leaks`."""
     found, settings = Predictors(), rows.settings
@@ -65,7 +70,7 @@ def choose_predictors(
             found.analytes[name] = measure
             if doubt := analytes.doubt(name, values, measure):
                 found.doubts[name] = doubt
-    leaks = find_leaks(found.columns, found.analytes, rows, target, patients)
+    leaks = find_leaks(found.columns, found.analytes, rows, target, patients, others)
     # Until its question is answered, a doubted column goes as the first answer would have it.
     found.left_out |= leaks.certain | {name: Decision(Kind.DROPPED, name) for name in leaks.doubted}
     for name in (*leaks.certain, *leaks.doubted):

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats
-from graftwise._words import toml_key, toml_value
+from graftwise._words import plain, toml_key, toml_value
 from graftwise.errors import InputError, concerning, listing
 from graftwise.formulas import Formula, numbers, parse
 from graftwise.intake.reading import plausible_values
 from graftwise.intake.rows import StudyRows
+from graftwise.outcomes.kinds import Graded
 from graftwise.settings.catalogue import MODELS
 from graftwise.validation.sample import Sample
 
@@ -26,14 +27,23 @@ def _score(label: str, text: str, rows: StudyRows, sample: Sample) -> Floats:
     if label in MODELS:
         raise InputError(f"{source} has the name of a model.", "Give it another.")
     values = _values(parse(text, source, rows.table.records), rows)[rows.positions]
-    counts = sample.sides(~np.isnan(values))
-    if min(counts) < (fewest := rows.settings.validation.folds):
-        raise InputError(
-            f"{source} is known for only {counts[0]} patients with the event and {counts[1]} "
-            f"without; {fewest} of each are needed.",
-            "Check its inputs and their units.",
-        )
+    for own in sample.by_target():
+        counts = own.sides(~np.isnan(values))
+        if min(counts) < (fewest := rows.settings.validation.folds):
+            raise InputError(
+                f"{source} is known for only {counts[0]} patients with the event and {counts[1]} "
+                f"without{_at(own)}; {fewest} of each are needed.",
+                "Check its inputs and their units.",
+            )
     return values
+
+
+def _at(sample: Sample) -> str:
+    """Which target is meant, unless it is the main one."""
+    if sample.focus and isinstance(outcome := sample.outcome, Graded):
+        return f", at {outcome.grades[int(outcome.rungs[sample.focus])]} or worse"
+    own = sample.follow_up
+    return f", at the horizon of {plain(own.horizon)}" if sample.focus and own else ""
 
 
 def _values(formula: Formula, rows: StudyRows) -> Floats:

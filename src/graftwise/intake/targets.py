@@ -1,6 +1,5 @@
 """What an outcome's targets are called, and whether a cohort is large enough to judge each."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,13 +7,12 @@ import numpy as np
 from graftwise._types import Ints
 from graftwise._words import plain
 from graftwise.errors import InputError, Message, Setting
-from graftwise.intake.grades import check_grades
+from graftwise.intake.grades import check_grades, fewest_beside
 from graftwise.intake.outcome import EventDefinition, check_events, check_horizon, fewest_events
 from graftwise.modelfile.targets import TargetName
 from graftwise.outcomes.kinds import Graded, Outcome
 from graftwise.outcomes.target import Target
 from graftwise.prepare.variables import count_patients
-from graftwise.privacy import FEWEST
 from graftwise.settings.study import OutcomeSettings, Settings
 
 HORIZON, MAIN = ("outcome", "horizon"), ("outcome", "main")
@@ -28,11 +26,6 @@ def target_names(own: OutcomeSettings, definition: EventDefinition) -> tuple[Tar
     return tuple(
         TargetName(at=at, key=own.grades[at][0], label=definition.grades[at]) for at in places
     )
-
-
-def fewest_beside(folds: int) -> int:
-    """The patients on each side of any other target: one in each fold, and enough outside it."""
-    return max(folds, math.ceil(FEWEST * folds / (folds - 1)))
 
 
 def sides(target: Target, patients: Ints | None) -> tuple[int, int]:

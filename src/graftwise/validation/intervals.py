@@ -23,7 +23,7 @@ from graftwise.stats.intervals import UNDEFINED, log_wald, wald
 from graftwise.validation.tabled import Tabled
 
 Measure = Callable[[Floats, Floats, Floats], Linearised]  # outcome, risk, weight
-FoldMeasure = Callable[[int, Ints, Floats, Floats], Linearised]  # repeat, rows, risk, weight
+FoldMeasure = Callable[[int, Ints, Floats, Floats], Linearised]  # split, rows, risk, weight
 NO_VARIANCE = 1e-20
 
 
@@ -137,8 +137,9 @@ class HeldOutRisks:
         self, measure: FoldMeasure, repeat: int, risk: Floats, weight: Floats
     ) -> Linearised:
         shares, values = np.zeros(len(risk)), []
-        for test in (split.test for split in self.splits if split.repeat == repeat):
-            fold = measure(repeat, test, risk[test], weight[test])
+        tests = {k: split.test for k, split in enumerate(self.splits) if split.repeat == repeat}
+        for number, test in tests.items():
+            fold = measure(number, test, risk[test], weight[test])
             if not math.isnan(fold.value):
                 shares[test] = fold.influence
                 values.append(fold.value)

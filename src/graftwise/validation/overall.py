@@ -8,14 +8,14 @@ import numpy as np
 from graftwise._records import Record
 from graftwise._types import Floats, Ints
 from graftwise.outcomes.kinds import Graded, TimeToEvent
-from graftwise.stats.concordance import concordance, ordinal_concordance
+from graftwise.stats.concordance import PairWeights, concordance, ordinal_concordance
 from graftwise.stats.influence import Linearised
 from graftwise.stats.performance import StoredEstimate
 from graftwise.validation.engine import Resampled
 from graftwise.validation.intervals import FoldMeasure, Learned
 from graftwise.validation.summary import held_out_risks
 
-Ranking = Callable[[int, Ints, Floats], Linearised]  # a repeat, some rows, and their risks
+Ranking = Callable[[int, Ints, Floats], Linearised]  # a split's number, some rows, and their risks
 
 
 class Concordance(Record):
@@ -75,21 +75,25 @@ def _rankings(resampled: Resampled) -> dict[str, Ranking]:
     if not isinstance(outcome, TimeToEvent):
         return {}
     time, status, last = outcome.time, outcome.status, max(outcome.horizons)
-    weight = resampled.at(outcome.horizons.index(last)).weight
+    learned = (
+        resampled.sample.target.censoring(s.train if len(s.train) else None)
+        for s in resampled.splits
+    )
+    weights = [PairWeights.of(censoring, last) for censoring in learned]
     return {
         "harrell": lambda _, rows, risk: concordance(time[rows], status[rows], risk),
-        "uno": lambda repeat, rows, risk: concordance(
-            time[rows], status[rows], risk, weight[repeat, rows], last
+        "uno": lambda split, rows, risk: concordance(
+            time[rows], status[rows], risk, weights[split].take(rows)
         ),
     }
 
 
 def _among_scored(ranking: Ranking) -> FoldMeasure:
-    def measure(repeat: int, rows: Ints, risk: Floats, weight: Floats) -> Linearised:
+    def measure(split: int, rows: Ints, risk: Floats, weight: Floats) -> Linearised:
         scored, shares = weight > 0, np.zeros(len(rows))
         if not scored.any():
             return Linearised(np.nan, shares)
-        found = ranking(repeat, rows[scored], risk[scored])
+        found = ranking(split, rows[scored], risk[scored])
         shares[scored] = found.influence
         return Linearised(found.value, shares)
 
