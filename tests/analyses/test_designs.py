@@ -164,8 +164,8 @@ def test_end_points_follow_the_true_risk_at_each_horizon(quick):
         own = end.models[0].figures
         assert own.observed.estimate == pytest.approx((death <= horizon).mean(), abs=0.025)
         assert own.auc.estimate == pytest.approx(roc_auc_score(death <= horizon, x), abs=0.035)
-    assert "1826 days" in result.refused[0]
-    assert re.findall(r"\d+", result.refused[0]) == ["1826", "20"]  # and no patient's own time
+    assert "5 years" in result.refused[0]
+    assert re.findall(r"\d+", result.refused[0]) == ["5", "20"]  # and no patient's own time
 
 
 def test_sample_size_counts_parameters_and_the_curve_rises(patients, quick):

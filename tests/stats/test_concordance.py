@@ -69,12 +69,13 @@ def test_the_ordinal_c_and_its_error_are_those_of_the_pairs_and_the_jackknife():
 
 def test_uno_allows_for_censoring_that_depends_on_the_patient():
     rng = np.random.default_rng(0)
-    x, other = rng.normal(size=(2, 20_000))
-    death, lost = rng.exponential(np.exp(-x - other)), rng.exponential(np.exp(-other))
+    x = rng.normal(size=1000)
+    death, lost = rng.exponential(np.exp(-x)), rng.exponential(np.exp(-1.5 * x))
     time, died = np.minimum(death, lost), 1 * (death < lost)
-    truth = concordance(death, death < 1, other).value
     even = Censoring(time, died, np.arange(len(x)))
-    tilted = even.given(Covariates(("other",), other[:, None], np.array([False])))
-    naive, found = (concordance(time, died, other, PairWeights.of(c, 1)) for c in (even, tilted))
-    assert found.value == approx(truth, abs=0.006)
-    assert abs(naive.value - truth) > 0.012
+    tilted = even.given(Covariates(("x",), x[:, None], np.array([False])))
+    both = tilted.at(time)[:, None] * np.array([tilted.at(own) for own in time])
+    gerds = by_pairs(both * (died * (time <= 1))[:, None] * (time[:, None] < time), x)
+    naive, found = (concordance(time, died, x, PairWeights.of(c, 1)) for c in (even, tilted))
+    assert found.value == approx(gerds, abs=0.002)
+    assert abs(naive.value - gerds) > 0.01

@@ -90,9 +90,9 @@ class Context(ScoredCohort):
         splits: Sequence[Split],
         sample: Sample | None = None,
     ) -> Resampled:
-        """Refit on other splits, as the study does. `step` names the work for whoever waits."""
+        """Refit on other splits, for the main target. `step` names the work for whoever waits."""
         policy, seed = self.settings.threshold, self.settings.seed
-        sample = sample or self.cohort.sample
+        sample = (sample or self.cohort.sample).main_only()
         return resample(
             models, sample, splits, policy=policy, seed=seed, workers=self.workers, step=step
         )

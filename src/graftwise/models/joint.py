@@ -21,6 +21,7 @@ from graftwise.models.base import RiskModel, Training
 from graftwise.privacy import FEWEST
 from graftwise.stats._checks import follow_up, numbers
 from graftwise.stats.censoring import Censoring, Covariates, Method
+from graftwise.stats.concordance import concordance
 
 MOST_GRADES = 12
 
@@ -127,8 +128,6 @@ class FollowUpModel(JointModel):
 
     def score(self, X: pd.DataFrame | ArrayLike, y: Any) -> float:
         """Harrell's C, with a competing event taken as censoring."""
-        from graftwise.stats._cox import concordance
-
         time, status = follow_up(*_time_and_event(y))
         return concordance(time, status == 1, self.index(X)).value
 

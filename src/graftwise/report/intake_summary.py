@@ -54,6 +54,11 @@ def intake_summary(cohort: Cohort) -> list[str]:
 def _size(cohort: Cohort) -> str:
     sample = cohort.sample
     size = f"{len(sample.y):,} rows, {int(sample.y.sum()):,} with the event"
+    if len(names := cohort.targets) > 1:
+        each = sorted(zip(names, sample.by_target(), strict=True), key=lambda pair: pair[0].at)
+        words = "with the event within" if sample.follow_up else "with"
+        counts = ", ".join(f"{int(own.y.sum()):,} {words} {name.label}" for name, own in each)
+        return f"{len(sample.y):,} rows and {sample.frame.shape[1]} candidate predictors: {counts}."
     if cohort.grouping.column and cohort.grouping.patients is not None:
         had = count_patients(sample.y == 1, sample.patients)
         size += f' (by "{cohort.grouping.column}", {had:,} of {sample.patients.max() + 1:,})'

@@ -14,9 +14,9 @@ from numpy.typing import ArrayLike
 from graftwise._types import Bools, Floats
 from graftwise.errors import InputError, check_known
 from graftwise.stats._checks import follow_up, group_codes, numbers, one_cause, single, two_or_more
-from graftwise.stats._cox import concordance
 from graftwise.stats._life_table import LifeTable, divide
 from graftwise.stats._separation import separation
+from graftwise.stats.concordance import concordance
 from graftwise.stats.intervals import UNDEFINED, Estimate, wald
 from graftwise.stats.newton import maximise
 from graftwise.stats.partial_likelihood import PartialLikelihood, RiskSets, Ties
