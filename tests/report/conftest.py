@@ -70,7 +70,7 @@ def delivered(quick, patients):
                 patch.setattr(run, "make_model", lambda *_: SmallNetwork(prepare))
             results = quick(frame, settings=settings)
         return SimpleNamespace(
-            results=results, model=results.model, estimator=fits[0].model, frame=frame
+            results=results, model=results.model, estimator=fits[0][0].model, frame=frame
         )
 
     return study

@@ -65,5 +65,7 @@ def _scored(
     for piece, cells in chain([first], pieces):
         ours = translated(model.columns, check.mapping, piece, needed)
         entries = enter(model.columns, ours, conversions)
-        found = score_patients(model.parameters, model.columns, piece, entries, tally, model.groups)
+        found = score_patients(
+            model.parameters, model.columns, piece, entries, tally, model.groups, model.targets
+        )
         yield found, cells

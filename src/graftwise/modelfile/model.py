@@ -8,12 +8,14 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from pydantic import Field, InstanceOf, model_validator
 
 from graftwise._paths import user_path
 from graftwise._records import FORMAT, Format, Record
 from graftwise._stored import read_json
 from graftwise._types import Floats
+from graftwise._words import risk_words
 from graftwise.errors import InputError, Message, Setting
 from graftwise.modelfile.card import Card
 from graftwise.modelfile.check import open_for
@@ -30,9 +32,10 @@ from graftwise.modelfile.prediction import Prediction, score_patients
 from graftwise.modelfile.published import NO_SOURCE, read_published
 from graftwise.modelfile.selection import Selection
 from graftwise.modelfile.soundness import check_sound
+from graftwise.modelfile.target_figures import TargetFigures, target_faults
 from graftwise.modelfile.targets import TargetName, Targets
 from graftwise.modelfile.translation import translated
-from graftwise.modelfile.typed_origin import inherited_origin, is_faithful
+from graftwise.modelfile.typed_origin import inherited_origin, is_faithful, origin_at
 from graftwise.settings.study import ModelKey
 from graftwise.stats.claims import CalibrationClaim, Rival, Status
 from graftwise.stats.performance import NOTHING, Blanks, StoredEstimate
@@ -74,7 +77,7 @@ class Validated(Record):
     external: bool = False
     overlap: Overlap = "none"
     rows: int
-    events: int  # rows with the event
+    events: int | None  # rows with the event; None if that would tell of a few patients
     patients: int | None = None  # format 1 counted only rows
     patients_with_event: int | None = None
     signal: bool
@@ -91,12 +94,13 @@ class Validated(Record):
     blanks: Blanks | None = None
     ici: StoredEstimate = NOTHING
     outdone_by: Rival | None = None  # an existing score that did better by some measure
+    targets: tuple[TargetFigures, ...] = ()  # if there are several; all else is of the main one
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
-        shares = (own.estimate or 0 for own in (self.auc, self.sensitivity, self.specificity))
-        sound = all(-1e-9 <= share <= 1 + 1e-9 for share in shares)
-        require(sound and 0 <= self.events <= self.rows < 1e12, "the validated figures")
+        shares = (self.auc, self.sensitivity, self.specificity, *(t.auc for t in self.targets))
+        sound = all(-1e-9 <= (share.estimate or 0) <= 1 + 1e-9 for share in shares)
+        require(sound and 0 <= (self.events or 0) <= self.rows < 1e12, "the validated figures")
         return self
 
     @property
@@ -107,6 +111,27 @@ class Validated(Record):
     @property
     def calibration(self) -> CalibrationClaim:
         return CalibrationClaim(self.in_the_large, self.slope, self.ici)
+
+    def figures(self, name: TargetName) -> TargetFigures:
+        """At one target. They are all None if it was not tested there."""
+        return next((own for own in self.targets if own.name == name), TargetFigures(name=name))
+
+    def at(self, name: TargetName, main: bool) -> Self:
+        """As the figures of a model of that target alone."""
+        if main:
+            return self.model_copy(update={"targets": ()})
+        own = self.figures(name)
+        tested = own.auc.estimate is not None
+        changes = {key: value for key, value in own if key != "name"}
+        changes |= dict.fromkeys(("sensitivity", "specificity", "ppv", "npv"), NOTHING)
+        changes |= dict.fromkeys(("threshold", "blanks", "outdone_by", "patients_with_event"))
+        untested = [] if tested else [f"It was not tested for {name.label} in this validation."]
+        changes |= {
+            "signal": self.signal and (own.signal or not tested),
+            "warnings": [*untested, *self.warnings],
+            "targets": (),
+        }
+        return self.model_copy(update=changes)
 
 
 class Model(Record):
@@ -192,22 +217,46 @@ class Model(Record):
             raise AttributeError(f'A model of the kind "{self.kind}" has no card.')
         return self.parameters.card(self.columns)
 
-    def at(self, target: TargetName | str | float) -> "Model":
+    def risk_by_total(self) -> pd.DataFrame:
+        """A card's table: a row for each possible total, and the risks as `predict` heads them."""
+        totals = pd.Index(self.card.possible_totals(), name="points")
+        own = self.targets
+        cards = {own.column(name): self.at(name).card for name in own.names} if own else {}
+        points = totals.to_numpy(float)
+        risks = {key: card.risk(points) for key, card in (cards or {"risk": self.card}).items()}
+        return pd.DataFrame(risks, index=totals)
+
+    def at(self, target: TargetName | str | float) -> Self:
         """One horizon, or one grade or worse, as an ordinary model: ``model.at(365).card``.
 
-        The threshold and the risk groups belong to the main target, so no other has them.
+        It has that target's validated figures. Only the main one has the threshold and the groups.
         """
-        if not self.targets:
-            raise InputError("This model has one horizon or outcome only.", "Use it as it is.")
-        name = self.targets.named(target)
-        changes: dict[str, object] = {"targets": None}
-        if name != self.targets.main_name:
-            changes |= {
-                "parameters": self.targets.parameters_at(name, self.parameters),
-                "threshold": None,
-                "groups": None,
-            }
+        name = (own := self._several()).named(target)
+        main = name == own.main_name
+        grade = f"{self.origin.outcome.label or self.use.outcome}: {name.label}"
+        changes = {
+            "targets": None,
+            "title": self.title if main else f"{self.title} (risk {own.words(name)})",
+            "use": self.use.model_copy(
+                update={"horizon": name.label} if own.unit else {"outcome": grade}
+            ),
+            "parameters": own.parameters_at(name, self.parameters),
+            "threshold": self.threshold if main else None,
+            "groups": self.groups if main else None,
+            "performance": self.performance and self.performance.at(name, main),
+            "earlier": tuple(figures.at(name, main) for figures in self.earlier),
+            "origin": origin_at(self.origin, name, main),
+        }
         return self.model_copy(update=changes)
+
+    def _several(self) -> Targets:
+        if not self.targets:
+            within = f", within {self.use.horizon}" if self.use.stated("horizon") else ""
+            raise InputError(
+                f"This model gives one risk only: of {self.use.outcome}{within}.",
+                "For other times, fit a study whose horizon is a list.",
+            )
+        return self.targets
 
     def assess(
         self,
@@ -215,15 +264,19 @@ class Model(Record):
         options: ReadOptions | None = None,
         units: Mapping[str, str] | None = None,
         mapping: MappingSource = None,
+        times: ArrayLike | None = None,
     ) -> Prediction:
         """`predict`, with the table as it was read and a summary of what was flagged."""
+        names = None if times is None else self._several().at_times(times)
         asked, read = read_mapping(mapping, units), partial(load_table, data)
         table, check = open_for(self.columns, asked, options, read, lambda own: own.records)
         needed = check.needed()
         ours = translated(self.columns, check.mapping, table, needed)
         check.judge(needed, ours)
         entries = enter(self.columns, ours, check.settled())
-        return score_patients(self.parameters, self.columns, table, entries, groups=self.groups)
+        return score_patients(
+            self.parameters, self.columns, table, entries, None, self.groups, self.targets, names
+        )
 
     def predict(
         self,
@@ -231,6 +284,7 @@ class Model(Record):
         units: Mapping[str, str] | None = None,
         *,
         mapping: MappingSource = None,
+        times: ArrayLike | None = None,
     ) -> pd.DataFrame:
         """A row for each row of a frame or file: a score's points, risk, risk_low, risk_high, note.
 
@@ -238,15 +292,40 @@ class Model(Record):
         limits give the possible range. A row with nothing in it has neither. If the model has risk
         groups, a last column `group` names the one, or the run of them, that the range touches.
 
+        With several targets, the three columns of risk come for each: `risk_365`, `risk_365_low`
+        and so on, or `risk_3_or_worse` for a grade. `times` asks for any up to the last horizon.
+
         `units`, such as ``{"bilirubin": "µmol/L"}``, names the unit of any column to convert.
         `mapping` is a mapping file, or its content, for other names and codes. A column that is
         unlike the model's as a whole raises an `InputError`, whose `questions` say what to add.
         """
-        risks = self.assess(data, units=units, mapping=mapping).risks
+        risks = self.assess(data, units=units, mapping=mapping, times=times).risks
         return risks.set_axis(data.index) if isinstance(data, pd.DataFrame) else risks
 
+    def predict_risk(
+        self, data: pd.DataFrame | str | os.PathLike[str], times: ArrayLike | None = None
+    ) -> Floats:
+        """Rows x times, up to the last horizon; or rows x grades, each with those that are worse.
+
+        By default there is a column for each target. A row that cannot be scored in full is NaN:
+        `predict` gives its range.
+        """
+        if not self.gives_risk:
+            raise InputError(RANKS_ONLY)
+        if not self.targets and times is not None:
+            horizon = self.origin.outcome.main_horizon
+            times = None if np.ravel(times).tolist() == [horizon] else times
+        at = None if times is None else [name.at for name in self._several().at_times(times)]
+        own = self.assess(data)
+        risks = self.targets.risks(own.found, at).filled if self.targets else own.filled[:, None]
+        return np.where(own.exact[:, None], risks, np.nan)
+
     def predict_proba(self, data: pd.DataFrame | str | os.PathLike[str]) -> Floats:
-        """Always a number, as scikit-learn expects: what cannot be scored counts as typical."""
+        """Always a number, as scikit-learn expects: what cannot be scored counts as typical.
+
+        The columns are no event and the event, by the main horizon if there are several; or exactly
+        each grade, from the mildest.
+        """
         if not self.gives_risk:
             raise InputError(RANKS_ONLY)
         found = self.assess(data)
@@ -256,6 +335,9 @@ class Model(Record):
                 "has no typical patient to stand in.",
                 "Use predict, which gives them a range.",
             )
+        if self.targets and self.targets.grades:
+            worse = self.targets.risks(found.found).filled
+            return np.maximum(-np.diff(worse, prepend=1.0, append=0.0), 0.0)
         return np.column_stack([1 - found.filled, found.filled])
 
     @property
@@ -277,7 +359,9 @@ class Model(Record):
         if not (latest := self.performance) or not latest.signal:
             return []
         lines = []
-        if faults := latest.calibration.faults:
+        if several := self.targets:
+            lines += target_faults(several, [latest.figures(name) for name in several.names])
+        elif faults := latest.calibration.faults:
             lines.append(f"In validation, its risks were {' and '.join(faults)}.")
         first = (*self.earlier, latest)[0]
         studies = {"In the study that built it": first} if first.of_a_fit else {}
@@ -290,7 +374,8 @@ class Model(Record):
                 Status.WORSE: f"ranked patients better {area}",
                 Status.REVERSED: f"may have ranked patients better, if read in reverse {area}",
             }.get(rival.ranking, "gave more accurate risks")
-            lines.append(f"{where}, {rival.label} {did}.")
+            which = f", for the risk {several.words()}" if several else ""
+            lines.append(f"{where}, {rival.label} {did}{which}.")
         return lines
 
     def warnings(self) -> list[str]:
@@ -308,7 +393,15 @@ class Model(Record):
 
     def __str__(self) -> str:
         names = ", ".join(column.name for column in self.columns) or "no variable"
-        body = self.card if self.kind == "score" else f'A "{self.kind}" model of {names}'
+        body = str(self.card) if self.kind == "score" else f'A "{self.kind}" model of {names}'
+        if own := self.targets:
+            what = f"Risk of {self.use.outcome}"
+            if self.kind == "score":
+                table = self.risk_by_total().map(risk_words).rename_axis("Total")
+                table = table.set_axis([name.label for name in own.names], axis=1).reset_index()
+                body = f"{self.card.with_risks(None)}\n{what}\n{table.to_string(index=False)}"
+            else:
+                body += f"\n{what}: {', '.join(name.label for name in own.names)}"
         status = "" if self.performance else f"{self._unvalidated} "
         return f"{self.title}\n{body}\n{status}{self.use.notice}"
 
@@ -346,11 +439,24 @@ def _parent(typed: Path, parent: Path) -> Model:
         raise error.replace(cause=cause, setting=Setting(("derived_from",)), file=typed) from None
 
 
+def _names(model: Model) -> tuple[object, ...]:
+    return (own.main, own.unit, own.places) if (own := model.targets) else ()
+
+
+def _cards(model: Model) -> list[Card]:
+    return [model.at(name).card for name in model.targets.names] if model.targets else [model.card]
+
+
 def _derived(typed: Model, parent: Model) -> Model:
     """Only a faithful copy has its parent's figures as its own. Any other has them as history."""
+    if (several := parent.targets) and not typed.targets:  # one column of its table was typed
+        own = typed.origin.outcome
+        named = [name for name in several.names if several.unit and name.at == own.main_horizon]
+        parent = parent.at(named[0] if named else several.main)
     figures = [*parent.earlier, *filter(None, [parent.performance])]
-    cards = typed.kind == parent.kind == "score"
-    faithful = parent.performance and cards and is_faithful(typed.card, parent.card)
+    alike = typed.kind == parent.kind == "score" and _names(typed) == _names(parent)
+    cards = zip(_cards(typed), _cards(parent), strict=True) if alike else ()
+    faithful = parent.performance and alike and all(is_faithful(*pair) for pair in cards)
     unsaid = [key for key in ("population", "moment", "horizon") if not typed.use.stated(key)]
     fields = {
         "performance": figures.pop() if faithful else None,

@@ -14,6 +14,7 @@ from graftwise.modelfile.groups import RiskGroups
 from graftwise.modelfile.inputs import FlaggedCells, InputColumn
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.risks import Risks
+from graftwise.modelfile.targets import TargetName, Targets
 from graftwise.tables import Table
 from graftwise.tables.bounds import Span
 
@@ -23,14 +24,19 @@ MOST_COUNTED = 200_000  # distinct values behind one message
 @dataclass(frozen=True)
 class Prediction:
     table: Table
-    risks: pd.DataFrame  # a score's points, then risk, risk_low, risk_high, note, and any group
-    filled: Floats  # a risk for every row, with what cannot be scored taken as typical
+    risks: pd.DataFrame  # a score's points, each target's risk with its range, note and any group
+    found: Risks  # of the main target
     messages: list[str]  # what was flagged, by column, value and count
     values: Floats  # encoded, rows x columns
     unknown: Bools  # those of them that cannot be scored
     spanning: Bools  # and those that are bounds, in rows that have a range for it
     exact: Bools  # the rows that were scored in full
     untouched: Bools  # the rows with no value
+
+    @property
+    def filled(self) -> Floats:
+        """A risk for every row, with what cannot be scored taken as typical."""
+        return self.found.filled
 
     def beside_input(self) -> pd.DataFrame:
         """The table's cells as they were written, then the risks."""
@@ -79,7 +85,10 @@ def score_patients(
     entries: Sequence[InputColumn],
     tally: FlagCounts | None = None,
     groups: RiskGroups | None = None,
+    targets: Targets | None = None,
+    asked: Sequence[TargetName] | None = None,
 ) -> Prediction:
+    """With `targets` there are risks for each of them, or for each of the `asked`."""
     n, counts = len(table.frame), tally or FlagCounts()
     values = np.empty((n, len(columns)))
     unknown, scored, spanning = np.zeros((3, *values.shape), bool)
@@ -115,7 +124,8 @@ def score_patients(
     if (rows := scored.any(axis=1) & ~untouched).any():
         either = (unknown | scored)[rows]
         notes[rows] += _if_measured(
-            parameters.risks(columns, values[rows], either, span and span.take(rows))
+            parameters.risks(columns, values[rows], either, span and span.take(rows)),
+            f"the risk {targets.words()}" if targets else "the risk",
         )
     if found.undefined is not None:
         notes[exact & found.undefined] += "a term of the equation is not defined for these values; "
@@ -124,27 +134,36 @@ def score_patients(
     counts.rows += n
     counts.ranged += int((~exact & ~untouched).sum())
     counts.untouched += int(untouched.sum())
-    risks = pd.DataFrame(
-        {
-            "risk": np.where(exact, found.filled, np.nan),
-            "risk_low": np.where(untouched, np.nan, found.low),
-            "risk_high": np.where(untouched, np.nan, found.high),
-            "note": [line.removesuffix("; ") for line in notes],
-        }
-    )
+    shown: dict[str, Floats] = {}
+    for heading, (filled, low, high) in _by_heading(found, targets, asked).items():
+        shown[heading] = np.where(exact, filled, np.nan)
+        shown[f"{heading}_low"] = np.where(untouched, np.nan, low)
+        shown[f"{heading}_high"] = np.where(untouched, np.nan, high)
+    risks = pd.DataFrame({**shown, "note": [line.removesuffix("; ") for line in notes]})
     if found.points is not None:
         risks.insert(0, "points", pd.array(np.where(exact, found.points, np.nan), dtype="Int64"))
     if groups:
         risks["group"] = groups.of(found).mask(untouched)
     return Prediction(
-        table, risks, found.filled, counts.messages(), values, unknown, spanning, exact, untouched
+        table, risks, found, counts.messages(), values, unknown, spanning, exact, untouched
     )
 
 
-def _if_measured(found: Risks) -> list[str]:
+def _by_heading(
+    found: Risks, targets: Targets | None, asked: Sequence[TargetName] | None
+) -> dict[str, Floats]:
+    """For each target: its risk, the least and the most, by rows."""
+    if not targets:
+        return {"risk": np.array(found[:3])}
+    names = targets.names if asked is None else asked
+    risks = np.array(targets.risks(found, [name.at for name in names]))
+    return {targets.column(name): risks[..., k] for k, name in enumerate(names)}
+
+
+def _if_measured(found: Risks, risk: str) -> list[str]:
     """For rows in which a blank was scored, the range that its value could make."""
     return [
-        f"with nothing blank, the risk could be {risk_words(low)} to {risk_words(high)}; "
+        f"with nothing blank, {risk} could be {risk_words(low)} to {risk_words(high)}; "
         if low <= high  # a published table may give no risks
         else ""
         for low, high in zip(found.low.tolist(), found.high.tolist(), strict=True)

@@ -1,35 +1,34 @@
-"""A published points table or logistic equation, typed into a small TOML file."""
+"""A published points table, or a logistic or Cox equation, typed into a small TOML file."""
 
-import math
-import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import Field, ValidationError
 
 from graftwise import clinical
 from graftwise._paths import user_path
-from graftwise._records import FORMAT, Format, Record
+from graftwise._records import FORMAT, Format
 from graftwise._stored import read_toml
 from graftwise._version import __version__
 from graftwise._words import time_words
 from graftwise.clinical.scales import Scale, match_scale, stops_at_100
-from graftwise.errors import InputError, listing, suggestion
+from graftwise.errors import InputError, suggestion
 from graftwise.formulas import parse
-from graftwise.modelfile.card import Item, LogisticMap, Points, RiskMap, TableMap
+from graftwise.modelfile.card import Item, Points
 from graftwise.modelfile.columns import Column, other_units
 from graftwise.modelfile.development import DevelopedOn, Development
 from graftwise.modelfile.groups import given_groups
 from graftwise.modelfile.parameters.card import CardParameters, check_totals
+from graftwise.modelfile.published_risks import PublishedRisks
+from graftwise.modelfile.targets import Targets, listed_times
 from graftwise.settings.groups import GroupSettings
-from graftwise.settings.study import ColumnMeaning, OutcomeSettings, UseSettings
+from graftwise.settings.study import ColumnMeaning, UseSettings
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 from graftwise.tables import level_key
 from graftwise.tables.settings import Values
 
 MOST_POINTS, MOST_COLUMNS = 200, 100
 NO_SOURCE = "no source given"
-_TOTALS = re.compile(r"(-?\d+)(?:\s*(?:to|-|–)\s*(-?\d+)|\s*(\+|or more))?")
 
 
 class PublishedColumn(ColumnMeaning):
@@ -40,21 +39,17 @@ class PublishedColumn(ColumnMeaning):
     blank: int | None = Field(None, ge=-MOST_POINTS, le=MOST_POINTS)
 
 
-class PublishedModel(Record):
+class PublishedModel(PublishedRisks):
     format: Format = FORMAT
     title: str
     source: str = Field(NO_SOURCE, min_length=1)
     derived_from: str | None = Field(None, min_length=1)  # a model.json or its run folder
     developed_on: DevelopedOn | None = None
-    intercept: float | None = None
-    scale: float | None = None
     threshold: float | None = Field(None, gt=0, lt=1)
     groups: GroupSettings | None = None
-    outcome: OutcomeSettings = OutcomeSettings()
     use: UseSettings = UseSettings()
     columns: dict[str, PublishedColumn] = Field(default_factory=dict, max_length=MOST_COLUMNS)
     terms: dict[str, float] = Field(default_factory=dict)  # formula: coefficient
-    risks: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
 
 
 def read_published(path: Path) -> tuple[dict[str, Any], Path | None]:
@@ -63,13 +58,15 @@ def read_published(path: Path) -> tuple[dict[str, Any], Path | None]:
     if "data" in content:
         raise InputError(f"{path.name} is a study or a mapping, not a model.", "Give a model.json.")
     typed = PublishedModel.checked(content, path.name)
-    own, use = typed.outcome, typed.use
+    use = typed.use
     try:
+        typed.check_one_way()
+        own = typed.resolved()
         if not (label := own.label or own.column):
             raise InputError('say what it predicts, with label = "..." under [outcome].')
         if typed.derived_from and typed.developed_on:
             raise InputError("give derived_from or developed_on, but not both.")
-        columns, parameters = _equation(typed) if typed.terms else _card(typed)
+        columns, parameters, targets = _equation(typed) if typed.terms else _card(typed)
         card = parameters.card(columns) if isinstance(parameters, CardParameters) else None
         groups = given_groups(typed.groups, card) if typed.groups else None
     except ValidationError as error:
@@ -78,9 +75,8 @@ def read_published(path: Path) -> tuple[dict[str, Any], Path | None]:
         ) from None
     except InputError as error:
         raise error.replace(cause=f"{path.name}: {error.cause}", file=path) from None
-    horizon = use.horizon or (
-        time_words(own.main_horizon, own.time_unit) if own.main_horizon else None
-    )
+    times = [time_words(time, own.time_unit) for time in sorted(own.horizons)]
+    rival = own.competing_label or (own.competing and f"competing event ({own.competing})")
     policy = ThresholdPolicy(policy="fixed", at=typed.threshold) if typed.threshold else YOUDEN
     origin = Development(
         outcome=own.model_copy(update={"label": label}),
@@ -97,11 +93,12 @@ def read_published(path: Path) -> tuple[dict[str, Any], Path | None]:
         "use": {
             "population": use.population or "Not stated: see its source",
             "moment": use.moment or "Not stated: see its source",
-            "outcome": label,
-            "horizon": horizon,
+            "outcome": f"{label}, before any {rival}" if rival and rival not in label else label,
+            "horizon": use.horizon or listed_times(times) or None,
         },
         "columns": columns,
         "parameters": parameters,
+        "targets": targets,
         "threshold": typed.threshold,
         "groups": groups,
         "performance": None,
@@ -140,12 +137,11 @@ def _on_its_scale(name: str, own: PublishedColumn) -> dict[str, Any]:
     }
 
 
-def _equation(typed: PublishedModel) -> tuple[list[Column], dict[str, Any]]:
+def _equation(typed: PublishedModel) -> tuple[list[Column], dict[str, Any], Targets | None]:
     carded = any(c.points or c.cut_points or c.blank is not None for c in typed.columns.values())
-    if carded or typed.risks or typed.scale is not None:
+    if carded or typed.by_totals or typed.scale:
         raise InputError("give [terms] for an equation, or points for a table, but not both.")
-    if typed.intercept is None:
-        raise InputError("an equation needs intercept = ..., above the first [heading].")
+    line, targets = typed.equation_risks()
     formulas = [parse(text, "The term", typed.columns) for text in typed.terms]
     names = dict.fromkeys(name for formula in formulas for name in formula.columns)
     if not names:
@@ -153,12 +149,9 @@ def _equation(typed: PublishedModel) -> tuple[list[Column], dict[str, Any]]:
     if idle := [name for name in typed.columns if name not in names]:
         raise InputError(f'no term uses the column "{idle[0]}".', suggestion(idle[0], names))
     own = {name: typed.columns.get(name) or PublishedColumn() for name in names}
-    return [_column(name, c, c.levels) for name, c in own.items()], {
-        "kind": "equation",
-        "intercept": typed.intercept,
-        "terms": list(typed.terms),
-        "coefficients": list(typed.terms.values()),
-    }
+    terms = {"terms": list(typed.terms), "coefficients": list(typed.terms.values())}
+    columns = [_column(name, c, c.levels) for name, c in own.items()]
+    return columns, {"kind": "equation", **line, **terms}, targets
 
 
 def _item(name: str, own: PublishedColumn) -> tuple[Column, Item]:
@@ -185,37 +178,13 @@ def _item(name: str, own: PublishedColumn) -> tuple[Column, Item]:
     return column, Item(column.variable(), own.cut_points, tuple(map(int, points)), own.blank, 0)
 
 
-def _card(typed: PublishedModel) -> tuple[list[Column], CardParameters]:
+def _card(typed: PublishedModel) -> tuple[list[Column], CardParameters, Targets | None]:
     if not typed.columns:
         raise InputError("give [terms] for an equation, or points under [columns] for a table.")
-    has_scale = typed.scale is not None
-    if has_scale != (typed.intercept is not None) or (has_scale and typed.risks):
-        raise InputError("give both intercept and scale, or [risks], or neither.")
-    if typed.threshold and not has_scale and not typed.risks:
-        raise InputError("a threshold is a risk, and this table gives none.", "Remove it.")
     columns, items = zip(*(_item(name, own) for name, own in typed.columns.items()), strict=True)
     points = Points(items, terms=sum(len(set(item.points)) - 1 for item in items))
     check_totals(points)
-    return list(columns), CardParameters.of(points.with_risks(_risk_map(typed, points)))
-
-
-def _risk_map(typed: PublishedModel, points: Points) -> RiskMap | None:
-    if typed.intercept is not None and typed.scale is not None:
-        return LogisticMap(typed.intercept, typed.scale)
-    return TableMap(_by_total(typed.risks, points.possible_totals())) if typed.risks else None
-
-
-def _by_total(risks: dict[str, float], totals: list[int]) -> tuple[tuple[int, float], ...]:
-    found: dict[int, float] = {}
-    for text, risk in risks.items():
-        if not (span := _TOTALS.fullmatch(text.strip())):
-            raise InputError(f'under [risks], write "{text}" as 3, "4 to 6" or "7 or more".')
-        first, last = float(span[1]), math.inf if span[3] else float(span[2] or span[1])
-        if not (covered := [total for total in totals if first <= total <= last]):
-            raise InputError(f'no patient can have the total "{text}".', "Check the points.")
-        if twice := found.keys() & covered:
-            raise InputError(f"[risks] has the total {min(twice)} twice.", "Give it one risk.")
-        found |= dict.fromkeys(covered, risk)
-    if lacking := [total for total in totals if total not in found]:
-        raise InputError(f"[risks] lacks the total {listing(lacking)}.", "Give each a risk.")
-    return tuple(sorted(found.items()))
+    risk_map, targets = typed.card_risks(points.possible_totals())
+    if typed.threshold and not risk_map:
+        raise InputError("a threshold is a risk, and this table gives none.", "Remove it.")
+    return list(columns), CardParameters.of(points.with_risks(risk_map)), targets

@@ -1,6 +1,8 @@
 """A model's several horizons or grades, and how the main one's risk gives all the others."""
 
 from collections.abc import Sequence
+from itertools import pairwise
+from numbers import Real
 from typing import Annotated, NamedTuple, Self
 
 import numpy as np
@@ -50,6 +52,27 @@ def grade_words(grade: str) -> str:
     return f"grade {grade}" if not bare or len(grade) == 1 else grade
 
 
+def in_series(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def listed_times(labels: Sequence[str]) -> str:
+    """Each unit is said once.
+
+    >>> listed_times(["90 days", "1 year", "3 years"])
+    '90 days, 1 and 3 years'
+    """
+    units = [label.partition(" ")[2].removesuffix("s") for label in labels]
+    repeated = [unit == later for unit, later in pairwise([*units, ""])]
+    return in_series([w.split()[0] if r else w for w, r in zip(labels, repeated, strict=True)])
+
+
+def last_link(parameters: Parameters) -> str:
+    """The scale on which they arrive at a risk. A recalibration always ends in log-odds."""
+    own = dict(parameters)
+    return "logit" if own.get("recalibration") else own.get("link", "logit")
+
+
 class TargetRisks(NamedTuple):
     """Rows x targets, as `Risks` has them for one."""
 
@@ -67,14 +90,14 @@ class Targets(Record):
     names: tuple[TargetName, ...] = Field(min_length=2, max_length=MOST_TARGETS)  # in order
     main: str  # its key
     unit: str | None = None  # of time
-    mildest: str | None = None  # the grade that is no target, if they are grades
+    mildest: str | None = None  # if they are grades, the name of the one that is no target
     lines: RiskLines | None = None  # relative to the main target
     by_total: tuple[tuple[int, tuple[Share, ...]], ...] = ()  # each total's risk of each target
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
         keys, places = [name.key for name in self.names], self.places
-        sound = len({*keys, self.mildest}) > len(keys) and (np.diff(places) > 0).all()
+        sound = len(set(keys)) == len(keys) and all(a < b for a, b in pairwise(places))
         sound &= (self.unit is None) != (self.mildest is None)
         if self.unit:
             sound &= keys == [plain(time) for time in places]
@@ -87,7 +110,7 @@ class Targets(Record):
         require(all(len(risks) == len(keys) for _, risks in self.by_total), "the table's risks")
         if lines := self.lines:
             own = np.ravel(lines.lines(self.main_name.at))
-            sound = np.allclose(own, [0, 1], rtol=0, atol=SLACK) and min(lines.slopes) >= 0
+            sound = bool(np.abs(own - [0, 1]).max() <= SLACK) and min(lines.slopes) >= 0
             spanned = set(places) <= set(lines.knots) and lines.knots[-1] == places[-1]
             require(sound and spanned, "the lines")
         return self
@@ -96,12 +119,11 @@ class Targets(Record):
         """Raise `ValueError` if some patient's risks would contradict each other."""
         is_card = isinstance(parameters, CardParameters)
         if not self.lines:
-            place = self.names.index(self.main_name)
-            ours = tuple((total, risks[place]) for total, risks in self.by_total)
+            ours = tuple((total, risks[self.main_place]) for total, risks in self.by_total)
             require(getattr(parameters, "by_total", ()) == ours, "the table's risks")
             steps = np.diff([risks for _, risks in self.by_total])
         else:
-            require(self.lines.link == getattr(parameters, "link", "logit"), "the lines")
+            require(self.lines.link == last_link(parameters), "the lines")
             if isinstance(parameters, CardParameters):
                 require(parameters.scale is not None, "the lines")
                 totals = np.array(parameters.card(columns).possible_totals())[[0, -1]]
@@ -123,9 +145,41 @@ class Targets(Record):
         return self.named(self.main)
 
     @property
+    def main_place(self) -> int:
+        return self.names.index(self.main_name)
+
+    @property
     def grades(self) -> list[str]:
-        """From the mildest; empty if the targets are horizons."""
-        return [] if self.mildest is None else [self.mildest, *(name.key for name in self.names)]
+        """The name of each grade itself, from the mildest; empty if the targets are horizons."""
+        if self.mildest is None:
+            return []
+        *milder, worst = (name.label for name in self.names)
+        return [self.mildest, *(label.removesuffix(" or worse") for label in milder), worst]
+
+    def words(self, *names: TargetName) -> str:
+        """What follows "the risk": "within 5 years", or "of grade 3 or worse"."""
+        labels = [name.label for name in names or [self.main_name]]
+        return f"within {listed_times(labels)}" if self.unit else f"of {in_series(labels)}"
+
+    def at_times(self, times: ArrayLike) -> list[TargetName]:
+        """Any times up to the last horizon; or some of the grades."""
+        asked = np.atleast_1d(np.asarray(times, object)).ravel().tolist()
+        if not self.unit:
+            return [self.named(grade) for grade in asked]
+        found, last = [], self.names[-1]
+        for time in asked:
+            if (
+                isinstance(time, bool)
+                or not isinstance(time, Real)
+                or not 0 <= float(time) <= last.at
+            ):
+                raise InputError(
+                    f"This model gives no risk at a time of {time}.",
+                    f"Give numbers of {self.unit} from 0 to {last.key}, its last horizon.",
+                )
+            at, label = float(time), time_words(float(time), self.unit)
+            found.append(TargetName.model_construct(at=at, key=plain(at), label=label))  # even 0
+        return found
 
     def named(self, target: TargetName | str | float) -> TargetName:
         """From its time, its grade or its label."""
@@ -153,7 +207,7 @@ class Targets(Record):
         for own, risk in zip(risks, main, strict=True):
             own[:, places == self.main_name.at] = risk[:, None]
         if found.undefined is not None:
-            risks.low[found.undefined], risks.high[found.undefined] = 0.0, 1.0
+            risks.low[found.undefined], risks.high[found.undefined] = 0.0, places > 0
         return risks
 
     def _from_table(self, found: Risks, places: Floats) -> TargetRisks:

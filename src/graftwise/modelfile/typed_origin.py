@@ -1,4 +1,4 @@
-"""What a typed model takes over from the model that it says it came from."""
+"""What a model takes over from the one that it came from: a typed copy, or one of its targets."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from graftwise.modelfile.card import Card
 from graftwise.modelfile.development import Development
+from graftwise.modelfile.targets import TargetName
 
 SAME_RISK = 0.0051  # a card prints its risks to the nearest percent
 
@@ -16,8 +17,23 @@ def inherited_origin(typed: Development, parent: Development) -> Development:
     if own.column or own.expression or own.time:
         changes |= {"outcome": own, "derived": {}, "columns": {}}
     else:
-        changes["outcome"] = parent.outcome.model_copy(update=own.model_dump(exclude_defaults=True))
+        typed_in = {key: getattr(own, key) for key in own.model_dump(exclude_defaults=True)}
+        if own.horizon or own.grades:  # the parent's main one may not be among them
+            typed_in["main"] = own.main
+        if own.horizon and "time_unit" in own.model_fields_set:
+            typed_in["time_unit"] = own.time_unit
+        changes["outcome"] = parent.outcome.model_copy(update=typed_in)
     return parent.model_copy(update=changes)
+
+
+def origin_at(origin: Development, name: TargetName, main: bool) -> Development:
+    """For one target alone. The cohort's rate and the rivals' curves are those of the main one."""
+    own = {"main": name.key} if origin.outcome.grades else {"horizon": name.at, "main": None}
+    changes: dict[str, Any] = {"outcome": origin.outcome.model_copy(update=own)}
+    if not main:
+        scores = {k: score.model_copy(update={"curve": None}) for k, score in origin.scores.items()}
+        changes |= {"case_mix": None, "scores": scores}
+    return origin.model_copy(update=changes)
 
 
 def is_faithful(typed: Card, parent: Card) -> bool:

@@ -6,24 +6,29 @@ from typing import Any
 
 import pandas as pd
 
+from graftwise._words import plain
 from graftwise.clinical import units
 from graftwise.modelfile.columns import Column
 from graftwise.modelfile.inputs import takes_true_and_false
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.parameters.equation import EquationParameters
 from graftwise.modelfile.possible import grade_suffix, possible
+from graftwise.modelfile.targets import TargetName
 from graftwise.modelfile.units import model_unit
-from graftwise.report import group_table
+from graftwise.report import group_table, phrases
 from graftwise.tables import ColumnOptions, level_key, levels, numerals, read_column, words
 from graftwise.tables.bounds import HAIR
 from graftwise.tables.durations import DURATION
 from graftwise.tables.text_column import missing_codes
 
-SCRIPTS = ("cells.js", "units.js", "entries.js", "risk.js", "features.js", "terms.js")
+SCRIPTS = ("cells.js", "units.js", "entries.js", "risk.js", "features.js", "terms.js", "targets.js")
+MOST_TICKS = 6
 
 
 def calculator_content(model: Model) -> dict[str, Any]:
-    content = model.model_dump(mode="json", include={"columns", "parameters", "threshold"})
+    content = model.model_dump(
+        mode="json", include={"columns", "parameters", "targets", "threshold"}
+    )
     if isinstance(model.parameters, EquationParameters):
         content["parameters"]["terms"] = model.parameters.trees(model.columns)
     for column, shown in zip(model.columns, content["columns"], strict=True):
@@ -33,7 +38,24 @@ def calculator_content(model: Model) -> dict[str, Any]:
     if groups := model.groups:
         tints = [group_table.tint(groups, place) for place in range(len(groups.names))]
         content["groups"] = {"names": groups.names, "limits": groups.limits, "tints": tints}
+    if model.targets and model.targets.unit:
+        content["axis"] = _time_axis(model.targets.names[-1], model.targets.unit)
     return content | {"grammar": _grammar()}
+
+
+def _time_axis(last: TargetName, unit: str) -> dict[str, Any]:
+    """Round ticks for a patient's curve, in the unit in which the last horizon is spoken of."""
+    number, _, spoken = last.label.partition(" ")
+    length, title = float(number), unit if last.key == number else spoken.removesuffix("s") + "s"
+    if length < 2 and title == "years":
+        length, title = 12 * length, "months"
+    usual = (1, 3, 6, 12) if title == "months" else (1, 7, 14, 30) if title == "days" else ()
+    round_ = [step * 10.0**power for power in range(-6, 13) for step in (1, 2, 5)]
+    least = length / MOST_TICKS if length < 2 else max(length / MOST_TICKS, 1)
+    step = next((own for own in (*usual, *round_) if own >= least), length)
+    marks = [round(k * step, 9) for k in range(int(length / step + 1e-9) + 1)]
+    ticks = [(last.at * mark / length, plain(mark)) for mark in marks]
+    return {"ticks": ticks, "title": phrases.capitalised(title)}
 
 
 def _reading(column: Column) -> dict[str, Any]:
@@ -67,7 +89,7 @@ def _grammar() -> dict[str, Any]:
         "meanings": {
             key: words.meanings(key) for key in ("bounds", "levels", "units", "same_units")
         },
-        "signs": {chr(code): plain for code, plain in levels.SIGNS.items()},
+        "signs": {chr(code): sign for code, sign in levels.SIGNS.items()},
         "serology": levels.SEROLOGY,
         "most_pluses": numerals.MOST_PLUSES,
         "longest": numerals.LONGEST,

@@ -20,7 +20,7 @@ coefficient = partial(phrases.significant, digits=DIGITS)
 
 def description(model: Model) -> str:
     own, text = model.parameters, _description(model)
-    if isinstance(own, FeatureParameters) and (line := own.recalibration):
+    if isinstance(own, FeatureParameters | EquationParameters) and (line := own.recalibration):
         whose = "Its" if is_hazard(model) else "The"
         text += f" {whose} log-odds are then multiplied by {coefficient(line.slope)}, and "
         text += f"{coefficient(line.intercept)} is added."
@@ -41,7 +41,7 @@ def _description(model: Model) -> str:
 
 def is_hazard(model: Model) -> bool:
     """Whether its equation is a Cox or Fine-Gray model's, and not one of log-odds."""
-    return isinstance(model.parameters, LinearParameters) and model.parameters.link == "cloglog"
+    return getattr(model.parameters, "link", None) == "cloglog"
 
 
 def structure(model: Model, on: str = "") -> str:

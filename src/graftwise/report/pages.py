@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from graftwise.modelfile.model import Model
-from graftwise.report import equation, group_table, phrases
+from graftwise.report import equation, group_table, phrases, risk_table
 from graftwise.report.calculator import SCRIPTS, calculator_content
 
 _FIGURES = re.compile(r"(?=.*[ /–-])[(\[]?(?:[\d .,%/<>≤≥=−–+-]|to|n){1,20}[)\]]?")
@@ -31,7 +31,9 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(phrases=phrases, equation=equation, group_table=group_table)
+_TEMPLATES.globals.update(
+    phrases=phrases, equation=equation, group_table=group_table, risk_table=risk_table
+)
 _TEMPLATES.filters["unbroken"] = _unbroken
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
@@ -45,6 +47,7 @@ def fill(name: str, scripts: tuple[str, ...], **values: Any) -> str:
 
 
 def risk_by_total(model: Model) -> list[tuple[int, float]]:
+    """A card's risks, at its main target if it has several."""
     if model.kind != "score" or not model.gives_risk:
         return []
     totals = model.card.possible_totals()

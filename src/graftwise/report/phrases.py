@@ -111,6 +111,8 @@ def with_unit(label: str, unit: str | None) -> str:
 
 def cohort(counts: "Findings | Validated", noun: str = "patient") -> str:
     """``110 patients, 13 with the event``, and the rows too where a patient can have several."""
+    if counts.events is None:
+        return count(counts.patients, noun) if counts.patients else count(counts.rows, "row")
     rows = f"{counts.rows:,} rows, {counts.events:,} with the event"
     if counts.patients is None:
         return rows

@@ -10,7 +10,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from graftwise.modelfile.model import Model
-from graftwise.report import equation, office, pages, phrases, plotting, verdict
+from graftwise.report import equation, office, pages, plotting, risk_table, verdict
 from graftwise.report.contents import sections
 from graftwise.report.document import Figure, TextTable
 from graftwise.report.manuscript.contents import write_paper
@@ -126,6 +126,4 @@ def _card_tables(model: Model) -> list[TextTable]:
         lines += [[column.label, column.unit or "", band, str(points)] for band, points in bands]
     header = ["Variable", "Unit", "Band", "Points"]
     tables = [TextTable("card", "The points card", header, lines, words=3)]
-    if risks := [[str(total), phrases.risk(risk)] for total, risk in pages.risk_by_total(model)]:
-        tables.append(TextTable("card-risks", "The risk for each total", ["Total", "Risk"], risks))
-    return tables
+    return [*tables, *filter(None, [risk_table.table(model)])]

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from graftwise._rounding import decimals, shown_decimals
 from graftwise._types import Bools, Floats
@@ -28,6 +27,7 @@ from graftwise.modelfile.model import Model, Validated
 from graftwise.modelfile.own_rows import OwnRows
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.selection import Selection
+from graftwise.modelfile.target_figures import TargetFigures
 from graftwise.models.base import RiskModel
 from graftwise.outcomes.target import CENSORED, WITHOUT_EVENT
 from graftwise.prepare.variables import encode
@@ -41,11 +41,14 @@ from graftwise.study.stored_targets import stored_targets
 from graftwise.validation.fitting import Fitted
 
 TRIED_ROWS = 200
+_MEASURES = {"auc", "brier", "in_the_large", "slope", "ici"}
 # Of a column's settings. Its decimal mark and order of dates belong to one file.
 _OF_THE_OUTCOME = {"type", "levels", "plausible", "real_values", "negative_as_zero"}
 
 
-def deliver(fitted: Fitted, cohort: Cohort, findings: Findings, key: str) -> Model:
+def deliver(fits: Sequence[Fitted], cohort: Cohort, findings: Findings, key: str) -> Model:
+    """`fits` has one for each target, the main one first."""
+    fitted = fits[0]
     parameters, columns, values = _as_stored(fitted.model, cohort)
     mix = case_mix(cohort, columns, values)
     content = findings.model_dump(include={"graftwise", "title", "simulated", "use"}) | {
@@ -61,7 +64,7 @@ def deliver(fitted: Fitted, cohort: Cohort, findings: Findings, key: str) -> Mod
         "own_rows": OwnRows((cohort_rows(cohort, columns),)),
     }
     model = Model.checked(content, f'"{key}" cannot be saved')
-    _check_faithful(model, fitted.model, cohort.sample.frame[:TRIED_ROWS], key)
+    _check_faithful(model, fits, cohort, key)
     return model
 
 
@@ -104,18 +107,16 @@ def _unknown(parameters: Parameters, columns: Sequence[Column], values: Floats) 
     return np.isnan(values) & ~np.array([parameters.scores_blank(c.name) for c in columns], bool)
 
 
-def _check_faithful(model: Model, estimator: RiskModel, frame: pd.DataFrame, key: str) -> None:
-    """What is saved must be what was validated, whatever a subclass has overridden."""
+def _check_faithful(model: Model, fits: Sequence[Fitted], cohort: Cohort, key: str) -> None:
+    """What is saved must be what was validated at each target, whatever a subclass overrides."""
+    frame = cohort.sample.frame[:TRIED_ROWS]
     with warnings.catch_warnings(action="ignore", category=CellWarning):
         values = encode([column.variable() for column in model.columns], frame)
-        theirs = estimator.predict_proba(frame)[:, 1]
+        theirs = np.column_stack([own.model.predict_proba(frame)[:, 1] for own in fits])
     unknown = _unknown(model.parameters, model.columns, values)
     found = model.parameters.risks(model.columns, values, unknown)
-    ours = found.filled
-    if model.targets and (lines := estimator.other_targets_):
-        # A risk that has rounded to 1 no longer tells what the others were.
-        theirs, told = lines.from_risk(theirs, model.targets.places), theirs < 1 - 1e-9
-        theirs, ours = theirs[told], model.targets.risks(found).filled[told]
+    places = [name.at for name in cohort.targets]
+    ours = model.targets.risks(found, places).filled if model.targets else found.filled[:, None]
     if not np.allclose(ours, theirs, rtol=0, atol=1e-5):
         raise InputError(f'A model file would not give the risks of "{key}".', "Deliver another.")
 
@@ -131,7 +132,14 @@ def validated(findings: Findings, key: str) -> Validated:
         **findings.model_dump(include={"rows", "events", "patients", "patients_with_event"}),
         warnings=[line for line in findings.warnings if not any(mend in line for mend in mends)],
         outdone_by=foremost([rival for rival in rivals if rival.existing], own.auc.estimate or 0.0),
-        **own.model_dump(include={"auc", "brier", "in_the_large", "slope", "ici", "blanks"}),
+        **own.model_dump(include={*_MEASURES, "blanks"}),
+        targets=[
+            TargetFigures(
+                name=t.name, events=t.events, **t.models[key].model_dump(include=_MEASURES)
+            )
+            for t in findings.targets
+            if key in t.models
+        ],
         **own.at_threshold.model_dump(
             include={"threshold", "sensitivity", "specificity", "ppv", "npv"}
         ),

@@ -90,7 +90,7 @@ def conclude(context: Context, outputs: Outputs, checksum: str) -> Run:
     columns = description.column_summaries(cohort, context.fits[context.delivered].model)
     findings = _findings(context, outputs, columns, checksum)
     saved = _saved(context.settings, context.resampled)
-    models = {key: deliver(context.fits[key], cohort, findings, key) for key in saved}
+    models = {key: deliver(context.resampled.fits[key], cohort, findings, key) for key in saved}
     exact = _totals(context, exact=True)
     private = private_tables(cohort, context.resampled, columns, exact, _card(context))
     if is_thinned(context.resampled, context.delivered, findings.performance):

@@ -37,7 +37,8 @@ def stored_targets(lines: RiskLines | None, cohort: Cohort) -> Targets | None:
     if not lines or not isinstance(outcome, Graded | TimeToEvent) or len(outcome.rungs) < 2:
         return None
     if isinstance(outcome, Graded):
-        kind, knots = {"mildest": outcome.grades[0]}, sorted(outcome.rungs)
+        mildest = cohort.outcome.grades[0].removesuffix(" or worse")
+        kind, knots = {"mildest": mildest}, sorted(outcome.rungs)
     else:
         unit = cohort.rows.settings.outcome.time_unit
         kind, knots = {"unit": unit}, _safe_knots(lines, outcome, sample)

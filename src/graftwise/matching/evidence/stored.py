@@ -115,8 +115,12 @@ def without_imputation(parameters: Parameters) -> Parameters:
 
 
 def load_run(run: Path) -> tuple[Model, Evidence]:
-    """A run folder's model and its evidence. A run without any has earned nothing."""
+    """A run folder's model and its evidence. A run without any has earned nothing.
+
+    Of several horizons or grades it is the main one's, since the evidence is for that.
+    """
     model = load_model(run)
+    model = model.at(model.targets.main) if model.targets else model
     file, own = (run if run.is_dir() else run.parent) / FILE, fingerprint(model.parameters)
     if model.source or not file.is_file():
         additive = is_additive(model.parameters, model.columns, ColumnSides())

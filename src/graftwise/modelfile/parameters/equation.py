@@ -1,4 +1,4 @@
-"""A published logistic equation, whose terms are formulas of the columns."""
+"""A published logistic or Cox equation, whose terms are formulas of the columns."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +7,6 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 from pydantic import Field
-from scipy.special import expit
 
 from graftwise._records import Record
 from graftwise._types import Bools, Floats
@@ -16,6 +15,7 @@ from graftwise.formulas.parse import Node
 from graftwise.formulas.spans import OPERATIONS
 from graftwise.formulas.values import Value
 from graftwise.modelfile.columns import Column, require
+from graftwise.modelfile.lines import Link, unlinked
 from graftwise.modelfile.parameters.features import Vector
 from graftwise.modelfile.risks import ONE_RISK, Recalibration, Risks
 from graftwise.tables.bounds import Span
@@ -24,12 +24,14 @@ LARGEST = 1e6  # intercept or coefficient
 
 
 class EquationParameters(Record):
-    """log-odds = intercept + coefficients · terms. It has no typical patient to fill a blank."""
+    """link(risk) = intercept + coefficients · terms. It has no typical patient to fill a blank."""
 
     kind: Literal["equation"] = "equation"
+    link: Link = "logit"
     intercept: float = Field(ge=-LARGEST, le=LARGEST)
     terms: tuple[str, ...] = Field(min_length=1, max_length=500)
     coefficients: Vector
+    recalibration: Recalibration | None = None  # the last step, where it cannot be folded in
 
     def check(self, columns: Sequence[Column]) -> None:
         require(len(self.terms) == len(self.coefficients), "the coefficients")
@@ -49,6 +51,8 @@ class EquationParameters(Record):
         return "not scored"
 
     def recalibrated(self, line: Recalibration) -> Self:
+        if self.recalibration or self.link != "logit":
+            return self.model_copy(update={"recalibration": line.after(self.recalibration)})
         return self.model_copy(update=line.folded_into(self.intercept, self.coefficients))
 
     def _formulas(self, columns: Sequence[Column]) -> list[Formula]:
@@ -64,12 +68,18 @@ class EquationParameters(Record):
         with np.errstate(all="ignore"):
             sums = self.matrix(columns, values) @ np.array(self.coefficients)
             ends_ = self._sums(columns, values, span) if span else (sums, sums)
-        risk, low, high = expit(self.intercept + np.array([sums, *ends_]))
+        indices = self.intercept + np.array([sums, *ends_])
+        risks = unlinked(indices, self.link)
+        risk, low, high = self.recalibration(risks) if self.recalibration else risks
         lost, spread = np.isnan(low + high) | unknown.any(axis=1), high - low > ONE_RISK
+        if self.link == "cloglog":  # both ends can round to 1, and yet differ at an earlier time
+            spread |= indices[2] - indices[1] > 1e-9
         low, high = (np.where(spread, end, risk) for end in (low, high))
         lost |= np.isnan(low)
         filled, low, high = np.where(lost, [[np.nan], [0.0], [1.0]], [risk, low, high])
-        return Risks(filled, low, high, spread, undefined=lost)
+        own, least, most = np.where(lost, np.nan, np.where(spread, indices, indices[0]))
+        exact = None if self.recalibration else (own, least, most)
+        return Risks(filled, low, high, spread, undefined=lost, indices=exact)
 
     def _sums(self, columns: Sequence[Column], values: Floats, span: Span) -> tuple[Floats, Floats]:
         """Each term at its own extreme: an outer bound, where a column is in several terms."""

@@ -116,6 +116,7 @@ function update() {
   entries.forEach((_, n) => { byId(`points-${n}`).textContent = parts[n]?.text ?? ""; });
   byId("risk").textContent = result?.low === undefined ? "" : result.exact ? percent(result.low) : range(result);
   showGroup(result);
+  showTargets(result);
   byId("measured").textContent = measured?.low === undefined ? "" : `With nothing blank, it could be ${range(measured)}.`;
   byId("total").textContent = result && isCard ? `Total: ${points(result.totals)}` : "";
   byId("reason").textContent = result ? reason(result, measured, entries) : "Enter a patient's values to see a risk.";

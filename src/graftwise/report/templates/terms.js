@@ -47,11 +47,14 @@ function termEnds([name, ...parts], entries) {
   return defined ? [low, high] : [NaN, NaN];
 }
 
-function assessEquation({ parameters: { intercept, terms, coefficients } }, entries) {
-  const lost = { low: 0, high: 1, exact: false };
+function assessEquation({ parameters: { link, intercept, terms, coefficients, recalibration: line } }, entries) {
+  const lost = { low: 0, high: 1, exact: false, lost: true };
   if (!entries.every((entry) => "value" in entry)) return lost;
   const parts = terms.map((term, t) => hull(...termEnds(term, entries).map((end) => coefficients[t] * clip(end, [-1e100, 1e100]))));
-  const [low, high] = [0, 1].map((end) => sigmoid(intercept + sum(parts.map((part) => part[end]))));
+  const sums = [0, 1].map((end) => intercept + sum(parts.map((part) => part[end])));
+  const risks = sums.map((own) => (link === "logit" ? sigmoid(own) : -Math.expm1(-Math.exp(own))));
+  const [low, high] = line ? risks.map((risk) => sigmoid(line.intercept + line.slope * linked(clip(risk, [1e-8, 1 - 1e-8]), "logit"))) : risks;
   if (Number.isNaN(low + high)) return { ...lost, undefinedTerm: true };
-  return high - low > ONE_RISK ? { low, high, exact: false } : { low, high: low, exact: true };
+  const exact = !(high - low > ONE_RISK || (link === "cloglog" && sums[1] - sums[0] > 1e-9));
+  return { low, high: exact ? low : high, exact, indices: line ? null : [sums[0], sums[exact ? 0 : 1]] };
 }

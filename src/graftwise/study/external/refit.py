@@ -60,9 +60,8 @@ class Refitter(BaseEstimator):
             own = CardParameters.of(card)
         else:
             matrix, old = self.parent.matrix(self.columns, values), self.parent.coefficients
-            changed: dict[str, object] = {}
+            changed: dict[str, object] = {"link": "logit", "recalibration": None}
             if isinstance(self.parent, LinearParameters):  # a gap must not pull on a coefficient
-                changed["recalibration"] = None
                 gaps = unknown[:, self.parent.design(self.columns).owners]
                 matrix = at_means(matrix, gaps, weight)
             fit = _shrunk(matrix @ old, matrix, y, weight)

@@ -1,0 +1,46 @@
+"""How a model did at each of its horizons or grades, and what that holds against it."""
+
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from graftwise._records import Record
+from graftwise.modelfile.targets import TargetName, Targets
+from graftwise.stats.claims import CHANCE, CalibrationClaim, side
+from graftwise.stats.performance import NOTHING, StoredEstimate
+
+
+class TargetFigures(Record):
+    """The validated figures at one target. What would tell of a few patients is None."""
+
+    name: TargetName
+    events: int | None = Field(None, ge=0)
+    auc: StoredEstimate = NOTHING
+    brier: StoredEstimate = NOTHING
+    in_the_large: StoredEstimate = NOTHING
+    slope: StoredEstimate = NOTHING
+    ici: StoredEstimate = NOTHING
+
+    @property
+    def calibration(self) -> CalibrationClaim:
+        return CalibrationClaim(self.in_the_large, self.slope, self.ici)
+
+    @property
+    def signal(self) -> bool:
+        return side(self.auc, CHANCE) > 0
+
+
+def target_faults(targets: Targets, figures: Sequence[TargetFigures]) -> list[str]:
+    """A sentence for each fault, which names the targets that have it."""
+    found: dict[str, list[TargetName]] = {}
+    for own in figures:
+        if own.auc.estimate is None:
+            said = "Its risks {} were not tested in its latest validation."
+        elif not own.signal:
+            said = "In validation, its risks {} were not shown to be better than chance."
+        elif faults := own.calibration.faults:
+            said = f"In validation, its risks {{}} were {' and '.join(faults)}."
+        else:
+            continue
+        found.setdefault(said, []).append(own.name)
+    return [said.format(targets.words(*names)) for said, names in found.items()]
