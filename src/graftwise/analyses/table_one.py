@@ -4,7 +4,7 @@ Each test is of the table as it is shown, since a test of the exact one would gi
 pooled or hidden. The exact table goes to `private/table-one.csv`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -90,9 +90,8 @@ def analyse(context: ScoredCohort, options: Options) -> Output[Result]:
     if follow_up:
         rival = (follow_up.status == 2) & (follow_up.time <= follow_up.horizon)
     exact = unguarded(cohort)
-    table = pd.DataFrame(
-        line for name in names for line in _lines(compare(exact, code_column(exact, name), options))
-    )
+    rows = (compare(exact, code_column(exact, name), options) for name in names)
+    table = spreadsheet(rows, ("all", "with the event", "without", "censored"))
     result = Result(
         sizes=[len(group), *np.bincount(group).tolist()],
         competing=cohort.sample.disclosure.within(group == WITHOUT).count(rival[group == WITHOUT]),
@@ -107,8 +106,12 @@ def unguarded(cohort: Cohort) -> Cohort:
     return replace(cohort, sample=cohort.sample.unguarded())
 
 
-def _lines(row: Row) -> Iterator[dict[str, Any]]:
-    """A row with nothing hidden, as lines of a spreadsheet."""
+def spreadsheet(rows: Iterable[Row], groups: Sequence[str]) -> pd.DataFrame:
+    """Of rows with nothing hidden, for `private/`."""
+    return pd.DataFrame(line for row in rows for line in _lines(row, groups))
+
+
+def _lines(row: Row, headings: Sequence[str]) -> Iterator[dict[str, Any]]:
     cells: dict[str, list[Any]] = {"with a value": row.known}
     cells |= {level.name: level.counts for level in row.levels}
     names = ("mean", "SD") if row.kind == "mean" else ("median", "lower quartile", "upper quartile")
@@ -116,7 +119,7 @@ def _lines(row: Row) -> Iterator[dict[str, Any]]:
         cells[name] = [own and (own.centre, *own.spread)[place] for own in row.summaries]
     tests = {"SMD": row.difference, "p": row.p, "test": row.test}
     for name, values in cells.items():
-        groups = zip(("all", "with the event", "without", "censored"), values, strict=False)
+        groups = zip(headings, values, strict=False)
         yield {"variable": row.label, "figure": name, **dict(groups), **tests}
         tests = {}
 
@@ -238,21 +241,14 @@ def _numbers(
         places = max(decimals(3 * figures[0][1] or abs(figures[0][0]), 3), 0)
     else:
         rule = "mann-whitney" if rule == "welch" else rule
-        kind, figures = "median", [_median(part, disclosure) for part in parts]
+        kind, figures = "median", [median(part, disclosure) for part in parts]
         places = shown_decimals([value for own in figures for value in own] or [0.0])
         # A quartile that lies between two values needs no more decimals than they have.
         measured = values[known[0]]
         places = next(
             (n for n in range(1, places) if (measured.round(n) == measured).all()), places
         )
-    summaries = [
-        CentreAndSpread(
-            centre=round(own[0], places), spread=[round(value, places) for value in own[1:]]
-        )
-        if own
-        else None
-        for own in figures
-    ]
+    summaries = [rounded(own, places) for own in figures]
     found = {"kind": kind, "summaries": summaries, "decimals": places, "levels": []}
     if not compared:
         return found
@@ -263,7 +259,12 @@ def _numbers(
     return found
 
 
-def _median(values: Floats, disclosure: Disclosure) -> list[float]:
+def rounded(figures: list[float], places: int) -> CentreAndSpread | None:
+    own = [round(value, places) for value in figures]
+    return CentreAndSpread(centre=own[0], spread=own[1:]) if own else None
+
+
+def median(values: Floats, disclosure: Disclosure) -> list[float]:
     """With its quartiles, alone, or not at all, as the number of patients allows."""
     found = disclosure.quantiles(values, [0.5, 0.25, 0.75]) or disclosure.quantiles(values, [0.5])
     return found or []

@@ -74,7 +74,11 @@ def draw_curves(
     # As many times as leave room for the widest count beneath each.
     digits, width = len(f"{course.everyone.rows or 0:,}"), axes.figure.bbox.width / axes.figure.dpi
     room, ticks = end * 0.07 * (max(digits, 4) + 1) / (0.6 * width), list[float]()
-    for tick in (time for time in sorted({*course.ticks, *last}) if time <= end):
+    printed = [*course.ticks, *last]
+    if len(course.horizons) > 1:  # at which the numbers at risk are most often exact
+        after = course.horizons[-1] + 0.7 * sum(course.ticks[1:2])
+        printed = [0, *course.horizons, *(time for time in course.ticks if time > after)]
+    for tick in (time for time in sorted(set(printed)) if time <= end):
         if not ticks or tick - ticks[-1] >= room:
             ticks.append(tick)
     axes.set_xticks(ticks, [plain(_in_units(t, per)) for t in ticks])

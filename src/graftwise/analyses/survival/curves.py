@@ -16,7 +16,7 @@ from graftwise._records import Record
 from graftwise._rounding import finite
 from graftwise._types import Bools, Floats
 from graftwise.analyses.common.columns import CodedColumn
-from graftwise.analyses.survival.follow_up import FollowUpTimes
+from graftwise.analyses.survival.follow_up import FollowUpTimes, level_runs
 from graftwise.analyses.survival.times import ShownTimes, countable, narrowed, safe_horizons
 
 
@@ -180,19 +180,5 @@ def compare(
 
 
 def _members(followed: FollowUpTimes, groups: CodedColumn, start: float) -> dict[str, Bools]:
-    """The levels that can bear a curve. One with few events, or few without, joins a neighbour."""
-    levels = [(followed.time >= start) & (groups.codes == k) for k in range(len(groups.levels))]
-    members = [([place], rows) for place, rows in enumerate(levels) if rows.any()]
-    disclosure = followed.disclosure
-    while len(members) > 1:
-        unfit = (
-            k
-            for k, (_, rows) in enumerate(members)
-            if not disclosure.divisible(rows) or followed.reach(rows) < 0
-        )
-        if (k := next(unfit, None)) is None:
-            break
-        k = min(k, len(members) - 2)
-        (places, rows), (more, others) = members[k : k + 2]
-        members[k : k + 2] = [(places + more, rows | others)]
-    return {groups.joined(places): rows for places, rows in members}
+    runs, later = level_runs(followed, groups, start), followed.time >= start
+    return {groups.joined(run): later & np.isin(groups.codes, run) for run in runs}

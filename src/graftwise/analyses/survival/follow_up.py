@@ -9,6 +9,7 @@ from graftwise import stats
 from graftwise._records import Record
 from graftwise._rounding import shown_decimals
 from graftwise._types import Bools, Floats, Ints
+from graftwise.analyses.common.columns import CodedColumn
 from graftwise.privacy import Disclosure
 from graftwise.validation.sample import Sample
 
@@ -97,3 +98,18 @@ class FollowUpTimes:
         low, median, high = (shown(curve.quantile(part).estimate) for part in (0.25, 0.5, 0.75))
         observed = shown(float(np.nanmedian(time)))
         return FollowUpLength(median=median, quartiles=(low, high), observed=observed)
+
+
+def level_runs(followed: FollowUpTimes, column: CodedColumn, start: float = 0.0) -> list[list[int]]:
+    """The levels at risk at `start`. One with few events, or few without, joins a neighbour."""
+    later, disclosure = followed.time >= start, followed.disclosure
+    runs = [[k] for k in range(len(column.levels)) if (later & (column.codes == k)).any()]
+
+    def unfit(run: list[int]) -> bool:
+        rows = later & np.isin(column.codes, run)
+        return not disclosure.divisible(rows) or followed.reach(rows) < 0
+
+    while len(runs) > 1 and (found := next(filter(unfit, runs), None)):
+        k = min(runs.index(found), len(runs) - 2)
+        runs[k : k + 2] = [runs[k] + runs[k + 1]]
+    return runs

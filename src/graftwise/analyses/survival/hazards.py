@@ -21,7 +21,7 @@ from graftwise.analyses.common.columns import CodedColumn, clusters
 from graftwise.analyses.common.imputation import time_to_event
 from graftwise.analyses.common.ratios import Design, Imputation, Ratio, RatioOptions
 from graftwise.analyses.common.terms import affordable, as_term
-from graftwise.analyses.survival.follow_up import FollowUpTimes
+from graftwise.analyses.survival.follow_up import FollowUpTimes, level_runs
 from graftwise.intake.cohort import Cohort
 from graftwise.stats.regression_terms import EVENTS_PER_TERM
 from graftwise.stats.rubins_rules import pooled_chi_square
@@ -92,6 +92,7 @@ def regress(
     sparse: list[str] = []
     spare: list[str] = []
     if chosen:
+        columns = [_shown_levels(column, followed) for column in columns]
         columns, sparse, spare = affordable(
             columns, followed.known, [event], EVENTS_PER_TERM, MOST_BY_DEFAULT
         )
@@ -120,6 +121,16 @@ def regress(
     cox, *other = (kind.ratios() for kind in kinds)
     update = {**dict(cox), "imputation": design.imputation, "fine_gray": next(iter(other), None)}
     return found.model_copy(update=update), pd.concat(kind.exact_table() for kind in kinds)
+
+
+def _shown_levels(column: CodedColumn, followed: FollowUpTimes) -> CodedColumn:
+    """An ordered category, in which a level whose ratio would be hidden joins its neighbour."""
+    if not column.ordered or column.pooled or len(runs := level_runs(followed, column)) < 2:
+        return column
+    values = np.full(len(column.values), np.nan)
+    for place, run in enumerate(runs):
+        values[column.codes >= (run[0] if place else 0)] = place
+    return replace(column, values=values, levels=tuple(map(column.joined, runs)))
 
 
 def _followed_enough(followed: FollowUpTimes, rows: Bools) -> bool:

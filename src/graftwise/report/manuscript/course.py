@@ -1,19 +1,26 @@
-"""The results' account of follow-up: its length, the incidence of each event, and hazard ratios."""
+"""The results' account of follow-up: its length, the incidence of each event, and hazard ratios.
+
+For a graded outcome, its counterpart is the number who had each grade.
+"""
 
 from collections.abc import Iterator
 
 from graftwise._words import time_words
-from graftwise.analyses import survival
+from graftwise.analyses import grades, survival
 from graftwise.analyses.survival import EventCourse
 from graftwise.analyses.survival.curves import SurvivalCurve
 from graftwise.report import phrases, prose
 from graftwise.report.manuscript.exhibits import Exhibits, Parts, citing, paragraph, see
+from graftwise.report.sections import grades as by_grade
 from graftwise.report.sections import hazards
 from graftwise.report.sections import survival as described
 from graftwise.study.results import Findings
 
 
 def follow_up(findings: Findings, exhibits: Exhibits) -> Parts:
+    if isinstance(graded := findings.analyses.get("grades"), grades.Result):
+        table = exhibits.cite("Table", "table-one-by-grade")
+        yield paragraph([by_grade.counts(findings, graded), table and f"{table} describes each."])
     if isinstance(result := findings.analyses.get("survival"), survival.Result):
         for name, course in described.courses(result).items():
             yield paragraph(

@@ -142,7 +142,10 @@ def _checks(name: str, course: EventCourse, cox: CoxRegression) -> TextTable:
         tests = [*(term.proportional for term in own.terms), own.proportional]
         more = {"Proportional hazards, p": [phrases.or_dash(p, phrases.p_value) for p in tests]}
         more |= {key: [*cells, ""] for key, cells in associations.beside(own.terms).items()}
-        columns |= {f"{key} ({kind})" if kind else key: cells for key, cells in more.items()}
+        columns |= {
+            f"{key} ({kind.replace('Cause', 'cause')})" if kind else key: cells
+            for key, cells in more.items()
+        }
     note = "A small p for proportional hazards says that the ratio changes over time (score test)."
     if any(term.overall_p is not None for term in cox.terms):
         note += " The p for all levels is of a category's ratios together."

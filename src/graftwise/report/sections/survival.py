@@ -36,7 +36,7 @@ def section(findings: Findings, result: Result) -> Blocks:
             if each.by != "risk" or "risk_groups" not in findings.analyses:
                 key = f"column-{place}" if each.by == "column" else each.by
                 yield from _compared(findings, f"{name}-by-{key}", course, each)
-        yield _table(name, course)
+        yield _table(name, course, "risk_groups" in findings.analyses)
         if course.cox:
             yield from hazards.blocks(name, course, course.cox, _own_patients(findings))
 
@@ -238,7 +238,8 @@ def share(value: StoredEstimate | None) -> str:
     return phrases.interval(value, partial(phrases.percent, digits=int(fine)))
 
 
-def _table(name: str, course: EventCourse) -> TextTable:
+def _table(name: str, course: EventCourse, grouped: bool) -> TextTable:
+    """`grouped` says that the risk groups have a table of their own, for each horizon."""
     several = len(times := course.horizons) > 1
     if not several:
         times = [t for t in sorted({*course.ticks[1:], *times}) if read(course, course.everyone, t)]
@@ -256,11 +257,12 @@ def _table(name: str, course: EventCourse) -> TextTable:
     rows += [line(f"Everyone: {own.label} (competing)", own) for own in course.competing]
     counted = (at_risk(course.everyone, course.times.index(time)) for time in times)
     rows.append(["Number at risk", "", *counted])
-    rows += [line(f"{by.label}: {c.label}", c) for by in course.comparisons for c in by.curves]
+    compared = [by for by in course.comparisons if not (by.by == "risk" and grouped and several)]
+    rows += [line(f"{by.label}: {c.label}", c) for by in compared for c in by.curves]
     header = ["Group", f"Events/{'rows' if course.repeated else 'patients'}"]
     header += [time_words(time, course.unit) for time in times]
     note = "With 95% intervals." + " The events are those of all follow-up." * (not course.until)
-    if course.competing and course.comparisons:
+    if course.competing and compared:
         note += f" The groups' figures are for {course.label}."
     if any("–" in row for row in rows):
         note += f" A dash stands where under {AT_RISK} patients are at risk."

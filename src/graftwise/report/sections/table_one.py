@@ -20,7 +20,7 @@ _SHORTER = {
 def section(findings: Findings, result: Result) -> Section:
     groups = [f"{name} (n = {n:,})" for name, n in zip(_GROUPS, result.sizes, strict=False)]
     header = ["Variable", *groups, "Missing", "SMD", "p", "Test"]
-    lines = [line for row in result.variables for line in _lines(row, result.sizes[0])]
+    rows = [line for row in result.variables for line in lines(row, _tail(row, result.sizes[0]))]
     note = _note(result)
     blocks: list[Block] = [Text(_summary(result))]
     if findings.patients < findings.rows:
@@ -29,11 +29,9 @@ def section(findings: Findings, result: Result) -> Section:
             "counts rows, and its tests take each as a new patient, so the p-values are too small."
         )
         blocks.append(Text(warning, "warning"))
-    blocks.append(
-        TextTable("table-one", "Table 1. Characteristics by outcome", header, lines, note)
-    )
+    blocks.append(TextTable("table-one", "Table 1. Characteristics by outcome", header, rows, note))
     title = "How do patients with the event differ? (Table 1)"
-    return Section("table-one", title, blocks, folded=len(lines) > LONG)
+    return Section("table-one", title, blocks, folded=len(rows) > LONG)
 
 
 def _note(result: Result) -> str:
@@ -82,15 +80,19 @@ def _summary(result: Result) -> str:
     return text
 
 
-def _lines(row: Row, rows: int) -> Iterator[list[str]]:
-    name = phrases.with_unit(row.label, row.unit) + (" (marker)" if row.marker else "")
+def _tail(row: Row, rows: int) -> list[str]:
     test = _SHORTER.get(row.test or "") or (row.test or "").replace(" test", "").split(" from")[0]
-    tail = [
+    return [
         _missing(row, rows),
         phrases.or_dash(row.difference),
         phrases.or_dash(row.p, phrases.p_value),
         test or "none",
     ]
+
+
+def lines(row: Row, tail: list[str]) -> Iterator[list[str]]:
+    """A variable's lines, the first of which ends in the cells of `tail`."""
+    name = phrases.with_unit(row.label, row.unit) + (" (marker)" if row.marker else "")
     if row.kind != "counts":
         yield [name + _SHOWN_AS[row.kind], *(_cell(row, s) for s in row.summaries), *tail]
         return
