@@ -14,6 +14,7 @@ from graftwise.report.sections import (
     comparison,
     decisions,
     edits,
+    end_points,
     external,
     gain,
     groups,
@@ -28,6 +29,7 @@ from graftwise.report.sections import (
     survival,
     symbolic,
     table_one,
+    targets,
     thresholds,
     tripod,
 )
@@ -46,7 +48,7 @@ SECTIONS: dict[str, Callable[[Findings, Any], Section]] = {
     "holdout": refits.holdout_section,
     "thresholds": thresholds.thresholds_section,
     "classification": thresholds.classification_section,
-    "end_points": groups.end_points_section,
+    "end_points": end_points.section,
     "homogeneity": groups.homogeneity_section,
     "symbolic": symbolic.section,
     "stable": stable.section,
@@ -70,6 +72,7 @@ def sections(findings: Findings, model: Model) -> list[Section]:
     found = [
         gain.gain(findings),
         edits.section(findings),
+        targets.section(findings),
         performance.discrimination(findings),
         performance.calibration(findings),
         *filter(None, [parts.pop("risk_groups", None)]),
@@ -83,5 +86,5 @@ def sections(findings: Findings, model: Model) -> list[Section]:
     if reasons := [f"{ANALYSES[key].title}: {why}" for key, why in findings.skipped.items()]:
         found.append(Section("skipped", "What was skipped?", [Bullets(reasons)]))
     found += [cohort.columns(findings), method.method(findings, model)]
-    shown = [section for section in found if section.blocks]
+    shown = [targets.of_main(findings, section) for section in found if section.blocks]
     return [*shown, tripod.tripod(shown, external=bool(own))]

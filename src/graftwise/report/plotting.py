@@ -4,8 +4,9 @@ import io
 import logging
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import matplotlib as mpl
@@ -13,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure as Canvas
 from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from graftwise.report import fonts
 from graftwise.report.document import Figure
@@ -123,6 +124,32 @@ def default_strategies(
     in_percent(axes, "x")
 
 
+def panels(
+    name: str, title: str, caption: str, draws: Mapping[str, Callable[[Axes], None]]
+) -> Figure:
+    """One figure with a small panel for each drawing, under its label. They share a legend."""
+    return Figure(name, title, caption, partial(_draw_panels, draws), (7.0, 2.2))
+
+
+def _draw_panels(draws: Mapping[str, Callable[[Axes], None]], first: Axes) -> None:
+    canvas: Any = first.figure
+    rows = -(-len(draws) // (4 if canvas.get_figwidth() > NARROW else 2))
+    across = -(-len(draws) // rows)
+    canvas.set_figheight(rows * min(0.45 + canvas.get_figwidth() / across, 3.0))
+    grid = canvas.add_gridspec(rows, across)
+    first.set_subplotspec(grid[0])
+    for place, (label, draw) in enumerate(draws.items()):
+        draw(axes := canvas.add_subplot(grid[place]) if place else first)
+        if legend := axes.get_legend():
+            legend.remove()
+        axes.set_title(label[:1].upper() + label[1:], fontsize=9, fontweight="bold")
+        axes.set_ylabel("" if place % across else axes.get_ylabel())
+        axes.tick_params(labelsize=SMALLEST)
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 2.5, 5, 10]))
+    canvas.legend(*first.get_legend_handles_labels())
+
+
 def render(
     figure: Figure, simulated: bool, png: bool = False, narrow: bool = False
 ) -> dict[str, bytes]:
@@ -180,7 +207,8 @@ def _drawn(figure: Figure, narrow: bool) -> Axes:
     if narrow:
         canvas.set_figwidth(NARROW)
     figure.draw(axes)
-    if narrow and axes.axison and not axes.yaxis_inverted() and not axes.texts:
+    is_plain = axes.axison and not (axes.yaxis_inverted() or axes.texts or axes.get_title())
+    if narrow and is_plain:
         canvas.set_figheight(min(height, max(height * NARROW / width, 2.9)))  # a plot of curves
     return axes
 

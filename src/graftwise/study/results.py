@@ -16,7 +16,7 @@ from graftwise.modelfile.edits import EditRecord
 from graftwise.modelfile.model import IntendedUse, Validated
 from graftwise.settings.catalogue import NOUNS
 from graftwise.stats.claims import IN_DOUBT, Rival, may_be_reversed
-from graftwise.stats.performance import Difference, Performance, StoredEstimate
+from graftwise.stats.performance import NOTHING, Difference, Performance, StoredEstimate
 from graftwise.study.gain import Gain
 from graftwise.study.provenance import Provenance
 from graftwise.study.targets import Fading, TargetFindings
@@ -234,6 +234,18 @@ class Findings(Record):
             return own
         gap = score.both_fitted.model_copy(update={"auc": own.difference.auc})
         return own.model_copy(update={"difference": gap})
+
+    def rivals_at(self, target: TargetFindings) -> list[Rival]:
+        """Those that can be compared at a target beside the main one, with widened intervals."""
+        found, scores = [], self.external.scores if self.external else {}
+        for key, own in target.models.items():
+            if not (gap := own.difference) or (self.external and key not in self.existing):
+                continue
+            if key in scores and scores[key].fitted_here:  # which flatters its risks
+                gap = Difference(auc=gap.auc, brier=NOTHING, log_loss=NOTHING)
+            own, score = own.model_copy(update={"difference": gap}), key in self.existing
+            found.append(Rival.of(target.models[self.delivered], own, key if score else None))
+        return [rival.among(len(self.targets) - 1) for rival in found if not rival.reversed]
 
     def in_doubt(self, key: str) -> bool:
         """Whether this is a score to beat that may point the wrong way."""

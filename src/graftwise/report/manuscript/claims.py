@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from graftwise.modelfile.model import Model
-from graftwise.report import phrases, prose, verdict
+from graftwise.report import phrases, prose
 from graftwise.report.manuscript import model as in_full
 from graftwise.report.sections import decisions
 from graftwise.report.verdict import claims, gain, rivals
@@ -167,7 +167,7 @@ def conclusions(findings: Findings) -> Iterator[str]:
             "should not be used."
         )
         return
-    yield f"{setting(findings)}, {it} discriminated{verdict.graded(auc)}."
+    yield f"{setting(findings)}, {it} discriminated{claims.graded(auc)}."
     yield added_value(findings, figures=False)
     if judges_risks(findings):
         found = claims.calibration(findings)

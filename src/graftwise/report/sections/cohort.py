@@ -5,7 +5,7 @@ from functools import partial
 from matplotlib.axes import Axes
 
 from graftwise.analyses import pathogens
-from graftwise.report import hidden, phrases, plotting, prose
+from graftwise.report import hidden, naming, phrases, plotting, prose
 from graftwise.report.document import Blocks, Bullets, Figure, TextTable, titled
 from graftwise.report.figure_layout import grow, tidy, wrap
 from graftwise.report.verdict.claims import cohort_size
@@ -50,7 +50,7 @@ def _draw_flow(axes: Axes, findings: Findings) -> None:
             reason = write(0.45, place - 0.5, text, ha="left", fontsize=8.5, bbox=aside)
             lines = max(lines, wrap(reason, 0.48 * width))
     outcomes = {
-        "with the event": findings.events,
+        f"with {naming.event(findings)}".replace(" within", "\nwithin"): findings.events,
         "without it": findings.rows - findings.events - findings.censored,
     } | ({"censored": findings.censored} if findings.censored else {})
     join([x, x], [0, last + 0.45])

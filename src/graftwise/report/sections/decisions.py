@@ -47,7 +47,7 @@ def _decision_curve(findings: Findings, curve: DecisionCurve) -> Blocks:
         "Decision curves",
         "Net benefit is true positives per patient, less false positives weighted by the odds "
         f"of the threshold. The band is the first model's 95% interval.{points}",
-        lambda axes: _draw_decisions(axes, shown),
+        lambda axes: draw_decisions(axes, shown),
         size=(7.0, 3.7),
     )
     if findings.external:
@@ -107,7 +107,7 @@ def private_figures(findings: Findings, private: Mapping[str, pd.DataFrame]) -> 
         if not findings.in_doubt(key)
     }
     yield Figure(
-        "decision-curves", "Decision curves", "", lambda a: _draw_decisions(a, shown), (7.0, 3.7)
+        "decision-curves", "Decision curves", "", lambda a: draw_decisions(a, shown), (7.0, 3.7)
     )
 
 
@@ -121,7 +121,8 @@ def _skips(curve: DecisionCurve) -> bool:
     return bool(len(steps) and steps.max() > min(1.5 * steps.min(), 0.015))
 
 
-def _draw_decisions(axes: Axes, curves: dict[str, DecisionCurve]) -> None:
+def draw_decisions(axes: Axes, curves: dict[str, DecisionCurve], brief: bool = False) -> None:
+    """A `brief` drawing has room for only a word under it."""
     own = next(iter(curves.values()))
     # Treating everyone depends on no model, so any curve of the same patients has it.
     everyone = {
@@ -146,6 +147,8 @@ def _draw_decisions(axes: Axes, curves: dict[str, DecisionCurve]) -> None:
     grid = np.linspace(known[0], reach, 100)
     treat_all = np.interp(grid / (1 - grid), known / (1 - known), benefits)
     plotting.default_strategies(axes, grid.tolist(), treat_all.tolist(), width=1.4)
+    if brief:
+        axes.set_xlabel("Threshold")
     top = 1.08 * max(*own.high, *everyone.values(), 0.01)
     axes.set_ylim(-0.15 * top, top)
     axes.legend(loc="best" if _skips(own) else "upper right")

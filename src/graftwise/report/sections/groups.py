@@ -1,18 +1,19 @@
-"""Performance within groups: by subgroup, by centre, in a later period and at other horizons."""
+"""Performance within groups: by subgroup, by centre and in a later period."""
 
 from collections.abc import Sequence
 from functools import partial
 
-from graftwise.analyses import centres, end_points, homogeneity, subgroups, temporal
+from graftwise.analyses import centres, homogeneity, subgroups, temporal
 from graftwise.analyses.homogeneity import MEASURES
 from graftwise.report import hidden, phrases, plotting
-from graftwise.report.document import Blocks, Bullets, Figure, Text, TextTable, titled
+from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.verdict import claims
 from graftwise.stats.claims import CHANCE, CalibrationClaim, side
 from graftwise.stats.performance import NOTHING, StoredEstimate
 from graftwise.study.results import Findings
 from graftwise.validation.subsets import TO_JUDGE, Part
 
+MEASURED = ("Rows", "Events", "Observed risk", "Predicted", "AUC", "Calibration slope")
 _MEASURE_NAMES = {
     "auc": "AUC",
     "in_the_large": "Calibration in the large",
@@ -179,30 +180,18 @@ def temporal_section(findings: Findings, result: temporal.Result) -> Blocks:
     yield _table("temporal", f"From {result.start} on", "Model", result.models)
 
 
-@titled("end-points", "How far ahead can it see?", folded=True)
-def end_points_section(findings: Findings, result: end_points.Result) -> Blocks:
-    yield Text(
-        f"For each horizon of {result.label}, the models were built and validated afresh, in "
-        f"{findings.design.folds} folds, allowing for censoring."
-    )
-    for place, end in enumerate(result.end_points, 1):
-        yield _table(f"end-point-{place}", f"Within {end.horizon}", "Model", end.models)
-    if result.refused:
-        yield Bullets(result.refused)
+def cells(part: Part) -> list[str]:
+    """One for each of `MEASURED`."""
+    counts = [hidden.count(n) for n in (part.rows, part.events)]
+    if not (own := part.figures):
+        return [*counts, "too few to judge", "–", "–", "–"]
+    observed = hidden.WORD if part.events is None else phrases.share(own.observed)
+    risks = [observed, phrases.risk(own.predicted)]
+    return [*counts, *risks, phrases.interval(own.auc), phrases.interval(own.slope)]
 
 
 def _table(name: str, title: str, first: str, parts: Sequence[Part]) -> TextTable:
-    rows = []
-    for part in parts:
-        counts = [hidden.count(n) for n in (part.rows, part.events)]
-        if own := part.figures:
-            observed = hidden.WORD if part.events is None else phrases.share(own.observed)
-            risks = [observed, phrases.risk(own.predicted)]
-            figures = [*risks, phrases.interval(own.auc), phrases.interval(own.slope)]
-        else:
-            figures = ["too few to judge", "–", "–", "–"]
-        rows.append([part.label, *counts, *figures])
-    header = [first, "Rows", "Events", "Observed risk", "Predicted", "AUC", "Calibration slope"]
+    header, rows = [first, *MEASURED], [[part.label, *cells(part)] for part in parts]
     note = f"With 95% intervals. Judging needs {TO_JUDGE} patients with each outcome."
     return TextTable(name, title, header, rows, note + hidden.why(rows))
 

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from graftwise._words import counted
 from graftwise.analyses.holdout import TestSetFigures
-from graftwise.report import phrases, plotting
+from graftwise.report import naming, phrases, plotting
 from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.figure_layout import tidy
 from graftwise.report.plotting import BLUE, GREY, ORANGE
@@ -26,6 +26,7 @@ _MEANINGS = {  # each with its ideal value
     "Calibration slope": ("Below 1, risks are too extreme; above 1, too timid.", "1"),
     "Integrated calibration index": ("Mean distance from a risk to the lowess curve.", "0"),
     "Brier score": ("Mean squared error of the risks.", "0"),
+    "Brier skill": ("The share of that error saved, beside giving everyone the same risk.", "1"),
     "Log-loss": ("Like the Brier score, but harder on confident mistakes.", "0"),
 }
 
@@ -55,6 +56,38 @@ def discrimination(findings: Findings) -> Blocks:
     if findings.external and (area := findings.external.auc_in_full):
         text = f"Without the {findings.external.ranged:,} rows that had only a range of risks"
         yield Text(f"{text}, the AUC is {phrases.interval(area, phrases.fine)}.", "aside")
+    if not findings.targets and (values := concordance(findings)):
+        yield Text(f"Over the whole follow-up, {values}. {concordance_means(findings)}", "aside")
+
+
+def concordances(findings: Findings) -> dict[str, str]:
+    """The overall measures that the run has: each one's name, and its field of `Overall`."""
+    if not (own := findings.overall.get(findings.delivered)):
+        return {}
+    return {"Harrell's C": "harrell", "Uno's C": "uno"} if own.uno else {"Ordinal C": "harrell"}
+
+
+def concordance(findings: Findings) -> str:
+    """``Harrell's C was 0.83 (0.79 to 0.87) and Uno's C was 0.80 (0.75 to 0.84)``"""
+    return " and ".join(
+        f"{name.replace('Ordinal', 'the ordinal')} was "
+        + phrases.interval(getattr(findings.overall[findings.delivered], field).c)
+        for name, field in concordances(findings).items()
+    )
+
+
+def concordance_means(findings: Findings) -> str:
+    if naming.is_graded(findings):
+        return (
+            "Of two patients with different grades, the ordinal C is how often the one with the "
+            "worse grade had the higher risk."
+        )
+    last = findings.targets[-1].name.label if findings.targets else "the horizon"
+    return (
+        "Of two patients, C is how often the one who had the event sooner had the higher risk: "
+        "Harrell's counts the pairs as they were followed, and Uno's weights them to allow for "
+        f"censoring, up to {last}."
+    )
 
 
 def plotted(findings: Findings, models: Mapping[str, FiguresT]) -> list[FiguresT]:
@@ -170,6 +203,7 @@ def measures(own: Performance) -> dict[str, StoredEstimate | None]:
         "Calibration slope": own.slope,
         "Integrated calibration index": own.ici,
         "Brier score": own.brier,
+        "Brier skill": own.brier_skill if own.brier_skill.estimate is not None else None,
         "Log-loss": own.log_loss,
         "Sensitivity": own.at_threshold.sensitivity,
         "Specificity": own.at_threshold.specificity,

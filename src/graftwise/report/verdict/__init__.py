@@ -2,16 +2,15 @@
 
 `stats.claims` decides what the figures allow one to say, and `claims` and `rivals` word it. `judge`
 gathers those under a headline. The report and the terminal show the same `Verdict`, for a model
-that was built here or one that was given.
+that was built here or one that was given. `targets` adds what other horizons or grades show.
 """
 
 from collections.abc import Iterator
 
-from graftwise.report import phrases
-from graftwise.report.verdict import claims, edits, gain, rivals
-from graftwise.report.verdict.claims import RANKING, Claim, Verdict
-from graftwise.stats.claims import CHANCE, GRADES, Status, grade, side
-from graftwise.stats.performance import StoredEstimate
+from graftwise.report import naming, phrases
+from graftwise.report.verdict import claims, edits, gain, rivals, targets
+from graftwise.report.verdict.claims import RANKING, Claim, Verdict, of_main
+from graftwise.stats.claims import CHANCE, GRADES, Status, side
 from graftwise.study.results import Findings
 
 USEFUL = 0.6  # an AUC whose upper limit is below this rules out a useful model
@@ -22,16 +21,18 @@ _SHOWN = (
 
 
 def judge(findings: Findings) -> Verdict:
-    said = [*gain.claims(findings), *_ranking(findings), *edits.claims(findings)]
+    said = [*of_main(findings, gain.claims(findings)), *of_main(findings, _ranking(findings))]
     said += claims.within_groups(findings) if findings.signal else ()
+    said += [*targets.ranking(findings), *edits.claims(findings)]
     if findings.signal or findings.external:
-        said += claims.of_risks(findings)
-    said += [*rivals.claims(findings), *claims.of_size(findings)]
+        said += [*of_main(findings, claims.of_risks(findings)), *targets.risks(findings)]
+    said += [*of_main(findings, rivals.claims(findings)), *targets.compared(findings)]
+    said += of_main(findings, claims.of_size(findings))
     if findings.signal or findings.external:
         said += claims.of_other_settings(findings)
     if findings.external and (update := claims.of_update(findings, findings.external)):
         said += [update, Claim(update.topic, None, _SHOWN)]
-    lead = gain.headline(findings) if findings.signal else ""
+    lead = naming.placed(findings, gain.headline(findings)) if findings.signal else ""
     return Verdict(f"{lead} {_headline(findings)}".lstrip(), said)
 
 
@@ -42,29 +43,26 @@ def _headline(findings: Findings) -> str:
         )
     if not findings.signal:
         where = " in these patients" if findings.external else ""
+        where += targets.where_no_signal(findings)
         return f"No signal was found{where}: do not use this {findings.noun}."
     start = "In these patients, the" if findings.external else "The"
     if findings.external and findings.external.overlap == "unknown":
         start = "If these patients are new to it, the"
     if findings.external and findings.external.update:  # the card below is the updated one
         start += " unchanged"
-    faults = claims.calibration(findings).faults
-    buts = [rivals.outdone(findings), f"its risks are {phrases.series(faults)}" if faults else ""]
-    how = graded(findings.performance.auc)
-    link = ", and " if how.endswith(GRADES[-1][1]) else ", but "
+    how, faults = claims.graded(findings.performance.auc), claims.calibration(findings).faults
+    buts = [rivals.outdone(findings)]
+    if findings.targets:
+        how, faults = targets.how_well(findings), targets.faults(findings)
+        buts = [
+            f"{rivals.does_better(*rival)} {naming.at(findings, *names)}"
+            for rival, names in targets.outdone(findings).items()
+        ]
+    buts.append(f"its risks are {phrases.series(faults)}" if faults else "")
+    link = ", and " if GRADES[-1][1] in how else ", but "
     rest = link + ", and ".join(filter(None, buts)) if any(buts) else ""
-    return f"{start} {findings.noun} tells higher from lower risk{how}{rest}."
-
-
-def graded(auc: StoredEstimate) -> str:
-    """The grade of the lower limit: the least that the data support."""
-    least, weak = grade(auc.low), GRADES[-1][1]
-    if least == grade(auc.high) or least == "well":
-        return f" {least}"
-    if least != weak:
-        return f" at least {least}"
-    odds = "probably" if grade(auc.estimate) == weak else "perhaps"
-    return f", but {odds} {weak}"
+    text = f"{start} {findings.noun} tells higher from lower risk{how}{rest}."
+    return " ".join([text, *targets.unproven(findings)])
 
 
 def _ranking(findings: Findings) -> Iterator[Claim]:
@@ -73,8 +71,9 @@ def _ranking(findings: Findings) -> Iterator[Claim]:
     it, whom = "the unchanged model" if external else "it", f"{findings.unit}s"
     whom = f"of these {whom}" if external else f"held-out {whom}"
     if findings.signal:
+        had = "such a grade" if naming.is_graded(findings) else "the event"
         text = (
-            f"Of two {whom}, one with the event and one without, {it} put the right one higher "
+            f"Of two {whom}, one with {had} and one without, {it} put the right one higher "
             f"{phrases.percent(auc.estimate)} of the time ({area})."
         )
         yield Claim(RANKING, Status.BETTER, text)

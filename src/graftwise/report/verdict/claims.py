@@ -3,21 +3,24 @@
 A count of rows is never passed off as one of patients.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from graftwise.analyses import centres, sample_size, subgroups, temporal
-from graftwise.report import phrases
+from graftwise.report import naming, phrases
 from graftwise.stats.claims import (
     CHANCE,
+    GRADES,
     LEVEL_MARGINS,
     CalibrationClaim,
     Status,
     accuracy,
+    grade,
     side,
     within,
 )
+from graftwise.stats.performance import StoredEstimate
 from graftwise.study.results import UPDATED, ExternalFindings, Findings
 from graftwise.validation.between_centres import FEWEST_CENTRES
 
@@ -50,12 +53,31 @@ class Verdict:
         return [(topic, " ".join(claim.text for claim in own)) for topic, own in topics]
 
 
+def of_main(findings: Findings, said: Iterable[Claim]) -> Iterator[Claim]:
+    """Claims about the main target alone. If there are others, the first claim says which it is."""
+    for place, own in enumerate(said):
+        yield own if place else replace(own, text=naming.placed(findings, own.text))
+
+
+def graded(auc: StoredEstimate) -> str:
+    """The grade of the lower limit: the least that the data support."""
+    least, weak = grade(auc.low), GRADES[-1][1]
+    if least == grade(auc.high) or least == "well":
+        return f" {least}"
+    if least != weak:
+        return f" at least {least}"
+    odds = "probably" if grade(auc.estimate) == weak else "perhaps"
+    return f", but {odds} {weak}"
+
+
 def cohort_size(findings: Findings) -> str:
     counts = phrases.cohort(findings, "simulated patient" if findings.simulated else "patient")
+    counts = counts.replace("the event", naming.event(findings), 1)
     if findings.censored:
         rows = findings.rows != findings.patients
         lost = phrases.count(findings.censored, "row") if rows else f"{findings.censored:,}"
-        counts += f"{';' if rows else ','} {lost} censored before the horizon"
+        when = "then" if findings.targets else "the horizon"
+        counts += f"{';' if rows else ','} {lost} censored before {when}"
     if findings.prevalence:
         stated = f"{100 * findings.prevalence:g}%"
         counts += f" (a case-control sample; risks follow a prevalence of {stated})"
@@ -124,11 +146,12 @@ def of_update(findings: Findings, external: ExternalFindings) -> Claim | None:
     if ranking := side(gap.auc, 0):
         effects.append(f"made its ranking {'worse' if ranking > 0 else 'better'}")
     if not effects:
-        text = "Cross-validation could not tell whether that helped."
+        text = f"Cross-validation could not tell whether that helped{naming.at_main(findings)}."
         return Claim("Update", Status.UNSURE, f"{start} {text}")
     helped, harmed = bool(gained) or ranking < 0, bool(lost) or ranking > 0
     status = Status.MIXED if helped and harmed else Status.BETTER if helped else Status.WORSE
-    return Claim("Update", status, f"{start} In cross-validation, that {phrases.series(effects)}.")
+    text = f"In cross-validation{naming.at_main(findings)}, that {phrases.series(effects)}."
+    return Claim("Update", status, f"{start} {text}")
 
 
 def of_other_settings(findings: Findings) -> Iterator[Claim]:
@@ -141,11 +164,11 @@ def of_other_settings(findings: Findings) -> Iterator[Claim]:
             yield Claim(ELSEWHERE, Status.UNSURE, text)
         return
     if isinstance(found := findings.analyses.get("centres"), centres.Result):
-        yield between_centres(found)
+        yield from of_main(findings, [between_centres(found)])
     else:
         yield Claim(ELSEWHERE, Status.UNDEFINED, "It has not been tested in another hospital.")
     if isinstance(later := findings.analyses.get("temporal"), temporal.Result):
-        yield over_time(findings, later)
+        yield from of_main(findings, [over_time(findings, later)])
 
 
 def within_groups(findings: Findings) -> Iterator[Claim]:

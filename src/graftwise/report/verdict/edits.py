@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from graftwise.report import phrases
+from graftwise.report import naming, phrases
 from graftwise.report.verdict.claims import Claim
 from graftwise.stats.claims import Status, side
 from graftwise.stats.performance import StoredEstimate
@@ -19,7 +19,7 @@ def claims(findings: Findings) -> Iterator[Claim]:
     text = (
         f"{made} made after seeing the data, and the figures allow for that. "
         f"{'It' if count == 1 else 'They'} {cost(whole)}, from "
-        f"{phrases.number(editing.original_auc.estimate, 3)}."
+        f"{phrases.number(editing.original_auc.estimate, 3)}{naming.at_main(findings)}."
     )
     if len(editing.rounds) > 2:
         text += f" The latest round {cost(editing.against_parent.auc)}."
