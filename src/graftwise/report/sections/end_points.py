@@ -23,9 +23,11 @@ def section(findings: Findings, result: Result) -> Section:
 
 def _blocks(findings: Findings, result: Result) -> Blocks:
     if ends := result.end_points:
+        how = "In each fold, one points card was built for them all." * ("score" in findings.models)
+        how = "Each was built afresh at every horizon." if findings.format == 1 else how
         yield Text(
-            f"For these horizons of {result.label}, the models were built and validated afresh, in "
-            f"{findings.design.folds} folds, allowing for censoring."
+            f"For these horizons of {result.label}, the models were validated in "
+            f"{findings.design.folds} folds, allowing for censoring. {how}".strip()
         )
         labels = dict.fromkeys(part.label for end in ends for part in end.models)
         parts = {
