@@ -23,6 +23,7 @@ from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_options import model_options
 from graftwise.intake.outcome import FEWEST_AT_RISK, check_horizon, read_times
 from graftwise.models.catalogue import make_model
+from graftwise.models.joint import GradeModel
 from graftwise.outcomes.kinds import DAYS_IN, TimeToEvent
 from graftwise.privacy import FEWEST, spaced
 from graftwise.settings.study import ModelKeys
@@ -89,6 +90,11 @@ def analyse(context: Context, options: Options) -> Result:
         return Result(label=label, end_points=[], refused=refused)
     usual = options.models or (context.delivered, "score", "logistic")
     keys = [key for key in dict.fromkeys(usual) if key in context.models]
+    keys = [
+        key for key in keys if not isinstance(context.models[key], GradeModel) or key == "score"
+    ]
+    if not keys:
+        raise Skipped('None of its models can learn a time. Add "score" to run under [models].')
     found, rungs = context.resampled, studied
     if not set(judged) <= set(studied):
         found, rungs = _resampled(context, keys, at(*judged), splits, known), judged
