@@ -1,6 +1,7 @@
 """Curves of survival or cumulative incidence, with the numbers at risk beneath them."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,6 +20,8 @@ STEEP = 0.15  # a line that climbs more, over most of a curve, would pass for a 
 def points(course: EventCourse, curve: SurvivalCurve) -> Floats:
     """The times at which it may be shown, and the estimate and its limits at each."""
     values = np.array([curve.estimate, curve.low, curve.high], dtype=float)
+    if np.isnan(values[0, :1]).all():  # a few events came on the first day: start just before them
+        values[:, :1] = not course.competing
     return np.vstack([course.times[: values.shape[1]], values])[:, ~np.isnan(values[0])]
 
 
@@ -76,8 +79,12 @@ def draw_curves(
     room, ticks = end * 0.07 * (max(digits, 4) + 1) / (0.6 * width), list[float]()
     printed = [*course.ticks, *last]
     if len(course.horizons) > 1:  # at which the numbers at risk are most often exact
-        after = course.horizons[-1] + 0.7 * sum(course.ticks[1:2])
-        printed = [0, *course.horizons, *(time for time in course.ticks if time > after)]
+        gaps = np.abs(np.subtract.outer(course.ticks, course.horizons)).min(axis=1)
+        printed = [
+            0,
+            *course.horizons,
+            *compress(course.ticks, gaps > 0.7 * sum(course.ticks[1:2])),
+        ]
     for tick in (time for time in sorted(set(printed)) if time <= end):
         if not ticks or tick - ticks[-1] >= room:
             ticks.append(tick)

@@ -163,16 +163,16 @@ def compare(
         p = stats.gray_test(time, status, place[rows]).p
     else:
         p = stats.log_rank(time, status, place[rows]).p
-    found, rest = {}, followed.known
+    found, rest, wholes = {}, followed.known, [followed.known]
     # The group with most events goes first, since each can be read no more often than the last.
     for label in sorted(members, key=lambda label: -(followed.status[members[label]] == 1).sum()):
         rest = rest & ~members[label]
         parts = [members[label], rest] if (followed.status[rest] == 1).any() else [members[label]]
-        reading = narrowed(reading, followed, parts, taken=taken)
+        reading, wholes = narrowed(reading, followed, parts, taken=taken), wholes + parts
         found[label] = curve(followed, members[label], label, reading, taken=taken)
     counted = followed.disclosure.divisible(rest) and not followed.disclosure.few(~followed.known)
     curves = [found[label] if counted else without_counts(found[label]) for label in members]
-    events = (own & (followed.status == 1) for own in (followed.known, *members.values()))
+    events = (own & (followed.status == 1) for own in wholes)
     if not all(countable(followed, own, reading.horizons) for own in events):
         curves = [rounded(own, followed) for own in curves]
     test: Literal["log-rank", "gray"] = "gray" if followed.rivals else "log-rank"

@@ -77,12 +77,17 @@ def _tabled(horizons: Sequence[float], fit: Fit) -> list[float]:
     return _apart(given, given[:1], fit)
 
 
+def _open_ended(fit: Fit) -> Fit:
+    """For horizons, which come before the total: that is rounded if it is not `countable`."""
+    return lambda start, end: end == np.inf or fit(start, end)
+
+
 def safe_horizons(
     followed: FollowUpTimes, events: Sequence[Bools], horizons: Sequence[float]
 ) -> list[float]:
     """Those at which each of these kinds of event may be given, though not then its total."""
     tabled = _tabled(horizons, fit := _not_few(followed, events))
-    return spaced(tabled, lambda start, end: end == np.inf or fit(start, end))
+    return spaced(tabled, _open_ended(fit))
 
 
 def countable(followed: FollowUpTimes, events: Bools, horizons: Sequence[float]) -> bool:
@@ -117,8 +122,8 @@ def narrowed(
 
     free = _apart(reading.shown, _tabled(reading.horizons, not_few), not_few)
     # After the horizons comes the last printed time that fits, so that the curve is not cut short.
-    reach, first = followed.reach(groups[0]), reading.horizons or reading.ticks[:1]
-    ticks = spaced([t for t in first if t in free], not_few, taken)
+    reach = followed.reach(groups[0])
+    ticks = spaced([t for t in reading.horizons if t in free], _open_ended(not_few), taken)
     printed = [t for t in reading.ticks if t in free]
     for last in sorted((t for t in printed if t <= reach), reverse=True):
         if last in (ticks := spaced([last], not_few, ticks)):

@@ -37,7 +37,7 @@ def _incidences(name: str, course: EventCourse, exhibits: Exhibits) -> Iterator[
         shown = exhibits.figure(name), exhibits.cite("Table", name)
         yield citing(f"{start} {label} was {values}.", *shown)
     for rival in course.competing:
-        if values := _values(course, rival):
+        if any(rival.estimate) and (values := _values(course, rival)):
             yield f"That of {prose.in_text(rival.label)} was {values}."
     for place, each in enumerate(course.comparisons, 1):
         if each.by == "column" and each.p is not None:

@@ -115,7 +115,9 @@ def _ratios(name: str, course: EventCourse, cox: CoxRegression) -> TextTable:
         if own.univariable and not kind:
             columns["p, univariable"] = [*map(associations.p_cell, own.univariable)]
         columns[_heading(kind, "adjusted")] = [
-            associations.ratio_cell(t) + phrases.DAGGER * _changes(t.proportional)
+            associations.ratio_cell(t).replace(
+                " (", f"{phrases.DAGGER * _changes(t.proportional)} ("
+            )
             for t in own.terms
         ]
         columns[f"p, {kind.replace('Cause', 'cause') or 'adjusted'}"] = [
