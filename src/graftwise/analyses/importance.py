@@ -12,7 +12,7 @@ from graftwise._types import Floats, Ints
 from graftwise.analyses.base import Analysis, Context
 from graftwise.intake.model_options import model_options
 from graftwise.models.catalogue import make_model
-from graftwise.settings.catalogue import MODELS
+from graftwise.settings.catalogue import label_of
 from graftwise.settings.study import ModelKey
 from graftwise.settings.threshold import ThresholdPolicy
 from graftwise.splits import Split, repeated_folds
@@ -72,7 +72,7 @@ def analyse(context: Context, options: Options) -> Result:
         for name, count, own in zip(sample.frame, in_top.tolist(), lost.T, strict=True)
     ]
     return Result(
-        label=MODELS[options.model],
+        label=label_of(options.model, bool(context.settings.outcome.competing)),
         folds=len(splits),
         met=int(met.sum()),
         top=options.top,

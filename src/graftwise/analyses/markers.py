@@ -21,7 +21,7 @@ from graftwise.analyses.common.columns import as_read
 from graftwise.errors import InputError
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_options import narrowed
-from graftwise.settings.catalogue import MODELS
+from graftwise.settings.catalogue import label_of
 from graftwise.settings.threshold import ThresholdPolicy
 from graftwise.splits import Split, repeated_folds, stratified_folds
 from graftwise.stats import influence
@@ -116,7 +116,7 @@ def analyse(context: Context, options: Options) -> Result:
         raise Skipped("Too few folds hold tested patients with and without the event.")
     return Result(
         markers=markers,
-        label=MODELS[options.model],
+        label=label_of(options.model, bool(context.settings.outcome.competing)),
         rows=sample.disclosure.count(tested),
         events=sample.disclosure.events(tested),
         folds=len(splits),

@@ -17,7 +17,6 @@ from graftwise.intake.dictionary.applied import read_described
 from graftwise.intake.event import MOST_VALUES
 from graftwise.intake.identifiers import is_patient
 from graftwise.intake.sentences import oddity
-from graftwise.settings.catalogue import DEFAULT_MODELS
 from graftwise.settings.study import Settings
 
 _EXAMPLES = """\
@@ -96,7 +95,7 @@ def _lines(check: Check, settings: Settings, file: str) -> Iterator[str]:
     yield '# moment = "On the day of surgery"'
     yield '# horizon = "30 days"\n'
     if not settings.recipe:
-        yield f"[models]\nrun = {toml_value(DEFAULT_MODELS)}\n"
+        yield f"[models]\nrun = {toml_value(settings.models.run)}\n"
     yield _EXAMPLES
     yield "[columns]"
     yield "# Also: type, levels, plausible, direction, cut_points, required, known_at_prediction."

@@ -1,5 +1,7 @@
 """The scores to beat, as numbers that are meant to rise with risk."""
 
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 
@@ -10,7 +12,7 @@ from graftwise.formulas import Formula, numbers, parse
 from graftwise.intake.reading import plausible_values
 from graftwise.intake.rows import StudyRows
 from graftwise.outcomes.kinds import Graded
-from graftwise.settings.catalogue import MODELS
+from graftwise.settings.catalogue import JOINT_MODELS, MODELS
 from graftwise.validation.sample import Sample
 
 
@@ -24,7 +26,8 @@ def read_scores(rows: StudyRows, sample: Sample) -> pd.DataFrame:
 
 def _score(label: str, text: str, rows: StudyRows, sample: Sample) -> Floats:
     source = f'The score to beat "{label}"'
-    if label in MODELS:
+    idle = {*chain(*JOINT_MODELS.values())} - {*rows.settings.models.keys}
+    if label in MODELS.keys() - idle:  # "cox" is a natural name for a published equation
         raise InputError(f"{source} has the name of a model.", "Give it another.")
     values = _values(parse(text, source, rows.table.records), rows)[rows.positions]
     for own in sample.by_target():

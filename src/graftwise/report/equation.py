@@ -9,6 +9,7 @@ from graftwise.modelfile.parameters.equation import EquationParameters
 from graftwise.modelfile.parameters.features import FeatureParameters, StoredFeature
 from graftwise.modelfile.parameters.linear import LinearParameters, NetworkParameters
 from graftwise.modelfile.parameters.trees import TreeParameters
+from graftwise.modelfile.risks import Recalibration
 from graftwise.report import phrases
 from graftwise.report.document import TextTable
 
@@ -19,12 +20,50 @@ coefficient = partial(phrases.significant, digits=DIGITS)
 
 
 def description(model: Model) -> str:
-    own, text = model.parameters, _description(model)
-    if isinstance(own, FeatureParameters | EquationParameters) and (line := own.recalibration):
+    text = _description(model)
+    if line := recalibration(model):
         whose = "Its" if is_hazard(model) else "The"
         text += f" {whose} log-odds are then multiplied by {coefficient(line.slope)}, and "
-        text += f"{coefficient(line.intercept)} is added."
+        text += f"{additions(model)} is added."
     return text
+
+
+def recalibration(model: Model) -> Recalibration | None:
+    return getattr(model.parameters, "recalibration", None)
+
+
+def additions(model: Model) -> str:
+    """What a recalibration adds to the log-odds: ``0.2``, or ``0.2 (1 year) or 0.9 (5 years)``."""
+    lines = {label: recalibration(own) for label, own in _by_target(model).items()}
+    return " or ".join(
+        coefficient(line.intercept) + (f" ({label})" if label else "")
+        for label, line in lines.items()
+        if line
+    )
+
+
+def _by_target(model: Model) -> dict[str, Model]:
+    if not model.targets:
+        return {"": model}
+    return {name.label: model.at(name) for name in model.targets.names}
+
+
+def intercept_words(model: Model) -> str:
+    if not model.targets or recalibration(model):
+        return "the intercept"
+    return f"the intercept for the chosen {'horizon' if model.targets.unit else 'grade'}"
+
+
+def _intercepts(model: Model) -> list[list[str]]:
+    """A row for each horizon or grade, unless they part only in the recalibration."""
+    each = {"": model} if recalibration(model) else _by_target(model)
+    return [
+        [
+            f"Intercept, {label}" if label else "Intercept",
+            coefficient(dict(own.parameters)["intercept"]),
+        ]
+        for label, own in each.items()
+    ]
 
 
 def _description(model: Model) -> str:
@@ -34,7 +73,7 @@ def _description(model: Model) -> str:
     if isinstance(model.parameters, TreeParameters | NetworkParameters):
         return f"A {structure(model, f' on {variables}')}. {_NOT_BY_HAND}"
     return (
-        "Multiply each term by its coefficient, and add them all to the intercept. "
+        f"Multiply each term by its coefficient, and add them all to {intercept_words(model)}. "
         f"The risk is {'1−exp(−exp(sum))' if is_hazard(model) else '1/(1+exp(−sum))'}."
     )
 
@@ -59,8 +98,8 @@ def table(model: Model) -> TextTable:
     """A linear model's equation, or another's variables."""
     own = model.parameters
     if isinstance(own, EquationParameters):
-        terms = zip(("Intercept", *own.terms), (own.intercept, *own.coefficients), strict=True)
-        rows = [[term, coefficient(value)] for term, value in terms]
+        terms = zip(own.terms, own.coefficients, strict=True)
+        rows = _intercepts(model) + [[term, coefficient(value)] for term, value in terms]
         units = "".join(f" {c.name} is in {c.unit}." for c in model.columns if c.unit)
         note = f"A condition is 1 if true and 0 if not, and log is natural.{units}"
         return TextTable("model-equation", "The equation", ["Term", "Coefficient"], rows, note)
@@ -75,14 +114,13 @@ def table(model: Model) -> TextTable:
         }
         return TextTable.of("model-variables", "The model's variables", columns, _BLANK, words=3)
     named = {column.name: column for column in model.columns}
-    columns = {
-        "Term": ["Intercept", *(_term(f, named[f.column]) for f in own.features)],
-        "Coefficient": [coefficient(value) for value in (own.intercept, *own.coefficients)],
-        "Limits": ["", *(_limits(f, named[f.column]) for f in own.features)],
-        "If blank": ["", *(_if_blank(f, own) for f in own.features)],
-    }
+    header, rows = ["Term", "Coefficient", "Limits", "If blank"], _intercepts(model)
+    rows = [[*row, "", ""] for row in rows]
+    for f, value in zip(own.features, own.coefficients, strict=True):
+        column = named[f.column]
+        rows.append([_term(f, column), coefficient(value), _limits(f, column), _if_blank(f, own)])
     note = "A condition is 1 if true and 0 if not. A value beyond its limits counts as the limit."
-    return TextTable.of("model-equation", "The equation", columns, f"{note} {_BLANK}")
+    return TextTable("model-equation", "The equation", header, rows, f"{note} {_BLANK}")
 
 
 def _limits(feature: StoredFeature, column: Column) -> str:

@@ -20,7 +20,7 @@ from graftwise._words import plain
 from graftwise.errors import listing, suggestion
 from graftwise.prepare.preparation import Preparation
 from graftwise.privacy import FEWEST
-from graftwise.settings.catalogue import DEFAULT_MODELS, MODELS
+from graftwise.settings.catalogue import DEFAULT_MODELS, JOINT_MODELS, MODELS
 from graftwise.settings.edits import CardEdit, in_rounds
 from graftwise.settings.grades import Grades, place_of
 from graftwise.settings.groups import GroupSettings
@@ -308,13 +308,24 @@ class Settings(Record):
     filters: dict[str, str] = Field(default_factory=dict)  # label: the condition for staying in
     beat: dict[str, str] = Field(default_factory=dict)  # label: an existing score's formula
     prepare: Preparation = Preparation()
-    models: ModelSettings = ModelSettings()
+    models: ModelSettings = Field(ModelSettings(), validate_default=True)
     validation: ValidationSettings = ValidationSettings()
     threshold: ThresholdPolicy = YOUDEN
     groups: GroupSettings = GroupSettings()
     analyses: dict[str, Any] = Field(default_factory=dict)  # checked by `analyses.catalogue`
     columns: dict[str, ColumnSettings] = Field(default_factory=dict)
     edits: Annotated[list[CardEdit], AfterValidator(in_rounds)] = Field(default_factory=list)
+
+    @field_validator("models")
+    @classmethod
+    def _usual_comparators(cls, asked: ModelSettings, info: ValidationInfo) -> ModelSettings:
+        """They follow the outcome. `run` stays unset, so that they follow a change of it too."""
+        outcome = info.data.get("outcome")
+        if "run" in asked.model_fields_set or not outcome:
+            return asked
+        usual = ("score", *JOINT_MODELS[outcome.joint]) if outcome.joint else DEFAULT_MODELS
+        content: dict[str, Any] = asked.model_dump() | {"run": usual}
+        return ModelSettings.model_construct(set(asked.model_fields_set), **content)
 
     def options(self, key: str) -> dict[str, Any]:
         """The table `[analyses.KEY]`, as it was written."""

@@ -7,7 +7,6 @@ from dataclasses import replace
 from graftwise.modelfile.card import LogisticMap, TableMap
 from graftwise.modelfile.columns import Column, with_sources
 from graftwise.modelfile.model import Model
-from graftwise.modelfile.parameters.features import FeatureParameters
 from graftwise.report import equation, group_table, pages, phrases, prose
 from graftwise.report.document import Text, TextTable
 from graftwise.report.manuscript.exhibits import Exhibits, Parts, paragraph, prompt
@@ -22,6 +21,10 @@ _OTHER_NOTE = "“A range” means that, without that value, only a range of ris
 _EQUATION_NOTE = (
     "A condition counts as 1 if it is true and 0 if not. A value beyond its limits counts as the "
     f"limit. The last column gives what replaces a missing value. {_OTHER_NOTE}"
+)
+_BASELINE_NOTE = (
+    "An intercept is the logarithm of the baseline cumulative {} by its horizon, for a patient in "
+    "whom every term is 0."
 )
 
 
@@ -188,15 +191,29 @@ def _legend(model: Model) -> str:
 def _equation(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
     table = _if_missing(equation.table(model))
     note = _EQUATION_NOTE if model.kind == "linear" else _legend(model)
-    title = f"Coefficients of the {noun(findings)}, on the log-odds scale"
-    table = replace(table, title=title, note=paragraph([note, *_readings(model)]).text)
-    own, odds = model.parameters, "LP"
-    if isinstance(own, FeatureParameters) and (line := own.recalibration):
-        odds = f"({equation.coefficient(line.intercept)} + {equation.coefficient(line.slope)} × LP)"
+    scale, baseline, outcome = "log-odds", "", _outcome(findings, model)
+    if equation.is_hazard(model):
+        hazard = "subdistribution hazard" if model.origin.outcome.competing else "hazard"
+        scale, baseline = f"log {hazard}", _BASELINE_NOTE.format(hazard)
+    if targets := model.targets:
+        outcome = f"{prose.event(findings)} by a horizon" if targets.unit else "a grade or worse"
+    title = f"Coefficients of the {noun(findings)}, on the {scale} scale"
+    table = replace(table, title=title, note=paragraph([baseline, note, *_readings(model)]).text)
     yield Text(
-        f"{summary(findings, model)}. Its linear predictor (LP) is the intercept plus each term in "
-        f"{exhibits.show(table)} multiplied by its coefficient. The risk of "
-        f"{_outcome(findings, model)} is given by the following equation.",
+        f"{summary(findings, model)}. Its linear predictor (LP) is "
+        f"{equation.intercept_words(model)} plus each term in {exhibits.show(table)} multiplied by "
+        f"its coefficient. The risk of {outcome} is given by the following equation.",
         "lead",
     )
-    yield Text(f"Risk = 1 / (1 + exp(−{odds}))", "formula")
+    yield Text(f"Risk = {_formula(model)}", "formula")
+
+
+def _formula(model: Model) -> str:
+    is_hazard = equation.is_hazard(model)
+    if not (line := equation.recalibration(model)):
+        return "1 − exp(−exp(LP))" if is_hazard else "1 / (1 + exp(−LP))"
+    odds = "log(exp(exp(LP)) − 1)" if is_hazard else "LP"
+    added, slope = equation.additions(model), equation.coefficient(line.slope)
+    if model.targets:
+        return f"1 / (1 + exp(−(a + {slope} × {odds}))), where a is {added}"
+    return f"1 / (1 + exp(−({added} + {slope} × {odds})))"

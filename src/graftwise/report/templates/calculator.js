@@ -93,7 +93,7 @@ function contributions(result) {
     if (!result.parts) return { text: "", size: 0 };
     const odds = Math.exp(result.parts[n]);
     const text = odds < 0.01 ? "< 0.01" : odds >= 100 ? "> 100" : odds.toFixed(2);
-    return { text: `odds × ${text}`, size: text === "1.00" ? 0 : Math.abs(result.parts[n]) };
+    return { text: `${result.ratio ?? "odds"} × ${text}`, size: text === "1.00" ? 0 : Math.abs(result.parts[n]) };
   });
 }
 
