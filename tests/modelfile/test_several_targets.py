@@ -141,6 +141,11 @@ def test_a_caution_names_its_horizon(model):
         f"Its risks within {first.name.label} were not tested in its latest validation.",
         "In validation, its risks within 3 years were too extreme.",
     ]
+    alone = model.performance.model_copy(update=low | {"targets": ()})
+    assert model.model_copy(update={"performance": alone}).shortcomings() == [
+        "Its risks within 90 days and 3 years were not tested in its latest validation.",
+        "In validation, its risks within 1 year were too extreme.",
+    ]
 
 
 def nudge(lines, part, time, value):
@@ -251,3 +256,11 @@ def test_a_typed_copy_has_its_parent_s_figures_only_if_every_risk_agrees(model, 
 def test_the_worst_grade_has_nothing_worse():
     grades = ["mild", "moderate", "severe"]
     assert [TargetName.grade(k, grades).label for k in (1, 2)] == ["moderate or worse", "severe"]
+
+
+def test_a_cox_model_s_calculator_is_the_library_s(quick, agrees_at_targets):
+    settings = {"outcome": OVER_TIME, "models": {"run": [], "deliver": "cox"}}
+    model = quick(simulate().drop(columns="stage"), None, settings=settings).model
+    assert model.targets.lines.link == "cloglog"
+    agrees_at_targets(model, NEW)
+    np.testing.assert_allclose(model.at(90).predict(NEW).risk_high, model.predict(NEW).risk_90_high)

@@ -1,12 +1,10 @@
 """What a study's risks mean, and how its outcome was read, in sentences that can be sent on."""
 
-from collections.abc import Sequence
-from itertools import pairwise
-
 from graftwise._words import time_words
 from graftwise.intake import sentences
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.decisions import Kind
+from graftwise.modelfile.targets import in_series, listed_times
 from graftwise.settings.study import OutcomeSettings
 
 
@@ -19,23 +17,15 @@ def competing_event(cohort: Cohort) -> str:
     return own.competing_name or f"competing event ({own.competing})"
 
 
-def _listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
-
-
 def every_horizon(own: OutcomeSettings) -> str | None:
     """Such as "90 days, 1 and 3 years"."""
-    if not (words := [time_words(at, own.time_unit) for at in sorted(own.horizons)]):
-        return None
-    units = [text.partition(" ")[2].removesuffix("s") for text in words]
-    repeated = [unit == later for unit, later in pairwise([*units, ""])]
-    return _listed([w.split()[0] if r else w for w, r in zip(words, repeated, strict=True)])
+    return listed_times([time_words(at, own.time_unit) for at in sorted(own.horizons)]) or None
 
 
 def every_grade(cohort: Cohort) -> str:
     """Those that have a risk, such as "II, III and IV"."""
     names = (own.removeprefix("grade ").removesuffix(" or worse") for own in cohort.outcome.grades)
-    return _listed(list(names)[1:])
+    return in_series(list(names)[1:])
 
 
 def estimand(cohort: Cohort) -> str:

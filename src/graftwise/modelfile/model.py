@@ -29,13 +29,13 @@ from graftwise.modelfile.own_rows import OwnRows
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.modelfile.prediction import Prediction, score_patients
-from graftwise.modelfile.published import NO_SOURCE, read_published
+from graftwise.modelfile.published import read_published
 from graftwise.modelfile.selection import Selection
 from graftwise.modelfile.soundness import check_sound
 from graftwise.modelfile.target_figures import TargetFigures, target_faults
 from graftwise.modelfile.targets import TargetName, Targets
 from graftwise.modelfile.translation import translated
-from graftwise.modelfile.typed_origin import inherited_origin, is_faithful, origin_at
+from graftwise.modelfile.typed_origin import derived, origin_at
 from graftwise.settings.study import ModelKey
 from graftwise.stats.claims import CalibrationClaim, Rival, Status
 from graftwise.stats.performance import NOTHING, Blanks, StoredEstimate
@@ -112,15 +112,19 @@ class Validated(Record):
     def calibration(self) -> CalibrationClaim:
         return CalibrationClaim(self.in_the_large, self.slope, self.ici)
 
-    def figures(self, name: TargetName) -> TargetFigures:
+    def figures(self, name: TargetName, main: bool = False) -> TargetFigures:
         """At one target. They are all None if it was not tested there."""
+        if main and not self.targets:  # it was tested there alone
+            return TargetFigures(
+                name=name, **self.model_dump(include={*TargetFigures.model_fields})
+            )
         return next((own for own in self.targets if own.name == name), TargetFigures(name=name))
 
     def at(self, name: TargetName, main: bool) -> Self:
         """As the figures of a model of that target alone."""
-        if main:
+        own = self.figures(name, main)
+        if main and own.auc == self.auc:  # an earlier validation may have had another main target
             return self.model_copy(update={"targets": ()})
-        own = self.figures(name)
         tested = own.auc.estimate is not None
         changes = {key: value for key, value in own if key != "name"}
         changes |= dict.fromkeys(("sensitivity", "specificity", "ppv", "npv"), NOTHING)
@@ -193,6 +197,13 @@ class Model(Record):
         return self.fair_figures is not self.performance and bool(self.source or self.parent)
 
     @property
+    def target_figures(self) -> list[TargetFigures]:
+        """The latest at each of its several targets, in their order."""
+        if not (own := self.targets) or not self.performance:
+            return []
+        return [self.performance.figures(name, name.key == own.main) for name in own.names]
+
+    @property
     def threshold_is_validated(self) -> bool:
         """Whether the stored sensitivity and specificity are those of this model's threshold.
 
@@ -233,6 +244,7 @@ class Model(Record):
         """
         name = (own := self._several()).named(target)
         main = name == own.main_name
+        groups = self.groups if main else None
         grade = f"{self.origin.outcome.label or self.use.outcome}: {name.label}"
         changes = {
             "targets": None,
@@ -242,7 +254,7 @@ class Model(Record):
             ),
             "parameters": own.parameters_at(name, self.parameters),
             "threshold": self.threshold if main else None,
-            "groups": self.groups if main else None,
+            "groups": groups and groups.model_copy(update={"by_target": ()}),
             "performance": self.performance and self.performance.at(name, main),
             "earlier": tuple(figures.at(name, main) for figures in self.earlier),
             "origin": origin_at(self.origin, name, main),
@@ -360,7 +372,7 @@ class Model(Record):
             return []
         lines = []
         if several := self.targets:
-            lines += target_faults(several, [latest.figures(name) for name in several.names])
+            lines += target_faults(several, self.target_figures)
         elif faults := latest.calibration.faults:
             lines.append(f"In validation, its risks were {' and '.join(faults)}.")
         first = (*self.earlier, latest)[0]
@@ -417,7 +429,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     if file.suffix.lower() == ".toml":
         content, parent = read_published(file)
         typed = Model.checked(content, file.name)
-        return _derived(typed, _parent(file, parent)) if parent else typed
+        return derived(typed, _parent(file, parent)) if parent else typed
     content = read_json(file, "model file")
     if "parameters" not in content:
         raise InputError(
@@ -437,35 +449,3 @@ def _parent(typed: Path, parent: Path) -> Model:
     except InputError as error:
         cause = f"{typed.name}: derived_from cannot be used: {error.cause}"
         raise error.replace(cause=cause, setting=Setting(("derived_from",)), file=typed) from None
-
-
-def _names(model: Model) -> tuple[object, ...]:
-    return (own.main, own.unit, own.places) if (own := model.targets) else ()
-
-
-def _cards(model: Model) -> list[Card]:
-    return [model.at(name).card for name in model.targets.names] if model.targets else [model.card]
-
-
-def _derived(typed: Model, parent: Model) -> Model:
-    """Only a faithful copy has its parent's figures as its own. Any other has them as history."""
-    if (several := parent.targets) and not typed.targets:  # one column of its table was typed
-        own = typed.origin.outcome
-        named = [name for name in several.names if several.unit and name.at == own.main_horizon]
-        parent = parent.at(named[0] if named else several.main)
-    figures = [*parent.earlier, *filter(None, [parent.performance])]
-    alike = typed.kind == parent.kind == "score" and _names(typed) == _names(parent)
-    cards = zip(_cards(typed), _cards(parent), strict=True) if alike else ()
-    faithful = parent.performance and alike and all(is_faithful(*pair) for pair in cards)
-    unsaid = [key for key in ("population", "moment", "horizon") if not typed.use.stated(key)]
-    fields = {
-        "performance": figures.pop() if faithful else None,
-        "earlier": tuple(figures),
-        "source": f"typed in from “{parent.title}”" if typed.source == NO_SOURCE else typed.source,
-        "edits": parent.edits if faithful else (),
-        "simulated": parent.simulated,
-        "use": typed.use.model_copy(update={key: getattr(parent.use, key) for key in unsaid}),
-        "origin": inherited_origin(typed.origin, parent.origin),
-        "own_rows": parent.own_rows,
-    }
-    return typed.model_copy(update=fields)

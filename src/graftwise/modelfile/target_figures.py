@@ -22,10 +22,6 @@ class TargetFigures(Record):
     ici: StoredEstimate = NOTHING
 
     @property
-    def calibration(self) -> CalibrationClaim:
-        return CalibrationClaim(self.in_the_large, self.slope, self.ici)
-
-    @property
     def signal(self) -> bool:
         return side(self.auc, CHANCE) > 0
 
@@ -34,11 +30,13 @@ def target_faults(targets: Targets, figures: Sequence[TargetFigures]) -> list[st
     """A sentence for each fault, which names the targets that have it."""
     found: dict[str, list[TargetName]] = {}
     for own in figures:
+        further = 0 if own.name.key == targets.main else len(figures) - 1
+        calibration = CalibrationClaim(own.in_the_large, own.slope, own.ici, among=further)
         if own.auc.estimate is None:
             said = "Its risks {} were not tested in its latest validation."
         elif not own.signal:
             said = "In validation, its risks {} were not shown to be better than chance."
-        elif faults := own.calibration.faults:
+        elif faults := calibration.faults:
             said = f"In validation, its risks {{}} were {' and '.join(faults)}."
         else:
             continue

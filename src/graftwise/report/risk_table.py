@@ -10,7 +10,7 @@ from graftwise.modelfile.model import Model
 from graftwise.report import group_table, phrases
 from graftwise.report.document import TextTable
 
-ACROSS = 15  # the columns that fit beside each other on a page
+ACROSS = 12  # the columns that fit beside each other on a page
 SHORTEST = 5  # the fewest lines that are worth a part of their own
 
 
