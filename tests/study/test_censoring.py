@@ -1,71 +1,56 @@
+"""A simulated waiting list whose sickest patients are transplanted first, through a whole study."""
+
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import roc_auc_score
+from pytest import approx
 
-from graftwise import InputError
+import graftwise
+from graftwise import Study, SurvivalScore
+from graftwise.errors import InputError
+from graftwise.outcomes.kinds import TimeToEvent
+from graftwise.stats import censoring, cumulative_incidence
+from graftwise.validation.sample import Sample
 
-OUTCOME = {"time": "days", "event": "status == 1", "competing": "status == 2", "horizon": 100}
 
-
-def followed(n=3000, seed=0):
-    """Simulated, with half lost early. `truth` is the outcome had nobody been lost."""
+def waiting_list(n, seed):
     rng = np.random.default_rng(seed)
-    x = rng.normal(size=n)
-    death, transplant, lost = (rng.exponential(s, n) for s in (250 * np.exp(-x), 400, 120))
-    ends = np.column_stack([lost, death, transplant])
-    frame = pd.DataFrame({"x": x.round(2), "days": ends.min(axis=1), "status": ends.argmin(axis=1)})
-    return frame, (death <= 100) & (death < transplant)
+    meld = rng.integers(6, 41, n)
+    hazard = 0.17 * np.exp(0.09 * (meld - 20))
+    death = rng.exponential(1 / hazard)
+    lost = np.minimum(rng.exponential(2 * np.exp(-0.09 * (meld - 20))), 3)
+    table = {"meld": meld, "age": rng.integers(20, 75, n), "died": 1 * (death < lost)}
+    table["days"] = np.ceil(365 * np.minimum(death, lost))
+    return pd.DataFrame(table), 1 - np.exp(-hazard)
 
 
-def test_figures_match_the_uncensored_truth(quick):
-    frame, truth = followed()
-    found = quick(frame, None, settings={"outcome": OUTCOME})
-    own, risk = found.models["score"], found.held_out.score
-    assert found.rows == 3000 and found.findings.censored > 1000
-    assert found.findings.rate == pytest.approx(truth.mean(), abs=0.02)
-    assert risk.mean() == pytest.approx(truth.mean(), abs=0.02)
-    # The two shortcuts are both well off, so this test can tell.
-    assert (
-        min(
-            abs(f(found.held_out.event).mean() - truth.mean())
-            for f in (pd.Series.dropna, lambda e: e.fillna(0))
-        )
-        > 0.05
-    )
-    assert own.auc.estimate == pytest.approx(roc_auc_score(truth, risk), abs=0.025)
-    place = own.decision.thresholds.index(0.3)
-    benefit = np.mean((risk >= 0.3) * (truth - (1 - truth) * 0.3 / 0.7))
-    assert own.decision.net_benefit[place] == pytest.approx(benefit, abs=0.02)
-    assert (
-        found.model.use.horizon == "100 days" and "cumulative incidence" in found.findings.estimand
-    )
-    assert [column.name for column in found.model.columns] == ["x"]
+def sample_of(table):
+    outcome = TimeToEvent(table.days.to_numpy(), table.died.to_numpy(), (365.0, 90.0))
+    return Sample(table[["meld", "age"]], outcome, np.arange(len(table)))
 
 
-def test_a_status_column_and_row_order_change_nothing(quick):
-    frame = followed(500)[0]
-    by_column = OUTCOME | {"column": "status", "event": 1}
-    first = quick(frame, None, settings={"outcome": OUTCOME})
-    assert quick(frame[::-1], None, settings={"outcome": by_column}).models == first.models
+def test_a_training_set_is_learned_from_once_for_every_copy_of_the_sample(monkeypatch):
+    sample, calls, find = sample_of(waiting_list(400, 7)[0]), [], censoring.find_dependence
+    monkeypatch.setattr(censoring, "find_dependence", lambda *a: calls.append(1) or find(*a))
+    before, train = pickle.dumps(sample.baseline), np.arange(300)
+    weight = sample.weights(train)
+    sample.at(1).weights(train)
+    for copy in (sample.with_frame(pd.DataFrame()), pickle.loads(pickle.dumps(sample))):
+        assert copy.weights(train).tolist() == weight.tolist()
+    assert len(calls) == 1
+    assert len(pickle.dumps(sample.baseline)) == len(before)
+    assert sample.censored_by().weights(train).tolist() != weight.tolist()
 
 
-def test_a_blank_time_is_left_out_and_counted(quick):
-    frame, said = followed(500)[0], []
-    frame.loc[:2, "days"] = np.nan
-    assert quick(frame, None, settings={"outcome": OUTCOME}, say=said.append).rows == 497
-    assert any("3" in line and "follow-up time not recorded" in line for line in said)
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"horizon": 900}, "Only 0 patients are still at risk.*Set a horizon of at most"),
-        ({"time": "days - 5"}, "below 0"),
-        ({"competing": "status > 0"}, "both the event and the competing event"),
-        ({"event": "status"}, "not yes/no"),
-    ],
-)
-def test_refusals(quick, change, message):
-    with pytest.raises(InputError, match=message):
-        quick(followed(500)[0], None, settings={"outcome": OUTCOME | change})
+def test_the_survival_score_alone_has_true_risks_at_each_total():
+    table, truth = waiting_list(8000, 0)
+    y, errors = table[["died", "days"]].set_axis(["event", "time"], axis=1), {}
+    for method in ("predictors", "kaplan-meier"):
+        model = SurvivalScore(censoring=method).fit(table[["meld"]], y)
+        risk = model.predict_risk(table, [365])[:, 0]
+        errors[method] = pd.Series(risk - truth).groupby(risk).mean().abs().max()
+    assert errors["predictors"] < 0.04 and errors["kaplan-meier"] > 0.08
+    with pytest.raises(InputError, match="kaplan-meier"):
+        SurvivalScore(censoring="kaplan").fit(table[["meld"]], y)
