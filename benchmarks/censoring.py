@@ -81,7 +81,7 @@ def bands(runs=20):
 
 
 def models():
-    """Each card's mean risk in each band, and its true and its measured calibration slope."""
+    """In new patients: a card's mean risk by band, its error at any total, and its slope."""
     sample, truth = waiting_list("rises with MELD", 20_000, 0)
     new, lines = waiting_list("rises with MELD", 20_000, 1), {}
     for (name, own), (_, theirs) in zip(both(sample).items(), both(new[0]).items(), strict=True):
@@ -94,9 +94,10 @@ def models():
                 influence.slope(died, risk, np.ones(len(risk))).value,
                 influence.slope(theirs.y, risk, theirs.weights()).value,
             )
-            lines[label, name] = [*by_band(theirs, risk), *slopes]
-    lines["truth", ""] = [*by_band(sample, truth), 1, 1]
-    show(lines, [*BANDS, "true slope", "measured slope"])
+            worst = 100 * pd.Series(risk - new[1]).groupby(risk).mean().abs().max()
+            lines[label, name] = [*by_band(theirs, risk), worst, *slopes]
+    lines["truth", ""] = [*by_band(*new), 0, 1, 1]
+    show(lines, [*BANDS, "worst total", "true slope", "measured slope"])
 
 
 def idle(runs=400):

@@ -158,8 +158,9 @@ def test_a_centre_that_censors_at_random_does_not_inherit_the_others_tilt():
     parts = waiting_list("rising", 12_000), waiting_list("random", 6000, 1)
     time, status, x, _ = (np.concatenate(own) for own in zip(*parts, strict=True))
     whole, rows = learned(time, status, x), np.arange(12_000, 18_000)
-    assert worst_band(*parts[1], whole.weights(1)[rows]) > 0.04
-    assert worst_band(*parts[1], whole.within(rows).own_weights(1)[rows]) < 0.03
+    even = stats.censoring_weights(*parts[1][:2], 1)
+    assert whole.weights(1)[rows] != approx(even, rel=0.5)
+    assert whole.within(rows).own_weights(1)[rows] == approx(even, rel=0.1)
 
 
 def test_a_groups_last_risk_stands_once_its_follow_up_has_ended():
