@@ -85,9 +85,13 @@ def models():
     sample, truth = waiting_list("rises with MELD", 20_000, 0)
     new, lines = waiting_list("rises with MELD", 20_000, 1), {}
     for (name, own), (_, theirs) in zip(both(sample).items(), both(new[0]).items(), strict=True):
-        card = PointScore().fit(own.frame, own.y, own.weights())
-        joint = SurvivalScore(censoring=name.lower()).fit(own.frame, own.outcome.whole()).at(1.0)
-        for label, model in (("PointScore", card), ("SurvivalScore", joint)):
+        cards = {}
+        for label, cuts in (("", None), (", cut at the bands", {"meld": CUTS})):
+            card = PointScore(cut_points=cuts).fit(own.frame, own.y, own.weights())
+            joint = SurvivalScore(cut_points=cuts, censoring=name.lower())
+            cards[f"PointScore{label}"] = card
+            cards[f"SurvivalScore{label}"] = joint.fit(own.frame, own.outcome.whole()).at(1.0)
+        for label, model in cards.items():
             risk = model.predict_proba(theirs.frame)[:, 1]
             died = 1.0 * (np.random.default_rng(2).random(len(risk)) < new[1])
             slopes = (
