@@ -93,12 +93,12 @@ class Censoring:
 
     @property
     def cap(self) -> float:
-        """The most that a row's share can be, as a multiple of the even one.
+        """The weight at which a tilt stops, though any may double Kaplan-Meier's weight.
 
         It grows with the root of the number of patients. So no few patients carry a small study,
         and a large one is left with little bias.
         """
-        return max(math.sqrt(len(self.rows) / repeats_of(self.patients, self.rows)) / 2, 2.0)
+        return math.sqrt(len(self.rows) / repeats_of(self.patients, self.rows)) / 2
 
     def weights(self, horizon: float) -> Floats:
         """0 for a row censored before the horizon. The rest are weighted then, or at an event."""
@@ -154,7 +154,8 @@ class Censoring:
             baseline[:, k] = np.append(0, hazard)[np.searchsorted(times, table.time[nodes])]
         position = np.interp(even, even[nodes], np.arange(len(nodes)))
         hazards = np.exp(self.log_hazards.T.clip(max=50), order="C")
-        return _Tilts(hazards, baseline, even[nodes], position, math.log(self.cap))
+        most = np.maximum(math.log(self.cap) - even[nodes], math.log(2))
+        return _Tilts(hazards, baseline, even[nodes], most, position)
 
     def _tilt(self, rows: Ints, step: Ints) -> Floats:
         """Each of these rows' share, as a multiple of the even one, at its step of `_table`."""
@@ -182,12 +183,12 @@ class _Tilts(NamedTuple):
     hazards: Floats  # rows x periods
     baseline: Floats  # nodes x periods: the cumulative hazard of censoring in each
     even: Floats  # at each node: that of Kaplan-Meier
+    most: Floats  # at each node: the log of the greatest tilt
     position: Floats  # of each distinct time among the nodes
-    log_cap: float
 
     def at(self, rows: Ints, node: Ints | int) -> Floats:
         own = np.einsum("...k,...k->...", self.hazards[rows], self.baseline[node])
-        return np.exp(np.minimum(own - self.even[node], self.log_cap))
+        return np.exp(np.minimum(own - self.even[node], self.most[node]))
 
     def between(self, rows: Ints, step: Ints) -> Floats:
         node, part = np.divmod(self.position[step], 1)
