@@ -55,25 +55,26 @@ def is_by_target(groups: RiskGroups) -> bool:
 
 
 def by_target(groups: RiskGroups, whom: str = "Patients") -> TextTable:
-    """A column for each group, and two rows for each horizon or grade."""
+    """A column for each group, and two rows for each target. The note has the pooled risks."""
     lines = groups.figures
     rows = [
         [measure(groups), *(span(groups, own.first, own.last) for own in lines)],
         [whom, *(f"{own.rows:,} ({phrases.percent(own.share)})" for own in lines)],
     ]
+    pooled = []
     for at in groups.by_target:
-        seen = [
-            "pooled: " * (cell.width > 1)
-            + (observed(cell.figures) if cell.figures else hidden.WORD)
-            for cell in cells(groups, at)
-            for _ in range(cell.width)
-        ]
-        rows.append([f"{phrases.capitalised(at.name.label)}, observed", *seen])
+        label, seen = phrases.capitalised(at.name.label), list[str]()
+        for width, own, _ in cells(groups, at):
+            if own and width > 1:  # under one group's name, it would pass for that group's
+                together = phrases.series(groups.names[own.first : own.last + 1])
+                pooled.append(f"{label}, {together} together: {observed(own)}.")
+            seen += ["pooled"] * width if width > 1 else [observed(own) if own else hidden.WORD]
+        rows.append([f"{label}, observed", *seen])
         if any(risk is not None for risk in at.predicted):
             predicted = (phrases.or_dash(risk, phrases.risk) for risk in at.predicted)
             rows.append(["\N{EM SPACE}predicted", *predicted])
     names = (phrases.capitalised(groups.name(own.first, own.last)) for own in lines)
-    return TextTable("risk-groups", "Risk groups", ["Group", *names], rows)
+    return TextTable("risk-groups", "Risk groups", ["Group", *names], rows, " ".join(pooled))
 
 
 def tint(groups: RiskGroups, place: int) -> int:
@@ -102,7 +103,11 @@ def as_text(model: Model) -> list[str]:
     exact = "Each group's are in private/risk-groups.csv." if why_pooled(groups) else ""
     notes = filter(None, [f"{note(model)} {exact}".strip()])
     if is_by_target(groups):
-        return [*found, *by_target(groups).as_text(), *notes]
+        counts = model.performance
+        table = by_target(
+            groups, "Rows" if counts and counts.rows != counts.patients else "Patients"
+        )
+        return [*found, *table.as_text(), *filter(None, [table.note]), *notes]
     named = [f"{name} ({span(groups, k, k)})" for k, name in enumerate(groups.names)]
     for own in compared(groups):
         names = phrases.capitalised(phrases.series(named[own.first : own.last + 1]))

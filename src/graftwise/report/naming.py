@@ -25,12 +25,16 @@ def kind(findings: Findings) -> str:
 
 
 def listed(findings: Findings, names: Sequence[TargetName]) -> str:
-    """``90 days, 1 and 3 years``, or ``grade 2 or worse and grade 1``"""
+    """``90 days, 1 and 3 years``, or ``grades 3 and 2 (or worse)``"""
     labels = [name.label for name in names]
-    if not is_graded(findings):
-        units = [label.partition(" ")[2].removesuffix("s") for label in labels]
-        for place, (unit, later) in enumerate(pairwise(units)):
-            labels[place] = labels[place].partition(" ")[0] if unit == later else labels[place]
+    if is_graded(findings) and len(labels) > 1:
+        bare = [label.removesuffix(" or worse") for label in labels]
+        if all(own.startswith("grade ") for own in bare):
+            return f"grades {phrases.series(own[6:] for own in bare)} (or worse)"
+        return f"{phrases.series(bare)} (or worse)"
+    units = [label.partition(" ")[2].removesuffix("s") for label in labels]
+    for place, (unit, later) in enumerate(pairwise(units)):
+        labels[place] = labels[place].partition(" ")[0] if unit == later else labels[place]
     return phrases.series(labels)
 
 
@@ -44,6 +48,10 @@ def at(findings: Findings, *names: TargetName) -> str:
             len(names) == 2
         )
     return f"{start} {listed(findings, names or [own])}"
+
+
+def elsewhere(findings: Findings) -> str:
+    return "for any other grade" if is_graded(findings) else "at any other horizon"
 
 
 def everywhere(findings: Findings) -> str:

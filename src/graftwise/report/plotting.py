@@ -146,7 +146,7 @@ def _draw_panels(draws: Mapping[str, Callable[[Axes], None]], first: Axes) -> No
         axes.set_ylabel("" if place % across else axes.get_ylabel())
         axes.tick_params(labelsize=SMALLEST)
         for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 2.5, 5, 10]))
+            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
     canvas.legend(*first.get_legend_handles_labels())
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from graftwise._words import time_words
 from graftwise.intake.event_name import mid_sentence
-from graftwise.report import phrases
+from graftwise.report import naming, phrases
 from graftwise.settings.catalogue import FINE_GRAY
 from graftwise.stats.performance import StoredEstimate
 from graftwise.study.results import Findings
@@ -109,12 +109,16 @@ def horizon(findings: Findings) -> str | None:
 
 def event(findings: Findings) -> str:
     """The outcome's name. One that is only a column's name or a condition is quoted."""
-    label = findings.use.outcome.partition(", before any ")[0]
+    label = re.split(r", before any |, by grade \(", findings.use.outcome)[0]
     coded = label == findings.provenance.constraints.outcome.column or re.search("[=<>_]", label)
     return f"“{label}”" if coded else label
 
 
 def outcome(findings: Findings) -> str:
-    """``death within 5 years``"""
+    """``death within 1 and 5 years``, or ``the grade of kidney injury``"""
     name, time = event(findings), horizon(findings)
+    if naming.is_graded(findings):
+        return f"the grade of {name}"
+    if findings.targets:
+        time = naming.listed(findings, [own.name for own in findings.targets])
     return f"{name} within {time}" if time and "within" not in name else name

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from graftwise.modelfile.model import Model
-from graftwise.report import phrases, prose
+from graftwise.report import naming, phrases, prose
 from graftwise.report.manuscript import model as in_full
+from graftwise.report.manuscript import targets
 from graftwise.report.sections import decisions
 from graftwise.report.verdict import claims, gain, rivals
+from graftwise.report.verdict import targets as verdict
 from graftwise.stats.claims import AUC_MARGIN, CHANCE, Rival, Status, accuracy, foremost, side
 from graftwise.study.results import Findings
 
@@ -37,7 +39,10 @@ def judges_risks(findings: Findings) -> bool:
 
 def discrimination(findings: Findings, name: str = "an AUC") -> str:
     auc = findings.performance.auc
-    text = f"{setting(findings)}, {subject(findings)} had {name} of {prose.estimate(auc)}"
+    text = f"{setting(findings)}, {subject(findings)} had {name} of "
+    if findings.targets:
+        return f"{text}{targets.areas(findings)}."
+    text += prose.estimate(auc)
     if findings.signal:
         return f"{text}."
     if findings.external and side(auc, CHANCE) < 0:
@@ -48,16 +53,17 @@ def discrimination(findings: Findings, name: str = "an AUC") -> str:
 def calibration(findings: Findings, brief: bool = False) -> str:
     found = claims.calibration(findings)
     if found.status is Status.UNDEFINED:
-        return "Calibration could not be estimated."
+        return naming.placed(findings, "Calibration could not be estimated.")
     meaning = {
         Status.WORSE: f"the predicted risks were {' and '.join(found.faults)}",
         Status.EQUIVALENT: "the predicted risks were close to those observed",
         Status.UNSURE: "these intervals are too wide to establish that the risks are accurate",
     }[found.status]
-    return (
+    text = (
         f"The calibration slope was {prose.estimate(found.slope)} and calibration in the large "
         f"was {phrases.interval(found.in_the_large)}{'' if brief else f'; {meaning}'}."
     )
+    return naming.placed(findings, text)
 
 
 def at_threshold(findings: Findings, model: Model) -> str:
@@ -77,7 +83,8 @@ def at_threshold(findings: Findings, model: Model) -> str:
     }
     rest = [f"{name} {phrases.share(own)}" for name, own in measures.items() if own.estimate]
     first = f"sensitivity was {prose.estimate(at.sensitivity, phrases.percent)}"
-    return f"With {positive} as positive, {phrases.series([first, *rest])}."
+    whom = f" for {naming.event(findings)}" * bool(findings.targets)
+    return f"With {positive} as positive{whom}, {phrases.series([first, *rest])}."
 
 
 def net_benefit(findings: Findings) -> str:
@@ -88,6 +95,7 @@ def net_benefit(findings: Findings) -> str:
         best = max(best, run, key=len)
     defaults = "that of treating all patients or none"
     shown = " shown" * decisions.is_thinned(findings)
+    defaults += naming.at_main(findings)
     if not best:
         return f"At no threshold{shown} was net benefit shown to exceed {defaults}"
     first, last = (f"{100 * at:g}%" for at in (best[0], best[-1]))
@@ -102,7 +110,7 @@ def net_benefit(findings: Findings) -> str:
 def compared(findings: Findings, rival: Rival) -> str:
     name, gap = prose.rival(findings, rival.label), rival.difference.auc
     start = f"{name if rival.existing else prose.capital(name)} had an AUC of "
-    start += phrases.number(rival.auc.estimate)
+    start += phrases.number(rival.auc.estimate) + naming.at_main(findings)
     if rival.in_part:
         whom = f"the {rival.rows:,}" if rival.rows else "the"
         start += f" in {whom} {prose.unit(findings)}s who had it"
@@ -142,6 +150,7 @@ def added_value(findings: Findings, figures: bool = True) -> str:
         Status.EQUIVALENT: f"changed the AUC by less than {AUC_MARGIN}",
     }.get(start.ranking, "was not shown to improve discrimination")
     text = f"Adding {prose.count(findings.gain.added, 'predictor')} to {start.label} {did}"
+    text += naming.at_main(findings)
     if not figures:
         return f"{text}."
     gap = start.difference.auc
@@ -156,26 +165,37 @@ def too_small(findings: Findings) -> bool:
     return any(claim.status is Status.UNSURE for claim in claims.of_size(findings))
 
 
+def _calibrated(findings: Findings) -> str:
+    """Its risks are called close only if they are so at every horizon or grade."""
+    found = claims.calibration(findings)
+    if faults := verdict.faults(findings) if findings.targets else found.faults:
+        return f"Its risks were {phrases.series(faults)}."
+    if {found.status, *verdict.statuses(findings)} == {Status.EQUIVALENT}:
+        return "Its risks were close to those observed."
+    return "More patients are needed to confirm its calibration."
+
+
 def conclusions(findings: Findings) -> Iterator[str]:
     it, auc = subject(findings), findings.performance.auc
     if findings.simulated:
         yield "These results are from simulated data, and say nothing about real patients."
     if not findings.signal:
         where = " in these patients" if findings.external else ""
-        yield (
-            f"{prose.capital(it)} was not shown to predict {prose.outcome(findings)}{where}, and "
-            "should not be used."
-        )
+        what = prose.event(findings) if findings.targets else prose.outcome(findings)
+        where += verdict.where_no_signal(findings)
+        yield f"{prose.capital(it)} was not shown to predict {what}{where}, and should not be used."
         return
-    yield f"{setting(findings)}, {it} discriminated{claims.graded(auc)}."
+    how = verdict.how_well(findings) if findings.targets else claims.graded(auc)
+    yield f"{setting(findings)}, {it} discriminated{how}."
+    yield targets.unproven(findings)
     yield added_value(findings, figures=False)
     if judges_risks(findings):
-        found = claims.calibration(findings)
-        yield {
-            Status.WORSE: f"Its risks were {phrases.series(found.faults or [''])}.",
-            Status.EQUIVALENT: "Its risks were close to those observed.",
-        }.get(found.status, "More patients are needed to confirm its calibration.")
-    if rival := foremost(rivals.not_yet_told(findings), auc.estimate or 0.0):
+        yield _calibrated(findings)
+    if findings.targets:
+        ahead = [f"{prose.rival(findings, name)} {did}" for name, did in verdict.outdone(findings)]
+        text = f"However, {', and '.join(ahead)}." if ahead else ""
+        yield text.replace("ranked patients", "discriminated")
+    elif rival := foremost(rivals.not_yet_told(findings), auc.estimate or 0.0):
         did = {
             Status.WORSE: "discriminated better",
             Status.REVERSED: "may discriminate better if read in reverse",

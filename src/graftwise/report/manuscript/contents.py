@@ -9,6 +9,7 @@ from pathlib import Path
 
 from graftwise.analyses.catalogue import ANALYSES
 from graftwise.modelfile.model import Model
+from graftwise.report import naming
 from graftwise.report.document import Bullets, Figure, Section, Text, TextTable
 from graftwise.report.manuscript import front, further, results
 from graftwise.report.manuscript import model as in_full
@@ -22,7 +23,7 @@ from graftwise.report.manuscript.exhibits import (
     prompt,
 )
 from graftwise.report.manuscript.word import write_word
-from graftwise.report.sections import method, tripod
+from graftwise.report.sections import method, targets, tripod
 from graftwise.study.results import Findings
 
 _OWN = tomllib.loads((files(__package__) / "contents.toml").read_text("utf-8"))
@@ -58,7 +59,21 @@ def compose(findings: Findings, model: Model, sections: Sequence[Section]) -> di
     exhibits = Exhibits(shown, draft)
     main = list(exhibits.placed(_manuscript(findings, model, exhibits)))
     rest = list(_supplement(findings, exhibits))
+    main, rest = (list(_with_target(findings, shown, parts)) for parts in (main, rest))
     return {"manuscript": [*main, *_references(main)], "supplement": [*rest, *_references(rest)]}
+
+
+def _with_target(findings: Findings, sections: Sequence[Section], parts: Iterable[Part]) -> Parts:
+    """An exhibit stands alone, so one of the main horizon or grade names it in its title."""
+    main = naming.main(findings)
+    blocks = (b for own in sections if targets.is_of_main(findings, own) for b in own.blocks)
+    names = {key(b) for b in blocks if isinstance(b, TextTable | Figure)}
+    names |= {("Table", "table-one-abridged")}
+    for part in parts:
+        if main and isinstance(part, Numbered) and key(part.exhibit) in names:
+            title = f"{part.exhibit.title.rstrip('.')} ({main.label})"
+            part = replace(part, exhibit=replace(part.exhibit, title=title))
+        yield part
 
 
 def _manuscript(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from graftwise.modelfile.model import Model
-from graftwise.report import phrases, prose
+from graftwise.report import naming, phrases, prose
 from graftwise.report.document import Text
-from graftwise.report.manuscript import claims, further, results
+from graftwise.report.manuscript import claims, further, results, targets
 from graftwise.report.manuscript import model as in_full
 from graftwise.report.manuscript.exhibits import Heading, Labelled, Parts, paragraph, prompt
 from graftwise.report.verdict.edits import cost
@@ -74,17 +74,22 @@ def _methods(findings: Findings, model: Model) -> Iterator[str]:
 
 def _results(findings: Findings, model: Model) -> Iterator[str]:
     text = f"Of the {findings.rows:,} {prose.unit(findings)}s, {results.events(findings, False)}"
+    if findings.targets and (time := prose.horizon(findings)) and not naming.is_graded(findings):
+        text += f" within {time}"
     if findings.censored:
         text += f" (estimated risk {phrases.percent(findings.rate)})"
     yield f"{text}."
     if findings.signal and not findings.external:
         yield f"{in_full.summary(findings, model)}."
     yield claims.discrimination(findings, "an area under the ROC curve (AUC)")
+    yield targets.concordance(findings) if findings.targets else ""
     if claims.judges_risks(findings):
         yield claims.calibration(findings, brief=True)
+        yield from targets.miscalibrated(findings)
     yield claims.added_value(findings)
     if findings.editing:
-        yield f"The edits {prose.formal(cost(findings.editing.against_original.auc))}."
+        change = prose.formal(cost(findings.editing.against_original.auc))
+        yield naming.placed(findings, f"The edits {change}.")
     yield further.observed_by_group(findings, brief=True)
     # The rival that the verdict's headline names, or else the strongest existing score or model.
     rivals, own = not_yet_told(findings), findings.performance.auc.estimate or 0.0

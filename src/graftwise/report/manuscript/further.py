@@ -6,7 +6,7 @@ from dataclasses import replace
 from graftwise.analyses import centres, risk_groups, sizes, stability, subgroups, survival, temporal
 from graftwise.analyses.catalogue import ANALYSES
 from graftwise.modelfile.groups import RiskGroups
-from graftwise.report import group_table, phrases, prose
+from graftwise.report import group_table, naming, phrases, prose
 from graftwise.report.document import Section, Text
 from graftwise.report.manuscript import claims
 from graftwise.report.manuscript.exhibits import Exhibits, Parts, citing, paragraph, prompt, see
@@ -39,8 +39,9 @@ def selection(findings: Findings, exhibits: Exhibits) -> Parts:
         f"In {own.refits} bootstrap repetitions of the whole procedure, its "
         f"{'predictors were' if len(chosen) > 1 else 'predictor was'} selected in "
         f"{' to '.join(ends)} of the samples{see(exhibits.cite('Table', 'stability'))}. A "
-        f"patient's predicted risk changed by {phrases.number(100 * own.mean_error, 1)} percentage "
-        f"points on average{see(exhibits.cite('Figure', 'prediction-instability'))}."
+        f"patient's predicted risk{naming.at_main(findings)} changed by "
+        f"{phrases.number(100 * own.mean_error, 1)} percentage points on average"
+        f"{see(exhibits.cite('Figure', 'prediction-instability'))}."
     )
 
 
@@ -58,13 +59,15 @@ def length(findings: Findings, exhibits: Exhibits) -> Parts:
     )
     shown = see(exhibits.cite("Figure", "sizes"), exhibits.cite("Table", "sizes"))
     yield Text(
-        f"Among scores of other lengths, the cross-validated AUC was {first} and {last}{shown}."
+        f"Among scores of other lengths, the cross-validated AUC{naming.at_main(findings)} was "
+        f"{first} and {last}{shown}."
     )
 
 
 def edited(findings: Findings, exhibits: Exhibits) -> Parts:
     if text := edits.results(findings):
         tables = phrases.series(exhibits.cite("Table", name) for name in ("edits", "edit-costs"))
+        text = naming.placed(findings, text)
         yield Text(f"{prose.formal(text)} {tables} give the edits and their cost.")
 
 
@@ -103,7 +106,7 @@ def observed_by_group(findings: Findings, brief: bool = False) -> str:
         said.append(
             f"{phrases.percent(line.observed.estimate)} in {group}{f' ({span})' * (not brief)}"
         )
-    return f"The observed risk was {phrases.series(said)}." if said else ""
+    return naming.placed(findings, f"The observed risk was {phrases.series(said)}." if said else "")
 
 
 def _drawn_in_full(findings: Findings) -> Iterator[str]:
@@ -131,6 +134,7 @@ def risk_group_results(findings: Findings, exhibits: Exhibits) -> Parts:
         yield offer
         return
     title = f"Observed and predicted risk in each risk group of {claims.subject(findings)}"
+    title += f", {naming.everywhere(findings)}" * bool(own.by_target)
     header = [name.replace("95% interval", "95% CI") for name in table.header]
     note = table.note.replace("delivered", "final").replace("A blank", "A missing value")
     shown = exhibits.show(replace(table, title=title, header=header, note=note))
@@ -160,6 +164,8 @@ def analyses(findings: Findings, exhibits: Exhibits, sections: dict[str, Section
             ", its ", f", the {findings.noun}'s "
         )
         said.append(citing(text, exhibits.cite("Table", "temporal")))
+    if said and findings.targets:
+        said.insert(0, f"These analyses are of the risk{naming.at_main(findings)}.")
     rest = [
         f"{prose.in_text(ANALYSES[key].title)} ({cited})"
         for key, section in sections.items()

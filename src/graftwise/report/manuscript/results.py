@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from graftwise.analyses import sample_size, table_one
 from graftwise.modelfile.model import Model
-from graftwise.report import phrases, prose
+from graftwise.report import naming, phrases, prose
 from graftwise.report.document import Text
-from graftwise.report.manuscript import claims, course, tables
+from graftwise.report.manuscript import claims, course, tables, targets
 from graftwise.report.manuscript.exhibits import Exhibits, Parts, citing, paragraph, prompt, see
 from graftwise.report.sections import decisions
 from graftwise.report.sections.external import LARGE
@@ -22,7 +22,8 @@ def events(findings: Findings, named: bool = True) -> str:
     share = f" ({phrases.percent(findings.events / findings.rows)})"
     if findings.censored or findings.prevalence:
         share = ""
-    return f"{findings.events:,}{whom}{share} had the event"
+    what = naming.event(findings) if naming.is_graded(findings) else "the event"
+    return f"{findings.events:,}{whom}{share} had {what}"
 
 
 def participants(findings: Findings, exhibits: Exhibits) -> Parts:
@@ -56,7 +57,7 @@ def _flow(findings: Findings, exhibits: Exhibits) -> Iterator[str]:
     yield f"{text}."
     if isinstance(size := findings.analyses.get("sample_size"), sample_size.Result):
         yield (
-            f"The outcome was known for {size.had:,} patients, "
+            f"The outcome{naming.at_main(findings)} was known for {size.had:,} patients, "
             f"{'which meets' if size.enough else 'fewer than'} the {size.needed:,} required"
             f"{see(exhibits.cite('Table', 'sample-size'))}."
         )
@@ -81,28 +82,65 @@ def _characteristics(findings: Findings, exhibits: Exhibits) -> Iterator[str]:
         largest = sorted(differing, key=lambda row: -abs(row.difference or 0.0))[:3]
         if largest and findings.signal:
             names = [prose.variable(findings, row.name) for row in largest]
-            yield f"Those with and without the event differed most in {phrases.series(names)}."
+            whom = f"Those with and without {naming.event(findings)}"
+            yield f"{whom} differed most in {phrases.series(names)}."
     if columns := exhibits.cite("Table", "columns"):
         yield f"Missing values and the handling of each variable are listed in {columns}."
 
 
 def performance(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
+    if findings.targets:
+        yield from _by_target(findings, model, exhibits)
+        return
     held = "" if findings.external else "Cross-validated "
     averaged = "" if findings.external else "Each curve is the mean over the folds. "
     shown = (
         exhibits.show(tables.performance(findings)),
         exhibits.figure("roc", f"{held}ROC curves", f"{averaged}The legend gives each AUC."),
     )
-    yield paragraph([citing(claims.discrimination(findings), *shown), *_blanks(findings)])
+    first = citing(claims.discrimination(findings), *shown)
+    yield paragraph([first, targets.concordance(findings), *_blanks(findings)])
     if not claims.judges_risks(findings):
         return
+    figure = _calibration_figure(findings, exhibits)
+    yield paragraph([citing(claims.calibration(findings), figure), _level(findings)])
+    yield from _utility(findings, model, exhibits)
+
+
+def _by_target(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
+    """A table and three figures cover every target, in place of those of the main one."""
+    caption = "Bars are 95% confidence intervals, and the dotted line marks chance."
+    shown = targets.table(findings, exhibits), exhibits.figure("targets-auc", caption=caption)
+    whole = targets.concordance(findings)
+    yield paragraph(
+        [
+            citing(claims.discrimination(findings), *shown),
+            targets.unproven(findings),
+            whole and citing(whole, exhibits.cite("Table", "concordance")),
+            targets.fading(findings),
+            *_blanks(findings),
+        ]
+    )
+    if claims.judges_risks(findings):
+        first = citing(claims.calibration(findings), _calibration_figure(findings, exhibits))
+        yield paragraph([first, _level(findings), *targets.calibration(findings)])
+        yield from _utility(findings, model, exhibits)
+
+
+def _calibration_figure(findings: Findings, exhibits: Exhibits) -> str:
+    title = f"Calibration of {claims.subject(findings)}"
     caption = (
         f"Points are groups of {'' if findings.external else 'held-out '}patients with similar "
         "predicted risk, and the line is a lowess curve, both with 95% confidence intervals. The "
         "diagonal marks perfect agreement."
     )
-    figure = exhibits.figure("calibration", f"Calibration of {claims.subject(findings)}", caption)
-    yield paragraph([citing(claims.calibration(findings), figure), _level(findings)])
+    panels = exhibits.figure(
+        "targets-calibration", f"{title} {naming.everywhere(findings)}", caption
+    )
+    return panels or exhibits.figure("calibration", title, caption)
+
+
+def _utility(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
     if findings.signal:
         yield paragraph(_decisions(findings, model, exhibits))
     if findings.signal and decisions.is_thinned(findings):
@@ -120,7 +158,8 @@ def _blanks(findings: Findings) -> Iterator[str]:
         some = f"{own.rows:,} {whom} ({phrases.percent(own.rows / findings.rows)})"
     yield f"These figures include {some} who lacked a predictor, which was taken as typical."
     if own.complete:
-        yield f"Among those with every predictor, the AUC was {phrases.interval(own.complete.auc)}."
+        area = phrases.interval(own.complete.auc) + naming.at_main(findings)
+        yield f"Among those with every predictor, the AUC was {area}."
 
 
 def _level(findings: Findings) -> str:
@@ -143,20 +182,23 @@ def _decisions(findings: Findings, model: Model, exhibits: Exhibits) -> Iterator
         f"the odds of the threshold. The band is the {findings.noun}'s 95% confidence interval."
     )
     caption += f" {decisions.POINTS}" * decisions.is_thinned(findings)
-    if figure := exhibits.figure("decision-curve", "Decision curves", caption):
+    panels = exhibits.figure("targets-decisions", caption=caption)
+    if figure := panels or exhibits.figure("decision-curve", "Decision curves", caption):
         yield f"{claims.net_benefit(findings)} ({figure})."
 
 
 def comparison(findings: Findings, exhibits: Exhibits) -> Parts:
     """A sentence for each existing score, and for the other models that the verdict singles out."""
     if not (found := rivals.not_yet_told(findings)):
+        yield paragraph(targets.ahead(findings))
         return
     others = [rival for rival in found if not rival.existing]
     if len(others) > 3:
         others = [r for r in others if r.ahead or r in rivals.strongest(others, findings)]
     said = [claims.compared(findings, r) for r in (*(r for r in found if r.existing), *others)]
     table = exhibits.cite("Table", "differences")
-    yield paragraph([*said, table and f"{table} gives all the paired differences."])
+    every = table and f"{table} gives all the paired differences{naming.at_main(findings)}."
+    yield paragraph([*said, every, *targets.ahead(findings)])
 
 
 def update(findings: Findings, exhibits: Exhibits) -> Parts:

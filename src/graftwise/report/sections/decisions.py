@@ -141,7 +141,14 @@ def draw_decisions(axes: Axes, curves: dict[str, DecisionCurve], brief: bool = F
         if not place:
             axes.fill_between(at, low, high, color=plotting.BLUE, alpha=0.12, lw=0)
         marker = "osD^v<>"[place] if _skips(curve) else ""
-        axes.plot(at, benefit, label=label, marker=marker, ms=3, **plotting.line_style(place))
+        axes.plot(
+            at,
+            benefit,
+            label=label,
+            marker=marker,
+            ms=2 if brief else 3,
+            **plotting.line_style(place),
+        )
     # It is straight in the odds of the threshold, so it can be drawn across those that are skipped.
     known, benefits = np.array(sorted(everyone.items())).T
     grid = np.linspace(known[0], reach, 100)

@@ -55,9 +55,9 @@ def origin(findings: Findings, groups: RiskGroups) -> str:
 def _table(findings: Findings, groups: RiskGroups) -> TextTable:
     if group_table.is_by_target(groups):
         table = group_table.by_target(groups, f"{findings.unit.capitalize()}s")
-        note = "Observed risks have 95% intervals, and predicted ones are each group's mean. "
+        note = "Observed risks have 95% intervals, and predicted ones are each group's mean."
         title = f"Each group's risk {naming.everywhere(findings)}"
-        return replace(table, title=title, note=note + _note(findings))
+        return replace(table, title=title, note=f"{table.note} {note} {_note(findings)}".strip())
     lines = groups.figures
     columns = {
         "Group": [phrases.capitalised(groups.name(own.first, own.last)) for own in lines],

@@ -50,16 +50,15 @@ def section(findings: Findings) -> Section:
 
 
 def _blocks(findings: Findings) -> Blocks:
-    kind, where, main = naming.kind(findings), naming.everywhere(findings), naming.main(findings)
-    assert main
+    kind, where = naming.kind(findings), naming.everywhere(findings)
     whose = (
         "is judged here, as it was given,"
         if findings.external
         else "is judged on held-out patients"
     )
     yield Text(
-        f"The {findings.noun} {whose} {where}. Its threshold, the limits of its risk groups and "
-        f"most other sections belong to the main {kind}, {main.label}. "
+        f"The {findings.noun} {whose} {where}. Its threshold and the limits of its risk groups "
+        f"are those{naming.at_main(findings)}, the main {kind}. "
         f"{verdict.fading(findings) if findings.signal else ''}".strip()
     )
     yield by_target(findings)
@@ -85,7 +84,7 @@ def compared(findings: Findings) -> list[str]:
     ]
     models = (key for key in keys if key not in findings.existing)
     best = max(models, key=lambda key: findings.models[key].auc.estimate or 0.0, default=None)
-    named = {rival.label for _, rival in verdict.ahead(findings)}
+    named = {label for label, _ in verdict.ahead(findings)}
     shown = [
         k for k in keys if k in (best, *findings.existing) or findings.models[k].label in named
     ]
@@ -191,7 +190,7 @@ def _draw_areas(
             axes.plot([at, at], [own.low, own.high], color=style["color"], linewidth=1)
     axes.set_xticks(range(len(labels)), [own.replace(" or worse", "\nor worse") for own in labels])
     axes.set(ylabel="AUC", xlim=(-0.4, len(labels) - 0.6), ylim=(None, 1.0))
-    axes.legend(loc="best")
+    axes.legend(loc="lower left")
 
 
 def _panels(findings: Findings) -> Blocks:

@@ -50,19 +50,15 @@ def _headline(findings: Findings) -> str:
         start = "If these patients are new to it, the"
     if findings.external and findings.external.update:  # the card below is the updated one
         start += " unchanged"
-    how, faults = claims.graded(findings.performance.auc), claims.calibration(findings).faults
-    buts = [rivals.outdone(findings)]
+    start += f" {findings.noun} tells higher from lower risk"
     if findings.targets:
-        how, faults = targets.how_well(findings), targets.faults(findings)
-        buts = [
-            f"{rivals.does_better(*rival)} {naming.at(findings, *names)}"
-            for rival, names in targets.outdone(findings).items()
-        ]
-    buts.append(f"its risks are {phrases.series(faults)}" if faults else "")
-    link = ", and " if GRADES[-1][1] in how else ", but "
+        return " ".join([f"{start}{targets.how_well(findings)}.", *targets.headline(findings)])
+    faults = claims.calibration(findings).faults
+    buts = [rivals.outdone(findings), f"its risks are {phrases.series(faults)}" if faults else ""]
+    how = claims.graded(findings.performance.auc)
+    link = ", and " if how.endswith(GRADES[-1][1]) else ", but "
     rest = link + ", and ".join(filter(None, buts)) if any(buts) else ""
-    text = f"{start} {findings.noun} tells higher from lower risk{how}{rest}."
-    return " ".join([text, *targets.unproven(findings)])
+    return f"{start}{how}{rest}."
 
 
 def _ranking(findings: Findings) -> Iterator[Claim]:

@@ -52,12 +52,8 @@ def outdone(findings: Findings) -> str:
     own = findings.performance.auc.estimate or 0.0
     if not (rival := foremost(not_yet_told(findings), own)):
         return ""
-    return does_better(rival.label, rival.ranking)
-
-
-def does_better(label: str, ranking: Status) -> str:
     does = {Status.WORSE: "does so better", Status.REVERSED: "may do so better"}
-    return f"{label} {does.get(ranking, 'gives more accurate risks')}"
+    return f"{rival.label} {does.get(rival.ranking, 'gives more accurate risks')}"
 
 
 def not_yet_told(findings: Findings) -> list[Rival]:

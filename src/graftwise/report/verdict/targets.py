@@ -14,7 +14,6 @@ from graftwise.report.verdict.claims import RANKING, RISKS, Claim, graded
 from graftwise.stats.claims import (
     GRADES,
     CalibrationClaim,
-    Rival,
     Status,
     accuracy,
     foremost,
@@ -26,6 +25,7 @@ from graftwise.study.targets import TargetFindings
 
 Said = TypeVar("Said")
 _WEAK = GRADES[-1][1]
+_DID = {Status.WORSE: "ranked patients better", Status.REVERSED: "may rank better in reverse"}
 
 
 def others(findings: Findings) -> list[TargetFindings]:
@@ -58,17 +58,28 @@ def faults(findings: Findings) -> list[str]:
     return [f"{fault} {naming.at(findings, *names)}" for fault, names in found.items()]
 
 
-def outdone(findings: Findings) -> dict[tuple[str, Status], list[TargetName]]:
-    """The rivals that must be named, each with how it ranked, and where."""
+def outdone(findings: Findings) -> list[tuple[str, str]]:
+    """Each rival that must be named, and what it did: ``ranked patients better at 3 years``."""
+    found: dict[str, list[tuple[TargetName, str]]] = {}
+    for own in findings.targets:
+        among = rivals.not_yet_told(findings) if own.main else findings.rivals_at(own)
+        if rival := foremost(among, figures(findings, own).auc.estimate or 0.0):
+            did = _DID.get(rival.ranking, "gave more accurate risks")
+            found.setdefault(rival.label, []).append((own.name, did))
+    said = []
+    for label, places in found.items():
+        names, deeds = zip(*places, strict=True)
+        did = deeds[0] if len(set(deeds)) == 1 else "did better"
+        said.append((label, f"{did} {naming.at(findings, *names)}"))
+    return said
 
-    def best(own: TargetFindings) -> tuple[str, Status] | None:
-        found = rivals.not_yet_told(findings) if own.main else findings.rivals_at(own)
-        if not (rival := foremost(found, figures(findings, own).auc.estimate or 0.0)):
-            return None
-        by_rank = rival.ranking in (Status.WORSE, Status.REVERSED)
-        return rival.label, rival.ranking if by_rank else Status.MIXED
 
-    return gathered(findings, best)
+def headline(findings: Findings) -> Iterator[str]:
+    """The sentences after the one on how well it ranks."""
+    yield from unproven(findings)
+    yield from (f"{label} {did}." for label, did in outdone(findings))
+    if found := faults(findings):
+        yield f"The {findings.noun}'s risks are {', and '.join(found)}."
 
 
 def how_well(findings: Findings) -> str:
@@ -159,31 +170,32 @@ def risks(findings: Findings) -> Iterator[Claim]:
         Status.UNSURE: "No clear fault was found, but one cannot be ruled out.",
         Status.UNDEFINED: "Its risks could not be judged in full.",
     }
-    rest = gathered(findings, lambda own: None if own.main else calibration(findings, own).status)
-    for status, names in rest.items():
+    for status, names in statuses(findings).items():
         if status in words:
             yield Claim(RISKS, status, naming.placed(findings, words[status], *names))
 
 
-def ahead(findings: Findings) -> Iterator[tuple[TargetFindings, Rival]]:
-    """Each score to beat that did better at another target, and the other model that led most."""
+def statuses(findings: Findings) -> dict[Status, list[TargetName]]:
+    """Of the calibration at the targets beside the main one."""
+    return gathered(findings, lambda own: None if own.main else calibration(findings, own).status)
+
+
+def ahead(findings: Findings) -> dict[tuple[str, str], list[TargetName]]:
+    """Who did better at another target, and how: each score to beat, and the best other model."""
+    found: dict[tuple[str, str], list[TargetName]] = {}
     for own in others(findings):
-        found = [rival for rival in findings.rivals_at(own) if rival.ahead]
-        models = [rival for rival in found if not rival.existing]
-        leader = sorted(models, key=lambda rival: -rival.best_auc)[:1]
-        yield from ((own, rival) for rival in found if rival.existing or rival in leader)
+        better = [rival for rival in findings.rivals_at(own) if rival.ahead]
+        models = sorted((r for r in better if not r.existing), key=lambda r: -r.best_auc)
+        for rival in (*(r for r in better if r.existing), *models[:1]):
+            by = " and ".join(accuracy(rival.difference, -1))
+            did = _DID.get(rival.ranking, f"gave more accurate risks by {by}")
+            found.setdefault((rival.label, did), []).append(own.name)
+    return dict(sorted(found.items(), key=lambda item: item[0][0] not in findings.existing))
 
 
 def compared(findings: Findings) -> Iterator[Claim]:
-    if not any(findings.rivals_at(own) for own in others(findings)):
-        return
-    found: dict[str, list[TargetName]] = {}
-    for own, rival in ahead(findings):
-        did = f"gave more accurate risks by {' and '.join(accuracy(rival.difference, -1))}"
-        did = "ranked patients better" if rival.ranking is Status.WORSE else did
-        found.setdefault(f"{rival.label} {did}", []).append(own.name)
-    for text, names in found.items():
-        yield Claim(rivals.TOPIC, Status.WORSE, f"{text} {naming.at(findings, *names)}.")
-    if not found:
-        where = "for any other grade" if naming.is_graded(findings) else "at any other horizon"
-        yield Claim(rivals.TOPIC, None, f"No rival was shown to do better {where}.")
+    for (label, did), names in (found := ahead(findings)).items():
+        yield Claim(rivals.TOPIC, Status.WORSE, f"{label} {did} {naming.at(findings, *names)}.")
+    if not found and any(map(findings.rivals_at, others(findings))):
+        text = f"No rival was shown to do better {naming.elsewhere(findings)}."
+        yield Claim(rivals.TOPIC, None, text)

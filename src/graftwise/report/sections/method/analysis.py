@@ -6,7 +6,7 @@ from graftwise.analyses import centres, regression, risk_groups, survival
 from graftwise.analyses import sample_size as sizes
 from graftwise.analyses.common.ratios import Imputation
 from graftwise.privacy import FEWEST
-from graftwise.report import phrases, prose
+from graftwise.report import naming, phrases, prose
 from graftwise.report.verdict.claims import PRECISE
 from graftwise.study.results import ExternalFindings, Findings
 
@@ -51,11 +51,47 @@ def internal(findings: Findings) -> Iterator[str]:
 def measures(findings: Findings) -> Iterator[str]:
     yield f"{_AUC}, averaged over the folds."
     yield _RISKS.format("")
+    yield from _across(findings)
     yield (
         "The 95% confidence intervals (CI) were derived from each patient's influence on a measure "
         "(LeDell et al., 2015)."
     )
     yield from pooling(findings)
+
+
+def _across(findings: Findings) -> Iterator[str]:
+    """Skill, concordance, and how several horizons or grades were judged."""
+    if findings.performance.brier_skill.estimate is not None:
+        yield (
+            "Brier skill is one minus the ratio of the Brier score to that of giving everyone the "
+            "same risk."
+        )
+    if findings.targets:
+        yield f"These measures were estimated {naming.everywhere(findings)}."
+    if (whole := findings.overall.get(findings.delivered)) and whole.uno:
+        competing = findings.provenance.constraints.outcome.competing
+        adapted = ", as adapted for competing events (Wolbers et al., 2014)" * bool(competing)
+        yield (
+            "Discrimination over the whole follow-up was measured by Harrell's C (Harrell et al., "
+            f"1996) and, up to the {'last ' * bool(findings.targets)}horizon, by Uno's C (Uno et "
+            f"al., 2011){adapted}."
+        )
+    elif whole:
+        yield (
+            "Overall discrimination was measured by the ordinal C: among pairs of patients with "
+            "different grades, the proportion in which the worse grade had the higher risk."
+        )
+    if findings.fading:
+        yield (
+            "We tested whether the odds ratio per point differed between the first and the last "
+            f"{naming.kind(findings)}."
+        )
+    if findings.targets:
+        yield (
+            f"Except{naming.at_main(findings)}, miscalibration or a comparator's advantage was "
+            "claimed only after Bonferroni correction for the number of other "
+            f"{naming.kind(findings)}s and of measures. The intervals shown are uncorrected."
+        )
 
 
 def _policy(findings: Findings) -> str:
@@ -92,6 +128,7 @@ def external(findings: Findings, own: ExternalFindings) -> Iterator[str]:
         yield _RISKS.format(", the ratio of observed to expected risk")
     else:
         yield "Since the score gives no risks, we estimated the observed risk at each total."
+    yield from _across(findings)
     if findings.censored:
         yield "The overall observed risk is the Kaplan-Meier or Aalen-Johansen estimate."
     together = "" if findings.rows == findings.patients else ", with their records counted as one"
@@ -175,10 +212,12 @@ def groups(findings: Findings) -> Iterator[str]:
     else:
         yield (
             f"{start}, as equal in size as possible while each held at least {FEWEST} patients "
-            f"with the event and {FEWEST} without and, where possible, the lowest lay below the "
-            "threshold and the highest above it. This rule was repeated within each training set, "
-            "and the observed risks are those of held-out patients."
+            f"with {naming.event(findings)} and {FEWEST} without and, where possible, the lowest "
+            "lay below the threshold and the highest above it. This rule was repeated within each "
+            "training set, and the observed risks are those of held-out patients."
         )
+    if own.by_target:
+        yield f"The risk in the same groups was estimated {naming.everywhere(findings)}."
 
 
 def software(findings: Findings) -> Iterator[str]:

@@ -25,12 +25,16 @@ def development(findings: Findings) -> Iterator[str]:
     own, key = findings.provenance, findings.delivered
     options = dict(own.constraints.options.get(key, {}))
     yield f"We developed {prose.cited(findings, key)}."
+    if ladder := key == "score" and own.constraints.outcome.joint:
+        yield WORDS["card"][ladder]
     if start := options.pop("start_from", None):
         yield WORDS["card"]["added"].format(score=findings.label(start))
     elif key == "score":
         yield from _search(findings, options)
     elif how := WORDS["building"].get(prose.kind(findings, key)):
         yield how
+    if ladder:
+        yield WORDS["card"][f"lines_{ladder}"]
     yield from _recipe(findings.analyses.get(key))
     if tuned := own.tuning.get(key):
         yield _TUNED.sub(r"It was tuned over \1 by \2 (\3).", tuned)
@@ -55,6 +59,8 @@ def _search(findings: Findings, options: dict[str, Any]) -> Iterator[str]:
     if not options.get("max_variables"):
         yield words["shortest"]
     yield words["points"]
+    if not findings.provenance.constraints.outcome.joint:
+        yield words["line"]
 
 
 def _recipe(result: object) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from graftwise._words import plain, time_words
-from graftwise.report import phrases, prose
+from graftwise.report import naming, phrases, prose
 from graftwise.study.results import Findings
 
 
@@ -32,13 +32,23 @@ def participants(findings: Findings) -> Iterator[str]:
 
 def outcome(findings: Findings) -> Iterator[str]:
     own, name = findings.provenance.constraints.outcome, prose.outcome(findings)
-    if own.main_horizon and not time_words(own.main_horizon, own.time_unit).startswith(
-        plain(own.main_horizon)
-    ):
-        name += f" ({plain(own.main_horizon)} {own.time_unit})"
+    times = sorted(own.horizons)
+    if not all(time_words(at, own.time_unit).startswith(f"{plain(at)} ") for at in times):
+        name += f" ({phrases.series(map(plain, times))} {own.time_unit})"
     coded = own.condition or (own.column and own.event and f"{own.column} = {own.event}")
     recorded = f", recorded in the data as {coded}" if coded and coded not in name else ""
     yield f"The outcome was {name}{recorded}."
+    if own.grades:
+        grades = phrases.series(" or ".join(grade) for grade in own.grades)
+        yield (
+            f"From the mildest to the worst, {own.column or 'it'} was recorded as {grades}, and a "
+            "risk was estimated for each grade or worse."
+        )
+    if main := naming.main(findings):
+        yield (
+            f"The main {'target' if own.grades else 'horizon'} was {main.label}. The threshold, "
+            "the limits of the risk groups, the sample size and the further analyses refer to it."
+        )
     if own.competing:
         named = own.competing_events.items()
         each = [
