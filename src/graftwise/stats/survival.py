@@ -181,15 +181,17 @@ def censoring_weights(
     return censoring.weights(end)
 
 
-def weighted_incidence(censoring: Censoring, times: Floats, cause: int = 1) -> CurvePoints:
+def weighted_incidence(
+    censoring: Censoring, times: Floats, cause: int = 1, survival: bool = False
+) -> CurvePoints:
     """The share of `censoring.rows` who have had `cause`, weighted as at each of these horizons.
 
     With Kaplan-Meier's weights it is the Aalen-Johansen estimate. The limits take the weights as
-    known, which makes them a little wide.
+    known, which makes them a little wide. With `survival`, it is the share who have not.
     """
     hit = censoring.status == cause
     found = [mean(1.0 * (hit & (censoring.time <= t)), censoring.own_weights(t)) for t in times]
-    value = np.array([own.value for own in found]).clip(0, 1)
+    value = np.array([1 - own.value if survival else own.value for own in found]).clip(0, 1)
     se = np.sqrt([own.variance(censoring.patients) for own in found])
     return CurvePoints(times, value, *_limits(value, se, "log-log"), se)
 

@@ -5,6 +5,7 @@ incidence for everyone and by group at the round `times` that may be shown, and 
 Cox's model and Fine and Gray's.
 """
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -59,6 +60,7 @@ class EventCourse(Record):
     other_horizons: tuple[float, ...] = ()
     length: FollowUpLength | None = None  # of all follow-up, whatever `until`. Not in format 1
     until: float | None
+    weighted: bool = False  # whether the curves allow for censoring that depends on predictors
     repeated: bool  # whether a patient can have several rows
     unknown: int | None  # rows left out, since their follow-up is not recorded; None if few
     times: list[float]
@@ -99,6 +101,9 @@ def analyse(context: ScoredCohort, options: Options) -> Output[Result]:
     private: dict[str, pd.DataFrame] = {}
     if ended := sample.follow_up:
         followed = _followed(cohort, ended.time, ended.status, settings.outcome)
+        if sample.target.is_tilted:  # as for every other figure of the outcome, so that they agree
+            censoring = replace(sample.target.censoring(), status=followed.status)
+            followed = replace(followed, censoring=censoring)
         own, private = _course(context, options, followed, settings.outcome, cohort.outcome.label)
     if given := settings.follow_up:
         label = given.label or (
@@ -181,6 +186,7 @@ def _course(
         other_horizons=horizons[1:],
         length=in_full.length(),
         until=options.until,
+        weighted=followed.censoring is not None,
         repeated=clusters(followed.patients, known) is not None,
         unknown=disclosure.count(~known),
         times=times,

@@ -18,6 +18,7 @@ from graftwise._types import Bools, Floats
 from graftwise.analyses.common.columns import CodedColumn
 from graftwise.analyses.survival.follow_up import FollowUpTimes, level_runs
 from graftwise.analyses.survival.times import ShownTimes, countable, narrowed, safe_horizons
+from graftwise.stats.survival import weighted_incidence
 
 
 class SurvivalCurve(Record):
@@ -63,6 +64,13 @@ def curve(
     else:
         fitted = stats.kaplan_meier(time, status)
     points, counted = fitted.at(times), [at for at in times if at <= reach]
+    estimate, low, high = points.estimate, points.low, points.high
+    if followed.censoring:
+        own = followed.censoring.within(np.flatnonzero(rows))
+        found = weighted_incidence(own, points.time, cause, survival=not followed.rivals)
+        estimate, low, high = np.where(
+            np.isnan(estimate), np.nan, [found.estimate, found.low, found.high]
+        )
     at_risk = dict(zip(counted, fitted.at_risk_at(counted).tolist(), strict=True))
 
     def read(values: Floats) -> list[float | None]:
@@ -74,9 +82,9 @@ def curve(
         label=label,
         rows=len(time),
         events=None if followed.disclosure.few(events) else int(events.sum()),
-        estimate=read(points.estimate),
-        low=read(points.low),
-        high=read(points.high),
+        estimate=read(estimate),
+        low=read(low),
+        high=read(high),
         at_risk=[n if at in reading.counted else None for at, n in at_risk.items()],
         roughly_at_risk=[
             followed.disclosure.roughly(n) if at in reading.ticks else None

@@ -11,6 +11,7 @@ from graftwise._rounding import shown_decimals
 from graftwise._types import Bools, Floats, Ints
 from graftwise.analyses.common.columns import CodedColumn
 from graftwise.privacy import Disclosure
+from graftwise.stats.censoring import Censoring
 from graftwise.validation.sample import Sample
 
 AT_RISK = 10  # patients at risk, below which a curve stops
@@ -37,6 +38,7 @@ class FollowUpTimes:
     patients: Ints
     rivals: tuple[str, ...]  # the labels of the competing events that anybody had
     fewest: int
+    censoring: Censoring | None = None  # if it depends on the predictors, so curves are weighted
 
     @classmethod
     def of(cls, time: Floats, status: Ints, sample: Sample, rivals: list[str]) -> Self:

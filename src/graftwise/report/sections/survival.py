@@ -162,7 +162,9 @@ def _size(counted: int) -> tuple[float, float]:
 
 
 def _estimator(course: EventCourse) -> str:
-    return f"{'Aalen-Johansen' if course.competing else 'Kaplan-Meier'} estimates with 95% bands"
+    name = "Aalen-Johansen" if course.competing else "Kaplan-Meier"
+    weighted = ", weighted for who was censored," if course.weighted else ""
+    return f"{name} estimates{weighted} with 95% bands"
 
 
 def _overall(name: str, course: EventCourse) -> Figure:

@@ -163,6 +163,11 @@ def _time_to_event(courses: list[survival.EventCourse]) -> Iterator[str]:
         )
     methods = dict.fromkeys(_INCIDENCE if c.competing else "Kaplan-Meier method" for c in courses)
     yield f"Time to the event was described by the {' and the '.join(methods)}."
+    if any(own.weighted for own in courses):
+        yield (
+            "Since censoring depended on the predictors, the outcome's curves used the censoring "
+            "weights; tests and hazard ratios did not."
+        )
     if tests := dict.fromkeys(_TESTS[each.test] for own in courses for each in own.comparisons):
         yield f"Groups were compared by {phrases.series(tests)}."
     if not (fits := [own.cox for own in courses if own.cox and own.cox.terms]):
