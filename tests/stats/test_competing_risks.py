@@ -80,6 +80,13 @@ def test_gray_test_matches_r(want, trial):
     assert [own.p for own in tests] == approx(want["gray_by_edema"]["p"], rel=1e-7, abs=1e-15)
 
 
+@pytest.mark.parametrize(("name", "cause"), [("transplant", 1), ("death", 2), ("withdrawal", 3)])
+def test_gray_test_matches_r_with_many_ties(r, waitlist, name, cause):
+    own = r["competing_risks"][name]["gray_test_abo"]
+    got = stats.gray_test(waitlist.time, waitlist.status, waitlist.abo, cause)
+    assert (got.statistic, got.df) == approx((own["stat"], own["df"]), abs=1e-8)
+
+
 def test_gray_test_holds_its_level_with_ties_and_unequal_censoring():
     random, found = np.random.default_rng(0), []
     for _ in range(400):

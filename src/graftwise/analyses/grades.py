@@ -4,6 +4,8 @@ Table 1 divides the patients at the main grade, and this divides each of its sid
 grade's counts are shown only if they are safe, and so are those of the rest of its side.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from graftwise._records import Record
@@ -15,6 +17,8 @@ from graftwise.analyses.table_one import Level, Row
 from graftwise.intake.cohort import Cohort
 from graftwise.outcomes.kinds import Graded
 from graftwise.validation.across import counted
+
+MOST_COUNTED = 4  # values of a number. With more, most cells would be small, so it has medians
 
 
 class Result(Record):
@@ -57,6 +61,8 @@ def _by_grade(cohort: Cohort, names: list[str]) -> Result:
 def _row(cohort: Cohort, name: str, members: list[Bools]) -> Row:
     """Table 1's row, with the same levels, and without its test."""
     column, disclosure = code_column(cohort, name), cohort.sample.disclosure
+    if len(column.grades) > MOST_COUNTED:
+        column = replace(column, grades=())
     row = table_one.compare(cohort, column, table_one.Options(numbers="mann-whitney"))
     nothing = [None] * len(members)
     known = nothing if disclosure.fewest else [int((own & column.known).sum()) for own in members]

@@ -28,7 +28,8 @@ def inputs_of(own: OutcomeSettings | FollowUpSettings, table: Table) -> set[str]
 
 def future(table: Table, settings: Settings) -> dict[str, Decision]:
     """The columns that are not known at prediction time. The study may readmit a column."""
-    defining = sorted(sources(inputs_of(settings.outcome, table), table, settings))
+    named = sources(inputs_of(settings.outcome, table), table, settings)
+    defining = sorted(table.records.keys() & named)  # a misspelt one is refused when it is read
     calculated_from = (own for name in defining for own in table.records[name].described.inputs)
     defining += sorted(table.records.keys() & set(calculated_from))
     later: list[str] = []

@@ -55,6 +55,7 @@ class MappedColumn(CellSettings):
 
 class Analyses(Record):
     risk_groups: bool | None = None
+    grades: bool | None = None
     survival: bool | dict[str, Any] | None = None
     subgroups: bool | dict[str, Any] | None = None
 
