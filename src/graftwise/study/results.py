@@ -14,6 +14,7 @@ from graftwise.intake.rows import FlowStep
 from graftwise.modelfile.development import Distribution, FollowUpMix, Overlap, UpdateMethod
 from graftwise.modelfile.edits import EditRecord
 from graftwise.modelfile.model import IntendedUse, Validated
+from graftwise.modelfile.targets import TargetName
 from graftwise.settings.catalogue import NOUNS
 from graftwise.stats.claims import IN_DOUBT, Rival, may_be_reversed
 from graftwise.stats.performance import NOTHING, Difference, Performance, StoredEstimate
@@ -136,6 +137,16 @@ class EditRound(Record):
     change: Difference | None  # this card minus the one before it
 
 
+class EditedTarget(Record):
+    """What all the edits cost at one horizon or grade."""
+
+    name: TargetName
+    original_auc: StoredEstimate
+    auc: StoredEstimate
+    change: Difference
+    gain_withheld: bool
+
+
 class Editing(Record):
     """What was changed after the search, and its cost. A difference is edited minus earlier."""
 
@@ -146,6 +157,8 @@ class Editing(Record):
     discounted: list[str]  # added columns that did not
     gain_withheld: bool  # whether a gain that choosing could explain was left out of the figures
     carried: list[str]  # the analyses that describe the card as the search found it
+    # With several targets, each in its order. All else is of the main one.
+    targets: list[EditedTarget] = Field(default_factory=list)
 
     @property
     def original_auc(self) -> StoredEstimate:

@@ -7,7 +7,7 @@ from graftwise.report import phrases
 from graftwise.report.document import Blocks, Section, Text, TextTable, titled
 from graftwise.report.phrases import fine, interval
 from graftwise.report.verdict.edits import cost
-from graftwise.stats.performance import Difference
+from graftwise.stats.performance import NOTHING, Difference
 from graftwise.study.results import Editing, Findings
 
 CARRIED = "This describes the search and the card that it found, before the edits."
@@ -22,6 +22,10 @@ _METHOD = (
     "predictors. Any other gain in AUC had to pass the same corrected test, whereas losses always "
     "counted. The original's shrunken spread of log-odds was rescaled by the change in the "
     "held-out calibration slope, and the threshold was chosen again."
+)
+_AT_EACH = (
+    " This was done for each of the card's risks, but only the main one could pass those tests. "
+    "Unless it did, no AUC and no concordance was allowed to rise."
 )
 
 
@@ -50,15 +54,42 @@ def section(findings: Findings) -> Blocks:
         rows.append(["All edits together", "", "", *_changes(editing.against_original)])
     yield TextTable(
         "edit-costs",
-        "The validated cost of the edits",
+        "The validated cost of the edits"
+        + "".join(f" ({t.name.label})" for t in findings.targets if t.main),
         ["Card", "Items", "AUC", "Change in AUC", "Change in Brier score"],
         rows,
         "With 95% intervals. Each change is from the card above, on the same patients and splits. "
         "A fall in AUC is a cost, and so is a rise in Brier score.",
     )
+    if editing.targets:
+        yield _by_target(editing)
     if said := " ".join(_allowances(findings, editing)):
         yield Text(said)
-    yield Text(_METHOD, "aside")
+    yield Text(_method(editing), "aside")
+
+
+def _by_target(editing: Editing) -> TextTable:
+    rows = [
+        [
+            own.name.label,
+            interval(own.original_auc, fine),
+            interval(own.auc, fine),
+            *_changes(own.change),
+        ]
+        for own in editing.targets
+    ]
+    return TextTable(
+        "edit-costs-by-target",
+        "The cost of all the edits, for each of the card's risks",
+        ["Risk", "AUC before", "AUC as edited", "Change in AUC", "Change in Brier score"],
+        rows,
+        "With 95% intervals, on the same patients and splits. A loss counts wherever it shows. A "
+        "gain counts only if the main risk proved it.",
+    )
+
+
+def _method(editing: Editing) -> str:
+    return _METHOD + _AT_EACH * bool(editing.targets)
 
 
 def as_carried(findings: Findings, key: str, shown: Section) -> Section:
@@ -73,7 +104,10 @@ def methods(findings: Findings) -> list[str]:
     if not (editing := findings.editing):
         return []
     made = " ".join(own.sentence for own in editing.history)
-    return [f"The card was then edited by hand, after the data had been seen. {made}", _METHOD]
+    return [
+        f"The card was then edited by hand, after the data had been seen. {made}",
+        _method(editing),
+    ]
 
 
 def results(findings: Findings) -> str:
@@ -92,7 +126,8 @@ def _name(number: int, several: bool) -> str:
 
 
 def _changes(change: Difference | None) -> list[str]:
-    return [interval(change.auc, fine), interval(change.brier, fine)] if change else ["–", "–"]
+    figures = (change.auc, change.brier) if change else (NOTHING, NOTHING)
+    return ["–" if own.estimate is None else interval(own, fine) for own in figures]
 
 
 def _allowances(findings: Findings, editing: Editing) -> Iterator[str]:
@@ -110,7 +145,7 @@ def _allowances(findings: Findings, editing: Editing) -> Iterator[str]:
             f"{named(editing.discounted)} added no more than the best of all possible items might "
             "by chance, and so counted only for what could have been expected beforehand."
         )
-    if editing.gain_withheld:
+    if editing.gain_withheld or any(own.gain_withheld for own in editing.targets):
         yield (
             "The edits seemed to gain a little, but choosing among edits could explain that, so "
             "the figures leave it out: held-out patients are ranked as they were without it, for "

@@ -69,6 +69,7 @@ class Judged:
     held_out: HeldOut
     targets: list[Figures]
     credited: list[str]
+    proven: bool  # whether any gain passed its test
 
     @property
     def auc(self) -> StoredEstimate:
@@ -120,7 +121,8 @@ class Judge:
             Figures(own, other if is_withheld else own)
             for own, other, is_withheld in zip(counted, whole, withheld, strict=True)
         ]
-        return Judged(finals[0].model.card_, finals, held_out, targets, plans[0].credited)
+        credited, card = plans[0].credited, finals[0].model.card_
+        return Judged(card, finals, held_out, targets, credited, any([*credited, *plans[0].proven]))
 
     def _finals(self, edited: Points, spread: Spread, screened: Sequence[Screened]) -> list[Fitted]:
         """The card as a model of each target, with the threshold that the policy gives it."""

@@ -13,14 +13,17 @@ from graftwise.modelfile.model import Model
 from graftwise.models.cards import CardModel
 from graftwise.settings.catalogue import MODELS
 from graftwise.settings.edits import CardEdit
+from graftwise.stats.performance import NOTHING, Difference
 from graftwise.study.editing.changes import Round, apply_edits
 from graftwise.study.editing.costs import Judge, Judged
 from graftwise.study.editing.groups import check_groups, regrouped
 from graftwise.study.editing.rows import Rows
 from graftwise.study.folds import FOLDS, Folds
-from graftwise.study.results import Editing, EditRound, Findings
+from graftwise.study.results import EditedTarget, Editing, EditRound, Findings
 from graftwise.study.run import Run, conclude, estimators, measure, resolved, run_study
+from graftwise.validation.across import counted
 from graftwise.validation.engine import Resampled, fit_everyone
+from graftwise.validation.overall import Overall, overall
 from graftwise.validation.workers import Workers, repeatable
 
 # These need only the card and held-out risks, so they are made again for the edited card.
@@ -92,7 +95,51 @@ class Editor:
             discounted=[name for name in added if name not in last.credited],
             gain_withheld=last.targets[0].gain_withheld,
             carried=[key for key in analyses if key in CARRIED],
+            targets=self._by_target(cards[0], last) if len(last.targets) > 1 else [],
         )
+
+    def _by_target(self, first: Judged, last: Judged) -> list[EditedTarget]:
+        found, shown = [], counted(self.cohort.sample)
+        for name, old, new, is_shown in zip(
+            self.cohort.targets, first.targets, last.targets, shown, strict=True
+        ):
+            before, after, change = old.auc, new.auc, new.minus(old)
+            if not is_shown:  # in full, they would tell its number of events
+                before, after = before.rounded(), after.rounded()
+                change = Difference(auc=change.auc.rounded(), brier=NOTHING, log_loss=NOTHING)
+            found.append(
+                EditedTarget(
+                    name=name,
+                    original_auc=before,
+                    auc=after,
+                    change=change,
+                    gain_withheld=new.gain_withheld,
+                )
+            )
+        return sorted(found, key=lambda own: own.name.at)
+
+    def _overall(self, edited: dict[str, Overall], resampled: Resampled) -> dict[str, Overall]:
+        """Luck that is withheld at every target can remain between them, so C gains nothing."""
+        key, first = self.searched.findings.delivered, self._judge(self.searched.folds.card)
+        risks, fits = (
+            {**resampled.risks, key: first.held_out},
+            {**resampled.fits, key: first.finals},
+        )
+        before = overall(replace(resampled, risks=risks, fits=fits), key)
+        risen = [
+            name
+            for name, own in edited[key]
+            if own and (own.c.estimate or 0) > (getattr(before[key], name).c.estimate or 1)
+        ]
+
+        def as_before(model: str, name: str) -> object:
+            old, new = (getattr(found[model], name) for found in (before, edited))
+            return old.model_copy(update={"difference": new.difference and old.difference})
+
+        return {
+            model: own.model_copy(update={name: as_before(model, name) for name in risen})
+            for model, own in edited.items()
+        }
 
     def _judge(self, card: Points) -> Judged:
         if card not in self._judged:
@@ -109,6 +156,8 @@ class Editor:
         found: dict[str, object] = {"editing": editing, "provenance": provenance}
         if len(last.card.items) == 1 < len(before.folds.card.items):
             found["gain"] = None  # if it is the existing score alone, its rules were taken away
+        if run.findings.overall and not last.proven:
+            found["overall"] = self._overall(run.findings.overall, context.resampled)
         findings = run.findings.model_copy(update=found)
         model, figures = run.model, run.model.performance
         assert figures

@@ -31,7 +31,11 @@ def refocused(model: Model, name: TargetName | None) -> Model:
         stated = None if groups.stated and groups.stated.risks else groups.stated
         groups = groups.without_figures().model_copy(update={"limits": limits, "stated": stated})
     policy = model.origin.threshold
-    policy = policy.model_copy(update={"at": moved(policy.at)}) if policy.policy == "fixed" and policy.at else policy
+    policy = (
+        policy.model_copy(update={"at": moved(policy.at)})
+        if policy.policy == "fixed" and policy.at
+        else policy
+    )
     changes = {
         "parameters": own.parameters_at(name, model.parameters),
         "targets": targets,
