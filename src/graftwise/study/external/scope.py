@@ -84,7 +84,8 @@ def _horizons(
         alike = [n for n in targets.names if math.isclose(n.at, time * per_unit, rel_tol=slack)]
         if not alike and time * per_unit > (last := targets.names[-1]).at:
             raise InputError(
-                f"The model gives no risk at {plain(time)} {theirs}: its curve ends at {last.label}.",
+                f"The model has no risk at {plain(time)} {theirs}, since its curve ends at "
+                f"{last.label}.",
                 f"Give horizons of at most {plain(_converted(last.at, per_unit))} {theirs}.",
                 setting=Setting(HORIZON),
             )
