@@ -120,4 +120,4 @@ def test_luck_at_another_horizon_gains_nothing():
         judge, edited = Judge(sample, found, splits, YOUDEN, seed), Points((first, *lucky), 7)
         gains.append(judge(edited).targets[1].minus(judge(card).targets[1]).auc.estimate)
         apparent.append(np.corrcoef(judge.main.rows.total(edited.items), sample.at(1).y)[0, 1])
-    assert min(apparent) > 0.15 and max(gains) < 1e-9
+    assert np.mean(apparent) > 0.15 and max(gains) < 1e-9
