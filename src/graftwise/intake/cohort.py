@@ -40,7 +40,7 @@ from graftwise.intake.starting_score import StartingScore, check_offered, check_
 from graftwise.intake.targets import check_targets, sides, target_names
 from graftwise.intake.time_units import judge_time_unit
 from graftwise.modelfile.targets import TargetName
-from graftwise.outcomes.kinds import Outcome
+from graftwise.outcomes.kinds import Graded, Outcome
 from graftwise.questions import Question, unanswered
 from graftwise.settings.study import Settings
 from graftwise.splits import canonical_order, row_keys
@@ -82,7 +82,8 @@ class Cohort:
     @property
     def targets(self) -> tuple[TargetName, ...]:
         """In the sample's order, so the main one is first. A yes/no outcome has no names."""
-        return target_names(self.rows.settings.outcome, self.outcome)
+        names, own = target_names(self.rows.settings.outcome, self.outcome), self.sample.outcome
+        return tuple(name for name in names if not isinstance(own, Graded) or name.at in own.rungs)
 
     @property
     def identifiers(self) -> set[str]:

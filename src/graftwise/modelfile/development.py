@@ -6,6 +6,7 @@ from pydantic import Field
 
 from graftwise._records import Record
 from graftwise.modelfile.columns import Column, Number
+from graftwise.modelfile.lines import RiskLines
 from graftwise.settings.study import ColumnSettings, OutcomeSettings
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 
@@ -43,6 +44,10 @@ class CaseMix(Record):
     columns: dict[str, Distribution]
     patients: int | None = None  # format 1 counted only rows
     follow_up: FollowUpMix | None = None
+    # For a model with several targets, by their keys: the one that the counts above are of, and the
+    # risk of each that may be shown.
+    main: str | None = None
+    rates: dict[str, float] = Field(default_factory=dict)
 
 
 class Fingerprint(Record):
@@ -67,6 +72,7 @@ class CarriedScore(Record):
     column: Column  # gives it from another table
     reverse: bool = False  # for a class, such as Child-Pugh's, whose first level is the worst
     curve: tuple[Number, Number] | None  # the intercept and slope that gave its log-odds there
+    lines: RiskLines | None = None  # the same for each target, if the model has several
 
 
 class Development(Record):

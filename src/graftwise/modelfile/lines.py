@@ -64,6 +64,12 @@ class RiskLines(Record):
         """For lines that are `relative_to` a target: the other targets' risks, from its own."""
         return self.risk(linked(risk, self.link), at)
 
+    def through(self, knots: ArrayLike) -> Self:
+        """The same lines, at other knots."""
+        parts = np.asarray(knots, float), *self.lines(knots)
+        named = zip(("knots", "intercepts", "slopes"), parts, strict=True)
+        return self.model_copy(update={name: tuple(own.tolist()) for name, own in named})
+
     def relative_to(self, at: float) -> Self:
         """The same risks, with the link of this target's risk as the index."""
         (intercept,), (slope,) = self.lines(at)

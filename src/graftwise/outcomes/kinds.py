@@ -1,6 +1,7 @@
 """The kinds of outcome. Each holds a value for every row, and yields its targets."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -49,6 +50,13 @@ class Ladder(Outcome):
     def whole(self) -> np.ndarray:
         """The `y` that such a model takes."""
 
+    @abstractmethod
+    def with_rungs(self, rungs: Sequence[float]) -> Self:
+        """The same outcome, asking only these questions. The first is the main one."""
+
+    def main_only(self) -> Self:
+        return self.with_rungs(self.rungs[:1])
+
 
 @dataclass(frozen=True)
 class YesNo(Outcome):
@@ -91,8 +99,8 @@ class TimeToEvent(Ladder):
     def columns(self) -> list[np.ndarray]:
         return [self.targets()[0].y, self.time, self.status]
 
-    def main_only(self) -> Self:
-        return replace(self, horizons=self.horizons[:1])
+    def with_rungs(self, rungs: Sequence[float]) -> Self:
+        return replace(self, horizons=tuple(rungs))
 
     @property
     def rungs(self) -> tuple[float, ...]:
@@ -110,14 +118,14 @@ class Graded(Ladder):
     place: Floats  # among the `grades`, from 0; NaN where it was not recorded
     grades: tuple[str, ...]  # from the mildest
     main: int  # the place of the grade that the main target starts at
-    every: bool = True  # whether the other grades are targets too
+    others: tuple[int, ...] | None = None  # and those of the other targets: by default, every one
 
-    def main_only(self) -> Self:
-        return replace(self, every=False)
+    def with_rungs(self, rungs: Sequence[float]) -> Self:
+        return replace(self, main=int(rungs[0]), others=tuple(map(int, rungs[1:])))
 
     @property
     def rungs(self) -> tuple[float, ...]:
-        others = range(1, len(self.grades)) if self.every else ()
+        others = range(1, len(self.grades)) if self.others is None else self.others
         return (self.main, *(place for place in others if place != self.main))
 
     def targets(self) -> list[Target]:

@@ -4,6 +4,7 @@ Each is stored as a `Column`, so that another table is read and checked for it a
 """
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,8 @@ from graftwise.intake.model_columns import describe, describe_inputs
 from graftwise.modelfile.columns import Column
 from graftwise.modelfile.development import CarriedScore
 from graftwise.modelfile.inputs import enter
+from graftwise.modelfile.lines import RiskLines
+from graftwise.modelfile.targets import TargetName
 from graftwise.models.existing import LEAST_SLOPE, ExistingScore
 from graftwise.prepare.variables import Variable, encode, learn_variable
 from graftwise.validation.engine import fit_everyone
@@ -25,33 +28,50 @@ from graftwise.validation.fitting import event_risk
 from graftwise.validation.sample import Sample
 
 
-def curve(sample: Sample, score: Floats) -> tuple[float, float]:
-    """The intercept and slope of the logistic curve through a score, in these patients."""
+def curves(sample: Sample, score: Floats) -> list[tuple[float, float]]:
+    """For each target, the intercept and slope of the logistic curve through a score."""
     frame = pd.DataFrame({"score": score})
     fits = fit_everyone({"score": ExistingScore("score")}, sample.with_frame(frame))
     middle, step = float(np.nanmean(score)), float(np.nanstd(score)) or 1.0
-    two = pd.DataFrame({"score": [middle, middle + step]})
-    low, high = logit(event_risk(fits["score"][sample.focus].model, two))
-    slope = float(high - low) / step
-    return float(low) - slope * middle, slope
+    two, found = pd.DataFrame({"score": [middle, middle + step]}), []
+    for fit in fits["score"]:
+        low, high = logit(event_risk(fit.model, two))
+        slope = float(high - low) / step
+        found.append((float(low) - slope * middle, slope))
+    return found
+
+
+def stored_curves(
+    found: Sequence[tuple[float, float]], names: Sequence[TargetName]
+) -> dict[str, Any]:
+    """As a `CarriedScore` holds them. A model of one target has no `names`."""
+    if not names:
+        return {"curve": found[0], "lines": None}
+    knots, own = zip(*sorted(zip((name.at for name in names), found, strict=True)), strict=True)
+    intercepts, slopes = zip(*own, strict=True)
+    return {
+        "curve": found[0],
+        "lines": RiskLines(knots=knots, intercepts=intercepts, slopes=slopes),
+    }
 
 
 def carried_scores(cohort: Cohort) -> dict[str, CarriedScore]:
     """Those that pointed the right way, and that their stored form gives again."""
-    found = {}
+    found, names = {}, cohort.targets if len(cohort.targets) > 1 else ()
     for label, text in cohort.rows.settings.beat.items():
         if label not in cohort.existing:
             continue
         values = cohort.existing[label].to_numpy(float)
-        line = curve(cohort.sample, values)
+        lines = curves(cohort.sample, values)
         try:
             column, reverse = _as_column(label, text, cohort)
             again = enter([column], cohort.table, {})[0].values[cohort.positions]
         except InputError:
             continue
         same = np.isclose(-again if reverse else again, values)[~np.isnan(again + values)]
-        if same.size and same.all() and line[1] * np.nanstd(values) > 2 * LEAST_SLOPE:
-            found[label] = CarriedScore(formula=text, column=column, reverse=reverse, curve=line)
+        if same.size and same.all() and lines[0][1] * np.nanstd(values) > 2 * LEAST_SLOPE:
+            fixed = stored_curves(lines, names)
+            found[label] = CarriedScore(formula=text, column=column, reverse=reverse, **fixed)
     return found
 
 

@@ -28,6 +28,7 @@ from graftwise.modelfile.own_rows import OwnRows
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.selection import Selection
 from graftwise.modelfile.target_figures import TargetFigures
+from graftwise.modelfile.targets import TargetName
 from graftwise.models.base import RiskModel
 from graftwise.outcomes.target import CENSORED, WITHOUT_EVENT
 from graftwise.prepare.variables import encode
@@ -38,6 +39,7 @@ from graftwise.study.carried import carried_scores, described
 from graftwise.study.fingerprints import cohort_rows, fingerprint
 from graftwise.study.results import Findings
 from graftwise.study.stored_targets import stored_targets
+from graftwise.validation.across import counted
 from graftwise.validation.fitting import Fitted
 
 TRIED_ROWS = 200
@@ -50,7 +52,7 @@ def deliver(fits: Sequence[Fitted], cohort: Cohort, findings: Findings, key: str
     """`fits` has one for each target, the main one first."""
     fitted = fits[0]
     parameters, columns, values = _as_stored(fitted.model, cohort)
-    mix = case_mix(cohort, columns, values)
+    mix = case_mix(cohort, columns, values, cohort.targets if len(cohort.targets) > 1 else ())
     content = findings.model_dump(include={"graftwise", "title", "simulated", "use"}) | {
         "key": key,
         "columns": columns,
@@ -184,8 +186,13 @@ def development(
     )
 
 
-def case_mix(cohort: Cohort, columns: Sequence[Column], values: Floats) -> CaseMix:
-    """`values` are encoded. A case-control sample is weighted to its population."""
+def case_mix(
+    cohort: Cohort, columns: Sequence[Column], values: Floats, names: Sequence[TargetName] = ()
+) -> CaseMix:
+    """`values` are encoded. A case-control sample is weighted to its population.
+
+    `names` are what a model with several targets calls those of this cohort.
+    """
     sample, disclosure = cohort.sample, cohort.sample.disclosure
     weight, mixes = sample.target.sampling_weights(), {}
     for column, own in zip(columns, values.T, strict=True):
@@ -202,11 +209,14 @@ def case_mix(cohort: Cohort, columns: Sequence[Column], values: Floats) -> CaseM
         )
         share = None if hidden else round(float(np.average(blank, weights=weight)), 3)
         mixes[column.name] = Distribution(blank=share, **mix)
-    rate = round(float(np.average(sample.y, weights=sample.weights())), 4)
+    rates = [round(float(np.average(at.y, weights=at.weights())), 4) for at in sample.by_target()]
+    shown = zip(names, rates, counted(sample), strict=False)
     return CaseMix(
         rows=len(sample.y),
         events=int(sample.y.sum()),
-        rate=rate,
+        rate=rates[0],
+        main=names[0].key if names else None,
+        rates={name.key: rate for name, rate, is_shown in shown if is_shown},
         columns=mixes,
         patients=sample.patients.max() + 1,
         follow_up=_follow_up(cohort),

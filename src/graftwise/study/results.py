@@ -13,6 +13,7 @@ from graftwise.errors import Message
 from graftwise.intake.rows import FlowStep
 from graftwise.modelfile.development import Distribution, FollowUpMix, Overlap, UpdateMethod
 from graftwise.modelfile.edits import EditRecord
+from graftwise.modelfile.lines import Link
 from graftwise.modelfile.model import IntendedUse, Validated
 from graftwise.modelfile.targets import TargetName
 from graftwise.settings.catalogue import NOUNS
@@ -77,6 +78,21 @@ class ComparedPredictor(Record):
     in_model: bool = True
 
 
+class ComparedRisk(Record):
+    """The risk of one horizon or grade, where the model was built and here. None is not known."""
+
+    name: TargetName
+    there: float | None
+    here: StoredEstimate | None
+
+
+class LeftOut(Record):
+    """A target of the model that was not judged."""
+
+    name: TargetName
+    reason: str
+
+
 class ComparedScore(Record):
     """How an existing score was set beside a given model."""
 
@@ -90,6 +106,9 @@ class Update(Record):
     intercept: float | None  # of the line through the old log-odds, where there is one
     slope: float | None
     freedom: float | None  # a refit's prior SD, in log-odds, for each term's own change
+    link: Link = "logit"  # the scale of that line, which is the main target's
+    knots: int = 1  # the times or grades at which the baseline was learned again
+    uninformed: list[TargetName] = Field(default_factory=list)  # the model's targets beyond those
 
 
 class ExternalFindings(Record):
@@ -112,6 +131,10 @@ class ExternalFindings(Record):
     follow_up_there: FollowUpMix | None = None
     follow_up: FollowUpMix | None = None
     scores: dict[str, ComparedScore] = Field(default_factory=dict)
+    # For a model with several targets: those that were judged, the main one, and the others.
+    risks: list[ComparedRisk] = Field(default_factory=list)
+    main: TargetName | None = None
+    left_out: list[LeftOut] = Field(default_factory=list)
     observed: StoredEstimate
     predicted: float | None  # the mean risk
     case_mix: list[ComparedPredictor]

@@ -72,14 +72,16 @@ def over_targets(
     card: CardTotals | None = None,
     bands: Sequence[TotalBand] = (),
     workers: Workers | None = None,
+    updates: Resampled | None = None,
 ) -> OverTargets:
     """For each model of `scored.resampled`, which must have a risk at every target.
 
     `card` has the delivered model's totals, if it is a card, and `bands` are those in which they
-    are shown at the main target.
+    are shown at the main target. `updates` has a given model beside its updates, on their folds.
+    Those are `tabled`, and keep to its bands at every target.
     """
     resampled, delivered, names = scored.resampled, scored.delivered, scored.cohort.targets
-    whole = overall(resampled, delivered)
+    whole = (overall(updates, delivered) if updates else {}) | overall(resampled, delivered)
     for key, own in whole.items():
         if scored.performance[key].difference is None:  # as for a score that may be reversed
             plain = {name: c and c.model_copy(update={"difference": None}) for name, c in own}
@@ -96,6 +98,12 @@ def over_targets(
     for place, sample in enumerate(resampled.sample.by_target()):
         beside = {key: own[place] for key, own in tables.items() if own}
         models = _measured(scored, place, beside, workers) if place else scored.performance
+        if place and updates:
+            bound = {
+                key: replace(beside[delivered], in_order=own.in_order)
+                for key, own in updates.tabled.items()
+            }
+            models = _measured(replace(scored, resampled=updates), place, bound, workers) | models
         if not counted[place]:
             models = {key: own.without_outcomes() for key, own in models.items()}
         found.append(

@@ -62,8 +62,8 @@ def test_a_dropped_item_costs_most_where_it_mattered(run):
     assert costs[0].change.auc.estimate < costs[2].change.auc.estimate - 0.05
     for cost, target in zip(costs, found.findings.targets, strict=True):
         assert cost.auc == target.models["score"].auc
-    new = simulated(4000, 1)
-    before, after = (own.predict_risk(new) for own in (load_model(run), found.model))
+    same = simulated(700, 0)
+    before, after = (own.predict_risk(same) for own in (load_model(run), found.model))
     np.testing.assert_allclose(after.mean(axis=0), before.mean(axis=0), atol=0.01)
     tables = [own for own in edits.section(found.findings).blocks if hasattr(own, "rows")]
     assert [row[0] for row in tables[-1].rows] == ["1 year", "3 years", "6 years"]

@@ -24,7 +24,7 @@ def error(model, frame, truth):
 
 
 def as_network(model):
-    own = dict(model.parameters)
+    own = {name: value for name, value in model.parameters if name != "link"}
     weights, bias = own.pop("coefficients"), own.pop("intercept")
     layers = {"hidden_weights": [weights], "hidden_bias": [bias], "output_weights": [5.0]}
     network = NetworkParameters(**own | layers | {"kind": "network", "output_bias": -2.5})

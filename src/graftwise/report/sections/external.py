@@ -18,7 +18,7 @@ Lines = list[list[str]]
 
 @titled("case-mix", "Are these patients like the model's own? (Table 1)")
 def case_mix(findings: Findings, own: ExternalFindings) -> Blocks:
-    known = own.rows_there is not None and own.rate_there is not None
+    known = own.rows_there is not None
     if known:
         apart = sorted(own.case_mix, key=lambda c: -abs(c.difference or 0))
         names = [c.label for c in apart if abs(c.difference or 0) >= LARGE][:5]
@@ -66,7 +66,8 @@ def _outcomes(findings: Findings, own: ExternalFindings) -> tuple[Lines, Lines]:
     patients = own.patients_there, findings.patients
     counts = {"Patients": patients} if patients == sizes else {"Patients": patients, "Rows": sizes}
     first = [line(name, (f"{n:,}" if n else "–" for n in pair)) for name, pair in counts.items()]
-    event = "Rows with the event" if "Rows" in counts else "With the event"
+    which = f" ({own.main.label})" if own.main else ""
+    event = ("Rows with the event" if "Rows" in counts else "With the event") + which
     last = [line(event, map(share, (own.events_there, findings.events), sizes))]
     mixes = own.follow_up_there, own.follow_up
     if any(mixes):
@@ -77,13 +78,18 @@ def _outcomes(findings: Findings, own: ExternalFindings) -> tuple[Lines, Lines]:
                 else share(mix.competing if mix else None, rows)
                 for mix, rows in zip(mixes, sizes, strict=True)
             )
-            last.append(line("With a competing event", cells))
+            last.append(line(f"With a competing event{which}", cells))
         censored = map(share, (mix.censored if mix else None for mix in mixes), sizes)
-        last.append(line("Censored before the horizon", censored))
+        last.append(
+            line(f"Censored before {own.main.label if own.main else 'the horizon'}", censored)
+        )
         last.append(line("Follow-up, median [IQR]", map(_followed, mixes)))
-    rate = "as stated" if own.observed.low is None else phrases.share(own.observed)
     risk = "Risk of the event" + ", by row" * (findings.unit == "row")
-    return first, [*last, line(f"{risk} (95% interval)", [phrases.percent(own.rate_there), rate])]
+    risks = [(f"{risk}: {at.name.label}", at.there, at.here) for at in own.risks]
+    for name, there, here in risks or [(risk, own.rate_there, own.observed)]:
+        rate = hidden.WORD if not here else "as stated" if here.low is None else phrases.share(here)
+        last.append(line(f"{name} (95% interval)", [phrases.percent(there), rate]))
+    return first, last
 
 
 def _followed(mix: FollowUpMix | None) -> str:
@@ -144,11 +150,14 @@ def updating(findings: Findings, own: ExternalFindings) -> Blocks:
     )
     if new.at_threshold.sensitivity.estimate is None:
         note += f" {hidden.UPDATED_THRESHOLD}"
-    yield Text(f"{effect.text} {_change(own.update, own.gives_risk)}")
-    yield TextTable.of("updating", "Before and after the update", columns, note)
+    which = f" ({own.main.label})" if own.main else ""
+    yield Text(f"{effect.text} {_change(own.update, own)}")
+    yield TextTable.of("updating", f"Before and after the update{which}", columns, note)
+    if findings.targets:
+        yield _updated_by_target(findings)
     yield Figure(
         "calibration-updated",
-        "Calibration after the update",
+        f"Calibration after the update{which}",
         "Each patient's risk comes from an update fitted without them."
         + " The model that it updates was not." * (own.overlap == "some"),
         lambda axes: draw_calibration(axes, new.calibration),
@@ -156,11 +165,39 @@ def updating(findings: Findings, own: ExternalFindings) -> Blocks:
     yield Text(f'Its parent is "{own.title}", whose file has the SHA-256 {own.checksum}.', "aside")
 
 
+def _updated_by_target(findings: Findings) -> TextTable:
+    rows = []
+    for target in findings.targets:
+        for key, name in ((findings.delivered, "unchanged"), (UPDATED, "updated")):
+            own = target.models[key]
+            figures = own.observed_expected, own.slope, own.brier_skill
+            rows.append([f"{target.name.label}: {name}", *map(_cell, figures)])
+    return TextTable(
+        "updating-by-target",
+        "Before and after the update, for each of the risks",
+        ["Risk", "Observed over expected", "Calibration slope", "Brier skill"],
+        rows,
+        "With 95% intervals. The updated figures are cross-validated. The first two are ideally 1.",
+    )
+
+
 def _cell(value: StoredEstimate | None) -> str:
     return phrases.interval(value, phrases.fine) if value and value.estimate is not None else "–"
 
 
-def _change(update: Update, had_risks: bool) -> str:
+def _change(update: Update, own: ExternalFindings) -> str:
+    if not own.main:
+        return _line(update, own.gives_risk)
+    where = f"for {own.main.label}"
+    if update.knots > 1:
+        where = f"at {update.knots} times" if own.follow_up else "for each grade"
+    line = _line(update, True)
+    if update.freedom is None:
+        line = f"For {own.main.label}: {line[0].lower()}{line[1:]}"
+    return f"Its baseline risk was estimated again {where}. {line}"
+
+
+def _line(update: Update, had_risks: bool) -> str:
     if update.freedom is not None:
         return (
             "It keeps its variables and cut-points. Each term could move from its recalibrated "
@@ -170,4 +207,5 @@ def _change(update: Update, had_risks: bool) -> str:
     if not had_risks:
         return "They come from a logistic curve through the totals."
     times = "" if update.how == "intercept" else f"{phrases.number(update.slope, 3)} × "
-    return f"New log-odds = {phrases.number(update.intercept, 3)} + {times}old log-odds."
+    scale = "log-odds" if update.link == "logit" else "log cumulative hazard"
+    return f"New {scale} = {phrases.number(update.intercept, 3)} + {times}old {scale}."

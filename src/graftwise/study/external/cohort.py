@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from graftwise._types import Bools, Floats, Ints
+from graftwise._words import plain
 from graftwise.analyses.catalogue import check_options
-from graftwise.errors import InputError
 from graftwise.formulas import parse
 from graftwise.intake.analytes import recognise
 from graftwise.intake.blanking import blank_codes
@@ -22,7 +23,6 @@ from graftwise.intake.exclusions import (
     named_patient,
 )
 from graftwise.intake.identifiers import is_patient
-from graftwise.intake.outcome import FEWEST_EVENTS, check_horizon
 from graftwise.intake.patients import Patients
 from graftwise.intake.reading import read_data, sources
 from graftwise.modelfile.check import Check
@@ -31,13 +31,17 @@ from graftwise.modelfile.inputs import reading
 from graftwise.modelfile.mapping import MappedColumn, Mapping
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.prediction import Prediction
-from graftwise.prepare.variables import count_patients
-from graftwise.settings.study import ColumnSettings
+from graftwise.modelfile.risks import Risks
+from graftwise.modelfile.targets import Targets
+from graftwise.outcomes.kinds import Graded, Outcome, TimeToEvent
+from graftwise.settings.study import ColumnSettings, Settings
 from graftwise.splits import canonical_order, row_keys
 from graftwise.study.external.beside import Beside, for_the_model, read_beside
 from graftwise.study.external.mapping import settings_for, with_outcome_named
 from graftwise.study.external.predictors import as_the_model_had_it, assess
+from graftwise.study.external.refocus import moved_risk, refocused
 from graftwise.study.external.rivals import Rivals, gather, own_scores
+from graftwise.study.external.scope import Scope, check_graded, narrowed
 from graftwise.tables import Table, load_table
 from graftwise.tables.levels import identifier_keys
 from graftwise.validation.sample import Sample
@@ -52,7 +56,8 @@ class ExternalTable:
 
     cohort: Cohort
     prediction: Prediction  # of the rows with an outcome, in the file's order
-    risk: Floats
+    scope: Scope
+    risks: Floats  # rows x the sample's targets
     values: Floats  # the model's columns, encoded
     unknown: Bools  # the values that the model cannot use
     exact: Bools  # the rows that have one risk, and not a range
@@ -64,6 +69,11 @@ class ExternalTable:
     patients: Ints
     inputs: list[str]  # the columns of the frame that the model reads
 
+    @property
+    def risk(self) -> Floats:
+        """Of the main target, as `prediction` and `limits` are."""
+        return self.risks[:, 0]
+
 
 def read_cohort(
     model: Model, data: Path | pd.DataFrame, mapping: Mapping, source: str
@@ -74,7 +84,7 @@ def read_cohort(
     check = Check(model.columns, for_the_model(model, given, names), names)
     given = given.model_copy(update={"columns": given.columns | _resolved(check)})
     mapping = check.mapping.model_copy(update={"beat": own_scores(model, given)})
-    settings = settings_for(model, mapping, names, source)
+    settings, scope = settings_for(model, mapping, names, source)
     check_options(settings, source)
     known = [*names, *settings.derived]
     used = {name for asked in reading(model.columns) for name in mapping.inputs(asked, known)}
@@ -98,13 +108,12 @@ def read_cohort(
     rows, who, filled = patients_rows(table, settings, left_out, check.questions, inputs)
     rows, outcome, definition = with_outcome(rows, settings)
     check.questions += filter(None, [*table.questions, definition.question])
-    found = assess(model, check, rows)
+    found = assess(model, check, assessed := rows)
     kept = found.exact if model.source else ~found.untouched
     rows = rows.keep(kept, Kind.NO_EXACT_RISK if model.source else Kind.NO_PREDICTORS)
     outcome = outcome.subset(kept)
-    target = outcome.targets()[0]
-    y, seen = target.y, target.observed
-    _check_size(y, seen, None)
+    check_graded(outcome, mapping.outcome)
+    narrowed(scope, outcome, None, settings.outcome.time_unit)  # before an empty table is grouped
 
     left_out |= unless_kept(Kind.IDENTIFIER, who.identifiers)
     formulas = {f"from {name}": c.source for name, c in mapping.columns.items() if c.source}
@@ -112,11 +121,13 @@ def read_cohort(
     check_anonymous(table, printed, left_out)
     frame = rows.frame.drop(columns=list(left_out))
     grouping = who.grouping(rows)
-    _check_size(y, seen, grouping.patients)
+    scope, outcome = narrowed(scope, outcome, grouping.patients, settings.outcome.time_unit)
+    rows = replace(rows, settings=_as_judged(rows.settings, model, mapping, scope, outcome))
+    if scope.names and (judged := refocused(model, scope.names[0])) is not model:
+        model, found = judged, assess(judged, check, assessed)
 
     keys = row_keys([*found.values[kept].T, *outcome.columns()])
     order, patients = canonical_order(keys, grouping.patients)
-    check_horizon(target, grouping.patients, settings.outcome.time_unit)
     described = [name for name in frame if table.records[name].type in ("number", "category")]
     frame = frame[described].iloc[order].reset_index(drop=True)
     analytes = {
@@ -134,15 +145,42 @@ def read_cohort(
         decided=[*filled, *blanked],
     )
     at = np.flatnonzero(kept)[order]
-    arrays = found.filled[at], found.values[at], found.unknown[at], found.exact[at]
+    risks = risks_at(model.targets, found.found, scope.places)[at]
+    arrays = scope, risks, found.values[at], found.unknown[at], found.exact[at]
     low, high = found.risks[["risk_low", "risk_high"]].to_numpy(float)[at].T
     beside = read_beside(model, data, given, names, cohort.rows.numbers)
-    rivals = gather(model, given, cohort, beside)
+    rivals = gather(model, given, cohort, beside, scope)
     cohort = replace(cohort, existing=pd.DataFrame(rivals.values, cohort.sample.frame.index))
     everyone = as_the_model_had_it(model, check, rows)
     whose = _whose(rows.table, who)
     read = [name for name in described if name in used]
     return ExternalTable(cohort, found, *arrays, (low, high), beside, rivals, everyone, whose, read)
+
+
+def risks_at(targets: Targets | None, found: Risks, places: ArrayLike) -> Floats:
+    """Rows x places, from what a model's parameters found."""
+    return targets.risks(found, places).filled if targets else found.filled[:, None]
+
+
+def _as_judged(
+    settings: Settings, model: Model, mapping: Mapping, scope: Scope, outcome: Outcome
+) -> Settings:
+    """With the targets that are left. A fixed threshold follows the main one, if that moved."""
+    if not (targets := model.targets):
+        return settings
+    own, policy, changes = settings.outcome, settings.threshold, dict[str, object]()
+    if isinstance(outcome, TimeToEvent):
+        changes = {"horizon": tuple(sorted(outcome.horizons)), "main": plain(outcome.horizons[0])}
+    elif isinstance(outcome, Graded):
+        changes = {"main": outcome.grades[outcome.main]}
+    if policy.policy == "fixed" and policy.at:
+        was = (mapping.threshold and scope.asked) or targets.main_name
+        policy = policy.model_copy(
+            update={"at": moved_risk(targets, policy.at, was, scope.names[0])}
+        )
+    return settings.model_copy(
+        update={"outcome": own.model_copy(update=changes), "threshold": policy}
+    )
 
 
 def _whose(table: Table, who: Patients) -> Ints:
@@ -158,14 +196,3 @@ def _resolved(check: Check) -> dict[str, MappedColumn]:
     """The model's own columns, with the headings and units that the check found for them."""
     asked = with_sources(check.columns)
     return {name: own for name, own in check.mapping.columns.items() if name in asked}
-
-
-def _check_size(y: Floats, seen: Bools, patients: np.ndarray | None) -> None:
-    events, others = (count_patients(seen & (y == side), patients) for side in (1, 0))
-    if min(events, others) < FEWEST_EVENTS:
-        raise InputError(
-            f"Too few patients: of those whom the model can score, {events} had the event and "
-            f"{others} did not. A validation needs {FEWEST_EVENTS} of each, and about 100 of each "
-            "to be precise.",
-            "Add patients, or fill in blanks.",
-        )

@@ -12,14 +12,17 @@ from graftwise.intake.estimand import notes
 from graftwise.intake.sentences import decided
 from graftwise.modelfile.development import CaseMix, Distribution
 from graftwise.modelfile.mapping import Mapping
-from graftwise.modelfile.model import Model
+from graftwise.modelfile.model import IntendedUse, Model
+from graftwise.modelfile.targets import TargetName
 from graftwise.outcomes.kinds import DAYS_IN
 from graftwise.settings.study import OutcomeSettings
 from graftwise.stats import standardised_difference_of_counts
 from graftwise.study.description import flow
 from graftwise.study.export import case_mix
 from graftwise.study.external.cohort import ExternalTable
-from graftwise.study.results import ColumnSummary, ComparedPredictor
+from graftwise.study.external.measures import observed
+from graftwise.study.external.scope import Scope
+from graftwise.study.results import ColumnSummary, ComparedPredictor, ComparedRisk, Update
 
 IQR_OF_NORMAL = 1.349  # in standard deviations
 MANY = 0.05  # the share of rows with only a range from which the verdict warns of them
@@ -62,7 +65,63 @@ def mix_here(model: Model, table: ExternalTable) -> CaseMix:
     found = {name: own for name, own in table.beside.values.items() if not np.isnan(own).all()}
     beside = [column for column in model.origin.beside() if column.name in found]
     values = np.column_stack([*(found[column.name] for column in beside), table.values])
-    return case_mix(table.cohort, [*beside, *model.columns], values)
+    return case_mix(table.cohort, [*beside, *model.columns], values, table.scope.names)
+
+
+def compared_risks(model: Model, table: ExternalTable, here: CaseMix) -> list[ComparedRisk]:
+    there = model.origin.case_mix.rates if model.origin.case_mix else {}
+    found = [
+        ComparedRisk(
+            name=name,
+            there=there.get(name.key),
+            here=observed(sample) if name.key in here.rates else None,
+        )
+        for name, sample in zip(table.scope.names, table.cohort.sample.by_target(), strict=False)
+    ]
+    return sorted(found, key=lambda own: own.name.at)
+
+
+def judged_use(model: Model, scope: Scope) -> IntendedUse:
+    """What the figures are of, which may be only some of the model's targets."""
+    if not (own := model.targets) or set(own.names) == set(scope.names):
+        return model.use
+    if len(scope.names) == 1:
+        return model.at(own.main).use
+    when = own.words(*sorted(scope.names, key=lambda name: name.at)).removeprefix("within ")
+    return model.use.model_copy(update={"horizon": when}) if own.unit else model.use
+
+
+def not_judged(given: Model, scope: Scope) -> list[str]:
+    """What was left out and why, and what became of the threshold if its own target was."""
+    if not (own := given.targets):
+        return []
+    reasons: dict[str, list[TargetName]] = {}
+    for name in sorted(scope.left_out, key=lambda name: name.at):
+        reasons.setdefault(scope.left_out[name], []).append(name)
+    lines = [
+        f"The model's risks {own.words(*names)} were not judged: {reason}."
+        for reason, names in reasons.items()
+    ]
+    if scope.names[0] != own.main_name:
+        line = f"The main figures here are for the risk {own.words(scope.names[0])}."
+        if parts := ["threshold"] * (given.threshold is not None) + ["risk groups"] * bool(
+            given.groups
+        ):
+            line += (
+                f" The model's {' and '.join(parts)} had been set for the risk {own.words()}. "
+                "Patients were divided just as they are there, and that division is what is judged."
+            )
+        lines.append(line)
+    return lines
+
+
+def uninformed(model: Model, update: Update) -> list[str]:
+    if not (model.targets and update.uninformed):
+        return []
+    return [
+        f"The update could not check the risks {model.targets.words(*update.uninformed)}. They "
+        "were moved in step with the nearest risks that it could, which is an assumption."
+    ]
 
 
 def _difference(old: Distribution, new: Distribution) -> float | None:
@@ -155,6 +214,7 @@ def warnings(model: Model, cohort: Cohort, ranged: RangedRows) -> list[str]:
     old, new, lines = model.origin.outcome, cohort.rows.settings.outcome, []
     within = (
         old.main_horizon
+        and not model.targets
         and f"The model's risks are for {time_words(old.main_horizon, old.time_unit)}"
     )
     if within and not new.main_horizon:
@@ -165,6 +225,11 @@ def warnings(model: Model, cohort: Cohort, ranged: RangedRows) -> list[str]:
     elif within and new.main_horizon and not math.isclose(_days(old), _days(new), rel_tol=0.02):
         lines.append(
             f"{within}, but it was validated at {time_words(new.main_horizon, new.time_unit)}."
+        )
+    if (own := model.targets) and own.unit and not new.time:
+        lines.append(
+            f"The validation's outcome had no follow-up time. Its figures hold only if every "
+            f"patient's outcome {own.words()} was known."
         )
     if old.prevalence and not new.prevalence:
         lines.append(

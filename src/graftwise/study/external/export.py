@@ -1,10 +1,12 @@
 """The model file of a validation: the given model with its new figures, or its update."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from graftwise.intake.estimand import among
 from graftwise.modelfile.development import CaseMix, Development, Fingerprint, Parent
 from graftwise.modelfile.model import Model, Validated
+from graftwise.modelfile.target_figures import TargetFigures
 from graftwise.stats.claims import Status
 from graftwise.study.description import use
 from graftwise.study.export import development, validated
@@ -30,8 +32,12 @@ def deliver(
     mix: CaseMix,
     standing: Standing,
     updated: Updated | None,
+    unsaid: Sequence[str],
 ) -> Model:
-    """It is `model` itself if that has figures which these patients cannot improve on."""
+    """It is `model` itself if that has figures which these patients cannot improve on.
+
+    `unsaid` are the warnings that are only for the report.
+    """
     assert findings.external
     earlier = (*model.earlier, *filter(None, [model.performance]))
     if standing.overlap == "some" and earlier and not updated:
@@ -43,7 +49,7 @@ def deliver(
         "format": findings.format,
         "graftwise": findings.graftwise,
         "simulated": model.simulated or findings.simulated,
-        "performance": _figures(model, findings, standing, updated),
+        "performance": _figures(model, findings, table, standing, updated, unsaid),
         "earlier": earlier,
         "origin": origin,
     }
@@ -59,15 +65,18 @@ def deliver(
         if settings.use.horizon or settings.outcome.main_horizon
         else model.use.horizon,
     }
+    if model.targets:  # it keeps them all, whichever of them these patients informed
+        stated |= {"outcome": model.use.outcome, "horizon": model.use.horizon}
     changes |= {
         "title": f"{model.title.removesuffix(' (updated)')} (updated)",
         "parent": Parent(
             checksum=findings.external.checksum, title=model.title, how=updated.summary.how
         ),
         "use": own_use.model_copy(update=stated),
-        "parameters": updated.parameters,
+        "parameters": updated.model.parameters,
+        "targets": updated.model.targets,
         "groups": None,  # its parent's may not suit it
-        "threshold": updated.threshold,
+        "threshold": updated.model.threshold,
         "origin": _updated_origin(model, origin, table, mix),
         "own_rows": model.own_rows.plus(cohort_rows(cohort, model.columns)),
     }
@@ -75,10 +84,15 @@ def deliver(
 
 
 def _figures(
-    model: Model, findings: Findings, standing: Standing, updated: Updated | None
+    model: Model,
+    findings: Findings,
+    table: ExternalTable,
+    standing: Standing,
+    updated: Updated | None,
+    unsaid: Sequence[str],
 ) -> Validated:
     figures, overlap = validated(findings, UPDATED if updated else model.key), standing.overlap
-    warnings = [line for line in figures.warnings if line not in standing.warnings]
+    warnings = [line for line in figures.warnings if line not in unsaid]
     # A doubt about how it was built, such as a likely leak, outlasts any validation.
     first = (*model.earlier, model.performance)[0]
     built = first.warnings if first and first.of_a_fit else []
@@ -96,10 +110,22 @@ def _figures(
             *(_BUILT + line for line in built),
         ],
     }
+    if table.scope.names:
+        said["targets"] = _by_target(figures, table)
     rival = validated(findings, model.key).outdone_by
     if updated and updated.summary.how != "refit" and rival and rival.ranking is Status.WORSE:
         said["outdone_by"] = rival  # a new intercept or slope leaves the ranking as it was
     return figures.model_copy(update=said)
+
+
+def _by_target(figures: Validated, table: ExternalTable) -> tuple[TargetFigures, ...]:
+    """Under the model's names for them. The table may have had another unit, or other words."""
+    names = table.scope.names
+    if len(names) == 1:
+        shared = TargetFigures.model_fields.keys() - {"name"}
+        return (TargetFigures(name=names[0], **{key: getattr(figures, key) for key in shared}),)
+    ours = dict(zip(table.cohort.targets, names, strict=True))
+    return tuple(own.model_copy(update={"name": ours[own.name]}) for own in figures.targets)
 
 
 def _updated_origin(
@@ -114,9 +140,13 @@ def _updated_origin(
         "case_mix": mix,
         "tables": tuple(dict.fromkeys(tables)),
         "described": [column for column in origin.described if column.name in mix.columns],
-        "scores": after_update(model, table.cohort, table.rivals),
+        "scores": after_update(model, table.cohort, table.rivals, table.scope.names),
         "developed_on": origin.developed_on,
     }
+    if model.targets and not table.cohort.targets:  # which target its yes or no was
+        (name,), scope = table.scope.names, table.scope
+        stated = {"horizon": name.at / scope.per_unit} if model.targets.unit else {"main": name.key}
+        changes["outcome"] = new.outcome.model_copy(update=stated)
     return Development(**dict(new) | changes)
 
 

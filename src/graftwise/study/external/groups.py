@@ -9,7 +9,6 @@ from graftwise.errors import InputError, Setting
 from graftwise.modelfile.card import Card
 from graftwise.modelfile.groups import RiskGroups, given_groups
 from graftwise.modelfile.model import Model
-from graftwise.modelfile.risks import Recalibration
 from graftwise.settings.groups import GroupSettings
 from graftwise.study.external.cohort import ExternalTable
 from graftwise.study.external.updating import Updated
@@ -36,9 +35,9 @@ def of_given(model: Model, table: ExternalTable) -> Grouping | None:
 
 
 def _placed(groups: RiskGroups, model: Model, table: ExternalTable) -> Grouping:
-    risk = table.risk if model.gives_risk else np.full(len(table.risk), np.nan)
+    risk = table.risks if model.gives_risk else np.full(len(table.risk), np.nan)
     sample = table.cohort.sample
-    return Grouping.of_given(groups, sample, risk, model.threshold, _totals(model, table))
+    return Grouping.of_given(groups, sample, risk, model.threshold, card_totals(model, table))
 
 
 def parts(
@@ -64,37 +63,37 @@ def to_deliver(
     """The groups of the model file that a validation writes, with no figures but its own."""
     if not model.groups:
         return None
-    own = given or _placed(model.groups, model, table)
-    found = _of_update(model, table, updated, own, bands) if updated else own.with_figures()
-    return found if given or not found else found.model_copy(update={"figures": ()})
+    own: Grouping | None = given or _placed(model.groups, model, table)
+    if updated and not (own := _of_update(model, table, updated, own, bands)):
+        return None
+    return own.with_figures(table.scope.names) if given else own.groups.without_figures()
 
 
 def _of_update(
     model: Model, table: ExternalTable, updated: Updated, given: Grouping, bands: Ints
-) -> RiskGroups | None:
+) -> Grouping | None:
     """The groups of the updated model. `bands` are those in which the given risks are shown.
 
     Limits that the user stated as risks remain those risks. Any other group keeps its patients: a
     recalibration moves its risks and leaves its totals, and a refit keeps its share.
     """
     old = given.groups
-    new, summary = model.model_copy(update={"parameters": updated.parameters}), updated.summary
-    risk = updated.parameters.risks(model.columns, table.values, table.unknown).filled
-    totals = _totals(new, table)
+    new, summary, risk = updated.model, updated.summary, updated.risks
+    totals = card_totals(new, table)
     if old.stated and old.stated.risks:
         groups = RiskGroups.as_stated(old.stated, _card(new))
     elif summary.how == "refit":
-        groups = _same_shares(given, totals.rounded_up() if totals else risk)
+        groups = _same_shares(given, totals.rounded_up() if totals else risk[:, 0])
     else:
         if old.by == "risk":
-            line = Recalibration(intercept=summary.intercept, slope=summary.slope)
-            old = old.model_copy(update={"limits": tuple(line(np.array(old.limits)).tolist())})
-        return replace(given, groups=old, risk=risk).with_figures()
+            limits = updated.moved(np.array(old.limits))
+            old = old.model_copy(update={"limits": tuple(limits.tolist())})
+        return replace(given, groups=old, risk=risk)
     if not groups:
         return None
-    found = Grouping.of_given(groups, given.sample, risk, updated.threshold, totals)
+    found = Grouping.of_given(groups, given.sample, risk, new.threshold, totals)
     beside = 2 * (bands + 1) + found.beside
-    return replace(found, beside=beside).across(updated.resampled, UPDATED).with_figures()
+    return replace(found, beside=beside).across(updated.resampled, UPDATED)
 
 
 def _same_shares(given: Grouping, scores: Floats) -> RiskGroups | None:
@@ -117,6 +116,6 @@ def _card(model: Model) -> Card | None:
     return model.card if model.kind == "score" else None
 
 
-def _totals(model: Model, table: ExternalTable) -> CardTotals | None:
+def card_totals(model: Model, table: ExternalTable) -> CardTotals | None:
     card = _card(model)
     return CardTotals(card, card.totals(table.values), table.exact) if card else None

@@ -11,6 +11,7 @@ from graftwise.modelfile.mapping import Mapping
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.translation import cell_settings, check_headed
 from graftwise.settings.study import OutcomeSettings, Settings
+from graftwise.study.external.scope import Scope, ask
 
 _OUTCOME = Message(
     Setting(("outcome", "column"), words='outcome="..."'),
@@ -19,7 +20,9 @@ _OUTCOME = Message(
 _FOLLOWING = ("time", "competing", "competing_label", "horizon")
 
 
-def settings_for(model: Model, mapping: Mapping, names: Collection[str], source: str) -> Settings:
+def settings_for(
+    model: Model, mapping: Mapping, names: Collection[str], source: str
+) -> tuple[Settings, Scope]:
     """The study that reads a table with these columns. The model says what the mapping does not."""
     asked, origin = reading(model.columns), model.origin
     renamed = {n: c.source for n, c in mapping.columns.items() if c.source and n not in asked}
@@ -28,7 +31,8 @@ def settings_for(model: Model, mapping: Mapping, names: Collection[str], source:
     for name, text in origin.derived.items():
         if within_reach.issuperset(parse(text, "The outcome", within_reach).columns):
             within_reach.add(name)
-    outcome = _outcome(origin.outcome, mapping.outcome, within_reach)
+    outcome = _outcome(model, mapping.outcome, within_reach)
+    scope = ask(model, outcome, mapping.outcome)
     needed = _named(outcome, {*names, *derived, *origin.derived, *origin.columns})
     stored = {}
     for name, text in reversed(origin.derived.items()):
@@ -48,7 +52,7 @@ def settings_for(model: Model, mapping: Mapping, names: Collection[str], source:
     for column in model.columns:
         if (heading := mapping.heading(column.name)) in columns and column.label != column.name:
             columns[heading] = {"label": column.bare_label()} | columns[heading]
-    if not (mapping.outcome.column or mapping.outcome.expression or mapping.outcome.time):
+    if not any(getattr(mapping.outcome, key) for key in ("column", "expression", "time", "grades")):
         for name in needed & origin.columns.keys():
             own = origin.columns[name].model_dump(exclude_defaults=True)
             columns[name] = own | columns.get(name, {})
@@ -66,7 +70,7 @@ def settings_for(model: Model, mapping: Mapping, names: Collection[str], source:
         "threshold": mapping.threshold or origin.threshold,
         "models": {"run": [], "deliver": model.key},
     }
-    return Settings.checked(content, source)
+    return Settings.checked(content, source), scope
 
 
 def with_outcome_named(model: Model, mapping: Mapping, names: Collection[str]) -> Mapping:
@@ -95,10 +99,9 @@ def _named(outcome: dict[str, Any], known: Collection[str]) -> set[str]:
     return {*filter(None, [column]), *(name for formula in formulas for name in formula.columns)}
 
 
-def _outcome(
-    stored: OutcomeSettings, own: OutcomeSettings, known: Collection[str]
-) -> dict[str, Any]:
+def _outcome(model: Model, own: OutcomeSettings, known: Collection[str]) -> dict[str, Any]:
     """The mapping's outcome over the model's. A prevalence is a fact about one sample."""
+    stored = model.origin.outcome
     base = stored.model_dump(exclude={"prevalence"}, exclude_none=True)
     given = own.model_dump(exclude_unset=True, exclude_none=True)
     other = own.expression or own.column not in (None, stored.column)
@@ -110,7 +113,7 @@ def _outcome(
     if not own.time and (not stored.time or (other and not followed)):
         base = {k: v for k, v in base.items() if k not in _FOLLOWING}
     other_unit = given.get("time_unit", stored.time_unit) != stored.time_unit
-    if other_unit and base.get("horizon") and not own.horizon:
+    if other_unit and base.get("horizon") and not (own.horizon or model.targets):
         raise InputError(
             f"The model's horizon is in {stored.time_unit}.",
             f"Give horizon = ... in {own.time_unit} too, under [outcome].",

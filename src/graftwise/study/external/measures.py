@@ -1,5 +1,6 @@
 """The figures of a given model, and of its update, on another hospital's patients."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +10,12 @@ from graftwise._types import Floats, Ints
 from graftwise.modelfile.model import Model
 from graftwise.settings.catalogue import label_of
 from graftwise.stats import influence, observed_expected_at_horizon
-from graftwise.stats.performance import NOTHING, AtThreshold, Performance, StoredEstimate
+from graftwise.stats.performance import NOTHING, Performance, StoredEstimate
 from graftwise.study.external.cohort import ExternalTable
 from graftwise.study.external.updating import Updated
 from graftwise.study.results import UPDATED
 from graftwise.study.run import unless_reversed
+from graftwise.study.targets import TargetFindings
 from graftwise.validation.at_threshold import at_threshold
 from graftwise.validation.engine import Resampled
 from graftwise.validation.intervals import Pooled
@@ -26,7 +28,7 @@ def of_given(model: Model, table: ExternalTable, fixed: Resampled) -> Performanc
     """The model as it was given. Nothing was fitted, so no interval is widened."""
     own = _performance(model, table, fixed, model.key)
     if model.threshold is None:
-        own = _without_threshold(own)
+        own = own.without_threshold()
     blanks = judge_blanks(fixed, model.key, table.exact, table.limits, model.threshold)
     own = own.model_copy(update={"blanks": blanks})
     return own if model.gives_risk else _without_risks(own)
@@ -39,15 +41,9 @@ def of_rivals(model: Model, table: ExternalTable, every: Resampled) -> dict[str,
     labels = {key: key for key in every.risks}
     found = summarise(every, labels, model.key, table.cohort.rows.settings.seed)
     scores = {
-        label: unless_reversed(_without_threshold(found[label])) for label in table.rivals.values
+        label: unless_reversed(found[label].without_threshold()) for label in table.rivals.values
     }
     return {k: own if model.gives_risk else _compared_by_rank(own) for k, own in scores.items()}
-
-
-def _without_threshold(own: Performance) -> Performance:
-    unknown = dict.fromkeys(AtThreshold.model_fields, NOTHING)
-    none = AtThreshold(**unknown | {"threshold": None, "qualified": 0})
-    return own.model_copy(update={"at_threshold": none})
 
 
 def _compared_by_rank(own: Performance) -> Performance:
@@ -57,18 +53,23 @@ def _compared_by_rank(own: Performance) -> Performance:
     return own.model_copy(update={"difference": gap})
 
 
-def of_update(model: Model, table: ExternalTable, updated: Updated, bands: Ints) -> Performance:
-    """The cross-validated update, with its differences from the given model on the same folds.
+def beside_given(model: Model, table: ExternalTable, updated: Updated, bands: Ints) -> Resampled:
+    """The cross-validated update, and the given model on the same folds.
 
     It orders the patients as the given model does, or nearly. So it keeps to that model's `bands`.
     """
     tabled = Tabled(table.risk, bands, in_order=updated.summary.how != "refit")
-    both = updated.resampled.with_given(model.key, table.risk, model.threshold)
-    both = replace(both, tabled={UPDATED: tabled})
+    both = updated.resampled.with_given(model.key, table.risks, model.threshold)
+    return replace(both, tabled={UPDATED: tabled})
+
+
+def of_update(model: Model, table: ExternalTable, updated: Updated, both: Resampled) -> Performance:
+    """With its differences from the given model. `both` is from `beside_given`."""
+    tabled = both.tabled[UPDATED]
     own = _performance(model, table, both, UPDATED)
     own = own if model.gives_risk else _compared_by_rank(own)
-    limits = updated.parameters.risks(model.columns, table.values, table.unknown)[1:3]
-    blanks = judge_blanks(both, UPDATED, table.exact, limits, updated.threshold)
+    limits = updated.model.parameters.risks(model.columns, table.values, table.unknown)[1:3]
+    blanks = judge_blanks(both, UPDATED, table.exact, limits, updated.model.threshold)
     if blanks and table.prediction.spanning.any():  # these limits leave out bounds' ranges
         blanks = blanks.model_copy(update={"straddling": None})
     own = own.model_copy(update={"blanks": blanks})
@@ -102,6 +103,26 @@ def _performance(model: Model, table: ExternalTable, resampled: Resampled, key: 
     return own.model_copy(update={"observed_expected": _observed_expected(resampled, key)})
 
 
+def at_targets(
+    found: Sequence[TargetFindings], table: ExternalTable, sources: Mapping[str, Resampled]
+) -> list[TargetFindings]:
+    """With what a validation adds at the other targets: O/E, for the models in `sources`.
+
+    A score whose curves were fitted to these patients is compared there only by its ranking.
+    """
+
+    def completed(own: TargetFindings) -> TargetFindings:
+        models, place = dict(own.models), table.cohort.targets.index(own.name)
+        for key, resampled in sources.items() if own.events is not None else ():
+            ratio = _observed_expected(resampled.at(place), key)
+            models[key] = models[key].model_copy(update={"observed_expected": ratio})
+        for label in table.rivals.values.keys() - table.rivals.curves.keys():
+            models[label] = _compared_by_rank(models[label])
+        return own.model_copy(update={"models": models})
+
+    return [own if own.main else completed(own) for own in found]
+
+
 def observed(sample: Sample) -> StoredEstimate:
     if sample.prevalence:
         return StoredEstimate(estimate=sample.prevalence, low=None, high=None)
@@ -128,10 +149,5 @@ def _observed_expected(resampled: Resampled, key: str) -> StoredEstimate:
 
 def _without_risks(own: Performance) -> Performance:
     """For a table that only ranks: all but the AUC and the ROC curve would be invented."""
-    scalars = ("brier", "log_loss", "in_the_large", "slope", "ici", "observed_expected")
-    curves = {
-        name: type(curve)(**{field: [] for field, _ in curve})
-        for name in ("calibration", "decision", "risk_by_outcome")
-        for curve in [getattr(own, name)]
-    }
-    return own.model_copy(update=dict.fromkeys(scalars, NOTHING) | curves)
+    scalars = ("brier", "brier_skill", "log_loss", "in_the_large", "slope", "ici")
+    return own.emptied(*scalars, "observed_expected", "calibration", "decision", "risk_by_outcome")

@@ -93,7 +93,11 @@ def _search(known: Fingerprint, rows: CohortRows | None, table: ExternalTable) -
 
 
 def _same_mix(there: CaseMix | None, here: CaseMix) -> bool:
-    if not there or (there.rows, there.events) != (here.rows, here.events):
+    if (
+        not there
+        or there.rows != here.rows
+        or (there.main == here.main and there.events != here.events)
+    ):
         return False
     return all(here.columns.get(name, own) == own for name, own in there.columns.items())
 

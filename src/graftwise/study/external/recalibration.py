@@ -38,12 +38,22 @@ class Correction(NamedTuple):
 
 
 def correction(
-    knots: Floats, index: Floats, before: Floats, seen: Evidence, link: Link, slope: bool
+    knots: Floats,
+    index: Floats,
+    before: Floats,
+    seen: Evidence,
+    link: Link,
+    slope: bool,
+    drift: bool,
 ) -> Correction:
-    """`index` is knots x rows, on the scale of the `link`. Its intercepts do not matter."""
+    """`index` is knots x rows, on the scale of the `link`. Its intercepts do not matter.
+
+    `before` is the mean risk at each knot. Only lines whose index has limits may `drift` apart.
+    """
     informed = np.searchsorted(knots, seen.knots)
     own = index[informed] - index[informed].mean(axis=1, keepdims=True)
-    factors = _factors(own, before[informed], seen, link) if slope else np.ones(len(informed))
+    course = drift * (before[informed] - before[informed].mean()) / max(np.ptp(before), CLIP)
+    factors = _factors(own, course, seen, link) if slope else np.ones(len(informed))
     rates = []
     for x, y, weight in zip(factors[:, None] * own, seen.reached, seen.weight, strict=True):
         rate = np.clip(np.average(y, weights=weight), CLIP, 1 - CLIP)
@@ -56,10 +66,9 @@ def correction(
     return Correction(factors, unlinked(linked(before, scale) + moves, scale).clip(CLIP, 1 - CLIP))
 
 
-def _factors(index: Floats, before: Floats, seen: Evidence, link: Link) -> Floats:
+def _factors(index: Floats, course: Floats, seen: Evidence, link: Link) -> Floats:
     """By maximum likelihood over all the knots. They never reverse a ranking."""
     count = len(index)
-    course = (before - before.mean()) / max(np.ptp(before), CLIP)
     # The knots share their patients, so together they count as two independent ones.
     weight = seen.weight * min(2 / count, 1.0)
     rates = np.average(seen.reached, axis=1, weights=weight).clip(CLIP, 1 - CLIP)

@@ -8,12 +8,10 @@ that agrees with the old model, or is too small to disagree, gets little more th
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.optimize import isotonic_regression
-from sklearn.base import BaseEstimator
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise.modelfile.card import Card, Item, LogisticMap
@@ -21,10 +19,8 @@ from graftwise.modelfile.columns import Column
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.modelfile.parameters.equation import EquationParameters
 from graftwise.modelfile.parameters.linear import LinearParameters
-from graftwise.modelfile.risks import Recalibration
+from graftwise.modelfile.targets import last_link
 from graftwise.prepare.matrix import at_means
-from graftwise.prepare.preparation import effective_weights
-from graftwise.stats import influence
 from graftwise.stats.newton import LogisticLikelihood, maximise
 
 Refittable = CardParameters | LinearParameters | EquationParameters
@@ -40,47 +36,32 @@ class _Fit(NamedTuple):
     width: float
 
 
-def as_frame(values: Floats, unknown: Bools) -> pd.DataFrame:
-    """What `Refitter` reads."""
-    return pd.DataFrame(np.hstack([values, unknown]))
+def refit(
+    parent: Refittable,
+    columns: Sequence[Column],
+    values: Floats,
+    unknown: Bools,
+    y: Floats,
+    weight: Floats,
+) -> tuple[Refittable, float]:
+    """The new parameters, and the prior's width. They still need their intercept set right.
 
-
-class Refitter(BaseEstimator):
-    """An estimator for the engine. Its risks are those of `parameters_`, as they will be saved."""
-
-    def __init__(self, parent: Refittable, columns: Sequence[Column]) -> None:
-        self.parent, self.columns = parent, columns
-
-    def fit(self, X: pd.DataFrame, y: Floats, sample_weight: Floats, groups: Ints) -> Self:
-        weight = effective_weights(sample_weight, groups)
-        values, unknown = self._parts(X)
-        own: Refittable
-        if isinstance(self.parent, CardParameters):
-            card, fit = _card(self.parent.card(self.columns), values, unknown, y, weight)
-            own = CardParameters.of(card)
-        else:
-            matrix, old = self.parent.matrix(self.columns, values), self.parent.coefficients
-            changed: dict[str, object] = {"link": "logit", "recalibration": None}
-            if isinstance(self.parent, LinearParameters):  # a gap must not pull on a coefficient
-                gaps = unknown[:, self.parent.design(self.columns).owners]
-                matrix = at_means(matrix, gaps, weight)
-            fit = _shrunk(matrix @ old, matrix, y, weight)
-            new = (fit.slope * np.array(old) + fit.changes).tolist()
-            changed |= {"intercept": fit.intercept, "coefficients": tuple(new)}
-            own = self.parent.model_copy(update=changed)
-        # Shrinkage and whole points move the mean risk a little.
-        lack = influence.in_the_large(y, own.risks(self.columns, values, unknown).filled, weight)
-        self.parameters_ = own.recalibrated(Recalibration(intercept=np.nan_to_num(lack.value)))
-        self.width_, self.training_risk_ = fit.width, self.predict_proba(X)[:, 1]
-        return self
-
-    def _parts(self, X: pd.DataFrame) -> tuple[Floats, Bools]:
-        values, unknown = np.hsplit(X.to_numpy(float), 2)
-        return values, unknown > 0
-
-    def predict_proba(self, X: pd.DataFrame) -> Floats:
-        risk = self.parameters_.risks(self.columns, *self._parts(X)).filled
-        return np.column_stack([1 - risk, risk])
+    A Cox equation's terms come out in log-odds, so it needs a new slope too.
+    """
+    if isinstance(parent, CardParameters):
+        card, fit = _card(parent.card(columns), values, unknown, y, weight)
+        return CardParameters.of(card), fit.width
+    matrix, old = parent.matrix(columns, values), parent.coefficients
+    if isinstance(parent, LinearParameters):  # a gap must not pull on a coefficient
+        matrix = at_means(matrix, unknown[:, parent.design(columns).owners], weight)
+    fit = _shrunk(matrix @ old, matrix, y, weight)
+    changed = {
+        "link": last_link(parent),
+        "intercept": fit.intercept,
+        "coefficients": tuple((fit.slope * np.array(old) + fit.changes).tolist()),
+        "recalibration": None,
+    }
+    return parent.model_copy(update=changed), fit.width
 
 
 def _shrunk(old: Floats, terms: Floats, y: Floats, weight: Floats) -> _Fit:

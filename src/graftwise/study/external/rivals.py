@@ -6,6 +6,7 @@ other gets a curve through these patients. That would favour it, so the model's 
 also compared after the same help.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -19,9 +20,11 @@ from graftwise.intake.scores_to_beat import read_scores
 from graftwise.modelfile.development import CarriedScore
 from graftwise.modelfile.mapping import Mapping
 from graftwise.modelfile.model import Model
+from graftwise.modelfile.targets import TargetName
 from graftwise.stats.performance import Performance
-from graftwise.study.carried import curve
+from graftwise.study.carried import curves, stored_curves
 from graftwise.study.external.beside import Beside
+from graftwise.study.external.scope import Scope
 from graftwise.study.results import UPDATED, ComparedScore
 from graftwise.validation.engine import Resampled
 from graftwise.validation.summary import difference, held_out_risks
@@ -35,6 +38,8 @@ class Rivals:
 
     values: dict[str, Floats] = field(default_factory=dict)
     carried: dict[str, CarriedScore] = field(default_factory=dict)  # those of them that were
+    # For those that came with a curve for every target that is judged.
+    curves: dict[str, list[tuple[float, float]]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # for the report
     details: list[str] = field(default_factory=list)  # for the user alone: they may quote cells
 
@@ -56,17 +61,18 @@ def _bare(formula: str) -> str:
     return "".join(formula.split())
 
 
-def gather(model: Model, mapping: Mapping, cohort: Cohort, beside: Beside) -> Rivals:
+def gather(model: Model, mapping: Mapping, cohort: Cohort, beside: Beside, scope: Scope) -> Rivals:
     found, sample, own = Rivals(), cohort.sample, read_scores(cohort.rows, cohort.sample)
     for label, score in model.origin.scores.items():
         if label in own or not _bare(mapping.beat.get(label, label)):
             continue
         values, fault = beside.values.get(score.column.name), beside.faults.get(score.column.name)
-        if (
-            values is not None
-            and min(sample.sides(~np.isnan(values))) >= cohort.rows.settings.validation.folds
-        ):
+        known = np.zeros(len(sample.y), bool) if values is None else ~np.isnan(values)
+        fewest = min(min(at.sides(known)) for at in sample.by_target())
+        if values is not None and fewest >= cohort.rows.settings.validation.folds:
             found.values[label], found.carried[label] = -values if score.reverse else values, score
+            if fixed := _fixed_curves(score, scope):
+                found.curves[label] = fixed
             continue
         fault = fault or InputError("It is known for too few of these patients.")
         if label in mapping.beat:  # it was asked for
@@ -98,15 +104,21 @@ def with_rivals(fixed: Resampled, rivals: Rivals, model: Performance) -> Resampl
     acts_at = model.at_threshold.threshold or 1.0
     shared = next((at for at in model.decision.thresholds if at >= acts_at), 1.0)
     for label, values in rivals.values.items():
-        line = _fixed_curve(rivals, label) or curve(fixed.sample, values)
-        risk = _through(line, values)
+        lines = rivals.curves.get(label) or curves(fixed.sample, values)
+        risk = np.column_stack([_through(line, values) for line in lines])
         risks[label] = fixed.with_given(label, risk, None).risks[label]
-        parts[label] = (risk >= shared).astype(np.int64)
+        parts[label] = (risk[:, 0] >= shared).astype(np.int64)
     return replace(fixed, risks=risks, parts=parts)
 
 
-def _fixed_curve(rivals: Rivals, label: str) -> tuple[float, float] | None:
-    return rivals.carried[label].curve if label in rivals.carried else None
+def _fixed_curves(score: CarriedScore, scope: Scope) -> list[tuple[float, float]]:
+    """Between two horizons a curve is interpolated. Beyond them it would only be a guess."""
+    if not scope.names:
+        return [score.curve] if score.curve else []
+    lines, places = score.lines, scope.places
+    if not lines or min(places) < lines.knots[0] or max(places) > lines.knots[-1]:
+        return []
+    return list(zip(*(own.tolist() for own in lines.lines(places)), strict=True))
 
 
 def _through(line: tuple[float, float], values: Floats) -> Floats:
@@ -119,26 +131,27 @@ def compared(
     """`formulas` are the mapping's own."""
     found = {}
     for label, values in rivals.values.items():
-        here, gap = not _fixed_curve(rivals, label), None
+        here, gap = label not in rivals.curves, None
         if here and model.gives_risk:
             risk = fixed.held_out[model.key].risk[0].clip(LEAST_RISK, 1 - LEAST_RISK)
             odds = np.where(np.isnan(values), np.nan, logit(risk))
-            helped = fixed.with_given(UPDATED, _through(curve(fixed.sample, odds), odds), None)
+            line = curves(fixed.sample.main_only(), odds)[0]
+            helped = fixed.with_given(UPDATED, _through(line, odds), None)
             gap = difference(held_out_risks(helped, UPDATED), held_out_risks(helped, label))
         formula = rivals.carried[label].formula if label in rivals.carried else formulas[label]
         found[label] = ComparedScore(formula=formula, fitted_here=here, both_fitted=gap)
     return found
 
 
-def after_update(model: Model, cohort: Cohort, rivals: Rivals) -> dict[str, CarriedScore]:
+def after_update(
+    model: Model, cohort: Cohort, rivals: Rivals, names: Sequence[TargetName]
+) -> dict[str, CarriedScore]:
     """An updated model's scores have their curves updated too, or else have none."""
     return {
         label: score.model_copy(
-            update={
-                "curve": curve(cohort.sample, rivals.values[label])
-                if label in rivals.carried
-                else None
-            }
+            update=stored_curves(curves(cohort.sample, rivals.values[label]), names)
+            if label in rivals.carried
+            else {"curve": None, "lines": None}
         )
         for label, score in model.origin.scores.items()
     }

@@ -21,10 +21,13 @@ from graftwise.study.external import description, groups, measures, rivals
 from graftwise.study.external.cohort import ExternalTable
 from graftwise.study.external.export import deliver
 from graftwise.study.external.overlap import Standing, judge
+from graftwise.study.external.refocus import refocused
+from graftwise.study.external.scope import Scope
 from graftwise.study.external.updating import update
 from graftwise.study.provenance import Provenance, constraints, versions
-from graftwise.study.results import UPDATED, ExternalFindings, Findings
+from graftwise.study.results import UPDATED, ExternalFindings, Findings, LeftOut
 from graftwise.study.run import Run, private_tables, reversals
+from graftwise.study.targets import over_targets
 from graftwise.validation import curves
 from graftwise.validation.engine import Resampled, unsplit
 from graftwise.validation.grouping import Grouping
@@ -63,13 +66,12 @@ def ranking(model: Model) -> Model:
 
 def run_validation(request: Request, table: ExternalTable, workers: Workers) -> Run:
     """`table` holds the risks of `ranking(request.model)`."""
-    model, cohort, policy = request.model, table.cohort, request.mapping.threshold
+    cohort, scope = table.cohort, table.scope
     check_analyses(ANALYSES, cohort)
-    model = model.model_copy(update={"own_rows": model.own_rows.plus()})  # read once, and kept
-    if policy and policy.policy == "fixed" and model.gives_risk:
-        model = model.model_copy(update={"threshold": policy.at})
-    grouping = groups.of_given(model := groups.with_stated(model, request.mapping.groups), table)
-    fixed = unsplit(cohort.sample).with_given(model.key, table.risk, model.threshold)
+    given = request.model.model_copy(update={"own_rows": request.model.own_rows.plus()})  # kept
+    model = _as_judged(given, request.mapping, scope)
+    grouping = groups.of_given(model, table)
+    fixed = unsplit(cohort.sample).with_given(model.key, table.risks, model.threshold)
     updated = update(ranking(model), request.how, table, workers) if request.how else None
     fixed = replace(fixed, parts={model.key: groups.parts(model, table, grouping, updated)})
     bands = curves.bands(held_out_risks(fixed, model.key), cohort.sample.disclosure)[0]
@@ -77,9 +79,10 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
     every = rivals.with_rivals(fixed, table.rivals, performance[model.key])
     performance |= measures.of_rivals(model, table, every)
     risks = {key: own for key, own in every.risks.items() if model.gives_risk or key != model.key}
-    validated = design(cohort, fixed, model.key)
+    validated, both = design(cohort, fixed, model.key), None
     if updated:
-        performance[UPDATED] = measures.of_update(model, table, updated, bands)
+        both = measures.beside_given(model, table, updated, bands)
+        performance[UPDATED] = measures.of_update(model, table, updated, both)
         risks |= updated.resampled.risks
         validated = design(cohort, updated.resampled, UPDATED)
     scored = ScoredCohort(
@@ -89,24 +92,31 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
 
     mix, ranged = description.mix_here(model, table), description.ranged(model, table)
     standing = judge(model, table, mix, request.mapping.new_patients)
-    external = _external(request, table, performance[model.key], mix, ranged, standing)
+    external = _external(request, model, table, performance[model.key], mix, ranged, standing)
     compared = rivals.compared(model, every, table.rivals, scored.settings.beat)
     turned, wrong_way = reversals(scored)
     columns = description.column_summaries(model, request.mapping, table)
     blanks = {c.name: np.isnan(v) for c, v in zip(model.columns, table.values.T, strict=True)}
+    card, totals = _card(model, table), _totals(model, table, fixed, grouping, bands)
+    over = over_targets(replace(scored, resampled=every), card, totals, workers, both)
+    sources = {model.key: fixed} | ({UPDATED: both} if both else {})
+    over["targets"] = measures.at_targets(over["targets"], table, sources)
+    unsaid = [*standing.warnings, *description.not_judged(given, scope)]
     findings = Findings(
         **common_findings(scored, outputs, columns, blanks),
+        **over,
         title=scored.settings.title or f"Validation of: {model.title}",
-        use=model.use,
+        use=description.judged_use(model, scope),
         design=validated,
         warnings=[
-            *standing.warnings,
+            *unsaid,
+            *(description.uninformed(model, updated.summary) if updated else ()),
             *description.warnings(model, cohort, ranged),
             *wrong_way,
         ],
         notes=[*description.validation_notes(model, cohort, ranged), *table.rivals.notes],
         reversals=turned,
-        totals=_totals(model, table, fixed, grouping, bands),
+        totals=totals,
         provenance=Provenance(
             checksum=request.data_checksum,
             versions=versions(()),
@@ -117,7 +127,8 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
         ),
     )
     exact = _totals(model, table, fixed, grouping, None)
-    private = private_tables(cohort, replace(fixed, risks=risks), columns, exact) | outputs.private
+    private = private_tables(cohort, replace(fixed, risks=risks), columns, exact, card)
+    private |= outputs.private
     if model.gives_risk:
         private["net-benefit"] = exact_decisions(every, model.key)
     if updated:
@@ -125,11 +136,25 @@ def run_validation(request: Request, table: ExternalTable, workers: Workers) -> 
         private["updated-net-benefit"] = exact_decisions(updated.resampled, UPDATED)
     if standing.own is not None:
         private["own-patients"] = pd.DataFrame({"row": np.sort(cohort.rows.numbers[standing.own])})
-    delivered = deliver(model, findings, table, mix, standing, updated)
+    delivered = deliver(model, findings, table, mix, standing, updated, unsaid)
     if delivered is not model:
         kept = groups.to_deliver(model, table, grouping, updated, bands)
         delivered = Model(**dict(delivered) | {"groups": kept})
     return Run(scored.settings, findings, delivered, private)
+
+
+def _as_judged(model: Model, mapping: Mapping, scope: Scope) -> Model:
+    """With the mapping's threshold and groups, and a main target that the table can speak to."""
+    policy = mapping.threshold
+    if policy or mapping.groups:  # they are stated for the target that was asked for
+        model = refocused(model, scope.asked)
+    if policy and policy.policy == "fixed" and model.gives_risk:
+        model = model.model_copy(update={"threshold": policy.at})
+    return refocused(groups.with_stated(model, mapping.groups), next(iter(scope.names), None))
+
+
+def _card(model: Model, table: ExternalTable) -> CardTotals | None:
+    return groups.card_totals(model, table) if model.columns else None
 
 
 def _totals(
@@ -140,9 +165,8 @@ def _totals(
     bands: Ints | None,
 ) -> list[TotalBand]:
     """Within the `bands` in which the risks are shown. Without them, each total, for `private/`."""
-    if not isinstance(model.parameters, CardParameters) or not model.columns:
+    if not (totals := _card(model, table)):
         return []
-    totals = CardTotals(model.card, model.card.totals(table.values), table.exact)
     if bands is None:
         return totals.with_calls(totals.bands(fixed.sample.unguarded()), fixed, model.key)
     limits, within = grouping.shown_limits if grouping else [], bands if model.gives_risk else None
@@ -152,14 +176,21 @@ def _totals(
 
 def _external(
     request: Request,
+    model: Model,
     table: ExternalTable,
     own: Performance,
     mix: CaseMix,
     ranged: description.RangedRows,
     standing: Standing,
 ) -> ExternalFindings:
-    model, cohort, there = request.model, table.cohort, request.model.origin.case_mix
-    fair = model.fair_figures
+    cohort, scope, there, fair = (
+        table.cohort,
+        table.scope,
+        model.origin.case_mix,
+        model.fair_figures,
+    )
+    # Its own cohort's counts are those of one target.
+    counts = there if there and (not model.targets or there.main == mix.main) else None
     return ExternalFindings(
         title=model.title,
         checksum=request.model_checksum,
@@ -169,13 +200,16 @@ def _external(
         same_patients=standing.overlap == "some",
         overlap=standing.overlap,
         grounds=standing.grounds,
-        earlier=fair,
+        earlier=fair if fair and fair.auc.estimate is not None else None,
         inherited=model.figures_are_inherited,
         rows_there=there and there.rows,
-        rate_there=there and there.rate,
+        rate_there=counts.rate if counts else there and there.rates.get(mix.main or ""),
         patients_there=there and there.patients,
-        events_there=there and there.events,
-        follow_up_there=there and there.follow_up,
+        events_there=counts and counts.events,
+        follow_up_there=counts and counts.follow_up,
+        risks=description.compared_risks(model, table, mix),
+        main=next(iter(scope.names), None),
+        left_out=[LeftOut(name=name, reason=why) for name, why in scope.left_out.items()],
         follow_up=mix.follow_up,
         observed=measures.observed(cohort.sample),
         predicted=measures.predicted(cohort.sample, table.risk) if model.gives_risk else None,

@@ -7,6 +7,12 @@ from graftwise.report import phrases, prose
 from graftwise.report.sections.method import analysis, building
 from graftwise.study.results import ExternalFindings, Findings
 
+_ACROSS = (
+    "An intercept was estimated for each time or grade that these patients informed. Any other "
+    "risk moved in step with its neighbours, and all were kept in their order."
+)
+_SLOPES = " One factor multiplied all the slopes; for a card it could drift, under a normal prior."
+
 
 def provenance(findings: Findings, own: ExternalFindings, model: Model) -> Iterator[str]:
     """`model` is the run's model file, which remembers how its forebears did."""
@@ -27,7 +33,11 @@ def provenance(findings: Findings, own: ExternalFindings, model: Model) -> Itera
             start = f"It was {verb} in {counts}. By {prose.formal(earlier.method)}, its"
         if own.inherited and earlier == own.earlier:
             start = start.replace("It was", "The model that it came from was")
-        yield f"{start} AUC was {prose.estimate(earlier.auc)}."
+        which = f" ({own.main.label})" if own.main else ""
+        if earlier.auc.estimate is not None:  # it may never have been judged at this horizon
+            yield f"{start} AUC{which} was {prose.estimate(earlier.auc)}."
+        elif not earlier.external:
+            yield f"{start.partition('. By ')[0]}."
     if model.edits:
         made = prose.formal(" ".join(edit.sentence for edit in model.edits))
         yield f"It had been edited by hand after its development data were seen. {made}"
@@ -55,6 +65,10 @@ def update(findings: Findings, own: ExternalFindings) -> Iterator[str]:
         return
     how = prose.WORDS["updates"][own.update.how]
     yield f"We then updated the {findings.noun} by {how} (Steyerberg et al., 2004)."
+    if own.update.link != "logit":
+        yield "The intercept and any slope were those of the log cumulative hazard."
+    if own.main:
+        yield _ACROSS + _SLOPES * (own.update.how != "intercept" and own.update.knots > 1)
     if findings.prevalence:
         yield building.PRIOR
     yield (
