@@ -1,6 +1,7 @@
 from datetime import date
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -156,3 +157,18 @@ def test_a_struck_out_candidate_stops_the_offer_until_it_is_answered(cli, networ
     assert "a is chosen" in cli(*command, "--struck-rows", "read", "--out", "all")[1]
     assert cli(*command, "--struck-rows", "skip")[0] == 0
     assert "a" not in pd.read_csv("offer/offer.csv").to_numpy()
+
+
+def test_a_model_of_several_horizons_is_used_at_its_main_one(
+    quick, pairs, donors, waiting, tmp_path
+):
+    frame, rng = pairs("straight", 300), np.random.default_rng(0)
+    frame["days"] = rng.uniform(1, np.where(frame.lost == "yes", 1200, 3000)).round()
+    outcome = {"time": "days", "event": 'lost == "yes"', "horizon": [365, 1096], "main": 365}
+    settings = {"outcome": outcome, "analyses": {"allocation": {"refits": 10}}}
+    model = quick(frame, None, settings=settings).model
+    (tmp_path / "model.json").write_text(model.to_json())
+    (tmp_path / "alone.json").write_text(model.at(365).to_json())
+    found = match(tmp_path, donors, waiting)
+    assert found.table.equals(match(tmp_path / "alone.json", donors, waiting).table)
+    assert "<dd>1 year</dd>" in found.to_html()

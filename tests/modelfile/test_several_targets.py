@@ -10,7 +10,6 @@ import pytest
 
 from graftwise import InputError, OrdinalScore, SurvivalScore, load_model
 from graftwise.api.predict import predict_file
-from graftwise.matching.evidence.stored import load_run
 from graftwise.modelfile.lines import RiskLines
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.targets import TargetName
@@ -120,15 +119,13 @@ def test_predict_has_a_range_for_each_horizon_even_from_a_long_file(model, tmp_p
     )
 
 
-def test_one_target_has_its_own_figures_and_words(model, graded, tmp_path):
+def test_one_target_has_its_own_figures_and_words(model, graded):
     early, main = model.at("90 days"), model.at(365)
     assert (early.threshold, early.groups, early.use.horizon) == (None, None, "90 days")
     assert early.performance.auc == model.performance.targets[0].auc != main.performance.auc
     assert early.performance.sensitivity.estimate is None and "90 days" in card_page(early)
     assert (main.threshold, main.origin.outcome.horizon) == (model.threshold, 365)
     assert graded[0].at(1).use.outcome == "kidney injury: grade 1 or worse"
-    (tmp_path / "model.json").write_text(model.to_json())
-    assert load_run(tmp_path)[0].use.horizon == "1 year"
 
 
 def test_a_caution_names_its_horizon(model):
@@ -211,7 +208,7 @@ def test_the_card_prints_every_total_at_every_horizon(timed, open_page):
 def test_the_calculator_s_risks_and_curve_are_the_library_s(model, agrees_at_targets):
     assert not agrees_at_targets(model, NEW).is_visible("#targets")
     page = agrees_at_targets(model, NEW[2:3])
-    assert "before any transplant, within 1 year" in page.text_content("#result")
+    assert "death within 1 year, before any transplant" in page.text_content("#result")
     assert page.is_visible("#band") and page.locator("#curve polygon").count() == 1
     points = page.get_attribute("#curve polyline >> nth=1", "points")
     x, y = np.array([pair.split(",") for pair in points.split()], float).T
