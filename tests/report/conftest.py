@@ -2,6 +2,7 @@ from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.neural_network import MLPClassifier
@@ -85,3 +86,44 @@ def any_kind(request, delivered):
 def usual():
     numbers = {"age": 50, "creatinine": 1.0, "crp": 20.0, "noise": 0.0}
     return numbers | {"sex": "male", "ward": "medical", "grade": "mid"}
+
+
+@pytest.fixture(scope="session")
+def fading_table():
+    """Simulated patients whose creatinine matters only in their first year."""
+
+    def draw(rows, seed):
+        rng = np.random.default_rng(seed)
+        age, creatinine = rng.integers(20, 85, rows), rng.uniform(0.5, 3, rows).round(1)
+        early = rng.exponential(9000 * np.exp(-1.6 * (creatinine - 1) - 0.02 * (age - 50)))
+        death = np.where(early < 365, early, 365 + rng.exponential(2500 * np.exp(1 - age / 50)))
+        lost = rng.uniform(200, 6000, rows)
+        days = np.minimum(death, lost).round() + 1
+        frame = {"age": age, "creatinine": creatinine, "days": days, "died": 1 * (death < lost)}
+        return pd.DataFrame(frame)
+
+    return draw
+
+
+@pytest.fixture(scope="session")
+def over_time(quick, fading_table):
+    """A card for 1, 3 and 5 years, whose effect fades."""
+    settings = {
+        "outcome": {"time": "days", "event": "died == 1", "label": "death"}
+        | {"horizon": [365, 1096, 1826]},
+        "beat": {"Seniority": "age"},
+        "analyses": {"risk_groups": True, "table_one": True},
+    }
+    return quick(fading_table(900, 0), None, settings=settings)
+
+
+@pytest.fixture(scope="session")
+def by_grade(quick, fading_table):
+    frame = fading_table(500, 1)
+    noise = np.random.default_rng(2).logistic(size=len(frame))
+    frame["stage"] = np.digitize(1.5 * frame.creatinine + noise, [1.5, 3, 4.5])
+    settings = {
+        "outcome": {"column": "stage", "grades": [0, 1, 2, 3], "label": "kidney injury"},
+        "analyses": {"risk_groups": True, "table_one": True},
+    }
+    return quick(frame.drop(columns=["days", "died"]), None, settings=settings)

@@ -109,11 +109,16 @@ def in_band(value, band):
     return (not low or value >= float(low[1])) and (not high or value < float(high[1]))
 
 
-def risks_from_the_card(paper, frame):
+def totals_from_the_card(paper, frame):
     total, name = np.zeros(len(frame)), None
     for label, band, points in paper.table("Points of the")[1:]:
         name = label.split(" (")[0].lower() or name
         total += number(points) * frame[name].map(lambda value, b=band: in_band(value, b))
+    return total
+
+
+def risks_from_the_card(paper, frame):
+    total = totals_from_the_card(paper, frame)
     (equation,) = paper.styled("equation")
     parts = re.fullmatch(r"Risk = 1 / \(1 \+ exp\(−\((\S+) \+ (\S+) × total\)\)\)", equation)
     return total, 1 / (1 + np.exp(-(number(parts[1]) + number(parts[2]) * total)))
@@ -126,6 +131,47 @@ def test_a_reader_gets_a_cards_risks_from_the_paper_alone(paper, card, table):
     listed = dict(zip(cells[::2], cells[1::2], strict=True))
     for own, exact in zip(total, risk, strict=True):
         assert number(listed[f"{own:.0f}"].strip("<> %")) == pytest.approx(100 * exact, abs=1)
+
+
+@pytest.mark.parametrize("study", ["over_time", "by_grade"])
+def test_a_reader_gets_the_risk_of_every_target_from_the_paper_alone(
+    request, study, fading_table, written
+):
+    found, frame = request.getfixturevalue(study), fading_table(200, 5)
+    paper, supplement = written(found.findings, found.model)
+    check_numbering(paper, supplement)
+    assert paper.styled("equation") == ["Risk = 1 / (1 + exp(−(intercept + scale × total)))"]
+    header, *rows = paper.table("Predicted risk of")
+    assert [name.lower() for name in header[1:]] == [t.label for t in found.model.targets.names]
+    listed = {name: [number(cell.strip("<> %")) for cell in cells] for name, *cells in rows}
+    total, risks = totals_from_the_card(paper, frame), found.model.predict_risk(frame)
+    log_odds = np.outer(total, listed["Scale"]) + listed["Intercept"]
+    np.testing.assert_allclose(1 / (1 + np.exp(-log_odds)), risks, atol=1e-4)
+    np.testing.assert_allclose([listed[f"{own:.0f}"] for own in total], 100 * risks, atol=1)
+
+
+def test_a_paper_speaks_of_every_horizon_and_names_the_main_one(over_time, written):
+    paper, supplement = written(over_time.findings, over_time.model)
+    abstract = paper.text.partition("Introduction")[0]
+    for own in over_time.findings.targets:
+        auc = own.models["score"].auc
+        assert f"{auc.low:.2f} to {auc.high:.2f}) at {own.name.label}" in abstract
+    assert "Harrell's C was" in abstract and len(abstract.split()) < 350
+    for fact in (
+        "death within 1, 3 and 5 years (365, 1096 and 1826 days)",
+        "The main horizon was 3 years",
+        "One score was learned from the whole follow-up",
+        "as positive for the event within 3 years",
+        "effect weakened with time",
+    ):
+        assert fact in paper.prose
+    assert "Characteristics of the patients, by outcome (3 years)." in paper.tables
+    assert "Classification at the chosen threshold (3 years)." in supplement.tables
+    groups = {row[0]: row[1:] for row in paper.table("Observed and predicted risk")}
+    last = over_time.model.groups.by_target[-1].figures
+    assert [cell.split("%")[0] for cell in groups["5 years, observed"]] == [
+        f"{100 * own.observed.estimate:.0f}" for own in last
+    ]
 
 
 def test_a_reader_gets_an_equations_risks_from_the_paper_alone(quick, patients, written):
@@ -266,7 +312,8 @@ def test_no_signal_is_not_praised_and_a_diagnosis_has_no_horizon(quick, patients
     assert "model.json" in paper.prose and not paper.styled("equation")
     assert found.model.use.horizon is None
     for text in (paper.text, supplement.text, pages.calculator_page(found.model), found.to_html()):
-        assert not re.search(r"\bhorizon\b|Within\b|was followed", text)
+        shown = re.sub(r"(?s)<script>.*?</script>", "", text)  # every calculator has the same code
+        assert not re.search(r"\bhorizon\b|Within\b|was followed", shown)
 
 
 @pytest.fixture(scope="module")

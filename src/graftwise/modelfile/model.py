@@ -32,7 +32,7 @@ from graftwise.modelfile.prediction import Prediction, score_patients
 from graftwise.modelfile.published import read_published
 from graftwise.modelfile.selection import Selection
 from graftwise.modelfile.soundness import check_sound
-from graftwise.modelfile.target_figures import TargetFigures, target_faults
+from graftwise.modelfile.target_figures import TargetFigures, target_faults, target_rivals
 from graftwise.modelfile.targets import TargetName, Targets
 from graftwise.modelfile.translation import translated
 from graftwise.modelfile.typed_origin import derived, origin_at
@@ -128,7 +128,7 @@ class Validated(Record):
         tested = own.auc.estimate is not None
         changes = {key: value for key, value in own if key != "name"}
         changes |= dict.fromkeys(("sensitivity", "specificity", "ppv", "npv"), NOTHING)
-        changes |= dict.fromkeys(("threshold", "blanks", "outdone_by", "patients_with_event"))
+        changes |= dict.fromkeys(("threshold", "blanks", "patients_with_event"))
         untested = [] if tested else [f"It was not tested for {name.label} in this validation."]
         changes |= {
             "signal": self.signal and (own.signal or not tested),
@@ -388,6 +388,10 @@ class Model(Record):
             }.get(rival.ranking, "gave more accurate risks")
             which = f", for the risk {several.words()}" if several else ""
             lines.append(f"{where}, {rival.label} {did}{which}.")
+        for where, own in studies.items():
+            lines += (
+                (f"{where}, {t}." for t in target_rivals(several, own.targets)) if several else ()
+            )
         return lines
 
     def warnings(self) -> list[str]:

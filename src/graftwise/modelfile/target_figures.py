@@ -6,7 +6,7 @@ from pydantic import Field
 
 from graftwise._records import Record
 from graftwise.modelfile.targets import TargetName, Targets
-from graftwise.stats.claims import CHANCE, CalibrationClaim, side
+from graftwise.stats.claims import CHANCE, CalibrationClaim, Rival, side
 from graftwise.stats.performance import NOTHING, StoredEstimate
 
 
@@ -20,6 +20,7 @@ class TargetFigures(Record):
     in_the_large: StoredEstimate = NOTHING
     slope: StoredEstimate = NOTHING
     ici: StoredEstimate = NOTHING
+    outdone_by: Rival | None = None  # beside the main target, an existing score that did better
 
     @property
     def signal(self) -> bool:
@@ -42,3 +43,15 @@ def target_faults(targets: Targets, figures: Sequence[TargetFigures]) -> list[st
             continue
         found.setdefault(said, []).append(own.name)
     return [said.format(targets.words(*names)) for said, names in found.items()]
+
+
+def target_rivals(targets: Targets, figures: Sequence[TargetFigures]) -> list[str]:
+    """Such as "MELD did better, for the risk within 1 year", for each score that did."""
+    found: dict[str, list[TargetName]] = {}
+    for own in figures:
+        if own.outdone_by:
+            found.setdefault(own.outdone_by.label, []).append(own.name)
+    return [
+        f"{label} did better, for the risk {targets.words(*names)}"
+        for label, names in found.items()
+    ]

@@ -79,6 +79,8 @@ def in_full(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
 def _outcome(findings: Findings, model: Model) -> str:
     """The model's own, which a validation may have measured at another time."""
     name, time = prose.event(findings), model.use.stated("horizon")
+    if model.targets and model.targets.grades:
+        return f"each grade of {name}, or a worse one,"
     return f"{name} within {time}" if time and "within" not in name else name
 
 
@@ -98,7 +100,10 @@ def _card(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
         yield Text(f"{start}.")
         return
     intercept, scale = map(equation.coefficient, card.risk_map)
-    yield Text(f"{start}, and by the following equation.", "lead")
+    start += ", and by the following equation"
+    if model.targets:
+        intercept, scale, start = "intercept", "scale", f"{start}, with that table's last two rows"
+    yield Text(f"{start}.", "lead")
     yield Text(f"Risk = 1 / (1 + exp(−({intercept} + {scale} × total)))", "formula")
 
 
@@ -142,15 +147,25 @@ def _risks(findings: Findings, model: Model) -> TextTable:
     """Read down, then across. A table of risks that is the model keeps all its digits."""
     exact = isinstance(model.card.risk_map, TableMap)
     pairs = [
-        [phrases.exact(total), f"{100 * risk:.4g}%" if exact else phrases.risk(risk)]
-        for total, risk in pages.risk_by_total(model)
+        [phrases.exact(total), *(f"{100 * r:.4g}%" if exact else phrases.risk(r) for r in risks)]
+        for total, *risks in model.risk_by_total().itertuples()
     ]
+    title = f"Predicted risk of {_outcome(findings, model)} at each total"
+    if targets := model.targets:
+        header = ["Total", *(prose.capital(name.label) for name in targets.names)]
+        return TextTable("card-risks", title, header, pairs + _lines(model), words=0)
     across = min(ACROSS, math.ceil(len(pairs) / DOWN))
     down = math.ceil(len(pairs) / across)
     pairs += [["", ""]] * (across * down - len(pairs))
     rows = [[cell for pair in pairs[r::down] for cell in pair] for r in range(down)]
-    title = f"Predicted risk of {_outcome(findings, model)} at each total"
     return TextTable("card-risks", title, ["Total", "Risk"] * across, rows, words=0)
+
+
+def _lines(model: Model) -> list[list[str]]:
+    """A row of each target's intercept and one of its scale, unless the table is the model."""
+    maps = [model.at(name).card.risk_map for name in model.targets.names] if model.targets else []
+    lines = [map(equation.coefficient, own) for own in maps if isinstance(own, LogisticMap)]
+    return [list(row) for row in zip(("Intercept", "Scale"), *lines, strict=True)] if lines else []
 
 
 def _classes(model: Model) -> Iterator[str]:
@@ -160,6 +175,7 @@ def _classes(model: Model) -> Iterator[str]:
     if own := model.groups:
         spans = (f"{name} ({group_table.span(own, k, k)})" for k, name in enumerate(own.names))
         measure = group_table.measure(own).lower()
+        measure += f" {model.targets.words()}" if model.targets and own.by == "risk" else ""
         yield f"By {measure}, the risk groups are {phrases.series(spans)}."
 
 
@@ -168,7 +184,8 @@ def positive(model: Model) -> str:
     assert model.threshold is not None
     if model.kind == "score" and (first := model.card.first_at(model.threshold)) is not None:
         return f"a total of {phrases.exact(first)} or more"
-    return f"a predicted risk of {phrases.risk(model.threshold)} or more"
+    which = f" ({model.targets.main_name.label})" if model.targets else ""
+    return f"a predicted risk of {phrases.risk(model.threshold)} or more{which}"
 
 
 def _if_missing(table: TextTable) -> TextTable:

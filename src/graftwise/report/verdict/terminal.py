@@ -2,7 +2,8 @@
 
 from graftwise.errors import Message
 from graftwise.modelfile.model import Model
-from graftwise.report import equation, group_table, hidden, phrases
+from graftwise.report import equation, group_table, hidden, naming, phrases
+from graftwise.report.document import TextTable
 from graftwise.report.verdict import judge
 from graftwise.report.verdict.claims import cohort_size
 from graftwise.study.results import Findings
@@ -23,6 +24,7 @@ def summary_lines(findings: Findings, model: Model) -> list[str]:
         "",
         *(_model_lines(model) if built else []),
         *_figures(findings),
+        *_by_target(findings),
         *([] if is_apparent and not built else _at_threshold(model)),
         *([] if is_apparent and not built else _groups(findings, model)),
         "",
@@ -43,7 +45,26 @@ def _figures(findings: Findings) -> list[str]:
                 f"Brier score {phrases.number(own.brier.estimate, 3)}"
             )
         lines.append(f"  {labels[key]:<{width}}  {figures}")
-    return lines if findings.external else ["Validated AUC (95% interval)", *lines]
+    if findings.external:
+        return [*filter(None, [phrases.capitalised(naming.at(findings))]), *lines]
+    return [f"Validated AUC{naming.at_main(findings)} (95% interval)", *lines]
+
+
+def _by_target(findings: Findings) -> list[str]:
+    """The model's own figures at each horizon or grade, as a given model was before any update."""
+    if not findings.targets:
+        return []
+    figures = [own.models[findings.delivered] for own in findings.targets]
+    columns = {
+        "": [phrases.capitalised(own.name.label) for own in findings.targets],
+        "Events": [hidden.count(own.events) for own in findings.targets],
+        "AUC": [phrases.interval(own.auc) for own in figures],
+    }
+    if not findings.external or findings.external.gives_risk:
+        columns["Brier skill"] = [phrases.interval(own.brier_skill) for own in figures]
+        columns["Calibration slope"] = [phrases.interval(own.slope) for own in figures]
+    title = f"{findings.performance.label}, {naming.everywhere(findings)}"
+    return ["", title, *TextTable.of("", "", columns).as_text()]
 
 
 def _at_threshold(model: Model) -> list[str]:
@@ -57,6 +78,7 @@ def _at_threshold(model: Model) -> list[str]:
         figures = (f"{n} {phrases.interval(getattr(own, n), phrases.percent)}" for n in names)
         whose = "the updated model's" if model.parent else "its"
         at = phrases.risk(model.threshold or 0.0)
+        at += f" for the risk {model.targets.words()}" if model.targets else ""
         lines.insert(0, f"At {whose} threshold of {at}: {', '.join(figures)}.")
     return [line for text in lines if text for line in ("", text)]
 
