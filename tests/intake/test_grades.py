@@ -55,6 +55,14 @@ def test_a_rare_letter_among_numbers_is_a_grade_and_a_blank_is_not():
     assert sizes_of(Study(frame, "cd", grades=[0, 1, 2, 3])) == [150, 90, 50, 21]
 
 
+def test_none_is_never_taken_for_a_blank_unasked():
+    frame = graded(["None", "1", "2", ">2"])
+    assert sizes_of(Study(frame, "cd", grades=["none", 1, 2, ">2"])) == [150, 40, 50, 20]
+    assert '"cd" has "None"' in str(refused(lambda: Study(frame, "cd", grades=[1, 2, ">2"])))
+    blank = {"columns": {"cd": {"missing": "None"}}}
+    assert sizes_of(Study(frame, "cd", grades=[1, 2, ">2"], settings=blank)) == [40, 50, 20]
+
+
 def test_labelled_codes_name_the_targets_and_may_be_in_any_order():
     columns = {"cd": {"levels": {1: "home", 2: "intensive care", 3: "ward", 4: "death"}}}
     study = Study(graded([1, 2, 3, 4]), "cd", grades=[1, 3, 2, 4], settings={"columns": columns})

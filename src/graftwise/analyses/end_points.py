@@ -80,9 +80,9 @@ def analyse(context: Context, options: Options) -> Result:
         return replace(cohort.sample, outcome=outcome).subset(known)
 
     splits = [
-        Split(*(np.flatnonzero(np.isin(known, rows)) for rows in split[:2]))
-        for split in context.resampled.splits
-        if split.repeat == 0
+        Split(np.flatnonzero(np.isin(known, train)), np.flatnonzero(np.isin(known, test)))
+        for train, test, repeat in context.resampled.splits
+        if repeat == 0
     ]
     faults = {h: "" if h in studied else _fault(at(h), splits, unit) for h in horizons}
     refused = [f"Not judged at {time_words(h, unit)}. {why}" for h, why in faults.items() if why]

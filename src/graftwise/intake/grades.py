@@ -59,12 +59,21 @@ def read_grades(rows: StudyRows, name: str, grades: Grades) -> tuple[Floats, tup
     _check_order(rows, name, grades, coded)
     listed = {_label(own, coded): place for place, grade in enumerate(grades) for own in grade}
     read = rows.frame[name].astype(object).map(as_text, na_action="ignore")
-    # A cell such as "IIIa" or "none" may have been read as a blank, among numbers or other words.
-    cells = read.where(read.notna(), rows.table.text(name).iloc[rows.positions].str.strip())
-    place = cells.map({cell: _place(cell, listed) for cell in cells.unique()}).to_numpy(float)
+    cells = rows.table.text(name).iloc[rows.positions].str.strip()
+    place = _places(read, listed)
+    if not coded:  # among numbers, a cell such as "IIIa", ">2" or "None" was not read as it stands
+        place = np.where(np.isnan(place), _places(cells, listed), place)
     unreadable = [cell.position for cell in rows.table.records[name].unreadable]
-    strays = np.isnan(place) & (read.notna().to_numpy() | np.isin(rows.positions, unreadable))
-    if strays.any():
+    # "None" may be a blank in another column, but here it is as likely to be the mildest grade.
+    spared = set(WORDS["none"]) - set(map(level_key, rows.settings.missing_words(name)))
+    filled = read.notna() | cells.map(level_key).isin(spared) | np.isin(rows.positions, unreadable)
+    if not filled.any() and np.isnan(place).all():
+        cause, setting = (
+            f'The outcome "{name}" is blank in every row.',
+            Setting(("outcome", "column")),
+        )
+        raise InputError(cause, "Choose another column.", column=name, setting=setting)
+    if (strays := np.isnan(place) & filled.to_numpy()).any():
         values, row = list(cells[strays].unique()), rows.numbers[strays][0]
         blank = column_setting(name, "missing", values)
         raise InputError(
@@ -87,6 +96,12 @@ def read_grades(rows: StudyRows, name: str, grades: Grades) -> tuple[Floats, tup
 
 def _label(value: str, coded: CodedLevels | None) -> str:
     return (coded and match_level(value, coded)) or value
+
+
+def _places(cells: pd.Series, listed: dict[str, int]) -> Floats:
+    return cells.map({cell: _place(cell, listed) for cell in cells.dropna().unique()}).to_numpy(
+        float
+    )
 
 
 def _place(cell: str, listed: dict[str, int]) -> float:
@@ -165,7 +180,7 @@ def merged(grades: Grades, patients: Sequence[int] | Ints, fewest: int) -> list[
     """The grades as a study file lists them, with neighbours merged until each has enough."""
     group = pool_neighbours(patients, fewest)
     runs = [
-        [value for place in np.flatnonzero(group == own) for value in grades[place]]
+        [value for place in np.flatnonzero(group == own).tolist() for value in grades[place]]
         for own in np.unique(group)
     ]
     return [run if len(run) > 1 else run[0] for run in runs]

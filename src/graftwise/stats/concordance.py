@@ -64,7 +64,7 @@ def concordance(
     order = 2 * _ranks(time) + (status != 1)
     pairs = _pairs(order, rank, events, later)
     if (status > 1).any():
-        sides = (own[:, None] * rows[:, None] for rows in (events.any(axis=1), status > 1))
+        sides = ((own * rows)[:, None] for rows in (events.any(axis=1), status > 1))
         pairs += _pairs(order.max() - order, rank, *sides)
     share = ratio(pairs[0], pairs[1], ones)
     return Linearised(share.value, 2 * share.influence)  # each pair was counted from both ends

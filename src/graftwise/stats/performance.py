@@ -154,7 +154,7 @@ class Performance(Record):
         def empty(own: Any) -> Record:
             if own is None or isinstance(own, StoredEstimate):
                 return NOTHING
-            return type(own)(**{field: [] for field, _ in own})  # type: ignore[no-any-return]
+            return type(own)(**{field: [] for field, _ in own})
 
         return self.model_copy(update={name: empty(getattr(self, name)) for name in names})
 

@@ -56,7 +56,7 @@ def totals_at_targets(
         bands[0].typical or bool(place and (is_given or not own)) for place, own in enumerate(apart)
     ]
     rows = [everyone if own else card.complete for own in whole]
-    wanted = [firsts.index(limit) for limit in limits if limit in firsts]
+    wanted = [place for place, first in enumerate(firsts) if first in limits]
     found = []
     for place, starts in enumerate(across.band_starts(sample, band, wanted, rows)):
         own, line = resampled.at(place), across.joined(band, starts)
