@@ -19,8 +19,8 @@ from graftwise._words import risk_words
 from graftwise.errors import InputError, Message, Setting
 from graftwise.modelfile.card import Card
 from graftwise.modelfile.check import open_for
-from graftwise.modelfile.columns import Column, require
-from graftwise.modelfile.development import Development, Overlap, Parent
+from graftwise.modelfile.columns import Column
+from graftwise.modelfile.development import Development, Parent
 from graftwise.modelfile.edits import EDITED, EditRecord
 from graftwise.modelfile.groups import RiskGroups
 from graftwise.modelfile.inputs import enter
@@ -29,16 +29,15 @@ from graftwise.modelfile.own_rows import OwnRows
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.modelfile.prediction import Prediction, score_patients
-from graftwise.modelfile.published import read_published
+from graftwise.modelfile.published import NO_SOURCE, read_published
 from graftwise.modelfile.selection import Selection
 from graftwise.modelfile.soundness import check_sound
-from graftwise.modelfile.target_figures import TargetFigures, target_faults, target_rivals
 from graftwise.modelfile.targets import TargetName, Targets
 from graftwise.modelfile.translation import translated
-from graftwise.modelfile.typed_origin import derived, origin_at
+from graftwise.modelfile.typed_origin import inherited_origin, is_faithful, origin_at
+from graftwise.modelfile.validated import TargetFigures, Validated, target_faults, target_rivals
 from graftwise.settings.study import ModelKey
-from graftwise.stats.claims import CalibrationClaim, Rival, Status
-from graftwise.stats.performance import NOTHING, Blanks, StoredEstimate
+from graftwise.stats.claims import Status
 from graftwise.tables import ReadOptions, load_table
 
 NOTICE = "Research use only. Not a medical device."
@@ -65,77 +64,6 @@ class IntendedUse(Record):
         """The population, moment or horizon, unless it only says that the study gave none."""
         text: str | None = getattr(self, key)
         return None if not text or text.startswith(("Not stated", "Patients like the ")) else text
-
-
-class Validated(Record):
-    """How the model, or the procedure that built it, did on some patients.
-
-    It had not seen them, unless `overlap` says that it had, or that this is not known.
-    """
-
-    method: str
-    external: bool = False
-    overlap: Overlap = "none"
-    rows: int
-    events: int | None  # rows with the event; None if that would tell of a few patients
-    patients: int | None = None  # format 1 counted only rows
-    patients_with_event: int | None = None
-    signal: bool
-    auc: StoredEstimate
-    brier: StoredEstimate
-    in_the_large: StoredEstimate
-    slope: StoredEstimate
-    sensitivity: StoredEstimate
-    specificity: StoredEstimate
-    warnings: list[str]
-    threshold: float | None = None  # the one that the sensitivity and its like belong to
-    ppv: StoredEstimate = NOTHING
-    npv: StoredEstimate = NOTHING
-    blanks: Blanks | None = None
-    ici: StoredEstimate = NOTHING
-    outdone_by: Rival | None = None  # an existing score that did better by some measure
-    targets: tuple[TargetFigures, ...] = ()  # if there are several; all else is of the main one
-
-    @model_validator(mode="after")
-    def _coherent(self) -> Self:
-        shares = (self.auc, self.sensitivity, self.specificity, *(t.auc for t in self.targets))
-        sound = all(-1e-9 <= (share.estimate or 0) <= 1 + 1e-9 for share in shares)
-        require(sound and 0 <= (self.events or 0) <= self.rows < 1e12, "the validated figures")
-        return self
-
-    @property
-    def of_a_fit(self) -> bool:
-        """Whether these are the figures of the study that built the model."""
-        return not self.external and self.overlap == "none" and "the update" not in self.method
-
-    @property
-    def calibration(self) -> CalibrationClaim:
-        return CalibrationClaim(self.in_the_large, self.slope, self.ici)
-
-    def figures(self, name: TargetName, main: bool = False) -> TargetFigures:
-        """At one target. They are all None if it was not tested there."""
-        if main and not self.targets:  # it was tested there alone
-            return TargetFigures(
-                name=name, **self.model_dump(include={*TargetFigures.model_fields})
-            )
-        return next((own for own in self.targets if own.name == name), TargetFigures(name=name))
-
-    def at(self, name: TargetName, main: bool) -> Self:
-        """As the figures of a model of that target alone."""
-        own = self.figures(name, main)
-        if main and own.auc == self.auc:  # an earlier validation may have had another main target
-            return self.model_copy(update={"targets": ()})
-        tested = own.auc.estimate is not None
-        changes = {key: value for key, value in own if key != "name"}
-        changes |= dict.fromkeys(("sensitivity", "specificity", "ppv", "npv"), NOTHING)
-        changes |= dict.fromkeys(("threshold", "blanks", "patients_with_event"))
-        untested = [] if tested else [f"It was not tested for {name.label} in this validation."]
-        changes |= {
-            "signal": self.signal and (own.signal or not tested),
-            "warnings": [*untested, *self.warnings],
-            "targets": (),
-        }
-        return self.model_copy(update=changes)
 
 
 class Model(Record):
@@ -433,7 +361,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     if file.suffix.lower() == ".toml":
         content, parent = read_published(file)
         typed = Model.checked(content, file.name)
-        return derived(typed, _parent(file, parent)) if parent else typed
+        return _derived(typed, _parent(file, parent)) if parent else typed
     content = read_json(file, "model file")
     if "parameters" not in content:
         raise InputError(
@@ -453,3 +381,36 @@ def _parent(typed: Path, parent: Path) -> Model:
     except InputError as error:
         cause = f"{typed.name}: derived_from cannot be used: {error.cause}"
         raise error.replace(cause=cause, setting=Setting(("derived_from",)), file=typed) from None
+
+
+def _names(model: Model) -> tuple[object, ...]:
+    return (own.main, own.unit, [name.key for name in own.names]) if (own := model.targets) else ()
+
+
+def _cards(model: Model) -> list[Card]:
+    return [model.at(name).card for name in model.targets.names] if model.targets else [model.card]
+
+
+def _derived(typed: Model, parent: Model) -> Model:
+    """Only a faithful copy has its parent's figures as its own. Any other has them as history."""
+    if (several := parent.targets) and not typed.targets:  # one column of its table was typed
+        own = typed.origin.outcome
+        named = [name for name in several.names if several.unit and name.at == own.main_horizon]
+        named += [name for name in several.names if name.label == typed.use.horizon]
+        parent = parent.at(named[0] if named else several.main)
+    figures = [*parent.earlier, *filter(None, [parent.performance])]
+    alike = typed.kind == parent.kind == "score" and _names(typed) == _names(parent)
+    cards = zip(_cards(typed), _cards(parent), strict=True) if alike else ()
+    faithful = parent.performance and alike and all(is_faithful(*pair) for pair in cards)
+    unsaid = [key for key in ("population", "moment", "horizon") if not typed.use.stated(key)]
+    fields = {
+        "performance": figures.pop() if faithful else None,
+        "earlier": tuple(figures),
+        "source": f"typed in from “{parent.title}”" if typed.source == NO_SOURCE else typed.source,
+        "edits": parent.edits if faithful else (),
+        "simulated": parent.simulated,
+        "use": typed.use.model_copy(update={key: getattr(parent.use, key) for key in unsaid}),
+        "origin": inherited_origin(typed.origin, parent.origin),
+        "own_rows": parent.own_rows,
+    }
+    return typed.model_copy(update=fields)

@@ -1,16 +1,12 @@
 """What a model takes over from the one that it came from: a typed copy, or one of its targets."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from graftwise.modelfile.card import Card
 from graftwise.modelfile.development import Development
-from graftwise.modelfile.published import NO_SOURCE
 from graftwise.modelfile.targets import TargetName
-
-if TYPE_CHECKING:
-    from graftwise.modelfile.model import Model
 
 SAME_RISK = 0.0051  # a card prints its risks to the nearest percent
 
@@ -57,36 +53,3 @@ def _lines(card: Card) -> dict[str, object]:
         )
         for item in card.items
     }
-
-
-def _names(model: "Model") -> tuple[object, ...]:
-    return (own.main, own.unit, [name.key for name in own.names]) if (own := model.targets) else ()
-
-
-def _cards(model: "Model") -> list[Card]:
-    return [model.at(name).card for name in model.targets.names] if model.targets else [model.card]
-
-
-def derived(typed: "Model", parent: "Model") -> "Model":
-    """Only a faithful copy has its parent's figures as its own. Any other has them as history."""
-    if (several := parent.targets) and not typed.targets:  # one column of its table was typed
-        own = typed.origin.outcome
-        named = [name for name in several.names if several.unit and name.at == own.main_horizon]
-        named += [name for name in several.names if name.label == typed.use.horizon]
-        parent = parent.at(named[0] if named else several.main)
-    figures = [*parent.earlier, *filter(None, [parent.performance])]
-    alike = typed.kind == parent.kind == "score" and _names(typed) == _names(parent)
-    cards = zip(_cards(typed), _cards(parent), strict=True) if alike else ()
-    faithful = parent.performance and alike and all(is_faithful(*pair) for pair in cards)
-    unsaid = [key for key in ("population", "moment", "horizon") if not typed.use.stated(key)]
-    fields = {
-        "performance": figures.pop() if faithful else None,
-        "earlier": tuple(figures),
-        "source": f"typed in from “{parent.title}”" if typed.source == NO_SOURCE else typed.source,
-        "edits": parent.edits if faithful else (),
-        "simulated": parent.simulated,
-        "use": typed.use.model_copy(update={key: getattr(parent.use, key) for key in unsaid}),
-        "origin": inherited_origin(typed.origin, parent.origin),
-        "own_rows": parent.own_rows,
-    }
-    return typed.model_copy(update=fields)

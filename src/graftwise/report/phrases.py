@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from graftwise._words import plain, risk_words
-from graftwise.modelfile.model import Model, Validated
+from graftwise.modelfile.model import Model
+from graftwise.modelfile.validated import Validated
 from graftwise.stats.claims import CalibrationClaim, Status
 from graftwise.stats.performance import StoredEstimate
 

@@ -23,12 +23,12 @@ from graftwise.modelfile.development import (
     FollowUpMix,
 )
 from graftwise.modelfile.groups import RiskGroups
-from graftwise.modelfile.model import Model, Validated
+from graftwise.modelfile.model import Model
 from graftwise.modelfile.own_rows import OwnRows
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.selection import Selection
-from graftwise.modelfile.target_figures import TargetFigures
 from graftwise.modelfile.targets import TargetName
+from graftwise.modelfile.validated import TargetFigures, Validated
 from graftwise.models.base import RiskModel
 from graftwise.outcomes.target import CENSORED, WITHOUT_EVENT
 from graftwise.prepare.variables import encode

@@ -14,8 +14,9 @@ from graftwise.intake.rows import FlowStep
 from graftwise.modelfile.development import Distribution, FollowUpMix, Overlap, UpdateMethod
 from graftwise.modelfile.edits import EditRecord
 from graftwise.modelfile.lines import Link
-from graftwise.modelfile.model import IntendedUse, Validated
+from graftwise.modelfile.model import IntendedUse
 from graftwise.modelfile.targets import TargetName
+from graftwise.modelfile.validated import Validated
 from graftwise.settings.catalogue import NOUNS
 from graftwise.stats.claims import IN_DOUBT, Rival, may_be_reversed
 from graftwise.stats.performance import NOTHING, Difference, Performance, StoredEstimate

@@ -5,8 +5,8 @@ from typing import Any
 
 from graftwise.intake.estimand import among
 from graftwise.modelfile.development import CaseMix, Development, Fingerprint, Parent
-from graftwise.modelfile.model import Model, Validated
-from graftwise.modelfile.target_figures import TargetFigures
+from graftwise.modelfile.model import Model
+from graftwise.modelfile.validated import TargetFigures, Validated
 from graftwise.stats.claims import Status
 from graftwise.study.description import use
 from graftwise.study.export import development, validated

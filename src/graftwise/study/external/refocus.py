@@ -8,9 +8,10 @@ threshold and the groups divide the patients as they did.
 import numpy as np
 
 from graftwise._types import Floats
-from graftwise.modelfile.model import Model, Validated
+from graftwise.modelfile.model import Model
 from graftwise.modelfile.risks import ONE_RISK
 from graftwise.modelfile.targets import TargetName, Targets
+from graftwise.modelfile.validated import Validated
 
 
 def refocused(model: Model, name: TargetName | None) -> Model:
