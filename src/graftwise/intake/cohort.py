@@ -199,7 +199,7 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
         check_way(start, existing, rows, sample)
     return Cohort(
         rows,
-        sample,
+        with_baseline(sample, settings, frame, existing),
         definition,
         grouping,
         left_out,
@@ -211,6 +211,13 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
         decided=[*filled, *decided, *blanked, *coded],
         questions=questions,
     )
+
+
+def with_baseline(sample: Sample, settings: Settings, *known: pd.DataFrame) -> Sample:
+    """With the columns that were `known` at the start as those on which censoring may depend."""
+    is_timed = settings.outcome.time or settings.follow_up
+    is_asked = is_timed and settings.validation.censoring == "predictors"
+    return sample.censored_by(*known) if is_asked else sample.censored_by()
 
 
 def _with_time_units(

@@ -2,6 +2,7 @@
 
 from graftwise._words import time_words
 from graftwise.intake import sentences
+from graftwise.intake.censoring import CensoringWeights
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.decisions import Kind
 from graftwise.modelfile.targets import in_series, listed_times
@@ -55,12 +56,12 @@ def notes(cohort: Cohort) -> list[str]:
     if follow_up := cohort.sample.follow_up:
         if len(cohort.targets) > 1:
             lines.append(f"The main horizon is {cohort.targets[0].label}.")
-        if censored := int(follow_up.censored.sum()):
+        if (censored := int(follow_up.censored.sum())) and (weights := CensoringWeights.of(cohort)):
             lines.append(
                 f"{censored:,} {'row was' if censored == 1 else 'rows were'} censored before the "
                 "horizon. Such rows count neither as events nor as non-events: "
-                "those followed for longer are weighted to stand in for them, "
-                "which assumes that being lost to follow-up is unrelated to risk."
+                "those followed for longer are weighted to stand in for them. "
+                + weights.explained()
             )
     if prevalence := cohort.sample.prevalence:
         lines.append(

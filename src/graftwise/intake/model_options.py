@@ -25,6 +25,7 @@ def model_options(cohort: Cohort) -> dict[str, Any]:
     return {
         "preparation": settings.prepare.model_copy(update=resolved),
         "effort": settings.effort,
+        "censoring": settings.validation.censoring,
         "directions": {name: c.direction for name, c in own.items() if c.direction},
         "cut_points": {name: c.cut_points for name, c in own.items() if c.cut_points},
         "required": [name for name, c in own.items() if c.required],

@@ -25,6 +25,7 @@ from graftwise.settings.edits import CardEdit, in_rounds
 from graftwise.settings.grades import Grades, place_of
 from graftwise.settings.groups import GroupSettings
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
+from graftwise.stats.censoring import Method
 from graftwise.tables.levels import match_level
 from graftwise.tables.settings import CellSettings, FileSettings, Value, Values, as_list
 
@@ -288,6 +289,7 @@ class ModelSettings(Record):
 class ValidationSettings(Record):
     folds: int = Field(5, ge=2, le=20)
     repeats: int | None = Field(None, ge=1, le=100)  # by default, as the cohort's size suits
+    censoring: Method = "predictors"  # what the weights for censoring may depend on
 
     def repeats_for(self, rows: int) -> int:
         return self.repeats or (5 if rows <= REPEATED_UP_TO else 1)
