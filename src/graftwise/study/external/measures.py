@@ -140,6 +140,10 @@ def _observed_expected(resampled: Resampled, key: str) -> StoredEstimate:
     if not sample.follow_up:
         ratios = [influence.log(influence.ratio(sample.y, r, sample.weights())) for r in risks]
         return StoredEstimate.of(Pooled(ratios, sample.patients, 1.0).ratio())
+    if sample.target.is_tilted:
+        seen = influence.log(influence.mean(sample.y, sample.weights()))
+        expected = influence.log(influence.mean(risks.mean(axis=0), np.ones(len(sample.y))))
+        return StoredEstimate.of(Pooled([seen - expected], sample.patients, 1.0).ratio())
     time, status, horizon = sample.follow_up
     own = observed_expected_at_horizon(
         time, status, risks.mean(axis=0), horizon, groups=sample.patients
