@@ -82,7 +82,7 @@ def bands(runs=20):
 
 def models():
     """In new patients: a card's mean risk by band, its error at any total, and its slope."""
-    sample, truth = waiting_list("rises with MELD", 20_000, 0)
+    sample = waiting_list("rises with MELD", 20_000, 0)[0]
     new, lines = waiting_list("rises with MELD", 20_000, 1), {}
     for (name, own), (_, theirs) in zip(both(sample).items(), both(new[0]).items(), strict=True):
         cards = {}

@@ -145,7 +145,8 @@ def test_a_fit_stores_three_groups_with_curves_that_agree(run):
 
 def test_a_given_model_against_each_groups_own_cumulative_incidence(run, followed):
     frame = followed(900, 1).assign(crp=20.0)
-    found, names = validate(run.model, frame), run.model.predict(frame).group
+    found = validate(run.model, frame, validation={"censoring": "kaplan-meier"})
+    names = run.model.predict(frame).group
     assert found.model.groups.limits == run.model.groups.limits
     for own, name in zip(found.model.groups.figures, run.model.groups.names, strict=True):
         rows = frame[names == name]

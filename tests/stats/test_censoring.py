@@ -104,7 +104,7 @@ def test_the_weights_sum_to_the_rows_at_every_horizon_and_are_capped():
         assert weight.sum() == approx(300)
         assert np.array_equal(weight > 0, even > 0)
     late = censoring.at(3.0)  # for the sickest, who are long gone, the chance is about 1 in 90
-    assert 3 * late.min() < late.max() < 1.5 * 300**0.5 / 2
+    assert 3 * late.min() < late.max() < 1.5 * censoring.cap < 14
 
 
 def test_before_any_censoring_every_weight_is_exactly_one():

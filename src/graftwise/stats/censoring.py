@@ -95,10 +95,10 @@ class Censoring:
     def cap(self) -> float:
         """The weight at which a tilt stops, though any may double Kaplan-Meier's weight.
 
-        It grows with the root of the number of patients. So no few patients carry a small study,
-        and a large one is left with little bias.
+        It is 8 for 245 patients and 147 for 20,000. So no few patients carry a small study, and a
+        large one is left with little bias.
         """
-        return math.sqrt(len(self.rows) / repeats_of(self.patients, self.rows)) / 2
+        return math.pow(len(self.rows) / repeats_of(self.patients, self.rows), 2 / 3) / 5
 
     def weights(self, horizon: float) -> Floats:
         """0 for a row censored before the horizon. The rest are weighted then, or at an event."""
