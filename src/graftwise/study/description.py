@@ -14,6 +14,7 @@ from graftwise._words import counted
 from graftwise.analyses.base import ScoredCohort
 from graftwise.analyses.catalogue import Outputs
 from graftwise.intake import sentences
+from graftwise.intake.censoring import CensoringWeights
 from graftwise.intake.check import notable, worded_decisions
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.estimand import among, competing_event, estimand, every_grade, every_horizon
@@ -53,6 +54,7 @@ def common_findings(
         "patients_without_event": spared,
         "censored": int((sample.strata == CENSORED).sum()),
         "rate": np.average(sample.y, weights=sample.weights()),
+        "censoring": CensoringWeights.of(cohort),
         "prevalence": sample.prevalence,
         "estimand": estimand(cohort),
         "flow": flow(cohort),

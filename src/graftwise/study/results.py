@@ -10,6 +10,7 @@ from graftwise._records import FORMAT, Format, Record
 from graftwise._stored import read_json
 from graftwise.analyses.catalogue import ANALYSES
 from graftwise.errors import Message
+from graftwise.intake.censoring import CensoringWeights
 from graftwise.intake.rows import FlowStep
 from graftwise.modelfile.development import Distribution, FollowUpMix, Overlap, UpdateMethod
 from graftwise.modelfile.edits import EditRecord
@@ -214,6 +215,7 @@ class Findings(Record):
     patients_without_event: int | None = None  # with a row known to be without it
     censored: int  # rows whose follow-up ended before the horizon
     rate: float  # the share with the event, allowing for censoring
+    censoring: CensoringWeights | None = None  # for an outcome with a time. Not in format 1
     prevalence: float | None = None  # as stated, for a case-control sample
     estimand: str  # what a risk means
     signal: bool  # whether the delivered model's lower AUC limit exceeds 0.5

@@ -129,7 +129,7 @@ def external(findings: Findings, own: ExternalFindings) -> Iterator[str]:
     else:
         yield "Since the score gives no risks, we estimated the observed risk at each total."
     yield from _across(findings)
-    if findings.censored:
+    if findings.censored and not (findings.censoring and findings.censoring.depends_on):
         yield "The overall observed risk is the Kaplan-Meier or Aalen-Johansen estimate."
     together = "" if findings.rows == findings.patients else ", with their records counted as one"
     yield (

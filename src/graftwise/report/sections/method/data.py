@@ -64,13 +64,33 @@ def outcome(findings: Findings) -> Iterator[str]:
         )
     elif findings.format == 1:  # which did not record how the outcome was defined
         yield findings.estimand
-    if findings.censored:
-        learned = "" if findings.external else ", estimated within each training set"
-        yield (
-            "Censoring before that time was allowed for by inverse probability of censoring "
-            f"weights{learned} (Blanche et al., 2013), which assume that censoring is unrelated "
-            "to risk."
-        )
+    if findings.censored or any(own.censored for own in findings.targets):
+        yield from _censoring(findings)
+
+
+def _censoring(findings: Findings) -> Iterator[str]:
+    own = findings.censoring
+    learned = "" if findings.external else ", estimated within each training set"
+    start = (
+        "Censoring was allowed for by inverse probability of censoring "
+        f"weights{learned} (Blanche et al., 2013)"
+    )
+    if not own or own.method == "kaplan-meier":
+        yield f"{start}, which assume that censoring is unrelated to risk."
+        return
+    scores = " and the existing scores" if findings.existing else ""
+    yield (
+        f"{start}, which assume that censoring is unrelated to risk given the predictors{scores}. "
+        "They came from a Cox model for censoring, whose terms could be non-linear and change over "
+        "time, were chosen by score tests allowing for multiplicity, and were shrunk. Weights were "
+        "truncated at a fifth of the number of patients to the power of 2/3 (or at twice the "
+        "Kaplan-Meier weight, if greater), and then rescaled to the cohort."
+    )
+    if own.depends_on:
+        names = phrases.some([prose.in_text(label) for label in own.depends_on])
+        yield f"In the whole cohort, censoring depended on {names}."
+    else:
+        yield "In the whole cohort no term was chosen, which leaves Kaplan-Meier weights."
 
 
 def predictors(findings: Findings) -> Iterator[str]:
