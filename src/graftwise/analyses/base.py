@@ -32,7 +32,8 @@ class ScoredCohort:
     performance: dict[str, Performance]
     gives_risk: bool = field(default=True, kw_only=True)  # a published table may only rank
     given: Grouping | None = field(default=None, kw_only=True)  # a given model's risk groups
-    inputs: Sequence[str] = field(default=(), kw_only=True)  # the columns that it reads
+    # The table's columns that a given model reads, each with its unit if that is known.
+    inputs: Mapping[str, str | None] = field(default_factory=dict, kw_only=True)
 
     @property
     def settings(self) -> Settings:

@@ -62,11 +62,12 @@ class CoxRegression(HazardRatios):
 
 def model_variables(context: ScoredCohort) -> list[CodedColumn]:
     """The model's variables, first those that go most closely with its risks."""
-    names = context.inputs
+    names = list(context.inputs)
     if isinstance(context, Context):
         names = [variable.name for variable in context.fits[context.delivered].model.inputs_]
     risk = context.resampled.held_out[context.delivered].risk[0]
     columns = [as_term(context.cohort, name) for name in names]
+    columns = [replace(own, unit=own.unit or context.inputs.get(own.name)) for own in columns]
     return sorted(columns, key=lambda column: -_closeness(column, risk))
 
 

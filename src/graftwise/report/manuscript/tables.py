@@ -71,8 +71,6 @@ def cohorts(table: TextTable) -> TextTable:
         )
     if others := re.search(r" Not in the model: .*?\.(?= [A-Z]|$)", table.note):
         note += others[0]
-    if "Follow-up" in table.note:
-        note += " Follow-up is the time to any event or to the last visit."
     if "weighted" in table.note:
         note += " The validation cohort is weighted to the stated prevalence."
     return replace(

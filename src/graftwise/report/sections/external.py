@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from graftwise._words import plain
 from graftwise.modelfile.development import Distribution, FollowUpMix
-from graftwise.outcomes.kinds import DAYS_IN
-from graftwise.report import hidden, phrases
+from graftwise.report import durations, hidden, phrases
 from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.sections.performance import draw_calibration, measures
 from graftwise.report.verdict import claims
@@ -45,7 +44,7 @@ def case_mix(findings: Findings, own: ExternalFindings) -> Blocks:
     if others := [column.label for column in own.case_mix if not column.in_model]:
         note += f" Not in the model: {', '.join(others)}."
     if own.follow_up:
-        note += " Follow-up runs to any event or the last visit. The risk allows for censoring."
+        note += " The risk allows for censoring."
     if findings.prevalence:
         note += " These patients are weighted to the stated prevalence."
     yield Text(text)
@@ -83,7 +82,7 @@ def _outcomes(findings: Findings, own: ExternalFindings) -> tuple[Lines, Lines]:
         last.append(
             line(f"Censored before {own.main.label if own.main else 'the horizon'}", censored)
         )
-        last.append(line("Follow-up, median [IQR]", map(_followed, mixes)))
+        last.append(line("Time to an event or the last visit, median [IQR]", map(_followed, mixes)))
     risk = "Risk of the event" + ", by row" * (findings.unit == "row")
     risks = [(f"{risk}: {at.name.label}", at.there, at.here) for at in own.risks]
     for name, there, here in risks or [(risk, own.rate_there, own.observed)]:
@@ -95,9 +94,8 @@ def _outcomes(findings: Findings, own: ExternalFindings) -> tuple[Lines, Lines]:
 def _followed(mix: FollowUpMix | None) -> str:
     if not mix or not mix.quartiles:
         return hidden.WORD if mix else "–"
-    unit, times = mix.unit, list(mix.quartiles)
-    if unit in DAYS_IN and times[1] * DAYS_IN[unit] >= 2 * DAYS_IN["years"]:
-        unit, times = "years", [round(t * DAYS_IN[unit] / DAYS_IN["years"], 1) for t in times]
+    unit, per = durations.spoken(mix.quartiles[1], mix.unit)
+    times = [time if per == 1 else round(time / per, 1) for time in mix.quartiles]
     return f"{_median(times, _places(times))} {unit}"
 
 

@@ -67,7 +67,7 @@ class ExternalTable:
     # For every row of the file, in its order and before any filter: its values, and its patient.
     everyone: pd.DataFrame
     patients: Ints
-    inputs: list[str]  # the columns of the frame that the model reads
+    inputs: dict[str, str | None]  # the columns of the frame that the model reads, and their units
 
     @property
     def risk(self) -> Floats:
@@ -153,7 +153,8 @@ def read_cohort(
     cohort = replace(cohort, existing=pd.DataFrame(rivals.values, cohort.sample.frame.index))
     everyone = as_the_model_had_it(model, check, rows)
     whose = _whose(rows.table, who)
-    read = [name for name in described if name in used]
+    units = _units(model, mapping, frame, found.values[at])
+    read = {name: units.get(name) for name in described if name in used}
     return ExternalTable(cohort, found, *arrays, (low, high), beside, rivals, everyone, whose, read)
 
 
@@ -181,6 +182,18 @@ def _as_judged(
     return settings.model_copy(
         update={"outcome": own.model_copy(update=changes), "threshold": policy}
     )
+
+
+def _units(
+    model: Model, mapping: Mapping, frame: pd.DataFrame, values: Floats
+) -> dict[str, str | None]:
+    """By heading: the model's unit if it took the numbers as they stand, or else the mapping's."""
+    units = {}
+    for column, taken in zip(model.columns, values.T, strict=True):
+        if (name := mapping.heading(column.name)) in frame and frame[name].dtype.kind == "f":
+            same = (np.isnan(taken) | (taken == frame[name].to_numpy())).all()
+            units[name] = column.unit if same else mapping.column(column.name).unit
+    return units
 
 
 def _whose(table: Table, who: Patients) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Ints
-from graftwise.analyses import risk_groups, subgroups, survival
+from graftwise.analyses import grades, risk_groups, subgroups, survival
 from graftwise.analyses.base import Analysis, ScoredCohort
 from graftwise.analyses.catalogue import check_analyses, run_analyses
 from graftwise.modelfile.card import LogisticMap
@@ -39,6 +39,7 @@ from graftwise.validation.workers import Workers
 ANALYSES: dict[str, Analysis[ScoredCohort, Any, Any]] = {
     "risk_groups": risk_groups.ANALYSIS,
     "subgroups": subgroups.ANALYSIS,
+    "grades": grades.ANALYSIS,
     "survival": survival.ANALYSIS,
 }
 
