@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 
+from graftwise import Validation
 from graftwise.report.pages import card_page
 from graftwise.report.report import Report
 from graftwise.report.verdict import judge
 from graftwise.report.verdict.terminal import summary_lines
 from graftwise.stats.claims import CalibrationClaim
 from graftwise.stats.performance import Difference, StoredEstimate
+from graftwise.study.export import validated
 
 
 def span(estimate, half):
@@ -136,3 +138,28 @@ def test_the_card_has_each_groups_risk_at_every_horizon(over_time, open_page):
     for at in over_time.model.groups.by_target:
         shown = page.locator(".groups tr", has_text=at.name.label).locator("b").all_inner_texts()
         assert shown == [f"{own.observed.estimate:.0%}" for own in at.figures]
+
+
+def test_the_card_names_a_score_that_did_better_at_another_horizon(study, over_time):
+    findings = study({5: {"gap": {"auc": span(-0.06, 0.03)}}})
+    model = changed(over_time.model, performance=validated(findings, "score"))
+    assert model.shortcomings() == [
+        "In the study that built it, Seniority did better, for the risk within 5 years."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("end", "tested", "untested"),
+    [(1500, "at 1 and 3 years", "5 years"), (700, "At 1 year,", "3 and 5 years")],
+)
+def test_a_validation_says_which_horizons_it_could_not_test(
+    over_time, fading_table, end, tested, untested
+):
+    frame = fading_table(300, 3)
+    frame = frame.assign(died=frame.died * (frame.days <= end), days=frame.days.clip(upper=end))
+    mapping = {"new_patients": True, "analyses": {"subgroups": False, "survival": False}}
+    found = Validation(over_time.model, frame, mapping=mapping).run()
+    headline = judge(found.findings).headline
+    assert tested in headline and headline.endswith(f"It could not be tested at {untested}.")
+    names = [at.name.label for at in found.model.groups.by_target]
+    assert names == [own.name.label for own in found.findings.targets]

@@ -13,11 +13,18 @@ from graftwise.study.results import Findings
 
 
 def main(findings: Findings) -> TargetName | None:
-    return next((own.name for own in findings.targets if own.main), None)
+    """It is named too where a validation could judge only one of a model's targets."""
+    only = findings.external.main if findings.external else None
+    return next((own.name for own in findings.targets if own.main), only)
+
+
+def untested(findings: Findings) -> list[TargetName]:
+    """A given model's targets that these patients could not judge."""
+    return [own.name for own in findings.external.left_out] if findings.external else []
 
 
 def is_graded(findings: Findings) -> bool:
-    return bool(findings.targets and findings.provenance.constraints.outcome.grades)
+    return bool(main(findings) and findings.provenance.constraints.outcome.grades)
 
 
 def kind(findings: Findings) -> str:
@@ -43,7 +50,7 @@ def at(findings: Findings, *names: TargetName) -> str:
     if not (own := main(findings)):
         return ""
     start = "for" if is_graded(findings) else "at"
-    if len(names) == len(findings.targets):
+    if len(names) == len(findings.targets) > 1 and not untested(findings):
         return f"{start} {'both' if len(names) == 2 else 'every'} {kind(findings)}" + "s" * (
             len(names) == 2
         )
@@ -60,12 +67,12 @@ def everywhere(findings: Findings) -> str:
 
 def at_main(findings: Findings) -> str:
     """`` at 5 years``, to follow a word."""
-    return f" {at(findings)}" if findings.targets else ""
+    return f" {at(findings)}" if main(findings) else ""
 
 
 def placed(findings: Findings, sentence: str, *names: TargetName) -> str:
     """The sentence, started with the targets that it is true of: by default, the main one."""
-    if not findings.targets or not sentence:
+    if not main(findings) or not sentence:
         return sentence
     if not sentence.startswith(tuple(f"{label} " for label in findings.existing)):
         sentence = sentence[0].lower() + sentence[1:]

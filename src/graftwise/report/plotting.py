@@ -145,8 +145,8 @@ def _draw_panels(draws: Mapping[str, Callable[[Axes], None]], first: Axes) -> No
         axes.set_title(label[:1].upper() + label[1:], fontsize=9, fontweight="bold")
         axes.set_ylabel("" if place % across else axes.get_ylabel())
         axes.tick_params(labelsize=SMALLEST)
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
+        for axis, most in ((axes.xaxis, 3), (axes.yaxis, 4)):
+            axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
     canvas.legend(*first.get_legend_handles_labels())
 
 

@@ -34,7 +34,7 @@ from graftwise.outcomes.target import CENSORED, WITHOUT_EVENT
 from graftwise.prepare.variables import encode
 from graftwise.privacy import Disclosure
 from graftwise.settings.study import ColumnSettings
-from graftwise.stats.claims import foremost
+from graftwise.stats.claims import Rival, foremost
 from graftwise.study.carried import carried_scores, described
 from graftwise.study.fingerprints import cohort_rows, fingerprint
 from graftwise.study.results import Findings
@@ -137,7 +137,10 @@ def validated(findings: Findings, key: str) -> Validated:
         **own.model_dump(include={*_MEASURES, "blanks"}),
         targets=[
             TargetFigures(
-                name=t.name, events=t.events, **t.models[key].model_dump(include=_MEASURES)
+                name=t.name,
+                events=t.events,
+                outdone_by=_outdoing(findings.rivals_at(t) if rivals and not t.main else []),
+                **t.models[key].model_dump(include=_MEASURES),
             )
             for t in findings.targets
             if key in t.models
@@ -146,6 +149,11 @@ def validated(findings: Findings, key: str) -> Validated:
             include={"threshold", "sensitivity", "specificity", "ppv", "npv"}
         ),
     )
+
+
+def _outdoing(rivals: Sequence[Rival]) -> Rival | None:
+    """The existing score that must be named at a target beside the main one."""
+    return foremost([rival for rival in rivals if rival.existing], 0.0)  # their gaps are paired
 
 
 def development(

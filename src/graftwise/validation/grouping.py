@@ -167,6 +167,10 @@ class Grouping:
         by_target = tuple(sorted(found, key=lambda own: own.name.at))
         return self.groups.model_copy(update={"figures": figures, "by_target": by_target})
 
+    def pooled_further(self) -> list[bool]:
+        """For each target, whether it has fewer lines of figures than the main one."""
+        return [own != self.starts for own in self._starts_by_target()]
+
     def _starts_by_target(self) -> list[list[int]]:
         """As `starts`, for each target. The events between two targets are a cell too.
 

@@ -186,8 +186,10 @@ def conclusions(findings: Findings) -> Iterator[str]:
         yield f"{prose.capital(it)} was not shown to predict {what}{where}, and should not be used."
         return
     how = verdict.how_well(findings) if findings.targets else claims.graded(auc)
-    yield f"{setting(findings)}, {it} discriminated{how}."
+    text = f"{setting(findings)}, {it} discriminated{how}."
+    yield text if findings.targets else naming.placed(findings, text)
     yield targets.unproven(findings)
+    yield verdict.untested(findings)
     yield added_value(findings, figures=False)
     if judges_risks(findings):
         yield _calibrated(findings)

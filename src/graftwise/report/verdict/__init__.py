@@ -33,7 +33,7 @@ def judge(findings: Findings) -> Verdict:
     if findings.external and (update := claims.of_update(findings, findings.external)):
         said += [update, Claim(update.topic, None, _SHOWN)]
     lead = naming.placed(findings, gain.headline(findings)) if findings.signal else ""
-    return Verdict(f"{lead} {_headline(findings)}".lstrip(), said)
+    return Verdict(f"{lead} {_headline(findings)} {targets.untested(findings)}".strip(), said)
 
 
 def _headline(findings: Findings) -> str:
@@ -58,7 +58,7 @@ def _headline(findings: Findings) -> str:
     how = claims.graded(findings.performance.auc)
     link = ", and " if how.endswith(GRADES[-1][1]) else ", but "
     rest = link + ", and ".join(filter(None, buts)) if any(buts) else ""
-    return f"{start}{how}{rest}."
+    return naming.placed(findings, f"{start}{how}{rest}.")
 
 
 def _ranking(findings: Findings) -> Iterator[Claim]:

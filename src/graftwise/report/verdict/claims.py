@@ -76,7 +76,7 @@ def cohort_size(findings: Findings) -> str:
     if findings.censored:
         rows = findings.rows != findings.patients
         lost = phrases.count(findings.censored, "row") if rows else f"{findings.censored:,}"
-        when = "then" if findings.targets else "the horizon"
+        when = "then" if naming.main(findings) else "the horizon"
         counts += f"{';' if rows else ','} {lost} censored before {when}"
     if findings.prevalence:
         stated = f"{100 * findings.prevalence:g}%"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from graftwise.report import naming, phrases
 from graftwise.report.verdict.claims import Claim
-from graftwise.stats.claims import Status, side
+from graftwise.stats.claims import Status, side, widened
 from graftwise.stats.performance import StoredEstimate
 from graftwise.study.results import Findings
 
@@ -24,6 +24,11 @@ def claims(findings: Findings) -> Iterator[Claim]:
     if len(editing.rounds) > 2:
         text += f" The latest round {cost(editing.against_parent.auc)}."
     yield Claim(TOPIC, {-1: Status.WORSE, 1: Status.BETTER}.get(side(whole, 0.0)), text)
+    for own in editing.targets:
+        change = widened(own.change.auc, len(editing.targets) - 1)
+        if own.name != naming.main(findings) and side(change, 0.0) < 0:
+            text = f"{'The edit' if count == 1 else 'The edits'} {cost(own.change.auc)}."
+            yield Claim(TOPIC, Status.WORSE, naming.placed(findings, text, own.name))
 
 
 def cost(change: StoredEstimate) -> str:

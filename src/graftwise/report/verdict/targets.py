@@ -74,6 +74,11 @@ def outdone(findings: Findings) -> list[tuple[str, str]]:
     return said
 
 
+def untested(findings: Findings) -> str:
+    names = naming.untested(findings)
+    return f"It could not be tested {naming.at(findings, *names)}." if names else ""
+
+
 def headline(findings: Findings) -> Iterator[str]:
     """The sentences after the one on how well it ranks."""
     yield from unproven(findings)
@@ -119,8 +124,8 @@ def unproven(findings: Findings) -> list[str]:
 def where_no_signal(findings: Findings) -> str:
     """The main target decides, since the best of several may be the best by chance."""
     if not findings.targets:
-        return ""
-    if any(figures(findings, own).signal for own in findings.targets):
+        return naming.at_main(findings)
+    if naming.untested(findings) or any(figures(findings, own).signal for own in findings.targets):
         return f"{naming.at_main(findings)}, the main {naming.kind(findings)}"
     return " for any grade" if naming.is_graded(findings) else " at any horizon"
 
@@ -132,7 +137,8 @@ def ranking(findings: Findings) -> Iterator[Claim]:
         f"{phrases.number(figures(findings, own).auc.estimate)} {naming.at(findings, own.name)}"
         for own in others(findings)
     ]
-    yield Claim(RANKING, None, f"Its AUC was {phrases.series(areas)}.")
+    start = "Here, its" if findings.external and findings.external.earlier else "Its"
+    yield Claim(RANKING, None, f"{start} AUC was {phrases.series(areas)}.")
     if whole := findings.overall.get(findings.delivered):
         name = "all grades, its" if naming.is_graded(findings) else "the whole follow-up, Harrell's"
         yield Claim(RANKING, None, f"Over {name} C was {phrases.interval(whole.harrell.c)}.")
