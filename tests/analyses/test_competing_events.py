@@ -39,10 +39,10 @@ def test_each_events_incidence_at_each_horizon_agrees_with_r(waiting, shared):
     want = json.loads((shared / "reference/r/expected.json").read_text())["competing_risks"]
     course = waiting[1].findings.analyses["survival"].outcome
     assert course.horizons == [90, 180, 365]
-    for curve in (course.everyone, *course.competing):
+    for curve in (course.everyone, *course.rivals):
         found = [curve.estimate[course.times.index(time)] for time in (90, 365)]
         assert found == approx(want[curve.label]["incidence"][2:4], abs=1e-5)
-    assert [curve.events for curve in course.competing] == [636, 37]
+    assert [curve.events for curve in course.rivals] == [636, 37]
 
 
 def test_the_models_see_the_competing_events_as_one(quick, waiting):
@@ -77,7 +77,7 @@ def test_a_validation_describes_its_cohort_on_the_models_variables(waiting):
     frame, found = waiting
     mapping = {"analyses": {"subgroups": False, "risk_groups": False}}
     course = Validation(found.model, frame, mapping=mapping).run().findings.analyses["survival"]
-    assert [own.label for own in course.outcome.competing] == list(RIVALS)
+    assert [own.label for own in course.outcome.rivals] == list(RIVALS)
     assert {term.name for term in course.outcome.cox.fine_gray.terms} == {
         column.name for column in found.model.columns
     }

@@ -95,7 +95,7 @@ def test_a_competing_event_gives_cumulative_incidence(quick, shared, r):
     death, *others = (r["competing_risks"][k] for k in ("death", "transplant", "withdrawal"))
     assert course.everyone.estimate[at] == pytest.approx(death["incidence"][3], abs=1e-5)
     rest = sum(other["incidence"][3] for other in others)
-    assert course.competing[0].estimate[at] == pytest.approx(rest, abs=1e-5)
+    assert course.competing.estimate[at] == pytest.approx(rest, abs=1e-5)
     assert course.cox.events == (frame.status == 2).sum()
     assert "Cause-specific hazard ratio" in shown(found)
 
@@ -160,6 +160,17 @@ def test_an_unbounded_ratio_is_not_printed(quick, grafts, options, problem, said
     last = result.follow_up.cox.terms[-1]
     assert (last.problem, last.ratio.estimate, last.p) == (problem, None, None)
     assert said in shown(found)
+
+
+def test_a_default_terms_small_level_joins_its_neighbour(quick, grafts):
+    stage = np.where(
+        ~grafts.lost & (grafts.index < 60), "I", np.where(grafts.ward == "ICU", "III", "II")
+    )
+    columns = {"stage": {"levels": ["I", "II", "III"], "required": True}}
+    settings = {"follow_up": LATER, "columns": columns, "data": {"predictors": ["age", "stage"]}}
+    cox = run(quick, grafts.assign(stage=stage), True, "died", **settings)[1].follow_up.cox
+    (term,) = (own for own in cox.terms if own.name == "stage")
+    assert term.contrast == "III against I or II" and term.ratio.low > 1
 
 
 def test_thin_follow_up_never_fails_the_study(quick, grafts):

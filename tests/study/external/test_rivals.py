@@ -166,8 +166,9 @@ def test_table_one_has_both_cohorts_with_outcome_and_follow_up(validate, quick, 
         assert lines["Patients"][place] == "300"
         assert lines["With the event"][place].startswith(f"{(early == 1).sum()} (")
         assert lines["With a competing event"][place].startswith(f"{(early == 2).sum()} (")
-        median = lines["Time to an event or the last visit, median [IQR]"][place].split()[0]
-        assert float(median) == pytest.approx(frame.days.median(), abs=0.51)
+        median, *_, unit = lines["Time to an event or the last visit, median [IQR]"][place].split()
+        assert unit == "months"
+        assert float(median) == pytest.approx(frame.days.median() / 365.25 * 12, abs=0.07)
         assert float(lines["male"][place][:-1]) == pytest.approx(
             100 * (frame.sex == "male").mean(), abs=0.6
         )

@@ -6,11 +6,10 @@ Cox's model and Fine and Gray's.
 """
 
 from dataclasses import replace
-from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, PositiveFloat
+from pydantic import PositiveFloat
 
 from graftwise._records import Record
 from graftwise._types import Floats, Ints
@@ -46,11 +45,6 @@ class Options(RatioOptions):
     landmark: PositiveFloat | None = None  # where to start the comparison by outcome
 
 
-def _listed(curves: Any) -> Any:
-    """Format 1 has one curve or none."""
-    return curves if isinstance(curves, list) else [curves] * bool(curves)
-
-
 class EventCourse(Record):
     """Kaplan-Meier curves, or cumulative incidences if there are `competing` events."""
 
@@ -66,10 +60,16 @@ class EventCourse(Record):
     times: list[float]
     ticks: list[float]  # those of `times` to print
     everyone: SurvivalCurve
-    competing: Annotated[list[SurvivalCurve], BeforeValidator(_listed)]
+    competing: SurvivalCurve | None
+    more_competing: tuple[SurvivalCurve, ...] = ()  # if the study names several
     comparisons: list[Comparison]
     uncompared: list[str]  # groupings that gave fewer than two groups
     cox: hazards.CoxRegression | None  # None for a given model that reads no column of the table
+
+    @property
+    def rivals(self) -> list[SurvivalCurve]:
+        """Each competing event's curve."""
+        return [self.competing, *self.more_competing] if self.competing else []
 
     @property
     def horizons(self) -> list[float]:
@@ -192,7 +192,8 @@ def _course(
         times=times,
         ticks=ticks,
         everyone=whole[0],
-        competing=whole[1:],
+        competing=whole[1] if followed.rivals else None,
+        more_competing=whole[2:],
         comparisons=[found for _, found in compared if found],
         uncompared=[column.label for column, found in compared if not found],
         cox=cox,

@@ -36,7 +36,7 @@ def _incidences(name: str, course: EventCourse, exhibits: Exhibits) -> Iterator[
     if values := _values(course, course.everyone):
         shown = exhibits.figure(name), exhibits.cite("Table", name)
         yield citing(f"{start} {label} was {values}.", *shown)
-    for rival in course.competing:
+    for rival in course.rivals:
         if any(rival.estimate) and (values := _values(course, rival)):
             yield f"That of {prose.in_text(rival.label)} was {values}."
     for place, each in enumerate(course.comparisons, 1):

@@ -42,7 +42,7 @@ def blocks(name: str, course: EventCourse, cox: CoxRegression, own_patients: boo
 
 def rivals(course: EventCourse) -> str:
     """``transplant or removal``"""
-    return " or ".join(own.label for own in course.competing)
+    return " or ".join(own.label for own in course.rivals)
 
 
 def changing(cox: CoxRegression) -> list[str]:

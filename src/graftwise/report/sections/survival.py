@@ -114,7 +114,7 @@ def counts(course: EventCourse) -> str:
     text = f"Within {time_words(course.until, course.unit)}" if course.until else "In all follow-up"
     whom = f"some {who}" if own.rows is None else f"{_events(own)} of the {own.rows:,} {who}"
     text += f", {whom} had the event ({course.label})"
-    if len(rivals := course.competing) == 1:
+    if len(rivals := course.rivals) == 1:
         text += f" and {_events(rivals[0])} had a competing one first ({rivals[0].label})"
     elif rivals:
         each = phrases.series(f"{rival.label} in {_events(rival)}" for rival in rivals)
@@ -177,7 +177,7 @@ def _overall(name: str, course: EventCourse) -> Figure:
     if len(course.horizons) > 1:
         times = phrases.series(time_words(time, course.unit) for time in course.horizons)
         caption += f" The horizons are {times}."
-    curves = [course.everyone, *course.competing]
+    curves = [course.everyone, *course.rivals]
     draw = partial(draw_curves, course, curves, curves[:1])
     return Figure(name, _title(course, True), caption, draw, _size(1))
 
@@ -204,7 +204,7 @@ def _compared(findings: Findings, name: str, course: EventCourse, each: Comparis
 def _title(course: EventCourse, whole: bool = False) -> str:
     if not course.competing:
         return f"Freedom from {course.label}"
-    rivals = course.competing if whole else []
+    rivals = course.rivals if whole else []
     return f"Cumulative incidence of {phrases.series([course.label, *(c.label for c in rivals)])}"
 
 
@@ -256,7 +256,7 @@ def _table(name: str, course: EventCourse, grouped: bool) -> TextTable:
 
     everyone = f"Everyone: {course.label}" if course.competing else "Everyone"
     rows = [line(everyone, course.everyone)]
-    rows += [line(f"Everyone: {own.label} (competing)", own) for own in course.competing]
+    rows += [line(f"Everyone: {own.label} (competing)", own) for own in course.rivals]
     counted = (at_risk(course.everyone, course.times.index(time)) for time in times)
     rows.append(["Number at risk", "", *counted])
     compared = [by for by in course.comparisons if not (by.by == "risk" and grouped and several)]
