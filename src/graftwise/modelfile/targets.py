@@ -14,7 +14,7 @@ from graftwise._types import Floats
 from graftwise._words import plain, time_words
 from graftwise.errors import InputError, listing
 from graftwise.modelfile.columns import Column, require
-from graftwise.modelfile.lines import RiskLines, linked
+from graftwise.modelfile.lines import Link, RiskLines, linked
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.modelfile.risks import Recalibration, Risks
@@ -67,7 +67,7 @@ def listed_times(labels: Sequence[str]) -> str:
     return in_series([w.split()[0] if r else w for w, r in zip(labels, repeated, strict=True)])
 
 
-def last_link(parameters: Parameters) -> str:
+def last_link(parameters: Parameters) -> Link:
     """The scale on which they arrive at a risk. A recalibration always ends in log-odds."""
     own = dict(parameters)
     return "logit" if own.get("recalibration") else own.get("link", "logit")

@@ -92,6 +92,8 @@ def note(model: Model) -> str:
         return ""
     whose = "the latest validation" if model.earlier else "validation"
     said = f"Shares and observed risks are those found in {whose}." if compared(groups) else ""
+    if said and model.targets and not groups.by_target:  # that judged only one of its risks
+        said += f" They are for the risk {model.targets.words()}."
     return " ".join(filter(None, [said, why_pooled(groups), groups.note]))
 
 

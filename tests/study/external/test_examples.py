@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graftwise import InputError, Study
+from graftwise import Edit, InputError, Study
 from graftwise.api.validate import Validation
+from graftwise.report.report import Report
 
 
 def test_rotterdam_is_validated_and_updated_on_gbsg(quick, examples, shared):
@@ -40,6 +41,27 @@ def test_pbc_goes_from_the_trial_to_the_patients_outside_it(quick, examples, sha
     again = Validation(model, pbc, mapping=inside).run()
     assert again.findings.external.same_patients
     assert "sensitivity" in repr(found) and "sensitivity" not in repr(again)
+
+
+def test_pbc_over_time_is_edited_and_then_validated(quick, examples, shared, tmp_path, monkeypatch):
+    monkeypatch.setattr(Report, "write", lambda *args: None)  # drawing takes most of a save
+    trial = quick(examples / "pbc-over-time.toml", None).save(tmp_path / "trial")
+    edited = Edit(trial).drop("edema").run(1)
+    assert [own.name.key for own in edited.findings.editing.targets] == [
+        "365",
+        "1096",
+        "1826",
+        "3652",
+    ]
+    pbc, mapping = shared / "data/pbc/pbc.csv", examples / "pbc-outside-map.toml"
+    found = Validation(edited.model, pbc, mapping=mapping).run().findings
+    outside = pd.read_csv(pbc).query("trt.isna() and status == 2").time
+    assert [own.events for own in found.targets] == [sum(outside <= 1096), sum(outside <= 1826)]
+    assert [own.name.label for own in found.external.left_out] == ["1 year", "10 years"]
+    assert found.external.overlap == "none" and not found.external.scores["Mayo"].fitted_here
+    for own in found.targets:
+        assert own.models["score"].auc.low > 0.7 and own.models["Mayo"].difference.auc.low < 0
+    assert found.overall["score"].harrell.c.low > 0.7
 
 
 def test_kidneys_are_validated_centre_by_centre(quick, examples, shared):

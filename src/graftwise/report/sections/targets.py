@@ -22,7 +22,7 @@ from graftwise.study.targets import TargetFindings
 KEY, HOW_FAR = "targets", "How far ahead can it see?"
 # These say for themselves which targets they are about, or are about none.
 _OF_ALL = {KEY, "risk-groups", "patients", "checked", "columns", "skipped", "method", "tripod"}
-_OF_ALL |= {"survival", "grades", "end-points", "correlations"}
+_OF_ALL |= {"survival", "grades", "end-points", "correlations", "edits", "updating", "case-mix"}
 _MEASURES = {
     "AUC": "auc",
     "Brier skill": "brier_skill",

@@ -78,7 +78,8 @@ class Replay:
     ) -> None:
         self.rows, self.original, self.splits, self.policy = rows, original, splits, policy
         self.weight = Resampled(rows.sample, splits, {}).weight
-        self.novelty = Novelty(rows, original, len(self.weight), seed, main and main.novelty)
+        first = main.novelty if main else None
+        self.novelty: Novelty = Novelty(rows, original, len(self.weight), seed, first)
         self.risk = original.risk(rows.total(original.items))
         self.folds = [self._fold(card, own.train) for card, own in zip(cards, splits, strict=True)]
         self.none = Change(np.zeros(len(original.items)), np.zeros(self.weight.shape))

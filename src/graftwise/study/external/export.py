@@ -122,7 +122,7 @@ def _by_target(figures: Validated, table: ExternalTable) -> tuple[TargetFigures,
     """Under the model's names for them. The table may have had another unit, or other words."""
     names = table.scope.names
     if len(names) == 1:
-        shared = TargetFigures.model_fields.keys() - {"name"}
+        shared = TargetFigures.model_fields.keys() - {"name", "outdone_by"}
         return (TargetFigures(name=names[0], **{key: getattr(figures, key) for key in shared}),)
     ours = dict(zip(table.cohort.targets, names, strict=True))
     return tuple(own.model_copy(update={"name": ours[own.name]}) for own in figures.targets)

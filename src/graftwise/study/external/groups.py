@@ -63,10 +63,10 @@ def to_deliver(
     """The groups of the model file that a validation writes, with no figures but its own."""
     if not model.groups:
         return None
-    own: Grouping | None = given or _placed(model.groups, model, table)
-    if updated and not (own := _of_update(model, table, updated, own, bands)):
+    own = given or _placed(model.groups, model, table)
+    if not (found := _of_update(model, table, updated, own, bands) if updated else own):
         return None
-    return own.with_figures(table.scope.names) if given else own.groups.without_figures()
+    return found.with_figures(table.scope.names) if given else found.groups.without_figures()
 
 
 def _of_update(

@@ -78,9 +78,13 @@ def moved_risk(targets: Targets, risk: float, old: TargetName, new: TargetName) 
 
 
 def _figures(figures: Validated, targets: Targets, name: TargetName) -> Validated:
-    """Those at this target in the place of the main one's. What was held against it stays."""
-    warnings = list(figures.warnings)
-    if rival := figures.outdone_by:
-        warnings.append(f"{rival.label} did better, for the risk {targets.words()}.")
-    kept = {"targets": figures.targets, "warnings": warnings, "signal": figures.signal}
+    """Those at this target, in the place of the main one's. No figure is lost."""
+    main = targets.main_name
+    every = {own.name: own for own in figures.targets or [figures.figures(main, True)]}
+    rivals = {main: figures.outdone_by, name: None}  # the main target's is kept beside its figures
+    listed = tuple(
+        own.model_copy(update={"outdone_by": rivals.get(own.name, own.outdone_by)})
+        for own in every.values()
+    )
+    kept = {"targets": listed, "warnings": figures.warnings, "signal": figures.signal}
     return figures.at(name, main=False).model_copy(update=kept)
