@@ -39,8 +39,11 @@ def student(value: float, variance: float, df: float) -> Estimate:
 
 
 def log_wald(value: float, log_variance: float) -> Estimate:
-    """The interval of a ratio, given the variance of its logarithm. 0 and infinity have none."""
-    if not 0 < value < math.inf:
+    """The interval of a ratio, given the variance of its logarithm. 0 and infinity have none.
+
+    Nor has one whose limits no number could hold, as where a rate is all but 0.
+    """
+    if not 0 < value < math.inf or log_variance > 1e5:
         return Estimate(value, math.nan, math.nan)
     factor = math.exp(Z * math.sqrt(log_variance))
     return Estimate(value, value / factor, value * factor)

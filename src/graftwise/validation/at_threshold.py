@@ -132,7 +132,7 @@ def _table(scored: HeldOutRisks, rates: Rates, calls: Bools, factor: float) -> A
     sizes |= {"ppv": size("ppv", calls), "npv": size("npv", ~calls)}
 
     def ratio(events: float, others: float) -> Estimate:
-        if not (events > 1e-9 and others > 1e-9):  # weights can leave a rate of 0 a hair above it
+        if not (events > 0 and others > 0):
             return UNDEFINED
         parts = ((events, sizes["sensitivity"]), (others, sizes["specificity"]))
         return log_wald(events / others, sum((1 - p) / (p * n) for p, n in parts))
