@@ -163,3 +163,14 @@ def test_a_validation_says_which_horizons_it_could_not_test(
     assert tested in headline and headline.endswith(f"It could not be tested at {untested}.")
     names = [at.name.label for at in found.model.groups.by_target]
     assert names == [own.name.label for own in found.findings.targets]
+
+
+def test_no_groups_curve_is_read_at_a_horizon_where_the_table_pools_groups(over_time, fading_table):
+    """The table's low group and the curve of the high one would give the middle one."""
+    mapping = {"new_patients": True, "analyses": {"subgroups": False}}
+    found = Validation(over_time.model, fading_table(220, 4), mapping=mapping).run()
+    course, groups = found.findings.analyses["survival"].outcome, found.model.groups
+    pooled = [at.name.at for at in groups.by_target if 1 < len(at.figures) < len(groups.figures)]
+    curves = course.comparisons[0].curves
+    read = {t for own in curves for t, v in zip(course.times, own.estimate, strict=False) if v}
+    assert pooled and 1096 in read and not read & set(pooled)

@@ -6,6 +6,7 @@ Cox's model and Fine and Gray's.
 """
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -154,7 +155,10 @@ def _course(
     if grouping := context.grouping:
         exact_groups, shown = _risk_groups(grouping)
         tabled = all(disclosure.divisible(shown.codes == k) for k in range(len(shown.levels)))
-        found = curves.compare(followed, shown, "risk", reading, taken=given if tabled else ())
+        # Where the groups' table pools two, one's curve would give the other by subtraction.
+        pooled = list(compress(horizons, grouping.pooled_further())) if horizons[1:] else []
+        apart = replace(reading, shown=[time for time in reading.shown if time not in pooled])
+        found = curves.compare(followed, shown, "risk", apart, taken=given if tabled else ())
         compared.append((exact_groups, found))
     if isinstance(own, FollowUpSettings):
         side = np.array([0, 1, np.nan])[cohort.sample.strata.astype(np.int64)]
