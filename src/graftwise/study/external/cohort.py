@@ -13,7 +13,7 @@ from graftwise.analyses.catalogue import check_options
 from graftwise.formulas import parse
 from graftwise.intake.analytes import recognise
 from graftwise.intake.blanking import blank_codes
-from graftwise.intake.cohort import Cohort, check_roles, patients_rows, with_outcome
+from graftwise.intake.cohort import Cohort, check_roles, patients_rows, with_baseline, with_outcome
 from graftwise.intake.decisions import Kind, unless_kept
 from graftwise.intake.exclusions import (
     check_anonymous,
@@ -151,6 +151,8 @@ def read_cohort(
     beside = read_beside(model, data, given, names, cohort.rows.numbers)
     rivals = gather(model, given, cohort, beside, scope)
     cohort = replace(cohort, existing=pd.DataFrame(rivals.values, cohort.sample.frame.index))
+    known_then = _at_the_start(model, found.values[at], found.filled[at]), cohort.existing
+    cohort = replace(cohort, sample=with_baseline(cohort.sample, settings, *known_then))
     everyone = as_the_model_had_it(model, check, rows)
     whose = _whose(rows.table, who)
     units = _units(model, mapping, frame, found.values[at])
@@ -194,6 +196,15 @@ def _units(
             same = (np.isnan(taken) | (taken == frame[name].to_numpy())).all()
             units[name] = column.unit if same else mapping.column(column.name).unit
     return units
+
+
+def _at_the_start(model: Model, values: Floats, risk: Floats) -> pd.DataFrame:
+    """The model's own columns and its risk. The table's others may date from after the start."""
+    columns = {
+        column.label: own if column.ordered else pd.Categorical(own)
+        for column, own in zip(model.columns, values.T, strict=True)
+    }
+    return pd.DataFrame(columns | {"the predicted risk": risk})
 
 
 def _whose(table: Table, who: Patients) -> Ints:
