@@ -5,6 +5,7 @@ subclass only `_fit`. That sets `lines_`, which turn the subclass's `_index` int
 the training rows' index.
 """
 
+from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
@@ -66,6 +67,17 @@ class JointModel(RiskModel):
         model.training_risk_ = self.lines_.risk(self.training_risk_, place)[:, 0]
         model.other_targets_ = self.lines_.relative_to(place)
         return model
+
+
+def with_shares(data: Training, share: Floats, known: Floats | float = 1.0) -> Training:
+    """The training rows with this outcome. `known` is how much of each was seen, and not imputed.
+
+    A share varies less than a yes or no would, so each row carries more evidence.
+    """
+    weight = data.weight * known
+    rate = np.average(share, weights=weight)
+    spread = max(float(np.average((share - rate) ** 2, weights=weight)), 1e-9)
+    return replace(data, y=share, weight=weight * min(rate * (1 - rate) / spread, 3.0))
 
 
 class FollowUpModel(JointModel):

@@ -13,11 +13,11 @@ from scipy.optimize import fmin_l_bfgs_b
 from graftwise._types import Floats, Ints
 from graftwise.modelfile.lines import RiskLines
 from graftwise.models.base import RiskModel, Training
+from graftwise.models.follow_up import knot_times
 from graftwise.models.joint import FollowUpModel, GradeModel, JointModel
 from graftwise.models.likelihoods import Grades, Hazards, IndexLikelihood, RiskEntries
 from graftwise.models.linear import LinearModel
 from graftwise.models.logistic import STRENGTHS
-from graftwise.models.point_score.follow_up import knot_times
 from graftwise.models.tuning import Trial, TunedModel
 from graftwise.prepare.matrix import Design
 from graftwise.prepare.preparation import Preparation
@@ -35,14 +35,14 @@ class _Ridge:
         self.X, self.likelihood, self.weight = X, likelihood, weight
         self.coefficients, self.own = np.zeros(X.shape[1]), likelihood.start
 
-    def fit(self, strength: float, tolerance: float = 1e-4) -> None:
+    def fit(self, strength: float, tolerance: float = 1e-3) -> None:
         X, width = self.X, self.X.shape[1]
 
         def cost(fit: Floats) -> tuple[float, Floats]:
             beta = fit[:width]
             value, by_row, by_own = self.likelihood.at(X @ beta, fit[width:])
             slope = np.concatenate([by_row @ X - beta / strength, by_own])
-            return (beta @ beta / (2 * strength) - value) / self.weight, -slope / self.weight
+            return float(beta @ beta / (2 * strength) - value) / self.weight, -slope / self.weight
 
         if len(start := np.concatenate([self.coefficients, self.own])):
             found = fmin_l_bfgs_b(cost, start, pgtol=tolerance, factr=64, maxiter=1000)[0]
@@ -62,6 +62,7 @@ class TargetEquation(TunedModel, LinearModel):
 class _JointEquation(JointModel, TunedModel, LinearModel):
     criterion: str = "likelihood"
     _criteria = ("likelihood",)
+    _usual_folds = 3
 
     def _problem(self, data: Training) -> tuple[Floats, Callable[[Ints], IndexLikelihood]]:
         """The knots, and a function that gives the likelihood of any of the rows."""

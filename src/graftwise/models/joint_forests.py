@@ -18,10 +18,9 @@ from graftwise.modelfile.lines import RiskLines
 from graftwise.models.base import RiskModel, Training
 from graftwise.models.binned_tree import ROWS_PER_TREE, BinnedTree, descend, filled_columns
 from graftwise.models.calibration import intercept_for, trusted_slope
+from graftwise.models.follow_up import Rungs, knot_times, reached_by
 from graftwise.models.forest import TREES, GrowingForest, Nodes
-from graftwise.models.joint import FollowUpModel, GradeModel, JointModel
-from graftwise.models.point_score.follow_up import Rungs, knot_times, reached_by
-from graftwise.models.point_score.ladder import with_shares
+from graftwise.models.joint import FollowUpModel, GradeModel, JointModel, with_shares
 from graftwise.models.tree_model import TreeModel
 from graftwise.stats.censoring import Method
 
@@ -134,10 +133,10 @@ class _JointForest(JointModel, TreeModel):
         """Rows x places. Between knots and beyond them, the risks run as `RiskLines` do."""
         lines = self.lines_
         at_knots = self._in_order.accumulate(lines.intercepts + raw * lines.slopes, axis=1)
-        unit = lines.model_copy(update={"intercepts": [0.0] * len(lines.knots)})
-        parts = [unit.model_copy(update={"slopes": own}) for own in np.eye(len(lines.knots))]
-        weights = np.array([part.lines(places)[1] for part in parts])
-        return expit(at_knots @ weights + unit.lines(places)[0])
+        with np.errstate(divide="ignore"):
+            where, knots = np.log(places), np.log(lines.knots)
+        weights = [np.interp(where, knots, own) for own in np.eye(len(knots))]
+        return expit(at_knots @ weights + np.minimum(where - knots[0], 0))
 
     def _risks(self, values: Floats, places: Floats) -> Floats:
         def risks(matrix: Floats) -> Floats:

@@ -35,8 +35,8 @@ class RiskEntries(NamedTuple):
     def of(self, rows: Ints) -> "RiskEntries":
         """Those of some rows, which are given in order and numbered afresh."""
         kept = np.isin(self.source, rows)
-        source, *rest = (part[kept] for part in self)
-        return RiskEntries(np.searchsorted(rows, source), *rest)
+        source = np.searchsorted(rows, self.source[kept])
+        return RiskEntries(source, self.time[kept], self.status[kept], self.weight[kept])
 
     def completed(self, censoring: Censoring) -> "RiskEntries":
         """With each competing event shared out among the times when it might have been censored.
@@ -56,7 +56,7 @@ class RiskEntries(NamedTuple):
         time = np.maximum(np.append(0, ends)[when], self.time[rows])
         copies = self.source[rows], time, 0 * time, self.weight[rows] * leaves[when, which]
         joined = zip(self, copies, strict=True)
-        return RiskEntries(*(np.concatenate([part[~rival], more]) for part, more in joined))
+        return RiskEntries._make(np.concatenate([part[~rival], more]) for part, more in joined)
 
 
 class Hazards:

@@ -1,6 +1,7 @@
 """What forests and boosted trees share: they split only at round cut-points."""
 
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -20,7 +21,7 @@ FEWEST_BINS, MOST_BINS, BIN_ROWS = 24, 48, 20
 class TreeModel(DesignMatrixModel):
     """Trees learn from bin numbers, so that no split point gives away a patient's value."""
 
-    why_not_stored = None
+    why_not_stored: ClassVar[str | None] = None
     cuts_: list[Floats]  # for each of `design_.features`
     trees_: list[BinnedTree]
     leaf_rows_: int  # no leaf was allowed fewer training rows

@@ -6,7 +6,7 @@ each patient a smoothed risk; where a few `exact` rules explain the outcomes, it
 them into bands, and `points` makes the points whole. Both choices are made by `subsets`.
 
 `joint` gives one card a risk for every time or grade. It puts such an outcome on a `ladder`, which
-`follow_up` builds from censored times.
+`models.follow_up` builds from censored times.
 
 A card that starts from an `existing_score` takes its `added_rules` from the outcomes, unsmoothed.
 """

@@ -14,12 +14,12 @@ from graftwise.modelfile.card import LogisticMap, Points
 from graftwise.modelfile.lines import RiskLines
 from graftwise.models.base import RiskModel, Training
 from graftwise.models.cards import training_totals
-from graftwise.models.joint import FollowUpModel, GradeModel, JointModel
+from graftwise.models.follow_up import Rungs, knot_times, reached_by
+from graftwise.models.joint import FollowUpModel, GradeModel, JointModel, with_shares
 from graftwise.models.newton import fit_line
 from graftwise.models.point_score.estimator import PointScore
 from graftwise.models.point_score.fitting import first_guess
-from graftwise.models.point_score.follow_up import Rungs, knot_times, reached_by
-from graftwise.models.point_score.ladder import fit_lines, with_shares
+from graftwise.models.point_score.ladder import fit_lines
 from graftwise.stats.censoring import Method
 
 

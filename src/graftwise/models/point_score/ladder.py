@@ -4,8 +4,6 @@ The search is that of any card. Its outcome is the share of the rungs that a pat
 which is a rank in all but name. Each rung then gets its own line from the total to a risk.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import expit, logit
@@ -20,17 +18,6 @@ from graftwise.models.newton import fit_line
 DRIFT = 0.5  # the prior SD of the slope's change from the first rung to the last, as a share of it
 LEAST_SHARE = 0.05  # of the mean slope, that every rung keeps
 STEPS = 4  # parts of a point to which a total with blanks is rounded, to pool rows
-
-
-def with_shares(data: Training, share: Floats, known: Floats | float = 1.0) -> Training:
-    """The training rows with this outcome. `known` is how much of each was seen, and not imputed.
-
-    A share varies less than a yes or no would, so each row carries more evidence.
-    """
-    weight = data.weight * known
-    rate = np.average(share, weights=weight)
-    spread = max(float(np.average((share - rate) ** 2, weights=weight)), 1e-9)
-    return replace(data, y=share, weight=weight * min(rate * (1 - rate) / spread, 3.0))
 
 
 def fit_lines(

@@ -61,7 +61,7 @@ class Rungs(NamedTuple):
 
 
 def knot_times(time: Floats, status: Floats, cause: int) -> Floats:
-    """The times at which a card's risks are fitted. There is at least one, and each is above 0.
+    """The times at which a model's risks are fitted. There is at least one, and each is above 0.
 
     They are round, and have several events between them, so the curve tells of no one patient.
     """
