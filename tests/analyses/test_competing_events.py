@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from pytest import approx
 
 from graftwise import InputError, Study, Validation, stats
@@ -71,6 +72,14 @@ def test_the_report_and_paper_give_follow_up_in_years_and_both_kinds_of_ratio(wa
     (text,) = (part.text for part in in_paper.follow_up(findings, Exhibits([shown])))
     assert text.startswith("Median follow-up was 2.1 years (IQR 1.6 to 3.4;")
     assert "That of withdrawal was 1.1% (95% CI 0.6% to 2.0%) at 90 days" in text
+
+
+def test_the_axis_is_in_months_and_marks_every_horizon(waiting):
+    findings, axes = waiting[1].findings, Figure(figsize=(5, 4)).subplots()
+    section(findings, findings.analyses["survival"]).blocks[1].draw(axes)
+    assert axes.get_xlabel() == "Time (months)"
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["0", "6", "12", "24", "36"]
+    assert [own.get_xdata()[0] for own in axes.lines if own.get_ls() == ":"] == [90, 180, 365]
 
 
 def test_a_validation_describes_its_cohort_on_the_models_variables(waiting):

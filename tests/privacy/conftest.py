@@ -1,5 +1,6 @@
 """Simulated patients with secrets planted in them, and two ways of looking for those."""
 
+import csv
 import html
 import re
 import zipfile
@@ -79,6 +80,9 @@ def _texts(folder):
             with zipfile.ZipFile(path) as archive:
                 parts = [part for part in archive.namelist() if part.endswith(".xml")]
                 yield name, " ".join(archive.read(part).decode() for part in parts)
+        elif path.suffix == ".csv":  # cell by cell, or a row of counts would read as one number
+            rows = csv.reader(path.read_text("utf-8-sig").splitlines())
+            yield name, " ".join(cell for row in rows for cell in row)
         else:
             yield name, path.read_text("utf-8-sig")
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from graftwise._types import Floats, Ints
-from graftwise._words import plain, time_words
+from graftwise._words import plain
 from graftwise.analyses.survival import EventCourse
 from graftwise.analyses.survival.curves import SurvivalCurve
 from graftwise.outcomes.kinds import DAYS_IN
@@ -69,11 +69,6 @@ def draw_curves(
     axes.set_ylim(
         (0, min(1.25 * high, 1)) if course.competing else (2 * low - 1 if low > 0.7 else 0, 1.005)
     )
-    # The axis is in the unit of its first printed time, which is a round number of them.
-    unit = time_words(sum(course.ticks[1:2]), course.unit).partition(" ")[2]
-    unit = unit if unit in (*DAYS_IN, course.unit) else f"{unit}s"
-    per = 1 if unit == course.unit else DAYS_IN[unit] / DAYS_IN[course.unit]
-    axes.set(xlim=(0, end), xlabel=f"Time ({unit})")
     # As many times as leave room for the widest count beneath each.
     digits, width = len(f"{course.everyone.rows or 0:,}"), axes.figure.bbox.width / axes.figure.dpi
     room, ticks = end * 0.07 * (max(digits, 4) + 1) / (0.6 * width), list[float]()
@@ -88,6 +83,8 @@ def draw_curves(
     for tick in (time for time in sorted(set(printed)) if time <= end):
         if not ticks or tick - ticks[-1] >= room:
             ticks.append(tick)
+    unit, per = _axis_unit(course, ticks)
+    axes.set(xlim=(0, end), xlabel=f"Time ({unit})")
     axes.set_xticks(ticks, [plain(_in_units(t, per)) for t in ticks])
     axes.set_ylabel("Have had the event" if course.competing else "Free of the event")
     plotting.in_percent(axes, "y")
@@ -108,6 +105,18 @@ def draw_curves(
             lines = write(tidy(curve.label), 0, line, left=True, color=colours[place])
             grow(axes.figure, 10 * (lines - 1))
             line += lines + 0.2
+
+
+def _axis_unit(course: EventCourse, ticks: Sequence[float]) -> tuple[str, float]:
+    """The longest unit in which every tick is whole, and its length in the study's own."""
+    if own := DAYS_IN.get(course.unit):
+        for unit in ("years", "months"):
+            per = DAYS_IN[unit] / own
+            if per > 1 and len(ticks) > 1 and not any(_in_units(t, per) % 1 for t in ticks):
+                return unit, per
+        if (per := DAYS_IN["years"] / own) * 2 <= ticks[-1]:
+            return "years", per
+    return course.unit, 1
 
 
 def _in_units(time: float, per: float) -> float:
