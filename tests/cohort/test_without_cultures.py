@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from graftwise.cohort.feature_sections import LabTest, MeasurementSection, Window
 from graftwise.cohort.features import window_columns
 from graftwise.cohort.follow_up import IndexFile, first_times, time_to_event
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.labs import read_labs
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.patients import Demographics, PatientRegister, read_demographics
-from graftwise.cohort.sections import IndexSection, LabSection, LabTest, PatientSection, Window
+from graftwise.cohort.sections import IndexSection, PatientSection
 from graftwise.cohort.sources import Exports
 from graftwise.cohort.times import as_datetimes
 from graftwise.cohort.windows import open_database
@@ -97,7 +98,7 @@ def test_transplants_are_followed_to_rejection(tmp_path, seed):
     outcome = time_to_event(
         index, "rejection", first_times(index, as_events(rejections, register)), HORIZON
     )
-    section = LabSection(
+    section = MeasurementSection(
         file="labs", patient="id", test="test", time="at", reported="told", value="value"
     )
     with open_database() as database:

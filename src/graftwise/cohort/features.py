@@ -7,10 +7,11 @@ import numpy as np
 
 from graftwise._types import Floats, Ints
 from graftwise._words import plain
+from graftwise.cohort.feature_sections import EventSection, Window
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.labs import LabResults
 from graftwise.cohort.patients import Demographics, PatientRegister
-from graftwise.cohort.sections import StaySection, WardSection, Window
+from graftwise.cohort.sections import WardSection
 from graftwise.cohort.sources import SourceFile
 from graftwise.cohort.windows import SIDES, Database, WindowValues, current_stay
 from graftwise.tables.bounds import stand_in
@@ -56,7 +57,7 @@ def window_columns(
     labs: LabResults, name: str, window: Window, anchor: Ints
 ) -> Iterator[FeatureColumn]:
     """A column for each summary and test, such as crp_week_max, around each row's `anchor`."""
-    before, after = round(window.days * DAY), round(window.days_after * DAY)
+    before, after = round(window.days_before * DAY), round(window.days_after * DAY)
     summaries = labs.values.summarise(anchor, before, after, window.take)
     for summary, found in summaries.items():
         suffixes = (name, "" if summary == "nearest" else summary)
@@ -99,7 +100,7 @@ def _with_bounds(values: Floats, sides: Ints) -> tuple[Floats, np.ndarray | None
 
 
 def stay_at(
-    source: SourceFile[StaySection],
+    source: SourceFile[EventSection | WardSection],
     register: PatientRegister,
     index: IndexTimes,
     database: Database,

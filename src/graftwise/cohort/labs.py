@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
+from graftwise.cohort.feature_sections import LabTest, MeasurementSection
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.parsers import NumberParser, Parser, TextParser, TimeParser
 from graftwise.cohort.patients import PatientRegister
-from graftwise.cohort.sections import LabSection, LabTest
 from graftwise.cohort.sources import SourceFile, only_rows
 from graftwise.cohort.times import Timestamps, known_at
 from graftwise.cohort.units import FoundTest, convert_units
@@ -46,7 +46,7 @@ class LabResults(NamedTuple):
 
 
 def read_labs(
-    source: SourceFile[LabSection],
+    source: SourceFile[MeasurementSection],
     asked: Mapping[str, LabTest],
     register: PatientRegister,
     index: IndexTimes,
@@ -72,12 +72,12 @@ class _LabFile:
     """The rows of the tests asked for, as codes on disk. A test may have several names."""
 
     def __init__(
-        self, source: SourceFile[LabSection], asked: Mapping[str, LabTest], codes_file: Path
+        self, source: SourceFile[MeasurementSection], asked: Mapping[str, LabTest], codes_file: Path
     ) -> None:
         self.source, self.asked, self.codes_file = source, asked, codes_file
         section = source.section
         self.patients, self.values = TextParser(section.patient), NumberParser(*section.value)
-        self.unit = TextParser(section.unit) if section.unit else None
+        self.unit = TextParser(section.unit[0]) if section.unit else None
         self.time = TimeParser(section.time, section.date)
         self.reported = TimeParser(section.reported) if section.reported else None
         self.test_of_name = self._write_codes()

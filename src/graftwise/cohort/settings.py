@@ -1,28 +1,21 @@
 """The cohort file as a whole: its general sections, and those of infection."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import model_validator
 
 from graftwise._paths import data_file
 from graftwise._records import FORMAT, Format
 from graftwise.cohort import sections
+from graftwise.cohort.feature_sections import FeatureSettings
 from graftwise.cohort.infection.cultures import CultureSection
 from graftwise.cohort.infection.rules import RuleSet
 from graftwise.errors import InputError, Setting, suggestion
-from graftwise.tables.settings import FileSettings
 
 MAPPINGS = ("mimic-iii", "mimic-iv")
 
 
-class FeatureSection(sections.Window):
-    """The window whose columns bear their test's own name, and the spans of the other features."""
-
-    daily: Annotated[int, BeforeValidator(lambda v: 7 if v is True else v)] = Field(0, ge=0, le=31)
-    colonisation_days: float = Field(30, gt=0, le=sections.MOST_DAYS)
-
-
-class CohortFile(FileSettings):
+class CohortFile(FeatureSettings):
     """Which exports to read, what a row of the table is, and which columns describe it."""
 
     format: Format = FORMAT
@@ -34,14 +27,9 @@ class CohortFile(FileSettings):
     rows: Literal["episodes", "draws", "index"] | None = None
     rules: RuleSet = RuleSet()
     cultures: CultureSection
-    labs: sections.LabSection | None = None
     patients: sections.PatientSection | None = None
     wards: sections.WardSection | None = None
     index: sections.IndexSection | None = None
-    events: dict[str, sections.StaySection] = Field(default_factory=dict)
-    tests: dict[str, sections.LabTest] = Field(default_factory=dict)
-    features: FeatureSection = FeatureSection()
-    windows: dict[str, sections.Window] = Field(default_factory=dict)
 
     @classmethod
     def load(cls, content: dict[str, Any], source: str = "The cohort file") -> Self:
@@ -56,15 +44,8 @@ class CohortFile(FileSettings):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        if bool(self.labs) != bool(self.tests):
-            raise ValueError('[labs] and [tests] go together. A test is a line like crp = ["CRP"].')
         if self.row_kind == "index" and not self.index:
             raise ValueError('rows = "index" needs an [index] table, such as of transplants.')
-        for window in (self.features, *self.windows.values()):
-            if window.around and window.around not in self.events:
-                raise ValueError(
-                    f"a window is around an unknown event. Add [events.{window.around}]."
-                )
         if self.index and self.row_kind == "index":
             seen = self.index.last_seen or (self.patients and self.patients.last_seen)
             if not seen and not self.index.study_end:
@@ -85,10 +66,10 @@ class CohortFile(FileSettings):
         return {"rules": self.rules.label} | ({"data": "simulated"} if self.simulated else {})
 
     @property
-    def files(self) -> dict[str, sections.TableSection]:
+    def files(self) -> dict[str, sections.ExportSection]:
         """The tables, by their heading."""
         named = {key: value for key, value in self if isinstance(value, sections.TableSection)}
-        return named | {f"events.{name}": table for name, table in self.events.items()}
+        return named | self.feature_files
 
 
 def _over(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

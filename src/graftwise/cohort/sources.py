@@ -16,7 +16,7 @@ from graftwise._paths import user_path
 from graftwise._types import Bools, Floats, Ints
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.parsers import NumberParser, Parser, TextParser, TimeParser
-from graftwise.cohort.sections import TableSection
+from graftwise.cohort.sections import ExportSection
 from graftwise.cohort.times import HOSPITAL_ZONE, Timestamps, WrittenTimes, require_days
 from graftwise.errors import InputError, Message, Setting, suggestion
 from graftwise.tables import ColumnOptions, ReadOptions, level_key, open_table, read_column
@@ -26,8 +26,8 @@ from graftwise.tables.numerals import unit_key
 from graftwise.tables.settings import FileSettings
 from graftwise.tables.zones import MIXED, LocalClock, needs_zone
 
-Section = TypeVar("Section", bound=TableSection, covariant=True)
-_S = TypeVar("_S", bound=TableSection)
+Section = TypeVar("Section", bound=ExportSection, covariant=True)
+_S = TypeVar("_S", bound=ExportSection)
 SUFFIXES = (".parquet", ".csv", ".csv.gz", ".tsv", ".tsv.gz", ".txt", ".xlsx", ".xls", ".ods")
 MOST_UNREADABLE = 0.1  # of a column of times; past this, its format is the fault
 _MISSING = Setting(("data", "missing"), placeholder="[...]")
