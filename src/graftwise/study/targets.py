@@ -81,7 +81,9 @@ def over_targets(
     Those are `tabled`, and keep to its bands at every target.
     """
     resampled, delivered, names = scored.resampled, scored.delivered, scored.cohort.targets
-    whole = (overall(updates, delivered) if updates else {}) | overall(resampled, delivered)
+    whole = overall(resampled, delivered)
+    if updates:
+        whole |= {k: own for k, own in overall(updates, delivered).items() if k != delivered}
     for key, own in whole.items():
         if scored.performance[key].difference is None:  # as for a score that may be reversed
             plain = {name: c and c.model_copy(update={"difference": None}) for name, c in own}
@@ -103,7 +105,8 @@ def over_targets(
                 key: replace(beside[delivered], in_order=own.in_order)
                 for key, own in updates.tabled.items()
             }
-            models = _measured(replace(scored, resampled=updates), place, bound, workers) | models
+            again = _measured(replace(scored, resampled=updates), place, bound, workers)
+            models |= {key: again[key] for key in bound}
         if not counted[place]:
             models = {key: own.without_outcomes() for key, own in models.items()}
         found.append(

@@ -62,6 +62,10 @@ def test_pbc_over_time_is_edited_and_then_validated(quick, examples, shared, tmp
     for own in found.targets:
         assert own.models["score"].auc.low > 0.7 and own.models["Mayo"].difference.auc.low < 0
     assert found.overall["score"].harrell.c.low > 0.7
+    outcome = {"expression": "status == 2 and time <= 1096", "time": "", "horizon": 1096}
+    mapping = {"outcome": outcome, "filters": {"Outside": "missing(trt)"}}
+    once = Validation(edited.model, pbc, mapping=mapping).run().findings
+    assert (once.events, once.censored, once.use.horizon) == (sum(outside <= 1096), 0, "3 years")
 
 
 def test_kidneys_are_validated_centre_by_centre(quick, examples, shared):

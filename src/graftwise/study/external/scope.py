@@ -113,6 +113,8 @@ def _horizons(
                         ".",
                     ),
                 )
+        for key in ("competing", "competing_label") if not own.competing else ():
+            outcome.pop(key, None)  # the model's own has no meaning without a time
         return Scope((named(times[0]),), per_unit=per_unit)
     found = {named(time): time for time in reversed(times)}
     first = named(times[0]) if own.main is not None else nearest(list(found), targets.main_name)
