@@ -87,6 +87,7 @@ class DataSettings(FileSettings):
     group_similar: bool = True
     rows: Literal["first", "first-known", "all"] | None = None  # which of a patient's rows count
     order: str | None = None  # the column that puts them in order of time
+    moment: str | None = None  # the column of each row's time since the index, for a repeated score
     centre: str | None = None
     markers: Values = ()
     predictors: Values = ()  # by default, every column
@@ -136,6 +137,7 @@ class OutcomeSettings(_Competing):
     expression: str | None = None
     event: Value | None = None  # the column's value; with `time` and no column, a condition
     time: str | None = None
+    time_from: Literal["moment", "index"] | None = None  # with `[data] moment`: where it starts
     horizon: Annotated[Horizon | Horizons | None, WrapValidator(_each_once)] = None
     grades: Grades | None = None
     main: Value | None = None  # the horizon or grade that the threshold and groups are for
