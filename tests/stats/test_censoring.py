@@ -182,3 +182,22 @@ def test_bad_predictors_are_refused():
     for predictors in ({"meld": [1, 2]}, {"meld": ["a", "b", "c"]}):
         with pytest.raises(InputError, match="meld"):
             stats.censoring_weights([1, 2, 3], [1, 0, 1], 2, predictors=predictors)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("batch", range(3))
+def test_awkward_cohorts_get_sound_weights(batch):
+    """Few rows, heavy ties, times of 0, and columns that settle who is censored."""
+    rng = np.random.default_rng(batch)
+    for _ in range(15):
+        n = rng.choice([3, 25, 60, 400])
+        x = rng.normal(size=(n, 3)).round(rng.choice([0, 2]))
+        time = np.exp(rng.choice([0, 1, 5]) * x[:, 0] + rng.choice([0, 1]) * rng.normal(size=n))
+        time = time.clip(max=20).round(rng.choice([0, 3]))
+        status = (x[:, 1] * rng.choice([0, 50]) + rng.normal(size=n) > rng.normal()) * 1
+        columns = np.column_stack([x, x[:, 0], time, np.where(status, np.nan, 1)])
+        censoring, horizon = learned(time, status, columns), np.quantile(time, 0.7)
+        weight = censoring.weights(horizon)
+        assert (weight >= 0).all() and weight.sum() == approx(n)
+        rows = np.flatnonzero(x[:, 2] >= np.median(x[:, 2]))
+        assert censoring.within(rows).own_weights(horizon).sum() == approx(len(rows))

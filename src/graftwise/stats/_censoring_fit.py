@@ -68,7 +68,7 @@ def _ends(lost: Floats, least: float) -> Floats:
     for place in places[places < len(times)]:
         if min(reached[place] - done, len(lost) - reached[place]) >= least:
             ends.append(times[place])
-            done = reached[place]
+            done = int(reached[place])
     return np.array([*ends, np.inf])
 
 

@@ -175,7 +175,7 @@ class Censoring:
 class _Table(NamedTuple):
     time: Floats  # distinct
     step: Ints  # each learning row's place in it
-    lost: Floats
+    lost: Ints
     at_risk: Ints
 
 
