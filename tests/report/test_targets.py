@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from graftwise import Validation
+from graftwise.report.document import TextTable
 from graftwise.report.pages import card_page
 from graftwise.report.report import Report
 from graftwise.report.verdict import judge
@@ -174,3 +175,13 @@ def test_no_groups_curve_is_read_at_a_horizon_where_the_table_pools_groups(over_
     curves = course.comparisons[0].curves
     read = {t for own in curves for t, v in zip(course.times, own.estimate, strict=False) if v}
     assert pooled and 1096 in read and not read & set(pooled)
+
+
+def test_a_table_too_wide_for_a_page_goes_on_below():
+    table = TextTable("t", "T", ["At", *"abcde"], [["AUC", *"12345"]]).stacked(4)
+    assert [list(table.header), *table.rows] == [
+        ["At", "a", "b", "c"],
+        ["AUC", "1", "2", "3"],
+        ["At", "d", "e", ""],
+        ["AUC", "4", "5", ""],
+    ]

@@ -1,7 +1,8 @@
 """What a report is made of. All strings here are plain text: the page escapes them."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import TYPE_CHECKING, ParamSpec, Self
 
@@ -53,6 +54,16 @@ class TextTable:
     def of(cls, name: str, title: str, columns: Columns, note: str = "", words: int = 1) -> Self:
         rows = [list(row) for row in zip(*columns.values(), strict=True)]
         return cls(name, title, list(columns), rows, note, words)
+
+    def stacked(self, most: int) -> Self:
+        """With at most so many columns after the first. The rest follow below, headed again."""
+        count = len(self.header) - 1
+        across, rows = math.ceil(count / math.ceil(count / most)), []
+        for start in range(1, count + 1, across):
+            for row in (self.header, *self.rows):
+                cells = row[start : start + across]
+                rows.append([row[0], *cells, *[""] * (across - len(cells))])
+        return replace(self, header=rows[0], rows=rows[1:])
 
     def as_text(self) -> list[str]:
         """Its header and rows in aligned columns, for a terminal."""

@@ -57,8 +57,12 @@ def is_by_target(groups: RiskGroups) -> bool:
 def by_target(groups: RiskGroups, whom: str = "Patients") -> TextTable:
     """A column for each group, and two rows for each target. The note has the pooled risks."""
     lines = groups.figures
+    main = next((at.name.label for at in groups.by_target if at.figures == lines), "")
     rows = [
-        [measure(groups), *(span(groups, own.first, own.last) for own in lines)],
+        [
+            measure(groups) + f" ({main})" * (groups.by == "risk"),
+            *(span(groups, own.first, own.last) for own in lines),
+        ],
         [whom, *(f"{own.rows:,} ({phrases.percent(own.share)})" for own in lines)],
     ]
     pooled = []

@@ -5,7 +5,6 @@ there is nothing to tell apart, so these words are empty, or the usual ones.
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 from graftwise.modelfile.targets import TargetName
 from graftwise.report import phrases
@@ -40,8 +39,9 @@ def listed(findings: Findings, names: Sequence[TargetName]) -> str:
             return f"grades {phrases.series(own[6:] for own in bare)} (or worse)"
         return f"{phrases.series(bare)} (or worse)"
     units = [label.partition(" ")[2].removesuffix("s") for label in labels]
-    for place, (unit, later) in enumerate(pairwise(units)):
-        labels[place] = labels[place].partition(" ")[0] if unit == later else labels[place]
+    for place, unit in enumerate(units[:-1]):
+        if set(units[place:]) == {unit}:  # the last label has the unit for them all
+            labels[place] = labels[place].partition(" ")[0]
     return phrases.series(labels)
 
 

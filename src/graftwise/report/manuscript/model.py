@@ -171,7 +171,8 @@ def _lines(model: Model) -> list[list[str]]:
 def _classes(model: Model) -> Iterator[str]:
     """How a total or a risk is read: as positive or negative, and as a risk group."""
     if model.threshold is not None:
-        yield f"A positive result is {positive(model)}."
+        which = f", for the risk {model.targets.words()}," if model.targets else ""
+        yield f"A positive result{which} is {positive(model)}."
     if own := model.groups:
         spans = (f"{name} ({group_table.span(own, k, k)})" for k, name in enumerate(own.names))
         measure = group_table.measure(own).lower()
@@ -184,8 +185,7 @@ def positive(model: Model) -> str:
     assert model.threshold is not None
     if model.kind == "score" and (first := model.card.first_at(model.threshold)) is not None:
         return f"a total of {phrases.exact(first)} or more"
-    which = f" ({model.targets.main_name.label})" if model.targets else ""
-    return f"a predicted risk of {phrases.risk(model.threshold)} or more{which}"
+    return f"a predicted risk of {phrases.risk(model.threshold)} or more"
 
 
 def _if_missing(table: TextTable) -> TextTable:

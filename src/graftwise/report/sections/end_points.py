@@ -41,7 +41,8 @@ def _blocks(findings: Findings, result: Result) -> Blocks:
         horizons = [end.horizon for end in ends]
         note = f"With 95% intervals. Judging needs {TO_JUDGE} patients with each outcome."
         title, header = "Performance at each end point", ["Measure", *horizons]
-        yield TextTable("end-points", title, header, rows, note + hidden.why(rows))
+        table = TextTable("end-points", title, header, rows, note + hidden.why(rows))
+        yield table.stacked(targets.ACROSS)
         areas = {
             label: [part.figures.auc if part and part.figures else NOTHING for part in own]
             for label, own in parts.items()

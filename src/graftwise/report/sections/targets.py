@@ -3,10 +3,12 @@
 The other sections describe the main target alone, and `of_main` makes them say so.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from graftwise.report import hidden, naming, phrases, plotting
@@ -15,14 +17,14 @@ from graftwise.report.figure_layout import tidy
 from graftwise.report.sections import decisions, performance
 from graftwise.report.verdict import targets as verdict
 from graftwise.stats.claims import CHANCE
-from graftwise.stats.performance import Performance, StoredEstimate
+from graftwise.stats.performance import StoredEstimate
 from graftwise.study.results import UPDATED, Findings
-from graftwise.study.targets import TargetFindings
 
 KEY, HOW_FAR = "targets", "How far ahead can it see?"
 # These say for themselves which targets they are about, or are about none.
 _OF_ALL = {KEY, "risk-groups", "patients", "checked", "columns", "skipped", "method", "tripod"}
 _OF_ALL |= {"survival", "grades", "end-points", "correlations", "edits", "updating", "case-mix"}
+ACROSS = 4  # targets whose figures fit side by side on a page
 _MEASURES = {
     "AUC": "auc",
     "Brier skill": "brier_skill",
@@ -32,7 +34,7 @@ _MEASURES = {
 
 
 def is_of_main(findings: Findings, section: Section) -> bool:
-    return bool(findings.targets) and section.key not in _OF_ALL
+    return bool(naming.main(findings)) and section.key not in _OF_ALL
 
 
 def of_main(findings: Findings, section: Section) -> Section:
@@ -91,52 +93,39 @@ def compared(findings: Findings) -> list[str]:
     return sorted(shown, key=lambda key: key not in findings.existing)
 
 
-def _cell(value: StoredEstimate | None, own: TargetFindings, digits: int = 2) -> str:
-    if not value or value.estimate is None:
-        return hidden.WORD if own.events is None else "–"
-    digits = 2 if own.events is None else digits  # as they were rounded
-    return phrases.interval(value, partial(phrases.number, digits=digits))
+def _rows(
+    findings: Findings, key: str, fields: Mapping[str, str], start: str
+) -> Iterator[list[str]]:
+    """A row for each of a model's figures that any target has. `fields` says where each is."""
+    for name, field in fields.items():
+        cells = []
+        for own in findings.targets:
+            value: Any = own.models.get(key)
+            for step in field.split("."):
+                value = getattr(value, step, None)
+            if not value or value.estimate is None:
+                cells.append(hidden.WORD if own.events is None else "–")
+            else:  # where the events are hidden, what is left was rounded
+                is_fine = "." in field and own.events is not None
+                cells.append(phrases.interval(value, phrases.fine if is_fine else phrases.number))
+        if set(cells) - {hidden.WORD, "–"}:
+            yield [start + name, *cells]
 
 
 def by_target(findings: Findings) -> TextTable:
-    every, rows = findings.targets, list[list[str]]()
-
-    def add(
-        name: str, key: str, pick: Callable[[Performance], StoredEstimate | None], digits: int = 2
-    ) -> None:
-        values = [pick(own.models[key]) if key in own.models else None for own in every]
-        if any(value and value.estimate is not None for value in values):
-            rows.append([name, *map(partial(_cell, digits=digits), values, every)])
-
-    def measures(key: str, start: str = "") -> None:
-        for name, field in _MEASURES.items():
-            add(start + name, key, lambda own, field=field: getattr(own, field))  # type: ignore[misc]
-
-    rows.append(["Events", *(hidden.count(own.events) for own in every)])
+    every, under = findings.targets, "\N{EM SPACE}"
+    rows, empty = [["Events", *(hidden.count(own.events) for own in every)]], [""] * len(every)
     if any(own.censored != 0 for own in every) and not naming.is_graded(findings):
         rows.append(["Censored before then", *(hidden.count(own.censored) for own in every)])
     rates = (hidden.WORD if own.rate is None else phrases.percent(own.rate) for own in every)
-    rows.append(["Observed risk", *rates])
-    measures(findings.delivered)
+    rows += [["Observed risk", *rates], *_rows(findings, findings.delivered, _MEASURES, "")]
     for key in compared(findings):
-        rows.append([f"Against {findings.name(key)}", *[""] * len(every)])
-        add("\N{EM SPACE}Its AUC", key, lambda own: own.auc)
-        add(
-            "\N{EM SPACE}Difference in AUC",
-            key,
-            lambda own: own.difference and own.difference.auc,
-            3,
-        )
+        fields = {"Its AUC": "auc", "Difference in AUC": "difference.auc"}
         if not (findings.external and findings.external.scores[key].fitted_here):
-            add(
-                "\N{EM SPACE}Difference in Brier score",
-                key,
-                lambda own: own.difference and own.difference.brier,
-                3,
-            )
-    if all(UPDATED in own.models for own in every):
-        rows.append(["After the update, cross-validated", *[""] * len(every)])
-        measures(UPDATED, "\N{EM SPACE}")
+            fields["Difference in Brier score"] = "difference.brier"
+        rows += [[f"Against {findings.name(key)}", *empty], *_rows(findings, key, fields, under)]
+    if updated := list(_rows(findings, UPDATED, _MEASURES, under)):
+        rows += [["After the update, cross-validated", *empty], *updated]
     note = (
         "With 95% intervals, each for its own figure alone: among so many, one may miss its ideal "
         "by chance. Brier skill is 0 for giving everyone the same risk, and 1 for perfect risks. "
@@ -149,7 +138,7 @@ def by_target(findings: Findings) -> TextTable:
         )
     header = ["Measure", *(phrases.capitalised(own.name.label) for own in every)]
     title = f"Performance {naming.everywhere(findings)}"
-    return TextTable("targets", title, header, rows, note + hidden.why(rows))
+    return TextTable("targets", title, header, rows, note + hidden.why(rows)).stacked(ACROSS)
 
 
 def overall(findings: Findings) -> TextTable:
@@ -183,11 +172,10 @@ def _draw_areas(
     axes.axhline(CHANCE, color=plotting.GREY, linewidth=0.7, linestyle=":")
     for place, (label, values) in enumerate(areas.items()):
         shift, style = 0.07 * (place - (len(areas) - 1) / 2), plotting.line_style(place)
-        known = [(k + shift, own) for k, own in enumerate(values) if own.estimate is not None]
-        x, y = [at for at, _ in known], [own.estimate for _, own in known]
+        x = np.arange(len(values)) + shift
+        y, low, high = np.array([(own.estimate, own.low, own.high) for own in values], float).T
         axes.plot(x, y, label=tidy(label), marker="osD^v<>"[place % 7], markersize=4.5, **style)
-        for at, own in known:
-            axes.plot([at, at], [own.low, own.high], color=style["color"], linewidth=1)
+        axes.vlines(x, low, high, color=style["color"], linewidth=1)
     axes.set_xticks(range(len(labels)), [own.replace(" or worse", "\nor worse") for own in labels])
     axes.set(ylabel="AUC", xlim=(-0.4, len(labels) - 0.6), ylim=(None, 1.0))
     axes.legend(loc="lower left")

@@ -1,13 +1,13 @@
 """The model file of a validation: the given model with its new figures, or its update."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from graftwise.intake.estimand import among
 from graftwise.modelfile.development import CaseMix, Development, Fingerprint, Parent
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.validated import TargetFigures, Validated
-from graftwise.stats.claims import Status
+from graftwise.stats.claims import Rival, Status
 from graftwise.study.description import use
 from graftwise.study.export import development, validated
 from graftwise.study.external.cohort import ExternalTable
@@ -18,6 +18,7 @@ from graftwise.study.fingerprints import VARIED, cohort_rows, of_table
 from graftwise.study.results import UPDATED, Findings
 
 _BUILT = "When it was built: "
+FiguresT = TypeVar("FiguresT", Validated, TargetFigures)
 _METHODS = {
     "none": "external validation of the unchanged model",
     "some": "applying the unchanged model to patients whom it had learned from",
@@ -110,12 +111,22 @@ def _figures(
             *(_BUILT + line for line in built),
         ],
     }
+    if updated and updated.summary.how != "refit":
+        before = validated(findings, model.key)
+        rivals = {own.name: own.outdone_by for own in before.targets}
+        targets = tuple(_still_outranked(own, rivals[own.name]) for own in figures.targets)
+        figures = _still_outranked(figures, before.outdone_by).model_copy(
+            update={"targets": targets}
+        )
     if table.scope.names:
         said["targets"] = _by_target(figures, table)
-    rival = validated(findings, model.key).outdone_by
-    if updated and updated.summary.how != "refit" and rival and rival.ranking is Status.WORSE:
-        said["outdone_by"] = rival  # a new intercept or slope leaves the ranking as it was
     return figures.model_copy(update=said)
+
+
+def _still_outranked(figures: FiguresT, rival: Rival | None) -> FiguresT:
+    """A new intercept or slope leaves the ranking as it was, and so a rival's lead in it."""
+    ahead = rival and rival.ranking is Status.WORSE
+    return figures.model_copy(update={"outdone_by": rival}) if ahead else figures
 
 
 def _by_target(figures: Validated, table: ExternalTable) -> tuple[TargetFigures, ...]:
