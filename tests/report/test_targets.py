@@ -179,6 +179,7 @@ def test_no_groups_curve_is_read_at_a_horizon_where_the_table_pools_groups(over_
 
 def test_a_table_too_wide_for_a_page_goes_on_below():
     table = TextTable("t", "T", ["At", *"abcde"], [["AUC", *"12345"]]).stacked(4)
+    assert list(table.headed) == [1]
     assert [list(table.header), *table.rows] == [
         ["At", "a", "b", "c"],
         ["AUC", "1", "2", "3"],

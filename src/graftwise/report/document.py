@@ -49,6 +49,7 @@ class TextTable:
     rows: Sequence[Sequence[str]]
     note: str = ""
     words: int = 1
+    headed: Sequence[int] = ()  # the rows, from 0, that are further headers
 
     @classmethod
     def of(cls, name: str, title: str, columns: Columns, note: str = "", words: int = 1) -> Self:
@@ -63,7 +64,8 @@ class TextTable:
             for row in (self.header, *self.rows):
                 cells = row[start : start + across]
                 rows.append([row[0], *cells, *[""] * (across - len(cells))])
-        return replace(self, header=rows[0], rows=rows[1:])
+        headed = range(len(self.rows), len(rows) - 1, len(self.rows) + 1)
+        return replace(self, header=rows[0], rows=rows[1:], headed=headed)
 
     def as_text(self) -> list[str]:
         """Its header and rows in aligned columns, for a terminal."""

@@ -148,7 +148,7 @@ def _table(table: TextTable) -> str:
         after = layout.rows[r + 1][0] if r + 1 < len(layout.rows) else ""
         near_an_end = r < 3 or r > len(layout.rows) - 3
         keep = len(layout.rows) <= WHOLE or near_an_end or not after or after[0].isspace()
-        written = _cells(cells, layout.widths, table.words, style, keep)
+        written = _cells(cells, layout.widths, table.words, style, keep, r - 1 in table.headed)
         header = "<w:tblHeader/>" * (r == 0)
         rows.append(f"<w:tr><w:trPr><w:cantSplit/>{header}</w:trPr>{''.join(written)}</w:tr>")
     grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in layout.widths)
@@ -161,10 +161,10 @@ def _table(table: TextTable) -> str:
 
 
 def _cells(
-    cells: Sequence[str], widths: Sequence[int], words: int, style: str, keep: bool
+    cells: Sequence[str], widths: Sequence[int], words: int, style: str, keep: bool, bold: bool
 ) -> Iterable[str]:
     for c, (text, width) in enumerate(zip(cells, widths, strict=True)):
         more = "<w:keepNext/>" * keep + '<w:ind w:left="180"/>' * text.startswith("\N{EM SPACE}")
         more += '<w:jc w:val="center"/>' * (c >= words)
-        content = _paragraph(_run(text.lstrip("\N{EM SPACE}")), style, more)
+        content = _paragraph(_run(text.lstrip("\N{EM SPACE}"), bold), style, more)
         yield f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/></w:tcPr>{content}</w:tc>'

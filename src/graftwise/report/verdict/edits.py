@@ -16,10 +16,10 @@ def claims(findings: Findings) -> Iterator[Claim]:
         return
     whole, count = editing.against_original.auc, len(editing.history)
     made = "One edit was" if count == 1 else f"{count} edits were"
-    text = (
-        f"{made} made after seeing the data, and the figures allow for that. "
-        f"{'It' if count == 1 else 'They'} {cost(whole)}, from "
-        f"{phrases.number(editing.original_auc.estimate, 3)}{naming.at_main(findings)}."
+    before = phrases.number(editing.original_auc.estimate, 3)
+    text = f"{made} made after seeing the data, and the figures allow for that. "
+    text += naming.placed(
+        findings, f"{'It' if count == 1 else 'They'} {cost(whole)}, from {before}."
     )
     if len(editing.rounds) > 2:
         text += f" The latest round {cost(editing.against_parent.auc)}."
