@@ -37,7 +37,7 @@ class MeasurementSection(TimedSection):
     value: Values = ()  # the first that is filled
     unit: Values = ()  # likewise
     columns: Values = ()
-    units: dict[str, str] = Field(default_factory=dict)  # of `columns`
+    column_units: dict[str, str] = Field(default_factory=dict)
     reported: str | None = None
     lookup: str | None = None  # names what `test` holds
     unit_lookup: str | None = None  # names what the first of `unit` holds
@@ -52,8 +52,8 @@ class MeasurementSection(TimedSection):
                 'a table with a row for each result needs test = "COLUMN" and value = "COLUMN". '
                 "One with a column for each test needs columns = [...] in their place."
             )
-        if strays := [name for name in self.units if name not in self.columns]:
-            raise ValueError(f'units has "{strays[0]}", which is not among columns = [...].')
+        if strays := [name for name in self.column_units if name not in self.columns]:
+            raise ValueError(f'column_units has "{strays[0]}", which is not among columns = [...].')
         if self.unit_lookup and not self.unit:
             raise ValueError('unit_lookup needs unit = "COLUMN".')
         return self

@@ -180,7 +180,8 @@ def _rules(found: Extract) -> Iterator[str]:
     if settings.labs:
         window = settings.features
         anchor = f"the {window.around}" if window.around else "the origin"
-        yield f"Laboratory results are from the {window.days_before:g} days up to {anchor}, unless named."
+        days = window.days_before
+        yield f"Laboratory results are from the {days:g} days up to {anchor}, unless named."
     untimed = [
         name
         for name, own in (("cultures", settings.cultures), ("laboratory results", settings.labs))
