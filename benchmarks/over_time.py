@@ -160,7 +160,7 @@ def publish(runs: list[dict]) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=32, help="for each truth")
+    parser.add_argument("--runs", type=int, default=25, help="for each truth")
     parser.add_argument("--rows", type=int, default=400)
     parser.add_argument("--keep", type=Path, default=Path("over-time-runs.jsonl"))
     asked = parser.parse_args()
