@@ -151,3 +151,13 @@ def test_a_study_offers_the_limit_of_normal_as_a_cut_point():
     limits = {"creatinine": Expectation(limits=(107.0,))}
     other = PointScore(expectations=limits).fit(frame[["creatinine"]], frame.died)
     assert 106 not in other.card_.items[0].cuts
+
+
+def test_a_large_cohort_gives_its_one_strong_variable_more_than_five_bands():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"meld": rng.integers(6, 41, 20_000), "noise": rng.normal(size=20_000)})
+    truth = expit(0.1 * (frame.meld - 32))
+    model = PointScore().fit(frame, rng.random(20_000) < truth)
+    assert 5 < len(model.card_.items[0].points) <= 10
+    error = (model.predict_proba(frame)[:, 1] - truth).groupby(frame.meld // 5).mean()
+    assert error.abs().max() < 0.035

@@ -16,7 +16,7 @@ from graftwise.models.newton import fit_line
 from graftwise.models.point_score.additive import AdditiveFit, fit_additive
 from graftwise.models.point_score.exact.few_rules import few_rules
 from graftwise.models.point_score.points import whole_points
-from graftwise.models.point_score.rules import Offered, choose_rules, offered
+from graftwise.models.point_score.rules import Offered, choose_rules, most_bands, offered
 from graftwise.models.point_score.selection import (
     Selection,
     curves_of,
@@ -92,8 +92,9 @@ class Draft:
         share = LEAST_SHARE * (USUAL_ROWS / len(self.data.y)) ** 0.5 / options.fineness
         price = LEAST_GAIN + share * chosen.earned
         required = np.array([bins.variable.name in self.data.required for bins in rows.bins])
+        bands = most_bands(chosen.beta, self.data.patients.max() + 1)
         terms, variable, best = choose_rules(
-            rows, rules, weight, pull, required, options.max_terms, price, options.fineness
+            rows, rules, weight, pull, required, bands, options.max_terms, price, options.fineness
         )
         points = np.zeros(len(variable), np.int64)
         if len(best.terms):

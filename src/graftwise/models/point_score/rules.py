@@ -16,7 +16,8 @@ from graftwise.prepare.cuts import figures
 from graftwise.prepare.variables import RARE
 
 RIDGE = 1.5  # spreads the points over neighbouring cuts
-MOST_BANDS = 5  # of one variable
+MOST_BANDS = 5  # of one variable, unless it carries a card that a large cohort built
+LARGE_FROM, BANDS_PER_DOUBLING, EVER_MOST_BANDS = 1500, 1.6, 10
 NARROWEST = 0.55  # of a band, in standard deviations of the variable's normal score
 FIGURE_PRICE = 2.0  # prices of a rule, times the square of the needless figures in its cut-point
 
@@ -71,6 +72,16 @@ def unusable(name: str) -> TooRare:
     )
 
 
+def most_bands(beta: Floats, patients: float) -> Ints:
+    """For each variable, by its share of the card's spread.
+
+    In a large cohort the steps of five bands would be far greater than the error of any risk.
+    """
+    extra = BANDS_PER_DOUBLING * np.log2(max(patients / LARGE_FROM, 1))
+    share = beta**2 / max(float(beta @ beta), 1e-12)
+    return np.minimum(MOST_BANDS + extra * share, EVER_MOST_BANDS).astype(np.int64)
+
+
 class Chosen(NamedTuple):
     terms: Terms  # every rule on offer
     variable: Ints  # of each of those
@@ -83,6 +94,7 @@ def choose_rules(
     weight: Floats,
     pull: Floats,
     required: Bools,
+    bands: Ints,
     max_terms: int,
     price: float,
     fineness: float = 1.0,
@@ -106,10 +118,11 @@ def choose_rules(
     variable = np.repeat(np.arange(len(rules)), [len(own.members) for own in rules])
     prices = price * (1 + FIGURE_PRICE * np.concatenate([own.awkward for own in rules]) ** 2)
     place = np.concatenate([own.place for own in rules])
-    crowded = (variable[:, None] == variable) & (np.abs(place[:, None] - place) < NARROWEST)
+    narrowest = NARROWEST * (MOST_BANDS / bands[variable]) ** 2
+    crowded = (variable[:, None] == variable) & (np.abs(place[:, None] - place) < narrowest)
 
     def charges(chosen: Ints) -> Floats:
-        full = np.bincount(variable[chosen], minlength=len(rules)) >= MOST_BANDS - 1
+        full = np.bincount(variable[chosen], minlength=len(rules)) >= bands - 1
         return np.where(full[variable] | crowded[chosen].any(axis=0), np.inf, prices)
 
     # A required variable starts with its best rule, or with the one that is least contradicted.
