@@ -19,6 +19,7 @@ from graftwise.analyses import (
     homogeneity,
     importance,
     markers,
+    moments,
     optimism,
     pareto,
     pathogens,
@@ -44,6 +45,7 @@ from graftwise.validation.workers import repeatable
 # By their keys under `[analyses]`, in the report's order.
 ANALYSES: dict[str, Analysis[Context, Any, Any]] = {
     "risk_groups": risk_groups.ANALYSIS,
+    "moments": moments.ANALYSIS,
     "sizes": sizes.ANALYSIS,
     "sample_size": sample_size.ANALYSIS,
     "stability": stability.ANALYSIS,

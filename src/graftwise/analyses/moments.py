@@ -29,10 +29,10 @@ from graftwise.validation.summary import as_delivered
 
 IN_A_BAND = 2 * TO_JUDGE  # patients with each outcome, for a band of visits to stand alone
 _YEARS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30)
+_DAYS = (0.25, 0.5, 1, 2, 3, 5, 7, 10, 14, 21, 30, 60, 91, 183)
 _ROUND = {  # where a band of visits may start
     "hours": (1, 2, 3, 6, 12, 24, 48, 72, 96, 120, 168, 240, 336, 504, 672),
-    "days": (0.25, 0.5, 1, 2, 3, 5, 7, 10, 14, 21, 30, 60, 91, 183)
-    + tuple(math.floor(365.25 * years) for years in _YEARS),
+    "days": (*_DAYS, *(math.floor(365.25 * years) for years in _YEARS)),
     "weeks": (1, 2, 3, 4, 6, 8, 12, 26, 52, 104, 156, 260, 520),
     "months": (1, 2, 3, 6, 9, *(12 * years for years in _YEARS)),
     "years": (0.25, 0.5, *_YEARS),
@@ -44,7 +44,7 @@ class Options(Record):
 
 
 class Gain(Record):
-    """The AUC of the score of the moment, of the first score if it were kept, and the difference."""
+    """The AUC of the moment's own score, that of the first score, and their difference."""
 
     updated: StoredEstimate
     kept: StoredEstimate
@@ -79,7 +79,9 @@ class Result(Record):
 
     @property
     def warning(self) -> str | None:
-        return f"It fails at some moments: {'; '.join(found)}." if (found := self.failures) else None
+        return (
+            f"It fails at some moments: {'; '.join(found)}." if (found := self.failures) else None
+        )
 
 
 def wanted(context: ScoredCohort) -> bool:
@@ -120,7 +122,9 @@ def analyse(context: ScoredCohort, options: Options) -> Output[Result]:
                 part=part,
                 patients=None if part.rows is None else size,
                 roughly=sample.disclosure.roughly(size),
-                faults=CalibrationClaim(own.in_the_large, own.slope, among=looks).faults if own else (),
+                faults=CalibrationClaim(own.in_the_large, own.slope, among=looks).faults
+                if own
+                else (),
                 ranks_badly=bool(area and side(area, CHANCE) <= 0 > side(area, overall.low or 0)),
                 gain=areas.gain([weight], first),
             )
@@ -143,7 +147,9 @@ def _groups(cohort: Cohort, moment: Floats, cuts: tuple[float, ...]) -> dict[str
     """The rows of each moment or band, in order. A moment of few patients joins a neighbour."""
     disclosure, unit = cohort.sample.disclosure, unit_of(cohort.rows)
     if cuts := tuple(cuts or fixed_moments(moment, disclosure)[1:]):
-        starts = spaced(cuts, lambda low, high: disclosure.enough((moment >= low) & (moment < high)))
+        starts = spaced(
+            cuts, lambda low, high: disclosure.enough((moment >= low) & (moment < high))
+        )
     else:
         starts = _bands(moment, cohort.sample, unit)
     found: dict[str, Ints] = {}
@@ -188,7 +194,9 @@ def _guarded(parts: list[Part], masks: list[Bools], sample: Sample) -> list[Part
     for _ in range(2):  # what one side hides, the other must not leave alone
         for outcome in (1, 0):
             told = disclosure.recurring([own & (sample.strata == outcome) for own in masks], told)
-    parts = [part if shown else without_outcomes(part) for part, shown in zip(parts, told, strict=True)]
+    parts = [
+        part if shown else without_outcomes(part) for part, shown in zip(parts, told, strict=True)
+    ]
     return [
         part if shown else part.model_copy(update={"rows": None})
         for part, shown in zip(parts, sized, strict=True)
@@ -196,7 +204,7 @@ def _guarded(parts: list[Part], masks: list[Bools], sample: Sample) -> list[Part
 
 
 def first_rows(series: Ints, moment: Floats) -> Ints:
-    """For each row, the first of its series: -1 if it is the first, or two rows share that place."""
+    """For each row, the first of its series: -1 if it is the first, or if two are."""
     start = pd.Series(moment).groupby(series).transform("min").to_numpy()
     heads = np.flatnonzero(moment == start)
     heads = heads[np.bincount(series[heads])[series[heads]] == 1]

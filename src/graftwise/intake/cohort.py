@@ -29,6 +29,7 @@ from graftwise.intake.decisions import (
 from graftwise.intake.exclusions import check_anonymous, identifiers_among, named_patient, ruled_out
 from graftwise.intake.fill_down import fill_down
 from graftwise.intake.grades import offering_grades
+from graftwise.intake.moments import at_moments, for_censoring
 from graftwise.intake.outcome import EventDefinition, read_outcome
 from graftwise.intake.patients import Grouping, Patients, find_patients
 from graftwise.intake.predictors import choose_predictors, find_bounds
@@ -152,7 +153,7 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
     left_out = ruled_out(table, settings)
     rows, who, filled = patients_rows(table, settings, left_out, questions)
     rows = _filled_enough(rows, {*left_out, *who.identifiers})
-    rows, outcome, definition = with_outcome(rows, settings)
+    rows, outcome, definition = with_outcome(rows)
     questions += [offering_grades(definition.question, rows)] if definition.question else []
     rows, decided = _with_time_units(rows, questions)
     settings, target = rows.settings, outcome.targets()[0]
@@ -199,7 +200,7 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
         check_way(start, existing, rows, sample)
     return Cohort(
         rows,
-        with_baseline(sample, settings, frame, existing),
+        with_baseline(sample, rows, frame, existing),
         definition,
         grouping,
         left_out,
@@ -213,8 +214,11 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
     )
 
 
-def with_baseline(sample: Sample, settings: Settings, *known: pd.DataFrame) -> Sample:
+def with_baseline(sample: Sample, rows: StudyRows, *known: pd.DataFrame) -> Sample:
     """With the columns that were `known` at the start as those on which censoring may depend."""
+    settings = rows.settings
+    if not any(settings.data.moment in frame for frame in known):
+        known += (for_censoring(rows),)
     is_timed = settings.outcome.time or settings.follow_up
     is_asked = is_timed and settings.validation.censoring == "predictors"
     return sample.censored_by(*known) if is_asked else sample.censored_by()
@@ -257,8 +261,9 @@ def _filled_enough(rows: StudyRows, left_out: Collection[str]) -> StudyRows:
     return rows.keep(~sparse, Kind.TOO_MANY_BLANKS, f"{plan.max_row_missing:.0%}", setting)
 
 
-def with_outcome(rows: StudyRows, settings: Settings) -> tuple[StudyRows, Outcome, EventDefinition]:
+def with_outcome(rows: StudyRows) -> tuple[StudyRows, Outcome, EventDefinition]:
     """The rows whose outcome is known, and that outcome."""
+    settings = rows.settings
     outcome, definition = read_outcome(rows, settings.outcome)
     known = outcome.recorded()
     why = Kind.NO_OUTCOME_OR_TIME if settings.outcome.time else Kind.NO_OUTCOME
@@ -308,6 +313,9 @@ def patients_rows(
     y[known] = np.where(target.observed, target.y, np.nan)
     patients = find_patients(rows, y, left_out, used)
     questions += filter(None, [patients.question])
+    if settings.data.moment:
+        rows, decided = at_moments(rows, patients)
+        return rows, patients, [*filled, *decided]
     return choose_rows(rows, patients, outcome, questions), patients, filled
 
 

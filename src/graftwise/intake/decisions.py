@@ -54,6 +54,7 @@ class Kind(Enum):
     EVENT_CONDITION = auto()  # value: the condition
     GRADES = auto()  # others: each, from the mildest
     TIME_UNIT = auto()  # value; others: how the table shows it
+    TIME_FROM_INDEX = auto()  # value: the follow-up time; others: the moment's column
     # Which rows are one patient.
     GROUPED = auto()  # count: identifiers; total: rows
     SIMILAR = auto()  # count: the rows that agree with another beyond chance
@@ -64,6 +65,8 @@ class Kind(Enum):
     TOO_MANY_BLANKS = auto()  # value: the most allowed, as a percentage
     LATER_ROWS = auto()  # value: the column that orders a patient's rows, if any
     GATHERED_ROWS = auto()  # value: the same
+    NO_MOMENT = auto()
+    ENDED_BY_MOMENT = auto()
     NO_OUTCOME = auto()
     NO_OUTCOME_OR_TIME = auto()
     NO_PREDICTORS = auto()

@@ -40,6 +40,7 @@ def estimand(cohort: Cohort) -> str:
         return f"A risk is the probability of {label}{among(own.prevalence)}."
     each = "each of " if len(own.horizons) > 1 else ""
     start = f"A risk is the probability of {label} within {each}{every_horizon(own)}"
+    start += " of the time of scoring" if cohort.rows.settings.data.moment else ""
     if own.competing:
         return (
             f"{start} and before any {competing_event(cohort)}: its cumulative incidence under "

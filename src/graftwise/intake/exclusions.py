@@ -43,6 +43,7 @@ def future(table: Table, settings: Settings) -> dict[str, Decision]:
             found.pop(name, None)
         elif own.known_at_prediction is False:
             found.setdefault(name, Decision(Kind.KNOWN_LATER, name, setting=keeping(name)))
+    found.pop(settings.data.moment or "", None)  # though the follow-up time is counted from it
     if outcome := settings.outcome.column:
         found[outcome] = Decision(Kind.OUTCOME, outcome, setting=Setting(("outcome", "column")))
     unknown = set(found)

@@ -16,6 +16,7 @@ from graftwise.formulas import numbers
 from graftwise.intake import follow_up, giveaways
 from graftwise.intake.decisions import DROP, Decision, Kind, TableEvidence, keeping
 from graftwise.intake.giveaways import Sign
+from graftwise.intake.moments import moments_of
 from graftwise.intake.reading import sources
 from graftwise.intake.rows import StudyRows
 from graftwise.intake.tally import FEW, Sides, Tally, departure
@@ -113,6 +114,8 @@ def find_leaks(
 
 def _stated_times(rows: StudyRows, target: Target) -> list[Floats]:
     times = [target.follow_up.time] if target.follow_up else []
+    if times and rows.settings.data.moment:
+        times.append(times[0] + moments_of(rows))
     if own := rows.settings.follow_up:
         with concerning("follow_up"):
             times.append(rows.compute(numbers, own.time, "The follow-up time"))

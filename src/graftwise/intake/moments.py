@@ -100,7 +100,9 @@ def _start_of(time: Floats, moment: Floats, series: Ints) -> str | None:
     telling &= time[1:] + time[:-1] < 2 * np.nanmax(time, initial=0)
     if len(steps := np.diff(time)[telling]) < FEWEST_PAIRS:
         return None
-    return "index" if np.mean(steps == 0) > MOSTLY else "moment" if np.mean(steps < 0) > 0.5 else None
+    return (
+        "index" if np.mean(steps == 0) > MOSTLY else "moment" if np.mean(steps < 0) > 0.5 else None
+    )
 
 
 def _check_units(rows: StudyRows, time: str) -> None:
@@ -149,7 +151,7 @@ def for_censoring(rows: StudyRows) -> pd.DataFrame:
 
 
 def fixed_moments(moment: Floats, disclosure: Disclosure) -> list[float]:
-    """The moments that enough patients share, if they are a schedule. None are if rows are visits."""
+    """The moments that enough patients share, if rows follow a schedule and are not visits."""
     if len(times := np.unique(moment)) > MOST_FIXED:
         return []
     return [float(time) for time in times if disclosure.enough(moment == time)]

@@ -13,6 +13,7 @@ from graftwise.intake.decisions import EVENT, Decision, Kind, TableEvidence
 from graftwise.intake.event import find_event
 from graftwise.intake.event_name import event_name, mid_sentence
 from graftwise.intake.grades import GRADES, read_grades
+from graftwise.intake.moments import from_each_moment
 from graftwise.intake.rows import StudyRows
 from graftwise.outcomes.kinds import Graded, Outcome, TimeToEvent, YesNo
 from graftwise.outcomes.target import Target
@@ -66,6 +67,8 @@ def read_outcome(rows: StudyRows, own: OutcomeSettings) -> tuple[Outcome, EventD
     if not own.time or not own.horizon:
         return YesNo(y, own.prevalence), definition
     time, status = read_times(rows, own.time, y, own.competing)
+    if own.time_from == "index":
+        time = from_each_moment(rows, time)
     return TimeToEvent(reduce(tied, own.horizons, time), status, own.horizons), definition
 
 

@@ -30,7 +30,7 @@ def _texts(content: object) -> Iterator[str]:
 def _mentioned(settings: Settings) -> set[str]:
     """Every name that the study may use as a column, alone or in a formula."""
     parts = {"outcome", "follow_up", "derived", "filters", "beat", "validation", "analyses"}
-    names = {settings.data.centre or "", settings.data.order or ""}
+    names = {settings.data.centre or "", settings.data.order or "", settings.data.moment or ""}
     for text in _texts([settings.model_dump(include=parts), settings.models.start_from]):
         names.add(text)
         with suppress(InputError):  # a label, or a fault that is reported where it is used

@@ -28,6 +28,8 @@ _REASONS = {
 ABOUT_ROWS = {
     Kind.LATER_ROWS: "After the patient's first row",
     Kind.GATHERED_ROWS: "Merged into the patient's first row",
+    Kind.NO_MOMENT: "Moment not recorded",
+    Kind.ENDED_BY_MOMENT: "Follow-up had ended by the row's moment",
     Kind.NO_OUTCOME: "Outcome not recorded",
     Kind.NO_OUTCOME_OR_TIME: "Outcome or follow-up time not recorded",
     Kind.NO_PREDICTORS: "Every predictor blank",
@@ -50,6 +52,11 @@ def decided(decision: Decision) -> str:
             return event(decision)
         case Kind.TIME_UNIT:
             return f'The time "{name}" is in {seen.value}, since {seen.others[0]}.'
+        case Kind.TIME_FROM_INDEX:
+            return (
+                f'The time "{seen.value}" is the same on all of a patient\'s rows, so it runs from '
+                f'the start. Each row is followed from its own moment, "{seen.others[0]}".'
+            )
         case Kind.GROUPED | Kind.SIMILAR:
             return grouping(decision)
         case Kind.FILLED_DOWN:

@@ -30,7 +30,7 @@ def judge_time_unit(
     setting = Setting((section, "time_unit"))
     for unit, why in (
         (_unit_of_fractions(times), "its values are whole days divided into that unit"),
-        (_unit_in_heading(rows, time), "its heading says so"),
+        (unit_in_heading(rows, time), "its heading says so"),
     ):
         if unit and times.max() <= LONGEST.get(unit, np.inf):
             evidence = TableEvidence(unit, (why,))
@@ -69,7 +69,7 @@ def _has_decimals(values: Floats) -> bool:
     return bool(np.mean(np.abs(values - values.round(2)) > 1e-9) > 0.5)
 
 
-def _unit_in_heading(rows: StudyRows, time: str) -> str | None:
+def unit_in_heading(rows: StudyRows, time: str) -> str | None:
     records = rows.table.records
     if time not in records and any(sign in time for sign in "/*"):  # it converts its columns
         return None

@@ -82,6 +82,7 @@ class Development(Record):
     derived: dict[str, str] = Field(default_factory=dict)  # those that the outcome needs
     columns: dict[str, ColumnSettings] = Field(default_factory=dict)  # how to read its inputs
     patient: str | None = None  # the identifier's column
+    moment: str | None = None  # for a landmark model, the column of each row's time since the index
     filters: tuple[str, ...] = ()  # their labels only: they are never applied to another table
     threshold: ThresholdPolicy = YOUDEN
     case_mix: CaseMix | None = None

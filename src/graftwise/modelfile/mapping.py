@@ -57,6 +57,7 @@ class Analyses(Record):
     risk_groups: bool | None = None
     grades: bool | None = None
     survival: bool | dict[str, Any] | None = None
+    moments: bool | dict[str, Any] | None = None
     subgroups: bool | dict[str, Any] | None = None
 
 

@@ -125,6 +125,23 @@ class Disclosure:
             columns.append(shown[:-1].tolist())
         return [Shown(size, size and both) for size, both in zip(*columns, strict=True)]
 
+    def recurring(self, groups: Sequence[Bools], shown: Sequence[bool]) -> list[bool]:
+        """Which groups may still be counted, where a patient can be in several, as at each visit.
+
+        The patients in just one of two groups are a cell, and so are those whom a group lacks of
+        all the groups' patients. A group that has them all is known from the study's totals.
+        """
+        count = self.patients.max() + 1
+        has = np.array([np.bincount(self.patients[rows], minlength=count) > 0 for rows in groups])
+        apart = np.array([(has != own).sum(axis=1) for own in (*has, has.any(axis=0))])
+        found = np.array(shown) & ~((apart > 0) & (apart < self.fewest)).any(axis=0)
+        secret = apart[-1] > 0
+        if (secret & ~found).sum() == 1 and (others := np.flatnonzero(secret & found)).size:
+            found[others[has[others].sum(axis=1).argmin()]] = False
+        elif (secret & ~found).sum() == 1:  # so the rest must not confirm that they have everyone
+            found[:] = False
+        return list(map(bool, found))
+
     def pool(self, groups: Ints, count: int) -> Ints:
         """For each group, and last for the blanks (group -1), the group that it is shown in.
 

@@ -21,6 +21,7 @@ from graftwise.report.sections import (
     groups,
     importance,
     method,
+    moments,
     pareto,
     performance,
     refits,
@@ -39,6 +40,7 @@ from graftwise.study.results import Findings
 # The section that shows each analysis's result.
 SECTIONS: dict[str, Callable[[Findings, Any], Section]] = {
     "risk_groups": risk_groups.section,
+    "moments": moments.section,
     "sizes": sizes.section,
     "sample_size": refits.sample_size_section,
     "stability": refits.stability_section,
@@ -77,7 +79,7 @@ def sections(findings: Findings, model: Model) -> list[Section]:
         targets.section(findings),
         performance.discrimination(findings),
         performance.calibration(findings),
-        *filter(None, [parts.pop("risk_groups", None)]),
+        *filter(None, [parts.pop("moments", None), parts.pop("risk_groups", None)]),
         decisions.decisions(findings),
     ]
     found.append(comparison.comparison(findings))

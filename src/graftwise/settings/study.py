@@ -96,7 +96,8 @@ class DataSettings(FileSettings):
 
     def offers(self, name: str) -> bool:
         """Whether the lists of predictors and of dropped columns let this column be a predictor."""
-        return name not in self.drop and (not self.predictors or name in self.predictors)
+        is_listed = not self.predictors or name in (*self.predictors, self.moment)
+        return name not in self.drop and is_listed
 
 
 def _conditions(given: Any) -> Any:
@@ -331,13 +332,31 @@ class Settings(Record):
         content: dict[str, Any] = asked.model_dump() | {"run": usual}
         return ModelSettings.model_construct(set(asked.model_fields_set), **content)
 
+    @model_validator(mode="after")
+    def _whole_moments(self) -> Self:
+        if self.outcome.time_from and not (self.data.moment and self.outcome.time):
+            raise ValueError(
+                "time_from needs a time under [outcome], and the column of each row's moment, as "
+                'moment = "..." under [data].'
+            )
+        if self.data.moment and self.data.rows not in (None, "all"):
+            raise ValueError("under [data], moment makes every row count. Remove it, or rows.")
+        if self.data.moment and self.follow_up:
+            raise ValueError(
+                "[follow_up] cannot go with a moment, since it would count a patient again at "
+                "each. Describe it in a study of the first moment."
+            )
+        return self
+
     def options(self, key: str) -> dict[str, Any]:
         """The table `[analyses.KEY]`, as it was written."""
         asked = self.analyses.get(key)
         return asked if isinstance(asked, dict) else {}
 
     def column(self, name: str) -> ColumnSettings:
-        return self.columns.get(name) or ColumnSettings()
+        own = self.columns.get(name) or ColumnSettings()
+        is_moment = name == self.data.moment  # which is known, and is no leak or identifier
+        return own.model_copy(update={"known_at_prediction": True}) if is_moment else own
 
     def missing_words(self, name: str) -> tuple[str, ...]:
         """What stands for a blank in a column: its own words, and the table's that are no level."""

@@ -18,6 +18,7 @@ from graftwise.intake.censoring import CensoringWeights
 from graftwise.intake.check import notable, worded_decisions
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.estimand import among, competing_event, estimand, every_grade, every_horizon
+from graftwise.intake.moments import when_scored
 from graftwise.intake.rows import FlowStep
 from graftwise.modelfile.model import IntendedUse
 from graftwise.outcomes.target import CENSORED
@@ -105,9 +106,12 @@ def use(cohort: Cohort) -> IntendedUse:
     patients, given = cohort.sample.patients.max() + 1, cohort.rows.settings.use
     own = cohort.rows.settings.outcome
     population = given.population or f"Patients like the {patients:,} it was built on"
+    moment = given.moment
+    if cohort.rows.settings.data.moment:
+        moment = when_scored(cohort.rows, cohort.sample.disclosure)
     return IntendedUse(
         population=population + among(own.prevalence),
-        moment=given.moment or "Not stated: when its variables were measured in that cohort",
+        moment=moment or "Not stated: when its variables were measured in that cohort",
         outcome=cohort.outcome.label
         + (f", by grade ({every_grade(cohort)})" if own.grades else "")
         + (f", before any {competing_event(cohort)}" if own.competing else ""),

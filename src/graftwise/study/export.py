@@ -8,7 +8,7 @@ import numpy as np
 
 from graftwise._rounding import decimals, shown_decimals
 from graftwise._types import Bools, Floats
-from graftwise.analyses import risk_groups, stability
+from graftwise.analyses import moments, risk_groups, stability
 from graftwise.errors import CellWarning, InputError
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.exclusions import inputs_of
@@ -65,6 +65,8 @@ def deliver(fits: Sequence[Fitted], cohort: Cohort, findings: Findings, key: str
         "origin": development(cohort, columns, mix),
         "own_rows": OwnRows((cohort_rows(cohort, columns),)),
     }
+    if (name := cohort.rows.settings.data.moment) and name not in [own.name for own in columns]:
+        content["use"]["moment"] += " The same values give the same risk at any of these times."
     model = Model.checked(content, f'"{key}" cannot be saved')
     _check_faithful(model, fits, cohort, key)
     return model
@@ -128,11 +130,16 @@ def validated(findings: Findings, key: str) -> Validated:
     rivals = findings.rivals() if key == findings.delivered else []
     # How to mend the study file is no concern of whoever uses the model.
     mends = findings.reversals.values()
+    said = [line for line in findings.warnings if not any(mend in line for mend in mends)]
+    if key == findings.delivered and isinstance(
+        found := findings.analyses.get("moments"), moments.Result
+    ):
+        said += filter(None, [found.warning])
     return Validated(
         method=findings.design.words(" of the whole procedure"),
         signal=own.signal,
         **findings.model_dump(include={"rows", "events", "patients", "patients_with_event"}),
-        warnings=[line for line in findings.warnings if not any(mend in line for mend in mends)],
+        warnings=said,
         outdone_by=foremost([rival for rival in rivals if rival.existing], own.auc.estimate or 0.0),
         **own.model_dump(include={*_MEASURES, "blanks"}),
         targets=[
@@ -185,6 +192,7 @@ def development(
         derived={name: text for name, text in settings.derived.items() if name in needed},
         columns={name: read for name, read in reading.items() if read != ColumnSettings()},
         patient=settings.data.patient,
+        moment=settings.data.moment,
         filters=tuple(settings.filters),
         threshold=settings.threshold,
         case_mix=mix,

@@ -25,6 +25,7 @@ class Constraints(Record):
 
     outcome: OutcomeSettings = OutcomeSettings()
     filters: dict[str, str | None] = Field(default_factory=dict)  # None if it may name a patient
+    moment: str | None = None  # the column that makes it a landmark study
     listed: bool = False  # whether the study listed its predictors
     dropped: tuple[str, ...] = ()
     derived: dict[str, str] = Field(default_factory=dict)
@@ -63,6 +64,7 @@ def constraints(cohort: Cohort, models: Mapping[str, Any]) -> Constraints:
             update={"event": cohort.outcome.event or settings.outcome.event}
         ),
         filters={k: None if k in private else text for k, text in settings.filters.items()},
+        moment=settings.data.moment,
         listed=bool(settings.data.predictors),
         dropped=settings.data.drop,
         derived={k: text for k, text in settings.derived.items() if k in cohort.sample.frame},

@@ -59,6 +59,9 @@ def check_columns(cohort: Cohort, names: Iterable[str], purpose: str) -> None:
         if name in cohort.identifiers:
             cause = f'"{name}" is an identifier, so it cannot serve for {purpose}.'
             raise InputError(cause, column=name)
+        if name == cohort.rows.settings.data.moment:
+            cause = f'"{name}" is the moment, so it cannot serve for {purpose}.'
+            raise InputError(cause, "Remove it: each moment has its own section.", column=name)
         if not _describable(cohort, name):
             raise InputError(
                 f'"{name}" holds neither numbers nor categories, so it cannot serve for {purpose}.',
@@ -74,8 +77,10 @@ def _describable(cohort: Cohort, name: str) -> bool:
 def candidates(cohort: Cohort, markers: bool = False) -> list[str]:
     """The predictors in the file's order, and then the declared markers."""
     declared = cohort.rows.settings.data.markers if markers else ()
+    # Counts at two moments can differ by a small cell, so only `analyses.moments` gives them.
+    predictors = set(cohort.sample.frame) - {cohort.rows.settings.data.moment}
     return [
-        *(name for name in cohort.table.records if name in cohort.sample.frame),
+        *(name for name in cohort.table.records if name in predictors),
         *(n for n in declared if _describable(cohort, n) and n not in cohort.identifiers),
     ]
 

@@ -13,6 +13,7 @@ from graftwise.report.manuscript.exhibits import Exhibits, Parts, citing, paragr
 from graftwise.report.sections import edits, groups
 from graftwise.report.survival_plot import shows_course
 from graftwise.report.verdict import claims as verdict
+from graftwise.report.verdict import moments
 from graftwise.report.verdict.gain import per_hundred
 from graftwise.study.results import Findings
 
@@ -153,6 +154,10 @@ def risk_group_results(findings: Findings, exhibits: Exhibits) -> Parts:
 def analyses(findings: Findings, exhibits: Exhibits, sections: dict[str, Section]) -> Parts:
     """`sections` are the supplement's, by the key of their analysis."""
     said, found = list[str](), findings.analyses
+    if at_moments := [prose.formal(claim.text) for claim in moments.claims(findings)]:
+        at_moments[0] = citing(at_moments[0], exhibits.cite("Table", "moments"))
+        text = " ".join(at_moments).replace(", its ", f", the {prose.formal(findings.noun)}'s ")
+        said.append(text)
     if findings.signal and isinstance(within := found.get("subgroups"), subgroups.Result):
         said += _subgroups(findings, within, exhibits)
     if findings.signal and isinstance(between := found.get("centres"), centres.Result):

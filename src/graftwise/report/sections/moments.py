@@ -114,5 +114,5 @@ def _table(result: moments.Result, names: list[str]) -> TextTable:
     note += " Events count rows, so one event may follow several." if several else ""
     if why := hidden.why(rows):
         note += f"{why} So would two moments that differ by few. See private/moments.csv."
-    header = ["Moment", "Patients at risk", *MEASURED[skipped:]]
+    header = ["Moment", "Patients" if result.visits else "Patients at risk", *MEASURED[skipped:]]
     return TextTable("moments", "Performance at each moment", header, rows, note)

@@ -8,7 +8,7 @@ that was built here or one that was given. `targets` adds what other horizons or
 from collections.abc import Iterator
 
 from graftwise.report import naming, phrases
-from graftwise.report.verdict import claims, edits, gain, rivals, targets
+from graftwise.report.verdict import claims, edits, gain, moments, rivals, targets
 from graftwise.report.verdict.claims import RANKING, Claim, Verdict, of_main
 from graftwise.stats.claims import CHANCE, GRADES, Status, side
 from graftwise.study.results import Findings
@@ -26,6 +26,7 @@ def judge(findings: Findings) -> Verdict:
     said += [*targets.ranking(findings), *edits.claims(findings)]
     if findings.signal or findings.external:
         said += [*of_main(findings, claims.of_risks(findings)), *targets.risks(findings)]
+    said += of_main(findings, moments.claims(findings))
     said += [*of_main(findings, rivals.claims(findings)), *targets.compared(findings)]
     said += of_main(findings, claims.of_size(findings))
     if findings.signal or findings.external:
@@ -33,7 +34,8 @@ def judge(findings: Findings) -> Verdict:
     if findings.external and (update := claims.of_update(findings, findings.external)):
         said += [update, Claim(update.topic, None, _SHOWN)]
     lead = naming.placed(findings, gain.headline(findings)) if findings.signal else ""
-    return Verdict(f"{lead} {_headline(findings)} {targets.untested(findings)}".strip(), said)
+    parts = lead, _headline(findings), moments.headline(findings), targets.untested(findings)
+    return Verdict(" ".join(filter(None, parts)), said)
 
 
 def _headline(findings: Findings) -> str:

@@ -28,7 +28,7 @@ from graftwise.validation.workers import Workers, repeatable
 
 # These need only the card and held-out risks, so they are made again for the edited card.
 REPEATED = {
-    *("risk_groups", "subgroups", "thresholds", "homogeneity", "survival"),
+    *("risk_groups", "moments", "subgroups", "thresholds", "homogeneity", "survival"),
     *("table_one", "grades", "pathogens", "correlations", "regression"),
 }
 # These are about the search or the other models, which no edit changes.

@@ -106,7 +106,7 @@ def read_cohort(
     check_scores_to_beat(table, settings, left_out)
     inputs = sources(used, table, settings)
     rows, who, filled = patients_rows(table, settings, left_out, check.questions, inputs)
-    rows, outcome, definition = with_outcome(rows, settings)
+    rows, outcome, definition = with_outcome(rows)
     check.questions += filter(None, [*table.questions, definition.question])
     found = assess(model, check, assessed := rows)
     kept = found.exact if model.source else ~found.untouched
@@ -152,7 +152,7 @@ def read_cohort(
     rivals = gather(model, given, cohort, beside, scope)
     cohort = replace(cohort, existing=pd.DataFrame(rivals.values, cohort.sample.frame.index))
     known_then = _at_the_start(model, found.values[at], found.filled[at]), cohort.existing
-    cohort = replace(cohort, sample=with_baseline(cohort.sample, settings, *known_then))
+    cohort = replace(cohort, sample=with_baseline(cohort.sample, cohort.rows, *known_then))
     everyone = as_the_model_had_it(model, check, rows)
     whose = _whose(rows.table, who)
     units = _units(model, mapping, frame, found.values[at])

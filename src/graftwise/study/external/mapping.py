@@ -60,9 +60,12 @@ def settings_for(
         if mapped.real_values and name in known:
             columns[name] = columns.get(name, {}) | {"real_values": mapped.real_values}
     patient = mapping.data.patient or (origin.patient and _heading(origin.patient, names))
+    moment = mapping.data.moment or (origin.moment and _moment(origin.moment, mapping, known))
+    if not moment and not mapping.outcome.time_from:  # a table of one moment
+        outcome.pop("time_from", None)
     shared = {"title", "seed", "suppress_below", "use", "filters", "validation", "analyses"}
     content = mapping.model_dump(include=shared, exclude_none=True) | {
-        "data": mapping.data.model_copy(update={"patient": patient}),
+        "data": mapping.data.model_copy(update={"moment": moment, "patient": patient}),
         "outcome": outcome,
         "derived": derived,
         "beat": mapping.beat,
@@ -83,6 +86,13 @@ def with_outcome_named(model: Model, mapping: Mapping, names: Collection[str]) -
     wanted -= {*names, *mapping.derived, *(n for n, c in mapping.columns.items() if c.source)}
     found = {name: _heading(name, names) for name in sorted(wanted)}
     return mapping.with_columns({name: {"source": own} for name, own in found.items() if own})
+
+
+def _moment(name: str, mapping: Mapping, known: Collection[str]) -> str | None:
+    """The table's column for a landmark model's moment, unless one row a patient is asked for."""
+    if mapping.data.rows not in (None, "all"):
+        return None
+    return _heading(mapping.heading(name), known) or _heading(name, known)
 
 
 def _heading(name: str, names: Collection[str]) -> str | None:

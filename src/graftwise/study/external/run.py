@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Ints
-from graftwise.analyses import grades, risk_groups, subgroups, survival
+from graftwise.analyses import grades, moments, risk_groups, subgroups, survival
 from graftwise.analyses.base import Analysis, ScoredCohort
 from graftwise.analyses.catalogue import check_analyses, run_analyses
 from graftwise.modelfile.card import LogisticMap
@@ -38,6 +38,7 @@ from graftwise.validation.workers import Workers
 # Those that a mapping file can ask for.
 ANALYSES: dict[str, Analysis[ScoredCohort, Any, Any]] = {
     "risk_groups": risk_groups.ANALYSIS,
+    "moments": moments.ANALYSIS,
     "subgroups": subgroups.ANALYSIS,
     "grades": grades.ANALYSIS,
     "survival": survival.ANALYSIS,

@@ -23,6 +23,14 @@ def participants(findings: Findings) -> Iterator[str]:
     if (most := own.preparation.max_row_missing) is not None:
         yield f"Records with over {100 * most:g}% of their predictors missing were excluded."
     yield f"The analysis included {prose.patients(findings)}."
+    if own.constraints.moment:
+        yield (
+            "This was a landmark analysis (van Houwelingen, 2007). A patient gave one record for "
+            "each time of prediction at which they were still at risk, with the values known then "
+            "and the outcome from then on."
+        )
+        if not findings.external:
+            yield "One model was fitted to the stacked records of all these times."
     if findings.prevalence:
         yield (
             "This was a case-control sample, so every measure of performance was weighted to a "
