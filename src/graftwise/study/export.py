@@ -23,7 +23,7 @@ from graftwise.modelfile.development import (
     FollowUpMix,
 )
 from graftwise.modelfile.groups import RiskGroups
-from graftwise.modelfile.model import Model
+from graftwise.modelfile.model import IntendedUse, Model
 from graftwise.modelfile.own_rows import OwnRows
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.selection import Selection
@@ -53,7 +53,8 @@ def deliver(fits: Sequence[Fitted], cohort: Cohort, findings: Findings, key: str
     fitted = fits[0]
     parameters, columns, values = _as_stored(fitted.model, cohort)
     mix = case_mix(cohort, columns, values, cohort.targets if len(cohort.targets) > 1 else ())
-    content = findings.model_dump(include={"graftwise", "title", "simulated", "use"}) | {
+    content = findings.model_dump(include={"graftwise", "title", "simulated"}) | {
+        "use": _use(findings, columns),
         "key": key,
         "columns": columns,
         "parameters": parameters,
@@ -65,11 +66,17 @@ def deliver(fits: Sequence[Fitted], cohort: Cohort, findings: Findings, key: str
         "origin": development(cohort, columns, mix),
         "own_rows": OwnRows((cohort_rows(cohort, columns),)),
     }
-    if (name := cohort.rows.settings.data.moment) and name not in [own.name for own in columns]:
-        content["use"]["moment"] += " The same values give the same risk at any of these times."
     model = Model.checked(content, f'"{key}" cannot be saved')
     _check_faithful(model, fits, cohort, key)
     return model
+
+
+def _use(findings: Findings, columns: Sequence[Column]) -> IntendedUse:
+    """A landmark model without the moment among its items says so."""
+    if findings.provenance.constraints.moment in (None, *(column.name for column in columns)):
+        return findings.use
+    moment = f"{findings.use.moment} The same values give the same risk at any of these times."
+    return findings.use.model_copy(update={"moment": moment})
 
 
 def groups(findings: Findings, key: str) -> RiskGroups | None:
