@@ -160,7 +160,7 @@ def _groups(cohort: Cohort, moment: Floats, cuts: tuple[float, ...]) -> dict[str
         elif np.isinf(high):
             label = "after the start" if 0 < low < 1e-9 else f"from {moment_words(low, unit)}"
         elif low < 1e-9 and (own >= 0).all():
-            label = f"{'later, ' if low > 0 else ''}before {moment_words(high, unit)}"
+            label = f"{'after the start, ' if low > 0 else ''}before {moment_words(high, unit)}"
         elif np.isinf(low):
             label = f"before {moment_words(high, unit)}"
         else:

@@ -5,6 +5,7 @@ to all the rows, with the moment as one more predictor (van Houwelingen, 2007), 
 again whenever the values change.
 """
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -168,17 +169,19 @@ def moment_words(time: float, unit: str) -> str:
 
 
 def when_scored(rows: StudyRows, disclosure: Disclosure) -> str:
-    """When the model may be used, for its card."""
+    """When the model may be used, for its card. A label "Days since X" names the index."""
     moment, unit, given = moments_of(rows), unit_of(rows), rows.settings.use.moment
+    label = rows.settings.column(rows.settings.data.moment or "").label or ""
+    index = named[1] if (named := re.search(r"\b(?:since|after) ([^(]*\w)", label)) else "the start"
     if times := fixed_moments(moment, disclosure):
         later = listed_times([moment_words(time, unit) for time in times if time])
-        each = ["at the start"] * (0 in times) + [f"{later} after the start"] * bool(later)
+        each = [f"at {index}"] * (0 in times) + [f"{later} after {index}"] * bool(later)
         when = ", and ".join(each)
     else:
         low, high = disclosure.range(moment, tail=0.025) or (0, 0)
         if unit == "days" and high > 730:
             low, high, unit = round(low / 365.25), round(high / 365.25), "years"
         since = f"from {moment_words(low, unit)} to" if low else "up to"
-        when = "at any visit" + f" {since} {moment_words(high, unit)} after the start" * bool(high)
+        when = "at any visit" + f" {since} {moment_words(high, unit)} after {index}" * bool(high)
     start = f"{given.rstrip('.')}. It may be scored" if given else "Repeatedly:"
     return f"{start} {when}, with the latest values. Each risk runs from the time of scoring."

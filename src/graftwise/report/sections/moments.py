@@ -46,8 +46,8 @@ def section(findings: Findings, result: moments.Result) -> Blocks:
 
 def _design(findings: Findings, result: moments.Result) -> str:
     text = (
-        f"The one {findings.noun} is scored at each {'visit' if result.visits else 'moment'} with "
-        "that moment's values, in the patients still at risk. Its risk runs from then."
+        f"The same {findings.noun} is used at each {'visit' if result.visits else 'moment'}, with "
+        "the values known then, in the patients still at risk. Each risk runs from then."
     )
     if findings.external:
         return text
@@ -111,7 +111,9 @@ def _table(result: moments.Result, names: list[str]) -> TextTable:
         at_risk = f"≈ {own.roughly:,}" if own.patients is None and own.roughly else None
         rows.append([name, at_risk or hidden.count(own.patients), *cells(own.part)[skipped:]])
     note = f"With 95% intervals. Judging needs {TO_JUDGE} patients with each outcome."
-    note += " Events count rows, so one event may follow several." if several else ""
+    note += (
+        " One event can follow several of a patient's rows, and counts for each." if several else ""
+    )
     if why := hidden.why(rows):
         note += f"{why} So would two moments that differ by few. See private/moments.csv."
     header = ["Moment", "Patients" if result.visits else "Patients at risk", *MEASURED[skipped:]]
