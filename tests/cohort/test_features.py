@@ -40,7 +40,9 @@ def cells(found, *names):
 )
 def test_the_nearest_result_known_at_the_origin(build, rows, expected):
     labs = "patient,test,time,reported,value\n" + "".join(f"a,crp,{row}\n" for row in rows)
-    assert cells(build('[labs]\nreported = "reported"', labs=labs), "crp") == [expected]
+    labs += "a,K,2024-03-09,,4\n"  # or the window could be empty, which is refused
+    found = build('labs.reported = "reported"\ntests = { crp = "CRP", k = "K" }', labs=labs)
+    assert cells(found, "crp") == [expected]
 
 
 def test_named_windows_and_daily_values(build):

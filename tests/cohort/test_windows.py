@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from graftwise.cohort import windows
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.log import CohortLog
+from graftwise.cohort.summaries import SIDES
 from graftwise.tables.zones import NO_TIME
 
 SUMMARIES = ["nearest", "first", "last", "min", "max", "change"]
@@ -60,7 +61,7 @@ def test_windows_agree_with_loops(database, seed, before, after, at_once):
     for part in (slice(70), slice(70, None)):
         columns = (who, test, time, time + delay, value * 1.0, np.zeros_like(value))
         results.add(*(column[part] for column in columns))
-    found = results.summarise(anchor, before, after, SUMMARIES)
+    found = results.summarise(windows.Spans.around(index, anchor, before, after), SUMMARIES)
     for place, (patient, origin, centre) in enumerate(
         zip(index.patient, index.time, anchor.tolist(), strict=True)
     ):
@@ -103,10 +104,10 @@ def test_a_change_between_bounds_is_a_bound_or_unknown(database, first, last, ch
     index = index_times([0], [9])
     results = windows.TimedValues(database, index, 1)
     zeros, times = np.zeros(2, int), np.array([1, 2])
-    sides = np.array([windows.SIDES[first], windows.SIDES[last]])
+    sides = np.array([SIDES[first], SIDES[last]])
     results.add(zeros, zeros, times, times, np.array([5.0, 20.0]), sides)
-    found = results.summarise(index.time, 9, 0, ["change"])["change"]
-    expected = (15, windows.SIDES[change]) if change else (np.nan, 0)
+    found = results.summarise(windows.Spans.around(index, index.time, 9), ["change"])["change"]
+    expected = (15, SIDES[change]) if change else (np.nan, 0)
     np.testing.assert_equal((found.values.item(), found.sides.item()), expected)
 
 

@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graftwise.cohort.feature_sections import LabTest, MeasurementSection, Window
-from graftwise.cohort.features import window_columns
+from graftwise.cohort.feature_sections import FeatureSettings, MeasurementSection, Window
 from graftwise.cohort.follow_up import IndexFile, first_times, time_to_event
+from graftwise.cohort.histories import Histories
 from graftwise.cohort.index_times import IndexTimes
-from graftwise.cohort.labs import read_labs
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.patients import Demographics, PatientRegister, read_demographics
 from graftwise.cohort.sections import IndexSection, PatientSection
@@ -102,9 +101,9 @@ def test_transplants_are_followed_to_rejection(tmp_path, seed):
         file="labs", patient="id", test="test", time="at", reported="told", value="value"
     )
     with open_database() as database:
-        tests = {"creatinine": LabTest(names="Crea")}
-        results = read_labs(exports.open("labs", section), tests, register, index, database)
-        columns = {c.name: c.values for c in window_columns(results, "week", WEEK, index.time)}
+        asked = FeatureSettings(labs=section, tests={"creatinine": "Crea"}, windows={"week": WEEK})
+        _, found = Histories(asked, exports, register, database).columns(index)
+        columns = {column.name: column.values for column in found}
     table = outcome.assign(
         id=register.identifiers[index.patient],
         at=as_datetimes(index.time),

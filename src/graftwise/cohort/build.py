@@ -11,24 +11,21 @@ from graftwise.clinical.organisms import Organisms, shipped_organisms
 from graftwise.cohort.features import (
     FeatureColumn,
     age_and_sex,
-    daily_columns,
-    stay_at,
-    window_columns,
+    ward_at,
 )
 from graftwise.cohort.follow_up import IndexFile, without_early_deaths
-from graftwise.cohort.index_times import IndexTimes
+from graftwise.cohort.histories import Histories
 from graftwise.cohort.infection.audit import audit_table, log_verdicts, pathogen_table
 from graftwise.cohort.infection.cultures import BLOOD, colonisation_columns, read_cultures
 from graftwise.cohort.infection.isolates import find_isolates
 from graftwise.cohort.infection.rows import draw_rows, episode_rows, infection_after
-from graftwise.cohort.labs import read_labs
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.patients import Demographics, PatientRegister, read_demographics
 from graftwise.cohort.settings import CohortFile
 from graftwise.cohort.sources import Exports, locate
 from graftwise.cohort.times import as_datetimes
 from graftwise.cohort.units import FoundTest
-from graftwise.cohort.windows import Database, open_database
+from graftwise.cohort.windows import open_database
 from graftwise.errors import InputError
 
 
@@ -86,12 +83,12 @@ def extract(settings: CohortFile, folder: Path, organisms: Organisms | None = No
     features = list(age_and_sex(index, demographics, rules.min_age))
     with open_database() as database:
         if settings.wards:
-            wards = stay_at(exports.open("wards", settings.wards), register, index, database)
+            wards = ward_at(exports.open("wards", settings.wards), register, index, database)
             features.append(FeatureColumn("ward", "Ward", wards))
         if sites := settings.cultures.sites:
             days = settings.features.colonisation_days
             features += colonisation_columns(cultures, organisms, sites, days, index, database)
-        tests, from_labs = _lab_columns(settings, exports, register, index, database)
+        tests, from_labs = Histories(settings, exports, register, database).columns(index)
         features += from_labs
 
     origins = as_datetimes(index.clock.local(index.time))
@@ -99,29 +96,6 @@ def extract(settings: CohortFile, folder: Path, organisms: Organisms | None = No
     table = _with_features(pd.DataFrame(keys, outcome.index).join(outcome), features, settings)
     audit = audit_table(blood, register.identifiers).assign(**settings.labels)
     return Extract(settings, table, audit, pathogen_table(rows.episodes), features, tests, log)
-
-
-def _lab_columns(
-    settings: CohortFile,
-    exports: Exports,
-    register: PatientRegister,
-    index: IndexTimes,
-    database: Database,
-) -> tuple[list[FoundTest], list[FeatureColumn]]:
-    if not settings.labs:
-        return [], []
-    windows = [("", settings.features), *settings.windows.items()]
-    starts = {
-        name: stay_at(exports.open(f"events.{name}", section), register, index, database)
-        for name, section in settings.events.items()
-        if any(window.around == name for _, window in windows)
-    }
-    labs = read_labs(exports.open("labs", settings.labs), settings.tests, register, index, database)
-    columns: list[FeatureColumn] = []
-    for name, window in windows:
-        anchor = starts[window.around] if window.around else index.time
-        columns += window_columns(labs, name, window, anchor)
-    return labs.tests, [*columns, *daily_columns(labs, index, settings.features.daily)]
 
 
 def _with_features(

@@ -1,29 +1,35 @@
 """The columns that describe each row, by what was known at its index time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 
-from graftwise._types import Floats, Ints
+from graftwise._types import Bools, Floats, Ints
 from graftwise._words import plain
-from graftwise.cohort.feature_sections import EventSection, Window
+from graftwise.cohort.feature_sections import CodeFeature, Window
 from graftwise.cohort.index_times import IndexTimes
-from graftwise.cohort.labs import LabResults
 from graftwise.cohort.patients import Demographics, PatientRegister
 from graftwise.cohort.sections import WardSection
 from graftwise.cohort.sources import SourceFile
-from graftwise.cohort.windows import SIDES, Database, WindowValues, current_stay
+from graftwise.cohort.summaries import SIDES, WindowValues
+from graftwise.cohort.units import FoundTest
+from graftwise.cohort.windows import Database, Spans, TimedValues, current_stay
 from graftwise.tables.bounds import stand_in
 from graftwise.tables.zones import DAY, NO_TIME
 
-_SUMMARY_LABELS = {"nearest": "", "min": "lowest", "max": "highest"}
+_SUMMARY_LABELS = {"nearest": "", "min": "lowest", "max": "highest", "count": "number of results"}
+_CODE_LABELS = {"any": "", "count": ", number of times", "running": ", running"}
+_DERIVED = ("change", "count", "slope")  # not a level of the test, so its usual range does not hold
+_plain = lru_cache(maxsize=1 << 16)(plain)
 _SIGNS = {side: sign for sign, side in SIDES.items()}
 
 
 @dataclass(frozen=True)
 class FeatureColumn:
-    """`test` is the key under [tests]. `analyte` is None for a change, which has no usual range."""
+    """`test` is the key under [tests]. `analyte` is None unless the values are levels of it."""
 
     name: str
     label: str
@@ -32,6 +38,12 @@ class FeatureColumn:
     test: str | None = None
     analyte: str | None = None
     cells: np.ndarray | None = None  # to write in place of `values`, where some stand for bounds
+    summary: str | None = None  # such as "max", for a test or a code
+
+    @property
+    def has_results(self) -> bool:
+        """Whether any row of a test's column rests on a result."""
+        return bool((self.values > 0 if self.summary == "count" else ~np.isnan(self.values)).any())
 
 
 def age_and_sex(
@@ -54,73 +66,99 @@ def age_and_sex(
 
 
 def window_columns(
-    labs: LabResults, name: str, window: Window, anchor: Ints
+    values: TimedValues, tests: Sequence[FoundTest], name: str, window: Window, spans: Spans
 ) -> Iterator[FeatureColumn]:
-    """A column for each summary and test, such as crp_week_max, around each row's `anchor`."""
-    before, after = round(window.days_before * DAY), round(window.days_after * DAY)
-    summaries = labs.values.summarise(anchor, before, after, window.take)
-    for summary, found in summaries.items():
+    """A column for each summary and test, such as crp_week_max."""
+    numbers = [test.number for test in tests]
+    for summary, found in values.summarise(
+        spans, window.take, numbers, window.slope_points
+    ).items():
         suffixes = (name, "" if summary == "nearest" else summary)
         words = (name.replace("_", " "), _SUMMARY_LABELS.get(summary, summary))
-        yield from _by_test(labs, found, suffixes, words, is_change=summary == "change")
+        yield from _by_test(tests, found, suffixes, words, summary)
 
 
-def daily_columns(labs: LabResults, index: IndexTimes, days: int) -> Iterator[FeatureColumn]:
+def daily_columns(
+    values: TimedValues, tests: Sequence[FoundTest], index: IndexTimes, days: int
+) -> Iterator[FeatureColumn]:
     """The last result in each 24 hours, counting back from the index time."""
     for day in range(1, days + 1):
-        found = labs.values.summarise(index.time - (day - 1) * DAY, DAY - 1, 0, ["last"])["last"]
-        yield from _by_test(labs, found, (f"day{day}",), (f"day {day} before",), is_change=False)
+        spans = Spans.around(index, index.time - (day - 1) * DAY, DAY - 1)
+        found = values.summarise(spans, ["last"], [test.number for test in tests])["last"]
+        yield from _by_test(tests, found, (f"day{day}",), (f"day {day} before",), "last")
 
 
 def _by_test(
-    labs: LabResults,
+    tests: Sequence[FoundTest],
     found: WindowValues,
     suffixes: tuple[str, ...],
     words: tuple[str, ...],
-    is_change: bool,
+    summary: str,
 ) -> Iterator[FeatureColumn]:
-    for test in labs.tests:
+    for test, numbers, sides in zip(tests, *found, strict=True):
         name = "_".join(filter(None, (test.key, *suffixes)))
         label = ", ".join(filter(None, (test.label, *words)))
-        values, cells = _with_bounds(found.values[test.number], found.sides[test.number])
-        analyte = test.analyte if test.has_usual_unit and not is_change else None
-        yield FeatureColumn(name, label, values, test.unit, test.key, analyte, cells)
+        values, cells = _with_bounds(numbers, sides)
+        analyte = test.analyte if test.has_usual_unit and summary not in _DERIVED else None
+        per_day = f"{test.unit or ''} per day".strip()
+        unit = {"count": None, "slope": per_day}.get(summary, test.unit)
+        yield FeatureColumn(name, label, values, unit, test.key, analyte, cells, summary)
 
 
 def _with_bounds(values: Floats, sides: Ints) -> tuple[Floats, np.ndarray | None]:
-    """The values with stand-ins for bounds; and, if there is a bound, all as text."""
+    """Put stand-ins for the bounds among `values`. If there is a bound, give all as text too."""
     if not sides.any():
         return values, None
-    numbers = values.copy()
-    cells = np.array([None if np.isnan(v) else plain(v) for v in values.tolist()], object)
-    for row in np.flatnonzero(sides):
-        sign = _SIGNS[sides[row]]
-        numbers[row], cells[row] = stand_in(sign, values[row]), sign + cells[row]
-    return numbers, cells
+    cells = np.full(len(values), None, object)
+    for side in np.unique(sides):
+        own, sign = np.flatnonzero((sides == side) & ~np.isnan(values)), _SIGNS[side]
+        places, distinct = pd.factorize(values[own])
+        cells[own] = np.array([sign + _plain(v) for v in distinct.tolist()], object)[places]
+        if sign:
+            values[own] = np.array([stand_in(sign, v) for v in distinct.tolist()])[places]
+    return values, cells
 
 
-def stay_at(
-    source: SourceFile[EventSection | WardSection],
+def code_columns(
+    name: str, feature: CodeFeature, met: Ints, running: Ints, told: Bools
+) -> Iterator[FeatureColumn]:
+    """A column for each summary, from `count_events`. Rows that are not `told` are blank.
+
+    Where there are several, each but "any" adds its word to the name.
+    """
+    label = feature.label or name[:1].upper() + name[1:].replace("_", " ")
+    takes = dict.fromkeys(feature.take)
+    for summary in takes:
+        if summary == "count":
+            values = np.where(told, met, np.nan)
+        else:
+            yes = (met if summary == "any" else running) > 0
+            values = np.array(["no", "yes", None])[np.where(told, yes, 2)]
+        own = name if summary == "any" or len(takes) == 1 else f"{name}_{summary}"
+        words = "" if feature.label and own == name else _CODE_LABELS[summary]
+        yield FeatureColumn(own, label + words, values, summary=summary)
+
+
+def ward_at(
+    source: SourceFile[WardSection],
     register: PatientRegister,
     index: IndexTimes,
     database: Database,
 ) -> np.ndarray:
-    """At each index time: the ward or, for another table, when the stay or event began."""
+    """The ward at each index time."""
     section = source.section
-    ward = section.ward if isinstance(section, WardSection) else None
     loaded = source.load(
-        texts={"patient": section.patient, "ward": ward},
+        texts={"patient": section.patient, "ward": section.ward},
         times={"start": section.start, "end": section.end},
     )
     patient = register.match(source, loaded.texts["patient"])
     start, end = loaded.times["start"], loaded.times.get("end")
     unread = (start.time == NO_TIME) | (end.unreadable if end else False)
     source.log.count(source.heading, "Time blank or unreadable", (unread & (patient >= 0)).sum())
-    values = loaded.levels("ward") if ward else start.time
+    wards = loaded.levels("ward")
     usable = np.flatnonzero(~unread & (patient >= 0))
-    usable = usable[np.argsort(values[usable].astype(str), kind="stable")]  # not the file's order
+    usable = usable[np.argsort(wards[usable].astype(str), kind="stable")]  # not the file's order
     # A move dated on the index day may have followed the event, as one to intensive care does.
-    began = start.latest if ward else start.time
     ended = end.latest if end else np.full(len(patient), NO_TIME)
-    stays = current_stay(database, index, patient[usable], began[usable], ended[usable])
-    return np.append(values[usable], np.array([None if ward else NO_TIME]))[stays]
+    stays = current_stay(database, index, patient[usable], start.latest[usable], ended[usable])
+    return np.append(wards[usable], np.array([None]))[stays]

@@ -1,213 +1,131 @@
-"""Laboratory results, from a file that may be too long to hold, into the database.
+"""The results of all tests, from every table that has some, each test in one unit."""
 
-What a cell means can depend on the rest of its column. So the file is read once into codes, which
-are kept on disk. Then its distinct texts are parsed, and the codes are read back as numbers.
-"""
-
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from graftwise._types import Bools, Floats, Ints
-from graftwise.cohort.feature_sections import LabTest, MeasurementSection
+from graftwise._types import Ints
+from graftwise.cohort.codes import near_names
+from graftwise.cohort.feature_sections import LabTest
 from graftwise.cohort.index_times import IndexTimes
-from graftwise.cohort.parsers import NumberParser, Parser, TextParser, TimeParser
-from graftwise.cohort.patients import PatientRegister
-from graftwise.cohort.sources import SourceFile, only_rows
-from graftwise.cohort.times import Timestamps, known_at
+from graftwise.cohort.log import CohortLog
+from graftwise.cohort.result_file import ResultBatch, ResultFile
+from graftwise.cohort.summaries import SIDES, Results
+from graftwise.cohort.times import Timestamps
 from graftwise.cohort.units import FoundTest, convert_units
-from graftwise.cohort.windows import SIDES, Database, TimedValues
+from graftwise.cohort.windows import Database, TimedValues
 from graftwise.errors import InputError, Setting, listing
-from graftwise.tables import level_key
-from graftwise.tables.words import is_missing
-from graftwise.tables.zones import NO_TIME
-
-# A row as it is kept on disk, with no identifier.
-_CODES = np.dtype(
-    [
-        ("patient", np.int32),
-        ("name", np.int32),
-        ("unit", np.int32),
-        ("time", TimeParser.CODES),
-        ("reported", TimeParser.CODES),
-        ("value", NumberParser.CODES),
-    ]
-)
-_ROWS_AT_ONCE = 250_000
 
 
-class LabResults(NamedTuple):
-    tests: list[FoundTest]
-    values: TimedValues
+class TimedRows(NamedTuple):
+    """Events in no order. `known` is when each could first be seen."""
+
+    patient: Ints
+    times: Timestamps
+    known: Ints
+
+    def first_after(self, patient: Ints, after: Ints) -> Timestamps:
+        """For each of these patients, the first event that may be after that time, or NO_TIME."""
+        asked = pd.DataFrame({"patient": patient, "at": after}, dtype=np.int64).sort_values("at")
+        own = pd.DataFrame({"patient": self.patient, "at": self.times.latest}, dtype=np.int64)
+        own = own.iloc[np.lexsort((self.times.time, self.times.latest))].reset_index(names="place")
+        found = pd.merge_asof(
+            asked, own, on="at", by="patient", direction="forward", allow_exact_matches=False
+        )
+        places = np.empty(len(asked), np.int64)
+        places[asked.index] = found["place"].fillna(-1)
+        return self.times.or_blank(places)
 
 
-def read_labs(
-    source: SourceFile[MeasurementSection],
-    asked: Mapping[str, LabTest],
-    register: PatientRegister,
-    index: IndexTimes,
-    database: Database,
-) -> LabResults:
-    """Every usable result of the `asked` tests, for the patients who have a row."""
-    file = _LabFile(source, asked, database.folder / "labs.codes")
-    counts = file.patients.vocabulary.counts
-    patients = register.match(source, file.patients.decode(np.arange(len(counts))), counts)
-    tests, factors = file.convert_units()
-    values = TimedValues(database, index, len(asked))
-    wanted = np.bincount(index.patient, minlength=len(register)) > 0
-    tested = file.insert(values, patients, wanted, factors)
-    source.log.warn(
-        (wanted & ~tested).sum(),
-        "Patients of the table with no usable laboratory result at any time",
-        "If that is many, check that the files use the same identifiers and period.",
-    )
-    return LabResults(tests, values)
-
-
-class _LabFile:
-    """The rows of the tests asked for, as codes on disk. A test may have several names."""
+class LabResults:
+    """`tests` are those that have results. A test's number is its place among those `asked`."""
 
     def __init__(
-        self, source: SourceFile[MeasurementSection], asked: Mapping[str, LabTest], codes_file: Path
+        self, files: Sequence[ResultFile], asked: Mapping[str, LabTest], log: CohortLog
     ) -> None:
-        self.source, self.asked, self.codes_file = source, asked, codes_file
-        section = source.section
-        self.patients, self.values = TextParser(section.patient), NumberParser(*section.value)
-        self.unit = TextParser(section.unit[0]) if section.unit else None
-        self.time = TimeParser(section.time, section.date)
-        self.reported = TimeParser(section.reported) if section.reported else None
-        self.test_of_name = self._write_codes()
-        source.settle([self.time, *filter(None, [self.reported])], [self.values])
-        # One list of the units that stand in their own column and those that follow a number.
-        in_column = self.unit.vocabulary.texts.to_pylist() if self.unit else [""]
-        in_column = ["" if is_missing(text) else text for text in in_column]
-        places, self.units = pd.factorize(np.array([*in_column, *self.values.units], object))
-        self._unit_in_column, self._unit_in_cell = np.split(places, [len(in_column)])
+        self._files, self._asked, self._log = files, asked, log
+        self.tests: list[FoundTest] = []
+        counts = [file.counts() for file in files]
+        for number, (key, test) in enumerate(asked.items()):
+            if found := self._convert_units(number, key, test, counts):
+                self.tests.append(found)
+        present = {test.key for test in self.tests}
+        if absent := [key for key in asked if key not in present]:
+            where = "The laboratory file has" if len(files) == 1 else "The tables of results have"
+            log.warnings.append(f"{where} no results for {listing(absent, 20)}.")
+        for key in absent:
+            if near := self._near(key):
+                log.private_notes.append(f"No result is of {key}. {near}")
 
-    def _write_codes(self) -> Ints:
-        """Gives the test of each name that was asked for, in the order of their codes."""
-        source, numbers = self.source, _test_numbers(self.asked)
-        parsers: dict[str, Parser] = {"patient": self.patients, "time": self.time}
-        optional = {"unit": self.unit, "reported": self.reported}
-        parsers |= {key: parser for key, parser in optional.items() if parser}
-        parsers["value"] = self.values
-        name_parser, tests = TextParser(source.section.test), np.zeros(0, np.int64)
-        names = name_parser.vocabulary
-        with self.codes_file.open("wb") as file:
-            for rows, cells in source.batches([name_parser, *parsers.values()]):
-                name = name_parser.encode(rows, cells)
-                new = [numbers.get(level_key(t), -1) for t in names.texts[len(tests) :].to_pylist()]
-                tests = np.append(tests, np.array(new, np.int64))
-                asked = tests[name] >= 0
-                rows, cells = only_rows(rows, cells, asked)
-                codes = np.zeros(len(rows), _CODES)
-                codes["name"] = (np.cumsum(tests >= 0) - 1)[name[asked]]
-                for key, parser in parsers.items():
-                    codes[key] = parser.encode(rows, cells)
-                file.write(codes.data)
-        keys = list(self.asked)
-        for text, count, test in zip(names.texts.to_pylist(), names.counts, tests, strict=True):
-            read_as = keys[test] if test >= 0 else "not used"
-            source.log.reading("labs", "test", text, int(count), read_as)
-        source.log.count("labs", "Tests not asked for", names.counts[tests < 0].sum())
-        if not names.counts[tests >= 0].sum():
-            commonest = names.texts.take(np.argsort(-names.counts)[:-1]).to_pylist()
-            raise source.error(
-                f'"{source.section.test}" holds none of the names under [tests].',
-                f"List them as the file writes them, such as {listing(commonest)}.",
-                column=source.section.test,
-                setting=Setting(("tests",)),
-            )
-        return tests[tests >= 0]
+    def _near(self, key: str) -> str:
+        names = [name for file in self._files for name in file.names]
+        near = near_names(self._asked[key].names, names)
+        return f"The nearest names in the files are {listing(near)}." if near else ""
 
-    def _read_codes(self) -> Iterator[tuple[np.ndarray, Floats, Ints]]:
-        """Batches of codes, with each row's number and unit. A unit in the cell stands first."""
-        with self.codes_file.open("rb") as file:
-            while len(codes := np.fromfile(file, _CODES, _ROWS_AT_ONCE)):
-                in_cell = self._unit_in_cell[codes["value"]["text"]]
-                unit = np.where(in_cell > 0, in_cell, self._unit_in_column[codes["unit"]])
-                yield codes, self.values.decode(codes["value"]), unit
+    def _convert_units(
+        self, number: int, key: str, test: LabTest, counts: list[Ints]
+    ) -> FoundTest | None:
+        """Set the files' factors for one test, unless it has no results."""
+        places, own = [], {}
+        for order, (file, count) in enumerate(zip(self._files, counts, strict=True)):
+            for name, unit in np.argwhere((count > 0) & (file.test_of_name == number)[:, None]):
+                places.append((file, name, unit))
+                own[int(name) * len(counts) + order, file.units[unit]] = int(count[name, unit])
+        if not own:
+            return None
+        source = places[0][0].source
+        with source.naming():
+            found, factors = convert_units(key, number, test, own, self._log, source.heading)
+        for (file, name, unit), pair in zip(places, own, strict=True):
+            file.factors[name, unit] = factors[pair]
+        return found
 
-    def _times(self, parser: TimeParser, codes: np.ndarray) -> Timestamps:
-        return self.source.placed(parser.decode(codes), parser.columns[0])
+    def _usable(self, test: int | None = None) -> Iterator[ResultBatch]:
+        for file in self._files:
+            yield from file.usable(test)
 
-    def convert_units(self) -> tuple[list[FoundTest], Floats]:
-        """The tests that have results, and the factor for each name and unit."""
-        counts = np.zeros((len(self.test_of_name), len(self.units)), np.int64)
-        for codes, value, unit in self._read_codes():
-            np.add.at(counts, (codes["name"], unit), np.where(np.isnan(value), 0, 1))
-        found, absent, factors = [], [], np.full(counts.shape, np.nan)
-        for number, (key, test) in enumerate(self.asked.items()):
-            names, units = np.nonzero((counts > 0) & (self.test_of_name == number)[:, None])
-            if not len(names):
-                absent.append(key)
-                continue
-            own = {
-                (int(n), self.units[u]): int(counts[n, u])
-                for n, u in zip(names, units, strict=True)
-            }
-            with self.source.naming():
-                converted, own_factors = convert_units(key, number, test, own, self.source.log)
-            found.append(converted)
-            factors[names, units] = [own_factors[pair] for pair in own]
-        if absent:
-            warning = f"The laboratory file has no results for {listing(absent, 20)}."
-            self.source.log.warnings.append(warning)
-        return found, factors
+    def for_rows(self, index: IndexTimes, database: Database, patients: int) -> TimedValues:
+        """The results of the patients who have a row, in the database."""
+        values = TimedValues(database, index, len(self._asked))
+        wanted, tested = (
+            np.bincount(index.patient, minlength=patients) > 0,
+            np.zeros(patients, bool),
+        )
+        for patient, test, collected, known, value, side in self._usable():
+            tested[patient] = True
+            own = np.flatnonzero(wanted[patient])
+            values.add(*(one[own] for one in (patient, test, collected.time, known, value, side)))
+        self._log.warn(
+            (wanted & ~tested).sum(),
+            "Patients of the table with no usable laboratory result at any time",
+            "If that is many, check that the files use the same identifiers and period.",
+        )
+        return values
 
-    def insert(self, values: TimedValues, patients: Ints, wanted: Bools, factors: Floats) -> Bools:
-        """Add the usable results of the `wanted` patients. Gives which patients have any."""
-        tally: Counter[str] = Counter()
-        tested = np.zeros(len(wanted), bool)
-        sides = np.array([SIDES[sign] for sign in self.values.signs], np.int8)
-        for codes, value, unit in self._read_codes():
-            patient, text = patients[codes["patient"]], codes["value"]["text"]
-            collected = self._times(self.time, codes["time"])
-            reported = self._times(self.reported, codes["reported"]) if self.reported else None
-            factor, side = factors[codes["name"], unit], sides[text]
-            keep = patient >= 0
-            for reason, unusable in {
-                "Time blank or unreadable": collected.time == NO_TIME,
-                "Report time unreadable": reported.unreadable if reported else False,
-                "Value unreadable": self.values.is_unreadable[text],
-                "Value blank": np.isnan(value),
-                "In a unit to ignore": np.isnan(factor),
-            }.items():
-                tally[reason] += int((keep & unusable).sum())
-                keep &= np.logical_not(unusable)
-            tally["Usable results"] += int(keep.sum())
-            for what, marked in {
-                "given as a bound, and kept as one": side != 0,
-                "with a date but no time, not used on that day": collected.date_only,
-                "without a report time": reported.time == NO_TIME if reported else False,
-            }.items():
-                tally[f"Usable results {what}"] += int((keep & marked).sum())
-            tested[patient[keep]] = True
-            keep[keep] = wanted[patient[keep]]
-            value = np.where(factor == 1, value, (value * factor).round(10))
-            values.add(
-                patient=patient[keep],
-                test=self.test_of_name[codes["name"][keep]],
-                time=collected.time[keep],
-                known=known_at(collected, reported)[keep],
-                value=value[keep],
-                side=side[keep],
-            )
-        for what, count in tally.items():
-            self.source.log.count("labs", what, count, always=what == "Usable results")
-        return tested
+    def beyond(self, key: str, above: float | None, below: float | None) -> TimedRows:
+        """The results of a test that are surely over `above` or under `below`, in its own unit.
 
-
-def _test_numbers(asked: Mapping[str, LabTest]) -> dict[str, int]:
-    """The number of the test that each name in the file belongs to."""
-    numbers: dict[str, int] = {}
-    for number, (key, test) in enumerate(asked.items()):
-        for name in test.names:
-            if numbers.setdefault(level_key(name), number) != number:
-                cause = f'[tests] gives "{name}" to {key} and to another.'
-                raise InputError(cause, "Keep one.", setting=Setting(("tests", key)))
-    return numbers
+        A result that a later report corrected does not count, and nor does >1 for a limit of 2.
+        """
+        test = next((test for test in self.tests if test.key == key and test.results), None)
+        if not test:
+            mend = self._near(key) or "List its names as the file writes them."
+            cause = f"There are no results for {key}, so nobody could be seen to pass its limit."
+            raise InputError(cause, mend, setting=Setting(("tests", key)))
+        parts = [
+            (b.patient, b.known, b.value, b.side, *b.collected) for b in self._usable(test.number)
+        ]
+        patient, known, value, side, *times = map(np.concatenate, zip(*parts, strict=True))
+        collected = Timestamps(*times)
+        order = np.lexsort((collected.time, patient))
+        by_patient = Results(patient, collected.time, known, value, side).take(order)
+        own = order[by_patient.standing()]
+        value, side, passed = value[own], side[own], np.zeros(len(own), bool)
+        if above is not None:
+            passed |= (side >= 0) & ((value > above) | ((value == above) & (side == SIDES[">"])))
+        if below is not None:
+            passed |= (side <= 0) & ((value < below) | ((value == below) & (side == SIDES["<"])))
+        own = own[passed]
+        return TimedRows(patient[own], collected.take(own), known[own])

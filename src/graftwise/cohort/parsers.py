@@ -5,9 +5,10 @@ whole column. `encode` turns each batch of cells into codes. `settle` parses the
 the end of the file. `decode` then turns codes into values.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,15 @@ from graftwise.tables.zones import DAY, NO_TIME, NO_ZONE, offsets_of
 _SPLIT = r"(?s)^(?P<day>.*?)(?:(?:,? +(?:at )?|[Tt:]|^)(?P<clock>\d\d?:\d\d.*))?$"
 _FRACTION = r"(:\d\d:\d\d)[.,]\d+"  # of a second
 _NO_CLOCK, _BAD_CLOCK = -1, -2
+_PLAIN_CLOCK = r"^(?P<h>[01][0-9]|2[0-3]):(?P<m>[0-5][0-9]):(?P<s>[0-5][0-9])$"
+_ROWS_AT_ONCE = 250_000
+
+
+def read_codes(file: Path, row: np.dtype) -> Iterator[np.ndarray]:
+    """The codes that were written to a working file, in batches."""
+    with file.open("rb") as opened:
+        while len(codes := np.fromfile(opened, row, _ROWS_AT_ONCE)):
+            yield codes
 
 
 def _encode(seen: Vocabulary, cells: Cells, rows: Ints) -> Any:
@@ -52,6 +62,8 @@ def _choose(use_first: Bools, first: Cells, second: Cells) -> Cells:
 
 
 class TextParser:
+    CODES = np.dtype(np.int32)
+
     def __init__(self, column: str) -> None:
         self.columns, self.vocabulary = [column], Vocabulary()
 
@@ -87,7 +99,7 @@ class TimeParser:
         self._days = np.asarray(days, "datetime64[us]").view(np.int64)
         self._bad_days = np.zeros(len(days), bool)
         self._bad_days[[cell.position for cell in record.unreadable]] = True
-        self._clocks = np.array([_clock(text) for text in self.clocks.texts.to_pylist()], np.int64)
+        self._clocks = _clocks(self.clocks.texts)
         self._offsets = offsets_of(Cells.once_each(self.clocks.texts))
         # A spreadsheet's day numbers carry their time as a fraction.
         self._timed = self._days % DAY != 0
@@ -123,6 +135,17 @@ def _split(cells: Cells) -> tuple[Cells, Cells]:
     if (pc.max(pc.binary_length(clock.texts)).as_py() or 0) > 8:
         clock = clock.rewritten(pc.replace_substring_regex(clock.texts, _FRACTION, r"\1"))
     return day, clock
+
+
+def _clocks(texts: Any) -> Ints:
+    """A long file has each of a day's 86,400 seconds, so Arrow reads the usual form in bulk."""
+    plain = pc.extract_regex(texts, _PLAIN_CLOCK)
+    is_plain = plain.is_valid().to_numpy(zero_copy_only=False)
+    hour, minute, second = (part.cast("int64").to_numpy() for part in plain.drop_null().flatten())
+    found = np.zeros(len(texts), np.int64)
+    found[is_plain] = ((hour * 60 + minute) * 60 + second) * 1_000_000
+    found[~is_plain] = [_clock(text) for text in texts.filter(~is_plain).to_pylist()]
+    return found
 
 
 @lru_cache(maxsize=1 << 17)

@@ -126,6 +126,9 @@ class SourceFile(Generic[Section]):
         except InputError as error:
             raise self.error(f"{column}: {error.cause}", error.mend, column=column) from None
 
+    def times(self, parser: TimeParser, codes: np.ndarray) -> Timestamps:
+        return self.placed(parser.decode(codes), parser.columns[0])
+
     def setting(self, key: str) -> Setting:
         return Setting((*self.heading.split(".", 1), key))
 

@@ -34,6 +34,10 @@ class Timestamps(NamedTuple):
     def take(self, places: Ints) -> "Timestamps":
         return Timestamps._make(own[places] for own in self)
 
+    def or_blank(self, places: Ints) -> "Timestamps":
+        """`take`, with a blank for -1."""
+        return Timestamps._make(map(np.append, self, (NO_TIME, NO_TIME, False, False))).take(places)
+
 
 class WrittenTimes(NamedTuple):
     """A column of times as their own clocks showed them, with the offset of any zone named."""

@@ -31,14 +31,19 @@ class FoundTest:
 
 
 def convert_units(
-    key: str, number: int, test: LabTest, counts: Mapping[NameAndUnit, int], log: CohortLog
+    key: str,
+    number: int,
+    test: LabTest,
+    counts: Mapping[NameAndUnit, int],
+    log: CohortLog,
+    table: str,
 ) -> tuple[FoundTest, dict[NameAndUnit, float]]:
     """The test in its one unit, and the factors that lead there, with NaN for a unit to ignore."""
     known = _known_analyte(key, test)
     unit, factors, assumed = _factors(key, test, known, counts)
     for pair, factor in factors.items():
         read_as = "ignored" if np.isnan(factor) else f"× {factor:g} to {unit or 'itself'}"
-        log.reading("labs", f"unit of {key}", pair[1], counts[pair], read_as)
+        log.reading(table, f"unit of {key}", pair[1], counts[pair], read_as)
     label = test.label or (known.label if known else key)
     log.warn(assumed, f"{label} results without a unit", "They took the test's own.")
     usual = not unit or bool(known and known.unit_named(unit))

@@ -1,6 +1,6 @@
 """The joins, which DuckDB does out of core. Only numbers reach it: no name or text is ever SQL."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,60 +10,37 @@ import pyarrow as pa
 
 from graftwise._types import Floats, Ints
 from graftwise.cohort.index_times import IndexTimes
+from graftwise.cohort.summaries import Results, Summaries, WindowValues
 from graftwise.saving import scratch
 from graftwise.tables.zones import NO_TIME
 
-MEMORY = "600MB"
-ROWS_AT_ONCE = 40_000  # patients are joined in parts, which bounds the groups held at once
-
-# A bound, such as <20, is stored as its limit and its side. A measured result has side 0.
-SIDES = {"<": -2, "<=": -1, "": 0, ">=": 1, ">": 2}
+MEMORY = "400MB"
+ROWS_AT_ONCE = 40_000  # patients are joined in parts, which bounds what is sorted at once
+EARLIEST = -(1 << 61)  # before any date, and far enough from the limit to subtract
 
 
-class WindowValues(NamedTuple):
-    """A row for each test and a column for each index time. What rests on a bound is a bound."""
+class Spans(NamedTuple):
+    """Each row's window, which includes both its ends. It has none if `anchor` is NO_TIME."""
 
-    values: Floats
-    sides: Ints
+    anchor: Ints
+    low: Ints
+    high: Ints
 
+    @classmethod
+    def around(cls, index: IndexTimes, anchor: Ints, before: int, after: int = 0) -> "Spans":
+        """It stops at the row's own time, however long `after` is."""
+        safe = np.where(anchor == NO_TIME, index.time, anchor)
+        return cls(anchor, index.clock.before(safe, before), np.minimum(safe + after, index.time))
 
-def _pick(preference: str) -> tuple[str, str]:
-    """Of results at one time, the last reported stands, then the highest: not the file's order."""
-    result = f"max(struct_pack(preference := {preference}, time, known, value, side))"
-    return f"{result}.value", f"{result}.side"
+    @classmethod
+    def since(cls, index: IndexTimes, start: Ints) -> "Spans":
+        return cls(np.where(start == NO_TIME, NO_TIME, index.time), start, index.time)
 
-
-def _extreme(way: str) -> tuple[str, str]:
-    """The lowest of <5 and 3 is <=3. With "-" for `way`, the highest of >10 and 50 is >=50."""
-
-    def least(sides: str) -> str:
-        return f"min(CASE WHEN {way}side {sides} THEN {way}value END)"
-
-    is_open = f"min({way}side) < 0"
-    value = f"CASE WHEN {is_open} THEN {least('<= 0')} ELSE min({way}value) END"
-    side = f"""CASE WHEN {value} = {least("= -2")} THEN -2 WHEN {is_open} THEN -1
-        WHEN {value} = {least("<= 0")} THEN 0 WHEN {value} = {least("= 1")} THEN 1 ELSE 2 END"""
-    return way + value, way + side
-
-
-def _change() -> tuple[str, str]:
-    """A rise from <5 to 100 is >95. From <5 to <5, the change is not known, and is blank."""
-    (was, start), (now, end) = _pick("-time"), _pick("time")
-    return (
-        f"CASE WHEN max(time) > min(time) AND {start} * {end} <= 0 THEN {now} - {was} END",
-        f"CASE WHEN abs({start}) > abs({end}) THEN -{start} ELSE {end} END",
-    )
-
-
-# The SQL for each summary's value, and for its side.
-_SUMMARIES = {
-    "nearest": _pick("-abs(time - anchor)"),
-    "first": _pick("-time"),
-    "last": _pick("time"),
-    "min": _extreme(""),
-    "max": _extreme("-"),
-    "change": _change(),
-}
+    def of(self, index: IndexTimes, places: Ints) -> dict[str, Ints]:
+        """Those of these rows that have a window, as a table for a query."""
+        own = places[self.anchor[places] != NO_TIME]
+        rows = {"place": own, "who": index.patient[own], "moment": index.time[own]}
+        return rows | {"low": self.low[own], "high": self.high[own]}
 
 
 class Database(NamedTuple):
@@ -72,14 +49,24 @@ class Database(NamedTuple):
     connection: Any
     folder: Path
 
-    def run(self, query: str, **tables: dict[str, Any]) -> Any:
-        """The query's columns. It may name `tables`, each a mapping of arrays."""
+    @contextmanager
+    def _with(self, tables: dict[str, dict[str, Any]]) -> Iterator[Any]:
         for name, columns in tables.items():
             self.connection.register(name, pa.table(columns))
-        found = self.connection.execute(query).fetchnumpy()
+        yield self.connection
         for name in tables:
             self.connection.unregister(name)
-        return found
+
+    def stream(self, query: str, **tables: dict[str, Any]) -> Iterator[list[np.ndarray]]:
+        """As `run`, in batches. No other query may run until the last is taken."""
+        with self._with(tables) as connection:
+            for batch in pa.RecordBatchReader.from_stream(connection.sql(query)):
+                yield [column.to_numpy() for column in batch.columns]
+
+    def run(self, query: str, **tables: dict[str, Any]) -> Any:
+        """The query's columns. It may name `tables`, each a mapping of arrays."""
+        with self._with(tables) as connection:
+            return connection.execute(query).fetchnumpy()
 
 
 @contextmanager
@@ -127,43 +114,133 @@ class TimedValues:
         columns |= {"value": value, "side": side}
         parts = patient % self._parts
         for part in range(self._parts):
-            own = np.flatnonzero(parts == part)
+            own = np.flatnonzero(parts == part) if self._parts > 1 else slice(None)
             batch = {name: values[own] for name, values in columns.items()}
             self._database.run(f"INSERT INTO results_{part} FROM batch", batch=batch)
 
     def summarise(
-        self, anchor: Ints, before: int, after: int, summaries: Sequence[str]
+        self,
+        spans: Spans,
+        summaries: Sequence[str],
+        tests: Sequence[int] | None = None,
+        slope_points: int = 2,
     ) -> dict[str, WindowValues]:
-        """The window includes both its ends, and holds only what was known at the index time."""
-        patient, index_time = self._index.patient, self._index.time
-        shape = (self._tests, len(index_time))
-        found, chosen = {}, []
-        for name in dict.fromkeys(summaries):
-            found[name] = WindowValues(np.full(shape, np.nan), np.zeros(shape, np.int8))
-            value_sql, side_sql = _SUMMARIES[name]
-            chosen += [f"{value_sql} AS value_{name}", f"{side_sql} AS side_{name}"]
-        # A window meets at most two slots, so a long record is not joined to each of its rows.
-        width = int(before + after + 1)
-        for part in range(self._parts if found else 0):
-            own = np.flatnonzero((patient % self._parts == part) & (anchor != NO_TIME))
-            windows = {"place": own, "who": patient[own], "index_time": index_time[own]}
-            windows |= {"anchor": anchor[own], "low": self._index.clock.before(anchor[own], before)}
-            windows["high"] = np.minimum(anchor[own] + after, index_time[own])
+        """Each summary has a row for each of `tests`, or for all, and a column for each span.
+
+        It is of what was known at the row's own time.
+        """
+        tests = range(self._tests) if tests is None else tests
+        shape = (len(tests), len(self._index))
+        found = {
+            name: WindowValues(
+                np.full(shape, 0.0 if name == "count" else np.nan), np.zeros(shape, np.int8)
+            )
+            for name in summaries
+        }
+        for results in self._in_windows(spans, tests) if found else ():
+            summarised = Summaries(results, spans.anchor, slope_points)
+            for name, arrays in found.items():
+                for array, own in zip(arrays, getattr(summarised, name)(), strict=True):
+                    array.reshape(-1)[summarised.cells] = own
+        if "count" in found:
+            found["count"].values[:, spans.anchor == NO_TIME] = np.nan
+        return found
+
+    def _by_part(self, spans: Spans) -> Iterator[tuple[str, dict[str, Ints]]]:
+        parts = self._index.patient % self._parts
+        for part in range(self._parts):
+            windows = spans.of(self._index, np.flatnonzero(parts == part))
+            if len(windows["place"]):
+                yield f"results_{part}", windows
+
+    def _in_windows(self, spans: Spans, tests: Sequence[int]) -> Iterator[Results]:
+        asked = {"test": np.array(tests, np.int32), "row": np.arange(len(tests))}
+        for table, windows in self._by_part(spans):
+            # With slots as long as a window, a long record is not joined to each of its rows.
+            width = max(int(np.mean(windows["high"] - windows["low"])), 0) + 1
             query = f"""
                 WITH slots AS (
                     SELECT *, unnest(range(low // {width}, high // {width} + 1)) AS slot
                     FROM windows
                 )
-                SELECT place, test, {", ".join(chosen)}
-                FROM results_{part} JOIN slots ON patient = who AND time // {width} = slot
-                WHERE time BETWEEN low AND high AND known <= index_time
-                GROUP BY place, test"""
-            rows = self._database.run(query, windows=windows)
-            for name, (values, sides) in found.items():
-                value = np.ma.filled(rows[f"value_{name}"], np.nan)
-                values[rows["test"], rows["place"]] = value.round(10) if name == "change" else value
-                sides[rows["test"], rows["place"]] = rows[f"side_{name}"] * ~np.isnan(value)
-        return found
+                SELECT row * {len(self._index)} + place AS cell, time, known, value, side
+                FROM {table} JOIN slots ON patient = who AND time // {width} = slot
+                JOIN asked USING (test)
+                WHERE time BETWEEN low AND high AND known <= moment
+                ORDER BY cell, time"""
+            batches = self._database.stream(query, windows=windows, asked=asked)
+            yield from _whole_cells(map(Results._make, batches))
+
+    def near_misses(self, spans: Spans, tests: Sequence[int]) -> "NearMisses":
+        """How the results of these tests lie to the windows."""
+        found = [
+            self._database.run(
+                f"""SELECT count(*) FILTER (time BETWEEN low AND high AND known <= moment) AS used,
+                    count(*) FILTER (time BETWEEN low AND high AND known > moment) AS late,
+                    coalesce(min(low - time) FILTER (time < low AND known <= moment), 0) AS before,
+                    coalesce(min(time - high) FILTER (time > high), 0) AS after
+                FROM {table} JOIN windows ON patient = who JOIN asked USING (test)
+                GROUP BY place""",
+                windows=windows,
+                asked={"test": np.array(tests, np.int32)},
+            )
+            for table, windows in self._by_part(spans)
+        ]
+        none = np.zeros(0, np.int64)
+        return NearMisses._make(
+            np.concatenate([none, *(part[key] for part in found)]) for key in NearMisses._fields
+        )
+
+
+class NearMisses(NamedTuple):
+    """For each row whose patient has results: how many its window holds, and the nearest others.
+
+    `before` and `after` are the gaps to the nearest result on either side, or 0 if there is none.
+    """
+
+    used: Ints
+    late: Ints  # collected in the window, but not known by the moment
+    before: Ints
+    after: Ints
+
+
+def _whole_cells(batches: Iterable[Results]) -> Iterator[Results]:
+    """The same results, in batches that never part those of one cell."""
+    held: Results | None = None
+    for batch in (batch for batch in batches if len(batch.cell)):
+        if held is not None:
+            batch = Results._make(map(np.concatenate, zip(held, batch, strict=True)))
+        if cut := int(np.argmax(batch.cell == batch.cell[-1])):
+            yield batch.take(slice(cut))
+        held = batch.take(slice(cut, None))
+    if held is not None:
+        yield held
+
+
+def count_events(
+    database: Database, index: IndexTimes, spans: Spans, events: Iterable[dict[str, Ints]]
+) -> tuple[Ints, Ints]:
+    """For each row, at how many times events began that meet its window; and how many go on.
+
+    The batches of `events` have `patient`, `began`, `ended` and `known`. An event counts only if it
+    was known at the row's own time.
+    """
+    database.run(
+        "CREATE OR REPLACE TABLE events (patient INTEGER, began BIGINT, ended BIGINT, known BIGINT)"
+    )
+    for batch in events:
+        database.run("INSERT INTO events BY NAME FROM batch", batch=batch)
+    met, running = np.zeros((2, len(index)), np.int64)
+    for places in np.array_split(np.arange(len(index)), len(index) // ROWS_AT_ONCE + 1):
+        rows = database.run(
+            """SELECT place, count(DISTINCT began) AS met,
+                   count(*) FILTER (ended >= moment) AS going
+               FROM events JOIN windows ON patient = who
+               WHERE began <= high AND ended >= low AND known <= moment GROUP BY place""",
+            windows=spans.of(index, places),
+        )
+        met[rows["place"]], running[rows["place"]] = rows["met"], rows["going"]
+    return met, running
 
 
 def current_stay(

@@ -16,7 +16,7 @@ from graftwise.cohort.log import CohortLog
 from graftwise.cohort.sections import TimedSection
 from graftwise.cohort.sources import SourceFile, among
 from graftwise.cohort.times import known_at
-from graftwise.cohort.windows import Database, TimedValues
+from graftwise.cohort.windows import Database, Spans, TimedValues
 from graftwise.errors import InputError, listing
 from graftwise.tables.levels import identifier_keys
 from graftwise.tables.settings import Values
@@ -138,7 +138,9 @@ def colonisation_columns(
     values = TimedValues(database, index, len(SITES))
     columns = rows[["patient", "site", "time", "known", "value"]].assign(side=0)
     values.add(*(column.to_numpy() for _, column in columns.items()))
-    found = values.summarise(index.time, round(days * DAY), 0, ["max"])["max"].values
+    found = values.summarise(Spans.around(index, index.time, round(days * DAY)), ["max"])[
+        "max"
+    ].values
     for site in sites:
         finding = found[SITES.index(site)]
         yield _column(site, finding == CANDIDA, finding == CLEAR)
