@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from graftwise.cohort import windows
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.log import CohortLog
-from graftwise.cohort.summaries import SIDES
+from graftwise.tables.summaries import SIDES
 from graftwise.tables.zones import NO_TIME
 
 SUMMARIES = ["nearest", "first", "last", "min", "max", "change"]

@@ -68,7 +68,9 @@ class CodeColumn:
         self._codes = [(place, _key(code)) for place, code in listed]
         self._rounded = [found for _, code in listed if (found := _ROUNDED.fullmatch(code))]
         numbers = [
-            (i, *found.groups("")) for i, code in listed if (found := _NUMBER.fullmatch(code))
+            (i, found[1], found[2] or "")
+            for i, code in listed
+            if (found := _NUMBER.fullmatch(code))
         ]
         tails = {tail for _, _, tail in numbers if tail}
         if tails == {"0"}:  # whole numbers that a program wrote as 50912.0
@@ -105,9 +107,9 @@ class CodeColumn:
         return found
 
     def _padded(self, key: str) -> Bools:
-        """123 can only be 00123 where every number has five digits."""
+        """123 can only be 00123 where every number has five digits. Shorter ones may be ICD-9."""
         widths = {len(head) for _, head, _ in self._numbers}
-        if self._dotted or len(widths) > 1 or not key.isdecimal():
+        if self._dotted or len(widths) > 1 or max(widths) < 5 or not key.isdecimal():
             return self._these([])
         return self._these([i for i, head, _ in self._numbers if int(head) == int(key)])
 

@@ -14,10 +14,10 @@ from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.patients import Demographics, PatientRegister
 from graftwise.cohort.sections import WardSection
 from graftwise.cohort.sources import SourceFile
-from graftwise.cohort.summaries import SIDES, WindowValues
 from graftwise.cohort.units import FoundTest
 from graftwise.cohort.windows import Database, Spans, TimedValues, current_stay
 from graftwise.tables.bounds import stand_in
+from graftwise.tables.summaries import SIDES, WindowValues
 from graftwise.tables.zones import DAY, NO_TIME
 
 _SUMMARY_LABELS = {"nearest": "", "min": "lowest", "max": "highest", "count": "number of results"}

@@ -12,11 +12,11 @@ from graftwise.cohort.feature_sections import LabTest
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.result_file import ResultBatch, ResultFile
-from graftwise.cohort.summaries import SIDES, Results
 from graftwise.cohort.times import Timestamps
 from graftwise.cohort.units import FoundTest, convert_units
 from graftwise.cohort.windows import Database, TimedValues
 from graftwise.errors import InputError, Setting, listing
+from graftwise.tables.summaries import SIDES, Results
 
 
 class TimedRows(NamedTuple):
@@ -96,7 +96,8 @@ class LabResults:
         for patient, test, collected, known, value, side in self._usable():
             tested[patient] = True
             own = np.flatnonzero(wanted[patient])
-            values.add(*(one[own] for one in (patient, test, collected.time, known, value, side)))
+            time = collected.time[own]
+            values.add(patient[own], test[own], time, known[own], value[own], side[own])
         self._log.warn(
             (wanted & ~tested).sum(),
             "Patients of the table with no usable laboratory result at any time",

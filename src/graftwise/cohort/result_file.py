@@ -19,13 +19,13 @@ from graftwise.cohort.lookups import Lookup
 from graftwise.cohort.parsers import NumberParser, Parser, TextParser, TimeParser, read_codes
 from graftwise.cohort.patients import PatientRegister
 from graftwise.cohort.sources import SourceFile, only_rows
-from graftwise.cohort.summaries import SIDES
 from graftwise.cohort.times import Timestamps, known_at
 from graftwise.errors import InputError, Setting, listing
 from graftwise.tables import level_key
 from graftwise.tables.cells import Cells
 from graftwise.tables.levels import tidy
 from graftwise.tables.numerals import is_unit
+from graftwise.tables.summaries import SIDES
 from graftwise.tables.words import is_missing
 from graftwise.tables.zones import NO_TIME
 
@@ -185,7 +185,7 @@ class ResultFile:
             return np.zeros(0, np.int8)
         given = {level_key(text): sign for text, sign in self.source.section.signs.items()}
         seen, sides = self._sign.vocabulary, []
-        for text, count in zip(seen.texts.to_pylist(), seen.counts, strict=True):
+        for text, count in zip(seen.texts.to_pylist(), seen.counts.tolist(), strict=True):
             sign = given.get(level_key(text), tidy(text))
             plain = sign == "=" or level_key(sign) == "0" or is_missing(sign)
             sides.append(0 if plain else SIDES.get(sign, _NO_SIDE))
@@ -237,15 +237,15 @@ class ResultFile:
             "Value blank": np.isnan(value),
             "In a unit to ignore": np.isnan(factor),
         }.items():
-            tally[reason] += np.count_nonzero(keep & unusable)
+            tally[reason] += int(np.count_nonzero(keep & unusable))
             keep &= np.logical_not(unusable)
-        tally["Usable results"] += np.count_nonzero(keep)
+        tally["Usable results"] += int(np.count_nonzero(keep))
         for what, marked in {
             "given as a bound, and kept as one": side != 0,
             "with a date but no time, not used on that day": collected.date_only,
             "without a report time": reported.time == NO_TIME if reported else False,
         }.items():
-            tally[f"Usable results {what}"] += np.count_nonzero(keep & marked)
+            tally[f"Usable results {what}"] += int(np.count_nonzero(keep & marked))
         value = np.where(factor == 1, value, (value * factor).round(10))
         test, known = self.test_of_name[codes["name"]], known_at(collected, reported)
         own = np.flatnonzero(keep)

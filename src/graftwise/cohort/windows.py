@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from graftwise._types import Floats, Ints
 from graftwise.cohort.index_times import IndexTimes
-from graftwise.cohort.summaries import Results, Summaries, WindowValues
 from graftwise.saving import scratch
+from graftwise.tables.summaries import Results, Summaries, WindowValues
 from graftwise.tables.zones import NO_TIME
 
 MEMORY = "400MB"
