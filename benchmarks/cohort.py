@@ -1,9 +1,10 @@
 """Time `graftwise cohort` on simulated exports, beside pandas with merge_asof.
 
-    python benchmarks/cohort.py [--rows 2e6 2e7] [--format csv] [--table episodes] [--no-baseline]
+    python benchmarks/cohort.py [--rows 2e6 2e7] [--format csv] [--table index] [--no-baseline]
 
-There is one culture for 40 laboratory rows, and one patient for 400. The rows are in no order and
-are timed to the second, which is the slowest case. Each run has a process of its own.
+There is one index event or culture for 40 laboratory rows, and one patient for 400. The rows are in
+no order and are timed to the second, which is the slowest case. Each run has a process of its own.
+The two tables are compared afterwards, outside the timing.
 """
 
 import argparse
@@ -23,14 +24,23 @@ from graftwise.api.cohort import run_cohort
 
 TESTS = 32
 GROWN = ["E. coli", "S. aureus", "K. pneumoniae", "C. albicans", "S. epidermidis", "CoNS"]
-COHORT = """rows = "{table}"
+INDEX = """[index]
+file = "admissions.{suffix}"
+patient = "patient"
+time = "time"
+moment = "24 hours"
+[outcome]
+column = "died"
+"""
+CULTURES = """rows = "{table}"
 [cultures]
 file = "cultures.{suffix}"
 patient = "patient"
 specimen = "specimen"
 time = "time"
 organism = "organism"
-[labs]
+"""
+LABS = """[labs]
 file = "labs.{suffix}"
 patient = "patient"
 test = "test"
@@ -57,6 +67,11 @@ def simulate(folder: Path, rows: int, suffix: str, table: str) -> None:
             CASE WHEN hash(i, 7) % 100 < 15 THEN {GROWN}[(hash(i, 8) % 6 + 1)::BIGINT] END
             AS organism FROM ({common.format(salt=9, rows=rows // 40)})""",
     }
+    if table == "index":
+        del queries["cultures"]
+        queries["admissions"] = f"""SELECT 'P' || who AS patient, time,
+            (hash(i, 7) % 10 = 0)::INTEGER AS died
+            FROM ({common.format(salt=9, rows=rows // 40)})"""
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
         connection.execute("SET enable_progress_bar = false")
         for name, query in queries.items():
@@ -64,7 +79,8 @@ def simulate(folder: Path, rows: int, suffix: str, table: str) -> None:
             write = found.write_csv if suffix == "csv" else found.write_parquet
             write(str(folder / f"{name}.{suffix}"))
     tests = "".join(f'test{n} = "test{n}"\n' for n in range(TESTS))
-    (folder / "cohort.toml").write_text(COHORT.format(table=table, suffix=suffix) + tests)
+    text = (INDEX if table == "index" else CULTURES) + LABS
+    (folder / "cohort.toml").write_text(text.format(table=table, suffix=suffix) + tests)
 
 
 def graftwise(folder: Path, suffix: str) -> str:
@@ -77,8 +93,8 @@ def baseline(folder: Path, suffix: str) -> str:
 
     It finds no episodes, checks no units, and cannot pass over a result that was reported late.
     """
-    ours = pd.read_csv(folder / "table.csv", parse_dates=["origin"])
-    ours = ours.sort_values("origin", ignore_index=True)
+    table = pd.read_csv(folder / "origins.csv", parse_dates=["origin"]).sort_values("origin")
+    origins, late = table.copy(), {}
     if suffix == "csv":
         labs = pd.read_csv(
             folder / "labs.csv", parse_dates=["time", "reported"], dtype={"value": str}
@@ -86,24 +102,38 @@ def baseline(folder: Path, suffix: str) -> str:
     else:
         labs = pd.read_parquet(folder / "labs.parquet")
     labs["value"] = pd.to_numeric(labs["value"].str.lstrip("<"))
-    labs["time"] = labs["time"].astype(ours["origin"].dtype)
-    table, same, compared = ours[["patient", "origin"]].copy(), 0, 0
+    labs["time"] = labs["time"].astype(origins["origin"].dtype)
     for test, own in labs.groupby("test"):
         found = pd.merge_asof(
-            ours[["patient", "origin"]],
+            origins,
             own.sort_values(["time", "reported", "value"]),
             left_on="origin",
             right_on="time",
             by="patient",
             tolerance=pd.Timedelta(days=2),
         )
-        table[test], fair = found["value"], ~(found["reported"] > found["origin"])
-        written = ours[test].astype("string").str.lstrip("<").astype(float)
-        same += np.isclose(found["value"], written, equal_nan=True)[fair].sum()
-        compared += fair.sum()
-    table.to_csv(folder / "baseline.csv", index=False)
+        table[test] = found["value"].to_numpy()
+        late[test] = (found["reported"] > found["origin"]).to_numpy()
+    table.to_csv(folder / "baseline.csv", index_label="row")
+    np.savez(folder / "late.npz", **late)
+    return f"{len(table):,} rows out"
+
+
+def list_origins(folder: Path) -> None:
+    origins = pd.read_csv(folder / "table.csv", usecols=["patient", "origin"])
+    origins.to_csv(folder / "origins.csv", index=False)
+
+
+def compare(folder: Path) -> str:
+    theirs = pd.read_csv(folder / "baseline.csv")
+    ours = pd.read_csv(folder / "table.csv", dtype="category").iloc[theirs["row"]]
+    differ = compared = 0
+    for test, late in np.load(folder / "late.npz").items():
+        written = ours[test].map(lambda text: float(text.lstrip("<")), na_action="ignore")
+        same = np.isclose(theirs[test], written.astype(float), equal_nan=True)
+        differ, compared = differ + (~same & ~late).sum(), compared + (~late).sum()
     late = len(ours) * TESTS - compared
-    return f"{compared - same:,} of {compared:,} cells differ; {late:,} more were reported late"
+    return f"{differ:,} of {compared:,} cells differ; {late:,} more were reported late"
 
 
 def measure(run, folder: Path, suffix: str) -> str:
@@ -119,7 +149,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", nargs="+", type=float, default=[2e6, 2e7])
     parser.add_argument("--format", choices=["csv", "parquet"], default="csv")
-    parser.add_argument("--table", choices=["episodes", "draws"], default="episodes")
+    parser.add_argument("--table", choices=["index", "episodes", "draws"], default="index")
     parser.add_argument("--no-baseline", action="store_true")
     asked = parser.parse_args()
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
@@ -128,13 +158,12 @@ def main() -> None:
                 folder = Path(name)
                 fresh.submit(simulate, folder, rows, asked.format, asked.table).result()
                 size = (folder / f"labs.{asked.format}").stat().st_size / 1e6
-                print(
-                    f"{rows:,} simulated laboratory rows ({size:,.0f} MB), {rows // 40:,} cultures"
-                )
-                for run in (graftwise,) if asked.no_baseline else (graftwise, baseline):
-                    print(
-                        " ", fresh.submit(measure, run, folder, asked.format).result(), flush=True
-                    )
+                print(f"{rows:,} simulated results ({size:,.0f} MB), {rows // 40:,} events")
+                print(" ", fresh.submit(measure, graftwise, folder, asked.format).result())
+                if not asked.no_baseline:
+                    fresh.submit(list_origins, folder).result()
+                    print(" ", fresh.submit(measure, baseline, folder, asked.format).result())
+                    print(" ", fresh.submit(compare, folder).result(), flush=True)
 
 
 if __name__ == "__main__":

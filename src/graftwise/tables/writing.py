@@ -33,7 +33,7 @@ def write_csv(frame: pd.DataFrame, file_or_path: str | os.PathLike[str] | IO[str
     """
     safe = frame.set_axis(range(frame.shape[1]), axis=1)
     for position, dtype in enumerate(frame.dtypes):
-        if dtype.kind not in "biufMm":
+        if dtype.kind not in "biufMm" and not _is_harmless(safe[position]):
             cells = [_defused(cell) for cell in safe[position].tolist()]
             safe[position] = pd.Series(cells, index=safe.index, dtype=object)
     header = [_defused(str(name)) for name in frame.columns]
@@ -101,6 +101,12 @@ def write_parquet(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
         kept[name] = values
     with staged(user_path(path).resolve()) as draft:
         pd.DataFrame(kept).to_parquet(draft)
+
+
+def _is_harmless(column: pd.Series) -> bool:
+    """Whether it is all text that needs no change. Each distinct text is tried once."""
+    is_text = pd.api.types.infer_dtype(column, skipna=True) == "string"
+    return is_text and all(_defused(text) is text for text in column.unique().tolist())
 
 
 def _defused(cell: object) -> object:
