@@ -6,7 +6,6 @@ import pytest
 
 from graftwise import InputError, Study
 from graftwise.intake.decisions import Kind
-from graftwise.intake.estimand import notes
 from graftwise.questions import Answer
 
 
@@ -173,7 +172,8 @@ def test_each_answer_gives_the_rows_that_pandas_does(data):
     (question,) = checked(frame, **data).questions
     ordered = frame.sort_values("t")
     expected = [ordered.drop_duplicates("z"), ordered.groupby("z").first(), frame]
-    for answer, truth in zip(question.answers, expected, strict=True):
+    answers = [question.answers[k] for k in (0, 1, -1)]
+    for answer, truth in zip(answers, expected, strict=True):
         check = checked(frame, answer, **data)
         sample, left = check.cohort.sample, sum(step.removed for step in check.cohort.rows.flow)
         assert not check.questions and sample.patients.max() + 1 == 120
@@ -183,7 +183,7 @@ def test_each_answer_gives_the_rows_that_pandas_does(data):
         np.testing.assert_array_equal(
             *(own[for_sorting].sort_values(for_sorting) for own in (found, truth))
         )
-    assert "not all from one moment" in notes(checked(frame, question.answers[1]).cohort)[-1]
+    assert "late in the stay" in checked(frame, question.answers[1]).cohort.warnings[0]
 
 
 def test_episodes_with_their_own_outcomes_are_not_asked_about():
@@ -192,7 +192,7 @@ def test_episodes_with_their_own_outcomes_are_not_asked_about():
     first = checked(frame, rows="first", order="t").cohort
     assert first.sample.y.sum() == frame.sort_values("t").drop_duplicates("z").died.sum()
     with pytest.raises(InputError, match="differ in their outcomes"):
-        checked(frame, rows="first-known", order="t")
+        checked(frame, take="first", order="t")
 
 
 def test_a_redcap_export_has_its_outcome_on_a_later_event():
@@ -214,7 +214,7 @@ def test_a_redcap_export_has_its_outcome_on_a_later_event():
 def test_a_first_known_value_keeps_its_bound():
     frame = stays()
     frame["v0"] = frame.v0.map(lambda v: "<15" if v < 15 else "" if np.isnan(v) else str(v))
-    cohort = checked(frame, rows="first-known", order="t").cohort
+    cohort = checked(frame, take="first", order="t").cohort
     truth = frame[frame.v0 != ""].sort_values("t").drop_duplicates("z")
     assert cohort.sample.spans["v0"].wide.sum() == (truth.v0 == "<15").sum() > 0
 

@@ -13,6 +13,7 @@ from graftwise.modelfile.inputs import enter
 from graftwise.modelfile.mapping import MappingSource, read_mapping
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.prediction import FlagCounts, Prediction, score_patients
+from graftwise.modelfile.raw_rows import may_reduce
 from graftwise.modelfile.translation import translated
 from graftwise.tables import ReadOptions, write_csv
 from graftwise.tables.cells import Cells
@@ -32,14 +33,16 @@ def predict_file(
     """Write each row with its risk, in order, and return what the user should be told.
 
     A long text or Parquet file is read twice, in bounded memory: once to check it, and once to
-    score it. So nothing is written for a file that is refused.
+    score it. So nothing is written for a file that is refused. Repeated rows, which a model may
+    make one for each patient, are read whole.
     """
     path = user_path(data)
-    if not is_long(path):
+    asked = read_mapping(mapping, units)
+    if not is_long(path) or may_reduce(model.origin.repeated_rows, asked):
         found = model.assess(data, options, units, mapping)
         write_csv(found.beside_input(), out)
         return [*found.table.notes, *found.table.console_notes, *found.messages]
-    asked, read, tally = read_mapping(mapping, units), partial(StreamedTable, path), FlagCounts()
+    read, tally = partial(StreamedTable, path), FlagCounts()
     with opened(out) as file:
         table, check = open_for(model.columns, asked, options, read, lambda own: own.names)
         scored = _scored(model, table, check, tally)

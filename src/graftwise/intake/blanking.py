@@ -82,8 +82,8 @@ def blank_codes(
 
 def _is_judged(name: str, record: ColumnRecord, settings: Settings) -> bool:
     own, data = settings.column(name), settings.data
-    names_something = name in (data.patient, data.centre) or is_patient(name) or is_label(name)
-    names_something = names_something or bool(is_centre_name(name))
+    names_something = name in (data.patient, data.centre, *data.order) or is_patient(name)
+    names_something = names_something or is_label(name) or bool(is_centre_name(name))
     stated = own.real_values == "all" or own.levels or name in settings.derived
     return record.type in ("number", "category") and not (names_something or stated)
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from graftwise._types import Ints
 from graftwise.clinical import same_unit
-from graftwise.errors import InputError, Message, Setting, concerning
+from graftwise.errors import InputError, Message, Setting
 from graftwise.formulas import parse
 from graftwise.intake import sentences
 from graftwise.intake.analytes import AnalyteColumn
@@ -26,6 +26,7 @@ from graftwise.intake.decisions import (
     keeping,
     unless_kept,
 )
+from graftwise.intake.event_name import mid_sentence
 from graftwise.intake.exclusions import check_anonymous, identifiers_among, named_patient, ruled_out
 from graftwise.intake.fill_down import fill_down
 from graftwise.intake.grades import offering_grades
@@ -38,14 +39,17 @@ from graftwise.intake.repeated_rows import choose_rows
 from graftwise.intake.rows import StudyRows
 from graftwise.intake.scores_to_beat import read_scores
 from graftwise.intake.starting_score import StartingScore, check_offered, check_way, with_start
+from graftwise.intake.summarised_rows import summarised
 from graftwise.intake.targets import check_targets, sides, target_names
-from graftwise.intake.time_units import judge_time_unit
+from graftwise.intake.time_units import with_time_units
+from graftwise.modelfile.raw_rows import RawRows
 from graftwise.modelfile.targets import TargetName
 from graftwise.outcomes.kinds import Graded, Outcome
 from graftwise.questions import Question, unanswered
 from graftwise.settings.study import Settings
 from graftwise.splits import canonical_order, row_keys
 from graftwise.tables import Table
+from graftwise.tables.settings import as_list
 from graftwise.validation.sample import Sample
 
 FEW_EVENTS = 30
@@ -108,6 +112,15 @@ class Cohort:
         return [label for label, names in used.items() if self.identifiers.intersection(names)]
 
     def label(self, name: str) -> str:
+        """With which of a patient's values it is, as in "Highest CRP in the first 24 hours"."""
+        reduction = self.rows.reduction
+        if not reduction or not (own := reduction.columns.get(name)):
+            return self.plain_label(name)
+        if name != own.source and self.rows.settings.column(name).label:
+            return self.plain_label(name)
+        return reduction.rule.worded(own.how, mid_sentence(self.plain_label(own.source)))
+
+    def plain_label(self, name: str) -> str:
         """Without a unit in brackets: pages add the unit, and the calculator can change it."""
         label = self.rows.settings.column(name).label or self.table.records[name].label or name
         if (unit := self.unit(name)) and (parts := _BRACKETED.fullmatch(label)):
@@ -155,7 +168,7 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
     rows = _filled_enough(rows, {*left_out, *who.identifiers})
     rows, outcome, definition = with_outcome(rows)
     questions += [offering_grades(definition.question, rows)] if definition.question else []
-    rows, decided = _with_time_units(rows, questions)
+    rows, decided = with_time_units(rows, questions)
     settings, target = rows.settings, outcome.targets()[0]
     y, seen = target.y, target.observed
     left_out |= unless_kept(Kind.IDENTIFIER, who.identifiers) | named_patient(settings)
@@ -181,6 +194,8 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
         check_offered(start, left_out)
     _check_predictors(chosen.columns, left_out, settings)
     warnings = sentences.warnings(leaks.values(), list(chosen.doubts))
+    if settings.data.take and not settings.data.until:
+        warnings.append(sentences.LATE_VALUES)
     if min(events, others) < FEW_EVENTS:
         warnings.append(
             f"Only {min(events, others)} patients {'had' if events <= others else 'were spared'} "
@@ -222,28 +237,6 @@ def with_baseline(sample: Sample, rows: StudyRows, *known: pd.DataFrame) -> Samp
     is_timed = settings.outcome.time or settings.follow_up
     is_asked = is_timed and settings.validation.censoring == "predictors"
     return sample.censored_by(*known) if is_asked else sample.censored_by()
-
-
-def _with_time_units(
-    rows: StudyRows, questions: list[Question]
-) -> tuple[StudyRows, list[Decision]]:
-    """The rows, with any unit that the table shows added to their settings."""
-    settings, decided = rows.settings, []
-    timed = (
-        ("outcome", settings.outcome, settings.outcome.main_horizon),
-        ("follow_up", settings.follow_up, None),
-    )
-    for section, own, horizon in timed:
-        if not own or not own.time or "time_unit" in own.model_fields_set:
-            continue
-        with concerning(section):
-            found = judge_time_unit(rows, section, own.time, horizon)
-        if isinstance(found, Question):
-            questions.append(found)
-        elif found:
-            decided.append(found)
-            settings = settings.updated({section: {"time_unit": found.evidence.value}})
-    return replace(rows, settings=settings), decided
 
 
 def _filled_enough(rows: StudyRows, left_out: Collection[str]) -> StudyRows:
@@ -289,6 +282,9 @@ def check_roles(table: Table, settings: Settings) -> None:
     patient = settings.data.patient
     require(table, patient, "the patient's identifier", PATIENT)
     require(table, settings.data.centre, "the centre", ("data", "centre"))
+    for key in ("order", "start", "left"):
+        for name in as_list(getattr(settings.data, key)):
+            require(table, name, "the times of a patient's rows", ("data", key))
     if patient and patient == settings.outcome.column:
         mend = Message("Name another column with ", Setting(PATIENT), ".")
         raise InputError("The outcome cannot also be the identifier.", mend, column=patient)
@@ -300,13 +296,14 @@ def patients_rows(
     left_out: dict[str, Decision],
     questions: list[Question],
     used: Collection[str] = (),
+    raw: RawRows | None = None,
 ) -> tuple[StudyRows, Patients, list[Decision]]:
     """The rows that pass the filters and count for their patient, and whose they are.
 
     Rows with no outcome are still here, since a patient's may be on another of their rows.
     """
     table, filled = fill_down(table, settings, questions)
-    rows = StudyRows.filtered(table, settings)
+    rows = (StudyRows.of if settings.data.summarises else StudyRows.filtered)(table, settings)
     outcome = read_outcome(rows, settings.outcome)[0]
     y, known = np.full(len(rows.positions), np.nan), outcome.recorded()
     target = outcome.subset(known).targets()[0]
@@ -315,6 +312,9 @@ def patients_rows(
     questions += filter(None, [patients.question])
     if settings.data.moment:
         rows, decided = at_moments(rows, patients)
+        return rows, patients, [*filled, *decided]
+    if settings.data.summarises:
+        rows, patients, decided = summarised(rows, patients, outcome, left_out, questions, raw)
         return rows, patients, [*filled, *decided]
     return choose_rows(rows, patients, outcome, questions), patients, filled
 

@@ -26,6 +26,7 @@ class Kind(Enum):
     RECORDED_WITH_LATER = auto()  # value: the column that is known later
     # A column has another role.
     MARKER = auto()
+    TIMES_ROWS = auto()
     CENTRE = auto()  # others: how the table shows it, if the study does not say so
     # A column is no predictor, by its name or its values.
     IDENTIFIER = auto()
@@ -63,8 +64,14 @@ class Kind(Enum):
     FAILED_FILTER = auto()  # value: its label
     BLANK_FOR_FILTER = auto()  # value: its label
     TOO_MANY_BLANKS = auto()  # value: the most allowed, as a percentage
-    LATER_ROWS = auto()  # value: the column that orders a patient's rows, if any
-    GATHERED_ROWS = auto()  # value: the same
+    LATER_ROWS = auto()
+    GATHERED_ROWS = auto()
+    EVENT_BY_MOMENT = auto()
+    NOT_FOLLOWED_AT_MOMENT = auto()
+    LEFT_BY_MOMENT = auto()
+    NO_START = auto()
+    MISSED_VISIT = auto()
+    NOTHING_IN_TIME = auto()
     NO_MOMENT = auto()
     ENDED_BY_MOMENT = auto()
     NO_OUTCOME = auto()

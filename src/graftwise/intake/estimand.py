@@ -4,7 +4,6 @@ from graftwise._words import time_words
 from graftwise.intake import sentences
 from graftwise.intake.censoring import CensoringWeights
 from graftwise.intake.cohort import Cohort
-from graftwise.intake.decisions import Kind
 from graftwise.modelfile.targets import in_series, listed_times
 from graftwise.settings.study import OutcomeSettings
 
@@ -40,7 +39,8 @@ def estimand(cohort: Cohort) -> str:
         return f"A risk is the probability of {label}{among(own.prevalence)}."
     each = "each of " if len(own.horizons) > 1 else ""
     start = f"A risk is the probability of {label} within {each}{every_horizon(own)}"
-    start += " of the time of scoring" if cohort.rows.settings.data.moment else ""
+    data = cohort.rows.settings.data
+    start += " of the time of scoring" if data.moment or data.until else ""
     if own.competing:
         return (
             f"{start} and before any {competing_event(cohort)}: its cumulative incidence under "
@@ -70,8 +70,8 @@ def notes(cohort: Cohort) -> list[str]:
             "predictive values and net benefit are weighted to the stated prevalence of "
             f"{100 * prevalence:g}%; counts and descriptive tables are of the sample itself."
         )
-    chosen = (Kind.LATER_ROWS, Kind.GATHERED_ROWS)
-    lines += (sentences.rows_counted(own) for own in cohort.rows.decisions if own.kind in chosen)
+    if (own := cohort.rows.reduction) and (own.rule.until or own.was_needed):
+        lines.append(sentences.rows_counted(own.rule, bool(cohort.sample.follow_up)))
     if grouped := cohort.grouping.decision:
         together = cohort.sample.disclosure.reworded(sentences.grouping(grouped))
         lines.append(f"{together} Each row counts once in the figures.")

@@ -32,7 +32,7 @@ def future(table: Table, settings: Settings) -> dict[str, Decision]:
     defining = sorted(table.records.keys() & named)  # a misspelt one is refused when it is read
     calculated_from = (own for name in defining for own in table.records[name].described.inputs)
     defining += sorted(table.records.keys() & set(calculated_from))
-    later: list[str] = []
+    later = list(settings.data.left)
     if table.records.keys() >= _FROM_CULTURES:
         later += [name for name in _CULTURE_RESULTS if name in table.records]
     if settings.follow_up:

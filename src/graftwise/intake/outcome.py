@@ -93,7 +93,7 @@ def read_times(
     rows: StudyRows, time: str, event: Floats, competing: str | dict[str, str] | None
 ) -> tuple[Floats, Ints]:
     """Each row's time and status. The time is NaN wherever any of the three is not known."""
-    times = tied(rows.compute(numbers, time, "The follow-up time"))
+    times = tied(rows.from_the_moment(time, rows.compute(numbers, time, "The follow-up time")))
     # 0.5999999999999943 is 0.6, and must fall on a landmark or a printed time of 0.6.
     times = np.where(np.abs(times - times.round(6)) < 1e-10, times.round(6), times)
     rival = np.minimum(which_competing(rows, competing), 1)

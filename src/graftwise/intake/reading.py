@@ -13,8 +13,9 @@ from graftwise._paths import user_path
 from graftwise.errors import InputError, Setting, concerning, suggestion
 from graftwise.formulas import Formula, parse, with_span
 from graftwise.settings.study import Settings
-from graftwise.tables import Table, load_table, read_column
+from graftwise.tables import ColumnRecord, Table, load_table, read_column
 from graftwise.tables.levels import as_texts
+from graftwise.tables.records import Described
 
 _ONCE_FRACTIONS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".sas7bdat", ".xpt")
 
@@ -30,12 +31,13 @@ def _texts(content: object) -> Iterator[str]:
 def _mentioned(settings: Settings) -> set[str]:
     """Every name that the study may use as a column, alone or in a formula."""
     parts = {"outcome", "follow_up", "derived", "filters", "beat", "validation", "analyses"}
-    names = {settings.data.centre or "", settings.data.order or "", settings.data.moment or ""}
+    names = {settings.data.centre or "", *settings.data.timing, settings.data.moment or ""}
     for text in _texts([settings.model_dump(include=parts), settings.models.start_from]):
         names.add(text)
         with suppress(InputError):  # a label, or a fault that is reported where it is used
             names.update(parse(text, "").columns)
-    return names
+    listed = (*names, *settings.data.predictors, *settings.data.markers)
+    return names | set(filter(None, map(settings.data.source_of, listed)))
 
 
 def table_source(data: pd.DataFrame | str | os.PathLike[str]) -> pd.DataFrame | Path:
@@ -84,6 +86,7 @@ def _refuse_fractions(table: Table, settings: Settings) -> None:
 
 def with_derived(table: Table, settings: Settings) -> Table:
     """The table with the columns that the study derives."""
+    table = _with_summaries_named(table, settings)
     for name, text in settings.derived.items():
         with concerning("derived", name):
             if name in table.records:
@@ -91,6 +94,23 @@ def with_derived(table: Table, settings: Settings) -> Table:
                 raise InputError(cause, "Derive it under a new name.", column=name)
             table = derive(table, name, settings, _formula(name, text, table))
     return table
+
+
+def _with_summaries_named(table: Table, settings: Settings) -> Table:
+    """A blank column for each summary that the study names, such as crp_max, until it is taken."""
+    data = settings.data
+    if len(data.take) < 1 + (data.main in data.take):
+        return table
+    named = {*_mentioned(settings), *data.predictors, *data.markers, *data.drop, *settings.columns}
+    numbers = {name for name, record in table.records.items() if record.type == "number"}
+    new = [n for n in sorted(named - {*table.records}) if data.source_of(n) in numbers]
+    record = ColumnRecord("empty", missing=len(table.frame), described=Described(role="summary"))
+    return replace(
+        table,
+        frame=table.frame.assign(**dict.fromkeys(new, float("nan"))),
+        records=table.records | dict.fromkeys(new, record),
+        written={**table.written, **dict.fromkeys(new, lambda: [""] * len(table.frame))},
+    )
 
 
 def _formula(name: str, text: str, table: Table) -> Formula:

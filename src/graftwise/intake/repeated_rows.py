@@ -4,71 +4,68 @@ A score is used at one moment. Rows from late in a stay tell the outcome far bet
 known at that moment, so to count every row as a case flatters the score.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Ints
-from graftwise.errors import InputError, Message, Setting
-from graftwise.intake.agreement import paired, sizes, within
+from graftwise.errors import Setting, listing
+from graftwise.intake.agreement import paired, sizes
 from graftwise.intake.decisions import Kind
 from graftwise.intake.exclusions import inputs_of
-from graftwise.intake.identifiers import WORDS
 from graftwise.intake.moved_cells import with_cells_from
-from graftwise.intake.patients import Patients, as_numbers
-from graftwise.intake.reading import plausible_values, require, sources
-from graftwise.intake.rows import StudyRows
-from graftwise.intake.vocabulary import mentions
+from graftwise.intake.patients import Patients
+from graftwise.intake.reading import sources
+from graftwise.intake.row_times import MOSTLY, found_order, start_and_ends
+from graftwise.intake.rows import Reduction, StudyRows
 from graftwise.outcomes.kinds import Outcome
 from graftwise.questions import Answer, Question
+from graftwise.repeats.order import EVENT, INSTANCE, in_order, is_time, row_times, visit_places
+from graftwise.repeats.timeline import DAYS, order_unit
+from graftwise.settings.repeated_rows import RowRule
 from graftwise.splits import row_keys
-from graftwise.tables import read_column
 
-ROWS, ORDER = ("data", "rows"), ("data", "order")
 LATER_SHARE = 0.1  # with fewer rows after a patient's first, the choice changes little
 SERIES = 3  # rows to a patient that are taken to be over time, though no column says so
-MOSTLY = 0.9
-MOST_PATIENTS = 500  # by whom the column that orders rows is told
+MOST_VISITS = 4  # that are offered as moments of use
+# A moment to offer, for rows that usually span up to so many days.
+MOMENTS = {30: "24 hours", 180: "7 days", 730: "30 days", np.inf: "1 year"}
 
 
 def choose_rows(
     rows: StudyRows, patients: Patients, outcome: Outcome, questions: list[Question]
 ) -> StudyRows:
-    """The rows that count, as the study says; or else a question, if it matters."""
+    """Every row or each patient's first, as the study says; or else a question, if it matters."""
     data, codes = rows.settings.data, patients.codes[rows.positions]
-    require(rows.table, data.order, "the order of a patient's rows", ORDER)
     if data.rows == "all" or not len(paired(codes)[0]):
         return rows
-    choice, order, single = data.rows, data.order, _one_outcome_each(codes, outcome)
-    if choice is None and (not single or len(paired(codes)[0]) < LATER_SHARE * len(codes)):
+    single = one_outcome_each(codes, outcome)
+    if not data.rows and (not single or len(paired(codes)[0]) < LATER_SHARE * len(codes)):
         return rows
     patients.grouping(rows)  # refuses a row whose patient is not known
-    order = order or _ordering_column(rows, codes, patients)
-    ranked = _in_order(rows, codes, order)
+    order = data.order or found_order(rows, codes, patients)
+    times = row_times(rows.table, order)
+    ranked = in_order(rows.frame, None if times is None else times.iloc[rows.positions], codes)
     first = ranked[np.diff(codes[ranked], prepend=-1) != 0]
-    if choice is None:
+    if not data.rows:
         recorded = outcome.recorded()
-        if recorded[first].sum() == recorded.sum() or not (order or _is_series(rows, patients)):
+        has_forms = INSTANCE in rows.table.records and rows.frame[INSTANCE].notna().any()
+        only_first = recorded[first].sum() == recorded.sum()
+        if not has_forms and (only_first or not (order or _is_series(rows, patients))):
             return rows
         questions.append(_question(rows, codes, order, first, recorded))
-        choice = "first"
-    if choice == "first-known" and not single:
-        raise InputError(
-            "A patient's rows differ in their outcomes, so a value from a later row may come after "
-            "the outcome that it would predict.",
-            Message("Use ", Setting(ROWS, choices=("first", "all")), "."),
-            setting=Setting(ROWS),
-        )
     if single:
-        rows = _gathered(rows, codes, ranked, first, outcome.recorded(), choice == "first-known")
+        rows = _with_outcome_first(rows, codes, ranked, first, outcome.recorded())
     kept = np.zeros(len(codes), bool)
     kept[first] = True
-    why = Kind.LATER_ROWS if choice == "first" else Kind.GATHERED_ROWS
-    return rows.keep(kept, why, order or "", Setting(ROWS, "all"))
+    rule = RowRule(patient=patients.column, rows="first", order=order)
+    rows = replace(rows, reduction=Reduction(rule, travels=single and bool(patients.column)))
+    return rows.keep(kept, Kind.LATER_ROWS, setting=_setting("rows", "all"))
 
 
-def _one_outcome_each(codes: Ints, outcome: Outcome) -> bool:
+def one_outcome_each(codes: Ints, outcome: Outcome) -> bool:
     """Whether an event is the patient's, on all their rows or on one, and not an episode's."""
     recorded = outcome.recorded() & (codes >= 0)
     known, own = outcome.subset(recorded), codes[recorded]
@@ -89,76 +86,10 @@ def _is_series(rows: StudyRows, patients: Patients) -> bool:
     return bool(counts.mean() >= (SERIES if counts.std() > 1 else 2 * SERIES))
 
 
-def _typed(rows: StudyRows, name: str) -> pd.Series:
-    """A column that the study drops is left as text, though it may hold numbers or dates."""
-    column = as_numbers(rows.frame[name])
-    if column.dtype.kind == "f" or rows.table.records[name].type != "text":
-        return column
-    try:
-        return read_column(column)[0]
-    except InputError:  # such as dates that could be read either way round
-        return column
-
-
-def _ordering_column(rows: StudyRows, codes: Ints, patients: Patients) -> str | None:
-    """The column that best says when each of a patient's rows was recorded, if any does."""
-    table, settings, found = rows.table, rows.settings, []
-    apart = sources(inputs_of(settings.outcome, table), table, settings)
-    judged = np.isin(codes, np.flatnonzero(sizes(codes) > 1)[:MOST_PATIENTS])
-    some, own = replace(rows, positions=rows.positions[judged]), pd.factorize(codes[judged])[0]
-    for name in table.records.keys() - apart - set(patients.identifiers):
-        filled = some.frame[name].notna().mean()
-        if filled >= 0.5 and (merit := _as_time(_typed(some, name), own)):
-            found.append((filled >= 0.98, merit, filled, name))
-    return max(found)[-1] if found else None
-
-
-def _as_time(column: pd.Series, patients: Ints) -> int:
-    """How surely a column is the time of each row: 4 for a date, down to 0 for not at all."""
-    known, kind = column.notna().to_numpy(), column.dtype.kind
-    (ranks, values), own = pd.factorize(column[known], sort=True), patients[known]
-    first, second = paired(own)
-    steps = ranks[second] - ranks[first]
-    if len(set(own[first][steps != 0])) <= 0.5 * patients.max():
-        return 0
-    if kind == "M":
-        return 4
-    named = mentions(str(column.name), WORDS["visit"])
-    if kind != "f":
-        starts = ranks[np.unique(own, return_index=True)[1]]
-        said = named or any(mentions(str(value), WORDS["visit"]) for value in values[:20])
-        return 3 * bool(said and sizes(starts).max() > 0.5 * len(starts))
-    starts = np.full(patients.max() + 1, len(values))
-    np.minimum.at(starts, own, ranks)
-    once = len(sizes(within(own, ranks))) >= MOSTLY * len(own)
-    rises = (steps >= 0).mean() >= 0.98 and (steps > 0).sum() >= 20
-    if named and once and (rises or sizes(starts).max() > 0.2 * len(starts)):
-        return 3
-    counts_up = once and values[0] in (0, 1) and (starts == 0).mean() >= MOSTLY
-    return 2 if counts_up else int(rises)
-
-
-def _in_order(rows: StudyRows, codes: Ints, order: str | None) -> Ints:
-    """The rows by patient, and then by time. Those with no time come last."""
-    if order is None:
-        return np.argsort(codes, kind="stable")
-    column = _typed(rows, order)
-    if column.dtype.kind in "fM":
-        # Of rows at one time the fullest comes first, whatever the order of the file.
-        keys = row_keys(own for _, own in rows.frame.items())
-        blanks = rows.frame.isna().sum(axis=1)
-        return np.lexsort((keys, blanks, column.rank(na_option="bottom"), codes))
-    if rows.settings.column(order).levels:
-        return np.lexsort((column.cat.codes.where(column.notna(), np.inf), codes))
-    # Words such as "baseline" are put in the order in which patients' rows usually have them.
-    place = column.groupby(codes).cumcount().groupby(column, observed=True).transform("mean")
-    return np.lexsort((place.fillna(np.inf), codes))
-
-
-def _gathered(
-    rows: StudyRows, codes: Ints, ranked: Ints, first: Ints, recorded: Bools, everything: bool
+def _with_outcome_first(
+    rows: StudyRows, codes: Ints, ranked: Ints, first: Ints, recorded: Bools
 ) -> StudyRows:
-    """Put each patient's outcome on their first row, and perhaps their first of every value."""
+    """Put each patient's outcome on their first row."""
     table, settings = rows.table, rows.settings
 
     def earliest(known: Bools) -> Ints:
@@ -169,9 +100,6 @@ def _gathered(
         return source
 
     moves = {}
-    if everything:
-        known = plausible_values(table, settings).iloc[rows.positions].notna()
-        moves = {str(name): earliest(own.to_numpy()) for name, own in known.items()}
     if settings.follow_up:
         names = sorted(sources(inputs_of(settings.follow_up, table), table, settings))
         moves |= dict.fromkeys(names, earliest(rows.frame[names].notna().all(axis=1).to_numpy()))
@@ -180,32 +108,76 @@ def _gathered(
     return replace(rows, table=with_cells_from(table, moves))
 
 
+def _setting(key: str, value: object) -> Setting:
+    return Setting(("data", key), value)
+
+
 def _question(
-    rows: StudyRows, codes: Ints, order: str | None, first: Ints, recorded: Bools
+    rows: StudyRows, codes: Ints, order: tuple[str, ...], first: Ints, recorded: Bools
 ) -> Question:
-    by = f'by "{order}"' if order else "in the order of the file"
-    if order and (column := _typed(rows, order)).dtype.kind not in "fM":
-        by += f', which is usually "{column.iloc[first].mode().iloc[0]}"'
+    by = f"by {listing(order)}" if order else "in the order of the file"
+    if (times := row_times(rows.table, order)) is not None and not is_time(times):
+        by += f', which is usually "{times.iloc[rows.positions[first]].mode().iloc[0]}"'
     evidence = (
         f"The {len(codes):,} rows are of {len(sizes(codes)):,} patients, who each have one "
         "outcome. Later rows are closer to it, so they make a score look better than it would be "
         "at the start."
     )
-    ordered = (Setting(ORDER, order),) if order else ()
+    ordered = (_setting("order", list(order) if order[1:] else order[0]),) if order else ()
     every = "every row" if recorded.all() else "every row that has the outcome"
     answers = (
         Answer(
             f"At the start. Use each patient's first row, {by}",
-            (Setting(ROWS, "first"), *ordered),
+            (_setting("rows", "first"), *ordered),
         ),
-        Answer(
-            "Once the first results are in. Use each patient's first known value of each column, "
-            "however late it came",
-            (Setting(ROWS, "first-known"), *ordered),
+        *(
+            Answer(label, (*settings, *ordered))
+            for label, settings in _summaries(rows, codes, order)
         ),
         Answer(
             f"At any time, up to the last row. Use {every}, and hold a patient's out together",
-            (Setting(ROWS, "all"),),
+            (_setting("rows", "all"),),
         ),
     )
-    return Question("rows", "When will the score be used?", evidence, answers, order)
+    column = order[0] if order else None
+    return Question("rows", "When will the score be used?", evidence, answers, column)
+
+
+def _summaries(
+    rows: StudyRows, codes: Ints, order: tuple[str, ...]
+) -> Iterator[tuple[str, tuple[Setting, ...]]]:
+    """The answers that make one row of what was known by some moment, as far as the table can."""
+    table, timed = rows.table, bool(rows.settings.outcome.time)
+    times = row_times(table, order)
+    kind = "" if times is None else times.dtype.kind
+    unit = order_unit(table, order[0], rows.settings.column(order[0]).unit) if kind == "f" else None
+    unit = rows.settings.data.order_unit or unit
+    start = rows.settings.data.start or start_and_ends(rows, codes, order)[0]
+    start = start or (order[0] if timed and kind == "M" else None)
+    since = (_setting("start", start),) if start else ()
+    origin = f'"{start}"' if start not in (None, *order) else "the start" if unit else "the first row"
+    followed = f", with follow-up counted from {origin}" * timed
+    if kind == "M" or unit or not timed:
+        yield (
+            "Once the first results are in. Use each patient's first known value of each column, "
+            f"however late it came{followed}",
+            (_setting("take", "first"), *(since if timed else ())),
+        )
+    latest = "Use the last value of each column by then, in those who are still there"
+    named = table.frame[EVENT] if EVENT in table.records else times
+    if named is not None and not is_time(named) and not (timed and kind != "M"):
+        own = named.iloc[rows.positions]
+        places = visit_places(own, codes).groupby(own.to_numpy(object)).first()
+        for visit in places.sort_values().index[:MOST_VISITS]:
+            yield f'At "{visit}". {latest}', (_setting("until", visit), *(since if timed else ()))
+    if times is not None and (kind == "M" or unit):
+        each = times.iloc[rows.positions].groupby(codes)
+        span = (each.max() - each.min()).median()
+        days = span * DAYS[unit] if unit and kind == "f" else span / pd.Timedelta(days=1)
+        until = next((words for most, words in MOMENTS.items() if days <= most), "24 hours")
+        if until == "24 hours" and kind == "M" and (times.dropna().dt.normalize() == times.dropna()).all():
+            until = "1 day"
+        yield (
+            f"At a set time, such as {until} after {origin}. {latest}",
+            (_setting("until", until), *since),
+        )

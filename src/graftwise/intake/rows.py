@@ -1,7 +1,7 @@
 """The rows still in a study, with a count of those that left at each step."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -15,6 +15,8 @@ from graftwise.formulas import holds, parse
 from graftwise.intake.decisions import Decision, Kind, TableEvidence, column_setting
 from graftwise.intake.reading import plausible_values, sources
 from graftwise.intake.sentences import why_rows_left
+from graftwise.repeats.one_row import Wanted
+from graftwise.settings.repeated_rows import RowRule
 from graftwise.settings.study import Settings
 from graftwise.tables import Table
 
@@ -28,17 +30,38 @@ class FlowStep(Record):
 
 
 @dataclass(frozen=True)
+class Reduction:
+    """How each patient's rows became one."""
+
+    rule: RowRule  # with what the table showed of whatever the study left unsaid
+    was_needed: bool = True  # whether any patient had several
+    columns: dict[str, Wanted] = field(default_factory=dict)  # the summaries of what changes
+    visits: tuple[str, ...] = ()  # up to the moment, if that is a visit
+    # For each follow-up time, in its unit: how much of it had passed by each patient's moment.
+    elapsed: dict[str, Floats] = field(default_factory=dict)
+    travels: bool = True  # the first of several episodes is no rule for new patients
+
+
+@dataclass(frozen=True)
 class StudyRows:
     table: Table
     settings: Settings
     positions: Ints  # in the table
     decisions: tuple[Decision, ...] = ()  # one for each step at which rows could leave
+    reduction: Reduction | None = None
+
+    @classmethod
+    def of(cls, table: Table, settings: Settings) -> Self:
+        return cls(table, settings, np.arange(len(table.frame)))
 
     @classmethod
     def filtered(cls, table: Table, settings: Settings) -> Self:
         """Those that pass the study's filters."""
-        rows = cls(table, settings, np.arange(len(table.frame)))
-        for label, text in settings.filters.items():
+        return cls.of(table, settings).passing_filters()
+
+    def passing_filters(self) -> Self:
+        rows = self
+        for label, text in self.settings.filters.items():
             source, setting = f'The filter "{label}"', Setting(("filters", label))
             with concerning(*setting.path):
                 passed = rows.compute(holds, text, source)
@@ -53,7 +76,8 @@ class StudyRows:
     @property
     def flow(self) -> list[FlowStep]:
         """The steps from the whole table to these rows."""
-        steps = [FlowStep(label="In the table", removed=0, rows=len(self.table.frame))]
+        whole = len(self.positions) + sum(own.evidence.count for own in self.decisions)
+        steps = [FlowStep(label="In the table", removed=0, rows=whole)]
         for decision in self.decisions:
             seen, label = decision.evidence, why_rows_left(decision)
             steps.append(FlowStep(label=label, removed=seen.count, rows=seen.total))
@@ -75,6 +99,19 @@ class StudyRows:
         evidence = TableEvidence(value, count=int((~kept).sum()), total=int(kept.sum()))
         decisions = (*self.decisions, Decision(why, None, evidence, setting))
         return replace(self, positions=self.positions[kept], decisions=decisions)
+
+    def merged_from(self, count: int) -> Self:
+        """With the step at which `count` rows of a file became those of this table."""
+        seen = TableEvidence(count=count - len(self.positions), total=len(self.positions))
+        step = (Decision(Kind.GATHERED_ROWS, None, seen),) if seen.count else ()
+        return replace(self, decisions=(*step, *self.decisions))
+
+    def from_the_moment(self, time: str, values: Floats) -> Floats:
+        """A follow-up time, counted from the moment of use. It is blank if it ended before."""
+        if not self.reduction or time not in self.reduction.elapsed:
+            return values
+        later = (values - self.reduction.elapsed[time][self.positions]).round(9)
+        return np.where(values < 0, values, np.where(later > 0, later, np.nan))
 
     def compute(self, how: Callable[..., Floats], text: str, source: str) -> Floats:
         """A formula that decides who is analysed or what befell them, so no cell may be lost."""

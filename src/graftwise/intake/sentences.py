@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from graftwise._words import counted, plain
 from graftwise.errors import Message, listing
 from graftwise.intake.decisions import Decision, Kind, TableEvidence, keeping
+from graftwise.settings.repeated_rows import RowRule
 
 # Each follows "It", or "Each" for several columns.
 _REASONS = {
@@ -15,6 +16,7 @@ _REASONS = {
     Kind.MARKER: "is a marker, judged apart from the main model",
     Kind.BOOKKEEPING: "is REDCap's own record of a form or an event, and not of the patient",
     Kind.CENTRE: "names the centre",
+    Kind.TIMES_ROWS: "only tells a patient's rows apart",
     Kind.IDENTIFIER: "is an identifier",
     Kind.TEXT: "is free text",
     Kind.DATES: "holds dates",
@@ -27,7 +29,13 @@ _REASONS = {
 }
 ABOUT_ROWS = {
     Kind.LATER_ROWS: "After the patient's first row",
-    Kind.GATHERED_ROWS: "Merged into the patient's first row",
+    Kind.GATHERED_ROWS: "Merged into one row for each patient",
+    Kind.EVENT_BY_MOMENT: "Had the event by the moment of use",
+    Kind.NOT_FOLLOWED_AT_MOMENT: "Event, or end of follow-up, by the moment of use",
+    Kind.LEFT_BY_MOMENT: "Had left by the moment of use",
+    Kind.NO_START: "Start not recorded",
+    Kind.MISSED_VISIT: "No row at the visit at which the score is used",
+    Kind.NOTHING_IN_TIME: "Nothing recorded in time",
     Kind.NO_MOMENT: "Moment not recorded",
     Kind.ENDED_BY_MOMENT: "Follow-up had ended by the row's moment",
     Kind.NO_OUTCOME: "Outcome not recorded",
@@ -35,6 +43,10 @@ ABOUT_ROWS = {
     Kind.NO_PREDICTORS: "Every predictor blank",
     Kind.NO_EXACT_RISK: "Only a range of risks",
 }
+LATE_VALUES = (
+    "Each value is the patient's first, whenever it came. Some may be from late in the stay, so "
+    "the score may do less well at the start than its figures say."
+)
 # These only repeat what the study says, or what a column's heading does.
 BY_THE_STUDY = {
     *(Kind.LATER_ROWS, Kind.GATHERED_ROWS),
@@ -180,17 +192,22 @@ def grouping(decision: Decision) -> str:
     )
 
 
-def rows_counted(decision: Decision) -> str:
-    """Which of a patient's rows were used."""
-    order = decision.evidence.value
-    by = f'by "{order}"' if order else "in the order of the file"
-    if decision.kind is Kind.LATER_ROWS:
+def rows_counted(rule: RowRule, timed: bool) -> str:
+    """What was used of a patient's rows."""
+    by = f"by {listing(rule.order)}" if rule.order else "in the order of the file"
+    if not rule.summarises:
         return f"Each patient's first row is used, {by}."
-    return (
-        f"Each patient's first known value of each column is used, {by}. These values are not all "
-        "from one moment: a test that was first done late in a stay counts as if it were known at "
-        "the start, which can flatter the figures."
-    )
+    if not rule.until:
+        ended = " Values from after follow-up or the stay had ended are not used."
+        text = f"Each patient's first known value of each column is used, {by}."
+        return text + ended * bool(timed or rule.left)
+    text = f"The moment of use is {rule.moment_of_use[:1].lower()}{rule.moment_of_use[1:]}."
+    text += f" Nothing recorded later, {by}, is used." * bool(rule.order)
+    if timed:
+        return f"{text} Only patients who were still followed then count, and from then."
+    if rule.left:
+        return f"{text} Patients who had left by then, by {listing(rule.left)}, do not count."
+    return text
 
 
 def warnings(leaks: Collection[Decision], doubted: Sequence[str]) -> list[str]:

@@ -1,10 +1,12 @@
 """The unit of a follow-up time that the study leaves unsaid: shown by the table, or asked."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from graftwise._types import Floats
 from graftwise._words import plain
-from graftwise.errors import Setting
+from graftwise.errors import Setting, concerning
 from graftwise.formulas import numbers, parse
 from graftwise.intake.decisions import Decision, Kind, TableEvidence
 from graftwise.intake.event import WORDS
@@ -17,6 +19,28 @@ LONGEST = {"years": 60, "months": 600}  # nobody is followed for longer
 ONLY_DAYS = 360  # a longer time would be over thirty years of months
 DAY_HORIZONS = (14, 21, 28, 30, 45, 90)  # nobody predicts over so many months or years
 HOUR_HORIZONS = (24, 48, 72)
+
+
+def with_time_units(
+    rows: StudyRows, questions: list[Question]
+) -> tuple[StudyRows, list[Decision]]:
+    """The rows, with any unit that the table shows added to their settings."""
+    settings, decided = rows.settings, []
+    timed = (
+        ("outcome", settings.outcome, settings.outcome.main_horizon),
+        ("follow_up", settings.follow_up, None),
+    )
+    for section, own, horizon in timed:
+        if not own or not own.time or "time_unit" in own.model_fields_set:
+            continue
+        with concerning(section):
+            found = judge_time_unit(rows, section, own.time, horizon)
+        if isinstance(found, Question):
+            questions += [found] if found not in questions else []
+        elif found:
+            decided.append(found)
+            settings = settings.updated({section: {"time_unit": found.evidence.value}})
+    return replace(rows, settings=settings), decided
 
 
 def judge_time_unit(

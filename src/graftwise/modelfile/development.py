@@ -7,6 +7,7 @@ from pydantic import Field
 from graftwise._records import Record
 from graftwise.modelfile.columns import Column, Number
 from graftwise.modelfile.lines import RiskLines
+from graftwise.settings.repeated_rows import RowRule
 from graftwise.settings.study import ColumnSettings, OutcomeSettings
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 
@@ -75,6 +76,14 @@ class CarriedScore(Record):
     lines: RiskLines | None = None  # the same for each target, if the model has several
 
 
+class RepeatedRows(RowRule):
+    """How the study made one row of each patient's rows, in the names of its own table."""
+
+    visits: tuple[str, ...] = ()  # up to the moment, if that is a visit
+    # For each of the model's columns that sums up a changing value: that value, as rows hold it.
+    taken: dict[str, Column] = Field(default_factory=dict)
+
+
 class Development(Record):
     """The study that developed a model, or that last updated it."""
 
@@ -83,6 +92,7 @@ class Development(Record):
     columns: dict[str, ColumnSettings] = Field(default_factory=dict)  # how to read its inputs
     patient: str | None = None  # the identifier's column
     moment: str | None = None  # for a landmark model, the column of each row's time since the index
+    repeated_rows: RepeatedRows | None = None
     filters: tuple[str, ...] = ()  # their labels only: they are never applied to another table
     threshold: ThresholdPolicy = YOUDEN
     case_mix: CaseMix | None = None

@@ -30,6 +30,7 @@ from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.modelfile.prediction import Prediction, score_patients
 from graftwise.modelfile.published import NO_SOURCE, read_published
+from graftwise.modelfile.raw_rows import raw_rows, reduced
 from graftwise.modelfile.selection import Selection
 from graftwise.modelfile.soundness import check_sound
 from graftwise.modelfile.targets import TargetName, Targets
@@ -209,14 +210,19 @@ class Model(Record):
         """`predict`, with the table as it was read and a summary of what was flagged."""
         names = None if times is None else self._several().at_times(times)
         asked, read = read_mapping(mapping, units), partial(load_table, data)
-        table, check = open_for(self.columns, asked, options, read, lambda own: own.records)
+        raw = raw_rows(self.columns, self.origin.repeated_rows, asked, data, options)
+        if each := reduced(raw, self.columns) if raw and raw.values else None:
+            table, check = each.table, each.check
+        else:
+            table, check = open_for(self.columns, asked, options, read, lambda own: own.records)
         needed = check.needed()
         ours = translated(self.columns, check.mapping, table, needed)
         check.judge(needed, ours)
         entries = enter(self.columns, ours, check.settled())
-        return score_patients(
+        found = score_patients(
             self.parameters, self.columns, table, entries, None, self.groups, self.targets, names
         )
+        return each.explained(found) if each else found
 
     def predict(
         self,
@@ -238,8 +244,17 @@ class Model(Record):
         `units`, such as ``{"bilirubin": "µmol/L"}``, names the unit of any column to convert.
         `mapping` is a mapping file, or its content, for other names and codes. A column that is
         unlike the model's as a whole raises an `InputError`, whose `questions` say what to add.
+
+        A model that was built from repeated rows reduces such a table in the same way. There is
+        then a row for each patient, with their identifier as the index.
         """
-        risks = self.assess(data, units=units, mapping=mapping, times=times).risks
+        found = self.assess(data, units=units, mapping=mapping, times=times)
+        if name := found.patient:
+            ids = found.table.text(name)
+            if isinstance(data, pd.DataFrame) and name in data:
+                ids = data[name].iloc[found.table.rows - 1]
+            return found.risks.set_axis(pd.Index(ids))
+        risks = found.risks
         return risks.set_axis(data.index) if isinstance(data, pd.DataFrame) else risks
 
     def predict_risk(

@@ -32,6 +32,7 @@ class Prediction:
     spanning: Bools  # and those that are bounds, in rows that have a range for it
     exact: Bools  # the rows that were scored in full
     untouched: Bools  # the rows with no value
+    patient: str | None = None  # the identifier, if each patient's rows were made one
 
     @property
     def filled(self) -> Floats:

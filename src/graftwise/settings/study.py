@@ -24,6 +24,7 @@ from graftwise.settings.catalogue import DEFAULT_MODELS, JOINT_MODELS, MODELS
 from graftwise.settings.edits import CardEdit, in_rounds
 from graftwise.settings.grades import Grades, place_of
 from graftwise.settings.groups import GroupSettings
+from graftwise.settings.repeated_rows import RowRule
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 from graftwise.stats.censoring import Method
 from graftwise.tables.levels import match_level
@@ -79,14 +80,11 @@ Seed = Annotated[int, Field(ge=0, lt=2**32)]
 SmallestGroup = Annotated[int, Field(ge=FEWEST)]  # fewer patients are not named or counted
 
 
-class DataSettings(FileSettings):
+class DataSettings(RowRule, FileSettings):
     file: str | None = None
     dictionary: Annotated[str, BeforeValidator(_path_as_text)] | None = None
-    patient: str | None = None
     fill_down: str | Literal[False] | None = None  # an identifier on each patient's first row only
     group_similar: bool = True
-    rows: Literal["first", "first-known", "all"] | None = None  # which of a patient's rows count
-    order: str | None = None  # the column that puts them in order of time
     moment: str | None = None  # the column of each row's time since the index, for a repeated score
     centre: str | None = None
     markers: Values = ()
@@ -97,6 +95,8 @@ class DataSettings(FileSettings):
     def offers(self, name: str) -> bool:
         """Whether the lists of predictors and of dropped columns let this column be a predictor."""
         is_listed = not self.predictors or name in (*self.predictors, self.moment)
+        if (source := self.source_of(name)) and name not in self.predictors:
+            is_listed = self.offers(source)
         return name not in self.drop and is_listed
 
 
@@ -341,6 +341,11 @@ class Settings(Record):
             )
         if self.data.moment and self.data.rows not in (None, "all"):
             raise ValueError("under [data], moment makes every row count. Remove it, or rows.")
+        if self.data.moment and self.data.summarises:
+            raise ValueError(
+                "under [data], moment makes every row count, and take and until make one row a "
+                "patient. Remove one or the other."
+            )
         if self.data.moment and self.follow_up:
             raise ValueError(
                 "[follow_up] cannot go with a moment, since it would count a patient again at "

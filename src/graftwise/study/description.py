@@ -109,6 +109,8 @@ def use(cohort: Cohort) -> IntendedUse:
     moment = given.moment
     if cohort.rows.settings.data.moment:
         moment = when_scored(cohort.rows, cohort.sample.disclosure)
+    if (reduction := cohort.rows.reduction) and reduction.travels:
+        moment = moment or reduction.rule.moment_of_use
     return IntendedUse(
         population=population + among(own.prevalence),
         moment=moment or "Not stated: when its variables were measured in that cohort",

@@ -14,13 +14,14 @@ from graftwise.intake.cohort import Cohort
 from graftwise.intake.exclusions import inputs_of
 from graftwise.intake.model_columns import describe
 from graftwise.intake.reading import sources
-from graftwise.modelfile.columns import Column
+from graftwise.modelfile.columns import Column, with_sources
 from graftwise.modelfile.development import (
     CaseMix,
     Development,
     Distribution,
     Fingerprint,
     FollowUpMix,
+    RepeatedRows,
 )
 from graftwise.modelfile.groups import RiskGroups
 from graftwise.modelfile.model import IntendedUse, Model
@@ -31,7 +32,7 @@ from graftwise.modelfile.targets import TargetName
 from graftwise.modelfile.validated import TargetFigures, Validated
 from graftwise.models.base import RiskModel
 from graftwise.outcomes.target import CENSORED, WITHOUT_EVENT
-from graftwise.prepare.variables import encode
+from graftwise.prepare.variables import Variable, encode
 from graftwise.privacy import Disclosure
 from graftwise.settings.study import ColumnSettings
 from graftwise.stats.claims import Rival, foremost
@@ -200,6 +201,7 @@ def development(
         columns={name: read for name, read in reading.items() if read != ColumnSettings()},
         patient=settings.data.patient,
         moment=settings.data.moment,
+        repeated_rows=_repeated_rows(cohort, columns),
         filters=tuple(settings.filters),
         threshold=settings.threshold,
         case_mix=mix,
@@ -207,6 +209,17 @@ def development(
         scores=scores,
         tables=tuple(dict.fromkeys([*earlier, fingerprint(cohort, columns)])),
     )
+
+
+def _repeated_rows(cohort: Cohort, columns: Sequence[Column]) -> RepeatedRows | None:
+    if not (own := cohort.rows.reduction) or not own.travels:
+        return None
+    taken = {}
+    for name, column in with_sources(columns).items():
+        if summary := own.columns.get(name):
+            source = column if summary.source == name else describe(Variable(summary.source), cohort)
+            taken[name] = source.model_copy(update={"label": cohort.plain_label(source.name)})
+    return RepeatedRows(**dict(own.rule), visits=own.visits, taken=taken)
 
 
 def case_mix(

@@ -1,4 +1,4 @@
-"""Lengths of time that are written as on a clock, such as 8:30, as numbers with a unit."""
+"""Lengths of time as numbers: cells such as 8:30, and settings such as "24 hours"."""
 
 import re
 
@@ -12,8 +12,28 @@ DURATION = re.compile(
     r"(?P<second>[0-5][0-9])(?::(?P<third>[0-5][0-9](?:\.[0-9]+)?))?(?: ?(?:h|hrs?|hours))?"
 )
 SECONDS_IN = {"hour": 3600, "min": 60, "s": 1, "day": 86_400}
+DAYS_PER = {unit: seconds / 86_400 for unit, seconds in SECONDS_IN.items()}
+DAYS_PER |= {"week": 7, "month": 365.25 / 12, "year": 365.25}
+_LENGTH = re.compile(r"([0-9]{1,6}(?:\.[0-9]{1,6})?) ?([^\W\d_]+)")
 _WRITTEN = {"hour": "hours", "min": "min", "s": "s", "day": "days"}
 _RATIO = re.compile(r"[<>= ]*[0-9]+ ?: ?[0-9]+")
+
+
+def parse_length(text: str) -> tuple[float, str] | None:
+    """A length of time as a settings file gives it, or None if the text is none.
+
+    >>> parse_length("24 hours"), parse_length("1.5d"), parse_length("day 7")
+    ((24.0, 'hour'), (1.5, 'day'), None)
+    """
+    found = _LENGTH.fullmatch(tidy(text))
+    unit = unit_key(found[2]) if found else ""
+    return (float(found[1]), unit) if found and unit in DAYS_PER else None
+
+
+def length_in_days(text: str) -> float | None:
+    """``length_in_days("36 hours")`` is 1.5. It is None if the text is no length of time."""
+    length = parse_length(text)
+    return round(length[0] * DAYS_PER[length[1]], 12) if length else None
 
 
 def as_clock(seconds: float) -> str:
@@ -31,7 +51,7 @@ def durations(column: TextColumn) -> dict[int, Numeral]:
         return {}
     heading = tidy(column.name).casefold()
     stated = column.options.unit or column.options.expected_unit
-    named = {unit_key(tidy(stated))} if stated else _units_in(heading)
+    named = {unit_key(tidy(stated))} if stated else units_in(heading)
     unit = next((own for own in SECONDS_IN if own in named), None)
     if stated and not unit and ":" not in stated:
         return {}
@@ -62,7 +82,7 @@ def _are_alleles(found: list[re.Match[str]]) -> bool:
     return small > 1 and small >= 0.7 * len(found)
 
 
-def _units_in(heading: str) -> set[str]:
+def units_in(heading: str) -> set[str]:
     """A single letter names a unit only in brackets, as in "cold time (h)"."""
     return set(map(unit_key, re.findall(r"[^\W\d_]{2,}|(?<=[(\[])\w(?=[)\]])", heading)))
 

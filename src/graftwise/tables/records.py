@@ -27,7 +27,8 @@ class Unreadable:
 class Described:
     """What a data dictionary says of a column that its values could not show."""
 
-    role: Literal["identifier", "bookkeeping"] | None = None
+    # A "summary" holds the place of one that is yet to be taken from each patient's rows.
+    role: Literal["identifier", "bookkeeping", "summary"] | None = None
     inputs: tuple[str, ...] = ()  # the columns from which it was calculated
     recorded_with: tuple[str, ...] = ()  # those that settle whether, or how, it is filled in
 
