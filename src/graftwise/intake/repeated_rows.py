@@ -155,7 +155,9 @@ def _summaries(
     start = rows.settings.data.start or start_and_ends(rows, codes, order)[0]
     start = start or (order[0] if timed and kind == "M" else None)
     since = (_setting("start", start),) if start else ()
-    origin = f'"{start}"' if start not in (None, *order) else "the start" if unit else "the first row"
+    origin = (
+        f'"{start}"' if start not in (None, *order) else "the start" if unit else "the first row"
+    )
     followed = f", with follow-up counted from {origin}" * timed
     if kind == "M" or unit or not timed:
         yield (
@@ -175,7 +177,11 @@ def _summaries(
         span = (each.max() - each.min()).median()
         days = span * DAYS[unit] if unit and kind == "f" else span / pd.Timedelta(days=1)
         until = next((words for most, words in MOMENTS.items() if days <= most), "24 hours")
-        if until == "24 hours" and kind == "M" and (times.dropna().dt.normalize() == times.dropna()).all():
+        if (
+            until == "24 hours"
+            and kind == "M"
+            and (times.dropna().dt.normalize() == times.dropna()).all()
+        ):
             until = "1 day"
         yield (
             f"At a set time, such as {until} after {origin}. {latest}",

@@ -47,7 +47,7 @@ def _form_dates(rows: StudyRows) -> tuple[str, ...]:
 def start_and_ends(
     rows: StudyRows, codes: Ints, order: tuple[str, ...]
 ) -> tuple[str | None, list[str]]:
-    """Of the dates that patients have once: one just before their rows, and those after the first."""
+    """Of the dates that patients have once: one just before their rows, and any later."""
     times = row_times(rows.table, order)
     if times is None or times.dtype.kind != "M":
         return None, []

@@ -62,7 +62,9 @@ def summarised(
     rule = _rule(rows, patients, codes, raw)
     timing = [name for name in (*rule.order, EVENT, FORM, INSTANCE) if name in table.records]
     _check_filters(table, settings, {*timing} - {rule.start})
-    left_out |= {n: own for n, own in unless_kept(Kind.TIMES_ROWS, timing).items() if n not in left_out}
+    left_out |= {
+        n: own for n, own in unless_kept(Kind.TIMES_ROWS, timing).items() if n not in left_out
+    }
     line = _clocked(timeline(table, rule, codes, raw.visits if raw else ()), table, rule, settings)
     if not raw:
         questions += filter(None, [left_question(rows, rule, codes)])
@@ -112,7 +114,7 @@ def _rule(rows: StudyRows, patients: Patients, codes: Ints, raw: RawRows | None)
     if derived := [name for name in rule.timing if name in rows.settings.derived]:
         raise InputError(
             f'"{derived[0]}" is derived from a patient\'s one row, so it cannot time their rows.',
-            "Name a column of the table. Dates serve as they are, with start = \"COLUMN\".",
+            'Name a column of the table. Dates serve as they are, with start = "COLUMN".',
             column=derived[0],
         )
     order, unit = rule.order or found_order(rows, codes, patients), None
@@ -128,7 +130,9 @@ def _check_filters(table: Table, settings: Settings, timing: set[str | None]) ->
             raise InputError(
                 f'The filter "{label}" reads "{named[0]}", but filters choose patients, once '
                 "each has one row.",
-                Message("To keep later rows out, set ", Setting(UNTIL, placeholder='"24 hours"'), "."),
+                Message(
+                    "To keep later rows out, set ", Setting(UNTIL, placeholder='"24 hours"'), "."
+                ),
                 setting=Setting(("filters", label)),
             )
 
@@ -278,7 +282,10 @@ def _at_the_moment(rows: StudyRows, line: Timeline, ends: dict[Kind, Floats]) ->
     """The patients for whom the score could have been used."""
     has_rows = np.isin(np.arange(len(line.moment)), line.patients[line.known])
     steps = [
-        *((kind, np.isfinite(line.moment) & (end.round(9) <= line.moment)) for kind, end in ends.items()),
+        *(
+            (kind, np.isfinite(line.moment) & (end.round(9) <= line.moment))
+            for kind, end in ends.items()
+        ),
         (Kind.NO_START, np.isnan(line.moment) & ~line.started),
         (Kind.MISSED_VISIT, np.isnan(line.moment)),
         (Kind.NOTHING_IN_TIME, ~has_rows),

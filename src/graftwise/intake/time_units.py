@@ -21,9 +21,7 @@ DAY_HORIZONS = (14, 21, 28, 30, 45, 90)  # nobody predicts over so many months o
 HOUR_HORIZONS = (24, 48, 72)
 
 
-def with_time_units(
-    rows: StudyRows, questions: list[Question]
-) -> tuple[StudyRows, list[Decision]]:
+def with_time_units(rows: StudyRows, questions: list[Question]) -> tuple[StudyRows, list[Decision]]:
     """The rows, with any unit that the table shows added to their settings."""
     settings, decided = rows.settings, []
     timed = (

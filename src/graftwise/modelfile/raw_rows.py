@@ -92,7 +92,9 @@ def raw_rows(
     names, rule = list(written.records), _rule(stored, mapping, written)
     ids = identifier_keys(written.text(rule.patient)) if rule.patient else pd.Series(dtype=str)
     repeats = ids[ids != ""].duplicated().any()
-    further = [name for name in with_sources(columns) if stored.source_of(name) and name in stored.taken]
+    further = [
+        name for name in with_sources(columns) if stored.source_of(name) and name in stored.taken
+    ]
     is_reduced = further and all(mapping.heading(name) in names for name in further)
     if not repeats and (is_reduced or not rule.order):
         until = None if rule.days is None else rule.until
@@ -173,7 +175,9 @@ def _rule(stored: RepeatedRows, mapping: Mapping, table: Table) -> RowRule:
         start=given.start or (order[0] if by_first_row else found(stored.start)),
         until=(given.until or stored.until) if summarises else None,
         take=(given.take or stored.take) if summarises else (),
-        left=given.left if "left" in given.model_fields_set else (*filter(None, map(found, stored.left)),),
+        left=given.left
+        if "left" in given.model_fields_set
+        else (*filter(None, map(found, stored.left)),),
     )
 
 
@@ -196,7 +200,12 @@ def _limits(
     return column.plausible[0] * times, column.plausible[1] * times
 
 
-def _for_the_reduced(mapping: Mapping, stated: dict[str, MappedColumn], sources: Sequence[Column], wanted: dict[str, Wanted]) -> Mapping:
+def _for_the_reduced(
+    mapping: Mapping,
+    stated: dict[str, MappedColumn],
+    sources: Sequence[Column],
+    wanted: dict[str, Wanted],
+) -> Mapping:
     """Names and codes were settled row by row. Units are left, for each summary to convert."""
     by_name = {column.name: column for column in sources}
     headings = {mapping.heading(name) for name in by_name}
@@ -255,8 +264,12 @@ def reduced(raw: RawRows, columns: Sequence[Column]) -> Reduced:
         ranked = in_order(table.frame, row_times(table, rule.order), patients)
         first = ranked[np.diff(patients[ranked], prepend=-1) != 0]
         taken |= dict.fromkeys(raw.wanted, first)
-    unplaced = "the start is not recorded" if rule.days is not None else f"has no row of {rule.until}"
-    why = np.select([line.gone, np.isnan(line.moment)], ["had left by the moment of use", unplaced], "")
+    unplaced = (
+        "the start is not recorded" if rule.days is not None else f"has no row of {rule.until}"
+    )
+    why = np.select(
+        [line.gone, np.isnan(line.moment)], ["had left by the moment of use", unplaced], ""
+    )
     line = replace(line, allowed=line.allowed & (why == "")[patients])
     wanted = {name: own for name, own in raw.wanted.items() if name not in taken}
     found = one_row_each(table, line, wanted, taken, strict=True)
@@ -281,7 +294,9 @@ def _patients(table: Table, name: str, fill_down: bool) -> Ints:
         row, setting = int(table.rows[codes.argmin()]), Setting(("data", "fill_down"), name)
         raise InputError(
             f'"{name}" says which rows are one patient, but row {row} leaves it blank.',
-            Message("Fill it in. If a blank means the patient of the row above, set ", setting, "."),
+            Message(
+                "Fill it in. If a blank means the patient of the row above, set ", setting, "."
+            ),
             column=name,
             row=row,
             setting=setting,

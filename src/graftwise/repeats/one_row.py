@@ -106,7 +106,9 @@ def _cells(table: Table, name: str, rows: Ints) -> _Column:
     if values.dtype == "category" and not (record.coded or values.cat.ordered):
         values = values.cat.remove_unused_categories()  # a level may occur only later
     place = {row: k for k, row in enumerate(rows.tolist())} if record.unreadable else {}
-    cells = (replace(c, position=place[c.position]) for c in record.unreadable if c.position in place)
+    cells = (
+        replace(c, position=place[c.position]) for c in record.unreadable if c.position in place
+    )
     unreadable = tuple(cells)
     record = replace(
         record,
@@ -138,7 +140,9 @@ def _computed(
         values[summaries.cells], sides[summaries.cells] = getattr(summaries, own.how)()
     faults = first_rows(line, wrong, line.at)
     values[faults >= 0], sides[faults >= 0] = np.nan, 0
-    texts = ["" if np.isnan(v) else _SIGNS[s] + as_text(v) for v, s in zip(values, sides, strict=True)]
+    texts = [
+        "" if np.isnan(v) else _SIGNS[s] + as_text(v) for v, s in zip(values, sides, strict=True)
+    ]
     unreadable = []
     if wrong.any():
         written = table.text(own.source).to_numpy(object)

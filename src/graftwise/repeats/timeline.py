@@ -92,7 +92,9 @@ def timeline(table: Table, rule: RowRule, patients: Ints, visits: Sequence[str] 
     count, times = patients.max() + 1, row_times(table, rule.order)
     _refuse_unreadable(table, rule.timing)
     never, everyone = np.full(count, np.inf), np.ones(len(patients), bool)
-    line = Timeline(patients, np.zeros(len(patients)), True, everyone, ~everyone, *[never] * 2, never > 0)
+    line = Timeline(
+        patients, np.zeros(len(patients)), True, everyone, ~everyone, *[never] * 2, never > 0
+    )
     if times is not None and is_time(times):
         line = _by_times(line, table, rule, times)
     elif times is not None or len(patients) > count:
@@ -161,7 +163,11 @@ def _by_times(line: Timeline, table: Table, rule: RowRule, times: pd.Series) -> 
     if dated and rule.order and _are_whole(at):
         if not _are_whole(start):  # a result of that day may be from its last minute
             at = at + 1 - 1 / 86_400
-        elif (length := parse_length(rule.until or "")) and length[0] and length[1] in ("hour", "min"):
+        elif (
+            (length := parse_length(rule.until or ""))
+            and length[0]
+            and length[1] in ("hour", "min")
+        ):
             raise InputError(
                 f'"{times.name}" has no time of day, so it cannot show what was known by '
                 f"{rule.until}.",
@@ -230,7 +236,9 @@ def _by_visit(line: Timeline, table: Table, rule: RowRule, stored: Sequence[str]
     own = {as_text(visit): visit for visit in column.dropna().unique()}
     if not (asked := match_level(rule.until, own)):
         what = f'a visit of "{name}"' if name else "a visit"
-        near = suggestion(rule.until or "", own) if name else 'Write it as in "24 hours" or "3 days".'
+        near = (
+            suggestion(rule.until or "", own) if name else 'Write it as in "24 hours" or "3 days".'
+        )
         raise InputError(
             f'until = "{rule.until}" is neither a length of time nor {what}.',
             near or f"Choose from {listing(own)}.",

@@ -94,7 +94,9 @@ class RowRule(Record):
         if not self.summarises:
             return "At the patient's first record"
         if not self.until:
-            return "Once the first results are in: each is the patient's first, however late it came"
+            return (
+                "Once the first results are in: each is the patient's first, however late it came"
+            )
         if self.days is None:
             return f"At {_visit_words(self.until)}"
         if self.start and self.start not in self.order:

@@ -217,7 +217,9 @@ def _repeated_rows(cohort: Cohort, columns: Sequence[Column]) -> RepeatedRows | 
     taken = {}
     for name, column in with_sources(columns).items():
         if summary := own.columns.get(name):
-            source = column if summary.source == name else describe(Variable(summary.source), cohort)
+            source = (
+                column if summary.source == name else describe(Variable(summary.source), cohort)
+            )
             taken[name] = source.model_copy(update={"label": cohort.plain_label(source.name)})
     return RepeatedRows(**dict(own.rule), visits=own.visits, taken=taken)
 

@@ -85,7 +85,9 @@ def read_cohort(
     names = list(load_table(data, mapping.data.read_options(only=())).records)
     if raw := _raw_rows(model, data, mapping, names):
         mapping = raw.mapping
-        names = list(dict.fromkeys([*names, *(raw.values.records if raw.values else ()), *raw.wanted]))
+        names = list(
+            dict.fromkeys([*names, *(raw.values.records if raw.values else ()), *raw.wanted])
+        )
     given = with_outcome_named(model, mapping, names)
     check = Check(model.columns, for_the_model(model, given, names), names)
     given = given.model_copy(update={"columns": given.columns | _resolved(check)})
@@ -157,8 +159,12 @@ def read_cohort(
     arrays = scope, risks, found.values[at], found.unknown[at], found.exact[at]
     low, high = found.risks[["risk_low", "risk_high"]].to_numpy(float)[at].T
     if rows.reduction and rows.reduction.was_needed and settings.data.summarises:
-        cells = pd.DataFrame({name: table.text(name) for name in table.records if name not in settings.derived})
-        plain_text = given.model_copy(update={"data": given.data.model_copy(update={"decimal": None})})
+        cells = pd.DataFrame(
+            {name: table.text(name) for name in table.records if name not in settings.derived}
+        )
+        plain_text = given.model_copy(
+            update={"data": given.data.model_copy(update={"decimal": None})}
+        )
         beside = read_beside(model, cells, plain_text, list(cells), cohort.positions + 1)
     else:
         beside = read_beside(model, data, given, names, cohort.rows.numbers)
