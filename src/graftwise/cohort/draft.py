@@ -11,7 +11,8 @@ import pandas as pd
 from graftwise._paths import data_file
 from graftwise._words import toml_value
 from graftwise.clinical import match_analyte
-from graftwise.cohort.sources import SUFFIXES, locate
+from graftwise.cohort.folders import SUFFIXES
+from graftwise.cohort.sources import locate
 from graftwise.errors import InputError
 from graftwise.saving import is_litter
 from graftwise.tables import ReadOptions, TableFile, open_table

@@ -4,7 +4,7 @@ As for results, it is read once into codes on disk, and those are read back for 
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -20,8 +20,8 @@ from graftwise.cohort.parsers import Parser, TextParser, TimeParser, read_codes
 from graftwise.cohort.patients import PatientRegister
 from graftwise.cohort.sources import SourceFile
 from graftwise.cohort.times import Timestamps, known_at
-from graftwise.errors import listing
-from graftwise.tables.levels import identifier_keys
+from graftwise.errors import InputError, listing
+from graftwise.tables.levels import identifier_keys, level_key
 from graftwise.tables.zones import NEVER, NO_TIME
 
 
@@ -35,17 +35,17 @@ class Events(NamedTuple):
 
 
 class EventFile:
-    """`stays` is the table that the section's `stay` names."""
+    """`stays` is the table that the section's `stay` names. `lookups` opens one, if it is there."""
 
     def __init__(
         self,
         source: SourceFile[EventSection],
         register: PatientRegister,
-        lookup: Lookup | None,
+        lookups: Callable[[str | None], Lookup | None],
         stays: SourceFile[EventSection] | None,
         codes_file: Path,
     ) -> None:
-        self.source, self._lookup, self._codes_file = source, lookup, codes_file
+        self.source, self._lookups, self._codes_file = source, lookups, codes_file
         section = source.section
         columns = {
             "start": (section.start, section.start_date),
@@ -55,6 +55,9 @@ class EventFile:
         self._times = {key: TimeParser(own, date) for key, (own, date) in columns.items() if own}
         patients, self._code = TextParser(section.patient), TextParser("")
         parsers: dict[str, Parser] = {"patient": patients, **self._times}
+        self._concept = TextParser(section.concept) if section.concept else None
+        if self._concept:
+            parsers["concept"] = self._concept
         if section.stay:
             parsers["stay"] = stay = TextParser(section.stay.by)
         fields = [(key, parser.CODES) for key, parser in parsers.items()]
@@ -100,7 +103,9 @@ class EventFile:
         reasons: dict[str, Bools] = {}
         if self._stays:
             listed, closed = self._stays.of(patient, codes["stay"])
-            reasons = {_NO_STAY: ~listed, "In a stay that has not ended": closed.time == NO_TIME}
+            link = self.source.section.stay
+            reasons[_NO_STAY] = ~listed & bool(link and link.unlisted == "left out")
+            reasons["In a stay that has not ended"] = listed & (closed.time == NO_TIME)
         start = times.get("start") or closed
         known = known_at(start, reported)
         if self._stays:
@@ -125,8 +130,14 @@ class EventFile:
         """The events that have one of the `wanted` codes, or all. There is at least one batch."""
         yield self._events(np.zeros(0, self._codes), Counter())
         for codes in read_codes(self._codes_file, self._codes):
-            own = codes if wanted is None else codes[wanted[codes["code"]].any(axis=1)]
-            yield self._events(own, Counter())
+            yield self._events(codes if wanted is None else self._among(codes, wanted), Counter())
+
+    def _among(self, codes: np.ndarray, wanted: Bools) -> np.ndarray:
+        """`wanted` has a place for each code, and then for each concept."""
+        found = wanted[codes["code"]].any(axis=1)
+        if self._concept:
+            found |= wanted[len(self._texts) + codes["concept"]]
+        return codes[found]
 
     def events(self, wanted: Bools | None = None) -> Events:
         """`batches`, all at once."""
@@ -144,26 +155,73 @@ class EventFile:
 
     @cached_property
     def _names(self) -> list[list[str]]:
-        return self._lookup.names(self._texts) if self._lookup else [[t] for t in self._texts]
+        """Of each code, and then of each concept. With no lookup, a code is its own name."""
+        name = self.source.section.lookup
+        codes: list[list[str]] = [[] if name else [text] for text in self._texts]
+        if lookup := self._lookups(name):
+            return (
+                codes + lookup.names(self._concepts) if self._concept else lookup.names(self._texts)
+            )
+        return codes + [[] for _ in self._concepts]
+
+    @cached_property
+    def _concepts(self) -> list[str]:
+        return self._concept.vocabulary.texts.to_pylist() if self._concept else []
+
+    @cached_property
+    def _ancestors(self) -> list[list[str]] | None:
+        lookup = self._lookups(self.source.section.ancestors)
+        return lookup.names(self._concepts) if lookup else None
+
+    def _under(self, query: CodeQuery, purpose: str) -> Iterator[tuple[str, Bools]]:
+        """For each concept of the query, the concepts of the table that are it or fall under it."""
+        section, above = self.source.section, None
+        if query.concepts and query.descendants is not False and section.ancestors:
+            above = self._ancestors
+            if above is None:
+                cause = f"There is no table of ancestors for [{self.source.heading}]"
+                if query.descendants:
+                    mend = f"Add the file that [lookups.{section.ancestors}] names to the folder."
+                    raise InputError(f"{cause}, and {purpose} asks for descendants.", mend)
+                self.source.log.warnings.append(
+                    f"{cause}, so {purpose} takes its concepts alone, and none that falls under "
+                    "them. If you mean that, add descendants = false."
+                )
+        families = [
+            {level_key(text) for text in (own, *(above[place] if above else ()))}
+            for place, own in enumerate(self._concepts if query.concepts else ())
+        ]
+        for concept in query.concepts:
+            found = [level_key(concept) in family for family in families]
+            yield concept, np.array([False] * len(self._texts) + found)
 
     def matching(self, query: CodeQuery, purpose: str) -> Bools | None:
         """Which codes the query asks for; None if it asks for every row. `purpose` is its name."""
-        if not query.codes and not query.names:
+        if not (query.codes or query.names or query.concepts):
             return None
         log, heading = self.source.log, self.source.heading
         self._column.guessed.clear()
         with self.source.naming():
-            found = [(code, self._column.matching(code)) for code in query.codes]
+            none = np.zeros(len(self._concepts), bool)
+            found = [(code, np.append(self._column.matching(code), none)) for code in query.codes]
+        if query.names and not any(self._names):
+            cause = f"{purpose} asks for names, and nothing in [{heading}] has one."
+            raise InputError(cause, "Add the file of its lookup, or ask for codes or concepts.")
+        found += self._under(query, purpose)
         found += [(name, named(self._names, name)) for name in query.names]
         wanted = np.any([own for _, own in found], axis=0)
         wanted[0] = False  # a blank
+        texts = [*self._texts, *self._concepts]
+        counts = np.concatenate(
+            [own.vocabulary.counts for own in (self._code, self._concept) if own]
+        )
         for place in np.flatnonzero(wanted):
-            text, names = self._texts[place], self._names[place] if self._lookup else []
-            shown = f"{text} ({names[0]})" if names else text
-            log.reading(heading, "code", shown, self._code.vocabulary.counts[place], purpose)
+            text, names = texts[place], self._names[place]
+            shown = f"{text} ({names[0]})" if names and names[0] != text else text
+            log.reading(heading, "code", shown, counts[place], purpose)
         if missed := [pattern for pattern, own in found if not own[1:].any()]:
             log.warnings.append(f"For {purpose}, nothing in [{heading}] is {listing(missed, 20)}.")
-            known = [*self._texts, *(name for names in self._names for name in names)]
+            known = [*texts, *(name for names in self._names for name in names)]
             if near := near_names(missed, known):
                 log.private_notes.append(f"For {purpose}, the nearest codes are {listing(near)}.")
         if guessed := self._column.guessed:

@@ -65,6 +65,9 @@ class StayLink(_Aliased):
     table: str = Field(alias="in")
     by: str  # the column of identifiers
     to: str | None = None  # its name in the table of stays, if that differs
+    unlisted: Literal["left out", "kept"] = (
+        "left out"  # a row of no listed stay; kept, by its start
+    )
 
 
 class EventSection(TableSection):
@@ -77,7 +80,9 @@ class EventSection(TableSection):
     reported: str | None = None
     stay: StayLink | None = None  # a row is known only once its stay has ended
     code: Values = ()  # a row has the codes of all these columns
-    lookup: str | None = None
+    concept: str | None = None  # a column of numbers from a vocabulary, kept apart from the codes
+    lookup: str | None = None  # names the concepts, or else the codes
+    ancestors: str | None = None  # a lookup from each concept to those that it falls under
     blank_end: Literal["running", "start"] = "running"
     absent: Literal["no", "blank"] = "no"  # for a patient with no row at all by the moment
 
@@ -91,6 +96,8 @@ class EventSection(TableSection):
             )
         if (self.end or self.start_date) and not self.start:
             raise ValueError('end and start_date need start = "COLUMN".')
+        if self.stay and self.stay.unlisted == "kept" and not self.start:
+            raise ValueError('unlisted = "kept" needs start = "COLUMN".')
         if self.end_date and not self.end:
             raise ValueError('end_date needs end = "COLUMN".')
         return self
@@ -154,11 +161,13 @@ class Window(TimeSpan):
 
 
 class CodeQuery(_Aliased):
-    """The rows of [events.`table`] that have any of these codes or names; with neither, all."""
+    """The rows of [events.`table`] with any of these codes, names or concepts; with none, all."""
 
     table: str = Field(alias="in")
     codes: Values = ()
     names: Values = ()  # as the table's lookup gives them
+    concepts: Values = ()
+    descendants: bool | None = None  # of the concepts; by default, if their ancestors are listed
 
 
 class CodeFeature(CodeQuery, TimeSpan):
@@ -220,7 +229,22 @@ class FeatureSettings(FileSettings):
     def check_query(self, query: CodeQuery, where: str) -> None:
         """Raises ValueError, for a validator, unless the table can answer the query."""
         _require(query.table, self.events, where, "events")
-        if (query.codes or query.names) and not self.events[query.table].code:
+        table = self.events[query.table]
+        if query.concepts and not table.concept:
+            raise ValueError(
+                f'{where} looks for concepts. Add concept = "COLUMN" to [events.{query.table}].'
+            )
+        if wrong := [concept for concept in query.concepts if not concept.isdecimal()]:
+            raise ValueError(
+                f'{where} has the concept "{wrong[0]}", which is no number. List it under '
+                "names or codes."
+            )
+        if query.descendants and not (query.concepts and table.ancestors):
+            raise ValueError(
+                f"{where} asks for descendants, which need concepts = [...], and "
+                f'ancestors = "LOOKUP" under [events.{query.table}].'
+            )
+        if (query.codes or (query.names and not table.concept)) and not table.code:
             raise ValueError(
                 f'{where} looks for codes. Add code = "COLUMN" to [events.{query.table}].'
             )
@@ -258,7 +282,7 @@ class FeatureSettings(FileSettings):
     @model_validator(mode="after")
     def _names_lead_somewhere(self) -> Self:
         for heading, table in self.feature_files.items():
-            for key in ("lookup", "unit_lookup"):
+            for key in ("lookup", "unit_lookup", "ancestors"):
                 if name := getattr(table, key, None):
                     _require(name, self.lookups, f"[{heading}]", "lookups")
         for name, events in self.events.items():

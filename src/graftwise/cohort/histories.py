@@ -75,7 +75,7 @@ class Histories:
             for column in self._code_columns(name, feature, index)
         ]
         columns: list[FeatureColumn] = []
-        if settings.measured:
+        if not all(map(self._exports.lacks, settings.measured.values())):
             windows = [("", settings.features), *settings.windows.items()]
             spans = [self._spans(window, window.days_before, index) for _, window in windows]
             tests = self._results.tests
@@ -157,6 +157,7 @@ class Histories:
                 self._working_file(),
             )
             for heading, section in self._settings.measured.items()
+            if not self._exports.lacks(section)
         ]
         return LabResults(files, asked, self._log)
 
@@ -168,12 +169,13 @@ class Histories:
                 quiet = replace(self._exports, log=CohortLog())
                 stays = quiet.open(f"events.{link.table}", self._settings.events[link.table])
             source = self._exports.open(f"events.{name}", section)
-            lookup = self._lookup(section.lookup) if section.lookup else None
-            file = EventFile(source, self._register, lookup, stays, self._working_file())
+            file = EventFile(source, self._register, self._lookup, stays, self._working_file())
             self._events[name] = file
         return self._events[name]
 
-    def _lookup(self, name: str) -> Lookup:
+    def _lookup(self, name: str | None) -> Lookup | None:
+        if not name or self._exports.lacks(self._settings.lookups[name]):
+            return None
         if name not in self._lookups:
             source = self._exports.open(f"lookups.{name}", self._settings.lookups[name])
             self._lookups[name] = Lookup(source, self._working_file())

@@ -93,7 +93,12 @@ class TimeParser:
         codes = [_encode(self.days, day, rows), _encode(self.clocks, clock, rows)]
         return np.rec.fromarrays(codes, self.CODES)
 
-    def settle(self, options: ColumnOptions, others: Callable[[], list[Cells]]) -> None:
+    def settle(
+        self,
+        options: ColumnOptions,
+        others: Callable[[], list[Cells]],
+        midnight_is_date: bool = False,
+    ) -> None:
         cells, context = Cells.once_each(self.days.texts), FileContext(self.days.first, others)
         days, record = type_column(cells, self.columns[0], options, context)
         self._days = np.asarray(days, "datetime64[us]").view(np.int64)
@@ -103,7 +108,7 @@ class TimeParser:
         self._offsets = offsets_of(Cells.once_each(self.clocks.texts))
         # A spreadsheet's day numbers carry their time as a fraction.
         self._timed = self._days % DAY != 0
-        if not (self._clocks[self.clocks.counts > 0] > 0).any():
+        if midnight_is_date or not (self._clocks[self.clocks.counts > 0] > 0).any():
             self._clocks[self._clocks == 0] = _NO_CLOCK  # dates, printed with 00:00
 
     def decode(self, codes: np.ndarray) -> WrittenTimes:

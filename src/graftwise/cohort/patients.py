@@ -1,21 +1,22 @@
 """Who each row is about, and what the table of patients says of them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats, Ints
 from graftwise.cohort.log import CohortLog
-from graftwise.cohort.sections import PatientSection, TableSection
-from graftwise.cohort.sources import SourceFile
+from graftwise.cohort.sections import PatientSection, TableSection, TimedSection
+from graftwise.cohort.sources import LoadedTable, SourceFile
 from graftwise.cohort.times import Timestamps, as_datetimes
-from graftwise.tables.levels import identifier_keys
+from graftwise.tables.levels import identifier_keys, level_key
 from graftwise.tables.zones import NO_TIME, LocalClock
 
 NOT_IN_COHORT, NO_IDENTIFIER = -1, -2
 OLDEST = 120
+_BIRTH_PARTS = ("year", "month", "day")
 
 
 class PatientRegister:
@@ -115,11 +116,18 @@ def read_demographics(
     loaded = source.load(
         texts={"patient": section.patient, "sex": section.sex},
         times={"birth": section.birth, "death": section.death, "last_seen": section.last_seen},
-        years={"age": section.age, "age_year": section.age_year},
+        years={"age": section.age, "age_year": section.age_year}
+        | dict(zip(_BIRTH_PARTS, section.birth_parts, strict=False)),
     )
+    if section.birth_parts:
+        loaded.times["birth"] = _births(loaded, source.clock)
+        loaded.columns.setdefault("birth", section.birth_parts[0])
     patients = register.match(source, loaded.texts["patient"])
     table = pd.DataFrame({"patient": patients, **loaded.years})
-    if section.sex:
+    if section.sex and section.sexes:
+        sexes = {level_key(code): sex for code, sex in section.sexes.items()}
+        table["sex"] = [sexes.get(level_key(code)) for code in loaded.texts["sex"]]
+    elif section.sex:
         table["sex"] = loaded.levels("sex")
     for key, times in loaded.times.items():
         if key != "birth":
@@ -142,3 +150,46 @@ def read_demographics(
             )
     facts = facts.reindex(range(len(register)))
     return Demographics(facts.assign(listed=facts.index.isin(patients)), section.oldest)
+
+
+def _births(loaded: LoadedTable, clock: LocalClock) -> Timestamps:
+    """The birth as written, or else from its parts. An unknown month or day is the first."""
+    parts = pd.DataFrame({key: loaded.years.pop(key, np.nan) for key in _BIRTH_PARTS})
+    parts[["month", "day"]] = parts[["month", "day"]].where(parts > 0, 1)
+    days = pd.to_datetime(parts, errors="coerce").to_numpy("datetime64[us]").view(np.int64)
+    time = np.where(days == NO_TIME, NO_TIME, clock.instants(days))
+    if written := loaded.times.get("birth"):
+        time = np.where(written.time == NO_TIME, time, written.time)
+    never = np.zeros(len(time), bool)
+    return Timestamps(time, time, never, never)
+
+
+def with_deaths(
+    demographics: Demographics, source: SourceFile[TimedSection], register: PatientRegister
+) -> Demographics:
+    """Add a table that lists the dead. Of several dates for one patient, the earliest stands."""
+    section = source.section
+    loaded = source.load({"patient": section.patient}, {"time": section.time}, date=section.date)
+    texts, died = loaded.texts["patient"], loaded.times["time"]
+    # A model's own table of deaths has the same identifiers, even if none of the cohort died.
+    patient = register.numbers(texts) if section.optional else register.match(source, texts)
+    source.refuse_unreadable(loaded, "time", patient >= 0)
+    if (blank := (died.time == NO_TIME) & (patient >= 0)).any():
+        row = loaded.rows[blank][0]
+        cause = f"row {row}: a death has no date. Such rows: {blank.sum():,}."
+        raise source.error(cause, "Give each its date.", column=section.time, row=row)
+    keys = ["death", "death_latest"]
+    rows = pd.DataFrame({"death": died.time, "death_latest": died.latest}, patient, dtype="Int64")
+    rows = rows[patient >= 0]
+    if "death" in demographics.facts:
+        rows = pd.concat([rows, demographics.facts[keys].dropna()])
+    rows = rows.sort_values(keys[::-1])
+    first = rows[~rows.index.duplicated()].reindex(range(len(register)))
+    last = rows.groupby(level=0)["death"].max().reindex(first.index)
+    source.log.warn(
+        (last > first["death_latest"]).sum(),
+        "Patients with more than one time of death",
+        "The earliest was taken.",
+    )
+    facts = demographics.facts.reindex(first.index).assign(**{key: first[key] for key in keys})
+    return replace(demographics, facts=facts)

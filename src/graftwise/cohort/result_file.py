@@ -53,13 +53,13 @@ class ResultFile:
         source: SourceFile[MeasurementSection],
         asked: Mapping[str, LabTest],
         register: PatientRegister,
-        lookup: Callable[[str], Lookup],
+        lookup: Callable[[str | None], Lookup | None],
         codes_file: Path,
     ) -> None:
         self.source, self._keys, self._codes_file = source, list(asked), codes_file
         section = source.section
         self._numbers = _test_numbers(asked, source.heading.split(".", 1)[-1])
-        self._lookup = lookup(section.lookup) if section.lookup else None
+        self._lookup = lookup(section.lookup)
         self._values = NumberParser(*(section.value or ["a measurement"]))
         self._time = TimeParser(section.time, section.date)
         self._reported = TimeParser(section.reported) if section.reported else None
@@ -79,7 +79,7 @@ class ResultFile:
         source.settle([self._time, *filter(None, [self._reported])], [self._values])
         counts = patients.vocabulary.counts
         self._patients = register.match(source, patients.decode(np.arange(len(counts))), counts)
-        self._list_units(units, lookup(section.unit_lookup) if section.unit_lookup else None)
+        self._list_units(units, lookup(section.unit_lookup))
         self._sides = np.array([SIDES[sign] for sign in self._values.signs], np.int8)
         self._stated_sides = self._read_signs()
         self.factors = np.full((len(self.test_of_name), len(self.units)), np.nan)
@@ -165,9 +165,10 @@ class ResultFile:
         """One list of the units that follow a number, that have columns, and that head one."""
         section = self.source.section
         columns = [parser.vocabulary.texts.to_pylist() for parser in parsers]
-        if lookup:
+        if section.unit_lookup:
             # An unlisted number gives way to the next column, or else stands as an unknown unit.
-            named = zip(columns[0], lookup.names(columns[0]), strict=True)
+            listed = lookup.names(columns[0]) if lookup else [[]] * len(columns[0])
+            named = zip(columns[0], listed, strict=True)
             keep = len(columns) == 1
             columns[0] = [
                 names[0] if names else text * (keep and text != "0") for text, names in named

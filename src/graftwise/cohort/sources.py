@@ -14,12 +14,13 @@ import pandas as pd
 
 from graftwise._paths import user_path
 from graftwise._types import Bools, Floats, Ints
+from graftwise.cohort.folders import find, has_rows, open_export
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.parsers import NumberParser, Parser, TextParser, TimeParser
 from graftwise.cohort.sections import ExportSection
 from graftwise.cohort.times import HOSPITAL_ZONE, Timestamps, WrittenTimes, require_days
-from graftwise.errors import InputError, Message, Setting, suggestion
-from graftwise.tables import ColumnOptions, ReadOptions, level_key, open_table, read_column
+from graftwise.errors import InputError, Message, Setting, listing, suggestion
+from graftwise.tables import ColumnOptions, ReadOptions, level_key, read_column
 from graftwise.tables.cells import Cells
 from graftwise.tables.grid import Batch
 from graftwise.tables.numerals import unit_key
@@ -28,20 +29,15 @@ from graftwise.tables.zones import MIXED, LocalClock, needs_zone
 
 Section = TypeVar("Section", bound=ExportSection, covariant=True)
 _S = TypeVar("_S", bound=ExportSection)
-SUFFIXES = (".parquet", ".csv", ".csv.gz", ".tsv", ".tsv.gz", ".txt", ".xlsx", ".xls", ".ods")
 MOST_UNREADABLE = 0.1  # of a column of times; past this, its format is the fault
 _MISSING = Setting(("data", "missing"), placeholder="[...]")
 
 
 def locate(folder: Path, name: str) -> Path:
-    """A file by its name. Without a suffix, it may have any case, or lie in MIMIC-IV's hosp/."""
-    if (path := folder / user_path(name)).is_file():
-        return path
-    for place in (folder, folder / "hosp"):
-        found = {file.name.lower(): file for file in place.glob("*") if file.is_file()}
-        for suffix in SUFFIXES:
-            if name.lower() + suffix in found:
-                return found[name.lower() + suffix]
+    """`find`, for a table that must be there."""
+    if found := find(folder, name):
+        return found
+    path = folder / user_path(name)
     mend = Message("Check its name, and ", Setting(("folder",)), " if it is set.")
     raise InputError(f"There is no file {path}.", mend, file=path)
 
@@ -92,6 +88,11 @@ class Exports:
     def open(self, heading: str, section: _S) -> "SourceFile[_S]":
         return SourceFile(heading, section, self)
 
+    def lacks(self, section: ExportSection) -> bool:
+        """Whether this is an optional table that is absent or empty."""
+        path = find(self.folder, section.file) if section.optional else None
+        return section.optional and not (path and has_rows(path))
+
 
 class SourceFile(Generic[Section]):
     """The file that a section names, such as the one whose `heading` is "labs"."""
@@ -104,7 +105,7 @@ class SourceFile(Generic[Section]):
         reading = {key: getattr(section, key) or getattr(exports.defaults, key) for key in keys}
         with self.naming():
             self._options = ReadOptions.given(**reading)
-            self._file = open_table(self.path, self._options)
+            self._file = open_export(self.path, self._options)
 
     @property
     def clock(self) -> LocalClock:
@@ -160,18 +161,28 @@ class SourceFile(Generic[Section]):
         return found[0]
 
     def batches(self, parsers: Iterable[Parser]) -> Iterator[tuple[Ints, dict[str, Cells]]]:
-        """The columns of these parsers, without the rows that `exclude` names."""
-        exclude, total, excluded = self.section.exclude, 0, 0
-        wanted = list(dict.fromkeys([*(c for parser in parsers for c in parser.columns), *exclude]))
+        """The columns of these parsers, in the rows that `exclude` and `only` leave."""
+        exclude, only, total, excluded, others = self.section.exclude, self.section.only, 0, 0, 0
+        own = (column for parser in parsers for column in parser.columns)
+        wanted = list(dict.fromkeys([*own, *exclude, *only]))
         with self.naming():
             for rows, columns in _ahead(self._file.read([self._column(name) for name in wanted])):
                 cells, out = dict(zip(wanted, columns, strict=True)), np.zeros(len(rows), bool)
                 for name, patterns in exclude.items():
                     out |= among(cells[name].texts.to_pylist(), patterns)[cells[name].codes]
                 total, excluded = total + len(rows), excluded + int(out.sum())
-                yield only_rows(rows, cells, ~out)
+                keep = ~out
+                for name, patterns in only.items():
+                    keep &= among(cells[name].texts.to_pylist(), patterns)[cells[name].codes]
+                others += int((~out & ~keep).sum())
+                yield only_rows(rows, cells, keep)
+            if others and others + excluded == total and not self.section.optional:
+                asked = " and ".join(f"{name} {listing(own)}" for name, own in only.items())
+                mend = Message("Check ", self.setting("only"), " against the file.")
+                raise InputError(f"No row has {asked}.", mend, column=next(iter(only)))
         self.log.count(self.heading, "Rows in the file", total, always=True)
         self.log.count(self.heading, "Left out by the exclude setting", excluded)
+        self.log.count(self.heading, "Left out by the only setting", others)
         self.log.notes += [f"[{self.heading}] {note}" for note in self._file.notes.shared]
         for note in self._file.notes.console:
             self.log.private_notes.append(Message(f"{self.path.name}: ", note).under(self.heading))
@@ -180,9 +191,10 @@ class SourceFile(Generic[Section]):
         """Parse the distinct texts, once the whole file has been seen."""
         options = self._options.for_column("")
         dates = options.model_copy(update={"type": "date"})
+        as_date = self.section.midnight == "date"
         with self.naming():
             for time in times:
-                time.settle(dates, lambda: [other.days.cells() for other in times])
+                time.settle(dates, lambda: [other.days.cells() for other in times], as_date)
                 _refuse_format(time)
             for number in numbers:
                 number.settle(options, self._file.separator)
