@@ -140,7 +140,7 @@ def test_a_wide_column_takes_the_unit_of_its_heading(build):
 
 ITEMS = "id,label,code\n11,Glucose,\n12,Glucose,\n13,C-reactive protein,\n8751,mg per litre,mg/L"
 NUMBERED = """patient,test,time,value,unit,text,op
-A,13,2024-03-10 08:00,5,8751,,4171756
+A,13.0,2024-03-10 08:00,5,8751,,4171756
 A,13,2024-03-10 07:00,2,0,mg/dL,
 A,13,2024-03-10 09:00,7,8751,,77
 A,11,2024-03-10 08:00,90,,,

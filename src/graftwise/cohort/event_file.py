@@ -117,7 +117,7 @@ class EventFile:
             reasons["Report time unreadable"] = reported.unreadable
         keep = patient >= 0
         for reason, unusable in reasons.items():
-            tally[reason] += np.count_nonzero(keep & unusable)
+            tally[reason] += int(np.count_nonzero(keep & unusable))
             keep &= ~unusable
         ended = start.latest
         if end:

@@ -44,4 +44,4 @@ class Lookup:
 def _keys(texts: Any) -> Any:
     """A key is the same in any case, and as 50912 or 50912.0. Leading zeros tell codes apart."""
     keys = pc.utf8_lower(pc.utf8_trim_whitespace(texts))
-    return pc.replace_substring_regex(keys, r"^(\d{4,})\.0$", r"\1")
+    return pc.replace_substring_regex(keys, r"^(\d+)\.0$", r"\1")

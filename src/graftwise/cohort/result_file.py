@@ -175,7 +175,7 @@ class ResultFile:
             ]
         headed = [section.column_units.get(name) or _unit_in(name) for name in section.columns]
         lists = [self._values.units, *columns, headed]
-        texts = ["" if is_missing(text) else text for own in lists for text in own]
+        texts = ["" if not text or is_missing(text) else text for own in lists for text in own]
         places, self.units = pd.factorize(np.array(["", *texts], object))
         ends = np.cumsum([len(own) for own in lists])[:-1]
         self._unit_in_cell, *self._unit_in_column, self._unit_of_name = np.split(places[1:], ends)
