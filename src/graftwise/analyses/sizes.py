@@ -54,7 +54,8 @@ def analyse(context: Context, options: NoOptions) -> Result:
         raise Skipped("It needs a points score that does not start from an existing one.")
     assert isinstance(model, PointScore)
     sample, seed, splits = context.cohort.sample, context.settings.seed, context.resampled.splits
-    least = max(len(model.required or ()), 1)
+    # A landmark card may need the moment, and never has that alone.
+    least = max(len(model.required or ()) + 2 * bool(model.moment), 1)
     most = max(USUAL_MOST, model.max_variables or 0, least)
     every = clone(model).set_params(max_variables=most, keep_sizes=True)
     final = fit_rows(every, sample, np.arange(len(sample.y)), YOUDEN, seed).model

@@ -26,6 +26,7 @@ def model_options(cohort: Cohort) -> dict[str, Any]:
         "preparation": settings.prepare.model_copy(update=resolved),
         "effort": settings.effort,
         "censoring": settings.validation.censoring,
+        "moment": settings.data.moment,
         "directions": {name: c.direction for name, c in own.items() if c.direction},
         "cut_points": {name: c.cut_points for name, c in own.items() if c.cut_points},
         "required": [name for name, c in own.items() if c.required],

@@ -1,7 +1,7 @@
 """The `PointScore` estimator: its options and their checks."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from graftwise.models.cards import CardModel, training_totals
 from graftwise.models.options import check_column, check_whole, checked_cuts, checked_directions
 from graftwise.models.point_score.existing_score import fit_on_score
 from graftwise.models.point_score.fitting import CardOptions, draft_card, empty_card
+from graftwise.models.point_score.moment import risk_drifts
 from graftwise.models.point_score.rules import unusable
 from graftwise.models.point_score.selection import USUAL_MOST
 
@@ -41,6 +42,8 @@ class PointScore(CardModel):
         up to ten, that lose nothing that the cohort could measure.
     start_from : a column that holds an existing score, such as MELD. The card is that score plus
         the rules that add to it, and the three limits above are of those rules alone.
+    moment : where a patient has a row for each time of scoring, the column of those times. It gets
+        points if risk clearly drifts with it, however little that adds to the AUC.
     directions : for a variable, "up" if points must never fall as it rises, or "down".
     required : variables that must be on the card.
     cut_points : for a number, the only cut-points to consider. A band starts at its cut-point.
@@ -62,6 +65,7 @@ class PointScore(CardModel):
     _: KW_ONLY
     max_variables: int | None = None
     start_from: str | None = None
+    moment: str | None = None
     directions: Mapping[str, str | int] | None = None
     cut_points: Mapping[str, Sequence[float]] | None = None
     expectations: bool | Mapping[str, Expectation] = True
@@ -74,6 +78,9 @@ class PointScore(CardModel):
 
     def _search(self, data: Training, rng: np.random.Generator) -> Card:
         options = self._options(data)
+        has_room = len(data.required) + 2 <= min(options.max_variables, options.max_terms)
+        if self.moment and has_room and risk_drifts(data, self.moment, options):
+            data = replace(data, required=data.required | {self.moment})
         self.sizes_: tuple[Points, ...] = (Points((), 0),)
         if self.start_from is not None:
             return fit_on_score(data, self.start_from, options)
