@@ -128,7 +128,11 @@ def test_a_validation_and_an_edit_judge_each_moment(fitted, tmp_path):
     assert [own.patients for own in moments(there).moments] == list(new.groupby("day").size())
     assert there.events == ((new.status == 1) & (new.time <= 30)).sum()
     edited = Edit(fitted.save(tmp_path / "run")).drop("day").run(jobs=1)
-    assert moments(edited).failures
+    before, after = (
+        [own.part.figures.predicted for own in moments(run).moments] for run in (fitted, edited)
+    )
+    assert after[0] < before[0] and after[-1] > before[-1]
+    assert "The same values give the same risk" in edited.model.use.moment
 
 
 def test_it_goes_with_several_horizons(quick):

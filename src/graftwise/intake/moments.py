@@ -175,7 +175,7 @@ def when_scored(rows: StudyRows, disclosure: Disclosure) -> str:
     index = named[1] if (named := re.search(r"\b(?:since|after) ([^(]*\w)", label)) else "the start"
     if times := fixed_moments(moment, disclosure):
         later = listed_times([moment_words(time, unit) for time in times if time])
-        each = [f"at {index}"] * (0 in times) + [f"{later} after {index}"] * bool(later)
+        each = [f"at {index}"] * (0 in times) + [f"at {later} after {index}"] * bool(later)
         when = ", and ".join(each)
     else:
         low, high = disclosure.range(moment, tail=0.025) or (0, 0)
@@ -183,5 +183,5 @@ def when_scored(rows: StudyRows, disclosure: Disclosure) -> str:
             low, high, unit = round(low / 365.25), round(high / 365.25), "years"
         since = f"from {moment_words(low, unit)} to" if low else "up to"
         when = "at any visit" + f" {since} {moment_words(high, unit)} after {index}" * bool(high)
-    start = f"{given.rstrip('.')}. It may be scored" if given else "Repeatedly:"
-    return f"{start} {when}, with the latest values. Each risk runs from the time of scoring."
+    when = f"{given.rstrip('.')}. It may be scored {when}" if given else f"A{when[1:]}"
+    return f"{when}, each time with the latest values. Each risk runs from the time of scoring."
