@@ -155,6 +155,15 @@ def test_follow_up_runs_from_each_moment_however_it_is_written(time):
     assert np.allclose(found.cohort.sample.follow_up.time, frame.left[found.cohort.positions])
 
 
+def test_the_question_about_repeated_rows_offers_it():
+    study = Study(stack(300), settings={"outcome": STUDY["outcome"]})
+    (question,) = study.check().questions
+    study.answer(next(own for own in question.answers if "Again and again" in str(own.label)))
+    found = study.check()
+    assert not found.questions and "day" in found.cohort.sample.frame
+    assert any("so it runs from the start" in own.text for own in found.decisions)
+
+
 def test_rows_after_the_end_of_follow_up_are_left_out_and_counted():
     frame = stack(300)
     late = frame[(frame.day == 1) & (frame.time < 21)].assign(day=21)

@@ -134,6 +134,7 @@ def _question(
             Answer(label, (*settings, *ordered))
             for label, settings in _summaries(rows, codes, order)
         ),
+        *_at_each_row(rows, order),
         Answer(
             f"At any time, up to the last row. Use {every}, and hold a patient's out together",
             (_setting("rows", "all"),),
@@ -141,6 +142,16 @@ def _question(
     )
     column = order[0] if order else None
     return Question("rows", "When will the score be used?", evidence, answers, column)
+
+
+def _at_each_row(rows: StudyRows, order: tuple[str, ...]) -> Iterator[Answer]:
+    """A landmark study, if there is a follow-up time that the rows' own times can be taken from."""
+    name, table, settings = next(iter(order), ""), rows.table, rows.settings
+    is_number = len(order) == 1 and table.records[name].type == "number"
+    is_timed = settings.outcome.time and not settings.follow_up
+    if is_number and is_timed and order_unit(table, name, settings.column(name).unit):
+        text = f'Again and again. Score each row, with follow-up counted from its own "{name}"'
+        yield Answer(text, (_setting("moment", name),))
 
 
 def _summaries(

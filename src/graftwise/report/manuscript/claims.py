@@ -7,7 +7,7 @@ from graftwise.report import naming, phrases, prose
 from graftwise.report.manuscript import model as in_full
 from graftwise.report.manuscript import targets
 from graftwise.report.sections import decisions
-from graftwise.report.verdict import claims, gain, rivals
+from graftwise.report.verdict import claims, gain, moments, rivals
 from graftwise.report.verdict import targets as verdict
 from graftwise.stats.claims import AUC_MARGIN, CHANCE, Rival, Status, accuracy, foremost, side
 from graftwise.study.results import Findings
@@ -193,6 +193,7 @@ def conclusions(findings: Findings) -> Iterator[str]:
     yield added_value(findings, figures=False)
     if judges_risks(findings):
         yield _calibrated(findings)
+    yield moments.headline(findings).replace("It fails", "It failed")
     if findings.targets:
         ahead = [f"{prose.rival(findings, name)} {did}" for name, did in verdict.outdone(findings)]
         text = f"However, {', and '.join(ahead)}." if ahead else ""

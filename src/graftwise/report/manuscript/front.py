@@ -8,6 +8,7 @@ from graftwise.report.document import Text
 from graftwise.report.manuscript import claims, further, results, targets
 from graftwise.report.manuscript import model as in_full
 from graftwise.report.manuscript.exhibits import Heading, Labelled, Parts, paragraph, prompt
+from graftwise.report.verdict import moments
 from graftwise.report.verdict.edits import cost
 from graftwise.report.verdict.rivals import not_yet_told
 from graftwise.stats.claims import foremost
@@ -64,6 +65,8 @@ def _methods(findings: Findings, model: Model) -> Iterator[str]:
         yield f"The whole procedure was validated by {findings.design.words()}."
         if findings.editing:
             yield f"The {findings.noun} was edited after the data were seen, and then validated."
+    if findings.provenance.constraints.moment:
+        yield "In a landmark analysis, patients were scored repeatedly while they remained at risk."
     if findings.prevalence:
         stated = f"{100 * findings.prevalence:g}%"
         yield f"This case-control sample was weighted to a prevalence of {stated}."
@@ -86,6 +89,7 @@ def _results(findings: Findings, model: Model) -> Iterator[str]:
     if claims.judges_risks(findings):
         yield claims.calibration(findings, brief=True)
         yield from targets.miscalibrated(findings)
+    yield from (prose.formal(own.text) for own in moments.claims(findings) if own.status)
     yield claims.added_value(findings)
     if findings.editing:
         change = prose.formal(cost(findings.editing.against_original.auc))

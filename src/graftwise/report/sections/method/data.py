@@ -31,6 +31,11 @@ def participants(findings: Findings) -> Iterator[str]:
         )
         if not findings.external:
             yield "One model was fitted to the stacked records of all these times."
+        if not findings.external and findings.delivered == "score":
+            yield (
+                "If the time of prediction was a candidate, it was kept in the score wherever a "
+                "score test in the training data showed that risk changed with it."
+            )
     if findings.prevalence:
         yield (
             "This was a case-control sample, so every measure of performance was weighted to a "
