@@ -104,6 +104,9 @@ def is_rescaled(column: Column, values: Floats, other: Rescaling) -> bool:
     mended = impossible(column, values) - impossible(column, values / other.factor)
     if mended >= max(2, len(values) / 50) or (len(own) >= FEWEST and other.factor <= 0.01):
         return True
+    # In that unit, many would have a value that nobody can have. The column is only flagged.
+    if column.analyte and -mended >= max(FEWEST, len(values) / 20):
+        return False
     trained, middle = _trained(column), np.median(own)
     if trained is None:
         return len(own) >= COHORT
