@@ -4,21 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graftwise.cohort.feature_sections import FeatureSettings, MeasurementSection, Window
-from graftwise.cohort.follow_up import IndexFile, first_times, time_to_event
-from graftwise.cohort.histories import Histories
+from graftwise.cohort import CohortFile, extract
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.log import CohortLog
-from graftwise.cohort.patients import Demographics, PatientRegister, read_demographics
-from graftwise.cohort.sections import IndexSection, PatientSection
-from graftwise.cohort.sources import Exports
-from graftwise.cohort.times import as_datetimes
-from graftwise.cohort.windows import open_database
-from graftwise.tables.settings import FileSettings
+from graftwise.cohort.patients import Demographics
 from graftwise.tables.zones import NO_TIME
 
 DAY, HORIZON = pd.Timedelta(days=1), 20
-WEEK = Window(days=7, take=["last", "max", "change"])
 
 
 def simulate(seed):
@@ -47,6 +39,8 @@ def by_pandas(people, grafts, labs, rejections):
         age = graft.at.year - graft.born.year - (not birthday)
         own = labs[(labs.id == graft.id) & (labs.told <= graft.at)]
         values = own[own["at"] >= graft.at - 7 * DAY].sort_values("at").value.tolist()
+        if ((rejections.id == graft.id) & (rejections["at"] == graft.at)).any() and age >= 18:
+            continue
         after = "id == @graft.id and at > @graft.at"
         ends = {
             "rejection": rejections.query(after)["at"].min(),
@@ -73,50 +67,36 @@ def by_pandas(people, grafts, labs, rejections):
     return pd.DataFrame(rows).query("age >= 18").reset_index(drop=True)
 
 
-def as_events(frame, register):
-    patient = register.numbers(pd.Categorical(frame.id))
-    return pd.DataFrame({"patient": patient, "time": frame["at"].dt.as_unit("us").astype("int64")})
-
-
 @pytest.mark.parametrize("seed", [0, 1])
 def test_transplants_are_followed_to_rejection(tmp_path, seed):
     people, grafts, labs, rejections = simulate(seed)
-    for name, frame in {"people": people, "grafts": grafts, "labs": labs}.items():
+    tables = {"people": people, "grafts": grafts, "labs": labs, "rejections": rejections}
+    for name, frame in tables.items():
         frame.to_csv(tmp_path / f"{name}.csv", index=False)
-    log = CohortLog()
-    exports = Exports(tmp_path, FileSettings(), log)
-    index_file = IndexFile(
-        exports.open("index", IndexSection(file="grafts", patient="id", time="at"))
-    )
-    register = PatientRegister(index_file.patients.categories, log)
-    section = PatientSection(
-        file="people", patient="id", birth="born", death="died", last_seen="seen"
-    )
-    demographics = read_demographics(exports.open("patients", section), register)
-    index = index_file.follow(register, demographics).aged_at_least(18)
-    outcome = time_to_event(
-        index, "rejection", first_times(index, as_events(rejections, register)), HORIZON
-    )
-    section = MeasurementSection(
-        file="labs", patient="id", test="test", time="at", reported="told", value="value"
-    )
-    with open_database() as database:
-        asked = FeatureSettings(labs=section, tests={"creatinine": "Crea"}, windows={"week": WEEK})
-        _, found = Histories(asked, exports, register, database).columns(index)
-        columns = {column.name: column.values for column in found}
-    table = outcome.assign(
-        id=register.identifiers[index.patient],
-        at=as_datetimes(index.time),
-        age=index.events.age,
-        **columns,
-    )
+    settings = {
+        "index": {"file": "grafts", "patient": "id", "time": "at", "min_age": 18},
+        "patients": {"file": "people", "patient": "id", "birth": "born", "death": "died"}
+        | {"last_seen": "seen"},
+        "labs": {"file": "labs", "patient": "id", "test": "test", "time": "at", "value": "value"}
+        | {"reported": "told"},
+        "tests": {"creatinine": "Crea"},
+        "windows": {"week": {"days": 7, "take": ["last", "max", "change"]}},
+        "events": {"rejections": {"file": "rejections", "patient": "id", "start": "at"}},
+        "outcome": {"events": {"in": "rejections"}, "competing": {"next": True}}
+        | {"horizon": HORIZON},
+    }
+    found = extract(CohortFile.load(settings), tmp_path)
+    table = found.table.rename(columns={"patient": "id", "origin": "at", "outcome": "rejection"})
+    table["status"] = table.status.replace("outcome", "rejection")
 
     expected = by_pandas(people, grafts, labs, rejections)
     pd.testing.assert_frame_equal(
         table.reset_index(drop=True)[list(expected)], expected, check_dtype=False
     )
     assert expected.status.nunique() == 4 and expected.rejection.isna().any()
-    assert log.number("rows", "Under 18 years old") == len(grafts) - len(expected) > 0
+    reasons = ("Under 18 years old", "Had the outcome by the moment")
+    counts = [found.log.number("rows", reason) for reason in reasons]
+    assert sum(counts) == len(grafts) - len(expected) and counts[0] > 0
 
 
 def test_any_events_can_be_the_rows():

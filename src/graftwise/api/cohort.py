@@ -20,12 +20,13 @@ from graftwise.saving import clear_leftovers, staged
 from graftwise.tables import write_csv
 
 DEFAULT_TABLE = Path("cohort.csv")
+_OF_INFECTION = ("audit", "pathogens")
 _BESIDE = ("audit.csv", "names.csv", "pathogens.csv", "counts.csv", "summary.html")
 
 
 @dataclass(frozen=True)
 class CohortRun:
-    """`files` has table, audit, the others in `_BESIDE` and, unless both were edited, study."""
+    """`files` has table, those in `_BESIDE` that apply and, unless both were edited, study."""
 
     extract: Extract
     files: dict[str, Path]
@@ -64,6 +65,10 @@ def run_cohort(
         "counts": pd.DataFrame(found.log.counts).assign(**label),
         "summary": summary_page(found),
     }
+    stale = []  # an earlier run's, which would pass for this one's
+    for key in () if settings.of_infection else _OF_INFECTION:
+        del contents[key]
+        stale += [file] if (file := files.pop(key)).exists() and files["counts"].exists() else []
     for study in (table.with_name("study.toml"), table.with_name(f"{table.stem}-study.toml")):
         if not study.exists() or is_untouched(study):
             files["study"] = study
@@ -73,6 +78,8 @@ def run_cohort(
     with staged(table, parents=True) as new:
         for key, content in contents.items():
             _write(content, new.with_name(files[key].name))
+    for file in stale:
+        file.unlink()
     return CohortRun(found, files, kept)
 
 
@@ -95,7 +102,7 @@ def _destinations(out: str | os.PathLike[str] | None, inputs: list[Path]) -> dic
         if file.is_dir() or any(map(file.samefile, inputs)):
             what = "a folder" if file.is_dir() else "an input"
             raise bad_output(f"This would overwrite {file}, which is {what}.", "another name")
-    if out is None and table.exists() and not files["audit"].exists():
+    if out is None and table.exists() and not files["counts"].exists():
         raise bad_output(f"{table} exists, and is not from an earlier run.", "a name")
     check_writable(table)
     return files

@@ -8,12 +8,13 @@ import tomlkit
 
 from graftwise.cohort import Extract
 from graftwise.cohort.features import FeatureColumn
-from graftwise.cohort.follow_up import DEATH, NEXT_EVENT
+from graftwise.cohort.follow_up import DEATH, LEFT, NEXT_EVENT
+from graftwise.cohort.outcome import COMPETING
 
 MARKERS = ("beta_d_glucan", "procalcitonin")
 _SEAL = "# Written by graftwise cohort, which replaces this file only while it is unedited: "
 _LATER = ("kind", "organisms", "result", "infection", "present_before")
-_DROPPED = (*_LATER, "origin", "specimen", "rules", "data")
+_DROPPED = (*_LATER, "origin", "index_time", "specimen", "rules", "data")
 _HINTS = {
     "episodes": "# A mixed episode counts as candidaemia.\n",
     "draws": "# Any growth counts. To count contaminants as negative, replace column and event by\n"
@@ -31,7 +32,8 @@ def starter_text(found: Extract, table_name: str) -> str:
         columns[name].update(described)
     body = tomlkit.dumps(content | {"columns": columns})
     body = body.replace("\n[outcome]\n", f"\n[outcome]\n{_HINTS[found.settings.row_kind]}", 1)
-    body = f"# The cultures were judged by {found.settings.rules.title}.\n{body}"
+    if found.settings.of_infection:
+        body = f"# The cultures were judged by {found.settings.rules.title}.\n{body}"
     return f"{_seal(body)}\n{body}"
 
 
@@ -52,29 +54,46 @@ def starter_study(found: Extract, table_name: str) -> dict[str, Any]:
     """The settings of a study on a cohort's table."""
     settings, table = found.settings, found.table
     tested = {test.key for test in found.tests if test.analyte in MARKERS}
-    markers = [f.name for f in found.features if f.test in tested and table[f.name].notna().any()]
+    levels = [f for f in found.features if f.summary not in ("count", "slope")]
+    markers = [f.name for f in levels if f.test in tested and table[f.name].notna().any()]
     title, purpose = _purpose(found)
     theirs = {f.name for f in found.features} | set(settings.index.keep if settings.index else ())
     theirs |= {purpose["outcome"].get("column")}
     data: dict[str, Any] = {"file": table_name, "patient": "patient"}
-    data["drop"] = [name for name in _DROPPED if name in table and name not in theirs]
+    dropped = (*_DROPPED, "outcome")
+    data["drop"] = [name for name in dropped if name in table and name not in theirs]
+    if settings.moments and settings.moments.several:
+        data["moment"] = "moment"
     if markers and settings.row_kind == "episodes":
         data["markers"] = markers
     if settings.simulated:
         data["simulated"] = True
-    later = ("status", "days") if settings.row_kind == "index" else ()
-    columns = {name: {"known_at_prediction": False} for name in later}
+    columns: dict[str, Any] = {name: {"known_at_prediction": False} for name in _later(found)}
+    if "moment" in data:
+        columns["moment"] = {"label": "Time since the index event", "unit": "days"}
     columns |= {feature.name: _described(feature) for feature in found.features}
     return {"title": settings.title or title, "data": data, **purpose, "columns": columns}
+
+
+def _later(found: Extract) -> list[str]:
+    """The columns that the outcome is made from, or that end follow-up."""
+    settings, outcome = found.settings, found.settings.predicted
+    if not settings.index or settings.row_kind != "index":
+        return []
+    index = settings.index
+    used = {index.death, index.left, index.left_date, index.last_seen, outcome.column}
+    used |= {event.column for event in (*outcome.events, *outcome.competing)}
+    kept = [name for name in index.keep if name.casefold() in {n.casefold() for n in used if n}]
+    return kept if outcome.column else ["status", "days", *kept]
 
 
 def _purpose(found: Extract) -> tuple[str, dict[str, Any]]:
     """The title, and the sections that say what is predicted, for whom and when."""
     settings = found.settings
     who = "Patients"
-    if settings.rules.min_age and "age" in found.table:
-        who = f"Patients aged {settings.rules.min_age:g} or over"
-    drawn = "When the blood culture is drawn"
+    if settings.min_age and "age" in found.table:
+        who = f"Patients aged {settings.min_age:g} or over"
+    drawn = settings.moment_words
     if settings.row_kind == "episodes":
         return "Candidaemia or bacteraemia", {
             "outcome": {"column": "candidemia", "event": "yes", "label": "Candidaemia"},
@@ -85,18 +104,27 @@ def _purpose(found: Extract) -> tuple[str, dict[str, Any]]:
             "outcome": {"column": "positive", "event": "yes", "label": "Positive blood culture"},
             "use": {"population": f"{who} who have blood cultured", "moment": drawn},
         }
-    label, horizon = "Bloodstream infection", settings.index and settings.index.horizon
-    over_time: dict[str, Any] = {"time": "days", "event": 'status == "infection"', "label": label}
-    if met := [s for s in (DEATH, NEXT_EVENT) if (found.table["status"] == s).any()]:
+    label, name, horizon = settings.outcome_label, settings.outcome_name, settings.horizon
+    outcome = {"column": name, "event": "yes", "label": label}
+    use = {"moment": settings.moment_words}
+    if index := settings.index:
+        there = "who have not left by then" if index.left and index.moment else ""
+        if there or index.filters or index.min_age:
+            use["population"] = "; ".join([f"{who} {there}".strip(), *index.filters])
+    if settings.predicted.column:
+        return label, {"outcome": outcome, "use": use}
+    over_time: dict[str, Any] = {"time": "days", "event": f'status == "{name}"', "label": label}
+    rivals = {DEATH: DEATH, NEXT_EVENT: NEXT_EVENT, LEFT: "discharge"}
+    rivals[COMPETING] = settings.predicted.competing_label or "another event"
+    if met := [s for s in rivals if (found.table["status"] == s).any()]:
         over_time["competing"] = " or ".join(f'status == "{status}"' for status in met)
-        over_time["competing_label"] = " or ".join(met).capitalize()
-    use = {"moment": "At the index event"}
+        words = " or ".join(rivals[status] for status in met)
+        over_time["competing_label"] = words[0].upper() + words[1:]
     if horizon:
         return f"{label} within {horizon:g} days", {
             "outcome": over_time | {"horizon": horizon},
             "use": use,
         }
-    outcome = {"column": "infection", "event": "yes", "label": label}
     return label, {"outcome": outcome, "follow_up": over_time, "use": use}
 
 
@@ -106,6 +134,6 @@ def _described(feature: FeatureColumn) -> dict[str, Any]:
         described["type"] = "number"
     if feature.unit:
         described["unit"] = feature.unit
-    if feature.test:
+    if feature.test or feature.summary:
         described["analyte"] = feature.analyte or False
     return described

@@ -31,7 +31,7 @@ def cohort(
     draft: Path | None = flag("FOLDER", "Write a first cohort.toml for the exports here."),
     simulate: Path | None = flag("FOLDER", "Write a simulated hospital's exports here, to try."),
 ) -> None:
-    """Turn laboratory exports into a table of infection episodes."""
+    """Turn a hospital's exports into a table for a study."""
     if sum(given is not None for given in (file, draft, simulate)) != 1:
         raise InputError("Give a cohort file, or --draft FOLDER to start one from your exports.")
     if simulate:

@@ -13,13 +13,21 @@ from graftwise.cohort.features import (
     age_and_sex,
     ward_at,
 )
-from graftwise.cohort.follow_up import IndexFile, without_early_deaths
 from graftwise.cohort.histories import Histories
+from graftwise.cohort.index_file import IndexFile
+from graftwise.cohort.index_rows import index_rows
+from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.infection.audit import audit_table, log_verdicts, pathogen_table
 from graftwise.cohort.infection.cultures import BLOOD, colonisation_columns, read_cultures
 from graftwise.cohort.infection.isolates import find_isolates
-from graftwise.cohort.infection.rows import draw_rows, episode_rows, infection_after
+from graftwise.cohort.infection.rows import (
+    draw_rows,
+    episode_rows,
+    infection_after,
+    infection_times,
+)
 from graftwise.cohort.log import CohortLog
+from graftwise.cohort.moments import days_since_index
 from graftwise.cohort.patients import Demographics, PatientRegister, read_demographics
 from graftwise.cohort.settings import CohortFile
 from graftwise.cohort.sources import Exports, locate
@@ -31,7 +39,10 @@ from graftwise.errors import InputError
 
 @dataclass(frozen=True)
 class Extract:
-    """The study table, and how it came about. `table` and `audit` name patients."""
+    """The study table, and how it came about. `table` and `audit` name patients.
+
+    `audit` and `pathogens` are empty unless the rows or the outcome are infections.
+    """
 
     settings: CohortFile
     table: pd.DataFrame
@@ -47,55 +58,88 @@ class Extract:
         return self.table.assign(**{f.name: f.cells for f in self.features if f.cells is not None})
 
 
-def extract(settings: CohortFile, folder: Path, organisms: Organisms | None = None) -> Extract:
-    """Build the table from the files that `settings` names, which lie relative to `folder`."""
-    log, rules, organisms = CohortLog(), settings.rules, organisms or shipped_organisms()
+def extract(
+    settings: CohortFile, folder: Path, organisms: Organisms | None = None, follow: bool = True
+) -> Extract:
+    """Build the table from the files that `settings` names, which lie relative to `folder`.
+
+    Without `follow`, index events get no outcome and need no end of follow-up, so the table can
+    hold patients who are still in hospital.
+    """
+    if follow:
+        settings.check_outcome()
+    log, organisms = CohortLog(), organisms or shipped_organisms()
     exports = Exports(folder / user_path(settings.folder), settings, log)
     for section in settings.files.values():  # a missing file is named before any long work
         locate(exports.folder, section.file)
 
-    culture_file = exports.open("cultures", settings.cultures)
-    cultures = read_cultures(culture_file, organisms)
-    identifiers, index_file = cultures["patient"].array.categories.tolist(), None
+    cultures, blood, index_file, identifiers = pd.DataFrame(), None, None, []
+    if settings.cultures:
+        culture_file = exports.open("cultures", settings.cultures)
+        cultures = read_cultures(culture_file, organisms)
+        identifiers = cultures["patient"].array.categories.tolist()
     if settings.index and settings.row_kind == "index":
-        index_file = IndexFile(exports.open("index", settings.index))
-        PatientRegister(identifiers, CohortLog()).require(index_file.source, index_file.patients)
+        source = exports.open("index", settings.index)
+        index_file = IndexFile(source, settings.predicted, follow)
+        PatientRegister(identifiers, CohortLog()).require(source, index_file.patients)
         identifiers += index_file.patients.categories.tolist()
     register = PatientRegister(identifiers, log)
-    cultures["patient"] = register.numbers(cultures["patient"].array)
-    blood = find_isolates(cultures[cultures["site"] == BLOOD], rules, organisms, culture_file.clock)
+    if settings.cultures:
+        cultures["patient"] = register.numbers(cultures["patient"].array)
+    if settings.of_infection:
+        in_blood = cultures[cultures["site"] == BLOOD]
+        blood = find_isolates(in_blood, settings.rules, organisms, culture_file.clock)
     demographics = Demographics()
     if settings.patients:
         demographics = read_demographics(exports.open("patients", settings.patients), register)
 
-    if index_file:
-        index = index_file.follow(register, demographics).aged_at_least(rules.min_age)
-        index = without_early_deaths(index, rules.early_death_hours)
-        rows = infection_after(blood, index, index_file.source.section.horizon)
-        outcome = index_file.with_kept_columns(rows.outcome)
-    else:
-        make_rows = draw_rows if settings.row_kind == "draws" else episode_rows
-        rows = make_rows(blood, demographics, log)
-        index, outcome = rows.index, rows.outcome
-    log_verdicts(blood, bool(settings.cultures.specimen), log)
-    log.count("rows", "Rows in the table", len(index), always=True)
-
-    features = list(age_and_sex(index, demographics, rules.min_age))
     with open_database() as database:
+        histories, rows = Histories(settings, exports, register, database), None
+        if index_file:
+            infections = infection_times(blood) if blood else None
+            index, outcome = index_rows(
+                settings, index_file, register, demographics, histories, infections, follow
+            )
+            if blood and follow:
+                rows = infection_after(blood, index, outcome, settings.horizon)
+        elif blood:
+            make_rows = draw_rows if settings.row_kind == "draws" else episode_rows
+            rows = make_rows(blood, demographics, log)
+        if rows:
+            index, outcome = rows.index, rows.outcome
+        table = _keys(index, register, settings).join(outcome)
+        if index_file:
+            table = index_file.with_kept_columns(index, table)
+        audit, pathogens = pd.DataFrame(), pd.DataFrame()
+        if blood and rows and settings.cultures:
+            log_verdicts(blood, bool(settings.cultures.specimen), log)
+            audit = audit_table(blood, register.identifiers).assign(**settings.labels)
+            pathogens = pathogen_table(rows.episodes)
+        log.count("rows", "Rows in the table", len(index), always=True)
+
+        features = list(age_and_sex(index, demographics, settings.min_age))
         if settings.wards:
             wards = ward_at(exports.open("wards", settings.wards), register, index, database)
             features.append(FeatureColumn("ward", "Ward", wards))
-        if sites := settings.cultures.sites:
+        if settings.cultures and (sites := settings.cultures.sites):
             days = settings.features.colonisation_days
             features += colonisation_columns(cultures, organisms, sites, days, index, database)
-        tests, from_labs = Histories(settings, exports, register, database).columns(index)
+        tests, from_labs = histories.columns(index)
         features += from_labs
 
-    origins = as_datetimes(index.clock.local(index.time))
-    keys = {"patient": register.identifiers[index.patient], "origin": origins}
-    table = _with_features(pd.DataFrame(keys, outcome.index).join(outcome), features, settings)
-    audit = audit_table(blood, register.identifiers).assign(**settings.labels)
-    return Extract(settings, table, audit, pathogen_table(rows.episodes), features, tests, log)
+    table = _with_features(table, features, settings)
+    return Extract(settings, table, audit, pathogens, features, tests, log)
+
+
+def _keys(index: IndexTimes, register: PatientRegister, settings: CohortFile) -> pd.DataFrame:
+    """Whose each row is, and when. `origin` is the moment of use."""
+    keys = {"patient": register.identifiers[index.patient]}
+    keys["origin"] = as_datetimes(index.clock.local(index.start))
+    if moments := settings.moments:
+        keys["index_time"] = as_datetimes(index.clock.local(index.events["index_time"].to_numpy()))
+        if moments.several:
+            keys["moment"] = days_since_index(index)
+    return pd.DataFrame(keys, index.events.index)
 
 
 def _with_features(

@@ -1,6 +1,7 @@
 """The rows of a study table. Each is a patient at an index time, such as that of a transplant."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,9 +40,9 @@ class IndexTimes:
         index = cls(events.sort_values(["patient", "time"]), log, clock)
         unplaced = (index.patient < 0) | (index.time == NO_TIME)
         index = index.without(unplaced, "Without a patient or a time")
-        stated = index.events["age"].to_numpy() if "age" in events else None
-        ages = demographics.ages(index.patient, index.time, clock, stated)
-        return index if ages is None else replace(index, events=index.events.assign(age=ages))
+        if "age" in events:
+            index = index.assign(stated_age=index.events["age"])
+        return index.with_ages(demographics)
 
     def __len__(self) -> int:
         return len(self.events)
@@ -53,6 +54,25 @@ class IndexTimes:
     @property
     def time(self) -> Ints:
         return self.events["time"].to_numpy(np.int64)
+
+    @property
+    def start(self) -> Ints:
+        """Where follow-up starts."""
+        return self.events.get("start", self.events["time"]).to_numpy(np.int64)
+
+    @property
+    def rows(self) -> Ints:
+        """Each one's place among the events that were first given."""
+        return np.asarray(self.events.get("row", self.events.index), np.int64)
+
+    def assign(self, **columns: Any) -> "IndexTimes":
+        return replace(self, events=self.events.assign(**columns))
+
+    def with_ages(self, demographics: Demographics) -> "IndexTimes":
+        """With each age as at the row's time, where the age at its index event was not stated."""
+        stated = self.events["stated_age"].to_numpy() if "stated_age" in self.events else None
+        ages = demographics.ages(self.patient, self.time, self.clock, stated)
+        return self if ages is None else self.assign(age=ages)
 
     def without(self, excluded: Bools, reason: str) -> "IndexTimes":
         """The other rows. Those excluded are counted under `reason`."""

@@ -1,8 +1,8 @@
 """The sections of a cohort file that any cohort may have. Most of their values name a column."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from graftwise.tables.settings import FileSettings, Value, Values
 
@@ -47,12 +47,3 @@ class WardSection(TableSection):
     ward: str
     start: str
     end: str | None = None
-
-
-class IndexSection(TimedSection):
-    age: str | None = None
-    death: str | None = None
-    last_seen: str | None = None
-    study_end: Annotated[str, BeforeValidator(str)] | None = None
-    horizon: float | None = Field(None, gt=0, le=MOST_DAYS)
-    keep: Values = ()

@@ -10,6 +10,7 @@ from graftwise.cohort import sections
 from graftwise.cohort.feature_sections import FeatureSettings
 from graftwise.cohort.infection.cultures import CultureSection
 from graftwise.cohort.infection.rules import RuleSet
+from graftwise.cohort.row_sections import IndexSection, Moments, OutcomeEvent, OutcomeSection
 from graftwise.errors import InputError, Setting, suggestion
 
 MAPPINGS = ("mimic-iii", "mimic-iv")
@@ -26,10 +27,11 @@ class CohortFile(FeatureSettings):
     organisms: str | None = None
     rows: Literal["episodes", "draws", "index"] | None = None
     rules: RuleSet = RuleSet()
-    cultures: CultureSection
+    cultures: CultureSection | None = None
     patients: sections.PatientSection | None = None
     wards: sections.WardSection | None = None
-    index: sections.IndexSection | None = None
+    index: IndexSection | None = None
+    outcome: OutcomeSection | None = None
 
     @classmethod
     def load(cls, content: dict[str, Any], source: str = "The cohort file") -> Self:
@@ -46,14 +48,140 @@ class CohortFile(FeatureSettings):
     def _parts_agree(self) -> Self:
         if self.row_kind == "index" and not self.index:
             raise ValueError('rows = "index" needs an [index] table, such as of transplants.')
-        if self.index and self.row_kind == "index":
-            seen = self.index.last_seen or (self.patients and self.patients.last_seen)
-            if not seen and not self.index.study_end:
-                raise ValueError(
-                    'say when follow-up ends, under [index]: last_seen = "COLUMN", or study_end = '
-                    '"2024-12-31" if everyone alive was followed until then.'
-                )
+        if self.row_kind != "index" and (self.outcome or not self.cultures):
+            raise ValueError(
+                "say who has a row. Add [index], a table of events such as admissions or "
+                "transplants; or, for rows of infections, [cultures] and no [outcome]."
+            )
+        outcome = self.outcome or OutcomeSection()
+        for event in (*outcome.events, *outcome.competing):
+            if query := event.query:
+                self.check_query(query, "[outcome]")
+            if event.test:
+                self.check_test(event.test, "[outcome]")
+            if event.infection and not self.cultures:
+                raise ValueError("[outcome] has infection = true, which needs [cultures].")
+        if self.index:
+            if self.index.moment and (query := self.index.moment.query):
+                self.check_query(query, "[index] moment")
+            if self.index.horizon and (outcome.horizon or outcome.column):
+                raise ValueError("[outcome] says how far ahead to look. Remove [index] horizon.")
+            if outcome.until and not self.index.left:
+                raise ValueError('until = "left" needs left = "COLUMN" under [index].')
+        if "rules" in self.model_fields_set and self.rules != RuleSet() and not self.of_infection:
+            raise ValueError(
+                "rules judge blood cultures, and the outcome is not an infection. Remove them. "
+                "min_age and early_death_hours can go under [index]."
+            )
         return self
+
+    def check_outcome(self) -> None:
+        """Refuse a file that can give rows, but not their outcomes."""
+        if not self.index or self.row_kind != "index" or self.predicted.column:
+            return
+        if not self.predicted.events:
+            raise InputError(
+                "The cohort file does not say what is to be predicted.",
+                'Add [outcome], with column = "COLUMN" or events = [{ column = "COLUMN" }]. For '
+                "bloodstream infection, add [cultures].",
+                setting=Setting(("outcome",)),
+            )
+        if not self._has_end and not self.index.left:
+            raise InputError(
+                "The cohort file does not say when follow-up ends.",
+                'Under [index], give last_seen = "COLUMN"; or left = "COLUMN" for a discharge; or '
+                'study_end = "2024-12-31" if everyone alive was followed until then.',
+                setting=Setting(("index", "last_seen")),
+            )
+        if any(event.death for event in self.predicted.events) and not self._has_deaths:
+            raise InputError(
+                "The outcome is death, but no table gives deaths.",
+                'Add death = "COLUMN" under [index] or [patients].',
+                setting=Setting(("index", "death")),
+            )
+
+    @property
+    def _has_deaths(self) -> bool:
+        return any(table and table.death for table in (self.index, self.patients))
+
+    @property
+    def knows_last_contact(self) -> bool:
+        return any(table and table.last_seen for table in (self.index, self.patients))
+
+    @property
+    def _has_end(self) -> bool:
+        return self.knows_last_contact or bool(self.index and self.index.study_end)
+
+    @property
+    def predicted(self) -> OutcomeSection:
+        """[outcome], with infection as its event if there are cultures and it names no other."""
+        outcome = self.outcome or OutcomeSection()
+        if outcome.column or outcome.events or not self.cultures:
+            return outcome
+        return outcome.model_copy(update={"events": (OutcomeEvent(infection=True),)})
+
+    @property
+    def of_infection(self) -> bool:
+        """Whether blood cultures are judged, for the rows or for the outcome."""
+        return any(event.infection for event in self.predicted.events)
+
+    @property
+    def outcome_name(self) -> str:
+        """The column of a cohort of index events that says yes or no."""
+        return "infection" if self.of_infection and len(self.predicted.events) == 1 else "outcome"
+
+    @property
+    def outcome_label(self) -> str:
+        outcome = self.predicted
+        named = " or ".join(event.column or event.words for event in outcome.events)
+        label = outcome.label or outcome.column or named
+        return label[:1].upper() + label[1:]
+
+    @property
+    def horizon(self) -> float | None:
+        return self.predicted.horizon or (self.index.horizon if self.index else None)
+
+    @property
+    def ends_at_next(self) -> bool:
+        """Whether the patient's next index event ends follow-up, as a retransplant does."""
+        outcome = self.outcome or OutcomeSection()
+        by_default = self.of_infection and not outcome.events
+        return by_default or any(event.next for event in outcome.competing)
+
+    @property
+    def ends_at_leaving(self) -> bool:
+        left = bool(self.index and self.index.left)
+        return left and (bool(self.predicted.until) or not self._has_end)
+
+    @property
+    def min_age(self) -> float:
+        return self._limit("min_age")
+
+    @property
+    def early_death_hours(self) -> float:
+        return self._limit("early_death_hours")
+
+    def _limit(self, key: str) -> float:
+        """That of [index]; or else that of the rule set, if cultures are judged."""
+        own: float | None = getattr(self.index, key, None) if self.row_kind == "index" else None
+        return own if own is not None else getattr(self.rules, key) if self.of_infection else 0
+
+    @property
+    def moments(self) -> Moments | None:
+        return self.index.moment if self.index and self.row_kind == "index" else None
+
+    @property
+    def moment_words(self) -> str:
+        """When the model is used, such as "24 hours after admission"."""
+        if not self.index or self.row_kind != "index":
+            return "When the blood culture is drawn"
+        event, moments = self.index.label or "the index event", self.moments
+        if moments and moments.each:
+            return f"At each of the {moments.each} after {event}"
+        if not moments:
+            return f"At {event}"
+        *earlier, last = moments.after
+        return f"{' and '.join(filter(None, [', '.join(earlier), last]))} after {event}"
 
     @property
     def row_kind(self) -> str:
@@ -63,7 +191,8 @@ class CohortFile(FeatureSettings):
     @property
     def labels(self) -> dict[str, str]:
         """The constant columns that end every output."""
-        return {"rules": self.rules.label} | ({"data": "simulated"} if self.simulated else {})
+        rules = {"rules": self.rules.label} if self.of_infection else {}
+        return rules | ({"data": "simulated"} if self.simulated else {})
 
     @property
     def files(self) -> dict[str, sections.ExportSection]:

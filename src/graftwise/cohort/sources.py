@@ -104,8 +104,8 @@ class SourceFile(Generic[Section]):
         keys = FileSettings.model_fields
         reading = {key: getattr(section, key) or getattr(exports.defaults, key) for key in keys}
         with self.naming():
-            self._options = ReadOptions.given(**reading)
-            self._file = open_export(self.path, self._options)
+            self.options = ReadOptions.given(**reading)
+            self._file = open_export(self.path, self.options)
 
     @property
     def clock(self) -> LocalClock:
@@ -189,7 +189,7 @@ class SourceFile(Generic[Section]):
 
     def settle(self, times: Sequence[TimeParser], numbers: Sequence[NumberParser]) -> None:
         """Parse the distinct texts, once the whole file has been seen."""
-        options = self._options.for_column("")
+        options = self.options.for_column("")
         dates = options.model_copy(update={"type": "date"})
         as_date = self.section.midnight == "date"
         with self.naming():
@@ -210,11 +210,15 @@ class SourceFile(Generic[Section]):
         times: Mapping[str, str | None],
         years: Mapping[str, str | None] | None = None,
         date: str | None = None,
+        dates: Mapping[str, str | None] | None = None,
     ) -> LoadedTable:
-        """The whole table. Each mapping gives keys their columns, and `date` goes with "time"."""
+        """The whole table. Each mapping gives keys their columns, and `date` goes with "time".
+
+        `dates` does the same for other keys.
+        """
         of_texts = {key: TextParser(column) for key, column in texts.items() if column}
         of_times = {
-            key: TimeParser(column, date if key == "time" else None)
+            key: TimeParser(column, date if key == "time" else (dates or {}).get(key))
             for key, column in times.items()
             if column
         }

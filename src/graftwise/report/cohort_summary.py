@@ -11,8 +11,10 @@ import pandas as pd
 
 from graftwise._version import __version__
 from graftwise.cohort import Extract
+from graftwise.cohort.moments import ENTRY
 from graftwise.privacy import FEWEST, Disclosure, hide_small
 from graftwise.report import hidden, pages, phrases
+from graftwise.report.cohort_definition import definition
 from graftwise.report.document import Block, Bullets, Section, Text, TextTable
 
 _KINDS = {
@@ -23,7 +25,7 @@ _KINDS = {
 }
 _ROWS = {"episodes": "episode", "draws": "draw", "index": "index event"}
 _OUTCOMES = {"episodes": "kind", "draws": "result", "index": "status"}
-_STEPS = ("blood", "verdicts", "rows")
+_STEPS = ("blood", "verdicts", ENTRY, "rows")
 
 
 class CountStep(NamedTuple):
@@ -37,16 +39,23 @@ class CountStep(NamedTuple):
 def headline(found: Extract, secret: Collection[int] = ()) -> str:
     """`secret` holds the numbers that must not be given."""
     settings, number = found.settings, found.log.number
-    rows = phrases.count(len(found.table), _ROWS[settings.row_kind])
+    several = settings.moments and settings.moments.several
+    rows = phrases.count(len(found.table), "moment" if several else _ROWS[settings.row_kind])
     patients = phrases.count(found.table["patient"].nunique(), "patient")
+    start = "Simulated data: " if settings.simulated else ""
+    if not settings.of_infection:
+        return f"{start}{rows} in {patients}. The moment of use: {_lower(settings.moment_words)}."
     cultures, positive = number("blood", "Blood cultures"), number("blood", "Positive")
     source = ""
     if cultures not in secret:
         source = f", from {phrases.count(cultures, 'blood culture')}"
         if positive not in secret:
             source += f" ({positive:,} positive)"
-    start = "Simulated data: " if settings.simulated else ""
     return f"{start}{rows} in {patients}{source}, by {settings.rules.title}."
+
+
+def _lower(words: str) -> str:
+    return words[0].lower() + words[1:]
 
 
 def summary_page(found: Extract) -> str:
@@ -55,10 +64,12 @@ def summary_page(found: Extract) -> str:
     for text in found.log.warnings:
         count = found.log.warning_counts.get(text)
         warnings.append(text.replace(f": {count:,}. ", ": some. ") if count in secret else text)
+    rules = list(_rules(found))
     sections = [
+        Section("definition", "The definition", list(definition(found.settings))),
         Section("organisms", "What grew", list(_organisms(found))),
         Section("columns", "The columns", list(_columns(found))),
-        Section("rules", "The rules", [Bullets(list(_rules(found)))]),
+        Section("rules", "The rules", [Bullets(rules)] if rules else []),
         Section("files", "What became of each file's rows", list(_files(found, secret))),
     ]
     return pages.fill(
@@ -91,33 +102,51 @@ def _flow(found: Extract) -> tuple[list[CountStep], set[int]]:
         counts = [(name, n if ok else None) for (name, n), ok in zip(parts, shown, strict=True)]
         return CountStep(title, total if whole else None, counts)
 
-    blood = step("Blood cultures", own["blood"][0][1], own["blood"][1:])
-    grown = found.audit[found.audit["organism"] != ""]
-    by_verdict = grown.groupby(grown["verdict"].str.capitalize())["patient"].nunique()
-    patients = [by_verdict[name] for name, _ in own["verdicts"]]
-    steps = [step("Organisms isolated", len(grown), own["verdicts"], patients)]
-    if dict(blood.parts)["Positive"] is None:  # most positive cultures grow one organism
-        steps = [CountStep(steps[0].title, None, [(name, None) for name, _ in own["verdicts"]])]
+    steps = []
+    if found.settings.of_infection:
+        blood = step("Blood cultures", own["blood"][0][1], own["blood"][1:])
+        grown = found.audit[found.audit["organism"] != ""]
+        by_verdict = grown.groupby(grown["verdict"].str.capitalize())["patient"].nunique()
+        patients = [by_verdict[name] for name, _ in own["verdicts"]]
+        steps = [blood, step("Organisms isolated", len(grown), own["verdicts"], patients)]
+        if dict(blood.parts)["Positive"] is None:  # most positive cultures grow one organism
+            steps[1] = CountStep(steps[1].title, None, [(n, None) for n, _ in own["verdicts"]])
+    if own[ENTRY]:
+        start, *left_out, kept = own[ENTRY]
+        steps.append(step(*start, left_out))
+        steps[-1].parts.append(kept)
     start, *left_out, kept = own["rows"]
     if found.settings.row_kind != "episodes" or left_out:
         steps.append(step(*start, left_out))
         steps[-1].parts.append(kept)
-        if (
-            found.settings.row_kind == "draws" and steps[-1].total is None
-        ):  # the cultures add up to it
+        if own[ENTRY] and steps[-1].total is None:  # it is a multiple of the events that stay
+            secret.update((own[ENTRY][0][1], own[ENTRY][-1][1]))
+            steps[-2] = CountStep(steps[-2].title, None, [(n, None) for n, _ in steps[-2].parts])
+        if found.settings.row_kind == "draws" and steps[-1].total is None:  # the cultures add to it
             secret.update(n for name, n in own["blood"] if name in ("Blood cultures", "No growth"))
             parts = [(name, None if n in secret else n) for name, n in blood.parts]
-            blood = CountStep(blood.title, None, parts)
-    outcomes = found.table[_OUTCOMES[found.settings.row_kind]].fillna("follow-up unknown")
-    groups = found.table["patient"].groupby(outcomes).agg(["size", "nunique"])
+            steps[0] = CountStep(blood.title, None, parts)
+    groups = found.table["patient"].groupby(_outcomes(found)).agg(["size", "nunique"])
     groups = groups.sort_values("size", ascending=False, kind="stable")
-    named = [(_KINDS.get(name, name.capitalize()), n) for name, n in groups["size"].items()]
+    named = [(name[0].upper() + name[1:], n) for name, n in groups["size"].items()]
     steps.append(step("Rows in the table", len(found.table), named, groups["nunique"].tolist()))
-    return [blood, *steps], secret
+    return steps, secret
+
+
+def _outcomes(found: Extract) -> pd.Series:
+    """What became of each row, in words."""
+    settings = found.settings
+    if settings.predicted.column:
+        words = {answer: f"{settings.outcome_label}: {answer}" for answer in ("yes", "no")}
+        return found.table["outcome"].map(words).fillna("Outcome unknown")
+    words = _KINDS | {"outcome": settings.outcome_label, "left": "Left alive"}
+    return found.table[_OUTCOMES[settings.row_kind]].fillna("follow-up unknown").replace(words)
 
 
 def _organisms(found: Extract) -> Iterator[Block]:
     table = found.pathogens
+    if table.empty:
+        return
     named = np.array(hide_small(table["patients"].tolist())[0], bool)
     rows = [[name, f"{count:,}"] for name, count, _ in table[named].itertuples(index=False)]
     if rows:
@@ -131,10 +160,13 @@ def _organisms(found: Extract) -> Iterator[Block]:
 def _columns(found: Extract) -> Iterator[Block]:
     if not found.features or not len(found.table):
         return
-    yield Text(
-        "Each value is from before its row's origin. A result reported after the origin is not "
-        "used. A site that was not cultured is blank, and not negative."
+    text = (
+        "Each value is from before its row's origin, which is the moment of use. A result "
+        "reported after the origin is not used."
     )
+    if found.settings.cultures:
+        text += " A site that was not cultured is blank, and not negative."
+    yield Text(text)
     disclosure = Disclosure(pd.factorize(found.table["patient"])[0], np.zeros(len(found.table)))
 
     def filled(name: str) -> str:
@@ -154,6 +186,24 @@ def _columns(found: Extract) -> Iterator[Block]:
 
 
 def _rules(found: Extract) -> Iterator[str]:
+    settings = found.settings
+    if settings.cultures and settings.of_infection:
+        yield from _culture_rules(found)
+        origin = "" if settings.row_kind == "index" else "The origin is the culture. "
+        yield f'{origin}Cultures are timed by "{settings.cultures.time}".'
+    if settings.measured and (window := settings.features).take:
+        anchor = f"the {window.around}" if window.around else "the origin"
+        span = f"the {window.days_before:g} days up to {anchor}"
+        if window.since:
+            span = f"the start of the {window.since} to the origin"
+        yield f"Results are from {span}, unless their column names another window."
+    tables = {"cultures": settings.cultures, "laboratory results": settings.labs}
+    tables |= settings.measurements
+    if untimed := [name for name, own in tables.items() if own and not own.reported]:
+        yield f"With no report times, {phrases.series(untimed)} count as known once collected."
+
+
+def _culture_rules(found: Extract) -> Iterator[str]:
     settings, rules = found.settings, found.settings.rules
     lists = {"nhsn": "the NHSN list", "pusan": "the Pusan list", "none": "your list"}
     edited = ", as you changed it," if rules.skin_add or rules.skin_remove else ""
@@ -175,20 +225,6 @@ def _rules(found: Extract) -> Iterator[str]:
             "These are the culture criteria only. Cultures cannot show signs, another source or "
             "a central line, so these are not NHSN events."
         )
-    origin = "index event" if settings.row_kind == "index" else "culture"
-    yield f'The origin is the {origin}. Cultures are timed by "{settings.cultures.time}".'
-    if settings.labs:
-        window = settings.features
-        anchor = f"the {window.around}" if window.around else "the origin"
-        days = window.days_before
-        yield f"Laboratory results are from the {days:g} days up to {anchor}, unless named."
-    untimed = [
-        name
-        for name, own in (("cultures", settings.cultures), ("laboratory results", settings.labs))
-        if own and not own.reported
-    ]
-    if untimed:
-        yield f"With no report times, {phrases.series(untimed)} count as known once collected."
 
 
 def _files(found: Extract, secret: Collection[int]) -> Iterator[Block]:

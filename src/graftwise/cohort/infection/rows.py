@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Ints
-from graftwise.cohort.follow_up import first_times, time_to_event
+from graftwise.cohort.follow_up import first_times
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.infection.episodes import (
     Episode,
@@ -23,8 +23,10 @@ from graftwise.cohort.infection.isolates import (
     BloodCultures,
     Isolate,
 )
+from graftwise.cohort.labs import TimedRows
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.patients import Demographics
+from graftwise.cohort.times import Timestamps
 from graftwise.tables.zones import DAY, NEVER, NO_TIME
 
 BEFORE = 30 * DAY  # an organism in the blood this long before the index event is flagged
@@ -90,22 +92,32 @@ def _result(isolates: list[Isolate]) -> str:
     return UNRESOLVED if UNRESOLVED in verdicts else "other organism"
 
 
+def infection_times(blood: BloodCultures) -> TimedRows:
+    """The cultures that count as an infection, each at its collection."""
+    counted = _as_events([one for one in blood.isolates if one.counts])
+    time, no = counted["time"].to_numpy(), np.zeros(len(counted), bool)
+    return TimedRows(counted["patient"].to_numpy(), Timestamps(time, time, no, no), time)
+
+
 def infection_after(
-    blood: BloodCultures, index: IndexTimes, horizon: float | None
+    blood: BloodCultures, index: IndexTimes, outcome: pd.DataFrame, horizon: float | None
 ) -> InfectionRows:
-    """The first infection in the follow-up of each index event."""
+    """`outcome`, whose first column says yes or no, with each row's first infection described."""
     counted = _as_events([one for one in blood.isolates if one.counts])
     first = first_times(index, counted)
-    outcome = _blank_where_unread(
-        time_to_event(index, "infection", first, horizon), blood, index, horizon
+    outcome = _blank_where_unread(outcome, blood, index, horizon)
+    answers = outcome.iloc[:, 0]
+    later = (answers.name != "infection") & (  # than another of the outcome's events
+        index.clock.since(index.start, first) / DAY > outcome["days"].to_numpy() + 1e-9
     )
-    episodes, details = [], {}
+    first = np.where(later, NEVER, first)
+    episodes, details = {}, {}
     for row in index.events.assign(first=first)[first != NEVER].itertuples():
         own = blood.by_patient[row.patient]
         during = [one for one in own if one.counts and row.first <= one.time <= row.until]
         episode = first_infection(during, blood.rules)
-        if outcome.at[row.Index, "infection"] == "yes":
-            episodes.append(episode)
+        if answers[row.Index] == "yes":
+            episodes[episode.patient, episode.time] = episode  # once, for all its moments
         earlier = (one.organism for one in own if row.time - BEFORE <= one.time <= row.after)
         present = any(a.matches(b) for a in earlier for b in episode.organisms)
         organisms = "; ".join(narrowest_names(episode.organisms))
@@ -121,7 +133,7 @@ def infection_after(
     described = [details.get(label, (None, None, None)) for label in outcome.index]
     columns = ["kind", "organisms", "present_before"]
     outcome = outcome.join(pd.DataFrame(described, outcome.index, columns))
-    return InfectionRows(index, outcome, episodes)
+    return InfectionRows(index, outcome, list(episodes.values()))
 
 
 def _blank_where_unread(
@@ -134,7 +146,7 @@ def _blank_where_unread(
     )
     first = first_times(index, unread)
     in_time = (first != NEVER) & (index.clock.since(index.time, first) <= (horizon or np.inf) * DAY)
-    in_doubt = (outcome["infection"] != "yes") & in_time
+    in_doubt = (outcome.iloc[:, 0] != "yes") & in_time
     index.log.warn(
         in_doubt.sum(),
         "Index events with no infection, but a culture whose result is unknown or vague",

@@ -1,0 +1,59 @@
+"""The rows of a cohort of index events: who, at which moments, and with what outcome."""
+
+import pandas as pd
+
+from graftwise.cohort.follow_up import with_ends, without_early_deaths
+from graftwise.cohort.histories import Histories
+from graftwise.cohort.index_file import IndexFile
+from graftwise.cohort.index_times import IndexTimes
+from graftwise.cohort.labs import TimedRows
+from graftwise.cohort.moments import at_moments, still_at_risk
+from graftwise.cohort.outcome import OutcomeEvents
+from graftwise.cohort.patients import Demographics, PatientRegister
+from graftwise.cohort.settings import CohortFile
+from graftwise.errors import InputError, Setting
+from graftwise.tables.zones import NEVER
+
+
+def index_rows(
+    settings: CohortFile,
+    file: IndexFile,
+    register: PatientRegister,
+    demographics: Demographics,
+    histories: Histories,
+    infections: TimedRows | None,
+    follow: bool,
+) -> tuple[IndexTimes, pd.DataFrame]:
+    """The rows and, if they are to be followed, the columns of their outcome."""
+    section, outcome = file.source.section, settings.predicted
+    index = file.events(register, demographics, strict=follow)
+    index = index.without(index.time > file.study_end(), "After the study's end")
+    index = index.aged_at_least(settings.min_age)
+    if section.take == "first":
+        later = index.events.duplicated("patient").to_numpy()
+        index = index.without(later, "Not the patient's first")
+    shared = section.take == "each" or settings.ends_at_next
+    index = index.assign(following=index.events["next"] if shared else NEVER)
+    index = with_ends(index, file, demographics, settings.ends_at_next, settings.ends_at_leaving)
+    if follow:
+        index = without_early_deaths(index, settings.early_death_hours)
+
+    index = still_at_risk(at_moments(index, section.moment, histories), follow)
+    if section.moment:
+        index = index.with_ages(demographics)
+    events = OutcomeEvents(outcome, file, histories, infections)
+    index = events.not_yet_had(index, follow)
+    columns = pd.DataFrame(index=index.events.index)
+    if not follow:
+        return index, columns
+    if not len(index) and (settings.outcome or section.moment or section.filters):
+        steps = "; ".join(f"{c.what}: {c.number:,}" for c in index.log.counts if c.table == "rows")
+        mend = "Check the filters, the moment and the outcome's events."
+        raise InputError(f"No row is left. {steps}.", mend, setting=Setting(("index",)))
+    if outcome.column:
+        columns[settings.outcome_name] = file.answers(index, outcome.column, outcome.event)
+    else:
+        index, columns = events.follow(index, settings.outcome_name, settings.horizon)
+    if settings.outcome and not (columns[settings.outcome_name] == "yes").any():
+        index.log.warnings.append("No row has the outcome. Check what [outcome] names.")
+    return index, columns

@@ -1,0 +1,38 @@
+"""A cohort of index events in words: who, at what moment, and with what outcome."""
+
+from collections.abc import Iterator
+
+from graftwise.cohort import CohortFile
+from graftwise.cohort.row_sections import IndexSection
+from graftwise.report import phrases
+from graftwise.report.document import Block, Bullets
+
+
+def definition(settings: CohortFile) -> Iterator[Block]:
+    if settings.index and settings.row_kind == "index":
+        yield Bullets(list(_sentences(settings, settings.index)))
+
+
+def _sentences(settings: CohortFile, index: IndexSection) -> Iterator[str]:
+    which = "Each" if index.take == "each" else "Each patient's first"
+    # A filter's formula may name a patient, so only its label is shown.
+    limits = [f'"{label}"' for label in index.filters]
+    limits += [f"age {settings.min_age:g} or over"] if settings.min_age else []
+    within = f", within these limits: {phrases.series(limits)}" if limits else ""
+    yield f'Who: {which.lower()} {index.label or "index event"}, timed by "{index.time}"{within}.'
+    when = settings.moment_words
+    gone = " Whoever had had the outcome, died or left by then has no row." if index.moment else ""
+    yield f"The moment of use: {when[0].lower()}{when[1:]}.{gone}"
+    outcome = settings.predicted
+    if outcome.column:
+        yield f'The outcome: the column "{outcome.column}".'
+        return
+    soon = f", within {settings.horizon:g} days of the moment" if settings.horizon else ""
+    first = "the first of " if len(outcome.events) > 1 else ""
+    yield f"The outcome: {first}{phrases.series(e.words for e in outcome.events)}{soon}."
+    ends = ["death", *(event.words for event in outcome.competing)]
+    ends += ["the next index event"] if settings.ends_at_next else []
+    ends += [f'leaving ("{index.left}")'] if settings.ends_at_leaving else []
+    ends += ["the last contact"] if settings.knows_last_contact else []
+    ends += ["the study's end"] if index.study_end else []
+    yield f"Follow-up ends at the first of {phrases.series(dict.fromkeys(ends))}."
