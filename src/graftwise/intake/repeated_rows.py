@@ -99,7 +99,7 @@ def _with_outcome_first(
         source[rows.positions[head]] = rows.positions[own]
         return source
 
-    moves = {}
+    moves: dict[str, Ints] = {}
     if settings.follow_up:
         names = sorted(sources(inputs_of(settings.follow_up, table), table, settings))
         moves |= dict.fromkeys(names, earliest(rows.frame[names].notna().all(axis=1).to_numpy()))
@@ -176,7 +176,7 @@ def _summaries(
             f"however late it came{followed}",
             (_setting("take", "first"), *(since if timed else ())),
         )
-    latest = "Use the last value of each column by then, in those who are still there"
+    latest = "Use those who are still there, and their last values; take can name other summaries"
     named = table.frame[EVENT] if EVENT in table.records else times
     if named is not None and not is_time(named) and not (timed and kind != "M"):
         own = named.iloc[rows.positions]

@@ -61,7 +61,7 @@ def summarised(
     codes = pd.factorize(patients.codes)[0]
     rule = _rule(rows, patients, codes, raw)
     timing = [name for name in (*rule.order, EVENT, FORM, INSTANCE) if name in table.records]
-    _check_filters(table, settings, {*timing} - {rule.start})
+    _check_filters(table, settings, {*timing} - {rule.start or ""})
     left_out |= {
         n: own for n, own in unless_kept(Kind.TIMES_ROWS, timing).items() if n not in left_out
     }
@@ -123,7 +123,7 @@ def _rule(rows: StudyRows, patients: Patients, codes: Ints, raw: RawRows | None)
     return rule.model_copy(update={"patient": patients.column, "order": order, "order_unit": unit})
 
 
-def _check_filters(table: Table, settings: Settings, timing: set[str | None]) -> None:
+def _check_filters(table: Table, settings: Settings, timing: set[str]) -> None:
     for label, text in settings.filters.items():
         used = sources(parse(text, f'The filter "{label}"', table.records).columns, table, settings)
         if named := sorted(used & timing):

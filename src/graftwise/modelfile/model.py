@@ -361,6 +361,8 @@ class Model(Record):
                 body = f"{self.card.with_risks(None)}\n{what}\n{table.to_string(index=False)}"
             else:
                 body += f"\n{what}: {', '.join(name.label for name in own.names)}"
+        taken = self.origin.repeated_rows.taken if self.origin.repeated_rows else {}
+        body += "".join(f"\n{c.name}: {c.label}" for c in self.columns if c.name in taken)
         status = "" if self.performance else f"{self._unvalidated} "
         return f"{self.title}\n{body}\n{status}{self.use.notice}"
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ from graftwise.settings.repeated_rows import LEVELS, RowRule, Summary
 from graftwise.tables import ReadOptions, Table, load_table
 from graftwise.tables.levels import identifier_keys
 
-Data = pd.DataFrame | str | os.PathLike[str]
+Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 MANY_BLANKS = 0.25  # more than an identifier lacks by oversight
 _PURPOSES = {
     "patient": "whose each row is",

@@ -141,7 +141,8 @@ def _computed(
     faults = first_rows(line, wrong, line.at)
     values[faults >= 0], sides[faults >= 0] = np.nan, 0
     texts = [
-        "" if np.isnan(v) else _SIGNS[s] + as_text(v) for v, s in zip(values, sides, strict=True)
+        "" if np.isnan(v) else _SIGNS[s] + as_text(v)
+        for v, s in zip(values, sides.tolist(), strict=True)
     ]
     unreadable = []
     if wrong.any():
@@ -150,7 +151,7 @@ def _computed(
             texts[k] = written[faults[k]].strip()
             unreadable.append(Unreadable(k, int(table.rows[faults[k]]), texts[k]))
     span = Span(values.copy(), values.copy())
-    for k in np.flatnonzero(sides):
+    for k in np.flatnonzero(sides).tolist():
         span.low[k], span.high[k] = bound_span(_SIGNS[sides[k]], values[k])
         values[k] = stand_in(_SIGNS[sides[k]], values[k])
     record = replace(

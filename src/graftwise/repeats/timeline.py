@@ -93,7 +93,7 @@ def timeline(table: Table, rule: RowRule, patients: Ints, visits: Sequence[str] 
     _refuse_unreadable(table, rule.timing)
     never, everyone = np.full(count, np.inf), np.ones(len(patients), bool)
     line = Timeline(
-        patients, np.zeros(len(patients)), True, everyone, ~everyone, *[never] * 2, never > 0
+        patients, np.zeros(len(patients)), True, everyone, ~everyone, never, never, never > 0
     )
     if times is not None and is_time(times):
         line = _by_times(line, table, rule, times)

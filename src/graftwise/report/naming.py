@@ -6,6 +6,8 @@ there is nothing to tell apart, so these words are empty, or the usual ones.
 
 from collections.abc import Sequence
 
+from graftwise.intake.decisions import Kind
+from graftwise.intake.sentences import ABOUT_ROWS
 from graftwise.modelfile.targets import TargetName
 from graftwise.report import phrases
 from graftwise.study.results import Findings
@@ -84,3 +86,8 @@ def event(findings: Findings) -> str:
     if not (own := main(findings)):
         return "the event"
     return own.label if is_graded(findings) else f"the event within {own.label}"
+
+
+def flow_has(findings: Findings, *kinds: Kind) -> bool:
+    """Whether rows left the analysis for any of these reasons."""
+    return any(step.label == ABOUT_ROWS[kind] for step in findings.flow for kind in kinds)

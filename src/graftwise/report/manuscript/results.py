@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from graftwise.analyses import sample_size, table_one
+from graftwise.intake.decisions import Kind
 from graftwise.modelfile.model import Model
 from graftwise.report import naming, phrases, prose
 from graftwise.report.document import Text
@@ -38,6 +39,15 @@ def _flow(findings: Findings, exhibits: Exhibits) -> Iterator[str]:
     caption = f"Exclusions are shown in the order in which they were applied.{why}"
     if start == findings.rows:
         text, caption = f"All {analysed} were analysed", "No record was excluded."
+    elif naming.flow_has(findings, Kind.GATHERED_ROWS):
+        whom = findings.flow[1].rows
+        text = f"The {'' if start is None else f'{start:,} '}records were merged into one for each "
+        text += "patient" if whom is None else f"of {whom:,} patients"
+        text += (
+            f", and {analysed} were analysed"
+            if findings.flow[2:]
+            else ", all of whom were analysed"
+        )
     elif start is None:
         text = f"After a few exclusions, {analysed} were analysed"
     else:

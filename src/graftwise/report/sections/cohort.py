@@ -5,6 +5,8 @@ from functools import partial
 from matplotlib.axes import Axes
 
 from graftwise.analyses import pathogens
+from graftwise.intake.decisions import Kind
+from graftwise.intake.sentences import ABOUT_ROWS
 from graftwise.report import hidden, naming, phrases, plotting, prose
 from graftwise.report.document import Blocks, Bullets, Figure, TextTable, titled
 from graftwise.report.figure_layout import grow, tidy, wrap
@@ -47,6 +49,7 @@ def _draw_flow(axes: Axes, findings: Findings) -> None:
             join([x, 0.45], [place - 0.5] * 2)
             why = tidy(step.label).replace(" the filter: ", " the criterion: ")
             text = f"{hidden.count(step.removed, 'Some')} excluded\n{why}"
+            text = why if step.label == ABOUT_ROWS[Kind.GATHERED_ROWS] else text  # none was lost
             reason = write(0.45, place - 0.5, text, ha="left", fontsize=8.5, bbox=aside)
             lines = max(lines, wrap(reason, 0.48 * width))
     outcomes = {

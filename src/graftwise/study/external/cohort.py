@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from graftwise._types import Bools, Floats, Ints
 from graftwise._words import plain
 from graftwise.analyses.catalogue import check_options
-from graftwise.errors import InputError, Message, Setting
 from graftwise.formulas import parse
 from graftwise.intake.analytes import recognise
 from graftwise.intake.blanking import blank_codes
@@ -28,12 +27,10 @@ from graftwise.intake.patients import Patients
 from graftwise.intake.reading import read_columns, sources, with_derived
 from graftwise.modelfile.check import Check
 from graftwise.modelfile.columns import with_sources
-from graftwise.modelfile.development import RepeatedRows
 from graftwise.modelfile.inputs import reading
 from graftwise.modelfile.mapping import MappedColumn, Mapping
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.prediction import Prediction
-from graftwise.modelfile.raw_rows import RawRows, missing_role, raw_rows
 from graftwise.modelfile.risks import Risks
 from graftwise.modelfile.targets import Targets
 from graftwise.outcomes.kinds import Graded, Outcome, TimeToEvent
@@ -42,6 +39,7 @@ from graftwise.splits import canonical_order, row_keys
 from graftwise.study.external.beside import Beside, for_the_model, read_beside
 from graftwise.study.external.mapping import settings_for, with_outcome_named
 from graftwise.study.external.predictors import as_the_model_had_it, assess
+from graftwise.study.external.raw_rows import beside_reduced, raw_rows_for
 from graftwise.study.external.refocus import moved_risk, refocused
 from graftwise.study.external.rivals import Rivals, gather, own_scores
 from graftwise.study.external.scope import Scope, check_graded, narrowed
@@ -83,11 +81,9 @@ def read_cohort(
 ) -> ExternalTable:
     # How the columns are to be read depends on which ones the table has.
     names = list(load_table(data, mapping.data.read_options(only=())).records)
-    if raw := _raw_rows(model, data, mapping, names):
-        mapping = raw.mapping
-        names = list(
-            dict.fromkeys([*names, *(raw.values.records if raw.values else ()), *raw.wanted])
-        )
+    if raw := raw_rows_for(model, data, mapping, names):
+        added = *(raw.values.records if raw.values else ()), *raw.wanted
+        mapping, names = raw.mapping, list(dict.fromkeys([*names, *added]))
     given = with_outcome_named(model, mapping, names)
     check = Check(model.columns, for_the_model(model, given, names), names)
     given = given.model_copy(update={"columns": given.columns | _resolved(check)})
@@ -159,13 +155,7 @@ def read_cohort(
     arrays = scope, risks, found.values[at], found.unknown[at], found.exact[at]
     low, high = found.risks[["risk_low", "risk_high"]].to_numpy(float)[at].T
     if rows.reduction and rows.reduction.was_needed and settings.data.summarises:
-        cells = pd.DataFrame(
-            {name: table.text(name) for name in table.records if name not in settings.derived}
-        )
-        plain_text = given.model_copy(
-            update={"data": given.data.model_copy(update={"decimal": None})}
-        )
-        beside = read_beside(model, cells, plain_text, list(cells), cohort.positions + 1)
+        beside = beside_reduced(model, cohort, given)
     else:
         beside = read_beside(model, data, given, names, cohort.rows.numbers)
     rivals = gather(model, given, cohort, beside, scope)
@@ -177,40 +167,6 @@ def read_cohort(
     units = _units(model, mapping, frame, found.values[at])
     read = {name: units.get(name) for name in described if name in used}
     return ExternalTable(cohort, found, *arrays, (low, high), beside, rivals, everyone, whose, read)
-
-
-def _raw_rows(
-    model: Model, data: Path | pd.DataFrame, mapping: Mapping, names: list[str]
-) -> RawRows | None:
-    """The table as the model's rule for repeated rows has it, if it has one."""
-    if not (stored := model.origin.repeated_rows):
-        return None
-    own = for_the_model(model, mapping, names)
-    own = own.model_copy(update={"columns": own.columns | _of_sources(stored, mapping)})
-    if not (raw := raw_rows(model.columns, stored, own, data)):
-        return None
-    rule, said = raw.mapping.data, "left" in mapping.data.model_fields_set
-    if raw.values and rule.until and not said and len(rule.left) < len(stored.left):
-        raise missing_role("left", next(n for n in stored.left if n not in rule.left), names)
-    if not raw.values and stored.visits[1:] and model.origin.outcome.time:
-        raise InputError(
-            f'The model\'s follow-up runs from "{stored.until}", and the table does not date that.',
-            Message(
-                "Give every row of each patient; or, if the table's follow-up runs from then too, "
-                "set ",
-                Setting(("data", "rows"), "all"),
-                " in a mapping file.",
-            ),
-        )
-    # Those beside the model keep their units and codes, for `read_beside`.
-    beside = {n: c for n, c in mapping.columns.items() if own.columns.get(n) != c}
-    columns = raw.mapping.columns | beside
-    return replace(raw, mapping=raw.mapping.model_copy(update={"columns": columns}))
-
-
-def _of_sources(stored: RepeatedRows, mapping: Mapping) -> dict[str, MappedColumn]:
-    taken = {column.name for column in stored.taken.values()}
-    return {name: own for name, own in mapping.columns.items() if name in taken}
 
 
 def risks_at(targets: Targets | None, found: Risks, places: ArrayLike) -> Floats:
