@@ -155,6 +155,15 @@ def test_a_given_model_against_each_groups_own_cumulative_incidence(run, followe
     assert len(found.findings.analyses["survival"].outcome.comparisons[0].curves) == 3
 
 
+def test_the_groups_mean_sizes_add_up_to_the_cohort():
+    """Means of 33.5, 33.5 and 33 patients, each rounded alone, would come to 101."""
+    places = np.array([np.repeat([0, 1, 2], sizes) for sizes in ([33, 34, 33], [34, 33, 33])])
+    sample = Sample(pd.DataFrame(), np.arange(100.0) % 2, np.arange(100))
+    groups = RiskGroups(by="risk", names=("low", "middle", "high"), limits=[0.3, 0.6])
+    grouping = Grouping(groups, sample, np.full(100, 0.5), places[0], places, np.zeros(100, int))
+    assert [own.rows for own in grouping.with_figures().figures] == [34, 33, 33]
+
+
 def test_predict_gives_a_group_only_if_the_whole_range_is_in_it(typed, tmp_path, monkeypatch):
     model = typed('names = ["=calm", "watch", "act"]\ntotals = [2, 4]')
     frame = pd.DataFrame(

@@ -202,7 +202,12 @@ class Grouping:
     def _figures(self, first: int, last: int) -> GroupFigures:
         weight = self.sample.target.sampling_weights()
         inside = (first <= self.held_out) & (self.held_out <= last)
-        rows = round(inside.sum() / len(inside))
+        # Rounding the running totals, and not each mean, keeps the groups' sum that of the cohort.
+        before, through = (
+            round(((self.held_out >= 0) & (self.held_out < end)).sum() / len(inside))
+            for end in (first, last + 1)
+        )
+        rows = through - before
         observed = Pooled(self._observed(first, last), self.sample.patients, self.widening)
         return GroupFigures(
             first=first,
