@@ -166,6 +166,8 @@ def test_the_usual_comparators_follow_the_outcome_unless_some_are_named():
         ({"expression": "stage > 1"}, {"run": ["cox"]}, "needs an outcome with a follow-up time"),
         (DEATH, {"run": ["ordinal-forest"]}, "needs an outcome with grades"),
         (DEATH, {"deliver": "survival-forest"}, "cannot be saved"),
+        (DEATH, {"deliver": "logistic"}, r'Set deliver = "score" under \[models\]'),
+        (DEATH, {"save": ["logistic"]}, r"Take it out of save = \[...\] under"),
     ],
 )
 def test_a_model_that_does_not_suit_is_refused(quick, outcome, models, message):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graftwise.errors import InputError, Setting
+from graftwise.errors import InputError, Message, Setting
 from graftwise.intake.cohort import Cohort
 from graftwise.modelfile.lines import RiskLines
 from graftwise.modelfile.targets import Targets
@@ -21,13 +21,17 @@ def check_joint(key: str, model: RiskModel, cohort: Cohort) -> None:
     target, equation = ("horizon", "cox")
     if isinstance(outcome, Graded):
         target, equation = ("grade", "proportional-odds")
-    delivered = key == cohort.rows.settings.models.deliver
+    step = Message("Take it out of ", Setting(("models", "save"), placeholder="[...]"))
+    if key == cohort.rows.settings.models.deliver:
+        step = Message("Set ", Setting(("models", "deliver"), "score"))
     raise InputError(
         f'{MODELS[key]} ("{key}") cannot be saved in this study: it is fitted apart for each '
         f"{target}, so a patient's risks could contradict each other.",
-        f'Keep it under run = [...] to compare it, and deliver or save "score" or "{equation}". '
-        f"Or study one {target} alone.",
-        setting=Setting(("models", "deliver" if delivered else "save")),
+        Message(
+            step,
+            f': only "score" and "{equation}" can be saved, though any model that is run is '
+            f"compared. Or study one {target} alone.",
+        ),
     )
 
 
