@@ -90,6 +90,13 @@ def test_the_calculator_gives_the_librarys_risks(plus, open_page):
     assert (shown.risk == "").tolist() == expected.risk.isna().tolist()
 
 
+def test_the_calculator_names_a_published_score_and_not_its_formula(plus, open_page):
+    page = open_page(calculator_page(plus.model))
+    place = [column.name for column in plus.model.columns].index("MELD")
+    hint = page.inner_text(f"#hint-{place}")
+    assert "Enter MELD (UNOS). Source: OPTN" in hint and "bilirubin_mg_dl" not in hint
+
+
 def test_a_validation_that_has_only_the_score_still_compares_with_it(plus, tmp_path):
     (tmp_path / "model.json").write_text(plus.model.to_json(), "utf-8")
     new = table(600, seed=7).rename(columns={"meld": "MELD"})

@@ -15,7 +15,7 @@ from graftwise.modelfile.parameters.equation import EquationParameters
 from graftwise.modelfile.possible import grade_suffix, possible
 from graftwise.modelfile.targets import TargetName
 from graftwise.modelfile.units import model_unit
-from graftwise.report import group_table, phrases
+from graftwise.report import group_table, phrases, prose
 from graftwise.tables import ColumnOptions, level_key, levels, numerals, read_column, words
 from graftwise.tables.bounds import HAIR
 from graftwise.tables.durations import DURATION
@@ -33,7 +33,7 @@ def calculator_content(model: Model) -> dict[str, Any]:
         content["parameters"]["terms"] = model.parameters.trees(model.columns)
     for column, shown in zip(model.columns, content["columns"], strict=True):
         scored = model.parameters.scores_blank(column.name)
-        shown["label"] = column.bare_label()
+        shown |= {"label": column.bare_label(), "obtained": _obtained(column)}
         shown |= _reading(column) | {"scored_as": scored and model.parameters.scored_as(column)}
     if groups := model.groups:
         tints = [group_table.tint(groups, place) for place in range(len(groups.names))]
@@ -41,6 +41,15 @@ def calculator_content(model: Model) -> dict[str, Any]:
     if model.targets and model.targets.unit:
         content["axis"] = _time_axis(model.targets.names[-1], model.targets.unit)
     return content | {"grammar": _grammar()}
+
+
+def _obtained(column: Column) -> str | None:
+    """The hint on how to come by a derived value. A published score is given by name."""
+    if not column.formula or column.formula.isidentifier():
+        return None
+    if score := prose.published(column.formula):
+        return "Enter {}. Source: {}.".format(*score)
+    return f"Worked out as {column.formula}."
 
 
 def _time_axis(last: TargetName, unit: str) -> dict[str, Any]:

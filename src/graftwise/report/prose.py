@@ -76,13 +76,18 @@ def formal(text: str) -> str:
     return re.sub(r"\bcard\b", "score", text).replace("95% interval", "95% CI")
 
 
-def obtained(formula: str) -> str:
-    """``calculated as weight / height``. A published score is given by its source."""
+def published(formula: str) -> tuple[str, str] | None:
+    """The name and source of the published score that a formula is, if it is one and no more."""
     from graftwise.scores import SCORES
 
     call = re.fullmatch(r"(\w+)\([^()]*\)", formula.strip())
-    if call and call[1] in SCORES:
-        return f"calculated according to {SCORES[call[1]].source}"
+    return (score.label, score.source) if call and (score := SCORES.get(call[1])) else None
+
+
+def obtained(formula: str) -> str:
+    """``calculated as weight / height``. A published score is given by its source."""
+    if score := published(formula):
+        return f"calculated according to {score[1]}"
     return f"recorded as {formula}" if formula.isidentifier() else f"calculated as {formula}"
 
 

@@ -21,7 +21,7 @@ function readField(column, n) {
   const hints = [
     column.seen && `Training range ${span(column.seen, unit)}.`,
     limits && clip(entry.value, limits) !== entry.value && `The model counts this as the nearer end of ${span(limits, unit)}.`,
-    column.formula && `Worked out as ${column.formula}.`,
+    column.obtained,
     column.whole && column.plausible && !column.seen && `A whole number from ${span(column.plausible, unit)}.`,
     entry.blank && column.scored_as && `A blank is ${column.scored_as}.`,
     column.negative_as_zero && "Negative or untested counts as 0.",

@@ -114,7 +114,7 @@ def pooling(findings: Findings) -> Iterator[str]:
         return
     by = f"multiplied the variance of the AUC by {factor}"
     by = "was negligible for the AUC" if factor == "1.00" else by
-    yield f"The intervals were widened for the variation between the folds' models, which {by}."
+    yield f"The intervals allowed for the variation between the folds' models, which {by}."
     yield (
         "For sensitivity, specificity and predictive values, each fold classified the same "
         "proportion of patients as positive as the final model does. For calibration, each fold's "
