@@ -12,7 +12,7 @@ from graftwise import InputError, Study, Validation, load_model
 from graftwise.report import verdict
 from graftwise.report.pages import calculator_page, card_page
 from graftwise.report.sections.gain import gain
-from graftwise.study.external.refit import Refitter, as_frame
+from graftwise.study.external.refit import refit
 
 ROOT = Path(__file__).parents[2]
 simulate = runpy.run_path(ROOT / "benchmarks/existing_score.py")["simulate"]
@@ -110,13 +110,9 @@ def test_a_validation_that_has_only_the_score_still_compares_with_it(plus, tmp_p
 def test_a_refit_elsewhere_keeps_the_scores_own_points(plus):
     model, new = plus.model, table(3000, "nothing", 3)
     found = model.assess(new.drop(columns="meld"))
-    refit = Refitter(model.parameters, model.columns).fit(
-        as_frame(found.values, found.unknown),
-        1.0 * new.died.to_numpy(),
-        np.ones(3000),
-        np.arange(3000),
-    )
-    card = refit.parameters_.card(model.columns)
+    died, weight = 1.0 * new.died.to_numpy(), np.ones(3000)
+    again, _ = refit(model.parameters, model.columns, found.values, found.unknown, died, weight)
+    card = again.card(model.columns)
     assert card.start.rule == model.card.start.rule
     assert max(item.most for item in card.items[1:]) <= 2  # here the rules add nothing
     assert card.risk_map.scale == pytest.approx(0.17, abs=0.03)
