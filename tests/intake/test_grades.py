@@ -127,7 +127,7 @@ def test_each_bad_horizon_is_named():
     early, late, beyond = str(error).splitlines()
     assert "had the event by the horizon of 3 days, and each horizon needs 7" in early
     assert "horizon of 2900 days" in late
-    assert "Only 0 patients are still at risk at the horizon of 9000 days" in beyond
+    assert "No patient is still at risk at the horizon of 9000 days" in beyond
     assert error.setting.key == "outcome.horizon"
 
 

@@ -98,9 +98,10 @@ def read_times(
     times = np.where(np.abs(times - times.round(6)) < 1e-10, times.round(6), times)
     rival = np.minimum(which_competing(rows, competing), 1)
     if len(early := np.flatnonzero(times < 0)):
+        below = "1 row is" if len(early) == 1 else f"{len(early):,} rows are"
         raise InputError(
             f"Row {rows.numbers[early[0]]}: the follow-up time {time} is {plain(times[early[0]])} "
-            f"({len(early)} rows are below 0).",
+            f"({below} below 0).",
             "Correct it, or leave those rows out with a filter.",
             column=time if time in rows.table.records else None,
             row=rows.numbers[early[0]],
@@ -142,8 +143,9 @@ def check_horizon(target: Target, patients: Ints | None, unit: str) -> None:
     np.maximum.at(longest, patients, follow_up.time)
     if (at_risk := int((longest >= follow_up.horizon).sum())) < FEWEST_AT_RISK:
         latest = np.sort(longest)[-min(FEWEST_AT_RISK, len(longest))]
+        few = {0: "No patient is", 1: "Only 1 patient is"}.get(at_risk)
         raise InputError(
-            f"Only {at_risk} patients are still at risk at the horizon of "
+            f"{few or f'Only {at_risk} patients are'} still at risk at the horizon of "
             f"{plain(follow_up.horizon)} {unit}, and {FEWEST_AT_RISK} are needed to stand in for "
             "the censored.",
             f"Set a horizon of at most {plain(latest)}, in the time's own unit.",
