@@ -69,9 +69,11 @@ def simulate(folder: Path, rows: int, suffix: str, table: str) -> None:
     }
     if table == "index":
         del queries["cultures"]
-        queries["admissions"] = f"""SELECT 'P' || who AS patient, time,
-            (hash(i, 7) % 10 = 0)::INTEGER AS died
-            FROM ({common.format(salt=9, rows=rows // 40)})"""
+        # A patient's ten events are each somewhere in their own three days, so none repeats.
+        queries["admissions"] = f"""SELECT 'P' || i % {patients} AS patient,
+            TIMESTAMP '2010-01-01' + to_seconds((hash((i % {patients})::UBIGINT, 2) % 315000000
+                + i // {patients} * 259200 + hash(i, 9) % 259200)::BIGINT) AS time,
+            (hash(i, 7) % 10 = 0)::INTEGER AS died FROM range({rows // 40}) AS numbers(i)"""
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
         connection.execute("SET enable_progress_bar = false")
         for name, query in queries.items():

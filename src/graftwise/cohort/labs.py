@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from graftwise._types import Ints
 from graftwise.cohort.codes import near_names
@@ -25,18 +24,6 @@ class TimedRows(NamedTuple):
     patient: Ints
     times: Timestamps
     known: Ints
-
-    def first_after(self, patient: Ints, after: Ints) -> Timestamps:
-        """For each of these patients, the first event that may be after that time, or NO_TIME."""
-        asked = pd.DataFrame({"patient": patient, "at": after}, dtype=np.int64).sort_values("at")
-        own = pd.DataFrame({"patient": self.patient, "at": self.times.latest}, dtype=np.int64)
-        own = own.iloc[np.lexsort((self.times.time, self.times.latest))].reset_index(names="place")
-        found = pd.merge_asof(
-            asked, own, on="at", by="patient", direction="forward", allow_exact_matches=False
-        )
-        places = np.empty(len(asked), np.int64)
-        places[asked.index] = found["place"].fillna(-1)
-        return self.times.or_blank(places)
 
 
 class LabResults:
