@@ -55,27 +55,29 @@ unit = "unit"
 def simulate(folder: Path, rows: int, suffix: str, table: str) -> None:
     patients = max(rows // 400, 1)
     # Each patient has one stay of 30 days, somewhere in ten years.
-    common = f"""SELECT i, hash(i, 1) % {patients} AS who, TIMESTAMP '2010-01-01' + to_seconds(
-        (hash(who, 2) % 315000000 + hash(i, {{salt}}) % 2592000)::BIGINT) AS time
+    common = f"""SELECT i, draw(i, 1) % {patients} AS who, TIMESTAMP '2010-01-01' + to_seconds(
+        (draw(who, 2) % 315000000 + draw(i, {{salt}}) % 2592000)::BIGINT) AS time
         FROM range({{rows}}) AS numbers(i)"""
     queries = {
-        "labs": f"""SELECT 'P' || who AS patient, 'test' || hash(i, 3) % {TESTS} AS test, time,
-            time + to_seconds((hash(i, 4) % 14400)::BIGINT) AS reported,
-            CASE WHEN i % 100 = 0 THEN '<0.5' ELSE (hash(i, 5) % 50000 / 100)::VARCHAR END AS value,
+        "labs": f"""SELECT 'P' || who AS patient, 'test' || draw(i, 3) % {TESTS} AS test, time,
+            time + to_seconds((draw(i, 4) % 14400)::BIGINT) AS reported,
+            CASE WHEN i % 100 = 0 THEN '<0.5' ELSE (draw(i, 5) % 50000 / 100)::VARCHAR END AS value,
             'mg/L' AS unit FROM ({common.format(salt=6, rows=rows)})""",
         "cultures": f"""SELECT 'P' || who AS patient, i AS specimen, time,
-            CASE WHEN hash(i, 7) % 100 < 15 THEN {GROWN}[(hash(i, 8) % 6 + 1)::BIGINT] END
+            CASE WHEN draw(i, 7) % 100 < 15 THEN {GROWN}[(draw(i, 8) % 6 + 1)::BIGINT] END
             AS organism FROM ({common.format(salt=9, rows=rows // 40)})""",
     }
     if table == "index":
         del queries["cultures"]
         # A patient's ten events are each somewhere in their own three days, so none repeats.
         queries["admissions"] = f"""SELECT 'P' || i % {patients} AS patient,
-            TIMESTAMP '2010-01-01' + to_seconds((hash((i % {patients})::UBIGINT, 2) % 315000000
-                + i // {patients} * 259200 + hash(i, 9) % 259200)::BIGINT) AS time,
-            (hash(i, 7) % 10 = 0)::INTEGER AS died FROM range({rows // 40}) AS numbers(i)"""
+            TIMESTAMP '2010-01-01' + to_seconds((draw(i % {patients}, 2) % 315000000
+                + i // {patients} * 259200 + draw(i, 9) % 259200)::BIGINT) AS time,
+            (draw(i, 7) % 10 = 0)::INTEGER AS died FROM range({rows // 40}) AS numbers(i)"""
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
         connection.execute("SET enable_progress_bar = false")
+        # Not hash(x, salt), whose draws for two salts share their last bits.
+        connection.execute("CREATE MACRO draw(x, salt) AS hash(x::BIGINT * 16 + salt)")
         for name, query in queries.items():
             found = connection.sql(query)
             write = found.write_csv if suffix == "csv" else found.write_parquet
