@@ -1,0 +1,222 @@
+"""Lay a hospital's own names over a model's definition.
+
+The hospital says where things are: files, columns, the names of tests, codes and units. Anything
+else, such as the moment, a window or a limit, stays the model's, whatever the hospital's file says.
+"""
+
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any
+
+from graftwise._paths import data_file
+from graftwise._words import toml_key
+from graftwise.clinical import same_unit
+from graftwise.cohort.definition import parts
+from graftwise.cohort.definition.parts import COLUMN_KEYS, QUERY, READING, ROW_LISTS, Content
+from graftwise.cohort.feature_sections import LabTest
+from graftwise.cohort.settings import MAPPINGS
+from graftwise.cohort.units import known_analyte
+from graftwise.errors import InputError, Setting, check_known, listing
+from graftwise.settings.study import merged
+from graftwise.tables import level_key
+from graftwise.tables.settings import as_list
+
+# What a table's keys say of one hospital's export, and so cannot be assumed of another's.
+_CONVENTIONS = ("lookup", "unit_lookup", "ancestors", "signs", "sexes", "midnight", "blank_end")
+_LONG = ("test", "value", "unit", "sign", "signs", "lookup", "unit_lookup")
+_OF_THE_INDEX = (*COLUMN_KEYS, *READING, *ROW_LISTS, "file", "filters", "study_end", "midnight")
+_TABLES_OF_TABLES = ("measurements", "events", "lookups", "tests", "codes", "outcome")
+
+
+@dataclass
+class Laid:
+    """The content so far. `given` is the hospital's own, over any shipped mapping that it names."""
+
+    content: Content
+    given: Content
+    ignored: list[str] = field(default_factory=list)  # settings of the hospital's that are not used
+    notes: list[str] = field(default_factory=list)  # differences that a report must state
+
+    def own(self, heading: str) -> Content:
+        """What the hospital said of a table."""
+        return parts.tables(self.given).get(heading, {})
+
+
+def lay_over(home: Content, local: Content, source: str) -> Laid:
+    """`false` in `local` says that the hospital has no such column, test, code or filter."""
+    if (name := local.get("mapping")) is not None:
+        check_known("mapping", name, MAPPINGS, "mapping")
+        local = merged(data_file(f"cohort/mappings/{name}.toml"), local)
+    for key in _TABLES_OF_TABLES:
+        if not isinstance(local.get(key, {}), dict):
+            raise InputError(f"{source}: {key} must be a table, as in [{key}].", setting=Setting((key,)))
+    laid = Laid(deepcopy(home), deepcopy(local))
+    content = laid.content
+    for key in ("folder", "mapping", "organisms", "title"):
+        content.pop(key, None)
+    if any(own.keys() - {"file"} for own in parts.tables(local).values()):
+        content.pop("time_zone", None)
+    content |= {key: local[key] for key in (*READING, "simulated") if key in local}
+    _lay_tables(laid)
+    _lay_outcome(laid)
+    for key in list(content["tests"]):
+        _lay_test(laid, key, source)
+    for key in list(content["codes"]):
+        _lay_code(laid, key)
+    for key in ("rows", "features", "windows"):
+        if key in local and local[key] != home.get(key):
+            laid.ignored.append(key if key == "rows" else f"[{key}]")
+    if "rules" in local and "cultures" in content:
+        laid.ignored.append("rules")
+    return laid
+
+
+def _lay_tables(laid: Laid) -> None:
+    content, home = laid.content, parts.tables(laid.content)
+    for heading, table in home.items():
+        own = laid.own(heading)
+        unsure = ["file", *(key for key in READING if key in laid.given and key != "missing")]
+        if own.keys() - {"file"}:
+            unsure += [*(key for key in READING if key != "missing"), "column_units"]
+        if own.get("file") and own.get("patient"):
+            unsure += [*_CONVENTIONS, *(["stay"] if own.get("start") else [])]
+        unsure += _LONG if own.get("columns") else ("columns",) if own.get("test") else ()
+        for key in unsure:
+            table.pop(key, None)
+        if heading == "index":
+            fixed = {k for k in own if k not in _OF_THE_INDEX} - {"keep"}
+            laid.ignored += [f"{k} under [index]" for k in sorted(fixed) if own[k] != table.get(k)]
+            own = {key: value for key, value in own.items() if key in _OF_THE_INDEX}
+        _lay_keys(laid, heading, table, {k: v for k, v in own.items() if k != "absent"})
+        part, _, name = heading.partition(".")
+        if (laid.given.get(part, {}).get(name) if name else laid.given.get(part)) is False:
+            parts.remove(content, heading)
+    for heading, own in parts.tables(laid.given).items():
+        part, _, name = heading.partition(".")
+        table = {key: value for key, value in own.items() if value is not False}
+        if heading not in home and name:
+            content.setdefault(part, {})[name] = table
+        elif heading not in home and part in ("labs", "patients", "observation"):
+            content[part] = table
+
+
+def _lay_keys(laid: Laid, heading: str, table: Content, own: Content) -> None:
+    for key, value in own.items():
+        if key in ("filters", *ROW_LISTS) and isinstance(value, dict):
+            both = table.get(key, {}) | value
+            if dropped := [name for name in table.get(key, {}) if both[name] is False]:
+                what = "criteria" if key == "filters" else f"rules for the rows of [{heading}], by"
+                laid.notes.append(f"Not applied here: the model's {what} {listing(dropped)}.")
+            table[key] = {name: kept for name, kept in both.items() if kept is not False}
+        elif value is not False:
+            table[key] = value
+        elif table.pop(key, None) and key in CONSEQUENCES:
+            laid.notes.append(f"[{heading}] {CONSEQUENCES[key]}")
+
+
+CONSEQUENCES = {
+    "reported": "has no times of report here, so a result counts as known once it is collected. "
+    "The model was built only on what had been reported.",
+    "left": "has no times of leaving here, so those who had left by the moment stay in.",
+    "death": "has no times of death here.",
+}
+
+
+def _lay_test(laid: Laid, key: str, source: str) -> None:
+    content, test = laid.content, laid.content["tests"][key]
+    given = laid.given.get("tests", {}).get(key)
+    if given is False:
+        if any(own.get("test") == key for _, own in parts.happenings(content)):
+            raise InputError(f"{source}: the outcome needs {key}.", "Give its names under [tests].")
+        del content["tests"][key]
+        _forget(content, key)
+        laid.notes.append(f"{key} is not measured here, so it is blank for everyone.")
+        return
+    own = given if isinstance(given, dict) else {} if given is None else {"names": given}
+    theirs = parts.measured(laid.given).values()
+    wide = (str(name) for table in theirs for name in as_list(table.get("columns") or ()))
+    if "names" not in own and level_key(key) in map(level_key, wide):
+        own = own | {"names": [key, *test["names"]]}
+    if own or theirs:
+        test.pop("in", None)
+        test.get("factors", {}).pop("", None)
+    checked = LabTest.checked({"unit": test.get("unit"), "names": key} | own, f"{source}, {key}")
+    test |= {name: own[name] for name in ("names", "in", "ignore_units") if name in own}
+    factors = checked.factors
+    if "unit" in own and checked.unit and (unit := test.get("unit")):
+        # Their `unit` is that of their values. Their factors lead to it, and so must go on.
+        known, factor = known_analyte(key, LabTest.model_validate(test)), 1.0
+        if known and known.unit_named(unit) and known.unit_named(checked.unit):
+            factor = known.factor(checked.unit, unit)
+        elif not same_unit(checked.unit, unit):
+            raise InputError(
+                f'{source}: the model has {key} in "{unit}", and "{checked.unit}" cannot be '
+                "converted to that.",
+                f'Under [tests.{toml_key(key)}], put factors = {{ "{checked.unit}" = NUMBER }} in '
+                'place of unit, and "" = NUMBER too if the file gives no unit.',
+                setting=Setting(("tests", key, "factors")),
+            )
+        factors = {"": 1.0, checked.unit: 1.0} | factors
+        factors = {name: factor * to_theirs for name, to_theirs in factors.items()}
+    if test.get("unit"):
+        test["factors"] = test.get("factors", {}) | factors
+
+
+def _forget(content: Content, test: str) -> None:
+    for window in (content["features"], *content["windows"].values()):
+        window["tests"] = [name for name in window.get("tests", ()) if name != test]
+        window["take"] = window["take"] if window["tests"] else []
+
+
+def _lay_code(laid: Laid, key: str) -> None:
+    code, own = laid.content["codes"][key], laid.given.get("codes", {}).get(key)
+    if own is False:
+        del laid.content["codes"][key]
+        laid.notes.append(f"{key} is not recorded here, so it is blank for everyone.")
+    elif own is not None:
+        own = own if isinstance(own, dict) else {"codes": own}
+        if own.keys() & {"codes", "names", "concepts"}:
+            for name in QUERY[1:]:
+                code.pop(name, None)
+        code |= {name: own[name] for name in QUERY if name in own}
+        if any(code.get(name) != own[name] for name in own.keys() - {*QUERY, "label"}):
+            laid.ignored.append(f"the window and summary of {key}")
+
+
+def _lay_outcome(laid: Laid) -> None:
+    """The hospital says how its records show each event. Limits and the horizon are the model's.
+
+    A cohort file of its own may have been written for quite another outcome. So its events are
+    taken only if it has the model's label, or has none and lists as many.
+    """
+    own, outcome = laid.given.get("outcome", {}), laid.content.get("outcome")
+    if not own or not outcome:
+        laid.ignored += ["[outcome]"] if own and own != outcome else []
+        return
+    label = level_key(str(own.get("label", "")))
+    if label and label != level_key(outcome.get("label", "")):
+        laid.ignored.append("[outcome], which has another label")
+        return
+    for key, value in own.items():
+        if key in ("events", "competing") and value != outcome.get(key):
+            limits, ours = _limits_and_others(outcome.get(key, []))
+            their_limits, theirs = _limits_and_others(value)
+            if any(limit not in limits for limit in their_limits):
+                laid.ignored.append("the limits under [outcome]")
+            if len(theirs) != len(ours) and not label:
+                laid.ignored.append(f"{key} under [outcome], of which the model has {len(ours)}")
+            elif theirs != ours:
+                outcome[key] = [*theirs, *limits]
+                what = "outcome was" if key == "events" else "competing events were"
+                laid.notes.append(f"The {what} found by this hospital's own columns and codes.")
+        elif key in ("column", "event") and outcome.get("column"):
+            outcome[key] = value
+        elif key != "label" and value != outcome.get(key):
+            laid.ignored.append(f"{key} under [outcome]")
+
+
+def _limits_and_others(events: Any) -> tuple[list[Content], list[Content]]:
+    listed = [events] if isinstance(events, dict) else events
+    if not isinstance(listed, list) or not all(isinstance(own, dict) for own in listed):
+        raise InputError("[outcome] lists its events as in [{ column = \"deathtime\" }].")
+    return [own for own in listed if "test" in own], [own for own in listed if "test" not in own]

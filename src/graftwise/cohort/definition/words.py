@@ -1,0 +1,63 @@
+"""Which result each column of a cohort's table is, in words for a card."""
+
+from graftwise._words import plain
+from graftwise.cohort.feature_sections import INDEX, TimeSpan
+from graftwise.cohort.settings import CohortFile
+from graftwise.modelfile.definition import ColumnSource
+
+_RESULTS = {
+    "nearest": "the latest result",
+    "first": "the first result",
+    "last": "the latest result",
+    "min": "the lowest result",
+    "max": "the highest result",
+    "mean": "the mean of the results",
+    "count": "the number of results",
+    "change": "the last result minus the first",
+    "slope": "the slope, per day, of the results",
+}
+_EVENTS = {
+    "any": "whether it was recorded",
+    "count": "the number of times that it was recorded",
+    "running": "whether it was still running, if recorded",
+}
+
+
+def meaning(source: ColumnSource, settings: CohortFile, index: str) -> str | None:
+    """Such as "the lowest result from admission to the moment of use". `index` names that event."""
+    if source.day:
+        return f"the latest result from {24 * source.day} to {24 * (source.day - 1)} hours before {_USE}"
+    if source.test and source.summary:
+        window = settings.windows[source.window] if source.window else settings.features
+        what = _RESULTS[source.summary]
+        if source.summary == "nearest" and window.days_after:
+            what = "the nearest result"
+        return f"{what} {_span(window, window.days_before, index)}"
+    if source.code and source.summary:
+        feature = settings.codes[source.code]
+        return f"{_EVENTS[source.summary]} {_span(feature, feature.days, index)}"
+    if source.table == "cultures":
+        days = _length(settings.features.colonisation_days)
+        return f"the cultures of the {days} up to {_USE}"
+    return None
+
+
+_USE = "the moment of use"
+
+
+def _span(span: TimeSpan, days: float | None, index: str) -> str:
+    name = span.since or span.around
+    event = _USE if not name else index if name == INDEX else f"the start of the current {name}"
+    if span.since:
+        return f"from {event} to {_USE}"
+    if span.days_after:
+        start = f"{_length(days)} before {event}" if days else event
+        return f"from {start} to {_length(span.days_after)} after it, but not after {_USE}"
+    return f"at any time up to {event}" if days is None else f"in the {_length(days)} up to {event}"
+
+
+def _length(days: float) -> str:
+    hours = round(24 * days, 2)
+    if days >= 2 and days % 1 == 0:
+        return f"{plain(days)} days"
+    return "1 hour" if hours == 1 else f"{plain(hours)} hours"

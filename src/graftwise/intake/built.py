@@ -1,0 +1,26 @@
+"""The record that lies beside a table that was built from a hospital's exports."""
+
+from graftwise._records import FORMAT, Format, Record
+from graftwise.modelfile.definition import Definition
+
+
+class Exclusion(Record):
+    """A step between the exports and the table, with its exact counts."""
+
+    label: str
+    removed: int
+    patients: int  # at the least, behind the rows removed
+    rows: int  # those left
+
+
+class BuildRecord(Record):
+    """How a table was built. It holds only for the table whose checksum is `table`."""
+
+    format: Format = FORMAT
+    table: str = ""
+    cohort_file: str = ""  # the way to it from the table
+    cohort_checksum: str = ""
+    definition: Definition
+    meanings: dict[str, str]  # what each column's value is, in words
+    moment: str
+    flow: tuple[Exclusion, ...]  # the first step removes none
