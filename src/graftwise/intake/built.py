@@ -24,3 +24,5 @@ class BuildRecord(Record):
     meanings: dict[str, str]  # what each column's value is, in words
     moment: str
     flow: tuple[Exclusion, ...]  # the first step removes none
+    entry: tuple[Exclusion, ...] = ()  # of index events, where `flow` counts several moments of each
+    notes: tuple[str, ...] = ()  # for the report

@@ -14,6 +14,7 @@ from graftwise.formulas import parse
 from graftwise.intake import sentences
 from graftwise.intake.analytes import AnalyteColumn
 from graftwise.intake.blanking import blank_codes
+from graftwise.intake.built import BuildRecord
 from graftwise.intake.centre import find_centre
 from graftwise.intake.coded_categories import with_categories
 from graftwise.intake.decisions import (
@@ -73,6 +74,8 @@ class Cohort:
     questions: list[Question] = field(default_factory=list)
     stated: Settings | None = None  # as they were before the table settled any of them
     start: StartingScore | None = None  # the existing score that the card starts from
+    built: BuildRecord | None = None  # if the table came from a hospital's exports
+    meanings: dict[str, str] = field(default_factory=dict)  # such as "the first since admission"
 
     @property
     def decisions(self) -> list[Decision]:

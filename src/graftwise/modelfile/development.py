@@ -6,6 +6,7 @@ from pydantic import Field
 
 from graftwise._records import Record
 from graftwise.modelfile.columns import Column, Number
+from graftwise.modelfile.definition import Definition
 from graftwise.modelfile.lines import RiskLines
 from graftwise.settings.repeated_rows import RowRule
 from graftwise.settings.study import ColumnSettings, OutcomeSettings
@@ -94,6 +95,8 @@ class Development(Record):
     moment: str | None = None  # for a landmark model, the column of each row's time since the index
     repeated_rows: RepeatedRows | None = None
     filters: tuple[str, ...] = ()  # their labels only: they are never applied to another table
+    definition: Definition | None = None  # if a cohort file built its table
+    meanings: dict[str, str] = Field(default_factory=dict)  # which result each column is, in words
     threshold: ThresholdPolicy = YOUDEN
     case_mix: CaseMix | None = None
     described: tuple[Column, ...] = ()  # age and sex, for the case mix, if the model lacks them

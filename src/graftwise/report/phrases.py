@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from graftwise._words import plain, risk_words
+from graftwise.modelfile.columns import with_sources
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.validated import Validated
 from graftwise.stats.claims import CalibrationClaim, Status
@@ -99,6 +100,21 @@ def series(items: Iterable[str]) -> str:
 def some(items: Sequence[str], most: int = 12) -> str:
     """A `series` that ends in "and 3 more" when it would be long."""
     return series([*items[:most], f"{len(items) - most:,} more"] if len(items) > most else items)
+
+
+def by_meaning(meanings: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    """From pairs of a column's label and which result it is: the labels under each wording."""
+    found: dict[str, list[str]] = {}
+    for label, words in meanings:
+        found.setdefault(words, []).append(label)
+    return found
+
+
+def meanings(model: Model) -> str:
+    """Which result to take for each of a model's columns, such as the first since admission."""
+    columns, said = with_sources(model.columns), model.origin.meanings
+    found = by_meaning((c.bare_label(), said[name]) for name, c in columns.items() if name in said)
+    return " ".join(f"{'; '.join(labels)}: {words}." for words, labels in found.items())
 
 
 def capitalised(text: str) -> str:

@@ -70,7 +70,11 @@ def common_findings(
 
 
 def flow(cohort: Cohort) -> list[FlowStep]:
-    """The steps from the table to the analysis. Those that left out few patients have no count."""
+    """The steps to the analysis from the table, or from the exports that it was built from.
+
+    Those that left out few patients have no count. The two parts are hidden separately, since the
+    summary of the build gives the size of the table.
+    """
     start, *steps = cohort.rows.flow
     patients = np.arange(len(cohort.table.frame))
     if name := cohort.grouping.column:
@@ -78,7 +82,21 @@ def flow(cohort: Cohort) -> list[FlowStep]:
         patients = np.where(written == "", patients, len(patients) + pd.factorize(written)[0])
     everyone = Disclosure(patients, np.full(len(patients), np.nan))
     sizes = [everyone.fewest_behind(step.removed or 0) for step in steps]
-    shown, whole = hide_small(sizes, cohort.sample.suppress_below)
+    fewest = cohort.sample.suppress_below
+    found = _guarded(start, steps, sizes, fewest)
+    if not cohort.built:
+        return found
+    start, *steps = (FlowStep(**own.model_dump(exclude={"patients"})) for own in cohort.built.flow)
+    before = _guarded(start, steps, [own.patients for own in cohort.built.flow[1:]], fewest)
+    if found[0].rows is None:
+        before = [step.model_copy(update={"rows": None}) for step in before]
+    return [*before, *found[1:]]
+
+
+def _guarded(
+    start: FlowStep, steps: list[FlowStep], patients: list[int], fewest: int
+) -> list[FlowStep]:
+    shown, whole = hide_small(patients, fewest)
     found = [start if whole else start.model_copy(update={"rows": None})]
     for place, step in enumerate(steps):
         # The rows left follow from the counts of all the steps before, or of all those after.
@@ -106,7 +124,7 @@ def use(cohort: Cohort) -> IntendedUse:
     patients, given = cohort.sample.patients.max() + 1, cohort.rows.settings.use
     own = cohort.rows.settings.outcome
     population = given.population or f"Patients like the {patients:,} it was built on"
-    moment = given.moment
+    moment = given.moment or (cohort.built.moment if cohort.built else None)
     if cohort.rows.settings.data.moment:
         moment = when_scored(cohort.rows, cohort.sample.disclosure)
     if (reduction := cohort.rows.reduction) and reduction.travels:

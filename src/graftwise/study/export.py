@@ -195,6 +195,11 @@ def development(
     if beside:
         more = case_mix(cohort, list(beside), np.column_stack(list(beside.values()))).columns
         mix = mix.model_copy(update={"columns": more | mix.columns})
+    definition = None
+    if cohort.built:
+        from graftwise.cohort.definition.parts import cut
+
+        definition = cut(cohort.built.definition, {*needed, *with_sources([*columns, *beside])})
     return Development(
         outcome=own.model_copy(update=resolved),
         derived={name: text for name, text in settings.derived.items() if name in needed},
@@ -203,6 +208,8 @@ def development(
         moment=settings.data.moment,
         repeated_rows=_repeated_rows(cohort, columns),
         filters=tuple(settings.filters),
+        definition=definition,
+        meanings={n: cohort.meanings[n] for n in with_sources(columns) if n in cohort.meanings},
         threshold=settings.threshold,
         case_mix=mix,
         described=tuple(others),

@@ -29,6 +29,7 @@ class Constraints(Record):
     listed: bool = False  # whether the study listed its predictors
     dropped: tuple[str, ...] = ()
     derived: dict[str, str] = Field(default_factory=dict)
+    meanings: dict[str, str] = Field(default_factory=dict)  # which result each column is
     plausible: dict[str, tuple[float, float]] = Field(default_factory=dict)
     beat: dict[str, str] = Field(default_factory=dict)
     # By model: its `[models.KEY]` table, and what it took from the study's `[columns]`.
@@ -68,6 +69,7 @@ def constraints(cohort: Cohort, models: Mapping[str, Any]) -> Constraints:
         listed=bool(settings.data.predictors),
         dropped=settings.data.drop,
         derived={k: text for k, text in settings.derived.items() if k in cohort.sample.frame},
+        meanings=cohort.meanings,
         plausible={name: c.plausible for name, c in own.items() if c.plausible},
         beat=settings.beat,
         options=json.loads(json.dumps({k: v for k, v in options.items() if v}, default=str)),

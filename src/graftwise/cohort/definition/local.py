@@ -14,6 +14,7 @@ from graftwise.clinical import same_unit
 from graftwise.cohort.definition import parts
 from graftwise.cohort.definition.parts import COLUMN_KEYS, QUERY, READING, ROW_LISTS, Content
 from graftwise.cohort.feature_sections import LabTest
+from graftwise.cohort.row_sections import IndexSection
 from graftwise.cohort.settings import MAPPINGS
 from graftwise.cohort.units import known_analyte
 from graftwise.errors import InputError, Setting, check_known, listing
@@ -63,9 +64,8 @@ def lay_over(home: Content, local: Content, source: str) -> Laid:
         _lay_test(laid, key, source)
     for key in list(content["codes"]):
         _lay_code(laid, key)
-    for key in ("rows", "features", "windows"):
-        if key in local and local[key] != home.get(key):
-            laid.ignored.append(key if key == "rows" else f"[{key}]")
+    laid.ignored += [f"[{key}]" for key in ("features", "windows") if key in local]
+    laid.ignored += ["rows"] if local.get("rows", home.get("rows")) != home.get("rows") else []
     if "rules" in local and "cultures" in content:
         laid.ignored.append("rules")
     return laid
@@ -84,9 +84,7 @@ def _lay_tables(laid: Laid) -> None:
         for key in unsure:
             table.pop(key, None)
         if heading == "index":
-            fixed = {k for k in own if k not in _OF_THE_INDEX} - {"keep"}
-            laid.ignored += [f"{k} under [index]" for k in sorted(fixed) if own[k] != table.get(k)]
-            own = {key: value for key, value in own.items() if key in _OF_THE_INDEX}
+            own = _of_the_index(laid, table, own)
         _lay_keys(laid, heading, table, {k: v for k, v in own.items() if k != "absent"})
         part, _, name = heading.partition(".")
         if (laid.given.get(part, {}).get(name) if name else laid.given.get(part)) is False:
@@ -96,8 +94,22 @@ def _lay_tables(laid: Laid) -> None:
         table = {key: value for key, value in own.items() if value is not False}
         if heading not in home and name:
             content.setdefault(part, {})[name] = table
-        elif heading not in home and part in ("labs", "patients", "observation"):
+        elif heading not in home and part in ("labs", "patients", "deaths", "observation"):
             content[part] = table
+
+
+def _of_the_index(laid: Laid, table: Content, own: Content) -> Content:
+    """What the hospital may say of the index events. Of visits, it says where they are listed."""
+    local, moment = {}, table.get("moment", {})
+    for key, value in own.items():
+        check_known("setting under [index]", key, IndexSection.model_fields, "index", key)
+        are_visits = key == "moment" and "each" in moment and isinstance(value, dict)
+        if key in _OF_THE_INDEX or (are_visits and "each" in value):
+            local[key] = value
+        elif key not in ("keep", "label"):
+            is_same = as_list(value) == moment.get("after") if key == "moment" else value == table.get(key)
+            laid.ignored += [] if is_same else [f"{key} under [index]"]
+    return local
 
 
 def _lay_keys(laid: Laid, heading: str, table: Content, own: Content) -> None:

@@ -13,7 +13,7 @@ Content: TypeAlias = dict[str, Any]
 READING = tuple(FileSettings.model_fields)
 ROW_LISTS = ("exclude", "only")  # each is a table of values by column
 QUERY = ("in", "codes", "names", "concepts", "descendants")
-_SINGLE = ("index", "cultures", "patients", "observation", "wards", "labs")
+_SINGLE = ("index", "cultures", "patients", "deaths", "observation", "wards", "labs")
 _NAMED = ("measurements", "events", "lookups")
 _AGE = ("birth", "birth_parts", "age", "age_year", "oldest")
 # The keys of a table that name its columns.
@@ -54,12 +54,10 @@ def happenings(content: Content) -> Iterator[tuple[str, Content]]:
         yield from ((key, own) for own in content.get("outcome", {}).get(key, ()))
 
 
-def cut(definition: Definition, names: Collection[str], outcome: bool = True) -> Definition:
-    """Only what gives the rows, the columns with these `names`, and the `outcome` if wanted."""
+def cut(definition: Definition, names: Collection[str]) -> Definition:
+    """Only what gives the rows, their outcome, and the columns with these `names`."""
     content = deepcopy(definition.cohort)
     sources = {name: own for name, own in definition.columns.items() if name in names}
-    if not outcome:
-        content.pop("outcome", None)
     _cut_windows(content, list(sources.values()))
     for part, key in (("codes", "code"), ("tests", "test")):
         used = {getattr(own, key) for own in sources.values()}
@@ -74,8 +72,10 @@ def cut(definition: Definition, names: Collection[str], outcome: bool = True) ->
     if "cultures" not in given_by:
         for site in ("respiratory", "urinary", "gastrointestinal"):
             content.get("cultures", {}).pop(site, None)
-        if not _rests_on_cultures(content, outcome):
+        if not of_infection(content):
             content.pop("cultures", None)
+    if not of_infection(content):
+        content.pop("rules", None)
     prune(content)
     kept = tables(content)
     return Definition(
@@ -133,12 +133,9 @@ def _cut_windows(content: Content, sources: list[ColumnSource]) -> None:
 
 
 def _cut_demographics(content: Content, names: Collection[str]) -> None:
-    filters = content.get("index", {}).get("filters", {}).values()
-    unused = []
-    if "sex" not in names and not any("sex" in text for text in filters):
-        unused += ["sex", "sexes"]
-    if "age" not in names and not any("age" in text for text in filters):
-        unused += [] if content.get("rules", {}).get("min_age") else _AGE
+    unused = [] if "sex" in names else ["sex", "sexes"]
+    if "age" not in names and not content.get("index", content.get("rules", {})).get("min_age"):
+        unused += _AGE
     for heading in ("index", "cultures", "patients"):
         for key in unused:
             content.get(heading, {}).pop(key, None)
@@ -146,9 +143,8 @@ def _cut_demographics(content: Content, names: Collection[str]) -> None:
         content.pop("patients", None)
 
 
-def _rests_on_cultures(content: Content, outcome: bool) -> bool:
-    if content.get("rows", "index" if "index" in content else "episodes") != "index":
-        return True
+def of_infection(content: Content) -> bool:
+    """Whether blood cultures give the rows or the outcome."""
     own = content.get("outcome", {})
-    by_default = outcome and not own.get("events") and not own.get("column")
+    by_default = not own.get("events") and not own.get("column")
     return by_default or any(event.get("infection") for _, event in happenings(content))

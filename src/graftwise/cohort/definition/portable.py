@@ -13,7 +13,7 @@ from graftwise.cohort.build import Extract
 from graftwise.cohort.definition.files import Export, place_of
 from graftwise.cohort.definition.parts import READING, ROW_LISTS, Content, measured, short, tables
 from graftwise.cohort.features import FeatureColumn
-from graftwise.cohort.folders import find
+from graftwise.cohort.folders import find, has_rows
 from graftwise.formulas import parse
 from graftwise.modelfile.definition import ColumnSource, Definition
 from graftwise.privacy import FEWEST
@@ -34,18 +34,29 @@ def portable(
     content = settings.model_dump(mode="json", exclude_unset=True, exclude_none=True, by_alias=True)
     content = {key: own for key, own in content.items() if key not in _OF_ONE_HOSPITAL}
     content["tests"] = _tests(found, content)
-    if "cultures" in content:
+    # What the rest of the file implied is written out, since the rest may be cut or replaced.
+    if settings.of_infection:
         content["rules"] = settings.rules.model_dump(mode="json", exclude_none=True)
+    if settings.row_kind != "index":
+        content.pop("index", None)
+    else:
+        content["index"] |= {key: getattr(settings, key) for key in ("min_age", "early_death_hours")}
+        if settings.ends_at_leaving and not settings.predicted.column:
+            content.setdefault("outcome", {})["until"] = "left"
     shared = {key: content.pop(key) for key in READING if key in content and key != "time_zone"}
     places, withheld = {}, {}
     for heading, table in tables(content).items():
         table |= shared | table
         table.pop("study_end", None)
-        if not (path := find(folder, table.pop("file"))):  # an optional table
-            continue
-        if left := tuple(_withhold(table, _Columns(path, table, identifies), heading)):
-            withheld[heading] = left
-        places[heading] = place_of(path, table.get("sheet"))
+        path = find(folder, name := table.pop("file"))
+        if path and (not table.get("optional") or has_rows(path)):
+            table.pop("optional", None)  # the model has learned from it
+            if left := tuple(_withhold(table, _Columns(path, table, identifies), heading)):
+                withheld[heading] = left
+        else:
+            for key in ROW_LISTS:
+                table.pop(key, None)
+        places[heading] = place_of(path or Path(name), table.get("sheet"))
         if places[heading].sheet:
             del table["sheet"]
     columns = {own.name: _source(own, found) for own in found.features}

@@ -32,7 +32,7 @@ def asking(gaps: Sequence[Gap], guessed: Content, mapping: str | None, has_map: 
     listed = "".join(f"\n  - {text}" for text in dict.fromkeys(g.text for g in gaps if g.text))
     start = ("Add these lines to your mapping file",) if has_map else ("Save the lines below as ours.toml",)
     how = (
-        ", fill in the blanks, and check each guess. Write false for a column, test, code or "
+        ", fill in the blanks, and check each guess. Write false for a table, column, test, code or "
         "filter that you do not have. To keep codes that none of your patients has, repeat them."
     )
     given = () if has_map else (" Then give that file with ", MAP, ".")

@@ -10,7 +10,7 @@ from graftwise.cohort.definition import parts
 from graftwise.cohort.definition.files import Export, ExportFolder, sheet_in
 from graftwise.cohort.definition.local import CONSEQUENCES, Laid
 from graftwise.cohort.definition.parts import COLUMN_KEYS, ROW_LISTS, Content
-from graftwise.cohort.folders import find
+from graftwise.cohort.folders import find, has_rows
 from graftwise.errors import listing, suggestion
 from graftwise.formulas import parse
 from graftwise.modelfile.definition import Place
@@ -37,14 +37,15 @@ class Gap:
 class Survey:
     """It settles each table's file in `laid`, and lists the `gaps`.
 
-    With `lenient`, a short table that is laid out as at home need not hold every test and code.
+    For `scoring`, no follow-up is needed, and a short table that is laid out as in the study need
+    not hold every test and code.
     """
 
     def __init__(
-        self, laid: Laid, places: dict[str, Place], folder: ExportFolder, lenient: bool
+        self, laid: Laid, places: dict[str, Place], folder: ExportFolder, scoring: bool
     ) -> None:
         self._laid, self._content, self._folder = laid, laid.content, folder
-        self._places, self._lenient = places, lenient
+        self._places, self._scoring = places, scoring
         self.exports: dict[str, Export] = {}
         self.gaps: list[Gap] = []
         parts.prune(self._content)
@@ -57,7 +58,7 @@ class Survey:
         if problem := self._settle_file(heading, table):
             if self._is_replaced(heading):
                 parts.remove(self._content, heading)
-            elif not table.get("optional") or heading in self._places:
+            elif not table.get("optional") or heading.startswith("events."):
                 yield Gap((*path, "file"), None, f"[{heading}]: {problem}")
                 named_here = (key for key in COLUMN_KEYS if key in table and key not in own)
                 yield from (Gap((*path, key), table[key], "") for key in named_here)
@@ -70,6 +71,8 @@ class Survey:
                 continue
             if key == "columns" and key not in own:  # they are asked for as tests
                 table[key] = [name for name in table[key] if name not in absent]
+            elif key == "last_seen" and self._scoring and key not in own:
+                del table[key]
             elif is_whole and key not in own and key in _DISPENSABLE:
                 del table[key]
                 if key in CONSEQUENCES:
@@ -103,6 +106,8 @@ class Survey:
                 several = f"its file could be any of {listing(own.name for own in found)}."
                 return several if found else "no file has the name that it had in the study."
             path = found[0]
+        if table.get("optional") and not has_rows(path):
+            return f"{path.name} is empty."
         is_workbook = path.suffix.lower() in (".xlsx", ".xls", ".ods")
         if place and place.sheet and is_workbook and "sheet" not in table:
             if sheet := sheet_in(path, place):
@@ -124,10 +129,9 @@ class Survey:
         """The columns of the index table that the filters, the outcome and the model name."""
         index, export = self._content.get("index", {}), self.exports.get("index")
         names = export.names if export else []
-        known = {"age", "sex"}
 
         def lacking(wanted: Sequence[str]) -> list[str]:
-            return [n for n in wanted if n not in known and not (export and export.heading(n))]
+            return [name for name in wanted if not (export and export.heading(name))]
 
         def text(name: str, purpose: str) -> str:
             return f'{export.path.name} has no column "{name}", for {purpose}.' if export else ""
@@ -138,8 +142,13 @@ class Survey:
         for name in lacking(index.get("keep", ())):
             yield Gap(("columns", name, "from"), name, text(name, "the model"))
         outcome = self._content.get("outcome", {})
-        if absent := lacking(as_list(outcome.get("column"))):
+        if not self._scoring and (absent := lacking(as_list(outcome.get("column")))):
             yield Gap(("outcome", "column"), absent[0], text(absent[0], "the outcome"))
+        ends = (own.get("last_seen") for own in parts.tables(self._content).values())
+        has_end = any(ends) or index.get("study_end") or "observation" in self._content
+        if index and not (self._scoring or has_end or outcome.get("until") or "column" in outcome):
+            what = "Follow-up needs its last day, such as \"2024-12-31\", or else a column last_seen."
+            yield Gap(("index", "study_end"), None, what)
         for key, event in parts.happenings(self._content):
             if absent := lacking(as_list(event.get("column"))):
                 yield Gap(("outcome", key), outcome[key], text(absent[0], "the outcome"))
@@ -181,7 +190,8 @@ class Survey:
 
     def _excuses(self, test: str, heading: str, excused: bool) -> bool:
         table = self._content["tests"][test].get("in", parts.short(heading))
-        return excused and table == parts.short(heading)
+        is_limit = any(own.get("test") == test for _, own in parts.happenings(self._content))
+        return excused and table == parts.short(heading) and not (is_limit and self._scoring)
 
     def _codes(self) -> Iterator[Gap]:
         """The model's own codes that match nothing, and so would be "no" for everyone."""
@@ -234,7 +244,7 @@ class Survey:
             seen |= dict.fromkeys(text for own in batch for text in own.texts.to_pylist())
             if len(seen) > before and is_enough(list(seen)):
                 break
-        return list(seen), self._lenient and rows < FEW_ROWS and not self._laid.own(heading)
+        return list(seen), self._scoring and rows < FEW_ROWS and not self._laid.own(heading)
 
 
 def _names_given(test: Any) -> bool:

@@ -153,6 +153,8 @@ def _updated_origin(
         "described": [column for column in origin.described if column.name in mix.columns],
         "scores": after_update(model, table.cohort, table.rivals, table.scope.names),
         "developed_on": origin.developed_on,
+        "definition": origin.definition,
+        "meanings": origin.meanings,
         "repeated_rows": origin.repeated_rows,
     }
     if model.targets and not table.cohort.targets:  # which target its yes or no was

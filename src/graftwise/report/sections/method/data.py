@@ -117,6 +117,12 @@ def predictors(findings: Findings) -> Iterator[str]:
         yield f"We considered {prose.count(len(offered), 'candidate predictor')}{chosen}{listed}."
     if moment := findings.use.stated("moment"):
         yield f"The intended moment of use was {prose.in_text(moment).rstrip('.')}."
+    told = [c for c in findings.columns if c.name in own.meanings and c.left_out is None]
+    told = told if len(told) <= 25 else [c for c in told if c.in_model]
+    pairs = ((prose.variable(findings, c.name), own.meanings[c.name]) for c in told)
+    for words, labels in phrases.by_meaning(pairs).items():
+        names = phrases.series([f"“{label}”" if "," in label else label for label in labels])
+        yield f"For {names}, we took {words}."
     if dropped := [prose.variable(findings, name) for name in own.dropped]:
         noun = "variable" if len(dropped) == 1 else "variables"
         yield f"We excluded the {noun} {phrases.series(dropped)} before modelling."

@@ -1,0 +1,194 @@
+"""Build a model's table from another hospital's exports."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from graftwise._paths import user_path
+from graftwise._stored import read_toml
+from graftwise._words import toml_key, toml_value
+from graftwise.clinical import analyte
+from graftwise.clinical.organisms import Organisms
+from graftwise.cohort.build import Extract, extract
+from graftwise.cohort.definition import parts
+from graftwise.cohort.definition.files import ExportFolder
+from graftwise.cohort.definition.local import Laid, lay_over
+from graftwise.cohort.definition.parts import Content
+from graftwise.cohort.definition.questions import asking, guesses
+from graftwise.cohort.definition.survey import Gap, Survey
+from graftwise.cohort.settings import CohortFile
+from graftwise.errors import InputError, Setting, listing
+from graftwise.modelfile.columns import other_units
+from graftwise.modelfile.definition import Definition
+from graftwise.modelfile.model import DAMAGED
+
+# With an outcome that is a column, nothing is read unless the rows are to be followed.
+_NO_OUTCOME = {"column": "outcome"}
+
+
+@dataclass(frozen=True)
+class Hospital:
+    """A folder of exports, and what its owner says of them."""
+
+    folder: Path
+    local: Content  # in the words of a cohort file
+    source: str  # what to call that in a message
+    beside: Path  # the folder of the file that holds it
+    # For a column that the index table gives, the hospital's columns from which it comes.
+    kept: Mapping[str, Sequence[str]]
+
+
+class Rebuilt(NamedTuple):
+    extract: Extract
+    notes: list[str]  # how it differs from the study's build. They quote no cell and no count.
+    ignored: list[str]  # the hospital's settings that would have changed the definition
+    blank: list[str]  # the columns of which the hospital has nothing
+
+
+class _Plan(NamedTuple):
+    definition: Definition
+    laid: Laid
+    gaps: list[Gap]
+
+
+def rebuild(
+    definition: Definition,
+    hospital: Hospital,
+    needed: Collection[str],
+    wanted: Sequence[Collection[str]] = (),
+    follow: bool = True,
+) -> Rebuilt:
+    """The `needed` columns, and each group of those `wanted` if the exports can give it.
+
+    Without `follow` there is no outcome. Its events are still looked for where that can be done,
+    since whoever has had one by the moment is no longer at risk.
+    """
+    planner = _Planner(_checked(definition), hospital, follow)
+    plan = planner.best(set(needed), wanted)
+    content, laid = plan.laid.content, plan.laid
+    settings = CohortFile.checked(content, hospital.source)
+    if settings.files.keys() - parts.tables(content).keys():  # the survey did not settle its file
+        raise InputError("The model's definition has a table of an unknown kind.", DAMAGED)
+    organisms = None
+    if extra := hospital.local.get("organisms"):
+        path = hospital.beside / user_path(str(extra))
+        organisms = Organisms(read_toml(path, "file of organisms"), path.name)
+    elif plan.definition.organisms:
+        organisms = Organisms(plan.definition.organisms, "The model's list of organisms")
+    found = extract(settings, hospital.folder, organisms, follow)
+    _check_units(found, laid)
+    if withheld := [own for table in plan.definition.withheld.values() for own in table]:
+        laid.notes.append(
+            f"The study also chose rows by {', '.join(withheld)}. That could name a patient or a "
+            "date, so it is not in the model, and was not applied here."
+        )
+    sources = plan.definition.columns
+    blank = [n for n in needed if n in sources and n not in found.table and (sources[n].summary)]
+    return Rebuilt(found, list(dict.fromkeys(laid.notes)), laid.ignored, blank)
+
+
+def _checked(definition: Definition) -> Definition:
+    """A model file may come from anyone, so its definition is held to a cohort file's rules."""
+    content = deepcopy(definition.cohort)
+    try:
+        for table in parts.tables(content).values():
+            table["file"] = ""
+        settings = CohortFile.checked(content, "The model's definition")
+    except (InputError, AttributeError) as error:
+        cause = error.cause if isinstance(error, InputError) else "The model's definition is unsound."
+        raise InputError(cause, DAMAGED) from None
+    content = settings.model_dump(mode="json", exclude_unset=True, exclude_none=True, by_alias=True)
+    return definition.model_copy(update={"cohort": content})
+
+
+class _Planner:
+    def __init__(self, definition: Definition, hospital: Hospital, follow: bool) -> None:
+        self._definition, self._hospital, self._follow = definition, hospital, follow
+        self._folder = ExportFolder(hospital.folder)
+        content = definition.cohort
+        self._events = list(parts.happenings(content))
+        if "index" in content and parts.of_infection(content):
+            self._events = list({str(own): own for own in [*self._events, ("events", {"infection": True})]}.values())
+
+    def best(self, needed: set[str], wanted: Sequence[Collection[str]]) -> _Plan:
+        """As much as the exports can give. It asks only if they cannot give what is needed."""
+        everything = needed.union(*wanted)
+        if plan := self._tried(everything, None):
+            return plan
+        least = None if self._follow else []
+        if (plan := self._plan(needed, least)).gaps:
+            raise self._asking(everything, least)
+        names = needed.union(*(own for own in wanted if self._tried({*needed, *own}, least)))
+        if self._follow:
+            return self._plan(names, None)
+        events = [own for own in self._events if self._tried(names, [own])]
+        plan = self._plan(names, events)
+        if len(events) < len(self._events):
+            plan.laid.notes.append(
+                "These exports do not show every event of the outcome, so a patient who had one "
+                "before the moment may have been given a risk. It is not meant for them."
+            )
+        return plan
+
+    def _tried(self, names: set[str], events: list[tuple[str, Content]] | None) -> _Plan | None:
+        try:
+            plan = self._plan(names, events)
+        except InputError:  # it is raised again if it is in what is needed
+            return None
+        return None if plan.gaps else plan
+
+    def _plan(self, names: set[str], events: list[tuple[str, Content]] | None) -> _Plan:
+        """`events` are those of the outcome to look for, if not all."""
+        hospital, local = self._hospital, self._hospital.local
+        content = deepcopy(self._definition.cohort)
+        if not self._follow:
+            content.pop("observation", None)
+        if events is not None and "index" in content and "column" not in content.get("outcome", {}):
+            # A competing event rules a patient out just as the outcome does.
+            content["outcome"] = content.get("outcome", {}) | {"competing": []}
+            content["outcome"]["events"] = [event for _, event in events]
+            content["outcome"] = content["outcome"] if events else dict(_NO_OUTCOME)
+            content["index"].pop("horizon", None)
+            local = {key: own for key, own in local.items() if key != "outcome"}
+        definition = parts.cut(self._definition.model_copy(update={"cohort": content}), names)
+        laid = lay_over(definition.cohort, local, hospital.source)
+        if index := laid.content.get("index"):
+            theirs = (hospital.kept.get(name, [name]) for name in index["keep"])
+            index["keep"] = list(dict.fromkeys(name for own in theirs for name in own))
+        gaps = Survey(laid, definition.places, self._folder, not self._follow).gaps
+        return _Plan(definition, laid, gaps)
+
+    def _asking(self, names: set[str], events: list[tuple[str, Content]] | None) -> InputError:
+        hospital, guessed = self._hospital, guesses(self._hospital.folder)
+        planner, mapping = self, None if hospital.local else guessed.get("mapping")
+        if mapping:
+            mapped = replace(hospital, local={"mapping": mapping})
+            planner = _Planner(self._definition, mapped, self._follow)
+        return asking(planner._plan(names, events).gaps, guessed, mapping, bool(hospital.local))
+
+
+def _check_units(found: Extract, laid: Laid) -> None:
+    """Results with no unit would pass for the model's, unless the hospital has said what they are."""
+    faults = list(_without_units(found, laid))
+    if faults:
+        raise faults[0].replace(others=faults[1:])
+
+
+def _without_units(found: Extract, laid: Laid) -> Iterator[InputError]:
+    for test in found.tests:
+        read = [own for own in found.log.readings if own.what == f"unit of {test.key}"]
+        if not (test.analyte and test.unit and test.has_usual_unit) or any(r.text for r in read):
+            continue
+        stated = laid.given.get("tests", {}).get(test.key)
+        is_stated = isinstance(stated, dict) and stated.keys() & {"unit", "factors"}
+        others = other_units(analyte(test.analyte), test.unit)
+        if others and not is_stated and any(laid.own(r.table).keys() - {"file"} for r in read):
+            units = listing([test.unit, *(own.name for own in others)], 5)
+            yield InputError(
+                f"The results of {test.key} have no unit, and could be in any of {units}.",
+                f"Under [tests], give theirs, as in {toml_key(test.key)} = {{ names = "
+                f"{toml_value(found.settings.tests[test.key].names)}, unit = \"{test.unit}\" }}.",
+                setting=Setting(("tests", test.key, "unit")),
+            )
