@@ -12,6 +12,7 @@ from graftwise.errors import Cancelled, InputError
 if TYPE_CHECKING:
     from graftwise import cohort, matching, scores, stats
     from graftwise.api.edit import Edit
+    from graftwise.api.predict import predict_exports
     from graftwise.api.results import Results
     from graftwise.api.study import Study
     from graftwise.api.validate import Validation
@@ -41,6 +42,7 @@ __all__ = [
     "load_model",
     "load_results",
     "matching",
+    "predict_exports",
     "read_table",
     "scores",
     "stats",
@@ -60,6 +62,7 @@ _HOMES = {
     "Validation": "api.validate",
     "load_model": "modelfile.model",
     "load_results": "study.results",
+    "predict_exports": "api.predict",
     "read_table": "tables",
 }
 

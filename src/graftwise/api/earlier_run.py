@@ -9,6 +9,7 @@ import pandas as pd
 
 from graftwise._paths import user_path
 from graftwise._stored import read_json
+from graftwise.api.built import with_build
 from graftwise.api.results import OWN_DATA
 from graftwise.errors import InputError, Message, Setting
 from graftwise.intake.cohort import Cohort, assemble
@@ -81,7 +82,7 @@ class EarlierRun:
             raise _changed().replace(others=[error]) from None
         if not is_same_file and not (self.folds and self.folds.patients == patients_digest(cohort)):
             raise _changed()
-        return cohort
+        return with_build(cohort, self.table)
 
     def table_to_keep(self) -> Path | pd.DataFrame:
         """The new run must not depend on the old one's copy of a data frame."""

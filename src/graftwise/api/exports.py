@@ -60,7 +60,11 @@ class RawExports:
         columns, tests = dict(section(content, "columns")), dict(section(local, "tests"))
         for name, own in list(columns.items()):  # a unit is that of the results, before any summary
             test = definition.columns[name].test if name in definition.columns else name
-            if test in section(definition.cohort, "tests") and isinstance(own, dict) and "unit" in own:
+            if (
+                test in section(definition.cohort, "tests")
+                and isinstance(own, dict)
+                and "unit" in own
+            ):
                 given = tests.get(test, {})
                 tests[test] = (given if isinstance(given, dict) else {"names": given}) | own
                 local["tests"] = tests
@@ -82,15 +86,19 @@ class RawExports:
         return self._built(needed, [set(with_sources([own])) for own in origin.beside()], True)
 
     def for_scoring(self, now: object = None) -> "BuiltTable":
-        """Without the rows whose moment is after `now`, which is by default the exports' last time."""
+        """Without the rows whose moment is after `now`: by default, the exports' last time."""
         given = None if now is None else _time(now)
         built = self._built(set(with_sources(self.model.columns)), [], False)
         end = given or _latest(built.extract)
         due = (built.table["origin"] <= end).to_numpy()
         messages = list(built.messages)
         if not due.all():
-            how = "" if given else Message(", the last time in the exports. If they were taken later, give ", NOW)
-            when = f"Rows left out: {(~due).sum():,}. Their moment had not come by {end:%Y-%m-%d %H:%M}"
+            how = (
+                ""
+                if given
+                else Message(", the last time in the exports. If they were taken later, give ", NOW)
+            )
+            when = f"Rows left out: {(~due).sum():,}. Their moment is after {end:%Y-%m-%d %H:%M}"
             messages.append(Message(when, how, "."))
         if not due.any():
             said = (Message("\n", line) for line in messages)
@@ -98,7 +106,9 @@ class RawExports:
         return replace(built, table=built.table[due].reset_index(drop=True), messages=messages)
 
     def _built(self, needed: set[str], wanted: list[set[str]], follow: bool) -> "BuiltTable":
-        found, notes, ignored, blank = rebuild(self.definition, self.hospital, needed, wanted, follow)
+        found, notes, ignored, blank = rebuild(
+            self.definition, self.hospital, needed, wanted, follow
+        )
         built = {name: own for name, own in self.definition.columns.items() if name in found.table}
         record = described(found, self.definition.model_copy(update={"columns": built}))
         # Windows make each of their summaries for each of their tests.
@@ -113,7 +123,10 @@ class RawExports:
         messages += _unread(found)
         if not follow:  # a validation tells these with the rest of its notes and its flow
             steps = (*record.entry[1:], *record.flow[1:])
-            messages += [*notes, *(f"Rows left out: {own.removed:,}. {own.label}." for own in steps)]
+            messages += [
+                *notes,
+                *(f"Rows left out: {own.removed:,}. {own.label}." for own in steps),
+            ]
         return BuiltTable(table, found, record.model_copy(update={"notes": tuple(notes)}), messages)
 
 
@@ -145,7 +158,9 @@ def _time(now: object) -> pd.Timestamp:
     except ValueError:
         found = None
     if found is None or pd.isna(found) or found.tzinfo:
-        raise InputError(f'"{now}" is no time on the hospital\'s clock.', Message("Give ", NOW, "."))
+        raise InputError(
+            f'"{now}" is no time on the hospital\'s clock.', Message("Give ", NOW, ".")
+        )
     return found
 
 

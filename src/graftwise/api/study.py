@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from graftwise._paths import CHECKPOINTS
+from graftwise.api.built import with_build
 from graftwise.api.destinations import check_destination
 from graftwise.errors import InputError, Message, Setting
 from graftwise.intake.check import Check, check_table
@@ -128,7 +129,7 @@ class Study:
         Setting `cancel`, such as a `threading.Event`, makes the run raise `Cancelled`.
         """
         jobs = checked_jobs(jobs)
-        cohort = assemble(*read_described(self.data, self.settings))
+        cohort = with_build(assemble(*read_described(self.data, self.settings)), self.data)
         # Only now, so that bad input is reported without waiting for scikit-learn and numba.
         from graftwise.api.results import Results
         from graftwise.report.intake_summary import intake_summary

@@ -3,8 +3,9 @@
 import hashlib
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import tomlkit
@@ -26,6 +27,9 @@ from graftwise.study.provenance import checksum
 from graftwise.study.run import Run
 from graftwise.validation.workers import Signal, Workers
 
+if TYPE_CHECKING:
+    from graftwise.api.exports import RawExports
+
 MAPPING = "private/mapping.toml"  # its filters may name patients
 
 
@@ -34,7 +38,10 @@ class Validation:
 
         results = Validation("run/model.json", "ours.xlsx").run()
         results = Validation(model, frame, mapping="ours.toml", update="slope").run()
+        results = Validation("run", "exports/", mapping={"mapping": "mimic-iii"}).run()
         results.save("validation")
+
+    A folder holds raw exports, from which the table is built as the model's own was.
 
     The keywords are the command line's options, and are laid over `mapping`, which is a mapping
     file or its content as nested dictionaries. `reading` holds those under its `[data]`.
@@ -68,7 +75,7 @@ class Validation:
         if isinstance(mapping, str | os.PathLike):
             self.map_file = user_path(mapping).resolve()
         base, self.source = mapping_content(mapping)
-        own = base.get("outcome")
+        own, is_folder = base.get("outcome"), isinstance(self.data, Path) and self.data.is_dir()
         if outcome and isinstance(own, dict) and own.get("column") != outcome:
             base["outcome"] = {k: v for k, v in own.items() if k not in ("expression", "event")}
         options = {
@@ -79,7 +86,13 @@ class Validation:
             "outcome": {"column": outcome, "event": event},
             "columns": {name: {"unit": unit} for name, unit in (units or {}).items()},
         }
-        self.mapping = Mapping.checked(merged(base, options), self.source)
+        self.exports: RawExports | None = None
+        if is_folder and isinstance(self.data, Path):
+            from graftwise.api import exports
+
+            self.exports = exports.RawExports.of(self.model, self.data, mapping, options)
+        content = self.exports.mapping if self.exports else merged(base, options)
+        self.mapping = Mapping.checked(content, self.source)
         policy = self.mapping.threshold
         if policy and not update and (policy.policy != "fixed" or not self.model.gives_risk):
             mend = 'Give a model with risks policy = "fixed" and at = ..., or add '
@@ -95,6 +108,9 @@ class Validation:
         if self.file and self.file.is_relative_to(out):
             cause = f"{folder} holds the model being validated, and a run replaces it whole."
             raise bad_output(cause, "another folder")
+        if self.exports and self.exports.hospital.folder.resolve().is_relative_to(out):
+            cause = f"{folder} holds the exports, and a run folder is made to be sent on."
+            raise bad_output(cause, "another folder")
         if self.file and (rows := self.model.own_rows.file) and rows.is_relative_to(out):
             cause = (
                 f"{folder} holds the model that this one came from, and a run replaces it whole."
@@ -106,15 +122,26 @@ class Validation:
         self, *, say: Callable[[str], None] | None = None, cancel: Signal | None = None
     ) -> "ValidationResults":
         """`say` hears how the table was read. It may quote cells. `cancel` is as for a study."""
-        assessed = read_cohort(ranking(self.model), self.data, self.mapping, self.source)
+        built = self.exports.for_validation() if self.exports else None
+        if built and say:
+            for line in built.messages:
+                say(line)
+        data = built.table if built else self.data
+        assessed = read_cohort(ranking(self.model), data, self.mapping, self.source)
+        if built:
+            cohort = replace(assessed.cohort, built=built.record, meanings=built.record.meanings)
+            assessed = replace(assessed, cohort=cohort)
         if say:
             lines = *reading_summary(assessed.cohort), *assessed.prediction.messages
             for line in (*lines, *assessed.rivals.details):
                 say(line)
         text = self.file.read_bytes() if self.file else self.model.to_json().encode()
-        sums = hashlib.sha256(text).hexdigest(), checksum(self.data)
+        sums = hashlib.sha256(text).hexdigest(), checksum(data)
         request = Request(self.model, self.mapping, self.update, *sums)
-        return ValidationResults(run_validation(request, assessed, Workers(cancel=cancel)), self)
+        run = run_validation(request, assessed, Workers(cancel=cancel))
+        if built:
+            run = replace(run, private=run.private | {"cohort": built.table})
+        return ValidationResults(run, self)
 
 
 class ValidationResults(Results):
@@ -132,6 +159,8 @@ class ValidationResults(Results):
         asked, out = self._asked, self._asked.check_destination(folder)
         inputs = [path.resolve() for path in (asked.data, asked.map_file) if isinstance(path, Path)]
         mapping = asked.mapping.model_dump(exclude_unset=True, exclude_none=True, by_alias=True)
+        if asked.exports:
+            mapping |= asked.exports.hospital.local
         with replacing(out, keep=inputs) as new:
             self._write(new, {MAPPING: tomlkit.dumps(mapping)})
         return out

@@ -7,15 +7,17 @@ import typer
 
 from graftwise.cli import options, output
 from graftwise.cli.flags import flag
+from graftwise.errors import InputError
 
 
 @options.reads_a_table
 def predict(
     model: options.ModelFile,
-    data: Annotated[Path, typer.Argument(help="A table of new patients.")],
+    data: Annotated[Path, typer.Argument(help="A table of new patients, or a folder of exports.")],
     out: Path | None = options.OUT_FILE,
     map: Path | None = options.MAP,
     unit: list[str] | None = options.UNIT,
+    now: str | None = flag("TIME", "When the exports were taken, if after their last entry."),
     *,
     reading: options.Reading,
 ) -> None:
@@ -26,16 +28,19 @@ def predict(
 
     loaded = load_model(model)
     output.protect(out, data, model_path(model), *filter(None, [map]))
+    if out and out.is_file() and data.is_dir() and out.resolve().is_relative_to(data.resolve()):
+        cause = f"--out would overwrite {out}, which is among the exports."
+        raise InputError(cause, "Give a name outside that folder.")
     units = options.pairs(unit, "--unit")
     output.tell(*loaded.cautions())
     how = ReadOptions.given(**reading)
-    output.tell(*predict_file(loaded, data, output.place(out), how, units, map))
+    output.tell(*predict_file(loaded, data, output.place(out), how, units, map, now))
 
 
 @options.reads_a_table
 def validate(
     model: options.ModelFile,
-    data: Annotated[Path, typer.Argument(help="A table of patients that it has not seen.")],
+    data: Annotated[Path, typer.Argument(help="A table of new patients, or a folder of exports.")],
     outcome: str | None = flag(
         "COL", "The outcome's column, if not the model's.", "outcome.column"
     ),

@@ -77,6 +77,7 @@ class IndexTimes:
     def without(self, excluded: Bools, reason: str) -> "IndexTimes":
         """The other rows. Those excluded are counted under `reason`."""
         self.log.count("rows", reason, excluded.sum())
+        self.log.patients[reason] = len(np.unique(self.patient[excluded]))
         return replace(self, events=self.events[~excluded])
 
     def aged_at_least(self, years: float) -> "IndexTimes":

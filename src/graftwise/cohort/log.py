@@ -23,6 +23,13 @@ class TextReading(NamedTuple):
     doubtful: bool
 
 
+class Latest(NamedTuple):
+    """The last time in a column, on the hospital's clock; and the last that is already past."""
+
+    any: int
+    past: int
+
+
 @dataclass
 class CohortLog:
     """`counts`, `notes` and `warnings` quote no cell. `readings` and `private_notes` do."""
@@ -33,6 +40,10 @@ class CohortLog:
     warning_counts: dict[str, int] = field(default_factory=dict)  # for the summary to hide
     readings: list[TextReading] = field(default_factory=list)
     private_notes: list[str] = field(default_factory=list)
+    patients: dict[str, int] = field(
+        default_factory=dict
+    )  # behind each reason for leaving rows out
+    latest: dict[tuple[str, str], Latest] = field(default_factory=dict)  # by table and column
 
     def count(self, table: str, what: str, number: float, always: bool = False) -> None:
         if number or always:

@@ -15,7 +15,7 @@ import pandas as pd
 from graftwise._paths import user_path
 from graftwise._types import Bools, Floats, Ints
 from graftwise.cohort.folders import find, has_rows, open_export
-from graftwise.cohort.log import CohortLog
+from graftwise.cohort.log import CohortLog, Latest
 from graftwise.cohort.parsers import NumberParser, Parser, TextParser, TimeParser
 from graftwise.cohort.sections import ExportSection
 from graftwise.cohort.times import HOSPITAL_ZONE, Timestamps, WrittenTimes, require_days
@@ -123,9 +123,20 @@ class SourceFile(Generic[Section]):
                 raise needs_zone(MIXED, HOSPITAL_ZONE)
             if to_the_day and written.date_only.any():
                 require_days(own, "A date without a time needs it.")
-            return written.placed(own)
+            times = written.placed(own)
         except InputError as error:
             raise self.error(f"{column}: {error.cause}", error.mend, column=column) from None
+        self._note_latest(column, times.time)
+        return times
+
+    def _note_latest(self, column: str, times: Ints) -> None:
+        now = pd.Timestamp.now("UTC" if self.clock.zoned else None).value // 1000
+        last = past = times.max(initial=0)
+        if last > now:
+            past = times.max(initial=0, where=times <= now)
+        local = self.clock.local(np.array([last, past]))
+        earlier = self.log.latest.get((self.heading, column), local)
+        self.log.latest[self.heading, column] = Latest(*np.maximum(local, earlier).tolist())
 
     def times(self, parser: TimeParser, codes: np.ndarray) -> Timestamps:
         return self.placed(parser.decode(codes), parser.columns[0])

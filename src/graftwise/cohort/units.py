@@ -39,7 +39,7 @@ def convert_units(
     table: str,
 ) -> tuple[FoundTest, dict[NameAndUnit, float]]:
     """The test in its one unit, and the factors that lead there, with NaN for a unit to ignore."""
-    known = _known_analyte(key, test)
+    known = known_analyte(key, test)
     unit, factors, assumed = _factors(key, test, known, counts)
     for pair, factor in factors.items():
         read_as = "ignored" if np.isnan(factor) else f"× {factor:g} to {unit or 'itself'}"
@@ -58,7 +58,7 @@ def convert_units(
     return found, factors
 
 
-def _known_analyte(key: str, test: LabTest) -> Analyte | None:
+def known_analyte(key: str, test: LabTest) -> Analyte | None:
     if test.analyte or any(one.key == key for one in analytes()):
         return analyte(test.analyte or key)
     return match_analyte(key)

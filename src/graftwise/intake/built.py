@@ -2,6 +2,7 @@
 
 from graftwise._records import FORMAT, Format, Record
 from graftwise.modelfile.definition import Definition
+from graftwise.privacy import hide_small
 
 
 class Exclusion(Record):
@@ -24,5 +25,21 @@ class BuildRecord(Record):
     meanings: dict[str, str]  # what each column's value is, in words
     moment: str
     flow: tuple[Exclusion, ...]  # the first step removes none
-    entry: tuple[Exclusion, ...] = ()  # of index events, where `flow` counts several moments of each
+    entry: tuple[
+        Exclusion, ...
+    ] = ()  # of index events, where `flow` counts several moments of each
     notes: tuple[str, ...] = ()  # for the report
+
+    def sentences(self, fewest: int) -> list[str]:
+        """The notes, after what became of the index events before each was given its moments."""
+        if len(self.entry) < 2:
+            return list(self.notes)
+        start, *steps = self.entry
+        shown, whole = hide_small([own.patients for own in steps], fewest)
+        counts = (
+            f"{own.removed:,}" if ok else "some" for own, ok in zip(steps, shown, strict=True)
+        )
+        why = "; ".join(f"{own.label} ({n})" for own, n in zip(steps, counts, strict=True))
+        total = f"{start.rows:,}" if whole else "the"
+        first = f"Of {total} index events, these were left out before any moment: {why}."
+        return [first, *self.notes]

@@ -76,6 +76,7 @@ class Cohort:
     start: StartingScore | None = None  # the existing score that the card starts from
     built: BuildRecord | None = None  # if the table came from a hospital's exports
     meanings: dict[str, str] = field(default_factory=dict)  # such as "the first since admission"
+    cautions: list[str] = field(default_factory=list)  # for its user, and not for the report
 
     @property
     def decisions(self) -> list[Decision]:

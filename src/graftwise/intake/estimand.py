@@ -52,6 +52,8 @@ def estimand(cohort: Cohort) -> str:
 def notes(cohort: Cohort) -> list[str]:
     """How the table was read."""
     lines = [*cohort.table.notes, sentences.event(cohort.outcome.decision)]
+    if cohort.built:
+        lines += cohort.built.sentences(cohort.sample.suppress_below)
     if cohort.targets:
         lines.append(estimand(cohort))
     if follow_up := cohort.sample.follow_up:

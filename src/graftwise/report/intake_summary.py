@@ -15,7 +15,11 @@ from graftwise.tables.load import unreadable_summary
 
 def reading_summary(cohort: Cohort) -> list[str]:
     """How the table and its outcome were read, and which rows were left out."""
-    rows = [f"Rows left out: {step.removed:,}. {step.label}." for step in cohort.rows.flow[1:]]
+    built = (*cohort.built.entry[1:], *cohort.built.flow[1:]) if cohort.built else ()
+    steps = [(own.removed, own.label) for own in built]
+    steps += [(own.removed or 0, own.label) for own in cohort.rows.flow[1:]]
+    rows = [f"Rows left out: {removed:,}. {label}." for removed, label in steps]
+    rows += [f"Warning: {caution}" for caution in cohort.cautions]
     return [*cohort.table.console_notes, *notes(cohort), *rows]
 
 

@@ -25,7 +25,9 @@ def _stem(path: Path) -> str:
 
 
 def place_of(path: Path, sheet: str | int | None) -> Place:
-    return Place(file=_digest(_stem(path)), sheet=_digest(sheet) if isinstance(sheet, str) else None)
+    return Place(
+        file=_digest(_stem(path)), sheet=_digest(sheet) if isinstance(sheet, str) else None
+    )
 
 
 class ExportFolder:

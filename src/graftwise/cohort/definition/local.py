@@ -50,7 +50,9 @@ def lay_over(home: Content, local: Content, source: str) -> Laid:
         local = merged(data_file(f"cohort/mappings/{name}.toml"), local)
     for key in _TABLES_OF_TABLES:
         if not isinstance(local.get(key, {}), dict):
-            raise InputError(f"{source}: {key} must be a table, as in [{key}].", setting=Setting((key,)))
+            raise InputError(
+                f"{source}: {key} must be a table, as in [{key}].", setting=Setting((key,))
+            )
     laid = Laid(deepcopy(home), deepcopy(local))
     content = laid.content
     for key in ("folder", "mapping", "organisms", "title"):
@@ -107,7 +109,11 @@ def _of_the_index(laid: Laid, table: Content, own: Content) -> Content:
         if key in _OF_THE_INDEX or (are_visits and "each" in value):
             local[key] = value
         elif key not in ("keep", "label"):
-            is_same = as_list(value) == moment.get("after") if key == "moment" else value == table.get(key)
+            is_same = (
+                as_list(value) == moment.get("after")
+                if key == "moment"
+                else value == table.get(key)
+            )
             laid.ignored += [] if is_same else [f"{key} under [index]"]
     return local
 
@@ -230,5 +236,5 @@ def _lay_outcome(laid: Laid) -> None:
 def _limits_and_others(events: Any) -> tuple[list[Content], list[Content]]:
     listed = [events] if isinstance(events, dict) else events
     if not isinstance(listed, list) or not all(isinstance(own, dict) for own in listed):
-        raise InputError("[outcome] lists its events as in [{ column = \"deathtime\" }].")
+        raise InputError('[outcome] lists its events as in [{ column = "deathtime" }].')
     return [own for own in listed if "test" in own], [own for own in listed if "test" not in own]

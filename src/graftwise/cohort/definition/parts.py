@@ -90,7 +90,9 @@ def cut(definition: Definition, names: Collection[str]) -> Definition:
 def prune(content: Content) -> None:
     """Remove the tables, and the columns of wide ones, that nothing asks for."""
     for heading, table in measured(content).items():
-        tests = [t for t in content["tests"].values() if t.get("in", short(heading)) == short(heading)]
+        tests = [
+            t for t in content["tests"].values() if t.get("in", short(heading)) == short(heading)
+        ]
         if "columns" in table:
             names = {level_key(str(name)) for test in tests for name in as_list(test.get("names"))}
             table["columns"] = [c for c in as_list(table["columns"]) if level_key(str(c)) in names]

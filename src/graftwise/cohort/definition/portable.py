@@ -40,7 +40,9 @@ def portable(
     if settings.row_kind != "index":
         content.pop("index", None)
     else:
-        content["index"] |= {key: getattr(settings, key) for key in ("min_age", "early_death_hours")}
+        content["index"] |= {
+            key: getattr(settings, key) for key in ("min_age", "early_death_hours")
+        }
         if settings.ends_at_leaving and not settings.predicted.column:
             content.setdefault("outcome", {})["until"] = "left"
     shared = {key: content.pop(key) for key in READING if key in content and key != "time_zone"}
@@ -85,9 +87,9 @@ def _source(column: FeatureColumn, found: Extract) -> ColumnSource:
     settings, name, summary = found.settings, column.name, column.summary
     if column.test:
         middle = name.removeprefix(column.test).removeprefix("_")
-        if day := re.fullmatch(r"day(\d+)", middle):
-            if summary == "last":  # a window's own last result has that word in its name
-                return ColumnSource(test=column.test, summary=summary, day=int(day[1]))
+        # A window's own last result has that word in its name.
+        if summary == "last" and (day := re.fullmatch(r"day(\d+)", middle)):
+            return ColumnSource(test=column.test, summary=summary, day=int(day[1]))
         window = middle if summary == "nearest" else middle.removesuffix(summary or "")[:-1]
         return ColumnSource(test=column.test, window=window, summary=summary)
     if summary:
@@ -109,7 +111,7 @@ class _Columns:
         return Export(self._path, self._table, {})
 
     def is_personal(self, name: str) -> bool:
-        """True unless it has a harmless name, and most of its values are shared by many patients."""
+        """True unless its name is harmless, and many patients share most of its values."""
         table, heading = self._table, self.export.heading(name)
         if "patient" not in table or not heading:  # a dictionary, or a column such as the age
             return False
@@ -140,7 +142,9 @@ def _withhold(table: Content, columns: _Columns, heading: str) -> Iterator[str]:
         )
         # A measurement such as a weight is nobody's name while it is only compared for size.
         by_size = not formula.matched and all(own.operation != "Text" for own in steps)
-        patient = columns.export.heading(table["patient"]) in map(columns.export.heading, formula.columns)
+        patient = columns.export.heading(table["patient"]) in map(
+            columns.export.heading, formula.columns
+        )
         if dated or patient or (not by_size and any(map(columns.is_personal, formula.columns))):
             del table["filters"][label]
             yield f'the criterion "{label}"'

@@ -14,8 +14,8 @@ from graftwise.errors import InputError, Message
 from graftwise.modelfile.mapping import MAP
 
 _WIDE = (
-    '# A table with a column for each test has columns = ["...", "..."] in place of test, value and '
-    "unit."
+    '# A table with a column for each test has columns = ["...", "..."] in place of '
+    "test, value and unit."
 )
 
 
@@ -30,10 +30,14 @@ def guesses(folder: Path) -> Content:
 def asking(gaps: Sequence[Gap], guessed: Content, mapping: str | None, has_map: bool) -> InputError:
     """`mapping` is a shipped one that the draft is to start from."""
     listed = "".join(f"\n  - {text}" for text in dict.fromkeys(g.text for g in gaps if g.text))
-    start = ("Add these lines to your mapping file",) if has_map else ("Save the lines below as ours.toml",)
+    start = (
+        ("Add these lines to your mapping file",)
+        if has_map
+        else ("Save the lines below as ours.toml",)
+    )
     how = (
-        ", fill in the blanks, and check each guess. Write false for a table, column, test, code or "
-        "filter that you do not have. To keep codes that none of your patients has, repeat them."
+        ", fill in the blanks, and check each guess. Write false for a table, column, test, "
+        "code or filter that you lack. To keep codes that none of your patients has, repeat them."
     )
     given = () if has_map else (" Then give that file with ", MAP, ".")
     cause = f"These exports do not show all that the model needs:{listed}\n"

@@ -97,7 +97,9 @@ def _checked(definition: Definition) -> Definition:
             table["file"] = ""
         settings = CohortFile.checked(content, "The model's definition")
     except (InputError, AttributeError) as error:
-        cause = error.cause if isinstance(error, InputError) else "The model's definition is unsound."
+        cause = (
+            error.cause if isinstance(error, InputError) else "The model's definition is unsound."
+        )
         raise InputError(cause, DAMAGED) from None
     content = settings.model_dump(mode="json", exclude_unset=True, exclude_none=True, by_alias=True)
     return definition.model_copy(update={"cohort": content})
@@ -110,7 +112,9 @@ class _Planner:
         content = definition.cohort
         self._events = list(parts.happenings(content))
         if "index" in content and parts.of_infection(content):
-            self._events = list({str(own): own for own in [*self._events, ("events", {"infection": True})]}.values())
+            self._events = list(
+                {str(own): own for own in [*self._events, ("events", {"infection": True})]}.values()
+            )
 
     def best(self, needed: set[str], wanted: Sequence[Collection[str]]) -> _Plan:
         """As much as the exports can give. It asks only if they cannot give what is needed."""
@@ -170,7 +174,7 @@ class _Planner:
 
 
 def _check_units(found: Extract, laid: Laid) -> None:
-    """Results with no unit would pass for the model's, unless the hospital has said what they are."""
+    """Results with no unit would pass for the model's, unless the hospital has named theirs."""
     faults = list(_without_units(found, laid))
     if faults:
         raise faults[0].replace(others=faults[1:])
@@ -189,6 +193,6 @@ def _without_units(found: Extract, laid: Laid) -> Iterator[InputError]:
             yield InputError(
                 f"The results of {test.key} have no unit, and could be in any of {units}.",
                 f"Under [tests], give theirs, as in {toml_key(test.key)} = {{ names = "
-                f"{toml_value(found.settings.tests[test.key].names)}, unit = \"{test.unit}\" }}.",
+                f'{toml_value(found.settings.tests[test.key].names)}, unit = "{test.unit}" }}.',
                 setting=Setting(("tests", test.key, "unit")),
             )

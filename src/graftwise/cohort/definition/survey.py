@@ -27,7 +27,7 @@ FEW_ROWS = 1000  # in fewer, a test or a code may well be absent by chance
 
 @dataclass(frozen=True)
 class Gap:
-    """Something that the hospital must name. `path` is its setting, and `home` the model's value."""
+    """What the hospital must name. `path` is its setting, and `home` the model's value."""
 
     path: tuple[str, ...]
     home: Any
@@ -123,7 +123,9 @@ class Survey:
     def _is_replaced(self, heading: str) -> bool:
         """Whether this is one of the model's tables of results, and the hospital lists its own."""
         is_measured = heading in parts.measured(self._content)
-        return is_measured and not self._laid.own(heading) and bool(parts.measured(self._laid.given))
+        return (
+            is_measured and not self._laid.own(heading) and bool(parts.measured(self._laid.given))
+        )
 
     def _index(self) -> Iterator[Gap]:
         """The columns of the index table that the filters, the outcome and the model name."""
@@ -138,7 +140,9 @@ class Survey:
 
         for label, formula in index.get("filters", {}).items():
             if absent := lacking(parse(str(formula), f'The filter "{label}"', names).columns):
-                yield Gap(("index", "filters", label), formula, text(absent[0], f'the filter "{label}"'))
+                yield Gap(
+                    ("index", "filters", label), formula, text(absent[0], f'the filter "{label}"')
+                )
         for name in lacking(index.get("keep", ())):
             yield Gap(("columns", name, "from"), name, text(name, "the model"))
         outcome = self._content.get("outcome", {})
@@ -147,7 +151,7 @@ class Survey:
         ends = (own.get("last_seen") for own in parts.tables(self._content).values())
         has_end = any(ends) or index.get("study_end") or "observation" in self._content
         if index and not (self._scoring or has_end or outcome.get("until") or "column" in outcome):
-            what = "Follow-up needs its last day, such as \"2024-12-31\", or else a column last_seen."
+            what = 'Follow-up needs its last day, such as "2024-12-31", or else a column last_seen.'
             yield Gap(("index", "study_end"), None, what)
         for key, event in parts.happenings(self._content):
             if absent := lacking(as_list(event.get("column"))):
@@ -213,8 +217,12 @@ class Survey:
             if not asked:
                 continue
             columns = table.get("code") or table.get("concept") or ()
-            if not self._can_read(heading, columns) or (query.get("concepts") and "concept" not in table):
-                yield Gap(path, home, "" if self.gaps else f"[{heading}] has no codes for {purpose}.")
+            if not self._can_read(heading, columns) or (
+                query.get("concepts") and "concept" not in table
+            ):
+                yield Gap(
+                    path, home, "" if self.gaps else f"[{heading}] has no codes for {purpose}."
+                )
             elif not query.get("concepts"):
                 matches = _matcher(query)
                 texts, excused = self._scan(heading, as_list(columns), matches, "names" in query)

@@ -26,7 +26,8 @@ _EVENTS = {
 def meaning(source: ColumnSource, settings: CohortFile, index: str) -> str | None:
     """Such as "the lowest result from admission to the moment of use". `index` names that event."""
     if source.day:
-        return f"the latest result from {24 * source.day} to {24 * (source.day - 1)} hours before {_USE}"
+        hours = 24 * source.day
+        return f"the latest result from {hours} to {hours - 24} hours before {_USE}"
     if source.test and source.summary:
         window = settings.windows[source.window] if source.window else settings.features
         what = _RESULTS[source.summary]
