@@ -135,6 +135,22 @@ def test_a_validation_and_an_edit_judge_each_moment(fitted, tmp_path):
     assert "The same values give the same risk" in edited.model.use.moment
 
 
+def test_a_moment_made_from_dates_travels_with_the_model(quick):
+    frame, start = stack(500), pd.Timestamp("2020-01-01")
+    frame["time"] = np.ceil(frame.time)
+    dated = frame[["id", "marker", "status", "time"]].assign(
+        listed=start + pd.to_timedelta(frame.id, "D"),
+        visit=start + pd.to_timedelta(frame.id + frame.day, "D"),
+    )
+    changes = {"derived": {"day": "visit - listed"}, "data": {"drop": ["day"]}}
+    model = quick(dated, None, settings=merged(STUDY, changes)).model
+    week = (frame.day == 7).to_numpy()
+    there = Validation(model, dated[week]).run()
+    assert there.events == ((frame.status == 1) & (frame.time <= 37))[week].sum()
+    with pytest.raises(InputError, match='each row needs its "day"'):
+        Validation(model, dated[week].drop(columns="visit")).run()
+
+
 def test_it_goes_with_several_horizons(quick):
     changes = {"outcome": {"horizon": [14, 30], "main": 30}}
     frame = stack(800)

@@ -32,6 +32,8 @@ _SPLIT = r"(?s)^(?P<day>.*?)(?:(?:,? +(?:at )?|[Tt:]|^)(?P<clock>\d\d?:\d\d.*))?
 _FRACTION = r"(:\d\d:\d\d)[.,]\d+"  # of a second
 _NO_CLOCK, _BAD_CLOCK = -1, -2
 _PLAIN_CLOCK = r"^(?P<h>[01][0-9]|2[0-3]):(?P<m>[0-5][0-9]):(?P<s>[0-5][0-9])$"
+_DAY_ZERO = 10_957 * DAY  # 1 January 2000, from which times that are only numbers are counted
+_MOST_DAYS = 100_000
 _ROWS_AT_ONCE = 250_000
 
 
@@ -110,6 +112,20 @@ class TimeParser:
         self._timed = self._days % DAY != 0
         if midnight_is_date or not (self._clocks[self.clocks.counts > 0] > 0).any():
             self._clocks[self._clocks == 0] = _NO_CLOCK  # dates, printed with 00:00
+
+    def settle_counts(self, options: ColumnOptions, days_per_unit: float) -> None:
+        """For times that are numbers, such as days since entry. Each is an exact instant."""
+        cells = Cells.once_each(self.days.texts)
+        context = FileContext(self.days.first, lambda: [cells])
+        column = TextColumn(cells, self.columns[0], options, context)
+        plain = {i: own for i, own in numerals(column).items() if not (own.unit or own.limit)}
+        days = read_numbers(column, plain) * days_per_unit
+        known = np.abs(days) < _MOST_DAYS
+        seconds = np.round(np.where(known, days, 0) * 86_400).astype(np.int64)
+        self._days = np.where(known, _DAY_ZERO + seconds * 1_000_000, NO_TIME)
+        self._bad_days, self._timed = ~known & ~column.missing, known
+        self._clocks = np.where(_clocks(self.clocks.texts) == _NO_CLOCK, _NO_CLOCK, _BAD_CLOCK)
+        self._offsets = np.full(len(self._clocks), NO_ZONE)
 
     def decode(self, codes: np.ndarray) -> WrittenTimes:
         day, clock = codes["day"], codes["clock"]

@@ -15,6 +15,8 @@ class ExportSection(FileSettings):
     only: dict[str, Values] = Field(default_factory=dict)  # column: the values to keep
     optional: bool = False  # it may be absent or empty, unless something asks for it by name
     midnight: Literal["time", "date"] = "time"  # "date", where 00:00 stands for an unknown time
+    # For a file without dates, whose times are numbers since some start of each patient's.
+    counted_in: Literal["minutes", "hours", "days", "weeks", "months", "years"] | None = None
 
 
 class TableSection(ExportSection):

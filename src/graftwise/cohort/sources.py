@@ -22,6 +22,7 @@ from graftwise.cohort.times import HOSPITAL_ZONE, Timestamps, WrittenTimes, requ
 from graftwise.errors import InputError, Message, Setting, listing, suggestion
 from graftwise.tables import ColumnOptions, ReadOptions, level_key, read_column
 from graftwise.tables.cells import Cells
+from graftwise.tables.durations import length_in_days
 from graftwise.tables.grid import Batch
 from graftwise.tables.numerals import unit_key
 from graftwise.tables.settings import FileSettings
@@ -84,6 +85,7 @@ class Exports:
     defaults: FileSettings
     log: CohortLog
     clock: LocalClock | None = None
+    counted: bool | None = None  # whether times are numbers, as the first of them showed
 
     def open(self, heading: str, section: _S) -> "SourceFile[_S]":
         return SourceFile(heading, section, self)
@@ -203,10 +205,14 @@ class SourceFile(Generic[Section]):
         options = self.options.for_column("")
         dates = options.model_copy(update={"type": "date"})
         as_date = self.section.midnight == "date"
+        unit = self._counted_in() if times else None
         with self.naming():
             for time in times:
-                time.settle(dates, lambda: [other.days.cells() for other in times], as_date)
-                _refuse_format(time)
+                if unit:
+                    time.settle_counts(options, length_in_days(f"1 {unit}") or 1)
+                else:
+                    time.settle(dates, lambda: [other.days.cells() for other in times], as_date)
+                _refuse_format(time, unit)
             for number in numbers:
                 number.settle(options, self._file.separator)
         parsers: list[TimeParser | NumberParser] = [*times, *numbers]
@@ -214,6 +220,15 @@ class SourceFile(Generic[Section]):
             for text, count, row in parser.unreadable():
                 what, read_as = f"unreadable {parser.columns[0]}", f"blank; first in row {row}"
                 self.log.reading(self.heading, what, text, count, read_as, doubtful=True)
+
+    def _counted_in(self) -> str | None:
+        exports, unit = self._exports, self.section.counted_in
+        if exports.counted not in (None, bool(unit)):
+            cause = "Some files have dates and others numbers as their times, so none compare."
+            mend = Message("Give ", self.setting("counted_in"), " for every file, or for none.")
+            raise self.error(cause, mend)
+        exports.counted = bool(unit)
+        return unit
 
     def load(
         self,
@@ -261,15 +276,20 @@ class SourceFile(Generic[Section]):
             raise self.error(cause, mend, column=column, row=row).under(self.heading)
 
 
-def _refuse_format(times: TimeParser) -> None:
+def _refuse_format(times: TimeParser, unit: str | None) -> None:
     bad, filled = times.unreadable(), times.days.counts[1:].sum()
     count = sum(n for _, n, _ in bad)
     if count > MOST_UNREADABLE * filled:
         text, _, row = min(bad, key=lambda cell: cell[2])
+        what = f"a number of {unit}" if unit else "a date or time"
+        like = "plain numbers" if unit else "in 2024-01-31 14:30"
+        mend = Message(f"Write them as {like}, or list them as ", _MISSING, ".")
+        if not unit and re.fullmatch(r"-?\d{1,5}(\.\d+)?", text):
+            mend = Message(mend, ' If they are days since a start, set counted_in = "days".')
         raise InputError(
-            f'{times.columns[0]}, row {row}: cannot read "{text[:60]}" as a date or time '
+            f'{times.columns[0]}, row {row}: cannot read "{text[:60]}" as {what} '
             f"({count:,} of {filled:,} cells are unreadable).",
-            Message("Write them as in 2024-01-31 14:30, or list them as ", _MISSING, "."),
+            mend,
             column=times.columns[0],
             row=row,
         )

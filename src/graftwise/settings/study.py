@@ -334,7 +334,7 @@ class Settings(Record):
 
     @model_validator(mode="after")
     def _whole_moments(self) -> Self:
-        if self.outcome.time_from and not (self.data.moment and self.outcome.time):
+        if self.outcome.time_from == "index" and not (self.data.moment and self.outcome.time):
             raise ValueError(
                 "time_from needs a time under [outcome], and the column of each row's moment, as "
                 'moment = "..." under [data].'

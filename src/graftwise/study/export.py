@@ -180,7 +180,8 @@ def development(
     """`earlier` are the fingerprints of a parent's tables."""
     settings = cohort.rows.settings
     own = settings.outcome
-    needed = sources(inputs_of(own, cohort.table), cohort.table, settings)
+    inputs = {*inputs_of(own, cohort.table), *filter(None, [settings.data.moment])}
+    needed = sources(inputs, cohort.table, settings)
     resolved = {"event": cohort.outcome.event or own.event, "label": cohort.outcome.label}
     reading = {}
     for name in sorted(needed):

@@ -58,7 +58,7 @@ def _design(findings: Findings, result: moments.Result) -> str:
     if own.left_out or findings.editing:
         return f"{text} The moment itself is not one of its items."
     text += " The moment itself was a candidate, and made too little difference to be chosen."
-    if any(moment.faults for moment in result.moments):
+    if any("on average" in fault for moment in result.moments for fault in moment.faults):
         text += f' To give it points, set required = true for "{name}" under [columns].'
     return text
 

@@ -34,6 +34,8 @@ def settings_for(
     outcome = _outcome(model, mapping.outcome, within_reach)
     scope = ask(model, outcome, mapping.outcome)
     needed = _named(outcome, {*names, *derived, *origin.derived, *origin.columns})
+    moment = mapping.data.moment or _moment(model, mapping, outcome, within_reach)
+    needed |= {moment} & origin.derived.keys() if moment else set()
     stored = {}
     for name, text in reversed(origin.derived.items()):
         if name in needed and name not in {*names, *derived}:
@@ -60,9 +62,6 @@ def settings_for(
         if mapped.real_values and name in known:
             columns[name] = columns.get(name, {}) | {"real_values": mapped.real_values}
     patient = mapping.data.patient or (origin.patient and _heading(origin.patient, names))
-    moment = mapping.data.moment or (origin.moment and _moment(origin.moment, mapping, known))
-    if not moment and not mapping.outcome.time_from:  # a table of one moment
-        outcome.pop("time_from", None)
     shared = {"title", "seed", "suppress_below", "use", "filters", "validation", "analyses"}
     content = mapping.model_dump(include=shared, exclude_none=True) | {
         "data": mapping.data.model_copy(update={"moment": moment, "patient": patient}),
@@ -88,11 +87,29 @@ def with_outcome_named(model: Model, mapping: Mapping, names: Collection[str]) -
     return mapping.with_columns({name: {"source": own} for name, own in found.items() if own})
 
 
-def _moment(name: str, mapping: Mapping, known: Collection[str]) -> str | None:
-    """The table's column for a landmark model's moment, unless one row a patient is asked for."""
-    if mapping.data.rows not in (None, "all"):
+def _moment(
+    model: Model, mapping: Mapping, outcome: dict[str, Any], known: Collection[str]
+) -> str | None:
+    """The table's column for a landmark model's moment. Without one, it is of a single moment."""
+    if not (name := model.origin.moment):
         return None
-    return _heading(mapping.heading(name), known) or _heading(name, known)
+    if mapping.data.summarises or not outcome.get("time"):  # a summary has its own follow-up
+        outcome.pop("time_from", None)
+    is_one = mapping.data.summarises or mapping.data.rows == "first"
+    found = None if is_one else _heading(mapping.heading(name), known) or _heading(name, known)
+    if not found and outcome.get("time_from") == "index":
+        raise InputError(
+            f'The model\'s follow-up time runs from the start, so each row needs its "{name}".',
+            Message(
+                "In a mapping file, name that column with ",
+                Setting(("data", "moment")),
+                ". If this table's time runs from when each row is scored, set ",
+                Setting(("outcome", "time_from"), "moment"),
+                ".",
+            ),
+            setting=Setting(("data", "moment")),
+        )
+    return found
 
 
 def _heading(name: str, names: Collection[str]) -> str | None:
