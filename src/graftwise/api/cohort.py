@@ -12,9 +12,9 @@ from graftwise.api.cohort_starter import is_untouched, starter_text
 from graftwise.api.destinations import bad_output, check_new, check_writable, write_new
 from graftwise.clinical.organisms import Organisms
 from graftwise.cohort import CohortFile, Extract, extract
-from graftwise.cohort.draft import draft
+from graftwise.cohort.draft import CohortDraft, draft
+from graftwise.cohort.folders import find
 from graftwise.cohort.log import TextReading
-from graftwise.cohort.sources import locate
 from graftwise.report.cohort_summary import summary_page
 from graftwise.saving import clear_leftovers, staged
 from graftwise.tables import write_csv
@@ -43,7 +43,7 @@ def run_cohort(
     path = user_path(file)
     settings = CohortFile.load(read_toml(path, "cohort file"), path.name)
     folder = path.parent / user_path(settings.folder)
-    inputs = [path, *(locate(folder, own.file) for own in settings.files.values())]
+    inputs = [path, *filter(None, (find(folder, own.file) for own in settings.files.values()))]
     organisms = None
     if settings.organisms:
         inputs.append(extra := path.parent / user_path(settings.organisms))
@@ -83,10 +83,12 @@ def run_cohort(
     return CohortRun(found, files, kept)
 
 
-def write_draft(folder: Path, out: Path) -> None:
+def write_draft(folder: Path, out: Path) -> CohortDraft:
     """Write a first cohort file for the tables in `folder`. An existing file is never replaced."""
     check_new(out, ".toml")
-    write_new(out, draft(user_path(folder).resolve()).to_toml(way_to(folder, out)))
+    found = draft(user_path(folder).resolve())
+    write_new(out, found.to_toml(way_to(folder, out)))
+    return found
 
 
 def _destinations(out: str | os.PathLike[str] | None, inputs: list[Path]) -> dict[str, Path]:

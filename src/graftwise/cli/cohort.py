@@ -43,8 +43,9 @@ def cohort(
     from graftwise.api.cohort import run_cohort, write_draft
 
     if draft:
-        write_draft(draft, out := out or Path("cohort.toml"))
-        print(f"Wrote {out}. Check its guesses, then run: graftwise cohort {out}")
+        found = write_draft(draft, out := out or Path("cohort.toml"))
+        state = ", and state the moment and the outcome in it" if found.has_choices else ""
+        print(f"Wrote {out}. Check its guesses{state}, then run: graftwise cohort {out}")
     elif file:
         output.say(*_told(run_cohort(file, out)))
 

@@ -28,7 +28,8 @@ from graftwise.cohort.infection.rows import (
 )
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.moments import days_since_index
-from graftwise.cohort.patients import Demographics, PatientRegister, read_demographics
+from graftwise.cohort.observation import Observation
+from graftwise.cohort.patients import Demographics, PatientRegister, read_demographics, with_deaths
 from graftwise.cohort.settings import CohortFile
 from graftwise.cohort.sources import Exports, locate
 from graftwise.cohort.times import as_datetimes
@@ -71,7 +72,12 @@ def extract(
     log, organisms = CohortLog(), organisms or shipped_organisms()
     exports = Exports(folder / user_path(settings.folder), settings, log)
     for section in settings.files.values():  # a missing file is named before any long work
-        locate(exports.folder, section.file)
+        if not section.optional:
+            locate(exports.folder, section.file)
+    for heading, own in {"deaths": settings.deaths, "observation": settings.observation}.items():
+        if own and exports.lacks(own) and follow:
+            settings.check_without(heading)
+            log.warnings.append(f"The table of [{heading}] is absent or empty, and was not used.")
 
     cultures, blood, index_file, identifiers = pd.DataFrame(), None, None, []
     if settings.cultures:
@@ -92,13 +98,25 @@ def extract(
     demographics = Demographics()
     if settings.patients:
         demographics = read_demographics(exports.open("patients", settings.patients), register)
+    if settings.deaths and not exports.lacks(settings.deaths):
+        demographics = with_deaths(demographics, exports.open("deaths", settings.deaths), register)
+    observation = None
+    if settings.observation and follow and not exports.lacks(settings.observation):
+        observation = Observation(exports.open("observation", settings.observation), register)
 
     with open_database() as database:
         histories, rows = Histories(settings, exports, register, database), None
         if index_file:
             infections = infection_times(blood) if blood else None
             index, outcome = index_rows(
-                settings, index_file, register, demographics, histories, infections, follow
+                settings,
+                index_file,
+                register,
+                demographics,
+                histories,
+                infections,
+                follow,
+                observation,
             )
             if blood and follow:
                 rows = infection_after(blood, index, outcome, settings.horizon)

@@ -16,6 +16,7 @@ from graftwise.cohort.patients import Demographics
 from graftwise.tables.zones import DAY, HOUR, NEVER, NO_TIME
 
 DEATH, NEXT_EVENT, LEFT, CENSORED = "death", "next index event", "left", "censored"
+MONTH = 30 * DAY
 
 
 def with_ends(
@@ -43,7 +44,14 @@ def with_ends(
         "Deaths over a day after the last_seen in their own row",
         "They count. If last_seen is a discharge, after which deaths do not, name it as left.",
     )
-    close, never = file.study_end(), np.full(len(index), NEVER)
+    never = np.full(len(index), NEVER)
+    observed = [index.events.get(key, never) for key in ("observed", "observed_by")]
+    close = np.minimum(observed, file.study_end())
+    index.log.warn(
+        ((death != NEVER) & (death > observed[1]) & (death - MONTH <= observed[1])).sum(),
+        "Index events whose patient died within 30 days after the period of observation ended",
+        "They are censored at its end, as the living are.",
+    )
     gone = at_leaving & ~died_there
     ends = {  # the time as written, and the latest that it may mean; the first listed wins a tie
         DEATH: np.where(died_seen & ~gone, (death, dead_by), NEVER),

@@ -13,7 +13,7 @@ from graftwise.errors import InputError, Setting, concerning, listing
 from graftwise.formulas import holds, parse
 from graftwise.tables import ColumnOptions, read_column
 from graftwise.tables.levels import match_level
-from graftwise.tables.zones import DAY, NEVER
+from graftwise.tables.zones import DAY, NEVER, NO_TIME
 
 
 class IndexFile:
@@ -69,6 +69,16 @@ class IndexFile:
         later = later.iloc[np.cumsum(~index.events.duplicated(["patient", "time"])) - 1]
         index = index.assign(next=later["time"].to_numpy(), next_after=later["after"].to_numpy())
         index = self._filtered(index, strict)
+        if self.source.section.twice == "longest":
+            left = self.times("left", index)
+            ends = np.where(left.time == NO_TIME, NEVER, left.latest) if left else 0
+            longest_first = index.events.assign(end=ends).sort_values(
+                "end", ascending=False, kind="stable"
+            )
+            shorter = longest_first.duplicated(["patient", "time"]).reindex(index.events.index)
+            index = index.without(
+                shorter.to_numpy(), "Began together with one that lasted as long or longer"
+            )
         twice = index.events.duplicated(["patient", "time"], keep="last").to_numpy()
         self.refuse(index, twice, "time", "the patient has this index event twice.", "Remove one.")
         return index

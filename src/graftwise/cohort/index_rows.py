@@ -8,11 +8,12 @@ from graftwise.cohort.index_file import IndexFile
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.labs import TimedRows
 from graftwise.cohort.moments import at_moments, still_at_risk
+from graftwise.cohort.observation import Observation
 from graftwise.cohort.outcome import OutcomeEvents
 from graftwise.cohort.patients import Demographics, PatientRegister
 from graftwise.cohort.settings import CohortFile
 from graftwise.errors import InputError, Setting
-from graftwise.tables.zones import NEVER
+from graftwise.tables.zones import NEVER, NO_TIME
 
 
 def index_rows(
@@ -23,6 +24,7 @@ def index_rows(
     histories: Histories,
     infections: TimedRows | None,
     follow: bool,
+    observation: Observation | None,
 ) -> tuple[IndexTimes, pd.DataFrame]:
     """The rows and, if they are to be followed, the columns of their outcome."""
     section, outcome = file.source.section, settings.predicted
@@ -32,6 +34,11 @@ def index_rows(
     if section.take == "first":
         later = index.events.duplicated("patient").to_numpy()
         index = index.without(later, "Not the patient's first")
+    if settings.deaths and (died := demographics.times("death", index.patient)):
+        before = (died.time != NO_TIME) & (died.latest < index.time)
+        index = index.without(before, "Listed as dead before the index event")
+    if observation:
+        index = observation.holding(index)
     shared = section.take == "each" or settings.ends_at_next
     index = index.assign(following=index.events["next"] if shared else NEVER)
     index = with_ends(index, file, demographics, settings.ends_at_next, settings.ends_at_leaving)

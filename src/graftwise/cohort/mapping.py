@@ -6,6 +6,7 @@ from graftwise._paths import data_file
 from graftwise.errors import InputError, Setting, suggestion
 
 MAPPINGS = ("mimic-iii", "mimic-iv", "omop")
+_OF_ANY_INDEX = ("patient", "midnight", "twice")
 CHOOSE = "CHOOSE"  # what a draft has in place of a moment
 
 
@@ -30,7 +31,7 @@ def with_mapping(content: dict[str, Any], source: str) -> dict[str, Any]:
     index = content.get("index")
     if isinstance(index, dict) and "file" in index and "time" in index and "index" in base:
         # Another table of index events shares no columns with the mapping's, but its patient.
-        base["index"] = {k: v for k, v in base["index"].items() if k in ("patient", "midnight")}
+        base["index"] = {k: v for k, v in base["index"].items() if k in _OF_ANY_INDEX}
     return _over(base, content)
 
 

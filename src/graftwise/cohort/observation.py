@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Ints
+from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.patients import PatientRegister
 from graftwise.cohort.sections import ObservationSection
 from graftwise.cohort.sources import SourceFile
@@ -35,7 +36,13 @@ class Observation:
         periods = rows.groupby((rows["start"] > before + 1).cumsum())
         self._periods = periods.first().assign(last=periods["end"].idxmax()).sort_values("start")
 
-    def until(self, patient: Ints, time: Ints) -> Timestamps:
+    def holding(self, index: IndexTimes) -> IndexTimes:
+        """The events that lie in a period, with its end as `observed` and `observed_by`."""
+        ends = self._until(index.patient, index.time)
+        index = index.assign(observed=np.maximum(ends.time, index.time), observed_by=ends.latest)
+        return index.without(ends.time == NO_TIME, "In no period of observation")
+
+    def _until(self, patient: Ints, time: Ints) -> Timestamps:
         """The end of the period that holds each of these times, or NO_TIME if none does."""
         asked = pd.DataFrame({"patient": patient, "start": time}, dtype=np.int64)
         asked = asked.sort_values("start")

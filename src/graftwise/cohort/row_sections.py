@@ -10,6 +10,8 @@ from graftwise.cohort.sections import MOST_DAYS, TimedSection
 from graftwise.tables.durations import length_in_days
 from graftwise.tables.settings import Value, Values
 
+_SOUGHT = {"codes", "names", "concepts", "descendants"}
+
 
 def _days(text: Any) -> float:
     days = length_in_days(text) if isinstance(text, str) else None
@@ -39,6 +41,8 @@ class Moments(Record):
     each: str | None = None
     codes: Values = ()
     names: Values = ()
+    concepts: Values = ()
+    descendants: bool | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -51,7 +55,9 @@ class Moments(Record):
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
-        if bool(self.after) == bool(self.each) or (self.after and (self.codes or self.names)):
+        if bool(self.after) == bool(self.each) or (
+            self.after and (self.codes or self.names or self.concepts)
+        ):
             raise ValueError('write "24 hours", or ["1 day", "3 days"], or { each = "visits" }.')
         if len(set(self.days)) < len(self.days):
             raise ValueError("two of the moments are the same. List each once.")
@@ -67,7 +73,7 @@ class Moments(Record):
 
     @property
     def query(self) -> CodeQuery | None:
-        given = {"in": self.each, "codes": self.codes, "names": self.names}
+        given = {"in": self.each} | self.model_dump(include=_SOUGHT)
         return CodeQuery.model_validate(given) if self.each else None
 
 
@@ -76,6 +82,7 @@ class IndexSection(TimedSection):
 
     label: str | None = None  # one such event, as in "24 hours after admission"
     take: Literal["each", "first"] = "each"
+    twice: Literal["refused", "longest"] = "refused"  # two events of a patient at the same time
     filters: dict[str, str] = Field(default_factory=dict)  # label: the condition for staying in
     age: str | None = None
     min_age: float | None = Field(None, ge=0)
@@ -105,6 +112,8 @@ class OutcomeEvent(Record):
     table: str | None = Field(None, alias="in")
     codes: Values = ()
     names: Values = ()
+    concepts: Values = ()
+    descendants: bool | None = None
     test: str | None = None
     above: float | None = None
     below: float | None = None
@@ -120,8 +129,8 @@ class OutcomeEvent(Record):
                 'an event has just one of column = "COLUMN", in = "TABLE", test = "TEST", '
                 "death = true, next = true and infection = true."
             )
-        if (self.codes or self.names) and not self.table:
-            raise ValueError('codes and names need their table of events: in = "TABLE".')
+        if (self.codes or self.names or self.concepts) and not self.table:
+            raise ValueError('codes, names and concepts need their table: in = "TABLE".')
         if bool(self.test) != (self.above is not None or self.below is not None):
             raise ValueError('a test goes with a limit, as in { test = "creatinine", above = 2 }.')
         if self.above is not None and self.below is not None and self.below > self.above:
@@ -130,7 +139,7 @@ class OutcomeEvent(Record):
 
     @property
     def query(self) -> CodeQuery | None:
-        given = {"in": self.table, "codes": self.codes, "names": self.names}
+        given = {"in": self.table} | self.model_dump(include=_SOUGHT)
         return CodeQuery.model_validate(given) if self.table else None
 
     @property
@@ -139,7 +148,7 @@ class OutcomeEvent(Record):
             limits = {"above": self.above, "below": self.below}.items()
             return f"{self.test} " + " or ".join(f"{k} {v:g}" for k, v in limits if v is not None)
         if self.table:
-            listed = ", ".join((*self.codes, *self.names))
+            listed = ", ".join((*self.codes, *self.names, *(f"concept {c}" for c in self.concepts)))
             return f"{listed} in {self.table}" if listed else f"any of {self.table}"
         if self.column:
             return f'the time in "{self.column}"'

@@ -4,16 +4,14 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from graftwise._paths import data_file
 from graftwise._records import FORMAT, Format
 from graftwise.cohort import sections
 from graftwise.cohort.feature_sections import FeatureSettings
 from graftwise.cohort.infection.cultures import CultureSection
 from graftwise.cohort.infection.rules import RuleSet
+from graftwise.cohort.mapping import refuse_open_choices, with_mapping
 from graftwise.cohort.row_sections import IndexSection, Moments, OutcomeEvent, OutcomeSection
-from graftwise.errors import InputError, Setting, suggestion
-
-MAPPINGS = ("mimic-iii", "mimic-iv")
+from graftwise.errors import InputError, Setting
 
 
 class CohortFile(FeatureSettings):
@@ -29,6 +27,8 @@ class CohortFile(FeatureSettings):
     rules: RuleSet = RuleSet()
     cultures: CultureSection | None = None
     patients: sections.PatientSection | None = None
+    deaths: sections.TimedSection | None = None
+    observation: sections.ObservationSection | None = None
     wards: sections.WardSection | None = None
     index: IndexSection | None = None
     outcome: OutcomeSection | None = None
@@ -36,13 +36,8 @@ class CohortFile(FeatureSettings):
     @classmethod
     def load(cls, content: dict[str, Any], source: str = "The cohort file") -> Self:
         """Check a cohort file's content, laid over the shipped mapping that it names."""
-        if (name := content.get("mapping")) is not None:
-            if name not in MAPPINGS:
-                cause = f'{source}: there is no mapping "{name}".'
-                setting = Setting(("mapping",), choices=MAPPINGS)
-                raise InputError(cause, suggestion(str(name), MAPPINGS), setting=setting)
-            content = _over(data_file(f"cohort/mappings/{name}.toml"), content)
-        return cls.checked(content, source)
+        refuse_open_choices(content, source)
+        return cls.checked(with_mapping(content, source), source)
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -100,13 +95,31 @@ class CohortFile(FeatureSettings):
                 setting=Setting(("index", "death")),
             )
 
+    def check_without(self, heading: str) -> None:
+        """Refuse to go on without [deaths] or [observation], if the outcome rests on it."""
+        rest, outcome = self.model_copy(update={heading: None}), self.predicted
+        if heading == "deaths":
+            asked = any(event.death for event in (*outcome.events, *outcome.competing))
+            lost, what = asked and not rest._has_deaths, "who died"
+            mend = "Add it to the folder."
+        else:
+            lost = bool(self.index) and not (rest._has_end or outcome.column or outcome.until)
+            what = "when follow-up ends"
+            mend = 'Add it; or set study_end = "2024-12-31" under [index], or '
+            mend += 'until = "left" under [outcome].'
+        if lost:
+            cause = f'The table "{self.files[heading].file}" is absent or empty'
+            cause += f", so nothing says {what}."
+            raise InputError(cause, mend, setting=Setting((heading, "file")))
+
     @property
     def _has_deaths(self) -> bool:
-        return any(table and table.death for table in (self.index, self.patients))
+        return bool(self.deaths) or any(own and own.death for own in (self.index, self.patients))
 
     @property
     def knows_last_contact(self) -> bool:
-        return any(table and table.last_seen for table in (self.index, self.patients))
+        tables = (self.index, self.patients)
+        return bool(self.observation) or any(own and own.last_seen for own in tables)
 
     @property
     def _has_end(self) -> bool:
@@ -199,16 +212,3 @@ class CohortFile(FeatureSettings):
         """The tables, by their heading."""
         named = {key: value for key, value in self if isinstance(value, sections.TableSection)}
         return named | self.feature_files
-
-
-def _over(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """`changes` over `base`, where false removes a table or a key of the mapping."""
-    result = dict(base)
-    for key, value in changes.items():
-        if value is False and key in base:
-            del result[key]
-        elif isinstance(value, dict) and isinstance(base.get(key), dict):
-            result[key] = _over(base[key], value)
-        else:
-            result[key] = value
-    return result

@@ -55,7 +55,7 @@ def draft(folder: Path) -> CohortDraft:
         skipped = {p.name: "the mapping does not read it" for p in paths if p.name not in omop.used}
         return CohortDraft("omop", {}, skipped, list(omop.lines()), has_choices=True)
     if found.mapping:
-        return found
+        return _mimic(found.mapping, bool(find(folder, "microbiologyevents")))
     if not paths:
         raise InputError(f"{folder} holds no tables.", "Name the folder that holds the exports.")
     exports = []
@@ -70,6 +70,18 @@ def draft(folder: Path) -> CohortDraft:
     general = GeneralDraft(exports)
     skipped = found.skipped | general.skipped
     return CohortDraft(None, general.tables, skipped, list(general.lines()), has_choices=True)
+
+
+def _mimic(mapping: str, has_cultures: bool) -> CohortDraft:
+    """A row for each infection if there are cultures, and otherwise for each admission."""
+    lines = ["cultures = false", "", "[index]"]
+    lines += [f"{key} = {toml_value(column)}" for key, column in WORDS["admissions"].items()]
+    outcomes = [choices.DEATH, 'column = "hospital_expire_flag"', choices.LIMIT]
+    lines += [*choices.MOMENT, *choices.outcome_lines(outcomes, True), *choices.FEATURES]
+    if has_cultures:
+        other = "For a row for each admission instead, put these lines in place of rules and rows:"
+        lines = ["", *(f"# {line}".strip() for line in (other, *lines))]
+    return CohortDraft(mapping, body=lines, has_choices=not has_cultures)
 
 
 def _add_infection(found: CohortDraft, exports: list[Export]) -> None:

@@ -83,7 +83,8 @@ class OmopDraft:
         others = self._tests.copy()
         for key, given in _MAPPING["usual_tests"].items():
             if own := [int(n) for n in LabTest.model_validate(given).names if others.pop(n, 0)]:
-                yield f"{key} = {toml_value(given | {'names': own} if isinstance(given, dict) else own)}"
+                test = given | {"names": own} if isinstance(given, dict) else own
+                yield f"{key} = {toml_value(test)}"
         if others:
             yield "# Not used:"
         for concept, rows in others.most_common(LISTED):
