@@ -77,7 +77,7 @@ def expected(synthea):
             "paracetamol": any("acetaminophen" in names[c] for c in drugs.drug_concept_id),
         }
         row |= {name: "yes" if found else "no" for name, found in had.items()}
-        rows.append(row | {"procedures": done.between(moment - 365 * DAY, day).sum()})
+        rows.append(row | {"procedures": done[done.between(moment - 365 * DAY, day)].nunique()})
     return pd.DataFrame(rows)
 
 
