@@ -60,3 +60,21 @@ def test_a_frame_kept_as_parquet_reads_as_the_frame_does(tmp_path):
     found = load_table(frame).frame
     pd.testing.assert_frame_equal(load_table(tmp_path / "t.parquet").frame, found)
     assert found.single[0] == 0.7 and found.columns[0] == "patient" and found.grade.cat.ordered
+
+
+@pytest.mark.parametrize("word", ["plain", 'a "quoted", word', "=1+1"])
+def test_a_long_table_is_written_as_a_short_one_is(word):
+    short = pd.DataFrame(
+        {
+            "number": [3.0, 0.1 + 0.2, None, 1e-7, 1e22],
+            "whole": [1, -2, 3, 4, 5],
+            "text": ["<5", None, "-1.5", "", word],
+            "time": pd.to_datetime(["2024-01-31 14:30", None, *["2024-02-01 00:00"] * 3]),
+            "day": pd.to_datetime(["2024-01-31"] * 5),
+        }
+    )
+    few, many = io.StringIO(), io.StringIO()
+    write_csv(short, few)
+    write_csv(pd.concat([short] * 2000), many)
+    header, *rows = few.getvalue().splitlines()
+    assert many.getvalue().splitlines() == [header, *rows * 2000]

@@ -3,9 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import starmap
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.api.extensions import ExtensionArray
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise._words import plain
@@ -23,7 +26,6 @@ from graftwise.tables.zones import DAY, NO_TIME
 _SUMMARY_LABELS = {"nearest": "", "min": "lowest", "max": "highest", "count": "number of results"}
 _CODE_LABELS = {"any": "", "count": ", number of times", "running": ", running"}
 _DERIVED = ("change", "count", "slope")  # not a level of the test, so its usual range does not hold
-_plain = lru_cache(maxsize=1 << 16)(plain)
 _SIGNS = {side: sign for sign, side in SIDES.items()}
 
 
@@ -37,7 +39,7 @@ class FeatureColumn:
     unit: str | None = None
     test: str | None = None
     analyte: str | None = None
-    cells: np.ndarray | None = None  # to write in place of `values`, where some stand for bounds
+    cells: ExtensionArray | None = None  # to write in place of `values`, if some stand for bounds
     summary: str | None = None  # such as "max", for a test or a code
 
     @property
@@ -105,18 +107,23 @@ def _by_test(
         yield FeatureColumn(name, label, values, unit, test.key, analyte, cells, summary)
 
 
-def _with_bounds(values: Floats, sides: Ints) -> tuple[Floats, np.ndarray | None]:
+def _with_bounds(values: Floats, sides: Ints) -> tuple[Floats, ExtensionArray | None]:
     """Put stand-ins for the bounds among `values`. If there is a bound, give all as text too."""
     if not sides.any():
         return values, None
-    cells = np.full(len(values), None, object)
-    for side in np.unique(sides):
-        own, sign = np.flatnonzero((sides == side) & ~np.isnan(values)), _SIGNS[side]
-        places, distinct = pd.factorize(values[own])
-        cells[own] = np.array([sign + _plain(v) for v in distinct.tolist()], object)[places]
-        if sign:
-            values[own] = np.array([stand_in(sign, v) for v in distinct.tolist()])[places]
-    return values, cells
+    texts = pa.array(values, from_pandas=True).cast(pa.large_string())
+    # Arrow writes the plain numbers, but gives the very large and small an exponent.
+    odd = (sides != 0) | pc.match_substring(texts, "e").fill_null(False).to_numpy(False)
+    pairs = zip(sides[odd].tolist(), values[odd].tolist(), strict=True)
+    written, values[odd] = zip(*starmap(_as_written, pairs), strict=True)
+    texts = pc.replace_with_mask(texts, odd, pa.array(written, texts.type))
+    return values, texts.to_pandas().array
+
+
+@lru_cache(maxsize=1 << 16)
+def _as_written(side: int, value: float) -> tuple[str, float]:
+    sign = _SIGNS[side]
+    return sign + plain(value), stand_in(sign, value) if sign else value
 
 
 def code_columns(

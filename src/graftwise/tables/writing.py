@@ -21,6 +21,7 @@ from graftwise.tables.load import load_table
 from graftwise.tables.settings import ReadOptions
 from graftwise.tables.typed_files import frame_columns
 
+_LONG, _ROWS_AT_ONCE = 10_000, 100_000
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@＝＋－＠]")
 _NUMBER = re.compile(r" *[-+]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)? *")
 
@@ -38,7 +39,8 @@ def write_csv(frame: pd.DataFrame, file_or_path: str | os.PathLike[str] | IO[str
             safe[position] = pd.Series(cells, index=safe.index, dtype=object)
     header = [_defused(str(name)) for name in frame.columns]
     with opened(file_or_path) as file:
-        safe.to_csv(file, index=False, header=header, lineterminator="\n")
+        safe.head(0).to_csv(file, index=False, header=header, lineterminator="\n")
+        _write_rows(safe, file)
 
 
 @contextmanager
@@ -104,9 +106,45 @@ def write_parquet(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 
 
 def _is_harmless(column: pd.Series) -> bool:
-    """Whether it is all text that needs no change. Each distinct text is tried once."""
-    is_text = pd.api.types.infer_dtype(column, skipna=True) == "string"
-    return is_text and all(_defused(text) is text for text in column.unique().tolist())
+    """Whether it is all text that needs no change."""
+    if pd.api.types.infer_dtype(column, skipna=True) != "string":
+        return False
+    texts = pa.array(column, pa.large_string(), from_pandas=True)
+    doubtful = texts.filter(pc.invert(pc.ascii_is_alnum(pc.utf8_slice_codeunits(texts, 0, 1))))
+    return not _holds(texts, b"\r") and all(_defused(t) == t for t in doubtful.unique().to_pylist())
+
+
+def _holds(texts: Any, characters: bytes) -> bool:
+    """Whether any of these may be in an Arrow column of text."""
+    chunks = getattr(texts, "chunks", [texts])
+    held = (bytes(chunk.buffers()[2] or b"") for chunk in chunks)
+    return any(character in own for own in held for character in characters)
+
+
+def _fields(column: pd.Series) -> Any:
+    """The column as `to_csv` writes it, in Arrow; or None if it is of a rarer kind."""
+    if column.dtype in (np.float64, np.int64) or column.dtype.kind == "M":
+        places, distinct = pd.factorize(column)
+        texts = pa.array(distinct.astype(str), pa.large_string())
+        return texts.take(pa.array(places, mask=places < 0))
+    if pd.api.types.infer_dtype(column, skipna=True) != "string":
+        return None
+    texts = pa.array(column, pa.large_string(), from_pandas=True)
+    return None if _holds(texts, b',"\n') else texts
+
+
+def _write_rows(frame: pd.DataFrame, file: IO[str]) -> None:
+    """Arrow joins the cells of a long table several times faster than pandas does."""
+    comma = pa.scalar(",", pa.large_string())
+    for start in range(0, len(frame), _ROWS_AT_ONCE):
+        part = frame.iloc[start : start + _ROWS_AT_ONCE]
+        is_long = len(frame) >= _LONG and frame.shape[1] > 1
+        fields = [_fields(column) for _, column in part.items()] if is_long else [None]
+        if any(own is None for own in fields):
+            part.to_csv(file, index=False, header=False, lineterminator="\n")
+        else:
+            lines = pc.binary_join_element_wise(*fields, comma, null_handling="replace")
+            file.write("\n".join(lines.to_pylist()) + "\n")
 
 
 def _defused(cell: object) -> object:
