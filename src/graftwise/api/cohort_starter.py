@@ -70,7 +70,8 @@ def starter_study(found: Extract, table_name: str) -> dict[str, Any]:
         data["simulated"] = True
     columns: dict[str, Any] = {name: {"known_at_prediction": False} for name in _later(found)}
     if "moment" in data:
-        columns["moment"] = {"label": "Time since the index event", "unit": "days"}
+        since = (settings.index and settings.index.label) or "the index event"
+        columns["moment"] = {"label": f"Time since {since}", "unit": "days"}
     columns |= {feature.name: _described(feature) for feature in found.features}
     return {"title": settings.title or title, "data": data, **purpose, "columns": columns}
 
@@ -106,7 +107,8 @@ def _purpose(found: Extract) -> tuple[str, dict[str, Any]]:
         }
     label, name, horizon = settings.outcome_label, settings.outcome_name, settings.horizon
     outcome = {"column": name, "event": "yes", "label": label}
-    use = {"moment": settings.moment_words}
+    several = settings.moments and settings.moments.several  # a landmark card names its own
+    use = {} if several else {"moment": settings.moment_words}
     if index := settings.index:
         there = "who have not left by then" if index.left and index.moment else ""
         if there or index.filters or index.min_age:
@@ -120,11 +122,15 @@ def _purpose(found: Extract) -> tuple[str, dict[str, Any]]:
         over_time["competing"] = " or ".join(f'status == "{status}"' for status in met)
         words = " or ".join(rivals[status] for status in met)
         over_time["competing_label"] = words[0].upper() + words[1:]
+    if several:
+        over_time["time_from"] = "moment"
     if horizon:
         return f"{label} within {horizon:g} days", {
             "outcome": over_time | {"horizon": horizon},
             "use": use,
         }
+    if several:  # a curve of follow-up would count a patient at each moment
+        return label, {"outcome": outcome, "use": use}
     return label, {"outcome": outcome, "follow_up": over_time, "use": use}
 
 
