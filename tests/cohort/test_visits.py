@@ -1,5 +1,6 @@
 """A row for each visit, from files whose times are numbers."""
 
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -7,17 +8,22 @@ import pandas as pd
 import pytest
 
 from graftwise import InputError, Study
+from graftwise.cohort import CohortFile, extract
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples/pbc-visits.toml"
 SETTINGS = """
-cultures = false
 [index]
 time = "at"
 moment = "6 hours"
 counted_in = "hours"
 [outcome]
 column = "died"
+[tests]
+crp = "CRP"
 [labs]
+test = "test"
+time = "time"
+value = "value"
 """
 TABLES = {
     "index": "patient,at,died\nA,-1,yes\nB,0,no\n",
@@ -47,6 +53,18 @@ def test_the_pbc_visits_equal_pandas(shared, cli):
     assert len(written) == 1945 and "moment" in cohort.sample.frame
     keys = list(zip(written.patient, written.moment.astype(int), strict=True))
     assert (cohort.sample.follow_up.status == expected[keys]).all()
+
+
+@pytest.fixture
+def build(tmp_path):
+    def run(settings, **tables):
+        content = tomllib.loads(settings)
+        for name, text in tables.items():
+            (tmp_path / f"{name}.csv").write_text(text)
+            content[name] |= {"file": f"{name}.csv", "patient": "patient"}
+        return extract(CohortFile.load(content), tmp_path)
+
+    return run
 
 
 def test_each_file_counts_in_its_own_unit(build):

@@ -9,7 +9,7 @@ import pandas as pd
 from graftwise._types import Bools, Ints
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.patients import Demographics
-from graftwise.tables.zones import NO_TIME, LocalClock
+from graftwise.tables.zones import DAY, NO_TIME, LocalClock
 
 _NO_ZONES = LocalClock()
 
@@ -69,9 +69,11 @@ class IndexTimes:
         return replace(self, events=self.events.assign(**columns))
 
     def with_ages(self, demographics: Demographics) -> "IndexTimes":
-        """With each age as at the row's time, where the age at its index event was not stated."""
+        """With each age as at the row's time, which may be years after its index event."""
         stated = self.events["stated_age"].to_numpy() if "stated_age" in self.events else None
-        ages = demographics.ages(self.patient, self.time, self.clock, stated)
+        since = self.time - self.events.get("index_time", self.events["time"]).to_numpy(np.int64)
+        years = since / (365.25 * DAY)
+        ages = demographics.ages(self.patient, self.time, self.clock, stated, years)
         return self if ages is None else self.assign(age=ages)
 
     def without(self, excluded: Bools, reason: str) -> "IndexTimes":

@@ -85,10 +85,14 @@ class Demographics:
         return Timestamps(time, latest, latest > time, np.zeros(len(time), bool))
 
     def ages(
-        self, patients: Ints, times: Ints, clock: LocalClock, stated: Floats | None
+        self, patients: Ints, times: Ints, clock: LocalClock, stated: Floats | None, older: Floats
     ) -> Floats | None:
-        """Whole years at these times, where `stated` has none. None if nothing gives ages."""
-        moment, ages = pd.DatetimeIndex(as_datetimes(clock.local(times))), stated
+        """Whole years at these times, where `stated` has none. None if nothing gives ages.
+
+        An age with no date is that at the index event, to which the years `older` are added.
+        """
+        moment = pd.DatetimeIndex(as_datetimes(clock.local(times)))
+        ages = None if stated is None else stated + older
         if birth := self.times("birth", patients):
             born = pd.DatetimeIndex(as_datetimes(clock.local(birth.time)))
             before_birthday = 100 * moment.month + moment.day < 100 * born.month + born.day
@@ -97,6 +101,8 @@ class Demographics:
             given = self.facts["age"].to_numpy(float)[patients]
             if "age_year" in self.facts:
                 given = given + moment.year - self.facts["age_year"].to_numpy(float)[patients]
+            else:
+                given = given + older
             ages = _either(ages, np.asarray(given, float))
         if ages is None:
             return None
