@@ -37,6 +37,7 @@ _GIGA = Unit("cells", 9)
 def _tidy(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).strip()
     text = {"mM": "mmol/L", "μM": "μmol/L", "uM": "μmol/L"}.get(text, text).casefold()
+    text = text.replace("10*-3.eq", "meq")  # as OMOP's vocabulary writes it
     text = re.sub(r"(?:^|[\s_])per[\s_]|_", "/", text)
     return re.sub(r"[\s()\[\]]", "", text).rstrip(".")
 

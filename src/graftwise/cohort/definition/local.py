@@ -8,14 +8,13 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
-from graftwise._paths import data_file
 from graftwise._words import toml_key
 from graftwise.clinical import same_unit
 from graftwise.cohort.definition import parts
 from graftwise.cohort.definition.parts import COLUMN_KEYS, QUERY, READING, ROW_LISTS, Content
 from graftwise.cohort.feature_sections import LabTest
+from graftwise.cohort.mapping import MAPPINGS, shipped
 from graftwise.cohort.row_sections import IndexSection
-from graftwise.cohort.settings import MAPPINGS
 from graftwise.cohort.units import known_analyte
 from graftwise.errors import InputError, Setting, check_known, listing
 from graftwise.settings.study import merged
@@ -25,7 +24,16 @@ from graftwise.tables.settings import as_list
 # What a table's keys say of one hospital's export, and so cannot be assumed of another's.
 _CONVENTIONS = ("lookup", "unit_lookup", "ancestors", "signs", "sexes", "midnight", "blank_end")
 _LONG = ("test", "value", "unit", "sign", "signs", "lookup", "unit_lookup")
-_OF_THE_INDEX = (*COLUMN_KEYS, *READING, *ROW_LISTS, "file", "filters", "study_end", "midnight")
+_OF_THE_INDEX = (
+    *COLUMN_KEYS,
+    *READING,
+    *ROW_LISTS,
+    "file",
+    "filters",
+    "study_end",
+    "midnight",
+    "twice",
+)
 _TABLES_OF_TABLES = ("measurements", "events", "lookups", "tests", "codes", "outcome")
 
 
@@ -47,7 +55,12 @@ def lay_over(home: Content, local: Content, source: str) -> Laid:
     """`false` in `local` says that the hospital has no such column, test, code or filter."""
     if (name := local.get("mapping")) is not None:
         check_known("mapping", name, MAPPINGS, "mapping")
-        local = merged(data_file(f"cohort/mappings/{name}.toml"), local)
+        base = dict(shipped(name))
+        usual = base.pop("usual_tests", None)
+        # A model that was built in this data model keeps its own choice of concepts.
+        if usual and home.get("labs", {}).get("test") != base["labs"]["test"]:
+            base["tests"] = usual
+        local = merged(base, local)
     for key in _TABLES_OF_TABLES:
         if not isinstance(local.get(key, {}), dict):
             raise InputError(

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -92,7 +92,8 @@ class Export:
 
     def look_up(self, key: str, name: str, wanted: Iterable[str]) -> dict[str, str]:
         """The names that this file, as a dictionary, gives to some keys."""
-        found, asked = {}, pa.array(list(wanted), pa.large_string())
+        found: dict[str, str] = {}
+        asked = pa.array(list(wanted), pa.large_string())
         for _, (keys, names) in self._table.read([key, name]):
             rows = np.flatnonzero(np.asarray(pc.is_in(keys.texts, asked))[keys.codes])
             found |= dict(zip(keys.written(rows), names.written(rows), strict=True))
@@ -104,7 +105,7 @@ def _kind(name: str, cells: pd.Series) -> str:
     if not texts:
         return "blank"
     digits = all(text.isdecimal() for text in texts)  # 20240131, or an identifier
-    tests = {
+    tests: dict[str, Callable[[str], object]] = {
         "clock": re.compile(r"\d\d?:\d\d(:\d\d)?( ?[ap]m)?", re.IGNORECASE).fullmatch,
         "date": lambda text: (not digits or says(name, "date")) and parse_date(text),
         "number": re.compile(r"[<>=≤≥ ]*-?[\d.,]*\d").fullmatch,
