@@ -196,6 +196,16 @@ def test_a_death_after_the_last_visit_in_its_own_row_counts(run):
     assert cells(found, "status", "days") == [["outcome", 19], ["censored", 4], ["outcome", 0]]
 
 
+@pytest.mark.parametrize("end", ["last_seen", "left"])
+def test_a_discharge_shows_when_a_death_was_on_its_day(run, end):
+    found = run(
+        f'index = {{ {end} = "left", moment = "1 day" }}\npatients.death = "died"\n' + DEATH,
+        index="id,time,left\nA,1 12:00,2 18:00\nB,1 12:00,2 06:00",
+        patients="id,died\nA,2\nB,2",
+    )
+    assert cells(found, "patient", "outcome", "days") == [["A", "yes", 0.25]]
+
+
 def test_each_visit_is_a_moment_that_knows_its_own_day(run):
     found = run(
         'index = { moment = { each = "visits" }, death = "died", study_end = 2024-03-31 }\n'

@@ -23,20 +23,24 @@ def with_ends(
     index: IndexTimes, file: IndexFile, demographics: Demographics, at_next: bool, at_leaving: bool
 ) -> IndexTimes:
     """Add `until`, `end` and `status`; and `left`, whether or not that ends follow-up."""
-    death, dead_by, own_death = _ending("death", index, file, demographics)
+    death, dead_by, in_row = _ending("death", index, file, demographics)
     seen, seen_by, own_seen = _ending("last_seen", index, file, demographics)
     left, left_by, _ = _ending("left", index, file, Demographics())
     following, next_after = (index.events[key].to_numpy() for key in ("next", "next_after"))
-    # A death that is copied onto a patient's earlier stays is the patient's, and not the row's.
-    if (own_death & (np.minimum(seen_by, left_by) < following) & (following <= dead_by)).any():
-        own_death = np.zeros(len(index), bool)
-    # Someone who left on the day of death was alive until then.
-    death = np.where((death < left) & (left <= dead_by), left, death)
+
+    def own_death_past(end: Ints) -> Bools:
+        """A death that is copied onto a patient's earlier stays is not the row's own."""
+        return in_row & ~(in_row & (end < following) & (following <= dead_by)).any()
+
+    # Someone who left on the day of death, or was last seen on it, was alive until then.
+    for alive in (left, seen) if file.source.section.moment else (left,):
+        death = np.where((death < alive) & (alive <= dead_by), alive, death)
     # A discharge may be entered some hours before the death that it stands for.
-    died_there = (death != NEVER) & (death - own_death * DAY <= left_by)
+    died_there = (death != NEVER) & (death - own_death_past(left_by) * DAY <= left_by)
 
     # A row's own last_seen is passed only by a death in that same row. A patient's last_seen is
     # passed by any death or later event, which shows that the patient was followed until then.
+    own_death = own_death_past(seen_by)
     died_seen = (death != NEVER) & (own_death | ~own_seen | (death <= seen_by))
     lost = ~died_seen & (own_seen | (following == NEVER) | (not at_next))
     index.log.warn(

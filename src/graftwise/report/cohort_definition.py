@@ -21,9 +21,10 @@ def _sentences(settings: CohortFile, index: IndexSection) -> Iterator[str]:
     within = f", within these limits: {phrases.series(limits)}" if limits else ""
     yield f'Who: {which.lower()} {index.label or "index event"}, timed by "{index.time}"{within}.'
     when = settings.moment_words
-    gone = " Whoever had had the outcome, died or left by then has no row." if index.moment else ""
-    yield f"The moment of use: {when[0].lower()}{when[1:]}.{gone}"
     outcome = settings.predicted
+    had = "" if outcome.column else "had the outcome, "
+    gone = f" Those who had {had}died or left by then have no row." if index.moment else ""
+    yield f"The moment of use: {when[0].lower()}{when[1:]}.{gone}"
     if outcome.column:
         yield f'The outcome: the column "{outcome.column}".'
         return
