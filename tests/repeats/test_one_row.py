@@ -276,6 +276,17 @@ def test_predict_reduces_raw_rows_as_the_study_did(model):
         loaded.predict(rows.rename(columns={"drawn": "when"}))
 
 
+@pytest.mark.parametrize("rule", [{"rows": "first"}, {"until": "24 hours", "take": "max"}])
+def test_hours_in_place_of_dates_still_count_from_the_first_row(quick, rule):
+    rows = stays()[["id", "drawn", "lactate", "died"]]
+    own = quick(rows, settings={"data": rule}, models="logistic", deliver="logistic").model
+    hours = rows.assign(drawn=(rows.drawn - pd.Timestamp("2021-01-01")) / HOUR)[::-1]
+    found = own.predict(hours, mapping={"data": {"order_unit": "hours"}}).sort_index()
+    early = rows[rows.drawn <= rows.groupby("id").drawn.transform("min") + 24 * HOUR]
+    one = early.drop_duplicates("id") if "rows" in rule else early.groupby("id")[["lactate"]].max()
+    np.testing.assert_array_equal(found.risk, own.predict(one[["lactate"]]).risk)
+
+
 def test_a_slip_is_not_hidden_in_a_slope(model):
     rows = stays(1).head(3).assign(lactate=[2.0, -40, 3.0])
     rows["drawn"] = rows.admitted + np.array([1, 5, 20]) * HOUR

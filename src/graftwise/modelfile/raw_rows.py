@@ -114,6 +114,13 @@ def raw_rows(
     needed = check.needed()
     if check.questions:
         raise stop(check.questions)
+    times = row_times(table, rule.order)
+    if stored.days and rule.days and not rule.start and times is not None:
+        # Numbers count from 0 and dates from the first row, so the study's way must be kept.
+        if stored.order_unit and times.dtype.kind == "M":
+            raise missing_role("start", None)
+        if not stored.order_unit and times.dtype.kind == "f":
+            rule = rule.model_copy(update={"start": rule.order[0]})
     values = translated(sources, check.mapping, table, needed)
     wanted, asked = {}, with_sources(columns)
     for column in needed:
@@ -273,6 +280,7 @@ def reduced(raw: RawRows, columns: Sequence[Column]) -> Reduced:
     line = replace(line, allowed=line.allowed & (why == "")[patients])
     wanted = {name: own for name, own in raw.wanted.items() if name not in taken}
     found = one_row_each(table, line, wanted, taken, strict=True)
+    found = replace(found, records={name: found.records[name] for name in (patient, *raw.wanted)})
     told = [
         f"{len(patients):,} rows were reduced to one for each of {len(why):,} patients, by "
         f'"{rule.patient}". Moment of use: {rule.moment_of_use}.'

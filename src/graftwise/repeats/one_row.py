@@ -133,7 +133,8 @@ def _computed(
     if good.any():
         rows = np.flatnonzero(good)
         rows = rows[np.lexsort((line.at[rows], line.patients[rows]))]
-        time = (line.at[rows] * DAY).round().astype(np.int64)
+        # In whole seconds, so that a round slope does not fall a hair short of a cut-point.
+        time = (line.at[rows] * 86_400).round().astype(np.int64) * (DAY // 86_400)
         limits, signs = _as_limits(table.frame[own.source].to_numpy(float), record.span)
         results = Results(line.patients[rows], time, time, limits[rows], signs[rows])
         summaries = Summaries(results, np.zeros(1, np.int64), slope_points=2)

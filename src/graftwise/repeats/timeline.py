@@ -118,7 +118,9 @@ def needs_clock(purpose: str, table: Table, rule: RowRule) -> InputError:
     if rule.order and typed(table, rule.order[0]).dtype.kind == "f":
         unit = Setting(("data", "order_unit"), choices=("hours", "days"))
         cause = f'{purpose}, the unit of "{rule.order[0]}" must be known.'
-        return InputError(cause, Message("If it is a time, set ", unit, "."), setting=unit)
+        return InputError(
+            cause, Message("Save dates as dates. For a number, set ", unit, "."), setting=unit
+        )
     mend = Message("Name the column of each row's date or time, as ", Setting(ORDER), ".")
     return InputError(f"{purpose}, each row needs a time.", mend, setting=Setting(ORDER))
 

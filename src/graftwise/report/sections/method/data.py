@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from graftwise._words import plain, time_words
+from graftwise.intake.decisions import Kind
 from graftwise.report import naming, phrases, prose
 from graftwise.study.results import Findings
 
@@ -22,6 +23,15 @@ def participants(findings: Findings) -> Iterator[str]:
         yield f"Records were eligible if they met the {noun} {phrases.series(criteria)}."
     if (most := own.preparation.max_row_missing) is not None:
         yield f"Records with over {100 * most:g}% of their predictors missing were excluded."
+    if naming.flow_has(findings, Kind.GATHERED_ROWS):
+        yield "Each patient's repeated records were merged into one."
+    gone = Kind.EVENT_BY_MOMENT, Kind.NOT_FOLLOWED_AT_MOMENT, Kind.LEFT_BY_MOMENT, Kind.MISSED_VISIT
+    if naming.flow_has(findings, *gone):
+        then = ", and follow-up ran from then" if own.constraints.outcome.time else ""
+        yield (
+            "Patients who had had the event, or were no longer followed, by the moment of use "
+            f"were excluded{then}. No value that was recorded later was used."
+        )
     yield f"The analysis included {prose.patients(findings)}."
     if own.constraints.moment:
         yield (
