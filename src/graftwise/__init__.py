@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from graftwise.api.results import Results
     from graftwise.api.study import Study
     from graftwise.api.validate import Validation
-    from graftwise.modelfile.model import load_model
+    from graftwise.modelfile.loading import load_model
     from graftwise.models.pareto import ParetoNetwork
     from graftwise.models.point_score import OrdinalScore, PointScore, SurvivalScore
     from graftwise.models.stable import StableLogistic
@@ -60,7 +60,7 @@ _HOMES = {
     "Results": "api.results",
     "Study": "api.study",
     "Validation": "api.validate",
-    "load_model": "modelfile.model",
+    "load_model": "modelfile.loading",
     "load_results": "study.results",
     "predict_exports": "api.predict",
     "read_table": "tables",

@@ -15,7 +15,7 @@ from graftwise.errors import InputError, Message, Setting
 from graftwise.intake.cohort import Cohort, assemble
 from graftwise.intake.dictionary.applied import read_described
 from graftwise.intake.reading import table_source
-from graftwise.modelfile.model import load_model
+from graftwise.modelfile.loading import load_model
 from graftwise.settings.edits import CardEdit
 from graftwise.settings.study import Settings
 from graftwise.settings.study_file import read_study

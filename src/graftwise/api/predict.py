@@ -14,8 +14,9 @@ from graftwise._paths import user_path
 from graftwise.errors import InputError, Setting
 from graftwise.modelfile.check import Check, open_for
 from graftwise.modelfile.inputs import enter
+from graftwise.modelfile.loading import load_model
 from graftwise.modelfile.mapping import MappingSource, read_mapping
-from graftwise.modelfile.model import Model, load_model
+from graftwise.modelfile.model import Model
 from graftwise.modelfile.prediction import FlagCounts, Prediction, score_patients
 from graftwise.modelfile.raw_rows import may_reduce
 from graftwise.modelfile.translation import translated

@@ -16,8 +16,9 @@ from graftwise.api.results import Results
 from graftwise.errors import InputError, Message, Setting
 from graftwise.intake.reading import table_source
 from graftwise.modelfile.development import UpdateMethod
+from graftwise.modelfile.loading import load_model, model_path
 from graftwise.modelfile.mapping import Mapping, MappingSource, mapping_content
-from graftwise.modelfile.model import Model, load_model, model_path
+from graftwise.modelfile.model import Model
 from graftwise.report.intake_summary import reading_summary
 from graftwise.settings.study import merged
 from graftwise.study.external.cohort import read_cohort

@@ -23,7 +23,7 @@ def predict(
 ) -> None:
     """Give each row its risk, as CSV, in the same order."""
     from graftwise.api.predict import predict_file
-    from graftwise.modelfile.model import load_model, model_path
+    from graftwise.modelfile.loading import load_model, model_path
     from graftwise.tables import ReadOptions
 
     loaded = load_model(model)
@@ -88,7 +88,7 @@ def calculator(
 ) -> None:
     """Write the calculator of a saved or a published model."""
     from graftwise.api.destinations import write_new
-    from graftwise.modelfile.model import load_model
+    from graftwise.modelfile.loading import load_model
     from graftwise.report.pages import calculator_page
 
     loaded = load_model(model)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -11,9 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pydantic import Field, InstanceOf, model_validator
 
-from graftwise._paths import user_path
 from graftwise._records import FORMAT, Format, Record
-from graftwise._stored import read_json
 from graftwise._types import Floats
 from graftwise._words import risk_words
 from graftwise.errors import InputError, Message, Setting
@@ -29,16 +26,14 @@ from graftwise.modelfile.own_rows import OwnRows
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.modelfile.prediction import Prediction, score_patients
-from graftwise.modelfile.published import NO_SOURCE, read_published
 from graftwise.modelfile.raw_rows import raw_rows, reduced
 from graftwise.modelfile.selection import Selection
 from graftwise.modelfile.soundness import check_sound
 from graftwise.modelfile.targets import TargetName, Targets
 from graftwise.modelfile.translation import translated
-from graftwise.modelfile.typed_origin import inherited_origin, is_faithful, origin_at
-from graftwise.modelfile.validated import TargetFigures, Validated, target_faults, target_rivals
+from graftwise.modelfile.typed_origin import origin_at
+from graftwise.modelfile.validated import TargetFigures, Validated, held_against
 from graftwise.settings.study import ModelKey
-from graftwise.stats.claims import Status
 from graftwise.tables import ReadOptions, load_table
 
 NOTICE = "Research use only. Not a medical device."
@@ -313,29 +308,7 @@ class Model(Record):
         """What the report's verdict holds against it, for those who never see the report."""
         if not (latest := self.performance) or not latest.signal:
             return []
-        lines = []
-        if several := self.targets:
-            lines += target_faults(several, self.target_figures)
-        elif faults := latest.calibration.faults:
-            lines.append(f"In validation, its risks were {' and '.join(faults)}.")
-        first = (*self.earlier, latest)[0]
-        studies = {"In the study that built it": first} if first.of_a_fit else {}
-        studies |= {} if latest.of_a_fit else {"In a later validation": latest}
-        for where, rival in ((where, own.outdone_by) for where, own in studies.items()):
-            if not rival:
-                continue
-            area = f"(AUC {rival.best_auc:.2f})"
-            did = {
-                Status.WORSE: f"ranked patients better {area}",
-                Status.REVERSED: f"may have ranked patients better, if read in reverse {area}",
-            }.get(rival.ranking, "gave more accurate risks")
-            which = f", for the risk {several.words()}" if several else ""
-            lines.append(f"{where}, {rival.label} {did}{which}.")
-        for where, own in studies.items():
-            lines += (
-                (f"{where}, {t}." for t in target_rivals(several, own.targets)) if several else ()
-            )
-        return lines
+        return held_against(latest, self.earlier, self.targets, self.target_figures)
 
     def warnings(self) -> list[str]:
         lines = self.performance.warnings if self.performance else [self._unvalidated]
@@ -365,69 +338,3 @@ class Model(Record):
         body += "".join(f"\n{c.name}: {c.label}" for c in self.columns if c.name in taken)
         status = "" if self.performance else f"{self._unvalidated} "
         return f"{self.title}\n{body}\n{status}{self.use.notice}"
-
-
-def model_path(path: str | os.PathLike[str]) -> Path:
-    file = user_path(path)
-    return file / "model.json" if file.is_dir() else file
-
-
-def load_model(path: str | os.PathLike[str]) -> Model:
-    """``load_model("run/model.json")``, its run folder, or a typed .toml. Loading runs no code."""
-    file = model_path(path)
-    if file.suffix.lower() == ".toml":
-        content, parent = read_published(file)
-        typed = Model.checked(content, file.name)
-        return _derived(typed, _parent(file, parent)) if parent else typed
-    content = read_json(file, "model file")
-    if "parameters" not in content:
-        raise InputError(
-            f"{file} is not a model file.", "Give the model.json of a run folder.", file=file
-        )
-    try:
-        return Model.checked(content | {"own_rows": OwnRows.beside(file)}, file.name)
-    except InputError as error:
-        raise error.replace(others=[*error.others, InputError(DAMAGED)], file=file) from None
-
-
-def _parent(typed: Path, parent: Path) -> Model:
-    try:
-        if parent.suffix.lower() == ".toml":
-            raise InputError("a typed model has no patients.", "Name a model.json, or its folder.")
-        return load_model(parent)
-    except InputError as error:
-        cause = f"{typed.name}: derived_from cannot be used: {error.cause}"
-        raise error.replace(cause=cause, setting=Setting(("derived_from",)), file=typed) from None
-
-
-def _names(model: Model) -> tuple[object, ...]:
-    return (own.main, own.unit, [name.key for name in own.names]) if (own := model.targets) else ()
-
-
-def _cards(model: Model) -> list[Card]:
-    return [model.at(name).card for name in model.targets.names] if model.targets else [model.card]
-
-
-def _derived(typed: Model, parent: Model) -> Model:
-    """Only a faithful copy has its parent's figures as its own. Any other has them as history."""
-    if (several := parent.targets) and not typed.targets:  # one column of its table was typed
-        own = typed.origin.outcome
-        named = [name for name in several.names if several.unit and name.at == own.main_horizon]
-        named += [name for name in several.names if name.label == typed.use.horizon]
-        parent = parent.at(named[0] if named else several.main)
-    figures = [*parent.earlier, *filter(None, [parent.performance])]
-    alike = typed.kind == parent.kind == "score" and _names(typed) == _names(parent)
-    cards = zip(_cards(typed), _cards(parent), strict=True) if alike else ()
-    faithful = parent.performance and alike and all(is_faithful(*pair) for pair in cards)
-    unsaid = [key for key in ("population", "moment", "horizon") if not typed.use.stated(key)]
-    fields = {
-        "performance": figures.pop() if faithful else None,
-        "earlier": tuple(figures),
-        "source": f"typed in from “{parent.title}”" if typed.source == NO_SOURCE else typed.source,
-        "edits": parent.edits if faithful else (),
-        "simulated": parent.simulated,
-        "use": typed.use.model_copy(update={key: getattr(parent.use, key) for key in unsaid}),
-        "origin": inherited_origin(typed.origin, parent.origin),
-        "own_rows": parent.own_rows,
-    }
-    return typed.model_copy(update=fields)

@@ -9,7 +9,7 @@ from graftwise._records import Record
 from graftwise.modelfile.columns import require
 from graftwise.modelfile.development import Overlap
 from graftwise.modelfile.targets import TargetName, Targets
-from graftwise.stats.claims import CHANCE, CalibrationClaim, Rival, side
+from graftwise.stats.claims import CHANCE, CalibrationClaim, Rival, Status, side
 from graftwise.stats.performance import NOTHING, Blanks, StoredEstimate
 
 
@@ -101,7 +101,37 @@ class Validated(Record):
         return self.model_copy(update=changes)
 
 
-def target_faults(targets: Targets, figures: Sequence[TargetFigures]) -> list[str]:
+def held_against(
+    latest: Validated,
+    earlier: Sequence[Validated],
+    several: Targets | None,
+    figures: Sequence[TargetFigures],
+) -> list[str]:
+    """A sentence for each fault of its risks, and for each rival that did better."""
+    lines = []
+    if several:
+        lines += _target_faults(several, figures)
+    elif faults := latest.calibration.faults:
+        lines.append(f"In validation, its risks were {' and '.join(faults)}.")
+    first = (*earlier, latest)[0]
+    studies = {"In the study that built it": first} if first.of_a_fit else {}
+    studies |= {} if latest.of_a_fit else {"In a later validation": latest}
+    for where, rival in ((where, own.outdone_by) for where, own in studies.items()):
+        if not rival:
+            continue
+        area = f"(AUC {rival.best_auc:.2f})"
+        did = {
+            Status.WORSE: f"ranked patients better {area}",
+            Status.REVERSED: f"may have ranked patients better, if read in reverse {area}",
+        }.get(rival.ranking, "gave more accurate risks")
+        which = f", for the risk {several.words()}" if several else ""
+        lines.append(f"{where}, {rival.label} {did}{which}.")
+    for where, own in studies.items():
+        lines += (f"{where}, {t}." for t in _target_rivals(several, own.targets)) if several else ()
+    return lines
+
+
+def _target_faults(targets: Targets, figures: Sequence[TargetFigures]) -> list[str]:
     """A sentence for each fault, which names the targets that have it."""
     found: dict[str, list[TargetName]] = {}
     for own in figures:
@@ -119,7 +149,7 @@ def target_faults(targets: Targets, figures: Sequence[TargetFigures]) -> list[st
     return [said.format(targets.words(*names)) for said, names in found.items()]
 
 
-def target_rivals(targets: Targets, figures: Sequence[TargetFigures]) -> list[str]:
+def _target_rivals(targets: Targets, figures: Sequence[TargetFigures]) -> list[str]:
     """Such as "MELD did better, for the risk within 1 year", for each score that did."""
     found: dict[str, list[TargetName]] = {}
     for own in figures:

@@ -13,7 +13,8 @@ from graftwise.errors import InputError
 from graftwise.matching.evidence.donor_or_recipient import ColumnSides
 from graftwise.matching.evidence.usual_livers import LIVERS
 from graftwise.modelfile.columns import Column, require
-from graftwise.modelfile.model import Model, load_model
+from graftwise.modelfile.loading import load_model
+from graftwise.modelfile.model import Model
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.modelfile.parameters.features import FeatureParameters
