@@ -145,3 +145,16 @@ def test_a_folder_with_no_index_events_says_so(tmp_path):
         "time": "",
         "moment": "CHOOSE",
     }
+
+
+def test_a_date_that_is_copied_onto_later_rows_is_not_their_time(tmp_path):
+    rows = [(n, day) for n in range(1, 7) for day in (2, 9)]
+    tables = {
+        "a.csv": ["id,Admission time,when,LDH"]
+        + [f"{n},2024-01-01,2024-01-0{day},{n * day}" for n, day in rows],
+        "b.csv": ["id,d_birth,seen,CRP"] + [f"{n},1950-01-01,2024-01-01,{day}" for n, day in rows],
+        "c.csv": ["id,Admitted,ICD10"] + [f"{n},2024-01-01,E1{day}" for n, day in rows],
+    }
+    found = draft(folder_of(tmp_path, tables))
+    assert found.tables["measurements.a"].columns["time"] == "when"
+    assert sorted(found.skipped) == ["b.csv", "c.csv"]

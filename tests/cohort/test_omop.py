@@ -60,7 +60,7 @@ def expected(synthea):
         results = own["measurement"].dropna(subset="value_as_number")
         results = results[results.measurement_date.between(moment - 730 * DAY, day)]
         results = results.sort_values(["measurement_date", "value_as_number"])
-        codes = {"systolic_pressure": ["8480-6"], "weight": ["29463-7"]}
+        codes = {"systolic": ["8480-6"], "weight": ["29463-7"]}
         for test, loinc in (codes | {"creatinine": ["38483-4", "2160-0"]}).items():
             values = results[results.measurement_source_value.isin(loinc)].value_as_number
             row[test] = values.iloc[-1] if len(values) else np.nan
@@ -296,6 +296,17 @@ def test_another_table_can_hold_the_index_events(omop):
         time = "condition_start_date"
         only = { condition_source_value = "428*" }"""
     assert omop(index, condition_occurrence=CONDITIONS).table.patient.tolist() == ["2", "3"]
+
+
+def test_the_vocabulary_is_read_as_athena_writes_it(omop, tmp_path, monkeypatch):
+    monkeypatch.setitem(HEADERS, "concept", HEADERS["concept"].replace(",", "\t"))
+    concept = '43\t"Unclosed\tSNOMED\t0\n44\t12" catheter\tSNOMED\t1\n45\tCane"\tSNOMED\t2'
+    codes = '[codes]\ntube = { in = "devices", names = ["*catheter"] }'
+    devices = "2,2024-03-01,,,,44,\n3,2024-03-01,,,,43,"
+    found = omop(codes, concept=concept, device_exposure=devices)
+    assert found.table.tube.tolist() == ["no", "yes", "no"]
+    with pytest.raises(InputError, match=r"concept\.csv: The vocabulary cannot be read"):
+        omop(codes, concept=concept + "\n46\tShort", device_exposure=devices)
 
 
 @pytest.mark.parametrize("gone", [None, ""])

@@ -4,10 +4,16 @@ import gzip
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
 from graftwise._paths import user_path
 from graftwise.errors import InputError
 from graftwise.tables import ReadOptions, TableFile, open_table
-from graftwise.tables.grid import Batch, Notes, Piece
+from graftwise.tables.cells import Cells
+from graftwise.tables.files import naming_file
+from graftwise.tables.grid import Batch, FileColumn, Notes, Piece
 from graftwise.tables.text_file import GZIP
 from graftwise.tables.typed_files import LongParquet
 
@@ -59,7 +65,44 @@ def has_rows(path: Path) -> bool:
 
 
 def open_export(path: Path, options: ReadOptions) -> TableFile:
-    return ParquetParts(path) if path.is_dir() else open_table(path, options)
+    if path.is_dir():
+        return ParquetParts(path)
+    with naming_file(path), path.open("rb") as file:
+        first = file.readline(_HEADER_BYTES)
+    if (
+        first.lower().startswith(b"concept_id\tconcept_name\t")
+        and first.isascii()
+        and not options.encoding
+    ):
+        return AthenaConcepts(path, first.decode().split())
+    return open_table(path, options)
+
+
+class AthenaConcepts:
+    """OMOP's concepts as Athena gives them: parted by tabs, with quotation marks as plain text."""
+
+    def __init__(self, path: Path, names: list[str]) -> None:
+        self._path, self.names, self.notes = path, names, Notes()
+        self.separator: str | None = "\t"
+
+    def read(self, names: Sequence[str]) -> Iterator[Batch]:
+        from pyarrow import csv
+
+        parse = csv.ParseOptions(delimiter="\t", quote_char=False)
+        texts = dict.fromkeys(names, pa.string())
+        convert, done = csv.ConvertOptions(column_types=texts, include_columns=list(texts)), 1
+        try:
+            for batch in csv.open_csv(self._path, parse_options=parse, convert_options=convert):
+                rows, done = done + 1 + np.arange(len(batch)), done + len(batch)
+                yield rows, [Cells.from_arrow(batch[name]) for name in names]
+        except pa.ArrowException as error:
+            cause = f"The vocabulary cannot be read ({error})."
+            raise InputError(cause, "Download it again.", file=self._path) from error
+
+    def pieces(self, notes: Notes) -> Iterator[Piece]:
+        for rows, columns in self.read(self.names):
+            named = zip(self.names, columns, strict=True)
+            yield Piece({n: FileColumn(n, pd.Series(own.written())) for n, own in named}, rows)
 
 
 class ParquetParts:

@@ -195,7 +195,7 @@ class SourceFile(Generic[Section]):
                 raise InputError(f"No row has {asked}.", mend, column=next(iter(only)))
         self.log.count(self.heading, "Rows in the file", total, always=True)
         self.log.count(self.heading, "Left out by the exclude setting", excluded)
-        self.log.count(self.heading, "Left out by the only setting", others)
+        self.log.count(self.heading, "Of a kind that was not asked for", others)
         self.log.notes += [f"[{self.heading}] {note}" for note in self._file.notes.shared]
         for note in self._file.notes.console:
             self.log.private_notes.append(Message(f"{self.path.name}: ", note).under(self.heading))

@@ -68,8 +68,11 @@ def draft(folder: Path) -> CohortDraft:
         _add_infection(found, exports)
         return found
     general = GeneralDraft(exports)
+    one_table = [choices.ONE_TABLE] if len(exports) == 1 else []
     skipped = found.skipped | general.skipped
-    return CohortDraft(None, general.tables, skipped, list(general.lines()), has_choices=True)
+    return CohortDraft(
+        None, general.tables, skipped, [*one_table, *general.lines()], has_choices=True
+    )
 
 
 def _mimic(mapping: str, has_cultures: bool) -> CohortDraft:

@@ -7,6 +7,7 @@ from graftwise.cohort.draft.reading import spaced
 from graftwise.cohort.mapping import CHOOSE
 
 OPENING = "# It runs only once you have stated the moment under [index], and the [outcome]."
+ONE_TABLE = "# One table needs no cohort file, even with repeated rows. Try: graftwise check FILE"
 MOMENT = (
     "# When will the score be used? Only what is known by then describes a patient.",
     f'moment = "{CHOOSE}"  # "0 hours" is the index itself. Or "24 hours", or ["1 day", "7 days"].',

@@ -6,6 +6,7 @@ from graftwise.cohort.draft.reading import Export, GuessedTable, roles_of, says,
 
 INDEX, STAY, VISIT, ONE_EACH = range(4)  # tables that may hold the index events, likeliest first
 _NO_START = ("birth", "death", "last_seen", "end", "reported")
+_COPIED = 0.1  # of the rows
 _ENOUGH = 5  # patients, to tell that a column never changes
 
 
@@ -28,6 +29,7 @@ class TableShape:
         blank = roles_of(export.of_kind("blank"), "dates")  # nobody in the first rows has died
         roles |= {role: blank[role] for role in ("death", "end") if role in blank.keys() - roles}
         starts = [name for name in dates if name not in map(roles.get, _NO_START)]
+        starts = [name for name in starts if not self._is_copied(name)]
         self.times = sorted(starts, key=lambda name: name != roles.get("start"))
         if not self.times and "reported" in roles:
             self.times = [roles.pop("reported")]
@@ -71,15 +73,28 @@ class TableShape:
             if says(self.export.stem, kind):
                 return rank
         for rank, kind in ((INDEX, "index"), (STAY, "stay")):
-            if says(self.times[0], kind) and not self._repeats_its_time:
+            if says(self.times[0], kind):
                 return rank
         return ONE_EACH if self.once_each and not self.code else None
 
-    @property
-    def _repeats_its_time(self) -> bool:
-        """As a table of diagnoses may repeat the day of admission."""
-        keys = [self.roles.get("patient", self.times[0]), self.times[0]]
-        return bool(self.export.sample[keys].dropna().duplicated().mean() > 0.1)
+    def _is_copied(self, date: str) -> bool:
+        """Whether a date is repeated on rows that came later, as that of admission may be.
+
+        Taken for their time, it would make them known too soon.
+        """
+        if "patient" not in self.roles:
+            return False
+        patient = self.roles["patient"]
+        rows = self.export.sample[[patient, date]].dropna()
+        if self.export.sample[patient].isna().mean() > 0.5:  # merged cells
+            rows = self.export.sample[[patient, date]].ffill().dropna()
+        if not rows.duplicated().mean() > _COPIED:
+            return False
+        if says(date, "index") or says(date, "stay"):
+            return True
+        # In a wide table, a date that is the same in all of a patient's rows is the patient's.
+        timed = self.code or self.export.of_kind("clock")
+        return not timed and rows.groupby(patient)[date].nunique().max() == 1
 
     def measured(self) -> list[str]:
         """The columns of a wide table. One that never changes for a patient may be a later fact."""
