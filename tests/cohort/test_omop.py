@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 
 from graftwise.cohort import CohortFile, extract
+from graftwise.cohort.definition.portable import portable
+from graftwise.cohort.definition.run import Hospital, rebuild
 from graftwise.cohort.draft import draft
 from graftwise.cohort.mapping import shipped
 from graftwise.errors import InputError
@@ -118,6 +120,15 @@ def test_the_example_agrees_with_pandas(shared, synthea, expected, tmp_path, con
     assert len(expected) > 60 and (expected.nunique() > 1).all()
     found, wanted = (own[list(expected)].astype(object).fillna(np.nan) for own in (table, expected))
     pd.testing.assert_frame_equal(found, wanted, check_dtype=False)
+
+
+def test_the_mapping_does_not_undo_the_choices_of_a_model_built_on_it(shared):
+    folder = shared / "data" / "omop_synthea"
+    found = extract(CohortFile.load(EXAMPLE | {"folder": "."}), folder)
+    columns = [column.name for column in found.features]
+    hospital = Hospital(folder, {"mapping": "omop"}, "map.toml", folder, {})
+    again = rebuild(portable(found, folder, None, lambda _: False), hospital, columns)
+    assert again.extract.table[[*columns, "days"]].equals(found.table[[*columns, "days"]])
 
 
 def test_the_usual_tests_are_the_concepts_that_they_claim(synthea):

@@ -56,10 +56,11 @@ def lay_over(home: Content, local: Content, source: str) -> Laid:
     if (name := local.get("mapping")) is not None:
         check_known("mapping", name, MAPPINGS, "mapping")
         base = dict(shipped(name))
-        usual = base.pop("usual_tests", None)
-        # A model that was built in this data model keeps its own choice of concepts.
-        if usual and home.get("labs", {}).get("test") != base["labs"]["test"]:
-            base["tests"] = usual
+        if usual := base.pop("usual_tests", None):
+            # A model that was built in this data model keeps its own visits and concepts.
+            is_native = home.get("index", {}).get("patient") == base["index"]["patient"]
+            is_native &= home.get("patients", {}).get("sex") == base["patients"]["sex"]
+            base = {} if is_native else base | {"tests": usual}
         local = merged(base, local)
     for key in _TABLES_OF_TABLES:
         if not isinstance(local.get(key, {}), dict):
