@@ -55,7 +55,7 @@ def _steps(found: "Extract", heading: str) -> tuple[Exclusion, ...]:
     steps: list[Exclusion] = []
     for _, label, number in [own for own in found.log.counts if own.table == heading][:-1]:
         removed, rows = (number, steps[-1].rows - number) if steps else (0, number)
-        patients = min(found.log.patients.get(label, 1), removed)
+        patients = found.log.patients_behind(label, removed)
         steps.append(Exclusion(label=label, removed=removed, patients=patients, rows=rows))
     return tuple(steps)
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from graftwise._paths import user_path, way_to
 from graftwise._stored import read_toml
+from graftwise.api.built import RECORD, build_record
 from graftwise.api.cohort_starter import is_untouched, starter_text
 from graftwise.api.destinations import bad_output, check_new, check_writable, write_new
 from graftwise.clinical.organisms import Organisms
@@ -21,7 +22,7 @@ from graftwise.tables import write_csv
 
 DEFAULT_TABLE = Path("cohort.csv")
 _OF_INFECTION = ("audit", "pathogens")
-_BESIDE = ("audit.csv", "names.csv", "pathogens.csv", "counts.csv", "summary.html")
+_BESIDE = ("audit.csv", "names.csv", "pathogens.csv", "counts.csv", "summary.html", RECORD)
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,10 @@ def run_cohort(
     settings = CohortFile.load(read_toml(path, "cohort file"), path.name)
     folder = path.parent / user_path(settings.folder)
     inputs = [path, *filter(None, (find(folder, own.file) for own in settings.files.values()))]
-    organisms = None
+    organisms, listed = None, None
     if settings.organisms:
         inputs.append(extra := path.parent / user_path(settings.organisms))
-        organisms = Organisms(read_toml(extra, "file of organisms"), extra.name)
+        organisms = Organisms(listed := read_toml(extra, "file of organisms"), extra.name)
     files = _destinations(out, inputs)
 
     found = extract(settings, path.parent, organisms)
@@ -78,9 +79,19 @@ def run_cohort(
     with staged(table, parents=True) as new:
         for key, content in contents.items():
             _write(content, new.with_name(files[key].name))
+        record = build_record(found, path, table, new, listed)
+        _write(record.model_dump_json(indent=1) + "\n", new.with_name(files["definition"].name))
     for file in stale:
         file.unlink()
     return CohortRun(found, files, kept)
+
+
+def is_cohort_file(path: Path) -> bool:
+    """As against a study file, which names its table under [data]."""
+    if path.suffix.lower() != ".toml":
+        return False
+    keys = read_toml(user_path(path), "study file").keys()
+    return "data" not in keys and bool(keys & {"index", "cultures", "mapping"})
 
 
 def write_draft(folder: Path, out: Path) -> CohortDraft:

@@ -21,6 +21,7 @@ _OUTPUTS = {
     "pathogens": "the count of each organism",
     "counts": "the exact count at each step",
     "summary": "the flow of counts; of these files, send on only this",
+    "definition": "how the table was built, for the model to carry",
     "study": "a study file to start from",
 }
 
@@ -48,6 +49,24 @@ def cohort(
         print(f"Wrote {out}. Check its guesses{state}, then run: graftwise cohort {out}")
     elif file:
         output.say(*_told(run_cohort(file, out)))
+
+
+def study_of(file: Path) -> Path:
+    """The file itself; or, for a cohort file, the study of the table that it builds."""
+    if file.suffix.lower() != ".toml":
+        return file
+    from graftwise.api.cohort import is_cohort_file, run_cohort
+
+    if not is_cohort_file(file):
+        return file
+    written = run_cohort(file)
+    output.say(*(line for line in _told(written) if not line.startswith("Next: ")))
+    if written.kept:
+        raise InputError(
+            f"The table is built, but {written.kept[0]} has been edited, and may be your study.",
+            "Give the study file that you mean in place of the cohort file.",
+        )
+    return written.files["study"]
 
 
 def _told(written: "CohortRun") -> Iterator[str]:

@@ -124,7 +124,7 @@ def check(
 
 @options.reads_a_table
 def fit(
-    data: TableOrStudy,
+    data: Annotated[Path, typer.Argument(help="A table, a study.toml or a cohort.toml.")],
     outcome: str | None = OUTCOME,
     event: str | None = options.EVENT,
     grades: str | None = GRADES,
@@ -155,10 +155,11 @@ def fit(
     with warming(jobs):
         from graftwise.api.study import Study
         from graftwise.cli import asking
+        from graftwise.cli.cohort import study_of
         from graftwise.cli.running import run_and_save
 
         study = Study(
-            data,
+            study_of(data),
             outcome,
             event=event,
             grades=grades,

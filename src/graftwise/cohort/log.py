@@ -61,5 +61,8 @@ class CohortLog:
         if rows:
             self.readings.append(TextReading(table, what, text, int(rows), read_as, doubtful))
 
+    def patients_behind(self, reason: str, rows: int) -> int:
+        return min(self.patients.get(reason, rows), rows)
+
     def number(self, table: str, what: str) -> int:
         return sum(count.number for count in self.counts if count[:2] == (table, what))

@@ -34,12 +34,10 @@ class BuildRecord(Record):
         """The notes, after what became of the index events before each was given its moments."""
         if len(self.entry) < 2:
             return list(self.notes)
-        start, *steps = self.entry
-        shown, whole = hide_small([own.patients for own in steps], fewest)
+        steps = self.entry[1:]
+        shown, _ = hide_small([own.patients for own in steps], fewest)
         counts = (
             f"{own.removed:,}" if ok else "some" for own, ok in zip(steps, shown, strict=True)
         )
         why = "; ".join(f"{own.label} ({n})" for own, n in zip(steps, counts, strict=True))
-        total = f"{start.rows:,}" if whole else "the"
-        first = f"Of {total} index events, these were left out before any moment: {why}."
-        return [first, *self.notes]
+        return [f"Some index events were left out before any moment: {why}.", *self.notes]

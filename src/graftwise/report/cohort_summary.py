@@ -102,6 +102,9 @@ def _flow(found: Extract) -> tuple[list[CountStep], set[int]]:
         counts = [(name, n if ok else None) for (name, n), ok in zip(parts, shown, strict=True)]
         return CountStep(title, total if whole else None, counts)
 
+    def behind(left_out: Sequence[tuple[str, int]]) -> list[int]:
+        return [found.log.patients_behind(reason, rows) for reason, rows in left_out]
+
     steps = []
     if found.settings.of_infection:
         blood = step("Blood cultures", own["blood"][0][1], own["blood"][1:])
@@ -113,11 +116,11 @@ def _flow(found: Extract) -> tuple[list[CountStep], set[int]]:
             steps[1] = CountStep(steps[1].title, None, [(n, None) for n, _ in own["verdicts"]])
     if own[ENTRY]:
         start, *left_out, kept = own[ENTRY]
-        steps.append(step(*start, left_out))
+        steps.append(step(*start, left_out, behind(left_out)))
         steps[-1].parts.append(kept)
     start, *left_out, kept = own["rows"]
     if found.settings.row_kind != "episodes" or left_out:
-        steps.append(step(*start, left_out))
+        steps.append(step(*start, left_out, behind(left_out)))
         steps[-1].parts.append(kept)
         if own[ENTRY] and steps[-1].total is None:  # it is a multiple of the events that stay
             secret.update((own[ENTRY][0][1], own[ENTRY][-1][1]))

@@ -22,17 +22,14 @@ from graftwise.tables import level_key
 from graftwise.tables.settings import as_list
 
 # What a table's keys say of one hospital's export, and so cannot be assumed of another's.
-_CONVENTIONS = ("lookup", "unit_lookup", "ancestors", "signs", "sexes", "midnight", "blank_end")
+_CONVENTIONS = (
+    *("lookup", "unit_lookup", "ancestors", "signs", "sexes"),
+    *("midnight", "blank_end", "counted_in", "optional"),
+)
 _LONG = ("test", "value", "unit", "sign", "signs", "lookup", "unit_lookup")
 _OF_THE_INDEX = (
-    *COLUMN_KEYS,
-    *READING,
-    *ROW_LISTS,
-    "file",
-    "filters",
-    "study_end",
-    "midnight",
-    "twice",
+    *(*COLUMN_KEYS, *READING, *ROW_LISTS, *_CONVENTIONS),
+    *("file", "filters", "study_end", "twice"),
 )
 _TABLES_OF_TABLES = ("measurements", "events", "lookups", "tests", "codes", "outcome")
 

@@ -79,6 +79,8 @@ def rebuild(
         organisms = Organisms(plan.definition.organisms, "The model's list of organisms")
     found = extract(settings, hospital.folder, organisms, follow)
     _check_units(found, laid)
+    if (follow or hospital.local) and (gaps := list(_not_found(found, laid))):
+        raise asking(gaps, {}, None, bool(hospital.local))
     if withheld := [own for table in plan.definition.withheld.values() for own in table]:
         laid.notes.append(
             f"The study also chose rows by {', '.join(withheld)}. That could name a patient or a "
@@ -171,6 +173,21 @@ class _Planner:
             mapped = replace(hospital, local={"mapping": mapping})
             planner = _Planner(self._definition, mapped, self._follow)
         return asking(planner._plan(names, events).gaps, guessed, mapping, bool(hospital.local))
+
+
+def _not_found(found: Extract, laid: Laid) -> Iterator[Gap]:
+    """The study's own names that led nowhere. Only the build can tell for those in a dictionary."""
+    if not any(table.get("lookup") for table in parts.tables(laid.content).values()):
+        return
+    for key, test in found.settings.tests.items():
+        if key not in (*laid.given.get("tests", ()), *(own.key for own in found.tests)):
+            text = f"No result is named {listing(test.names)}, for {key}."
+            yield Gap(("tests", key), list(test.names), text)
+    matched = {own.read_as for own in found.log.readings if own.what == "code"}
+    for key, code in found.settings.codes.items():
+        if code.names and not code.concepts and key not in (*laid.given.get("codes", ()), *matched):
+            home = {"in": code.table, "names": list(code.names)}
+            yield Gap(("codes", key), home, f"Nothing is named {listing(code.names)}, for {key}.")
 
 
 def _check_units(found: Extract, laid: Laid) -> None:
