@@ -73,7 +73,7 @@ def run_cohort(
     for study in (table.with_name("study.toml"), table.with_name(f"{table.stem}-study.toml")):
         if not study.exists() or is_untouched(study):
             files["study"] = study
-            contents["study"] = starter_text(found, table.name)
+            contents["study"] = starter_text(found, table.name, way_to(path, table))
             break
         kept.append(study)
     with staged(table, parents=True) as new:

@@ -6,6 +6,7 @@ from typing import Any
 
 import tomlkit
 
+from graftwise._words import toml_value
 from graftwise.cohort import Extract
 from graftwise.cohort.features import FeatureColumn
 from graftwise.cohort.follow_up import DEATH, LEFT, NEXT_EVENT
@@ -24,7 +25,7 @@ _HINTS = {
 }
 
 
-def starter_text(found: Extract, table_name: str) -> str:
+def starter_text(found: Extract, table_name: str, cohort_file: str) -> str:
     """The file. Its first line is a checksum of the rest, which shows if it has been edited."""
     content, columns = starter_study(found, table_name), tomlkit.table()
     for name, described in content["columns"].items():
@@ -34,6 +35,7 @@ def starter_text(found: Extract, table_name: str) -> str:
     body = body.replace("\n[outcome]\n", f"\n[outcome]\n{_HINTS[found.settings.row_kind]}", 1)
     if found.settings.of_infection:
         body = f"# The cultures were judged by {found.settings.rules.title}.\n{body}"
+    body = f"# Its table was built by the cohort file {toml_value(cohort_file)}.\n{body}"
     return f"{_seal(body)}\n{body}"
 
 

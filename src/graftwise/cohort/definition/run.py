@@ -123,7 +123,7 @@ class _Planner:
         everything = needed.union(*wanted)
         if plan := self._tried(everything, None):
             return plan
-        least = None if self._follow else []
+        least: list[tuple[str, Content]] | None = None if self._follow else []
         if (plan := self._plan(needed, least)).gaps:
             raise self._asking(everything, least)
         names = needed.union(*(own for own in wanted if self._tried({*needed, *own}, least)))
@@ -151,11 +151,9 @@ class _Planner:
         content = deepcopy(self._definition.cohort)
         if not self._follow:
             content.pop("observation", None)
+            content.get("outcome", {}).pop("until", None)
         if events is not None and "index" in content and "column" not in content.get("outcome", {}):
-            # A competing event rules a patient out just as the outcome does.
-            content["outcome"] = content.get("outcome", {}) | {"competing": []}
-            content["outcome"]["events"] = [event for _, event in events]
-            content["outcome"] = content["outcome"] if events else dict(_NO_OUTCOME)
+            content["outcome"] = _only(content.get("outcome", {}), events)
             content["index"].pop("horizon", None)
             local = {key: own for key, own in local.items() if key != "outcome"}
         definition = parts.cut(self._definition.model_copy(update={"cohort": content}), names)
@@ -173,6 +171,14 @@ class _Planner:
             mapped = replace(hospital, local={"mapping": mapping})
             planner = _Planner(self._definition, mapped, self._follow)
         return asking(planner._plan(names, events).gaps, guessed, mapping, bool(hospital.local))
+
+
+def _only(outcome: Content, events: list[tuple[str, Content]]) -> Content:
+    """With only these events. Alone, competing ones can stand in, since they too rule a row out."""
+    own, rivals = ([e for key, e in events if key == part] for part in ("events", "competing"))
+    if own:
+        return outcome | {"events": own, "competing": rivals}
+    return {"events": rivals} if rivals else dict(_NO_OUTCOME)
 
 
 def _not_found(found: Extract, laid: Laid) -> Iterator[Gap]:
