@@ -11,6 +11,7 @@ from graftwise import Study
 from graftwise.api.cohort import run_cohort
 from graftwise.cohort import CohortFile, extract
 from graftwise.errors import InputError
+from graftwise.report.cohort_summary import summary_page
 from graftwise.settings.study import merged
 
 SECTIONS = {
@@ -338,6 +339,17 @@ def test_changing_the_future_changes_no_row_or_predictor(run, seed, moment):
     assert len(studied) > 20 and len(studied.merge(before)) == len(studied)
 
 
+def test_the_many_moments_of_one_patient_are_hidden(run):
+    moments = [f"{day} days" for day in range(1, 18)]
+    found = run(
+        f'index = {{ death = "died", study_end = 2024-03-31, moment = {moments} }}\n' + DEATH,
+        index="id,time,died\n0,1,2\n" + "\n".join(f"{n},1," for n in range(1, 40)),
+    )
+    assert flow(found)["Died by the moment"] == 17
+    page = summary_page(found)
+    assert "<dt>Died by the moment</dt><dd>hidden</dd>" in page and ">680<" not in page
+
+
 def test_the_outputs_make_sense_without_cultures(tmp_path):
     for name, table in simulate(4, 1500).items():
         table.to_csv(tmp_path / f"{name}.csv", index=False)
@@ -351,7 +363,7 @@ def test_the_outputs_make_sense_without_cultures(tmp_path):
     for stale in ("t-audit.csv", "t-counts.csv"):
         (tmp_path / stale).write_text("from an earlier run")
     written = run_cohort(tmp_path / "cohort.toml", tmp_path / "t.csv")
-    assert sorted(written.files) == ["counts", "names", "study", "summary", "table"]
+    assert set(written.files) == {"counts", "definition", "names", "study", "summary", "table"}
     assert not (tmp_path / "t-audit.csv").exists() and "rules" not in written.extract.table
     page, study = (written.files[key].read_text("utf-8") for key in ("summary", "study"))
     assert "1 day and 3 days after transplant" in page and "Graft injury" in page

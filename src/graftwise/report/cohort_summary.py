@@ -142,7 +142,8 @@ def _outcomes(found: Extract) -> pd.Series:
     if settings.predicted.column:
         words = {answer: f"{settings.outcome_label}: {answer}" for answer in ("yes", "no")}
         return found.table["outcome"].map(words).fillna("Outcome unknown")
-    words = _KINDS | {"outcome": settings.outcome_label, "left": "Left alive"}
+    label = settings.outcome_label + (", within the horizon or later" if settings.horizon else "")
+    words = _KINDS | {"outcome": label, "left": "Left alive"}
     return found.table[_OUTCOMES[settings.row_kind]].fillna("follow-up unknown").replace(words)
 
 
@@ -198,7 +199,8 @@ def _rules(found: Extract) -> Iterator[str]:
         anchor = f"the {window.around}" if window.around else "the origin"
         span = f"the {window.days_before:g} days up to {anchor}"
         if window.since:
-            span = f"the start of the {window.since} to the origin"
+            since = "index event" if window.since == "index" else window.since
+            span = f"the start of the {since} to the origin"
         yield f"Results are from {span}, unless their column names another window."
     tables = {"cultures": settings.cultures, "laboratory results": settings.labs}
     tables |= settings.measurements
