@@ -83,6 +83,8 @@ def toml_value(value: object) -> str:
     if isinstance(value, dict):
         pairs = (f"{toml_key(str(key))} = {toml_value(own)}" for key, own in value.items())
         return f"{{ {', '.join(pairs)} }}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(toml_value, value))}]"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 

@@ -352,6 +352,38 @@ def test_inpatients_are_scored_but_not_before_their_moment(model, other, tmp_pat
         predict_exports(model, folder, now="2024-05-01")
 
 
+def test_a_drafted_list_of_codes_must_be_filled_in(model, wide):
+    with pytest.raises(InputError, match="lists no codes"):
+        predict_exports(model, wide, mapping=away(codes={"diabetes": []}))
+
+
+def test_a_landmark_model_with_an_outcome_of_codes_and_a_limit(home, wide, other):
+    events = '[{ death = true }, { test = "creatinine", above = 2.5 }, '
+    events += '{ in = "diagnoses", codes = "J45*" }]'
+    text = HOME.replace('"24 hours"', '["24 hours", "48 hours"]')
+    (home / "days.toml").write_text(text.replace("[{ death = true }]", f"{events}\nhorizon = 3"))
+    model = fit(run_cohort(home / "days.toml", home / "days/t.csv").files["study"]).run(1).model
+    with pytest.raises(InputError) as raised:
+        Validation(model, wide, mapping=away()).run()
+    outcome = tomllib.loads(raised.value.mend.split("\n\n", 1)[1])["outcome"]
+    outcome["events"][1]["codes"] = ["493*"]
+    mapping = away(outcome=outcome)
+    found = predict_exports(model, wide, mapping=mapping)
+    assert set(found.moment) == {1, 2} and found.creatinine_max.astype(float).max() <= 2.5
+    assert set(found.patient) < set(by_pandas(*other).index)
+    assert 0.9 * len(found) < Validation(model, wide, mapping=mapping).run().rows <= len(found)
+
+
+def test_the_commands_take_a_cohort_file_and_a_folder(cli, home, wide, model, other, tmp_path):
+    (tmp_path / "model.json").write_text(model.to_json())
+    (tmp_path / "ours.toml").write_text(AWAY, "utf-8")
+    assert cli("predict", "model.json", wide, "--map", "ours.toml", "--out", "risks.csv")[0] == 0
+    assert_same_risks(pd.read_csv("risks.csv", parse_dates=["moment_at"]), model, other)
+    status, _, errors = cli("fit", home / "cohort.toml", "--predictor", "absent", "--jobs", 1)
+    assert status == 2 and '"absent"' in errors
+    assert (tmp_path / "cohort.csv").read_bytes() == (home / "cohort.csv").read_bytes()
+
+
 def test_a_model_file_cannot_name_a_file(model, home, tmp_path):
     content = json.loads(model.to_json())
     definition = content["origin"]["definition"]["cohort"]

@@ -106,7 +106,7 @@ class RawExports:
         return replace(built, table=built.table[due].reset_index(drop=True), messages=messages)
 
     def _built(self, needed: set[str], wanted: list[set[str]], follow: bool) -> "BuiltTable":
-        found, notes, ignored, blank = rebuild(
+        found, notes, ignored, hints, blank = rebuild(
             self.definition, self.hospital, needed, wanted, follow
         )
         built = {name: own for name, own in self.definition.columns.items() if name in found.table}
@@ -120,7 +120,7 @@ class RawExports:
                 f"The model's own definition stands. Not used from {self.hospital.source}: "
                 f"{'; '.join(dict.fromkeys(ignored))}."
             )
-        messages += _unread(found)
+        messages += [*_unread(found), *hints]
         if not follow:  # a validation tells these with the rest of its notes and its flow
             steps = (*record.entry[1:], *record.flow[1:])
             messages += [

@@ -142,7 +142,7 @@ def extract(
         if settings.cultures and (sites := settings.cultures.sites):
             days = settings.features.colonisation_days
             features += colonisation_columns(cultures, organisms, sites, days, index, database)
-        tests, from_labs = histories.columns(index)
+        tests, from_labs = histories.columns(index, strict=follow)
         features += from_labs
 
     table = _with_features(table, features, settings)

@@ -66,8 +66,13 @@ class Histories:
         """Every result of a test that is surely past a limit, timed by its collection."""
         return self._results.beyond(test, above, below)
 
-    def columns(self, index: IndexTimes) -> tuple[list[FoundTest], list[FeatureColumn]]:
-        """The tests that have results; and the columns, of what was known at each row's time."""
+    def columns(
+        self, index: IndexTimes, strict: bool = True
+    ) -> tuple[list[FoundTest], list[FeatureColumn]]:
+        """The tests that have results; and the columns, of what was known at each row's time.
+
+        With `strict`, an empty window is a fault. Among a few new patients it may be chance.
+        """
         settings, tests = self._settings, []
         coded = [
             column
@@ -81,12 +86,12 @@ class Histories:
             tests = self._results.tests
             values = self._results.for_rows(index, self._database, len(self._register))
             for (name, window), own in zip(windows, spans, strict=True):
-                columns += self._window_columns(values, name, window, own)
+                columns += self._window_columns(values, name, window, own, strict)
             columns += daily_columns(values, tests, index, settings.features.daily)
         return tests, columns + coded
 
     def _window_columns(
-        self, values: TimedValues, name: str, window: Window, spans: Spans
+        self, values: TimedValues, name: str, window: Window, spans: Spans, strict: bool
     ) -> list[FeatureColumn]:
         tests = [t for t in self._results.tests if not window.tests or t.key in window.tests]
         columns = list(window_columns(values, tests, name, window, spans))
@@ -101,7 +106,11 @@ class Histories:
             )
             return columns
         near = values.near_misses(spans, [test.number for test in tests])
-        raise empty_window(name, window, near, bool((spans.anchor != NO_TIME).any()))
+        fault = empty_window(name, window, near, bool((spans.anchor != NO_TIME).any()))
+        if strict:
+            raise fault
+        self._log.warnings.append(fault.cause)
+        return columns
 
     def _code_columns(
         self, name: str, feature: CodeFeature, index: IndexTimes

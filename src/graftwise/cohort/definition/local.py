@@ -26,6 +26,7 @@ _CONVENTIONS = (
     *("lookup", "unit_lookup", "ancestors", "signs", "sexes"),
     *("midnight", "blank_end", "counted_in", "optional"),
 )
+_SOUGHT = frozenset(("codes", "names", "concepts"))
 _LONG = ("test", "value", "unit", "sign", "signs", "lookup", "unit_lookup")
 _OF_THE_INDEX = (
     *(*COLUMN_KEYS, *READING, *ROW_LISTS, *_CONVENTIONS),
@@ -42,6 +43,7 @@ class Laid:
     given: Content
     ignored: list[str] = field(default_factory=list)  # settings of the hospital's that are not used
     notes: list[str] = field(default_factory=list)  # differences that a report must state
+    hints: list[str] = field(default_factory=list)  # for the user alone: they may quote cells
 
     def own(self, heading: str) -> Content:
         """What the hospital said of a table."""
@@ -204,12 +206,20 @@ def _lay_code(laid: Laid, key: str) -> None:
         laid.notes.append(f"{key} is not recorded here, so it is blank for everyone.")
     elif own is not None:
         own = own if isinstance(own, dict) else {"codes": own}
-        if own.keys() & {"codes", "names", "concepts"}:
+        if own.keys() & _SOUGHT:
+            _require_codes(own, ("codes", key))
             for name in QUERY[1:]:
                 code.pop(name, None)
         code |= {name: own[name] for name in QUERY if name in own}
         if any(code.get(name) != own[name] for name in own.keys() - {*QUERY, "label"}):
             laid.ignored.append(f"the window and summary of {key}")
+
+
+def _require_codes(query: Content, path: tuple[str, str]) -> None:
+    """A list that was left empty would take every row of the table."""
+    if query.keys() & _SOUGHT and not any(query.get(key) for key in _SOUGHT):
+        cause = f"{path[1]} under [{path[0]}] lists no codes."
+        raise InputError(cause, "Fill them in, as your files write them.", setting=Setting(path))
 
 
 def _lay_outcome(laid: Laid) -> None:
@@ -230,6 +240,8 @@ def _lay_outcome(laid: Laid) -> None:
         if key in ("events", "competing") and value != outcome.get(key):
             limits, ours = _limits_and_others(outcome.get(key, []))
             their_limits, theirs = _limits_and_others(value)
+            for event in theirs:
+                _require_codes(event, ("outcome", key))
             if any(limit not in limits for limit in their_limits):
                 laid.ignored.append("the limits under [outcome]")
             if len(theirs) != len(ours) and not label:

@@ -14,10 +14,12 @@ from graftwise.cohort.definition.files import Export, place_of
 from graftwise.cohort.definition.parts import READING, ROW_LISTS, Content, measured, short, tables
 from graftwise.cohort.features import FeatureColumn
 from graftwise.cohort.folders import find, has_rows
+from graftwise.cohort.mapping import shipped
 from graftwise.formulas import parse
 from graftwise.modelfile.definition import ColumnSource, Definition
 from graftwise.privacy import FEWEST
 from graftwise.tables import level_key
+from graftwise.tables.settings import as_list
 
 Identifies: TypeAlias = Callable[[pd.Series], object]  # whether a column is an identifier
 _OF_ONE_HOSPITAL = ("title", "simulated", "mapping", "folder", "organisms")
@@ -47,13 +49,15 @@ def portable(
             content.setdefault("outcome", {})["until"] = "left"
     shared = {key: content.pop(key) for key in READING if key in content and key != "time_zone"}
     places, withheld = {}, {}
+    public = tables(shipped(settings.mapping)) if settings.mapping else {}
     for heading, table in tables(content).items():
         table |= shared | table
         table.pop("study_end", None)
         path = find(folder, name := table.pop("file"))
         if path and (not table.get("optional") or has_rows(path)):
             table.pop("optional", None)  # the model has learned from it
-            if left := tuple(_withhold(table, _Columns(path, table, identifies), heading)):
+            judged = _Columns(path, table, identifies)
+            if left := tuple(_withhold(table, judged, heading, public.get(heading, {}))):
                 withheld[heading] = left
         else:
             for key in ROW_LISTS:
@@ -127,12 +131,17 @@ class _Columns:
         return bool(is_shared.mean() < 0.5 or self._identifies(values.rename(heading)))
 
 
-def _withhold(table: Content, columns: _Columns, heading: str) -> Iterator[str]:
-    """Remove each list and filter that could name a patient or a date, and give what to call it."""
+def _withhold(table: Content, columns: _Columns, heading: str, public: Content) -> Iterator[str]:
+    """Remove each list and filter that could name a patient or a date, and give what to call it.
+
+    `public` is the table as a shipped mapping has it, whose lists name nobody.
+    """
     for key in ROW_LISTS:
-        for name in [name for name in table.get(key, {}) if columns.is_personal(name)]:
-            del table[key][name]
-            yield f'a list of values of "{name}"'
+        for name, values in list(table.get(key, {}).items()):
+            is_public = values == list(map(str, as_list(public.get(key, {}).get(name))))
+            if not is_public and columns.is_personal(name):
+                del table[key][name]
+                yield f'a list of values of "{name}"'
     for label, text in list(table.get("filters", {}).items()):
         formula = parse(text, f"[{heading}]", columns.export.names)
         steps = list(formula.tree.walk())

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from graftwise._words import toml_key, toml_value
-from graftwise.cohort.definition.parts import Content
+from graftwise.cohort.definition.parts import Content, measured
 from graftwise.cohort.definition.survey import Gap
 from graftwise.cohort.draft import draft
 from graftwise.errors import InputError, Message
@@ -40,10 +40,12 @@ def asking(gaps: Sequence[Gap], guessed: Content, mapping: str | None, has_map: 
         "code or filter that you lack. To keep codes that none of your patients has, repeat them."
     )
     given = () if has_map else (" Then give that file with ", MAP, ".")
-    cause = f"These exports do not show all that the model needs:{listed}\n"
+    cause = f"These exports do not show all that the model needs:{listed}"
     if mapping:
-        cause = f"These exports differ from the study's, but look like {mapping}.{listed}\n"
-    mend = Message(*start, how if gaps else ".", *given, "\n\n", _lines(gaps, guessed, mapping))
+        cause = f"These exports differ from the study's, but look like {mapping}.{listed}"
+    mend = Message(
+        "\n", *start, how if gaps else ".", *given, "\n\n", _lines(gaps, guessed, mapping)
+    )
     return InputError(cause, mend, setting=MAP)
 
 
@@ -54,13 +56,28 @@ def _lines(gaps: Sequence[Gap], guessed: Content, mapping: str | None) -> str:
     lines = [f"mapping = {toml_value(mapping)}", ""] if mapping else []
     for path, own in sorted(sections.items(), key=lambda pair: pair[0] == ("tests",)):
         lines.append(f"[{'.'.join(map(toml_key, path))}]")
+        found = reduce(_within, path, guessed) or _only_one(path, guessed)
+        if "test" in own and _within(found, "columns"):
+            own = {key: gap for key, gap in own.items() if key not in ("test", "value", "unit")}
+            own["columns"] = Gap((*path, "columns"), None, "")
         lines += [_WIDE] if "test" in own else []
         for key, gap in own.items():
-            guess = reduce(_within, gap.path, guessed)
+            # The folder shows names. It cannot show which codes or events the model means.
+            guess = None if path[0] in ("codes", "outcome") else _within(found, key)
             home = "" if gap.home is None else f"  # in the study: {toml_value(gap.home)}"
             lines.append(f"{toml_key(key)} = {toml_value(guess or _blank(gap))}{home}")
         lines.append("")
     return "\n".join(lines).rstrip()
+
+
+def _only_one(path: tuple[str, ...], guessed: Content) -> Content | None:
+    """The folder's table of results or of events, under whatever name, if it has just one."""
+    alike: list[Content] = []
+    if path[0] in ("labs", "measurements"):
+        alike = list(measured(guessed).values())
+    elif path[0] == "events":
+        alike = list(guessed.get("events", {}).values())
+    return alike[0] if len(alike) == 1 and len(path) <= 2 else None
 
 
 def _within(content: Any, key: str) -> Any:

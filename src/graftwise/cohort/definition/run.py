@@ -1,6 +1,7 @@
 """Build a model's table from another hospital's exports."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -44,6 +45,7 @@ class Rebuilt(NamedTuple):
     extract: Extract
     notes: list[str]  # how it differs from the study's build. They quote no cell and no count.
     ignored: list[str]  # the hospital's settings that would have changed the definition
+    hints: list[str]  # what the exports lack for a score to beat
     blank: list[str]  # the columns of which the hospital has nothing
 
 
@@ -81,14 +83,16 @@ def rebuild(
     _check_units(found, laid)
     if (follow or hospital.local) and (gaps := list(_not_found(found, laid))):
         raise asking(gaps, {}, None, bool(hospital.local))
-    if withheld := [own for table in plan.definition.withheld.values() for own in table]:
+    restated = [f'the criterion "{label}"' for label in laid.own("index").get("filters", ())]
+    withheld = [own for table in plan.definition.withheld.values() for own in table]
+    if withheld := [own for own in withheld if own not in restated]:
         laid.notes.append(
-            f"The study also chose rows by {', '.join(withheld)}. That could name a patient or a "
+            f"The study also chose rows by {' and '.join(withheld)}. That could name a patient or a "
             "date, so it is not in the model, and was not applied here."
         )
     sources = plan.definition.columns
     blank = [n for n in needed if n in sources and n not in found.table and (sources[n].summary)]
-    return Rebuilt(found, list(dict.fromkeys(laid.notes)), laid.ignored, blank)
+    return Rebuilt(found, list(dict.fromkeys(laid.notes)), laid.ignored, laid.hints, blank)
 
 
 def _checked(definition: Definition) -> Definition:
@@ -128,7 +132,13 @@ class _Planner:
             raise self._asking(everything, least)
         names = needed.union(*(own for own in wanted if self._tried({*needed, *own}, least)))
         if self._follow:
-            return self._plan(names, None)
+            plan = self._plan(names, None)
+            with suppress(InputError):
+                lacking = (gap.text for gap in self._plan(everything, None).gaps if gap.text)
+                plan.laid.hints += [
+                    f"{text} The model itself does not need it." for text in lacking
+                ]
+            return plan
         events = [own for own in self._events if self._tried(names, [own])]
         plan = self._plan(names, events)
         if len(events) < len(self._events):
