@@ -33,7 +33,11 @@ def moments_of(rows: StudyRows) -> Floats:
     """Each row's time since the index."""
     name = rows.settings.data.moment or ""
     require(rows.table, name, "the moment", MOMENT)
-    if rows.table.records[name].type != "number":
+    cells = rows.frame[name]
+    if cells.dtype == "category":  # as a model reads it, if it had only two moments
+        numbers = pd.to_numeric(cells.astype(object), errors="coerce")
+        cells = numbers.astype(float) if numbers.count() == cells.count() else cells
+    if cells.dtype.kind != "f":
         raise InputError(
             f'The moment must be a number, the time since the start, and "{name}" is not one.',
             'Make one under [derived], such as day = "visit_date - transplant_date", and name it.',
@@ -41,7 +45,7 @@ def moments_of(rows: StudyRows) -> Floats:
             setting=Setting(MOMENT),
         )
     rows.refuse_unreadable([name], "a moment")
-    return rows.frame[name].to_numpy(float)
+    return cells.to_numpy(float)
 
 
 def unit_of(rows: StudyRows) -> str:

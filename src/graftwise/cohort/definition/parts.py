@@ -136,7 +136,8 @@ def _cut_windows(content: Content, sources: list[ColumnSource]) -> None:
 
 def _cut_demographics(content: Content, names: Collection[str]) -> None:
     unused: list[str] = [] if "sex" in names else ["sex", "sexes"]
-    if "age" not in names and not content.get("index", content.get("rules", {})).get("min_age"):
+    limits: Content = content.get("index") or content.get("rules") or {}
+    if "age" not in names and not limits.get("min_age"):
         unused += _AGE
     for heading in ("index", "cultures", "patients"):
         for key in unused:

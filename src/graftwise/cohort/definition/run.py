@@ -87,8 +87,8 @@ def rebuild(
     withheld = [own for table in plan.definition.withheld.values() for own in table]
     if withheld := [own for own in withheld if own not in restated]:
         laid.notes.append(
-            f"The study also chose rows by {' and '.join(withheld)}. That could name a patient or a "
-            "date, so it is not in the model, and was not applied here."
+            f"The study also chose rows by {' and '.join(withheld)}. That could name a patient or "
+            "a date, so it is not in the model, and was not applied here."
         )
     sources = plan.definition.columns
     blank = [n for n in needed if n in sources and n not in found.table and (sources[n].summary)]
