@@ -121,7 +121,7 @@ def _holds(texts: Any, characters: bytes) -> bool:
     return any(character in own for own in held for character in characters)
 
 
-def _fields(column: pd.Series) -> Any:
+def _as_arrow(column: pd.Series) -> Any:
     """The column as `to_csv` writes it, in Arrow; or None if it is of a rarer kind."""
     if column.dtype in (np.float64, np.int64) or column.dtype.kind == "M":
         places, distinct = pd.factorize(column)
@@ -139,7 +139,7 @@ def _write_rows(frame: pd.DataFrame, file: IO[str]) -> None:
     for start in range(0, len(frame), _ROWS_AT_ONCE):
         part = frame.iloc[start : start + _ROWS_AT_ONCE]
         is_long = len(frame) >= _LONG and frame.shape[1] > 1
-        fields = [_fields(column) for _, column in part.items()] if is_long else [None]
+        fields = [_as_arrow(column) for _, column in part.items()] if is_long else [None]
         if any(own is None for own in fields):
             part.to_csv(file, index=False, header=False, lineterminator="\n")
         else:

@@ -119,7 +119,7 @@ class Sample:
     def with_frame(self, frame: pd.DataFrame) -> "Sample":
         """The same rows with other columns, and the same weights."""
         own = replace(self, frame=frame, spans={})
-        return own if self.follow_up else own.censored_by(frame)
+        return own if self.follow_up else replace(own, baseline=Baseline(frame, self.patients))
 
     def censored_by(self, *frames: pd.DataFrame) -> "Sample":
         """The same rows, whose censoring may depend on these frames' columns and on no others."""
