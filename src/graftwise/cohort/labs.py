@@ -11,6 +11,7 @@ from graftwise.cohort.feature_sections import LabTest
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.result_file import ResultBatch, ResultFile
+from graftwise.cohort.sources import ahead
 from graftwise.cohort.times import Timestamps
 from graftwise.cohort.units import FoundTest, convert_units
 from graftwise.cohort.windows import Database, TimedValues
@@ -80,7 +81,7 @@ class LabResults:
             np.bincount(index.patient, minlength=patients) > 0,
             np.zeros(patients, bool),
         )
-        for patient, test, collected, known, value, side in self._usable():
+        for patient, test, collected, known, value, side in ahead(self._usable()):
             tested[patient] = True
             own = np.flatnonzero(wanted[patient])
             time = collected.time[own]

@@ -23,13 +23,13 @@ from graftwise.errors import InputError, Message, Setting, listing, suggestion
 from graftwise.tables import ColumnOptions, ReadOptions, level_key, read_column
 from graftwise.tables.cells import Cells
 from graftwise.tables.durations import length_in_days
-from graftwise.tables.grid import Batch
 from graftwise.tables.numerals import unit_key
 from graftwise.tables.settings import FileSettings
 from graftwise.tables.zones import MIXED, LocalClock, needs_zone
 
 Section = TypeVar("Section", bound=ExportSection, covariant=True)
 _S = TypeVar("_S", bound=ExportSection)
+_Batch = TypeVar("_Batch")
 MOST_UNREADABLE = 0.1  # of a column of times; past this, its format is the fault
 _MISSING = Setting(("data", "missing"), placeholder="[...]")
 
@@ -179,7 +179,7 @@ class SourceFile(Generic[Section]):
         own = (column for parser in parsers for column in parser.columns)
         wanted = list(dict.fromkeys([*own, *exclude, *only]))
         with self.naming():
-            for rows, columns in _ahead(self._file.read([self._column(name) for name in wanted])):
+            for rows, columns in ahead(self._file.read([self._column(name) for name in wanted])):
                 cells, out = dict(zip(wanted, columns, strict=True)), np.zeros(len(rows), bool)
                 for name, patterns in exclude.items():
                     out |= among(cells[name].texts.to_pylist(), patterns)[cells[name].codes]
@@ -295,7 +295,7 @@ def _refuse_format(times: TimeParser, unit: str | None) -> None:
         )
 
 
-def _ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+def ahead(batches: Iterator[_Batch]) -> Iterator[_Batch]:
     """Read each batch on another core while the one before it is used."""
     with ThreadPoolExecutor(1) as reader:
         coming = reader.submit(next, batches, None)
