@@ -32,15 +32,21 @@ def write_csv(frame: pd.DataFrame, file_or_path: str | os.PathLike[str] | IO[str
     A file starts with a byte-order mark, without which Excel garbles ≥ and µ. A stream does not.
     Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers do not.
     """
+    header = [_defused(str(name)) for name in frame.columns]
+    if len(frame) >= _LONG and len(header) > 1 and all(_is_plain(c) for _, c in frame.items()):
+        with opened(file_or_path) as file:  # Arrow joins cells several times faster than pandas
+            frame.head(0).to_csv(file, index=False, header=header, lineterminator="\n")
+            for start in range(0, len(frame), _ROWS_AT_ONCE):
+                part = frame.iloc[start : start + _ROWS_AT_ONCE]
+                file.write(csv_rows([_as_cells(column) for _, column in part.items()]))
+        return
     safe = frame.set_axis(range(frame.shape[1]), axis=1)
     for position, dtype in enumerate(frame.dtypes):
-        if dtype.kind not in "biufMm" and not _is_harmless(safe[position]):
+        if dtype.kind not in "biufMm":
             cells = [_defused(cell) for cell in safe[position].tolist()]
             safe[position] = pd.Series(cells, index=safe.index, dtype=object)
-    header = [_defused(str(name)) for name in frame.columns]
     with opened(file_or_path) as file:
-        safe.head(0).to_csv(file, index=False, header=header, lineterminator="\n")
-        _write_rows(safe, file)
+        safe.to_csv(file, index=False, header=header, lineterminator="\n")
 
 
 @contextmanager
@@ -105,46 +111,18 @@ def write_parquet(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
         pd.DataFrame(kept).to_parquet(draft)
 
 
-def _is_harmless(column: pd.Series) -> bool:
-    """Whether it is all text that needs no change."""
-    if pd.api.types.infer_dtype(column, skipna=True) != "string":
-        return False
-    texts = pa.array(column, pa.large_string(), from_pandas=True)
-    doubtful = texts.filter(pc.invert(pc.ascii_is_alnum(pc.utf8_slice_codeunits(texts, 0, 1))))
-    return not _holds(texts, b"\r") and all(_defused(t) == t for t in doubtful.unique().to_pylist())
+def _is_plain(column: pd.Series) -> bool:
+    """Whether `csv_rows` can write it just as pandas would."""
+    is_text = pd.api.types.infer_dtype(column, skipna=True) == "string"
+    return is_text or column.dtype in (np.float64, np.int64) or column.dtype.kind == "M"
 
 
-def _holds(texts: Any, characters: bytes) -> bool:
-    """Whether any of these may be in an Arrow column of text."""
-    chunks = getattr(texts, "chunks", [texts])
-    held = (bytes(chunk.buffers()[2] or b"") for chunk in chunks)
-    return any(character in own for own in held for character in characters)
-
-
-def _as_arrow(column: pd.Series) -> Any:
-    """The column as `to_csv` writes it, in Arrow; or None if it is of a rarer kind."""
-    if column.dtype in (np.float64, np.int64) or column.dtype.kind == "M":
-        places, distinct = pd.factorize(column)
-        texts = pa.array(distinct.astype(str), pa.large_string())
-        return texts.take(pa.array(places, mask=places < 0))
-    if pd.api.types.infer_dtype(column, skipna=True) != "string":
-        return None
-    texts = pa.array(column, pa.large_string(), from_pandas=True)
-    return None if _holds(texts, b',"\n') else texts
-
-
-def _write_rows(frame: pd.DataFrame, file: IO[str]) -> None:
-    """Arrow joins the cells of a long table several times faster than pandas does."""
-    comma = pa.scalar(",", pa.large_string())
-    for start in range(0, len(frame), _ROWS_AT_ONCE):
-        part = frame.iloc[start : start + _ROWS_AT_ONCE]
-        is_long = len(frame) >= _LONG and frame.shape[1] > 1
-        fields = [_as_arrow(column) for _, column in part.items()] if is_long else [None]
-        if any(own is None for own in fields):
-            part.to_csv(file, index=False, header=False, lineterminator="\n")
-        else:
-            lines = pc.binary_join_element_wise(*fields, comma, null_handling="replace")
-            file.write("\n".join(lines.to_pylist()) + "\n")
+def _as_cells(column: pd.Series) -> Cells | pd.Series:
+    if column.dtype.kind in "if":
+        return column
+    texts = column.astype(str).where(column.notna()) if column.dtype.kind == "M" else column
+    found = pa.table([pa.array(texts, from_pandas=True)], ["text"])["text"].cast(pa.large_string())
+    return Cells.once_each(found.combine_chunks().fill_null(""))
 
 
 def _defused(cell: object) -> object:
