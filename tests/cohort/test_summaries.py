@@ -205,3 +205,17 @@ def test_a_window_that_is_blank_for_every_row_stops(build, settings, time, told,
 def test_the_default_window_may_be_blank_beside_a_named_one(build):
     found = build("windows.w.days = 7", daily(4))
     assert found.table.crp_w[0] == 4 and "take = []" in " ".join(found.log.warnings)
+
+
+def test_only_a_result_that_is_surely_past_a_limit_crosses_it(build):
+    values = ["2.1", "2", ">2", ">1", "<9", "5"]
+    index = "patient,time\n" + "".join(f"P{n},2024-03-01 08:00\n" for n in range(6))
+    rows = [f"P{n},CRP,2024-03-02 08:00,2024-03-02 09:00,{v}" for n, v in enumerate(values)]
+    rows.append("P5,CRP,2024-03-02 08:00,2024-03-02 10:00,1")  # a correction
+    settings = """labs.reported = "told"
+        features.take = []
+        index = { time = "time", study_end = "2024-12-31" }
+        outcome = { events = [{ test = "crp", above = 2 }], horizon = 30 }"""
+    found = build(settings, "patient,test,time,told,value\n" + "\n".join(rows), index=index,
+                  cultures="patient,specimen,time,organism\nP0,1,2024-03-01,")  # fmt: skip
+    assert found.table.outcome.tolist() == ["yes", "no", "yes", "no", "no", "no"]
