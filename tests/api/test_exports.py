@@ -277,7 +277,7 @@ def test_the_pages_say_when_and_which_result(fitted, model):
     from graftwise.report.pages import calculator_page
     from graftwise.report.sections.method.data import predictors
 
-    words = "the highest result from admission to the moment of use"
+    words = "the highest result in the 24 hours after admission"
     assert model.use.moment == "24 hours after admission"
     assert words in calculator_page(model) and words in " ".join(predictors(fitted.findings))
     flow = fitted.findings.flow
@@ -352,7 +352,9 @@ def test_inpatients_are_scored_but_not_before_their_moment(model, other, tmp_pat
         predict_exports(model, folder, now="2024-05-01")
 
 
-def test_a_drafted_list_of_codes_must_be_filled_in(model, wide):
+def test_a_mapping_that_is_unfinished_or_misshapen_is_refused(model, wide):
+    with pytest.raises(InputError, match="must be a table"):
+        predict_exports(model, wide, mapping=away(index={"filters": 3}))
     with pytest.raises(InputError, match="lists no codes"):
         predict_exports(model, wide, mapping=away(codes={"diabetes": []}))
 

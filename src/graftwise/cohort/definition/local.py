@@ -66,6 +66,11 @@ def lay_over(home: Content, local: Content, source: str) -> Laid:
             raise InputError(
                 f"{source}: {key} must be a table, as in [{key}].", setting=Setting((key,))
             )
+    for heading, table in parts.tables(local).items():
+        for key in ("filters", "column_units", *ROW_LISTS):
+            if table.get(key) is not False and not isinstance(table.get(key, {}), dict):
+                cause = f"{source}: {key} under [{heading}] must be a table of NAME = VALUE."
+                raise InputError(cause, setting=Setting((*heading.split(".", 1), key)))
     laid = Laid(deepcopy(home), deepcopy(local))
     content = laid.content
     for key in ("folder", "mapping", "organisms", "title"):

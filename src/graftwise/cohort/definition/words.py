@@ -2,6 +2,7 @@
 
 from graftwise._words import plain
 from graftwise.cohort.feature_sections import INDEX, TimeSpan
+from graftwise.cohort.row_sections import Moments
 from graftwise.cohort.settings import CohortFile
 from graftwise.modelfile.definition import ColumnSource
 
@@ -24,7 +25,7 @@ _EVENTS = {
 
 
 def meaning(source: ColumnSource, settings: CohortFile, index: str) -> str | None:
-    """Such as "the lowest result from admission to the moment of use". `index` names that event."""
+    """Such as "the lowest result in the 24 hours after admission". `index` names that event."""
     if source.day:
         hours = 24 * source.day
         return f"the latest result from {hours} to {hours - 24} hours before {_USE}"
@@ -33,10 +34,10 @@ def meaning(source: ColumnSource, settings: CohortFile, index: str) -> str | Non
         what = _RESULTS[source.summary]
         if source.summary == "nearest" and window.days_after:
             what = "the nearest result"
-        return f"{what} {_span(window, window.days_before, index)}"
+        return f"{what} {_span(window, window.days_before, index, settings.moments)}"
     if source.code and source.summary:
         feature = settings.codes[source.code]
-        return f"{_EVENTS[source.summary]} {_span(feature, feature.days, index)}"
+        return f"{_EVENTS[source.summary]} {_span(feature, feature.days, index, settings.moments)}"
     if source.table == "cultures":
         days = _length(settings.features.colonisation_days)
         return f"the cultures of the {days} up to {_USE}"
@@ -46,9 +47,14 @@ def meaning(source: ColumnSource, settings: CohortFile, index: str) -> str | Non
 _USE = "the moment of use"
 
 
-def _span(span: TimeSpan, days: float | None, index: str) -> str:
+def _span(span: TimeSpan, days: float | None, index: str, moments: Moments | None) -> str:
     name = span.since or span.around
     event = _USE if not name else index if name == INDEX else f"the start of the current {name}"
+    last = moments.days[0] if moments and not moments.several and name == INDEX else None
+    if span.since and last:
+        return f"in the {_length(last)} after {event}"
+    if span.days_after and not days and last and span.days_after <= last:
+        return f"in the {_length(span.days_after)} after {event}"
     if span.since:
         return f"from {event} to {_USE}"
     if span.days_after:
