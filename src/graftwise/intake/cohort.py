@@ -238,8 +238,9 @@ def with_baseline(sample: Sample, rows: StudyRows, *known: pd.DataFrame) -> Samp
     settings = rows.settings
     if not any(settings.data.moment in frame for frame in known):
         known += (for_censoring(rows),)
-    is_timed = settings.outcome.time or settings.follow_up
-    is_asked = is_timed and settings.validation.censoring == "predictors"
+    if not (settings.outcome.time or settings.follow_up):
+        return sample
+    is_asked = settings.validation.censoring == "predictors"
     return sample.censored_by(*known) if is_asked else sample.censored_by()
 
 
