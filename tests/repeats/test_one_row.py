@@ -329,3 +329,27 @@ def test_the_tongji_example(shared, quick):
     test = shared / "data/as_saved/tongji_covid_test_110.xlsx"
     outside = Validation(found.model, test).run().findings
     assert (outside.patients, outside.events, len(found.model.predict(test))) == (110, 13, 110)
+
+
+@pytest.mark.parametrize("clock", [{"order": "day"}, {"order": "drawn", "start": "admitted"}])
+def test_a_first_row_is_the_moment_from_which_follow_up_runs(clock):
+    rows = stays()
+    rows["drawn"] += (rows.id % 5) * 48 * HOUR
+    rows["day"] = (rows.drawn - rows.admitted) / HOUR / 24
+    first = rows.groupby("id").head(1).set_index("id")
+    still = first[first.days > first.day]
+    assert 10 < len(first) - len(still) < 60
+    outcome = {"time": "days", "event": "died == 1", "horizon": 7}
+    data = {"patient": "id", "rows": "first", "predictors": ["age", "lactate"]}
+    found = check(rows, outcome, **data, **clock)
+    assert table(found).index.tolist() == still.index.tolist()
+    assert removed(found)[Kind.NOT_FOLLOWED_AT_MOMENT] == len(first) - len(still)
+    soon = (still.died == 1) & ((still.days - still.day).round(9) <= 7)
+    assert (
+        found.cohort.sample.y.sum() == soon.sum() != ((still.died == 1) & (still.days <= 7)).sum()
+    )
+
+    left = check(rows, **data, order="drawn", left="out")
+    assert table(left).index.tolist() == still.index.tolist()
+    by_calendar = check(rows.assign(year=2021 + rows.day / 365), outcome, **data, order="year")
+    assert len(table(by_calendar)) == len(first)

@@ -15,6 +15,7 @@ from graftwise.errors import Setting, listing
 from graftwise.intake.agreement import paired, sizes
 from graftwise.intake.decisions import Kind
 from graftwise.intake.exclusions import inputs_of
+from graftwise.intake.first_row import from_the_first_row
 from graftwise.intake.moved_cells import with_cells_from
 from graftwise.intake.patients import Patients
 from graftwise.intake.reading import sources
@@ -62,7 +63,8 @@ def choose_rows(
     kept[first] = True
     rule = RowRule(patient=patients.column, rows="first", order=order)
     rows = replace(rows, reduction=Reduction(rule, travels=single and bool(patients.column)))
-    return rows.keep(kept, Kind.LATER_ROWS, setting=_setting("rows", "all"))
+    rows = rows.keep(kept, Kind.LATER_ROWS, setting=_setting("rows", "all"))
+    return from_the_first_row(rows, patients) if single and data.rows else rows
 
 
 def one_outcome_each(codes: Ints, outcome: Outcome) -> bool:
