@@ -446,3 +446,9 @@ def test_from_mimic_iv_to_mimic_iii(shared, tmp_path):
     assert results.events == stays.hospital_expire_flag.sum()
     assert found.creatinine.dropna().astype(float).to_dict() == latest.to_dict()
     assert any("no times of report" in note for note in results.findings.notes)
+
+
+def test_a_kept_column_may_be_mapped_to_its_own_name(model, other, tmp_path):
+    folder = write_long(tmp_path / "x", *other)
+    mapping = {"columns": {"route": {"from": "route"}, "mrn": {"from": "mrn"}}}
+    assert Validation(model, folder, mapping=mapping).run().rows == len(by_pandas(*other))

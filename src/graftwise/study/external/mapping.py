@@ -25,7 +25,8 @@ def settings_for(
 ) -> tuple[Settings, Scope]:
     """The study that reads a table with these columns. The model says what the mapping does not."""
     asked, origin = reading(model.columns), model.origin
-    renamed = {n: c.source for n, c in mapping.columns.items() if c.source and n not in asked}
+    given = {n: c.source for n, c in mapping.columns.items() if c.source and c.source != n}
+    renamed = {name: source for name, source in given.items() if name not in asked}
     derived = renamed | mapping.derived
     within_reach = {*names, *derived}
     for name, text in origin.derived.items():
