@@ -56,6 +56,8 @@ def _follow(kind: Any, location: tuple[Any, ...]) -> tuple[list[str], list[str]]
     for step in location:
         if typing.get_origin(kind) in (dict, list):
             kind = typing.get_args(kind)[-1]
+        elif typing.get_origin(kind) is tuple and _is_record(typing.get_args(kind)[0]):
+            kind = typing.get_args(kind)[0]
         elif record := next((k for k in (kind, *typing.get_args(kind)) if _is_record(k)), None):
             fields = {field.alias or name: field for name, field in record.model_fields.items()}
             keys, kind = list(fields), fields[step].annotation if step in fields else None

@@ -9,6 +9,7 @@ import pytest
 
 from graftwise import Study
 from graftwise.api.cohort import run_cohort
+from graftwise.api.cohort_starter import starter_study
 from graftwise.cohort import CohortFile, extract
 from graftwise.errors import InputError
 from graftwise.report.cohort_summary import summary_page
@@ -370,3 +371,28 @@ def test_the_outputs_make_sense_without_cultures(tmp_path):
     assert "culture" not in (page + study).lower()
     assert tomllib.loads(study)["columns"]["seen"] == {"known_at_prediction": False}
     assert not Study(written.files["study"]).check().questions
+
+
+def test_the_card_is_not_for_those_who_are_past_the_limit_already(run):
+    found = run(
+        """index = { label = "admission", moment = "1 day", left = "left" }
+        tests.crea = { names = "crea", unit = "mg/dL" }
+        outcome.events = { test = "crea", above = 2 }""",
+        index="id,time,left\nA,5 12:00,9 12:00",
+        labs="id,test,time,told,value\nA,crea,6 11:00,6 11:30,1",
+    )
+    population = starter_study(found, "t.csv")["use"]["population"]
+    assert population.endswith("by then; no crea above 2 mg/dL since admission")
+    assert "crea above 2 mg/dL" in summary_page(found)
+
+
+@pytest.mark.parametrize(
+    ("event", "said"),
+    [
+        ("{ left = true }", 'until = "left"'),
+        ('{ test = "crea", abov = 2 }', 'no setting "abov".*Did you mean "above"'),
+    ],
+)
+def test_a_mistake_within_an_event_is_named(run, event, said):
+    with pytest.raises(InputError, match=said):
+        run(f"outcome.competing = [{event}]", index="id,time\nA,5 12:00")

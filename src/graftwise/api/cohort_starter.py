@@ -113,8 +113,9 @@ def _purpose(found: Extract) -> tuple[str, dict[str, Any]]:
     use = {} if several else {"moment": settings.moment_words}
     if index := settings.index:
         there = "who have not left by then" if index.left and index.moment else ""
-        if there or index.filters or index.min_age:
-            use["population"] = "; ".join([f"{who} {there}".strip(), *index.filters])
+        limits = [*_not_yet(found), *index.filters]
+        if there or limits or index.min_age:
+            use["population"] = "; ".join([f"{who} {there}".strip(), *limits])
     if settings.predicted.column:
         return label, {"outcome": outcome, "use": use}
     over_time: dict[str, Any] = {"time": "days", "event": f'status == "{name}"', "label": label}
@@ -134,6 +135,18 @@ def _purpose(found: Extract) -> tuple[str, dict[str, Any]]:
     if several:  # a curve of follow-up would count a patient at each moment
         return label, {"outcome": outcome, "use": use}
     return label, {"outcome": outcome, "follow_up": over_time, "use": use}
+
+
+def _not_yet(found: Extract) -> list[str]:
+    """The model never saw a patient who had the outcome already, and would call their risk low."""
+    index, outcome = found.settings.index, found.settings.predicted
+    if not index or not (index.moment or outcome.first_ever):
+        return []
+    since = "so far" if outcome.first_ever else f"since {index.label or 'the index event'}"
+    had = [found.words(event) for event in outcome.events if event.test]
+    if any(event.table or event.column or event.infection for event in outcome.events):
+        had.append(f'"{found.settings.outcome_label}"')
+    return [f"no {words} {since}" for words in had]
 
 
 def _described(feature: FeatureColumn) -> dict[str, Any]:

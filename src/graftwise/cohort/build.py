@@ -30,6 +30,7 @@ from graftwise.cohort.log import CohortLog
 from graftwise.cohort.moments import days_since_index
 from graftwise.cohort.observation import Observation
 from graftwise.cohort.patients import Demographics, PatientRegister, read_demographics, with_deaths
+from graftwise.cohort.row_sections import OutcomeEvent
 from graftwise.cohort.settings import CohortFile
 from graftwise.cohort.sources import Exports, locate
 from graftwise.cohort.times import as_datetimes
@@ -57,6 +58,11 @@ class Extract:
     def written(self) -> pd.DataFrame:
         """The table as its file has it: with <20, where `table` has a number to stand in."""
         return self.table.assign(**{f.name: f.cells for f in self.features if f.cells is not None})
+
+    def words(self, event: OutcomeEvent) -> str:
+        """Such as "creatinine above 2 mg/dL". Only the results show the unit of a limit."""
+        unit = next((test.unit for test in self.tests if test.key == event.test), None)
+        return f"{event.words} {unit}" if unit else event.words
 
 
 def extract(

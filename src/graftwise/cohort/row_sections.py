@@ -121,6 +121,16 @@ class OutcomeEvent(Record):
     next: bool = False  # the patient's next index event
     infection: bool = False
 
+    @model_validator(mode="before")
+    @classmethod
+    def _is_not_leaving(cls, given: object) -> object:
+        if isinstance(given, dict) and "left" in given:
+            raise ValueError(
+                'leaving is not listed. It competes if [index] has left = "COLUMN" and [outcome] '
+                'has until = "left". To predict it, write { column = "COLUMN" }.'
+            )
+        return given
+
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
         kinds = (self.column, self.table, self.test, self.death, self.next, self.infection)

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 
-from graftwise.cohort import CohortFile
+from graftwise.cohort import Extract
 from graftwise.cohort.row_sections import IndexSection
 from graftwise.report import phrases
 from graftwise.report.document import Block, Bullets
 
 
-def definition(settings: CohortFile) -> Iterator[Block]:
+def definition(found: Extract) -> Iterator[Block]:
+    settings = found.settings
     if settings.index and settings.row_kind == "index":
-        yield Bullets(list(_sentences(settings, settings.index)))
+        yield Bullets(list(_sentences(found, settings.index)))
 
 
-def _sentences(settings: CohortFile, index: IndexSection) -> Iterator[str]:
+def _sentences(found: Extract, index: IndexSection) -> Iterator[str]:
+    settings = found.settings
     which = "Each" if index.take == "each" else "Each patient's first"
     # A filter's formula may name a patient, so only its label is shown.
     limits = [f'"{label}"' for label in index.filters]
@@ -30,8 +32,8 @@ def _sentences(settings: CohortFile, index: IndexSection) -> Iterator[str]:
         return
     soon = f", within {settings.horizon:g} days of the moment" if settings.horizon else ""
     first = "the first of " if len(outcome.events) > 1 else ""
-    yield f"The outcome: {first}{phrases.series(e.words for e in outcome.events)}{soon}."
-    ends = ["death", *(event.words for event in outcome.competing)]
+    yield f"The outcome: {first}{phrases.series(map(found.words, outcome.events))}{soon}."
+    ends = ["death", *map(found.words, outcome.competing)]
     ends += ["the next index event"] if settings.ends_at_next else []
     ends += [f'leaving ("{index.left}")'] if settings.ends_at_leaving else []
     ends += ["the last contact"] if settings.knows_last_contact else []

@@ -66,7 +66,7 @@ def summary_page(found: Extract) -> str:
         warnings.append(text.replace(f": {count:,}. ", ": some. ") if count in secret else text)
     rules = list(_rules(found))
     sections = [
-        Section("definition", "The definition", list(definition(found.settings))),
+        Section("definition", "The definition", list(definition(found))),
         Section("organisms", "What grew", list(_organisms(found))),
         Section("columns", "The columns", list(_columns(found))),
         Section("rules", "The rules", [Bullets(rules)] if rules else []),
