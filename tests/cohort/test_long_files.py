@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from graftwise.cohort.parsers import TimeParser
 from graftwise.errors import InputError
 from graftwise.tables import decoding, files, limits, long_text, text_file
+from graftwise.tables.cells import Cells
+from graftwise.tables.settings import ColumnOptions
 
 RNG = np.random.default_rng(0)
 LABS = pd.DataFrame(
@@ -110,3 +113,18 @@ def test_a_workbook(build):
     LABS.to_excel(buffer := io.BytesIO(), index=False)
     whole = build(SETTINGS, cultures=CULTURES, labs=FORMS["plain"]).table
     assert build(SETTINGS, cultures=CULTURES, labs=buffer.getvalue()).table.equals(whole)
+
+
+@pytest.mark.parametrize("odd", [None, "2020-03-05 24:61:00", "2020-03-05 1:02:03 ", ""])
+def test_plain_times_are_read_alike_whatever_shares_their_batch(odd):
+    seconds = np.random.default_rng(0).integers(0, 10**9, 300)
+    times = pd.Timestamp("2000-01-01") + pd.to_timedelta([0, 86_399, *seconds], "s")
+    texts, parser, codes = [*times.strftime("%Y-%m-%d %H:%M:%S")], TimeParser("time"), []
+    for batch in (texts[:200], texts[200:] + ([] if odd is None else [odd])):
+        cells = Cells.from_values(np.array(batch, object))
+        codes.append(parser.encode(np.arange(len(batch)), {"time": cells}))
+    parser.settle(ColumnOptions(type="date"), list)
+    found = parser.decode(np.concatenate(codes))
+    assert (found.time[:302] == times.to_numpy("datetime64[us]").view(np.int64)).all()
+    assert not found.date_only[:302].any()
+    assert len(parser.unreadable()) == (odd == "2020-03-05 24:61:00")

@@ -1,6 +1,7 @@
 """The columns that describe each row, by what was known at its index time."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import starmap
@@ -97,10 +98,11 @@ def _by_test(
     words: tuple[str, ...],
     summary: str,
 ) -> Iterator[FeatureColumn]:
-    for test, numbers, sides in zip(tests, *found, strict=True):
+    with ThreadPoolExecutor(2) as threads:  # Arrow writes numbers as text outside Python's lock
+        written = list(threads.map(_with_bounds, *found))
+    for test, (values, cells) in zip(tests, written, strict=True):
         name = "_".join(filter(None, (test.key, *suffixes)))
         label = ", ".join(filter(None, (test.label, *words)))
-        values, cells = _with_bounds(numbers, sides)
         analyte = test.analyte if test.has_usual_unit and summary not in _DERIVED else None
         per_day = f"{test.unit or ''} per day".strip()
         unit = {"count": None, "slope": per_day}.get(summary, test.unit)

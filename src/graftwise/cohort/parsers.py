@@ -35,6 +35,7 @@ _PLAIN_CLOCK = r"^(?P<h>[01][0-9]|2[0-3]):(?P<m>[0-5][0-9]):(?P<s>[0-5][0-9])$"
 _DAY_ZERO = 10_957 * DAY  # 1 January 2000, from which times that are only numbers are counted
 _MOST_DAYS = 100_000
 _ROWS_AT_ONCE = 250_000
+_SECONDS = np.arange(86_400)[::-1]  # at the end of a table, where a code of ~seconds finds them
 
 
 def read_codes(file: Path, row: np.dtype) -> Iterator[np.ndarray]:
@@ -79,7 +80,8 @@ class TextParser:
 class TimeParser:
     """Millions of moments are a few thousand days and clock times, which are parsed apart.
 
-    A second column of dates completes a time of day, or stands in for a blank time.
+    A second column of dates completes a time of day, or stands in for a blank time. A negative
+    code for the clock is `~seconds`, from a batch of plain times that needed no vocabulary.
     """
 
     CODES = np.dtype([("day", np.int32), ("clock", np.int32)])
@@ -87,9 +89,14 @@ class TimeParser:
     def __init__(self, column: str, date: str | None = None) -> None:
         self.columns = [column, date] if date else [column]
         self.days, self.clocks = Vocabulary(), Vocabulary()
+        self._past_midnight = False  # whether any of the plain clock times is
 
     def encode(self, rows: Ints, cells: Mapping[str, Cells]) -> np.ndarray:
-        day, clock = _split(cells[self.columns[0]])
+        own = cells[self.columns[0]]
+        if len(self.columns) == 1 and (plain := _plain_times(own)):
+            self._past_midnight |= bool(plain[1].any())
+            return np.rec.fromarrays([_encode(self.days, plain[0], rows), ~plain[1]], self.CODES)
+        day, clock = _split(own)
         for date in (cells[name] for name in self.columns[1:]):
             day = _choose(day.filled & clock.filled | ~date.filled, day, _split(date)[0])
         codes = [_encode(self.days, day, rows), _encode(self.clocks, clock, rows)]
@@ -106,11 +113,15 @@ class TimeParser:
         self._days = np.asarray(days, "datetime64[us]").view(np.int64)
         self._bad_days = np.zeros(len(days), bool)
         self._bad_days[[cell.position for cell in record.unreadable]] = True
-        self._clocks = _clocks(self.clocks.texts)
-        self._offsets = offsets_of(Cells.once_each(self.clocks.texts))
+        clocks = _clocks(self.clocks.texts)
+        self._clocks = np.append(clocks, _SECONDS * 1_000_000)
+        offsets = offsets_of(Cells.once_each(self.clocks.texts))
+        self._offsets = np.append(offsets, np.full(len(_SECONDS), NO_ZONE))
         # A spreadsheet's day numbers carry their time as a fraction.
         self._timed = self._days % DAY != 0
-        if midnight_is_date or not (self._clocks[self.clocks.counts > 0] > 0).any():
+        if midnight_is_date or not (
+            self._past_midnight or (clocks[self.clocks.counts > 0] > 0).any()
+        ):
             self._clocks[self._clocks == 0] = _NO_CLOCK  # dates, printed with 00:00
 
     def settle_counts(self, options: ColumnOptions, days_per_unit: float) -> None:
@@ -124,7 +135,8 @@ class TimeParser:
         seconds = np.round(np.where(known, days, 0) * 86_400).astype(np.int64)
         self._days = np.where(known, _DAY_ZERO + seconds * 1_000_000, NO_TIME)
         self._bad_days, self._timed = ~known & ~column.missing, known
-        self._clocks = np.where(_clocks(self.clocks.texts) == _NO_CLOCK, _NO_CLOCK, _BAD_CLOCK)
+        clocks = np.append(_clocks(self.clocks.texts), _SECONDS)
+        self._clocks = np.where(clocks == _NO_CLOCK, _NO_CLOCK, _BAD_CLOCK)
         self._offsets = np.full(len(self._clocks), NO_ZONE)
 
     def decode(self, codes: np.ndarray) -> WrittenTimes:
@@ -134,10 +146,31 @@ class TimeParser:
         time = np.where(known, days + np.maximum(clocks, 0), NO_TIME)
         date_only = known & (clocks == _NO_CLOCK) & ~self._timed[day]
         offset = np.where(known & ~date_only, self._offsets[clock], NO_ZONE)
-        return WrittenTimes(time, offset, date_only, self._bad_days[day] | (~known & (clock > 0)))
+        return WrittenTimes(time, offset, date_only, self._bad_days[day] | (~known & (clock != 0)))
 
     def unreadable(self) -> list[tuple[str, int, int]]:
-        return _listed(self.days, self._bad_days) + _listed(self.clocks, self._clocks == _BAD_CLOCK)
+        bad_clocks = self._clocks[: len(self.clocks.texts)] == _BAD_CLOCK
+        return _listed(self.days, self._bad_days) + _listed(self.clocks, bad_clocks)
+
+
+def _plain_times(cells: Cells) -> tuple[Cells, np.ndarray] | None:
+    """The days and the seconds, if every text is ten characters of date and then hh:mm:ss.
+
+    Looking such clock times up among a day's 86,400 took a fifth of a long file's time.
+    """
+    raw = cells.texts.cast(pa.large_binary())
+    if not len(raw) or not pc.all(pc.equal(pc.binary_length(raw), 19)).as_py():
+        return None
+    fixed = raw.cast(pa.binary(19))
+    letters = np.frombuffer(fixed.buffers()[1], np.uint8, 19 * len(raw), 19 * fixed.offset)
+    letters = np.ascontiguousarray(letters.reshape(-1, 19)[:, 10:].T)
+    digits = letters[[1, 2, 4, 5, 7, 8]] - np.uint8(ord("0"))  # anything else wraps past 9
+    hour, minute, second = 10 * digits[::2].astype(np.int32) + digits[1::2]
+    marked = (letters[[3, 6]] == ord(":")).all() and np.isin(letters[0], [*b" T"]).all()
+    if not marked or digits.max() > 9 or hour.max() > 23 or max(minute.max(), second.max()) > 59:
+        return None
+    seconds = (hour * 60 + minute) * 60 + second
+    return cells.rewritten(pc.binary_slice(raw, 0, 10)), seconds[cells.codes]
 
 
 def _split(cells: Cells) -> tuple[Cells, Cells]:

@@ -18,6 +18,8 @@ MEMORY = "400MB"
 ROWS_AT_ONCE = 40_000  # patients are joined in parts, which bounds what is sorted at once
 EARLIEST = -(1 << 61)  # before any date, and far enough from the limit to subtract
 
+_STORED = {"patient": "i4", "test": "i4", "time": "i8", "known": "i8", "value": "f8", "side": "i1"}
+
 
 class Spans(NamedTuple):
     """Each row's window, which includes both its ends. It has none if `anchor` is NO_TIME."""
@@ -100,23 +102,32 @@ class TimedValues:
         self._database, self._index, self._tests = database, index, tests
         self._parts = len(index) // ROWS_AT_ONCE + 1
         for part in range(self._parts):
-            database.run(
-                f"CREATE OR REPLACE TABLE results_{part} "
-                "(patient INTEGER, test INTEGER, time BIGINT, known BIGINT, value DOUBLE, "
-                "side TINYINT)"
-            )
+            for name in _STORED:
+                self._file(part, name).write_bytes(b"")
+
+    def _file(self, part: int, column: str) -> Path:
+        """DuckDB scans these in place, which saves the time that copying them in would take."""
+        return self._database.folder / f"results-{part}-{column}"
+
+    def _results(self, part: int) -> dict[str, Any]:
+        files = ((name, kind, self._file(part, name)) for name, kind in _STORED.items())
+        return {
+            name: np.memmap(file, kind, "r") if file.stat().st_size else np.zeros(0, kind)
+            for name, kind, file in files
+        }
 
     def add(
         self, patient: Ints, test: Ints, time: Ints, known: Ints, value: Floats, side: Ints
     ) -> None:
         """`known` is when each could first be seen."""
-        columns: dict[str, Any] = {"patient": patient, "test": test, "time": time, "known": known}
-        columns |= {"value": value, "side": side}
-        parts = patient % self._parts
-        for part in range(self._parts):
-            own = np.flatnonzero(parts == part) if self._parts > 1 else slice(None)
-            batch = {name: values[own] for name, values in columns.items()}
-            self._database.run(f"INSERT INTO results_{part} FROM batch", batch=batch)
+        parts = (patient % self._parts).astype(np.int16)
+        order = np.argsort(parts, kind="stable")
+        ends = np.searchsorted(parts[order], np.arange(1, self._parts))
+        columns = (patient, test, time, known, value, side)
+        for (name, kind), values in zip(_STORED.items(), columns, strict=True):
+            for part, own in enumerate(np.split(values.astype(kind, copy=False)[order], ends)):
+                with self._file(part, name).open("ab") as file:
+                    file.write(own.data)
 
     def summarise(
         self,
@@ -146,16 +157,16 @@ class TimedValues:
             found["count"].values[:, spans.anchor == NO_TIME] = np.nan
         return found
 
-    def _by_part(self, spans: Spans) -> Iterator[tuple[str, dict[str, Ints]]]:
+    def _by_part(self, spans: Spans) -> Iterator[tuple[dict[str, Any], dict[str, Ints]]]:
         parts = self._index.patient % self._parts
         for part in range(self._parts):
             windows = spans.of(self._index, np.flatnonzero(parts == part))
             if len(windows["place"]):
-                yield f"results_{part}", windows
+                yield self._results(part), windows
 
     def _in_windows(self, spans: Spans, tests: Sequence[int]) -> Iterator[Results]:
         asked = {"test": np.array(tests, np.int32), "row": np.arange(len(tests))}
-        for table, windows in self._by_part(spans):
+        for results, windows in self._by_part(spans):
             # With slots as long as a window, a long record is not joined to each of its rows.
             width = max(int(np.mean(windows["high"] - windows["low"])), 0) + 1
             query = f"""
@@ -164,27 +175,28 @@ class TimedValues:
                     FROM windows
                 )
                 SELECT row * {len(self._index)} + place AS cell, time, known, value, side
-                FROM {table} JOIN slots ON patient = who AND time // {width} = slot
+                FROM results JOIN slots ON patient = who AND time // {width} = slot
                 JOIN asked USING (test)
                 WHERE time BETWEEN low AND high AND known <= moment
                 ORDER BY cell, time"""
-            batches = self._database.stream(query, windows=windows, asked=asked)
+            batches = self._database.stream(query, results=results, windows=windows, asked=asked)
             yield from _whole_cells(map(Results._make, batches))
 
     def near_misses(self, spans: Spans, tests: Sequence[int]) -> "NearMisses":
         """How the results of these tests lie to the windows."""
         found = [
             self._database.run(
-                f"""SELECT count(*) FILTER (time BETWEEN low AND high AND known <= moment) AS used,
+                """SELECT count(*) FILTER (time BETWEEN low AND high AND known <= moment) AS used,
                     count(*) FILTER (time BETWEEN low AND high AND known > moment) AS late,
                     coalesce(min(low - time) FILTER (time < low AND known <= moment), 0) AS before,
                     coalesce(min(time - high) FILTER (time > high), 0) AS after
-                FROM {table} JOIN windows ON patient = who JOIN asked USING (test)
+                FROM results JOIN windows ON patient = who JOIN asked USING (test)
                 GROUP BY place""",
+                results=results,
                 windows=windows,
                 asked={"test": np.array(tests, np.int32)},
             )
-            for table, windows in self._by_part(spans)
+            for results, windows in self._by_part(spans)
         ]
         none = np.zeros(0, np.int64)
         return NearMisses._make(

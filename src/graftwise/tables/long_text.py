@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graftwise._types import Ints
 from graftwise.errors import InputError
 from graftwise.tables import limits
 from graftwise.tables.cells import Cells
@@ -158,7 +159,7 @@ def _read_with_arrow(
                 _check_quotes(table, text.separator, line)
                 cells = [_as_cells(table.column(place)) for place in wanted]
                 rows = line + np.arange(len(table))
-                filled = np.flatnonzero(np.any([column.filled for column in cells], axis=0))
+                filled = _filled_rows(cells)
                 line, last = line + len(table), rows[filled[-1]] if len(filled) else last
                 whole = len(filled) == len(rows)
                 yield rows[filled], cells if whole else [column.take(filled) for column in cells]
@@ -176,6 +177,15 @@ def _read_with_arrow(
         raise refusal(ragged[0])
     quotes = ((row.number, repr(row.text[:60])) for row in ragged)
     notes.skipped(len(ragged), "of totals or notes below the data", quotes)
+
+
+def _filled_rows(columns: list[Cells]) -> Ints:
+    filled = np.zeros(len(columns[0].codes), bool)
+    for column in columns:
+        filled |= column.filled
+        if filled.all():  # the first column nearly always settles it
+            break
+    return np.flatnonzero(filled)
 
 
 def _gathered(blocks: Iterable[Any]) -> Iterator[Any]:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import IO, Any
 
@@ -36,9 +37,10 @@ def write_csv(frame: pd.DataFrame, file_or_path: str | os.PathLike[str] | IO[str
     if len(frame) >= _LONG and len(header) > 1 and all(_is_plain(c) for _, c in frame.items()):
         with opened(file_or_path) as file:  # Arrow joins cells several times faster than pandas
             frame.head(0).to_csv(file, index=False, header=header, lineterminator="\n")
-            for start in range(0, len(frame), _ROWS_AT_ONCE):
-                part = frame.iloc[start : start + _ROWS_AT_ONCE]
-                file.write(csv_rows([_as_cells(column) for _, column in part.items()]))
+            parts = [frame.iloc[i : i + _ROWS_AT_ONCE] for i in range(0, len(frame), _ROWS_AT_ONCE)]
+            with ThreadPoolExecutor(2) as threads:
+                for first in range(0, len(parts), 2):  # so that little text waits in memory
+                    file.writelines(threads.map(_as_rows, parts[first : first + 2]))
         return
     safe = frame.set_axis(range(frame.shape[1]), axis=1)
     for position, dtype in enumerate(frame.dtypes):
@@ -115,6 +117,10 @@ def _is_plain(column: pd.Series) -> bool:
     """Whether `csv_rows` can write it just as pandas would."""
     is_text = pd.api.types.infer_dtype(column, skipna=True) == "string"
     return is_text or column.dtype in (np.float64, np.int64) or column.dtype.kind == "M"
+
+
+def _as_rows(frame: pd.DataFrame) -> str:
+    return csv_rows([_as_cells(column) for _, column in frame.items()])
 
 
 def _as_cells(column: pd.Series) -> Cells | pd.Series:
