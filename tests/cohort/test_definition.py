@@ -396,3 +396,18 @@ def test_the_card_is_not_for_those_who_are_past_the_limit_already(run):
 def test_a_mistake_within_an_event_is_named(run, event, said):
     with pytest.raises(InputError, match=said):
         run(f"outcome.competing = [{event}]", index="id,time\nA,5 12:00")
+
+
+@pytest.mark.parametrize("end", ["", ", study_end = 2024-03-31"])
+def test_a_death_in_hospital_is_no_discharge(run, end):
+    found = run(
+        f'index = {{ moment = "1 day", left = "left", death = "died"{end} }}\n'
+        'outcome.events = { column = "left" }',
+        index="""\
+            id,time,left,died
+            A,1 12:00,5 12:00,
+            B,1 12:00,5 12:00,5 12:00
+            C,1 12:00,5 00:01,5 22:00
+            D,1 12:00,5 12:00,20 12:00""",
+    )
+    assert found.table.status.tolist() == ["outcome", "death", "death", "outcome"]

@@ -22,7 +22,7 @@ MONTH = 30 * DAY
 def with_ends(
     index: IndexTimes, file: IndexFile, demographics: Demographics, at_next: bool, at_leaving: bool
 ) -> IndexTimes:
-    """Add `until`, `end` and `status`; and `left`, whether or not that ends follow-up."""
+    """Add `until`, `end` and `status`; and `left` and `died_there`, even if follow-up goes on."""
     death, dead_by, in_row = _ending("death", index, file, demographics)
     seen, seen_by, own_seen = _ending("last_seen", index, file, demographics)
     left, left_by, _ = _ending("left", index, file, Demographics())
@@ -69,7 +69,7 @@ def with_ends(
     end = np.select(first, [time for time, _ in ends.values()], NEVER)
     # What counts as before the next event belongs to this one.
     until = np.where(status == NEXT_EVENT, next_after, until)
-    return index.assign(until=until, end=end, status=status, left=left)
+    return index.assign(until=until, end=end, status=status, left=left, died_there=died_there)
 
 
 def _ending(

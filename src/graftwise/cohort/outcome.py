@@ -82,6 +82,9 @@ class OutcomeEvents:
             time = latest = np.where(events["status"] == DEATH, events["end"], NEVER)
         elif own := self._file.times(f"column {event.column}", index):
             time, latest = _or_never(own)
+            if (event.column or "").casefold() == (self._file.source.section.left or "").casefold():
+                # Hospitals enter a discharge for the dead too, but they did not go home.
+                time, latest = np.where(events["died_there"], NEVER, (time, latest))
         else:
             time, latest = events["next"].to_numpy(), events["next_after"].to_numpy()
         return time, latest

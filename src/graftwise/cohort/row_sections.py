@@ -127,7 +127,7 @@ class OutcomeEvent(Record):
         if isinstance(given, dict) and "left" in given:
             raise ValueError(
                 'leaving is not listed. It competes if [index] has left = "COLUMN" and [outcome] '
-                'has until = "left". To predict it, write { column = "COLUMN" }.'
+                'has until = "left". To predict it, list that same { column = "COLUMN" }.'
             )
         return given
 
