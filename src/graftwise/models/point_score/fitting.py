@@ -25,6 +25,7 @@ from graftwise.models.point_score.selection import (
     twins,
     unmeasurable,
 )
+from graftwise.models.point_score.subsets import Subset
 from graftwise.models.point_score.teacher import Lesson, teach
 from graftwise.models.point_score.trends import applicable, learn_trends, sickness
 from graftwise.prepare.bins import Binned, learn_bins
@@ -71,24 +72,7 @@ class Draft:
         if not len(chosen.terms):
             return Points((), 0), np.zeros(0, np.int64)
         rows = self.rows.subset(chosen.terms)
-        curves = [self.selection.curves[v] for v in chosen.terms]
-        smooth = chosen.beta @ looked_up(rows, [curve.points for curve in curves])
-        before = self.lesson.linearised(self.lesson.log_odds)[0]
-        shift = np.average(self.lesson.log_odds - smooth, weights=before)
-        weight, pull = self.lesson.linearised(smooth + shift)
-        left = zip(rows.totals(pull - weight * smooth), rows.totals(weight), strict=True)
-        rules = [
-            offered(bins, curve.signs, beta * curve.points + extra / (mass + 1e-9), count, usual)
-            for bins, curve, beta, (extra, mass), count, usual in zip(
-                rows.bins,
-                curves,
-                chosen.beta,
-                left,
-                (self.counts[v] for v in chosen.terms),
-                (self._conventional(rows, place) for place in range(len(curves))),
-                strict=True,
-            )
-        ]
+        rules, weight, pull = self._offers(chosen, rows)
         share = LEAST_SHARE * (USUAL_ROWS / len(self.data.y)) ** 0.5 / options.fineness
         price = LEAST_GAIN + share * chosen.earned
         required = np.array([bins.variable.name in self.data.required for bins in rows.bins])
@@ -98,18 +82,26 @@ class Draft:
         )
         points = np.zeros(len(variable), np.int64)
         if len(best.terms):
-            gram, least = (
-                terms.gram[np.ix_(best.terms, best.terms)],
-                np.isin(best.terms, terms.forced),
-            )
+            gram = terms.gram[np.ix_(best.terms, best.terms)]
+            least = np.isin(best.terms, terms.forced).astype(np.int64)
             points[best.terms] = whole_points(
-                gram, terms.cross[best.terms], 1 * least, options.max_points, price
+                gram, terms.cross[best.terms], least, options.max_points, price
             )
         return self._gathered(rows, rules, variable, points), points
 
-    def _conventional(self, rows: Binned, place: int) -> Sequence[float]:
-        name, options = rows.bins[place].variable.name, self.options
-        return options.cut_points.get(name) or options.expected(rows)[place].limits
+    def _offers(self, chosen: Subset, rows: Binned) -> tuple[list[Offered], Floats, Floats]:
+        """The rules on these variables, and the least-squares problem near their smooth fit."""
+        lesson, curves = self.lesson, [self.selection.curves[v] for v in chosen.terms]
+        smooth = chosen.beta @ looked_up(rows, [curve.points for curve in curves])
+        shift = np.average(lesson.log_odds - smooth, weights=lesson.linearised(lesson.log_odds)[0])
+        weight, pull = lesson.linearised(smooth + shift)
+        left, masses = rows.totals(pull - weight * smooth), rows.totals(weight)
+        expected, rules = self.options.expected(rows), []
+        for v, (bins, curve) in enumerate(zip(rows.bins, curves, strict=True)):
+            risk = chosen.beta[v] * curve.points + left[v] / (masses[v] + 1e-9)
+            usual = self.options.cut_points.get(bins.variable.name) or expected[v].limits
+            rules.append(offered(bins, curve.signs, risk, self.counts[chosen.terms[v]], usual))
+        return rules, weight, pull
 
     def _gathered(self, rows: Binned, rules: list[Offered], variable: Ints, points: Ints) -> Points:
         """Each variable's rules add up to its bands."""
@@ -150,11 +142,8 @@ def draft_card(data: Training, options: CardOptions, rng: np.random.Generator) -
     if used and evidence > additive.evidence + DECISIVE:
         binned = binned.coarser(used)
         additive = _additive(binned, data, options)
-    lesson, expected = (
-        teach(binned, additive, y, weight, data.patients, rng),
-        options.expected(binned),
-    )
-    rows = Binned(binned.bins, lesson.codes)
+    lesson = teach(binned, additive, y, weight, data.patients, rng)
+    rows, expected = Binned(binned.bins, lesson.codes), options.expected(binned)
     trends = learn_trends(binned, y, weight, options.directions, expected)
     curves = curves_of(rows, lesson, trends, additive.effects)
     barred = twins(binned, curves, [own.family for own in expected])
