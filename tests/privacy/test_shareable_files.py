@@ -95,7 +95,9 @@ def test_a_study_with_every_analysis(quick, planted, search, subtract, tmp_path)
     settings = merged(STUDY, REFITTING) | {"data": STUDY["data"] | {"sheet": own.sheet}}
     settings["analyses"] = dict.fromkeys(ANALYSES, True) | settings["analyses"]
     found = quick(workbook(own, tmp_path), settings=settings)
-    assert set(found.findings.analyses) == set(ANALYSES) - {"grades"}  # this outcome has none
+    of_other_studies = {"grades", "moments"}  # this one has neither
+    assert set(found.findings.analyses) == set(ANALYSES) - of_other_studies
+    assert of_other_studies <= set(found.findings.skipped)
     folder = found.save(tmp_path / "run")
     assert search(folder, own.words) == set()
     assert subtract(json.loads((folder / "results.json").read_text("utf-8"))) == set()
