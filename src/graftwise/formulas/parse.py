@@ -12,7 +12,7 @@ from graftwise.errors import InputError, suggestion
 
 LONGEST, DEEPEST = 2000, 100
 _TOKEN = re.compile(
-    r"""(?P<text>"[^"]*"|'[^']*')|`(?P<quoted>[^`]*)`"""
+    r"""(?P<text>"(?:[^"]|"")*"|'[^']*')|`(?P<quoted>(?:[^`]|``)*)`"""  # doubled, a mark is text
     r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?![\w.]))"
     r"|(?P<word>\w[\w.]*)(?P<bound>\s*=(?!=)|\s*\()?"
     r"|(?P<sign><>|[<>=!]=|\*\*|&&|\|\||[-+*/^<>()\[\],&|!≥≤≠×−])|(?P<space>\s+)|(?P<odd>.)",
@@ -104,14 +104,15 @@ def parse(text: str, source: str, known: Collection[str] = ()) -> Formula:
             return f" {_WORDS[word.lower()]} {bound.strip()}"
         if word or token["quoted"] is not None:
             stand_in = f"_{len(words)}"
-            words[stand_in] = word or token["quoted"]
+            words[stand_in] = word or token["quoted"].replace("``", "`")
             if not bound:
                 columns.append(words[stand_in])
             return f" {stand_in} {bound.strip()}"
         if token["number"]:
             return f" {min(float(token['number']), 1e300)!r} "
         if token["text"]:
-            return f" {token['text'][1:-1]!a} "
+            mark = token["text"][0]
+            return f" {token['text'][1:-1].replace(2 * mark, mark)!a} "
         return f" {_SIGNS.get(token['sign'], token['sign'] or '')} "
 
     code = _TOKEN.sub(translate, text).strip()

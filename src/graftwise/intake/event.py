@@ -9,6 +9,7 @@ from graftwise._paths import data_file
 from graftwise._types import Floats
 from graftwise._words import toml_value
 from graftwise.errors import InputError, Message, Setting, listing
+from graftwise.formulas.writing import quote_name
 from graftwise.intake.decisions import EVENT, Decision, Kind, TableEvidence
 from graftwise.intake.vocabulary import mentions
 from graftwise.questions import Answer, Question
@@ -133,7 +134,7 @@ def _where_to_cut(
     name: str, counts: pd.Series, taken: str, typed: Callable[[str], str]
 ) -> Question:
     """A grade can be cut at any step, from either end. `typed` writes a value in a formula."""
-    levels, quoted = list(counts.index), name if name.isidentifier() else f"`{name}`"
+    levels, quoted = list(counts.index), quote_name(name)
 
     def answer(words: str, condition: str, among: list[str]) -> Answer:
         setting = Setting(("outcome", "expression"), f"{quoted} {condition}")
