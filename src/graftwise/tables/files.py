@@ -55,7 +55,7 @@ def open_table(path: Path, options: ReadOptions) -> TableFile:
     with naming_file(path):
         if not is_long(path):
             return HeldTable(path, options)
-        if _format(path) == "parquet":
+        if file_format(path) == "parquet":
             return _Ungarbled(LongParquet(path), Garbling(options))
         file = LongText(path, options)
         return _Ungarbled(file, Garbling(options, file.text))
@@ -64,7 +64,7 @@ def open_table(path: Path, options: ReadOptions) -> TableFile:
 def is_long(path: Path) -> bool:
     """Whether `open_table` streams this file."""
     with naming_file(path):
-        most = {"text": WHOLE, "gzip": WHOLE // 8, "parquet": WHOLE // 8}.get(_format(path))
+        most = {"text": WHOLE, "gzip": WHOLE // 8, "parquet": WHOLE // 8}.get(file_format(path))
         return most is not None and path.stat().st_size > most
 
 
@@ -75,7 +75,7 @@ class HeldTable:
         limits.check_size(path.stat().st_size)
         self.notes = Notes()
         self.separator: str | None = None
-        kind, text = _format(path), None
+        kind, text = file_format(path), None
         if kind == "workbook":
             grid = read_workbook(path, options, self.notes)
             columns, rows = lay_out(grid, options, self.notes)
@@ -134,7 +134,7 @@ class _Ungarbled:
         garbling.report(notes)
 
 
-def _format(path: Path) -> str:
+def file_format(path: Path) -> str:
     if path.exists() and not path.is_file():
         raise InputError(
             f"{path} is a folder or a stream, and not a file.", "Give the table's file."

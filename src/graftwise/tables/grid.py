@@ -21,6 +21,8 @@ class Notes:
     shared: list[str] = field(default_factory=list)
     console: list[str] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
+    sheets: tuple[str, ...] = ()  # all of a workbook's
+    sheet: str | None = None  # the one that was read
 
     def skipped(self, count: int, what: str, quotes: Iterable[tuple[int, str]]) -> None:
         """Note that rows were left out. `quotes` gives the number and the start of some."""

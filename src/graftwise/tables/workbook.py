@@ -49,6 +49,7 @@ def read_workbook(path: Path, options: ReadOptions, notes: Notes) -> Grid:
             ods = _inspect_archive(path, notes) if is_zip else None
             file.seek(0)
             book = CalamineWorkbook.from_filelike(file)
+        notes.sheets = tuple(book.sheet_names)
         sheets = {
             name: book.get_sheet_by_name(name, load_merged_cells=ods is None)
             for name in _candidates(book, sheet)
@@ -76,7 +77,7 @@ def _sheet_grid(
     options: ReadOptions,
     notes: Notes,
 ) -> Grid:
-    name = _choose(sheets)
+    name = notes.sheet = _choose(sheets)
     if len(names) > 1:
         notes.shared.append(f"Sheet {names.index(name) + 1} of {len(names)} was read.")
         if options.sheet is None:
