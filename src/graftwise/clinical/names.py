@@ -7,7 +7,7 @@ quantity as it is. So `preop_cr` matches, while `urine_cr`, `cr_ratio` and `cr_h
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from graftwise._paths import data_file
 from graftwise.clinical.catalogue import Analyte, analytes
@@ -25,6 +25,7 @@ _OTHER = re.compile(
 _SYMBOLS = str.maketrans({"α": " alpha ", "β": " beta ", "γ": " gamma ", "%": " percent "})
 
 
+@lru_cache(8192)  # each check of a table asks again
 def match_analyte(name: str, label: str | None = None) -> Analyte | None:
     """The analyte that a column's name or label plainly stands for; None when in any doubt."""
     found: set[Analyte] = set()

@@ -1,6 +1,6 @@
 """Recognise a score, a grade, a vital sign or a percentage in a column's name."""
 
-from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from graftwise._paths import data_file
@@ -65,10 +65,13 @@ def is_open_ended(name: str, label: str | None) -> bool:
     return not words.isdisjoint(data_file(_SCALES)["open_ended"]) and words.isdisjoint(cancelling)
 
 
-def _named(name: str, label: str | None) -> Iterator[tuple[str, dict[str, Any], list[str]]]:
+@lru_cache(8192)  # each check of a table asks again
+def _named(name: str, label: str | None) -> list[tuple[str, dict[str, Any], list[str]]]:
     """Each scale that the name or the label stands for, with the words that say so."""
+    found = []
     for words in (name_words(text[:LONGEST]) for text in (name, label) if text):
         for key, entry in data_file(_SCALES)["scales"].items():
             aliases = {alias.replace(" ", "") for alias in entry["names"]}
             if names_among(words, aliases, data_file(_SCALES)["harmless"]):
-                yield key, entry, words
+                found.append((key, entry, words))
+    return found

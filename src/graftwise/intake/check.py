@@ -1,16 +1,14 @@
 """Look at a table before any fit: what was decided about it, and what must be asked."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-
-import pandas as pd
 
 from graftwise.errors import InputError
 from graftwise.intake import sentences
 from graftwise.intake.cohort import Cohort, examine
 from graftwise.intake.decisions import Decision, Kind
 from graftwise.intake.dictionary.applied import read_described
+from graftwise.intake.reading import Source
 from graftwise.questions import Question
 from graftwise.settings.study import Settings
 from graftwise.tables import Table
@@ -54,10 +52,13 @@ class Check:
     __repr__ = __str__
 
 
-def check_table(data: Path | pd.DataFrame, settings: Settings) -> Check:
+def check_table(
+    data: Source, settings: Settings, between: Callable[[], None] = lambda: None
+) -> Check:
+    """`between` is called between the slow steps, and may raise `Cancelled` to end the check."""
     table, settings = read_described(data, settings)
     try:
-        cohort = examine(table, settings)
+        cohort = examine(table, settings, between)
     except InputError as error:
         if not error.questions:
             raise

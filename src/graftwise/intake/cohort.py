@@ -1,7 +1,7 @@
 """From a table and a study's settings to the rows and columns that will be modelled."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -149,26 +149,32 @@ def assemble(table: Table, settings: Settings) -> Cohort:
     return cohort
 
 
-def examine(table: Table, settings: Settings) -> Cohort:
+def examine(table: Table, settings: Settings, between: Callable[[], None] = lambda: None) -> Cohort:
     """Settle the outcome, the patients and the predictors, and say what was left out.
 
     A step that has a question goes on with its likeliest answer, so that all are found at once.
+    `between` is called between the slow steps.
     """
     questions = list(table.questions)
     try:
-        return replace(_examine(table, settings, questions), stated=settings)
+        return replace(_examine(table, settings, questions, between), stated=settings)
     except InputError:
         if questions:  # the fault may lie in an answer that was only supposed
             raise unanswered(questions) from None
         raise
 
 
-def _examine(table: Table, settings: Settings, questions: list[Question]) -> Cohort:
+def _examine(
+    table: Table, settings: Settings, questions: list[Question], between: Callable[[], None]
+) -> Cohort:
     table, settings, start = with_start(table, settings)
     _check_names(table, settings)
+    between()
     table, blanked = blank_codes(table, settings, questions)
+    between()
     left_out = ruled_out(table, settings)
     rows, who, filled = patients_rows(table, settings, left_out, questions)
+    between()
     rows = _filled_enough(rows, {*left_out, *who.identifiers})
     rows, outcome, definition = with_outcome(rows)
     questions += [offering_grades(definition.question, rows)] if definition.question else []
@@ -190,6 +196,7 @@ def _examine(table: Table, settings: Settings, questions: list[Question]) -> Coh
     offered, coded = with_categories(offered, rows, known, grouping.patients, questions)
     names = target_names(settings.outcome, definition)[1:]
     beside = {name.label: own for name, own in zip(names, outcome.targets()[1:], strict=True)}
+    between()
     chosen = choose_predictors(offered, rows, target, grouping.patients, beside)
     leaks = {name: own for name, own in chosen.left_out.items() if own.kind in LEAKS}
     questions[:] = [own for own in questions if own.column not in leaks] + chosen.questions

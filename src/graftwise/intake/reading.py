@@ -14,9 +14,11 @@ from graftwise.errors import InputError, Setting, concerning, suggestion
 from graftwise.formulas import Formula, parse, with_span
 from graftwise.settings.study import Settings
 from graftwise.tables import ColumnRecord, Table, load_table, read_column
+from graftwise.tables.kept import KeptFile
 from graftwise.tables.levels import as_texts
 from graftwise.tables.records import Described
 
+Source = Path | KeptFile | pd.DataFrame
 _ONCE_FRACTIONS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".sas7bdat", ".xpt")
 
 
@@ -47,12 +49,12 @@ def table_source(data: pd.DataFrame | str | os.PathLike[str]) -> pd.DataFrame | 
     return data.copy() if isinstance(data, pd.DataFrame) else user_path(data)
 
 
-def read_data(data: Path | pd.DataFrame, settings: Settings, also: Collection[str] = ()) -> Table:
+def read_data(data: Source, settings: Settings, also: Collection[str] = ()) -> Table:
     """`also` names columns that will be used, though the settings do not mention them."""
     return with_derived(read_columns(data, settings, also), settings)
 
 
-def read_columns(data: Path | pd.DataFrame, settings: Settings, also: Collection[str]) -> Table:
+def read_columns(data: Source, settings: Settings, also: Collection[str]) -> Table:
     """The table's own columns, without those that the study derives."""
     file, used = settings.data, {*_mentioned(settings), *also}
     options = file.read_options(
@@ -63,7 +65,8 @@ def read_columns(data: Path | pd.DataFrame, settings: Settings, also: Collection
         needed=(*file.predictors, *file.markers, *used) if file.predictors else None,
     )
     table = load_table(data, options)
-    if settings.format == 1 and isinstance(data, Path) and data.suffix.lower() in _ONCE_FRACTIONS:
+    suffix = "" if isinstance(data, pd.DataFrame) else Path(data).suffix.lower()
+    if settings.format == 1 and suffix in _ONCE_FRACTIONS:
         _refuse_fractions(table, settings)
     return table
 

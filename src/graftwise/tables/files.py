@@ -3,19 +3,20 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from graftwise._types import Ints
 from graftwise.errors import InputError
 from graftwise.questions import unanswered
 from graftwise.tables import limits
 from graftwise.tables.garbled import Garbling, ungarbled
-from graftwise.tables.grid import Batch, Notes, Piece, by_name
+from graftwise.tables.grid import Batch, FileColumn, Notes, Piece, by_name
 from graftwise.tables.layout import lay_out
 from graftwise.tables.long_text import LongText
 from graftwise.tables.marked_rows import without_marked
-from graftwise.tables.settings import ReadOptions
+from graftwise.tables.settings import ColumnOptions, ReadOptions
 from graftwise.tables.text_file import GZIP, TextFile
 from graftwise.tables.typed_files import PROGRAMS, LongParquet, read_labelled, read_parquet
 from graftwise.tables.workbook import read_workbook
@@ -68,31 +69,51 @@ def is_long(path: Path) -> bool:
         return most is not None and path.stat().st_size > most
 
 
-class HeldTable:
-    """A `TableFile` that is read whole."""
+class Parsed(NamedTuple):
+    """A whole file as columns of cells, before any is mended or given a type."""
 
-    def __init__(self, path: Path, options: ReadOptions) -> None:
-        limits.check_size(path.stat().st_size)
-        self.notes = Notes()
-        self.separator: str | None = None
-        kind, text = file_format(path), None
-        if kind == "workbook":
-            grid = read_workbook(path, options, self.notes)
-            columns, rows = lay_out(grid, options, self.notes)
-            columns, rows = without_marked(grid, columns, rows, options, self.notes)
-        elif kind in ("text", "gzip"):
-            text = TextFile(path, options, self.notes, held=True)
-            columns, rows = lay_out(text.grid(), options, self.notes)
-            self.separator = text.separator
-        else:
-            columns = (
-                read_labelled(path, kind, options)
-                if kind in PROGRAMS
-                else read_parquet(path, options)
-            )
-            rows = np.arange(1, len(columns[0]) + 1 if columns else 1)
-            if not len(rows):
-                raise InputError("The table is empty.", "Check that this is the right file.")
+    columns: list[FileColumn]
+    rows: Ints
+    notes: Notes
+    text: TextFile | None
+
+
+def parse_file(path: Path, options: ReadOptions) -> Parsed:
+    """The slow part of reading a table."""
+    limits.check_size(path.stat().st_size)
+    kind, notes, text = file_format(path), Notes(), None
+    if kind == "workbook":
+        grid = read_workbook(path, options, notes)
+        columns, rows = lay_out(grid, options, notes)
+        columns, rows = without_marked(grid, columns, rows, options, notes)
+    elif kind in ("text", "gzip"):
+        text = TextFile(path, options, notes, held=True)
+        columns, rows = lay_out(text.grid(), options, notes)
+    else:
+        is_labelled = kind in PROGRAMS
+        columns = read_labelled(path, kind, options) if is_labelled else read_parquet(path, options)
+        rows = np.arange(1, len(columns[0]) + 1 if columns else 1)
+        if not len(rows):
+            raise InputError("The table is empty.", "Check that this is the right file.")
+    return Parsed(columns, rows, notes, text)
+
+
+def parsing_key(path: Path, options: ReadOptions) -> str:
+    """The options on which `parse_file` depends. Only value labels need each column's own."""
+    unused = {"only", "skip", "dates_used", "needed"}
+    if file_format(path) not in PROGRAMS:
+        return options.model_dump_json(exclude={*unused, "columns"})
+    stated = {name: own for name, own in options.columns.items() if own != ColumnOptions()}
+    return options.model_copy(update={"columns": stated}).model_dump_json(exclude=unused)
+
+
+class HeldTable:
+    """A `TableFile` that is read whole, unless it has been `parsed` already."""
+
+    def __init__(self, path: Path, options: ReadOptions, parsed: Parsed | None = None) -> None:
+        columns, rows, notes, text = parsed or parse_file(path, options)
+        self.notes = Notes([*notes.shared], [*notes.console], [*notes.questions])
+        self.separator: str | None = text.separator if text else None
         columns = ungarbled(columns, options, self.notes, text)
         if self.notes.questions and not options.ask_later:
             raise unanswered(self.notes.questions)

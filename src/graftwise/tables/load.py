@@ -15,6 +15,7 @@ from graftwise.tables.column import type_column
 from graftwise.tables.files import HeldTable, naming_file
 from graftwise.tables.garbled import ungarbled
 from graftwise.tables.grid import FileColumn, Notes, Piece, by_name
+from graftwise.tables.kept import KeptFile
 from graftwise.tables.records import ColumnRecord, Table, no_column
 from graftwise.tables.settings import ReadOptions
 from graftwise.tables.text_column import FileContext
@@ -59,7 +60,8 @@ def load_table(
         whole = Piece(by_name(columns, notes), np.arange(1, len(data) + 1))
         return _typed(whole, options, notes)
     with naming_file(user_path(data)):
-        file = HeldTable(user_path(data), options)
+        parsed = data.parsed(options) if isinstance(data, KeptFile) else None
+        file = HeldTable(user_path(data), options, parsed)
         options.row_limit.check(len(file.whole.rows))
         return _typed(file.whole, options, file.notes, file.separator)
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from graftwise.intake.dictionary import redcap
 from graftwise.intake.dictionary.logic import HIDDEN, hidden_rows
 from graftwise.intake.dictionary.plain import plain_entries
 from graftwise.intake.dictionary.sheet import DICTIONARY, Entry, read_sheet
-from graftwise.intake.reading import read_columns, read_data, with_derived
+from graftwise.intake.reading import Source, read_columns, read_data, with_derived
 from graftwise.settings.study import ColumnSettings, Settings
 from graftwise.tables import Table, load_table
 from graftwise.tables.levels import CodedLevels
@@ -38,7 +37,7 @@ class _Column:
 
 
 def read_described(
-    data: Path | pd.DataFrame, settings: Settings, also: Collection[str] = ()
+    data: Source, settings: Settings, also: Collection[str] = ()
 ) -> tuple[Table, Settings]:
     """A study's table, and its settings with whatever its dictionary adds. See `read_data`."""
     if not settings.data.dictionary:
