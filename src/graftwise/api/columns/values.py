@@ -1,0 +1,113 @@
+"""What a column holds. It quotes patients' values, so it is only for the table's owner."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from graftwise._types import Floats
+from graftwise._words import plain
+from graftwise.intake.coded_categories import MOST_CODES
+from graftwise.tables import Table
+from graftwise.tables.levels import as_text
+
+BARS = 20
+_FEW = 12  # distinct numbers, each of which gets a bar of its own
+_TAIL = 0.01  # of the values at each end, which share the outermost bar
+
+
+@dataclass(frozen=True)
+class Values:
+    """`bars` are counts: of bands of equal width if `is_histogram`, and otherwise of values."""
+
+    type: str
+    rows: int
+    blanks: int  # with the cells that could not be read
+    text: str  # such as "0.3 to 28, median 1.4"
+    bars: tuple[int, ...] = ()
+    is_histogram: bool = False
+
+
+class Level(NamedTuple):
+    """One value of a column that has few. `label` is empty until it is a level."""
+
+    code: str
+    label: str
+    rows: int
+
+
+def describe_values(table: Table, name: str) -> Values:
+    """Of every row of the table as it was read, before the check makes any value blank."""
+    record, column = table.records[name], table.frame[name]
+    kind, rows = record.type, len(column)
+    if record.described.role == "summary":
+        return Values("number", rows, 0, "Taken from each patient's rows")
+    if kind == "category":
+        codes, levels = column.array.codes, column.array.categories.tolist()
+        counts = np.bincount(codes + 1, minlength=len(levels) + 1).tolist()
+        bars = counts[1:] if len(levels) <= BARS else sorted(counts[1:], reverse=True)[:BARS]
+        text = (" < " if column.array.ordered else ", ").join(map(str, levels[:4]))
+        text += f" and {len(levels) - 4:,} more" * (len(levels) > 4)
+        return Values(kind, rows, counts[0], text, tuple(bars))
+    if kind == "text":
+        text = f"{column.nunique():,} different texts"
+        return Values(kind, rows, int(column.isna().sum()), text)
+    values = column.to_numpy()
+    known = np.sort(values[~pd.isna(values)])
+    if not len(known):
+        if kind == "date" and record.notes:  # the order of day and month is in doubt
+            blanks = int(table.text(name).str.strip().eq("").sum())
+            return Values(kind, rows, blanks, "Dates whose day and month could be either way")
+        return Values(kind, rows, rows, "Nothing recorded")
+    if kind == "date":
+        text = " to ".join(map(str, known[[0, -1]].astype("datetime64[D]")))
+        return Values(kind, rows, rows - len(known), text, _bands(known.astype(float)), True)
+    starts = np.flatnonzero(np.append(True, known[1:] != known[:-1]))
+    middle = (known[len(known) // 2] + known[(len(known) - 1) // 2]) / 2
+    text = f"{_short(known[0])} to {_short(known[-1])}, median {_short(middle)}"
+    if len(starts) > _FEW:
+        return Values(kind, rows, rows - len(known), text, _bands(known), True)
+    text = ", ".join(map(_short, known[starts])) if len(starts) <= 6 else text
+    bars = np.diff(starts, append=len(known)).tolist()
+    return Values(kind, rows, rows - len(known), text, tuple(bars))
+
+
+def _bands(ascending: Floats) -> tuple[int, ...]:
+    tail = int(_TAIL * len(ascending))
+    low, high = ascending[tail], ascending[-1 - tail]
+    if low == high:
+        low, high = ascending[0], ascending[-1]
+    edges = np.linspace(low, high, BARS + 1)[1:-1]
+    if high - low < 10 * BARS and not (ascending[:: len(ascending) // 200 + 1] % 1).any():
+        # Bands that held unequal numbers of whole values would draw a comb.
+        step = np.ceil((high - low + 1) / BARS)
+        edges = np.arange(low + step, high + 0.5, step)
+    below = np.searchsorted(ascending, edges)
+    return tuple(np.diff(below, prepend=0, append=len(ascending)).tolist())
+
+
+def _short(number: float) -> str:
+    return plain(float(round(number) if abs(number) >= 1000 else f"{number:.4g}"))
+
+
+def levels_of(table: Table, name: str) -> list[Level]:
+    """A column's levels in their order, or the numbers that could be its codes. None if many.
+
+    Cells that are no level of a category come last.
+    """
+    record, column = table.records[name], table.frame[name]
+    if record.type == "category":
+        counts = column.value_counts(sort=False)
+        labels = [str(label) for label in counts.index]
+        codes = record.coded.among(labels).codes if record.coded else labels
+        found = list(map(Level, codes, labels, counts.tolist()))
+        strays = Counter(cell.text for cell in record.unreadable)
+        found += [Level(text, "", count) for text, count in sorted(strays.items())]
+    elif record.type == "number" and not record.span and column.nunique() <= MOST_CODES:
+        counts = column.value_counts().sort_index()
+        found = [Level(as_text(code), "", int(count)) for code, count in counts.items()]
+    else:
+        return []
+    return found if len(found) <= 2 * MOST_CODES else []
