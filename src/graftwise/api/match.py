@@ -14,7 +14,7 @@ from graftwise.matching.evidence.stored import load_run
 from graftwise.matching.offer.ranking import Ranking, rank
 from graftwise.matching.settings import MatchSettings
 from graftwise.modelfile.mapping import MappingSource, read_mapping
-from graftwise.report.offer import offer_page, offer_summary
+from graftwise.report.offer import offer_content, offer_page, offer_summary
 from graftwise.saving import clear_leftovers, is_vacant
 from graftwise.settings.study import merged
 from graftwise.tables import write_csv
@@ -43,6 +43,10 @@ class Match:
 
     def to_html(self) -> str:
         return offer_page(self._ranking)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the page says, as plain data."""
+        return offer_content(self._ranking)
 
     def save(self, folder: Location) -> Path:
         """Write offer.csv and offer.html, in a new folder or over an earlier offer."""

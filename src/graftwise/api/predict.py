@@ -120,8 +120,8 @@ def _scored(
     for column in needed:
         # A column is judged whole, since a run of very ill patients proves nothing. But only a
         # piece has rows, which a formula of several columns needs.
-        heading, *more = check.origins(column.name)
-        rows = first[0] if more else table.sample(heading)
+        headings = check.origins(column.name)
+        rows = table.sample(headings[0]) if len(headings) == 1 else first[0]
         check.judge([column], translated(model.columns, check.mapping, rows, [column]))
     conversions = check.settled()
     for piece, cells in chain([first], pieces):

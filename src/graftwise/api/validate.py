@@ -21,7 +21,7 @@ from graftwise.modelfile.mapping import Mapping, MappingSource, mapping_content
 from graftwise.modelfile.model import Model
 from graftwise.report.intake_summary import reading_summary
 from graftwise.settings.study import merged
-from graftwise.study.external.cohort import read_cohort
+from graftwise.study.external.cohort import ExternalTable, read_cohort
 from graftwise.study.external.run import Request, ranking, run_validation
 from graftwise.study.external.updating import check_update
 from graftwise.study.provenance import checksum
@@ -118,6 +118,10 @@ class Validation:
             )
             raise bad_output(cause, "another folder")
         return out
+
+    def check(self) -> ExternalTable:
+        """Read one table as `run` would, and raise what it would ask. Nothing is measured."""
+        return read_cohort(ranking(self.model), self.data, self.mapping, self.source)
 
     def run(
         self, *, say: Callable[[str], None] | None = None, cancel: Signal | None = None

@@ -62,7 +62,11 @@ class Check:
 
     def needed(self, mend: str = "") -> list[Column]:
         """The columns to take from the table. One that it has is not derived from its inputs."""
-        given = [name for name in with_sources(self.columns) if self.origins(name)]
+        given = [
+            name
+            for name, column in with_sources(self.columns).items()
+            if self.origins(name) or (self.mapping.column(name).absent and not column.inputs)
+        ]
         used = {heading for name in given for heading in self.origins(name)}
         spare = [heading for heading in self.headings if heading not in used]
         if absent := lacking(self.columns, given, spare):

@@ -5,7 +5,7 @@ from collections import abc
 from collections.abc import Collection
 from typing import Any, Literal, Self, TypeAlias
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from graftwise._paths import user_path
 from graftwise._records import FORMAT, Format, Record
@@ -39,9 +39,16 @@ class MappedColumn(CellSettings):
     levels: dict[str, Value] | Values = ()  # type: ignore[assignment]
     multiply: float = Field(1, ge=1e-12, le=1e12)  # gives the model's unit, where none has a name
     as_is: bool = False  # the values are right, however unlike the model's they look
+    absent: bool = False  # the table lacks it: it is derived from its inputs, or else is blank
     real_values: (
         tuple[float, ...] | Literal["all"]
     ) = ()  # of the outcome or a filter, as in a study
+
+    @model_validator(mode="after")
+    def _there_or_not(self) -> Self:
+        if self.absent and self.source:
+            raise ValueError("a column that is absent comes from nowhere. Remove absent or from.")
+        return self
 
     @property
     def recoding(self) -> dict[str, str]:
@@ -110,6 +117,8 @@ class Mapping(Record):
 
     def inputs(self, name: str, known: Collection[str]) -> tuple[str, ...]:
         """The table's columns that give the model's column `name`."""
+        if self.column(name).absent:
+            return ()
         if not (text := self.column(name).source):
             return (name,) if name in known else ()
         formula = parse(text, f"[columns.{name}]", known)

@@ -36,7 +36,7 @@ def named(
     asked = with_sources(columns)
     spoken_for = {own.source for own in mapping.columns.values()} - set(asked)
     found = headings_for(
-        [column for name, column in asked.items() if not mapping.column(name).source],
+        [c for n, c in asked.items() if not (mapping.column(n).source or mapping.column(n).absent)],
         [heading for heading in (*headings, *mapping.derived) if heading not in spoken_for],
     )
     changes: dict[str, dict[str, Any]] = {}
@@ -199,6 +199,10 @@ def _column(
 ) -> tuple[pd.Series, ColumnRecord, Any]:
     """Its values, their record, and a function that gives its cells as they were written."""
     name, own, heading = column.name, mapping.column(column.name), mapping.heading(column.name)
+    if own.absent:  # a test that the table does not hold is not thereby a negative one
+        nothing = pd.Series(np.nan, table.frame.index, name=name)
+        blank = read_column(nothing, options.model_copy(update={"negative_as_zero": False}))
+        return *blank, partial(as_texts, nothing)
     record = table.records.get(heading)
     if record:
         values, span, written = table.frame[heading], record.span, table.written[heading]

@@ -49,6 +49,37 @@ def offer_page(ranking: Ranking) -> str:
     )
 
 
+def offer_content(ranking: Ranking) -> dict[str, Any]:
+    """What the page says, as plain data, for a front end that lays it out in its own way."""
+
+    def candidate(row: Any, figures: list[tuple[str, str]]) -> dict[str, Any]:
+        keys = "candidate", "decision", "reason", "urgent", "check", "prediction_note"
+        places = {"rank": int(row.rank), "paper_rank": int(row.paper_rank)}
+        return {key: getattr(row, key) for key in keys} | places | {"figures": figures}
+
+    def table(own: TextTable) -> dict[str, Any]:
+        return {"header": own.header, "rows": own.rows, "note": own.note}
+
+    donors = [
+        section._asdict()
+        | {
+            "shortlist": [candidate(*pair) for pair in section.shortlist],
+            "unresolved": section.unresolved and table(section.unresolved),
+            "folded": [(title, table(own)) for title, own in section.folded],
+        }
+        for section in _sections(ranking)
+    ]
+    return {
+        "made": _made(ranking),
+        "standing": standing(ranking),
+        "alarms": ranking.alarms,
+        "cautions": _cautions(ranking),
+        "donors": donors,
+        "method": _method(ranking),
+        "notes": ranking.notes,
+    }
+
+
 def offer_summary(ranking: Ranking) -> list[str]:
     lines = [f"Ranked on {_made(ranking)}.", standing(ranking)]
     lines += [f"\nAlarm: {alarm}" for alarm in ranking.alarms]

@@ -47,7 +47,12 @@ class Eligibility(NamedTuple):
 
 def find_limits(pairs: Pairs, asked: DonorLimits) -> list[Limit]:
     """The limits that the settings name, and columns with names such as max_donor_age."""
-    waiting = pairs.waiting
+    named = named_limits(pairs.waiting, asked)
+    return [Limit(kind, name, _target(pairs, name, own)) for name, (kind, own) in named.items()]
+
+
+def named_limits(waiting: PeopleFile, asked: DonorLimits) -> dict[str, tuple[str, str]]:
+    """For each column that is a limit: its kind, and the name of what it limits."""
     named = {
         waiting.require(column, "a limit"): (kind, target)
         for kind in ("max", "min", "accepts")
@@ -61,7 +66,7 @@ def find_limits(pairs: Pairs, asked: DonorLimits) -> list[Limit]:
             if kind == "accept" or "donor" in target or is_cold_time(target):
                 target = target.replace(" ", "_").removesuffix("_donor")
                 named.setdefault(column, (kind.replace("accept", "accepts"), target))
-    return [Limit(kind, name, _target(pairs, name, own)) for name, (kind, own) in named.items()]
+    return named
 
 
 def _target(pairs: Pairs, column: str, name: str) -> PersonColumn | str:

@@ -31,8 +31,8 @@ from graftwise.questions import Question
 from graftwise.tables import ColumnOptions, ReadOptions
 
 
-class InputSources:
-    """Where each column comes from. It is settled first, as it says how to type the files."""
+class ColumnFinder:
+    """Which file, and which heading in it, gives a column as it stands."""
 
     def __init__(
         self, model: Model, evidence: Evidence, pairs: Pairs, mapping: ColumnMapping
@@ -42,46 +42,11 @@ class InputSources:
         self.needed = [*model.columns, *loss]
         self.columns = list(dict.fromkeys([*evidence.columns, *self.needed]))
         self._all = with_sources(self.columns)
-        self.in_files: dict[str, PersonColumn] = {}  # each has a heading, or a mapping's formula
-        self.leaves: dict[str, Column] = {}  # those that no stored formula is asked to give
-        for column in (*self.columns, *self.needed):
-            self._locate(column)
-        headings = [*pairs.donors.names, *pairs.waiting.names, *mapping.derived]
-        self._used = with_sources(self.columns if evidence.may_reorder else self.needed)
-        self._checks = {file: self._check(file) for file in (pairs.donors, pairs.waiting)}
-        for name in self._used.keys() & self.in_files.keys():
-            file = self.in_files[name].file
-            file.used.update(self._checks[file].origins(name))
-        sources = {name: {"source": own.name} for name, own in self.in_files.items()}
-        check_headed(self.columns, mapping.with_columns(sources), headings)
-        for name, own in mapping.columns.items():
-            if (own.unit or own.multiply != 1) and name in self._all.keys() - self.in_files.keys():
-                cause = f'The model reads no number "{name}" from these files to convert.'
-                raise InputError(
-                    cause, suggestion(name, self.in_files), setting=Setting(("units", name))
-                )
 
-    def _check(self, file: PeopleFile) -> Check:
-        own = {name: source.name for name, source in self.in_files.items() if source.file is file}
-        sources = {name: {"source": heading} for name, heading in own.items()}
-        # Each stands alone, since where its inputs are to be found has been settled here.
-        columns = [self.leaves[name].model_copy(update={"inputs": ()}) for name in own]
-        mapping = self._mapping.with_columns(sources)
-        kept = {n: c for n, c in mapping.columns.items() if n in own or n not in self._all}
-        return Check(columns, mapping.model_copy(update={"columns": kept}), file.names)
-
-    def _locate(self, column: Column) -> None:
-        has_formula = column.name in self.pairs.formulas
-        if source := None if has_formula else self._in_file(column):
-            self.in_files[column.name] = source
-        if source or has_formula or not column.inputs:
-            self.leaves |= by_name([self.leaves.get(column.name, column), column])
-        else:
-            for part in column.inputs:
-                self._locate(part)
-
-    def _in_file(self, column: Column) -> PersonColumn | None:
+    def in_file(self, column: Column) -> PersonColumn | None:
         name, pairs = column.name, self.pairs
+        if self._mapping.column(name).absent:
+            return None
         file, mapped = self._file(column), self._mapped(column)
         if file:
             own = mapped.name if mapped else file.find(name) or self._labelled(column, file)
@@ -144,6 +109,52 @@ class InputSources:
         """That of the person whose column it is; None for a variable of the pair."""
         files = {"donor": self.pairs.donors, "recipient": self.pairs.waiting}
         return files.get(self.sides.of(column))
+
+
+class InputSources(ColumnFinder):
+    """Where each column comes from. It is settled first, as it says how to type the files."""
+
+    def __init__(
+        self, model: Model, evidence: Evidence, pairs: Pairs, mapping: ColumnMapping
+    ) -> None:
+        super().__init__(model, evidence, pairs, mapping)
+        self.in_files: dict[str, PersonColumn] = {}  # each has a heading, or a mapping's formula
+        self.leaves: dict[str, Column] = {}  # those that no stored formula is asked to give
+        for column in (*self.columns, *self.needed):
+            self._locate(column)
+        headings = [*pairs.donors.names, *pairs.waiting.names, *mapping.derived]
+        self._used = with_sources(self.columns if evidence.may_reorder else self.needed)
+        self._checks = {file: self._check(file) for file in (pairs.donors, pairs.waiting)}
+        for name in self._used.keys() & self.in_files.keys():
+            file = self.in_files[name].file
+            file.used.update(self._checks[file].origins(name))
+        sources = {name: {"source": own.name} for name, own in self.in_files.items()}
+        check_headed(self.columns, mapping.with_columns(sources), headings)
+        for name, own in mapping.columns.items():
+            if (own.unit or own.multiply != 1) and name in self._all.keys() - self.in_files.keys():
+                cause = f'The model reads no number "{name}" from these files to convert.'
+                raise InputError(
+                    cause, suggestion(name, self.in_files), setting=Setting(("units", name))
+                )
+
+    def _check(self, file: PeopleFile) -> Check:
+        own = {name: source.name for name, source in self.in_files.items() if source.file is file}
+        sources = {name: {"source": heading} for name, heading in own.items()}
+        # Each stands alone, since where its inputs are to be found has been settled here.
+        columns = [self.leaves[name].model_copy(update={"inputs": ()}) for name in own]
+        mapping = self._mapping.with_columns(sources)
+        kept = {n: c for n, c in mapping.columns.items() if n in own or n not in self._all}
+        return Check(columns, mapping.model_copy(update={"columns": kept}), file.names)
+
+    def _locate(self, column: Column) -> None:
+        has_formula = column.name in self.pairs.formulas
+        if source := None if has_formula else self.in_file(column):
+            self.in_files[column.name] = source
+        if source or has_formula or not column.inputs:
+            self.leaves |= by_name([self.leaves.get(column.name, column), column])
+        else:
+            for part in column.inputs:
+                self._locate(part)
 
     def typed(self, file: PeopleFile) -> dict[str, ColumnOptions]:
         """How the study read each column that this file gives as it is."""

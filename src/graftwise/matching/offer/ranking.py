@@ -150,6 +150,18 @@ def _unused(file: PeopleFile) -> list[str]:
     ]
 
 
+def people_files(
+    donors: Data, waiting: Data, settings: MatchSettings
+) -> tuple[PeopleFile, PeopleFile]:
+    """The two files as text, within the limits of an offer."""
+    stated = f"An offer takes up to {MOST_DONORS} donors and {MOST_PAIRS:,} pairs."
+    limit = RowLimit(MOST_DONORS, f"{stated} Check that the two files are not swapped.")
+    offered = PeopleFile(donors, True, settings, limit)
+    mend = f"{stated} List only those who are waiting now, or offer fewer donors at once."
+    limit = RowLimit(MOST_PAIRS // max(len(offered), 1), mend)
+    return offered, PeopleFile(waiting, False, settings, limit)
+
+
 def _read(
     model: Model,
     evidence: Evidence,
@@ -159,13 +171,7 @@ def _read(
     mapping: ColumnMapping,
 ) -> tuple[Pairs, InputSources, list[Limit]]:
     """Only what is used is typed, so that no other column can stop an offer."""
-    stated = f"An offer takes up to {MOST_DONORS} donors and {MOST_PAIRS:,} pairs."
-    limit = RowLimit(MOST_DONORS, f"{stated} Check that the two files are not swapped.")
-    offered = PeopleFile(donors, True, settings, limit)
-    mend = f"{stated} List only those who are waiting now, or offer fewer donors at once."
-    limit = RowLimit(MOST_PAIRS // max(len(offered), 1), mend)
-    listed = PeopleFile(waiting, False, settings, limit)
-    pairs = Pairs(offered, listed, settings.pair)
+    pairs = Pairs(*people_files(donors, waiting, settings), settings.pair)
     sources, limits = (
         InputSources(model, evidence, pairs, mapping),
         find_limits(pairs, settings.limits),

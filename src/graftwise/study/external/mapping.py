@@ -76,11 +76,16 @@ def settings_for(
     return Settings.checked(content, source), scope
 
 
+def outcome_inputs(model: Model) -> set[str]:
+    """The columns that the model's own definition of its outcome names."""
+    origin = model.origin
+    wanted = _named(origin.outcome.model_dump(), {*origin.derived, *origin.columns})
+    return wanted.union(*(parse(text, "The outcome").columns for text in origin.derived.values()))
+
+
 def with_outcome_named(model: Model, mapping: Mapping, names: Collection[str]) -> Mapping:
     """The columns of the model's own outcome are found in any case or punctuation too."""
-    origin, own = model.origin, mapping.outcome
-    wanted = _named(origin.outcome.model_dump(), {*origin.derived, *origin.columns})
-    wanted.update(*(parse(text, "The outcome").columns for text in origin.derived.values()))
+    origin, own, wanted = model.origin, mapping.outcome, outcome_inputs(model)
     if own.column or own.expression:
         wanted -= {origin.outcome.column or ""}
     wanted -= {*names, *mapping.derived, *(n for n, c in mapping.columns.items() if c.source)}
