@@ -1,0 +1,32 @@
+"""A tiny simulated study, run only so that numba compiles or loads what a real one will need."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graftwise.analyses.catalogue import ANALYSES
+from graftwise.api.study import Study
+
+ROWS = 160
+OUTCOMES: dict[str, dict[str, Any]] = {
+    "yes/no": {"column": "died", "event": "yes"},
+    "time": {"column": "died", "event": "yes", "time": "days", "horizon": [100, 300]},
+    "grade": {"column": "grade", "grades": [0, 1, 2]},
+}
+
+
+def rehearse(outcome: str) -> None:
+    """Fit the default models to one of the `OUTCOMES`, and keep nothing."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(50, 10, (ROWS, 4)).round(1), columns=list("abcd"))
+    severity = (table["a"] + table["b"] - 100) / 10 + random.logistic(size=ROWS)
+    table["died"] = np.where(severity > 0, "yes", "no")
+    table["days"] = random.integers(1, 600, ROWS)
+    table["grade"] = np.digitize(severity, [-1, 1])
+    settings = {
+        "outcome": OUTCOMES[outcome],
+        "validation": {"folds": 2, "repeats": 1},
+        "analyses": dict.fromkeys(ANALYSES, False),
+    }
+    Study(table, predictors=list("abcd"), settings=settings).run(1)
