@@ -72,6 +72,8 @@ ANALYSES: dict[str, Analysis[Context, Any, Any]] = {
     "regression": regression.ANALYSIS,
     "survival": survival.ANALYSIS,
 }
+# Those that the verdict or the card's risk table draws on. A study runs them before the others.
+FOR_THE_VERDICT = ("risk_groups", "moments", "sample_size", "subgroups", "centres", "temporal")
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,16 @@ class Outputs:
     skipped: dict[str, str] = field(default_factory=dict)  # the reason, by key
     private: dict[str, pd.DataFrame] = field(default_factory=dict)
     files: dict[str, Record] = field(default_factory=dict)
+
+    def joined(self, other: "Outputs") -> "Outputs":
+        """Both, in the report's order."""
+        results, skipped = self.results | other.results, self.skipped | other.skipped
+        return Outputs(
+            {key: results[key] for key in ANALYSES if key in results},
+            {key: skipped[key] for key in ANALYSES if key in skipped},
+            self.private | other.private,
+            self.files | other.files,
+        )
 
 
 def check_options(settings: Settings, source: str) -> None:

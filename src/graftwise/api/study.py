@@ -27,6 +27,7 @@ from graftwise.validation.workers import Progress, Signal, Workers, default_jobs
 
 if TYPE_CHECKING:
     from graftwise.api.results import Results
+    from graftwise.study.run import Early
 
 
 class Study:
@@ -118,6 +119,7 @@ class Study:
         scheduler: str | None = None,
         resume: str | os.PathLike[str] | None = None,
         cancel: Signal | None = None,
+        early: "Early | None" = None,
     ) -> "Results":
         """Fit and validate. The results do not depend on `jobs`, which defaults to every core.
 
@@ -126,7 +128,9 @@ class Study:
         called with the name of a step, its fits done and its fits in all. `scheduler` is the
         address of a Dask cluster to fit on. `resume` is the run folder that the results will be
         saved to: finished fits are kept in it until then, and reused after an interruption.
-        Setting `cancel`, such as a `threading.Event`, makes the run raise `Cancelled`.
+        Setting `cancel`, such as a `threading.Event`, makes the run raise `Cancelled`. `early` is
+        called with the findings and the model as soon as the card and the verdict are final, before
+        the analyses that cannot change them.
         """
         jobs = checked_jobs(jobs)
         cohort = with_build(assemble(*read_described(self.data, self.settings)), self.data)
@@ -142,8 +146,12 @@ class Study:
         kept = None if resume is None else Checkpoints(check_destination(resume) / CHECKPOINTS)
         with closing(Cluster(scheduler)) if scheduler else nullcontext() as cluster:
             workers = Workers(jobs, progress, kept, cluster, cancel)
-            runner = run_edited_study if self.settings.edits else run_study
-            run = runner(cohort, workers, checksum(self.data))
+            if not self.settings.edits:
+                run = run_study(cohort, workers, checksum(self.data), early)
+            else:  # the card that the search finds is not the one that is delivered
+                run = run_edited_study(cohort, workers, checksum(self.data))
+                if early:
+                    early(run.findings, run.model)
         return Results(run, self.data, jobs)
 
 

@@ -46,6 +46,10 @@ def fill(name: str, scripts: tuple[str, ...], **values: Any) -> str:
     return _TEMPLATES.get_template(name).render(script=Markup(script), digest=digest, **values)
 
 
+def macros(name: str) -> Any:
+    return _TEMPLATES.get_template(name).module
+
+
 def risk_by_total(model: Model) -> list[tuple[int, float]]:
     """A card's risks, at its main target if it has several."""
     if model.kind != "score" or not model.gives_risk:

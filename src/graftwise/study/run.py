@@ -1,6 +1,6 @@
 """Run a study: fit the delivered model, and validate the procedure that built it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,7 +9,13 @@ import pandas as pd
 
 from graftwise._records import Record
 from graftwise.analyses.base import Context, ScoredCohort
-from graftwise.analyses.catalogue import ANALYSES, Outputs, check_analyses, run_analyses
+from graftwise.analyses.catalogue import (
+    ANALYSES,
+    FOR_THE_VERDICT,
+    Outputs,
+    check_analyses,
+    run_analyses,
+)
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.estimand import notes
 from graftwise.intake.model_options import model_options
@@ -40,6 +46,7 @@ from graftwise.validation.totals import CardTotals, TotalBand
 from graftwise.validation.workers import Workers
 
 TOO_GOOD = 0.95
+Early = Callable[[Findings, Model], None]
 
 
 @dataclass(frozen=True)
@@ -53,11 +60,20 @@ class Run:
     private_filters: Sequence[str] = ()  # the labels of those that name patients
 
 
-def run_study(cohort: Cohort, workers: Workers, checksum: str) -> Run:
-    """`checksum` is that of the table from which the cohort was assembled."""
+def run_study(cohort: Cohort, workers: Workers, checksum: str, early: Early | None = None) -> Run:
+    """`checksum` is that of the table from which the cohort was assembled.
+
+    `early` is given the findings and the model once nothing that is left can change the verdict.
+    """
     check_analyses(ANALYSES, cohort)
     context = _validate(cohort, workers)
-    run = conclude(context, run_analyses(ANALYSES, context), checksum)
+    first = run_analyses({key: ANALYSES[key] for key in FOR_THE_VERDICT}, context)
+    findings = None
+    if early:
+        findings, key = _findings(context, first, _columns(context), checksum), context.delivered
+        early(findings, deliver(context.resampled.fits[key], cohort, findings, key))
+    rest = {key: own for key, own in ANALYSES.items() if key not in FOR_THE_VERDICT}
+    run = conclude(context, first.joined(run_analyses(rest, context)), checksum, findings)
     if not isinstance(context.fits[context.delivered].model, CardModel):
         return run
     return replace(
@@ -84,11 +100,17 @@ def estimators(cohort: Cohort) -> dict[str, Any]:
     return {key: make_model(key, known, asked.options(key), outcome.joint) for key in asked.keys}
 
 
-def conclude(context: Context, outputs: Outputs, checksum: str) -> Run:
-    """The findings, the model files and the private tables of a validated study."""
-    cohort = context.cohort
-    columns = description.column_summaries(cohort, context.fits[context.delivered].model)
-    findings = _findings(context, outputs, columns, checksum)
+def conclude(
+    context: Context, outputs: Outputs, checksum: str, so_far: Findings | None = None
+) -> Run:
+    """The findings, the model files and the private tables of a validated study.
+
+    `so_far` are findings that lack only some of the `outputs`.
+    """
+    cohort, columns = context.cohort, _columns(context)
+    findings = (so_far or _findings(context, outputs, columns, checksum)).model_copy(
+        update={"analyses": outputs.results, "skipped": outputs.skipped}
+    )
     saved = _saved(context.settings, context.resampled)
     models = {key: deliver(context.resampled.fits[key], cohort, findings, key) for key in saved}
     exact = _totals(context, exact=True)
@@ -104,6 +126,10 @@ def conclude(context: Context, outputs: Outputs, checksum: str) -> Run:
         files=outputs.files,
         private_filters=cohort.private_filters,
     )
+
+
+def _columns(context: Context) -> Sequence[ColumnSummary]:
+    return description.column_summaries(context.cohort, context.fits[context.delivered].model)
 
 
 def _saved(settings: Settings, resampled: Resampled) -> list[str]:
