@@ -63,9 +63,9 @@ def section(findings: Findings) -> Blocks:
     )
     if editing.targets:
         yield _by_target(editing)
-    if said := " ".join(_allowances(findings, editing)):
+    if said := " ".join(allowances(findings, editing)):
         yield Text(said)
-    yield Text(_method(editing), "aside")
+    yield Text(method(editing), "aside")
 
 
 def _by_target(editing: Editing) -> TextTable:
@@ -88,7 +88,7 @@ def _by_target(editing: Editing) -> TextTable:
     )
 
 
-def _method(editing: Editing) -> str:
+def method(editing: Editing) -> str:
     return _METHOD + _AT_EACH * bool(editing.targets)
 
 
@@ -106,7 +106,7 @@ def methods(findings: Findings) -> list[str]:
     made = " ".join(own.sentence for own in editing.history)
     return [
         f"The card was then edited by hand, after the data had been seen. {made}",
-        _method(editing),
+        method(editing),
     ]
 
 
@@ -116,7 +116,7 @@ def results(findings: Findings) -> str:
         return ""
     before = f"Before it was edited, the card had an AUC of {interval(editing.original_auc)}."
     change = f"The edits {cost(editing.against_original.auc)}."
-    return " ".join([before, change, *_allowances(findings, editing)])
+    return " ".join([before, change, *allowances(findings, editing)])
 
 
 def _name(number: int, several: bool) -> str:
@@ -130,7 +130,7 @@ def _changes(change: Difference | None) -> list[str]:
     return ["–" if own.estimate is None else interval(own, fine) for own in figures]
 
 
-def _allowances(findings: Findings, editing: Editing) -> Iterator[str]:
+def allowances(findings: Findings, editing: Editing) -> Iterator[str]:
     def named(columns: list[str]) -> str:
         items = "item" if len(columns) == 1 else "items"
         return f"The new {items} for {phrases.series(map(findings.label, columns))}"

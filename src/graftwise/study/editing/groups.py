@@ -28,6 +28,10 @@ def _stated(cohort: Cohort, edits: Sequence[CardEdit]) -> tuple[GroupSettings, i
     return asked, number
 
 
+def stated_totals(cohort: Cohort, edits: Sequence[CardEdit]) -> tuple[int, ...]:
+    return _stated(cohort, edits)[0].totals
+
+
 def regrouped(cohort: Cohort, edits: Sequence[CardEdit]) -> Cohort:
     settings, (groups, number) = cohort.rows.settings, _stated(cohort, edits)
     if number and settings.analyses.get("risk_groups") is False:

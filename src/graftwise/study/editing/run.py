@@ -1,6 +1,6 @@
 """A whole run for an edited card, from the run that found it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -98,6 +98,13 @@ class Editor:
             targets=self._by_target(cards[0], last) if len(last.targets) > 1 else [],
         )
 
+    def card(self, edits: Sequence[CardEdit]) -> Points:
+        """The points alone, whether or not the risk groups suit them."""
+        original = self.searched.folds.card
+        with repeatable():
+            rounds = apply_edits(self.cohort, self.judge.main.rows, original, edits)
+        return rounds[-1].card if rounds else original
+
     def _by_target(self, first: Judged, last: Judged) -> list[EditedTarget]:
         found, shown = [], counted(self.cohort.sample)
         for name, old, new, is_shown in zip(
@@ -146,12 +153,21 @@ class Editor:
             self._judged[card] = self.judge(card, self.searched.folds.screened)
         return self._judged[card]
 
-    def run(self, edits: Sequence[CardEdit], workers: Workers, checksum: str) -> Run:
-        """`edits` are all of them, from the card that the search found."""
+    def run(
+        self,
+        edits: Sequence[CardEdit],
+        workers: Workers,
+        checksum: str,
+        repeated: Collection[str] = REPEATED,
+    ) -> Run:
+        """`edits` are all of them, from the card that the search found.
+
+        With fewer analyses `repeated`, it is only for a look at the card, and not to be saved.
+        """
         before, (last, editing) = self.searched, self.judged(edits)
         cohort = regrouped(self.cohort, edits)
         context = self._context(cohort, last, workers)
-        run = conclude(context, self._outputs(context), checksum)
+        run = conclude(context, self._outputs(context, repeated), checksum)
         provenance = before.findings.provenance.model_copy(update={"checksum": checksum})
         found: dict[str, object] = {"editing": editing, "provenance": provenance}
         if len(last.card.items) == 1 < len(before.folds.card.items):
@@ -193,10 +209,10 @@ class Editor:
             context.performance[other] = context.performance[other].model_copy(update=blanks)
         return context
 
-    def _outputs(self, context: Context) -> Outputs:
+    def _outputs(self, context: Context, repeated: Collection[str]) -> Outputs:
         before = self.searched.findings
         again = run_analyses(
-            {key: own for key, own in ANALYSES.items() if key in REPEATED}, context
+            {key: own for key, own in ANALYSES.items() if key in repeated}, context
         )
         results = {k: own for k, own in before.analyses.items() if k in CARRIED} | again.results
         skipped = dict.fromkeys(before.analyses.keys() - CARRIED, LEFT_OUT) | before.skipped
