@@ -1,0 +1,46 @@
+"""The app, put together."""
+
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.responses import Response
+from fastapi.staticfiles import StaticFiles
+
+from graftwise.app import screens
+from graftwise.app.guards import Guard, Guarded, from_our_page
+from graftwise.app.pages import page
+from graftwise.app.words import worded
+from graftwise.app.workspace import NotFound, Workspace
+from graftwise.errors import InputError
+
+
+def create_app(workspace: Workspace, guard: Guard) -> FastAPI:
+    app = FastAPI(
+        openapi_url=None,
+        dependencies=[Depends(from_our_page)],
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.workspace, app.state.guard = workspace, guard
+    app.add_middleware(Guarded, guard=guard)
+    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+    for screen in iter_modules(screens.__path__, f"{screens.__name__}."):
+        app.include_router(import_module(screen.name).router)
+    app.add_exception_handler(NotFound, _not_found)
+    app.add_exception_handler(InputError, _refused)
+    return app
+
+
+def _not_found(request: Request, error: Exception) -> Response:
+    text = "It may have been deleted or moved."
+    return page(request, "problem.html", status=404, heading="That is not here", text=text)
+
+
+def _refused(request: Request, error: Exception) -> Response:
+    """For a fault that belongs to no field of the screen, such as a table that cannot be read."""
+    assert isinstance(error, InputError)
+    key = request.path_params.get("study_key")
+    values = {"study": request.app.state.workspace.study(key)} if key else {}
+    heading, text = "Something needs mending first", worded(error.message)
+    return page(request, "problem.html", status=422, heading=heading, text=text, **values)

@@ -1,0 +1,112 @@
+"""A real server on a port of its own, with an HTTP client and a Chromium tab that are let in."""
+
+import re
+import shutil
+import socket
+import threading
+import time
+from dataclasses import dataclass
+
+import httpx
+import pandas as pd
+import pytest
+import tomlkit
+import uvicorn
+from axe_playwright_python.sync_playwright import Axe
+
+from graftwise.app.guards import Guard
+from graftwise.app.server import create_app
+from graftwise.app.workspace import StudyFolder, Workspace
+
+
+@dataclass
+class Served:
+    workspace: Workspace
+    guard: Guard
+    client: httpx.Client
+
+    def get(self, address, **options):
+        return self.client.get(address, **options)
+
+    def post(self, address, fields=None, **options):
+        """Send a form as one of the app's pages would, and follow where it leads."""
+        return self.client.post(address, data={"csrf": self.guard.csrf} | (fields or {}), **options)
+
+    def add_study(self, table, name="study", **content):
+        """A study's folder, from a frame or a file and the tables of its study file."""
+        folder = self.workspace.new_folder(name)
+        (folder / "data").mkdir()
+        if isinstance(table, pd.DataFrame):
+            table.to_csv(folder / (file := "data/table.csv"), index=False)
+        else:
+            shutil.copy(table, folder / (file := f"data/{table.name}"))
+        content["data"] = {"file": file} | content.get("data", {})
+        (folder / "study.toml").write_text(tomlkit.dumps({"format": 2} | content), "utf-8")
+        return StudyFolder(folder, self.workspace)
+
+
+@pytest.fixture
+def served(tmp_path):
+    (folder := tmp_path.resolve() / "workspace").mkdir()
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        workspace, guard = Workspace(folder), Guard(listener.getsockname()[1])
+        server = uvicorn.Server(uvicorn.Config(create_app(workspace, guard), log_level="warning"))
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        while not server.started and thread.is_alive():
+            time.sleep(0.01)
+        with httpx.Client(
+            base_url=guard.origin, follow_redirects=True, trust_env=False, timeout=120
+        ) as client:
+            client.get(guard.address)
+            yield Served(workspace, guard, client)
+        server.should_exit = True
+        thread.join()
+
+
+@pytest.fixture
+def tab(browser, served):
+    """A small laptop's window. The test fails if a page errs, or asks for anything elsewhere."""
+    context = browser.new_context(
+        base_url=served.guard.origin, viewport={"width": 1280, "height": 720}
+    )
+    context.set_default_timeout(120_000)
+    page, faults = context.new_page(), []
+
+    def heard(message):
+        # A form that is refused answers with a status that Chromium mentions.
+        if message.type == "error" and not re.search(r"status of 4\d\d", message.text):
+            faults.append(message.text)
+
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", heard)
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    context.on("request", lambda r: r.url.startswith(served.guard.origin) or faults.append(r.url))
+    page.goto(served.guard.address)
+    yield page
+    context.close()
+    assert not faults
+
+
+@pytest.fixture(scope="session")
+def settled():
+    """Wait until a tab has saved its changes and fetched all that it was waiting for."""
+
+    def wait(page):
+        page.wait_for_load_state()
+        page.locator("body:not([data-saving], :has([data-load]))").wait_for()
+
+    return wait
+
+
+@pytest.fixture(scope="session")
+def accessible():
+    """Fail on a serious finding of axe, or on a page that is wider than its window."""
+
+    def check(page):
+        found = Axe().run(page).response["violations"]
+        serious = [own for own in found if own["impact"] in ("serious", "critical")]
+        assert not [(own["id"], [node["html"] for node in own["nodes"][:3]]) for own in serious]
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+    return check
