@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -164,10 +165,24 @@ def examine(table: Table, settings: Settings, between: Callable[[], None] = lamb
         raise
 
 
-def _examine(
-    table: Table, settings: Settings, questions: list[Question], between: Callable[[], None]
-) -> Cohort:
-    table, settings, start = with_start(table, settings)
+class Cases(NamedTuple):
+    """Who is analysed and what befell them, before any predictor is judged."""
+
+    rows: StudyRows
+    outcome: Outcome
+    definition: EventDefinition
+    who: Patients
+    left_out: dict[str, Decision]
+    decided: list[Decision]
+
+
+def find_cases(
+    table: Table,
+    settings: Settings,
+    questions: list[Question],
+    between: Callable[[], None] = lambda: None,
+) -> Cases:
+    """The steps at which rows can leave a study. None leaves after them."""
     _check_names(table, settings)
     between()
     table, blanked = blank_codes(table, settings, questions)
@@ -179,9 +194,19 @@ def _examine(
     rows, outcome, definition = with_outcome(rows)
     questions += [offering_grades(definition.question, rows)] if definition.question else []
     rows, decided = with_time_units(rows, questions)
-    settings, target = rows.settings, outcome.targets()[0]
+    left_out |= unless_kept(Kind.IDENTIFIER, who.identifiers) | named_patient(rows.settings)
+    return Cases(rows, outcome, definition, who, left_out, [*filled, *decided, *blanked])
+
+
+def _examine(
+    table: Table, settings: Settings, questions: list[Question], between: Callable[[], None]
+) -> Cohort:
+    table, settings, start = with_start(table, settings)
+    rows, outcome, definition, who, left_out, decided = find_cases(
+        table, settings, questions, between
+    )
+    target = outcome.targets()[0]
     y, seen = target.y, target.observed
-    left_out |= unless_kept(Kind.IDENTIFIER, who.identifiers) | named_patient(settings)
     offered = rows.frame.drop(columns=list(left_out))
     rows, centres = find_centre(offered, rows, questions)
     settings, left_out = rows.settings, left_out | centres
@@ -235,7 +260,7 @@ def _examine(
         existing=existing,
         start=start,
         warnings=warnings,
-        decided=[*filled, *decided, *blanked, *coded],
+        decided=[*decided, *coded],
         questions=questions,
     )
 

@@ -1,6 +1,7 @@
 """How many patients a risk model for a binary outcome needs (Riley and others, 2019)."""
 
 import math
+from bisect import bisect_right
 from dataclasses import dataclass
 
 from scipy.special import log_expit, logit, ndtri
@@ -73,6 +74,21 @@ def sample_size(
     n = max(shrinkage, optimism, overall)
     events = math.ceil(round(n * rate, 6))
     return SampleSize(shrinkage, optimism, overall, n, events, n * rate / count, fit, most)
+
+
+def most_parameters(patients: int, prevalence: float, auc: float | None = None) -> int:
+    """The candidates for which so many patients meet the two criteria that depend on their number.
+
+    Without an `auc`, the model's strength is Riley's stand-in.
+    """
+    strength = {"auc": auc} if auc else {"nagelkerke": NAGELKERKE}
+    r2 = sample_size(1, prevalence, **strength).r2
+
+    def needed(parameters: int) -> int:
+        found = sample_size(parameters, prevalence, r2=r2)
+        return max(found.for_shrinkage, found.for_optimism)
+
+    return bisect_right(range(1, patients + 1), patients, key=needed)
 
 
 def _r2_from_auc(auc: float, rate: float, most: float) -> float:

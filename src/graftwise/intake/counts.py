@@ -1,0 +1,166 @@
+"""The patients and events that a study's settings give, and whether they are enough.
+
+These are the fit's own first steps, so the counts are the fit's. No predictor is judged, which is
+what makes them quick enough to follow each choice.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from graftwise._types import Ints
+from graftwise.errors import InputError
+from graftwise.intake.cohort import FEW_EVENTS, Cases, find_cases
+from graftwise.intake.decisions import Decision
+from graftwise.intake.rows import StudyRows
+from graftwise.intake.sentences import why_rows_left
+from graftwise.intake.starting_score import with_start
+from graftwise.intake.targets import check_targets, sides, target_names
+from graftwise.outcomes.kinds import Graded
+from graftwise.outcomes.target import Target
+from graftwise.questions import Question
+from graftwise.settings.repeated_rows import RowRule
+from graftwise.settings.study import Settings
+from graftwise.stats.planning import NAGELKERKE, most_parameters, sample_size
+from graftwise.tables import Table
+
+STRONG_AUC = 0.8
+
+
+@dataclass(frozen=True)
+class Leaving:
+    """Rows that left at one step, and the filter that they failed or were blank for, if any."""
+
+    why: str
+    rows: int
+    filter: str | None = None
+
+
+@dataclass(frozen=True)
+class TargetCount:
+    """Of rows. The four counts add up to all that are analysed."""
+
+    label: str  # such as "5 years" or "grade 3 or worse"; empty for a yes or a no
+    is_main: bool
+    events: int
+    competing: int
+    without: int
+    censored: int
+
+
+@dataclass(frozen=True)
+class Room:
+    """What the main target's patients can support, by Riley et al. (2019)."""
+
+    known: int  # patients whose outcome is known
+    rarer: int  # those with the event or those without, whichever are fewer
+    parameters: int  # the candidates that they suffice for, if the model is of modest strength
+    if_strong: int  # and if its AUC is `STRONG_AUC`
+    for_overall_risk: int  # the patients needed to know the overall risk to within 5 points
+    columns: int  # numbers and categories still on offer; the check may leave more out
+
+    @property
+    def few_events(self) -> bool:
+        return self.rarer < FEW_EVENTS
+
+    @property
+    def enough(self) -> bool:
+        return self.known >= self.for_overall_risk and self.columns <= self.parameters
+
+
+@dataclass(frozen=True)
+class Counts:
+    """While there are `questions`, the counts rest on the first answer to each.
+
+    With a `fault`, the study cannot be run. If it left nothing to count there are no `targets`,
+    and `flow` has only the filters.
+    """
+
+    in_table: int
+    flow: list[Leaving]
+    questions: list[Question]
+    fault: InputError | None = None
+    rows: int = 0
+    patients: int = 0
+    event: str = ""  # what pages call it
+    targets: list[TargetCount] = field(default_factory=list)  # from the earliest or mildest
+    grades: list[int] = field(default_factory=list)  # the rows in each, from the mildest
+    room: Room | None = None
+    patient: str | None = None  # the identifier, named or found
+    rule: RowRule | None = None  # how each patient's rows became one, if they did
+
+
+def count_cases(table: Table, settings: Settings) -> Counts:
+    """Count a study's patients. Bad settings are returned as its `fault`, and not raised."""
+    questions, size = list(table.questions), len(table.frame)
+    try:
+        cases = find_cases(*with_start(table, settings)[:2], questions)
+        patients = cases.who.grouping(cases.rows).patients
+    except InputError as error:
+        return Counts(size, filter_flow(table, settings), questions, error)
+    rows, outcome, fault = cases.rows, cases.outcome, None
+    try:
+        check_targets(outcome, patients, rows.settings)
+    except InputError as error:
+        fault = error
+    names = [(own.at, own.label) for own in target_names(rows.settings.outcome, cases.definition)]
+    named = zip(names or [(0, "")], outcome.targets(), strict=True)
+    counted = {
+        at: _counted(own, label, not place) for place, ((at, label), own) in enumerate(named)
+    }
+    grades = []
+    if isinstance(outcome, Graded):
+        grades = np.bincount(outcome.whole(), minlength=len(outcome.grades)).tolist()
+    return Counts(
+        size,
+        [*map(_leaving, rows.decisions)],
+        questions,
+        fault,
+        rows=len(rows.positions),
+        patients=len(rows.positions) if patients is None else int(patients.max()) + 1,
+        event=cases.definition.label,
+        targets=[counted[at] for at in sorted(counted)],
+        grades=grades,
+        room=None if fault else _room(cases, patients),
+        patient=cases.who.column,
+        rule=rows.reduction.rule if rows.reduction else None,
+    )
+
+
+def filter_flow(table: Table, settings: Settings) -> list[Leaving]:
+    """What the filters alone leave out. Nothing, where they wait for each patient's one row."""
+    if not settings.data.summarises:
+        with suppress(InputError):  # it is the fault that is reported
+            return [*map(_leaving, StudyRows.filtered(table, settings).decisions)]
+    return []
+
+
+def _leaving(decision: Decision) -> Leaving:
+    path = decision.setting.path if decision.setting else ()
+    label = path[1] if path[:1] == ("filters",) else None
+    return Leaving(why_rows_left(decision), decision.evidence.count, label)
+
+
+def _counted(target: Target, label: str, is_main: bool) -> TargetCount:
+    events, censored, own = int(target.y.sum()), int((~target.observed).sum()), target.follow_up
+    competing = int(((own.status == 2) & (own.time <= own.horizon)).sum()) if own else 0
+    without = len(target.y) - events - censored - competing
+    return TargetCount(label, is_main, events, competing, without, censored)
+
+
+def _room(cases: Cases, patients: Ints | None) -> Room:
+    target, records = cases.outcome.targets()[0], cases.rows.table.records
+    own = np.arange(len(target.y)) if patients is None else patients
+    # The criteria count patients, so one with many rows must not set the rate.
+    rate = float(np.average(target.y, weights=target.weights() / np.bincount(own)[own]))
+    known = len(np.unique(own[target.observed]))
+    offered = (record.type for name, record in records.items() if name not in cases.left_out)
+    return Room(
+        known,
+        min(sides(target, patients)),
+        most_parameters(known, rate),
+        most_parameters(known, rate, STRONG_AUC),
+        sample_size(1, rate, nagelkerke=NAGELKERKE).for_overall_risk,
+        sum(kind in ("number", "category") for kind in offered),
+    )
