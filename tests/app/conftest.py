@@ -15,6 +15,7 @@ import uvicorn
 from axe_playwright_python.sync_playwright import Axe
 
 from graftwise.app.guards import Guard
+from graftwise.app.jobs import Runner
 from graftwise.app.server import create_app
 from graftwise.app.workspace import StudyFolder, Workspace
 
@@ -24,6 +25,7 @@ class Served:
     workspace: Workspace
     guard: Guard
     client: httpx.Client
+    runner: Runner
 
     def get(self, address, **options):
         return self.client.get(address, **options)
@@ -50,7 +52,9 @@ def served(tmp_path):
     (folder := tmp_path.resolve() / "workspace").mkdir()
     with socket.create_server(("127.0.0.1", 0)) as listener:
         workspace, guard = Workspace(folder), Guard(listener.getsockname()[1])
-        server = uvicorn.Server(uvicorn.Config(create_app(workspace, guard), log_level="warning"))
+        runner = Runner(folder, jobs=1, warm=False)
+        app = create_app(workspace, guard, runner)
+        server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         while not server.started and thread.is_alive():
@@ -59,7 +63,7 @@ def served(tmp_path):
             base_url=guard.origin, follow_redirects=True, trust_env=False, timeout=120
         ) as client:
             client.get(guard.address)
-            yield Served(workspace, guard, client)
+            yield Served(workspace, guard, client, runner)
         server.should_exit = True
         thread.join()
 

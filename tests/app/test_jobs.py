@@ -170,3 +170,14 @@ def test_no_count_goes_backwards():
         before, steps = steps, advanced(steps, Step(name=name, done=done, total=2))
         assert all(new.done >= old.done for old, new in zip(before, steps, strict=False))
     assert [(own.name, own.done) for own in steps] == [("a", 2), ("a", 1), ("b", 0)]
+
+
+def test_the_panel_shows_a_waiting_job_and_cancels_it(served, patients):
+    study = served.add_study(patients(200), **{k: v for k, v in LONG.items() if k != "data"})
+    first = served.runner.submit(study.path, fit.order(study.file))
+    second = served.runner.submit(study.path, Order("fit"))
+    assert "Waiting for another job" in served.get(f"/jobs/{second.key}").text
+    for job in (second, first):
+        answer = served.post(f"/jobs/{job.key}/cancel", {"back": "//x"}, follow_redirects=False)
+        assert answer.headers["location"] == "/"
+        assert "data-job-over" in served.get(f"/jobs/{job.key}").text

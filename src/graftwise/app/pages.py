@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from graftwise._version import __version__
 from graftwise.app.forms import Form
+from graftwise.app.jobs import Runner
 from graftwise.app.words import worded
 from graftwise.app.workspace import StudyFolder, Workspace, key_of
 
@@ -42,6 +43,11 @@ def _study(request: Request, study_key: str) -> StudyFolder:
     return _workspace(request).study(study_key)
 
 
+def _runner(request: Request) -> Runner:
+    return request.app.state.runner
+
+
+TheRunner = Annotated[Runner, Depends(_runner)]
 TheWorkspace = Annotated[Workspace, Depends(_workspace)]
 TheStudy = Annotated[StudyFolder, Depends(_study)]  # for an address with {study_key}
 

@@ -1,5 +1,7 @@
 """The app, put together."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
@@ -10,19 +12,31 @@ from fastapi.staticfiles import StaticFiles
 
 from graftwise.app import screens
 from graftwise.app.guards import Guard, Guarded, from_our_page
+from graftwise.app.jobs import Runner
 from graftwise.app.pages import page
 from graftwise.app.words import worded
 from graftwise.app.workspace import NotFound, Workspace
 from graftwise.errors import InputError
 
 
-def create_app(workspace: Workspace, guard: Guard) -> FastAPI:
+@asynccontextmanager
+async def _with_jobs(app: FastAPI) -> AsyncIterator[None]:
+    app.state.runner.start()
+    try:
+        yield
+    finally:
+        app.state.runner.stop()
+
+
+def create_app(workspace: Workspace, guard: Guard, runner: Runner | None = None) -> FastAPI:
     app = FastAPI(
+        lifespan=_with_jobs,
         openapi_url=None,
         dependencies=[Depends(from_our_page)],
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.workspace, app.state.guard = workspace, guard
+    app.state.runner = runner or Runner(workspace.path)
     app.add_middleware(Guarded, guard=guard)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     for screen in iter_modules(screens.__path__, f"{screens.__name__}."):

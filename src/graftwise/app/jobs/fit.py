@@ -24,6 +24,7 @@ def order(study_file: Path) -> Order:
 
 def perform(work: Work) -> None:
     from graftwise.api.study import Study
+    from graftwise.report.embedded import first_screen
 
     table = work.files.get("table")
     # A study file in a table's place could name a table anywhere.
@@ -33,7 +34,10 @@ def perform(work: Work) -> None:
     settings = merged(work.settings, {"data": {"dictionary": work.files.get("dictionary")}})
     work.progress("Reading the table")
     results = Study(table, settings=settings).run(
-        work.jobs, progress=work.progress, resume=work.out
+        work.jobs,
+        progress=work.progress,
+        resume=work.out,
+        early=lambda findings, model: work.share(screen=first_screen(findings, model)),
     )
     work.progress("Drawing the figures, and writing the report and manuscript")
     results.save(work.out)
