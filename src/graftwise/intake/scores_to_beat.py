@@ -7,12 +7,14 @@ import pandas as pd
 
 from graftwise._types import Floats
 from graftwise._words import plain, toml_key, toml_value
-from graftwise.errors import InputError, concerning, listing
-from graftwise.formulas import Formula, numbers, parse
+from graftwise.errors import InputError, Message, Setting, concerning, listing
+from graftwise.formulas import Formula, numbers, parse, with_span
 from graftwise.intake.reading import plausible_values
 from graftwise.intake.rows import StudyRows
 from graftwise.outcomes.kinds import Graded
 from graftwise.settings.catalogue import JOINT_MODELS, MODELS
+from graftwise.settings.study import Settings
+from graftwise.tables import Table
 from graftwise.validation.sample import Sample
 
 
@@ -29,7 +31,8 @@ def _score(label: str, text: str, rows: StudyRows, sample: Sample) -> Floats:
     idle = {*chain(*JOINT_MODELS.values())} - {*rows.settings.models.keys}
     if label in MODELS.keys() - idle:  # "cox" is a natural name for a published equation
         raise InputError(f"{source} has the name of a model.", "Give it another.")
-    values = _values(parse(text, source, rows.table.records), rows)[rows.positions]
+    formula = parse(text, source, rows.table.records)
+    values = score_values(formula, rows.table, rows.settings)[rows.positions]
     for own in sample.by_target():
         counts = own.sides(~np.isnan(values))
         if min(counts) < (fewest := rows.settings.validation.folds):
@@ -49,12 +52,15 @@ def _at(sample: Sample) -> str:
     return f", at the horizon of {plain(own.horizon)}" if sample.focus and own else ""
 
 
-def _values(formula: Formula, rows: StudyRows) -> Floats:
+def score_values(formula: Formula, table: Table, settings: Settings) -> Floats:
     """A score that is a class, such as Child-Pugh's A, B and C, rises with its levels' order."""
-    frame = plausible_values(rows.table, rows.settings)
+    frame = plausible_values(table, settings)
     formula.check_columns(frame.columns)
+    if levels := published_levels(formula):
+        classes = with_span(formula, frame, spans=table.spans, coded=table.coded)[0]
+        return classes.astype(object).map(levels.index, na_action="ignore").to_numpy(float)
     if [node.operation for node in formula.tree.walk()] not in (["Column"], ["USub", "Column"]):
-        return numbers(formula, frame, spans=rows.table.spans, coded=rows.table.coded)
+        return numbers(formula, frame, spans=table.spans, coded=table.coded)
     name = formula.columns[0]
     if not isinstance(kind := frame[name].dtype, pd.CategoricalDtype):
         return numbers(formula, frame)
@@ -62,12 +68,21 @@ def _values(formula: Formula, rows: StudyRows) -> Floats:
         places = frame[name].cat.codes
         return numbers(formula, places.where(places >= 0).astype(float).to_frame(name))
     try:
-        return numbers(formula, frame, coded=rows.table.coded)
+        return numbers(formula, frame, coded=table.coded)
     except InputError:
+        listed = Setting(("columns", name, "levels"), placeholder="[...]")
         raise formula.fault(
-            f'the levels of "{name}" ({listing(list(kind.categories), 5)}) have no order. List '
-            f"them from lowest to highest risk, as levels = [...] under [columns.{toml_key(name)}]."
+            f'the levels of "{name}" ({listing(list(kind.categories), 5)}) have no order.',
+            Message("List them from lowest to highest risk, as ", listed, "."),
         ) from None
+
+
+def published_levels(formula: Formula) -> list[str]:
+    """In their order, if the formula is a published class."""
+    from graftwise.scores import SCORES
+
+    score = SCORES.get(formula.tree.operation)
+    return [level for level in score.levels if isinstance(level, str)] if score else []
 
 
 def reversal(rows: StudyRows, label: str) -> str:

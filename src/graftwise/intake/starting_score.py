@@ -18,7 +18,7 @@ from graftwise.intake import sentences
 from graftwise.intake.decisions import Decision
 from graftwise.intake.reading import derive
 from graftwise.intake.rows import StudyRows
-from graftwise.intake.scores_to_beat import turned_round
+from graftwise.intake.scores_to_beat import published_levels, turned_round
 from graftwise.settings.catalogue import MODELS
 from graftwise.settings.study import START_FROM, Settings
 from graftwise.stats import influence
@@ -91,7 +91,7 @@ def _published(formula: Formula) -> tuple[str, list[str]]:
 
     if not (score := SCORES.get(formula.tree.operation)):
         return "Existing score", []
-    return re.sub(r" \(.*?\)", "", score.label), [v for v in score.levels if isinstance(v, str)]
+    return re.sub(r" \(.*?\)", "", score.label), published_levels(formula)
 
 
 def _unused(name: str, taken: Collection[str]) -> str:
