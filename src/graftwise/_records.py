@@ -6,7 +6,7 @@ from typing import Any, Final, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from graftwise.errors import InputError, Setting, suggestion
+from graftwise.errors import FileWords, InputError, Message, Setting, suggestion
 
 Format = Literal[1, 2]  # a file that is opened keeps its number, which says how to read it
 FORMAT: Final = 2  # of the files that are written now
@@ -33,20 +33,25 @@ class Record(BaseModel):
 
 def _as_error(root: type[Record], fault: Mapping[str, Any], source: str) -> InputError:
     path, keys = _follow(root, fault["loc"])
-    where = ".".join(path)
+    setting = Setting(tuple(path)) if path else None
+    where = FileWords(".".join(path), setting or "")
+    cause: str
     if fault["type"] == "extra_forbidden":
         section = f" under [{'.'.join(path[:-1])}]" if path[:-1] else ""
         cause, mend = f'there is no setting "{path[-1]}"{section}.', suggestion(path[-1], keys)
     elif fault["type"] == "missing":
-        cause, mend = f"{where} is missing.", "Add it."
+        cause, mend = Message(where, " is missing."), "Add it."
     elif fault["type"] == "value_error":
-        cause, mend = f"{where + ': ' if where else ''}{fault['ctx']['error']}", ""
+        error = fault["ctx"]["error"]
+        said = error.message if isinstance(error, InputError) else next(iter(error.args), "")
+        said = said if said == str(error) else str(error)
+        cause, mend = Message(where, ": " if where else "", said), ""
     else:
-        cause = f"{where or 'the content'} cannot be {str(fault['input'])[:60]!r}."
+        cause = Message(where or "the content", f" cannot be {str(fault['input'])[:60]!r}.")
         mend = (
             fault["msg"].replace("Input should", "It should").replace("valid tuple", "list") + "."
         )
-    return InputError(f"{source}: {cause}", mend, setting=Setting(tuple(path)) if path else None)
+    return InputError(Message(f"{source}: ", cause), mend, setting=setting)
 
 
 def _follow(kind: Any, location: tuple[Any, ...]) -> tuple[list[str], list[str]]:

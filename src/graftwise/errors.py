@@ -49,6 +49,23 @@ class Setting:
 OUTPUT = Setting(("out",), words="the output")  # the file or folder that is to be written
 
 
+class FileWords(str):
+    """Text that tells how to write a settings file. `plainly` is for a user who writes none.
+
+    It keeps that wording only as a whole cause or mend, or as a part of a `Message`.
+
+    >>> FileWords("Remove it from [beat].", "Remove that score.").plainly
+    'Remove that score.'
+    """
+
+    plainly: str | Setting
+
+    def __new__(cls, text: str, plainly: str | Setting = "") -> Self:
+        words = super().__new__(cls, text)
+        words.plainly = plainly
+        return words
+
+
 class Message(str):
     """Text that remembers the settings that it names, so that a front end can reword them.
 

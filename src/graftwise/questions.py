@@ -4,7 +4,7 @@ from collections.abc import MutableMapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from graftwise.errors import InputError, Message, Setting
+from graftwise.errors import FileWords, InputError, Message, Setting
 
 AND = ", and "  # between the settings of one answer
 
@@ -71,5 +71,5 @@ def unanswered(questions: Sequence[Question]) -> InputError:
     count = "A question" if len(questions) == 1 else f"{len(questions)} questions"
     listed = (Message("\n\n", question.message) for question in questions)
     cause = f"{count} about the table must be answered first."
-    mend = Message("Add the setting that goes with your answer.", *listed)
+    mend = Message(FileWords("Add the setting that goes with your answer."), *listed)
     return InputError(cause, mend, column=questions[0].column, questions=questions)

@@ -13,7 +13,7 @@ import tomlkit
 from graftwise._paths import user_path
 from graftwise.api.destinations import bad_output, check_destination, replacing
 from graftwise.api.results import Results
-from graftwise.errors import InputError, Message, Setting
+from graftwise.errors import FileWords, InputError, Message, Setting
 from graftwise.intake.reading import table_source
 from graftwise.modelfile.development import UpdateMethod
 from graftwise.modelfile.loading import load_model, model_path
@@ -96,7 +96,10 @@ class Validation:
         self.mapping = Mapping.checked(content, self.source)
         policy = self.mapping.threshold
         if policy and not update and (policy.policy != "fixed" or not self.model.gives_risk):
-            mend = 'Give a model with risks policy = "fixed" and at = ..., or add '
+            mend = FileWords(
+                'Give a model with risks policy = "fixed" and at = ..., or add ',
+                "Fix the threshold in advance, or choose ",
+            )
             raise InputError(
                 f"{self.source}: a threshold chosen on these patients would flatter the model.",
                 Message(mend, Setting(("update",)), "."),

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from graftwise.errors import InputError, suggestion
+from graftwise.errors import InputError, Message, suggestion
 
 LONGEST, DEEPEST = 2000, 100
 _TOKEN = re.compile(
@@ -83,7 +83,7 @@ class Formula:
 
 def _fault(source: str, text: str, problem: str, mend: str = "") -> InputError:
     shown = text if len(text) <= 80 else f"{text[:77]}..."
-    return InputError(f"{source}, in {shown!r}: {problem}", mend)
+    return InputError(Message(f"{source}, in {shown!r}: ", problem), mend)
 
 
 def parse(text: str, source: str, known: Collection[str] = ()) -> Formula:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Floats
-from graftwise.errors import InputError, listing, suggestion
+from graftwise.errors import FileWords, InputError, listing, suggestion
 from graftwise.tables import ColumnOptions, level_key, match_level, read_column
 from graftwise.tables.bounds import Span
 from graftwise.tables.levels import YES_NO, CodedLevels, as_text, codes_of
@@ -153,7 +153,10 @@ def aligned(a: Value, b: Value, ordering: bool, strict: bool) -> tuple[Floats, F
     elif b.kind == "category" and codes_of(a.levels):
         b = replace(b, levels=tuple(match_level(own, a.levels) or own for own in b.levels))
     if ordering and not a.ordered:
-        raise InputError(f"the levels of {a.name} have no order.", "Give it levels = [...].")
+        raise InputError(
+            f"the levels of {a.name} have no order.",
+            FileWords("Give it levels = [...].", "List its levels in their order."),
+        )
     if b.kind == "category" and not ordering:
         keys = pd.factorize(np.array([level_key(v) for v in (*a.levels, *b.levels)], object))[0]
         of_a, of_b = np.split(keys, [len(a.levels)])

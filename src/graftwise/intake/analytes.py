@@ -9,7 +9,7 @@ from graftwise import clinical
 from graftwise._types import Floats
 from graftwise._words import plain
 from graftwise.clinical import Analyte
-from graftwise.errors import InputError
+from graftwise.errors import FileWords, InputError
 from graftwise.intake.decisions import Decision, Kind, TableEvidence, column_setting
 from graftwise.settings.study import ColumnSettings
 from graftwise.tables import ColumnRecord
@@ -57,7 +57,10 @@ def recognise(
             raise InputError(
                 f'"{name}" is given in {stated}, but most of its values are impossible for '
                 f"{analyte.label.lower()} in that unit, and fit {likely[0]}.",
-                "Correct its unit, or set analyte = false for it if it is something else.",
+                FileWords(
+                    "Correct its unit, or set analyte = false for it if it is something else.",
+                    "Correct its unit, or say that it is something else.",
+                ),
                 column=name,
                 setting=column_setting(name, "unit", likely[0]),
             )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import filterfalse
 
-from graftwise.errors import InputError, Setting
+from graftwise.errors import FileWords, InputError, Message, Setting
 from graftwise.formulas import parse
 from graftwise.intake.decisions import Decision, Kind, TableEvidence, keeping, unless_kept
 from graftwise.intake.reading import sources
@@ -73,8 +73,13 @@ def check_anonymous(table: Table, settings: Settings, left_out: Mapping[str, Dec
         if named := sorted(formula.matched.intersection(identifiers_among(left_out))):
             raise formula.fault(
                 f'it picks out people by "{named[0]}", and would be printed in the report.',
-                "Make "
-                "the change in the table, or leave them out under [filters], which stay private.",
+                FileWords(
+                    "Make "
+                    "the change in the table, or leave them out under [filters], which stay "
+                    "private.",
+                    "Make the change in the table, or leave them out with a filter, which stays "
+                    "private.",
+                ),
             )
 
 
@@ -85,7 +90,7 @@ def check_scores_to_beat(table: Table, settings: Settings, unknown: Mapping[str,
             if name in unknown and unknown[name].kind in (Kind.OUTCOME, Kind.DEFINES_OUTCOME):
                 raise InputError(
                     f'The score to beat "{label}" uses "{name}". {why_left_out(unknown[name])}',
-                    "If it is known beforehand, set known_at_prediction = true for it.",
+                    Message("If it is known beforehand, set ", keeping(name), "."),
                     column=name,
                     setting=Setting(("beat", label)),
                 )

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from graftwise.errors import InputError
+from graftwise.errors import FileWords, InputError
 from graftwise.formulas import numbers
 from graftwise.intake.decisions import Kind
 from graftwise.intake.patients import Patients
@@ -60,6 +60,9 @@ def from_the_first_row(rows: StudyRows, patients: Patients) -> StudyRows:
     if not len(rows.positions):
         raise InputError(
             "Every patient had left by their first row.",
-            "Check order, start and left under [data].",
+            FileWords(
+                "Check order, start and left under [data].",
+                "Check the columns that give each row's time, the start, and when patients left.",
+            ),
         )
     return rows

@@ -13,7 +13,7 @@ import pandas as pd
 
 from graftwise._types import Floats, Ints
 from graftwise._words import time_words
-from graftwise.errors import InputError, Message, Setting
+from graftwise.errors import FileWords, InputError, Message, Setting
 from graftwise.formulas import numbers
 from graftwise.intake.decisions import PATIENT, Decision, Kind, TableEvidence
 from graftwise.intake.patients import Patients
@@ -40,7 +40,11 @@ def moments_of(rows: StudyRows) -> Floats:
     if cells.dtype.kind != "f":
         raise InputError(
             f'The moment must be a number, the time since the start, and "{name}" is not one.',
-            'Make one under [derived], such as day = "visit_date - transplant_date", and name it.',
+            FileWords(
+                'Make one under [derived], such as day = "visit_date - transplant_date", and name '
+                "it.",
+                "Derive a column of the days between two dates, and choose that.",
+            ),
             column=name,
             setting=Setting(MOMENT),
         )
@@ -121,7 +125,10 @@ def _check_units(rows: StudyRows, time: str) -> None:
     if unit and (other := unit_in_heading(rows, name)) not in (None, unit):
         raise InputError(
             f'The moment "{name}" is in {other}, and the time "{time}" in {unit}.',
-            f"Make a column of the moment in {unit} under [derived], and name that.",
+            FileWords(
+                f"Make a column of the moment in {unit} under [derived], and name that.",
+                f"Derive a column of the moment in {unit}, and choose that.",
+            ),
             column=name,
             setting=Setting(MOMENT),
         )

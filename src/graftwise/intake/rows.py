@@ -10,7 +10,7 @@ import pandas as pd
 
 from graftwise._records import Record
 from graftwise._types import Bools, Floats, Ints
-from graftwise.errors import InputError, Setting, concerning
+from graftwise.errors import FileWords, InputError, Setting, concerning
 from graftwise.formulas import holds, parse
 from graftwise.intake.decisions import Decision, Kind, TableEvidence, column_setting
 from graftwise.intake.reading import plausible_values, sources
@@ -133,8 +133,12 @@ class StudyRows:
                 more = f" {len(cells) - 1} more cells are like it." if len(cells) > 1 else ""
                 raise InputError(
                     f'{name}, row {cells[0].row}: cannot read "{cells[0].text}" as {role}.{more}',
-                    "Correct it; or make it blank, or list it under missing = [...], to leave the "
-                    "row out.",
+                    FileWords(
+                        "Correct it; or make it blank, or list it under missing = [...], to leave "
+                        "the row out.",
+                        "Correct it; or make it blank, or list it as a code for a blank, to leave "
+                        "the row out.",
+                    ),
                     column=name,
                     row=cells[0].row,
                     setting=column_setting(name, "missing", [cells[0].text]),

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graftwise.errors import InputError, Setting, concerning, suggestion
+from graftwise.errors import FileWords, InputError, Setting, concerning, suggestion
 from graftwise.formulas import Formula, parse
 from graftwise.intake import sentences
 from graftwise.intake.decisions import Decision
@@ -76,7 +76,10 @@ def _formula(asked: str, table: Table, settings: Settings) -> Formula:
     if text not in table.records and text.lower().endswith((".toml", ".json")):
         raise InputError(f"{SOURCE} cannot be a model's file.", "Write the score as a formula.")
     if asked not in known and re.fullmatch(r"[^\W\d][\w .]*", asked) and " if " not in asked:
-        cause = f'{SOURCE}, "{asked}", is neither a column nor a label under [beat].'
+        cause = FileWords(
+            f'{SOURCE}, "{asked}", is neither a column nor a label under [beat].',
+            f'{SOURCE}, "{asked}", is neither a column nor a score to beat.',
+        )
         raise InputError(cause, suggestion(asked, known))
     formula = parse(text, SOURCE, table.records)
     formula.check_columns(table.records)

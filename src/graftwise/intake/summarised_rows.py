@@ -11,7 +11,7 @@ import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise._words import counted
-from graftwise.errors import InputError, Message, Setting
+from graftwise.errors import FileWords, InputError, Message, Setting
 from graftwise.formulas import numbers, parse
 from graftwise.intake.decisions import PATIENT, Decision, Kind, unless_kept
 from graftwise.intake.exclusions import inputs_of
@@ -114,7 +114,11 @@ def _rule(rows: StudyRows, patients: Patients, codes: Ints, raw: RawRows | None)
     if derived := [name for name in rule.timing if name in rows.settings.derived]:
         raise InputError(
             f'"{derived[0]}" is derived from a patient\'s one row, so it cannot time their rows.',
-            'Name a column of the table. Dates serve as they are, with start = "COLUMN".',
+            FileWords(
+                'Name a column of the table. Dates serve as they are, with start = "COLUMN".',
+                "Choose a column of the table. Dates serve as they are, with a column for the "
+                "start.",
+            ),
             column=derived[0],
         )
     order, unit = rule.order or found_order(rows, codes, patients), None
@@ -248,7 +252,10 @@ def _wanted(
             if further not in named and (trait or name in unused):
                 continue
             if further in table.records and further not in named:
-                mend = f'Rename it, or take "{how}" out of take = [...].'
+                mend = FileWords(
+                    f'Rename it, or take "{how}" out of take = [...].',
+                    f'Rename it, or do not take the "{how}" of each column.',
+                )
                 raise InputError(f'The table already has a column "{further}".', mend)
             wanted[further] = Wanted(name, how, limits=limits)
     return wanted
@@ -295,7 +302,11 @@ def _at_the_moment(rows: StudyRows, line: Timeline, ends: dict[Kind, Floats]) ->
     if not len(rows.positions):
         raise InputError(
             "No patient is still followed, and has a row, by the moment of use.",
-            "Check until, start and left under [data], and the unit of the rows' times.",
+            FileWords(
+                "Check until, start and left under [data], and the unit of the rows' times.",
+                "Check the moment of use, the start, when patients left, and the unit of the rows' "
+                "times.",
+            ),
             setting=Setting(UNTIL),
         )
     return rows

@@ -13,7 +13,7 @@ import pandas as pd
 
 from graftwise._types import Floats
 from graftwise._words import plain
-from graftwise.errors import InputError, Message, Setting, listing
+from graftwise.errors import FileWords, InputError, Message, Setting, listing
 from graftwise.modelfile import shifts
 from graftwise.modelfile.columns import Column, by_name, with_sources
 from graftwise.modelfile.inputs import Conversion, enter, lacking
@@ -35,10 +35,14 @@ from graftwise.tables.levels import YES_NO, as_text
 
 _Opened = TypeVar("_Opened")
 _ADD_IT = Message(
-    'Add it, with blanks if need be, or say where it is, as from = "..." under [columns.NAME] in a '
-    "mapping file, which is given with ",
+    FileWords(
+        'Add it, with blanks if need be, or say where it is, as from = "..." under [columns.NAME] '
+        "in a "
+        "mapping file, which is given with ",
+        "Add it, with blanks if need be, or say which of the table's columns it is.",
+    ),
     MAP,
-    " beside the table.",
+    FileWords(" beside the table."),
 )
 
 
@@ -168,10 +172,12 @@ def stop(questions: Sequence[Question]) -> InputError:
     """The error for questions whose answers belong in a mapping."""
     listed = (Message("\n\n", question.message) for question in questions)
     mend = Message(
-        "Add the setting that goes with your answer. One under [columns] goes in a mapping file, "
-        "which is given with ",
+        FileWords(
+            "Add the setting that goes with your answer. One under [columns] goes in a mapping "
+            "file, which is given with "
+        ),
         MAP,
-        " beside the table.",
+        FileWords(" beside the table."),
         *listed,
     )
     return unanswered(questions).replace(mend=mend)
@@ -283,10 +289,8 @@ def _converting(column: Column, other: shifts.Rescaling) -> Answer:
 
 
 def _another_unit(column: Column) -> Answer:
-    return Answer(
-        "They are in another unit: convert them, or give the factor as multiply = N under "
-        f"[columns.{column.name}]"
-    )
+    factor = Setting(("columns", column.name, "multiply"), placeholder="N")
+    return Answer(Message("They are in another unit: convert them, or give the factor as ", factor))
 
 
 def _compared(column: Column, values: Floats) -> str:
@@ -374,8 +378,12 @@ def _unknown(column: Column, table: Table, odd: pd.Series, known: int) -> Questi
     orders = [absent, absent[::-1]][: len(absent)] if len(absent) == len(theirs) <= 2 else []
     answers = [_recoding(column, dict(zip(theirs, order, strict=True))) for order in orders]
     recode = Answer(
-        f"They stand for the model's values: under [columns.{name}], give the model's for each, as "
-        f'in levels = {{ "{theirs[0]}" = "..." }}, or a formula as from = "..."'
+        FileWords(
+            f"They stand for the model's values: under [columns.{name}], give the model's for "
+            f"each, as "
+            f'in levels = {{ "{theirs[0]}" = "..." }}, or a formula as from = "..."',
+            "They stand for the model's values, which I will match to them",
+        )
     )
     ours = f"knows {listing(column.levels)}" if column.levels else "takes numbers"
     return Question(

@@ -11,7 +11,7 @@ import pandas as pd
 
 from graftwise._types import Ints
 from graftwise._words import counted, name_key
-from graftwise.errors import InputError, Message, Setting, suggestion
+from graftwise.errors import FileWords, InputError, Message, Setting, suggestion
 from graftwise.modelfile.check import Check, open_for, stop
 from graftwise.modelfile.columns import Column, with_sources
 from graftwise.modelfile.development import RepeatedRows
@@ -70,9 +70,11 @@ def missing_role(key: str, name: str | None, headings: Collection[str] = ()) -> 
     own = f', which "{name}" gave in the model\'s own table' if name else ""
     near = f"{suggestion(name, headings)} " if name and headings else ""
     other = "left = [] if nobody had" if key == "left" else 'rows = "all" to score rows as they are'
+    plainly = "say that nobody had" if key == "left" else "score the rows as they are"
+    where = FileWords(" in a mapping file, given with ")
     return InputError(
         f"The model takes one row a patient, so it must be known {_PURPOSES[key]}{own}.",
-        Message(near, "Set ", setting, " in a mapping file, given with ", MAP, f"; or {other}."),
+        Message(near, "Set ", setting, where, MAP, FileWords(f"; or {other}.", f"; or {plainly}.")),
         setting=setting,
     )
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Ints
-from graftwise.errors import InputError, Setting, listing, suggestion
+from graftwise.errors import FileWords, InputError, Message, Setting, listing, suggestion
 from graftwise.formulas import parse, with_span
 from graftwise.modelfile.columns import Column, with_sources
 from graftwise.modelfile.inputs import reading
@@ -72,8 +72,12 @@ def check_headed(columns: Sequence[Column], mapping: Mapping, known: Collection[
         column, setting = asked.get(name) or headings.get(name), Setting(("columns", name))
         if name not in asked and ((name not in known and not own.source) or own.recoding):
             raise InputError(
-                f'[columns.{name}]: the model has no column "{name}". {suggestion(name, asked)}',
-                "Head it with the model's name, and give the table's as from = \"...\".",
+                FileWords(
+                    f'[columns.{name}]: the model has no column "{name}". '
+                    f"{suggestion(name, asked)}",
+                    f'The model has no column "{name}".',
+                ),
+                FileWords("Head it with the model's name, and give the table's as from = \"...\"."),
                 setting=setting,
             )
         if (own.unit or own.multiply != 1) and not (column and column.type == "number"):
@@ -247,8 +251,15 @@ def _recoded(
     for level in levels.values() if column.levels and not column.other else ():
         if level and match_level(level, column.variable().levels) is None:
             raise InputError(
-                f'[columns.{column.name}]: the model has no level "{level}".',
-                f"{suggestion(level, column.levels)} Write the table's value, =, and the model's.",
+                FileWords(
+                    f'[columns.{column.name}]: the model has no level "{level}".',
+                    f'The model\'s "{column.name}" has no level "{level}".',
+                ),
+                FileWords(
+                    f"{suggestion(level, column.levels)} Write the table's value, =, and the "
+                    f"model's.",
+                    Message(suggestion(level, column.levels)),
+                ),
                 column=column.name,
             )
     cells = values.astype(object).map(as_text, na_action="ignore")

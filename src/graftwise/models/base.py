@@ -14,7 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from graftwise._types import Floats, Ints
-from graftwise.errors import InputError, Setting, listing, suggestion
+from graftwise.errors import FileWords, InputError, Setting, listing, suggestion
 from graftwise.modelfile.lines import RiskLines
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.risks import Recalibration
@@ -107,8 +107,11 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         if self.why_not_stored:
             raise InputError(
                 f"{name} cannot be saved: {self.why_not_stored}.",
-                "Keep it under run = [...] to compare it, and deliver or save another, such as "
-                '"score".',
+                FileWords(
+                    "Keep it under run = [...] to compare it, and deliver or save another, such as "
+                    '"score".',
+                    "It can be compared, but choose another to deliver, such as the points card.",
+                ),
                 setting=Setting(("models", "deliver")),
             )
 

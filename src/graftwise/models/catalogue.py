@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import Any
 
-from graftwise.errors import InputError, Setting, suggestion
+from graftwise.errors import FileWords, InputError, Setting, suggestion
 from graftwise.models.base import RiskModel
 from graftwise.settings.catalogue import JOINT_MODELS, label_of
 from graftwise.settings.study import OutcomeSettings
@@ -68,7 +68,10 @@ def check_suits(key: str, outcome: OutcomeSettings) -> None:
         return
     raise InputError(
         f'The model "{key}" needs an outcome with {needs}.',
-        f'Give {mend} under [outcome], or choose another model, such as "logistic".',
+        FileWords(
+            f'Give {mend} under [outcome], or choose another model, such as "logistic".',
+            "Change the outcome, or choose another model.",
+        ),
         setting=Setting(("models", "run")),
     )
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from graftwise._types import Bools, Floats
-from graftwise.errors import InputError
+from graftwise.errors import FileWords, InputError
 from graftwise.models.base import RiskModel, Training
 from graftwise.prepare.matrix import Design
 from graftwise.prepare.preparation import Preparation
@@ -31,9 +31,15 @@ class DesignMatrixModel(RiskModel):
         super().check_storable(name)
         if Preparation.checked(self.preparation or {}, "preparation").impute == "neighbours":
             raise InputError(
-                f'{name} cannot be saved with impute = "neighbours", which needs the training '
-                'patients\' rows to predict. Under [prepare], set impute = "chained", which stores '
-                'coefficients only; or deliver "score", and keep this model under run = [...].'
+                FileWords(
+                    f'{name} cannot be saved with impute = "neighbours", which needs the training '
+                    'patients\' rows to predict. Under [prepare], set impute = "chained", which '
+                    'stores coefficients only; or deliver "score", and keep this model under run = '
+                    "[...].",
+                    f"{name} cannot be saved if blanks are filled from similar patients, whose "
+                    f"rows it would need. Fill them by chained equations, or deliver the points "
+                    f"card.",
+                )
             )
 
     def _settle(self, data: Training) -> None:

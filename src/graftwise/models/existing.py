@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator
 
 from graftwise._types import Floats
-from graftwise.errors import InputError
+from graftwise.errors import FileWords, InputError
 from graftwise.models.newton import fit_line
 
 LEAST_SLOPE = 1e-6  # a score that points the wrong way keeps its ranking, and is never flipped
@@ -30,7 +30,10 @@ class ExistingScore(BaseEstimator):
             raise InputError(
                 f'"{self.column}" is blank for all the patients with the event, or all without '
                 "it, in one of the training sets.",
-                "Fill it in, or remove it from [beat].",
+                FileWords(
+                    "Fill it in, or remove it from [beat].",
+                    "Fill it in, or remove it from the scores to beat.",
+                ),
                 column=self.column,
             )
         self.centre_, self.spread_ = float(x.mean()), float(x.std() or 1.0)

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from graftwise._records import Record
 from graftwise._types import Floats, Ints
+from graftwise.errors import FileWords
 from graftwise.prepare.variables import Variable
 
 
@@ -34,7 +35,12 @@ class Preparation(Record):
     @model_validator(mode="after")
     def _draws_differ(self) -> Self:
         if self.imputations > 1 and self.impute not in ("chained", "neighbours"):
-            raise ValueError('several imputations need impute = "chained" or "neighbours".')
+            raise ValueError(
+                FileWords(
+                    'several imputations need impute = "chained" or "neighbours".',
+                    "several imputations need chained equations, or similar patients.",
+                )
+            )
         return self
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Ints
-from graftwise.errors import InputError, Setting, listing
+from graftwise.errors import InputError, Message, Setting, listing
 from graftwise.splits import row_keys
 from graftwise.tables import Table, read_column
 
@@ -93,7 +93,10 @@ def visits_up_to(visit: object, visits: pd.Series, patients: Ints) -> list[objec
     if len(mixed := before[np.maximum(before, after) < AGREED * (before + after)]):
         raise InputError(
             f'The rows do not show whether "{mixed.index[0]}" comes before or after "{visit}".',
-            f"List the visits in their order, as levels = [...] under [columns.{visits.name}].",
-            setting=Setting(("columns", str(visits.name), "levels")),
+            Message(
+                "List the visits in their order, as ",
+                Setting(("columns", str(visits.name), "levels"), placeholder="[...]"),
+                ".",
+            ),
         )
     return [*places[before.index[before > after]].sort_values().index, visit]

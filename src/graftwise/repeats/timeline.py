@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
-from graftwise.errors import InputError, Message, Setting, listing, suggestion
+from graftwise.errors import FileWords, InputError, Message, Setting, listing, suggestion
 from graftwise.outcomes.kinds import DAYS_IN
 from graftwise.repeats.order import (
     EVENT,
@@ -173,7 +173,10 @@ def _by_times(line: Timeline, table: Table, rule: RowRule, times: pd.Series) -> 
             raise InputError(
                 f'"{times.name}" has no time of day, so it cannot show what was known by '
                 f"{rule.until}.",
-                'Give it in days: until = "1 day" takes the day of the start and the next.',
+                FileWords(
+                    'Give it in days: until = "1 day" takes the day of the start and the next.',
+                    "Give it in days: 1 day takes the day of the start and the next.",
+                ),
                 setting=Setting(UNTIL),
             )
     started = ~np.isnan(start)
@@ -242,7 +245,10 @@ def _by_visit(line: Timeline, table: Table, rule: RowRule, stored: Sequence[str]
             suggestion(rule.until or "", own) if name else 'Write it as in "24 hours" or "3 days".'
         )
         raise InputError(
-            f'until = "{rule.until}" is neither a length of time nor {what}.',
+            FileWords(
+                f'until = "{rule.until}" is neither a length of time nor {what}.',
+                f'The moment of use, "{rule.until}", is neither a length of time nor {what}.',
+            ),
             near or f"Choose from {listing(own)}.",
             setting=Setting(UNTIL),
         )

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, PlainSerializer
 
+from graftwise.errors import FileWords
 from graftwise.tables.levels import level_key, match_level
 from graftwise.tables.settings import Values
 
@@ -16,9 +17,19 @@ EXAMPLE = 'grades = ["0", "I", "II", ["III", "IV"]]'
 def _listed(given: Any) -> Any:
     """As text, commas part the grades and + merges them: "0,I,II,III+IV"."""
     if isinstance(given, bool):
-        raise ValueError(f"their order must be stated. List them from the mildest: {EXAMPLE}.")
+        raise ValueError(
+            FileWords(
+                f"their order must be stated. List them from the mildest: {EXAMPLE}.",
+                "list them from the mildest.",
+            )
+        )
     if isinstance(given, set | frozenset | dict):
-        raise ValueError(f"these have no order. List them from the mildest: {EXAMPLE}.")
+        raise ValueError(
+            FileWords(
+                f"these have no order. List them from the mildest: {EXAMPLE}.",
+                "list them from the mildest.",
+            )
+        )
     if isinstance(given, str):
         return [re.split(r"(?<=[^\s+])\s*\+\s*(?=[^\s+])", own.strip()) for own in given.split(",")]
     return given
@@ -26,13 +37,20 @@ def _listed(given: Any) -> Any:
 
 def _distinct(grades: tuple[tuple[str, ...], ...]) -> tuple[tuple[str, ...], ...]:
     if not all(grades) or not all(value.strip() for grade in grades for value in grade):
-        raise ValueError(f"one of them is empty. Write them as in {EXAMPLE}.")
+        raise ValueError(
+            FileWords(f"one of them is empty. Write them as in {EXAMPLE}.", "one of them is empty.")
+        )
     if len(grades) < FEWEST_GRADES:
         raise ValueError(
             f"list at least {FEWEST_GRADES}, from the mildest. Of two, name one as the event."
         )
     if len(grades) > MOST_GRADES:
-        raise ValueError(f"there can be at most {MOST_GRADES}. Merge some, as in {EXAMPLE}.")
+        raise ValueError(
+            FileWords(
+                f"there can be at most {MOST_GRADES}. Merge some, as in {EXAMPLE}.",
+                f"there can be at most {MOST_GRADES}. Merge some.",
+            )
+        )
     values = [value for grade in grades for value in grade]
     keys = list(map(level_key, values))
     if twice := [value for value, key in zip(values, keys, strict=True) if keys.count(key) > 1]:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, model_validator
 
 from graftwise._records import Record
+from graftwise.errors import FileWords
 from graftwise.tables.durations import length_in_days
 from graftwise.tables.settings import Value, Values, as_list
 
@@ -40,16 +41,28 @@ class RowRule(Record):
     def _has_a_moment(self) -> Self:
         if self.rows and self.summarises:
             raise ValueError(
-                f'rows = "{self.rows}" uses rows as they are, so it goes with neither take nor '
-                "until. Remove it, or them."
+                FileWords(
+                    f'rows = "{self.rows}" uses rows as they are, so it goes with neither take nor '
+                    "until. Remove it, or them.",
+                    "rows that are used as they are can have no summary and no moment of use.",
+                )
             )
         if not self.until and (late := [how for how in self.take if how != "first"]):
             raise ValueError(
-                f'take = "{late[0]}" would use values up to the very end of a stay. Say when the '
-                'score is to be used, as in until = "24 hours".'
+                FileWords(
+                    f'take = "{late[0]}" would use values up to the very end of a stay. Say when '
+                    f'the score is to be used, as in until = "24 hours".',
+                    "that summary would use values up to the very end of a stay. Say when the "
+                    "score is to be used.",
+                )
             )
         if self.until and self.until[0] == "-":
-            raise ValueError("until cannot be before the start.")
+            raise ValueError(
+                FileWords(
+                    "until cannot be before the start.",
+                    "the moment of use cannot be before the start.",
+                )
+            )
         return self
 
     @property

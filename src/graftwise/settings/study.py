@@ -17,7 +17,7 @@ from pydantic import (
 
 from graftwise._records import FORMAT, Format, Record
 from graftwise._words import plain
-from graftwise.errors import listing, suggestion
+from graftwise.errors import FileWords, listing, suggestion
 from graftwise.prepare.preparation import Preparation
 from graftwise.privacy import FEWEST
 from graftwise.settings.catalogue import DEFAULT_MODELS, JOINT_MODELS, MODELS
@@ -37,7 +37,11 @@ REPEATED_UP_TO = 2000  # rows; above it, one repeat is as precise as five are be
 
 def _ascending(limits: tuple[float, float]) -> tuple[float, float]:
     if limits[0] >= limits[1]:
-        raise ValueError("give the lower limit first, as in [0.2, 1.2].")
+        raise ValueError(
+            FileWords(
+                "give the lower limit first, as in [0.2, 1.2].", "give the lower limit first."
+            )
+        )
     return limits
 
 
@@ -57,7 +61,10 @@ def _each_once(given: Any, checked: Callable[[Any], Any]) -> Any:
         if not isinstance(given, list | tuple):
             raise
         raise ValueError(
-            f"list from 1 to {MOST_HORIZONS} times above 0, as in [365, 1826]."
+            FileWords(
+                f"list from 1 to {MOST_HORIZONS} times above 0, as in [365, 1826].",
+                f"give from 1 to {MOST_HORIZONS} times above 0.",
+            )
         ) from None
     if twice := [own for own in as_list(horizons) if as_list(horizons).count(own) > 1]:
         raise ValueError(f"{plain(twice[0])} is listed twice. List each once.")
@@ -105,8 +112,11 @@ def _conditions(given: Any) -> Any:
     named = table and all(isinstance(own, str) and own.strip() for own in (*table, *table.values()))
     if not (named or isinstance(given, str | None)):
         raise ValueError(
-            "give a condition, or a label and a condition for each of several events, as in "
-            '{ transplant = "status == 1", removal = "status == 3" }.'
+            FileWords(
+                "give a condition, or a label and a condition for each of several events, as in "
+                '{ transplant = "status == 1", removal = "status == 3" }.',
+                "give each competing event a name and a condition.",
+            )
         )
     return given
 
@@ -202,15 +212,40 @@ _NOT_WITH_GRADES = {
 def _whole_outcome(own: OutcomeSettings) -> OutcomeSettings:
     for key, why in _NOT_WITH_GRADES.items() if own.grades else ():
         if getattr(own, key) is not None:
-            raise ValueError(f"{key} cannot go with grades, since {why}.")
+            raise ValueError(
+                FileWords(
+                    f"{key} cannot go with grades, since {why}.",
+                    f"grades are the values of one column, and take no {key}.",
+                )
+            )
     if own.main is not None and not (own.grades or own.horizon):
-        raise ValueError("main picks one of several horizons or grades. List those, or remove it.")
+        raise ValueError(
+            FileWords(
+                "main picks one of several horizons or grades. List those, or remove it.",
+                "a main horizon or grade needs several to be picked from.",
+            )
+        )
     if own.expression and (own.column or own.event):
-        raise ValueError("give an expression, or a column and its event, but not both.")
+        raise ValueError(
+            FileWords(
+                "give an expression, or a column and its event, but not both.",
+                "give a condition, or a column and its event, but not both.",
+            )
+        )
     if not (own.column or own.condition):
-        raise ValueError("give a column, an expression, or a time, an event and a horizon.")
+        raise ValueError(
+            FileWords(
+                "give a column, an expression, or a time, an event and a horizon.",
+                "choose what is to be predicted.",
+            )
+        )
     if (own.time is None) != (own.horizon is None) or (own.competing and not own.time):
-        raise ValueError("an outcome over time needs both time = ... and horizon = ....")
+        raise ValueError(
+            FileWords(
+                "an outcome over time needs both time = ... and horizon = ....",
+                "an outcome over time needs both a follow-up time and a horizon.",
+            )
+        )
     if own.prevalence and own.time:
         raise ValueError(
             "a prevalence cannot go with a follow-up time, since a case-control sample does "
@@ -272,7 +307,12 @@ class ModelSettings(Record):
                 known = ["run", "deliver", "save", *MODELS]
                 raise ValueError(f'there is no setting "{key}". {suggestion(key, known)}')
         if not isinstance(self.start_from, str | None):
-            raise ValueError('give start_from as text, as in start_from = "MELD".')
+            raise ValueError(
+                FileWords(
+                    'give start_from as text, as in start_from = "MELD".',
+                    "name the score to start from.",
+                )
+            )
         return self
 
     @property
@@ -336,20 +376,36 @@ class Settings(Record):
     def _whole_moments(self) -> Self:
         if self.outcome.time_from == "index" and not (self.data.moment and self.outcome.time):
             raise ValueError(
-                "time_from needs a time under [outcome], and the column of each row's moment, as "
-                'moment = "..." under [data].'
+                FileWords(
+                    "time_from needs a time under [outcome], and the column of each row's moment, "
+                    "as "
+                    'moment = "..." under [data].',
+                    "follow-up from the start needs a time, and the column of each row's moment.",
+                )
             )
         if self.data.moment and self.data.rows not in (None, "all"):
-            raise ValueError("under [data], moment makes every row count. Remove it, or rows.")
+            raise ValueError(
+                FileWords(
+                    "under [data], moment makes every row count. Remove it, or rows.",
+                    "a score at each moment uses every row, and not only a patient's first.",
+                )
+            )
         if self.data.moment and self.data.summarises:
             raise ValueError(
-                "under [data], moment makes every row count, and take and until make one row a "
-                "patient. Remove one or the other."
+                FileWords(
+                    "under [data], moment makes every row count, and take and until make one row a "
+                    "patient. Remove one or the other.",
+                    "a score at each moment uses every row, so the rows cannot also be summarised.",
+                )
             )
         if self.data.moment and self.follow_up:
             raise ValueError(
-                "[follow_up] cannot go with a moment, since it would count a patient again at "
-                "each. Describe it in a study of the first moment."
+                FileWords(
+                    "[follow_up] cannot go with a moment, since it would count a patient again at "
+                    "each. Describe it in a study of the first moment.",
+                    "further survival cannot be described for a score at each moment, since it "
+                    "would count a patient again at each.",
+                )
             )
         return self
 

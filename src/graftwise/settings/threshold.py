@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from graftwise import stats
 from graftwise._records import Record
 from graftwise._types import Floats
+from graftwise.errors import FileWords
 
 FLOOR = 0.6  # the candidaemia paper's least specificity
 
@@ -21,9 +22,19 @@ class ThresholdPolicy(Record):
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if self.at is None and self.policy in ("sensitivity", "fixed"):
-            raise ValueError(f'the policy "{self.policy}" needs a share, such as at = 0.2.')
+            raise ValueError(
+                FileWords(
+                    f'the policy "{self.policy}" needs a share, such as at = 0.2.',
+                    "that way of choosing it needs a share.",
+                )
+            )
         if self.at is not None and self.policy == "youden":
-            raise ValueError('at = ... needs policy = "fixed", "sensitivity" or "true-skill".')
+            raise ValueError(
+                FileWords(
+                    'at = ... needs policy = "fixed", "sensitivity" or "true-skill".',
+                    "Youden's threshold takes no share.",
+                )
+            )
         return self
 
     def choose(self, y: Floats, risk: Floats, weight: Floats) -> tuple[float, bool]:

@@ -16,10 +16,11 @@ from graftwise.analyses.catalogue import (
     check_analyses,
     run_analyses,
 )
+from graftwise.errors import Message, Setting
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.estimand import notes
 from graftwise.intake.model_options import model_options
-from graftwise.intake.scores_to_beat import reversal
+from graftwise.intake.scores_to_beat import reversal, turned_round
 from graftwise.modelfile.model import Model
 from graftwise.models.cards import CardModel
 from graftwise.models.catalogue import check_suits, make_model, model_label
@@ -196,9 +197,12 @@ def reversals(scored: ScoredCohort) -> tuple[dict[str, str], list[str]]:
         if may_be_reversed(area)
     }
     return lines, [
-        f'Higher values of "{label}" went with lower risk, so it was not compared. Are its low '
-        f"values the bad ones? Then its AUC is {1 - (area.estimate or 0.0):.2f}: write "
-        f"{lines[label]} under [beat], and run again."
+        Message(
+            f'Higher values of "{label}" went with lower risk, so it was not compared. Are its low '
+            f"values the bad ones? Then its AUC is {1 - (area.estimate or 0.0):.2f}: write ",
+            Setting(("beat", label), turned_round(scored.cohort.rows, label)),
+            ", and run again.",
+        )
         for label, area in areas.items()
         if side(area, CHANCE) < 0
     ]

@@ -8,7 +8,7 @@ from itertools import islice
 import chardetng_py
 import webencodings
 
-from graftwise.errors import InputError, Message
+from graftwise.errors import FileWords, InputError, Message
 from graftwise.tables.settings import ENCODING
 
 MEND = Message("Name it with ", ENCODING, ", or save the file as CSV UTF-8.")
@@ -46,7 +46,9 @@ def _python_name(encoding: str) -> str:
     try:
         b"text".decode(encoding, "ignore")  # refuses a codec that is not for text, such as "zip"
     except (LookupError, UnicodeError):
-        cause = f'encoding = "{encoding}" is not known.'
+        cause = FileWords(
+            f'encoding = "{encoding}" is not known.', f'The encoding "{encoding}" is not known.'
+        )
         usual = 'Usual ones are "utf-8", "cp1252", "cp949".'
         raise InputError(cause, usual, setting=ENCODING) from None
     return codecs.lookup(encoding).name

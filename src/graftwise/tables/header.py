@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from graftwise._types import Ints
-from graftwise.errors import InputError, Message
+from graftwise.errors import FileWords, InputError, Message
 from graftwise.tables.dates import parse_date
 from graftwise.tables.durations import DURATION
 from graftwise.tables.grid import Grid
@@ -79,7 +79,10 @@ def find_header(grid: Grid, nonblank: Ints, header_row: int | None) -> int:
     if header_row is not None:
         chosen = nonblank[grid.lines[nonblank] == header_row]
         if not len(chosen):
-            cause = f"header_row = {header_row} is empty or past the end."
+            cause = FileWords(
+                f"header_row = {header_row} is empty or past the end.",
+                f"Row {header_row} is empty or past the end, so it cannot hold the headings.",
+            )
             raise InputError(cause, Message(_MEND, "."), row=header_row)
         return int(chosen[0])
     indices = nonblank[:_SAMPLE]

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from graftwise._paths import user_path
-from graftwise._words import counted, toml_key
-from graftwise.errors import AmbiguousDates, InputError
+from graftwise._words import counted
+from graftwise.errors import AmbiguousDates, InputError, Message, Setting
 from graftwise.tables.column import type_column
 from graftwise.tables.files import HeldTable, naming_file
 from graftwise.tables.garbled import ungarbled
@@ -130,6 +130,5 @@ def unreadable_summary(records: dict[str, ColumnRecord]) -> str:
         shown = ", ".join(f'row {cell.row}: "{cell.text[:60]}"' for cell in cells[:3])
         more = f" and {len(cells) - 3:,} more" if len(cells) > 3 else ""
         lines.append(f"  {name}, {shown}{more}")
-    first = toml_key(next(iter(bad)))
-    lines.append(f"Correct them, or list them as missing = [...] under [columns.{first}].")
-    return "\n".join(lines)
+    codes = Setting(("columns", next(iter(bad)), "missing"), placeholder="[...]")
+    return Message("\n".join(lines), "\nCorrect them, or list them as ", codes, ".")

@@ -22,7 +22,7 @@ from pydantic import (
 )
 
 from graftwise._records import Record
-from graftwise.errors import Setting, listing
+from graftwise.errors import FileWords, Setting, listing
 from graftwise.tables.levels import CodedLevels, as_text, codes_of
 from graftwise.tables.limits import RowLimit
 
@@ -56,7 +56,12 @@ def _with_codes(given: Any, as_labels: Callable[[Any], tuple[str, ...]]) -> tupl
     pairs = dict(_pairs(given))
     levels = CodedLevels((label.strip() for label in as_labels(list(pairs.values()))), pairs)
     if not all(levels):
-        raise ValueError("a label is empty. List a code that means a blank under missing = [...].")
+        raise ValueError(
+            FileWords(
+                "a label is empty. List a code that means a blank under missing = [...].",
+                "a label is empty. List a code that means a blank among the codes for a blank.",
+            )
+        )
     if name := levels.clash():
         raise ValueError(
             f'"{name}" could be either of two levels. Give each a label of its own, in words that '
@@ -122,11 +127,26 @@ class ColumnOptions(CellSettings):
     @model_validator(mode="after")
     def _levels_make_a_category(self) -> Self:
         if len(set(self.levels)) < len(self.levels):
-            raise ValueError(f"levels = [{listing(self.levels)}] repeats a level. List each once.")
+            raise ValueError(
+                FileWords(
+                    f"levels = [{listing(self.levels)}] repeats a level. List each once.",
+                    "a level is repeated. List each once.",
+                )
+            )
         if self.levels and self.type not in (None, "category"):
-            raise ValueError(f'levels belong to a category. Remove them or type = "{self.type}".')
+            raise ValueError(
+                FileWords(
+                    f'levels belong to a category. Remove them or type = "{self.type}".',
+                    "only a category has levels. Remove them, or change its type.",
+                )
+            )
         if self.ordered is not None and self.type not in (None, "category"):
-            raise ValueError(f'ordered belongs to a category. Remove it or type = "{self.type}".')
+            raise ValueError(
+                FileWords(
+                    f'ordered belongs to a category. Remove it or type = "{self.type}".',
+                    "only a category can be ordered. Change its type.",
+                )
+            )
         return self
 
     @property

@@ -10,7 +10,7 @@ from graftwise._rounding import decimals
 from graftwise._types import Bools, Floats, Ints
 from graftwise._words import band_labels
 from graftwise.analyses.common.grades import ANY, find_grades, grade_levels
-from graftwise.errors import InputError
+from graftwise.errors import FileWords, InputError
 from graftwise.intake.analytes import within
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.reading import require
@@ -65,7 +65,10 @@ def check_columns(cohort: Cohort, names: Iterable[str], purpose: str) -> None:
         if not _describable(cohort, name):
             raise InputError(
                 f'"{name}" holds neither numbers nor categories, so it cannot serve for {purpose}.',
-                "Choose another column, or set its type under [columns].",
+                FileWords(
+                    "Choose another column, or set its type under [columns].",
+                    "Choose another column, or change its type.",
+                ),
                 column=name,
             )
 

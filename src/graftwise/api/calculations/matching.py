@@ -164,7 +164,9 @@ def _fault(slot: Slot, pick: Pick, table: Table, settings: Settings) -> str | No
     if name not in table.records or not _fits(slot, name, table):
         return f'"{name}" cannot be used here. Choose another column.'
     if slot.kind == "choice":
-        open_cells = [c for c in cells_of(name, table) if pick.levels.get(c) not in ("", *slot.levels)]
+        open_cells = [
+            c for c in cells_of(name, table) if pick.levels.get(c) not in ("", *slot.levels)
+        ]
         return f"Say what is meant by {listing(open_cells)}." if open_cells else None
     if not slot.units:
         return _range_fault(slot, name, keyword_for(slot, Pick(name)), table)

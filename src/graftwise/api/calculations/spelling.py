@@ -32,7 +32,9 @@ def _is_made(slot: Slot, picks: Picks) -> bool:
 
 def _operand(slot: Slot, pick: Pick) -> str:
     if pick.column is None:
-        return quote_value(float(pick.constant or "")) if slot.kind == "limit" else str(pick.constant)
+        return (
+            quote_value(float(pick.constant or "")) if slot.kind == "limit" else str(pick.constant)
+        )
     name = quote_name(pick.column)
     if not isinstance(slot.input, Measure) or not pick.unit:
         return name

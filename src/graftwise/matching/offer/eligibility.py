@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Texts
-from graftwise.errors import Message, Setting
+from graftwise.errors import FileWords, Message, Setting
 from graftwise.matching.evidence.donor_or_recipient import is_cold_time
 from graftwise.matching.offer.pairs import Pairs, PersonColumn
 from graftwise.matching.reading.people_file import PeopleFile, joined
@@ -79,9 +79,9 @@ def _target(pairs: Pairs, column: str, name: str) -> PersonColumn | str:
     raise pairs.waiting.error(
         f'"{column}" in the waiting list limits the donor\'s "{name}", which the donor file lacks.',
         Message(
-            "Add it; or in the ",
+            FileWords("Add it; or in the ", "Add it, or ignore the limit."),
             SETTINGS,
-            " file, under [limits], name its column or ignore the limit.",
+            FileWords(" file, under [limits], name its column or ignore the limit."),
         ),
         column=column,
         setting=Setting(("limits",)),

@@ -13,7 +13,7 @@ import pandas as pd
 
 from graftwise._types import Floats
 from graftwise._words import name_key
-from graftwise.errors import InputError, Message, Setting, listing, suggestion
+from graftwise.errors import FileWords, InputError, Message, Setting, listing, suggestion
 from graftwise.matching.evidence.donor_or_recipient import is_cold_time, pair_score
 from graftwise.matching.evidence.stored import Evidence
 from graftwise.matching.offer.pairs import Pairs, PersonColumn
@@ -64,9 +64,15 @@ class ColumnFinder:
                 f'"{name}" depends on both donor and recipient, so {source.file.title} cannot '
                 "give it for every pair.",
                 Message(
-                    "Give its formula in the ",
+                    FileWords(
+                        "Give its formula in the ",
+                        "Give it in the waiting list, for one donor at a time.",
+                    ),
                     SETTINGS,
-                    " file, under [pair], or give it in the waiting list for one donor at a time.",
+                    FileWords(
+                        " file, under [pair], or give it in the waiting list for one donor at a "
+                        "time."
+                    ),
                 ),
                 column=source.name,
                 setting=Setting(("pair", name)),
@@ -96,10 +102,13 @@ class ColumnFinder:
             raise file.error(
                 f'In {file.title}, it is not clear whether {listing(fitting)} is "{column.name}".',
                 Message(
-                    f'Say which is, as from = "..." under [columns.{column.name}] in a mapping '
-                    "file, which is given with ",
+                    FileWords(
+                        f'Say which is, as from = "..." under [columns.{column.name}] in a mapping '
+                        "file, which is given with ",
+                        "Say which is, or rename one of them.",
+                    ),
                     MAP,
-                    " beside the files.",
+                    FileWords(" beside the files."),
                 ),
                 column=column.name,
             )
@@ -211,13 +220,16 @@ class InputSources(ColumnFinder):
         name, file = column.name, self._file(column)
         if file is None:
             given = "its published inputs" if pair_score(name) else "it in either file"
-            mend = f"Give {given}, or a [pair] formula."
+            mend = FileWords(f"Give {given}, or a [pair] formula.", f"Give {given}.")
             return InputError(f'The model needs "{name}" for each pair.', mend, column=name)
         mend = suggestion(name, file.names)
         if not mend.startswith("Did"):
             mend = "Add it, blank if need be."
         if not file.of_donors and name in self.pairs.donors.names:
-            mend = "If it is the donor's, list it under donor in [analyses.allocation], and refit."
+            mend = FileWords(
+                "If it is the donor's, list it under donor in [analyses.allocation], and refit.",
+                "If it is the donor's, fit the model again with it marked as the donor's.",
+            )
         return file.error(f'The model needs "{name}" in {file.title}.', mend, column=name)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from graftwise._types import Floats, Ints, Texts
 from graftwise._words import name_key
-from graftwise.errors import InputError, Message, Setting, concerning
+from graftwise.errors import FileWords, InputError, Message, Setting, concerning
 from graftwise.formulas import Formula, parse, with_span
 from graftwise.matching.reading.people_file import Bounded, PeopleFile
 from graftwise.matching.reading.published_scores import (
@@ -63,9 +63,9 @@ class Pairs:
             raise InputError(
                 f'Both files have "{name}".',
                 Message(
-                    "Keep one, or combine them in the ",
+                    FileWords("Keep one, or combine them in the ", "Keep one of them."),
                     SETTINGS,
-                    f' file, under [pair], as in {name} = "donor_{name} + {name}".',
+                    FileWords(f' file, under [pair], as in {name} = "donor_{name} + {name}".'),
                 ),
                 column=name,
                 setting=Setting(("pair", name)),

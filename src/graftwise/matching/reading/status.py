@@ -7,7 +7,7 @@ import numpy as np
 
 from graftwise._types import Bools, Texts
 from graftwise._words import name_key, toml_value
-from graftwise.errors import Message, Setting
+from graftwise.errors import FileWords, Message, Setting
 from graftwise.matching.reading.people_file import PeopleFile, joined, role_setting
 from graftwise.matching.reading.remarks import hints, refuse_headings, written_elsewhere
 from graftwise.matching.reading.words import (
@@ -132,19 +132,24 @@ def _departure_alarms(file: PeopleFile, state: Texts, quoted: Texts) -> Iterator
         if len(rows := np.flatnonzero(state == kind)):
             named = "; ".join(f"{file.people[row]} ({quoted[row]})" for row in rows[:NAMED])
             more = f"; and {len(rows) - NAMED:,} more" if len(rows) > NAMED else ""
-            yield (
+            yield Message(
                 f"Recorded as {wording}, and so excluded: {named}{more}. Check this, and correct "
-                "the waiting list." + (_how_to_keep(file) if kind == "transplanted" else "")
+                "the waiting list.",
+                _how_to_keep(file) if kind == "transplanted" else "",
             )
 
 
 def _how_to_keep(file: PeopleFile) -> str:
     mend = " To keep someone who is waiting for another transplant, clear that cell."
     if names := file.roles("transplanted"):
-        mend += (
+        return Message(
+            mend,
             " If it holds a date, you may instead give the date of their present listing in a "
-            f'column "{file.role("listed") or "listing_date"}". If the whole column is of earlier '
-            f"transplants, put ignore = {toml_value(names)} at the top of the settings file."
+            f'column "{file.role("listed") or "listing_date"}".',
+            FileWords(
+                " If the whole column is of earlier transplants, put "
+                f"ignore = {toml_value(names)} at the top of the settings file."
+            ),
         )
     return mend
 
@@ -188,8 +193,11 @@ def _coded(
     if clashes and not numbered and len(columns) > 1:
         name, cell = min(clashes)
         raise file.error(
-            f'In the waiting list, "{cell}" under {name} could be a yes or no, or the code in '
-            "[words].",
+            FileWords(
+                f'In the waiting list, "{cell}" under {name} could be a yes or no, or the code in '
+                "[words].",
+                f'In the waiting list, "{cell}" under {name} could be a yes or no, or a status.',
+            ),
             Message(
                 "Name the column of codes with ", role_setting("status"), ", or remove that code."
             ),
@@ -218,11 +226,15 @@ def _meanings(file: PeopleFile, name: str, answers: dict[str, str], codes: dict[
                 f'In the waiting list, {name}, row {file.table.rows[position]}: "{cell[:40]}" '
                 "could mean urgent, inactive, dead or none of these, and is never taken as active.",
                 Message(
-                    "Correct it, or list it in the ",
+                    FileWords(
+                        "Correct it, or list it in the ", "Correct it, or say what it means."
+                    ),
                     SETTINGS,
-                    " file, under [words], as urgent, routine, inactive, dead, removed or "
-                    "transplanted = [...]. If the column is not a status at all, list it there as "
-                    "ignore = [...].",
+                    FileWords(
+                        " file, under [words], as urgent, routine, inactive, dead, removed or "
+                        "transplanted = [...]. If the column is not a status at all, list it there "
+                        "as ignore = [...]."
+                    ),
                 ),
                 column=name,
                 position=position,

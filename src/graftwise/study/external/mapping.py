@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from graftwise._words import name_key
-from graftwise.errors import InputError, Message, Setting, suggestion
+from graftwise.errors import FileWords, InputError, Message, Setting, suggestion
 from graftwise.formulas import parse
 from graftwise.modelfile.inputs import reading
 from graftwise.modelfile.mapping import Mapping
@@ -15,7 +15,7 @@ from graftwise.study.external.scope import Scope, ask
 
 _OUTCOME = Message(
     Setting(("outcome", "column"), words='outcome="..."'),
-    ", or define it under [outcome] in a mapping file.",
+    FileWords(", or define it under [outcome] in a mapping file.", "."),
 )
 _FOLLOWING = ("time", "competing", "competing_label", "horizon")
 
@@ -149,7 +149,10 @@ def _outcome(model: Model, own: OutcomeSettings, known: Collection[str]) -> dict
     if other_unit and base.get("horizon") and not (own.horizon or model.targets):
         raise InputError(
             f"The model's horizon is in {stored.time_unit}.",
-            f"Give horizon = ... in {own.time_unit} too, under [outcome].",
+            FileWords(
+                f"Give horizon = ... in {own.time_unit} too, under [outcome].",
+                f"Give the horizon in {own.time_unit} too.",
+            ),
             setting=Setting(("outcome", "horizon")),
         )
     outcome = {key: value for key, value in (base | given).items() if value != ""}

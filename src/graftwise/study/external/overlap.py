@@ -10,7 +10,7 @@ from enum import Enum
 import numpy as np
 
 from graftwise._types import Bools
-from graftwise.errors import Message, Setting
+from graftwise.errors import FileWords, Message, Setting
 from graftwise.modelfile.development import CaseMix, Fingerprint, Overlap
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.own_rows import CohortRows
@@ -128,7 +128,9 @@ def _unknown(doubt: Doubt, same_file: bool) -> Standing:
     grounds += doubt.value
     mend = Message(" If you know that they are all new to it, say so with ", NEW, ".")
     if doubt is Doubt.TYPED:
-        mend = Message(mend, ' If it came from a run of yours, add derived_from = "FOLDER" to it.')
+        mend = Message(
+            mend, FileWords(' If it came from a run of yours, add derived_from = "FOLDER" to it.')
+        )
     elif doubt is not Doubt.ALIKE:
         mend = Message(mend, " A run folder that has its private/ can be checked row by row.")
     return Standing("unknown", grounds, (Message(grounds, mend),), same_file)

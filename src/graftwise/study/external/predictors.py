@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from graftwise.errors import InputError, Message, Setting
+from graftwise.errors import FileWords, InputError, Message, Setting
 from graftwise.intake.rows import StudyRows
 from graftwise.modelfile.check import Check
 from graftwise.modelfile.inputs import enter
@@ -12,10 +12,18 @@ from graftwise.modelfile.prediction import Prediction, score_patients
 from graftwise.modelfile.translation import translated
 
 NEEDED = Message(
-    "A validation needs every predictor, and imputes none that is absent. Say where it is in a ",
+    FileWords(
+        "A validation needs every predictor, and imputes none that is absent. Say where it is in a "
+        "",
+        "A validation needs every predictor. Say which column it is, or build a model on the "
+        "columns that both tables have.",
+    ),
     Setting(("map",), words="mapping"),
-    ' file (from = "..." under [columns.NAME]), or build a model on the columns that both tables '
-    "have.",
+    FileWords(
+        ' file (from = "..." under [columns.NAME]), or build a model on the columns that both '
+        "tables "
+        "have."
+    ),
 )
 
 

@@ -14,7 +14,7 @@ from scipy.special import expit, logit
 
 from graftwise._types import Floats
 from graftwise._words import toml_key
-from graftwise.errors import InputError, Message, Setting
+from graftwise.errors import FileWords, InputError, Message, Setting
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.scores_to_beat import read_scores
 from graftwise.modelfile.development import CarriedScore
@@ -84,7 +84,9 @@ def gather(model: Model, mapping: Mapping, cohort: Cohort, beside: Beside, scope
         )
         mend = f'Name its inputs under [columns] in a mapping, or give {toml_key(label)} = "..."'
         found.details.append(
-            Message(f"Not compared with {label}. ", _why(fault), f"\n{mend} under [beat].")
+            Message(
+                f"Not compared with {label}. ", _why(fault), FileWords(f"\n{mend} under [beat].")
+            )
         )
     found.values.update({str(label): own[label].to_numpy(float) for label in own})
     return found

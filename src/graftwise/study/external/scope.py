@@ -13,7 +13,7 @@ import numpy as np
 
 from graftwise._types import Ints
 from graftwise._words import plain
-from graftwise.errors import InputError, Message, Setting, concerning, listing
+from graftwise.errors import FileWords, InputError, Message, Setting, concerning, listing
 from graftwise.intake.outcome import FEWEST_AT_RISK, FEWEST_EVENTS, check_horizon
 from graftwise.intake.targets import HORIZON, MAIN, sides
 from graftwise.modelfile.model import Model
@@ -50,7 +50,10 @@ def ask(model: Model, outcome: dict[str, Any], own: OutcomeSettings) -> Scope:
         if len(own.horizons) > 1 or (own.grades and not model.origin.outcome.grades):
             raise InputError(
                 "The model gives one risk only, so it cannot be judged at several targets.",
-                "Give one horizon, or define a yes or a no, under [outcome].",
+                FileWords(
+                    "Give one horizon, or define a yes or a no, under [outcome].",
+                    "Give one horizon, or define a yes or a no.",
+                ),
             )
         if own.event or own.expression or own.time:
             outcome.pop("grades", None)
@@ -108,7 +111,10 @@ def _horizons(
                     f"The model has risks {targets.words(*targets.names)}, and this outcome is a "
                     "yes or a no, with no follow-up time.",
                     Message(
-                        "Say which time it is for, under [outcome] in a mapping file: ",
+                        FileWords(
+                            "Say which time it is for, under [outcome] in a mapping file: ",
+                            "Say which time it is for, with ",
+                        ),
                         Setting(HORIZON, choices=choices),
                         ".",
                     ),
@@ -158,7 +164,10 @@ def _grades(
                 f"The model has risks {targets.words(*targets.names)}, and this outcome is a yes "
                 "or a no.",
                 Message(
-                    "Say which grade a yes starts at, under [outcome] in a mapping file: ",
+                    FileWords(
+                        "Say which grade a yes starts at, under [outcome] in a mapping file: ",
+                        "Say which grade a yes starts at, with ",
+                    ),
                     Setting(MAIN, choices=tuple(keys)),
                     ".",
                 ),
