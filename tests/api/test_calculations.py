@@ -176,7 +176,9 @@ def test_any_other_formula_is_not_taken_for_one(frame, text):
 
 
 def test_a_preview_names_what_is_wrong(frame):
-    assert "Most values are below 0" in preview_column("born - `op``date`", *read(frame)).cautions[0]
+    assert (
+        "Most values are below 0" in preview_column("born - `op``date`", *read(frame)).cautions[0]
+    )
     with pytest.raises(InputError, match="blank in every row"):
         preview_column("Sodium / 0", *read(frame))
     assert preview_score("-Sodium", *read(frame)).spread[0] == frame["Sodium"].min()

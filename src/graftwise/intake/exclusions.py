@@ -90,7 +90,7 @@ def check_scores_to_beat(table: Table, settings: Settings, unknown: Mapping[str,
             if name in unknown and unknown[name].kind in (Kind.OUTCOME, Kind.DEFINES_OUTCOME):
                 raise InputError(
                     f'The score to beat "{label}" uses "{name}". {why_left_out(unknown[name])}',
-                    Message("If it is known beforehand, set ", keeping(name), "."),
+                    Message("If it is known beforehand, say so with ", keeping(name), "."),
                     column=name,
                     setting=Setting(("beat", label)),
                 )
