@@ -70,7 +70,7 @@ def fitting_scores(slot: Slot, table: Table, settings: Settings) -> list[str]:
 
 def suggest(calculation: Calculation, table: Table, settings: Settings) -> dict[str, Pick]:
     """A pick for each slot that just one column is named for."""
-    picks = {}
+    picks: dict[str, Pick] = {}
     for slot in calculation.slots:
         named = [name for name in table.records if _is_named(slot, name, table, settings)]
         named = [name for name in named if _fits(slot, name, table)]
@@ -170,7 +170,7 @@ def _fault(slot: Slot, pick: Pick, table: Table, settings: Settings) -> str | No
         return f"Say what is meant by {listing(open_cells)}." if open_cells else None
     if not slot.units:
         return _range_fault(slot, name, keyword_for(slot, Pick(name)), table)
-    if pick.unit in slot.units:
+    if pick.unit and pick.unit in slot.units:
         return _unit_fault(slot, name, pick.unit, table, settings)
     refusals = [_unit_fault(slot, name, unit, table, settings) for unit in slot.units]
     if all(refusals):

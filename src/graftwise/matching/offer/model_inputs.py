@@ -220,7 +220,7 @@ class InputSources(ColumnFinder):
         name, file = column.name, self._file(column)
         if file is None:
             given = "its published inputs" if pair_score(name) else "it in either file"
-            mend = FileWords(f"Give {given}, or a [pair] formula.", f"Give {given}.")
+            mend: str = FileWords(f"Give {given}, or a [pair] formula.", f"Give {given}.")
             return InputError(f'The model needs "{name}" for each pair.', mend, column=name)
         mend = suggestion(name, file.names)
         if not mend.startswith("Did"):
