@@ -8,6 +8,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from graftwise._version import __version__
+from graftwise.app import questions
 from graftwise.app.forms import Form
 from graftwise.app.jobs import Runner
 from graftwise.app.words import worded
@@ -32,6 +33,7 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.globals.update(STEPS=STEPS, version=__version__, key_of=key_of)
+TEMPLATES.globals.update(question_key=questions.key_of, replies=questions.replies)
 TEMPLATES.filters.update(worded=worded, json=json.dumps, thousands="{:,}".format)
 
 

@@ -14,7 +14,7 @@ from graftwise.app import screens
 from graftwise.app.guards import Guard, Guarded, from_our_page
 from graftwise.app.jobs import Runner
 from graftwise.app.pages import page
-from graftwise.app.words import worded
+from graftwise.app.words import hide_folder, worded
 from graftwise.app.workspace import NotFound, Workspace
 from graftwise.errors import InputError
 
@@ -37,6 +37,7 @@ def create_app(workspace: Workspace, guard: Guard, runner: Runner | None = None)
     )
     app.state.workspace, app.state.guard = workspace, guard
     app.state.runner = runner or Runner(workspace.path)
+    hide_folder(workspace.path)
     app.add_middleware(Guarded, guard=guard)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     for screen in iter_modules(screens.__path__, f"{screens.__name__}."):

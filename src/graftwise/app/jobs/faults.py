@@ -3,6 +3,7 @@
 from typing import Self
 
 from graftwise._records import Record
+from graftwise.app.words import plain_parts
 from graftwise.errors import InputError, Message, Setting
 from graftwise.questions import Answer, Question
 
@@ -10,7 +11,7 @@ Parts = tuple[str | Setting, ...]
 
 
 def _parts(text: str) -> Parts:
-    return Message(text).parts
+    return tuple(plain_parts(text))
 
 
 class StoredAnswer(Record):
