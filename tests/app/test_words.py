@@ -75,8 +75,10 @@ def test_no_sentence_of_the_library_shows_a_settings_file():
     texts = [text for text in texts if re.search(r"[.:]\s*$", text)]
     assert len(texts) > 500
     left = [text for text in map(worded, texts) if TECHNICAL.search(text)]
-    # These are about the user's table, or a study file that they wrote by hand.
-    assert [text for text in left if not re.search('event is x = "x"|format = 2', text)] == []
+    # These are about the user's table, or about a study file that they wrote by hand.
+    assert [
+        text for text in left if not re.search('event is x = "x"|format = 2|with main =', text)
+    ] == []
 
 
 EVENT = Setting(("outcome", "event"), choices=("yes", "no"))

@@ -14,7 +14,7 @@ from graftwise.app import screens
 from graftwise.app.guards import Guard, Guarded, from_our_page
 from graftwise.app.jobs import Runner
 from graftwise.app.pages import page
-from graftwise.app.words import hide_folder, worded
+from graftwise.app.words import ADDRESS, hide_folder, worded
 from graftwise.app.workspace import NotFound, Workspace
 from graftwise.errors import InputError
 
@@ -32,7 +32,7 @@ def create_app(workspace: Workspace, guard: Guard, runner: Runner | None = None)
     app = FastAPI(
         lifespan=_with_jobs,
         openapi_url=None,
-        dependencies=[Depends(from_our_page)],
+        dependencies=[Depends(from_our_page), Depends(_note_address)],
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.workspace, app.state.guard = workspace, guard
@@ -45,6 +45,11 @@ def create_app(workspace: Workspace, guard: Guard, runner: Runner | None = None)
     app.add_exception_handler(NotFound, _not_found)
     app.add_exception_handler(InputError, _refused)
     return app
+
+
+async def _note_address(request: Request) -> None:
+    """Async, so that the screen's own thread inherits what is set here."""
+    ADDRESS.set(request.url.path)
 
 
 def _not_found(request: Request, error: Exception) -> Response:

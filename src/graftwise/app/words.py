@@ -7,6 +7,7 @@ would, in the one form that `Setting` writes, and they are read back from that.
 import re
 import tomllib
 from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ _VERB = re.compile(
     r"(?i)\b(?:set|write|use|(?P<again>run again with)|say so with) $|(?P<by> with )$"
 )
 _folders: set[str] = set()
+ADDRESS: ContextVar[str | None] = ContextVar("address", default=None)  # of the page being made
 
 
 def hide_folder(folder: Path) -> None:
@@ -76,8 +78,10 @@ def instruction(setting: Setting) -> str:
 
 
 def place_of(setting: Setting) -> str:
-    """Such as " on the Outcome screen"."""
-    screen = entry_of(setting).get("screen")
+    """Such as " on the Outcome screen". That is not said there, or outside a study."""
+    screen, address = entry_of(setting).get("screen"), ADDRESS.get()
+    if address and (not address.startswith("/studies/") or screen in address.split("/")[3:4]):
+        return ""
     if screen is None:
         return " in the study file"
     return screen and f" on the {WORDS['screens'][screen]} screen"

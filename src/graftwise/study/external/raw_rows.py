@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from graftwise.errors import InputError, Message, Setting
+from graftwise.errors import FileWords, InputError, Message, Setting
 from graftwise.intake.cohort import Cohort
 from graftwise.modelfile.development import RepeatedRows
 from graftwise.modelfile.mapping import MappedColumn, Mapping
@@ -34,7 +34,7 @@ def raw_rows_for(
                 "Give every row of each patient; or, if the table's follow-up runs from then too, "
                 "set ",
                 Setting(("data", "rows"), "all"),
-                " in a mapping file.",
+                FileWords(" in a mapping file.", "."),
             ),
         )
     # Those beside the model keep their units and codes, for `read_beside`.
