@@ -7,6 +7,7 @@ import pytest
 
 import graftwise
 from graftwise._records import Record
+from graftwise.app.jobs.faults import Fault
 from graftwise.app.pages import STEPS
 from graftwise.app.words import WORDS, hide_folder, worded
 from graftwise.errors import InputError, Message, Setting
@@ -134,6 +135,8 @@ def test_a_refused_value_is_called_by_its_field(content, expected):
         Settings.checked({"outcome": {"column": "a"}} | content, "study.toml")
     assert worded(caught.value.message).startswith(expected)
     assert str(caught.value).startswith("study.toml: ")
+    from_a_job = Fault.model_validate_json(Fault.of(caught.value).model_dump_json()).error()
+    assert worded(from_a_job.message) == worded(caught.value.message)
 
 
 def test_a_file_is_called_by_its_name(tmp_path):

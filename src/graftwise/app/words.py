@@ -39,7 +39,7 @@ def hide_folder(folder: Path) -> None:
 def worded(text: str) -> str:
     """An error, a warning or a note, for someone who has never seen a study file."""
     said = ""
-    for part in plain_parts(text):
+    for part in _parts(text):
         said = _with_setting(said, part) if isinstance(part, Setting) else said + part
     for folder in sorted(_folders, key=len, reverse=True):
         # A study's own folder may have any name. Those inside it are the app's.
@@ -87,12 +87,12 @@ def place_of(setting: Setting) -> str:
     return screen and f" on the {WORDS['screens'][screen]} screen"
 
 
-def plain_parts(text: str) -> Iterator[str | Setting]:
+def _parts(text: str) -> Iterator[str | Setting]:
     """A message's texts and settings, without what concerns only a settings file."""
     for part in Message(text).parts:
         if isinstance(part, FileWords):
             plainly = part.plainly
-            yield from [name_of(plainly)] if isinstance(plainly, Setting) else plain_parts(plainly)
+            yield from [name_of(plainly)] if isinstance(plainly, Setting) else _parts(plainly)
         elif isinstance(part, str):
             yield from _read_back(part)
         elif not (part.words or "").endswith("."):  # else it is a whole sentence about a file

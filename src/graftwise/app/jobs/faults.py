@@ -3,15 +3,34 @@
 from typing import Self
 
 from graftwise._records import Record
-from graftwise.app.words import plain_parts
-from graftwise.errors import InputError, Message, Setting
+from graftwise.errors import FileWords, InputError, Message, Setting
 from graftwise.questions import Answer, Question
 
-Parts = tuple[str | Setting, ...]
+
+class StoredWords(Record):
+    """`FileWords`, whose plain words would not survive as text."""
+
+    text: str
+    plainly: "Parts | Setting"
+
+
+Parts = tuple[str | Setting | StoredWords, ...]
 
 
 def _parts(text: str) -> Parts:
-    return tuple(plain_parts(text))
+    def stored(own: FileWords) -> StoredWords:
+        plainly = own.plainly if isinstance(own.plainly, Setting) else _parts(own.plainly)
+        return StoredWords(text=own, plainly=plainly)
+
+    return tuple(stored(own) if isinstance(own, FileWords) else own for own in Message(text).parts)
+
+
+def _message(parts: Parts) -> Message:
+    def words(own: StoredWords) -> FileWords:
+        plainly = own.plainly
+        return FileWords(own.text, plainly if isinstance(plainly, Setting) else _message(plainly))
+
+    return Message(*(words(own) if isinstance(own, StoredWords) else own for own in parts))
 
 
 class StoredAnswer(Record):
@@ -26,7 +45,7 @@ class StoredAnswer(Record):
 
     def answer(self) -> Answer:
         further = tuple(own.question() for own in self.questions)
-        return Answer(Message(*self.label), self.settings, further)
+        return Answer(_message(self.label), self.settings, further)
 
 
 class StoredQuestion(Record):
@@ -48,7 +67,7 @@ class StoredQuestion(Record):
 
     def question(self) -> Question:
         answers = tuple(own.answer() for own in self.answers)
-        text, evidence = Message(*self.text), Message(*self.evidence)
+        text, evidence = _message(self.text), _message(self.evidence)
         return Question(self.topic, text, evidence, answers, self.column)
 
 
@@ -77,8 +96,8 @@ class Fault(Record):
 
     def error(self) -> InputError:
         return InputError(
-            Message(*self.cause),
-            Message(*self.mend),
+            _message(self.cause),
+            _message(self.mend),
             column=self.column,
             row=self.row,
             setting=self.setting,
