@@ -2,10 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint bench
+.PHONY: app demo test lint bench
 
 demo: .venv/.installed
 	$(BIN)/graftwise demo
+
+# make app ARGS="FOLDER --no-browser" passes those on.
+app: .venv/.installed
+	$(BIN)/graftwise app $(ARGS)
 
 test: .venv/.tools
 	$(BIN)/pytest -n auto --dist loadfile

@@ -1,14 +1,22 @@
-"""Who may use the app, and what a browser may do with its pages."""
+"""Who may use the app, and what a browser may do with its pages.
+
+No byte of a request's body is read until its host, its origin and its token have been checked.
+"""
 
 import secrets
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
 
 from fastapi import HTTPException, Request
 from starlette.datastructures import MutableHeaders
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.requests import ClientDisconnect
+from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from graftwise.app.forms import Posted
+from graftwise.app.logs import report
+from graftwise.app.pages import TEMPLATES
+from graftwise.tables import limits
 
 HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -17,7 +25,9 @@ HEADERS = {
     "cache-control": "no-store",
     "referrer-policy": "same-origin",
     "x-content-type-options": "nosniff",
+    "cross-origin-resource-policy": "same-origin",
 }
+FORM_BYTES = 20_000_000  # of a form without files; one with them may add the limit for a table
 
 
 @dataclass(frozen=True)
@@ -38,45 +48,97 @@ class Guard:
 
     def turned_away(self, request: Request) -> Response | None:
         cookie = f"graftwise-{self.port}"
-        if request.headers.get("host") != f"127.0.0.1:{self.port}":
-            return PlainTextResponse("Open the address that Graftwise printed.", 400)
-        if request.headers.get("origin", self.origin) != self.origin:
-            return PlainTextResponse("Another site may not use Graftwise.", 403)
-        if _same(request.query_params.get("token", ""), self.token):
+        if request.headers.getlist("host") != [f"127.0.0.1:{self.port}"]:
+            return _locked(400)
+        if request.headers.get("origin", self.origin) != self.origin or _is_foreign(request):
+            return _locked(403)
+        if request.method == "GET" and _same(request.query_params.get("token", ""), self.token):
             response = RedirectResponse("/", 303)
-            response.set_cookie(cookie, self.token, httponly=True)
+            # Not "strict": the first visit comes from a file, which counts as another site.
+            response.set_cookie(cookie, self.token, httponly=True, samesite="lax")
             return response
-        if not _same(request.cookies.get(cookie, ""), self.token):
-            return PlainTextResponse("Open the address that Graftwise printed.", 403)
-        return None
+        return None if _same(request.cookies.get(cookie, ""), self.token) else _locked(403)
+
+
+def _is_foreign(request: Request) -> bool:
+    """Another site may lead the user to a page, but may not fetch one.
+
+    A browser sends our cookie for a page on any port of this computer, so the cookie cannot tell.
+    """
+    is_visit = request.method == "GET" and request.headers.get("sec-fetch-dest") == "document"
+    is_ours = request.headers.get("sec-fetch-site", "none") in ("none", "same-origin")
+    return not (is_ours or is_visit)
+
+
+def _locked(status: int) -> Response:
+    return HTMLResponse(TEMPLATES.get_template("locked.html").render(), status)
 
 
 def _same(given: str, secret: str) -> bool:
-    return secrets.compare_digest(given.encode(), secret.encode())
+    return secrets.compare_digest(given.encode(errors="replace"), secret.encode())
+
+
+def _limited(request: Request, receive: Receive) -> Receive:
+    """Refuse a long body by its stated length, or else as soon as too much of it has come."""
+    has_files = request.headers.get("content-type", "").startswith("multipart/form-data")
+    most, taken = FORM_BYTES + limits.BYTES * has_files, 0
+
+    async def limited() -> Message:
+        nonlocal taken
+        if int(request.headers.get("content-length", 0)) > most:
+            raise HTTPException(413)
+        message = await receive()
+        if (taken := taken + len(message.get("body", b""))) > most:
+            raise HTTPException(413)
+        return message
+
+    return limited
 
 
 @dataclass
 class Guarded:
-    """Stands before every request. A response may bring a content policy of its own."""
+    """Stands before every request. A response may bring a content policy of its own.
+
+    An unexpected error ends here, with the page that `failed` gives: uvicorn would print its text.
+    """
 
     app: ASGIApp
     guard: Guard
+    failed: Callable[[Request, Exception], Response]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
+        if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
+        if scope["type"] != "http":
+            return await send({"type": "websocket.close"})
+        request, has_started = Request(scope), False
 
         async def with_headers(message: Message) -> None:
+            nonlocal has_started
             if message["type"] == "http.response.start":
+                has_started = True
                 for name, value in HEADERS.items():
                     MutableHeaders(scope=message).setdefault(name, value)
+                MutableHeaders(scope=message)["cache-control"] = HEADERS["cache-control"]
             await send(message)
 
-        answer = self.guard.turned_away(Request(scope)) or self.app
-        return await answer(scope, receive, with_headers)
+        try:
+            answer = self.guard.turned_away(request) or self.app
+            await answer(scope, _limited(request, receive), with_headers)
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            report(error)
+            if not has_started:
+                await self.failed(request, error)(scope, receive, with_headers)
+        return None
 
 
-async def from_our_page(request: Request, form: Posted) -> None:
+async def from_our_page(request: Request, form: Posted) -> AsyncIterator[None]:
     """Whatever changes anything must carry the secret that only the app's own pages hold."""
-    if request.method != "GET" and not _same(form.text("csrf"), request.app.state.guard.csrf):
-        raise HTTPException(403)
+    try:
+        if request.method != "GET" and not _same(form.text("csrf"), request.app.state.guard.csrf):
+            raise HTTPException(403)
+        yield
+    finally:
+        await form.sent.close()  # a large upload waits in a temporary file, which this ends

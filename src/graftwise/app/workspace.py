@@ -9,7 +9,7 @@ import os
 import re
 import threading
 from collections.abc import Iterator, MutableMapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -18,14 +18,18 @@ from typing import Any
 import tomlkit
 from tomlkit import TOMLDocument
 
-from graftwise._stored import read_text, read_toml
+from graftwise._stored import read_json, read_text, read_toml
+from graftwise.api.built import RECORD
 from graftwise.api.study import Study
 from graftwise.errors import InputError, Setting
+from graftwise.intake.dictionary.sheet import DICTIONARY
 from graftwise.saving import staged
 from graftwise.settings.study import section
-from graftwise.settings.study_file import read_study
+from graftwise.settings.study_file import PRIVATE_PART, read_study
 
 STUDY_FILE = "study.toml"
+TABLE = Setting(("data", "file"))
+_READ_FROM_A_RUN = ("*.json", "*.toml", "models", "models/*", "private", "private/*")
 _EDITING = threading.RLock()  # one server has a workspace, so its threads are the only writers
 
 
@@ -40,7 +44,8 @@ def key_of(folder: Path) -> str:
 def folders_with(parent: Path, marker: str) -> list[Path]:
     """The folders in `parent` that hold the file `marker`. Links and hidden ones are passed by."""
     marks = (path for path in parent.glob(f"*/{marker}") if not path.parent.name.startswith("."))
-    return [own.parent for own in marks if not (own.is_symlink() or own.parent.is_symlink())]
+    plain = (own for own in marks if not (own.parent.is_symlink() or own.is_symlink()))
+    return [own.parent for own in plain if own.is_file()]
 
 
 def found(folders: Sequence[Path], key: str) -> Path:
@@ -53,6 +58,9 @@ def found(folders: Sequence[Path], key: str) -> Path:
 def put(content: MutableMapping[str, Any], path: Sequence[str], value: Any) -> None:
     """Set one key of a settings file. None removes it, with any table that this leaves empty."""
     first, *rest = path
+    if rest and not isinstance(content.get(first, {}), MutableMapping):
+        cause = f'In the study file, "{first}" is a value where a group of settings should be.'
+        raise InputError(cause, "Correct it in a text editor.")
     if not rest:
         if value is None:
             content.pop(first, None)
@@ -93,10 +101,12 @@ class StudyFolder:
 
     @property
     def title(self) -> str:
-        try:
-            return str(self.content().get("title") or self.path.name)
-        except InputError:
-            return self.path.name
+        """Or else its folder's name. A file's name is never made a title: reports show that."""
+        with suppress(InputError):
+            if title := self.content().get("title"):
+                return str(title)
+        name = os.fsencode(self.path.name).decode(errors="replace")
+        return name.removesuffix("-1").replace("-", " ")
 
     @property
     def simulated(self) -> bool:
@@ -107,14 +117,7 @@ class StudyFolder:
 
     def located(self) -> tuple[dict[str, Any], Path]:
         """The content with its files found, and the table. All of them lie in the workspace."""
-        content, table = read_study(self.file)
-        if table is None:
-            raise InputError(
-                "The study has no table.", "Add one.", setting=Setting(("data", "file"))
-            )
-        if dictionary := section(content, "data").get("dictionary"):
-            self.workspace.within(Path(str(dictionary)), Setting(("data", "dictionary")))
-        return content, self.workspace.within(table, Setting(("data", "file")))
+        return self.workspace.located(self.file)
 
     def study(self) -> Study:
         """The study that `graftwise fit` would run. It needs an outcome."""
@@ -135,8 +138,13 @@ class StudyFolder:
 
     def runs(self) -> list[Path]:
         """Its finished run folders, the latest first."""
-        folders = folders_with(self.path, "results.json")
+        folders = filter(self._is_whole_here, folders_with(self.path, "results.json"))
         return sorted(folders, key=lambda run: -(run / "results.json").stat().st_mtime_ns)
+
+    def _is_whole_here(self, run: Path) -> bool:
+        """The library opens these files of a run by itself, so none may be a link to elsewhere."""
+        paths = (path for pattern in _READ_FROM_A_RUN for path in run.glob(pattern))
+        return all(self.workspace.holds(path) for path in paths if path.is_symlink())
 
     def run(self, key: str) -> Path:
         return found(self.runs(), key)
@@ -151,15 +159,60 @@ class Workspace:
 
     path: Path  # resolved
 
+    def holds(self, path: Path) -> bool:
+        """Whether `path`, with its links followed, is in the workspace."""
+        try:
+            # Windows would call another computer merely to resolve a path on it.
+            return path.drive.lower() in ("", self.path.drive.lower()) and (
+                path.resolve().is_relative_to(self.path)
+            )
+        except (OSError, RuntimeError, ValueError):  # a loop of links, or no path at all
+            return False
+
     def within(self, path: Path, setting: Setting | None = None) -> Path:
         """`path` with its links followed, if that is in the workspace."""
-        if not (resolved := path.resolve()).is_relative_to(self.path):
+        if not self.holds(path):
             raise InputError(
                 f'"{path.name}" is outside the app\'s folder, and the app opens nothing there.',
-                "Add the file to the study here.",
+                "Add a copy of the file on the study's Table screen." if setting else "",
                 setting=setting,
             )
+        return path.resolve()
+
+    def located(self, file: Path) -> tuple[dict[str, Any], Path]:
+        """As `read_study`, for a study's or a run's file. Nothing that it leads to is elsewhere."""
+        self.within(file)
+        private = self.within(file.parent / PRIVATE_PART)
+        kept = read_toml(private, "study file").get("file") if private.is_file() else None
+        if kept is not None and not isinstance(kept, str):
+            raise InputError(f"{PRIVATE_PART} is damaged: its file is not text.", file=private)
+        content, table = read_study(file, may_open=self.holds)
+        if table is None:
+            raise InputError("The study has no table yet.", "Add one.", setting=TABLE)
+        resolved = self._file(table, TABLE)
+        for beside in (table, resolved):
+            self._check_build(beside.with_name(f"{beside.stem}-{RECORD}"))
+        if dictionary := section(content, "data").get("dictionary"):
+            self._file(Path(str(dictionary)), DICTIONARY)
+        return content, resolved
+
+    def _file(self, path: Path, setting: Setting) -> Path:
+        if not os.path.isfile(resolved := self.within(path, setting)):  # noqa: PTH113  (never raises)
+            cause = f'The study names the file "{path.name}", which is not in its folder.'
+            raise InputError(cause, "Add a copy of it on the study's Table screen.", setting=setting)
         return resolved
+
+    def _check_build(self, record: Path) -> None:
+        """A table that was built from exports has a record, which names their cohort file."""
+        if not os.path.lexists(record):
+            return
+        self.within(record, TABLE)
+        try:
+            named = read_json(record, "record of a cohort").get("cohort_file")
+        except InputError:
+            return  # a run says so, and reads no further
+        if isinstance(named, str):
+            self.within(record.parent / named, TABLE)
 
     def studies(self) -> list[StudyFolder]:
         """The one that was changed last comes first."""

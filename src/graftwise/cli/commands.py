@@ -7,8 +7,10 @@ import typer
 
 from graftwise._version import __version__
 from graftwise.cli import cohort, edit, flags, match, model, study
+from graftwise.cli.app import start_app
 
 COMMANDS: dict[str, Callable[..., None]] = {
+    "app": start_app,
     "demo": study.demo,
     "fit": study.fit,
     "edit": edit.edit,

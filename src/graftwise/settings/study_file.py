@@ -1,6 +1,6 @@
 """Read and write `study.toml`."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +20,13 @@ PRIVATE_PART = "private/study.toml"
 WITHHELD = f"(in {PRIVATE_PART})"
 
 
-def read_study(path: Path, needs_table: bool = True) -> tuple[dict[str, Any], Path | None]:
+def read_study(
+    path: Path, needs_table: bool = True, may_open: Callable[[Path], bool] = lambda _: True
+) -> tuple[dict[str, Any], Path | None]:
     """A study file's content, not yet checked, and the data file that it names.
 
     Unless it `needs_table`, a file whose name was withheld and is lost is not an error, but None.
+    Where a run found its table is given without a look, unless `may_open` allows one.
     """
     content, private = read_toml(path, "study file"), path.parent / PRIVATE_PART
     kept = read_toml(private, "study file") if private.is_file() else {}
@@ -52,7 +55,8 @@ def read_study(path: Path, needs_table: bool = True) -> tuple[dict[str, Any], Pa
         data[key] = located.name if key == "file" and located.is_absolute() else kept[key]
     if not isinstance(file := data.get("file"), str):
         return content, None
-    is_elsewhere = located.is_absolute() and located.name == file and located.is_file()
+    is_elsewhere = located.is_absolute() and located.name == file
+    is_elsewhere = is_elsewhere and (not may_open(located) or located.is_file())
     return content, located if is_elsewhere else path.parent / user_path(file)
 
 

@@ -6,7 +6,6 @@ import signal
 import sys
 import threading
 import tomllib
-import traceback
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -22,6 +21,7 @@ from graftwise.app.jobs.link import end_group
 from graftwise.app.jobs.tasks import TASKS
 from graftwise.app.jobs.warming import Warming
 from graftwise.app.jobs.work import Work
+from graftwise.app.logs import trace
 from graftwise.errors import CellWarning, InputError, Message
 from graftwise.validation.workers import default_jobs
 
@@ -42,7 +42,7 @@ def perform(file: Path, root: Path, jobs: int, send: Send) -> dict[str, Any]:
         except Exception as error:
             cause = "Graftwise met a fault of its own, and could not finish."
             mend = "Nothing was lost. Please report it, with the details, which hold no data."
-            ending = _failed(InputError(cause, mend)) | {"trace": _trace(error)}
+            ending = _failed(InputError(cause, mend)) | {"trace": trace(error)}
     ours = (own.message for own in caught if own.category in (UserWarning, CellWarning))
     texts = {str(own): Message(_text(own)).parts for own in ours}
     return ending | {"warnings": TypeAdapter(list[Parts]).dump_python(list(texts.values()))}
@@ -69,13 +69,6 @@ def _failed(error: InputError) -> dict[str, Any]:
 def _text(warning: Warning | str) -> str:
     given = warning.args[0] if isinstance(warning, Warning) and warning.args else warning
     return given if isinstance(given, Message) else str(warning)
-
-
-def _trace(error: Exception) -> str:
-    """Without the error's own text, which may quote a cell."""
-    frames = traceback.extract_tb(error.__traceback__)
-    places = (f"{'/'.join(Path(f.filename).parts[-2:])}:{f.lineno} in {f.name}" for f in frames)
-    return "\n".join([*places, type(error).__name__])
 
 
 def _listen(orders: BinaryIO, waiting: "SimpleQueue[Path]") -> None:
