@@ -174,7 +174,7 @@ class Workspace:
         if not self.holds(path):
             raise InputError(
                 f'"{path.name}" is outside the app\'s folder, and the app opens nothing there.',
-                "Add a copy of the file on the study's Table screen." if setting else "",
+                "Add a copy of it on the Table screen." if setting else "",
                 setting=setting,
             )
         return path.resolve()
@@ -199,7 +199,7 @@ class Workspace:
     def _file(self, path: Path, setting: Setting) -> Path:
         if not os.path.isfile(resolved := self.within(path, setting)):  # noqa: PTH113  (never raises)
             cause = f'The study names the file "{path.name}", which is not in its folder.'
-            raise InputError(cause, "Add a copy of it on the study's Table screen.", setting=setting)
+            raise InputError(cause, "Add it on the Table screen.", setting=setting)
         return resolved
 
     def _check_build(self, record: Path) -> None:
