@@ -70,6 +70,10 @@ def name_of(setting: Setting) -> str:
     return _filled(entry_of(setting)["name"], setting)
 
 
+def value_of(setting: Setting) -> str:
+    return _values(setting)
+
+
 def instruction(setting: Setting) -> str:
     """What giving it its value does, such as: set the event to "yes"."""
     if deed := _deed(setting):

@@ -91,3 +91,14 @@ def event(findings: Findings) -> str:
 def flow_has(findings: Findings, *kinds: Kind) -> bool:
     """Whether rows left the analysis for any of these reasons."""
     return any(step.label == ABOUT_ROWS[kind] for step in findings.flow for kind in kinds)
+
+
+def other_items(findings: Findings, old: list[str], new: list[str]) -> str:
+    """How a card's variables differ from those of the size below."""
+    added = [findings.label(name) for name in new if name not in old]
+    dropped = [findings.label(name) for name in old if name not in new]
+    if added and dropped:
+        return f"Adds {phrases.series(added)}, in place of {phrases.series(dropped)}"
+    if added or dropped:
+        return f"{'Adds' if added else 'Drops'} {phrases.series(added or dropped)}"
+    return "Other bands"

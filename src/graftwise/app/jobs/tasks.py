@@ -7,9 +7,13 @@ as the library does. Only the job process imports this module.
 from collections.abc import Callable
 from typing import Any
 
-from graftwise.app.jobs import fit
+from graftwise.app.jobs import card, fit
 from graftwise.app.jobs.work import Work
 
 TASKS: dict[str, Callable[[Work], dict[str, Any] | None]] = {
     "fit": fit.perform,
+    card.PREPARE: card.prepare,
+    card.CHANGE: card.change,
+    card.SAVE: card.save,
+    card.COMPARE: card.compare,
 }

@@ -5,7 +5,7 @@ from functools import partial
 from matplotlib.axes import Axes
 
 from graftwise.analyses.sizes import Result
-from graftwise.report import phrases, plotting
+from graftwise.report import naming, phrases, plotting
 from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.stats.performance import StoredEstimate
 from graftwise.study.results import Findings
@@ -36,7 +36,7 @@ def section(findings: Findings, result: Result) -> Blocks:
     columns = {
         "Items, at most": [str(size.most) for size in result.sizes],
         "Change from the row above": [
-            _change(findings, old, size.variables)
+            naming.other_items(findings, old, size.variables)
             for old, size in zip(before, result.sizes, strict=False)
         ],
         "AUC": [phrases.interval(size.auc, phrases.fine) for size in result.sizes],
@@ -54,16 +54,6 @@ def section(findings: Findings, result: Result) -> Blocks:
             "of size. Report this card's own."
         )
     yield TextTable.of("sizes", "The card at each size", columns, note, words=2)
-
-
-def _change(findings: Findings, old: list[str], new: list[str]) -> str:
-    added = [findings.label(name) for name in new if name not in old]
-    dropped = [findings.label(name) for name in old if name not in new]
-    if added and dropped:
-        return f"Adds {phrases.series(added)}, in place of {phrases.series(dropped)}"
-    if added or dropped:
-        return f"{'Adds' if added else 'Drops'} {phrases.series(added or dropped)}"
-    return "Other bands"
 
 
 def _draw(result: Result, own: StoredEstimate, axes: Axes) -> None:

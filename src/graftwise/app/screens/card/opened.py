@@ -1,0 +1,81 @@
+"""A finished run, as the screens of its card need it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import Depends
+
+from graftwise.app.jobs.run_files import AGAIN, check_within, table_of
+from graftwise.app.pages import TheStudy
+from graftwise.app.workspace import StudyFolder
+from graftwise.errors import InputError
+from graftwise.modelfile.loading import load_model
+from graftwise.modelfile.model import Model
+from graftwise.study.results import Findings, load_results
+
+ADDRESS = "/studies/{study_key}/runs/{run_key}/card"
+
+
+@dataclass(frozen=True)
+class OpenedRun:
+    study: StudyFolder
+    folder: Path
+    findings: Findings
+    model: Model
+
+    @property
+    def url(self) -> str:
+        return self.study.run_url(self.folder)
+
+    @property
+    def name(self) -> str:
+        return name_of(self.folder)
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """What every page of the card is given."""
+        return {"study": self.study, "step": "runs", "run": self}
+
+    def table(self) -> Path:
+        return table_of(self.folder, self.study.workspace.path)
+
+    def obstacle(self) -> InputError | None:
+        """Why its card cannot be changed, as far as that is known without reading the table."""
+        if self.findings.external:
+            cause = "This run validates a model that was built elsewhere."
+            return InputError(cause, "Work on the card in the run that built it.")
+        if self.model.key != "score" and self.model.kind != "score":
+            return InputError(
+                "Only a points card has items to change, and this run delivers another kind of "
+                f"model: {self.findings.performance.label}.",
+                "On the Run screen, choose the points card as the model to deliver, and run again.",
+            )
+        if self.findings.format == 1:
+            return InputError(
+                f"This run was made by Graftwise {self.findings.graftwise}, which searched for "
+                "cards in another way. The cost of a change can only be measured by repeating "
+                "that search, and without it the figures would be too good.",
+                AGAIN,
+            )
+        try:
+            self.table()
+        except InputError as error:
+            return error
+        return None
+
+
+def name_of(run: Path) -> str:
+    return run.name.replace("run-", "Run ", 1) if run.name.startswith("run-") else run.name
+
+
+def opened(study: StudyFolder, folder: Path) -> OpenedRun:
+    check_within(folder, study.workspace.path)
+    return OpenedRun(study, folder, load_results(folder), load_model(folder))
+
+
+def _named(study: TheStudy, run_key: str) -> OpenedRun:
+    return opened(study, study.run(run_key))
+
+
+TheRun = Annotated[OpenedRun, Depends(_named)]
