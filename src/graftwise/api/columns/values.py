@@ -28,6 +28,7 @@ class Values:
     text: str  # such as "0.3 to 28, median 1.4"
     bars: tuple[int, ...] = ()
     is_histogram: bool = False
+    may_be_codes: bool = False  # a few whole numbers, and not just 0 and 1
 
 
 class Level(NamedTuple):
@@ -71,7 +72,9 @@ def describe_values(table: Table, name: str) -> Values:
         return Values(kind, rows, rows - len(known), text, _bands(known), True)
     text = ", ".join(map(_short, known[starts])) if len(starts) <= 6 else text
     bars = np.diff(starts, append=len(known)).tolist()
-    return Values(kind, rows, rows - len(known), text, tuple(bars))
+    distinct = known[starts]
+    coded = 1 < len(distinct) <= _FEW // 2 and not (distinct % 1).any() and {*distinct} != {0, 1}
+    return Values(kind, rows, rows - len(known), text, tuple(bars), may_be_codes=coded)
 
 
 def _bands(ascending: Floats) -> tuple[int, ...]:
