@@ -150,17 +150,26 @@ def _levels(form: Form, row: Row) -> list[tuple[str, str]]:
 
 
 def _use(choice: str, name: str, settings: Settings) -> Changes:
-    unstated: Changes = {("columns", name, KNOWN): None}
-    match choice:
-        case "known":
-            return changes.offered([name], settings) | unstated
-        case "later":
-            return changes.not_known([name])
-        case "vouched":
-            return changes.vouched(name, settings)
-        case "dropped" if settings.data.offers(name):
-            return unstated | {DROP: [*settings.data.drop, name]}
-    return unstated if choice == "dropped" else {}
+    data = settings.data
+    if choice == "later":
+        return changes.not_known([name])
+    made: Changes = {("columns", name, KNOWN): True if choice == "vouched" else None}
+    if choice == "dropped":
+        made |= {DROP: [*data.drop, name]} if data.offers(name) else {}
+    if (choice == "marker") != (name in data.markers):
+        others = [own for own in data.markers if own != name]
+        made["data", "markers"] = [*others, name] if choice == "marker" else others
+    return made if choice == "dropped" else changes.offered([name], settings) | made
+
+
+def _use_of(row: Row, settings: Settings) -> str:
+    if row.own.known_at_prediction is False:
+        return "later"
+    if row.name in settings.data.markers:
+        return "marker"
+    return (
+        "dropped" if not row.is_offered else "vouched" if row.own.known_at_prediction else "known"
+    )
 
 
 def _field_for(key: str, form: Form) -> str:
@@ -194,8 +203,6 @@ def _page(
 ) -> Response:
     row = columns.row(key)
     own, place, values = row.own, columns.rows.index(row), row.table.frame[row.name]
-    known = own.known_at_prediction
-    use = "later" if known is False else "vouched" if known else "known"
     ordered = ("yes" if values.cat.ordered else "no") if row.record.type == "category" else None
     return page(
         request,
@@ -205,7 +212,7 @@ def _page(
         columns=columns,
         row=row,
         shown=_shown(own),
-        use=use if row.is_offered or known is False else "dropped",
+        use=_use_of(row, columns.settings),
         levels=levels_of(row.table, row.name),
         key_for=key_for,
         ordered=ordered,

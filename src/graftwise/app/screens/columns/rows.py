@@ -169,7 +169,7 @@ def columns_of(study: StudyFolder, wait: float | None = 0) -> Columns:
             table,
             settings.column(name),
             found[name],
-            settings.data.offers(name),
+            settings.data.offers(name) or name in settings.data.markers,
             section(recipe, name).get("known_at_prediction") is False,
             name in judged,
             summaries.get(name, []),
