@@ -10,6 +10,7 @@ import pandas as pd
 
 from graftwise._paths import user_path
 from graftwise.api.destinations import check_destination, replacing
+from graftwise.api.sendable import write_checksums
 from graftwise.modelfile import own_rows
 from graftwise.modelfile.model import Model
 from graftwise.report.verdict.terminal import summary_lines
@@ -105,6 +106,7 @@ class Results:
         for name, table in self._run.private.items():
             write_csv(table, folder / "private" / f"{name}.csv")
         self._report.write(folder, self.other_models, self._run.private)
+        write_checksums(folder)
 
     def summary(self) -> list[str]:
         """The verdict, the model and the main figures in a few lines, for a terminal."""

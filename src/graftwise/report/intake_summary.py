@@ -40,7 +40,7 @@ def check_summary(check: Check) -> list[str]:
     for number, question in enumerate(check.questions, 1):
         lines.append(Message(f"\nQuestion {number}. ", question.message))
     if check.cohort and not check.questions:
-        lines.append(f"{_size(check.cohort)} There are no questions.")
+        lines.append(f"{study_size(check.cohort)} There are no questions.")
     return lines
 
 
@@ -52,10 +52,10 @@ def intake_summary(cohort: Cohort) -> list[str]:
         lines.append(unreadable_summary(table.records))
     lines += [f'Check "{name}". {sentences.doubt(own)}' for name, own in cohort.doubts.items()]
     lines += [Message("Warning: ", warning) for warning in cohort.warnings]
-    return [*lines, _size(cohort)]
+    return [*lines, study_size(cohort)]
 
 
-def _size(cohort: Cohort) -> str:
+def study_size(cohort: Cohort) -> str:
     sample = cohort.sample
     size = f"{len(sample.y):,} rows, {int(sample.y.sum()):,} with the event"
     if len(names := cohort.targets) > 1:
