@@ -40,8 +40,8 @@ def write_sendable(run: str | os.PathLike[str], out: IO[bytes], only: str = "") 
     """Write a zip of a run folder that is safe to send, and give the names of the files in it.
 
     It holds only what the run itself wrote outside `private/`. A file that was added or changed
-    since is left out, because nobody has checked it for patients' data. `only` keeps it to the names
-    that start so, such as "figures/".
+    since is left out, because nobody has checked it for patients' data. `only` keeps it to the
+    names that start so, such as "figures/".
     """
     folder = user_path(run)
     if not (folder / MANIFEST).is_file():
