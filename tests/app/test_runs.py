@@ -1,6 +1,5 @@
 import io
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -83,7 +82,7 @@ def test_from_the_button_to_the_calculator(served, patients, tab, settled, acces
         assert (study.path / "run-1" / name).read_bytes() == Path("again", name).read_bytes()
 
     with tab.expect_popup() as opened:
-        tab.get_by_role("link", name="Open the report").click()
+        tab.get_by_role("link", name="Open the report", exact=True).click()
     report = opened.value
     report.get_by_role("link", name="Print the card").click()
     report.wait_for_url("**/card.html")
@@ -189,9 +188,9 @@ def test_runs_of_the_first_release_open_and_a_damaged_one_hides_no_other(served,
 def test_only_the_listed_files_are_served(served, study, tmp_path):
     url = study.run_url(run := study.path / "run-1")
     for name in ("manuscript.docx", "supplement.docx", "tables.xlsx", "model.json", "report.html"):
-        assert served.get(f"{url}/downloads/{name}").content == (run / name).read_bytes()
+        assert served.get(f"{url}/downloads/{name}").content == next(run.rglob(name)).read_bytes()
     figures = zipfile.ZipFile(io.BytesIO(served.get(f"{url}/downloads/figures.zip").content))
-    assert sorted(figures.namelist()) == sorted(f"figures/{n}" for n in os.listdir(run / "figures"))
+    assert sorted(figures.namelist()) == sorted(f"figures/{n.name}" for n in run.glob("figures/*"))
     assert b"private/" not in served.get(f"{url}/downloads/run.zip").content
     policy = served.get(f"{url}/files/calculator.html").headers["content-security-policy"]
     assert policy.startswith("sandbox") and "allow-same-origin" not in policy

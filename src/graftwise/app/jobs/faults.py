@@ -17,18 +17,18 @@ class StoredWords(Record):
 Parts = tuple[str | Setting | StoredWords, ...]
 
 
-def _parts(text: str) -> Parts:
+def parts_of(text: str) -> Parts:
     def stored(own: FileWords) -> StoredWords:
-        plainly = own.plainly if isinstance(own.plainly, Setting) else _parts(own.plainly)
+        plainly = own.plainly if isinstance(own.plainly, Setting) else parts_of(own.plainly)
         return StoredWords(text=own, plainly=plainly)
 
     return tuple(stored(own) if isinstance(own, FileWords) else own for own in Message(text).parts)
 
 
-def _message(parts: Parts) -> Message:
+def message_of(parts: Parts) -> Message:
     def words(own: StoredWords) -> FileWords:
         plainly = own.plainly
-        return FileWords(own.text, plainly if isinstance(plainly, Setting) else _message(plainly))
+        return FileWords(own.text, plainly if isinstance(plainly, Setting) else message_of(plainly))
 
     return Message(*(words(own) if isinstance(own, StoredWords) else own for own in parts))
 
@@ -41,11 +41,11 @@ class StoredAnswer(Record):
     @classmethod
     def of(cls, answer: Answer) -> Self:
         further = tuple(map(StoredQuestion.of, answer.questions))
-        return cls(label=_parts(answer.label), settings=answer.settings, questions=further)
+        return cls(label=parts_of(answer.label), settings=answer.settings, questions=further)
 
     def answer(self) -> Answer:
         further = tuple(own.question() for own in self.questions)
-        return Answer(_message(self.label), self.settings, further)
+        return Answer(message_of(self.label), self.settings, further)
 
 
 class StoredQuestion(Record):
@@ -59,15 +59,15 @@ class StoredQuestion(Record):
     def of(cls, question: Question) -> Self:
         return cls(
             topic=question.topic,
-            text=_parts(question.text),
-            evidence=_parts(question.evidence),
+            text=parts_of(question.text),
+            evidence=parts_of(question.evidence),
             answers=tuple(map(StoredAnswer.of, question.answers)),
             column=question.column,
         )
 
     def question(self) -> Question:
         answers = tuple(own.answer() for own in self.answers)
-        text, evidence = _message(self.text), _message(self.evidence)
+        text, evidence = message_of(self.text), message_of(self.evidence)
         return Question(self.topic, text, evidence, answers, self.column)
 
 
@@ -84,8 +84,8 @@ class Fault(Record):
     @classmethod
     def of(cls, error: InputError) -> Self:
         return cls(
-            cause=_parts(error.cause),
-            mend=_parts(error.mend),
+            cause=parts_of(error.cause),
+            mend=parts_of(error.mend),
             column=error.column,
             row=error.row,
             setting=error.setting,
@@ -96,8 +96,8 @@ class Fault(Record):
 
     def error(self) -> InputError:
         return InputError(
-            _message(self.cause),
-            _message(self.mend),
+            message_of(self.cause),
+            message_of(self.mend),
             column=self.column,
             row=self.row,
             setting=self.setting,

@@ -16,7 +16,7 @@ from joblib import parallel_config
 from pydantic import TypeAdapter
 
 from graftwise.app.jobs import store
-from graftwise.app.jobs.faults import Fault, Parts
+from graftwise.app.jobs.faults import Fault, Parts, parts_of
 from graftwise.app.jobs.link import end_group
 from graftwise.app.jobs.tasks import TASKS
 from graftwise.app.jobs.warming import Warming
@@ -44,7 +44,7 @@ def perform(file: Path, root: Path, jobs: int, send: Send) -> dict[str, Any]:
             mend = "Nothing was lost. Please report it, with the details, which hold no data."
             ending = _failed(InputError(cause, mend)) | {"trace": trace(error)}
     ours = (own.message for own in caught if own.category in (UserWarning, CellWarning))
-    texts = {str(own): Message(_text(own)).parts for own in ours}
+    texts = {str(own): parts_of(_text(own)) for own in ours}
     return ending | {"warnings": TypeAdapter(list[Parts]).dump_python(list(texts.values()))}
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from graftwise._records import Record
-from graftwise.app.jobs.faults import Fault, Parts
+from graftwise.app.jobs.faults import Fault, Parts, message_of
 from graftwise.errors import InputError, Message
 
 State = Literal["waiting", "running", "done", "failed", "cancelled"]
@@ -110,7 +110,7 @@ class Job:
 
     @property
     def warnings(self) -> list[Message]:
-        return [Message(*parts) for parts in self.stored.warnings]
+        return [message_of(parts) for parts in self.stored.warnings]
 
     @property
     def elapsed(self) -> float:

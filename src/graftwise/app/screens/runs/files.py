@@ -13,6 +13,7 @@ from graftwise.app.workspace import NotFound
 
 router = APIRouter()
 ZIPS = {"run.zip": "", "figures.zip": "figures/"}
+PLACES = {"tables.xlsx": "tables/tables.xlsx"}  # of those that are not at the top of the folder
 # A run folder may have come from anyone. Its pages get an origin of their own, so their scripts
 # can neither read the app nor act in it.
 SANDBOX = (
@@ -27,14 +28,15 @@ def offered(folder: Path) -> dict[str, list[str]]:
     has = {"run.zip": (folder / MANIFEST).is_file() and not (folder / MANIFEST).is_symlink()}
     has["figures.zip"] = has["run.zip"] and (folder / "figures").is_dir()
     known = WORDS["files"] | {"run.zip": []}
-    return {name: own for name, own in known.items() if has.get(name, is_public(folder, name))}
+    has |= {name: is_public(folder, PLACES.get(name, name)) for name in known if name not in ZIPS}
+    return {name: own for name, own in known.items() if has[name]}
 
 
 def _content(folder: Path, name: str) -> bytes:
     if name not in offered(folder):
         raise NotFound
     if name not in ZIPS:
-        return (folder / name).read_bytes()
+        return (folder / PLACES.get(name, name)).read_bytes()
     write_sendable(folder, archive := io.BytesIO(), ZIPS[name])
     return archive.getvalue()
 
