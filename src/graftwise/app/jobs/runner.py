@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from graftwise.app import made
 from graftwise.app.jobs import store
 from graftwise.app.jobs.faults import Fault
 from graftwise.app.jobs.link import Link
@@ -70,6 +71,8 @@ class Runner:
                 if same and not other.is_over:
                     return other
             store.write(job)
+            if job.out:
+                made.note(job.folder, job.out, "output")
             return self._queue(job)
 
     def retry(self, job: Job) -> Job:

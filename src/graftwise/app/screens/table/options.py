@@ -1,0 +1,47 @@
+"""The settings for reading a file, between a study's `[data]` and the fields of a form."""
+
+import csv
+import io
+from typing import Any
+
+from tomlkit import TOMLDocument
+
+from graftwise._paths import data_file
+from graftwise.app.forms import Form
+from graftwise.app.workspace import put
+from graftwise.errors import InputError
+from graftwise.tables.settings import FileSettings, ReadOptions, as_list
+
+KEYS = tuple(FileSettings.model_fields)
+CHOICES: dict[str, dict[str, str]] = data_file("app/screens/table/choices.toml")
+
+
+def as_fields(data: dict[str, Any]) -> dict[str, str]:
+    shown = {key: str(data.get(key, "")) for key in KEYS}
+    line = io.StringIO()
+    words = as_list(data.get("missing"))
+    csv.writer(line, delimiter=";", lineterminator="").writerow(
+        words if isinstance(words, list) else [words]
+    )
+    separator = shown["separator"].replace("\t", "tab")
+    return shown | {"missing": line.getvalue(), "separator": separator}
+
+
+def save_changes(form: Form, document: TOMLDocument) -> None:
+    """Each value that is good in itself is kept, though the table may need another too."""
+    for key in filter(form.changed, KEYS):
+        with form.field(key):
+            value = _value(key, form.text(key))
+            ReadOptions.given(**{key: value})
+            put(document, ("data", key), value)
+
+
+def _value(key: str, text: str) -> Any:
+    if key == "missing":
+        words = next(csv.reader([" ".join(text.split())], delimiter=";", skipinitialspace=True))
+        return [word.strip() for word in words if word.strip()] or None
+    if key == "header_row" and text.strip():
+        if not (text.strip().isdecimal() and len(text) < 10 and int(text)):
+            raise InputError("Type the number of a row, such as 3. The first row is 1.")
+        return int(text)
+    return (text if key in ("sheet", "separator") else text.strip()) or None
