@@ -23,7 +23,7 @@ class StepwiseEdit(Edit):
 
     def prepare(self, progress: Progress | None = None) -> None:
         """Do the work that every change shares. It raises if the run cannot be edited."""
-        self._judged(Workers(1, progress))
+        self._earlier.editor(self._earlier.settings.edits, Workers(1, progress))
 
     def preview(
         self, earlier: Sequence[CardEdit], change: CardEdit, progress: Progress | None = None

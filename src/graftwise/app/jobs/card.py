@@ -1,5 +1,7 @@
 """The jobs that edit a run's card, and the one that compares runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +19,7 @@ PREPARE, CHANGE, SAVE, COMPARE = "card-prepare", "card-change", "card-save", "co
 
 def prepare(work: Work) -> None:
     """Read the run while the user is still typing the first change."""
-    _edit(work).prepare(work.progress)
+    _edit(work)
 
 
 def change(work: Work) -> dict[str, Any]:
@@ -35,7 +37,8 @@ def compare(work: Work) -> dict[str, Any]:
     from graftwise.api.compare import paired
 
     runs = [(run, table_of(run, work.root)) for run in work.files.values()]
-    return {"pairs": [own.model_dump(mode="json") for own in paired(runs, work.progress)]}
+    with _of_the_run():
+        return {"pairs": [own.model_dump(mode="json") for own in paired(runs, work.progress)]}
 
 
 def _earlier(work: Work) -> list[CardEdit]:
@@ -47,7 +50,21 @@ def _edit(work: Work) -> "StepwiseEdit":
     if not (run / "results.json").is_file() or stamp(run) != work.arguments.get("run"):
         raise InputError("This run was deleted or replaced in the meantime.", AGAIN)
     files = (table, *sorted(run.rglob("*.toml")), *sorted(run.rglob("*.json")))
-    return _kept(run, table, tuple((own.stat().st_mtime_ns, own.stat().st_size) for own in files))
+    with _of_the_run():
+        edit = _kept(
+            run, table, tuple((own.stat().st_mtime_ns, own.stat().st_size) for own in files)
+        )
+        edit.prepare(work.progress)
+    return edit
+
+
+@contextmanager
+def _of_the_run() -> Iterator[None]:
+    """The library would ask for a table's path or a study file, which no screen takes."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(error.cause, AGAIN) from None
 
 
 @lru_cache(maxsize=1)

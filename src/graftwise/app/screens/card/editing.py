@@ -48,8 +48,10 @@ def act(request: Request, run: TheRun, runner: TheRunner, form: Posted) -> Respo
             form.errors[""] = MOVED_ON
         elif pending.busy:
             form.errors[""] = "The last change is still being worked out. Send this one after it."
-        elif form.text("do") in ("undo", "discard"):
-            pending.undo(1 if form.text("do") == "undo" else len(pending.steps))
+        elif form.text("do") in (
+            undone := {"dismiss": 0, "undo": 1, "discard": len(pending.steps)}
+        ):
+            pending.undo(undone[form.text("do")])
         elif form.text("do") == "save":
             if pending.steps:
                 pending.save()

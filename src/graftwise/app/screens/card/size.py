@@ -7,8 +7,10 @@ from fastapi import APIRouter, Request
 from fastapi.responses import Response
 
 from graftwise.analyses import sizes
+from graftwise.api.results import OWN_DATA
 from graftwise.app.forms import Form, Posted
 from graftwise.app.jobs import Order
+from graftwise.app.jobs.run_files import AGAIN
 from graftwise.app.pages import TheRunner, go_to, page
 from graftwise.app.screens.card.opened import ADDRESS, OpenedRun, TheRun
 from graftwise.app.workspace import put
@@ -17,6 +19,7 @@ from graftwise.report import naming, phrases
 from graftwise.settings.resizing import of_size, rests_on_its_card
 from graftwise.settings.study import section
 from graftwise.settings.study_file import read_study
+from graftwise.study.provenance import checksum
 
 router = APIRouter(prefix=ADDRESS)
 WIDTH, HEIGHT, MARGIN = 300, 170, 12  # of the picture's plot
@@ -45,7 +48,9 @@ def choose(request: Request, run: TheRun, runner: TheRunner, form: Posted) -> Re
         if not re.fullmatch(r"[1-9][0-9]?", text := form.text("size").strip()):
             raise InputError("Choose a number of items, from 1 to 99.")
         content = of_size(read_study(run.folder / "study.toml")[0], int(text))
-        files = {"table": run.table()}
+        files = {"table": (table := run.table())}
+        if table != run.folder / OWN_DATA and checksum(table) != run.findings.provenance.checksum:
+            raise InputError("The table has changed since this run.", AGAIN)
         if dictionary := section(content, "data").pop("dictionary", None):
             files["dictionary"] = run.folder / dictionary
         if _follows(run):
