@@ -29,11 +29,12 @@ class Reply:
 
     question: Question
     answer: Answer
+    typed_in: str | None = None  # the field from which its value came
 
     @property
     def key(self) -> str:
         own = self.answer
-        return _digest(
+        return digest(
             key_of(self.question), str(own.label), [(s.path, s.value) for s in own.settings]
         )
 
@@ -70,7 +71,7 @@ class Reply:
 
 
 def key_of(question: Question) -> str:
-    return _digest(question.topic, str(question.text), question.column)
+    return digest(question.topic, str(question.text), question.column)
 
 
 def replies(question: Question) -> list[Reply]:
@@ -93,7 +94,7 @@ def posted_answers(form: Form, questions: Sequence[Question]) -> list[Reply]:
             form.errors[""] = STALE
             continue
         with form.field(f"typed-{key}"):
-            found[key_of(reply.question)] = _completed(reply, form.text(f"typed-{key}"))
+            found[key_of(reply.question)] = _completed(reply, form)
     return [] if form.errors else list(found.values())
 
 
@@ -104,9 +105,10 @@ def _all_replies(questions: Sequence[Question]) -> Iterator[Reply]:
             yield from _all_replies(reply.answer.questions)
 
 
-def _completed(reply: Reply, text: str) -> Reply:
+def _completed(reply: Reply, form: Form) -> Reply:
     if not (wanted := reply.wanted):
         return reply
+    text = form.text(field := f"typed-{reply.key}")
     value: object
     if reply.typed == "number":
         try:
@@ -117,8 +119,10 @@ def _completed(reply: Reply, text: str) -> Reply:
             raise InputError("Type a number, such as 88.4.")
     elif not (value := [item.strip() for item in text.split(",") if item.strip()]):
         raise InputError("Type the values, with commas between them.")
-    return Reply(reply.question, Answer(reply.label, (replace(wanted, value=value),)))
+    answer = Answer(f"{reply.label}: {text}", (replace(wanted, value=value),))
+    return Reply(reply.question, answer, field)
 
 
-def _digest(*parts: object) -> str:
+def digest(*parts: object) -> str:
+    """A key for a page or an address, from which nothing of a table can be read."""
     return hashlib.blake2s(json.dumps(parts, default=str).encode(), digest_size=10).hexdigest()

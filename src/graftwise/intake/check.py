@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from graftwise.errors import InputError
+from graftwise.errors import InputError, Message, Setting
 from graftwise.intake import sentences
 from graftwise.intake.cohort import Cohort, examine
 from graftwise.intake.decisions import Decision, Kind
 from graftwise.intake.dictionary.applied import read_described
 from graftwise.intake.reading import Source
+from graftwise.intake.scores_to_beat import reversed_auc, turned_round
 from graftwise.questions import Question
 from graftwise.settings.study import Settings
 from graftwise.tables import Table
@@ -77,3 +78,18 @@ def worded_decisions(cohort: Cohort) -> list[WordedDecision]:
 def notable(decisions: Sequence[WordedDecision]) -> list[WordedDecision]:
     """Without those on columns that plainly hold nothing to learn from, which may be many."""
     return [own for own in decisions if own.kind not in _UNUSABLE]
+
+
+def wrong_way(cohort: Cohort) -> dict[str, Message]:
+    """A warning for each score to beat that clearly falls as risk rises, by its label."""
+    scores = {str(label): own.to_numpy(float) for label, own in cohort.existing.items()}
+    return {
+        label: Message(
+            f'"{label}" seems to point the wrong way (AUC {area:.2f}), and would not be compared. '
+            "If its other end is the bad one, set ",
+            Setting(("beat", label), turned_round(cohort.rows, label)),
+            ".",
+        )
+        for label, values in scores.items()
+        if (area := reversed_auc(values, cohort.sample)) is not None
+    }

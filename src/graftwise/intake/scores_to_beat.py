@@ -14,6 +14,8 @@ from graftwise.intake.rows import StudyRows
 from graftwise.outcomes.kinds import Graded
 from graftwise.settings.catalogue import JOINT_MODELS, MODELS
 from graftwise.settings.study import Settings
+from graftwise.stats import influence
+from graftwise.stats.intervals import Z
 from graftwise.tables import Table
 from graftwise.validation.sample import Sample
 
@@ -83,6 +85,12 @@ def published_levels(formula: Formula) -> list[str]:
 
     score = SCORES.get(formula.tree.operation)
     return [level for level in score.levels if isinstance(level, str)] if score else []
+
+
+def reversed_auc(values: Floats, sample: Sample) -> float | None:
+    """A score's AUC, if it is clearly below chance."""
+    area = influence.auc(sample.y, np.nan_to_num(values), sample.weights() * ~np.isnan(values))
+    return area.value if area.value + Z * np.sqrt(area.variance(sample.patients)) < 0.5 else None
 
 
 def reversal(rows: StudyRows, label: str) -> str:

@@ -9,20 +9,17 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from graftwise.errors import FileWords, InputError, Setting, concerning, suggestion
+from graftwise.errors import FileWords, InputError, Message, Setting, concerning, suggestion
 from graftwise.formulas import Formula, parse
 from graftwise.intake import sentences
 from graftwise.intake.decisions import Decision
 from graftwise.intake.reading import derive
 from graftwise.intake.rows import StudyRows
-from graftwise.intake.scores_to_beat import published_levels, turned_round
+from graftwise.intake.scores_to_beat import published_levels, reversed_auc, turned_round
 from graftwise.settings.catalogue import MODELS
 from graftwise.settings.study import START_FROM, Settings
-from graftwise.stats import influence
-from graftwise.stats.intervals import Z
 from graftwise.tables import Table
 from graftwise.validation.sample import Sample
 
@@ -115,14 +112,14 @@ def check_offered(start: StartingScore, left_out: Mapping[str, Decision]) -> Non
 
 def check_way(start: StartingScore, scores: pd.DataFrame, rows: StudyRows, sample: Sample) -> None:
     """A score is never turned round unasked, and no card is built on one that is clearly so."""
-    values = scores[start.label].to_numpy(float)
-    area = influence.auc(sample.y, np.nan_to_num(values), sample.weights() * ~np.isnan(values))
-    if area.value + Z * np.sqrt(area.variance(sample.patients)) < 0.5:
+    if (area := reversed_auc(scores[start.label].to_numpy(float), sample)) is not None:
         raise InputError(
             f'The card cannot start from "{start.label}", which points the wrong way: its AUC is '
-            f"{area.value:.2f}.",
-            "Check how the outcome is coded. If the score's other end is the bad one, start from "
-            f'"{turned_round(rows, start.label)}".',
+            f"{area:.2f}.",
+            Message(
+                "Check how the outcome is coded. If the score's other end is the bad one, ",
+                FileWords(f'start from "{turned_round(rows, start.label)}".', "turn it round."),
+            ),
             column=start.column,
             setting=Setting(START_FROM),
         )

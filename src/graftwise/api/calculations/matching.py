@@ -6,6 +6,7 @@ A unit or a code is suggested only where the table leaves one reading. Otherwise
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -24,15 +25,16 @@ from graftwise.tables import Table
 from graftwise.tables.levels import as_text
 
 MOST_LEVELS = 24  # of a column whose values are matched one by one
+_analyte = lru_cache(4096)(match_analyte)  # every slot asks about every column
 
 
 def fitting_columns(slot: Slot, table: Table) -> list[str]:
     """The columns of a type that can fill the slot."""
-    return [name for name in table.records if _fits(slot, name, table)]
+    return [name for name in table.records if fits(slot, name, table)]
 
 
-def _fits(slot: Slot, name: str, table: Table) -> bool:
-    kind = table.records[name].type
+def fits(slot: Slot, name: str, table: Table) -> bool:
+    kind = table.records[name].type if name in table.records else None
     if slot.kind == "date":
         return kind == "date"
     if kind not in ("number", "category") or slot.kind in ("option", "limit"):
@@ -73,7 +75,7 @@ def suggest(calculation: Calculation, table: Table, settings: Settings) -> dict[
     picks: dict[str, Pick] = {}
     for slot in calculation.slots:
         named = [name for name in table.records if _is_named(slot, name, table, settings)]
-        named = [name for name in named if _fits(slot, name, table)]
+        named = [name for name in named if fits(slot, name, table)]
         taken = {pick.column for pick in picks.values()}
         if len(named) == 1 and named[0] not in taken:
             picks[slot.name] = pick_of(slot, named[0], table, settings)
@@ -93,7 +95,7 @@ def _is_named(slot: Slot, name: str, table: Table, settings: Settings) -> bool:
         return False
     if isinstance(item, Measure):
         stated = settings.column(name).analyte
-        known = match_analyte(name, label or None) if stated is None else None
+        known = _analyte(name, label or None) if stated is None else None
         return item.analyte.key == (known.key if known else stated)
     spelt = {name_key(own) for own in (*item.keywords, item.name)}
     return any(names_among(name_words(text), spelt, {"score"}) for text in (name, label))
@@ -161,7 +163,7 @@ def _fault(slot: Slot, pick: Pick, table: Table, settings: Settings) -> str | No
         return None if is_there else "That score has been changed or removed. Choose again."
     if (name := pick.column) is None:
         return None if slot.optional else "Choose its column."
-    if name not in table.records or not _fits(slot, name, table):
+    if not fits(slot, name, table):
         return f'"{name}" cannot be used here. Choose another column.'
     if slot.kind == "choice":
         open_cells = [
@@ -229,7 +231,7 @@ def cautions(calculation: Calculation, picks: Picks, table: Table) -> Iterator[s
         pick = picks.get(slot.name, Pick())
         if not isinstance(item := slot.input, Measure) or (name := pick.column) is None:
             continue
-        other, known = match_analyte(name, table.records[name].label), _numbers(name, table)
+        other, known = _analyte(name, table.records[name].label), _numbers(name, table)
         if other and other != item.analyte:
             yield f'"{name}" is used as "{slot.label}", but its name says "{other.label}".'
         elif known is not None and (mixed := item.analyte.mixed(known)):

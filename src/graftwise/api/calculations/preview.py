@@ -8,6 +8,7 @@ import pandas as pd
 from graftwise.errors import InputError
 from graftwise.formulas import Formula, parse
 from graftwise.intake.blanking import blank_codes
+from graftwise.intake.exclusions import check_scores_to_beat, future
 from graftwise.intake.reading import derive, plausible_values, sources
 from graftwise.intake.scores_to_beat import score_values
 from graftwise.settings.study import Settings
@@ -34,10 +35,20 @@ def preview_score(text: str, table: Table, settings: Settings) -> Preview:
     formula = parse(text, "The score", table.records)
     table = _as_the_study_reads(formula, table, settings)
     values = pd.Series(score_values(formula, table, settings), table.frame.index)
-    shown = _column(formula, table, settings)
-    if formula.tree.operation == "USub" and len(formula.tree.parts[0].parts) == 0:
+    if formula.tree.operation == "USub" and formula.tree.parts[0].operation == "Column":
         shown = table.frame[formula.columns[0]].where(values.notna())  # as the user knows it
+    else:
+        shown = _column(formula, table, settings)
     return _preview(shown, formula, table, settings)
+
+
+def check_score(label: str, text: str, table: Table, settings: Settings) -> None:
+    """Refuse a score to beat that uses the study's outcome."""
+    try:
+        unknown = future(table, settings)
+    except InputError:  # the fault is the outcome's, and is reported there
+        return
+    check_scores_to_beat(table, settings.model_copy(update={"beat": {label: text}}), unknown)
 
 
 def preview_column(text: str, table: Table, settings: Settings) -> Preview:

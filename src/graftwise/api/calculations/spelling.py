@@ -26,6 +26,20 @@ def formula_of(calculation: Calculation, picks: Picks, table: Table, settings: S
     return template.format(**parts) if template else " + ".join(parts.values())
 
 
+def usual_name(calculation: Calculation, picks: Picks) -> str:
+    """What to call the result; empty until the picks that the name mentions are made."""
+    parts = {
+        slot.name: pick.column or slot.levels.get(pick.constant or "", pick.constant or "")
+        for slot in calculation.slots
+        if (pick := picks.get(slot.name, Pick())).is_made
+    }
+    name: str = WORDS["usual"].get(calculation.key, {}).get("name", calculation.label)
+    try:
+        return name.format(**parts, **{"all": ", ".join(parts.values())} if parts else {})
+    except KeyError:
+        return ""
+
+
 def _is_made(slot: Slot, picks: Picks) -> bool:
     return picks.get(slot.name, Pick()).is_made
 

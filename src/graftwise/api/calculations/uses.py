@@ -43,6 +43,23 @@ def remove_column(name: str, content: MutableMapping[str, Any]) -> None:
             content[table][key] = [own for own in listed if own != name]
 
 
+def rename_column(name: str, new: str, content: MutableMapping[str, Any]) -> None:
+    """Move what the study says of a derived column that has no `uses_of` to its `new` name."""
+    if name in content.get("columns", {}):
+        content["columns"][new] = content["columns"].pop(name)
+    for table, key in _LISTS:
+        if name in (listed := as_list(_at(content, (table, key)))):
+            content[table][key] = [new if own == name else own for own in listed]
+
+
+def offer_column(name: str, formula: str, content: MutableMapping[str, Any]) -> None:
+    """If the study lists its predictors, add a new column that is made only of those."""
+    listed = list(as_list(_at(content, ("data", "predictors"))))
+    sources = _names(formula) - {formula} or {formula}
+    if listed and sources <= set(listed):
+        content["data"]["predictors"] = [*listed, name]
+
+
 def _at(content: Any, path: tuple[str, ...]) -> Any:
     for key in path:
         content = content.get(key, ()) if isinstance(content, Mapping) else ()
