@@ -6,7 +6,7 @@ or a value holds, it stays one name or one value.
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -74,6 +74,27 @@ class Condition:
 def difference(later: str, earlier: str) -> str:
     """One column less another. For two dates, that is the days between them."""
     return f"{quote_name(later)} - {quote_name(earlier)}"
+
+
+def days_until(ends: Sequence[str], start: str) -> str:
+    """The days from one date to the first of some others that is filled in.
+
+    >>> days_until(["died on", "seen"], "listed")
+    'coalesce(`died on`, seen) - listed'
+    """
+    if len(ends) == 1:
+        return difference(ends[0], start)
+    return f"coalesce({', '.join(map(quote_name, ends))}) - {quote_name(start)}"
+
+
+def read_days_until(text: str, known: Collection[str] = ()) -> tuple[list[str], str] | None:
+    """The ends and the start, if `days_until` could have written the formula."""
+    match _tree(text, known):
+        case Node("Sub", (later, Node("Column", content=start))):
+            parts = later.parts if later.operation == "coalesce" and not later.content else (later,)
+            if parts and len(ends := [*filter(None, map(_column, parts))]) == len(parts):
+                return ends, start
+    return None
 
 
 def read_name(text: str, known: Collection[str] = ()) -> str | None:

@@ -1,11 +1,13 @@
 """What a front end can offer for an outcome or a filter, and what it may fill in unasked."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from graftwise._types import Floats
 from graftwise._words import plain
 from graftwise.errors import InputError
+from graftwise.formulas import parse
 from graftwise.formulas.writing import Condition, quote_value
 from graftwise.intake.decisions import Decision
 from graftwise.intake.grades import WORDS, in_order
@@ -68,6 +70,14 @@ def level_named(value: object, levels: Sequence[Level]) -> Level | None:
     labels, codes = [own.label for own in levels], [own.value for own in levels]
     found = match_level(value, labels if labels == codes else CodedLevels(labels, codes))
     return None if found is None else levels[labels.index(found)]
+
+
+def try_formula(table: Table, settings: Settings, how: Callable[..., Floats], text: str) -> None:
+    """Refuse a formula that cannot be worked out. A summary such as crp_max is taken on trust."""
+    formula = parse(text, "The formula", table.records)
+    absent = [name for name in formula.columns if name not in table.records]
+    if not absent or not all(settings.data.source_of(name) in table.records for name in absent):
+        how(formula, table.frame, spans=table.spans, coded=table.coded)
 
 
 def _bare(table: Table, outcome: dict[str, object]) -> StudyRows:

@@ -4,6 +4,7 @@ These are the fit's own first steps, so the counts are the fit's. No predictor i
 what makes them quick enough to follow each choice.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -91,11 +92,13 @@ class Counts:
     rule: RowRule | None = None  # how each patient's rows became one, if they did
 
 
-def count_cases(table: Table, settings: Settings) -> Counts:
+def count_cases(
+    table: Table, settings: Settings, between: Callable[[], None] = lambda: None
+) -> Counts:
     """Count a study's patients. Bad settings are returned as its `fault`, and not raised."""
     questions, size = list(table.questions), len(table.frame)
     try:
-        cases = find_cases(*with_start(table, settings)[:2], questions)
+        cases = find_cases(*with_start(table, settings)[:2], questions, between)
         patients = cases.who.grouping(cases.rows).patients
     except InputError as error:
         return Counts(size, filter_flow(table, settings), questions, error)
