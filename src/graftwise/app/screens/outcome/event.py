@@ -58,9 +58,9 @@ def save(entries: Entries, content: Content) -> None:
 
 def _keys(own: Controls, formula: str | None) -> dict[str, Any]:
     """A column and its value where that is all, since pages then have words for the event."""
-    if formula and own.ticks and own.relation == "is" and len(own.levels) <= MOST_VALUES:
-        if len(own.ticked) == 1:
-            return {"column": own.column, "event": own.ticked[0]}
+    is_one_value = own.ticks and own.relation == "is" and len(own.ticked) == 1
+    if formula and is_one_value and len(own.levels) <= MOST_VALUES:
+        return {"column": own.column, "event": own.ticked[0]}
     if formula:
         return {"expression": formula}
     if own.can_divide and own.per:
