@@ -3,6 +3,8 @@
 import json
 import re
 import tomllib
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +43,7 @@ def read_json(path: Path, kind: str) -> dict[str, Any]:
 def read_toml(path: Path, kind: str) -> dict[str, Any]:
     text = read_text(path, kind)
     try:
-        content = tomllib.loads(text)
+        content = deepcopy(_parsed(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f"{path.name} is not valid TOML: {error}.",
@@ -53,6 +55,11 @@ def read_toml(path: Path, kind: str) -> dict[str, Any]:
         ) from None
     _check_format(content, path)
     return content
+
+
+@lru_cache(16)  # a page of the app reads its study file several times
+def _parsed(text: str) -> dict[str, Any]:
+    return tomllib.loads(text)
 
 
 def _check_format(content: dict[str, Any], path: Path) -> None:

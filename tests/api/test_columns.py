@@ -50,7 +50,7 @@ def test_evenly_spread_whole_numbers_draw_no_comb():
     table = read_data(pd.DataFrame({"age": np.arange(18, 68), "x": 0.5}), settings())
     seen = describe_values(table, "age")
     assert set(seen.bars[:-1]) == {3}
-    assert seen.text == "18 to 67, median 42.5"
+    assert (seen.text, seen.median) == ("18 to 67", "42.5")
 
 
 def test_levels_keep_their_codes_and_stray_cells_come_last():

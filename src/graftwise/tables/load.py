@@ -15,7 +15,8 @@ from graftwise.tables.column import type_column
 from graftwise.tables.files import HeldTable, naming_file
 from graftwise.tables.garbled import ungarbled
 from graftwise.tables.grid import FileColumn, Notes, Piece, by_name
-from graftwise.tables.kept import KeptFile
+from graftwise.tables.kept import KeptFile, Typed
+from graftwise.tables.levels import codes_of
 from graftwise.tables.records import ColumnRecord, Table, no_column
 from graftwise.tables.settings import ReadOptions
 from graftwise.tables.text_column import FileContext
@@ -58,15 +59,17 @@ def load_table(
         if options.ask_later or options.garbled:
             columns = ungarbled(columns, options, notes)
         whole = Piece(by_name(columns, notes), np.arange(1, len(data) + 1))
-        return _typed(whole, options, notes)
+        return _typed(whole, options, notes, {})
     with naming_file(user_path(data)):
-        parsed = data.parsed(options) if isinstance(data, KeptFile) else None
+        parsed, done = data.parsed(options) if isinstance(data, KeptFile) else (None, {})
         file = HeldTable(user_path(data), options, parsed)
         options.row_limit.check(len(file.whole.rows))
-        return _typed(file.whole, options, file.notes, file.separator)
+        return _typed(file.whole, options, file.notes, done, file.separator)
 
 
-def _typed(whole: Piece, options: ReadOptions, notes: Notes, separator: str | None = None) -> Table:
+def _typed(
+    whole: Piece, options: ReadOptions, notes: Notes, done: Typed, separator: str | None = None
+) -> Table:
     named, rows = whole
     context = FileContext(
         rows, lambda: (c.cells() for c in named.values() if c.holds_text), separator
@@ -74,7 +77,7 @@ def _typed(whole: Piece, options: ReadOptions, notes: Notes, separator: str | No
     typed = set(named if options.only is None else options.only) - set(options.skip)
     arrays, records = {}, {}
     for name, column in named.items():
-        read = _read(column, name, options, context) if name in typed else _as_written(column)
+        read = _read(column, name, options, context, done) if name in typed else _as_written(column)
         arrays[name], record = read
         unit, column_notes = record.unit or column.unit, column.notes + record.notes
         record = replace(record, missing_codes=column.missing_codes)
@@ -95,14 +98,17 @@ def _typed(whole: Piece, options: ReadOptions, notes: Notes, separator: str | No
 
 
 def _read(
-    column: FileColumn, name: str, options: ReadOptions, context: FileContext
+    column: FileColumn, name: str, options: ReadOptions, context: FileContext, done: Typed
 ) -> tuple[Any, ColumnRecord]:
     needed, own = (
         options.needed is None or name in options.needed,
         options.for_column(name, column.unit),
     )
     try:
-        values, record = type_column(column.source, name, own, context)
+        key, earlier = (own, codes_of(own.levels)), done.get(name)
+        if not earlier or earlier[0] != key:
+            done[name] = earlier = key, type_column(column.source, name, own, context)
+        values, record = earlier[1]
     except AmbiguousDates:
         if options.dates_used is None or name in options.dates_used:
             raise

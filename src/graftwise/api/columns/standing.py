@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from graftwise.clinical import Analyte
 from graftwise.clinical.names import name_words
 from graftwise.errors import InputError
 from graftwise.intake import sentences
@@ -70,6 +71,12 @@ def standings(table: Table, settings: Settings, check: Check | None) -> dict[str
     return {name: found[name] for name in table.records}
 
 
+def _is_bare(name: str, analyte: Analyte) -> bool:
+    """Whether a column's name is one of the analyte's, with no other word."""
+    known = (own for kind in ("names", "short") for own in analyte.entry.get(kind, ()))
+    return "".join(name_words(name)) in {own.replace(" ", "") for own in known}
+
+
 def _suggestions(cohort: Cohort) -> dict[str, Suggestion]:
     uses = Counter(measure.analyte.key for measure in cohort.analytes.values())
     found = {}
@@ -77,8 +84,8 @@ def _suggestions(cohort: Cohort) -> dict[str, Suggestion]:
         own, record = cohort.rows.settings.column(name), cohort.table.records[name]
         label = measure.analyte.label
         # Two columns of one analyte must stay apart, and "donor" or "day 3" must not be lost.
-        adds = uses[measure.analyte.key] == 1 and label != name and len(name_words(name)) == 1
-        adds = adds and not (own.label or record.label)
+        adds = uses[measure.analyte.key] == 1 and label != name
+        adds = adds and _is_bare(name, measure.analyte) and not (own.label or record.label)
         units = () if measure.unit or own.unit else tuple(measure.likely)
         if adds or units:
             sure = len(units) < 2 and name not in cohort.doubts

@@ -25,10 +25,11 @@ class Values:
     type: str
     rows: int
     blanks: int  # with the cells that could not be read
-    text: str  # such as "0.3 to 28, median 1.4"
+    text: str  # such as "0.3 to 28"
     bars: tuple[int, ...] = ()
     is_histogram: bool = False
-    may_be_codes: bool = False  # a few whole numbers, and not just 0 and 1
+    median: str = ""
+    may_be_codes: bool = False  # a few numbers, and not just 0 and 1
 
 
 class Level(NamedTuple):
@@ -67,13 +68,13 @@ def describe_values(table: Table, name: str) -> Values:
         return Values(kind, rows, rows - len(known), text, _bands(known.astype(float)), True)
     starts = np.flatnonzero(np.append(True, known[1:] != known[:-1]))
     middle = (known[len(known) // 2] + known[(len(known) - 1) // 2]) / 2
-    text = f"{_short(known[0])} to {_short(known[-1])}, median {_short(middle)}"
+    text = f"{_short(known[0])} to {_short(known[-1])}"
     if len(starts) > _FEW:
-        return Values(kind, rows, rows - len(known), text, _bands(known), True)
+        return Values(kind, rows, rows - len(known), text, _bands(known), True, _short(middle))
     text = ", ".join(map(_short, known[starts])) if len(starts) <= 6 else text
     bars = np.diff(starts, append=len(known)).tolist()
     distinct = known[starts]
-    coded = 1 < len(distinct) <= _FEW // 2 and not (distinct % 1).any() and {*distinct} != {0, 1}
+    coded = 1 < len(distinct) <= _FEW // 2 and {*distinct} != {0, 1}
     return Values(kind, rows, rows - len(known), text, tuple(bars), may_be_codes=coded)
 
 
