@@ -35,6 +35,7 @@ TEMPLATES = Environment(
 TEMPLATES.globals.update(STEPS=STEPS, version=__version__, key_of=key_of)
 TEMPLATES.globals.update(question_key=questions.key_of, replies=questions.replies)
 TEMPLATES.filters.update(worded=worded, json=json.dumps, thousands="{:,}".format)
+TEMPLATES.filters["zip"] = lambda values, labels: list(zip(values, labels, strict=True))
 
 
 def _workspace(request: Request) -> Workspace:

@@ -9,7 +9,7 @@ import os
 import re
 import threading
 from collections.abc import Iterator, MutableMapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -76,6 +76,19 @@ def put(content: MutableMapping[str, Any], path: Sequence[str], value: Any) -> N
             del content[first]
 
 
+@contextmanager
+def editing(file: Path, kind: str) -> Iterator[TOMLDocument]:
+    """Change a settings file, keeping its comments. An error in the block changes nothing."""
+    with _EDITING:
+        before = read_text(file, kind)
+        read_toml(file, kind)  # a file that is not TOML gets the library's message
+        document = tomlkit.parse(before)
+        yield document
+        if (after := tomlkit.dumps(document)) != before:
+            with staged(file) as draft:
+                draft.write_text(after, encoding="utf-8")
+
+
 @dataclass(frozen=True)
 class StudyFolder:
     """A folder with a study file, its table and its runs."""
@@ -124,17 +137,8 @@ class StudyFolder:
         self.located()
         return Study(self.file)
 
-    @contextmanager
-    def editing(self) -> Iterator[TOMLDocument]:
-        """Change the study file, keeping its comments. An error in the block changes nothing."""
-        with _EDITING:
-            before = read_text(self.file, "study file")
-            self.content()  # a file that is not TOML gets the library's message
-            document = tomlkit.parse(before)
-            yield document
-            if (after := tomlkit.dumps(document)) != before:
-                with staged(self.file) as draft:
-                    draft.write_text(after, encoding="utf-8")
+    def editing(self) -> AbstractContextManager[TOMLDocument]:
+        return editing(self.file, "study file")
 
     def runs(self) -> list[Path]:
         """Its finished run folders, the latest first."""

@@ -7,7 +7,7 @@ as the library does. Only the job process imports this module.
 from collections.abc import Callable
 from typing import Any
 
-from graftwise.app.jobs import card, fit
+from graftwise.app.jobs import card, fit, uses
 from graftwise.app.jobs.work import Work
 
 TASKS: dict[str, Callable[[Work], dict[str, Any] | None]] = {
@@ -16,4 +16,7 @@ TASKS: dict[str, Callable[[Work], dict[str, Any] | None]] = {
     card.CHANGE: card.change,
     card.SAVE: card.save,
     card.COMPARE: card.compare,
+    "validate": uses.validate,
+    "score": uses.score,
+    "rank": uses.rank,
 }

@@ -143,7 +143,7 @@ def _outcome(model: Model, own: OutcomeSettings, known: Collection[str]) -> dict
     if own.event and not own.column and (own.time or stored.time):
         base.pop("expression", None)
     followed = stored.time and _named({"time": stored.time}, known) <= set(known)
-    if not own.time and (not stored.time or (other and not followed)):
+    if not own.time and (own.time == "" or not stored.time or (other and not followed)):
         base = {k: v for k, v in base.items() if k not in _FOLLOWING}
     other_unit = given.get("time_unit", stored.time_unit) != stored.time_unit
     if other_unit and base.get("horizon") and not (own.horizon or model.targets):

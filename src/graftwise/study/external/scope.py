@@ -89,12 +89,12 @@ def _horizons(
             raise InputError(
                 f"The model has no risk at {plain(time)} {theirs}, since its curve ends at "
                 f"{last.label}.",
-                f"Give horizons of at most {plain(_converted(last.at, per_unit))} {theirs}.",
+                f"Give horizons of at most {plain(converted(last.at, per_unit))} {theirs}.",
                 setting=Setting(HORIZON),
             )
         return alike[0] if alike else TargetName.horizon(round(time * per_unit, 6), unit)
 
-    times = [*as_list(own.horizon or ())] or [_converted(at, per_unit) for at in targets.places]
+    times = [*as_list(own.horizon or ())] or [converted(at, per_unit) for at in targets.places]
     if own.main is not None:
         main = [time for time in times if _is_time(own.main, time)]
         if not main:
@@ -106,7 +106,7 @@ def _horizons(
         if own.main is None and len(times) > 1:
             times = [] if stored.time or own.horizon else [*as_list(stored.horizon or ())]
             if len(times) != 1:
-                choices = tuple(_converted(at, per_unit) for at in targets.places)
+                choices = tuple(converted(at, per_unit) for at in targets.places)
                 raise InputError(
                     f"The model has risks {targets.words(*targets.names)}, and this outcome is a "
                     "yes or a no, with no follow-up time.",
@@ -129,7 +129,7 @@ def _horizons(
     return Scope(names, per_unit=per_unit)
 
 
-def _converted(time: float, per_unit: float) -> float:
+def converted(time: float, per_unit: float) -> float:
     """In the table's unit, and whole or a half if it nearly is: 365 days are 12 months."""
     if per_unit == 1:
         return time
