@@ -103,7 +103,7 @@ KEPT = (
         ),
         (
             'Then: write "Nurse\'s" = "-KTAS" under [beat], and run again.',
-            'Then: turn "Nurse\'s" round on the Scores screen, and run again.',
+            'Then: edit "Nurse\'s" to turn it round on the Scores screen, and run again.',
         ),
         (
             '"Dose under [mg] /dL" holds {0} and a = 1.',

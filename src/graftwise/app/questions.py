@@ -18,9 +18,7 @@ from graftwise.errors import InputError, Message, Setting
 from graftwise.questions import Answer, Question
 
 FIELD = "answer"  # starts the name of each field that holds an answer's key
-STALE = (
-    "That question has been answered or has changed since the page was shown, so nothing was saved."
-)
+STALE = "That question was already answered, or has changed. This is how things stand now."
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,7 @@ def wrong_way(cohort: Cohort) -> dict[str, Message]:
     return {
         label: Message(
             f'"{label}" seems to point the wrong way (AUC {area:.2f}), and would not be compared. '
-            "If its other end is the bad one, set ",
+            "Check which value is the event. If the score's other end is the bad one, set ",
             Setting(("beat", label), turned_round(cohort.rows, label)),
             ".",
         )

@@ -8,7 +8,7 @@ import pandas as pd
 from graftwise._paths import data_file
 from graftwise._types import Floats
 from graftwise._words import toml_value
-from graftwise.errors import InputError, Message, Setting, listing
+from graftwise.errors import FileWords, InputError, Message, Setting, listing
 from graftwise.formulas.writing import quote_name
 from graftwise.intake.decisions import EVENT, Decision, Kind, TableEvidence
 from graftwise.intake.vocabulary import mentions
@@ -148,9 +148,11 @@ def _where_to_cut(
         answer(f"{level} or less", f"<= {typed(level)}", levels[:place])
         for place, level in enumerate(levels[:-1], 1)
     ]
-    evidence = (
-        f"It has {len(levels)} values. For any other set of them, write the expression {quoted} in "
-        f"[...]. Answer this first: for now, any other question takes {taken} as the event."
+    other = Message("set ", Setting(("outcome", "expression")))
+    evidence = Message(
+        f"It has {len(levels)} values. For any other set of them, ",
+        FileWords(f"write the expression {quoted} in [...]", other),
+        f". Answer this first: for now, any other question takes {taken} as the event.",
     )
     text = f'Which values of "{name}" are the event?'
     return Question("event", text, evidence, tuple(answers), name)

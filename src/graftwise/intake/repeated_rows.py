@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Ints
-from graftwise.errors import Setting, listing
+from graftwise.errors import FileWords, Message, Setting, listing
 from graftwise.intake.agreement import paired, sizes
 from graftwise.intake.decisions import Kind
 from graftwise.intake.exclusions import inputs_of
@@ -178,13 +178,19 @@ def _summaries(
             f"however late it came{followed}",
             (_setting("take", "first"), *(since if timed else ())),
         )
-    latest = "Use those who are still there, and their last values; take can name other summaries"
+    latest = Message(
+        "Use those who are still there, and their last values",
+        FileWords("; take can name other summaries"),
+    )
     named = table.frame[EVENT] if EVENT in table.records else times
     if named is not None and not is_time(named) and not (timed and kind != "M"):
         own = named.iloc[rows.positions]
         places = visit_places(own, codes).groupby(own.to_numpy(object)).first()
         for visit in places.sort_values().index[:MOST_VISITS]:
-            yield f'At "{visit}". {latest}', (_setting("until", visit), *(since if timed else ()))
+            yield (
+                Message(f'At "{visit}". ', latest),
+                (_setting("until", visit), *(since if timed else ())),
+            )
     if times is not None and (kind == "M" or unit):
         each = times.iloc[rows.positions].groupby(codes)
         span = (each.max() - each.min()).median()
@@ -197,6 +203,6 @@ def _summaries(
         ):
             until = "1 day"
         yield (
-            f"At a set time, such as {until} after {origin}. {latest}",
+            Message(f"At a set time, such as {until} after {origin}. ", latest),
             (_setting("until", until), *since),
         )

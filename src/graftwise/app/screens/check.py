@@ -15,9 +15,9 @@ from graftwise.app.questions import Reply, digest, posted_answers
 from graftwise.app.readings import check_of
 from graftwise.app.words import WORDS, instruction, screen_of, worded
 from graftwise.app.workspace import StudyFolder
-from graftwise.errors import InputError, Message
+from graftwise.errors import InputError, Message, listing
 from graftwise.intake.check import Check, WordedDecision, notable, wrong_way
-from graftwise.intake.decisions import Kind
+from graftwise.intake.decisions import DROP, LEAKS, Kind, keeping
 from graftwise.questions import Answer
 from graftwise.report.intake_summary import study_size
 from graftwise.tables.load import unreadable_summary
@@ -38,6 +38,8 @@ class Decided:
         if not setting or setting.value is None:
             return None
         told = instruction(setting)
+        if setting == keeping(self.decision.column or ""):
+            told += ", and use it as a predictor"
         return Answer(told[0].upper() + told[1:], (setting,))
 
     @property
@@ -71,8 +73,7 @@ def answer(request: Request, study: TheStudy, form: Posted) -> Response:
                 with form.field(reply.typed_in):
                     _try(study.study(), reply)
         if not form.errors:
-            said = [(worded(own.question.text), _said(own)) for own in replies]
-            give(study, said, shown)
+            give(study, [(worded(own.question.text), _said(own)) for own in replies], shown)
     return _after(request, study, form)
 
 
@@ -102,7 +103,13 @@ def _try(study: Study, reply: Reply) -> None:
 
 
 def _said(reply: Reply) -> Answer:
-    return Answer(reply.label, reply.answer.settings)
+    """A question about several columns does not name them, so its answer must."""
+    label, settings = reply.label, reply.answer.settings
+    names = [own.path[1] for own in settings if own.path[0] == "columns"]
+    names += [name for own in settings if own.path == DROP for name in own.value]
+    if not reply.question.column and names:
+        label += f": {listing(names, 30)}"
+    return Answer(label, settings)
 
 
 def _after(request: Request, study: StudyFolder, form: Form) -> Response:
@@ -126,6 +133,7 @@ def _page(request: Request, study: StudyFolder, form: Form, wait: float | None) 
 def _findings(check: Check) -> dict[str, Any]:
     # What the user said on the Columns screen is no news.
     main = [own for own in notable(check.decisions) if own.kind is not Kind.KNOWN_LATER]
+    main.sort(key=lambda own: own.kind not in LEAKS)
     lesser = [own for own in check.decisions if own not in main]
     warnings: list[str] = []
     if cohort := check.cohort:
@@ -136,6 +144,8 @@ def _findings(check: Check) -> dict[str, Any]:
         warnings.append(unreadable_summary(check.table.records))
     return {
         "check": check,
+        # The evidence of the others supposes an answer to the one about the event.
+        "questions": sorted(check.questions, key=lambda own: own.topic != "event"),
         "size": study_size(cohort) if cohort else "",
         "warnings": warnings,
         "decided": [*map(Decided, main)],
