@@ -75,8 +75,7 @@ def match_the_card(served, use):
     served.post(f"{use}/take", {"take": field_name("take", "bilirubin")})
     choose(served, use, {field_name("from", "sex"): "column:Geschlecht"})
     levels = {"1": "level:male", "2": "level:female"}
-    page = choose(served, use, {field_name("level", "sex", k): own for k, own in levels.items()})
-    return page
+    return choose(served, use, {field_name("level", "sex", k): own for k, own in levels.items()})
 
 
 def click(served, use, page, label):
