@@ -10,7 +10,7 @@ from graftwise import stats
 from graftwise._records import Record
 from graftwise.analyses.base import Analysis, Context
 from graftwise.errors import TooRare
-from graftwise.prepare.variables import count_patients, learn_variables
+from graftwise.prepare.variables import count_parameters, count_patients
 from graftwise.splits import Split
 from graftwise.stats.performance import StoredEstimate
 from graftwise.stats.planning import NAGELKERKE
@@ -56,8 +56,7 @@ class Result(Record):
 
 def analyse(context: Context, options: Options) -> Result:
     sample, own = context.cohort.sample, context.performance[context.delivered].auc
-    variables = learn_variables(sample.frame, sample.patients)
-    parameters = max(sum(max(variable.size - 1, 1) for variable in variables), 1)
+    parameters = max(count_parameters(sample.frame, sample.patients), 1)
     # The criteria count patients, so one with many rows must not set the rate.
     once = sample.weights() / np.bincount(sample.patients)[sample.patients]
     rate = float(np.average(sample.y, weights=once))

@@ -5,6 +5,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -225,7 +226,12 @@ class Named:
         return ""
 
     def _is_made_up(self, key: str, formula: str) -> bool:
-        return key in (formula, name_for(self.entries, formula, self.noun))
+        """Such a name must follow its condition, even if the column was given labels since."""
+        key = re.sub(r" \(\d+\)$", "", key)
+        found = read_condition(formula, self.entries.table.records)
+        words = found and RELATION_WORDS.get(found.relation)
+        is_worded = bool(words and re.search(rf". {words}( |$)", key))
+        return is_worded or key in (formula, self.noun, name_for(self.entries, formula, self.noun))
 
 
 def _free(label: str, taken: set[str]) -> str:

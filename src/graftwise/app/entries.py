@@ -56,6 +56,10 @@ class Entries:
         form.errors = self.form.errors
         return form
 
+    def is_replaced(self, name: str) -> bool:
+        """Whether a field was changed, and had shown something before."""
+        return self.form.changed(name) and bool(self.form.text(SHOWN + name).strip('[]"'))
+
     def save_text(self, content: Content, name: str, *path: str) -> None:
         if self.form.changed(name):
             put(content, path, self.form.text(name).strip() or None)

@@ -7,6 +7,7 @@ what makes them quick enough to follow each choice.
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
@@ -20,8 +21,8 @@ from graftwise.intake.starting_score import with_start
 from graftwise.intake.targets import check_targets, sides, target_names
 from graftwise.outcomes.kinds import Graded
 from graftwise.outcomes.target import Target
+from graftwise.prepare.variables import count_parameters
 from graftwise.questions import Question
-from graftwise.settings.repeated_rows import RowRule
 from graftwise.settings.study import Settings
 from graftwise.stats.planning import NAGELKERKE, most_parameters, sample_size
 from graftwise.tables import Table
@@ -59,15 +60,22 @@ class Room:
     parameters: int  # the candidates that they suffice for, if the model is of modest strength
     if_strong: int  # and if its AUC is `STRONG_AUC`
     for_overall_risk: int  # the patients needed to know the overall risk to within 5 points
-    columns: int  # numbers and categories still on offer; the check may leave more out
+    offered: int  # the candidates on offer; the check may leave more out
 
     @property
-    def few_events(self) -> bool:
-        return self.rarer < FEW_EVENTS
+    def supported(self) -> tuple[int, int]:
+        """The fewer and the more. For a rare event, that AUC is the weaker of the two."""
+        return min(self.parameters, self.if_strong), max(self.parameters, self.if_strong)
 
     @property
-    def enough(self) -> bool:
-        return self.known >= self.for_overall_risk and self.columns <= self.parameters
+    def verdict(self) -> Literal["few events", "small", "too many", "if strong", "enough"]:
+        if self.rarer < FEW_EVENTS:
+            return "few events"
+        if self.known < self.for_overall_risk:
+            return "small"
+        if self.offered > self.supported[1]:
+            return "too many"
+        return "if strong" if self.offered > self.supported[0] else "enough"
 
 
 @dataclass(frozen=True)
@@ -89,7 +97,6 @@ class Counts:
     grades: list[int] = field(default_factory=list)  # the rows in each, from the mildest
     room: Room | None = None
     patient: str | None = None  # the identifier, named or found
-    rule: RowRule | None = None  # how each patient's rows became one, if they did
 
 
 def count_cases(
@@ -127,7 +134,6 @@ def count_cases(
         grades=grades,
         room=None if fault else _room(cases, patients),
         patient=cases.who.column,
-        rule=rows.reduction.rule if rows.reduction else None,
     )
 
 
@@ -158,12 +164,16 @@ def _room(cases: Cases, patients: Ints | None) -> Room:
     # The criteria count patients, so one with many rows must not set the rate.
     rate = float(np.average(target.y, weights=target.weights() / np.bincount(own)[own]))
     known = len(np.unique(own[target.observed]))
-    offered = (record.type for name, record in records.items() if name not in cases.left_out)
+    kinds = {name: own.type for name, own in records.items() if name not in cases.left_out}
+    offered = [name for name, kind in kinds.items() if kind in ("number", "category")]
+    modest, strong = most_parameters(known, rate), most_parameters(known, rate, STRONG_AUC)
+    # Counting levels takes time, and matters only where the columns are not too many already.
+    is_close = len(offered) <= max(modest, strong)
     return Room(
         known,
         min(sides(target, patients)),
-        most_parameters(known, rate),
-        most_parameters(known, rate, STRONG_AUC),
+        modest,
+        strong,
         sample_size(1, rate, nagelkerke=NAGELKERKE).for_overall_risk,
-        sum(kind in ("number", "category") for kind in offered),
+        count_parameters(cases.rows.frame[offered], patients) if is_close else len(offered),
     )

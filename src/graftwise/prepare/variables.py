@@ -88,6 +88,11 @@ def count_patients(rows: Bools, patients: Ints | None) -> int:
     return int(np.count_nonzero(rows if patients is None else np.bincount(patients[rows])))
 
 
+def count_parameters(frame: pd.DataFrame, patients: Ints | None) -> int:
+    """The candidates that a sample size allows for. A category has one fewer than its levels."""
+    return sum(max(variable.size - 1, 1) for variable in learn_variables(frame, patients))
+
+
 def enough(count: int, cohort: int) -> bool:
     return count >= max(ENOUGH, ENOUGH_SHARE * cohort)
 

@@ -43,9 +43,9 @@ def save(entries: Entries, content: Content) -> None:
                 new | dict.fromkeys({"column", "event", "expression"} - {*new})
             ).items():
                 put(content, ("outcome", key), value)
-            if form.changed("event-column"):
+            if entries.is_replaced("event-column"):
                 put(content, ("outcome", "label"), None)  # it was another column's
-            if own == Controls.on(entries, own.column):  # the file says as much
+            if form.changed("event-column") and own == Controls.on(entries, own.column):
                 entries.drafts.pop("event", None)
     elif form.has("event-column") or form.has("event-formula"):
         stored = shown(entries, section(dict(content), "outcome"))

@@ -56,7 +56,8 @@ def save(entries: Entries, content: Content) -> None:
                 else ([], False)
             )
             put(content, ("outcome", "column"), column or None)
-            put(content, ("outcome", "label"), None)  # it was another column's
+            if entries.is_replaced("graded"):
+                put(content, ("outcome", "label"), None)  # it was another column's
             put(content, ("outcome", "main"), None)
             _put(content, [[own.value] for own in levels if is_plain])
         return

@@ -55,7 +55,7 @@ def switch(study: StudyFolder, content: Content, kind: str) -> None:
 
 def _carried(old: dict[str, Any], kind: str) -> dict[str, Any]:
     if "grade" in (kind, kind_of(old)):
-        return {key: old[key] for key in old.keys() & {"column"}}
+        return {key: old[key] for key in old.keys() & {"column"} if kind != "grade"}
     kept = {key: old[key] for key in ("column", "event", "expression", "label") if key in old}
     if "event" in kept and "column" not in kept:
         kept["expression"] = kept.pop("event")
@@ -72,6 +72,8 @@ def still_to_do(entries: Entries, outcome: Mapping[str, Any]) -> dict[str, str]:
     own = event.shown(entries, outcome)
     if not (own.column or own.formula):
         lacking["event"] = "Choose the column that shows the event."
+    elif "event" in entries.drafts and own.formula:
+        lacking["event"] = "Mend the formula."
     elif "event" in entries.drafts or not own.text():
         lacking["event"] = "Tick which value is the event." if own.ticks else "Give the limit."
     if kind == "time":

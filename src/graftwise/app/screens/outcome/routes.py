@@ -41,7 +41,9 @@ def save(request: Request, study: TheStudy, form: Posted) -> Response:
         recipes.save(entries, content)
     if form.has("continue"):
         form.errors |= _still_to_do(entries, study.content()) | form.errors
-    return onwards(form, study, "outcome") if entries.is_saved else _page(request, study, entries)
+        if entries.is_saved:
+            return onwards(form, study, "outcome")
+    return _page(request, study, entries)  # with whatever is half filled in
 
 
 @router.post("/studies/{study_key}/outcome/grades")

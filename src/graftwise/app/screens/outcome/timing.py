@@ -68,7 +68,10 @@ def shown(entries: Entries, content: Mapping[str, Any]) -> Timing:
         stored = f"{plain(horizon)} {time.unit}" if unit != (time.unit or "") else ""
         rows.append(Horizon(plain(length), unit, horizon == listed[0], stored))
     if len(rows) < MOST_HORIZONS:
-        rows.append(Horizon("", rows[-1].unit if rows else time.unit or ""))
+        # A unit may be chosen before its number is typed.
+        name, form = f"horizon{len(rows)}", entries.form
+        chosen = "" if form.text(name).strip() else form.text(f"{name}-unit")
+        rows.append(Horizon("", chosen or (rows[-1].unit if rows else time.unit or "")))
     return Timing(time, rows, list(_rivals(entries).rows(_competing(outcome))))
 
 

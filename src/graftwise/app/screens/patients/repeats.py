@@ -40,6 +40,7 @@ class Repeats:
     take: list[str]
     left: list[str] | None  # None until it is said
     times: Options  # the columns that are of the same kind as the rows' own times
+    ends: Options  # those of them that could say when a patient left
 
 
 def way_of(data: Mapping[str, Any]) -> str:
@@ -54,6 +55,9 @@ def shown(entries: Entries, content: Mapping[str, Any]) -> Repeats:
     named = EVENT if entries.type_of(EVENT) else next(iter(order), "")
     levels = levels_of(entries.table, named, 4 * MOST_NAMED) if entries.type_of(named) else []
     is_number = bool(order) and entries.type_of(order[0]) == "number"
+    times = entries.columns("number" if is_number else "date")
+    left = list(as_list(data["left"])) if "left" in data else None
+    taken = {*order, data.get("start")} - {*(left or ())}
     return Repeats(
         entries.form.text("way") if "way" in entries.unsaved else way_of(data),
         order,
@@ -62,8 +66,9 @@ def shown(entries: Entries, content: Mapping[str, Any]) -> Repeats:
         until if length is None else "",
         [(own.label, own.label) for own in levels],
         list(as_list(data.get("take") or "last")),
-        list(as_list(data["left"])) if "left" in data else None,
-        entries.columns("number" if is_number else "date"),
+        left,
+        times,
+        [own for own in times if own[0] not in taken],
     )
 
 

@@ -37,7 +37,9 @@ def save(request: Request, study: TheStudy, form: Posted) -> Response:
         if form.changed("similar"):
             put(content, ("data", "group_similar"), None if form.text("similar") else False)
         repeats.save(entries, content, suggested)
-    return onwards(form, study, "patients") if entries.is_saved else _page(request, study, entries)
+    if form.has("continue") and entries.is_saved:
+        return onwards(form, study, "patients")
+    return _page(request, study, entries)  # with whatever is half filled in
 
 
 @router.post("/studies/{study_key}/patients/remove")
