@@ -1,15 +1,17 @@
-"""Install as a user would, outside the checkout, and run the demo.
+"""Install as a user would, outside the checkout, run the demo, and start the app.
 
     python benchmarks/install.py resolve wheel:python3.11 git:python3.13 floors:python3.11
 
 `wheel` installs a wheel built here, `git` the last commit by a local git URL, and `floors` the
 oldest libraries that pyproject.toml allows. No package may need a compiler. Each environment's
-model is then loaded in this one, and must give the same risks.
+model is then loaded in this one, and must give the same risks. The app must show each screen of an
+example, with every script and style sheet, and then quit.
 
 `resolve` installs nothing. It needs `uv` on the PATH, and checks that the versions chosen for
 macOS, Windows and Linux, with constraints.txt and without it, all have wheels there.
 """
 
+import re
 import shutil
 import subprocess
 import sys
@@ -19,10 +21,12 @@ import tomllib
 from itertools import product
 from pathlib import Path
 
+import httpx
 import numpy as np
 import pandas as pd
 
 from graftwise import load_model
+from graftwise.app.pages import STEPS
 
 ROOT = Path(__file__).resolve().parents[1]
 PLATFORMS = (
@@ -56,6 +60,31 @@ def resolve(folder: Path) -> str:
     return f"Wheels alone serve Python {', '.join(PYTHONS)} on {', '.join(PLATFORMS)}."
 
 
+def try_app(graftwise: Path, folder: Path) -> int:
+    """How many pages and files the installed app served."""
+    command = [graftwise, "app", "studies", "--no-browser", "--port", "0"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stdout.readline().strip()
+            with httpx.Client(follow_redirects=True, trust_env=False, timeout=120) as client:
+                home = client.get(address).raise_for_status()
+                client.base_url = home.url
+                secret = {"csrf": re.search(r'name="csrf" value="(.*?)"', home.text)[1]}
+                table = client.post("/examples", data=secret | {"example": "first"})
+                study = table.raise_for_status().url.path.removesuffix("/table")
+                static = (ROOT / "src/graftwise/app/static").rglob("*.*")
+                wanted = ["/models", *(f"{study}/{step}" for step in STEPS)]
+                wanted += [f"/{own.relative_to(ROOT / 'src/graftwise/app')}" for own in static]
+                for page in wanted:
+                    client.get(page).raise_for_status()
+                client.post("/quit", data=secret).raise_for_status()
+            if server.wait(60):
+                sys.exit("The app did not stop cleanly.")
+        finally:
+            server.terminate()
+    return len(wanted)
+
+
 def check(how: str, python: str, folder: Path) -> str:
     run(python, "-m", "venv", "env", folder=folder)
     pip = (folder / "env/bin/python", "-m", "pip")
@@ -77,7 +106,10 @@ def check(how: str, python: str, folder: Path) -> str:
     ours = load_model(folder / "demo-run").predict(data)[theirs.columns]
     np.testing.assert_allclose(ours, theirs, rtol=1e-12)
     version = run(pip[0], "--version", folder=folder).strip()
-    return f"{how}, {version}: first demo in {seconds:.0f} s; its model gives the same risks here."
+    return (
+        f"{how}, {version}: first demo in {seconds:.0f} s; its model gives the same risks here; "
+        f"the app served {try_app(graftwise, folder)} pages and files."
+    )
 
 
 if __name__ == "__main__":

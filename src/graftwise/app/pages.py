@@ -13,6 +13,7 @@ from graftwise.app.forms import Form
 from graftwise.app.jobs import Runner
 from graftwise.app.words import worded
 from graftwise.app.workspace import StudyFolder, Workspace, key_of
+from graftwise.tables.limits import BYTES
 
 STEPS = {
     "table": "Table",
@@ -34,6 +35,7 @@ TEMPLATES = Environment(
 )
 TEMPLATES.globals.update(STEPS=STEPS, version=__version__, key_of=key_of)
 TEMPLATES.globals.update(question_key=questions.key_of, replies=questions.replies)
+TEMPLATES.globals.update(MOST_BYTES=BYTES)
 TEMPLATES.filters.update(worded=worded, json=json.dumps, thousands="{:,}".format)
 TEMPLATES.filters["zip"] = lambda values, labels: list(zip(values, labels, strict=True))
 

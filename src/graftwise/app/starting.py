@@ -73,8 +73,10 @@ def add_file(study: StudyFolder, role: Role, uploads: Sequence[UploadFile]) -> N
     if len(uploads) != 1:
         raise InputError("Choose one file.")
     _check_upload(uploads[0])
+    # A run finds its table by name, and one that was put there by hand lies beside the study file.
+    taken = [own.name for own in study.path.iterdir()]
     study.content()  # one that cannot be edited is refused before anything is copied
-    path = keep_upload(uploads[0], study.path / "data")
+    path = keep_upload(uploads[0], study.path / "data", taken)
     made.note(study.path, path, role)
     with study.editing() as document:
         put(document, ("data", role), f"data/{path.name}")

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import unicodedata
+from collections.abc import Collection
 from itertools import count
 from pathlib import Path
 
@@ -24,7 +25,7 @@ def plain_name(given: str) -> str:
     return f"_{name}" if _DEVICE.match(name) else name
 
 
-def keep_upload(upload: UploadFile, folder: Path) -> Path:
+def keep_upload(upload: UploadFile, folder: Path, taken: Collection[str] = ()) -> Path:
     """Write it in `folder`, beside any earlier file of its name, and give its path."""
     check_size(upload.size or 0)
     if folder.is_symlink():
@@ -32,7 +33,7 @@ def keep_upload(upload: UploadFile, folder: Path) -> Path:
         raise InputError(cause, "Replace the link with a folder.")
     name = plain_name(upload.filename or "")
     paths = (folder / (name if n == 1 else f"{n}-{name}") for n in count(1))
-    path = next(path for path in paths if not os.path.lexists(path))
+    path = next(path for path in paths if not (os.path.lexists(path) or path.name in taken))
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with staged(path) as draft, draft.open("wb") as copy:
         draft.chmod(0o600)

@@ -21,7 +21,7 @@ from tomlkit import TOMLDocument
 from graftwise._stored import read_json, read_text, read_toml
 from graftwise.api.built import RECORD
 from graftwise.api.study import Study
-from graftwise.errors import InputError, Setting
+from graftwise.errors import InputError, Message, Setting
 from graftwise.intake.dictionary.sheet import DICTIONARY
 from graftwise.saving import staged
 from graftwise.settings.study import section
@@ -35,6 +35,10 @@ _EDITING = threading.RLock()  # one server has a workspace, so its threads are t
 
 class NotFound(Exception):
     """An address names something that is not there, or no longer."""
+
+
+def _add_as(setting: Setting) -> Message:
+    return Message("Add a copy of it as ", setting, ".")
 
 
 def key_of(folder: Path) -> str:
@@ -178,7 +182,7 @@ class Workspace:
         if not self.holds(path):
             raise InputError(
                 f'"{path.name}" is outside the app\'s folder, and the app opens nothing there.',
-                "Add a copy of it on the Table screen." if setting else "",
+                _add_as(setting) if setting else "",
                 setting=setting,
             )
         return path.resolve()
@@ -203,7 +207,7 @@ class Workspace:
     def _file(self, path: Path, setting: Setting) -> Path:
         if not os.path.isfile(resolved := self.within(path, setting)):  # noqa: PTH113  (never raises)
             cause = f'The study names the file "{path.name}", which is not in its folder.'
-            raise InputError(cause, "Add it on the Table screen.", setting=setting)
+            raise InputError(cause, _add_as(setting), setting=setting)
         return resolved
 
     def _check_build(self, record: Path) -> None:

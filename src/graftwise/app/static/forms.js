@@ -104,7 +104,15 @@ document.addEventListener("input", ({ target }) => {
 
 document.addEventListener("change", ({ target }) => {
   delete target.dataset.typing;
-  if (target.matches("[data-send]") && target.files.length) {
+  // The server refuses it too, but a browser would first send all of it.
+  if (target.dataset.most && [...target.files].some((file) => file.size > target.dataset.most)) {
+    const limit = `${target.dataset.most / 1e9} GB`;
+    const note = Object.assign(document.createElement("p"), { className: "error", role: "alert" });
+    note.textContent = `The file is larger than the limit of ${limit}. Export only the rows and columns that you need.`;
+    target.closest(".field").querySelector(".error")?.remove();
+    target.closest(".field").append(note);
+    target.value = "";
+  } else if (target.matches("[data-send]") && target.files.length) {
     say("Copying the file…");
     target.form.requestSubmit();
   } else if (autosaved(target)) {
