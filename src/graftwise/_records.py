@@ -38,7 +38,9 @@ def _as_error(root: type[Record], fault: Mapping[str, Any], source: str) -> Inpu
     cause: str
     if fault["type"] == "extra_forbidden":
         section = f" under [{'.'.join(path[:-1])}]" if path[:-1] else ""
-        cause, mend = f'there is no setting "{path[-1]}"{section}.', suggestion(path[-1], keys)
+        plainly = f'the file has a setting, "{path[-1]}", that is not known.'
+        cause = FileWords(f'there is no setting "{path[-1]}"{section}.', plainly)
+        mend = suggestion(path[-1], keys)
     elif fault["type"] == "missing":
         cause, mend = Message(where, " is missing."), "Add it."
     elif fault["type"] == "value_error":

@@ -25,7 +25,7 @@ _STORED = re.compile(
 )
 _SOURCE = re.compile(r"^(?:study\.toml|The (?:study|options|answer|settings for \w+)): (.)", re.M)
 _VERB = re.compile(
-    r"(?i)\b(?:set|write|use|(?P<again>run again with)|say so with) $|(?P<by> with )$"
+    r"(?i)\b(?:set|write|use|add|(?P<again>run again with)|say so with) $|(?P<by> with )$"
 )
 _folders: set[str] = set()
 ADDRESS: ContextVar[str | None] = ContextVar("address", default=None)  # of the page being made
@@ -139,6 +139,8 @@ def _with_setting(before: str, setting: Setting) -> str:
     if "say" in entry and (setting.values or "{value}" not in entry["say"]):
         return before + _filled(entry["say"], setting)
     if not setting.values:
+        if place and re.search(r"Name its \w+ with $", before):
+            return before.removesuffix(" with ") + place
         if re.search(r"(?i)\bname [^.]* with $", before):
             before = before.removesuffix("with ") + "as "
         return before + name_of(setting) + place

@@ -25,7 +25,8 @@ from graftwise.tables import Table
 from graftwise.tables.levels import as_text
 
 MOST_LEVELS = 24  # of a column whose values are matched one by one
-_analyte = lru_cache(4096)(match_analyte)  # every slot asks about every column
+# Every slot asks about every column.
+_analyte, _words = lru_cache(4096)(match_analyte), lru_cache(4096)(name_words)
 
 
 def fitting_columns(slot: Slot, table: Table) -> list[str]:
@@ -87,18 +88,19 @@ def suggest(calculation: Calculation, table: Table, settings: Settings) -> dict[
 def _is_named(slot: Slot, name: str, table: Table, settings: Settings) -> bool:
     if not (item := slot.input):
         return False
-    label = settings.column(name).label or table.records[name].label or ""
+    stated = settings.columns.get(name)
+    label = (stated and stated.label) or table.records[name].label or ""
     if name_key(name) in {name_key(own) for own in item.keywords}:
         return not item.of_donor or item.name != "height" or "donor" in name.casefold()
-    words = {*name_words(name), *name_words(label)}
+    words = {*_words(name), *_words(label)}
     if bool(words & {"donor", "don"}) != item.of_donor or item.name == "age_at_listing":
         return False
     if isinstance(item, Measure):
-        stated = settings.column(name).analyte
-        known = _analyte(name, label or None) if stated is None else None
-        return item.analyte.key == (known.key if known else stated)
+        said = stated.analyte if stated else None
+        known = _analyte(name, label or None) if said is None else None
+        return item.analyte.key == (known.key if known else said)
     spelt = {name_key(own) for own in (*item.keywords, item.name)}
-    return any(names_among(name_words(text), spelt, {"score"}) for text in (name, label))
+    return any(names_among(_words(text), spelt, {"score"}) for text in (name, label))
 
 
 def pick_of(slot: Slot, name: str, table: Table, settings: Settings) -> Pick:

@@ -122,12 +122,17 @@ def _page(request: Request, study: StudyFolder, form: Form, wait: float | None) 
         if check := check_of(study, wait):
             values |= _findings(check)
     except InputError as error:
-        values["faults"] = [
-            (own.message, screen_of(own.setting) or ("columns" if own.column else "table"))
-            for own in (error.replace(others=()), *error.others)
-        ]
+        each = (error.replace(others=()), *error.others)
+        values["faults"] = [(own.message, _mended_on(own)) for own in each]
         values["has_outcome"] = "outcome" in study.content()
     return page(request, "check.html", form, study=study, **values)
+
+
+def _mended_on(error: InputError) -> str | None:
+    """None for a setting that only the study file has."""
+    if error.setting:
+        return screen_of(error.setting)
+    return "columns" if error.column else "table"
 
 
 def _findings(check: Check) -> dict[str, Any]:

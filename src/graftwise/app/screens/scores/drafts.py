@@ -26,6 +26,7 @@ class Draft:
     picks: dict[str, Pick] = field(default_factory=dict)
     text: str = ""  # the formula, or the column
     worse: str = ""  # "high" or "low", for a column
+    _columns: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # by a slot's kind
 
     @property
     def calculation(self) -> Calculation | None:
@@ -120,8 +121,10 @@ class Draft:
             yield f"all:{value}", label if slot.kind == "option" else f'"{label}" for everyone'
         for label in matching.fitting_scores(slot, self.table, self.settings):
             yield f"score:{label}", f"{label}, as worked out on this screen"
-        for name in matching.fitting_columns(slot, self.table):
-            yield f"column:{name}", self._shown(name)
+        if slot.kind not in self._columns:
+            names = matching.fitting_columns(slot, self.table)
+            self._columns[slot.kind] = [(f"column:{name}", self._shown(name)) for name in names]
+        yield from self._columns[slot.kind]
 
     def score_columns(self) -> list[tuple[str, str]]:
         kinds = ("number", "category")
