@@ -46,7 +46,7 @@ def findings(request: Request, study: TheStudy) -> Response:
         doubts = list(wrong_way(check.cohort).values()) if check and check.cohort else []
     except InputError as error:
         faults = [error.message] if screen_of(error.setting) == "scores" else []
-    values = {"faults": faults, "doubts": doubts, "is_ready": is_ready}
+    values: dict[str, Any] = {"faults": faults, "doubts": doubts, "is_ready": is_ready}
     return page(request, "scores_findings.html", study=study, **values)
 
 
