@@ -1,6 +1,6 @@
 """How long each screen of a study takes to answer, on simulated patients.
 
-    python benchmarks/app.py [--only small,large] [--rounds 5]
+    python benchmarks/app.py [--only small,large] [--screens columns,check] [--rounds 5]
 
 It starts `graftwise app` and asks for pages as a browser would. Each figure is the median of the
 rounds, as wall clock and then as the server's CPU time. That includes any check under way, and
@@ -24,10 +24,12 @@ from published import arguments, publish
 from scale import saved
 
 from graftwise.app.pages import STEPS
+from graftwise.app.readings import PAUSE
 from graftwise.app.screens.columns.rows import key_for
 from graftwise.app.workspace import key_of
 
 SIZES = {"small": (1500, 200), "large": (150_000, 100)}
+ONE_COLUMN = f"columns/{key_for('x0')}"
 Cost = tuple[float, float]  # seconds of wall clock, and of the server's CPU
 
 
@@ -106,13 +108,13 @@ def screen(server: Server, step: str, rounds: int) -> list[str]:
         server.get(step)
         resting.append(server.timed(lambda: server.get(step)))
         server.change("label", follow=True)
-        time.sleep(0.2)  # the check has now begun
+        time.sleep(PAUSE + 0.05)  # the check has now begun
         checking.append(server.timed(lambda: server.get(step)))
         server.settle()
     return list(map(shown, (resting, changed, checking)))
 
 
-def measure(name: str, rounds: int, dry: bool) -> None:
+def measure(name: str, screens: list[str], rounds: int, dry: bool) -> None:
     size = "{:,} x {}".format(*SIZES[name])
 
     def wait(what: str, figure: str) -> None:
@@ -124,8 +126,8 @@ def measure(name: str, rounds: int, dry: bool) -> None:
             shown([server.timed(lambda: server.get("columns"))]),
         )
         server.settle()
-        steps = {label: step for step, label in STEPS.items()}
-        for label, step in (steps | {"One column": f"columns/{key_for('x0')}"}).items():
+        for key in screens:
+            label, step = (STEPS[key], key) if key in STEPS else ("One column", ONE_COLUMN)
             publish("app-pages", [size, label, *screen(server, step, rounds)], 2, dry)
         for part in ("label", "unit"):
             saves, checks = [], []
@@ -139,10 +141,11 @@ def measure(name: str, rounds: int, dry: bool) -> None:
 
 def main() -> None:
     parser = arguments(__doc__, list(SIZES))
+    parser.add_argument("--screens", default=",".join([*STEPS, "column"]))
     parser.add_argument("--rounds", type=int, default=5)
     asked = parser.parse_args()
     for name in asked.only:
-        measure(name, asked.rounds, asked.dry)
+        measure(name, asked.screens.split(","), asked.rounds, asked.dry)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import errno
 import os
 import signal
 import socket
+import sys
 import threading
 import time
 import webbrowser
@@ -68,6 +69,7 @@ def _serve(folder: Path, listener: socket.socket, started: Callable[[str], None]
     for name in [name for name in os.environ if name.startswith(("OTEL_", "FASTAPI_OTEL_"))]:
         del os.environ[name]
     keep_quiet()
+    sys.setswitchinterval(0.001)  # a page waits this long for its turn, while a table is checked
     import uvicorn
 
     from graftwise.app.guards import Guard

@@ -25,7 +25,7 @@ from graftwise.tables.kept import KeptFile, stamp
 MOST_STUDIES = 8
 LARGE = 1_000_000  # cells; of the tables with more, only the one that was used last is kept
 MOST_FAULTS = 20  # columns that cannot be read; with more, the fault is the whole file's
-PAUSE = 0.15  # seconds before a check that nobody waits for, so that its page is answered first
+PAUSE = 0.5  # seconds before a check that nobody waits for, so that its page is answered first
 NO_OUTCOME = {"outcome": {"column": "no_outcome_yet"}}
 _READING = ("format", "data", "columns", "derived")
 
