@@ -198,3 +198,12 @@ def test_what_rests_on_a_derived_column():
         (["my bmi"], {"drop": ["x"]}, {})
     )
     assert uses_of("a", {"data": {"predictors": ["a"]}})
+
+
+def test_dates_that_read_both_ways_ask_for_their_order():
+    dates = pd.DataFrame({"a": ["01/02/2020", "03/04/2020"], "b": ["02/02/2020", "05/04/2020"]})
+    with pytest.raises(InputError) as caught:
+        preview_column("b - a", *read(dates))
+    assert caught.value.setting.key == "data.date_order"
+    told = read(dates, data={"date_order": "dmy"})
+    assert preview_column("b - a", *told).levels == {"1": 1, "2": 1}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from graftwise.errors import InputError
+from graftwise.errors import InputError, Message, Setting
 from graftwise.formulas import Formula, parse
 from graftwise.intake.blanking import blank_codes
 from graftwise.intake.exclusions import check_scores_to_beat, future
@@ -73,6 +73,12 @@ def _as_the_study_reads(formula: Formula, table: Table, settings: Settings) -> T
     formula.check_columns(table.records)
     if not formula.columns:
         raise formula.fault("it names no column, so it is the same for everyone.")
+    for name in formula.columns:
+        # Dates that could be read both ways are blank until the study uses them.
+        if table.records[name].type == "date" and table.frame[name].isna().all():
+            order = Setting(("data", "date_order"), choices=("dmy", "mdy"))
+            cause = f'The dates in "{name}" do not show whether the day or the month comes first.'
+            raise InputError(cause, Message("Set ", order, "."), column=name)
     return blank_codes(table, settings, [], sorted(sources(formula.columns, table, settings)))[0]
 
 
