@@ -5,9 +5,10 @@ from contextlib import contextmanager
 
 import pytest
 
-from graftwise.app import made
+from graftwise.app import answers, made
 from graftwise.app.jobs import Job, Order, Runner
 from graftwise.app.jobs.records import StoredJob
+from graftwise.app.screens.outcome.kinds import SET_ASIDE
 from graftwise.app.uploads import plain_name
 from graftwise.tables import limits
 
@@ -220,6 +221,8 @@ def test_a_run_that_the_app_orders_is_its_own(served):
     Runner(served.workspace.path).submit(study.path, Order("fit", "run-#"))  # which is not started
     (study.path / "run-1/private/checkpoints").mkdir(parents=True)
     (study.path / "run-1/private/checkpoints/1").write_text("")
+    for name in (answers.FILE, SET_ASIDE):
+        (study.path / name).write_text("")
     made.delete_ours(study.path)
     assert not study.path.exists()
 

@@ -19,7 +19,7 @@ from graftwise.saving import is_litter, staged
 from graftwise.saving.staging import STAGE
 
 LIST = ".made.json"
-OWN = (LIST, ".jobs")
+OWN = (LIST, ".jobs", ".answers.json", ".other-outcomes.toml")  # what screens keep for themselves
 Role = Literal["study", "file", "dictionary", "output"]  # the middle two as under [data]
 _NOTING = threading.Lock()
 

@@ -11,7 +11,7 @@ import webencodings
 from graftwise.errors import FileWords, InputError, Message
 from graftwise.tables.settings import ENCODING
 
-MEND = Message("Name it with ", ENCODING, ", or save the file as CSV UTF-8.")
+MEND = Message("Set ", ENCODING, ", or save the file as CSV UTF-8.")
 _SAMPLE = 1 << 19  # bytes; the detector takes up to 0.15 s for a megabyte
 
 
