@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import sys
 import time
 
 import pytest
@@ -8,7 +9,8 @@ import tomlkit
 
 from graftwise import InputError, Study
 from graftwise.analyses.catalogue import ANALYSES
-from graftwise.app.jobs import Order, Runner, Step, fit, process, store
+from graftwise.api.rehearsal import OUTCOMES, rehearse
+from graftwise.app.jobs import Order, Runner, Step, fit, process, store, warming
 from graftwise.app.jobs.faults import Fault
 from graftwise.app.jobs.records import advanced
 from graftwise.app.jobs.runner import MOST_TRIES
@@ -153,6 +155,31 @@ def test_a_job_reads_nothing_outside_the_workspace(folder, tmp_path, table):
     ending = performed(plant(folder, files={"table": table}, settings=tomlkit.dumps(QUICK)))
     assert ending["state"] == "failed" and "trace" not in ending
     assert not (folder / "run-1").exists()
+
+
+def test_a_job_keeps_no_checkpoints_through_a_link(folder, tmp_path):
+    (folder / "run-1").mkdir()
+    (folder / "run-1/private").symlink_to(tmp_path)
+    file = plant(folder, files={"table": "table.csv"}, settings=tomlkit.dumps(QUICK))
+    assert "outside" in store.as_json(performed(file))
+
+
+def test_warming_gives_way_to_a_job_and_goes_on_afterwards(monkeypatch):
+    script, asked = ["import time; time.sleep(600)"], iter([False, False, False, True])
+    monkeypatch.setattr(warming, "python", lambda module: [sys.executable, "-c", *script])
+    own = warming.Warming(1, lambda: next(asked, True))
+    own.stages.popleft()  # it would freeze this process's garbage
+    assert not own.go_on() and len(own.stages) == 3
+    script[0], own.is_wanted = "pass", lambda: False
+    rehearsed = []
+    monkeypatch.setattr("graftwise.api.rehearsal.rehearse", rehearsed.append)
+    assert own.go_on() and rehearsed
+
+
+@pytest.mark.parametrize("outcome", OUTCOMES)
+def test_each_rehearsal_builds_a_card(outcome):
+    """Warming hides its faults, so nothing else would show that one no longer runs."""
+    assert rehearse(outcome).card.items
 
 
 def test_an_order_for_a_file_outside_is_refused(runner, folder, tmp_path):

@@ -7,17 +7,18 @@ import pandas as pd
 
 from graftwise.analyses.catalogue import ANALYSES
 from graftwise.api.study import Study
+from graftwise.modelfile.model import Model
 
 ROWS = 160
 OUTCOMES: dict[str, dict[str, Any]] = {
     "yes/no": {"column": "died", "event": "yes"},
-    "time": {"column": "died", "event": "yes", "time": "days", "horizon": [100, 300]},
+    "time": {"column": "died", "event": "yes", "time": "days", "horizon": [250, 450]},
     "grade": {"column": "grade", "grades": [0, 1, 2]},
 }
 
 
-def rehearse(outcome: str) -> None:
-    """Fit the default models to one of the `OUTCOMES`, and keep nothing."""
+def rehearse(outcome: str) -> Model:
+    """Fit the default models to one of the `OUTCOMES`."""
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.normal(50, 10, (ROWS, 4)).round(1), columns=list("abcd"))
     severity = (table["a"] + table["b"] - 100) / 10 + random.logistic(size=ROWS)
@@ -29,4 +30,4 @@ def rehearse(outcome: str) -> None:
         "validation": {"folds": 2, "repeats": 1},
         "analyses": dict.fromkeys(ANALYSES, False),
     }
-    Study(table, predictors=list("abcd"), settings=settings).run(1)
+    return Study(table, predictors=list("abcd"), settings=settings).run(1).model

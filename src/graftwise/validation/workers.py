@@ -1,7 +1,10 @@
 """Where the many fits of a study run."""
 
 import gc
+import os
 import signal
+import threading
+import time
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -64,8 +67,17 @@ def _freeze_once(module: str) -> None:
     gc.freeze()
 
 
-def _leave_interrupts_to_the_parent() -> None:
+def _depend_on(parent: int) -> None:
+    """A worker leaves interrupts to its parent, and does not outlive one that is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    if os.name == "posix":  # Windows does not give an orphan a new parent
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def default_jobs() -> int:
@@ -76,7 +88,7 @@ def default_jobs() -> int:
 def started(jobs: int, calls: Iterable[Any]) -> Iterator[Iterator[Any]]:
     """The results of joblib's `calls`, which start at once. Leaving early stops the workers."""
     parallel = Parallel(
-        jobs, return_as="generator_unordered", initializer=_leave_interrupts_to_the_parent
+        jobs, return_as="generator_unordered", initializer=_depend_on, initargs=(os.getpid(),)
     )
     results = parallel(calls)
     try:

@@ -6,6 +6,11 @@ from graftwise._records import Record
 from graftwise.errors import FileWords, InputError, Message, Setting
 from graftwise.questions import Answer, Question
 
+CRASHED = InputError(
+    "The process that does the work stopped unexpectedly.",
+    "It may have run out of memory. Close other programs, and try again.",
+)
+
 
 class StoredWords(Record):
     """`FileWords`, whose plain words would not survive as text."""

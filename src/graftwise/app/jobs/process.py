@@ -8,6 +8,7 @@ import threading
 import tomllib
 import warnings
 from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, BinaryIO
@@ -16,7 +17,7 @@ from joblib import parallel_config
 from pydantic import TypeAdapter
 
 from graftwise.app.jobs import store
-from graftwise.app.jobs.faults import Fault, Parts, parts_of
+from graftwise.app.jobs.faults import CRASHED, Fault, Parts, parts_of
 from graftwise.app.jobs.link import end_group
 from graftwise.app.jobs.tasks import TASKS
 from graftwise.app.jobs.warming import Warming
@@ -39,6 +40,8 @@ def perform(file: Path, root: Path, jobs: int, send: Send) -> dict[str, Any]:
         except MemoryError:
             mend = "Close other programs, or leave out some columns or models, and try again."
             ending = _failed(InputError("This computer ran out of memory.", mend))
+        except BrokenExecutor:
+            ending = _failed(CRASHED)
         except Exception as error:
             cause = "Graftwise met a fault of its own, and could not finish."
             mend = "Nothing was lost. Please report it, with the details, which hold no data."
@@ -90,6 +93,7 @@ def _take_the_pipes() -> tuple[BinaryIO, BinaryIO]:
 
 def main(root: Path, jobs: int, warm: bool) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # the server may have been told to ignore it
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows, Ctrl-C would reach us first
     orders, reports = _take_the_pipes()
     waiting: SimpleQueue[Path] = SimpleQueue()
     threading.Thread(target=_listen, args=(orders, waiting), daemon=True).start()

@@ -9,17 +9,16 @@ from typing import Any
 
 from graftwise.app import made
 from graftwise.app.jobs import store
-from graftwise.app.jobs.faults import Fault
+from graftwise.app.jobs.faults import CRASHED, Fault
 from graftwise.app.jobs.link import Link
 from graftwise.app.jobs.records import Job, Order, Step, StoredJob, advanced
 from graftwise.errors import InputError
 from graftwise.saving import clear_leftovers
 
 MOST_TRIES = 3
-_MEND = "It may have run out of memory. Close other programs, and try again."
-CRASHED = InputError("The process that does the work stopped unexpectedly.", _MEND)
 KEEPS_STOPPING = InputError(
-    f"Graftwise was stopped {MOST_TRIES} times during this job, so it was not started again.", _MEND
+    f"Graftwise was stopped {MOST_TRIES} times during this job, so it was not started again.",
+    CRASHED.mend,
 )
 
 

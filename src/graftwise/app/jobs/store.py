@@ -85,8 +85,9 @@ def _numbered(folder: Path, out: str) -> str:
 
 
 def files_of(job: Job, root: Path) -> dict[str, Path]:
-    """What a job reads, if all of it lies in the workspace."""
+    """What a job reads, if that and all that it might write through lie in the workspace."""
     files = {role: (job.folder / name).resolve() for role, name in job.stored.files.items()}
-    if not all(path.is_relative_to(root) for path in files.values()):
+    links = (own.resolve() for own in job.out.rglob("*") if own.is_symlink()) if job.out else ()
+    if not all(path.is_relative_to(root) for path in (*files.values(), *links)):
         raise InputError(_OUTSIDE, "Start it again from its own screen.")
     return files
