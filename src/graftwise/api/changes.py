@@ -18,7 +18,7 @@ def changes_since(run: Path, findings: Findings, study: Study) -> list[str]:
 
     Edits of the card are the run's own, and are no change.
     """
-    content = read_study(run / "study.toml", needs_table=False)[0]
+    content = read_study(run / "study.toml", needs_table=False, may_open=lambda _: False)[0]
     then, now = Settings.checked(with_recipe(content), "The run's study file"), study.settings
     old, new = (_comparable(own, findings.rows) for own in (then, now))
     if now.outcome.event is None:  # the run records the event that the table showed

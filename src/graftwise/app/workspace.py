@@ -197,12 +197,17 @@ class Workspace:
         content, table = read_study(file, may_open=self.holds)
         if table is None:
             raise InputError("The study has no table yet.", "Add one.", setting=TABLE)
-        resolved = self._file(table, TABLE)
-        for beside in (table, resolved):
-            self._check_build(beside.with_name(f"{beside.stem}-{RECORD}"))
+        resolved = self.table(table)
         if dictionary := section(content, "data").get("dictionary"):
             self._file(Path(str(dictionary)), DICTIONARY)
         return content, resolved
+
+    def table(self, path: Path) -> Path:
+        """A table to fit, if all that a run would read beside it is in the workspace too."""
+        resolved = self._file(path, TABLE)
+        for beside in (path, resolved):
+            self._check_build(beside.with_name(f"{beside.stem}-{RECORD}"))
+        return resolved
 
     def _file(self, path: Path, setting: Setting) -> Path:
         if not os.path.isfile(resolved := self.within(path, setting)):  # noqa: PTH113  (never raises)

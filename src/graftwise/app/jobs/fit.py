@@ -24,6 +24,7 @@ def order(study_file: Path) -> Order:
 
 def perform(work: Work) -> None:
     from graftwise.api.study import Study
+    from graftwise.app.workspace import Workspace
     from graftwise.report.embedded import first_screen
 
     table = work.files.get("table")
@@ -33,7 +34,7 @@ def perform(work: Work) -> None:
     section(work.settings, "data").pop("dictionary", None)
     settings = merged(work.settings, {"data": {"dictionary": work.files.get("dictionary")}})
     work.progress("Reading the table")
-    results = Study(table, settings=settings).run(
+    results = Study(Workspace(work.root).table(table), settings=settings).run(
         work.jobs,
         progress=work.progress,
         resume=work.out,

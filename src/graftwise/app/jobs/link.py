@@ -33,8 +33,9 @@ def end_group(leader: int) -> None:
 class Link:
     """Lines of JSON pass each way. What the process prints is dropped, as it may quote cells."""
 
-    def __init__(self, root: Path, jobs: int | None, warm: bool) -> None:
-        arguments = str(root), str(jobs or 0), "warm" if warm else "cold"
+    def __init__(self, root: Path, jobs: int | None, warm: bool, has_job: bool) -> None:
+        """`has_job` says that one will be given at once, so that warming must wait for it."""
+        arguments = str(root), *(str(int(own or 0)) for own in (jobs, warm, has_job))
         self._process = subprocess.Popen(
             python("graftwise.app.jobs.process", *arguments),
             stdin=subprocess.PIPE,

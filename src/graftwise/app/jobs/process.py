@@ -91,7 +91,7 @@ def _take_the_pipes() -> tuple[BinaryIO, BinaryIO]:
     return pipes
 
 
-def main(root: Path, jobs: int, warm: bool) -> None:
+def main(root: Path, jobs: int, warm: bool, has_job: bool) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # the server may have been told to ignore it
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows, Ctrl-C would reach us first
     orders, reports = _take_the_pipes()
@@ -108,11 +108,12 @@ def main(root: Path, jobs: int, warm: bool) -> None:
     warming = Warming(jobs, lambda: not waiting.empty()) if warm else None
     with parallel_config("loky", idle_worker_timeout=WORKERS_STAY):
         while True:
-            if warming and warming.go_on():
-                send("warm", True)
+            if warming and not has_job and warming.go_on():
                 warming = None
             send("ended", perform(waiting.get(), root, jobs, send))
+            has_job = False
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]) or default_jobs(), sys.argv[3] == "warm")
+    jobs, warm, has_job = map(int, sys.argv[2:])
+    main(Path(sys.argv[1]), jobs or default_jobs(), bool(warm), bool(has_job))

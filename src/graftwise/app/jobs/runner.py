@@ -27,7 +27,6 @@ class Runner:
 
     def __init__(self, root: Path, *, jobs: int | None = None, warm: bool = True) -> None:
         self.root, self._jobs, self._warm = root.resolve(), jobs, warm
-        self.is_warm = False
         self._changed = threading.Condition()  # guards all that follows, and the job files
         self._waiting: list[Path] = []
         self._current: Job | None = None
@@ -184,14 +183,14 @@ class Runner:
 
     def _linked(self) -> Link:
         if self._link is None:
-            self._link = Link(self.root, self._jobs, self._warm)
+            self._link = Link(self.root, self._jobs, self._warm, bool(self._current))
             threading.Thread(target=self._follow, args=(self._link,), daemon=True).start()
         return self._link
 
     def _interrupt(self, **ending: Any) -> None:
         """Ending the process stops any task at once, even within a kernel."""
         job, link = self._current, self._link
-        self._current, self._link, self.is_warm = None, None, False
+        self._current, self._link = None, None
         if link:
             link.end()
         if job:
@@ -215,9 +214,7 @@ class Runner:
 
     def _hear(self, kind: str, content: Any) -> None:
         job = self._current
-        if kind == "warm":
-            self.is_warm = True
-        elif job and kind == "step":
+        if job and kind == "step":
             steps = advanced(job.stored.steps, Step(**content))
             self._current = replace(job, stored=job.stored.model_copy(update={"steps": steps}))
         elif job and kind == "early":
