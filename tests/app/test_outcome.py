@@ -235,7 +235,7 @@ def test_the_tongji_workbook_is_counted_as_the_fit_counts_it(opened, shared):
     table = shared / "data/as_saved/tongji_covid_375.xlsx"
     screen = opened("patients", table, outcome={"column": "outcome"})
     screen.counts()
-    assert "When will the score be used?" in screen.panel
+    assert "The 6,120 rows are of 375 patients" in screen.panel
     screen.set(way="until", left=["Discharge time"], take=["last", "max"], until="-1")
     assert screen.response.status_code == 422
     screen.set(until="48")
@@ -244,6 +244,24 @@ def test_the_tongji_workbook_is_counted_as_the_fit_counts_it(opened, shared):
     y = screen.study.study().check().cohort.sample.y
     assert screen.counts() == {"events": y.sum(), "without": (1 - y).sum()}
     assert screen.set(way="results", left=[]).counts() == {"events": 174, "without": 201}
+
+
+def test_every_row_is_scored_once_its_time_is_named(opened, frame):
+    rows = frame[["age", "days", "died"]].assign(patient_id=range(400))
+    rows = rows.merge(pd.DataFrame({"since": [0, 300]}), how="cross")
+    outcome = {"column": "died", "time": "days", "horizon": 900, "time_unit": "days"}
+    screen = opened("patients", rows, outcome=outcome, data={"rows": "all"}).set(way="again")
+    assert (screen["way"], screen.study.content()["data"]["rows"]) == (["again"], "all")
+    counts = screen.set(each_moment="since").counts()
+    assert screen.study.content()["data"].keys() == {"file", "moment"}
+    assert sum(counts.values()) == (rows.days > rows.since).sum()
+
+
+def test_a_page_of_another_kind_of_outcome_changes_nothing(opened):
+    screen = opened(outcome={"column": "died"})
+    before = Screen(screen.served, screen.study).set(kind="grade").study.content()
+    assert "changed elsewhere" in screen.set(event_column="status").text
+    assert screen.study.content() == before
 
 
 def test_in_a_browser(served, frame, tab, settled, accessible):

@@ -7,9 +7,11 @@ from graftwise.errors import InputError
 from graftwise.formulas import holds, parse
 from graftwise.formulas.writing import (
     Condition,
+    days_until,
     difference,
     quote_name,
     read_condition,
+    read_days_until,
     read_difference,
     read_name,
 )
@@ -27,6 +29,7 @@ def test_any_name_and_value_stay_one_name_and_one_value():
         a, b = text(), text()
         assert read_name(quote_name(a)) == a
         assert read_difference(difference(a, b)) == (a, b)
+        assert read_days_until(days_until([a, b], a)) == ([a, b], a)
         for own in (
             Condition(a, "is", (text(),)),
             Condition(a, "is not", (text(), -2.5, text())),

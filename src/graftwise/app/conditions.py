@@ -59,7 +59,7 @@ class Controls:
         found = read_condition(formula, entries.table.records)
         if found and found.relation == "yes":
             yes = level_named("yes", cls.on(entries, found.column).levels)
-            found = yes and Condition(found.column, "is", (yes.value,))
+            found = Condition(found.column, "is", (yes.value,)) if yes else None
         if not found or not (own := cls.on(entries, found.column)).column:
             return cls(formula=formula)
         own = replace(own, relation=found.relation, per=found.per or "")

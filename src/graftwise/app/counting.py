@@ -1,7 +1,7 @@
 """The counts that follow each choice of outcome and patients, worked out in the background."""
 
-import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from graftwise.app.latest import Latest
@@ -20,11 +20,16 @@ _WORDS_ONLY = ("title", "use")
 
 
 def counts_of(study: StudyFolder, wait: float = AT_ONCE) -> Counts | None:
-    """As the study now stands, or None if they are not ready in `wait` seconds."""
+    """As the study now stands, or None if they are not ready in `wait` seconds.
+
+    What is only words is left out, so that typing a name does not start the count again.
+    """
     content, file = study.located()
     content = {key: own for key, own in content.items() if key not in _WORDS_ONLY}
+    if "label" in (outcome := section(content, "outcome")):
+        content["outcome"] = {key: own for key, own in outcome.items() if key != "label"}
     files = (file, *filter(None, [section(content, "data").get("dictionary")]))
-    version = repr(content), [stamp(file.parent / os.fspath(own)) for own in files]
+    version = repr(content), *(stamp(Path(own)) for own in files)
     future = _COUNTS.ask(study.path, version, lambda between: counts_for(study, content, between))
     try:
         return future.result(wait)

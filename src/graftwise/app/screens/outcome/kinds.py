@@ -56,7 +56,9 @@ def switch(study: StudyFolder, content: Content, kind: str) -> None:
 def _carried(old: dict[str, Any], kind: str) -> dict[str, Any]:
     if "grade" in (kind, kind_of(old)):
         return {key: old[key] for key in old.keys() & {"column"} if kind != "grade"}
-    kept = {key: old[key] for key in ("column", "event", "expression", "label") if key in old}
+    kept: dict[str, Any] = {
+        key: old[key] for key in ("column", "event", "expression", "label") if key in old
+    }
     if "event" in kept and "column" not in kept:
         kept["expression"] = kept.pop("event")
     return kept

@@ -57,7 +57,7 @@ def reorder(study: TheStudy, form: Posted) -> Response:
 def counts(request: Request, study: TheStudy, step: str) -> Response:
     """Every part of either screen that waits for the counts."""
     content, found = study.content(), counts_of(study, wait=2)
-    values = {"filters": list(section(content, "filters")), "content": content}
+    values: dict[str, Any] = {"filters": list(section(content, "filters")), "content": content}
     to_do = _still_to_do(Entries.of(study), content)
     step = "patients" if step == "patients" else "outcome"
     return page(
