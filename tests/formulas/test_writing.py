@@ -12,7 +12,6 @@ from graftwise.formulas.writing import (
     quote_name,
     read_condition,
     read_days_until,
-    read_difference,
     read_name,
 )
 
@@ -28,7 +27,7 @@ def test_any_name_and_value_stay_one_name_and_one_value():
     for _ in range(300):
         a, b = text(), text()
         assert read_name(quote_name(a)) == a
-        assert read_difference(difference(a, b)) == (a, b)
+        assert read_days_until(difference(a, b)) == ([a], b)
         assert read_days_until(days_until([a, b], a)) == ([a, b], a)
         for own in (
             Condition(a, "is", (text(),)),

@@ -102,14 +102,6 @@ def read_name(text: str, known: Collection[str] = ()) -> str | None:
     return _column(_tree(text, known))
 
 
-def read_difference(text: str, known: Collection[str] = ()) -> tuple[str, str] | None:
-    """The two columns, if the formula is a `difference`."""
-    match _tree(text, known):
-        case Node("Sub", (Node("Column", content=later), Node("Column", content=earlier))):
-            return later, earlier
-    return None
-
-
 def read_condition(text: str, known: Collection[str] = ()) -> Condition | None:
     """The parts of a formula, or None if no one `Condition` says the same."""
     match _tree(text, known):
