@@ -1,5 +1,6 @@
 """A finished run, as the screens of its card need it."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -66,7 +67,8 @@ class OpenedRun:
 
 
 def name_of(run: Path) -> str:
-    return run.name.replace("run-", "Run ", 1) if run.name.startswith("run-") else run.name
+    numbered = re.fullmatch(r"run-([0-9]+)", run.name)
+    return f"Run {numbered[1]}" if numbered else f"Run “{run.name}”"
 
 
 def opened(study: StudyFolder, folder: Path) -> OpenedRun:

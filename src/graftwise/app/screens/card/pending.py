@@ -38,7 +38,7 @@ class Pending:
         if job.task == PREPARE or job.arguments.get("earlier") != self.edits:
             self.spent += [job] * job.is_over
             return
-        self.spent += filter(None, [self.last, self.saved])
+        self.spent += filter(None, [self.last])
         self.last = self.saved = None
         if job.state != "done":
             self.last = job
@@ -80,7 +80,7 @@ class Pending:
         self._forget([*self.spent, *filter(None, [self.last]), *reversed(self.steps[kept:])])
 
     def _submit(self, task: str, out: str | None = None, **arguments: Any) -> Job:
-        self._forget([*self.spent, *filter(None, [self.last, self.saved])])
+        self._forget([*self.spent, *filter(None, [self.last])])
         order = self._order(task, out, earlier=self.edits, **arguments)
         return self.runner.submit(self.run.parent, order)
 
@@ -88,5 +88,7 @@ class Pending:
         return Order(task, out, {"run": self.run}, arguments={"run": self.stamp} | arguments)
 
     def _forget(self, jobs: list[Job]) -> None:
+        """A finished saving stays, so that its run's number is never given to another."""
         for job in jobs:
-            self.runner.forget(job)
+            if (job.task, job.state) != (SAVE, "done"):
+                self.runner.forget(job)

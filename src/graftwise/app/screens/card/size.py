@@ -56,8 +56,9 @@ def choose(request: Request, run: TheRun, runner: TheRunner, form: Posted) -> Re
         if _follows(run):
             with run.study.editing() as document:
                 put(document, ("models", "score", "max_variables"), int(text))
-        runner.submit(run.study.path, Order("fit", "run-#", files, content))
-        return go_to(f"{run.study.url}/runs")
+        job = runner.submit(run.study.path, Order("fit", "run-#", files, content))
+        assert job.out
+        return go_to(run.study.run_url(job.out))
     return _page(request, run, form)
 
 
