@@ -13,6 +13,7 @@ from graftwise.app.jobs.card import COMPARE
 from graftwise.app.jobs.run_files import stamp
 from graftwise.app.pages import TheRunner, TheStudy, go_to, page
 from graftwise.app.screens.card.opened import OpenedRun, name_of, opened
+from graftwise.app.screens.runs.entries import Entry
 from graftwise.app.words import name_of as setting_name
 from graftwise.app.words import value_of
 from graftwise.app.workspace import StudyFolder, key_of
@@ -104,7 +105,7 @@ def _page(
         form,
         study=study,
         step="runs",
-        options=[(key_of(own), name_of(own)) for own in _in_order(study)],
+        options=[_option(study, own) for own in _in_order(study)],
         chosen=[key_of(own) for own in folders],
         embedded=embedded,
         phrases=phrases,
@@ -113,6 +114,18 @@ def _page(
         side=side,
         **values,
     )
+
+
+def _option(study: StudyFolder, folder: Path) -> tuple[str, str, str]:
+    """With enough to tell it from the others."""
+    entry = Entry(study, folder, None, is_saved=True)
+    if entry.fault:
+        return key_of(folder), name_of(folder), "cannot be opened"
+    findings, model = entry.contents
+    what = findings.performance.label
+    if model.kind == "score":
+        what = phrases.count(len(model.card.items), "item") + ", edited" * bool(model.edits)
+    return key_of(folder), name_of(folder), what
 
 
 def _settings(runs: Sequence[OpenedRun]) -> list[tuple[str, list[str]]] | None:

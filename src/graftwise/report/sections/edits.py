@@ -146,8 +146,10 @@ def allowances(findings: Findings, editing: Editing) -> Iterator[str]:
             "by chance, and so counted only for what could have been expected beforehand."
         )
     if editing.gain_withheld or any(own.gain_withheld for own in editing.targets):
+        lost = (editing.against_original.auc.estimate or 0.0) < 0
         yield (
-            "The edits seemed to gain a little, but choosing among edits could explain that, so "
+            f"{'In one respect the' if lost else 'The'} edits seemed to gain a little, but "
+            "choosing among edits could explain that, so "
             "the figures leave it out: held-out patients are ranked as they were without it, for "
             "the threshold and the risk groups too. Only other patients can show whether it is "
             "real."

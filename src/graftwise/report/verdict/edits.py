@@ -41,10 +41,10 @@ def cost(change: StoredEstimate) -> str:
 
 
 def in_short(change: StoredEstimate) -> str:
-    """What a paired difference in AUC means, for a card or run less the one before it."""
+    """What a paired difference in AUC means, for a card less the one before it."""
     if change.estimate is None or change.low is None or change.low == change.high == 0:
-        return "It ranks patients as before."
+        return "The card ranks patients as before."
     if direction := side(change, 0.0):
-        return f"It ranks patients clearly {'better' if direction > 0 else 'worse'}."
+        return f"The card ranks patients clearly {'better' if direction > 0 else 'worse'}."
     most = phrases.fine(-change.low)
     return f"No clear difference, though it could have lost up to {most} of AUC."

@@ -54,11 +54,11 @@ def check_groups(cohort: Cohort, edits: Sequence[CardEdit], cards: dict[int, Poi
         )
     try:
         given_groups(asked, last.with_risks(None))
-    except InputError as error:
+    except InputError:
         totals = last.possible_totals()
         raise InputError(
             f"No total would fall in one of the risk groups: they run from {totals[0]} to "
             f"{totals[-1]}.",
-            error.mend,
+            "Give the total at which each group after the first starts.",
             setting=GROUPS,
         ) from None

@@ -9,11 +9,11 @@ from fastapi import Depends
 
 from graftwise.app.jobs.run_files import AGAIN, check_within, table_of
 from graftwise.app.pages import TheStudy
+from graftwise.app.screens.runs.entries import Entry
 from graftwise.app.workspace import StudyFolder
 from graftwise.errors import InputError
-from graftwise.modelfile.loading import load_model
 from graftwise.modelfile.model import Model
-from graftwise.study.results import Findings, load_results
+from graftwise.study.results import Findings
 
 ADDRESS = "/studies/{study_key}/runs/{run_key}/card"
 
@@ -73,7 +73,7 @@ def name_of(run: Path) -> str:
 
 def opened(study: StudyFolder, folder: Path) -> OpenedRun:
     check_within(folder, study.workspace.path)
-    return OpenedRun(study, folder, load_results(folder), load_model(folder))
+    return OpenedRun(study, folder, *Entry(study, folder, None, is_saved=True).contents)
 
 
 def _named(study: TheStudy, run_key: str) -> OpenedRun:

@@ -90,6 +90,7 @@ def _page(request: Request, run: OpenedRun, form: Form) -> Response:
         picture=result and _picture(result),
         main=naming.main(run.findings),
         is_edited=rests_on_its_card(read_study(run.folder / "study.toml")[0]),
+        rules=run.findings.provenance.constraints.options.get("score", {}).get("max_terms"),
         follows=_follows(run),
         phrases=phrases,
         change=naming.other_items,
