@@ -26,6 +26,7 @@ from graftwise.app.workspace import StudyFolder, key_of
 from graftwise.cli.commands import app
 from graftwise.report import phrases
 from graftwise.report.report import Report
+from graftwise.settings.catalogue import MODELS
 
 WARD = "<b>ward</b>"
 AGE, UREA, WARDS = map(key_of_column, ("age", "urea", WARD))
@@ -237,7 +238,7 @@ def test_runs_that_cannot_be_changed_or_paired_say_why(served, study):
     assert "Tick two runs" in words(served.post(f"{study.url}/compare", {"run": keys[:1]}))
     said = words(served.post(f"{study.url}/compare", {"run": keys[:2]}))
     assert "Only two points cards can be paired" in said
-    assert "The model to deliver the points card" in said
+    assert f"The model to deliver {MODELS['score']} {MODELS['logistic']}" in said
     assert "cannot all be compared" in words(served.post(f"{study.url}/compare", {"run": keys}))
     assert not served.runner.of(study.path)
 

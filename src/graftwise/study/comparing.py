@@ -40,7 +40,7 @@ def _stated(settings: Settings) -> dict[str, Any]:
         name: own.model_dump(mode="json", exclude_defaults=True)
         for name, own in settings.columns.items()
     }
-    return content
+    return content | {"threshold": str(settings.threshold)}
 
 
 def _leaves(

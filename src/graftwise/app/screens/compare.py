@@ -19,11 +19,13 @@ from graftwise.app.words import value_of
 from graftwise.app.workspace import StudyFolder, key_of
 from graftwise.errors import InputError, Setting
 from graftwise.report import embedded, naming, phrases, verdict
+from graftwise.settings.catalogue import MODELS
 from graftwise.settings.study import Settings
 from graftwise.settings.study_file import read_study
 from graftwise.stats.claims import side
 from graftwise.study.comparing import Paired, differing, obstacle
 from graftwise.study.recipes import with_recipe
+from graftwise.tables.settings import as_list
 
 router = APIRouter(prefix="/studies/{study_key}/compare")
 PATIENCE = 3.0  # seconds for which an answer waits for the paired differences
@@ -90,6 +92,7 @@ def _page(
         measured = dict(zip(pairable[1:], found, strict=False))
         values = {
             "runs": runs,
+            "simulated": any(own.model.simulated for own in runs),
             "job": job,
             "is_unasked": bool(pairable and not job),
             "pairs": [
@@ -138,7 +141,7 @@ def _settings(runs: Sequence[OpenedRun]) -> list[tuple[str, list[str]]] | None:
     lines = [
         (
             phrases.capitalised(setting_name(Setting(path))),
-            ["not set" if own is None else value_of(Setting(path, own)) for own in values],
+            [_shown(path, own) for own in values],
         )
         for path, values in found
     ]
@@ -146,3 +149,12 @@ def _settings(runs: Sequence[OpenedRun]) -> list[tuple[str, list[str]]] | None:
     if len(versions := list(dict.fromkeys(tables))) > 1:
         lines.insert(0, ("The table", [f"version {versions.index(own) + 1}" for own in tables]))
     return lines
+
+
+def _shown(path: tuple[str, ...], value: Any) -> str:
+    if value is None:
+        return "not set"
+    if path[0] == "models" and len(path) == 2:
+        return ", ".join(MODELS[key] for key in as_list(value))
+    words = value_of(Setting(path, value))
+    return value if words == f'"{value}"' else words

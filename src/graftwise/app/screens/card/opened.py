@@ -36,7 +36,7 @@ class OpenedRun:
     @property
     def values(self) -> dict[str, Any]:
         """What every page of the card is given."""
-        return {"study": self.study, "step": "runs", "run": self}
+        return {"study": self.study, "step": "runs", "run": self, "simulated": self.model.simulated}
 
     def table(self) -> Path:
         return table_of(self.folder, self.study.workspace.path)
