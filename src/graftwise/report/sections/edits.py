@@ -149,8 +149,7 @@ def allowances(findings: Findings, editing: Editing) -> Iterator[str]:
         lost = (editing.against_original.auc.estimate or 0.0) < 0
         yield (
             f"{'In one respect the' if lost else 'The'} edits seemed to gain a little, but "
-            "choosing among edits could explain that, so "
-            "the figures leave it out: held-out patients are ranked as they were without it, for "
-            "the threshold and the risk groups too. Only other patients can show whether it is "
-            "real."
+            "choosing among edits could explain that, so the figures leave it out: held-out "
+            "patients are ranked as they were without it, for the threshold and the risk groups "
+            "too. Only other patients can show whether it is real."
         )

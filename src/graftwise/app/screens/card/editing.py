@@ -1,6 +1,7 @@
 """The screen on which a card's items and risk groups are changed."""
 
 import threading
+from typing import Any
 
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
@@ -137,7 +138,7 @@ def _page(request: Request, run: OpenedRun, pending: Pending, form: Form) -> Res
     )
 
 
-_HELPERS = {
+_HELPERS: dict[str, Any] = {
     "embedded": embedded,
     "phrases": phrases,
     "edit_words": edit_words,
