@@ -30,6 +30,7 @@ sex = { points = { female = 0, male = 1 } }
 "0 to 1" = 0.2
 "2 or more" = 0.5
 """
+GRADES = 'grades = ["none", "mild", "severe"]'
 OF_DONORS = CARD.replace("[risks]", "donor_age = { cut_points = [60], points = [0, 2] }\n[risks]")
 LIST = """Hospital no,Grupo,meld,bilirubin,sex,status,max_donor_age
 <b>x</b>,A,30,1,female,7,
@@ -107,9 +108,9 @@ def test_a_validation_is_matched_on_screen_and_equals_the_commands(served, cli, 
     choose(served, use, {"column": "fate", "time": "months"})
     page = choose(served, use, {"events": "dead", "time_unit": "months", "new": "yes"})
     click(served, use, page, "They are in µmol/L")
-    page = choose(
-        served, use, {"filter": "add", "filter-column": "trial", "filter-relation": "blank"}
-    )
+    condition = {"filter0-key": "", "filter0-column": "trial"}
+    assert "Finish the condition" in served.post(f"{use}/match", condition).text
+    page = choose(served, use, condition | {"filter0-relation": "blank"})
     outside = theirs()[theirs().trial.isna()]
     events = ((outside.fate == "dead") & (outside.months <= 12)).sum()
     assert f"Rows that count {len(outside)} With death (12 months) {events}" in text(page)
@@ -156,9 +157,12 @@ def test_risks_equal_the_commands_and_go_out_of_date(served, cli, monkeypatch):
     choose(served, use, {field_name("multiply", "bilirubin"): "2"})
     assert "no current result" in text(served.get(f"{use}/result"))
     assert "This is an earlier result" in text(served.get(address))
+    choose(
+        served, use, {field_name("multiply", "bilirubin"): "", field_name("as-is", "sex"): "yes"}
+    )
     served.post(f"{use}/files", files={"table": ("ours.csv", table.to_csv(index=False))})
     kept = tomllib.loads((job.folder / "mapping.toml").read_text())["columns"]
-    assert kept == {"bilirubin": {"from": "total_bilirubin"}, "sex": {"from": "Geschlecht"}}
+    assert kept["bilirubin"]["unit"] == "µmol/L" and "as_is" not in kept["sex"]
     assert "no current result" in text(served.get(f"{use}/result"))
 
     assert "cannot be undone" in text(served.get(f"{use}/delete")) and job.folder.exists()
@@ -174,6 +178,9 @@ def test_a_wrong_entry_is_shown_beside_its_field_and_kept(served):
     assert 'value="much"' in page.text
     page = choose(served, use, {field_name("from", "bilirubin"): "absent"})
     assert "Scored in full 0 With a range only 20" in text(page)
+    assert 'id="header_row-error"' in served.post(f"{use}/reading/table", {"header_row": "x"}).text
+    served.post(f"{use}/reading/table", {"header_row": "2"})
+    assert "has 19 rows" in text(served.get(f"{use}/files"))
     page = served.post(f"{use}/files", files={"table": ("empty.csv", "")})
     assert "could not be read" in text(page) and str(served.workspace.path) not in page.text
     assert served.get(f"{use}/match").url.path == f"{use}/files"
@@ -210,7 +217,7 @@ def test_a_runs_model_outlives_its_run_and_says_why_it_cannot_rank(served, resul
     model = re.search(r'href="(/models/\w+)"', served.get("/models").text)[1]
     assert f'href="{model}"' in served.get(study.run_url(run)).text
     page = served.get(model)
-    assert "every donor would look alike" in text(page) and f"{study.url}/donor" in page.text
+    assert "every donor would look alike" in text(page) and f"{study.url}/outcome" in page.text
     assert served.post(f"{model}/use", {"kind": "rank"}).url.path == model
     assert served.post(f"{model}/delete").status_code == 404
 
@@ -236,13 +243,19 @@ def test_only_a_model_is_taken_from_an_upload(served, tmp_path):
     assert served.post(f"{model}/delete").is_success and served.get(model).status_code == 404
 
 
-def test_a_study_is_told_which_columns_are_the_donors(served):
-    table = pd.DataFrame({"dage": [30, 60], "travel": [1, 2], "donor_bmi": [22, 30]})
-    study = served.add_study(table, analyses={"allocation": {"refits": 20}})
-    fields = {field_name("side", "dage"): "donor", field_name("side", "travel"): "pair"}
-    assert served.post(f"{study.url}/donor", fields).is_success
-    expected = {"refits": 20, "donor": ["dage"], "pair": ["travel"]}
-    assert study.content()["analyses"]["allocation"] == expected
+def test_grades_are_matched_value_by_value(served):
+    graded = CARD.replace('time = "days"\nevent = "status == 2"\nhorizon = 365', GRADES)
+    graded = graded.replace("= 0.2", "= [0.4, 0.1]").replace("= 0.5", "= [0.7, 0.3]")
+    table = theirs().assign(grade=np.resize(["nil", "slight", "bad", "fatal"], 160))
+    use = start(served, "validate", table, add_model(served, graded).url.path)
+    match_the_card(served, use)
+    choose(served, use, {"outcome": "grades", field_name("unit", "bilirubin"): "µmol/L"})
+    assert "Choose the grade that" in text(choose(served, use, {"column": "grade"}))
+    places = {"nil": 0, "slight": 1, "bad": 2, "fatal": 2}
+    page = choose(served, use, {field_name("grade", k): str(own) for k, own in places.items()})
+    assert "Rows that count 160 With" in text(page)
+    mapping = tomllib.loads((served.workspace.path / "validation-1/mapping.toml").read_text())
+    assert mapping["outcome"]["grades"] == [["nil"], ["slight"], ["bad", "fatal"]]
 
 
 @pytest.fixture
@@ -291,9 +304,13 @@ def test_matching_in_the_browser(served, tab, look, settled):
     tab.locator("#events-field").get_by_label("dead").check()
     tab.get_by_label("Follow-up time, or").select_option("months")
     settled(tab)
+    tab.get_by_label("Add a condition").select_option("trial")
+    tab.get_by_label("Comparison").select_option("blank")
+    settled(tab)
     tab.get_by_label("Its unit").select_option("months")
     tab.get_by_role("button", name="They are in µmol/L").wait_for()
     look()
     tab.get_by_role("button", name="They are in µmol/L").click()
     tab.get_by_role("button", name="Validate the model").wait_for()
     assert tab.get_by_label("unit for bilirubin").input_value() == "µmol/L"
+    assert str(theirs().trial.isna().sum()) in tab.inner_text(".tally")

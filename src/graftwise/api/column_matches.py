@@ -20,6 +20,7 @@ from graftwise.modelfile.inputs import enter
 from graftwise.modelfile.mapping import MappedColumn, Mapping
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.names import split_unit
+from graftwise.modelfile.raw_rows import as_given
 from graftwise.modelfile.translation import translated
 from graftwise.modelfile.units import factor, model_unit
 from graftwise.outcomes.kinds import DAYS_IN
@@ -99,6 +100,12 @@ def match_columns(columns: Sequence[Column], table: Table, mapping: Mapping) -> 
         return None if own.absent else own.source or (column.name if is_there else None)
 
     return described(list(walk(columns, mapping, source)), table)
+
+
+def match_model(model: Model, table: Table, mapping: Mapping) -> list[ColumnMatch]:
+    """For a model that sums up each patient's rows, these are the columns of such rows."""
+    columns = as_given(model.columns, model.origin.repeated_rows, mapping, table.records)
+    return match_columns(columns, table, mapping)
 
 
 def match_outcome(model: Model, table: Table, mapping: Mapping) -> dict[str, str | None]:

@@ -112,4 +112,8 @@ def outcome_words(model: Model) -> dict[str, str]:
         "Follow-up": own.time and f"{own.time}, in {own.time_unit}; judged at {horizons}",
         "Competing event": "; ".join(own.competing_events.values()),
     }
-    return {part: words for part, words in (parts | model.origin.derived).items() if words}
+    return {
+        part: words.replace(" == ", " is ")
+        for part, words in (parts | model.origin.derived).items()
+        if words
+    }

@@ -64,6 +64,23 @@ def may_reduce(stored: RepeatedRows | None, mapping: Mapping) -> bool:
     return bool(stored or data.summarises or data.rows) and data.rows != "all" and not data.moment
 
 
+def as_given(
+    columns: Sequence[Column], stored: RepeatedRows | None, mapping: Mapping, names: Collection[str]
+) -> list[Column]:
+    """What a table with these headings must hold: the model's summaries, or what they sum up."""
+    if not stored or not may_reduce(stored, mapping):
+        return list(columns)
+    further = _further(columns, stored)
+    if further and all(mapping.heading(name) in names for name in further):
+        return list(columns)
+    return [_as_recorded(column, stored) for column in columns]
+
+
+def _further(columns: Sequence[Column], stored: RepeatedRows) -> list[str]:
+    """The summaries that have names of their own, such as crp_max."""
+    return [n for n in with_sources(columns) if stored.source_of(n) and n in stored.taken]
+
+
 def missing_role(key: str, name: str | None, headings: Collection[str] = ()) -> InputError:
     """For a column that the rule needs, and that the table has under no name like the study's."""
     setting = Setting(("data", key), placeholder='"COLUMN"')
@@ -94,9 +111,7 @@ def raw_rows(
     names, rule = list(written.records), _rule(stored, mapping, written)
     ids = identifier_keys(written.text(rule.patient)) if rule.patient else pd.Series(dtype=str)
     repeats = ids[ids != ""].duplicated().any()
-    further = [
-        name for name in with_sources(columns) if stored.source_of(name) and name in stored.taken
-    ]
+    further = _further(columns, stored)
     is_reduced = further and all(mapping.heading(name) in names for name in further)
     if not repeats and (is_reduced or not rule.order):
         until = None if rule.days is None else rule.until

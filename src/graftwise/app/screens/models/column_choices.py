@@ -5,6 +5,7 @@ from collections.abc import MutableMapping
 from typing import Any
 
 from graftwise.api.column_matches import ColumnMatch
+from graftwise.app.entries import number, tidy
 from graftwise.app.forms import Form
 from graftwise.app.workspace import put
 from graftwise.errors import InputError
@@ -18,14 +19,8 @@ def field_name(what: str, *names: str) -> str:
     return f"{what}-{hashlib.blake2s(repr(names).encode(), digest_size=5).hexdigest()}"
 
 
-def number(text: str) -> float | None:
-    if not text.strip():
-        return None
-    try:
-        value = float(text)
-    except ValueError:
-        raise InputError(f'"{text}" is not a number.', "Write it as in 2.5.") from None
-    return int(value) if value.is_integer() else value
+def number_in(form: Form, field: str) -> float | None:
+    return tidy(number(text)) if (text := form.text(field).strip()) else None
 
 
 def choose_source(form: Form, name: str, content: MutableMapping[str, Any]) -> bool:
@@ -56,7 +51,7 @@ def choose_column(form: Form, match: ColumnMatch, content: MutableMapping[str, A
         keep("unit", form.text(field) or None)
     if form.changed(field := field_name("multiply", name)):
         with form.field(field):
-            if (times := number(form.text(field))) is not None and not 1e-12 <= times <= 1e12:
+            if (times := number_in(form, field)) is not None and not 1e-12 <= times <= 1e12:
                 raise InputError("The factor must be a number above 0.")
             keep("multiply", times)
     if form.changed(field := field_name("missing", name)):

@@ -9,7 +9,7 @@ from graftwise.app.forms import Form, Posted
 from graftwise.app.pages import go_to, page
 from graftwise.app.screens.models.column_choices import field_name
 from graftwise.app.screens.models.files import give_file, keep_frame
-from graftwise.app.screens.models.uses import MAPPING, USE, TheUse, Use
+from graftwise.app.screens.models.uses import MAPPING, MATCH, USE, TheUse, Use
 from graftwise.app.workspace import NotFound, put
 from graftwise.errors import InputError
 from graftwise.modelfile.columns import Column
@@ -52,10 +52,15 @@ def keep(request: Request, use: TheUse, form: Posted) -> Response:
             typed[column.name] = _checked(column, form.text(field).strip())
     if form.errors:
         return _screen(request, use, {}, form)
-    file = keep_frame(use, "donor", "typed-donor.csv", pd.DataFrame([typed]))
+    named = {"donor_id": typed["donor_id"] or "(typed in)"}
+    file = keep_frame(use, "donor", "typed-donor.csv", pd.DataFrame([typed | named]))
     with use.editing(MAPPING) as content:  # the form has the model's own names, units and codes
         for name in typed:
             put(content, ("columns", name), None)
+    with use.editing(MATCH) as content:
+        for name in typed:
+            put(content, ("roles", name), None)
+            put(content, ("units", name), None)
     give_file(use, "donor", file)
     with use.editing(USE) as content:
         put(content, ("typed_donor",), typed)

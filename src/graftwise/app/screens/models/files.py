@@ -2,8 +2,7 @@
 
 import io
 import shutil
-from dataclasses import dataclass
-from functools import lru_cache
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,66 +11,69 @@ from fastapi import APIRouter, Request
 from fastapi.responses import Response
 from starlette.datastructures import UploadFile
 
-from graftwise.api.column_matches import match_columns
+from graftwise.api.column_matches import match_model
 from graftwise.app.forms import Form, Posted
 from graftwise.app.pages import TheRunner, go_to, page
 from graftwise.app.readings import table_of
 from graftwise.app.screens.models.uses import MAPPING, USE, Role, TheUse, Use
+from graftwise.app.screens.table import options
+from graftwise.app.screens.table.view import View
 from graftwise.app.uploads import keep_upload
-from graftwise.app.workspace import StudyFolder, put
+from graftwise.app.workspace import NotFound, StudyFolder, put
 from graftwise.errors import InputError
 from graftwise.modelfile.columns import with_sources
-from graftwise.modelfile.units import factor
+from graftwise.modelfile.units import SAME, factor
 from graftwise.study.simulated.pairs import simulated_donors, simulated_waiting_list
-from graftwise.tables import Table, write_csv
-from graftwise.tables.levels import as_text
-from graftwise.tables.outline import Outline, outline
+from graftwise.tables import write_csv
+from graftwise.tables.outline import outline
 from graftwise.tables.settings import FileSettings
 
 router = APIRouter(prefix="/uses/{use_key}")
-_READING = ("sheet", "header_row", "encoding", "separator", "decimal", "date_order")
 _OF_CELLS = {"missing", "decimal", "date_order", "negative_as_zero"}
-_ROWS, _COLUMNS = 4, 40  # that are shown
 
 
-@dataclass(frozen=True)
-class Upload:
+def _view(use: Use, role: Role) -> View | None:
     """A file, and the table that it gives or why it gives none."""
-
-    file: Path
-    reading: FileSettings
-    outline: Outline | None
-    table: Table | None = None
-    fault: InputError | None = None
-
-    @property
-    def start(self) -> pd.DataFrame:
-        assert self.table
-        return self.table.frame.iloc[:_ROWS, :_COLUMNS].map(as_text, na_action="ignore").fillna("")
-
-
-def _upload(use: Use, role: Role) -> Upload | None:
     if not (file := use.file(role)):
         return None
-    reading, shape = use.reading(role), None
     try:
-        shape = _outline(file, file.stat().st_mtime_ns, reading)
-        return Upload(file, reading, shape, use.table(role))
+        table = use.table(role)
     except InputError as error:
-        return Upload(file, reading, shape, fault=error)
-
-
-@lru_cache(8)
-def _outline(file: Path, changed: int, reading: FileSettings) -> Outline:
-    return outline(file, reading.read_options())
+        return View(file, faults=[error.replace(others=()), *error.others])
+    return View(file, table=table, names=list(table.records))
 
 
 def _screen(request: Request, use: Use, form: Form | None = None) -> Response:
     about = use.about
     values: dict[str, Any] = {"use": use, "about": about, "simulated": about.simulated}
-    values |= {"uploads": {role: _upload(use, role) for role in get_args(Role)}}
+    values |= {"views": {role: _view(use, role) for role in get_args(Role)}}
     values |= {"studies": use.workspace.studies(), "model": use.source.model}
-    return page(request, "models/files.html", form, **values)
+    return page(request, "models/files.html", form, choices=options.CHOICES, **values)
+
+
+def _reading(request: Request, use: Use, role: Role, form: Form | None = None) -> Response:
+    if not (view := _view(use, role)) or not view.file:
+        raise NotFound
+    reading = use.reading(role)
+    with suppress(InputError):  # it is among the view's faults
+        view.outline = outline(view.file, reading.read_options())
+    stored = options.as_fields(reading.model_dump(mode="json", exclude_defaults=True))
+    values = {"use": use, "about": use.about, "view": view, "stored": stored}
+    values |= {"choices": options.CHOICES, "simulated": use.about.simulated}
+    return page(request, "models/reading.html", form, **values)
+
+
+@router.get("/reading/{role}")
+def reading(request: Request, use: TheUse, role: Role) -> Response:
+    return _reading(request, use, role)
+
+
+@router.post("/reading/{role}")
+def read_as(request: Request, use: TheUse, role: Role, form: Posted) -> Response:
+    file, table = use.reading_place(role)
+    with form.field(), use.editing(file) as content:
+        options.save_changes(form, content, table)
+    return _reading(request, use, role, form) if form.errors else go_to(request.url.path)
 
 
 @router.get("")
@@ -93,12 +95,6 @@ def change(request: Request, use: TheUse, form: Posted) -> Response:
         with form.field(role):
             for upload in form.files(role)[:1]:
                 give_file(use, role, keep_upload(upload, _folder(use, role)))
-        file, table = use.reading_place(role)
-        for key in (key for key in _READING if form.changed(f"{role}-{key}")):
-            with form.field(field := f"{role}-{key}"), use.editing(file) as content:
-                text = form.text(field)
-                is_row = key == "header_row" and text.strip().isdecimal()
-                put(content, (table, key), int(text) if is_row else text or None)
     if form.has("study") and use.kind != "rank":
         with form.field("study"):
             if not form.text("study"):
@@ -120,7 +116,7 @@ def keep_frame(use: Use, role: Role, name: str, frame: pd.DataFrame) -> Path:
 
 
 def give_file(use: Use, role: Role, file: Path, simulated: bool = False) -> None:
-    """Matches of names stay for the next file. What was vouched for in the last one does not."""
+    """Names, units and codes stay for the next file, but not what was vouched for in the last."""
     settings, table = use.reading_place(role)
     with use.editing(settings) as content:
         for key in FileSettings.model_fields:
@@ -128,7 +124,8 @@ def give_file(use: Use, role: Role, file: Path, simulated: bool = False) -> None
     with use.editing(MAPPING) as content:
         for name, own in use.mapping.columns.items():
             if use.file(role) and _is_from(use, role, name):
-                put(content, ("columns", name), {"from": own.source} if own.source else None)
+                for key in ("as_is", "absent", *["unit"] * (own.unit == SAME)):
+                    put(content, ("columns", name, key), None)
         put(content, ("new_patients",), None)
         if use.kind == "validate":
             put(content, ("data", "simulated"), simulated or None)
@@ -156,8 +153,9 @@ def _from_study(use: Use, study: StudyFolder) -> None:
     with use.editing(MAPPING) as mapping:
         for key, value in reading.items():
             put(mapping, ("data", key), value)
+        put(mapping, ("columns",), None)  # the study says how its own are read
     table = use.table()
-    matches = match_columns(use.source.model.columns, table, use.mapping)
+    matches = match_model(use.source.model, table, use.mapping)
     with use.editing(MAPPING) as mapping:
         for name in settings.columns.keys() & table.records.keys():
             own = settings.columns[name]

@@ -7,12 +7,14 @@ from typing import Any
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
 
-from graftwise.api.column_matches import ColumnMatch, glimpse, match_columns
+from graftwise.api.column_matches import ColumnMatch, glimpse, match_model
+from graftwise.app.conditions import Named
+from graftwise.app.entries import Entries
 from graftwise.app.forms import Form, Posted
 from graftwise.app.pages import TheRunner, go_to, page
 from graftwise.app.questions import Reply, posted_answers
+from graftwise.app.readings import stated
 from graftwise.app.screens.models.column_choices import choose_column, field_name
-from graftwise.app.screens.models.filters import choose_filters, filter_values
 from graftwise.app.screens.models.offer_choices import choose_offer, offer_matches, offer_values
 from graftwise.app.screens.models.outcome_choices import (
     choose_validation,
@@ -22,6 +24,7 @@ from graftwise.app.screens.models.outcome_choices import (
 )
 from graftwise.app.screens.models.trial import Trial, known_trial, trial_of
 from graftwise.app.screens.models.uses import MAPPING, TheUse, Use
+from graftwise.app.screens.patients.routes import put_filters
 from graftwise.app.workspace import put
 from graftwise.errors import InputError, Message
 from graftwise.questions import Answer, Question
@@ -52,13 +55,25 @@ def choose(request: Request, use: TheUse, form: Posted) -> Response:
             choose_column(form, match, content)
         for key in (key for key in _ROWS if form.changed(f"rows-{key}")):
             put(content, ("data", key), form.text(f"rows-{key}") or None)
+    filters = _filters(use, form)
     if use.kind == "validate":
         choose_validation(form, use)
-        choose_filters(form, use)
+        with form.field(), use.editing(MAPPING) as content:
+            put_filters(content, filters.edited(use.mapping.filters))
+            if form.has("remove"):
+                put(content, ("filters", form.text("remove")), None)
     elif use.kind == "rank":
         choose_offer(form, use, offer_matches(use))
-    place = "#patients" if form.has("filter") else ""
-    return _screen(request, use, form) if form.errors else go_to(f"{use.url}/match{place}")
+    if filters.entries.is_saved:
+        return go_to(f"{use.url}/match")
+    # What was saved is shown as it is now, and only the rest as it was entered.
+    filters.entries.unsaved += filter(None, form.errors)
+    return _screen(request, use, filters.entries.shown(), filters=filters)
+
+
+def _filters(use: Use, form: Form | None = None) -> Named:
+    entries = Entries(use.table(), stated({"data": {}}), form or Form())
+    return Named(entries, "filter", "A condition")
 
 
 @router.post("/take")
@@ -108,7 +123,7 @@ def _write(use: Use, own: Answer, of_donor: bool) -> None:
 def _matches(use: Use) -> list[ColumnMatch]:
     if use.kind == "rank":
         return [match for own in offer_matches(use).columns.values() for match in own]
-    return match_columns(use.source.model.columns, use.table(), use.mapping)
+    return match_model(use.source.model, use.table(), use.mapping)
 
 
 def _to_do(use: Use, matches: list[ColumnMatch]) -> list[tuple[str, str]]:
@@ -125,7 +140,13 @@ def _to_do(use: Use, matches: list[ColumnMatch]) -> list[tuple[str, str]]:
     return left
 
 
-def _screen(request: Request, use: Use, form: Form | None = None, wait: bool = False) -> Response:
+def _screen(
+    request: Request,
+    use: Use,
+    form: Form | None = None,
+    wait: bool = False,
+    filters: Named | None = None,
+) -> Response:
     try:
         if not use.files or not all(map(use.table, use.files)):
             return go_to(f"{use.url}/files")
@@ -137,9 +158,12 @@ def _screen(request: Request, use: Use, form: Form | None = None, wait: bool = F
         return go_to(f"{use.url}/files")
     if use.kind != "rank":
         matches = _matches(use)
-    if use.kind == "validate":
-        values = validation_values(use) | filter_values(use)
     to_do, order = _to_do(use, matches), use.order()
+    if use.kind == "validate":
+        filters = filters or _filters(use)
+        values = validation_values(use) | {"entries": filters.entries}
+        values["filters"] = list(filters.rows(use.mapping.filters))
+        to_do += [("patients", "Finish the condition.")] * bool(filters.entries.drafts)
     trial = None if to_do else trial_of(order) if wait else known_trial(order)
     return page(
         request,

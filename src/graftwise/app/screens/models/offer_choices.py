@@ -7,7 +7,7 @@ from graftwise._paths import data_file
 from graftwise.api.column_matches import MOST_VALUES, value_counts
 from graftwise.api.offer_matches import OfferMatches, match_offer
 from graftwise.app.forms import Form
-from graftwise.app.screens.models.column_choices import field_name, number
+from graftwise.app.screens.models.column_choices import field_name, number_in
 from graftwise.app.screens.models.uses import MATCH, Use
 from graftwise.app.workspace import put
 from graftwise.matching.settings import Roles, StatusCodes
@@ -58,7 +58,7 @@ def choose_offer(form: Form, use: Use, found: OfferMatches) -> None:
     for field in _NUMBERS:
         if form.changed(field):
             with form.field(field), use.editing(MATCH) as content:
-                put(content, (field,), number(form.text(field)))
+                put(content, (field,), number_in(form, field))
     words = _status_words(use, found)
     with form.field(), use.editing(MATCH) as content:
         if form.changed("policy"):

@@ -29,7 +29,7 @@ def save(request: Request, study: TheStudy, form: Posted) -> Response:
     entries = Entries.of(study, form)
     suggested = repeats.suggested(study, entries)  # it may be slow, so not while the file is held
     with study.editing() as content:
-        _put_filters(content, _filters(entries).edited(_saved(content)))
+        put_filters(content, _filters(entries).edited(_saved(content)))
         for key in ("population", "moment"):
             entries.save_text(content, key, "use", key)
         for key in ("patient", "centre"):
@@ -57,7 +57,7 @@ def _saved(content: Mapping[str, Any]) -> dict[str, str]:
     return {str(label): str(text) for label, text in section(dict(content), "filters").items()}
 
 
-def _put_filters(content: Content, filters: dict[str, str]) -> None:
+def put_filters(content: Content, filters: dict[str, str]) -> None:
     """Their order is that of the flow of patients, so those after a renamed one are put again."""
     before, after = _saved(content), list(filters)
     same = next((n for n, key in enumerate(before) if after[n : n + 1] != [key]), len(before))

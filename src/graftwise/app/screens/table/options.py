@@ -24,13 +24,13 @@ def as_fields(data: dict[str, Any]) -> dict[str, str]:
     return shown | {"missing": missing, "separator": separator}
 
 
-def save_changes(form: Form, document: TOMLDocument) -> None:
+def save_changes(form: Form, document: TOMLDocument, table: str = "data") -> None:
     """Each value that is good in itself is kept, though the table may need another too."""
     for key in filter(form.changed, KEYS):
         with form.field(key):
             value = _value(key, form.text(key))
             ReadOptions.given(**{key: value})
-            put(document, ("data", key), value)
+            put(document, (table, key), value)
 
 
 def _value(key: str, text: str) -> Any:
