@@ -7,7 +7,7 @@ import pytest
 
 from graftwise import InputError, load_model
 from graftwise.api import model_copies, predict
-from graftwise.api.column_matches import match_columns, match_outcome
+from graftwise.api.column_matches import match_columns, match_model, match_outcome
 from graftwise.api.match import match
 from graftwise.api.model_copies import is_self_contained, model_file, receive_model
 from graftwise.api.offer_matches import donor_details, knows_donors, match_offer
@@ -85,6 +85,17 @@ def test_an_absent_column_is_scored_as_a_blank_one(typed, tmp_path, monkeypatch,
     assert found.risk.isna().all()
     for name in ("risk_low", "risk_high", "note"):
         assert found[name].tolist() == expected[name].tolist()
+
+
+def test_a_model_of_summaries_asks_for_the_column_that_they_sum_up(quick, patients):
+    first = patients(300).assign(id=range(300), day=0)
+    rows = pd.concat([first, first.assign(day=1, creatinine=first.creatinine * 1.2)])
+    data = {"patient": "id", "order": "day", "until": "2 days", "take": ["last", "max"]}
+    settings = {"data": data, "columns": {"creatinine_max": {"required": True}}}
+    model = quick(rows[["id", "day", "age", "creatinine", "died"]], settings=settings).model
+    assert "creatinine_max" in [column.name for column in model.columns]
+    found = match_model(model, load_table(rows), read_mapping(None))
+    assert "creatinine" in [own.source for own in found] and not any(own.is_open for own in found)
 
 
 def test_a_validation_refuses_an_absent_column(typed):

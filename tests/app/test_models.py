@@ -113,7 +113,7 @@ def test_a_validation_is_matched_on_screen_and_equals_the_commands(served, cli, 
     page = choose(served, use, condition | {"filter0-relation": "blank"})
     outside = theirs()[theirs().trial.isna()]
     events = ((outside.fate == "dead") & (outside.months <= 12)).sum()
-    assert f"Rows that count {len(outside)} With death (12 months) {events}" in text(page)
+    assert f"Rows that count {len(outside)} With death (1 year) {events}" in text(page)
 
     job, page = finish(served, use)
     repeated(cli, monkeypatch, job, page, "--out", "again")
@@ -137,6 +137,11 @@ def test_a_yes_or_no_can_stand_for_the_models_time(served):
     page = choose(served, use, {"events": "dead"})
     assert f"With death {(theirs().fate == 'dead').sum()}" in text(page)
     assert "Tick the values" in text(choose(served, use, {"column": "Geschlecht"}))
+    mapping = served.workspace.path / "validation-1/mapping.toml"
+    mapping.write_text(mapping.read_text() + '\n[outcome]\ncolumn = "fate" # mine\ntime = ""\n')
+    assert "As already set" in text(choose(served, use, {"outcome": "kept", "new": "yes"}))
+    assert "# mine" in mapping.read_text()
+    assert "Say where this table records" in text(choose(served, use, {"outcome": "model"}))
 
 
 def test_risks_equal_the_commands_and_go_out_of_date(served, cli, monkeypatch):

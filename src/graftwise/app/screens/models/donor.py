@@ -1,5 +1,7 @@
 """One donor, typed into a form. It is kept as an ordinary donor file."""
 
+from typing import Any
+
 import pandas as pd
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
@@ -28,7 +30,7 @@ def _details(use: Use) -> list[Column]:
 def _screen(
     request: Request, use: Use, typed: dict[str, str], form: Form | None = None
 ) -> Response:
-    values = {"details": _details(use), "typed": typed, "field_name": field_name}
+    values: dict[str, Any] = {"details": _details(use), "typed": typed, "field_name": field_name}
     values |= {"use": use, "about": use.about, "unit_of": model_unit}
     return page(request, "models/donor.html", form, simulated=use.about.simulated, **values)
 
@@ -57,11 +59,12 @@ def keep(request: Request, use: TheUse, form: Posted) -> Response:
     with use.editing(MAPPING) as content:  # the form has the model's own names, units and codes
         for name in typed:
             put(content, ("columns", name), None)
+    give_file(use, "donor", file)
     with use.editing(MATCH) as content:
+        put(content, ("donor_data", "decimal"), ".")
         for name in typed:
             put(content, ("roles", name), None)
             put(content, ("units", name), None)
-    give_file(use, "donor", file)
     with use.editing(USE) as content:
         put(content, ("typed_donor",), typed)
     return go_to(f"{use.url}/match")

@@ -58,7 +58,7 @@ def _reading(request: Request, use: Use, role: Role, form: Form | None = None) -
     with suppress(InputError):  # it is among the view's faults
         view.outline = outline(view.file, reading.read_options())
     stored = options.as_fields(reading.model_dump(mode="json", exclude_defaults=True))
-    values = {"use": use, "about": use.about, "view": view, "stored": stored}
+    values: dict[str, Any] = {"use": use, "about": use.about, "view": view, "stored": stored}
     values |= {"choices": options.CHOICES, "simulated": use.about.simulated}
     return page(request, "models/reading.html", form, **values)
 

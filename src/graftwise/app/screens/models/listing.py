@@ -3,7 +3,7 @@
 import shutil
 from datetime import datetime
 from itertools import count
-from typing import get_args
+from typing import Any, get_args
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, Response
@@ -13,7 +13,7 @@ from graftwise.api.offer_matches import knows_donors
 from graftwise.app.forms import Form, Posted
 from graftwise.app.pages import TheWorkspace, go_to, page
 from graftwise.app.screens.models.shelf import SENT, ModelFolder, TheModel, models_of, sent_models
-from graftwise.app.screens.models.uses import NOUNS, Kind, start_use, uses_in
+from graftwise.app.screens.models.uses import Kind, start_use, uses_in
 from graftwise.app.screens.runs.files import SANDBOX
 from graftwise.app.workspace import NotFound, Workspace
 from graftwise.errors import InputError
@@ -44,15 +44,19 @@ def add(request: Request, workspace: TheWorkspace, form: Posted) -> Response:
 
 def _list(request: Request, workspace: Workspace, form: Form | None = None) -> Response:
     own = [(study, runs) for study in workspace.studies() if (runs := models_of(study))]
-    listed = {"own": own, "sent": sent_models(workspace), "uses": uses_in(workspace)}
-    return page(request, "models/list.html", form, nouns=NOUNS, **listed)
+    sent, uses = sent_models(workspace), uses_in(workspace)
+    return page(request, "models/list.html", form, own=own, sent=sent, uses=uses)
 
 
 @router.get("/{model_key}")
 def model_page(request: Request, source: TheModel) -> Response:
-    model = source.model
-    values = {"source": source, "model": model, "embedded": embedded, "evidence": None}
-    fault = None
+    model, fault = source.model, None
+    values: dict[str, Any] = {
+        "source": source,
+        "model": model,
+        "embedded": embedded,
+        "evidence": None,
+    }
     try:
         at_main, evidence = source.for_offers
         values["evidence"] = evidence if knows_donors(at_main, evidence) else None

@@ -30,7 +30,7 @@ from graftwise.errors import InputError, Message
 from graftwise.questions import Answer, Question
 
 router = APIRouter(prefix="/uses/{use_key}")
-_ROWS = ("patient", "order", "start", "moment")  # under [data]: how rows belong to patients
+_ROWS = ("patient", "rows", "order", "start", "moment")  # under [data]: how rows belong to patients
 _PLACES = {"outcome": "outcome", "filters": "patients", "roles": "roles", "words": "roles"}
 
 

@@ -1,6 +1,7 @@
 """What only a validation asks: the outcome, which patients, and what to compare the model with."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, get_args
 
 from graftwise.api.column_matches import ColumnMatch, match_columns, match_outcome
@@ -21,22 +22,52 @@ from graftwise.intake.choices import Level, levels_of
 from graftwise.modelfile.columns import with_sources
 from graftwise.modelfile.development import UpdateMethod
 from graftwise.outcomes.kinds import DAYS_IN
+from graftwise.settings.study import section
 from graftwise.study.external.updating import check_update
 
-AS_THE_MODEL = "model"
+AS_THE_MODEL, KEPT = "model", "kept"
 _ONE = ("column", "time", "start", "time_unit", "competing_column", "target")
-_OWNED = ("column", "expression", "event", "time", "time_unit", "competing", "horizon", "grades")
+_OWNED = (
+    "column",
+    "expression",
+    "event",
+    "time",
+    "time_unit",
+    "competing",
+    "horizon",
+    "grades",
+    "main",
+)
+
+
+def _defined(use: Use, own: LocalOutcome | None) -> dict[str, Any]:
+    """Nothing while it is unfinished: the screen says what is still to be chosen."""
+    with suppress(InputError):
+        return outcome_content(use.source.model, use.table(), own) if own else {}
+    return {}
+
+
+def _written(use: Use) -> dict[str, Any]:
+    own = section(use.content(MAPPING), "outcome")
+    return {key: own[key] for key in _OWNED if key in own}
+
+
+def _chosen(use: Use) -> LocalOutcome | None:
+    """What was chosen on the screen, unless an answer or a text editor has since overruled it."""
+    own = use.about.outcome
+    return own if _written(use) in ({}, _defined(use, own)) else None
 
 
 def outcome_to_do(use: Use) -> str | None:
     """What must still be chosen before the outcome is known."""
-    model, table, own = use.source.model, use.table(), use.about.outcome
+    model, table, own = use.source.model, use.table(), _chosen(use)
     if own:
         try:
-            outcome_content(model, table, own)
+            if outcome_content(model, table, own) != _written(use):  # as with another table
+                return "Choose the outcome's column again."
         except InputError as error:
             return str(error)
-    elif not use.content(MAPPING).get("outcome"):
+    elif not _written(use):
         found = match_outcome(model, table, use.mapping)
         if not found or None in found.values():
             return "Say where this table records the outcome."
@@ -54,7 +85,7 @@ def score_inputs(use: Use) -> list[ColumnMatch]:
 
 def validation_values(use: Use) -> dict[str, Any]:
     """What the screen needs beside the model's columns."""
-    model, table, own, beat = use.source.model, use.table(), use.about.outcome, use.mapping.beat
+    model, table, own, beat = use.source.model, use.table(), _chosen(use), use.mapping.beat
 
     def levels(column: str | None) -> list[Level]:
         return levels_of(table, column, MOST_LEVELS) if column and column in table.records else []
@@ -65,7 +96,7 @@ def validation_values(use: Use) -> dict[str, Any]:
         "outcome_words": outcome_words(model),
         "outcome_columns": match_outcome(model, table, use.mapping),
         "outcome_to_do": outcome_to_do(use),
-        "outcome_by_hand": not own and bool(use.content(MAPPING).get("outcome")),
+        "outcome_kept": {} if own else _written(use),
         "levels": levels,
         "time_units": list(DAYS_IN),
         "score_inputs": score_inputs(use),
@@ -104,24 +135,21 @@ def choose_validation(form: Form, use: Use) -> None:
 
 
 def _choose_outcome(form: Form, use: Use) -> None:
-    before = use.about.outcome
+    before = _chosen(use)
     after = _entered(form, use, before)
-    if after == before:
+    if form.text("outcome") == KEPT or (after == before and not form.changed("outcome")):
         return
-    try:
-        defined = outcome_content(use.source.model, use.table(), after) if after else {}
-    except InputError:  # the screen says what is still to be chosen
-        defined = {}
+    defined = _defined(use, after)
     with use.editing(MAPPING) as mapping, use.editing(USE) as content:
         put(content, ("outcome",), after and after.model_dump(exclude_defaults=True))
-        for key in (*_OWNED, "main"):
+        for key in _OWNED:
             put(mapping, ("outcome", key), defined.get(key))
 
 
 def _entered(form: Form, use: Use, before: LocalOutcome | None) -> LocalOutcome | None:
     parts = before.model_dump() if before else {}
     if form.changed("outcome"):
-        if form.text("outcome") == AS_THE_MODEL:
+        if form.text("outcome") in (AS_THE_MODEL, KEPT):
             return None
         parts["kind"] = form.text("outcome")
     if not parts:

@@ -138,7 +138,8 @@ class Use:
 
     def order(self) -> Order:
         """The job for its files and choices as they are now, with a digest of them all."""
-        about, files = self.about, {"model": self.source.path, **(self.files or {})}
+        about, files = self.about, {"model": self.source.path}
+        files.update((self.files or {}).items())
         settings = {"mapping": self.content(MAPPING), "match": self.content(MATCH)}
         read = [own for path in files.values() for own in (path, *sorted(path.glob("*.*")))]
         stamps = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in read if f.is_file()]
@@ -152,7 +153,7 @@ class Use:
             "simulated": about.simulated,
             "names": [path.name for path in (self.files or {}).values()],
         }
-        return Order(about.kind, "result-#", {**files}, settings, arguments)
+        return Order(about.kind, "result-#", files, settings, arguments)
 
     def current(self, runner: Runner) -> Job | None:
         """The latest job that was given exactly what it now holds."""
