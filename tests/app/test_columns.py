@@ -191,6 +191,22 @@ def test_codes_are_labelled_and_put_in_order(served, study):
     assert study.content()["columns"] == {"grade": {"direction": "up"}}
 
 
+@pytest.mark.parametrize(
+    "written",
+    [
+        '[columns]\ngrade = { levels = { 0 = "a", "0.5" = "b", 1 = "c" }, label = "G" }',
+        '[columns]\ngrade.levels = { 0 = "a", "0.5" = "b", 1 = "c" }\ngrade.label = "G"',
+        '[columns.grade]\nlabel = "G"\n[columns.grade.levels]\n0 = "a"\n"0.5" = "b"\n1 = "c"',
+    ],
+)
+def test_levels_can_be_moved_however_the_file_wrote_them(served, study, written):
+    study.file.write_text(f"{study.file.read_text()}\n{written}\n")
+    edit(served, study, "grade", {f"place-{key_for('1')}": "1", "ordered": "no"})
+    own = Study(study.file).settings.column("grade")
+    assert (own.levels, own.levels.codes) == (("c", "a", "b"), ("1", "0", "0.5"))
+    assert (own.ordered, own.label) == (False, "G")
+
+
 def test_each_setting_of_a_column_is_written_as_the_study_file_has_it(served, study):
     entered = {"missing": "999, not done", "lowest": "30", "highest": "200,5", "blank": "scored"}
     entered |= {"cut_points": "80; 60.5", "required": "yes", "direction": "down", "type": "number"}
