@@ -140,6 +140,20 @@ def test_hand_written_lists_a_dictionary_and_comments_show_and_survive(served, s
     assert all(remark in study.file.read_text() for remark in ("agreed in May", "as Kim did"))
 
 
+def test_a_mark_is_kept_where_the_file_has_its_columns_in_two_places(served, study):
+    written = '[columns.bili]\nlabel = "B"\n[validation]\nfolds = 3\n[columns.grade]\nlabel = "G"\n'
+    study.file.write_text(f"{study.file.read_text()}\n{written}")
+    send(served, study, listing(served, study), known_drain=None, label_drain="D")
+    assert study.content()["columns"]["drain"] == {"label": "D", "known_at_prediction": False}
+
+
+def test_a_layout_that_cannot_be_changed_safely_is_left_as_it_is(served, study):
+    written = f'columns.bili.label = "B"\ncolumns.grade.label = "G"\n{study.file.read_text()}'
+    study.file.write_text(written)
+    assert "safely" in send(served, study, listing(served, study), known_drain=None).text
+    assert study.file.read_text() == written
+
+
 def test_a_second_tab_does_not_undo_the_first(served, study):
     text = listing(served, study)
     send(served, study, text, known_drain=None, label_bili="Bilirubin")

@@ -8,6 +8,7 @@ import hashlib
 import os
 import re
 import threading
+import tomllib
 from collections.abc import Iterator, MutableMapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
@@ -70,10 +71,13 @@ def put(content: MutableMapping[str, Any], path: Sequence[str], value: Any) -> N
             content.pop(first, None)
         else:
             content[first] = value
-    elif value is not None:
-        if first not in content:
-            content[first] = {}
+    elif value is not None and first in content:
         put(content[first], rest, value)
+    elif value is not None:
+        # Whole, since tomlkit loses what is added later to a table whose parent is in two places.
+        new: dict[str, Any] = {}
+        put(new, rest, value)
+        content[first] = new
     elif first in content:
         put(content[first], rest, None)
         if not content[first]:
@@ -89,8 +93,20 @@ def editing(file: Path, kind: str) -> Iterator[TOMLDocument]:
         document = tomlkit.parse(before)
         yield document
         if (after := tomlkit.dumps(document)) != before:
+            _check_faithful(after, document, kind)
             with staged(file) as draft:
                 draft.write_text(after, encoding="utf-8")
+
+
+def _check_faithful(text: str, document: TOMLDocument, kind: str) -> None:
+    """Beside dotted keys, tomlkit can write a table so that it takes in the keys that follow."""
+    with suppress(tomllib.TOMLDecodeError):
+        if tomllib.loads(text) == document.unwrap():
+            return
+    raise InputError(
+        f"The {kind} is laid out in a way that the app cannot change safely, so it is unchanged.",
+        "In a text editor, put each group of settings under a heading of its own.",
+    )
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,9 @@
 from collections.abc import Collection, MutableMapping
 from typing import Any
 
+from tomlkit import TOMLDocument, inline_table
+from tomlkit.items import InlineTable
+
 from graftwise.api.columns.changes import Changes, check_column
 from graftwise.app.readings import Reading, reading_of, stated
 from graftwise.app.workspace import StudyFolder, put
@@ -30,4 +33,12 @@ def tried(
 
 def write(document: MutableMapping[str, Any], changes: Changes) -> None:
     for path, value in changes.items():
-        put(document, path, value)
+        is_inline = isinstance(value, dict) and isinstance(document, TOMLDocument)
+        put(document, path, _inline(value) if is_inline else value)
+
+
+def _inline(labels: dict[str, str]) -> InlineTable:
+    """Labels of codes stay on their column's line, which suits any layout of the file."""
+    table = inline_table()
+    table.update(labels)
+    return table
