@@ -285,6 +285,9 @@ def test_in_a_browser(served, frame, tab, settled, accessible):
     accessible(tab)
     tab.get_by_role("button", name="Continue").click()
     tab.select_option("#filter0-column", "cause")
+    tab.get_by_role("link", name="Columns").click()  # half a condition is not dropped unseen
+    tab.get_by_text("Finish the condition first").wait_for()
+    assert tab.url.endswith("/patients")
     tab.get_by_label("viral").check()
     settled(tab)
     assert tab.inner_text("#filter0-left") == f"Leaves out {(frame.cause != 'viral').sum()}."

@@ -130,10 +130,23 @@ document.addEventListener("submit", async (event) => {
 
 document.addEventListener("click", async (event) => {
   const link = event.target.closest("a[href]:not([target])");
-  if (!link || !saving || event.ctrlKey || event.metaKey) return;
+  if (!link || !(saving || unfinished()) || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   await saving;
-  if (!status.classList.contains("error")) location.assign(link.href);
+  if (unfinished()) {
+    say("Finish the condition first, or take its column away.", true);
+    unfinished().scrollIntoView({ block: "center" });
+  } else if (!status.classList.contains("error")) {
+    location.assign(link.href);
+  }
+});
+
+// No study file can hold half a condition, so leaving would drop it unseen.
+const unfinished = () => document.querySelector("[data-unfinished]");
+let isSubmitted = false;
+addEventListener("submit", (event) => (isSubmitted = !event.defaultPrevented));
+addEventListener("beforeunload", (event) => {
+  if (unfinished() && !isSubmitted) event.preventDefault();
 });
 
 // Text that is still being typed when the tab closes.
