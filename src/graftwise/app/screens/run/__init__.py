@@ -49,7 +49,8 @@ def _page(
     request: Request, study: StudyFolder, runner: Runner, form: Form | None = None
 ) -> Response:
     going = [job for job in runner.of(study.path) if job.task == "fit" and not job.is_over]
-    values = {"words": options.WORDS, "titles": ANALYSES, "going": going} | _standing(study)
+    values = _standing(study)
+    values.update(words=options.WORDS, titles=ANALYSES, going=going)
     return page(request, "run.html", form, study=study, **values)
 
 
