@@ -22,7 +22,7 @@ from graftwise.app.screens.models.outcome_choices import (
     score_inputs,
     validation_values,
 )
-from graftwise.app.screens.models.trial import Trial, known_trial, trial_of
+from graftwise.app.screens.models.trial import Trial, known_trial, trial_of, try_latest
 from graftwise.app.screens.models.uses import MAPPING, TheUse, Use
 from graftwise.app.screens.patients.routes import put_filters
 from graftwise.app.workspace import put
@@ -42,7 +42,9 @@ def matching(request: Request, use: TheUse) -> Response:
 @router.get("/tried")
 def tried(request: Request, use: TheUse) -> Response:
     """The same screen, once the library has read the table in that way."""
-    return _screen(request, use, wait=True)
+    if use.files:
+        try_latest(use.order)
+    return _screen(request, use)
 
 
 @router.post("/match")
@@ -141,11 +143,7 @@ def _to_do(use: Use, matches: list[ColumnMatch]) -> list[tuple[str, str]]:
 
 
 def _screen(
-    request: Request,
-    use: Use,
-    form: Form | None = None,
-    wait: bool = False,
-    filters: Named | None = None,
+    request: Request, use: Use, form: Form | None = None, filters: Named | None = None
 ) -> Response:
     try:
         if not use.files or not all(map(use.table, use.files)):
@@ -164,7 +162,7 @@ def _screen(
         values = validation_values(use) | {"entries": filters.entries}
         values["filters"] = list(filters.rows(use.mapping.filters))
         to_do += [("patients", "Finish the condition.")] * bool(filters.entries.drafts)
-    trial = None if to_do else trial_of(order) if wait else known_trial(order)
+    trial = None if to_do else known_trial(order)
     return page(
         request,
         "models/match.html",

@@ -137,7 +137,7 @@ def choose_validation(form: Form, use: Use) -> None:
 def _choose_outcome(form: Form, use: Use) -> None:
     before = _chosen(use)
     after = _entered(form, use, before)
-    if form.text("outcome") == KEPT or (after == before and not form.changed("outcome")):
+    if form.text("outcome") == KEPT or not (after or form.changed("outcome")):
         return
     defined = _defined(use, after)
     with use.editing(MAPPING) as mapping, use.editing(USE) as content:

@@ -1,6 +1,7 @@
 """What the library makes of a use as it stands: what it would ask or refuse, or what it found."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +15,7 @@ from graftwise.report.intake_summary import reading_summary
 
 KEPT = 16
 _trials: dict[tuple[Any, str], "Trial"] = {}
-_ONE_AT_A_TIME = threading.Lock()  # quick changes to a large table would otherwise fill the memory
+_ONE_AT_A_TIME = threading.RLock()  # quick changes to a large table would fill the memory
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,15 @@ def known_trial(order: Order) -> Trial | None:
     return _trials.get((order.files["model"], order.arguments["inputs"]))
 
 
+def try_latest(order_now: Callable[[], Order]) -> None:
+    """Choices that were changed again while they waited their turn are never tried."""
+    with _ONE_AT_A_TIME:
+        trial_of(order_now())
+
+
 def trial_of(order: Order) -> Trial:
+    if trial := known_trial(order):
+        return trial
     with _ONE_AT_A_TIME:
         if not (trial := known_trial(order)):
             try:
