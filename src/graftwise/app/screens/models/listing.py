@@ -17,6 +17,7 @@ from graftwise.app.screens.models.uses import Kind, start_use, uses_in
 from graftwise.app.screens.runs.files import SANDBOX
 from graftwise.app.workspace import NotFound, Workspace
 from graftwise.errors import InputError
+from graftwise.modelfile.published import NO_SOURCE
 from graftwise.report import embedded
 from graftwise.report.pages import calculator_page, card_page
 
@@ -62,7 +63,7 @@ def model_page(request: Request, source: TheModel) -> Response:
         values["evidence"] = evidence if knows_donors(at_main, evidence) else None
     except InputError as error:
         fault = error
-    return page(request, "models/model.html", fault=fault, **values)
+    return page(request, "models/model.html", fault=fault, no_source=NO_SOURCE, **values)
 
 
 @router.get("/{model_key}/calculator")
