@@ -1,4 +1,4 @@
-"""Every example in the manual and in a docstring runs, and every link leads somewhere."""
+"""Every example in the manual and in a docstring runs, and its links and labels are real."""
 
 import doctest
 import importlib
@@ -38,6 +38,19 @@ def test_examples_run(page, cli, monkeypatch):
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("name", ["tutorial.md", "app.md"])
+def test_labels_in_bold_are_the_apps(name):
+    """Each is the whole of a text in the app's source. A bold sentence is no label."""
+    files = (ROOT / "src" / "graftwise").rglob("*")
+    worded = (own for own in files if own.suffix in (".html", ".py", ".toml"))
+    ours = (own for own in worded if "app" in own.relative_to(ROOT).parts or "example" in own.name)
+    source = "\n".join(own.read_text("utf-8") for own in ours)
+    page = " ".join((ROOT / "docs" / name).read_text("utf-8").split())
+    labels = [own for own in re.findall(r"\*\*(.+?)\*\*", page) if not own.endswith(".")]
+    assert labels
+    assert [own for own in labels if not re.search(rf'[">]{re.escape(own)} ?["<]', source)] == []
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
