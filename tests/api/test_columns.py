@@ -88,6 +88,14 @@ def test_only_what_is_not_yet_stated_is_suggested():
     assert judged(stated)["bili"].suggestion is None
 
 
+@pytest.mark.parametrize(("name", "is_labelled"), [("BILI_S", True), ("donor_bili", False)])
+def test_a_suggested_label_drops_only_the_specimen(name, is_labelled):
+    frame = pd.DataFrame({name: RNG.integers(10, 210, 200), "died": [0, 1] * 100})
+    stated = Settings.checked({"outcome": {"column": "died"}}, "")
+    check = check_table(frame, stated)
+    assert bool(standings(check.table, stated, check)[name].suggestion.label) == is_labelled
+
+
 def test_labels_need_an_answer_for_every_code_and_for_their_order():
     levels = [("0", "none"), ("1", "mild"), ("2", "bad"), ("9", "")]
     with pytest.raises(InputError, match='no label for "9"'):

@@ -118,7 +118,10 @@ def test_horizons_are_kept_in_the_time_s_unit(opened, frame):
     screen.send({"competing0.name": "transplant"}).set(horizon_main="horizon0")
     own = screen.study.study().settings.outcome
     assert (own.horizons, own.time_unit) == ((365, 1826), "days")
-    assert own.competing == {"transplant": "status == 1", "status is 3": "status == 3"}
+    assert own.competing == {
+        "transplant": "status == 1",
+        "competing event (status is 3)": "status == 3",
+    }
     early = frame[frame.days <= 365]
     assert screen.counts()["competing"] == early.status.isin([1, 3]).sum()
     before = screen.study.content()

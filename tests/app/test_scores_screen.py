@@ -169,3 +169,4 @@ def test_eldd_against_meld_takes_two_clicks(tab, served, shared):
         "MELD": "meld(bilirubin_umol_l = BILI_S, inr = INR_C, creatinine_umol_l = CRE_S, "
         "dialysis = Dialysis, age = Age)"
     }
+    assert study.content()["columns"]["BILI_S"] == {"unit": "µmol/L"}  # and so it is on the card

@@ -26,8 +26,10 @@ from graftwise.intake.choices import (
     levels_of,
     try_formula,
 )
+from graftwise.tables import Table
 
 MOST_CODES, MOST_WORDS = 12, 400  # values that are listed to tick: of a number, and of a category
+Naming = Callable[[Table, Condition, str | None], str]
 _PARTS = ("column", "relation", "value", "per", "formula")
 
 
@@ -153,12 +155,12 @@ def checked(entries: Entries, name: str, own: Controls) -> str | None:
     return None
 
 
-def name_for(entries: Entries, formula: str, otherwise: str) -> str:
+def name_for(entries: Entries, formula: str, otherwise: str, words: Naming) -> str:
     """What a condition is called until the user calls it something."""
     found = read_condition(formula, entries.table.records)
     if not found or not all(map(entries.type_of, filter(None, (found.column, found.per)))):
         return otherwise
-    return condition_words(entries.table, found, entries.label(found.column))
+    return words(entries.table, found, entries.label(found.column))
 
 
 @dataclass(frozen=True)
@@ -179,6 +181,7 @@ class Named:
     entries: Entries
     stem: str
     noun: str  # for one that has no better name
+    words: Naming = condition_words
 
     def rows(self, saved: Mapping[str, str]) -> Iterator[Row]:
         drafts = self.entries.drafts
@@ -208,7 +211,7 @@ class Named:
                 label = form.text(f"{name}.name").strip()
                 if form.changed(f"{name}-column") and not form.changed(f"{name}.name"):
                     label = ""  # the name was another column's
-                label = _free(label or name_for(entries, formula, self.noun), found.keys() - {key})
+                label = _free(label or self._made_up(formula), found.keys() - {key})
                 pairs = found.items() if key in found else [*found.items(), (key, "")]
                 found = dict((label, formula) if old == key else (old, text) for old, text in pairs)
         return found
@@ -231,7 +234,10 @@ class Named:
         found = read_condition(formula, self.entries.table.records)
         words = found and RELATION_WORDS.get(found.relation)
         is_worded = bool(words and re.search(rf". {words}( |$)", key))
-        return is_worded or key in (formula, self.noun, name_for(self.entries, formula, self.noun))
+        return is_worded or key in (formula, self.noun, self._made_up(formula))
+
+    def _made_up(self, formula: str) -> str:
+        return name_for(self.entries, formula, self.noun, self.words)
 
 
 def _free(label: str, taken: set[str]) -> str:

@@ -143,6 +143,17 @@ def as_spoken(horizon: float, unit: str) -> tuple[float, str]:
     return horizon, unit
 
 
+def event_words(table: Table, condition: Condition, heading: str | None = None) -> str:
+    """A name for a competing event, which must read well after "before any"."""
+    heading = heading or table.records[condition.column].label or condition.column
+    words = condition_words(table, condition, heading)
+    value = words.removeprefix(f"{heading} {RELATION_WORDS['is']} ").casefold()
+    is_two_valued = len(levels_of(table, condition.column, MOST_NAMED)) == 2
+    if words == heading or (is_two_valued and value in ("1", "yes")):
+        return heading
+    return f"competing event ({words})"
+
+
 def condition_words(table: Table, condition: Condition, heading: str | None = None) -> str:
     """A name for a condition, such as "age is at least 18".
 

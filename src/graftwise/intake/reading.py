@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -18,7 +19,7 @@ from graftwise.tables.kept import KeptFile
 from graftwise.tables.levels import as_texts
 from graftwise.tables.records import Described
 
-Source = Path | KeptFile | pd.DataFrame
+Source: TypeAlias = Path | KeptFile | pd.DataFrame
 _ONCE_FRACTIONS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".sas7bdat", ".xpt")
 
 

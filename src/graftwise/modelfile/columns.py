@@ -81,6 +81,11 @@ class Column(Record):
     def known_analyte(self) -> Analyte | None:
         return next((known for known in analytes() if known.key == self.analyte), None)
 
+    def lacks_unit(self) -> bool:
+        """Whether it is a test that laboratories report in several units, and has none stated."""
+        known = self.known_analyte()
+        return bool(known and not self.unit and len(known.units) > 1 and self.type == "number")
+
     def bare_label(self) -> str:
         """The label without its unit, to stand beside the unit or beside a choice of units."""
         if not self.unit:

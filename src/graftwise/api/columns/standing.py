@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from graftwise._paths import data_file
 from graftwise.clinical import Analyte
 from graftwise.clinical.names import name_words
 from graftwise.errors import InputError
@@ -72,9 +73,11 @@ def standings(table: Table, settings: Settings, check: Check | None) -> dict[str
 
 
 def _is_bare(name: str, analyte: Analyte) -> bool:
-    """Whether a column's name is one of the analyte's, with no other word."""
+    """Whether a column's name is one of the analyte's, with no other word but the specimen."""
     known = (own for kind in ("names", "short") for own in analyte.entry.get(kind, ()))
-    return "".join(name_words(name)) in {own.replace(" ", "") for own in known}
+    words, specimens = name_words(name), data_file("clinical/words.toml")["specimens"]
+    spelt = {"".join(words), "".join(word for word in words if word not in specimens)}
+    return not spelt.isdisjoint(own.replace(" ", "") for own in known)
 
 
 def _suggestions(cohort: Cohort) -> dict[str, Suggestion]:

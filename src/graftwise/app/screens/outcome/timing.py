@@ -11,7 +11,7 @@ from graftwise.app.workspace import put
 from graftwise.errors import InputError
 from graftwise.formulas import numbers
 from graftwise.formulas.writing import days_until, read_days_until, read_name
-from graftwise.intake.choices import as_spoken, in_unit, plain_time_unit, try_formula
+from graftwise.intake.choices import as_spoken, event_words, in_unit, plain_time_unit, try_formula
 from graftwise.settings.repeated_rows import TimeUnit
 from graftwise.settings.study import MOST_HORIZONS, OutcomeSettings, section
 from graftwise.tables.settings import as_list
@@ -156,4 +156,4 @@ def _competing(outcome: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _rivals(entries: Entries) -> Named:
-    return Named(entries, "competing", "competing event")
+    return Named(entries, "competing", "competing event", event_words)

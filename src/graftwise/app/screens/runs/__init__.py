@@ -35,6 +35,7 @@ def show(request: Request, study: TheStudy, run: TheRun) -> Response:
         run=run,
         findings=findings,
         model=model,
+        unitless=[own.label for own in model.columns if own.lacks_unit()],
         size=cohort_size(findings),
         screen=embedded.first_screen(findings, model),
         offered=files.offered(run.folder),

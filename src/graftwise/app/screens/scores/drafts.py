@@ -97,6 +97,16 @@ class Draft:
         own = self.calculation
         return list(matching.cautions(own, self.picks, self.table)) if own else []
 
+    def new_units(self) -> dict[str, str]:
+        """Those confirmed here for columns that have none, so that the card shows them too."""
+        records, own = self.table.records, self.settings.column
+        picked = {pick.column: pick.unit for pick in self.picks.values() if pick.column}
+        return {
+            name: unit
+            for name, unit in picked.items()
+            if unit and not (own(name).unit or records[name].unit)
+        }
+
     def usual_name(self) -> str:
         """What it is called if the user types nothing."""
         if own := self.calculation:

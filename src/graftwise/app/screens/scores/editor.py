@@ -133,6 +133,8 @@ def _save(study: StudyFolder, draft: Draft, entry: Entry | None) -> None:
         if entry:
             entry_with(entry.key, document.unwrap())
         put(document, (draft.part, name), formula)
+        for column, unit in draft.new_units().items():
+            put(document, ("columns", column, "unit"), unit)
         if entry and entry.name != name:
             _rename(document, entry, name)
         elif not entry and draft.part == "derived":
