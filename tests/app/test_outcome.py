@@ -128,6 +128,17 @@ def test_horizons_are_kept_in_the_time_s_unit(opened, frame):
     assert screen.set(kind="grade").set(kind="time").study.content() == before
 
 
+def test_words_for_one_horizon_are_not_printed_for_another(opened):
+    screen = opened().set(event_column="died", kind="time").set(time="days", horizon0="365")
+    with screen.study.editing() as content:
+        content["use"] = {"horizon": "The first year", "moment": "At listing"}
+    screen = Screen(screen.served, screen.study).set(label="death")
+    assert screen.study.content()["use"]["horizon"] == "The first year"
+    screen.set(horizon0_unit="days", horizon0="90")
+    assert screen.study.content()["outcome"]["horizon"] == 90
+    assert screen.study.content()["use"] == {"moment": "At listing"}
+
+
 def test_a_unit_that_the_table_does_not_show_is_asked_for(opened):
     screen = opened().set(event_column="died", kind="time", time="wait")
     assert screen["time-unit"] == [""]

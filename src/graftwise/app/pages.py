@@ -13,6 +13,7 @@ from graftwise.app.forms import Form
 from graftwise.app.jobs import Runner
 from graftwise.app.words import worded
 from graftwise.app.workspace import StudyFolder, Workspace, key_of
+from graftwise.intake.event_name import mid_sentence
 from graftwise.tables.limits import BYTES
 
 STEPS = {
@@ -37,6 +38,7 @@ TEMPLATES.globals.update(STEPS=STEPS, version=__version__, key_of=key_of)
 TEMPLATES.globals.update(question_key=questions.key_of, replies=questions.replies)
 TEMPLATES.globals.update(MOST_BYTES=BYTES)
 TEMPLATES.filters.update(worded=worded, json=json.dumps, thousands="{:,}".format)
+TEMPLATES.filters.update(mid_sentence=mid_sentence)
 TEMPLATES.filters["zip"] = lambda values, labels: list(zip(values, labels, strict=True))
 
 

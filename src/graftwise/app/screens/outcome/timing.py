@@ -119,6 +119,7 @@ def _save_horizons(entries: Entries, content: Content, names: list[str]) -> None
     """Each keeps the length that the user sees, whatever the follow-up time's unit becomes."""
     form, outcome = entries.form, section(dict(content), "outcome")
     unit, found = Time.of(entries, outcome).unit, dict[str, float]()
+    before = _horizons(outcome) if outcome.get("horizon") else ()
     for name in (name for name in names if form.text(name).strip()):
         length, given = number(form.text(name)), form.text(f"{name}-unit")
         if length <= 0:
@@ -137,6 +138,8 @@ def _save_horizons(entries: Entries, content: Content, names: list[str]) -> None
     put(content, ("outcome", "main"), main if len(listed) > 1 else None)
     if unit and listed:
         put(content, ("outcome", "time_unit"), unit)
+    if before and before != _horizons(section(dict(content), "outcome")):
+        put(content, ("use", "horizon"), None)  # or the card would name the old horizon
 
 
 def _horizons(outcome: Mapping[str, Any]) -> tuple[float, ...]:
