@@ -148,3 +148,17 @@ def test_narrower_questions_in_chromium(tab, study, settled, accessible):
     assert tab.get_by_role("heading", name='"smear"').count() == 1
     tab.set_viewport_size({"width": 390, "height": 800})
     accessible(tab)
+
+
+def test_leaving_out_leaks_does_not_silence_the_question_about_the_rest(served, frame):
+    repeated = frame.assign(marker2=np.random.default_rng(2).normal(size=len(frame)).round(2))
+    study = served.add_study(repeated, outcome={"column": "died"})
+    first = button(shown(served, study), "No, leave these out")
+    text = served.post(f"{study.url}/check/answer", first).text
+    assert "Is the rest of the table known" in text
+    assert study.study().check().questions  # so it cannot be run meanwhile
+    held = dict(re.findall(r'name="(answer-held-\d+)" value="(\w+)"', text))
+    served.post(f"{study.url}/check/answer", held | button(text, "No, leave it out"))
+    dropped = {"gram", "<b>stain</b>", "swab", "smear", "marker2"}
+    assert set(study.content()["data"]["drop"]) == dropped
+    assert "no questions left" in shown(served, study)

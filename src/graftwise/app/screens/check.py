@@ -1,5 +1,6 @@
 """The check of a study: its questions, what was decided, and the answers given so far."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,14 +12,14 @@ from graftwise.api.study import Study
 from graftwise.app.answers import answers_of, give, take_back
 from graftwise.app.forms import Form, Posted
 from graftwise.app.pages import TheStudy, go_to, page
-from graftwise.app.questions import Reply, digest, posted_answers
+from graftwise.app.questions import FIELD, Reply, digest, posted_answers
 from graftwise.app.readings import check_of
 from graftwise.app.words import WORDS, instruction, screen_of, worded
 from graftwise.app.workspace import StudyFolder
 from graftwise.errors import InputError, Message, listing
 from graftwise.intake.check import Check, WordedDecision, notable, wrong_way
 from graftwise.intake.decisions import DROP, LEAKS, Kind, keeping
-from graftwise.questions import Answer
+from graftwise.questions import Answer, Question
 from graftwise.report.intake_summary import study_size
 from graftwise.tables.load import unreadable_summary
 
@@ -72,6 +73,9 @@ def answer(request: Request, study: TheStudy, form: Posted) -> Response:
             if reply.typed_in:
                 with form.field(reply.typed_in):
                     _try(study.study(), reply)
+        if check and not form.errors and (rest := _would_lapse(check, replies)):
+            held = {f"{FIELD}-held-{place}": own.key for place, own in enumerate(replies)}
+            return page(request, "check_rest.html", study=study, questions=rest, held=held)
         if not form.errors:
             give(study, [(worded(own.question.text), _said(own)) for own in replies], shown)
     return _after(request, study, form)
@@ -94,6 +98,22 @@ def withdraw(request: Request, study: TheStudy, form: Posted) -> Response:
     with form.field():
         take_back(study, form.text("given"))
     return _after(request, study, form)
+
+
+def _would_lapse(check: Check, replies: Sequence[Reply]) -> list[Question]:
+    """The rest of a table is doubted only while its leaks are in it, so the two go together."""
+    topics = {own.question.topic for own in replies}
+    answered = [own.question for own in replies]
+    return [
+        question
+        for question in check.questions
+        if question.topic == "later columns"
+        and "leak" in topics
+        and all(
+            own not in answered
+            for own in (question, *(part for a in question.answers for part in a.questions))
+        )
+    ]
 
 
 def _try(study: Study, reply: Reply) -> None:
