@@ -1,6 +1,7 @@
 """Slips that would give a wrong result, or name a patient, without a word."""
 
 import tomllib
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -115,7 +116,9 @@ def test_keep_overrules_the_study_files_drop(patients):
 
 def test_a_resolved_study_keeps_a_default_that_may_overrule_a_recipe(patients):
     settings = Study(patients(), "died", settings={"effort": "default"}).settings
-    assert tomllib.loads(study_texts(settings, [], None)["study.toml"])["effort"] == "default"
+    assert (
+        tomllib.loads(study_texts(settings, [], None, Path())["study.toml"])["effort"] == "default"
+    )
 
 
 def test_a_file_named_like_a_spreadsheets_lock_file():

@@ -87,7 +87,7 @@ class Results:
         settings = self._run.settings.updated(
             {"data": {"file": file, "dictionary": next(iter(self._dictionary), None)}}
         )
-        return study_texts(settings, self._run.private_filters, elsewhere)
+        return study_texts(settings, self._run.private_filters, elsewhere, out)
 
     def _write(self, folder: Path, settings: dict[str, str]) -> None:
         """`settings` holds the files that repeat the run, by name."""

@@ -178,4 +178,5 @@ def _counted(counts: Counter[str]) -> str:
     if len(counts) <= 5:
         return shown
     at_least = "at least " if len(counts) >= MOST_COUNTED else ""
-    return f"{shown} or one of {at_least}{len(counts) - 5} more"
+    others = len(counts) - 5
+    return f"{shown} or " + ("another value" if others == 1 else f"one of {at_least}{others} more")

@@ -6,7 +6,7 @@ from typing import Any
 
 import tomlkit
 
-from graftwise._paths import user_path
+from graftwise._paths import user_path, way_to
 from graftwise._records import FORMAT
 from graftwise._stored import read_text, read_toml
 from graftwise.errors import InputError, Message, Setting
@@ -55,9 +55,14 @@ def read_study(
         data[key] = located.name if key == "file" and located.is_absolute() else kept[key]
     if not isinstance(file := data.get("file"), str):
         return content, None
-    is_elsewhere = located.is_absolute() and located.name == file
-    is_elsewhere = is_elsewhere and (not may_open(located) or located.is_file())
-    return content, located if is_elsewhere else path.parent / user_path(file)
+    if located.is_absolute() and located.name == file:
+        # The second is for a run that was moved together with its table.
+        for place in (located, path.parent / str(kept.get("from_run", file))):
+            if place.name == file and may_open(place) and place.is_file():
+                return content, place
+        if not may_open(located):
+            return content, located
+    return content, path.parent / user_path(file)
 
 
 def keep_answer(path: Path, answer: Answer) -> None:
@@ -69,7 +74,7 @@ def keep_answer(path: Path, answer: Answer) -> None:
 
 
 def study_texts(
-    settings: Settings, private_filters: Collection[str], data: Path | None
+    settings: Settings, private_filters: Collection[str], data: Path | None, run: Path
 ) -> dict[str, str]:
     """The study file and its private part, with the defaults that bear on results written out."""
     content: dict[str, Any] = {"format": FORMAT}
@@ -84,7 +89,7 @@ def study_texts(
     named = content.get("data", {})
     private = {key: named[key] for key in ("file", "sheet") if isinstance(named.get(key), str)}
     named.update(dict.fromkeys(private, WITHHELD))
-    private |= {"file": str(data)} if data else {}
+    private |= {"file": str(data), "from_run": way_to(data, run / "study.toml")} if data else {}
     private["filters"] = {label: settings.filters[label] for label in private_filters}
     return {
         "study.toml": "# Repeat this run with: graftwise fit study.toml\n" + tomlkit.dumps(ordered),
