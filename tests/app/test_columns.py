@@ -322,3 +322,16 @@ def test_in_a_browser(tab, study, settled, accessible):
     tab.get_by_role("link", name="grade").click()
     settled(tab)
     accessible(tab)
+
+
+def test_values_and_blanks_are_those_of_the_patients_in_the_study(served):
+    frame = FRAME.assign(lactate=FRAME.drain.where(FRAME.grade < 1))
+    study = served.add_study(frame, outcome=OUTCOME, filters={"Severe": "grade == 1"})
+    kept, text = frame[frame.grade == 1], listing(served, study)
+    assert f"the {len(kept)} rows that meet" in text
+    assert f"{kept.weight.min():g} to {kept.weight.max():g}" in text
+    assert ">100%<" in text
+    with study.editing() as document:
+        del document["filters"]
+    text = listing(served, study)
+    assert ">100%<" not in text and "rows that meet" not in text

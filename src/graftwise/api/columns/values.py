@@ -7,9 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from graftwise._types import Floats
+from graftwise._types import Floats, Ints
 from graftwise._words import plain
+from graftwise.errors import InputError
 from graftwise.intake.coded_categories import MOST_CODES
+from graftwise.intake.rows import StudyRows
+from graftwise.settings.study import Settings
 from graftwise.tables import Table
 from graftwise.tables.levels import as_text
 
@@ -40,15 +43,30 @@ class Level(NamedTuple):
     rows: int
 
 
-def describe_values(table: Table, name: str) -> Values:
-    """Of every row of the table as it was read, before the check makes any value blank."""
-    record, column = table.records[name], table.frame[name]
+def rows_meeting(table: Table, settings: Settings) -> Ints | None:
+    """Where the rows that pass the filters are. None for all, or if the table cannot tell."""
+    data = settings.data
+    if not settings.filters or data.summarises or data.rows == "first":
+        return None
+    try:
+        return StudyRows.filtered(table, settings).positions
+    except InputError:  # which the check reports
+        return None
+
+
+def describe_values(table: Table, name: str, among: Ints | None = None) -> Values:
+    """Of every row, or those `among`, as read: before the check makes any value blank."""
+    chosen = slice(None) if among is None else among
+    record, column = table.records[name], table.frame[name].iloc[chosen]
     kind, rows = record.type, len(column)
     if record.described.role == "summary":
         return Values("number", rows, 0, "Taken from each patient's rows")
     if kind == "category":
         codes, levels = column.array.codes, column.array.categories.tolist()
         counts = np.bincount(codes + 1, minlength=len(levels) + 1).tolist()
+        if among is not None:
+            levels = [level for level, count in zip(levels, counts[1:], strict=True) if count]
+            counts = [counts[0], *filter(None, counts[1:])]
         bars = counts[1:] if len(levels) <= BARS else sorted(counts[1:], reverse=True)[:BARS]
         text = (" < " if column.array.ordered else ", ").join(map(str, levels[:4]))
         text += f" and {len(levels) - 4:,} more" * (len(levels) > 4)
@@ -60,7 +78,7 @@ def describe_values(table: Table, name: str) -> Values:
     known = np.sort(values[~pd.isna(values)])
     if not len(known):
         if kind == "date" and record.notes:  # the order of day and month is in doubt
-            blanks = int(table.text(name).str.strip().eq("").sum())
+            blanks = int(table.text(name).iloc[chosen].str.strip().eq("").sum())
             return Values(kind, rows, blanks, "Dates whose day and month could be either way")
         return Values(kind, rows, rows, "Nothing recorded")
     if kind == "date":

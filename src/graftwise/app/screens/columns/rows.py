@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from graftwise._types import Ints
 from graftwise.api.columns.standing import Standing, standings
-from graftwise.api.columns.values import Values, describe_values
+from graftwise.api.columns.values import Values, describe_values, rows_meeting
 from graftwise.app.readings import Reading, check_of, file_of, reading_of, stated
 from graftwise.app.workspace import NotFound, StudyFolder
 from graftwise.errors import InputError
@@ -30,8 +31,16 @@ class _Judged(NamedTuple):
     standings: dict[str, Standing]
 
 
+class _Pictured(NamedTuple):
+    """The rows that the pictures are of, and the pictures that were made so far."""
+
+    conditions: str
+    among: Ints | None
+    values: dict[str, Values]
+
+
 # Each lasts as long as its table is kept.
-_VALUES: WeakKeyDictionary[Table, dict[str, Values]] = WeakKeyDictionary()
+_VALUES: WeakKeyDictionary[Table, _Pictured] = WeakKeyDictionary()
 _JUDGED: WeakKeyDictionary[object, _Judged] = WeakKeyDictionary()
 
 
@@ -51,6 +60,7 @@ class Row:
     is_judged: bool  # by a check, though perhaps an earlier one
     summaries: list[str]  # of it, among the listed predictors
     fault: InputError | None
+    pictured: _Pictured
 
     @cached_property
     def key(self) -> str:
@@ -94,9 +104,9 @@ class Row:
 
     @property
     def values(self) -> Values:
-        known = _VALUES.setdefault(self.table, {})
+        known = self.pictured.values
         if self.name not in known:
-            known[self.name] = describe_values(self.table, self.name)
+            known[self.name] = describe_values(self.table, self.name, self.pictured.among)
         return known[self.name]
 
     @property
@@ -135,6 +145,7 @@ class Columns:
     has_outcome: bool
     is_checking: bool
     problem: InputError | None  # that stopped the check
+    among: Ints | None  # the rows that are pictured, if not all
 
     def row(self, key: str) -> Row:
         for row in self.rows:
@@ -163,6 +174,7 @@ def columns_of(study: StudyFolder, wait: float | None = 0) -> Columns:
     summaries: dict[str | None, list[str]] = {}
     for name in settings.data.predictors:
         summaries.setdefault(settings.data.source_of(name), []).append(name)
+    pictured = _pictured(reading, content)
     rows = [
         Row(
             name,
@@ -174,10 +186,23 @@ def columns_of(study: StudyFolder, wait: float | None = 0) -> Columns:
             name in judged,
             summaries.get(name, []),
             reading.faults.get(name),
+            pictured,
         )
         for name in table.records
     ]
-    return Columns(rows, reading, settings, has_outcome, is_checking, problem)
+    return Columns(rows, reading, settings, has_outcome, is_checking, problem, pictured.among)
+
+
+def _pictured(reading: Reading, content: dict[str, object]) -> _Pictured:
+    filters, data = section(with_recipe(content), "filters"), reading.settings.data
+    conditions, known = repr((filters, data.rows)), _VALUES.get(reading.table)
+    if not known or known.conditions != conditions:
+        try:
+            among = rows_meeting(reading.table, reading.settings.updated({"filters": filters}))
+        except InputError:  # filters that were written wrongly by hand
+            among = None
+        known = _VALUES[reading.table] = _Pictured(conditions, among, {})
+    return known
 
 
 def _whole(content: dict[str, object]) -> Settings:
