@@ -162,3 +162,4 @@ def test_leaving_out_leaks_does_not_silence_the_question_about_the_rest(served, 
     dropped = {"gram", "<b>stain</b>", "swab", "smear", "marker2"}
     assert set(study.content()["data"]["drop"]) == dropped
     assert "no questions left" in shown(served, study)
+    assert "unticked no column" in served.get(f"{study.url}/run").text

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from graftwise.app import readings
+
 OUTCOME = {"column": "died", "event": "yes"}
 
 
@@ -96,3 +98,13 @@ def test_a_study_that_is_not_ready_links_to_its_mend_and_does_not_run(served, pa
         assert not tab.locator("button[name=start]:enabled").count()
         served.post(f"{study.url}/run", {"start": "yes"})
         assert not served.runner.of(study.path)
+
+
+def test_it_says_so_if_every_column_still_counts_as_known(served, study):
+    readings.check_of(study)
+    assert "unticked no column" in served.get(f"{study.url}/run").text
+    with study.editing() as document:
+        document["columns"] = {"age": {"known_at_prediction": False}}
+    readings.check_of(study)
+    text = served.get(f"{study.url}/run").text
+    assert "candidate predictors" in text and "unticked no column" not in text

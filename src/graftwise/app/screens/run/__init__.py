@@ -8,13 +8,16 @@ from fastapi.responses import Response
 
 from graftwise.analyses.catalogue import ANALYSES
 from graftwise.app import readings
+from graftwise.app.answers import answers_of
 from graftwise.app.forms import Form, Posted
 from graftwise.app.jobs import Runner, fit
 from graftwise.app.pages import TheRunner, TheStudy, go_to, page
 from graftwise.app.screens.run import options
 from graftwise.app.workspace import StudyFolder
 from graftwise.errors import InputError
+from graftwise.intake.decisions import DROP
 from graftwise.report.intake_summary import study_size
+from graftwise.settings.study import Settings
 from graftwise.study.description import use
 
 router = APIRouter()
@@ -54,9 +57,18 @@ def _page(
     return page(request, "run.html", form, study=study, **values)
 
 
+def _takes_all_as_known(study: StudyFolder, settings: Settings) -> bool:
+    """Whether no column was set aside, other than those that the check asked about."""
+    changes = (own for given in answers_of(study) for own in given.changes if own.path == DROP)
+    dropped = set(settings.data.drop).difference(*(own.added for own in changes))
+    later = any(own.known_at_prediction is False for own in settings.columns.values())
+    return not (later or dropped or settings.data.predictors)
+
+
 def _standing(study: StudyFolder) -> dict[str, Any]:
     """A check that is not ready does not hold a run up, since the run makes the same one."""
     found: dict[str, Any] = dict.fromkeys(("options", "check", "fault", "use", "size"))
+    found["all_known"] = False
     try:
         found["options"] = own = options.Options(study.study().settings, study.content())
         found["check"] = check = readings.check_of(study, PATIENCE)
@@ -64,6 +76,7 @@ def _standing(study: StudyFolder) -> dict[str, Any]:
         return found | {"fault": error, "is_blocked": True, "unsuited": [], "dates": []}
     if check and check.cohort and not check.questions:
         found |= {"use": use(check.cohort), "size": study_size(check.cohort)}
+        found["all_known"] = _takes_all_as_known(study, own.settings)
     records = check.table.records if check else {}
     found["dates"] = [(name, name) for name, record in records.items() if record.type == "date"]
     found["unsuited"] = [key for key in own.settings.models.run if not own.suits(key)]
