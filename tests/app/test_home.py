@@ -81,6 +81,7 @@ def test_an_uploaded_study_file_cannot_reach_another_studys_table(served):
     "files, words",
     [
         ({"a.csv": b""}, "is empty"),
+        ({"a.pdf": b"%PDF-1.4\n\0\xff"}, "is a document"),
         ({"a.csv": TABLE, "b.csv": TABLE}, "not clear which"),
         ({"model.json": b"{}"}, "Use a model"),
         ({"s.toml": b"a = ", "a.csv": TABLE}, "s.toml"),

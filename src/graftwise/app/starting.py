@@ -101,6 +101,10 @@ def _check_upload(upload: UploadFile) -> None:
     name = _name(upload)
     if not upload.size:
         raise InputError(f'"{name}" is empty, or is a folder.', "Choose the table's own file.")
+    if name.lower().endswith((".pdf", ".doc", ".docx")):
+        raise InputError(
+            f'"{name}" is a document, and not a table.', "Choose the spreadsheet that it came from."
+        )
     if name.lower().endswith((".json", ".zip", ".toml")):
         raise InputError(
             f'"{name}" is not a table.',
