@@ -258,7 +258,7 @@ def test_tables_figures_and_works_are_numbered_cited_and_listed(paper):
 def test_runs_of_the_first_release_make_a_paper(written, run):
     paper, supplement = written(load_results(FORMAT_1 / run), load_model(FORMAT_1 / run))
     check_numbering(paper, supplement)
-    assert "To overrule this" not in supplement.text and "min_weight under" not in supplement.text
+    assert "To overrule" not in supplement.text and "min_weight under" not in supplement.text
     assert "None" not in paper.prose and "Not stated" not in paper.prose
     assert "insert figures/roc.svg here" in paper.text  # as for a figure that has no PNG
 

@@ -28,7 +28,7 @@ from graftwise.study.results import Findings
 
 _OWN = tomllib.loads((files(__package__) / "contents.toml").read_text("utf-8"))
 _ADVICE = re.compile(
-    r"^To overrule this|\b(?i:set|write|choose|lower|correct)\b.* under \[[\w.]+\]"
+    r"^To overrule|^For another size|\b(?i:set|write|choose|lower|correct)\b.* under \[[\w.]+\]"
 )
 _WORKS = tomllib.loads((files(__package__) / "references.toml").read_text("utf-8"))["works"]
 

@@ -8,7 +8,7 @@ from graftwise.analyses import pathogens
 from graftwise.intake.decisions import Kind
 from graftwise.intake.sentences import ABOUT_ROWS
 from graftwise.report import hidden, naming, phrases, plotting, prose
-from graftwise.report.document import Blocks, Bullets, Figure, TextTable, titled
+from graftwise.report.document import Blocks, Bullets, Figure, Text, TextTable, titled
 from graftwise.report.figure_layout import grow, tidy, wrap
 from graftwise.report.verdict.claims import cohort_size
 from graftwise.study.results import ColumnSummary, Findings
@@ -68,14 +68,13 @@ def _draw_flow(axes: Axes, findings: Findings) -> None:
 
 @titled("checked", "What was decided about the table?")
 def checked(findings: Findings) -> Blocks:
-    lines = [
-        f"{own.text} To overrule this, set {own.overruled_by} in the study file."
-        if own.overruled_by
-        else own.text
-        for own in findings.decisions
-    ]
-    if lines:
-        yield Bullets(lines)
+    if findings.decisions:
+        yield Bullets([own.text for own in findings.decisions])
+    if any(own.overruled_by for own in findings.decisions):
+        yield Text(
+            "To overrule a decision, use the app's Check screen, or the setting that stands beside "
+            "it in results.json."
+        )
 
 
 @titled("columns", "What was done to each column?", folded=True)

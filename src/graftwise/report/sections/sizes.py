@@ -21,9 +21,9 @@ def section(findings: Findings, result: Result) -> Blocks:
         else f"The card has {items}, within the limit that the study set."
     )
     yield Text(
-        f"{chosen} For another size, set max_variables under [models.score] to the number in the "
-        "table, and fit again. Choose by what is practical at the bedside: the highest AUC among "
-        "sizes that differ only by chance is a little too high."
+        f"{chosen} For another size, limit the card to one of the numbers of items in the table, "
+        "and fit again. Choose by what is practical at the bedside: the highest AUC among sizes "
+        "that differ only by chance is a little too high."
     )
     yield Figure(
         "sizes",
