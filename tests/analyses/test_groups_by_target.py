@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import combinations, pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from graftwise.modelfile.groups import RiskGroups
 from graftwise.modelfile.targets import TargetName
 from graftwise.outcomes.kinds import Graded, TimeToEvent
 from graftwise.report import group_table
+from graftwise.report.pages import macros
 from graftwise.validation.grouping import Grouping
 from graftwise.validation.sample import Sample
 
@@ -85,3 +87,14 @@ def test_a_file_whose_targets_divide_the_groups_otherwise_is_refused():
     content["by_target"][0]["figures"] = content["by_target"][0]["figures"][1:]
     with pytest.raises(ValueError, match="figures of the risk groups"):
         RiskGroups(**content)
+
+
+def test_groups_that_share_their_figures_keep_their_colours_and_limits_on_the_card():
+    every = (grouped(70 + 8 * seed, seed) for seed in range(25))
+    found = (grouping.with_figures(names) for grouping, names in every)
+    groups = next(own for own in found if len(own.figures) == 2)
+    model = SimpleNamespace(groups=groups, targets=None, performance=None)
+    table = macros("parts.html").groups_by_target(model)
+    for line in group_table.lines(groups):
+        assert f'tint-{line.tint}">{line.name}<' in table
+    assert "30% to &lt; 60%" in table
