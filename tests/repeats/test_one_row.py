@@ -353,3 +353,10 @@ def test_a_first_row_is_the_moment_from_which_follow_up_runs(clock):
     assert table(left).index.tolist() == still.index.tolist()
     by_calendar = check(rows.assign(year=2021 + rows.day / 365), outcome, **data, order="year")
     assert len(table(by_calendar)) == len(first)
+
+
+def test_no_summary_of_a_column_that_is_known_later_is_a_predictor():
+    columns = {"lactate": {"known_at_prediction": False}, "lactate_slope": {"label": "Its rise"}}
+    rows = stays().drop(columns="days")
+    found = check(rows, None, {"columns": columns}, **DAY_TWO, left="out", take=EVERY)
+    assert list(found.cohort.sample.frame) == ["age", "support"]

@@ -52,6 +52,13 @@ def future(table: Table, settings: Settings) -> dict[str, Decision]:
         if causes and name not in unknown and not settings.column(name).known_at_prediction:
             cause = TableEvidence(causes[0])
             found[name] = Decision(Kind.RECORDED_WITH_LATER, name, cause, keeping(name))
+    for name in table.records:  # a summary, such as crp_slope, is known no sooner than its column
+        summarised = settings.data.source_of(name)
+        if not summarised or settings.column(name).known_at_prediction:
+            continue
+        if settings.column(summarised).known_at_prediction is False:
+            source = TableEvidence(summarised)
+            found.setdefault(name, Decision(Kind.DERIVED_FROM_LATER, name, source, keeping(name)))
     for name in settings.derived:
         tainted = sorted(sources([name], table, settings) & found.keys())
         if tainted and not settings.column(name).known_at_prediction:
