@@ -197,3 +197,11 @@ def test_exports_with_codes(shared, file, codes):
     assert not check.questions
     for name in written.select_dtypes("number"):
         assert blank_rows(check, name) == np.flatnonzero(written[name] == codes.get(name)).tolist()
+
+
+def test_nothing_is_asked_about_a_later_column_unless_the_study_reads_it():
+    table = planted("Red blood cell count", "level", *range(100, 140))
+    later = {"columns": {"Red blood cell count": {"known_at_prediction": False}}}
+    read = later | {"filters": {"anaemic": "`Red blood cell count` < 4"}}
+    asked = [len(Study(table, "died", settings=own).check().questions) for own in ({}, later, read)]
+    assert asked == [1, 0, 1]

@@ -168,7 +168,11 @@ def in_use(table: Table, settings: Settings) -> list[str]:
     read = sources(
         {*_mentioned(settings), *settings.data.markers, *settings.derived}, table, settings
     )
-    return [name for name in table.records if name in read or settings.data.offers(name)]
+    known = {name: own.known_at_prediction for name, own in settings.columns.items()}
+    summarised = {settings.data.source_of(name) for name, is_known in known.items() if is_known}
+    later = {name for name, is_known in known.items() if is_known is False} - summarised
+    offered = set(filter(settings.data.offers, table.records)) - later
+    return [name for name in table.records if name in read or name in offered]
 
 
 def require(table: Table, name: str | None, purpose: str, path: tuple[str, ...] = ()) -> None:
