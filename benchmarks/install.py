@@ -7,10 +7,14 @@ oldest libraries that pyproject.toml allows. No package may need a compiler. Eac
 model is then loaded in this one, and must give the same risks. The app must show each screen of an
 example, with every script and style sheet, and then quit.
 
+`journeys` does what `wheel` does. It then adds the test tools to that environment, and runs
+tests/app/test_journeys.py with its Python, outside the checkout. It needs Chromium and ../shared.
+
 `resolve` installs nothing. It needs `uv` on the PATH, and checks that the versions chosen for
 macOS, Windows and Linux, with constraints.txt and without it, all have wheels there.
 """
 
+import os
 import re
 import shutil
 import subprocess
@@ -37,6 +41,7 @@ PLATFORMS = (
     "aarch64-manylinux_2_28",
 )
 PYTHONS = ("3.11", "3.12", "3.13")
+TEST_TOOLS = ("axe-playwright-python", "httpx", "hypothesis", "playwright", "pytest")
 
 
 def run(*command: object, folder: Path) -> str:
@@ -85,6 +90,20 @@ def try_app(graftwise: Path, folder: Path) -> int:
     return len(wanted)
 
 
+def try_journeys(python: Path, folder: Path) -> str:
+    """The tools come last, so that they hide no library that the wheel forgot to ask for."""
+    pinned = ("--constraint", ROOT / "constraints.txt")
+    run(python, "-m", "pip", "install", "--no-compile", *pinned, *TEST_TOOLS, folder=folder)
+    source = run(python, "-c", "import graftwise; print(graftwise.__file__)", folder=folder)
+    if not Path(source.strip()).resolve().is_relative_to(folder.resolve()):
+        sys.exit(f"The journeys would test {source.strip()}, and not the wheel.")
+    tests = (ROOT / "tests/app/test_journeys.py", "-q", "-p", "no:cacheprovider")
+    summary = run(python, "-m", "pytest", *tests, folder=folder).splitlines()[-1]
+    if "skipped" in summary:
+        sys.exit(f"The journeys need Chromium and ../shared: {summary}")
+    return f" Journeys: {summary}."
+
+
 def check(how: str, python: str, folder: Path) -> str:
     run(python, "-m", "venv", "env", folder=folder)
     pip = (folder / "env/bin/python", "-m", "pip")
@@ -109,10 +128,11 @@ def check(how: str, python: str, folder: Path) -> str:
     return (
         f"{how}, {version}: first demo in {seconds:.0f} s; its model gives the same risks here; "
         f"the app served {try_app(graftwise, folder)} pages and files."
-    )
+    ) + (try_journeys(pip[0], folder) if how == "journeys" else "")
 
 
 if __name__ == "__main__":
+    os.environ.pop("PYTHONPATH", None)  # it would put a checkout before the install
     for asked in sys.argv[1:] or [f"wheel:{sys.executable}"]:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)

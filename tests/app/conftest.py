@@ -19,6 +19,8 @@ from graftwise.app.jobs import Runner
 from graftwise.app.server import create_app
 from graftwise.app.workspace import StudyFolder, Workspace
 
+PATIENCE = 600_000  # ms for a job: after a fresh install, the first compiles its kernels
+
 
 @dataclass
 class Served:
@@ -114,3 +116,69 @@ def accessible():
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
     return check
+
+
+class User:
+    """Works a tab by labels and roles alone, and has axe look at each screen before leaving it."""
+
+    def __init__(self, tab, settled, accessible):
+        self.tab, self._settled, self._accessible, self.addresses = tab, settled, accessible, set()
+        tab.context.on("request", lambda request: self.addresses.add(request.url))
+
+    def _within(self, group):
+        return self.tab.get_by_role("group", name=group).last if group else self.tab
+
+    def _do(self, action, *arguments):
+        action(*arguments)
+        self._settled(self.tab)
+
+    def look(self):
+        self._settled(self.tab)
+        self._accessible(self.tab)
+
+    def read(self):
+        self._settled(self.tab)
+        return " ".join(self.tab.get_by_role("main").inner_text().split())
+
+    def drop(self, label, file):
+        self.look()
+        with self.tab.expect_navigation():
+            self.tab.get_by_label(label).set_input_files(file)
+
+    def press(self, name, role="button"):
+        """A button or link that leads to another screen. It may have to wait for a job."""
+        control = self.tab.get_by_role(role, name=name, exact=True).first
+        control.wait_for(timeout=PATIENCE)
+        self.look()
+        with self.tab.expect_navigation():
+            control.click()
+
+    def follow(self, name):
+        self.press(name, "link")
+
+    def choose(self, label, value):
+        self._do(self.tab.get_by_role("combobox", name=label).first.select_option, value)
+
+    def tick(self, label, group=None, on=True):
+        self._do(self._within(group).get_by_label(label).first.set_checked, on)
+
+    def type(self, label, text):
+        (box := self.tab.get_by_role("textbox", name=label, exact=True).last).fill(str(text))
+        self._do(box.blur)
+
+    def unfold(self, words):
+        summary = self.tab.locator("summary", has_text=words).first
+        if not summary.evaluate("own => own.parentNode.open"):
+            summary.click()
+
+    def download(self, name):
+        link = self.tab.get_by_role("link", name=name, exact=True)
+        link.wait_for(timeout=PATIENCE)
+        with self.tab.expect_download() as started:
+            link.click()
+        return started.value.path()
+
+
+@pytest.fixture
+def user(tab, settled, accessible):
+    return User(tab, settled, accessible)
