@@ -144,6 +144,11 @@ def test_death_on_the_waiting_list_against_meld(user, fit, shared):
         horizon = 90
         label = "death"
         competing_label = "transplant"
+        [columns]  # the units that were confirmed for MELD
+        BILI_S.unit = "µmol/L"
+        CRE_S.unit = "µmol/L"
+        INR_C.unit = "ratio"
+        Age.unit = "years"
         [beat]
         MELD = "meld(bilirubin_umol_l=BILI_S,inr=INR_C,creatinine_umol_l=CRE_S,dialysis=Dialysis)"
         """
