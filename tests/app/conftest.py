@@ -53,6 +53,7 @@ class Served:
 def served(tmp_path):
     (folder := tmp_path.resolve() / "workspace").mkdir()
     with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         workspace, guard = Workspace(folder), Guard(listener.getsockname()[1])
         runner = Runner(folder, jobs=1, warm=False)
         app = create_app(workspace, guard, runner)

@@ -119,7 +119,10 @@ def _listen(port: int | None) -> socket.socket:
     """On the port that was asked for, or else on the first of ours that is free, or on any."""
     for number in (*PORTS, 0) if port is None else (port,):
         try:
-            return socket.create_server((HOST, number))
+            listener = socket.create_server((HOST, number))
+            # Or each page's body waits 40 ms for the browser to acknowledge its headers.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return listener
         except OSError as error:
             busy = error.errno == errno.EADDRINUSE
             why = "another program is using it" if busy else error.strerror
