@@ -203,8 +203,19 @@ def test_the_panel_shows_a_waiting_job_and_cancels_it(served, patients):
     study = served.add_study(patients(200), **{k: v for k, v in LONG.items() if k != "data"})
     first = served.runner.submit(study.path, fit.order(study.file))
     second = served.runner.submit(study.path, Order("fit"))
-    assert "Waiting for another job" in served.get(f"/jobs/{second.key}").text
+    assert "Waiting for a run of a study" in served.get(f"/jobs/{second.key}").text
     for job in (second, first):
         answer = served.post(f"/jobs/{job.key}/cancel", {"back": "//x"}, follow_redirects=False)
         assert answer.headers["location"] == "/"
         assert "data-job-over" in served.get(f"/jobs/{job.key}").text
+
+
+def test_an_offer_goes_first_and_says_what_it_waits_for(served, folder):
+    runner = served.runner
+    fits = [runner.submit(folder, order(folder, LONG | {"seed": seed})) for seed in range(2)]
+    offers = [runner.submit(folder, Order("rank", arguments={"n": n})) for n in range(2)]
+    assert [runner.ahead_of(job) for job in (*offers, fits[1])] == [1, 2, 3]
+    page = served.get(f"/jobs/{offers[0].key}").text
+    assert "Waiting for a run of a study to finish" in page and "“study”" in page
+    assert f"/jobs/{fits[0].key}/cancel" in page
+    assert f"/jobs/{fits[0].key}/cancel" not in served.get(f"/jobs/{fits[1].key}").text

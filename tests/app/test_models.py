@@ -174,6 +174,17 @@ def test_risks_equal_the_commands_and_go_out_of_date(served, cli, monkeypatch):
     assert "Scored table 1" not in text(served.post(f"{use}/delete")) and not job.folder.exists()
 
 
+def test_notes_have_labels_and_short_numbers(served):
+    card = CARD.replace('{ unit = "mg/dL",', '{ label = "Total bilirubin", unit = "mg/dL",')
+    table = "mrn,bilirubin,sex\na,1,male\nb,,male\nc,-1.23456789012345,male\n"
+    use = start(served, "score", table, add_model(served, card).url.path)
+    assert 'Total bilirubin: "-1.235" (1 row)' in text(served.get(f"{use}/tried"))
+    job, page = finish(served, use)
+    assert 'Total bilirubin "-1.235" is not plausible' in text(page)
+    assert "Total bilirubin is blank" in text(page) and "1.2345" not in page.text
+    assert "-1.23456789012345" in pd.read_csv(job.out / "risks.csv").note[2]
+
+
 def test_a_wrong_entry_is_shown_beside_its_field_and_kept(served):
     use = start(served, "score", theirs(20))
     match_the_card(served, use)

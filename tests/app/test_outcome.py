@@ -128,6 +128,29 @@ def test_horizons_are_kept_in_the_time_s_unit(opened, frame):
     assert screen.set(kind="grade").set(kind="time").study.content() == before
 
 
+@pytest.mark.parametrize(("typed", "unit", "second"), [("365", "days", 2), ("1", "years", 730)])
+def test_a_horizon_keeps_the_unit_that_was_chosen(opened, typed, unit, second):
+    screen = opened().set(event_column="died", kind="time")
+    screen.set(time="days", horizon0_unit=unit, horizon0=typed)
+    screen = Screen(screen.served, screen.study)
+    assert [screen[name] for name in ("horizon0", "horizon0-unit")] == [[typed], [unit]]
+    assert {*screen.set(horizon1="2").study.content()["outcome"]["horizon"]} == {365, second}
+
+
+@pytest.mark.parametrize(
+    ("formula", "words"),
+    [
+        ("days / weight >= 20", "days per body weight of at least 20"),
+        ("status in [1, 3] or age < 18", "status 1 or 3 or age under 18"),
+        ('died == "yes"', "death"),
+        ("not missing(died_on)", "a recorded died on"),
+    ],
+)
+def test_a_condition_with_no_name_is_given_words(opened, formula, words):
+    screen = opened(outcome={"expression": formula}, columns={"weight": {"label": "Body weight"}})
+    assert screen.study.study().check().cohort.outcome.label == words
+
+
 def test_words_for_one_horizon_are_not_printed_for_another(opened):
     screen = opened().set(event_column="died", kind="time").set(time="days", horizon0="365")
     with screen.study.editing() as content:

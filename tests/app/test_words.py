@@ -83,6 +83,7 @@ def test_no_sentence_of_the_library_shows_a_settings_file():
 
 
 EVENT = Setting(("outcome", "event"), choices=("yes", "no"))
+POINT, COMMA = (Setting(("data", "decimal"), mark) for mark in ".,")
 LEAK = Message("If it is known, run again with ", keeping('my "day" 3'), ".")
 KEPT = (
     'If it is known, mark "my "day" 3" as known at the moment of use on the Columns screen, and '
@@ -95,6 +96,11 @@ KEPT = (
     [
         (Message("Use ", EVENT, "."), 'Set the event to "yes" or "no" on the Outcome screen.'),
         (f"Use {EVENT}.", 'Set the event to "yes" or "no" on the Outcome screen.'),
+        (
+            Message("Set ", POINT, " for the first, or ", COMMA, " for the second."),
+            "Set the decimal mark to a point on the Table screen for the first, or set the decimal "
+            "mark to a comma on the Table screen for the second.",
+        ),
         (LEAK, KEPT),
         (str(LEAK), KEPT),
         (

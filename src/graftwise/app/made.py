@@ -19,7 +19,8 @@ from graftwise.saving import is_litter, staged
 from graftwise.saving.staging import STAGE
 
 LIST = ".made.json"
-OWN = (LIST, ".jobs", ".answers.json", ".other-outcomes.toml")  # what screens keep for themselves
+# What screens keep for themselves.
+OWN = (LIST, ".jobs", ".answers.json", ".other-outcomes.toml", ".horizons.json")
 Role = Literal["study", "file", "dictionary", "output"]  # the middle two as under [data]
 _NOTING = threading.Lock()
 

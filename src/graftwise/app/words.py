@@ -145,7 +145,7 @@ def _with_setting(before: str, setting: Setting) -> str:
             before = before.removesuffix("with ") + "as "
         return before + name_of(setting) + place
     if not verb:
-        is_deed = before.endswith((": ", ", and ")) or not before
+        is_deed = before.endswith((": ", ", and ", ", or ")) or not before
         told = instruction(setting) if is_deed else f"{name_of(setting)} set to {_values(setting)}"
         return before + told + place
     told = instruction(setting) + place + (", and run again" if verb["again"] else "")

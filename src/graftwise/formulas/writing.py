@@ -104,7 +104,22 @@ def read_name(text: str, known: Collection[str] = ()) -> str | None:
 
 def read_condition(text: str, known: Collection[str] = ()) -> Condition | None:
     """The parts of a formula, or None if no one `Condition` says the same."""
-    match _tree(text, known):
+    return _condition(_tree(text, known))
+
+
+def read_conditions(text: str, known: Collection[str] = ()) -> tuple[list[Condition], str] | None:
+    """The conditions, and the "and" or "or" that joins them all, if the formula is no more."""
+    if single := _condition(tree := _tree(text, known)):
+        return [single], "and"
+    if tree and tree.operation in ("And", "Or"):
+        parts = [own for part in tree.parts if (own := _condition(part))]
+        if len(parts) == len(tree.parts):
+            return parts, tree.operation.lower()
+    return None
+
+
+def _condition(tree: Node | None) -> Condition | None:
+    match tree:
         case Node("Column", content=column):
             return Condition(column, "yes")
         case Node("missing", (Node("Column", content=column),), []):

@@ -11,7 +11,7 @@ from graftwise.errors import InputError, Setting, concerning
 from graftwise.formulas import holds, numbers
 from graftwise.intake.decisions import EVENT, Decision, Kind, TableEvidence
 from graftwise.intake.event import find_event
-from graftwise.intake.event_name import event_name, mid_sentence
+from graftwise.intake.event_name import condition_name, event_name, mid_sentence
 from graftwise.intake.grades import GRADES, read_grades
 from graftwise.intake.moments import from_each_moment
 from graftwise.intake.rows import StudyRows
@@ -63,6 +63,8 @@ def read_outcome(rows: StudyRows, own: OutcomeSettings) -> tuple[Outcome, EventD
         y = rows.compute(holds, label, "The outcome")
         setting = Setting(("outcome", "expression") if own.expression else EVENT)
         decision = Decision(Kind.EVENT_CONDITION, None, TableEvidence(label), setting)
+        records, stated = rows.table.records.items(), rows.settings.column
+        label = condition_name(label, {n: stated(n).label or record.label for n, record in records})
     definition = EventDefinition(own.label or label, decision, question)
     if not own.time or not own.horizon:
         return YesNo(y, own.prevalence), definition

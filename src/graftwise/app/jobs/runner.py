@@ -16,6 +16,7 @@ from graftwise.errors import InputError
 from graftwise.saving import clear_leftovers
 
 MOST_TRIES = 3
+URGENT = "rank"  # an organ cannot wait, so an offer goes before all other work that is waiting
 KEEPS_STOPPING = InputError(
     f"Graftwise was stopped {MOST_TRIES} times during this job, so it was not started again.",
     CRASHED.mend,
@@ -37,6 +38,10 @@ class Runner:
     def pid(self) -> int | None:
         """That of the job process, if there is one."""
         return link.pid if (link := self._link) else None
+
+    @property
+    def running(self) -> Job | None:
+        return self._current
 
     def start(self) -> None:
         """Take up what was waiting or running when the server last ended."""
@@ -155,10 +160,16 @@ class Runner:
             self._keep(job, state="failed", ended=time.time(), fault=Fault.of(KEEPS_STOPPING))
         else:
             self._keep(job, state="waiting", started=None, steps=())
-            self._waiting.append(job.file)
+            self._line_up(job)
+
+    def _line_up(self, job: Job) -> None:
+        place = len(self._waiting)
+        if job.task == URGENT:
+            place = sum(own.task == URGENT for own in filter(None, map(store.read, self._waiting)))
+        self._waiting.insert(place, job.file)
 
     def _queue(self, job: Job) -> Job:
-        self._waiting.append(job.file)
+        self._line_up(job)
         self._next()
         return self.fresh(job) or job
 

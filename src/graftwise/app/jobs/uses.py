@@ -3,6 +3,8 @@
 Each reads its `model` folder and its `table`, and has the content of a mapping under `mapping`.
 """
 
+import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -65,7 +67,25 @@ def score(work: Work) -> dict[str, Any]:
         notes = predict_file(model, _file(work, "table"), draft / RISKS, mapping=mapping)
         patient = mapping.get("data", {}).get("patient") or model.origin.patient
         heading = _for_the_screen(model, draft, patient)
-    return {"notes": [*map(worded, notes)], "identifier": heading}
+    return {"notes": [*map(for_readers(model), map(worded, notes))], "identifier": heading}
+
+
+def for_readers(model: "Model") -> Callable[[str], str]:
+    """Rewords a note with the model's labels, and rounds a long decimal. The file keeps both."""
+    from graftwise.modelfile.columns import with_sources
+
+    labels = {name: own.bare_label() for name, own in with_sources(model.columns).items()}
+    named = re.compile(rf'(?:^|(?<=; ))(?:{"|".join(map(re.escape, labels))})(?=:? "| is blank)')
+
+    def rounded(found: re.Match[str]) -> str:
+        value = float(found[0])
+        return f"{value:.1f}" if abs(value) >= 1000 else f"{value:#.4g}"
+
+    def reworded(note: str) -> str:
+        note = named.sub(lambda found: labels.get(found[0], ""), note)
+        return re.sub(r'(?<=")-?\d+\.\d{6,}(?=")', rounded, note)
+
+    return reworded
 
 
 def risk_columns(model: "Model") -> dict[str, str]:
@@ -91,6 +111,7 @@ def _for_the_screen(model: "Model", folder: Path, patient: str | None) -> str:
         na_values={name: [""] for name in risks},
         float_precision="round_trip",
     )
+    shown["note"] = shown["note"].map(for_readers(model))
     shown[[*words, *risks]].assign(who=shown[who]).to_parquet(folder / SHOWN)
     return str(who)
 

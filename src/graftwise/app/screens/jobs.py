@@ -8,7 +8,9 @@ from fastapi.responses import Response
 
 from graftwise.app.forms import Posted
 from graftwise.app.jobs import Job
+from graftwise.app.jobs.runner import URGENT
 from graftwise.app.pages import TheRunner, go_to, page
+from graftwise.app.words import WORDS
 from graftwise.app.workspace import NotFound
 
 router = APIRouter()
@@ -29,7 +31,9 @@ def progress(request: Request, runner: TheRunner, job_key: str) -> Response:
     """A job that has gone is over too, so the page that waits for it is loaded again."""
     job = runner.find(job_key)
     ahead = runner.ahead_of(job) if job else 0
-    return page(request, "job_progress.html", key=job_key, job=job, ahead=ahead)
+    values = {"key": job_key, "job": job, "ahead": ahead, "kinds": WORDS["jobs"]}
+    running = runner.running if job and job.state == "waiting" else None
+    return page(request, "job_progress.html", running=running, urgent=URGENT, **values)
 
 
 @router.post("/jobs/{job_key}/cancel")

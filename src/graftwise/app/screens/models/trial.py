@@ -8,7 +8,7 @@ from typing import Any
 from graftwise.api.match import match
 from graftwise.api.validate import Validation
 from graftwise.app.jobs import Order
-from graftwise.app.jobs.uses import model_in, offer_options
+from graftwise.app.jobs.uses import for_readers, model_in, offer_options
 from graftwise.errors import InputError
 from graftwise.modelfile.loading import load_model
 from graftwise.report.intake_summary import reading_summary
@@ -69,7 +69,8 @@ def _score(order: Order) -> Trial:
         "With a range only": int((~found.exact & ~found.untouched).sum()),
         "With no value": int(found.untouched.sum()),
     }
-    return Trial(None, counts, [*found.table.notes, *found.table.console_notes, *found.messages])
+    flagged = map(for_readers(model), found.messages)
+    return Trial(None, counts, [*found.table.notes, *found.table.console_notes, *flagged])
 
 
 def _rank(order: Order) -> Trial:

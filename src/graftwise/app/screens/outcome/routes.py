@@ -35,7 +35,7 @@ def save(request: Request, study: TheStudy, form: Posted) -> Response:
         else:
             (grades.save if kind == "grade" else event.save)(entries, content)
             if kind == "time":
-                timing.save(entries, content)
+                timing.save(study, entries, content)
             entries.save_text(content, "label", "outcome", "label")
             entries.save_text(content, "within", "use", "horizon")
         recipes.save(entries, content)
@@ -85,7 +85,7 @@ def _page(request: Request, study: StudyFolder, entries: Entries) -> Response:
         kind=kind,
         kinds=kinds.KINDS,
         event=event.shown(entries, outcome),
-        timing=timing.shown(entries, content) if kind == "time" else None,
+        timing=timing.shown(study, entries, content) if kind == "time" else None,
         grading=grades.shown(entries, outcome) if kind == "grade" else None,
         recipe=recipes.shown(entries, content),
         to_do=_still_to_do(entries, content),

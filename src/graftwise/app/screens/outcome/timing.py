@@ -1,22 +1,26 @@
 """An outcome over time: how long each patient was followed, the horizons, and competing events."""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, get_args
 
 from graftwise._words import plain
 from graftwise.app.conditions import Named, Row
 from graftwise.app.entries import Content, Entries, number, tidy
-from graftwise.app.workspace import put
+from graftwise.app.workspace import StudyFolder, put
 from graftwise.errors import InputError
 from graftwise.formulas import numbers
 from graftwise.formulas.writing import days_until, read_days_until, read_name
 from graftwise.intake.choices import as_spoken, event_words, in_unit, plain_time_unit, try_formula
+from graftwise.saving import staged
 from graftwise.settings.repeated_rows import TimeUnit
 from graftwise.settings.study import MOST_HORIZONS, OutcomeSettings, section
 from graftwise.tables.settings import as_list
 
 UNITS: tuple[str, ...] = get_args(TimeUnit)
+AS_TYPED = ".horizons.json"  # a study file has them in one unit, in which a year is 365 days too
 
 
 @dataclass(frozen=True)
@@ -59,12 +63,13 @@ class Timing:
     competing: list[Row]
 
 
-def shown(entries: Entries, content: Mapping[str, Any]) -> Timing:
+def shown(study: StudyFolder, entries: Entries, content: Mapping[str, Any]) -> Timing:
     outcome = section(dict(content), "outcome")
     listed = _horizons(outcome)
     time, rows = Time.of(entries, outcome, next(iter(listed), None)), []
+    typed = _as_typed(study, time.unit)
     for horizon in sorted(listed):
-        length, unit = as_spoken(horizon, time.unit or "")
+        length, unit = typed.get(horizon) or as_spoken(horizon, time.unit or "")
         stored = f"{plain(horizon)} {time.unit}" if unit != (time.unit or "") else ""
         rows.append(Horizon(plain(length), unit, horizon == listed[0], stored))
     if len(rows) < MOST_HORIZONS:
@@ -75,7 +80,16 @@ def shown(entries: Entries, content: Mapping[str, Any]) -> Timing:
     return Timing(time, rows, list(_rivals(entries).rows(_competing(outcome))))
 
 
-def save(entries: Entries, content: Content) -> None:
+def _as_typed(study: StudyFolder, unit: str | None) -> dict[float, tuple[float, str]]:
+    """The lengths and units that were last entered, by the horizon that each makes in `unit`."""
+    with suppress(OSError, ValueError, TypeError, KeyError, OverflowError):
+        if unit and not (file := study.path / AS_TYPED).is_symlink():
+            typed = ((float(length), own or unit) for length, own in json.loads(file.read_bytes()))
+            return {in_unit(*own, unit): own for own in typed}
+    return {}
+
+
+def save(study: StudyFolder, entries: Entries, content: Content) -> None:
     form = entries.form
     save_time(entries, content, "time", "outcome")
     if form.changed("time-from") and form.text("time-from") in ("", "moment", "index"):
@@ -84,7 +98,7 @@ def save(entries: Entries, content: Content) -> None:
     timed = ("time", "time-formula", "time-unit", "horizon-main")
     if names and form.changed(*timed, *names, *(f"{name}-unit" for name in names)):
         with entries.group("horizon"):
-            _save_horizons(entries, content, names)
+            _save_horizons(study, entries, content, names)
     before = _competing(section(dict(content), "outcome"))
     if list((after := _rivals(entries).edited(before)).items()) != list(before.items()):
         (label, formula), *others = after.items() or [(None, None)]
@@ -115,7 +129,9 @@ def save_time(entries: Entries, content: Content, name: str, table: str) -> None
         put(content, (table, "time_unit"), form.text(f"{name}-unit") or None)
 
 
-def _save_horizons(entries: Entries, content: Content, names: list[str]) -> None:
+def _save_horizons(
+    study: StudyFolder, entries: Entries, content: Content, names: list[str]
+) -> None:
     """Each keeps the length that the user sees, whatever the follow-up time's unit becomes."""
     form, outcome = entries.form, section(dict(content), "outcome")
     unit, found = Time.of(entries, outcome).unit, dict[str, float]()
@@ -133,6 +149,9 @@ def _save_horizons(entries: Entries, content: Content, names: list[str]) -> None
                 )
             break
         found[name] = tidy(in_unit(length, given, unit) if given and unit else length)
+    with staged(study.path / AS_TYPED) as draft:
+        typed = [(number(form.text(name)), form.text(f"{name}-unit")) for name in found]
+        draft.write_text(json.dumps(typed), "utf-8")
     listed, main = sorted({*found.values()}), found.get(form.text("horizon-main"))
     put(content, ("outcome", "horizon"), listed[0] if len(listed) == 1 else listed)
     put(content, ("outcome", "main"), main if len(listed) > 1 else None)
