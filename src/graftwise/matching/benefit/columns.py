@@ -1,0 +1,85 @@
+"""What a history knew of each candidate and donor at an offer, under the models' names."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graftwise._types import Floats, Ints
+from graftwise.errors import InputError, suggestion
+from graftwise.matching.history.records import DIED, TOO_SICK, URGENT, YEAR, History
+
+HALF_DAY = 0.5  # the follow-up of one whose record starts and ends on the same date
+
+
+def candidate_columns(history: History, further: Sequence[str] = ()) -> dict[str, Any]:
+    """A value for each update. Columns that the history lacks are left out."""
+    updates, listings, of = history.updates, history.listings, history.updates.listing
+    columns: dict[str, Any] = {
+        "age": listings.age[of] + (updates.time - listings.listed[of]) / YEAR,
+        "female": listings.female[of],
+        "cancer": listings.cancer[of],
+        "retransplant": listings.retransplant[of].astype(float),
+        "urgent": (updates.status == URGENT).astype(float),
+        "sodium": updates.sodium,
+        "albumin": updates.albumin,
+    }
+    if score := next((own for own in ("meld", "meld_na", "meld_3") if history.has(own)), None):
+        columns[score] = getattr(updates, score)
+    columns = {name: own for name, own in columns.items() if not np.isnan(own).all()}
+    for name in further:
+        if name in updates.extra:
+            columns[name] = _values(updates.extra[name])
+        elif name in listings.extra:
+            columns[name] = _values(listings.extra[name])[of]
+    return columns
+
+
+def donor_columns(history: History, further: Sequence[str] = ()) -> dict[str, Any]:
+    """A value for each donor."""
+    donors = history.donors
+    columns = {name: getattr(donors, name) for name in ("age", "dcd")}
+    columns = {name: own for name, own in columns.items() if not np.isnan(own).all()}
+    return columns | {name: _values(donors.extra[name]) for name in further if name in donors.extra}
+
+
+def check_further(history: History, further: Sequence[str]) -> None:
+    known = [*history.listings.extra, *history.updates.extra, *history.donors.extra]
+    for name in further:
+        if name in known:
+            continue
+        if name in history.transplants.extra:
+            cause = f'"{name}" is in the table of transplants, so it is not known at the offer.'
+            raise InputError(cause, "Leave it out of the models of benefit.", column=name)
+        cause = f'The listings, updates and donors have no further column "{name}".'
+        raise InputError(cause, suggestion(name, known) if known else "Leave it out.", column=name)
+
+
+def _values(column: pd.Series) -> Any:
+    if pd.api.types.is_numeric_dtype(column):
+        return column.to_numpy(float, na_value=np.nan)
+    if pd.api.types.is_datetime64_any_dtype(column):
+        cause = f'"{column.name}" holds dates, which the models of benefit cannot use.'
+        raise InputError(cause, "Leave it out.", column=str(column.name))
+    return column.astype("string").to_numpy(object, na_value=None)
+
+
+def opening(history: History) -> float:
+    """The time from which the files are taken to hold everyone who waited.
+
+    Before it they hold only those who lived to see it, whose survival would flatter the list.
+    """
+    lost = np.isin(history.listings.reason, (DIED, TOO_SICK))
+    return float(history.listings.exit[lost].min(initial=0.0))
+
+
+def holding_until(history: History) -> tuple[Floats, Ints]:
+    """When each update stops holding, and each listing's last update that held for any time.
+
+    One made at the moment of an exit, such as the values at death, did not foretell that exit.
+    """
+    ends, last = history.update_ends.copy(), history.first_update[1:] - 1
+    ends[last[history.listings.exit <= history.listings.listed]] += HALF_DAY
+    held = np.where(ends > history.updates.time, np.arange(len(ends)), 0)
+    return ends, np.maximum.accumulate(held)[last]

@@ -1,0 +1,230 @@
+"""All that both survival models need from one history, built once and fitted many times."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from graftwise._types import Bools, Floats, Ints
+from graftwise.errors import InputError
+from graftwise.matching.benefit.columns import (
+    HALF_DAY,
+    candidate_columns,
+    check_further,
+    donor_columns,
+    opening,
+)
+from graftwise.matching.benefit.curves import YEAR, Columns, Fit, Form, term_matrix
+from graftwise.matching.benefit.follow_up import Sections, days_in_periods, period_of
+from graftwise.matching.benefit.model import BenefitFit, BenefitModel
+from graftwise.matching.benefit.poisson import Observed, fit_hazards
+from graftwise.matching.benefit.support import (
+    CLASSES,
+    DONOR_CLASSES,
+    LEFT_WAITING,
+    Ranges,
+    Support,
+    liver_class,
+    severity,
+)
+from graftwise.matching.benefit.tables import STEPS, BenefitTables, Unseen
+from graftwise.matching.benefit.terms import GRAFT, WAITING, choose_terms
+from graftwise.matching.benefit.weights import TransplantDesign, TransplantHazard
+from graftwise.matching.history.records import History
+from graftwise.privacy import FEWEST, Disclosure
+
+FEWEST_DEATHS = 20  # for each model
+FEWEST_FOLLOWED = 10  # patients, for a time to count as within follow-up
+CUTS = (7.0, 30.0, 90.0, 180.0, YEAR, 2 * YEAR, 3 * YEAR, 5 * YEAR, 10 * YEAR)
+REFITS = 100
+
+
+class TooFewEvents(InputError):
+    """The history cannot support a model of benefit."""
+
+
+class Recipients(NamedTuple):
+    """Each array has a value for each transplant."""
+
+    row: Ints  # the update that held at the offer
+    donor: Ints
+    patient: Ints
+    days: Floats
+    died: Bools
+
+
+def recipients_of(history: History) -> Recipients:
+    grafts = history.transplants
+    grafts = grafts.take(np.flatnonzero(grafts.time >= opening(history)))
+    return Recipients(
+        history.update_at(grafts.listing, grafts.time),
+        grafts.donor,
+        history.listings.patient[grafts.listing],
+        np.maximum(np.minimum(grafts.last_seen, grafts.death) - grafts.time, HALF_DAY),
+        np.isfinite(grafts.death),
+    )
+
+
+class BenefitDesign:
+    """Raises `TooFewEvents`. Once it is built, a fit never fails, whatever the weights.
+
+    `further` names columns of the listings, updates or donors for the models to use as well.
+    A `weight` is how often each patient counts: 0 leaves them out, and 2 is as a bootstrap's copy.
+    """
+
+    def __init__(
+        self, history: History, further: Sequence[str] = (), fewest_deaths: int = FEWEST_DEATHS
+    ) -> None:
+        check_further(history, further)
+        self.history, self.further = history, tuple(further)
+        self.sections = waiting = Sections.of(history)
+        self.recipients = grafted = recipients_of(history)
+        _require_deaths(waiting, fewest_deaths, "died waiting or were removed as too sick")
+        _require_deaths(grafted, fewest_deaths, "died after a transplant")
+        self.transplant = TransplantDesign(history, further)
+        self.candidates = candidate_columns(history, further)
+        self.donors = donor_columns(history, further)
+
+        columns = _at(self.candidates, waiting.row)
+        terms, self._waiting_prior = choose_terms(WAITING, further, columns, {}, waiting.patient)
+        self.waiting = Form(terms=terms, cuts=_cuts(waiting), followed=_followed(waiting))
+        self._waiting_rows = term_matrix(terms, len(history.updates), self.candidates, {})
+
+        pairs = _at(self.candidates, grafted.row), _at(self.donors, grafted.donor)
+        terms, self._graft_prior = choose_terms(GRAFT, further, *pairs, grafted.patient)
+        self.graft = Form(terms=terms, cuts=_cuts(grafted), followed=_followed(grafted))
+        self._graft_rows = term_matrix(terms, len(history.updates), self.candidates, {})
+        self._graft_donors = term_matrix(terms, len(history.donors), {}, self.donors)
+
+    def fit(
+        self, weight: Floats | None = None, hazard: TransplantHazard | None = None
+    ) -> BenefitFit:
+        """Both models. Give the `hazard` if `transplant` has been fitted to the same weights."""
+        weight = np.ones(self.history.patients) if weight is None else np.asarray(weight, float)
+        waiting = self.fit_waiting(weight, hazard or self.transplant.fit(weight))
+        return BenefitFit(waiting=waiting, graft=self.fit_graft(weight))
+
+    def fit_waiting(self, weight: Floats, hazard: TransplantHazard) -> Fit:
+        people = self.sections.take(np.flatnonzero(weight[self.sections.patient]))
+        cuts = np.array(self.waiting.cuts)
+        days, deaths = people.follow(hazard, cuts, weight[people.patient])
+        # One death ends many cross-sections, and must count only once against the prior.
+        once = weight[np.unique(people.patient[people.died])].sum()
+        scale = once / deaths.sum() if deaths.any() else 1.0
+        matrix, period = self._waiting_rows[:, people.row], period_of(cuts, people.days)
+        seen = Observed(matrix, days * (scale / YEAR), deaths * scale, period)
+        return fit_hazards(self.waiting, self._waiting_prior, seen)
+
+    def fit_graft(self, weight: Floats) -> Fit:
+        people, cuts = self.recipients, np.array(self.graft.cuts)
+        count = weight[people.patient]
+        seen = Observed(
+            self._graft_rows[:, people.row] + self._graft_donors[:, people.donor],
+            days_in_periods(cuts, people.days) * count / YEAR,
+            count * people.died,
+            period_of(cuts, people.days),
+        )
+        return fit_hazards(self.graft, self._graft_prior, seen)
+
+    def tables(self, fit: BenefitFit, horizon: float) -> BenefitTables:
+        """For every update and donor of the history, at a horizon in years."""
+        without = self.waiting.years(self.waiting.hazards(fit.waiting, self._waiting_rows), horizon)
+        beta = np.array(fit.graft.coefficients)
+        candidate, donor = beta @ self._graft_rows, beta @ self._graft_donors
+        step = max(np.ptp(candidate) + np.ptp(donor), 1e-6) / (STEPS - 2)
+        log = candidate.min() + donor.min() + step * np.arange(STEPS)
+        years = self.graft.years(np.exp(np.add.outer(fit.graft.baseline, log)), horizon)
+        places = (candidate - candidate.min()) / step, (donor - donor.min()) / step
+        return BenefitTables(without[0], *places, years[0])
+
+    @cached_property
+    def support(self) -> Support:
+        waiting, grafted = self.sections, self.recipients
+        left = np.where(waiting.days >= LEFT_WAITING, waiting.severity, -1)
+        recipients, donors = _at(self.candidates, grafted.row), _at(self.donors, grafted.donor)
+        size = len(grafted.row)
+        cells = severity(recipients, size) * DONOR_CLASSES + liver_class(donors, size)
+        pairs = _disclosure(grafted).sizes(cells, CLASSES * DONOR_CLASSES) >= FEWEST
+        return Support(
+            left_waiting=(_disclosure(waiting).sizes(left, CLASSES) >= FEWEST).tolist(),
+            transplanted=pairs.reshape(CLASSES, -1).tolist(),
+            waiting_ranges=_ranges(_at(self.candidates, waiting.row), waiting),
+            recipient_ranges=_ranges(recipients, grafted, skipped=("sodium", "albumin")),
+            donor_ranges=_ranges(donors, grafted),
+        )
+
+    @cached_property
+    def unseen(self) -> Unseen:
+        support, updates = self.support, len(self.history.updates)
+        return Unseen(
+            support.unseen_waiting(self.candidates, updates),
+            support.recipient_class(self.candidates, updates),
+            support.donor_class(self.donors, len(self.history.donors)),
+            support.unseen_pairs,
+        )
+
+    def refit(self, seed: int, number: int) -> BenefitFit:
+        """One resample of the patients. The weights for transplant are learned again too."""
+        patients = self.history.patients
+        drawn = np.random.default_rng([seed, number]).integers(patients, size=patients)
+        return self.fit(np.bincount(drawn, minlength=patients).astype(float))
+
+    def model(
+        self,
+        horizons: Sequence[float] = (5.0, 1.0, 10.0),
+        refits: int | Sequence[BenefitFit] = REFITS,
+        seed: int = 0,
+    ) -> BenefitModel:
+        """The model to store. `refits` is a number, or else the results of `refit`."""
+        if isinstance(refits, int):
+            refits = [self.refit(seed, number) for number in range(refits)]
+        return BenefitModel(
+            simulated=self.history.simulated,
+            horizons=tuple(horizons),
+            waiting=self.waiting,
+            graft=self.graft,
+            fit=self.fit(),
+            refits=tuple(refits),
+            support=self.support,
+        )
+
+
+def _at(columns: Columns, rows: Ints) -> Columns:
+    return {name: values[rows] for name, values in columns.items()}
+
+
+def _disclosure(people: Sections | Recipients) -> Disclosure:
+    return Disclosure(people.patient, people.died.astype(float))
+
+
+def _require_deaths(people: Sections | Recipients, fewest: int, what: str) -> None:
+    if len(np.unique(people.patient[people.died])) < fewest:
+        raise TooFewEvents(
+            f"Fewer than {fewest} patients {what}, which is too few to model transplant benefit.",
+            "Add more years of the list, or more centres.",
+        )
+
+
+def _cuts(people: Sections | Recipients) -> tuple[float, ...]:
+    """Round days, with enough patients' deaths in each period that it tells of none of them."""
+    days, patient = people.days[people.died], people.patient[people.died]
+    cuts = [0.0]
+    for cut in CUTS:
+        sides = ((days > cuts[-1]) & (days <= cut), days > cut)
+        if all(len(np.unique(patient[side])) >= FEWEST for side in sides):
+            cuts.append(cut)
+    return tuple(cuts)
+
+
+def _followed(people: Sections | Recipients) -> float:
+    """The years for which enough patients were followed, rounded down to a quarter."""
+    longest = np.zeros(people.patient.max() + 1)
+    np.maximum.at(longest, people.patient, people.days)
+    return float(np.sort(longest)[-FEWEST_FOLLOWED:][0] / YEAR * 4 // 1 / 4)
+
+
+def _ranges(columns: Columns, people: Sections | Recipients, skipped: Sequence[str] = ()) -> Ranges:
+    disclosure = _disclosure(people)
+    numbers = {n: own for n, own in columns.items() if own.dtype != object and n not in skipped}
+    return {name: found for name, own in numbers.items() if (found := disclosure.range(own))}

@@ -1,0 +1,180 @@
+"""Follow candidates from cross-sections of the list, as if nobody were transplanted.
+
+A cross-section holds those who could be offered a liver on one date, with the values known then
+(Gong and Schaubel 2013). Each is followed until they leave the list, with a weight that grows with
+the hazard of transplant that they wait out. Removal as too sick counts as death.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graftwise._kernels import kernel
+from graftwise._types import Bools, Floats, Ints
+from graftwise.matching.benefit.columns import candidate_columns, holding_until, opening
+from graftwise.matching.benefit.support import CLASSES, SCORES, severity
+from graftwise.matching.benefit.weights import TransplantHazard, heaviest
+from graftwise.matching.history.records import (
+    DIED,
+    INACTIVE,
+    LIVING_DONOR,
+    TOO_SICK,
+    TRANSPLANTED,
+    URGENT,
+    History,
+)
+
+SPACING = 60.0  # days between cross-sections
+BRIEF = 2  # from this class of severity, a state seldom lasts until the next cross-section
+
+
+@dataclass(frozen=True)
+class Sections:
+    """Each array but `ends` has a value for each candidate in each cross-section."""
+
+    row: Ints  # the update that held
+    time: Floats
+    patient: Ints
+    days: Floats  # until they left the list
+    died: Bools
+    grafted: Bools
+    severity: Ints
+    ends: Floats  # of each update
+
+    @classmethod
+    def at(cls, history: History, row: Ints, time: Floats) -> Self:
+        ends, last = holding_until(history)
+        listing = history.updates.listing[row]
+        reason = history.listings.reason[listing]
+        return cls(
+            row,
+            time,
+            history.listings.patient[listing],
+            ends[last[listing]] - time,
+            np.isin(reason, (DIED, TOO_SICK)),
+            np.isin(reason, (TRANSPLANTED, LIVING_DONOR)),
+            severity(candidate_columns(history), len(ends))[row],
+            ends,
+        )
+
+    @classmethod
+    def of(cls, history: History) -> Self:
+        """On regular dates; and, since those miss short stays, on joining and when very ill."""
+        updates, ends, opened = history.updates, holding_until(history)[0], opening(history)
+        usable = (updates.status != INACTIVE) & (ends > np.maximum(updates.time, opened))
+        if any(map(history.has, SCORES)):
+            usable &= updates.measured | (updates.status == URGENT)
+        rows = np.flatnonzero(usable)
+        first = np.ceil(np.maximum(updates.time[rows], opened) / SPACING)
+        counts = (np.ceil(ends[rows] / SPACING) - first).astype(np.int64)
+        steps = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+        regular = SPACING * (np.repeat(first, counts) + steps)
+
+        joins = np.diff(updates.listing[rows], prepend=-1) > 0
+        ill = severity(candidate_columns(history), len(ends))[rows] >= BRIEF
+        time = updates.time[rows]
+        added = rows[(joins | ill) & (time >= opened) & (time % SPACING != 0)]
+        row, time = np.r_[np.repeat(rows, counts), added], np.r_[regular, updates.time[added]]
+        order = np.lexsort((time, row))
+        return cls.at(history, row[order], time[order])
+
+    def take(self, kept: Ints) -> Self:
+        own = (self.row, self.time, self.patient, self.days, self.died, self.grafted, self.severity)
+        return type(self)(*(values[kept] for values in own), self.ends)  # type: ignore[arg-type,call-arg]
+
+    def follow(
+        self, hazard: TransplantHazard, cuts: Floats, count: Floats
+    ) -> tuple[Floats, Floats]:
+        """The weighted days in each period (periods x people), and the weight of each death.
+
+        `count` is how often each person counts. A weight is stabilised by the rate of transplant
+        among all who were as ill at the cross-section, which the survival model knows too.
+        """
+        period, size = period_of(cuts, self.days), CLASSES * len(cuts)
+        cells = self.severity * len(cuts) + period
+        grafts, leaving, partly = (
+            np.bincount(cells, count * own, size).reshape(CLASSES, -1)
+            for own in (self.grafted, 1.0, self.days - cuts[period])
+        )
+        through = leaving.sum(axis=1, keepdims=True) - leaving.cumsum(axis=1)
+        days = partly + through * np.diff(cuts, append=cuts[-1])
+        usual = np.divide(grafts, days, out=np.zeros(days.shape), where=days > 0)
+        limit = np.log(heaviest(np.count_nonzero(np.bincount(self.patient))))
+        weighted, last = _follow(
+            self.row,
+            self.time,
+            self.days,
+            self.severity,
+            self.ends,
+            hazard.rate,
+            cuts,
+            usual,
+            limit,
+        )
+        return weighted * count, last * count * self.died
+
+
+def period_of(cuts: Floats, days: Floats) -> Ints:
+    """A period includes its end."""
+    return np.maximum(np.searchsorted(cuts, days) - 1, 0)
+
+
+def days_in_periods(cuts: Floats, days: Floats) -> Floats:
+    return np.clip(days - cuts[:, None], 0, np.diff(cuts, append=np.inf)[:, None])
+
+
+def survival_without_transplant(
+    history: History, hazard: TransplantHazard, days: ArrayLike, steps: int = 200
+) -> Floats:
+    """The weighted life table of everyone, from listing to each of these days. It has no model."""
+    joined = history.listings.listed >= opening(history)
+    people = Sections.at(
+        history, history.first_update[:-1][joined], history.listings.listed[joined]
+    )
+    cuts = np.union1d(np.linspace(0, np.max(days), steps + 1), days)
+    # One stabiliser must serve everyone here, since the table does not know how ill each was.
+    people.severity[:] = 0
+    waited, deaths = people.follow(hazard, cuts, np.ones(len(people.row)))
+    totals = waited.sum(axis=1)[:-1]
+    dying = np.bincount(period_of(cuts, people.days), deaths, len(cuts))[:-1]
+    rates = np.divide(dying, totals, out=np.full(len(totals), np.nan), where=totals > 0)
+    return np.exp(-np.r_[0, np.cumsum(rates * np.diff(cuts))])[np.searchsorted(cuts, days)]
+
+
+@kernel
+def _follow(
+    rows: Ints,
+    times: Floats,
+    days: Floats,
+    classes: Ints,
+    ends: Floats,
+    rate: Floats,
+    cuts: Floats,
+    usual: Floats,
+    limit: float,
+) -> tuple[Floats, Floats]:
+    """Integrate each weight exactly: its log is a straight line between updates and cuts."""
+    weighted, last = np.zeros((len(cuts), len(rows))), np.zeros(len(rows))
+    most = np.exp(limit)
+    for person in range(len(rows)):
+        row, period, now, log, weight = rows[person], 0, 0.0, 0.0, 1.0
+        while now < days[person]:
+            update_end = ends[row] - times[person]
+            period_end = cuts[period + 1] if period + 1 < len(cuts) else np.inf
+            until = min(update_end, period_end)
+            slope = rate[row] - usual[classes[person], period]
+            next_log = log + slope * (until - now)
+            next_weight = np.exp(min(next_log, limit))
+            if abs(next_log - log) < 1e-7:
+                area = weight * (until - now)
+            else:
+                above = max(next_log, limit) - max(log, limit)
+                area = (next_weight - weight + most * above) / slope
+            weighted[period, person] += area
+            now, log, weight = until, next_log, next_weight
+            row += update_end <= until
+            period += period_end <= until
+        last[person] = weight
+    return weighted, last

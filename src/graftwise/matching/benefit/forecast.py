@@ -1,0 +1,117 @@
+"""Each candidate's expected years with and without one liver, from a stored model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from graftwise._types import Bools, Floats
+from graftwise.matching.benefit.curves import Columns, Fit, Form, Term, term_matrix
+from graftwise.matching.benefit.model import BenefitModel
+
+LEVEL = 0.95
+
+
+class Years(NamedTuple):
+    """Each array is horizons x candidates."""
+
+    estimate: Floats
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """A blank counts as the usual value in an estimate, and as any value in an interval."""
+
+    horizons: tuple[float, ...]  # in years
+    without: Years
+    with_graft: Years
+    benefit: Years
+    # Refits x horizons x candidates: the least and the greatest benefit that each refit allows.
+    # They are the same for a candidate with no blank.
+    least: Floats
+    greatest: Floats
+    followed: float  # years
+    unseen_waiting: Bools  # for each candidate: their like were seldom left waiting
+    unseen_pair: Bools  # their like seldom had such a liver
+    blank: dict[str, Bools]  # for each of the candidates' columns that has any
+    donor_blank: tuple[str, ...]
+
+    @property
+    def extrapolated(self) -> tuple[bool, ...]:
+        """For each horizon, whether it lies past follow-up. Whatever shows it must say so."""
+        return tuple(horizon > self.followed for horizon in self.horizons)
+
+
+def forecast(
+    model: BenefitModel,
+    candidates: Columns,
+    donor: Columns,
+    horizons: Sequence[float] | None = None,
+) -> Forecast:
+    """`candidates` has an array for each of `model.candidate_columns`, and `donor` a value for each
+    of `model.donor_columns`, or an array to pair with the candidates. NaN or None is blank, and so
+    is a column that is left out.
+    """
+    horizons = tuple(horizons or model.horizons)
+    people = max((np.size(candidates[name]) for name in candidates), default=1)
+    fits = (model.fit, *model.refits)
+    given = people, candidates, donor, horizons
+    without = _years(model.waiting, [fit.waiting for fit in fits], *given)
+    with_graft = _years(model.graft, [fit.graft for fit in fits], *given)
+    benefit = with_graft - without[[0, 2, 1]]
+
+    terms, support = (*model.waiting.terms, *model.graft.terms), model.support
+    blanks = [(own, _blank(own, people, candidates, donor)) for own in terms]
+    pair = support.recipient_class(candidates, people), support.donor_class(donor, people)
+    return Forecast(
+        horizons,
+        _with_interval(without),
+        _with_interval(with_graft),
+        _with_interval(benefit),
+        benefit[1, 1:],
+        benefit[2, 1:],
+        model.followed,
+        support.unseen_waiting(candidates, people),
+        support.unseen_pairs[pair],
+        {own.column: rows for own, rows in blanks if rows.any() and not own.donor},
+        tuple(dict.fromkeys(own.column for own, rows in blanks if rows.any() and own.donor)),
+    )
+
+
+def _blank(term: Term, people: int, candidates: Columns, donor: Columns) -> Bools:
+    values = (donor if term.donor else candidates).get(term.column, np.nan)
+    return np.broadcast_to(np.isnan(term.of(values)), people)
+
+
+def _years(
+    form: Form,
+    fits: list[Fit],
+    people: int,
+    candidates: Columns,
+    donor: Columns,
+    horizons: tuple[float, ...],
+) -> Floats:
+    """3 x fits x horizons x people: with blanks as usual, at their worst, and at their best."""
+    matrix = term_matrix(form.terms, people, candidates, donor)
+    blank = np.array([_blank(own, people, candidates, donor) for own in form.terms], bool)
+    blank = blank.reshape(matrix.shape)
+    least = np.array([-term.usual for term in form.terms])
+    most = least + [term.most for term in form.terms]
+    years, some = np.zeros((3, len(fits), len(horizons), people)), blank.any(axis=0)
+    for place, fit in enumerate(fits):
+        years[:, place] = form.years(form.hazards(fit, matrix), horizons)
+        harms = np.array(fit.coefficients) > 0
+        for side, ends in enumerate((np.where(harms, most, least), np.where(harms, least, most))):
+            filled = np.where(blank[:, some], ends[:, None], matrix[:, some])
+            years[1 + side, place][:, some] = form.years(form.hazards(fit, filled), horizons)
+    return years
+
+
+def _with_interval(years: Floats) -> Years:
+    # The k-th least of n refits is, on average, at k / (n + 1) of their distribution.
+    low = np.quantile(years[1, 1:], (1 - LEVEL) / 2, axis=0, method="weibull")
+    high = np.quantile(years[2, 1:], (1 + LEVEL) / 2, axis=0, method="weibull")
+    return Years(years[0, 0], np.minimum(low, years[0, 0]), np.maximum(high, years[0, 0]))

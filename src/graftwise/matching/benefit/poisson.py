@@ -1,0 +1,129 @@
+"""Fit hazards that are constant within periods, with a normal prior and limits on signs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graftwise._types import Bools, Floats, Ints
+from graftwise.matching.benefit.curves import Fit, Form
+from graftwise.matching.benefit.terms import chain_precision
+
+# The priors of the baseline are weak. They keep a period with no deaths in some refit finite.
+USUAL_HAZARD, HAZARD_SPREAD, HAZARD_STEP = 0.2, 5.0, 1.5
+USUAL_FADING, FADING_SPREAD, MOST_FADING = 0.3, 0.3, 2.0
+MOST_STEPS = 60
+CLOSE = 1e-6  # of the log likelihood to its greatest value
+
+
+class Observed(NamedTuple):
+    """Weighted follow-up, with a column for each person or row."""
+
+    matrix: Floats  # terms x rows
+    years: Floats  # periods x rows
+    events: Floats  # for each row, the weight of its event, or 0
+    period: Ints  # the one in which its follow-up ended
+
+
+def fit_hazards(form: Form, precision: Floats, seen: Observed) -> Fit:
+    """The most probable model, by Fisher scoring. `precision` is the prior's, for the terms."""
+    terms, periods = len(form.terms), len(form.cuts)
+    prior = np.zeros((terms + periods + 1,) * 2)
+    prior[:terms, :terms] = precision
+    prior[terms:-1, terms:-1] = chain_precision(periods, HAZARD_SPREAD, HAZARD_STEP)
+    prior[-1, -1] = FADING_SPREAD**-2
+    centre = np.r_[np.zeros(terms), np.full(periods, np.log(USUAL_HAZARD)), USUAL_FADING]
+    low, high = np.full(len(prior), -np.inf), np.full(len(prior), np.inf)
+    low[:terms][[term.harmful for term in form.terms]] = 0
+    low[-1], high[-1] = 0, MOST_FADING
+    likelihood = _Likelihood(form, seen)
+
+    def posterior(theta: Floats) -> tuple[float, Floats]:
+        value, expected = likelihood.at(theta)
+        return value - (theta - centre) @ prior @ (theta - centre) / 2, expected
+
+    theta = centre.copy()
+    theta[terms:-1] = np.log((likelihood.events + USUAL_HAZARD) / (seen.years.sum(axis=1) + 1))
+    value, expected = posterior(theta)
+    for _ in range(MOST_STEPS):
+        score, information = likelihood.slopes(theta, expected)
+        score -= prior @ (theta - centre)
+        step = _newton_step(score, information + prior, theta <= low, theta >= high)
+        if score @ step < CLOSE:
+            break
+        step /= max(1.0, np.abs(step).max() / 2)  # a hazard that is far too low overshoots
+        for halved in range(40):
+            tried = np.clip(theta + step / 2**halved, low, high)
+            reached, expected = posterior(tried)
+            if reached >= value:
+                break
+        theta, value = tried, reached
+    found = theta.tolist()
+    fading = found[-1] if form.acute.any() else 0.0
+    return Fit(coefficients=found[:terms], baseline=found[terms:-1], fading=fading)
+
+
+def _newton_step(score: Floats, information: Floats, lowest: Bools, highest: Bools) -> Floats:
+    """What is at a limit stays there, if either its slope or the step would take it past."""
+    free = ~((lowest & (score <= 0)) | (highest & (score >= 0)))
+    while True:
+        step = np.zeros(len(score))
+        step[free] = np.linalg.solve(information[np.ix_(free, free)], score[free])
+        if not (past := (lowest & (step < 0)) | (highest & (step > 0))).any():
+            return step
+        free &= ~past
+
+
+class _Likelihood:
+    """Its parameters are the coefficients, the baseline and the fading, in that order."""
+
+    def __init__(self, form: Form, seen: Observed) -> None:
+        self.seen, self.acute, self.log_times = seen, form.acute, form.log_times
+        self.sides = seen.matrix[self.acute], seen.matrix[~self.acute]
+        rows = np.flatnonzero(seen.events)
+        by_period = (seen.period[rows] == np.arange(len(form.cuts))[:, None]) * seen.events[rows]
+        self.events = by_period.sum(axis=1)
+        self.sums = seen.matrix[:, rows] @ by_period.T  # terms x periods, over the events
+
+    def _parts(self, theta: Floats) -> tuple[Floats, Floats, Floats]:
+        """The coefficients, the baseline, and what is left of an acute effect in each period."""
+        terms = len(self.acute)
+        return theta[:terms], theta[terms:-1], np.exp(-theta[-1] * self.log_times)
+
+    def at(self, theta: Floats) -> tuple[float, Floats]:
+        """The log likelihood, and the events expected: periods x rows."""
+        beta, baseline, fade = self._parts(theta)
+        acute, lasting = beta[self.acute] @ self.sides[0], beta[~self.acute] @ self.sides[1]
+        lines = np.stack([acute, lasting, np.ones(len(acute))])
+        expected = np.column_stack([fade, np.ones(len(fade)), baseline]) @ lines
+        np.exp(np.minimum(expected, 50, out=expected), out=expected)
+        expected *= self.seen.years
+        scale = np.where(self.acute[:, None], fade, 1.0)
+        happened = baseline @ self.events + beta @ (scale * self.sums).sum(axis=1)
+        return float(happened - expected.sum()), expected
+
+    def slopes(self, theta: Floats, expected: Floats) -> tuple[Floats, Floats]:
+        """The score and Fisher's information."""
+        beta, _, fade = self._parts(theta)
+        terms, acute, matrix = len(beta), self.acute, self.seen.matrix
+        scale, turn = np.where(acute[:, None], fade, 1.0), -self.log_times * fade
+        sums, totals = matrix @ expected.T, expected.sum(axis=1)
+        score = np.r_[
+            (scale * (self.sums - sums)).sum(axis=1),
+            self.events - totals,
+            (beta * acute) @ (self.sums - sums) @ turn,
+        ]
+        by_row = np.stack([fade**0, fade, fade**2, turn, turn * fade, turn**2]) @ expected
+        information = np.zeros((len(theta), len(theta)))
+        (fading, lasting), a, b = self.sides, np.flatnonzero(acute), np.flatnonzero(~acute)
+        information[np.ix_(b, b)] = (lasting * by_row[0]) @ lasting.T
+        information[np.ix_(a, b)] = mixed = (fading * by_row[1]) @ lasting.T
+        information[np.ix_(b, a)] = mixed.T
+        information[np.ix_(a, a)] = (fading * by_row[2]) @ fading.T
+        information[:terms, terms:-1] = scale * sums
+        information[terms:-1, terms:-1] = np.diag(totals)
+        line = beta[acute] @ fading
+        information[b, -1] = lasting @ (by_row[3] * line)
+        information[a, -1] = fading @ (by_row[4] * line)
+        information[terms:-1, -1] = turn * ((beta * acute) @ sums)
+        information[-1, -1] = by_row[5] @ line**2
+        return score, np.triu(information) + np.triu(information, 1).T

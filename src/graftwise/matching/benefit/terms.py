@@ -1,0 +1,121 @@
+"""Which terms each model has, and how far their coefficients are shrunk."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graftwise._types import Floats, Ints
+from graftwise.matching.benefit.curves import Columns, Term
+from graftwise.matching.benefit.support import SCORES
+from graftwise.privacy import FEWEST, Disclosure
+
+MOST_LEVELS = 12
+BEND = 0.3  # the prior SD of the change in slope at a knot
+
+
+class Effect(NamedTuple):
+    """A column's effect on the log hazard: a line that may bend at each inner knot."""
+
+    column: str
+    knots: tuple[float, ...] = (0, 1)
+    unit: float = 1.0
+    spread: float = 1.0  # the prior SD of the slope, for one unit
+    harmful: bool = False
+    acute: bool = False
+    donor: bool = False
+
+
+WAITING = (
+    *(Effect(score, (6, 15, 25, 40), 10, 3.0, harmful=True, acute=True) for score in SCORES),
+    Effect("urgent", spread=3.0, harmful=True, acute=True),
+    Effect("sodium", (140, 120), 5, 0.5, harmful=True, acute=True),
+    Effect("albumin", (4, 1.5), 1, 0.5, harmful=True, acute=True),
+    Effect("age", (0, 90), 10, 0.3),
+    Effect("female", spread=0.3),
+    Effect("cancer", harmful=True),
+    Effect("retransplant", spread=0.5),
+)
+GRAFT = (
+    *(Effect(score, (6, 40), 10, 0.5, harmful=True) for score in SCORES),
+    Effect("urgent", spread=0.5, harmful=True),
+    Effect("age", (0, 90), 10, 0.3),
+    Effect("female", spread=0.3),
+    Effect("cancer", spread=0.5, harmful=True),
+    Effect("retransplant", spread=0.5, harmful=True),
+    Effect("age", (20, 90), 10, 0.3, harmful=True, donor=True),
+    Effect("dcd", spread=0.5, harmful=True, donor=True),
+)
+
+
+class Terms(NamedTuple):
+    terms: tuple[Term, ...]
+    precision: Floats  # of the normal prior on their coefficients
+
+
+def choose_terms(
+    effects: Iterable[Effect],
+    further: Sequence[str],
+    candidates: Columns,
+    donors: Columns,
+    patients: Ints,
+) -> Terms:
+    """The terms that vary among enough patients. A column has a value for each of `patients`."""
+    disclosure = Disclosure(patients, np.zeros(len(patients)))
+    groups: list[tuple[list[Term], float]] = []
+    for effect in effects:
+        if effect.column in (donors if effect.donor else candidates):
+            groups.append((_segments(effect), effect.spread))
+    for donor, columns in enumerate((candidates, donors)):
+        for name in (name for name in further if name in columns):
+            groups += _further(name, bool(donor), columns[name], disclosure)
+
+    terms: list[Term] = []
+    blocks = []
+    for group, spread in groups:
+        values = [own.of((donors if own.donor else candidates)[own.column]) for own in group]
+        if _varies(np.sum(values, axis=0), disclosure):
+            for term, own in zip(group, values, strict=True):
+                terms.append(term.model_copy(update={"usual": round(float(np.nanmean(own)), 1)}))
+            blocks.append(chain_precision(len(group), spread, BEND))
+    precision, place = np.zeros((len(terms), len(terms))), 0
+    for block in blocks:
+        precision[place : place + len(block), place : place + len(block)] = block
+        place += len(block)
+    return Terms(tuple(terms), precision)
+
+
+def chain_precision(size: int, spread: float, step: float) -> Floats:
+    """A prior under which the mean of some values has SD `spread`, and each step SD `step`."""
+    steps = np.diff(np.eye(size), axis=0)
+    return np.full((size, size), (size * spread) ** -2.0) + steps.T @ steps / step**2
+
+
+def _segments(effect: Effect) -> list[Term]:
+    shared = {key: getattr(effect, key) for key in ("column", "unit", "harmful", "acute", "donor")}
+    return [Term(start=start, end=end, **shared) for start, end in pairwise(effect.knots)]
+
+
+def _varies(values: Floats, disclosure: Disclosure) -> bool:
+    known = ~np.isnan(values)
+    if not known.any():
+        return False
+    return disclosure.enough(values > values[known].min()) and disclosure.enough(
+        values < values[known].max()
+    )
+
+
+def _further(
+    name: str, donor: bool, values: Any, disclosure: Disclosure
+) -> list[tuple[list[Term], float]]:
+    """Nothing is known of a further column's direction, so the data alone give it."""
+    if values.dtype != object:
+        low, high = disclosure.range(values, 0.005) or (0.0, 0.0)
+        if low == high:
+            return []
+        return [([Term(column=name, donor=donor, start=low, end=high, unit=high - low)], 2.0)]
+    texts = {text for text in values if text is not None}
+    sizes = sorted((-disclosure.size(values == text), text) for text in texts)
+    levels = [text for size, text in sizes[:MOST_LEVELS] if -size >= FEWEST]
+    return [([Term(column=name, donor=donor, level=level)], 0.5) for level in levels]
