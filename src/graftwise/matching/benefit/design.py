@@ -86,12 +86,12 @@ class BenefitDesign:
         self.candidates = candidate_columns(history, further)
         self.donors = donor_columns(history, further)
 
-        columns = _at(self.candidates, waiting.row)
+        columns = at_rows(self.candidates, waiting.row)
         terms, self._waiting_prior = choose_terms(WAITING, further, columns, {}, waiting.patient)
         self.waiting = Form(terms=terms, cuts=_cuts(waiting), followed=_followed(waiting))
         self._waiting_rows = term_matrix(terms, len(history.updates), self.candidates, {})
 
-        pairs = _at(self.candidates, grafted.row), _at(self.donors, grafted.donor)
+        pairs = at_rows(self.candidates, grafted.row), at_rows(self.donors, grafted.donor)
         terms, self._graft_prior = choose_terms(GRAFT, further, *pairs, grafted.patient)
         self.graft = Form(terms=terms, cuts=_cuts(grafted), followed=_followed(grafted))
         self._graft_rows = term_matrix(terms, len(history.updates), self.candidates, {})
@@ -142,14 +142,17 @@ class BenefitDesign:
     def support(self) -> Support:
         waiting, grafted = self.sections, self.recipients
         left = np.where(waiting.days >= LEFT_WAITING, waiting.severity, -1)
-        recipients, donors = _at(self.candidates, grafted.row), _at(self.donors, grafted.donor)
+        recipients, donors = (
+            at_rows(self.candidates, grafted.row),
+            at_rows(self.donors, grafted.donor),
+        )
         size = len(grafted.row)
         cells = severity(recipients, size) * DONOR_CLASSES + liver_class(donors, size)
         pairs = _disclosure(grafted).sizes(cells, CLASSES * DONOR_CLASSES) >= FEWEST
         return Support(
             left_waiting=(_disclosure(waiting).sizes(left, CLASSES) >= FEWEST).tolist(),
             transplanted=pairs.reshape(CLASSES, -1).tolist(),
-            waiting_ranges=_ranges(_at(self.candidates, waiting.row), waiting),
+            waiting_ranges=_ranges(at_rows(self.candidates, waiting.row), waiting),
             recipient_ranges=_ranges(recipients, grafted, skipped=("sodium", "albumin")),
             donor_ranges=_ranges(donors, grafted),
         )
@@ -190,7 +193,7 @@ class BenefitDesign:
         )
 
 
-def _at(columns: Columns, rows: Ints) -> Columns:
+def at_rows(columns: Columns, rows: Ints) -> Columns:
     return {name: values[rows] for name, values in columns.items()}
 
 

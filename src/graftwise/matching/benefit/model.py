@@ -10,6 +10,7 @@ from graftwise._stored import read_json
 from graftwise.errors import InputError
 from graftwise.matching.benefit.curves import Fit, Form
 from graftwise.matching.benefit.support import Support
+from graftwise.stats.performance import StoredEstimate
 
 FILE = "benefit.json"
 
@@ -17,6 +18,16 @@ FILE = "benefit.json"
 class BenefitFit(Record):
     waiting: Fit  # survival with no transplant, ever
     graft: Fit  # the patient's survival after this transplant
+
+
+class ModelCheck(Record):
+    """One of the two models, on patients that it was not fitted to, for death within `days`."""
+
+    model: Literal["waiting", "graft"]
+    days: float
+    auc: StoredEstimate
+    slope: StoredEstimate  # of calibration
+    observed_to_expected: StoredEstimate
 
 
 class BenefitModel(Record):

@@ -1,0 +1,147 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from graftwise.matching.benefit.design import BenefitDesign
+from graftwise.matching.benefit.follow_up import Sections, survival_without_transplant
+from graftwise.matching.benefit.weights import heaviest, stabilised, transplant_hazard
+from graftwise.matching.history.records import DIED, INACTIVE, TOO_SICK, TRANSPLANTED, WAITING, YEAR
+
+
+def unweighted(hazard):
+    return replace(hazard, rate=0 * hazard.rate)
+
+
+def test_weights_recover_the_risk_that_kaplan_meier_understates(invent):
+    history = invent.worsening(60_000, 1)
+    hazard = transplant_hazard(history)
+    risks = [
+        1 - survival_without_transplant(history, own, [YEAR])[0]
+        for own in (hazard, unweighted(hazard))
+    ]
+    assert risks == pytest.approx([0.4242, 0.2723], abs=0.012)
+    assert hazard.rate[history.updates.meld == 30] * YEAR == pytest.approx(4, rel=0.03)
+
+
+def test_the_model_of_waiting_recovers_it_too(invent):
+    design = BenefitDesign(invent.worsening(20_000, 2))
+    mild = design.history.updates.meld == 10
+    # The area under the true curve: they leave "mild" at 1.05 a year, and "severe" at 2.
+    area = lambda rate: -np.expm1(-rate) / rate  # noqa: E731
+    years = design.tables(design.fit(), 1).without
+    assert years[mild] == pytest.approx(area(1.05) + (area(1.05) - area(2)) / 0.95, abs=0.02)
+    assert years[~mild] == pytest.approx(area(2), abs=0.02)
+
+
+def test_nobody_is_transplanted_while_inactive(invent):
+    history = invent.worsening(3000, 3)
+    mild = history.updates.meld == 10
+    updates = replace(history.updates, status=mild * INACTIVE, meld=np.full(len(mild), np.nan))
+    history = replace(history, updates=updates)
+    hazard = transplant_hazard(history)
+    assert not hazard.rate[mild].any() and not hazard.before.round(9).any()
+    assert hazard.rate[~mild] * YEAR == pytest.approx(4, rel=0.07)
+    assert not mild[Sections.of(history).row].any()
+
+
+def test_weighted_days_are_the_integral_of_the_capped_weight(invent):
+    history = invent.worsening(60, 4)
+    hazard = transplant_hazard(history)
+    hazard = replace(hazard, rate=hazard.rate * 6, before=hazard.before * 6)
+    people, cuts = Sections.of(history), np.array([0.0, 30, 200])
+    people = replace(people, grafted=people.grafted & False)  # so nothing stabilises them
+    days, deaths = people.follow(hazard, cuts, np.ones(len(people.row)))
+    for own in range(0, len(people.row), 7):
+        after = (np.arange(20_000) + 0.5) / 20_000 * people.days[own]
+        listing = np.full(len(after), history.updates.listing[people.row[own]])
+        times = people.time[own] + after
+        waited = hazard.cumulative(history.update_at(listing, times), times)
+        weight = np.minimum(
+            np.exp(waited - hazard.cumulative(people.row[own], people.time[own])), 10
+        )
+        expected = np.bincount(np.digitize(after, cuts) - 1, weight, 3) * 2 * after[0]
+        assert days[:, own] == pytest.approx(expected, rel=0.005, abs=0.05)
+        assert deaths[own] == pytest.approx(weight[-1] * people.died[own], rel=0.005)
+    assert deaths.max() == pytest.approx(heaviest(60))
+
+
+def test_stabilised_weights_keep_their_ratios_and_never_overflow():
+    assert stabilised(np.log([1.0, 2, 3]) + 5000) == pytest.approx([0.5, 1, 1.5])
+
+
+def test_too_sick_counts_as_death(invent):
+    history = invent.worsening(1000, 5)
+    reason = np.where(history.listings.reason == DIED, TOO_SICK, history.listings.reason)
+    removed = replace(history, listings=replace(history.listings, reason=reason))
+    assert BenefitDesign(removed).fit() == BenefitDesign(history).fit()
+
+
+def test_values_at_the_moment_of_leaving_foretell_nothing(invent):
+    history = invent.worsening(1000, 6)
+    rows = np.sort(np.r_[np.arange(len(history.updates)), history.first_update[1:] - 1])
+    updates = history.updates.take(rows)
+    added = np.diff(rows, prepend=-1) == 0
+    updates.time[added] = history.listings.exit
+    updates.meld[added] = np.where(history.listings.reason == DIED, 40, 6)
+    plain, leaky = (BenefitDesign(own) for own in (history, replace(history, updates=updates)))
+    assert leaky.tables(leaky.fit(), 1).without[~added] == pytest.approx(
+        plain.tables(plain.fit(), 1).without, rel=1e-3
+    )
+
+
+def test_time_before_the_files_hold_everyone_is_not_used(invent):
+    """Those listed long ago are in the files only because they lived."""
+    history = invent.steady(20_000, 7, listed=0.0)
+    survivors = history.take(np.flatnonzero(history.listings.exit > YEAR))
+    moved = {
+        "listings": {"listed": survivors.listings.listed, "exit": survivors.listings.exit},
+        "updates": {"time": survivors.updates.time},
+        "transplants": {
+            n: getattr(survivors.transplants, n) for n in ("time", "last_seen", "death")
+        },
+    }
+    tables = {
+        name: replace(getattr(survivors, name), **{n: times - YEAR for n, times in own.items()})
+        for name, own in moved.items()
+    }
+    design = BenefitDesign(replace(survivors, **tables))
+    assert design.tables(design.fit(), 1).without.mean() == pytest.approx(0.824, abs=0.015)
+
+
+def overlaid(invent, visits, seed):
+    """The real courses, with transplants at a yearly rate that rises as prothrombin falls."""
+    patient = pd.factorize(visits["id"])[0]
+    time, end = visits["time"].to_numpy() * YEAR, visits["survival"].to_numpy() * YEAR
+    last = np.diff(patient, append=-1) != 0
+    held = np.where(last, end, np.roll(time, -1)) - time
+    rate = 0.25 * np.exp((70 - visits["prothrombin"].clip(30, 100).to_numpy()) / 25)
+    wait = np.random.default_rng(seed).exponential(YEAR / rate)
+    exit = end[last].copy()
+    np.minimum.at(exit, patient, np.where(wait < held, time + wait, np.inf))
+    reason = np.where(exit < end[last], TRANSPLANTED, np.where(visits["cens"][last], DIED, WAITING))
+    kept = time <= exit[patient]  # with the measurements at the very end of follow-up
+    meld = np.interp(visits["prothrombin"], [30, 100], [40, 6])
+    return invent.build(
+        exit, reason, {"listing": patient[kept], "time": time[kept], "meld": meld[kept]}
+    )
+
+
+def test_weights_recover_real_survival_under_a_known_rule_of_transplant(invent, shared):
+    from graftwise.stats import kaplan_meier
+
+    visits = pd.read_csv(shared / "data/waiting_list/prothrombin.csv").sort_values(["id", "time"])
+    ends, days, found = visits.groupby("id").last(), YEAR * np.array([1, 3, 5]), []
+    real = kaplan_meier(ends["survival"] * YEAR, ends["cens"]).at(days).estimate
+    for seed in range(40):
+        hazard = transplant_hazard(history := overlaid(invent, visits, seed))
+        found.append(
+            [
+                survival_without_transplant(history, own, days)
+                for own in (hazard, unweighted(hazard))
+            ]
+        )
+    weighted, plain = np.mean(found, axis=0)
+    assert weighted == pytest.approx(real, abs=0.02)
+    assert (plain - real > [0.01, 0.04, 0.04]).all()
