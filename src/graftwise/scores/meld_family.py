@@ -48,7 +48,12 @@ def meld(v: Values) -> Floats:
 
 @published("MELD-Na (OPTN 2016)", _UNOS, *_LABS, _SODIUM, *_AGES, exclusions=_CHILD, whole=True)
 def meld_na(v: Values) -> Floats:
-    first, deficit = meld.formula(v), 137 - np.clip(v.sodium, 125, 137)
+    return with_sodium(meld.formula(v), v.sodium)
+
+
+def with_sodium(first: Floats, sodium: Floats) -> Floats:
+    """MELD-Na from a reported MELD."""
+    deficit = 137 - np.clip(sodium, 125, 137)
     return _reported(first + (first > 11) * (1.32 * deficit - 0.033 * first * deficit))
 
 

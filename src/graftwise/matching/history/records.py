@@ -8,7 +8,7 @@ A column of values is either complete or absent, and an absent one is all NaN: s
 The order of rows does not depend on that of the files.
 """
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import date
 from functools import cached_property
 from typing import Self
@@ -124,6 +124,7 @@ class History:
     has_blood_groups: bool = True
     simulated: bool = False
     notes: tuple[str, ...] = ()  # what the reader decided. They may count a few patients.
+    absent: dict[str, str] = field(default_factory=dict)  # why, for a column that `has` denies
 
     @property
     def patients(self) -> int:

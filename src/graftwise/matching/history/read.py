@@ -1,0 +1,155 @@
+"""The four files to a checked `History`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import date, timedelta
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from graftwise._paths import user_path
+from graftwise._stored import read_toml
+from graftwise._types import Floats, Ints
+from graftwise.errors import InputError, Setting
+from graftwise.matching.history import people
+from graftwise.matching.history import records as r
+from graftwise.matching.history.events import Events
+from graftwise.matching.history.file import HistoryFile, day_words
+from graftwise.matching.history.settings import TABLES, SimulationSettings
+from graftwise.matching.history.updates import VALUES, recorded, unbroken
+from graftwise.matching.history.values import check_units, cold_hours
+
+_EPOCH = date(1970, 1, 1)
+QUIET = 92  # days that a replay may run on past the last thing recorded
+# The roles whose columns a formula may also use as they are written, and the history's own names.
+_AS_WRITTEN = {name: name for name in ("age", "height", "weight", "cancer", "dcd", *VALUES)}
+_AS_WRITTEN |= {"sex": "female", "diagnosis": "", "donor_type": ""}
+
+
+def read_settings(path: Path) -> SimulationSettings:
+    return SimulationSettings.checked(read_toml(path, "settings file"), path.name)
+
+
+def read_history(
+    settings: SimulationSettings,
+    folder: Path = Path(),
+    frames: Mapping[str, pd.DataFrame] | None = None,
+) -> r.History:
+    """``read_history(read_settings(path), path.parent)``. `frames` stand in for files, by key."""
+    notes: list[str] = []
+    files = {}
+    for kind in TABLES:
+        data, name = (frames or {}).get(kind), getattr(settings, kind)
+        if data is not None or name is not None:
+            source = folder / user_path(name) if data is None else data
+            files[kind] = HistoryFile(kind, source, settings, notes)
+    check_units(list(files.values()))
+    for kind in ("listings", "donors"):
+        if not len(files[kind]):
+            raise files[kind].error("", "there are no rows.", f"Give the {kind}.")
+    events, absent = Events(files["listings"], files["donors"], files["transplants"]), {}
+    if file := files.get("updates"):
+        rows, further = recorded(file, events)
+    else:
+        file, further = events.listings, pd.DataFrame()
+        rows = pd.DataFrame(columns=[*VALUES, "status", "listing", "time", "moment"], dtype=float)
+        file.say("nobody has an update, so everyone is taken as active and nobody as urgent")
+    start, end, closed = _period(events, rows["time"].to_numpy(), settings)
+    values = people.candidate_values(events, absent)
+    updates = unbroken(events, rows, further, file, values, start, absent)
+    groups = people.blood_groups(events)
+    if groups is None:
+        absent["blood_group"] = absent["donor_blood_group"] = "The files have no blood groups."
+    own, given = groups or (np.zeros(len(ids), np.int64) for ids in (events.ids, events.donor_ids))
+    events.exit = np.where(np.isnan(events.exit), np.minimum(closed, events.death), events.exit)
+    (seen, lost), grafts = events.follow_up(), events.grafts
+    removed = ~np.isin(events.reason, (r.WAITING, r.TRANSPLANTED))
+    listings = r.Listings(
+        events.listings.further(_AS_WRITTEN),
+        id=events.ids,
+        patient=events.patient,
+        origin=_places(events.order),
+        listed=events.listed - start,
+        exit=events.exit - start,
+        reason=events.reason,
+        death=np.where(removed, events.death - start, np.inf),
+        retransplant=people.retransplants(events),
+        blood_group=own,
+        **values,
+    )
+    donors = r.Donors(
+        events.donors.further(_AS_WRITTEN),
+        id=events.donor_ids,
+        time=events.offered - start,
+        blood_group=given,
+        grafts=np.bincount(events.donor, minlength=len(given)).clip(1),
+        **people.donor_values(events.donors, absent),
+    )
+    transplants = r.Transplants(
+        grafts.further({}),
+        listing=events.listing,
+        donor=events.donor,
+        time=listings.exit[events.listing],
+        last_seen=seen - start,
+        death=events.death[events.listing] - start,
+        graft_loss=lost - start,
+        cold_hours=people.completed(grafts, "cold_hours", cold_hours(grafts), absent),
+        split=events.split,
+    )
+    return r.History(
+        *_in_order(listings, replace(updates, time=updates.time - start), donors, transplants),
+        first_day=_EPOCH + timedelta(start),
+        end=end - start,
+        closed=closed - start,
+        has_blood_groups=groups is not None,
+        simulated=settings.simulated,
+        notes=tuple(notes),
+        absent=absent,
+    )
+
+
+def _period(
+    events: Events, updated: Floats, settings: SimulationSettings
+) -> tuple[float, float, float]:
+    """The replay's first and last days, and the last on which the list was observed."""
+    first, last = events.offered.min(), events.offered.max()
+    start = (settings.start - _EPOCH).days if settings.start else first
+    end = (settings.end - _EPOCH).days if settings.end else last
+    closed = np.nanmax(np.concatenate([events.listed, events.exit, events.offered, updated]))
+    period = f"from {day_words(start)} to {day_words(end)}"
+    span = f"The donors run from {day_words(first)} to {day_words(last)}"
+    if not ((events.offered >= start) & (events.offered <= end)).any():
+        mend = f"{span}, so choose a start and an end within that."
+        raise InputError(f"There is no donor {period}.", mend, setting=Setting(("start",)))
+    if end > closed + QUIET:
+        cause = f"The replay runs {period}, but the records stop on {day_words(closed)}."
+        raise InputError(cause, "Choose an earlier end.", setting=Setting(("end",)))
+    if not ((events.listed <= end) & ~(events.exit < start)).any():
+        raise events.listings.error("listed", f"nobody is waiting {period}.", "Check the dates.")
+    if not (events.listed < start).any():
+        events.listings.say("nobody was listed before the first day, so the list starts empty")
+    return float(start), float(end), float(max(closed, end))
+
+
+def _places(order: Ints) -> Ints:
+    """Where each row goes, if the rows are taken in this order."""
+    return np.argsort(order)
+
+
+def _in_order(
+    listings: r.Listings, updates: r.Updates, donors: r.Donors, transplants: r.Transplants
+) -> tuple[r.Listings, r.Updates, r.Donors, r.Transplants]:
+    place, by_time = listings.origin, np.lexsort((donors.id.astype(str), donors.time))
+    rows = np.argsort(place[updates.listing], kind="stable")
+    grafts = np.argsort(place[transplants.listing])
+    return (
+        listings.take(_places(place)),
+        updates.take(rows, listing=place[updates.listing[rows]]),
+        donors.take(by_time),
+        transplants.take(
+            grafts,
+            listing=place[transplants.listing[grafts]],
+            donor=_places(by_time)[transplants.donor[grafts]],
+        ),
+    )
