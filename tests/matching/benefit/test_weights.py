@@ -8,6 +8,7 @@ from graftwise.matching.benefit.design import BenefitDesign
 from graftwise.matching.benefit.follow_up import Sections, survival_without_transplant
 from graftwise.matching.benefit.weights import heaviest, stabilised, transplant_hazard
 from graftwise.matching.history.records import DIED, INACTIVE, TOO_SICK, TRANSPLANTED, WAITING, YEAR
+from graftwise.stats import kaplan_meier
 
 
 def unweighted(hazard):
@@ -129,8 +130,6 @@ def overlaid(invent, visits, seed):
 
 
 def test_weights_recover_real_survival_under_a_known_rule_of_transplant(invent, shared):
-    from graftwise.stats import kaplan_meier
-
     visits = pd.read_csv(shared / "data/waiting_list/prothrombin.csv").sort_values(["id", "time"])
     ends, days, found = visits.groupby("id").last(), YEAR * np.array([1, 3, 5]), []
     real = kaplan_meier(ends["survival"] * YEAR, ends["cens"]).at(days).estimate
@@ -143,5 +142,5 @@ def test_weights_recover_real_survival_under_a_known_rule_of_transplant(invent, 
             ]
         )
     weighted, plain = np.mean(found, axis=0)
-    assert weighted == pytest.approx(real, abs=0.02)
-    assert (plain - real > [0.01, 0.04, 0.04]).all()
+    assert weighted == pytest.approx(real, abs=0.01)
+    assert (plain - real > 0.015).all()

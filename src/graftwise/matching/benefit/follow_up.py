@@ -5,7 +5,7 @@ A cross-section holds those who could be offered a liver on one date, with the v
 the hazard of transplant that they wait out. Removal as too sick counts as death.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -81,8 +81,8 @@ class Sections:
         return cls.at(history, row[order], time[order])
 
     def take(self, kept: Ints) -> Self:
-        own = (self.row, self.time, self.patient, self.days, self.died, self.grafted, self.severity)
-        return type(self)(*(values[kept] for values in own), self.ends)  # type: ignore[arg-type,call-arg]
+        own = {name: values[kept] for name, values in vars(self).items() if name != "ends"}
+        return replace(self, **own)
 
     def follow(
         self, hazard: TransplantHazard, cuts: Floats, count: Floats
@@ -101,7 +101,7 @@ class Sections:
         through = leaving.sum(axis=1, keepdims=True) - leaving.cumsum(axis=1)
         days = partly + through * np.diff(cuts, append=cuts[-1])
         usual = np.divide(grafts, days, out=np.zeros(days.shape), where=days > 0)
-        limit = np.log(heaviest(np.count_nonzero(np.bincount(self.patient))))
+        limit = np.log(heaviest(int(np.count_nonzero(np.bincount(self.patient)))))
         weighted, last = _follow(
             self.row,
             self.time,
