@@ -5,6 +5,7 @@
 must show before its model may change the order.
 """
 
-from graftwise.matching.policies.published_rule import Margins, choose
+from graftwise.matching.policies.decisions import Margins
+from graftwise.matching.policies.published_rule import choose
 
 __all__ = ["Margins", "choose"]

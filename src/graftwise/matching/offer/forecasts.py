@@ -10,7 +10,8 @@ from graftwise._types import Bools, Floats, Ints, Texts
 from graftwise.matching.evidence.stored import Evidence, StoredFit, without_imputation
 from graftwise.matching.evidence.usual_livers import LIVERS, usual_livers
 from graftwise.matching.offer.model_inputs import PairInputs, measured
-from graftwise.matching.policies.shortlist import Criteria, Forecast, Shortlist, log_odds
+from graftwise.matching.policies.decisions import Criteria
+from graftwise.matching.policies.shortlist import Forecast, Shortlist, log_odds
 from graftwise.modelfile.columns import Column
 from graftwise.modelfile.inputs import InputColumn
 from graftwise.modelfile.model import Model

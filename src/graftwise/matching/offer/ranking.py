@@ -24,9 +24,9 @@ from graftwise.matching.offer.model_inputs import InputSources, PairInputs
 from graftwise.matching.offer.pairs import Pairs
 from graftwise.matching.offer.reasons import offer_reasons
 from graftwise.matching.policies.allocation import Offer, allocate
+from graftwise.matching.policies.decisions import Criteria, Margins
 from graftwise.matching.policies.ordering import POLICIES, unguarded
-from graftwise.matching.policies.published_rule import Margins
-from graftwise.matching.policies.shortlist import Criteria, Shortlist
+from graftwise.matching.policies.shortlist import Shortlist
 from graftwise.matching.reading.candidates import Candidates, read_candidates, role_columns
 from graftwise.matching.reading.people_file import Bounded, PeopleFile, joined, role_setting
 from graftwise.matching.reading.published_scores import SCORE_LABELS, score_columns

@@ -7,8 +7,9 @@ import numpy as np
 from graftwise._types import Texts
 from graftwise.matching.offer.eligibility import Eligibility
 from graftwise.matching.policies.allocation import Offer
+from graftwise.matching.policies.decisions import LOSS, suits
 from graftwise.matching.policies.ordering import Cause, Order
-from graftwise.matching.policies.shortlist import LOSS, Shortlist
+from graftwise.matching.policies.shortlist import Shortlist
 from graftwise.matching.reading.candidates import Candidates
 
 # What follows "first in the usual order (MELD 26)" for a candidate who keeps their place.
@@ -98,7 +99,7 @@ def _margin(shortlist: Shortlist, names: Sequence[str], j: int, i: int) -> str:
 def _grounds(shortlist: Shortlist, names: Sequence[str], j: int, i: int) -> str:
     """Why the guard may let j go ahead of i."""
     output, refits = shortlist.grounds[:, j, i].argmax(), len(shortlist.refits)
-    ratio = np.exp(shortlist.model.interaction(shortlist.criteria.trust)[output, j, i])
+    ratio = np.exp(suits(shortlist.fits[0], int(output), j, i))
     return (
         f"this organ suits {names[j]} better than {names[i]} (odds ratio {ratio:.1f}), "
         f"{names[j]}'s {_gain(shortlist, output, j, i)}, and "

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from enum import IntEnum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from graftwise._types import Bools, Ints
-from graftwise.matching.policies.published_rule import counts, near_best
+from graftwise.matching.policies import decisions
+from graftwise.matching.policies.decisions import LOSS, SURVIVAL, counts
 from graftwise.matching.policies.shortlist import Shortlist
 
 NOBODY = -1
@@ -23,6 +24,12 @@ class Cause(IntEnum):
     DOWN_BY_MARGIN = auto()
     UP_BY_INTERACTION = auto()  # they passed the rival, as this liver also suits them better
     DOWN_BY_INTERACTION = auto()
+    UP_BY_BENEFIT = auto()  # they passed the rival, as they gain more years
+    DOWN_BY_BENEFIT = auto()
+    EXCEPTED = auto()  # an exception gives them their place
+    GAINS_MOST = auto()  # of those who are left
+    GAIN_UNCERTAIN = auto()  # the rival may gain more, but too few refits agree
+    GAIN_BLOCKED = auto()  # the rival gains more, but may not pass someone between the two
     # The rest say why the sickest candidate stays first.
     UNEARNED = auto()  # validation showed no interaction
     UNRIVALLED = auto()
@@ -52,13 +59,14 @@ def sickest_first(shortlist: Shortlist) -> Order:
 
 def unguarded(shortlist: Shortlist) -> Order:
     """The published rule, again and again on those who are left."""
-    model, margins = shortlist.model, shortlist.criteria.margins
-
-    def pick(left: list[int]) -> int:
-        loss = None if model.loss is None else model.loss[0, left]
-        return left[near_best(model.survival[0, left], loss, margins).argmax()]
-
-    order = _one_by_one(shortlist, pick, Cause.UP_BY_MARGIN, Cause.DOWN_BY_MARGIN)
+    outlook = *shortlist.fits[0, [SURVIVAL, LOSS], 0], shortlist.criteria.margins
+    order = _one_by_one(
+        shortlist, decisions.first_near_best, lambda: outlook, Cause.UP_BY_MARGIN, shortlist.movable
+    )
+    for row in np.flatnonzero(order.cause == Cause.DOWN_BY_MARGIN).tolist():
+        preferred = np.asarray(shortlist.gaps[:, :, row].any(axis=0))
+        if not preferred[order.rival[row]]:  # the published rule measures its gaps from the best
+            order.rival[row] = (preferred & order.movable).argmax()
     if _sickest_stays(order):
         order.rival[0] = rival = _challenger(shortlist)
         order.cause[0] = Cause.UNRIVALLED if rival == NOBODY else Cause.RIVAL_BLOCKED
@@ -74,11 +82,12 @@ def guarded(shortlist: Shortlist) -> Order:
         return order
     agreement = shortlist.criteria.agreement
 
-    def pick(left: list[int]) -> int:
-        firm = shortlist.grounds.any(axis=0) & counts(shortlist.support, agreement)
-        return max(j for k, j in enumerate(left) if firm[j, left[:k]].all())
+    def firm() -> Any:
+        return decisions.guard_allows(shortlist.fits, *shortlist.pairs, shortlist.criteria)
 
-    order = _one_by_one(shortlist, pick, Cause.UP_BY_INTERACTION, Cause.DOWN_BY_INTERACTION)
+    order = _one_by_one(
+        shortlist, decisions.last_firm, firm, Cause.UP_BY_INTERACTION, shortlist.movable
+    )
     if _sickest_stays(order):
         order.rival[0] = rival = _challenger(shortlist)
         if rival == NOBODY:
@@ -92,31 +101,56 @@ def guarded(shortlist: Shortlist) -> Order:
     return order
 
 
+def benefit(shortlist: Shortlist) -> Order:
+    """Most years gained first, but nobody is passed unless the refits agree, or has an exception."""
+    if shortlist.gains is None:
+        return sickest_first(shortlist)
+    (years, excepted), criteria = shortlist.gains, shortlist.criteria
+
+    def firm() -> Any:
+        return decisions.benefit_allows(years, *shortlist.pairs, criteria)
+
+    movable = shortlist.movable & ~excepted
+    order = _one_by_one(shortlist, decisions.last_firm, firm, Cause.UP_BY_BENEFIT, movable)
+    order.cause[excepted & ~shortlist.urgent] = Cause.EXCEPTED
+    for place, row in enumerate(order.ranked.tolist()):
+        if order.cause[row] != Cause.USUAL:
+            continue
+        behind = order.ranked[place + 1 :]
+        rivals = behind[decisions.gains_more(years, behind, row) & shortlist.sound[behind]]
+        if not len(rivals):
+            order.cause[row] = Cause.GAINS_MOST
+            continue
+        order.rival[row] = rival = rivals[years[rivals, 0].argmax()]
+        sure = counts(shortlist.support[rival, row], criteria.agreement)
+        order.cause[row] = Cause.GAIN_BLOCKED if sure else Cause.GAIN_UNCERTAIN
+    return order
+
+
 POLICIES: dict[str, Policy] = {
     "sickest_first": sickest_first,
     "unguarded": unguarded,
     "guarded": guarded,
+    "benefit": benefit,
 }
 
 
 def _one_by_one(
-    shortlist: Shortlist, pick: Callable[[list[int]], int], up: Cause, down: Cause
+    shortlist: Shortlist,
+    pick: Callable[[Any, Ints], int],
+    grounds: Callable[[], Any],
+    up: Cause,
+    movable: Bools,
 ) -> Order:
-    """Fill each place with the `pick` of those left. Nobody crosses one who is not movable."""
+    """The order that `pick` makes, and why. Each cause of going `up` is followed by its opposite."""
     ranked, cause, rival, _ = sickest_first(shortlist)
-    movable, left = shortlist.movable, ranked.tolist()
-    cause[~movable & ~shortlist.urgent] = Cause.UNSOUND
-    for place in range(len(ranked)):
-        reach = next((k for k, row in enumerate(left) if not movable[row]), len(left))
-        ranked[place] = pick(left[:reach]) if reach else left[0]
-        left.remove(ranked[place])
+    cause[~shortlist.sound & ~shortlist.urgent] = Cause.UNSOUND
+    if movable.any():
+        decisions.one_by_one(pick, grounds(), movable, ranked)
     for place in np.flatnonzero(movable).tolist():
         row, ahead, behind = ranked[place], ranked[:place], ranked[place + 1 :]
         if len(overtakers := ahead[ahead > row]):
-            cause[row], rival[row] = down, overtakers[0]
-            preferred = np.asarray(shortlist.gaps[:, :, row].any(axis=0))
-            if not preferred[overtakers[0]]:  # the published rule measures its gaps from the best
-                rival[row] = (preferred & movable).argmax()
+            cause[row], rival[row] = up + 1, overtakers[0]
         elif len(passed := behind[behind < row]):
             cause[row], rival[row] = up, passed[shortlist.support[row, passed].argmin()]
     return Order(ranked, cause, rival, movable)

@@ -1,41 +1,18 @@
 """The allocation rule of Briceño et al. (2014)."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graftwise._types import Bools, Floats, Ints
+from graftwise._types import Floats, Ints
 from graftwise.errors import InputError
-
-
-class Margins(NamedTuple):
-    """The least gaps that count, as probabilities."""
-
-    survival: float = 0.03
-    loss: float = 0.05
-
-
-PAPER = Margins()
-
-
-def counts(gap: Floats, margin: float) -> Bools:
-    """A gap of exactly the margin counts, though 0.92 - 0.89 may fall a hair short."""
-    return gap >= margin - 1e-9
+from graftwise.matching.policies.decisions import PAPER, Margins, first_near_best
 
 
 def usual_order(score: Floats, waiting: Floats, identifiers: ArrayLike) -> Ints:
     """Highest score first, then longest wait, then identifier. A blank comes last."""
     return np.lexsort((np.asarray(identifiers), -waiting, -score))
-
-
-def near_best(survival: Floats, loss: Floats | None, margins: Margins) -> Bools:
-    """Who is within the margin of the best survival and, among those, of the lowest loss."""
-    kept = ~counts(survival.max() - survival, margins.survival)
-    if loss is not None:
-        kept &= ~counts(loss - loss[kept].min(), margins.loss)
-    return kept
 
 
 def choose(
@@ -63,12 +40,11 @@ def choose(
         raise InputError("A margin is a probability above 0.", "Write 3 points as 0.03.")
     if identifiers is not None and len(identifiers) != n:
         raise InputError(f"identifiers needs one for each of the {n} candidates.")
-    losses = None if loss is None else _column("loss", loss, n, share=True)
-    kept = near_best(lives, losses, margins)
+    losses = np.zeros(n) if loss is None else _column("loss", loss, n, share=True)
     waited = np.zeros(n) if waiting is None else _column("waiting", waiting, n)
     names = [""] * n if identifiers is None else identifiers
     order = usual_order(_column("meld", meld, n), waited, np.array(names, str))
-    return int(order[kept[order]][0])
+    return int(order[first_near_best((lives, losses, margins), order)])
 
 
 def _column(name: str, given: ArrayLike, n: int | None, share: bool = False) -> Floats:

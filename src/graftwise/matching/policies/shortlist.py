@@ -12,25 +12,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from graftwise._types import Bools, Floats
-from graftwise.matching.policies.published_rule import PAPER, Margins, counts
+from graftwise._types import Bools, Floats, Ints
+from graftwise.matching.policies import decisions
+from graftwise.matching.policies.decisions import LOSS, QUANTITIES, SUIT, SURVIVAL, Criteria
 
 SUREST = 1e-6  # keeps the log-odds of a risk of 0 or 1 finite
-LOSS = 1  # a comparison by output has survival first, and then the loss index
 
 
 def log_odds(risk: Floats) -> Floats:
     return np.asarray(logit(risk.clip(SUREST, 1 - SUREST)))
-
-
-class Criteria(NamedTuple):
-    """What it takes to go ahead of a sicker candidate."""
-
-    margins: Margins = PAPER
-    interaction: float = 1.5  # the least odds ratio by which a liver must suit someone better
-    agreement: float = 0.9  # the share of refits that must agree
-    # The factor on each output's interactions that validation bore out; 0 if it showed none.
-    trust: tuple[float, float] = (0.0, 0.0)
 
 
 class Forecast(NamedTuple):
@@ -41,33 +31,22 @@ class Forecast(NamedTuple):
     # Each candidate's mean log-odds of loss over the usual livers, by each of the two outputs.
     usual: tuple[Floats | None, Floats | None] = (None, None)
 
-    def gaps(self, margins: Margins) -> Bools:
-        """By output, whether the paper's rule takes j at their worst over i at their best."""
-        gain = self.survival[0][:, None] - self.survival[1]
-        safer = np.zeros(gain.shape, bool)
-        if self.loss is not None:
-            safer = counts(self.loss[0] - self.loss[1][:, None], margins.loss)
-        return np.array([counts(gain, margins.survival), safer & ~counts(-gain, margins.survival)])
-
-    def interaction(self, trust: tuple[float, float]) -> Floats:
-        """By output, how much better this liver suits j than i, as a log odds ratio.
-
-        A liver suits a candidate by how far it lowers their log-odds below a usual liver's. What
-        the liver does to everyone, and what a candidate brings to any liver, both cancel.
-        """
-        n = self.survival.shape[1]
-        found = np.zeros((2, n, n))
+    def fit(self, trust: tuple[float, float]) -> Floats:
+        """As `decisions` takes it. An output that it lacks is the same for everyone."""
+        fit = np.zeros((QUANTITIES, *self.survival.shape))
+        fit[SURVIVAL], fit[LOSS] = self.survival, 0 if self.loss is None else self.loss
         risks = (1 - self.survival[::-1], self.loss)
         for output, (risk, usual, factor) in enumerate(zip(risks, self.usual, trust, strict=True)):
             if risk is not None and usual is not None:
-                least, most = usual - log_odds(risk)[::-1]
-                found[output] = factor * (least[:, None] - most)
-        return found
+                fit[SUIT + output] = factor * (usual - log_odds(risk)[::-1])
+        return fit
 
-    def grounds(self, criteria: Criteria) -> Bools:
-        """By output, whether j both has the better outlook and is better suited by this liver."""
-        suited = counts(self.interaction(criteria.trust), np.log(criteria.interaction))
-        return self.gaps(criteria.margins) & suited
+
+class Gains(NamedTuple):
+    """The years that each candidate is expected to gain from this liver, at the main horizon."""
+
+    years: Floats  # candidates x the model and then its refits
+    excepted: Bools  # whose place rests on an exception, for a risk that the model does not see
 
 
 @dataclass(frozen=True)
@@ -79,28 +58,36 @@ class Shortlist:
     model: Forecast
     refits: Sequence[Forecast]
     criteria: Criteria
+    gains: Gains | None = None
 
     @cached_property
     def movable(self) -> Bools:
         return self.sound & ~self.urgent
 
     @cached_property
+    def pairs(self) -> tuple[Ints, Ints]:
+        """Every j against every i."""
+        positions = np.arange(len(self.urgent))
+        return positions[:, None], positions
+
+    @cached_property
+    def fits(self) -> Floats:
+        return np.array([own.fit(self.criteria.trust) for own in (self.model, *self.refits)])
+
+    @cached_property
     def gaps(self) -> Bools:
-        return self.model.gaps(self.criteria.margins)
+        """By output, whether the published rule prefers j."""
+        return np.array(decisions.prefers(self.fits[0], *self.pairs, self.criteria.margins))
 
     @cached_property
     def grounds(self) -> Bools:
-        return self.model.grounds(self.criteria)
+        """By output, whether j both has the better outlook and is better suited by this liver."""
+        margins, ratio, *_ = self.criteria
+        return np.array(decisions.has_grounds(self.fits[0], *self.pairs, margins, ratio))
 
     @cached_property
     def support(self) -> Floats:
-        """The share of refits that have grounds to put j ahead of i.
-
-        A refit needs half the interaction, on the log scale. Its part is to show that the effect is
-        no accident; asking nine in ten for the full size would ask the model for far more.
-        """
-        halved = self.criteria._replace(interaction=self.criteria.interaction**0.5)
-        votes = np.zeros(self.gaps.shape[1:])
-        for refit in self.refits:
-            votes += refit.grounds(halved).any(axis=0)
-        return votes / max(len(self.refits), 1)
+        """The share of refits that would put j ahead of i."""
+        if self.gains:
+            return np.asarray(decisions.benefit_support(self.gains.years, *self.pairs))
+        return np.asarray(decisions.guard_support(self.fits, *self.pairs, self.criteria))
