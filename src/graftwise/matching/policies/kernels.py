@@ -1,11 +1,24 @@
 """The two compiled functions through which the replay consults a `Rule`.
 
-A plain Python loop may call them too. `match` never imports this module.
+A plain Python loop may call them too. `match` never imports this module: it calls the same
+`decisions` uncompiled.
 """
+
+import inspect
+
+import numpy as np
+from numba.extending import register_jitable  # noqa: TID251
 
 from graftwise._kernels import kernel
 from graftwise._types import Bools, Floats, Ints
-from graftwise.matching.policies.rule import Rule
+from graftwise.matching.policies import decisions, programs
+from graftwise.matching.policies.decisions import LOSS, QUANTITIES, SUIT, SURVIVAL, Criteria
+from graftwise.matching.policies.rule import GUARDED, UNGUARDED, GraftModels, Rule
+
+CRITERIA = Criteria()
+for _, _function in inspect.getmembers(decisions, inspect.isfunction):
+    if _function.__module__ == decisions.__name__:
+        register_jitable(_function)
 
 
 @kernel
@@ -16,8 +29,35 @@ def score(
 
     `rows` are their latest updates, and `waited` their days since listing. Call it once an offer.
     """
-    for k in range(len(candidates)):
-        out[k] = rule.tables[rows[k]]
+    if len(rule.program) == 1:  # a lone table has no blanks
+        programs.read(rule.program[0], rule.tables, donor, candidates, rows, waited, out)
+    else:
+        programs.run(rule.program, rule.tables, donor, candidates, rows, waited, out)
+
+
+@kernel
+def graft_fits(
+    models: GraftModels, folds: Ints, donor: int, candidates: Ints, rows: Ints
+) -> Floats:
+    """The model's and its refits' figures, as `decisions` takes them."""
+    _, count, terms, donor_terms = models.coefficients.shape
+    fits, own = np.zeros((count, QUANTITIES, 2, len(rows))), models.listing.shape[1]
+    for k in range(len(rows)):
+        fold = folds[candidates[k]]
+        for fit in range(count):
+            odds = suit = 0.0
+            for p in range(terms):
+                x = models.listing[candidates[k], p] if p < own else models.row[rows[k], p - own]
+                for q in range(donor_terms):
+                    weight = x * models.coefficients[fold, fit, p, q]
+                    odds += weight * models.donor[donor, q]
+                    # What a liver does to everyone would not cancel between two folds' models.
+                    if p:
+                        suit += weight * (models.usual[fold, q] - models.donor[donor, q])
+            for end in range(2):
+                fits[fit, SURVIVAL, end, k] = 1 / (1 + np.exp(odds))
+                fits[fit, SUIT + SURVIVAL, end, k] = models.trust[fold] * suit
+    return fits
 
 
 @kernel
@@ -25,5 +65,24 @@ def reorder(
     rule: Rule, donor: int, candidates: Ints, rows: Ints, waited: Floats, urgent: Bools, out: Ints
 ) -> None:
     """Write to `out` the positions of a shortlist, given in the usual order, as it is offered."""
-    for k in range(len(candidates)):
+    n, outlooks = len(rows), rule.outlooks
+    movable, firm = np.zeros(n, np.bool_), np.zeros((n, n), np.bool_)
+    for k in range(n):
         out[k] = k
+    if not len(outlooks.fold):
+        return
+    for k in range(n):
+        fold = outlooks.fold[candidates[k]]
+        known = outlooks.sound_row[fold, rows[k]] and outlooks.sound_donor[fold, donor]
+        movable[k] = known and outlooks.sound_listing[candidates[k]] and not urgent[k]
+    if rule.kind == UNGUARDED:
+        fit = graft_fits(outlooks.graft, outlooks.fold, donor, candidates, rows)[0]
+        outlook = fit[SURVIVAL, 0], fit[LOSS, 0], CRITERIA.margins
+        decisions.one_by_one(decisions.first_near_best, outlook, movable, out[:n])
+        return
+    if rule.kind == GUARDED:
+        fits = graft_fits(outlooks.graft, outlooks.fold, donor, candidates, rows)
+        for j in range(n):
+            for i in range(j):
+                firm[j, i] = decisions.guard_allows(fits, j, i, CRITERIA)
+    decisions.one_by_one(decisions.last_firm, firm, movable, out[:n])

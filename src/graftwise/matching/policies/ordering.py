@@ -102,7 +102,7 @@ def guarded(shortlist: Shortlist) -> Order:
 
 
 def benefit(shortlist: Shortlist) -> Order:
-    """Most years gained first, but nobody is passed unless the refits agree, or has an exception."""
+    """Most years gained first, where refits agree. Whoever has an exception keeps their place."""
     if shortlist.gains is None:
         return sickest_first(shortlist)
     (years, excepted), criteria = shortlist.gains, shortlist.criteria
@@ -142,7 +142,7 @@ def _one_by_one(
     up: Cause,
     movable: Bools,
 ) -> Order:
-    """The order that `pick` makes, and why. Each cause of going `up` is followed by its opposite."""
+    """The order that `pick` makes, and why. In `Cause`, going down comes next after going `up`."""
     ranked, cause, rival, _ = sickest_first(shortlist)
     cause[~shortlist.sound & ~shortlist.urgent] = Cause.UNSOUND
     if movable.any():

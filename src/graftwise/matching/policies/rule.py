@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graftwise._types import Floats, Ints
+from graftwise._types import Bools, Floats, Ints
 
 # What becomes of the order by score. Under LOTTERY the replay draws each score from `stream`.
 BY_SCORE, LOTTERY, UNGUARDED, GUARDED, BENEFIT = range(5)
@@ -21,10 +21,36 @@ BY_SCORE, LOTTERY, UNGUARDED, GUARDED, BENEFIT = range(5)
 OF_ROW, OF_CANDIDATE, OF_DONOR, OF_GROUP_AND_ROW, WAITED = range(5)
 
 
-class Outlooks(NamedTuple):
-    """The models behind `kernels.reorder`. Only that function reads them."""
+# The steps that follow combine what earlier ones have left. They have a formula's own names.
+UNARY = ("USub", "Not", "missing", "abs", "exp", "floor", "round", "sqrt", "ln", "log10", "log2")
+BINARY = ("Add", "Sub", "Mult", "Div", "Pow", "min", "max", "coalesce")
+COMPARISONS = ("Lt", "LtE", "Gt", "GtE", "Eq", "NotEq")
+OPERATIONS = {name: WAITED + 1 + n for n, name in enumerate((*UNARY, *BINARY, *COMPARISONS, "If"))}
 
-    half: Ints = np.zeros(0, np.int64)  # for each candidate, whose models rank them
+
+class GraftModels(NamedTuple):
+    """The log-odds of losing a graft: `candidate @ coefficients[fold, fit] @ donor`.
+
+    A candidate's terms are 1, their listing's and their update's. A donor's first term is 1 too.
+    """
+
+    listing: Floats = np.zeros((0, 0))
+    row: Floats = np.zeros((0, 0))
+    donor: Floats = np.zeros((0, 0))
+    usual: Floats = np.zeros((0, 0))  # folds x the terms of a usual liver
+    coefficients: Floats = np.zeros((0, 0, 0, 0))  # each fold's model, and then its refits
+    trust: Floats = np.zeros(0)  # for each fold, as in `Criteria`
+
+
+class Outlooks(NamedTuple):
+    """The models behind `kernels.reorder`. A candidate is ranked by those of their own fold."""
+
+    fold: Ints = np.zeros(0, np.int64)  # of each listing
+    # Whether each fold's model may act on the values of each listing, update and donor.
+    sound_listing: Bools = np.zeros(0, bool)
+    sound_row: Bools = np.zeros((0, 0), bool)
+    sound_donor: Bools = np.zeros((0, 0), bool)
+    graft: GraftModels = GraftModels()
 
 
 class Rule(NamedTuple):
@@ -49,7 +75,7 @@ class Prepared(NamedTuple):
     score: Callable[[int, Ints, Ints, Floats], Floats] | None = (
         None  # donor, candidates, rows, wait
     )
-    reorder: Callable[[int, Ints, Ints, Floats, np.ndarray], Ints] | None = None  # and urgent
+    reorder: Callable[[int, Ints, Ints, Floats, Bools], Ints] | None = None  # and urgent
 
     @property
     def stepped(self) -> bool:
