@@ -13,12 +13,11 @@ from graftwise.intake.cohort import Cohort
 from graftwise.intake.model_columns import describe
 from graftwise.intake.reading import require
 from graftwise.matching.evidence.donor_or_recipient import ColumnSides
-from graftwise.matching.evidence.interaction import PairBuilder, interaction_slopes
+from graftwise.matching.evidence.interaction import PairBuilder, interaction_slopes, trust_in
 from graftwise.matching.evidence.refits import ColumnStore, outputs, refits
 from graftwise.matching.evidence.stored import (
     ADDITIVE,
     FILE,
-    MOST_TRUST,
     Evidence,
     Trust,
     fingerprint,
@@ -128,15 +127,11 @@ def _pair_builder(cohort: Cohort, predictors: list[Column], sides: ColumnSides) 
 def _verdict(
     auc: StoredEstimate, slopes: dict[str, StoredEstimate]
 ) -> tuple[dict[str, float], str]:
-    """The factor on each output's interactions that an offer may count on, and why.
-
-    Interactions that were overstated shrink to the slope. Those that were understated, as a heavily
-    penalised model's are, grow only as far as its lower limit.
-    """
+    """The factor on each output's interactions that an offer may count on, and why."""
     if (auc.low or 0) <= 0.5:
         return {}, "In validation, the model was not shown to predict better than chance."
     shown = {
-        output: round(min(own.estimate or 0, max(own.low or 0, 1), MOST_TRUST), 3)
+        output: trust_in(own.estimate, own.low)
         for output, own in slopes.items()
         if (own.low or 0) > 0
     }

@@ -19,6 +19,7 @@ from graftwise._types import Floats, Ints
 from graftwise.matching.evidence.additive import Additive
 from graftwise.matching.evidence.donor_or_recipient import ColumnSides
 from graftwise.matching.evidence.refits import outputs
+from graftwise.matching.evidence.stored import MOST_TRUST
 from graftwise.matching.policies.shortlist import log_odds
 from graftwise.modelfile.columns import Column
 from graftwise.prepare.variables import encode, learn_variables
@@ -75,6 +76,17 @@ def slope(folds: Sequence[ScoreTerms], patients: Ints) -> Estimate:
         return UNDEFINED
     variance = np.square(np.bincount(patients[rows], spread)).sum() / total**2
     return wald(score.sum() / total, SHARED_TRAINING * variance)
+
+
+def trust_in(estimate: float | None, low: float | None) -> float:
+    """The factor on a model's interactions that a slope bears out; 0 unless it is surely above 0.
+
+    Interactions that were overstated shrink to the slope. Those that were understated, as a heavily
+    penalised model's are, grow only as far as its lower limit.
+    """
+    if not (estimate and low and low > 0):
+        return 0.0
+    return round(min(estimate, max(low, 1), MOST_TRUST), 3)
 
 
 @dataclass(frozen=True)

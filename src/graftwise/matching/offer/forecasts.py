@@ -24,7 +24,7 @@ class Forecasts:
 
     def __init__(self, model: Model, evidence: Evidence, inputs: PairInputs) -> None:
         self._evidence, self._inputs = evidence, inputs
-        self._risk = _Predictor(without_imputation(model.parameters), model.columns)
+        self._risk = Predictor(without_imputation(model.parameters), model.columns)
         self._loss = self._predictor(evidence.loss) if evidence.loss else None
         risk = self._risk.range(inputs.entries, inputs.size)
         self.survival = 1 - risk[::-1]
@@ -33,8 +33,8 @@ class Forecasts:
         self.notes = _notes(inputs, exact)
         self.sound = (self.notes == "") & exact
 
-    def _predictor(self, fit: StoredFit) -> "_Predictor":
-        return _Predictor(fit.parameters, self._evidence.columns_of(fit))
+    def _predictor(self, fit: StoredFit) -> "Predictor":
+        return Predictor(fit.parameters, self._evidence.columns_of(fit))
 
     def shortlist(self, rows: Ints, urgent: Bools, criteria: Criteria) -> Shortlist:
         """For these pairs. The refits are consulted only where they could change the order."""
@@ -50,7 +50,7 @@ class Forecasts:
             (self._predictor(refit.risk), self._predictor(refit.loss) if refit.loss else None)
             for refit in self._evidence.refits
         ]
-        model, *refits = (_forecast(*fit, entries, len(rows)) for fit in fits)
+        model, *refits = (forecast_of(*fit, entries, len(rows)) for fit in fits)
         return Shortlist(urgent, self.sound[rows], model, refits, criteria)
 
     def _with_usual_livers(self, column: Column, rows: Ints) -> Floats:
@@ -89,7 +89,7 @@ def _notes(inputs: PairInputs, exact: Bools) -> Texts:
     return np.array(["; ".join(notes.get(row, ())) for row in range(inputs.size)], object)
 
 
-class _Predictor(NamedTuple):
+class Predictor(NamedTuple):
     """A fitted model, or one of a Pareto fit's two networks."""
 
     parameters: Parameters
@@ -104,15 +104,15 @@ class _Predictor(NamedTuple):
         return np.array([np.nan_to_num(risks.low, nan=0.0), np.nan_to_num(risks.high, nan=1.0)])
 
 
-def _forecast(
-    risk: _Predictor,
-    loss: _Predictor | None,
+def forecast_of(
+    risk: Predictor,
+    loss: Predictor | None,
     entries: Mapping[Column, InputColumn],
     candidates: int,
 ) -> Forecast:
     """`entries` are of the candidates with this liver, and then with each usual one."""
 
-    def both(output: _Predictor) -> tuple[Floats, Floats]:
+    def both(output: Predictor) -> tuple[Floats, Floats]:
         found = output.range(entries, (1 + LIVERS) * candidates).reshape(2, -1, candidates)
         return found[:, 0], log_odds(found[:, 1:]).mean(axis=1)
 

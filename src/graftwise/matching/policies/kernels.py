@@ -7,13 +7,21 @@ A plain Python loop may call them too. `match` never imports this module: it cal
 import inspect
 
 import numpy as np
-from numba.extending import register_jitable  # noqa: TID251
+from numba.extending import register_jitable
 
 from graftwise._kernels import kernel
 from graftwise._types import Bools, Floats, Ints
+from graftwise.matching.benefit.tables import years_with
 from graftwise.matching.policies import decisions, programs
 from graftwise.matching.policies.decisions import LOSS, QUANTITIES, SUIT, SURVIVAL, Criteria
-from graftwise.matching.policies.rule import GUARDED, UNGUARDED, GraftModels, Rule
+from graftwise.matching.policies.rule import (
+    GUARDED,
+    UNGUARDED,
+    BenefitModels,
+    GraftModels,
+    Outlooks,
+    Rule,
+)
 
 CRITERIA = Criteria()
 for _, _function in inspect.getmembers(decisions, inspect.isfunction):
@@ -60,6 +68,27 @@ def graft_fits(
     return fits
 
 
+@kernel(inline="always")
+def _gain(models: BenefitModels, fit: int, donor: int, row: int) -> float:
+    place = np.float64(models.candidate[row, fit]) + models.donor[donor, fit]
+    return float(years_with(models.years[fit], place) - models.without[row, fit])
+
+
+@kernel
+def gains(outlooks: Outlooks, donor: int, candidates: Ints, rows: Ints, wanted: Bools) -> Floats:
+    """The years gained, as `decisions` takes them, by each of the `wanted`."""
+    refits = outlooks.refits
+    years = np.zeros((len(rows), len(refits.years)))
+    for k in range(len(rows)):
+        if wanted[k]:
+            own = _gain(outlooks.benefit, outlooks.fold[candidates[k]], donor, rows[k])
+            shift = own - _gain(refits, 0, donor, rows[k])
+            years[k, 0] = own
+            for fit in range(1, len(refits.years)):
+                years[k, fit] = _gain(refits, fit, donor, rows[k]) + shift
+    return years
+
+
 @kernel
 def reorder(
     rule: Rule, donor: int, candidates: Ints, rows: Ints, waited: Floats, urgent: Bools, out: Ints
@@ -73,7 +102,8 @@ def reorder(
         return
     for k in range(n):
         fold = outlooks.fold[candidates[k]]
-        known = outlooks.sound_row[fold, rows[k]] and outlooks.sound_donor[fold, donor]
+        known = outlooks.sound_row[fold, rows[k]]
+        known = known and outlooks.sound_pair[fold, outlooks.row_class[rows[k]], donor]
         movable[k] = known and outlooks.sound_listing[candidates[k]] and not urgent[k]
     if rule.kind == UNGUARDED:
         fit = graft_fits(outlooks.graft, outlooks.fold, donor, candidates, rows)[0]
@@ -85,4 +115,12 @@ def reorder(
         for j in range(n):
             for i in range(j):
                 firm[j, i] = decisions.guard_allows(fits, j, i, CRITERIA)
+    else:
+        years = gains(outlooks, donor, candidates, rows, movable)
+        for j in range(n):
+            i = j - 1
+            while i >= 0 and movable[i] and movable[j]:
+                if decisions.gains_more(years, j, i):  # it spares the count of refits
+                    firm[j, i] = decisions.benefit_allows(years, j, i, CRITERIA)
+                i -= 1
     decisions.one_by_one(decisions.last_firm, firm, movable, out[:n])

@@ -32,7 +32,13 @@ def tidy(value: float) -> float:
 
 @kernel
 def read(
-    step: Ints, tables: Floats, donor: int, candidates: Ints, rows: Ints, waited: Floats, out: Floats
+    step: Ints,
+    tables: Floats,
+    donor: int,
+    candidates: Ints,
+    rows: Ints,
+    waited: Floats,
+    out: Floats,
 ) -> None:
     operation, start, groups, width = step[0], step[1], step[2], step[3]
     if operation == OF_ROW:

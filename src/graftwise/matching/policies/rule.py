@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graftwise._types import Bools, Floats, Ints
+from graftwise._types import Bools, Floats, Ints, Singles
 
 # What becomes of the order by score. Under LOTTERY the replay draws each score from `stream`.
 BY_SCORE, LOTTERY, UNGUARDED, GUARDED, BENEFIT = range(5)
@@ -42,15 +42,27 @@ class GraftModels(NamedTuple):
     trust: Floats = np.zeros(0)  # for each fold, as in `Criteria`
 
 
+class BenefitModels(NamedTuple):
+    """Some fits' `BenefitTables`, side by side, so that one candidate's figures lie together."""
+
+    without: Singles = np.zeros((0, 0), np.float32)  # updates x fits
+    candidate: Singles = np.zeros((0, 0), np.float32)  # likewise
+    donor: Singles = np.zeros((0, 0), np.float32)  # donors x fits
+    years: Floats = np.zeros((0, 0))  # fits x steps
+
+
 class Outlooks(NamedTuple):
     """The models behind `kernels.reorder`. A candidate is ranked by those of their own fold."""
 
     fold: Ints = np.zeros(0, np.int64)  # of each listing
-    # Whether each fold's model may act on the values of each listing, update and donor.
+    # Whether each fold's model may move a candidate: by their listing, their update and the pair.
     sound_listing: Bools = np.zeros(0, bool)
     sound_row: Bools = np.zeros((0, 0), bool)
-    sound_donor: Bools = np.zeros((0, 0), bool)
+    sound_pair: Bools = np.zeros((0, 0, 0), bool)  # folds x classes of updates x donors
+    row_class: Ints = np.zeros(0, np.int64)
     graft: GraftModels = GraftModels()
+    benefit: BenefitModels = BenefitModels()  # one fit for each fold
+    refits: BenefitModels = BenefitModels()  # a fit, and then the refits that scatter about it
 
 
 class Rule(NamedTuple):
@@ -76,6 +88,7 @@ class Prepared(NamedTuple):
         None  # donor, candidates, rows, wait
     )
     reorder: Callable[[int, Ints, Ints, Floats, Bools], Ints] | None = None  # and urgent
+    trusted: bool | None = None  # for the guard alone: whether it earned any right to act
 
     @property
     def stepped(self) -> bool:

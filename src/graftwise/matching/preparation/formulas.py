@@ -43,7 +43,10 @@ def compiled(formula: Formula, values: Values) -> Prepared:
         steps = builder.steps(formula.tree)
     except _NoProgram:
         known = {name: values.require(name) for name in formula.columns}
-        return Prepared(rule.by_row(np.zeros(len(values.history.updates))), partial(_score, formula, known, values))
+        return Prepared(
+            rule.by_row(np.zeros(len(values.history.updates))),
+            partial(_score, formula, known, values),
+        )
     tables = np.concatenate([np.zeros(0), *builder.tables])
     if len(steps) == 1:
         tables[np.isnan(tables)] = -np.inf

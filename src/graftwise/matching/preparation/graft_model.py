@@ -4,7 +4,7 @@ It is a logistic equation of the candidate's terms, the donor's, and each produc
 guard may act on the products only if they pass the test of interaction that a study would make.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +31,7 @@ _DONOR = {"age": (52, 15), "dcd": (0.1, 1)}
 
 
 class _Sample(NamedTuple):
-    """Transplants with a known outcome. The copies that a resample made are one, with its weight."""
+    """Transplants whose outcome is known."""
 
     candidate: Floats
     donor: Floats
@@ -41,6 +41,10 @@ class _Sample(NamedTuple):
 
     def take(self, rows: Ints | Bools) -> "_Sample":
         return _Sample(*(own[rows] for own in self))
+
+    def weighted(self, counts: Floats | Ints) -> "_Sample":
+        weight = self.weight * counts[self.patient]
+        return self._replace(weight=weight).take(weight > 0)
 
     @property
     def design(self) -> Floats:
@@ -58,14 +62,15 @@ def check(history: History) -> None:
         )
 
 
-def outlooks(
-    history: History, fold: Ints, training: Sequence[History], guarded: bool, seed: int
-) -> Outlooks:
-    """`training[f]` holds the patients from whom the models of fold f may learn."""
+def outlooks(history: History, fold: Ints, weights: Floats, guarded: bool, seed: int) -> Outlooks:
+    """`weights[f]` is how often each patient counts in the models of fold f."""
     listing, row, donor = _terms(history)
-    samples = [_sample(own) for own in training]
+    everyone = _sample(history)
+    samples = [everyone.weighted(own) for own in weights]
     randoms = [np.random.default_rng([seed, number]) for number in range(len(samples))]
-    trust = np.array([_trust(*own) if guarded else 0.0 for own in zip(samples, randoms, strict=True)])
+    trust = np.array(
+        [_trust(*own) if guarded else 0.0 for own in zip(samples, randoms, strict=True)]
+    )
     refits = REFITS if trust.any() else 0
     coefficients = [
         [_fit(sample), *(_fit(_resampled(sample, random)) for _ in range(refits))]
@@ -78,7 +83,8 @@ def outlooks(
         fold,
         familiar[fold, np.arange(len(fold))],
         np.array([_within(row, s.candidate[:, own:]) & history.updates.measured for s in samples]),
-        np.array([_within(donor, sample.donor) for sample in samples]),
+        np.array([[_within(donor, sample.donor)] for sample in samples]),
+        np.zeros(len(row), np.int64),
         GraftModels(listing, row, donor, usual, np.array(coefficients), trust),
     )
 
@@ -89,7 +95,9 @@ def _within(values: Floats, seen: Floats) -> Bools:
 
 
 def _terms(history: History) -> tuple[Floats, Floats, Floats]:
-    def of(rows: object, scales: dict[str, tuple[float, int]] | dict[str, tuple[int, int]], prefix: str = "") -> list[Floats]:
+    def of(
+        rows: object, scales: Mapping[str, tuple[float, float]], prefix: str = ""
+    ) -> list[Floats]:
         return [
             (getattr(rows, name) - usual) / step
             for name, (usual, step) in scales.items()
@@ -108,12 +116,9 @@ def _sample(history: History) -> _Sample:
     ended = np.minimum(done.death, done.graft_loss)
     days, lost = np.minimum(ended, done.last_seen) - done.time, np.isfinite(ended)
     weight = censoring_weights(days, lost, HORIZON) if (days >= HORIZON).any() else 0.0 * days
-    origin = history.listings.origin[done.listing]
-    _, first, copies = np.unique(origin, return_index=True, return_counts=True)
     candidate = np.hstack([listing[done.listing], row[history.update_at(done.listing, done.time)]])
     y, patient = 1.0 * (lost & (days <= HORIZON)), history.listings.patient[done.listing]
-    found = _Sample(candidate, donor[done.donor], y, weight, patient).take(first)
-    return found._replace(weight=found.weight * copies).take(found.weight > 0)
+    return _Sample(candidate, donor[done.donor], y, weight, patient).take(weight > 0)
 
 
 def _likelihood(sample: _Sample) -> LogisticLikelihood:

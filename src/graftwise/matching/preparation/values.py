@@ -72,7 +72,10 @@ class Values:
                 "status": _named(updates.status, STATUSES),
             },
             "listing": {name: getattr(listings, name) for name in body}
-            | {n: _named(getattr(listings, n), YES_NO) for n in ("female", "cancer", "retransplant")}
+            | {
+                n: _named(getattr(listings, n), YES_NO)
+                for n in ("female", "cancer", "retransplant")
+            }
             | {
                 "sex": _named(listings.female, ("male", "female")),
                 "blood_group": _named(np.where(groups, listings.blood_group, -1), BLOOD_GROUPS),
@@ -109,7 +112,7 @@ class Values:
     def require(self, name: str) -> Known:
         """The column, or an error that says why no policy can use it."""
         known = self.find(name)
-        if self._is_later(name, known):
+        if self.is_later(name):
             raise InputError(
                 f'"{name}" is known only after the offer, so no policy may use it.',
                 'If it is known beforehand, start its name with "expected" or "previous".',
@@ -125,20 +128,22 @@ class Values:
             )
         if (blank := known.values.isna().mean()) > MOST_BLANK:
             file = _FILES[known.owner]
-            state = "is absent from" if blank == 1 else f"is blank in {blank:.0%} of"
+            state = (
+                "is absent from, or mostly blank in,"
+                if blank == 1
+                else f"is blank in {blank:.0%} of"
+            )
             inputs = _SCORE_INPUTS.get(known.name)
             give = f"{known.name}, or {inputs}," if inputs else "it"
             raise InputError(
-                f'it needs "{name}", which {state} the {file}, or is mostly blank there.'
-                if blank == 1
-                else f'it needs "{name}", which {state} the {file}.',
+                f'it needs "{name}", which {state} the {file}.',
                 f"Give {give} in the {file}, or leave this policy out.",
                 column=name,
             )
         return known
 
-    def _is_later(self, name: str, known: Known | None) -> bool:
-        later = _words()["later"]
+    def is_later(self, name: str) -> bool:
+        known, later = self.find(name), _words()["later"]
         if known and name_key(known.name) in self._own:
             return False
         if mentions(name, later["earlier"].split()):
