@@ -53,10 +53,10 @@ class _Sample(NamedTuple):
 
 
 def check(history: History) -> None:
-    if (lost := int(_sample(history).y.sum())) < FEWEST:
+    if _sample(history).y.sum() < FEWEST:
         raise InputError(
-            f"it needs a model of graft survival, and {'no' if not lost else 'too few'} grafts were "
-            f"lost within {HORIZON:.0f} days to fit one: it takes {FEWEST}.",
+            f"it needs a model of graft survival, and fewer than {FEWEST} grafts were lost within "
+            f"{HORIZON:.0f} days, which is too few to fit one.",
             'Name a run that was fitted on other patients, as in "paper: FOLDER", or leave this '
             "policy out.",
         )
