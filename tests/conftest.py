@@ -136,3 +136,33 @@ def cli(monkeypatch, capsys, tmp_path):
 
     monkeypatch.chdir(tmp_path)
     return run
+
+
+@pytest.fixture
+def jasa(shared):
+    """Stanford's heart programme as a history's four tables, with a donor for each transplant."""
+    real = pd.read_csv(shared / "data/waiting_list/jasa.csv")
+    grafted, dead = real["tx.date"].notna(), real["fustat"] == 1
+    listings = {
+        "listing_id": real["id"],
+        "patient_id": real["id"],
+        "listed": real["accept.dt"],
+        "age": real["age"],
+        "exit_date": real["tx.date"].fillna(real["fu.date"]),
+        "exit_reason": np.select([grafted, dead], ["transplanted", "died"], "still waiting"),
+    }
+    had, donor = real[grafted], [f"D{n:02d}" for n in range(grafted.sum())]
+    transplants = {
+        "listing_id": had["id"],
+        "donor_id": donor,
+        "last_seen": had["fu.date"],
+        "death_date": had["fu.date"].where(dead),
+        "graft_loss_date": None,
+    }
+    tables = {
+        "listings": listings,
+        "updates": {"listing_id": real["id"], "date": real["accept.dt"], "status": "active"},
+        "donors": {"donor_id": donor, "date": had["tx.date"]},
+        "transplants": transplants,
+    }
+    return {name: pd.DataFrame(table).reset_index(drop=True) for name, table in tables.items()}
