@@ -46,11 +46,22 @@ class Records(NamedTuple):
     listed: Floats  # negative for those who were waiting on the first day
     left: Floats  # the exit, or the last day known of one who is still waiting
     exit: Ints
-    patient: Ints
+    patient: Ints  # the copies of one in a resample share it, so that none lends to another
     previous: Ints  # the same patient's listing before this one, or NOBODY
     first_row: Ints  # listing i has the rows from first_row[i] up to first_row[i + 1]
     time: Floats  # of each row
     status: Ints  # of each row
+
+
+class Lenders(NamedTuple):
+    """For each listing whose record stops early, the rows most like its last one."""
+
+    rows: Ints  # listings x neighbours
+    shares: Floats  # the same shape: the cumulative chance of each; all 0 where there is none
+    alike: Bools  # for each listing, whether enough of them are close
+    listing: Ints  # of each row
+    opens: Floats  # each row lends the time from here
+    closes: Floats  # up to here
 
 
 class Courses(NamedTuple):
@@ -64,6 +75,8 @@ class Courses(NamedTuple):
     ended_as: Ints  # the listing whose real exit this is: their own, a lender's or NOBODY
     borrowed_from: Floats  # when their own record stopped; infinite if it is whole
     unlike_from: Floats  # when there was first no similar candidate; infinite if never
+    relistings: Ints  # the real ones, whose courses the simulated ones follow
+    gaps: Floats  # for each of them, the days since the transplant, rising
 
 
 class PairScore(NamedTuple):
@@ -118,7 +131,7 @@ class Rules(NamedTuple):
     compatible: Bools  # donor's group x candidate's
     least: Floats  # listings x limits, on `Livers.measures`; NaN is no limit
     most: Floats
-    offers: int  # a graft is discarded after this many refusals
+    offers: int  # what is left of a liver is discarded after this many refusals
 
 
 class World(NamedTuple):

@@ -1,0 +1,82 @@
+"""A checked history as the replay's arrays. Listings, rows and donors keep their positions."""
+
+import numpy as np
+
+from graftwise._types import Floats, Ints
+from graftwise.matching.history.records import INACTIVE, URGENT, YEAR, History
+from graftwise.matching.replay.records import NOBODY, Livers, Records, Rules
+
+_GROUPS = np.arange(4)
+COMPATIBLE = (_GROUPS[:, None] & ~_GROUPS) == 0  # the donor's group x the candidate's
+NO_LIMIT = 2**31
+
+
+def records_of(history: History) -> Records:
+    listings, updates = history.listings, history.updates
+    first = np.searchsorted(listings.patient, listings.patient)
+    return Records(
+        listed=_floats(listings.listed),
+        left=_floats(listings.exit),
+        exit=_ints(listings.reason),
+        patient=_ints(listings.origin[first]),
+        previous=_ints(history.previous),
+        first_row=_ints(history.first_update),
+        time=_floats(updates.time),
+        status=_ints(updates.status),
+    )
+
+
+def likeness_of(history: History) -> Floats:
+    """A place for each update, in units that matter about as much as a point of MELD.
+
+    Status outweighs all else. Cancer and an earlier graft give way only if nobody else is close.
+    """
+    listings, updates = history.listings, history.updates
+    own = updates.listing
+    age = listings.age[own] + (updates.time - listings.listed[own]) / YEAR
+    columns = [
+        1000.0 * (updates.status == INACTIVE),
+        100.0 * (updates.status == URGENT),
+        5.0 * listings.cancer[own],
+        5.0 * listings.retransplant[own],
+        5.0 * ~updates.measured,
+        5.0 * (updates.exception > 0),
+        updates.exception / 4,
+        updates.meld,
+        (updates.meld_na - updates.meld) / 2,
+        age / 15,
+    ]
+    return np.column_stack([column for column in columns if not np.isnan(column).any()])
+
+
+def livers_of(history: History) -> Livers:
+    donors = history.donors
+    measures = np.zeros((len(donors), 0))
+    return Livers(_floats(donors.time), _ints(donors.blood_group), _ints(donors.grafts), measures)
+
+
+def rules_of(history: History, abo: str = "compatible", offers: int = NO_LIMIT) -> Rules:
+    allowed = COMPATIBLE if abo == "compatible" else np.eye(4, dtype=bool)
+    limits = np.zeros((len(history.listings), 0))
+    crosses = np.zeros(len(history.updates), bool)
+    group, tier = _ints(history.listings.blood_group), np.where(allowed, 0, NOBODY)
+    return Rules(group, tier, crosses, COMPATIBLE, limits, limits, offers)
+
+
+def real_recipients(history: History) -> Ints:
+    """For `force`: donors x most grafts."""
+    transplants = history.transplants
+    found = np.full((len(history.donors), history.donors.grafts.max(initial=1)), NOBODY)
+    order = np.argsort(transplants.donor, kind="stable")
+    donor = transplants.donor[order]
+    found[donor, np.arange(len(donor)) - np.searchsorted(donor, donor)] = transplants.listing[order]
+    return found
+
+
+# Writable copies of one type: numba would compile the loop again for any other.
+def _floats(values: Floats) -> Floats:
+    return np.array(values, np.float64)
+
+
+def _ints(values: Ints) -> Ints:
+    return np.array(values, np.int64)
