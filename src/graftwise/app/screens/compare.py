@@ -109,7 +109,7 @@ def _page(
         study=study,
         step="runs",
         options=[_option(study, own) for own in _in_order(study)],
-        chosen=[key_of(own) for own in folders],
+        chosen=[key_of(own) for own in folders or _in_order(study)[-2:]],
         embedded=embedded,
         phrases=phrases,
         naming=naming,
