@@ -3,6 +3,7 @@
 Every array is in the order of its file, and days count from 1970.
 """
 
+from collections.abc import Callable
 from datetime import date
 
 import numpy as np
@@ -13,6 +14,7 @@ from graftwise._words import name_key
 from graftwise.errors import Message, Setting, listing
 from graftwise.matching.history import records as r
 from graftwise.matching.history.file import HistoryFile, day_words, words
+from graftwise.matching.history.settings import HistoryWords
 from graftwise.scores.inputs import flag
 from graftwise.tables import level_key
 
@@ -53,6 +55,15 @@ def _positions(file: HistoryFile, role: str, other: HistoryFile, known: Texts) -
         "Correct it, or add it there. Check that no file has lost an identifier's leading zeros.",
     )
     return found
+
+
+def reason_meanings(own: HistoryWords) -> Callable[[str], int | None]:
+    """A cell's place among the reasons for an exit, if it is understood."""
+    usual = {name_key(w): r.REASONS.index(k) for k, ws in words("reasons").items() for w in ws}
+    codes = {level_key(w): n for n, key in enumerate(r.REASONS) for w in getattr(own, key)}
+    return lambda cell: codes.get(
+        level_key(cell), None if "?" in cell else usual.get(name_key(cell))
+    )
 
 
 class Events:
@@ -110,9 +121,7 @@ class Events:
         return _positions(file, role, self.listings, self.patient_ids)
 
     def _reasons(self) -> Ints:
-        file, own = self.listings, self.listings.settings.words
-        usual = {name_key(w): r.REASONS.index(k) for k, ws in words("reasons").items() for w in ws}
-        codes = {level_key(w): n for n, key in enumerate(r.REASONS) for w in getattr(own, key)}
+        file = self.listings
         choices = Message(
             f"Write one of {listing(key.replace('_', ' ') for key in r.REASONS)}, or say what it ",
             "means with ",
@@ -120,11 +129,7 @@ class Events:
             ".",
         )
         return file.coded(
-            file.require("exit_reason"),
-            lambda cell: codes.get(
-                level_key(cell), None if "?" in cell else usual.get(name_key(cell))
-            ),
-            choices,
+            file.require("exit_reason"), reason_meanings(file.settings.words), choices
         )
 
     def _check_pairs(self) -> None:

@@ -31,6 +31,11 @@ def words(table: str) -> dict[str, list[str]]:
     return {key: text.split() for key, text in content.items()}
 
 
+def roles_of(kind: str) -> dict[str, str]:
+    """The roles of a file's columns, by their keys under [columns.FILE]."""
+    return {"date" if role in _DATED else role: role for role in words("files")[kind]}
+
+
 class HistoryFile:
     """Each column with a usual meaning has a role. What the reader decides goes in `notes`."""
 
@@ -62,8 +67,7 @@ class HistoryFile:
         return role in self.columns
 
     def _find(self, names: list[str]) -> dict[str, str]:
-        roles = {"date" if r in _DATED else r: r for r in words("files")[self.kind]}
-        found = {}
+        roles, found = roles_of(self.kind), {}
         for key, name in getattr(self.settings.columns, self.kind).items():
             setting = Setting(("columns", self.kind, key))
             if key not in roles:

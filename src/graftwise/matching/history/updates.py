@@ -1,5 +1,7 @@
 """Status updates as an unbroken record: a row for each listing and day, with values carried on."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,7 @@ from graftwise.matching.history import records as r
 from graftwise.matching.history.events import Events
 from graftwise.matching.history.file import HistoryFile, day_words, words
 from graftwise.matching.history.people import Absent, why_absent
+from graftwise.matching.history.settings import HistoryWords
 from graftwise.matching.history.values import HIGHEST_SCORE, few, measured, numbers
 from graftwise.matching.reading.words import usual_meaning
 from graftwise.scores import SCORES
@@ -44,8 +47,8 @@ def _values(file: HistoryFile) -> pd.DataFrame:
     return pd.DataFrame(values | {"dialysis": dialysis})[list(VALUES)]
 
 
-def _statuses(file: HistoryFile) -> Floats:
-    own = file.settings.words
+def status_meanings(own: HistoryWords) -> Callable[[str], int | None]:
+    """A cell's place among the statuses, if it is understood."""
     codes = {level_key(w): n for n, key in enumerate(r.STATUSES) for w in getattr(own, key)}
     usual = {name_key(w): key for key, known in words("statuses").items() for w in known}
     meanings = {key: n for n, key in enumerate(r.STATUSES)} | {"routine": r.ACTIVE}
@@ -54,17 +57,21 @@ def _statuses(file: HistoryFile) -> Floats:
         said = usual.get(name_key(cell)) or usual_meaning(cell) or ""
         return codes.get(level_key(cell), meanings.get(said))
 
+    return meaning
+
+
+def _statuses(file: HistoryFile) -> Floats:
     choices = Message(
         f"Write one of {listing(r.STATUSES)}, or say what it means with ",
         Setting(("words",), words='a line such as inactive = ["..."] under [words]'),
         ". An exit belongs in the listings.",
     )
-    status = file.coded("status", meaning, choices).astype(float)
+    status = file.coded("status", status_meanings(file.settings.words), choices).astype(float)
     for role in ("urgent", "inactive"):
         marked = file.read(role, flag(role))
         answered = ~np.isnan(marked) if (marked == 0).any() else role in file
         status[(status < 0) & answered] = r.ACTIVE
-        status[(marked == 1) & (status != r.INACTIVE)] = meanings[role]
+        status[(marked == 1) & (status != r.INACTIVE)] = r.STATUSES.index(role)
     if (status < 0).all():
         file.say("there is no status, so everyone is taken as active and nobody as urgent")
     return np.where(status < 0, np.nan, status)

@@ -63,12 +63,17 @@ def measured(file: HistoryFile, role: str) -> Floats:
     return numbers(file, role, *known.possible(wanted), known.factor(unit, wanted))
 
 
+def unit_key(file: HistoryFile, role: str) -> str:
+    """The key under [units] that gives this column's unit, or that would."""
+    own = f"donor_{role}" if file.kind == "donors" else role
+    return next((key for key in (own, file.columns[role], role) if key in file.settings.units), own)
+
+
 def _unit(file: HistoryFile, role: str, known: Analyte) -> str:
     name, given = file.columns[role], file.settings.units
     values = file.table.frame[name].to_numpy(float)
     values = values[values > 0]
-    own = f"donor_{role}" if file.kind == "donors" else role
-    key = next((key for key in (own, name, role) if key in given), own)
+    key = unit_key(file, role)
     setting = Setting(("units", key), words=f'{key} = "..." under [units]')
     choose = Message("Give its unit, one of ", listing(known.units), ", as ", setting, ".")
     if key in given and not known.unit_named(given[key]):
