@@ -13,6 +13,9 @@ from graftwise._version import __version__
 from graftwise.stats.performance import StoredEstimate
 
 Finding = Literal["gain", "loss", "unclear", "same"]  # "same" is to the last digit, in every replay
+Withheld = Literal["few_events", "missed_history", "one_policy"]
+FEWEST_EVENTS = 30  # real deaths while waiting, and real transplants, that a verdict needs
+FEWEST_FAILURES = 10  # and real deaths or graft losses after transplant, for the judge to learn from
 
 
 class Totals(Record):
@@ -96,7 +99,7 @@ class HistoryCheck(Record):
 
 
 class Verdict(Record):
-    withheld: tuple[Literal["few_events", "missed_history", "one_policy"], ...] = ()
+    withheld: tuple[Withheld, ...] = ()
     gains: tuple[str, ...] = ()  # the policies that beat the baseline, from the greatest gain
     losses: tuple[str, ...] = ()
     best: str | None = None  # one that gains, and also beats every other policy
@@ -145,6 +148,7 @@ class SimulationFindings(Record):
     refits: int
     seed: int
     horizons: tuple[float, ...]  # in years; the first is the main one
+    abo: Literal["compatible", "identical"] | None = None  # None without blood groups
     acceptance: float  # the mean chance that an offer is accepted
     acceptance_learned: bool
     suppress_below: int
