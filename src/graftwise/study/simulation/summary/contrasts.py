@@ -37,7 +37,9 @@ class Comparison:
         return self._totals(own, self._wait(own), least=0.0)
 
     def support(self, policy: int) -> Support:
-        own = {name: float(values.mean()) for name, values in self.of(policy).items() if values.size}
+        own = {
+            name: float(values.mean()) for name, values in self.of(policy).items() if values.size
+        }
 
         def share(part: str, whole: float) -> float | None:
             return round(own[part] / whole, 3) if whole >= max(2 * self.fewest, 1) else None
@@ -61,7 +63,9 @@ class Comparison:
             finding=finding,
             reversed_at=tuple(
                 horizon
-                for horizon, years in zip(self.replays.horizons, change["by_horizon"].T, strict=True)
+                for horizon, years in zip(
+                    self.replays.horizons, change["by_horizon"].T, strict=True
+                )
                 if self._finding(years, among) == _OPPOSITE.get(finding)
             ),
             implausible=bool(averted.mean() > IMPLAUSIBLE * baseline["deaths_waiting"].mean())
@@ -75,7 +79,9 @@ class Comparison:
         return self._finding(years[:, policy] - years[:, other], len(self.replays.policies) - 1)
 
     def _groups(self, change: Tallies) -> tuple[GroupChange, ...]:
-        shown = [(at, g) for at, g in enumerate(self.candidates.groups) if g.by not in FOR_THE_CHECK]
+        shown = [
+            (at, g) for at, g in enumerate(self.candidates.groups) if g.by not in FOR_THE_CHECK
+        ]
         return tuple(
             GroupChange(
                 by=group.by,
@@ -92,7 +98,9 @@ class Comparison:
 
     def _totals(self, own: Tallies, wait: Floats | None, least: float = -np.inf) -> dict[str, Any]:
         return {name: self._estimate(own[name], least=least) for name in _COUNTS} | {
-            "by_horizon": tuple(self._estimate(years, least=least) for years in own["by_horizon"].T),
+            "by_horizon": tuple(
+                self._estimate(years, least=least) for years in own["by_horizon"].T
+            ),
             "wait_days": None if wait is None else self._estimate(wait, least=least),
         }
 
