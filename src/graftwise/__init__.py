@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from graftwise.api.edit import Edit
     from graftwise.api.predict import predict_exports
     from graftwise.api.results import Results
+    from graftwise.api.simulate import Simulation
     from graftwise.api.study import Study
     from graftwise.api.validate import Validation
     from graftwise.modelfile.loading import load_model
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from graftwise.models.stable import StableLogistic
     from graftwise.models.symbolic import SymbolicScore
     from graftwise.study.results import load_results
+    from graftwise.study.simulation.results import load_simulation
     from graftwise.tables import read_table
 
 __all__ = [
@@ -32,6 +34,7 @@ __all__ = [
     "ParetoNetwork",
     "PointScore",
     "Results",
+    "Simulation",
     "StableLogistic",
     "Study",
     "SurvivalScore",
@@ -41,6 +44,7 @@ __all__ = [
     "cohort",
     "load_model",
     "load_results",
+    "load_simulation",
     "matching",
     "predict_exports",
     "read_table",
@@ -58,10 +62,12 @@ _HOMES = {
     "SymbolicScore": "models.symbolic",
     "Edit": "api.edit",
     "Results": "api.results",
+    "Simulation": "api.simulate",
     "Study": "api.study",
     "Validation": "api.validate",
     "load_model": "modelfile.loading",
     "load_results": "study.results",
+    "load_simulation": "study.simulation.results",
     "predict_exports": "api.predict",
     "read_table": "tables",
 }

@@ -51,7 +51,8 @@ def _is_run(folder: Path) -> bool:
         results = json.loads((folder / "results.json").read_bytes())
     except (OSError, ValueError):
         return False
-    return isinstance(results, dict) and {"format", "graftwise", "models"} <= results.keys()
+    keys = results.keys() if isinstance(results, dict) else set()
+    return {"format", "graftwise"} <= keys and not keys.isdisjoint({"models", "policies"})
 
 
 def _files(folder: Path) -> list[Path]:

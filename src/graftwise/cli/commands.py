@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from graftwise._version import __version__
-from graftwise.cli import cohort, edit, flags, match, model, study
+from graftwise.cli import cohort, edit, flags, match, model, simulate, study
 from graftwise.cli.app import start_app
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -23,6 +23,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "cohort": cohort.cohort,
     "scores": model.scores,
     "match": match.match,
+    "simulate": simulate.simulate,
 }
 
 # Plain help: rich takes as long again to load.

@@ -31,5 +31,7 @@ def place(out: Path | None) -> Path | IO[str]:
 
 def announce(summary: list[str], out: Path) -> None:
     say("", *summary, "")
-    print(f"Report:     {out / 'report.html'}\nCalculator: {out / 'calculator.html'}")
+    print(f"Report:     {out / 'report.html'}")
+    if (calculator := out / "calculator.html").is_file():
+        print(f"Calculator: {calculator}")
     print(f"The folder can be sent on once you remove {out / 'private'}.")

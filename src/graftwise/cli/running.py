@@ -1,29 +1,18 @@
 """Run a study in the terminal."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TaskID,
-    TextColumn,
-    TimeElapsedColumn,
-)
 
-from graftwise._paths import CHECKPOINTS
 from graftwise.api.destinations import check_destination
 from graftwise.api.study import Study
 from graftwise.cli.match import demo_offer
-from graftwise.cli.output import announce, say
+from graftwise.cli.output import say
+from graftwise.cli.progress import showing_progress
 from graftwise.stats import auc
 from graftwise.study.simulated import simulator
-from graftwise.validation import workers
 
 if TYPE_CHECKING:  # it brings in scikit-learn, which bad input should not wait for
     from graftwise.api.results import Results
@@ -37,39 +26,6 @@ def run_and_save(
     check_destination(out)
     run = partial(study.run, jobs, say=say, scheduler=scheduler, resume=out)
     return showing_progress(lambda progress: run(progress=progress), out)
-
-
-def showing_progress(run: "Callable[[workers.Progress], Results]", out: Path) -> "Results":
-    """Run and save, with a bar for each step, and then print the summary."""
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-    )
-    bar = Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
-    steps: dict[str, TaskID] = {}
-
-    def advance(step: str, done: int, total: int) -> None:
-        bar.start()
-        if step not in steps:
-            steps[step] = bar.add_task(step)
-        bar.update(steps[step], completed=done, total=total)
-
-    try:
-        results = run(advance)
-        advance("Writing the report", 0, 1)
-        results.save(out)
-        advance("Writing the report", 1, 1)
-    except KeyboardInterrupt:
-        if (out / CHECKPOINTS).is_dir():
-            bar.console.print("Stopped. Run the same command again to resume.")
-        raise
-    finally:
-        if bar.live.is_started:
-            bar.stop()
-    announce(results.summary(), out)
-    return results
 
 
 def run_demo(recipe: str | None, out: Path, seed: int | None, jobs: int | None) -> None:

@@ -11,7 +11,7 @@ from graftwise.modelfile.model import Model
 from graftwise.report import pages, verdict
 from graftwise.study.results import Findings
 
-_SCOPE = Markup('<div class="from-report">{}</div>')
+SCOPE = Markup('<div class="from-report">{}</div>')
 _SHEETS = ("base.css", "card.css", "first_screen.css", "terms.css")
 
 
@@ -19,30 +19,30 @@ def first_screen(findings: Findings, model: Model) -> Markup:
     """The warnings, the verdict, the card with its risks, the main figures and what it is for."""
     screen, said = pages.macros("first_screen.html"), verdict.judge(findings)
     body = screen.body(findings, model, said, pages.risk_by_total(model))
-    return _SCOPE.format(screen.alarm(findings, said) + body)
+    return SCOPE.format(screen.alarm(findings, said) + body)
 
 
 def card(model: Model) -> Markup:
     """The card with its risks and risk groups, or the terms of a model that is no card."""
     parts = pages.macros("parts.html")
     if model.kind == "score":
-        return _SCOPE.format(parts.card(model, pages.risk_by_total(model)))
-    return _SCOPE.format(parts.terms(model))
+        return SCOPE.format(parts.card(model, pages.risk_by_total(model)))
+    return SCOPE.format(parts.terms(model))
 
 
 def cautions(model: Model) -> Markup:
     """What must be said wherever a model is shown without its verdict."""
-    return _SCOPE.format(pages.macros("parts.html").cautions(model))
+    return SCOPE.format(pages.macros("parts.html").cautions(model))
 
 
 def measures(model: Model) -> Markup:
     """The validated figures that a model file holds."""
-    return _SCOPE.format(pages.macros("parts.html").measures(model))
+    return SCOPE.format(pages.macros("parts.html").measures(model))
 
 
 def use(model: Model) -> Markup:
     """What a model predicts, for whom and when."""
-    return _SCOPE.format(pages.macros("parts.html").use(model))
+    return SCOPE.format(pages.macros("parts.html").use(model))
 
 
 @cache

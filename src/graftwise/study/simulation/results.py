@@ -14,6 +14,7 @@ from graftwise.stats.performance import StoredEstimate
 
 Finding = Literal["gain", "loss", "unclear", "same"]  # "same" is to the last digit, in every replay
 Withheld = Literal["few_events", "missed_history", "one_policy"]
+FITTED_MODEL = "a fitted model"  # as a rule, since its file may not be named
 FEWEST_EVENTS = 30  # real deaths while waiting, and real transplants, that a verdict needs
 FEWEST_FAILURES = (
     10  # and real deaths or graft losses after transplant, for the judge to learn from
@@ -62,7 +63,7 @@ class Support(Record):
 
 
 class PolicyResult(Totals):
-    rule: str  # a built-in name, a formula, or "a fitted model"
+    rule: str  # a built-in name, a formula, or `FITTED_MODEL`
     support: Support
     against_baseline: Contrast | None = None  # None for the baseline, and without a verdict
 
@@ -133,6 +134,7 @@ class ModelCheck(Record):
 
 class BenefitSummary(Record):
     horizons: tuple[float, ...]
+    followed: float  # years: a longer horizon is extrapolated
     bands: tuple[BenefitBand, ...]
     checks: tuple[ModelCheck, ...]
 
