@@ -2,17 +2,25 @@
 
 import os
 from collections.abc import Callable, Mapping
-from pathlib import Path
+from contextlib import closing, nullcontext
 from typing import TYPE_CHECKING, Any
 
-from graftwise._paths import user_path
-from graftwise._stored import read_toml
+import tomlkit
+
+from graftwise._paths import CHECKPOINTS, user_path
+from graftwise._stored import read_text, read_toml
+from graftwise.api.destinations import check_destination
+from graftwise.api.study import checked_jobs
+from graftwise.matching.history.read import read_history
 from graftwise.matching.history.records import History
 from graftwise.matching.history.settings import SimulationSettings
-from graftwise.validation.workers import Progress, Signal
+from graftwise.validation.checkpoints import Checkpoints
+from graftwise.validation.cluster import Cluster
+from graftwise.validation.workers import Progress, Signal, Workers
 
 if TYPE_CHECKING:
-    from graftwise.study.simulation.results import SimulationFindings
+    from graftwise.api.simulation_results import SimulationResults
+    from graftwise.matching.preparation.definitions import Definition
 
 
 class Simulation:
@@ -30,20 +38,31 @@ class Simulation:
         folder: str | os.PathLike[str] = ".",
         seed: int | None = None,
     ) -> None:
-        name, self.folder = "The settings", user_path(folder)
+        name, place, text = "The settings", user_path(folder), None
         if isinstance(source, SimulationSettings):
             content = source.model_dump(exclude_unset=True)
         elif isinstance(source, Mapping):
             content = dict(source)
         else:
             file = user_path(source)
-            name, self.folder, content = file.name, file.parent, read_toml(file, "simulation file")
+            name, place, content = file.name, file.parent, read_toml(file, "simulation file")
+            text = read_text(file, "simulation file")
         own = {} if seed is None else {"seed": seed}
-        self.settings = SimulationSettings.checked(content | own, name)
+        self.settings, self.folder = SimulationSettings.checked(content | own, name), place
+        # The run keeps the file as it was written, with its comments.
+        given = self.settings.model_dump(exclude_unset=True, exclude_none=True)
+        self._text = tomlkit.dumps(given) if text is None else text
 
     def check(self) -> History:
         """Read the files and check the policies, with no fitting. Raises `InputError`."""
-        raise NotImplementedError
+        return self._read()[0]
+
+    def _read(self) -> "tuple[History, list[Definition]]":
+        history = read_history(self.settings, self.folder)
+        # Only now, so that a bad file is reported without waiting for numba.
+        from graftwise.matching.preparation.definitions import define
+
+        return history, define(self.settings.policies, history, self.folder)
 
     def run(
         self,
@@ -55,17 +74,18 @@ class Simulation:
         resume: str | os.PathLike[str] | None = None,
         cancel: Signal | None = None,
     ) -> "SimulationResults":
-        """Fit and replay. The keywords are those of `Study.run`."""
-        raise NotImplementedError
+        """Fit and replay. The keywords are those of `Study.run`, and `jobs` changes no result."""
+        jobs = checked_jobs(jobs)
+        kept = None if resume is None else Checkpoints(check_destination(resume) / CHECKPOINTS)
+        history, policies = self._read()
+        if say:
+            for note in history.notes:
+                say(note)
+        from graftwise.api.simulation_results import SimulationResults, Source
+        from graftwise.study.simulation.summary.whole import run_simulation
 
-
-class SimulationResults:
-    findings: "SimulationFindings"
-
-    def save(self, folder: str | os.PathLike[str]) -> Path:
-        """Write report.html, results.json, tables/, the benefit model and private/.
-
-        `report.simulation.embedded.first_screen(load_simulation(folder))` shows it in a page,
-        styled by `report.embedded.style_sheet()`.
-        """
-        raise NotImplementedError
+        with closing(Cluster(scheduler)) if scheduler else nullcontext() as cluster:
+            workers = Workers(jobs, progress, kept, cluster, cancel)
+            run = run_simulation(history, self.settings, policies, workers)
+        source = Source(self._text, self.settings, self.folder.resolve(), policies, history.notes)
+        return SimulationResults(run, source)

@@ -49,7 +49,7 @@ def edit(
         mend = "Give --drop, --add, --swap, --cuts, --points or --groups."
         raise InputError("No edit was given.", mend)
     from graftwise.api.edit import Edit
-    from graftwise.cli.running import showing_progress
+    from graftwise.cli.progress import showing_progress
 
     asked = Edit(run, data)
     asked.check_destination(out)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from graftwise.cli import options, output
+from graftwise.cli import options, output, simulate
 from graftwise.cli.flags import flag, worded
 from graftwise.errors import InputError, Message
 
@@ -31,7 +31,8 @@ def demo(
     recipe: Annotated[
         str | None,
         typer.Argument(
-            help="transplant-infection, massive-bleeding, candidemia or graft-survival."
+            help="transplant-infection, massive-bleeding, candidemia, graft-survival or "
+            "waiting-list."
         ),
     ] = None,
     out: Path = options.run_folder("demo-run"),
@@ -39,6 +40,9 @@ def demo(
     jobs: int | None = options.JOBS,
 ) -> None:
     """Run a simulated cohort, start to finish."""
+    if recipe == simulate.DEMO:
+        simulate.demo(out, seed, jobs)
+        return
     from graftwise.validation.warm_up import warming
 
     with warming(jobs):

@@ -4,11 +4,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from graftwise._words import time_words
+from graftwise.matching.benefit.model import ModelCheck
 from graftwise.report import plotting
 from graftwise.report.document import Blocks, Figure, Text, TextTable, titled
 from graftwise.report.phrases import interval, number, series
 from graftwise.report.simulation import words
-from graftwise.study.simulation.results import BenefitSummary, ModelCheck, SimulationFindings
+from graftwise.study.simulation.results import BenefitSummary, SimulationFindings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,7 +30,9 @@ def by_meld(found: SimulationFindings) -> Blocks:
     )
     if len(own.bands) > 1:
         caption = "Means of the candidates in each band, with 95% intervals."
-        yield Figure("benefit", "Years gained by a transplant", caption, partial(_draw, own), (7, 3))
+        yield Figure(
+            "benefit", "Years gained by a transplant", caption, partial(_draw, own), (7, 3)
+        )
     main = words.years(own.horizons[0])
     columns = {
         "MELD at entry": [band.meld for band in own.bands],

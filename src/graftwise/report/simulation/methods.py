@@ -4,7 +4,7 @@ from graftwise.matching.policies.names import built_ins
 from graftwise.report.document import Blocks, Bullets, Text, TextTable, titled
 from graftwise.report.phrases import percent, series
 from graftwise.report.simulation import words
-from graftwise.study.simulation.results import FITTED_MODEL, SimulationFindings
+from graftwise.study.simulation.results import PolicyResult, SimulationFindings
 
 _GROUPS = {
     "compatible": " and gives a liver only to a compatible blood group",
@@ -15,7 +15,7 @@ _GROUPS = {
 
 @titled("methods", "Methods")
 def methods(found: SimulationFindings) -> Blocks:
-    rules = [_rule(own.rule) for own in found.policies.values()]
+    rules = [_order(own) for own in found.policies.values()]
     note = f"Every policy puts the urgent first{_GROUPS[found.abo]}. Ties go to the longest wait."
     columns = {"Policy": list(found.policies), "Its order": rules}
     yield TextTable.of("policies", "The policies", columns, note, words=2)
@@ -46,12 +46,9 @@ def methods(found: SimulationFindings) -> Blocks:
     )
 
 
-def _rule(rule: str) -> str:
-    if known := built_ins().get(rule):
-        return known.description
-    if rule == FITTED_MODEL:
-        return "By the risks of a fitted model."
-    return f"The highest value goes first, of: {rule}"
+def _order(policy: PolicyResult) -> str:
+    written = policy.rule not in built_ins() and "formula" in policy.description
+    return f"{policy.description} The formula is: {policy.rule}" if written else policy.description
 
 
 @titled("limits", "Limits")

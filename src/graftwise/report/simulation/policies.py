@@ -60,7 +60,9 @@ def totals(found: SimulationFindings) -> Blocks:
             "policies share most of their uncertainty. Compare policies by the differences."
         )
     elif len(found.policies) > 1:
-        text = "With no verdict, these figures cannot rank the policies. They are for finding faults."
+        text = (
+            "With no verdict, these figures cannot rank the policies. They are for finding faults."
+        )
         yield Text(text, "warning")
     years = _by_horizon(found, found.policies, words.total)
     yield TextTable.of("total-life-years", "Life-years of everyone listed", years)

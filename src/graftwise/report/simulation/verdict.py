@@ -142,7 +142,11 @@ def _table(found: SimulationFindings) -> TextTable:
     first = [words.total(baseline.life_years), words.total(baseline.deaths_waiting)]
     rows = [[found.baseline, "Baseline", *first]]
     rows += [
-        [name, words.FINDINGS[own.finding], *map(words.change, (own.life_years, own.deaths_waiting))]
+        [
+            name,
+            words.FINDINGS[own.finding],
+            *map(words.change, (own.life_years, own.deaths_waiting)),
+        ]
         for name, own in found.contrasts.items()
     ]
     note = (

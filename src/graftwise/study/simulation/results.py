@@ -10,11 +10,11 @@ from graftwise._paths import user_path
 from graftwise._records import FORMAT, Format, Record
 from graftwise._stored import read_json
 from graftwise._version import __version__
+from graftwise.matching.benefit.model import ModelCheck
 from graftwise.stats.performance import StoredEstimate
 
 Finding = Literal["gain", "loss", "unclear", "same"]  # "same" is to the last digit, in every replay
 Withheld = Literal["few_events", "missed_history", "one_policy"]
-FITTED_MODEL = "a fitted model"  # as a rule, since its file may not be named
 FEWEST_EVENTS = 30  # real deaths while waiting, and real transplants, that a verdict needs
 FEWEST_FAILURES = (
     10  # and real deaths or graft losses after transplant, for the judge to learn from
@@ -63,7 +63,8 @@ class Support(Record):
 
 
 class PolicyResult(Totals):
-    rule: str  # a built-in name, a formula, or `FITTED_MODEL`
+    rule: str  # a built-in name, a formula, or "a fitted model"
+    description: str
     support: Support
     against_baseline: Contrast | None = None  # None for the baseline, and without a verdict
 
@@ -120,16 +121,6 @@ class BenefitBand(Record):
     without: tuple[float, ...]
     with_liver: tuple[float, ...]
     benefit: tuple[StoredEstimate, ...]
-
-
-class ModelCheck(Record):
-    """One of benefit's two models, on patients that it was not fitted to."""
-
-    model: Literal["waiting", "graft"]
-    days: float
-    auc: StoredEstimate
-    slope: StoredEstimate
-    observed_to_expected: StoredEstimate
 
 
 class BenefitSummary(Record):

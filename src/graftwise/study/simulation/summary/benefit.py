@@ -1,17 +1,54 @@
 """The model of benefit, fitted to everyone: what it expects by MELD, and how well it predicts."""
 
+from functools import partial
+from itertools import chain
+
 import numpy as np
 
 from graftwise._types import Floats, Ints
-from graftwise.matching.benefit.design import BenefitDesign
+from graftwise.matching.benefit.design import REFITS, BenefitDesign, TooFewEvents
 from graftwise.matching.benefit.forecast import LEVEL, forecast
-from graftwise.matching.benefit.model import BenefitModel
+from graftwise.matching.benefit.model import BenefitFit, BenefitModel
+from graftwise.matching.benefit.validation import validate_benefit
+from graftwise.matching.history.records import History
+from graftwise.matching.history.settings import SimulationSettings
 from graftwise.stats.performance import StoredEstimate
-from graftwise.study.simulation.results import BenefitBand
+from graftwise.study.simulation.results import BenefitBand, BenefitSummary
 from graftwise.study.simulation.summary.groups import MELD, Candidates, Group
+from graftwise.validation.workers import Workers
+
+BATCHES = 10  # of refits, since each task is sent the whole history
 
 
-def bands(design: BenefitDesign, model: BenefitModel, found: Candidates) -> tuple[BenefitBand, ...]:
+def fit_benefit(
+    history: History, settings: SimulationSettings, candidates: Candidates, workers: Workers
+) -> tuple[BenefitModel | None, BenefitSummary | None]:
+    """Neither, if the history has too few deaths."""
+    try:
+        design = BenefitDesign(history)
+    except TooFewEvents:
+        return None, None
+    work, batches = partial(_refit, design, settings.seed), np.array_split(range(REFITS), BATCHES)
+    refits = chain(*workers.map("Fitting the models of benefit", work, batches))
+    model = design.model(settings.horizons, list(refits))
+    checks = validate_benefit(
+        design, settings.horizons, settings.seed, workers, settings.suppress_below
+    )
+    return model, BenefitSummary(
+        horizons=model.horizons,
+        followed=model.followed,
+        bands=_bands(design, model, candidates),
+        checks=checks,
+    )
+
+
+def _refit(design: BenefitDesign, seed: int, numbers: Ints) -> list[BenefitFit]:
+    return [design.refit(seed, number) for number in numbers.tolist()]
+
+
+def _bands(
+    design: BenefitDesign, model: BenefitModel, found: Candidates
+) -> tuple[BenefitBand, ...]:
     """In the bands of the check against history, since two tables of MELD could be subtracted."""
     groups = [own for own in found.groups if own.by == MELD] or [Group(MELD, "Any", found.present)]
     return tuple(_band(own.name, found.update[own.members], design, model) for own in groups)
@@ -34,7 +71,9 @@ def _band(name: str, rows: Ints, design: BenefitDesign, model: BenefitModel) -> 
         candidates=len(rows),
         without=_rounded(years.without.estimate.mean(axis=1)),
         with_liver=_rounded(years.with_graft.estimate.mean(axis=1)),
-        benefit=tuple(StoredEstimate(estimate=e, low=min(a, e), high=max(b, e)) for e, a, b in limits),
+        benefit=tuple(
+            StoredEstimate(estimate=e, low=min(a, e), high=max(b, e)) for e, a, b in limits
+        ),
     )
 
 

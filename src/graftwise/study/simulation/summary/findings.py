@@ -29,17 +29,18 @@ def summarise(
     settings: SimulationSettings,
     candidates: Candidates,
     replays: Replays,
-    rules: Mapping[str, str],
+    rules: Mapping[str, tuple[str, str]],
     benefit: BenefitSummary | None = None,
 ) -> SimulationFindings:
-    """`rules` says what each policy is, in words that name no file."""
+    """`rules` has each policy's rule and description, which name no file."""
     compared = Comparison(replays, candidates, settings.suppress_below)
     check = check_history(candidates, compared.of(0), settings.tolerance)
     withheld = _withheld(history, check, len(replays.policies))
     policies = {
         name: PolicyResult(
             **compared.totals(at),
-            rule=rules[name],
+            rule=rules[name][0],
+            description=rules[name][1],
             support=compared.support(at),
             against_baseline=compared.contrast(at) if at and not withheld else None,
         )
