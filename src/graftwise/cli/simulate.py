@@ -1,5 +1,6 @@
 """The `simulate` command, and its demo."""
 
+import tempfile
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

@@ -23,10 +23,10 @@ def by_meld(found: SimulationFindings) -> Blocks:
         yield Text("This history has too few deaths to fit a model of transplant benefit.")
         return
     yield Text(
-        "Benefit is the years that a candidate can expect with a liver, less those with none, ever. "
-        "Transplant takes from the list those who worsen, so survival without one is weighted to "
-        "put them back. Benefit grows with the horizon, and the order of two candidates can change "
-        "with it."
+        "Benefit is the years that a candidate can expect with a liver, less those with none, "
+        "ever. Transplant takes from the list those who worsen, so survival without one is "
+        "weighted to put them back. Benefit grows with the horizon, and the order of two "
+        "candidates can change with it."
     )
     if len(own.bands) > 1:
         caption = "Means of the candidates in each band, with 95% intervals."
@@ -71,9 +71,10 @@ def validation(found: SimulationFindings) -> Blocks:
         return
     checks = found.benefit.checks
     yield Text(
-        "Each model was tested on patients that it was not fitted to. An AUC of 0.5 is chance and 1 "
-        "is perfect. Benefit subtracts one model's years from the other's, so their risks must be "
-        "right as well as in order: the slope, and observed over expected deaths, should be near 1."
+        "Each model was tested on patients that it was not fitted to. An AUC of 0.5 is chance and "
+        "1 is perfect. Benefit subtracts one model's years from the other's, so their risks must "
+        "be right as well as in order: the slope, and observed over expected deaths, should be "
+        "near 1."
     )
     for model, name in _MODELS.items():
         own = [check for check in checks if check.model == model]

@@ -25,8 +25,8 @@ def check(found: SimulationFindings) -> Blocks:
     header = ["Group", "Candidates", "Real deaths", "Replayed deaths"]
     header += ["Real transplants", "Replayed transplants", "Misses"]
     note = (
-        "Deaths are those while waiting, with removal as too sick. Replayed counts are means, and ± "
-        "is the miss that is allowed. For subgroups it allows for their number, so that chance "
+        "Deaths are those while waiting, with removal as too sick. Replayed counts are means, and "
+        "± is the miss that is allowed. For subgroups it allows for their number, so that chance "
         f"alone seldom flags one. A group with fewer than {found.suppress_below} patients of any "
         "outcome is joined to another, throughout this report."
     )
@@ -48,10 +48,10 @@ def _cells(own: HistoryCheck | GroupCheck) -> list[str]:
 @titled("support", "How much rests on what was never seen")
 def support(found: SimulationFindings) -> Blocks:
     yield Text(
-        "A new policy makes pairs that surgeons never made, and leaves waiting some who were really "
-        "transplanted. Nobody knows how those would have fared. The first are left to a model, and "
-        "the second borrow the course of a similar candidate. The greater these shares, the more a "
-        "result rests on assumptions, whose error the intervals do not hold."
+        "A new policy makes pairs that surgeons never made, and leaves waiting some who were "
+        "really transplanted. Nobody knows how those would have fared. The first are left to a "
+        "model, and the second borrow the course of a similar candidate. The greater these shares, "
+        "the more a result rests on assumptions, whose error the intervals do not hold."
     )
     shares = [own.support for own in found.policies.values()]
     columns = {

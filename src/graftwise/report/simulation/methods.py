@@ -29,13 +29,14 @@ def methods(found: SimulationFindings) -> Blocks:
         "Candidates join the list, and livers arrive, as they really did. Each liver is offered to "
         "the active candidates in the policy's order, using only what was known on that day. "
         f"{acceptance} Someone who waits beyond their real record follows the course of a similar "
-        "candidate, drawn afresh in each replay. A recipient may lose the graft and be listed again."
+        "candidate, drawn afresh in each replay. A recipient may lose the graft and be listed "
+        "again."
     )
     yield Text(
         "The patients were split in two. Each was ranked by models fitted to the other half, and "
-        "their survival was judged by a model of another form that was not fitted to them. No liver "
-        "is given after the replay ends, and the years that follow are that judge's expectation. "
-        "Removal as too sick counts as death on that day."
+        "their survival was judged by a model of another form that was not fitted to them. No "
+        "liver is given after the replay ends, and the years that follow are that judge's "
+        "expectation. Removal as too sick counts as death on that day."
     )
     yield Text(
         f"The {found.replays:,} replays were shared among {found.refits:,} refits, each of which "

@@ -119,8 +119,8 @@ def groups(found: SimulationFindings) -> Blocks:
         flag = " ⚠" if (by, group.group) in missed else ""
         rows.append([INDENT + group.group + flag, *map(_marked, line)])
     note = (
-        f"▲ is a clear gain against {found.baseline} and ▼ a clear loss, allowing for the number of "
-        "groups. An unmarked figure may be chance."
+        f"▲ is a clear gain against {found.baseline} and ▼ a clear loss, allowing for the number "
+        "of groups. An unmarked figure may be chance."
     )
     if any(row[0].endswith("⚠") for row in rows):
         note += " ⚠ marks a group whose real history the replay misses."

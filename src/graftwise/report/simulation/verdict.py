@@ -150,9 +150,9 @@ def _table(found: SimulationFindings) -> TextTable:
         for name, own in found.contrasts.items()
     ]
     note = (
-        f"Life-years are those of everyone listed, in their first {words.years(found.horizons[0])}. "
-        "Deaths include removal as too sick. Below the baseline are differences from it, with 95% "
-        "intervals."
+        "Life-years are those of everyone listed, in their first "
+        f"{words.years(found.horizons[0])}. Deaths include removal as too sick. Below the baseline "
+        "are differences from it, with 95% intervals."
     )
     if len(found.contrasts) > 1:
         note += f" A finding needs more, since {len(found.contrasts)} policies were tried."
@@ -184,6 +184,6 @@ def _why_not(found: SimulationFindings) -> list[tuple[str, str]]:
 def _miss(name: str, own: Reproduced) -> str:
     gap = own.replayed - own.real
     return (
-        f"{capitalised(name)} are {words.whole(abs(gap))} too {'many' if gap > 0 else 'few'}, where "
-        f"the tolerance and sampling error together allow {words.whole(own.allowed)}."
+        f"{capitalised(name)} are {words.whole(abs(gap))} too {'many' if gap > 0 else 'few'}, "
+        f"where the tolerance and sampling error together allow {words.whole(own.allowed)}."
     )
