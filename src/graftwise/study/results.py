@@ -9,7 +9,7 @@ from graftwise._paths import user_path
 from graftwise._records import FORMAT, Format, Record
 from graftwise._stored import read_json
 from graftwise.analyses.catalogue import ANALYSES
-from graftwise.errors import Message
+from graftwise.errors import InputError, Message
 from graftwise.intake.censoring import CensoringWeights
 from graftwise.intake.rows import FlowStep
 from graftwise.modelfile.development import Distribution, FollowUpMix, Overlap, UpdateMethod
@@ -305,4 +305,8 @@ def load_results(path: str | os.PathLike[str]) -> Findings:
     """``load_results("run/results.json")``, or the run folder itself."""
     file = user_path(path)
     file = file / "results.json" if file.is_dir() else file
-    return Findings.checked(read_json(file, "results file"), file.name)
+    content = read_json(file, "results file")
+    if content.get("kind") == "simulation":
+        cause = f"{file} is of a simulated waiting list, and not of a fitted score."
+        raise InputError(cause, "Give a fit's folder, or use load_simulation in Python.", file=file)
+    return Findings.checked(content, file.name)
