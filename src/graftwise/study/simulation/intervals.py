@@ -15,12 +15,13 @@ class Interval:
     high: Floats
 
 
-def interval(values: Floats, refit: Ints) -> Interval:
-    """The 95% interval of a figure whose first axis is the replays. Pair policies before calling.
+def interval(values: Floats, refit: Ints, level: float = 0.95) -> Interval:
+    """The interval of a figure whose first axis is the replays. Pair policies before calling.
 
     It is for one replay: it holds the play of chance in a history as well as refitting.
     """
     refits = len(np.unique(refit))
     estimate = values.mean(axis=0)
-    half = student.ppf(0.975, refits - 1) * values.std(axis=0, ddof=1) * np.sqrt(1 + 1 / refits)
+    reach = student.ppf((1 + level) / 2, refits - 1)
+    half = reach * values.std(axis=0, ddof=1) * np.sqrt(1 + 1 / refits)
     return Interval(estimate, estimate - half, estimate + half)
