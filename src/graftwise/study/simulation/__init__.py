@@ -1,7 +1,7 @@
 """Replaying a waiting list's history under several policies.
 
-`run` is the way in. It splits the patients in two, and for each refit fits the policies' models,
-the `judge` and `acceptance` to resampled patients, and then replays the history. `life_years` says
-what is counted, and `intervals` turns the replays' totals into estimates. `summary` tallies each
-replay's fates, and `results` is the record of it all.
+`run` is the way in. Each of its `refits` splits and resamples the patients, and fits the policies'
+models, the `graft_judge`, the `waiting_judge` and `acceptance`, which learns from the `offers` that
+the history implies. `terms` and `poisson` serve those three. `life_years` turns a replay's spells
+into `fates`, `summary` tallies them, `intervals` gives their limits, and `results` is the record.
 """

@@ -12,8 +12,6 @@ from dataclasses import dataclass
 
 from graftwise._types import Bools, Floats, Ints
 
-YEAR = 365.25
-HORIZONS = (5.0, 1.0, 10.0)  # years from entry; the first is the main one
 WAITING, TRANSPLANTED, DIED, REMOVED = range(4)  # DIED takes in removal as too sick
 
 

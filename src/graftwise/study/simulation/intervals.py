@@ -22,6 +22,6 @@ def interval(values: Floats, refit: Ints, level: float = 0.95) -> Interval:
     """
     refits = len(np.unique(refit))
     estimate = values.mean(axis=0)
-    reach = student.ppf((1 + level) / 2, refits - 1)
-    half = reach * values.std(axis=0, ddof=1) * np.sqrt(1 + 1 / refits)
+    half = student.ppf((1 + level) / 2, refits - 1) * values.std(axis=0, ddof=1)
+    half = half * np.sqrt(1 + 1 / refits)
     return Interval(estimate, estimate - half, estimate + half)

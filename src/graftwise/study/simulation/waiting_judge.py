@@ -1,0 +1,164 @@
+"""The judge of those who get no liver: the years left to one who still waits, or was removed.
+
+It is a Markov chain. Candidates move between bands of MELD, active or not, and urgency, and from
+each they may die or be removed. A transplant only stops the watching of a state, so the chain needs
+no weights, where the policies' model of waiting rests on them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import interpn
+from scipy.linalg import expm
+
+from graftwise._types import Floats, Ints
+from graftwise.matching.benefit.columns import holding_until, opening
+from graftwise.matching.history.records import (
+    DIED,
+    INACTIVE,
+    LIVING_DONOR,
+    OTHER,
+    RECOVERED,
+    TOO_SICK,
+    URGENT,
+    YEAR,
+    History,
+)
+from graftwise.study.simulation.poisson import LEVEL, fit_rates
+from graftwise.study.simulation.terms import BEND, LINE, Side, lasting, severity
+
+BANDS = (9, 12, 15, 18, 21, 25, 30, 35)  # the lowest MELD of each but the first
+RISKS = np.linspace(-3, 3, 13)  # a candidate's own log hazard ratio
+STEP = YEAR / 12
+REMOVALS = ((RECOVERED, LIVING_DONOR), (OTHER,))
+BORROWED = 30.0  # days at the list's overall rate of removal that are added to each state's own
+
+
+@dataclass(frozen=True, eq=False)
+class WaitingJudge:
+    half: Ints  # of each listing
+    risk: Floats  # of each listing
+    state: Ints  # of each update
+    areas: Floats  # halves x states x RISKS x steps, in years. The last are REMOVALS.
+
+    def years(self, listings: Ints, rows: Ints, days: Floats) -> Floats:
+        """The years expected within `days`, which is horizons x candidates, with no transplant."""
+        return self._years(listings, self.state[rows], days)
+
+    def years_removed(self, listings: Ints, reasons: Ints, days: Floats) -> Floats:
+        """The same, for those who have just left the list alive."""
+        return self._years(listings, self.areas.shape[1] - 1 - (reasons != OTHER), days)
+
+    def _years(self, listings: Ints, state: Ints, days: Floats) -> Floats:
+        halves, states, _, steps = self.areas.shape
+        grid = (np.arange(halves * states), RISKS, STEP * np.arange(steps))
+        places = self.half[listings] * states + state, self.risk[listings], np.maximum(days, 0)
+        table = self.areas.reshape(halves * states, len(RISKS), steps)
+        return np.asarray(interpn(grid, table, np.stack(np.broadcast_arrays(*places), axis=-1)))
+
+
+class WaitingDesign:
+    """The real waits, with a line for each state that a listing was in."""
+
+    def __init__(self, history: History, longest: float) -> None:
+        """`longest` is the greatest horizon, in years."""
+        updates, listings, meld = history.updates, history.listings, severity(history)
+        self.steps = int(longest * YEAR / STEP) + 3
+        kinds = np.digitize(meld, BANDS) * 2 + (updates.status == INACTIVE)
+        kinds, self.state = np.unique(
+            np.where(updates.status == URGENT, -1, kinds), return_inverse=True
+        )
+        self.states = len(kinds)
+        ends, last = holding_until(history)
+        days = np.maximum(ends - np.maximum(updates.time, opening(history)), 0)
+
+        held = np.flatnonzero(days)
+        before, after = held[:-1], held[1:]
+        moved = (updates.listing[before] == updates.listing[after]) & (
+            self.state[before] != self.state[after]
+        )
+        self.move = (self.state[before] * self.states + self.state[after])[moved]
+        self.mover = listings.patient[updates.listing[before[moved]]]
+
+        reason = np.full(len(updates), -1)
+        reason[last] = listings.reason
+        keys, line = np.unique(
+            (updates.listing * self.states + self.state)[held], return_inverse=True
+        )
+        listing, self.where = np.divmod(keys, self.states)
+        self.patient, self.days = listings.patient[listing], np.bincount(line, days[held])
+        self.died = np.bincount(line, np.isin(reason[held], (DIED, TOO_SICK)))
+        self.removed = [np.bincount(line, np.isin(reason[held], own)) for own in REMOVALS]
+
+        level = np.bincount(self.state, meld) / np.bincount(self.state) / 10
+        level = np.where(kinds < 0, np.median(level), level)
+        of_state = {
+            "meld": (level, 3 * LINE),
+            "over 15": (np.maximum(level - 1.5, 0), BEND),
+            "over 25": (np.maximum(level - 2.5, 0), BEND),
+            "urgent": (1.0 * (kinds < 0), 3 * LINE),
+            "inactive": (1.0 * ((kinds > 0) & (kinds % 2 == 1)), LINE),
+        }
+        self.own, self.of_state = (
+            Side.of(
+                len(listings), lasting(history) | {"again": (1.0 * listings.retransplant, LINE)}
+            ),
+            Side.of(len(kinds), of_state),
+        )
+        ones = np.ones((len(listing), 1))
+        self.x = np.hstack([self.own.values[listing], self.of_state.values[self.where], ones])
+        self.spread = np.concatenate([self.own.spread, self.of_state.spread, [LEVEL]])
+
+        is_last = np.diff(listings.patient, append=-1) != 0
+        gone = np.isin(listings.reason, (RECOVERED, OTHER, LIVING_DONOR)) & is_last
+        self.left_as = np.array([np.isin(listings.reason[gone], own) for own in REMOVALS])
+        self.leaver, self.died_since = (
+            listings.patient[gone],
+            listings.death[gone] <= history.closed,
+        )
+        since = np.minimum(listings.death, history.closed)[gone] - listings.exit[gone]
+        # A registry that records no death after removal has not followed them.
+        self.days_since = np.maximum(since, 0) * self.died_since.any()
+
+    def fit(self, weights: Floats, half: Ints, settled: Floats) -> WaitingJudge:
+        """`weights` is halves x patients. `settled` is each half's late hazard with a graft."""
+        risks, areas = zip(*map(self._fit, weights, settled), strict=True)
+        risk = np.clip(np.array(risks)[half, np.arange(len(half))], RISKS[0], RISKS[-1])
+        return WaitingJudge(half, risk, self.state, np.array(areas))
+
+    def _fit(self, weight: Floats, settled: float) -> tuple[Floats, Floats]:
+        count, states = weight[self.patient], self.states
+        rate, beta = fit_rates(self.x, count * self.died, count * self.days, self.spread)
+        own, of_state, level = np.split(beta, [len(self.own.names), -1])
+        dying = rate * np.exp(level + self.of_state.values @ of_state)
+        days, *removed = (
+            np.bincount(self.where, count * v, states) for v in (self.days, *self.removed)
+        )
+        moves = np.bincount(self.move, weight[self.mover], states**2).reshape(states, states)
+
+        flows = np.zeros((states + len(REMOVALS),) * 2)
+        flows[:states, :states] = moves / np.maximum(days, 1)[:, None]
+        for place, left in enumerate(removed, states):
+            usual = left.sum() / max(days.sum(), 1)
+            flows[:states, place] = (left + BORROWED * usual) / (days + BORROWED)
+        hazards = np.empty((len(RISKS), len(flows)))
+        hazards[:, :states] = np.outer(np.exp(RISKS), dying)
+        # Ten patient-years like those of a settled recipient stand in where nothing is recorded.
+        leavers, prior = self.left_as * weight[self.leaver], 10 * YEAR
+        hazards[:, states:] = (leavers @ self.died_since + prior * settled) / (
+            leavers @ self.days_since + prior
+        )
+        return self.own.values @ own, _areas(flows, hazards, self.steps)
+
+
+def _areas(flows: Floats, hazards: Floats, steps: int) -> Floats:
+    """States x RISKS x steps: the years lived. A further state adds up the time (Van Loan 1978)."""
+    size = len(flows)
+    generator = np.zeros((len(hazards), size + 1, size + 1))
+    generator[:, :size, :size] = flows - (flows.sum(axis=1) + hazards)[..., None] * np.eye(size)
+    generator[:, :size, size] = 1 / YEAR
+    step, areas = expm(generator * STEP), np.zeros((steps, len(hazards), size + 1, 1))
+    areas[0, :, size] = 1
+    for k in range(1, steps):
+        np.matmul(step, areas[k - 1], out=areas[k])
+    return areas[:, :, :size, 0].T
