@@ -1,10 +1,9 @@
 """The compiled event loop: each donor in turn, offered down the list."""
 
 import zlib
-from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from graftwise.matching.policies.kernels import reorder, score
 from graftwise.matching.policies.rule import LOTTERY, Rule
 from graftwise.matching.replay.chance import ACCEPT, LOT, mix, uniform
 from graftwise.matching.replay.grafts import graft_fate, pair_score
+from graftwise.matching.replay.inner import inner
 from graftwise.matching.replay.records import NOBODY, Aftermath, Courses, Livers, PairScore, Rules
 from graftwise.matching.replay.waiting import (
     Diary,
@@ -27,7 +27,6 @@ from graftwise.matching.replay.waiting import (
     take_best,
 )
 
-SCORE, REORDER = range(2)  # what the loop may stop to ask of Python
 _FIRST_BATCH, _LARGEST_BATCH = 6, 48
 
 
@@ -43,7 +42,7 @@ class Work(NamedTuple):
     order: Ints  # likewise
     queue: Ints  # places among the eligible, in the usual order
     following: Ints  # for each listing, the same patient's next, or NOBODY
-    opened: Ints  # one number: the spells so far
+    at: Ints
     recipients: Ints
     refusals: Ints
 
@@ -51,98 +50,141 @@ class Work(NamedTuple):
 class Mode(NamedTuple):
     key: int
     end: float
+    tiers: int
     asks_score: bool
     asks_order: bool
     forced: bool  # `Work.recipients` holds the real ones to begin with
 
 
+class Setting(NamedTuple):
+    """What the loop only reads."""
+
+    livers: Livers
+    rules: Rules
+    acceptance: PairScore
+    aftermath: Aftermath
+    courses: Courses
+    mode: Mode
+
+
+# The loop can stop to ask Python a question, so where it stands is kept in `Work.at`.
+PHASE, DONOR, TIER, URGENT, ELIGIBLE, RANKED, OFFERED, SHOWN, NEXT, GIVEN, OPENED = range(11)
+ARRIVE, GATHER, SCORE, SHORTLIST, REORDER, OFFER, DONE = range(7)
+
+
 @cache
-def event_loop() -> Callable[..., Iterator[tuple[int, int, int]]]:
-    """The loop yields (question, donor, candidates) where `Mode` leaves a question to Python."""
+def event_loop() -> Any:
+    """The loop runs until it is DONE, or until Python is to SCORE or REORDER. Then call it again."""
     # numba renews compiled code only if its own file or its closure changes, and the loop holds
     # copies of other files' kernels.
-    here = Path(__file__).parent
-    files = sorted([*here.glob("*.py"), *here.with_name("policies").glob("*.py")])
+    here = Path(__file__).parents[1]
+    files = sorted(
+        f for name in ("replay", "policies", "benefit") for f in here.glob(f"{name}/*.py")
+    )
     sources = zlib.crc32(b"".join(file.read_bytes() for file in files))
 
-    def loop(
-        livers: Livers,
-        rules: Rules,
-        acceptance: PairScore,
-        aftermath: Aftermath,
-        courses: Courses,
-        rule: Rule,
-        mode: Mode,
-        work: Work,
-    ) -> Iterator[tuple[int, int, int]]:
+    def loop(setting: Setting, rule: Rule, work: Work) -> int:
         _ = sources
-        tiers = 1 + max(0, rules.tier.max())
-        for donor in range(len(livers.time)):
-            now, grafts, given = livers.time[donor], livers.grafts[donor], 0
-            if now < 0 or now > mode.end:
+        at, mode, e, s = work.at, setting.mode, work.eligible, work.shortlist
+        while True:
+            phase = _advance(setting, work, rule.shortlist)
+            donor, n = at[DONOR], at[SHOWN]
+            if phase == DONE or (mode.asks_score if phase == SCORE else mode.asks_order):
+                return int(phase)
+            if phase == REORDER:
+                urgent, order = work.urgent[:n], work.order[:n]
+                reorder(rule, donor, s.listings[:n], s.rows[:n], s.waited[:n], urgent, order)
+            elif rule.kind == LOTTERY:
+                _draw_lots(e, n, work.spells.person, mode.key, rule.stream, donor)
+            else:
+                score(rule, donor, e.listings[:n], e.rows[:n], e.waited[:n], e.scores[:n])
+
+    return kernel(loop, no_cfunc_wrapper=True)
+
+
+@inner
+def _advance(setting: Setting, work: Work, shortlist: int) -> int:
+    """Go on until the policy is needed, or there is no donor left."""
+    at, livers, rules, mode = work.at, setting.livers, setting.rules, setting.mode
+    while True:
+        donor = at[DONOR]
+        if at[PHASE] == ARRIVE:
+            at[DONOR] = donor = donor + 1
+            if donor == len(livers.time) or livers.time[donor] > mode.end:
+                return DONE
+            if livers.time[donor] < 0:
                 continue
-            catch_up(work.spells, work.diary, work.pools, courses, donor)
+            catch_up(work.spells, work.diary, work.pools, setting.courses, donor)
             if mode.forced:
-                _force(work.spells, courses, work.recipients[donor], donor, now)
+                now = livers.time[donor]
+                _force(work.spells, setting.courses, work.recipients[donor], donor, now)
                 continue
-            for tier in range(tiers):
-                if given == grafts or work.refusals[donor] >= rules.offers:
-                    break
-                e, s = work.eligible, work.shortlist
-                group, measures = livers.group[donor], livers.measures[donor]
-                urgent, n = gather(work.pools, rules, group, measures, tier, now, e)
-                if n == 0:
-                    continue
-                if mode.asks_score:
-                    yield SCORE, donor, n
-                elif rule.kind == LOTTERY:
-                    _draw_lots(e, n, work.spells.person, mode.key, rule.stream, donor)
-                else:
-                    score(rule, donor, e.listings[:n], e.rows[:n], e.waited[:n], e.scores[:n])
-                take_best(e, 0, urgent, urgent, work.queue)
-                offered, ranked, batch = 0, urgent, _FIRST_BATCH
-                while offered < n and given < grafts and work.refusals[donor] < rules.offers:
-                    stop = min(n, max(offered + max(rule.shortlist, 1), urgent))
-                    if ranked < stop:
-                        wanted = min(max(batch, stop - ranked), n - ranked)
-                        take_best(e, urgent, n, wanted, work.queue[ranked:])
-                        ranked, batch = ranked + wanted, min(4 * batch, _LARGEST_BATCH)
-                    if rule.shortlist == 0:
-                        stop = ranked
-                    m = stop - offered
-                    _shortlist(e, work.queue[offered:stop], urgent, s, work.urgent, work.order)
-                    if rule.shortlist and mode.asks_order:
-                        yield REORDER, donor, m
-                    elif rule.shortlist:
-                        names, rows, waited = s.listings[:m], s.rows[:m], s.waited[:m]
-                        reorder(rule, donor, names, rows, waited, work.urgent[:m], work.order[:m])
-                    for place in range(m):
-                        if given == grafts or work.refusals[donor] >= rules.offers:
-                            break
-                        k = work.order[place]
-                        spell, row = s.spells[k], s.rows[k]
-                        odds = pair_score(acceptance, s.listings[k], row, donor)
-                        luck = uniform(mix(mix(mode.key, ACCEPT), donor), work.spells.person[spell])
-                        if luck * (1 + np.exp(-odds)) < 1:
-                            work.recipients[donor, given] = spell
-                            given += 1
-                            leave(work.pools, spell)
-                            _transplant(work, aftermath, courses, mode, spell, row, donor)
-                        else:
-                            work.refusals[donor] += 1
-                    offered = stop
-
-    return kernel(loop)  # type: ignore[no-any-return]
+            at[PHASE], at[TIER], at[GIVEN] = GATHER, -1, 0
+        elif at[GIVEN] == livers.grafts[donor] or work.refusals[donor] >= rules.offers:
+            at[PHASE] = ARRIVE
+        elif at[PHASE] == GATHER:
+            at[TIER] += 1
+            if at[TIER] == mode.tiers:
+                at[PHASE] = ARRIVE
+                continue
+            group, measures, now = livers.group[donor], livers.measures[donor], livers.time[donor]
+            urgent, n = gather(work.pools, rules, group, measures, at[TIER], now, work.eligible)
+            at[URGENT], at[ELIGIBLE], at[SHOWN], at[RANKED], at[OFFERED] = urgent, n, n, 0, 0
+            if n:
+                at[PHASE] = SHORTLIST
+                return SCORE
+        elif at[PHASE] == SHORTLIST:
+            if at[OFFERED] == at[ELIGIBLE]:
+                at[PHASE] = GATHER
+                continue
+            start = at[OFFERED]
+            at[OFFERED] = _rank_next(at, work.eligible, work.queue, shortlist)
+            places = work.queue[start : at[OFFERED]]
+            _shortlist(work.eligible, places, at[URGENT], work.shortlist, work.urgent, work.order)
+            at[PHASE], at[SHOWN], at[NEXT] = OFFER, len(places), 0
+            if shortlist:
+                return REORDER
+        else:
+            k = work.order[at[NEXT]]
+            at[NEXT] += 1
+            if at[NEXT] == at[SHOWN]:
+                at[PHASE] = SHORTLIST
+            spell, row = work.shortlist.spells[k], work.shortlist.rows[k]
+            odds = pair_score(setting.acceptance, work.shortlist.listings[k], row, donor)
+            luck = uniform(mix(mix(mode.key, ACCEPT), donor), work.spells.person[spell])
+            if luck * (1 + np.exp(-odds)) < 1:
+                work.recipients[donor, at[GIVEN]] = spell
+                at[GIVEN] += 1
+                leave(work.pools, spell)
+                _transplant(work, setting.aftermath, setting.courses, mode, spell, row, donor)
+            else:
+                work.refusals[donor] += 1
 
 
-@kernel
+@inner
+def _rank_next(at: Ints, eligible: Eligible, queue: Ints, shortlist: int) -> int:
+    """Queue the next shortlist, or else the next few, and give the place where they stop."""
+    urgent, n, start = at[URGENT], at[ELIGIBLE], at[OFFERED]
+    if start == 0:
+        take_best(eligible, start, urgent, urgent, queue)
+        at[RANKED] = urgent
+    stop, ranked = min(n, max(start + max(shortlist, 1), urgent)), at[RANKED]
+    if ranked < stop:
+        batch = min(_FIRST_BATCH + 3 * start, _LARGEST_BATCH)
+        wanted = min(max(batch, stop - ranked), n - ranked)
+        take_best(eligible, urgent, n, wanted, queue[ranked:])
+        at[RANKED] += wanted
+    return int(stop if shortlist else at[RANKED])
+
+
+@inner
 def _draw_lots(eligible: Eligible, n: int, person: Ints, key: int, stream: int, donor: int) -> None:
     lots = mix(mix(mix(key, LOT), stream), donor)
     for k in range(n):
         eligible.scores[k] = uniform(lots, person[eligible.spells[k]])
 
 
-@kernel
+@inner
 def _shortlist(
     eligible: Eligible, places: Ints, urgent: int, out: Eligible, is_urgent: Bools, order: Ints
 ) -> None:
@@ -153,7 +195,7 @@ def _shortlist(
         is_urgent[k], order[k] = place < urgent, k
 
 
-@kernel
+@inner
 def _force(spells: Spells, courses: Courses, recipients: Ints, donor: int, now: float) -> None:
     """A real recipient has the liver if the loop has them on the list, whatever their status."""
     for k in range(len(recipients)):
@@ -167,7 +209,7 @@ def _force(spells: Spells, courses: Courses, recipients: Ints, donor: int, now: 
             recipients[k] = NOBODY
 
 
-@kernel
+@inner
 def _transplant(
     work: Work, aftermath: Aftermath, courses: Courses, mode: Mode, spell: int, row: int, donor: int
 ) -> None:
@@ -181,8 +223,8 @@ def _transplant(
     ended = work.diary.times[donor] + days
     spells.graft[spell], spells.graft_ended[spell] = graft, ended
     if like != NOBODY and ended <= mode.end:
-        new, course = work.opened[0], courses.relistings[like]
-        work.opened[0] += 1
+        new, course = work.at[OPENED], courses.relistings[like]
+        work.at[OPENED] += 1
         spells.next_spell[spell] = new
         spells.listing[new], spells.person[new] = listing, person + 2**32
         spells.course[new], spells.listed[new] = course, ended

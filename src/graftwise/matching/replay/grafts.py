@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from graftwise._kernels import kernel
 from graftwise._types import Floats
 from graftwise.matching.replay.chance import DEATH, FOLLOW, LOSS, RELIST, mix, uniform
+from graftwise.matching.replay.inner import inner
 from graftwise.matching.replay.records import NOBODY, Aftermath, Graft, Hazard, PairScore
 
 NEAREST_RELISTINGS = 20
 _DIED, _LOST, _RELISTED = int(Graft.DIED), int(Graft.LOST), int(Graft.RELISTED)
 
 
-@kernel
+@inner
 def pair_score(score: PairScore, listing: int, row: int, donor: int) -> float:
     fold, total = score.fold[listing], score.own[listing]
     for term in range(score.candidate.shape[2]):
@@ -19,7 +19,7 @@ def pair_score(score: PairScore, listing: int, row: int, donor: int) -> float:
     return float(total)
 
 
-@kernel
+@inner
 def days_until(hazard: Hazard, listing: int, row: int, donor: int, drawn: float) -> float:
     baseline, days = hazard.baseline[hazard.score.fold[listing]], hazard.days
     needed = -np.log(drawn) / np.exp(pair_score(hazard.score, listing, row, donor))
@@ -32,7 +32,7 @@ def days_until(hazard: Hazard, listing: int, row: int, donor: int, drawn: float)
     return float(days[k - 1] + (needed - baseline[k - 1]) / rise * (days[k] - days[k - 1]))
 
 
-@kernel
+@inner
 def graft_fate(
     aftermath: Aftermath, gaps: Floats, key: int, person: int, listing: int, row: int, donor: int
 ) -> tuple[int, float, int]:

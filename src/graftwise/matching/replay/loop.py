@@ -1,12 +1,23 @@
 """One replay under one policy: set out the loop's arrays, run it, and read off the fates."""
 
 import numpy as np
+from numba import typeof
 
 from graftwise._kernels import kernel
 from graftwise._types import Bools, Floats, Ints
 from graftwise.matching.policies.rule import Prepared, Rule, by_row
 from graftwise.matching.replay.chance import replay_key
-from graftwise.matching.replay.events import SCORE, Mode, Work, event_loop
+from graftwise.matching.replay.events import (
+    DONE,
+    DONOR,
+    OPENED,
+    SCORE,
+    SHOWN,
+    Mode,
+    Setting,
+    Work,
+    event_loop,
+)
 from graftwise.matching.replay.lenders import stops_early
 from graftwise.matching.replay.records import (
     NOBODY,
@@ -25,7 +36,13 @@ def play(world: World, courses: Courses, policy: Prepared | Rule, seed: int, rep
     """A policy with Python in it is asked once for each donor, from within the same loop."""
     policy = policy if isinstance(policy, Prepared) else Prepared(policy)
     asks = policy.score is not None, policy.reorder is not None
-    mode = Mode(replay_key(seed, replay), float(world.end), *asks, False)
+    mode = Mode(
+        replay_key(seed, replay),
+        float(world.end),
+        int(world.rules.tier.max(initial=0)) + 1,
+        *asks,
+        False,
+    )
     return _run(world, courses, policy, mode, _set_out(world, courses, forced=False))
 
 
@@ -37,7 +54,7 @@ def force(world: World, courses: Courses, recipients: Ints) -> Fates:
     work = _set_out(world, courses, forced=True)
     offered = (world.livers.time >= 0) & (world.livers.time <= world.end)
     work.recipients[offered] = recipients[offered]
-    mode = Mode(0, float(world.end), False, False, True)
+    mode = Mode(0, float(world.end), 0, False, False, True)
     return _run(world, courses, Prepared(by_row(np.zeros(0))), mode, work)
 
 
@@ -58,8 +75,12 @@ def _within(records: Records, end: float) -> Bools:
 
 
 def _run(world: World, courses: Courses, policy: Prepared, mode: Mode, work: Work) -> Fates:
-    given = world.livers, world.rules, world.acceptance, world.aftermath, courses, policy.rule
-    for question, donor, n in event_loop()(*given, mode, work):
+    setting = Setting(world.livers, world.rules, world.acceptance, world.aftermath, courses, mode)
+    given = setting, policy.rule, work
+    # Working out the types of so many arrays at each call would take longer than the donor does.
+    loop = event_loop().compile(tuple(map(typeof, given)))
+    while (question := loop(*given)) != DONE:
+        donor, n = int(work.at[DONOR]), work.at[SHOWN]
         who = work.eligible if question == SCORE else work.shortlist
         shown = donor, who.listings[:n].copy(), who.rows[:n].copy(), who.waited[:n].copy()
         if question == SCORE and policy.score:
@@ -123,6 +144,8 @@ def _set_out(world: World, courses: Courses, forced: bool) -> Work:
         pool=nobody(room),
         place=nobody(room),
     )
+    at = np.zeros(OPENED + 1, np.int64)
+    at[DONOR], at[OPENED] = NOBODY, n
     return Work(
         spells,
         diary,
@@ -133,7 +156,7 @@ def _set_out(world: World, courses: Courses, forced: bool) -> Work:
         order=nobody(room),
         queue=nobody(room),
         following=following,
-        opened=np.array([n]),
+        at=at,
         recipients=nobody(donors, int(livers.grafts.max(initial=1))),
         refusals=np.zeros(donors, np.int64),
     )
@@ -147,7 +170,7 @@ def _book_all(diary: Diary, enters: Floats, present: Bools) -> None:
 
 
 def _fates(world: World, courses: Courses, work: Work) -> Fates:
-    spells = Spells(*(column[: work.opened[0]] for column in work.spells))
+    spells = Spells(*(column[: work.at[OPENED]] for column in work.spells))
     course, shift, grafted = spells.course, spells.shift, spells.donor != NOBODY
     absent = spells.gone & ~grafted
     leaves = courses.left[course] + shift

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graftwise._kernels import kernel
 from graftwise._types import Bools, Floats, Ints
+from graftwise.matching.replay.inner import inner
 from graftwise.matching.replay.records import NOBODY, Courses, Rules
 
 
@@ -58,7 +58,7 @@ class Eligible(NamedTuple):
     scores: Floats
 
 
-@kernel(inline="always")
+@inner
 def book(diary: Diary, spell: int, time: float, earliest: int) -> None:
     """Look at this spell for the first donor, from `earliest` on, who is not before `time`."""
     if time < len(diary.from_day):
@@ -70,7 +70,7 @@ def book(diary: Diary, spell: int, time: float, earliest: int) -> None:
             diary.first[donor] = spell
 
 
-@kernel
+@inner
 def leave(pools: Pools, spell: int) -> None:
     pool, place = pools.pool[spell], pools.place[spell]
     if pool != NOBODY:
@@ -84,7 +84,7 @@ def leave(pools: Pools, spell: int) -> None:
         pools.pool[spell] = NOBODY
 
 
-@kernel
+@inner
 def catch_up(spells: Spells, diary: Diary, pools: Pools, courses: Courses, donor: int) -> None:
     """Apply the listings and updates up to this donor's time, and the exits before it."""
     now, following = diary.times[donor], diary.first[donor]
@@ -115,7 +115,7 @@ def catch_up(spells: Spells, diary: Diary, pools: Pools, courses: Courses, donor
             pools.rows[pool, pools.place[spell]] = row
 
 
-@kernel
+@inner
 def gather(
     pools: Pools, rules: Rules, group: int, measures: Floats, tier: int, now: float, out: Eligible
 ) -> tuple[int, int]:
@@ -148,13 +148,13 @@ def gather(
     return urgent, count
 
 
-@kernel
+@inner
 def _copy(source: Ints, target: Ints, size: int) -> None:
     for k in range(size):  # several times quicker than assigning a slice
         target[k] = source[k]
 
 
-@kernel
+@inner
 def take_best(eligible: Eligible, start: int, stop: int, wanted: int, out: Ints) -> None:
     """Write the best `wanted` places between `start` and `stop`, and strike out their scores.
 
