@@ -75,31 +75,31 @@ def _chain(
     for i in range(n):
         first[i], left[i], ended_as[i], unlike[i] = steps, np.inf, NOBODY, np.inf
         own = mix(key, i)
-        # The course follows `source` from `row` on, `shift` days later. Its state is `like`'s last.
-        source, like, row, shift = i, i, first_row[i], 0.0
+        # The course follows `source` from `row` on, `shift` days later.
+        source, row, shift = i, first_row[i], 0.0
         for link in range(_MOST_LINKS + 1):
             for step in range(row, first_row[source + 1]):
                 if steps < len(times):
                     times[steps], rows[steps] = records.time[step] + shift, step
                 steps += 1
-                like = source
             now = records.left[source] + shift
             if not early[source]:
                 left[i], ended_as[i] = now, source
                 break
             if now >= until[i]:
                 break
-            stuck = lenders.shares[like, -1] == 0 or link == _MOST_LINKS
-            if stuck or not lenders.alike[like]:
+            stuck = lenders.shares[source, -1] == 0 or link == _MOST_LINKS
+            if stuck or not lenders.alike[source]:
                 unlike[i] = min(unlike[i], now)
             if stuck:
                 break
             drawn, k = uniform(own, 2 * link), 0
-            while lenders.shares[like, k] < drawn:
+            while lenders.shares[source, k] < drawn:
                 k += 1
-            lent = lenders.rows[like, k]
+            lent = lenders.near[source, k]
             opens, closes = lenders.opens[lent], lenders.closes[lent]
-            shift = now - (opens + uniform(own, 2 * link + 1) * (closes - opens))
-            source, row = lenders.listing[lent], lent + 1
+            joined = opens + uniform(own, 2 * link + 1) * (closes - opens)
+            shift = now - (np.floor(joined) if lenders.by_day else joined)
+            source, row = lenders.listing[lent], lenders.row[lent] + 1
     first[n] = steps
     return first, left, ended_as, unlike

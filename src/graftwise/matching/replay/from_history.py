@@ -35,6 +35,7 @@ def likeness_of(history: History) -> Floats:
     own = updates.listing
     age = listings.age[own] + (updates.time - listings.listed[own]) / YEAR
     columns = [
+        np.nan_to_num(updates.meld),
         1000.0 * (updates.status == INACTIVE),
         100.0 * (updates.status == URGENT),
         5.0 * listings.cancer[own],
@@ -42,7 +43,6 @@ def likeness_of(history: History) -> Floats:
         5.0 * ~updates.measured,
         5.0 * (updates.exception > 0),
         updates.exception / 4,
-        updates.meld,
         (updates.meld_na - updates.meld) / 2,
         age / 15,
     ]

@@ -54,14 +54,16 @@ class Records(NamedTuple):
 
 
 class Lenders(NamedTuple):
-    """For each listing whose record stops early, the rows most like its last one."""
+    """For each listing whose record stops early, the stretches of waiting most like its end."""
 
-    rows: Ints  # listings x neighbours
+    near: Ints  # listings x neighbours: stretches
     shares: Floats  # the same shape: the cumulative chance of each; all 0 where there is none
     alike: Bools  # for each listing, whether enough of them are close
-    listing: Ints  # of each row
-    opens: Floats  # each row lends the time from here
-    closes: Floats  # up to here
+    row: Ints  # of each stretch, as are the rest
+    listing: Ints
+    opens: Floats
+    closes: Floats
+    by_day: bool  # the history has plain dates, so a course is joined on a whole day
 
 
 class Courses(NamedTuple):
