@@ -165,6 +165,10 @@ class AmbiguousDates(InputError):
     """A column holds dates, but does not show the order of their day and month."""
 
 
+class NoRows(InputError):
+    """A table has a header, and nothing below it."""
+
+
 class TooRare(InputError):
     """A required variable varies too little among the rows at hand for a model to use it."""
 

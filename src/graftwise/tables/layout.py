@@ -7,7 +7,7 @@ import numpy as np
 
 from graftwise._types import Ints
 from graftwise._words import counted
-from graftwise.errors import InputError, Message
+from graftwise.errors import InputError, Message, NoRows
 from graftwise.tables.cells import Cells
 from graftwise.tables.footers import find_footers, find_subtotals
 from graftwise.tables.grid import FileColumn, Grid, Notes
@@ -53,7 +53,7 @@ def lay_out(grid: Grid, options: ReadOptions, notes: Notes) -> tuple[list[FileCo
         names = ["", *names[:-1]] if has_row_names else names
     body = _with_blank_rows(grid, header, body, counts == 0, options.keep_blank_rows, notes)
     if not len(body):
-        raise InputError(
+        raise NoRows(
             f"There are no rows of data below the header in row {grid.lines[header]}.",
             Message("Check that this is the right file, or set ", HEADER_ROW, "."),
             row=grid.lines[header],

@@ -9,11 +9,12 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from graftwise._types import Floats, Ints, Texts
+from graftwise._types import Floats, Ints
 from graftwise._words import name_key
 from graftwise.errors import Message, Setting, listing
 from graftwise.matching.history import records as r
 from graftwise.matching.history.file import HistoryFile, day_words, words
+from graftwise.matching.history.identifiers import folded, identifiers, positions
 from graftwise.matching.history.settings import HistoryWords
 from graftwise.scores.inputs import flag
 from graftwise.tables import level_key
@@ -22,39 +23,6 @@ NEAR = 3  # days by which a donor's date may differ from that of the transplant
 LONGEST_WAIT = 50 * r.YEAR
 _KEYS = ("listing_id", "patient_id", "id")
 _CORRECT = "Correct one of the dates."
-
-
-def _folded(ids: Texts) -> pd.Index:
-    return pd.Index(ids, dtype=str).str.casefold()
-
-
-def identifiers(file: HistoryFile, role: str, one: str | None = None) -> Texts:
-    """A column with no blanks, and with no repeats if each row is `one` thing."""
-    ids, name = file.cells(role), file.columns[role]
-    file.refuse(ids == "", role, f"{name} is blank.", "Give every row its identifier.")
-    if one:
-        folded = _folded(ids)
-        file.refuse(
-            folded.duplicated(),
-            role,
-            lambda i: (
-                f'{name} "{ids[i]}" is also in row {file.table.rows[folded == folded[i]][0]}.'
-            ),
-            f"Give each {one} one row and an identifier of its own.",
-        )
-    return ids
-
-
-def _positions(file: HistoryFile, role: str, other: HistoryFile, known: Texts) -> Ints:
-    ids = identifiers(file, role)
-    found = np.asarray(_folded(known).get_indexer(_folded(ids)), np.int64)
-    file.refuse(
-        found < 0,
-        role,
-        lambda i: f'{file.columns[role]} "{ids[i]}" is not in {other.title}.',
-        "Correct it, or add it there. Check that no file has lost an identifier's leading zeros.",
-    )
-    return found
 
 
 def reason_meanings(own: HistoryWords) -> Callable[[str], int | None]:
@@ -71,18 +39,20 @@ class Events:
 
     def __init__(self, listings: HistoryFile, donors: HistoryFile, grafts: HistoryFile) -> None:
         self.listings, self.donors, self.grafts = listings, donors, grafts
-        self.ids = identifiers(listings, listings.require(*_KEYS), "listing")
+        self.ids = identifiers(
+            listings, listings.require("listing_id", "id", "patient_id"), "listing"
+        )
         self.patient_ids = (
             identifiers(listings, "patient_id") if "patient_id" in listings else self.ids
         )
-        self.patient = pd.factorize(_folded(self.patient_ids), sort=True)[0]
+        self.patient = pd.factorize(folded(self.patient_ids), sort=True)[0]
         self.donor_ids = identifiers(donors, donors.require("donor_id", "id"), "donor")
         self.offered = donors.days("donor_date", needed=True)
-        self.listed = listings.days("listed", needed=True)
+        self.listed = self.days(listings, "listed", needed=True)
         listings.require("exit_date")
         self.exit, self.reason = self.days(listings, "exit_date"), self._reasons()
         self.listing = self.listing_of(grafts)
-        self.donor = _positions(grafts, grafts.require("donor_id"), donors, self.donor_ids)
+        self.donor = positions(grafts, grafts.require("donor_id"), donors, self.donor_ids)
         self.split = grafts.read("split", flag("split")) == 1
         self.split |= donors.read("split", flag("split"))[self.donor] == 1
         self._check_pairs()
@@ -114,11 +84,10 @@ class Events:
     def listing_of(self, file: HistoryFile) -> Ints:
         """The listing that each row of another file is about."""
         role = file.require(*_KEYS)
-        if role != "patient_id" or role not in self.listings:
-            return _positions(file, role, self.listings, self.ids)
-        if len(set(self.patient)) < len(self.patient):
+        known = self.listings.cells(role) if role in self.listings else self.ids
+        if folded(known).has_duplicates:
             file.require("listing_id")  # a patient has several, so theirs does not say which
-        return _positions(file, role, self.listings, self.patient_ids)
+        return positions(file, role, self.listings, known)
 
     def _reasons(self) -> Ints:
         file = self.listings
@@ -160,10 +129,9 @@ class Events:
         day = np.where(np.isnan(day), offered, day)
         dead = np.where(self.reason == r.DIED, self.exit, np.nan)
         dead = np.fmin(dead, self.days(listings, "death_date"))[own]
-        dead, moment = (
-            np.fmin(dead, self.days(file, "death_date")),
-            np.where(self.reason[own] == r.DIED, np.fmax(stated, offered), day),
-        )
+        dead = np.fmin(dead, self.days(file, "death_date"))
+        # The exit of one who died is no date of a transplant.
+        moment = np.where(self.reason[own] == r.DIED, np.fmax(stated, offered), day)
 
         def said(i: int, fault: str, when: float | None = None) -> str:
             on = day_words(moment[i] if when is None else when)

@@ -126,20 +126,14 @@ class HistoryFile:
     @contextmanager
     def blamed(self) -> Iterator[None]:
         """There are four files, so an error must say which. None has settings for one column."""
-
-        def for_the_file(setting: Setting) -> Setting:
-            if setting.path[0] != "columns":
-                return setting
-            return Setting(("data", setting.path[-1]), setting.value, setting.placeholder)
-
         try:
             yield
         except InputError as error:
-            cause = error.cause if self.title in error.cause else f"In {self.title}: {error.cause}"
-            mend = error.mend.reworded(for_the_file)
-            setting = error.setting and for_the_file(error.setting)
-            moved = error.replace(cause=cause, mend=mend, setting=setting, file=self._path)
-            raise moved.under(self.section) from None
+            cause = Message("" if self.title in error.cause else f"In {self.title}: ", error.cause)
+            mend = error.mend.reworded(lambda own: "" if own.path[0] == "columns" else own)
+            raise error.replace(cause=cause, mend=mend, file=self._path).under(
+                self.section
+            ) from None
 
     def error(self, role: str, cause: str, mend: str, position: int | None = None) -> InputError:
         row = None if position is None else self.table.rows[position]
@@ -170,35 +164,40 @@ class HistoryFile:
         self._notes.append(f"In {self.title}, {what}.")
 
     def cells(self, role: str) -> Texts:
-        """As written, but tidied. A word for a blank, or an absent column, gives ""."""
+        """As written, but tidied. An absent column is all ""."""
         if role not in self:
             return np.full(len(self), "", object)
+        codes, distinct = pd.factorize(self.table.text(self.columns[role]))
+        return np.array([unmarked(tidy(cell)) for cell in distinct.tolist()], object)[codes]
+
+    def filled(self, role: str) -> Bools:
+        """The cells that are neither empty nor a word for a blank, such as "n/a"."""
+        if role not in self:
+            return np.zeros(len(self), bool)
         name = self.columns[role]
-        codes, distinct = pd.factorize(self.table.text(name))
-        cells = np.array([unmarked(tidy(cell)) for cell in distinct.tolist()], object)[codes]
-        blank = self.table.frame[name].isna().to_numpy(copy=True)
-        blank[[cell.position for cell in self.table.records[name].unreadable]] = False
-        return np.where(blank, "", cells)
+        filled = self.table.frame[name].notna().to_numpy(copy=True)
+        filled[[cell.position for cell in self.table.records[name].unreadable]] = True
+        return filled
 
     def coded(self, role: str, meaning: Callable[[str], int | None], choices: str) -> Ints:
         """What each word means, or -1 for a blank. A word that means nothing is refused."""
         cells = self.cells(role)
         codes, distinct = pd.factorize(cells)
-        known = np.array([meaning(cell) if cell else -1 for cell in distinct], float)[codes]
+        known = np.array([meaning(cell) if cell else None for cell in distinct], float)[codes]
         self.refuse(
-            np.isnan(known),
+            np.isnan(known) & self.filled(role),
             role,
             lambda i: f'"{cells[i][:40]}" under {self.columns[role]} is not understood.',
             choices,
         )
-        return known.astype(np.int64)
+        return np.nan_to_num(known, nan=-1).astype(np.int64)
 
     def read(self, role: str, item: Input, keyword: str | None = None) -> Floats:
         """A column of words, as a published score would read it."""
-        values, faults = item.read(
-            keyword or self.columns.get(role, role), pd.Series(self.cells(role))
-        )
-        self.refuse(faults != "", role, lambda i: f"{faults[i]}.", "Correct it, or leave it blank.")
+        cells = pd.Series(self.cells(role))
+        values, faults = item.read(keyword or self.columns.get(role, role), cells)
+        wrong = (faults != "") & self.filled(role)
+        self.refuse(wrong, role, lambda i: f"{faults[i]}.", "Correct it, or leave it blank.")
         return values
 
     def moments(self, role: str) -> Floats:

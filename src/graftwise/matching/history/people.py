@@ -68,7 +68,7 @@ def _diagnosed(file: HistoryFile) -> Floats:
     denied = re.compile(rf"\b(?:{denials})\b[^,;]*")
     found = cells.str.replace(denied, "", regex=True).str.contains(rf"\b(?:{cancer})")
     file.note(found.to_numpy(bool), "the diagnosis was read as a cancer")
-    return np.where((cells == "") | (not found.any()), np.nan, found.to_numpy(float))
+    return np.where(~file.filled("diagnosis") | (not found.any()), np.nan, found.to_numpy(float))
 
 
 def retransplants(events: Events) -> Floats:

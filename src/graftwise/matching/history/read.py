@@ -1,6 +1,7 @@
 """The four files to a checked `History`."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -11,7 +12,7 @@ import pandas as pd
 from graftwise._paths import user_path
 from graftwise._stored import read_toml
 from graftwise._types import Floats, Ints
-from graftwise.errors import InputError, Setting
+from graftwise.errors import InputError, NoRows, Setting
 from graftwise.matching.history import people
 from graftwise.matching.history import records as r
 from graftwise.matching.history.events import Events
@@ -22,6 +23,7 @@ from graftwise.matching.history.values import check_units, cold_hours
 
 _EPOCH = date(1970, 1, 1)
 QUIET = 92  # days that a replay may run on past the last thing recorded
+STRAYS = 0.01  # the share of all dates that may lie far after the rest
 # The roles whose columns a formula may also use as they are written, and the history's own names.
 _AS_WRITTEN = {name: name for name in ("age", "height", "weight", "cancer", "dcd", *VALUES)}
 _AS_WRITTEN |= {"sex": "female", "diagnosis": "", "donor_type": ""}
@@ -43,7 +45,8 @@ def read_history(
         data, name = (frames or {}).get(kind), getattr(settings, kind)
         if data is not None or name is not None:
             source = folder / user_path(name) if data is None else data
-            files[kind] = HistoryFile(kind, source, settings, notes)
+            with suppress(NoRows) if kind == "updates" else nullcontext():
+                files[kind] = HistoryFile(kind, source, settings, notes)
     check_units(list(files.values()))
     for kind in ("listings", "donors"):
         if not len(files[kind]):
@@ -62,7 +65,8 @@ def read_history(
     if groups is None:
         absent["blood_group"] = absent["donor_blood_group"] = "The files have no blood groups."
     own, given = groups or (np.zeros(len(ids), np.int64) for ids in (events.ids, events.donor_ids))
-    events.exit = np.where(np.isnan(events.exit), np.minimum(closed, events.death), events.exit)
+    until = np.clip(closed, events.listed, events.death)
+    events.exit = np.where(np.isnan(events.exit), until, events.exit)
     (seen, lost), grafts = events.follow_up(), events.grafts
     removed = ~np.isin(events.reason, (r.WAITING, r.TRANSPLANTED))
     listings = r.Listings(
@@ -113,10 +117,10 @@ def _period(
     events: Events, updated: Floats, settings: SimulationSettings
 ) -> tuple[float, float, float]:
     """The replay's first and last days, and the last on which the list was observed."""
-    first, last = events.offered.min(), events.offered.max()
+    closed = _last_day(events, updated)
+    first, last = events.offered.min(), min(events.offered.max(), closed)
     start = (settings.start - _EPOCH).days if settings.start else first
     end = (settings.end - _EPOCH).days if settings.end else last
-    closed = np.nanmax(np.concatenate([events.listed, events.exit, events.offered, updated]))
     period = f"from {day_words(start)} to {day_words(end)}"
     span = f"The donors run from {day_words(first)} to {day_words(last)}"
     if not ((events.offered >= start) & (events.offered <= end)).any():
@@ -130,6 +134,20 @@ def _period(
     if not (events.listed < start).any():
         events.listings.say("nobody was listed before the first day, so the list starts empty")
     return float(start), float(end), float(max(closed, end))
+
+
+def _last_day(events: Events, updated: Floats) -> float:
+    """The last date, but for strays: a mistyped year must not keep everyone waiting for years."""
+    days = np.concatenate([events.listed, events.exit, events.offered, updated])
+    days = np.sort(days[~np.isnan(days)])
+    last = days[-int(STRAYS * len(days)) - 2 :]
+    if len(gaps := np.flatnonzero(np.diff(last) > r.YEAR)) and len(days) > 1 / STRAYS:
+        events.listings.say(
+            f"the list is taken to close on {day_words(last[gaps[0]])}, since nothing more is "
+            f"recorded until {day_words(last[gaps[0] + 1])}"
+        )
+        return float(last[gaps[0]])
+    return float(days[-1])
 
 
 def _places(order: Ints) -> Ints:

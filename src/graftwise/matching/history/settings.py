@@ -6,8 +6,10 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from graftwise._records import FORMAT, Format, Record
+from graftwise.matching.history.records import REASONS, STATUSES
 from graftwise.privacy import FEWEST
 from graftwise.settings.study import SmallestGroup
+from graftwise.tables import level_key
 from graftwise.tables.settings import FileSettings, Values, as_list
 
 TABLES = ("listings", "updates", "donors", "transplants")
@@ -37,6 +39,16 @@ class HistoryWords(Record):
     too_sick: Values = ()
     recovered: Values = ()
     other: Values = ()
+
+    @model_validator(mode="after")
+    def _one_meaning_each(self) -> Self:
+        for meanings in (STATUSES, REASONS):
+            seen: dict[str, str] = {}
+            for meaning in meanings:
+                for code in getattr(self, meaning):
+                    if (first := seen.setdefault(level_key(code), meaning)) != meaning:
+                        raise ValueError(f'"{code}" cannot mean both {first} and {meaning}.')
+        return self
 
 
 class SimulationSettings(Record):

@@ -42,6 +42,17 @@ def _values(file: HistoryFile) -> pd.DataFrame:
         values[role] = half_up(numbers(file, role, 1, HIGHEST_SCORE)).clip(6, 40)
     values["exception"] = numbers(file, "exception", -HIGHEST_SCORE, HIGHEST_SCORE).clip(0)
     dialysis = file.read("dialysis", flag("dialysis"))
+    if (
+        file.kind == "updates"
+        and set(_MELD) - set(file.columns) == {"dialysis"}
+        and "meld" not in file
+    ):
+        mend = Message(
+            'Add it, with "no" if nobody had any, or name it with ', file.setting("dialysis"), "."
+        )
+        raise file.error(
+            "dialysis", 'MELD also needs a column "dialysis", and none is assumed.', mend
+        )
     if "dialysis" in file and not (dialysis == 0).any():  # a blank is this file's way to say no
         dialysis[np.isnan(dialysis) & ~np.isnan(values["creatinine"])] = 0
     return pd.DataFrame(values | {"dialysis": dialysis})[list(VALUES)]
@@ -115,7 +126,7 @@ def _daily(
             events.listings.say(f"{name} was taken to be the value at listing")
     opening = opening.assign(listing=np.arange(len(opening)), time=events.listed, moment=-np.inf)
     clashes = rows.drop_duplicates().duplicated(["listing", "moment"]).to_numpy()
-    file.note(clashes, "another update has the same date, and the higher values stand")
+    file.note(clashes, "another update has the same date, and the graver one stands")
     rows = pd.concat([rows, opening], ignore_index=True).astype(float)
     further = further.reindex(rows.index)
     ranks = np.append(_RANKS, -1)[rows["status"].fillna(-1).to_numpy(int)]
@@ -184,13 +195,16 @@ def unbroken(
     for name, needs in zip(SCORED, (_MELD, ("meld", "sodium"), (*third, "female")), strict=True):
         if name in absent and (lacks := [need for need in needs if need in absent]):
             absent[name] += f" To compute it takes {listing(needs)}. {absent[lacks[0]]}"
+    exception = np.nan_to_num(carried(given["exception"]))
+    unsaid = np.unique(own[(exception > 0) & given["exception"].isna().to_numpy()])
+    file.note(len(unsaid), "an exception is carried over blanks, as only 0 ends it", "listing")
     updates = r.Updates(
         further,
         listing=own,
         time=time,
         status=np.nan_to_num(carried(given["status"]), nan=r.ACTIVE).astype(np.int64),
         measured=~np.isnan(meld) & ("meld" not in absent),
-        exception=np.nan_to_num(carried(given["exception"])),
+        exception=exception,
         **values,
         **{name: labs[name].to_numpy() for name in NEUTRAL},
     )

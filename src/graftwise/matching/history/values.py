@@ -60,6 +60,8 @@ def measured(file: HistoryFile, role: str) -> Floats:
     """One of `UNITS`, converted."""
     known, wanted = analyte(role), UNITS[role]
     unit = _unit(file, role, known) if role in file else wanted
+    if file.columns.get(role) == role and known.factor(unit, wanted) != 1:
+        file.say(f"{role} was converted to {wanted}, which is its unit in any formula")
     return numbers(file, role, *known.possible(wanted), known.factor(unit, wanted))
 
 
