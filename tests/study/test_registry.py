@@ -7,11 +7,16 @@ import pytest
 
 from graftwise.errors import InputError
 from graftwise.matching.history import records as r
+from graftwise.matching.reading.candidates import read_candidates, role_columns
+from graftwise.matching.reading.people_file import PeopleFile
+from graftwise.matching.reading.published_scores import score_columns
+from graftwise.matching.settings import MatchSettings
 from graftwise.study import simulated
 from graftwise.study.simulated.registry import invented_registry
 from graftwise.study.simulated.registry_grafts import graft_end, graft_hazards
 from graftwise.study.simulated.registry_offers import RULES, World
 from graftwise.study.simulated.registry_people import YEAR, rows_of
+from graftwise.tables.limits import RowLimit
 
 
 @pytest.fixture(scope="module")
@@ -101,6 +106,17 @@ def test_todays_list_is_those_still_waiting(registry):
     assert set(waiting["id"]) == set(listings["listing_id"][listings["exit_date"].isna()])
     assert waiting["id"].equals(registry.expected_years(1)["id"])
     assert len(registry.donor()) == 1 and not registry.donor().equals(registry.donor(1))
+
+
+def test_match_reads_todays_list_without_a_doubt(registry):
+    settings = MatchSettings()
+    file = PeopleFile(registry.waiting_list(), False, settings, RowLimit())
+    file.read(dict([*role_columns(file), *score_columns(file)]))
+    candidates, known = read_candidates(file, settings), registry._known(None, 0)
+    np.testing.assert_array_equal(candidates.queue.score, RULES["meld"](known))
+    np.testing.assert_array_equal(candidates.status.barred != "", known["inactive"])
+    np.testing.assert_array_equal(candidates.queue.urgent, known["urgent"])
+    assert not candidates.status.alarms and not any(candidates.flags)
 
 
 def test_its_world_shares_no_code_with_the_simulator():

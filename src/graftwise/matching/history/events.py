@@ -239,12 +239,6 @@ class Events:
             lambda i: f"{dead(i)}, and again on {day_words(latest[i])}.",
             f"Give one date of death, here and in {self.grafts.title}.",
         )
-        file.refuse(
-            np.isnan(self.exit) & (death <= self.offered.max()),
-            "exit_reason",
-            lambda i: f"{dead(i)}, but is still waiting.",
-            "Give the listing its exit date and reason.",
-        )
         return np.where(np.isnan(death), np.inf, death)
 
     def _check_overlaps(self) -> None:
@@ -258,6 +252,17 @@ class Events:
             ),
             "Correct the dates, or join listings at two centres into one.",
         )
+
+    def close(self, day: float) -> None:
+        """Those with no exit date were waiting until the list's last day."""
+        open_ = np.isnan(self.exit)
+        self.listings.refuse(
+            open_ & (self.death <= day),
+            "exit_reason",
+            lambda i: f'"{self.ids[i]}" died on {day_words(self.death[i])}, but is still waiting.',
+            "Give the listing its exit date and reason.",
+        )
+        self.exit[open_] = np.maximum(day, self.listed[open_])
 
     def follow_up(self) -> tuple[Floats, Floats]:
         """For each transplant, when the patient was last seen and when the graft was lost."""

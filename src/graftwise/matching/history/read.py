@@ -65,8 +65,7 @@ def read_history(
     if groups is None:
         absent["blood_group"] = absent["donor_blood_group"] = "The files have no blood groups."
     own, given = groups or (np.zeros(len(ids), np.int64) for ids in (events.ids, events.donor_ids))
-    until = np.clip(closed, events.listed, events.death)
-    events.exit = np.where(np.isnan(events.exit), until, events.exit)
+    events.close(closed)
     (seen, lost), grafts = events.follow_up(), events.grafts
     removed = ~np.isin(events.reason, (r.WAITING, r.TRANSPLANTED))
     listings = r.Listings(
