@@ -164,7 +164,10 @@ class Oracle:
     def predictor(self, score, spell, donor):
         fold = score.fold[spell.listing]
         terms = zip(score.candidate[fold][spell.row], score.donor[fold][donor], strict=True)
-        return score.own[spell.listing] + sum(a * b for a, b in terms)
+        total = score.own[spell.listing] + sum(a * b for a, b in terms)
+        if len(score.mismatch):
+            total += score.mismatch[fold] * abs(score.size[spell.listing] - score.donor_size[donor])
+        return total
 
     def days(self, hazard, purpose, spell):
         ratio = math.exp(self.predictor(hazard.score, spell, spell.donor))

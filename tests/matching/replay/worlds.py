@@ -65,7 +65,8 @@ def tangled_world(seed, patients=120, donors=90, end=60):
 
     def pair(mean):
         sides = (rng.normal(0, 0.6, (2, size, 2)) for size in (len(rows), donors))
-        return PairScore(rng.integers(0, 2, n), rng.normal(mean, 0.5, n), *sides)
+        sizes = np.array([-1.0, -0.5]), np.cos(np.arange(n)), np.sin(np.arange(donors))
+        return PairScore(rng.integers(0, 2, n), rng.normal(mean, 0.5, n), *sides, *sizes)
 
     def hazard(mean):
         rises = rng.random((2, 3)) * (rng.random((2, 3)) < 0.8)

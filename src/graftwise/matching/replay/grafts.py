@@ -16,6 +16,8 @@ def pair_score(score: PairScore, listing: int, row: int, donor: int) -> float:
     fold, total = score.fold[listing], score.own[listing]
     for term in range(score.candidate.shape[2]):
         total += score.candidate[fold, row, term] * score.donor[fold, donor, term]
+    if len(score.mismatch):
+        total += score.mismatch[fold] * abs(score.size[listing] - score.donor_size[donor])
     return float(total)
 
 

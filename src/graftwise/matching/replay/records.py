@@ -94,6 +94,10 @@ class PairScore(NamedTuple):
     own: Floats
     candidate: Floats  # folds x rows x terms
     donor: Floats  # folds x donors x terms
+    # For each fold, what is added for each unit between the listing's size and the donor's.
+    mismatch: Floats = np.zeros(0)
+    size: Floats = np.zeros(0)
+    donor_size: Floats = np.zeros(0)
 
 
 class Hazard(NamedTuple):

@@ -19,6 +19,7 @@ from graftwise.matching.replay.records import PairScore
 
 LINE, BEND, FURTHER = 1.0, 0.25, 0.25  # prior SDs, for ten years, ten points or a yes
 MOST_FURTHER = 12  # terms from one file's further columns
+USUAL_MISMATCH = 0.2
 COMMON = 0.05  # the share that a level needs, to have a term
 
 
@@ -59,11 +60,14 @@ def lasting(history: History) -> dict[str, tuple[Floats, float]]:
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """The coefficients are in this order: the listing's, the update's, the donor's, products."""
+    """The coefficients are in this order: the listing's, the update's, the donor's, the products,
+    and the mismatch in size.
+    """
 
     listing: Side
     update: Side
     donor: Side
+    sizes: tuple[Floats, Floats]  # the logs of each listing's weight, and of each donor's
 
     @classmethod
     def of(cls, history: History, further: Iterable[str] = ()) -> Self:
@@ -83,6 +87,9 @@ class Terms:
             "over 60": (np.maximum(donors.age / 10 - 6, 0), BEND),
             "dcd": (donors.dcd, LINE),
         }
+        sizes = np.zeros(len(history.listings)), np.zeros(len(donors))
+        if history.has("weight") and history.has("donor_weight"):
+            sizes = np.log(history.listings.weight), np.log(donors.weight)
         names = set(map(name_key, further))
         return cls(
             Side.of(
@@ -90,6 +97,7 @@ class Terms:
             ),
             Side.of(len(updates), changing),
             Side.of(len(donors), of_donors | _further(donors.extra, names)),
+            sizes,
         )
 
     @cached_property
@@ -105,19 +113,20 @@ class Terms:
         of_update, of_donor = self.crossed
         products = np.tile(BEND * self.donor.spread[of_donor], len(of_update))
         return np.concatenate(
-            [self.listing.spread, self.update.spread, self.donor.spread, products]
+            [self.listing.spread, self.update.spread, self.donor.spread, products, [2 * LINE]]
         )
 
     def matrix(self, listings: Ints, rows: Ints, donors: Ints) -> Floats:
         update, donor = self.update.values[rows], self.donor.values[donors]
         of_update, of_donor = self.crossed
         products = [update[:, [k]] * donor[:, of_donor] for k in of_update]
-        return np.hstack([self.listing.values[listings], update, donor, *products])
+        mismatch = abs(self.sizes[0][listings] - self.sizes[1][donors])[:, None] - USUAL_MISMATCH
+        return np.hstack([self.listing.values[listings], update, donor, *products, mismatch])
 
     def score(self, betas: Floats, fold: Ints) -> PairScore:
         """`matrix @ betas[fold]`, as the replay takes it."""
         sizes = np.cumsum([len(side.names) for side in (self.listing, self.update, self.donor)])
-        own, update, donor, products = np.split(betas, sizes, axis=1)
+        own, update, donor, products = np.split(betas[:, :-1], sizes, axis=1)
         of_update, of_donor = self.crossed
         rows = np.ones((len(betas), len(self.update.values), 2 + len(of_update)))
         donors = np.ones((len(betas), len(self.donor.values), 2 + len(of_update)))
@@ -126,7 +135,9 @@ class Terms:
             beta = products[:, place * len(of_donor) : (place + 1) * len(of_donor)]
             rows[..., 2 + place] = self.update.values[:, column]
             donors[..., 2 + place] = beta @ self.donor.values[:, of_donor].T
-        return PairScore(fold, (self.listing.values * own[fold]).sum(axis=1), rows, donors)
+        mismatch = betas[:, -1].copy()
+        fixed = (self.listing.values * own[fold]).sum(axis=1) - USUAL_MISMATCH * mismatch[fold]
+        return PairScore(fold, fixed, rows, donors, mismatch, *map(np.array, self.sizes))
 
 
 def _further(extra: pd.DataFrame, names: set[str]) -> dict[str, tuple[Floats, float]]:
