@@ -39,6 +39,7 @@ def build(exit, reason, updates=None, listings=None, donors=None, lived=None, fo
     grafts = {
         "listing": grafted,
         "donor": np.argsort(who),
+        "graft_loss": np.inf,
         "time": exit[grafted],
         "last_seen": (exit + seen)[grafted],
         "death": np.where(lived <= seen, exit + lived, np.inf)[grafted],

@@ -51,18 +51,19 @@ class Recipients(NamedTuple):
     donor: Ints
     patient: Ints
     days: Floats
-    died: Bools
+    died: Bools  # or lost the graft: the years that a second liver gives are not this one's
 
 
 def recipients_of(history: History) -> Recipients:
     grafts = history.transplants
     grafts = grafts.take(np.flatnonzero(grafts.time >= opening(history)))
+    ended = np.minimum(grafts.death, grafts.graft_loss)
     return Recipients(
         history.update_at(grafts.listing, grafts.time),
         grafts.donor,
         history.listings.patient[grafts.listing],
-        np.maximum(np.minimum(grafts.last_seen, grafts.death) - grafts.time, HALF_DAY),
-        np.isfinite(grafts.death),
+        np.maximum(np.minimum(grafts.last_seen, ended) - grafts.time, HALF_DAY),
+        np.isfinite(ended),
     )
 
 
@@ -81,7 +82,7 @@ class BenefitDesign:
         self.sections = waiting = Sections.of(history)
         self.recipients = grafted = recipients_of(history)
         _require_deaths(waiting, fewest_deaths, "died waiting or were removed as too sick")
-        _require_deaths(grafted, fewest_deaths, "died after a transplant")
+        _require_deaths(grafted, fewest_deaths, "died after a transplant or lost the graft")
         self.transplant = TransplantDesign(history, further)
         self.candidates = candidate_columns(history, further)
         self.donors = donor_columns(history, further)

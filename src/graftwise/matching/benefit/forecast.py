@@ -110,8 +110,13 @@ def _years(
     return years
 
 
-def _with_interval(years: Floats) -> Years:
+def limits(least: Floats, greatest: Floats) -> tuple[Floats, Floats]:
+    """A 95% interval. Along the first axis come the model's own figure, and then its refits'."""
     # The k-th least of n refits is, on average, at k / (n + 1) of their distribution.
-    low = np.quantile(years[1, 1:], (1 - LEVEL) / 2, axis=0, method="weibull")
-    high = np.quantile(years[2, 1:], (1 + LEVEL) / 2, axis=0, method="weibull")
-    return Years(years[0, 0], np.minimum(low, years[0, 0]), np.maximum(high, years[0, 0]))
+    low = np.quantile(least[1:], (1 - LEVEL) / 2, axis=0, method="weibull")
+    high = np.quantile(greatest[1:], (1 + LEVEL) / 2, axis=0, method="weibull")
+    return np.minimum(low, least[0]), np.maximum(high, greatest[0])
+
+
+def _with_interval(years: Floats) -> Years:
+    return Years(years[0, 0], *limits(years[1], years[2]))

@@ -17,7 +17,7 @@ FILE = "benefit.json"
 
 class BenefitFit(Record):
     waiting: Fit  # survival with no transplant, ever
-    graft: Fit  # the patient's survival after this transplant
+    graft: Fit  # survival with this graft, which its loss ends too
 
 
 class ModelCheck(Record):
