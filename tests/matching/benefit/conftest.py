@@ -61,11 +61,11 @@ def _first(death, graft, closed):
     return times.min(axis=0), np.array([DIED, TRANSPLANTED, WAITING])[times.argmin(axis=0)]
 
 
-def worsening(size, seed):
+def worsening(size, seed, transplanted=4):
     """Mild turns severe at 1 a year. They die at 0.05 and 2; the severe are transplanted at 4."""
     turn, mild, severe, graft, lived = np.random.default_rng(seed).exponential(YEAR, (5, size))
     death = np.where(mild / 0.05 < turn, mild / 0.05, turn + severe / 2)
-    exit, reason = _first(death, turn + graft / 4, 4 * YEAR)
+    exit, reason = _first(death, turn + graft / transplanted, 4 * YEAR)
     listing = np.r_[np.arange(size), np.flatnonzero(turn < exit)]
     time = np.r_[np.zeros(size), turn[turn < exit]]
     order = np.lexsort((time, listing))

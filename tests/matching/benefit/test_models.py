@@ -17,6 +17,7 @@ from graftwise.matching.benefit.poisson import Observed, fit_hazards
 from graftwise.matching.benefit.tables import years_with
 from graftwise.matching.benefit.validation import validate_benefit
 from graftwise.matching.history.records import YEAR
+from graftwise.study.simulated.registry import invented_registry
 
 PERSON = {"meld": 20.0, "sodium": 135.0, "urgent": 0.0, "age": 50.0, "cancer": 0.0}
 LIVER = {"age": 45.0, "dcd": 0.0}
@@ -82,7 +83,7 @@ def test_the_graft_model_agrees_with_cox_regression(design):
     columns = at_rows(design.candidates, people.row), at_rows(design.donors, people.donor)
     ours = design.fit().graft.coefficients
     free = [(term, own) for term, own in zip(terms, ours, strict=True) if own]
-    given = {str(n): t.of(columns[t.donor][t.column]) for n, (t, _) in enumerate(free)}
+    given = {str(n): t.of(*columns) for n, (t, _) in enumerate(free)}
     cox = stats.cox(people.days, people.died, given, checks=False)
     assert [own for _, own in free] == pytest.approx([t.coefficient for t in cox.terms], abs=0.02)
 
@@ -110,7 +111,7 @@ def test_the_fit_is_the_peak_that_a_general_optimiser_finds():
 
     bounds = [(0, None)] * 2 + [(None, None)] * 4 + [(0, 2)]
     best = minimize(loss, np.zeros(7), bounds=bounds, tol=1e-13).x
-    fit = fit_hazards(form, np.eye(3), Observed(matrix, years, events, period))
+    fit = fit_hazards(form, np.eye(3), Observed(matrix, years, years * events))
     assert [*fit.coefficients, *fit.baseline, fit.fading] == pytest.approx(best, abs=1e-3)
     assert fit.coefficients[1] == 0
 
@@ -155,6 +156,7 @@ def test_patients_without_weight_change_nothing(invent):
     before = design.fit(kept)
     for people in (design.sections, design.recipients):
         people.died[kept[people.patient] == 0] ^= True
+    design.courses.died[kept[design.transplant.patient] == 0] = 0
     design.transplant.grafted[kept[design.transplant.patient] == 0] = 0
     assert design.fit(kept) == before != design.fit()
 
@@ -196,6 +198,41 @@ def test_a_registry_with_nothing_but_dates_gives_everyone_the_same(invent):
 def test_too_few_deaths_give_no_model(invent, hazards, words):
     with pytest.raises(TooFewEvents, match=f"Fewer than 20 patients {words}"):
         BenefitDesign(invent.steady(300, 0, lambda _: hazards[0], lambda *_: hazards[1]))
+
+
+def test_the_loss_of_a_graft_ends_its_years(invent):
+    history = invent.steady(600, 0, waiting, graft)
+    grafts = history.transplants
+    saved = replace(
+        grafts,
+        graft_loss=grafts.death,
+        death=grafts.death + np.inf,
+        last_seen=grafts.last_seen + 900 * np.isfinite(grafts.death),
+    )
+    assert BenefitDesign(replace(history, transplants=saved)).fit() == BenefitDesign(history).fit()
+
+
+def test_the_urgent_have_their_own_risk_and_do_not_bend_that_of_others(invent):
+    for ratio, expected in ((3, 0.9), (0.1, 0.3)):
+        history = invent.steady(8000, 1, lambda own, r=ratio: 0.3 * r ** (own["status"] / 2))
+        model = BenefitDesign(history).model((2,), 2)
+        found = forecast(model, PERSON | {"urgent": np.array([0.0, 1])}, LIVER).without.estimate[0]
+        assert found == pytest.approx(area(np.array([0.3, expected]), 2), abs=0.07)
+
+
+def test_the_simulated_registrys_true_benefit_is_recovered():
+    registry = invented_registry(2500, seed=77)
+    history, day = registry.history(), 1000
+    design, truth = BenefitDesign(history), registry.expected_years(5, 0, day)
+    listings = pd.Index(history.listings.id).get_indexer(truth["id"])
+    people = at_rows(design.candidates, history.update_at(listings, np.full(len(truth), day)))
+    donor = registry.donor(0).iloc[0]
+    found = forecast(
+        design.model((5,), 2), people, {"age": donor["age"], "dcd": donor["dcd"] == "yes"}
+    )
+    gains = found.benefit.estimate[0], truth["graft_lasts"] - truth["without"]
+    assert gains[0].mean() == pytest.approx(gains[1].mean(), abs=0.3)
+    assert np.corrcoef(*gains)[0, 1] > 0.85
 
 
 def test_further_columns_are_used_and_rare_levels_are_not_stored(invent):
@@ -312,6 +349,7 @@ def test_validation_weights_for_transplant(invent):
     year = validate_benefit(BenefitDesign(invent.worsening(4000, 1)), (1,))[1]
     assert (year.model, year.days) == ("waiting", YEAR)
     assert year.observed_to_expected.estimate == pytest.approx(1, abs=0.08)
+    assert 0.1 < year.inferred < 0.6
 
 
 def test_validation_gives_no_credit_for_noise(invent):

@@ -4,10 +4,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from graftwise.matching.benefit.courses import Courses
+from graftwise.matching.benefit.curves import term_matrix
 from graftwise.matching.benefit.design import BenefitDesign
 from graftwise.matching.benefit.follow_up import Sections, survival_without_transplant
 from graftwise.matching.benefit.weights import heaviest, stabilised, transplant_hazard
-from graftwise.matching.history.records import DIED, INACTIVE, TOO_SICK, TRANSPLANTED, WAITING, YEAR
+from graftwise.matching.history.records import (
+    DIED,
+    INACTIVE,
+    RECOVERED,
+    TOO_SICK,
+    TRANSPLANTED,
+    WAITING,
+    YEAR,
+)
 from graftwise.stats import kaplan_meier
 
 
@@ -36,6 +46,29 @@ def test_the_model_of_waiting_recovers_it_too(invent):
     assert years[~mild] == pytest.approx(area(2), abs=0.02)
 
 
+def test_the_risk_is_recovered_where_the_severe_never_wait_long(invent):
+    """They have a liver within a week, so no weight can stand in for them."""
+    design = BenefitDesign(history := invent.worsening(10_000, 2, transplanted=50))
+    waiting, fit = design.waiting, design.fit()
+    hazards = waiting.hazards(fit.waiting, term_matrix(waiting.terms, 1, {"meld": 10}, {}))
+    assert 1 - waiting.survival(hazards, 1)[0, 0] == pytest.approx(0.4242, abs=0.025)
+    assert 1 - survival_without_transplant(history, transplant_hazard(history), [YEAR])[0] < 0.25
+
+
+def test_the_recovered_are_followed_after_they_leave(invent):
+    """Each dies at 0.4 a year until they recover, which they do at 0.5."""
+    history = invent.steady(6000, 8, graft=lambda *_: 0.1)
+    recovers = np.arange(6000) >= 300
+    reason = history.listings.reason.copy()
+    reason[recovers & (reason == TRANSPLANTED)] = RECOVERED
+    grafts = history.transplants.take(np.flatnonzero(history.transplants.listing < 300))
+    design = BenefitDesign(
+        replace(history, listings=replace(history.listings, reason=reason), transplants=grafts)
+    )
+    truth = 5 / 9 * 3 + 4 / 9 * -np.expm1(-2.7) / 0.9
+    assert design.tables(design.fit(), 3).without.mean() == pytest.approx(truth, abs=0.06)
+
+
 def test_nobody_is_transplanted_while_inactive(invent):
     history = invent.worsening(3000, 3)
     mild = history.updates.meld == 10
@@ -53,7 +86,7 @@ def test_weighted_days_are_the_integral_of_the_capped_weight(invent):
     hazard = replace(hazard, rate=hazard.rate * 6, before=hazard.before * 6)
     people, cuts = Sections.of(history), np.array([0.0, 30, 200])
     people = replace(people, grafted=people.grafted & False)  # so nothing stabilises them
-    days, deaths = people.follow(hazard, cuts, np.ones(len(people.row)))
+    days, deaths = people.follow(Courses.none(hazard), cuts, np.ones(len(people.row)))
     for own in range(0, len(people.row), 7):
         after = (np.arange(20_000) + 0.5) / 20_000 * people.days[own]
         listing = np.full(len(after), history.updates.listing[people.row[own]])
@@ -64,7 +97,7 @@ def test_weighted_days_are_the_integral_of_the_capped_weight(invent):
         )
         expected = np.bincount(np.digitize(after, cuts) - 1, weight, 3) * 2 * after[0]
         assert days[:, own] == pytest.approx(expected, rel=0.005, abs=0.05)
-        assert deaths[own] == pytest.approx(weight[-1] * people.died[own], rel=0.005)
+        assert deaths[:, own].sum() == pytest.approx(weight[-1] * people.died[own], rel=0.005)
     assert deaths.max() == pytest.approx(heaviest(60))
 
 
@@ -85,7 +118,7 @@ def test_values_at_the_moment_of_leaving_foretell_nothing(invent):
     updates = history.updates.take(rows)
     added = np.diff(rows, prepend=-1) == 0
     updates.time[added] = history.listings.exit
-    updates.meld[added] = np.where(history.listings.reason == DIED, 40, 6)
+    updates.meld[added & (history.listings.reason[updates.listing] == DIED)] = 40
     plain, leaky = (BenefitDesign(own) for own in (history, replace(history, updates=updates)))
     assert leaky.tables(leaky.fit(), 1).without[~added] == pytest.approx(
         plain.tables(plain.fit(), 1).without, rel=1e-3

@@ -6,9 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graftwise._types import Floats, Ints
+from graftwise._types import Bools, Floats, Ints
 from graftwise.errors import InputError, suggestion
-from graftwise.matching.history.records import DIED, TOO_SICK, URGENT, YEAR, History
+from graftwise.matching.history.records import (
+    DIED,
+    RECOVERED,
+    TOO_SICK,
+    TRANSPLANTED,
+    URGENT,
+    YEAR,
+    History,
+)
 
 HALF_DAY = 0.5  # the follow-up of one whose record starts and ends on the same date
 
@@ -75,11 +83,30 @@ def opening(history: History) -> float:
 
 
 def holding_until(history: History) -> tuple[Floats, Ints]:
-    """When each update stops holding, and each listing's last update that held for any time.
+    """When each update stops holding, and the update that each listing's exit is laid to.
 
-    One made at the moment of an exit, such as the values at death, did not foretell that exit.
+    One made at the moment of a transplant was known at the offer. One made at the moment of any
+    other exit, such as the values at death, did not foretell it.
     """
-    ends, last = history.update_ends.copy(), history.first_update[1:] - 1
-    ends[last[history.listings.exit <= history.listings.listed]] += HALF_DAY
+    listings, ends, last = (
+        history.listings,
+        history.update_ends.copy(),
+        history.first_update[1:] - 1,
+    )
+    ends[last[listings.exit <= listings.listed]] += HALF_DAY
     held = np.where(ends > history.updates.time, np.arange(len(ends)), 0)
-    return ends, np.maximum.accumulate(held)[last]
+    return ends, np.where(listings.reason == TRANSPLANTED, last, np.maximum.accumulate(held)[last])
+
+
+def after_recovery(history: History) -> tuple[Floats, Bools]:
+    """For each listing, the days followed after removal as recovered, and whether they then died.
+
+    To censor them would be to suppose that they fare like those who still need a liver.
+    """
+    listings = history.listings
+    until = np.full(len(listings), history.closed)
+    again = np.flatnonzero(history.previous >= 0)
+    until[history.previous[again]] = listings.listed[again]
+    recovered = listings.reason == RECOVERED
+    days = np.maximum(np.fmin(listings.death, until) - listings.exit, 0)
+    return days * recovered, recovered & (listings.death <= until)

@@ -29,6 +29,7 @@ class Term(Record):
     end: float = 1.0
     unit: float = Field(1.0, gt=0)
     level: str | None = None
+    filled_by: str | None = None  # a flag that takes the term to its end, whatever the value
     usual: float = 0.0  # what the term is centred on, and what it is where the value is blank
     harmful: bool = False  # its coefficient is never negative
     acute: bool = False
@@ -37,14 +38,19 @@ class Term(Record):
     def most(self) -> float:
         return abs(self.end - self.start) / self.unit
 
-    def of(self, values: Any) -> Floats:
-        """Centred, and NaN where blank."""
+    def of(self, candidates: Columns, donors: Columns) -> Floats:
+        """Centred, and NaN where blank. A column that is not given is blank."""
+        values = (donors if self.donor else candidates).get(self.column, np.nan)
         if self.level is not None:
             texts = np.asarray(values, object)
             blank = np.equal(texts, None) | (texts != texts)  # type: ignore[call-overload]
             return np.where(blank, np.nan, texts == self.level) - self.usual
         gone = (np.asarray(values, float) - self.start) * np.sign(self.end - self.start)
-        return np.clip(gone / self.unit, 0, self.most) - self.usual
+        gone = np.clip(gone / self.unit, 0, self.most)
+        if self.filled_by:
+            flag = np.asarray(candidates.get(self.filled_by, np.nan), float)
+            gone = np.where(flag > 0, self.most, gone + 0 * flag)
+        return gone - self.usual
 
 
 class Fit(Record):
@@ -118,5 +124,5 @@ def term_matrix(
     """Terms x people. A blank, or a column that is not given, counts as the usual value."""
     matrix = np.zeros((len(terms), people))
     for row, term in zip(matrix, terms, strict=True):
-        row[:] = term.of((donors if term.donor else candidates).get(term.column, np.nan))
+        row[:] = term.of(candidates, donors)
     return np.nan_to_num(matrix, copy=False)

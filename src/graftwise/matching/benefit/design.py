@@ -15,10 +15,11 @@ from graftwise.matching.benefit.columns import (
     donor_columns,
     opening,
 )
+from graftwise.matching.benefit.courses import CourseDesign
 from graftwise.matching.benefit.curves import YEAR, Columns, Fit, Form, term_matrix
 from graftwise.matching.benefit.follow_up import Sections, days_in_periods, period_of
 from graftwise.matching.benefit.model import BenefitFit, BenefitModel
-from graftwise.matching.benefit.poisson import Observed, fit_hazards
+from graftwise.matching.benefit.poisson import Observed, fit_apart, fit_hazards
 from graftwise.matching.benefit.support import (
     CLASSES,
     DONOR_CLASSES,
@@ -84,6 +85,7 @@ class BenefitDesign:
         _require_deaths(waiting, fewest_deaths, "died waiting or were removed as too sick")
         _require_deaths(grafted, fewest_deaths, "died after a transplant or lost the graft")
         self.transplant = TransplantDesign(history, further)
+        self.courses = CourseDesign(self.transplant, self.further)
         self.candidates = candidate_columns(history, further)
         self.donors = donor_columns(history, further)
 
@@ -109,13 +111,14 @@ class BenefitDesign:
     def fit_waiting(self, weight: Floats, hazard: TransplantHazard) -> Fit:
         people = self.sections.take(np.flatnonzero(weight[self.sections.patient]))
         cuts = np.array(self.waiting.cuts)
-        days, deaths = people.follow(hazard, cuts, weight[people.patient])
+        days, deaths = people.follow(self.courses.fit(weight, hazard), cuts, weight[people.patient])
         # One death ends many cross-sections, and must count only once against the prior.
         once = weight[np.unique(people.patient[people.died])].sum()
         scale = once / deaths.sum() if deaths.any() else 1.0
-        matrix, period = self._waiting_rows[:, people.row], period_of(cuts, people.days)
-        seen = Observed(matrix, days * (scale / YEAR), deaths * scale, period)
-        return fit_hazards(self.waiting, self._waiting_prior, seen)
+        seen = Observed(self._waiting_rows[:, people.row], days * (scale / YEAR), deaths * scale)
+        # Acute failure often mends by itself. If the urgent shaped the other terms, the rule that
+        # urgency never lengthens survival would make everyone else's high MELD look too mild.
+        return fit_apart(self.waiting, self._waiting_prior, seen, "urgent")
 
     def fit_graft(self, weight: Floats) -> Fit:
         people, cuts = self.recipients, np.array(self.graft.cuts)
@@ -123,8 +126,7 @@ class BenefitDesign:
         seen = Observed(
             self._graft_rows[:, people.row] + self._graft_donors[:, people.donor],
             days_in_periods(cuts, people.days) * count / YEAR,
-            count * people.died,
-            period_of(cuts, people.days),
+            count * people.died * (period_of(cuts, people.days) == np.arange(len(cuts))[:, None]),
         )
         return fit_hazards(self.graft, self._graft_prior, seen)
 

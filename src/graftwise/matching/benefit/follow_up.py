@@ -13,7 +13,13 @@ from numpy.typing import ArrayLike
 
 from graftwise._kernels import kernel
 from graftwise._types import Bools, Floats, Ints
-from graftwise.matching.benefit.columns import candidate_columns, holding_until, opening
+from graftwise.matching.benefit.columns import (
+    after_recovery,
+    candidate_columns,
+    holding_until,
+    opening,
+)
+from graftwise.matching.benefit.courses import STEP_DAYS, Courses
 from graftwise.matching.benefit.support import CLASSES, SCORES, severity
 from graftwise.matching.benefit.weights import TransplantHazard, heaviest
 from graftwise.matching.history.records import (
@@ -27,6 +33,7 @@ from graftwise.matching.history.records import (
 )
 
 SPACING = 60.0  # days between cross-sections
+NEGLIGIBLE = 1e-4  # a weight
 BRIEF = 2  # from this class of severity, a state seldom lasts until the next cross-section
 
 
@@ -37,7 +44,8 @@ class Sections:
     row: Ints  # the update that held
     time: Floats
     patient: Ints
-    days: Floats  # until they left the list
+    last: Ints  # the update at their exit
+    days: Floats  # until their follow-up ended
     died: Bools
     grafted: Bools
     severity: Ints
@@ -48,12 +56,14 @@ class Sections:
         ends, last = holding_until(history)
         listing = history.updates.listing[row]
         reason = history.listings.reason[listing]
+        days, died = after_recovery(history)
         return cls(
             row,
             time,
             history.listings.patient[listing],
-            ends[last[listing]] - time,
-            np.isin(reason, (DIED, TOO_SICK)),
+            last[listing],
+            ends[last[listing]] - time + days[listing],
+            np.isin(reason, (DIED, TOO_SICK)) | died[listing],
             np.isin(reason, (TRANSPLANTED, LIVING_DONOR)),
             severity(candidate_columns(history), len(ends))[row],
             ends,
@@ -84,36 +94,33 @@ class Sections:
         own = {name: values[kept] for name, values in vars(self).items() if name != "ends"}
         return replace(self, **own)
 
-    def follow(
-        self, hazard: TransplantHazard, cuts: Floats, count: Floats
-    ) -> tuple[Floats, Floats]:
-        """The weighted days in each period (periods x people), and the weight of each death.
+    def follow(self, courses: Courses, cuts: Floats, count: Floats) -> tuple[Floats, Floats]:
+        """The weighted days and deaths, each periods x people. `count` is how often each counts.
 
-        `count` is how often each person counts. A weight is stabilised by the rate of transplant
-        among all who were as ill at the cross-section, which the survival model knows too.
+        A weight is stabilised by the rate of transplant among all who were as ill at the
+        cross-section, which the survival model knows too.
         """
         period, size = period_of(cuts, self.days), CLASSES * len(cuts)
-        cells = self.severity * len(cuts) + period
+        cells, completed = self.severity * len(cuts) + period, courses.completed[self.last]
         grafts, leaving, partly = (
             np.bincount(cells, count * own, size).reshape(CLASSES, -1)
-            for own in (self.grafted, 1.0, self.days - cuts[period])
+            for own in (self.grafted * (1 - completed), 1.0, self.days - cuts[period])
         )
         through = leaving.sum(axis=1, keepdims=True) - leaving.cumsum(axis=1)
-        days = partly + through * np.diff(cuts, append=cuts[-1])
-        usual = np.divide(grafts, days, out=np.zeros(days.shape), where=days > 0)
+        raw = partly + through * np.diff(cuts, append=cuts[-1])
+        usual = np.divide(grafts, raw, out=np.zeros(raw.shape), where=raw > 0)
         limit = np.log(heaviest(int(np.count_nonzero(np.bincount(self.patient)))))
-        weighted, last = _follow(
-            self.row,
-            self.time,
-            self.days,
-            self.severity,
-            self.ends,
-            hazard.rate,
-            cuts,
-            usual,
-            limit,
-        )
-        return weighted * count, last * count * self.died
+        cuts, (days, deaths) = np.append(cuts, np.inf), np.zeros((2, len(cuts), len(count)))
+        people = self.row, self.last, self.time, self.days, self.severity
+        weight = _follow(*people, self.ends, courses.hazard.rate, cuts, usual, limit, days)
+        deaths[period, np.arange(len(count))] = weight * self.died
+
+        people = courses.state[self.last], courses.frailty[self.last], self.days, self.severity
+        weight *= self.grafted * completed
+        steps, until = np.cumsum(STEP_DAYS), courses.closed - self.time
+        rates = courses.dying, usual + courses.lost
+        _complete(*people, period, until, weight, *rates, steps, cuts, days, deaths)
+        return days * count, deaths * count
 
 
 def period_of(cuts: Floats, days: Floats) -> Ints:
@@ -136,9 +143,9 @@ def survival_without_transplant(
     cuts = np.union1d(np.linspace(0, np.max(days), steps + 1), days)
     # One stabiliser must serve everyone here, since the table does not know how ill each was.
     people.severity[:] = 0
-    waited, deaths = people.follow(hazard, cuts, np.ones(len(people.row)))
+    waited, deaths = people.follow(Courses.none(hazard), cuts, np.ones(len(people.row)))
     totals = waited.sum(axis=1)[:-1]
-    dying = np.bincount(period_of(cuts, people.days), deaths, len(cuts))[:-1]
+    dying = deaths.sum(axis=1)[:-1]
     rates = np.divide(dying, totals, out=np.full(len(totals), np.nan), where=totals > 0)
     return np.exp(-np.r_[0, np.cumsum(rates * np.diff(cuts))])[np.searchsorted(cuts, days)]
 
@@ -146,6 +153,7 @@ def survival_without_transplant(
 @kernel
 def _follow(
     rows: Ints,
+    lasts: Ints,
     times: Floats,
     days: Floats,
     classes: Ints,
@@ -154,17 +162,20 @@ def _follow(
     cuts: Floats,
     usual: Floats,
     limit: float,
-) -> tuple[Floats, Floats]:
-    """Integrate each weight exactly: its log is a straight line between updates and cuts."""
-    weighted, last = np.zeros((len(cuts), len(rows))), np.zeros(len(rows))
-    most = np.exp(limit)
+    weighted: Floats,
+) -> Floats:
+    """Add to the `weighted` days, and give each person's weight at the end.
+
+    The integral is exact, since a weight's log is a straight line between updates and cuts.
+    """
+    final, most = np.zeros(len(rows)), np.exp(limit)
     for person in range(len(rows)):
         row, period, now, log, weight = rows[person], 0, 0.0, 0.0, 1.0
         while now < days[person]:
-            update_end = ends[row] - times[person]
-            period_end = cuts[period + 1] if period + 1 < len(cuts) else np.inf
-            until = min(update_end, period_end)
-            slope = rate[row] - usual[classes[person], period]
+            listed = row <= lasts[person]
+            update_end = ends[row] - times[person] if listed else days[person]
+            until = min(update_end, cuts[period + 1])
+            slope = (rate[row] if listed else 0.0) - usual[classes[person], period]
             next_log = log + slope * (until - now)
             next_weight = np.exp(min(next_log, limit))
             if abs(next_log - log) < 1e-7:
@@ -175,6 +186,40 @@ def _follow(
             weighted[period, person] += area
             now, log, weight = until, next_log, next_weight
             row += update_end <= until
-            period += period_end <= until
-        last[person] = weight
-    return weighted, last
+            period += cuts[period + 1] <= until
+        final[person] = weight
+    return final
+
+
+@kernel
+def _complete(
+    states: Ints,
+    frailties: Floats,
+    starts: Floats,
+    classes: Ints,
+    periods: Ints,
+    ends: Floats,
+    weights: Floats,
+    dying: Floats,
+    usual: Floats,
+    steps: Floats,
+    cuts: Floats,
+    days: Floats,
+    deaths: Floats,
+) -> None:
+    """Add the days and deaths expected of recipients, for as long as others were followed."""
+    for person in range(len(states)):
+        now, weight, period, step = starts[person], weights[person], periods[person], 0
+        below = int(frailties[person])
+        part, rates = frailties[person] - below, dying[states[person]]
+        while now < ends[person] and weight > NEGLIGIBLE and step < len(steps):
+            step_end = starts[person] + steps[step]
+            until = min(step_end, cuts[period + 1], ends[person])
+            hazard = (1 - part) * rates[below, step] + part * rates[below + 1, step]
+            decay = hazard + usual[classes[person], period] + 1e-9
+            gone = weight * (1 - np.exp(-decay * (until - now)))
+            days[period, person] += gone / decay
+            deaths[period, person] += gone / decay * hazard
+            now, weight = until, weight - gone
+            step += step_end <= until
+            period += cuts[period + 1] <= until

@@ -64,7 +64,7 @@ def forecast(
     benefit = with_graft - without[[0, 2, 1]]
 
     terms, support = (*model.waiting.terms, *model.graft.terms), model.support
-    blanks = [(own, _blank(own, people, candidates, donor)) for own in terms]
+    blanks = [(own, _blank(own, people, candidates, donor)) for own in terms if not own.filled_by]
     pair = support.recipient_class(candidates, people), support.donor_class(donor, people)
     return Forecast(
         horizons,
@@ -82,8 +82,7 @@ def forecast(
 
 
 def _blank(term: Term, people: int, candidates: Columns, donor: Columns) -> Bools:
-    values = (donor if term.donor else candidates).get(term.column, np.nan)
-    return np.broadcast_to(np.isnan(term.of(values)), people)
+    return np.broadcast_to(np.isnan(term.of(candidates, donor)), people)
 
 
 def _years(

@@ -28,6 +28,9 @@ class ModelCheck(Record):
     auc: StoredEstimate
     slope: StoredEstimate  # of calibration
     observed_to_expected: StoredEstimate
+    # The share of the "observed" deaths that are only expected ones, of recipients whose like
+    # were never left waiting. So far, the check is of one model against another.
+    inferred: float = 0.0
 
 
 class BenefitModel(Record):

@@ -3,15 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import brentq
 
-from graftwise._types import Bools, Floats, Ints
+from graftwise._types import Bools, Floats
 from graftwise.matching.benefit.curves import Fit, Form
 from graftwise.matching.benefit.terms import chain_precision
 
 # The priors of the baseline are weak. They keep a period with no deaths in some refit finite.
 USUAL_HAZARD, HAZARD_SPREAD, HAZARD_STEP = 0.2, 5.0, 1.5
 USUAL_FADING, FADING_SPREAD, MOST_FADING = 0.3, 0.3, 2.0
-MOST_STEPS = 60
+MOST_STEPS, MOST_LOG = 60, 10.0
 CLOSE = 1e-6  # of the log likelihood to its greatest value
 
 
@@ -20,8 +21,7 @@ class Observed(NamedTuple):
 
     matrix: Floats  # terms x rows
     years: Floats  # periods x rows
-    events: Floats  # for each row, the weight of its event, or 0
-    period: Ints  # the one in which its follow-up ended
+    events: Floats  # the same
 
 
 def fit_hazards(form: Form, precision: Floats, seen: Observed) -> Fit:
@@ -62,6 +62,27 @@ def fit_hazards(form: Form, precision: Floats, seen: Observed) -> Fit:
     return Fit(coefficients=found[:terms], baseline=found[terms:-1], fading=fading)
 
 
+def fit_apart(form: Form, precision: Floats, seen: Observed, flag: str) -> Fit:
+    """The rows that have a harmful `flag` give its coefficient, and the others give the rest."""
+    place = next((n for n, term in enumerate(form.terms) if term.column == flag), None)
+    if place is None:
+        return fit_hazards(form, precision, seen)
+    term, flagged = form.terms[place], seen.matrix[place] > 0
+    fit = fit_hazards(form, precision, Observed(*(own[:, ~flagged] for own in seen)))
+    matrix, years, events = (own[:, flagged] for own in seen)
+    expected, happened = (form.hazards(fit, matrix) * years).sum(axis=1), events.sum(axis=1)
+    fade = np.exp(-fit.fading * form.log_times * term.acute)
+
+    def score(beta: float) -> float:
+        excess = happened - expected * np.exp(beta * fade)
+        return float(fade @ excess - beta * precision[place, place])
+
+    coefficients = list(fit.coefficients)
+    if score(0) > 0:
+        coefficients[place] = brentq(score, 0, MOST_LOG) if score(MOST_LOG) < 0 else MOST_LOG
+    return fit.model_copy(update={"coefficients": tuple(coefficients)})
+
+
 def _newton_step(score: Floats, information: Floats, lowest: Bools, highest: Bools) -> Floats:
     """What is at a limit stays there, if either its slope or the step would take it past."""
     free = ~((lowest & (score <= 0)) | (highest & (score >= 0)))
@@ -79,10 +100,8 @@ class _Likelihood:
     def __init__(self, form: Form, seen: Observed) -> None:
         self.seen, self.acute, self.log_times = seen, form.acute, form.log_times
         self.sides = seen.matrix[self.acute], seen.matrix[~self.acute]
-        rows = np.flatnonzero(seen.events)
-        by_period = (seen.period[rows] == np.arange(len(form.cuts))[:, None]) * seen.events[rows]
-        self.events = by_period.sum(axis=1)
-        self.sums = seen.matrix[:, rows] @ by_period.T  # terms x periods, over the events
+        self.events = seen.events.sum(axis=1)
+        self.sums = seen.matrix @ seen.events.T  # terms x periods, over the events
 
     def _parts(self, theta: Floats) -> tuple[Floats, Floats, Floats]:
         """The coefficients, the baseline, and what is left of an acute effect in each period."""

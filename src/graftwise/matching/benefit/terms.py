@@ -25,6 +25,7 @@ class Effect(NamedTuple):
     harmful: bool = False
     acute: bool = False
     donor: bool = False
+    filled_by: str | None = None
 
 
 WAITING = (
@@ -34,7 +35,12 @@ WAITING = (
     Effect("albumin", (4, 1.5), 1, 0.5, harmful=True, acute=True),
     Effect("age", (0, 90), 10, 0.3),
     Effect("female", spread=0.3),
-    Effect("cancer", harmful=True),
+    Effect("cancer", spread=0.5, harmful=True),
+    # A tumour adds a risk of its own, which matters less beside a liver that is failing anyway.
+    *(
+        Effect(own, (6, 20), 10, 1.5, harmful=True, acute=True, filled_by="cancer")
+        for own in SCORES
+    ),
     Effect("retransplant", spread=0.5),
 )
 GRAFT = (
@@ -65,6 +71,9 @@ def choose_terms(
     disclosure = Disclosure(patients, np.zeros(len(patients)))
     groups: list[tuple[list[Term], float]] = []
     for effect in effects:
+        flag = candidates.get(effect.filled_by or "", np.zeros(0))
+        if effect.filled_by and not _varies(flag, disclosure):
+            continue
         if effect.column in (donors if effect.donor else candidates):
             groups.append((_segments(effect), effect.spread))
     for donor, columns in enumerate((candidates, donors)):
@@ -74,10 +83,11 @@ def choose_terms(
     terms: list[Term] = []
     blocks = []
     for group, spread in groups:
-        values = [own.of((donors if own.donor else candidates)[own.column]) for own in group]
+        values = [own.of(candidates, donors) for own in group]
         if _varies(np.sum(values, axis=0), disclosure):
             for term, own in zip(group, values, strict=True):
-                terms.append(term.model_copy(update={"usual": round(float(np.nanmean(own)), 1)}))
+                usual = 0.0 if term.column == "urgent" else round(float(np.nanmean(own)), 1)
+                terms.append(term.model_copy(update={"usual": usual}))
             blocks.append(chain_precision(len(group), spread, BEND))
     precision, place = np.zeros((len(terms), len(terms))), 0
     for block in blocks:
@@ -93,7 +103,7 @@ def chain_precision(size: int, spread: float, step: float) -> Floats:
 
 
 def _segments(effect: Effect) -> list[Term]:
-    shared = {key: getattr(effect, key) for key in ("column", "unit", "harmful", "acute", "donor")}
+    shared = {key: own for key, own in effect._asdict().items() if key in Term.model_fields}
     return [Term(start=start, end=end, **shared) for start, end in pairwise(effect.knots)]
 
 

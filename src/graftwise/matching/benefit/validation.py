@@ -4,7 +4,7 @@ The folds are of patients. Each learns its own terms, periods, coefficients and 
 """
 
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,7 +37,9 @@ class _Fold(NamedTuple):
 
     waiting: Floats  # the risk of death
     graft: Floats
-    waited: Floats  # the cumulative hazard of transplant, until the horizon or the exit
+    waited: Floats  # the hazard of transplant that weights allow for, until the horizon or the exit
+    completed: Floats  # the share of each transplant that they do not; this has no horizons
+    inferred: Floats  # the risk that would have remained at the transplant
 
 
 def validate_benefit(
@@ -61,10 +63,7 @@ def validate_benefit(
     found = (workers or Workers()).map("Validating the models of benefit", work, trained)
 
     checks = []
-    for name, people, form in (
-        ("waiting", sections, design.waiting),
-        ("graft", recipients, design.graft),
-    ):
+    for people, form in ((sections, design.waiting), (recipients, design.graft)):
         sample = _sample(design, people, days, suppress_below)
         held = (np.isin(people.patient, fold.test) for fold in folds)
         splits = [Split(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held]
@@ -73,8 +72,7 @@ def validate_benefit(
             lived = own.disclosure.size(people.days >= day)
             fewest = min(own.disclosure.size(own.y == 1), lived)
             if day <= form.followed * YEAR and fewest >= max(TO_JUDGE, suppress_below):
-                scored = _held_out(own, people, splits, found)
-                checks.append(_check("graft" if name == "graft" else "waiting", day, scored))
+                checks.append(_check(people, day, _held_out(own, people, splits, found)))
     return tuple(checks)
 
 
@@ -90,12 +88,17 @@ def _fit_fold(design: BenefitDesign, days: tuple[float, ...], train: Ints) -> _F
         matrix = term_matrix(form.terms, len(rows), at_rows(design.candidates, rows), donors)
         risks.append(1 - form.survival(form.hazards(own, matrix), years))
 
-    hazard = design.transplant.fit(np.bincount(train, minlength=history.patients).astype(float))
-    listing, waited = history.updates.listing[sections.row], []
-    for day in days:
-        until = sections.time + np.minimum(sections.days, day)
-        waited.append(hazard.cumulative(history.update_at(listing, until), until))
-    return _Fold(risks[0], risks[1], waited - hazard.cumulative(sections.row, sections.time))
+    weight = np.bincount(train, minlength=history.patients).astype(float)
+    courses = design.courses.fit(weight, design.transplant.fit(weight))
+    hazard, listing = courses.hazard, history.updates.listing[sections.row]
+    waited, inferred = np.zeros((2, len(days), len(listing)))
+    for place, day in enumerate(days):
+        until = np.minimum(sections.time + day, sections.ends[sections.last])
+        waited[place] = hazard.cumulative(history.update_at(listing, until), until)
+        early = sections.grafted & (sections.days < day)
+        inferred[place, early] = courses.risk(sections.last[early], day - sections.days[early])
+    waited -= hazard.cumulative(sections.row, sections.time)
+    return _Fold(risks[0], risks[1], waited, courses.completed[sections.last], inferred)
 
 
 def _sample(
@@ -114,31 +117,34 @@ def _sample(
 def _held_out(
     sample: Sample, people: Sections | Recipients, splits: list[Split], folds: list[_Fold]
 ) -> HeldOutRisks:
-    assert sample.follow_up
-    risk, refit, weight, waited = np.zeros((4, len(sample.y)))
+    risk, refit, weight, waited, completed, inferred = np.zeros((6, len(sample.y)))
     for (train, test, _), watched, fold in zip(splits, watched_rows(splits), folds, strict=True):
         own = (fold.waiting if isinstance(people, Sections) else fold.graft)[sample.focus]
         risk[test], refit[watched] = own[test], own[watched]
         weight[test] = sample.weights(train)[test]
         if isinstance(people, Sections):
-            waited[test] = fold.waited[sample.focus, test]
-    if isinstance(people, Sections):
-        weight[people.grafted & (people.days < sample.follow_up.horizon)] = 0
+            waited[test], completed[test] = fold.waited[sample.focus, test], fold.completed[test]
+            inferred[test] = fold.inferred[sample.focus, test]
+    if isinstance(people, Sections) and sample.follow_up:
+        weight *= np.where(people.grafted & (people.days < sample.follow_up.horizon), completed, 1)
         for severity in np.unique(people.severity[weight > 0]):
             rows = (alike := people.severity == severity) & (weight > 0)
             weight[rows] *= stabilised(waited[rows])
             weight[rows] *= alike.sum() / weight[rows].sum()
-    return HeldOutRisks(sample.y, risk[None], weight[None], sample.patients, splits, refit[None])
+    y = sample.y + inferred
+    return HeldOutRisks(y, risk[None], weight[None], sample.patients, splits, refit[None])
 
 
-def _check(model: Literal["waiting", "graft"], days: float, scored: HeldOutRisks) -> ModelCheck:
+def _check(people: Sections | Recipients, days: float, scored: HeldOutRisks) -> ModelCheck:
     """Rounded, since in full these figures would give back counts of deaths."""
+    deaths = scored.weight[0] * scored.y
     return ModelCheck(
-        model=model,
+        model="waiting" if isinstance(people, Sections) else "graft",
         days=days,
         auc=summary.auc(scored).rounded(),
         slope=summary.slope(scored).rounded(),
         observed_to_expected=StoredEstimate.of(scored.measure(_log_ratio).ratio()).rounded(),
+        inferred=round(float(deaths[~people.died].sum() / deaths.sum()), 2),
     )
 
 

@@ -79,6 +79,7 @@ class TransplantDesign:
         self.years = np.maximum(days, 0) * self.offered / YEAR
         self.grafted = np.zeros(len(updates))
         self.grafted[self.last] = np.isin(listings.reason, (TRANSPLANTED, LIVING_DONOR))
+        self.grafted *= self.offered & (self.ends >= opening(history))
 
         columns = candidate_columns(history, further)
         score = next((columns[name] for name in SCORES if name in columns), 0)
@@ -91,15 +92,17 @@ class TransplantDesign:
 
     def fit(self, weight: Floats | None = None) -> TransplantHazard:
         """`weight` is how often each patient counts. Those who do not count get a hazard too."""
+        size = len(self.patient)
+        count = np.ones(size) if weight is None else np.asarray(weight, float)[self.patient]
+        rows = np.flatnonzero(count * (self.years + self.grafted))
+        years, events = (count * self.years)[None, rows], (count * self.grafted)[None, rows]
+        if not events.any():
+            return self.accumulated(np.zeros(size))
+        fit = fit_hazards(self.form, self.precision, Observed(self.matrix[:, rows], years, events))
+        return self.accumulated(self.form.hazards(fit, self.matrix)[0] * self.offered / YEAR)
+
+    def accumulated(self, rate: Floats) -> TransplantHazard:
         times, first = self.history.updates.time, self.history.first_update
-        count = np.ones(len(times)) if weight is None else np.asarray(weight, float)[self.patient]
-        rows = np.flatnonzero(count * self.years)
-        years, events = (count * self.years)[None, rows], (count * self.grafted)[rows]
-        rate = np.zeros(len(times))
-        if events.any():
-            seen = Observed(self.matrix[:, rows], years, events, np.zeros(len(rows), np.int64))
-            fit = fit_hazards(self.form, self.precision, seen)
-            rate = self.form.hazards(fit, self.matrix)[0] * self.offered / YEAR
         own = rate * (self.ends - times)
         total = np.cumsum(own) - own
         return TransplantHazard(times, rate, total - np.repeat(total[first[:-1]], np.diff(first)))
