@@ -9,11 +9,13 @@ import pandas as pd
 from graftwise._paths import MANIFEST, user_path
 from graftwise._stored import read_toml
 from graftwise.api.destinations import bad_output, check_destination, replacing
+from graftwise.errors import InputError, Message, Setting
 from graftwise.intake.reading import table_source
+from graftwise.matching.benefit import model as benefit
 from graftwise.matching.evidence.stored import load_run
-from graftwise.matching.offer.ranking import Ranking, rank
+from graftwise.matching.offer.ranking import GraftRun, Ranking, rank
 from graftwise.matching.settings import MatchSettings
-from graftwise.modelfile.mapping import MappingSource, read_mapping
+from graftwise.modelfile.mapping import Mapping, MappingSource, read_mapping
 from graftwise.report.offer import offer_content, offer_page, offer_summary
 from graftwise.saving import clear_leftovers, is_vacant
 from graftwise.settings.study import merged
@@ -75,20 +77,42 @@ def match(
 ) -> Match:
     """``match("run", "donor.csv", "list.xlsx", abo="identical").chosen``
 
+    With a simulation's folder, and ``policy="benefit"``, it ranks by the years gained.
     `settings` is a TOML file. The keywords are its keys, and are laid over it. `mapping` is a
     mapping file, or its content, for the model's columns in either file.
     """
     file = None if settings is None else user_path(settings)
     content = merged(read_toml(file, "settings file") if file else {}, options)
-    source = file.name if file else "The options"
+    source, folder = file.name if file else "The options", user_path(run)
+    if _is_simulation(folder):
+        content.setdefault("policy", "benefit")
     mapped = read_mapping(mapping, MatchSettings.checked(content, source).units)
     reading = mapped.data.model_dump(include=set(FileSettings.model_fields), exclude_defaults=True)
     asked = MatchSettings.checked(merged({"data": reading}, content), source)
     first, second = table_source(donors), table_source(waitlist)
-    ranking = rank(*load_run(user_path(run)), first, second, asked, mapped)
+    ranking = rank(_load(folder, asked, mapped), first, second, asked, mapped)
     map_file = user_path(mapping) if isinstance(mapping, str | os.PathLike) else None
     inputs = file, map_file, first, second
     return Match(ranking, [path for path in inputs if isinstance(path, Path)])
+
+
+def _is_simulation(run: Path) -> bool:
+    """Whether it is a simulation's folder, or the model of benefit from one."""
+    return run.name == benefit.FILE or (run / benefit.FILE).is_file()
+
+
+def _load(run: Path, settings: MatchSettings, mapping: Mapping) -> GraftRun | benefit.BenefitModel:
+    if not _is_simulation(run) and settings.policy != "benefit":
+        return GraftRun(*load_run(run))
+    if settings.policy in ("guarded", "unguarded"):
+        raise InputError(
+            f"The published rule needs a study of graft survival, and {run} is a simulation.",
+            Message("Give that study's run folder, or ", Setting(("policy",), "benefit"), "."),
+        )
+    if mapping.derived or any(own.model_fields_set - {"unit"} for own in mapping.columns.values()):
+        mend = "Give the columns the names that they had in the simulation's files."
+        raise InputError("A mapping does not apply to a model of benefit.", mend)
+    return benefit.load_benefit(run)
 
 
 def _destination(folder: Location, inputs: list[Path]) -> Path:

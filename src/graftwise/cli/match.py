@@ -14,13 +14,16 @@ if TYPE_CHECKING:
 
 @options.reads_a_table
 def match(
-    run: Annotated[Path, typer.Argument(help="A run folder.")],
+    run: Annotated[Path, typer.Argument(help="A study's run folder, or a simulation's.")],
     donor: Path = flag("FILE", "One or more donors, a row each.", default=...),
     waitlist: Path = flag("FILE", "The candidates, a row each.", default=...),
     out: Path = flag("DIR", "The offer's folder.", default=Path("offer")),
     settings: Path | None = flag("FILE", "A TOML file of settings."),
+    policy: str | None = flag(
+        "NAME", "guarded, unguarded, benefit, meld, meld-na, meld-3 or waiting-time."
+    ),
     abo: str | None = flag("RULE", "compatible (the default) or identical."),
-    shortlist: int | None = flag("N", "How many to rank; by default, 5."),
+    shortlist: int | None = flag("N", "How many to rank; by default 5, or 50 by benefit."),
     survival_margin: float | None = flag("POINTS", "The least gap that counts: 3."),
     loss_margin: float | None = flag("POINTS", "The same for the loss index: 5."),
     interaction_margin: float | None = flag(
@@ -45,6 +48,7 @@ def match(
         waitlist,
         settings,
         mapping=map,
+        policy=policy,
         abo=abo,
         shortlist=shortlist,
         survival_margin=survival_margin,

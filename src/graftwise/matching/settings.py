@@ -1,11 +1,12 @@
 """The settings of an offer: the content of a `match.toml`."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from graftwise._records import FORMAT, Format, Record
-from graftwise.errors import Setting
+from graftwise.errors import Setting, listing, suggestion
+from graftwise.matching.policies.names import BENEFIT_SHORTLIST, SHORTLIST, built_in, built_ins
 from graftwise.tables.settings import FileSettings, Values
 
 SETTINGS = Setting(("settings",), words="settings")  # the file itself, for messages
@@ -58,7 +59,8 @@ class DonorLimits(Record):
 class MatchSettings(Record):
     format: Format = FORMAT
     abo: Literal["compatible", "identical"] = "compatible"
-    shortlist: int = Field(5, ge=1, le=50)
+    policy: str = "guarded"  # a built-in one's key; by default it follows from `guard`
+    shortlist: int = Field(SHORTLIST, ge=1, le=50)  # by default, 50 for benefit
     survival_margin: float = Field(3, ge=0.5, le=100)  # in points, so 0.03 is a slip
     loss_margin: float = Field(5, ge=0.5, le=100)
     interaction_margin: float = Field(1.5, ge=1.1, le=100)  # an odds ratio
@@ -73,7 +75,29 @@ class MatchSettings(Record):
     data: FileSettings = FileSettings()
     donor_data: FileSettings | None = None  # for the donor file, where it differs
 
-    @property
-    def policy(self) -> str:
-        """Its name among the `POLICIES`."""
-        return "guarded" if self.guard else "unguarded"
+    @model_validator(mode="before")
+    @classmethod
+    def _name_the_policy(cls, content: Any) -> Any:
+        if not isinstance(content, dict):
+            return content
+        guard, text = content.get("guard"), content.get("policy")
+        if not isinstance(text, str):
+            return content
+        offered = [key for key in built_ins() if key != "lottery"]
+        if not (own := built_in(text)) or own.key not in offered:
+            near = suggestion(text.lower(), offered)
+            mend = near if near.startswith("Did") else f"Choose from {listing(offered)}."
+            raise ValueError(f'"{text}" is not a policy for an offer. {mend}')
+        if own.key in ("guarded", "unguarded") and guard is (own.key == "unguarded"):
+            raise ValueError(
+                f'the policy "{text}" is the {own.key} rule, but guard is {str(guard).lower()}. '
+                "Remove one of the two."
+            )
+        usual = {"shortlist": BENEFIT_SHORTLIST} if own.key == "benefit" else {}
+        return usual | content | {"policy": own.key, "guard": own.key != "unguarded"}
+
+    @model_validator(mode="after")
+    def _follow_the_guard(self) -> "MatchSettings":
+        if not self.guard:
+            object.__setattr__(self, "policy", "unguarded")
+        return self

@@ -7,18 +7,27 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from graftwise._words import plain
-from graftwise.matching.offer.ranking import Donor, Ranking
+from graftwise.matching.benefit.model import BenefitModel
+from graftwise.matching.offer.ranking import Donor, GraftRun, Ranking
+from graftwise.matching.policies.names import built_ins
 from graftwise.matching.reading.published_scores import SCORE_LABELS
-from graftwise.report import pages, phrases
+from graftwise.matching.settings import MatchSettings
+from graftwise.modelfile.model import NOTICE
+from graftwise.report import offer_benefit, pages, phrases
 from graftwise.report.document import TextTable
 
 PRIVATE = "It holds patient data: keep it, and offer.csv, as you would a medical record."
 LISTED = 2000  # rows of each folded kind on the page, shared among the donors
 NAMED = 8
+CARDS = 5  # of a long shortlist by benefit; the rest of it is a table
 DETAILS = 80  # of a donor's columns
 AUTHORS = "Briceño et al. (2014)"
 REFERENCE = "Journal of Hepatology, doi:10.1016/j.jhep.2014.05.039"
-_FOLDED = {"excluded": "Excluded", "not shortlisted": "Eligible, but not shortlisted"}
+_FOLDED = {
+    "rest": "The rest of the shortlist",
+    "excluded": "Excluded",
+    "not shortlisted": "Eligible, but not shortlisted",
+}
 
 
 class DonorSection(NamedTuple):
@@ -30,16 +39,21 @@ class DonorSection(NamedTuple):
     remarks: list[str]
     alarms: list[str]
     shortlist: list[tuple[Any, list[tuple[str, str]]]]  # each row, and its labelled figures
+    years: dict[str, offer_benefit.YearsTable]  # of each of them, from a model of benefit
     unresolved: TextTable | None
     folded: list[tuple[str, TextTable]]
 
 
 def offer_page(ranking: Ranking) -> str:
+    graft = ranking.run if isinstance(ranking.run, GraftRun) else None
     return pages.fill(
         "offer.html",
         (),
         ranking=ranking,
-        model=ranking.model,
+        model=graft and graft.model,
+        title=graft.model.title if graft else "Transplant benefit",
+        simulated="model" in ranking.table,
+        notice=_notice(ranking),
         private=PRIVATE,
         made=_made(ranking),
         standing=standing(ranking),
@@ -54,7 +68,7 @@ def offer_content(ranking: Ranking) -> dict[str, Any]:
 
     def candidate(row: Any, figures: list[tuple[str, str]]) -> dict[str, Any]:
         keys = "candidate", "decision", "reason", "urgent", "check", "prediction_note"
-        places = {"rank": int(row.rank), "paper_rank": int(row.paper_rank)}
+        places = {"rank": int(row.rank), "paper_rank": _paper_rank(row)}
         return {key: getattr(row, key) for key in keys} | places | {"figures": figures}
 
     def table(own: TextTable) -> dict[str, Any]:
@@ -85,18 +99,27 @@ def offer_summary(ranking: Ranking) -> list[str]:
     lines += [f"\nAlarm: {alarm}" for alarm in ranking.alarms]
     for donor, rows in _by_donor(ranking):
         lines += ["", f"Donor {donor.name}: {_headline(donor, rows)} {_unguarded(rows)}".strip()]
-        lines += [f"  {r.rank}. {r.candidate}. {r.reason}" for r in _shortlist(rows)[:NAMED]]
-        lines += [f"  Check: {alarm}" for alarm in _alarms(donor, rows)]
+        for row in _leading(ranking, rows)[:NAMED]:
+            lines.append(f"  {row.rank}. {row.candidate}. {row.reason}")
+            if isinstance(ranking.run, BenefitModel):
+                lines += [f"       {line}" for line in offer_benefit.lines(ranking.run, row)]
+        lines += [f"  Check: {alarm}" for alarm in _alarms(ranking, donor, rows)]
         lines += [f"  {note}" for note in [_outsiders(rows)] if note]
-    return [*lines, "", *_cautions(ranking), ranking.model.use.notice]
+    return [*lines, "", *_cautions(ranking), _notice(ranking)]
 
 
 def standing(ranking: Ranking) -> str:
     """What the model is allowed to do, and why."""
-    settings, why = ranking.settings, ranking.evidence.reason
+    settings, run = ranking.settings, ranking.run
+    if settings.policy == "benefit" and isinstance(run, BenefitModel):
+        return offer_benefit.standing(run, settings)
+    if settings.policy not in ("guarded", "unguarded") or not isinstance(run, GraftRun):
+        order = built_ins()[settings.policy].description
+        return f"{order} The urgent come before all others. The model's figures change nothing."
+    why = run.evidence.reason
     if not settings.guard:
         return f"The guard is off, so a patient may be passed over just for being sick. {why}"
-    if not ranking.evidence.may_reorder:
+    if not run.evidence.may_reorder:
         return f"The order stays MELD's, or the allocation score's. {why}"
     return f"A candidate goes ahead of a sicker one only where this organ suits them better. {why}"
 
@@ -111,12 +134,29 @@ def _by_donor(ranking: Ranking) -> Iterator[tuple[Donor, pd.DataFrame]]:
 
 
 def _cautions(ranking: Ranking) -> list[str]:
-    model = ranking.model
+    if isinstance(ranking.run, BenefitModel):
+        return [*offer_benefit.cautions(ranking.run), *ranking.warnings]
+    model = ranking.run.model
     return [*(line for line in model.cautions() if line != model.use.notice), *ranking.warnings]
 
 
 def _shortlist(rows: pd.DataFrame) -> list[Any]:
     return list(rows[rows["rank"].notna()].itertuples())
+
+
+def _leading(ranking: Ranking, rows: pd.DataFrame) -> list[Any]:
+    """The shortlist; or, by benefit, its head and whoever is first in the usual order."""
+    if ranking.settings.policy != "benefit":
+        return _shortlist(rows)
+    return [row for row in _shortlist(rows) if row.rank <= CARDS or row.usual_place == 1]
+
+
+def _notice(ranking: Ranking) -> str:
+    return ranking.run.model.use.notice if isinstance(ranking.run, GraftRun) else NOTICE
+
+
+def _paper_rank(row: Any) -> int | None:
+    return int(row.paper_rank) if "paper_rank" in row._fields else None
 
 
 def _headline(donor: Donor, rows: pd.DataFrame) -> str:
@@ -132,6 +172,9 @@ def _headline(donor: Donor, rows: pd.DataFrame) -> str:
 
 
 def _unguarded(rows: pd.DataFrame) -> str:
+    if "paper_rank" not in rows:
+        usual = rows[rows.usual_place.eq(1).fillna(False) & (rows.decision != "chosen")]
+        return "".join(f"Sickest first would choose {name}." for name in usual.candidate)
     theirs = rows[rows.paper_rank.eq(1).fillna(False)]
     if theirs.empty:
         return ""
@@ -144,10 +187,12 @@ def _names(rows: pd.DataFrame) -> str:
     return phrases.some(rows.candidate.tolist(), NAMED)
 
 
-def _alarms(donor: Donor, rows: pd.DataFrame) -> list[str]:
+def _alarms(ranking: Ranking, donor: Donor, rows: pd.DataFrame) -> list[str]:
     if donor.unusable:
         return ["Give the donor's blood group as O, A, B or AB in the donor file, and rank again."]
     alarms, first = [], rows.iloc[0]
+    if first.decision == "chosen" and isinstance(ranking.run, BenefitModel):
+        alarms += offer_benefit.harm(ranking.run, first)
     if len(contenders := rows[rows.might_come_first == "yes"]):
         alarms.append(
             f"{_names(contenders)} could not be ranked, and might come first. Mend the data, and "
@@ -177,16 +222,21 @@ def _sections(ranking: Ranking) -> Iterator[DonorSection]:
     for donor, rows in _by_donor(ranking):
         kinds = dict(list(rows.groupby("decision")))
         unresolved = None if donor.unusable else kinds.get("unresolved")
+        leading, run = _leading(ranking, rows), ranking.run
+        benefit = run if isinstance(run, BenefitModel) else None
+        if len(rest := rows[rows["rank"].notna()].drop([row.Index for row in leading])):
+            kinds["rest"] = rest
         yield DonorSection(
             donor.name,
             _details(donor),
             _headline(donor, rows),
             [line for line in (_unguarded(rows), _outsiders(rows)) if line],
-            _alarms(donor, rows),
-            [(row, _figures(row)) for row in _shortlist(rows)],
-            None if unresolved is None else _table("Not ranked", unresolved, most),
+            _alarms(ranking, donor, rows),
+            [(row, _figures(row)) for row in leading],
+            {row.candidate: offer_benefit.table(benefit, row) for row in leading if benefit},
+            None if unresolved is None else _table("Not ranked", unresolved, most, benefit),
             [
-                (f"{title} ({len(kinds[kind]):,})", _table(title, kinds[kind], most))
+                (f"{title} ({len(kinds[kind]):,})", _table(title, kinds[kind], most, benefit))
                 for kind, title in _FOLDED.items()
                 if kind in kinds
             ],
@@ -199,7 +249,9 @@ def _details(donor: Donor) -> list[tuple[str, str]]:
 
 
 def _figures(row: Any) -> list[tuple[str, str]]:
-    figures = [("Survival", _span(row.survival_low, row.survival_high, "%"))]
+    figures = []
+    if "survival" in row._fields:
+        figures.append(("Survival", _span(row.survival_low, row.survival_high, "%")))
     if "loss_index" in row._fields:
         figures.append(("Loss index", _span(row.loss_index_low, row.loss_index_high, "")))
     figures.append(("Blood group", row.blood_group or "–"))
@@ -215,42 +267,72 @@ def _span(low: float, high: float, sign: str) -> str:
     return next(ends) if low == high else " to ".join(ends)
 
 
-def _table(title: str, rows: pd.DataFrame, most: int) -> TextTable:
+def _table(title: str, rows: pd.DataFrame, most: int, benefit: BenefitModel | None) -> TextTable:
     """Few columns, so that it fits a phone and a sheet of paper. offer.csv has every figure."""
-    lines, eligible = [], rows.decision.iloc[0] == "not shortlisted"
+    lines, eligible = [], bool(rows.usual_place.notna().all())
     for row in rows[:most].itertuples():
         remarks = (row.check, row.prediction_note) if eligible else ()
         notes = "; ".join(note for note in remarks if note not in row.reason)
-        why = row.reason.partition(": ")[2]  # the table's title says the rest
+        ranked = pd.notna(row.rank)
+        why = row.reason if ranked else row.reason.partition(": ")[2]  # the title says the rest
         score = "–" if pd.isna(row.allocation_score) else plain(row.allocation_score)
+        if eligible and benefit:
+            score = offer_benefit.gain(benefit, row)
+        elif eligible:
+            score = _span(row.survival_low, row.survival_high, "%")
         lines.append(
             [
-                row.candidate + (" (urgent)" if row.urgent == "yes" else ""),
+                (f"{row.rank}. " if ranked else "")
+                + row.candidate
+                + (" (urgent)" if row.urgent == "yes" else ""),
                 why + (f" Note: {notes}." if notes else ""),
                 row.blood_group or "–",
-                _span(row.survival_low, row.survival_high, "%") if eligible else score,
+                score,
             ]
         )
     note = (
         f"The first {most:,} of {len(rows):,}; offer.csv has them all." if len(rows) > most else ""
     )
     header = ["Candidate", "Why", "Group", "Survival" if eligible else "Score"]
+    if eligible and benefit:
+        header[-1], note = "Gain", f"{offer_benefit.gain_note(benefit)} {note}".strip()
     return TextTable(title, title, header, lines, note, words=2)
 
 
 def _method(ranking: Ranking) -> list[str]:
-    settings, use = ranking.settings, ranking.model.use
+    settings, run = ranking.settings, ranking.run
+    by = {
+        "waiting_time": "",
+        "meld_na": "the highest MELD-Na or exception score, ",
+        "meld_3": "the highest MELD 3.0 or exception score, ",
+    }.get(settings.policy, "the highest allocation score or MELD, ")
+    lines = [
+        f"Blood groups must be {settings.abo}. The usual order is the urgent first, then {by}the "
+        f"longest wait, and the identifier. The first {settings.shortlist}, and all who are "
+        "urgent, make the shortlist."
+    ]
+    if isinstance(run, BenefitModel):
+        lines += offer_benefit.method(run, settings)
+    else:
+        lines += _graft_method(run, settings)
+    if len(ranking.donors) > 1:
+        lines.append(
+            "Donors were taken in the file's order, and nobody is chosen twice. A reserve for one "
+            "donor may be chosen for another: if an offer is declined, rank again."
+        )
+    return lines
+
+
+def _graft_method(run: GraftRun, settings: MatchSettings) -> list[str]:
+    use = run.model.use
     margins = f"predicted survival is at least {settings.survival_margin:g} points higher"
-    if ranking.evidence.loss:
+    if run.evidence.loss:
         margins += (
             f", or is within that margin while the loss index is {settings.loss_margin:g} points "
             "lower. The loss index, from 0 to 100, is the minimum-sensitivity network's output. "
             "It is not a calibrated risk"
         )
     lines = [
-        f"Blood groups must be {settings.abo}. The usual order is the urgent first, then the "
-        "highest allocation score or MELD, the longest wait, and the identifier. The first "
-        f"{settings.shortlist}, and all who are urgent, make the shortlist.",
         f"The unguarded rank follows {AUTHORS}, {REFERENCE}. It prefers a candidate whose "
         f"{margins}. Since a sicker patient does worse with any organ, that rule can put the "
         "sickest last.",
@@ -263,9 +345,6 @@ def _method(ranking: Ranking) -> list[str]:
         "time given below. A range means that a value was blank or doubtful; it is not a "
         "confidence interval. The model knows nothing of the risk of waiting.",
     ]
-    if len(ranking.donors) > 1:
-        lines.append(
-            "Donors were taken in the file's order, and nobody is chosen twice. A reserve for one "
-            "donor may be chosen for another: if an offer is declined, rank again."
-        )
+    if settings.policy not in ("guarded", "unguarded"):
+        del lines[1]
     return lines

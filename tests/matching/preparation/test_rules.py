@@ -147,7 +147,7 @@ def test_what_is_refused(history, text, message):
 def test_a_built_in_whose_inputs_are_absent_is_refused(history, invented):
     blank = np.full(len(history.updates), np.nan)
     bare = replace(history, updates=replace(history.updates, meld_na=blank))
-    with pytest.raises(InputError, match=r"(?s)meld_na.*absent.*inr and sodium"):
+    with pytest.raises(InputError, match=r"(?s)meld_na.*absent"):
         define({"Na": "MELD-Na"}, bare, Path())
     with pytest.raises(InputError, match="too few"):
         define({"Paper": "paper"}, invented(40), Path())

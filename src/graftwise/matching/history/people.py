@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from graftwise._types import Floats, Ints
+from graftwise._types import Bools, Floats, Ints, Texts
 from graftwise._words import name_key
 from graftwise.matching.history.events import Events
 from graftwise.matching.history.file import HistoryFile, words
@@ -61,14 +61,19 @@ def candidate_values(events: Events, absent: Absent) -> dict[str, Floats]:
     return done
 
 
-def _diagnosed(file: HistoryFile) -> Floats:
-    """Cancer, as the diagnosis has it. If none is a cancer, the diagnoses may be codes."""
+def names_cancer(diagnoses: Texts) -> Bools:
     cancer, denials = ("|".join(words("diagnoses")[key]) for key in ("cancer", "denials"))
-    cells = pd.Series(file.cells("diagnosis"), dtype=object).str.casefold().str.replace("_", " ")
+    cells = pd.Series(diagnoses, dtype=object).str.casefold().str.replace("_", " ")
     denied = re.compile(rf"\b(?:{denials})\b[^,;]*")
     found = cells.str.replace(denied, "", regex=True).str.contains(rf"\b(?:{cancer})")
-    file.note(found.to_numpy(bool), "the diagnosis was read as a cancer")
-    return np.where(~file.filled("diagnosis") | (not found.any()), np.nan, found.to_numpy(float))
+    return found.to_numpy(bool)
+
+
+def _diagnosed(file: HistoryFile) -> Floats:
+    """Cancer, as the diagnosis has it. If none is a cancer, the diagnoses may be codes."""
+    found = names_cancer(file.cells("diagnosis"))
+    file.note(found, "the diagnosis was read as a cancer")
+    return np.where(~file.filled("diagnosis") | (not found.any()), np.nan, found)
 
 
 def retransplants(events: Events) -> Floats:

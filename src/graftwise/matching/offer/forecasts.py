@@ -18,6 +18,8 @@ from graftwise.modelfile.model import Model
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.prediction import joined_span
 
+DIGITS = 4
+
 
 class Forecasts:
     """`survival`, `loss`, `sound` and `notes` have an entry for each pair."""
@@ -35,6 +37,16 @@ class Forecasts:
 
     def _predictor(self, fit: StoredFit) -> "Predictor":
         return Predictor(fit.parameters, self._evidence.columns_of(fit))
+
+    def columns(self) -> dict[str, Floats]:
+        """For the offer's table."""
+        found = {}
+        for name, limits in (("survival", self.survival), ("loss_index", self.loss)):
+            if limits is not None:
+                low, high = limits.round(DIGITS)
+                single = np.where(limits[0] == limits[1], low, np.nan)
+                found |= {name: single, f"{name}_low": low, f"{name}_high": high}
+        return found
 
     def shortlist(self, rows: Ints, urgent: Bools, criteria: Criteria) -> Shortlist:
         """For these pairs. The refits are consulted only where they could change the order."""

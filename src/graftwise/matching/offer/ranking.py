@@ -11,7 +11,9 @@ import pandas as pd
 
 from graftwise._types import Ints, Texts
 from graftwise.errors import Message, listing
+from graftwise.matching.benefit.model import BenefitModel
 from graftwise.matching.evidence.stored import Evidence
+from graftwise.matching.offer.benefits import Benefits
 from graftwise.matching.offer.eligibility import (
     Eligibility,
     Limit,
@@ -19,14 +21,15 @@ from graftwise.matching.offer.eligibility import (
     find_limits,
     limit_columns,
 )
-from graftwise.matching.offer.forecasts import Forecasts
+from graftwise.matching.offer.forecasts import DIGITS, Forecasts
 from graftwise.matching.offer.model_inputs import InputSources, PairInputs
 from graftwise.matching.offer.pairs import Pairs
 from graftwise.matching.offer.reasons import offer_reasons
 from graftwise.matching.policies.allocation import Offer, allocate
 from graftwise.matching.policies.decisions import Criteria, Margins
-from graftwise.matching.policies.ordering import POLICIES, unguarded
+from graftwise.matching.policies.ordering import POLICIES, sickest_first, unguarded
 from graftwise.matching.policies.shortlist import Shortlist
+from graftwise.matching.reading.benefit_inputs import number_columns
 from graftwise.matching.reading.candidates import Candidates, read_candidates, role_columns
 from graftwise.matching.reading.people_file import Bounded, PeopleFile, joined, role_setting
 from graftwise.matching.reading.published_scores import SCORE_LABELS, score_columns
@@ -39,7 +42,6 @@ from graftwise.tables.limits import RowLimit
 Data: TypeAlias = Path | pd.DataFrame
 MOST_DONORS, MOST_PAIRS = 200, 200_000
 NAMED = 200  # the most columns in one sentence
-DIGITS = 4
 _SIZES = {"matched": ""} | {s: f"size mismatch: the graft is {s}" for s in ("small", "large")}
 
 
@@ -50,12 +52,18 @@ class Donor(NamedTuple):
     urgent_barred: list[str]  # the urgent who still need an organ, but cannot have this one
 
 
+class GraftRun(NamedTuple):
+    """A study's model of the graft, and what it has earned."""
+
+    model: Model
+    evidence: Evidence
+
+
 @dataclass(frozen=True)
 class Ranking:
     """All that an offer's page and table are made from. It holds patients' data."""
 
-    model: Model
-    evidence: Evidence
+    run: GraftRun | BenefitModel
     settings: MatchSettings
     made: datetime  # in the local time zone
     donors: list[Donor]
@@ -66,43 +74,49 @@ class Ranking:
 
 
 def rank(
-    model: Model,
-    evidence: Evidence,
+    run: GraftRun | BenefitModel,
     donors: Data,
     waiting: Data,
     settings: MatchSettings,
     mapping: ColumnMapping,
 ) -> Ranking:
-    pairs, sources, limits = _read(model, evidence, donors, waiting, settings, mapping)
+    pairs = Pairs(*people_files(donors, waiting, settings), settings.pair)
+    source = InputSources(*run, pairs, mapping) if isinstance(run, GraftRun) else run
+    limits = _read(pairs, source, settings)
     people = read_candidates(pairs.waiting, settings)
     allowed = eligibility(pairs, people.status, limits, settings.abo == "identical")
     scores = pairs.published(people.age, people.meld)
-    known = {name: values for name, (values, _) in scores.items()}
-    known["meld"] = pairs.of_candidates(people.meld)
-    inputs = PairInputs(sources, known)
-    forecasts = Forecasts(model, evidence, inputs)
-    acts = evidence.may_reorder or not settings.guard
-    warnings = [*people.warnings, *_missing_inputs(sources, inputs, acts)]
+    forecasts: Forecasts | Benefits
+    if isinstance(source, BenefitModel):
+        forecasts = Benefits(source, pairs, people, settings, allowed.barred.ravel() == "")
+        warnings, trust = [*people.warnings, *forecasts.warnings], (0.0, 0.0)
+    else:
+        assert isinstance(run, GraftRun)
+        known = {name: values for name, (values, _) in scores.items()}
+        inputs = PairInputs(source, known | {"meld": pairs.of_candidates(people.meld)})
+        forecasts, trust = Forecasts(*run, inputs), run.evidence.trust
+        acts = not settings.guard or (settings.policy == "guarded" and run.evidence.may_reorder)
+        warnings = [*people.warnings, *_missing_inputs(source, inputs, acts)]
     if not pairs.waiting.role("id"):
         missing = "No identifier was found, so rows are named."
         warnings.append(Message(missing, " Name it with ", role_setting("id"), "."))
     if "size_match" not in scores:
         warnings.append("Size was not checked: give height_cm and weight_kg in both files.")
     margins = Margins(settings.survival_margin / 100, settings.loss_margin / 100)
-    criteria = Criteria(margins, settings.interaction_margin, settings.agreement, evidence.trust)
+    criteria = Criteria(margins, settings.interaction_margin, settings.agreement, trust)
 
     def describe(donor: int, candidates: Ints) -> Shortlist:
         rows = donor * len(pairs.waiting) + candidates
         return forecasts.shortlist(rows, people.queue.urgent[candidates], criteria)
 
-    barred, unknown, policy = allowed.barred != "", allowed.unknown != "", POLICIES[settings.policy]
+    barred, unknown = allowed.barred != "", allowed.unknown != ""
+    policy = POLICIES.get(settings.policy, sickest_first)  # the others differ in their score
     offers = allocate(people.queue, barred, unknown, describe, policy, settings.shortlist)
     table = _table(pairs, people, allowed, forecasts, scores, offers)
-    if model.simulated:
+    if (run.model if isinstance(run, GraftRun) else run).simulated:
         table["model"] = "simulated"
     return Ranking(
-        model=model,
-        evidence=evidence,
+        run=run,
         settings=settings,
         made=datetime.now().astimezone(),
         donors=list(_donors(pairs.donors, people, allowed, offers)),
@@ -162,28 +176,18 @@ def people_files(
     return offered, PeopleFile(waiting, False, settings, limit)
 
 
-def _read(
-    model: Model,
-    evidence: Evidence,
-    donors: Data,
-    waiting: Data,
-    settings: MatchSettings,
-    mapping: ColumnMapping,
-) -> tuple[Pairs, InputSources, list[Limit]]:
+def _read(pairs: Pairs, model: InputSources | BenefitModel, settings: MatchSettings) -> list[Limit]:
     """Only what is used is typed, so that no other column can stop an offer."""
-    pairs = Pairs(*people_files(donors, waiting, settings), settings.pair)
-    sources, limits = (
-        InputSources(model, evidence, pairs, mapping),
-        find_limits(pairs, settings.limits),
-    )
+    limits = find_limits(pairs, settings.limits)
     inputs = [source for own in pairs.formulas.values() for _, source in pairs.inputs(own)]
     for file in (pairs.donors, pairs.waiting):
         columns = {source.name: ColumnOptions() for source in inputs if source.file is file}
         columns |= dict(score_columns(file)) | dict(limit_columns(limits, file))
         if not file.of_donors:
             columns |= dict(role_columns(file))
-        file.read(columns | sources.typed(file))
-    return pairs, sources, limits
+        own = model.typed(file) if isinstance(model, InputSources) else number_columns(model, file)
+        file.read(columns | dict(own))
+    return limits
 
 
 def _read_for(file: PeopleFile, role: str) -> list[str]:
@@ -206,7 +210,7 @@ def _table(
     pairs: Pairs,
     people: Candidates,
     allowed: Eligibility,
-    forecasts: Forecasts,
+    forecasts: Forecasts | Benefits,
     scores: Mapping[str, tuple[Bounded, Texts]],
     offers: list[Offer],
 ) -> pd.DataFrame:
@@ -240,11 +244,9 @@ def _table(
         "score_from": np.where(np.isnan(queue.score), "", people.basis)[c],
         "waiting": queue.waiting[c],
     }
-    for name, limits in (("survival", forecasts.survival), ("loss_index", forecasts.loss)):
-        if limits is not None:
-            low, high = limits.round(DIGITS)
-            single = np.where(limits[0] == limits[1], low, np.nan)
-            columns |= {name: single, f"{name}_low": low, f"{name}_high": high}
+    if isinstance(forecasts, Benefits):
+        del columns["paper_rank"]
+    columns |= forecasts.columns()
     columns |= {
         "prediction_note": forecasts.notes,
         "meld": np.where(people.meld[1] < people.meld[2], np.nan, people.meld[0])[c],

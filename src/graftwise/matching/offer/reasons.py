@@ -25,7 +25,16 @@ _KEPT = {
     ),
     Cause.RIVAL_UNCERTAIN: "; {grounds}, short of the {agreement:.0%} needed",
     Cause.RIVAL_BLOCKED: "; {rival} would do better, but may not pass another sicker candidate",
+    Cause.EXCEPTED: ", a place that an exception secures whatever the benefit",
+    Cause.GAINS_MOST: ", and nobody after them on the shortlist is shown to gain more",
+    Cause.GAIN_UNCERTAIN: "; {grounds}, short of the {agreement:.0%} needed to go ahead",
+    Cause.GAIN_BLOCKED: (
+        "; {rival} would gain more, but is not shown to gain more than every sicker candidate, or "
+        "may not pass one who keeps their place"
+    ),
 }
+_COMPARED = (Cause.DOWN_BY_MARGIN, Cause.DOWN_BY_INTERACTION, Cause.DOWN_BY_BENEFIT)
+NAMED = 5
 
 
 def offer_reasons(
@@ -71,19 +80,23 @@ def verdict(
     row = order.ranked[rank]
     cause, rival = Cause(order.cause[row]), order.rival[row]
     decision = "reserve" if rank else "chosen"
-    if cause in (Cause.DOWN_BY_MARGIN, Cause.DOWN_BY_INTERACTION):
-        compare = _margin if cause == Cause.DOWN_BY_MARGIN else _grounds
+    weigh = _years if shortlist.gains else _grounds
+    if cause in _COMPARED:
+        compare = _margin if cause == Cause.DOWN_BY_MARGIN else weigh
         despite = f"despite {standing[row]}: {compare(shortlist, names, rival, row)}."
         if row < order.ranked[0]:
             return "passed over", f"Passed over {despite}"
         return decision, f"Reserve, moved down {despite}"
-    if cause in (Cause.UP_BY_MARGIN, Cause.UP_BY_INTERACTION):
+    if cause in (Cause.UP_BY_MARGIN, Cause.UP_BY_INTERACTION, Cause.UP_BY_BENEFIT):
         why = "the guard is off"
-        if cause == Cause.UP_BY_INTERACTION:
-            why = _grounds(shortlist, names, row, rival)
-        passed = ", ".join(names[i] for i in sorted(order.ranked[rank:]) if i < row)
+        if cause != Cause.UP_BY_MARGIN:
+            why = weigh(shortlist, names, row, rival)
+        sicker = [names[i] for i in sorted(order.ranked[rank:]) if i < row]
+        many = shortlist.gains and len(sicker) > NAMED
+        passed = f"{len(sicker)} sicker candidates" if many else ", ".join(sicker)
         return decision, f"{decision.capitalize()} with {standing[row]}, ahead of {passed}: {why}."
-    grounds = _grounds(shortlist, names, rival, row) if cause == Cause.RIVAL_UNCERTAIN else ""
+    uncertain = cause in (Cause.RIVAL_UNCERTAIN, Cause.GAIN_UNCERTAIN)
+    grounds = weigh(shortlist, names, rival, row) if uncertain else ""
     agreement = shortlist.criteria.agreement
     kept = _KEPT[cause].format(rival=names[rival], grounds=grounds, agreement=agreement)
     start = "Reserve: next" if rank else "Chosen: first"
@@ -104,6 +117,18 @@ def _grounds(shortlist: Shortlist, names: Sequence[str], j: int, i: int) -> str:
         f"this organ suits {names[j]} better than {names[i]} (odds ratio {ratio:.1f}), "
         f"{names[j]}'s {_gain(shortlist, output, j, i)}, and "
         f"{round(shortlist.support[j, i] * refits)} of {refits} refits agree"
+    )
+
+
+def _years(shortlist: Shortlist, names: Sequence[str], j: int, i: int) -> str:
+    """Why benefit may put j ahead of i."""
+    assert shortlist.gains
+    years, refits = shortlist.gains.years[:, 0], shortlist.gains.years.shape[1] - 1
+    digits = 1 if f"{years[j]:.1f}" != f"{years[i]:.1f}" else 2
+    ours, theirs = (f"{years[k]:z.{digits}f}".replace("-", "−") for k in (j, i))
+    return (
+        f"{names[j]} is expected to gain {ours} years from this liver, against {theirs} for "
+        f"{names[i]}, and {round(shortlist.support[j, i] * refits)} of {refits} refits agree"
     )
 
 

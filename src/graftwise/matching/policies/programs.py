@@ -62,12 +62,12 @@ def _of_one(operation: int, x: float) -> float:
             return 1.0 if np.isnan(x) else 0.0
         return -x if operation == NEGATE else 1 - x if operation == NOT else abs(x)
     if operation == EXP:
-        return np.exp(x)  # type: ignore[no-any-return]
+        return np.exp(x)
     if operation <= ROUND:
-        return np.floor(tidy(x) + 0.5 * (operation == ROUND))  # type: ignore[no-any-return]
+        return np.floor(tidy(x) + 0.5 * (operation == ROUND))
     if operation <= LN:
-        return np.sqrt(x) if operation == SQRT else np.log(x)  # type: ignore[no-any-return]
-    return np.log10(x) if operation == LOG10 else np.log2(x)  # type: ignore[no-any-return]
+        return np.sqrt(x) if operation == SQRT else np.log(x)
+    return np.log10(x) if operation == LOG10 else np.log2(x)
 
 
 @kernel(inline="always")

@@ -135,7 +135,7 @@ class _Builder:
         if len(first) * width > MOST_CELLS:
             raise _NoProgram
         rows = np.tile(np.arange(width), len(first))
-        start = self._add(part, Pairs(first.repeat(width), rows, 0 * rows, 0.0 * rows))
+        start = self._add(part, Pairs(first.repeat(width), rows, 0 * rows, np.zeros(len(rows))))
         self.tables.append(group.ravel().astype(float))
         return [[rule.OF_GROUP_AND_ROW, start, start + len(rows), width]]
 

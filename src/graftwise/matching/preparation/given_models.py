@@ -50,7 +50,7 @@ class GivenModel:
                     self._given[leaf] = self._read(leaf, column in self._needed)
 
     def _predictor(self, fit: StoredFit | None) -> Predictor | None:
-        return fit and Predictor(fit.parameters, self.evidence.columns_of(fit))
+        return Predictor(fit.parameters, self.evidence.columns_of(fit)) if fit else None
 
     def _find(self, column: Column) -> Known | None:
         names = (column.name, split_unit(column.name)[0], column.label)
@@ -64,10 +64,10 @@ class GivenModel:
     def knows_donor(self) -> bool:
         return any(self.evidence.sides.of(column) != "recipient" for column in self._needed)
 
-    @property
-    def sources(self) -> dict[str, Known]:
-        """The history's columns, under the model's names and in its units."""
-        return {column.name: own[0] for column, own in self._given.items()}
+    def table(self, pairs: Pairs) -> pd.DataFrame:
+        """The history's columns for these pairs, under the model's names and in its units."""
+        own = (column for column in self._given if not is_cold_time(column.name))
+        return pd.DataFrame({column.name: self._typed(column, pairs, False) for column in own})
 
     def _source(self, column: Column) -> Known:
         known, history = self._find(column), self._values.history
@@ -154,7 +154,7 @@ class GivenModel:
                 sound &= familiar[getattr(pairs, known.owner)]
         if (sound & ~urgent).sum() < 2:
             return np.arange(n)
-        again, entries = Pairs(*(np.tile(own, LIVERS) for own in pairs)), {}
+        again, entries = Pairs._make(np.tile(own, LIVERS) for own in pairs), {}
         for column in self._columns:
             values = self._encoded(column, pairs)
             if self._refits:

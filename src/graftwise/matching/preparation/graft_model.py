@@ -40,7 +40,7 @@ class _Sample(NamedTuple):
     patient: Ints
 
     def take(self, rows: Ints | Bools) -> "_Sample":
-        return _Sample(*(own[rows] for own in self))
+        return self._make(own[rows] for own in self)
 
     def weighted(self, counts: Floats | Ints) -> "_Sample":
         weight = self.weight * counts[self.patient]
@@ -117,7 +117,7 @@ def _sample(history: History) -> _Sample:
     days, lost = np.minimum(ended, done.last_seen) - done.time, np.isfinite(ended)
     weight = censoring_weights(days, lost, HORIZON) if (days >= HORIZON).any() else 0.0 * days
     candidate = np.hstack([listing[done.listing], row[history.update_at(done.listing, done.time)]])
-    y, patient = 1.0 * (lost & (days <= HORIZON)), history.listings.patient[done.listing]
+    y, patient = (lost & (days <= HORIZON)).astype(float), history.listings.patient[done.listing]
     return _Sample(candidate, donor[done.donor], y, weight, patient).take(weight > 0)
 
 

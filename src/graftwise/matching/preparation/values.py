@@ -20,11 +20,6 @@ Owner = Literal["row", "listing", "donor", "waited"]
 MOST_BLANK = 0.5
 _FILES = {"row": "updates", "listing": "listings", "donor": "donors"}
 _LABORATORY = ("bilirubin", "creatinine", "sodium", "albumin")
-_SCORE_INPUTS = {
-    "meld": "bilirubin, creatinine and inr",
-    "meld_na": "bilirubin, creatinine, inr and sodium",
-    "meld_3": "bilirubin, creatinine, inr, sodium and albumin, with sex in the listings",
-}
 
 
 @cache
@@ -128,16 +123,11 @@ class Values:
             )
         if (blank := known.values.isna().mean()) > MOST_BLANK:
             file = _FILES[known.owner]
-            state = (
-                "is absent from, or mostly blank in,"
-                if blank == 1
-                else f"is blank in {blank:.0%} of"
-            )
-            inputs = _SCORE_INPUTS.get(known.name)
-            give = f"{known.name}, or {inputs}," if inputs else "it"
+            state = "is absent from" if blank == 1 else f"is blank in {blank:.0%} of"
+            why = self.history.absent.get("female" if known.name == "sex" else known.name)
             raise InputError(
-                f'it needs "{name}", which {state} the {file}.',
-                f"Give {give} in the {file}, or leave this policy out.",
+                f'it needs "{name}"' + (f". {why}" if why else f", which {state} the {file}."),
+                "Complete the files, or leave this policy out.",
                 column=name,
             )
         return known
@@ -188,6 +178,11 @@ class Values:
         both = np.array(found, float)
         own = both[listings.female[updates.listing].astype(np.int64), np.arange(len(updates))]
         return np.asarray(np.clip(updates.meld_3 + np.nan_to_num(both - own), 6, 40))
+
+    def table(self, pairs: Pairs) -> pd.DataFrame:
+        """Every column, for these pairs."""
+        columns = {own.name: own for own in self._known.values() if own.values.notna().any()}
+        return pd.DataFrame({name: self.at(own, pairs) for name, own in columns.items()})
 
     def sample(self, most: int = 5000) -> Pairs:
         """Real updates with donors in turn, on which to try a policy out."""

@@ -11,7 +11,7 @@ from graftwise._words import name_key
 from graftwise.errors import Message
 from graftwise.matching.policies.allocation import Queue
 from graftwise.matching.reading.people_file import Bounded, PeopleFile, joined, role_setting
-from graftwise.matching.reading.published_scores import column_for, published_score
+from graftwise.matching.reading.published_scores import SCORE_LABELS, column_for, published_score
 from graftwise.matching.reading.status import Statuses, read_statuses
 from graftwise.matching.settings import MatchSettings
 from graftwise.scores import SCORES
@@ -53,10 +53,23 @@ def read_candidates(file: PeopleFile, settings: MatchSettings) -> Candidates:
     urgent, warnings = status.urgent, list(status.warnings)
     age, bad_age = _age(file)
     meld, why_not = _meld(file, age, bad_age)
-    ranges, basis = _score(file, meld, why_not, bool(settings.roles.score))
+    if settings.policy in ("meld_na", "meld_3"):
+        ranges, basis = _score(file, *_instead_of_meld(file, settings.policy, age), None, False)
+    else:
+        named = np.where(np.isnan(meld[0]), why_not, "MELD").astype(object)
+        ranges, basis = _score(file, meld, named, _score_column(file), bool(settings.roles.score))
     score, basis, bounds = _settled(ranges, basis)
     ceiling = np.where(np.isnan(ranges[2]), np.inf, ranges[2])
     waiting, flags = _waiting(file)
+    if settings.policy == "waiting_time":
+        if not file.role("waiting") and not file.role("listed"):
+            mend = Message(
+                "Add waiting_days or listing_date, or name one with ", role_setting("waiting"), "."
+            )
+            raise file.error("The waiting list has no waiting time to rank by.", mend)
+        score, ceiling, bounds = waiting, np.full(len(file), np.inf), file.no_notes()
+        why_none = np.where(flags != "", flags, "the waiting time is blank")
+        basis = np.where(np.isnan(waiting), why_none, "waiting time").astype(object)
     flags = joined(joined(status.flags, bounds), flags)
     ageless = np.isnan(age[0]) & (basis == "MELD")
     flags = joined(flags, np.where(ageless, "age is unknown, and MELD is not for under 12", ""))
@@ -114,9 +127,9 @@ def _waiting(file: PeopleFile) -> tuple[Floats, Texts]:
     return np.full(len(file), np.nan), file.no_notes()
 
 
-def _meld_inputs(file: PeopleFile) -> tuple[dict[str, str], list[str]]:
+def _meld_inputs(file: PeopleFile, name: str = "meld") -> tuple[dict[str, str], list[str]]:
     """The list's columns for computing MELD, by keyword; and the inputs that it lacks."""
-    found = {item: column_for(item, file) for item in SCORES["meld"].inputs if item.name != "age"}
+    found = {item: column_for(item, file) for item in SCORES[name].inputs if item.name != "age"}
     lacking = [either(item) for item, own in found.items() if not own and not item.optional]
     return dict(filter(None, found.values())), lacking
 
@@ -142,27 +155,65 @@ def _meld(file: PeopleFile, age: Floats, bad_age: Texts) -> tuple[Floats, Texts]
         blank = f"{name or _score_column(file) or 'MELD'} is blank"
         why_not = np.where(faults != "", faults, blank)
     else:
-        file.used.update(columns.values())
-        inputs = {keyword: file.bounded(own) for keyword, own in columns.items()}
-        inputs["age"] = Bounded(pd.Series(age[0]))
-        with file.blamed():
-            (values, span), causes = published_score("meld", inputs)
-        computed = np.array([values, *(span or (values, values))], float)
+        computed, causes = _computed(file, "meld", columns, age)
         causes = np.where(bad_age != "", bad_age, causes)
         wanted = np.isnan(meld[0]) & (faults == "")
         meld = np.where(wanted & (causes == ""), computed, meld)
         why_not = np.where(wanted, "MELD cannot be computed, as " + causes, faults)
+    return _unless_a_child(meld, why_not, age)
+
+
+def other_meld(file: PeopleFile, name: str, age: Floats) -> tuple[Floats, Texts] | None:
+    """MELD-Na or MELD 3.0, as `_meld` gives MELD; or None if the list has no way to give it."""
+    headings = (own for own in file.roles("other_meld") if ("3" in own) == (name == "meld_3"))
+    heading = next(headings, None)
+    score, faults = file.ranges(heading, 1, HIGHEST) if heading else _absent(file)
+    why_not = np.where(faults != "", faults, f"{heading} is blank")
+    columns, lacking = _meld_inputs(file, name)
+    if lacking and not heading:
+        return None
+    if not lacking:
+        computed, causes = _computed(file, name, columns, age)
+        wanted = np.isnan(score[0]) & (faults == "")
+        score = np.where(wanted & (causes == ""), computed, score)
+        why_not = np.where(wanted, f"{SCORE_LABELS[name]} cannot be computed, as " + causes, faults)
+    return _unless_a_child(score, why_not, age)
+
+
+def _instead_of_meld(file: PeopleFile, name: str, age: Floats) -> tuple[Floats, Texts]:
+    label = SCORE_LABELS[name]
+    if (found := other_meld(file, name, age)) is None:
+        raise file.error(
+            f"The waiting list has no {label} to rank by.",
+            f"Add a column {name} or, to compute it, {'; '.join(_meld_inputs(file, name)[1])}.",
+        )
+    return found[0], np.where(np.isnan(found[0][0]), found[1], label).astype(object)
+
+
+def _computed(
+    file: PeopleFile, name: str, columns: dict[str, str], age: Floats
+) -> tuple[Floats, Texts]:
+    file.used.update(columns.values())
+    inputs = {keyword: file.bounded(own) for keyword, own in columns.items()}
+    inputs["age"] = Bounded(pd.Series(age[0]))
+    with file.blamed():
+        (values, span), causes = published_score(name, inputs)
+    return np.array([values, *(span or (values, values))], float), causes
+
+
+def _unless_a_child(meld: Floats, why_not: Texts, age: Floats) -> tuple[Floats, Texts]:
     child = age[0] < YOUNGEST
     why_not = np.where(child, f"MELD is not used under age {YOUNGEST}, so give PELD", why_not)
     return np.where(child, np.nan, meld), why_not
 
 
-def _score(file: PeopleFile, meld: Floats, why_not: Texts, any_scale: bool) -> tuple[Floats, Texts]:
-    """The allocation score or else MELD, which exception points or PELD can only raise."""
-    score, basis = meld, np.where(np.isnan(meld[0]), why_not, "MELD").astype(object)
+def _score(
+    file: PeopleFile, score: Floats, basis: Texts, name: str | None, any_scale: bool
+) -> tuple[Floats, Texts]:
+    """The column `name`, or else the laboratory's score. Exception points or PELD only raise it."""
     faults, most = file.no_notes(), np.inf if any_scale else HIGHEST
     placed, claims = np.zeros(len(file), bool), file.no_notes()
-    if name := _score_column(file):
+    if name:
         given, faults = file.ranges(name, -most, most)
         placed = ~np.isnan(given[0]) & (name == file.role("score"))
         basis = np.where(np.isnan(given[0]), basis, name)
