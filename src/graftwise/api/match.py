@@ -84,7 +84,7 @@ def match(
     file = None if settings is None else user_path(settings)
     content = merged(read_toml(file, "settings file") if file else {}, options)
     source, folder = file.name if file else "The options", user_path(run)
-    if _is_simulation(folder):
+    if _is_simulation(folder) and content.get("guard") is not False:
         content.setdefault("policy", "benefit")
     mapped = read_mapping(mapping, MatchSettings.checked(content, source).units)
     reading = mapped.data.model_dump(include=set(FileSettings.model_fields), exclude_defaults=True)

@@ -50,7 +50,7 @@ def offer_page(ranking: Ranking) -> str:
         "offer.html",
         (),
         ranking=ranking,
-        model=graft and graft.model,
+        graft=graft and graft.model,
         title=graft.model.title if graft else "Transplant benefit",
         simulated="model" in ranking.table,
         notice=_notice(ranking),
