@@ -61,8 +61,10 @@ class Simulation:
         history = read_history(self.settings, self.folder)
         # Only now, so that a bad file is reported without waiting for numba.
         from graftwise.matching.preparation.definitions import define
+        from graftwise.study.simulation.own_patients import with_new_patients
 
-        return history, define(self.settings.policies, history, self.folder)
+        policies = define(self.settings.policies, history, self.folder)
+        return history, with_new_patients(policies, history)
 
     def run(
         self,

@@ -278,6 +278,7 @@ def _table(title: str, rows: pd.DataFrame, most: int, benefit: BenefitModel | No
         score = "–" if pd.isna(row.allocation_score) else plain(row.allocation_score)
         if eligible and benefit:
             score = offer_benefit.gain(benefit, row)
+            why += offer_benefit.both_ways(benefit, row)
         elif eligible:
             score = _span(row.survival_low, row.survival_high, "%")
         lines.append(

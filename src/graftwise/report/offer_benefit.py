@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from graftwise._words import plain, time_words
+from graftwise._words import time_words
 from graftwise.matching.benefit.model import BenefitModel
 from graftwise.matching.offer.benefits import FIGURES, column_name
 from graftwise.matching.settings import MatchSettings
@@ -16,6 +16,7 @@ class YearsTable(NamedTuple):
 
     header: tuple[str, ...]
     rows: list[tuple[str, list[tuple[str, str]]]]
+    main: str  # the horizon that decides
 
 
 def standing(model: BenefitModel, settings: MatchSettings) -> str:
@@ -42,10 +43,10 @@ def cautions(model: BenefitModel) -> list[str]:
 def table(model: BenefitModel, row: Any) -> YearsTable:
     rows = [
         (time_words(horizon, "years"), [_cell(row, figure, horizon) for figure in FIGURES])
-        for horizon in model.horizons
+        for horizon in sorted(model.horizons)
     ]
-    header = "Of the next", "Years without a transplant", "Years with this liver", "Years gained"
-    return YearsTable(header, rows)
+    header = "Years lived in", "Without a transplant", "With this liver", "Gain"
+    return YearsTable(header, rows, _main(model))
 
 
 def lines(model: BenefitModel, row: Any) -> list[str]:
@@ -64,8 +65,14 @@ def gain(model: BenefitModel, row: Any) -> str:
     return " ".join(_cell(row, "benefit", model.horizons[0])).strip()
 
 
+def both_ways(model: BenefitModel, row: Any) -> str:
+    """For a line of a table, whose last column has the gain."""
+    without, grafted = (" ".join(_cell(row, own, model.horizons[0])).strip() for own in FIGURES[:2])
+    return f" Years without a transplant: {without}; with this liver: {grafted}."
+
+
 def gain_note(model: BenefitModel) -> str:
-    return f"The gain is in years of the next {plain(model.horizons[0])}, with its 95% interval."
+    return f"Years are of the next {_main(model)}, with 95% intervals. offer.csv has every horizon."
 
 
 def harm(model: BenefitModel, row: Any) -> list[str]:
@@ -87,9 +94,9 @@ def harm(model: BenefitModel, row: Any) -> list[str]:
 def method(model: BenefitModel, settings: MatchSettings) -> list[str]:
     found = [
         "The years with this liver, and the years with no transplant ever, are the areas under two "
-        "predicted survival curves. The gain is their difference. Removal as too sick counts as "
-        "death. A short horizon hides the gain of the young and of those with cancer, so read all "
-        "of them.",
+        "predicted survival curves. The gain is their difference, before rounding. Removal as too "
+        "sick counts as death. A short horizon hides the gain of the young and of those with "
+        "cancer, so read all of them.",
         f"The brackets hold 95% intervals, from {len(model.refits)} refits to resampled patients. "
         "They are for the average of such candidates, and not for one person's life. Where a value "
         "is blank or doubtful there is only a range, which covers all that the value could be.",

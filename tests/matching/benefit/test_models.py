@@ -14,9 +14,9 @@ from graftwise.matching.benefit.design import BenefitDesign, TooFewEvents, at_ro
 from graftwise.matching.benefit.forecast import forecast
 from graftwise.matching.benefit.model import FILE, load_benefit
 from graftwise.matching.benefit.poisson import Observed, fit_hazards
-from graftwise.matching.benefit.tables import years_with
 from graftwise.matching.benefit.validation import validate_benefit
 from graftwise.matching.history.records import YEAR
+from graftwise.matching.policies.kernels import years_with
 from graftwise.study.simulated.registry import invented_registry
 
 PERSON = {"meld": 20.0, "sodium": 135.0, "urgent": 0.0, "age": 50.0, "cancer": 0.0}

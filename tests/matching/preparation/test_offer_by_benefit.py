@@ -69,7 +69,7 @@ def test_the_years_are_the_areas_and_the_greater_gain_goes_first(run, tmp_path):
         assert f"{table.years_with_1y.young:.2f}" in text
     saved = pd.read_csv(found.save(tmp_path / "offer") / "offer.csv")
     assert saved.benefit_1y.tolist() == table.benefit_1y.tolist()
-    assert found.to_dict()["donors"][0]["years"]["young"].rows[0][1][2][0] == gain
+    assert found.to_dict()["donors"][0]["years"]["young"].rows[1][1][2][0] == gain
     assert match(run, DONOR, people()).chosen == found.chosen
 
 
@@ -124,6 +124,7 @@ def test_harm_is_an_alarm(run):
     found = match(run, DONOR, people(meld=[10, 9], age=[68, 68]))
     assert "This liver is expected to harm old" in repr(found)
     assert "This liver is expected to harm old" in found.to_html()
+    assert found.table.reason.str.endswith("expected to harm them.").all()
 
 
 def test_other_names_and_units_give_the_same_years(run):

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graftwise._kernels import kernel
 from graftwise._types import Bools, Floats, Ints
 
 STEPS = 256
@@ -13,7 +12,7 @@ STEPS = 256
 class BenefitTables(NamedTuple):
     """At one horizon, in years. `row` is one of the history's updates, and `donor` a donor.
 
-    The benefit is `years_with(years, candidate[row] + donor[donor]) - without[row]`. That sum is a
+    The benefit is `years` at `candidate[row] + donor[donor]`, less `without[row]`. That sum is a
     place in `years`, and always lies from 0 to below its last.
     """
 
@@ -37,9 +36,3 @@ class Unseen(NamedTuple):
 
     def pair(self, rows: Ints, donors: Ints | int) -> Bools:
         return self.pairs[self.candidate[rows], self.donor[donors]]
-
-
-@kernel(inline="always")
-def years_with(years: Floats, place: float) -> float:
-    below = int(place)
-    return float(years[below] + (place - below) * (years[below + 1] - years[below]))

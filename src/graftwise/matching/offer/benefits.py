@@ -10,10 +10,10 @@ from graftwise._types import Bools, Floats, Ints, Texts
 from graftwise._words import plain
 from graftwise.matching.benefit.forecast import forecast
 from graftwise.matching.benefit.model import BenefitModel
+from graftwise.matching.offer.benefit_inputs import has_exception, read_inputs
 from graftwise.matching.offer.pairs import Pairs
 from graftwise.matching.policies.decisions import Criteria
 from graftwise.matching.policies.shortlist import Forecast, Gains, Shortlist
-from graftwise.matching.reading.benefit_inputs import has_exception, read_inputs
 from graftwise.matching.reading.candidates import Candidates
 from graftwise.matching.reading.people_file import joined
 from graftwise.matching.settings import MatchSettings
@@ -92,6 +92,12 @@ class Benefits:
         gains = Gains(self._gains[rows].astype(float), self._excepted[rows]) if self._acts else None
         alike = Forecast(np.ones((2, len(rows))))
         return Shortlist(urgent, self.sound[rows], alike, [], criteria, gains)
+
+    @property
+    def harms(self) -> Bools:
+        """The pairs in which the liver is expected to shorten life, within the main horizon."""
+        estimate, _, high = self._years[FIGURES.index("benefit"), :, 0]
+        return np.asarray(np.where(self._exact, estimate, high) < 0)
 
     def columns(self) -> dict[str, Floats]:
         """For the offer's table, with the main horizon first."""

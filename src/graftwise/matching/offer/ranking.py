@@ -13,6 +13,7 @@ from graftwise._types import Ints, Texts
 from graftwise.errors import Message, listing
 from graftwise.matching.benefit.model import BenefitModel
 from graftwise.matching.evidence.stored import Evidence
+from graftwise.matching.offer.benefit_inputs import number_columns
 from graftwise.matching.offer.benefits import Benefits
 from graftwise.matching.offer.eligibility import (
     Eligibility,
@@ -29,7 +30,6 @@ from graftwise.matching.policies.allocation import Offer, allocate
 from graftwise.matching.policies.decisions import Criteria, Margins
 from graftwise.matching.policies.ordering import POLICIES, sickest_first, unguarded
 from graftwise.matching.policies.shortlist import Shortlist
-from graftwise.matching.reading.benefit_inputs import number_columns
 from graftwise.matching.reading.candidates import Candidates, read_candidates, role_columns
 from graftwise.matching.reading.people_file import Bounded, PeopleFile, joined, role_setting
 from graftwise.matching.reading.published_scores import SCORE_LABELS, score_columns
@@ -246,6 +246,8 @@ def _table(
     }
     if isinstance(forecasts, Benefits):
         del columns["paper_rank"]
+        harm = np.where(forecasts.harms & (place > 0), " This liver is expected to harm them.", "")
+        columns["reason"] = reason + harm
     columns |= forecasts.columns()
     columns |= {
         "prediction_note": forecasts.notes,

@@ -27,6 +27,9 @@ _KEPT = {
     Cause.RIVAL_BLOCKED: "; {rival} would do better, but may not pass another sicker candidate",
     Cause.EXCEPTED: ", a place that an exception secures whatever the benefit",
     Cause.GAINS_MOST: ", and nobody after them on the shortlist is shown to gain more",
+    Cause.HELD_BACK: (
+        "; they may gain more than the one chosen, but cannot pass {rival}, who keeps their place"
+    ),
     Cause.GAIN_UNCERTAIN: "; {grounds}, short of the {agreement:.0%} needed to go ahead",
     Cause.GAIN_BLOCKED: (
         "; {rival} would gain more, but is not shown to gain more than every sicker candidate, or "

@@ -11,7 +11,6 @@ from numba.extending import register_jitable
 
 from graftwise._kernels import kernel
 from graftwise._types import Bools, Floats, Ints
-from graftwise.matching.benefit.tables import years_with
 from graftwise.matching.policies import decisions, programs
 from graftwise.matching.policies.decisions import LOSS, QUANTITIES, SUIT, SURVIVAL, Criteria
 from graftwise.matching.policies.rule import (
@@ -66,6 +65,12 @@ def graft_fits(
                 fits[fit, SURVIVAL, end, k] = 1 / (1 + np.exp(odds))
                 fits[fit, SUIT + SURVIVAL, end, k] = models.trust[fold] * suit
     return fits
+
+
+@kernel(inline="always")
+def years_with(years: Floats, place: float) -> float:
+    below = int(place)
+    return float(years[below] + (place - below) * (years[below + 1] - years[below]))
 
 
 @kernel(inline="always")

@@ -28,6 +28,7 @@ class Cause(IntEnum):
     DOWN_BY_BENEFIT = auto()
     EXCEPTED = auto()  # an exception gives them their place
     GAINS_MOST = auto()  # of those who are left
+    HELD_BACK = auto()  # they gain more than the one chosen, but the rival keeps their place
     GAIN_UNCERTAIN = auto()  # the rival may gain more, but too few refits agree
     GAIN_BLOCKED = auto()  # the rival gains more, but may not pass someone between the two
     # The rest say why the sickest candidate stays first.
@@ -119,7 +120,9 @@ def benefit(shortlist: Shortlist) -> Order:
         behind = order.ranked[place + 1 :]
         rivals = behind[decisions.gains_more(years, behind, row) & shortlist.sound[behind]]
         if not len(rivals):
-            order.cause[row] = Cause.GAINS_MOST
+            order.cause[row], fixed = Cause.GAINS_MOST, np.flatnonzero(~movable[:place])
+            if len(fixed) and decisions.gains_more(years, row, order.ranked[0]):
+                order.cause[row], order.rival[row] = Cause.HELD_BACK, fixed[-1]
             continue
         order.rival[row] = rival = rivals[years[rivals, 0].argmax()]
         sure = counts(shortlist.support[rival, row], criteria.agreement)
