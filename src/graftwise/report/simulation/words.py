@@ -1,6 +1,6 @@
 """The figures and names that every part of the report words alike."""
 
-from collections.abc import Callable
+from functools import partial
 
 from graftwise._words import time_words
 from graftwise.report.phrases import count, interval, number
@@ -32,16 +32,16 @@ def total(value: StoredEstimate | None) -> str:
     return interval(value, whole) if value else "–"
 
 
-def change(value: StoredEstimate | None, digits: int = 0) -> str:
-    """``+12 (−3 to +27)``, with a decimal where the whole interval is near zero."""
+def change(value: StoredEstimate | None) -> str:
+    """``+12 (−3 to +27)``, with a decimal where the whole interval is near zero.
+
+    >>> change(StoredEstimate(estimate=0.42, low=-0.01, high=0.85))
+    '+0.4 (0.0 to +0.8)'
+    """
     if value is None:
         return "–"
-    return interval(value, _shown(value, digits))
-
-
-def _shown(value: StoredEstimate, digits: int) -> Callable[[float], str]:
     small = 0 < max(abs(value.low or 0), abs(value.high or 0)) < 10
-    return lambda own: signed(own, max(digits, small))
+    return interval(value, partial(signed, digits=int(small)))
 
 
 def years(horizon: float) -> str:

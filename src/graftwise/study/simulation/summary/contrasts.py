@@ -86,10 +86,10 @@ class Comparison:
             GroupChange(
                 by=group.by,
                 group=group.name,
-                candidates=(size := int(group.members.sum())),
+                candidates=int(group.members.sum()),
                 finding=self._finding(change["group_life_years"][:, at], len(shown)),
                 **{
-                    name: self._estimate(100 * change[f"group_{name}"][:, at] / size)
+                    name: self._estimate(100 * change[f"group_{name}"][:, at] / group.members.sum())
                     for name in ("life_years", "deaths_waiting", "transplants")
                 },
             )
