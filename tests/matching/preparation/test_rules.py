@@ -132,6 +132,7 @@ def test_rounding_error_breaks_no_tie(history):
         ("meld - blood_loss", "known only after the offer"),
         ("meld + urea", r"blank in \d\d% of the listings"),
         ("weight / donor_weight", "absent from"),
+        ("meld + donor_frailty", "no column"),
         ("log(-meld)", "blank for 100%"),
         ("diagnosis", "holds words"),
         ("meld * (diagnosis == 'NASH')", "has no value"),
@@ -164,6 +165,9 @@ def test_the_guard_earns_trust_only_from_a_real_interaction(invented):
     earned = [ready("guarded", invented(1500, seed)).trusted for seed in range(12)]
     assert sum(earned) <= 1
     idle = ready("guarded", invented(1500, earned.index(False)))
+    (policy,) = define({"G": "guarded"}, invented(1500), Path())
+    assert "earned no trust" in policy.described([False, False])
+    assert "in 1 of 2 refits" in policy.described([True, False])
     assert (idle.rule.kind, idle.rule.shortlist) == (rule.BY_SCORE, 0)
     assert ready("guarded", invented(4000, interaction=3)).trusted
 

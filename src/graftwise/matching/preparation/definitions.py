@@ -1,7 +1,7 @@
 """What each entry of a simulation's `policies` means, and whether this history can support it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from graftwise.modelfile.model import Model
 
 PUBLISHED = ("unguarded", "guarded")
 _DIRECTIONS = {"highestrisk": "highest_risk", "lowestrisk": "lowest_risk"}
+_OWN_MODEL = " Its model, of graft loss or death by 90 days, was fitted to this registry."
 _NO_EXCEPTIONS = " It gives nothing for an exception."
 
 
@@ -36,6 +37,21 @@ class Definition:
     @property
     def needs_benefit(self) -> bool:
         return self.kind == "benefit"
+
+    def described(self, trusted: Sequence[bool | None]) -> str:
+        """With what the guard of the registry's own model earned in each refit."""
+        if self.kind != "guarded" or self.model:
+            return self.description
+        if not (earned := trusted.count(True)):
+            return (
+                f"{self.description} The guard earned no trust: donor and recipient were not shown "
+                "to interact, so the order stayed MELD's."
+            )
+        rest = " In the others the order stayed MELD's." * (earned < len(trusted))
+        return (
+            f"{self.description} Donor and recipient were shown to interact in {earned} of "
+            f"{len(trusted)} refits.{rest}"
+        )
 
 
 def define(policies: Mapping[str, str], history: History, folder: Path) -> list[Definition]:
@@ -68,6 +84,7 @@ def _define(name: str, text: str, values: Values, folder: Path) -> Definition:
         found = _built_in(name, own, values)
         if own.key in PUBLISHED:
             graft_model.check(values.history)
+            return replace(found, description=found.description + _OWN_MODEL)
         return found
     if not values.find(text) and (file := model_file(text, folder)):
         return _given(name, text, file, values)

@@ -54,7 +54,15 @@ class GivenModel:
 
     def _find(self, column: Column) -> Known | None:
         names = (column.name, split_unit(column.name)[0], column.label)
-        return next(filter(None, map(self._values.find, names)), None)
+        side = self.evidence.sides.of(column)
+        # A donor's "bmi" must never stand in for a recipient's, nor the other way round.
+        found = (self._values.find(prefix + name) for name in names for prefix in ("", "donor_"))
+        suited = (
+            k
+            for k in found
+            if k and side in ("pair", "donor" if k.owner == "donor" else "recipient")
+        )
+        return next(suited, None)
 
     def _is_derived(self, column: Column) -> bool:
         known = self._find(column)
@@ -72,9 +80,15 @@ class GivenModel:
     def _source(self, column: Column) -> Known:
         known, history = self._find(column), self._values.history
         if not is_cold_time(column.name):
+            if known is None and self._values.find(column.name):
+                cause = f'the history has "{column.name}" for the other person of the pair only.'
+                raise InputError(
+                    cause, "Add the column, or leave this policy out.", column=column.name
+                )
             return self._values.require(known.name if known else column.name)
-        if expected := self._values.find(f"expected_{column.name}"):
-            return expected
+        for prefix in ("expected_", "donor_expected_"):
+            if expected := self._values.find(prefix + column.name):
+                return expected
         if np.isnan(hours := history.transplants.cold_hours).all():
             mend = f'Give cold time in the transplants, or "expected_{column.name}" in the donors.'
             raise InputError("its model needs the expected cold time.", mend, column=column.name)

@@ -102,7 +102,7 @@ class Values:
     def find(self, name: str) -> Known | None:
         key = name_key(name)
         bare = key.removeprefix("recipient").removeprefix("candidate")
-        return self._known.get(key) or self._known.get(bare) or self._known.get(f"donor{key}")
+        return self._known.get(key) or self._known.get(bare)
 
     def require(self, name: str) -> Known:
         """The column, or an error that says why no policy can use it."""

@@ -29,6 +29,8 @@ class Replays:
     refit: Ints  # for each replay, the refit that it used
     tallies: dict[str, Floats]  # each is replays x policies x the tally's own shape
     acceptance: float  # the share of offers that are accepted, learned or fixed
+    # For each refit and policy, whether its guard earned any trust; None for one without a guard.
+    trusted: tuple[tuple[bool | None, ...], ...] = ()
 
 
 def simulate(
@@ -47,19 +49,20 @@ def simulate(
     refit = np.arange(settings.replays) * count // settings.replays
     tasks = [(number, np.flatnonzero(refit == number).tolist()) for number in range(count)]
     done = workers.map("Refitting and replaying", partial(_replay, designs, tally), tasks)
-    chances, tallies = zip(*done, strict=True)
+    chances, tallies, trusted = zip(*done, strict=True)
     return Replays(
         tuple(own.name for own in policies),
         settings.horizons,
         refit,
         {name: np.concatenate([own[name] for own in tallies]) for name in tallies[0]},
         float(np.mean(chances)),
+        trusted,
     )
 
 
 def _replay(
     designs: Designs, tally: Tally, task: tuple[int, list[int]]
-) -> tuple[float, dict[str, Floats]]:
+) -> tuple[float, dict[str, Floats], tuple[bool | None, ...]]:
     """One refit and its replays. The policies of a replay share its courses and its luck."""
     number, replays = task
     refit, seed, found = designs.refit(number), designs.settings.seed, []
@@ -71,4 +74,4 @@ def _replay(
     tallies = {
         name: np.array([[own[name] for own in row] for row in found]) for name in found[0][0]
     }
-    return refit.acceptance.chance, tallies
+    return refit.acceptance.chance, tallies, tuple(own.trusted for own in refit.policies)

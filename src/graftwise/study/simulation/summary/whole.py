@@ -31,7 +31,8 @@ def run_simulation(
     candidates = candidates_of(history, settings.suppress_below)
     replays = simulate(history, settings, workers, tally_for(history, candidates), policies)
     model, benefit = fit_benefit(history, settings, candidates, workers)
-    rules = {own.name: (own.rule, own.description) for own in policies}
+    trusted = zip(policies, zip(*replays.trusted, strict=True), strict=True)
+    rules = {own.name: (own.rule, own.described(earned)) for own, earned in trusted}
     found = summarise(history, settings, candidates, replays, rules, benefit)
     table = _each_replay(replays)
     return SimulationRun(found, model, table.assign(data="simulated") if found.simulated else table)
