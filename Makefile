@@ -11,8 +11,9 @@ demo: .venv/.installed
 app: .venv/.installed
 	$(BIN)/graftwise app $(ARGS)
 
+# In the order of their names, so that the few slow tests of the app do not come last.
 test: .venv/.tools
-	$(BIN)/pytest -n auto --dist loadfile
+	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

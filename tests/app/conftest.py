@@ -21,6 +21,16 @@ from graftwise.app.workspace import StudyFolder, Workspace
 
 PATIENCE = 600_000  # ms for a job: after a fresh install, the first compiles its kernels
 
+# Playwright acts on a control as soon as it shows, which no person is quick enough to do.
+HIDDEN_UNTIL_LOADED = """
+const veil = new CSSStyleSheet();
+veil.replaceSync("body { pointer-events: none } select { visibility: hidden }");
+document.adoptedStyleSheets = [veil];
+addEventListener("readystatechange", () => {
+  if (document.readyState === "complete") document.adoptedStyleSheets = [];
+}, true);
+"""
+
 
 @dataclass
 class Served:
@@ -78,6 +88,7 @@ def tab(browser, served):
         base_url=served.guard.origin, viewport={"width": 1280, "height": 720}
     )
     context.set_default_timeout(120_000)
+    context.add_init_script(HIDDEN_UNTIL_LOADED)
     page, faults = context.new_page(), []
 
     def heard(message):

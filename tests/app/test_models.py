@@ -311,7 +311,8 @@ def test_an_offer_in_the_browser(tab, look):
 
 def test_matching_in_the_browser(served, tab, look, settled):
     tab.goto(start(served, "validate", theirs()) + "/match")
-    tab.get_by_role("button", name="Use “total_bilirubin”").click()
+    with tab.expect_navigation():
+        tab.get_by_role("button", name="Use “total_bilirubin”").click()
     tab.get_by_label("The column for sex").select_option("Geschlecht")
     tab.get_by_label(re.compile("“1”")).select_option("male")
     tab.get_by_label(re.compile("“2”")).select_option("female")

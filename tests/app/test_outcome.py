@@ -301,6 +301,17 @@ def test_a_page_of_another_kind_of_outcome_changes_nothing(opened):
     assert screen.study.content() == before
 
 
+def test_a_choice_made_before_the_script_has_loaded_is_saved(served, frame, tab, settled):
+    study, held = served.add_study(frame), []
+    tab.route("**/forms.js", lambda route: held.append(route))
+    with tab.expect_request("**/forms.js"):
+        tab.goto(f"{study.url}/outcome", wait_until="commit")
+    tab.select_option("#event-column", "died", force=True)
+    held[0].continue_()
+    settled(tab)
+    assert study.content()["outcome"]["column"] == "died"
+
+
 def test_in_a_browser(served, frame, tab, settled, accessible):
     study = served.add_study(frame)
     tab.goto(f"{study.url}/outcome")

@@ -167,5 +167,16 @@ for (const kind of ["dragover", "drop"]) {
   });
 }
 
+// What was chosen before this script had loaded.
+function isTouched(field) {
+  if (field.matches("select")) {
+    return field.selectedIndex !== Math.max([...field.options].findLastIndex((own) => own.defaultSelected), 0);
+  }
+  return field.checked !== field.defaultChecked;
+}
+for (const field of document.querySelectorAll("select:has(option), input")) {
+  if (autosaved(field) && isTouched(field)) save(field.form);
+}
+
 document.querySelector("[aria-invalid=true]")?.focus();
 load();
