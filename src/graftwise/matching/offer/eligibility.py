@@ -22,7 +22,7 @@ _LIMIT = re.compile(
     r"(?:(?P<before>max|min|accept)(?:imum|s)? (?P<first>.+))"
     r"|(?:(?P<second>donor .+) (?P<after>max|min)(?:imum)?)"
 )
-_ANSWER = Choice(
+ANSWER = Choice(
     "answer",
     (),
     {"no": "n false 0 absent negative neg", "yes": "y true 1 present positive pos"},
@@ -60,13 +60,20 @@ def named_limits(waiting: PeopleFile, asked: DonorLimits) -> dict[str, tuple[str
     }
     ignored = {waiting.require(column, "ignoring") for column in asked.ignore} | waiting.ignored
     for column in waiting.names:
-        words = re.sub(r"[\W_]+", " ", re.sub("(?<=[a-z])(?=[A-Z])", " ", column)).lower().strip()
-        if column not in ignored and (found := _LIMIT.fullmatch(words)):
-            kind, target = found["before"] or found["after"], found["first"] or found["second"]
-            if kind == "accept" or "donor" in target or is_cold_time(target):
-                target = target.replace(" ", "_").removesuffix("_donor")
-                named.setdefault(column, (kind.replace("accept", "accepts"), target))
+        if column not in ignored and (found := limit_named(column)):
+            named.setdefault(column, found)
     return named
+
+
+def limit_named(column: str) -> tuple[str, str] | None:
+    """The kind of limit and what it limits, if a column's name says so."""
+    words = re.sub(r"[\W_]+", " ", re.sub("(?<=[a-z])(?=[A-Z])", " ", column)).lower().strip()
+    if found := _LIMIT.fullmatch(words):
+        kind, target = found["before"] or found["after"], found["first"] or found["second"]
+        if kind == "accept" or "donor" in target or is_cold_time(target):
+            target = target.replace(" ", "_").removesuffix("_donor")
+            return kind.replace("accept", "accepts"), target
+    return None
 
 
 def _target(pairs: Pairs, column: str, name: str) -> PersonColumn | str:
@@ -151,14 +158,14 @@ def _values(pairs: Pairs, source: PersonColumn | str, kind: str) -> tuple[Floats
     if isinstance(source, str):
         column, span = pairs.computed[source]
         if kind == "accepts":
-            values, _ = _ANSWER.read(source, column)
+            values, _ = ANSWER.read(source, column)
         else:
             values = pd.to_numeric(column, errors="coerce").to_numpy(float)
         return np.array([values, *(span or (values, values))]), np.zeros(pairs.size, bool)
     file, name = source
     file.used.add(name)
     if kind == "accepts":
-        answers, faults = _ANSWER.read(name, pd.Series(file.cells(name)))
+        answers, faults = ANSWER.read(name, pd.Series(file.cells(name)))
         ranges = np.array([answers] * 3)
     else:
         ranges, faults = file.ranges(name, 0)

@@ -74,7 +74,7 @@ ARRIVE, GATHER, SCORE, SHORTLIST, REORDER, OFFER, DONE = range(7)
 
 @cache
 def event_loop() -> Any:
-    """The loop runs until it is DONE, or until Python is to SCORE or REORDER. Then call it again."""
+    """The loop runs until it is DONE, or Python is to SCORE or REORDER and then call it again."""
     # numba renews compiled code only if its own file or its closure changes, and the loop holds
     # copies of other files' kernels.
     here = Path(__file__).parents[1]

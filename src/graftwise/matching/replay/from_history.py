@@ -5,9 +5,8 @@ import numpy as np
 from graftwise._types import Floats, Ints
 from graftwise.matching.history.records import INACTIVE, URGENT, YEAR, History
 from graftwise.matching.replay.records import NOBODY, Livers, Records, Rules
+from graftwise.matching.replay.rules import COMPATIBLE, blood_group_rules, donor_limits
 
-_GROUPS = np.arange(4)
-COMPATIBLE = (_GROUPS[:, None] & ~_GROUPS) == 0  # the donor's group x the candidate's
 NO_LIMIT = 2**31
 
 
@@ -50,17 +49,14 @@ def likeness_of(history: History) -> Floats:
 
 
 def livers_of(history: History) -> Livers:
-    donors = history.donors
-    measures = np.zeros((len(donors), 0))
+    donors, measures = history.donors, donor_limits(history)[0]
     return Livers(_floats(donors.time), _ints(donors.blood_group), _ints(donors.grafts), measures)
 
 
-def rules_of(history: History, abo: str = "compatible", offers: int = NO_LIMIT) -> Rules:
-    allowed = COMPATIBLE if abo == "compatible" else np.eye(4, dtype=bool)
-    limits = np.zeros((len(history.listings), 0))
-    crosses = np.zeros(len(history.updates), bool)
-    group, tier = _ints(history.listings.blood_group), np.where(allowed, 0, NOBODY)
-    return Rules(group, tier, crosses, COMPATIBLE, limits, limits, offers)
+def rules_of(history: History, abo: str = "compatible", learn_abo: bool = True) -> Rules:
+    tier, crosses = blood_group_rules(history, abo, learn_abo)
+    group, (_, least, most) = _ints(history.listings.blood_group), donor_limits(history)
+    return Rules(group, tier, crosses, COMPATIBLE, least, most, NO_LIMIT)
 
 
 def real_recipients(history: History) -> Ints:
