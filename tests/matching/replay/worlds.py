@@ -90,3 +90,22 @@ def tangled_world(seed, patients=120, donors=90, end=60):
     after = Aftermath(hazard(-1.5), hazard(0.0), 0.8)
     world = World(records, livers, rules, pair(rng.choice([-3.5, -1, 2])), after, float(end))
     return world, rng.integers(6, 12, len(rows)).astype(float)
+
+
+def censored_course(n, seed, transplants=4.0, years=3.0):
+    """Mild turns severe once a year; they die at 0.05 and 2; only the severe are transplanted.
+
+    Gives the records, and whether each row is severe.
+    """
+    rng = np.random.default_rng(seed)
+    worsens, mild, severe, grafted = (
+        rng.exponential(YEAR / r, n) for r in (1, 0.05, 2, transplants)
+    )
+    left = np.where(mild < worsens, mild, worsens + np.minimum(severe, grafted))
+    reason = np.where((mild < worsens) | (severe < grafted), Exit.DIED, Exit.TRANSPLANTED)
+    reason[left > years * YEAR], left = Exit.WAITING, left.clip(max=years * YEAR)
+    seen = np.c_[np.ones(n, bool), worsens < left]
+    time = np.c_[np.zeros(n), worsens][seen]
+    numbers = np.arange(n), np.full(n, -1), np.append(0, seen.sum(axis=1).cumsum())
+    records = Records(np.zeros(n), left, reason, *numbers, time, np.zeros(len(time), np.int64))
+    return records, time > 0

@@ -72,6 +72,7 @@ class SimulationSettings(Record):
         (5.0, 1.0, 10.0), min_length=1, max_length=5
     )
     abo: Literal["compatible", "identical"] = "compatible"
+    learn_abo: bool = True  # compatible groups that the history kept apart are kept apart
     tolerance: float = Field(0.1, gt=0, le=0.5)  # the share by which a replay may miss history
     suppress_below: SmallestGroup = FEWEST
     columns: ColumnNames = ColumnNames()

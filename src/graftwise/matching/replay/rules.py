@@ -1,5 +1,7 @@
 """Who may have which liver: blood groups as a history really shared them, and donor limits."""
 
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 from scipy.stats import poisson
@@ -40,6 +42,15 @@ def blood_group_rules(history: History, abo: str, learn: bool) -> tuple[Ints, Bo
             clearest, crosses = surprise, level >= threshold
             tier = np.where(rare, np.where(seen > 0, 1, NOBODY), np.where(COMPATIBLE, 0, NOBODY))
     return tier, crosses
+
+
+def sharing_in_force(
+    history: History, abo: Literal["compatible", "identical"], learn: bool
+) -> Literal["compatible", "restricted", "identical"] | None:
+    if not history.has_blood_groups:
+        return None
+    learned, asked = (blood_group_rules(history, abo, own)[0] for own in (learn, False))
+    return abo if (learned == asked).all() else "restricted"
 
 
 def _sharing(history: History, level: Ints) -> tuple[Floats, Floats]:

@@ -8,6 +8,7 @@ from graftwise.study.simulation.results import PolicyResult, SimulationFindings
 
 _GROUPS = {
     "compatible": " and gives a liver only to a compatible blood group",
+    "restricted": " and shares livers between blood groups only as far as the history did",
     "identical": " and keeps a liver within its blood group",
     None: ", and blood groups were not known",
 }

@@ -64,7 +64,9 @@ class Designs:
         self.acceptance = None
         if settings.acceptance is None:
             offers = infer_offers(
-                history, rules_of(history, settings.abo), _orders(history, policies[0])
+                history,
+                rules_of(history, settings.abo, settings.learn_abo),
+                _orders(history, policies[0]),
             )
             self.acceptance = AcceptanceDesign(offers, terms)
         # With few deaths the replays still run, and it is the verdict that is withheld.
@@ -83,7 +85,7 @@ class Designs:
         waits = self.waits.fit(own, half, grafts.late_rate)
         records, acceptance = records_of(history), self._acceptance(weight, random)
         places = np.column_stack([likeness_of(history), APART * half[history.updates.listing]])
-        rules = rules_of(history, settings.abo)
+        rules = rules_of(history, settings.abo, settings.learn_abo)
         return Refit(
             half,
             World(

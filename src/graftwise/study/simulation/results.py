@@ -143,7 +143,7 @@ class SimulationFindings(Record):
     refits: int
     seed: int
     horizons: tuple[float, ...]  # in years; the first is the main one
-    abo: Literal["compatible", "identical"] | None = None  # None without blood groups
+    abo: Literal["compatible", "restricted", "identical"] | None = None  # None if not known
     acceptance: float  # the mean chance that an offer is accepted
     acceptance_learned: bool
     suppress_below: int

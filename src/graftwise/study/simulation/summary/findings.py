@@ -6,6 +6,7 @@ import numpy as np
 
 from graftwise.matching.history.records import YEAR, History
 from graftwise.matching.history.settings import SimulationSettings
+from graftwise.matching.replay.rules import sharing_in_force
 from graftwise.study.simulation.results import (
     FEWEST_EVENTS,
     FEWEST_FAILURES,
@@ -56,7 +57,7 @@ def summarise(
         refits=len(np.unique(replays.refit)),
         seed=settings.seed,
         horizons=replays.horizons,
-        abo=settings.abo if history.has_blood_groups else None,
+        abo=sharing_in_force(history, settings.abo, settings.learn_abo),
         acceptance=round(replays.acceptance, 4),
         acceptance_learned=settings.acceptance is None,
         suppress_below=settings.suppress_below,
