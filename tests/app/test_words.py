@@ -12,6 +12,7 @@ from graftwise.app.pages import STEPS
 from graftwise.app.words import WORDS, hide_folder, worded
 from graftwise.errors import InputError, Message, Setting
 from graftwise.intake.decisions import keeping
+from graftwise.matching.history.settings import SimulationSettings
 from graftwise.matching.settings import MatchSettings
 from graftwise.modelfile.mapping import Mapping
 from graftwise.settings.study import Settings
@@ -34,7 +35,7 @@ def keys_of(record, path=()):
 
 
 def test_every_key_has_words():
-    keys = {*keys_of(Settings), *MatchSettings.model_fields}
+    keys = {*keys_of(Settings), *MatchSettings.model_fields, *SimulationSettings.model_fields}
     keys |= {key for key in keys_of(Mapping) if not key.startswith("analyses.")}
     assert len(keys) > 120
     assert not keys - WORDS["settings"].keys()

@@ -1,7 +1,8 @@
 """A model in a folder of its own: one that was sent, or a copy of a run's.
 
-The folder has `model.json` and any `allocation.json`, or a typed `model.toml`. No page that came
-with a model is kept: the card and the calculator are made afresh from the model itself.
+The folder has `model.json` and any `allocation.json`, or a typed `model.toml`, or a simulation's
+`benefit.json`. No page that came with a model is kept: the card and the calculator are made afresh
+from the model itself.
 """
 
 import shutil
@@ -15,6 +16,7 @@ import tomlkit
 
 from graftwise._stored import LARGEST, read_toml
 from graftwise.errors import InputError
+from graftwise.matching.benefit.model import FILE as BENEFIT
 from graftwise.matching.evidence import stored
 from graftwise.modelfile import own_rows
 from graftwise.modelfile.loading import load_model
@@ -28,7 +30,8 @@ _GIVE = "Give a model.json, a typed model's .toml file, or the zip of a run."
 
 def model_file(folder: Path) -> Path:
     """The file in a folder that `load_model` and `match` are to be given."""
-    return folder / TYPED if (folder / TYPED).is_file() else folder / SAVED
+    files = (folder / name for name in (TYPED, SAVED, BENEFIT))
+    return next((file for file in files if file.is_file()), folder / SAVED)
 
 
 def receive_model(files: Sequence[tuple[str, IO[bytes]]], folder: Path) -> Model:
@@ -50,7 +53,7 @@ def copy_model(source: Path, folder: Path, with_rows: bool = False) -> None:
     """Copy the model of a run, or a received one. `with_rows` lets it know its own patients."""
     rows = [own_rows.FILE] if with_rows else []
     with staged(folder, parents=True) as draft:
-        for name in (SAVED, stored.FILE, TYPED, f"{PARENT}/{SAVED}", *rows):
+        for name in (SAVED, stored.FILE, TYPED, BENEFIT, f"{PARENT}/{SAVED}", *rows):
             if (file := source / name).is_file() and file.resolve() == source.resolve() / name:
                 (draft / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, draft / name)
@@ -62,7 +65,7 @@ def is_self_contained(folder: Path) -> bool:
     named = [file, folder / stored.FILE, folder / own_rows.FILE, folder / PARENT / SAVED]
     if not all(own.resolve().is_relative_to(inside) for own in named):
         return False
-    return file.name == SAVED or read_toml(file, "model file").get("derived_from", PARENT) == PARENT
+    return file.name != TYPED or read_toml(file, "model file").get("derived_from", PARENT) == PARENT
 
 
 def _parts(name: str, content: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:

@@ -1,16 +1,19 @@
 """How a waiting list and a donor would be read for a model, before anyone is ranked."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
 from graftwise._words import name_key
 from graftwise.api.column_matches import ColumnMatch, described, walk
+from graftwise.clinical import analyte
 from graftwise.errors import InputError
+from graftwise.matching.benefit.model import BenefitModel
 from graftwise.matching.evidence.donor_or_recipient import Side, pair_score
 from graftwise.matching.evidence.stored import Evidence
+from graftwise.matching.history.values import UNITS
 from graftwise.matching.offer.eligibility import named_limits
 from graftwise.matching.offer.model_inputs import ColumnFinder
 from graftwise.matching.offer.pairs import Pairs, PersonColumn
@@ -24,6 +27,7 @@ from graftwise.tables import Table
 from graftwise.tables.levels import YES_NO
 
 BLOOD_GROUPS = ("O", "A", "B", "AB")
+_LABELS = {"dcd": "Donation after circulatory death"}
 _SIZE = {"donor_height_cm": ("Height", "cm"), "donor_weight_kg": ("Weight", "kg")}
 
 
@@ -38,6 +42,8 @@ class OfferMatches:
     computed: set[str]
     roles: dict[str, list[str]]  # for each role, the columns that would be read for it
     limits: dict[str, tuple[str, str]]  # the list's limits on donors: each one's kind and object
+    # For a model of benefit: the units that its columns may be in, by their keys under [units].
+    units: dict[str, list[str]] = field(default_factory=dict)
 
 
 def knows_donors(model: Model, evidence: Evidence) -> bool:
@@ -82,13 +88,32 @@ def match_offer(
         ]
         for match in described(own, table):
             sides[_side(evidence, match)].append(match)
+    names = (match.column.name for match in matches)
+    computed = {n for n in names if pair_score(n) or name_key(n) in ("meld", "recipientmeld")}
+    return OfferMatches(
+        sides, from_donor, computed, _roles(pairs), _limits(pairs.waiting, settings)
+    )
+
+
+def match_benefit_offer(
+    model: BenefitModel, files: tuple[Path, Path], settings: MatchSettings
+) -> OfferMatches:
+    """Its own columns are found by their names, so only the roles and units are to be chosen."""
+    pairs = Pairs(*people_files(*files, settings), settings.pair)
+    keys = {name: name for name in model.candidate_columns}
+    keys |= {f"donor_{name}": name for name in model.donor_columns}
+    units = {key: list(analyte(name).units) for key, name in keys.items() if name in UNITS}
+    units = {key: own for key, own in units.items() if len(own) > 1 and keys[key] != "age"}
+    sides: dict[Side, list[ColumnMatch]] = {"donor": [], "recipient": [], "pair": []}
+    return OfferMatches(sides, set(), set(), _roles(pairs), _limits(pairs.waiting, settings), units)
+
+
+def _roles(pairs: Pairs) -> dict[str, list[str]]:
     roles: dict[str, list[str]] = {role: [] for role in Roles.model_fields}
     for role in roles:
         with suppress(InputError):
             roles[role] = (pairs.donors if role.startswith("donor") else pairs.waiting).roles(role)
-    names = (match.column.name for match in matches)
-    computed = {n for n in names if pair_score(n) or name_key(n) in ("meld", "recipientmeld")}
-    return OfferMatches(sides, from_donor, computed, roles, _limits(pairs.waiting, settings))
+    return roles
 
 
 def _side(evidence: Evidence, match: ColumnMatch) -> Side:
@@ -120,19 +145,48 @@ def donor_details(
                 return own.name if own.file is pairs.waiting else None
         return settings.pair.get(column.name)
 
-    asked = [
-        Column(name="donor_id", label="Identifier", type="category"),
-        Column(name="donor_blood_group", label="Blood group", type="category", levels=BLOOD_GROUPS),
-    ]
-    asked += (
+    needed = [
         match.column
         for match in walk(_used(model, evidence), mapping, listed)
         if sides.of(match.column) != "recipient"
         and not (match.source or match.is_derived or pair_score(match.column.name))
-    )
+    ]
     known = {_bare(name): own for name, own in with_sources(evidence.columns).items()}
+    of_pairs = {name for name, own in known.items() if sides.of(own) == "pair"}
+    return _details(needed, pairs, settings, of_pairs)
+
+
+def benefit_donor_details(
+    model: BenefitModel, waitlist: Path, settings: MatchSettings
+) -> list[Column]:
+    """As `donor_details`, for a model of benefit."""
+
+    def column(name: str) -> Column:
+        terms = (term for term in model.graft.terms if term.donor and term.column == name)
+        levels = tuple(dict.fromkeys(term.level for term in terms if term.level))
+        levels = YES_NO if name == "dcd" else levels
+        return Column(
+            name=f"donor_{name.removeprefix('donor_')}",
+            label=_LABELS.get(name) or name.removeprefix("donor_").replace("_", " ").capitalize(),
+            type="category" if levels else "number",
+            levels=levels,
+            unit=UNITS.get(name),
+        )
+
+    pairs = Pairs(*people_files(pd.DataFrame({"donor_id": ["?"]}), waitlist, settings), {})
+    return _details([*map(column, model.donor_columns)], pairs, settings, set())
+
+
+def _details(
+    needed: list[Column], pairs: Pairs, settings: MatchSettings, of_pairs: set[str]
+) -> list[Column]:
+    asked = [
+        Column(name="donor_id", label="Identifier", type="category"),
+        Column(name="donor_blood_group", label="Blood group", type="category", levels=BLOOD_GROUPS),
+        *needed,
+    ]
     for kind, target in _limits(pairs.waiting, settings).values():
-        if _bare(target) not in known or sides.of(known[_bare(target)]) != "pair":
+        if _bare(target) not in of_pairs:
             name = f"donor_{target.removeprefix('donor_')}"
             label = name.removeprefix("donor_").replace("_", " ").capitalize()
             levels = YES_NO if kind == "accepts" else ()

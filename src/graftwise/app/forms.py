@@ -47,6 +47,15 @@ class Form:
         """Whether the user changed any of these fields from what the page showed."""
         return any(self.has(name) and self._differs(name) for name in names)
 
+    def ticks_changed(self, name: str) -> tuple[list[str], list[str]]:
+        """The values of a group of boxes that the user ticked, and those that they unticked."""
+        try:
+            shown = [str(own) for own in json.loads(self.text(SHOWN + name))]
+        except (ValueError, TypeError):
+            shown = []
+        now = self.texts(name)
+        return [own for own in now if own not in shown], [own for own in shown if own not in now]
+
     def _differs(self, name: str) -> bool:
         try:
             shown = json.loads(self.text(SHOWN + name))

@@ -14,7 +14,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import tomlkit
 from tomlkit import TOMLDocument
@@ -110,8 +110,12 @@ def _check_faithful(text: str, document: TOMLDocument, kind: str) -> None:
 
 
 @dataclass(frozen=True)
-class StudyFolder:
-    """A folder with a study file, its table and its runs."""
+class Folder:
+    """A folder with a settings file and its runs."""
+
+    ADDRESS: ClassVar[str]
+    FILE: ClassVar[str]
+    KIND: ClassVar[str]  # what messages call the file
 
     path: Path
     workspace: "Workspace"
@@ -122,15 +126,15 @@ class StudyFolder:
 
     @property
     def url(self) -> str:
-        return f"/studies/{self.key}"
+        return f"{self.ADDRESS}/{self.key}"
 
     @property
     def file(self) -> Path:
-        return self.path / STUDY_FILE
+        return self.path / self.FILE
 
     def content(self) -> dict[str, Any]:
-        """The study file as it is written: not checked, and without its recipe."""
-        return read_toml(self.file, "study file")
+        """The file as it is written: not checked, and without any recipe."""
+        return read_toml(self.file, self.KIND)
 
     @property
     def title(self) -> str:
@@ -141,24 +145,8 @@ class StudyFolder:
         name = os.fsencode(self.path.name).decode(errors="replace")
         return name.removesuffix("-1").replace("-", " ")
 
-    @property
-    def simulated(self) -> bool:
-        try:
-            return section(self.content(), "data").get("simulated") is True
-        except InputError:
-            return False
-
-    def located(self) -> tuple[dict[str, Any], Path]:
-        """The content with its files found, and the table. All of them lie in the workspace."""
-        return self.workspace.located(self.file)
-
-    def study(self) -> Study:
-        """The study that `graftwise fit` would run. It needs an outcome."""
-        self.located()
-        return Study(self.file)
-
     def editing(self) -> AbstractContextManager[TOMLDocument]:
-        return editing(self.file, "study file")
+        return editing(self.file, self.KIND)
 
     def runs(self) -> list[Path]:
         """Its finished run folders, the latest first."""
@@ -175,6 +163,31 @@ class StudyFolder:
 
     def run_url(self, run: Path) -> str:
         return f"{self.url}/runs/{key_of(run)}"
+
+
+@dataclass(frozen=True)
+class StudyFolder(Folder):
+    """A folder with a study file, its table and its runs."""
+
+    ADDRESS: ClassVar = "/studies"
+    FILE: ClassVar = STUDY_FILE
+    KIND: ClassVar = "study file"
+
+    @property
+    def simulated(self) -> bool:
+        try:
+            return section(self.content(), "data").get("simulated") is True
+        except InputError:
+            return False
+
+    def located(self) -> tuple[dict[str, Any], Path]:
+        """The content with its files found, and the table. All of them lie in the workspace."""
+        return self.workspace.located(self.file)
+
+    def study(self) -> Study:
+        """The study that `graftwise fit` would run. It needs an outcome."""
+        self.located()
+        return Study(self.file)
 
 
 @dataclass(frozen=True)

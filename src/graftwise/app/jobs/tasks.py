@@ -7,7 +7,7 @@ as the library does. Only the job process imports this module.
 from collections.abc import Callable
 from typing import Any
 
-from graftwise.app.jobs import card, fit, uses
+from graftwise.app.jobs import card, fit, simulate, uses
 from graftwise.app.jobs.work import Work
 
 TASKS: dict[str, Callable[[Work], dict[str, Any] | None]] = {
@@ -19,4 +19,5 @@ TASKS: dict[str, Callable[[Work], dict[str, Any] | None]] = {
     "validate": uses.validate,
     "score": uses.score,
     "rank": uses.rank,
+    "simulate": simulate.perform,
 }

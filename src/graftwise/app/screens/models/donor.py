@@ -6,7 +6,7 @@ import pandas as pd
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
 
-from graftwise.api.offer_matches import donor_details
+from graftwise.api.offer_matches import benefit_donor_details, donor_details
 from graftwise.app.forms import Form, Posted
 from graftwise.app.pages import go_to, page
 from graftwise.app.screens.models.column_choices import field_name
@@ -24,6 +24,8 @@ router = APIRouter(prefix="/uses/{use_key}/donor")
 def _details(use: Use) -> list[Column]:
     if use.kind != "rank" or not (waitlist := use.file("table")):
         raise NotFound
+    if model := use.source.benefit:
+        return benefit_donor_details(model, waitlist, use.settings)
     return donor_details(*use.source.for_offers, waitlist, use.settings, use.mapping)
 
 

@@ -24,6 +24,7 @@ from graftwise.errors import InputError
 from graftwise.modelfile.columns import with_sources
 from graftwise.modelfile.units import SAME, factor
 from graftwise.study.simulated.pairs import simulated_donors, simulated_waiting_list
+from graftwise.study.simulated.registry import invented_registry
 from graftwise.tables import write_csv
 from graftwise.tables.outline import outline
 from graftwise.tables.settings import FileSettings
@@ -47,7 +48,7 @@ def _screen(request: Request, use: Use, form: Form | None = None) -> Response:
     about = use.about
     values: dict[str, Any] = {"use": use, "about": about, "simulated": about.simulated}
     values |= {"views": {role: _view(use, role) for role in get_args(Role)}}
-    values |= {"studies": use.workspace.studies(), "model": use.source.model}
+    values |= {"studies": use.workspace.studies()}
     return page(request, "models/files.html", form, choices=options.CHOICES, **values)
 
 
@@ -100,7 +101,7 @@ def change(request: Request, use: TheUse, form: Posted) -> Response:
             if not form.text("study"):
                 raise InputError("Choose a study.")
             _from_study(use, use.workspace.study(form.text("study")))
-    if form.has("simulated") and use.kind == "rank" and use.source.model.simulated:
+    if form.has("simulated") and use.kind == "rank" and use.source.simulated:
         _simulate(use)
     return _screen(request, use, form) if form.errors else go_to(f"{use.url}/files")
 
@@ -136,7 +137,7 @@ def give_file(use: Use, role: Role, file: Path, simulated: bool = False) -> None
 
 def _is_from(use: Use, role: Role, name: str) -> bool:
     """Whether that file can give the model's column."""
-    if use.kind != "rank":
+    if use.kind != "rank" or use.source.benefit:
         return True
     model, evidence = use.source.for_offers
     column = with_sources([*evidence.columns, *model.columns]).get(name)
@@ -168,9 +169,13 @@ def _from_study(use: Use, study: StudyFolder) -> None:
 
 
 def _simulate(use: Use) -> None:
-    waiting = keep_frame(use, "table", "simulated-waiting-list.csv", simulated_waiting_list())
-    give_file(use, "table", waiting, simulated=True)
-    give_file(use, "donor", keep_frame(use, "donor", "simulated-donors.csv", simulated_donors()))
+    if use.source.benefit:
+        registry = invented_registry(600, seed=1)  # other patients than the example's
+        waiting, donors = registry.waiting_list(), registry.donor()
+    else:
+        waiting, donors = simulated_waiting_list(), simulated_donors()
+    give_file(use, "table", keep_frame(use, "table", "simulated-waiting-list.csv", waiting), True)
+    give_file(use, "donor", keep_frame(use, "donor", "simulated-donors.csv", donors))
 
 
 @router.get("/delete")

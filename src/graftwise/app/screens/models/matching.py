@@ -169,7 +169,7 @@ def _screen(
         form,
         use=use,
         about=use.about,
-        model=use.source.model,
+        model=use.source.benefit or use.source.model,
         simulated=use.about.simulated,
         mapping=use.mapping,
         table=use.table(),

@@ -1,11 +1,11 @@
 """An offer's roles, status words, limits and policy, as the settings of a `match.toml`."""
 
-from collections.abc import MutableMapping
+from collections.abc import Callable, MutableMapping
 from typing import Any
 
 from graftwise._paths import data_file
 from graftwise.api.column_matches import MOST_VALUES, value_counts
-from graftwise.api.offer_matches import OfferMatches, match_offer
+from graftwise.api.offer_matches import OfferMatches, match_benefit_offer, match_offer
 from graftwise.app.forms import Form
 from graftwise.app.screens.models.column_choices import field_name, number_in
 from graftwise.app.screens.models.uses import MATCH, Use
@@ -19,6 +19,8 @@ _OF_STATUS = ("status", "urgent", "inactive", "active")
 def offer_matches(use: Use) -> OfferMatches:
     files, tables = use.files or {}, (use.table("donor"), use.table())
     paths = files["donor"], files["table"]
+    if model := use.source.benefit:
+        return match_benefit_offer(model, paths, use.settings)
     return match_offer(*use.source.for_offers, paths, tables, use.settings, use.mapping)
 
 
@@ -30,7 +32,8 @@ def offer_values(use: Use, found: OfferMatches) -> dict[str, Any]:
         "offer": found,
         "settings": settings,
         "donor_table": use.table("donor"),
-        "evidence": use.source.for_offers[1],
+        "benefit": (benefit := use.source.benefit),
+        "evidence": None if benefit else use.source.for_offers[1],
         "statuses": {word: meanings.get(word) for word in _status_words(use, found)},
         "words": data_file("app/screens/models/words.toml"),
     }
@@ -48,7 +51,7 @@ def choose_offer(form: Form, use: Use, found: OfferMatches) -> None:
     changes: dict[str, tuple[str, ...]] = {
         f"role-{role}": ("roles", role) for role in Roles.model_fields
     }
-    changes |= {"abo": ("abo",)}
+    changes |= {"abo": ("abo",)} | {f"unit-{key}": ("units", key) for key in found.units}
     for match in found.columns["pair"]:
         changes[field_name("pair", match.column.name)] = "pair", match.column.name
     for field, path in changes.items():
@@ -67,14 +70,22 @@ def choose_offer(form: Form, use: Use, found: OfferMatches) -> None:
             put(content, ("ignore",), form.texts("ignore") or None)
         for column in found.limits:
             if form.changed(field := field_name("limit", column)):
-                _list(content, ("limits", "ignore"), column, not form.text(field))
+                put_in_list(content, ("limits", "ignore"), column, not form.text(field))
         for word in words:
             if form.changed(field := field_name("status", word)):
                 for kind in StatusCodes.model_fields:
-                    _list(content, ("words", kind), word, form.text(field) == kind)
+                    put_in_list(content, ("words", kind), word, form.text(field) == kind)
 
 
-def _list(content: MutableMapping[str, Any], path: tuple[str, str], item: str, on: bool) -> None:
+def put_in_list(
+    content: MutableMapping[str, Any],
+    path: tuple[str, str],
+    item: str,
+    on: bool,
+    key: Callable[[str], object] = str,
+) -> None:
+    """Add an item to a list of a settings file, or take out all that have its `key`."""
     listed = content.get(path[0], {}).get(path[1], [])
-    others = [own for own in (listed if isinstance(listed, list) else [listed]) if str(own) != item]
+    listed = listed if isinstance(listed, list) else [listed]
+    others = [own for own in listed if key(str(own)) != key(item)]
     put(content, path, others + [item] * on or None)

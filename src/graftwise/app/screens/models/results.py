@@ -61,7 +61,7 @@ def _screen(request: Request, use: Use, runner: Runner, job: Job | None) -> Resp
     others = (own for own in runner.of(use.path) if not job or own.key != job.key)
     values: dict[str, Any] = {"use": use, "about": about, "job": job, "embedded": embedded}
     values |= {
-        "model": use.source.model,
+        "model": use.source.benefit or use.source.model,
         "is_current": bool(job and job.arguments.get("inputs") == inputs),
         "earlier": [own for own in others if is_kept(own)][::-1],
         "when": lambda own: f"{datetime.fromtimestamp(own.stored.created):%d %B %Y, %H:%M}",

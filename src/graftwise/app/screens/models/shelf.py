@@ -8,16 +8,19 @@ from typing import Annotated
 
 from fastapi import Depends
 
-from graftwise.api.model_copies import SAVED, TYPED
+from graftwise.api.model_copies import SAVED, TYPED, model_file
 from graftwise.app.jobs.uses import model_in
 from graftwise.app.pages import TheWorkspace
 from graftwise.app.workspace import NotFound, StudyFolder, Workspace, folders_with, key_of
 from graftwise.errors import InputError
+from graftwise.matching.benefit.model import FILE as BENEFIT
+from graftwise.matching.benefit.model import BenefitModel, load_benefit
 from graftwise.matching.evidence.stored import Evidence, load_run
 from graftwise.modelfile.loading import load_model
 from graftwise.modelfile.model import Model
 
 SENT = "sent-models"
+OF_BENEFIT = "Transplant benefit"
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,18 @@ class ModelFolder:
         return _for_offers(*self._version())
 
     @property
+    def benefit(self) -> BenefitModel | None:
+        """A simulation's model, which only ranks. Such a folder has no `model`."""
+        return _benefit(*self._version()) if model_file(self.path).name == BENEFIT else None
+
+    @property
+    def simulated(self) -> bool:
+        return (self.benefit or self.model).simulated
+
+    @property
     def title(self) -> str:
         try:
-            return self.model.title
+            return OF_BENEFIT if self.benefit else self.model.title
         except InputError:
             return "A model that cannot be opened"
 
@@ -65,6 +77,11 @@ class ModelFolder:
 @lru_cache(32)
 def _model(file: Path, changed: int) -> Model:
     return load_model(file)
+
+
+@lru_cache(4)
+def _benefit(file: Path, changed: int) -> BenefitModel:
+    return load_benefit(file)
 
 
 @lru_cache(4)

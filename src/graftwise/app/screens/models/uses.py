@@ -134,7 +134,7 @@ class Use:
         """Every column as it would be guessed. Questions about the file are left to the trial."""
         if not (file := self.file(role)):
             raise InputError("There is no table yet.", "Add one.")
-        return _table(file, file.stat().st_mtime_ns, self.reading(role))
+        return read_once(file, file.stat().st_mtime_ns, self.reading(role))
 
     def order(self) -> Order:
         """The job for its files and choices as they are now, with a digest of them all."""
@@ -177,17 +177,20 @@ def _checked(file: Path) -> Iterator[TOMLDocument]:
         records[file.name].checked(document.unwrap(), "That cannot be saved")
 
 
-@lru_cache(3)
-def _table(file: Path, changed: int, reading: FileSettings) -> Table:
+@lru_cache(4)
+def read_once(file: Path, changed: int, reading: FileSettings) -> Table:
     return load_table(file, reading.read_options(ask_later=True, dates_used=()))
 
 
-def start_use(workspace: Workspace, source: ModelFolder, kind: Kind) -> Use:
-    title, folder = source.model.title, workspace.new_folder(NOUNS[kind].lower())
+def start_use(
+    workspace: Workspace, source: ModelFolder, kind: Kind, title: str | None = None
+) -> Use:
+    title, folder = title or source.model.title, workspace.new_folder(NOUNS[kind].lower())
     copy_model(source.path, folder / "model", with_rows=kind == "validate")
     created = datetime.now().replace(microsecond=0)
     contents: dict[str, dict[str, Any]] = {MAPPING: {}}
-    contents |= {MATCH: {"donor_data": {}}} if kind == "rank" else {}
+    if kind == "rank":
+        contents[MATCH] = ({"policy": "benefit"} if source.benefit else {}) | {"donor_data": {}}
     contents[USE] = {"kind": kind, "title": title, "created": created}  # last: it marks the folder
     for name, content in contents.items():
         with staged(folder / name) as draft:

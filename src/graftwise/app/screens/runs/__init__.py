@@ -7,7 +7,7 @@ from markupsafe import Markup
 from graftwise.api.sendable import changed_files
 from graftwise.app.pages import TheRunner, TheStudy, go_to, page
 from graftwise.app.screens.runs import files
-from graftwise.app.screens.runs.entries import Entry, TheRun, entries
+from graftwise.app.screens.runs.entries import Entry, TheRun
 from graftwise.report import embedded, phrases
 from graftwise.report.verdict.claims import cohort_size
 
@@ -17,7 +17,7 @@ router.include_router(files.router)
 
 @router.get("/studies/{study_key}/runs")
 def listed(request: Request, study: TheStudy, runner: TheRunner) -> Response:
-    runs = entries(study, runner)
+    runs = Entry.all_of(study, runner)
     return page(request, "runs.html", study=study, runs=runs, phrases=phrases)
 
 

@@ -1,12 +1,13 @@
 """A study's runs: the folders that are finished, and the jobs that are to write others."""
 
 import re
+from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Generic, Self, TypeVar
 
 from fastapi import Depends
 
@@ -15,7 +16,7 @@ from graftwise.api.changes import changes_since
 from graftwise.api.sendable import is_public
 from graftwise.app.jobs import Job, Runner
 from graftwise.app.pages import TheRunner, TheStudy
-from graftwise.app.workspace import NotFound, StudyFolder, key_of
+from graftwise.app.workspace import Folder, NotFound, StudyFolder, key_of
 from graftwise.errors import InputError
 from graftwise.modelfile.loading import load_model
 from graftwise.modelfile.model import Model
@@ -24,15 +25,36 @@ from graftwise.saving import clear_leftovers, moves
 from graftwise.study.results import Findings, load_results
 
 WORDS = data_file("app/screens/runs/words.toml")
+_Folder = TypeVar("_Folder", bound=Folder)
 _READ = ("results.json", "model.json")
 
 
 @dataclass(frozen=True)
-class Entry:
-    study: StudyFolder
+class Run(ABC, Generic[_Folder]):
+    """A run of a study, or of a waiting list."""
+
+    study: _Folder
     folder: Path
     job: Job | None  # the last that was to write the folder
     is_saved: bool
+
+    @classmethod
+    def all_of(cls, study: _Folder, runner: Runner) -> list[Self]:
+        """The latest first."""
+        # The jobs are read first, or one that ended in between would be in neither list.
+        jobs = {job.out: job for job in runner.of(study.path) if job.out}
+        saved = study.runs()
+        jobs = {out: job for out, job in jobs.items() if out.parent == study.path}
+        unsaved = [out for out, job in jobs.items() if out not in saved and job.state != "done"]
+        found = [cls(study, own, jobs.get(own), own in saved) for own in (*saved, *unsaved)]
+        return sorted(found, key=lambda entry: -entry.time)
+
+    @classmethod
+    def with_key(cls, study: _Folder, runner: Runner, key: str) -> Self:
+        for entry in cls.all_of(study, runner):
+            if key_of(entry.folder) == key:
+                return entry
+        raise NotFound
 
     @property
     def is_finished(self) -> bool:
@@ -61,11 +83,11 @@ class Entry:
         return ""
 
     @cached_property
-    def contents(self) -> tuple[Findings, Model]:
-        if lacking := [name for name in _READ if not is_public(self.folder, name)]:
-            raise InputError(f"Its {lacking[0]} is missing, or is a link to somewhere else.")
-        versions = (own.stat() for own in (self.folder / name for name in _READ))
-        return _contents(self.folder, tuple((own.st_mtime_ns, own.st_size) for own in versions))
+    @abstractmethod
+    def contents(self) -> object: ...
+
+    @abstractmethod
+    def _holds_the_table(self) -> bool: ...
 
     @cached_property
     def fault(self) -> InputError | None:
@@ -75,6 +97,35 @@ class Entry:
         except InputError as error:
             return error
         return None
+
+    def delete(self, runner: Runner) -> None:
+        """A finished job's file stays, so that the run's number is not given to another."""
+        if self.is_saved and self._holds_the_table():
+            cause = "This run's folder holds the study's table, so it was not deleted."
+            raise InputError(cause, "To remove both, delete the study.")
+        if self.job and self.job.state != "done":
+            runner.forget(self.job)
+        clear_leftovers(self.folder)
+        if (self.folder / "results.json").is_file():
+            moves.remove(self.folder)
+            if self.folder.exists():
+                raise InputError("Part of the run is in use.", "Close its files, and try again.")
+        elif not (self.folder / "private").is_symlink():
+            # A job may name any folder, so only what an unfinished run leaves is removed.
+            moves.remove(kept := self.folder / CHECKPOINTS)
+            for empty in (kept.parent, self.folder):
+                with suppress(OSError):
+                    empty.rmdir()
+
+
+@dataclass(frozen=True)
+class Entry(Run[StudyFolder]):
+    @cached_property
+    def contents(self) -> tuple[Findings, Model]:
+        if lacking := [name for name in _READ if not is_public(self.folder, name)]:
+            raise InputError(f"Its {lacking[0]} is missing, or is a link to somewhere else.")
+        versions = (own.stat() for own in (self.folder / name for name in _READ))
+        return _contents(self.folder, tuple((own.st_mtime_ns, own.st_size) for own in versions))
 
     @property
     def headline(self) -> str:
@@ -100,47 +151,14 @@ class Entry:
             return self.study.located()[1].is_relative_to(self.folder)
         return self.folder.name == "data"
 
-    def delete(self, runner: Runner) -> None:
-        """A finished job's file stays, so that the run's number is not given to another."""
-        if self.is_saved and self._holds_the_table():
-            cause = "This run's folder holds the study's table, so it was not deleted."
-            raise InputError(cause, "To remove both, delete the study.")
-        if self.job and self.job.state != "done":
-            runner.forget(self.job)
-        clear_leftovers(self.folder)
-        if (self.folder / "results.json").is_file():
-            moves.remove(self.folder)
-            if self.folder.exists():
-                raise InputError("Part of the run is in use.", "Close its files, and try again.")
-        elif not (self.folder / "private").is_symlink():
-            # A job may name any folder, so only what an unfinished run leaves is removed.
-            moves.remove(kept := self.folder / CHECKPOINTS)
-            for empty in (kept.parent, self.folder):
-                with suppress(OSError):
-                    empty.rmdir()
-
 
 @lru_cache(64)
 def _contents(folder: Path, versions: object) -> tuple[Findings, Model]:
     return load_results(folder), load_model(folder)
 
 
-def entries(study: StudyFolder, runner: Runner) -> list[Entry]:
-    """The latest first."""
-    # The jobs are read first, or one that ended in between would be in neither list.
-    jobs = {job.out: job for job in runner.of(study.path) if job.out}
-    saved = study.runs()
-    jobs = {out: job for out, job in jobs.items() if out.parent == study.path}
-    unsaved = [out for out, job in jobs.items() if out not in saved and job.state != "done"]
-    found = [Entry(study, own, jobs.get(own), own in saved) for own in (*saved, *unsaved)]
-    return sorted(found, key=lambda entry: -entry.time)
-
-
 def _entry(study: TheStudy, runner: TheRunner, run_key: str) -> Entry:
-    for entry in entries(study, runner):
-        if key_of(entry.folder) == run_key:
-            return entry
-    raise NotFound
+    return Entry.with_key(study, runner, run_key)
 
 
 TheRun = Annotated[Entry, Depends(_entry)]
