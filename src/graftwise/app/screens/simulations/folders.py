@@ -88,7 +88,7 @@ class WaitingList(Folder):
         return table
 
     def page(self, request: Request, name: str, form: Form | None = None, **more: Any) -> Response:
-        values = {"own": self, "simulated": self.simulated, "words": WORDS} | more
+        values: dict[str, Any] = {"own": self, "simulated": self.simulated, "words": WORDS} | more
         return page(request, f"simulations/{name}.html", form, **values)
 
 
