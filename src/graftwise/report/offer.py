@@ -67,6 +67,7 @@ def offer_content(ranking: Ranking) -> dict[str, Any]:
     def candidate(row: Any, figures: list[tuple[str, str]]) -> dict[str, Any]:
         keys = "candidate", "decision", "reason", "urgent", "check", "prediction_note"
         places = {"rank": int(row.rank), "paper_rank": _paper_rank(row)}
+        places["usual_place"] = int(row.usual_place)
         return {key: getattr(row, key) for key in keys} | places | {"figures": figures}
 
     def table(own: TextTable) -> dict[str, Any]:
@@ -76,6 +77,7 @@ def offer_content(ranking: Ranking) -> dict[str, Any]:
         section._asdict()
         | {
             "shortlist": [candidate(*pair) for pair in section.shortlist],
+            "years": {name: own._asdict() for name, own in section.years.items()},
             "unresolved": section.unresolved and table(section.unresolved),
             "folded": [(title, table(own)) for title, own in section.folded],
         }

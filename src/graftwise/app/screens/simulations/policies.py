@@ -169,7 +169,7 @@ def _add_model(own: WaitingList, source: ModelFolder, way: str) -> None:
     folder = next(path for n in count(1) if not (path := shelf / f"model-{n}").exists())
     stem = title if len(title) <= LONGEST_POLICY_NAME else f"{title[: LONGEST_POLICY_NAME - 1]}…"
     names = (stem if n == 1 else f"{stem} ({n})" for n in count(1))
-    copy_model(source.path, folder)
+    copy_model(source.path, folder, with_rows=True)  # so that it knows its own patients
     policy = f"{way}: models/{folder.name}/{model_file(folder).name}"
     try:
         _add(own, next(name for name in names if name not in own.settings.policies), policy)
