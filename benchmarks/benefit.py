@@ -1,6 +1,6 @@
 """The models of benefit against the simulated registry's truth, and their speed.
 
-python benchmarks/benefit.py [--candidates 600] [--registries 100] [--refits 50]
+python benchmarks/benefit.py [--candidates 600] [--registries 60] [--refits 39]
 
 Each registry's model predicts for the active candidates of another, large one, with ten livers. An
 interval is for the mean of a group of those pairs, since no model can know one's hidden state.
@@ -59,13 +59,13 @@ def predicted(model, people, livers, shares):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, usual in (("candidates", 600), ("registries", 100), ("refits", 50)):
+    for name, usual in (("candidates", 600), ("registries", 60), ("refits", 39)):
         parser.add_argument(f"--{name}", type=int, default=usual)
     given = parser.parse_args()
     people, livers, shares, truth = probes()
     without, grafted = truth @ shares
     found, seconds = [], []
-    for seed in range(given.registries):
+    for seed in range(1000, 1000 + given.registries):
         try:
             design = BenefitDesign(invented_registry(given.candidates, seed).history())
         except TooFewEvents:

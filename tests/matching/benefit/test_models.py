@@ -9,11 +9,12 @@ import pytest
 
 from graftwise import stats
 from graftwise.errors import InputError
-from graftwise.matching.benefit.curves import Fit, Form, Term
+from graftwise.matching.benefit.curves import Fit, Form, Term, term_matrix
 from graftwise.matching.benefit.design import BenefitDesign, TooFewEvents, at_rows
 from graftwise.matching.benefit.forecast import forecast
 from graftwise.matching.benefit.model import FILE, load_benefit
 from graftwise.matching.benefit.poisson import Observed, fit_hazards
+from graftwise.matching.benefit.terms import GRAFT
 from graftwise.matching.benefit.validation import validate_benefit
 from graftwise.matching.history.records import YEAR
 from graftwise.matching.policies.kernels import years_with
@@ -78,7 +79,11 @@ def test_benefit_is_near_the_truth_for_each_pair(model):
     assert found.extrapolated == (False, False, True)
 
 
-def test_the_graft_model_agrees_with_cox_regression(design):
+def test_the_graft_model_agrees_with_cox_regression(invent, monkeypatch):
+    """They coincide where every effect is steady."""
+    lasting = [own for own in GRAFT if own.timing == "lasting"]
+    monkeypatch.setattr("graftwise.matching.benefit.design.GRAFT", lasting)
+    design = BenefitDesign(invent.steady(4000, 0, waiting, graft))
     people, terms = design.recipients, design.graft.terms
     columns = at_rows(design.candidates, people.row), at_rows(design.donors, people.donor)
     ours = design.fit().graft.coefficients
@@ -95,8 +100,8 @@ def test_the_fit_is_the_peak_that_a_general_optimiser_finds():
     from graftwise.matching.benefit.terms import chain_precision
 
     rng = np.random.default_rng(0)
-    kinds = [(True, True), (True, True), (False, False)]
-    terms = tuple(Term(column="x", harmful=harmful, acute=acute) for harmful, acute in kinds)
+    kinds = [(True, "acute"), (True, "lasting"), (False, "late")]
+    terms = tuple(Term(column="x", harmful=harmful, timing=timing) for harmful, timing in kinds)
     form = Form(terms=terms, cuts=(0, 90, 400), followed=1)
     matrix, period = rng.normal(size=(3, 500)), rng.integers(3, size=500)
     events = rng.poisson(np.exp([1, -0.5, -0.5] @ matrix / (1 + period))) * 1.0
@@ -169,16 +174,25 @@ def test_a_refit_with_no_deaths_or_nobody_still_gives_finite_years(design):
         assert all(np.isfinite(own).all() for own in design.tables(design.fit(weight), 5))
 
 
+def _usual_place(design, model, tables):
+    """Where a donor of the usual values stands among the donors' numbers."""
+    matrix = term_matrix(model.graft.terms, len(tables.donor), {}, design.donors)
+    return np.polyfit(np.array(model.fit.graft.coefficients) @ matrix, tables.donor, 1)[1]
+
+
 def test_the_simulators_tables_give_the_stored_models_benefit(design, model):
     rows, donors = np.arange(0, 4000, 4), np.arange(1000)
     found = forecast(model, at_rows(design.candidates, rows), at_rows(design.donors, donors))
     tables = design.tables(model.fit, 5)
-    assert tables.benefit(rows, donors) == pytest.approx(found.benefit.estimate[0], abs=1e-4)
+    assert tables.benefit(rows, donors) == pytest.approx(found.benefit.estimate[0], abs=0.015)
     assert (design.unseen.pair(rows, donors) == found.unseen_pair).all()
+    usual = forecast(model, at_rows(design.candidates, rows), {}).benefit.estimate[0]
+    exact = tables._replace(donor=tables.donor[:1] * 0 + _usual_place(design, model, tables))
+    assert exact.benefit(rows, 0) == pytest.approx(usual, abs=1e-4)
     place = tables.candidate.max() + tables.donor.max()
     assert 0 <= tables.candidate.min() + tables.donor.min() < place < len(tables.years) - 1
     compiled = years_with(tables.years, tables.candidate[8] + tables.donor[2]) - tables.without[8]
-    assert compiled == pytest.approx(found.benefit.estimate[0, 2], abs=1e-4)
+    assert compiled == pytest.approx(tables.benefit(8, 2))
 
 
 def test_a_registry_with_nothing_but_dates_gives_everyone_the_same(invent):
@@ -250,6 +264,7 @@ def test_further_columns_are_used_and_rare_levels_are_not_stored(invent):
     truth = area(0.2 * np.exp([0.1, 1.1, 1.9]), 3)
     assert found.without.estimate[0, :3] == pytest.approx(truth, abs=0.15)
     assert found.blank["cause"].tolist() == [False, False, False, True]
+    assert forecast(model, PERSON | {"cause": "virall"}, LIVER).blank["cause"].all()
     assert "Wilson" not in model.to_json()
     with pytest.raises(InputError, match='Did you mean "frailty"'):
         BenefitDesign(history, ["frailtee"])

@@ -85,7 +85,7 @@ class CourseDesign:
         effects = [own for own in WAITING if own.column != "urgent"]
         effects += [Effect("urgent", spread=3.0), Effect("inactive")]
         terms, self.precision = choose_terms(effects, further, columns, {}, transplant.patient)
-        terms = tuple(term.model_copy(update={"acute": False}) for term in terms)
+        terms = tuple(term.model_copy(update={"timing": "lasting"}) for term in terms)
         self.form = Form(terms=terms, cuts=(0,), followed=0)
         self.matrix = term_matrix(terms, size, columns, {})
 

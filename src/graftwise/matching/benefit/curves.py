@@ -1,22 +1,24 @@
 """A survival model whose hazard is constant between round times, and the area under its curve.
 
-In the period k, the log hazard is `baseline[k] + lasting + fade[k] * acute`. The last two are sums
-of terms. The acute ones, such as MELD, say less about the distant future than about next month, so
-their effect fades. It never changes sign, so a term that raises the hazard does so at all times.
+In the period k, the log hazard is `baseline[k] + lasting + fade[k] * acute + (1 - fade[k]) * late`,
+where each of the three is a sum of terms. An acute one, such as MELD, says less about the distant
+future than about next month. A late one, such as a cancer that may recur, does the reverse. No
+effect changes sign, so a term that raises the hazard does so at all times.
 """
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
 from graftwise._records import Record
-from graftwise._types import Bools, Floats
+from graftwise._types import Floats
 
 YEAR = 365.25
 FADING_DAYS = 90.0
+Timing = Literal["lasting", "acute", "late"]
 Columns = Mapping[str, Any]  # a name, and an array of numbers or of text
 
 
@@ -32,7 +34,7 @@ class Term(Record):
     filled_by: str | None = None  # a flag that takes the term to its end, whatever the value
     usual: float = 0.0  # what the term is centred on, and what it is where the value is blank
     harmful: bool = False  # its coefficient is never negative
-    acute: bool = False
+    timing: Timing = "lasting"
 
     @property
     def most(self) -> float:
@@ -73,8 +75,10 @@ class Form(Record):
         return self
 
     @property
-    def acute(self) -> Bools:
-        return np.array([term.acute for term in self.terms], bool)
+    def parts(self) -> tuple[Floats, Floats]:
+        """For each term, how much of its effect lasts, and how much fades."""
+        timing = np.array([term.timing for term in self.terms], object)
+        return 1.0 * (timing != "acute"), 1.0 * (timing == "acute") - (timing == "late")
 
     @property
     def log_times(self) -> Floats:
@@ -90,9 +94,9 @@ class Form(Record):
 
     def hazards(self, fit: Fit, matrix: Floats) -> Floats:
         """Periods x people, yearly, from their `term_matrix`."""
-        beta, acute = np.array(fit.coefficients), self.acute
+        beta, (lasting, fading) = np.array(fit.coefficients), self.parts
         fade = np.exp(-fit.fading * self.log_times)
-        log = np.outer(fade, (beta * acute) @ matrix) + (beta * ~acute) @ matrix
+        log = np.outer(fade, (beta * fading) @ matrix) + (beta * lasting) @ matrix
         return np.exp(log + np.array(fit.baseline)[:, None])
 
     def spans(self, years: ArrayLike) -> Floats:

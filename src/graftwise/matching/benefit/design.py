@@ -133,13 +133,18 @@ class BenefitDesign:
     def tables(self, fit: BenefitFit, horizon: float) -> BenefitTables:
         """For every update and donor of the history, at a horizon in years."""
         without = self.waiting.years(self.waiting.hazards(fit.waiting, self._waiting_rows), horizon)
-        beta = np.array(fit.graft.coefficients)
-        candidate, donor = beta @ self._graft_rows, beta @ self._graft_donors
+        donor = np.array(fit.graft.coefficients) @ self._graft_donors
+        # A candidate's number is the steady effect that gives their years with the usual liver.
+        own = self.graft.years(self.graft.hazards(fit.graft, self._graft_rows), horizon)[0]
+        log = np.linspace(-6, 6, 8 * STEPS)
+        candidate = np.interp(-own, -self._graft_years(fit, log, horizon), log)
         step = max(np.ptp(candidate) + np.ptp(donor), 1e-6) / (STEPS - 2)
         log = candidate.min() + donor.min() + step * np.arange(STEPS)
-        years = self.graft.years(np.exp(np.add.outer(fit.graft.baseline, log)), horizon)
         places = (candidate - candidate.min()) / step, (donor - donor.min()) / step
-        return BenefitTables(without[0], *places, years[0])
+        return BenefitTables(without[0], *places, self._graft_years(fit, log, horizon))
+
+    def _graft_years(self, fit: BenefitFit, log_ratios: Floats, horizon: float) -> Floats:
+        return self.graft.years(np.exp(np.add.outer(fit.graft.baseline, log_ratios)), horizon)[0]
 
     @cached_property
     def support(self) -> Support:

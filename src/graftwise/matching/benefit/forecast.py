@@ -53,17 +53,18 @@ def forecast(
 ) -> Forecast:
     """`candidates` has an array for each of `model.candidate_columns`, and `donor` a value for each
     of `model.donor_columns`, or an array to pair with the candidates. NaN or None is blank, and so
-    is a column that is left out.
+    is a column that is left out, or a level that the model does not know.
     """
     horizons = tuple(horizons or model.horizons)
     people = max((np.size(candidates[name]) for name in candidates), default=1)
+    terms, support = (*model.waiting.terms, *model.graft.terms), model.support
+    candidates, donor = _known(candidates, terms, False), _known(donor, terms, True)
     fits = (model.fit, *model.refits)
     given = people, candidates, donor, horizons
     without = _years(model.waiting, [fit.waiting for fit in fits], *given)
     with_graft = _years(model.graft, [fit.graft for fit in fits], *given)
     benefit = with_graft - without[[0, 2, 1]]
 
-    terms, support = (*model.waiting.terms, *model.graft.terms), model.support
     blanks = [(own, _blank(own, people, candidates, donor)) for own in terms if not own.filled_by]
     pair = support.recipient_class(candidates, people), support.donor_class(donor, people)
     return Forecast(
@@ -79,6 +80,18 @@ def forecast(
         {own.column: rows for own, rows in blanks if rows.any() and not own.donor},
         tuple(dict.fromkeys(own.column for own, rows in blanks if rows.any() and own.donor)),
     )
+
+
+def _known(columns: Columns, terms: tuple[Term, ...], donor: bool) -> Columns:
+    known = dict(columns)
+    for name, values in columns.items():
+        own = (term for term in terms if (term.column, term.donor) == (name, donor))
+        if levels := [term.level for term in own if term.level is not None]:
+            texts = np.asarray(values, object)
+            known[name] = np.where(
+                np.any([texts == level for level in levels], axis=0), texts, None
+            )  # type: ignore[call-overload]
+    return known
 
 
 def _blank(term: Term, people: int, candidates: Columns, donor: Columns) -> Bools:

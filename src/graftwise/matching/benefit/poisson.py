@@ -58,7 +58,7 @@ def fit_hazards(form: Form, precision: Floats, seen: Observed) -> Fit:
                 break
         theta, value = tried, reached
     found = theta.tolist()
-    fading = found[-1] if form.acute.any() else 0.0
+    fading = found[-1] if form.parts[1].any() else 0.0
     return Fit(coefficients=found[:terms], baseline=found[terms:-1], fading=fading)
 
 
@@ -71,7 +71,7 @@ def fit_apart(form: Form, precision: Floats, seen: Observed, flag: str) -> Fit:
     fit = fit_hazards(form, precision, Observed(*(own[:, ~flagged] for own in seen)))
     matrix, years, events = (own[:, flagged] for own in seen)
     expected, happened = (form.hazards(fit, matrix) * years).sum(axis=1), events.sum(axis=1)
-    fade = np.exp(-fit.fading * form.log_times * term.acute)
+    fade = np.exp(-fit.fading * form.log_times * (term.timing == "acute"))
 
     def score(beta: float) -> float:
         excess = happened - expected * np.exp(beta * fade)
@@ -98,51 +98,54 @@ class _Likelihood:
     """Its parameters are the coefficients, the baseline and the fading, in that order."""
 
     def __init__(self, form: Form, seen: Observed) -> None:
-        self.seen, self.acute, self.log_times = seen, form.acute, form.log_times
-        self.sides = seen.matrix[self.acute], seen.matrix[~self.acute]
+        self.seen, self.log_times, (self.lasting, self.fading) = seen, form.log_times, form.parts
         self.events = seen.events.sum(axis=1)
         self.sums = seen.matrix @ seen.events.T  # terms x periods, over the events
+        self.places = [np.flatnonzero(part) for part in form.parts]
+        self.sides = [
+            seen.matrix[own] * part[own, None]
+            for own, part in zip(self.places, form.parts, strict=True)
+        ]
 
-    def _parts(self, theta: Floats) -> tuple[Floats, Floats, Floats]:
-        """The coefficients, the baseline, and what is left of an acute effect in each period."""
-        terms = len(self.acute)
-        return theta[:terms], theta[terms:-1], np.exp(-theta[-1] * self.log_times)
+    def _split(self, theta: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """The coefficients, the baseline, the fade, and each term's strength in each period."""
+        terms, fade = len(self.lasting), np.exp(-theta[-1] * self.log_times)
+        strength = self.lasting[:, None] + np.outer(self.fading, fade)
+        return theta[:terms], theta[terms:-1], fade, strength
 
     def at(self, theta: Floats) -> tuple[float, Floats]:
         """The log likelihood, and the events expected: periods x rows."""
-        beta, baseline, fade = self._parts(theta)
-        acute, lasting = beta[self.acute] @ self.sides[0], beta[~self.acute] @ self.sides[1]
-        lines = np.stack([acute, lasting, np.ones(len(acute))])
-        expected = np.column_stack([fade, np.ones(len(fade)), baseline]) @ lines
+        beta, baseline, _, strength = self._split(theta)
+        expected = (strength.T * beta) @ self.seen.matrix
+        expected += baseline[:, None]
         np.exp(np.minimum(expected, 50, out=expected), out=expected)
         expected *= self.seen.years
-        scale = np.where(self.acute[:, None], fade, 1.0)
-        happened = baseline @ self.events + beta @ (scale * self.sums).sum(axis=1)
+        happened = baseline @ self.events + beta @ (strength * self.sums).sum(axis=1)
         return float(happened - expected.sum()), expected
 
     def slopes(self, theta: Floats, expected: Floats) -> tuple[Floats, Floats]:
         """The score and Fisher's information."""
-        beta, _, fade = self._parts(theta)
-        terms, acute, matrix = len(beta), self.acute, self.seen.matrix
-        scale, turn = np.where(acute[:, None], fade, 1.0), -self.log_times * fade
-        sums, totals = matrix @ expected.T, expected.sum(axis=1)
+        beta, _, fade, strength = self._split(theta)
+        terms, turn = len(beta), -self.log_times * fade
+        sums, totals = self.seen.matrix @ expected.T, expected.sum(axis=1)
         score = np.r_[
-            (scale * (self.sums - sums)).sum(axis=1),
+            (strength * (self.sums - sums)).sum(axis=1),
             self.events - totals,
-            (beta * acute) @ (self.sums - sums) @ turn,
+            (beta * self.fading) @ (self.sums - sums) @ turn,
         ]
+        # Summing over the periods first leaves one pass over the rows for each pair of sides.
         by_row = np.stack([fade**0, fade, fade**2, turn, turn * fade, turn**2]) @ expected
+        (lasting, fading), (a, b) = self.sides, self.places
         information = np.zeros((len(theta), len(theta)))
-        (fading, lasting), a, b = self.sides, np.flatnonzero(acute), np.flatnonzero(~acute)
-        information[np.ix_(b, b)] = (lasting * by_row[0]) @ lasting.T
-        information[np.ix_(a, b)] = mixed = (fading * by_row[1]) @ lasting.T
-        information[np.ix_(b, a)] = mixed.T
-        information[np.ix_(a, a)] = (fading * by_row[2]) @ fading.T
-        information[:terms, terms:-1] = scale * sums
+        information[np.ix_(a, b)] = (lasting * by_row[1]) @ fading.T
+        information += information.T
+        information[np.ix_(a, a)] += (lasting * by_row[0]) @ lasting.T
+        information[np.ix_(b, b)] += (fading * by_row[2]) @ fading.T
+        information[:terms, terms:-1] = strength * sums
         information[terms:-1, terms:-1] = np.diag(totals)
-        line = beta[acute] @ fading
-        information[b, -1] = lasting @ (by_row[3] * line)
-        information[a, -1] = fading @ (by_row[4] * line)
-        information[terms:-1, -1] = turn * ((beta * acute) @ sums)
+        line = beta[b] @ fading
+        information[a, -1] += lasting @ (by_row[3] * line)
+        information[b, -1] += fading @ (by_row[4] * line)
+        information[terms:-1, -1] = turn * ((beta * self.fading) @ sums)
         information[-1, -1] = by_row[5] @ line**2
         return score, np.triu(information) + np.triu(information, 1).T

@@ -13,7 +13,8 @@ class BenefitTables(NamedTuple):
     """At one horizon, in years. `row` is one of the history's updates, and `donor` a donor.
 
     The benefit is `years` at `candidate[row] + donor[donor]`, less `without[row]`. That sum is a
-    place in `years`, and always lies from 0 to below its last.
+    place in `years`, and always lies from 0 to below its last. With the usual liver this is the
+    model's own figure, and with another it is within a few days of it.
     """
 
     without: Floats

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graftwise._types import Floats, Ints
-from graftwise.matching.benefit.curves import Columns, Term
+from graftwise.matching.benefit.curves import Columns, Term, Timing
 from graftwise.matching.benefit.support import SCORES
 from graftwise.privacy import FEWEST, Disclosure
 
@@ -23,32 +23,33 @@ class Effect(NamedTuple):
     unit: float = 1.0
     spread: float = 1.0  # the prior SD of the slope, for one unit
     harmful: bool = False
-    acute: bool = False
+    timing: Timing = "lasting"
     donor: bool = False
     filled_by: str | None = None
 
 
 WAITING = (
-    *(Effect(score, (6, 15, 25, 40), 10, 3.0, harmful=True, acute=True) for score in SCORES),
-    Effect("urgent", spread=3.0, harmful=True, acute=True),
-    Effect("sodium", (140, 120), 5, 0.5, harmful=True, acute=True),
-    Effect("albumin", (4, 1.5), 1, 0.5, harmful=True, acute=True),
+    *(Effect(score, (6, 15, 25, 40), 10, 3.0, harmful=True, timing="acute") for score in SCORES),
+    Effect("urgent", spread=3.0, harmful=True, timing="acute"),
+    Effect("sodium", (140, 120), 5, 0.5, harmful=True, timing="acute"),
+    Effect("albumin", (4, 1.5), 1, 0.5, harmful=True, timing="acute"),
     Effect("age", (0, 90), 10, 0.3),
     Effect("female", spread=0.3),
     Effect("cancer", spread=0.5, harmful=True),
     # A tumour adds a risk of its own, which matters less beside a liver that is failing anyway.
     *(
-        Effect(own, (6, 20), 10, 1.5, harmful=True, acute=True, filled_by="cancer")
+        Effect(own, (6, 20), 10, 1.5, harmful=True, timing="acute", filled_by="cancer")
         for own in SCORES
     ),
     Effect("retransplant", spread=0.5),
 )
 GRAFT = (
-    *(Effect(score, (6, 40), 10, 0.5, harmful=True) for score in SCORES),
-    Effect("urgent", spread=0.5, harmful=True),
+    *(Effect(score, (6, 40), 10, 0.5, harmful=True, timing="acute") for score in SCORES),
+    *(Effect(score, (6, 40), 10, 0.2, harmful=True) for score in SCORES),
+    Effect("urgent", spread=0.5, harmful=True, timing="acute"),
     Effect("age", (0, 90), 10, 0.3),
     Effect("female", spread=0.3),
-    Effect("cancer", spread=0.5, harmful=True),
+    Effect("cancer", harmful=True, timing="late"),
     Effect("retransplant", spread=0.5, harmful=True),
     Effect("age", (20, 90), 10, 0.3, harmful=True, donor=True),
     Effect("dcd", spread=0.5, harmful=True, donor=True),
