@@ -214,6 +214,13 @@ def test_too_few_deaths_give_no_model(invent, hazards, words):
         BenefitDesign(invent.steady(300, 0, lambda _: hazards[0], lambda *_: hazards[1]))
 
 
+@pytest.mark.parametrize("size", [1, 3, 12])
+@pytest.mark.parametrize("waiting", [1e-6, 1e4])
+def test_a_replay_of_a_tiny_list_can_still_ask_what_is_unseen(invent, size, waiting):
+    design = BenefitDesign(invent.steady(size, 0, lambda _: waiting), fewest_deaths=0)
+    assert design.unseen.pairs.all() and design.fit()
+
+
 def test_the_loss_of_a_graft_ends_its_years(invent):
     history = invent.steady(600, 0, waiting, graft)
     grafts = history.transplants

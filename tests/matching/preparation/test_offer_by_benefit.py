@@ -23,7 +23,9 @@ def run(history, tmp_path_factory):
     model = BenefitDesign(history).model((5, 1), refits=2)
 
     def fit(form, slopes, rate):
-        beta = [slopes.get(t.column, 0) * t.unit * (not t.donor) for t in form.terms]
+        beta = [
+            slopes.get(t.column, 0) * t.unit * (not (t.donor or t.filled_by)) for t in form.terms
+        ]
         origin = sum(b * t.usual for b, t in zip(beta, form.terms, strict=True))
         return {"coefficients": beta, "baseline": [np.log(rate) + origin] * len(form.cuts)}
 

@@ -78,8 +78,9 @@ class BenefitDesign:
     def __init__(
         self, history: History, further: Sequence[str] = (), fewest_deaths: int = FEWEST_DEATHS
     ) -> None:
+        further = tuple(dict.fromkeys(further))
         check_further(history, further)
-        self.history, self.further = history, tuple(further)
+        self.history, self.further = history, further
         self.sections = waiting = Sections.of(history)
         self.recipients = grafted = recipients_of(history)
         _require_deaths(waiting, fewest_deaths, "died waiting or were removed as too sick")
@@ -230,7 +231,7 @@ def _cuts(people: Sections | Recipients) -> tuple[float, ...]:
 
 def _followed(people: Sections | Recipients) -> float:
     """The years for which enough patients were followed, rounded down to a quarter."""
-    longest = np.zeros(people.patient.max() + 1)
+    longest = np.zeros(people.patient.max(initial=0) + FEWEST_FOLLOWED)
     np.maximum.at(longest, people.patient, people.days)
     return float(np.sort(longest)[-FEWEST_FOLLOWED:][0] / YEAR * 4 // 1 / 4)
 

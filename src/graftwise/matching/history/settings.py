@@ -71,6 +71,8 @@ class SimulationSettings(Record):
     horizons: Annotated[tuple[Horizon, ...], BeforeValidator(as_list)] = Field(
         (5.0, 1.0, 10.0), min_length=1, max_length=5
     )
+    # Further columns of the listings, updates or donors, for the models of benefit.
+    benefit_columns: Annotated[tuple[str, ...], BeforeValidator(as_list)] = Field((), max_length=20)
     abo: Literal["compatible", "identical"] = "compatible"
     learn_abo: bool = True  # compatible groups that the history kept apart are kept apart
     tolerance: float = Field(0.1, gt=0, le=0.5)  # the share by which a replay may miss history

@@ -58,7 +58,8 @@ class Designs:
         self, history: History, settings: SimulationSettings, policies: Sequence[Definition]
     ) -> None:
         self.history, self.settings, self.policies = history, settings, tuple(policies)
-        terms = Terms.of(history, [name for own in policies for name in _columns(own)])
+        named = [name for own in policies for name in _columns(own)]
+        terms = Terms.of(history, [*named, *settings.benefit_columns])
         self.grafts = GraftDesign(history, terms)
         self.waits = WaitingDesign(history, max(settings.horizons))
         self.acceptance = None
@@ -70,7 +71,7 @@ class Designs:
             )
             self.acceptance = AcceptanceDesign(offers, terms)
         # With few deaths the replays still run, and it is the verdict that is withheld.
-        benefit = BenefitDesign(history, fewest_deaths=0)
+        benefit = BenefitDesign(history, settings.benefit_columns, fewest_deaths=0)
         self.unseen, self.benefit = benefit.unseen, None
         if any(own.needs_benefit for own in policies):
             self.benefit = benefit, BenefitRefits.of(benefit, settings.horizons[0], settings.seed)

@@ -25,7 +25,7 @@ def fit_benefit(
 ) -> tuple[BenefitModel | None, BenefitSummary | None]:
     """Neither, if the history has too few deaths."""
     try:
-        design = BenefitDesign(history)
+        design = BenefitDesign(history, settings.benefit_columns)
     except TooFewEvents:
         return None, None
     work, batches = partial(_refit, design, settings.seed), np.array_split(range(REFITS), BATCHES)
