@@ -6,6 +6,7 @@ import zipfile
 
 import pandas as pd
 import pytest
+import tomlkit
 
 from graftwise import Cancelled, InputError, Simulation, load_results, load_simulation
 from graftwise.api.sendable import write_sendable
@@ -87,8 +88,8 @@ def test_the_page_fits_a_phone(run, open_page):
     ],
 )
 def test_bad_input_stops_with_status_2_and_writes_nothing(registry, cli, tmp_path, change, said):
-    file = registry.write(tmp_path / "in", **change)
-    (tmp_path / "in/nowhere.csv").unlink(missing_ok=True)
+    file = registry.write(tmp_path / "in")
+    file.write_text(tomlkit.dumps(registry.settings(**change)), "utf-8")
     status, _, error = cli("simulate", file, "--out", "run")
     assert (status, said in error) == (2, True)
     assert not (tmp_path / "run").exists()

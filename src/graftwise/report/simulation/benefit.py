@@ -25,7 +25,7 @@ def by_meld(found: SimulationFindings) -> Blocks:
     yield Text(
         "Benefit is the years that a candidate can expect with a liver, less those with none, "
         "ever. Transplant takes from the list those who worsen, so survival without one is "
-        "weighted to put them back. Benefit grows with the horizon, and the order of two "
+        "weighted to put them back. Benefit depends on the horizon, and the order of two "
         "candidates can change with it."
     )
     if len(own.bands) > 1:

@@ -13,27 +13,29 @@ def check(found: SimulationFindings) -> Blocks:
     own = found.check
     yield Text(
         f"The first policy, {found.baseline}, is taken to be the one that was in force, so its "
-        f"replays should end as the real list did. A count may miss by {percent(own.tolerance)} of "
-        "the real one, plus its sampling error. If total deaths or transplants miss by more, no "
-        "verdict is given. A subgroup that misses is flagged, and its results deserve less trust."
+        f"replays should end as the list did. A count may miss by {percent(own.tolerance)} of "
+        "the recorded one, plus its sampling error. If total deaths or transplants miss by more, "
+        "no verdict is given. A subgroup that misses is flagged, and its results deserve less "
+        "trust."
     )
     rows, by = [["Everyone", f"{found.candidates:,}", *_cells(own)]], ""
     for group in own.groups:
         if group.by != by:
             rows.append([by := group.by, *[""] * 6])
         rows.append([INDENT + group.group, f"{group.candidates:,}", *_cells(group)])
-    header = ["Group", "Candidates", "Real deaths", "Replayed deaths"]
-    header += ["Real transplants", "Replayed transplants", "Misses"]
+    header = ["Group", "Candidates", "Recorded deaths", "Replayed deaths"]
+    header += ["Recorded transplants", "Replayed transplants", "Misses"]
     note = (
-        "Deaths are those while waiting, with removal as too sick. Replayed counts are means, and "
-        "± is the miss that is allowed. For subgroups it allows for their number, so that chance "
-        f"alone seldom flags one. A group with fewer than {found.suppress_below} patients of any "
-        "outcome is joined to another, throughout this report."
+        "Deaths are those while waiting, with removal as too sick, and transplants include second "
+        "grafts. Replayed counts are means, and ± is the miss that is allowed. For subgroups it "
+        "allows for their number, so that chance alone seldom flags one. A group with fewer than "
+        f"{found.suppress_below} patients of any outcome is joined to another, throughout this "
+        "report."
     )
     if own.undivided:
         columns = series(by if by.startswith("MELD") else by.lower() for by in own.undivided)
         note += f" That leaves no groups by {columns}."
-    yield TextTable("history", "The real history and its replays", header, rows, note)
+    yield TextTable("history", "The history and its replays", header, rows, note)
 
 
 def _cells(own: HistoryCheck | GroupCheck) -> list[str]:

@@ -10,7 +10,7 @@ from graftwise.report.simulation.history import INDENT
 from graftwise.stats.performance import StoredEstimate
 from graftwise.study.simulation.results import GroupChange, SimulationFindings, Totals
 
-_MARKS = {"gain": "▲ ", "loss": "▼ "}
+_MARKS = {"gain": "▲\N{NO-BREAK SPACE}", "loss": "▼\N{NO-BREAK SPACE}"}
 _OUTCOMES = (
     "Deaths include removal as too sick, and transplants include second grafts. A graft is lost if "
     "it fails or its bearer dies. The wait is the mean of those who were transplanted, so a policy "
@@ -123,7 +123,7 @@ def groups(found: SimulationFindings) -> Blocks:
         "of groups. An unmarked figure may be chance."
     )
     if any(row[0].endswith("⚠") for row in rows):
-        note += " ⚠ marks a group whose real history the replay misses."
+        note += " ⚠ marks a group whose history the replay misses."
     title = f"Life-years gained within {words.years(found.horizons[0])}, for each 100 candidates"
     yield TextTable("who-gains", title, ["Group", *contrasts], rows, note)
 

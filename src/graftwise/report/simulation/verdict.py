@@ -16,7 +16,7 @@ SIMULATED = "None of these patients is real, and nothing here says anything abou
 MUCH_UNSEEN = 0.10  # of a policy's transplants
 _WITHHELD = {
     "few_events": "No verdict: this history has too few events to compare policies.",
-    "missed_history": "No verdict: the replay does not reproduce the real history.",
+    "missed_history": "No verdict: the replay does not reproduce history.",
     "one_policy": "No verdict: only one policy was replayed.",
 }
 
@@ -51,20 +51,21 @@ def summary_lines(found: SimulationFindings) -> list[str]:
 def _history(found: SimulationFindings) -> str:
     check = found.check
     if not check.passed:
-        outcome = "does not reproduce the real history"
+        outcome = "does not reproduce history"
     elif "few_events" in found.verdict.withheld:
-        outcome = "does not miss the real history, but so few events could hardly show it"
+        outcome = "does not miss history, but so few events could hardly show it"
     else:
-        outcome = "reproduces the real totals"
+        outcome = "reproduces history"
     deaths, transplants = check.deaths_waiting, check.transplants
     text = (
         f"Replayed under {found.baseline}, the list {outcome}: {words.whole(deaths.replayed)} "
-        f"deaths while waiting against {deaths.real:,}, and {words.whole(transplants.replayed)} "
-        f"transplants against {transplants.real:,}."
+        f"deaths while waiting against {deaths.real:,} recorded, and "
+        f"{words.whole(transplants.replayed)} transplants against {transplants.real:,}."
     )
-    if missed := [words.group_name(group) for group in check.groups if group.missed]:
-        return f"{text} It misses for {some(missed, 5)}."
-    return f"{text} No subgroup misses." if check.groups and check.passed else text
+    if not (check.passed and check.groups):
+        return text
+    missed = [words.group_name(group) for group in check.groups if group.missed]
+    return f"{text} It misses for {some(missed, 5)}." if missed else f"{text} No subgroup misses."
 
 
 def _headline(found: SimulationFindings) -> str:
@@ -94,20 +95,28 @@ def _facts(found: SimulationFindings) -> list[tuple[str, str]]:
         verb = "give" if len(verdict.losses) > 1 else "gives"
         facts.append(("Harm", f"{series(verdict.losses)} {verb} fewer life-years."))
     if verdict.gains:
-        facts.append(("Who loses", " ".join(_losers(found, name) for name in verdict.gains[:3])))
-    elif any(own.finding == "unclear" for own in contrasts.values()):
-        text = "An unclear difference may be a gain or a loss of any size within its interval."
+        facts.append(("Who loses", _losers(found)))
+    if unclear := [name for name, own in contrasts.items() if own.finding == "unclear"]:
+        text = f"{series(unclear)} may gain or lose: this history cannot tell which."
         facts.append(("Unclear", text))
+    if same := [name for name, own in contrasts.items() if own.finding == "same"]:
+        text = f"{series(same)} ended exactly as {found.baseline} did, in every replay."
+        if any(found.policies[name].rule == "guarded" for name in same):
+            text += " The guard found no cause to change the order."
+        facts.append(("The same", text))
     return facts
 
 
-def _losers(found: SimulationFindings, name: str) -> str:
-    groups = found.contrasts[name].groups
-    if losing := [words.group_name(own) for own in groups if own.finding == "loss"]:
-        return f"Under {name}: {series(losing)}."
-    if not groups:
-        return f"The candidates are too few to say who loses under {name}."
-    return f"No group was shown to lose under {name}."
+def _losers(found: SimulationFindings) -> str:
+    """Under the policies that gain."""
+    gains, lines = found.verdict.gains, []
+    if not found.contrasts[gains[0]].groups:
+        return "The candidates are too few to be divided into groups."
+    for name in gains:
+        groups = found.contrasts[name].groups
+        if losing := [words.group_name(own) for own in groups if own.finding == "loss"]:
+            lines.append(f"Under {name}: {series(losing)}.")
+    return " ".join(lines) or f"No group was shown to lose under {' or '.join(gains)}."
 
 
 def _warnings(found: SimulationFindings) -> list[str]:
@@ -155,7 +164,7 @@ def _table(found: SimulationFindings) -> TextTable:
         "are differences from it, with 95% intervals."
     )
     if len(found.contrasts) > 1:
-        note += f" A finding needs more, since {len(found.contrasts)} policies were tried."
+        note += f" The findings use wider ones, since {len(found.contrasts)} policies were tried."
     header = ["Policy", "Finding", "Life-years", "Deaths while waiting"]
     return TextTable("verdict", "The policies against the baseline", header, rows, note, words=2)
 
@@ -164,7 +173,7 @@ def _why_not(found: SimulationFindings) -> list[tuple[str, str]]:
     withheld, check = found.verdict.withheld, found.check
     if "few_events" in withheld:
         why = (
-            f"A verdict needs {FEWEST_EVENTS} real deaths while waiting, {FEWEST_EVENTS} "
+            f"A verdict needs {FEWEST_EVENTS} recorded deaths while waiting, {FEWEST_EVENTS} "
             f"transplants, and {FEWEST_FAILURES} deaths or graft losses after transplant."
         )
         return [("Why", why), ("What to do", "Add more years of the list, or more centres.")]
