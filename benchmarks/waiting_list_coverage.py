@@ -6,7 +6,8 @@ Each registry's result is added to FILE as it ends, so a run that is stopped res
 
 The truth comes from the registry's own allocation, which shares no code with the replay. It gives
 the same entrants and donors fresh luck under each policy. One registry's truth is too noisy to
-measure cheaply, so every interval is held to the mean over all the registries.
+measure cheaply, so each interval is held to the mean over all the registries; and then to its own
+registry's, with the noise of that added to its width.
 """
 
 import argparse
@@ -23,7 +24,7 @@ from waiting_list_truth import Learned
 from graftwise.matching.history.settings import SimulationSettings
 from graftwise.matching.preparation.definitions import define
 from graftwise.study.simulated.registry import invented_registry
-from graftwise.study.simulation.intervals import interval
+from graftwise.study.simulation.intervals import REPLAYS_EACH, interval
 from graftwise.study.simulation.run import simulate
 from graftwise.study.simulation.summary.check import check_history
 from graftwise.study.simulation.summary.groups import candidates_of
@@ -32,7 +33,10 @@ from graftwise.validation.workers import Workers, repeatable, started
 
 FIXED, LEARNED = ("meld", "waiting_time", "meld_na"), ("unguarded", "guarded", "benefit")
 POLICIES = {name: name for name in FIXED + LEARNED} | {"lottery": "lottery", "another": "lottery"}
-FIGURES = ("life_years", "deaths_waiting")
+HORIZON = 5
+FIGURES = {"life_years": HORIZON, "deaths_waiting": 1}  # and the most that one patient adds
+HEADINGS = ["Truth", "Estimate", "Bias", "Covers the mean, %", "Covers its own, %", "Half-width"]
+HEADINGS += ["95% of errors", "Above, below 0, %"]
 
 
 def one(seed: int, candidates: int, replays: int, repeats: int) -> dict[str, Any]:
@@ -40,7 +44,13 @@ def one(seed: int, candidates: int, replays: int, repeats: int) -> dict[str, Any
     with repeatable():
         registry = invented_registry(candidates, seed)
         settings = SimulationSettings(
-            **registry.settings(policies=POLICIES, replays=replays, seed=seed, horizons=5)
+            **registry.settings(
+                policies=POLICIES,
+                replays=replays,
+                refits=replays // REPLAYS_EACH,
+                seed=seed,
+                horizons=HORIZON,
+            )
         )
         history = registry.history()
         policies, people = define(POLICIES, history, Path()), candidates_of(history, 5)
@@ -48,9 +58,12 @@ def one(seed: int, candidates: int, replays: int, repeats: int) -> dict[str, Any
         baseline = {name: own[:, 0] for name, own in found.tallies.items()}
         check = check_history(people, baseline, settings.tolerance)
 
-        learned = Learned(history, [own for own in policies if own.name in LEARNED], 5)
-        rules = [*FIXED, *(partial(learned.score, name) for name in LEARNED)]
-        truths = [registry.truth(rule, (5,), repeats) for rule in rules]
+        learned = Learned(history, [own for own in policies if own.name in LEARNED], HORIZON)
+        truths = [registry.truth(rule, (HORIZON,), repeats) for rule in FIXED]
+        for name in LEARNED:
+            rule = partial(learned.score, name)
+            idle = name == "guarded" and not learned.trusted
+            truths.append(truths[0] if idle else registry.truth(rule, (HORIZON,), repeats))
     return {
         "seed": seed,
         "replays": {name: found.tallies[name].tolist() for name in FIGURES},
@@ -66,10 +79,11 @@ def one(seed: int, candidates: int, replays: int, repeats: int) -> dict[str, Any
                 baseline["discards"].mean(),
             ],
             "life-years": [
-                registry.happened((5,)).life_years.item(),
+                registry.happened((HORIZON,)).life_years.item(),
                 baseline["life_years"].mean(),
             ],
         },
+        "trusted": learned.trusted,
         "passed": check.passed,
         "flagged": any(group.missed for group in check.groups),
         "seconds": time.process_time() - began,
@@ -86,33 +100,42 @@ def limits(results: list[dict[str, Any]], figure: str, policy: int, other: int) 
     found = []
     for result in results:
         values = np.array(result["replays"][figure])
-        own = interval(values[:, policy] - values[:, other], np.array(result["refit"]))
+        own = interval(
+            values[:, policy] - values[:, other], np.array(result["refit"]), FIGURES[figure]
+        )
         found.append((own.estimate, own.low, own.high))
     return np.array(found).T
 
 
+def row(results: list[dict[str, Any]], figure: str, policy: int) -> list[str]:
+    truths = np.array([own["truth"][figure] for own in results], float)
+    repeats = truths[:, policy] - truths[:, 0]
+    truth, (estimate, low, high) = repeats.mean(axis=1), limits(results, figure, policy, 0)
+    # Where a guard earned no trust, the policy is MELD, and its truth is exactly zero.
+    acts = np.array([own["trusted"] for own in results]) | (list(POLICIES)[policy] != "guarded")
+    target, half = acts * truth.sum() / max(acts.sum(), 1), (high - low) / 2
+    noise = acts * repeats[acts].var(axis=1, ddof=1).sum() / max(acts.sum(), 1) / repeats.shape[1]
+    return [
+        list(POLICIES)[policy],
+        *map(mean, (truth, estimate, estimate - truth)),
+        mean(100 * (abs(estimate - target) <= half)),
+        mean(100 * (abs(estimate - truth) <= np.sqrt(half**2 + 1.96**2 * noise))),
+        f"{half.mean():.1f}",
+        f"{np.quantile(abs(estimate - target), 0.95):.1f}",
+        f"{100 * (low > 0).mean():.1f}, {100 * (high < 0).mean():.1f}",
+    ]
+
+
 def show(results: list[dict[str, Any]]) -> None:
-    print(
-        f"{len(results)} simulated registries, in {sum(own['seconds'] for own in results):.0f} CPU seconds"
-    )
+    seconds = sum(own["seconds"] for own in results)
+    print(f"{len(results)} simulated registries, in {seconds:.0f} CPU seconds")
     for figure in FIGURES:
-        print(
-            f"\n| {figure}, against MELD | Truth | Estimate | Bias | Covered, % | Half-width | Needed | Gain, loss claimed, % |"
-        )
-        truths = np.array([own["truth"][figure] for own in results]).mean(axis=2)
-        for policy, name in enumerate(FIXED + LEARNED):
-            if policy:
-                truth = truths[:, policy] - truths[:, 0]
-                estimate, low, high = limits(results, figure, policy, 0)
-                covered = 100 * ((low <= truth.mean()) & (truth.mean() <= high))
-                needed = np.quantile(abs(estimate - truth.mean()), 0.95)
-                cells = [name, mean(truth), mean(estimate), mean(estimate - truth), mean(covered)]
-                cells += [f"{(high - low).mean() / 2:.1f}", f"{needed:.1f}"]
-                print(
-                    "|", " | ".join(cells), f"| {(low > 0).mean():.1%}, {(high < 0).mean():.1%} |"
-                )
+        print(f"\n| {figure}, less MELD's |", " | ".join(HEADINGS), "|")
+        for policy in range(1, len(FIXED + LEARNED)):
+            print("|", " | ".join(row(results, figure, policy)), "|")
         _, low, high = limits(results, figure, -1, -2)
         print("Two lotteries differ, %:", mean(100 * ((low > 0) | (high < 0))))
+    print("The guard earned trust, %:", mean([100 * own["trusted"] for own in results]))
     print("\n| Under MELD | Real | Replayed less real |")
     for name in results[0]["history"]:
         real, replayed = np.array([own["history"][name] for own in results]).T
@@ -127,7 +150,7 @@ def main() -> None:
     for name, usual in {
         "registries": 200,
         "candidates": 400,
-        "replays": 10,
+        "replays": 25,
         "repeats": 2,
         "jobs": 2,
     }.items():

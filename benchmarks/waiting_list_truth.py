@@ -49,7 +49,7 @@ class Learned:
         self.history, self.policies, self.horizon = history, policies, horizon
         self.design = design = BenefitDesign(history, fewest_deaths=0)
         self.fits = [design.fit(), *(design.refit(0, number) for number in range(REFITS))]
-        self.rules = cache(self._rules)
+        self.rules, self.trusted = cache(self._rules), False
 
     def _rules(self, world: World) -> dict[str, Rule]:
         history, design = with_world(self.history, world), copy(self.design)
@@ -63,6 +63,7 @@ class Learned:
         refits = BenefitRefits(_side_by_side(tables), design.unseen)
         fold, weights = np.zeros(len(history.listings), int), np.ones((1, self.history.patients))
         ready = prepare(self.policies, history, fold, weights, 0, tables[:1], refits)
+        self.trusted = any(own.trusted for own in ready)
         return {own.name: it.rule for own, it in zip(self.policies, ready, strict=True)}
 
     def score(self, name: str, known: Known) -> Floats:

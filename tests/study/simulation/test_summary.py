@@ -120,7 +120,7 @@ def test_the_verdict_names_gains_losses_and_only_a_clear_best():
 def test_a_narrow_gain_does_not_survive_trying_many_policies():
     def narrow():
         shifts = iter(np.tile([3.3, 1.3], REPLAYS // 2))  # 2.3 standard deviations
-        return lambda real, _: replace(real, life_years=real.life_years + next(shifts) / 1000)
+        return lambda real, _: replace(real, life_years=real.life_years + next(shifts))
 
     assert found({"Old": same, "New": narrow()}).verdict.gains == ("New",)
     many = found({"Old": same, "New": narrow()} | {f"Other {n}": same for n in range(10)})

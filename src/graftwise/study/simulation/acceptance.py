@@ -17,7 +17,8 @@ from graftwise.study.simulation.offers import ACCEPTED, NOT_ASKED, Offers
 from graftwise.study.simulation.terms import Terms
 
 LEVEL = 5.0  # the prior SD of an intercept
-ROUNDS, ROUNDS_AGAIN = 12, 2  # of EM: from nothing, and from the fit to everyone
+ROUNDS = 100  # of EM, at most
+SETTLED = 0.001  # it stops once the discards' chances of being unusable change so little
 SURE = 40.0  # log-odds that make any offer certain
 
 
@@ -39,7 +40,7 @@ class AcceptanceDesign:
         self.of_livers = _with_ones(terms.donor.values[offers.donor])
         start = _Fit(np.zeros(self.x.shape[1]), np.zeros(self.of_livers.shape[1]))
         everyone = np.ones(len(offers.donor))
-        self.whole = self._improved(start, everyone, ROUNDS)
+        self.whole = self._improved(start, everyone)
         # Many registries list no liver that was discarded, or too few for the refusals seen.
         spare = self._spare(self.whole, everyone, 0.0)
         self.hastened = spare > 2 * np.sqrt(spare + self.discarded.sum() + 1e-9)
@@ -48,7 +49,7 @@ class AcceptanceDesign:
         """A liver counts as often as its recipient does in `weight`. Discards are resampled too."""
         offers, count = self.offers, random.poisson(size=len(self.discarded)).astype(float)
         count[~self.discarded] = weight[offers.recipient[~self.discarded]]
-        fit = self._improved(self.whole, count, ROUNDS_AGAIN)
+        fit = self._improved(self.whole, count)
         fold = np.zeros(len(self.terms.listing.values), np.int64)
         score = self.terms.score(fit.accepts[None, 1:], fold)
         haste = self._haste(fit, count) if self.hastened else 0.0
@@ -59,10 +60,9 @@ class AcceptanceDesign:
         chance = asked @ (offers.answer == ACCEPTED) / (asked.sum() or 1)
         return Acceptance(score._replace(own=score.own + fit.accepts[0]), unusable, float(chance))
 
-    def _improved(self, fit: _Fit, count: Floats, rounds: int) -> _Fit:
-        offers, terms = self.offers, self.terms
-        for _ in range(rounds):
-            unusable = self._unusable(fit)
+    def _improved(self, fit: _Fit, count: Floats) -> _Fit:
+        offers, terms, unusable = self.offers, self.terms, self._unusable(fit)
+        for _ in range(ROUNDS):
             weight = offers.weight * (count * (1 - unusable))[offers.liver]
             rows = np.flatnonzero((weight > 1e-6) & (offers.answer != NOT_ASKED))
             accepted = 1.0 * (offers.answer[rows] == ACCEPTED)
@@ -74,6 +74,9 @@ class AcceptanceDesign:
                     np.tile(self.of_livers, (2, 1)), kinds, both, terms.donor.spread, fit.unusable
                 ),
             )
+            before, unusable = unusable, self._unusable(fit)
+            if abs(unusable - before).sum() <= SETTLED * self.discarded.sum():
+                break
         return fit
 
     def _refused_by_all(self, fit: _Fit, haste: float = 0.0) -> Floats:

@@ -28,7 +28,7 @@ class Fates:
     fate: Ints  # WAITING, TRANSPLANTED, DIED or REMOVED
     left: Floats  # the day of leaving the list, or the replay's end
     donor: Ints  # -1 without a transplant
-    life_years: Floats  # horizons x listings
+    life_years: Floats  # horizons x listings. A recipient's are right on average, not one by one.
     graft_loss: Floats  # the chance that the first graft is lost, or its bearer dies, within a year
     unseen: Bools  # transplanted in a pair unlike any real one, or left waiting as nobody was
     relistings: Ints

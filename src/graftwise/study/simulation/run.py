@@ -13,10 +13,11 @@ from graftwise.matching.preparation.definitions import Definition
 from graftwise.matching.replay.courses import complete
 from graftwise.matching.replay.loop import play
 from graftwise.study.simulation.fates import Fates
+from graftwise.study.simulation.intervals import REPLAYS_EACH
 from graftwise.study.simulation.refits import Designs
 from graftwise.validation.workers import Workers, repeatable
 
-REFITS = 40  # by default, or one for each replay if those are fewer
+FEWEST_REFITS, MOST_REFITS = 10, 40  # by default
 Tally = Callable[[Fates], dict[str, Floats]]
 
 
@@ -45,7 +46,8 @@ def simulate(
     with repeatable():
         designs = Designs(history, settings, policies)
     workers.tell("Learning from the history", 1, 1)
-    count = min(settings.refits or REFITS, settings.replays)
+    usual = min(max(settings.replays // REPLAYS_EACH, FEWEST_REFITS), MOST_REFITS)
+    count = min(settings.refits or usual, settings.replays)
     refit = np.arange(settings.replays) * count // settings.replays
     tasks = [(number, np.flatnonzero(refit == number).tolist()) for number in range(count)]
     done = workers.map("Refitting and replaying", partial(_replay, designs, tally), tasks)

@@ -7,6 +7,7 @@ import numpy as np
 
 from graftwise._rounding import finite
 from graftwise._types import Floats
+from graftwise.matching.history.records import YEAR
 from graftwise.stats.performance import StoredEstimate
 from graftwise.study.simulation.intervals import interval
 from graftwise.study.simulation.results import Contrast, Finding, GroupChange, Support
@@ -59,24 +60,26 @@ class Comparison:
         averted = -change["deaths_waiting"]
         return Contrast(
             **self._totals(change, None if wait is None or usual is None else wait - usual),
-            allowing=self._estimate(change["life_years"], among),
+            allowing=self._estimate(change["life_years"], self._horizon, among),
             finding=finding,
             reversed_at=tuple(
                 horizon
                 for horizon, years in zip(
                     self.replays.horizons, change["by_horizon"].T, strict=True
                 )
-                if self._finding(years, among) == _OPPOSITE.get(finding)
+                if self._finding(years, horizon, among) == _OPPOSITE.get(finding)
             ),
             implausible=bool(averted.mean() > IMPLAUSIBLE * baseline["deaths_waiting"].mean())
-            and "gain" in (finding, self._finding(averted, 1)),
+            and "gain" in (finding, self._finding(averted, 1, 1)),
             groups=self._groups(change),
         )
 
     def finding(self, policy: int, other: int) -> Finding:
         """On life-years at the main horizon, allowing for the number of policies tried."""
         years = self.replays.tallies["life_years"]
-        return self._finding(years[:, policy] - years[:, other], len(self.replays.policies) - 1)
+        return self._finding(
+            years[:, policy] - years[:, other], self._horizon, len(self.replays.policies) - 1
+        )
 
     def _groups(self, change: Tallies) -> tuple[GroupChange, ...]:
         shown = [
@@ -87,9 +90,12 @@ class Comparison:
                 by=group.by,
                 group=group.name,
                 candidates=int(group.members.sum()),
-                finding=self._finding(change["group_life_years"][:, at], len(shown)),
+                finding=self._finding(change["group_life_years"][:, at], self._horizon, len(shown)),
                 **{
-                    name: self._estimate(100 * change[f"group_{name}"][:, at] / group.members.sum())
+                    name: self._estimate(
+                        100 * change[f"group_{name}"][:, at] / group.members.sum(),
+                        100 * self._unit(name) / group.members.sum(),
+                    )
                     for name in ("life_years", "deaths_waiting", "transplants")
                 },
             )
@@ -97,12 +103,23 @@ class Comparison:
         )
 
     def _totals(self, own: Tallies, wait: Floats | None, least: float = -np.inf) -> dict[str, Any]:
-        return {name: self._estimate(own[name], least=least) for name in _COUNTS} | {
+        year_of_one = YEAR / max(self.of(0)["recipients"].mean(), 1)
+        return {
+            name: self._estimate(own[name], self._unit(name), least=least) for name in _COUNTS
+        } | {
             "by_horizon": tuple(
-                self._estimate(years, least=least) for years in own["by_horizon"].T
+                self._estimate(years, horizon, least=least)
+                for horizon, years in zip(self.replays.horizons, own["by_horizon"].T, strict=True)
             ),
-            "wait_days": None if wait is None else self._estimate(wait, least=least),
+            "wait_days": None if wait is None else self._estimate(wait, year_of_one, least=least),
         }
+
+    @property
+    def _horizon(self) -> float:
+        return self.replays.horizons[0]
+
+    def _unit(self, name: str) -> float:
+        return self._horizon if name == "life_years" else 1.0
 
     def _wait(self, own: Tallies) -> Floats | None:
         """None where a mean would be that of a few patients."""
@@ -110,14 +127,16 @@ class Comparison:
             return None
         return own["days_waited"] / own["recipients"]
 
-    def _finding(self, change: Floats, among: int) -> Finding:
+    def _finding(self, change: Floats, unit: float, among: int) -> Finding:
         if not change.any():
             return "same"
-        found = interval(change, self.replays.refit, 1 - CHANCE / among)
+        found = interval(change, self.replays.refit, unit, 1 - CHANCE / among)
         return "gain" if found.low > 0 else "loss" if found.high < 0 else "unclear"
 
-    def _estimate(self, values: Floats, among: int = 1, least: float = -np.inf) -> StoredEstimate:
-        found = interval(values, self.replays.refit, 1 - CHANCE / among)
+    def _estimate(
+        self, values: Floats, unit: float, among: int = 1, least: float = -np.inf
+    ) -> StoredEstimate:
+        found = interval(values, self.replays.refit, unit, 1 - CHANCE / among)
         # In full, a sum of years would be one of exact times.
         estimate, low, high = (
             finite(round(float(np.maximum(own, least)), 2) + 0.0)
