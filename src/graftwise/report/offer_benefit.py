@@ -81,8 +81,8 @@ def harm(model: BenefitModel, row: Any) -> list[str]:
     figure = f"within {_main(model)}, the gain is {gain(model, row)} years"
     if estimate < 0 or high < 0:
         return [
-            f"This liver is expected to harm {row.candidate}, who would live longer without a "
-            f"transplant: {figure}. Consider not transplanting."
+            f"This liver is expected to harm {row.candidate}, who has more years ahead without a "
+            f"transplant than with this graft: {figure}."
         ]
     if low <= 0:
         return [
@@ -95,8 +95,8 @@ def method(model: BenefitModel, settings: MatchSettings) -> list[str]:
     found = [
         "The years with this liver, and the years with no transplant ever, are the areas under two "
         "predicted survival curves. The gain is their difference, before rounding. Removal as too "
-        "sick counts as death. A short horizon hides the gain of the young and of those with "
-        "cancer, so read all of them.",
+        "sick counts as death, and the years with this liver end if the graft is lost. A short "
+        "horizon hides the gain of the young and of those with cancer, so read all of them.",
         f"The brackets hold 95% intervals, from {len(model.refits)} refits to resampled patients. "
         "They are for the average of such candidates, and not for one person's life. Where a value "
         "is blank or doubtful there is only a range, which covers all that the value could be.",
@@ -122,6 +122,6 @@ def _figures(row: Any, figure: str, horizon: float) -> list[float]:
 
 def _cell(row: Any, figure: str, horizon: float) -> tuple[str, str]:
     estimate, *ends = _figures(row, figure, horizon)
-    digits = 2 if horizon < 2 else 1
+    digits = 2 if horizon < 2 or min(map(abs, ends)) < 1 else 1
     limits = " to ".join(phrases.number(end, digits) for end in ends)
     return ("", limits) if pd.isna(estimate) else (phrases.number(estimate, digits), f"({limits})")

@@ -97,11 +97,11 @@ class Benefits:
     def harms(self) -> Bools:
         """The pairs in which the liver is expected to shorten life, within the main horizon."""
         estimate, _, high = self._years[FIGURES.index("benefit"), :, 0]
-        return np.asarray(np.where(self._exact, estimate, high) < 0)
+        return np.asarray((high < 0) | (self._exact & (estimate < 0)))
 
     def columns(self) -> dict[str, Floats]:
         """For the offer's table, with the main horizon first."""
-        found = {}
+        found: dict[str, Floats] = {}
         for place, horizon in enumerate(self._model.horizons):
             for figure, years in zip(FIGURES, self._years[:, :, place].round(DIGITS), strict=True):
                 name, (estimate, low, high) = column_name(figure, horizon), years

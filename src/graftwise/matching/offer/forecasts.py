@@ -40,7 +40,7 @@ class Forecasts:
 
     def columns(self) -> dict[str, Floats]:
         """For the offer's table."""
-        found = {}
+        found: dict[str, Floats] = {}
         for name, limits in (("survival", self.survival), ("loss_index", self.loss)):
             if limits is not None:
                 low, high = limits.round(DIGITS)

@@ -40,7 +40,7 @@ class _Sample(NamedTuple):
     patient: Ints
 
     def take(self, rows: Ints | Bools) -> "_Sample":
-        return self._make(own[rows] for own in self)
+        return _Sample._make(own[rows] for own in self)
 
     def weighted(self, counts: Floats | Ints) -> "_Sample":
         weight = self.weight * counts[self.patient]
