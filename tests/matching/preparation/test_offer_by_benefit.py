@@ -71,7 +71,7 @@ def test_the_years_are_the_areas_and_the_greater_gain_goes_first(run, tmp_path):
         assert f"{table.years_with_1y.young:.2f}" in text
     saved = pd.read_csv(found.save(tmp_path / "offer") / "offer.csv")
     assert saved.benefit_1y.tolist() == table.benefit_1y.tolist()
-    assert found.to_dict()["donors"][0]["years"]["young"].rows[1][1][2][0] == gain
+    assert found.to_dict()["donors"][0]["years"]["young"]["rows"][1][1][2][0] == gain
     assert match(run, DONOR, people()).chosen == found.chosen
 
 
