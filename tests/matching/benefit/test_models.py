@@ -371,6 +371,7 @@ def test_validation_weights_for_transplant(invent):
     year = validate_benefit(BenefitDesign(invent.worsening(4000, 1)), (1,))[1]
     assert (year.model, year.days) == ("waiting", YEAR)
     assert year.observed_to_expected.estimate == pytest.approx(1, abs=0.08)
+    assert year.slope.estimate == pytest.approx(1, abs=0.12)
     assert 0.1 < year.inferred < 0.6
 
 

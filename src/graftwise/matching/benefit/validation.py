@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from graftwise._types import Floats, Ints
+from graftwise._types import Bools, Floats, Ints
 from graftwise.matching.benefit.curves import YEAR, term_matrix
 from graftwise.matching.benefit.design import BenefitDesign, Recipients, at_rows
 from graftwise.matching.benefit.follow_up import Sections
@@ -65,8 +65,7 @@ def validate_benefit(
     checks = []
     for people, form in ((sections, design.waiting), (recipients, design.graft)):
         sample = _sample(design, people, days, suppress_below)
-        held = (np.isin(people.patient, fold.test) for fold in folds)
-        splits = [Split(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held]
+        splits = [_split(np.isin(people.patient, fold.test)) for fold in folds]
         for place, day in enumerate(days):
             own = sample.at(place)
             lived = own.disclosure.size(people.days >= day)
@@ -131,8 +130,17 @@ def _held_out(
             rows = (alike := people.severity == severity) & (weight > 0)
             weight[rows] *= stabilised(waited[rows])
             weight[rows] *= alike.sum() / weight[rows].sum()
-    y = sample.y + inferred
-    return HeldOutRisks(y, risk[None], weight[None], sample.patients, splits, refit[None])
+    # The measures need outcomes of 0 or 1, so an inferred death is a row of its own, at the end.
+    again = np.flatnonzero(inferred * weight)
+    rows, y = np.r_[np.arange(len(risk)), again], np.r_[sample.y, np.ones(len(again))]
+    weight = np.r_[weight * (1 - inferred), (weight * inferred)[again]]
+    splits = [_split(np.isin(rows, split.test)) for split in splits]
+    patients = sample.patients[rows]
+    return HeldOutRisks(y, risk[None, rows], weight[None], patients, splits, refit[None, rows])
+
+
+def _split(held: Bools) -> Split:
+    return Split(np.flatnonzero(~held), np.flatnonzero(held))
 
 
 def _check(people: Sections | Recipients, days: float, scored: HeldOutRisks) -> ModelCheck:
@@ -144,7 +152,7 @@ def _check(people: Sections | Recipients, days: float, scored: HeldOutRisks) -> 
         auc=summary.auc(scored).rounded(),
         slope=summary.slope(scored).rounded(),
         observed_to_expected=StoredEstimate.of(scored.measure(_log_ratio).ratio()).rounded(),
-        inferred=round(float(deaths[~people.died].sum() / deaths.sum()), 2),
+        inferred=round(float(deaths[len(people.row) :].sum() / deaths.sum()), 2),
     )
 
 
