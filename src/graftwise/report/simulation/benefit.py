@@ -14,7 +14,7 @@ from graftwise.study.simulation.results import BenefitSummary, SimulationFinding
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MODELS = {"waiting": "Death without a transplant", "graft": "Death after a transplant"}
+_MODELS = {"waiting": "Death without a transplant", "graft": "Death or graft loss"}
 
 
 @titled("benefit", "Transplant benefit by MELD")
@@ -93,7 +93,13 @@ def validation(found: SimulationFindings) -> Blocks:
             "Calibration slope": [interval(own.slope) for own in checks],
             "Observed over expected": [interval(own.observed_to_expected) for own in checks],
         }
-        yield TextTable.of("validation", "Held-out performance", columns, "With 95% intervals.", 2)
+        note = "With 95% intervals."
+        if inferred := max(own.inferred for own in checks):
+            note += (
+                f" Up to {inferred:.0%} of the deaths without a transplant were not observed. They "
+                "are inferred for recipients whose like are never left waiting."
+            )
+        yield TextTable.of("validation", "Held-out performance", columns, note, 2)
 
 
 def _is_off(check: ModelCheck) -> bool:
