@@ -62,9 +62,13 @@ def loop(registry, folder, replays):
     total = replays * (drawing + sum(seconds[name] for name in POLICIES))
     print(f"At those rates, {replays} replays of the first five take {total:.0f} s")
 
+    fates = play(world, courses, refit.policies[0], 0, 0)
+    waited = np.nansum(fates.left - fates.listed.clip(0))
+    borrowed, unlike = fates.borrowed.sum() / waited, fates.unlike.sum() / waited
+    print(f"Under MELD, {borrowed:.1%} of the waiting is borrowed, and {unlike:.1%} is unlike")
+
     listed, oracle = scores.tolist(), runpy.run_path(str(ORACLE))["Oracle"]
     plain, slow = timed(oracle(world, courses, 0, 0, lambda d, i, row, w: listed[row]).run)
-    fates = play(world, courses, refit.policies[0], 0, 0)
     assert fates.donor.tolist() == [spell.donor for spell in plain.spells]
     print(f"The oracle, with the same recipients: {slow:.1f} s, {slow / seconds['meld']:.0f} times")
 

@@ -7,7 +7,9 @@ import pytest
 
 from graftwise.matching.history.read import read_history
 from graftwise.matching.history.settings import SimulationSettings
+from graftwise.matching.policies import kernels
 from graftwise.matching.policies.rule import by_row
+from graftwise.matching.preparation.definitions import define
 from graftwise.matching.replay.courses import as_recorded, complete
 from graftwise.matching.replay.from_history import (
     likeness_of,
@@ -21,7 +23,9 @@ from graftwise.matching.replay.loop import force, play
 from graftwise.matching.replay.records import Exit
 from graftwise.matching.replay.rules import COMPATIBLE, sharing_in_force
 from graftwise.study.simulated.registry import invented_registry
+from graftwise.study.simulation.refits import Designs
 
+from .oracle import Oracle
 from .worlds import bare_world
 
 
@@ -138,3 +142,24 @@ def test_candidates_limits_on_donors_are_kept(registry):
         assert len(had) > 50
         for broken in (donors.age > 50, donors.weight < 70, donors.dcd == 1):
             assert broken[had].any() != limited
+
+
+def test_a_compiled_shortlist_is_offered_as_the_oracle_offers_it(tmp_path):
+    registry, named = invented_registry(400, seed=1), {"m": "meld", "p": "unguarded"}
+    history, settings = registry.history(), SimulationSettings(**registry.settings(policies=named))
+    refit = Designs(history, settings, define(named, history, tmp_path)).refit(0)
+    world, rule = refit.world, refit.policies[1].rule
+    courses = complete(world.records, refit.lenders, world.end, 0, 0)
+    scores = np.maximum(history.updates.meld, history.updates.exception)
+
+    def reorder(donor, *shortlist):
+        order = np.empty(len(shortlist[0]), np.int64)
+        kernels.reorder(rule, donor, *map(np.array, shortlist), order)
+        return order
+
+    oracle = Oracle(
+        world, courses, 0, 0, lambda d, i, row, w: scores[row], 0, rule.shortlist, reorder
+    )
+    usual, fates = (play(world, courses, policy, 0, 0) for policy in refit.policies)
+    assert fates.donor.tolist() == [spell.donor for spell in oracle.run().spells]
+    assert fates.donor.tolist() != usual.donor.tolist()

@@ -170,7 +170,7 @@ def _book_all(diary: Diary, enters: Floats, present: Bools) -> None:
 
 
 def _fates(world: World, courses: Courses, work: Work) -> Fates:
-    spells = Spells(*(column[: work.at[OPENED]] for column in work.spells))
+    spells = Spells._make(column[: work.at[OPENED]] for column in work.spells)
     course, shift, grafted = spells.course, spells.shift, spells.donor != NOBODY
     absent = spells.gone & ~grafted
     leaves = courses.left[course] + shift
