@@ -172,7 +172,7 @@ def test_the_judge_is_blind_to_a_useless_models_ranking():
 
 
 def test_no_policy_learns_from_those_who_judge_it(history):
-    """Shuffling the livers of one half moves its judge, and the other half's policy, and no more."""
+    """Shuffling one half's livers moves its judge, and the other half's policy, and no more."""
     policies = {"Paper": "unguarded", "Benefit": "benefit"}
     settings, defined = settings_of(policies, acceptance=1), define(policies, history, Path())
     first = Designs(history, settings, defined).refit(0)

@@ -76,7 +76,9 @@ class Judges:
         away = spells.listed[back] - left[before[back]]
         years[:, before[back]] += np.minimum(days[:, before[back]], away) / YEAR
         own = np.setdiff1d(np.flatnonzero(fate == REMOVED), before[back])
-        years[:, own] += self.waits.years_removed(listing[own], spells.exit[own], days[:, own])
+        years[:, own] += self.waits.years_removed(
+            listing[own], row[own], spells.exit[own], days[:, own]
+        )
         return np.asarray(years)
 
     @cached_property

@@ -1,7 +1,7 @@
 """The judge of those who get no liver: the years left to one who still waits, or was removed.
 
 It is a Markov chain. Candidates move between bands of MELD, active or not, and urgency, and from
-each they may die or be removed. A transplant only stops the watching of a state, so the chain needs
+each they may die or recover. A transplant only stops the watching of a state, so the chain needs
 no weights, where the policies' model of waiting rests on them.
 """
 
@@ -17,7 +17,6 @@ from graftwise.matching.history.records import (
     DIED,
     INACTIVE,
     LIVING_DONOR,
-    OTHER,
     RECOVERED,
     TOO_SICK,
     URGENT,
@@ -30,7 +29,7 @@ from graftwise.study.simulation.terms import BEND, LINE, Side, lasting, severity
 BANDS = (9, 12, 15, 18, 21, 25, 30, 35)  # the lowest MELD of each but the first
 RISKS = np.linspace(-3, 3, 13)  # a candidate's own log hazard ratio
 STEP = YEAR / 12
-REMOVALS = ((RECOVERED, LIVING_DONOR), (OTHER,))
+WELL = (RECOVERED, LIVING_DONOR)
 BORROWED = 30.0  # days at the list's overall rate of removal that are added to each state's own
 
 
@@ -39,15 +38,16 @@ class WaitingJudge:
     half: Ints  # of each listing
     risk: Floats  # of each listing
     state: Ints  # of each update
-    areas: Floats  # halves x states x RISKS x steps, in years. The last are REMOVALS.
+    areas: Floats  # halves x states x RISKS x steps, in years. The last is for the WELL.
 
     def years(self, listings: Ints, rows: Ints, days: Floats) -> Floats:
         """The years expected within `days`, which is horizons x candidates, with no transplant."""
         return self._years(listings, self.state[rows], days)
 
-    def years_removed(self, listings: Ints, reasons: Ints, days: Floats) -> Floats:
-        """The same, for those who have just left the list alive."""
-        return self._years(listings, self.areas.shape[1] - 1 - (reasons != OTHER), days)
+    def years_removed(self, listings: Ints, rows: Ints, reasons: Ints, days: Floats) -> Floats:
+        """The same after a removal. Unless they are well, their disease takes its course."""
+        state = np.where(np.isin(reasons, WELL), self.areas.shape[1] - 1, self.state[rows])
+        return self._years(listings, state, days)
 
     def _years(self, listings: Ints, state: Ints, days: Floats) -> Floats:
         halves, states, _, steps = self.areas.shape
@@ -64,7 +64,7 @@ class WaitingDesign:
         """`longest` is the greatest horizon, in years."""
         updates, listings, meld = history.updates, history.listings, severity(history)
         self.steps = int(longest * YEAR / STEP) + 3
-        kinds = np.digitize(meld, BANDS) * 2 + (updates.status == INACTIVE)
+        kinds = 2 * _bands(meld, history.first_update[:-1]) + (updates.status == INACTIVE)
         kinds, self.state = np.unique(
             np.where(updates.status == URGENT, -1, kinds), return_inverse=True
         )
@@ -88,7 +88,7 @@ class WaitingDesign:
         listing, self.where = np.divmod(keys, self.states)
         self.patient, self.days = listings.patient[listing], np.bincount(line, days[held])
         self.died = np.bincount(line, np.isin(reason[held], (DIED, TOO_SICK)))
-        self.removed = [np.bincount(line, np.isin(reason[held], own)) for own in REMOVALS]
+        self.removed = np.bincount(line, np.isin(reason[held], WELL))
 
         level = np.bincount(self.state, meld) / np.bincount(self.state) / 10
         level = np.where(kinds < 0, np.median(level), level)
@@ -110,8 +110,7 @@ class WaitingDesign:
         self.spread = np.concatenate([self.own.spread, self.of_state.spread, [LEVEL]])
 
         is_last = np.diff(listings.patient, append=-1) != 0
-        gone = np.isin(listings.reason, (RECOVERED, OTHER, LIVING_DONOR)) & is_last
-        self.left_as = np.array([np.isin(listings.reason[gone], own) for own in REMOVALS])
+        gone = np.isin(listings.reason, WELL) & is_last
         self.leaver, self.died_since = (
             listings.patient[gone],
             listings.death[gone] <= history.closed,
@@ -131,24 +130,35 @@ class WaitingDesign:
         rate, beta = fit_rates(self.x, count * self.died, count * self.days, self.spread)
         own, of_state, level = np.split(beta, [len(self.own.names), -1])
         dying = rate * np.exp(level + self.of_state.values @ of_state)
-        days, *removed = (
-            np.bincount(self.where, count * v, states) for v in (self.days, *self.removed)
+        days, removed = (
+            np.bincount(self.where, count * v, states) for v in (self.days, self.removed)
         )
         moves = np.bincount(self.move, weight[self.mover], states**2).reshape(states, states)
 
-        flows = np.zeros((states + len(REMOVALS),) * 2)
-        flows[:states, :states] = moves / np.maximum(days, 1)[:, None]
-        for place, left in enumerate(removed, states):
-            usual = left.sum() / max(days.sum(), 1)
-            flows[:states, place] = (left + BORROWED * usual) / (days + BORROWED)
-        hazards = np.empty((len(RISKS), len(flows)))
-        hazards[:, :states] = np.outer(np.exp(RISKS), dying)
+        flows = np.zeros((states + 1, states + 1))
+        flows[:-1, :-1] = moves / np.maximum(days, 1)[:, None]
+        usual = removed.sum() / max(days.sum(), 1)
+        flows[:-1, -1] = (removed + BORROWED * usual) / (days + BORROWED)
+        hazards = np.empty((len(RISKS), states + 1))
+        hazards[:, :-1] = np.outer(np.exp(RISKS), dying)
         # Ten patient-years like those of a settled recipient stand in where nothing is recorded.
-        leavers, prior = self.left_as * weight[self.leaver], 10 * YEAR
-        hazards[:, states:] = (leavers @ self.died_since + prior * settled) / (
-            leavers @ self.days_since + prior
-        )
+        leavers, prior = weight[self.leaver], 10 * YEAR
+        deaths = leavers @ self.died_since + prior * settled
+        hazards[:, -1] = deaths / (leavers @ self.days_since + prior)
         return self.own.values @ own, _areas(flows, hazards, self.steps)
+
+
+def _bands(meld: Floats, first_updates: Ints) -> Ints:
+    """Twice each update's band, and 1 more if they came down into it.
+
+    MELD wavers about a band's edge. A chain with no memory would take that for real movement, and
+    let the sick drift to safety: it gave those at MELD 18 to 24 half as many years again.
+    """
+    band = np.digitize(meld, BANDS)
+    step = np.diff(band, prepend=0)
+    step[first_updates] = 1
+    latest = np.maximum.accumulate(np.where(step != 0, np.arange(len(band)), 0))
+    return np.asarray(2 * band + (step[latest] < 0))
 
 
 def _areas(flows: Floats, hazards: Floats, steps: int) -> Floats:
