@@ -15,6 +15,7 @@ from graftwise.matching.history.settings import SimulationSettings
 from graftwise.matching.history.updates import status_meanings
 from graftwise.matching.history.values import UNITS, unit_key
 from graftwise.matching.preparation.definitions import define
+from graftwise.study.simulation.own_patients import with_new_patients
 
 _CODED = {"status": (status_meanings, STATUSES), "exit_reason": (reason_meanings, REASONS)}
 
@@ -81,7 +82,7 @@ def _words(file: HistoryFile, role: str) -> list[Word]:
 def why_refused(policy: str, history: History, folder: Path) -> InputError | None:
     """Why this built-in name, formula or model cannot be replayed on this history, if it cannot."""
     try:
-        define({"": policy}, history, folder)
+        with_new_patients(define({"": policy}, history, folder), history)
     except InputError as error:
         cause = error.cause.removeprefix('The policy "" cannot be used: ')
         return error.replace(cause=cause[:1].upper() + cause[1:])

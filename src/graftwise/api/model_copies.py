@@ -62,7 +62,9 @@ def copy_model(source: Path, folder: Path, with_rows: bool = False) -> None:
 def is_self_contained(folder: Path) -> bool:
     """Whether opening the folder's model reads nothing from outside it."""
     file, inside = model_file(folder), folder.resolve()
-    named = [file, folder / stored.FILE, folder / own_rows.FILE, folder / PARENT / SAVED]
+    named = [
+        folder / own for own in (file.name, SAVED, stored.FILE, own_rows.FILE, f"{PARENT}/{SAVED}")
+    ]
     if not all(own.resolve().is_relative_to(inside) for own in named):
         return False
     return file.name != TYPED or read_toml(file, "model file").get("derived_from", PARENT) == PARENT
