@@ -4,11 +4,12 @@ import re
 import threading
 import zipfile
 
+import numpy as np
 import pandas as pd
 import pytest
 import tomlkit
 
-from graftwise import Cancelled, InputError, Simulation, load_results, load_simulation
+from graftwise import Cancelled, InputError, Simulation, Study, load_results, load_simulation
 from graftwise.api.sendable import write_sendable
 from graftwise.cli import simulate as command
 from graftwise.study.simulated.registry import invented_registry
@@ -129,3 +130,33 @@ def test_the_demo_ends_with_an_offer_and_leaves_its_files(cli, tmp_path, monkeyp
     example = Simulation(private / "simulation.toml")
     assert example.check().simulated
     assert list(example.settings.policies) == list(load_simulation(private.parent).policies)
+
+
+def test_stanfords_list_is_replayed_with_no_sex_blood_group_or_meld(jasa, cli, tmp_path):
+    for name, table in jasa.items():
+        table.to_csv(tmp_path / f"{name}.csv", index=False)
+    content = {name: f"{name}.csv" for name in jasa} | {"replays": 20, "acceptance": 1}
+    policies = {"Wait": "waiting_time", "Lots": "lottery"}
+    (tmp_path / "s.toml").write_text(tomlkit.dumps(content | {"policies": policies}))
+    status, out, _ = cli("simulate", "s.toml", "--out", "run", "--jobs", 1)
+    assert (status, "Simulated data" in out) == (0, False)
+    found = load_simulation(tmp_path / "run")
+    assert (found.check.transplants.real, found.check.passed) == (69, True)
+    assert not found.verdict.gains
+    (tmp_path / "s.toml").write_text(tomlkit.dumps(content | {"policies": {"MELD": "meld"}}))
+    assert cli("simulate", "s.toml", "--out", "run")[0] == 2
+    assert load_simulation(tmp_path / "run") == found
+
+
+def test_a_fitted_models_place_stays_private_and_is_found_again(registry, quick, tmp_path):
+    random = np.random.default_rng(0)
+    age = random.uniform(18, 75, 400).round()
+    table = pd.DataFrame({"age": age, "died": (random.random(400) < age / 120).astype(int)})
+    Study(table, "died", settings=quick).run(1).save(tmp_path / "Mrs Smith")
+    policies = {"Now": "meld", "Ours": "lowest risk: Mrs Smith"}
+    file = registry.write(tmp_path, policies=policies, replays=2)
+    out = Simulation(file).run(1).save(tmp_path / "run")
+    assert "Smith" not in "".join(own.read_text("utf-8") for own in out.glob("*.*"))
+    again = Simulation(out / "private/simulation.toml")
+    assert again.settings.policies["Ours"] == "lowest risk: ../../Mrs Smith"
+    again.check()
