@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import tomlkit
 
-from graftwise import Cancelled, InputError, Simulation, Study, load_results, load_simulation
+from graftwise import Cancelled, InputError, Simulation, load_results, load_simulation
 from graftwise.api.sendable import write_sendable
 from graftwise.cli import simulate as command
 from graftwise.study.simulated.registry import invented_registry
@@ -152,7 +152,7 @@ def test_a_fitted_models_place_stays_private_and_is_found_again(registry, quick,
     random = np.random.default_rng(0)
     age = random.uniform(18, 75, 400).round()
     table = pd.DataFrame({"age": age, "died": (random.random(400) < age / 120).astype(int)})
-    Study(table, "died", settings=quick).run(1).save(tmp_path / "Mrs Smith")
+    quick(table).save(tmp_path / "Mrs Smith")
     policies = {"Now": "meld", "Ours": "lowest risk: Mrs Smith"}
     file = registry.write(tmp_path, policies=policies, replays=2)
     out = Simulation(file).run(1).save(tmp_path / "run")
