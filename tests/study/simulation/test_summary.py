@@ -174,6 +174,7 @@ def test_a_subgroup_that_misses_is_flagged_and_the_verdict_stands():
     assert [own.group for own in result.check.groups if own.missed] == ["Women"]
     assert result.verdict.gains == ("New",)
     assert "It misses for women" in first_screen(result)
+    assert "more people die waiting" in first_screen(result)
 
 
 def test_chance_alone_seldom_flags_anything_even_with_no_tolerance():

@@ -18,6 +18,7 @@ from graftwise.matching.preparation.given_models import GivenModel
 from graftwise.matching.preparation.values import Values
 from graftwise.modelfile.model import Model
 
+FITTED_MODEL = "a fitted model"  # as a rule, which may name no file
 PUBLISHED = ("unguarded", "guarded")
 _DIRECTIONS = {"highestrisk": "highest_risk", "lowestrisk": "lowest_risk"}
 _OWN_MODEL = " Its model, of graft loss or death by 90 days, was fitted to this registry."
@@ -142,4 +143,4 @@ def _given(name: str, text: str, file: Path, values: Values) -> Definition:
     kind = _DIRECTIONS.get(name_key(head), "lowest_risk" if given.knows_donor else "highest_risk")
     description = f"The {kind.replace('_', ' ')} goes first.{uses}"
     description += _NO_EXCEPTIONS * bool(values.history.updates.exception.any())
-    return Definition(name, kind, "a fitted model", description, None, model, evidence)
+    return Definition(name, kind, FITTED_MODEL, description, None, model, evidence)

@@ -23,8 +23,8 @@ def by_meld(found: SimulationFindings) -> Blocks:
         yield Text("This history has too few deaths to fit a model of transplant benefit.")
         return
     yield Text(
-        "Benefit is the years that a candidate can expect with a liver, less those with none, "
-        "ever. Transplant takes from the list those who worsen, so survival without one is "
+        "Benefit is the years that a candidate can expect with a working graft, less those with "
+        "none, ever. Transplant takes from the list those who worsen, so survival without one is "
         "weighted to put them back. Benefit depends on the horizon, and the order of two "
         "candidates can change with it."
     )
@@ -37,8 +37,8 @@ def by_meld(found: SimulationFindings) -> Blocks:
     columns = {
         "MELD at entry": [band.meld for band in own.bands],
         "Candidates": [f"{band.candidates:,}" for band in own.bands],
-        f"Without a liver, of {main}": [number(band.without[0]) for band in own.bands],
-        f"With one, of {main}": [number(band.with_liver[0]) for band in own.bands],
+        f"Of {main}, without a liver": [number(band.without[0]) for band in own.bands],
+        f"Of {main}, with one": [number(band.with_liver[0]) for band in own.bands],
     }
     for at, horizon in words.rising(own.horizons):
         gained = [interval(band.benefit[at]) for band in own.bands]
@@ -73,7 +73,7 @@ def validation(found: SimulationFindings) -> Blocks:
     yield Text(
         "Each model was tested on patients that it was not fitted to. An AUC of 0.5 is chance and "
         "1 is perfect. Benefit subtracts one model's years from the other's, so their risks must "
-        "be right as well as in order: the slope, and observed over expected deaths, should be "
+        "be right as well as in order: the slope, and observed over expected events, should be "
         "near 1."
     )
     for model, name in _MODELS.items():
@@ -81,7 +81,7 @@ def validation(found: SimulationFindings) -> Blocks:
         if not own:
             yield Text(f"{name}: there were too few events to test this model.", "warning")
         elif all((check.auc.low or 0) <= 0.5 for check in own):
-            text = "this model was not shown to tell those who die from those who do not."
+            text = "this model was not shown to predict better than chance."
             yield Text(f"{name}: {text}", "warning")
         elif off := [time_words(check.days, "days") for check in own if _is_off(check)]:
             yield Text(f"{name}: this model's risks are off at {series(off)}.", "warning")

@@ -1,6 +1,7 @@
 """How the simulation was done, and what it cannot tell."""
 
 from graftwise.matching.policies.names import built_ins
+from graftwise.matching.preparation.definitions import FITTED_MODEL
 from graftwise.report.document import Blocks, Bullets, Text, TextTable, titled
 from graftwise.report.phrases import percent, series
 from graftwise.report.simulation import words
@@ -35,22 +36,24 @@ def methods(found: SimulationFindings) -> Blocks:
     )
     yield Text(
         "The patients were split in two. Each was ranked by models fitted to the other half, and "
-        "their survival was judged by a model of another form that was not fitted to them. No "
-        "liver is given after the replay ends, and the years that follow are that judge's "
-        "expectation. Removal as too sick counts as death on that day."
+        "judged by models of another form fitted to their own, so no policy is judged by the "
+        "patients that it learned from. No liver is given after the replay ends, and the years "
+        "that follow are the judge's expectation. Removal as too sick counts as death on that day."
     )
     yield Text(
         f"The {found.replays:,} replays were shared among {found.refits:,} refits, each of which "
-        "resampled the patients and fitted every model again, so the intervals allow for what the "
-        "models may have learned by chance. The policies share their random numbers, and are "
-        "compared within each replay. Findings allow for the number of policies, or of groups, by "
-        f"Bonferroni's method. The seed was {found.seed}.",
+        "reweighted the patients at random and fitted the models again. The intervals allow for "
+        "that, for chance in the replays, and for the luck of these particular patients. The "
+        "policies share their random numbers, and are compared within each replay. Findings allow "
+        "for the number of policies, or of groups, by Bonferroni's method. The seed was "
+        f"{found.seed}."
     )
 
 
 def _order(policy: PolicyResult) -> str:
-    written = policy.rule not in built_ins() and "formula" in policy.description
-    return f"{policy.description} The formula is: {policy.rule}" if written else policy.description
+    if policy.rule in (*built_ins(), FITTED_MODEL):
+        return policy.description
+    return f"{policy.description} The formula is: {policy.rule}"
 
 
 @titled("limits", "Limits")

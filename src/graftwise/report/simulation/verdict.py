@@ -55,7 +55,7 @@ def _history(found: SimulationFindings) -> str:
     elif "few_events" in found.verdict.withheld:
         outcome = "does not miss history, but so few events could hardly show it"
     else:
-        outcome = "reproduces history"
+        outcome = "reproduces history within the tolerance"
     deaths, transplants = check.deaths_waiting, check.transplants
     text = (
         f"Replayed under {found.baseline}, the list {outcome}: {words.whole(deaths.replayed)} "
@@ -100,7 +100,7 @@ def _facts(found: SimulationFindings) -> list[tuple[str, str]]:
         text = f"{series(unclear)} may gain or lose: this history cannot tell which."
         facts.append(("Unclear", text))
     if same := [name for name, own in contrasts.items() if own.finding == "same"]:
-        text = f"{series(same)} ended exactly as {found.baseline} did, in every replay."
+        text = f"{series(same)} gave exactly the life-years of {found.baseline}, in every replay."
         if any(found.policies[name].rule == "guarded" for name in same):
             text += " The guard found no cause to change the order."
         facts.append(("The same", text))
@@ -138,6 +138,9 @@ def _warnings(found: SimulationFindings) -> list[str]:
             opposite = "loses" if own.finding == "gain" else "gains"
             lines.append(f"The horizon matters: at {at}, {name} {opposite} life-years instead.")
     for name in found.verdict.gains:
+        if ((deaths := contrasts[name].deaths_waiting).low or 0) > 0:
+            more = words.whole(deaths.estimate or 0)
+            lines.append(f"{name} gains life-years, but about {more} more people die waiting.")
         if (unseen := found.policies[name].support.unseen_pairs or 0) > MUCH_UNSEEN:
             lines.append(
                 f"{percent(unseen)} of the transplants under {name} are of pairs unlike any real "

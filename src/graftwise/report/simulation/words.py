@@ -13,8 +13,8 @@ _NAMED = {
     "Cancer": "those with {lower}",
     "Age": "age {lower}",
     "Blood group": "blood group {name}",
-    "Height": "height {lower}",
-    "Weight": "weight {lower}",
+    "Height": "those {lower}",
+    "Weight": "those {lower}",
     "MELD at entry": "MELD {lower}",
     "Urgency at entry": "those who were {lower}",
 }
