@@ -177,3 +177,21 @@ def test_weights_recover_real_survival_under_a_known_rule_of_transplant(invent, 
     weighted, plain = np.mean(found, axis=0)
     assert weighted == pytest.approx(real, abs=0.01)
     assert (plain - real > 0.015).all()
+
+
+def test_the_whole_model_recovers_the_real_survival_of_its_cross_sections(invent, shared):
+    visits = pd.read_csv(shared / "data/waiting_list/prothrombin.csv").sort_values(["id", "time"])
+    ends, years, found = visits.groupby("id").last(), np.array([1, 3, 5]), []
+    for seed in range(20):
+        design = BenefitDesign(overlaid(invent, visits, seed), fewest_deaths=0)
+        form, people = design.waiting, design.sections
+        columns = {"meld": design.candidates["meld"][people.row]}
+        matrix = term_matrix(form.terms, len(people.row), columns, {})
+        ours = form.survival(form.hazards(design.fit().waiting, matrix), years).mean(axis=1)
+        own = ends.iloc[people.patient]
+        real = kaplan_meier(own["survival"] - people.time / YEAR, own["cens"])
+        plain = kaplan_meier(people.days / YEAR, people.died)
+        found.append([ours, real.at(years).estimate, plain.at(years).estimate])
+    ours, real, plain = np.mean(found, axis=0)
+    assert ours == pytest.approx(real, abs=0.025)
+    assert (abs(ours - real) < plain - real).all()

@@ -115,11 +115,11 @@ class Sections:
         weight = _follow(*people, self.ends, courses.hazard.rate, cuts, usual, limit, days)
         deaths[period, np.arange(len(count))] = weight * self.died
 
-        people = courses.state[self.last], courses.frailty[self.last], self.days, self.severity
+        left = courses.state[self.last], courses.frailty[self.last], self.days, self.severity
         weight *= self.grafted * completed
         steps, until = np.cumsum(STEP_DAYS), courses.closed - self.time
         rates = courses.dying, usual + courses.lost
-        _complete(*people, period, until, weight, *rates, steps, cuts, days, deaths)
+        _complete(*left, period, until, weight, *rates, steps, cuts, days, deaths)
         return days * count, deaths * count
 
 
