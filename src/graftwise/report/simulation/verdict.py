@@ -96,8 +96,8 @@ def _facts(found: SimulationFindings) -> list[tuple[str, str]]:
         facts.append(("Harm", f"{series(verdict.losses)} {verb} fewer life-years."))
     if verdict.gains:
         facts.append(("Who loses", _losers(found)))
-    if unclear := [name for name, own in contrasts.items() if own.finding == "unclear"]:
-        text = f"{series(unclear)} may gain or lose: this history cannot tell which."
+    if any(own.finding == "unclear" for own in contrasts.values()):
+        text = "Where the finding is unclear, this history cannot tell a gain from a loss."
         facts.append(("Unclear", text))
     if same := [name for name, own in contrasts.items() if own.finding == "same"]:
         text = f"{series(same)} gave exactly the life-years of {found.baseline}, in every replay."
