@@ -152,3 +152,9 @@ def test_too_many_rows_are_refused(read, monkeypatch):
     monkeypatch.setitem(file.MOST_ROWS, "updates", 6)
     with pytest.raises(InputError, match=r"updates\.csv.*limit is 6"):
         read()
+
+
+@pytest.mark.parametrize("line", [{"acceptance": 1}, {"abo": "identical"}, {"end": "2020-10-10"}])
+def test_a_setting_below_the_policies_is_not_taken_for_one(read, line):
+    with pytest.raises(InputError, match="is a setting, and not a policy. Move its line"):
+        read(policies={"MELD": "meld"} | line)

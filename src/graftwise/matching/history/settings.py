@@ -86,6 +86,18 @@ class SimulationSettings(Record):
     donors_data: FileSettings | None = None
     transplants_data: FileSettings | None = None
 
+    @field_validator("policies", mode="before")
+    @classmethod
+    def _no_settings(cls, policies: object) -> object:
+        """TOML puts a line that is added at the file's end under the last heading."""
+        for name in policies if isinstance(policies, dict) else ():
+            if name in cls.model_fields:
+                raise ValueError(
+                    f'"{name}" is a setting, and not a policy. Move its line to the top of the '
+                    "file, above [policies] and any other heading."
+                )
+        return policies
+
     @field_validator("policies")
     @classmethod
     def _some_policies(cls, policies: dict[str, str]) -> dict[str, str]:
