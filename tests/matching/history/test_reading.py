@@ -246,3 +246,13 @@ def test_a_word_for_a_blank_is_a_blank_unless_it_has_a_meaning(read):
     own = history.updates.listing == 3
     assert history.updates.dialysis[own].tolist() == [1, 1, 0]
     assert history.updates.status[own].tolist() == [r.ACTIVE, r.ACTIVE, r.INACTIVE]
+
+
+def test_what_lies_outside_the_replay_is_counted(read):
+    history = read(start="2020-01-18", end="2020-04-30")
+    said = " ".join(history.notes)
+    assert "for 1 row, the wait ended before the replay starts, and is left out" in said
+    assert "for 1 row, the wait ended after the replay does, so its exit is not counted" in said
+    assert "for 3 rows, the wait began after the replay ends" in " ".join(
+        read(end="2020-02-01").notes
+    )

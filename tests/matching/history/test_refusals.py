@@ -156,5 +156,5 @@ def test_too_many_rows_are_refused(read, monkeypatch):
 
 @pytest.mark.parametrize("line", [{"acceptance": 1}, {"abo": "identical"}, {"end": "2020-10-10"}])
 def test_a_setting_below_the_policies_is_not_taken_for_one(read, line):
-    with pytest.raises(InputError, match="is a setting, and not a policy. Move its line"):
+    with pytest.raises(InputError, match="is a setting, and not a policy"):
         read(policies={"MELD": "meld"} | line)

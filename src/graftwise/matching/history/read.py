@@ -132,6 +132,15 @@ def _period(
         raise events.listings.error("listed", f"nobody is waiting {period}.", "Check the dates.")
     if not (events.listed < start).any():
         events.listings.say("nobody was listed before the first day, so the list starts empty")
+    for outside, when in (
+        (events.exit < start, "ended before the replay starts, and is left out"),
+        (events.listed > end, "began after the replay ends, and is left out"),
+        (
+            (events.listed <= end) & (events.exit > end) & (events.reason != r.WAITING),
+            "ended after the replay does, so its exit is not counted",
+        ),
+    ):
+        events.listings.note(outside, f"the wait {when} (the replay runs {period})")
     return float(start), float(end), float(max(closed, end))
 
 
