@@ -65,7 +65,7 @@ def main():
     people, livers, shares, truth = probes()
     without, grafted = truth @ shares
     found, seconds = [], []
-    for seed in range(1000, 1000 + given.registries):
+    for seed in range(2000, 2000 + given.registries):
         try:
             design = BenefitDesign(invented_registry(given.candidates, seed).history())
         except TooFewEvents:
@@ -76,7 +76,7 @@ def main():
         seconds.append(time.process_time() - start)
         years = predicted(model, people, livers, shares)
         gain = years[1] - years[0]
-        found.append([*years[:, 0], gain[0], *limits(gain, gain)])
+        found.append([*years[:, 0], *limits(np.array([gain] * 3), HORIZONS, gain=True)])
     waiting, graft, gain, low, high = np.moveaxis(found, 1, 0)
     true = grafted - without
     columns = {

@@ -97,7 +97,8 @@ def method(model: BenefitModel, settings: MatchSettings) -> list[str]:
         "predicted survival curves. The gain is their difference, before rounding. Removal as too "
         "sick counts as death, and the years with this liver end if the graft is lost. A short "
         "horizon hides the gain of the young and of those with cancer, so read all of them.",
-        f"The brackets hold 95% intervals, from {len(model.refits)} refits to resampled patients. "
+        f"The brackets hold 95% intervals, from {len(model.refits)} refits to resampled patients, "
+        "widened because no model has quite the right form. "
         "They are for the average of such candidates, and not for one person's life. Where a value "
         "is blank or doubtful there is only a range, which covers all that the value could be.",
     ]

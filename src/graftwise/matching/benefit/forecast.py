@@ -11,6 +11,9 @@ from graftwise.matching.benefit.curves import Columns, Fit, Form, Term, term_mat
 from graftwise.matching.benefit.model import BenefitModel
 
 LEVEL = 0.95
+# Refits cannot show that a model has the wrong form, which on a large list is most of its error.
+# This share of the horizon allows for it, and was set on simulated registries.
+FORM = 0.04
 
 
 class Years(NamedTuple):
@@ -69,9 +72,9 @@ def forecast(
     pair = support.recipient_class(candidates, people), support.donor_class(donor, people)
     return Forecast(
         horizons,
-        _with_interval(without),
-        _with_interval(with_graft),
-        _with_interval(benefit),
+        limits(without, horizons),
+        limits(with_graft, horizons),
+        limits(benefit, horizons, gain=True),
         benefit[1, 1:],
         benefit[2, 1:],
         model.followed,
@@ -122,13 +125,16 @@ def _years(
     return years
 
 
-def limits(least: Floats, greatest: Floats) -> tuple[Floats, Floats]:
-    """A 95% interval. Along the first axis come the model's own figure, and then its refits'."""
+def limits(years: Floats, horizons: Sequence[float], gain: bool = False) -> Years:
+    """With a 95% interval. `years` is 3 x fits x horizons x any, as `_years` gives it.
+
+    The first fit is the model's own, and the rest are its refits. A `gain` may be below zero.
+    """
+    (estimate, *_), least, greatest = years
     # The k-th least of n refits is, on average, at k / (n + 1) of their distribution.
-    low = np.quantile(least[1:], (1 - LEVEL) / 2, axis=0, method="weibull")
-    high = np.quantile(greatest[1:], (1 + LEVEL) / 2, axis=0, method="weibull")
-    return np.minimum(low, least[0]), np.maximum(high, greatest[0])
-
-
-def _with_interval(years: Floats) -> Years:
-    return Years(years[0, 0], *limits(years[1], years[2]))
+    below = least[0] - np.quantile(least[1:], (1 - LEVEL) / 2, axis=0, method="weibull")
+    above = np.quantile(greatest[1:], (1 + LEVEL) / 2, axis=0, method="weibull") - greatest[0]
+    span = np.array(horizons)[:, None]
+    low = least[0] - np.hypot(np.maximum(below, 0), FORM * span)
+    high = greatest[0] + np.hypot(np.maximum(above, 0), FORM * span)
+    return Years(estimate, np.maximum(low, -span * gain), np.minimum(high, span))

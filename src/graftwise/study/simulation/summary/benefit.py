@@ -7,7 +7,7 @@ import numpy as np
 
 from graftwise._types import Floats, Ints
 from graftwise.matching.benefit.design import REFITS, BenefitDesign, TooFewEvents
-from graftwise.matching.benefit.forecast import LEVEL, forecast
+from graftwise.matching.benefit.forecast import forecast, limits
 from graftwise.matching.benefit.model import BenefitFit, BenefitModel
 from graftwise.matching.benefit.validation import validate_benefit
 from graftwise.matching.history.records import History
@@ -63,17 +63,15 @@ def _band(name: str, rows: Ints, design: BenefitDesign, model: BenefitModel) -> 
         {column: values[rows] for column, values in design.candidates.items()},
         {column: values[donors] for column, values in design.donors.items()},
     )
-    refits, tail = (years.least + years.greatest).mean(axis=2) / 2, (1 - LEVEL) / 2
-    low, high = np.quantile(refits, [tail, 1 - tail], axis=0, method="weibull")
-    limits = zip(*map(_rounded, (years.benefit.estimate.mean(axis=1), low, high)), strict=True)
+    fits = np.concatenate([years.benefit.estimate[None], (years.least + years.greatest) / 2])
+    mean = limits(np.array([fits.mean(axis=2, keepdims=True)] * 3), model.horizons, gain=True)
+    figures = zip(*(_rounded(own[:, 0]) for own in mean), strict=True)
     return BenefitBand(
         meld=name,
         candidates=len(rows),
         without=_rounded(years.without.estimate.mean(axis=1)),
         with_liver=_rounded(years.with_graft.estimate.mean(axis=1)),
-        benefit=tuple(
-            StoredEstimate(estimate=e, low=min(a, e), high=max(b, e)) for e, a, b in limits
-        ),
+        benefit=tuple(StoredEstimate(estimate=e, low=low, high=high) for e, low, high in figures),
     )
 
 
