@@ -233,3 +233,17 @@ def test_a_policys_name_stays_text(tmp_path):
     assert "<script>alert" not in (tmp_path / "report.html").read_text("utf-8") + screen
     assert "style=" not in screen
     assert not pd.read_csv(tmp_path / "tables/verdict.csv").Policy.str.startswith("=").any()
+
+
+def test_a_group_in_which_more_die_is_named_though_its_years_are_unclear():
+    female = history().listings.female == 1
+
+    def unfair(real, random):
+        dies = (real.fate == fates.TRANSPLANTED) & female & (random.random(len(female)) < 0.4)
+        real = replace(real, fate=np.where(dies, fates.DIED, real.fate))
+        return adding(0.4, only=~female)(real, random)
+
+    result = found({"Old": same, "Unfair": unfair})
+    sexes = {own.group: own for own in result.contrasts["Unfair"].groups if own.by == "Sex"}
+    assert sexes["Women"].finding == "unclear" and not sexes["Men"].more_deaths
+    assert "Under Unfair, deaths while waiting rise for women" in "\n".join(summary_lines(result))

@@ -58,9 +58,10 @@ def _history(found: SimulationFindings) -> str:
         outcome = "reproduces history within the tolerance"
     deaths, transplants = check.deaths_waiting, check.transplants
     text = (
-        f"Replayed under {found.baseline}, the list {outcome}: {words.whole(deaths.replayed)} "
-        f"deaths while waiting against {deaths.real:,} recorded, and "
-        f"{words.whole(transplants.replayed)} transplants against {transplants.real:,}."
+        f"Replayed under {found.baseline}, the list {outcome}: "
+        f"{count(round(deaths.replayed), 'death')} while waiting against {deaths.real:,} "
+        f"recorded, and {count(round(transplants.replayed), 'transplant')} "
+        f"against {transplants.real:,}."
     )
     if not (check.passed and check.groups):
         return text
@@ -116,6 +117,10 @@ def _losers(found: SimulationFindings) -> str:
         groups = found.contrasts[name].groups
         if losing := [words.group_name(own) for own in groups if own.finding == "loss"]:
             lines.append(f"Under {name}: {series(losing)}.")
+        if dying := [
+            words.group_name(own) for own in groups if own.more_deaths and own.finding != "loss"
+        ]:
+            lines.append(f"Under {name}, deaths while waiting rise for {series(dying)}.")
     return " ".join(lines) or f"No group was shown to lose under {' or '.join(gains)}."
 
 

@@ -41,6 +41,7 @@ class GroupChange(Record):
     deaths_waiting: StoredEstimate
     transplants: StoredEstimate
     finding: Finding  # on life-years, allowing for the number of groups
+    more_deaths: bool = False  # clearly more die waiting, allowing likewise
 
 
 class Contrast(Totals):

@@ -91,6 +91,8 @@ class Comparison:
                 group=group.name,
                 candidates=int(group.members.sum()),
                 finding=self._finding(change["group_life_years"][:, at], self._horizon, len(shown)),
+                more_deaths=self._finding(-change["group_deaths_waiting"][:, at], 1, len(shown))
+                == "loss",
                 **{
                     name: self._estimate(
                         100 * change[f"group_{name}"][:, at] / group.members.sum(),
