@@ -196,3 +196,35 @@ def test_of_all_orders_that_the_refits_allow_it_takes_the_one_that_promotes_most
         assert tuple(benefit(Shortlist(urgent, sound, alike, [], Criteria(), gains)).ranked) == best
         moved += best[0] > 0
     assert moved > 30
+
+
+@pytest.mark.parametrize(
+    "reason", ["too sick", "recovered", "transplanted", "living donor", "other"]
+)
+def test_a_historys_listings_never_offer_to_one_who_has_left(run, reason):
+    columns = {"exit_reason": [reason, "still waiting"], "exit_date": "2024-05-01"}
+    found = match(run, DONOR, people(meld=[30, 12], **columns))
+    decisions = found.table.set_index("candidate").decision.to_dict()
+    assert decisions == {"young": "chosen", "old": "excluded"}
+
+
+def test_a_historys_names_serve_for_the_identifier_and_the_wait(run):
+    alike = (
+        people(meld=22, age=50).drop(columns="waiting_days").rename(columns={"id": "listing_id"})
+    )
+    dated = alike.assign(listed=["2024-03-01", "2024-01-01"])
+    assert match(run, DONOR, dated).chosen == {"D": "young"}
+    assert match(run, DONOR, alike.assign(listed="yes")).chosen == {"D": "old"}
+
+
+@pytest.mark.parametrize(
+    ("columns", "what"),
+    [
+        ({"status": ["urgent", "active"]}, "urgency"),
+        ({"retransplant": ["yes", "no"]}, "an earlier graft"),
+    ],
+)
+def test_what_the_model_never_saw_is_said_and_keeps_a_place(run, columns, what):
+    table = match(run, DONOR, people(**columns)).table
+    assert table.candidate.tolist() == ["old", "young"]
+    assert [f"knows nothing of {what}" in own for own in table.prediction_note] == [True, False]

@@ -23,6 +23,7 @@ from graftwise.scores.reading import Sex
 from graftwise.tables import ColumnOptions, match_level
 
 _FLAGS = ("cancer", "retransplant", "dcd")
+_GRAVE = {"urgent": "urgency", "cancer": "cancer", "retransplant": "an earlier graft"}
 _OF_THE_QUEUE = ("meld", "meld_na", "meld_3", "urgent", "age")  # read along with the usual order
 
 
@@ -83,6 +84,20 @@ def read_inputs(
         blank = np.where(pd.isna(columns[name]), f"{name.replace('female', 'sex')} is blank", "")
         notes = joined(notes, np.where(faults != "", faults, blank))
     return Inputs(columns, notes, lacking, warnings)
+
+
+def left_out(
+    model: BenefitModel, file: PeopleFile, people: Candidates, settings: MatchSettings
+) -> Texts:
+    """For each candidate, what is grave in their case and has no term in the model."""
+    notes = file.no_notes()
+    for name, what in _GRAVE.items():
+        if name not in model.candidate_columns and (
+            found := _of_the_queue(name, file, people) or _read(name, model, file, settings)
+        ):
+            said = f"the model knows nothing of {what}, so these years leave it out"
+            notes = joined(notes, np.where(found[0] == 1, said, ""))
+    return notes
 
 
 def has_exception(file: PeopleFile, people: Candidates) -> Bools:

@@ -10,7 +10,7 @@ from graftwise._types import Bools, Floats, Ints, Texts
 from graftwise._words import plain
 from graftwise.matching.benefit.forecast import forecast
 from graftwise.matching.benefit.model import BenefitModel
-from graftwise.matching.offer.benefit_inputs import has_exception, read_inputs
+from graftwise.matching.offer.benefit_inputs import has_exception, left_out, read_inputs
 from graftwise.matching.offer.pairs import Pairs
 from graftwise.matching.policies.decisions import Criteria
 from graftwise.matching.policies.shortlist import Forecast, Gains, Shortlist
@@ -59,6 +59,7 @@ class Benefits:
         )
         ranges = support.waiting_ranges, support.recipient_ranges
         ours = joined(own.notes, _outside(own.columns, len(pairs.waiting), *ranges))
+        ours = joined(ours, left_out(model, pairs.waiting, people, settings))
         theirs = np.array(
             ["; ".join(f"the donor's {n}" for n in t.split("; ") if n) for t in theirs], object
         )

@@ -14,7 +14,7 @@ import pandas as pd
 from graftwise._types import Floats, Texts
 from graftwise._words import name_key
 from graftwise.errors import InputError, Message, Setting, listing, suggestion
-from graftwise.matching.reading.words import has_stem, words
+from graftwise.matching.reading.words import has_stem, is_date, words
 from graftwise.matching.settings import MatchSettings
 from graftwise.scores import abo
 from graftwise.tables import ColumnOptions, Table, load_table
@@ -125,12 +125,14 @@ class PeopleFile:
         usual = map(self.find, words("roles").get(role, ()))
         found = dict.fromkeys([*(name for name in self.names if has_stem(name, role)), *usual])
         names = [name for name in found if name and name not in taken | self.ignored]
-        return [name for name in names if role != "id" or self._may_identify(name)]
+        return [name for name in names if self._suits(name, role)]
 
-    def _may_identify(self, name: str) -> bool:
-        if self._keys[name] not in words("names")["doubtful_ids"]:
-            return True
-        return len(set(self.cells(name))) == len(self)
+    def _suits(self, name: str, role: str) -> bool:
+        if role == "id" and self._keys[name] in words("names")["doubtful_ids"]:
+            return len(set(self.cells(name))) == len(self)
+        if self._keys[name] in words("names")["doubtful_dates"]:
+            return any(map(is_date, set(self.cells(name))))
+        return True
 
     def role(self, role: str) -> str | None:
         return next(iter(self.roles(role)), None)
