@@ -208,7 +208,7 @@ class Events:
                 "exit_date",
                 lambda i, fault=fault: (  # type: ignore[misc]
                     f'the wait of "{self.ids[i]}" ends {fault} its listing on '
-                    f"{day_words(self.listed[i])}."
+                    f"{day_words(float(self.listed[i]))}."
                 ),
                 _CORRECT,
             )

@@ -76,7 +76,7 @@ def _diagnosed(file: HistoryFile) -> Floats:
     return np.where(~file.filled("diagnosis") | (not found.any()), np.nan, found)
 
 
-def retransplants(events: Events) -> Floats:
+def retransplants(events: Events) -> Bools:
     again = events.listings.read("retransplant", flag("retransplant")) == 1
     had = pd.Series((events.grafted | again)[events.order]).groupby(events.patient[events.order])
     again[events.order] |= (

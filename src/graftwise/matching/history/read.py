@@ -51,7 +51,8 @@ def read_history(
     for kind in ("listings", "donors"):
         if not len(files[kind]):
             raise files[kind].error("", "there are no rows.", f"Give the {kind}.")
-    events, absent = Events(files["listings"], files["donors"], files["transplants"]), {}
+    events = Events(files["listings"], files["donors"], files["transplants"])
+    absent: dict[str, str] = {}
     if file := files.get("updates"):
         rows, further = recorded(file, events)
     else:

@@ -101,8 +101,8 @@ def recorded(file: HistoryFile, events: Events) -> tuple[pd.DataFrame, pd.DataFr
             wrong,
             "update_date",
             lambda i, fault=fault, when=when: (  # type: ignore[misc]
-                f'the update of "{events.ids[own[i]]}" on {day_words(day[i])} is {fault} on '
-                f"{day_words(when[i])}."
+                f'the update of "{events.ids[own[i]]}" on {day_words(float(day[i]))} is {fault} '
+                f"on {day_words(when[i])}."
             ),
             "Correct the date or the identifier, or remove the row.",
         )

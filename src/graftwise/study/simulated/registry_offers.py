@@ -105,7 +105,8 @@ def allocate(world: World, donors: Columns, rule: Rule, abo: str = "compatible")
     done = Allocation(listed, left, np.full(n, -1), np.full(n, np.inf), np.full(n, -1))
     suits = (_SUITS if abo == "compatible" else np.eye(len(GROUPS), dtype=bool))[:, people["group"]]
     for number in np.flatnonzero(donors["usable"]).tolist():
-        donor = {name: values[number] for name, values in donors.items()} | {"number": number}
+        donor = {name: values[number] for name, values in donors.items()}
+        donor["number"] = number
         day = donor["day"]
         on = np.flatnonzero((listed <= day) & (left >= day) & suits[donor["group"]])
         visits = courses.visit_at(on, day - listed[on])

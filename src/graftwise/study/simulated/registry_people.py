@@ -27,7 +27,7 @@ def draw_candidates(yearly: float, first: int, last: int, random: np.random.Gene
     listed = _arrivals(yearly, first, last, random)
     n = len(listed)
     kind = random.choice(len(KINDS), n, p=list(facts["kinds"].values()))
-    age = random.normal(*facts["age"], n) + np.array([-0.5, 5, -12])[kind]
+    age = _normal(facts["age"], n, random) + np.array([-0.5, 5, -12])[kind]
     age = np.round(np.where(age > 70, 70 + (age - 70) / 4, age).clip(18), 1)
     traits = {name: random.normal(size=n).clip(-3, 3) for name in frailty if name != "age"}
     risk = frailty["age"] * (age - 55) + sum(frailty[name] * own for name, own in traits.items())
@@ -72,7 +72,10 @@ def first_severity(name: str, n: int, random: np.random.Generator) -> Ints:
 def draw_donors(yearly: float, first: int, last: int, random: np.random.Generator) -> Columns:
     facts, day = FACTS["donors"], _arrivals(yearly, first, last, random)
     n = len(day)
-    age, dcd = random.normal(*facts["age"], n).clip(16, 88).round(), random.random(n) < facts["dcd"]
+    age, dcd = (
+        _normal(facts["age"], n, random).clip(16, 88).round(),
+        random.random(n) < facts["dcd"],
+    )
     risk = facts["risk_age"] * (age - facts["age"][0]) + facts["risk_dcd"] * dcd
     median, spread = facts["cold_hours"]
     return {
@@ -93,7 +96,7 @@ def _arrivals(yearly: float, first: int, last: int, random: np.random.Generator)
 
 def _bodies(n: int, women: float, random: np.random.Generator) -> Columns:
     facts, female = FACTS["people"], random.random(n) < women
-    height = np.round(random.normal(*facts["height"], n) - facts["shorter"] * female)
+    height = np.round(_normal(facts["height"], n, random) - facts["shorter"] * female)
     bmi = facts["bmi"][0] * np.exp(facts["bmi"][1] * random.normal(size=n).clip(-2.8, 2.8))
     return {
         "group": random.choice(len(GROUPS), n, p=list(facts["blood_groups"].values())),
@@ -101,3 +104,8 @@ def _bodies(n: int, women: float, random: np.random.Generator) -> Columns:
         "height": height,
         "weight": np.round(bmi * (height / 100) ** 2),
     }
+
+
+def _normal(shape: list[float], n: int, random: np.random.Generator) -> Floats:
+    mean, spread = shape
+    return random.normal(mean, spread, n)
