@@ -223,3 +223,18 @@ def test_compiled_benefit_orders_as_match_does(history):
         assert reordered(own, donor, candidates, rows, waited, urgent) == wanted
         moved += wanted[0] > 0
     assert moved > 15
+
+
+@pytest.mark.parametrize("hope", [0.0, 1.0])
+def test_the_chance_between_two_folds_models_seldom_parts_equal_candidates(history, hope):
+    design, rng = BenefitDesign(history), np.random.default_rng(5)
+    first, second = (design.tables(design.refit(1, number), 5) for number in range(2))
+    tables = [first, second._replace(without=second.without - hope)]
+    own = ready("benefit", history, tables, BenefitRefits.of(design, 5, 0))
+    moved = 0
+    for _ in range(100):
+        donor, _, rows, waited = offer(history, rng, 2)
+        for twins in ([0, 1], [1, 0]):  # the same values, in different folds
+            order = reordered(own, donor, np.array(twins), rows[[0, 0]], waited, np.zeros(2, bool))
+            moved += order[0]
+    assert moved < 25

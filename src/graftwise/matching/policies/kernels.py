@@ -86,11 +86,14 @@ def gains(outlooks: Outlooks, donor: int, candidates: Ints, rows: Ints, wanted: 
     years = np.zeros((len(rows), len(refits.years)))
     for k in range(len(rows)):
         if wanted[k]:
-            own = _gain(outlooks.benefit, outlooks.fold[candidates[k]], donor, rows[k])
+            fold = outlooks.fold[candidates[k]]
+            own = _gain(outlooks.benefit, fold, donor, rows[k])
             shift = own - _gain(refits, 0, donor, rows[k])
             years[k, 0] = own
             for fit in range(1, len(refits.years)):
-                years[k, fit] = _gain(refits, fit, donor, rows[k]) + shift
+                # Two folds' models err independently, so their refits must not move in step.
+                turn = 1 + (fit - 1 + fold) % (len(refits.years) - 1)
+                years[k, fit] = _gain(refits, turn, donor, rows[k]) + shift
     return years
 
 

@@ -107,9 +107,20 @@ def _benefit(
         np.array([rows] * len(tables)),
         np.ascontiguousarray([~unseen.pairs[:, unseen.donor]] * len(tables)),
         np.asarray(unseen.candidate, np.int64),
-        benefit=_side_by_side(tables),
+        benefit=_side_by_side(_levelled(tables, np.flatnonzero(rows), len(history.donors))),
         refits=refits.models,
     )
+
+
+def _levelled(tables: Sequence[BenefitTables], rows: Ints, donors: int) -> list[BenefitTables]:
+    """With one mean gain, or the fold whose model chanced to be hopeful would pass the other."""
+    if not len(rows):
+        return list(tables)
+    means = np.array([own.benefit(rows, rows % donors).mean() for own in tables])
+    return [
+        own._replace(without=own.without + excess)
+        for own, excess in zip(tables, means - means.mean(), strict=True)
+    ]
 
 
 def _side_by_side(tables: Sequence[BenefitTables]) -> BenefitModels:
