@@ -83,7 +83,8 @@ class AcceptanceDesign:
         """The log of each liver's chance of that, were it usable."""
         offers = self.offers
         odds = self.x @ fit.accepts + haste / offers.eligible[offers.liver]
-        return np.bincount(offers.liver, offers.weight * log_expit(-odds), len(offers.donor))
+        each = offers.weight * log_expit(-odds)
+        return np.bincount(offers.liver, each, len(offers.donor)).astype(float)
 
     def _unusable(self, fit: _Fit) -> Floats:
         return np.asarray(

@@ -57,9 +57,10 @@ def infer_offers(history: History, rules: Rules, orders: Sequence[Order]) -> Off
     for own in _lists(history, rules, donors[:: 1 + len(donors) // TRIED]):
         if own.chosen.any():
             misses += np.log1p([own.chosen[own.ordered(order)].argmax() for order in orders])
-    order, random = orders[misses.argmin()], np.random.default_rng(0)
+    order, random = orders[int(misses.argmin())], np.random.default_rng(0)
 
-    pairs, found = [np.zeros((5, 0))], []
+    pairs = [np.zeros((5, 0))]
+    found: list[tuple[int, int, int]] = []
     for own in _lists(history, rules, donors):
         places = own.ordered(order)
         chosen = np.flatnonzero(own.chosen[places])

@@ -8,8 +8,8 @@ no weights, where the policies' model of waiting rests on them.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import interpn
 from scipy.linalg import expm
+from scipy.ndimage import map_coordinates
 
 from graftwise._types import Floats, Ints
 from graftwise.matching.benefit.columns import holding_until, opening
@@ -51,10 +51,10 @@ class WaitingJudge:
 
     def _years(self, listings: Ints, state: Ints, days: Floats) -> Floats:
         halves, states, _, steps = self.areas.shape
-        grid = (np.arange(halves * states), RISKS, STEP * np.arange(steps))
-        places = self.half[listings] * states + state, self.risk[listings], np.maximum(days, 0)
+        risk = (self.risk[listings] - RISKS[0]) / (RISKS[1] - RISKS[0])
+        places = np.broadcast_arrays(self.half[listings] * states + state, risk, days / STEP)
         table = self.areas.reshape(halves * states, len(RISKS), steps)
-        return np.asarray(interpn(grid, table, np.stack(np.broadcast_arrays(*places), axis=-1)))
+        return np.asarray(map_coordinates(table, places, order=1, mode="nearest"))
 
 
 class WaitingDesign:
@@ -92,7 +92,7 @@ class WaitingDesign:
 
         level = np.bincount(self.state, meld) / np.bincount(self.state) / 10
         level = np.where(kinds < 0, np.median(level), level)
-        of_state = {
+        of_state: dict[str, tuple[Floats, float]] = {
             "meld": (level, 3 * LINE),
             "over 15": (np.maximum(level - 1.5, 0), BEND),
             "over 25": (np.maximum(level - 2.5, 0), BEND),
