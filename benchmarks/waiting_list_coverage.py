@@ -149,7 +149,7 @@ def main() -> None:
     parser.add_argument("file", type=Path)
     for name, usual in {
         "registries": 200,
-        "candidates": 400,
+        "candidates": 350,
         "replays": 25,
         "repeats": 2,
         "jobs": 2,
