@@ -142,6 +142,7 @@ def test_stanfords_list_is_replayed_with_no_sex_blood_group_or_meld(jasa, cli, t
     assert (status, "Simulated data" in out) == (0, False)
     found = load_simulation(tmp_path / "run")
     assert (found.check.transplants.real, found.check.passed) == (69, True)
+    assert all(own.transplants.high <= 69 for own in found.policies.values())
     assert not found.verdict.gains
     (tmp_path / "s.toml").write_text(tomlkit.dumps(content | {"policies": {"MELD": "meld"}}))
     assert cli("simulate", "s.toml", "--out", "run")[0] == 2

@@ -35,7 +35,12 @@ class Comparison:
 
     def totals(self, policy: int) -> dict[str, Any]:
         own = self.of(policy)
-        return self._totals(own, self._wait(own), least=0.0)
+        totals = self._totals(own, self._wait(own), least=0.0)
+        # An interval may not promise more transplants than there were livers.
+        grafts, livers = totals["transplants"], float((own["transplants"] + own["discards"]).max())
+        return totals | {
+            "transplants": grafts.model_copy(update={"high": min(grafts.high, livers)})
+        }
 
     def support(self, policy: int) -> Support:
         own = {
