@@ -101,7 +101,8 @@ class WaitingDesign:
         }
         self.own, self.of_state = (
             Side.of(
-                len(listings), lasting(history) | {"again": (1.0 * listings.retransplant, LINE)}
+                len(listings),
+                lasting(history) | {"again": (listings.retransplant.astype(float), LINE)},
             ),
             Side.of(len(kinds), of_state),
         )
