@@ -48,6 +48,7 @@ class Keys:
 def test_a_study_by_keyboard_alone(served, tab, settled, accessible, patients, tmp_path):
     patients(200).to_csv(file := tmp_path / "ours.csv", index=False)
     keys = Keys(tab, settled)
+    tab.on("filechooser", lambda _: None)  # Playwright takes a moment to start catching them
     keys.reach(tab.get_by_label("Drop your table here"))
     with tab.expect_file_chooser() as chooser:
         tab.keyboard.press("Space")

@@ -284,6 +284,8 @@ def look(tab, settled, accessible):
 
 
 def drop(tab, field, name, content):
+    tab.locator(field).wait_for(state="attached")
+    tab.wait_for_load_state()
     with tab.expect_navigation():
         tab.set_input_files(field, {"name": name, "mimeType": "", "buffer": content.encode()})
 

@@ -175,7 +175,8 @@ function isTouched(field) {
   return field.checked !== field.defaultChecked;
 }
 for (const field of document.querySelectorAll("select:has(option), input")) {
-  if (autosaved(field) && isTouched(field)) save(field.form);
+  if (field.files?.length) field.dispatchEvent(new Event("change", { bubbles: true }));
+  else if (autosaved(field) && isTouched(field)) save(field.form);
 }
 
 document.querySelector("[aria-invalid=true]")?.focus();
