@@ -122,6 +122,7 @@ def accessible():
     """Fail on a serious finding of axe, or on a page that is wider than its window."""
 
     def check(page):
+        page.wait_for_load_state()
         found = Axe().run(page).response["violations"]
         serious = [own for own in found if own["impact"] in ("serious", "critical")]
         assert not [(own["id"], [node["html"] for node in own["nodes"][:3]]) for own in serious]
