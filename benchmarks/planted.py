@@ -37,11 +37,11 @@ from graftwise.questions import Question
 from graftwise.study.simulated.bleeding import bleeding_cohort
 from graftwise.study.simulated.candidemia import candidemia_cohort
 from graftwise.study.simulated.pairs import pairs_cohort
-from graftwise.study.simulated.transplant import brief_cohort, transplant_cohort
+from graftwise.study.simulated.transplant import transplant_cohort
 
 SIZES = (245, 400, 700, 1000, 1500)
 FEWEST_EVENTS = 25
-DEMOS = (transplant_cohort, brief_cohort, bleeding_cohort, candidemia_cohort, pairs_cohort)
+DEMOS = (transplant_cohort, bleeding_cohort, candidemia_cohort, pairs_cohort)
 # To leave out a column for one of these reasons loses nothing that a model could have used.
 HARMLESS = {"EMPTY", "CONSTANT", "ONLY_BLANKS_VARY", "NO_COMMON_VALUES", "TEXT"}
 REPEATED = "cardiotocography"  # its 2,126 rows are parts of 352 recordings

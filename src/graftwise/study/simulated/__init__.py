@@ -12,7 +12,7 @@ from graftwise.study.simulated.bleeding import bleeding_cohort
 from graftwise.study.simulated.candidemia import candidemia_cohort
 from graftwise.study.simulated.draw import Simulated
 from graftwise.study.simulated.pairs import pairs_cohort
-from graftwise.study.simulated.transplant import brief_cohort, transplant_cohort
+from graftwise.study.simulated.transplant import transplant_cohort
 
 _COHORTS: dict[str, Callable[..., Simulated]] = {
     "transplant-infection": transplant_cohort,
@@ -25,6 +25,6 @@ _COHORTS: dict[str, Callable[..., Simulated]] = {
 def simulator(recipe: str | None) -> Callable[..., Simulated]:
     """The function that draws a recipe's cohort, given `n` and `seed`."""
     if recipe is None:
-        return brief_cohort
+        return transplant_cohort
     check_known("recipe", recipe, _COHORTS, "recipe")
     return _COHORTS[recipe]

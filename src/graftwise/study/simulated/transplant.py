@@ -33,17 +33,6 @@ def transplant_cohort(n: int = 245, seed: int = 0) -> Simulated:
     return sheet.finished(risk)
 
 
-def brief_cohort(n: int = 245, seed: int = 0) -> Simulated:
-    """The same patients for a quick first look, with little of the admission or the serology."""
-    frame, risk, settings = transplant_cohort(n, seed)
-    names = list(frame)
-    spare = {name for name in names if name.endswith("_adm")}
-    spare |= set(names[names.index("cmv_igg") : names.index("donor_type")])
-    spare -= {"lymphocytes_adm", "sodium_adm", "cmv_igg", "anti_hbc"}
-    columns = {name: own for name, own in settings["columns"].items() if name not in spare}
-    return frame.drop(columns=list(spare)), risk, settings | {"columns": columns}
-
-
 def _background(draw: Sampler, sheet: DrawnTable) -> None:
     sheet.add("age", "Age", draw.normal(54.5, 10.3, 0).clip(18, 78), unit="years")
     sheet.add("sex", "Sex", draw.graded({"female": 0.28, "male": 0.72}, build=0.8))
