@@ -97,6 +97,12 @@ class Message(str):
         return self.reworded(lambda setting: _moved(setting, table))
 
 
+def message_of(warning: Warning | str) -> str:
+    """A warning's own message, since `str` would forget the settings that it names."""
+    given = warning.args[0] if isinstance(warning, Warning) and warning.args else warning
+    return given if isinstance(given, Message) else str(warning)
+
+
 def _moved(setting: Setting, table: str) -> Setting:
     first, *rest = setting.path
     return replace(setting, path=(table, *rest)) if first == "data" else setting

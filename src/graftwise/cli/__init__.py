@@ -14,21 +14,15 @@ from contextlib import suppress
 
 from graftwise.cli.commands import app
 from graftwise.cli.flags import worded
-from graftwise.errors import InputError, Message
+from graftwise.errors import InputError, message_of
 from graftwise.saving import disk_is_full
-
-
-def _text(warning: Warning | str) -> str:
-    """A warning's own message, since `str` would forget the settings that it names."""
-    given = warning.args[0] if isinstance(warning, Warning) and warning.args else warning
-    return given if isinstance(given, Message) else str(warning)
 
 
 def main() -> None:
     atexit.register(gc.freeze)  # or a last collection delays the exit by most of a second
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    warnings.formatwarning = lambda message, *_, **__: f"Warning: {worded(_text(message))}\n"
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {worded(message_of(message))}\n"
     try:
         try:
             app(prog_name="graftwise")

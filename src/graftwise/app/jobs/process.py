@@ -23,7 +23,7 @@ from graftwise.app.jobs.tasks import TASKS
 from graftwise.app.jobs.warming import Warming
 from graftwise.app.jobs.work import Work
 from graftwise.app.logs import trace
-from graftwise.errors import CellWarning, InputError, Message
+from graftwise.errors import CellWarning, InputError, message_of
 from graftwise.validation.workers import default_jobs
 
 Send = Callable[[str, Any], None]
@@ -47,7 +47,7 @@ def perform(file: Path, root: Path, jobs: int, send: Send) -> dict[str, Any]:
             mend = "Nothing was lost. Please report it, with the details, which hold no data."
             ending = _failed(InputError(cause, mend)) | {"trace": trace(error)}
     ours = (own.message for own in caught if own.category in (UserWarning, CellWarning))
-    texts = {str(own): parts_of(_text(own)) for own in ours}
+    texts = {str(own): parts_of(message_of(own)) for own in ours}
     return ending | {"warnings": TypeAdapter(list[Parts]).dump_python(list(texts.values()))}
 
 
@@ -67,11 +67,6 @@ def _result(file: Path, root: Path, jobs: int, send: Send) -> dict[str, Any] | N
 
 def _failed(error: InputError) -> dict[str, Any]:
     return {"state": "failed", "fault": Fault.of(error).model_dump()}
-
-
-def _text(warning: Warning | str) -> str:
-    given = warning.args[0] if isinstance(warning, Warning) and warning.args else warning
-    return given if isinstance(given, Message) else str(warning)
 
 
 def _listen(orders: BinaryIO, waiting: "SimpleQueue[Path]") -> None:
