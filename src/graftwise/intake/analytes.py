@@ -11,7 +11,7 @@ from graftwise._words import plain
 from graftwise.clinical import Analyte
 from graftwise.errors import FileWords, InputError
 from graftwise.intake.decisions import Decision, Kind, TableEvidence, column_setting
-from graftwise.settings.study import ColumnSettings
+from graftwise.settings.columns import ColumnSettings
 from graftwise.tables import ColumnRecord
 
 

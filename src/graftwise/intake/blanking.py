@@ -22,7 +22,8 @@ from graftwise.intake.identifiers import is_label, is_patient
 from graftwise.intake.impossible import possible_range
 from graftwise.intake.reading import in_use, with_derived
 from graftwise.questions import Answer, Question
-from graftwise.settings.study import ColumnSettings, Settings
+from graftwise.settings.columns import ColumnSettings
+from graftwise.settings.study import Settings
 from graftwise.tables import ColumnRecord, Table, level_key
 
 MOST_SLIPS = 0.02  # of a column; more impossible values may be another unit, or another quantity

@@ -5,7 +5,7 @@ from graftwise.intake import sentences
 from graftwise.intake.censoring import CensoringWeights
 from graftwise.intake.cohort import Cohort
 from graftwise.modelfile.targets import in_series, listed_times
-from graftwise.settings.study import OutcomeSettings
+from graftwise.settings.outcome import OutcomeSettings
 
 
 def among(prevalence: float | None) -> str:

@@ -13,7 +13,7 @@ from graftwise.formulas.writing import quote_name
 from graftwise.intake.decisions import EVENT, Decision, Kind, TableEvidence
 from graftwise.intake.vocabulary import mentions
 from graftwise.questions import Answer, Question
-from graftwise.settings.study import OutcomeSettings
+from graftwise.settings.outcome import OutcomeSettings
 from graftwise.stats import influence
 from graftwise.tables import ColumnRecord, level_key, match_level
 from graftwise.tables.levels import as_text

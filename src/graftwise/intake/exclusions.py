@@ -8,7 +8,8 @@ from graftwise.formulas import parse
 from graftwise.intake.decisions import Decision, Kind, TableEvidence, keeping, unless_kept
 from graftwise.intake.reading import sources
 from graftwise.intake.sentences import why_left_out
-from graftwise.settings.study import FollowUpSettings, OutcomeSettings, Settings
+from graftwise.settings.outcome import FollowUpSettings, OutcomeSettings
+from graftwise.settings.study import Settings
 from graftwise.tables import Table
 
 # A table built from cultures is told by the first three, and says what grew in the others.

@@ -6,7 +6,7 @@ from graftwise._types import Floats
 from graftwise.clinical.scales import match_scale
 from graftwise.intake.analytes import recognise
 from graftwise.intake.codes import CONVENTIONAL
-from graftwise.settings.study import ColumnSettings
+from graftwise.settings.columns import ColumnSettings
 from graftwise.tables import ColumnRecord
 
 

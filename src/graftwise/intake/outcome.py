@@ -18,7 +18,7 @@ from graftwise.intake.rows import StudyRows
 from graftwise.outcomes.kinds import Graded, Outcome, TimeToEvent, YesNo
 from graftwise.outcomes.target import Target
 from graftwise.questions import Question
-from graftwise.settings.study import OutcomeSettings
+from graftwise.settings.outcome import OutcomeSettings
 from graftwise.stats.ties import tied
 
 FEWEST_EVENTS = 10

@@ -13,7 +13,8 @@ from graftwise.modelfile.targets import TargetName
 from graftwise.outcomes.kinds import Graded, Outcome
 from graftwise.outcomes.target import Target
 from graftwise.prepare.variables import count_patients
-from graftwise.settings.study import OutcomeSettings, Settings
+from graftwise.settings.outcome import OutcomeSettings
+from graftwise.settings.study import Settings
 
 HORIZON, MAIN = ("outcome", "horizon"), ("outcome", "main")
 

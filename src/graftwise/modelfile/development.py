@@ -8,8 +8,9 @@ from graftwise._records import Record
 from graftwise.modelfile.columns import Column, Number
 from graftwise.modelfile.definition import Definition
 from graftwise.modelfile.lines import RiskLines
+from graftwise.settings.columns import ColumnSettings
+from graftwise.settings.outcome import OutcomeSettings
 from graftwise.settings.repeated_rows import RowRule
-from graftwise.settings.study import ColumnSettings, OutcomeSettings
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 
 UpdateMethod = Literal["intercept", "slope", "refit"]

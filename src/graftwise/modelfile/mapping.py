@@ -14,9 +14,9 @@ from graftwise.errors import Setting
 from graftwise.formulas import parse
 from graftwise.privacy import FEWEST
 from graftwise.settings.groups import GroupSettings
+from graftwise.settings.outcome import OutcomeSettings
 from graftwise.settings.study import (
     DataSettings,
-    OutcomeSettings,
     Seed,
     SmallestGroup,
     UseSettings,

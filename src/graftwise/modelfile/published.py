@@ -21,8 +21,9 @@ from graftwise.modelfile.groups import given_groups
 from graftwise.modelfile.parameters.card import CardParameters, check_totals
 from graftwise.modelfile.published_risks import PublishedRisks
 from graftwise.modelfile.targets import Targets, listed_times
+from graftwise.settings.columns import ColumnMeaning
 from graftwise.settings.groups import GroupSettings
-from graftwise.settings.study import ColumnMeaning, UseSettings
+from graftwise.settings.study import UseSettings
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 from graftwise.tables import level_key
 from graftwise.tables.settings import Values

@@ -15,7 +15,7 @@ from graftwise.errors import InputError, listing
 from graftwise.modelfile.card import LogisticMap, RiskMap, TableMap
 from graftwise.modelfile.lines import RiskLines, linked
 from graftwise.modelfile.targets import MOST_TARGETS, Share, TargetName, Targets, grade_words
-from graftwise.settings.study import OutcomeSettings
+from graftwise.settings.outcome import OutcomeSettings
 from graftwise.tables.settings import as_list
 
 SHORT = 25  # a last horizon below this is more likely in years or months than in days

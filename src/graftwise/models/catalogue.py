@@ -8,7 +8,7 @@ from typing import Any
 from graftwise.errors import FileWords, InputError, Setting, suggestion
 from graftwise.models.base import RiskModel
 from graftwise.settings.catalogue import JOINT_MODELS, label_of
-from graftwise.settings.study import OutcomeSettings
+from graftwise.settings.outcome import OutcomeSettings
 
 # Module and class within this package. Only those that a study runs are imported.
 ESTIMATORS = {

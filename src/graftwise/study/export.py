@@ -34,7 +34,7 @@ from graftwise.models.base import RiskModel
 from graftwise.outcomes.target import CENSORED, WITHOUT_EVENT
 from graftwise.prepare.variables import Variable, encode
 from graftwise.privacy import Disclosure
-from graftwise.settings.study import ColumnSettings
+from graftwise.settings.columns import ColumnSettings
 from graftwise.stats.claims import Rival, foremost
 from graftwise.study.carried import carried_scores, described
 from graftwise.study.fingerprints import cohort_rows, fingerprint

@@ -15,7 +15,7 @@ from pydantic import Field
 from graftwise._records import Record
 from graftwise.intake.cohort import Cohort
 from graftwise.prepare.preparation import Preparation
-from graftwise.settings.study import OutcomeSettings
+from graftwise.settings.outcome import OutcomeSettings
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
 

@@ -24,7 +24,7 @@ from graftwise.analyses.common.terms import Contrast, complete, contrasts
 from graftwise.errors import InputError, Setting
 from graftwise.intake.cohort import Cohort
 from graftwise.privacy import Disclosure
-from graftwise.settings.study import Step
+from graftwise.settings.columns import Step
 from graftwise.stats import Cox, Logistic, Term
 from graftwise.stats.performance import NOTHING, StoredEstimate
 from graftwise.stats.regression_terms import Problem

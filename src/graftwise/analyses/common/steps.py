@@ -7,7 +7,7 @@ from graftwise._types import Floats
 from graftwise._words import plain
 from graftwise.analyses.common.columns import code_column
 from graftwise.intake.cohort import Cohort
-from graftwise.settings.study import Step
+from graftwise.settings.columns import Step
 
 # A customary step is kept while it lies between these multiples of the patients' spread.
 LEAST, MOST = 0.2, 2.0

@@ -10,7 +10,7 @@ from graftwise.analyses.common.columns import CodedColumn, as_levels, code_colum
 from graftwise.analyses.common.steps import step_words
 from graftwise.intake.cohort import Cohort
 from graftwise.privacy import Disclosure
-from graftwise.settings.study import Step
+from graftwise.settings.columns import Step
 
 COMPLETE = 0.75  # the least share of rows that terms chosen by default must leave without a blank
 

@@ -31,7 +31,7 @@ from graftwise.analyses.survival.times import countable, for_everyone, grid, nar
 from graftwise.formulas import holds
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.outcome import read_times, which_competing
-from graftwise.settings.study import FollowUpSettings, OutcomeSettings
+from graftwise.settings.outcome import FollowUpSettings, OutcomeSettings
 from graftwise.tables.settings import Values
 from graftwise.validation.grouping import Grouping
 

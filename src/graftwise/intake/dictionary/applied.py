@@ -18,7 +18,8 @@ from graftwise.intake.dictionary.logic import HIDDEN, hidden_rows
 from graftwise.intake.dictionary.plain import plain_entries
 from graftwise.intake.dictionary.sheet import DICTIONARY, Entry, read_sheet
 from graftwise.intake.reading import Source, read_columns, read_data, with_derived
-from graftwise.settings.study import ColumnSettings, Settings
+from graftwise.settings.columns import ColumnSettings
+from graftwise.settings.study import Settings
 from graftwise.tables import Table, load_table
 from graftwise.tables.levels import CodedLevels
 

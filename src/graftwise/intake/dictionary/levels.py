@@ -10,7 +10,7 @@ import pandas as pd
 
 from graftwise.intake.dictionary.sheet import WORDS, Entry
 from graftwise.intake.vocabulary import words_of
-from graftwise.settings.study import ColumnSettings
+from graftwise.settings.columns import ColumnSettings
 from graftwise.tables import ColumnOptions, level_key, match_level
 from graftwise.tables.levels import YES_NO, CodedLevels, codes_of, tidy
 from graftwise.tables.typed_files import labelled_missing

@@ -34,7 +34,8 @@ from graftwise.modelfile.prediction import Prediction
 from graftwise.modelfile.risks import Risks
 from graftwise.modelfile.targets import Targets
 from graftwise.outcomes.kinds import Graded, Outcome, TimeToEvent
-from graftwise.settings.study import ColumnSettings, Settings
+from graftwise.settings.columns import ColumnSettings
+from graftwise.settings.study import Settings
 from graftwise.splits import canonical_order, row_keys
 from graftwise.study.external.beside import Beside, for_the_model, read_beside
 from graftwise.study.external.mapping import settings_for, with_outcome_named

@@ -15,7 +15,7 @@ from graftwise.modelfile.mapping import Mapping
 from graftwise.modelfile.model import IntendedUse, Model
 from graftwise.modelfile.targets import TargetName
 from graftwise.outcomes.kinds import DAYS_IN
-from graftwise.settings.study import OutcomeSettings
+from graftwise.settings.outcome import OutcomeSettings
 from graftwise.stats import standardised_difference_of_counts
 from graftwise.study.description import flow
 from graftwise.study.export import case_mix

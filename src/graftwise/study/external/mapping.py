@@ -10,7 +10,8 @@ from graftwise.modelfile.inputs import reading
 from graftwise.modelfile.mapping import Mapping
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.translation import cell_settings, check_headed
-from graftwise.settings.study import OutcomeSettings, Settings
+from graftwise.settings.outcome import OutcomeSettings
+from graftwise.settings.study import Settings
 from graftwise.study.external.scope import Scope, ask
 
 _OUTCOME = Message(

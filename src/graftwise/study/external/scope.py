@@ -21,7 +21,7 @@ from graftwise.modelfile.targets import TargetName, Targets
 from graftwise.outcomes.kinds import DAYS_IN, Graded, Outcome, TimeToEvent
 from graftwise.outcomes.target import Target
 from graftwise.settings.grades import place_of
-from graftwise.settings.study import OutcomeSettings
+from graftwise.settings.outcome import OutcomeSettings
 from graftwise.tables.settings import as_list
 
 ALIKE = 0.005  # two times that differ by less than this share are one, as 12 months and 365 days

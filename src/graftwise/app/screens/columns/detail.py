@@ -23,7 +23,8 @@ from graftwise.app.words import worded
 from graftwise.app.workspace import StudyFolder
 from graftwise.errors import InputError
 from graftwise.intake.decisions import DROP, column_setting
-from graftwise.settings.study import ColumnSettings, Settings
+from graftwise.settings.columns import ColumnSettings
+from graftwise.settings.study import Settings
 
 router = APIRouter(prefix="/studies/{study_key}/columns/{column_key}")
 

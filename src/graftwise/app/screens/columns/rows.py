@@ -13,7 +13,8 @@ from graftwise.app.readings import Reading, check_of, file_of, reading_of, state
 from graftwise.app.workspace import NotFound, StudyFolder
 from graftwise.errors import InputError
 from graftwise.intake.decisions import LEAKS, Kind
-from graftwise.settings.study import ColumnSettings, Settings, section
+from graftwise.settings.columns import ColumnSettings
+from graftwise.settings.study import Settings, section
 from graftwise.study.recipes import with_recipe
 from graftwise.tables import ColumnRecord, Table
 

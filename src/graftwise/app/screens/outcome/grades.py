@@ -11,7 +11,8 @@ from graftwise.app.workspace import put
 from graftwise.errors import InputError
 from graftwise.intake.choices import Level, grade_order, level_named, levels_of
 from graftwise.settings.grades import FEWEST_GRADES, MOST_GRADES, place_of
-from graftwise.settings.study import OutcomeSettings, section
+from graftwise.settings.outcome import OutcomeSettings
+from graftwise.settings.study import section
 
 Grades = list[list[str]]
 

@@ -15,8 +15,9 @@ from graftwise.formulas import numbers
 from graftwise.formulas.writing import days_until, read_days_until, read_name
 from graftwise.intake.choices import as_spoken, event_words, in_unit, plain_time_unit, try_formula
 from graftwise.saving import staged
+from graftwise.settings.outcome import MOST_HORIZONS, OutcomeSettings
 from graftwise.settings.repeated_rows import TimeUnit
-from graftwise.settings.study import MOST_HORIZONS, OutcomeSettings, section
+from graftwise.settings.study import section
 from graftwise.tables.settings import as_list
 
 UNITS: tuple[str, ...] = get_args(TimeUnit)
