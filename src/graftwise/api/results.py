@@ -29,9 +29,16 @@ OWN_DATA = "private/data.parquet"
 class Results:
     """What `Study.run` gives. As the last line of a notebook cell, it shows the report.
 
-    results.models["score"].auc.estimate
-    results.model.predict(new_patients)
-    results.save("run")
+    Attributes:
+        models: Each model's validated figures, by key, as in `models["score"].auc.estimate`.
+        model: The delivered model, as `load_model` would give it.
+        other_models: The further models that the study lists under `save`, by key.
+        rows: The number of rows that were studied.
+        events: The number of them with the event.
+        signal: Whether the lower limit of the delivered model's AUC is above 0.5.
+        findings: All of `results.json`, as records. `findings.targets` has each horizon or grade,
+            and `findings.analyses` has each analysis.
+        held_out: A frame of each row's held-out risk under each model. This is patient data.
     """
 
     def __init__(self, run: Run, data: Path | pd.DataFrame, jobs: int = 1) -> None:
@@ -66,7 +73,15 @@ class Results:
         return Report(self.findings, self.model, self._jobs)
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
-        """Write the run folder. An earlier run there is replaced only once this one is whole."""
+        """Write the run folder, with the report, the calculator and the model file.
+
+        Args:
+            folder: Where to write. An earlier run there is replaced only once this one is whole,
+                and a folder that is not a run is never overwritten.
+
+        Returns:
+            The path of the folder.
+        """
         out, data = check_destination(folder), self._data
         with replacing(out, keep=[data.resolve()] if isinstance(data, Path) else []) as new:
             self._write(new, self._study_texts(out))

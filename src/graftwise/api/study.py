@@ -31,16 +31,36 @@ if TYPE_CHECKING:
 
 
 class Study:
-    """A table and an outcome, or a study file.
+    """A table and an outcome, from which a model is built and validated.
 
+    The keywords are the options of `graftwise fit`. If `data` is a study file, they and `settings`
+    take the place of what it says.
+
+    Args:
+        data: A pandas frame, the path of a table, or the path of a study file. A frame's index is
+            read as a column if it has a name.
+        outcome: The column to predict.
+        event: The outcome's value that is the event, where that is not plain.
+        grades: The outcome's grades, from the mildest. A list within the list merges grades.
+        main: The grade or horizon that the threshold and the risk groups are for.
+        predictors: The only columns to use. By default every suitable column is offered.
+        drop: Columns to leave out.
+        keep: Columns to use although they look like leaks or identifiers.
+        id: The column that names the patient, whose rows are then held out together.
+        models: The keys of the models to compare, such as `["score", "lasso"]`.
+        deliver: The key of the model that goes into the model file. By default it is the score.
+        start_from: An existing score to which the card adds rules, as a column or a formula.
+        recipe: The name of a paper's study to follow.
+        encoding: The text encoding of the table's file.
+        seed: The seed, which fixes every result.
+        settings: Anything that a study file can hold, as nested dictionaries.
+
+    Examples:
+        ```python
         results = Study("cohort.xlsx", outcome="bsi", id="patient").run()
-        results = Study(frame, outcome="died", event="yes", drop=["date_of_death"]).run()
-        results = Study(frame, outcome="died", predictors=["age", "albumin", "inr"]).run()
         results = Study(frame, outcome="aki_stage", grades=[0, 1, [2, 3]], main=1).run()
         results = Study("study.toml").run()
-
-    The named keywords are the command line's options. `settings` takes anything that a study
-    file can hold, as nested dictionaries. Both are laid over a study file if one is given.
+        ```
     """
 
     def __init__(
@@ -99,11 +119,21 @@ class Study:
             check_options(self.settings, source)
 
     def check(self) -> Check:
-        """What the table means, with no fitting: its `decisions` and its `questions`."""
+        """Read the table and say what it means, without fitting anything.
+
+        Returns:
+            A record of the `decisions` that were made about the table, and of the `questions` that
+            must be answered before a run.
+        """
         return check_table(self.data, self.settings)
 
     def answer(self, answer: Answer, *, save: bool = False) -> None:
-        """Take one of a question's `answers`. With `save`, write it to the study file too."""
+        """Settle one of the questions that `check` found.
+
+        Args:
+            answer: One of that question's `answers`.
+            save: Whether to write it to the study file too, if the study has one.
+        """
         content = self.settings.model_dump(exclude_unset=True)
         answer.write_to(content)
         self.settings = Settings.checked(content, "The answer")
@@ -121,16 +151,30 @@ class Study:
         cancel: Signal | None = None,
         early: "Early | None" = None,
     ) -> "Results":
-        """Fit and validate. The results do not depend on `jobs`, which defaults to every core.
+        """Fit the models and validate them. Nothing is saved until you call `Results.save`.
 
-        If `check` has questions, this raises an `InputError` that holds them as `questions`.
-        `say` hears how the table was read, before any fitting; it may quote cells. `progress` is
-        called with the name of a step, its fits done and its fits in all. `scheduler` is the
-        address of a Dask cluster to fit on. `resume` is the run folder that the results will be
-        saved to: finished fits are kept in it until then, and reused after an interruption.
-        Setting `cancel`, such as a `threading.Event`, makes the run raise `Cancelled`. `early` is
-        called with the findings and the model as soon as the card and the verdict are final, before
-        the analyses that cannot change them.
+        Args:
+            jobs: The number of workers. By default there is one for each core, up to eight. The
+                results do not depend on it.
+            say: A function that is given each line about how the table was read, before any
+                fitting. The lines may quote cells.
+            progress: A function that is given the name of a step, its fits done and its fits in
+                all.
+            scheduler: The address of a Dask cluster to fit on.
+            resume: The run folder that the results will be saved to. Finished fits are kept in it
+                until then, and are reused after an interruption.
+            cancel: A `threading.Event` or `multiprocessing.Event` that stops the run when it is
+                set.
+            early: A function that is given the findings and the model as soon as the card and the
+                verdict are final, before the analyses that cannot change them.
+
+        Returns:
+            The validated figures, the delivered model and the report.
+
+        Raises:
+            InputError: If the table or a setting needs mending. If `check` has questions, the error
+                holds them as `questions`.
+            Cancelled: Once `cancel` is set, as soon as any fit ends.
         """
         jobs = checked_jobs(jobs)
         cohort = with_build(assemble(*read_described(self.data, self.settings)), self.data)

@@ -1,4 +1,9 @@
-"""What every estimator shares: raw frames in, scikit-learn's conventions out."""
+"""What every estimator shares: raw frames in, scikit-learn's conventions out.
+
+A subclass of `RiskModel` implements `_fit` and `_risk`, and lists its own options as dataclass
+fields. If it can go into a model file, it sets `why_not_stored` to None, and its `_parameters`
+returns one of the kinds in `graftwise.modelfile.parameters`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -55,25 +60,23 @@ class Training(TrainingRows):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class RiskModel(ClassifierMixin, BaseEstimator):
-    """A model of a yes/no outcome that takes numbers, categories and gaps as they come.
+    """A model of a yes/no outcome that takes numbers, categories and blanks as they come.
 
-    It learns nothing from a value's being blank, and `predict_proba` takes a blank as typical.
-    `preparation={"scored_blanks": ["crp"]}` lets it learn from that column's blanks.
+    Every Graftwise estimator builds on it, and follows scikit-learn's conventions. A model learns
+    nothing from a value's being blank unless `preparation` allows that, and `predict_proba` takes a
+    blank as typical.
 
-    After `fit`, `training_risk_` holds the risks from which to choose a threshold: out-of-fold
-    ones for a model that memorises its rows, and NaN for rows of zero weight. `screened_` lists
-    what its `preparation` ruled out; a `required` column never is. `offset_` is added to the
-    log-odds: it is 0 until `shift_log_odds` sets it.
+    Args:
+        preparation: How columns are screened and blanks are filled, with the keys of a study file's
+            `[prepare]` table.
+        required: Columns that screening must keep.
+        random_state: The seed. The order of the rows and of the columns makes no difference.
 
-    A subclass implements `_fit` and `_risk`. It lists its own options as dataclass fields, and
-    inherits these. If it can go into a model file, it sets `why_not_stored` to None, and its
-    `_parameters` returns one of the kinds in `graftwise.modelfile.parameters`.
-
-    Parameters
-    ----------
-    preparation : screening and imputation.
-    required : columns that screening must keep.
-    random_state : the seed.
+    Attributes:
+        training_risk_: The training rows' risks, from which to choose a threshold. They are
+            out-of-fold risks for a model that memorises its rows, and NaN for rows of zero weight.
+        screened_: What `preparation` ruled out.
+        offset_: What is added to every log-odds. It is 0 until `shift_log_odds` sets it.
     """
 
     preparation: Preparation | None = None
@@ -146,9 +149,18 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
-        """Fit to a raw frame. The greater of `y`'s two values is the event.
+        """Fit the model to a raw frame.
 
-        `sample_weight` is relative: only ratios count. `groups` names each row's patient.
+        Args:
+            X: A frame with a row for each patient or episode, and a column for each predictor.
+            y: The outcomes. Of two values the greater is the event: `True`, 1 or "yes", but also
+                "survived" beside "died". Models of times and of grades describe their own.
+            sample_weight: Relative weights, of which 0 leaves a row out. Unlike in scikit-learn, a
+                weight of 2 is still the evidence of one patient.
+            groups: Each row's patient, so that a patient's rows stay together in tuning.
+
+        Returns:
+            The fitted model.
         """
         frame = self._frame(X, reset=True)
         if y is None:
@@ -219,7 +231,14 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         return encode(self.variables_, frame)
 
     def predict_proba(self, X: pd.DataFrame | ArrayLike) -> Floats:
-        """Each row's probability of no event and of the event. A frame is read by column name."""
+        """The probability of each outcome.
+
+        Args:
+            X: A frame with the columns that were fitted, which are read by name.
+
+        Returns:
+            An array with a row for each patient, whose second column is the risk of the event.
+        """
         check_is_fitted(self, "variables_")
         risk = self._risk(self.encode(self._frame(X, reset=False)))
         if self.offset_:
@@ -227,7 +246,11 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         return np.column_stack([1 - risk, risk])
 
     def predict(self, X: pd.DataFrame | ArrayLike) -> np.ndarray:
-        """The likelier class. For a clinical threshold, use `predict_proba`."""
+        """The likelier outcome of each row. For a clinical threshold, use `predict_proba`.
+
+        Args:
+            X: A frame with the columns that were fitted, which are read by name.
+        """
         likelier = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likelier]
 

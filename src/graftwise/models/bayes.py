@@ -30,9 +30,9 @@ class _Evidence(NamedTuple):
 
 
 class NaiveBayes(DesignMatrixModel):
-    """Normal numbers, and categories with Laplace's smoothing.
+    """Naive Bayes, with normal distributions for numbers and Laplace's smoothing for categories.
 
-    Related variables are counted as if each were news, so its risks are too extreme.
+    It counts related variables as if they were independent, so its risks are too extreme.
     """
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:

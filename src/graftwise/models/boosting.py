@@ -22,11 +22,14 @@ STEP, PATIENCE, MOST_ROUNDS = 10, 3, 600  # stop after PATIENCE idle steps of ST
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Boosting(TunedModel, TreeModel):
-    """Small trees, each fitted to what those before it left unexplained.
+    """Boosted trees: small trees, each fitted to what those before it left unexplained.
 
-    Their depth and number are chosen in three folds by default. `library` says what grows them:
-    "graftwise", or "xgboost", which on a Mac needs OpenMP to be installed. The other options are
-    those of `TunedModel`.
+    Three folds choose a depth of 2 or 4, and up to 600 trees. The paper's effort tries five depths
+    and three learning rates.
+
+    Args:
+        library: What grows the trees: `"graftwise"`, or `"xgboost"`. On a Mac, XGBoost needs OpenMP
+            (`brew install libomp`).
     """
 
     library: str = "graftwise"

@@ -79,7 +79,11 @@ class GrowingForest:
 
 
 class Forest(TunedModel, TreeModel):
-    """A random forest, tuned out of bag unless `folds` is given. See `TunedModel`."""
+    """A random forest of 200 trees, each grown on at most 10,000 rows.
+
+    Out-of-bag votes choose among three numbers of variables to try at a split, unless `folds` is
+    given. The paper's effort also tries three sizes of leaf.
+    """
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         X = self._learn_bins(data)
@@ -113,12 +117,13 @@ class Forest(TunedModel, TreeModel):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class TopForest(Forest):
-    """Ranks the variables with one forest, and fits a `Forest` to the `top` ones.
+    """A random forest on only the variables that a first forest ranks highest.
 
-    That is the method in the review of Briceño and others.
+    The ranking uses rows that the ranking trees did not see. `max_missing` does not apply to this
+    model. After `fit`, `variables_` holds only the chosen variables.
 
-    `max_missing` does not apply to it. A `required` column takes one of the places. The other
-    options are those of `TunedModel`. After `fit`, `variables_` holds only the chosen ones.
+    Args:
+        top: The number of variables to keep. A required column takes one of the places.
     """
 
     top: int = 15

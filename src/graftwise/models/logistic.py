@@ -66,7 +66,10 @@ class _Penalised(TunedModel, LinearModel):
 
 
 class RidgeLogistic(_Penalised):
-    """L2 logistic regression, its penalty chosen by cross-validation. See `TunedModel`."""
+    """Logistic regression on every variable, with a ridge (L2) penalty.
+
+    Five folds choose among up to 11 penalties, or among 31 at the paper's effort.
+    """
 
     def _strengths(self, X: Floats, data: Training) -> Floats:
         return STRENGTHS
@@ -90,7 +93,10 @@ class RidgeLogistic(_Penalised):
 
 
 class LassoLogistic(_Penalised):
-    """L1 logistic regression, its penalty chosen by cross-validation. See `TunedModel`."""
+    """Logistic regression with a lasso (L1) penalty, which drops some variables.
+
+    Five folds choose among up to 16 penalties, or among 46 at the paper's effort.
+    """
 
     _patience = 3
 

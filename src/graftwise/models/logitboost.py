@@ -74,7 +74,10 @@ class BoostedLines(TunedModel):
 
 
 class LogitBoost(BoostedLines, LinearModel):
-    """Each round adds the one variable's line that helps most. See `TunedModel`."""
+    """Simple logistic regression: each round of boosting adds the line of one variable.
+
+    Five folds choose the number of rounds, up to 200.
+    """
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         self.design_ = Design.learn(data)
@@ -99,9 +102,9 @@ class _TreeOfEquations(NamedTuple):
 
 
 class ModelTree(BoostedLines, DesignMatrixModel):
-    """Splits by entropy, each node boosting onward from its parent's equation. See `TunedModel`.
+    """A logistic model tree, in which each node boosts onward from its parent's equation.
 
-    Cross-validation chooses the root's rounds, then the depth and the other nodes' rounds. At a
+    Five folds choose the rounds and the depth, which is at most 3, or 5 at the paper's effort. At a
     `depth_` of 0 it is `LogitBoost`.
     """
 

@@ -27,7 +27,7 @@ class _Network(NamedTuple):
 
 
 class Perceptron(TunedModel, DesignMatrixModel):
-    """Eight rectified units, their weight decay chosen by cross-validation. See `TunedModel`."""
+    """A perceptron with eight rectified hidden units. Three folds choose its weight decay."""
 
     _usual_folds = 3
 

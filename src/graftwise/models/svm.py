@@ -38,11 +38,11 @@ class _Machine(NamedTuple):
 
 
 class SupportVectors(TunedModel, DesignMatrixModel):
-    """An RBF machine, its cost and gamma chosen by cross-validation. See `TunedModel`.
+    """A support vector machine with a radial kernel. It holds patients' rows, so it is never saved.
 
-    Above 2,000 rows it learns from a random 2,000, up to half of them from the rarer outcome.
-    Its risks are calibrated on every row's held-out margin. It holds patients' rows, so it is
-    never saved.
+    Five folds choose among three costs and two kernel widths, or six and five at the paper's
+    effort. Above 2,000 rows (10,000 at that effort) it learns from a random sample of that size, up
+    to half of it from the rarer outcome. Its risks are calibrated on every row's held-out margin.
     """
 
     why_not_stored = "it needs the training patients' rows to predict"

@@ -29,7 +29,10 @@ class _Tree(NamedTuple):
 
 
 class PrunedTree(TunedModel, DesignMatrixModel):
-    """Binary splits by entropy, pruned by cross-validated cost-complexity. See `TunedModel`."""
+    """A decision tree with binary splits by entropy, which stands in for C4.5.
+
+    Five folds choose how far it is pruned, by cost-complexity.
+    """
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         self.design_ = Design.learn(data)

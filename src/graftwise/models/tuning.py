@@ -70,14 +70,18 @@ class Tuning(Record):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class TunedModel(RiskModel):
-    """A model whose settings are chosen on held-out training rows, and recorded in `tuning_`.
+    """A model whose settings are chosen on held-out training rows.
 
-    Parameters
-    ----------
-    folds : of the search, from 2 to 20. By default, the model's own.
-    criterion : "log-loss", "auc" or "true-skill".
-    effort : "paper" searches a wider grid, and all of it.
-    preparation, required, random_state : as in `RiskModel`.
+    Args:
+        folds: The number of folds in which settings are compared, from 2 to 20. By default it is
+            the model's usual number.
+        criterion: What the settings are chosen for: `"log-loss"`, `"auc"`, or `"true-skill"` at its
+            best threshold. The last two cannot see calibration, so log-loss decides among settings
+            within 0.005 of the best.
+        effort: With `"paper"`, a wider grid of settings is searched, and all of it.
+
+    Attributes:
+        tuning_: What was chosen, and how. Print it to read it.
     """
 
     folds: int | None = None

@@ -24,40 +24,55 @@ USUAL_POINTS, MOST_POINTS = 5, 100
 
 @dataclass(repr=False, eq=False)
 class PointScore(CardModel):
-    """A points card with a risk for each total, from a raw frame.
+    """A points card: a few variables with whole points, and a risk for each total.
 
-    >>> import numpy as np, pandas as pd
-    >>> rng = np.random.default_rng(0)
-    >>> frame = pd.DataFrame({"age": rng.integers(20, 90, 400), "sex": rng.choice(["F", "M"], 400)})
-    >>> died = rng.random(400) < np.where(frame.age >= 60, 0.6, 0.1)
-    >>> PointScore(max_terms=1).fit(frame, died).card_.items[0].bands()
-    [Band(label='< 60', points=0), Band(label='≥ 60', points=1)]
+    It is a scikit-learn classifier that takes a raw frame of numbers, categories, yes/no columns
+    and blanks. It leaves out constants, dates and free text. Fitting says nothing about how good
+    the card is; a `Study` validates it.
 
-    Parameters
-    ----------
-    max_terms : the most rules. Fewer are used when more add nothing.
-    max_points : the most points for one rule: 5 by default, or with `start_from` as many as it is
-        worth. A variable's rules add up in its bands.
-    max_variables : asks for the best card of up to so many variables. By default it has the fewest,
-        up to ten, that lose nothing that the cohort could measure.
-    start_from : a column that holds an existing score, such as MELD. The card is that score plus
-        the rules that add to it, and the three limits above are of those rules alone.
-    moment : where a patient has a row for each time of scoring, the column of those times. It gets
-        points if risk clearly drifts with it, however little that adds to the AUC.
-    directions : for a variable, "up" if points must never fall as it rises, or "down".
-    required : variables that must be on the card.
-    cut_points : for a number, the only cut-points to consider. A band starts at its cut-point.
-    expectations : whether to start from what is generally known of a column with that name, such as
-        that a low albumin is the sick one. A study passes what it knows of each column instead.
-    keep_sizes : whether to keep the best points of every size too, which costs little more.
-    preparation : its screening applies, and its `scored_blanks` names the columns whose blanks may
-        earn points. Any other blank counts as the typical patient's points. A card imputes none.
-    random_state : the seed.
+    A blank earns no points, and `predict_proba` counts it as the mean points of the training
+    patients who had the value. A level that under 5 training patients had counts as "any other" if
+    such levels together had 20 patients and 2% of the cohort. Otherwise it counts as a blank, and
+    draws a `CellWarning`. A column of two whole numbers is read as two levels.
 
-    Attributes
-    ----------
-    card_ : the fitted `Card`; print it to read it.
-    sizes_ : with `keep_sizes`, the points on at most 0, 1, 2 and more variables, while more help.
+    Args:
+        max_terms: The most rules, up to 50. A rule is one step from a band to the next. Fewer are
+            used when more add nothing.
+        max_points: The most points for one rule, up to 100. By default it is 5, or 100 with
+            `start_from`. A variable's rules add up, so a band can have more.
+        max_variables: Asks for the best card of up to so many variables. By default the card has
+            the fewest, up to ten, that lose nothing that the cohort could measure.
+        start_from: A column that holds an existing score, such as MELD. The card is then that score
+            plus the rules that add to it, and the three limits above count those rules alone. In a
+            study it may also be a formula, or a label under `[beat]`.
+        moment: The column of each row's time, where a patient has a row for each time of scoring.
+            It gets points if risk clearly drifts with it.
+        directions: For each column named, `"up"` if its points must never fall as it rises, or
+            `"down"` for the reverse. It applies to numbers, yes/no columns and ordered categories.
+        cut_points: For each number named, the only cut-points to consider, up to 50. A value on a
+            cut-point falls in the band above it.
+        expectations: Whether to start from what is generally known of a column with that name, such
+            as that a low albumin is the sick one. `directions` come before it.
+        keep_sizes: Whether to keep the best card of every size too, in `sizes_`.
+        required: Columns that must be on the card, even against the data.
+        preparation: How columns are screened, with the keys of a study file's `[prepare]` table.
+            `{"scored_blanks": ["crp"]}` lets that column's blanks earn points. A card fills in no
+            blank.
+        random_state: The seed. The order of the rows and of the columns makes no difference.
+
+    Attributes:
+        card_: The fitted card. Print it to read it.
+        sizes_: With `keep_sizes`, the points of the best cards of at most 0, 1, 2 and more
+            variables.
+
+    Examples:
+        >>> import numpy as np, pandas as pd
+        >>> rng = np.random.default_rng(0)
+        >>> frame = pd.DataFrame({"age": rng.integers(20, 90, 400)})
+        >>> frame["sex"] = rng.choice(["F", "M"], 400)
+        >>> died = rng.random(400) < np.where(frame.age >= 60, 0.6, 0.1)
+        >>> PointScore(max_terms=1).fit(frame, died).card_.items[0].bands()
+        [Band(label='< 60', points=0), Band(label='≥ 60', points=1)]
     """
 
     max_terms: int = 40

@@ -59,32 +59,36 @@ class _LadderCard(JointModel, PointScore):
 
 @dataclass(repr=False, eq=False)
 class SurvivalScore(FollowUpModel, _LadderCard):
-    """One points card for the whole follow-up, with a risk for each total at any time.
+    """One points card for a whole follow-up, with a risk for each total at any time.
 
     A risk never falls with time or with points. Where the card's effect fades, so that a point says
-    less about ten years than about one, its risks follow that. With a competing event they are
-    cumulative incidences. The options are those of `PointScore`.
+    less about ten years than about one, its risks follow that. It takes every option of
+    `PointScore`, and treats values and blanks in the same way.
 
-    >>> import numpy as np, pandas as pd
-    >>> rng = np.random.default_rng(0)
-    >>> frame = pd.DataFrame({"age": rng.integers(20, 90, 600)})
-    >>> death, loss = rng.exponential(np.where(frame.age >= 60, 2, 20)), rng.uniform(0, 15, 600)
-    >>> y = np.rec.fromarrays([death < loss, np.minimum(death, loss)], names="event,time")
-    >>> score = SurvivalScore().fit(frame, y)
-    >>> score.points_.items[0].cuts
-    (60.0,)
-    >>> score.predict_risk(pd.DataFrame({"age": [40, 70]}), [1, 5]).round(1).tolist()
-    [[0.1, 0.2], [0.4, 0.9]]
+    The `y` of `fit` is a structured array or a frame with the fields `event` and `time`, as in
+    scikit-survival. An event of 0 is censoring, 1 is the event, and 2 competes with it, in which
+    case the risks are cumulative incidences. At least 5 rows must have the event.
 
-    Parameters
-    ----------
-    censoring : by default it may depend on the predictors, as when the sickest are transplanted
-        first. With "kaplan-meier" it is taken to be unrelated to them.
+    Args:
+        censoring: With `"predictors"`, the chance of being censored may depend on the predictors,
+            as when the sickest are transplanted first. With `"kaplan-meier"` it is taken to be
+            unrelated to them.
 
-    Attributes
-    ----------
-    points_ : the card's items and their points. `at(time).card_` has its risks too.
-    last_time_ : the end of follow-up, beyond which no risk is given.
+    Attributes:
+        points_: The card's items and their points. `at(time).card_` has its risks too.
+        last_time_: The end of follow-up, beyond which no risk is given.
+
+    Examples:
+        >>> import numpy as np, pandas as pd
+        >>> rng = np.random.default_rng(0)
+        >>> frame = pd.DataFrame({"age": rng.integers(20, 90, 600)})
+        >>> death, loss = rng.exponential(np.where(frame.age >= 60, 2, 20)), rng.uniform(0, 15, 600)
+        >>> y = np.rec.fromarrays([death < loss, np.minimum(death, loss)], names="event,time")
+        >>> score = SurvivalScore().fit(frame, y)
+        >>> score.points_.items[0].cuts
+        (60.0,)
+        >>> score.predict_risk(pd.DataFrame({"age": [40, 70]}), [1, 5]).round(1).tolist()
+        [[0.1, 0.2], [0.4, 0.9]]
     """
 
     censoring: Method = field(default="predictors", kw_only=True)
@@ -111,9 +115,16 @@ class SurvivalScore(FollowUpModel, _LadderCard):
         return total
 
     def predict_risk(self, X: pd.DataFrame | ArrayLike, times: ArrayLike, event: int = 1) -> Floats:
-        """Rows x times: the risk of the event by each time, before any competing event.
+        """The risk of the event by each time, before any competing event.
 
-        With `event=2` it is the competing event's, by the same total. The two never sum past 1.
+        Args:
+            X: A frame with the columns that were fitted, which are read by name.
+            times: The times, in the unit of the follow-up and no later than its end.
+            event: With 2, the risk is that of the competing event. It is rough, since the card was
+                not chosen for that event. The two risks never sum past 1.
+
+        Returns:
+            An array with a row for each patient and a column for each time.
         """
         if event not in (1, 2):
             raise InputError(f"event is {event!r}.", "Give 1, or 2 for the competing event.")
@@ -144,20 +155,24 @@ def _competing(
 class OrdinalScore(GradeModel, _LadderCard):
     """One points card for a graded outcome, with a risk of each grade or worse for each total.
 
-    It suits Clavien-Dindo grades or stages of kidney injury. The options are those of `PointScore`.
+    It suits Clavien-Dindo grades or stages of kidney injury. It takes every option of `PointScore`,
+    and treats values and blanks in the same way.
 
-    >>> import numpy as np, pandas as pd
-    >>> rng = np.random.default_rng(0)
-    >>> frame = pd.DataFrame({"lactate": rng.uniform(0, 8, 500).round(1)})
-    >>> stage = np.digitize(frame.lactate + rng.logistic(size=500), [3, 6])
-    >>> score = OrdinalScore().fit(frame, stage)
-    >>> score.predict(pd.DataFrame({"lactate": [1.0, 4.5, 7.5]})).tolist()
-    [0, 1, 2]
+    The `y` of `fit` holds numbers, of which the higher is the worse, or an ordered pandas category.
+    There can be 2 to 12 grades, and each needs at least 5 rows.
 
-    Attributes
-    ----------
-    classes_ : the grades, from the mildest.
-    points_ : the card's items and their points. `at(grade).card_` has its risks too.
+    Attributes:
+        classes_: The grades, from the mildest.
+        points_: The card's items and their points. `at(grade).card_` has its risks too.
+
+    Examples:
+        >>> import numpy as np, pandas as pd
+        >>> rng = np.random.default_rng(0)
+        >>> frame = pd.DataFrame({"lactate": rng.uniform(0, 8, 500).round(1)})
+        >>> stage = np.digitize(frame.lactate + rng.logistic(size=500), [3, 6])
+        >>> score = OrdinalScore().fit(frame, stage)
+        >>> score.predict(pd.DataFrame({"lactate": [1.0, 4.5, 7.5]})).tolist()
+        [0, 1, 2]
     """
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
