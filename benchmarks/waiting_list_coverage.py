@@ -25,7 +25,7 @@ from graftwise.matching.history.settings import SimulationSettings
 from graftwise.matching.preparation.definitions import define
 from graftwise.study.simulated.registry import invented_registry
 from graftwise.study.simulation.intervals import REPLAYS_EACH, interval
-from graftwise.study.simulation.run import simulate
+from graftwise.study.simulation.replays import simulate
 from graftwise.study.simulation.summary.check import check_history
 from graftwise.study.simulation.summary.groups import candidates_of
 from graftwise.study.simulation.summary.tally import tally_for

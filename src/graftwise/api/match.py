@@ -16,7 +16,7 @@ from graftwise.matching.evidence.stored import load_run
 from graftwise.matching.offer.ranking import GraftRun, Ranking, rank
 from graftwise.matching.settings import MatchSettings
 from graftwise.modelfile.mapping import Mapping, MappingSource, read_mapping
-from graftwise.report.offer import offer_content, offer_page, offer_summary
+from graftwise.report.offer.page import offer_content, offer_page, offer_summary
 from graftwise.saving import clear_leftovers, is_vacant
 from graftwise.settings.study import merged
 from graftwise.tables import write_csv

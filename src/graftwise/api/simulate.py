@@ -84,7 +84,7 @@ class Simulation:
             for note in history.notes:
                 say(note)
         from graftwise.api.simulation_results import SimulationResults, Source
-        from graftwise.study.simulation.summary.whole import run_simulation
+        from graftwise.study.simulation.run import run_simulation
 
         with closing(Cluster(scheduler)) if scheduler else nullcontext() as cluster:
             workers = Workers(jobs, progress, kept, cluster, cancel)

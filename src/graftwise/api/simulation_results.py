@@ -17,7 +17,7 @@ from graftwise.matching.history.settings import TABLES, SimulationSettings
 from graftwise.matching.preparation.definitions import Definition, model_file
 from graftwise.report.simulation.verdict import summary_lines
 from graftwise.study.simulation.results import SimulationFindings
-from graftwise.study.simulation.summary.whole import SimulationRun
+from graftwise.study.simulation.run import SimulationRun
 from graftwise.tables import write_csv
 
 if TYPE_CHECKING:  # it brings in matplotlib

@@ -15,7 +15,7 @@ from graftwise.study.simulated.registry import invented_registry
 from graftwise.study.simulation.fates import DIED
 from graftwise.study.simulation.intervals import interval
 from graftwise.study.simulation.refits import Designs
-from graftwise.study.simulation.run import simulate
+from graftwise.study.simulation.replays import simulate
 from graftwise.study.simulation.summary.check import check_history
 from graftwise.study.simulation.summary.groups import candidates_of
 from graftwise.study.simulation.summary.tally import tally_for

@@ -15,7 +15,7 @@ from graftwise.report.simulation.page import SimulationReport
 from graftwise.report.simulation.verdict import summary_lines
 from graftwise.study.simulated.registry import invented_registry
 from graftwise.study.simulation import fates
-from graftwise.study.simulation.run import Replays
+from graftwise.study.simulation.replays import Replays
 from graftwise.study.simulation.summary.check import check_history
 from graftwise.study.simulation.summary.findings import summarise
 from graftwise.study.simulation.summary.groups import candidates_of

@@ -10,8 +10,8 @@ from graftwise._types import Floats
 from graftwise.matching.history.records import YEAR
 from graftwise.stats.performance import StoredEstimate
 from graftwise.study.simulation.intervals import interval
+from graftwise.study.simulation.replays import Replays
 from graftwise.study.simulation.results import Contrast, Finding, GroupChange, Support
-from graftwise.study.simulation.run import Replays
 from graftwise.study.simulation.summary.groups import FOR_THE_CHECK, Candidates
 from graftwise.study.simulation.summary.tally import Tallies
 

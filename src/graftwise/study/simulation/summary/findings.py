@@ -7,6 +7,7 @@ import numpy as np
 from graftwise.matching.history.records import YEAR, History
 from graftwise.matching.history.settings import SimulationSettings
 from graftwise.matching.replay.rules import sharing_in_force
+from graftwise.study.simulation.replays import Replays
 from graftwise.study.simulation.results import (
     FEWEST_EVENTS,
     FEWEST_FAILURES,
@@ -17,7 +18,6 @@ from graftwise.study.simulation.results import (
     Verdict,
     Withheld,
 )
-from graftwise.study.simulation.run import Replays
 from graftwise.study.simulation.summary.check import check_history
 from graftwise.study.simulation.summary.contrasts import Comparison
 from graftwise.study.simulation.summary.groups import Candidates

@@ -3,7 +3,7 @@
 from graftwise.matching.benefit.model import BenefitModel
 from graftwise.matching.offer.ranking import GraftRun, Ranking
 from graftwise.matching.settings import MatchSettings
-from graftwise.report import offer_benefit
+from graftwise.report.offer import benefit as offer_benefit
 
 AUTHORS = "Briceño et al. (2014)"
 REFERENCE = "Journal of Hepatology, doi:10.1016/j.jhep.2014.05.039"

@@ -12,9 +12,10 @@ from graftwise.matching.offer.ranking import Donor, GraftRun, Ranking
 from graftwise.matching.policies.names import built_ins
 from graftwise.matching.reading.published_scores import SCORE_LABELS
 from graftwise.modelfile.model import NOTICE
-from graftwise.report import offer_benefit, pages, phrases
+from graftwise.report import pages, phrases
 from graftwise.report.document import TextTable
-from graftwise.report.offer_method import AUTHORS, method
+from graftwise.report.offer import benefit as offer_benefit
+from graftwise.report.offer.methods import AUTHORS, method
 
 PRIVATE = "It holds patient data: keep it, and offer.csv, as you would a medical record."
 LISTED = 2000  # rows of each folded kind on the page, shared among the donors
