@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: app demo test lint bench
+.PHONY: app demo test lint docs reference bench
 
 demo: .venv/.installed
 	$(BIN)/graftwise demo
@@ -20,6 +20,14 @@ lint: .venv/.tools
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The manual's site, in build/manual/site. A broken link or anchor fails it.
+docs: .venv/.tools
+	$(BIN)/python -m docs.tools.site
+
+# Write docs/reference/ again, after a change to a docstring, a setting or a command.
+reference: .venv/.tools
+	$(BIN)/python -m docs.tools.reference
 
 # make bench ONLY=search-small,jobs measures those rows alone.
 bench: .venv/.installed

@@ -9,8 +9,13 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
+WRITTEN = [page for page in PAGES if page.parent.name != "reference"]
 SOURCES = sorted(p for p in (ROOT / "src").rglob("*.py") if ">>>" in p.read_text("utf-8"))
+
+
+def named(page):
+    return page.relative_to(ROOT).as_posix().removeprefix("docs/")
 
 
 def blocks(page):
@@ -19,7 +24,7 @@ def blocks(page):
     return re.findall(pattern, page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(blocks, WRITTEN)], ids=named)
 def test_examples_run(page, cli, monkeypatch):
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     names = {}
@@ -34,13 +39,13 @@ def test_examples_run(page, cli, monkeypatch):
                 assert (program, status) == ("graftwise", 0), errors
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=named)
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("name", ["tutorial.md", "app.md"])
+@pytest.mark.parametrize("name", ["tutorial/app.md", "how-to/use-the-app.md"])
 def test_labels_in_bold_are_the_apps(name):
     """Each is the whole of a text in the app's source. A bold sentence is no label."""
     files = (ROOT / "src" / "graftwise").rglob("*")
