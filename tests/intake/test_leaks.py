@@ -122,6 +122,14 @@ def test_a_listed_predictor_is_not_thereby_vouched_for():
     assert "v3" in found(study({"data": {"predictors": ["v1", "v3"]}}, v3=LEFT_OUT["a yes"]))[0]
 
 
+def test_what_is_derived_from_a_column_that_is_said_to_come_later_is_left_out():
+    own = study({"derived": {"v4": "v1 + v3 / 200"}}, v3=ASKED["days followed"])
+    [question] = found(own)[1]
+    assert question.column == "v3" and question.answers[0].label.startswith("No")
+    own.answer(question.answers[0])
+    assert list(own.check().cohort.sample.frame) == ["v1", "v2"]
+
+
 def test_what_is_derived_from_a_leak_is_left_out():
     leaks, _ = found(study({"derived": {"v4": "v1 + v3 / 9"}}, v3=LEFT_OUT["an amount above 0"]))
     assert set(leaks) == {"v3", "v4"}

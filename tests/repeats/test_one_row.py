@@ -112,6 +112,21 @@ def test_follow_up_runs_from_the_moment():
     np.testing.assert_array_equal(table(found).lactate, expected.lactate_last)
 
 
+@pytest.mark.parametrize(("unit", "per_day"), [("Day", 1), ("hours", 24), ("minutes", 1440)])
+def test_the_moment_is_taken_from_a_time_in_any_unit(unit, per_day):
+    rows = stays().drop(columns="out")
+    outcome = TIMED | {"horizon": 10 * per_day, "time_unit": unit}
+    found = check(rows.assign(days=rows.days * per_day), outcome, **DAY_TWO)
+    ids = found.cohort.table.text("id").iloc[found.cohort.positions].astype(int)
+    expected = (by_pandas(rows).days[ids] - 2) * per_day
+    np.testing.assert_allclose(found.cohort.sample.follow_up.time, expected)
+
+
+def test_no_moment_is_taken_from_a_time_in_an_unknown_unit():
+    with pytest.raises(InputError, match='"cycles" is not a known unit of time'):
+        check(stays().drop(columns="out"), TIMED | {"time_unit": "cycles"}, **DAY_TWO)
+
+
 def test_no_first_value_is_from_after_the_event():
     rows = stays().drop(columns="out")
     after = rows.drawn >= rows.admitted + (24 * rows.days).round() * HOUR

@@ -20,7 +20,7 @@ from graftwise.intake.codes import CONVENTIONAL, LARGE_PILE, PILE, find_codes
 from graftwise.intake.decisions import Decision, Kind, TableEvidence, column_setting
 from graftwise.intake.identifiers import is_label, is_patient
 from graftwise.intake.impossible import possible_range
-from graftwise.intake.reading import in_use, with_derived
+from graftwise.intake.reading import derived_afresh, in_use
 from graftwise.questions import Answer, Question
 from graftwise.settings.columns import ColumnSettings
 from graftwise.settings.study import Settings
@@ -77,8 +77,7 @@ def blank_codes(
     questions += [q for code, seen in sorted(piles.items()) for q in _questions(code, seen)]
     if all(records[name] is record for name, record in table.records.items()):
         return table, decided
-    given = {name: record for name, record in records.items() if name not in settings.derived}
-    return with_derived(replace(table, frame=frame[list(given)], records=given), settings), decided
+    return derived_afresh(replace(table, frame=frame, records=records), settings), decided
 
 
 def _is_judged(name: str, record: ColumnRecord, settings: Settings) -> bool:

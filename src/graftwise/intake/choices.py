@@ -15,10 +15,11 @@ from graftwise.intake.outcome import read_outcome
 from graftwise.intake.rows import StudyRows
 from graftwise.intake.time_units import judge_time_unit, unit_in_heading
 from graftwise.privacy import FEWEST
-from graftwise.repeats.timeline import DAYS
 from graftwise.settings.study import Settings
 from graftwise.tables import Table, level_key, match_level
+from graftwise.tables.durations import DAYS_PER, days_in
 from graftwise.tables.levels import CodedLevels, as_text
+from graftwise.tables.numerals import unit_key
 
 MOST_NAMED = 12  # values; a column with more could be an identifier
 RELATION_WORDS = {
@@ -122,7 +123,7 @@ def in_unit(length: float, unit: str, wanted: str) -> float:
     """
     if unit == wanted:
         return length
-    exact = length * DAYS[unit] / DAYS[wanted]
+    exact = length * days_in(unit) / days_in(wanted)
     is_rounded = wanted == "days" and unit in ("months", "years") and exact >= 1
     return float(round(exact)) if is_rounded else float(f"{exact:.6g}")
 
@@ -133,11 +134,11 @@ def as_spoken(horizon: float, unit: str) -> tuple[float, str]:
     >>> as_spoken(1826, "days"), as_spoken(1825, "days"), as_spoken(2.95688, "months")
     ((5, 'years'), (1825, 'days'), (90, 'days'))
     """
-    if unit not in DAYS:
+    if unit_key(unit) not in DAYS_PER:
         return horizon, unit
     others = ("years", "months", "days", "hours") if horizon % 1 else ("years",)
     for other in others:
-        length = round(horizon * DAYS[unit] / DAYS[other])
+        length = round(horizon * days_in(unit) / days_in(other))
         if length and in_unit(length, other, unit) == horizon:
             return length, other
     return horizon, unit

@@ -13,7 +13,8 @@ import numpy as np
 
 from graftwise._types import Ints
 from graftwise.errors import InputError
-from graftwise.intake.cohort import FEW_EVENTS, Cases, find_cases
+from graftwise.intake.cases import Cases, find_cases
+from graftwise.intake.cohort import FEW_EVENTS
 from graftwise.intake.decisions import Decision
 from graftwise.intake.rows import StudyRows
 from graftwise.intake.sentences import why_rows_left

@@ -82,9 +82,8 @@ def _likeliest(values: pd.Series, heading: str, times: Floats | None) -> tuple[s
     rarest_first = list(values.value_counts().sort_index().sort_values(kind="stable").index)
     adverse = [level for level in rarest_first if _is_adverse(level)]
     if len(rarest_first) > 2:
-        return (adverse or rarest_first)[
-            0
-        ], "It has more than two, and the others would count as no event."
+        doubt = "It has more than two, and the others would count as no event."
+        return (adverse or rarest_first)[0], doubt
     spared = [level for level in rarest_first if _is_spared(level)]
     if len(adverse) == len(spared) == 1:
         return adverse[0], ""

@@ -82,8 +82,7 @@ def check_anonymous(table: Table, settings: Settings, left_out: Mapping[str, Dec
             raise formula.fault(
                 f'it picks out people by "{named[0]}", and would be printed in the report.',
                 FileWords(
-                    "Make "
-                    "the change in the table, or leave them out under [filters], which stay "
+                    "Make the change in the table, or leave them out under [filters], which stay "
                     "private.",
                     "Make the change in the table, or leave them out with a filter, which stays "
                     "private.",

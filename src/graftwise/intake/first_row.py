@@ -13,11 +13,12 @@ from graftwise.errors import FileWords, InputError
 from graftwise.formulas import numbers
 from graftwise.intake.decisions import Kind
 from graftwise.intake.patients import Patients
+from graftwise.intake.row_times import unit_of_order
 from graftwise.intake.rows import StudyRows
 from graftwise.intake.time_units import with_time_units
 from graftwise.questions import Question
-from graftwise.repeats.order import typed
-from graftwise.repeats.timeline import DAYS, order_unit, timeline
+from graftwise.repeats.timeline import timeline
+from graftwise.tables.durations import days_in
 
 IN_FOLLOW_UP = 0.5  # with fewer first rows inside it, they are timed by an age or a calendar
 
@@ -26,9 +27,7 @@ def from_the_first_row(rows: StudyRows, patients: Patients) -> StudyRows:
     """Those still followed at their row, with follow-up from then. `rows` has one for each."""
     assert rows.reduction
     table, data, rule = rows.table, rows.settings.data, rows.reduction.rule
-    unit = None
-    if rule.order and typed(table, name := rule.order[0]).dtype.kind == "f":
-        unit = data.order_unit or order_unit(table, name, rows.settings.column(name).unit)
+    unit = unit_of_order(rows, rule.order)
     has_start = bool(rule.order and (unit or data.start))
     is_timed = has_start and (rows.settings.outcome.time or rows.settings.follow_up)
     if not (is_timed or data.left):
@@ -46,11 +45,11 @@ def from_the_first_row(rows: StudyRows, patients: Patients) -> StudyRows:
                 continue
             days = np.full(len(at), np.nan)
             days[rows.positions] = rows.compute(numbers, own.time, "The follow-up time")
-            days = (days * DAYS[own.time_unit]).round(9)
+            days = (days * days_in(own.time_unit)).round(9)
             if (since < days).sum() < IN_FOLLOW_UP * (days > 0).sum():
                 continue
             if since[rows.positions].any():
-                elapsed[own.time] = since / DAYS[own.time_unit]
+                elapsed[own.time] = since / days_in(own.time_unit)
             if own is settings.outcome:
                 ends[Kind.NOT_FOLLOWED_AT_MOMENT] = np.where(since > 0, days, np.nan)
     rows = replace(rows, reduction=replace(rows.reduction, rule=rule, elapsed=elapsed))

@@ -68,10 +68,8 @@ def read_grades(rows: StudyRows, name: str, grades: Grades) -> tuple[Floats, tup
     spared = set(WORDS["none"]) - set(map(level_key, rows.settings.missing_words(name)))
     filled = read.notna() | cells.map(level_key).isin(spared) | np.isin(rows.positions, unreadable)
     if not filled.any() and np.isnan(place).all():
-        cause, setting = (
-            f'The outcome "{name}" is blank in every row.',
-            Setting(("outcome", "column")),
-        )
+        cause = f'The outcome "{name}" is blank in every row.'
+        setting = Setting(("outcome", "column"))
         raise InputError(cause, "Choose another column.", column=name, setting=setting)
     if (strays := np.isnan(place) & filled.to_numpy()).any():
         values, row = list(cells[strays].unique()), rows.numbers[strays][0]
@@ -99,9 +97,8 @@ def _label(value: str, coded: CodedLevels | None) -> str:
 
 
 def _places(cells: pd.Series, listed: dict[str, int]) -> Floats:
-    return cells.map({cell: _place(cell, listed) for cell in cells.dropna().unique()}).to_numpy(
-        float
-    )
+    places = {cell: _place(cell, listed) for cell in cells.dropna().unique()}
+    return cells.map(places).to_numpy(float)
 
 
 def _place(cell: str, listed: dict[str, int]) -> float:

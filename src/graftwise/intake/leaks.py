@@ -14,7 +14,7 @@ from graftwise._types import Floats, Ints
 from graftwise.errors import Message, Setting, concerning, listing
 from graftwise.formulas import numbers
 from graftwise.intake import follow_up, giveaways
-from graftwise.intake.decisions import DROP, Decision, Kind, TableEvidence, keeping
+from graftwise.intake.decisions import DROP, Decision, Kind, TableEvidence, column_setting, keeping
 from graftwise.intake.giveaways import Sign
 from graftwise.intake.moments import moments_of
 from graftwise.intake.reading import sources
@@ -96,20 +96,25 @@ def find_leaks(
         elif own:
             asked[name] = f"{own[0].why} ({own[0].detail})" if own[0].detail else own[0].why
     for name in settings.derived:
-        tainted = sorted(sources([name], rows.table, settings) & found.certain.keys())
+        tainted = sorted(_inputs(name, rows) & found.certain.keys())
         if tainted and name in signs and name not in found.certain:
             evidence = TableEvidence(f'it is derived from "{tainted[0]}", which is one')
             found.certain[name] = Decision(Kind.LEAK, name, evidence, keeping(name))
             asked.pop(name, None)
-    found.doubted, found.questions = list(asked), list(_questions(asked))
+    inputs = {own for name in settings.derived for own in _inputs(name, rows)}
+    found.doubted, found.questions = list(asked), list(_questions(asked, inputs))
     leaking = [*found.certain, *asked]
     # Fewer are enough where the run stops for a question anyway.
     if len(leaking) + bool(asked) >= SEVERAL and not settings.data.predictors:
         rest = {name: tallies[name] for name in judged if name not in leaking}
         if lesser := dict(_lesser_doubts(rest, leaking, columns, rows)):
             found.doubted += lesser
-            found.questions.append(_about_the_rest(lesser, len(leaking)))
+            found.questions.append(_about_the_rest(lesser, len(leaking), inputs))
     return found
+
+
+def _inputs(derived: str, rows: StudyRows) -> set[str]:
+    return sources([derived], rows.table, rows.settings) - {derived}
 
 
 def _stated_times(rows: StudyRows, target: Target) -> list[Floats]:
@@ -168,29 +173,31 @@ def _settles(first: Ints, second: Ints) -> bool:
     return bool((implied[first] == second).all())
 
 
-def _questions(doubts: Mapping[str, str]) -> Iterator[Question]:
+def _questions(doubts: Mapping[str, str], inputs: set[str]) -> Iterator[Question]:
     """One for each column, or one for them all if they are many."""
     if len(doubts) > MOST_QUESTIONS:
         text = f"Are these {len(doubts)} columns known when the score would be used?"
         lines = "".join(f'\n    "{name}": {why}.' for name, why in doubts.items())
         evidence = f"Any that is not would make the score look better than it is.{lines}"
-        yield Question("leak", text, evidence, (*_answers(list(doubts)), _some_of(doubts)))
+        answers = (*_answers(list(doubts), inputs), _some_of(doubts, inputs))
+        yield Question("leak", text, evidence, answers)
     else:
-        yield from map(_about_one, doubts, doubts.values())
+        yield from (_about_one(name, why, inputs) for name, why in doubts.items())
 
 
-def _about_one(name: str, why: str) -> Question:
+def _about_one(name: str, why: str, inputs: set[str]) -> Question:
     text = f'Is "{name}" known when the score would be used?'
     evidence = f"{why[0].upper()}{why[1:]}. If it is known only later, it flatters the score."
-    return Question("leak", text, evidence, _answers([name]), name)
+    return Question("leak", text, evidence, _answers([name], inputs), name)
 
 
-def _some_of(doubts: Mapping[str, str]) -> Answer:
+def _some_of(doubts: Mapping[str, str], inputs: set[str]) -> Answer:
     label = Message("Some are: give each of those ", keeping("NAME"), ", and drop the others")
-    return Answer(label, questions=tuple(map(_about_one, doubts, doubts.values())))
+    each = (_about_one(name, why, inputs) for name, why in doubts.items())
+    return Answer(label, questions=tuple(each))
 
 
-def _about_the_rest(doubts: Mapping[str, str], leaks: int) -> Question:
+def _about_the_rest(doubts: Mapping[str, str], leaks: int, inputs: set[str]) -> Question:
     alike: dict[str, list[str]] = {}
     for name, why in doubts.items():
         alike.setdefault(why, []).append(name)
@@ -202,13 +209,18 @@ def _about_the_rest(doubts: Mapping[str, str], leaks: int) -> Question:
     chosen = Setting(("data", "predictors"), placeholder="[...]")
     listed = Answer(Message("Safest of all, list just the columns that are known: ", chosen))
     text = "Is the rest of the table known when the score would be used?"
-    some = [_some_of({n: f"it is {why}" for n, why in doubts.items()})] if len(doubts) > 1 else []
-    return Question("later columns", text, evidence, (*_answers(list(doubts)), *some, listed))
+    answers = [*_answers(list(doubts), inputs)]
+    if len(doubts) > 1:
+        answers.append(_some_of({name: f"it is {why}" for name, why in doubts.items()}, inputs))
+    return Question("later columns", text, evidence, (*answers, listed))
 
 
-def _answers(names: list[str]) -> tuple[Answer, Answer]:
-    one = len(names) == 1
+def _answers(names: list[str], inputs: set[str]) -> tuple[Answer, Answer]:
+    """To drop one of the `inputs` of derived columns would leave those in, so it is ruled out."""
+    one, dropped = len(names) == 1, [name for name in names if name not in inputs]
+    out = [Setting(DROP, dropped)] if dropped else []
+    out += (column_setting(name, "known_at_prediction", False) for name in names if name in inputs)
     return (
-        Answer(f"No, leave {'it' if one else 'these'} out", (Setting(DROP, names),)),
+        Answer(f"No, leave {'it' if one else 'these'} out", tuple(out)),
         Answer(f"Yes, use {'it' if one else 'them all'}", tuple(map(keeping, names))),
     )

@@ -100,6 +100,12 @@ def with_derived(table: Table, settings: Settings) -> Table:
     return table
 
 
+def derived_afresh(table: Table, settings: Settings) -> Table:
+    """The table with its derived columns worked out again, now that their inputs have changed."""
+    given = {name: own for name, own in table.records.items() if name not in settings.derived}
+    return with_derived(replace(table, frame=table.frame[list(given)], records=given), settings)
+
+
 def _with_summaries_named(table: Table, settings: Settings) -> Table:
     """A blank column for each summary that the study names, such as crp_max, until it is taken."""
     data = settings.data

@@ -19,14 +19,15 @@ from graftwise.intake.first_row import from_the_first_row
 from graftwise.intake.moved_cells import with_cells_from
 from graftwise.intake.patients import Patients
 from graftwise.intake.reading import sources
-from graftwise.intake.row_times import MOSTLY, found_order, start_and_ends
+from graftwise.intake.row_times import MOSTLY, found_order, start_and_ends, unit_of_order
 from graftwise.intake.rows import Reduction, StudyRows
 from graftwise.outcomes.kinds import Outcome
 from graftwise.questions import Answer, Question
 from graftwise.repeats.order import EVENT, INSTANCE, in_order, is_time, row_times, visit_places
-from graftwise.repeats.timeline import DAYS, order_unit
+from graftwise.repeats.timeline import order_unit
 from graftwise.settings.repeated_rows import RowRule
 from graftwise.splits import row_keys
+from graftwise.tables.durations import days_in
 
 LATER_SHARE = 0.1  # with fewer rows after a patient's first, the choice changes little
 SERIES = 3  # rows to a patient that are taken to be over time, though no column says so
@@ -163,8 +164,7 @@ def _summaries(
     table, timed = rows.table, bool(rows.settings.outcome.time)
     times = row_times(table, order)
     kind = "" if times is None else times.dtype.kind
-    unit = order_unit(table, order[0], rows.settings.column(order[0]).unit) if kind == "f" else None
-    unit = rows.settings.data.order_unit or unit
+    unit = unit_of_order(rows, order)
     start = rows.settings.data.start or start_and_ends(rows, codes, order)[0]
     start = start or (order[0] if timed and kind == "M" else None)
     since = (_setting("start", start),) if start else ()
@@ -194,7 +194,7 @@ def _summaries(
     if times is not None and (kind == "M" or unit):
         each = times.iloc[rows.positions].groupby(codes)
         span = (each.max() - each.min()).median()
-        days = span * DAYS[unit] if unit and kind == "f" else span / pd.Timedelta(days=1)
+        days = span * days_in(unit) if unit and kind == "f" else span / pd.Timedelta(days=1)
         until = next((words for most, words in MOMENTS.items() if days <= most), "24 hours")
         if (
             until == "24 hours"

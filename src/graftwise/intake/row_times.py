@@ -16,8 +16,8 @@ from graftwise.intake.rows import StudyRows
 from graftwise.intake.vocabulary import mentions
 from graftwise.questions import Answer, Question
 from graftwise.repeats.order import EVENT, FORM, row_times, typed
-from graftwise.repeats.timeline import LEFT
-from graftwise.settings.repeated_rows import RowRule
+from graftwise.repeats.timeline import LEFT, order_unit
+from graftwise.settings.repeated_rows import RowRule, TimeUnit
 
 MOSTLY = 0.9
 MOST_PATIENTS = 500  # by whom the column that orders rows is told
@@ -29,6 +29,14 @@ def found_order(rows: StudyRows, codes: Ints, patients: Patients) -> tuple[str, 
     if FORM in rows.table.records and rows.frame[FORM].notna().any():
         return _form_dates(rows) or ((EVENT,) if EVENT in rows.table.records else ())
     return tuple(filter(None, [_ordering_column(rows, codes, patients)]))
+
+
+def unit_of_order(rows: StudyRows, order: tuple[str, ...]) -> TimeUnit | None:
+    """If rows are timed by numbers, their unit: as the study says, or else as their heading."""
+    if not order or typed(rows.table, name := order[0]).dtype.kind != "f":
+        return None
+    settings = rows.settings
+    return settings.data.order_unit or order_unit(rows.table, name, settings.column(name).unit)
 
 
 def _dates(rows: StudyRows) -> dict[str, pd.Series]:

@@ -9,6 +9,7 @@ from graftwise._types import Floats
 from graftwise._words import plain, toml_key, toml_value
 from graftwise.errors import InputError, Message, Setting, concerning, listing
 from graftwise.formulas import Formula, numbers, parse, with_span
+from graftwise.formulas.writing import quote_name
 from graftwise.intake.reading import plausible_values
 from graftwise.intake.rows import StudyRows
 from graftwise.outcomes.kinds import Graded
@@ -103,10 +104,8 @@ def turned_round(rows: StudyRows, label: str) -> str:
     text, known = rows.settings.beat[label], rows.table.records
     outermost = parse(text, label, known).tree.operation
     if text in known:
-        turned = f"-{text}" if text.isidentifier() else f"-`{text}`"
-    elif outermost == "USub" and text.strip()[0] in "-−":
-        turned = text.strip()[1:].strip()
-    else:
-        is_function = outermost.islower()
-        turned = f"-{text}" if is_function or outermost == "Column" else f"-({text})"
-    return turned
+        return f"-{quote_name(text)}"
+    if outermost == "USub" and text.strip()[0] in "-−":
+        return text.strip()[1:].strip()
+    is_function = outermost.islower()
+    return f"-{text}" if is_function or outermost == "Column" else f"-({text})"

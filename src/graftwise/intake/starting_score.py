@@ -13,6 +13,7 @@ import pandas as pd
 
 from graftwise.errors import FileWords, InputError, Message, Setting, concerning, suggestion
 from graftwise.formulas import Formula, parse
+from graftwise.formulas.writing import quote_name
 from graftwise.intake import sentences
 from graftwise.intake.decisions import Decision
 from graftwise.intake.reading import derive
@@ -43,7 +44,7 @@ def with_start(table: Table, settings: Settings) -> tuple[Table, Settings, Start
         text, falls = formula.text, bool(name) and shape[0] == "USub"
         label = next((k for k in (asked, *settings.beat) if settings.beat.get(k) == text), None)
         if name and not (label or falls) and settings.column(name).direction == "down":
-            text, falls = f"-`{name}`", True
+            text, falls = f"-{quote_name(name)}", True
         title, levels = _published(formula)
         if name:
             title = settings.column(name).label or table.records[name].label or name

@@ -16,9 +16,9 @@ from graftwise.formulas import numbers, parse
 from graftwise.intake.decisions import PATIENT, Decision, Kind, unless_kept
 from graftwise.intake.exclusions import inputs_of
 from graftwise.intake.patients import Patients
-from graftwise.intake.reading import sources, with_derived
+from graftwise.intake.reading import derived_afresh, sources
 from graftwise.intake.repeated_rows import one_outcome_each
-from graftwise.intake.row_times import found_order, left_question
+from graftwise.intake.row_times import found_order, left_question, unit_of_order
 from graftwise.intake.rows import Reduction, StudyRows
 from graftwise.intake.time_units import with_time_units
 from graftwise.modelfile.raw_rows import RawRows, missing_role
@@ -27,17 +27,16 @@ from graftwise.questions import Question
 from graftwise.repeats.one_row import Wanted, entered, first_rows, one_row_each, summary_unit
 from graftwise.repeats.order import EVENT, FORM, INSTANCE, typed
 from graftwise.repeats.timeline import (
-    DAYS,
     START,
     UNTIL,
     Timeline,
     needs_clock,
-    order_unit,
     timeline,
 )
 from graftwise.settings.repeated_rows import LEVELS, RowRule
 from graftwise.settings.study import Settings
 from graftwise.tables import Table
+from graftwise.tables.durations import days_in
 from graftwise.tables.load import unreadable_summary
 
 SLIPS = 0.02  # of patients, in whom a trait such as age may differ between rows
@@ -74,15 +73,16 @@ def summarised(
     elapsed, decided = dict[str, Floats](), list[Decision]()
     if settings.outcome.time or settings.follow_up:
         # Only the outcome's columns are needed, to tell how long each patient was followed.
-        whole = _derived(one_row_each(table, line, _as_they_were(table, taken), taken), settings)
+        whole = one_row_each(table, line, _as_they_were(table, taken), taken)
+        whole = derived_afresh(whole, settings)
         timed, decided = with_time_units(StudyRows.of(whole, settings), questions)
         settings = timed.settings
         for own in filter(None, [settings.follow_up, settings.outcome]):
             if own.time and rule.until:
-                elapsed[own.time] = line.moment / DAYS[own.time_unit]
+                elapsed[own.time] = line.moment / days_in(own.time_unit)
         if time := settings.outcome.time:
             followed = timed.compute(numbers, time, "The follow-up time")
-            ends[Kind.NOT_FOLLOWED_AT_MOMENT] = followed * DAYS[settings.outcome.time_unit]
+            ends[Kind.NOT_FOLLOWED_AT_MOMENT] = followed * days_in(settings.outcome.time_unit)
     ends[Kind.LEFT_BY_MOMENT] = line.end
     for end in ends.values():
         line = line.ended(end)
@@ -91,7 +91,8 @@ def summarised(
     wanted = _wanted(table, settings, rule, line, taken, unused)
     wanted |= raw.wanted if raw else {}
     settings = settings if raw else _with_further(settings, wanted)
-    reduced = _derived(one_row_each(table, line, wanted, taken, strict=bool(raw)), settings)
+    # Formulas are worked out from a patient's one row, as a card and a calculator do.
+    reduced = derived_afresh(one_row_each(table, line, wanted, taken, strict=bool(raw)), settings)
     reduced = replace(reduced, console_notes=(*table.console_notes, *_passed_over(table, line)))
     changing = {name: own for name, own in wanted.items() if not (own.trait or raw)}
     reduction = Reduction(rule, len(codes) > len(line.moment), changing, line.visits, elapsed)
@@ -102,7 +103,7 @@ def summarised(
 
 def _rule(rows: StudyRows, patients: Patients, codes: Ints, raw: RawRows | None) -> RowRule:
     """The study's, with what the table shows of whatever it leaves unsaid."""
-    table, data = rows.table, rows.settings.data
+    data = rows.settings.data
     rule = RowRule(**{key: getattr(data, key) for key in RowRule.model_fields})
     if raw:
         if not raw.values and len(codes) > codes.max() + 1:
@@ -121,9 +122,8 @@ def _rule(rows: StudyRows, patients: Patients, codes: Ints, raw: RawRows | None)
             ),
             column=derived[0],
         )
-    order, unit = rule.order or found_order(rows, codes, patients), None
-    if order and typed(table, order[0]).dtype.kind == "f":
-        unit = rule.order_unit or order_unit(table, order[0], rows.settings.column(order[0]).unit)
+    order = rule.order or found_order(rows, codes, patients)
+    unit = unit_of_order(rows, order)
     return rule.model_copy(update={"patient": patients.column, "order": order, "order_unit": unit})
 
 
@@ -191,12 +191,6 @@ def _patients_own(
 
 def _as_they_were(table: Table, taken: dict[str, Ints]) -> dict[str, Wanted]:
     return {name: Wanted(name, "first") for name in table.records if name not in taken}
-
-
-def _derived(table: Table, settings: Settings) -> Table:
-    """Formulas are worked out from a patient's one row, as a card and a calculator do."""
-    given = {name: own for name, own in table.records.items() if name not in settings.derived}
-    return with_derived(replace(table, frame=table.frame[list(given)], records=given), settings)
 
 
 def _clocked(line: Timeline, table: Table, rule: RowRule, settings: Settings) -> Timeline:

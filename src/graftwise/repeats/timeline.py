@@ -9,7 +9,6 @@ import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise.errors import FileWords, InputError, Message, Setting, listing, suggestion
-from graftwise.outcomes.kinds import DAYS_IN
 from graftwise.repeats.order import (
     EVENT,
     INSTANCE,
@@ -22,12 +21,11 @@ from graftwise.repeats.order import (
 )
 from graftwise.settings.repeated_rows import RowRule, TimeUnit
 from graftwise.tables import Table, match_level
-from graftwise.tables.durations import parse_length, units_in
+from graftwise.tables.durations import days_in, parse_length, units_in
 from graftwise.tables.levels import as_text
 from graftwise.tables.numerals import unit_key
 
 START, UNTIL, LEFT = ("data", "start"), ("data", "until"), ("data", "left")
-DAYS = DAYS_IN | {"hours": 1 / 24}
 _DECIMALS = 9  # of a day, so that 24 hours is exactly one
 
 
@@ -138,7 +136,7 @@ def _refuse_unreadable(table: Table, names: Sequence[str]) -> None:
 
 def _by_times(line: Timeline, table: Table, rule: RowRule, times: pd.Series) -> Timeline:
     dated, patients = times.dtype.kind == "M", line.patients
-    per_unit = DAYS[rule.order_unit] if rule.order_unit else 1.0
+    per_unit = days_in(rule.order_unit) if rule.order_unit else 1.0
 
     def days(column: pd.Series, path: tuple[str, ...]) -> Floats:
         if column.isna().all():

@@ -160,8 +160,7 @@ class Settings(Record):
             raise ValueError(
                 FileWords(
                     "time_from needs a time under [outcome], and the column of each row's moment, "
-                    "as "
-                    'moment = "..." under [data].',
+                    'as moment = "..." under [data].',
                     "follow-up from the start needs a time, and the column of each row's moment.",
                 )
             )

@@ -2,6 +2,7 @@
 
 import re
 
+from graftwise.errors import InputError
 from graftwise.tables.levels import tidy
 from graftwise.tables.numerals import Numeral, unit_key
 from graftwise.tables.text_column import TextColumn
@@ -34,6 +35,18 @@ def length_in_days(text: str) -> float | None:
     """``length_in_days("36 hours")`` is 1.5. It is None if the text is no length of time."""
     length = parse_length(text)
     return round(length[0] * DAYS_PER[length[1]], 12) if length else None
+
+
+def days_in(unit: str) -> float:
+    """The days in a unit of time, however it is spelt.
+
+    >>> days_in("weeks"), days_in("Day")
+    (7, 1.0)
+    """
+    if (key := unit_key(unit)) not in DAYS_PER:
+        mend = "Give the time in minutes, hours, days, weeks, months or years."
+        raise InputError(f'"{unit}" is not a known unit of time, so it cannot be converted.', mend)
+    return DAYS_PER[key]
 
 
 def as_clock(seconds: float) -> str:

@@ -13,7 +13,8 @@ from graftwise.analyses.catalogue import check_options
 from graftwise.formulas import parse
 from graftwise.intake.analytes import recognise
 from graftwise.intake.blanking import blank_codes
-from graftwise.intake.cohort import Cohort, check_roles, patients_rows, with_baseline, with_outcome
+from graftwise.intake.cases import check_roles, patients_rows, with_outcome
+from graftwise.intake.cohort import Cohort, with_baseline
 from graftwise.intake.decisions import Kind, unless_kept
 from graftwise.intake.exclusions import (
     check_anonymous,
