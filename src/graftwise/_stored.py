@@ -40,6 +40,21 @@ def read_json(path: Path, kind: str) -> dict[str, Any]:
     return content
 
 
+def read_optional_json(path: Path) -> dict[str, Any]:
+    """A JSON file that its folder can do without, so an absent or damaged one is empty.
+
+    One of a later format is still refused, or it would be ignored and then written over.
+    """
+    try:
+        content = json.loads(read_text(path, "stored file"))
+    except (ValueError, RecursionError):
+        return {}
+    if not isinstance(content, dict):
+        return {}
+    _check_format(content, path)
+    return content
+
+
 def read_toml(path: Path, kind: str) -> dict[str, Any]:
     text = read_text(path, kind)
     try:

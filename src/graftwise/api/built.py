@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from graftwise._paths import user_path, way_to
-from graftwise._stored import read_json
+from graftwise._stored import read_optional_json
 from graftwise.errors import InputError
 from graftwise.intake.built import BuildRecord, Exclusion
 from graftwise.intake.cohort import Cohort
@@ -65,8 +65,9 @@ def with_build(cohort: Cohort, data: Path | pd.DataFrame) -> Cohort:
     path = data.with_name(f"{data.stem}-{RECORD}") if isinstance(data, Path) else None
     if not path or not path.is_file():
         return cohort
+    content = read_optional_json(path)
     try:
-        record = BuildRecord.checked(read_json(path, "record of a cohort"), path.name)
+        record = BuildRecord.checked(content, path.name)
     except InputError:
         record = None
     if not record or record.table != checksum(data):

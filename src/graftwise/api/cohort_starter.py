@@ -6,6 +6,7 @@ from typing import Any
 
 import tomlkit
 
+from graftwise._records import FORMAT
 from graftwise._words import toml_value
 from graftwise.cohort import Extract
 from graftwise.cohort.features import FeatureColumn
@@ -31,7 +32,7 @@ def starter_text(found: Extract, table_name: str, cohort_file: str) -> str:
     for name, described in content["columns"].items():
         columns[name] = tomlkit.inline_table()
         columns[name].update(described)
-    body = tomlkit.dumps(content | {"columns": columns})
+    body = tomlkit.dumps({"format": FORMAT} | content | {"columns": columns})
     body = body.replace("\n[outcome]\n", f"\n[outcome]\n{_HINTS[found.settings.row_kind]}", 1)
     if found.settings.of_infection:
         body = f"# The cultures were judged by {found.settings.rules.title}.\n{body}"

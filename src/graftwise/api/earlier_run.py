@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from graftwise._paths import user_path
-from graftwise._stored import read_json
+from graftwise._stored import read_optional_json
 from graftwise.api.built import with_build
 from graftwise.api.results import OWN_DATA
 from graftwise.errors import InputError, Message, Setting
@@ -134,8 +134,9 @@ def _changed() -> InputError:
 
 def _read_folds(path: Path) -> Folds | None:
     """None if the file is absent or damaged. The search can then be repeated."""
+    content = read_optional_json(path)
     try:
-        folds = Folds.checked(read_json(path, "file of folds"), path.name)
+        folds = Folds.checked(content, path.name)
         for model in folds.others.values():
             model.risks(), model.fits()
         return folds if folds.is_whole() else None

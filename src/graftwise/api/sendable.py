@@ -9,7 +9,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from graftwise._paths import MANIFEST, user_path
-from graftwise._stored import read_toml
+from graftwise._records import FORMAT
+from graftwise._stored import read_optional_json, read_toml
 from graftwise.errors import InputError
 from graftwise.settings.study import section
 from graftwise.settings.study_file import WITHHELD
@@ -21,7 +22,8 @@ CHECKSUMS = "private/checksums.json"  # of the files that can be sent on, as the
 def write_checksums(folder: Path) -> None:
     names = (path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
     sums = {name: checksum(folder / name) for name in sorted(names) if is_public(folder, name)}
-    (folder / CHECKSUMS).write_text(json.dumps(sums, indent=1) + "\n", "utf-8")
+    text = json.dumps({"format": FORMAT, "files": sums}, indent=1)
+    (folder / CHECKSUMS).write_text(text + "\n", "utf-8")
 
 
 def is_public(folder: Path, name: str) -> bool:
@@ -77,9 +79,8 @@ def _checksums(folder: Path) -> dict[str, Any] | None:
     """None for a run that was received without `private/`, or that an earlier release wrote."""
     if not (folder / CHECKSUMS).is_file():
         return None
-    with suppress(ValueError):
-        if isinstance(sums := json.loads((folder / CHECKSUMS).read_bytes()), dict):
-            return sums
+    if isinstance(sums := read_optional_json(folder / CHECKSUMS).get("files"), dict):
+        return sums
     raise InputError(f"This run's {CHECKSUMS} is damaged.", "Run the study again.")
 
 

@@ -13,7 +13,8 @@ import tomlkit
 from pydantic import ValidationError
 from tomlkit import TOMLDocument
 
-from graftwise._records import Record
+from graftwise._records import FORMAT, Format, Record
+from graftwise._stored import read_optional_json
 from graftwise.app.questions import STALE
 from graftwise.app.workspace import STUDY_FILE, StudyFolder, put
 from graftwise.errors import InputError
@@ -59,14 +60,15 @@ class Given(Record):
 
 
 class _Answers(Record):
+    format: Format = FORMAT
     given: tuple[Given, ...] = ()
 
 
 def answers_of(study: StudyFolder) -> list[Given]:
     """Those that still hold, the latest first."""
     now, path, kept = dict(_leaves(study.content())), study.path / FILE, _Answers()
-    with suppress(OSError, ValidationError):  # without the record, the study is still whole
-        kept = _Answers.model_validate_json(study.workspace.within(path).read_bytes())
+    with suppress(ValidationError):  # without the record, the study is still whole
+        kept = _Answers.model_validate(read_optional_json(study.workspace.within(path)))
     return [own for own in kept.given if all(c.holds(now.get(c.path)) for c in own.changes)]
 
 

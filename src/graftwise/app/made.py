@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from graftwise._paths import CHECKPOINTS, MANIFEST
+from graftwise._records import FORMAT
+from graftwise._stored import read_optional_json
 from graftwise.errors import InputError
 from graftwise.saving import is_litter, staged
 from graftwise.saving.staging import STAGE
@@ -30,7 +32,7 @@ def note(folder: Path, path: Path, role: Role) -> None:
     entry = {"role": role, "stamp": _stamp(path) if role in ("file", "dictionary") else None}
     with _NOTING, staged(folder / LIST) as draft:
         listed = _listed(folder) | {path.relative_to(folder).as_posix(): entry}
-        draft.write_text(json.dumps({"format": 1, "made": listed}, indent=1), "utf-8")
+        draft.write_text(json.dumps({"format": FORMAT, "made": listed}, indent=1), "utf-8")
 
 
 def copies(folder: Path, role: Role) -> list[Path]:
@@ -107,8 +109,7 @@ def _stamp(file: Path) -> list[int]:
 
 
 def _listed(folder: Path) -> dict[str, dict[str, Any]]:
-    with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
-        if not (folder / LIST).is_symlink():
-            listed = json.loads((folder / LIST).read_bytes())["made"]
-            return {name: dict(entry) for name, entry in listed.items()}
+    stored = {} if (folder / LIST).is_symlink() else read_optional_json(folder / LIST)
+    with suppress(ValueError, TypeError, KeyError, AttributeError):
+        return {name: dict(entry) for name, entry in stored["made"].items()}
     return {}

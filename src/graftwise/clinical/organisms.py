@@ -10,7 +10,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from graftwise._paths import data_file
-from graftwise._records import Record
+from graftwise._records import FORMAT, Format, Record
 from graftwise.errors import InputError
 
 Kind = Literal["bacterium", "candida", "fungus", "other", "no growth", "no result", "unknown"]
@@ -87,6 +87,7 @@ class _Entry(Record):
 
 
 class _File(Record):
+    format: Format = FORMAT
     padding: tuple[re.Pattern[str], ...] = ()
     genera: dict[Literal["bacterium", "skin", "candida", "fungus", "other"], tuple[str, ...]] = (
         Field(default_factory=dict)

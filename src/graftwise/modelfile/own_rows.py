@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from graftwise._records import FORMAT, Format, Record
-from graftwise._stored import read_json
+from graftwise._stored import read_optional_json
 from graftwise.errors import InputError
 from graftwise.modelfile.development import Fingerprint
 
@@ -47,8 +47,9 @@ class OwnRows:
         """A file that is absent or damaged tells nothing, which a validation then says."""
         if not self.file or not self.file.is_file():
             return self.cohorts
+        content = read_optional_json(self.file)
         try:
-            stored = StoredRows.checked(read_json(self.file, "file of rows"), FILE)
+            stored = StoredRows.checked(content, FILE)
         except InputError:
             return self.cohorts
         return (*self.cohorts, *stored.cohorts)

@@ -93,5 +93,5 @@ def study_texts(
     private["filters"] = {label: settings.filters[label] for label in private_filters}
     return {
         "study.toml": "# Repeat this run with: graftwise fit study.toml\n" + tomlkit.dumps(ordered),
-        PRIVATE_PART: tomlkit.dumps(private),
+        PRIVATE_PART: tomlkit.dumps({"format": FORMAT} | private),
     }

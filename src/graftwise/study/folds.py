@@ -157,5 +157,7 @@ def patients_digest(cohort: Cohort) -> str:
 
 
 def settings_digest(settings: Settings) -> str:
-    content = settings.model_dump(mode="json", exclude=_BESIDE_THE_SEARCH)
+    """It leaves out defaults, so that a setting that a later release adds does not change it."""
+    content = settings.model_dump(mode="json", exclude=_BESIDE_THE_SEARCH, exclude_defaults=True)
+    content = {key: own for key, own in content.items() if own != {}}
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from graftwise._records import Record
+from graftwise._records import FORMAT, Format, Record
 from graftwise.app.jobs.faults import Fault, Parts, message_of
 from graftwise.errors import InputError, Message
 
@@ -43,7 +43,7 @@ class Step(Record):
 class StoredJob(Record):
     """The content of a job's file. Its paths are relative to the job's folder."""
 
-    format: Literal[1] = 1
+    format: Format = FORMAT
     task: str
     out: str | None = None
     files: dict[str, str] = {}  # noqa: RUF012  (pydantic copies it)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from graftwise._records import FORMAT
 from graftwise._words import name_key
 from graftwise.app.jobs.store import as_json
 from graftwise.app.jobs.work import Work
@@ -127,7 +128,8 @@ def rank(work: Work) -> None:
         content[key] = [*map(worded, content[key])]
     with staged(work.out) as draft:
         found.save(draft / OFFER)
-        (draft / CONTENT).write_text(as_json(content | {"standing": worded(content["standing"])}))
+        content |= {"format": FORMAT, "standing": worded(content["standing"])}
+        (draft / CONTENT).write_text(as_json(content), "utf-8")
 
 
 def offer_options(content: dict[str, Any]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ for the owner, since no file shows when a score will be used, or what it should 
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from graftwise._records import FORMAT
 from graftwise._words import toml_value
 from graftwise.cohort.draft import choices, infection
 from graftwise.cohort.draft.general import GeneralDraft
@@ -32,7 +33,7 @@ class CohortDraft:
         """`folder` is the way from the cohort file to the exports."""
         lines = ["# A draft, from the names in your files. Check every line."]
         lines += [choices.OPENING] if self.has_choices else []
-        lines += [f"folder = {toml_value(folder)}"]
+        lines += [f"format = {FORMAT}", f"folder = {toml_value(folder)}"]
         lines += [f'mapping = "{self.mapping}"'] if self.mapping else []
         lines += [] if self.has_choices else infection.OPENING
         for file, why in sorted(self.skipped.items()):

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from graftwise._records import FORMAT
 from graftwise._types import Floats, Ints
 from graftwise._words import toml_value
 from graftwise.errors import InputError
@@ -82,6 +83,7 @@ class Registry:
         """The content of its `simulation.toml`, with `more` keys."""
         first = FLOWS["first_day"]
         return {
+            "format": FORMAT,
             "title": "A simulated liver registry",
             "simulated": True,
             **{name: f"simulated_{name}.csv" for name in self.tables},

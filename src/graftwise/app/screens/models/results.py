@@ -1,6 +1,5 @@
 """The result of a use. One that was made from other files or choices is shown only as earlier."""
 
-import json
 import math
 import shlex
 from datetime import datetime
@@ -11,6 +10,7 @@ import pandas as pd
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import FileResponse, HTMLResponse, Response
 
+from graftwise._stored import read_json
 from graftwise._words import risk_words
 from graftwise.api.match import CSV, PAGE
 from graftwise.api.model_copies import model_file
@@ -75,7 +75,7 @@ def _screen(request: Request, use: Use, runner: Runner, job: Job | None) -> Resp
     elif about.kind == "score":
         values |= _risks(request, use, job)
     else:
-        values["offer"] = json.loads(_file(use, job, CONTENT).read_bytes())
+        values["offer"] = read_json(_file(use, job, CONTENT), "record of an offer")
     return page(request, f"models/{about.kind}.html", **values)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import tomlkit
 
+from graftwise._records import FORMAT
 from graftwise._stored import read_toml
 from graftwise.app.entries import Content, Entries
 from graftwise.app.screens.outcome import event
@@ -47,7 +48,7 @@ def switch(study: StudyFolder, content: Content, kind: str) -> None:
     if new.keys() <= _EMPTY[kind].keys():
         new = _carried(old, kind) | _EMPTY[kind]
     with staged(file) as draft:
-        draft.write_text(tomlkit.dumps(aside), encoding="utf-8")
+        draft.write_text(tomlkit.dumps({"format": FORMAT} | aside), encoding="utf-8")
     for key, value in (new | dict.fromkeys(old.keys() - new.keys())).items():
         put(content, ("outcome", key), value)
     put(content, ("use", "horizon"), earlier.get("within"))

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, get_args
 
+from graftwise._records import FORMAT
+from graftwise._stored import read_optional_json
 from graftwise._words import plain
 from graftwise.app.conditions import Named, Row
 from graftwise.app.entries import Content, Entries, number, tidy
@@ -83,9 +85,10 @@ def shown(study: StudyFolder, entries: Entries, content: Mapping[str, Any]) -> T
 
 def _as_typed(study: StudyFolder, unit: str | None) -> dict[float, tuple[float, str]]:
     """The lengths and units that were last entered, by the horizon that each makes in `unit`."""
-    with suppress(OSError, ValueError, TypeError, KeyError, OverflowError):
-        if unit and not (file := study.path / AS_TYPED).is_symlink():
-            typed = ((float(length), own or unit) for length, own in json.loads(file.read_bytes()))
+    if unit and not (file := study.path / AS_TYPED).is_symlink():
+        stored = read_optional_json(file)
+        with suppress(ValueError, TypeError, KeyError, OverflowError):
+            typed = ((float(length), own or unit) for length, own in stored["horizons"])
             return {in_unit(*own, unit): own for own in typed}
     return {}
 
@@ -152,7 +155,7 @@ def _save_horizons(
         found[name] = tidy(in_unit(length, given, unit) if given and unit else length)
     with staged(study.path / AS_TYPED) as draft:
         typed = [(number(form.text(name)), form.text(f"{name}-unit")) for name in found]
-        draft.write_text(json.dumps(typed), "utf-8")
+        draft.write_text(json.dumps({"format": FORMAT, "horizons": typed}), "utf-8")
     listed, main = sorted({*found.values()}), found.get(form.text("horizon-main"))
     put(content, ("outcome", "horizon"), listed[0] if len(listed) == 1 else listed)
     put(content, ("outcome", "main"), main if len(listed) > 1 else None)
