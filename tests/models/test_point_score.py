@@ -185,6 +185,8 @@ def test_separation_gives_no_certainty(cohort):
         ({"required": ["site"]}, '"site" must be in the score, but no rule'),
         ({"required": ["age"], "cut_points": {"age": [200]}}, '"age" must be in the score'),
         ({"directions": {"agee": "up"}}, 'directions: .* Did you mean "age"'),
+        ({"directions": "up"}, "directions must be a table"),
+        ({"cut_points": [15, 25]}, "cut_points must be a table"),
         ({"directions": {"age": "higher"}}, 'Use "up" or "down"'),
         ({"directions": {"age": ["up"]}}, 'Use "up" or "down"'),
         ({"directions": {"cause": "up"}}, "its levels have no order"),

@@ -57,7 +57,11 @@ class JointModel(RiskModel):
         return self.encode(self._frame(X, reset=False))
 
     def at(self, target: Any) -> RiskModel:
-        """The model of one horizon, or of one grade or worse."""
+        """The model of one target, as an ordinary fitted model of a yes/no outcome.
+
+        Args:
+            target: A time, or a grade, which stands for that grade or worse.
+        """
         (place,) = self._places([target]).tolist()
         model = self._one_target(place)
         model.classes_, model.offset_ = np.array([0, 1]), 0.0
@@ -128,11 +132,23 @@ class FollowUpModel(JointModel):
         return times
 
     def predict_risk(self, X: pd.DataFrame | ArrayLike, times: ArrayLike) -> Floats:
-        """Rows x times: the risk of the event by each time, before any competing event."""
+        """The risk of the event by each time, before any competing event.
+
+        Args:
+            X: A frame with the columns that were fitted, which are read by name.
+            times: The times, in the unit of the follow-up and no later than its end.
+
+        Returns:
+            An array with a row for each patient and a column for each time.
+        """
         return self._risks(self._values(X), self._places(times))
 
     def predict(self, X: pd.DataFrame | ArrayLike) -> Floats:
-        """The `index`. As in scikit-survival, a higher one means an earlier event."""
+        """A number that ranks the patients, such as a card's total. Higher means an earlier event.
+
+        Args:
+            X: A frame with the columns that were fitted, which are read by name.
+        """
         return self.index(X)
 
     def predict_proba(self, X: pd.DataFrame | ArrayLike) -> Floats:
@@ -187,12 +203,27 @@ class GradeModel(JointModel):
         return np.array([1.0 + worse.index(grade) for grade in asked])
 
     def predict_risk(self, X: pd.DataFrame | ArrayLike, grades: ArrayLike | None = None) -> Floats:
-        """Rows x grades: the risk of each or worse. By default, of every grade but the mildest."""
+        """The risk of each grade or worse.
+
+        Args:
+            X: A frame with the columns that were fitted, which are read by name.
+            grades: The grades to ask about. By default they are all but the mildest.
+
+        Returns:
+            An array with a row for each patient and a column for each of those grades.
+        """
         values = self._values(X)
         return self._risks(values, self._places(self.classes_[1:] if grades is None else grades))
 
     def predict_proba(self, X: pd.DataFrame | ArrayLike) -> Floats:
-        """Rows x grades: the probability of exactly each of `classes_`."""
+        """The probability of exactly each grade.
+
+        Args:
+            X: A frame with the columns that were fitted, which are read by name.
+
+        Returns:
+            An array with a row for each patient and a column for each of `classes_`.
+        """
         return np.maximum(-np.diff(self.predict_risk(X), prepend=1.0, append=0.0), 0.0)
 
 

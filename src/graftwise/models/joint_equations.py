@@ -60,6 +60,13 @@ class TargetEquation(TunedModel, LinearModel):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class _JointEquation(JointModel, TunedModel, LinearModel):
+    """A ridge regression with one intercept for each target.
+
+    Args:
+        criterion: What the penalty is chosen for. The only choice is the cross-validated
+            `"likelihood"`.
+    """
+
     criterion: str = "likelihood"
     _criteria = ("likelihood",)
     _usual_folds = 3
@@ -116,28 +123,29 @@ class _JointEquation(JointModel, TunedModel, LinearModel):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class RidgeCox(FollowUpModel, _JointEquation):
-    """Cox regression on every variable, with a ridge penalty chosen by cross-validation.
+    """Cox regression on every variable, with a ridge penalty.
 
-    With a competing event it is Fine and Gray's model, whose risks are cumulative incidences. It
-    reads the same matrix as `RidgeLogistic`, and has the options of `TunedModel` but `criterion`.
+    With a competing event it is Fine and Gray's model, whose risks are cumulative incidences. Three
+    folds choose among up to 11 penalties, or among 31 at the paper's effort. It takes `y` as
+    `SurvivalScore` does.
 
-    >>> import numpy as np, pandas as pd
-    >>> rng = np.random.default_rng(0)
-    >>> frame = pd.DataFrame({"meld": rng.integers(6, 41, 600)})
-    >>> death, loss = rng.exponential(100 * np.exp(-0.1 * frame.meld)), rng.uniform(0, 15, 600)
-    >>> y = np.rec.fromarrays([death < loss, np.minimum(death, loss)], names="event,time")
-    >>> RidgeCox().fit(frame, y).predict_risk(pd.DataFrame({"meld": [35]}), [1, 5]).round(1)
-    array([[0.3, 0.8]])
+    Args:
+        censoring: `"predictors"` or `"kaplan-meier"`, as for `SurvivalScore`. Only Fine and Gray's
+            model needs censoring weights.
 
-    Parameters
-    ----------
-    censoring : as in `SurvivalScore`. Only Fine and Gray's model needs censoring weights.
+    Attributes:
+        coefficients_: The log hazard ratios of the standardised features of `design_`.
+        lines_: The logarithm of the baseline cumulative hazard. It is kept at round times, so that
+            no step in it is one patient's.
 
-    Attributes
-    ----------
-    coefficients_ : log hazard ratios, for the standardised features of `design_`.
-    lines_ : the logarithm of the baseline cumulative hazard, at round times, so that no step in it
-        is one patient's.
+    Examples:
+        >>> import numpy as np, pandas as pd
+        >>> rng = np.random.default_rng(0)
+        >>> frame = pd.DataFrame({"meld": rng.integers(6, 41, 600)})
+        >>> death, loss = rng.exponential(100 * np.exp(-0.1 * frame.meld)), rng.uniform(0, 15, 600)
+        >>> y = np.rec.fromarrays([death < loss, np.minimum(death, loss)], names="event,time")
+        >>> RidgeCox().fit(frame, y).predict_risk(pd.DataFrame({"meld": [35]}), [1, 5]).round(1)
+        array([[0.3, 0.8]])
     """
 
     censoring: Method = "predictors"
@@ -154,10 +162,10 @@ class RidgeCox(FollowUpModel, _JointEquation):
 
 
 class RidgeProportionalOdds(GradeModel, _JointEquation):
-    """Ordinal logistic regression, with a ridge penalty chosen by cross-validation.
+    """Ordinal logistic regression on every variable, with a ridge penalty.
 
-    A variable multiplies the odds of every "this grade or worse" alike. The matrix and the options
-    are those of `RidgeCox`.
+    A variable multiplies the odds of every "this grade or worse" alike. Three folds choose among up
+    to 11 penalties, or among 31 at the paper's effort. It takes `y` as `OrdinalScore` does.
     """
 
     def _problem(self, data: Training) -> tuple[Floats, Callable[[Ints], IndexLikelihood]]:

@@ -179,10 +179,14 @@ class TargetForest(TreeModel):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class SurvivalForest(FollowUpModel, _JointForest):
-    """A random forest whose leaves hold the cumulative incidence, by censoring weights.
+    """A random forest of 200 trees, whose leaves hold the cumulative incidence at up to 12 times.
 
-    A patient's risk never falls with time. It has 200 trees, the options of `RiskModel`, and
-    `censoring` as in `SurvivalScore`.
+    A patient's risk never falls with time. It takes `y` as `SurvivalScore` does.
+
+    Args:
+        censoring: With `"predictors"`, the chance of being censored may depend on the predictors,
+            as when the sickest are transplanted first. With `"kaplan-meier"` it is taken to be
+            unrelated to them.
     """
 
     censoring: Method = "predictors"
@@ -199,7 +203,10 @@ class SurvivalForest(FollowUpModel, _JointForest):
 
 
 class OrdinalForest(GradeModel, _JointForest):
-    """A random forest whose leaves hold the share of patients at each grade or worse."""
+    """A random forest of 200 trees, whose leaves hold the share of patients at each grade or worse.
+
+    It takes `y` as `OrdinalScore` does.
+    """
 
     _in_order = np.minimum
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
-from typing import cast
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from graftwise.prepare.variables import Variable
 
 EFFORTS = ("default", "paper")
 _DIRECTIONS: dict[str | int, int] = {"up": 1, "down": -1, 1: 1, -1: -1}
+_Entry = TypeVar("_Entry")
 
 
 def check_whole(option: str, value: object, most: int = 10**9, least: int = 1) -> None:
@@ -33,11 +34,21 @@ def check_column(option: str, name: str, data: Training) -> None:
         raise InputError(f'{option}: there is no column "{name}".', mend, column=name)
 
 
+def by_column(
+    option: str, given: Mapping[str, _Entry] | None, data: Training
+) -> Mapping[str, _Entry]:
+    """An option that has an entry for some of the columns."""
+    if not isinstance(given, Mapping | None):
+        raise InputError(f"{option} must be a table, with an entry for each column.")
+    for name in given or {}:
+        check_column(option, name, data)
+    return given or {}
+
+
 def checked_directions(given: Mapping[str, str | int] | None, data: Training) -> dict[str, int]:
     """Each direction as 1 for "up" or -1 for "down"."""
     directions = {}
-    for name, direction in (given or {}).items():
-        check_column("directions", name, data)
+    for name, direction in by_column("directions", given, data).items():
         if not isinstance(direction, str | Integral) or direction not in _DIRECTIONS:
             raise InputError(
                 f'The direction of "{name}" is {direction!r}.', 'Use "up" or "down".', column=name
@@ -56,8 +67,7 @@ def checked_cuts(
     given: Mapping[str, Sequence[float]] | None, data: Training
 ) -> dict[str, Sequence[float]]:
     cuts = {}
-    for name, points in (given or {}).items():
-        check_column("cut_points", name, data)
+    for name, points in by_column("cut_points", given, data).items():
         values = np.atleast_1d(points)
         if values.dtype.kind not in "iuf" or not np.isfinite(values).all():
             raise InputError(f'The cut-points of "{name}" must be numbers, such as [2, 3.5].')

@@ -1,16 +1,37 @@
-"""Measures of performance, tests and regressions, as pure functions of arrays.
+"""Measures of performance, tests and regressions, as functions of arrays.
 
-Each function checks what it is given (`_checks`), computes on plain arrays, and returns a frozen
-record, most often an `Estimate`. `influence` is the unchecked layer that resampling uses, `newton`
-fits every likelihood, and `performance` and `claims` hold the figures as they are stored.
+The measures score predictions that are already made, and their intervals treat those as fixed. So
+give them patients who played no part in fitting the model or in choosing its threshold.
 
 >>> auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).estimate
 0.75
+
+Every function keeps to these conventions:
+
+- Intervals are 95%, tests are two-sided, and a difference is the first minus the second.
+- Columns are matched by position, never by a pandas index. A missing value raises `InputError`, and
+  so does a `y` that has only one class. A result that the data cannot give is NaN.
+- A value at or above a threshold is positive.
+- `sample_weight` is for sampling or censoring weights, and not for counts of rows. Its scale does
+  not matter, and a weight of 0 removes the row.
+- With `sample_weight` or `groups`, variances are sandwich estimates, which are cluster-robust given
+  groups. They treat the weights as known, and run small with only a few dozen patients.
+- Times are 0 or more. An event comes before a censoring at the same time, and an event on the day
+  of a horizon counts. A horizon is refused if it lies beyond all follow-up and the last patient was
+  censored.
+- Times that differ only by rounding error are ties, as in R's `survival`. The tolerance is 1.5 ×
+  10⁻⁸ of the mean time, or 1.5 × 10⁻⁸ itself if that is more.
 """
 
 from graftwise.stats import influence
+from graftwise.stats.at_horizon import (
+    censoring_weights,
+    net_benefit_at_horizon,
+    observed_expected_at_horizon,
+)
 from graftwise.stats.calibration import Calibration, brier, calibration, calibration_curve, log_loss
-from graftwise.stats.competing_risks import cause_specific_risk, gray_test
+from graftwise.stats.comparing_curves import LogRank, gray_test, log_rank
+from graftwise.stats.competing_risks import cause_specific_risk
 from graftwise.stats.counts import (
     chi_square,
     compare_counts,
@@ -27,7 +48,7 @@ from graftwise.stats.discrimination import (
     delong_test_unpaired,
     roc_curve,
 )
-from graftwise.stats.hazards import Cox, LogRank, cox, fine_gray, log_rank
+from graftwise.stats.hazards import Cox, cox, fine_gray
 from graftwise.stats.intervals import Estimate, clopper_pearson, wilson
 from graftwise.stats.measurements import (
     kruskal_wallis,
@@ -51,26 +72,25 @@ from graftwise.stats.survival import (
     Curve,
     CurvePoints,
     KaplanMeier,
-    censoring_weights,
     cumulative_incidence,
     kaplan_meier,
-    net_benefit_at_horizon,
-    observed_expected_at_horizon,
     restricted_mean,
     reverse_kaplan_meier,
 )
 from graftwise.stats.thresholds import (
-    Classification,
-    Skill,
     Youden,
-    at_threshold,
-    post_test_probability,
     sensitivity_threshold,
-    skill,
     skill_threshold,
     threshold_table,
-    true_skill,
     youden_threshold,
+)
+from graftwise.stats.two_by_two import (
+    Classification,
+    Skill,
+    at_threshold,
+    post_test_probability,
+    skill,
+    true_skill,
 )
 
 __all__ = [

@@ -1,4 +1,9 @@
-"""Turn what the caller passed into checked arrays."""
+"""Turn what the caller passed into checked arrays.
+
+Each public function of the package checks its input here, computes on plain arrays, and returns a
+frozen record. `influence` is the unchecked layer that resampling uses, `newton` fits every
+likelihood, and `performance` and `claims` hold the figures as they are stored.
+"""
 
 from dataclasses import dataclass
 
@@ -81,6 +86,10 @@ def single(value: ArrayLike, name: str) -> float:
     if len(array := numbers(value, name)) != 1:
         raise InputError(f"{name} has {len(array)} values.", "Give a single number.")
     return float(array[0])
+
+
+def probability(value: ArrayLike, name: str) -> float:
+    return single(probabilities(value, name), name)
 
 
 def share(value: ArrayLike, name: str) -> float:
@@ -173,3 +182,17 @@ def group_codes(groups: ArrayLike | None, kept: Bools) -> Ints | None:
     if len(labels) < 2:
         raise InputError("groups puts every row in one group.", "Give each patient its own value.")
     return codes
+
+
+def to_horizon(time: ArrayLike, status: ArrayLike, horizon: float) -> tuple[Floats, Floats, float]:
+    """As `follow_up`, with a horizon that the follow-up reaches."""
+    (times, ended), end = follow_up(time, status), single(horizon, "horizon")
+    if end <= 0:
+        raise InputError(f"horizon is {end:g}.", "Give a time above 0.")
+    times = tied(times, end)
+    if end > (last := times.max()) and (ended[times == last] == 0).any():
+        raise InputError(
+            f"Nobody was followed to the horizon of {end:g}: the longest follow-up is {last:g}.",
+            "Choose an earlier horizon, in the same unit as the times.",
+        )
+    return times, ended, end

@@ -15,11 +15,18 @@ from graftwise.stats.intervals import Estimate, log_wald, wald
 
 @dataclass(frozen=True)
 class Calibration:
-    """Measures of calibration.
+    """How closely predicted risks agree with what happened.
 
-    `in_the_large` is the intercept with the slope fixed at 1, positive when risks are too low;
-    `intercept` is fitted jointly with `slope`. `ici`, `e90` and `emax` are the mean, the 90th
-    percentile and the largest of the distances from each risk to the lowess curve.
+    Attributes:
+        in_the_large: The logistic intercept with the slope fixed at 1. It is ideally 0, and is
+            positive when the risks are too low.
+        slope: The slope on the log-odds. It is ideally 1, and is lower when the risks are too
+            extreme. It is NaN if the risk is constant or separates the classes.
+        intercept: The intercept that is fitted together with `slope`.
+        observed_expected: The events over the sum of the risks, with an interval on the log scale.
+        ici: The integrated calibration index, which is the mean distance from a risk to the curve.
+        e90: The 90th percentile of those distances.
+        emax: The largest of them.
     """
 
     in_the_large: Estimate
@@ -38,14 +45,18 @@ def calibration(
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
 ) -> Calibration:
-    """Calibration in the large, slope, observed over expected, and distances to the curve.
+    """Calibration in the large, the calibration slope, O/E, and distances to the smoothed curve.
 
-    >>> result = calibration([0, 0, 0, 1, 0, 1, 1, 1], [0.1] * 4 + [0.9] * 4)
-    >>> round(result.slope.estimate, 2), round(result.ici, 2)
-    (0.5, 0.15)
+    Args:
+        y: The outcomes, 1 for an event and 0 otherwise.
+        risk: The predicted risks, from 0 to 1.
+        sample_weight: Sampling or censoring weights, one for each row.
+        groups: Each row's patient, where a patient can have several rows.
 
-    Slope and intercept are NaN if the risk is constant or separates the classes. Risks of exactly
-    0 and 1 are used, with the log odds of `CLIP` and `1 - CLIP`.
+    Examples:
+        >>> result = calibration([0, 0, 0, 1, 0, 1, 1, 1], [0.1] * 4 + [0.9] * 4)
+        >>> round(result.slope.estimate, 2), round(result.ici, 2)
+        (0.5, 0.15)
     """
     rows = sample(y, sample_weight, groups)
     outcome, p, weight = rows.y, rows.risk(risk), rows.weight
@@ -76,12 +87,24 @@ def calibration(
 def calibration_curve(
     y: ArrayLike, risk: ArrayLike, at: ArrayLike, sample_weight: ArrayLike | None = None
 ) -> Floats:
-    """The observed risk at each predicted risk in `at`, smoothed by lowess.
+    """The observed risk at given predicted risks, smoothed by lowess.
 
-    >>> calibration_curve([0, 0, 0, 1, 0, 1, 1, 1], [0.1] * 4 + [0.9] * 4, [0.1, 0.9, 1]).tolist()
-    [0.25, 0.75, nan]
+    The curve is R's `lowess(f = 2/3, iter = 0)`. With weights, each window holds two thirds of the
+    weight. Being locally linear, it can stray outside 0 to 1 near its ends.
 
-    It is NaN outside the range of `risk`. Being locally linear, it can stray outside 0 to 1.
+    Args:
+        y: The outcomes, 1 for an event and 0 otherwise.
+        risk: The predicted risks, from 0 to 1.
+        at: The predicted risks at which to read the curve.
+        sample_weight: Sampling or censoring weights, one for each row.
+
+    Returns:
+        An observed risk for each of `at`. It is NaN outside the range of `risk`.
+
+    Examples:
+        >>> y, risk = [0, 0, 0, 1, 0, 1, 1, 1], [0.1] * 4 + [0.9] * 4
+        >>> calibration_curve(y, risk, [0.1, 0.9, 1]).tolist()
+        [0.25, 0.75, nan]
     """
     rows = sample(y, sample_weight)
     corners = lowess(rows.risk(risk), rows.y, rows.weight)
@@ -113,10 +136,17 @@ def brier(
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
 ) -> Estimate:
-    """The mean squared error of the risks.
+    """The Brier score, which is the mean squared error of the risks, with its normal interval.
 
-    >>> brier([0, 1], [0.0, 0.5]).estimate
-    0.125
+    Args:
+        y: The outcomes, 1 for an event and 0 otherwise.
+        risk: The predicted risks, from 0 to 1.
+        sample_weight: Sampling or censoring weights, one for each row.
+        groups: Each row's patient, where a patient can have several rows.
+
+    Examples:
+        >>> brier([0, 1], [0.0, 0.5]).estimate
+        0.125
     """
     rows = sample(y, sample_weight, groups)
     loss = influence.brier(rows.y, rows.risk(risk), rows.weight)
@@ -130,12 +160,19 @@ def log_loss(
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
 ) -> Estimate:
-    """The mean negative log-likelihood, in nats.
+    """The mean negative log-likelihood in nats, with its normal interval.
 
-    >>> round(log_loss([0, 1], [0.5, 0.5]).estimate, 3)
-    0.693
+    Risks of exactly 0 and 1 count as `CLIP` and `1 - CLIP`.
 
-    Risks of exactly 0 and 1 are used, as `CLIP` and `1 - CLIP`.
+    Args:
+        y: The outcomes, 1 for an event and 0 otherwise.
+        risk: The predicted risks, from 0 to 1.
+        sample_weight: Sampling or censoring weights, one for each row.
+        groups: Each row's patient, where a patient can have several rows.
+
+    Examples:
+        >>> round(log_loss([0, 1], [0.5, 0.5]).estimate, 3)
+        0.693
     """
     rows = sample(y, sample_weight, groups)
     loss = influence.log_loss(rows.y, rows.risk(risk), rows.weight)

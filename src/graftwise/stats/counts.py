@@ -23,10 +23,15 @@ _JOIN_COST = 20  # joining on one set of totals takes as long as listing this ma
 
 
 def chi_square(counts: ArrayLike, *, yates: bool = False) -> Significance:
-    """Pearson's test. `yates` corrects a two-by-two table for continuity, and no larger one.
+    """Pearson's chi-square test. Empty rows and columns are left out.
 
-    >>> chi_square([[10, 20], [20, 10]], yates=True).statistic
-    5.4
+    Args:
+        counts: A table with a row for each level and a column for each group.
+        yates: Whether to correct a two-by-two table for continuity. A larger one never is.
+
+    Examples:
+        >>> chi_square([[10, 20], [20, 10]], yates=True).statistic
+        5.4
     """
     from scipy.stats import chi2_contingency
 
@@ -40,13 +45,18 @@ def chi_square(counts: ArrayLike, *, yates: bool = False) -> Significance:
 
 
 def fisher(counts: ArrayLike, *, max_work: int = 2_000_000) -> Significance:
-    """Fisher's test. For [[a, b], [c, d]], `effect` is the conditional estimate of ad / bc.
+    """Fisher's exact test, for a table of any size.
 
-    >>> round(fisher([[3, 1], [1, 3]]).p, 4)
-    0.4857
+    For a two-by-two table, the result's `effect` is the conditional odds ratio.
 
-    If a larger table needs more than `max_work` partial tables listed, p is simulated, is at least
-    1 / 100,001, and `test` says so.
+    Args:
+        counts: A table with a row for each level and a column for each group.
+        max_work: The most partial tables to list. If a larger table needs more, p is simulated from
+            100,000 seeded tables, and the result's `test` says so.
+
+    Examples:
+        >>> round(fisher([[3, 1], [1, 3]]).p, 4)
+        0.4857
     """
     from scipy.stats import fisher_exact
 
@@ -63,7 +73,11 @@ def fisher(counts: ArrayLike, *, max_work: int = 2_000_000) -> Significance:
 
 
 def compare_counts(counts: ArrayLike) -> Significance:
-    """Fisher's test if the table is two by two or expects under 5 in a cell, else Pearson's."""
+    """Fisher's test if a table is two by two or expects under 5 in a cell, and else Pearson's.
+
+    Args:
+        counts: A table with a row for each level and a column for each group.
+    """
     from scipy.stats.contingency import expected_freq
 
     table = _occupied(_counts(counts))
@@ -73,7 +87,14 @@ def compare_counts(counts: ArrayLike) -> Significance:
 
 
 def standardised_difference_of_counts(counts: ArrayLike) -> float:
-    """Yang and Dalton's distance between two columns: never negative, infinite with no overlap."""
+    """Yang and Dalton's standardised difference between two groups in a category.
+
+    Args:
+        counts: A table with a row for each level and a column for each of the two groups.
+
+    Returns:
+        The distance, which is never negative. It is infinite if the groups share no level.
+    """
     table = _counts(counts)
     if table.shape[1] != 2:
         raise InputError(

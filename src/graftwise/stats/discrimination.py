@@ -6,27 +6,38 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtr, stdtr, stdtrit
+from scipy.special import ndtr, stdtr
 
 from graftwise._types import Floats
 from graftwise.errors import InputError
 from graftwise.stats import influence
 from graftwise.stats._checks import CheckedRows, sample
-from graftwise.stats.intervals import Estimate, wald
+from graftwise.stats.intervals import Estimate, student, wald
 
 Pair = tuple[ArrayLike | None, ArrayLike | None]
 
 
 @dataclass(frozen=True)
 class Auc(Estimate):
-    """An AUC with DeLong's interval and variance."""
+    """An AUC, with its `estimate` and DeLong's limits `low` and `high`.
+
+    Attributes:
+        variance: DeLong's variance. It is NaN if one patient makes up a whole class.
+    """
 
     variance: float
 
 
 @dataclass(frozen=True)
 class DelongTest:
-    """The first AUC minus the second, with a two-sided test. `df` is infinite for the normal."""
+    """A comparison of two AUCs.
+
+    Attributes:
+        difference: The first AUC minus the second, with its interval.
+        statistic: The difference over its standard error.
+        p: The two-sided p-value.
+        df: The degrees of freedom, which are infinite for the paired test.
+    """
 
     difference: Estimate
     statistic: float
@@ -36,7 +47,13 @@ class DelongTest:
 
 @dataclass(frozen=True, eq=False)
 class RocCurve:
-    """Rates from (0, 0) to (1, 1), for `risk >= threshold`. The first threshold is infinite."""
+    """A ROC curve, from (0, 0) to (1, 1).
+
+    Attributes:
+        false_positive_rate: One minus the specificity at each threshold.
+        true_positive_rate: The sensitivity at each threshold.
+        thresholds: Infinity, and then the distinct scores from the highest.
+    """
 
     false_positive_rate: Floats
     true_positive_rate: Floats
@@ -50,12 +67,19 @@ def auc(
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
 ) -> Auc:
-    """The area under the ROC curve of any real-valued score.
+    """The area under the ROC curve, with DeLong's interval. Ties count half.
 
-    >>> auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).estimate
-    0.75
+    A score is never turned round. If its whole interval lies below 0.5, a warning says so.
 
-    Higher must mean likelier. A score that runs the other way draws a warning and is not flipped.
+    Args:
+        y: The outcomes, 1 for an event and 0 otherwise.
+        risk: Risks, or any score in which a higher value means a likelier event.
+        sample_weight: Sampling or censoring weights, one for each row.
+        groups: Each row's patient, where a patient can have several rows.
+
+    Examples:
+        >>> auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).estimate
+        0.75
     """
     rows = sample(y, sample_weight, groups)
     area = influence.auc(rows.y, rows.score(risk), rows.weight)
@@ -73,10 +97,18 @@ def delong_test(
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
 ) -> DelongTest:
-    """Compare the AUCs of two scores on the same patients.
+    """Compare the AUCs of two scores in the same patients, by DeLong's paired test.
 
-    >>> delong_test([0, 0, 1, 1], [1, 2, 3, 4], [1, 3, 2, 4]).difference.estimate
-    0.25
+    Args:
+        y: The outcomes, 1 for an event and 0 otherwise.
+        a: The first score.
+        b: The second score.
+        sample_weight: Sampling or censoring weights, one for each row.
+        groups: Each row's patient, where a patient can have several rows.
+
+    Examples:
+        >>> delong_test([0, 0, 1, 1], [1, 2, 3, 4], [1, 3, 2, 4]).difference.estimate
+        0.25
     """
     rows = sample(y, sample_weight, groups)
     first = influence.auc(rows.y, rows.score(a, "a"), rows.weight)
@@ -95,12 +127,19 @@ def delong_test_unpaired(
     sample_weight: Pair | None = None,
     groups: Pair | None = None,
 ) -> DelongTest:
-    """Compare AUCs from two separate sets of patients, by Welch's t.
+    """Compare AUCs from two separate sets of patients, by Welch's t with DeLong's variances.
 
-    >>> delong_test_unpaired([0, 0, 1, 1], [1, 2, 3, 4], [0, 1, 0, 1], [1, 2, 3, 4]).df
-    3.0
+    Args:
+        y_a: The outcomes of the first set.
+        a: The score in the first set.
+        y_b: The outcomes of the second set.
+        b: The score in the second set.
+        sample_weight: A pair of arrays of weights, one for each set.
+        groups: A pair of arrays that name each row's patient, one for each set.
 
-    `sample_weight` and `groups` are pairs, with an entry for each set.
+    Examples:
+        >>> delong_test_unpaired([0, 0, 1, 1], [1, 2, 3, 4], [0, 1, 0, 1], [1, 2, 3, 4]).df
+        3.0
     """
     weights, patients = _pair(sample_weight, "sample_weight"), _pair(groups, "groups")
     one, two = sample(y_a, weights[0], patients[0]), sample(y_b, weights[1], patients[1])
@@ -109,8 +148,8 @@ def delong_test_unpaired(
     u, v = _variance(first, one), _variance(second, two)
     spread = u**2 / (one.units - 1) + v**2 / (two.units - 1)
     df = (u + v) ** 2 / spread if spread else math.inf
-    gap, half = first.value - second.value, stdtrit(df, 0.975) * math.sqrt(u + v)
-    low, high = np.clip([gap - half, gap + half], -1, 1).tolist()
+    limits = student(gap := first.value - second.value, u + v, df)
+    low, high = np.clip([limits.low, limits.high], -1, 1).tolist()
     t = _statistic(gap, u + v)
     return DelongTest(Estimate(gap, low, high), t, float(2 * stdtr(df, -abs(t))), df)
 
@@ -118,8 +157,14 @@ def delong_test_unpaired(
 def roc_curve(y: ArrayLike, risk: ArrayLike, sample_weight: ArrayLike | None = None) -> RocCurve:
     """The ROC curve, with a point for each distinct score.
 
-    >>> roc_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).true_positive_rate.tolist()
-    [0.0, 0.5, 0.5, 1.0, 1.0]
+    Args:
+        y: The outcomes, 1 for an event and 0 otherwise.
+        risk: Risks, or any score in which a higher value means a likelier event.
+        sample_weight: Sampling or censoring weights, one for each row.
+
+    Examples:
+        >>> roc_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).true_positive_rate.tolist()
+        [0.0, 0.5, 0.5, 1.0, 1.0]
     """
     rows = sample(y, sample_weight)
     values, level = np.unique(rows.score(risk), return_inverse=True)

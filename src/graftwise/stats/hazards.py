@@ -1,4 +1,4 @@
-"""Comparing hazards: the log-rank test, and Cox's and Fine and Gray's regressions.
+"""Cox's regression, and Fine and Gray's.
 
 statsmodels' `PHReg` finds Cox's coefficients too, but takes 0.35 s for 1,500 patients and ten
 terms. All of `cox` takes 0.02 s, with a check for separation and tests of proportional hazards.
@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 
 from graftwise._types import Bools, Floats
 from graftwise.errors import InputError, check_known
-from graftwise.stats._checks import follow_up, group_codes, numbers, one_cause, single, two_or_more
-from graftwise.stats._life_table import LifeTable, divide
+from graftwise.stats._checks import follow_up, group_codes, numbers, one_cause, single
+from graftwise.stats._life_table import LifeTable
 from graftwise.stats._separation import separation
 from graftwise.stats.concordance import concordance
 from graftwise.stats.intervals import UNDEFINED, Estimate, wald
@@ -36,19 +36,6 @@ from graftwise.stats.ties import tolerance
 _PROPORTIONAL = "Score test of proportional hazards"
 
 
-@dataclass(frozen=True)
-class LogRank:
-    """The test, and the events `observed` and `expected` in each of `levels`."""
-
-    test: str
-    statistic: float
-    p: float
-    df: float
-    levels: tuple[object, ...]
-    observed: tuple[int, ...]
-    expected: tuple[float, ...]
-
-
 @dataclass(frozen=True, eq=False)
 class Baseline:
     """The cumulative `hazard` at each event `time`, where the linear predictor is `centre`."""
@@ -67,11 +54,22 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Cox:
-    """Hazard ratios with Wald limits. `notes` puts whatever went wrong into sentences.
+    """A fitted regression of hazards, from `cox` or `fine_gray`.
 
-    `separating` names terms that leave the likelihood no usable peak. `proportional` has a test
-    for each estimated term, by name: a small p says that its ratio changes over time.
-    `covariance` is that of the coefficients of `terms`.
+    Attributes:
+        terms: Each predictor's hazard ratio.
+        n: The number of rows.
+        events: The number of events.
+        log_likelihood: The log partial likelihood.
+        concordance: Harrell's C on the fitted rows.
+        proportional: Each term's score test of proportional hazards, as in R's `cox.zph`. A small p
+            says that its ratio changes over time.
+        proportional_global: The same test for all the terms together.
+        separating: Terms that leave the likelihood no usable peak, such as a level with no events.
+            The other terms are then given at their limiting values.
+        notes: Whatever went wrong, in sentences.
+        covariance: The covariance of the terms' coefficients.
+        baseline: The baseline cumulative hazard, or None if a ratio could not be estimated.
     """
 
     terms: tuple[Term, ...]
@@ -87,44 +85,31 @@ class Cox:
     baseline: Baseline | None = field(default=None, repr=False, compare=False)
 
     def risk(self, predictors: Predictors, times: ArrayLike) -> Floats:
-        """Each row's risk by each of `times`: one less the exponential of minus its hazard.
+        """Each patient's risk by each time.
 
-        From `fine_gray` that is a cumulative incidence. From `cox` it is the risk if nothing
+        From `fine_gray` it is a cumulative incidence. From `cox` it is the risk if nothing
         competes; where something does, use `cause_specific_risk`.
+
+        Args:
+            predictors: The patients' values, in the columns that were fitted.
+            times: The times. A risk is NaN beyond the end of follow-up.
+
+        Returns:
+            An array with a row for each patient and a column for each time.
         """
         relative, baseline = self.relative_hazard(predictors)
         return -np.expm1(-np.outer(relative, baseline.at(times)))
 
     def relative_hazard(self, predictors: Predictors) -> tuple[Floats, Baseline]:
-        """Each row's hazard as a multiple of the baseline, and that baseline."""
+        """Each patient's hazard as a multiple of the baseline, and that baseline.
+
+        Args:
+            predictors: The patients' values, in the columns that were fitted.
+        """
         if not self.baseline:
             raise InputError("This regression has no estimate to predict with.", *self.notes[:1])
         eta = linear_predictor(self.terms, predictors) - self.baseline.centre
         return np.exp(np.minimum(eta, 600)), self.baseline
-
-
-def log_rank(time: ArrayLike, event: ArrayLike, by: ArrayLike) -> LogRank:
-    """Whether the hazard differs between the levels of `by`, listed as they first appear.
-
-    >>> log_rank([1, 2, 3, 4], [1, 1, 1, 0], ["a", "a", "b", "b"]).observed
-    (2, 1)
-    """
-    times, ended = follow_up(time, event, competing=False)
-    levels, codes = two_or_more(by, len(times))
-    table = LifeTable(times, ended)
-    when, n, d = (column[table.events > 0] for column in (table.time, table.at_risk, table.events))
-    members = [np.sort(times[codes == code]) for code in range(len(levels))]
-    shares = np.array([(len(own) - np.searchsorted(own, when)) / n for own in members])
-    observed, expected = np.bincount(codes, ended), shares @ d
-    spread = d * divide(n - d, n - 1)
-    covariance = np.diag(shares @ spread) - (shares * spread) @ shares.T
-    # A level that is never at risk beside another says nothing, and the last follows from the rest.
-    used = np.flatnonzero(np.diag(covariance) > 1e-12)[:-1]
-    gap = (observed - expected)[used]
-    statistic = gap @ np.linalg.solve(covariance[np.ix_(used, used)], gap)
-    test = from_chi_square("Log-rank test", float(statistic), len(used))
-    counts = tuple(observed.astype(int).tolist()), tuple(expected.tolist())
-    return LogRank(test.test, test.statistic, test.p, test.df, levels, *counts)
 
 
 def cox(
@@ -136,12 +121,23 @@ def cox(
     min_events_per_term: float = 5,
     checks: bool = True,
 ) -> Cox:
-    """Cox regression with Efron's rule for ties. With too few events no ratio is given.
+    """Cox regression, with Efron's rule for tied times.
 
-    Without `checks` it is quicker, and gives no concordance or tests of proportional hazards.
+    With competing events censored, its ratios are cause-specific: they compare the rate of the
+    event among those who are still free of every event.
 
-    >>> cox([1, 2, 3, 4], [1, 1, 1, 0], {"age": [60, 40, 70, 50]}).terms[0].problem
-    'too few events'
+    Args:
+        time: Each row's length of follow-up.
+        event: 1 where follow-up ended in the event, and 0 where it was censored.
+        predictors: A numeric frame, a mapping from name to column, or an array. Code categories as
+            indicator columns first.
+        groups: Each row's patient, where a patient can have several rows.
+        min_events_per_term: With fewer events than this for each term, no ratio is given.
+        checks: Whether to compute the concordance and the tests of proportional hazards.
+
+    Examples:
+        >>> cox([1, 2, 3, 4], [1, 1, 1, 0], {"age": [60, 40, 70, 50]}).terms[0].problem
+        'too few events'
     """
     times, ended = follow_up(time, event, competing=False)
     return _regress(times, ended, predictors, groups, min_events_per_term, "efron", False, checks)
@@ -158,16 +154,31 @@ def fine_gray(
     min_events_per_term: float = 5,
     checks: bool = True,
 ) -> Cox:
-    """Fine and Gray's (1999) regression of the cumulative incidence of `cause`.
+    """Fine and Gray's (1999) regression of a cumulative incidence.
 
-    The ratios are of the subdistribution hazard, in which a patient stays at risk after a competing
-    event, so one above 1 means that more patients come to have the event. The variance is robust,
-    to the estimate of the censoring too, and to clusters if `groups` are given. Breslow's rule for
-    ties is that of R's `cmprsk::crr`; "efron" is better where many events share a time.
+    A patient stays at risk after a competing event, so a ratio above 1 means that more patients
+    come to have the event. That can disagree with `cox`: blood group O does not make a waiting
+    patient likelier to die on a given day, but a longer wait means more deaths.
 
-    >>> fit = fine_gray(range(12), [1, 2, 1, 1, 1, 0] * 2, {"male": [1, 0, 1, 0] * 3})
-    >>> fit.events, fit.terms[0].ratio.estimate > 1
-    (8, True)
+    Censoring is taken to be unrelated to the predictors. The variance is a sandwich that allows for
+    the estimate of censoring. Under 10 events for each term, it is never less than the model's own.
+
+    Args:
+        time: Each row's length of follow-up.
+        status: 0 for censored, 1 for the event, and 2 or more for a competing event.
+        predictors: A numeric frame, a mapping from name to column, or an array. Code categories as
+            indicator columns first.
+        cause: The status of the event of interest. Any other event competes with it.
+        groups: Each row's patient, where a patient can have several rows.
+        ties: The rule for tied times. Breslow's is that of R's `cmprsk::crr`, and Efron's is better
+            where many events share a time.
+        min_events_per_term: With fewer events than this for each term, no ratio is given.
+        checks: Whether to compute the concordance and the tests of proportional hazards.
+
+    Examples:
+        >>> fit = fine_gray(range(12), [1, 2, 1, 1, 1, 0] * 2, {"male": [1, 0, 1, 0] * 3})
+        >>> fit.events, fit.terms[0].ratio.estimate > 1
+        (8, True)
     """
     check_known("ties", ties, ("breslow", "efron"))
     times, ended = one_cause(time, status, cause)

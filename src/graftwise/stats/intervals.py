@@ -13,7 +13,13 @@ Z = float(ndtri(0.975))
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value and its 95% limits. Whatever is undefined is NaN."""
+    """A value with its 95% interval. Whatever is undefined is NaN.
+
+    Attributes:
+        estimate: The value.
+        low: The lower limit.
+        high: The upper limit.
+    """
 
     estimate: float
     low: float
@@ -50,10 +56,15 @@ def log_wald(value: float, log_variance: float) -> Estimate:
 
 
 def wilson(proportion: float, n: float) -> Estimate:
-    """Wilson's score interval. `n` may be an effective size, and so need not be whole.
+    """Wilson's score interval for a proportion.
 
-    >>> round(wilson(0.0, 20).high, 3)
-    0.161
+    Args:
+        proportion: The observed proportion, from 0 to 1.
+        n: The number of trials. It may be an effective size, and so need not be whole.
+
+    Examples:
+        >>> round(wilson(0.0, 20).high, 3)
+        0.161
     """
     if not _defined(proportion, n):
         return UNDEFINED
@@ -64,10 +75,15 @@ def wilson(proportion: float, n: float) -> Estimate:
 
 
 def clopper_pearson(proportion: float, n: float) -> Estimate:
-    """The exact binomial interval. `n` may be an effective size, and so need not be whole.
+    """The exact binomial interval for a proportion.
 
-    >>> round(clopper_pearson(0.0, 20).high, 3)
-    0.168
+    Args:
+        proportion: The observed proportion, from 0 to 1.
+        n: The number of trials. It may be an effective size, and so need not be whole.
+
+    Examples:
+        >>> round(clopper_pearson(0.0, 20).high, 3)
+        0.168
     """
     if not _defined(proportion, n):
         return UNDEFINED

@@ -16,10 +16,15 @@ SHAPIRO_ROWS = 5000
 
 
 def welch(a: ArrayLike, b: ArrayLike) -> Significance:
-    """Welch's t-test. `effect` is the difference in means.
+    """Welch's t-test, which allows unequal variances. Its `effect` is the difference in means.
 
-    >>> welch([1, 2, 3], [2, 4, 6]).effect.estimate
-    -2.0
+    Args:
+        a: The values of the first group.
+        b: The values of the second group.
+
+    Examples:
+        >>> welch([1, 2, 3], [2, 4, 6]).effect.estimate
+        -2.0
     """
     return welch_from_summary(*_summary(_group(a, "a")), *_summary(_group(b, "b")))
 
@@ -27,7 +32,16 @@ def welch(a: ArrayLike, b: ArrayLike) -> Significance:
 def welch_from_summary(
     mean_a: float, sd_a: float, n_a: int, mean_b: float, sd_b: float, n_b: int
 ) -> Significance:
-    """Welch's t-test from each group's mean, standard deviation and size."""
+    """Welch's t-test from the summaries that a paper prints.
+
+    Args:
+        mean_a: The first group's mean.
+        sd_a: Its standard deviation.
+        n_a: Its size.
+        mean_b: The second group's mean.
+        sd_b: Its standard deviation.
+        n_b: Its size.
+    """
     difference = single(mean_a, "mean_a") - single(mean_b, "mean_b")
     sd, n = numbers([sd_a, sd_b], "sd"), numbers([n_a, n_b], "n")
     if sd.min() < 0 or n.min() < 1:
@@ -43,7 +57,15 @@ def welch_from_summary(
 
 
 def mann_whitney(a: ArrayLike, b: ArrayLike) -> Significance:
-    """Exact if both groups are under 50 with no ties, else corrected for ties and continuity."""
+    """The Mann-Whitney test of two groups.
+
+    It is exact if both groups are under 50 with no ties, and is otherwise corrected for ties and
+    continuity.
+
+    Args:
+        a: The values of the first group.
+        b: The values of the second group.
+    """
     from scipy.stats import mannwhitneyu
 
     first, second = _group(a, "a"), _group(b, "b")
@@ -57,7 +79,11 @@ def mann_whitney(a: ArrayLike, b: ArrayLike) -> Significance:
 
 
 def kruskal_wallis(*samples: ArrayLike) -> Significance:
-    """The Kruskal-Wallis test of two or more groups, corrected for ties."""
+    """The Kruskal-Wallis test of two or more groups, corrected for ties.
+
+    Args:
+        *samples: The values of each group.
+    """
     from scipy.stats import kruskal
 
     if len(samples) < 2:
@@ -71,7 +97,12 @@ def kruskal_wallis(*samples: ArrayLike) -> Significance:
 
 
 def shapiro_wilk(values: ArrayLike) -> Significance:
-    """The test of normality. Beyond 5,000 values it takes a fixed random sample, and says so."""
+    """The Shapiro-Wilk test of normality.
+
+    Args:
+        values: The values. Beyond 5,000, a fixed random sample of that size is tested, and the
+            result's `test` says so.
+    """
     from scipy.stats import shapiro
 
     x, name = np.sort(_group(values, "values")), "Shapiro-Wilk test"
@@ -85,10 +116,15 @@ def shapiro_wilk(values: ArrayLike) -> Significance:
 
 
 def spearman(a: ArrayLike, b: ArrayLike) -> Significance:
-    """Spearman's correlation as both `statistic` and `effect`, with Bonett and Wright's interval.
+    """Spearman's rank correlation. It is the result's `effect`, with Bonett and Wright's interval.
 
-    >>> round(spearman([1, 2, 3, 4, 5], [1, 3, 2, 5, 4]).statistic, 2)
-    0.8
+    Args:
+        a: One measurement of each patient.
+        b: Another measurement of the same patients.
+
+    Examples:
+        >>> round(spearman([1, 2, 3, 4, 5], [1, 3, 2, 5, 4]).statistic, 2)
+        0.8
     """
     from scipy.stats import spearmanr
 
@@ -107,7 +143,12 @@ def spearman(a: ArrayLike, b: ArrayLike) -> Significance:
 
 
 def standardised_difference(a: ArrayLike, b: ArrayLike) -> float:
-    """The difference in means over the root of the mean of the two variances."""
+    """The difference in means, divided by the root of the mean of the two variances.
+
+    Args:
+        a: The values of the first group.
+        b: The values of the second group.
+    """
     (mean_a, sd_a, n_a), (mean_b, sd_b, n_b) = _summary(_group(a, "a")), _summary(_group(b, "b"))
     difference, spread = mean_a - mean_b, math.sqrt((sd_a**2 + sd_b**2) / 2)
     if min(n_a, n_b) < 2:

@@ -14,9 +14,13 @@ from graftwise.stats.significance import Significance, from_chi_square, from_t, 
 
 @dataclass(frozen=True, eq=False)
 class Nemenyi:
-    """Each column's mean rank (1 is the highest score), and a square table of adjusted `p`.
+    """Nemenyi's comparison of every pair of models.
 
-    Two columns differ at the 5% level if their ranks are more than `critical_difference` apart.
+    Attributes:
+        test: The name of the test.
+        mean_ranks: Each model's mean rank, where 1 is the highest score.
+        critical_difference: Two models differ at the 5% level if their ranks are further apart.
+        p: A square table with the adjusted p-value of each pair.
     """
 
     test: str
@@ -26,12 +30,17 @@ class Nemenyi:
 
 
 def friedman(scores: ArrayLike) -> Significance:
-    """Friedman's test, corrected for ties: a row for each fold or centre, a column for each model.
+    """Friedman's test of whether any of two or more models differ, corrected for ties.
 
-    >>> friedman([[1, 2, 3], [1, 2, 3], [1, 2, 3]]).statistic
-    6.0
+    Folds share training rows, so this and the other rank tests overstate the evidence from
+    cross-validation. Only `corrected_t_test` allows for that.
 
-    Unlike SciPy's `friedmanchisquare`, it takes as few as two models.
+    Args:
+        scores: A table with a row for each fold or centre and a column for each model.
+
+    Examples:
+        >>> friedman([[1, 2, 3], [1, 2, 3], [1, 2, 3]]).statistic
+        6.0
     """
     ranks = _ranks(scores)
     centred, df = ranks - ranks.mean(), ranks.shape[1] - 1
@@ -42,7 +51,11 @@ def friedman(scores: ArrayLike) -> Significance:
 
 
 def nemenyi(scores: ArrayLike) -> Nemenyi:
-    """Nemenyi's test of every pair of columns, to follow `friedman` on the same table."""
+    """Nemenyi's test of every pair of models, to follow `friedman` on the same table.
+
+    Args:
+        scores: A table with a row for each fold or centre and a column for each model.
+    """
     from scipy.stats import studentized_range
 
     ranks = _ranks(scores)
@@ -53,9 +66,14 @@ def nemenyi(scores: ArrayLike) -> Nemenyi:
 
 
 def wilcoxon(a: ArrayLike, b: ArrayLike) -> Significance:
-    """The signed-rank test; `statistic` sums the ranks of the pairs in which a is higher.
+    """Wilcoxon's signed-rank test. Its `statistic` sums the ranks of the pairs that `a` wins.
 
-    It is exact under 50 pairs with no ties or zeros, else corrected for ties and continuity.
+    Equal pairs are dropped. It is exact under 50 pairs with no ties or equal pairs, and is
+    otherwise corrected for ties and continuity.
+
+    Args:
+        a: The first model's score in each resample.
+        b: The second model's score in the same resamples.
     """
     from scipy import stats
 
@@ -69,10 +87,15 @@ def wilcoxon(a: ArrayLike, b: ArrayLike) -> Significance:
 
 
 def corrected_t_test(a: ArrayLike, b: ArrayLike, test_share: float) -> Significance:
-    """Nadeau and Bengio's t-test of scores on resamples whose training rows overlap.
+    """Nadeau and Bengio's t-test, for scores from resamples whose training rows overlap.
 
-    `test_share` is the share of the rows held out each time: 1 / k for k folds, however often
-    repeated. `effect` is the mean difference.
+    The result's `effect` is the mean difference.
+
+    Args:
+        a: The first model's score in each resample.
+        b: The second model's score in the same resamples.
+        test_share: The share of the rows that is held out each time. It is 1/k for k folds, however
+            often they are repeated.
     """
     gaps, held_out = _differences(a, b), share(test_share, "test_share")
     spread = float(gaps.var(ddof=1)) if np.ptp(gaps) else 0.0

@@ -10,10 +10,7 @@ from graftwise.stats import Estimate
 
 
 class StoredEstimate(Record):
-    """An `Estimate` as results hold it: JSON has no NaN or infinity, so these become None.
-
-    A record's field of this type can be given the `Estimate` itself.
-    """
+    """A figure with its 95% interval. JSON has no NaN or infinity, so these are stored as null."""
 
     estimate: float | None
     low: float | None
@@ -22,6 +19,7 @@ class StoredEstimate(Record):
     @model_validator(mode="before")
     @classmethod
     def _from_estimate(cls, value: Any) -> Any:
+        """A field of this type can be given the `Estimate` itself."""
         if not isinstance(value, Estimate):
             return value
         return {name: finite(getattr(value, name)) for name in cls.model_fields}
@@ -84,8 +82,10 @@ class RiskByOutcome(Record):
 class AtThreshold(Record):
     """What the model does in new patients when it calls a risk of `threshold` or more positive."""
 
-    threshold: float | None  # None for a published model that has none
-    qualified: float  # the share of resamples with a threshold that met the policy
+    threshold: float | None
+    """The lowest risk that is positive. It is null for a published model that has none."""
+    qualified: float
+    """The share of resamples in which some threshold met the study's policy."""
     sensitivity: StoredEstimate
     specificity: StoredEstimate
     ppv: StoredEstimate
@@ -114,34 +114,61 @@ class Complete(Record):
 
 
 class Blanks(Record):
-    """The rows that lack a value, and so get a range. A count is None where it is hidden."""
+    """The rows that lack a value, and so get a range of risks. A hidden count is null."""
 
     rows: int | None
-    most: bool  # whether they are the greater part
-    straddling: int | None  # those whose range lies on both sides of the threshold
-    complete: Complete | None  # None if there are too few rows of either kind
+    """The number of such rows."""
+    most: bool
+    """Whether they are the majority."""
+    straddling: int | None
+    """The number whose range lies on both sides of the threshold."""
+    complete: Complete | None
+    """The figures for the other rows. It is null if there are too few rows of either kind."""
 
 
 class Performance(Record):
-    """A blank counts as typical in these figures. `blanks` is None if no row has one."""
+    """A model's figures in patients that it had not seen.
+
+    Each measure has an `estimate`, and the 95% limits `low` and `high`. Any of them is null where
+    it is undefined, or is hidden for privacy. A blank counts as a typical value in these figures.
+    """
 
     label: str
-    rows: int | None  # those it could score; None if that is all but a few patients'
+    """The model's name in the report."""
+    rows: int | None
+    """The number of rows that it could score. It is null if that is all but a few patients'."""
     auc: StoredEstimate
+    """The area under the ROC curve. Under cross-validation it is the mean of the folds' AUCs."""
     brier: StoredEstimate
-    brier_skill: StoredEstimate = NOTHING  # format 1 did not store it
-    log_loss: StoredEstimate  # risks are clipped at stats.CLIP
-    in_the_large: StoredEstimate  # the calibration intercept, with the slope fixed at 1
+    """The Brier score, which is the mean squared error of the risks."""
+    brier_skill: StoredEstimate = NOTHING
+    """The share of the Brier score that the model takes away, against giving everyone the event
+    rate. It is also called the index of prediction accuracy. Format 1 did not store it.
+    """
+    log_loss: StoredEstimate
+    """The mean negative log-likelihood, with risks held 1e-8 away from 0 and 1."""
+    in_the_large: StoredEstimate
+    """The calibration intercept with the slope fixed at 1. It is positive if risks are too low."""
     slope: StoredEstimate
+    """The calibration slope. It is below 1 if risks are too extreme."""
     ici: StoredEstimate
-    observed_expected: StoredEstimate | None = None  # in an external validation
+    """The mean distance from a risk to the smoothed calibration curve."""
+    observed_expected: StoredEstimate | None = None
+    """The observed over the expected events. Only an external validation has it."""
     at_threshold: AtThreshold
-    difference: Difference | None  # None for the delivered model
+    """Sensitivity, specificity and the like, at the model's threshold."""
+    difference: Difference | None
+    """The delivered model's figures minus this one's. It is null for the delivered model."""
     roc: Roc
+    """The ROC curve."""
     calibration: CalibrationCurve
+    """The calibration curve."""
     decision: DecisionCurve
+    """The decision curve."""
     risk_by_outcome: RiskByOutcome
+    """How the risks are spread among those with and without the event."""
     blanks: Blanks | None = None
+    """How many rows lack a value, and the figures for the rest. It is null if none does."""
 
     @property
     def signal(self) -> bool:

@@ -14,9 +14,17 @@ NAGELKERKE = 0.15  # Riley's stand-in when a model's strength is not known
 
 @dataclass(frozen=True)
 class SampleSize:
-    """The patients that each criterion asks for, the largest of them `n`, and its `events`.
+    """The number of patients that each of Riley's criteria asks for.
 
-    `r2` is the Cox-Snell R² that was assumed, and `max_r2` the most that the prevalence allows.
+    Attributes:
+        for_shrinkage: For an expected shrinkage factor of 0.9.
+        for_optimism: For an optimism of 0.05 in Nagelkerke's R².
+        for_overall_risk: For the overall risk to be known within 0.05.
+        n: The largest of the three.
+        events: The number of events expected among `n` patients.
+        events_per_parameter: That number for each candidate parameter.
+        r2: The Cox-Snell R² that was assumed.
+        max_r2: The most that the prevalence allows it to be.
     """
 
     for_shrinkage: int
@@ -37,13 +45,21 @@ def sample_size(
     r2: float | None = None,
     nagelkerke: float | None = None,
 ) -> SampleSize:
-    """Patients for shrinkage of 0.9, optimism of 0.05 in Nagelkerke's R², and overall risk ± 0.05.
+    """How many patients a risk model for a yes/no outcome needs (Riley et al., 2019).
 
-    >>> sample_size(24, 0.174, r2=0.288).n
-    662
+    Give the model's expected strength as one of `auc`, `r2` and `nagelkerke`.
 
-    `parameters` counts every candidate, kept or not. Give the expected strength of the model as one
-    of `auc`, Cox-Snell `r2` or `nagelkerke`.
+    Args:
+        parameters: The number of candidate parameters, whether they are kept or not.
+        prevalence: The share of patients with the event.
+        auc: The expected AUC. It is converted by assuming a normal score with equal variance in
+            both classes.
+        r2: The expected Cox-Snell R².
+        nagelkerke: The expected Nagelkerke's R².
+
+    Examples:
+        >>> sample_size(24, 0.174, r2=0.288).n
+        662
     """
     count, rate = single(parameters, "parameters"), share(prevalence, "prevalence")
     if count < 1 or count % 1:

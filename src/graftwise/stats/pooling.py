@@ -16,10 +16,18 @@ from graftwise.stats.significance import Significance, from_chi_square
 
 @dataclass(frozen=True)
 class RandomEffects:
-    """The `mean` over centres, and the `prediction` for a new one, whose limits need three.
+    """A random-effects summary of k centres.
 
-    `tau2` is the variance between centres, and `i2` its share, from 0 to 1, of a typical centre's
-    whole variance. `weights` sum to 1.
+    Attributes:
+        method: The method, in words.
+        mean: The mean over centres, with its interval on k - 1 degrees of freedom.
+        se: The standard error of that mean.
+        prediction: The interval for a new centre, on k - 2 degrees of freedom. It needs three
+            centres.
+        tau2: The variance between centres.
+        i2: Its share, from 0 to 1, of a typical centre's whole variance.
+        heterogeneity: Cochran's Q test.
+        weights: Each centre's share of the mean.
     """
 
     method: str
@@ -35,13 +43,19 @@ class RandomEffects:
 def random_effects(
     estimates: ArrayLike, variances: ArrayLike, method: Literal["reml", "paule-mandel"] = "reml"
 ) -> RandomEffects:
-    """Pool estimates on a scale where they are near normal, such as logit AUC or log O/E.
+    """Pool an estimate over centres by a random-effects meta-analysis.
 
-    >>> round(random_effects([0.0, 1.0, 2.0], [0.25, 0.25, 0.25]).tau2, 3)
-    0.75
+    The interval is Hartung and Knapp's, with a standard error that is never below the usual one.
+    Centres that agree by chance would otherwise give an interval of almost no width.
 
-    The interval is Hartung and Knapp's, with a standard error never below the usual one: centres
-    that agree by chance would otherwise give an interval of almost no width.
+    Args:
+        estimates: Each centre's estimate, on a near-normal scale such as logit AUC or log O/E.
+        variances: The variance of each.
+        method: How the variance between centres is estimated.
+
+    Examples:
+        >>> round(random_effects([0.0, 1.0, 2.0], [0.25, 0.25, 0.25]).tau2, 3)
+        0.75
     """
     methods = {"reml": ("REML", _reml), "paule-mandel": ("Paule-Mandel", _paule_mandel)}
     check_known("method", method, methods)

@@ -25,12 +25,22 @@ from graftwise.stats.regression_terms import (
 
 @dataclass(frozen=True)
 class Logistic:
-    """Odds ratios with Wald limits. `notes` puts whatever went wrong into sentences.
+    """A fitted logistic regression.
 
-    `separation` is "complete", "quasi-complete", "near" or None; `separating` names terms that
-    cause it. `vif_model` comes from the coefficients' covariance and `vif_ols` from the predictors'
-    correlation; both are by name, for the terms that were fitted. `covariance` is that of the
-    coefficients of `terms`.
+    Attributes:
+        method: Maximum likelihood or Firth's penalised likelihood, in words.
+        terms: Each predictor's odds ratio.
+        intercept: The intercept, as a term.
+        n: The number of rows.
+        events: The number of events.
+        deviance: Minus twice the log-likelihood.
+        separation: `"complete"`, `"quasi-complete"`, `"near"` or None.
+        separating: Terms that suffice to cause the separation.
+        vif_model: Each term's variance inflation factor from the coefficients' covariance, as in
+            R's `rms::vif`.
+        vif_ols: The same from the predictors' correlation.
+        notes: Whatever went wrong, in sentences.
+        covariance: The covariance of the terms' coefficients.
     """
 
     method: str
@@ -55,11 +65,25 @@ def logistic(
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
 ) -> Logistic:
-    """Fit by maximum likelihood, or by Firth's method under separation or if `firth` is set.
+    """Logistic regression for odds ratios, by Firth's method if the classes are separated.
 
-    >>> fit = logistic([0, 0, 0, 1, 1, 1], {"sign": [0, 0, 0, 0, 1, 1]})
-    >>> fit.method, fit.separating, round(fit.terms[0].ratio.estimate, 1)
-    ("Firth's penalised likelihood", ('sign',), 11.7)
+    Separation is decided by linear programming. It is also taken to be near if maximum likelihood
+    fails, or leaves a standard error above 20 for a typical step in a column. Sandwich variances
+    have no correction for few clusters. Under separation, or under 10 events for each term, they
+    are never less than the model's own.
+
+    Args:
+        y: The outcomes, 1 for an event and 0 otherwise.
+        predictors: A numeric frame, a mapping from name to column, or an array. Code categories as
+            indicator columns first.
+        firth: Whether to use Firth's method even without separation.
+        sample_weight: Sampling or censoring weights, one for each row.
+        groups: Each row's patient, where a patient can have several rows.
+
+    Examples:
+        >>> fit = logistic([0, 0, 0, 1, 1, 1], {"sign": [0, 0, 0, 0, 1, 1]})
+        >>> fit.method, fit.separating, round(fit.terms[0].ratio.estimate, 1)
+        ("Firth's penalised likelihood", ('sign',), 11.7)
     """
     rows = sample(y, sample_weight, groups)
     columns = predictor_matrix(predictors, rows.kept)

@@ -33,7 +33,18 @@ _REASONS: dict[Problem, str] = {
 
 @dataclass(frozen=True)
 class Term:
-    """A predictor's odds or hazard `ratio` per unit. With a `problem`, every number is NaN."""
+    """One predictor's effect in a regression. If it has a `problem`, every number is NaN.
+
+    Attributes:
+        name: The predictor's name.
+        coefficient: The logarithm of its ratio.
+        se: The standard error of that coefficient.
+        ratio: The odds ratio or hazard ratio for one unit, with Wald limits.
+        p: The p-value of Wald's test.
+        problem: Why there is no estimate. A column that is `"constant"`, or `"collinear"` with
+            those before it, is left out of the fit. `"no fit"` means no convergence. A regression
+            of hazards can also have `"separation"` or `"too few events"`.
+    """
 
     name: str
     coefficient: float = math.nan

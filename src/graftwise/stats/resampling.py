@@ -24,15 +24,26 @@ def bootstrap(
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
 ) -> Estimate:
-    """The percentile interval of `metric(y, *columns)`, which returns a number or an `Estimate`.
+    """The percentile bootstrap interval of any measure of fixed predictions.
 
-    >>> bootstrap(lambda y, risk: risk[y == 1].mean(), [0, 0, 1, 1], [0.1, 0.2, 0.5, 1.0])
-    Estimate(estimate=0.75, low=0.5, high=1.0)
+    Stratifying suits the AUC, sensitivity and specificity. Turn it off for a measure that depends
+    on the event rate, such as calibration, the Brier score or a predictive value. Samples with one
+    class or a NaN result are left out, and if they are the majority the limits are NaN.
 
-    Weights, if given, reach the metric as `sample_weight=`. With `groups`, whole patients are
-    drawn. Stratifying fixes the number of events, so turn it off for a metric that depends on the
-    event rate, such as calibration, the Brier score or a predictive value. Resamples with one
-    class or a NaN metric are left out; if they are the majority, the limits are NaN.
+    Args:
+        metric: A function that is called as `metric(y, *columns)`, and returns a number or an
+            `Estimate`.
+        y: The outcomes, 1 for an event and 0 otherwise.
+        *columns: The arrays, such as risks, that are resampled together with `y`.
+        resamples: The number of bootstrap samples.
+        seed: The seed that fixes the samples.
+        stratified: Whether every sample has the same number of patients with the event.
+        sample_weight: Weights, which reach the metric as its keyword `sample_weight`.
+        groups: Each row's patient. Whole patients are then drawn.
+
+    Examples:
+        >>> bootstrap(lambda y, risk: risk[y == 1].mean(), [0, 0, 1, 1], [0.1, 0.2, 0.5, 1.0])
+        Estimate(estimate=0.75, low=0.5, high=1.0)
     """
     rows = sample(y, sample_weight, groups)
     arrays = [rows.y, *(rows.score(c, f"column {i}") for i, c in enumerate(columns, 1))]
@@ -63,10 +74,20 @@ def bootstrap_auc(
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
 ) -> Estimate:
-    """What `bootstrap(auc, y, risk)` gives, but sorting only once.
+    """The bootstrap interval of an AUC. It equals `bootstrap(auc, y, risk)`, and is much quicker.
 
-    >>> bootstrap_auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
-    Estimate(estimate=0.75, low=0.0, high=1.0)
+    Args:
+        y: The outcomes, 1 for an event and 0 otherwise.
+        risk: Risks, or any score in which a higher value means a likelier event.
+        resamples: The number of bootstrap samples.
+        seed: The seed that fixes the samples.
+        stratified: Whether every sample has the same number of patients with the event.
+        sample_weight: Sampling or censoring weights, one for each row.
+        groups: Each row's patient. Whole patients are then drawn.
+
+    Examples:
+        >>> bootstrap_auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+        Estimate(estimate=0.75, low=0.0, high=1.0)
     """
     rows = sample(y, sample_weight, groups)
     order, draws = _plan(rows, resamples, seed, stratified)

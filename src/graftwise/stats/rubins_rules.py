@@ -20,14 +20,21 @@ from graftwise.stats.significance import Significance, from_chi_square, from_t, 
 
 
 def rubin(estimates: ArrayLike, variances: ArrayLike, df: float = math.inf) -> Significance:
-    """Pool a coefficient: `effect` is its estimate and interval, and `p` tests it against 0.
+    """Pool one coefficient from several imputed tables by Rubin's rules.
 
-    `df` is what the analysis would have with no blanks. The degrees of freedom of the result are
-    Barnard and Rubin's (1999), which never exceed it.
+    Args:
+        estimates: The coefficient in each table.
+        variances: Its variance in each table.
+        df: The degrees of freedom that the analysis would have with no blanks.
 
-    >>> pooled = rubin([0.9, 1.0, 1.1], [0.04, 0.04, 0.04])
-    >>> pooled.effect.estimate, round(pooled.df)
-    (1.0, 32)
+    Returns:
+        A test against 0, whose `effect` is the pooled estimate with its interval. Its degrees of
+        freedom are Barnard and Rubin's (1999), which never exceed `df`.
+
+    Examples:
+        >>> pooled = rubin([0.9, 1.0, 1.1], [0.04, 0.04, 0.04])
+        >>> pooled.effect.estimate, round(pooled.df)
+        (1.0, 32)
     """
     return from_t("Rubin's rules", *_pooled(estimates, variances, df))
 

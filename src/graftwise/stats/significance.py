@@ -14,9 +14,14 @@ from graftwise.stats.intervals import UNDEFINED, Estimate, student
 
 @dataclass(frozen=True)
 class Significance:
-    """The `test` by name, and its two-sided `p`, which is NaN if the data cannot give one.
+    """The result of a hypothesis test. Whatever the test lacks or the data cannot give is NaN.
 
-    `df` and `effect` are NaN for a test that has none.
+    Attributes:
+        test: The name of the test that was used.
+        statistic: Its statistic.
+        p: The two-sided p-value.
+        df: The degrees of freedom.
+        effect: The size of the effect, with its interval.
     """
 
     test: str
@@ -46,10 +51,14 @@ def from_t(test: str, difference: float, variance: float, df: float) -> Signific
 
 
 def bonferroni(p: ArrayLike) -> Floats:
-    """Each p-value times their number, at most 1. A NaN stays NaN, and counts as a test.
+    """Bonferroni's correction: each p-value times their number, and at most 1.
 
-    >>> bonferroni([0.01, 0.6]).tolist()
-    [0.02, 1.0]
+    Args:
+        p: The p-values. A NaN stays NaN, and counts as a test.
+
+    Examples:
+        >>> bonferroni([0.01, 0.6]).tolist()
+        [0.02, 1.0]
     """
     values = numbers(p, "p", allow_nan=True)
     refuse((values < 0) | (values > 1), values, "p", "Give p-values from 0 to 1.")

@@ -1,4 +1,4 @@
-"""Censored follow-up: curves, censoring weights and net benefit at a horizon.
+"""Curves of a censored follow-up: survival, cumulative incidence and the follow-up itself.
 
 `status` is 0 for censored, 1 for the event, and 2 or more for competing events. Where an event and
 a censoring share a time, the event comes first. Times that differ only by rounding error are equal.
@@ -12,29 +12,32 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graftwise._types import Floats, Ints
-from graftwise.errors import InputError, check_known
+from graftwise.errors import check_known
 from graftwise.stats._checks import (
     follow_up,
-    group_codes,
     numbers,
     one_cause,
-    probabilities,
     share,
-    single,
+    to_horizon,
 )
 from graftwise.stats._life_table import LifeTable
-from graftwise.stats.censoring import Censoring, Covariates
-from graftwise.stats.decision import NetBenefit
-from graftwise.stats.influence import Linearised, log, mean
-from graftwise.stats.intervals import Estimate, Z, log_wald, wald
-from graftwise.stats.odds import CLIP
-from graftwise.stats.regression_terms import Predictors, named_columns
-from graftwise.stats.ties import tied, tolerance
+from graftwise.stats.censoring import Censoring
+from graftwise.stats.influence import mean
+from graftwise.stats.intervals import Estimate, Z, wald
+from graftwise.stats.ties import tolerance
 
 
 @dataclass(frozen=True, eq=False)
 class CurvePoints:
-    """A curve's value, 95% limits and standard error at each `time`."""
+    """A curve, read at some times.
+
+    Attributes:
+        time: The times.
+        estimate: The curve's value at each.
+        low: Its lower limit. Limits are NaN once survival reaches 0 or incidence reaches 1.
+        high: Its upper limit.
+        se: Its standard error.
+    """
 
     time: Floats
     estimate: Floats
@@ -45,10 +48,14 @@ class CurvePoints:
 
 @dataclass(frozen=True, eq=False)
 class Curve(CurvePoints):
-    """A step function with a point at each distinct time, and the value `start` before the first.
+    """A step function, which has the arrays of `CurvePoints` at each distinct time.
 
-    `at_risk` counts those followed to that time or beyond. `complete` says that all of the last
-    patients had an event, so that the curve is known for ever after.
+    Attributes:
+        at_risk: The number who were followed to each time or beyond.
+        events: The number of events at each time.
+        start: The value before the first time.
+        complete: Whether all of the last patients had an event, so that the curve is known for ever
+            after.
     """
 
     at_risk: Ints
@@ -57,7 +64,11 @@ class Curve(CurvePoints):
     complete: bool
 
     def at(self, times: ArrayLike) -> CurvePoints:
-        """The curve at `times`, counting events on the day. NaN beyond the end of follow-up."""
+        """Read the curve, counting events on the day.
+
+        Args:
+            times: Any times. The curve is NaN beyond the end of follow-up, unless it is complete.
+        """
         when, gap = numbers(times, "times").copy(), tolerance(self.time)
         step = np.searchsorted(self.time, when + gap, side="right")
         known = (when - gap <= self.time[-1]) | self.complete
@@ -69,19 +80,31 @@ class Curve(CurvePoints):
         return CurvePoints(when, estimate, low, high, read(self.se, 0))
 
     def at_risk_at(self, times: ArrayLike) -> Ints:
-        """How many were followed to each of `times` or beyond."""
+        """The number who were followed to each time or beyond.
+
+        Args:
+            times: Any times.
+        """
         when = numbers(times, "times") - tolerance(self.time)
         return np.append(self.at_risk, 0)[np.searchsorted(self.time, when)]
 
 
 @dataclass(frozen=True, eq=False)
 class KaplanMeier(Curve):
-    """A survival curve. The `median` and its limits are NaN where they are not reached."""
+    """A `Curve` of survival.
+
+    Attributes:
+        median: The median time. It and its limits are NaN where they are not reached.
+    """
 
     median: Estimate
 
     def quantile(self, part: float) -> Estimate:
-        """The time by which this share have had the event. NaN where it is not reached."""
+        """The time by which a share of the patients have had the event, or NaN if they never have.
+
+        Args:
+            part: That share, such as 0.25.
+        """
         level = 1 - share(part, "part")
         return Estimate(*(_fall(self.time, v, level) for v in (self.estimate, self.low, self.high)))
 
@@ -89,11 +112,17 @@ class KaplanMeier(Curve):
 def kaplan_meier(
     time: ArrayLike, event: ArrayLike, *, interval: Literal["log-log", "log"] = "log-log"
 ) -> KaplanMeier:
-    """The share still free of the event, with Greenwood's standard error.
+    """The Kaplan-Meier curve of the share still free of the event, with Greenwood's error.
 
-    >>> curve = kaplan_meier([1, 2, 3, 4], [1, 1, 1, 1])
-    >>> curve.at([0, 1]).estimate.tolist(), curve.median.estimate
-    ([1.0, 0.75], 2.5)
+    Args:
+        time: Each row's length of follow-up.
+        event: 1 where follow-up ended in the event, and 0 where it was censored.
+        interval: The scale of the limits. R's default is `"log"`.
+
+    Examples:
+        >>> curve = kaplan_meier([1, 2, 3, 4], [1, 1, 1, 1])
+        >>> curve.at([0, 1]).estimate.tolist(), curve.median.estimate
+        ([1.0, 0.75], 2.5)
     """
     check_known("interval", interval, ("log-log", "log"))
     table = LifeTable(*follow_up(time, event, competing=False))
@@ -113,20 +142,31 @@ def reverse_kaplan_meier(time: ArrayLike, status: ArrayLike) -> KaplanMeier:
     Its `median` is the median follow-up (Schemper and Smith, 1996). The plain median of the times
     is shorter, and the more so the sicker the patients are.
 
-    >>> reverse_kaplan_meier([1, 2, 3, 8, 9], [1, 1, 2, 0, 0]).median.estimate
-    8.5
+    Args:
+        time: Each row's length of follow-up.
+        status: 0 for censored, 1 for the event, and 2 or more for a competing event.
+
+    Examples:
+        >>> reverse_kaplan_meier([1, 2, 3, 8, 9], [1, 1, 2, 0, 0]).median.estimate
+        8.5
     """
     times, ended = follow_up(time, status)
     return kaplan_meier(times, ended == 0)
 
 
 def restricted_mean(time: ArrayLike, event: ArrayLike, horizon: float) -> Estimate:
-    """The mean time free of the event up to `horizon`: the area under the Kaplan-Meier curve.
+    """The mean time free of the event up to a horizon: the area under the Kaplan-Meier curve.
 
-    >>> restricted_mean([1, 3, 9, 9], [1, 1, 0, 0], horizon=5).estimate
-    3.5
+    Args:
+        time: Each row's length of follow-up.
+        event: 1 where follow-up ended in the event, and 0 where it was censored.
+        horizon: The time up to which the area is taken.
+
+    Examples:
+        >>> restricted_mean([1, 3, 9, 9], [1, 1, 0, 0], horizon=5).estimate
+        3.5
     """
-    times, ended, end = _to_horizon(*follow_up(time, event, competing=False), horizon)
+    times, ended, end = to_horizon(*follow_up(time, event, competing=False), horizon)
     table = LifeTable(times, ended)
     strips = table.survival * np.diff(np.minimum(table.time, end), append=end)
     remaining = np.cumsum(strips[::-1])[::-1]
@@ -134,10 +174,18 @@ def restricted_mean(time: ArrayLike, event: ArrayLike, horizon: float) -> Estima
 
 
 def cumulative_incidence(time: ArrayLike, status: ArrayLike, cause: int = 1) -> Curve:
-    """The share who have had `cause`, other events competing (Aalen-Johansen, log-log limits).
+    """The Aalen-Johansen curve of the share who have had an event, with other events competing.
 
-    >>> cumulative_incidence([1, 2, 3, 4], [2, 1, 0, 1]).at([2, 4]).estimate.tolist()
-    [0.25, 0.75]
+    Its variance is by the delta method, and its limits are on the log-log scale.
+
+    Args:
+        time: Each row's length of follow-up.
+        status: 0 for censored, 1 for the event, and 2 or more for a competing event.
+        cause: The status of the event of interest. Any other event competes with it.
+
+    Examples:
+        >>> cumulative_incidence([1, 2, 3, 4], [2, 1, 0, 1]).at([2, 4]).estimate.tolist()
+        [0.25, 0.75]
     """
     table = LifeTable(*one_cause(time, status, cause))
     se = np.sqrt(table.incidence_variance())
@@ -146,39 +194,6 @@ def cumulative_incidence(time: ArrayLike, status: ArrayLike, cause: int = 1) -> 
     return Curve(
         table.time, table.incidence, low, high, se, table.at_risk, table.events, 0.0, complete
     )
-
-
-def censoring_weights(
-    time: ArrayLike,
-    status: ArrayLike,
-    horizon: float,
-    learn_from: ArrayLike | None = None,
-    *,
-    predictors: Predictors | None = None,
-    groups: ArrayLike | None = None,
-) -> Floats:
-    """Weights that let the rows with a known outcome at `horizon` stand for those censored earlier.
-
-    >>> censoring_weights([1, 2, 3, 9], [1, 0, 1, 0], horizon=5).round(2).tolist()
-    [1.0, 0.0, 1.5, 1.5]
-
-    The outcome to go with them is `(status == 1) & (time <= horizon)`. The chance of remaining
-    uncensored is estimated on the rows at the positions `learn_from`, and is held at its last
-    positive value if it reaches 0 there. With `predictors`, which are numbers, it depends on those
-    of them that the evidence supports. `groups` names each row's patient.
-    """
-    times, ended, end = _to_horizon(time, status, horizon)
-    rows = np.arange(len(times)) if learn_from is None else _positions(learn_from, len(times))
-    codes = group_codes(groups, np.ones(len(times), dtype=bool))
-    censoring = Censoring(times, ended, rows, codes)
-    if predictors is not None:
-        named = {str(name): values for name, values in named_columns(predictors)}
-        values = np.array([numbers(v, n, len(times), allow_nan=True) for n, v in named.items()])
-        covariates = Covariates(
-            tuple(named), values.reshape(-1, len(times)).T, np.zeros(len(named), bool)
-        )
-        censoring = censoring.given(covariates)
-    return censoring.weights(end)
 
 
 def weighted_incidence(
@@ -194,60 +209,6 @@ def weighted_incidence(
     value = np.array([1 - own.value if survival else own.value for own in found]).clip(0, 1)
     se = np.sqrt([own.variance(censoring.patients) for own in found])
     return CurvePoints(times, value, *_limits(value, se, "log-log"), se)
-
-
-def net_benefit_at_horizon(
-    time: ArrayLike,
-    status: ArrayLike,
-    risk: ArrayLike,
-    horizon: float,
-    thresholds: ArrayLike,
-    *,
-    groups: ArrayLike | None = None,
-) -> NetBenefit:
-    """Net benefit, from the cumulative incidence at `horizon` among those with `risk >= threshold`.
-
-    >>> net_benefit_at_horizon([1, 2, 9], [1, 0, 0], [0.9, 0.1, 0.2], 5, [0.5]).model.round(2)
-    array([0.33])
-
-    If follow-up of those rows ends before the horizon, their last incidence is used.
-    """
-    times, ended, end = _to_horizon(time, status, horizon)
-    n = len(times)
-    p, cuts = probabilities(risk, "risk", n), probabilities(thresholds, "thresholds").copy()
-    codes = group_codes(groups, np.ones(n, dtype=bool))
-    everyone = LifeTable(times, ended).incidence_at(end).value
-    odds = cuts / np.maximum(1 - cuts, CLIP)
-    table = np.zeros((3, len(cuts)))
-    for column, cut in enumerate(cuts):
-        if not (positive := p >= cut).any():
-            continue
-        part, scale = positive.mean(), 1 + odds[column]
-        incidence = LifeTable(times[positive], ended[positive]).incidence_at(end)
-        gain = incidence.value - (1 - incidence.value) * odds[column]
-        influence = gain * (positive - part) / n
-        influence[positive] += part * scale * incidence.influence
-        benefit = wald(part * gain, Linearised(part * gain, influence).variance(codes), most=1)
-        table[:, column] = benefit.estimate, benefit.low, benefit.high
-    return NetBenefit(cuts, table[0], table[1], table[2], everyone - (1 - everyone) * odds)
-
-
-def observed_expected_at_horizon(
-    time: ArrayLike,
-    status: ArrayLike,
-    risk: ArrayLike,
-    horizon: float,
-    *,
-    groups: ArrayLike | None = None,
-) -> Estimate:
-    """The cumulative incidence at `horizon` over the mean risk of all rows, censored or not."""
-    times, ended, end = _to_horizon(time, status, horizon)
-    n = len(times)
-    observed = LifeTable(times, ended).incidence_at(end)
-    expected = mean(probabilities(risk, "risk", n), np.ones(n))
-    ratio = observed.value / expected.value if expected.value else math.nan
-    codes = group_codes(groups, np.ones(n, dtype=bool))
-    return log_wald(ratio, (log(observed) - log(expected)).variance(codes))
 
 
 def _limits(value: Floats, se: Floats, interval: str) -> tuple[Floats, Floats]:
@@ -271,31 +232,3 @@ def _fall(time: Floats, survival: Floats, level: float) -> float:
     if not reached.any():
         return math.nan
     return float(time[reached.argmax()] + time[passed.argmax() if passed.any() else -1]) / 2
-
-
-def _to_horizon(time: ArrayLike, status: ArrayLike, horizon: float) -> tuple[Floats, Floats, float]:
-    (times, ended), end = follow_up(time, status), single(horizon, "horizon")
-    if end <= 0:
-        raise InputError(f"horizon is {end:g}.", "Give a time above 0.")
-    times = tied(times, end)
-    if end > (last := times.max()) and (ended[times == last] == 0).any():
-        raise InputError(
-            f"Nobody was followed to the horizon of {end:g}: the longest follow-up is {last:g}.",
-            "Choose an earlier horizon, in the same unit as the times.",
-        )
-    return times, ended, end
-
-
-def _positions(learn_from: ArrayLike, rows: int) -> Ints:
-    positions = np.asarray(learn_from)
-    if (
-        positions.ndim != 1
-        or not positions.size
-        or positions.dtype.kind not in "iu"
-        or not 0 <= positions.min() <= positions.max() < rows
-    ):
-        raise InputError(
-            f"learn_from must list positions from 0 to {rows - 1}.",
-            "Give at least one whole number; turn a mask into positions with numpy.flatnonzero.",
-        )
-    return positions

@@ -14,6 +14,7 @@ from graftwise._types import Floats, Ints
 from graftwise.outcomes.target import FollowUp
 from graftwise.privacy import Disclosure, pool_neighbours
 from graftwise.stats import influence, roc_curve
+from graftwise.stats.at_horizon import net_benefit_at_horizon
 from graftwise.stats.calibration import ici_and_curve
 from graftwise.stats.intervals import Z, wald
 from graftwise.stats.performance import (
@@ -24,7 +25,6 @@ from graftwise.stats.performance import (
     Roc,
     StoredEstimate,
 )
-from graftwise.stats.survival import net_benefit_at_horizon
 from graftwise.validation.intervals import HeldOutRisks
 
 BOOTSTRAPS = 100  # for standard errors only, which need far fewer than percentiles do

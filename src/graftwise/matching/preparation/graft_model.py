@@ -16,8 +16,8 @@ from graftwise.matching.evidence.additive import FLAT, Additive
 from graftwise.matching.evidence.interaction import LogOdds, score_terms, slope, trust_in
 from graftwise.matching.history.records import History
 from graftwise.matching.policies.rule import GraftModels, Outlooks
+from graftwise.stats.at_horizon import censoring_weights
 from graftwise.stats.newton import LogisticLikelihood, maximise
-from graftwise.stats.survival import censoring_weights
 
 HORIZON = 90.0  # days, as in Briceño et al. (2014)
 FEWEST = 10  # lost grafts in all, for there to be a model

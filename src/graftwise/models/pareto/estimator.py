@@ -39,28 +39,36 @@ class Member(NamedTuple):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class ParetoNetwork(DesignMatrixModel):
-    """Sigmoid networks evolved for both cross-entropy and minimum sensitivity.
+    """Small sigmoid networks, evolved for both cross-entropy and minimum sensitivity.
 
-        model = ParetoNetwork().fit(frame, graft_lost)
-        model.predict_proba(new)[:, 1]               # the risk of loss, by the CCR end
-        model.loss_model_.predict_proba(new)[:, 1]   # the MS end: an index, not a risk
-        print(model.survival_model_.formula())
+    It is the method of Briceño et al. (2014), which keeps both ends of the resulting Pareto front.
+    The survival end gives a risk, and is the one that predicts. The loss end gives an index that is
+    not a risk, and calls the event above 0.5. Both rise with the chance of the event.
 
-    Parameters
-    ----------
-    population, generations : of the evolution.
-    effort : "paper" drops the weight decay, the pilot and the recalibration, and overfits.
-    preparation, required, random_state : as in `RiskModel`.
+    Args:
+        population: The number of networks, from 4 to 2,000.
+        generations: The number of generations, up to 100,000.
+        effort: With `"paper"`, there is no weight decay, pilot network or recalibration. The
+            networks then often overfit.
+        preparation: How columns are screened and blanks are filled, with the keys of a study file's
+            `[prepare]` table.
+        required: Columns that screening must keep.
+        random_state: The seed. The order of the rows and of the columns makes no difference.
 
-    Attributes
-    ----------
-    front_ : the first front's `Member`s, from the CCR end to the MS end.
-    survival_model_, loss_model_ : the two ends, a fitted `ParetoNetwork` and `LossNetwork`.
-        Both rise with the chance of the event.
-    hidden_weights_, hidden_bias_, output_weights_, output_bias_ : as in `Network`, on the
-        matrix of `design_`.
-    decay_, shrinkage_ : the chosen weight decay (None under "paper"), and the calibration slope
-        by which the CCR end was multiplied.
+    Attributes:
+        survival_model_: The survival end, as a fitted model.
+        loss_model_: The loss end, as a fitted model whose `predict_proba` gives the index.
+        front_: The networks of the front with their training figures, from one end to the other.
+        decay_: The weight decay that was chosen, or None at the paper's effort.
+        shrinkage_: The calibration slope by which the survival end's log-odds were multiplied.
+
+    Examples:
+        ```python
+        model = ParetoNetwork().fit(pairs, graft_lost)
+        risk = model.predict_proba(new_pairs)[:, 1]
+        index = model.loss_model_.predict_proba(new_pairs)[:, 1]
+        print(model.formula())
+        ```
     """
 
     hidden_weights_: Floats = field(init=False)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from graftwise._types import Bools, Floats
-from graftwise.errors import InputError, TooRare
+from graftwise.errors import TooRare
 from graftwise.models.base import Training
 from graftwise.models.calibration import intercept_for, shrinkage_factor
 from graftwise.models.linear import LinearModel, LogisticEquation
@@ -29,41 +29,48 @@ from graftwise.stats.newton import LogisticLikelihood
 
 @dataclass(repr=False, eq=False)
 class StableLogistic(LinearModel):
-    """Ridge logistic regression on the features that backward elimination keeps in most splits.
+    """Logistic regression on the features that backward elimination keeps in split after split.
 
-        model = StableLogistic().fit(frame, y)
-        model.selected_                    # such as ["albumin", "d_dimer", "graft = left lobe"]
-        model.predict_proba(frame)[:, 1]
+    It is the method of Wakiya et al. (2025). Features that were picked for looking strong look
+    stronger than they are, so the coefficients are then shrunk. If nothing is stable, everyone's
+    risk is the prevalence.
 
-    Features that were picked for looking strong look stronger than they are. So the coefficients
-    are shrunk by the calibration slope that the selection and the fit have on patients left out.
-    If nothing is stable, `selected_` is empty and everyone's risk is the prevalence.
+    Args:
+        splits: The number of stratified splits of the patients, up to 10,000.
+        test_share: The share of the patients that each split sets aside, from 0.05 to 0.5.
+        folds: The number of folds of the rest, from 2 to 20. Their mean AUC picks the best step.
+        C: The inverse strength of the L2 penalty, as in scikit-learn.
+        min_occurrence: The share of the splits that must keep a feature.
+        min_weight: The least absolute mean coefficient per standard deviation, in those splits.
+            Lower it to admit weaker features in a large cohort.
+        min_prevalence: Rarer factors are screened out first, and 0 keeps them all. A stricter value
+            in `preparation` comes before it.
+        directions: For each column named, `"up"` or `"down"`. A column whose coefficient has the
+            other sign is left out, even if it is required.
+        shrink: Whether to shrink the coefficients. The paper does not.
+        effort: With `"paper"`, the short cuts for tables of over 3,000 rows or 100 features are
+            turned off.
+        required: Columns that are never screened out or eliminated.
+        preparation: How columns are screened and blanks are filled, with the keys of a study file's
+            `[prepare]` table.
+        random_state: The seed. The order of the rows and of the columns makes no difference.
 
-    Parameters
-    ----------
-    splits : how many stratified splits of the patients are drawn.
-    test_share : the share of patients that each split sets aside.
-    folds : the folds of a split's training part, whose mean AUC picks the best step.
-    C : the inverse strength of the L2 penalty, as in scikit-learn.
-    min_occurrence : the share of splits that must keep a feature.
-    min_weight : the least absolute mean coefficient per standard deviation, in those splits.
-    min_prevalence : rarer factors are screened out first; 0 keeps them all.
-    directions : for a variable, "up" or "down". It is left out if fitted the other way.
-    shrink : False keeps the coefficients as they were fitted, as the paper does.
-    required : columns that are never screened out or dropped.
-    preparation : how to screen and fill. The stricter of the two `min_prevalence` applies.
-    effort : "paper" turns off the short cuts for tables over 3,000 rows or 100 features.
-    random_state : the seed.
+    Attributes:
+        selected_: The names of the features in the equation, such as "graft = left lobe".
+        selection_: Each split's path of elimination. `selection_.tally()` gives the occurrence and
+            the mean weight of each of `selection_.names`.
+        candidates_: Which of `design_.features` took part in the selection.
+        coefficients_: The coefficients that predict, per standard deviation of each of
+            `design_.features`.
+        unshrunk_: The `intercept` and `coefficients` as the paper would give them.
+        standard_errors_: The errors of those coefficients, which take the selection as given.
+        shrinkage_: The factor by which they were shrunk.
 
-    Attributes
-    ----------
-    selected_ : the names of the features in the equation.
-    selection_ : each split's elimination path; `selection_.tally()` gives occurrence and weight.
-    candidates_ : which of `design_.features` took part, and so are in `selection_.names`.
-    coefficients_ : per standard deviation, for each of `design_.features`.
-    unshrunk_, standard_errors_ : the paper's `intercept` and `coefficients`, and the errors of
-        those coefficients, which take the selection as given.
-    shrinkage_ : the factor that turns them into `coefficients_`.
+    Examples:
+        ```python
+        model = StableLogistic(min_weight=0.3).fit(frame, bled)
+        print(model.selected_, model.shrinkage_)
+        ```
     """
 
     splits: int = 100
@@ -138,8 +145,6 @@ class StableLogistic(LinearModel):
 
     def _signs(self, data: Training) -> Floats:
         """For each feature, 1 if it may only raise the risk, -1 if only lower it, and else 0."""
-        if not isinstance(self.directions, Mapping | None):
-            raise InputError("directions must be a table, with an entry for each column.")
         given = checked_directions(self.directions, data)
         features = ((data.variables[f.variable].name, f.kind) for f in self.design_.features)
         return np.array([given.get(name, 0) * (kind != "blank") for name, kind in features], float)

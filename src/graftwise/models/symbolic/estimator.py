@@ -13,8 +13,8 @@ from graftwise.errors import InputError
 from graftwise.models.base import Training
 from graftwise.models.cards import CardModel
 from graftwise.models.options import (
+    by_column,
     check_choice,
-    check_column,
     check_whole,
     checked_cuts,
     checked_directions,
@@ -37,36 +37,54 @@ MOST_POPULATION, MOST_GENERATIONS, MOST_ROUNDS = 200_000, 10_000, 200
 class SymbolicScore(CardModel):
     """A risk equation that adds up yes/no rules, found by genetic programming.
 
-    >>> import numpy as np, pandas as pd
-    >>> rng = np.random.default_rng(0)
-    >>> frame = pd.DataFrame({"age": rng.integers(20, 90, 400), "sex": rng.choice(["F", "M"], 400)})
-    >>> died = rng.random(400) < np.where(frame.age >= 65, 0.6, 0.1)
-    >>> model = SymbolicScore(cut_points={"age": [50, 65]}, population=100).fit(frame, died)
-    >>> model.short_.terms[0][:2]
-    ('age', '≥ 65')
+    The search gives a full equation, which is then shortened to its strongest few rules. It is
+    fitted and used as `PointScore` is, and treats blanks and unseen levels in the same way.
 
-    Parameters
-    ----------
-    effort : "default", or "paper" for a population of 20,000 and 100 generations.
-    equation : which one predicts, "full" or "short".
-    max_terms : the most rules in the short equation.
-    cut_points : for a number, where to cut it.
-    reference_ranges : for a number without cut-points, its (low, high) limits; either may be None.
-    directions : for a variable, "up" if points must never fall as it rises, or "down".
-    preparation : its screening and `scored_blanks` apply, as for a card.
-    required : columns that screening must keep.
-    population, generations : the size of the search, in place of the effort's.
-    parsimony : the log-loss that each node must save. By default it falls as the cohort grows.
-    subtree_rate, hoist_rate, point_rate : chances of mutation, 0 to 0.1. Tuned unless given.
-    tuning_rounds : of Bayesian optimisation. With 0, a rate that is not given is 0.05.
-    random_state : the seed.
+    Args:
+        effort: By default a population of 2,000 breeds for up to 50 generations, on at most 8,000
+            rows. With `"paper"` it is 20,000 for up to 100, on every row.
+        equation: Which equation predicts: `"full"` or `"short"`. The short one can be added up at a
+            bedside, and is a little less accurate.
+        max_terms: The most rules in the short equation, up to 128.
+        cut_points: For each number named, where to cut it, as in `{"red_cells": [4, 12]}`.
+        reference_ranges: For each number named, the low and high limits at which to cut it if it
+            has no cut-points. Either limit may be None.
+        directions: For each column named, `"up"` if its points must never fall as it rises, or
+            `"down"` for the reverse. It applies to numbers, yes/no columns and ordered categories.
+        population: The number of trees, up to 200,000, in place of the effort's.
+        generations: The most generations, up to 10,000, in place of the effort's.
+        parsimony: The mean log-loss that each node must save. By default it is 0.0012 over the
+            fourth root of the number of patients.
+        subtree_rate: The chance of subtree mutation, from 0 to 0.1. It is tuned unless given.
+        hoist_rate: The chance of hoist mutation, likewise.
+        point_rate: The chance of point mutation, likewise.
+        tuning_rounds: The rounds of Bayesian optimisation of those rates, up to 200. With 0, a rate
+            that is not given is 0.05.
+        required: Columns that screening must keep. The search need not use them.
+        preparation: How columns are screened, with the keys of a study file's `[prepare]` table.
+            `{"scored_blanks": ["crp"]}` lets that column's blanks earn points. A card fills in no
+            blank.
+        random_state: The seed. The order of the rows and of the columns makes no difference.
 
-    Attributes
-    ----------
-    full_, short_ : the `Equation` as evolved, and after sequential reduction; print them.
-    card_ : the one that predicts, as a `Card`.
-    search_ : the search's size, the tuned rates, and the AUC at each step of the reduction.
-    cut_sources_ : for each variable, "given", "reference", "quantiles" or "levels".
+    Attributes:
+        full_: The equation as it evolved. Print it to read it. Its `terms` have the strongest
+            first.
+        short_: The shortened equation.
+        card_: The equation that predicts, as a card of ranges and points.
+        search_: The size of the search, the tuned rates, and the AUC at each step of the
+            shortening.
+        cut_sources_: Where each variable's cuts came from: "given", "reference", "quantiles" or
+            "levels".
+
+    Examples:
+        >>> import numpy as np, pandas as pd
+        >>> rng = np.random.default_rng(0)
+        >>> frame = pd.DataFrame({"age": rng.integers(20, 90, 400)})
+        >>> frame["sex"] = rng.choice(["F", "M"], 400)
+        >>> died = rng.random(400) < np.where(frame.age >= 65, 0.6, 0.1)
+        >>> model = SymbolicScore(cut_points={"age": [50, 65]}, population=100).fit(frame, died)
+        >>> model.short_.terms[0][:2]
+        ('age', '≥ 65')
     """
 
     stepped = True
@@ -88,9 +106,6 @@ class SymbolicScore(CardModel):
 
     def _fit(self, data: Training, rng: np.random.Generator) -> Floats:
         check_choice("equation", self.equation, ("full", "short"))
-        for option in ("cut_points", "reference_ranges", "directions"):
-            if not isinstance(getattr(self, option), Mapping | None):
-                raise InputError(f"{option} must be a table, with an entry for each column.")
         plan = self._plan(data)
         cuts = checked_cuts(self.cut_points, data)
         directions = checked_directions(self.directions, data)
@@ -125,15 +140,15 @@ class SymbolicScore(CardModel):
         )
 
     def _references(self, data: Training) -> Mapping[str, Sequence[float | None]]:
-        for name, limits in (self.reference_ranges or {}).items():
-            check_column("reference_ranges", name, data)
+        ranges = by_column("reference_ranges", self.reference_ranges, data)
+        for name, limits in ranges.items():
             if not _is_range(limits):
                 raise InputError(
                     f'The reference range of "{name}" is {limits!r}.',
                     "Give its low and high limits in that order, such as [0.7, 1.2].",
                     column=name,
                 )
-        return self.reference_ranges or {}
+        return ranges
 
 
 def _is_range(limits: Any) -> bool:
