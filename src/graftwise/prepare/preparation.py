@@ -14,15 +14,60 @@ from graftwise.prepare.variables import Variable
 
 
 class Preparation(Record):
-    """The `[prepare]` table. But for `max_row_missing`, all is learned from each training set."""
+    """How predictors are screened, and how their blanks are treated.
 
-    max_row_missing: float | None = Field(None, ge=0, lt=1)  # share of a row's predictors
-    max_missing: float | None = Field(None, ge=0, lt=1)  # share of a column's rows
-    min_prevalence: float | None = Field(None, gt=0, lt=0.5)  # share off the commonest value
+    All but `max_row_missing` is learned again from each training set. In Python, an estimator takes
+    the same keys as a dictionary, in its keyword `preparation`.
+
+    ```toml
+    [prepare]
+    max_missing = 0.5
+    impute = "chained"
+    ```
+    """
+
+    max_row_missing: float | None = Field(None, ge=0, lt=1)
+    """A row that lacks more than this share of its predictors is left out, once, before any split.
+    Columns that are too often blank for `max_missing` do not count against it.
+    """
+    max_missing: float | None = Field(None, ge=0, lt=1)
+    """A column that is blank in more than this share of the training rows is screened out, unless
+    it is `required`.
+    """
+    min_prevalence: float | None = Field(None, gt=0, lt=0.5)
+    """A column is screened out if less than this share of its known values differ from the
+    commonest, unless it is `required`. Outside a card, the flag of any level this rare in an
+    unordered category goes too.
+    """
     impute: Literal["median", "shapiro", "chained", "neighbours"] = "median"
+    """What fills a blank when a model other than a card gives a risk. A card never imputes.
+
+    | Method | A blank number takes | A blank category takes |
+    | --- | --- | --- |
+    | `"median"` | The median | Each level's share, or the median level if ordered |
+    | `"shapiro"` | The mean if Shapiro-Wilk's p ≥ 0.05, or else the median | The commonest level |
+    | `"chained"` | Its expected value, given the other values | Each level's expected share |
+    | `"neighbours"` | The mean of 10 similar training patients | Their share of each level |
+
+    With `"median"`, a delivered model still gives a range of risks for a blank. With any other
+    method it gives one risk, and says what it filled in, provided that at least 20 training
+    patients, and 2%, lacked that value. A model that uses `"neighbours"` holds patients' values, so
+    it can be compared but not saved.
+    """
     imputations: int = Field(1, ge=1, le=50)
-    stable: tuple[str, ...] = ()  # "shapiro" fills them with the mean, as height and weight
-    scored_blanks: bool | tuple[str, ...] = False  # columns whose being blank may be learned from
+    """With `"chained"` or `"neighbours"`: the number of ways in which a patient's blanks are
+    filled. The risks are averaged.
+    """
+    stable: tuple[str, ...] = ()
+    """Columns that hardly change over time, whose blanks `"shapiro"` always fills with the mean.
+    Height and weight are recognised without being listed.
+    """
+    scored_blanks: bool | tuple[str, ...] = False
+    """The columns whose being blank may be learned from, or `true` for all. A column's own `blank`
+    overrules this. A blank is scored only if at least 20 training patients, and 2%, lacked the
+    value. A card then gives it points. Under `"median"`, other models get a flag for it; under
+    `"shapiro"`, only a `stable` column that 5 patients lack gets one.
+    """
 
     @property
     def named_blanks(self) -> tuple[str, ...]:

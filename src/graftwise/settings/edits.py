@@ -12,22 +12,45 @@ ACTIONS = ("drop", "add", "change", "groups")
 
 
 class CardEdit(Record):
-    """One change: to `drop`, `add` or `change` the item of a column, or to set the risk `groups`.
+    """One change to the card. Each has exactly one of `drop`, `add`, `change` and `groups`.
 
-    `cuts` are all of the item's cut-points. `points` has those of every band from the lowest value
-    upwards, or names the bands whose points change. What an added item is not given is learned.
-    The edits of one `round` were made together, and their cost is reported together.
+    `graftwise edit` writes these, so that the study file repeats the search and then the edits.
+
+    ```toml
+    [[edits]]
+    drop = "stage"
+
+    [[edits]]
+    change = "bili"
+    cuts = [1, 2, 5]
+    points = [0, 2, 5, 7]
+    ```
     """
 
     round: int = Field(1, ge=1)
+    """Edits of one round were made together, and their cost is reported together. List the rounds
+    in order.
+    """
     drop: str | None = None
+    """The column whose item is taken off the card."""
     add: str | None = None
-    instead_of: str | None = None  # the item that an added one replaces
+    """The column that is put on the card. Its `cuts` and `points` are learned unless they are
+    given.
+    """
+    instead_of: str | None = None
+    """The column whose item the added one replaces."""
     change: str | None = None
+    """The column whose item gets new `cuts`, new `points` or both."""
     cuts: Annotated[tuple[float, ...], BeforeValidator(as_list)] | None = None
+    """All of the item's cut-points."""
     points: dict[str, StrictInt] | tuple[StrictInt, ...] | None = None
-    groups: tuple[StrictInt, ...] | None = None  # the total at which each later group starts
-    names: tuple[str, ...] | None = None  # of those groups
+    """The points of every band, from the lowest value upwards. As a table, such as `{ "≥ 5" = 7 }`,
+    it names only the bands that change.
+    """
+    groups: tuple[StrictInt, ...] | None = None
+    """The total at which each risk group after the first starts."""
+    names: tuple[str, ...] | None = None
+    """The names of those groups, from the lowest risk."""
 
     @model_validator(mode="after")
     def _one_action(self) -> Self:

@@ -19,11 +19,29 @@ _LISTED = BeforeValidator(as_list)
 
 
 class GroupSettings(Record):
-    """Each group after the first starts at one of `totals` or of `risks`, or at a learned limit."""
+    """Your own risk groups. Without this table, three groups are learned from the data.
 
-    names: Annotated[tuple[GroupName, ...], _LISTED] = ()  # from the lowest risk to the highest
+    Give the limits as `totals` or as `risks`, but not both. There can be 2 to 6 groups.
+
+    ```toml
+    [groups]
+    names = ["standard care", "enhanced", "intensive"]
+    totals = [8, 15]  # 7 or less, 8 to 14, and 15 or more
+    ```
+    """
+
+    names: Annotated[tuple[GroupName, ...], _LISTED] = ()
+    """The groups' names, from the lowest risk to the highest, of up to 40 characters each. Up to
+    four groups have usual names by default. Three names with no limits rename the learned groups.
+    """
     totals: Annotated[tuple[Annotated[int, Field(gt=-1e6, lt=1e6)], ...], _LISTED] = ()
+    """The total of points at which each group after the first starts. It needs a points card, so
+    fit once to see the card.
+    """
     risks: Annotated[tuple[float, ...], _LISTED] = ()
+    """The risk at which each group after the first starts, such as `[0.1, 0.3]`. On a card, each
+    becomes the first total that reaches it.
+    """
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:

@@ -60,7 +60,14 @@ class _Competing(Record):
     """What can end follow-up before the event: one condition, or several, each under its label."""
 
     competing: Annotated[str | dict[str, str] | None, BeforeValidator(_conditions)] = None
-    competing_label: str | None = None  # of a single condition
+    """A condition for an event that ends follow-up and rules out the event of interest, such as
+    `"status == 2"`. Several are given as a table of labels and conditions, such as `{ transplant =
+    "status == 1", removal = "status == 3" }`, and no row may meet two. Models treat them as one,
+    and the report gives the incidence of each. A risk is then a cumulative incidence: the chance of
+    the event before any competing one.
+    """
+    competing_label: str | None = None
+    """What the report calls the competing event, where there is a single condition."""
 
     @property
     def competing_events(self) -> dict[str, str]:
@@ -77,19 +84,67 @@ class _Competing(Record):
 
 
 class OutcomeSettings(_Competing):
-    """The `[outcome]` table. A study's must be whole; a mapping or a model may give only part."""
+    """What is to be predicted. An outcome takes one of these forms.
+
+    | Form | Keys |
+    | --- | --- |
+    | Yes or no, from a column | `column`, and `event` unless its values show which that is |
+    | Yes or no, from a condition | `expression` |
+    | An event within a time | `time`, `horizon`, and a column or a condition for the event |
+    | Grades | `column` and `grades` |
+
+    A study needs at least 10 patients with the event and 10 without, or two of each for every fold
+    if that is more. A row whose outcome or time is blank is left out and counted, and an unreadable
+    cell there stops the study. The columns that define the outcome are not predictors.
+    """
 
     column: str | None = None
+    """The column that holds the outcome. Unless it holds grades, it may have up to 10 values."""
     expression: str | None = None
-    event: Value | None = None  # the column's value; with `time` and no column, a condition
+    """A condition that holds for the rows with the event, such as `"blood_loss / weight >= 80"`. It
+    takes the place of `column` and `event`.
+    """
+    event: Value | None = None
+    """The value of `column` that is the event, as its code or its label. With a `time` and no
+    `column`, it is a condition instead, such as `"status == 2"`.
+    """
     time: str | None = None
-    time_from: Literal["moment", "index"] | None = None  # with `[data] moment`: where it starts
+    """A column or formula for the time to the event or to the end of follow-up, such as
+    `"coalesce(died_on, last_seen) - listed_on"`. A patient whose follow-up ends before the horizon
+    with no event is censored.
+    """
+    time_from: Literal["moment", "index"] | None = None
+    """With `moment` under `[data]`: whether `time` runs from the `"index"` event or from each row's
+    own `"moment"`. It is needed only where the table does not show which. The moment is subtracted
+    from a time since the index, so the two must have one unit.
+    """
     horizon: Annotated[Horizon | Horizons | None, WrapValidator(_each_once)] = None
+    """The time within which the event is counted, in the unit of `time`. An event at the horizon
+    itself counts. A list of up to 12 times, such as `[365, 1826]`, gives one card with a risk for
+    each. If anybody was censored earlier, a horizon needs 20 patients who are still at risk then.
+    """
     grades: Grades | None = None
-    main: Value | None = None  # the horizon or grade that the threshold and groups are for
+    """The 3 to 12 grades of `column`, from the mildest. A list inside the list merges grades, as in
+    `["0", "I", "II", ["III", "IV"]]`. The card gives the risk of each grade or worse. `"IIIa"` also
+    matches `3a` and `Grade IIIA`, and `"III"` takes in IIIa and IIIb unless they are listed. Any
+    other value stops the study. Grades cannot go with a `time` or a `prevalence`.
+    """
+    main: Value | None = None
+    """The horizon, or the grade or worse, that the threshold, the risk groups and the further
+    analyses are for. By default it is the middle one.
+    """
     time_unit: str = "days"
+    """The unit of `time` and `horizon`, such as `"hours"`, `"days"`, `"weeks"`, `"months"` or
+    `"years"`. If it is not set, the check takes it from the table, or asks.
+    """
     label: str | None = None
-    prevalence: float | None = Field(None, gt=0, lt=1)  # behind a case-control sample
+    """What the report calls the event. It should read well after "Risk of". By default it comes
+    from the column's label or name.
+    """
+    prevalence: float | None = Field(None, gt=0, lt=1)
+    """For a case-control sample: the share with the event in the population that was sampled.
+    Risks, predictive values, net benefit and thresholds then follow it. It cannot go with a `time`.
+    """
 
     @field_validator("main")
     @classmethod
@@ -193,9 +248,16 @@ WholeOutcome = Annotated[OutcomeSettings, AfterValidator(_whole_outcome)]
 
 
 class FollowUpSettings(_Competing):
-    """Survival to describe, such as the graft's. It is not predicted, and so has no horizon."""
+    """A further time to an event, such as the graft's survival, for the report to describe.
+
+    It is not predicted, and so has no horizon. Its columns are not predictors.
+    """
 
     time: str
+    """A column or formula for the time to the event or to the end of follow-up."""
     event: str
+    """A condition that holds for the rows with the event, such as `"graft_lost == 1"`."""
     time_unit: str = "days"
+    """The unit of `time`. If it is not set, the check takes it from the table, or asks."""
     label: str | None = None
+    """What the report calls the event, such as `"graft loss"`."""

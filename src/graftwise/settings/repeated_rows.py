@@ -29,13 +29,38 @@ class RowRule(Record):
     """Which of a patient's rows count, and what is taken from them."""
 
     patient: str | None = None
+    """The column that identifies the patient. Rows that share a value are held out together. By
+    default the check looks for an identifier that repeats.
+    """
     rows: Literal["first", "all"] | None = None
-    order: Values = ()  # a row's time is in the first of these columns that it fills
-    order_unit: TimeUnit | None = None  # if that is a number
-    start: str | None = None  # by default 0, or the patient's first row if times are dates
-    until: Value | None = None  # the moment of use: a length of time from the start, or a visit
+    """Which rows to use as they stand. `"first"` takes each patient's first row, and `"all"` takes
+    every row that has an outcome. It cannot go with `until` or `take`.
+    """
+    order: Values = ()
+    """The column of each row's date, time or visit. With a list, a row's time is in the first of
+    them that it fills. By default it is the column that looks most like a time, or else the order
+    of the file.
+    """
+    order_unit: TimeUnit | None = None
+    """The unit of an `order` that holds numbers, if its heading does not name one."""
+    start: str | None = None
+    """The column of each patient's start, such as the admission. By default, dates count from the
+    patient's first row, and numbers from 0. If rows have dates and the outcome has a `time`, the
+    start must be named. It may be the `order` column itself.
+    """
+    until: Value | None = None
+    """The moment at which the score is used. It is a length of time from the start, such as `"24
+    hours"`, or the name of a visit or a REDCap event. Each patient gets one row, made from what was
+    known by then.
+    """
     take: Annotated[tuple[Summary, ...], BeforeValidator(as_list)] = ()
-    left: Values = ()  # the times at which a patient had the event, died or left
+    """The summaries to take of each number that changes. By default it is `"last"`. Without
+    `until`, only `"first"` is allowed, and it takes each first value however late that came.
+    """
+    left: Values = ()
+    """The columns of the times at which a patient had the event, died or left. Patients who had
+    gone by the moment are left out, and no later value is used.
+    """
 
     @model_validator(mode="after")
     def _has_a_moment(self) -> Self:

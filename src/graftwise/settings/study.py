@@ -1,12 +1,9 @@
 """Everything that defines a study: the content of a study file."""
 
-import os
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BeforeValidator,
-    ConfigDict,
     Field,
     ValidationInfo,
     field_validator,
@@ -14,134 +11,160 @@ from pydantic import (
 )
 
 from graftwise._records import FORMAT, Format, Record
-from graftwise.errors import FileWords, suggestion
+from graftwise.errors import FileWords
 from graftwise.prepare.preparation import Preparation
 from graftwise.privacy import FEWEST
-from graftwise.settings.catalogue import DEFAULT_MODELS, JOINT_MODELS, MODELS
+from graftwise.settings.catalogue import DEFAULT_MODELS, JOINT_MODELS
 from graftwise.settings.columns import ColumnSettings
+from graftwise.settings.data import DataSettings
 from graftwise.settings.edits import CardEdit, in_rounds
 from graftwise.settings.groups import GroupSettings
+from graftwise.settings.models import ModelSettings
 from graftwise.settings.outcome import FollowUpSettings, WholeOutcome
-from graftwise.settings.repeated_rows import RowRule
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 from graftwise.stats.censoring import Method
-from graftwise.tables.settings import FileSettings, Values, as_list
 
 START_FROM = ("models", "score", "start_from")
 REPEATED_UP_TO = 2000  # rows; above it, one repeat is as precise as five are below
 
 
-def _path_as_text(value: Any) -> Any:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-def _model_key(key: str) -> str:
-    if key not in MODELS:
-        raise ValueError(f'there is no model "{key}". {suggestion(key, MODELS)}')
-    return key
-
-
-ModelKey = Annotated[str, AfterValidator(_model_key)]
-ModelKeys = Annotated[tuple[ModelKey, ...], BeforeValidator(as_list)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 SmallestGroup = Annotated[int, Field(ge=FEWEST)]  # fewer patients are not named or counted
 
 
-class DataSettings(RowRule, FileSettings):
-    file: str | None = None
-    dictionary: Annotated[str, BeforeValidator(_path_as_text)] | None = None
-    fill_down: str | Literal[False] | None = None  # an identifier on each patient's first row only
-    group_similar: bool = True
-    moment: str | None = None  # the column of each row's time since the index, for a repeated score
-    centre: str | None = None
-    markers: Values = ()
-    predictors: Values = ()  # by default, every column
-    drop: Values = ()
-    simulated: bool = False
-
-    def offers(self, name: str) -> bool:
-        """Whether the lists of predictors and of dropped columns let this column be a predictor."""
-        is_listed = not self.predictors or name in (*self.predictors, self.moment)
-        if (source := self.source_of(name)) and name not in self.predictors:
-            is_listed = self.offers(source)
-        return name not in self.drop and is_listed
-
-
 class UseSettings(Record):
+    """For whom and when the model is meant. These words are printed on the card and the calculator,
+    and in the report. They do not change which patients are analysed.
+    """
+
     population: str | None = None
+    """The patients for whom it is meant, such as `"adults after a first liver transplant"`."""
     moment: str | None = None
+    """When it is to be used, such as `"the end of the operation"`."""
     horizon: str | None = None
-
-
-class ModelSettings(Record):
-    """A table such as `[models.score]` holds that estimator's keywords."""
-
-    model_config = ConfigDict(extra="allow")
-
-    run: ModelKeys = DEFAULT_MODELS
-    deliver: ModelKey = "score"
-    save: ModelKeys = ()  # others to keep, in models/
-
-    @model_validator(mode="after")
-    def _tables_of_models(self) -> Self:
-        for key, table in (self.model_extra or {}).items():
-            if key not in MODELS or not isinstance(table, dict):
-                known = ["run", "deliver", "save", *MODELS]
-                raise ValueError(f'there is no setting "{key}". {suggestion(key, known)}')
-        if not isinstance(self.start_from, str | None):
-            raise ValueError(
-                FileWords(
-                    'give start_from as text, as in start_from = "MELD".',
-                    "name the score to start from.",
-                )
-            )
-        return self
-
-    @property
-    def start_from(self) -> str | None:
-        """The existing score to which the card adds its rules."""
-        return self.options("score").get("start_from")
-
-    @property
-    def keys(self) -> tuple[str, ...]:
-        """Those to run, the delivered one first."""
-        return tuple(dict.fromkeys((self.deliver, *self.run, *self.save)))
-
-    def options(self, key: str) -> dict[str, Any]:
-        return (self.model_extra or {}).get(key, {})
+    """The time within which the event is counted, such as `"30 days"`. An outcome with a follow-up
+    time supplies this itself.
+    """
 
 
 class ValidationSettings(Record):
+    """How the models are cross-validated. A patient's rows are always held out together."""
+
     folds: int = Field(5, ge=2, le=20)
-    repeats: int | None = Field(None, ge=1, le=100)  # by default, as the cohort's size suits
-    censoring: Method = "predictors"  # what the weights for censoring may depend on
+    """The number of parts into which the patients are split. Each part is held out in turn."""
+    repeats: int | None = Field(None, ge=1, le=100)
+    """How many times the patients are split afresh. By default it is 5 for up to 2,000 rows, and 1
+    for more.
+    """
+    censoring: Method = "predictors"
+    """What the weights for censoring may depend on. With `"predictors"`, a censored patient is
+    stood in for by patients like them, wherever the predictors show who was censored. With
+    `"kaplan-meier"`, the weights depend on time alone.
+    """
 
     def repeats_for(self, rows: int) -> int:
         return self.repeats or (5 if rows <= REPEATED_UP_TO else 1)
 
 
 class Settings(Record):
+    """A study file is a TOML file that says everything about one study.
+
+    Only `[outcome]` is needed, with the table's `file` under `[data]`. A key that is not known is
+    an error.
+
+    ```toml
+    title = "Death within 90 days"
+
+    [data]
+    file = "cohort.xlsx"
+    patient = "mrn"
+    drop = ["discharge_date"]
+
+    [filters]
+    "Adults" = "age >= 18"
+
+    [derived]
+    bmi = "weight / (height / 100) ^ 2"
+
+    [outcome]
+    time = "days"
+    event = "status == 1"
+    competing = "status == 2"
+    horizon = 90
+
+    [beat]
+    MELD = "meld"
+
+    [columns]
+    bili = { label = "Bilirubin", unit = "µmol/L", direction = "up" }
+    ascites = { levels = { 0 = "none", 1 = "slight", 2 = "moderate" } }
+    ```
+    """
+
     format: Format = FORMAT
+    """The version of this file's format. Graftwise writes it, and opens every earlier one."""
     title: str | None = None
+    """The title of the report, the card and the calculator."""
     recipe: str | None = None
+    """A published study to follow: `"transplant-infection"`, `"massive-bleeding"`, `"candidemia"`
+    or `"graft-survival"`. A recipe is itself a study file, and whatever this file sets overrules
+    it.
+    """
     seed: Seed = 0
+    """The seed of every random choice. The same table, settings and seed give the same results,
+    whatever the order of the rows or the number of workers.
+    """
     effort: Literal["default", "paper"] = "default"
+    """How long the models search. With `"paper"`, each runs the much longer search of its paper,
+    and the comparators are tuned over wider grids.
+    """
     suppress_below: SmallestGroup = FEWEST
+    """The fewest patients that a shareable file may describe as a group. Smaller groups are pooled
+    or hidden. This does not change the model, whose levels and limits always rest on at least 5
+    patients.
+    """
     data: DataSettings = DataSettings()
+    """Where the table is, how to read it, and what role its columns have."""
     outcome: WholeOutcome
+    """What is to be predicted."""
     follow_up: FollowUpSettings | None = None
+    """A further time to an event, which is described but not predicted."""
     use: UseSettings = UseSettings()
-    derived: dict[str, str] = Field(default_factory=dict)  # name: formula
-    filters: dict[str, str] = Field(default_factory=dict)  # label: the condition for staying in
-    beat: dict[str, str] = Field(default_factory=dict)  # label: an existing score's formula
+    """For whom and when the model is meant, in words."""
+    derived: dict[str, str] = Field(default_factory=dict)
+    """New columns, each as `name = "formula"`. They are made in order, so one may use an earlier
+    one. A model stores the formula of a derived predictor, and `predict` then takes either the
+    column or its inputs.
+    """
+    filters: dict[str, str] = Field(default_factory=dict)
+    """Who is in the study, each as `"label" = "condition"`. A row stays if every condition holds.
+    The flow diagram counts, under the label, the rows that fail a condition and those for which it
+    is blank.
+    """
+    beat: dict[str, str] = Field(default_factory=dict)
+    """Existing scores to compare the model with, each as `label = "formula"`. Higher values must
+    mean higher risk, so write `"-gcs"` for a score that falls. A category needs its `levels` listed
+    from the lowest risk. Each score is judged on the same splits as the models, in the rows that
+    have it.
+    """
     prepare: Preparation = Preparation()
+    """How predictors are screened, and how their blanks are treated."""
     models: ModelSettings = Field(ModelSettings(), validate_default=True)
+    """Which models are fitted, and which one is delivered."""
     validation: ValidationSettings = ValidationSettings()
+    """How the models are cross-validated."""
     threshold: ThresholdPolicy = YOUDEN
+    """How the risk that counts as a positive result is chosen."""
     groups: GroupSettings = GroupSettings()
-    analyses: dict[str, Any] = Field(default_factory=dict)  # checked by `analyses.catalogue`
+    """Your own risk groups."""
+    analyses: dict[str, Any] = Field(default_factory=dict)
+    """The further parts of the report. Write `KEY = true` or `KEY = false` to turn one on or off,
+    or give its options in a table `[analyses.KEY]`.
+    """
     columns: dict[str, ColumnSettings] = Field(default_factory=dict)
+    """What you know of each column, under the column's name."""
     edits: Annotated[list[CardEdit], AfterValidator(in_rounds)] = Field(default_factory=list)
+    """Changes that are made to the card once it has been found."""
 
     @field_validator("models")
     @classmethod

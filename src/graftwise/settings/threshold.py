@@ -14,10 +14,20 @@ FLOOR = 0.6  # the candidaemia paper's least specificity
 
 
 class ThresholdPolicy(Record):
-    """`at` is the least sensitivity, the fixed risk, or the floor of "true-skill"."""
+    """How the risk that counts as a positive result is chosen.
+
+    A model has one threshold. If none meets the policy, Youden's is used, and the report says so.
+    """
 
     policy: Literal["youden", "true-skill", "sensitivity", "fixed"] = "youden"
+    """`"youden"` makes the sum of sensitivity and specificity greatest. `"sensitivity"` takes the
+    highest threshold whose sensitivity is at least `at`. `"true-skill"` makes the same sum greatest
+    among thresholds with sensitivity ≥ specificity ≥ `at`. `"fixed"` takes the risk `at` itself.
+    """
     at: float | None = Field(None, gt=0, le=1)
+    """The share that the policy needs, such as `0.9` for 90%. For `"true-skill"` it is 0.6 unless
+    set, and `"youden"` takes none.
+    """
 
     @model_validator(mode="after")
     def _complete(self) -> Self:

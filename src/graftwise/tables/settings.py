@@ -89,22 +89,34 @@ SEPARATOR = Setting(("data", "separator"))
 
 
 class CellSettings(Record):
-    """How to read the cells of one column.
-
-    `levels` makes a category, in that order unless `ordered` is false. As a table, such as
-    ``{0: "none", 1: "slight"}``, it also labels codes. A cell that ends in another unit than `unit`
-    is unreadable. `missing` adds words or codes for a blank. `negative_as_zero` reads negative,
-    untested and ND serology as 0.
-    """
+    """How to read the cells of one column."""
 
     type: Literal["number", "category", "text", "date"] | None = None
+    """What the column holds. By default it is worked out from all of its cells."""
     levels: Levels = ()
+    """The levels of a category, in order, such as `["none", "slight", "marked"]`. As a table, such
+    as `{ 0 = "none", 1 = "slight" }`, it gives a label to each code, and a cell may hold either.
+    Any other value is unreadable.
+    """
     ordered: bool | None = None
+    """Whether the levels have an order, so that a card can join only neighbours. Levels that you
+    list have one unless this is `false`. The labels of an SPSS, Stata or SAS file have none unless
+    it is `true`.
+    """
     unit: str | None = None
+    """The unit of the numbers. A cell that ends in another unit is unreadable. A unit is never
+    guessed, and once that of a known test is stated, the calculator offers the test's other units.
+    """
     missing: Values = ()
+    """Further words or codes that mean a blank in this column, such as `[999, "haemolysed"]`."""
     decimal: DecimalMark | None = None
+    """This column's decimal mark, if it differs from the file's."""
     date_order: DateOrder | None = None
+    """This column's order of day, month and year, if it differs from the file's."""
     negative_as_zero: bool = False
+    """Whether a negative, gray negative or missing result counts as 0. It suits a serology that has
+    a number only when it is positive.
+    """
 
     def is_level(self, word: str) -> bool:
         return word in self.levels or word in codes_of(self.levels)
@@ -116,13 +128,14 @@ class CellSettings(Record):
 
 
 class ColumnOptions(CellSettings):
-    """``ColumnOptions(type="number", unit="mg/dL", missing=("999",))``
-
-    `expected_unit` claims less than `unit`: it is the one to prefer where the cells show several,
-    as a model's own is.
+    """How to read one column, as in `ColumnOptions(type="number", unit="mg/dL",
+    missing=["999"])`.
     """
 
     expected_unit: str | None = None
+    """The unit to prefer where the cells show several, as a model's own is. It claims less than
+    `unit`.
+    """
 
     @model_validator(mode="after")
     def _levels_make_a_category(self) -> Self:
@@ -156,23 +169,44 @@ class ColumnOptions(CellSettings):
 
 
 class FileSettings(Record):
-    """How to read a file. `sheet` and `header_row` count from 1.
-
-    `decimal`, `date_order` and `missing` hold for every column, beside the column's own. The last
-    three settings answer the questions that a file can raise.
-    """
+    """How to read a file. Each key settles something that a file can leave ambiguous."""
 
     encoding: str | None = None
+    """The encoding of a text file, such as `"cp1254"`. By default it is guessed."""
     sheet: int | str | None = None
+    """The workbook's sheet, by its name or by its number from 1."""
     header_row: int | None = None
+    """The line or sheet row that names the columns, counted from 1."""
     separator: str | None = None
+    """The one character between the fields of a text file, or `"tab"`."""
     decimal: DecimalMark | None = None
+    """The decimal mark. It settles what `1,234` and `1.234` mean. `1,5` and `1.5` are always read
+    alike.
+    """
     date_order: DateOrder | None = None
+    """The order of day, month and year in dates such as `03/04/2020`."""
     time_zone: str | None = None
+    """The hospital's time zone, such as `"Asia/Seoul"`. Times that name no zone are taken to be in
+    it.
+    """
     missing: Values = ()
+    """Further words or codes that mean a blank in every column, unless one is among a column's
+    `levels`.
+    """
     hidden_rows: Literal["read", "skip"] | None = None
+    """Whether to read the rows that a workbook hides or has filtered out. If there are any, every
+    command stops until this is set. Hidden columns are always read.
+    """
     struck_rows: Literal["read", "skip"] | None = None
+    """Whether to read the rows that have a struck-through cell. If there are any, every command
+    stops until this is set. A line through part of a cell's text, or one that conditional
+    formatting draws, is not seen.
+    """
     garbled: Literal["mend", "keep"] | None = None
+    """What to do with garbled words, such as `MÃ©decine`, or `M?decine` beside `Médecine`. If a
+    column in use has any, every command stops until this is set. `"mend"` reads them as the
+    question shows, and `"keep"` leaves them as they are.
+    """
 
     @field_validator("time_zone")
     @classmethod
@@ -196,16 +230,20 @@ class FileSettings(Record):
 
 
 class ReadOptions(FileSettings):
-    """``ReadOptions(sheet="Data", decimal=",", columns={"inr": {"missing": [99]}})``
+    """The settings for reading a file, with those that only a program needs.
 
-    Columns outside `only`, or in `skip`, stay as their text. `keep_blank_rows` keeps empty rows
-    among the data, so that output lines up with input.
+    >>> ReadOptions(sheet="Data", columns={"inr": {"missing": [99]}}).columns["inr"].missing
+    ('99',)
     """
 
     columns: dict[Value, ColumnOptions] = Field(default_factory=dict)
+    """How to read each column, by its name. The keys are those of `ColumnOptions`."""
     only: Values | None = None
+    """If given, only these columns get a type, and the others stay as their text."""
     skip: Values = ()
+    """Columns that stay as their text."""
     keep_blank_rows: bool = False
+    """Whether empty rows among the data are kept, so that output lines up with input."""
     dates_used: Values | None = None  # if given, other columns may hold ambiguous dates
     needed: Values | None = None  # if given, no other column's cells are refused or reported
     ask_later: bool = False  # the caller will put the table's questions, so they do not stop it
