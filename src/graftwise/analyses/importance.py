@@ -13,7 +13,7 @@ from graftwise.analyses.base import Analysis, Context
 from graftwise.intake.model_options import model_options
 from graftwise.models.catalogue import make_model
 from graftwise.settings.catalogue import label_of
-from graftwise.settings.study import ModelKey
+from graftwise.settings.models import ModelKey
 from graftwise.settings.threshold import ThresholdPolicy
 from graftwise.splits import Split, repeated_folds
 from graftwise.validation.fitting import Fitted, event_risk, fit_rows

@@ -13,7 +13,7 @@ from graftwise._types import Floats, Ints
 from graftwise.analyses.base import Analysis, Context, Output, Skipped
 from graftwise.models.cards import CardModel
 from graftwise.privacy import pool_neighbours
-from graftwise.settings.study import ModelKey
+from graftwise.settings.models import ModelKey
 from graftwise.validation.bootstrap import draw, refit, succeeded
 from graftwise.validation.sample import Sample
 

@@ -33,7 +33,7 @@ from graftwise.modelfile.targets import TargetName, Targets
 from graftwise.modelfile.translation import translated
 from graftwise.modelfile.typed_origin import origin_at
 from graftwise.modelfile.validated import TargetFigures, Validated, held_against
-from graftwise.settings.study import ModelKey
+from graftwise.settings.models import ModelKey
 from graftwise.tables import ReadOptions, load_table
 
 NOTICE = "Research use only. Not a medical device."
