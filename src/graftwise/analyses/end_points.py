@@ -26,7 +26,7 @@ from graftwise.models.catalogue import make_model
 from graftwise.models.joint import GradeModel
 from graftwise.outcomes.kinds import DAYS_IN, TimeToEvent
 from graftwise.privacy import FEWEST, spaced
-from graftwise.settings.study import ModelKeys
+from graftwise.settings.models import ModelKeys
 from graftwise.splits import Split
 from graftwise.stats.ties import tied
 from graftwise.validation import across
