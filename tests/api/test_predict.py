@@ -17,11 +17,12 @@ from graftwise.api.predict import predict_file
 from graftwise.tables import files, limits, streamed, text_file
 
 
-@pytest.fixture
-def both(results, monkeypatch, tmp_path):
+@pytest.fixture(params=[0, streamed.KEPT_BYTES], ids=["read again", "kept"])
+def both(results, monkeypatch, tmp_path, request):
     """Score a file whole, then in pieces of about 200 rows: the CSV and messages, or the error."""
     monkeypatch.setattr(limits, "PIECE_CELLS", 1600)
     monkeypatch.setattr(text_file, "_CHUNK", 8192)
+    monkeypatch.setattr(streamed, "KEPT_BYTES", request.param)
 
     def once(file, whole, model, units, mapping):
         monkeypatch.setattr(files, "WHOLE", whole)

@@ -23,6 +23,7 @@ from graftwise.modelfile.translation import translated
 from graftwise.tables import ReadOptions, write_csv
 from graftwise.tables.cells import Cells
 from graftwise.tables.files import is_long
+from graftwise.tables.prefetch import prefetched
 from graftwise.tables.streamed import StreamedTable
 from graftwise.tables.writing import csv_rows, opened
 
@@ -38,7 +39,7 @@ def predict_file(
 ) -> list[str]:
     """Write each row with its risk, in order, and return what the user should be told.
 
-    A long text or Parquet file is read twice, in bounded memory: once to check it, and once to
+    A long text or Parquet file is gone through twice, in bounded memory: to check it, and then to
     score it. So nothing is written for a file that is refused. Repeated rows, which a model may
     make one for each patient, are read whole.
     """
@@ -59,11 +60,11 @@ def predict_file(
     read, tally = partial(StreamedTable, path), FlagCounts()
     with opened(out) as file:
         table, check = open_for(model.columns, asked, options, read, lambda own: own.names)
-        scored = _scored(model, table, check, tally)
+        scored = prefetched(_scored(model, table, check, tally))
         first = next(scored)
         write_csv(first[0].beside_input().head(0), file)
         for found, cells in chain([first], scored):
-            file.write(csv_rows([*cells, *(risks for _, risks in found.risks.items())]))
+            file.writelines(csv_rows([*cells, *(risks for _, risks in found.risks.items())]))
     return [*table.notes.shared, *table.notes.console, *tally.messages()]
 
 

@@ -19,6 +19,7 @@ from graftwise.saving import disk_is_full
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # or collections take a fifth of the time that imports do
     atexit.register(gc.freeze)  # or a last collection delays the exit by most of a second
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]

@@ -108,9 +108,9 @@ class RiskGroups(Record):
         """Each row's group; or, if its range crosses a limit, the run of groups that it touches."""
         low, high = found.totals or (found.low, found.high)
         places = range(len(self.names))
-        names = np.array([[self.name(a, b) for b in places] for a in places], object)
-        named = pd.Series(names[self.place(low), self.place(high)], dtype="string")
-        return named.mask(np.isnan(low + high))
+        names = pd.array([self.name(a, b) for a in places for b in places], dtype="string")
+        runs = self.place(low) * len(places) + self.place(high)
+        return pd.Series(names.take(np.where(np.isnan(low + high), -1, runs), allow_fill=True))
 
 
 def given_groups(asked: GroupSettings, card: Card | None) -> RiskGroups:

@@ -242,10 +242,10 @@ class _Entry:
     def _cells(self, where: Bools, problem: str, withheld: bool) -> list[FlaggedCells]:
         if not where.any():
             return []
-        name = self.column.name
-        cells = self.table.text(name) if name in self.table.records else self.typed
-        written = [as_text(cell).strip() for cell in cells[where].tolist()]
-        return [FlaggedCells(name, np.flatnonzero(where), written, problem, withheld)]
+        name, rows = self.column.name, np.flatnonzero(where)
+        cells = self.table.text(name, rows) if name in self.table.records else self.typed[where]
+        written = [as_text(cell).strip() for cell in cells.tolist()]
+        return [FlaggedCells(name, rows, written, problem, withheld)]
 
 
 def _unknown_level(column: Column) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from graftwise._types import Bools, Floats
+from graftwise._types import Bools, Floats, Ints
 from graftwise._words import risk_words
 from graftwise.modelfile.columns import Column
 from graftwise.modelfile.groups import RiskGroups
@@ -71,6 +71,32 @@ class FlagCounts:
         return lines
 
 
+class _Notes:
+    """Each row's note. Most rows share theirs with many others, so each text is held once."""
+
+    def __init__(self, rows: int) -> None:
+        self._codes, self._texts = np.zeros(rows, np.intp), [""]
+
+    def add(self, rows: Bools, text: str) -> None:
+        """The same words for all these rows."""
+        places = np.flatnonzero(rows)
+        codes, earlier = pd.factorize(self._codes[places])
+        self._codes[places] = len(self._texts) + codes
+        self._texts += [self._texts[code] + text for code in earlier.tolist()]
+
+    def add_each(self, places: Ints, texts: Sequence[str]) -> None:
+        earlier = self._codes[places].tolist()
+        self._codes[places] = len(self._texts) + np.arange(len(places))
+        self._texts += [self._texts[code] + text for code, text in zip(earlier, texts, strict=True)]
+
+    def clear(self, rows: Bools) -> None:
+        self._codes[rows] = 0
+
+    def column(self) -> pd.api.extensions.ExtensionArray:
+        texts = pd.array([text.removesuffix("; ") for text in self._texts], dtype="str")
+        return texts.take(self._codes)
+
+
 def joined_span(entries: Sequence[InputColumn]) -> Span | None:
     """The columns' spans side by side, rows x columns; None if no value is a bound."""
     if not any(entry.span for entry in entries):
@@ -91,12 +117,12 @@ def score_patients(
 ) -> Prediction:
     """With `targets` there are risks for each of them, or for each of the `asked`."""
     n, counts = len(table.frame), tally or FlagCounts()
-    values = np.empty((n, len(columns)))
-    unknown, scored, spanning = np.zeros((3, *values.shape), bool)
-    untouched, notes = np.full(n, bool(entries)), np.full(n, "", object)
+    values = np.empty((n, len(columns)), order="F")
+    unknown, scored, spanning = (np.zeros_like(values, bool) for _ in range(3))
+    untouched, notes = np.full(n, bool(entries)), _Notes(n)
 
     def note(place: int, flag: FlaggedCells) -> None:
-        notes[flag.rows] += [f'{flag.column} "{value}" {flag.problem}; ' for value in flag.values]
+        notes.add_each(flag.rows, [f'{flag.column} "{v}" {flag.problem}; ' for v in flag.values])
         counts.add(place, flag)
 
     for v, (column, entry) in enumerate(zip(columns, entries, strict=True)):
@@ -106,10 +132,10 @@ def score_patients(
             if flag.withheld:  # a wrong entry is not a test that was left undone
                 unknown[flag.rows, v], blank[flag.rows] = True, False
         if parameters.scores_blank(column.name):
-            notes[blank] += f"{column.name} is blank, and {parameters.scored_as(column)}; "
+            notes.add(blank, f"{column.name} is blank, and {parameters.scored_as(column)}; ")
             scored[:, v] = blank
         else:
-            notes[blank] += f"{column.name} is blank; "
+            notes.add(blank, f"{column.name} is blank; ")
             unknown[:, v] |= blank
         untouched &= entry.empty
     span = joined_span(entries)
@@ -124,14 +150,15 @@ def score_patients(
                     note(v, flag)
     if (rows := scored.any(axis=1) & ~untouched).any():
         either = (unknown | scored)[rows]
-        notes[rows] += _if_measured(
-            parameters.risks(columns, values[rows], either, span and span.take(rows)),
-            f"the risk {targets.words()}" if targets else "the risk",
-        )
+        measured = parameters.risks(columns, values[rows], either, span and span.take(rows))
+        risk = f"the risk {targets.words()}" if targets else "the risk"
+        notes.add_each(np.flatnonzero(rows), _if_measured(measured, risk))
     if found.undefined is not None:
-        notes[exact & found.undefined] += "a term of the equation is not defined for these values; "
+        undefined = "a term of the equation is not defined for these values; "
+        notes.add(exact & found.undefined, undefined)
         exact &= ~found.undefined
-    notes[untouched] = "every value is blank; "
+    notes.clear(untouched)
+    notes.add(untouched, "every value is blank; ")
     counts.rows += n
     counts.ranged += int((~exact & ~untouched).sum())
     counts.untouched += int(untouched.sum())
@@ -140,7 +167,7 @@ def score_patients(
         shown[heading] = np.where(exact, filled, np.nan)
         shown[f"{heading}_low"] = np.where(untouched, np.nan, low)
         shown[f"{heading}_high"] = np.where(untouched, np.nan, high)
-    risks = pd.DataFrame({**shown, "note": [line.removesuffix("; ") for line in notes]})
+    risks = pd.DataFrame({**shown, "note": notes.column()}, copy=False)
     if found.points is not None:
         risks.insert(0, "points", pd.array(np.where(exact, found.points, np.nan), dtype="Int64"))
     if groups:

@@ -84,9 +84,10 @@ class Cells:
 
     def take(self, rows: Ints) -> "Cells":
         """These rows alone, with no trace of the texts that only other rows held."""
-        codes = self.codes[rows]
-        used = np.bincount(codes, minlength=len(self.texts)) > 0
-        renumbered = (np.cumsum(used, dtype=np.int32) - 1)[codes]
+        codes = self.codes[rows].astype(np.intp)  # which NumPy would do for each use
+        used = np.zeros(len(self.texts), bool)
+        used[codes] = True
+        renumbered = (np.cumsum(used, dtype=np.int32) - 1).take(codes)
         return Cells(renumbered, self.texts.filter(used), self.numeric[used])
 
     def text(self, index: int) -> str:
@@ -110,7 +111,8 @@ class Cells:
     @cached_property
     def filled(self) -> Bools:
         """Which rows hold anything but spaces."""
-        return (_numpy(pc.binary_length(self._trimmed)) > 0)[self.codes]
+        filled = _numpy(pc.binary_length(self._trimmed)) > 0
+        return np.ones(len(self.codes), bool) if filled.all() else filled.take(self.codes)
 
     @cached_property
     def counts(self) -> Ints:

@@ -10,6 +10,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
@@ -28,6 +29,28 @@ _SAMPLE = 200
 _BATCH_CELLS = 200_000
 
 Row = tuple[int, list[str]]  # the number of the line on which it starts, and its cells
+
+
+@dataclass(frozen=True)
+class EvenRows:
+    """Rows of one line each and of one width, held as Arrow's columns."""
+
+    first_line: int
+    table: Any
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __getitem__(self, part: slice) -> "EvenRows":
+        start, stop, _ = part.indices(len(self))
+        return EvenRows(self.first_line + start, self.table.slice(start, stop - start))
+
+    def __iter__(self) -> Iterator[Row]:
+        rows = zip(*(column.to_pylist() for column in self.table.columns), strict=True)
+        return enumerate(map(list, rows), self.first_line)
+
+
+Stretch = list[Row] | EvenRows
 
 
 class StrayQuote(Exception):
@@ -81,9 +104,14 @@ def _separator(sample: list[str]) -> str:
     return best
 
 
-def split_rows(lines: Iterable[str], separator: str, padded: bool, strict: bool) -> Iterator[Row]:
-    """If `strict`, a stray quotation mark raises `StrayQuote`. If not, no cell may span lines."""
-    end = length = 0
+def split_rows(
+    lines: Iterable[str], separator: str, padded: bool, strict: bool, above: int = 0
+) -> Iterator[Row]:
+    """If `strict`, a stray quotation mark raises `StrayQuote`. If not, no cell may span lines.
+
+    `above` counts the file's lines that come before these.
+    """
+    end, length = above, 0
 
     def measured() -> Iterator[str]:
         """A row may run over many lines, within quotation marks."""
@@ -96,7 +124,7 @@ def split_rows(lines: Iterable[str], separator: str, padded: bool, strict: bool)
     reader = csv.reader(measured(), delimiter=separator, skipinitialspace=padded, strict=strict)
     try:
         for row in reader:
-            start, end, length = end + 1, reader.line_num, 0
+            start, end, length = end + 1, above + reader.line_num, 0
             if len(row) > limits.COLUMNS:
                 limits.check_shape(1, len(row))
             if end > start and (not strict or _swallowed_rows(row, separator, end - start)):
@@ -126,24 +154,48 @@ def open_quote(line: int) -> InputError:
 
 
 def as_grid(rows: Iterator[Row], separator: str) -> Grid:
-    lines: list[int] = []
-    widths: list[int] = []
-    parts: list[list[Any]] = []  # For each column, its cells in each batch.
-    fields = 0
-    while batch := list(islice(rows, _BATCH_CELLS // max(len(parts), 100) if lines else 100)):
-        done = len(lines)
-        lines += [line for line, _ in batch]
-        widths += [len(row) for _, row in batch]
-        width = max(len(parts), *widths[done:], 1)
-        fields += sum(widths[done:])
-        limits.check_span(len(lines), width, fields + len(lines))
-        parts += [
-            [pa.repeat(pa.scalar("", pa.large_string()), done)] for _ in range(len(parts), width)
-        ]
-        full = (row if len(row) == width else row + [""] * (width - len(row)) for _, row in batch)
-        flat = pa.array(list(chain.from_iterable(full)), pa.large_string())
-        by_column = flat.take(np.arange(len(flat)).reshape(-1, width).T.ravel())
+    def batches() -> Iterator[list[Row]]:
+        size = 100
+        while batch := list(islice(rows, size)):
+            yield batch
+            size = _BATCH_CELLS // max(100, *(len(cells) for _, cells in batch))
+
+    return joined(batches(), separator)
+
+
+def joined(stretches: Iterable[Stretch], separator: str) -> Grid:
+    """One grid of all their rows. A short row ends in blank cells."""
+    lines, widths = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+    parts: list[list[Any]] = []  # For each column, its cells in each stretch.
+    done = fields = 0
+    for stretch in filter(len, stretches):
+        if isinstance(stretch, EvenRows):
+            lines.append(stretch.first_line + np.arange(len(stretch)))
+            widths.append(np.full(len(stretch), stretch.table.num_columns))
+        else:
+            lines.append(np.array([line for line, _ in stretch]))
+            widths.append(np.array([len(cells) for _, cells in stretch]))
+        own = max(int(widths[-1].max()), 1)
+        fields += int(widths[-1].sum()) + len(stretch)
+        limits.check_span(done + len(stretch), max(len(parts), own), fields)
+        parts += [[_blanks(done)] for _ in range(len(parts), own)]
+        columns = _columns(stretch, own)
         for position, part in enumerate(parts):
-            part.append(by_column.slice(position * len(batch), len(batch)))
-    columns = [Cells.from_arrow(pa.concat_arrays(part)) for part in parts]
-    return Grid(columns, np.array(lines, np.int64), np.array(widths, np.int64), separator)
+            part += columns[position] if position < own else [_blanks(len(stretch))]
+        done += len(stretch)
+    cells = [Cells.from_arrow(pa.concat_arrays(part)) for part in parts]
+    return Grid(cells, np.concatenate(lines), np.concatenate(widths), separator)
+
+
+def _blanks(count: int) -> Any:
+    return pa.repeat(pa.scalar("", pa.large_string()), count)
+
+
+def _columns(stretch: Stretch, width: int) -> list[list[Any]]:
+    """Each column, as a list of Arrow arrays."""
+    if isinstance(stretch, EvenRows):
+        return [column.chunks for column in stretch.table.columns]
+    full = (row if len(row) == width else row + [""] * (width - len(row)) for _, row in stretch)
+    flat = pa.array(list(chain.from_iterable(full)), pa.large_string())
+    by_column = flat.take(np.arange(len(flat)).reshape(-1, width).T.ravel())
+    return [[by_column.slice(place * len(stretch), len(stretch))] for place in range(width)]

@@ -48,6 +48,13 @@ class FileColumn:
         return len(self.source.codes if isinstance(self.source, Cells) else self.source)
 
     @property
+    def bytes(self) -> int:
+        """The memory that it takes."""
+        if isinstance(self.source, Cells):
+            return self.source.codes.nbytes + self.source.texts.nbytes
+        return self.source.memory_usage(deep=True)
+
+    @property
     def holds_text(self) -> bool:
         """Whether it can show how its file writes numbers and dates."""
         return isinstance(self.source, Cells) or self.source.dtype.kind == "O"

@@ -1,13 +1,13 @@
 """A text file that is too long to hold.
 
-`pieces` splits and lays out rows as for a short file, in 5 µs for a row of ten fields. `read` has
-Arrow split them, in 0.5 µs, which `cohort` needs for millions of laboratory results. In return the
-file must be regular: a ragged line is refused, unless it is a short one below the data.
+`pieces` splits and lays out rows as for a short file. `read` takes a few columns and looks for no
+layout past the start, which `cohort` needs for millions of laboratory results. In return the file
+must be regular: a ragged line is refused, unless it is a short one below the data.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +20,12 @@ from graftwise.errors import InputError
 from graftwise.tables import limits
 from graftwise.tables.cells import Cells
 from graftwise.tables.decoding import MEND
-from graftwise.tables.delimited import Row, as_grid, open_quote
-from graftwise.tables.grid import Batch, FileColumn, Notes, Piece, by_name, distinct_names
+from graftwise.tables.delimited import Row, Stretch, as_grid, joined, open_quote
+from graftwise.tables.grid import Batch, FileColumn, Grid, Notes, Piece, by_name, distinct_names
 from graftwise.tables.layout import lay_out
+from graftwise.tables.prefetch import prefetched
 from graftwise.tables.settings import ReadOptions
+from graftwise.tables.stretches import RowReader
 from graftwise.tables.text_file import TextFile, allowing_stray_quotes, is_gzip
 
 _START = 2000  # rows from which `read` learns the layout
@@ -64,27 +66,32 @@ class LongText:
         names = [named.get(position, f"column_{position + 1}") for position in range(width)]
         return distinct_names(names, self.notes), int(lines[0])
 
-    def pieces(self, notes: Notes) -> Iterator[Piece]:
-        """Each piece is laid out between the file's head and the rows that follow the piece."""
-        rows = self.text.rows()
-        head = list(islice(rows, _HEAD + (self._options.header_row or 0)))
+    def _grids(self) -> Iterator[tuple[Grid, int]]:
+        """Each piece between the file's head and the rows that follow it; and where it ends."""
+        reader = self.text.reader()
+        head = reader.rows(_HEAD + (self._options.header_row or 0))
         size = limits.PIECE_CELLS // max([1, *(len(cells) for _, cells in head)])
         ahead: list[Row] = []
 
-        def in_context() -> Iterator[Row]:
-            yield from chain(head, ahead, islice(rows, size))
-            ahead[:] = _next_filled(rows)
-            yield from ahead
+        def in_context() -> Iterator[Stretch]:
+            yield from (head, ahead)
+            yield from reader.take(size)
+            ahead[:] = _next_filled(reader)
+            yield ahead
 
-        start, skipped, is_last, has_counter = 0, 0, False, False
-        quotes: list[tuple[int, str]] = []
+        is_last = False
         while not is_last:
-            grid = as_grid(in_context(), self.text.separator)
+            grid = joined(in_context(), self.text.separator)
+            is_last = sum(map(_is_filled, ahead)) < _AHEAD
+            yield grid, int(grid.lines.max(initial=0)) + 1 if is_last else ahead[0][0]
+
+    def pieces(self, notes: Notes) -> Iterator[Piece]:
+        start, skipped, has_counter = 0, 0, False
+        quotes: list[tuple[int, str]] = []
+        for grid, end in prefetched(self._grids()):
             own_notes = Notes() if start else notes
             columns, lines = lay_out(grid, self._options, own_notes)
             named = by_name(columns, own_notes)
-            is_last = sum(map(_is_filled, ahead)) < _AHEAD
-            end = grid.lines[-1] + 1 if is_last else ahead[0][0]
             if start:
                 gone = (grid.lines >= start) & (grid.lines < end) & ~np.isin(grid.lines, lines)
                 skipped += int(gone.sum())
@@ -107,12 +114,12 @@ def _is_filled(row: Row) -> bool:
     return any(cell.strip() for cell in row[1])
 
 
-def _next_filled(rows: Iterator[Row]) -> list[Row]:
+def _next_filled(reader: RowReader) -> list[Row]:
     """The next rows, until `_AHEAD` of them hold something."""
     taken, count = [], 0
-    while count < _AHEAD and (row := next(rows, None)):
-        taken.append(row)
-        count += _is_filled(row)
+    while count < _AHEAD and (rows := reader.rows(_AHEAD - count)):
+        taken += rows
+        count += sum(map(_is_filled, rows))
         limits.check_blank_rows(taken[0][0], len(taken) - count)
     return taken
 

@@ -11,6 +11,7 @@ from graftwise._types import Ints
 from graftwise.errors import InputError, suggestion
 from graftwise.questions import Question
 from graftwise.tables.bounds import Span
+from graftwise.tables.cells import Cells
 from graftwise.tables.levels import CodedLevels
 
 
@@ -69,7 +70,7 @@ class Table:
     records: dict[str, ColumnRecord]
     notes: tuple[str, ...] = ()
     console_notes: tuple[str, ...] = ()
-    written: Mapping[str, Callable[[], list[str]]] = field(default_factory=dict, repr=False)
+    written: Mapping[str, Callable[[], list[str] | Cells]] = field(default_factory=dict, repr=False)
     questions: tuple[Question, ...] = ()
 
     @property
@@ -86,11 +87,15 @@ class Table:
         """For formulas, the columns whose levels have codes."""
         return {name: record.coded for name, record in self.records.items() if record.coded}
 
-    def text(self, name: str) -> pd.Series:
+    def text(self, name: str, rows: Ints | slice = slice(None)) -> pd.Series:
         """The column's cells as written, with "" for an empty one: ``007`` stays ``007``."""
         if name not in self.written:
             raise no_column(name, self.written)
-        return pd.Series(self.written[name](), index=self.frame.index, name=name, dtype=str)
+        found = self.written[name]()
+        if isinstance(found, Cells):
+            texts = found.texts.take(found.codes[rows]).to_pandas().array
+            return pd.Series(texts, index=self.frame.index[rows], name=name, dtype=str)
+        return pd.Series(found, index=self.frame.index, name=name, dtype=str).iloc[rows]
 
     def beside(self, added: pd.DataFrame) -> pd.DataFrame:
         """The cells as written, then `added`. A column whose name is taken gets `_in` after it."""

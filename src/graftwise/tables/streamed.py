@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +27,7 @@ from graftwise.tables.zones import on_one_clock
 
 DISTINCT = 100_000  # texts of one kind; past that, neighbours are counted together
 _VALUES = 200_000  # stand for a column
+KEPT_BYTES = 200_000_000  # a file whose pieces take no more than this is not read again
 
 
 def _tally(seen: Vocabulary, cells: Cells, rows: Ints) -> None:
@@ -71,7 +71,11 @@ class StreamedTable:
         self.notes = deepcopy(self._file.notes)
         self._counts: dict[str, Vocabulary] = defaultdict(Vocabulary)
         self._first: dict[str, FileColumn] = {}  # each column, from the first piece that has it
+        self._kept: list[Piece] = []
+        size = 0
         for piece in self._file.pieces(self.notes):
+            size += sum(column.bytes for column in piece.columns.values()) + piece.rows.nbytes
+            self._kept = [*self._kept, piece] if size <= KEPT_BYTES else []
             for name, column in piece.columns.items():
                 self._first.setdefault(name, column)
                 if name in (self._options.only or ()):
@@ -101,12 +105,12 @@ class StreamedTable:
         codes = ends.searchsorted(np.arange(0, total, total // _VALUES + 1), "right")
         cells, rows = replace(seen.cells(), codes=codes.astype(np.int32)), seen.first[codes]
         array, record = self._typed(name, cells, rows)
-        written = {name: partial(_written, cells)}
+        written = {name: FileColumn(name, cells).cells}
         return Table(pd.DataFrame({name: array}), rows, {name: record}, written=written)
 
     def __iter__(self) -> Iterator[tuple[Table, list[Cells]]]:
         """Each piece as a table, whose frame has the typed columns alone; and all its cells."""
-        for piece in self._file.pieces(Notes()):
+        for piece in self._kept or self._file.pieces(Notes()):
             arrays = {}
             cells = {name: _cells(piece, name) for name in self._first}
             records = dict.fromkeys(cells, ColumnRecord("text"))
@@ -116,7 +120,7 @@ class StreamedTable:
             dated = {n: (arrays[n], cells[n]) for n in arrays if records[n].type == "date"}
             arrays |= on_one_clock(dated, self._options.time_zone)
             frame = pd.DataFrame(arrays, index=pd.RangeIndex(len(piece.rows)))
-            written = {name: partial(_written, own) for name, own in cells.items()}
+            written = {name: FileColumn(name, own).cells for name, own in cells.items()}
             yield Table(frame, piece.rows, records, written=written), list(cells.values())
 
 
@@ -124,7 +128,3 @@ def _cells(piece: Piece, name: str) -> Cells:
     if name in piece.columns:
         return piece.columns[name].cells()
     return Cells.from_values(np.full(len(piece.rows), "", object))
-
-
-def _written(cells: Cells) -> Any:
-    return cells.texts.take(cells.codes).to_pandas().array

@@ -16,6 +16,7 @@ from graftwise.tables.decoding import decoded, encoding_of, sample_note, sample_
 from graftwise.tables.delimited import Row, StrayQuote, as_grid, find_dialect, lines_of, split_rows
 from graftwise.tables.grid import Grid, Notes
 from graftwise.tables.settings import ReadOptions
+from graftwise.tables.stretches import RowReader, count_feeds, split_blocks
 
 GZIP = b"\x1f\x8b"
 _CHUNK = 1 << 18
@@ -46,8 +47,16 @@ class TextFile:
     def rows(self) -> Iterator[Row]:
         """Each row with the number of its line. Call this within `allowing_stray_quotes`."""
         lines = chain.from_iterable(map(lines_of, self._blocks()))
+        return self._watched(split_rows(lines, self.separator, self._padded, self._strict))
+
+    def reader(self) -> RowReader:
+        """The same rows, for taking many at once."""
+        stretches = split_blocks(self._blocks(), self.separator, self._padded, self._strict)
+        return RowReader(self._watched(stretches))
+
+    def _watched(self, found: Iterator[_Result]) -> Iterator[_Result]:
         try:
-            yield from split_rows(lines, self.separator, self._padded, self._strict)
+            yield from found
         except StrayQuote:
             self._strict = False
             raise
@@ -86,7 +95,7 @@ class TextFile:
             length += first_break.start() if first_break else len(chunk)
             limits.check_line(line, length)
             if first_break:
-                line += chunk.count(b"\n") or chunk.count(b"\r")
+                line += count_feeds(chunk) or chunk.count(b"\r")
                 length = len(chunk) - 1 - max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
             yield chunk
         self._size = size

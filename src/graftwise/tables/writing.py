@@ -23,6 +23,7 @@ from graftwise.tables.settings import ReadOptions
 from graftwise.tables.typed_files import frame_columns
 
 _LONG, _ROWS_AT_ONCE = 10_000, 100_000
+_ROWS_WRITTEN = 2000  # few enough to stay in the processor's cache
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@＝＋－＠]")
 _NUMBER = re.compile(r" *[-+]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)? *")
 
@@ -75,13 +76,18 @@ def opened(file_or_path: str | os.PathLike[str] | IO[str]) -> Iterator[IO[str]]:
         yield handles.handle
 
 
-def csv_rows(columns: Sequence[Cells | pd.Series]) -> str:
+def csv_rows(columns: Sequence[Cells | pd.Series]) -> Iterator[str]:
     """The rows that `write_csv` gives for two or more columns, formatting each text only once."""
-    comma, end, nothing = (pa.scalar(mark, pa.large_string()) for mark in (",", "\n", ""))
-    fields = [_fields(c if isinstance(c, Cells) else _printed(c)) for c in columns]
-    fields[-1] = pc.binary_join_element_wise(fields[-1], nothing, end)
-    rows = pc.binary_join_element_wise(*fields, comma)
-    return pc.binary_join(pa.LargeListArray.from_arrays([0, len(rows)], rows), nothing)[0].as_py()
+    every = [c if isinstance(c, Cells) else _printed(c) for c in columns]
+    ends = [*"," * (len(every) - 1), "\n"]
+    fields = [_fields(cells.texts, end) for cells, end in zip(every, ends, strict=True)]
+    starts = np.cumsum([0, *map(len, fields[:-1])], dtype=np.int32)
+    texts = pa.concat_arrays(fields)
+    for first in range(0, len(every[0].codes), _ROWS_WRITTEN):
+        codes = np.array([cells.codes[first : first + _ROWS_WRITTEN] for cells in every], np.int32)
+        # Taken row by row, the fields lie end to end in memory just as they are to be written.
+        _, offsets, data = texts.take((codes.T + starts).ravel()).buffers()
+        yield str(data[: np.frombuffer(offsets, np.int64, codes.size + 1)[-1]], "utf-8")
 
 
 def _printed(values: pd.Series) -> Cells:
@@ -90,12 +96,14 @@ def _printed(values: pd.Series) -> Cells:
     return Cells(np.where(codes < 0, len(distinct), codes), texts)
 
 
-def _fields(cells: Cells) -> Any:
-    odd = pc.match_substring_regex(cells.texts, r'^(?:[^0-9A-Za-z])|[,"\r\n]')
-    safe = (str(_defused(text)) for text in cells.texts.filter(odd).to_pylist())
+def _fields(texts: Any, end: str) -> Any:
+    """Each text as a field, with the mark that ends it."""
+    odd = pc.match_substring_regex(texts, r'^(?:[^0-9A-Za-z])|[,"\r\n]')
+    safe = (str(_defused(text)) for text in texts.filter(odd).to_pylist())
     quoted = ['"' + t.replace('"', '""') + '"' if re.search('[,"\n]', t) else t for t in safe]
-    texts = pc.replace_with_mask(cells.texts, odd, pa.array(quoted, pa.large_string()))
-    return texts.take(cells.codes)
+    texts = pc.replace_with_mask(texts, odd, pa.array(quoted, pa.large_string()))
+    nothing, mark = (pa.scalar(text, pa.large_string()) for text in ("", end))
+    return pc.binary_join_element_wise(texts, nothing, mark)
 
 
 def write_parquet(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
@@ -120,7 +128,7 @@ def _is_plain(column: pd.Series) -> bool:
 
 
 def _as_rows(frame: pd.DataFrame) -> str:
-    return csv_rows([_as_cells(column) for _, column in frame.items()])
+    return "".join(csv_rows([_as_cells(column) for _, column in frame.items()]))
 
 
 def _as_cells(column: pd.Series) -> Cells | pd.Series:
