@@ -18,7 +18,7 @@ from graftwise.settings.study_file import study_texts
 from graftwise.stats.performance import Performance
 from graftwise.study.results import Findings
 from graftwise.study.run import Run
-from graftwise.tables import write_csv, write_parquet
+from graftwise.tables import write_parquet
 
 if TYPE_CHECKING:  # it brings in matplotlib
     from graftwise.report.report import Report
@@ -118,8 +118,6 @@ class Results:
         for name, text in (texts | settings).items():
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(text, encoding="utf-8")
-        for name, table in self._run.private.items():
-            write_csv(table, folder / "private" / f"{name}.csv")
         self._report.write(folder, self.other_models, self._run.private)
         write_checksums(folder)
 

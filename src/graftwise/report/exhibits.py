@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 import pandas as pd
 from markupsafe import Markup
@@ -64,9 +65,15 @@ class Exhibits:
             frame = pd.DataFrame(table.rows, columns=table.header)
             if self.simulated:
                 frame = frame.assign(Data="simulated")
-            write_csv(frame, folder / f"{table.name}.csv")
+            with new_csv(folder / f"{table.name}.csv") as file:
+                write_csv(frame, file)
         notice = ("Simulated data. " if self.simulated else "") + notice
         office.write_excel(folder / "tables.xlsx", notice, self.tables)
+
+
+def new_csv(path: Path) -> IO[str]:
+    """A file for `write_csv`. Given a path, that would stage each file of a staged folder again."""
+    return path.open("w", encoding="utf-8-sig", newline="")
 
 
 def _render(simulated: bool, png: bool, figure: Figure) -> dict[str, bytes]:

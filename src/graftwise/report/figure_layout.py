@@ -13,8 +13,10 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.legend import Legend
 from matplotlib.text import Text
-from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FixedLocator
+
+from graftwise.report.quick_axes import fix_ticks, shown_ticks, tick_labels
+from graftwise.report.rendering import extent
 
 SMALLEST = 8.0  # points
 _ROW_LABELS = 0.42  # of the figure's width
@@ -45,7 +47,7 @@ def arrange(axes: Axes) -> None:
         changed.append(True)
     if any(changed):
         engine.execute(canvas)
-    canvas.set_layout_engine("none")
+    canvas.set_layout_engine(None)
 
 
 def grow(canvas: Any, points: float) -> None:
@@ -58,9 +60,13 @@ def _wrap_rows(axes: Axes) -> None:
     canvas: Any = axes.figure
     if not isinstance(axes.yaxis.get_major_locator(), FixedLocator):
         return
-    names, room = axes.get_yticklabels(), _ROW_LABELS * 72 * canvas.get_figwidth()
-    axes.set_yticks(axes.get_yticks(), [wrapped(name, room) for name in names])
-    heights = [height(name) for name in axes.get_yticklabels()]
+    ticks, room = shown_ticks(axes.yaxis), _ROW_LABELS * 72 * canvas.get_figwidth()
+    names, heights = [], []
+    for name in tick_labels(axes.yaxis, ticks):
+        name.set_text(wrapped(name, room))
+        names.append(name.get_text())
+        heights.append(height(name))
+    fix_ticks(axes.yaxis, [at for at, _ in ticks], names)
     pitch = max([sum(pair) / 2 for pair in pairwise([0.0, *heights])], default=0.0) + 4
     low, high = axes.get_ylim()
     grow(canvas, pitch * abs(high - low) + _AXIS - 72 * canvas.get_figheight())
@@ -81,22 +87,23 @@ def _wrap_titles(axes: Axes) -> bool:
 
 def _thin_ticks(axes: Axes) -> bool:
     """Where the labels along the bottom would touch, thin out figures, or turn names upright."""
-    low, high = sorted(axes.get_xlim())
-    marks = zip(axes.get_xticks(), axes.get_xticklabels(), strict=False)
-    shown = [(at, own) for at, own in marks if low <= at <= high and own.get_text()]
-    boxes = [own.get_window_extent().padded(0.02 * axes.figure.dpi) for _, own in shown]
+    shown = [(at, text) for at, text in shown_ticks(axes.xaxis) if text] if axes.axison else []
+    gap = 0.02 * axes.figure.dpi
+    boxes = [own.get_window_extent().padded(gap) for own in tick_labels(axes.xaxis, shown)]
     step = 1
     while any(a.overlaps(b) for a, b in pairwise(boxes[::step])):
         step += 1
-    if step == 1 or not axes.axison:
+    if step == 1:
         return False
-    texts = [own.get_text() for _, own in shown]
-    if not shown[0][1].get_rotation() and not all(map(_FIGURE.fullmatch, texts)):
+    texts = [text for _, text in shown]
+    if not axes.xaxis.majorTicks[0].label1.get_rotation() and not all(
+        map(_FIGURE.fullmatch, texts)
+    ):
         axes.tick_params(axis="x", labelrotation=90)
         return True
     anchors = (place for place, (at, _) in enumerate(shown) if at in (0, 1))  # such as no effect
     kept = slice(next(anchors, 0) % step, None, step)
-    axes.set_xticks([at for at, _ in shown[kept]], texts[kept])
+    fix_ticks(axes.xaxis, [at for at, _ in shown[kept]], texts[kept])
     return True
 
 
@@ -153,8 +160,7 @@ def tidy(label: str) -> str:
 
 def width(text: str, font: FontProperties) -> float:
     """Points, of the widest line."""
-    measure = text_to_path.get_text_width_height_descent
-    return max((measure(line, font, False)[0] for line in text.splitlines() if line), default=0.0)
+    return max((extent(line, font)[0] for line in text.splitlines() if line), default=0.0)
 
 
 def height(label: Text) -> float:

@@ -46,6 +46,13 @@ def fill(name: str, scripts: tuple[str, ...], **values: Any) -> str:
     return _TEMPLATES.get_template(name).render(script=Markup(script), digest=digest, **values)
 
 
+def compile_templates() -> None:
+    """Compile all that a study's pages need, which `fill` would otherwise do at its first use."""
+    parts = ("base", "blocks", "first_screen", "parts", "report", "calculator", "card")
+    for name in (*(f"{part}.html" for part in parts), *_TEMPLATES.list_templates(["css"])):
+        _TEMPLATES.get_template(name)
+
+
 def macros(name: str) -> Any:
     return _TEMPLATES.get_template(name).module
 

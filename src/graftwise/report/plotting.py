@@ -1,6 +1,6 @@
 """One look for every figure, and figures as files."""
 
-import io
+import gc
 import logging
 import re
 import warnings
@@ -11,7 +11,6 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure as Canvas
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator
@@ -19,6 +18,8 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from graftwise.report import fonts
 from graftwise.report.document import Figure
 from graftwise.report.figure_layout import SMALLEST, arrange, tidy
+from graftwise.report.quick_axes import QuickAxes, fix_ticks, shown_ticks
+from graftwise.report.rendering import Measurer, as_png, as_svg
 from graftwise.stats.performance import StoredEstimate
 
 # Okabe and Ito's colours, which people with any common colour blindness tell apart.
@@ -33,7 +34,6 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
 INK, SOFT, GREY = "#1b2430", "#55606e", "#7a8490"
 COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, INK)
 _DASHES = ("-", "--", "-.", ":")
-DPI = 300  # of a PNG
 NARROW = 3.5  # inches: at 390 px on a phone, its smallest text is 11 px
 
 _STYLE: Any = {
@@ -48,6 +48,10 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
+    "axes.titley": 1.0,
+    # A tick's label is its whole value, with no factor or offset in a corner.
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-99, 99),
     "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
     "grid.color": "#e6e9ed",
     "xtick.color": GREY,
@@ -83,7 +87,7 @@ def rows_height(rows: int) -> float:
 
 def label_rows(axes: Axes, names: Sequence[str], measure: str = "") -> None:
     """Name the rows 0, 1, 2... from the top, and the measure that runs along them."""
-    axes.set_yticks(range(len(names)), [tidy(name) for name in names])
+    fix_ticks(axes.yaxis, range(len(names)), [tidy(name) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
@@ -139,7 +143,7 @@ def _draw_panels(draws: Mapping[str, Callable[[Axes], None]], first: Axes) -> No
     grid = canvas.add_gridspec(rows, across)
     first.set_subplotspec(grid[0])
     for place, (label, draw) in enumerate(draws.items()):
-        draw(axes := canvas.add_subplot(grid[place]) if place else first)
+        draw(axes := canvas.add_subplot(grid[place], axes_class=QuickAxes) if place else first)
         if legend := axes.get_legend():
             legend.remove()
         axes.set_title(label[:1].upper() + label[1:], fontsize=9, fontweight="bold")
@@ -164,8 +168,7 @@ def render(
     sizes = {"font.size": 8.5, "legend.fontsize": SMALLEST} if narrow else {}
     with _styled({"svg.hashsalt": salt, **sizes}):
         axes = _drawn(figure, narrow)
-        axes.get_yticklabels(), axes.get_xticklabels()  # which gives the ticks their texts
-        more, lacking = fonts.fallbacks(text.get_text() for text in axes.figure.findobj(Text))
+        more, lacking = fonts.fallbacks(_texts(axes.figure))
         if more:
             mpl.rcParams["font.family"] = ["sans-serif", *more]
             axes = _drawn(figure, narrow)
@@ -174,14 +177,13 @@ def render(
             canvas.suptitle("Simulated data", x=0.99, ha="right", fontsize=SMALLEST, color=SOFT)
             canvas.set_figheight(canvas.get_figheight() + 0.15)
         arrange(axes)
-        files = {"svg": io.BytesIO()} | ({"png": io.BytesIO()} if png and not lacking else {})
-        unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        canvas.savefig(files["svg"], format="svg", metadata=unsigned)
-        if "png" in files:
-            canvas.savefig(
-                files["png"], dpi=DPI, metadata={"Software": None}, pil_kwargs={"compress_level": 3}
-            )
-    return {kind: file.getvalue() for kind, file in files.items()}
+        return {"svg": as_svg(canvas)} | ({"png": as_png(canvas)} if png and not lacking else {})
+
+
+def _texts(canvas: Any) -> Iterator[str]:
+    yield from (text.get_text() for text in canvas.findobj(Text))
+    for axes in canvas.axes:
+        yield from (text for axis in (axes.xaxis, axes.yaxis) for _, text in shown_ticks(axis))
 
 
 @contextmanager
@@ -191,19 +193,24 @@ def _styled(own: dict[str, Any]) -> Iterator[None]:
     log = logging.getLogger("matplotlib.font_manager")  # remarks on each font without a bold
     level = log.level
     log.setLevel(logging.ERROR)
+    # A figure's many objects would otherwise set off searches for garbage in the whole program.
+    collecting = gc.isenabled()
+    gc.disable()
     try:
         with mpl.rc_context(style), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
             yield
     finally:
         log.setLevel(level)
+        if collecting:
+            gc.enable()
 
 
 def _drawn(figure: Figure, narrow: bool) -> Axes:
     width, height = figure.size
     canvas = Canvas(figsize=figure.size, layout="constrained")
-    FigureCanvasAgg(canvas)  # one renderer for all the measuring
-    axes = canvas.add_subplot()
+    Measurer(canvas)
+    axes = canvas.add_subplot(axes_class=QuickAxes)
     if narrow:
         canvas.set_figwidth(NARROW)
     figure.draw(axes)
@@ -216,5 +223,4 @@ def _drawn(figure: Figure, narrow: bool) -> Axes:
 def inline(svg: bytes) -> str:
     """An SVG file as an element of a page, without what would clash with its neighbours."""
     text = svg.decode()
-    text = re.sub(r'<g id="[^"]*"', "<g", text[text.index("<svg") :])
-    return re.sub(r"<style.*?</style>", "", text, count=1, flags=re.DOTALL)
+    return re.sub(r"<style.*?</style>", "", text[text.index("<svg") :], count=1, flags=re.DOTALL)

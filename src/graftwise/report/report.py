@@ -10,11 +10,12 @@ from graftwise.modelfile.model import Model
 from graftwise.report import equation, pages, plotting, risk_table, verdict
 from graftwise.report.contents import sections
 from graftwise.report.document import TextTable
-from graftwise.report.exhibits import Exhibits
+from graftwise.report.exhibits import Exhibits, new_csv
 from graftwise.report.manuscript.contents import write_paper
 from graftwise.report.sections import attribution, decisions, survival
 from graftwise.report.verdict.claims import cohort_size
 from graftwise.study.results import Findings
+from graftwise.tables import write_csv
 
 BY_HAND = ("score", "linear", "equation")  # the kinds that have a printable card
 
@@ -53,6 +54,9 @@ class Report(Exhibits):
         texts |= {name: pages.card_page(m) for name, m in cards.items() if m.kind in BY_HAND}
         for name, text in texts.items():
             (folder / name).write_text(text, "utf-8")
+        for name, table in private.items():
+            with new_csv(folder / "private" / f"{name}.csv") as file:
+                write_csv(table, file)
         parts = (attribution, decisions, survival)
         exact = (part.private_figures(self.findings, private) for part in parts)
         for figure in chain(*exact):

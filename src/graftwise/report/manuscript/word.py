@@ -22,7 +22,7 @@ from graftwise.report.document import Bullets, Figure, Text, TextTable
 from graftwise.report.manuscript.exhibits import Heading, Labelled, Numbered, Part, key, prompt
 from graftwise.report.manuscript.widths import fitted
 from graftwise.report.office import legal
-from graftwise.report.plotting import DPI
+from graftwise.report.rendering import DPI
 
 WIDTH = 9070  # of the text, in twentieths of a point: A4 with margins of 25 mm
 WHOLE = 30  # rows: a table of no more is kept on one page
