@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pkgutil import resolve_name
 
 from . import kinds
-from .docstrings import attributes, listed, ours, summary
+from .docstrings import attributes, docstring, listed, ours
 from .page import Page, entry, heading, paragraphs, shared_keys
 
 
@@ -16,6 +16,12 @@ def _described(kind: type, name: str) -> tuple[type, str]:
         if text := listed(own, "parameters").get(name) or attributes(own).get(name):
             return own, text
     return next(own for own in ours(kind) if name in attributes(own)), ""
+
+
+def _about(kind: type) -> str:
+    """The first two paragraphs of its docstring, which say what it is and how it is tuned."""
+    first = docstring(kind).split("\n\n")[:2]
+    return " ".join(" ".join(own for own in first if ":\n    " not in own).split())
 
 
 def models(page: Page, level: int = 3, skip: Collection[str] = ()) -> str:
@@ -37,7 +43,8 @@ def models(page: Page, level: int = 3, skip: Collection[str] = ()) -> str:
                 entries.append(entry(name, [kinds.in_words(option.annotation), usual], text))
             else:
                 shared[place].append(name)
-        about = page.described(f"{kind.__module__}.{kind.__name__}", summary(kind))
+        about = page.described(f"{kind.__module__}.{kind.__name__}", _about(kind))
+        about += " It can be compared, but not delivered or saved." * bool(kind.why_not_stored)
         parts += [heading(level, title), f"**{label}.** {about}", "\n".join(entries)]
         parts.append(shared_keys(shared))
     return paragraphs(*parts)

@@ -30,6 +30,9 @@ def _check_class(page: Page, name: str, kind: type, members: Sequence[str], made
     if made and (start or not issubclass(kind, BaseException)):
         shown = {key: fields[key] for key in members if key in fields}
         described = listed(kind, "parameters", "attributes") | listed(start, "parameters")
+        for base in ours(kind)[1:]:
+            if f"`{base.__name__}`" in docstring(kind):  # it refers the reader there
+                described |= listed(base, "parameters")
         _check_call(page, name, kind, shown | described)
     for member in members:
         own = None if member in fields else inspect.getattr_static(kind, member)

@@ -22,7 +22,7 @@ STEP, PATIENCE, MOST_ROUNDS = 10, 3, 600  # stop after PATIENCE idle steps of ST
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Boosting(TunedModel, TreeModel):
-    """Boosted trees: small trees, each fitted to what those before it left unexplained.
+    """Small trees, each fitted to what those before it left unexplained.
 
     Three folds choose a depth of 2 or 4, and up to 600 trees. The paper's effort tries five depths
     and three learning rates.

@@ -74,7 +74,7 @@ class BoostedLines(TunedModel):
 
 
 class LogitBoost(BoostedLines, LinearModel):
-    """Simple logistic regression: each round of boosting adds the line of one variable.
+    """A logistic equation to which each round of boosting adds the line of one variable.
 
     Five folds choose the number of rounds, up to 200.
     """

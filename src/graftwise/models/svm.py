@@ -38,7 +38,7 @@ class _Machine(NamedTuple):
 
 
 class SupportVectors(TunedModel, DesignMatrixModel):
-    """A support vector machine with a radial kernel. It holds patients' rows, so it is never saved.
+    """A support vector machine with a radial kernel, which keeps its training patients' rows.
 
     Five folds choose among three costs and two kernel widths, or six and five at the paper's
     effort. Above 2,000 rows (10,000 at that effort) it learns from a random sample of that size, up

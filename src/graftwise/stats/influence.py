@@ -1,12 +1,16 @@
-"""Estimates with each row's share of their error, from which intervals and differences follow.
+"""Estimates with each row's share of their error, so that any two can be compared.
+
+This is the layer beneath the other measures. Its functions, such as `auc`, `brier`, `log_loss` and
+`slope`, take `y`, `risk` and `weight` as float arrays, and do not check them. Each returns an
+estimate with a `value` and a `variance(groups)`. Subtracting two gives their paired difference.
 
 >>> y, weight = np.array([0.0, 0.0, 1.0, 1.0]), np.ones(4)
 >>> gain = auc(y, np.array([1.0, 2, 3, 4]), weight) - auc(y, np.array([1.0, 3, 2, 4]), weight)
 >>> gain.value, round(gain.variance(), 3)
 (0.25, 0.125)
 
-These functions take float arrays that are already checked, and never warn. An undefined estimate
-has a NaN value and zero influence. Weights may be 0, and their scale does not matter.
+An undefined estimate has a NaN value and zero influence. Weights may be 0, and their scale does not
+matter.
 """
 
 from dataclasses import dataclass
