@@ -27,10 +27,15 @@ class Analyte:
     """
 
     key: str
+    """Its key, such as `"bilirubin"`."""
     label: str
+    """Its name in words."""
     units: tuple[str, ...]
+    """Its units, with the base unit first."""
     stable: bool
-    source: str | None = field(repr=False)  # of the reference limits
+    """Whether it changes slowly, as height and weight do."""
+    source: str | None = field(repr=False)
+    """Where its reference limits come from."""
     entry: dict[str, Any] = field(repr=False, compare=False)  # as analytes.toml explains it
 
     @property
@@ -39,17 +44,32 @@ class Analyte:
         return self.units[0]
 
     def unit_named(self, text: str) -> str | None:
-        """This analyte's name for a unit, or None if it is not one of its units."""
+        """This analyte's own name for a unit, or None if it is not one of its units.
+
+        Args:
+            text: The unit, in any usual spelling.
+        """
         # Names are often lower-cased, and cells are never weighed: g/l may stand for G/L.
         meant = readings(text) | readings(text.replace("g", "G"))
         return next((unit for unit in self.units if meant & readings(unit)), None)
 
     def factor(self, source: str, target: str) -> float:
-        """A value in `source`, times this, is in `target`."""
+        """The number to multiply by, to convert a value from one unit to another.
+
+        Args:
+            source: The unit that the value is in.
+            target: The unit that is wanted.
+        """
         return self._scale(target) / self._scale(source)
 
     def reference(self, unit: str) -> tuple[float | None, float | None] | None:
-        """Usual adult limits, rounded as a laboratory prints them. None where there is none."""
+        """The usual adult limits, rounded as a laboratory prints them, or None if it has none.
+
+        A side that has no limit is None.
+
+        Args:
+            unit: One of its units.
+        """
         scale = self._scale(unit)
         if "reference" not in self.entry:
             return None
@@ -61,7 +81,11 @@ class Analyte:
         return [float(step) for step in self.entry.get("steps", {}).get(self.unit_named(unit), ())]
 
     def possible(self, unit: str) -> tuple[float, float]:
-        """The least and the most that a living patient of any age can have, however ill."""
+        """The least and the most that a living patient of any age can have, however ill.
+
+        Args:
+            unit: One of its units.
+        """
         scale = self._scale(unit)
         low, high = (float(f"{limit * scale:.10g}") for limit in self.entry["possible"])
         return low, high
@@ -73,7 +97,12 @@ class Analyte:
     def likely_units(self, values: ArrayLike) -> list[str]:
         """The units that the bulk of a column fits, likeliest first.
 
-        Units with equal factors count once. An empty list suggests another quantity altogether.
+        A unit fits if the column's median is one that a cohort could have. This is only a proposal:
+        a CRP with a median of 9 is as plausible in mg/dL as in mg/L. Units with equal factors count
+        once. An empty list suggests that the column holds another quantity.
+
+        Args:
+            values: The column's numbers. Blanks are ignored.
         """
         known = _finite(values)
         positive = known[known > 0]
@@ -95,9 +124,17 @@ class Analyte:
         return sorted(misfit, key=misfit.__getitem__)
 
     def mixed(self, values: ArrayLike) -> tuple[str, str, int] | None:
-        """(main unit, other unit, cells that look like the other) if two units are plainly mixed.
+        """Find whether a column plainly mixes two units.
 
-        Units whose values overlap, such as mg/L and mg/dL for CRP, cannot be told apart.
+        It looks for a second peak of at least three cells where another unit would put them. It
+        finds creatinine in both mg/dL and µmol/L, but seldom a mixture in a test whose values span
+        more than the factor between its units, such as bilirubin or CRP.
+
+        Args:
+            values: The column's numbers. Blanks are ignored.
+
+        Returns:
+            The main unit, the other unit and the number of cells like the other; or None.
         """
         known = _finite(values)
         positive = known[known > 0]
@@ -191,6 +228,10 @@ def analytes() -> list[Analyte]:
 
 
 def analyte(key: str) -> Analyte:
-    """The analyte with this key, such as "bilirubin"."""
+    """The analyte that has a key.
+
+    Args:
+        key: Such as `"bilirubin"`.
+    """
     check_known("analyte", key, _by_key())
     return _by_key()[key]

@@ -1,7 +1,17 @@
 """Recognise an analyte, and its unit, in a column's name.
 
-Every word of a name must be accounted for: the analyte, its unit, or a word that leaves the
-quantity as it is. So `preop_cr` matches, while `urine_cr`, `cr_ratio` and `cr_high` do not.
+A name matches only if every word in it is the test, a unit, or a word that leaves the quantity as
+it is, such as `serum`, `donor`, `preop`, `pod1` or `peak`. Nothing is matched by similarity.
+
+| Name | Result |
+| --- | --- |
+| `BILI_S`, `bilirubin_adm`, `Total Bilirubin (mg/dL)` | Total bilirubin. |
+| `preop_cr`, `TB_adm`, `NA_S` | Matched, though a bare `cr`, `TB` or `NA` is not. |
+| `PT (%)`, `PT (sec)`, `PCT (ng/mL)` | Matched, but only with the unit. |
+| `age_group`, `AST/ALT`, `neutrophils(%)`, `urine_na`, `intraop_rbc` | Not matched. |
+
+A label can supply a match. It cancels one if it names another test, another fluid, a ratio or a
+transfusion.
 """
 
 import re
@@ -27,7 +37,15 @@ _SYMBOLS = str.maketrans({"α": " alpha ", "β": " beta ", "γ": " gamma ", "%":
 
 @lru_cache(8192)  # each check of a table asks again
 def match_analyte(name: str, label: str | None = None) -> Analyte | None:
-    """The analyte that a column's name or label plainly stands for; None when in any doubt."""
+    """The analyte that a column plainly stands for, or None if there is any doubt.
+
+    Args:
+        name: The column's name.
+        label: Its label, which can supply a match or cancel one.
+
+    >>> match_analyte("preop_cr").key, match_analyte("urine_cr")
+    ('creatinine', None)
+    """
     found: set[Analyte] = set()
     texts = [str(text)[: LONGEST + 1] for text in (name, label) if text]
     for text in texts:
@@ -39,7 +57,12 @@ def match_analyte(name: str, label: str | None = None) -> Analyte | None:
 
 
 def unit_in_name(name: str, analyte: Analyte) -> str | None:
-    """The unit that a name states, as in `bilirubin_umol_l` or `Albumin (g/L)`."""
+    """The unit that a column's name states, or None.
+
+    Args:
+        name: Such as `bilirubin_umol_l` or `Albumin (g/L)`.
+        analyte: What the column measures.
+    """
     stated = next((unit for _, unit in unit_splits(str(name)[-LONGEST:])), None)
     return analyte.unit_named(stated) if stated else None
 

@@ -1,4 +1,10 @@
-"""Read a unit however it is spelt."""
+"""Read a unit however it is spelt.
+
+Case, spacing and the usual notations do not matter in a unit. For cells, `10^9/L`, `x10³/µL`,
+`K/uL`, `/nL` and `G/L` are one unit, while for a protein `G/L` is grams. mEq/L is converted by the
+ion's charge. Fahrenheit, HbA1c in mmol/mol and D-dimer in DDU are not known. Urea and urea nitrogen
+(BUN) are separate tests.
+"""
 
 import re
 import unicodedata
@@ -61,7 +67,12 @@ def readings(text: str) -> frozenset[Unit]:
 def same_unit(a: str, b: str) -> bool:
     """Whether two spellings give every measurement the same number, as ng/mL and ug/l do.
 
-    Units that are not known here are compared as text, ignoring case and spaces.
+    Units that are not known are compared as text, ignoring case and spaces. Only an `Analyte` can
+    compare mEq/L with mmol/L, since that depends on the ion's charge.
+
+    Args:
+        a: One unit.
+        b: The other.
     """
     first, second = readings(a), readings(b)
     return bool(first & second) if first or second else _tidy(a) == _tidy(b)

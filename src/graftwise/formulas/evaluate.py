@@ -1,9 +1,18 @@
-"""A formula's value in every row. A blank input gives a blank, unless missing() deals with it.
+"""A formula's value in every row.
 
-`spans` holds the columns in which some cells are bounds. A comparison that a bound decides is
-decided: <20 is below 20. One that it leaves open, as whether <20 is below 10, is blank.
-`coded` holds the columns whose levels label codes. In a formula, a number is then the code.
+A blank input gives a blank, and so does a division by zero. A value outside its column's
+`plausible` range counts as blank. A row is left out, and counted, if a filter or its outcome is
+blank. To keep such rows, say what a blank means, as in `missing(age) or age >= 18` or
+`coalesce(death_date, last_seen)`.
+
+A bound counts as far as it decides the formula. If `crp` is `<20`, then `crp < 20` holds, `crp >
+50` does not, and `crp < 10` is blank. A number that is derived from it, such as `crp / 10`, is a
+bound in its turn, and `max(crp, 25)` is exactly 25. A column with no negative value is taken to
+stop at 0.
 """
+
+# `spans` holds the columns in which some cells are bounds, and `coded` those whose levels label
+# codes.
 
 from collections.abc import Callable, Mapping
 from typing import TypeVar

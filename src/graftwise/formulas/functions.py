@@ -1,4 +1,16 @@
-"""What each operator and function of a formula does to its values."""
+"""What each operator and function of a formula does to its values.
+
+| Function | What it gives |
+| --- | --- |
+| `log(x)` or `ln(x)`, `log10(x)`, `log2(x)` | The natural logarithm, and those to base 10 and 2 |
+| `exp(x)`, `sqrt(x)`, `abs(x)` | The exponential, the square root and the absolute value |
+| `round(x)`, `floor(x)` | The nearest whole number, with halves going up, and the one below |
+| `min(a, b, ...)`, `max(a, b, ...)` | The least or the greatest of some numbers or dates |
+| `year(date)` | The date's year |
+| `contains(column, "words")` | Whether the cell holds the words, in any case |
+| `missing(x)` | Whether the value is blank |
+| `coalesce(a, b, ...)` | The first value that is not blank |
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace

@@ -1,4 +1,21 @@
-"""A formula's text as a tree of operations. Python's parser finds its shape, and runs nothing."""
+"""A formula's text as a tree of operations. Python's parser finds its shape, and runs nothing.
+
+A formula works out a value for each row from the row's columns, as in `blood_loss / weight >= 80`.
+It is never run as code. It may have 2,000 characters, nested up to 100 deep.
+
+| Part | How it is written |
+| --- | --- |
+| Columns | `weight`, `d.time`, or in backticks if the name has spaces or signs |
+| Values | `80`, `1.5e3`, `"ICU"`, `"2020-01-31"`, `true`, `false` |
+| Arithmetic | `+`, `-`, `*`, `/` and `^` |
+| Comparisons | `==`, `!=`, `<`, `<=`, `>`, `>=`, and chains such as `18 <= age < 65` |
+| Lists | `ward in ["ICU", "HDU"]`, `ward not in ["ICU"]` |
+| Logic | `and`, `or`, `not`, `a if condition else b` |
+| Published scores | `albi(bilirubin_umol_l = bili, albumin_g_l = alb)` |
+
+A name in backticks looks like `` `Body mass (kg)` ``. To put a quotation mark inside text, or a
+backtick inside a name, write it twice.
+"""
 
 import ast
 import re

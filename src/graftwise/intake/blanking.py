@@ -1,7 +1,23 @@
 """Make blank the codes for "missing" and the impossible values, before anything reads the table.
 
-Each column is judged by its own values in all the table's rows, so the outcome plays no part.
+| In a column | What happens |
+| --- | --- |
+| Three or more of a usual code, such as 999, 88 or -1, far beyond the other values | Made blank. |
+| A single 999 or -99 that is farther still, or a 9 among 0 and 1 | Made blank. |
+| A value that a known test or scale cannot have, such as an albumin of 0 | Made blank. |
+| Five or more of a code that could be real, such as 99 among ages | A question. |
+| Five or more of 9 among grades, 1000000, or 0 far from the rest | A question. |
+| Impossible values of many sizes, in over 2% of the rows | A question, as units may differ. |
+| One INR of 9.9, a platelet count of 99, a ceiling such as MELD 40, a long tail | Kept. |
+
+Where a test's unit is not stated, a value is possible if any unit that fits the column allows it.
+To answer, list a value under the column's `missing` or its `real_values`.
+
+The codes go into the model file, so `predict` and the calculator read them as blank too. Only usual
+codes and 0 are stored or named, since any other value could be one patient's.
 """
+
+# Each column is judged by its own values in all the table's rows, so the outcome plays no part.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator

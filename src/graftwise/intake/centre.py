@@ -1,4 +1,17 @@
-"""Find the column that names each patient's hospital, which is no predictor for another's."""
+"""Find the column that names each patient's hospital, which is no predictor for another's.
+
+A column becomes the `centre` if its name or label means "centre" or "hospital", or its values are
+like `Site 1`. The check asks about a column that:
+
+- is called only `site`, unless its values are places in the body;
+- has values that are named like hospitals;
+- goes with the first part of each patient's identifier;
+- holds short codes, with some of which a test is never recorded; or
+- has 4 to 30 values, each in one block of rows, as when centres' tables are pasted together.
+
+A centre that shows none of these signs must be named with `centre`. To keep such a column as a
+predictor, set `known_at_prediction = true` for it.
+"""
 
 from dataclasses import replace
 from functools import cached_property

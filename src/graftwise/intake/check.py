@@ -26,9 +26,10 @@ _UNUSABLE = (
 
 @dataclass(frozen=True)
 class WordedDecision(Decision):
-    """A decision with its `text`, which gives the evidence. `setting` overrules it."""
+    """One thing that the check settled, with its evidence in words."""
 
     text: str = ""
+    """The decision and its evidence, as the report lists them."""
 
     def __str__(self) -> str:
         return self.text
@@ -36,15 +37,18 @@ class WordedDecision(Decision):
 
 @dataclass(frozen=True)
 class Check:
-    """What a table means. A study runs only once there are no `questions`.
+    """What Graftwise takes a table to mean, as `Study.check` gives it.
 
-    While there are, the `decisions` and the `cohort` rest on the first answer to each. If even
-    that leaves no study to run, there are none of either.
+    A study runs only once there are no questions. While there are, the decisions rest on the first
+    answer to each. If even that leaves no study to run, there are no decisions.
     """
 
     decisions: list[WordedDecision]
+    """What the table showed clearly, and was applied."""
     questions: list[Question]
+    """What must be answered before the study can run."""
     table: Table
+    """The table as it was read."""
     cohort: Cohort | None
 
     def __str__(self) -> str:

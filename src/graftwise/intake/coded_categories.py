@@ -1,8 +1,13 @@
 """Whether a column of small whole numbers is an amount, or codes that have no order.
 
-A heading may decide it. The outcome is consulted only to ask, so nothing that is validated has
-been chosen by it.
+A column of up to 30 different whole numbers is an amount, unless its name or label speaks of kinds,
+as `aetiology` and `donor_type` do. It is then a category with no order, and so is a column whose
+name ends in `id`. The check asks if nothing shows the column to be a count or a grade, and the risk
+clearly neither rises nor falls with it. To answer, set its `type` to `"category"` or `"number"`.
 """
+
+# A heading may decide it. The outcome is consulted only to ask, so nothing that is validated has
+# been chosen by it.
 
 import numpy as np
 import pandas as pd

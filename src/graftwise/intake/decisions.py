@@ -101,9 +101,13 @@ class Decision:
     """One thing that intake settled, why, and how the user can have it otherwise."""
 
     kind: Kind
+    """What was decided, as a member of an enumeration, such as `Kind.LEAK`."""
     column: str | None = None
+    """The column that it concerns, if any."""
     evidence: TableEvidence = TableEvidence()
-    setting: Setting | None = None  # that overrules it, with the value to give if that is known
+    """What was seen in the table, such as a `value`, a `count` or an `auc`."""
+    setting: Setting | None = None
+    """The setting that overrules it, with the value to give if that is known."""
 
 
 def column_setting(name: str, key: str, value: object = None) -> Setting:

@@ -1,4 +1,14 @@
-"""Which of an outcome column's values is the event: as the study says, as is plain, or asked."""
+"""Which of an outcome column's values is the event: as the study says, as is plain, or asked.
+
+Values such as "alive" and "dead" say which is the event. Of 0 and 1, or no and yes, the second is
+taken. The check asks instead if the values are any others, such as 1 and 2, or if:
+
+- the column's name or label speaks of the good end, as `graft_survival` and `CNSR` do;
+- it does not speak of a bad end, and over three quarters of the rows have that value; or
+- it does not, and those rows were followed for clearly longer than the others.
+
+To answer, set `event`, `expression` or `grades` under `[outcome]`.
+"""
 
 from collections.abc import Callable, Sequence
 

@@ -1,8 +1,14 @@
 """A patient's first row as the moment of use, where that row came some time after the start.
 
-A first row from after the event predicts nothing, and the days before a first row are no follow-up:
-nobody who has the row could have died in them.
+With `rows = "first"`, filters are applied first, and so can choose the row. The moment of use is
+that row's time, and a patient who had `left` by then is counted out. So is one whose follow-up had
+ended, and the others' follow-up runs from that row, provided that rows are timed by numbers of a
+known unit or by dates with a `start`. Numbers that mostly lie beyond follow-up, such as ages or
+calendar years, only put rows in order.
 """
+
+# A first row from after the event predicts nothing, and the days before a first row are no follow-
+# up: nobody who has the row could have died in them.
 
 from dataclasses import replace
 

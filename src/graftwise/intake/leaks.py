@@ -1,8 +1,30 @@
 """Columns that are not known when the score would be used: left out, or asked about.
 
-This looks at the outcome outside the resamples. It can only take away a column that goes with the
-outcome far beyond chance, and never picks one, so it cannot flatter the validation.
+A column is left out as a leak if:
+
+- one of its values, or any but the usual one, is found in about two dozen patients with the event
+  and in nobody else, or the reverse;
+- it is filled in only for patients with the event, or only for those without;
+- alone it reaches an AUC of 0.99, or 0.95 by its blanks, by one value or by up to ten levels;
+- it is the length of follow-up, because most patients without the event stop at its highest value,
+  it repeats the study's follow-up time, or it has a name such as `survival_days`; or
+- it is derived from such a column.
+
+The check asks where an honest predictor could look the same:
+
+- a value or a filled cell is nearly all on one side, or a blank is on one side alone;
+- a number alone reaches an AUC of 0.95, and few other columns come close;
+- a number runs from near zero and is much shorter with the event, or rises with the follow-up time;
+- the name speaks of a stay, as `LOS` does; or
+- the name speaks of a duration or of how things ended, and the column goes with the event.
+
+Where a table has several leaks, one further question lists the columns with slighter signs, such as
+a second measurement `glucose2`. It is not asked if the study lists its `predictors`. To answer, set
+the column's `known_at_prediction`, or drop it.
 """
+
+# This looks at the outcome outside the resamples. It can only take away a column that goes with the
+# outcome far beyond chance, and never picks one, so it cannot flatter the validation.
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field

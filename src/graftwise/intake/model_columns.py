@@ -1,4 +1,26 @@
-"""What a model file says of each column: its levels, unit and ranges."""
+"""What a model file says of each column: its levels, unit and ranges.
+
+A model gives no single risk for a value outside its column's plausible range. The first of these
+rules that applies sets the range.
+
+| Column | Range |
+| --- | --- |
+| One with `plausible` in the study file | That range. |
+| A known test | What a living patient can have, in the stated unit or else the likeliest. |
+| A known scale or vital sign | Its scale, provided that nine in ten training values lie on it. |
+| A stay, an amount lost or given, or a marker such as troponin | Up to 100 times the top. |
+| An unknown grade | Whole numbers from 0 to twice the top, or five times if it has many values. |
+| Any other | Four training ranges beyond each end, but not below 0 if no training value was. |
+
+"The top" is that of the rounded training range, which leaves out the most extreme patients, so the
+limits do not show how extreme anybody was.
+
+An unknown grade has no unit, and only whole numbers from 0 or 1 to at most 10. If it starts at 0 or
+is mostly 1, it may be a count, and goes up to 50 unless its name calls it a grade or a stage. Under
+the last rule, a skewed column reaches further, up to 100 times the top. A percentage stops at 100,
+unless its name or its values show that it need not. A column in which nearly everyone had one value
+has no limit.
+"""
 
 import math
 from typing import Any

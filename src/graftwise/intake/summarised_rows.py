@@ -1,8 +1,18 @@
 """A study's table as one row a patient, of what was known by the moment of use.
 
-Whoever had had the event, died or left by then is counted out, and follow-up runs from then.
-Otherwise the days before the moment would count as days survived, though nobody could die in them.
+With `until`, these patients are left out, and the flow diagram counts each kind:
+
+- those whose follow-up `time`, or a column in `left`, ended by the moment;
+- those whose outcome turns from no to yes on a row by then; and
+- those with no start, no row at the visit, or no row at all by the moment.
+
+The table's `time` must count from the start. Derived columns and filters are worked out from the
+patient's one row. The outcome and the centre may be on any of a patient's rows.
 """
+
+# Whoever had had the event, died or left by then is counted out, and follow-up runs from then.
+# Otherwise the days before the moment would count as days survived, though nobody could die in
+# them.
 
 from dataclasses import replace
 

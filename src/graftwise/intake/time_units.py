@@ -1,4 +1,10 @@
-"""The unit of a follow-up time that the study leaves unsaid: shown by the table, or asked."""
+"""The unit of a follow-up time that the study leaves unsaid: shown by the table, or asked.
+
+A follow-up time is taken in the unit that its heading names, or that its fractions show: days that
+were divided by 365.25 are years. It is taken as days if it runs past 360, or if the horizon is 14,
+21, 28, 30, 45, 90 or over 120. A horizon of 24, 48 or 72 may be in hours, so it rules that out.
+Otherwise the check asks, and `time_unit` answers.
+"""
 
 from dataclasses import replace
 

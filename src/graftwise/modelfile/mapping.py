@@ -13,10 +13,10 @@ from graftwise._stored import read_toml
 from graftwise.errors import Setting
 from graftwise.formulas import parse
 from graftwise.privacy import FEWEST
+from graftwise.settings.data import DataSettings
 from graftwise.settings.groups import GroupSettings
 from graftwise.settings.outcome import OutcomeSettings
 from graftwise.settings.study import (
-    DataSettings,
     Seed,
     SmallestGroup,
     UseSettings,

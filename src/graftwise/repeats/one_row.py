@@ -1,4 +1,23 @@
-"""One row for each patient, from the rows that were known in time."""
+"""One row for each patient, from the rows that were known in time.
+
+| `take` | What it is |
+| --- | --- |
+| `"first"`, `"last"` | The first or last value. Of results at one time, the highest counts. |
+| `"min"`, `"max"` | The lowest or the highest value. |
+| `"mean"` | The mean. |
+| `"count"` | The number of different times with a result, which is 0 if there is none. |
+| `"change"` | The last value less the first. It needs two different times. |
+| `"slope"` | The slope of the least-squares line, per day. It needs two different times. |
+
+The first of `"first"`, `"last"`, `"min"`, `"max"` and `"mean"` that is listed keeps the column's
+own name. If none is listed, the last value does. The others are named like `lactate_change`, and
+take the column's settings. Use those names in `predictors`, `drop`, `[columns]` and formulas.
+
+A column that is on the first row and stays the same, such as age, stays single. A category gives
+its first value if that is what keeps the name, and otherwise its last. Codes for "missing" and
+impossible values are made blank first. A summary that rests on a bound is a bound, or else is
+blank.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace

@@ -1,4 +1,20 @@
-"""When each of a patient's rows was recorded, and which of them were known by the moment of use."""
+"""When each of a patient's rows was recorded, and which of them were known by the moment of use.
+
+No value is used from after the moment, or from the end of a patient's follow-up or stay onwards. A
+value that changes is not used from before the start. A row with no time is not used, unless there
+is neither a moment nor an end to set it against.
+
+Where rows have only a date and the start has a time of day, a row counts from the end of its day.
+Where both have only dates, `until = "1 day"` takes the day of the start and the next.
+
+In a REDCap export with events, `until = "day_3_arm_1"` uses that event and the earlier ones. Their
+order is that of the column's `levels`, or else the one in which patients' rows have them. The rows
+of a repeating form are timed by its first date field, or by the fields listed in `order`. A slope,
+or an outcome with a `time` and a moment after the first event, needs each row's date in `order`.
+
+The first event's forms that do not repeat count as known from the start, unless their row has a
+time in `order`. So drop any of their fields that are filled in later.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

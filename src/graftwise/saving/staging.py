@@ -1,8 +1,18 @@
 """Outputs are written in a hidden folder beside their place, and moved there once all are whole.
 
-The process that writes holds a lock in that folder. The system frees a lock when its process ends,
-however it ends, so a folder whose lock is free is a leftover, and the next command clears it.
+Every command writes its outputs in a hidden folder, `.graftwise-unfinished-…`, and moves them into
+place once all are whole. A full disk or Ctrl-C therefore leaves earlier outputs unchanged.
+
+If the process is killed, the hidden folder stays, and it may hold patient data. The next command
+that writes in the same folder deletes it, and puts back any earlier output that had been moved
+aside. If that output's name has been taken, it returns under one such as `run-recovered-1`. The
+folder of a command that is still running is locked, and is left alone. One that release 0.1.1 left
+is cleared by the next command with the same `--out`, or by any once it has been idle for an hour.
 """
+
+# The process that writes holds a lock in that folder. The system frees a lock when its process
+# ends, however it ends, so a folder whose lock is free is a leftover, and the next command clears
+# it.
 
 import errno
 import re

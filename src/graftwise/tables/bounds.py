@@ -1,8 +1,19 @@
 """Results given as a bound, such as <20, which say where a value lies but not what it is.
 
-A bound is kept in two forms. Its `Span` holds all that it could be, and decides risks and
-comparisons. Its stand-in is a round number inside that span, for whatever needs one number.
+A bound, such as `<20`, says where a value lies but not what it is. Graftwise keeps all that it
+could be, and uses that for risks and formulas. Where one number is needed, as in training or in
+Table 1, a round number just inside the bound stands in for it.
+
+| Written | Stands in | Against a cut-point at the limit |
+| --- | --- | --- |
+| `<20`, `<0.5` | 19, 0.49 | Below it. |
+| `≤20` | 19 | Below it in training. A new patient gets a range, as 20 is in the next band. |
+| `≥20` | 20 | In the band that starts there. |
+| `>20`, `>500` | 21, 501 | In the band that starts there. |
 """
+
+# A bound is kept in two forms. Its `Span` holds all that it could be, and decides risks and
+# comparisons. Its stand-in is a round number inside that span, for whatever needs one number.
 
 from decimal import Decimal
 from typing import Any, NamedTuple, Self

@@ -1,4 +1,27 @@
-"""Give a column its type, and record what was done to its cells."""
+"""Give a column its type, and record what was done to its cells.
+
+| Written | Read as |
+| --- | --- |
+| `<5`, `> 500`, `<=.25`, `LESS THAN 10` | A bound. |
+| `40+`, among numbers | The bound `≥40`. `1+` to `4+` are grades. |
+| `12.3 H`, `7↑`, `1.2 mg/dL`, `5 x10^9/L`, `Positive (12.3)` | The number. |
+| `1,234.5`, `1.234,5`, `1 234,5` | 1234.5. |
+| `Negative`, `Gray Positive`, `Positive` | Ordered levels, if most cells have no number. |
+| `Y`, `yes`, `TRUE`; `M`, `male` | The levels `yes` and `male`. `F` among grades stays `F`. |
+| `Mild`, `mild`, `MILD.` | One level, in its commonest spelling. |
+| `III` among the levels 1 to 4; `3` among I to IV | That level. |
+| `<=20` and `20-50`; `9/10`; the stages `1`, `2` and `3a` | A category. |
+| `NA`, `ND`, `?`, `.`, `-`, `unknown`, `#DIV/0!` | A blank. `-` beside `+` is a level. |
+| REDCap's `NASK`, `ASKU` and `NAVU` | A blank. So is `NI`, if any column has one of these. |
+| Its `NI`, `INV`, `MSK`... | A blank beside those, or among numbers, yes/no or sexes. |
+| `None`, `nil` | A level in a category. A blank, and not 0, among numbers or yes/no. |
+| `2020-01-31`, `31/01/2020`, `31 Jan 2020`, `31JAN2020` | A date, with any time of day. |
+| `43861`, in a column of dates or named as one | A spreadsheet's day number. |
+| `007`, if nearly all cells differ; 16 digits or more | Text. |
+| `haemolysed`, `1.2.3`, `(3.5)`, `inf`, among numbers | Unreadable. The rest stay numbers. |
+
+A cell that is unreadable becomes blank, and is reported with its row.
+"""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -27,9 +50,17 @@ _DEFAULT = ColumnOptions()
 def read_column(
     values: pd.Series, options: ColumnOptions = _DEFAULT
 ) -> tuple[pd.Series, ColumnRecord]:
-    """``read_column(pd.Series(["1.2", "<0.5", "n/a"]))`` gives 1.2, 0.49, NaN and a record.
+    """Give one column its type, as `read_table` would.
 
-    The result keeps the index and name. A row in the record is the position plus 1.
+    Args:
+        values: The cells, which may mix text, numbers and dates.
+        options: How to read them.
+
+    Returns:
+        The typed column, with the same index and name, and its record. Rows count from 1.
+
+    >>> read_column(pd.Series(["1.2", "<0.5", "n/a"]))[0].tolist()
+    [1.2, 0.49, nan]
     """
     name = "The column" if values.name is None else str(values.name)
     array, record = type_column(values, name, options, FileContext(np.arange(1, len(values) + 1)))

@@ -1,4 +1,14 @@
-"""Read a column as dates, in one order of day and month."""
+"""Read a column as dates, in one order of day and month.
+
+The order of day and month is taken from the column's other cells, and then from the file's other
+columns. If those disagree or show nothing, `03/04/2020` is refused. A two-digit year is put no
+later than next year.
+
+A time that names its zone, such as `2020-01-31T09:00Z`, is one instant. The columns of dates that a
+study uses are put on one clock: that of `time_zone`, or else the one that they show. The clock
+ignores summer time, so that durations are true, unless some dates have no time of day. A mix of
+times with and without a zone is refused until `time_zone` is set.
+"""
 
 import re
 from contextlib import suppress

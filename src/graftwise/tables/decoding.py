@@ -1,4 +1,14 @@
-"""Bytes to text. The encoding is guessed as a browser would, and the text is decoded strictly."""
+"""Bytes to text. The encoding is guessed as a browser would, and the text is decoded strictly.
+
+Unless `encoding` names it, the encoding of a text file is guessed by chardetng, as in Firefox. A
+byte-order mark settles it. The guess rests on the first 256 kB, and on about as much again of later
+lines that are not plain ASCII. The whole file is then decoded strictly, and a byte that does not
+fit is refused.
+
+A guess can be wrong, so the commands print it with a sample of the text. Polish, Czech and Turkish
+are taken for Western European when few cells have accents. For those, set `encoding` to `"cp1250"`
+or `"cp1254"`.
+"""
 
 import codecs
 import re

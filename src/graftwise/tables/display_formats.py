@@ -1,8 +1,21 @@
 """The numbers of an SPSS, SAS or Stata file as the dates, durations or percentages that it shows.
 
-pyreadstat converts only some formats, wraps a duration at 24 hours, and stops at an impossible
-date. So it is asked for the stored numbers, and they are converted here.
+A workbook or a statistical program stores a number, and shows it in a format. Graftwise reads what
+is shown, at the precision that is stored, so a file and its export to CSV give the same values.
+
+| Shown as | Read as |
+| --- | --- |
+| A percentage | 30% is 30, with the unit `%`. Write filters and cut-points in percent. |
+| A time, such as `h:mm` | A duration: 26:30 is 26.5 hours. Excel's times with AM or PM stay text. |
+| A date, in any of the program's formats | A date. One that the calendar lacks is unreadable. |
+
+A cell may have lost its format. Among dates, a day number within ten years of them is a date. Among
+percentages or durations, a bare number on another scale, such as 0.3, is unreadable. A model that
+release 0.1.1 built from a workbook knows 30% as 0.3, so it asks before it takes percentages.
 """
+
+# pyreadstat converts only some formats, wraps a duration at 24 hours, and stops at an impossible
+# date. So it is asked for the stored numbers, and they are converted here.
 
 import re
 

@@ -1,4 +1,10 @@
-"""Lengths of time as numbers: cells such as 8:30, and settings such as "24 hours"."""
+"""Lengths of time as numbers: cells such as 8:30, and settings such as "24 hours".
+
+Text such as `8:30`, `26:30:00` or `1 day, 2:30:00` is a duration too. It is in hours, unless the
+column's `unit` or its name gives minutes, seconds or days. Two parts are hours and minutes, unless
+the name has `mm:ss`. Under a name that says only "min" they could be either, and are not read.
+Titres such as `1:40` are levels.
+"""
 
 import re
 

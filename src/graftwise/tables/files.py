@@ -1,4 +1,18 @@
-"""Open a table's file: find its format, and hold it whole or, if it is long, stream it."""
+"""Open a table's file: find its format, and hold it whole or, if it is long, stream it.
+
+| Format | How it is read |
+| --- | --- |
+| CSV or TSV, also gzipped | Fields may be parted by a comma, semicolon, tab, bar or space. |
+| xlsx, xls, ods | The first visible sheet that is not prose or a small summary is read. |
+| Parquet | Columns of text are read like any other cells. |
+| SPSS (sav, zsav, por), Stata, SAS (sas7bdat, xpt) | Labels and declared missing values are used. |
+
+In a workbook, merged cells are filled down, and a formula gives its saved result.
+
+In an SPSS, Stata or SAS file, codes become a category when all of them have labels. SAS labels come
+from a `.sas7bcat` file of the same name. A code labelled "Don't know" or the like is a blank. So is
+one labelled "Refused", unless it is numbered along with levels other than yes and no.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

@@ -1,4 +1,18 @@
-"""From a grid to named columns of patients, with a note on everything that is left out."""
+"""From a grid to named columns of patients, with a note on everything that is left out.
+
+These are skipped, each with a note: titles, comments, blank rows and columns, a row of units or
+dashes, copies of the header, an unnamed column of row numbers, totals and footnotes. A row of
+figures with no label is skipped only if they are the sums, means or extremes of the columns above.
+A row that might be a patient stays. So does a second table below the first, so keep one table to a
+sheet.
+
+Names lose their padding. A second column `AC` becomes `AC_2`, and an unnamed fifth column becomes
+`column_5`. If the header is one name short, as R writes it, the first field is the row's name.
+
+A file is refused, with the line's number, if it has no header, two rows that could each be the
+header, a line with too many or too few fields, or a stray quotation mark that would swallow rows.
+Short lines pass if the file always leaves out its trailing blank cells.
+"""
 
 import re
 import unicodedata

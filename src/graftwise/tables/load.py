@@ -29,11 +29,23 @@ _DEFAULT = ReadOptions()
 def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     """Read a table of patients, with each column as numbers, a category, dates or text.
 
-        frame = read_table("cohort.xlsx", sheet="Data", columns={"inr": {"missing": ["99"]}})
+    The file is read as every command reads it. A cell such as `12,5 H` becomes its number, a bound
+    such as `<5` becomes a round number just inside it, and the spellings of one level are joined.
+    Nothing is converted between units. The check of what a table means is not run, so a code such
+    as 999 stays a number unless `missing` lists it.
 
-    The keywords are the fields of `ReadOptions`. A file that is ambiguous, or has hidden rows or
-    garbled words, raises `InputError`, which names the setting that settles it. Unreadable cells
-    are blank, and listed in one warning.
+    Args:
+        path: A CSV, TSV, workbook, Parquet, SPSS, Stata or SAS file.
+        **options: The fields of `ReadOptions`, which are the reading keys of a study's `[data]`
+            table, `columns`, `only`, `skip` and `keep_blank_rows`. For example,
+            `sheet="Data", columns={"inr": {"missing": [99]}}`.
+
+    Returns:
+        The table. A cell that cannot be read is blank, and one warning lists all such cells.
+
+    Raises:
+        InputError: If the file is ambiguous, or has hidden rows or garbled words. The error names
+            the setting that settles it.
     """
     settings = ReadOptions.given(**options)
     table = load_table(path, settings)
@@ -48,10 +60,19 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
 def load_table(
     data: pd.DataFrame | str | os.PathLike[str], options: ReadOptions = _DEFAULT
 ) -> Table:
-    """``load_table("cohort.csv").records["bilirubin"].unreadable``: a file and its record.
+    """Read a file or a frame as `read_table` does, and keep a record of what was done to it.
 
-    Settings for a column that the file lacks are passed over, for the caller to report. A frame's
-    cells are read as a file's would be: all its rows are kept, and numbered from 1.
+    Args:
+        data: A file's path, or a frame. A frame's cells are read as a file's would be, and all of
+            its rows are kept.
+        options: How to read it. Settings for a column that the table lacks are passed over.
+
+    Returns:
+        The typed columns, with notes on the file and on each column, and the unreadable cells.
+
+    >>> table = load_table(pd.DataFrame({"crp": ["<5", "12,5 H", "30", "haemolysed"]}))
+    >>> table.frame["crp"].tolist(), table.records["crp"].unreadable[0].row
+    ([4.9, 12.5, 30.0, nan], 4)
     """
     if isinstance(data, pd.DataFrame):
         options.row_limit.check(len(data))

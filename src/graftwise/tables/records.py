@@ -20,8 +20,11 @@ class Unreadable:
     """A cell that is neither a value nor a word for missing. It is blank in the frame."""
 
     position: int
+    """Its place in the frame, from 0."""
     row: int
+    """Its line or sheet row in the file, from 1."""
     text: str
+    """What it held."""
 
 
 @dataclass(frozen=True)
@@ -36,42 +39,43 @@ class Described:
 
 @dataclass(frozen=True)
 class ColumnRecord:
-    """What was found in a column.
-
-    `missing` leaves out the `unreadable` cells, so the two add up to the blanks in the frame.
-    `notes` hold counts and no cell text, and may be shared. Where some cells are bounds, such as
-    <20, the frame holds their stand-ins, and `span` all that each row could be. `missing_codes`
-    were found to stand for a blank, though no setting says so; they too may be shared.
-    """
+    """What was found in one column."""
 
     type: str
+    """`"number"`, `"category"`, `"date"`, `"text"` or `"empty"`."""
     label: str | None = None
+    """Its label, if the file or a dictionary gives one."""
     unit: str | None = None
+    """Its unit, if the cells, the file or a setting give one."""
     missing: int = 0
+    """The number of blanks, not counting the unreadable cells."""
     notes: tuple[str, ...] = ()
+    """What was done to its cells. They give counts and quote no cell, so they may be shared."""
     unreadable: tuple[Unreadable, ...] = ()
-    span: Span | None = field(default=None, compare=False, repr=False)
+    """The cells that could not be read."""
+    span: Span | None = field(default=None, compare=False, repr=False)  # if any cell is a bound
     described: Described = Described()
     coded: CodedLevels | None = None  # its levels, if they are the labels of codes
     missing_codes: tuple[str, ...] = ()
+    """The codes that were found to stand for a blank, though no setting says so."""
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Typed columns and their origin: ``load_table("cohort.xlsx").records["bilirubin"]``.
-
-    `rows` holds each row's line or sheet row in the file, counted from 1. `notes` may be shared.
-    `console_notes` quote the file, and may not. `questions` are those left to be asked later; the
-    table is read as if each had its first answer.
-    """
+    """A table whose columns have types, with a record of how each was read."""
 
     frame: pd.DataFrame
+    """The typed columns."""
     rows: Ints
+    """Each row's line or sheet row in the file, counted from 1."""
     records: dict[str, ColumnRecord]
+    """What was found in each column, by its name."""
     notes: tuple[str, ...] = ()
+    """What was done to the file. They quote no cell, so they may be shared."""
     console_notes: tuple[str, ...] = ()
+    """Further notes that quote the file, such as its guessed encoding and the rows skipped."""
     written: Mapping[str, Callable[[], list[str] | Cells]] = field(default_factory=dict, repr=False)
-    questions: tuple[Question, ...] = ()
+    questions: tuple[Question, ...] = ()  # to ask later; each first answer is supposed
 
     @property
     def spans(self) -> dict[str, Span]:
@@ -88,7 +92,12 @@ class Table:
         return {name: record.coded for name, record in self.records.items() if record.coded}
 
     def text(self, name: str, rows: Ints | slice = slice(None)) -> pd.Series:
-        """The column's cells as written, with "" for an empty one: ``007`` stays ``007``."""
+        """A column's cells as they were written, so that `007` stays `007`.
+
+        Args:
+            name: The column's name.
+            rows: The positions of the rows that are wanted. By default, all are.
+        """
         if name not in self.written:
             raise no_column(name, self.written)
         found = self.written[name]()

@@ -1,4 +1,12 @@
-"""Write a table, so that a spreadsheet runs none of it, or so that it reads back the same."""
+"""Write a table, so that a spreadsheet runs none of it, or so that it reads back the same.
+
+CSV files are written in UTF-8 with a byte-order mark, so that Excel shows `≥` and `µ`. Standard
+output has none. pandas reads such a file as it is. With Python's `csv` module, open it with
+`encoding="utf-8-sig"`, and in R use `fileEncoding = "UTF-8-BOM"`.
+
+Text that a spreadsheet would run as a formula, because it starts with `=`, `+`, `-` or `@`, gets a
+leading apostrophe. Numbers are unchanged.
+"""
 
 import os
 import re
@@ -29,10 +37,12 @@ _NUMBER = re.compile(r" *[-+]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9
 
 
 def write_csv(frame: pd.DataFrame, file_or_path: str | os.PathLike[str] | IO[str]) -> None:
-    """``write_csv(frame, "risks.csv")`` writes UTF-8, without the index.
+    """Write a frame as UTF-8 CSV, without its index, so that a spreadsheet runs none of it.
 
-    A file starts with a byte-order mark, without which Excel garbles ≥ and µ. A stream does not.
-    Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers do not.
+    Args:
+        frame: The table.
+        file_or_path: A path, or an open text stream. A file starts with a byte-order mark, without
+            which Excel garbles ≥ and µ, and is compressed if its name ends in `.gz` or `.zip`.
     """
     header = [_defused(str(name)) for name in frame.columns]
     if len(frame) >= _LONG and len(header) > 1 and all(_is_plain(c) for _, c in frame.items()):
@@ -107,7 +117,12 @@ def _fields(texts: Any, end: str) -> Any:
 
 
 def write_parquet(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Keep a frame with the types that CSV would lose, such as the order of its levels."""
+    """Write a frame with the types that CSV would lose, such as the order of its levels.
+
+    Args:
+        frame: The table.
+        path: The file to write.
+    """
     table = load_table(frame, ReadOptions(only=()))
     kept = {}
     for name, column in zip(table.records, frame_columns(frame), strict=True):

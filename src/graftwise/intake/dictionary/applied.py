@@ -1,4 +1,13 @@
-"""Read a study's table by its dictionary. The study's own settings stand above it."""
+"""Read a study's table by its dictionary. The study's own settings stand above it.
+
+A data dictionary may be in any format that a table can. Your own `[columns]` overrule it. A run
+keeps a copy in `private/`, and its study file lists the levels that were used.
+
+A choice labelled "Unknown" or the like is a blank. Choices have no order, unless the dictionary
+calls them ordinal, you give a `direction`, or their labels are plainly a scale, such as none, mild
+and severe. If a column does not hold the dictionary's codes, or a known test's values cannot be in
+the dictionary's unit, that entry is not applied, and the report says so.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Mapping

@@ -1,4 +1,14 @@
-"""A sheet with a row for each column: its name, and any of its label, unit and codes."""
+"""A sheet with a row for each column: its name, and any of its label, unit and codes.
+
+| name | label | unit | codes |
+| --- | --- | --- | --- |
+| bili | Bilirubin | µmol/L | 999 = not measured |
+| sex | Sex | | 1 = male, 2 = female |
+
+The sheet needs the heading `name` and one of the others. Usual synonyms, such as `variable` and
+`description`, will do. A column `missing` may list codes for a blank, and a column `scale` may say
+nominal, ordinal or continuous.
+"""
 
 import re
 from collections.abc import Collection

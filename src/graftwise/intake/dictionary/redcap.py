@@ -1,4 +1,34 @@
-"""REDCap's data dictionary, and the columns that an export has for each of its fields."""
+"""REDCap's data dictionary, and the columns that an export has for each of its fields.
+
+Use an export of the raw data, not of labels, with the project's data dictionary.
+
+| In REDCap | In the study |
+| --- | --- |
+| Radio buttons, drop-down lists and yes/no fields | Labelled levels, without HTML and shortened. |
+| A checkbox field | A yes/no column for each box. A missing code makes unticked boxes blank. |
+| A field note such as `mmol/L` or `999 = unknown` | The unit, or a code for a blank. |
+| The record id, and fields flagged as identifiers | Private, and not predictors. |
+| The data access group | The centre. |
+| Form status, timestamps and other `redcap_` columns | Not predictors. Filters may use them. |
+| A field shown by, calculated from or ticked beside something known later | A leak, left out. |
+| The inputs of a calculated outcome | Not predictors. |
+| A choice field that its branching logic hid | The level "does not apply". |
+
+A record's rows are held out together. `known_at_prediction = true` takes back any column that the
+dictionary leaves out.
+
+A field counts as hidden only where its own row shows that. Logic that rests on a blank, another
+event or a function leaves it unknown. A hidden number stays blank, since nothing says what it would
+be. If you know, derive it, as in `pack_years if smoker else 0`.
+
+A model keeps its codes but not the branching logic, so in a new table a blank gives a range of
+risks. Write `does not apply` in the cell, or say where it holds in a mapping file:
+
+```toml
+[columns]
+type_dm = { from = "0 if dm == 0 else type_dm", levels = { 0 = "does not apply" } }
+```
+"""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
