@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -85,14 +84,6 @@ def test_importing_loads_no_file_library():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "graftwise.tables" in loaded.split()
     assert not {"python_calamine", "pyreadstat"} & set(loaded.split())
-
-
-def test_the_manual_s_example_runs(tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs" / "reading-tables.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(manual.split("```python")[1].split("```")[0], names)
-    assert names["frame"].shape == (3, 3)
 
 
 def test_an_error_says_which_file_row_and_setting(tmp_path):

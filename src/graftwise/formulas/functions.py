@@ -7,7 +7,7 @@
 | `round(x)`, `floor(x)` | The nearest whole number, with halves going up, and the one below |
 | `min(a, b, ...)`, `max(a, b, ...)` | The least or the greatest of some numbers or dates |
 | `year(date)` | The date's year |
-| `contains(column, "words")` | Whether the cell holds the words, in any case |
+| `contains(column, "words")` | Whether the cell holds the words, in capitals or not |
 | `missing(x)` | Whether the value is blank |
 | `coalesce(a, b, ...)` | The first value that is not blank |
 """

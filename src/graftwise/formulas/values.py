@@ -3,9 +3,9 @@
 Arithmetic is rounded to 12 digits, so that `4808 / 60.1` is exactly 80. Yes and no count as 1 and
 0. A date minus a date is a number of days, and a date plus a number is a date.
 
-Text matches a level in any case or usual spelling. Where levels label codes, a number means the
-code and text means the label. So `edema >= 0.5` and `edema >= "slight"` can be the same condition,
-and arithmetic uses the codes.
+Text matches a level in any usual spelling, in capitals or not. Where levels label codes, a number
+means the code and text means the label. So `edema >= 0.5` and `edema >= "slight"` can be the same
+condition, and arithmetic uses the codes.
 """
 
 from collections.abc import Callable

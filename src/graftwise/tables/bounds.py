@@ -10,6 +10,16 @@ Table 1, a round number just inside the bound stands in for it.
 | `≤20` | 19 | Below it in training. A new patient gets a range, as 20 is in the next band. |
 | `≥20` | 20 | In the band that starts there. |
 | `>20`, `>500` | 21, 501 | In the band that starts there. |
+
+If one laboratory reports `<20` and another 7, nobody knows on which side of 10 the first result
+lies. So in each training set, every value inside a common bound is pooled with it. A bound is
+common if at least 5 rows have it, and they are at least a quarter of that pool. A rarer bound keeps
+its stand-in, and so does any bound in a column with its own `cut_points`. The report counts the
+values that were pooled, and the bounds whose band is in doubt.
+
+A summary of several results can be a bound too. A change from `<5` to 100 is `>95`, and one from
+`<5` to `<5` is blank. The lowest of `<5` and 3 is `<=3`, and the highest is `<5`. `graftwise
+cohort` writes such values as bounds, so in Parquet their column is text.
 """
 
 # A bound is kept in two forms. Its `Span` holds all that it could be, and decides risks and

@@ -4,10 +4,10 @@ The decimal mark is taken from the column's other cells, and then from the file'
 those disagree or show nothing, `1,234` is refused. `1.234` has a decimal point, unless the file has
 decimal commas, or has semicolons and no other point.
 
-Cells in different units are never pooled or converted. Without a stated `unit`, a column takes the
-one in its name, or else its commonest. Among bare numbers, a few cells with a unit are unreadable
-if they lie far from the rest, as `88 µmol/L` does beside 1.2, or if they give a time shorter than
-years, as `6 months` does among ages.
+Cells that name different units are never pooled or converted. Without a stated `unit`, a column
+takes the one in its name, or else its commonest. Among bare numbers, a few cells with a unit are
+unreadable if they lie far from the rest, as `88 µmol/L` does beside 1.2, or if they give a time
+shorter than years, as `6 months` does among ages.
 """
 
 import re

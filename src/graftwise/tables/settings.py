@@ -128,8 +128,10 @@ class CellSettings(Record):
 
 
 class ColumnOptions(CellSettings):
-    """How to read one column, as in `ColumnOptions(type="number", unit="mg/dL",
-    missing=["999"])`.
+    """How to read one column, as in `ColumnOptions(type="number", unit="mg/dL", missing=["999"])`.
+
+    It takes the reading keys of a study's `[columns.NAME]`: `type`, `levels`, `ordered`, `unit`,
+    `missing`, `decimal`, `date_order` and `negative_as_zero`.
     """
 
     expected_unit: str | None = None
