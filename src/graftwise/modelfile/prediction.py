@@ -162,16 +162,17 @@ def score_patients(
     counts.rows += n
     counts.ranged += int((~exact & ~untouched).sum())
     counts.untouched += int(untouched.sum())
-    shown: dict[str, Floats] = {}
+    shown: dict[str, object] = {}
+    if found.points is not None:
+        shown["points"] = pd.array(np.where(exact, found.points, np.nan), dtype="Int64")
     for heading, (filled, low, high) in _by_heading(found, targets, asked).items():
         shown[heading] = np.where(exact, filled, np.nan)
         shown[f"{heading}_low"] = np.where(untouched, np.nan, low)
         shown[f"{heading}_high"] = np.where(untouched, np.nan, high)
-    risks = pd.DataFrame({**shown, "note": notes.column()}, copy=False)
-    if found.points is not None:
-        risks.insert(0, "points", pd.array(np.where(exact, found.points, np.nan), dtype="Int64"))
+    shown["note"] = notes.column()
     if groups:
-        risks["group"] = groups.of(found).mask(untouched)
+        shown["group"] = groups.of(found).mask(untouched)
+    risks = pd.DataFrame(shown)
     return Prediction(
         table, risks, found, counts.messages(), values, unknown, spanning, exact, untouched
     )
