@@ -75,8 +75,13 @@ def api(
         _check_class(page, name, thing, shown, made)
         options.append(f"members: [{', '.join(shown)}]" if shown else "members: false")
         options += [] if made else ["merge_init_into_class: false"]
+    elif inspect.ismodule(thing):
+        options.append("members: false")
     elif callable(thing):
         _check_function(page, name, thing)
+        if thing.__module__ == name:  # mkdocstrings would show the module of the same name
+            options.append(f"heading: {name}")
+            name = f"{name}.{last}"
     return "\n".join([f"::: {name}", "    options:", *(f"      {own}" for own in options)])
 
 
