@@ -60,9 +60,11 @@ class Simulation:
     def _read(self) -> "tuple[History, list[Definition]]":
         history = read_history(self.settings, self.folder)
         # Only now, so that a bad file is reported without waiting for numba.
+        from graftwise.matching.preparation.benefit_columns import check_benefit_columns
         from graftwise.matching.preparation.definitions import define
         from graftwise.study.simulation.own_patients import with_new_patients
 
+        check_benefit_columns(self.settings.benefit_columns, history)
         policies = define(self.settings.policies, history, self.folder)
         return history, with_new_patients(policies, history)
 

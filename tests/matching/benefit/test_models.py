@@ -273,8 +273,6 @@ def test_further_columns_are_used_and_rare_levels_are_not_stored(invent):
     assert found.blank["cause"].tolist() == [False, False, False, True]
     assert forecast(model, PERSON | {"cause": "virall"}, LIVER).blank["cause"].all()
     assert "Wilson" not in model.to_json()
-    with pytest.raises(InputError, match='Did you mean "frailty"'):
-        BenefitDesign(history, ["frailtee"])
 
 
 def test_a_blank_widens_the_interval_to_hold_any_value(model):

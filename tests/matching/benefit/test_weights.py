@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from graftwise.matching.benefit.columns import opening
 from graftwise.matching.benefit.courses import Courses
 from graftwise.matching.benefit.curves import term_matrix
 from graftwise.matching.benefit.design import BenefitDesign
-from graftwise.matching.benefit.follow_up import Sections, survival_without_transplant
-from graftwise.matching.benefit.weights import heaviest, stabilised, transplant_hazard
+from graftwise.matching.benefit.follow_up import Sections
+from graftwise.matching.benefit.weights import TransplantDesign, heaviest, stabilised
 from graftwise.matching.history.records import (
     DIED,
     INACTIVE,
@@ -19,6 +20,31 @@ from graftwise.matching.history.records import (
     YEAR,
 )
 from graftwise.stats import kaplan_meier
+
+
+def transplant_hazard(history):
+    return TransplantDesign(history).fit()
+
+
+def weights_alone(hazard):
+    zeros = np.zeros(len(hazard.rate))
+    return Courses(hazard, zeros, zeros.astype(np.int64), zeros, np.zeros((1, 2, 1)), 0.0, 0.0)
+
+
+def survival_without_transplant(history, hazard, days, steps=200):
+    """The weighted life table of everyone, from listing to each of these days. It has no model."""
+    joined = history.listings.listed >= opening(history)
+    people = Sections.at(
+        history, history.first_update[:-1][joined], history.listings.listed[joined]
+    )
+    cuts = np.union1d(np.linspace(0, np.max(days), steps + 1), days)
+    # One stabiliser must serve everyone here, since the table does not know how ill each was.
+    people.severity[:] = 0
+    waited, deaths = people.follow(weights_alone(hazard), cuts, np.ones(len(people.row)))
+    totals = waited.sum(axis=1)[:-1]
+    dying = deaths.sum(axis=1)[:-1]
+    rates = np.divide(dying, totals, out=np.full(len(totals), np.nan), where=totals > 0)
+    return np.exp(-np.r_[0, np.cumsum(rates * np.diff(cuts))])[np.searchsorted(cuts, days)]
 
 
 def unweighted(hazard):
@@ -86,7 +112,7 @@ def test_weighted_days_are_the_integral_of_the_capped_weight(invent):
     hazard = replace(hazard, rate=hazard.rate * 6, before=hazard.before * 6)
     people, cuts = Sections.of(history), np.array([0.0, 30, 200])
     people = replace(people, grafted=people.grafted & False)  # so nothing stabilises them
-    days, deaths = people.follow(Courses.none(hazard), cuts, np.ones(len(people.row)))
+    days, deaths = people.follow(weights_alone(hazard), cuts, np.ones(len(people.row)))
     for own in range(0, len(people.row), 7):
         after = (np.arange(20_000) + 0.5) / 20_000 * people.days[own]
         listing = np.full(len(after), history.updates.listing[people.row[own]])

@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from graftwise import Simulation
 from graftwise.errors import InputError
 from graftwise.matching.history import records as r
-from graftwise.matching.history.read import read_history, read_settings
+from graftwise.matching.history.read import read_history
 from graftwise.matching.history.settings import TABLES, SimulationSettings
 from graftwise.study.simulated.registry import invented_registry
 
@@ -79,7 +80,7 @@ def test_the_order_of_rows_changes_nothing(registry):
 
 def test_files_of_other_formats_names_words_and_units_give_the_same(registry, tmp_path):
     path = registry.write(tmp_path)
-    clean = read_history(read_settings(path), tmp_path)
+    clean = Simulation(path).check()
     assert clean.simulated
     listings, updates, donors, transplants = (t.copy() for t in registry.tables.values())
     listings["exit_reason"] = listings["exit_reason"].replace({"too sick": 13, "died": "Dead"})
@@ -215,7 +216,6 @@ def test_taking_patients_keeps_each_one_whole(read):
     assert taken.transplants.listing.tolist() == [1, 2, 3, 4]
     assert taken.transplants.donor.tolist() == [0, 1, 0, 1]
     assert_same(history.take(np.arange(4)), history)
-    assert history.resample(np.random.default_rng(0)).patients == 4
 
 
 def test_stanfords_list_is_read_with_its_ties(jasa):

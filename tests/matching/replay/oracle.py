@@ -1,4 +1,4 @@
-"""The replay in plain Python, from the rules in docs/waiting-list-rules.md.
+"""The replay in plain Python, from the rules in docs/methods/simulation.md.
 
 It shares no code with the compiled loop. It keeps one calendar of every event, and sorts the whole
 list for each donor.

@@ -14,7 +14,6 @@ from graftwise.matching.replay.courses import as_recorded, complete
 from graftwise.matching.replay.from_history import (
     likeness_of,
     livers_of,
-    real_recipients,
     records_of,
     rules_of,
 )
@@ -49,6 +48,16 @@ def set_out(history, replay=0, **rules):
 
 def by_meld(history):
     return by_row(np.maximum(history.updates.meld, history.updates.exception))
+
+
+def real_recipients(history):
+    """For `force`: donors x most grafts."""
+    transplants = history.transplants
+    found = np.full((len(history.donors), history.donors.grafts.max(initial=1)), -1)
+    order = np.argsort(transplants.donor, kind="stable")
+    donor = transplants.donor[order]
+    found[donor, np.arange(len(donor)) - np.searchsorted(donor, donor)] = transplants.listing[order]
+    return found
 
 
 def assert_reproduced(history, fates):

@@ -7,10 +7,10 @@ from graftwise.matching.policies.rule import LOTTERY, Prepared, by_row
 from graftwise.matching.replay.courses import as_recorded, complete
 from graftwise.matching.replay.lenders import find_lenders
 from graftwise.matching.replay.loop import play, replayed
-from graftwise.matching.replay.records import Aftermath, Exit, Graft, constant_hazard
+from graftwise.matching.replay.records import Aftermath, Exit, Graft
 
 from .oracle import Oracle
-from .worlds import YEAR, bare_world, one_row_each, tangled_world
+from .worlds import YEAR, bare_world, constant_hazard, one_row_each, tangled_world
 
 
 def drawn(seed):

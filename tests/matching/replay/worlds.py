@@ -12,7 +12,6 @@ from graftwise.matching.replay.records import (
     Records,
     Rules,
     World,
-    constant_hazard,
     constant_score,
 )
 
@@ -109,3 +108,8 @@ def censored_course(n, seed, transplants=4.0, years=3.0):
     numbers = np.arange(n), np.full(n, -1), np.append(0, seen.sum(axis=1).cumsum())
     records = Records(np.zeros(n), left, reason, *numbers, time, np.zeros(len(time), np.int64))
     return records, time > 0
+
+
+def constant_hazard(yearly, records, donors):
+    score = constant_score(0.0, records, donors)
+    return Hazard(score, np.array([0.0, YEAR]), np.array([[0.0, yearly]]))

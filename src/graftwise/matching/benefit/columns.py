@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
-from graftwise.errors import InputError, suggestion
 from graftwise.matching.history.records import (
     DIED,
     RECOVERED,
@@ -33,8 +32,8 @@ def candidate_columns(history: History, further: Sequence[str] = ()) -> dict[str
         "sodium": updates.sodium,
         "albumin": updates.albumin,
     }
-    if score := next((own for own in ("meld", "meld_na", "meld_3") if history.has(own)), None):
-        columns[score] = getattr(updates, score)
+    if history.score:
+        columns[history.score] = history.severity
     columns = {name: own for name, own in columns.items() if not np.isnan(own).all()}
     for name in further:
         if name in updates.extra:
@@ -52,24 +51,9 @@ def donor_columns(history: History, further: Sequence[str] = ()) -> dict[str, An
     return columns | {name: _values(donors.extra[name]) for name in further if name in donors.extra}
 
 
-def check_further(history: History, further: Sequence[str]) -> None:
-    known = [*history.listings.extra, *history.updates.extra, *history.donors.extra]
-    for name in further:
-        if name in known:
-            continue
-        if name in history.transplants.extra:
-            cause = f'"{name}" is in the table of transplants, so it is not known at the offer.'
-            raise InputError(cause, "Leave it out of the models of benefit.", column=name)
-        cause = f'The listings, updates and donors have no further column "{name}".'
-        raise InputError(cause, suggestion(name, known) if known else "Leave it out.", column=name)
-
-
 def _values(column: pd.Series) -> Any:
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(float, na_value=np.nan)
-    if pd.api.types.is_datetime64_any_dtype(column):
-        cause = f'"{column.name}" holds dates, which the models of benefit cannot use.'
-        raise InputError(cause, "Leave it out.", column=str(column.name))
     return column.astype("string").to_numpy(object, na_value=None)
 
 

@@ -17,7 +17,6 @@ from graftwise._types import Floats, Ints
 from graftwise.matching.benefit.columns import after_recovery, candidate_columns, opening
 from graftwise.matching.benefit.curves import Form, term_matrix
 from graftwise.matching.benefit.poisson import Observed, fit_hazards
-from graftwise.matching.benefit.support import SCORES
 from graftwise.matching.benefit.terms import WAITING, Effect, choose_terms
 from graftwise.matching.benefit.weights import TransplantDesign, TransplantHazard
 from graftwise.matching.history import records
@@ -43,12 +42,6 @@ class Courses(NamedTuple):
     lost: float  # the daily rate at which candidates are lost to follow-up
     closed: float
 
-    @classmethod
-    def none(cls, hazard: TransplantHazard) -> "Courses":
-        """Weights alone."""
-        zeros = np.zeros(len(hazard.rate))
-        return cls(hazard, zeros, zeros.astype(np.int64), zeros, np.zeros((1, 2, 1)), 0.0, 0.0)
-
     def risk(self, rows: Ints, days: Floats) -> Floats:
         """Of death within so many days of a transplant that was not given."""
         below, part = np.divmod(self.frailty[rows, None], 1)
@@ -67,8 +60,7 @@ class CourseDesign:
         size, ends, opened = len(updates), transplant.ends, opening(history)
         columns = candidate_columns(history, further)
         columns["inactive"] = 1.0 * ~transplant.offered
-        score = next((columns[name] for name in SCORES if name in columns), np.zeros(size))
-        level = _steadied(score.clip(LOWEST, HIGHEST).astype(np.int64), updates.listing)
+        level = _steadied(history.severity.clip(LOWEST, HIGHEST).astype(np.int64), updates.listing)
         self.state = np.where(columns["urgent"], STATES - 2, level - LOWEST)
         self.years = np.maximum(ends - np.maximum(updates.time, opened), 0) / YEAR
 

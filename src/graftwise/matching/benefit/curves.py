@@ -15,8 +15,8 @@ from pydantic import Field, model_validator
 
 from graftwise._records import Record
 from graftwise._types import Floats
+from graftwise.matching.history.records import YEAR
 
-YEAR = 365.25
 FADING_DAYS = 90.0
 Timing = Literal["lasting", "acute", "late"]
 Columns = Mapping[str, Any]  # a name, and an array of numbers or of text

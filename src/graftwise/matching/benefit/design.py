@@ -11,12 +11,11 @@ from graftwise.errors import InputError
 from graftwise.matching.benefit.columns import (
     HALF_DAY,
     candidate_columns,
-    check_further,
     donor_columns,
     opening,
 )
 from graftwise.matching.benefit.courses import CourseDesign
-from graftwise.matching.benefit.curves import YEAR, Columns, Fit, Form, term_matrix
+from graftwise.matching.benefit.curves import Columns, Fit, Form, term_matrix
 from graftwise.matching.benefit.follow_up import Sections, days_in_periods, period_of
 from graftwise.matching.benefit.model import BenefitFit, BenefitModel
 from graftwise.matching.benefit.poisson import Observed, fit_apart, fit_hazards
@@ -32,7 +31,7 @@ from graftwise.matching.benefit.support import (
 from graftwise.matching.benefit.tables import STEPS, BenefitTables, Unseen
 from graftwise.matching.benefit.terms import GRAFT, WAITING, choose_terms
 from graftwise.matching.benefit.weights import TransplantDesign, TransplantHazard
-from graftwise.matching.history.records import History
+from graftwise.matching.history.records import YEAR, History
 from graftwise.privacy import FEWEST, Disclosure
 
 FEWEST_DEATHS = 20  # for each model
@@ -58,13 +57,12 @@ class Recipients(NamedTuple):
 def recipients_of(history: History) -> Recipients:
     grafts = history.transplants
     grafts = grafts.take(np.flatnonzero(grafts.time >= opening(history)))
-    ended = np.minimum(grafts.death, grafts.graft_loss)
     return Recipients(
         history.update_at(grafts.listing, grafts.time),
         grafts.donor,
         history.listings.patient[grafts.listing],
-        np.maximum(np.minimum(grafts.last_seen, ended) - grafts.time, HALF_DAY),
-        np.isfinite(ended),
+        np.maximum(grafts.followed, HALF_DAY),
+        np.isfinite(grafts.ended),
     )
 
 
@@ -79,7 +77,6 @@ class BenefitDesign:
         self, history: History, further: Sequence[str] = (), fewest_deaths: int = FEWEST_DEATHS
     ) -> None:
         further = tuple(dict.fromkeys(further))
-        check_further(history, further)
         self.history, self.further = history, further
         self.sections = waiting = Sections.of(history)
         self.recipients = grafted = recipients_of(history)

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from graftwise._kernels import kernel
 from graftwise._types import Bools, Floats, Ints
@@ -20,8 +19,8 @@ from graftwise.matching.benefit.columns import (
     opening,
 )
 from graftwise.matching.benefit.courses import STEP_DAYS, Courses
-from graftwise.matching.benefit.support import CLASSES, SCORES, severity
-from graftwise.matching.benefit.weights import TransplantHazard, heaviest
+from graftwise.matching.benefit.support import CLASSES, severity
+from graftwise.matching.benefit.weights import heaviest
 from graftwise.matching.history.records import (
     DIED,
     INACTIVE,
@@ -74,7 +73,7 @@ class Sections:
         """On regular dates; and, since those miss short stays, on joining and when very ill."""
         updates, ends, opened = history.updates, holding_until(history)[0], opening(history)
         usable = (updates.status != INACTIVE) & (ends > np.maximum(updates.time, opened))
-        if any(map(history.has, SCORES)):
+        if history.score:
             usable &= updates.measured | (updates.status == URGENT)
         rows = np.flatnonzero(usable)
         first = np.ceil(np.maximum(updates.time[rows], opened) / SPACING)
@@ -130,24 +129,6 @@ def period_of(cuts: Floats, days: Floats) -> Ints:
 
 def days_in_periods(cuts: Floats, days: Floats) -> Floats:
     return np.clip(days - cuts[:, None], 0, np.diff(cuts, append=np.inf)[:, None])
-
-
-def survival_without_transplant(
-    history: History, hazard: TransplantHazard, days: ArrayLike, steps: int = 200
-) -> Floats:
-    """The weighted life table of everyone, from listing to each of these days. It has no model."""
-    joined = history.listings.listed >= opening(history)
-    people = Sections.at(
-        history, history.first_update[:-1][joined], history.listings.listed[joined]
-    )
-    cuts = np.union1d(np.linspace(0, np.max(days), steps + 1), days)
-    # One stabiliser must serve everyone here, since the table does not know how ill each was.
-    people.severity[:] = 0
-    waited, deaths = people.follow(Courses.none(hazard), cuts, np.ones(len(people.row)))
-    totals = waited.sum(axis=1)[:-1]
-    dying = deaths.sum(axis=1)[:-1]
-    rates = np.divide(dying, totals, out=np.full(len(totals), np.nan), where=totals > 0)
-    return np.exp(-np.r_[0, np.cumsum(rates * np.diff(cuts))])[np.searchsorted(cuts, days)]
 
 
 @kernel

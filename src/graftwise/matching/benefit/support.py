@@ -8,8 +8,8 @@ from pydantic import model_validator
 from graftwise._records import Record
 from graftwise._types import Bools, Ints
 from graftwise.matching.benefit.curves import Columns
+from graftwise.matching.history.records import MELDS
 
-SCORES = ("meld", "meld_na", "meld_3")  # a model uses the first that its history has
 MELD_BANDS = (15, 25, 35)
 CLASSES = len(MELD_BANDS) + 2  # the last is for the urgent
 DONOR_AGES = (50, 70)
@@ -20,7 +20,7 @@ Ranges = dict[str, tuple[float, float]]
 
 def severity(candidates: Columns, people: int) -> Ints:
     """Each candidate's class: a band of MELD, or else urgency."""
-    score = next((candidates[name] for name in SCORES if name in candidates), 0)
+    score = next((candidates[name] for name in MELDS if name in candidates), 0)
     band = np.digitize(_numbers(score, people), MELD_BANDS)
     return np.where(_numbers(candidates.get("urgent", 0), people) > 0, CLASSES - 1, band)
 

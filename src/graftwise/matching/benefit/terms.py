@@ -8,7 +8,7 @@ import numpy as np
 
 from graftwise._types import Floats, Ints
 from graftwise.matching.benefit.curves import Columns, Term, Timing
-from graftwise.matching.benefit.support import SCORES
+from graftwise.matching.history.records import MELDS
 from graftwise.privacy import FEWEST, Disclosure
 
 MOST_LEVELS = 12
@@ -29,7 +29,7 @@ class Effect(NamedTuple):
 
 
 WAITING = (
-    *(Effect(score, (6, 15, 25, 40), 10, 3.0, harmful=True, timing="acute") for score in SCORES),
+    *(Effect(score, (6, 15, 25, 40), 10, 3.0, harmful=True, timing="acute") for score in MELDS),
     Effect("urgent", spread=3.0, harmful=True, timing="acute"),
     Effect("sodium", (140, 120), 5, 0.5, harmful=True, timing="acute"),
     Effect("albumin", (4, 1.5), 1, 0.5, harmful=True, timing="acute"),
@@ -39,13 +39,13 @@ WAITING = (
     # A tumour adds a risk of its own, which matters less beside a liver that is failing anyway.
     *(
         Effect(own, (6, 20), 10, 1.5, harmful=True, timing="acute", filled_by="cancer")
-        for own in SCORES
+        for own in MELDS
     ),
     Effect("retransplant", spread=0.5),
 )
 GRAFT = (
-    *(Effect(score, (6, 40), 10, 0.5, harmful=True, timing="acute") for score in SCORES),
-    *(Effect(score, (6, 40), 10, 0.2, harmful=True) for score in SCORES),
+    *(Effect(score, (6, 40), 10, 0.5, harmful=True, timing="acute") for score in MELDS),
+    *(Effect(score, (6, 40), 10, 0.2, harmful=True) for score in MELDS),
     Effect("urgent", spread=0.5, harmful=True, timing="acute"),
     Effect("age", (0, 90), 10, 0.3),
     Effect("female", spread=0.3),

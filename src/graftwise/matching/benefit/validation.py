@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
-from graftwise.matching.benefit.curves import YEAR, term_matrix
+from graftwise.matching.benefit.curves import term_matrix
 from graftwise.matching.benefit.design import BenefitDesign, Recipients, at_rows
 from graftwise.matching.benefit.follow_up import Sections
 from graftwise.matching.benefit.model import ModelCheck
 from graftwise.matching.benefit.weights import stabilised
+from graftwise.matching.history.records import YEAR
 from graftwise.outcomes.kinds import TimeToEvent
 from graftwise.privacy import FEWEST
 from graftwise.splits import Split, stratified_folds

@@ -15,12 +15,12 @@ from graftwise._types import Floats, Ints
 from graftwise.matching.benefit.columns import candidate_columns, holding_until, opening
 from graftwise.matching.benefit.curves import Form, term_matrix
 from graftwise.matching.benefit.poisson import Observed, fit_hazards
-from graftwise.matching.benefit.support import SCORES
 from graftwise.matching.benefit.terms import Effect, choose_terms
 from graftwise.matching.history.records import (
     BLOOD_GROUPS,
     INACTIVE,
     LIVING_DONOR,
+    MELDS,
     TRANSPLANTED,
     YEAR,
     History,
@@ -28,7 +28,7 @@ from graftwise.matching.history.records import (
 
 EFFECTS = (
     Effect("priority", (6, 12, 18, 24, 30, 40), 3, 2.0),
-    *(Effect(score, (6, 40), 10) for score in SCORES),
+    *(Effect(score, (6, 40), 10) for score in MELDS),
     Effect("urgent", spread=5.0),
     Effect("sodium", (140, 120), 5, 0.5),
     Effect("age", (0, 90), 10, 0.3),
@@ -82,8 +82,7 @@ class TransplantDesign:
         self.grafted *= self.offered & (self.ends >= opening(history))
 
         columns = candidate_columns(history, further)
-        score = next((columns[name] for name in SCORES if name in columns), 0)
-        columns["priority"] = np.maximum(score, updates.exception)
+        columns["priority"] = np.maximum(history.severity, updates.exception)
         for code, group in enumerate(BLOOD_GROUPS):
             columns[f"blood group {group}"] = 1.0 * (listings.blood_group[updates.listing] == code)
         terms, self.precision = choose_terms(EFFECTS, further, columns, {}, self.patient)
@@ -106,8 +105,3 @@ class TransplantDesign:
         own = rate * (self.ends - times)
         total = np.cumsum(own) - own
         return TransplantHazard(times, rate, total - np.repeat(total[first[:-1]], np.diff(first)))
-
-
-def transplant_hazard(history: History, weight: Floats | None = None) -> TransplantHazard:
-    """For a single fit. To refit, keep a `TransplantDesign`."""
-    return TransplantDesign(history).fit(weight)

@@ -42,7 +42,17 @@ def completed(file: HistoryFile, name: str, values: Floats, absent: Absent) -> F
 def _marked(file: HistoryFile, role: str) -> Floats:
     """Yes or no. Where a column only ever says yes, a blank is its way of saying no."""
     values = file.read(role, flag(role))
-    return np.nan_to_num(values) if (values == 1).any() and not (values == 0).any() else values
+    return np.nan_to_num(values) if only_says_yes(values) else values
+
+
+def only_says_yes(values: Floats) -> bool:
+    return bool((values == 1).any() and not (values == 0).any())
+
+
+def names_dcd(donor_types: Texts) -> Floats:
+    """1 for circulatory death, 0 for brain death, and NaN for any other word."""
+    types = {name_key(w): k == "dcd" for k, own in words("donor_types").items() for w in own}
+    return np.array([types.get(name_key(cell), np.nan) for cell in donor_types], float)
 
 
 def candidate_values(events: Events, absent: Absent) -> dict[str, Floats]:
@@ -87,11 +97,7 @@ def retransplants(events: Events) -> Bools:
 
 def donor_values(file: HistoryFile, absent: Absent) -> dict[str, Floats]:
     values = {role: measured(file, role) for role in ("age", "height", "weight")}
-    values["dcd"] = _marked(file, "dcd")
-    if "dcd" not in file:
-        types = {name_key(w): k == "dcd" for k, own in words("donor_types").items() for w in own}
-        said = [types.get(name_key(cell), np.nan) for cell in file.cells("donor_type")]
-        values["dcd"] = np.array(said, float)
+    values["dcd"] = _marked(file, "dcd") if "dcd" in file else names_dcd(file.cells("donor_type"))
     return {name: completed(file, name, own, absent) for name, own in values.items()}
 
 

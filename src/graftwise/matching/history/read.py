@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from graftwise._paths import user_path
-from graftwise._stored import read_toml
 from graftwise._types import Floats, Ints
 from graftwise.errors import InputError, NoRows, Setting
 from graftwise.matching.history import people
@@ -29,16 +28,12 @@ _AS_WRITTEN = {name: name for name in ("age", "height", "weight", "cancer", "dcd
 _AS_WRITTEN |= {"sex": "female", "diagnosis": "", "donor_type": ""}
 
 
-def read_settings(path: Path) -> SimulationSettings:
-    return SimulationSettings.checked(read_toml(path, "settings file"), path.name)
-
-
 def read_history(
     settings: SimulationSettings,
     folder: Path = Path(),
     frames: Mapping[str, pd.DataFrame] | None = None,
 ) -> r.History:
-    """``read_history(read_settings(path), path.parent)``. `frames` stand in for files, by key."""
+    """The files are relative to `folder`. `frames` stand in for files, by key."""
     notes: list[str] = []
     files = {}
     for kind in TABLES:

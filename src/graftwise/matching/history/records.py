@@ -19,6 +19,7 @@ import pandas as pd
 from graftwise._types import Bools, Floats, Ints, Texts
 
 YEAR = 365.25
+MELDS = ("meld", "meld_na", "meld_3")  # the first that a history has measures how ill each is
 # A code is a position in one of these. A blood group's two bits are its antigens, so a donor suits
 # a candidate where `donor & ~candidate == 0`.
 BLOOD_GROUPS = ("O", "A", "B", "AB")
@@ -71,7 +72,7 @@ class Updates(_Rows):
     listing: Ints
     time: Floats
     status: Ints  # one of STATUSES
-    measured: Bools  # False until the listing's first MELD, where the lowest stands in for it
+    measured: Bools  # False until the listing's first `History.score`, where 6 stands in for it
     meld: Floats  # the laboratory's, a whole number from 6 to 40, as are the next two
     meld_na: Floats
     meld_3: Floats
@@ -110,6 +111,16 @@ class Transplants(_Rows):
     graft_loss: Floats  # while alive: as recorded, or else the patient's next listing
     cold_hours: Floats  # known only afterwards, so no policy may use it, nor `extra`
     split: Bools
+
+    @property
+    def ended(self) -> Floats:
+        """When each graft was lost or its bearer died."""
+        return np.minimum(self.death, self.graft_loss)
+
+    @property
+    def followed(self) -> Floats:
+        """The days for which each graft was seen to work."""
+        return np.minimum(self.last_seen, self.ended) - self.time
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,6 +180,16 @@ class History:
         values = next(getattr(t, name) for t in (*own, self.transplants) if hasattr(t, name))
         return not np.isnan(values[:1]).all()
 
+    @property
+    def score(self) -> str | None:
+        """Which MELD measures severity here. A registry may hold only MELD-Na, or only MELD 3.0."""
+        return next(filter(self.has, MELDS), None)
+
+    @property
+    def severity(self) -> Floats:
+        """Each update's `score`; or 6 for all, where there is none."""
+        return getattr(self.updates, self.score) if self.score else np.full(len(self.updates), 6.0)
+
     def update_at(self, listings: Ints, times: Floats) -> Ints:
         """The update that holds for each of these listings at its time, or else its first."""
         low, high = self.first_update[listings], self.first_update[listings + 1]
@@ -193,10 +214,6 @@ class History:
             updates=self.updates.take(updates, listing=listing),
             transplants=self.transplants.take(self.transplant_of[rows[grafted]], listing=grafted),
         )
-
-    def resample(self, random: np.random.Generator) -> "History":
-        """As many patients again, drawn with replacement."""
-        return self.take(np.sort(random.integers(self.patients, size=self.patients)))
 
 
 def _runs(starts: Ints, chosen: Ints) -> tuple[Ints, Ints]:

@@ -30,15 +30,14 @@ _KEYWORDS = {
     "albumin": "albumin_g_dl",
 }
 _MELD = ("bilirubin", "creatinine", "inr", "dialysis")
-SCORED = ("meld", "meld_na", "meld_3")
-VALUES = (*SCORED, "exception", *NEUTRAL)
+VALUES = (*r.MELDS, "exception", *NEUTRAL)
 GRACE = 30  # days from entry within which a listing's first value counts as there
 _RANKS = np.array([1, 0, 2])  # of the statuses, where several share a moment: the highest stands
 
 
 def _values(file: HistoryFile) -> pd.DataFrame:
     values = {role: measured(file, role) for role in NEUTRAL if role != "dialysis"}
-    for role in SCORED:
+    for role in r.MELDS:
         values[role] = half_up(numbers(file, role, 1, HIGHEST_SCORE)).clip(6, 40)
     values["exception"] = numbers(file, "exception", -HIGHEST_SCORE, HIGHEST_SCORE).clip(0)
     dialysis = file.read("dialysis", flag("dialysis"))
@@ -192,9 +191,11 @@ def unbroken(
     female = np.where(people["age"] < 18, 1, people["female"])[own]
     newest = scored("meld_3", _score("meld_3", labs, third, female=female), third)
     values["meld_3"] = settled("meld_3", newest, 6, False)
-    for name, needs in zip(SCORED, (_MELD, ("meld", "sodium"), (*third, "female")), strict=True):
+    for name, needs in zip(r.MELDS, (_MELD, ("meld", "sodium"), (*third, "female")), strict=True):
         if name in absent and (lacks := [need for need in needs if need in absent]):
             absent[name] += f" To compute it takes {listing(needs)}. {absent[lacks[0]]}"
+    usable = (v for n, v in zip(r.MELDS, (meld, salted, newest), strict=True) if n not in absent)
+    severity = next(usable, np.full(len(own), np.nan))
     exception = np.nan_to_num(carried(given["exception"]))
     unsaid = np.unique(own[(exception > 0) & given["exception"].isna().to_numpy()])
     file.note(len(unsaid), "an exception is carried over blanks, as only 0 ends it", "listing")
@@ -203,7 +204,7 @@ def unbroken(
         listing=own,
         time=time,
         status=np.nan_to_num(carried(given["status"]), nan=r.ACTIVE).astype(np.int64),
-        measured=~np.isnan(meld) & ("meld" not in absent),
+        measured=~np.isnan(severity),
         exception=exception,
         **values,
         **{name: labs[name].to_numpy() for name in NEUTRAL},

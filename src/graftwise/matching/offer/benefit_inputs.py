@@ -12,7 +12,8 @@ from graftwise.clinical import analyte, unit_in_name
 from graftwise.errors import InputError, Message, Setting, listing
 from graftwise.matching.benefit.model import BenefitModel
 from graftwise.matching.history.file import words
-from graftwise.matching.history.people import names_cancer
+from graftwise.matching.history.people import names_cancer, names_dcd, only_says_yes
+from graftwise.matching.history.records import MELDS
 from graftwise.matching.history.values import UNITS
 from graftwise.matching.reading.candidates import Candidates, other_meld
 from graftwise.matching.reading.people_file import PeopleFile, joined
@@ -24,7 +25,7 @@ from graftwise.tables import ColumnOptions, match_level
 
 _FLAGS = ("cancer", "retransplant", "dcd")
 _GRAVE = {"urgent": "urgency", "cancer": "cancer", "retransplant": "an earlier graft"}
-_OF_THE_QUEUE = ("meld", "meld_na", "meld_3", "urgent", "age")  # read along with the usual order
+_OF_THE_QUEUE = (*MELDS, "urgent", "age")  # read along with the usual order
 
 
 class Inputs(NamedTuple):
@@ -49,6 +50,10 @@ def _heading(file: PeopleFile, name: str) -> str | None:
         cause = f'In {file.title}, {listing(found_all)} could each be "{name}".'
         raise file.error(cause, "Keep one.", column=found_all[0])
     return next(iter(found_all), None)
+
+
+def _written(name: str) -> str:
+    return "sex" if name == "female" else name
 
 
 def _wanted(model: BenefitModel, file: PeopleFile) -> list[str]:
@@ -77,11 +82,11 @@ def read_inputs(
             )
             found = np.zeros(len(file)), file.no_notes()
         if found is None:
-            cause = f'The model of benefit needs "{name.replace("female", "sex")}" in {file.title}.'
+            cause = f'The model of benefit needs "{_written(name)}" in {file.title}.'
             lacking.append(file.error(cause, "Add it, blank if need be.", column=name))
             found = np.full(len(file), np.nan), file.no_notes()
         columns[name], faults = found
-        blank = np.where(pd.isna(columns[name]), f"{name.replace('female', 'sex')} is blank", "")
+        blank = np.where(pd.isna(columns[name]), f"{_written(name)} is blank", "")
         notes = joined(notes, np.where(faults != "", faults, blank))
     return Inputs(columns, notes, lacking, warnings)
 
@@ -135,7 +140,7 @@ def _read(
 ) -> tuple[Any, Texts] | None:
     if name in _OF_THE_QUEUE and not file.of_donors:
         return None
-    if not (heading := _heading(file, name.replace("female", "sex"))):
+    if not (heading := _heading(file, _written(name))):
         return _implied(name, file)
     file.used.add(heading)
     cells = pd.Series(file.cells(heading))
@@ -144,7 +149,7 @@ def _read(
         return Sex("female", ()).read(keyword, cells)
     if name in _FLAGS:
         values, faults = flag(name).read(heading, cells)
-        if (values == 1).any() and not (values == 0).any():  # a blank is its way of saying no
+        if only_says_yes(values):  # a blank is its way of saying no
             values[(cells == "").to_numpy()] = 0
         return values, faults
     if name in model.text_columns:
@@ -162,10 +167,9 @@ def _read(
 
 def _implied(name: str, file: PeopleFile) -> tuple[Floats, Texts] | None:
     """Cancer from a diagnosis, and circulatory death from the type of donor."""
-    types = {name_key(w): kind == "dcd" for kind, own in words("donor_types").items() for w in own}
     ways: dict[str, tuple[str, Callable[[Texts], Any]]] = {
         "cancer": ("diagnosis", names_cancer),
-        "dcd": ("donor_type", lambda cells: [types.get(name_key(own), np.nan) for own in cells]),
+        "dcd": ("donor_type", names_dcd),
     }
     if name not in ways or not (heading := _heading(file, ways[name][0])):
         return None

@@ -84,9 +84,8 @@ class Prepared(NamedTuple):
     """
 
     rule: Rule
-    score: Callable[[int, Ints, Ints, Floats], Floats] | None = (
-        None  # donor, candidates, rows, wait
-    )
+    # Of the donor, the candidates, their rows and their waits.
+    score: Callable[[int, Ints, Ints, Floats], Floats] | None = None
     reorder: Callable[[int, Ints, Ints, Floats, Bools], Ints] | None = None  # and urgent
     trusted: bool | None = None  # for the guard alone: whether it earned any right to act
 

@@ -6,5 +6,5 @@
 
 `definitions` has the first, and `rules` the others. `values` holds what a policy may know at an
 offer. `formulas` compiles a user's formula, `graft_model` fits the published rule's model to the
-registry, and `given_models` consults a model from a file.
+registry, and `given_models` consults a model from a file. `benefit_columns` checks that setting.
 """

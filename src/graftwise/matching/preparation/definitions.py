@@ -9,7 +9,6 @@ from graftwise._paths import user_path
 from graftwise._words import name_key
 from graftwise.errors import InputError, Message, Setting, listing, suggestion
 from graftwise.formulas import Formula, parse
-from graftwise.matching.benefit.support import SCORES
 from graftwise.matching.evidence.stored import Evidence, load_run
 from graftwise.matching.history.records import History
 from graftwise.matching.policies.names import BuiltIn, built_in, built_ins
@@ -87,8 +86,13 @@ def _define(name: str, text: str, values: Values, folder: Path) -> Definition:
             graft_model.check(values.history)
             return replace(found, description=found.description + _OWN_MODEL)
         return found
-    if not values.find(text) and (file := model_file(text, folder)):
+    steps = re.split(r"[/\\]", text)
+    if (steps[1:] or not values.find(text)) and (file := model_file(text, folder)):
         return _given(name, text, file, values)
+    if steps[1:] and re.fullmatch(r"[\w./\\~:-]+", text) and not any(map(values.find, steps)):
+        raise InputError(
+            f'there is no folder "{text}".', "Start from the simulation file's folder."
+        )
     formula = _formula(text, values)
     formulas.check(formula, values)
     used = {values.require(column).name for column in formula.columns}
@@ -116,7 +120,7 @@ def _formula(text: str, values: Values) -> Formula:
 def _built_in(name: str, own: BuiltIn, values: Values) -> Definition:
     text = own.score
     if own.key in (*PUBLISHED, "benefit"):  # they start from whichever MELD the history has
-        text = text.replace("meld", next(filter(values.history.has, SCORES), "meld"))
+        text = text.replace("meld", values.history.score or "meld")
     score = parse(text, own.title)
     for column in score.columns:
         values.require(column)

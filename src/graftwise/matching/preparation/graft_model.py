@@ -26,7 +26,7 @@ PRIOR = 0.5  # the standard deviation of a coefficient, in log-odds for each ste
 HOPELESS = 0.2  # products whose joint p-value on their own patients is above this are not tested
 # Each term's usual value and its step. They are fixed, so that every fold has the same terms.
 _LISTING = {"age": (55, 10), "female": (0.3, 1), "cancer": (0.25, 1), "retransplant": (0.1, 1)}
-_ROW = {"meld": (20, 8), "dialysis": (0.1, 1)}
+_MELD, _DIALYSIS = (20, 8), (0.1, 1)
 _DONOR = {"age": (52, 15), "dcd": (0.1, 1)}
 
 
@@ -104,17 +104,17 @@ def _terms(history: History) -> tuple[Floats, Floats, Floats]:
             if history.has(prefix + name)
         ]
 
+    row = {history.score or "meld": _MELD, "dialysis": _DIALYSIS}
     return (
         np.column_stack([np.ones(len(history.listings)), *of(history.listings, _LISTING)]),
-        np.column_stack([np.zeros((len(history.updates), 0)), *of(history.updates, _ROW)]),
+        np.column_stack([np.zeros((len(history.updates), 0)), *of(history.updates, row)]),
         np.column_stack([np.ones(len(history.donors)), *of(history.donors, _DONOR, "donor_")]),
     )
 
 
 def _sample(history: History) -> _Sample:
     done, (listing, row, donor) = history.transplants, _terms(history)
-    ended = np.minimum(done.death, done.graft_loss)
-    days, lost = np.minimum(ended, done.last_seen) - done.time, np.isfinite(ended)
+    days, lost = done.followed, np.isfinite(done.ended)
     weight = censoring_weights(days, lost, HORIZON) if (days >= HORIZON).any() else 0.0 * days
     candidate = np.hstack([listing[done.listing], row[history.update_at(done.listing, done.time)]])
     y, patient = (lost & (days <= HORIZON)).astype(float), history.listings.patient[done.listing]

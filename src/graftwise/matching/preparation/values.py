@@ -12,7 +12,7 @@ from graftwise._words import name_key
 from graftwise.errors import InputError, listing, suggestion
 from graftwise.intake.vocabulary import mentions
 from graftwise.matching.evidence.donor_or_recipient import is_cold_time
-from graftwise.matching.history.records import BLOOD_GROUPS, STATUSES, URGENT, History
+from graftwise.matching.history.records import BLOOD_GROUPS, MELDS, STATUSES, URGENT, History
 from graftwise.scores import SCORES
 from graftwise.tables.levels import YES_NO
 
@@ -55,13 +55,14 @@ class Values:
     def __init__(self, history: History) -> None:
         self.history = history
         listings, updates, donors = history.listings, history.updates, history.donors
-        scores = ("meld", "meld_na", "meld_3", "exception", "inr", *_LABORATORY)
+        scores = (*MELDS, "exception", "inr", *_LABORATORY)
         body, groups = ("age", "height", "weight"), history.has_blood_groups
+        laboratory = getattr(updates, history.score or "meld")
         own: dict[Owner, dict[str, Any]] = {
             "waited": {"waiting_days": updates.time - listings.listed[updates.listing]},
             "row": {name: getattr(updates, name) for name in scores}
             | {
-                "allocation_score": np.maximum(updates.meld, updates.exception),
+                "allocation_score": np.maximum(laboratory, updates.exception),
                 "dialysis": _named(updates.dialysis, YES_NO),
                 "urgent": _named(updates.status == URGENT, YES_NO),
                 "status": _named(updates.status, STATUSES),
@@ -95,8 +96,7 @@ class Values:
         }
         for owner, extra in extras.items():
             for heading in map(str, extra):
-                plain = owner != "donor" or name_key(heading).startswith("donor")
-                name = heading if plain else f"donor_{heading}"
+                name = donors_name(heading) if owner == "donor" else heading
                 self._known.setdefault(name_key(name), Known(name, owner, extra[heading]))
 
     def find(self, name: str) -> Known | None:
@@ -127,7 +127,7 @@ class Values:
             why = self.history.absent.get("female" if known.name == "sex" else known.name)
             raise InputError(
                 f'it needs "{name}"' + (f". {why}" if why else f", which {state} the {file}."),
-                "Complete the files, or leave this policy out.",
+                "Complete the files, or leave it out.",
                 column=name,
             )
         return known
@@ -141,6 +141,8 @@ class Values:
         if is_cold_time(name) or mentions(name, ["cold"]):
             return True
         if not known and name_key(name) in map(name_key, self.history.transplants.extra):
+            return True
+        if known and known.owner == "listing" and mentions(name, later["listing"].split()):
             return True
         donors = known.owner == "donor" if known else name_key(name).startswith("donor")
         return mentions(name, later["donor" if donors else "candidate"].split())
@@ -190,6 +192,11 @@ class Values:
         rows = np.unique(np.linspace(0, len(updates) - 1, most).astype(np.int64))
         donors = np.arange(len(rows)) % len(self.history.donors)
         return Pairs(updates.listing[rows], rows, donors, waited.to_numpy(float)[rows])
+
+
+def donors_name(heading: str) -> str:
+    """What a policy calls a column of the donors."""
+    return heading if name_key(heading).startswith("donor") else f"donor_{heading}"
 
 
 def _named(codes: np.ndarray, levels: tuple[str, ...]) -> pd.Categorical:

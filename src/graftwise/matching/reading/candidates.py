@@ -157,9 +157,7 @@ def _meld(file: PeopleFile, age: Floats, bad_age: Texts) -> tuple[Floats, Texts]
     else:
         computed, causes = _computed(file, "meld", columns, age)
         causes = np.where(bad_age != "", bad_age, causes)
-        wanted = np.isnan(meld[0]) & (faults == "")
-        meld = np.where(wanted & (causes == ""), computed, meld)
-        why_not = np.where(wanted, "MELD cannot be computed, as " + causes, faults)
+        meld, why_not = _filled("MELD", meld, faults, computed, causes)
     return _unless_a_child(meld, why_not, age)
 
 
@@ -173,10 +171,8 @@ def other_meld(file: PeopleFile, name: str, age: Floats) -> tuple[Floats, Texts]
     if lacking and not heading:
         return None
     if not lacking:
-        computed, causes = _computed(file, name, columns, age)
-        wanted = np.isnan(score[0]) & (faults == "")
-        score = np.where(wanted & (causes == ""), computed, score)
-        why_not = np.where(wanted, f"{SCORE_LABELS[name]} cannot be computed, as " + causes, faults)
+        computed = _computed(file, name, columns, age)
+        score, why_not = _filled(SCORE_LABELS[name], score, faults, *computed)
     return _unless_a_child(score, why_not, age)
 
 
@@ -199,6 +195,15 @@ def _computed(
     with file.blamed():
         (values, span), causes = published_score(name, inputs)
     return np.array([values, *(span or (values, values))], float), causes
+
+
+def _filled(
+    label: str, given: Floats, faults: Texts, computed: Floats, causes: Texts
+) -> tuple[Floats, Texts]:
+    """The computed score where the list's own is blank, and why there is none."""
+    blank = np.isnan(given[0]) & (faults == "")
+    why_not = np.where(blank, f"{label} cannot be computed, as " + causes, faults)
+    return np.where(blank & (causes == ""), computed, given), why_not
 
 
 def _unless_a_child(meld: Floats, why_not: Texts, age: Floats) -> tuple[Floats, Texts]:

@@ -56,7 +56,7 @@ class Mode(NamedTuple):
     forced: bool  # `Work.recipients` holds the real ones to begin with
 
 
-class Setting(NamedTuple):
+class Given(NamedTuple):
     """What the loop only reads."""
 
     livers: Livers
@@ -78,16 +78,14 @@ def event_loop() -> Any:
     # numba renews compiled code only if its own file or its closure changes, and the loop holds
     # copies of other files' kernels.
     here = Path(__file__).parents[1]
-    files = sorted(
-        f for name in ("replay", "policies", "benefit") for f in here.glob(f"{name}/*.py")
-    )
+    files = sorted(f for name in ("replay", "policies") for f in here.glob(f"{name}/*.py"))
     sources = zlib.crc32(b"".join(file.read_bytes() for file in files))
 
-    def loop(setting: Setting, rule: Rule, work: Work) -> int:
+    def loop(given: Given, rule: Rule, work: Work) -> int:
         _ = sources
-        at, mode, e, s = work.at, setting.mode, work.eligible, work.shortlist
+        at, mode, e, s = work.at, given.mode, work.eligible, work.shortlist
         while True:
-            phase = _advance(setting, work, rule.shortlist)
+            phase = _advance(given, work, rule.shortlist)
             donor, n = at[DONOR], at[SHOWN]
             if phase == DONE or (mode.asks_score if phase == SCORE else mode.asks_order):
                 return int(phase)
@@ -103,9 +101,9 @@ def event_loop() -> Any:
 
 
 @inner
-def _advance(setting: Setting, work: Work, shortlist: int) -> int:
+def _advance(given: Given, work: Work, shortlist: int) -> int:
     """Go on until the policy is needed, or there is no donor left."""
-    at, livers, rules, mode = work.at, setting.livers, setting.rules, setting.mode
+    at, livers, rules, mode = work.at, given.livers, given.rules, given.mode
     while True:
         donor = at[DONOR]
         if at[PHASE] == ARRIVE:
@@ -114,10 +112,10 @@ def _advance(setting: Setting, work: Work, shortlist: int) -> int:
                 return DONE
             if livers.time[donor] < 0:
                 continue
-            catch_up(work.spells, work.diary, work.pools, setting.courses, donor)
+            catch_up(work.spells, work.diary, work.pools, given.courses, donor)
             if mode.forced:
                 now = livers.time[donor]
-                _force(work.spells, setting.courses, work.recipients[donor], donor, now)
+                _force(work.spells, given.courses, work.recipients[donor], donor, now)
                 continue
             at[PHASE], at[TIER], at[GIVEN] = GATHER, -1, 0
         elif at[GIVEN] == livers.grafts[donor] or work.refusals[donor] >= rules.offers:
@@ -150,13 +148,13 @@ def _advance(setting: Setting, work: Work, shortlist: int) -> int:
             if at[NEXT] == at[SHOWN]:
                 at[PHASE] = SHORTLIST
             spell, row = work.shortlist.spells[k], work.shortlist.rows[k]
-            odds = pair_score(setting.acceptance, work.shortlist.listings[k], row, donor)
+            odds = pair_score(given.acceptance, work.shortlist.listings[k], row, donor)
             luck = uniform(mix(mix(mode.key, ACCEPT), donor), work.spells.person[spell])
             if luck * (1 + np.exp(-odds)) < 1:
                 work.recipients[donor, at[GIVEN]] = spell
                 at[GIVEN] += 1
                 leave(work.pools, spell)
-                _transplant(work, setting.aftermath, setting.courses, mode, spell, row, donor)
+                _transplant(work, given.aftermath, given.courses, mode, spell, row, donor)
             else:
                 work.refusals[donor] += 1
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from graftwise._types import Floats, Ints
 from graftwise.matching.history.records import INACTIVE, URGENT, YEAR, History
-from graftwise.matching.replay.records import NOBODY, Livers, Records, Rules
+from graftwise.matching.replay.records import Livers, Records, Rules
 from graftwise.matching.replay.rules import COMPATIBLE, blood_group_rules, donor_limits
 
 NO_LIMIT = 2**31
@@ -34,7 +34,7 @@ def likeness_of(history: History) -> Floats:
     own = updates.listing
     age = listings.age[own] + (updates.time - listings.listed[own]) / YEAR
     columns = [
-        np.nan_to_num(updates.meld),
+        history.severity,
         1000.0 * (updates.status == INACTIVE),
         100.0 * (updates.status == URGENT),
         5.0 * listings.cancer[own],
@@ -57,16 +57,6 @@ def rules_of(history: History, abo: str = "compatible", learn_abo: bool = True) 
     tier, crosses = blood_group_rules(history, abo, learn_abo)
     group, (_, least, most) = _ints(history.listings.blood_group), donor_limits(history)
     return Rules(group, tier, crosses, COMPATIBLE, least, most, NO_LIMIT)
-
-
-def real_recipients(history: History) -> Ints:
-    """For `force`: donors x most grafts."""
-    transplants = history.transplants
-    found = np.full((len(history.donors), history.donors.grafts.max(initial=1)), NOBODY)
-    order = np.argsort(transplants.donor, kind="stable")
-    donor = transplants.donor[order]
-    found[donor, np.arange(len(donor)) - np.searchsorted(donor, donor)] = transplants.listing[order]
-    return found
 
 
 # Writable copies of one type: numba would compile the loop again for any other.

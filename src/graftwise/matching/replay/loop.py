@@ -13,8 +13,8 @@ from graftwise.matching.replay.events import (
     OPENED,
     SCORE,
     SHOWN,
+    Given,
     Mode,
-    Setting,
     Work,
     event_loop,
 )
@@ -75,11 +75,11 @@ def _within(records: Records, end: float) -> Bools:
 
 
 def _run(world: World, courses: Courses, policy: Prepared, mode: Mode, work: Work) -> Fates:
-    setting = Setting(world.livers, world.rules, world.acceptance, world.aftermath, courses, mode)
-    given = setting, policy.rule, work
+    given = Given(world.livers, world.rules, world.acceptance, world.aftermath, courses, mode)
+    arguments = given, policy.rule, work
     # Working out the types of so many arrays at each call would take longer than the donor does.
-    loop = event_loop().compile(tuple(map(typeof, given)))
-    while (question := loop(*given)) != DONE:
+    loop = event_loop().compile(tuple(map(typeof, arguments)))
+    while (question := loop(*arguments)) != DONE:
         donor, n = int(work.at[DONOR]), work.at[SHOWN]
         who = work.eligible if question == SCORE else work.shortlist
         shown = donor, who.listings[:n].copy(), who.rows[:n].copy(), who.waited[:n].copy()

@@ -180,8 +180,3 @@ def constant_score(value: float, records: Records, donors: int) -> PairScore:
         np.zeros((1, rows, 0)),
         np.zeros((1, donors, 0)),
     )
-
-
-def constant_hazard(yearly: float, records: Records, donors: int) -> Hazard:
-    score = constant_score(0.0, records, donors)
-    return Hazard(score, np.array([0.0, 365.25]), np.array([[0.0, yearly]]))

@@ -28,10 +28,10 @@ def blood_group_rules(history: History, abo: str, learn: bool) -> tuple[Ints, Bo
     """
     tier = np.where(COMPATIBLE if abo == "compatible" else np.eye(4, dtype=bool), 0, NOBODY)
     crosses, clearest = np.zeros(len(history.updates), bool), 0.0
-    if not (learn and abo == "compatible" and history.has("meld")):
+    if not (learn and abo == "compatible" and history.score):
         return tier, crosses
     updates = history.updates
-    score = np.maximum(updates.meld, updates.exception).clip(0, _URGENT - 1)
+    score = np.maximum(history.severity, updates.exception).clip(0, _URGENT - 1)
     level = np.where(updates.status == URGENT, _URGENT, score).astype(np.int64)
     counts = _sharing(history, level)
     for threshold in _THRESHOLDS:

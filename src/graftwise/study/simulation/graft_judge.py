@@ -76,8 +76,7 @@ class GraftDesign:
     def __init__(self, history: History, terms: Terms) -> None:
         grafts = history.transplants
         grafts = grafts.take(np.flatnonzero(grafts.time >= opening(history)))
-        ended = np.minimum(grafts.death, grafts.graft_loss)
-        days = np.maximum(np.minimum(grafts.last_seen, ended) - grafts.time, HALF_DAY)
+        ended, days = grafts.ended, np.maximum(grafts.followed, HALF_DAY)
         reached = np.quantile(days, 1 - FOLLOWED) if len(days) else 0
         self.terms, self.starts = terms, np.array([0, *(c for c in CUTS if 1.25 * c < reached)])
         graft, self.period = np.nonzero(days[:, None] > self.starts)

@@ -2,7 +2,7 @@
 
 The estimate is the mean over the replays. Its error has three parts, and more replays shrink only
 the first: the replays' own chance, the fitted models, and the luck of the real patients, whose
-recorded courses every replay shares. docs/waiting-list-methods.md gives the measured coverage.
+recorded courses every replay shares. docs/evidence.md gives the measured coverage.
 """
 
 from dataclasses import dataclass

@@ -14,7 +14,7 @@ import numpy as np
 
 from graftwise._types import Floats, Ints
 from graftwise.matching.benefit.design import BenefitDesign
-from graftwise.matching.history.records import History
+from graftwise.matching.history.records import MELDS, History
 from graftwise.matching.history.settings import SimulationSettings
 from graftwise.matching.policies import kernels
 from graftwise.matching.policies.rule import Prepared
@@ -150,7 +150,7 @@ def _orders(history: History, baseline: Definition) -> list[Order]:
         kernels.score(own.rule, donor, listings, rows, waited, scores := np.empty(len(rows)))
         return scores
 
-    orders = [by_score(name) for name in ("meld", "meld_na", "meld_3") if history.has(name)]
+    orders = [by_score(name) for name in MELDS if history.has(name)]
     orders.append(lambda donor, listings, rows, waited: waited)
     if baseline.kind != "formula" or not baseline.score:
         return orders

@@ -16,9 +16,7 @@ from graftwise.stats.performance import StoredEstimate
 Finding = Literal["gain", "loss", "unclear", "same"]  # "same" is to the last digit, in every replay
 Withheld = Literal["few_events", "missed_history", "one_policy"]
 FEWEST_EVENTS = 30  # real deaths while waiting, and real transplants, that a verdict needs
-FEWEST_FAILURES = (
-    10  # and real deaths or graft losses after transplant, for the judge to learn from
-)
+FEWEST_FAILURES = 10  # and deaths or graft losses after transplant, for the judge to learn from
 
 
 class Totals(Record):

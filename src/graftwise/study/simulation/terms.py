@@ -40,12 +40,6 @@ class Side(NamedTuple):
         return cls(tuple(kept), values, np.array([spread for _, spread in kept.values()]))
 
 
-def severity(history: History) -> Floats:
-    """Each update's MELD, of whichever kind the history has; or else 6."""
-    name = next((name for name in ("meld", "meld_na", "meld_3") if history.has(name)), None)
-    return getattr(history.updates, name) if name else np.full(len(history.updates), 6.0)
-
-
 def lasting(history: History) -> dict[str, tuple[Floats, float]]:
     """What does not change while a candidate waits."""
     listings = history.listings
@@ -72,7 +66,7 @@ class Terms:
     @classmethod
     def of(cls, history: History, further: Iterable[str] = ()) -> Self:
         """`further` names the columns of the listings and donors that a policy uses."""
-        updates, donors, meld = history.updates, history.donors, severity(history) / 10
+        updates, donors, meld = history.updates, history.donors, history.severity / 10
         changing = {
             "meld": (meld, LINE),
             "meld over 20": (np.maximum(meld - 2, 0), BEND),

@@ -24,7 +24,7 @@ from graftwise.matching.history.records import (
     History,
 )
 from graftwise.study.simulation.poisson import LEVEL, fit_rates
-from graftwise.study.simulation.terms import BEND, LINE, Side, lasting, severity
+from graftwise.study.simulation.terms import BEND, LINE, Side, lasting
 
 BANDS = (9, 12, 15, 18, 21, 25, 30, 35)  # the lowest MELD of each but the first
 RISKS = np.linspace(-3, 3, 13)  # a candidate's own log hazard ratio
@@ -62,7 +62,7 @@ class WaitingDesign:
 
     def __init__(self, history: History, longest: float) -> None:
         """`longest` is the greatest horizon, in years."""
-        updates, listings, meld = history.updates, history.listings, severity(history)
+        updates, listings, meld = history.updates, history.listings, history.severity
         self.steps = int(longest * YEAR / STEP) + 3
         kinds = 2 * _bands(meld, history.first_update[:-1]) + (updates.status == INACTIVE)
         kinds, self.state = np.unique(

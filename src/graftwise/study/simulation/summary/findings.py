@@ -69,8 +69,7 @@ def summarise(
 
 
 def _withheld(history: History, check: HistoryCheck, policies: int) -> tuple[Withheld, ...]:
-    grafts = history.transplants
-    failures = np.isfinite(np.minimum(grafts.death, grafts.graft_loss)).sum()
+    failures = np.isfinite(history.transplants.ended).sum()
     events = min(check.deaths_waiting.real, check.transplants.real)
     reasons: dict[Withheld, bool] = {
         "few_events": bool(events < FEWEST_EVENTS or failures < FEWEST_FAILURES),

@@ -93,8 +93,8 @@ def _columns(history: History, found: Candidates) -> Iterator[_Column]:
         yield _Column("Cancer", (own.cancer[first] == 0).astype(np.int64), ("Cancer", "No cancer"))
     urgent = history.updates.status[found.update] == records.URGENT
     yield _Column(URGENCY, (~urgent).astype(np.int64), ("Urgent", "Not urgent"))
-    if history.has("meld"):
-        yield banded(MELD, history.updates.meld[found.update])
+    if history.score:
+        yield banded(MELD, history.severity[found.update])
 
 
 def _pooled(column: _Column, found: Candidates, fewest: int) -> list[Group]:
