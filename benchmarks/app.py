@@ -23,9 +23,9 @@ import tomlkit
 from published import arguments, publish
 from scale import saved
 
+from graftwise.app.keys import key_for
 from graftwise.app.pages import STEPS
 from graftwise.app.readings import PAUSE
-from graftwise.app.screens.columns.rows import key_for
 from graftwise.app.workspace import key_of
 
 SIZES = {"small": (1500, 200), "large": (150_000, 100)}

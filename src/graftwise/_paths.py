@@ -26,3 +26,13 @@ def way_to(target: Path, file: Path) -> str:
 def data_file(name: str) -> dict[str, Any]:
     """``data_file("clinical/scales.toml")``: the content of a TOML file that ships with us."""
     return tomllib.loads((Path(__file__).parent / name).read_text("utf-8"))
+
+
+def lies_within(path: Path, folder: Path) -> bool:
+    """Whether `path`, with its links followed, is in `folder`, which has been resolved."""
+    try:
+        # Windows would call another computer merely to resolve a path on it.
+        is_local = path.drive.lower() in ("", folder.drive.lower())
+        return is_local and path.resolve().is_relative_to(folder)
+    except (OSError, RuntimeError, ValueError):  # a loop of links, or no path at all
+        return False

@@ -145,6 +145,11 @@ class InputError(ValueError):
         further = (Message("\n", other.message) for other in self.others)
         return Message(self.cause, " " if self.mend else "", self.mend, *further)
 
+    @property
+    def each(self) -> tuple["InputError", ...]:
+        """This fault alone, and then the `others`."""
+        return self.replace(others=()), *self.others
+
     def replace(self, **changes: Any) -> Self:
         """A copy with some fields changed, for a caller that knows more of where the fault lies."""
         names = ("cause", "mend", "column", "row", "setting", "file", "others", "questions")

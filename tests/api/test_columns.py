@@ -4,9 +4,10 @@ import pytest
 
 from graftwise.api.columns import changes
 from graftwise.api.columns.standing import standings
-from graftwise.api.columns.values import Level, describe_values, levels_of
+from graftwise.api.columns.values import codes_to_label, describe_values
 from graftwise.errors import Cancelled, InputError
 from graftwise.intake.check import check_table
+from graftwise.intake.choices import Level
 from graftwise.intake.decisions import Kind
 from graftwise.intake.reading import read_data
 from graftwise.settings.study import Settings
@@ -57,8 +58,8 @@ def test_levels_keep_their_codes_and_stray_cells_come_last():
     table = read_data(FRAME, settings(columns={"grade": {"levels": {2: "bad", 1: "mild"}}}))
     count = FRAME.grade.value_counts()
     expected = [Level("2", "bad", count[2]), Level("1", "mild", count[1]), Level("0", "", count[0])]
-    assert levels_of(table, "grade") == expected
-    assert levels_of(table, "weight") == []
+    assert codes_to_label(table, "grade") == expected
+    assert codes_to_label(table, "weight") == []
 
 
 def test_offering_a_column_never_vouches_for_it():

@@ -8,7 +8,7 @@ import pytest
 from graftwise.api.study import Study
 from graftwise.app import readings
 from graftwise.app.forms import MOST_FIELDS
-from graftwise.app.screens.columns.rows import key_for
+from graftwise.app.keys import key_for
 from graftwise.app.screens.columns.view import PAGE
 
 RNG = np.random.default_rng(3)

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 from graftwise import load_model
-from graftwise.app.screens.models.column_choices import field_name
+from graftwise.app.keys import field_name
 
 CARD = """
 title = "An invented card"

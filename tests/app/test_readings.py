@@ -11,7 +11,7 @@ from graftwise.api.study import Study
 from graftwise.app import readings
 from graftwise.app.latest import Latest
 from graftwise.app.readings import check_of, reading_of, table_of
-from graftwise.app.workspace import put
+from graftwise.app.settings_files import put
 from graftwise.errors import Cancelled, InputError
 from graftwise.tables import kept
 

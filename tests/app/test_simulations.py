@@ -12,7 +12,7 @@ import pytest
 
 from graftwise.app.jobs import Order, process, store
 from graftwise.app.jobs.faults import Fault
-from graftwise.app.screens.models.column_choices import field_name
+from graftwise.app.keys import field_name
 from graftwise.app.screens.simulations.folders import WORDS, lists_in
 from graftwise.matching.history.file import roles_of
 from graftwise.matching.history.read import read_history

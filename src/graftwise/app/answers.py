@@ -16,7 +16,8 @@ from tomlkit import TOMLDocument
 from graftwise._records import FORMAT, Format, Record
 from graftwise._stored import read_optional_json
 from graftwise.app.questions import STALE
-from graftwise.app.workspace import STUDY_FILE, StudyFolder, put
+from graftwise.app.settings_files import put
+from graftwise.app.workspace import STUDY_FILE, StudyFolder
 from graftwise.errors import InputError
 from graftwise.questions import Answer
 from graftwise.saving import staged

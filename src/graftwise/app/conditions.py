@@ -3,7 +3,6 @@
 `templates/outcome/conditions.html` draws them, with fields whose names start with one `name`.
 """
 
-import hashlib
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -13,8 +12,10 @@ from itertools import count, takewhile
 from typing import cast
 
 from graftwise._words import plain
-from graftwise.app.entries import Entries, Options, number
+from graftwise.app.entries import Entries, Options
 from graftwise.app.forms import SHOWN
+from graftwise.app.keys import key_for
+from graftwise.app.typed import number
 from graftwise.errors import InputError
 from graftwise.formulas import holds
 from graftwise.formulas.writing import ORDERINGS, Condition, Relation, read_condition
@@ -98,7 +99,7 @@ class Controls:
     @property
     def ticks_field(self) -> str:
         """It differs by column, so that ticks never pass to another column's values."""
-        return "values" + hashlib.blake2s(self.column.encode(), digest_size=4).hexdigest()
+        return "values" + key_for(self.column)
 
     def condition(self) -> Condition | None:
         """None while a part is still to be chosen."""

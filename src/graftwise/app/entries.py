@@ -1,6 +1,5 @@
 """One visit to a screen that edits the study's definition: its table, and what is not yet saved."""
 
-import re
 from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,7 +9,8 @@ from starlette.datastructures import FormData
 
 from graftwise.app.forms import SHOWN, Form
 from graftwise.app.readings import reading_of
-from graftwise.app.workspace import StudyFolder, put
+from graftwise.app.settings_files import put
+from graftwise.app.workspace import StudyFolder
 from graftwise.errors import InputError
 from graftwise.settings.study import Settings
 from graftwise.tables import Table
@@ -87,18 +87,3 @@ class Entries:
         records = self.table.records.items()
         names = (n for n, own in records if (own.type in types if types else own.type != "empty"))
         return [(n, f"{n} · {own}" if (own := self.label(n)) and own != n else n) for n in names]
-
-
-def number(text: str) -> float:
-    """As it is typed anywhere, with a point or a comma. 1,000 could be either, and is refused."""
-    text = text.strip().replace("−", "-")
-    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
-        raise InputError(f'"{text}" could be read in two ways.', "Write it without the comma.")
-    if not re.fullmatch(r"[-+]?(\d{1,15}[.,]?\d*|[.,]\d+)", text):
-        raise InputError(f'"{text}" is not a number.', "Write only its digits, such as 90 or 2.5.")
-    return float(text.replace(",", "."))
-
-
-def tidy(value: float) -> float:
-    """For a study file, in which 90 reads better than 90.0."""
-    return int(value) if value == int(value) else value

@@ -72,7 +72,7 @@ class Form:
         try:
             yield
         except InputError as error:
-            for own in (error.replace(others=()), *error.others):
+            for own in error.each:
                 place = by_key.get(own.setting.key, name) if own.setting else name
                 self.errors.setdefault(place, worded(own.message))
 

@@ -5,14 +5,13 @@ answer is sent as a digest of its question and of what it would set. So one from
 gone stale is taken only if that very question is still open, with that very answer.
 """
 
-import hashlib
-import json
-import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from graftwise.app.forms import Form
+from graftwise.app.keys import key_for
+from graftwise.app.typed import number
 from graftwise.app.words import entry_of, name_of, screen_of, worded
 from graftwise.errors import InputError, Message, Setting
 from graftwise.questions import Answer, Question
@@ -32,7 +31,7 @@ class Reply:
     @property
     def key(self) -> str:
         own = self.answer
-        return digest(
+        return key_for(
             key_of(self.question), str(own.label), [(s.path, s.value) for s in own.settings]
         )
 
@@ -69,7 +68,7 @@ class Reply:
 
 
 def key_of(question: Question) -> str:
-    return digest(question.topic, str(question.text), question.column)
+    return key_for(question.topic, str(question.text), question.column)
 
 
 def replies(question: Question) -> list[Reply]:
@@ -109,18 +108,8 @@ def _completed(reply: Reply, form: Form) -> Reply:
     text = form.text(field := f"typed-{reply.key}")
     value: object
     if reply.typed == "number":
-        try:
-            value = float(text)
-        except ValueError:
-            value = math.nan
-        if not math.isfinite(value):
-            raise InputError("Type a number, such as 88.4.")
+        value = number(text)
     elif not (value := [item.strip() for item in text.split(",") if item.strip()]):
         raise InputError("Type the values, with commas between them.")
     answer = Answer(f"{reply.label}: {text}", (replace(wanted, value=value),))
     return Reply(reply.question, answer, field)
-
-
-def digest(*parts: object) -> str:
-    """A key for a page or an address, from which nothing of a table can be read."""
-    return hashlib.blake2s(json.dumps(parts, default=str).encode(), digest_size=10).hexdigest()

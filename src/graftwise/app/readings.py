@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,8 +20,9 @@ from graftwise.intake.check import Check, check_table
 from graftwise.intake.dictionary.applied import read_described
 from graftwise.settings.study import Settings, section
 from graftwise.study.recipes import with_recipe
-from graftwise.tables import Table
+from graftwise.tables import Table, load_table
 from graftwise.tables.kept import KeptFile, stamp
+from graftwise.tables.settings import FileSettings
 
 MOST_STUDIES = 8
 LARGE = 1_000_000  # cells; of the tables with more, only the one that was used last is kept
@@ -196,3 +198,9 @@ def _make_room() -> None:
 def _drop(folder: Path) -> None:
     _KEPT.pop(folder, None)
     _CHECKS.forget(folder)
+
+
+@lru_cache(4)
+def read_once(file: Path, changed: int, reading: FileSettings) -> Table:
+    """A file that belongs to no study, with every column as it would be guessed."""
+    return load_table(file, reading.read_options(ask_later=True, dates_used=()))

@@ -15,8 +15,9 @@ from graftwise._stored import read_text, read_toml
 from graftwise.api import examples
 from graftwise.api.cohort import is_cohort_file
 from graftwise.app import made
+from graftwise.app.settings_files import put
 from graftwise.app.uploads import keep_upload, plain_name
-from graftwise.app.workspace import StudyFolder, Workspace, put
+from graftwise.app.workspace import StudyFolder, Workspace
 from graftwise.errors import InputError, check_known
 from graftwise.intake.dictionary.redcap import is_redcap
 from graftwise.intake.dictionary.sheet import read_sheet

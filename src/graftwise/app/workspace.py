@@ -7,31 +7,28 @@ So no request can name a path.
 import hashlib
 import os
 import re
-import threading
-import tomllib
-from collections.abc import Iterator, MutableMapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any, ClassVar
 
-import tomlkit
 from tomlkit import TOMLDocument
 
-from graftwise._stored import read_json, read_text, read_toml
+from graftwise._paths import lies_within
+from graftwise._stored import read_json, read_toml
 from graftwise.api.built import RECORD
 from graftwise.api.study import Study
+from graftwise.app.settings_files import editing
 from graftwise.errors import InputError, Message, Setting
 from graftwise.intake.dictionary.sheet import DICTIONARY
-from graftwise.saving import staged
 from graftwise.settings.study import section
 from graftwise.settings.study_file import PRIVATE_PART, read_study
 
 STUDY_FILE = "study.toml"
 TABLE = Setting(("data", "file"))
 _READ_FROM_A_RUN = ("*.json", "*.toml", "models", "models/*", "private", "private/*")
-_EDITING = threading.RLock()  # one server has a workspace, so its threads are the only writers
 
 
 class NotFound(Exception):
@@ -46,6 +43,11 @@ def key_of(folder: Path) -> str:
     return hashlib.blake2s(os.fsencode(folder.name), digest_size=6).hexdigest()
 
 
+def run_name(run: Path) -> str:
+    numbered = re.fullmatch(r"run-([0-9]+)", run.name)
+    return f"Run {numbered[1]}" if numbered else f"Run “{run.name}”"
+
+
 def folders_with(parent: Path, marker: str) -> list[Path]:
     """The folders in `parent` that hold the file `marker`. Links and hidden ones are passed by."""
     marks = (path for path in parent.glob(f"*/{marker}") if not path.parent.name.startswith("."))
@@ -58,55 +60,6 @@ def found(folders: Sequence[Path], key: str) -> Path:
         if key_of(folder) == key:
             return folder
     raise NotFound
-
-
-def put(content: MutableMapping[str, Any], path: Sequence[str], value: Any) -> None:
-    """Set one key of a settings file. None removes it, with any table that this leaves empty."""
-    first, *rest = path
-    if rest and not isinstance(content.get(first, {}), MutableMapping):
-        cause = f'In the study file, "{first}" is a value where a group of settings should be.'
-        raise InputError(cause, "Correct it in a text editor.")
-    if not rest:
-        if value is None:
-            content.pop(first, None)
-        else:
-            content[first] = value
-    elif value is not None and first in content:
-        put(content[first], rest, value)
-    elif value is not None:
-        # Whole, since tomlkit loses what is added later to a table whose parent is in two places.
-        new: dict[str, Any] = {}
-        put(new, rest, value)
-        content[first] = new
-    elif first in content:
-        put(content[first], rest, None)
-        if not content[first]:
-            del content[first]
-
-
-@contextmanager
-def editing(file: Path, kind: str) -> Iterator[TOMLDocument]:
-    """Change a settings file, keeping its comments. An error in the block changes nothing."""
-    with _EDITING:
-        before = read_text(file, kind)
-        read_toml(file, kind)  # a file that is not TOML gets the library's message
-        document = tomlkit.parse(before)
-        yield document
-        if (after := tomlkit.dumps(document)) != before:
-            _check_faithful(after, document, kind)
-            with staged(file) as draft:
-                draft.write_text(after, encoding="utf-8")
-
-
-def _check_faithful(text: str, document: TOMLDocument, kind: str) -> None:
-    """Beside dotted keys, tomlkit can write a table so that it takes in the keys that follow."""
-    with suppress(tomllib.TOMLDecodeError):
-        if tomllib.loads(text) == document.unwrap():
-            return
-    raise InputError(
-        f"The {kind} is laid out in a way that the app cannot change safely, so it is unchanged.",
-        "In a text editor, put each group of settings under a heading of its own.",
-    )
 
 
 @dataclass(frozen=True)
@@ -198,13 +151,7 @@ class Workspace:
 
     def holds(self, path: Path) -> bool:
         """Whether `path`, with its links followed, is in the workspace."""
-        try:
-            # Windows would call another computer merely to resolve a path on it.
-            return path.drive.lower() in ("", self.path.drive.lower()) and (
-                path.resolve().is_relative_to(self.path)
-            )
-        except (OSError, RuntimeError, ValueError):  # a loop of links, or no path at all
-            return False
+        return lies_within(path, self.path)
 
     def within(self, path: Path, setting: Setting | None = None) -> Path:
         """`path` with its links followed, if that is in the workspace."""

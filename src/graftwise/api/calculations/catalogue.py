@@ -22,9 +22,7 @@ class Slot:
     kind: Literal["number", "date", "choice", "option", "limit"]
     optional: bool = False
     units: Mapping[str, str] = field(default_factory=dict)  # each one's keyword
-    levels: Mapping[str, str] = field(
-        default_factory=dict
-    )  # each one's label, in the score's order
+    levels: Mapping[str, str] = field(default_factory=dict)  # their labels, in the score's order
     input: Input | None = None  # how a published score reads it
 
     @property

@@ -1,8 +1,7 @@
 """What a column holds. It quotes patients' values, so it is only for the table's owner."""
 
 from collections import Counter
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,11 +9,11 @@ import pandas as pd
 from graftwise._types import Floats, Ints
 from graftwise._words import plain
 from graftwise.errors import InputError
+from graftwise.intake.choices import Level, levels_of
 from graftwise.intake.coded_categories import MOST_CODES
 from graftwise.intake.rows import StudyRows
 from graftwise.settings.study import Settings
 from graftwise.tables import Table
-from graftwise.tables.levels import as_text
 
 BARS = 20
 _FEW = 12  # distinct numbers, each of which gets a bar of its own
@@ -33,14 +32,6 @@ class Values:
     is_histogram: bool = False
     median: str = ""
     may_be_codes: bool = False  # a few numbers, and not just 0 and 1
-
-
-class Level(NamedTuple):
-    """One value of a column that has few. `label` is empty until it is a level."""
-
-    code: str
-    label: str
-    rows: int
 
 
 def rows_meeting(table: Table, settings: Settings) -> Ints | None:
@@ -114,22 +105,21 @@ def _short(number: float) -> str:
     return plain(float(round(number) if abs(number) >= 1000 else f"{number:.4g}"))
 
 
-def levels_of(table: Table, name: str) -> list[Level]:
+def codes_to_label(table: Table, name: str) -> list[Level]:
     """A column's levels in their order, or the numbers that could be its codes. None if many.
 
-    Cells that are no level of a category come last.
+    A value that is not yet a level has an empty label, and comes last. A stated level that no row
+    has is listed too, so that saving the labels does not lose it.
     """
-    record, column = table.records[name], table.frame[name]
-    if record.type == "category":
-        counts = column.value_counts(sort=False)
-        labels = [str(label) for label in counts.index]
-        codes = record.coded.among(labels).codes if record.coded else labels
-        found = list(map(Level, codes, labels, counts.tolist()))
-        strays = Counter(cell.text for cell in record.unreadable)
-        found += [Level(text, "", count) for text, count in sorted(strays.items())]
-    elif record.type == "number" and not record.span and column.nunique() <= MOST_CODES:
-        counts = column.value_counts().sort_index()
-        found = [Level(as_text(code), "", int(count)) for code, count in counts.items()]
-    else:
+    record, seen = table.records[name], levels_of(table, name, 2 * MOST_CODES)
+    if record.type == "number" and not record.span and len(seen) <= MOST_CODES:
+        return [replace(own, label="") for own in seen]
+    if record.type != "category":
         return []
+    rows = {own.label: own.rows for own in seen}
+    labels = [str(label) for label in table.frame[name].cat.categories]
+    codes = record.coded.among(labels).codes if record.coded else labels
+    found = [Level(code, own, rows.get(own, 0)) for code, own in zip(codes, labels, strict=True)]
+    strays = Counter(cell.text for cell in record.unreadable)
+    found += [Level(text, "", count) for text, count in sorted(strays.items())]
     return found if len(found) <= 2 * MOST_CODES else []

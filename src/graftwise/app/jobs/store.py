@@ -9,7 +9,7 @@ from typing import Any
 
 import tomlkit
 
-from graftwise._paths import way_to
+from graftwise._paths import lies_within, way_to
 from graftwise.app.jobs.records import Job, Order, StoredJob
 from graftwise.errors import InputError
 from graftwise.saving import staged
@@ -86,8 +86,8 @@ def _numbered(folder: Path, out: str) -> str:
 
 def files_of(job: Job, root: Path) -> dict[str, Path]:
     """What a job reads, if that and all that it might write through lie in the workspace."""
-    files = {role: (job.folder / name).resolve() for role, name in job.stored.files.items()}
-    links = (own.resolve() for own in job.out.rglob("*") if own.is_symlink()) if job.out else ()
-    if not all(path.is_relative_to(root) for path in (*files.values(), *links)):
+    files = {role: job.folder / name for role, name in job.stored.files.items()}
+    links = (own for own in job.out.rglob("*") if own.is_symlink()) if job.out else ()
+    if not all(lies_within(path, root) for path in (*files.values(), *links)):
         raise InputError(_OUTSIDE, "Start it again from its own screen.")
-    return files
+    return {role: path.resolve() for role, path in files.items()}

@@ -11,8 +11,9 @@ from graftwise._stored import read_text
 from graftwise.api.study import Study
 from graftwise.app.answers import answers_of, give, take_back
 from graftwise.app.forms import Form, Posted
+from graftwise.app.keys import key_for
 from graftwise.app.pages import TheStudy, go_to, page
-from graftwise.app.questions import FIELD, Reply, digest, posted_answers
+from graftwise.app.questions import FIELD, Reply, posted_answers
 from graftwise.app.readings import check_of
 from graftwise.app.words import WORDS, instruction, screen_of, worded
 from graftwise.app.workspace import StudyFolder
@@ -54,7 +55,7 @@ class Decided:
     @property
     def key(self) -> str:
         own = self.decision
-        return digest(
+        return key_for(
             own.kind.name, own.column, own.setting and (own.setting.path, own.setting.value)
         )
 
@@ -142,8 +143,7 @@ def _page(request: Request, study: StudyFolder, form: Form, wait: float | None) 
         if check := check_of(study, wait):
             values |= _findings(check)
     except InputError as error:
-        each = (error.replace(others=()), *error.others)
-        values["faults"] = [(own.message, _mended_on(own)) for own in each]
+        values["faults"] = [(own.message, _mended_on(own)) for own in error.each]
         values["has_outcome"] = "outcome" in study.content()
     return page(request, "check.html", form, study=study, **values)
 

@@ -10,18 +10,16 @@ from fastapi.responses import Response
 from graftwise.app.forms import Form, Posted
 from graftwise.app.jobs import Job, Order, Runner
 from graftwise.app.jobs.card import COMPARE
-from graftwise.app.jobs.run_files import stamp
+from graftwise.app.jobs.run_files import settings_of, stamp
 from graftwise.app.pages import TheRunner, TheStudy, go_to, page
-from graftwise.app.screens.card.opened import OpenedRun, name_of, opened
+from graftwise.app.screens.card.opened import OpenedRun, opened
 from graftwise.app.screens.runs.entries import Entry
-from graftwise.app.words import name_of as setting_name
-from graftwise.app.words import value_of
-from graftwise.app.workspace import StudyFolder, key_of
+from graftwise.app.words import name_of, value_of
+from graftwise.app.workspace import StudyFolder, key_of, run_name
 from graftwise.errors import InputError, Setting
 from graftwise.report import embedded, naming, phrases, verdict
 from graftwise.settings.catalogue import MODELS
 from graftwise.settings.study import Settings
-from graftwise.settings.study_file import read_study
 from graftwise.stats.claims import side
 from graftwise.study.comparing import Paired, differing, obstacle
 from graftwise.study.recipes import with_recipe
@@ -123,24 +121,24 @@ def _option(study: StudyFolder, folder: Path) -> tuple[str, str, str]:
     """With enough to tell it from the others."""
     entry = Entry(study, folder, None, is_saved=True)
     if entry.fault:
-        return key_of(folder), name_of(folder), "cannot be opened"
+        return key_of(folder), run_name(folder), "cannot be opened"
     findings, model = entry.contents
     what = findings.performance.label
     if model.kind == "score":
         what = phrases.count(len(model.card.items), "item") + ", edited" * bool(model.edits)
-    return key_of(folder), name_of(folder), what
+    return key_of(folder), run_name(folder), what
 
 
 def _settings(runs: Sequence[OpenedRun]) -> list[tuple[str, list[str]]] | None:
     """A line for each setting that differs. None if a run's own study file cannot be read."""
     try:
-        contents = [read_study(own.folder / "study.toml", needs_table=False)[0] for own in runs]
+        contents = [settings_of(own.folder) for own in runs]
         found = differing([Settings.checked(with_recipe(own), "A run") for own in contents])
     except InputError:
         return None
     lines = [
         (
-            phrases.capitalised(setting_name(Setting(path))),
+            phrases.capitalised(name_of(Setting(path))),
             [_shown(path, own) for own in values],
         )
         for path, values in found

@@ -12,12 +12,13 @@ from graftwise.app import made, readings, starting
 from graftwise.app.forms import Form, Posted
 from graftwise.app.jobs import Runner
 from graftwise.app.pages import TheRunner, TheStudy, TheWorkspace, go_to, page
-from graftwise.app.workspace import STUDY_FILE, TABLE, StudyFolder, Workspace, put
+from graftwise.app.settings_files import put
+from graftwise.app.typed import title
+from graftwise.app.workspace import STUDY_FILE, TABLE, StudyFolder, Workspace
 from graftwise.errors import InputError
 from graftwise.saving import is_litter
 
 router = APIRouter()
-LONGEST_NAME = 200
 
 
 @dataclass(frozen=True)
@@ -108,10 +109,8 @@ def ask_name(request: Request, study: TheStudy) -> Response:
 def rename(request: Request, study: TheStudy, form: Posted) -> Response:
     """The folder keeps its name, on which addresses and earlier runs rest."""
     with form.field("title"), study.editing() as document:
-        if len(title := " ".join(form.text("title").split())) > LONGEST_NAME:
-            raise InputError(f"A name can have up to {LONGEST_NAME} letters.", "Shorten it.")
         if form.changed("title"):
-            put(document, ("title",), title or None)
+            put(document, ("title",), title(form.text("title")) or None)
     return page(request, "rename.html", form, study=study, title="") if form.errors else go_to("/")
 
 

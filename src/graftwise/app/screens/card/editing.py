@@ -13,9 +13,10 @@ from graftwise.app.jobs import Job
 from graftwise.app.jobs.card import CHANGE, SAVE
 from graftwise.app.pages import TheRunner, go_to, page
 from graftwise.app.screens.card import entered
-from graftwise.app.screens.card.opened import ADDRESS, OpenedRun, TheRun, name_of
+from graftwise.app.screens.card.opened import ADDRESS, OpenedRun, TheRun
 from graftwise.app.screens.card.pending import Pending
 from graftwise.app.words import worded
+from graftwise.app.workspace import run_name
 from graftwise.report import embedded, phrases
 from graftwise.report.sections.edits import method
 from graftwise.report.verdict import edits as edit_words
@@ -127,7 +128,7 @@ def _page(request: Request, run: OpenedRun, pending: Pending, form: Form) -> Res
         form,
         pending=pending,
         job=None if is_told else pending.last,
-        saved=saved and saved.is_dir() and (name_of(saved), run.study.run_url(saved)),
+        saved=saved and saved.is_dir() and (run_name(saved), run.study.run_url(saved)),
         steps=steps,
         model=model,
         offered=sorted(offered, key=lambda own: own[1].casefold()),

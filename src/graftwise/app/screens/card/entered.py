@@ -1,25 +1,24 @@
 """The card's forms, each read as one of a study file's edits."""
 
-import hashlib
 import re
 from typing import Any
 
 from graftwise._words import band_labels
 from graftwise.app.forms import Form
+from graftwise.app.keys import key_for
+from graftwise.app.typed import number
 from graftwise.errors import InputError
 from graftwise.modelfile.card import Item
 from graftwise.modelfile.model import Model
 from graftwise.settings.groups import MOST_GROUPS
 
 Change = dict[str, Any]
-# A comma is a decimal mark, unless it could be one between thousands.
-_NUMBER = re.compile(r"-?(?:\d{1,15}(?:\.\d*)?|\.\d+|0,\d+|\d{1,15},(?!\d{3}$)\d+)", re.ASCII)
 _SAME = "Nothing was changed."
 
 
 def key_of_column(name: str) -> str:
     """What the fields of its item start with. It stays when other items come or go."""
-    return "i" + hashlib.blake2s(name.encode(), digest_size=4).hexdigest()
+    return "i" + key_for(name)
 
 
 def read(form: Form, model: Model) -> Change | None:
@@ -38,12 +37,6 @@ def read(form: Form, model: Model) -> Change | None:
         else:
             change = (_levels if item.variable.levels else _bands)(form, part, item)
     return None if form.errors else change
-
-
-def _number(text: str) -> float:
-    if not _NUMBER.fullmatch(text := text.strip().replace("−", "-")):
-        raise InputError("A cut-point is a number, such as 2.5 or 1500, with no unit.")
-    return float(text.replace(",", "."))
 
 
 def _whole(text: str) -> int:
@@ -81,7 +74,7 @@ def _bands(form: Form, key: str, item: Item) -> Change:
         is_left_open = place == spare and not form.text(name).strip()
         with form.field(f"{key}-cut-{place}"):
             if cut:
-                lines.append((_number(cut), None if is_left_open else _points(form, name)))
+                lines.append((number(cut), None if is_left_open else _points(form, name)))
             elif place == spare and not is_left_open:
                 raise InputError("Give the value from which the new band starts.")
     lines.sort(key=lambda line: line[0])
@@ -111,7 +104,7 @@ def _added(form: Form) -> Change:
         if parts := _listed(form.text("add-cuts")):
             if any("," in part for part in parts):  # 2,5 could be one cut-point or two
                 raise InputError("Put a space between cut-points, and write decimals with a point.")
-            change["cuts"] = [_number(part) for part in parts]
+            change["cuts"] = [number(part) for part in parts]
     with form.field("add-points"):
         if ":" in (text := form.text("add-points")):
             named = (part.rpartition(":") for part in text.split(";") if part.strip())

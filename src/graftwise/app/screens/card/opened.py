@@ -1,6 +1,5 @@
 """A finished run, as the screens of its card need it."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +9,7 @@ from fastapi import Depends
 from graftwise.app.jobs.run_files import AGAIN, check_within, table_of
 from graftwise.app.pages import TheStudy
 from graftwise.app.screens.runs.entries import Entry
-from graftwise.app.workspace import StudyFolder
+from graftwise.app.workspace import StudyFolder, run_name
 from graftwise.errors import InputError
 from graftwise.modelfile.model import Model
 from graftwise.study.results import Findings
@@ -31,7 +30,7 @@ class OpenedRun:
 
     @property
     def name(self) -> str:
-        return name_of(self.folder)
+        return run_name(self.folder)
 
     @property
     def values(self) -> dict[str, Any]:
@@ -64,11 +63,6 @@ class OpenedRun:
         except InputError as error:
             return error
         return None
-
-
-def name_of(run: Path) -> str:
-    numbered = re.fullmatch(r"run-([0-9]+)", run.name)
-    return f"Run {numbered[1]}" if numbered else f"Run “{run.name}”"
 
 
 def opened(study: StudyFolder, folder: Path) -> OpenedRun:

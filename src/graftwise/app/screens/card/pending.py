@@ -4,8 +4,6 @@ A job that is done holds the card after its change. One that failed holds what w
 change is to forget its job.
 """
 
-import hashlib
-import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -13,6 +11,7 @@ from typing import Any, Self
 from graftwise.app.jobs import Job, Order, Runner
 from graftwise.app.jobs.card import CHANGE, PREPARE, SAVE
 from graftwise.app.jobs.run_files import stamp
+from graftwise.app.keys import key_for
 from graftwise.study.preview import Preview
 
 
@@ -55,7 +54,7 @@ class Pending:
     @property
     def version(self) -> str:
         """A form carries it, so that it is never applied to a card that it did not show."""
-        return hashlib.sha256(json.dumps([self.stamp, self.edits]).encode()).hexdigest()[:12]
+        return key_for(self.stamp, self.edits)
 
     @property
     def busy(self) -> Job | None:

@@ -10,15 +10,14 @@ from graftwise.analyses import sizes
 from graftwise.api.results import OWN_DATA
 from graftwise.app.forms import Form, Posted
 from graftwise.app.jobs import Order
-from graftwise.app.jobs.run_files import AGAIN
+from graftwise.app.jobs.run_files import AGAIN, settings_of
 from graftwise.app.pages import TheRunner, go_to, page
 from graftwise.app.screens.card.opened import ADDRESS, OpenedRun, TheRun
-from graftwise.app.workspace import put
+from graftwise.app.settings_files import put
 from graftwise.errors import InputError
 from graftwise.report import naming, phrases
 from graftwise.settings.resizing import of_size, rests_on_its_card
 from graftwise.settings.study import section
-from graftwise.settings.study_file import read_study
 from graftwise.study.provenance import checksum
 
 router = APIRouter(prefix=ADDRESS)
@@ -47,7 +46,7 @@ def choose(request: Request, run: TheRun, runner: TheRunner, form: Posted) -> Re
             raise obstacle
         if not re.fullmatch(r"[1-9][0-9]?", text := form.text("size").strip()):
             raise InputError("Choose a number of items, from 1 to 99.")
-        content = of_size(read_study(run.folder / "study.toml")[0], int(text))
+        content = of_size(settings_of(run.folder), int(text))
         files = {"table": (table := run.table())}
         if table != run.folder / OWN_DATA and checksum(table) != run.findings.provenance.checksum:
             raise InputError("The table has changed since this run.", AGAIN)
@@ -89,7 +88,7 @@ def _page(request: Request, run: OpenedRun, form: Form) -> Response:
         result=result,
         picture=result and _picture(result),
         main=naming.main(run.findings),
-        is_edited=rests_on_its_card(read_study(run.folder / "study.toml")[0]),
+        is_edited=rests_on_its_card(settings_of(run.folder)),
         rules=run.findings.provenance.constraints.options.get("score", {}).get("max_terms"),
         follows=_follows(run),
         phrases=phrases,

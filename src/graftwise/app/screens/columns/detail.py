@@ -1,6 +1,5 @@
 """One column: how it is read, what its codes mean, and how a card may use it."""
 
-import math
 import re
 from collections.abc import Callable
 from typing import Any
@@ -11,14 +10,16 @@ from fastapi.responses import Response
 from graftwise._words import plain
 from graftwise.api.columns import changes
 from graftwise.api.columns.changes import KNOWN, Changes
-from graftwise.api.columns.values import levels_of
+from graftwise.api.columns.values import codes_to_label
 from graftwise.app.forms import Form, Posted
+from graftwise.app.keys import key_for
 from graftwise.app.pages import TheStudy, go_to, page
 from graftwise.app.readings import stated
 from graftwise.app.screens.columns.listing import LONG_WAIT
-from graftwise.app.screens.columns.rows import Columns, Row, columns_of, key_for
+from graftwise.app.screens.columns.rows import Columns, Row, columns_of
 from graftwise.app.screens.columns.saving import tried, write
 from graftwise.app.screens.columns.view import View
+from graftwise.app.typed import number
 from graftwise.app.words import worded
 from graftwise.app.workspace import StudyFolder
 from graftwise.errors import InputError
@@ -27,19 +28,6 @@ from graftwise.settings.columns import ColumnSettings
 from graftwise.settings.study import Settings
 
 router = APIRouter(prefix="/studies/{study_key}/columns/{column_key}")
-
-
-def _number(text: str) -> float:
-    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
-        cause = f'"{text}" could be a thousand times too large or too small.'
-        raise InputError(cause, "Write it with no comma, and with a point for decimals.")
-    try:
-        number = float(text.replace(",", ".") if text.count(",") == 1 else text)
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise InputError(f'"{text}" is not a number.', "Write one such as 2.5.")
-    return int(number) if number.is_integer() else number
 
 
 def _items(text: str) -> list[str]:
@@ -57,7 +45,7 @@ def _listed(items: tuple[str, ...]) -> str:
 
 
 def _numbers(text: str) -> list[float]:
-    return sorted(set(map(_number, _items(text))))
+    return sorted(set(map(number, _items(text))))
 
 
 # By the key that a field sets, how to read what was entered in it.
@@ -131,7 +119,7 @@ def _range(form: Form) -> list[float] | None:
         with form.field(key):
             if not text:
                 raise InputError("Give both limits, or neither.")
-            limits.append(_number(text))
+            limits.append(number(text))
     if len(limits) == 2 and limits[0] >= limits[1]:
         form.errors["highest"] = "This must be above the lowest."
     return limits or None
@@ -143,7 +131,7 @@ def _levels(form: Form, row: Row) -> list[tuple[str, str]]:
     found = []
     for n, code in enumerate(form.texts("code")):
         label = form.text(f"level-{key_for(code)}").strip()
-        place = _number(form.text(f"place-{key_for(code)}").strip() or str(n + 1))
+        place = number(form.text(f"place-{key_for(code)}").strip() or str(n + 1))
         # Of two in the same place, the one that was moved there goes on the side it came towards.
         if label or code not in strays:
             found.append((place, place - (n + 1), code, label))
@@ -214,7 +202,7 @@ def _page(
         row=row,
         shown=_shown(own),
         use=_use_of(row, columns.settings),
-        levels=levels_of(row.table, row.name),
+        levels=codes_to_label(row.table, row.name),
         key_for=key_for,
         ordered=ordered,
         has_labels=bool(own.levels),

@@ -9,9 +9,10 @@ from fastapi.responses import Response
 from graftwise.api.columns import changes
 from graftwise.api.columns.changes import KNOWN, Changes
 from graftwise.app.forms import Form, Posted
+from graftwise.app.keys import key_for
 from graftwise.app.pages import TheStudy, go_to, onwards, page
 from graftwise.app.readings import reading_of, stated
-from graftwise.app.screens.columns.rows import columns_of, key_for
+from graftwise.app.screens.columns.rows import columns_of
 from graftwise.app.screens.columns.saving import tried, write
 from graftwise.app.screens.columns.view import FILTERS, PAGE, View
 from graftwise.app.words import worded

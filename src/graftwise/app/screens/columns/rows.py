@@ -1,6 +1,5 @@
 """What the screen shows of each column."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from weakref import WeakKeyDictionary
 from graftwise._types import Ints
 from graftwise.api.columns.standing import Standing, standings
 from graftwise.api.columns.values import Values, describe_values, rows_meeting
+from graftwise.app.keys import key_for
 from graftwise.app.readings import Reading, check_of, file_of, reading_of, stated
 from graftwise.app.workspace import NotFound, StudyFolder
 from graftwise.errors import InputError
@@ -43,11 +43,6 @@ class _Pictured(NamedTuple):
 # Each lasts as long as its table is kept.
 _VALUES: WeakKeyDictionary[Table, _Pictured] = WeakKeyDictionary()
 _JUDGED: WeakKeyDictionary[object, _Judged] = WeakKeyDictionary()
-
-
-def key_for(name: str) -> str:
-    """It stands for a column or a code in addresses and fields, wherever that has moved to."""
-    return hashlib.blake2s(name.encode(errors="replace"), digest_size=6).hexdigest()
 
 
 @dataclass(eq=False)

@@ -8,7 +8,8 @@ from tomlkit.items import InlineTable
 
 from graftwise.api.columns.changes import Changes, check_column
 from graftwise.app.readings import Reading, reading_of, stated
-from graftwise.app.workspace import StudyFolder, put
+from graftwise.app.settings_files import put
+from graftwise.app.workspace import StudyFolder
 from graftwise.errors import InputError
 
 

@@ -1,26 +1,21 @@
 """The rows of the matching screen, as settings under `[columns]` in a mapping."""
 
-import hashlib
 from collections.abc import MutableMapping
 from typing import Any
 
-from graftwise.api.column_matches import ColumnMatch
-from graftwise.app.entries import number, tidy
+from graftwise.api.mapping.columns import ColumnMatch
 from graftwise.app.forms import Form
-from graftwise.app.workspace import put
+from graftwise.app.keys import field_name
+from graftwise.app.settings_files import put
+from graftwise.app.typed import number
 from graftwise.errors import InputError
 
 # What a list of the table's columns sends. A prefix keeps any heading apart from the other choices.
 HEADING, ABSENT, BLANK, LEVEL = "column:", "absent", "blank", "level:"
 
 
-def field_name(what: str, *names: str) -> str:
-    """It stays the same when rows come and go, and holds nothing of the table."""
-    return f"{what}-{hashlib.blake2s(repr(names).encode(), digest_size=5).hexdigest()}"
-
-
 def number_in(form: Form, field: str) -> float | None:
-    return tidy(number(text)) if (text := form.text(field).strip()) else None
+    return number(text) if (text := form.text(field).strip()) else None
 
 
 def choose_source(form: Form, name: str, content: MutableMapping[str, Any]) -> bool:

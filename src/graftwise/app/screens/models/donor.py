@@ -6,13 +6,14 @@ import pandas as pd
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
 
-from graftwise.api.offer_matches import benefit_donor_details, donor_details
+from graftwise.api.mapping.offer import benefit_donor_details, donor_details
 from graftwise.app.forms import Form, Posted
+from graftwise.app.keys import field_name
 from graftwise.app.pages import go_to, page
-from graftwise.app.screens.models.column_choices import field_name
 from graftwise.app.screens.models.files import give_file, keep_frame
 from graftwise.app.screens.models.uses import MAPPING, MATCH, USE, TheUse, Use
-from graftwise.app.workspace import NotFound, put
+from graftwise.app.settings_files import put
+from graftwise.app.workspace import NotFound
 from graftwise.errors import InputError
 from graftwise.modelfile.columns import Column
 from graftwise.modelfile.units import model_unit

@@ -2,7 +2,6 @@
 
 import io
 import shutil
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
 
@@ -11,22 +10,22 @@ from fastapi import APIRouter, Request
 from fastapi.responses import Response
 from starlette.datastructures import UploadFile
 
-from graftwise.api.column_matches import match_model
+from graftwise.api.mapping.columns import match_model
 from graftwise.app.forms import Form, Posted
 from graftwise.app.pages import TheRunner, go_to, page
 from graftwise.app.readings import table_of
 from graftwise.app.screens.models.uses import MAPPING, USE, Role, TheUse, Use
 from graftwise.app.screens.table import options
-from graftwise.app.screens.table.view import View
+from graftwise.app.screens.table.view import View, reading_values, upload_view
+from graftwise.app.settings_files import put
 from graftwise.app.uploads import keep_upload
-from graftwise.app.workspace import NotFound, StudyFolder, put
+from graftwise.app.workspace import NotFound, StudyFolder
 from graftwise.errors import InputError
 from graftwise.modelfile.columns import with_sources
 from graftwise.modelfile.units import SAME, factor
 from graftwise.study.simulated.pairs import simulated_donors, simulated_waiting_list
 from graftwise.study.simulated.registry import invented_registry
 from graftwise.tables import write_csv
-from graftwise.tables.outline import outline
 from graftwise.tables.settings import FileSettings
 
 router = APIRouter(prefix="/uses/{use_key}")
@@ -34,14 +33,7 @@ _OF_CELLS = {"missing", "decimal", "date_order", "negative_as_zero"}
 
 
 def _view(use: Use, role: Role) -> View | None:
-    """A file, and the table that it gives or why it gives none."""
-    if not (file := use.file(role)):
-        return None
-    try:
-        table = use.table(role)
-    except InputError as error:
-        return View(file, faults=[error.replace(others=()), *error.others])
-    return View(file, table=table, names=list(table.records))
+    return (file := use.file(role)) and upload_view(file, lambda: use.table(role))
 
 
 def _screen(request: Request, use: Use, form: Form | None = None) -> Response:
@@ -53,14 +45,10 @@ def _screen(request: Request, use: Use, form: Form | None = None) -> Response:
 
 
 def _reading(request: Request, use: Use, role: Role, form: Form | None = None) -> Response:
-    if not (view := _view(use, role)) or not view.file:
+    if not (view := _view(use, role)):
         raise NotFound
-    reading = use.reading(role)
-    with suppress(InputError):  # it is among the view's faults
-        view.outline = outline(view.file, reading.read_options())
-    stored = options.as_fields(reading.model_dump(mode="json", exclude_defaults=True))
-    values: dict[str, Any] = {"use": use, "about": use.about, "view": view, "stored": stored}
-    values |= {"choices": options.CHOICES, "simulated": use.about.simulated}
+    values = reading_values(view, use.reading(role))
+    values |= {"use": use, "about": use.about, "simulated": use.about.simulated}
     return page(request, "models/reading.html", form, **values)
 
 

@@ -8,8 +8,8 @@ from typing import Any, get_args
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, Response
 
+from graftwise.api.mapping.offer import knows_donors
 from graftwise.api.model_copies import receive_model
-from graftwise.api.offer_matches import knows_donors
 from graftwise.app.forms import Form, Posted
 from graftwise.app.pages import TheWorkspace, go_to, page
 from graftwise.app.screens.models.shelf import SENT, ModelFolder, TheModel, models_of, sent_models

@@ -7,14 +7,15 @@ from typing import Any
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
 
-from graftwise.api.column_matches import ColumnMatch, glimpse, match_model
+from graftwise.api.mapping.columns import ColumnMatch, glimpse, match_model
 from graftwise.app.conditions import Named
 from graftwise.app.entries import Entries
 from graftwise.app.forms import Form, Posted
+from graftwise.app.keys import field_name
 from graftwise.app.pages import TheRunner, go_to, page
 from graftwise.app.questions import Reply, posted_answers
 from graftwise.app.readings import stated
-from graftwise.app.screens.models.column_choices import choose_column, field_name
+from graftwise.app.screens.models.column_choices import choose_column
 from graftwise.app.screens.models.offer_choices import choose_offer, offer_matches, offer_values
 from graftwise.app.screens.models.outcome_choices import (
     choose_validation,
@@ -24,8 +25,7 @@ from graftwise.app.screens.models.outcome_choices import (
 )
 from graftwise.app.screens.models.trial import Trial, known_trial, trial_of, try_latest
 from graftwise.app.screens.models.uses import MAPPING, TheUse, Use
-from graftwise.app.screens.patients.routes import put_filters
-from graftwise.app.workspace import put
+from graftwise.app.settings_files import put, put_filters
 from graftwise.errors import InputError, Message
 from graftwise.questions import Answer, Question
 
@@ -203,7 +203,7 @@ def _faults(trial: Trial | None, matches: list[ColumnMatch]) -> dict[str, list[I
     rows = {own.source: field_name("row", own.column.name) for own in matches if own.source}
     rows |= {own.column.name: field_name("row", own.column.name) for own in matches}
     faults: dict[str, list[InputError]] = {}
-    for own in (error.replace(others=()), *error.others):
+    for own in error.each:
         place = _PLACES.get(own.setting.path[0]) if own.setting else None
         faults.setdefault(place or rows.get(own.column or "", ""), []).append(own)
     return faults

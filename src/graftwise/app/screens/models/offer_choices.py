@@ -1,15 +1,15 @@
 """An offer's roles, status words, limits and policy, as the settings of a `match.toml`."""
 
-from collections.abc import Callable, MutableMapping
 from typing import Any
 
 from graftwise._paths import data_file
-from graftwise.api.column_matches import MOST_VALUES, value_counts
-from graftwise.api.offer_matches import OfferMatches, match_benefit_offer, match_offer
+from graftwise.api.mapping.columns import MOST_VALUES, value_counts
+from graftwise.api.mapping.offer import OfferMatches, match_benefit_offer, match_offer
 from graftwise.app.forms import Form
-from graftwise.app.screens.models.column_choices import field_name, number_in
+from graftwise.app.keys import field_name
+from graftwise.app.screens.models.column_choices import number_in
 from graftwise.app.screens.models.uses import MATCH, Use
-from graftwise.app.workspace import put
+from graftwise.app.settings_files import put, put_in_list
 from graftwise.matching.settings import Roles, StatusCodes
 
 _NUMBERS = ("shortlist", "survival_margin", "loss_margin", "interaction_margin", "agreement")
@@ -75,17 +75,3 @@ def choose_offer(form: Form, use: Use, found: OfferMatches) -> None:
             if form.changed(field := field_name("status", word)):
                 for kind in StatusCodes.model_fields:
                     put_in_list(content, ("words", kind), word, form.text(field) == kind)
-
-
-def put_in_list(
-    content: MutableMapping[str, Any],
-    path: tuple[str, str],
-    item: str,
-    on: bool,
-    key: Callable[[str], object] = str,
-) -> None:
-    """Add an item to a list of a settings file, or take out all that have its `key`."""
-    listed = content.get(path[0], {}).get(path[1], [])
-    listed = listed if isinstance(listed, list) else [listed]
-    others = [own for own in listed if key(str(own)) != key(item)]
-    put(content, path, others + [item] * on or None)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, get_args
 
-from graftwise.api.column_matches import ColumnMatch, match_columns, match_outcome
-from graftwise.api.local_outcome import (
+from graftwise.api.mapping.columns import ColumnMatch, match_columns, match_outcome
+from graftwise.api.mapping.outcome import (
     MOST_LEVELS,
     LocalOutcome,
     outcome_content,
@@ -13,9 +13,10 @@ from graftwise.api.local_outcome import (
     outcome_words,
 )
 from graftwise.app.forms import Form
-from graftwise.app.screens.models.column_choices import choose_source, field_name
+from graftwise.app.keys import field_name
+from graftwise.app.screens.models.column_choices import choose_source
 from graftwise.app.screens.models.uses import MAPPING, USE, Use
-from graftwise.app.workspace import put
+from graftwise.app.settings_files import put
 from graftwise.errors import InputError
 from graftwise.formulas.writing import quote_name, read_name
 from graftwise.intake.choices import Level, levels_of

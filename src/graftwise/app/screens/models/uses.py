@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime
-from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -22,19 +21,21 @@ from tomlkit import TOMLDocument
 
 from graftwise._records import FORMAT, Format, Record
 from graftwise._stored import read_toml
-from graftwise.api.local_outcome import LocalOutcome
+from graftwise.api.mapping.outcome import LocalOutcome
 from graftwise.api.model_copies import copy_model
 from graftwise.app.jobs import Job, Order, Runner
 from graftwise.app.jobs.store import as_json
 from graftwise.app.pages import TheWorkspace
+from graftwise.app.readings import read_once
 from graftwise.app.screens.models.shelf import ModelFolder
-from graftwise.app.workspace import Workspace, editing, folders_with, found, key_of
+from graftwise.app.settings_files import editing
+from graftwise.app.workspace import Workspace, folders_with, found, key_of
 from graftwise.errors import InputError
 from graftwise.matching.settings import MatchSettings
 from graftwise.modelfile.development import UpdateMethod
 from graftwise.modelfile.mapping import Mapping
 from graftwise.saving import staged
-from graftwise.tables import Table, load_table
+from graftwise.tables import Table
 from graftwise.tables.settings import FileSettings
 
 Kind = Literal["validate", "score", "rank"]
@@ -175,11 +176,6 @@ def _checked(file: Path) -> Iterator[TOMLDocument]:
         if file.name == MATCH:  # or the donor file would be read as the list is
             document.setdefault("donor_data", {})
         records[file.name].checked(document.unwrap(), "That cannot be saved")
-
-
-@lru_cache(4)
-def read_once(file: Path, changed: int, reading: FileSettings) -> Table:
-    return load_table(file, reading.read_options(ask_later=True, dates_used=()))
 
 
 def start_use(

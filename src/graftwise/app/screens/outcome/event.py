@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from graftwise.app.conditions import Controls, checked, entered, is_changed
-from graftwise.app.entries import Content, Entries, number
-from graftwise.app.workspace import put
+from graftwise.app.entries import Content, Entries
+from graftwise.app.settings_files import put
+from graftwise.app.typed import share
 from graftwise.errors import InputError
 from graftwise.formulas.writing import quote_name, read_condition
 from graftwise.intake.choices import level_named, plain_event
@@ -53,7 +54,7 @@ def save(entries: Entries, content: Content) -> None:
             entries.drafts.pop("event", None)
     if form.changed("prevalence"):
         with entries.group("prevalence"):
-            put(content, ("outcome", "prevalence"), _share(form.text("prevalence")))
+            put(content, ("outcome", "prevalence"), _prevalence(form.text("prevalence")))
 
 
 def _keys(own: Controls, formula: str | None) -> dict[str, Any]:
@@ -68,9 +69,9 @@ def _keys(own: Controls, formula: str | None) -> dict[str, Any]:
     return {"column": own.column} if own.column else {}
 
 
-def _share(percent: str) -> float | None:
-    if not (text := percent.strip().removesuffix("%")):
+def _prevalence(percent: str) -> float | None:
+    if not percent.strip():
         return None
-    if not 0 < (value := number(text)) < 100:
-        raise InputError("Give a percentage above 0 and below 100.")
-    return float(f"{value / 100:.12g}")
+    if (value := share(percent)) == 1:
+        raise InputError("Give a percentage below 100.")
+    return value

@@ -7,7 +7,7 @@ from typing import Any
 
 from graftwise.app.entries import Content, Entries, Options
 from graftwise.app.forms import Form
-from graftwise.app.workspace import put
+from graftwise.app.settings_files import put
 from graftwise.errors import InputError
 from graftwise.intake.choices import Level, grade_order, level_named, levels_of
 from graftwise.settings.grades import FEWEST_GRADES, MOST_GRADES, place_of

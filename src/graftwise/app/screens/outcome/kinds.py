@@ -13,7 +13,8 @@ from graftwise._records import FORMAT
 from graftwise._stored import read_toml
 from graftwise.app.entries import Content, Entries
 from graftwise.app.screens.outcome import event
-from graftwise.app.workspace import StudyFolder, put
+from graftwise.app.settings_files import put
+from graftwise.app.workspace import StudyFolder
 from graftwise.formulas.writing import read_name
 from graftwise.saving import staged
 from graftwise.settings.study import section

@@ -8,7 +8,7 @@ from graftwise._paths import data_file
 from graftwise.app.conditions import Controls, checked, entered, is_changed
 from graftwise.app.entries import Content, Entries
 from graftwise.app.screens.outcome.timing import UNITS, Time, entered_time
-from graftwise.app.workspace import put
+from graftwise.app.settings_files import put
 from graftwise.errors import check_known
 from graftwise.settings.study import section
 from graftwise.study.recipes import recipe_names

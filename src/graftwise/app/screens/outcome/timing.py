@@ -10,8 +10,10 @@ from graftwise._records import FORMAT
 from graftwise._stored import read_optional_json
 from graftwise._words import plain
 from graftwise.app.conditions import Named, Row
-from graftwise.app.entries import Content, Entries, number, tidy
-from graftwise.app.workspace import StudyFolder, put
+from graftwise.app.entries import Content, Entries
+from graftwise.app.settings_files import put
+from graftwise.app.typed import number, tidy
+from graftwise.app.workspace import StudyFolder
 from graftwise.errors import InputError
 from graftwise.formulas import numbers
 from graftwise.formulas.writing import days_until, read_days_until, read_name

@@ -6,9 +6,11 @@ from typing import Any
 
 from graftwise._words import plain
 from graftwise.app.counting import counts_for
-from graftwise.app.entries import Content, Entries, Options, number
+from graftwise.app.entries import Content, Entries, Options
 from graftwise.app.screens.outcome.timing import UNITS
-from graftwise.app.workspace import StudyFolder, put
+from graftwise.app.settings_files import put
+from graftwise.app.typed import number
+from graftwise.app.workspace import StudyFolder
 from graftwise.errors import InputError
 from graftwise.intake.choices import MOST_NAMED, levels_of
 from graftwise.repeats.order import EVENT

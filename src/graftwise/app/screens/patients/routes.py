@@ -1,19 +1,17 @@
 """Filters, the patient and centre columns, and the intended use in words."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
 
 from graftwise.app.conditions import Named
 from graftwise.app.counting import counts_of
-from graftwise.app.entries import Content, Entries
+from graftwise.app.entries import Entries
 from graftwise.app.forms import Posted
 from graftwise.app.pages import TheStudy, go_to, onwards, page
 from graftwise.app.screens.outcome.kinds import still_to_do
 from graftwise.app.screens.patients import repeats
-from graftwise.app.workspace import StudyFolder, put
+from graftwise.app.settings_files import filters_in, put, put_filters
+from graftwise.app.workspace import StudyFolder
 from graftwise.settings.study import section
 
 router = APIRouter()
@@ -29,7 +27,7 @@ def save(request: Request, study: TheStudy, form: Posted) -> Response:
     entries = Entries.of(study, form)
     suggested = repeats.suggested(study, entries)  # it may be slow, so not while the file is held
     with study.editing() as content:
-        put_filters(content, _filters(entries).edited(_saved(content)))
+        put_filters(content, _filters(entries).edited(filters_in(content)))
         for key in ("population", "moment"):
             entries.save_text(content, key, "use", key)
         for key in ("patient", "centre"):
@@ -53,23 +51,6 @@ def _filters(entries: Entries) -> Named:
     return Named(entries, "filter", "A condition")
 
 
-def _saved(content: Mapping[str, Any]) -> dict[str, str]:
-    return {str(label): str(text) for label, text in section(dict(content), "filters").items()}
-
-
-def put_filters(content: Content, filters: dict[str, str]) -> None:
-    """Their order is that of the flow of patients, so those after a renamed one are put again."""
-    before, after = _saved(content), list(filters)
-    same = next((n for n, key in enumerate(before) if after[n : n + 1] != [key]), len(before))
-    for label in list(before)[same:]:
-        del content["filters"][label]
-    for place, (label, text) in enumerate(filters.items()):
-        if place >= same or before[label] != text:
-            put(content, ("filters", label), text)
-    if before and not filters:
-        put(content, ("filters",), None)
-
-
 def _page(request: Request, study: StudyFolder, entries: Entries) -> Response:
     content = study.content()
     return page(
@@ -81,7 +62,7 @@ def _page(request: Request, study: StudyFolder, entries: Entries) -> Response:
         content=content,
         data=section(content, "data"),
         use=section(content, "use"),
-        filters=list(_filters(entries).rows(_saved(content))),
+        filters=list(_filters(entries).rows(filters_in(content))),
         repeats=repeats.shown(entries, content),
         to_do=still_to_do(entries, section(content, "outcome")),
         counts=counts_of(study),

@@ -1,16 +1,16 @@
 """The Run screen's options: what the form shows of a study's settings, and what it changes."""
 
-import json
 from contextlib import suppress
 from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from typing import Any
 
 from tomlkit import TOMLDocument
 
 from graftwise._paths import data_file
-from graftwise.app.forms import SHOWN, Form
-from graftwise.app.workspace import put
+from graftwise.app.forms import Form
+from graftwise.app.settings_files import put
+from graftwise.app.typed import share
 from graftwise.errors import InputError
 from graftwise.models.catalogue import check_suits
 from graftwise.settings.catalogue import MODELS, label_of
@@ -148,28 +148,16 @@ def _save_threshold(form: Form, document: TOMLDocument, policy: str) -> None:
     at = None
     if policy in WORDS["shares"]:
         name = f"share-{policy}"
-        at = _share(form.text(name) if form.has(name) else str(WORDS["shares"][policy][1]))
+        at = share(form.text(name) if form.has(name) else str(WORDS["shares"][policy][1]))
     put(document, ("threshold", "policy"), policy)
     put(document, ("threshold", "at"), at)
     _checked(document)
 
 
-def _share(text: str) -> float:
-    with suppress(InvalidOperation):
-        if 0 < (percent := Decimal(text.strip().removesuffix("%").replace(",", "."))) <= 100:
-            return float(percent / 100)
-    raise InputError("That is not a percentage.", "Enter a number above 0 and up to 100.")
-
-
 def _switched(form: Form, name: str) -> dict[str, bool]:
     """The boxes that were ticked or unticked on this page, whatever another tab has done since."""
-    if not form.changed(name):
-        return {}
-    before: set[str] = set()
-    with suppress(ValueError, TypeError):
-        before = set(json.loads(form.text(SHOWN + name)))
-    now = form.texts(name)
-    return {key: True for key in now if key not in before} | dict.fromkeys(before - {*now}, False)
+    ticked, unticked = form.ticks_changed(name)
+    return dict.fromkeys(ticked, True) | dict.fromkeys(unticked, False)
 
 
 def _save_models(form: Form, document: TOMLDocument) -> None:

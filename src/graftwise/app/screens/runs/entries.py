@@ -1,6 +1,5 @@
 """A study's runs: the folders that are finished, and the jobs that are to write others."""
 
-import re
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from graftwise.api.changes import changes_since
 from graftwise.api.sendable import is_public
 from graftwise.app.jobs import Job, Runner
 from graftwise.app.pages import TheRunner, TheStudy
-from graftwise.app.workspace import Folder, NotFound, StudyFolder, key_of
+from graftwise.app.workspace import Folder, NotFound, StudyFolder, key_of, run_name
 from graftwise.errors import InputError
 from graftwise.modelfile.loading import load_model
 from graftwise.modelfile.model import Model
@@ -67,8 +66,7 @@ class Run(ABC, Generic[_Folder]):
 
     @property
     def name(self) -> str:
-        numbered = re.fullmatch(r"run-([0-9]+)", self.folder.name)
-        return f"Run {numbered[1]}" if numbered else f"The run in “{self.folder.name}”"
+        return run_name(self.folder)
 
     @cached_property
     def time(self) -> float:

@@ -7,7 +7,7 @@ from typing import Self
 from graftwise.api.calculations import matching, spelling
 from graftwise.api.calculations.catalogue import Calculation, Pick, Slot, calculations
 from graftwise.app.forms import Form
-from graftwise.app.questions import digest
+from graftwise.app.keys import key_for
 from graftwise.app.screens.scores.entries import Entry, Part
 from graftwise.settings.study import Settings
 from graftwise.tables import Table
@@ -161,4 +161,4 @@ class Draft:
 
     @staticmethod
     def level_field(slot: Slot, cell: str) -> str:
-        return f"slot-{slot.name}-{digest(cell)}"
+        return f"slot-{slot.name}-{key_for(cell)}"

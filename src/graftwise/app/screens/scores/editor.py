@@ -20,8 +20,9 @@ from graftwise.app.screens.scores.entries import (
     refuse_if_used,
     seen_by,
 )
+from graftwise.app.settings_files import put
 from graftwise.app.words import worded
-from graftwise.app.workspace import NotFound, StudyFolder, put
+from graftwise.app.workspace import NotFound, StudyFolder
 from graftwise.errors import InputError
 from graftwise.formulas import parse
 from graftwise.settings.catalogue import MODELS

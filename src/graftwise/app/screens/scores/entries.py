@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from graftwise.app.questions import digest
+from graftwise.app.keys import key_for
 from graftwise.app.readings import reading_of, stated
 from graftwise.app.words import name_of, place_of
 from graftwise.app.workspace import StudyFolder
@@ -25,7 +25,7 @@ class Entry:
     @property
     def key(self) -> str:
         """It changes with the formula, so that a stale page cannot overwrite a newer one."""
-        return digest(self.part, self.name, self.formula)
+        return key_for(self.part, self.name, self.formula)
 
 
 def entries_of(content: dict[str, Any]) -> list[Entry]:

@@ -20,8 +20,9 @@ from graftwise.app.screens.scores.entries import (
     refuse_if_used,
     seen_by,
 )
+from graftwise.app.settings_files import put
 from graftwise.app.words import screen_of
-from graftwise.app.workspace import StudyFolder, put
+from graftwise.app.workspace import StudyFolder
 from graftwise.errors import InputError
 from graftwise.intake.check import wrong_way
 from graftwise.settings.study import START_FROM, Settings, section

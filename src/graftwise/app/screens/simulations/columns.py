@@ -6,12 +6,11 @@ from fastapi import APIRouter, Request
 from fastapi.responses import Response
 from tomlkit import TOMLDocument
 
-from graftwise.api.history_matches import FileMatch, RoleMatch
+from graftwise.api.mapping.history import FileMatch, RoleMatch
 from graftwise.app.forms import Form, Posted
+from graftwise.app.keys import field_name
 from graftwise.app.pages import go_to
 from graftwise.app.questions import posted_answers
-from graftwise.app.screens.models.column_choices import field_name
-from graftwise.app.screens.models.offer_choices import put_in_list
 from graftwise.app.screens.simulations.folders import WORDS, TheList, WaitingList
 from graftwise.app.screens.simulations.trial import (
     Trial,
@@ -21,7 +20,7 @@ from graftwise.app.screens.simulations.trial import (
     matches_of,
     trial_of,
 )
-from graftwise.app.workspace import put
+from graftwise.app.settings_files import put, put_in_list
 from graftwise.errors import InputError
 from graftwise.questions import Answer
 from graftwise.tables import level_key
@@ -114,7 +113,7 @@ def _faults(
     """By the file that each concerns; "" is the top."""
     errors = [(kind, found.error) for kind, found in matches.items() if found.error]
     if trial and (error := trial.error) and not errors:
-        errors = [(file_of(own, e), e) for e in (error.replace(others=()), *error.others)]
+        errors = [(file_of(own, e), e) for e in error.each]
     faults: dict[str, list[InputError]] = {}
     for kind, fault in errors:
         if not fault.questions:

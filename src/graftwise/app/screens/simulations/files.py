@@ -1,7 +1,5 @@
 """A waiting list's four files, and how each is read."""
 
-from contextlib import suppress
-
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
 
@@ -10,26 +8,22 @@ from graftwise.app.forms import Form, Posted
 from graftwise.app.pages import go_to
 from graftwise.app.screens.simulations.folders import Kind, TheList, WaitingList
 from graftwise.app.screens.table import options
-from graftwise.app.screens.table.view import View
+from graftwise.app.screens.table.view import View, reading_values, upload_view
+from graftwise.app.settings_files import put
 from graftwise.app.uploads import keep_upload
-from graftwise.app.workspace import NotFound, put
+from graftwise.app.workspace import NotFound
 from graftwise.errors import InputError
 from graftwise.matching.history.settings import TABLES
-from graftwise.tables.outline import outline
 
 router = APIRouter(prefix="/lists/{list_key}")
 
 
 def _view(own: WaitingList, kind: str) -> View:
-    view = View()
     try:
-        if file := own.upload(kind):
-            view.file = file
-            view.table = own.table(kind)
-            view.names = list(view.table.records)
+        file = own.upload(kind)
     except InputError as error:
-        view.faults = [error.replace(others=()), *error.others]
-    return view
+        return View(faults=[error])
+    return upload_view(file, lambda: own.table(kind)) if file else View()
 
 
 def _screen(request: Request, own: WaitingList, form: Form | None = None) -> Response:
@@ -68,11 +62,7 @@ def change(request: Request, own: TheList, form: Posted) -> Response:
 def _reading(request: Request, own: WaitingList, kind: str, form: Form | None = None) -> Response:
     if not (view := _view(own, kind)).file:
         raise NotFound
-    reading = own.reading(kind)
-    with suppress(InputError):  # it is among the view's faults
-        view.outline = outline(view.file, reading.read_options())
-    stored = options.as_fields(reading.model_dump(mode="json", exclude_defaults=True))
-    return own.page(request, "reading", form, view=view, stored=stored, choices=options.CHOICES)
+    return own.page(request, "reading", form, **reading_values(view, own.reading(kind)))
 
 
 @router.get("/reading/{kind}")

@@ -20,7 +20,7 @@ from graftwise._paths import data_file
 from graftwise.app.forms import Form
 from graftwise.app.jobs.simulate import table_in
 from graftwise.app.pages import TheWorkspace, page
-from graftwise.app.screens.models.uses import read_once
+from graftwise.app.readings import read_once
 from graftwise.app.workspace import Folder, Workspace, folders_with, found
 from graftwise.errors import InputError
 from graftwise.matching.history.settings import TABLES, SimulationSettings

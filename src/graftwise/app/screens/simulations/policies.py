@@ -12,15 +12,14 @@ from tomlkit import TOMLDocument
 
 from graftwise.api.model_copies import copy_model, model_file
 from graftwise.app import made
-from graftwise.app.entries import number, tidy
 from graftwise.app.forms import Form, Posted
 from graftwise.app.jobs import Order
 from graftwise.app.pages import TheRunner, go_to
-from graftwise.app.screens.home import LONGEST_NAME
 from graftwise.app.screens.models.shelf import ModelFolder, models_of, sent_models
 from graftwise.app.screens.simulations.folders import WORDS, TheList, WaitingList
 from graftwise.app.screens.simulations.trial import Trial, for_the_screen, known_trial, trial_of
-from graftwise.app.workspace import put
+from graftwise.app.settings_files import put
+from graftwise.app.typed import number, share, title
 from graftwise.errors import InputError
 from graftwise.matching.policies.names import built_in, built_ins
 from graftwise.saving import moves
@@ -31,14 +30,8 @@ OWN = "own:"
 LONGEST_POLICY_NAME = 40
 
 
-def _share(text: str) -> float:
-    if not 0 < (value := number(text.removesuffix("%"))) <= 100:
-        raise InputError("Give a percentage above 0, and up to 100.")
-    return float(f"{value / 100:.12g}")
-
-
 def _tolerance(text: str) -> float:
-    if (value := _share(text)) > 0.5:
+    if (value := share(text)) > 0.5:
         raise InputError("Give a percentage up to 50.")
     return value
 
@@ -50,19 +43,13 @@ def _day(text: str) -> date:
         raise InputError("Write the date as in 2019-03-28.") from None
 
 
-def _title(text: str) -> str:
-    if len(text) > LONGEST_NAME:
-        raise InputError(f"A name can have up to {LONGEST_NAME} letters.", "Shorten it.")
-    return " ".join(text.split())
-
-
 _OPTIONS: dict[str, Callable[[str], Any]] = {
-    "title": _title,
-    "replays": lambda text: tidy(number(text)),
-    "seed": lambda text: tidy(number(text)),
-    "acceptance": _share,
+    "title": title,
+    "replays": number,
+    "seed": number,
+    "acceptance": share,
     "tolerance": _tolerance,
-    "horizons": lambda text: [tidy(number(own)) for own in re.split(r",? +|; *", text) if own],
+    "horizons": lambda text: [number(own) for own in re.split(r",? +|; *", text) if own],
     "start": _day,
     "end": _day,
     "abo": str,
@@ -165,9 +152,9 @@ def add_model(request: Request, own: TheList, form: Posted) -> Response:
 
 
 def _add_model(own: WaitingList, source: ModelFolder, way: str) -> None:
-    shelf, title = own.workspace.within(own.path / "models"), source.model.title
+    shelf, name = own.workspace.within(own.path / "models"), source.model.title
     folder = next(path for n in count(1) if not (path := shelf / f"model-{n}").exists())
-    stem = title if len(title) <= LONGEST_POLICY_NAME else f"{title[: LONGEST_POLICY_NAME - 1]}…"
+    stem = name if len(name) <= LONGEST_POLICY_NAME else f"{name[: LONGEST_POLICY_NAME - 1]}…"
     names = (stem if n == 1 else f"{stem} ({n})" for n in count(1))
     copy_model(source.path, folder, with_rows=True)  # so that it knows its own patients
     policy = f"{way}: models/{folder.name}/{model_file(folder).name}"

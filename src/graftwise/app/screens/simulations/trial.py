@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
-from graftwise.api.history_matches import FileMatch, match_file, why_refused
+from graftwise.api.mapping.history import FileMatch, match_file, why_refused
 from graftwise.app.jobs.simulate import model_of
 from graftwise.app.screens.simulations.folders import WORDS, WaitingList, settings_of
 from graftwise.errors import InputError, Setting

@@ -11,8 +11,9 @@ from graftwise.app.pages import TheStudy, go_to, onwards, page
 from graftwise.app.questions import posted_answers
 from graftwise.app.screens.table import options
 from graftwise.app.screens.table.view import View, table_file, view_of
+from graftwise.app.settings_files import put
 from graftwise.app.words import worded
-from graftwise.app.workspace import StudyFolder, found, put
+from graftwise.app.workspace import StudyFolder, found
 from graftwise.errors import InputError
 from graftwise.settings.study import section
 

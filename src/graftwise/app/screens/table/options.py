@@ -7,7 +7,7 @@ from tomlkit import TOMLDocument
 
 from graftwise._paths import data_file
 from graftwise.app.forms import Form
-from graftwise.app.workspace import put
+from graftwise.app.settings_files import put
 from graftwise.errors import InputError
 from graftwise.tables.settings import FileSettings, ReadOptions, as_list
 

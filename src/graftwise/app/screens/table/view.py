@@ -1,15 +1,16 @@
 """All that the Table screen shows of a study's file."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from graftwise.app import readings
+from graftwise.app.screens.table import options
 from graftwise.app.workspace import TABLE, StudyFolder
 from graftwise.errors import InputError
 from graftwise.settings.study import section
@@ -17,7 +18,7 @@ from graftwise.tables import ColumnRecord, Table
 from graftwise.tables.kept import stamp
 from graftwise.tables.levels import as_text
 from graftwise.tables.outline import Outline, outline
-from graftwise.tables.settings import ReadOptions
+from graftwise.tables.settings import FileSettings, ReadOptions
 
 ROWS, COLUMNS = 6, 250
 _LAYOUT = ("encoding", "sheet", "separator")
@@ -57,6 +58,24 @@ class View:
         return sorted(noted, key=lambda pair: not pair[1].unreadable)
 
 
+def upload_view(file: Path, read: Callable[[], Table]) -> View:
+    """Of a file that belongs to no study: the table that `read` gives, or why it gives none."""
+    try:
+        table = read()
+    except InputError as error:
+        return View(file, faults=[*error.each])
+    return View(file, table=table, names=list(table.records))
+
+
+def reading_values(view: View, reading: FileSettings) -> dict[str, Any]:
+    """What `file_reading.html` needs to show how such a file is read."""
+    assert view.file
+    with suppress(InputError):  # it is among the view's faults
+        view.outline = outline(view.file, reading.read_options())
+    stored = options.as_fields(reading.model_dump(mode="json", exclude_defaults=True))
+    return {"view": view, "stored": stored, "choices": options.CHOICES}
+
+
 def table_file(study: StudyFolder) -> Path | None:
     """The study's table, even if its dictionary or another part is at fault."""
     try:
@@ -78,7 +97,7 @@ def view_of(study: StudyFolder) -> View:
         own = (name for name in records if records[name].described.role != "summary")
         view.names = [name for name in own if name not in settings.derived]
     except InputError as error:
-        view.faults += [error.replace(others=()), *error.others]
+        view.faults += error.each
     if view.file:
         data, given = section(study.content(), "data"), {}
         for key in _LAYOUT:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from graftwise._words import name_key
-from graftwise.api.column_matches import ColumnMatch, described, walk
+from graftwise.api.mapping.columns import ColumnMatch, described, walk
 from graftwise.clinical import analyte
 from graftwise.errors import InputError
 from graftwise.matching.benefit.model import BenefitModel

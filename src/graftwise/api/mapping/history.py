@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from graftwise.api.column_matches import MOST_VALUES, glimpse
+from graftwise.api.mapping.columns import MOST_VALUES, glimpse
 from graftwise.clinical import analyte
 from graftwise.errors import InputError
 from graftwise.matching.history.events import reason_meanings

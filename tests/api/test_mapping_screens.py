@@ -7,10 +7,10 @@ import pytest
 
 from graftwise import InputError, load_model
 from graftwise.api import model_copies, predict
-from graftwise.api.column_matches import match_columns, match_model, match_outcome
+from graftwise.api.mapping.columns import match_columns, match_model, match_outcome
+from graftwise.api.mapping.offer import donor_details, knows_donors, match_offer
 from graftwise.api.match import match
 from graftwise.api.model_copies import is_self_contained, model_file, receive_model
-from graftwise.api.offer_matches import donor_details, knows_donors, match_offer
 from graftwise.api.validate import Validation
 from graftwise.matching.evidence.stored import load_run
 from graftwise.matching.settings import MatchSettings
