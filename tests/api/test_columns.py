@@ -132,3 +132,9 @@ def test_a_check_can_be_ended_between_its_steps():
 
     with pytest.raises(Cancelled):
         check_table(FRAME, settings(), stop)
+
+
+def test_a_stated_level_that_no_row_has_is_still_offered_a_label():
+    levels = {0: "none", 1: "mild", 2: "bad", 3: "worst"}
+    table = read_data(FRAME, settings(columns={"grade": {"levels": levels}}))
+    assert codes_to_label(table, "grade")[-1] == Level("3", "worst", 0)

@@ -19,11 +19,13 @@ from graftwise import Edit, Study, load_model, load_results
 from graftwise.analyses.catalogue import ANALYSES
 from graftwise.app.forms import Form
 from graftwise.app.jobs import Runner
+from graftwise.app.jobs.run_files import table_of
 from graftwise.app.screens.card import entered
 from graftwise.app.screens.card.entered import key_of_column
 from graftwise.app.screens.card.pending import Pending
 from graftwise.app.workspace import StudyFolder, key_of
 from graftwise.cli.commands import app
+from graftwise.errors import InputError
 from graftwise.report import phrases
 from graftwise.report.report import Report
 from graftwise.settings.catalogue import MODELS
@@ -271,3 +273,13 @@ def test_the_screens_in_a_browser(tab, study, accessible):
     tab.get_by_role("button", name="Compare").click()
     tab.locator("#paired b").wait_for()
     looked_at()
+
+
+def test_a_copied_study_rests_on_its_own_table(elsewhere, tmp_path):
+    copy = shutil.copytree(elsewhere, tmp_path / "copy")
+    everywhere = Path(tmp_path.anchor)  # so that the original's table could be opened too
+    assert table_of(copy / "run-1", everywhere).is_relative_to(copy)
+    alone = shutil.copytree(elsewhere / "run-1", tmp_path / "other/run-1")
+    assert table_of(alone, everywhere).is_relative_to(elsewhere)
+    with pytest.raises(InputError, match="not in the study's folder"):
+        table_of(alone, tmp_path)
