@@ -1,10 +1,10 @@
-"""How long each screen of a study takes to answer, on simulated patients.
+"""How long the screens of a study take to answer, on simulated patients.
 
-    python benchmarks/app.py [--only small,large] [--screens columns,check] [--rounds 5]
+    python benchmarks/app.py [--only small,large] [--rounds 5]
 
-It starts `graftwise app` and asks for pages as a browser would. Each figure is the median of the
-rounds, as wall clock and then as the server's CPU time. That includes any check under way, and
-leaves out the process that fits. It rewrites its rows in docs/benchmarks.md. Needs Linux.
+It starts `graftwise app` and asks for pages as a browser would. Each time is the median of the
+rounds, by the wall clock. It prints every screen's, and rewrites the row of the slowest in
+docs/evidence.md. Needs Linux.
 """
 
 import re
@@ -29,8 +29,7 @@ from graftwise.app.readings import PAUSE
 from graftwise.app.workspace import key_of
 
 SIZES = {"small": (1500, 200), "large": (150_000, 100)}
-ONE_COLUMN = f"columns/{key_for('x0')}"
-Cost = tuple[float, float]  # seconds of wall clock, and of the server's CPU
+SCREENS = [*STEPS, f"columns/{key_for('x0')}"]
 
 
 class Server:
@@ -39,17 +38,8 @@ class Server:
         self.study, self.serial = f"/studies/{key_of(study)}", count()
         self.csrf = ""
 
-    def cpu(self) -> float:
-        user, system = (self.process / "stat").read_text().rpartition(")")[2].split()[11:13]
-        return (int(user) + int(system)) / 100
-
     def gigabytes(self) -> float:
         return int((self.process / "status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e9
-
-    def timed(self, work: Callable[[], object]) -> Cost:
-        cpu, start = self.cpu(), time.perf_counter()
-        work()
-        return time.perf_counter() - start, self.cpu() - cpu
 
     def get(self, step: str) -> str:
         text = self.client.get(f"{self.study}/{step}").raise_for_status().text
@@ -93,59 +83,49 @@ def serving(rows: int, columns: int) -> Iterator[Server]:
                 process.terminate()
 
 
-def shown(costs: list[Cost]) -> str:
-    wall, cpu = (1000 * median(own) for own in zip(*costs, strict=True))
-    return f"{wall:,.0f}; {cpu:,.0f}"
+def timed(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 
 
-def screen(server: Server, step: str, rounds: int) -> list[str]:
-    """At rest, straight after a change that has the table typed again, and during a check."""
+def screen(server: Server, step: str, rounds: int) -> tuple[float, float]:
+    """At rest, and at its slower of straight after a change and during a check."""
     resting, changed, checking = [], [], []
     for _ in range(rounds):
-        server.change("unit")
-        changed.append(server.timed(lambda: server.get(step)))
+        server.change("unit")  # which has the table typed again
+        changed.append(timed(lambda: server.get(step)))
         server.settle()
         server.get(step)
-        resting.append(server.timed(lambda: server.get(step)))
+        resting.append(timed(lambda: server.get(step)))
         server.change("label", follow=True)
         time.sleep(PAUSE + 0.05)  # the check has now begun
-        checking.append(server.timed(lambda: server.get(step)))
+        checking.append(timed(lambda: server.get(step)))
         server.settle()
-    return list(map(shown, (resting, changed, checking)))
+    found = median(resting), max(median(changed), median(checking))
+    print(f"{step}: {found[0]:.3f} s at rest, {found[1]:.3f} s when busy", flush=True)
+    return found
 
 
-def measure(name: str, screens: list[str], rounds: int, dry: bool) -> None:
-    size = "{:,} x {}".format(*SIZES[name])
-
-    def wait(what: str, figure: str) -> None:
-        publish("app-waits", [size, what, figure], 2, dry)
-
+def measure(name: str, rounds: int, dry: bool) -> None:
     with serving(*SIZES[name]) as server:
-        wait(
-            "The first page, which reads the file",
-            shown([server.timed(lambda: server.get("columns"))]),
-        )
+        first, checks = timed(lambda: server.get("columns")), []
         server.settle()
-        for key in screens:
-            label, step = (STEPS[key], key) if key in STEPS else ("One column", ONE_COLUMN)
-            publish("app-pages", [size, label, *screen(server, step, rounds)], 2, dry)
-        for part in ("label", "unit"):
-            saves, checks = [], []
-            for _ in range(rounds):
-                saves.append(server.timed(lambda part=part: server.change(part, follow=True)))
-                checks.append(server.timed(server.settle))
-            wait(f"Saving a {part}, with the page that follows", shown(saves))
-        wait("The check after a change", shown(checks))
-        wait("The server's peak memory", f"{server.gigabytes():.2f} GB")
+        resting, busy = zip(*(screen(server, step, rounds) for step in SCREENS), strict=True)
+        for _ in range(rounds):
+            server.change("unit", follow=True)
+            checks.append(timed(server.settle))
+        times = [f"{own:.2f} s" for own in (max(resting), max(busy), first, median(checks))]
+        size = "{:,} x {}".format(*SIZES[name])
+        publish("app-pages", [size, *times, f"{server.gigabytes():.1f} GB"], 1, dry)
 
 
 def main() -> None:
     parser = arguments(__doc__, list(SIZES))
-    parser.add_argument("--screens", default=",".join([*STEPS, "column"]))
     parser.add_argument("--rounds", type=int, default=5)
     asked = parser.parse_args()
     for name in asked.only:
-        measure(name, asked.screens.split(","), asked.rounds, asked.dry)
+        measure(name, asked.rounds, asked.dry)
 
 
 if __name__ == "__main__":
