@@ -1,6 +1,12 @@
 """Who may use the app, and what a browser may do with its pages.
 
-No byte of a request's body is read until its host, its origin and its token have been checked.
+- The app listens only on this computer (127.0.0.1), and its pages load nothing from elsewhere.
+- It opens only from its private address, which holds a random token that changes at each start.
+  It reads nothing of a request's body until the host, the origin and the token have been checked,
+  and it refuses requests that another site makes.
+- No patient's value goes into an address, a log or the browser's cache.
+- It opens no file outside its folder, whatever a study file or a simulation file names.
+- On Linux and macOS, only your account can read the files that it writes.
 """
 
 import secrets

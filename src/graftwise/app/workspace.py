@@ -1,7 +1,22 @@
 """The app's folder, and the studies in it. They are all of its state.
 
-An address holds a folder's key, never its name, and a key is found by listing the folder above.
-So no request can name a path.
+The app keeps everything in one folder, and never changes the files that you upload from.
+
+```text
+Graftwise/
+  cohort-1/           a study
+    study.toml        your choices
+    data/             a copy of each table that you gave it
+    run-1/, run-2/    the runs, as `graftwise fit` writes them
+    .jobs/            work that is waiting, running or finished
+  sent-models/        the models that you added
+  validation-1/       one use of a model, with its uploads and results
+  Waiting-list-1/     a list's history, its simulation.toml and its runs
+  .app/               the private address, while the app runs
+```
+
+Hidden files, such as `.jobs` and `.answers.json`, may quote cells of a table. The address of a page
+holds a folder's key and never its name, so no request can name a path.
 """
 
 import hashlib

@@ -33,7 +33,7 @@ _OF_CELLS = {"missing", "decimal", "date_order", "negative_as_zero"}
 
 
 def _view(use: Use, role: Role) -> View | None:
-    return (file := use.file(role)) and upload_view(file, lambda: use.table(role))
+    return upload_view(file, lambda: use.table(role)) if (file := use.file(role)) else None
 
 
 def _screen(request: Request, use: Use, form: Form | None = None) -> Response:
